@@ -1,0 +1,1 @@
+"""The vocabulary: rules, topologies, rectangles and patterns. Needs only numpy."""

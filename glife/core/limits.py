@@ -1,0 +1,63 @@
+"""The limits, and the checks that refuse before any memory is taken."""
+
+import operator
+import re
+from typing import Any
+
+from glife.core.errors import CapacityError, InputError, quoted
+
+MAX_COORDINATE = 2**40
+MAX_FILE_BYTES = 2**30
+MAX_FRAME_SIDE = 8192
+DEFAULT_MEMORY = 4 * 2**30
+
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+def whole_number(value: Any, what: str, least: int | None = None) -> int:
+    """`value` as an int, or an error that calls it `what`."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{what} must be a whole number, not {value!r}") from None
+    if least is not None and number < least:
+        raise InputError(f"{what} must be at least {least}, not {number}")
+    return number
+
+
+def parse_memory(memory: int | str | None) -> int | None:
+    """A budget such as "4G" or "512 MiB", in bytes. None stays None: the default."""
+    if memory is None:
+        return None
+    if not isinstance(memory, str):
+        return whole_number(memory, "the memory budget", least=1)
+    match = re.fullmatch(
+        r"\s*([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([kmgt]?)(?:i?b)?\s*", memory.lower()
+    )
+    if not match or not (size := int(float(match[1]) * _UNITS[match[2]])):
+        raise InputError(f"{quoted(memory)} is not an amount of memory; write it like 512M or 4G")
+    return size
+
+
+def format_bytes(size: int) -> str:
+    if size >= 2**70:
+        return "more than a billion TiB"
+    for unit, name in ((2**40, "TiB"), (2**30, "GiB"), (2**20, "MiB")):
+        if size >= unit:
+            return f"{size / unit:,.1f} {name}"
+    return f"{size / 2**10:,.1f} KiB"
+
+
+def require_memory(needed: int, what: str, budget: int | None = None) -> None:
+    """Refuse `what` if its `needed` bytes are over the budget."""
+    budget = budget or DEFAULT_MEMORY
+    if needed > budget:
+        raise CapacityError(
+            f"{what} needs {format_bytes(needed)}, over the memory budget of "
+            f"{format_bytes(budget)}; use a smaller pattern or raise --memory"
+        )
+
+
+def require_coordinates(*values: int) -> None:
+    if any(abs(value) > MAX_COORDINATE for value in values):
+        raise InputError("cells must lie within 2^40 (about 1.1e12) of the origin")

@@ -1,0 +1,210 @@
+"""Patterns: cells at rest on the CPU, with what their file said about them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glife.core.blocks import Blocks
+from glife.core.errors import InputError
+from glife.core.limits import whole_number
+from glife.core.rect import Rect, as_rect
+from glife.core.rule import LIFE, Rule
+from glife.core.topology import Topology
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pattern:
+    """An immutable set of live cells, stored sparsely at one bit a cell.
+
+    Two patterns are equal when they have the same cells in the same places. `|`, `&`, `^` and `-`
+    combine the cells and keep the left pattern's rule and board.
+
+    `extent` is the rectangle that the source drew, dead margins included, if it drew one.
+    """
+
+    _blocks: Blocks = field(default_factory=Blocks.empty)
+    _: KW_ONLY
+    rule: Rule = LIFE
+    topology: Topology = field(default_factory=Topology)
+    generation: int = 0
+    name: str = ""
+    author: str = ""
+    comments: tuple[str, ...] = ()
+    extent: Rect | None = None
+
+    @staticmethod
+    def parse(text: str | bytes) -> Pattern:
+        """Read a pattern from text in any supported format."""
+        from glife import formats
+
+        return formats.read_pattern(text)
+
+    @staticmethod
+    def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> Pattern:
+        """From a 2-D array of 0 and 1, indexed [y, x], with its top-left cell at (x, y)."""
+        cells = cell_array(array)
+        x, y = whole_number(x, "x"), whole_number(y, "y")
+        extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
+        return Pattern(Blocks.from_array(cells, x, y), extent=extent)
+
+    @staticmethod
+    def from_cells(cells: ArrayLike) -> Pattern:
+        """From the (x, y) of each live cell."""
+        pairs = _as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
+        if not pairs.size:
+            return Pattern()
+        if pairs.ndim != 2 or pairs.shape[1] != 2 or not np.can_cast(pairs.dtype, np.int64):
+            raise InputError(
+                "cells must be (x, y) pairs of whole numbers within 2^40 of the origin"
+            )
+        xs, ys = pairs.astype(np.int64).T
+        return Pattern(Blocks.from_cells(xs, ys))
+
+    @property
+    def population(self) -> int:
+        """How many cells live."""
+        return self._blocks.population
+
+    @property
+    def bounds(self) -> Rect | None:
+        """The smallest rectangle round the live cells, or None if there are none."""
+        return self._blocks.bounds
+
+    def to_array(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """The cells as 0 and 1, indexed [y, x]: those of `region`, or else of the whole extent."""
+        rect = frame_of(self) if region is None else as_rect(region)
+        return np.zeros((0, 0), np.uint8) if rect is None else self._blocks.to_array(rect)
+
+    def cells(self) -> NDArray[np.int64]:
+        """The (x, y) of each live cell, in reading order, as an array of shape (population, 2)."""
+        xs, ys = self._blocks.cells()
+        return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
+
+    def moved(self, dx: int, dy: int) -> Pattern:
+        """The same cells, `dx` to the right and `dy` down."""
+        dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
+        extent = self.extent and self.extent.moved(dx, dy)
+        return replace(self, _blocks=self._blocks.moved(dx, dy), extent=extent)
+
+    def rotated(self, degrees: int) -> Pattern:
+        """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
+        turns, rest = divmod(whole_number(degrees, "the angle"), 90)
+        if rest:
+            raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
+        turns %= 4
+        return self._oriented(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
+
+    def flipped(self, axis: str = "x") -> Pattern:
+        """Mirrored in place: left to right for "x", top to bottom for "y"."""
+        if axis not in ("x", "y"):
+            raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
+        return self._oriented(swap=False, flip_x=axis == "x", flip_y=axis == "y")
+
+    def clipped(self, region: Rect) -> Pattern:
+        """Only the cells inside `region`, which becomes the extent."""
+        rect = as_rect(region)
+        return replace(self, _blocks=self._blocks.clipped(rect), extent=rect)
+
+    def normalised(self) -> Pattern:
+        """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
+        x, y, _, _ = self.bounds or (0, 0, 0, 0)
+        return replace(self, extent=None).moved(-x, -y)
+
+    def to_text(self, format: str = "rle") -> str:
+        """The pattern in a text format, named by its extension."""
+        from glife import formats
+
+        return formats.pattern_text(self, format)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file in the format that its extension names. A failure harms no existing file."""
+        from glife import formats
+
+        formats.save_pattern(self, path)
+
+    def __or__(self, other: Pattern) -> Pattern:
+        return self._with(self._blocks | other._blocks) if _is(other) else NotImplemented
+
+    def __and__(self, other: Pattern) -> Pattern:
+        return self._with(self._blocks & other._blocks) if _is(other) else NotImplemented
+
+    def __xor__(self, other: Pattern) -> Pattern:
+        return self._with(self._blocks ^ other._blocks) if _is(other) else NotImplemented
+
+    def __sub__(self, other: Pattern) -> Pattern:
+        return self._with(self._blocks - other._blocks) if _is(other) else NotImplemented
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pattern) and self._blocks == other._blocks
+
+    def __hash__(self) -> int:
+        return hash(self._blocks)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Pattern{name}: {self.population:,} cells in {self.bounds}>"
+
+    def _repr_png_(self) -> bytes:
+        from glife import formats
+
+        return formats.preview_png(self)
+
+    def _with(self, blocks: Blocks) -> Pattern:
+        return Pattern(blocks, rule=self.rule, topology=self.topology, generation=self.generation)
+
+    def _oriented(self, *, swap: bool, flip_x: bool, flip_y: bool) -> Pattern:
+        frame = frame_of(self)
+        if frame is None:
+            return self
+        blocks, (x, y, width, height) = self._blocks, frame
+        if swap:
+            blocks, (x, y, width, height) = blocks.transposed(), (y, x, height, width)
+        if flip_x:
+            blocks, x = blocks.mirrored_x(), -x - width
+        if flip_y:
+            blocks, y = blocks.mirrored_y(), -y - height
+        extent = self.extent and Rect(frame.x, frame.y, width, height)
+        return replace(self, _blocks=blocks.moved(frame.x - x, frame.y - y), extent=extent)
+
+
+def blocks_of(pattern: Pattern) -> Blocks:
+    """The storage behind a pattern, for the rest of glife. It is no part of the public API."""
+    return pattern._blocks
+
+
+def with_blocks(pattern: Pattern, blocks: Blocks) -> Pattern:
+    """Other cells, with all that `pattern` says about its own."""
+    return replace(pattern, _blocks=blocks)
+
+
+def frame_of(pattern: Pattern) -> Rect | None:
+    """The pattern's extent, grown to hold any cell that strays from it."""
+    return pattern.extent.union(pattern.bounds) if pattern.extent else pattern.bounds
+
+
+def cell_array(array: ArrayLike) -> NDArray[Any]:
+    """`array`, checked to be two-dimensional and to hold only 0 and 1."""
+    cells = _as_array(array)
+    if cells.ndim != 2 or cells.dtype.kind not in "biuf":
+        raise InputError(
+            f"cells must be a 2-D array of 0 and 1, not {cells.ndim}-D of type {cells.dtype}"
+        )
+    if cells.dtype.kind != "b" and np.count_nonzero(cells) != np.count_nonzero(cells == 1):
+        raise InputError("cells must be 0 or 1; for other values, pass a test such as `array > 0`")
+    return cells
+
+
+def _as_array(values: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError("the rows of an array must all have the same length") from None
+
+
+def _is(other: object) -> bool:
+    return isinstance(other, Pattern)

@@ -1,0 +1,80 @@
+"""Putting a pattern under another rule or on another board."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from glife.core.errors import InputError, notice
+from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
+from glife.core.rect import as_size, centred
+from glife.core.rule import Rule, parse_rule
+from glife.core.topology import Topology
+
+Edges = Literal["infinite", "dead", "wrap"]
+EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
+
+
+def arranged(
+    pattern: Pattern,
+    rule: Rule | str | None = None,
+    edges: Edges | None = None,
+    size: Sequence[int] | str | None = None,
+) -> Pattern:
+    """The pattern as --rule, --edges and --size ask for it, with no cell off its board."""
+    if edges is not None and edges not in EDGES:
+        raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
+    topology = pattern.topology
+    if isinstance(rule, Rule):
+        pattern = replace(pattern, rule=rule)
+    elif rule is not None:
+        parsed, topology, _ = parse_rule(rule)
+        pattern = replace(pattern, rule=parsed)
+
+    if edges == "infinite":
+        if size is not None:
+            raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
+        return on_board(pattern, Topology())
+    if edges is None and size is None:
+        return on_board(pattern, topology)
+
+    kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
+    if size is None and topology.bounded:
+        return on_board(pattern, Topology(kind, topology.width, topology.height))
+    if size is None:
+        frame = frame_of(pattern)
+        if frame is None:
+            raise InputError("an empty pattern has no extent to make a board of; give --size")
+        size = frame.width, frame.height
+    topology = Topology(kind, *as_size(size))
+    return clipped_to_board(_centred_on(pattern, topology), topology)
+
+
+def on_board(pattern: Pattern, topology: Topology) -> Pattern:
+    """The pattern where it is, or centred if that keeps cells from falling off the board."""
+    if pattern.bounds and not topology.rect.contains(pattern.bounds):
+        moved = _centred_on(pattern, topology)
+        if moved.bounds and topology.rect.contains(moved.bounds):
+            notice(f"the pattern lay off the board :{topology}, so it was moved to the centre")
+            pattern = moved
+    return clipped_to_board(pattern, topology)
+
+
+def clipped_to_board(pattern: Pattern, topology: Topology) -> Pattern:
+    """The pattern on this board, without the cells that lie off it, and a notice if any did."""
+    kept = blocks_of(pattern).clipped(topology.rect)
+    if kept is not blocks_of(pattern):
+        dropped = pattern.population - kept.population
+        notice(f"dropped {dropped:,} of {pattern.population:,} cells: off the board :{topology}")
+    extent = pattern.extent and pattern.extent.intersection(topology.rect)
+    return replace(with_blocks(pattern, kept), topology=topology, extent=extent)
+
+
+def _centred_on(pattern: Pattern, topology: Topology) -> Pattern:
+    """Centre the extent, or the live cells if the dead margins would not fit."""
+    frame, board = frame_of(pattern), topology.rect
+    if frame and (frame.width > board.width or frame.height > board.height):
+        frame = pattern.bounds
+    if frame is None:
+        return pattern
+    target = centred(frame.width, frame.height)
+    return pattern.moved(target.x - frame.x, target.y - frame.y)

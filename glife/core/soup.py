@@ -1,0 +1,42 @@
+"""Random soups. A seed gives the same cells on every machine and in every release."""
+
+import numbers
+import secrets
+
+import numpy as np
+
+from glife.core.blocks import BLOCK, Blocks, blocks_over, clip_in_place, keys_over, require_blocks
+from glife.core.errors import InputError
+from glife.core.limits import whole_number
+from glife.core.rect import Rect
+
+_DENSITY_BITS = 24
+_CHUNK = 2**12  # Blocks from each run of the generator. Changing it would change every soup.
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:
+    """Each cell of `rect`, alive with chance `density`."""
+    if not isinstance(density, numbers.Real) or not 0 <= density <= 1:
+        raise InputError(f"the density is a chance from 0 to 1, like 0.35, not {density!r}")
+    area = blocks_over(rect)
+    require_blocks(area.width * area.height, f"a {rect.width:,} x {rect.height:,} soup", memory)
+    # numpy promises that a bit generator's raw stream never changes; its distributions may.
+    generator = np.random.PCG64(whole_number(seed, "the seed", least=0))
+    chance = round(density * 2**_DENSITY_BITS)
+    keys = keys_over(rect)
+    rows = np.zeros((len(keys), BLOCK), np.uint64)
+    if chance == 2**_DENSITY_BITS:
+        rows = ~rows
+    # Working up the binary digits of the chance, OR with a fair bit adds a half and AND halves.
+    digits = f"{chance % 2**_DENSITY_BITS:0{_DENSITY_BITS}b}".rstrip("0")[::-1]
+    for start in range(0, len(rows), _CHUNK):
+        words = rows[start : start + _CHUNK]
+        for digit in digits:
+            combine = np.bitwise_or if digit == "1" else np.bitwise_and
+            combine(words, generator.random_raw(words.shape), out=words)
+    clip_in_place(keys, rows, rect)
+    return Blocks.of(keys, rows)

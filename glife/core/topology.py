@@ -1,0 +1,153 @@
+"""The shape of the universe: the infinite plane, or one of Golly's bounded grids."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from glife.core.errors import InputError, quoted
+from glife.core.limits import MAX_COORDINATE
+from glife.core.rect import Rect, centred
+
+MAX_BOARD_SIDE = 2_000_000_000  # Golly's, so that it opens whatever we write.
+
+Kind = Literal["plane", "torus", "klein", "cross", "sphere"]
+_KINDS: dict[str, Kind] = {"P": "plane", "T": "torus", "K": "klein", "C": "cross", "S": "sphere"}
+_SIDE = r"([0-9]{1,20})(\*?)([-+][0-9]{1,20})?"
+_SUFFIX = re.compile(rf"([PTKCS]){_SIDE}(?:[,X]{_SIDE})?")
+
+
+class Image(NamedTuple):
+    """A copy of the board that lies beside it, as joined edges make it appear.
+
+    The cell (x, y) shows the board's cell (sign_x * u + dx, sign_y * v + dy), if that is on the
+    board, where (u, v) is (y, x) if `swap` and else (x, y).
+    """
+
+    swap: bool
+    sign_x: int
+    sign_y: int
+    dx: int
+    dy: int
+
+
+@dataclass(frozen=True)
+class Topology:
+    """A board and how its edges join. A side of 0 is infinite; `Topology()` is the whole plane.
+
+    `axis` is "x" if the top and bottom edges are the ones that are shifted or reversed, and "y"
+    if the sides are. `str()` gives Golly's suffix without the colon, such as "T100,80".
+    """
+
+    kind: Kind = "plane"
+    width: int = 0
+    height: int = 0
+    axis: Literal["x", "y"] = "x"
+    shift: int = 0
+
+    def __post_init__(self) -> None:
+        if self.kind not in _KINDS.values():
+            raise InputError(
+                f"a topology is one of {', '.join(_KINDS.values())}, not {self.kind!r}"
+            )
+        if not (0 <= self.width <= MAX_BOARD_SIDE and 0 <= self.height <= MAX_BOARD_SIDE):
+            raise InputError(f"a board's side can be at most {MAX_BOARD_SIDE:,} cells")
+        if not (self.width and self.height) and (self.kind not in ("plane", "torus") or self.shift):
+            raise InputError("only a plane or an unshifted torus can have an infinite side (0)")
+        if self.kind == "sphere" and self.width != self.height:
+            raise InputError("a sphere is square and takes one number, like :S100")
+        if self.shift and self.kind not in ("torus", "klein"):
+            raise InputError("only a torus or a Klein bottle can be shifted")
+        # One spelling for each shape, so that equal shapes compare equal.
+        side = self.width if self.axis == "x" else self.height
+        if self.shift:
+            shift = self.shift % side if self.kind == "torus" else 1 - side % 2
+            object.__setattr__(self, "shift", shift)
+        if self.kind != "klein" and not self.shift:
+            object.__setattr__(self, "axis", "x")
+        if not self.bounded:
+            object.__setattr__(self, "kind", "plane")
+
+    @staticmethod
+    def parse(suffix: str) -> "Topology":
+        """Read a suffix such as "T100,80", "P30" or "K40*+1,20"."""
+        match = _SUFFIX.fullmatch("".join(suffix.split()).upper().removeprefix(":"))
+        if not match:
+            raise InputError(
+                f"{quoted(suffix)} is not a bounded grid; write P, T, K, C or S and the size, "
+                "like :T100,80"
+            )
+        letter, width, star_x, shift_x, height, star_y, shift_y = match.groups()
+        kind = _KINDS[letter]
+        if (star_x or star_y) and (kind != "klein" or (star_x and star_y)):
+            raise InputError(f"in {quoted(suffix)}: only one side, of a Klein bottle, takes a *")
+        if shift_x and shift_y:
+            raise InputError(f"in {quoted(suffix)}: only one pair of edges can be shifted")
+        on_x = bool(star_x if kind == "klein" else shift_x)
+        if kind == "klein" and (shift_y if on_x else shift_x):
+            raise InputError(f"in {quoted(suffix)}: the shift goes on the side that has the *")
+        shift = int(shift_x or shift_y or 0)
+        return Topology(kind, int(width), int(height or width), "x" if on_x else "y", shift)
+
+    def __str__(self) -> str:
+        if not self.bounded:
+            return ""
+        if self.kind == "sphere":
+            return f"S{self.width}"
+        mark = "*" * (self.kind == "klein") + (f"+{self.shift}" if self.shift else "")
+        on_x, on_y = (mark, "") if self.axis == "x" else ("", mark)
+        return f"{self.kind[0].upper()}{self.width}{on_x},{self.height}{on_y}"
+
+    @property
+    def bounded(self) -> bool:
+        """Whether there is any edge."""
+        return bool(self.width or self.height)
+
+    @property
+    def rect(self) -> Rect:
+        """Every cell of the board. An infinite side spans the whole range of coordinates."""
+        everything = 2 * MAX_COORDINATE + 1
+        return centred(self.width or everything, self.height or everything)
+
+
+def images(topology: Topology) -> list[Image]:
+    """The copies of the board that touch it, the board itself first."""
+    width, height, board = topology.width, topology.height, topology.rect
+    found = [Image(False, 1, 1, 0, 0)]
+    if topology.kind == "plane":
+        return found
+    # A shift slides one row (or column) of copies, so a fourth may touch the board.
+    for ox in (-2, -1, 0, 1, 2) if width else (0,):
+        for oy in (-2, -1, 0, 1, 2) if height else (0,):
+            across, along = (oy, ox) if topology.axis == "x" else (ox, oy)
+            if (ox or oy) and abs(across) < 2 and (abs(along) < 2 or (topology.shift and across)):
+                swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, ox, oy)
+                u, v = (board.y, board.x) if swap else (board.x, board.y)
+                dx, dy = dx + board.x - sign_x * u, dy + board.y - sign_y * v
+                found.append(Image(swap, sign_x, sign_y, dx, dy))
+    return found
+
+
+def _image_from_corner(topology: Topology, ox: int, oy: int) -> Image:
+    """The copy that is `ox` boards right and `oy` down, counting from the board's top-left cell."""
+    width, height, shift, on_x = (
+        topology.width,
+        topology.height,
+        topology.shift,
+        topology.axis == "x",
+    )
+    dx, dy = -ox * width, -oy * height
+    if topology.kind == "torus":
+        return Image(False, 1, 1, dx + on_x * oy * shift, dy + (not on_x) * ox * shift)
+    if topology.kind == "sphere" and not (ox and oy):  # A quarter turn about a corner.
+        if oy:
+            return Image(True, -1, 1, width - 1 - dy, 0)
+        return Image(True, 1, -1, 0, height - 1 - dx)
+    flip_x = bool(oy) and (topology.kind != "klein" or on_x)
+    flip_y = bool(ox) and (topology.kind != "klein" or not on_x)
+    return Image(
+        False,
+        -1 if flip_x else 1,
+        -1 if flip_y else 1,
+        width - 1 - shift - dx if flip_x else dx,
+        height - 1 - shift - dy if flip_y else dy,
+    )

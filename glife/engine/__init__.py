@@ -1,0 +1,1 @@
+"""Cells that evolve: the Engine protocol, its two implementations, and the Universe on top."""

@@ -1,0 +1,190 @@
+"""The Universe: the public face of an engine."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from types import TracebackType
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glife.core.blocks import Blocks
+from glife.core.errors import InputError, NoGLError, notice
+from glife.core.limits import parse_memory, whole_number
+from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
+from glife.core.placement import Edges, arranged, clipped_to_board
+from glife.core.rect import Rect, as_rect
+from glife.core.rule import Rule, rule_string
+from glife.core.topology import Topology
+from glife.engine.protocol import Engine
+from glife.engine.reference import ReferenceEngine
+from glife.sources import Source, as_pattern
+
+if TYPE_CHECKING:
+    import moderngl
+
+EngineName = Literal["gpu", "numpy"]
+
+_SMALL_JOB_CELLS = 2**22
+
+
+class Universe:
+    """Cells that evolve.
+
+    `source` is a Pattern or anything that `glife.load` takes; without one the universe is empty.
+    `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
+    "gpu" or "numpy"; by default it is the GPU, and numpy for a small pattern where there is no
+    OpenGL. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
+    must then be current for every call, the universe lives in it and makes none of its own.
+
+    Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
+    """
+
+    def __init__(
+        self,
+        source: Source | None = None,
+        *,
+        rule: Rule | str | None = None,
+        edges: Edges | None = None,
+        size: Sequence[int] | str | None = None,
+        engine: EngineName | None = None,
+        memory: int | str | None = None,
+        context: "moderngl.Context | None" = None,
+    ) -> None:
+        budget = parse_memory(memory)
+        pattern = Pattern() if source is None else as_pattern(source, memory=budget)
+        pattern = arranged(pattern, rule, edges, size)
+        self._open_engine: Engine | None = _new_engine(engine, pattern, budget, context)
+        try:
+            self.reset(pattern)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def generation(self) -> int:
+        """How many generations have passed, counted from the pattern's own."""
+        return self._engine.generation
+
+    @property
+    def population(self) -> int:
+        """How many cells live."""
+        return self._engine.population
+
+    @property
+    def bounds(self) -> Rect | None:
+        """The smallest rectangle round the live cells, or None if there are none."""
+        return self._engine.bounds
+
+    @property
+    def rule(self) -> Rule:
+        """The rule, without the board."""
+        return self._engine.rule
+
+    @property
+    def topology(self) -> Topology:
+        """The board and its edges."""
+        return self._engine.topology
+
+    @property
+    def device(self) -> str:
+        """The name of the GL device, or "numpy"."""
+        return self._engine.device
+
+    def step(self, generations: int = 1) -> None:
+        """Advance. After a CapacityError or Ctrl+C the universe stands on a whole generation."""
+        self._engine.step(whole_number(generations, "the number of generations", least=0))
+
+    def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """The cells of `region` as 0 and 1, indexed [y, x]. By default: the board, or the bounds."""
+        if region is not None:
+            rect = as_rect(region)
+        elif self.topology.width and self.topology.height:
+            rect = self.topology.rect
+        elif self.bounds:
+            rect = self.bounds
+        else:
+            return np.zeros((0, 0), np.uint8)
+        return self._engine.read(rect).to_array(rect)
+
+    def write(self, cells: ArrayLike | Pattern, x: int = 0, y: int = 0) -> None:
+        """Replace a rectangle of cells with an array whose top-left cell goes to (x, y).
+
+        A Pattern is moved by (x, y) and replaces the cells under its extent.
+        """
+        pattern = (cells if isinstance(cells, Pattern) else Pattern.from_array(cells)).moved(x, y)
+        if frame := frame_of(pattern):
+            wanted = blocks_of(clipped_to_board(pattern, self.topology))
+            self._engine.flip(self._engine.read(frame) ^ wanted)
+
+    def reset(self, pattern: Pattern) -> None:
+        """Start again from `pattern`, with its rule, board and generation."""
+        pattern = clipped_to_board(pattern, pattern.topology)
+        self._engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation)
+        self._about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
+
+    def pattern(self, region: Rect | None = None) -> Pattern:
+        """The cells as they are now, or only those in `region`."""
+        rect = None if region is None else as_rect(region)
+        cells = with_blocks(self._about, self._engine.read(rect))
+        return replace(cells, generation=self.generation, extent=rect)
+
+    def close(self) -> None:
+        """Free the engine's memory. Closing twice is harmless."""
+        if self._open_engine is not None:
+            self._open_engine.close()
+            self._open_engine = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        if self._open_engine is None:
+            return "<Universe: closed>"
+        rule = rule_string(self.rule, self.topology)
+        return f"<Universe {rule}: generation {self.generation:,}, {self.population:,} cells>"
+
+    def _repr_png_(self) -> bytes | None:
+        return None if self._open_engine is None else self.pattern()._repr_png_()
+
+    @property
+    def _engine(self) -> Engine:
+        if self._open_engine is None:
+            raise InputError("this universe is closed")
+        return self._open_engine
+
+
+def engine_of(universe: Universe) -> Engine:
+    """The engine behind a universe, for the rest of glife. It is no part of the public API."""
+    return universe._engine
+
+
+def _new_engine(
+    name: EngineName | None,
+    pattern: Pattern,
+    memory: int | None,
+    context: "moderngl.Context | None",
+) -> Engine:
+    if name not in (None, "gpu", "numpy"):
+        raise InputError(f'the engine is "gpu" or "numpy", not {name!r}')
+    if name == "numpy":
+        return ReferenceEngine(memory)
+    from glife.engine.gpu import GpuEngine
+    from glife.gl.device import Device
+
+    try:
+        return GpuEngine(Device.open(context), memory)
+    except NoGLError:
+        board = pattern.topology.width * pattern.topology.height
+        if name == "gpu" or max(board, blocks_of(pattern).nbytes * 8) > _SMALL_JOB_CELLS:
+            raise
+        notice("no OpenGL here, so the slow numpy engine runs this; `glife doctor` has the cure")
+        return ReferenceEngine(memory)
