@@ -63,7 +63,7 @@ _MAP_CELLS = {
     6: (128, 32, 16, 8, 2),
 }
 _COUNTS = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
-_BIRTH_FIRST = re.compile(rf"b{_COUNTS}(?:[/_]?s|[/_]|$){_COUNTS}")
+_BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNTS}(?:[/_]?s|[/_]|$){_COUNTS}")
 _SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNTS}(?:[/_]?b|[/_]|$){_COUNTS}")
 _UNSUPPORTED = {
     r"(.*/.*/[cg]?[0-9]+|g[0-9]+b.*s.*)[vh]?": "a Generations rule, which has more than two states",
@@ -210,7 +210,8 @@ def _read_map(name: str) -> Table:
     index = np.zeros(512, np.int64)
     for cell in _MAP_CELLS[len(data)]:
         index = 2 * index + ((ALL & cell) > 0)
-    return states[index]
+    table: Table = states[index]
+    return table
 
 
 def _spell(table: Table) -> str:

@@ -26,7 +26,7 @@ def next_generation(board: Board, table: Board, topology: Topology) -> Board:
     cells = bordered(board, topology).astype(np.uint16)
     rows = 4 * cells[:, :-2] + 2 * cells[:, 1:-1] + cells[:, 2:]
     neighbourhoods = 64 * rows[:-2] + 8 * rows[1:-1] + rows[2:]
-    return table.take(neighbourhoods)
+    return np.asarray(table.take(neighbourhoods))
 
 
 def bordered(board: Board, topology: Topology) -> Board:
@@ -71,6 +71,7 @@ class ReferenceEngine:
     """
 
     device = "numpy"
+    _board: Board
 
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory

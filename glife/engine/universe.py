@@ -96,7 +96,7 @@ class Universe:
         self._engine.step(whole_number(generations, "the number of generations", least=0))
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """The cells of `region` as 0 and 1, indexed [y, x]. By default: the board, or the bounds."""
+        """The cells of `region` (by default the board, or the bounds) as 0 and 1, as [y, x]."""
         if region is not None:
             rect = as_rect(region)
         elif self.topology.width and self.topology.height:
