@@ -1,0 +1,114 @@
+"""What the head of a pattern file says about the pattern, without reading its cells."""
+
+import gzip
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+_HEAD_BYTES = 4096
+_LONGEST_DESCRIPTION = 400
+_TEXT = r"rle|cells|lif|life|mc|mcl|txt"
+_EXTENSION = re.compile(rf"(?i)\.(({_TEXT})(\.gz)?|gz|zip|png|gif|bmp|jpe?g|webp|tiff?|p[bgp]m)$")
+_COMMENT = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")
+_FIELD = re.compile(r"(?i)(name|author|kind|period|lifespan|also called|source):\s*(.*)")
+_NOT_PROSE = re.compile(r"#(CXRLE|Life|MCell|[A-Z]{4,}|[PRrG])$")
+_CELLS = re.compile(r"[#!]|\[M2\]|x\s*=|x[spq][0-9]+_|[-.*#OoXxb$!0-9,\s]+$")
+_YEAR = re.compile(r"\b(?:19[6-9]|20[0-9])[0-9]\b")
+
+
+@dataclass(frozen=True)
+class GalleryEntry:
+    """A pattern in the gallery. `glife.load(entry.name)` reads it.
+
+    `kind` and `description` are empty, and the other facts None, where the file does not say.
+    """
+
+    name: str
+    title: str
+    kind: str
+    period: int | None
+    discoverer: str | None
+    year: int | None
+    description: str
+    nicknames: tuple[str, ...]
+    path: Path
+
+
+def has_pattern_extension(name: str) -> bool:
+    return bool(_EXTENSION.search(name))
+
+
+def read_entry(path: Path) -> GalleryEntry | None:
+    """The entry for a file, or None if it cannot be read or plainly holds no pattern."""
+    extension = _EXTENSION.search(path.name)
+    if not extension:
+        return None
+    try:
+        lines = _head(path, is_text=bool(extension[2]) or extension[1].lower() == "gz")
+    except (OSError, EOFError, zlib.error):
+        return None
+    if (extension[2] or "").lower() == "txt" and not (lines and _CELLS.match(lines[0])):
+        return None
+    fields, prose = _comments(lines)
+    name = _printable(path.name[: extension.start()])
+    author, period = fields.get("author", ""), fields.get("period", "")
+    year = _YEAR.search(author)
+    description = " ".join(prose)
+    if len(description) > _LONGEST_DESCRIPTION:
+        description = description[:_LONGEST_DESCRIPTION].rsplit(" ", 1)[0] + "..."
+    return GalleryEntry(
+        name=name,
+        title=_EXTENSION.sub("", fields.get("name", "")) or name,
+        kind=fields.get("kind", "").lower(),
+        period=int(period) if re.fullmatch("[0-9]{1,20}", period) else None,
+        discoverer=re.sub(rf"(^|,\s*){_YEAR.pattern}$", "", author) or None,
+        year=int(year[0]) if year else None,
+        description=description,
+        nicknames=tuple(filter(None, map(str.strip, fields.get("also called", "").split(",")))),
+        path=path,
+    )
+
+
+def _head(path: Path, is_text: bool) -> list[str]:
+    """The first lines that are not blank."""
+    if not path.is_file():  # Opening a pipe would wait for ever.
+        raise FileNotFoundError(path)
+    with path.open("rb") as file:
+        if not is_text:
+            return []
+        data = (gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(_HEAD_BYTES)  # noqa: SIM115
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        data = data.decode("utf-16", "replace").encode()
+    lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
+    return [_decoded(line.strip()) for line in lines if line.strip()]
+
+
+def _comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The labelled facts, and the rest of the comments."""
+    fields: dict[str, str] = {}
+    prose = []
+    for line in lines:
+        comment = _COMMENT.fullmatch(line)
+        if not comment or _NOT_PROSE.match(comment[1]):
+            continue
+        tag, text = line[:2], _printable(line[2 if line[0] == "#" else 1 :].strip())
+        if tag in ("#N", "#O"):
+            fields.setdefault("name" if tag == "#N" else "author", text)
+        elif field := _FIELD.fullmatch(text):
+            fields.setdefault(field[1].lower(), field[2])
+        elif text and not re.match(r"https?://|www\.|\[\[", text):
+            prose.append(text)
+    return fields, prose
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("latin-1")
+
+
+def _printable(text: str) -> str:
+    """A listing goes to a terminal, which would obey control characters."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

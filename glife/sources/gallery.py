@@ -1,0 +1,157 @@
+"""The gallery: the patterns that come with glife and those in the user's folders, by name."""
+
+import difflib
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from glife.core.errors import InputError, notice, quoted
+from glife.core.files import data_folder
+from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
+
+__all__ = ["GalleryEntry", "find_pattern", "gallery", "shipped_entries"]
+
+_SUGGESTIONS = 4
+_LONGEST_NAME = 200  # Past this, looking for near matches is slow and finds none.
+
+
+def gallery(word: str = "") -> list[GalleryEntry]:
+    """Every pattern in the gallery, or those that match `word`, the best first.
+
+    The search covers names, nicknames, kind, discoverer, year, period (as "p30") and description.
+    The folders in the environment variable GLIFE_PATTERNS are part of the gallery.
+    """
+    if not isinstance(word, str):
+        raise InputError(f"search the gallery for text such as 'gun', not {word!r}")
+    return _search([*shipped_entries(), *_users_entries()], word)
+
+
+def find_pattern(name: str) -> GalleryEntry:
+    """The entry with this name, title or nickname, in any case and with any spaces, - or _."""
+    if entry := _named(list(shipped_entries()), name):
+        return entry
+    users = _users_entries()
+    if entry := _named(users, name):
+        return entry
+    raise InputError(_why_not(name, [*shipped_entries(), *users]))
+
+
+@cache
+def shipped_entries() -> tuple[GalleryEntry, ...]:
+    """The patterns that come with glife, by kind and then by name."""
+    entries = _entries_under(data_folder("patterns"))
+    return tuple(sorted(entries, key=lambda entry: (entry.kind, entry.name)))
+
+
+def _users_entries() -> list[GalleryEntry]:
+    """Each has a name of its own: the file's, or where that is taken, more of its path."""
+    taken = {key for entry in shipped_entries() for key in _keys(entry)}
+    seen = {entry.path for entry in shipped_entries()}
+    entries = []
+    for folder in _users_folders():
+        for entry in _entries_under(folder):
+            if entry.path in seen:
+                continue
+            name = entry.name
+            if not _key(name) or _key(name) in taken:
+                name = entry.path.relative_to(folder).as_posix()
+            if _key(name) in taken:
+                name = str(entry.path)
+            seen.add(entry.path)
+            taken.add(_key(name))
+            entries.append(replace(entry, name=name))
+    return entries
+
+
+def _users_folders() -> Iterator[Path]:
+    for name in filter(str.strip, os.environ.get("GLIFE_PATTERNS", "").split(os.pathsep)):
+        folder = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 - never raises
+        if os.path.isdir(folder):  # noqa: PTH112 - never raises
+            yield Path(folder)
+        else:
+            notice(f"GLIFE_PATTERNS names {quoted(name, _LONGEST_NAME)}, which is not a folder")
+
+
+def _entries_under(top: Path) -> Iterator[GalleryEntry]:
+    visited = set()
+    for folder, folders, files in os.walk(top, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:  # A link may lead round in a circle.
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__MACOSX")
+        # Of the same pattern in several formats, the RLE gets the plain name: it has a rule.
+        for name in sorted(files, key=lambda name: (".rle" not in name.lower(), name)):
+            if name[0] != "." and (entry := read_entry(Path(folder, name))):
+                yield entry
+
+
+def _folded(text: str) -> str:
+    """Without case, accents or apostrophes, and with - and _ as spaces."""
+    plain = unicodedata.normalize("NFKD", text).casefold()
+    return re.sub(r"[\s_-]+", " ", re.sub("['\u2019\u0300-\u036f]", "", plain)).strip()
+
+
+def _key(name: str) -> str:
+    return _folded(name).replace(" ", "")
+
+
+def _keys(entry: GalleryEntry) -> list[str]:
+    return [_key(name) for name in (entry.name, entry.title, *entry.nicknames)]
+
+
+def _named(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
+    """An entry's own name counts before another's title or nickname."""
+    key = _key(name)
+    by_name = next((entry for entry in entries if _key(entry.name) == key), None)
+    return by_name or next((entry for entry in entries if key and key in _keys(entry)), None)
+
+
+def _search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
+    if not _key(word):
+        return entries
+    ranked = [(rank, entry) for entry in entries if (rank := _rank(entry, word)) is not None]
+    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _rank(entry: GalleryEntry, word: str) -> int | None:
+    """The first of these tests that the entry passes."""
+    key, names, terms = _key(word), _keys(entry), _folded(word).split()
+    period = f"p{entry.period} period {entry.period}" if entry.period else ""
+    facts = _folded(f"{entry.kind} {entry.discoverer or ''} {entry.year or ''} {period}").split()
+    text = _folded(" ".join([entry.name, entry.title, *entry.nicknames, entry.description, *facts]))
+    tests = (
+        key in names,
+        bool(entry.kind) and key in (_key(entry.kind), _key(entry.kind) + "s"),
+        any(key in name for name in names),
+        all(term in facts for term in terms),
+        all(term in text for term in terms),
+    )
+    return tests.index(True) if any(tests) else None
+
+
+def _why_not(name: str, entries: list[GalleryEntry]) -> str:
+    shown = quoted(name, _LONGEST_NAME)
+    if not name.strip():
+        return "the pattern's name is empty; give a file, or a name from `glife patterns`"
+    if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112 - these never raise
+        return f"{shown} is a folder; name a file in it, or add it to GLIFE_PATTERNS to search it"
+    if has_pattern_extension(name) or re.search(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$", name):
+        stem = re.split(r"[/\\]", name)[-1].partition(".")[0]
+        entry = _named(entries, stem)
+        cure = f"the gallery has {entry.name}" if entry else "check the name and the folder"
+        return f"cannot read {shown}: no such file; {cure}"
+    nearest = ", ".join(_nearest(name[:_LONGEST_NAME], entries))
+    cure = f"the nearest are {nearest}" if nearest else "`glife patterns` lists the gallery"
+    return f"no file or gallery pattern is called {shown}; {cure}"
+
+
+def _nearest(name: str, entries: list[GalleryEntry]) -> list[str]:
+    owners = {key: entry.name for entry in reversed(entries) for key in _keys(entry)}
+    misspelt = [owners[key] for key in difflib.get_close_matches(_key(name), owners, cutoff=0.7)]
+    mentioned = [entry.name for entry in _search(entries, name)]
+    return list(dict.fromkeys(misspelt + mentioned))[:_SUGGESTIONS]
