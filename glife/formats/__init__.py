@@ -1,0 +1,20 @@
+"""Pattern files: one module for each format, told apart by content and written by extension."""
+
+from glife.formats.options import ReadOptions
+from glife.formats.reading import READ_EXTENSIONS, read_file, read_pattern, read_stream
+from glife.formats.thumbnail import preview, preview_png
+from glife.formats.writing import WRITE_EXTENSIONS, check_extension, pattern_text, save_pattern
+
+__all__ = [
+    "READ_EXTENSIONS",
+    "WRITE_EXTENSIONS",
+    "ReadOptions",
+    "check_extension",
+    "pattern_text",
+    "preview",
+    "preview_png",
+    "read_file",
+    "read_pattern",
+    "read_stream",
+    "save_pattern",
+]

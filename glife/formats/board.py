@@ -1,0 +1,240 @@
+"""Plain boards, as programming exercises and spreadsheets write them.
+
+_*_        #       0,1,0       [[0, 1, 0],
+__*         #      0,0,1        [0, 0, 1],
+***       ###      1,1,1        [1, 1, 1]]
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from glife.core.blocks import Blocks
+from glife.core.errors import InputError
+from glife.core.pattern import Pattern
+from glife.formats.about import About
+from glife.formats.collector import Collector
+from glife.formats.options import ReadOptions
+from glife.formats.rows import line_spans, live_cells, write_rows
+from glife.formats.text import BLANKS, Text, string
+
+_ALIVE = b"*#OoXx@1"
+_DEAD = b"._-0"
+_SEPARATORS = b",;\t"
+_WRAPPING = b"[](){}\"'|"
+_SHAPES = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
+_WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"
+_CAPTION = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)
+_SIZE_LINE = re.compile(rb"\s*+([1-9][0-9]{0,8})(?:[ \t,x]++|\n)([1-9][0-9]{0,8})[ \t]*+\n")
+_MOST_CAPTIONS = 20
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    rows = _without_captions(_trimmed(text), about)
+    if size := _size_line(rows.data):
+        rows = _trimmed(rows.part(size.end()))
+    _require_one_symbol_each(rows := _in_symbols(rows))
+    blocks, width, height = read_rows(rows, options.memory)
+    if size and sorted(map(int, size.groups())) != sorted((width, height)):
+        raise _not_a_pattern(text, text.data.find(size[0].strip()))
+    if about.comments and (height < 2 or width < 2 or not blocks):
+        raise _not_a_pattern(text, 0)
+    if about.comments:
+        text.notice(0, "the text round the board was kept as a comment")
+    return about.placed(blocks, width, height)
+
+
+def write(pattern: Pattern) -> Iterator[bytes]:
+    return write_rows(pattern, b"_", b"*")
+
+
+def read_rows(text: Text, memory: int | None) -> tuple[Blocks, int, int]:
+    """The cells at (0, 0), the width and the height, of rows of live and dead symbols."""
+    if any(symbol in text.data for symbol in _DEAD):
+        text = _without_layout(text)
+    elif b"\t" in text.data:
+        text = _dedented(text)
+        if (tab := text.data.find(b"\t")) >= 0:
+            raise text.error(tab, "a tab may be any number of dead cells; write them as dots")
+    stars = text.changed(text.data.translate(bytes.maketrans(_ALIVE, b"*" * len(_ALIVE))))
+    cells, width, height = Collector(memory), 0, 0
+    for chunk in stars.chunks():
+        starts, lengths = line_spans(chunk.data)
+        xs, ys = live_cells(chunk.data, starts)
+        cells.add_cells(xs, ys + height)
+        width, height = max(width, int(lengths.max())), height + len(starts)
+    return cells.blocks(), width, height
+
+
+def _trimmed(text: Text) -> Text:
+    """Without empty lines at either end. A row of blanks as wide as the others is no such line."""
+    data = text.data
+    first, last = len(data) - len(data.lstrip()), len(data.rstrip())
+    if first >= last:
+        return text.changed(b"")
+    start = data.rfind(b"\n", 0, first) + 1
+    stop = data.find(b"\n", last) % (len(data) + 1)
+    if not any(symbol in data for symbol in _DEAD):
+        row = b" " * (data.find(b"\n", first) % (len(data) + 1) - start)
+        while data.endswith(row + b"\n", 0, start):
+            start = data.rfind(b"\n", 0, start - 1) + 1
+        while data.startswith(b"\n" + row, stop):
+            stop = data.find(b"\n", stop + 1) % (len(data) + 1)
+    return text.part(start, stop)
+
+
+def _without_captions(text: Text, about: About) -> Text:
+    """Lines of words above and below the rows become comments."""
+    above: list[str] = []
+    below: list[str] = []
+    for _ in range(_MOST_CAPTIONS):
+        first = text.data[:400].partition(b"\n")[0]
+        last = text.data[-400:].rpartition(b"\n")[2]
+        if text.data.startswith(first + b"\n") and _is_caption(first):
+            above.append(string(first))
+            text = _trimmed(text.part(len(first)))
+        elif text.data.endswith(b"\n" + last) and _is_caption(last):
+            below.insert(0, string(last))
+            text = _trimmed(text.part(0, -len(last)))
+        else:
+            break
+    about.comments += [line.strip().removeprefix("# ") for line in above + below]
+    return text
+
+
+def _size_line(data: bytes) -> re.Match[bytes] | None:
+    """A first line such as `4 8`, which exercises use for the numbers of rows and columns."""
+    size = _SIZE_LINE.match(data)
+    could_be_cells = size and not data[: size.end() + 400].translate(None, b"01," + BLANKS)
+    return None if could_be_cells else size
+
+
+def _is_caption(line: bytes) -> bool:
+    holds_a_row = re.search(rb"[\[{][ \t]*[01tf\"']", line.lower())
+    return bool(_CAPTION.fullmatch(line)) and not holds_a_row
+
+
+def _in_symbols(text: Text) -> Text:
+    """With one character a cell, and without brackets, quotes and separators."""
+    data = text.data
+    if not data.isascii():
+        for shape, symbol in _SHAPES.items():
+            data = data.replace(shape.encode(), symbol)
+    if re.match(rb"\s*+(?:[\w ]{1,40}=\s*+)?(?:(?:np\.)?array\()?[\[{(]", data):
+        text = _trimmed(text.changed(_list_rows(data)))
+        data = text.data
+    if b"e" in data or b"E" in data:
+        data = re.sub(rb"(?i)\bfalse\b", b"0", re.sub(rb"(?i)\btrue\b", b"1", data))
+    if b"0." in data or b"1." in data:
+        data = re.sub(rb"(?<![^\s,;\"])([01])\.0*+(?:[eE]\+00)?(?![^\s,;\"])", rb"\1", data)
+    text = text.changed(data.translate(None, _WRAPPING))
+    stray = text.first_outside(_ALIVE + _DEAD + _SEPARATORS + BLANKS)
+    if stray is not None or not text.data.translate(None, _SEPARATORS + BLANKS):
+        raise _not_a_pattern(text, stray or 0)
+    separator = next((bytes([code]) for code in b";," if code in text.data), b"\t")
+    if separator != b"\t" or (b"\t" in text.data and re.search(rb"\S *+\t++ *+\S", text.data)):
+        return _trimmed(_fields(text, separator))
+    return text
+
+
+def _list_rows(data: bytes) -> bytes:
+    """A list of lists or of strings, from a program, with a row on each line."""
+    data = re.sub(rb"\A[\w\s]*+=|(?:np\.)?array\(|,\s*+dtype=[\w.]++|;\s*+\Z", b"", data)
+    inner = rb"[\[{(]([^][{}()]*+)[]})]"
+    rows = re.findall(inner, data)
+    if len(rows) == 1 and (quoted := re.findall(rb"[\"']([^\"'\n]*+)[\"']", rows[0])):
+        rows, inner = quoted, rb"[\"'][^\"'\n]*+[\"']"
+    elif len(rows) == 1:
+        return rows[0].replace(b";", b"\n")
+    else:
+        rows = [row.replace(b"\n", b"").strip().removesuffix(b",") for row in rows]
+    if re.sub(inner, b"", data).translate(None, b"[]{}()," + BLANKS):
+        return data
+    return b"\n".join(rows)
+
+
+def _fields(text: Text, separator: bytes) -> Text:
+    """A spreadsheet's rows, where an empty field is a dead cell."""
+    data = text.data.translate(None, b" \t".replace(separator, b""))
+    if crowded := re.search(rb"[^%s\n]{2}" % separator, data):
+        if re.search(rb"%s[^%s\n]" % (separator, separator), data):
+            raise _not_a_pattern(text.changed(data), crowded.start())
+        return text.changed(data.replace(separator, b""))  # Whole rows, each before a comma.
+    dead = next((bytes([code]) for code in _DEAD if code in data), None)
+    if dead:  # Then empty fields at the end are the sheet's, not the board's.
+        data = re.sub(rb"(?m)(?<!%s)%s++$" % (separator, separator), b"", data)
+    filled = b"\n" + data + b"\n"
+    for left, right in ((b"\n", separator), (separator, b"\n"), *[(separator, separator)] * 2):
+        filled = filled.replace(left + right, left + (dead or b".") + right)
+    return text.changed(filled[1:-1].replace(separator, b""))
+
+
+def _require_one_symbol_each(text: Text) -> None:
+    """With both X and O, say, there is no telling which one is alive."""
+    for symbols, meaning in ((_ALIVE, "live"), (_DEAD, "dead")):
+        found = {bytes([code]).upper() for code in symbols if code in text.data}
+        if len(found) > 1 and found != {b"O", b"*"}:
+            upper = text.data.upper()
+            first, second, *_ = sorted(upper.find(symbol) for symbol in found)
+            raise text.error(
+                second,
+                f"both {text.quote_character(first)} and {text.quote_character(second)} may mean "
+                f"a {meaning} cell; draw a board with one symbol for live cells and one for dead",
+            )
+    if b"0" in text.data and any(code in text.data for code in _ALIVE if code != ord("1")):
+        raise _not_a_pattern(text, text.data.find(b"0"))
+
+
+def _without_layout(text: Text) -> Text:
+    """Dead cells have a symbol of their own here, so blanks are there for the eye, if they can be."""
+    if b" " in text.data or b"\t" in text.data:
+        text = _without_blanks(text)
+    if b"\n\n" not in text.data:
+        return text
+    _, lengths = line_spans(text.data)
+    if len(lengths) > 4 and not lengths[1::2].any() and (lengths[::2] == lengths[0]).all():
+        text.notice(0, "every other line is empty, and was not taken for a row of dead cells")
+        return text.changed(text.data.replace(b"\n\n", b"\n"))
+    return text
+
+
+def _without_blanks(text: Text) -> Text:
+    text = _dedented(text.changed(re.sub(rb"(?m)(?<![ \t])[ \t]++$", b"", text.data)))
+    data, bare = text.data, text.data.translate(None, b" \t")
+    if data == bare:
+        return text
+    _, lengths = line_spans(bare)
+    even = len(np.unique(lengths[lengths > 0])) == 1
+    spaced_out = not re.search(rb"\S\S", data)
+    if len(lengths) == 1 and not spaced_out:
+        rows = data.split()
+        if len(set(map(len, rows))) > 1:
+            raise text.error(0, "these may be one row or several; put each on a line of its own")
+        text.notice(0, "the blanks on this line were taken for lost line breaks")
+        return text.changed(b"\n".join(rows))
+    if even or (spaced_out and not re.search(rb"(?m)^[ \t]|[ \t]{2}", data)):
+        return text.changed(bare)
+    blank = re.search(rb"[ \t]", data)
+    if b"\t" in data or b"0" in data:
+        raise text.error(
+            blank.start() if blank else 0,
+            "the rows differ in length, so these blanks may or may not be cells; remove them",
+        )
+    text.notice(blank.start() if blank else 0, "blanks among the cells were read as dead cells")
+    return text
+
+
+def _dedented(text: Text) -> Text:
+    indents = set(re.findall(rb"(?m)^[ \t]*+(?=\S)", text.data))
+    indent = min(indents, key=len, default=b"")
+    return text.changed((b"\n" + text.data).replace(b"\n" + indent, b"\n")[1:])
+
+
+def _not_a_pattern(text: Text, offset: int) -> InputError:
+    return text.error(
+        offset,
+        f"{text.quote_line(offset)} is not part of a pattern; glife reads RLE, .cells, Life 1.05 "
+        "and 1.06, macrocell, MCell, apgcodes, and boards of * and _, # and dots, or 1 and 0",
+    )

@@ -1,0 +1,57 @@
+"""Plaintext (.cells), LifeWiki's format for small patterns.
+
+!Name: Glider
+.O.
+..O
+OOO
+"""
+
+import re
+from collections.abc import Iterator
+
+from glife.core.pattern import Pattern
+from glife.formats.about import About, comment_lines
+from glife.formats.board import read_rows
+from glife.formats.options import ReadOptions
+from glife.formats.rows import write_rows
+from glife.formats.text import BLANKS, Text, string
+
+_COMMENT = re.compile(rb"(?m)^[ \t]*+!(.*)\n?")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    for comment in _COMMENT.findall(text.data):
+        _add_comment(string(comment), about)
+    in_place = text.changed(_COMMENT.sub(b"\n", text.data))
+    if (stray := in_place.first_outside(b"Oo*Xx." + BLANKS)) is not None:
+        raise in_place.error(
+            stray,
+            f"{in_place.quote_character(stray)} is not a cell; in a .cells file O is alive, . is "
+            "dead, and a comment starts with !",
+        )
+    first_row = re.search(rb"\S", in_place.data)
+    if not first_row:
+        if not re.match(rb"(?i)\s*!name:", text.data) or re.search(rb"[.O]{2}\s*\Z", text.data):
+            raise text.error(0, "there are only comments here; put each row on a line of its own")
+        return about.placed(*read_rows(in_place.changed(b""), options.memory))
+    # An empty line is a row, except above the first comment and below the last row.
+    rows = _COMMENT.sub(b"", text.data.lstrip()).rstrip()
+    first_line = in_place.line_at(first_row.start()) - rows.count(b"\n", 0, -len(rows.lstrip()))
+    return about.placed(*read_rows(Text(rows, text.where, first_line), options.memory))
+
+
+def write(pattern: Pattern) -> Iterator[bytes]:
+    # Golly knows the format by its first `!`.
+    yield comment_lines(pattern, "!Name:", "!Author:", "!") or b"!Name:\n"
+    yield from write_rows(pattern, b".", b"O")
+
+
+def _add_comment(line: str, about: About) -> None:
+    key, colon, value = line.partition(":")
+    if colon and key.lower() == "name" and not about.name:
+        about.name = value.strip()
+    elif colon and key.lower() == "author" and not about.author:
+        about.author = value.strip()
+    else:
+        about.add_comment(line)

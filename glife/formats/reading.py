@@ -1,0 +1,133 @@
+"""Telling the formats apart by their content, and reading them."""
+
+import os
+import re
+import stat
+from collections.abc import Callable
+from typing import BinaryIO
+
+from glife.core.errors import CapacityError, InputError, ResourceError
+from glife.core.limits import MAX_FILE_BYTES
+from glife.core.pattern import Pattern
+from glife.formats import (
+    apgcode,
+    board,
+    cells,
+    life105,
+    life106,
+    macrocell,
+    mcell,
+    npy,
+    picture,
+    rle,
+)
+from glife.formats.markup import unwrapped
+from glife.formats.options import DEFAULTS, ReadOptions
+from glife.formats.packing import too_big, unpacked
+from glife.formats.rle_header import has_header, has_header_line
+from glife.formats.text import HASH_LINE, Text, decoded
+
+Reader = Callable[[Text, ReadOptions], Pattern]
+
+READ_EXTENSIONS = (
+    *(".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".txt", ".csv"),
+    *(".npy", ".png", ".gif", ".bmp", ".gz", ".zip"),
+)
+
+_HEAD = 2**16
+_FIRST_LINES: dict[bytes, Reader] = {
+    rb"\[m2\]": macrocell.read,
+    rb"#mcell": mcell.read,
+    rb"#\s?life\s*+1\.05": life105.read,
+    rb"#\s?life\s*+1\.06": life106.read,
+    rb"!": cells.read,
+}
+# Lines of words, such as a mail's greeting. Cells and comments are not among them.
+_PROSE = re.compile(
+    rb"(?i)(?:[ \t]*+\n|(?![ \t]*+(?:[#!]|\[m2|x[spq][0-9]|x\s*+=|https?:))"
+    rb"(?=[^\n]*?[ac-np-w]{2})[^\n$]*+\n)*+"
+)
+_BARE_RLE = re.compile(
+    rb"\s*+(?=[^!]*?o)(?=[^!]*?[0-9$]|[^!]*+!\s*+\Z)[0-9bo$\s]++(?:!|\Z)"
+    rb"|\s*+(?=[^!]*?\$)(?=[^!]*?[oxyOA])(?:[0-9boxyBO$.A-F]++\s*?\n?)++(?:!|\s*+\Z)"
+)
+
+
+def read_pattern(
+    data: bytes | str, where: str = "the text", options: ReadOptions = DEFAULTS
+) -> Pattern:
+    """The pattern in `data`, whatever its format. Messages call it `where`."""
+    if not isinstance(data, bytes | bytearray | memoryview | str):
+        raise InputError(f"a pattern is read from text or bytes, not from {type(data).__name__}")
+    if len(data) > MAX_FILE_BYTES:
+        raise too_big(where)
+    try:
+        if not isinstance(data, str):
+            data = unpacked(bytes(data), where)
+            if data.startswith(npy.MAGIC):
+                return npy.read(data, where, options)
+            if picture.MAGIC.match(data):
+                return picture.read(data, where, options)
+        return _read_text(unwrapped(decoded(data, where)), options)
+    except MemoryError:
+        raise CapacityError(f"there is not enough free memory to read {where}") from None
+    except (InputError, CapacityError) as error:
+        if where in str(error):
+            raise
+        raise type(error)(f"{where}: {error}") from None
+
+
+def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Pattern:
+    where = os.fspath(path)
+    try:
+        stream = open(path, "rb")  # noqa: PTH123, SIM115 - so that only opening is in the try
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"cannot read {where}: {cause.lower()}; check the name") from error
+    with stream:
+        facts = os.fstat(stream.fileno())
+        if stat.S_ISREG(facts.st_mode) and facts.st_size > MAX_FILE_BYTES:
+            raise too_big(where)
+        return read_stream(stream, where, options)
+
+
+def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULTS) -> Pattern:
+    return read_pattern(_contents(stream, where), where, options)
+
+
+def _contents(stream: BinaryIO, where: str) -> bytes:
+    pieces, size = [], 0
+    try:
+        while piece := stream.read(2**24):
+            pieces.append(piece)
+            if (size := size + len(piece)) > MAX_FILE_BYTES:
+                raise too_big(where)
+        return b"".join(pieces)
+    except OSError as error:
+        raise ResourceError(f"cannot read {where}: {error.strerror or error}") from error
+    except MemoryError:
+        raise CapacityError(f"there is not enough free memory to read {where}") from None
+
+
+def _read_text(text: Text, options: ReadOptions) -> Pattern:
+    if not text.data or text.data.isspace():
+        raise InputError(f"{text.where} is empty; it holds no pattern")
+    prose = _PROSE.match(text.data, 0, _HEAD)
+    rest = text.part(prose.end()) if prose else text
+    for first_line, reader in _FIRST_LINES.items():
+        if re.match(rb"(?i)\s*+" + first_line, rest.data):
+            # Converters to RLE carry the old format's comments over.
+            converted = reader is not macrocell.read and has_header_line(text)
+            return rle.read(text, options) if converted else reader(rest, options)
+    if apgcode.START.match(rest.data):
+        return apgcode.read(rest, options)
+    if has_header(text):
+        return rle.read(text, options)
+    head = rest.data[:_HEAD]
+    if _BARE_RLE.match(HASH_LINE.sub(b"", head)) and not re.match(rb"\s*+#[#. ]*+\n.*#", head):
+        return rle.read(rest, options)
+    if re.search(rb"(?m)^[ \t]*+#P(?![A-Za-z])", head):
+        return life105.read(rest, options)
+    if re.match(rb"[.O*\s]++\n[ \t]*+!", head):
+        return cells.read(rest, options)
+    return board.read(text, options)

@@ -1,0 +1,153 @@
+"""Text as people save it, made plain: UTF-8, LF, and only ordinary blanks outside comments."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from glife.core.errors import InputError, notice, quoted
+
+BLANKS = b" \t\n"
+HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16's, which it starts with.
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_PLAIN = {
+    **dict.fromkeys("\xa0\u1680\u202f\u205f\u3000", " "),
+    **dict.fromkeys(map(chr, range(0x2000, 0x200B)), " "),
+    **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
+    **dict.fromkeys("\x85\u2028\u2029", "\n"),
+    **dict.fromkeys("\u2010\u2011\u2013\u2212", "-"),
+    **dict.fromkeys("\u201c\u201d", '"'),
+    **dict.fromkeys("\u2018\u2019", "'"),
+    **{chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)},  # Full-width ASCII.
+    "\N{HORIZONTAL ELLIPSIS}": "...",
+}
+_ODD = re.compile(f"[{''.join(_PLAIN)}]")
+# What follows a comment's mark is the author's, and stays as it is.
+_COMMENT = re.compile(r"(?m)^([^\w#!\n]*+(?:#[CcDdNnOo](?!XRLE)|!).?)([^\n\u2028\u2029]*)")
+_LINE = re.compile(rb"[^\n]+")
+_CHUNK = 2**18
+
+
+@dataclass(frozen=True)
+class Text:
+    """Part of a file, which knows where it came from so that a message can name the line."""
+
+    data: bytes
+    where: str
+    first_line: int = 1
+
+    def part(self, start: int, stop: int | None = None) -> "Text":
+        return Text(self.data[start:stop], self.where, self.line_at(start))
+
+    def changed(self, data: bytes) -> "Text":
+        """Other bytes, in which the lines are still where they were."""
+        return replace(self, data=data)
+
+    def line_at(self, offset: int) -> int:
+        return self.first_line + self.data.count(b"\n", 0, offset)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The offset and the stripped text of each line that is not blank."""
+        for match in _LINE.finditer(self.data):
+            if line := string(match[0]).strip():
+                yield match.start(), line
+
+    def hash_lines(self) -> Iterator[tuple[int, bytes]]:
+        """The number and the stripped bytes of each line that starts with #."""
+        number, counted = self.first_line, 0
+        end = self.data.find(b"\n", self.data.rfind(b"#") + 1) % (len(self.data) + 1)
+        for match in HASH_LINE.finditer(self.data, 0, end):
+            number, counted = number + self.data.count(b"\n", counted, match.start()), match.start()
+            yield number, match[0].strip()
+
+    def chunks(self) -> Iterator["Text"]:
+        """Whole lines, few enough at a time for numpy's temporaries to stay in the cache."""
+        start, line = 0, self.first_line
+        while start < len(self.data):
+            stop = self.data.find(b"\n", start + _CHUNK) + 1 or len(self.data)
+            yield Text(self.data[start:stop], self.where, line)
+            start, line = stop, line + self.data.count(b"\n", start, stop)
+
+    def place(self, offset: int) -> str:
+        return self.line_place(self.line_at(offset))
+
+    def line_place(self, number: int) -> str:
+        return f"{self.where}, line {number}"
+
+    def line_error(self, number: int, message: str) -> InputError:
+        return InputError(f"{self.line_place(number)}: {message}")
+
+    def line_notice(self, number: int, message: str) -> None:
+        notice(f"{self.line_place(number)}: {message}")
+
+    def error(self, offset: int, message: str) -> InputError:
+        return self.line_error(self.line_at(offset), message)
+
+    def notice(self, offset: int, message: str) -> None:
+        self.line_notice(self.line_at(offset), message)
+
+    def quote_character(self, offset: int) -> str:
+        return quoted(string(self.data[offset : offset + 4])[:1])
+
+    def quote_line(self, offset: int) -> str:
+        start = self.data.rfind(b"\n", 0, offset) + 1
+        return quoted(string(self.data[start : start + 400]).partition("\n")[0].strip(), 40)
+
+    def first_outside(self, allowed: bytes) -> int | None:
+        """The offset of the first byte that is not one of these."""
+        strays = self.data.translate(None, allowed)
+        return self.data.find(strays[:1]) if strays else None
+
+
+def string(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def decoded(data: bytes | str, where: str) -> Text:
+    if isinstance(data, str):
+        data = data.encode(errors="replace")
+    elif wide := _wide_encoding(data):
+        data = data.decode(wide, errors="replace").encode()
+    if b"\r" in data:  # CR CR LF is what CR LF becomes when Windows converts it twice.
+        twice = data.count(b"\r\r\n") == data.count(b"\n")
+        data = data.replace(b"\r\r\n" if twice else b"\r\n", b"\n").replace(b"\r", b"\n")
+    for blank in (b"\f", b"\v"):
+        data = data.replace(blank, b" ")
+    data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0\x1a")  # Padding, and DOS's end mark.
+    if b"\0" in data:
+        raise InputError(
+            f"{where} is not a pattern: it is neither text nor a PNG, GIF, BMP or .npy file"
+        )
+    return Text(data if data.isascii() else plain(_unicode(data)).encode(), where)
+
+
+def plain(text: str) -> str:
+    """Without the look-alikes that word processors and web pages put in, except in comments."""
+    if not _ODD.search(text):
+        return text
+    table, parts = str.maketrans(_PLAIN), _COMMENT.split(text)
+    return "".join(part if i % 3 == 2 else part.translate(table) for i, part in enumerate(parts))
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    even, odd = data[0:200:2], data[1:200:2]  # With no mark, ASCII shows as every other byte 0.
+    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if 2 * high.count(0) > len(high) and 4 * low.count(0) < len(low):
+            return encoding
+    return None
+
+
+def _unicode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")  # Latin-1, as Windows extends it.

@@ -1,0 +1,101 @@
+"""Small pictures of patterns of any size, made without a GPU."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core import grid
+from glife.core.blocks import BLOCK, Blocks
+from glife.core.grid import Ints
+from glife.core.limits import whole_number
+from glife.core.pattern import Pattern, blocks_of
+from glife.core.rect import Rect
+
+_LARGEST_CELL = 16
+_FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.
+_PNG_SIDE = 400
+_GROUND, _INK = np.array([14, 17, 23]), np.array([235, 240, 245])
+
+
+def preview(pattern: Pattern, width: int, height: int) -> NDArray[np.uint8]:
+    """How much life each pixel covers, from 0 to 255, with the pattern fitted and centred."""
+    width, height = whole_number(width, "a width", 1), whole_number(height, "a height", 1)
+    picture = np.zeros((height, width), np.uint8)
+    if box := pattern.bounds:
+        if box.width <= width and box.height <= height:
+            drawn = _enlarged(blocks_of(pattern), box, width, height)
+        else:
+            drawn = _shrunk(blocks_of(pattern), box, width, height)
+        top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
+        picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
+    return picture
+
+
+def preview_png(pattern: Pattern) -> bytes:
+    """A picture for a notebook, in the shape of the pattern."""
+    from PIL import Image
+
+    _, _, width, height = pattern.bounds or (0, 0, 1, 1)
+    scale = min(_LARGEST_CELL, _PNG_SIDE / (max(width, height) + 2))
+    scale = int(scale) or scale
+    sides = (max(round((side + 2) * scale), _LARGEST_CELL) for side in (width, height))
+    image = Image.fromarray(preview(pattern, *sides))
+    image.putpalette(np.linspace(_GROUND, _INK, 256).round().astype(np.uint8).tobytes())
+    image.save(png := io.BytesIO(), "PNG")
+    return png.getvalue()
+
+
+def _enlarged(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
+    size = max(1, min(width // (box.width + 2), height // (box.height + 2), _LARGEST_CELL))
+    cell = np.full((size, size), 255, np.uint8)
+    if size >= 6:  # Room for a line between cells, so that they can be counted.
+        cell[-1] = cell[:, -1] = 0
+    return np.kron(blocks.to_array(box), cell).astype(np.uint8)
+
+
+def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
+    cells_a_pixel = max(box.width / width, box.height / height)
+    side = next((side for side in (BLOCK, 8) if cells_a_pixel >= side), 1)
+
+    def pixels(corners: Ints, start: int, count: int) -> Ints:
+        return ((corners + side // 2 - start) / cells_a_pixel).astype(np.int64).clip(0, count - 1)
+
+    across = max(1, min(width, round(box.width / cells_a_pixel)))
+    down = max(1, min(height, round(box.height / cells_a_pixel)))
+    live = np.zeros(down * across)
+    for part in blocks.chunks(2**8 * side):
+        xs, ys, counts = _squares(part, side)
+        places = pixels(ys, box.y, down) * across + pixels(xs, box.x, across)
+        np.add.at(live, places, counts.astype(np.float64))
+    # Pixels cover unequal numbers of squares, which would show as a plaid if left in.
+    shares = [
+        _squares_a_pixel(start, length, side, cells_a_pixel, count)
+        for start, length, count in ((box.y, box.height, down), (box.x, box.width, across))
+    ]
+    density = live.reshape(down, across) / np.outer(*shares)
+    shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / density.max())
+    return np.where(density > 0, shade.round(), 0).astype(np.uint8)
+
+
+def _squares(blocks: Blocks, side: int) -> tuple[Ints, Ints, Ints]:
+    """The corner and the population of each occupied square of 1, 8 or 64 cells a side."""
+    if side == 1:
+        xs, ys = blocks.cells()
+        return xs, ys, np.ones(len(xs), np.int64)
+    columns, rows = grid.split_keys(blocks.keys)
+    if side == BLOCK:
+        return columns * BLOCK, rows * BLOCK, np.bitwise_count(blocks.rows).sum(1, np.int64)
+    octets = np.bitwise_count(np.ascontiguousarray(blocks.rows).view(np.uint8))
+    # Eight counts in a word add up at once, since none passes 64.
+    counts = octets.view(np.uint64).reshape(-1, 8, 8).sum(2, np.uint64).view(np.uint8).ravel()
+    live = np.flatnonzero(counts)
+    xs, ys = columns[live >> 6] * BLOCK + (live & 7) * 8, rows[live >> 6] * BLOCK + (live & 56)
+    return xs, ys, counts[live].astype(np.int64)
+
+
+def _squares_a_pixel(
+    start: int, length: int, side: int, cells_a_pixel: float, count: int
+) -> NDArray[np.float64]:
+    edges = start + np.append(np.arange(count) * cells_a_pixel, max(length, count * cells_a_pixel))
+    return np.maximum(np.diff(np.ceil((edges - side // 2) / side)), 1)

@@ -1,0 +1,78 @@
+"""Writing a pattern in the format that a file's extension names."""
+
+import gzip
+import os
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import NamedTuple
+
+from glife.core.errors import InputError, notice, quoted
+from glife.core.files import replacing
+from glife.core.limits import MAX_FILE_BYTES
+from glife.core.pattern import Pattern
+from glife.core.rule import LIFE, rule_string
+from glife.formats import board, cells, life106, macrocell, npy, picture, rle
+
+
+class _Format(NamedTuple):
+    write: Callable[[Pattern], Iterator[bytes]]
+    is_text: bool = True
+    keeps_rule: bool = False
+
+
+_FORMATS = {
+    ".rle": _Format(rle.write, keeps_rule=True),
+    ".mc": _Format(macrocell.write, keeps_rule=True),
+    ".cells": _Format(cells.write),
+    ".lif": _Format(life106.write),
+    ".life": _Format(life106.write),
+    ".txt": _Format(board.write),
+    ".npy": _Format(npy.write, is_text=False),
+    ".png": _Format(picture.write, is_text=False),
+}
+WRITE_EXTENSIONS = (*_FORMATS, ".rle.gz", ".mc.gz")
+
+
+def check_extension(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that says no format, before any work is done for it."""
+    _extension(path)
+
+
+def save_pattern(pattern: Pattern, path: str | os.PathLike[str]) -> None:
+    """Write the file a piece at a time. A failure harms no file that was there."""
+    extension, name = _extension(path), os.fspath(path)
+    chosen, grid = _FORMATS[extension], pattern.topology
+    if 0 < grid.width * grid.height <= MAX_FILE_BYTES:
+        pattern = replace(pattern, extent=grid.rect)  # So that --edges can make the board again.
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        packed = name.lower().endswith(".gz")
+        # Level 6 takes five times as long over a soup, to save a tenth.
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
+            size = sum(map(stream.write, chosen.write(pattern)))
+    if not chosen.keeps_rule and (pattern.rule != LIFE or grid.bounded):
+        rule = rule_string(pattern.rule, grid)
+        lost = "rule or board" if grid.bounded else "rule"
+        notice(f"{extension} keeps no {lost}: open {name} with --rule {rule}, or write .rle")
+    if size > MAX_FILE_BYTES:
+        notice(f"{name} is over glife's limit of 1 GiB unpacked, so glife cannot open it again")
+
+
+def pattern_text(pattern: Pattern, format: str = "rle") -> str:
+    """What a file would hold, whose extension is `format`."""
+    chosen = _FORMATS.get("." + str(format).lower().removeprefix("."))
+    if not chosen or not chosen.is_text:
+        names = ", ".join(name[1:] for name, known in _FORMATS.items() if known.is_text)
+        raise InputError(f"{quoted(str(format))} is not a text format; choose from {names}")
+    return b"".join(chosen.write(pattern)).decode()
+
+
+def _extension(path: str | os.PathLike[str]) -> str:
+    name = os.fspath(path)
+    for extension in _FORMATS:
+        if name.lower().removesuffix(".gz").endswith(extension):
+            return extension
+    raise InputError(
+        f"cannot tell which format to write from the name {name}; end it with one of "
+        f"{', '.join(_FORMATS)}, and then .gz to compress it"
+    )
