@@ -1,0 +1,5 @@
+"""The GPU engine: a pool of bit-packed tiles, stepped by a fragment shader."""
+
+from glife.engine.gpu.engine import GpuEngine
+
+__all__ = ["GpuEngine"]

@@ -1,0 +1,133 @@
+"""The pool and its table, kept in step: growing, shrinking, and reading and writing cells."""
+
+import numpy as np
+
+from glife.core import grid
+from glife.core.bits import Words
+from glife.core.blocks import Blocks, clip_in_place
+from glife.core.errors import CapacityError
+from glife.core.grid import Ints, Keys
+from glife.core.limits import DEFAULT_MEMORY, format_bytes, require_memory
+from glife.core.rect import Rect
+from glife.engine.gpu.pool import COLUMNS, Pool, largest_pool
+from glife.engine.gpu.table import (
+    TILE,
+    WHOLE_BOX,
+    TileTable,
+    tiles_of_blocks,
+    tiles_over,
+)
+from glife.gl.device import Device
+
+# Both textures, and the counts for drawing from afar.
+TILE_BYTES = 2 * TILE * TILE // 8 + 256
+_DOUBLING_BELOW = 2**16  # Slots. Past this, doubling would take too much that is never used.
+
+
+class Room:
+    """How many tiles the budget and the device allow."""
+
+    def __init__(self, device: Device, memory: int | None) -> None:
+        self.budget = memory or (device.memory // 2 if device.memory else DEFAULT_MEMORY)
+        self._device = device.name
+        with device:
+            self._largest = largest_pool(device)
+        self.tiles = min(self.budget // TILE_BYTES, self._largest)
+
+    def require(self, tiles: int, what: str) -> None:
+        if self._largest < tiles and self._largest <= self.budget // TILE_BYTES:
+            raise CapacityError(
+                f"{what} needs {format_bytes(tiles * TILE_BYTES)}, but the largest textures that "
+                f"{self._device} gives hold {format_bytes(self._largest * TILE_BYTES)}; "
+                "use a smaller pattern or board"
+            )
+        require_memory(tiles * TILE_BYTES, what, self.budget)
+
+
+class TileStore:
+    def __init__(self, device: Device, memory: int | None) -> None:
+        self.room = Room(device, memory)
+        self.pool = Pool(device)
+        self.table = TileTable(self.pool.capacity)
+        self.revision = 0  # Counts changes to the cells.
+
+    def make_room(self, more: int, what: str) -> bool:
+        """See that `more` slots are free. True if that freed or moved any tile."""
+        if self.table.used + more <= min(self.table.capacity, self.room.tiles):
+            return False
+        self.table.remove(self.table.idle())
+        needed = self.table.used + more
+        self.room.require(needed, what)
+        if needed + needed // 8 > self.table.capacity < self.room.tiles:
+            self._resize(needed)
+        return True
+
+    def tidy(self) -> None:
+        """Free the empty tiles once there are many, and shrink a pool that is mostly unused."""
+        idle = self.table.idle()
+        if len(idle) > 64 + len(self.table.slots) // 4:
+            self.table.remove(idle)
+        if self.table.capacity > max(COLUMNS, 8 * self.table.used):
+            self._resize(self.table.used)
+
+    def replace(self, cells: Blocks) -> None:
+        keys, tile, place = tiles_of_blocks(cells.keys)
+        needed = len(keys) + 1
+        self.room.require(needed, "the pattern")
+        if needed > self.table.capacity:
+            self._resize(needed)  # With the old cells, so that a failure leaves them.
+        self.pool.clear()
+        self.table = TileTable(self.pool.capacity)
+        self.table.add(keys)
+        self._write(self.table.slots, tile, place, cells.rows)
+        self.table.wake_all()
+        self.tidy()
+
+    def flip(self, cells: Blocks) -> None:
+        keys, tile, place = tiles_of_blocks(cells.keys)
+        if self.make_room(np.count_nonzero(self.table.find(keys) == 0), "this edit"):
+            # Some of the empty tiles that it meant to use may have gone.
+            self.make_room(np.count_nonzero(self.table.find(keys) == 0), "this edit")
+        self.table.add(keys[self.table.find(keys) == 0])
+        slots = self.table.find(keys)
+        rows = self.pool.download(4 * slots[tile] + place)
+        rows ^= cells.rows
+        self._write(slots, tile, place, rows)
+        self.table.restless[slots] = WHOLE_BOX
+
+    def read(self, rect: Rect | None) -> Blocks:
+        table = self.table
+        slots = table.slots if rect is None else table.within(tiles_over(rect))
+        slots = slots[table.population[slots] > 0]
+        left, top, right, bottom = (table.live[slots] >> 6).T  # In blocks: 0 or 1.
+        across, down = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])[:, :, None]
+        place, tile = np.nonzero(
+            (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
+        )
+        columns, rows = grid.split_keys(table.keys[slots[tile]])
+        keys = grid.make_keys(2 * columns + (place & 1), 2 * rows + (place >> 1))
+        order = np.argsort(keys, kind="stable")
+        keys, words = keys[order], self.pool.download((4 * slots[tile] + place)[order])
+        if rect is not None:
+            clip_in_place(keys, words, rect)
+        return Blocks.of(keys, words)
+
+    def read_blocks(self, keys: Keys) -> Blocks:
+        tiles, tile, place = tiles_of_blocks(keys)
+        return Blocks.of(keys, self.pool.download(4 * self.table.find(tiles)[tile] + place))
+
+    def _write(self, slots: Ints, tile: Ints, place: Ints, rows: Words) -> None:
+        self.pool.upload(4 * slots[tile] + place, rows)
+        self.revision += 1
+        summaries = self.pool.survey(slots, self.pool.front, self.pool.back)
+        self.table.record(slots, summaries, self.revision)
+
+    def _resize(self, needed: int) -> None:
+        spare = min(needed, _DOUBLING_BELOW // 2) if needed < _DOUBLING_BELOW else needed // 8
+        try:
+            self.pool.repack(min(needed + spare, self.room.tiles), self.table.slots)
+        except CapacityError:
+            if needed <= self.table.capacity:
+                return  # The textures that it has will do.
+            self.pool.repack(needed, self.table.slots)
+        self.table = self.table.repacked(self.pool.capacity)

@@ -1,0 +1,153 @@
+"""The tile table: which tile is in which slot of the pool, and what the CPU knows about each.
+
+Every array here is indexed by slot. Slot 0 holds no tile and stands for any missing one.
+
+A tile's `restless` box holds the cells that changed in the last pass. The same pass again can
+only change cells near those, so a tile that no box comes near may sleep. A tile that does not
+exist is just an empty one asleep.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core import grid
+from glife.core.grid import Ints, Keys
+from glife.core.rect import Rect, spanning
+
+TILE = 128
+TILE_SHIFT = 7
+AROUND = np.array([complex(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
+
+# A box is left, top, right and bottom within the tile, inclusive.
+NO_CELL = 255
+NO_BOX = (NO_CELL, NO_CELL, 0, 0)
+WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)
+
+# What survey.frag says of a tile.
+SUMMARY = np.dtype([("population", "u4"), ("live", "u1", 4), ("changed", "u1", 4), ("hash", "u4")])
+
+
+def tiles_over(rect: Rect) -> Rect:
+    """The tiles that `rect` touches, in tile coordinates."""
+    corners = rect.x, rect.y, rect.right - 1, rect.bottom - 1
+    return spanning(*(value >> TILE_SHIFT for value in corners))
+
+
+def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
+    """The distinct tiles; then for each block its tile's index, and its place in that tile."""
+    columns, rows = grid.split_keys(block_keys)
+    return *grid.group(columns >> 1, rows >> 1), 2 * (rows & 1) + (columns & 1)
+
+
+class TileTable:
+    def __init__(self, capacity: int) -> None:
+        self.keys = np.zeros(capacity, np.complex128)
+        self.neighbours = np.zeros((capacity, 9), np.int32)
+        self.population = np.zeros(capacity, np.uint32)
+        self.hash = np.zeros(capacity, np.uint32)
+        self.live = np.full((capacity, 4), NO_BOX, np.uint8)
+        self.restless = np.full((capacity, 4), NO_BOX, np.uint8)
+        self.unsynced = np.zeros(
+            capacity, bool
+        )  # The two textures may differ, so it must be drawn.
+        self.changed_at = np.zeros(capacity, np.int64)  # The revision that last altered its cells.
+        self.taken = np.zeros(capacity, bool)
+        self.taken[0] = True
+        self.sorted_keys: Keys = np.empty(0, np.complex128)
+        self.slots: Ints = np.empty(0, np.int64)  # In the order of sorted_keys.
+        self.scratch: Ints = np.empty(0, np.int64)  # Slots that hold no tile, for ghosts.
+        self.layout = 0  # Counts changes to which tile is where.
+
+    @property
+    def capacity(self) -> int:
+        return len(self.keys)
+
+    @property
+    def used(self) -> int:
+        return 1 + len(self.slots) + len(self.scratch)
+
+    def find(self, keys: Keys) -> Ints:
+        """The slot of each tile, or 0."""
+        places, found = grid.find(self.sorted_keys, keys)
+        return np.where(found, self.slots[places], 0) if len(self.slots) else places
+
+    def within(self, tiles: Rect) -> Ints:
+        """The slots of the tiles in a rectangle of tile coordinates, in key order."""
+        corners = tiles.x, tiles.y, tiles.right - 1, tiles.bottom - 1
+        return self.slots[grid.within(self.sorted_keys, *corners)]
+
+    def add(self, keys: Keys) -> None:
+        """Give slots to new tiles, whose keys are sorted and distinct. A free slot is empty."""
+        slots = self._take(len(keys))
+        self.keys[slots] = keys
+        places = np.searchsorted(self.sorted_keys, keys)
+        self.sorted_keys = np.insert(self.sorted_keys, places, keys)
+        self.slots = np.insert(self.slots, places, slots)
+        self.neighbours[slots] = self.find(AROUND[:, None] + keys).T
+        self._tell_neighbours(slots, slots[:, None])
+
+    def add_scratch(self, count: int) -> None:
+        self.scratch = np.concatenate([self.scratch, self._take(count)])
+
+    def idle(self) -> Ints:
+        """The tiles that are empty in both textures."""
+        slots = self.slots[self.population[self.slots] == 0]
+        return slots[(self.restless[slots, 0] == NO_CELL) & ~self.unsynced[slots]]
+
+    def remove(self, slots: Ints) -> None:
+        self.taken[slots] = False
+        self._tell_neighbours(slots, 0)
+        kept = self.taken[self.slots]
+        self.sorted_keys, self.slots = self.sorted_keys[kept], self.slots[kept]
+
+    def repacked(self, capacity: int) -> "TileTable":
+        """The same tiles in the first slots of a new table, in key order, without scratch."""
+        table = TileTable(capacity)
+        table.sorted_keys, table.slots = self.sorted_keys, table._take(len(self.slots))
+        renumbered = np.zeros(self.capacity, np.int32)
+        renumbered[self.slots] = table.slots
+        table.neighbours[table.slots] = renumbered[self.neighbours[self.slots]]
+        for name in ("keys", "population", "hash", "live", "restless", "changed_at"):
+            getattr(table, name)[table.slots] = getattr(self, name)[self.slots]
+        return table
+
+    def record(self, slots: Ints, summaries: NDArray[np.void], revision: int) -> None:
+        self.population[slots] = summaries["population"]
+        self.live[slots] = summaries["live"]
+        self.hash[slots] = summaries["hash"]
+        self.changed_at[slots] = revision
+
+    def restless_slots(self) -> Ints:
+        return np.flatnonzero(self.restless[:, 0] != NO_CELL)
+
+    def wake_all(self) -> None:
+        """Forget what was still: it may not be under a pass of another kind."""
+        self.unsynced[self.restless_slots()] = True
+        self.restless[:] = self.live
+
+    def boxes(self, slots: Ints, boxes: NDArray[np.uint8]) -> Ints:
+        """These slots' boxes in cell coordinates, as [left, top, right, bottom][slot]."""
+        corners = np.stack(grid.split_keys(self.keys[slots]) * 2) * TILE
+        return corners + boxes[slots].T
+
+    def bounds(self) -> Rect | None:
+        occupied = np.flatnonzero(self.population)
+        if not len(occupied):
+            return None
+        left, top, right, bottom = self.boxes(occupied, self.live)
+        return spanning(int(left.min()), int(top.min()), int(right.max()), int(bottom.max()))
+
+    def digest(self) -> int:
+        slots = self.slots[self.population[self.slots] > 0]
+        return hash((self.keys[slots].tobytes(), self.hash[slots].tobytes()))
+
+    def _take(self, count: int) -> Ints:
+        slots = np.flatnonzero(~self.taken)[:count]
+        self.taken[slots] = True
+        self.layout += 1
+        return slots
+
+    def _tell_neighbours(self, slots: Ints, value: Ints | int) -> None:
+        self.neighbours[self.neighbours[slots], np.arange(8, -1, -1)] = value
+        self.neighbours[0] = 0
+        self.layout += 1

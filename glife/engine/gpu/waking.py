@@ -1,0 +1,99 @@
+"""Which tiles a batch of passes must draw, and from which pass on.
+
+A change spreads at most one cell a generation. So a sleeping tile joins the batch at the first
+pass that could carry a change to it, and a missing tile is added first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glife.core import grid
+from glife.core.errors import CapacityError
+from glife.core.grid import Ints, Keys
+from glife.core.limits import MAX_COORDINATE
+from glife.core.topology import Topology, images
+from glife.engine.gpu.boxes import carried, clipped, covering, near_edge
+from glife.engine.gpu.store import TileStore
+from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TILE_SHIFT, TileTable, tiles_over
+
+GROWTH = "the growing pattern"
+
+
+class Awake(NamedTuple):
+    slots: Ints  # Those that wake sooner come first.
+    counts: list[int]  # How many of them each pass draws.
+
+
+def wake(store: TileStore, topology: Topology, length: int, passes: int) -> Awake:
+    """Plan `passes` passes of `length` generations, which reach no farther than one tile."""
+    reach = length * passes
+    while True:
+        table = store.table
+        restless = table.restless_slots()
+        keys, slots, distances = _reached(table, restless, topology, reach)
+        missing = np.flatnonzero(slots == 0)
+        if not len(missing):
+            break
+        new = np.unique(keys[missing])
+        _require_in_range(new)
+        if not store.make_room(len(new), GROWTH):
+            table.add(new)
+            slots[missing] = table.find(keys[missing])
+            break
+
+    first_pass = np.full(table.capacity, passes, np.uint8)
+    np.minimum.at(first_pass, slots, ((distances - 1) // length).astype(np.uint8))
+    first_pass[restless] = first_pass[table.unsynced] = 0
+    awake = np.flatnonzero(first_pass < passes)
+    starts = first_pass[awake]
+    counts = np.cumsum(np.bincount(starts, minlength=passes))
+    return Awake(awake[np.argsort(starts, kind="stable")], counts.tolist())
+
+
+def _reached(
+    table: TileTable, restless: Ints, topology: Topology, reach: int
+) -> tuple[Keys, Ints, Ints]:
+    """The quiet tiles within reach of a change: keys, slots (0 if missing) and distances."""
+    neighbours = table.neighbours[restless]
+    tile, direction = np.nonzero((table.restless[:, 0] == NO_CELL)[neighbours])
+    left, top, right, bottom = table.restless[restless[tile]].T.astype(np.int64)
+    across = np.choose(direction % 3, (left + 1, 0, TILE - right))
+    down = np.choose(direction // 3, (top + 1, 0, TILE - bottom))
+    distances = np.maximum(across, down)
+    near = distances <= reach
+    tile, direction, distances = tile[near], direction[near], distances[near]
+    keys = table.keys[restless[tile]] + AROUND[direction]
+    slots = neighbours[tile, direction].astype(np.int64)
+    if not topology.bounded:
+        return keys, slots, distances
+
+    board, (x, y) = tiles_over(topology.rect), grid.split_keys(keys)
+    on_board = ((x >= board.x) & (x < board.right) | (not topology.width)) & (
+        (y >= board.y) & (y < board.bottom) | (not topology.height)
+    )
+    keys, slots, distances = keys[on_board], slots[on_board], distances[on_board]
+    if topology.kind == "plane":
+        return keys, slots, distances
+
+    changes = table.boxes(restless, table.restless)
+    changes = changes[:, near_edge(changes, topology, reach)] + [
+        [-reach],
+        [-reach],
+        [reach],
+        [reach],
+    ]
+    beyond = np.concatenate([carried(changes, image) for image in images(topology)[1:]], axis=1)
+    _, columns, rows = covering(clipped(beyond, topology.rect), TILE_SHIFT)
+    joined = grid.make_keys(columns, rows)
+    return (
+        np.concatenate([keys, joined]),
+        np.concatenate([slots, table.find(joined)]),
+        np.concatenate([distances, np.ones(len(joined), np.int64)]),
+    )
+
+
+def _require_in_range(keys: Keys) -> None:
+    coordinates, limit = keys.view(np.float64), MAX_COORDINATE // TILE
+    if coordinates.min() < -limit or coordinates.max() >= limit:
+        raise CapacityError("the pattern has reached the limit of 2^40 cells from the origin")

@@ -1,0 +1,137 @@
+"""A GL context with its compiled shaders. All GL work happens inside `with device:`."""
+
+import contextlib
+import weakref
+from collections.abc import Iterator
+from typing import Self
+
+import moderngl
+
+from glife.core.errors import CapacityError
+from glife.core.limits import format_bytes
+from glife.gl import calls
+from glife.gl.headless import create_headless_context, others_set_aside
+from glife.gl.shader import Shader
+
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_MEMORY_QUERIES = {"GL_NVX_gpu_memory_info": 0x9047, "GL_ATI_meminfo": 0x87FC}  # Both in KiB.
+_KEPT_SHADERS = 64
+_STATE = {
+    calls.BLEND: False,
+    calls.CULL_FACE: False,
+    calls.DEPTH_TEST: False,
+    calls.DITHER: False,
+    calls.RASTERIZER_DISCARD: False,
+    calls.SCISSOR_TEST: False,
+    calls.STENCIL_TEST: False,
+    calls.PROGRAM_POINT_SIZE: True,
+}
+
+
+class Device:
+    """Wraps a context that is current now. `with` leaves other GL code's state as it was."""
+
+    def __init__(self, context: moderngl.Context, *, owned: bool) -> None:
+        self.context = context
+        self.calls = calls.Calls(context)
+        self.name: str = context.info["GL_RENDERER"]
+        self.version: str = context.info["GL_VERSION"]
+        self.max_side: int = min(
+            context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]
+        )
+        self.software = any(word in self.name.lower() for word in _SOFTWARE)
+        self.memory = None if self.software else self._memory()
+        self._shaders: dict[tuple[object, ...], Shader] = {}
+        self._entered: list[contextlib.AbstractContextManager[None]] = []
+        self._destroy = weakref.finalize(self, _destroy, context) if owned else None
+        if self._destroy:
+            self._destroy.atexit = False  # The driver may be gone by then.
+            self._switch(_STATE)
+
+    @staticmethod
+    def open(context: moderngl.Context | None = None) -> "Device":
+        """A device on someone else's context, or on a headless one of its own."""
+        if context is not None:
+            return Device(context, owned=False)
+        with others_set_aside():
+            created = create_headless_context()
+            try:
+                return Device(created, owned=True)
+            finally:
+                created.__exit__(None, None, None)
+
+    def __enter__(self) -> Self:
+        if self._entered:
+            scope: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
+        else:
+            scope = self._made_current() if self._destroy else self._state_saved()
+        scope.__enter__()
+        self._entered.append(scope)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._entered.pop().__exit__(None, None, None)
+
+    def shader(self, vertex: str, fragment: str, **defines: int | str) -> Shader:
+        """Compile once. Do not keep the result: the least recently used are released."""
+        key = (vertex, fragment, *defines.items())
+        shader = self._shaders.pop(key, None) or Shader(self.context, vertex, fragment, defines)
+        self._shaders[key] = shader
+        if len(self._shaders) > _KEPT_SHADERS:
+            self._shaders.pop(next(iter(self._shaders))).release()
+        return shader
+
+    def forget_errors(self) -> None:
+        """Clear errors that other GL code left, so that the next check is about our own call."""
+        for _ in range(8):
+            if self.context.error == "GL_NO_ERROR":
+                return
+
+    def refusal(self, size: int) -> CapacityError:
+        self.forget_errors()
+        return CapacityError(
+            f"{self.name} could not allocate a texture of {format_bytes(size)}; "
+            "close other programs, or use a smaller pattern or frame"
+        )
+
+    def close(self) -> None:
+        if self._shaders:
+            with self:
+                while self._shaders:
+                    self._shaders.popitem()[1].release()
+        if self._destroy:
+            self._destroy()
+
+    @contextlib.contextmanager
+    def _made_current(self) -> Iterator[None]:
+        with others_set_aside(), self.context:
+            yield
+
+    @contextlib.contextmanager
+    def _state_saved(self) -> Iterator[None]:
+        gl = self.calls
+        switches = {switch: bool(gl.is_enabled(switch)) for switch in _STATE}
+        viewport = gl.integers(calls.VIEWPORT)
+        drawing = gl.integers(calls.DRAW_FRAMEBUFFER_BINDING)[0]
+        reading = gl.integers(calls.READ_FRAMEBUFFER_BINDING)[0]
+        self._switch(_STATE)
+        yield
+        self._switch(switches)
+        gl.bind_framebuffer(calls.DRAW_FRAMEBUFFER, drawing)
+        gl.bind_framebuffer(calls.READ_FRAMEBUFFER, reading)
+        gl.viewport(*viewport)
+
+    def _switch(self, switches: dict[int, bool]) -> None:
+        for switch, on in switches.items():
+            (self.calls.enable if on else self.calls.disable)(switch)
+
+    def _memory(self) -> int | None:
+        for extension, query in _MEMORY_QUERIES.items():
+            if extension in self.context.extensions:
+                return self.calls.integers(query)[0] * 1024 or None
+        return None
+
+
+def _destroy(context: moderngl.Context) -> None:
+    with others_set_aside():
+        context.release()

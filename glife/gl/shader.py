@@ -1,0 +1,84 @@
+"""A compiled program, and the two ways that glife draws: a point a tile, or a whole rectangle."""
+
+from typing import Any, Protocol
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.errors import ResourceError
+from glife.gl.source import Defines, numbered, shader_sources
+
+
+class Target(Protocol):
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    def use(self, size: tuple[int, int] | None = None) -> None:
+        """Draw into this from now on: all of it, or a corner of `size`."""
+
+
+class Shader:
+    def __init__(
+        self, context: moderngl.Context, vertex: str, fragment: str, defines: Defines
+    ) -> None:
+        sources = shader_sources(vertex, fragment, defines)
+        try:
+            self.program = context.program(*sources)
+        except moderngl.Error as error:
+            failure = ResourceError(
+                f"the graphics driver could not compile {fragment}; update the driver, "
+                "or run with --debug and report what it prints"
+            )
+            failure.add_note("\n".join(map(numbered, sources)))
+            raise failure from error
+        self._context = context
+        self._uniforms: dict[str, Any] = {name: self.program[name] for name in self.program}
+        self._buffer = context.buffer(reserve=4, dynamic=True)
+        self._array: moderngl.VertexArray | None = None
+        self._loaded = 0
+
+    def load(self, vertices: NDArray[np.int32]) -> None:
+        """Take a row of integers for each point, in the order of the attributes' locations."""
+        self._buffer.orphan(vertices.nbytes)
+        self._buffer.write(np.ascontiguousarray(vertices))
+        self._loaded = len(vertices)
+
+    def draw_points(self, target: Target, count: int | None = None, **uniforms: Any) -> None:
+        """Draw the first `count` of the points that were loaded, or all."""
+        target.use()
+        self.bind(targetSize=target.size, **uniforms)
+        self._vertex_array().render(moderngl.POINTS, self._loaded if count is None else count)
+
+    def fill(self, target: Target, size: tuple[int, int] | None = None, **uniforms: Any) -> None:
+        target.use(size)
+        self.bind(**uniforms)
+        self._vertex_array().render(moderngl.TRIANGLES, 3)
+
+    def bind(self, **uniforms: Any) -> None:
+        """Set uniforms, giving each texture a unit. A variant may have no use for some."""
+        unit = 0
+        for name, value in uniforms.items():
+            if name not in self._uniforms:
+                continue
+            if isinstance(value, moderngl.Texture | moderngl.TextureArray):
+                value.use(unit)
+                value, unit = unit, unit + 1
+            self._uniforms[name].value = value
+
+    def release(self) -> None:
+        for resource in (self._array, self._buffer, self.program):
+            if resource is not None:
+                resource.release()
+
+    def _vertex_array(self) -> moderngl.VertexArray:
+        if self._array is None:
+            inputs = sorted(
+                (member.location, f"{member.dimension}i", name)
+                for name, member in self._uniforms.items()
+                if isinstance(member, moderngl.Attribute) and not name.startswith("gl_")
+            )
+            layout = " ".join(form for _, form, _ in inputs)
+            content = [(self._buffer, layout, *(name for _, _, name in inputs))] if inputs else []
+            self._array = self._context.vertex_array(self.program, content)
+        return self._array

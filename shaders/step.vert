@@ -1,0 +1,31 @@
+#version 330 core
+// One point for each awake tile. Its fragments learn where the 3 x 3 tiles round it are.
+#include "pool.glsl"
+
+#define EDGES 0
+
+uniform vec2 targetSize;
+layout(location = 0) in int slot;
+layout(location = 1) in ivec3 slotsAbove;
+layout(location = 2) in ivec3 slotsLevel;
+layout(location = 3) in ivec3 slotsBelow;
+flat out ivec3 above, level, below;  // Corners in the pool, as x + 65536 * y.
+#if EDGES
+layout(location = 4) in ivec4 tileBoard;
+flat out ivec4 board;
+#endif
+
+ivec3 corners(ivec3 slots) {
+    return 4 * (slots % POOL_COLUMNS + 65536 * (slots / POOL_COLUMNS));
+}
+
+void main() {
+    above = corners(slotsAbove);
+    level = corners(slotsLevel);
+    below = corners(slotsBelow);
+#if EDGES
+    board = tileBoard;
+#endif
+    gl_Position = tilePosition(slot, targetSize);
+    gl_PointSize = 4.0;
+}

@@ -1,0 +1,63 @@
+"""What several test files share."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+
+from glife import Pattern
+from glife.core.pattern import blocks_of
+from glife.core.rule import parse_rule
+from glife.engine.reference import ReferenceEngine
+
+ROOT = Path(__file__).resolve().parent.parent
+GLIDER = Pattern.parse("bo$2bo$3o!")
+
+
+def noise(rect, seed, density=0.4):
+    cells = np.random.default_rng(seed).random((rect.height, rect.width)) < density
+    return Pattern.from_array(cells, rect.x, rect.y)
+
+
+def start(engine, pattern, rule="B3/S23", generation=0):
+    parsed, topology, _ = parse_rule(rule)
+    engine.reset(blocks_of(pattern).clipped(topology.rect), parsed, topology, generation)
+    return engine
+
+
+class Twins:
+    """The GPU engine beside the reference. Every call goes to both, and they must then agree."""
+
+    def __init__(self, gpu, pattern, rule="B3/S23", generation=0):
+        self.gpu = start(gpu, pattern, rule, generation)
+        self.reference = start(ReferenceEngine(), pattern, rule, generation)
+        self.check()
+
+    def step(self, *counts):
+        for count in counts:
+            self.gpu.step(count)
+            self.reference.step(count)
+            self.check()
+
+    def flip(self, pattern):
+        for engine in (self.gpu, self.reference):
+            engine.flip(blocks_of(pattern).clipped(engine.topology.rect))
+        self.check()
+
+    def check(self):
+        gpu, reference = self.gpu, self.reference
+        assert gpu.generation == reference.generation
+        assert Pattern(gpu.read() ^ reference.read()).cells()[:8].tolist() == []
+        assert (gpu.population, gpu.bounds) == (reference.population, reference.bounds)
+
+
+def bgolly(pattern, generations, folder):
+    """What Golly makes of a pattern. Its RLE has no position, so only the shape."""
+    assert shutil.which("bgolly"), "install golly, or run scripts/test"
+    source, result = folder / "in.rle", folder / "out.rle"
+    pattern.save(source)
+    command = ["bgolly", "-q", "-q", "-m", str(generations), "-o", result, source]
+    subprocess.run(command, check=True, capture_output=True)
+    lines = result.read_text().splitlines()
+    return Pattern.parse("".join(line for line in lines if line[0] not in "#x")).normalised()

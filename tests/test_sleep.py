@@ -1,0 +1,72 @@
+"""Sleeping tiles must behave exactly as if they had been stepped."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import glife
+from glife import Pattern, Rect
+from tests.support import GLIDER, Twins, noise, start
+
+MOLD = Pattern.parse("3b2o$2bo2bo$o2bobo$4bo$ob2o$bo!")
+BLOCK = Pattern.parse("2o$2o!")
+STEPS = st.lists(st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 24, 64, 130]), min_size=3, max_size=7)
+
+
+def asleep(gpu):
+    return len(gpu.store.table.restless_slots()) == 0
+
+
+@pytest.mark.parametrize("name", ["blinker", "pulsar", "mold", "pentadecathlon"])
+@settings(max_examples=15)
+@given(
+    dx=st.integers(-16, 2),
+    dy=st.integers(-16, 2),
+    steps=STEPS,
+    board=st.sampled_from(["P0,0", "T256,256"]),
+)
+def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
+    oscillator = (MOLD if name == "mold" else glife.load(name)).moved(dx, dy)
+    Twins(gpu, oscillator | oscillator.moved(128, 40), f"B3/S23:{board}").step(*steps)
+
+
+def test_sleepers_cost_nothing_and_keep_their_phase(gpu):
+    ash = glife.load("blinker").moved(-1, 0) | MOLD.moved(125, 125) | BLOCK.moved(-129, -1)
+    twins = Twins(gpu, ash)
+    twins.step(16)
+    assert asleep(gpu)
+    gpu.step(10**15 + 3)
+    twins.reference.step(3)
+    assert gpu.read() == twins.reference.read()
+
+
+@settings(max_examples=12)
+@given(seed=st.integers(0, 999), offset=st.integers(-12, 12), steps=STEPS)
+def test_a_glider_wakes_old_ash(gpu, seed, offset, steps):
+    ash = Pattern()
+    for index, (x, y) in enumerate([(-1, -1), (5, 6), (-8, 4), (4, -9), (12, 12)]):
+        ash |= (glife.load("blinker") if seed >> index & 1 else BLOCK).moved(x, y)
+    twins = Twins(gpu, ash | GLIDER.moved(-200 + offset, -200))
+    twins.step(704, *steps, 128)
+
+
+@pytest.mark.parametrize("x", [0, 64, 126, 127])
+def test_an_edit_wakes_a_sleeping_tile_and_its_neighbours(gpu, x):
+    twins = Twins(gpu, BLOCK.moved(x, 126) | BLOCK.moved(x + 3, 129))
+    twins.step(64)
+    assert asleep(gpu)
+    twins.flip(noise(Rect(x - 3, 124, 4, 4), x, 0.6))
+    twins.step(8, 64)
+
+
+def test_an_edit_that_undoes_the_last_pass(gpu):
+    twins = Twins(gpu, GLIDER.moved(125, 125))
+    twins.step(8)
+    twins.flip(GLIDER.moved(125, 125) ^ GLIDER.moved(127, 127))
+    twins.step(8, 8)
+
+
+def test_a_rule_change_wakes_everything(gpu):
+    start(gpu, BLOCK.moved(127, 127)).step(64)
+    assert asleep(gpu)
+    Twins(gpu, Pattern(gpu.read()), "B2/S", gpu.generation).step(8, 1)
