@@ -1,0 +1,119 @@
+"""Testing a population trend by running on, and finding the period of the cells behind it.
+
+Each function here is a generator that yields after a small piece of work, and leaves the engine
+on a later generation.
+"""
+
+import itertools
+import math
+from collections.abc import Generator
+from typing import TypeVar
+
+import numpy as np
+
+from glife.analysis.snapshot import rule_period
+from glife.analysis.trends import Trend, predicted
+from glife.core.bits import Words
+from glife.core.blocks import Blocks
+from glife.core.grid import Ints
+from glife.core.rect import Rect
+from glife.engine.protocol import Engine
+
+T = TypeVar("T")
+Work = Generator[None, None, T]
+
+_STRIDE = 19  # Less than a collision lasts, and a prime, so that every phase gets sampled.
+_SHORTEST_LOOK = 1024
+_GLIDER_PACE, _CORDERSHIP_PACE = 4, 12  # Generations to cross a cell.
+_MOST_MULTIPLES = 60
+_MOST_BARRELS = 4
+_LARGEST_ASH = 2**20
+
+
+def look_ahead_distance(engine: Engine, trend: Trend, watched: int, origin: Rect) -> int:
+    """Generations enough for whatever is flying to reach whatever it might hit."""
+    if trend.degree == 2:  # A parabola is no accident, and a breeder is dear to run.
+        return max(_SHORTEST_LOOK, trend.period)
+    board, now = engine.topology, engine.bounds or origin
+    return max(
+        _SHORTEST_LOOK,
+        watched if trend.degree else 8 * trend.period,
+        _CORDERSHIP_PACE * max(origin.width, origin.height, board.width, board.height),
+        0 if trend.degree else _GLIDER_PACE * max(now.width, now.height),
+    )
+
+
+def doubt(engine: Engine, populations: Ints, trend: Trend, distance: int) -> Work[int | None]:
+    """None if the trend holds for `distance` more generations, else how far that got."""
+    sizes = []
+    for ahead in range(_STRIDE, distance + _STRIDE, _STRIDE):
+        engine.step(_STRIDE)
+        if engine.population != predicted(populations, trend, len(populations) - 1 + ahead):
+            return ahead
+        bounds = engine.bounds
+        sizes.append(bounds.width + bounds.height if bounds else 0)
+        yield
+    # What does not spread will come back exactly, perhaps after several population periods.
+    quarter = len(sizes) // 4
+    return None if trend.degree or min(sizes[-quarter:]) > max(sizes[:quarter]) else distance
+
+
+def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
+    """After how long every object looks the same again: 4 for a blinker and a glider."""
+    if engine.population > _LARGEST_ASH:
+        return None
+    stride = math.lcm(population_period, rule_period(engine.rule))
+    moments = [_moments(engine.read())]
+    for multiple in range(1, _MOST_MULTIPLES + 1):
+        for _ in range(2):
+            yield from _stepping(engine, stride)
+            moments.append(_moments(engine.read()))
+        first, second, third = moments[::multiple]
+        if first[0] == second[0] and (second - first == third - second).all():
+            return multiple * stride
+    return None
+
+
+def gun_period(engine: Engine, growth_period: int, origin: Rect) -> Work[int]:
+    """The period of what stands where the pattern began, if that is a multiple of the growth's.
+
+    A gun that fires from two barrels in turn grows twice in each of its own periods.
+    """
+    cells, period = engine.read(origin), 0
+    while not period or engine.read(origin) != cells:
+        if period == _MOST_BARRELS * growth_period:
+            return growth_period
+        yield from _stepping(engine, growth_period)
+        period += growth_period
+    # A puffer leaves ash there, which is back sooner: its period is no part of the growth.
+    for elapsed in range(1, period // 2 + 1) if period > growth_period else ():
+        yield from _stepping(engine, 1)
+        if period % elapsed == 0 and engine.read(origin) == cells:
+            return growth_period
+    return period
+
+
+def _stepping(engine: Engine, generations: int) -> Work[None]:
+    for done in range(0, generations, _STRIDE):
+        engine.step(min(_STRIDE, generations - done))
+        yield
+
+
+def _moments(cells: Blocks) -> Words:
+    """Mass and moments, modulo 2^64, where each cell weighs a hash of its neighbourhood.
+
+    When every object is back in its shape the mass is back too, and the moments have moved on by
+    the same amount as last time.
+    """
+    xs, ys = (values.view(np.uint64) for values in cells.cells())
+    row = 0x9E3779B97F4A7C15  # Any large odd number keeps places apart.
+    places = xs + ys * np.uint64(row)
+    order = np.argsort(places)
+    xs, ys, places = xs[order], ys[order], places[order]
+    weights = np.ones(len(places), np.uint64)
+    for dx, dy in itertools.product((-1, 0, 1), repeat=2):
+        beside = places + np.uint64((dx + dy * row) % 2**64)
+        alive = places.take(np.searchsorted(places, beside), mode="clip") == beside
+        weights = (weights + alive) * np.uint64(row)
+        weights ^= weights >> np.uint64(29)
+    return np.array([weights.sum(), (weights * xs).sum(), (weights * ys).sum()], np.uint64)

@@ -1,0 +1,94 @@
+"""Noticing that the cells have come back, in place or moved."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from glife.analysis.snapshot import Snapshot, rule_period
+from glife.core.blocks import Blocks
+from glife.core.grid import Ints
+from glife.core.topology import Topology
+from glife.engine.protocol import Engine
+
+Displacement = tuple[int, int]
+
+_LARGEST_UNWRAPPED = 2**18  # Cells. Anything larger on a torus counts only when back in place.
+_CUTS_TRIED = 4
+
+
+class Landmark:
+    """One generation's cells, for later ones to be compared with.
+
+    A move counts only where the same future must follow it: along an infinite side, or round a
+    plain torus. A glider between walls is not a spaceship, since it is going to hit one.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.snapshot = Snapshot.of(engine)
+        self._digest, self._parities = engine.digest(), rule_period(engine.rule)
+        self._topology = topology = engine.topology
+        cells = self.snapshot.cells
+        self._wraps = (
+            topology.kind == "torus"
+            and not topology.shift
+            and 0 < cells.population <= _LARGEST_UNWRAPPED
+        )
+        self.shape = cells  # In one piece, even if it lies across a torus's edge.
+        if self._wraps:
+            self._corner, self.shape = next(_unwrapped(cells, topology, (0, 0)))
+
+    def displacement(self, engine: Engine, population: int) -> Displacement | None:
+        """How far the engine's cells are from these, if they are the same cells."""
+        cells, elapsed = self.snapshot.cells, engine.generation - self.snapshot.generation
+        if population != cells.population or elapsed % self._parities:
+            return None
+        then, now = cells.bounds, engine.bounds
+        if then is None or now is None:
+            return 0, 0
+        if now == then and engine.digest() == self._digest and engine.read() == cells:
+            return 0, 0
+        if self._wraps:
+            return self._displacement_round_torus(engine.read(), elapsed)
+        dx, dy = now.x - then.x, now.y - then.y
+        if (dx and self._topology.width) or (dy and self._topology.height):
+            return None
+        if (dx or dy) and now == then.moved(dx, dy) and engine.read() == cells.moved(dx, dy):
+            return dx, dy
+        return None
+
+    def _displacement_round_torus(self, cells: Blocks, elapsed: int) -> Displacement | None:
+        for (x, y), shape in _unwrapped(cells, self._topology, self._corner):
+            dx = _shortest(x - self._corner[0], self._topology.width)
+            dy = _shortest(y - self._corner[1], self._topology.height)
+            # Faster than light, it is only two parts of the pattern that have swapped looks.
+            if shape == self.shape and max(abs(dx), abs(dy)) <= elapsed:
+                return dx, dy
+        return None
+
+
+def _unwrapped(
+    cells: Blocks, topology: Topology, near: tuple[int, int]
+) -> Iterator[tuple[tuple[int, int], Blocks]]:
+    """The torus cut open where it is emptiest: each likely corner, and the cells seen from it."""
+    (xs, ys), width, height = cells.cells(), topology.width, topology.height
+    for x, y in itertools.product(_cuts(xs, width, near[0]), _cuts(ys, height, near[1])):
+        across = (xs - x) % width if width else xs - x
+        down = (ys - y) % height if height else ys - y
+        yield (x, y), Blocks.from_cells(across, down)
+
+
+def _cuts(live: Ints, side: int, near: int) -> list[int]:
+    """The lines that follow the widest gaps round one axis, the nearest to `near` first."""
+    if not side:
+        return [int(live.min())]
+    lines = np.unique(live)
+    gaps = np.diff(lines, prepend=lines[-1] - side) - 1
+    if gaps.max() < 2:  # The cells are joined all the way round, so they have no place to leave.
+        return [0]
+    widest: list[int] = lines[gaps == gaps.max()].tolist()
+    return sorted(widest, key=lambda line: abs(_shortest(line - near, side)))[:_CUTS_TRIED]
+
+
+def _shortest(distance: int, side: int) -> int:
+    return (distance + side // 2) % side - side // 2 if side else distance

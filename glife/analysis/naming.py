@@ -1,0 +1,117 @@
+"""What a pattern is called, whatever its phase and orientation: its apgcode and gallery name.
+
+Only small things are run here, on a numpy engine of their own and the infinite plane.
+"""
+
+import itertools
+from functools import cache
+
+import numpy as np
+
+from glife.analysis.confirming import Work
+from glife.analysis.snapshot import Snapshot, rule_period
+from glife.core.blocks import Blocks
+from glife.core.pattern import Pattern, blocks_of
+from glife.core.rule import Rule
+from glife.core.topology import Topology
+from glife.engine.reference import ReferenceEngine
+from glife.formats import ReadOptions, read_file
+from glife.formats.apgcode import encode_wechsler
+from glife.sources.gallery import GalleryEntry, shipped_entries
+
+_LARGEST_AREA = 2**14
+_LONGEST_PERIOD = 512
+
+Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
+
+
+def canonical_apgcode(start: Snapshot, rule: Rule, period: int) -> Work[str | None]:
+    """The shortest code over all phases and orientations, then the first in ASCII order.
+
+    None for something too large to be worth a code, or that works only on its bounded grid.
+    """
+    if period > _LONGEST_PERIOD or not _is_small(start.cells):
+        return None
+    engine, parities = _running(start, rule), rule_period(rule)
+    codes = []
+    for _ in range(period):
+        cells = engine.read()
+        if cells.bounds is None or not _is_small(cells):
+            return None
+        if engine.generation % parities == 0:  # A code is loaded as generation 0.
+            picture = cells.to_array(cells.bounds)
+            for swap, down, across in _symmetries(rule):
+                turned = (picture.T if swap else picture)[::down, ::across]
+                codes.append(encode_wechsler(Pattern.from_array(turned)))
+        engine.step(1)
+        yield
+    end = engine.read()
+    if _cornered(end) != _cornered(start.cells):
+        return None
+    prefix = f"xq{period}" if end != start.cells else f"xp{period}"
+    if prefix == "xp1":
+        prefix = f"xs{end.population}"
+    return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
+
+
+def gallery_entry(
+    start: Snapshot, rule: Rule, period: int | None, cyclic: bool
+) -> Work[GalleryEntry | None]:
+    """The shipped pattern that this is. Only those that claim a fitting period are run."""
+    shapes, parities = None, rule_period(rule)
+    for entry in shipped_entries():
+        if cyclic and entry.period != period:
+            continue
+        pattern = _pattern_of(entry)
+        yield
+        # A puffer that is its own mirror image half-way round grows with half its period.
+        fits = period and entry.period in (period, 2 * period)
+        if pattern.rule != rule or not (fits or pattern.population == start.cells.population):
+            continue
+        engine = _running(Snapshot(blocks_of(pattern), pattern.generation), rule)
+        for _ in range(entry.period if fits and entry.period else 1):
+            in_step = (engine.generation - start.generation) % parities == 0
+            if in_step and engine.population == start.cells.population:
+                shapes = shapes or [_oriented(start.cells, way) for way in _symmetries(rule)]
+                if _cornered(engine.read()) in shapes:
+                    return entry
+            engine.step(1)
+            yield
+    return None
+
+
+@cache
+def _pattern_of(entry: GalleryEntry) -> Pattern:
+    return read_file(entry.path, ReadOptions())
+
+
+@cache
+def _symmetries(rule: Rule) -> list[Orientation]:
+    """The turns and flips under which a pattern still behaves the same: fewer in a hex rule."""
+    table, cells = rule.table.reshape((2,) * 9), np.arange(9).reshape(3, 3)
+    return [
+        (swap, down, across)
+        for swap, down, across in itertools.product((False, True), (1, -1), (1, -1))
+        if (table.transpose((cells.T if swap else cells)[::down, ::across].ravel()) == table).all()
+    ]
+
+
+def _oriented(cells: Blocks, orientation: Orientation) -> Blocks:
+    swap, down, across = orientation
+    cells = cells.transposed() if swap else cells
+    cells = cells.mirrored_y() if down < 0 else cells
+    return _cornered(cells.mirrored_x() if across < 0 else cells)
+
+
+def _cornered(cells: Blocks) -> Blocks:
+    return cells.moved(-cells.bounds.x, -cells.bounds.y) if cells.bounds else cells
+
+
+def _is_small(cells: Blocks) -> bool:
+    return cells.bounds is not None and cells.bounds.width * cells.bounds.height <= _LARGEST_AREA
+
+
+def _running(start: Snapshot, rule: Rule) -> ReferenceEngine:
+    engine = ReferenceEngine()
+    engine.reset(start.cells, rule, Topology(), start.generation)
+    return engine

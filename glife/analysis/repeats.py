@@ -1,0 +1,55 @@
+"""The first generation that equals an earlier one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from glife.analysis.snapshot import Snapshot, rule_period
+from glife.core.limits import whole_number
+from glife.engine.protocol import Engine
+from glife.engine.universe import Universe, engine_of
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """Generation `first + period` has the same cells in the same places as generation `first`."""
+
+    first: int
+    period: int
+
+
+def find_repeat(
+    universe: Universe, limit: int | None = None, on_generation: Callable[[], None] | None = None
+) -> Repeat | None:
+    """Step `universe` to the first generation that equals an earlier one, or `limit` generations.
+
+    `on_generation` is called after each step. A pattern that travels or grows never repeats, so
+    give it a limit. Only a hash is kept of each generation; a match is confirmed by running from
+    the start again and comparing cells.
+    """
+    engine = engine_of(universe)
+    if limit is not None:
+        limit = whole_number(limit, "the number of generations", least=0)
+    start, parities = Snapshot.of(engine), rule_period(engine.rule)
+    seen: dict[int, int] = {}
+    while True:
+        key = engine.digest() * parities + engine.generation % parities
+        while (earlier := seen.get(key)) is not None:
+            if _equals_earlier(engine, start, earlier):
+                return Repeat(earlier, engine.generation - earlier)
+            key += parities  # Other cells with the same hash: both must be remembered.
+        seen[key] = engine.generation
+        if engine.generation - start.generation == limit:
+            return None
+        engine.step(1)
+        if on_generation:
+            on_generation()
+
+
+def _equals_earlier(engine: Engine, start: Snapshot, generation: int) -> bool:
+    now = Snapshot.of(engine)
+    try:
+        start.restore(engine)
+        engine.step(generation - start.generation)
+        return engine.read() == now.cells
+    finally:
+        now.restore(engine)
