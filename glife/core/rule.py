@@ -65,6 +65,9 @@ _MAP_CELLS = {
 _COUNTS = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
 _BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNTS}(?:[/_]?s|[/_]|$){_COUNTS}")
 _SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNTS}(?:[/_]?b|[/_]|$){_COUNTS}")
+# A Generations rule with two states is an ordinary one.
+_TWO_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2")
+_LONGEST = 400
 _UNSUPPORTED = {
     r"(.*/.*/[cg]?[0-9]+|g[0-9]+b.*s.*)[vh]?": "a Generations rule, which has more than two states",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
@@ -115,9 +118,13 @@ def parse_rule(text: str) -> Spelled:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
     if not isinstance(text, str):
         raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
+    if len(text) > _LONGEST:
+        raise InputError(f"rule {quoted(text)} is too long to be a two-state rule such as B3/S23")
     name, _, suffix = "".join(text.split()).partition(":")
     base = re.sub(r"(?i)(?<=.)(history|super)$", "", name)
-    table = _read_map(base) if base[:3].upper() == "MAP" else _read_counts(base)
+    two_states = _TWO_GENERATIONS.fullmatch(base)
+    counts = two_states[1] if two_states else base
+    table = _read_map(counts) if base[:3].upper() == "MAP" else _read_counts(counts)
     topology = Topology.parse(suffix) if suffix else Topology()
     return Spelled(Rule(table.tobytes()), topology, history=base != name)
 
@@ -161,7 +168,7 @@ _BY_NAME = {_plain(name): spelling for name, spelling in (NAMED_RULES | _NICKNAM
 def _read_counts(name: str) -> Table:
     text = _BY_NAME.get(_plain(name), name).lower()
     for form, kind in _UNSUPPORTED.items():
-        if len(text) < 400 and re.fullmatch(form, text):
+        if re.fullmatch(form, text):
             raise InputError(f"rule {quoted(name)} is {kind}; glife does not run those")
     letter = text[-1].upper() if text.endswith(("v", "h")) else ""
     text = text.removesuffix(letter.lower())

@@ -41,6 +41,8 @@ def read(text: Text, options: ReadOptions) -> Pattern:
         raise _not_a_pattern(text, text.data.find(size[0].strip()))
     if about.comments and (height < 2 or width < 2 or not blocks):
         raise _not_a_pattern(text, 0)
+    if height == 1 and width > 3 and b"\n" not in text.data:
+        text.notice(0, "this was read as a board of one row; if it had more, the breaks are lost")
     if about.comments:
         text.notice(0, "the text round the board was kept as a comment")
     return about.placed(blocks, width, height)
@@ -143,7 +145,7 @@ def _list_rows(data: bytes) -> bytes:
     """A list of lists or of strings, from a program, with a row on each line."""
     data = re.sub(rb"\A[\w\s]*+=|(?:np\.)?array\(|,\s*+dtype=[\w.]++|;\s*+\Z", b"", data)
     inner = rb"[\[{(]([^][{}()]*+)[]})]"
-    rows = re.findall(inner, data)
+    rows: list[bytes] = re.findall(inner, data)
     if len(rows) == 1 and (quoted := re.findall(rb"[\"']([^\"'\n]*+)[\"']", rows[0])):
         rows, inner = quoted, rb"[\"'][^\"'\n]*+[\"']"
     elif len(rows) == 1:
@@ -188,7 +190,7 @@ def _require_one_symbol_each(text: Text) -> None:
 
 
 def _without_layout(text: Text) -> Text:
-    """Dead cells have a symbol of their own here, so blanks are there for the eye, if they can be."""
+    """Dead cells have a symbol of their own here, so blanks are probably only for the eye."""
     if b" " in text.data or b"\t" in text.data:
         text = _without_blanks(text)
     if b"\n\n" not in text.data:

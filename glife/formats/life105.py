@@ -19,7 +19,7 @@ _STARS = bytes.maketrans(b"OoXx", b"****")
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
     if b"\n" not in text.data.strip():  # The line breaks were lost.
-        mended = re.sub(rb"(?<=\S)[ \t]++(?=#|[.*]++(?!\S))", b"\n", text.data)
+        mended = re.sub(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))", b"\n", text.data)
         text = text.changed(mended)
     corners: dict[int, tuple[int, int]] = {}  # By line.
     for number, line in text.hash_lines():

@@ -53,7 +53,7 @@ def _array(data: bytes, where: str) -> NDArray[Any]:
         raise InputError(f"{where} is a damaged .npy file; save it again with np.save") from error
     if len(shape) != 2 or dtype.kind not in "biuf" or min(shape) < 0:
         raise InputError(
-            f"{where} holds a {len(shape)}-D array of {dtype.name}; cells are a 2-D array of 0 and 1"
+            f"{where} holds a {len(shape)}-D array of {dtype.name}; save a 2-D array of 0 and 1"
         )
     height, width = map(int, shape)
     if max(height * width * dtype.itemsize, height, width) > MAX_FILE_BYTES:

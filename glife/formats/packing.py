@@ -58,7 +58,7 @@ def _from_zip(data: bytes, where: str) -> bytes:
     ]
     if len(members) != 1:
         raise InputError(
-            f"{where} is a zip file with {len(members):,} pattern files in it; unzip it and open one"
+            f"{where} is a zip file with {len(members):,} patterns in it; unzip it and open one"
         )
     if members[0].file_size > MAX_FILE_BYTES:
         raise too_big(where)

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,13 +30,10 @@ _TINY = 64  # Pixels. A glider with no margin is mostly ink, and so is its rim.
 
 def read(data: bytes, where: str, options: ReadOptions) -> Pattern:
     shades, ground_is_known = _brightness(data, where, options)
-    darkest, lightest = _extremes(shades)
     if options.threshold is not None:
         level = 255 * options.threshold
     else:
-        level = (darkest + lightest) / 2 if lightest - darkest >= _LEAST_CONTRAST else 127.5
-        if np.count_nonzero(shades.histogram()) > 2:
-            notice(f"{where} has several shades, parted at {level / 255:.2f}; see --threshold")
+        level = _natural_level(shades, where)
     if options.size and _is_larger(shades.size, options.size):
         shades = _shrunk(shades, options.size)
     ink = (
@@ -67,7 +64,7 @@ def _brightness(data: bytes, where: str, options: ReadOptions) -> tuple["Image",
     from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin
 
     # Image.open has a lower size limit than ours, which can only be changed for the whole program.
-    kinds = {
+    kinds: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
         b"B": BmpImagePlugin.BmpImageFile,
         b"G": GifImagePlugin.GifImageFile,
         b"\x89": PngImagePlugin.PngImageFile,
@@ -127,9 +124,15 @@ def _flattened(image: "Image", options: ReadOptions) -> tuple["Image", bool]:
     return flat, bool(all_light or _rim(clear).mean() > 0.5)
 
 
-def _extremes(shades: "Image") -> tuple[int, int]:
+def _natural_level(shades: "Image", where: str) -> float:
+    """Halfway from the darkest shade to the lightest, so that pale ink counts too."""
     present = np.flatnonzero(shades.histogram())
-    return int(present[0]), int(present[-1])
+    darkest, lightest = int(present[0]), int(present[-1])
+    is_drawn = len(present) == 2 or lightest - darkest >= _LEAST_CONTRAST
+    level = (darkest + lightest) / 2 if is_drawn else 255 / 2
+    if len(present) > 2:
+        notice(f"{where} has several shades, parted at {level / 255:.2f}; see --threshold")
+    return level
 
 
 def _is_larger(size: tuple[int, int], board: tuple[int, int]) -> bool:

@@ -98,4 +98,4 @@ def _squares_a_pixel(
     start: int, length: int, side: int, cells_a_pixel: float, count: int
 ) -> NDArray[np.float64]:
     edges = start + np.append(np.arange(count) * cells_a_pixel, max(length, count * cells_a_pixel))
-    return np.maximum(np.diff(np.ceil((edges - side // 2) / side)), 1)
+    return np.diff(np.ceil((edges - side // 2) / side)).clip(min=1).astype(np.float64)

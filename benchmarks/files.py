@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Time reading and writing a soup's RLE of about 16 MB, beside bgolly. Each is the best of five."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import glife
+
+SOUP = "soup:4600x4600"
+
+
+def best_seconds(job: Callable[[], object]) -> float:
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def bgolly(*arguments: str | os.PathLike[str]) -> None:
+    subprocess.run(["bgolly", "-q", "-q", "-m", "0", *arguments], capture_output=True, check=True)
+
+
+def main() -> None:
+    if not shutil.which("bgolly"):
+        sys.exit("bgolly is not installed; it comes with Golly")
+    soup = glife.load(SOUP, seed=1)
+    with tempfile.TemporaryDirectory() as folder:
+        source, copy = Path(folder, "soup.rle"), Path(folder, "copy.rle")
+        write = best_seconds(lambda: soup.save(source))
+        read = best_seconds(lambda: glife.load(source))
+        their_read = best_seconds(lambda: bgolly(source))
+        their_write = best_seconds(lambda: bgolly("-o", copy, source)) - their_read
+        if glife.load(copy).normalised() != soup.normalised():
+            sys.exit("bgolly's copy of the soup differs from the soup")
+        print(f"{SOUP}, {source.stat().st_size / 1e6:.1f} MB of RLE")
+    for job, ours, theirs in (("read", read, their_read), ("write", write, their_write)):
+        print(f"{job:5}  glife {ours:.2f} s  bgolly {theirs:.2f} s  ratio {ours / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    main()

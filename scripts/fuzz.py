@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Feed a parser mutated input. The only outcomes allowed are a result and a GlifeError.
+
+    pip install atheris
+    scripts/fuzz.py rle --seconds 600
+
+An input that crashes, hangs or takes too much memory is left in the current folder, and
+`scripts/fuzz.py rle --replay FILE` runs it again.
+"""
+
+import argparse
+import contextlib
+import logging
+import resource
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import atheris
+
+with atheris.instrument_imports(include=["glife"]):
+    import glife
+    from glife.core.rule import NAMED_RULES, parse_rule, rule_string
+    from glife.formats import ReadOptions, read_pattern
+
+FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "formats" / "fixtures"
+ADDRESS_SPACE = 8 * 2**30
+SECONDS_AN_INPUT = 20
+OPTIONS = ReadOptions(memory=2**22)
+# Coverage cannot see inside a regular expression, so the fuzzer is told the words.
+WORDS = [
+    *("#CXRLE ", "Pos=", "Gen=", "x = ", ", y = ", ", rule = ", "History", "MAP", ":T", ":K", ":S"),
+    *("#C ", "#N ", "#R ", "#P ", "#G ", "#L ", "#GOLLY ", "!Name:", "pA", "aA", "yz", "1.0"),
+    *("```", "[code]", "<pre>", "<br>", "&#10;", "&nbsp;", "> ", "\\n", "\r\n", "\xa0", "true"),
+    *("-1", "1099511627776", "9223372036854775807", "9" * 30),
+]
+
+
+class Target(NamedTuple):
+    parse: Callable[[bytes], object]
+    seeds: list[bytes]
+
+
+def read_file(data: bytes) -> None:
+    """Whatever is read must also survive being written."""
+    pattern = read_pattern(data, "the input", OPTIONS)
+    if pattern.population < 10_000:
+        text = pattern.to_text("mc" if len(data) % 8 == 0 else "rle")
+        try:
+            again = read_pattern(text)
+        except glife.GlifeError as error:
+            raise AssertionError(f"cannot read what we wrote:\n{text}") from error
+        assert (again, again.rule, again.topology) == (pattern, pattern.rule, pattern.topology)
+
+
+def read_rule(data: bytes) -> None:
+    rule, topology, _ = parse_rule(data.decode(errors="replace"))
+    assert parse_rule(rule_string(rule, topology))[:2] == (rule, topology)
+
+
+def files(*globs: str) -> Target:
+    return Target(read_file, [path.read_bytes() for glob in globs for path in FIXTURES.glob(glob)])
+
+
+RULES = [*NAMED_RULES, *NAMED_RULES.values(), "34/2H:T9+2,8", "MAPARYXfg:K8*+1,9", "345/2/4:S9"]
+TARGETS = {
+    "rle": files("*.rle"),
+    "cells": files("*.cells"),
+    "life105": files("blocks.lif"),
+    "life106": files("cells.lif"),
+    "macrocell": files("*.mc"),
+    "mcell": files("*.mcl"),
+    "apgcode": files("*.apg"),
+    "board": files("*.txt", "*.csv"),
+    "markup": files("forum.rle", "chat.rle", "web.rle", "one-line.rle"),
+    "npy": files("*.npy"),
+    "picture": files("*.png", "*.gif", "*.bmp"),
+    "packed": files("*.gz", "*.zip"),
+    "rule": Target(read_rule, [rule.encode() for rule in RULES]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--replay", type=Path, metavar="FILE", help="run this one input")
+    arguments = parser.parse_args()
+    target = TARGETS[arguments.target]
+    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+    logging.getLogger("glife").setLevel(logging.ERROR)
+
+    def attempt(data: bytes) -> None:
+        with contextlib.suppress(glife.GlifeError):
+            target.parse(data)
+
+    if arguments.replay:
+        attempt(arguments.replay.read_bytes())
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        (corpus := Path(folder, "corpus")).mkdir()
+        for number, seed in enumerate(target.seeds):
+            (corpus / str(number)).write_bytes(seed)
+        escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS)
+        (words := Path(folder, "words")).write_text("".join(f'"{word}"\n' for word in escaped))
+        flags = {
+            "max_total_time": arguments.seconds,
+            "timeout": SECONDS_AN_INPUT,
+            "rss_limit_mb": ADDRESS_SPACE // 2**21,
+            "dict": words,
+            "verbosity": 0,
+            "print_final_stats": 1,
+        }
+        settings = [f"-{flag}={value}" for flag, value in flags.items()]
+        atheris.Setup([sys.argv[0], *settings, str(corpus)], attempt)
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
