@@ -187,9 +187,9 @@ class _Inquiry:
         start, rule = replace(self._start.snapshot, cells=self._start.shape), self._engine.rule
         cyclic = found.kind in ("still life", "oscillator", "spaceship")
         if cyclic and found.period:
-            found = replace(
-                found, apgcode=(yield from canonical_apgcode(start, rule, found.period))
-            )
+            moved = found.displacement or (0, 0)
+            code = yield from canonical_apgcode(start, rule, found.period, moved)
+            found = replace(found, apgcode=code)
         period = None if found.kind == "settles" else found.period
         entry = yield from gallery_entry(start, rule, period, cyclic)
         return replace(found, name=entry.name, title=entry.title) if entry else found

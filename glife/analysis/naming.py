@@ -25,18 +25,22 @@ _LONGEST_PERIOD = 512
 Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
 
 
-def canonical_apgcode(start: Snapshot, rule: Rule, period: int) -> Work[str | None]:
+def canonical_apgcode(
+    start: Snapshot, rule: Rule, period: int, displacement: tuple[int, int]
+) -> Work[str | None]:
     """The shortest code over all phases and orientations, then the first in ASCII order.
 
-    None for something too large to be worth a code, or that works only on its bounded grid.
+    None for something too large to be worth a code, or that does otherwise off its bounded grid.
     """
     if period > _LONGEST_PERIOD or not _is_small(start.cells):
         return None
     engine, parities = _running(start, rule), rule_period(rule)
     codes = []
-    for _ in range(period):
+    for elapsed in range(period):
         cells = engine.read()
         if cells.bounds is None or not _is_small(cells):
+            return None
+        if elapsed and elapsed % parities == 0 and cells == start.cells:
             return None
         if engine.generation % parities == 0:  # A code is loaded as generation 0.
             picture = cells.to_array(cells.bounds)
@@ -45,12 +49,11 @@ def canonical_apgcode(start: Snapshot, rule: Rule, period: int) -> Work[str | No
                 codes.append(encode_wechsler(Pattern.from_array(turned)))
         engine.step(1)
         yield
-    end = engine.read()
-    if _cornered(end) != _cornered(start.cells):
+    if engine.read() != start.cells.moved(*displacement):
         return None
-    prefix = f"xq{period}" if end != start.cells else f"xp{period}"
+    prefix = f"xq{period}" if any(displacement) else f"xp{period}"
     if prefix == "xp1":
-        prefix = f"xs{end.population}"
+        prefix = f"xs{start.cells.population}"
     return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
 
 

@@ -1,15 +1,21 @@
 """What the head of a pattern file says about the pattern, without reading its cells."""
 
 import gzip
+import os
 import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from glife.core.errors import InputError
+from glife.formats import READ_EXTENSIONS
+from glife.formats.text import decoded, string
+
 _HEAD_BYTES = 4096
 _LONGEST_DESCRIPTION = 400
-_TEXT = r"rle|cells|lif|life|mc|mcl|txt"
-_EXTENSION = re.compile(rf"(?i)\.(({_TEXT})(\.gz)?|gz|zip|png|gif|bmp|jpe?g|webp|tiff?|p[bgp]m)$")
+_EXTENSION = re.compile(rf"(?i)({'|'.join(map(re.escape, READ_EXTENSIONS))})(\.gz)?$")
+_WITHOUT_COMMENTS = (".npy", ".png", ".gif", ".bmp", ".zip")
+_OFTEN_NO_PATTERN = (".txt", ".csv")
 _COMMENT = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")
 _FIELD = re.compile(r"(?i)(name|author|kind|period|lifespan|also called|source):\s*(.*)")
 _NOT_PROSE = re.compile(r"#(CXRLE|Life|MCell|[A-Z]{4,}|[PRrG])$")
@@ -42,13 +48,13 @@ def has_pattern_extension(name: str) -> bool:
 def read_entry(path: Path) -> GalleryEntry | None:
     """The entry for a file, or None if it cannot be read or plainly holds no pattern."""
     extension = _EXTENSION.search(path.name)
-    if not extension:
+    if not extension or not os.path.isfile(path):  # noqa: PTH113 - never raises
         return None
     try:
-        lines = _head(path, is_text=bool(extension[2]) or extension[1].lower() == "gz")
-    except (OSError, EOFError, zlib.error):
+        lines = [] if extension[1].lower() in _WITHOUT_COMMENTS else _head(path)
+    except (OSError, EOFError, zlib.error, InputError):
         return None
-    if (extension[2] or "").lower() == "txt" and not (lines and _CELLS.match(lines[0])):
+    if extension[1].lower() in _OFTEN_NO_PATTERN and not (lines and _CELLS.match(lines[0])):
         return None
     fields, prose = _comments(lines)
     name = _printable(path.name[: extension.start()])
@@ -70,18 +76,12 @@ def read_entry(path: Path) -> GalleryEntry | None:
     )
 
 
-def _head(path: Path, is_text: bool) -> list[str]:
+def _head(path: Path) -> list[str]:
     """The first lines that are not blank."""
-    if not path.is_file():  # Opening a pipe would wait for ever.
-        raise FileNotFoundError(path)
     with path.open("rb") as file:
-        if not is_text:
-            return []
-        data = (gzip.open(file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(_HEAD_BYTES)  # noqa: SIM115
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        data = data.decode("utf-16", "replace").encode()
-    lines = data.removeprefix(b"\xef\xbb\xbf").splitlines()
-    return [_decoded(line.strip()) for line in lines if line.strip()]
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        lines = decoded(stream.read(_HEAD_BYTES), str(path)).data.splitlines()
+    return [string(line.strip()) for line in lines if line.strip()]
 
 
 def _comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
@@ -100,13 +100,6 @@ def _comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
         elif text and not re.match(r"https?://|www\.|\[\[", text):
             prose.append(text)
     return fields, prose
-
-
-def _decoded(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("latin-1")
 
 
 def _printable(text: str) -> str:

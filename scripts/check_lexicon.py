@@ -1,0 +1,104 @@
+"""Hold `glife.identify` to what the Life Lexicon states about its patterns.
+
+    python scripts/check_lexicon.py [--engine gpu|numpy] [--lexicon FOLDER]
+
+An entry's heading states its period, as "(p3)" or "(c/4 diagonally, p4)". The first diagram under
+it must have that period and speed. The Lexicon comes with Debian's golly package.
+"""
+
+import argparse
+import html
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import glife
+from glife.analysis import Identification, identify
+
+LEXICON = Path("/usr/share/golly/Help/Lexicon")
+
+_WITH_GLIDER = "The diagram shows it acting on gliders, so the whole does not repeat."
+# Diagrams that are not simply the still life, oscillator or spaceship that the heading suggests.
+EXPLAINED = {
+    "new gun": "It is a gun, and the stated period is that of its growth.",
+    "pufferfish": "It is a puffer, and the stated period is that of its growth.",
+    "Simkin glider gun": "It is a gun, drawn with a snake that catches gliders in pairs: 2 x 120.",
+    "PPS": "The diagram is only the mechanism, without the two spiders that push it.",
+    "boojum reflector": _WITH_GLIDER,
+    "buckaroo": _WITH_GLIDER,
+    "eater5": _WITH_GLIDER,
+    "natural Heisenburp": _WITH_GLIDER,
+    **{f"p{period} bouncer": _WITH_GLIDER for period in (5, 6, 7)},
+    **{f"p{period} bumper": _WITH_GLIDER for period in (4, 6, 7, 11)},
+}
+
+_HEADING = re.compile(
+    r"\((?:(?P<cells>[0-9]*|\([0-9]+,[0-9]+\))c/(?P<per>[0-9]+) ?(?P<way>[a-z]*), )?"
+    r"p(?P<period>[0-9]+)\)"
+)
+
+
+class Claim(NamedTuple):
+    name: str
+    pattern: glife.Pattern
+    kind: str
+    period: int
+    speed: str | None  # As identify writes it. The direction is missing if the heading omits it.
+
+
+def claims(folder: Path = LEXICON) -> Iterator[Claim]:
+    """Every entry that has a diagram and a period in its heading."""
+    for page in sorted(folder.glob("lex_?.htm")):
+        for entry in re.split(r"<p><a name=[^>]*>:</a>", page.read_text("latin-1"))[1:]:
+            name, _, text = (_plain(part) for part in entry.partition("</b>"))
+            heading = _HEADING.match(text)
+            diagram = re.search(r'"lexpatt:">(.*?)</a>', entry, re.DOTALL)
+            if heading and diagram:
+                rows = [[cell == "O" for cell in row] for row in diagram[1].split()]
+                period, speed = int(heading["period"]), _speed(heading)
+                kind = "spaceship" if speed else "oscillator" if period > 1 else "still life"
+                yield Claim(name, glife.Pattern.from_array(rows), kind, period, speed)
+
+
+def agrees(claim: Claim, found: Identification) -> bool:
+    same_speed = (found.speed or "").startswith(claim.speed or "")
+    return (found.kind, found.period) == (claim.kind, claim.period) and same_speed
+
+
+def _plain(markup: str) -> str:
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+
+
+def _speed(heading: re.Match[str]) -> str | None:
+    if not heading["per"]:
+        return None
+    return f"{heading['cells']}c/{heading['per']} {heading['way'].removesuffix('ly')}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Check identify against the Life Lexicon.")
+    parser.add_argument("--engine", choices=["gpu", "numpy"])
+    parser.add_argument("--lexicon", type=Path, default=LEXICON)
+    arguments = parser.parse_args()
+    stated, agreed, unexplained = Counter[str](), Counter[str](), 0
+    for claim in claims(arguments.lexicon):
+        found = identify(claim.pattern, generations=5000, engine=arguments.engine)
+        stated[claim.kind] += 1
+        if agrees(claim, found):
+            agreed[claim.kind] += 1
+            continue
+        unexplained += claim.name not in EXPLAINED
+        print(f"{claim.name}: stated {claim.kind}, period {claim.period}. Found: {found}")
+        print(f"    {EXPLAINED.get(claim.name, 'NOT EXPLAINED')}")
+    if not stated:
+        parser.error(f"no Lexicon in {arguments.lexicon}; install golly, or give --lexicon")
+    for kind, count in stated.items():
+        print(f"{kind}: {agreed[kind]} of {count} agree")
+    return 1 if unexplained else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
