@@ -13,6 +13,7 @@ from glife.core.rule import Spelled, parse_rule
 from glife.core.topology import Topology
 from glife.formats.options import ReadOptions
 
+_MOST_COMMENTS = 100_000
 _WALL = 6  # LifeHistory's one state that is more than a mark.
 _LONGEST_LINE = 2000  # Golly reads the rest of a very long comment as cells.
 _BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -42,6 +43,8 @@ class About:
             self.add_comment(re.sub(r"^#([CD]|[cdNnOo](?=\s|$))?", "", line))
 
     def add_comment(self, text: str) -> None:
+        if len(self.comments) >= _MOST_COMMENTS:
+            raise InputError(f"{self.where} is over the limit of {_MOST_COMMENTS:,} comment lines")
         self.comments.append(text.removeprefix(" ").rstrip())
 
     def set_rule(self, rule: str, place: str) -> None:
@@ -68,7 +71,7 @@ class About:
         rule, _, history = self.spelled()
         if history:
             walls = "; its walls (state 6) are gone, so it may run differently" * (_WALL in states)
-            notice(f"{self.where} has history marks, which were dropped: it runs as {rule}{walls}")
+            notice(f"{self.where} has a history rule; it runs as {rule}, without the marks{walls}")
         elif max(states, default=0) > 1:
             raise InputError(
                 f"{place}: a cell has state {max(states)}, but {rule} has only dead and alive; "

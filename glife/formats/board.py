@@ -7,6 +7,7 @@ __*         #      0,0,1        [0, 0, 1],
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -22,16 +23,20 @@ from glife.formats.text import BLANKS, Text, string
 _ALIVE = b"*#OoXx@1"
 _DEAD = b"._-0"
 _SEPARATORS = b",;\t"
-_WRAPPING = b"[](){}\"'|"
+_WRAPPING = b"[](){}\"'"
 _SHAPES = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
 _WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"
 _CAPTION = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)
 _SIZE_LINE = re.compile(rb"\s*+([1-9][0-9]{0,8})(?:[ \t,x]++|\n)([1-9][0-9]{0,8})[ \t]*+\n")
+_TRAILING_BLANKS = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
+_FRACTION = re.compile(rb"\.(?<=(?<![^\s,;\"])[01]\.)0*+(?:[eE]\+00)?(?![^\s,;\"])")
+_FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
 _MOST_CAPTIONS = 20
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
+    text.require_few_lines()
     rows = _without_captions(_trimmed(text), about)
     if size := _size_line(rows.data):
         rows = _trimmed(rows.part(size.end()))
@@ -56,16 +61,14 @@ def read_rows(text: Text, memory: int | None) -> tuple[Blocks, int, int]:
     """The cells at (0, 0), the width and the height, of rows of live and dead symbols."""
     if any(symbol in text.data for symbol in _DEAD):
         text = _without_layout(text)
-    elif b"\t" in text.data:
-        text = _dedented(text)
-        if (tab := text.data.find(b"\t")) >= 0:
-            raise text.error(tab, "a tab may be any number of dead cells; write them as dots")
+    else:
+        text = _in_blanks(text)
     stars = text.changed(text.data.translate(bytes.maketrans(_ALIVE, b"*" * len(_ALIVE))))
     cells, width, height = Collector(memory), 0, 0
     for chunk in stars.chunks():
         starts, lengths = line_spans(chunk.data)
-        xs, ys = live_cells(chunk.data, starts)
-        cells.add_cells(xs, ys + height)
+        for xs, ys in live_cells(chunk.data, starts):
+            cells.add_cells(xs, ys + height)
         width, height = max(width, int(lengths.max())), height + len(starts)
     return cells.blocks(), width, height
 
@@ -80,10 +83,9 @@ def _trimmed(text: Text) -> Text:
     stop = data.find(b"\n", last) % (len(data) + 1)
     if not any(symbol in data for symbol in _DEAD):
         row = b" " * (data.find(b"\n", first) % (len(data) + 1) - start)
-        while data.endswith(row + b"\n", 0, start):
-            start = data.rfind(b"\n", 0, start - 1) + 1
-        while data.startswith(b"\n" + row, stop):
-            stop = data.find(b"\n", stop + 1) % (len(data) + 1)
+        above, below = data[:start].lstrip(b"\n"), data[stop:].rstrip(b"\n")
+        start -= 0 if above.replace(row + b"\n", b"") else len(above)
+        stop += 0 if below.replace(b"\n" + row, b"") else len(below)
     return text.part(start, stop)
 
 
@@ -114,7 +116,9 @@ def _size_line(data: bytes) -> re.Match[bytes] | None:
 
 
 def _is_caption(line: bytes) -> bool:
-    holds_a_row = re.search(rb"[\[{][ \t]*[01tf\"']", line.lower())
+    holds_a_row = re.search(
+        rb"[\[{][ \t]*[01tf\"']|^[ \t,;]*(?:[.*_01ox][ \t,;]*){2}\W", line.lower()
+    )
     return bool(_CAPTION.fullmatch(line)) and not holds_a_row
 
 
@@ -128,9 +132,14 @@ def _in_symbols(text: Text) -> Text:
         text = _trimmed(text.changed(_list_rows(data)))
         data = text.data
     if b"e" in data or b"E" in data:
-        data = re.sub(rb"(?i)\bfalse\b", b"0", re.sub(rb"(?i)\btrue\b", b"1", data))
+        for word, digit in ((b"false", b"0"), (b"true", b"1")):
+            data = (
+                data.replace(word, digit).replace(word.title(), digit).replace(word.upper(), digit)
+            )
     if b"0." in data or b"1." in data:
-        data = re.sub(rb"(?<![^\s,;\"])([01])\.0*+(?:[eE]\+00)?(?![^\s,;\"])", rb"\1", data)
+        data = text.changed(data).without(_FRACTION).data
+    if b"|" in data:
+        data = text.changed(data).without(_FRAME).data.replace(b"|", b",")
     text = text.changed(data.translate(None, _WRAPPING))
     stray = text.first_outside(_ALIVE + _DEAD + _SEPARATORS + BLANKS)
     if stray is not None or not text.data.translate(None, _SEPARATORS + BLANKS):
@@ -160,13 +169,16 @@ def _list_rows(data: bytes) -> bytes:
 def _fields(text: Text, separator: bytes) -> Text:
     """A spreadsheet's rows, where an empty field is a dead cell."""
     data = text.data.translate(None, b" \t".replace(separator, b""))
+    while b"\n\n" in data:  # A dead row would have its separators.
+        data = data.replace(b"\n\n", b"\n")
     if crowded := re.search(rb"[^%s\n]{2}" % separator, data):
         if re.search(rb"%s[^%s\n]" % (separator, separator), data):
             raise _not_a_pattern(text.changed(data), crowded.start())
         return text.changed(data.replace(separator, b""))  # Whole rows, each before a comma.
     dead = next((bytes([code]) for code in _DEAD if code in data), None)
     if dead:  # Then empty fields at the end are the sheet's, not the board's.
-        data = re.sub(rb"(?m)(?<!%s)%s++$" % (separator, separator), b"", data)
+        unused = re.compile(rb"(?m)%s(?<!%s{2})%s*+$" % ((separator,) * 3))
+        data = text.changed(data).without(unused).data.strip(b"\n")
     filled = b"\n" + data + b"\n"
     for left, right in ((b"\n", separator), (separator, b"\n"), *[(separator, separator)] * 2):
         filled = filled.replace(left + right, left + (dead or b".") + right)
@@ -189,6 +201,17 @@ def _require_one_symbol_each(text: Text) -> None:
         raise _not_a_pattern(text, text.data.find(b"0"))
 
 
+def _in_blanks(text: Text) -> Text:
+    """Blanks are dead cells here. At the ends of rows they count only if they even the rows up."""
+    if len(np.unique(line_spans(text.data)[1])) > 1:
+        text = text.changed(text.without(_TRAILING_BLANKS).data.rstrip())
+    if b"\t" in text.data:
+        text = _dedented(text.without(_TRAILING_BLANKS))
+    if (tab := text.data.find(b"\t")) >= 0:
+        raise text.error(tab, "a tab may be any number of dead cells; write them as dots")
+    return text
+
+
 def _without_layout(text: Text) -> Text:
     """Dead cells have a symbol of their own here, so blanks are probably only for the eye."""
     if b" " in text.data or b"\t" in text.data:
@@ -199,11 +222,13 @@ def _without_layout(text: Text) -> Text:
     if len(lengths) > 4 and not lengths[1::2].any() and (lengths[::2] == lengths[0]).all():
         text.notice(0, "every other line is empty, and was not taken for a row of dead cells")
         return text.changed(text.data.replace(b"\n\n", b"\n"))
+    if b"O" not in text.data and len(np.unique(lengths)) == 2:  # With O, it is the .cells custom.
+        text.notice(text.data.find(b"\n\n") + 1, "this empty line was read as a row of dead cells")
     return text
 
 
 def _without_blanks(text: Text) -> Text:
-    text = _dedented(text.changed(re.sub(rb"(?m)(?<![ \t])[ \t]++$", b"", text.data)))
+    text = _dedented(text.without(_TRAILING_BLANKS))
     data, bare = text.data, text.data.translate(None, b" \t")
     if data == bare:
         return text
@@ -229,8 +254,8 @@ def _without_blanks(text: Text) -> Text:
 
 
 def _dedented(text: Text) -> Text:
-    indents = set(re.findall(rb"(?m)^[ \t]*+(?=\S)", text.data))
-    indent = min(indents, key=len, default=b"")
+    indents = (re.findall(rb"(?m)^[ \t]*+(?=\S)", chunk.data) for chunk in text.chunks())
+    indent = min(chain.from_iterable(indents), key=len, default=b"")
     return text.changed((b"\n" + text.data).replace(b"\n" + indent, b"\n")[1:])
 
 

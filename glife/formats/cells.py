@@ -21,8 +21,11 @@ _COMMENT = re.compile(rb"(?m)^[ \t]*+!(.*)\n?")
 
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
-    for comment in _COMMENT.findall(text.data):
-        _add_comment(string(comment), about)
+    text.require_few_lines()
+    if indent := re.search(rb"(?m)^[ \t]++(?=!)", text.data[:1000]):
+        text = text.changed(text.data.replace(b"\n" + indent[0], b"\n"))
+    for comment in _COMMENT.finditer(text.data):
+        _add_comment(string(comment[1]), about)
     in_place = text.changed(_COMMENT.sub(b"\n", text.data))
     if (stray := in_place.first_outside(b"Oo*Xx." + BLANKS)) is not None:
         raise in_place.error(

@@ -37,7 +37,10 @@ class Collector:
     def add_cells(self, xs: Ints, ys: Ints) -> None:
         if len(xs):
             require_coordinates(int(xs.min()), int(xs.max()), int(ys.min()), int(ys.max()))
-            self.add_words(xs >> 6, ys, np.uint64(1) << (xs & 63).astype(np.uint64))
+            columns, words = xs >> 6, np.uint64(1) << (xs & 63).astype(np.uint64)
+            # Neighbours in a row share a word, which is much less to hold.
+            firsts = np.flatnonzero(np.append(True, np.diff(columns) | np.diff(ys)))
+            self.add_words(columns[firsts], ys[firsts], np.bitwise_or.reduceat(words, firsts))
 
     def add_runs(self, xs: Ints, ys: Ints, lengths: Ints) -> None:
         """Add horizontal runs that come in reading order and do not overlap."""

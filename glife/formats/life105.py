@@ -32,12 +32,12 @@ def read(text: Text, options: ReadOptions) -> Pattern:
             raise text.line_error(number, "#P takes two whole numbers, like #P -1 -1")
         else:
             read_remark(string(line), text.line_place(number), about)
-    rows = text.changed(HASH_LINE.sub(b"", text.data))
+    rows = text.without(HASH_LINE)
     if (stray := rows.first_outside(b".*OoXx" + BLANKS)) is not None:
         raise rows.error(
             stray, f"{rows.quote_character(stray)} is not a cell; Life 1.05 has only . and *"
         )
-    if re.search(rb"\S[ \t]++\S", rows.data) and (gap := re.search(rb"\S\S[ \t]++\S", rows.data)):
+    if b" " in rows.data and (gap := re.search(rb"\S\S[ \t]++\S", rows.data)):
         raise rows.error(gap.start(), "there is a blank inside this row; write dead cells as dots")
     rows = rows.changed(rows.data.translate(_STARS, b" \t"))
     return about.pattern(_draw(rows, corners, options.memory).blocks())
@@ -63,6 +63,6 @@ def _draw(rows: Text, corners: dict[int, tuple[int, int]], memory: int | None) -
         block = np.searchsorted(tops, numbers) - 1
         ys = next_ys[block] + np.arange(len(block)) - np.searchsorted(block, block)
         np.add.at(next_ys, block, 1)
-        columns, lines = live_cells(chunk.data, starts)
-        cells.add_cells(lefts[block][lines] + columns, ys[lines])
+        for columns, lines in live_cells(chunk.data, starts):
+            cells.add_cells(lefts[block][lines] + columns, ys[lines])
     return cells

@@ -15,7 +15,7 @@ from glife.core import bits
 from glife.core.bits import Words
 from glife.core.blocks import Blocks
 from glife.core.grid import Ints, Mask
-from glife.core.limits import require_coordinates
+from glife.core.limits import MAX_COORDINATE, require_coordinates
 from glife.core.pattern import Pattern, blocks_of
 from glife.core.rule import rule_string
 from glife.formats import quadtree
@@ -33,6 +33,7 @@ _LEAVES = re.compile(rb"(?:(?:(?:[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
+    text.require_few_lines()
     start = text.data.index(b"[")
     title = text.data[start : text.data.find(b"\n", start) % (len(text.data) + 1)]
     if re.search(rb"[#$]|(?: [0-9]++){5}", title):
@@ -57,11 +58,19 @@ def write(pattern: Pattern) -> Iterator[bytes]:
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern, "#N", "#O", "#C")
-    for level, nodes in quadtree.build(blocks_of(pattern).moved(0, -1)):
+    for level, nodes in quadtree.build(_raised(blocks_of(pattern))):
         if level == LEAF_LEVEL:
             yield _spell_leaves(nodes.astype(np.uint64))
         else:
             yield spell_table(np.insert(nodes.astype(np.int64), 0, level, axis=1))
+
+
+def _raised(blocks: Blocks) -> Blocks:
+    """One cell higher, even from the top row of the range, where `moved` would refuse."""
+    if not blocks.bounds or blocks.bounds.y > -MAX_COORDINATE:
+        return blocks.moved(0, -1)
+    top = blocks.clipped(blocks.bounds._replace(height=1))
+    return _raised(blocks - top) | Blocks(top.keys - 1, np.roll(top.rows, -1, axis=1))
 
 
 def _read_remark(line: str, place: str, about: About) -> None:
@@ -110,12 +119,12 @@ def _read_leaves(text: Text) -> Words:
             good.end(), "a leaf is up to 8 rows of up to 8 of . and *, each ending in $"
         )
     row_starts, _ = line_spans(text.data.replace(b"$", b"\n"))
-    columns, rows = live_cells(text.data, row_starts)
     starts, _ = line_spans(text.data)
     first_rows = np.searchsorted(row_starts, starts)
-    lines = np.repeat(np.arange(len(starts)), np.diff(first_rows, append=len(row_starts)))[rows]
+    lines = np.repeat(np.arange(len(starts)), np.diff(first_rows, append=len(row_starts)))
     cells = np.zeros(len(starts) * 64, bool)
-    cells[64 * lines + 8 * (rows - first_rows[lines]) + columns] = True
+    for columns, rows in live_cells(text.data, row_starts):
+        cells[64 * lines[rows] + 8 * (rows - first_rows[lines[rows]]) + columns] = True
     return np.packbits(cells, bitorder="little").view(np.uint64)
 
 

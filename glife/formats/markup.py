@@ -2,11 +2,13 @@
 
 import html
 import re
+from itertools import takewhile
 
 from glife.formats.rle_header import HEADER
 from glife.formats.text import Text, plain, string
 
 _HEAD = 2**16  # Markup that has not begun by here is not markup.
+_LONGEST_POST = 2**25
 _FENCES = [
     re.compile(fence, re.IGNORECASE | re.DOTALL)
     for fence in (
@@ -29,22 +31,27 @@ _BULLETIN_TAG = re.compile(
 )
 _CODE_TITLE = re.compile(rb"(?im)^[ \t]*+code:[ \t]*+(?:select all[ \t]*+)?")
 _QUOTE_MARKS = re.compile(rb"(?m)^[ \t]*+(?:> ?)++")
-_ESCAPE = re.compile(rb"\\([*_$#!.\[\]-])")
+_ESCAPE = re.compile(rb"\\(?=[*_$#!.\[\]-])")
+_COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
 
 
 def unwrapped(text: Text) -> Text:
     """The pattern alone. What is inside a file's own comments is never taken for markup."""
+    if len(text.data) > _LONGEST_POST:
+        return text
+    if b"\x1b" in text.data:
+        text = text.without(_COLOUR_CODE)
     if _occurs(_QUOTE_MARKS, text.data):
-        text = text.changed(_QUOTE_MARKS.sub(b"", text.data))
+        text = text.without(_QUOTE_MARKS)
     text = _without_quotes(_fenced(text))
     data = text.data
     if _occurs(_TAG, data) or _occurs(_ENTITY, data) or _is_one_line_of_html(data):
         data = _TAG.sub(b"", _BREAK.sub(b"\n", data))
         data = _ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), data)
         data = plain(string(data)).encode()
-    for markup, kept in ((_BULLETIN_TAG, b""), (_CODE_TITLE, b""), (_ESCAPE, rb"\1")):
+    for markup in (_BULLETIN_TAG, _CODE_TITLE, _ESCAPE):
         if _occurs(markup, data):
-            data = markup.sub(kept, data)
+            data = markup.sub(b"", data)
     return text.changed(data)
 
 
@@ -53,7 +60,8 @@ def _fenced(text: Text) -> Text:
     for fence in _FENCES:
         if not _occurs(fence, text.data):
             continue
-        blocks = [block for block in fence.finditer(text.data) if _is_outside_remarks(block)]
+        early = takewhile(lambda block: block.start() < _HEAD, fence.finditer(text.data))
+        blocks = list(filter(_is_outside_remarks, early))
         likely = [block for block in blocks if _has_pattern(block["inside"])]
         if not blocks or (not likely and _has_pattern(text.data)):
             continue

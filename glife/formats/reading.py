@@ -48,7 +48,7 @@ _PROSE = re.compile(
     rb"(?=[^\n]*?[ac-np-w]{2})[^\n$]*+\n)*+"
 )
 _BARE_RLE = re.compile(
-    rb"\s*+(?=[^!]*?o)(?=[^!]*?[0-9$]|[^!]*+!\s*+\Z)[0-9bo$\s]++(?:!|\Z)"
+    rb"\s*+(?![^!]*?(?<![0-9\n])0|0)(?=[^!]*?o)(?=[^!]*?[0-9$]|[^!]*+!\s*+\Z)[0-9bo$\s]++(?:!|\Z)"
     rb"|\s*+(?=[^!]*?\$)(?=[^!]*?[oxyOA])(?:[0-9boxyBO$.A-F]++\s*?\n?)++(?:!|\s*+\Z)"
 )
 
@@ -102,6 +102,8 @@ def _contents(stream: BinaryIO, where: str) -> bytes:
             pieces.append(piece)
             if (size := size + len(piece)) > MAX_FILE_BYTES:
                 raise too_big(where)
+            if stream.isatty():  # One Ctrl+D is enough.
+                break
         return b"".join(pieces)
     except OSError as error:
         raise ResourceError(f"cannot read {where}: {error.strerror or error}") from error

@@ -8,6 +8,8 @@ from glife.core.grid import Ints
 from glife.core.pattern import Pattern
 from glife.formats.scanning import drawn_frame, strips
 
+_BATCH = 2**19
+
 
 def line_spans(data: bytes) -> tuple[Ints, Ints]:
     """Where each line starts, and its length."""
@@ -18,12 +20,13 @@ def line_spans(data: bytes) -> tuple[Ints, Ints]:
     return starts, ends - starts
 
 
-def live_cells(data: bytes, starts: Ints) -> tuple[Ints, Ints]:
-    """The column and the line of every `*`."""
-    stars = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("*"))
-    counts = np.diff(np.searchsorted(stars, starts), append=len(stars))
-    lines = np.repeat(np.arange(len(starts)), counts)
-    return stars - starts[lines], lines
+def live_cells(data: bytes, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """The column and the line of every `*`, in batches, since one line may be very long."""
+    for first in range(0, len(data), _BATCH):
+        stars = first + np.flatnonzero(np.frombuffer(data, np.uint8)[first:][:_BATCH] == ord("*"))
+        counts = np.diff(np.searchsorted(stars, starts), append=len(stars))
+        lines = np.repeat(np.arange(len(starts)), counts)
+        yield stars - starts[lines], lines
 
 
 def write_rows(pattern: Pattern, dead: bytes, alive: bytes) -> Iterator[bytes]:

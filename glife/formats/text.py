@@ -30,8 +30,11 @@ _PLAIN = {
 _ODD = re.compile(f"[{''.join(_PLAIN)}]")
 # What follows a comment's mark is the author's, and stays as it is.
 _COMMENT = re.compile(r"(?m)^([^\w#!\n]*+(?:#[CcDdNnOo](?!XRLE)|!).?)([^\n\u2028\u2029]*)")
+_TEXT = re.compile(rb"[ -~\t\n]{12,}")
 _LINE = re.compile(rb"[^\n]+")
 _CHUNK = 2**18
+_MOST_LINES = 2**25
+_MOST_HASH_LINES = 2**20
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,15 @@ class Text:
     def line_at(self, offset: int) -> int:
         return self.first_line + self.data.count(b"\n", 0, offset)
 
+    def without(self, unwanted: re.Pattern[bytes]) -> "Text":
+        """With every match taken out. Going by chunks keeps the list of pieces short."""
+        return self.changed(b"".join(unwanted.sub(b"", chunk.data) for chunk in self.chunks()))
+
+    def require_few_lines(self) -> None:
+        """For the formats whose readers keep a few numbers about every line."""
+        if len(self.data) > _MOST_LINES and self.data.count(b"\n") > _MOST_LINES:
+            raise InputError(f"{self.where} is over this format's limit of {_MOST_LINES:,} lines")
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """The offset and the stripped text of each line that is not blank."""
         for match in _LINE.finditer(self.data):
@@ -60,6 +72,10 @@ class Text:
 
     def hash_lines(self) -> Iterator[tuple[int, bytes]]:
         """The number and the stripped bytes of each line that starts with #."""
+        if len(self.data) > _MOST_HASH_LINES and self.data.count(b"#") > _MOST_HASH_LINES:
+            raise InputError(f"{self.where} is over the limit of {_MOST_HASH_LINES:,} # lines")
+        if b"#" not in self.data:
+            return
         number, counted = self.first_line, 0
         end = self.data.find(b"\n", self.data.rfind(b"#") + 1) % (len(self.data) + 1)
         for match in HASH_LINE.finditer(self.data, 0, end):
@@ -120,7 +136,9 @@ def decoded(data: bytes | str, where: str) -> Text:
     for blank in (b"\f", b"\v"):
         data = data.replace(blank, b" ")
     data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0\x1a")  # Padding, and DOS's end mark.
-    if b"\0" in data:
+    if (nul := data.find(b"\0")) >= 0:
+        if _TEXT.fullmatch(data, 0, min(nul, 1000)):
+            raise Text(data, where).error(nul, "there is a NUL byte here; take it out")
         raise InputError(
             f"{where} is not a pattern: it is neither text nor a PNG, GIF, BMP or .npy file"
         )

@@ -45,6 +45,7 @@ BOMBS = {
     "a full macrocell": (macrocell(30), "memory budget"),
     "a deep macrocell": (macrocell(900), "memory budget"),
     "a far macrocell": (macrocell(200, "{0} 0 0 0"), r"2\^40"),
+    "comments": ("#C\n" * 2**21 + "x = 1, y = 1\no!", "# lines"),
     "png": (png(100_000, 100_000), "1 GiB"),
     "a thin png": (png(1, 10**9), "1 GiB"),
     "gif": (fixture("glider.gif")[:6] + b"\xff" * 4 + fixture("glider.gif")[10:], "1 GiB"),

@@ -98,11 +98,12 @@ def test_a_given_rule_acts_as_the_files_own():
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (fixture("history.rle"), "history marks, which were dropped: it runs as B3/S23"),
+        (fixture("history.rle"), "it runs as B3/S23, without the marks"),
         ("x = 2, y = 1, rule = LifeHistory\nAF!", "walls"),
         ("x = 3, y = 3\nbo$2b", "line 2: the data stops early"),
         ("x = 3, y = 1\noco!", "'c' were read as live"),
         ("[M2]\n*$\n.*$\n4 0 0 0 2\n", "line 2: the last node does not hold this one"),
+        ("_*_\n__*\n\n***\n", "line 3: this empty line was read as a row"),
         ("0 1 0 0 0 1 1 1 1", "a board of one row"),
         (".*.\n\n..*\n\n***\n", "every other line is empty"),
     ],
@@ -134,6 +135,9 @@ def test_notices(text, said, caplog):
         ('[".#.", "..#", "###"]', (3, 3), (0, 0)),
         ("⬜⬛⬜\n⬜⬜⬛\n⬛⬛⬛\n", (3, 3), (0, 0)),
         (".O…\n..O..\nOOO..\n", (5, 3), (0, 0)),
+        (" # \n  # \n### \n  \n", (3, 3), (0, 0)),
+        ("|   | # |   |\n|   |   | # |\n| # | # | # |\n", (3, 3), (0, 0)),
+        ("0,1,0\n\n0,0,1\n1,1,1\n,,\n", (3, 3), (0, 0)),
         ("###\n", (3, 1), None),
     ],
 )
@@ -192,6 +196,9 @@ def test_apgcode_cells():
         ("[M2]\n1 0 0 0 2\n", "line 2: a cell has state 2"),
         ("#MCell\n#GAME Weighted Life\n#RULE NW1\n#L A\n", "line 2: 'Weighted Life'"),
         ("#MCell\n#L A$\n#L A?\n", r"line 3: '\?' has no meaning"),
+        (".*. a glider\n..*\n***\n", "line 1: '.\\*. a glider' is not part"),
+        ("0o0\n00o\nooo\n", "line 1: '0o0' is not part"),
+        ("x = 3, y = 3\nbo$\0bo!", "line 2: there is a NUL"),
         ("XO\nOX\n", "line 1: both 'X' and 'O' may mean a live cell"),
         ("0 1\n1 2\n", "line 2: '1 2' is not part of a pattern"),
         ("5 5\n.*.\n.*.\n", "line 1: '5 5'"),

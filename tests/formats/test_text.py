@@ -36,6 +36,7 @@ SAVED = {
     "zero-width spaces": each_line("\u200b{}\n"),
     "capitals": str.upper,
     "small letters": str.lower,
+    "terminal colours": each_line("\x1b[32m{}\x1b[0m\n"),
     "mail": lambda text: "On Monday you wrote:\n" + each_line("> {}\n")(text),
     "fence": "Look at this:\n```text\n{}```\nNeat!".format,
     "bulletin board": "[quote]It's here: [code]{}[/code][/quote]".format,

@@ -13,7 +13,7 @@ from glife.formats import WRITE_EXTENSIONS, check_extension
 from tests.formats.samples import GLIDER, fixture, read
 
 near = st.integers(-130, 130)
-far = near | st.integers(-(2**40) + 1, 2**40 - 200)
+far = near | st.integers(-(2**40), 2**40 - 200) | st.just(-(2**40))
 
 
 @st.composite
