@@ -25,6 +25,8 @@ from glife.formats import READ_EXTENSIONS
 
 GENERATIONS = 100
 LARGEST_SIDE = 4096
+# Golly 3.3 takes an RLE that starts with one of these for a drawing.
+MISREAD_STARTS = (b" ", b"\t", b"\xef\xbb\xbf", b"#P ")
 RULE_TABLES = "/usr/share/golly/Rules/"
 
 
@@ -72,6 +74,8 @@ def _verdict(path: Path, pattern: glife.Pattern, engine: EngineName | None) -> s
     _, _, width, height = pattern.bounds or (0, 0, 0, 0)
     if max(width, height, pattern.topology.width, pattern.topology.height) >= LARGEST_SIDE:
         return "loads, too large to compare"
+    if path.suffix == ".rle" and path.read_bytes().startswith(MISREAD_STARTS):
+        return "loads, but bgolly misreads it"
     if path.suffix == ".zip" or (theirs := bgolly_result(path, pattern)) is None:
         return "loads, but not in bgolly"
     with glife.Universe(pattern, engine=engine) as universe:

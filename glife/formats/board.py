@@ -7,7 +7,7 @@ __*         #      0,0,1        [0, 0, 1],
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -31,7 +31,7 @@ _SIZE_LINE = re.compile(rb"\s*+([1-9][0-9]{0,8})(?:[ \t,x]++|\n)([1-9][0-9]{0,8}
 _TRAILING_BLANKS = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
 _FRACTION = re.compile(rb"\.(?<=(?<![^\s,;\"])[01]\.)0*+(?:[eE]\+00)?(?![^\s,;\"])")
 _FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
-_MOST_CAPTIONS = 20
+_MARGIN = 2000  # Bytes at each end in which to look for captions.
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:
@@ -91,21 +91,20 @@ def _trimmed(text: Text) -> Text:
 
 def _without_captions(text: Text, about: About) -> Text:
     """Lines of words above and below the rows become comments."""
-    above: list[str] = []
-    below: list[str] = []
-    for _ in range(_MOST_CAPTIONS):
-        first = text.data[:400].partition(b"\n")[0]
-        last = text.data[-400:].rpartition(b"\n")[2]
-        if text.data.startswith(first + b"\n") and _is_caption(first):
-            above.append(string(first))
-            text = _trimmed(text.part(len(first)))
-        elif text.data.endswith(b"\n" + last) and _is_caption(last):
-            below.insert(0, string(last))
-            text = _trimmed(text.part(0, -len(last)))
-        else:
-            break
-    about.comments += [line.strip().removeprefix("# ") for line in above + below]
-    return text
+    above = _captions(text.data[:_MARGIN].split(b"\n")[:-1])
+    text = text.part(sum(len(line) + 1 for line in above))
+    below = _captions(text.data[-_MARGIN:].split(b"\n")[:0:-1])[::-1]
+    text = text.part(0, len(text.data) - sum(len(line) + 1 for line in below))
+    about.comments += [string(line).strip().removeprefix("# ") for line in above + below if line]
+    return _trimmed(text) if about.comments else text
+
+
+def _captions(lines: list[bytes]) -> list[bytes]:
+    """The first lines, up to the last caption before any row."""
+    found = list(takewhile(lambda line: not line.strip() or _is_caption(line), lines))
+    while found and not found[-1].strip():
+        found.pop()
+    return found
 
 
 def _size_line(data: bytes) -> re.Match[bytes] | None:

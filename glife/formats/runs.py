@@ -80,6 +80,8 @@ def _chunks(data: bytes) -> Iterator[NDArray[np.uint8]]:
 
 def _items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[np.uint8]]:
     """Each item's count and symbol."""
+    if len(codes) > _CHUNK + _MOST_DIGITS + 1:  # Only a count that is too long does that.
+        raise _too_far(source)
     digits = codes - np.uint8(ord("0"))
     is_digit = digits < 10
     ends = np.flatnonzero(~is_digit)
