@@ -1,10 +1,18 @@
 #version 330 core
 // A pass: each fragment advances one strip by GENERATIONS, without leaving its registers.
 //
-// It reads the strip with 8 rows above and below and a halo on each side. Every generation spoils
-// one more row at the top and the bottom, so after 8 exactly the strip is left. The loops are
-// macros because drivers will not unroll loops this large, and only unrolled code lets them drop
-// the work on rows that nothing reads.
+// It reads the strip with 8 more cells on every side, as three overlapping columns of words:
+//
+//     cell   -8      0               16      24              40      48              64      72
+//     left    |-------------------------------|
+//     middle                          |-------------------------------|
+//     right                                                   |-------------------------------|
+//
+// Each generation spoils one more row at the top and bottom, and one more bit at each end of a
+// word. After four the columns mend each other's ends; after eight just the strip is left.
+//
+// The loops are macros because drivers will not unroll loops this large, and only unrolled code
+// stays in registers.
 #include "pool.glsl"
 #include "circuit.glsl"
 
@@ -17,103 +25,115 @@ uniform usampler2DArray pool;
 flat in ivec3 above, level, below;
 layout(location = 0) out uvec4 layers[8];
 
-uvec3 cells[32];  // The strip is rows 8 to 23.
+uint left[32], middle[32], right[32];  // The strip is rows 8 to 23.
+ivec2 strip;
 
 #if EDGES
 flat in ivec4 board;  // Left, top, right and bottom, from the tile's corner.
-uvec3 boardColumns;
-ivec2 boardRows;
 
 uint lowBits(int count) {
     return count >= 32 ? 0xffffffffu : (1u << clamp(count, 0, 31)) - 1u;
 }
 
-uint onBoard(int x) {
-    return lowBits(board.z - x) & ~lowBits(board.x - x);
+// The cells on the board, of the word that starts at the strip's cell x.
+uint columnsOnBoard(int x) {
+    return lowBits(board.z - 64 * strip.x - x) & ~lowBits(board.x - 64 * strip.x - x);
 }
 
-void findBoard(ivec2 strip) {
-    int x = 64 * strip.x;
-    uint halo = (onBoard(x - 32) & 0xffff0000u) | (onBoard(x + 64) & 0xffffu);
-    boardColumns = uvec3(onBoard(x), onBoard(x + 32), halo);
-    boardRows = board.yw - (16 * strip.y - 8);
+uint rowOnBoard(int at) {
+    int y = 16 * strip.y + at - 8;
+    return y >= board.y && y < board.w ? 0xffffffffu : 0u;
 }
-
-#define CLIP(at) cells[at] &= at >= boardRows.x && at < boardRows.y ? boardColumns : uvec3(0u);
 #endif
 
-// The pool pixel of a strip that may lie just outside this tile.
-ivec2 locate(ivec2 strip) {
-    ivec3 tiles = strip.y < 0 ? above : strip.y > 7 ? below : level;
-    int corner = strip.x < 0 ? tiles.x : strip.x > 1 ? tiles.z : tiles.y;
-    return ivec2(corner & 0xffff, corner >> 16) + stripPixel(strip & ivec2(1, 7));
-}
-
-uvec4 fetch(ivec2 strip, int layer) {
-    return texelFetch(pool, ivec3(locate(strip), layer), 0);
-}
-
-#define LOAD(at, strip, band) { \
-    uvec4 left = fetch(strip, band), right = fetch(strip, 4 + band); \
-    uvec4 halo = (fetch(strip - ivec2(1, 0), 4 + band) & 0xffff0000u) \
-               | (fetch(strip + ivec2(1, 0), band) & 0xffffu); \
-    cells[at] = uvec3(left.x, right.x, halo.x); \
-    cells[at + 1] = uvec3(left.y, right.y, halo.y); \
-    cells[at + 2] = uvec3(left.z, right.z, halo.z); \
-    cells[at + 3] = uvec3(left.w, right.w, halo.w); }
-
-#define STORE(at, band) \
-    layers[band] = uvec4(cells[at].x, cells[at + 1].x, cells[at + 2].x, cells[at + 3].x); \
-    layers[4 + band] = uvec4(cells[at].y, cells[at + 1].y, cells[at + 2].y, cells[at + 3].y);
-
-// The strip's rows, and those within 1 to 7 of it.
-#define ROWS_0(DO) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15) \
-                   DO(16) DO(17) DO(18) DO(19) DO(20) DO(21) DO(22) DO(23)
-#define ROWS_1(DO) DO(7) ROWS_0(DO) DO(24)
-#define ROWS_2(DO) DO(6) ROWS_1(DO) DO(25)
-#define ROWS_3(DO) DO(5) ROWS_2(DO) DO(26)
-#define ROWS_4(DO) DO(4) ROWS_3(DO) DO(27)
-#define ROWS_5(DO) DO(3) ROWS_4(DO) DO(28)
-#define ROWS_6(DO) DO(2) ROWS_5(DO) DO(29)
-#define ROWS_7(DO) DO(1) ROWS_6(DO) DO(30)
-
-#define ADVANCE(at, next) down = look(cells[at + 1]); cells[at] = next(up, row, down); up = row; row = down;
 #if EDGES == DEAD_EDGES
-#define EVEN(at) ADVANCE(at, nextFromEven) CLIP(at)
-#define ODD(at) ADVANCE(at, nextFromOdd) CLIP(at)
+#define START_COLUMN(x) onBoard = columnsOnBoard(x);
+#define KEPT(word, at) ((word) & onBoard & rowOnBoard(at))
 #else
-#define EVEN(at) ADVANCE(at, nextFromEven)
-#define ODD(at) ADVANCE(at, nextFromOdd)
-#endif
-#define GENERATION(margin, ROWS, PARITY) \
-    up = look(cells[7 - margin]); row = look(cells[8 - margin]); ROWS(PARITY)
-
-void main() {
-    ivec2 strip = pixelStrip(ivec2(gl_FragCoord.xy) & 3);
-    ivec2 higher = strip - ivec2(0, 1), lower = strip + ivec2(0, 1);
-#if EDGES
-    findBoard(strip);
-#endif
-    LOAD(0, higher, 2) LOAD(4, higher, 3)
-    LOAD(8, strip, 0) LOAD(12, strip, 1) LOAD(16, strip, 2) LOAD(20, strip, 3)
-    LOAD(24, lower, 0) LOAD(28, lower, 1)
-
-    Row up, row, down;
-#if GENERATIONS >= 8
-    GENERATION(7, ROWS_7, EVEN) GENERATION(6, ROWS_6, ODD)
-    GENERATION(5, ROWS_5, EVEN) GENERATION(4, ROWS_4, ODD)
-#endif
-#if GENERATIONS >= 4
-    GENERATION(3, ROWS_3, EVEN) GENERATION(2, ROWS_2, ODD)
-#endif
-#if GENERATIONS >= 2
-    GENERATION(1, ROWS_1, EVEN) GENERATION(0, ROWS_0, ODD)
-#else
-    GENERATION(0, ROWS_0, EVEN)
+#define START_COLUMN(x)
+#define KEPT(word, at) (word)
 #endif
 
 #if EDGES == JOINED_EDGES
-    ROWS_0(CLIP)
+#define STORED(words, x, at) ((words) & columnsOnBoard(x) \
+    & uvec4(rowOnBoard(at), rowOnBoard(at + 1), rowOnBoard(at + 2), rowOnBoard(at + 3)))
+#else
+#define STORED(words, x, at) (words)
+#endif
+
+// A texel of this strip or one beside it, which may lie in another tile.
+uvec4 fetch(int dx, int dy, int layer) {
+    ivec2 wanted = strip + ivec2(dx, dy);
+    ivec3 tiles = wanted.y < 0 ? above : wanted.y > 7 ? below : level;
+    int corner = wanted.x < 0 ? tiles.x : wanted.x > 1 ? tiles.z : tiles.y;
+    ivec2 pixel = ivec2(corner & 0xffff, corner >> 16) + stripPixel(wanted & ivec2(1, 7));
+    return texelFetch(pool, ivec3(pixel, layer), 0);
+}
+
+#define PUT(column, at, value) { uvec4 four = value; \
+    column[at] = four.x; column[at + 1] = four.y; column[at + 2] = four.z; column[at + 3] = four.w; }
+#define GET(column, at) uvec4(column[at], column[at + 1], column[at + 2], column[at + 3])
+
+#define LOAD(at, dy, band) { \
+    uvec4 first = fetch(0, dy, band), second = fetch(0, dy, 4 + band); \
+    PUT(left, at, (fetch(-1, dy, 4 + band) >> 24) | (first << 8)) \
+    PUT(middle, at, (first >> 16) | (second << 16)) \
+    PUT(right, at, (second >> 8) | (fetch(1, dy, band) << 24)) }
+
+#define MEND(at) { \
+    uvec4 a = GET(left, at) & 0x0fffffffu, b = GET(middle, at) & 0x0ffffff0u; \
+    uvec4 c = GET(right, at) & 0xfffffff0u; \
+    PUT(left, at, a | (b << 24)) PUT(middle, at, (a >> 24) | b | (c << 24)) PUT(right, at, (b >> 24) | c) }
+
+#define STORE(at, band) { \
+    uvec4 b = GET(middle, at) & 0x0ffffff0u; \
+    layers[band] = STORED(((GET(left, at) & 0x0fffffffu) >> 8) | (b << 16), 0, at); \
+    layers[4 + band] = STORED((b >> 16) | ((GET(right, at) & 0xfffffff0u) << 8), 32, at); }
+
+// The strip's rows, and those within 2, 4 or 6 of it.
+#define ROWS_0(DO, c) DO(c, 8) DO(c, 9) DO(c, 10) DO(c, 11) DO(c, 12) DO(c, 13) DO(c, 14) DO(c, 15) \
+    DO(c, 16) DO(c, 17) DO(c, 18) DO(c, 19) DO(c, 20) DO(c, 21) DO(c, 22) DO(c, 23)
+#define ROWS_2(DO, c) DO(c, 6) DO(c, 7) ROWS_0(DO, c) DO(c, 24) DO(c, 25)
+#define ROWS_4(DO, c) DO(c, 4) DO(c, 5) ROWS_2(DO, c) DO(c, 26) DO(c, 27)
+#define ROWS_6(DO, c) DO(c, 2) DO(c, 3) ROWS_4(DO, c) DO(c, 28) DO(c, 29)
+
+// Row `at` of a column after one generation, and after two. A sweep down the column makes two,
+// which measures faster than one (more trips to memory) and than four (too few registers).
+#define AFTER_ONE(column, at) KEPT(slideEven(even, column[at + 1]), at)
+#define ONE(column, at) column[at] = AFTER_ONE(column, at);
+#define TWO(column, at) column[at] = KEPT(slideOdd(odd, AFTER_ONE(column, at + 1)), at);
+
+#define SWEEP_ONE(column, x) START_COLUMN(x) \
+    even = Window(look(column[7]), look(column[8])); \
+    ROWS_0(ONE, column)
+#define SWEEP_TWO(column, x, top, ROWS) START_COLUMN(x) \
+    even = Window(look(column[top - 2]), look(column[top - 1])); \
+    odd.up = look(AFTER_ONE(column, top - 1)); \
+    odd.row = look(AFTER_ONE(column, top)); \
+    ROWS(TWO, column)
+#define TWO_GENERATIONS(top, ROWS) \
+    SWEEP_TWO(left, -8, top, ROWS) SWEEP_TWO(middle, 16, top, ROWS) SWEEP_TWO(right, 40, top, ROWS)
+
+void main() {
+    strip = pixelStrip(ivec2(gl_FragCoord.xy) & 3);
+    Window even, odd;
+    uint onBoard;
+
+    LOAD(0, -1, 2) LOAD(4, -1, 3)
+    LOAD(8, 0, 0) LOAD(12, 0, 1) LOAD(16, 0, 2) LOAD(20, 0, 3)
+    LOAD(24, 1, 0) LOAD(28, 1, 1)
+#if GENERATIONS >= 8
+    TWO_GENERATIONS(2, ROWS_6)
+    TWO_GENERATIONS(4, ROWS_4)
+    MEND(4) MEND(8) MEND(12) MEND(16) MEND(20) MEND(24)
+#endif
+#if GENERATIONS >= 4
+    TWO_GENERATIONS(6, ROWS_2)
+#endif
+#if GENERATIONS >= 2
+    TWO_GENERATIONS(8, ROWS_0)
+#else
+    SWEEP_ONE(left, -8) SWEEP_ONE(middle, 16) SWEEP_ONE(right, 40)
 #endif
     STORE(8, 0) STORE(12, 1) STORE(16, 2) STORE(20, 3)
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import itertools
 import os
 import secrets
 import shutil
@@ -34,40 +35,71 @@ def write_error(path: str | os.PathLike[str], error: OSError) -> GlifeError:
     return kind(f"cannot write {os.fspath(path)}: {cause}")
 
 
+class PendingFile:
+    """A temporary file beside `path`, to fill and then either commit or discard."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = path
+        with _explained(path):
+            self.temporary = _target(path).with_name(f".glife-{secrets.token_hex(4)}.tmp")
+            self.temporary.touch(exist_ok=False)
+
+    def commit(self, path: str | os.PathLike[str] | None = None) -> None:
+        with _explained(path := path or self._path):
+            with self.temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            if (target := _target(path)).exists():
+                shutil.copymode(target, self.temporary)
+            self.temporary.replace(target)
+
+    def discard(self) -> None:
+        self.temporary.unlink(missing_ok=True)
+
+
 def require_writable(path: str | os.PathLike[str]) -> None:
     """Fail now, not after an hour's run, if `path` cannot be written."""
-    try:
-        _new_temporary(_target(path)).unlink()
-    except OSError as error:
-        raise write_error(path, error) from error
+    PendingFile(path).discard()
 
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
-    temporary = None
+    pending = PendingFile(path)
     try:
-        target = _target(path)
-        temporary = _new_temporary(target)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        with _explained(path):
+            yield pending.temporary
+        pending.commit()
+    finally:
+        pending.discard()
+
+
+def partial_name(path: Path) -> Path:
+    """An unused name beside `path`, for work that was cut short."""
+    ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    tags = itertools.chain(["partial"], (f"partial-{number}" for number in itertools.count(2)))
+    names = (path.with_name(f"{path.name.removesuffix(ending)}.{tag}{ending}") for tag in tags)
+    return next(name for name in names if not name.exists())
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. Unlike Path.expanduser, it leaves a name such as ~draft.rle alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@contextlib.contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:  # Standard output's trouble, not this file's.
         raise
     except OSError as error:
         raise write_error(path, error) from error
-    finally:
-        if temporary:
-            temporary.unlink(missing_ok=True)
 
 
 def _target(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path):
         raise InputError("a file name cannot hold a NUL character")
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - never raises
+    target = Path(os.path.realpath(user_path(path)))
     if target.is_dir():
         raise OSError(errno.EISDIR, "is a folder")
     if target.exists() and not target.is_file():
@@ -75,9 +107,3 @@ def _target(path: str | os.PathLike[str]) -> Path:
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, "is read-only")
     return target
-
-
-def _new_temporary(target: Path) -> Path:
-    temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp")
-    temporary.touch(exist_ok=False)
-    return temporary

@@ -1,5 +1,6 @@
 """What every engine does. Cells cross in blocks, never one at a time."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from glife.core.blocks import Blocks
@@ -7,6 +8,8 @@ from glife.core.grid import Keys
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
+
+ANSWER_WITHIN = 0.5  # Seconds of stepping between chances for Ctrl+C and progress.
 
 
 class Engine(Protocol):
@@ -29,6 +32,14 @@ class Engine(Protocol):
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         """Start again from these cells, which all lie on the board. A refusal changes nothing."""
+
+    def reset_steps(
+        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
+    ) -> Iterator[float]:
+        """`reset`, in short pieces. Each yields the share of the cells that are in."""
+
+    def configure(self, rule: Rule, topology: Topology) -> None:
+        """Keep the cells, which all lie on the new board, under another rule or topology."""
 
     def prepare(self, generations: int) -> None:
         """Compile whatever `step(generations)` will need, so that timing it is fair."""

@@ -4,6 +4,7 @@ It shares no packing, tiling, circuit or edge code with the GPU engine, which it
 """
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +82,15 @@ class ReferenceEngine:
         self._require(max(cells.population, topology.width * topology.height))
         self._place(*cells.cells(), topology)
         self.rule, self.topology, self.generation = rule, topology, generation
+
+    def reset_steps(
+        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
+    ) -> Iterator[float]:
+        self.reset(cells, rule, topology, generation)
+        yield 1.0
+
+    def configure(self, rule: Rule, topology: Topology) -> None:
+        self.reset(self.read(), rule, topology, self.generation)
 
     def step(self, generations: int) -> None:
         tables = phases(self.rule)

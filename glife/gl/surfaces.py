@@ -17,13 +17,16 @@ _NUMPY_TYPES = {"f1": np.uint8, "f4": np.float32, "i4": np.int32, "u4": np.uint3
 
 
 class Screen:
-    """A window's own framebuffer."""
+    """Part of a window's own framebuffer. `corner` is its bottom-left, as OpenGL counts."""
 
-    def __init__(self, device: Device, size: tuple[int, int]) -> None:
-        self._device, self.size = device, size
+    def __init__(
+        self, device: Device, size: tuple[int, int], corner: tuple[int, int] = (0, 0)
+    ) -> None:
+        self._device, self.size, self.corner = device, size, corner
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        _bind(self._device, 0, size or self.size)
+        self._device.calls.bind_framebuffer(calls.FRAMEBUFFER, 0)
+        self._device.calls.viewport(*self.corner, *(size or self.size))
 
 
 class Surface:

@@ -4,16 +4,17 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from glife import formats
 from glife.core.errors import InputError, notice
+from glife.core.files import user_path
 from glife.core.limits import parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges, arranged
 from glife.core.rect import as_rect, as_size, centred
 from glife.core.rule import Rule
 from glife.core.soup import fresh_seed, random_blocks
+from glife.sources.gallery import find_pattern
 
 Source = Pattern | str | os.PathLike[str]
 
@@ -54,13 +55,11 @@ def load(
         pattern = soup(*sides, density=density, seed=seed, memory=budget)
     elif name == "-":
         pattern = formats.read_stream(sys.stdin.buffer, "standard input", options)
-    elif os.path.lexists(path := os.path.expanduser(name)) and not Path(path).is_dir():  # noqa: PTH111
+    elif os.path.lexists(path := user_path(name)) and not path.is_dir():
         pattern = formats.read_file(path, options)
     elif re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name):
         pattern = formats.read_pattern(name, "the apgcode", options)
     else:
-        from glife.sources.gallery import find_pattern
-
         pattern = formats.read_file(find_pattern(name).path, options)
     return arranged(pattern, rule, edges, size)
 

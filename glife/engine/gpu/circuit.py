@@ -19,7 +19,7 @@ _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", 
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
 _COUNTING_GATES = 11
 _EITHER = 2  # In a truth table: a case that cannot occur.
-_DEAD, _ALIVE = "uvec3(0u)", "uvec3(0xffffffffu)"
+_DEAD, _ALIVE = "0u", "0xffffffffu"
 
 
 class Circuit(NamedTuple):
@@ -71,7 +71,7 @@ def _diagram(cube: NDArray[np.uint8], inputs: list[str]) -> str:
         return names.setdefault(gate, f"g{len(names)}")
 
     result = decide(cube, 0)
-    return "".join(f"uvec3 {name} = {gate}; " for gate, name in names.items()) + f"return {result};"
+    return "".join(f"uint {name} = {gate}; " for gate, name in names.items()) + f"return {result};"
 
 
 def _choice(bit: str, low: str, high: str) -> str:

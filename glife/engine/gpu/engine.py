@@ -1,6 +1,7 @@
 """The Engine protocol on the GPU."""
 
 import time
+from collections.abc import Iterator
 
 from glife.core.blocks import Blocks
 from glife.core.errors import CapacityError
@@ -9,12 +10,12 @@ from glife.core.interrupts import interrupts_held
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule
 from glife.core.topology import Topology
-from glife.engine.gpu.census import Census
+from glife.engine.gpu.pool import STAGED_BLOCKS
 from glife.engine.gpu.stepper import Stepper
 from glife.engine.gpu.store import TileStore
+from glife.engine.protocol import ANSWER_WITHIN
 from glife.gl.device import Device
 
-_ANSWER_WITHIN = 0.25  # Seconds of work between chances for Ctrl+C.
 
 
 class GpuEngine:
@@ -24,10 +25,9 @@ class GpuEngine:
         self.gl, self._shared = device, shared
         with device:
             self.store = TileStore(device, memory)
-            self.census = Census(device, self.store)
             self._stepper = Stepper(device, self.store)
-        self.rule, self.topology, self.generation = LIFE, Topology(), 0
-        self._stepper.start(self.rule, self.topology)
+        self.generation = 0
+        self.configure(LIFE, Topology())
         self._measured: tuple[int, int, Rect | None] = (0, 0, None)
 
     @property
@@ -46,11 +46,25 @@ class GpuEngine:
         return self.store.table.digest()
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
+        for _ in self.reset_steps(cells, rule, topology, generation):
+            pass
+
+    def reset_steps(
+        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
+    ) -> Iterator[float]:
         self._stepper.drop_unfinished()
         with interrupts_held(), self.gl:
-            self.store.replace(cells)
-            self._stepper.start(rule, topology)
-            self.rule, self.topology, self.generation = rule, topology, generation
+            self.store.clear_for(cells)
+            self.configure(rule, topology)
+            self.generation = generation
+        for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
+            with interrupts_held(), self.gl:
+                self.store.fill(part)
+            yield min(number * STAGED_BLOCKS / len(cells), 1.0)
+
+    def configure(self, rule: Rule, topology: Topology) -> None:
+        self._stepper.start(rule, topology)
+        self.rule, self.topology = rule, topology
 
     def prepare(self, generations: int) -> None:
         with self.gl:
@@ -58,7 +72,7 @@ class GpuEngine:
 
     def step(self, generations: int) -> None:
         while generations:
-            generations -= self.advance(generations, _ANSWER_WITHIN)
+            generations -= self.advance(generations, ANSWER_WITHIN)
 
     def advance(self, generations: int, seconds: float) -> int:
         start, goal = self.generation, self.generation + generations
@@ -93,8 +107,8 @@ class GpuEngine:
 
     def close(self) -> None:
         with self.gl:
-            for part in (self._stepper, self.census, self.store.pool):
-                part.release()
+            self._stepper.release()
+            self.store.pool.release()
         if not self._shared:
             self.gl.close()
 

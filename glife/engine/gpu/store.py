@@ -67,11 +67,15 @@ class TileStore:
         idle = self.table.idle()
         if len(idle) > 64 + len(self.table.slots) // 4:
             self.table.remove(idle)
+        self._shrink()
+
+    def _shrink(self) -> None:
         if self.table.capacity > max(COLUMNS, 8 * self.table.used):
             self._resize(self.table.used)
 
-    def replace(self, cells: Blocks) -> None:
-        keys, tile, place = tiles_of_blocks(cells.keys)
+    def clear_for(self, cells: Blocks) -> None:
+        """Drop every cell, and add the empty tiles that `fill` needs for these."""
+        keys, _, _ = tiles_of_blocks(cells.keys)
         needed = len(keys) + 1
         self.room.require(needed, "the pattern")
         if needed > self.table.capacity:
@@ -79,9 +83,12 @@ class TileStore:
         self.pool.clear()
         self.table = TileTable(self.pool.capacity)
         self.table.add(keys)
-        self._write(self.table.slots, tile, place, cells.rows)
-        self.table.wake_all()
-        self.tidy()
+        self.revision += 1
+        self._shrink()
+
+    def fill(self, cells: Blocks) -> None:
+        keys, tile, place = tiles_of_blocks(cells.keys)
+        self._write(self.table.find(keys), tile, place, cells.rows)
 
     def flip(self, cells: Blocks) -> None:
         keys, tile, place = tiles_of_blocks(cells.keys)

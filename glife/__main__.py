@@ -1,0 +1,3 @@
+from glife.cli import main
+
+main()

@@ -1,0 +1,101 @@
+"""The `glife` command: choosing a subcommand, and turning errors into messages and exit codes."""
+
+import contextlib
+import difflib
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from glife.cli import bench, convert, doctor, identify, patterns, record, run, view
+from glife.cli.output import say
+from glife.core.errors import LOG, GlifeError, InputError
+
+_GROUP_FLAGS = ("-h", "--help", "--version")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="glife", message="glife %(version)s")
+def glife() -> None:
+    """Explore, edit and record the Game of Life on the GPU.
+
+    With no command, `glife [SOURCE]` opens the window. A SOURCE is a pattern file, - for standard
+    input, a gallery name, an apgcode, or soup:WxH.
+
+    \b
+      glife gosper-glider-gun
+      glife soup:16384x16384 --run
+      glife run acorn -g 5206 -o ash.rle
+      glife record pulsar --loop -o pulsar.gif
+
+    Add --debug to any command to see an error's traceback.
+    """
+
+
+for module in (view, run, record, convert, identify, patterns, doctor, bench):
+    glife.add_command(module.command)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"glife: {record.getMessage()}")
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options_end = words.index("--") if "--" in words else len(words)
+    if debug := "--debug" in words[:options_end]:
+        words.remove("--debug")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names come in any script.
+    LOG.addHandler(notices := _Notices())
+    try:
+        status = glife.main(_with_command(words), "glife", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "glife")
+        say(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
+        status = 2
+    except (click.Abort, KeyboardInterrupt):
+        say("glife: interrupted")
+        status = 130
+    except Exception as error:
+        if debug:
+            raise
+        status = _report(error)
+    finally:
+        LOG.removeHandler(notices)
+    sys.exit(status or 0)
+
+
+def _with_command(words: list[str]) -> list[str]:
+    if words and (words[0] in glife.commands or words[0] in _GROUP_FLAGS):
+        return words
+    if words == ["help"]:
+        return ["--help"]
+    near = difflib.get_close_matches(words[0], glife.commands, 1, 0.75) if words else []
+    if near and not os.path.lexists(words[0]):
+        raise click.UsageError(f"there is no command {words[0]!r}; did you mean {near[0]}?")
+    return ["view", *words]
+
+
+def _report(error: Exception) -> int:
+    if isinstance(error, OSError):
+        with contextlib.suppress(OSError):  # Or Python's last flush would complain as well.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if isinstance(error, BrokenPipeError):
+        return 1
+    if isinstance(error, GlifeError):
+        message = str(error)
+    elif isinstance(error, MemoryError):
+        message = "this computer ran out of memory; use a smaller pattern or a lower --memory"
+    elif isinstance(error, OSError):
+        message = f"{error.strerror or error}; check the disk, and where the output goes"
+    else:
+        message = f"a fault in glife ({error!r}); run again with --debug, and please report it"
+    say(f"glife: error: {message}")
+    return 2 if isinstance(error, InputError) else 1

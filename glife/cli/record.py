@@ -1,0 +1,53 @@
+from typing import Any
+
+import click
+
+from glife.cli.options import COUNT, POSITIVE, load_to_run, source_options, theme_option
+from glife.cli.output import harmless, progress_bar
+from glife.core.files import require_writable
+from glife.recording import record
+from glife.recording.films import medium_of
+
+_SHOT_OPTIONS = (
+    *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
+    *("follow", "loop", "script", "theme", "grid", "counter"),
+)
+
+
+@click.command("record")
+@click.argument("source")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    help="A .gif, an .mp4, a .png still, or numbered frames like frame-%04d.png.",
+)
+@click.option("-g", "--generations", type=COUNT, help="How far. [default: to suit the pattern]")
+@click.option("--start", type=COUNT, help="The first frame's generation.")
+@click.option("--step", type=POSITIVE, help="Generations from one frame to the next.")
+@click.option("--fps", type=float, metavar="N", help="[default: 20 for a GIF, else 30]")
+@click.option("--region", metavar="X,Y,W,H", help="The cells in view. [default: the whole run]")
+@click.option("--frame", metavar="WxH", help="The picture's size, in pixels.")
+@click.option("--cell", type=float, metavar="PX", help="Pixels to a cell.")
+@click.option("--zoom-to", metavar="X,Y,W,H", help="Glide from --region to these cells.")
+@click.option("--follow", is_flag=True, help="Keep a moving or growing pattern in frame.")
+@click.option("--loop", is_flag=True, help="Record exactly one period, so that it loops.")
+@click.option("--script", metavar="F.toml", help="Take the camera and the time from keyframes.")
+@theme_option
+@click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
+@click.option("--counter", is_flag=True, help="Show the generation and the population.")
+@source_options
+def command(source: str, output: str, **options: Any) -> None:
+    """Film SOURCE without a window.
+
+    Frames show generations start, start + step, ... below start + g. A still shows start + g.
+    """
+    medium_of(output)
+    require_writable(output)
+    shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
+    pattern = load_to_run(source, options)
+    with progress_bar() as progress:
+        made = record(pattern, output, memory=options["memory"], progress=progress, **shot)
+    length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
+    print(harmless(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}."))

@@ -1,0 +1,202 @@
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from typing import Any, TextIO
+
+import click
+
+from glife import formats
+from glife.analysis import Repeat, find_repeat
+from glife.cli.options import (
+    COUNT,
+    POSITIVE,
+    engine_option,
+    json_option,
+    load_to_run,
+    source_options,
+)
+from glife.cli.output import print_json, progress_bar
+from glife.core.errors import CapacityError, InputError, notice
+from glife.core.files import partial_name, replacing, require_writable, user_path
+from glife.core.pattern import frame_of
+from glife.core.rect import Rect
+from glife.core.rule import rule_string
+from glife.engine.protocol import ANSWER_WITHIN
+from glife.engine.universe import EngineName, Universe, engine_of
+
+_USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
+_SAVED_AFTER_INTERRUPT = 2**21  # Cells. More would keep Ctrl+C waiting.
+
+
+@click.command("run")
+@click.argument("source")
+@click.option("-g", "--generations", type=COUNT, help="How far. [default: 100]")
+@click.option("-o", "--output", metavar="FILE", help="Save the result, in its extension's format.")
+@click.option(
+    "--until-repeat",
+    is_flag=True,
+    help="Stop at the first generation that equals an earlier one; -g caps it. [cap: 1,000,000]",
+)
+@click.option("--print", "print_last", is_flag=True, help="Show the last board as text.")
+@click.option("--print-every", type=POSITIVE, help="Show every Nth board as text.")
+@click.option("--stats", metavar="F.csv", help="Write generation and population.")
+@click.option("--step", type=POSITIVE, default=1, help="Generations between rows of --stats.")
+@engine_option
+@json_option
+@source_options
+def command(
+    source: str,
+    generations: int | None,
+    output: str | None,
+    until_repeat: bool,
+    print_last: bool,
+    print_every: int | None,
+    stats: str | None,
+    step: int,
+    engine: EngineName | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Advance SOURCE without a window."""
+    if as_json and (print_last or print_every):
+        raise InputError("--json allows nothing else on standard output; drop it, or --print")
+    if output is not None:
+        formats.check_extension(output)
+    for path in (output, stats):
+        if path is not None:
+            require_writable(path)
+    if generations is None:
+        generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
+
+    pattern = load_to_run(source, options, engine)
+    frame = frame_of(pattern)
+    with Universe(pattern, engine=engine, memory=options["memory"]) as universe:
+        del pattern  # A giant soup is a third of the memory.
+        with _kept_if_stopped(universe, output), _table(stats) as table:
+            run = _Run(universe, frame, print_every, table, step)
+            with progress_bar(shown=not print_every) as progress:
+                repeat = run.go(generations, until_repeat, progress)
+            run.finish(print_last)
+        if output is not None:
+            universe.pattern().save(output)
+        if as_json:
+            print_json(_summary(universe, run.seconds, repeat))
+        else:
+            print(_sentence(universe, run.seconds, repeat, until_repeat))
+
+
+class _Run:
+    """Steps a universe, stopping wherever a board or a row of statistics is due."""
+
+    def __init__(
+        self,
+        universe: Universe,
+        frame: Rect | None,
+        print_every: int | None,
+        table: TextIO | None,
+        step: int,
+    ) -> None:
+        self._universe, self._frame, self._table = universe, frame, table
+        self._first, self.seconds = universe.generation, 0.0
+        self._duties: dict[Callable[[], None], int] = {}
+        if print_every:
+            self._duties[self._print_board] = print_every
+        if table:
+            self._duties[self._write_row] = step
+
+    def go(
+        self, generations: int, until_repeat: bool, progress: Callable[[str, int, int], None]
+    ) -> Repeat | None:
+        def arrived() -> None:
+            started = time.perf_counter()
+            for duty, every in self._duties.items():
+                if self._done % every == 0:
+                    duty()
+            progress("Running", self._done, generations)
+            self.seconds -= time.perf_counter() - started
+
+        engine, repeat = engine_of(self._universe), None
+        for count in [1] if until_repeat else [generations, *self._duties.values()]:
+            engine.prepare(min(count, generations))
+        started = time.perf_counter()
+        arrived()
+        if until_repeat:
+            repeat = find_repeat(self._universe, generations, arrived)
+        while not until_repeat and self._done < generations:
+            due = (every - self._done % every for every in self._duties.values())
+            if engine.advance(min([generations - self._done, *due]), ANSWER_WITHIN):
+                arrived()
+        self.seconds += time.perf_counter() - started
+        return repeat
+
+    def finish(self, print_last: bool) -> None:
+        """The last generation gets its row, and its board if asked, even off the beat."""
+        done = {duty for duty, every in self._duties.items() if self._done % every == 0}
+        if self._table and self._write_row not in done:
+            self._write_row()
+        if print_last and self._print_board not in done:
+            self._print_board()
+
+    @property
+    def _done(self) -> int:
+        return self._universe.generation - self._first
+
+    def _print_board(self) -> None:
+        topology, pattern = self._universe.topology, self._universe.pattern()
+        frame = topology.rect if topology.width and topology.height else self._frame
+        board = formats.pattern_text(replace(pattern, extent=frame), "txt")
+        print(f"Generation {pattern.generation}\n{board}")
+
+    def _write_row(self) -> None:
+        print(f"{self._universe.generation},{self._universe.population}", file=self._table)
+
+
+@contextlib.contextmanager
+def _table(path: str | None) -> Iterator[TextIO | None]:
+    if path is None:
+        yield None
+        return
+    with replacing(path) as temporary:
+        try:
+            with temporary.open("w", encoding="ascii") as table:
+                print("generation,population", file=table)
+                yield table
+        except (CapacityError, KeyboardInterrupt):
+            notice(f"kept the rows so far in {temporary.replace(partial_name(user_path(path)))}")
+            raise
+
+
+@contextlib.contextmanager
+def _kept_if_stopped(universe: Universe, output: str | None) -> Iterator[None]:
+    try:
+        yield
+    except (CapacityError, KeyboardInterrupt) as stop:
+        quick = isinstance(stop, CapacityError) or universe.population <= _SAVED_AFTER_INTERRUPT
+        if output is not None and quick:
+            path = partial_name(user_path(output))
+            universe.pattern().save(path)
+            notice(f"saved generation {universe.generation:,} in {path}")
+        raise
+
+
+def _summary(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:
+    return {
+        "generation": universe.generation,
+        "population": universe.population,
+        "bounds": universe.bounds,
+        "rule": rule_string(universe.rule, universe.topology),
+        "seconds": round(seconds, 6),
+        "device": universe.device,
+        "repeat": repeat and asdict(repeat),
+    }
+
+
+def _sentence(universe: Universe, seconds: float, repeat: Repeat | None, sought: bool) -> str:
+    text = f"Generation {universe.generation:,}: {universe.population:,} cells"
+    if bounds := universe.bounds:
+        text += f", {bounds.width:,} x {bounds.height:,} at {bounds.x},{bounds.y}"
+    text += f" ({seconds:.2f} s on {universe.device})."
+    if repeat:
+        return f"{text}\nIt repeats generation {repeat.first:,}: the period is {repeat.period:,}."
+    return f"{text}\nNo generation so far repeats an earlier one." if sought else text

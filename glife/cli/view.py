@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+from glife.cli.options import load_to_run, source_options, theme_option
+from glife.ui import FIRST_SCENE, open_editor, require_display
+
+
+@click.command("view")
+@click.argument("source", required=False)
+@click.option("--run", is_flag=True, help="Start running. A SOURCE otherwise opens paused.")
+@click.option("--window", metavar="WxH", help="The window's size.")
+@theme_option
+@source_options
+def command(source: str | None, run: bool, window: str | None, theme: str | None, **options: Any) -> None:
+    """Open the editor, on SOURCE or on a first scene."""
+    require_display()
+    open_editor(
+        lambda: load_to_run(source or FIRST_SCENE, options),
+        source=source,
+        run=run or source is None,
+        window=window,
+        theme=theme,
+        memory=options["memory"],
+    )

@@ -1,0 +1,223 @@
+"""The editor's state, and what time and the pointer do to it. It knows nothing of windows."""
+
+import collections
+import contextlib
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from glife.core.errors import LOG, GlifeError
+from glife.core.pattern import Pattern, blocks_of
+from glife.core.rect import Rect
+from glife.editor.document import Document
+from glife.editor.jobs import Job, Work
+from glife.editor.pace import Pace
+from glife.editor.recovery import Recovery
+from glife.editor.selection import Selection
+from glife.editor.settings import SettingsFile
+from glife.editor.shapes import Cell
+from glife.editor.tools import Gesture, start_gesture
+from glife.editor.viewport import Viewport
+from glife.engine.protocol import Engine
+from glife.recording.framing import scene_of
+from glife.render.camera import Size
+
+_INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
+
+
+class Clipboard(Protocol):
+    def get_clipboard_text(self) -> str: ...
+
+    def set_clipboard_text(self, text: str) -> None: ...
+
+
+class Message(NamedTuple):
+    text: str
+    error: bool
+    time: float
+
+
+class Dialog(NamedTuple):
+    """A question for the window to put. `then` takes the answer, where there is one to take."""
+
+    kind: str
+    title: str = ""
+    text: str = ""
+    then: Callable[..., None] | None = None
+    extensions: tuple[str, ...] = ()
+
+
+class Editor(logging.Handler):
+    """As a log handler it turns glife's notices into messages."""
+
+    def __init__(
+        self, new_engine: Callable[[], Engine], clipboard: Clipboard, home: Path, size: Size, memory: int | None = None
+    ) -> None:
+        super().__init__()
+        self.messages: collections.deque[Message] = collections.deque(maxlen=20)
+        LOG.addHandler(self)
+        self._new_engine, self.clipboard, self.memory = new_engine, clipboard, memory
+        self.settings_file, self.recovery = SettingsFile(home), Recovery(home)
+        self.settings = self.settings_file.settings
+        self.viewport, self.pace = Viewport(size), Pace()
+        self.tool, self.running, self.closing = "pencil", False, False
+        self.full_screen = False
+        self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
+        self.gesture: Gesture | None = None
+        self.job: Job | None = None
+        self.dialog: Dialog | None = None
+        self.copied: tuple[str, Pattern] | None = None  # The text on the clipboard, and its source.
+        self._adopt(Document(new_engine(), Pattern()))
+
+    @property
+    def engine(self) -> Engine:
+        return self.document.engine
+
+    @property
+    def cell(self) -> Cell | None:
+        """The one under the pointer."""
+        return self.pointer and self.viewport.camera.cell_at(*self.pointer, self.viewport.size)
+
+    @property
+    def scene(self) -> Rect | None:
+        """What there is to see: the board, unless the cells are lost on it; else the cells."""
+        return scene_of(self.engine.bounds, self.engine.topology)
+
+    @property
+    def bookmarks(self) -> list[list[Any]]:
+        """Each is [name, x, y, zoom]. Those of a saved file are kept in the settings."""
+        if path := self.document.path:
+            kept = self.settings.bookmarks.get(str(path.absolute()), [])
+            if self._bookmarks and kept is not self._bookmarks:
+                self.settings.bookmarks[str(path.absolute())] = self._bookmarks
+            elif kept:
+                self._bookmarks = kept
+        return self._bookmarks
+
+    def say(self, text: str, *, error: bool = False) -> None:
+        self.messages.append(Message(text[:1].upper() + text[1:], error, time.monotonic()))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.say(record.getMessage())
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Show what a user can cause as a message, and carry on."""
+        try:
+            yield
+        except GlifeError as error:
+            self.say(str(error), error=True)
+        except MemoryError:
+            self.say("this computer has too little free memory for that", error=True)
+
+    def start(self, name: str, work: Work[None], *, resume: bool = False) -> None:
+        """Begin long work, in place of any other. The run waits for it, or else is paused."""
+        self.cancel_job()
+        self.end_gesture()
+        self.running &= resume
+        self.job = Job(name, work)
+        self._work_on_job(_INSTANT)
+
+    def cancel_job(self) -> None:
+        job, self.job = self.job, None
+        if job:
+            job.cancel()
+
+    def set_running(self, running: bool) -> None:
+        if running and not self.running:
+            self.pace.restart()
+            if not self.gesture:
+                self.document.begin("Run")
+        self.running = running
+
+    def go_to(self, generation: int, name: str | None = "Go To Generation") -> None:
+        """With no name, it continues the undo step that is open, as scrubbing does."""
+        self.cancel_job()
+        self.end_gesture()
+        if name:
+            self.document.begin(name)
+        self.start(f"Going to generation {generation:,}", self.document.go_to(generation))
+
+    def opening(self, pattern: Pattern, path: Path | None = None) -> Work[None]:
+        """Make `pattern` the document. Until it is all in, the old one stays as it was."""
+        engine = self._new_engine()
+        try:
+            yield from engine.reset_steps(
+                blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation
+            )
+        except BaseException:
+            engine.close()
+            raise
+        self.engine.close()
+        self._adopt(Document(engine, pattern, path))
+
+    def tick(self, seconds: float, budget: float) -> None:
+        """`seconds` have passed. Spend about `budget` more on the job or the run."""
+        if self.job:
+            self._work_on_job(budget)
+        elif self.running and not self.dialog and (due := self.pace.due(seconds)):
+            self.running = False  # It stays so if the engine runs out of room.
+            with self.guarded():
+                self.pace.paid(self.document.timeline.advance(due, budget))
+                self.running = True
+        if self.viewport.keep_fitting:
+            self.viewport.follow(self.engine.bounds)
+        self.viewport.ease(seconds)
+
+    @property
+    def rest(self) -> float:
+        """Seconds until `tick` has something to do."""
+        if self.job or self.viewport.moving:
+            return 0.0
+        return self.pace.wait if self.running and not self.dialog else math.inf
+
+    def press(self, *, keep: bool = False) -> None:
+        """The left button goes down. With `keep`, a paste stays for another click."""
+        if self.job or self.gesture or not (cell := self.cell):
+            return
+        with self.guarded():
+            if self.selection.floating:
+                self.selection.put_down(cell, self.settings.paste_mode, keep=keep)
+            elif self.tool != "pan":
+                self.viewport.go(self.viewport.camera)  # Cells must not slide under a stroke.
+                self.gesture = start_gesture(
+                    self.tool, cell, self.document, self.selection, self.settings
+                )
+
+    def point(self, pointer: tuple[float, float] | None) -> None:
+        self.pointer = pointer
+        if self.gesture and (cell := self.cell):
+            with self.guarded():
+                self.gesture.drag(cell)
+
+    def end_gesture(self, *, cancel: bool = False) -> None:
+        gesture, self.gesture = self.gesture, None
+        if gesture:
+            with self.guarded():
+                (gesture.cancel if cancel else gesture.finish)()
+
+    def shut_down(self) -> None:
+        """Unless the user chose to close, unsaved work is left for the next start to offer."""
+        LOG.removeHandler(self)
+        if not self.closing:
+            self.recovery.keep(self.document, now=True)
+        self.recovery.close(discard=self.closing)
+        self.settings_file.save()
+        self.cancel_job()
+        self.engine.close()
+
+    def _adopt(self, document: Document) -> None:
+        self.document, self.selection = document, Selection(document)
+        self._bookmarks: list[list[Any]] = []
+        self.viewport.fit(self.scene)
+        self.viewport.arrive()
+
+    def _work_on_job(self, seconds: float) -> None:
+        job, self.job = self.job, None  # Its last piece may start another.
+        assert job is not None
+        with self.guarded():
+            if not job.run_for(seconds):
+                self.job = job

@@ -1,0 +1,46 @@
+"""How many generations are due, at the chosen speed."""
+
+import math
+
+SPEEDS = (*(2.0**power for power in range(17)), math.inf)  # Generations a second.
+_DEFAULT = SPEEDS.index(8)
+_FRAMES_A_SECOND = 64
+_PASS = 8
+_UNLIMITED = 2**16  # A frame. It matters only when everything sleeps.
+
+
+class Pace:
+    def __init__(self) -> None:
+        self.level, self._owed = _DEFAULT, 0.0
+
+    @property
+    def speed(self) -> float:
+        return SPEEDS[self.level]
+
+    @property
+    def step_size(self) -> int:
+        """About what one frame advances."""
+        return max(1, int(min(self.speed, 2 * SPEEDS[-2])) // _FRAMES_A_SECOND)
+
+    @property
+    def wait(self) -> float:
+        """Seconds until the next generation is due."""
+        return max(0.0, (1 - self._owed) / self.speed)
+
+    def change(self, by: int) -> None:
+        self.level = min(max(self.level + by, 0), len(SPEEDS) - 1)
+
+    def restart(self) -> None:
+        self._owed = 1.0
+
+    def due(self, seconds: float) -> int:
+        if self.speed == math.inf:
+            return _UNLIMITED
+        # What cannot be kept up with is forgiven, not made up for later.
+        self._owed = min(self._owed + self.speed * seconds, max(1.5, self.speed / 4))
+        due = int(self._owed)
+        # Whole passes are several times faster, and let quiet tiles sleep.
+        return due - due % _PASS if self.speed >= 4 * _FRAMES_A_SECOND else due
+
+    def paid(self, generations: int) -> None:
+        self._owed = max(0.0, self._owed - generations)

@@ -1,0 +1,66 @@
+"""The editor's camera, which eases towards wherever it was last sent."""
+
+import math
+
+from glife.core.rect import Rect, centred
+from glife.render.camera import MAX_ZOOM, MIN_ZOOM, Camera, Size
+
+_EASING = 18.0  # A second. Higher is snappier.
+_FIT_MARGIN, _FIT_ZOOM = 0.06, 24.0
+
+
+class Viewport:
+    def __init__(self, size: Size) -> None:
+        self.size = size
+        self.camera = self.goal = Camera()
+        self.keep_fitting = False
+
+    @property
+    def moving(self) -> bool:
+        return self.camera != self.goal
+
+    def ease(self, seconds: float) -> None:
+        camera, goal = self.camera, self.goal
+        pixels_off = math.hypot(goal.x - camera.x, goal.y - camera.y) * goal.zoom
+        if pixels_off < 0.3 and abs(math.log(goal.zoom / camera.zoom)) < 0.001:
+            self.camera = goal
+        elif seconds > 0:
+            eased = camera.towards(goal, -math.expm1(-_EASING * seconds))
+            self.camera = goal if eased == camera else eased  # Far out, floats can stall it.
+
+    def go(self, camera: Camera) -> None:
+        self.goal, self.keep_fitting = camera.snapped(self.size), False
+
+    def arrive(self) -> None:
+        self.camera = self.goal
+
+    def resize(self, size: Size) -> None:
+        if size != self.size:
+            self.size = size
+            self.camera, self.goal = self.camera.snapped(size), self.goal.snapped(size)
+
+    def drag(self, dx: float, dy: float) -> None:
+        self.camera, self.goal = self.camera.dragged(dx, dy), self.goal.dragged(dx, dy)
+        self.keep_fitting = False
+
+    def nudge(self, dx: int, dy: int) -> None:
+        step = min(self.size) // 8
+        self.go(self.goal.dragged(-dx * step, -dy * step))
+
+    def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
+        px, py = about or (self.size[0] / 2, self.size[1] / 2)
+        if abs(zoom - round(zoom)) < 1e-6 and zoom > 0.5:
+            zoom = round(zoom)
+        self.go(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), px, py, self.size))
+
+    def fit(self, rect: Rect | None) -> None:
+        camera = Camera.framing(rect or centred(32, 32), self.size, _FIT_MARGIN, _FIT_ZOOM)
+        zoom = math.floor(camera.zoom) if camera.zoom >= 3 else max(camera.zoom, MIN_ZOOM)
+        self.goal = Camera(camera.x, camera.y, zoom).snapped(self.size)
+
+    def follow(self, rect: Rect | None) -> None:
+        """Fit again only when `rect` nears the edge or has become small, so the view can rest."""
+        if rect:
+            tight = Camera.framing(rect, self.size, _FIT_MARGIN, _FIT_ZOOM).zoom
+            if not self.goal.visible(self.size).contains(rect.grown(1)) or tight > 2 * self.goal.zoom:
+                self.fit(rect.grown(max(4, max(rect.width, rect.height) // 16)))

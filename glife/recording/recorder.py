@@ -1,0 +1,194 @@
+"""`record`: from a source and some wishes to a finished file."""
+
+import base64
+import contextlib
+import html
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+from glife.core.errors import CapacityError, InputError, notice
+from glife.core.files import require_writable, user_path
+from glife.core.interrupts import interrupts_held
+from glife.core.limits import whole_number
+from glife.core.placement import Edges
+from glife.core.rect import as_rect
+from glife.core.rule import Rule
+from glife.engine.gpu import GpuEngine
+from glife.engine.universe import Universe, engine_of
+from glife.recording.director import plan
+from glife.recording.films import medium_of, open_film, playable_rate
+from glife.recording.framing import stage, wide_frame
+from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
+from glife.recording.scout import Scout, run_to
+from glife.recording.script import Script
+from glife.recording.script_file import read_script
+from glife.recording.shot import Progress, Shot
+from glife.render.renderer import Look, Renderer
+from glife.render.themes import DEFAULT_THEME, find_theme
+from glife.sources import Source
+
+_T = TypeVar("_T")
+_LARGEST_INLINE = 2**25
+_SLOW_LOOP_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A finished recording. In Jupyter it plays inline. It works wherever a path does."""
+
+    path: Path
+    frames: int
+    fps: float
+    size: tuple[int, int]
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def _repr_html_(self) -> str | None:
+        kind = self.path.suffix.lower()[1:]
+        if not self.path.is_file():
+            return None
+        if self.path.stat().st_size > _LARGEST_INLINE:
+            return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
+        data = base64.b64encode(self.path.read_bytes()).decode()
+        if kind == "mp4":
+            return f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
+        return f'<img alt="{html.escape(self.path.name)}" src="data:image/{kind};base64,{data}">'
+
+
+def record(
+    source: Source | Universe,
+    output: str | os.PathLike[str],
+    *,
+    generations: int | None = None,
+    start: int | None = None,
+    step: int | None = None,
+    fps: float | None = None,
+    region: Sequence[int] | str | None = None,
+    frame: Sequence[int] | str | None = None,
+    cell: float | None = None,
+    zoom_to: Sequence[int] | str | None = None,
+    follow: bool = False,
+    loop: bool = False,
+    script: "str | os.PathLike[str] | Script | None" = None,
+    theme: str | None = None,
+    grid: bool = False,
+    counter: bool = False,
+    rule: Rule | str | None = None,
+    edges: Edges | None = None,
+    size: Sequence[int] | str | None = None,
+    memory: int | str | None = None,
+    progress: Progress | None = None,
+) -> Recording:
+    """Film `source` to a .gif, an .mp4, a .png still, or numbered frames ("frame-%04d.png").
+
+    Frames show generations `start`, `start + step`, ... below `start + generations`; a still
+    shows `start + generations`. `region` is the cells in view, `frame` the size in pixels and
+    `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
+    is left out is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes.
+
+    A Universe is filmed from its present state and left unchanged. On Ctrl+C the frames so far
+    are kept under another name, which is logged.
+    """
+    medium, path = medium_of(output), user_path(output)
+    require_writable(path)
+    keyframes = script if script is None or isinstance(script, Script) else read_script(script)
+    if keyframes:
+        steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
+        if any(option is not None for option in steering) or medium == "still":
+            raise InputError(
+                "a script sets the time and the camera of a film; beside it use only "
+                "--fps, --frame, --theme, --grid and --counter"
+            )
+        fps, frame = _given(fps, keyframes.fps), _given(frame, keyframes.frame)
+        theme = _given(theme, keyframes.theme)
+    look = Look(find_theme(theme or DEFAULT_THEME), grid)
+    rate = None if fps is None else playable_rate(number_between(fps, "fps", FPS_RANGE), medium)
+    request = Request(
+        medium=medium,
+        start=0 if start is None else whole_number(start, "the start", least=0),
+        generations=None if generations is None else whole_number(generations, "generations", 0),
+        step=None if step is None else whole_number(step, "the step", least=1),
+        region=None if region is None else as_rect(region),
+        frame=None if frame is None else as_frame(frame),
+        cell=None if cell is None else number_between(cell, "a cell's size", CELL_RANGE),
+        zoom_to=None if zoom_to is None else as_rect(zoom_to),
+        follow=follow,
+        loop=loop,
+        trails=bool(look.theme.ages),
+    )
+    report = progress or (lambda stage, done, total: None)
+    pattern = source.pattern() if isinstance(source, Universe) else source
+
+    with Universe(pattern, rule=rule, edges=edges, size=size, engine="gpu", memory=memory) as universe:
+        engine = engine_of(universe)
+        assert isinstance(engine, GpuEngine)
+        usual_rate = 20.0 if medium == "gif" else 30.0
+        if keyframes:
+            scene = stage([universe.bounds], universe.topology)
+            shot = keyframes.shot(wide_frame(request), rate or usual_rate, engine.generation, scene)
+            _require_future(shot.moment(0).generation, engine)
+        else:
+            request = replace(request, start=_given(start, engine.generation))
+            _require_future(request.start, engine)
+            run_to(engine, request.start, report, "Running to the start")
+            shot = plan(request, Scout(universe, report))
+            if loop and shot.frames <= _SLOW_LOOP_FRAMES:
+                usual_rate = 5.0 if shot.frames <= 3 else 10.0
+        return _film(engine, shot, path, rate or usual_rate, look, counter, report)
+
+
+def _given(value: _T | None, otherwise: _T) -> _T:
+    return otherwise if value is None else value
+
+
+def _require_future(generation: int, engine: GpuEngine) -> None:
+    if generation < engine.generation:
+        raise InputError(
+            f"the pattern is at generation {engine.generation:,} already, "
+            f"so a recording cannot start at {generation:,}"
+        )
+
+
+def _film(
+    engine: GpuEngine,
+    shot: Shot,
+    path: Path,
+    fps: float,
+    look: Look,
+    counter: bool,
+    progress: Progress,
+) -> Recording:
+    from glife.recording.lettering import add_caption, add_counter  # Pillow is slow to import.
+
+    with contextlib.ExitStack() as stack:
+        renderer = Renderer(engine)
+        stack.callback(renderer.release)
+        film = open_film(path, shot.size, fps, look.theme.palette)
+        stack.callback(film.abandon)
+        written = 0
+        try:
+            for number in range(-shot.lead_in, shot.frames):
+                generation, camera, caption = shot.moment(number)
+                run_to(engine, generation, progress, f"Running to generation {generation:,}")
+                picture = renderer.picture(shot.size, camera, look)
+                if number < 0:
+                    continue
+                if caption:
+                    add_caption(picture, caption)
+                if counter:
+                    add_counter(picture, engine.generation, engine.population)
+                with interrupts_held():
+                    film.add(picture)
+                    written += 1
+                progress("Recording", written, shot.frames)
+        except (KeyboardInterrupt, CapacityError):
+            if written:
+                with interrupts_held():
+                    notice(f"kept the first {written:,} frames in {film.finish(cut_short=True)}")
+            raise
+        with interrupts_held():
+            return Recording(film.finish(), written, fps, shot.size)

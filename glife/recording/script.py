@@ -1,0 +1,133 @@
+"""Camera scripts: keyframes, and the shot that passes through them."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from glife.core.errors import InputError
+from glife.core.rect import Rect
+from glife.recording.shot import Moment, Shot, require_frames
+from glife.render.camera import Camera, Size
+
+DEFAULT_SPEED = 15.0
+EASINGS: dict[str, Callable[[float], float]] = {
+    "smooth": lambda t: t * t * (3 - 2 * t),
+    "linear": lambda t: t,
+    "in": lambda t: t * t,
+    "out": lambda t: t * (2 - t),
+}
+_WHOLE_PASSES_FROM = 16  # Generations a frame.
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    """None carries the value on from the keyframe before."""
+
+    time: float
+    centre: tuple[float, float] | None = None
+    zoom: float | None = None
+    region: Rect | None = None
+    generation: int | None = None
+    speed: float | None = None
+    easing: str = "smooth"
+    hold: float = 0.0
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Script:
+    keyframes: tuple[Keyframe, ...]
+    fps: float | None = None
+    frame: Size | None = None
+    theme: str | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self.keyframes[-1].time + self.keyframes[-1].hold
+
+    def shot(self, size: Size, fps: float, start: int, scene: Rect) -> Shot:
+        """`scene` is in view until a keyframe says otherwise."""
+        frames = math.floor(self.seconds * fps + 1e-6) + 1
+        require_frames(frames)
+        keys, times = self.keyframes, [key.time for key in self.keyframes]
+        cameras, legs = self._cameras(size, scene), self._legs(start)
+
+        def moment(number: int) -> Moment:
+            time = min(number / fps, self.seconds) if number < frames - 1 else self.seconds
+            index = max(bisect.bisect(times, time + 1e-9) - 1, 0)
+            key, camera = keys[index], cameras[index]
+            if index + 1 < len(keys) and (moving := time - key.time - key.hold) > 0:
+                share = moving / (times[index + 1] - key.time - key.hold)
+                camera = camera.towards(cameras[index + 1], EASINGS[keys[index + 1].easing](share))
+            return Moment(legs[index].generation_at(max(time - key.time, 0), fps), camera, key.caption)
+
+        return Shot(size, frames, moment)
+
+    def _cameras(self, size: Size, scene: Rect) -> list[Camera]:
+        # Zooms are for the script's own frame, so that a draft at another size shows the same.
+        scale = min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
+        camera, cameras = Camera.framing(scene, size), []
+        for key in self.keyframes:
+            if key.region:
+                camera = Camera.framing(key.region, size)
+            x, y = key.centre or (camera.x, camera.y)
+            cameras.append(camera := Camera(x, y, key.zoom * scale if key.zoom else camera.zoom))
+        return cameras
+
+    def _legs(self, start: int) -> list["_Leg"]:
+        """How time runs from each keyframe to the next, and on through the last one's hold."""
+        first, legs = self.keyframes[0], []
+        generation = start if first.generation is None else first.generation
+        speed = DEFAULT_SPEED if first.speed is None else first.speed
+        for number, (key, after) in enumerate(itertools.pairwise(self.keyframes), 2):
+            seconds = after.time - key.time
+            if after.generation is None:
+                leg = _Leg(generation, speed, speed if after.speed is None else after.speed, seconds)
+            elif after.generation >= generation:
+                steady = (after.generation - generation) / seconds
+                leg = _Leg(generation, steady, steady, seconds)
+            else:
+                raise KeyframeError(
+                    number,
+                    f"the run is already at generation {generation:,} by then, and cannot go back",
+                )
+            legs.append(leg)
+            speed = leg.last_speed
+            generation = leg.reached(seconds) if after.generation is None else after.generation
+        if legs and self.keyframes[-1].generation is not None:
+            speed = 0.0
+        return [*legs, _Leg(generation, speed, speed, math.inf)]
+
+
+class KeyframeError(InputError):
+    """A keyframe's generation cannot be reached. The reader adds the line."""
+
+    def __init__(self, number: int, problem: str) -> None:
+        super().__init__(problem)
+        self.number = number
+
+
+@dataclass(frozen=True)
+class _Leg:
+    generation: int
+    first_speed: float
+    last_speed: float
+    seconds: float
+
+    def reached(self, time: float) -> int:
+        """Speed ramps by an even factor a second; to or from a standstill, by an even amount."""
+        first, last, share = self.first_speed, self.last_speed, time / self.seconds
+        if first and last and abs(growth := math.log(last / first)) > 1e-9:
+            run = first * self.seconds * math.expm1(growth * share) / growth
+        else:
+            run = time * (first + (last - first) * share / 2)
+        return self.generation + math.floor(run + 1e-6)
+
+    def generation_at(self, time: float, fps: float) -> int:
+        now = self.reached(time)
+        if now - self.reached(max(time - 1 / fps, 0)) >= _WHOLE_PASSES_FROM:
+            # Whole passes are faster, and hold blinkers still.
+            now -= (now - self.generation) % 8
+        return now

@@ -1,0 +1,151 @@
+"""The one way a universe becomes pixels, for the window and for recordings alike.
+
+The engine counts the cells in view into squares of about a pixel, and present.frag colours them.
+Shaders see only offsets from the view, so cell 10^12 is as sharp as cell 0.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.rect import Rect
+from glife.engine.gpu import GpuEngine
+from glife.engine.gpu.census import Census
+from glife.gl.surfaces import Screen, Surface
+from glife.render.camera import Camera, Size
+from glife.render.themes import Theme
+
+TRAIL_MEMORY = 24  # Pictures.
+_GRID_FROM, _GRID_FULL = 4.0, 10.0  # Pixels a cell, before scaling for the display.
+
+
+@dataclass(frozen=True)
+class Look:
+    theme: Theme
+    grid: bool = False
+    tenths: bool = False  # Stronger lines every ten cells.
+    scale: float = 1.0  # Of the display.
+
+
+class Renderer:
+    """A `live` renderer trades a little sharpness from afar, and brief staleness, for time."""
+
+    def __init__(self, engine: GpuEngine, *, live: bool = False) -> None:
+        self._engine, device = engine, engine.gl
+        hurried = live and device.software
+        self._finest = 1.0 if hurried else 0.5  # The smallest square, in pixels.
+        self._most_recounted = (4096 if hurried else 2**17) if live else None
+        self._counter = Census(device, engine.store)
+        self._census = Surface(device, 1, "f4")
+        self._history = [Surface(device, 4, "f1"), Surface(device, 4, "f1")]
+        self._palette, self._frame = Surface(device, 4, "f1"), Surface(device, 1, "f1")
+        self._theme: Theme | None = None
+        self._counted: tuple[int, int, Rect] | None = None  # Revision, level and squares.
+        self._remembered: tuple[int, int, Rect] | None = None  # Generation, level and squares.
+        self.up_to_date = True
+
+    def show(self, screen: Screen, camera: Camera, look: Look) -> None:
+        with self._engine.gl:
+            self._draw(screen, screen.size, camera, look)
+
+    def picture(self, size: Size, camera: Camera, look: Look) -> NDArray[np.uint8]:
+        """A frame as [y, x] indices into the theme's palette."""
+        with self._engine.gl:
+            self._frame.reserve(*size)
+            self._draw(self._frame, size, camera, look)
+            return self._frame.read(*size)[:, :, 0]
+
+    def forget(self) -> None:
+        """Drop the trails, after a jump in time."""
+        self._remembered = None
+
+    def release(self) -> None:
+        with self._engine.gl:
+            for surface in (self._census, *self._history, self._palette, self._frame):
+                surface.release()
+            self._counter.release()
+
+    def _draw(self, target: Screen | Surface, size: Size, camera: Camera, look: Look) -> None:
+        device, theme = self._engine.gl, look.theme
+        # Large frames make do with coarser squares, to keep the census within a texture.
+        finest = max(self._finest, max(size) / (min(device.max_side, 8200) - 8))
+        level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
+        pixel = 1 / (camera.zoom * 2**level)
+        left, top = (value / 2**level for value in camera.point_at(0, 0, size))
+        extent = (math.ceil(side * pixel) + 4 for side in size)
+        squares = Rect(math.floor(left) - 1, math.floor(top) - 1, *extent)
+        recounted = self._count(level, squares)
+        if not theme.ages:
+            self.forget()
+        elif recounted or not self._remembered or self._remembered[0] != self._engine.generation:
+            self._remember(level, squares)
+        if theme is not self._theme:
+            self._palette.write(theme.palette[None])
+            self._theme = theme
+
+        closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
+        grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
+        screen = target if isinstance(target, Screen) else None
+        device.shader(
+            "fill.vert",
+            "present.frag",
+            TAPS=2 if pixel <= 1 else 3,
+            HISTORY=int(bool(theme.ages)),
+            INDEXED=int(screen is None),
+        ).fill(
+            target,
+            size,
+            census=self._census.texture,
+            history=self._history[0].texture if theme.ages else None,
+            palette=self._palette.texture,
+            corner=(screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
+            origin=(left - squares.x, top - squares.y),
+            pixel=pixel,
+            toDensity=4.0**-level,
+            farness=min(max(-math.log2(camera.zoom) / 2.5, 0.0), 1.0),
+            board=self._board(camera, size),
+            borderWidth=max(1.0, round(1.5 * look.scale)),
+            gridShades=(0.45 * grid, grid if look.tenths else 0.45 * grid),
+            gridPhase=(squares.x % 10, squares.y % 10),
+        )
+
+    def _count(self, level: int, squares: Rect) -> bool:
+        wanted = self._engine.store.revision, level, squares
+        if wanted == self._counted and self.up_to_date:
+            return False
+        self.up_to_date = self._counter.take(self._census, level, squares, self._most_recounted)
+        self._counted = wanted
+        return True
+
+    def _remember(self, level: int, squares: Rect) -> None:
+        now = self._engine.generation
+        if self._remembered and self._remembered[0] > now:
+            self.forget()
+        then, old_level, old = self._remembered or (now, level, squares._replace(width=0, height=0))
+        scale = 2.0 ** (level - old_level)
+        before, after = self._history
+        before.reserve(1, 1)
+        after.reserve(squares.width, squares.height)
+        self._engine.gl.shader("fill.vert", "history.frag", MEMORY=TRAIL_MEMORY).fill(
+            after,
+            (squares.width, squares.height),
+            census=self._census.texture,
+            before=before.texture,
+            beforeSize=(old.width, old.height),
+            offset=tuple(np.clip([squares.x * scale - old.x, squares.y * scale - old.y], -1e6, 1e6)),
+            scale=min(scale, 1e3),
+            advanced=now > then,
+        )
+        self._history, self._remembered = [after, before], (now, level, squares)
+
+    def _board(self, camera: Camera, size: Size) -> tuple[float, ...]:
+        """Its edges in pixels, rounded outwards so that no cell is hidden."""
+        topology = self._engine.topology
+        board = topology.rect
+        lows = np.floor(np.add(camera.pixel_at(board.x, board.y, size), 1e-3))
+        highs = np.ceil(np.add(camera.pixel_at(board.right, board.bottom, size), -1e-3))
+        bounded = np.array([topology.width, topology.height]) > 0
+        edges = [*np.where(bounded, lows, -np.inf), *np.where(bounded, highs, np.inf)]
+        return tuple(np.clip(edges, -1e5, 1e5))

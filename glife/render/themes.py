@@ -1,0 +1,126 @@
+"""Colour themes, each a palette of at most 255 colours laid out as palette.glsl expects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.errors import InputError, quoted
+
+TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
+
+
+def rgb(colour: str) -> NDArray[np.float64]:
+    return np.array(list(bytes.fromhex(colour.removeprefix("#"))), np.float64)
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    about: str
+    shades: tuple[str, ...]  # Evenly spaced, from the background to a live cell.
+    grid: str
+    accent: str  # Borders, selections and the editor's controls.
+    trail: tuple[str, ...] = ()  # From the faintest to the freshest.
+    ages: tuple[str, ...] = ()  # From newborn to old.
+    bare: bool = False  # Nothing but cells is drawn.
+
+    @property
+    def background(self) -> str:
+        return self.shades[0]
+
+    @property
+    def light(self) -> bool:
+        return bool(rgb(self.background).mean() > 128)
+
+    @cached_property
+    def palette(self) -> NDArray[np.uint8]:
+        """[256, 4] RGBA. The last is transparent and unused, which lets a GIF skip what is still."""
+        ground, ink = rgb(self.background), rgb(self.shades[-1])
+        colours = np.tile(ground, (256, 1))
+        colours[:64] = _ramp(self.shades, 64)
+        if self.ages:
+            colours[64:96] = _ramp((self.background, *self.trail), 32)
+            cover = np.arange(1, 9)[:, None] / 8
+            aged = ground + (_ramp(self.ages, 16)[:, None] - ground) * cover
+            colours[96:224] = aged.reshape(-1, 3)
+        if not self.bare:
+            colours[236] = ground * (0.9 if self.light else 0.45)
+            colours[237] = (ground + rgb(self.accent)) / 2
+        colours[224:236] = _ramp((self.background, self.grid), 12)
+        colours[TEXT : TEXT + TEXT_SHADES] = np.linspace(ground, ink, TEXT_SHADES)
+        return np.column_stack([colours.round(), [255] * 255 + [0]]).astype(np.uint8)
+
+
+def _ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
+    places, channels = np.linspace(0, len(stops) - 1, count), np.array([*map(rgb, stops)]).T
+    return np.column_stack([np.interp(places, range(len(stops)), values) for values in channels])
+
+
+THEMES = {
+    theme.name: theme
+    for theme in (
+        Theme(
+            "midnight",
+            "pale cells on deep blue",
+            ("#0d1220", "#1b2f5e", "#2f6fb0", "#6fd0e0", "#f2fbf4"),
+            grid="#34405f",
+            accent="#52c7e8",
+        ),
+        Theme(
+            "paper",
+            "dark ink on a light ground",
+            ("#f8f5ee", "#cfd3d6", "#8f9fb8", "#4a5585", "#1c1c30"),
+            grid="#c4bfb2",
+            accent="#2b66c4",
+        ),
+        Theme(
+            "ember",
+            "trails and age: young cells burn white, old ones glow red",
+            ("#100b10", "#fff3d6"),
+            grid="#42313a",
+            accent="#ff9d45",
+            trail=("#1d1128", "#35164a", "#5c1d5c"),
+            ages=("#fffbe6", "#ffd75e", "#ff9d3b", "#f2643a"),
+        ),
+        Theme(
+            "clear",
+            "trails and age in blue and yellow, safe with colour blindness",
+            ("#05080f", "#ffffff"),
+            grid="#36404f",
+            accent="#56b4e9",
+            trail=("#07192e", "#073358", "#005a8f"),
+            ages=("#ffffff", "#f6f0a0", "#f0e442", "#e6b422"),
+        ),
+        Theme(
+            "phosphor",
+            "an old green terminal",
+            ("#050d08", "#0c3a1e", "#17803b", "#3fd468", "#b5ffc2"),
+            grid="#1f4029",
+            accent="#4ee07c",
+        ),
+        Theme(
+            "orchid",
+            "violet through rose to cream",
+            ("#150f22", "#3d2168", "#9a3a96", "#f47a8c", "#fff0d4"),
+            grid="#43365e",
+            accent="#f08ac0",
+        ),
+        Theme(
+            "mono",
+            "pure white on pure black, and nothing else",
+            ("#000000", "#ffffff"),
+            grid="#404040",
+            accent="#8ab4f8",
+            bare=True,
+        ),
+    )
+}
+DEFAULT_THEME = "midnight"
+
+
+def find_theme(name: str) -> Theme:
+    if (theme := THEMES.get(str(name).strip().lower())) is None:
+        raise InputError(f"there is no theme {quoted(str(name))}; choose from {', '.join(THEMES)}")
+    return theme

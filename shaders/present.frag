@@ -1,0 +1,89 @@
+#version 330 core
+// Turns the census into a picture. A pixel is the exact average of the squares that it covers,
+// so no zoom shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
+#include "palette.glsl"
+
+#define TAPS 2     // The most squares that a pixel can touch, across or down.
+#define HISTORY 0  // Show trails and age.
+#define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
+
+uniform sampler2D census, history, palette;
+uniform vec2 corner;        // The picture's top-left corner in the target, in pixels.
+uniform vec2 origin;        // That corner in the census, in squares.
+uniform float pixel;        // A pixel's side, in squares.
+uniform float toDensity;    // 1 / the cells in a square.
+uniform float farness;      // 0 where cells are pixels or larger, 1 from far away.
+uniform vec4 board;         // Left, top, right and bottom, in pixels.
+uniform float borderWidth;
+uniform vec2 gridShades;    // Of ordinary lines and of every tenth.
+uniform ivec2 gridPhase;    // The census's first cell, modulo 10.
+out vec4 colour;
+
+// From afar, any life at all lifts a pixel to this brightness, so a lone glider still shows.
+// Density has the rest, on a curve that keeps ash, fire and fresh soup apart.
+const float LIFT = 0.4;
+
+float brightness(float population) {
+    float density = population * toDensity;
+    float lift = LIFT * min(population * pixel * pixel / 4.0, 1.0);
+    float fire = min(density / 0.4, 1.0);
+    return mix(density, lift + (1.0 - LIFT) * fire * (1.6 - 0.6 * fire), farness);
+}
+
+int shade(float amount, int shades) {
+    return int(clamp(amount, 0.0, 1.0) * float(shades - 1) + 0.5);
+}
+
+void main() {
+    vec2 at = gl_FragCoord.xy - corner;
+#if !INDEXED
+    at.y = -at.y;
+#endif
+    vec2 low = origin + (at - 0.5) * pixel, first = floor(low);
+    vec2 upToOne = min((first + 1.0 - low) / pixel, 1.0), upToTwo = min((first + 2.0 - low) / pixel, 1.0);
+    vec2 weights[3] = vec2[](upToOne, upToTwo - upToOne, 1.0 - upToTwo);
+
+    float population = 0.0, trail = 0.0, age = 0.0;
+    for (int y = 0; y < TAPS; y++) {
+        for (int x = 0; x < TAPS; x++) {
+            ivec2 square = ivec2(first) + ivec2(x, y);
+            float weight = weights[x].x * weights[y].y;
+            float share = weight * texelFetch(census, square, 0).x;
+            population += share;
+#if HISTORY
+            vec2 past = texelFetch(history, square, 0).xy;
+            trail += weight * past.x;
+            age += share * past.y;
+#endif
+        }
+    }
+
+    float bright = brightness(population);
+#if HISTORY
+    int cover = shade(bright, AGE_SHADES + 1);
+    int index = cover > 0 ? AGE + AGE_SHADES * shade(age / max(population, 1e-9), AGES) + cover - 1
+                          : shade(trail, TRAIL_SHADES) > 0 ? TRAIL + shade(trail, TRAIL_SHADES) : 0;
+#else
+    int index = shade(bright, SHADES);
+#endif
+
+    // A grid line is the pixel in which a cell starts.
+    vec2 next = ceil(low - 0.01 * pixel);
+    bvec2 line = lessThan(next, low + 0.99 * pixel);
+    vec2 tens = (next + vec2(gridPhase) + 0.5) / 10.0;
+    bvec2 tenth = lessThan(fract(tens), vec2(0.1));
+    if (gridShades.x > 0.0 && any(line) && (index < AGE && bright < 0.5 || gridShades.x > 0.3)) {
+        bool major = line.x && tenth.x || line.y && tenth.y;
+        index = GRID + shade(major ? gridShades.y : gridShades.x, GRID_SHADES);
+    }
+
+    vec2 beyond = max(board.xy - at, at - board.zw);
+    float off = max(beyond.x, beyond.y);
+    if (off > 0.0) index = off <= borderWidth ? BORDER : OUTSIDE;
+
+#if INDEXED
+    colour = vec4(float(index) / 255.0);
+#else
+    colour = texelFetch(palette, ivec2(index, 0), 0);
+#endif
+}
