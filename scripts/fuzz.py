@@ -24,8 +24,10 @@ with atheris.instrument_imports(include=["glife"]):
     import glife
     from glife.core.rule import NAMED_RULES, parse_rule, rule_string
     from glife.formats import ReadOptions, read_pattern
+    from glife.recording.script_file import parse_script, script_text
 
-FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "formats" / "fixtures"
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests" / "formats" / "fixtures"
 ADDRESS_SPACE = 8 * 2**30
 SECONDS_AN_INPUT = 20
 OPTIONS = ReadOptions(memory=2**22)
@@ -34,6 +36,7 @@ WORDS = [
     *("#CXRLE ", "Pos=", "Gen=", "x = ", ", y = ", ", rule = ", "History", "MAP", ":T", ":K", ":S"),
     *("#C ", "#N ", "#R ", "#P ", "#G ", "#L ", "#GOLLY ", "!Name:", "pA", "aA", "yz", "1.0"),
     *("```", "[code]", "<pre>", "<br>", "&#10;", "&nbsp;", "> ", "\\n", "\r\n", "\xa0", "true"),
+    *("[[keyframe]]", "time = ", "hold = ", "speed = ", "generation = ", "inf", "nan", "1e300"),
     *("-1", "1099511627776", "9223372036854775807", "9" * 30),
 ]
 
@@ -60,6 +63,14 @@ def read_rule(data: bytes) -> None:
     assert parse_rule(rule_string(rule, topology))[:2] == (rule, topology)
 
 
+def read_script(data: bytes) -> None:
+    script = parse_script(data)
+    assert parse_script(script_text(script).encode()) == script
+    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
+    moments = [shot.moment(number * (shot.frames - 1) // 4) for number in range(5)]
+    assert moments == sorted(moments, key=lambda moment: moment.generation)
+
+
 def files(*globs: str) -> Target:
     return Target(read_file, [path.read_bytes() for glob in globs for path in FIXTURES.glob(glob)])
 
@@ -79,6 +90,7 @@ TARGETS = {
     "picture": files("*.png", "*.gif", "*.bmp"),
     "packed": files("*.gz", "*.zip"),
     "rule": Target(read_rule, [rule.encode() for rule in RULES]),
+    "script": Target(read_script, [path.read_bytes() for path in ROOT.glob("examples/*.toml")]),
 }
 
 

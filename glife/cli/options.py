@@ -1,18 +1,16 @@
 """Options that several commands share, and loading the SOURCE that they describe."""
 
 import contextlib
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from glife.core.limits import parse_memory
+from glife.core.errors import InputError
+from glife.core.limits import parse_memory, parse_whole
 from glife.core.pattern import Pattern
 from glife.core.placement import EDGES
-from glife.core.rect import centred
 from glife.engine.gpu.store import Room
-from glife.engine.gpu.table import tiles_over
 from glife.gl.device import Device
 from glife.render.themes import THEMES
 from glife.sources import load, soup_size
@@ -22,35 +20,33 @@ _SURELY_FITS = 2**30  # Cells.
 
 
 class _Count(click.ParamType[int]):
-    """A whole number as people type large ones: 1000000, 1,000,000, 1_000_000 or 1e6."""
-
     name = "N"
 
     def __init__(self, least: int) -> None:
         self._least = least
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        text = str(value).strip().lower()
-        if re.fullmatch(r"[0-9]{1,3}([,_][0-9]{3})+", text):
-            text = re.sub("[,_]", "", text)
-        match = re.fullmatch(r"([0-9]{1,30})(?:e([0-9]{1,2}))?", text)
-        number: int = int(match[1]) * 10 ** int(match[2] or 0) if match else -1
-        if number < self._least:
-            self.fail(f"{value!r} is not a whole number of at least {self._least}.", param, ctx)
-        return number
+        try:
+            return parse_whole(str(value), self._least)
+        except InputError as error:
+            self.fail(f"{error}.", param, ctx)
 
 
 COUNT, POSITIVE = _Count(0), _Count(1)
 
 _SOURCE_OPTIONS = [
-    click.option("--rule", metavar="R", help="Override the rule: B36/S23, HighLife, B3/S23:T100,80."),
+    click.option(
+        "--rule", metavar="R", help="Override the rule: B36/S23, HighLife, B3/S23:T100,80."
+    ),
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),
         help="The board's edges. [default: the rule's suffix, else infinite]",
     ),
     click.option("--size", metavar="WxH", help="The board, which wraps unless --edges is dead."),
-    click.option("--density", type=float, default=0.5, metavar="P", help="A soup's. [default: 0.5]"),
+    click.option(
+        "--density", type=float, default=0.5, metavar="P", help="A soup's. [default: 0.5]"
+    ),
     click.option("--seed", type=COUNT, help="A soup's. [default: a fresh one, reported]"),
     click.option(
         "--threshold",
@@ -90,7 +86,6 @@ def load_to_run(source: str, options: dict[str, Any], engine: str | None = None)
     if sides and engine != "numpy" and sides[0] * sides[1] > _SURELY_FITS:
         with contextlib.closing(Device.open()) as device:
             room = Room(device, options["memory"])
-        tiles = tiles_over(centred(*sides))
-        room.require(tiles.width * tiles.height, f"a {sides[0]:,} x {sides[1]:,} soup")
+        room.require_soup(*sides)
         options = options | {"memory": room.budget}
     return load(source, **options)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from glife.cli.options import load_to_run, source_options, theme_option
-from glife.ui import FIRST_SCENE, open_editor, require_display
+from glife.ui import FIRST_SCENE, open_editor
 
 
 @click.command("view")
@@ -12,9 +12,10 @@ from glife.ui import FIRST_SCENE, open_editor, require_display
 @click.option("--window", metavar="WxH", help="The window's size.")
 @theme_option
 @source_options
-def command(source: str | None, run: bool, window: str | None, theme: str | None, **options: Any) -> None:
+def command(
+    source: str | None, run: bool, window: str | None, theme: str | None, **options: Any
+) -> None:
     """Open the editor, on SOURCE or on a first scene."""
-    require_display()
     open_editor(
         lambda: load_to_run(source or FIRST_SCENE, options),
         source=source,

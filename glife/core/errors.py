@@ -1,8 +1,13 @@
 """The errors that a user can cause, and the notices that fall short of an error."""
 
+import contextlib
+import contextvars
 import logging
+from collections.abc import Iterator
 
 LOG = logging.getLogger("glife")
+
+_MUTED = contextvars.ContextVar("muted", default=False)
 
 
 class GlifeError(Exception):
@@ -27,7 +32,18 @@ class CapacityError(ResourceError):
 
 def notice(message: str) -> None:
     """Tell the user about something that glife did for them, such as dropping cells."""
-    LOG.warning("%s", message)
+    if not _MUTED.get():
+        LOG.warning("%s", message)
+
+
+@contextlib.contextmanager
+def notices_muted() -> Iterator[None]:
+    """On this thread only, for work that the user did not ask for."""
+    token = _MUTED.set(True)
+    try:
+        yield
+    finally:
+        _MUTED.reset(token)
 
 
 def quoted(text: str, longest: int = 60) -> str:

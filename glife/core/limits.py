@@ -25,6 +25,19 @@ def whole_number(value: Any, what: str, least: int | None = None) -> int:
     return number
 
 
+def parse_whole(text: str, least: int | None = None) -> int:
+    """A whole number as people type large ones: 1000000, 1,000,000, 1_000_000 or 1e6."""
+    typed = text.strip().lower().replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
+        typed = re.sub("[,_ ]", "", typed)
+    match = re.fullmatch(r"([-+]?[0-9]{1,30})(?:e([0-9]{1,2}))?", typed)
+    number: int = int(match[1]) * 10 ** int(match[2] or 0) if match else 0
+    if not match or (least is not None and number < least):
+        limit = "" if least is None else f" of at least {least}"
+        raise InputError(f"{quoted(text)} is not a whole number{limit}")
+    return number
+
+
 def parse_memory(memory: int | str | None) -> int | None:
     """A budget such as "4G" or "512 MiB", in bytes. None stays None: the default."""
     if memory is None:

@@ -112,7 +112,9 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     def identifying() -> Work[None]:
         pattern = yield from editor.document.snapshot(editor.selection.rect)
         found = yield from in_background(
-            lambda report: identify(pattern, memory=editor.memory, on_progress=lambda _: report(None))
+            lambda report: identify(
+                pattern, memory=editor.memory, on_progress=lambda _: report(None)
+            )
         )
         what = "The selection" if editor.selection.rect else "The pattern"
         editor.dialog = Dialog("identified", what, str(found))
@@ -145,16 +147,24 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "copy": on_selection("Copy", lambda: clipboard.copy(editor)),
         "paste": Action("Paste", lambda: clipboard.paste(editor)),
         "paste-or": _choice("Or: Add Its Live Cells", editor.settings, "paste_mode", "or"),
-        "paste-copy": _choice("Copy: Replace What Is Under It", editor.settings, "paste_mode", "copy"),
-        "paste-xor": _choice("Xor: Toggle Under Its Live Cells", editor.settings, "paste_mode", "xor"),
+        "paste-copy": _choice(
+            "Copy: Replace What Is Under It", editor.settings, "paste_mode", "copy"
+        ),
+        "paste-xor": _choice(
+            "Xor: Toggle Under Its Live Cells", editor.settings, "paste_mode", "xor"
+        ),
         "select-all": Action("Select All", select_all),
         "deselect": on_selection("Deselect", lambda: editor.selection.select(None)),
         "shrink": on_selection("Shrink to Fit", lambda: editor.selection.shrink()),
         "clear": on_selection("Clear Inside", lambda: editor.selection.clear_inside()),
         "clear-outside": on_selection("Clear Outside", lambda: editor.selection.clear_outside()),
         "invert": on_selection("Invert", lambda: editor.selection.invert()),
-        "fill": on_selection("Fill at Random", lambda: editor.selection.fill(editor.settings.density)),
-        "save-selection": on_selection("Save Selection...", lambda: files.ask_to_save_selection(editor)),
+        "fill": on_selection(
+            "Fill at Random", lambda: editor.selection.fill(editor.settings.density)
+        ),
+        "save-selection": on_selection(
+            "Save Selection...", lambda: files.ask_to_save_selection(editor)
+        ),
         "turn-right": transform("Turn Clockwise", lambda cells: cells.rotated(90)),
         "turn-left": transform("Turn Anticlockwise", lambda cells: cells.rotated(-90)),
         "flip-x": transform("Flip Left to Right", lambda cells: cells.flipped("x")),
@@ -190,7 +200,9 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.go_to(editor.document.timeline.start, "Reset"),
             past_the_start,
         ),
-        "go-to-generation": _asking(editor, "Go to Generation...", "generation", "Go to generation"),
+        "go-to-generation": _asking(
+            editor, "Go to Generation...", "generation", "Go to generation"
+        ),
         "forget-later-edits": Action(
             "Forget Later Edits",
             drop_later_edits,
@@ -204,7 +216,9 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
 def _view_actions(editor: Editor) -> dict[str, Action]:
     view, settings = editor.viewport, editor.settings
 
-    def looking(label: str, run: Callable[[], object], possible: Callable[[], object] = lambda: True) -> Action:
+    def looking(
+        label: str, run: Callable[[], object], possible: Callable[[], object] = lambda: True
+    ) -> Action:
         return Action(label, run, possible, any_time=True)
 
     def zoom_by(factor: float) -> None:
@@ -254,7 +268,9 @@ def _studio_actions(editor: Editor, studio: Studio) -> dict[str, Action]:
         return Action(label, run, lambda: len(studio.keyframes) > 1)
 
     return {
-        "record": Action("Record the View...", studio.toggle_recording, checked=lambda: bool(studio.take)),
+        "record": Action(
+            "Record the View...", studio.toggle_recording, checked=lambda: bool(studio.take)
+        ),
         "screenshot": Action("Screenshot...", studio.ask_to_screenshot),
         "export-loop": Action("Export a Loop...", studio.ask_to_export_loop),
         "keyframes": _switch("Keyframes", studio, "panel_open"),

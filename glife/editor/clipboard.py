@@ -1,10 +1,14 @@
 """Copying and pasting. The system clipboard carries RLE, so Golly and forums are a paste away."""
 
+from pathlib import Path
+
 from glife import formats
 from glife.core.errors import InputError
 from glife.core.pattern import Pattern
 from glife.editor.editor import Editor
+from glife.editor.jobs import Work, in_background
 from glife.editor.selection import Floating
+from glife.sources import load
 
 # X11 hands larger texts over in pieces, which pyglet cannot receive.
 _LARGEST_TEXT = 1_000_000
@@ -31,17 +35,29 @@ def paste(editor: Editor) -> None:
     try:
         text = editor.clipboard.get_clipboard_text()
     except UnicodeError:
-        raise InputError("the clipboard's text is not UTF-8; save it as a file and open that") from None
+        raise InputError(
+            "the clipboard's text is not UTF-8; save it as a file and open that"
+        ) from None
     if editor.copied and text == editor.copied[0]:
         pattern = editor.copied[1]  # With its dead margins, and whatever its size.
     elif text.strip():
         pattern = formats.read_pattern(text, "the clipboard")
     else:
         raise InputError("the clipboard is empty or too large to read; open the pattern as a file")
-    float_pattern(editor, pattern, "Paste")
+    _float(editor, pattern, "Paste")
 
 
-def float_pattern(editor: Editor, pattern: Pattern, name: str) -> None:
+def stamp(editor: Editor, path: Path) -> None:
+    def work() -> Work[None]:
+        pattern = yield from in_background(lambda _: load(path, memory=editor.memory))
+        _float(editor, pattern, "Stamp")
+
+    editor.start("Reading the pattern", work(), resume=True)
+
+
+def _float(editor: Editor, pattern: Pattern, name: str) -> None:
     editor.selection.floating = Floating.of(pattern, name)
     if pattern.rule != editor.engine.rule:
-        editor.say(f"this pattern was made for {pattern.rule}, and the rule here is {editor.engine.rule}")
+        editor.say(
+            f"this pattern was made for {pattern.rule}, and the rule here is {editor.engine.rule}"
+        )

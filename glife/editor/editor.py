@@ -54,17 +54,24 @@ class Editor(logging.Handler):
     """As a log handler it turns glife's notices into messages."""
 
     def __init__(
-        self, new_engine: Callable[[], Engine], clipboard: Clipboard, home: Path, size: Size, memory: int | None = None
+        self,
+        new_engine: Callable[[], Engine],
+        clipboard: Clipboard,
+        settings_file: SettingsFile,
+        size: Size,
+        memory: int | None = None,
     ) -> None:
         super().__init__()
         self.messages: collections.deque[Message] = collections.deque(maxlen=20)
         LOG.addHandler(self)
         self._new_engine, self.clipboard, self.memory = new_engine, clipboard, memory
-        self.settings_file, self.recovery = SettingsFile(home), Recovery(home)
+        self.settings_file, self.recovery = settings_file, Recovery(settings_file.folder)
         self.settings = self.settings_file.settings
         self.viewport, self.pace = Viewport(size), Pace()
         self.tool, self.running, self.closing = "pencil", False, False
         self.full_screen = False
+        self.folder: Path | None = None  # Where a file was last chosen.
+        self._bookmarks: list[list[Any]] = []
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None
         self.job: Job | None = None
@@ -90,11 +97,10 @@ class Editor(logging.Handler):
     def bookmarks(self) -> list[list[Any]]:
         """Each is [name, x, y, zoom]. Those of a saved file are kept in the settings."""
         if path := self.document.path:
-            kept = self.settings.bookmarks.get(str(path.absolute()), [])
-            if self._bookmarks and kept is not self._bookmarks:
-                self.settings.bookmarks[str(path.absolute())] = self._bookmarks
-            elif kept:
-                self._bookmarks = kept
+            name, stored = str(path.absolute()), self.settings.bookmarks
+            self._bookmarks = self._bookmarks or stored.get(name, self._bookmarks)
+            if self._bookmarks:
+                stored[name] = self._bookmarks
         return self._bookmarks
 
     def say(self, text: str, *, error: bool = False) -> None:
@@ -211,7 +217,7 @@ class Editor(logging.Handler):
 
     def _adopt(self, document: Document) -> None:
         self.document, self.selection = document, Selection(document)
-        self._bookmarks: list[list[Any]] = []
+        self._bookmarks = []
         self.viewport.fit(self.scene)
         self.viewport.arrive()
 

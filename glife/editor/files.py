@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from glife import formats
 from glife.core.errors import LOG
@@ -35,21 +36,59 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     editor.dialog = Dialog("unsaved", "Unsaved edits", editor.document.title, answered)
 
 
-def open_loaded(editor: Editor, loader: Callable[[], Pattern], source: str | None = None) -> None:
-    """Make a document of what `loader` gives. `source` is what the user named, if anything."""
-    editor.start("Opening", _opening(editor, loader, source))
+class Loaded(NamedTuple):
+    pattern: Pattern
+    file: Path | None  # The user's, if it came from one.
+    notices: list[str]
+
+
+def loaded(loader: Callable[[], Pattern], source: str | None = None) -> Loaded:
+    """What `loader` gives. `source` is what the user named, if anything."""
+    notices: list[str] = []
+
+    def noted(record: logging.LogRecord) -> bool:
+        notices.append(record.getMessage())
+        return True
+
+    LOG.addFilter(noted)
+    try:
+        pattern = loader()
+    finally:
+        LOG.removeFilter(noted)
+    file = user_path(source or "").absolute()
+    users = os.path.isfile(file) and not file.is_relative_to(data_folder("patterns"))  # noqa: PTH113
+    return Loaded(pattern, file if users else None, notices)
+
+
+def opening(editor: Editor, found: Loaded) -> Work[None]:
+    pattern, file, notices = found
+    # A notice means that the file holds something that the document does not.
+    in_place = file and file.suffix.lower() == ".rle" and not notices
+    if file and not pattern.name and not in_place:
+        pattern = replace(pattern, name=file.stem)
+    yield from editor.opening(pattern, file if in_place else None)
+    if file:
+        editor.settings.note_recent(file)
+
+
+def open_made(editor: Editor, loader: Callable[[], Pattern], source: str | None = None) -> None:
+    def work() -> Work[None]:
+        yield from opening(editor, (yield from in_background(lambda _: loaded(loader, source))))
+
+    after_asking(editor, lambda: editor.start("Opening", work()))
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
-    def loader() -> Pattern:
-        return load(source, memory=editor.memory)
-
-    after_asking(editor, lambda: open_loaded(editor, loader, str(source)))
+    open_made(editor, lambda: load(source, memory=editor.memory), str(source))
 
 
 def ask_to_open(editor: Editor) -> None:
     editor.dialog = Dialog(
-        "open", "Open a pattern", "", lambda path: open_source(editor, path), formats.READ_EXTENSIONS
+        "open",
+        "Open a pattern",
+        "",
+        lambda path: open_source(editor, path),
+        formats.READ_EXTENSIONS,
     )
 
 
@@ -62,7 +101,11 @@ def save(editor: Editor, then: Callable[[], None] | None = None) -> None:
 
 def ask_to_save(editor: Editor, then: Callable[[], None] | None = None) -> None:
     ask_for_name(
-        editor, "Save as", ".rle", formats.WRITE_EXTENSIONS, lambda path: _save_to(editor, path, then)
+        editor,
+        "Save as",
+        ".rle",
+        formats.WRITE_EXTENSIONS,
+        lambda path: _save_to(editor, path, then),
     )
 
 
@@ -81,7 +124,11 @@ def ask_to_save_selection(editor: Editor) -> None:
 
 
 def ask_for_name(
-    editor: Editor, title: str, ending: str, extensions: tuple[str, ...], then: Callable[[Path], None]
+    editor: Editor,
+    title: str,
+    ending: str,
+    extensions: tuple[str, ...],
+    then: Callable[[Path], None],
 ) -> None:
     document = editor.document
     stem = document.path.stem if document.path else re.sub(r"\W+", "-", document.title.lower())
@@ -109,31 +156,9 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
             offer_recovery(editor, others)
 
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))
-    editor.dialog = Dialog("recover", "Recover unsaved work", f"{orphan.title}, from {when}", answered)
-
-
-def _opening(editor: Editor, loader: Callable[[], Pattern], source: str | None) -> Work[None]:
-    notices: list[logging.LogRecord] = []
-
-    def noted(record: logging.LogRecord) -> bool:
-        notices.append(record)
-        return True
-
-    LOG.addFilter(noted)
-    try:
-        pattern = yield from in_background(lambda _: loader())
-    finally:
-        LOG.removeFilter(noted)
-    file = user_path(source).absolute() if source and os.path.isfile(user_path(source)) else None  # noqa: PTH113
-    if file and file.is_relative_to(data_folder("patterns")):
-        file = None
-    # A notice means that the file holds something that the document does not.
-    in_place = file and file.suffix.lower() == ".rle" and not notices
-    if file and not pattern.name:
-        pattern = replace(pattern, name="" if in_place else file.stem)
-    yield from editor.opening(pattern, file if in_place else None)
-    if file:
-        editor.settings.note_recent(file)
+    editor.dialog = Dialog(
+        "recover", "Recover unsaved work", f"{orphan.title}, from {when}", answered
+    )
 
 
 def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
@@ -166,5 +191,7 @@ def _save_to(editor: Editor, path: Path, then: Callable[[], None] | None) -> Non
 
 
 def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:
-    yield from in_background(lambda report: formats.save_pattern(pattern, path, report))
+    yield from in_background(
+        lambda report: formats.save_pattern(pattern, path, lambda: report(None))
+    )
     editor.say(f"saved {path}")

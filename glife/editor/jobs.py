@@ -21,7 +21,8 @@ class Job:
     def run_for(self, seconds: float) -> bool:
         """True once it has finished."""
         deadline = time.perf_counter() + seconds
-        for self.share in self._work:  # noqa: B020 - the last share is kept for the progress bar
+        for share in self._work:
+            self.share = share
             if time.perf_counter() >= deadline:
                 return False
         return True

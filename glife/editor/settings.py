@@ -73,6 +73,7 @@ class SettingsFile:
     """Writes only what this editor changed, so a second editor's changes and newer keys survive."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._path, self.settings = folder / "settings.json", Settings()
         for name, value in self._read().items():
             if self._acceptable(name, value):

@@ -19,7 +19,7 @@ from glife.recording import record
 from glife.recording.films import Film, Frame, medium_of, open_film
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import script_text
-from glife.render.camera import Size
+from glife.render.camera import Camera, Size
 from glife.render.themes import THEMES, Theme
 
 _FILMS = (".gif", ".mp4")
@@ -94,13 +94,15 @@ class Studio:
 
     def add_keyframe(self) -> None:
         editor, last = self._editor, self.keyframes[-1] if self.keyframes else None
-        camera, (width, height) = editor.viewport.goal, editor.viewport.size
+        camera = editor.viewport.goal
         if last and last.generation is not None and editor.engine.generation < last.generation:
-            raise InputError(f"a shot cannot go back in time; go to generation {last.generation:,} or later")
+            raise InputError(
+                f"a shot cannot go back in time; go to generation {last.generation:,} or later"
+            )
         key = Keyframe(
             time=last.time + last.hold + _KEYFRAME_GAP if last else 0.0,
             centre=(round(camera.x, 2), round(camera.y, 2)),
-            zoom=float(f"{camera.zoom * min(_SHOT_FRAME[0] / width, _SHOT_FRAME[1] / height):.5g}"),
+            zoom=float(f"{camera.zoom * self._to_shot:.5g}"),
             generation=editor.engine.generation,
         )
         self.keyframes.append(key)
@@ -113,6 +115,12 @@ class Studio:
         for number in range(max(index, 1), len(keys)):
             earliest = round(keys[number - 1].time + keys[number - 1].hold + 0.1, 3)
             keys[number] = replace(keys[number], time=max(keys[number].time, earliest))
+
+    def show_keyframe(self, index: int) -> None:
+        editor, key = self._editor, self.keyframes[index]
+        if key.centre and key.zoom and not editor.job:
+            editor.viewport.go(Camera(*key.centre, key.zoom / self._to_shot))
+            editor.go_to(key.generation or 0)
 
     def preview(self) -> None:
         self._editor.document.begin("Preview")
@@ -135,6 +143,12 @@ class Studio:
         self._ask_to_render("Film the shot", "-shot.mp4", _FILMS[::-1], rendering)
 
     @property
+    def _to_shot(self) -> float:
+        """Pixels of the shot's frame to one of the view's, so that the frame shows all of it."""
+        width, height = self._editor.viewport.size
+        return min(_SHOT_FRAME[0] / width, _SHOT_FRAME[1] / height)
+
+    @property
     def _theme(self) -> Theme:
         return THEMES[self._editor.settings.theme]
 
@@ -143,10 +157,16 @@ class Studio:
         return Script(tuple(self.keyframes), frame=_SHOT_FRAME, theme=self._theme.name)
 
     def _ask_to_render(
-        self, title: str, ending: str, extensions: tuple[str, ...], work: Callable[[Path], Work[None]]
+        self,
+        title: str,
+        ending: str,
+        extensions: tuple[str, ...],
+        work: Callable[[Path], Work[None]],
     ) -> None:
         editor = self._editor
-        ask_for_name(editor, title, ending, extensions, lambda path: editor.start("Recording", work(path)))
+        ask_for_name(
+            editor, title, ending, extensions, lambda path: editor.start("Recording", work(path))
+        )
 
     def _start_take(self, path: Path) -> None:
         size = self._editor.viewport.size

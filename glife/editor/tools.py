@@ -29,13 +29,17 @@ def start_gesture(
         return Moving(selection, cell, settings) if inside else Selecting(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
         return Shaping(document, tool, cell, settings.filled)
-    erasing = tool == "eraser" or (tool == "pencil" and bool(document.engine.read(Rect(*cell, 1, 1))))
+    erasing = tool == "eraser" or (
+        tool == "pencil" and bool(document.engine.read(Rect(*cell, 1, 1)))
+    )
     size = 1 if tool == "pencil" else settings.brush_size
     return Stroking(document, tool.capitalize(), cell, size, "erase" if erasing else "or")
 
 
 class Stroking:
-    def __init__(self, document: Document, name: str, cell: Cell, size: int, mode: PaintMode) -> None:
+    def __init__(
+        self, document: Document, name: str, cell: Cell, size: int, mode: PaintMode
+    ) -> None:
         self._document, self._last, self._size, self._mode = document, cell, size, mode
         document.begin(name)
         self._paint_to(cell)

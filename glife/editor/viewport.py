@@ -62,5 +62,8 @@ class Viewport:
         """Fit again only when `rect` nears the edge or has become small, so the view can rest."""
         if rect:
             tight = Camera.framing(rect, self.size, _FIT_MARGIN, _FIT_ZOOM).zoom
-            if not self.goal.visible(self.size).contains(rect.grown(1)) or tight > 2 * self.goal.zoom:
+            if (
+                not self.goal.visible(self.size).contains(rect.grown(1))
+                or tight > 2 * self.goal.zoom
+            ):
                 self.fit(rect.grown(max(4, max(rect.width, rect.height) // 16)))

@@ -145,6 +145,13 @@ def decoded(data: bytes | str, where: str) -> Text:
     return Text(data if data.isascii() else plain(_unicode(data)).encode(), where)
 
 
+def decode_text(data: bytes) -> str:
+    """Only the encoding and the line endings, for text that is no pattern."""
+    wide = _wide_encoding(data)
+    text = data.decode(wide, errors="replace") if wide else _unicode(data)
+    return re.sub("\r*\n|\r", "\n", text.removeprefix("\ufeff")).rstrip("\0\x1a")
+
+
 def plain(text: str) -> str:
     """Without the look-alikes that word processors and web pages put in, except in comments."""
     if not _ODD.search(text):

@@ -39,7 +39,9 @@ def check_extension(path: str | os.PathLike[str]) -> None:
     _extension(path)
 
 
-def save_pattern(pattern: Pattern, path: str | os.PathLike[str]) -> None:
+def save_pattern(
+    pattern: Pattern, path: str | os.PathLike[str], between_pieces: Callable[[], None] | None = None
+) -> None:
     """Write the file a piece at a time. A failure harms no file that was there."""
     extension, name = _extension(path), os.fspath(path)
     chosen, grid = _FORMATS[extension], pattern.topology
@@ -49,7 +51,11 @@ def save_pattern(pattern: Pattern, path: str | os.PathLike[str]) -> None:
         packed = name.lower().endswith(".gz")
         # Level 6 takes five times as long over a soup, to save a tenth.
         with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
-            size = sum(map(stream.write, chosen.write(pattern)))
+            size = 0
+            for piece in chosen.write(pattern):
+                size += stream.write(piece)
+                if between_pieces:
+                    between_pieces()
     if not chosen.keeps_rule and (pattern.rule != LIFE or grid.bounded):
         rule = rule_string(pattern.rule, grid)
         lost = "rule or board" if grid.bounded else "rule"

@@ -28,6 +28,12 @@ class Screen:
         self._device.calls.bind_framebuffer(calls.FRAMEBUFFER, 0)
         self._device.calls.viewport(*self.corner, *(size or self.size))
 
+    def clear(self, colour: int) -> None:
+        """The whole window, to 0xAABBGGRR."""
+        self.use()
+        shares = (byte / 255 for byte in colour.to_bytes(4, "little"))
+        self._device.calls.clear_floats(calls.COLOR, 0, (ctypes.c_float * 4)(*shares))
+
 
 class Surface:
     """A 2-D texture that grows on demand, losing its contents when it does."""

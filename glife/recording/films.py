@@ -154,7 +154,9 @@ def ffmpeg_version() -> str:
     return " ".join(said.decode(errors="replace").split()[2:3]) or "of unknown version"
 
 
-def _start_ffmpeg(arguments: list[str], output: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
+def _start_ffmpeg(
+    arguments: list[str], output: int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
     import imageio_ffmpeg
 
     try:

@@ -55,7 +55,9 @@ class Recording:
             return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
         data = base64.b64encode(self.path.read_bytes()).decode()
         if kind == "mp4":
-            return f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
+            return (
+                f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
+            )
         return f'<img alt="{html.escape(self.path.name)}" src="data:image/{kind};base64,{data}">'
 
 
@@ -123,7 +125,9 @@ def record(
     report = progress or (lambda stage, done, total: None)
     pattern = source.pattern() if isinstance(source, Universe) else source
 
-    with Universe(pattern, rule=rule, edges=edges, size=size, engine="gpu", memory=memory) as universe:
+    with Universe(
+        pattern, rule=rule, edges=edges, size=size, engine="gpu", memory=memory
+    ) as universe:
         engine = engine_of(universe)
         assert isinstance(engine, GpuEngine)
         usual_rate = 20.0 if medium == "gif" else 30.0

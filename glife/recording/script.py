@@ -61,7 +61,9 @@ class Script:
             if index + 1 < len(keys) and (moving := time - key.time - key.hold) > 0:
                 share = moving / (times[index + 1] - key.time - key.hold)
                 camera = camera.towards(cameras[index + 1], EASINGS[keys[index + 1].easing](share))
-            return Moment(legs[index].generation_at(max(time - key.time, 0), fps), camera, key.caption)
+            return Moment(
+                legs[index].generation_at(max(time - key.time, 0), fps), camera, key.caption
+            )
 
         return Shot(size, frames, moment)
 
@@ -84,7 +86,9 @@ class Script:
         for number, (key, after) in enumerate(itertools.pairwise(self.keyframes), 2):
             seconds = after.time - key.time
             if after.generation is None:
-                leg = _Leg(generation, speed, speed if after.speed is None else after.speed, seconds)
+                leg = _Leg(
+                    generation, speed, speed if after.speed is None else after.speed, seconds
+                )
             elif after.generation >= generation:
                 steady = (after.generation - generation) / seconds
                 leg = _Leg(generation, steady, steady, seconds)

@@ -186,7 +186,9 @@ class _Reader:
         def has_key(count: int) -> bool:
             for end in range(count, min(count + 50, len(lines)) + 1):  # A value may span lines.
                 try:
-                    found = {_normal(k): v for k, v in tomllib.loads("\n".join(lines[:end])).items()}
+                    found = {
+                        _normal(k): v for k, v in tomllib.loads("\n".join(lines[:end])).items()
+                    }
                 except ValueError:
                     continue
                 if index is not None:

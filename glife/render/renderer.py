@@ -134,7 +134,9 @@ class Renderer:
             census=self._census.texture,
             before=before.texture,
             beforeSize=(old.width, old.height),
-            offset=tuple(np.clip([squares.x * scale - old.x, squares.y * scale - old.y], -1e6, 1e6)),
+            offset=tuple(
+                np.clip([squares.x * scale - old.x, squares.y * scale - old.y], -1e6, 1e6)
+            ),
             scale=min(scale, 1e3),
             advanced=now > then,
         )

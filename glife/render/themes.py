@@ -36,7 +36,7 @@ class Theme:
 
     @cached_property
     def palette(self) -> NDArray[np.uint8]:
-        """[256, 4] RGBA. The last is transparent and unused, which lets a GIF skip what is still."""
+        """[256, 4] RGBA. The last is clear and unused, which lets a GIF skip what is still."""
         ground, ink = rgb(self.background), rgb(self.shades[-1])
         colours = np.tile(ground, (256, 1))
         colours[:64] = _ramp(self.shades, 64)

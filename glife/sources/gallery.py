@@ -13,7 +13,7 @@ from glife.core.errors import InputError, notice, quoted
 from glife.core.files import data_folder
 from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
 
-__all__ = ["GalleryEntry", "find_pattern", "gallery", "shipped_entries"]
+__all__ = ["GalleryEntry", "find_pattern", "gallery", "search", "shipped_entries"]
 
 _SUGGESTIONS = 4
 _LONGEST_NAME = 200  # Past this, looking for near matches is slow and finds none.
@@ -27,7 +27,7 @@ def gallery(word: str = "") -> list[GalleryEntry]:
     """
     if not isinstance(word, str):
         raise InputError(f"search the gallery for text such as 'gun', not {word!r}")
-    return _search([*shipped_entries(), *_users_entries()], word)
+    return search([*shipped_entries(), *_users_entries()], word)
 
 
 def find_pattern(name: str) -> GalleryEntry:
@@ -111,7 +111,7 @@ def _named(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
     return by_name or next((entry for entry in entries if key and key in _keys(entry)), None)
 
 
-def _search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
+def search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
     if not _key(word):
         return entries
     ranked = [(rank, entry) for entry in entries if (rank := _rank(entry, word)) is not None]
@@ -153,5 +153,5 @@ def _why_not(name: str, entries: list[GalleryEntry]) -> str:
 def _nearest(name: str, entries: list[GalleryEntry]) -> list[str]:
     owners = {key: entry.name for entry in reversed(entries) for key in _keys(entry)}
     misspelt = [owners[key] for key in difflib.get_close_matches(_key(name), owners, cutoff=0.7)]
-    mentioned = [entry.name for entry in _search(entries, name)]
+    mentioned = [entry.name for entry in search(entries, name)]
     return list(dict.fromkeys(misspelt + mentioned))[:_SUGGESTIONS]

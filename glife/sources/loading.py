@@ -72,7 +72,7 @@ def soup(
     seed: int | None = None,
     memory: int | str | None = None,
 ) -> Pattern:
-    """Random cells about the origin. A seed gives the same cells everywhere; a fresh one is logged."""
+    """Random cells about the origin. A seed always gives the same ones; a fresh one is logged."""
     rect = as_rect(centred(*as_size((width, height), "a soup's size")))
     chosen = fresh_seed() if seed is None else seed
     blocks = random_blocks(rect, density, chosen, parse_memory(memory))

@@ -17,7 +17,6 @@ from glife.engine.protocol import ANSWER_WITHIN
 from glife.gl.device import Device
 
 
-
 class GpuEngine:
     """`shared` leaves the device open on `close`, for its other users."""
 

@@ -98,7 +98,7 @@ class Stepper:
         if self._kind != (length, phase):
             table.wake_all()
             self._kind = length, phase
-        busy = np.count_nonzero((table.restless[:, 0] != NO_CELL) | table.unsynced)
+        busy = int(np.count_nonzero((table.restless[:, 0] != NO_CELL) | table.unsynced))
         alternating = length == 1 and len(self._circuit.bodies) > 1
         if not busy and not (alternating and table.population.any()):
             return most - most % length  # Everything sleeps, and will for ever.

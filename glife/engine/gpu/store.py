@@ -8,7 +8,7 @@ from glife.core.blocks import Blocks, clip_in_place
 from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, format_bytes, require_memory
-from glife.core.rect import Rect
+from glife.core.rect import Rect, centred
 from glife.engine.gpu.pool import COLUMNS, Pool, largest_pool
 from glife.engine.gpu.table import (
     TILE,
@@ -42,6 +42,10 @@ class Room:
                 "use a smaller pattern or board"
             )
         require_memory(tiles * TILE_BYTES, what, self.budget)
+
+    def require_soup(self, width: int, height: int) -> None:
+        tiles = tiles_over(centred(width, height))
+        self.require(tiles.width * tiles.height, f"a {width:,} x {height:,} soup")
 
 
 class TileStore:
@@ -92,9 +96,9 @@ class TileStore:
 
     def flip(self, cells: Blocks) -> None:
         keys, tile, place = tiles_of_blocks(cells.keys)
-        if self.make_room(np.count_nonzero(self.table.find(keys) == 0), "this edit"):
+        if self.make_room(int((self.table.find(keys) == 0).sum()), "this edit"):
             # Some of the empty tiles that it meant to use may have gone.
-            self.make_room(np.count_nonzero(self.table.find(keys) == 0), "this edit")
+            self.make_room(int((self.table.find(keys) == 0).sum()), "this edit")
         self.table.add(keys[self.table.find(keys) == 0])
         slots = self.table.find(keys)
         rows = self.pool.download(4 * slots[tile] + place)

@@ -77,12 +77,8 @@ def _reached(
         return keys, slots, distances
 
     changes = table.boxes(restless, table.restless)
-    changes = changes[:, near_edge(changes, topology, reach)] + [
-        [-reach],
-        [-reach],
-        [reach],
-        [reach],
-    ]
+    changes = changes[:, near_edge(changes, topology, reach)]
+    changes += reach * np.array([[-1], [-1], [1], [1]])
     beyond = np.concatenate([carried(changes, image) for image in images(topology)[1:]], axis=1)
     _, columns, rows = covering(clipped(beyond, topology.rect), TILE_SHIFT)
     joined = grid.make_keys(columns, rows)

@@ -1,0 +1,186 @@
+"""The running editor: a window, and frames made only while something changes."""
+
+import contextlib
+import math
+import time
+
+import moderngl
+import pyglet
+from imgui_bundle import imgui
+
+from glife.editor import files
+from glife.editor.editor import Editor
+from glife.editor.settings import SettingsFile, home_folder
+from glife.editor.studio import Studio
+from glife.engine.gpu import GpuEngine
+from glife.gl.device import Device
+from glife.gl.surfaces import Screen
+from glife.render.camera import Size
+from glife.ui.canvas import Canvas
+from glife.ui.events import Events
+from glife.ui.kit import Kit, plain
+from glife.ui.painter import Painter
+from glife.ui.panels import Panels
+from glife.ui.routing import Router
+from glife.ui.window import SystemClipboard, open_window
+
+_FRAME = 1 / 120  # Seconds, at least, where nothing waits for the display.
+_AFTERMATH = 3  # Frames that imgui needs to lay out what has just changed.
+_LEAST_WORK, _MOST_WORK = 0.008, 0.05  # Seconds a frame for stepping and jobs.
+
+
+class Application:
+    def __init__(self, size: Size | None, theme: str | None, memory: int | None) -> None:
+        with contextlib.ExitStack() as stack:
+            settings_file = SettingsFile(home_folder())
+            width, height = size or settings_file.settings.window
+            self.window = open_window((int(width), int(height)))
+            stack.callback(self.window.close)
+            device = self._device = Device.open(moderngl.create_context(require=330))
+            stack.callback(device.close)
+            clipboard = SystemClipboard(self.window)
+            self.editor = editor = Editor(
+                lambda: GpuEngine(device, memory, shared=True),
+                clipboard,
+                settings_file,
+                self.window.get_framebuffer_size(),
+                memory,
+            )
+            stack.callback(editor.shut_down)
+            editor.settings.theme = theme or editor.settings.theme
+            stack.callback(imgui.destroy_context, _imgui_context(clipboard))
+            self._painter = Painter(device)
+            stack.callback(self._painter.release)
+            self._canvas = Canvas(editor)
+            stack.callback(self._canvas.release)
+            self.kit = Kit(editor, Studio(editor, self._canvas.photograph), self._painter)
+            stack.callback(self.kit.studio.close)
+            self._panels = Panels(self.kit, self._canvas)
+            stack.callback(self._panels.close)
+            self._remembers_size = size is None
+            self._aftermath, self._due, self._drawing = _AFTERMATH, math.inf, 0.0
+            self._last, self._cursor = time.perf_counter(), None
+            self.events = Events(self.window, self._wake)
+            self._router = Router(self.kit, self.events.queue)
+            stack.callback(pyglet.clock.unschedule, self._on_clock)
+            self.close = stack.pop_all().close
+
+    def open(self, loaded: files.Loaded, *, run: bool) -> None:
+        editor = self.editor
+        try:
+            self.frame()  # The first view is fitted to the canvas, whose size a frame decides.
+            for _ in files.opening(editor, loaded):
+                pass
+        except BaseException:
+            self.close()
+            raise
+        for text in loaded.notices:
+            editor.say(text)
+        editor.set_running(run)
+        files.offer_recovery(editor, editor.recovery.orphans())
+
+    def run(self) -> None:
+        try:
+            self._wake()
+            pyglet.app.run(None)
+        finally:
+            self.close()
+
+    def frame(self) -> float:
+        """Take input, work and draw. Returns the seconds until another frame is needed."""
+        editor, kit, started = self.editor, self.kit, time.perf_counter()
+        seconds, self._last = started - self._last, started
+        self.window.switch_to()
+        kit.restyle(self.window.scale)
+        resting = editor.rest
+        self._router.route()
+        # Time spent at rest is not time that a zoom or a run begun just now has had.
+        passed = seconds if resting < math.inf else min(seconds, 1 / 60)
+        editor.tick(passed, min(max(0.8 * self._drawing, _LEAST_WORK), _MOST_WORK))
+
+        worked = time.perf_counter()
+        self._draw(seconds)
+        self._drawing += (time.perf_counter() - worked - self._drawing) / 8
+        kit.studio.tick(seconds)
+        if kit.do_later_deeds() or self._router.busy or kit.settling:
+            self._aftermath = _AFTERMATH
+        self._dress_window()
+        return self._rest()
+
+    def _draw(self, seconds: float) -> None:
+        io, size = imgui.get_io(), self.window.get_framebuffer_size()
+        io.display_size, io.delta_time = imgui.ImVec2(*size), max(seconds, 1e-4)
+        imgui.new_frame()
+        self._panels.draw(size)
+        imgui.render()
+        with self._device:
+            Screen(self._device, size).clear(self.kit.colours.panel)
+        with self.editor.guarded():
+            self._canvas.show(self.kit, size[1])
+        self._painter.paint(imgui.get_draw_data(), size)
+        self.window.flip()
+
+    def _rest(self) -> float:
+        editor, kit = self.editor, self.kit
+        kept = editor.recovery.keep(editor.document)
+        self._aftermath -= 1
+        if self._aftermath > 0 or kit.studio.take or not self._canvas.up_to_date:
+            return 0.0
+        if editor.rest:
+            editor.settings_file.save()
+        if not kept:
+            kit.redraw_in(0.25)
+        return min(editor.rest, kit.patience)
+
+    def _dress_window(self) -> None:
+        editor, window, document = self.editor, self.window, self.editor.document
+        caption = plain(f"{document.title}{' *' * document.unsaved} - glife", 200)
+        if caption != window.caption:
+            window.set_caption(caption)
+        if editor.full_screen != window.fullscreen:
+            window.set_fullscreen(editor.full_screen)
+        if self._remembers_size and not window.fullscreen:
+            editor.settings.window = [
+                round(side / window.scale) for side in window.get_framebuffer_size()
+            ]
+        if editor.pointer:
+            cursor = window.CURSOR_SIZE if editor.tool == "pan" else window.CURSOR_CROSSHAIR
+        else:
+            typing = imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input
+            cursor = window.CURSOR_TEXT if typing else window.CURSOR_DEFAULT
+        if cursor != self._cursor:
+            window.set_mouse_cursor(window.get_system_mouse_cursor(cursor))
+            self._cursor = cursor
+
+    def _wake(self) -> None:
+        self._aftermath = _AFTERMATH
+        self._schedule(0)
+
+    def _schedule(self, seconds: float) -> None:
+        now = time.perf_counter()
+        if (due := max(now + seconds, self._last + _FRAME)) < self._due:
+            self._due = due
+            pyglet.clock.unschedule(self._on_clock)
+            pyglet.clock.schedule_once(self._on_clock, due - now)
+
+    def _on_clock(self, _: float) -> None:
+        self._due = math.inf
+        rest = self.frame()
+        if self.editor.closing:
+            pyglet.app.exit()
+        else:
+            self._schedule(rest)
+
+
+def _imgui_context(clipboard: SystemClipboard) -> imgui.internal.Context:
+    context = imgui.create_context()
+    imgui.set_current_context(context)
+    io, platform = imgui.get_io(), imgui.get_platform_io()
+    io.set_ini_filename(None)
+    io.config_flags |= imgui.ConfigFlags_.nav_enable_keyboard
+    # The router paces the input, and Cmd arrives as Ctrl.
+    io.config_input_trickle_event_queue = io.config_mac_osx_behaviors = False
+    io.config_input_text_cursor_blink = False  # It would keep the window awake.
+    platform.platform_get_clipboard_text_fn = lambda _: clipboard.text_or_nothing()
+    platform.platform_set_clipboard_text_fn = lambda _, text: clipboard.set_clipboard_text(text)
+    return context

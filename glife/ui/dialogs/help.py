@@ -1,0 +1,53 @@
+"""The help, from the key table."""
+
+from imgui_bundle import imgui
+
+from glife.ui.dialogs.form import Form, nothing
+from glife.ui.keys import KEYS, shortcut
+
+_MOUSE = {
+    "Left drag": "Use the Tool",
+    "Right drag": "Pan",
+    "Wheel": "Zoom",
+    "Shift+click": "Paste Again",
+    "Drop a file": "Open It",
+}
+# Families of keys take one line each.
+_FAMILIES = {"zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"), "pan-left": ("Arrows", "Pan")}
+_COLUMNS = [["Mouse", "Time"], ["View", "Files"], ["Editing"]]
+
+
+class Help(Form):
+    width = 784
+
+    def draw(self) -> None:
+        kit = self.kit
+        if imgui.begin_table("keys", len(_COLUMNS)):
+            for groups in _COLUMNS:
+                imgui.table_next_column()
+                imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, kit.px(4)))
+                for group in groups:
+                    with kit.bold():
+                        imgui.text(group)
+                    for key, meaning in self._lines(group).items():
+                        imgui.text_colored(
+                            imgui.color_convert_u32_to_float4(kit.colours.accent), key
+                        )
+                        imgui.same_line(kit.px(86))
+                        imgui.text(meaning)
+                    imgui.dummy((0, kit.px(6)))
+                imgui.pop_style_var()
+            imgui.end_table()
+        self.buttons({"Close": nothing})
+
+    def _lines(self, group: str) -> dict[str, str]:
+        if group == "Mouse":
+            return _MOUSE
+        lines = []
+        for name in KEYS[group]:
+            if name in _FAMILIES:
+                lines.append(_FAMILIES[name])
+            elif not (name[-1].isdigit() or name.startswith("pan-")):
+                label = "Run or Pause" if name == "run" else self.kit.actions.table[name].label
+                lines.append((shortcut(name), label.rstrip(".")))
+        return dict(lines)

@@ -1,0 +1,109 @@
+"""The small dialogs."""
+
+import functools
+
+from imgui_bundle import imgui
+
+from glife.core.errors import InputError
+from glife.core.limits import parse_whole, require_coordinates
+from glife.core.rule import rule_string
+from glife.render.camera import Camera
+from glife.ui.dialogs.form import Form, nothing
+
+
+class Unsaved(Form):
+    def draw(self) -> None:
+        assert self.dialog.then is not None
+        self.kit.note(f"Save the edits to {self.dialog.text} first?", self.kit.colours.text)
+        answer = functools.partial(functools.partial, self.dialog.then)
+        self.buttons({"Save": answer(True), "Discard": answer(False), "Cancel": nothing})
+
+
+class Recover(Form):
+    def draw(self) -> None:
+        assert self.dialog.then is not None
+        self.kit.note(self.dialog.text, self.kit.colours.text)
+        self.kit.note("glife was closed before these edits were saved.")
+        choices = "Recover", "Discard", "Later"
+        self.buttons({text: functools.partial(self.dialog.then, text.lower()) for text in choices})
+
+
+class Answer(Form):
+    def draw(self) -> None:
+        text = self.dialog.text
+        self.kit.note(text, self.kit.colours.text)
+        copy = functools.partial(self.editor.clipboard.set_clipboard_text, text)
+        self.buttons({"Copy": copy, "Close": nothing})
+
+
+class About(Form):
+    width = 560
+
+    def draw(self) -> None:
+        kit, document, engine = self.kit, self.editor.document, self.editor.engine
+        about, box = document.about, engine.bounds
+        facts = {
+            "Name": about.name,
+            "Author": about.author,
+            "File": str(document.path or ""),
+            "Rule": rule_string(engine.rule, engine.topology),
+            "Bounds": f"{box.width:,} \xd7 {box.height:,}, from {box.x}, {box.y}" if box else "",
+            "Device": engine.device,
+        }
+        for name, value in facts.items():
+            if value:
+                imgui.text_disabled(name)
+                imgui.same_line(kit.px(96))
+                kit.note(value, kit.colours.text)
+        if about.comments:
+            height = kit.px(min(30 + 22 * len(about.comments), 190))
+            imgui.begin_child("comments", (0, height), imgui.ChildFlags_.borders)
+            for comment in about.comments[:500]:
+                kit.note(comment, kit.colours.text)
+            imgui.end_child()
+        self.buttons({"Close": nothing})
+
+
+class GoToGeneration(Form):
+    def set_up(self) -> None:
+        self._text = str(self.editor.engine.generation)
+
+    def draw(self) -> None:
+        self._text = self.field("Generation", self._text)
+        generation = self.checked(self._read, lambda _: "+100 or -100 counts from this one.")
+        self.confirm("Go", generation, self.editor.go_to)
+
+    def _read(self) -> int:
+        generation, start = parse_whole(self._text), self.editor.document.timeline.start
+        if self._text.strip()[0] in "+-":
+            generation += self.editor.engine.generation
+        if generation < start:
+            raise InputError(f"this pattern starts at generation {start:,}")
+        return generation
+
+
+class GoToCell(Form):
+    def set_up(self) -> None:
+        camera = self.editor.viewport.goal
+        self._x, self._y = str(int(camera.x)), str(int(camera.y))
+
+    def draw(self) -> None:
+        self._x, self._y = self.field("x", self._x), self.field("y", self._y)
+        camera = self.checked(self._read, lambda _: "x grows to the right, and y downwards.")
+        self.confirm("Go", camera, self.editor.viewport.go)
+
+    def _read(self) -> Camera:
+        x, y = parse_whole(self._x), parse_whole(self._y)
+        require_coordinates(x, y)
+        return Camera(x + 0.5, y + 0.5, self.editor.viewport.goal.zoom)
+
+
+class Bookmark(Form):
+    def set_up(self) -> None:
+        self._name = f"View {len(self.editor.bookmarks) + 1}"
+
+    def draw(self) -> None:
+        self._name, camera = self.field("Name", self._name), self.editor.viewport.goal
+        self.kit.note("It will be under View > Bookmarks.")
+        mark = [self._name.strip(), camera.x, camera.y, camera.zoom]
+        self.confirm("Add", mark if mark[0] else None, self.editor.bookmarks.append)

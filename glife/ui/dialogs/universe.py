@@ -1,0 +1,155 @@
+"""The dialogs for a new universe, the rule, and the board."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from imgui_bundle import imgui
+
+from glife.core.limits import parse_whole
+from glife.core.pattern import Pattern
+from glife.core.rect import centred
+from glife.core.rule import NAMED_RULES, Rule, parse_rule, rule_string
+from glife.core.soup import fresh_seed
+from glife.core.topology import Kind, Topology
+from glife.editor import files
+from glife.engine.gpu import GpuEngine
+from glife.sources import soup
+from glife.ui.bars import density_slider
+from glife.ui.dialogs.form import Form
+
+_EDGES: dict[str, Kind | None] = {
+    "Infinite plane": None,
+    "Wrapping (a torus)": "torus",
+    "Dead": "plane",
+    "Klein bottle": "klein",
+    "Cross-surface": "cross",
+    "Sphere": "sphere",
+}
+
+
+class _BoardForm(Form):
+    def set_up(self) -> None:
+        self._edges, self._width, self._height = 0, "256", "256"
+
+    @property
+    def _kind(self) -> Kind | None:
+        return list(_EDGES.values())[self._edges]
+
+    def _board_fields(self, *, sized: bool = False) -> None:
+        self.label("Edges")
+        _, self._edges = imgui.combo("##edges", self._edges, list(_EDGES))
+        imgui.begin_disabled(not (sized or self._kind))
+        self.wants_focus &= bool(sized or self._kind)
+        self._width = self.field("Width", self._width)
+        self._height = self.field("Height", self._height)
+        imgui.end_disabled()
+
+    def _sides(self) -> tuple[int, int]:
+        return parse_whole(self._width, least=1), parse_whole(self._height, least=1)
+
+    def _topology(self) -> Topology:
+        return Topology(self._kind, *self._sides()) if self._kind else Topology()
+
+
+class New(_BoardForm):
+    def set_up(self) -> None:
+        super().set_up()
+        self._soup, self._seed = False, str(fresh_seed())
+        self._rule = str(self.editor.engine.rule)
+
+    def draw(self) -> None:
+        self.label("Start with")
+        for text, is_soup in (("Nothing", False), ("Random soup", True)):
+            if imgui.radio_button(text, self._soup == is_soup):
+                self._soup = is_soup
+            imgui.same_line()
+        imgui.new_line()
+        self._board_fields(sized=self._soup)
+        imgui.begin_disabled(not self._soup)
+        self.label("Density")
+        density_slider(self.kit)
+        self._seed = self.field("Seed", self._seed)
+        imgui.end_disabled()
+        self._rule = self.field("Rule", self._rule)
+        self.confirm(
+            "Create", self.checked(self._read), lambda make: files.open_made(self.editor, make)
+        )
+
+    def _read(self) -> Callable[[], Pattern]:
+        rule, suffix, _ = parse_rule(self._rule)
+        topology = suffix if suffix.bounded else self._topology()
+        if not self._soup:
+            return lambda: Pattern(rule=rule, topology=topology)
+        (width, height), seed = self._sides(), parse_whole(self._seed, least=0)
+        engine, density = self.editor.engine, self.editor.settings.density
+        assert isinstance(engine, GpuEngine)
+        room = engine.store.room
+        room.require_soup(width, height)
+
+        def make() -> Pattern:
+            cells = soup(width, height, density=density, seed=seed, memory=room.budget)
+            if not topology.rect.contains(centred(width, height)):
+                cells = cells.clipped(topology.rect)
+            return replace(cells, rule=rule, topology=topology)
+
+        return make
+
+
+class ChangeBoard(_BoardForm):
+    def set_up(self) -> None:
+        super().set_up()
+        topology, box = self.editor.engine.topology, self.editor.engine.bounds
+        if topology.bounded:
+            self._edges = list(_EDGES.values()).index(topology.kind)
+        self._width = str(topology.width or max(2 * box.width if box else 256, 64))
+        self._height = str(topology.height or max(2 * box.height if box else 256, 64))
+
+    def draw(self) -> None:
+        self._board_fields()
+        topology = self.checked(self._topology, lambda board: _fit(self, board))
+        rule = self.editor.engine.rule
+        self.confirm("Apply", topology, lambda board: _change(self, "Change Board", rule, board))
+
+
+class ChangeRule(Form):
+    width = 460
+
+    def set_up(self) -> None:
+        self._text = str(self.editor.engine.rule)
+
+    def draw(self) -> None:
+        self._text = self.field("Rule", self._text, "B3/S23, HighLife, B2-a/S12, B3/S23:T80,60")
+        imgui.begin_child("presets", (0, self.kit.px(216)), imgui.ChildFlags_.borders)
+        for name, spelling in NAMED_RULES.items():
+            if imgui.selectable(name, self._text == spelling)[0]:
+                self._text = spelling
+            imgui.same_line(self.kit.px(220))
+            imgui.text_disabled(spelling)
+        imgui.end_child()
+        chosen = self.checked(
+            self._read, lambda both: f"{rule_string(*both)}. {_fit(self, both[1])}"
+        )
+        self.confirm("Apply", chosen, lambda both: _change(self, "Change Rule", *both))
+
+    def _read(self) -> tuple[Rule, Topology]:
+        rule, topology, _ = parse_rule(self._text)
+        return rule, topology if ":" in self._text else self.editor.engine.topology
+
+
+def _fit(form: Form, topology: Topology) -> str:
+    box, board = form.editor.engine.bounds, topology.rect
+    if not box or board.contains(box):
+        return "Every cell stays where it is."
+    if box.width <= board.width and box.height <= board.height:
+        return "The cells will be moved to the middle of the board."
+    return "Cells that are off this board will be dropped. Undo brings them back."
+
+
+def _change(form: Form, name: str, rule: Rule, topology: Topology) -> None:
+    editor = form.editor
+    new_board = topology != editor.engine.topology
+    with editor.document.step(name):
+        editor.document.reconfigure(rule, topology)
+    if new_board:
+        editor.selection.select(editor.selection.rect)
+        editor.viewport.fit(editor.scene)

@@ -1,0 +1,137 @@
+"""pyglet's callbacks, made into one queue of plain events."""
+
+import collections
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pyglet
+from pyglet.window import key, mouse
+
+LEFT, RIGHT, MIDDLE = range(3)  # As imgui counts them.
+
+_BUTTONS = {mouse.LEFT: LEFT, mouse.RIGHT: RIGHT, mouse.MIDDLE: MIDDLE}
+_CTRL = key.MOD_COMMAND if sys.platform == "darwin" else key.MOD_CTRL
+_NAMED = {
+    **{getattr(key, name.upper()): name for name in ("Enter", "Tab", "Backspace", "Home", "End")},
+    **{getattr(key, name.upper()): name for name in ("Left", "Right", "Up", "Down")},
+    **{getattr(key, f"F{number}"): f"F{number}" for number in range(1, 13)},
+    key.NUM_ENTER: "Enter",
+    key.ESCAPE: "Esc",
+    key.DELETE: "Del",
+}
+
+
+class Move(NamedTuple):
+    place: tuple[float, float] | None  # From the top-left corner. None is outside the window.
+
+
+class Button(NamedTuple):
+    button: int
+    down: bool
+    shift: bool = False
+
+
+class Wheel(NamedTuple):
+    notches: float
+
+
+class Key(NamedTuple):
+    """One stroke of a key, or one repeat. `text` is what it types, if anything."""
+
+    name: str
+    ctrl: bool = False
+    shift: bool = False
+    text: str = ""
+
+    @property
+    def chord(self) -> str:
+        return "Ctrl+" * self.ctrl + "Shift+" * self.shift + self.name
+
+
+class Drop(NamedTuple):
+    path: str
+
+
+class Close:
+    pass
+
+
+Event = Move | Button | Wheel | Key | Drop | Close
+
+
+class Events:
+    """A pyglet event handler. `wake` hears of everything that needs a frame."""
+
+    def __init__(self, window: Any, wake: Callable[[], None]) -> None:
+        self.queue: collections.deque[Event] = collections.deque()
+        self._window, self._wake = window, wake
+        self._shift, self._repeating = False, False
+        self._held: Key | None = None
+        window.push_handlers(self)
+
+    def on_mouse_motion(self, x: float, y: float, *_: object) -> None:
+        self._add(Move((x, self._window.get_framebuffer_size()[1] - 1 - y)))
+
+    on_mouse_drag = on_mouse_motion
+
+    def on_mouse_leave(self, *_: object) -> None:
+        self._add(Move(None))
+
+    def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self._button(x, y, button, modifiers, down=True)
+
+    def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
+        self._button(x, y, button, modifiers, down=False)
+
+    def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
+        self._add(Wheel(up))
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        """Keys that type something come through `on_text`, which knows the layout and repeats."""
+        # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.
+        ctrl = bool(modifiers & _CTRL) and not modifiers & key.MOD_ALT
+        self._shift, self._repeating = bool(modifiers & key.MOD_SHIFT), False
+        name = _NAMED.get(symbol) or (chr(symbol).upper() if ctrl and 32 < symbol < 127 else "")
+        self._held = Key(name, ctrl, self._shift) if name and not modifiers & key.MOD_ALT else None
+        if self._held:
+            self._add(self._held)
+        return pyglet.event.EVENT_HANDLED  # Or Esc would close the window.
+
+    def on_key_release(self, symbol: int, modifiers: int) -> None:
+        if symbol in (key.LSHIFT, key.RSHIFT):
+            self._shift = False
+
+    def on_text(self, text: str) -> None:
+        if text.isprintable():
+            name = "Space" if text == " " else text.upper()
+            self._add(Key(name, shift=self._shift and text.isalpha(), text=text))
+
+    def on_text_motion(self, motion: int) -> None:
+        if self._held and self._repeating and not self.queue:
+            self._add(self._held)
+        self._repeating = True  # The first comes with the press itself.
+
+    on_text_motion_select = on_text_motion
+
+    def on_file_drop(self, x: int, y: int, paths: list[str]) -> None:
+        if paths:
+            self._add(Drop(paths[0]))
+
+    def on_close(self) -> bool:
+        self._add(Close())
+        return pyglet.event.EVENT_HANDLED
+
+    def on_expose(self, *_: object) -> None:
+        self._wake()
+
+    on_resize = on_scale = on_show = on_expose
+
+    def _button(self, x: float, y: float, button: int, modifiers: int, *, down: bool) -> None:
+        if button in _BUTTONS:
+            self.on_mouse_motion(x, y)
+            self._add(Button(_BUTTONS[button], down, bool(modifiers & key.MOD_SHIFT)))
+
+    def _add(self, event: Event) -> None:
+        self.queue.append(event)
+        self._wake()

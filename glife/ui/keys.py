@@ -1,0 +1,68 @@
+"""The key table: which keys perform which named action. Menus and the help read it too."""
+
+import sys
+
+KEYS = {
+    "Time": {
+        "run": ["Enter"],
+        "step": ["Space"],
+        "big-step": ["Tab"],
+        "back": ["Backspace", "B"],
+        "reset": ["Ctrl+R"],
+        "go-to-generation": ["Ctrl+G"],
+        "faster": ["+", "="],
+        "slower": ["-", "_"],
+        "cancel": ["Esc"],
+    },
+    "View": {
+        "zoom-in": ["]"],
+        "zoom-out": ["["],
+        **{f"zoom-{zoom}": [str(zoom)[-1] if zoom < 32 else "3"] for zoom in (1, 2, 4, 8, 16, 32)},
+        **{f"pan-{way}": [way.capitalize()] for way in ("left", "right", "up", "down")},
+        "fit": ["F"],
+        "fit-selection": ["Shift+F"],
+        "keep-fitting": ["T"],
+        "grid": ["L"],
+        "next-theme": ["C"],
+        "gallery": ["G"],
+        "full-screen": ["F11"],
+    },
+    "Editing": {
+        "pencil": ["F2"],
+        "select": ["F4"],
+        "pan": ["F5"],
+        "undo": ["Ctrl+Z"],
+        "redo": ["Ctrl+Shift+Z", "Ctrl+Y"],
+        "select-all": ["Ctrl+A"],
+        "deselect": ["Ctrl+K"],
+        "cut": ["Ctrl+X"],
+        "copy": ["Ctrl+C"],
+        "paste": ["Ctrl+V"],
+        "turn-right": [">"],
+        "turn-left": ["<"],
+        "flip-x": ["X"],
+        "flip-y": ["Y"],
+        "clear": ["Del"],
+        "clear-outside": ["Shift+Del"],
+        "fill": ["Ctrl+5"],
+        "identify": ["F6"],
+    },
+    "Files": {
+        "new": ["Ctrl+N"],
+        "open": ["Ctrl+O"],
+        "save": ["Ctrl+S"],
+        "save-as": ["Ctrl+Shift+S"],
+        "screenshot": ["F12"],
+        "help": ["H", "F1", "?"],
+        "quit": ["Ctrl+Q"],
+    },
+}
+
+_KEYS_OF = {action: keys for group in KEYS.values() for action, keys in group.items()}
+ACTION_FOR = {key: action for action, keys in _KEYS_OF.items() for key in keys}
+
+
+def shortcut(action: str) -> str:
+    """Its first key as this platform writes it, or nothing."""
+    key = _KEYS_OF.get(action, [""])[0]
+    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else key

@@ -1,0 +1,94 @@
+"""Opening the editor, or saying why it cannot open."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from glife.core.errors import ResourceError
+from glife.core.limits import parse_memory
+from glife.core.pattern import Pattern
+from glife.core.placement import Edges, arranged
+from glife.core.rect import as_size
+from glife.core.rule import Rule
+from glife.engine.universe import Universe
+from glife.render.themes import find_theme
+from glife.sources import Source, as_pattern
+
+FIRST_SCENE = "gosper-glider-gun"
+
+_WINDOWLESS = "`glife run` and `glife record` need no window"
+
+
+def view(
+    source: Source | Universe | None = None,
+    *,
+    run: bool = False,
+    window: Sequence[int] | str | None = None,
+    theme: str | None = None,
+    rule: Rule | str | None = None,
+    edges: Edges | None = None,
+    size: Sequence[int] | str | None = None,
+    memory: int | str | None = None,
+) -> None:
+    """Open the editor on `source`, and return when its window closes.
+
+    `run` starts it running, and `window` is the window's size. A Universe is shown from its
+    present state and left unchanged. Call this from the main thread.
+    """
+    budget = parse_memory(memory)
+    chosen = source.pattern() if isinstance(source, Universe) else source
+    open_editor(
+        lambda: arranged(
+            as_pattern(FIRST_SCENE if chosen is None else chosen, budget), rule, edges, size
+        ),
+        source=os.fspath(chosen) if isinstance(chosen, str | os.PathLike) else None,
+        run=run or source is None,
+        window=window,
+        theme=theme,
+        memory=budget,
+    )
+
+
+def open_editor(
+    loader: Callable[[], Pattern],
+    *,
+    source: str | None,
+    run: bool,
+    window: Sequence[int] | str | None,
+    theme: str | None,
+    memory: int | None,
+) -> None:
+    """`source` is what the user named, if anything, and `loader` reads it."""
+    size = None if window is None else as_size(window, "a window's size")
+    theme = None if theme is None else find_theme(theme).name
+    require_display()
+    from glife.editor.files import loaded
+
+    opened = loaded(loader, source)  # Before the window, so that a bad source is a plain error.
+    try:
+        from glife.ui.application import Application
+    except (ImportError, OSError) as error:
+        raise ResourceError(
+            f"cannot load the window's libraries ({error}); on Debian and Ubuntu: "
+            "sudo apt install libgl1 libx11-6 libxext6 libxrender1"
+        ) from error
+    application = Application(size, theme, memory)
+    application.open(opened, run=run)
+    del opened
+    application.run()
+
+
+def require_display() -> None:
+    if sys.platform != "linux":
+        return
+    if not os.environ.get("DISPLAY"):
+        raise ResourceError(f"there is no display (DISPLAY is not set); {_WINDOWLESS}")
+    try:
+        import pyglet
+
+        pyglet.options.shadow_window = pyglet.options.debug_gl = False
+        pyglet.display.get_display()
+    except Exception as error:  # pyglet has no one base for these.
+        raise ResourceError(
+            f"cannot open the display ({error}); check DISPLAY. {_WINDOWLESS}"
+        ) from error

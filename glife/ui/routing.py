@@ -1,0 +1,137 @@
+"""Giving each event to the panels or to the canvas, never to both.
+
+imgui says whether it wants the mouse only a frame late, and drops input that comes and goes within
+a frame. So the canvas is found by geometry, and each click or key for imgui gets a frame to itself.
+"""
+
+import collections
+import time
+
+from imgui_bundle import imgui
+
+from glife.editor import files
+from glife.ui.events import LEFT, Button, Close, Drop, Event, Key, Move, Wheel
+from glife.ui.keys import ACTION_FOR
+from glife.ui.kit import PATIENCE, Kit
+
+_ZOOM_A_NOTCH = 2 ** (1 / 3)
+_NOWHERE = -imgui.FLT_MAX, -imgui.FLT_MAX
+_IMGUI_KEYS = {
+    "Esc": "escape",
+    "Del": "delete",
+    **{way: f"{way.lower()}_arrow" for way in ("Left", "Right", "Up", "Down")},
+}
+
+
+class Router:
+    def __init__(self, kit: Kit, queue: collections.deque[Event]) -> None:
+        self._kit, self._editor, self._queue = kit, kit.editor, queue
+        self._place: tuple[float, float] | None = None
+        self._held: set[int] = set()
+        self._on_canvas: set[int] = set()  # The held buttons that went down there.
+        self._panning: set[int] = set()
+        self._tapped: imgui.Key | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._queue or self._tapped or self._held - self._on_canvas)
+
+    def route(self) -> None:
+        """Before a frame: take events until one needs that frame to take effect."""
+        if self._tapped:
+            self._send_key(self._tapped, down=False)
+            return
+        while self._queue and not self._must_wait(self._queue[0]):
+            if self._take(self._queue.popleft()):
+                break
+        self._point()  # The panels or the view may have moved under a still pointer.
+
+    def _must_wait(self, event: Event) -> bool:
+        """What is typed ahead of a short job or a new dialog is kept for afterwards."""
+        job = self._editor.job
+        waiting = self._kit.settling or (job and time.monotonic() - job.started < PATIENCE)
+        return bool(waiting) and not isinstance(event, Move)
+
+    def _take(self, event: Event) -> bool:
+        editor = self._editor
+        match event:
+            case Move(place):
+                self._move(place)
+            case Button():
+                self._button(event)
+                return True
+            case Wheel(notches) if self._over_canvas:
+                zoom = editor.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
+                editor.viewport.zoom_to(zoom, editor.pointer)
+            case Wheel(notches):
+                imgui.get_io().add_mouse_wheel_event(0, notches)
+            case Key():
+                return self._key(event)
+            case Drop(path) if editor.dialog or editor.job:
+                editor.say(f"finish what is open first, then drop {path} again")
+            case Drop(path):
+                files.open_source(editor, path)
+                return True
+            case Close():
+                self._kit.actions.perform("quit")
+                return True
+        return False
+
+    @property
+    def _over_canvas(self) -> bool:
+        if self._held:
+            return bool(self._on_canvas)
+        return self._place is not None and self._kit.is_canvas(*self._place)
+
+    def _move(self, place: tuple[float, float] | None) -> None:
+        if place is None and self._held:
+            return  # A drag goes on outside the window.
+        if self._panning and place and self._place:
+            self._editor.viewport.drag(place[0] - self._place[0], place[1] - self._place[1])
+        self._place = place
+        imgui.get_io().add_mouse_pos_event(*(place or _NOWHERE))
+        self._point()
+
+    def _point(self) -> None:
+        place, canvas = self._place if self._over_canvas else None, self._kit.canvas
+        self._editor.point(place and (place[0] - canvas.x, place[1] - canvas.y))
+
+    def _button(self, event: Button) -> None:
+        editor, button = self._editor, event.button
+        # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
+        imgui.get_io().add_mouse_button_event(button, event.down)
+        if not event.down:
+            if button == LEFT:
+                editor.end_gesture()
+            for buttons in (self._held, self._on_canvas, self._panning):
+                buttons.discard(button)
+            return
+        if self._over_canvas:
+            self._on_canvas.add(button)
+            if button != LEFT or (editor.tool == "pan" and not editor.selection.floating):
+                self._panning.add(button)
+            else:
+                editor.press(keep=event.shift)
+        self._held.add(button)
+
+    def _key(self, event: Key) -> bool:
+        io = imgui.get_io()
+        if not (self._kit.modal or io.want_text_input):
+            if action := ACTION_FOR.get(event.chord):
+                self._kit.actions.perform(action)
+            return self._editor.dialog is not None
+        if event.text:
+            io.add_input_characters_utf8(event.text)
+            return not (self._queue and isinstance(then := self._queue[0], Key) and then.text)
+        if key := getattr(imgui.Key, _IMGUI_KEYS.get(event.name, event.name.lower()), None):
+            self._send_key(key, down=True, ctrl=event.ctrl, shift=event.shift)
+        return True
+
+    def _send_key(
+        self, key: imgui.Key, *, down: bool, ctrl: bool = False, shift: bool = False
+    ) -> None:
+        io = imgui.get_io()
+        io.add_key_event(imgui.Key.mod_ctrl, ctrl)
+        io.add_key_event(imgui.Key.mod_shift, shift)
+        io.add_key_event(key, down)
+        self._tapped = key if down else None

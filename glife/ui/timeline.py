@@ -1,0 +1,71 @@
+"""The timeline: the population so far, to scrub along."""
+
+import numpy as np
+from imgui_bundle import imgui
+
+from glife.core.rect import Rect
+from glife.ui.kit import Kit
+from glife.ui.style import faded
+
+
+class TimelinePanel:
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._scrubbed_to: int | None = None
+
+    def draw(self, rect: Rect) -> None:
+        kit, timeline = self._kit, self._kit.editor.document.timeline
+        first, span = timeline.start, max(timeline.horizon - timeline.start, 1)
+        with kit.panel("timeline", rect, (12, 6)):
+            (x, y), (width, height) = (
+                imgui.get_cursor_screen_pos(),
+                imgui.get_content_region_avail(),
+            )
+            imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
+            share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
+            pointed = min(first + round(share * span), timeline.horizon)
+            self._scrub(pointed if imgui.is_item_active() else None)
+            if imgui.is_item_hovered() and not imgui.is_item_active():
+                imgui.set_tooltip(f"Go to generation {pointed:,}")
+
+            ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
+            ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
+            peak = self._plot(x, y + kit.px(19), width, height - kit.px(22), first, span)
+            edited = {
+                round((edit.generation - first) / span * width) for edit in timeline.line[1:][-500:]
+            }
+            for along in edited:
+                ink.add_circle_filled((x + along, bottom - kit.px(3)), kit.px(2.5), colours.text)
+            now = x + (kit.editor.engine.generation - first) / span * width
+            ink.add_rect_filled((now - kit.px(1), y), (now + kit.px(1), bottom), colours.accent)
+            ink.add_text((x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {peak:,}")
+            last = f"Generations {first:,} to {timeline.horizon:,}"
+            right = x + width - imgui.calc_text_size(last).x - kit.px(8)
+            ink.add_text((right, y + kit.px(3)), colours.dim, last)
+
+    def _scrub(self, generation: int | None) -> None:
+        editor, begun = self._kit.editor, self._scrubbed_to is not None
+        if generation is not None and generation != self._scrubbed_to:
+            if editor.job and not begun:
+                return
+            self._kit.later(lambda: editor.go_to(generation, None if begun else "Scrub"))
+        self._scrubbed_to = generation
+
+    def _plot(self, x: float, y: float, width: float, height: float, first: int, span: int) -> int:
+        """Returns the highest population."""
+        kit, samples = self._kit, self._kit.editor.document.timeline.populations
+        counts = np.array([count for _, count in samples], np.float64)
+        shares = np.array([(generation - first) / span for generation, _ in samples])
+        if len(samples) > (most := int(width) // kit.px(4)):
+            spaced = np.linspace(0, shares[-1], most)
+            shares, heights = spaced, np.interp(spaced, shares, counts)
+        else:
+            heights = counts
+        low, high = 0.8 * counts.min(), max(counts.max(), 1)
+        tops = y + height * (1 - (heights - low) / (high - low))
+        points = np.column_stack([x + width * shares, tops]).tolist()
+        colour = faded(kit.colours.accent, 0.9)
+        imgui.get_window_draw_list().add_polyline(
+            points, colour, thickness=1.5 * kit.scale, flags=0
+        )
+        return int(counts.max())

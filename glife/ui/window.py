@@ -1,0 +1,81 @@
+"""The pyglet window, with its quirks mended. Sizes and places are in framebuffer pixels."""
+
+import contextlib
+import sys
+from typing import Any
+
+import pyglet
+
+from glife.core.errors import NoGLError
+from glife.gl.headless import GL_CURE
+from glife.render.camera import Size
+
+_SMALLEST = 640, 480
+
+
+def open_window(size: Size) -> Any:
+    """`size` is before scaling for the display. It is made to fit on the screen."""
+    pyglet.options.shadow_window = pyglet.options.debug_gl = False
+    pyglet.options.dpi_scaling = "scaled"
+    try:
+        kind = _mended_for_x11() if sys.platform == "linux" else pyglet.window.Window
+        screen = pyglet.display.get_display().get_default_screen()
+        scale = 1 if sys.platform == "darwin" else screen.get_scale()
+        room = int(screen.width / scale), int(screen.height / scale)
+        sides = (max(least, min(*pair)) for least, *pair in zip(_SMALLEST, size, room, strict=True))
+        config = pyglet.gl.Config(  # type: ignore[abstract]
+            major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
+        )
+        window = kind(*sides, "glife", resizable=True, config=config, file_drops=True)
+    except Exception as error:  # pyglet has no one base for these.
+        cure = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
+        raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {cure}") from error
+    window.set_minimum_size(*_SMALLEST)
+    return window
+
+
+class SystemClipboard:
+    def __init__(self, window: Any) -> None:
+        self._window = window
+
+    def get_clipboard_text(self) -> str:
+        return str(self._window.get_clipboard_text() or "")
+
+    def text_or_nothing(self) -> str:
+        try:
+            return self.get_clipboard_text()
+        except UnicodeError:
+            return ""
+
+    def set_clipboard_text(self, text: str) -> None:
+        # On X11 pyglet counts characters for bytes, so give it as many spare ones as it would cut.
+        padding = len(text.encode()) - len(text) if sys.platform == "linux" else 0
+        self._window.set_clipboard_text(text + " " * padding)
+
+
+def _mended_for_x11() -> Any:
+    from pyglet.display.xlib import XlibScreen
+    from pyglet.libs.x11 import xlib
+    from pyglet.window.xlib import XlibWindow
+
+    def dpi(screen: Any) -> int:
+        """pyglet's own fails on a fraction."""
+        for line in (xlib.XResourceManagerString(screen.display._display) or b"").splitlines():
+            with contextlib.suppress(ValueError):
+                if line.startswith(b"Xft.dpi:") and 48 <= (value := float(line[8:])) <= 960:
+                    return round(value)
+        return 96
+
+    class Window(XlibWindow):
+        def _event_drag_enter(self, ev: Any) -> None:
+            """pyglet's own fails on a drag that offers three types or fewer."""
+            source, flags, *offered = ev.xclient.data.l
+            if flags & 1:
+                super()._event_drag_enter(ev)
+                return
+            files = self._xdnd_atoms["text/uri-list"]
+            self._xdnd_source, self._xdnd_version = source, flags >> 24
+            self._xdnd_format = files if files in offered else None
+
+    setattr(XlibScreen, "get_dpi", dpi)  # noqa: B010 - mypy forbids assigning to a method
+    return Window

@@ -1,0 +1,70 @@
+"""The real `glife` command, which also writes down after each frame what a person would see.
+
+Tests use that to find a button and to know when the window has caught up. F9 does nothing in
+glife, so a test presses it to mark the end of its input.
+"""
+
+import functools
+import json
+import os
+from pathlib import Path
+
+import pyglet
+
+pyglet.options.shadow_window = False
+
+from imgui_bundle import imgui  # noqa: E402
+
+from glife.cli import main  # noqa: E402
+from glife.ui.application import Application  # noqa: E402
+from glife.ui.routing import Router  # noqa: E402
+
+WIDGETS = "button invisible_button menu_item begin_menu selectable radio_button checkbox combo"
+WIDGETS += " input_text_with_hint slider_int begin_combo"
+REPORT = Path(os.environ["GLIFE_HOME"], f"{os.getpid()}.json")
+widgets, counts = {}, {"frames": 0, "marks": 0, "marked_at": 0}
+
+
+def noting_place(widget, label, *arguments):
+    result = widget(label, *arguments)
+    (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    widgets[label] = left, top, right - left, bottom - top
+    return result
+
+
+def take(router, event, take=Router._take):
+    if getattr(event, "name", "") != "F9":
+        return take(router, event)
+    counts.update(marks=counts["marks"] + 1, marked_at=counts["frames"])
+    return False
+
+
+def frame(application, frame=Application.frame):
+    widgets.clear()
+    rest, editor = frame(application), application.editor
+    counts["frames"] += 1
+    camera, busy = editor.viewport.camera, editor.job or editor.viewport.moving
+    state = {
+        **counts,
+        "calm": not busy and counts["frames"] >= counts["marked_at"] + 3,
+        "widgets": widgets,
+        "window": application.window._window,
+        "canvas": application.kit.canvas,
+        "camera": [camera.x, camera.y, camera.zoom],
+        "generation": editor.engine.generation,
+        "population": editor.engine.population,
+        "rule": str(editor.engine.rule),
+        "running": editor.running,
+        "dialog": editor.dialog and editor.dialog.kind,
+        "messages": [message.text for message in editor.messages],
+        "recoverable": editor.recovery.safe,
+    }
+    REPORT.with_suffix(".new").write_text(json.dumps(state))
+    REPORT.with_suffix(".new").replace(REPORT)
+    return rest if state["calm"] else 0
+
+
+for name in WIDGETS.split():
+    setattr(imgui, name, functools.partial(noting_place, getattr(imgui, name)))
+Router._take, Application.frame = take, frame
+main()
