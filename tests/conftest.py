@@ -26,3 +26,10 @@ def gpu(device):
     with device:
         assert device.context.error == "GL_NO_ERROR"
     engine.close()
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -2,11 +2,13 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageSequence
 
-from glife import Pattern
+from glife import Pattern, Universe
 from glife.core.pattern import blocks_of
 from glife.core.rule import parse_rule
 from glife.engine.reference import ReferenceEngine
@@ -61,3 +63,20 @@ def bgolly(pattern, generations, folder):
     subprocess.run(command, check=True, capture_output=True)
     lines = result.read_text().splitlines()
     return Pattern.parse("".join(line for line in lines if line[0] not in "#x")).normalised()
+
+
+def evolved(pattern, generations):
+    """By the reference engine."""
+    with Universe(pattern, engine="numpy") as universe:
+        universe.step(generations)
+        return universe.pattern()
+
+
+def frames_of(path):
+    """A GIF's frames as [frame, y, x, rgb], decoded by Pillow."""
+    with Image.open(path) as film:
+        return np.array([np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(film)])
+
+
+def glife_command(*arguments):
+    return [sys.executable, "-m", "glife", *map(str, arguments)]

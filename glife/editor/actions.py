@@ -27,7 +27,7 @@ class Action:
 
 class Actions:
     def __init__(self, editor: Editor, studio: Studio) -> None:
-        self._editor = editor
+        self._editor, self._studio = editor, studio
         self.table = {
             **_file_actions(editor),
             **_edit_actions(editor),
@@ -41,6 +41,8 @@ class Actions:
         step = {"undo": document.undo_name, "redo": document.redo_name}.get(name)
         if name == "run" and self._editor.running:
             return "Pause"
+        if name == "record" and self._studio.take:
+            return "Stop Recording"
         return f"{self.table[name].label} {step}" if step else self.table[name].label
 
     def enabled(self, name: str) -> bool:
@@ -234,7 +236,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
     def next_theme() -> None:
         names = list(THEMES)
         settings.theme = names[(names.index(settings.theme) + 1) % len(names)]
-        editor.say(f"{settings.theme}: {THEMES[settings.theme].about}")
+        editor.say(f"{settings.theme} ({THEMES[settings.theme].about})", topic="theme")
 
     nudges = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
     return {

@@ -38,6 +38,7 @@ class Message(NamedTuple):
     text: str
     error: bool
     time: float
+    topic: str
 
 
 class Dialog(NamedTuple):
@@ -95,16 +96,25 @@ class Editor(logging.Handler):
 
     @property
     def bookmarks(self) -> list[list[Any]]:
-        """Each is [name, x, y, zoom]. Those of a saved file are kept in the settings."""
-        if path := self.document.path:
-            name, stored = str(path.absolute()), self.settings.bookmarks
-            self._bookmarks = self._bookmarks or stored.get(name, self._bookmarks)
-            if self._bookmarks:
-                stored[name] = self._bookmarks
+        """Each is [name, x, y, zoom]."""
         return self._bookmarks
 
-    def say(self, text: str, *, error: bool = False) -> None:
-        self.messages.append(Message(text[:1].upper() + text[1:], error, time.monotonic()))
+    def add_bookmark(self, name: str) -> None:
+        camera = self.viewport.goal
+        self.set_bookmarks([*self._bookmarks, [name, camera.x, camera.y, camera.zoom]])
+
+    def set_bookmarks(self, bookmarks: list[list[Any]]) -> None:
+        """Those of a document that has a file are kept in the settings, under its path."""
+        self._bookmarks, stored = bookmarks, self.settings.bookmarks
+        if (path := self.document.path) and (bookmarks or str(path) in stored):
+            stored[str(path)] = bookmarks
+
+    def say(self, text: str, *, error: bool = False, topic: str = "") -> None:
+        """It replaces the last message if that had the same words or topic."""
+        message = Message(text[:1].upper() + text[1:], error, time.monotonic(), topic or text)
+        if self.messages and self.messages[-1].topic == message.topic:
+            self.messages.pop()
+        self.messages.append(message)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(record.getMessage())
@@ -217,7 +227,7 @@ class Editor(logging.Handler):
 
     def _adopt(self, document: Document) -> None:
         self.document, self.selection = document, Selection(document)
-        self._bookmarks = []
+        self._bookmarks = self.settings.bookmarks.get(str(document.path), [])
         self.viewport.fit(self.scene)
         self.viewport.arrive()
 

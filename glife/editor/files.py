@@ -182,7 +182,8 @@ def _save_to(editor: Editor, path: Path, then: Callable[[], None] | None) -> Non
         edit = document.timeline.applied
         yield from _writing(editor, (yield from document.snapshot()), path)
         if path.name.lower().endswith(_WHOLE_FORMATS):
-            document.path, document.saved = path, edit
+            document.path, document.saved = path.absolute(), edit
+            editor.set_bookmarks(editor.bookmarks)
         editor.settings.note_recent(path)
         if then:
             then()

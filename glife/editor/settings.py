@@ -14,6 +14,7 @@ from glife.core.errors import GlifeError, notice
 from glife.core.files import replacing
 from glife.core.limits import MAX_COORDINATE
 from glife.editor.selection import PASTE_MODES, PasteMode
+from glife.formats.text import decode_text
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.render.themes import DEFAULT_THEME, THEMES
 
@@ -106,7 +107,7 @@ class SettingsFile:
 
     def _read(self) -> dict[str, Any]:
         try:
-            stored = json.loads(self._path.read_bytes())
+            stored = json.loads(decode_text(self._path.read_bytes()))
         except OSError:
             return {}
         except (ValueError, RecursionError):

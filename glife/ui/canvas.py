@@ -8,7 +8,7 @@ from glife.engine.gpu import GpuEngine
 from glife.gl.surfaces import Screen
 from glife.recording.films import Frame
 from glife.render.camera import MIN_ZOOM, Camera, Size
-from glife.render.renderer import Look, Renderer
+from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
 from glife.render.themes import THEMES, Theme
 from glife.ui.kit import Kit
 from glife.ui.style import faded
@@ -23,7 +23,7 @@ class Canvas:
         self._renderers: dict[str, Renderer] = {}
         self._map: Rect | None = None
         self._map_camera = Camera()
-        self._scale = 1.0
+        self._scale, self._generation = 1.0, 0
 
     @property
     def up_to_date(self) -> bool:
@@ -36,8 +36,11 @@ class Canvas:
         views = [("view", kit.canvas, editor.viewport.camera, self._look(theme))]
         if self._map:
             views.append(("map", self._map, self._map_camera, Look(theme)))
+        before, self._generation = self._generation, editor.engine.generation
         for name, rect, camera, look in views:
             renderer = self._renderer(name)
+            if not editor.running and self._generation > before + TRAIL_MEMORY:
+                renderer.forget()
             assert self._engine is not None
             screen = Screen(self._engine.gl, rect[2:], (rect.x, window_height - rect.bottom))
             renderer.show(screen, camera, look)

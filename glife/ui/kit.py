@@ -46,7 +46,7 @@ class Kit:
         self.modal = False  # A menu or a dialog has the mouse and the keys.
         self.settling = 0  # Frames until a new dialog can take keys.
         self.patience = 0.0  # Seconds until something on the panels changes by itself.
-        self._bold, self._theme = style.add_fonts(), ""
+        self._bold, self._theme, self._tip = style.add_fonts(), "", ""
         self._covers: list[Rect] = []
         self._later: list[Callable[[], object]] = []
 
@@ -180,7 +180,11 @@ class Kit:
     def tip(self, text: str) -> None:
         if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
             imgui.set_tooltip(plain(text))
+            if text != self._tip:
+                self.redraw_in(0)  # Its first frame only measures it.
+            self._tip = text
         elif imgui.is_item_hovered():
+            self._tip = ""
             self.redraw_in(0.1)
 
     def row(self, *names: str) -> None:

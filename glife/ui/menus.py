@@ -33,7 +33,8 @@ def _bookmarks(kit: Kit) -> None:
     if editor.bookmarks and imgui.begin_menu("Remove a Bookmark"):
         for number, (name, *_) in enumerate(editor.bookmarks):
             if imgui.menu_item(label_of(name, number), "", False)[0]:
-                kit.later(functools.partial(editor.bookmarks.pop, number))
+                others = editor.bookmarks[:number] + editor.bookmarks[number + 1 :]
+                kit.later(functools.partial(editor.set_bookmarks, others))
         imgui.end_menu()
 
 

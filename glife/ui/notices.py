@@ -35,7 +35,7 @@ def _progress(kit: Kit) -> None:
             imgui.same_line()
             kit.text_button("cancel", "Cancel##job")
     elif take:
-        with kit.card("recording", 1):
+        with kit.card("recording", 0.7):
             imgui.align_text_to_frame_padding()
             colour = imgui.color_convert_u32_to_float4(kit.colours.error)
             imgui.text_colored(

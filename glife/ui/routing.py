@@ -41,7 +41,11 @@ class Router:
         if self._tapped:
             self._send_key(self._tapped, down=False)
             return
+        drawn_at = self._place
         while self._queue and not self._must_wait(self._queue[0]):
+            dragged = self._held - self._on_canvas and self._place != drawn_at
+            if dragged and isinstance(self._queue[0], Button):
+                break  # A slider must see where its drag ended while the button is still down.
             if self._take(self._queue.popleft()):
                 break
         self._point()  # The panels or the view may have moved under a still pointer.

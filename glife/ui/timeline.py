@@ -25,8 +25,8 @@ class TimelinePanel:
             share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
             pointed = min(first + round(share * span), timeline.horizon)
             self._scrub(pointed if imgui.is_item_active() else None)
-            if imgui.is_item_hovered() and not imgui.is_item_active():
-                imgui.set_tooltip(f"Go to generation {pointed:,}")
+            if not imgui.is_item_active():
+                kit.tip(f"Go to generation {pointed:,}")
 
             ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
             ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))

@@ -34,6 +34,7 @@ class Desk:
         self.folder, self._marks = Path(folder), 0
         (home := self.folder / "home").mkdir(exist_ok=True)
         self.environment = os.environ | {"DISPLAY": display, "GLIFE_HOME": str(home)}
+        self.environment |= {"HOME": str(folder)}
         command = [sys.executable, Path(__file__).with_name("probe.py"), *arguments]
         self.process = subprocess.Popen(command, cwd=folder, env=self.environment)
         self._report = home / f"{self.process.pid}.json"
@@ -65,9 +66,12 @@ class Desk:
     def do(self, *words):
         """Send input, and wait until the editor has dealt with it."""
         self.send(*words)
+        self.mark()
+
+    def mark(self, *, calm=True):
         self.send("key", "F9")
         self._marks += 1
-        self.until(lambda state: state["marks"] >= self._marks and state["calm"])
+        self.until(lambda state: state["marks"] >= self._marks and (state["calm"] or not calm))
 
     def focus(self):
         self.do("windowraise", self["window"], "windowfocus", "--sync", self["window"])

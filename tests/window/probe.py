@@ -57,7 +57,7 @@ def frame(application, frame=Application.frame):
         "running": editor.running,
         "dialog": editor.dialog and editor.dialog.kind,
         "messages": [message.text for message in editor.messages],
-        "recoverable": editor.recovery.safe,
+        "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))
     REPORT.with_suffix(".new").replace(REPORT)

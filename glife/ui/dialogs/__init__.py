@@ -56,6 +56,7 @@ class Dialogs:
             _POPUP, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize
         )
         imgui.pop_style_var()
+        imgui.get_current_context().dim_bg_ratio = 1.0  # A fade would stop halfway, at rest.
         if shown:
             with kit.bold(18):
                 imgui.text(dialog.title)

@@ -22,7 +22,7 @@ class Help(Form):
 
     def draw(self) -> None:
         kit = self.kit
-        if imgui.begin_table("keys", len(_COLUMNS)):
+        if imgui.begin_table("keys", len(_COLUMNS), imgui.TableFlags_.sizing_stretch_same):
             for groups in _COLUMNS:
                 imgui.table_next_column()
                 imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, kit.px(4)))
@@ -33,7 +33,7 @@ class Help(Form):
                         imgui.text_colored(
                             imgui.color_convert_u32_to_float4(kit.colours.accent), key
                         )
-                        imgui.same_line(kit.px(86))
+                        imgui.same_line(kit.px(108))
                         imgui.text(meaning)
                     imgui.dummy((0, kit.px(6)))
                 imgui.pop_style_var()

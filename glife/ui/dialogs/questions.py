@@ -103,7 +103,6 @@ class Bookmark(Form):
         self._name = f"View {len(self.editor.bookmarks) + 1}"
 
     def draw(self) -> None:
-        self._name, camera = self.field("Name", self._name), self.editor.viewport.goal
+        self._name = self.field("Name", self._name)
         self.kit.note("It will be under View > Bookmarks.")
-        mark = [self._name.strip(), camera.x, camera.y, camera.zoom]
-        self.confirm("Add", mark if mark[0] else None, self.editor.bookmarks.append)
+        self.confirm("Add", self._name.strip() or None, self.editor.add_bookmark)

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.editor.hands import Hands
+
+
+@pytest.fixture
+def hands(tmp_path):
+    with Hands(tmp_path / "home") as made:
+        yield made

@@ -1,0 +1,145 @@
+"""Opening, saving, settings and recovery: nothing here may lose work."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import glife
+from glife import Pattern
+from glife.editor import files
+from glife.editor.settings import Settings, SettingsFile
+from tests.editor.hands import Hands
+from tests.support import GLIDER, evolved
+
+STORED = Path(__file__).with_name("stored")
+DOT = Pattern.from_cells([(9, 9)])
+
+
+def test_an_rle_is_saved_in_place_with_its_comments(hands, tmp_path):
+    (path := tmp_path / "mine.rle").write_text("#N Mine\n#C Keep me\nx = 3, y = 3\nbo$2bo$3o!")
+    hands.open(path)
+    hands.click(9, 9)
+    hands.do("save")
+    saved = glife.load(path)
+    assert (saved, saved.name, saved.comments) == (GLIDER | DOT, "Mine", ("Keep me",))
+    assert not hands.editor.document.unsaved
+    assert hands.editor.settings.recent == [str(path)]
+
+
+@pytest.mark.parametrize("source", ["glider", "board.cells", "history.rle"])
+def test_save_asks_for_a_name_where_writing_in_place_would_lose_something(hands, scratch, source):
+    GLIDER.save("board.cells")
+    Path("history.rle").write_text("x = 3, y = 1, rule = LifeHistory\nABC!")
+    hands.open(source)
+    hands.do("save")
+    assert hands.editor.dialog.kind == "save"
+
+
+def test_closing_with_edits_asks_and_a_failed_save_does_not_close(hands, tmp_path):
+    hands.click(9, 9)
+    hands.do("quit")
+    hands.answer("unsaved", True)
+    hands.answer("save", tmp_path / "nowhere" / "dot.rle")
+    assert not hands.editor.closing
+    assert "folder does not exist" in hands.errors[0]
+    hands.do("quit")
+    hands.answer("unsaved", True)
+    hands.answer("save", tmp_path / "dot.rle")
+    assert hands.editor.closing
+    assert glife.load(tmp_path / "dot.rle") == DOT
+
+
+def test_a_bad_file_leaves_the_work(hands, tmp_path):
+    (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = WireWorld\n3A!")
+    hands.click(9, 9)
+    hands.open(tmp_path / "bad.rle")
+    hands.answer("unsaved", False)
+    assert "WireWorld" in hands.errors[0]
+    assert (hands.cells, hands.editor.document.unsaved) == (DOT, True)
+
+
+def recovered(hands):
+    files.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+    hands.answer("recover", "recover")
+    return hands.cells, hands.editor.engine.generation
+
+
+def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path):
+    with Hands(tmp_path) as first:
+        first.open(GLIDER)
+        first.do("step")
+        first.drag("line", (20, 0), (22, 0))
+        first.do("step", "step")
+        first.editor.recovery.keep(first.editor.document, now=True)
+        work = first.cells, 3
+        with Hands(tmp_path) as second:
+            assert second.editor.recovery.orphans() == []
+    with Hands(tmp_path) as third:
+        assert recovered(third) == work
+    with Hands(tmp_path) as fourth:
+        assert recovered(fourth) == work
+        fourth.do("save")
+        fourth.answer("save", tmp_path / "safe.rle")
+    assert list((tmp_path / "recovery").iterdir()) == []
+
+
+def test_a_damaged_recovery_file_is_a_message_and_is_kept(hands):
+    (folder := hands.editor.settings_file.folder / "recovery").mkdir(parents=True)
+    (folder / "torn.npz").write_bytes((STORED / "recovery-1.npz").read_bytes()[:300])
+    recovered(hands)
+    assert "Cannot recover" in hands.errors[0]
+    assert (folder / "torn.npz").exists()
+
+
+def test_what_version_1_stored_still_opens(tmp_path):
+    (tmp_path / "recovery").mkdir()
+    shutil.copy(STORED / "recovery-1.npz", tmp_path / "recovery")
+    shutil.copy(STORED / "settings-1.json", tmp_path / "settings.json")
+    with Hands(tmp_path) as hands:
+        assert recovered(hands) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
+        stored = json.loads((STORED / "settings-1.json").read_text())
+        assert stored.pop("version") == 1
+        assert hands.editor.settings == Settings(**stored) != Settings()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "{", "[1]", "\0\0", '{"theme": 7, "window": [0], "recent": [1], "bookmarks": {"a": [2]}}'],
+)
+def test_corrupt_settings_give_the_defaults_and_can_be_saved_again(tmp_path, text):
+    (tmp_path / "settings.json").write_text(text)
+    file = SettingsFile(tmp_path)
+    assert file.settings == Settings()
+    file.settings.theme = "paper"
+    file.save()
+    assert SettingsFile(tmp_path).settings.theme == "paper"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_settings_edited_on_windows_are_read(tmp_path, encoding):
+    (tmp_path / "settings.json").write_bytes('{\r\n"recent": ["caf\xe9.rle"]}'.encode(encoding))
+    assert SettingsFile(tmp_path).settings.recent == ["caf\xe9.rle"]
+
+
+def test_two_editors_keep_each_others_settings(tmp_path):
+    one, other = SettingsFile(tmp_path), SettingsFile(tmp_path)
+    one.settings.theme, other.settings.brush_size = "paper", 9
+    for file, name in ((one, "a.rle"), (other, "b.rle")):
+        file.settings.note_recent(tmp_path / name)
+        file.save()
+    both = SettingsFile(tmp_path).settings
+    assert (both.theme, both.brush_size, len(both.recent)) == ("paper", 9, 2)
+
+
+def test_bookmarks_stay_with_their_file(tmp_path):
+    GLIDER.save(path := tmp_path / "glider.rle")
+    with Hands(tmp_path) as hands:
+        hands.open(path)
+        hands.editor.add_bookmark("Nose")
+        marks = hands.editor.bookmarks
+    with Hands(tmp_path) as hands:
+        assert hands.editor.bookmarks == []
+        hands.open(path)
+        assert hands.editor.bookmarks == marks != []

@@ -1,0 +1,149 @@
+"""Edits, runs, steps back, undo and redo, against a model that always replays from the start."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+
+from glife import Pattern, Rect, Rule, Topology
+from glife.core.pattern import blocks_of
+from glife.editor.checkpoints import Checkpoint, Checkpoints
+from glife.editor.edits import Edit
+from glife.engine.gpu import GpuEngine
+from glife.engine.reference import ReferenceEngine
+from tests.editor.hands import Hands
+from tests.support import evolved, noise
+
+START = replace(noise(Rect(-6, -6, 12, 12), 3), topology=Topology("torus", 24, 24))
+CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
+
+
+class History(RuleBasedStateMachine):
+    """A state of the model is a generation, and the (generation, pattern) after each edit."""
+
+    def __init__(self, new_engine):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.hands = Hands(Path(self.folder.name), new_engine)
+        self.hands.open(START)
+        self.editor = self.hands.editor
+        self.editor.document.timeline.checkpoints.budget = 10_000
+        self.state, self.undone, self.done = (0, ((0, START),)), [], []
+
+    def teardown(self):
+        self.editor.shut_down()
+        self.folder.cleanup()
+
+    @property
+    def now(self):
+        generation, edits = self.state
+        then, pattern = [edit for edit in edits if edit[0] <= generation][-1]
+        return evolved(pattern, generation - then)
+
+    def become(self, state):
+        if state != self.state:
+            self.done.append(self.state)
+            self.state, self.undone = state, []
+
+    def go(self, generation):
+        self.become((max(generation, 0), self.state[1]))
+
+    def edited(self, pattern):
+        now, (generation, edits) = self.now, self.state
+        if (pattern, pattern.rule, pattern.topology) != (now, now.rule, now.topology):
+            kept = [edit for edit in edits if edit[0] <= generation]
+            self.done.append(self.state)
+            self.state, self.undone = (generation, (*kept, (generation, pattern))), []
+
+    @rule(cell=CELLS)
+    def toggle(self, cell):
+        self.hands.drag("pencil", cell)
+        self.edited(self.now ^ Pattern.from_cells([cell]))
+
+    @rule(corner=CELLS)
+    def clear(self, corner):
+        self.hands.do("deselect")
+        self.hands.drag("select", corner, (corner[0] + 5, corner[1] + 5))
+        self.hands.do("clear")
+        self.edited(self.now - self.now.clipped(Rect(*corner, 6, 6)))
+
+    @rule(name=st.sampled_from(["Life", "HighLife"]), kind=st.sampled_from(["plane", "torus"]))
+    def reconfigure(self, name, kind):
+        chosen = {"rule": Rule.parse(name), "topology": Topology(kind, 24, 24)}
+        with self.editor.document.step("Change Rule"):
+            self.editor.document.reconfigure(**chosen)
+        self.edited(replace(self.now, **chosen))
+
+    @rule(action=st.sampled_from(["step", "back", "reset"]))
+    def step(self, action):
+        self.hands.do(action)
+        self.go({"step": self.state[0] + 1, "back": self.state[0] - 1, "reset": 0}[action])
+
+    @rule(generation=st.integers(0, 40))
+    def go_to(self, generation):
+        self.editor.go_to(generation)
+        self.hands.wait()
+        self.go(generation)
+
+    @rule(frames=st.integers(1, 4))
+    def run(self, frames):
+        self.hands.do("run")
+        for _ in range(frames):
+            self.editor.tick(0.25, 5)
+        self.hands.do("run")
+        assert self.editor.engine.generation >= self.state[0] + frames
+        self.go(self.editor.engine.generation)
+
+    @rule()
+    def checkpoint(self):
+        self.editor.document.timeline.take_checkpoint()
+
+    @rule(times=st.integers(1, 3))
+    def undo(self, times):
+        for _ in range(min(times, len(self.done))):
+            self.undone.append(self.state)
+            self.state = self.done.pop()
+        self.hands.do(*["undo"] * times)
+
+    @rule(times=st.integers(1, 3))
+    def redo(self, times):
+        for _ in range(min(times, len(self.undone))):
+            self.done.append(self.state)
+            self.state = self.undone.pop()
+        self.hands.do(*["redo"] * times)
+
+    @invariant()
+    def agrees(self):
+        engine, now = self.editor.engine, self.now
+        assert (engine.generation, self.hands.cells) == (self.state[0], now)
+        assert (engine.rule, engine.topology) == (now.rule, now.topology)
+        assert self.hands.errors == []
+
+
+@pytest.mark.parametrize(("engine", "examples"), [("numpy", 80), ("gpu", 6)])
+def test_history_is_exact(engine, examples, device):
+    new_engine = ReferenceEngine if engine == "numpy" else lambda: GpuEngine(device, shared=True)
+    quick = settings(max_examples=examples, stateful_step_count=40)
+    run_state_machine_as_test(lambda: History(new_engine), settings=quick)
+
+
+def test_checkpoints_thin_out_with_age_and_keep_to_their_budget():
+    cells = blocks_of(START)
+    root = Edit(None, 0, 0, cells, START.rule, START.topology)
+    checkpoints = Checkpoints(Checkpoint(root, 0, cells), budget=12 * cells.nbytes)
+    for generation in range(1, 1001):
+        checkpoints.add(Checkpoint(root, generation, cells), [root])
+    kept = [checkpoint.generation for checkpoint in checkpoints.later]
+    assert len(kept) == 12
+    assert kept[-1] == 1000
+    assert sum(generation > 900 for generation in kept) >= 5
+    assert kept[0] < 700

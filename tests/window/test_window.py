@@ -1,0 +1,132 @@
+"""The real window under Xvfb, worked with xdotool."""
+
+import random
+import subprocess
+import time
+
+import pytest
+
+import glife
+from glife import Pattern
+from tests.support import GLIDER, evolved
+from tests.window.desk import Desk, virtual_screen
+
+
+@pytest.fixture(scope="module", params=[1, 2], ids=["scale 1", "scale 2"])
+def display(request):
+    with virtual_screen(request.param) as name:
+        yield name
+
+
+@pytest.fixture
+def desk(display, tmp_path):
+    (tmp_path / "empty.rle").write_text("x = 0, y = 0\n!")
+    with Desk(display, tmp_path, "empty.rle", "--window", "800x600") as opened:
+        yield opened
+
+
+def test_paint_step_zoom_pan_and_save(desk):
+    desk.keys("8")
+    desk.drag(desk.on_cell(-5, 0), desk.on_cell(4, 0))
+    desk.keys("space", "space", "space", "BackSpace")
+    desk.do(*desk.on_cell(7, 6), "click", "--repeat", 3, "--delay", 1, 4)
+    assert desk["camera"][2] == 16
+    desk.do("click", 1)
+    left, top, *_ = desk["canvas"]
+    before = desk["camera"]
+    desk.drag(desk.at(left + 100, top + 100), desk.at(left + 132, top + 116), button=3)
+    assert desk["camera"] == [before[0] - 2, before[1] - 1, 16]
+    desk.keys("ctrl+s")
+    saved, row = glife.load(desk.folder / "empty.rle"), Pattern.parse("10o!").moved(-5, 0)
+    assert (saved, saved.generation) == (evolved(row, 2) | Pattern.from_cells([(7, 6)]), 2)
+
+
+def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(desk):
+    desk.click("gallery", "search")
+    desk.type("glider")
+    desk.click("Stamp")
+    desk.keys("8")
+    desk.click_cell(-5, -5)
+    desk.click("Stamp", "turn-right", "turn-right")
+    desk.click_cell(5, 4)
+    glider = glife.load("glider").normalised()
+    scene = glider.moved(-6, -6) | glider.rotated(180).moved(4, 3)
+    desk.keys("ctrl+g")
+    desk.type("60")
+    desk.keys("Return")
+    assert desk["population"] == evolved(scene, 60).population != 10
+    desk.drag(desk.on_widget("scrub", 0.9), desk.on_widget("scrub", 0.25))
+    assert desk["generation"] == 15
+    assert glife.load(desk.save_as("early.rle")) == evolved(scene, 15)
+    desk.keys("ctrl+z")
+    assert desk["generation"] == 60
+    desk.keys("ctrl+z", "ctrl+z", "ctrl+s")
+    assert glife.load(desk.folder / "early.rle") == glider.moved(-6, -6)
+
+
+def test_the_clipboard_both_ways_and_typing_without_shortcuts(desk):
+    xclip = ["xclip", "-selection", "clipboard"]
+    subprocess.run(xclip, input=GLIDER.to_text().encode(), env=desk.environment, check=True)
+    desk.keys("ctrl+v")
+    desk.click_cell(1, 1)
+    desk.keys("space", "ctrl+a", "ctrl+c")
+    copied = subprocess.check_output([*xclip, "-o"], env=desk.environment, timeout=30)
+    assert Pattern.parse(copied) == evolved(GLIDER, 1).normalised()
+
+    desk.click("gallery", "search")
+    before = desk["camera"], desk["generation"], desk["population"]
+    desk.type("b 4]ft x")
+    desk.keys("BackSpace", "Delete", "Left", "Escape")
+    desk.click("Universe", "rule")
+    desk.type("Day & Night")
+    desk.keys("Return")
+    assert (desk["camera"], desk["generation"], desk["population"]) == before
+    assert (desk["rule"], desk["running"]) == ("B3678/S34678", False)
+
+
+def test_work_survives_a_kill_and_closing_asks_first(desk, display):
+    desk.drag(desk.on_cell(0, 0), desk.on_cell(2, 0))
+    desk.until(lambda state: state["recoverable"])
+    desk.process.kill()
+    desk.process.wait()
+    with Desk(display, desk.folder, "--window", "800x600") as again:
+        again.click("Recover")
+        again.keys("Escape", "ctrl+q")
+        assert (again["dialog"], again["population"]) == ("unsaved", 3)
+        again.send("key", "Return")
+        assert again.process.wait(60) == 0
+    assert glife.load(desk.folder / "empty.rle") == Pattern.parse("3o!")
+
+
+def test_a_paused_window_draws_nothing_and_the_minimap_takes_clicks(desk):
+    desk.do(*desk.on_widget("minimap", 0.9), "click", 1, *desk.on_cell(0, 0))
+    assert desk["camera"][0] > 10
+    time.sleep(0.5)
+    frames = desk["frames"]
+    time.sleep(1)
+    assert desk["frames"] <= frames + 3
+
+
+def test_random_input_crashes_nothing(tmp_path):
+    with virtual_screen() as name, Desk(name, tmp_path, "--window", "800x600") as desk:
+        monkey(desk, random.Random(1), 300)
+        assert desk["frames"] > 100
+
+
+def monkey(desk, chance, count):
+    """It types no path and presses no folder button, so it saves only where the desk is."""
+    keys = "Return space Tab BackSpace Escape Escape Delete Left Up F2 F4 F5 F6 F12 h g f t c l x y"
+    keys += " 1 8 plus minus greater bracketleft bracketright shift+f shift+Delete ctrl+shift+z"
+    keys = keys.split() + [f"ctrl+{letter}" for letter in "azxcvkr5nosg"]
+    for _ in range(count // 10):
+        labels = sorted(set(desk["widgets"]) - {"parent", "home", "Quit##quit"})
+        words = []
+        for label in chance.sample(labels, 1):
+            words += [*desk.on_widget(label, chance.random()), "click", 1]
+        if not desk["dialog"]:
+            here, there = (desk.at(chance.randrange(800), chance.randrange(800)) for _ in "ab")
+            button = chance.choice([1, 1, 1, 2, 3, 4, 5])
+            words = [*here, "mousedown", button, *there, "mouseup", button, *words]
+        desk.send(*words)
+        desk.send("key", *chance.choices(keys, k=6))
+        desk.mark(calm=False)
