@@ -2,13 +2,14 @@
 """Time reading and writing a soup's RLE of about 16 MB, beside bgolly. Each is the best of five."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from common import require_bgolly, verdict
 
 import glife
 
@@ -29,8 +30,7 @@ def bgolly(*arguments: str | os.PathLike[str]) -> None:
 
 
 def main() -> None:
-    if not shutil.which("bgolly"):
-        sys.exit("bgolly is not installed; it comes with Golly")
+    require_bgolly()
     soup = glife.load(SOUP, seed=1)
     with tempfile.TemporaryDirectory() as folder:
         source, copy = Path(folder, "soup.rle"), Path(folder, "copy.rle")
@@ -42,7 +42,8 @@ def main() -> None:
             sys.exit("bgolly's copy of the soup differs from the soup")
         print(f"{SOUP}, {source.stat().st_size / 1e6:.1f} MB of RLE")
     for job, ours, theirs in (("read", read, their_read), ("write", write, their_write)):
-        print(f"{job:5}  glife {ours:.2f} s  bgolly {theirs:.2f} s  ratio {ours / theirs:.2f}")
+        ratio = f"{ours / theirs:.2f} times   {verdict(ours / theirs, most=3)}"
+        print(f"{job:5}  glife {ours:.2f} s   bgolly {theirs:.2f} s   {ratio}")
 
 
 if __name__ == "__main__":

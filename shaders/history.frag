@@ -21,6 +21,6 @@ void main() {
     float tick = advanced ? ceil(255.0 / float(MEMORY)) : 0.0;
     bool changed = last.z != mark && scale == 1.0;
     float trail = mark > 0.0 ? 255.0 : changed && !advanced ? 0.0 : last.x - tick;
-    float age = changed ? 0.0 : last.y + tick;
+    float age = changed ? 0.0 : last.z == 0.0 ? 255.0 : last.y + tick;
     past = clamp(vec4(trail, age, mark, 0.0) / 255.0, 0.0, 1.0);
 }

@@ -3,7 +3,7 @@
 // so no zoom shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
 #include "palette.glsl"
 
-#define TAPS 2     // The most squares that a pixel can touch, across or down.
+#define TAPS 2     // The most squares that a pixel can touch, across or down. 0 where none live.
 #define HISTORY 0  // Show trails and age.
 #define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
 

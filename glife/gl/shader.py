@@ -1,4 +1,4 @@
-"""A compiled program, and the two ways that glife draws: a point a tile, or a whole rectangle."""
+"""A compiled program, and the ways that glife draws: a point a tile, a rectangle, or patches."""
 
 from typing import Any, Protocol
 
@@ -54,6 +54,22 @@ class Shader:
         target.use(size)
         self.bind(**uniforms)
         self._vertex_array().render(moderngl.TRIANGLES, 3)
+
+    def fill_patches(
+        self,
+        target: Target,
+        size: tuple[int, int],
+        corners: NDArray[np.int32] | None,
+        **uniforms: Any,
+    ) -> None:
+        """With patch.vert: draw these triangles, or with None the whole of `size`."""
+        if corners is None:
+            corners = np.array([(0, 0), (2 * size[0], 0), (0, 2 * size[1])], np.int32)
+        if len(corners):
+            self.load(corners)
+            target.use(size)
+            self.bind(viewportSize=size, **uniforms)
+            self._vertex_array().render(moderngl.TRIANGLES, len(corners))
 
     def bind(self, **uniforms: Any) -> None:
         """Set uniforms, giving each texture a unit. A variant may have no use for some."""

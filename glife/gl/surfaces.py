@@ -70,9 +70,10 @@ class Surface:
         _bind(self._device, self._framebuffer.glo, size or self.size)
 
     def clear(self) -> None:
-        """Zero a texture of unsigned integers."""
         self.use()
-        self._device.calls.clear_unsigned(calls.COLOR, 0, (ctypes.c_uint * 4)())
+        gl = self._device.calls
+        zero = gl.clear_unsigned if self._dtype == "u4" else gl.clear_floats
+        zero(calls.COLOR, 0, (ctypes.c_uint * 4)())
 
     def write(self, pixels: NDArray[Any]) -> None:
         """Put a [y, x] or [y, x, component] array in the corner."""

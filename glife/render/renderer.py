@@ -4,17 +4,20 @@ The engine counts the cells in view into squares of about a pixel, and present.f
 Shaders see only offsets from the view, so cell 10^12 is as sharp as cell 0.
 """
 
+import collections
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.census import Census
 from glife.gl.surfaces import Screen, Surface
 from glife.render.camera import Camera, Size
+from glife.render.patches import live_boxes, patches
 from glife.render.themes import Theme
 
 TRAIL_MEMORY = 24  # Pictures.
@@ -44,6 +47,8 @@ class Renderer:
         self._theme: Theme | None = None
         self._counted: tuple[int, int, Rect] | None = None  # Revision, level and squares.
         self._remembered: tuple[int, int, Rect] | None = None  # Generation, level and squares.
+        self._boxes: Ints | None = None  # Round the cells that were last counted.
+        self._trail_boxes: collections.deque[Ints | None] = collections.deque(maxlen=TRAIL_MEMORY)
         self.up_to_date = True
 
     def show(self, screen: Screen, camera: Camera, look: Look) -> None:
@@ -60,6 +65,7 @@ class Renderer:
     def forget(self) -> None:
         """Drop the trails, after a jump in time."""
         self._remembered = None
+        self._trail_boxes.clear()
 
     def release(self) -> None:
         with self._engine.gl:
@@ -88,34 +94,50 @@ class Renderer:
         closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
         grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
         screen = target if isinstance(target, Screen) else None
-        device.shader(
-            "fill.vert",
-            "present.frag",
-            TAPS=2 if pixel <= 1 else 3,
-            HISTORY=int(bool(theme.ages)),
-            INDEXED=int(screen is None),
-        ).fill(
-            target,
-            size,
-            census=self._census.texture,
-            history=self._history[0].texture if theme.ages else None,
-            palette=self._palette.texture,
-            corner=(screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
-            origin=(left - squares.x, top - squares.y),
-            pixel=pixel,
-            toDensity=4.0**-level,
-            farness=min(max(-math.log2(camera.zoom) / 2.5, 0.0), 1.0),
-            board=self._board(camera, size),
-            borderWidth=max(1.0, round(1.5 * look.scale)),
-            gridShades=(0.45 * grid, grid if look.tenths else 0.45 * grid),
-            gridPhase=(squares.x % 10, squares.y % 10),
-        )
+        uniforms = {
+            "census": self._census.texture,
+            "history": self._history[0].texture if theme.ages else None,
+            "palette": self._palette.texture,
+            "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
+            "origin": (left - squares.x, top - squares.y),
+            "pixel": pixel,
+            "toDensity": 4.0**-level,
+            "farness": min(max(-math.log2(camera.zoom) / 2.5, 0.0), 1.0),
+            "board": self._board(camera, size),
+            "borderWidth": max(1.0, round(1.5 * look.scale)),
+            "gridShades": (0.45 * grid, grid if look.tenths else 0.45 * grid),
+            "gridPhase": (squares.x % 10, squares.y % 10),
+        }
+
+        def present(taps: int, corners: NDArray[np.int32] | None) -> None:
+            variant = {"TAPS": taps, "HISTORY": int(bool(theme.ages)), "INDEXED": int(not screen)}
+            shader = device.shader("patch.vert", "present.frag", **variant)
+            shader.fill_patches(target, size, corners, **uniforms)
+
+        lively = patches(self._shown_boxes(), camera.point_at(0, 0, size), camera.zoom, size)
+        if lively is not None:
+            if isinstance(target, Surface) and not grid and not self._engine.topology.bounded:
+                target.clear()
+            else:
+                present(0, None)
+            if screen:
+                lively[:, 1] = size[1] - lively[:, 1]
+        present(2 if pixel <= 1 else 3, lively)
+
+    def _shown_boxes(self) -> Ints | None:
+        """Round the live cells and their trails."""
+        known = [boxes for boxes in (self._boxes, *self._trail_boxes) if boxes is not None]
+        return np.concatenate(known, axis=1) if len(known) > len(self._trail_boxes) else None
 
     def _count(self, level: int, squares: Rect) -> bool:
         wanted = self._engine.store.revision, level, squares
         if wanted == self._counted and self.up_to_date:
             return False
-        self.up_to_date = self._counter.take(self._census, level, squares, self._most_recounted)
+        self._boxes = live_boxes(self._engine.store.table)
+        lively = _square_patches(self._boxes, level, squares)
+        self.up_to_date = self._counter.take(
+            self._census, level, squares, lively, self._most_recounted
+        )
         self._counted = wanted
         return True
 
@@ -128,9 +150,15 @@ class Renderer:
         before, after = self._history
         before.reserve(1, 1)
         after.reserve(squares.width, squares.height)
-        self._engine.gl.shader("fill.vert", "history.frag", MEMORY=TRAIL_MEMORY).fill(
+        if now == then and self._trail_boxes:
+            self._trail_boxes.pop()
+        self._trail_boxes.append(self._boxes)
+        if (lively := _square_patches(self._shown_boxes(), level, squares)) is not None:
+            after.clear()
+        self._engine.gl.shader("patch.vert", "history.frag", MEMORY=TRAIL_MEMORY).fill_patches(
             after,
             (squares.width, squares.height),
+            lively,
             census=self._census.texture,
             before=before.texture,
             beforeSize=(old.width, old.height),
@@ -151,3 +179,8 @@ class Renderer:
         bounded = np.array([topology.width, topology.height]) > 0
         edges = [*np.where(bounded, lows, -np.inf), *np.where(bounded, highs, np.inf)]
         return tuple(np.clip(edges, -1e5, 1e5))
+
+
+def _square_patches(boxes: Ints | None, level: int, squares: Rect) -> NDArray[np.int32] | None:
+    corner = squares.x << level, squares.y << level
+    return patches(boxes, corner, 2.0**-level, (squares.width, squares.height))

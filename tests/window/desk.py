@@ -94,9 +94,14 @@ class Desk:
 
     def on_widget(self, label, across=0.5):
         """A label, or the part of one before or after ##."""
-        places = self["widgets"]
-        found = label if label in places else next(n for n in places if label in n.split("##"))
-        x, y, width, height = places[found]
+
+        def find(state):
+            places = state["widgets"]
+            return places.get(label) or next(
+                (places[n] for n in places if label in n.split("##")), 0
+            )
+
+        x, y, width, height = find(self.until(find))
         return self.at(x + across * (width - 1), y + height / 2)
 
     def click(self, *labels):

@@ -28,8 +28,15 @@ class Census:
         self._table: TileTable | None = None
         self._paged: tuple[int, Rect] | None = None  # The table's layout, and the tiles covered.
 
-    def take(self, target: Surface, level: int, squares: Rect, most: int | None = None) -> bool:
-        """Fill `target` with the population of each of these squares.
+    def take(
+        self,
+        target: Surface,
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        most: int | None,
+    ) -> bool:
+        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
 
         It recounts at most `most` changed tiles, and returns False if that left some out of date.
         """
@@ -42,10 +49,13 @@ class Census:
         paged = self._page(tiles)
         complete = level < _FIRST_COUNTED_LEVEL or self._recount(most)
         target.reserve(*size)
+        if patches is not None:
+            target.clear()
         per_tile = TILE_SHIFT - level
-        self._device.shader("fill.vert", "census.frag", LEVEL=level).fill(
+        self._device.shader("patch.vert", "census.frag", LEVEL=level).fill_patches(
             target,
             size,
+            patches,
             pages=self._pages.texture,
             first=(squares.x - (paged.x << per_tile), squares.y - (paged.y << per_tile)),
             pool=self._store.pool.front.texture,

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Time the real window's frames, at 1280 x 720 with its panels open, during a pan and zoom.
+
+It needs a display; with none, run it under `xvfb-run`.
+"""
+
+import math
+import os
+import statistics
+import tempfile
+import time
+
+import numpy as np
+import pyglet
+from common import verdict
+
+import glife
+from glife.editor import files
+from glife.render.camera import Camera
+from glife.ui import require_display
+
+FRAMES = 300
+
+
+def frame_times(application, side: int) -> list[float]:
+    """From the whole soup in to 32 pixels a cell and out again, circling all the while."""
+    view, times = application.editor.viewport, []
+    whole = 0.9 * min(view.size) / side
+    for number in range(FRAMES):
+        turn = 2 * math.pi * number / FRAMES
+        zoom = whole * (32 / whole) ** ((1 - math.cos(turn)) / 2)
+        radius = min(400 / zoom, side / 8)
+        view.go(Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom))
+        view.arrive()
+        started = time.perf_counter()
+        application.window.dispatch_events()
+        application.frame()
+        times.append(1000 * (time.perf_counter() - started))
+    return times
+
+
+def open_soup(side: int):
+    from glife.ui.application import Application
+
+    application = Application((1280, 720), None, None)
+    application.editor.settings.gallery = True
+    application.open(files.loaded(lambda: glife.soup(side, side, seed=1)), run=False)
+    frame_times(application, side)  # Once unmeasured, to compile the shaders.
+    return application
+
+
+def report(name: str, times: list[float]) -> tuple[float, float]:
+    median, high = statistics.median(times), float(np.percentile(times, 95))
+    print(f"{name:22} median {median:5.1f} ms   95th percentile {high:5.1f} ms")
+    return median, high
+
+
+def idle_share(application) -> float:
+    """Of one core, over three untouched seconds."""
+    marks = []
+    for delay in (2, 5):
+        pyglet.clock.schedule_once(lambda _: marks.append(time.process_time()), delay)
+    pyglet.clock.schedule_once(lambda _: pyglet.app.exit(), 5.1)
+    application.run()
+    return (marks[1] - marks[0]) / 3
+
+
+def main() -> None:
+    require_display()
+    application = open_soup(1024)
+    print(application.editor.engine.device)
+    small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
+    application.close()
+
+    application = open_soup(65536)
+    editor = application.editor
+    paused, _ = report("65536 x 65536, paused", frame_times(application, 65536))
+    editor.pace.change(100)
+    editor.set_running(True)
+    times = []
+    while editor.engine.generation < 16:
+        times += frame_times(application, 65536)
+    _, running = report("65536 x 65536, running", times)
+    editor.set_running(False)
+    print(f"paused, giant / small: {paused / small:.2f}   {verdict(paused / small, most=2)}")
+    print(f"running 95th / paused: {running / paused:.2f}   {verdict(running / paused, most=3)}")
+    print(f"untouched: {idle_share(application):.1%} of a core")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["GLIFE_HOME"] = home
+        main()

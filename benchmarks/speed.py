@@ -1,0 +1,95 @@
+#!/usr/bin/env python3
+"""Time `glife run` beside bgolly on the same files, in turns. Loading is left out of both.
+
+Each figure is the median of the rounds, and the final populations must be equal.
+"""
+
+import argparse
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from common import GOLLY_PATTERNS, glife_json, require_bgolly, verdict
+
+import glife
+
+
+class Work(NamedTuple):
+    source: str
+    generations: int
+    least: float | None  # How many times as fast as bgolly glife is meant to be.
+    algorithm: str = "QuickLife"
+
+
+WORK = {
+    "soup": Work("soup", 1024, 4),
+    "torus": Work("torus", 1024, 30),
+    "settling": Work("soup", 16384, 1.5),
+    "metapixel": Work("metapixel", 120, 4),
+    "breeder": Work("breeder", 10_000, 1),
+    "acorn": Work("acorn", 100_000, None),
+    "breeder-hashlife": Work("breeder", 10_000, None, "HashLife"),
+}
+GOLLYS_OWN = {
+    "metapixel": "HashLife/metapixel-galaxy.mc.gz",
+    "breeder": "Life/Breeders/breeder.lif",
+}
+
+
+def write_source(name: str, path: Path) -> None:
+    if name in GOLLYS_OWN:
+        source = GOLLY_PATTERNS / GOLLYS_OWN[name]
+        command = ["bgolly", "-a", "HashLife", "-m", "0", "-o", str(path), str(source)]
+        subprocess.run(command, capture_output=True, check=True)
+    elif name == "acorn":
+        glife.load("acorn").save(path)
+    else:
+        edges = "wrap" if name == "torus" else "infinite"
+        glife.load("soup:4096x4096", seed=1, edges=edges).save(path)
+
+
+def bgolly(path: Path, work: Work) -> tuple[float, int]:
+    """Seconds and the population, from the timestamps round one big step."""
+    count = str(work.generations)
+    command = ["bgolly", "-a", work.algorithm, "-b", "-m", count, "-i", count, str(path)]
+    said = subprocess.check_output(command, text=True)
+    # It stamps a generation, and then that generation's population once it has counted it.
+    stamps = re.findall(r"^([0-9.e+-]+) (?:pop )?([0-9,]+)", said, re.MULTILINE)
+    return float(stamps[-2][0]) - float(stamps[1][0]), int(stamps[-1][1].replace(",", ""))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(WORK)}; all by default")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(WORK):
+        parser.error(f"there is no row {', '.join(unknown)}")
+    require_bgolly()
+    print(glife_json("doctor")["device"])
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.rows or WORK:
+            work, ours, theirs = WORK[name], [], []
+            if not (path := Path(folder, f"{work.source}.rle")).exists():
+                write_source(work.source, path)
+            for _ in range(arguments.rounds):
+                seconds, population = bgolly(path, work)
+                result = glife_json("run", path, "-g", work.generations, "--engine", "gpu")
+                if result["population"] != population:
+                    sys.exit(f"{name}: glife has {result['population']} cells, bgolly {population}")
+                ours.append(result["seconds"])
+                theirs.append(seconds)
+            mine, peers = statistics.median(ours), statistics.median(theirs)
+            print(
+                f"{name:17} glife {mine:7.3f} s   {work.algorithm:9} {peers:7.3f} s   "
+                f"{peers / mine:6.2f} times as fast   {verdict(peers / mine, least=work.least)}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""The parts of a picture that have life in them. Most patterns leave most of it empty."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.grid import Ints
+from glife.engine.gpu.table import TileTable
+from glife.render.camera import Size
+
+_PATCH = 32  # Pixels a side.
+_MARGIN = 4  # Pixels. A cell shows in all that touch its square.
+_MOST_TILES = 2**13  # With more, finding the patches would cost what it saves.
+_MOST_COVERED = 0.6
+
+
+def live_boxes(table: TileTable) -> Ints | None:
+    """Boxes that hold every live cell, or None if they are too many."""
+    if len(table.slots) > _MOST_TILES:
+        return None
+    return table.boxes(np.flatnonzero(table.population), table.live)
+
+
+def patches(
+    boxes: Ints | None, corner: tuple[float, float], zoom: float, size: Size
+) -> NDArray[np.int32] | None:
+    """Triangles over the boxes, in a picture whose top-left is at the point `corner`.
+
+    None means that it is better to draw the whole picture.
+    """
+    if boxes is None:
+        return None
+    counts = -(-np.array(size)[:, None] // _PATCH)
+    origin = np.array(corner)[:, None]
+    lows = np.floor(((boxes[:2] - origin) * zoom - _MARGIN) / _PATCH)
+    highs = np.ceil(((boxes[2:] + 1 - origin) * zoom + _MARGIN) / _PATCH)
+    (left, top), (right, bottom) = (ends.clip(0, counts).astype(np.int64) for ends in (lows, highs))
+
+    # Summing a box's four signed corners, down and then across, fills it in.
+    marks = np.zeros(counts[::-1, 0] + 1, np.int32)
+    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1)):
+        np.add.at(marks, (rows, columns), sign)
+    np.add.at(marks, (bottom, right), 1)
+    covered = marks.cumsum(0).cumsum(1) > 0
+    if covered[:-1, :-1].mean() > _MOST_COVERED:
+        return None
+    rows, ends = np.nonzero(np.diff(covered, prepend=False))
+    x0, x1, y0, y1 = ends[::2], ends[1::2], rows[::2], rows[::2] + 1
+    corners = np.column_stack([x0, y0, x1, y0, x0, y1, x1, y0, x1, y1, x0, y1])
+    return (corners.reshape(-1, 2) * _PATCH).astype(np.int32)
