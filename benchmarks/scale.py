@@ -95,7 +95,7 @@ def budget() -> None:
 
 def interrupt() -> None:
     waits = []
-    for delay in (3.0, 15.3, 22.7):  # While it loads, and at two points of the run.
+    for delay in (1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 12.0):  # While it loads, and then as it runs.
         command = glife_command("run", "soup:65536x65536", "--seed", 1, "-g", 10**6)
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
             time.sleep(delay)

@@ -13,6 +13,7 @@ import click
 
 from glife.cli import bench, convert, doctor, identify, patterns, record, run, view
 from glife.cli.output import say
+from glife.cli.quitting import INTERRUPTED
 from glife.core.errors import LOG, GlifeError, InputError
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
@@ -62,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = 2
     except (click.Abort, KeyboardInterrupt):
         say("glife: interrupted")
-        status = 130
+        status = INTERRUPTED
     except Exception as error:
         if debug:
             raise

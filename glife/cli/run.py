@@ -17,6 +17,7 @@ from glife.cli.options import (
     source_options,
 )
 from glife.cli.output import print_json, progress_bar
+from glife.cli.quitting import quitting_at_once
 from glife.core.errors import CapacityError, InputError, notice
 from glife.core.files import partial_name, replacing, require_writable, user_path
 from glife.core.pattern import frame_of
@@ -69,10 +70,12 @@ def command(
     if generations is None:
         generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
 
-    pattern = load_to_run(source, options, engine)
+    with quitting_at_once():
+        pattern = load_to_run(source, options, engine)
+        universe = Universe(pattern, engine=engine, memory=options["memory"])
     frame = frame_of(pattern)
-    with Universe(pattern, engine=engine, memory=options["memory"]) as universe:
-        del pattern  # A giant soup is a third of the memory.
+    del pattern  # A giant soup is a third of the memory.
+    with universe:
         with _kept_if_stopped(universe, output), _table(stats) as table:
             run = _Run(universe, frame, print_every, table, step)
             with progress_bar(shown=not print_every) as progress:
@@ -196,7 +199,7 @@ def _sentence(universe: Universe, seconds: float, repeat: Repeat | None, sought:
     text = f"Generation {universe.generation:,}: {universe.population:,} cells"
     if bounds := universe.bounds:
         text += f", {bounds.width:,} x {bounds.height:,} at {bounds.x},{bounds.y}"
-    text += f" ({seconds:.2f} s on {universe.device})."
+    text += f". It took {seconds:.2f} s on {universe.device}."
     if repeat:
         return f"{text}\nIt repeats generation {repeat.first:,}: the period is {repeat.period:,}."
     return f"{text}\nNo generation so far repeats an earlier one." if sought else text

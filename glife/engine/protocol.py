@@ -9,7 +9,7 @@ from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 
-ANSWER_WITHIN = 0.5  # Seconds of stepping between chances for Ctrl+C and progress.
+ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
 
 
 class Engine(Protocol):

@@ -19,7 +19,7 @@ COLOR = 0x1800
 VIEWPORT = 0x0BA2
 BLEND, CULL_FACE, DEPTH_TEST, DITHER, SCISSOR_TEST = 0x0BE2, 0x0B44, 0x0B71, 0x0BD0, 0x0C11
 STENCIL_TEST, RASTERIZER_DISCARD, PROGRAM_POINT_SIZE = 0x0B90, 0x8C89, 0x8642
-PROXY_TEXTURE_2D_ARRAY, TEXTURE_WIDTH = 0x8C1B, 0x1000
+TEXTURE_2D_ARRAY, PROXY_TEXTURE_2D_ARRAY, TEXTURE_WIDTH = 0x8C1A, 0x8C1B, 0x1000
 RGBA32UI, RGBA_INTEGER, UNSIGNED_INT = 0x8D70, 0x8D99, 0x1405
 
 
@@ -52,12 +52,14 @@ class Calls:
         self._get_integers(name, values)
         return list(values)
 
+    def size_layers(self, target: int, width: int, height: int, layers: int) -> None:
+        """Give the bound array its RGBA32UI storage. Unlike moderngl, this lets threads run."""
+        size = width, height, layers
+        self._tex_image_3d(target, 0, RGBA32UI, *size, 0, RGBA_INTEGER, UNSIGNED_INT, None)
+
     def layers_would_fit(self, width: int, height: int, layers: int) -> bool:
         """Whether the driver would try an RGBA32UI array of this size. It allocates nothing."""
-        size = width, height, layers
-        self._tex_image_3d(
-            PROXY_TEXTURE_2D_ARRAY, 0, RGBA32UI, *size, 0, RGBA_INTEGER, UNSIGNED_INT, None
-        )
+        self.size_layers(PROXY_TEXTURE_2D_ARRAY, width, height, layers)
         granted = c_int()
         self._get_level(PROXY_TEXTURE_2D_ARRAY, 0, TEXTURE_WIDTH, ctypes.byref(granted))
         return granted.value > 0

@@ -111,7 +111,9 @@ class Layers:
         self._device, self.size = device, (width, height)
         gl = device.calls
         device.forget_errors()
-        self.texture = device.context.texture_array((width, height, count), 4, dtype="u4")
+        self.texture = device.context.texture_array((1, 1, count), 4, dtype="u4")
+        self.texture.use()
+        gl.size_layers(calls.TEXTURE_2D_ARRAY, width, height, count)
         self._framebuffer = ctypes.c_uint()
         gl.gen_framebuffers(1, ctypes.byref(self._framebuffer))
         self.use()

@@ -1,0 +1,39 @@
+"""Answering Ctrl+C while the driver is in one long call, where Python cannot raise."""
+
+import contextlib
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+
+from glife.cli.output import say
+
+INTERRUPTED = 130
+_GRACE = 0.3  # Seconds for the ordinary KeyboardInterrupt to do the job.
+
+
+@contextlib.contextmanager
+def quitting_at_once() -> Iterator[None]:
+    """For work that leaves nothing to save or tidy: Ctrl+C ends the process from another thread."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    left = threading.Event()
+
+    def watch() -> None:
+        with reader:
+            if reader.recv(1) == bytes([signal.SIGINT]) and not left.wait(_GRACE):
+                say("glife: interrupted")
+                os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
+    before = signal.set_wakeup_fd(writer.fileno())
+    try:
+        yield
+    finally:
+        left.set()
+        signal.set_wakeup_fd(before)
+        writer.close()
