@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glife
-from glife.analysis import identification_steps, identify, identifying
+from glife.analysis import identify, identifying
 from glife.analysis.identification import speed_of
 from glife.analysis.trends import Trend, find_trend, predicted
 from scripts import check_lexicon
@@ -214,17 +214,13 @@ def test_a_universe_is_left_as_it_was(engine):
         assert (universe.pattern(), universe.generation) == (start, 50)
 
 
-def test_the_steps_are_small_and_report_progress():
-    with glife.Universe("b-heptomino", engine="numpy") as universe:
-        steps, progress, reached = identification_steps(universe, 1000), [], [0]
-        with pytest.raises(StopIteration) as stop:  # noqa: PT012
-            while True:
-                progress.append(next(steps))
-                reached.append(universe.generation)
-    assert stop.value.value.lifespan == 148
+def test_progress_comes_in_small_steps():
+    progress = []
+    found = identify("b-heptomino", generations=1000, engine="numpy", on_progress=progress.append)
+    assert found.lifespan == 148
     assert progress == sorted(progress)
-    assert progress[-1] == stop.value.value.generations <= 1000
-    assert np.diff(reached).max() < 32
+    assert progress[-1] == found.generations <= 1000
+    assert np.diff(progress).max() < 32
 
 
 @pytest.mark.parametrize("generations", [-1, 1.5, "many"])

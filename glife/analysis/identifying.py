@@ -58,16 +58,6 @@ def identify(
         return _finish(_Inquiry(engine_of(universe), cap), seconds, on_progress)
 
 
-def identification_steps(
-    universe: Universe, generations: int = DEFAULT_GENERATIONS
-) -> Generator[int, None, Identification]:
-    """`identify`, a small piece at a time. Each yields how many generations have been watched.
-
-    This steps `universe` and leaves it wherever it got to, so give it one of its own.
-    """
-    return _Inquiry(engine_of(universe), _cap(generations)).steps()
-
-
 def _cap(generations: int) -> int:
     return whole_number(generations, "the number of generations", least=0)
 

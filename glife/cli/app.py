@@ -79,6 +79,7 @@ def _with_command(words: list[str]) -> list[str]:
     if words == ["help"]:
         return ["--help"]
     near = difflib.get_close_matches(words[0], glife.commands, 1, 0.75) if words else []
+    near += [name for name in glife.commands if words and sorted(name) == sorted(words[0])]
     if near and not os.path.lexists(words[0]):
         raise click.UsageError(f"there is no command {words[0]!r}; did you mean {near[0]}?")
     return ["view", *words]

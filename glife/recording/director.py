@@ -38,7 +38,9 @@ def plan(request: Request, scout: Scout) -> Shot:
         moves = max(frames - 1, 1)
         return Shot(size, frames, lambda n: Moment(generations[n], first.towards(last, n / moves)))
 
-    area = request.region or stage(scout.bounds_at(generations), scout.topology)
+    area = request.region or stage([scout.bounds], scout.topology)
+    if not request.region and area != scout.topology.rect:
+        area = stage(scout.bounds_at(generations), scout.topology)
     size, camera = fixed_view(area, request)
     return Shot(size, frames, lambda n: Moment(generations[n], camera))
 

@@ -1,0 +1,20 @@
+"""Plot the R-pentomino's population until it settles. This needs matplotlib."""
+
+from matplotlib.figure import Figure
+
+import glife
+
+lifespan = glife.identify("r-pentomino").lifespan
+populations = []
+with glife.Universe("r-pentomino") as universe:
+    for _ in range(lifespan + 200):
+        populations.append(universe.population)
+        universe.step()
+
+figure = Figure(figsize=(8, 4), layout="tight")
+axes = figure.subplots()
+axes.plot(populations)
+axes.axvline(lifespan, color="grey", linestyle=":")
+axes.set(title="The R-pentomino", xlabel="generation", ylabel="population")
+figure.savefig("population.png")
+print(f"It peaks at {max(populations)} cells and settles at generation {lifespan}.")

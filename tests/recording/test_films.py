@@ -1,0 +1,147 @@
+"""What `record` writes, read back by Pillow and ffmpeg."""
+
+import subprocess
+from dataclasses import replace
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+
+import glife
+from glife import Pattern, Rect
+from glife.recording import director, recorder
+from glife.render.themes import THEMES
+from tests.support import GLIDER, evolved, frames_of
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+def lit(path):
+    return frames_of(path)[..., 0] > 0
+
+
+def test_a_mono_gif_equals_the_reference_in_every_frame():
+    soup, region = glife.soup(50, 40, seed=3), Rect(-33, -21, 61, 45)
+    options = {"start": 5, "step": 3, "generations": 58, "region": region, "cell": 3}
+    made = glife.record(soup, "a.gif", theme="mono", **options)
+    cells = np.array([evolved(soup, g).to_array(region) for g in range(5, 63, 3)])
+    assert (made.frames, made.size) == (20, (183, 135))
+    assert np.array_equal(frames_of(made), np.kron(cells[..., None], np.full((3, 3, 3), 255)))
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_a_gif_holds_exactly_the_frames_that_were_drawn(theme):
+    options = {"generations": 6, "theme": theme, "cell": 6.5, "grid": True, "counter": True}
+    for name in ("a.gif", "f%02d.png"):
+        glife.record("gosper-glider-gun", name, **options)
+    drawn = np.concatenate([frames_of(f"f{number:02}.png") for number in range(6)])
+    assert np.array_equal(frames_of("a.gif"), drawn)
+    assert len(np.unique(drawn.reshape(-1, 3), axis=0)) > 4
+
+
+@pytest.mark.parametrize("theme", ["mono", "ember"])
+@pytest.mark.parametrize(
+    ("name", "region", "period"),
+    [
+        ("pulsar", None, 3),
+        ("glider", None, 4),
+        ("turtle", None, 3),
+        ("gosper-glider-gun", "-3,-3,50,40", 30),
+    ],
+)
+def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, period, theme):
+    options = {"loop": True, "region": region, "theme": theme}
+    loop = frames_of(glife.record(name, "loop.gif", **options))
+
+    def one_more(*arguments):
+        shot = director.plan(*arguments)
+        return replace(shot, frames=shot.frames + 1)
+
+    monkeypatch.setattr(recorder, "plan", one_more)
+    longer = frames_of(glife.record(name, "longer.gif", **options))
+    assert len({frame.tobytes() for frame in loop}) == len(loop) == period
+    assert np.array_equal(longer, [*loop, loop[0]])
+
+
+@pytest.mark.parametrize(("fps", "delay", "adjusted"), [(25, 40, 0), (30, 30, 1), (120, 20, 1)])
+def test_a_gif_loops_at_a_rate_that_it_can_hold(caplog, fps, delay, adjusted):
+    with Image.open(glife.record(GLIDER, "a.gif", generations=5, fps=fps).path) as film:
+        assert film.info["loop"] == 0
+        assert [film.seek(n) or film.info["duration"] for n in range(5)] == [delay] * 5
+    assert caplog.text.count("a GIF cannot hold") == adjusted
+
+
+@pytest.mark.parametrize(("asked", "size"), [("1920x1080", "1920x1080"), ("101x75", "102x76")])
+def test_an_mp4_is_tagged_h264_at_the_size_asked_for(asked, size):
+    path = glife.record("block", "a.mp4", generations=3, frame=asked, cell=10, theme="orchid").path
+    probe = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", path, "-pix_fmt", "rgb24", "%d.png"]
+    said = subprocess.run(probe, capture_output=True, text=True, check=True).stderr
+    assert "h264" in said
+    assert f"yuv420p(tv, bt709, progressive), {size}" in said
+    assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
+    last = frames_of("3.png")[0].astype(int)
+    assert (last[..., 1] > 128).sum() == 400
+    assert abs(last[-1, -1] - THEMES["orchid"].palette[0, :3]).max() <= 3
+
+
+def test_a_still_shows_the_end_of_the_run_at_up_to_8192_a_side():
+    region = Rect(-2048, -8, 4096, 16)
+    glife.record(GLIDER, "a.png", generations=8, region=region, cell=2, theme="mono")
+    assert np.array_equal(lit("a.png")[0, ::2, ::2], GLIDER.moved(2, 2).to_array(region))
+    with pytest.raises(glife.InputError, match="over the limit of 8192"):
+        glife.record(GLIDER, "a.png", region=region, cell=3)
+
+
+@pytest.mark.parametrize("options", [{}, {"follow": True}])
+def test_the_whole_run_stays_in_frame(options):
+    glife.record("r-pentomino", "a.gif", generations=400, step=8, theme="mono", **options)
+    frames = lit("a.gif")
+    assert frames.any(axis=(1, 2)).all()
+    assert not frames[:, [0, -1]].any()
+    assert not frames[:, :, [0, -1]].any()
+
+
+def test_following_a_spaceship_does_not_jitter():
+    glife.record(GLIDER, "a.gif", generations=120, follow=True, cell=8, theme="mono")
+    middles = np.array([np.argwhere(frame).mean(axis=0) for frame in lit("a.gif")[32:-32:4]])
+    assert np.ptp(middles, axis=0).max() <= 1
+
+
+def test_a_zoom_goes_from_one_region_to_the_other():
+    block, near = Pattern.parse("2o$2o!").moved(50, 20), Rect(46, 16, 10, 10)
+    options = {"region": "0,0,100,100", "zoom_to": near, "frame": "100x100", "theme": "mono"}
+    frames = lit(glife.record(block, "a.gif", generations=12, **options))
+    assert np.array_equal(frames[0], block.to_array(Rect(0, 0, 100, 100)))
+    assert np.array_equal(frames[-1, ::10, ::10], block.to_array(near))
+
+
+@pytest.mark.parametrize("name", ["-a b.gif", "x:y 'q\".mp4", "100%s é.gif", "%.png"])
+def test_a_file_name_stays_text_and_the_same_command_gives_the_same_file(scratch, name):
+    contents = {glife.record(GLIDER, name, generations=4).path.read_bytes() for _ in range(2)}
+    assert (len(contents), [path.name for path in scratch.iterdir()]) == (1, [name])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"loop": True}, "does not repeat"),
+        ({"loop": True, "follow": True}, "choose one"),
+        ({"fps": 0}, "fps must be"),
+        ({"theme": "neon"}, "no theme"),
+        ({"generations": 10**9, "step": 1}, "over the limit"),
+        ({"frame": "9000x10"}, "over the limit"),
+    ],
+)
+def test_a_bad_wish_is_refused_and_leaves_nothing(scratch, options, words):
+    with pytest.raises(glife.InputError, match=words):
+        glife.record("b-heptomino", "a.gif", **options)
+    assert not list(scratch.iterdir())
+
+
+def test_a_dead_encoder_is_an_error_and_the_old_file_stays(scratch, monkeypatch):
+    (old := scratch / "a.mp4").write_text("old")
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "false")
+    with pytest.raises(glife.ResourceError, match="ffmpeg, stopped"):
+        glife.record(GLIDER, old)
+    assert [path.read_text() for path in scratch.iterdir()] == ["old"]

@@ -1,0 +1,69 @@
+"""Camera scripts. stored-1.toml is a version 1 file, which every release must read the same."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import glife
+from glife import Rect
+from glife.recording.script_file import parse_script, read_script, script_text
+from glife.render.camera import Camera
+from tests.support import GLIDER, frames_of
+
+STORED = Path(__file__).with_name("stored-1.toml")
+
+
+def test_a_version_1_script_keeps_its_meaning():
+    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1))
+    moments = [shot.moment(number) for number in range(shot.frames)]
+    assert len(moments) == 46
+    assert {moment.camera for moment in moments[:11]} == {Camera(1.5, 1.5, 16)}
+    assert moments[20].camera.zoom == pytest.approx(4)
+    assert {moment.camera for moment in moments[30:]} == {Camera(50, 25, 1)}
+    # The speed grows tenfold each second, so t seconds make (10^t - 1) / ln 10 generations.
+    generations = [moments[number].generation for number in (0, 5, 10, 20, 30, 40, 45)]
+    assert generations == [0, 0, 3, 42, 433, 5000, 5000]
+    assert [moments[number].caption for number in (29, 30)] == ['50% of {x}: "a" \\n <b>', ""]
+
+
+def test_filming_a_script_letters_its_captions(scratch):
+    made = glife.record(GLIDER, "a.gif", script=STORED)
+    frames = frames_of(made)[..., 0]
+    assert (made.fps, frames.shape) == (10, (46, 100, 200))
+    assert np.array_equal(frames[0, 26:74:16, 76:124:16] > 0, GLIDER.to_array())
+    assert frames[0, 78:].any()
+    assert not frames[45].any()
+
+
+def test_a_script_survives_being_written():
+    script = read_script(STORED)
+    assert parse_script(script_text(script).encode()) == script
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_script_as_windows_saves_it(encoding, ending):
+    text = STORED.read_text().replace("50%", "café")
+    saved = text.replace("centre", "Center").replace("\n", ending).encode(encoding)
+    assert parse_script(saved) == parse_script(text.encode())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("zoom = 16", "zom = 16", "line 9, 'zom'.*did you mean zoom"),
+        ("zoom = 16", "zoom = -1", "line 9, 'zoom'"),
+        ("zoom = 16", "zoom = nan", "line 9, 'zoom'"),
+        ("time = 3", "time = 0.5", "line 15, 'time'.*after 1"),
+        ("time = 3\n", "", "line 14, 'time'.*missing"),
+        ("5000", "7", "line 22, 'generation'.*cannot go back"),
+        ("linear", "bouncy", "line 18, 'easing'"),
+        ("version = 1", "version = 2", "line 1, 'version'.*update glife"),
+        ("[200, 100]", "[9000, 100]", "line 3, 'frame'"),
+        ('"mono"', "mono", "not valid TOML.*line 4"),
+    ],
+)
+def test_a_mistake_names_its_key_and_line(old, new, words):
+    with pytest.raises(glife.InputError, match=words):
+        parse_script(STORED.read_text().replace(old, new).encode())

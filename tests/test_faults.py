@@ -1,0 +1,147 @@
+"""When the machine fails: no GL, a full disk, a closed pipe, a kill, a refused texture."""
+
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+
+import glife
+from glife.engine.gpu import GpuEngine
+from glife.gl.calls import TEXTURE_2D_ARRAY
+from tests.editor.hands import Hands
+from tests.support import GLIDER, evolved, frames_of, glife_command, start
+
+pytestmark = pytest.mark.usefixtures("scratch")
+
+
+def finished(line, **options):
+    result = subprocess.run(glife_command(*line.split()), capture_output=True, text=True, **options)
+    assert "Traceback" not in result.stderr
+    return result
+
+
+@contextlib.contextmanager
+def writing(line, folder):
+    """The command, once it has some way into its temporary file."""
+    with subprocess.Popen(
+        glife_command(*line.split()), stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            while process.poll() is None and not written(folder):
+                time.sleep(0.002)
+            yield process
+        finally:
+            process.kill()
+
+
+def written(folder):
+    with contextlib.suppress(FileNotFoundError):
+        return any(path.stat().st_size > 1000 for path in folder.glob(".glife-*"))
+
+
+def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
+    blind = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "DISPLAY": ""}
+    small = finished("run glider --json", env=blind)
+    assert (json.loads(small.stdout)["device"], "no OpenGL" in small.stderr) == ("numpy", True)
+    assert finished("convert glider a.mc", env=blind).returncode == 0
+    for line in ("run soup:4096x4096", "record glider -o a.gif", "doctor"):
+        result = finished(line, env=blind)
+        assert (result.returncode, "apt install libegl1" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "line", ["convert {} a.rle", "record {} -g 50 -o a.gif", "record {} -g 9 -o a.mp4"]
+)
+def test_a_write_that_fails_part_way_harms_nothing(scratch, line):
+    (old := scratch / line.split()[-1]).write_text("old")
+    result = finished(
+        line.format("soup:500x500"),
+        env=os.environ | {"MESA_SHADER_CACHE_DISABLE": "true"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert (result.returncode, f"cannot write {old.name}" in result.stderr) == (1, True)
+    assert [path.read_text() for path in scratch.iterdir()] == ["old"]
+
+
+def test_full_or_closed_standard_output_is_no_traceback():
+    command = glife_command("run", "pulsar", "--engine", "numpy", "-g", 9999, "--print-every", 1)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+
+
+def test_a_kill_during_a_save_leaves_the_old_file(scratch):
+    GLIDER.save("a.rle")
+    with writing("convert soup:20000x20000 a.rle", scratch) as process:
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    assert glife.load("a.rle") == GLIDER
+
+
+def test_ctrl_c_keeps_the_frames_so_far_under_another_name(scratch):
+    (scratch / "a.gif").write_text("old")
+    options = "--seed 1 --edges wrap --cell 1 --theme mono --step 1 -g 900000"
+    with writing(f"record soup:300x200 {options} -o a.gif", scratch) as process:
+        process.send_signal(signal.SIGINT)
+        said = process.stderr.read()
+        assert process.wait() == 130
+    frames = frames_of("a.partial.gif")[..., 0] > 0
+    assert f"kept the first {len(frames):,} frames in a.partial.gif" in said
+    soup = glife.load("soup:300x200", seed=1, edges="wrap")
+    assert (frames[-1] == evolved(soup, len(frames) - 1).to_array(soup.topology.rect)).all()
+    assert (scratch / "a.gif").read_text() == "old"
+
+
+@pytest.mark.parametrize("granted", [0, 1])
+def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch, granted):
+    # A blinker on a corner wakes, and so adds, three more tiles.
+    blinkers = [(256 * x + dx, 256 * y) for x in range(20) for y in range(20) for dx in range(3)]
+    start(gpu, before := glife.Pattern.from_cells(blinkers))
+    size_layers, larger = gpu.gl.calls.size_layers, []
+
+    def stingy(target, width, height, layers):
+        """A height that no driver has stands in for memory that it lacks."""
+        if target == TEXTURE_2D_ARRAY and height > 4:
+            larger.append(height)
+            height = height if len(larger) % 2 == granted == 1 else gpu.gl.max_side + 4
+        size_layers(target, width, height, layers)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(gpu.gl.calls, "size_layers", stingy)
+        with pytest.raises(glife.CapacityError, match=r"stopped at generation 0.*not allocate"):
+            gpu.step(17)
+    assert glife.Pattern(gpu.read()) == before
+    gpu.step(17)
+    assert glife.Pattern(gpu.read()) == evolved(before, 17)
+
+
+def gl_objects(device):
+    loader, counts = device.context.mglo._context.load_opengl_function, []
+    with device:
+        for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
+            exists = ctypes.CFUNCTYPE(ctypes.c_ubyte, ctypes.c_uint)(loader(f"glIs{kind}"))
+            counts.append(sum(map(exists, range(1, 20_000))))
+    return counts
+
+
+def test_opening_and_running_again_and_again_leaks_no_gl_objects(device, scratch):
+    with Hands(scratch, lambda: GpuEngine(device, shared=True)) as hands:
+        counts = []
+        for _ in range(2):
+            for _ in range(20):
+                hands.open(glife.load("glider", size="40x40"))
+                hands.do("step", "step")
+            gc.collect()
+            counts.append(gl_objects(device))
+    assert counts[0] == counts[1]
+    assert min(counts[0]) > 0
