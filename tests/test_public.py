@@ -1,0 +1,55 @@
+"""What is released stays: public.txt may gain lines, and never loses one."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import glife
+from glife.cli.app import glife as group
+from tests.support import ROOT
+
+PINNED = Path(__file__).with_name("public.txt")
+
+
+def parameters(name, function):
+    """A line for each, so that a new keyword changes no old line."""
+    yield f"{name}()"
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        where = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else place
+        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+        if parameter.name != "self" and parameter.name[0] != "_":
+            yield f"{name}({where}: {parameter.name}{default})"
+
+
+def python_names():
+    for name in glife.__all__:
+        value = getattr(glife, name)
+        if inspect.isclass(value) and issubclass(value, Exception):
+            yield from (f"{name} is a {base.__name__}" for base in value.__bases__)
+            continue
+        yield from parameters(name, value)
+        if inspect.isclass(value):
+            fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+            members = {*vars(value), *(field.name for field in fields)}
+            for member in sorted(member for member in members if member[0] != "_"):
+                method = getattr(value, member, None)
+                label = f"{name}.{member}"
+                yield from parameters(label, method) if inspect.isfunction(method) else [label]
+
+
+def flags():
+    for name, command in group.commands.items():
+        yield f"glife {name}"
+        yield from (f"glife {name} {flag}" for option in command.params for flag in option.opts)
+
+
+def test_the_public_names_signatures_and_flags_are_as_pinned():
+    assert sorted([*python_names(), *flags()]) == sorted(PINNED.read_text().splitlines())
+
+
+def test_the_manual_mentions_every_public_name_and_flag():
+    reference = (ROOT / "docs/api.md").read_text()
+    members = {line.partition("(")[0].split()[0].split(".")[-1] for line in python_names()}
+    assert [member for member in members if member not in reference] == []
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md"))
+    assert [line for line in flags() if "--" in line and line.split()[-1] not in manual] == []
