@@ -96,6 +96,7 @@ def test_a_negative_region_needs_no_equals_sign(command):
         ("run glider -o a.docx", 2, ".rle"),
         ("run glider -o no/where.rle", 2, "folder does not exist"),
         ("record glider -o a.avi", 2, ".gif"),
+        ("run glider -o a.txt --stats ./a.txt", 2, "the same file"),
         ("record glider", 2, "--output"),
         ("rnu glider", 2, "did you mean run"),
         ("convert broken.rle kept.rle", 2, "line 2"),

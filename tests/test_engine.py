@@ -82,6 +82,13 @@ def test_random_life_like_rules_on_the_plane(gpu, seed):
     Twins(gpu, noise(Rect(-30, 100, 60, 50), seed), random_rule("life-like", seed)).step(1, 19, 8)
 
 
+@pytest.mark.parametrize("board", ["", ":P300,270", ":T300,270"])
+@pytest.mark.parametrize("rule", ["B/S", "B012345678/S012345678", "B/S012345678", "MAP8PDw8A"])
+def test_rules_that_ignore_some_or_all_of_their_cells(gpu, rule, board):
+    """A driver drops the inputs that they leave unused."""
+    Twins(gpu, noise(Rect(-150, -135, 300, 270), 1), rule + board).step(2, 16)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_of_rules_on_every_board(gpu, family):
     rng = np.random.default_rng(len(family))

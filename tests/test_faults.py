@@ -17,6 +17,7 @@ from glife.engine.gpu import GpuEngine
 from glife.gl.calls import TEXTURE_2D_ARRAY
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, frames_of, glife_command, start
+from tests.window.desk import virtual_screen
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
@@ -47,13 +48,20 @@ def written(folder):
 
 
 def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
-    blind = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "DISPLAY": ""}
+    blind = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "GLCONTEXT_LINUX_LIBX11": "/nonexistent"}
     small = finished("run glider --json", env=blind)
     assert (json.loads(small.stdout)["device"], "no OpenGL" in small.stderr) == ("numpy", True)
     assert finished("convert glider a.mc", env=blind).returncode == 0
     for line in ("run soup:4096x4096", "record glider -o a.gif", "doctor"):
         result = finished(line, env=blind)
         assert (result.returncode, "apt install libegl1" in result.stderr) == (1, True)
+
+
+def test_a_headless_context_works_without_egl_as_on_macos_and_windows():
+    with virtual_screen() as display:
+        no_egl = os.environ | {"GLCONTEXT_LINUX_LIBEGL": "/nonexistent", "DISPLAY": display}
+        result = finished("run glider -g 40 --engine gpu --json", env=no_egl)
+    assert (result.returncode, json.loads(result.stdout)["bounds"]) == (0, [10, 10, 3, 3])
 
 
 @pytest.mark.parametrize(

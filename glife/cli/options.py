@@ -19,7 +19,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _SURELY_FITS = 2**30  # Cells.
 
 
-class _Count(click.ParamType[int]):
+class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only lately.
     name = "N"
 
     def __init__(self, least: int) -> None:

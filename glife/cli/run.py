@@ -64,6 +64,8 @@ def command(
         raise InputError("--json allows nothing else on standard output; drop it, or --print")
     if output is not None:
         formats.check_extension(output)
+    if output and stats and user_path(output).resolve() == user_path(stats).resolve():
+        raise InputError("-o and --stats name the same file; give each its own")
     for path in (output, stats):
         if path is not None:
             require_writable(path)

@@ -84,10 +84,6 @@ def _choice(label: str, owner: object, name: str, value: str) -> Action:
 
 
 def _file_actions(editor: Editor) -> dict[str, Action]:
-    def quit_editor() -> None:
-        editor.cancel_job()
-        files.close(editor)
-
     return {
         "new": _asking(editor, "New...", "new", "New universe"),
         "open": Action("Open...", lambda: files.ask_to_open(editor)),
@@ -95,7 +91,7 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         "save-as": Action("Save As...", lambda: files.ask_to_save(editor)),
         "about-pattern": _asking(editor, "About This Pattern...", "about"),
         "help": _asking(editor, "Keys and Mouse...", "help", "Keys and mouse"),
-        "quit": Action("Quit", quit_editor, any_time=True),
+        "quit": Action("Quit", lambda: files.close(editor), any_time=True),
     }
 
 

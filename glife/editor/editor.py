@@ -19,7 +19,7 @@ from glife.editor.recovery import Recovery
 from glife.editor.selection import Selection
 from glife.editor.settings import SettingsFile
 from glife.editor.shapes import Cell
-from glife.editor.tools import Gesture, start_gesture
+from glife.editor.tools import Gesture, Moving, start_gesture
 from glife.editor.viewport import Viewport
 from glife.engine.protocol import Engine
 from glife.recording.framing import scene_of
@@ -129,12 +129,14 @@ class Editor(logging.Handler):
         except MemoryError:
             self.say("this computer has too little free memory for that", error=True)
 
-    def start(self, name: str, work: Work[None], *, resume: bool = False) -> None:
+    def start(
+        self, name: str, work: Work[None], *, resume: bool = False, writes: bool = False
+    ) -> None:
         """Begin long work, in place of any other. The run waits for it, or else is paused."""
         self.cancel_job()
         self.end_gesture()
         self.running &= resume
-        self.job = Job(name, work)
+        self.job = Job(name, work, writes=writes)
         self._work_on_job(_INSTANT)
 
     def cancel_job(self) -> None:
@@ -174,7 +176,7 @@ class Editor(logging.Handler):
         """`seconds` have passed. Spend about `budget` more on the job or the run."""
         if self.job:
             self._work_on_job(budget)
-        elif self.running and not self.dialog and (due := self.pace.due(seconds)):
+        elif self._advancing and (due := self.pace.due(seconds)):
             self.running = False  # It stays so if the engine runs out of room.
             with self.guarded():
                 self.pace.paid(self.document.timeline.advance(due, budget))
@@ -188,7 +190,7 @@ class Editor(logging.Handler):
         """Seconds until `tick` has something to do."""
         if self.job or self.viewport.moving:
             return 0.0
-        return self.pace.wait if self.running and not self.dialog else math.inf
+        return self.pace.wait if self._advancing else math.inf
 
     def press(self, *, keep: bool = False) -> None:
         """The left button goes down. With `keep`, a paste stays for another click."""
@@ -225,6 +227,11 @@ class Editor(logging.Handler):
         self.cancel_job()
         self.engine.close()
 
+    @property
+    def _advancing(self) -> bool:
+        """The run waits for a dialog, and for cells in mid-move, which it would leave behind."""
+        return self.running and not self.dialog and not isinstance(self.gesture, Moving)
+
     def _adopt(self, document: Document) -> None:
         self.document, self.selection = document, Selection(document)
         self._bookmarks = self.settings.bookmarks.get(str(document.path), [])
@@ -235,5 +242,7 @@ class Editor(logging.Handler):
         job, self.job = self.job, None  # Its last piece may start another.
         assert job is not None
         with self.guarded():
-            if not job.run_for(seconds):
+            if job.run_for(seconds):
+                job.afterwards()
+            else:
                 self.job = job

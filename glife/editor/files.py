@@ -119,7 +119,7 @@ def ask_to_save_selection(editor: Editor) -> None:
         "Save the selection",
         "-selection.rle",
         formats.WRITE_EXTENSIONS,
-        lambda path: editor.start("Saving", saving(path), resume=True),
+        lambda path: editor.start("Saving", saving(path), resume=True, writes=True),
     )
 
 
@@ -137,6 +137,11 @@ def ask_for_name(
 
 
 def close(editor: Editor) -> None:
+    if editor.job and editor.job.writes:
+        editor.job.afterwards = lambda: close(editor)
+        editor.say("glife will close once the file is written")
+        return
+    editor.cancel_job()
     after_asking(editor, lambda: setattr(editor, "closing", True))
 
 
@@ -185,10 +190,16 @@ def _save_to(editor: Editor, path: Path, then: Callable[[], None] | None) -> Non
             document.path, document.saved = path.absolute(), edit
             editor.set_bookmarks(editor.bookmarks)
         editor.settings.note_recent(path)
-        if then:
+        if edit is not document.timeline.line[-1]:
+            editor.say(
+                f"the file lacks the edits after generation {document.engine.generation:,}; "
+                "go to the end of the timeline and save again to keep them",
+                error=True,
+            )
+        elif then:
             then()
 
-    editor.start("Saving", saving(), resume=True)
+    editor.start("Saving", saving(), resume=True, writes=True)
 
 
 def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:

@@ -14,8 +14,12 @@ Report = Callable[[float | None], None]
 
 
 class Job:
-    def __init__(self, name: str, work: Work[None]) -> None:
+    """One that `writes` a file is waited for before closing. `afterwards` follows its success."""
+
+    def __init__(self, name: str, work: Work[None], *, writes: bool) -> None:
         self.name, self._work, self.started = name, work, time.monotonic()
+        self.writes = writes
+        self.afterwards: Callable[[], None] = lambda: None
         self.share: float | None = None
 
     def run_for(self, seconds: float) -> bool:

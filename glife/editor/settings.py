@@ -77,8 +77,12 @@ class SettingsFile:
         self.folder = folder
         self._path, self.settings = folder / "settings.json", Settings()
         for name, value in self._read().items():
+            if name in ("theme", "paste_mode") and isinstance(value, str):
+                value = value.strip().lower()
             if self._acceptable(name, value):
                 setattr(self.settings, name, value)
+            elif name in asdict(self.settings):
+                notice(f"in {self._path}, {name} cannot be {value!r:.60}, so it has its default")
         self._written = asdict(self.settings)
 
     def save(self) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import time
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 from glife.core.errors import InputError
 from glife.core.files import replacing
 from glife.core.rect import centred
+from glife.editor.document import Document
 from glife.editor.editor import Editor
 from glife.editor.files import ask_for_name
 from glife.editor.jobs import Report, Work, in_background
 from glife.editor.timeline import SLICE_SECONDS
 from glife.recording import record
-from glife.recording.films import Film, Frame, medium_of, open_film
+from glife.recording.films import Film, Frame, medium_of, open_film, save_picture
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import script_text
 from glife.render.camera import Camera, Size
@@ -43,14 +45,20 @@ class Studio:
     def __init__(self, editor: Editor, photograph: Photographer) -> None:
         self._editor, self._photograph = editor, photograph
         self.take: _Take | None = None
-        self.keyframes: list[Keyframe] = []
+        self._keyframes: weakref.WeakKeyDictionary[Document, list[Keyframe]]
+        self._keyframes = weakref.WeakKeyDictionary()
         self.caption = ""  # Of the preview.
         self.panel_open = False
+
+    @property
+    def keyframes(self) -> list[Keyframe]:
+        """Those of the document that is open."""
+        return self._keyframes.setdefault(self._editor.document, [])
 
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
             size, theme = self._editor.viewport.size, self._theme
-            open_film(path, size, 1, theme.palette).add(self._photograph(size, theme))
+            save_picture(path, self._photograph(size, theme), theme.palette)
             self._editor.say(f"saved {path}")
 
         ask_for_name(self._editor, "Save a screenshot", ".png", (".png",), shoot)
@@ -58,7 +66,9 @@ class Studio:
     def toggle_recording(self) -> None:
         if take := self.take:
             self.take = None
-            self._editor.start("Finishing the film", self._finishing(take), resume=True)
+            self._editor.start(
+                "Finishing the film", self._finishing(take), resume=True, writes=True
+            )
         else:
             ask_for_name(self._editor, "Record the view", ".mp4", _FILMS[::-1], self._start_take)
 
@@ -135,6 +145,14 @@ class Studio:
         ask_for_name(self._editor, "Save the camera script", ".toml", (".toml",), write)
 
     def ask_to_render_shot(self) -> None:
+        first, last = (self.keyframes[end].generation or 0 for end in (0, -1))
+        for edit in self._editor.document.timeline.line[1:]:
+            if first < edit.generation <= last:
+                raise InputError(
+                    f"a shot cannot film the edit at generation {edit.generation:,}; "
+                    "start it there or later, or use Record the View"
+                )
+
         def rendering(path: Path) -> Work[None]:
             self._editor.document.begin("Go To Generation")
             yield from self._editor.document.go_to(self.keyframes[0].generation or 0)
@@ -165,7 +183,11 @@ class Studio:
     ) -> None:
         editor = self._editor
         ask_for_name(
-            editor, title, ending, extensions, lambda path: editor.start("Recording", work(path))
+            editor,
+            title,
+            ending,
+            extensions,
+            lambda path: editor.start("Recording", work(path), writes=True),
         )
 
     def _start_take(self, path: Path) -> None:

@@ -56,7 +56,9 @@ def _from_zip(data: bytes, where: str) -> bytes:
         if member.filename.lower().removesuffix(".gz").endswith(_PATTERN_NAMES)
         and not member.filename.startswith("__MACOSX/")
     ]
-    if len(members) != 1:
+    if not members:
+        raise InputError(f"{where} is a zip file with no pattern file in it")
+    if len(members) > 1:
         raise InputError(
             f"{where} is a zip file with {len(members):,} patterns in it; unzip it and open one"
         )

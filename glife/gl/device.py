@@ -53,12 +53,9 @@ class Device:
         """A device on someone else's context, or on a headless one of its own."""
         if context is not None:
             return Device(context, owned=False)
-        with others_set_aside():
-            created = create_headless_context()
-            try:
-                return Device(created, owned=True)
-            finally:
-                created.__exit__(None, None, None)
+        created = create_headless_context()
+        with others_set_aside(), created:
+            return Device(created, owned=True)
 
     def __enter__(self) -> Self:
         if self._entered:

@@ -50,7 +50,7 @@ _WINDOW_SYSTEMS: dict[str, list[tuple[str, str, list[tuple[Any, ...]]]]] = {
 
 
 def create_headless_context() -> moderngl.Context:
-    """A new context, which is left current."""
+    """A new context, which is not left current."""
     attempts: list[dict[str, Any]] = [{}]
     if sys.platform == "linux":
         # Naming the libraries skips a slow search, and the second needs no libgl1.
@@ -61,7 +61,11 @@ def create_headless_context() -> moderngl.Context:
     causes = []
     for settings in attempts:
         try:
-            return moderngl.create_context(standalone=True, require=330, **settings)
+            with others_set_aside():
+                context = moderngl.create_context(standalone=True, require=330, **settings)
+                # Except under EGL, its own __exit__ would crash, having had no __enter__.
+                _release_current()
+                return context
         except Exception as error:  # glcontext raises nothing more specific.
             causes.append(str(error))
     raise NoGLError(f"no OpenGL 3.3 is available ({causes[0]}); {GL_CURE}")
@@ -71,13 +75,21 @@ def create_headless_context() -> moderngl.Context:
 def others_set_aside() -> Iterator[None]:
     """Release whichever context is current, and make it current again afterwards."""
     with contextlib.ExitStack() as stack:
-        for make_current, getters in _window_systems():
-            if getters[-1]():
-                current = [ctypes.c_void_p(get()) for get in getters]
-                kept = current[:1] if len(current) > 1 else []  # The display, where there is one.
-                make_current(*kept, *[None] * (len(current) - len(kept)))
-                stack.callback(make_current, *current)
+        for restore in _release_current():
+            stack.callback(restore)
         yield
+
+
+def _release_current() -> list[Callable[[], object]]:
+    """Returns the calls that would undo it."""
+    undoing: list[Callable[[], object]] = []
+    for make_current, getters in _window_systems():
+        if getters[-1]():
+            current = [ctypes.c_void_p(get()) for get in getters]
+            kept = current[:1] if len(current) > 1 else []  # The display, where there is one.
+            make_current(*kept, *[None] * (len(current) - len(kept)))
+            undoing.append(functools.partial(make_current, *current))
+    return undoing
 
 
 @functools.cache

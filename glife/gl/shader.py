@@ -1,5 +1,6 @@
 """A compiled program, and the ways that glife draws: a point a tile, a rectangle, or patches."""
 
+import re
 from typing import Any, Protocol
 
 import moderngl
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from glife.core.errors import ResourceError
 from glife.gl.source import Defines, numbered, shader_sources
+
+_ATTRIBUTE = re.compile(r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE)
 
 
 class Target(Protocol):
@@ -35,14 +38,15 @@ class Shader:
         self._context = context
         self._uniforms: dict[str, Any] = {name: self.program[name] for name in self.program}
         self._buffer = context.buffer(reserve=4, dynamic=True)
-        self._array: moderngl.VertexArray | None = None
-        self._loaded = 0
+        self._attributes = [(name, int(size or 1)) for size, name in _ATTRIBUTE.findall(sources[0])]
+        self._arrays: dict[int, moderngl.VertexArray] = {}
+        self._loaded, self._columns = 0, 0
 
     def load(self, vertices: NDArray[np.int32]) -> None:
-        """Take a row of integers for each point, in the order of the attributes' locations."""
+        """Take a row of integers for each point, in the order that the shader declares."""
         self._buffer.orphan(vertices.nbytes)
         self._buffer.write(np.ascontiguousarray(vertices))
-        self._loaded = len(vertices)
+        self._loaded, self._columns = vertices.shape
 
     def draw_points(self, target: Target, count: int | None = None, **uniforms: Any) -> None:
         """Draw the first `count` of the points that were loaded, or all."""
@@ -83,18 +87,22 @@ class Shader:
             self._uniforms[name].value = value
 
     def release(self) -> None:
-        for resource in (self._array, self._buffer, self.program):
-            if resource is not None:
-                resource.release()
+        for array in self._arrays.values():
+            array.release()
+        self._buffer.release()
+        self.program.release()
 
     def _vertex_array(self) -> moderngl.VertexArray:
-        if self._array is None:
-            inputs = sorted(
-                (member.location, f"{member.dimension}i", name)
-                for name, member in self._uniforms.items()
-                if isinstance(member, moderngl.Attribute) and not name.startswith("gl_")
-            )
-            layout = " ".join(form for _, form, _ in inputs)
-            content = [(self._buffer, layout, *(name for _, _, name in inputs))] if inputs else []
-            self._array = self._context.vertex_array(self.program, content)
-        return self._array
+        """A driver drops the attributes that a variant never uses, so those become padding."""
+        if self._columns not in self._arrays:
+            forms, names, left = [], [], self._columns
+            for name, size in self._attributes:
+                if size <= left:
+                    used = name in self._uniforms
+                    forms.append(f"{size}i" if used else f"{4 * size}x")
+                    names += [name] * used
+                    left -= size
+            layout = " ".join(forms + [f"{4 * left}x"] * bool(left))
+            content = [(self._buffer, layout, *names)] if names else []
+            self._arrays[self._columns] = self._context.vertex_array(self.program, content)
+        return self._arrays[self._columns]

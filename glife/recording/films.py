@@ -14,7 +14,7 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.errors import InputError, ResourceError, notice
+from glife.core.errors import GlifeError, InputError, ResourceError, notice
 from glife.core.files import PendingFile, partial_name, replacing
 from glife.render.camera import Size
 
@@ -65,14 +65,27 @@ def playable_rate(fps: float, medium: Medium) -> float:
     return rate
 
 
+def written_size(size: Size, medium: Medium) -> Size:
+    return (size[0] + size[0] % 2, size[1] + size[1] % 2) if medium == "mp4" else size
+
+
 def open_film(path: Path, size: Size, fps: float, palette: NDArray[np.uint8]) -> Film:
     medium = medium_of(path)
     if medium in ("still", "frames"):
         return _Pictures(path, palette)
-    if medium == "mp4" and (size[0] % 2 or size[1] % 2):
-        width, height = (side + side % 2 for side in size)
+    width, height = written_size(size, medium)
+    if (width, height) != size:
         notice(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
     return _Video(path, size, fps, palette)
+
+
+def save_picture(path: Path, frame: Frame, palette: NDArray[np.uint8]) -> None:
+    from PIL import Image
+
+    picture = Image.fromarray(frame)
+    picture.putpalette(palette[:, :3].tobytes())
+    with replacing(path) as temporary:
+        picture.save(temporary, "PNG")
 
 
 class _Pictures:
@@ -80,14 +93,9 @@ class _Pictures:
         self._path, self._palette, self._numbers = path, palette, itertools.count()
 
     def add(self, frame: Frame) -> None:
-        from PIL import Image
-
         number = next(self._numbers)
         name = _FRAME_NUMBER.sub(lambda match: match[0] % number, self._path.name)
-        picture = Image.fromarray(frame)
-        picture.putpalette(self._palette[:, :3].tobytes())
-        with replacing(self._path.with_name(name)) as temporary:
-            picture.save(temporary, "PNG")
+        save_picture(self._path.with_name(name), frame, self._palette)
 
     def finish(self, *, cut_short: bool = False) -> Path:
         return self._path
@@ -127,7 +135,11 @@ class _Video:
         if self._encoder.returncode or complaints.strip():
             raise self._failure(complaints)
         path = partial_name(self._path) if cut_short else self._path
-        self._file.commit(path)
+        try:
+            self._file.commit(path)
+        except GlifeError as error:  # Windows will not replace a file that a player has open.
+            self._file.commit(spare := partial_name(self._path))
+            raise ResourceError(f"{error}. The film is in {spare}") from error
         return path
 
     def abandon(self) -> None:

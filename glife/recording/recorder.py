@@ -19,7 +19,7 @@ from glife.core.rule import Rule
 from glife.engine.gpu import GpuEngine
 from glife.engine.universe import Universe, engine_of
 from glife.recording.director import plan
-from glife.recording.films import medium_of, open_film, playable_rate
+from glife.recording.films import medium_of, open_film, playable_rate, written_size
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
 from glife.recording.scout import Scout, run_to
@@ -195,4 +195,4 @@ def _film(
                     notice(f"kept the first {written:,} frames in {film.finish(cut_short=True)}")
             raise
         with interrupts_held():
-            return Recording(film.finish(), written, fps, shot.size)
+            return Recording(film.finish(), written, fps, written_size(shot.size, medium_of(path)))

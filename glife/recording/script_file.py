@@ -50,7 +50,7 @@ def _easing(value: Any) -> str:
 
 
 def _version(value: Any) -> int:
-    if value != VERSION:
+    if number_between(value, "it", (1, 1e6)) != VERSION:
         raise InputError(f"this glife reads version {VERSION}, not {value!r:.60}; update glife")
     return VERSION
 

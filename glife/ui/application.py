@@ -22,7 +22,7 @@ from glife.ui.kit import Kit, plain
 from glife.ui.painter import Painter
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
-from glife.ui.window import SystemClipboard, open_window
+from glife.ui.window import SystemClipboard, open_window, set_full_screen
 
 _FRAME = 1 / 120  # Seconds, at least, where nothing waits for the display.
 _AFTERMATH = 3  # Frames that imgui needs to lay out what has just changed.
@@ -138,7 +138,7 @@ class Application:
         if caption != window.caption:
             window.set_caption(caption)
         if editor.full_screen != window.fullscreen:
-            window.set_fullscreen(editor.full_screen)
+            set_full_screen(window, editor.full_screen)
         if self._remembers_size and not window.fullscreen:
             editor.settings.window = [
                 round(side / window.scale) for side in window.get_framebuffer_size()

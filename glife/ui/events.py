@@ -85,10 +85,11 @@ class Events:
         self._button(x, y, button, modifiers, down=False)
 
     def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
-        self._add(Wheel(up))
+        self._add(Wheel(-up if sys.platform == "darwin" else up))  # pyglet negates it there.
 
-    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+    def on_key_press(self, symbol: int | None, modifiers: int) -> bool:
         """Keys that type something come through `on_text`, which knows the layout and repeats."""
+        symbol = symbol or 0  # macOS has none for many keys of other layouts.
         # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.
         ctrl = bool(modifiers & _CTRL) and not modifiers & key.MOD_ALT
         self._shift, self._repeating = bool(modifiers & key.MOD_SHIFT), False
@@ -99,6 +100,7 @@ class Events:
         return pyglet.event.EVENT_HANDLED  # Or Esc would close the window.
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._held = None
         if symbol in (key.LSHIFT, key.RSHIFT):
             self._shift = False
 

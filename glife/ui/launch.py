@@ -79,14 +79,16 @@ def open_editor(
 
 
 def require_display() -> None:
+    """It also sets pyglet's options, which must come before its window module is imported."""
+    import pyglet
+
+    pyglet.options.shadow_window = pyglet.options.debug_gl = False
+    pyglet.options.dpi_scaling = "scaled"
     if sys.platform != "linux":
         return
     if not os.environ.get("DISPLAY"):
         raise ResourceError(f"there is no display (DISPLAY is not set); {_WINDOWLESS}")
     try:
-        import pyglet
-
-        pyglet.options.shadow_window = pyglet.options.debug_gl = False
         pyglet.display.get_display()
     except Exception as error:  # pyglet has no one base for these.
         raise ResourceError(

@@ -16,6 +16,8 @@ class TimelinePanel:
     def draw(self, rect: Rect) -> None:
         kit, timeline = self._kit, self._kit.editor.document.timeline
         first, span = timeline.start, max(timeline.horizon - timeline.start, 1)
+        if rect.width < kit.px(48):
+            return
         with kit.panel("timeline", rect, (12, 6)):
             (x, y), (width, height) = (
                 imgui.get_cursor_screen_pos(),

@@ -1,6 +1,7 @@
 """The pyglet window, with its quirks mended. Sizes and places are in framebuffer pixels."""
 
 import contextlib
+import importlib
 import sys
 from typing import Any
 
@@ -15,8 +16,6 @@ _SMALLEST = 640, 480
 
 def open_window(size: Size) -> Any:
     """`size` is before scaling for the display. It is made to fit on the screen."""
-    pyglet.options.shadow_window = pyglet.options.debug_gl = False
-    pyglet.options.dpi_scaling = "scaled"
     try:
         kind = _mended_for_x11() if sys.platform == "linux" else pyglet.window.Window
         screen = pyglet.display.get_display().get_default_screen()
@@ -30,8 +29,25 @@ def open_window(size: Size) -> Any:
     except Exception as error:  # pyglet has no one base for these.
         cure = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
         raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {cure}") from error
-    window.set_minimum_size(*_SMALLEST)
+    window.set_minimum_size(*(round(side * scale) for side in _SMALLEST))
+    window.draw = lambda _: (
+        None
+    )  # Windows calls it during a resize, and it would flip a stale frame.
+    if sys.platform == "darwin":
+        _make_quit_ask_first()
     return window
+
+
+def set_full_screen(window: Any, wanted: bool) -> None:
+    """pyglet keeps the windowed size in pixels, and then scales it for the display again."""
+    if wanted:
+        window.set_fullscreen(True)
+    else:
+        width, height = (round(side / window.scale) for side in window._windowed_size)
+        window._requested_width, window._requested_height = width, height
+        window.set_fullscreen(False, width=width, height=height)
+    if sys.platform == "linux":
+        window.pressed_keys.clear()  # The window is a new one, and may never hear of F11's release.
 
 
 class SystemClipboard:
@@ -51,6 +67,15 @@ class SystemClipboard:
         # On X11 pyglet counts characters for bytes, so give it as many spare ones as it would cut.
         padding = len(text.encode()) - len(text) if sys.platform == "linux" else 0
         self._window.set_clipboard_text(text + " " * padding)
+
+
+def _make_quit_ask_first() -> None:
+    """pyglet's own Cmd+Q ends the process at once. Closing the window goes through the editor."""
+    cocoa: Any = importlib.import_module("pyglet.app.cocoa")
+    with contextlib.suppress(AttributeError):  # Some other program's menu, in glife.view.
+        menu = cocoa.NSApplication.sharedApplication().mainMenu().itemAtIndex_(0).submenu()
+        item = menu.itemWithTitle_(cocoa.cocoapy.CFSTR("Quit!"))
+        item.setAction_(cocoa.cocoapy.get_selector("performClose:"))
 
 
 def _mended_for_x11() -> Any:

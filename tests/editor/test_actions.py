@@ -217,3 +217,26 @@ def test_keyframes_are_previewed_and_saved_as_a_script(hands, tmp_path):
     hands.do("save-script")
     hands.answer("save", tmp_path / "shot.toml")
     assert list(read_script(tmp_path / "shot.toml").keyframes) == hands.studio.keyframes
+
+
+def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(hands):
+    hands.open(GLIDER)
+    hands.do("add-keyframe", "step")
+    hands.click(9, 9)
+    hands.do("step", "add-keyframe", "film-shot")
+    assert (hands.editor.dialog, "edit at generation 1" in hands.errors[0]) == (None, True)
+    hands.open(GLIDER)
+    hands.answer("unsaved", False)
+    assert hands.studio.keyframes == []
+
+
+def test_the_run_waits_while_a_selection_is_moved(hands):
+    hands.open(GLIDER)
+    hands.do("select-all", "select", "run")
+    hands.point(1, 1)
+    hands.editor.press()
+    for x in range(2, 22):
+        hands.point(x, 1)
+        hands.editor.tick(0.2, 0.01)
+    hands.editor.end_gesture()
+    assert (hands.cells, hands.editor.running) == (GLIDER.moved(20, 0), True)

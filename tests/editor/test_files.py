@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,12 @@ def test_settings_edited_on_windows_are_read(tmp_path, encoding):
     assert SettingsFile(tmp_path).settings.recent == ["caf\xe9.rle"]
 
 
+def test_a_typed_setting_is_read_in_any_case_and_a_wrong_one_is_named(tmp_path, caplog):
+    (tmp_path / "settings.json").write_text('{"theme": " Ember", "brush_size": "big"}')
+    assert SettingsFile(tmp_path).settings == Settings(theme="ember")
+    assert "brush_size cannot be 'big'" in caplog.text
+
+
 def test_two_editors_keep_each_others_settings(tmp_path):
     one, other = SettingsFile(tmp_path), SettingsFile(tmp_path)
     one.settings.theme, other.settings.brush_size = "paper", 9
@@ -143,3 +150,28 @@ def test_bookmarks_stay_with_their_file(tmp_path):
         assert hands.editor.bookmarks == []
         hands.open(path)
         assert hands.editor.bookmarks == marks != []
+
+
+def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
+    GLIDER.save(tmp_path / "mine.rle")
+    hands.open(tmp_path / "mine.rle")
+    hands.do("step")
+    hands.click(9, 9)
+    hands.do("reset", "quit")
+    hands.answer("unsaved", True)
+    assert not hands.editor.closing
+    assert "lacks the edits after generation 0" in hands.errors[0]
+
+
+def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
+    allowed, save = threading.Event(), files.formats.save_pattern
+    monkeypatch.setattr(files.formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
+    hands.open(GLIDER)
+    hands.do("save")
+    dialog, hands.editor.dialog = hands.editor.dialog, None
+    dialog.then(tmp_path / "slow.rle")
+    hands.actions.perform("quit")
+    assert not hands.editor.closing
+    allowed.set()
+    hands.wait()
+    assert (hands.editor.closing, glife.load(tmp_path / "slow.rle")) == (True, GLIDER)

@@ -74,7 +74,9 @@ def test_a_gif_loops_at_a_rate_that_it_can_hold(caplog, fps, delay, adjusted):
 
 @pytest.mark.parametrize(("asked", "size"), [("1920x1080", "1920x1080"), ("101x75", "102x76")])
 def test_an_mp4_is_tagged_h264_at_the_size_asked_for(asked, size):
-    path = glife.record("block", "a.mp4", generations=3, frame=asked, cell=10, theme="orchid").path
+    made = glife.record("block", "a.mp4", generations=3, frame=asked, cell=10, theme="orchid")
+    path = made.path
+    assert "{}x{}".format(*made.size) == size
     probe = [imageio_ffmpeg.get_ffmpeg_exe(), "-i", path, "-pix_fmt", "rgb24", "%d.png"]
     said = subprocess.run(probe, capture_output=True, text=True, check=True).stderr
     assert "h264" in said
@@ -145,3 +147,15 @@ def test_a_dead_encoder_is_an_error_and_the_old_file_stays(scratch, monkeypatch)
     with pytest.raises(glife.ResourceError, match="ffmpeg, stopped"):
         glife.record(GLIDER, old)
     assert [path.read_text() for path in scratch.iterdir()] == ["old"]
+
+
+def test_a_film_whose_name_cannot_be_had_at_the_end_is_kept(scratch):
+    with pytest.raises(glife.ResourceError, match=r"is in a\.partial\.gif"):
+        glife.record(
+            GLIDER,
+            "a.gif",
+            generations=4,
+            region="0,0,9,9",
+            progress=lambda *_: (scratch / "a.gif").mkdir(exist_ok=True),
+        )
+    assert len(frames_of("a.partial.gif")) == 4

@@ -9,13 +9,13 @@ import json
 import os
 from pathlib import Path
 
-import pyglet
+from imgui_bundle import imgui
 
-pyglet.options.shadow_window = False
+from glife.cli import main
+from glife.ui import require_display
 
-from imgui_bundle import imgui  # noqa: E402
+require_display()
 
-from glife.cli import main  # noqa: E402
 from glife.ui.application import Application  # noqa: E402
 from glife.ui.routing import Router  # noqa: E402
 

@@ -107,6 +107,17 @@ def test_a_paused_window_draws_nothing_and_the_minimap_takes_clicks(desk):
     assert desk["frames"] <= frames + 3
 
 
+def test_full_screen_and_back_and_a_window_forced_tiny(desk):
+    canvas = desk["canvas"]
+    for wanted in (lambda state: state["canvas"][2] > canvas[2], lambda s: s["canvas"] == canvas):
+        desk.send("key", "F11")
+        desk.until(wanted)
+        desk.focus()
+    desk.keys("g")
+    desk.do("windowsize", "--sync", desk["window"], 330, 120)
+    assert desk["canvas"][2] == 1
+
+
 def test_random_input_crashes_nothing(tmp_path):
     with virtual_screen() as name, Desk(name, tmp_path, "--window", "800x600") as desk:
         monkey(desk, random.Random(1), 300)
