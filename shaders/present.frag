@@ -25,9 +25,8 @@ const float LIFT = 0.4;
 
 float brightness(float population) {
     float density = population * toDensity;
-    float lift = LIFT * min(population * pixel * pixel / 4.0, 1.0);
-    float fire = min(density / 0.4, 1.0);
-    return mix(density, lift + (1.0 - LIFT) * fire * (1.6 - 0.6 * fire), farness);
+    float lift = LIFT * sqrt(clamp(population * pixel * pixel / 4.0, 0.0, 1.0));
+    return mix(density, lift + (1.0 - LIFT) * 1.25 * density / (density + 0.25), farness);
 }
 
 int shade(float amount, int shades) {

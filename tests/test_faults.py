@@ -32,7 +32,10 @@ def finished(line, **options):
 def writing(line, folder):
     """The command, once it has some way into its temporary file."""
     with subprocess.Popen(
-        glife_command(*line.split()), stderr=subprocess.PIPE, text=True
+        glife_command(*line.split()),
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `&` would ignore it.
     ) as process:
         try:
             while process.poll() is None and not written(folder):
@@ -48,7 +51,10 @@ def written(folder):
 
 
 def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
-    blind = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent", "GLCONTEXT_LINUX_LIBX11": "/nonexistent"}
+    blind = os.environ | {
+        "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent",
+        "GLCONTEXT_LINUX_LIBX11": "/nonexistent",
+    }
     small = finished("run glider --json", env=blind)
     assert (json.loads(small.stdout)["device"], "no OpenGL" in small.stderr) == ("numpy", True)
     assert finished("convert glider a.mc", env=blind).returncode == 0
@@ -98,7 +104,7 @@ def test_a_kill_during_a_save_leaves_the_old_file(scratch):
 
 def test_ctrl_c_keeps_the_frames_so_far_under_another_name(scratch):
     (scratch / "a.gif").write_text("old")
-    options = "--seed 1 --edges wrap --cell 1 --theme mono --step 1 -g 900000"
+    options = "--seed 1 --edges wrap --cell 1 --theme mono --step 1 -g 20000"
     with writing(f"record soup:300x200 {options} -o a.gif", scratch) as process:
         process.send_signal(signal.SIGINT)
         said = process.stderr.read()

@@ -30,6 +30,17 @@ def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
     Twins(gpu, oscillator | oscillator.moved(128, 40), f"B3/S23:{board}").step(*steps)
 
 
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"])
+def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
+    monkeypatch.setattr("glife.engine.gpu.stepper._MIDDLE_PASSES_FROM", 0)
+    scene = (
+        noise(Rect(70, 50, 30, 25), 1) | MOLD.moved(-3, -3) | glife.load("pulsar").moved(-70, -6)
+    )
+    twins = Twins(gpu, scene, rule)
+    gpu.prepare(15)
+    twins.step(2, 2, 2, 4, 4, 4, 15, 2, 3, 4, 6, 7)
+
+
 def test_sleepers_cost_nothing_and_keep_their_phase(gpu):
     ash = glife.load("blinker").moved(-1, 0) | MOLD.moved(125, 125) | BLOCK.moved(-129, -1)
     twins = Twins(gpu, ash)

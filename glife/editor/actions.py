@@ -47,7 +47,8 @@ class Actions:
 
     def enabled(self, name: str) -> bool:
         action = self.table[name]
-        return bool(action.possible()) and (action.any_time or not self._editor.job)
+        steering = name in _ON_THE_WAY and self._editor.destination is not None
+        return bool(action.possible()) and (action.any_time or steering or not self._editor.job)
 
     def perform(self, name: str) -> None:
         if self.enabled(name):
@@ -57,6 +58,7 @@ class Actions:
                 self.table[name].run()
 
 
+_ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, they add up.
 _DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
 
 
@@ -176,11 +178,14 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
 
 
 def _time_actions(editor: Editor) -> dict[str, Action]:
+    def aim() -> int:
+        return editor.engine.generation if editor.destination is None else editor.destination
+
     def by(generations: int, name: str) -> None:
-        editor.go_to(editor.engine.generation + generations, name)
+        editor.go_to(aim() + generations, name if editor.destination is None else None)
 
     def past_the_start() -> bool:
-        return editor.engine.generation > editor.document.timeline.start
+        return aim() > editor.document.timeline.start
 
     def drop_later_edits() -> None:
         document = editor.document

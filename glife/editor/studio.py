@@ -11,6 +11,7 @@ from typing import Any
 
 from glife.core.errors import InputError
 from glife.core.files import replacing
+from glife.core.pattern import Pattern
 from glife.core.rect import centred
 from glife.editor.document import Document
 from glife.editor.editor import Editor
@@ -98,7 +99,8 @@ class Studio:
 
     def ask_to_export_loop(self) -> None:
         def exporting(path: Path) -> Work[None]:
-            yield from self._recording(path, loop=True, region=self._editor.selection.rect)
+            pattern = yield from self._editor.document.snapshot()
+            yield from self._recording(pattern, path, loop=True, region=self._editor.selection.rect)
 
         self._ask_to_render("Export a loop", "-loop.gif", _FILMS, exporting)
 
@@ -154,9 +156,12 @@ class Studio:
                 )
 
         def rendering(path: Path) -> Work[None]:
-            self._editor.document.begin("Go To Generation")
-            yield from self._editor.document.go_to(self.keyframes[0].generation or 0)
-            yield from self._recording(path, script=self._script)
+            document, now = self._editor.document, self._editor.engine.generation
+            document.begin("Go To Generation")
+            yield from document.go_to(first)
+            pattern = yield from document.snapshot()
+            yield from document.go_to(now)
+            yield from self._recording(pattern, path, script=self._script)
 
         self._ask_to_render("Film the shot", "-shot.mp4", _FILMS[::-1], rendering)
 
@@ -205,9 +210,8 @@ class Studio:
 
         self._editor.say(f"saved {(yield from in_background(finish))}")
 
-    def _recording(self, path: Path, **shot: Any) -> Work[None]:
+    def _recording(self, pattern: Pattern, path: Path, **shot: Any) -> Work[None]:
         """On a thread, with a GL context and a universe of its own."""
-        pattern = yield from self._editor.document.snapshot()
         film = functools.partial(
             record, pattern, path, theme=self._theme.name, memory=self._editor.memory, **shot
         )

@@ -95,7 +95,7 @@ def _decode(data: bytes, memory: int | None) -> Collector:
 def _fault(written: bytes) -> str:
     if re.match(_ADDRESS + rb"(yl|ov|zz)", written):
         return "names a kind of object but holds no cells; only xs, xp and xq codes do"
-    if re.fullmatch(rb"x[spq][0-9]++(?:_[0-9a-z]*+){2,}+", written):
+    if re.fullmatch(rb"x[spq][0-9]++(?>_[0-9a-z]*+){2,}+", written):
         return "has several layers, so it is for a rule with more than two states"
     if len(written) > _LONGEST_CODE:
         return f"is over the limit of {_LONGEST_CODE:,} characters for an apgcode"

@@ -41,7 +41,7 @@ def spell_table(table: Ints) -> bytes:
 def read_table(text: Text, columns: int, expected: str) -> Ints:
     """Lines of `columns` whole numbers each, as [line, column]. Blank lines are skipped."""
     line = rb"[ \t]*+(?:%s(?:[ \t]++%s){%d}[ \t]*+)?" % (_NUMBER, _NUMBER, columns - 1)
-    good = re.match(rb"(?:%s(?:\n|\Z))*+" % line, text.data)
+    good = re.match(rb"(?>%s(?:\n|\Z))*+" % line, text.data)
     if good and good.end() < len(text.data):
         raise text.error(good.end(), f"{text.quote_line(good.end())} is not {expected}")
     return np.fromstring(text.data.strip(), np.int64, sep=" ").reshape(-1, columns)

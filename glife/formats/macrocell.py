@@ -28,7 +28,7 @@ from glife.formats.text import HASH_LINE, Text, string
 
 _HIGHEST_LEVEL = 1000
 _NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
-_LEAVES = re.compile(rb"(?:(?:(?:[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
+_LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:

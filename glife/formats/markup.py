@@ -30,7 +30,7 @@ _BULLETIN_TAG = re.compile(
     rb"(?i)\[/?(?:quote|spoiler|b|i|tt|font|size|color)(?:=[^\]\n]{0,80})?\]"
 )
 _CODE_TITLE = re.compile(rb"(?im)^[ \t]*+code:[ \t]*+(?:select all[ \t]*+)?")
-_QUOTE_MARKS = re.compile(rb"(?m)^[ \t]*+(?:> ?)++")
+_QUOTE_MARKS = re.compile(rb"(?m)^[ \t]*+(?>> ?)++")
 _ESCAPE = re.compile(rb"\\(?=[*_$#!.\[\]-])")
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
 

@@ -44,12 +44,12 @@ _FIRST_LINES: dict[bytes, Reader] = {
 }
 # Lines of words, such as a mail's greeting. Cells and comments are not among them.
 _PROSE = re.compile(
-    rb"(?i)(?:[ \t]*+\n|(?![ \t]*+(?:[#!]|\[m2|x[spq][0-9]|x\s*+=|https?:))"
+    rb"(?i)(?>[ \t]*+\n|(?![ \t]*+(?:[#!]|\[m2|x[spq][0-9]|x\s*+=|https?:))"
     rb"(?=[^\n]*?[ac-np-w]{2})[^\n$]*+\n)*+"
 )
 _BARE_RLE = re.compile(
     rb"\s*+(?![^!]*?(?<![0-9\n])0|0)(?=[^!]*?o)(?=[^!]*?[0-9$]|[^!]*+!\s*+\Z)[0-9bo$\s]++(?:!|\Z)"
-    rb"|\s*+(?=[^!]*?\$)(?=[^!]*?[oxyOA])(?:[0-9boxyBO$.A-F]++\s*?\n?)++(?:!|\s*+\Z)"
+    rb"|\s*+(?=[^!]*?\$)(?=[^!]*?[oxyOA])(?>[0-9boxyBO$.A-F]++\s*?\n?)++(?:!|\s*+\Z)"
 )
 
 

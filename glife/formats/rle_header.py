@@ -12,7 +12,7 @@ _SIZE = rb"x[ \t]*+=[ \t]*+(-?[0-9]++)[ \t]*+[,;]?\s*+y[ \t]*+=[ \t]*+(-?[0-9]++
 HEADER = re.compile(rb"(?i)" + _SIZE)
 _HEADER_LINE = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")
 _RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rules?[ \t]*+[=:][ \t]*+")
-_OTHER_KEYS = re.compile(rb"(?:[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?")
+_OTHER_KEYS = re.compile(rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?")
 _DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
 _DATA_WORD = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
 _LONGEST_RULE = 200

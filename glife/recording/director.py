@@ -121,10 +121,16 @@ def _whole_loop(request: Request, scout: Scout) -> tuple[Rect, int, tuple[int, i
         area = scout.bounds.grown(max(8, max(scout.bounds[2:]) // 4))
         notice(f"it grows, so the loop is of the region {','.join(map(str, area))}")
         return area, 0, (0, 0)
-    if found.kind not in ("empty", "still life", "oscillator", "spaceship"):
+    if found.kind == "settles" and not found.displacement:
+        settled = request.start + (found.lifespan or 0)
+        notice(f"it settles at about generation {settled:,}, so the loop comes after that")
+        ash = scout.bounds_at(range(settled, settled + (found.period or 1)))
+        return stage(ash, topology), 0, (0, 0)
+    if found.kind in ("settles", "unknown"):
+        when = f"at generation {request.start + found.lifespan:,}" if found.lifespan else "later"
         raise InputError(
-            "the pattern as a whole does not repeat, so it has no loop; "
-            "give a --region that does, or a --start after it has settled"
+            "the pattern as a whole does not repeat yet, so it has no loop; "
+            f"choose a region that does, or start {when}"
         )
     period, (dx, dy) = found.period or 1, found.displacement or (0, 0)
     seen = scout.bounds_at(range(request.start, request.start + period))

@@ -25,7 +25,7 @@ _FRAME_NUMBER = re.compile(r"%(0[1-9])?d")
 _GIF = ["-c:v", "gif", "-pix_fmt", "pal8", "-loop", "0", "-f", "gif"]
 _MP4_FILTERS = (
     "format=rgb24,pad=ceil(iw/2)*2:ceil(ih/2)*2:color=0x{ground},"
-    "scale=out_color_matrix=bt709:out_range=tv:flags=neighbor+accurate_rnd,format=yuv420p,"
+    "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 )
 _MP4 = ["-c:v", "libx264", "-crf", "17", "-preset", "veryfast", "-tune", "animation"]

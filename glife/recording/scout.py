@@ -75,7 +75,7 @@ class Scout:
                 watch *= 2
         raise InputError(
             f"what is in view did not settle into a loop within {len(seen):,} generations; "
-            "choose a --region that repeats, or a later --start"
+            "choose a region that repeats, or start later"
         )
 
     @contextlib.contextmanager

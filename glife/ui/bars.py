@@ -99,7 +99,7 @@ def draw_status(kit: Kit, rect: Rect) -> None:
         ("Generation", f"{engine.generation:,}", "go-to-generation"),
         ("Population", f"{engine.population:,}", "identify"),
         ("Rule", rule if len(rule) < 28 else rule[:24] + "...", "rule"),
-        ("Speed", _speed(editor.pace.speed), "run"),
+        ("Speed", _speed(editor.pace.reached if editor.running else editor.pace.speed), "run"),
         ("Zoom", _zoom(editor.viewport.camera.zoom), "fit"),
     ]
     sized = editor.gesture.rect if isinstance(editor.gesture, Shaping) else editor.selection.rect
@@ -128,7 +128,7 @@ def draw_status(kit: Kit, rect: Rect) -> None:
 
 
 def _speed(speed: float) -> str:
-    return "Fastest" if speed == math.inf else f"{speed:,.0f} gen/s"
+    return "Fastest" if speed == math.inf else f"{speed:,.{int(speed < 1)}f} gen/s"
 
 
 def _zoom(zoom: float) -> str:

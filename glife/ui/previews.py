@@ -1,5 +1,6 @@
 """What is drawn over the cells: the selection, the brush's tip, and what a click would add."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -55,7 +56,7 @@ class Previews:
             part = seen.moved(-rect.x, -rect.y)
             self._cells(seen, (floating, part), lambda: pattern.to_array(part) * np.uint8(255))
         elif box := pattern.bounds:
-            shrink = 2 ** np.ceil(np.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
+            shrink = 2 ** math.ceil(math.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
             size = [max(1, round(side / shrink)) for side in box[2:]]
             self._cells(
                 box.moved(*rect[:2]), (floating, shrink), lambda: formats.preview(pattern, *size)

@@ -217,6 +217,9 @@ def test_keyframes_are_previewed_and_saved_as_a_script(hands, tmp_path):
     hands.do("save-script")
     hands.answer("save", tmp_path / "shot.toml")
     assert list(read_script(tmp_path / "shot.toml").keyframes) == hands.studio.keyframes
+    hands.do("film-shot")
+    hands.answer("save", tmp_path / "shot.gif")
+    assert (len(frames_of(tmp_path / "shot.gif")), hands.editor.engine.generation) == (3, 2)
 
 
 def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(hands):
@@ -240,3 +243,24 @@ def test_the_run_waits_while_a_selection_is_moved(hands):
         hands.editor.tick(0.2, 0.01)
     hands.editor.end_gesture()
     assert (hands.cells, hands.editor.running) == (GLIDER.moved(20, 0), True)
+
+
+def test_steps_back_add_up_while_the_first_is_on_its_way(hands, monkeypatch):
+    hands.open(GLIDER)
+    hands.do(*["step"] * 9)
+    monkeypatch.setattr("glife.editor.editor._INSTANT", 0)
+    for _ in range(3):
+        hands.actions.perform("back")
+        assert hands.editor.job
+    hands.wait()
+    assert (hands.editor.engine.generation, hands.cells) == (6, evolved(GLIDER, 6))
+    hands.do("undo")
+    assert hands.editor.engine.generation == 9
+
+
+def test_the_speed_shown_is_the_one_reached():
+    pace = Pace()
+    for frame in range(400):
+        assert pace.reached == pace.speed or frame > 9
+        pace.paid(min(pace.due(0.05), frame % 10 == 0))
+    assert pace.reached == pytest.approx(2, rel=0.3)

@@ -1,11 +1,14 @@
 """Text as people save and paste it reads like the clean file, and other text is refused."""
 
+import ast
 import gzip
+import re
 
 import pytest
 
 from glife import InputError
 from tests.formats.samples import FIXTURES, GLIDER, fixture, read
+from tests.support import ROOT
 
 CLEAN = [
     *("glider.rle", "placed.rle", "no-header.rle", "glider.cells", "blocks.lif", "cells.lif"),
@@ -108,3 +111,19 @@ def test_a_second_pattern_gets_a_notice(caplog):
 def test_other_text_is_refused(text):
     with pytest.raises(InputError, match="the file"):
         read(text)
+
+
+def test_a_group_that_repeats_possessively_is_atomic():
+    """Before Python 3.11.5, as on Debian 12, any other kind keeps half of a failed repeat."""
+    groups = []
+    for path in (ROOT / "glife").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
+                text, opened = re.sub(r"\\.|\[.*?\]", "", str(node.value)), []
+                for token in re.findall(r"\(\?>|\(|\)(?:(?:[*+?]|\{.*?\})\+)?", text):
+                    if token[0] == "(":
+                        opened.append(token)
+                    elif opened and (start := opened.pop()) and token != ")":
+                        groups.append(f"{start} in {path.name}")
+    assert groups
+    assert [group for group in groups if not group.startswith("(?>")] == []

@@ -87,6 +87,24 @@ def test_an_mp4_is_tagged_h264_at_the_size_asked_for(asked, size):
     assert abs(last[-1, -1] - THEMES["orchid"].palette[0, :3]).max() <= 3
 
 
+def test_an_mp4_averages_the_colour_of_fine_stripes():
+    colours = []
+    for y in (0, 1):
+        stripes = Pattern.from_array(np.indices((64, 64))[0] % 2 == y)
+        glife.record(stripes, "a.mp4", generations=1, region="0,0,64,64", cell=1, theme="phosphor")
+        decode = [imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-i", "a.mp4", "a.png"]
+        subprocess.run(decode, capture_output=True, check=True)
+        colours.append(frames_of("a.png").mean(axis=(0, 1, 2)))
+    assert colours[0] == pytest.approx(colours[1], abs=3)
+
+
+def test_a_loop_waits_for_a_pattern_to_settle():
+    frames = lit(glife.record(Pattern.parse("3o$bo!"), "a.gif", loop=True, theme="mono", cell=1))
+    assert [Pattern.from_array(frame).normalised() for frame in frames] in [
+        [evolved(Pattern.parse("3o$bo!"), g + n).normalised() for n in (0, 1)] for g in (20, 21)
+    ]
+
+
 def test_a_still_shows_the_end_of_the_run_at_up_to_8192_a_side():
     region = Rect(-2048, -8, 4096, 16)
     glife.record(GLIDER, "a.png", generations=8, region=region, cell=2, theme="mono")
@@ -137,7 +155,7 @@ def test_a_file_name_stays_text_and_the_same_command_gives_the_same_file(scratch
 )
 def test_a_bad_wish_is_refused_and_leaves_nothing(scratch, options, words):
     with pytest.raises(glife.InputError, match=words):
-        glife.record("b-heptomino", "a.gif", **options)
+        glife.record(GLIDER | Pattern.from_cells([(9, -9)]), "a.gif", **options)
     assert not list(scratch.iterdir())
 
 

@@ -68,6 +68,8 @@ def test_the_clipboard_both_ways_and_typing_without_shortcuts(desk):
     xclip = ["xclip", "-selection", "clipboard"]
     subprocess.run(xclip, input=GLIDER.to_text().encode(), env=desk.environment, check=True)
     desk.keys("ctrl+v")
+    for zooms in (["1", "bracketleft"], ["8"]):  # Its preview is drawn one way near, another far.
+        desk.keys(*zooms)
     desk.click_cell(1, 1)
     desk.keys("space", "ctrl+a", "ctrl+c")
     copied = subprocess.check_output([*xclip, "-o"], env=desk.environment, timeout=30)

@@ -27,6 +27,7 @@ from glife.gl.shader import Shader
 # Generations between read-backs. More wakes tiles needlessly, which is what costs a software
 # renderer; fewer stalls more often, which is what costs a GPU.
 _REACH_SOFTWARE, _REACH_GPU = 64, TILE
+_MIDDLE_PASSES_FROM = 2048  # Tiles. For fewer, compiling more shaders costs more than it saves.
 _TIDY_EVERY = 8  # Batches.
 _SMALLEST_SLICE = 256  # Tiles. Fewer would measure the draw call, not the tiles.
 
@@ -75,12 +76,16 @@ class Stepper:
         self._sliced = None
 
     def prepare(self, generation: int, generations: int) -> None:
-        odd_start = generation % len(self._circuit.bodies)
-        if generations >= self._full_length > 1:
-            self._compile(self._full_length, 0)
-        if odd_start or generations % self._full_length or self._full_length == 1:
-            for phase in range(len(self._circuit.bodies)):
+        phases = len(self._circuit.bodies)
+        if self._full_length == 1 and generations:
+            for phase in range(phases):
                 self._compile(1, phase)
+            return
+        while generations:
+            length = self._length(generation % phases, generations)
+            self._compile(length, generation % phases)
+            done = 1 if length == 1 and phases > 1 else generations - generations % length
+            generation, generations = generation + done, generations - done
 
     def work(self, generation: int, most: int, seconds: float) -> int:
         """Run a batch or a slice, of about `seconds` at most. Returns the generations finished."""
@@ -93,7 +98,7 @@ class Stepper:
             self._store.tidy()
 
         phase = generation % len(self._circuit.bodies)
-        length = self._full_length if most >= self._full_length and not phase else 1
+        length = self._length(phase, most)
         table = self._store.table
         if self._kind != (length, phase):
             table.wake_all()
@@ -114,6 +119,14 @@ class Stepper:
 
     def release(self) -> None:
         self._ghosts.release()
+
+    def _length(self, phase: int, most: int) -> int:
+        """The longest pass that fits. A short one saves little, since fetching is half the cost."""
+        if phase:
+            return 1
+        if len(self._store.table.slots) >= _MIDDLE_PASSES_FROM:
+            return min(self._full_length, 1 << most.bit_length() - 1)
+        return self._full_length if most >= self._full_length else 1
 
     def _plan(self, length: int, passes: int) -> tuple[Awake, NDArray[np.int32]]:
         """The tiles to draw, and their points for step.vert."""
