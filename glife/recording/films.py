@@ -108,7 +108,7 @@ class _Video:
     """Pipes frames to imageio's ffmpeg. imageio's own writer ignores ffmpeg's exit status."""
 
     def __init__(self, path: Path, size: Size, fps: float, palette: NDArray[np.uint8]) -> None:
-        self._path, self._palette = path, palette[:, [2, 1, 0, 3]].tobytes()
+        self._path, (self._palette, self._renumbering) = path, _without_repeats(palette)
         if medium_of(path) == "gif":
             encoding = ["-final_delay", str(round(100 / fps)), *_GIF]
         else:
@@ -125,7 +125,7 @@ class _Video:
     def add(self, frame: Frame) -> None:
         assert self._encoder.stdin is not None
         try:
-            self._encoder.stdin.write(np.ascontiguousarray(frame).data)
+            self._encoder.stdin.write(frame.tobytes().translate(self._renumbering))
             self._encoder.stdin.write(self._palette)
         except OSError:
             raise self._failure(self._encoder.communicate()[1]) from None
@@ -159,6 +159,18 @@ class _Video:
             said = text.splitlines()[0] if text else f"status {status}"
             cause = f"the encoder, ffmpeg, stopped ({said}); try again with a smaller frame"
         return ResourceError(f"cannot write {self._path}: {cause}")
+
+
+def _without_repeats(palette: NDArray[np.uint8]) -> tuple[bytes, bytes]:
+    """A BGRA palette of distinct colours, and each old index's new one.
+
+    ffmpeg 7 merges a GIF's repeated colours, but leaves the pixels with their old indices.
+    """
+    colours = np.ascontiguousarray(palette[:, [2, 1, 0, 3]]).view("<u4")[:, 0]
+    distinct, places = np.unique(colours[:255], return_inverse=True)
+    unused = np.setdiff1d(np.arange(255, dtype="<u4") | np.uint32(0xFF000000), distinct)
+    entries = np.concatenate([distinct, unused[: 255 - len(distinct)], colours[255:]])
+    return entries.tobytes(), bytes([*places.tolist(), 255])
 
 
 def ffmpeg_version() -> str:

@@ -56,5 +56,6 @@ def _plate(kit: Kit, text: str, bottom: int, edge: int, *, centred: bool = False
     ink.add_rect_filled(*corners, kit.colours.raised, kit.px(6))
     ink.add_rect(*corners, faded(edge, 0.8), kit.px(6), thickness=kit.px(1))
     place = left + pad, round(top + 0.75 * pad)
-    ink.add_text(imgui.get_font(), imgui.get_font_size(), place, kit.colours.text, text, widest)
+    font, size = imgui.get_font(), imgui.get_font_size()
+    ink.add_text(font, size, place, kit.colours.text, text, wrap_width=widest)
     return top - kit.px(6)

@@ -154,7 +154,7 @@ def test_a_long_job_can_be_cancelled_on_a_true_generation(hands):
     hands.open(soup := noise(Rect(0, 0, 90, 90), 1))
     hands.editor.go_to(10**9)
     assert hands.editor.job
-    assert not hands.actions.enabled("step")
+    assert not hands.actions.enabled("paste")
     hands.do("cancel")
     assert hands.cells == evolved(soup, hands.editor.engine.generation)
 

@@ -2,6 +2,7 @@
 
 import ast
 import gzip
+import os
 import re
 
 import pytest
@@ -119,8 +120,8 @@ def test_a_group_that_repeats_possessively_is_atomic():
     for path in (ROOT / "glife").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and isinstance(node.value, str | bytes):
-                text, opened = re.sub(r"\\.|\[.*?\]", "", str(node.value)), []
-                for token in re.findall(r"\(\?>|\(|\)(?:(?:[*+?]|\{.*?\})\+)?", text):
+                text, opened = re.sub(r"\\.|\[.*?\]", "c", os.fsdecode(node.value)), []
+                for token in re.findall(r"\(\?>|\(|\)(?:(?:[*+?]|\{[0-9,]*\})\+)?", text):
                     if token[0] == "(":
                         opened.append(token)
                     elif opened and (start := opened.pop()) and token != ")":
