@@ -1,11 +1,14 @@
 """Sleeping tiles must behave exactly as if they had been stepped."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
+from glife.engine.gpu.speed_limit import earliest_life
+from glife.engine.gpu.table import AROUND, tiles_of_blocks
 from tests.support import GLIDER, Twins, noise, start
 
 MOLD = Pattern.parse("3b2o$2bo2bo$o2bobo$4bo$ob2o$bo!")
@@ -81,3 +84,33 @@ def test_a_rule_change_wakes_everything(gpu):
     start(gpu, BLOCK.moved(127, 127)).step(64)
     assert asleep(gpu)
     Twins(gpu, Pattern(gpu.read()), "B2/S", gpu.generation).step(8, 1)
+
+
+@settings(max_examples=60)
+@given(
+    seed=st.integers(0, 999),
+    corner=st.tuples(st.integers(-70, 130), st.integers(-70, 130)),
+    size=st.tuples(st.sampled_from([1, 3, 8, 70]), st.sampled_from([1, 3, 8, 70])),
+    density=st.sampled_from([0.5, 1]),
+    rule=st.sampled_from(["B3/S23", "B345678/S0123678", "B3/S012345678", "B2/S"]),
+)
+def test_the_fastest_growth_finds_its_tiles_awake(gpu, seed, corner, size, density, rule):
+    """A line's sides grow at the speed of light, and the second rule keeps to the very limit."""
+    Twins(gpu, noise(Rect(*corner, *size), seed, density), rule).step(64, 128)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(gpu, turns):
+    rule = "B345678/S0123678"
+    for x, y in [(100, 60), (118, 118), (110, 124), (64, 90)]:
+        seed = noise(Rect(x, y, 4, 4), x, 0.8)
+        seed = Pattern.from_array(np.rot90(seed.to_array(Rect(0, 0, 128, 128)), turns))
+        twins, table = Twins(gpu, seed, rule), gpu.store.table
+        keys = np.delete(AROUND, 4)
+        earliest = earliest_life(table, keys, table.find(keys), 64)
+        for generation in range(1, 65):
+            twins.reference.step(1)
+            reached = tiles_of_blocks(twins.reference.read().keys)[0]
+            assert (earliest[np.isin(keys, reached)] <= generation).all()
+    start(gpu, GLIDER.rotated(90 * turns).moved(62, 45)).step(64)
+    assert len(gpu.store.table.slots) == 1

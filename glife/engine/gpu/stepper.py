@@ -18,6 +18,7 @@ from glife.core.topology import Topology
 from glife.engine.gpu.boxes import squares
 from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.ghosts import Ghosts
+from glife.engine.gpu.speed_limit import obeys_speed_limit
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import NO_CELL, SUMMARY, TILE
 from glife.engine.gpu.waking import GROWTH, Awake, wake
@@ -26,7 +27,7 @@ from glife.gl.shader import Shader
 
 # Generations between read-backs. More wakes tiles needlessly, which is what costs a software
 # renderer; fewer stalls more often, which is what costs a GPU.
-_REACH_SOFTWARE, _REACH_GPU = 64, TILE
+_REACH_SOFTWARE, _REACH_GPU = 48, TILE
 _MIDDLE_PASSES_FROM = 2048  # Tiles. For fewer, compiling more shaders costs more than it saves.
 _TIDY_EVERY = 8  # Batches.
 _SMALLEST_SLICE = 256  # Tiles. Fewer would measure the draw call, not the tiles.
@@ -61,6 +62,7 @@ class Stepper:
         self._kind: tuple[int, int] | None = None  # The last pass's length and phase.
         self._reach = _REACH_SOFTWARE if self._device.software else _REACH_GPU
         self._joined = topology.kind != "plane"
+        self._limited = obeys_speed_limit(rule) and not self._joined
         self._full_length = self._circuit.pass_length
         if self._joined:
             # The images make one ring round the board, so nothing may reach past them.
@@ -131,11 +133,11 @@ class Stepper:
     def _plan(self, length: int, passes: int) -> tuple[Awake, NDArray[np.int32]]:
         """The tiles to draw, and their points for step.vert."""
         store, topology = self._store, self._topology
-        awake = wake(store, topology, length, passes)
+        awake = wake(store, topology, length, passes, self._limited)
         while self._joined and (lacking := self._ghosts.plan(store.table, topology, awake.slots)):
             store.table.unsynced[awake.slots] = True  # Keeps new, empty tiles from being freed.
             if store.make_room(lacking, GROWTH):
-                awake = wake(store, topology, length, passes)
+                awake = wake(store, topology, length, passes, self._limited)
             else:
                 store.table.add_scratch(lacking)
 

@@ -14,10 +14,13 @@ from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
 from glife.core.topology import Topology, images
 from glife.engine.gpu.boxes import carried, clipped, covering, near_edge
+from glife.engine.gpu.speed_limit import earliest_life
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TILE_SHIFT, TileTable, tiles_over
 
 GROWTH = "the growing pattern"
+
+_LIMIT_PAYS_FROM = 16  # Generations in a batch.
 
 
 class Awake(NamedTuple):
@@ -25,13 +28,22 @@ class Awake(NamedTuple):
     counts: list[int]  # How many of them each pass draws.
 
 
-def wake(store: TileStore, topology: Topology, length: int, passes: int) -> Awake:
-    """Plan `passes` passes of `length` generations, which reach no farther than one tile."""
+def wake(store: TileStore, topology: Topology, length: int, passes: int, limited: bool) -> Awake:
+    """Plan `passes` passes of `length` generations, which reach no farther than one tile.
+
+    `limited` says that Conway's speed limit holds.
+    """
     reach = length * passes
     while True:
         table = store.table
         restless = table.restless_slots()
         keys, slots, distances = _reached(table, restless, topology, reach)
+        if limited and reach >= _LIMIT_PAYS_FROM:
+            empty = np.flatnonzero(table.population[slots] == 0)
+            earliest = earliest_life(table, keys[empty], slots[empty], reach)
+            distances[empty] = np.maximum(distances[empty], earliest)
+            near = distances <= reach
+            keys, slots, distances = keys[near], slots[near], distances[near]
         missing = np.flatnonzero(slots == 0)
         if not len(missing):
             break
