@@ -23,7 +23,7 @@ with glife.Universe(glife.soup(160, 160, seed=1)) as universe:
 
 census = Counter()
 for shape, count in shapes.items():
-    # For a few cells, numpy answers before a GL context could be made.
+    # For a few cells, numpy is the faster engine.
     found = glife.identify(shape, engine="numpy", generations=100)
     census[found.name or found.apgcode or "part of something larger"] += count
 

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import json
+import multiprocessing
 import os
 import resource
 import signal
@@ -82,6 +83,14 @@ def test_a_write_that_fails_part_way_harms_nothing(scratch, line):
     )
     assert (result.returncode, f"cannot write {old.name}" in result.stderr) == (1, True)
     assert [path.read_text() for path in scratch.iterdir()] == ["old"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_worker_is_told_to_spawn_and_does_not_hang(device):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        answer = pool.apply_async(glife.identify, ["glider"])
+        with pytest.raises(glife.ResourceError, match="spawn"):
+            answer.get(60)
 
 
 def test_full_or_closed_standard_output_is_no_traceback():

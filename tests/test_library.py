@@ -16,6 +16,7 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect, Universe
+from glife.engine.universe import engine_of
 from tests.support import GLIDER, evolved
 
 PLACES = st.integers(-70, 70)
@@ -115,6 +116,19 @@ def test_several_universes_at_once_and_on_threads():
     for soup, universe in zip(soups, universes, strict=True):
         assert universe.pattern() == evolved(soup, 40)
         universe.close()
+
+
+def test_a_closed_universes_context_is_used_again_by_one_universe_and_starts_clean():
+    def device_of(universe):
+        return engine_of(universe).gl
+
+    with Universe(glife.soup(300, 300, seed=1)) as first:
+        used = device_of(first)
+        first.step(9)
+    with Universe(GLIDER) as second, Universe() as third:
+        second.step(40)
+        assert device_of(second) is used is not device_of(third)
+        assert second.pattern() == GLIDER.moved(10, 10)
 
 
 @pytest.mark.parametrize("shared", [False, True])

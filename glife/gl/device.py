@@ -1,6 +1,7 @@
 """A GL context with its compiled shaders. All GL work happens inside `with device:`."""
 
 import contextlib
+import threading
 import weakref
 from collections.abc import Iterator
 from typing import Self
@@ -10,12 +11,16 @@ import moderngl
 from glife.core.errors import CapacityError
 from glife.core.limits import format_bytes
 from glife.gl import calls
-from glife.gl.headless import create_headless_context, others_set_aside
+from glife.gl.headless import create_headless_context, others_set_aside, require_unforked
 from glife.gl.shader import Shader
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _MEMORY_QUERIES = {"GL_NVX_gpu_memory_info": 0x9047, "GL_ATI_meminfo": 0x87FC}  # Both in KiB.
 _KEPT_SHADERS = 64
+# A new context must compile its shaders again, and each one leaks a little. But a driver may hold
+# on to the last textures that it drew with, so one that had large ones is not kept.
+_SPARE = threading.local()
+_LARGEST_IN_A_SPARE = 2**24
 _STATE = {
     calls.BLEND: False,
     calls.CULL_FACE: False,
@@ -44,6 +49,8 @@ class Device:
         self._shaders: dict[tuple[object, ...], Shader] = {}
         self._entered: list[contextlib.AbstractContextManager[None]] = []
         self._destroy = weakref.finalize(self, _destroy, context) if owned else None
+        self.largest_texture = 0  # Bytes.
+        self._thread = threading.current_thread()
         if self._destroy:
             self._destroy.atexit = False  # The driver may be gone by then.
             self._switch(_STATE)
@@ -53,6 +60,9 @@ class Device:
         """A device on someone else's context, or on a headless one of its own."""
         if context is not None:
             return Device(context, owned=False)
+        require_unforked()
+        if spare := vars(_SPARE).pop("device", None):
+            return spare
         created = create_headless_context()
         with others_set_aside(), created:
             return Device(created, owned=True)
@@ -78,20 +88,30 @@ class Device:
             self._shaders.pop(next(iter(self._shaders))).release()
         return shader
 
-    def forget_errors(self) -> None:
+    def before_allocating(self, size: int) -> None:
+        self.largest_texture = max(self.largest_texture, size)
+        self._forget_errors()
+
+    def _forget_errors(self) -> None:
         """Clear errors that other GL code left, so that the next check is about our own call."""
         for _ in range(8):
             if self.context.error == "GL_NO_ERROR":
                 return
 
     def refusal(self, size: int) -> CapacityError:
-        self.forget_errors()
+        self._forget_errors()
         return CapacityError(
             f"{self.name} could not allocate a texture of {format_bytes(size)}; "
             "close other programs, or use a smaller pattern or frame"
         )
 
     def close(self) -> None:
+        """Call it once. A headless device may be kept for this thread's next `open`."""
+        at_home = self._thread is threading.current_thread()  # On Windows it dies with its thread.
+        light = self.largest_texture <= _LARGEST_IN_A_SPARE
+        if self._destroy and at_home and light and not hasattr(_SPARE, "device"):
+            _SPARE.device = self
+            return
         if self._shaders:
             with self:
                 while self._shaders:

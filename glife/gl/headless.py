@@ -3,13 +3,14 @@
 import contextlib
 import ctypes
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import moderngl
 
-from glife.core.errors import NoGLError
+from glife.core.errors import NoGLError, ResourceError
 
 _LINUX_CURE = (
     "install Mesa (Debian and Ubuntu: sudo apt install libegl1 libgl1 libgl1-mesa-dri) "
@@ -47,6 +48,18 @@ _WINDOW_SYSTEMS: dict[str, list[tuple[str, str, list[tuple[Any, ...]]]]] = {
         )
     ],
 }
+
+
+_first_process = functools.cache(os.getpid)
+
+
+def require_unforked() -> None:
+    """A fork has the driver's state but not its threads, so its first draw would hang."""
+    if _first_process() != os.getpid():
+        raise ResourceError(
+            "OpenGL cannot be used in a process that was forked after using it; "
+            'start workers with multiprocessing.get_context("spawn")'
+        )
 
 
 def create_headless_context() -> moderngl.Context:

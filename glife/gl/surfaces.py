@@ -49,8 +49,9 @@ class Surface:
         if width <= self.size[0] and height <= self.size[1]:
             return
         device, wanted = self._device, (max(width, self.size[0]), max(height, self.size[1]))
+        size = wanted[0] * wanted[1] * self._components * int(self._dtype[1])
         self.release()
-        device.forget_errors()
+        device.before_allocating(size)
         texture = None
         try:
             texture = device.context.texture(wanted, self._components, dtype=self._dtype)
@@ -60,7 +61,6 @@ class Surface:
         except moderngl.Error as error:
             if texture is not None:
                 texture.release()
-            size = wanted[0] * wanted[1] * self._components * int(self._dtype[1])
             raise device.refusal(size) from error
         texture.filter = moderngl.NEAREST, moderngl.NEAREST
         self.texture, self.size = texture, wanted
@@ -109,8 +109,8 @@ class Layers:
 
     def __init__(self, device: Device, width: int, height: int, count: int) -> None:
         self._device, self.size = device, (width, height)
-        gl = device.calls
-        device.forget_errors()
+        gl, size = device.calls, width * height * count * 16
+        device.before_allocating(size)
         self.texture = device.context.texture_array((1, 1, count), 4, dtype="u4")
         self.texture.use()
         gl.size_layers(calls.TEXTURE_2D_ARRAY, width, height, count)
@@ -126,7 +126,7 @@ class Layers:
             self.clear(count)  # Drivers that allocate lazily fail only here.
         if not complete or device.context.error != "GL_NO_ERROR":
             self.release()
-            raise device.refusal(width * height * count * 16)
+            raise device.refusal(size)
 
     def clear(self, count: int) -> None:
         self.use()
