@@ -38,7 +38,7 @@ def bordered(board: Board, topology: Topology) -> Board:
     if topology.kind != "plane" and board.size:
         border = np.ones(cells.shape, bool)
         border[1:-1, 1:-1] = False
-        y, x = np.nonzero(border)
+        y, x = np.argwhere(border).T
         shown_x, shown_y = across_the_edge(x - 1, y - 1, width, height, topology)
         cells[y, x] = board[shown_y % height, shown_x % width]
     return cells

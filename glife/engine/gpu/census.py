@@ -5,6 +5,8 @@ they come from counts of 8 x 8 cells, refreshed only where tiles in view have ch
 square is whole tiles, whose populations the CPU knows. So the cost follows the view's size.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -73,7 +75,7 @@ class Census:
             self._table, self._paged = self._store.table, None
             self._counted_at = np.full(self._table.capacity, -1, np.int64)
             self._counts.release()
-            self._summed: tuple[int, int, Ints, Ints, Ints] | None = None
+            self._summed: tuple[int, int, Ints, Ints, NDArray[Any]] | None = None
 
     def _page(self, tiles: Rect) -> Rect:
         """See that the page texture has the slots of these tiles, and some to spare for a pan."""
