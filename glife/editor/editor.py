@@ -76,7 +76,6 @@ class Editor(logging.Handler):
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None
         self.job: Job | None = None
-        self._journey: tuple[Job, int] | None = None
         self.dialog: Dialog | None = None
         self.copied: tuple[str, Pattern] | None = None  # The text on the clipboard, and its source.
         self._adopt(Document(new_engine(), Pattern()))
@@ -159,12 +158,13 @@ class Editor(logging.Handler):
         if name:
             self.document.begin(name)
         self.start(f"Going to generation {generation:,}", self.document.go_to(generation))
-        self._journey = (self.job, generation) if self.job else None
+        if self.job:
+            self.job.destination = generation
 
     @property
     def destination(self) -> int | None:
         """The generation that the job is going to, if that is what it does."""
-        return self._journey[1] if self._journey and self._journey[0] is self.job else None
+        return self.job.destination if self.job else None
 
     def opening(self, pattern: Pattern, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""

@@ -19,6 +19,7 @@ class Job:
     def __init__(self, name: str, work: Work[None], *, writes: bool) -> None:
         self.name, self._work, self.started = name, work, time.monotonic()
         self.writes = writes
+        self.destination: int | None = None  # The generation, if it goes to one.
         self.afterwards: Callable[[], None] = lambda: None
         self.share: float | None = None
 

@@ -16,7 +16,7 @@ from glife.core.rect import centred
 from glife.editor.document import Document
 from glife.editor.editor import Editor
 from glife.editor.files import ask_for_name
-from glife.editor.jobs import Report, Work, in_background
+from glife.editor.jobs import Work, in_background
 from glife.editor.timeline import SLICE_SECONDS
 from glife.recording import record
 from glife.recording.films import Film, Frame, medium_of, open_film, save_picture
@@ -40,6 +40,12 @@ class _Take:
     def __init__(self, film: Film, size: Size, theme: Theme) -> None:
         self.film, self.size, self.theme = film, size, theme
         self.seconds, self.frames = 0.0, 0
+
+    def finish(self) -> Path:
+        try:
+            return self.film.finish()
+        finally:
+            self.film.abandon()
 
 
 class Studio:
@@ -92,10 +98,7 @@ class Studio:
     def close(self) -> None:
         if take := self.take:
             self.take = None
-            try:
-                take.film.finish()
-            finally:
-                take.film.abandon()
+            take.finish()
 
     def ask_to_export_loop(self) -> None:
         def exporting(path: Path) -> Work[None]:
@@ -202,13 +205,8 @@ class Studio:
         self.take = _Take(open_film(path, size, _LIVE_FPS, self._theme.palette), size, self._theme)
 
     def _finishing(self, take: _Take) -> Work[None]:
-        def finish(_: Report) -> Path:
-            try:
-                return take.film.finish()
-            finally:
-                take.film.abandon()
-
-        self._editor.say(f"saved {(yield from in_background(finish))}")
+        path = yield from in_background(lambda _: take.finish())
+        self._editor.say(f"saved {path}")
 
     def _recording(self, pattern: Pattern, path: Path, **shot: Any) -> Work[None]:
         """On a thread, with a GL context and a universe of its own."""

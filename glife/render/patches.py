@@ -37,9 +37,9 @@ def patches(
 
     # Summing a box's four signed corners, down and then across, fills it in.
     marks = np.zeros(counts[::-1, 0] + 1, np.int32)
-    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1)):
-        np.add.at(marks, (rows, columns), sign)
-    np.add.at(marks, (bottom, right), 1)
+    for rows, down in ((top, 1), (bottom, -1)):
+        for columns, across in ((left, 1), (right, -1)):
+            np.add.at(marks, (rows, columns), down * across)
     covered = marks.cumsum(0).cumsum(1) > 0
     if covered[:-1, :-1].mean() > _MOST_COVERED:
         return None

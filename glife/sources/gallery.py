@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from glife.core.errors import InputError, notice, quoted
-from glife.core.files import data_folder
+from glife.core.files import data_folder, user_path
 from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
 
 __all__ = ["GalleryEntry", "find_pattern", "gallery", "search", "shipped_entries"]
@@ -69,7 +69,7 @@ def _users_entries() -> list[GalleryEntry]:
 
 def _users_folders() -> Iterator[Path]:
     for name in filter(str.strip, os.environ.get("GLIFE_PATTERNS", "").split(os.pathsep)):
-        folder = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 - never raises
+        folder = os.path.realpath(user_path(name))
         if os.path.isdir(folder):  # noqa: PTH112 - never raises
             yield Path(folder)
         else:
@@ -138,7 +138,7 @@ def _why_not(name: str, entries: list[GalleryEntry]) -> str:
     shown = quoted(name, _LONGEST_NAME)
     if not name.strip():
         return "the pattern's name is empty; give a file, or a name from `glife patterns`"
-    if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112 - these never raise
+    if os.path.isdir(user_path(name)):  # noqa: PTH112 - never raises
         return f"{shown} is a folder; name a file in it, or add it to GLIFE_PATTERNS to search it"
     if has_pattern_extension(name) or re.search(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$", name):
         stem = re.split(r"[/\\]", name)[-1].partition(".")[0]

@@ -133,9 +133,8 @@ class Kit:
 
     def menu_item(self, name: str) -> None:
         checked, label = self.actions.table[name].checked, f"{self.actions.label(name)}##{name}"
-        if imgui.menu_item(label, shortcut(name), bool(checked and checked()), self.enabled(name))[
-            0
-        ]:
+        ticked = bool(checked and checked())
+        if imgui.menu_item(label, shortcut(name), ticked, self.enabled(name))[0]:
             self.perform(name)
 
     def text_button(self, name: str, label: str, width: float = 0) -> None:

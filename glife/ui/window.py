@@ -30,9 +30,8 @@ def open_window(size: Size) -> Any:
         cure = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
         raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {cure}") from error
     window.set_minimum_size(*(round(side * scale) for side in _SMALLEST))
-    window.draw = lambda _: (
-        None
-    )  # Windows calls it during a resize, and it would flip a stale frame.
+    # Windows calls this during a resize, and it would flip a stale frame.
+    window.draw = lambda _: None
     if sys.platform == "darwin":
         _make_quit_ask_first()
     return window

@@ -27,7 +27,7 @@ class Browser(Form):
         if path := self._to_replace:
             kit.note(f"{path} exists already. Replace it?", kit.colours.text)
             choices = {"Replace": lambda: self._choose(path), "Back": self._keep_existing}
-            self.buttons({**choices}, closing=False)
+            self.buttons(choices, closing=False)
             return
         self._place()
         self._listing()
@@ -77,9 +77,8 @@ class Browser(Form):
         )
         imgui.text_disabled(ICONS["file" if is_file else "folder"])
         imgui.same_line(self.kit.px(36))
-        if imgui.selectable(label_of(name, number), is_file and plain(name) == self._name, flags)[
-            0
-        ]:
+        chosen = is_file and plain(name) == self._name
+        if imgui.selectable(label_of(name, number), chosen, flags)[0]:
             double = imgui.is_mouse_double_clicked(0)
             if is_file:
                 self._name, self._problem = plain(name), ""

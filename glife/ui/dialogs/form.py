@@ -1,6 +1,6 @@
 """What dialogs share: labelled fields, checking as you type, and the row of buttons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from imgui_bundle import imgui
@@ -55,7 +55,7 @@ class Form:
         self.kit.note(remark(value))
         return value
 
-    def buttons(self, choices: dict[str, _Deed | None], *, closing: bool = True) -> None:
+    def buttons(self, choices: Mapping[str, _Deed | None], *, closing: bool = True) -> None:
         """Enter presses the first, and Esc the last. One without a deed is disabled."""
         kit, io = self.kit, imgui.get_io()
         keys_ours = not self._popup_was_open
