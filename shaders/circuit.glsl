@@ -1,5 +1,4 @@
 // One generation of one word, 32 cells at a time, as a Boolean circuit.
-// Nothing is carried between words, so each generation spoils one more cell at each end.
 
 struct Row {
     uint west, centre, east;
@@ -7,10 +6,14 @@ struct Row {
     uint all1, all2;      // The two bits of west + centre + east, shared by the rows on each side.
 };
 
-Row look(uint centre) {
-    uint west = centre << 1, east = centre >> 1;
+Row rowOf(uint west, uint centre, uint east) {
     uint sides1 = west ^ east, sides2 = west & east;
     return Row(west, centre, east, sides1, sides2, sides1 ^ centre, sides2 | (sides1 & centre));
+}
+
+// A word alone. Each generation spoils one more cell at each end of it.
+Row look(uint centre) {
+    return rowOf(centre << 1, centre, centre >> 1);
 }
 
 // The four bits of the count of live neighbours.
@@ -31,6 +34,20 @@ uint conway(Row up, Row row, Row down) {
     uint oddTwos = up.all2 ^ down.all2 ^ carry ^ row.sides2;
     uint notThreeTwos = (up.all2 | down.all2) ^ (carry | row.sides2);
     return oddTwos & notThreeTwos & ((odd ^ row.sides1) | row.centre);
+}
+
+uint majority(uint a, uint b, uint c) {
+    return (a & b) | (a & c) | (b & c);
+}
+
+// B3/S23 for cards that do any gate of three inputs in one instruction: six of them, after the
+// two that add up a row. The neighbours number 2 * (up.all2 + down.all2 + carry) + odd + east.
+uint conwayByThrees(Row up, Row row, Row down) {
+    uint odd = up.all1 ^ down.all1 ^ row.west, carry = majority(up.all1, down.all1, row.west);
+    uint possible = (row.east ^ odd) | (row.centre & ~row.east);
+    uint third = (carry & possible) | (~carry & ~possible & row.centre);
+    uint oneOfThree = (third ^ up.all2 ^ down.all2) & ~(third & up.all2 & down.all2);
+    return oneOfThree & (possible | third);
 }
 
 // Python supplies the rule's own gates. A rule with B0 has one circuit for each parity.

@@ -32,9 +32,12 @@ ivec2 pixelStrip(ivec2 pixel) {
 }
 
 // Word `word` (0 to 3) of the four rows from 4 * `band` on, in the tile at `corner`.
+ivec3 tilePlace(ivec2 corner, int word, int band) {
+    return ivec3(corner + stripPixel(ivec2(word >> 1, band >> 2)), 4 * (word & 1) + (band & 3));
+}
+
 uvec4 tileTexel(usampler2DArray pool, ivec2 corner, int word, int band) {
-    ivec2 pixel = corner + stripPixel(ivec2(word >> 1, band >> 2));
-    return texelFetch(pool, ivec3(pixel, 4 * (word & 1) + (band & 3)), 0);
+    return texelFetch(pool, tilePlace(corner, word, band), 0);
 }
 
 // The same within a block, whose address is 4 * its slot + its place in the tile.
@@ -48,11 +51,19 @@ uint pick(uvec4 words, int index) {
     return (index & 1) == 0 ? pair.x : pair.y;
 }
 
+uint lowBits(int count) {
+    return count >= 32 ? 0xffffffffu : (1u << clamp(count, 0, 31)) - 1u;
+}
+
 // The live cells in each byte of each word. GLSL 330 has no bitCount.
 uvec4 byteCounts(uvec4 words) {
     words -= (words >> 1) & 0x55555555u;
     words = (words & 0x33333333u) + ((words >> 2) & 0x33333333u);
     return (words + (words >> 4)) & 0x0f0f0f0fu;
+}
+
+uint either(uvec4 words) {
+    return words.x | words.y | words.z | words.w;
 }
 
 uint sum(uvec4 values) {

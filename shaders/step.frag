@@ -31,10 +31,6 @@ ivec2 strip;
 #if EDGES
 flat in ivec4 board;  // Left, top, right and bottom, from the tile's corner.
 
-uint lowBits(int count) {
-    return count >= 32 ? 0xffffffffu : (1u << clamp(count, 0, 31)) - 1u;
-}
-
 // The cells on the board, of the word that starts at the strip's cell x.
 uint columnsOnBoard(int x) {
     return lowBits(board.z - 64 * strip.x - x) & ~lowBits(board.x - 64 * strip.x - x);

@@ -1,70 +1,16 @@
 #version 330 core
-// One fragment sums up one tile: its population, the box round its live cells, the box round the
-// cells that differ between the two pools, and a hash.
+// One fragment sums up one tile.
 #include "pool.glsl"
 #include "list.glsl"
+#include "summary.glsl"
 
 uniform usampler2DArray newer, older;
 uniform isampler2D slots;
 uniform int rowLength;
 out uvec4 summary;
 
-// Which columns, and which range of rows, have had a bit set.
-struct Extent {
-    uvec4 columns;
-    uvec4 top, bottom;  // Kept apart for each row of a band until the end.
-};
-
-uint either(uvec4 words) {
-    return words.x | words.y | words.z | words.w;
-}
-
-void extend(inout Extent extent, uvec4 rows, uvec4 a, uvec4 b, uvec4 c, uvec4 d) {
-    extent.columns |= uvec4(either(a), either(b), either(c), either(d));
-    uvec4 blank = uvec4(equal(a | b | c | d, uvec4(0u))) * 255u;
-    extent.top = min(extent.top, rows | blank);
-    extent.bottom = max(extent.bottom, rows & ~blank);
-}
-
-uvec4 bitCounts(uvec4 words) {
-    return (byteCounts(words) * 0x01010101u) >> 24;
-}
-
-// A byte each for left, top, right and bottom, inclusive. Left is 255 if no bit was set.
-uint box(Extent extent) {
-    uvec4 columns = extent.columns, starts = uvec4(0u, 32u, 64u, 96u);
-    uvec4 blank = uvec4(equal(columns, uvec4(0u))) * 255u;
-    uvec4 lefts = (starts + bitCounts(~columns & (columns - 1u))) | blank;
-    for (int shift = 1; shift < 32; shift *= 2) columns |= columns >> shift;
-    uvec4 rights = (starts + bitCounts(columns >> 1)) & ~blank;
-    uvec4 lows = min(uvec4(lefts.xy, extent.top.xy), uvec4(lefts.zw, extent.top.zw));
-    uvec4 highs = max(uvec4(rights.xy, extent.bottom.xy), uvec4(rights.zw, extent.bottom.zw));
-    return min(lows.x, lows.y) | min(lows.z, lows.w) << 8
-         | max(highs.x, highs.y) << 16 | max(highs.z, highs.w) << 24;
-}
-
-uvec4 stir(uvec4 hash, uvec4 words) {
-    hash = (hash ^ words) * 0x2c1b3c6du;
-    return hash ^ (hash >> 15);
-}
-
 void main() {
     ivec2 fragment = ivec2(gl_FragCoord.xy);
     ivec2 corner = slotCorner(listItem(slots, fragment.y * rowLength + fragment.x).x);
-    Extent live = Extent(uvec4(0u), uvec4(255u), uvec4(0u)), changed = live;
-    uvec4 hash = uvec4(1u, 2u, 3u, 4u);
-    uint population = 0u;
-    for (int band = 0; band < 32; band++) {
-        uvec4 rows = uint(4 * band) + uvec4(0u, 1u, 2u, 3u);
-        uvec4 a = tileTexel(newer, corner, 0, band), b = tileTexel(newer, corner, 1, band);
-        uvec4 c = tileTexel(newer, corner, 2, band), d = tileTexel(newer, corner, 3, band);
-        extend(live, rows, a, b, c, d);
-        extend(changed, rows,
-               a ^ tileTexel(older, corner, 0, band), b ^ tileTexel(older, corner, 1, band),
-               c ^ tileTexel(older, corner, 2, band), d ^ tileTexel(older, corner, 3, band));
-        population += sumOfBytes(sum(byteCounts(a) + byteCounts(b) + byteCounts(c) + byteCounts(d)));
-        hash = stir(stir(stir(stir(hash, a), b), c), d);
-    }
-    hash = stir(stir(hash, hash.yzwx * 0x9e3779b1u), uvec4(5u, 6u, 7u, 8u));
-    summary = uvec4(population, box(live), box(changed), sum(hash));
+    summary = summarise(newer, older, corner);
 }

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
-from glife.engine.gpu.speed_limit import earliest_life
+from glife.engine.gpu.fragment.speed_limit import earliest_life
 from glife.engine.gpu.table import AROUND, tiles_of_blocks
 from tests.support import GLIDER, Twins, noise, start
 

@@ -60,6 +60,18 @@ def group(columns: Ints, rows: Ints) -> tuple[Keys, Ints]:
     return make_keys(distinct % width + left, distinct // width + top), places
 
 
+def distinct(keys: Keys) -> Keys:
+    """Sorted, each once. It is quick on a few runs that are sorted already."""
+    keys = np.sort(keys, axis=None, kind="stable")
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
+
+
+def dilated(keys: Keys, radius: int) -> Keys:
+    """The distinct squares within `radius` of any of these, across and down."""
+    offsets = np.arange(-radius, radius + 1)[:, None]
+    return distinct(offsets + distinct(1j * offsets + distinct(keys)))
+
+
 def expand(counts: NDArray[Any]) -> tuple[Ints, Ints]:
     """For counts [2, 3]: the owners [0, 0, 1, 1, 1] and the ranks [0, 1, 0, 1, 2]."""
     owners = np.repeat(np.arange(len(counts)), counts)

@@ -5,6 +5,7 @@ state another user of the context has left. The calls come from moderngl's own l
 """
 
 import ctypes
+from collections.abc import Callable
 from ctypes import c_int, c_ubyte, c_uint, c_void_p
 from typing import Any
 
@@ -23,13 +24,19 @@ TEXTURE_2D_ARRAY, PROXY_TEXTURE_2D_ARRAY, TEXTURE_WIDTH = 0x8C1A, 0x8C1B, 0x1000
 RGBA32UI, RGBA_INTEGER, UNSIGNED_INT = 0x8D70, 0x8D99, 0x1405
 
 
+def loader(context: moderngl.Context) -> Callable[..., Any]:
+    """Gives a function of a call's name, without its "gl", and the types of its arguments."""
+    address_of = context.mglo._context.load_opengl_function
+
+    def load(name: str, *arguments: Any, returns: Any = None) -> Any:
+        return ctypes.CFUNCTYPE(returns, *arguments)(address_of(f"gl{name}"))
+
+    return load
+
+
 class Calls:
     def __init__(self, context: moderngl.Context) -> None:
-        loader = context.mglo._context.load_opengl_function
-
-        def load(name: str, *arguments: Any, returns: Any = None) -> Any:
-            return ctypes.CFUNCTYPE(returns, *arguments)(loader(f"gl{name}"))
-
+        load = loader(context)
         self.gen_framebuffers = load("GenFramebuffers", c_int, c_void_p)
         self.delete_framebuffers = load("DeleteFramebuffers", c_int, c_void_p)
         self.bind_framebuffer = load("BindFramebuffer", c_uint, c_uint)

@@ -1,18 +1,23 @@
 """A GL context with its compiled shaders. All GL work happens inside `with device:`."""
 
 import contextlib
+import functools
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import moderngl
 
 from glife.core.errors import CapacityError
 from glife.core.limits import format_bytes
 from glife.gl import calls
+from glife.gl.compute import ComputeCalls, ComputeShader
 from glife.gl.headless import create_headless_context, others_set_aside, require_unforked
-from glife.gl.shader import Shader
+from glife.gl.shader import Program, Shader
+from glife.gl.source import Defines
+
+_P = TypeVar("_P", bound=Program)
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _MEMORY_QUERIES = {"GL_NVX_gpu_memory_info": 0x9047, "GL_ATI_meminfo": 0x87FC}  # Both in KiB.
@@ -45,8 +50,9 @@ class Device:
             context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]
         )
         self.software = any(word in self.name.lower() for word in _SOFTWARE)
+        self.can_compute: bool = context.version_code >= 430
         self.memory = None if self.software else self._memory()
-        self._shaders: dict[tuple[object, ...], Shader] = {}
+        self._shaders: dict[tuple[object, ...], Program] = {}
         self._entered: list[contextlib.AbstractContextManager[None]] = []
         self._destroy = weakref.finalize(self, _destroy, context) if owned else None
         self.largest_texture = 0  # Bytes.
@@ -81,12 +87,24 @@ class Device:
 
     def shader(self, vertex: str, fragment: str, **defines: int | str) -> Shader:
         """Compile once. Do not keep the result: the least recently used are released."""
-        key = (vertex, fragment, *defines.items())
-        shader = self._shaders.pop(key, None) or Shader(self.context, vertex, fragment, defines)
-        self._shaders[key] = shader
+        return self._program(Shader, (vertex, fragment), defines)
+
+    def compute_shader(self, name: str, **defines: int | str) -> ComputeShader:
+        """As `shader`, for a device that has `compute`."""
+        return self._program(ComputeShader, (f"compute/{name}.comp",), defines)
+
+    @functools.cached_property
+    def compute(self) -> ComputeCalls:
+        """Only where `can_compute`."""
+        return ComputeCalls(self.context, shared=not self._destroy)
+
+    def _program(self, kind: type[_P], files: tuple[str, ...], defines: Defines) -> _P:
+        key = (*files, *defines.items())
+        program = self._shaders.pop(key, None) or kind(self.context, files, defines)
+        self._shaders[key] = program
         if len(self._shaders) > _KEPT_SHADERS:
             self._shaders.pop(next(iter(self._shaders))).release()
-        return shader
+        return cast(_P, program)
 
     def before_allocating(self, size: int) -> None:
         self.largest_texture = max(self.largest_texture, size)
@@ -101,7 +119,7 @@ class Device:
     def refusal(self, size: int) -> CapacityError:
         self._forget_errors()
         return CapacityError(
-            f"{self.name} could not allocate a texture of {format_bytes(size)}; "
+            f"{self.name} could not allocate {format_bytes(size)}; "
             "close other programs, or use a smaller pattern or frame"
         )
 

@@ -21,24 +21,44 @@ class Target(Protocol):
         """Draw into this from now on: all of it, or a corner of `size`."""
 
 
-class Shader:
-    def __init__(
-        self, context: moderngl.Context, vertex: str, fragment: str, defines: Defines
-    ) -> None:
-        sources = shader_sources(vertex, fragment, defines)
+class Program:
+    """A compiled program: a vertex and a fragment stage, or one compute stage."""
+
+    def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
+        self._context, self._sources = context, shader_sources(files, defines)
+        link = context.compute_shader if len(files) == 1 else context.program
         try:
-            self.program = context.program(*sources)
+            self.program: Any = link(*self._sources)
         except moderngl.Error as error:
             failure = ResourceError(
-                f"the graphics driver could not compile {fragment}; update the driver, "
+                f"the graphics driver could not compile {files[-1]}; update the driver, "
                 "or run with --debug and report what it prints"
             )
-            failure.add_note("\n".join(map(numbered, sources)))
+            failure.add_note("\n".join(map(numbered, self._sources)))
             raise failure from error
-        self._context = context
         self._uniforms: dict[str, Any] = {name: self.program[name] for name in self.program}
+
+    def bind(self, **uniforms: Any) -> None:
+        """Set uniforms, giving each texture a unit. A variant may have no use for some."""
+        unit = 0
+        for name, value in uniforms.items():
+            if name not in self._uniforms:
+                continue
+            if isinstance(value, moderngl.Texture | moderngl.TextureArray):
+                value.use(unit)
+                value, unit = unit, unit + 1
+            self._uniforms[name].value = value
+
+    def release(self) -> None:
+        self.program.release()
+
+
+class Shader(Program):
+    def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
+        super().__init__(context, files, defines)
         self._buffer = context.buffer(reserve=4, dynamic=True)
-        self._attributes = [(name, int(size or 1)) for size, name in _ATTRIBUTE.findall(sources[0])]
+        declared = _ATTRIBUTE.findall(self._sources[0])
+        self._attributes = [(name, int(size or 1)) for size, name in declared]
         self._arrays: dict[int, moderngl.VertexArray] = {}
         self._loaded, self._columns = 0, 0
 
@@ -75,22 +95,11 @@ class Shader:
             self.bind(viewportSize=size, **uniforms)
             self._vertex_array().render(moderngl.TRIANGLES, len(corners))
 
-    def bind(self, **uniforms: Any) -> None:
-        """Set uniforms, giving each texture a unit. A variant may have no use for some."""
-        unit = 0
-        for name, value in uniforms.items():
-            if name not in self._uniforms:
-                continue
-            if isinstance(value, moderngl.Texture | moderngl.TextureArray):
-                value.use(unit)
-                value, unit = unit, unit + 1
-            self._uniforms[name].value = value
-
     def release(self) -> None:
         for array in self._arrays.values():
             array.release()
         self._buffer.release()
-        self.program.release()
+        super().release()
 
     def _vertex_array(self) -> moderngl.VertexArray:
         """A driver drops the attributes that a variant never uses, so those become padding."""

@@ -2,22 +2,22 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from glife.core.files import data_folder
 
 Defines = Mapping[str, int | str]
 
 
-def shader_sources(vertex: str, fragment: str, defines: Defines) -> tuple[str, str]:
-    """Both stages, with each named #define given a new value. An unknown name is an error."""
-    sources = [_read(vertex), _read(fragment)]
+def shader_sources(files: Sequence[str], defines: Defines) -> list[str]:
+    """A program's stages, with each named #define given a new value. An unknown one is an error."""
+    sources = [_read(file) for file in files]
     for name, value in defines.items():
-        line = re.compile(rf"^#define {name} .*$", re.MULTILINE)
+        line = re.compile(rf"^(#define {name}(?:\([\w, ]*\))?) .*$", re.MULTILINE)
         if not any(line.search(source) for source in sources):
-            raise KeyError(f"neither {vertex} nor {fragment} defines {name}")
-        sources = [line.sub(f"#define {name} {value}", source) for source in sources]
-    return sources[0], sources[1]
+            raise KeyError(f"there is no #define {name} in {' or '.join(files)}")
+        sources = [line.sub(rf"\1 {value}", source) for source in sources]
+    return sources
 
 
 def numbered(source: str) -> str:

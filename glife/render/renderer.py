@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.engine.gpu import GpuEngine
-from glife.engine.gpu.census import Census
 from glife.gl.surfaces import Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.patches import live_boxes, patches
@@ -40,7 +39,7 @@ class Renderer:
         hurried = live and device.software
         self._finest = 1.0 if hurried else 0.5  # The smallest square, in pixels.
         self._most_recounted = (4096 if hurried else 2**17) if live else None
-        self._counter = Census(device, engine.store)
+        self._counter = engine.new_census()
         self._census = Surface(device, 1, "f4")
         self._history = [Surface(device, 4, "f1"), Surface(device, 4, "f1")]
         self._palette, self._frame = Surface(device, 4, "f1"), Surface(device, 1, "f1")
@@ -133,7 +132,7 @@ class Renderer:
         wanted = self._engine.store.revision, level, squares
         if wanted == self._counted and self.up_to_date:
             return False
-        self._boxes = live_boxes(self._engine.store.table)
+        self._boxes = live_boxes(self._engine.store)
         lively = _square_patches(self._boxes, level, squares)
         self.up_to_date = self._counter.take(
             self._census, level, squares, lively, self._most_recounted

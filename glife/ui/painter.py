@@ -18,7 +18,7 @@ from glife.render.camera import Size
 class Painter:
     def __init__(self, device: Device) -> None:
         self._device, context = device, device.context
-        self._shader = Shader(context, "panel.vert", "panel.frag", {})
+        self._shader = Shader(context, ("panel.vert", "panel.frag"), {})
         self._vertices, self._indices = (context.buffer(reserve=4, dynamic=True) for _ in range(2))
         layout = self._vertices, "2f 2f 4f1", "place", "uv", "tint"
         self._array = context.vertex_array(

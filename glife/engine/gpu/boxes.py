@@ -5,7 +5,8 @@ import numpy as np
 from glife.core import grid
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.rect import Rect
-from glife.core.topology import Image, Topology
+from glife.core.topology import Image, Topology, images
+from glife.engine.gpu.table import TILE_SHIFT
 
 
 def squares(keys: Keys, side: int) -> Ints:
@@ -18,6 +19,10 @@ def clipped(boxes: Ints, rect: Rect) -> Ints:
     """A box that misses `rect` ends up with its right before its left, or the like."""
     lows = np.maximum(boxes[:2], [[rect.x], [rect.y]])
     return np.concatenate([lows, np.minimum(boxes[2:], [[rect.right - 1], [rect.bottom - 1]])])
+
+
+def grown(boxes: Ints, margin: int) -> Ints:
+    return boxes + margin * np.array([[-1], [-1], [1], [1]])
 
 
 def has_cells(boxes: Ints) -> Mask:
@@ -47,3 +52,11 @@ def covering(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
     owners, ranks = grid.expand(widths * (bottom - top + 1) * has_cells(boxes))
     down, across = np.divmod(ranks, widths[owners])
     return owners, left[owners] + across, top[owners] + down
+
+
+def across_joins(boxes: Ints, topology: Topology, reach: int) -> tuple[Ints, Keys]:
+    """Each tile within `reach` of a box by way of a joined edge: which box, and the tile."""
+    around = grown(boxes, reach)
+    beyond = np.concatenate([carried(around, image) for image in images(topology)[1:]], axis=1)
+    owners, columns, rows = covering(clipped(beyond, topology.rect), TILE_SHIFT)
+    return owners % max(boxes.shape[1], 1), grid.make_keys(columns, rows)

@@ -2,7 +2,7 @@
 
 A square of level n has 2^n cells a side. Up to level 2 they are counted from the cells. Up to 6
 they come from counts of 8 x 8 cells, refreshed only where tiles in view have changed. From 7 on a
-square is whole tiles, whose populations the CPU knows. So the cost follows the view's size.
+square is whole tiles, whose populations are known. So the cost follows the view's size.
 """
 
 from typing import Any
@@ -46,7 +46,7 @@ class Census:
         tiles = tiles_over(Rect(*(value << level for value in squares)))
         self._follow_table()
         if level >= TILE_SHIFT:
-            target.write(self._from_populations(level, squares))
+            self._take_from_afar(target, level, squares)
             return True
         paged = self._page(tiles)
         complete = level < _FIRST_COUNTED_LEVEL or self._recount(most)
@@ -94,12 +94,17 @@ class Census:
         return covered
 
     def _recount(self, most: int | None) -> bool:
+        store = self._store
+        if self._recounted_revision != store.revision:
+            if self._counts.size != store.pool.front.size:
+                self._counts.reserve(*store.pool.front.size)
+                self._counts.clear()
+            if self._count_changed(most):
+                self._recounted_revision = store.revision
+        return self._recounted_revision == store.revision
+
+    def _count_changed(self, most: int | None) -> bool:
         store, table, slots = self._store, self._store.table, self._in_view
-        if self._recounted_revision == store.revision:
-            return True
-        if self._counts.size != store.pool.front.size:
-            self._counts.reserve(*store.pool.front.size)
-            self._counts.clear()
         stale = slots[self._counted_at[slots] < table.changed_at[slots]]
         complete = most is None or len(stale) <= most
         if not complete:
@@ -109,12 +114,10 @@ class Census:
             shader.load(tile_vertices(stale, stale))
             shader.draw_points(self._counts, pool=store.pool.front.texture)
             self._counted_at[stale] = store.revision
-        if complete:
-            self._recounted_revision = store.revision
         return complete
 
-    def _from_populations(self, level: int, squares: Rect) -> NDArray[np.float32]:
-        table, shift = self._store.table, level - TILE_SHIFT
+    def _take_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
+        table, shift = self._store.surveyed(), level - TILE_SHIFT
         if not self._summed or self._summed[:2] != (self._store.revision, level):
             slots = np.flatnonzero(table.population)
             columns, rows = grid.split_keys(table.keys[slots])
@@ -126,4 +129,4 @@ class Census:
         seen = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
         populations = np.zeros((squares.height, squares.width), np.float32)
         populations[y[seen], x[seen]] = sums[seen]
-        return populations
+        target.write(populations)

@@ -17,6 +17,7 @@ from glife.core.rule import LIFE, Rule, Table, phases, totalistic_counts
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
+LIFE_GATES = 15
 _COUNTING_GATES = 11
 _EITHER = 2  # In a truth table: a case that cannot occur.
 _DEAD, _ALIVE = "0u", "0xffffffffu"
@@ -24,19 +25,29 @@ _DEAD, _ALIVE = "0u", "0xffffffffu"
 
 class Circuit(NamedTuple):
     bodies: tuple[str, ...]  # One for each phase of the rule.
-    pass_length: int  # How many generations a full pass makes.
+    gates: int  # In the larger of them.
+
+    @property
+    def pass_length(self) -> int:
+        """For the fragment kernel. A long pass saves fetches, but repeats work in the halo."""
+        return 8 if self.gates <= 20 else 4 if self.gates <= 80 else 2
+
+    @property
+    def by_counts(self) -> bool:
+        """Whether it needs only the sums of the rows above and below."""
+        return not any(cell in body for body in self.bodies for cell in _CELLS[:3] + _CELLS[6:])
 
 
 @functools.lru_cache(maxsize=64)
-def compile_rule(rule: Rule) -> Circuit:
-    bodies, gates = zip(*map(_compile_table, phases(rule)), strict=True)
-    # A long pass saves fetches but repeats work in the halo, so costlier circuits get shorter ones.
-    return Circuit(bodies, 8 if max(gates) <= 20 else 4 if max(gates) <= 80 else 2)
+def compile_rule(rule: Rule, by_threes: bool = False) -> Circuit:
+    """`by_threes` is for a card that has gates of three inputs."""
+    bodies, gates = zip(*(_compile_table(table, by_threes) for table in phases(rule)), strict=True)
+    return Circuit(bodies, max(gates))
 
 
-def _compile_table(table: Table) -> tuple[str, int]:
+def _compile_table(table: Table, by_threes: bool) -> tuple[str, int]:
     if np.array_equal(table, LIFE.table):
-        return "return conway(up, row, down);", 15
+        return f"return conway{'ByThrees' * by_threes}(up, row, down);", LIFE_GATES
     if counts := totalistic_counts(table, MOORE):
         truth = np.zeros((2, 16), np.uint8)
         truth[0, counts[0]] = truth[1, counts[1]] = 1

@@ -10,24 +10,45 @@ from glife.core.interrupts import interrupts_held
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule
 from glife.core.topology import Topology
+from glife.engine.gpu.census import Census
+from glife.engine.gpu.compute import ComputeCensus, ComputeStepper, ComputeStore
+from glife.engine.gpu.fragment import FragmentStepper
+from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.pool import STAGED_BLOCKS
-from glife.engine.gpu.stepper import Stepper
-from glife.engine.gpu.store import TileStore
+from glife.engine.gpu.store import Room, TileStore
+from glife.engine.gpu.trial import chosen_kernel
 from glife.engine.protocol import ANSWER_WITHIN
 from glife.gl.device import Device
 
 
 class GpuEngine:
-    """`shared` leaves the device open on `close`, for its other users."""
+    """`shared` leaves the device open on `close`. The `kernel` is by default the device's best."""
 
-    def __init__(self, device: Device, memory: int | None = None, *, shared: bool = False) -> None:
+    def __init__(
+        self,
+        device: Device,
+        memory: int | None = None,
+        *,
+        shared: bool = False,
+        kernel: Kernel | None = None,
+    ) -> None:
         self.gl, self._shared = device, shared
+        self.kernel = kernel or chosen_kernel(device, GpuEngine.on_trial)
+        self.store: TileStore
+        self._stepper: FragmentStepper | ComputeStepper
         with device:
-            self.store = TileStore(device, memory)
-            self._stepper = Stepper(device, self.store)
+            if self.kernel.name == "compute":
+                self.store = ComputeStore(device, memory)
+                self._stepper = ComputeStepper(device, self.store, self.kernel)
+            else:
+                self.store = TileStore(device, Room(device, memory))
+                self._stepper = FragmentStepper(device, self.store)
         self.generation = 0
         self.configure(LIFE, Topology())
-        self._measured: tuple[int, int, Rect | None] = (0, 0, None)
+
+    @staticmethod
+    def on_trial(device: Device, kernel: Kernel) -> "GpuEngine":
+        return GpuEngine(device, shared=True, kernel=kernel)
 
     @property
     def device(self) -> str:
@@ -35,14 +56,19 @@ class GpuEngine:
 
     @property
     def population(self) -> int:
-        return self._measure()[1]
+        return self.store.totals()[0]
 
     @property
     def bounds(self) -> Rect | None:
-        return self._measure()[2]
+        return self.store.totals()[1]
 
     def digest(self) -> int:
-        return self.store.table.digest()
+        return self.store.surveyed().digest()
+
+    def new_census(self) -> Census:
+        if isinstance(self.store, ComputeStore):
+            return ComputeCensus(self.gl, self.store)
+        return Census(self.gl, self.store)
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         for _ in self.reset_steps(cells, rule, topology, generation):
@@ -51,8 +77,8 @@ class GpuEngine:
     def reset_steps(
         self, cells: Blocks, rule: Rule, topology: Topology, generation: int
     ) -> Iterator[float]:
-        self._stepper.drop_unfinished()
         with interrupts_held(), self.gl:
+            self._stepper.drop_unfinished()
             self.store.clear_for(cells)
             self.configure(rule, topology)
             self.generation = generation
@@ -60,10 +86,13 @@ class GpuEngine:
             with interrupts_held(), self.gl:
                 self.store.fill(part)
             yield min(number * STAGED_BLOCKS / len(cells), 1.0)
+        with interrupts_held(), self.gl:
+            self._stepper.settle_in()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        self._stepper.start(rule, topology)
-        self.rule, self.topology = rule, topology
+        with interrupts_held(), self.gl:
+            self._stepper.start(rule, topology)
+            self.rule, self.topology = rule, topology
 
     def prepare(self, generations: int) -> None:
         with self.gl:
@@ -100,19 +129,13 @@ class GpuEngine:
 
     def flip(self, cells: Blocks) -> None:
         if cells:
-            self._stepper.drop_unfinished()
             with interrupts_held(), self.gl:
+                self._stepper.drop_unfinished()
                 self.store.flip(cells)
 
     def close(self) -> None:
         with self.gl:
             self._stepper.release()
-            self.store.pool.release()
+            self.store.release()
         if not self._shared:
             self.gl.close()
-
-    def _measure(self) -> tuple[int, int, Rect | None]:
-        if self._measured[0] != self.store.revision:
-            table = self.store.table
-            self._measured = self.store.revision, int(table.population.sum()), table.bounds()
-        return self._measured

@@ -5,11 +5,11 @@ slot, that is rebuilt before every pass from the board and its images; the pass 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glife.core import grid
 from glife.core.blocks import BLOCK
-from glife.core.grid import Ints, Keys
+from glife.core.grid import Ints, Keys, Mask
+from glife.core.rule import Rule, is_isotropic
 from glife.core.topology import Topology, images
 from glife.engine.gpu.boxes import carried, clipped, covering, has_cells, near_edge, squares
 from glife.engine.gpu.pool import STAGED_BLOCKS, STAGED_PER_ROW, Pool
@@ -17,7 +17,7 @@ from glife.engine.gpu.table import AROUND, TILE, TileTable
 from glife.gl.device import Device
 from glife.gl.surfaces import Surface
 
-_DEPTH = 8  # The most generations in a pass.
+_DEPTH = 8  # The most generations in a pass of the fragment kernel.
 _QUARTERS = np.array([0, 1j, 1, 1 + 1j])
 
 
@@ -32,23 +32,17 @@ class Ghosts:
         situation = table, table.layout, topology, awake.tobytes()
         if situation == self._planned_for:
             return 0
-        rim = np.flatnonzero(near_edge(squares(table.keys[awake], TILE), topology, _DEPTH))
-        around = (table.keys[awake[rim], None] + AROUND).ravel()
-        boxes = squares(around, TILE)
-        haunted = near_edge(boxes, topology, 0)
-        haunted &= has_cells(clipped(boxes, topology.rect.grown(_DEPTH)))
+        rim, around, haunted = haunting(table.keys[awake], topology, _DEPTH)
         keys, stand_in = np.unique(around[haunted], return_inverse=True)
         if len(keys) > len(table.scratch):
             return len(keys) - len(table.scratch)
 
         self._slots = table.scratch[: len(keys)]
         self.neighbours = table.neighbours[awake]
-        tile, direction = np.nonzero(haunted.reshape(-1, 9))
+        tile, direction = np.nonzero(haunted)
         self.neighbours[rim[tile], direction] = self._slots[stand_in]
         if len(keys):
-            self._pieces.write_list(
-                _pieces((2 * keys[:, None] + _QUARTERS).ravel(), table, topology)
-            )
+            self._pieces.write_list(pieces_of(keys, table, topology, _DEPTH))
         self._turns = topology.kind == "sphere"
         self._planned_for = situation
         return 0
@@ -70,10 +64,31 @@ class Ghosts:
         self._pieces.release()
 
 
-def _pieces(blocks: Keys, table: TileTable, topology: Topology) -> NDArray[np.int64]:
-    """The list that ghost.frag reads, to build these blocks."""
+def longest_pass(rule: Rule, topology: Topology, length: int) -> int:
+    """`length`, unless ghosts on this board could not be trusted for so many generations."""
+    if topology.kind == "plane":
+        return length
+    # The images make one ring round the board, so nothing may reach past them.
+    narrow = any(0 < side < length for side in (topology.width, topology.height))
+    # Ghosts evolve as their cells do only if mirroring leaves the rule the same.
+    mirrored = topology.kind != "torus" and not is_isotropic(rule.table)
+    return 1 if narrow or mirrored else length
+
+
+def haunting(keys: Keys, topology: Topology, depth: int) -> tuple[Ints, Keys, Mask]:
+    """Which of these tiles are at the rim, the nine round each, and which of those have ghosts."""
+    rim = np.flatnonzero(near_edge(squares(keys, TILE), topology, depth))
+    around = keys[rim, None] + AROUND
+    boxes = squares(around.ravel(), TILE)
+    haunted = near_edge(boxes, topology, 0) & has_cells(clipped(boxes, topology.rect.grown(depth)))
+    return rim, around, haunted.reshape(-1, 9)
+
+
+def pieces_of(stand_ins: Keys, table: TileTable, topology: Topology, depth: int) -> Ints:
+    """The list that pieces.glsl reads, to build the four blocks of each of these tiles."""
+    blocks = (2 * stand_ins[:, None] + _QUARTERS).ravel()
     whole = squares(blocks, BLOCK)
-    needed = clipped(whole, topology.rect.grown(_DEPTH))
+    needed = clipped(whole, topology.rect.grown(depth))
     wanted = np.flatnonzero(has_cells(needed))
     found = []
     for image in images(topology):

@@ -1,5 +1,7 @@
 """The pool and its table, kept in step: growing, shrinking, and reading and writing cells."""
 
+import sys
+
 import numpy as np
 
 from glife.core import grid
@@ -21,17 +23,18 @@ from glife.gl.device import Device
 
 # Both textures, and the counts for drawing from afar.
 TILE_BYTES = 2 * TILE * TILE // 8 + 256
+GROWTH = "the growing pattern"
 _DOUBLING_BELOW = 2**16  # Slots. Past this, doubling would take too much that is never used.
 
 
 class Room:
-    """How many tiles the budget and the device allow."""
+    """How many tiles the budget and the device allow. `most` is any limit of the kernel's own."""
 
-    def __init__(self, device: Device, memory: int | None) -> None:
+    def __init__(self, device: Device, memory: int | None, most: int | None = None) -> None:
         self.budget = memory or (device.memory // 2 if device.memory else DEFAULT_MEMORY)
         self._device = device.name
         with device:
-            self._largest = largest_pool(device)
+            self._largest = min(largest_pool(device), most or sys.maxsize)
         self.tiles = min(self.budget // TILE_BYTES, self._largest)
 
     def require(self, tiles: int, what: str) -> None:
@@ -49,17 +52,33 @@ class Room:
 
 
 class TileStore:
-    def __init__(self, device: Device, memory: int | None) -> None:
-        self.room = Room(device, memory)
+    """`table` always knows where each tile is. For what is in them, ask `surveyed`."""
+
+    def __init__(self, device: Device, room: Room, *, linked: bool = True) -> None:
+        self.room = room
         self.pool = Pool(device)
-        self.table = TileTable(self.pool.capacity)
+        self.table = TileTable(self.pool.capacity, linked=linked)
         self.revision = 0  # Counts changes to the cells.
+        self._totals: tuple[int, int, Rect | None] = (0, 0, None)
+
+    def surveyed(self) -> TileTable:
+        return self.table
+
+    def totals(self) -> tuple[int, Rect | None]:
+        """The population and the bounds."""
+        if self._totals[0] != self.revision:
+            table = self.surveyed()
+            self._totals = self.revision, int(table.population.sum()), table.bounds()
+        return self._totals[1:]
+
+    def has_room(self, more: int) -> bool:
+        return self.table.used + more <= min(self.table.capacity, self.room.tiles)
 
     def make_room(self, more: int, what: str) -> bool:
         """See that `more` slots are free. True if that freed or moved any tile."""
-        if self.table.used + more <= min(self.table.capacity, self.room.tiles):
+        if self.has_room(more):
             return False
-        self.table.remove(self.table.idle())
+        self.table.remove(self.surveyed().idle())
         needed = self.table.used + more
         self.room.require(needed, what)
         if needed + needed // 8 > self.table.capacity < self.room.tiles:
@@ -68,10 +87,13 @@ class TileStore:
 
     def tidy(self) -> None:
         """Free the empty tiles once there are many, and shrink a pool that is mostly unused."""
-        idle = self.table.idle()
+        idle = self.surveyed().idle()
         if len(idle) > 64 + len(self.table.slots) // 4:
             self.table.remove(idle)
         self._shrink()
+
+    def release(self) -> None:
+        self.pool.release()
 
     def _shrink(self) -> None:
         if self.table.capacity > max(COLUMNS, 8 * self.table.used):
@@ -85,7 +107,7 @@ class TileStore:
         if needed > self.table.capacity:
             self._resize(needed)  # With the old cells, so that a failure leaves them.
         self.pool.clear()
-        self.table = TileTable(self.pool.capacity)
+        self.table = TileTable(self.pool.capacity, linked=self.table.linked)
         self.table.add(keys)
         self.revision += 1
         self._shrink()
@@ -96,10 +118,10 @@ class TileStore:
 
     def flip(self, cells: Blocks) -> None:
         keys, tile, place = tiles_of_blocks(cells.keys)
-        if self.make_room(int((self.table.find(keys) == 0).sum()), "this edit"):
+        if self.make_room(len(self.surveyed().missing(keys)), "this edit"):
             # Some of the empty tiles that it meant to use may have gone.
-            self.make_room(int((self.table.find(keys) == 0).sum()), "this edit")
-        self.table.add(keys[self.table.find(keys) == 0])
+            self.make_room(len(self.table.missing(keys)), "this edit")
+        self.table.add(self.table.missing(keys))
         slots = self.table.find(keys)
         rows = self.pool.download(4 * slots[tile] + place)
         rows ^= cells.rows
@@ -107,7 +129,7 @@ class TileStore:
         self.table.restless[slots] = WHOLE_BOX
 
     def read(self, rect: Rect | None) -> Blocks:
-        table = self.table
+        table = self.surveyed()
         slots = table.slots if rect is None else table.within(tiles_over(rect))
         slots = slots[table.population[slots] > 0]
         left, top, right, bottom = (table.live[slots] >> 6).T  # In blocks: 0 or 1.
@@ -131,7 +153,7 @@ class TileStore:
         self.pool.upload(4 * slots[tile] + place, rows)
         self.revision += 1
         summaries = self.pool.survey(slots, self.pool.front, self.pool.back)
-        self.table.record(slots, summaries, self.revision)
+        self.surveyed().record(slots, summaries, self.revision)
 
     def _resize(self, needed: int) -> None:
         spare = min(needed, _DOUBLING_BELOW // 2) if needed < _DOUBLING_BELOW else needed // 8
@@ -141,4 +163,4 @@ class TileStore:
             if needed <= self.table.capacity:
                 return  # The textures that it has will do.
             self.pool.repack(needed, self.table.slots)
-        self.table = self.table.repacked(self.pool.capacity)
+        self.table = self.surveyed().repacked(self.pool.capacity)

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import grid
+from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
+from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, spanning
 
 TILE = 128
@@ -23,7 +25,7 @@ NO_CELL = 255
 NO_BOX = (NO_CELL, NO_CELL, 0, 0)
 WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)
 
-# What survey.frag says of a tile.
+# What summary.glsl says of a tile.
 SUMMARY = np.dtype([("population", "u4"), ("live", "u1", 4), ("changed", "u1", 4), ("hash", "u4")])
 
 
@@ -33,6 +35,12 @@ def tiles_over(rect: Rect) -> Rect:
     return spanning(*(value >> TILE_SHIFT for value in corners))
 
 
+def require_in_range(keys: Keys) -> None:
+    coordinates, limit = keys.view(np.float64), MAX_COORDINATE // TILE
+    if len(keys) and (coordinates.min() < -limit or coordinates.max() >= limit):
+        raise CapacityError("the pattern has reached the limit of 2^40 cells from the origin")
+
+
 def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
     """The distinct tiles; then for each block its tile's index, and its place in that tile."""
     columns, rows = grid.split_keys(block_keys)
@@ -40,16 +48,17 @@ def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
 
 
 class TileTable:
-    def __init__(self, capacity: int) -> None:
+    """Only a `linked` table keeps `neighbours`. The compute kernel finds its own."""
+
+    def __init__(self, capacity: int, *, linked: bool) -> None:
+        self.linked = linked
         self.keys = np.zeros(capacity, np.complex128)
-        self.neighbours = np.zeros((capacity, 9), np.int32)
+        self.neighbours = np.zeros((capacity if linked else 0, 9), np.int32)
         self.population = np.zeros(capacity, np.uint32)
         self.hash = np.zeros(capacity, np.uint32)
         self.live = np.full((capacity, 4), NO_BOX, np.uint8)
         self.restless = np.full((capacity, 4), NO_BOX, np.uint8)
-        self.unsynced = np.zeros(
-            capacity, bool
-        )  # The two textures may differ, so it must be drawn.
+        self.unsynced = np.zeros(capacity, bool)  # The two textures may differ, so draw it.
         self.changed_at = np.zeros(capacity, np.int64)  # The revision that last altered its cells.
         self.taken = np.zeros(capacity, bool)
         self.taken[0] = True
@@ -71,6 +80,9 @@ class TileTable:
         places, found = grid.find(self.sorted_keys, keys)
         return np.where(found, self.slots[places], 0) if len(self.slots) else places
 
+    def missing(self, keys: Keys) -> Keys:
+        return keys[~grid.find(self.sorted_keys, keys)[1]]
+
     def within(self, tiles: Rect) -> Ints:
         """The slots of the tiles in a rectangle of tile coordinates, in key order."""
         corners = tiles.x, tiles.y, tiles.right - 1, tiles.bottom - 1
@@ -83,8 +95,9 @@ class TileTable:
         places = np.searchsorted(self.sorted_keys, keys)
         self.sorted_keys = np.insert(self.sorted_keys, places, keys)
         self.slots = np.insert(self.slots, places, slots)
-        self.neighbours[slots] = self.find(AROUND[:, None] + keys).T
-        self._tell_neighbours(slots, slots[:, None])
+        if self.linked:
+            self.neighbours[slots] = self.find(AROUND[:, None] + keys).T
+            self._tell_neighbours(slots, slots[:, None])
 
     def add_scratch(self, count: int) -> None:
         self.scratch = np.concatenate([self.scratch, self._take(count)])
@@ -96,17 +109,20 @@ class TileTable:
 
     def remove(self, slots: Ints) -> None:
         self.taken[slots] = False
-        self._tell_neighbours(slots, 0)
+        self.layout += 1
+        if self.linked:
+            self._tell_neighbours(slots, 0)
         kept = self.taken[self.slots]
         self.sorted_keys, self.slots = self.sorted_keys[kept], self.slots[kept]
 
     def repacked(self, capacity: int) -> "TileTable":
         """The same tiles in the first slots of a new table, in key order, without scratch."""
-        table = TileTable(capacity)
+        table = TileTable(capacity, linked=self.linked)
         table.sorted_keys, table.slots = self.sorted_keys, table._take(len(self.slots))
-        renumbered = np.zeros(self.capacity, np.int32)
-        renumbered[self.slots] = table.slots
-        table.neighbours[table.slots] = renumbered[self.neighbours[self.slots]]
+        if self.linked:
+            renumbered = np.zeros(self.capacity, np.int32)
+            renumbered[self.slots] = table.slots
+            table.neighbours[table.slots] = renumbered[self.neighbours[self.slots]]
         for name in ("keys", "population", "hash", "live", "restless", "changed_at"):
             getattr(table, name)[table.slots] = getattr(self, name)[self.slots]
         return table
@@ -150,4 +166,3 @@ class TileTable:
     def _tell_neighbours(self, slots: Ints, value: Ints | int) -> None:
         self.neighbours[self.neighbours[slots], np.arange(8, -1, -1)] = value
         self.neighbours[0] = 0
-        self.layout += 1

@@ -1,4 +1,4 @@
-"""Running passes. A batch is some passes of one length, and then one survey that is read back.
+"""Running the fragment kernel. A batch is some passes of one length, and then one survey.
 
 A batch of several passes is short and runs whole. Where a single pass takes longer than the
 caller can wait, it runs in slices over several calls; the front texture and the table stay as they
@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
-from glife.core.rule import Rule, is_isotropic
+from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.engine.gpu.boxes import squares
 from glife.engine.gpu.circuit import compile_rule
-from glife.engine.gpu.ghosts import Ghosts
-from glife.engine.gpu.speed_limit import obeys_speed_limit
-from glife.engine.gpu.store import TileStore
+from glife.engine.gpu.fragment.speed_limit import obeys_speed_limit
+from glife.engine.gpu.fragment.waking import Awake, wake
+from glife.engine.gpu.ghosts import Ghosts, longest_pass
+from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import NO_CELL, SUMMARY, TILE
-from glife.engine.gpu.waking import GROWTH, Awake, wake
 from glife.gl.device import Device
 from glife.gl.shader import Shader
 
@@ -47,7 +47,7 @@ class _Pace:
             self.seconds[length] = max(time.perf_counter() - started, 1e-6) / tiles
 
 
-class Stepper:
+class FragmentStepper:
     def __init__(self, device: Device, store: TileStore) -> None:
         self._device, self._store = device, store
         self._ghosts = Ghosts(device)
@@ -63,16 +63,14 @@ class Stepper:
         self._reach = _REACH_SOFTWARE if self._device.software else _REACH_GPU
         self._joined = topology.kind != "plane"
         self._limited = obeys_speed_limit(rule) and not self._joined
-        self._full_length = self._circuit.pass_length
-        if self._joined:
-            # The images make one ring round the board, so nothing may reach past them.
+        self._full_length = longest_pass(rule, topology, self._circuit.pass_length)
+        if self._joined:  # Nothing may reach past the one ring of images round the board.
             self._reach = min(
                 side for side in (self._reach, topology.width, topology.height) if side
             )
-            # Ghosts evolve as their cells do only if mirroring leaves the rule the same.
-            mirrored = topology.kind != "torus" and not is_isotropic(rule.table)
-            if mirrored or self._reach < self._full_length:
-                self._full_length = 1
+
+    def settle_in(self) -> None:
+        """Each batch makes its own plan, so new cells need nothing."""
 
     def drop_unfinished(self) -> None:
         self._sliced = None

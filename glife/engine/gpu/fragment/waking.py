@@ -9,16 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.core import grid
-from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
-from glife.core.limits import MAX_COORDINATE
-from glife.core.topology import Topology, images
-from glife.engine.gpu.boxes import carried, clipped, covering, near_edge
-from glife.engine.gpu.speed_limit import earliest_life
-from glife.engine.gpu.store import TileStore
-from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TILE_SHIFT, TileTable, tiles_over
-
-GROWTH = "the growing pattern"
+from glife.core.topology import Topology
+from glife.engine.gpu.boxes import across_joins, near_edge
+from glife.engine.gpu.fragment.speed_limit import earliest_life
+from glife.engine.gpu.store import GROWTH, TileStore
+from glife.engine.gpu.table import (
+    AROUND,
+    NO_CELL,
+    TILE,
+    TileTable,
+    require_in_range,
+    tiles_over,
+)
 
 _LIMIT_PAYS_FROM = 16  # Generations in a batch.
 
@@ -48,7 +51,7 @@ def wake(store: TileStore, topology: Topology, length: int, passes: int, limited
         if not len(missing):
             break
         new = np.unique(keys[missing])
-        _require_in_range(new)
+        require_in_range(new)
         if not store.make_room(len(new), GROWTH):
             table.add(new)
             slots[missing] = table.find(keys[missing])
@@ -90,18 +93,9 @@ def _reached(
 
     changes = table.boxes(restless, table.restless)
     changes = changes[:, near_edge(changes, topology, reach)]
-    changes += reach * np.array([[-1], [-1], [1], [1]])
-    beyond = np.concatenate([carried(changes, image) for image in images(topology)[1:]], axis=1)
-    _, columns, rows = covering(clipped(beyond, topology.rect), TILE_SHIFT)
-    joined = grid.make_keys(columns, rows)
+    _, joined = across_joins(changes, topology, reach)
     return (
         np.concatenate([keys, joined]),
         np.concatenate([slots, table.find(joined)]),
         np.concatenate([distances, np.ones(len(joined), np.int64)]),
     )
-
-
-def _require_in_range(keys: Keys) -> None:
-    coordinates, limit = keys.view(np.float64), MAX_COORDINATE // TILE
-    if coordinates.min() < -limit or coordinates.max() >= limit:
-        raise CapacityError("the pattern has reached the limit of 2^40 cells from the origin")

@@ -1,0 +1,77 @@
+"""Joined edges for the compute kernel: stand-ins round the whole rim, and waking across it.
+
+The plan holds until tiles come or go, whichever of them are awake.
+"""
+
+import numpy as np
+
+from glife.core import grid
+from glife.core.grid import Keys
+from glife.core.topology import Topology
+from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
+from glife.engine.gpu.ghosts import haunting, pieces_of
+from glife.engine.gpu.table import TILE, TileTable
+from glife.gl.compute import LANES, ComputeShader
+from glife.gl.device import Device
+from glife.gl.surfaces import Layers, Surface
+
+FULL_PASS = 16  # Generations, and so how many cells deep the ghosts are.
+
+
+def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
+    """The tiles with ghosts in them that these tiles read."""
+    if topology.kind == "plane":
+        return keys[:0]
+    _, around, haunted = haunting(keys, topology, FULL_PASS)
+    return grid.distinct(around[haunted])
+
+
+def joined_to(keys: Keys, topology: Topology) -> tuple[Keys, Keys]:
+    """Pairs of tiles: one of these, and one that a pass could reach from it across a join."""
+    if topology.kind == "plane":
+        return keys[:0], keys[:0]
+    rim = keys[near_edge(squares(keys, TILE), topology, FULL_PASS)]
+    owners, reached = across_joins(clipped(squares(rim, TILE), topology.rect), topology, FULL_PASS)
+    return rim[owners], reached
+
+
+class Joins:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._pieces, self._pairs = Surface(device, 4, "i4"), Surface(device, 2, "i4")
+        self._uniforms: dict[str, object] = {}
+        self._groups, self._turns = 0, False
+
+    def plan(self, table: TileTable, topology: Topology, stand_ins: Keys) -> None:
+        """The stand-ins take the first of the table's scratch slots."""
+        self._groups, self._turns = 0, topology.kind == "sphere"
+        if not len(stand_ins):
+            return
+        pairs = np.column_stack([*map(table.find, joined_to(table.sorted_keys, topology))])
+        self._pieces.write_list(pieces_of(stand_ins, table, topology, FULL_PASS))
+        self._pairs.write_list(pairs)
+        self._groups = max(len(stand_ins), -(-len(pairs) // LANES))
+        self._uniforms = {
+            "tileCount": len(table.slots),
+            "standInCount": len(stand_ins),
+            "pairCount": len(pairs),
+        }
+
+    def before_pass(self, number: int, front: Layers) -> None:
+        if self._groups:
+            front.texture.bind_to_image(0, read=False)
+            self.shader().run(
+                self._groups,
+                pool=front.texture,
+                pieces=self._pieces.texture,
+                pairs=self._pairs.texture,
+                **self._uniforms,
+                **{"pass": number},
+            )
+
+    def shader(self) -> ComputeShader:
+        return self._device.compute_shader("joins", TURNS=int(self._turns))
+
+    def release(self) -> None:
+        self._pieces.release()
+        self._pairs.release()

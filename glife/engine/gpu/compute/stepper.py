@@ -1,0 +1,263 @@
+"""Queueing batches for the compute kernel.
+
+A batch is a kernel that wakes the first pass's jobs, some passes that each list the jobs of the
+next, and a survey whose report is read back. The GPU ends a batch early when a change faces a
+missing tile, or when the next pass would overspend its allowance of jobs. If even the first would,
+that pass runs in slices over several calls, and can be dropped at any point.
+"""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from glife.core.errors import CapacityError
+from glife.core.rule import Rule
+from glife.core.topology import Topology
+from glife.engine.gpu.circuit import LIFE_GATES, compile_rule
+from glife.engine.gpu.compute.joins import FULL_PASS, Joins, stand_ins_for
+from glife.engine.gpu.compute.ledger import FIRST_PASS, MOST_PASSES, PASS_BYTES, Ledger, Report
+from glife.engine.gpu.compute.margin import MARGIN, widen
+from glife.engine.gpu.compute.store import ComputeStore
+from glife.engine.gpu.ghosts import longest_pass
+from glife.engine.gpu.kernels import Kernel
+from glife.engine.gpu.store import GROWTH
+from glife.engine.gpu.table import TILE
+from glife.gl import compute
+from glife.gl.compute import ComputeShader
+from glife.gl.device import Device
+
+_JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
+_JOB_ROWS = 2 * (TILE + FULL_PASS)
+_SMALLEST_SLICE = 64  # Jobs. Fewer would measure the dispatch, not the jobs.
+_NO_LIMIT = 2**31 - 1
+_SHORT_REQUEST = 128  # Generations.
+
+
+@dataclass
+class _Slices:
+    length: int
+    jobs: int
+    done: int = 0
+
+
+class ComputeStepper:
+    def __init__(self, device: Device, store: ComputeStore, kernel: Kernel) -> None:
+        self._device, self._store, self._kernel = device, store, kernel
+        self._joins = Joins(device)
+        self._linked: tuple[object, ...] = ()
+        self._slices: _Slices | None = None
+        self._most_occupied = 0
+
+    def start(self, rule: Rule, topology: Topology) -> None:
+        self.drop_unfinished()
+        self._topology, self._circuit = topology, compile_rule(rule, self._kernel.by_threes)
+        self._full_length = max(longest_pass(rule, topology, n) for n in (FULL_PASS, FULL_PASS // 2))
+        self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
+        self._last: tuple[object, Report] | None = None  # With the state that it describes.
+        self._job_seconds: dict[int, float] = {}  # As last measured, for each length of pass.
+
+    def settle_in(self) -> None:
+        """Link new cells now, so that the first step does not stall. It reports a lack of room."""
+        with contextlib.suppress(CapacityError):
+            self._link()
+
+    def drop_unfinished(self) -> None:
+        slices, self._slices = self._slices, None
+        if slices and slices.done:
+            with self._store.ledger() as ledger:
+                ledger.batch.clear(FIRST_PASS)
+                self._survey(ledger, abandoned=True)
+
+    def prepare(self, generation: int, generations: int) -> None:
+        """Drivers finish compiling at the first dispatch, so run no passes and an empty slice."""
+        if generations and not self._slices:
+            self._link()
+            with self._store.ledger() as ledger:
+                self._run_batch(ledger, generation, 1, 0, 0, everything=False)
+                self._joins.before_pass(0, self._store.pool.front)
+                self._run_slice(generation, 1, (1, 1))
+            self._last = None
+
+    def work(self, generation: int, most: int, seconds: float) -> int:
+        """Run a batch or a slice, of about `seconds` at most. Returns the generations finished."""
+        if self._slices and self._slices.length <= most:
+            return self._continue(self._slices, generation, seconds)
+        self.drop_unfinished()
+        length = self._length(most)
+        # An odd pass under a rule with two phases lets nothing sleep, so its phase is no matter.
+        kind = length, 0 if length % 2 else generation % len(self._circuit.bodies)
+        known = self._last[1] if self._last and self._last[0] == self._state else None
+        allowance = self._jobs_in(seconds, length)
+        passes = min(most // length, MOST_PASSES)
+        if known:
+            if len(known.frontier):
+                widen(self._store, self._topology, known.frontier)
+            else:
+                self._tidy(known)
+            if kind == self._kind:
+                if not known.restless:
+                    return most - most % length  # Everything sleeps, and will for ever.
+                passes = min(passes, max(1, allowance // max(known.next_jobs, 1)))
+
+        self._link()
+        started = time.perf_counter()
+        with self._store.ledger() as ledger:
+            report = self._run_batch(
+                ledger, generation, length, passes, allowance, everything=kind != self._kind
+            )
+        self._kind = kind
+        self._note_pace(length, report.jobs, started)
+        if not report.passes and not len(report.frontier):
+            self._slices = _Slices(length, report.next_jobs)
+        return length * report.passes
+
+    def release(self) -> None:
+        self._joins.release()
+
+    @property
+    def _state(self) -> tuple[object, ...]:
+        return self._store.table, self._store.table.layout, self._store.revision
+
+    def _length(self, most: int) -> int:
+        """A change of length wakes everything, so short requests keep to half passes if they can."""
+        half = FULL_PASS // 2
+        if most <= _SHORT_REQUEST and most % half == 0 and (most % FULL_PASS or self._kind[0] == half):
+            return min(half, self._full_length)
+        return min(most, self._full_length)
+
+    def _jobs_in(self, seconds: float, length: int) -> int:
+        expected = _JOB_UPDATES / self._kernel.rate * max(1, self._circuit.gates / LIFE_GATES)
+        jobs = int(min(seconds / self._job_seconds.get(length, expected), _NO_LIMIT))
+        return max(_SMALLEST_SLICE, jobs)
+
+    def _note_pace(self, length: int, jobs: int, started: float) -> None:
+        if jobs >= _SMALLEST_SLICE:
+            self._job_seconds[length] = (time.perf_counter() - started) / jobs
+
+    def _tidy(self, report: Report) -> None:
+        """Margins are freed when room is short, and here once most of the pattern has died."""
+        self._most_occupied = max(self._most_occupied, report.occupied)
+        if 8 * report.occupied < self._most_occupied:
+            self._most_occupied = report.occupied
+            self._store.tidy()
+
+    def _link(self) -> None:
+        """Tell the GPU which tiles make each job, if they have changed."""
+        store, topology = self._store, self._topology
+        if self._linked == (store.table, store.table.layout, topology):
+            return
+        while True:
+            stand_ins = stand_ins_for(store.table.sorted_keys, topology)
+            lacking = len(stand_ins) - len(store.table.scratch)
+            if lacking <= 0 or not store.make_room(lacking, GROWTH):
+                break
+        table = store.table
+        if lacking > 0:
+            table.add_scratch(lacking)
+        self._joins.plan(table, topology, stand_ins)
+        with store.ledger() as ledger:
+            ledger.write_entries(stand_ins, table.scratch[: len(stand_ins)], len(table.slots))
+            self._device.compute_shader("link").run_for_each(
+                len(table.slots) + len(stand_ins),
+                tileCount=len(table.slots),
+                standInCount=len(stand_ins),
+                **_board(topology),
+            )
+        self._linked = table, table.layout, topology
+
+    def _run_batch(
+        self,
+        ledger: Ledger,
+        generation: int,
+        length: int,
+        passes: int,
+        allowance: int,
+        *,
+        everything: bool,
+    ) -> Report:
+        device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
+        ledger.begin_batch()
+        device.compute_shader("wake").run_for_each(tiles, tileCount=tiles, everything=everything)
+        step = self._step_shader(generation, length, allowance, (0, _NO_LIMIT)).program
+        pass_number, batch, barrier = step["pass"], ledger.batch.buffer, device.context.memory_barrier
+        front, back = pool.front, pool.back
+        for number in range(passes):
+            self._joins.before_pass(number, front)
+            front.texture.use(0)
+            back.texture.bind_to_image(0, read=False)
+            pass_number.value = number
+            step.run_indirect(batch, FIRST_PASS + PASS_BYTES * number)
+            barrier(compute.BETWEEN_PASSES)
+            front, back = back, front
+        return self._survey(ledger)
+
+    def _continue(self, slices: _Slices, generation: int, seconds: float) -> int:
+        started = time.perf_counter()
+        jobs = min(self._jobs_in(seconds, slices.length), slices.jobs - slices.done)
+        with self._store.ledger() as ledger:
+            self._run_slice(generation, slices.length, (slices.done, slices.done + jobs))
+            self._note_pace(slices.length, jobs, started)
+            slices.done += jobs
+            if slices.done < slices.jobs:
+                return 0
+            self._slices = None
+            ledger.clear_totals()
+            return slices.length * self._survey(ledger).passes
+
+    def _run_slice(self, generation: int, length: int, part: tuple[int, int]) -> None:
+        pool, step = self._store.pool, self._step_shader(generation, length, _NO_LIMIT, part)
+        pool.back.texture.bind_to_image(0, read=False)
+        step.run(part[1] - part[0], front=pool.front.texture, **{"pass": 0})
+        self._device.context.finish()
+
+    def _survey(self, ledger: Ledger, *, abandoned: bool = False) -> Report:
+        device, store, tiles = self._device, self._store, len(self._store.table.slots)
+        device.compute_shader("survey").run_for_each(
+            tiles,
+            tileCount=tiles,
+            afterEven=store.pool.front.texture,
+            afterOdd=store.pool.back.texture,
+            revision=(store.revision + 1) % 2**32,
+            abandoned=abandoned,
+        )
+        device.compute_shader("report", MARGIN=MARGIN).run_for_each(
+            tiles, tileCount=tiles, joined=self._topology.kind != "plane", **_board(self._topology)
+        )
+        report = ledger.report()
+        if report.passes % 2:
+            store.pool.swap()
+        store.note_survey(report)
+        self._last = None if abandoned else (self._state, report)
+        return report
+
+    def _step_shader(
+        self, generation: int, length: int, allowance: int, part: tuple[int, int]
+    ) -> ComputeShader:
+        bodies, rows, topology = self._circuit.bodies, self._kernel.rows, self._topology
+        shader = self._device.compute_shader(
+            "step",
+            ROWS=rows,
+            LANES=_JOB_ROWS // rows,
+            EACH_ROW=" ".join(f"DO({row})" for row in range(rows)),
+            DEAD_EDGES=int(topology.bounded and topology.kind == "plane"),
+            ALTERNATING=len(bodies) - 1,
+            EVEN_RULE=bodies[0],
+            ODD_RULE=bodies[-1],
+            **dict(self._kernel.extra),
+        )
+        shader.bind(
+            groupsInRow=compute.GROUPS_IN_ROW,
+            generations=length,
+            firstPhase=generation % 2,
+            allowance=allowance,
+            slice=part,
+        )
+        return shader
+
+
+def _board(topology: Topology) -> dict[str, Any]:
+    """The uniforms of finding.glsl."""
+    board, across, down = topology.rect, int(topology.width > 0), int(topology.height > 0)
+    cells = board.x * across, board.y * down, board.right * across, board.bottom * down
+    return {"boardCells": cells, "bounded": (across, down)}

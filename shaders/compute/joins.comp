@@ -1,0 +1,40 @@
+#version 430 core
+// Before each pass on a board with joined edges: rebuilds the stand-ins, a group for each, and
+// wakes the tiles across the join from those that changed.
+layout(local_size_x = 64) in;
+#include "pool.glsl"
+#include "list.glsl"
+#include "pieces.glsl"
+#include "compute/ledger.glsl"
+#include "compute/waking.glsl"
+
+// The same texture as `pool`. No stand-in is a piece of another, so no texel is read and written.
+layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray standIns;
+uniform isampler2D pairs;  // A tile, and one that sees it across a join.
+uniform int standInCount, pairCount, pass;
+
+void build(int standIn, int place, int band) {
+    ivec2 range = listItem(pieces, 4 * standIn + place).xy;
+    uvec4 left = uvec4(0u), right = uvec4(0u);
+    for (int index = range.x; index < range.y; index++) {
+        ivec4 piece = listItem(pieces, index);
+        uvec4 upper = uvec4(pieceRow(piece, 4 * band), pieceRow(piece, 4 * band + 1));
+        uvec4 lower = uvec4(pieceRow(piece, 4 * band + 2), pieceRow(piece, 4 * band + 3));
+        left |= uvec4(upper.xz, lower.xz);
+        right |= uvec4(upper.yw, lower.yw);
+    }
+    ivec2 pixel = slotCorner(entries[tileCount + standIn].slot) + ivec2(band >> 2, place);
+    imageStore(standIns, ivec3(pixel, band & 3), left);
+    imageStore(standIns, ivec3(pixel, 4 + (band & 3)), right);
+}
+
+void main() {
+    if (passes[pass].groupsDeep == 0u) return;  // The batch has ended.
+    int lane = int(gl_LocalInvocationIndex);
+    if (groupIndex() < standInCount) build(groupIndex(), lane >> 4, lane & 15);
+    if (ITEM < pairCount) {
+        ivec2 pair = listItem(pairs, ITEM).xy;
+        bool changed = (marks[pair.x].sides & CHANGED) != 0u;
+        if (changed) wake(pair.y == MISSING ? MISSING : jobOf[pair.y], pass);
+    }
+}

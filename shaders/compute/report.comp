@@ -1,0 +1,51 @@
+#version 430 core
+// After the survey: finishes the bounds and, if a missing tile blocked the batch, lists the
+// frontier. That is every restless tile that lacks some of its margin, or may lack it across a join.
+layout(local_size_x = 64) in;
+#include "compute/ledger.glsl"
+#include "compute/finding.glsl"
+#include "compute/bounds.glsl"
+
+#define MARGIN 4  // Tiles. At most 6, for boardFrom.
+
+uniform bool joined;
+
+shared uint farthest[4];
+
+bool atFrontier(Entry entry) {
+    ivec4 board = boardFrom(entry.column, entry.row);
+    if (joined && (max(board.x, board.y) > -16 || min(board.z, board.w) < 128 + 16)) return true;
+    ivec2 from = max(board.xy >> 7, -MARGIN), to = min((board.zw - 1) >> 7, MARGIN);
+    for (int down = from.y; down <= to.y; down++) {
+        // Tiles are in order, so a row is whole if its last is as far from its first as it should be.
+        Far row = moved(entry.row, down);
+        int last = rankOf(moved(entry.column, from.x), row, 0, tileCount) + to.x - from.x;
+        if (last >= tileCount) return true;
+        if (entries[last].row != row || entries[last].column != moved(entry.column, to.x)) return true;
+    }
+    return false;
+}
+
+void report(Entry entry) {
+    Summary summary = summaries[entry.slot];
+    if (summary.population != 0u) {
+        uvec4 coarse = coarseSides(entry), fine = fineSides(entry, summary.live);
+        for (int side = 0; side < 4; side++) {
+            if (coarse[side] == coarseBounds[side]) atomicMax(farthest[side], fine[side]);
+        }
+    }
+    if (passes[passesDone].blocked != 0u && summary.restless != NO_BOX && atFrontier(entry)) {
+        frontier[atomicAdd(frontierTiles, 1u)] = uvec2(entry.slot, summary.restless);
+    }
+}
+
+void main() {
+    uint lane = gl_LocalInvocationIndex;
+    if (lane < 4u) farthest[lane] = 0u;
+    memoryBarrierShared();
+    barrier();
+    if (ITEM < tileCount) report(entries[ITEM]);
+    memoryBarrierShared();
+    barrier();
+    if (lane < 4u) atomicMax(fineBounds[lane], farthest[lane]);
+}

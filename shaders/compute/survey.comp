@@ -1,0 +1,55 @@
+#version 430 core
+// Ends a batch: a lane for each tile sums it up if it changed, and adds it to the totals.
+layout(local_size_x = 64) in;
+#include "pool.glsl"
+#include "summary.glsl"
+#include "compute/ledger.glsl"
+#include "compute/bounds.glsl"
+
+uniform usampler2DArray afterEven, afterOdd;  // Which holds the cells depends on the passes done.
+uniform uint revision;
+uniform bool abandoned;  // A pass was dropped part way, so the back texture has cells to put right.
+
+shared uint population, occupied, restless, farthest[4];
+
+void survey(Entry entry) {
+    uint sides = marks[entry.slot].sides;
+    Summary summary = summaries[entry.slot];
+    if (abandoned) {
+        sides = sidesOf(summary.restless) | ((sides & UNSURVEYED) != 0u ? CHANGED : 0u);
+    } else if ((sides & UNSURVEYED) != 0u) {
+        ivec2 corner = slotCorner(entry.slot);
+        uvec4 found;
+        if ((passesDone & 1u) == 0u) found = summarise(afterEven, afterEven, corner);
+        else found = summarise(afterOdd, afterOdd, corner);
+        summary = Summary(found.x, found.y, NO_BOX, found.w, revision);
+    }
+    summary.restless = boxOf(sides);
+    summaries[entry.slot] = summary;
+
+    if ((sides & CHANGED) != 0u) atomicAdd(restless, 1u);
+    if (summary.population == 0u) return;
+    atomicAdd(population, summary.population);
+    atomicAdd(occupied, 1u);
+    uvec4 coarse = coarseSides(entry);
+    for (int side = 0; side < 4; side++) atomicMax(farthest[side], coarse[side]);
+}
+
+void main() {
+    bool first = gl_LocalInvocationIndex == 0u;
+    if (first) {
+        population = occupied = restless = 0u;
+        for (int side = 0; side < 4; side++) farthest[side] = 0u;
+    }
+    memoryBarrierShared();
+    barrier();
+    if (ITEM < tileCount) survey(entries[ITEM]);
+    memoryBarrierShared();
+    barrier();
+    if (first) {
+        if (atomicAdd(populationLow, population) > ~population) atomicAdd(populationHigh, 1u);
+        atomicAdd(occupiedTiles, occupied);
+        atomicAdd(restlessTiles, restless);
+        for (int side = 0; side < 4; side++) atomicMax(coarseBounds[side], farthest[side]);
+    }
+}

@@ -1,0 +1,28 @@
+#version 430 core
+// Starts a batch: a lane for each job lists those that its restless tiles face, for the first pass.
+layout(local_size_x = 64) in;
+#include "compute/ledger.glsl"
+#include "compute/waking.glsl"
+
+uniform bool everything;  // What was still may not be, under a pass of another kind.
+
+void main() {
+    int rank = ITEM;
+    if (rank == 0) open(0, 0u);
+    if (rank >= tileCount) return;
+    int job = entries[rank].slot;
+    if (jobOf[job] != job) return;
+
+    uint allSides = 0u;
+    for (int tile = 0; tile < 4; tile++) {
+        int slot = jobs[job].own[tile];
+        if (slot == MISSING) continue;
+        uint sides = sidesOf(summaries[slot].restless);
+        if (everything) sides |= sidesOf(summaries[slot].live);
+        marks[slot].sides = sides;
+        allSides |= sides << (8 * tile);
+    }
+    for (int place = 0; place < 16 && allSides != 0u; place++) {
+        if (faces(allSides, place)) wake(jobAt(job, place), 0);
+    }
+}

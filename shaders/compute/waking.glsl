@@ -1,0 +1,40 @@
+// Listing the jobs that a pass must run. Whoever finds a change lists them, each of them once.
+
+uniform int groupsInRow;  // OpenGL promises only 65,535.
+
+void wake(int job, int pass) {
+    if (job == MISSING) {
+        atomicOr(passes[pass].blocked, 1u);
+    } else if (job != NOWHERE && atomicExchange(marks[job].listedUpTo, pass + 1) != pass + 1) {
+        uint index = atomicAdd(passes[pass].jobs, 1u), row = uint(groupsInRow);
+        listed[2 * int(index) + (pass & 1)] = job;
+        if (index < row) atomicMax(passes[pass].groupsAcross, index + 1u);
+        else if (index % row == 0u) atomicMax(passes[pass].groupsDown, index / row + 1u);
+    }
+}
+
+// Until this, a pass has no groups. After it, it has one at least, which opens the next in turn.
+void open(int pass, uint earlierJobs) {
+    atomicMax(passes[pass].groupsAcross, 1u);
+    atomicMax(passes[pass].groupsDown, 1u);
+    passes[pass].groupsDeep = 1u;
+    passes[pass].earlierJobs = earlierJobs;
+}
+
+// Whether a change in a job faces one of its places. `sides` has a byte for each of its own tiles.
+bool faces(uint sides, int place) {
+    bool facing = false;
+    for (int tile = 0; tile < 4; tile++) {
+        ivec2 way = ivec2(place & 3, place >> 2) - ivec2(tile & 1, tile >> 1) - 1;
+        uint wanted = CHANGED | (way.x < 0 ? WEST : way.x > 0 ? EAST : 0u)
+                              | (way.y < 0 ? NORTH : way.y > 0 ? SOUTH : 0u);
+        bool beside = abs(way.x) <= 1 && abs(way.y) <= 1;
+        facing = facing || (beside && ((sides >> (8 * tile)) & wanted) == wanted);
+    }
+    return facing;
+}
+
+int jobAt(int job, int place) {
+    int slot = jobs[job].places[place];
+    return slot > 0 ? jobOf[slot] : slot;
+}

@@ -1,0 +1,9 @@
+#version 330 core
+// Populations that were added up as integers, as the floats that the renderer takes.
+
+uniform usampler2D sums;
+out float population;
+
+void main() {
+    population = float(texelFetch(sums, ivec2(gl_FragCoord.xy), 0).x);
+}
