@@ -68,7 +68,7 @@ def idle_share(application) -> float:
 def main() -> None:
     require_display()
     application = open_soup(1024)
-    print(application.editor.engine.device)
+    print(f"{application.editor.engine.device}: {application.editor.engine.kernel}")
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
     application.close()
 
@@ -82,6 +82,9 @@ def main() -> None:
         times += frame_times(application, 65536)
     _, running = report("65536 x 65536, running", times)
     editor.set_running(False)
+    speed = 1000 * editor.engine.generation / sum(times)
+    print(f"{speed:,.1f} generations a second; the first frame took {times[0]:.1f} ms,", end=" ")
+    print(f"and the longest {max(times):.1f} ms")
     print(f"paused, giant / small: {paused / small:.2f}   {verdict(paused / small, most=2)}")
     print(f"running 95th / paused: {running / paused:.2f}   {verdict(running / paused, most=3)}")
     print(f"untouched: {idle_share(application):.1%} of a core")

@@ -121,7 +121,7 @@ def main() -> None:
     names = parser.parse_args().parts or parts
     if unknown := set(names) - set(parts):
         parser.error(f"there is no part {', '.join(unknown)}")
-    print(glife_json("doctor")["device"])
+    print(glife_json("run", "glider", "--engine", "gpu")["device"])
     for name in names:
         parts[name]()
 

@@ -62,6 +62,25 @@ def bgolly(path: Path, work: Work) -> tuple[float, int]:
     return float(stamps[-2][0]) - float(stamps[1][0]), int(stamps[-1][1].replace(",", ""))
 
 
+def compare(name: str, work: Work, folder: Path, rounds: int) -> None:
+    ours, theirs = [], []
+    if not (path := folder / f"{work.source}.rle").exists():
+        write_source(work.source, path)
+    for _ in range(rounds):
+        seconds, population = bgolly(path, work)
+        result = glife_json("run", path, "-g", work.generations, "--engine", "gpu")
+        if result["population"] != population:
+            sys.exit(f"{name}: glife has {result['population']} cells, bgolly {population}")
+        ours.append(result["seconds"])
+        theirs.append(seconds)
+    mine, peers = statistics.median(ours), statistics.median(theirs)
+    print(
+        f"{name:17} glife {mine:7.3f} s   {work.algorithm:9} {peers:7.3f} s   "
+        f"{peers / mine:6.2f} times as fast   {verdict(peers / mine, least=work.least)}",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(WORK)}; all by default")
@@ -70,25 +89,10 @@ def main() -> None:
     if unknown := set(arguments.rows) - set(WORK):
         parser.error(f"there is no row {', '.join(unknown)}")
     require_bgolly()
-    print(glife_json("doctor")["device"])
+    print(glife_json("run", "glider", "--engine", "gpu")["device"])
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.rows or WORK:
-            work, ours, theirs = WORK[name], [], []
-            if not (path := Path(folder, f"{work.source}.rle")).exists():
-                write_source(work.source, path)
-            for _ in range(arguments.rounds):
-                seconds, population = bgolly(path, work)
-                result = glife_json("run", path, "-g", work.generations, "--engine", "gpu")
-                if result["population"] != population:
-                    sys.exit(f"{name}: glife has {result['population']} cells, bgolly {population}")
-                ours.append(result["seconds"])
-                theirs.append(seconds)
-            mine, peers = statistics.median(ours), statistics.median(theirs)
-            print(
-                f"{name:17} glife {mine:7.3f} s   {work.algorithm:9} {peers:7.3f} s   "
-                f"{peers / mine:6.2f} times as fast   {verdict(peers / mine, least=work.least)}",
-                flush=True,
-            )
+            compare(name, WORK[name], Path(folder), arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 #version 330 core
-// One triangle that covers the viewport.
+// One triangle that covers the viewport. A compatibility context draws nothing without attribute 0.
+
+layout(location = 0) in ivec2 vertex;
 
 void main() {
-    gl_Position = vec4(gl_VertexID == 1 ? 3.0 : -1.0, gl_VertexID == 2 ? 3.0 : -1.0, 0.0, 1.0);
+    gl_Position = vec4(vertex, 0.0, 1.0);
 }

@@ -2,8 +2,9 @@
 // imgui's triangles, whose places are in pixels from the top-left corner.
 
 uniform vec2 windowSize;
-in vec2 place, uv;
-in vec4 tint;
+layout(location = 0) in vec2 place;
+layout(location = 1) in vec2 uv;
+layout(location = 2) in vec4 tint;
 out vec2 at;
 out vec4 ink;
 

@@ -1,7 +1,10 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from glife.engine.gpu import GpuEngine
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.gl.device import Device
 
 pytest.register_assert_rewrite("tests.support")
@@ -9,6 +12,14 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    """The trial of kernels writes there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GLIFE_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -20,12 +31,41 @@ def device():
 
 
 @pytest.fixture
-def gpu(device):
-    engine = GpuEngine(device, shared=True)
-    yield engine
+def new_engine(device):
+    """Makes engines of a given kernel, and closes them."""
+    made = []
+
+    def make(kernel, memory=None):
+        if kernel.name == "compute" and os.environ.get("MESA_GL_VERSION_OVERRIDE", "4.3") < "4.3":
+            pytest.skip("Mesa is held below OpenGL 4.3")
+        made.append(GpuEngine(device, memory, shared=True, kernel=kernel))
+        return made[-1]
+
+    yield make
     with device:
         assert device.context.error == "GL_NO_ERROR"
-    engine.close()
+    for engine in made:
+        engine.close()
+
+
+@pytest.fixture(params=[FRAGMENT, COMPUTE_SHAPES[0]], ids=["fragment", "compute"])
+def kernel(request):
+    return request.param
+
+
+@pytest.fixture
+def gpu(new_engine, kernel):
+    return new_engine(kernel)
+
+
+@pytest.fixture
+def fragment(new_engine):
+    return new_engine(FRAGMENT)
+
+
+@pytest.fixture
+def compute(new_engine):
+    return new_engine(COMPUTE_SHAPES[0])
 
 
 @pytest.fixture

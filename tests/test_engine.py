@@ -13,10 +13,11 @@ from glife import Pattern, Rect, Universe
 from glife.core.neighbourhoods import SHAPES
 from glife.core.placement import arranged
 from glife.core.rule import parse_rule
+from glife.engine.gpu.pool import COLUMNS
 from tests.support import GLIDER, Twins, bgolly, noise, start
 
 SIDES = st.sampled_from(
-    [1, 2, 3, 7, 8, 9, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 270]
+    [1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 270]
 )
 STEPS = st.lists(st.sampled_from([1, 2, 3, 7, 8, 9, 16, 23, 64, 75]), min_size=1, max_size=4)
 SEEDS = st.integers(0, 2**32)
@@ -128,13 +129,13 @@ def test_published_populations(gpu, name, generation, population):
 def test_a_glider_flies_on_in_a_few_tiles(gpu):
     start(gpu, GLIDER).step(40_000)
     assert Pattern(gpu.read()) == GLIDER.moved(10_000, 10_000)
-    assert len(gpu.store.table.slots) < 100
+    assert gpu.store.pool.capacity == COLUMNS  # As small as a pool can be.
 
 
 def test_gliders_far_apart(gpu):
     far = 10**12
     Twins(gpu, GLIDER.moved(-far // 2, far) | GLIDER.moved(far // 2, -far)).step(1, 100)
-    assert len(gpu.store.table.slots) <= 18
+    assert len(gpu.store.table.slots) <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
 
 
 def test_the_pool_grows_and_shrinks(gpu):

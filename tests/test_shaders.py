@@ -1,12 +1,15 @@
-"""Every variant of every shader is valid GLSL 330 core by Khronos's own compiler."""
+"""Every variant of every shader is valid core GLSL by Khronos's own compiler."""
 
 import itertools
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from glife import Rule
+from glife import Rule, Topology
 from glife.engine.gpu.circuit import compile_rule
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, step_defines
 from glife.gl.source import shader_sources
 from tests.support import ROOT
 from tests.test_engine import FAMILIES, random_rule
@@ -21,25 +24,56 @@ PROGRAMS = [
     ("fill.vert", "ghost.frag", {"TURNS": [0, 1]}),
     ("fill.vert", "download.frag", {}),
     ("fill.vert", "survey.frag", {}),
+    ("fill.vert", "sums.frag", {}),
     ("tile.vert", "copy.frag", {}),
     ("tile.vert", "counts.frag", {}),
     ("tile.vert", "upload.frag", {}),
     ("panel.vert", "panel.frag", {}),
 ]
+COMPUTE = {
+    **{name: [{}] for name in ("link", "wake", "survey", "report", "counts", "sums")},
+    "joins": [{"TURNS": 0}, {"TURNS": 1}],
+    "step": [
+        step_defines(shape, compile_rule(Rule.parse(rule), shape.by_threes), Topology(width=width))
+        for shape in COMPUTE_SHAPES
+        for rule in ("B3/S23", *(random_rule(family, 1) for family in FAMILIES))
+        for width in (0, 9)
+    ],
+}
+
+
+def validated(folder, names, defines, version, *options):
+    files = [folder / Path(name).name for name in names]
+    for file, source in zip(files, shader_sources(names, defines), strict=True):
+        assert source.startswith(f"#version {version} core\n")
+        file.write_text(source)
+    command = ["glslangValidator", "-l", *options, *files]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, "WARNING" in result.stdout) == (0, False), result.stdout
+    return result.stdout
 
 
 @pytest.mark.parametrize(("vertex", "fragment", "choices"), PROGRAMS)
 def test_it_is_valid(tmp_path, vertex, fragment, choices):
-    files = tmp_path / vertex, tmp_path / fragment
     for values in itertools.product(*choices.values()):
-        sources = shader_sources(vertex, fragment, dict(zip(choices, values, strict=True)))
-        for file, source in zip(files, sources, strict=True):
-            assert source.startswith("#version 330 core\n")
-            file.write_text(source)
-        result = subprocess.run(["glslangValidator", "-l", *files], capture_output=True, text=True)
-        assert (result.returncode, "WARNING" in result.stdout) == (0, False), result.stdout
+        validated(tmp_path, (vertex, fragment), dict(zip(choices, values, strict=True)), 330)
+
+
+@pytest.mark.parametrize("name", COMPUTE)
+def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, name):
+    for defines in COMPUTE[name]:
+        tree = validated(tmp_path, [f"compute/{name}.comp"], defines, 430, "-i")
+        objects = set(tree.rpartition("Linker Objects")[2].splitlines())
+        shared = [
+            re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
+        ]
+        assert 4 * sum(map(int, shared)) <= 32768
+        assert 1 <= sum(") restrict buffer block" in line for line in objects) <= 8
+        assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
 
 
 def test_no_shader_is_left_out():
-    stages = {path.name for path in (ROOT / "shaders").iterdir() if path.suffix != ".glsl"}
-    assert stages == {name for program in PROGRAMS for name in program[:2]}
+    files = (ROOT / "shaders").rglob("*.*")
+    stages = {path.name for path in files if path.suffix != ".glsl"}
+    drawn = {name for program in PROGRAMS for name in program[:2]}
+    assert stages == drawn | {f"{name}.comp" for name in COMPUTE}

@@ -17,7 +17,7 @@ STEPS = st.lists(st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 24, 64, 130]), min_s
 
 
 def asleep(gpu):
-    return len(gpu.store.table.restless_slots()) == 0
+    return len(gpu.store.surveyed().restless_slots()) == 0
 
 
 @pytest.mark.parametrize("name", ["blinker", "pulsar", "mold", "pentadecathlon"])
@@ -35,7 +35,7 @@ def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"])
 def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
-    monkeypatch.setattr("glife.engine.gpu.stepper._MIDDLE_PASSES_FROM", 0)
+    monkeypatch.setattr("glife.engine.gpu.fragment.stepper._MIDDLE_PASSES_FROM", 0)
     scene = (
         noise(Rect(70, 50, 30, 25), 1) | MOLD.moved(-3, -3) | glife.load("pulsar").moved(-70, -6)
     )
@@ -81,9 +81,12 @@ def test_an_edit_that_undoes_the_last_pass(gpu):
 
 
 def test_a_rule_change_wakes_everything(gpu):
-    start(gpu, BLOCK.moved(127, 127)).step(64)
+    twins = Twins(gpu, BLOCK.moved(127, 127))
+    twins.step(64)
     assert asleep(gpu)
-    Twins(gpu, Pattern(gpu.read()), "B2/S", gpu.generation).step(8, 1)
+    for engine in (gpu, twins.reference):
+        engine.configure(glife.Rule.parse("B2/S"), engine.topology)
+    twins.step(16, 1)
 
 
 @settings(max_examples=60)
@@ -100,8 +103,8 @@ def test_the_fastest_growth_finds_its_tiles_awake(gpu, seed, corner, size, densi
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(gpu, turns):
-    rule = "B345678/S0123678"
+def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(fragment, turns):
+    gpu, rule = fragment, "B345678/S0123678"
     for x, y in [(100, 60), (118, 118), (110, 124), (64, 90)]:
         seed = noise(Rect(x, y, 4, 4), x, 0.8)
         seed = Pattern.from_array(np.rot90(seed.to_array(Rect(0, 0, 128, 128)), turns))

@@ -15,6 +15,7 @@ from glife.cli import bench, convert, doctor, identify, patterns, record, run, v
 from glife.cli.output import say
 from glife.cli.quitting import INTERRUPTED
 from glife.core.errors import LOG, GlifeError, InputError
+from glife.core.files import is_closed_pipe
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
 
@@ -89,7 +90,7 @@ def _report(error: Exception) -> int:
     if isinstance(error, OSError):
         with contextlib.suppress(OSError):  # Or Python's last flush would complain as well.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if isinstance(error, BrokenPipeError):
+    if is_closed_pipe(error):
         return 1
     if isinstance(error, GlifeError):
         message = str(error)

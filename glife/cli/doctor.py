@@ -8,30 +8,29 @@ from glife.cli.options import json_option
 from glife.cli.output import print_json
 from glife.core.errors import GlifeError, ResourceError
 from glife.core.limits import format_bytes
-from glife.engine.gpu.store import Room
+from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.table import TILE
+from glife.engine.gpu.trial import retried
 from glife.engine.selfcheck import self_check
 from glife.gl.device import Device
 from glife.recording.films import ffmpeg_version
-from glife.ui import require_display
+from glife.ui import window_device
+
+_ABOUT_A_DEVICE = (
+    *("device", "version", "software", "max_texture", "memory_budget", "max_cells"),
+    *("kernel", "shape", "kernels", "self_check"),
+)
 
 
 @click.command("doctor")
 @json_option
 def command(as_json: bool) -> None:
     """Show the GL device and its limits, and check it against numpy."""
-    report: dict[str, Any] = dict.fromkeys(
-        ["device", "version", "software", "max_texture", "memory_budget", "max_cells", "self_check"]
-    )
-    problems = []
+    report: dict[str, Any] = dict.fromkeys([*_ABOUT_A_DEVICE, "window"])
+    problems: list[str] = []
     try:
         with contextlib.closing(Device.open()) as device:
-            room = Room(device, None)
-            report.update(device=device.name, version=device.version, software=device.software)
-            report.update(max_texture=device.max_side, memory_budget=room.budget)
-            report.update(max_cells=room.tiles * TILE**2, self_check=False)
-            self_check(device)
-            report["self_check"] = True
+            report |= _examined(device, problems)
     except GlifeError as error:
         problems.append(str(error))
     try:
@@ -40,7 +39,9 @@ def command(as_json: bool) -> None:
         report["ffmpeg"] = None
         problems.append(str(error))
     try:
-        require_display()
+        # On a laptop with two GPUs, the window may be on the other one.
+        with window_device() as device:
+            report["window"] = _examined(device, problems, tried=report)
         report["display"], window = True, "available"
     except GlifeError as error:
         report["display"], window = False, str(error)
@@ -51,19 +52,65 @@ def command(as_json: bool) -> None:
         for label, value in _lines(report, window):
             print(f"{label:11} {value}")
     if problems:
-        raise ResourceError("\n".join(problems))
+        raise ResourceError("\n".join(dict.fromkeys(problems)))
+
+
+def _examined(
+    device: Device, problems: list[str], tried: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """A device that has just been `tried` under the same name needs only the self-check."""
+    report: dict[str, Any] = dict.fromkeys(_ABOUT_A_DEVICE)
+    report.update(device=device.name, version=device.version, software=device.software)
+    report.update(max_texture=device.max_side, self_check=False)
+    try:
+        if tried and (tried["device"], tried["version"]) == (device.name, device.version):
+            report["kernels"] = tried["kernels"]
+        else:
+            report["kernels"] = [
+                {"name": str(kernel), "rate": None if fault else round(kernel.rate), "fault": fault}
+                for kernel, fault in retried(device, GpuEngine.on_trial)
+            ]
+        with contextlib.closing(GpuEngine(device, shared=True)) as engine:
+            room = engine.store.room
+            report.update(kernel=engine.kernel.name, shape=str(engine.kernel))
+            report.update(memory_budget=room.budget, max_cells=room.tiles * TILE**2)
+            self_check(engine)
+        report["self_check"] = True
+    except GlifeError as error:
+        problems.append(str(error))
+    return report
 
 
 def _lines(report: dict[str, Any], window: str) -> list[tuple[str, str]]:
-    lines = [("Device", report["device"] or "none")]
+    lines = _device_lines(report) if report["device"] else [("Device", "none")]
+    lines.append(("Encoder", f"ffmpeg {report['ffmpeg'] or 'is missing'}"))
+    if not (its := report["window"]):
+        return [*lines, ("Window", window)]
+    if (its["device"], its["version"]) == (report["device"], report["version"]):
+        return [*lines, ("Window", f"{window}, on the same device; {_outcome(its)}")]
+    return [*lines, ("Window", f"{window}, on another device:"), *_device_lines(its)]
+
+
+def _device_lines(report: dict[str, Any]) -> list[tuple[str, str]]:
+    lines = [
+        ("Device", report["device"]),
+        ("OpenGL", f"{report['version']}, textures up to {report['max_texture']:,} a side"),
+    ]
     if cells := report["max_cells"]:
         side = math.isqrt(cells) // 1000 * 1000
         lines += [
-            ("OpenGL", f"{report['version']}, textures up to {report['max_texture']:,} a side"),
             ("Budget", f"{format_bytes(report['memory_budget'])}; --memory changes it"),
             ("Room for", f"{cells:,} cells, a soup of about {side:,} x {side:,}"),
-            ("Self-check", "agrees with numpy" if report["self_check"] else "FAILED"),
+            ("Kernel", report["shape"]),
         ]
+    for trial in report["kernels"] or ():
+        result = trial["fault"] or f"{trial['rate'] / 1e9:,.1f} billion cell updates a second"
+        lines.append(("Tried", f"{trial['name']}: {result}"))
+    lines.append(("Self-check", _outcome(report)))
     if report["software"]:
         lines.append(("Note", "this is a software renderer; a GPU needs its own driver installed"))
-    return [*lines, ("Encoder", f"ffmpeg {report['ffmpeg'] or 'is missing'}"), ("Window", window)]
+    return lines
+
+
+def _outcome(report: dict[str, Any]) -> str:
+    return "agrees with numpy" if report["self_check"] else "FAILED"

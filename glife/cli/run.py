@@ -2,6 +2,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, TextIO
 
 import click
@@ -19,7 +20,14 @@ from glife.cli.options import (
 from glife.cli.output import print_json, progress_bar
 from glife.cli.quitting import quitting_at_once
 from glife.core.errors import CapacityError, InputError, notice
-from glife.core.files import partial_name, replacing, require_writable, user_path
+from glife.core.files import (
+    FileInUseError,
+    partial_name,
+    replacing,
+    require_writable,
+    unused_name,
+    user_path,
+)
 from glife.core.pattern import frame_of
 from glife.core.rect import Rect
 from glife.core.rule import rule_string
@@ -77,18 +85,21 @@ def command(
         universe = Universe(pattern, engine=engine, memory=options["memory"])
     frame = frame_of(pattern)
     del pattern  # A giant soup is a third of the memory.
+    refusals: list[str] = []
     with universe:
-        with _kept_if_stopped(universe, output), _table(stats) as table:
+        with _kept_if_stopped(universe, output), _table(stats, refusals) as table:
             run = _Run(universe, frame, print_every, table, step)
             with progress_bar(shown=not print_every) as progress:
                 repeat = run.go(generations, until_repeat, progress)
             run.finish(print_last)
         if output is not None:
-            universe.pattern().save(output)
+            _deliver(universe.pattern().save, output, refusals)
         if as_json:
             print_json(_summary(universe, run.seconds, repeat))
         else:
             print(_sentence(universe, run.seconds, repeat, until_repeat))
+    if refusals:
+        raise FileInUseError("\n".join(refusals))
 
 
 class _Run:
@@ -157,12 +168,21 @@ class _Run:
         print(f"{self._universe.generation},{self._universe.population}", file=self._table)
 
 
+def _deliver(save: Callable[[str | Path], object], path: str, refusals: list[str]) -> None:
+    """A file that is open elsewhere costs neither its own result nor the other one."""
+    try:
+        save(path)
+    except FileInUseError as error:
+        save(spare := unused_name(user_path(path), "new"))
+        refusals.append(f"{error}. The result is in {spare}")
+
+
 @contextlib.contextmanager
-def _table(path: str | None) -> Iterator[TextIO | None]:
+def _table(path: str | None, refusals: list[str]) -> Iterator[TextIO | None]:
     if path is None:
         yield None
         return
-    with replacing(path) as temporary:
+    with replacing(path, lambda file: _deliver(file.commit, path, refusals)) as temporary:
         try:
             with temporary.open("w", encoding="ascii") as table:
                 print("generation,population", file=table)

@@ -6,7 +6,8 @@ import itertools
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from glife.core.errors import GlifeError, InputError, ResourceError
@@ -21,6 +22,17 @@ _CURES = {
     errno.ENOSPC: "the disk is full; free some space, or choose another disk",
 }
 _USERS_MISTAKES = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
+
+
+class FileInUseError(ResourceError):
+    """Windows will not replace a file that another program has open."""
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Windows calls that an invalid argument, as it does a bad file name, but names no file."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def data_folder(name: str) -> Path:
@@ -50,7 +62,14 @@ class PendingFile:
                 os.fsync(written.fileno())
             if (target := _target(path)).exists():
                 shutil.copymode(target, self.temporary)
-            self.temporary.replace(target)
+            try:
+                self.temporary.replace(target)
+            except PermissionError as error:
+                if sys.platform != "win32":
+                    raise
+                raise FileInUseError(
+                    f"cannot write {os.fspath(path)}: it is open in another program; close it there"
+                ) from error
 
     def discard(self) -> None:
         self.temporary.unlink(missing_ok=True)
@@ -62,21 +81,27 @@ def require_writable(path: str | os.PathLike[str]) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(
+    path: str | os.PathLike[str], commit: Callable[[PendingFile], None] = PendingFile.commit
+) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
     pending = PendingFile(path)
     try:
         with _explained(path):
             yield pending.temporary
-        pending.commit()
+        commit(pending)
     finally:
         pending.discard()
 
 
 def partial_name(path: Path) -> Path:
     """An unused name beside `path`, for work that was cut short."""
+    return unused_name(path, "partial")
+
+
+def unused_name(path: Path, word: str) -> Path:
     ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-    tags = itertools.chain(["partial"], (f"partial-{number}" for number in itertools.count(2)))
+    tags = itertools.chain([word], (f"{word}-{number}" for number in itertools.count(2)))
     names = (path.with_name(f"{path.name.removesuffix(ending)}.{tag}{ending}") for tag in tags)
     return next(name for name in names if not name.exists())
 
@@ -90,9 +115,9 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:  # Standard output's trouble, not this file's.
-        raise
     except OSError as error:
+        if is_closed_pipe(error):  # Standard output's trouble, not this file's.
+            raise
         raise write_error(path, error) from error
 
 

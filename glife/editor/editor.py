@@ -173,6 +173,7 @@ class Editor(logging.Handler):
             yield from engine.reset_steps(
                 blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation
             )
+            engine.prepare(1)  # Or the first step would wait for the compiler.
         except BaseException:
             engine.close()
             raise

@@ -4,12 +4,23 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from glife.core.blocks import Blocks
+from glife.core.errors import ResourceError
 from glife.core.grid import Keys
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 
 ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
+
+
+class WrongCellsError(ResourceError):
+    """The device that it names disagrees with the reference, or reports what cannot be."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} gave wrong cells, so its results cannot be trusted; update the "
+            "graphics driver or use --engine numpy, and please report it"
+        )
 
 
 class Engine(Protocol):

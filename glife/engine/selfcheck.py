@@ -1,26 +1,31 @@
 """Holding an engine to the reference, for the trial of kernels and for `glife bench`."""
 
-from glife.core.errors import ResourceError
 from glife.core.pattern import Pattern, blocks_of
 from glife.core.rect import Rect
-from glife.engine.protocol import Engine
+from glife.engine.protocol import Engine, WrongCellsError
 from glife.engine.reference import ReferenceEngine
 from glife.sources import load
 
-_RULES = ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140")
 
-
-class WrongCellsError(ResourceError):
-    pass
+def quick_check(engine: Engine, *, joins: bool) -> None:
+    """Life by full passes. For the fragment kernel, `joins` would mean a second long compile."""
+    _check(engine, ("B3/S23", "B3/S23:T150,140")[: 1 + joins], 48)
 
 
 def self_check(engine: Engine) -> None:
-    """Run soups over tile seams and edges, by full passes and by a remainder."""
-    for rule in _RULES:
+    """Dead edges and another rule as well, and a remainder of generations."""
+    _check(engine, ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"), 43)
+
+
+def _check(engine: Engine, rules: tuple[str, ...], generations: int) -> None:
+    for rule in rules:
         pattern = load("soup:150x140", rule=rule, seed=1)
         engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, 0)
-        engine.step(43)
+        engine.step(generations)
         require_agreement(engine, pattern, Rect(-128, -128, 256, 256))
+        cells = Pattern(engine.read())
+        if (engine.population, engine.bounds) != (cells.population, cells.bounds):
+            raise WrongCellsError(engine.device)
 
 
 def require_agreement(engine: Engine, start: Pattern, window: Rect) -> None:
@@ -30,7 +35,4 @@ def require_agreement(engine: Engine, start: Pattern, window: Rect) -> None:
     reference.reset(cone, start.rule, start.topology, start.generation)
     reference.step(generations)
     if engine.read(window) != reference.read(window):
-        raise WrongCellsError(
-            f"{engine.device} gave wrong cells, so its results cannot be trusted; update the "
-            "graphics driver or use --engine numpy, and please report it"
-        )
+        raise WrongCellsError(engine.device)

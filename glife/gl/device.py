@@ -10,17 +10,22 @@ from typing import Self, TypeVar, cast
 import moderngl
 
 from glife.core.errors import CapacityError
-from glife.core.limits import format_bytes
+from glife.core.limits import DEFAULT_MEMORY, format_bytes
 from glife.gl import calls
 from glife.gl.compute import ComputeCalls, ComputeShader
-from glife.gl.headless import create_headless_context, others_set_aside, require_unforked
+from glife.gl.headless import (
+    create_headless_context,
+    destroy,
+    is_software,
+    others_set_aside,
+    require_unforked,
+)
 from glife.gl.shader import Program, Shader
 from glife.gl.source import Defines
 
 _P = TypeVar("_P", bound=Program)
 
-_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
-_MEMORY_QUERIES = {"GL_NVX_gpu_memory_info": 0x9047, "GL_ATI_meminfo": 0x87FC}  # Both in KiB.
+_NVX_DEDICATED, _NVX_TOTAL, _ATI_FREE = 0x9047, 0x9048, 0x87FC  # All in KiB.
 _KEPT_SHADERS = 64
 # A new context must compile its shaders again, and each one leaks a little. But a driver may hold
 # on to the last textures that it drew with, so one that had large ones is not kept.
@@ -49,12 +54,12 @@ class Device:
         self.max_side: int = min(
             context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]
         )
-        self.software = any(word in self.name.lower() for word in _SOFTWARE)
+        self.software = is_software(self.name)
         self.can_compute: bool = context.version_code >= 430
-        self.memory = None if self.software else self._memory()
+        self.usual_budget = DEFAULT_MEMORY if self.software else self._usual_budget()
         self._shaders: dict[tuple[object, ...], Program] = {}
         self._entered: list[contextlib.AbstractContextManager[None]] = []
-        self._destroy = weakref.finalize(self, _destroy, context) if owned else None
+        self._destroy = weakref.finalize(self, destroy, context) if owned else None
         self.largest_texture = 0  # Bytes.
         self._thread = threading.current_thread()
         if self._destroy:
@@ -160,13 +165,12 @@ class Device:
         for switch, on in switches.items():
             (self.calls.enable if on else self.calls.disable)(switch)
 
-    def _memory(self) -> int | None:
-        for extension, query in _MEMORY_QUERIES.items():
-            if extension in self.context.extensions:
-                return self.calls.integers(query)[0] * 1024 or None
-        return None
-
-
-def _destroy(context: moderngl.Context) -> None:
-    with others_set_aside():
-        context.release()
+    def _usual_budget(self) -> int:
+        """Half its memory. An integrated GPU has little of its own, and borrows the computer's."""
+        own = reachable = 0
+        if "GL_NVX_gpu_memory_info" in self.context.extensions:
+            own, reachable = (self.calls.integers(name)[0] for name in (_NVX_DEDICATED, _NVX_TOTAL))
+        elif "GL_ATI_meminfo" in self.context.extensions:
+            own, _, borrowed, _ = self.calls.integers(_ATI_FREE)
+            reachable = own + borrowed
+        return max(own * 1024 // 2, min(reachable * 1024 // 2, DEFAULT_MEMORY)) or DEFAULT_MEMORY

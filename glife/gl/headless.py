@@ -18,6 +18,8 @@ _LINUX_CURE = (
 )
 GL_CURE = _LINUX_CURE if sys.platform == "linux" else "install or update your GPU's driver"
 
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_MOST_DEVICES = 8
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
 # For each window system: its library, the call that sets the current context, and the calls that
 # give that call's arguments. The context comes last.
@@ -62,26 +64,69 @@ def require_unforked() -> None:
         )
 
 
+def is_software(renderer: str) -> bool:
+    return any(word in renderer.lower() for word in _SOFTWARE)
+
+
 def create_headless_context() -> moderngl.Context:
-    """A new context, which is not left current."""
-    attempts: list[dict[str, Any]] = [{}]
+    """A new context, on hardware if any device is that. It is not left current."""
+    causes: list[str] = []
+    for devices in _ways_in():
+        software = None
+        for settings in devices:
+            if not (made := _create(settings, causes)):
+                continue
+            context, renderer = made
+            if not is_software(renderer):
+                if software:
+                    destroy(software)
+                return context
+            if software:
+                destroy(context)
+            software = software or context
+        if software:
+            return software
+    raise NoGLError(f"no OpenGL 3.3 is available ({causes[0]}); {GL_CURE}")
+
+
+def destroy(context: moderngl.Context) -> None:
+    with others_set_aside():
+        context.release()
+
+
+def _ways_in() -> Iterator[list[dict[str, Any]]]:
+    """For each way to make a context, the settings for each device that it may reach."""
     if sys.platform == "linux":
+        indices = range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MOST_DEVICES)
         # Naming the libraries skips a slow search, and the second needs no libgl1.
-        attempts[:0] = [
-            {"backend": "egl", "libgl": library, "libegl": "libEGL.so.1"}
-            for library in ("libGL.so.1", "libEGL.so.1")
-        ]
-    causes = []
-    for settings in attempts:
+        for library in ("libGL.so.1", "libEGL.so.1"):
+            egl = {"backend": "egl", "libgl": library, "libegl": "libEGL.so.1"}
+            yield [egl | {"device_index": index} for index in indices]
+    # With no DISPLAY, glcontext would try display :0, which may be someone else's.
+    if sys.platform != "linux" or os.environ.get("DISPLAY"):
+        yield [{}]
+
+
+def _create(settings: dict[str, Any], causes: list[str]) -> tuple[moderngl.Context, str] | None:
+    """A context and its renderer's name, or else None and one more of `causes`."""
+    for major, minor in wanted_versions():
         try:
             with others_set_aside():
-                context = moderngl.create_context(standalone=True, require=330, **settings)
+                version = 100 * major + 10 * minor
+                context = moderngl.create_context(standalone=True, require=version, **settings)
+                renderer = context.info["GL_RENDERER"]
                 # Except under EGL, its own __exit__ would crash, having had no __enter__.
                 _release_current()
-                return context
+                return context, renderer
         except Exception as error:  # glcontext raises nothing more specific.
-            causes.append(str(error))
-    raise NoGLError(f"no OpenGL 3.3 is available ({causes[0]}); {GL_CURE}")
+            cause = str(error)
+    causes.append(cause)
+    return None
+
+
+def wanted_versions() -> list[tuple[int, int]]:
+    """Some drivers give only the version that is asked for. No Mac has compute shaders."""
+    return [(3, 3)] if sys.platform == "darwin" else [(4, 3), (3, 3)]
 
 
 @contextlib.contextmanager

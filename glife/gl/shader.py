@@ -11,6 +11,11 @@ from glife.core.errors import ResourceError
 from glife.gl.source import Defines, numbered, shader_sources
 
 _ATTRIBUTE = re.compile(r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE)
+_OVER_THE_VIEWPORT = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)
+
+
+class CompileError(ResourceError):
+    """The driver refused a shader."""
 
 
 class Target(Protocol):
@@ -26,11 +31,11 @@ class Program:
 
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
         self._context, self._sources = context, shader_sources(files, defines)
-        link = context.compute_shader if len(files) == 1 else context.program
+        link: Any = context.compute_shader if len(files) == 1 else context.program
         try:
             self.program: Any = link(*self._sources)
         except moderngl.Error as error:
-            failure = ResourceError(
+            failure = CompileError(
                 f"the graphics driver could not compile {files[-1]}; update the driver, "
                 "or run with --debug and report what it prints"
             )
@@ -75,9 +80,12 @@ class Shader(Program):
         self._vertex_array().render(moderngl.POINTS, self._loaded if count is None else count)
 
     def fill(self, target: Target, size: tuple[int, int] | None = None, **uniforms: Any) -> None:
+        """With fill.vert: draw all of the target, or a corner of `size`."""
+        if not self._loaded:
+            self.load(_OVER_THE_VIEWPORT)
         target.use(size)
         self.bind(**uniforms)
-        self._vertex_array().render(moderngl.TRIANGLES, 3)
+        self._vertex_array().render(moderngl.TRIANGLES, len(_OVER_THE_VIEWPORT))
 
     def fill_patches(
         self,
@@ -112,6 +120,6 @@ class Shader(Program):
                     names += [name] * used
                     left -= size
             layout = " ".join(forms + [f"{4 * left}x"] * bool(left))
-            content = [(self._buffer, layout, *names)] if names else []
+            content = [(self._buffer, layout, *names)]
             self._arrays[self._columns] = self._context.vertex_array(self.program, content)
         return self._arrays[self._columns]

@@ -4,7 +4,6 @@ import contextlib
 import math
 import time
 
-import moderngl
 import pyglet
 from imgui_bundle import imgui
 
@@ -13,16 +12,16 @@ from glife.editor.editor import Editor
 from glife.editor.settings import SettingsFile, home_folder
 from glife.editor.studio import Studio
 from glife.engine.gpu import GpuEngine
-from glife.gl.device import Device
 from glife.gl.surfaces import Screen
 from glife.render.camera import Size
 from glife.ui.canvas import Canvas
 from glife.ui.events import Events
 from glife.ui.kit import Kit, plain
+from glife.ui.macos import loop_interval, signals_end_the_loop
 from glife.ui.painter import Painter
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
-from glife.ui.window import SystemClipboard, open_window, set_full_screen
+from glife.ui.window import SystemClipboard, device_of, open_window, set_full_screen
 
 _FRAME = 1 / 120  # Seconds, at least, where nothing waits for the display.
 _AFTERMATH = 3  # Frames that imgui needs to lay out what has just changed.
@@ -36,7 +35,7 @@ class Application:
             width, height = size or settings_file.settings.window
             self.window = open_window((int(width), int(height)))
             stack.callback(self.window.close)
-            device = self._device = Device.open(moderngl.create_context(require=330))
+            device = self._device = device_of(self.window)
             stack.callback(device.close)
             clipboard = SystemClipboard(self.window)
             self.editor = editor = Editor(
@@ -80,11 +79,12 @@ class Application:
         files.offer_recovery(editor, editor.recovery.orphans())
 
     def run(self) -> None:
-        try:
-            self._wake()
-            pyglet.app.run(None)
-        finally:
-            self.close()
+        with signals_end_the_loop():
+            try:
+                self._wake()
+                pyglet.app.run(loop_interval(_FRAME))
+            finally:
+                self.close()
 
     def frame(self) -> float:
         """Take input, work and draw. Returns the seconds until another frame is needed."""

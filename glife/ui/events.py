@@ -71,7 +71,8 @@ class Events:
         window.push_handlers(self)
 
     def on_mouse_motion(self, x: float, y: float, *_: object) -> None:
-        self._add(Move((x, self._window.get_framebuffer_size()[1] - 1 - y)))
+        bottom_row = 1 if sys.platform == "win32" else 0  # As pyglet numbers it.
+        self._add(Move((x, self._window.get_framebuffer_size()[1] - 1 - (y - bottom_row))))
 
     on_mouse_drag = on_mouse_motion
 

@@ -62,6 +62,13 @@ _KEYS_OF = {action: keys for group in KEYS.values() for action, keys in group.it
 ACTION_FOR = {key: action for action, keys in _KEYS_OF.items() for key in keys}
 
 
+def action_for(chord: str, *, selected: bool) -> str | None:
+    """A MacBook's only delete key is Backspace, so there it clears while something is selected."""
+    if selected and sys.platform == "darwin":
+        chord = chord.replace("Backspace", "Del")
+    return ACTION_FOR.get(chord)
+
+
 def shortcut(action: str) -> str:
     """Its first key as this platform writes it, or nothing."""
     key = _KEYS_OF.get(action, [""])[0]

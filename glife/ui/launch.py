@@ -1,8 +1,11 @@
 """Opening the editor, or saying why it cannot open."""
 
+import contextlib
+import importlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from glife.core.errors import ResourceError
 from glife.core.limits import parse_memory
@@ -14,9 +17,17 @@ from glife.engine.universe import Universe
 from glife.render.themes import find_theme
 from glife.sources import Source, as_pattern
 
+if TYPE_CHECKING:
+    from glife.gl.device import Device
+
 FIRST_SCENE = "gosper-glider-gun"
 
 _WINDOWLESS = "`glife run` and `glife record` need no window"
+_LIBRARY_CURES = {
+    "linux": "on Debian and Ubuntu: sudo apt install libgl1 libx11-6 libxext6 libxrender1",
+    "win32": "install Microsoft's Visual C++ Redistributable, which has MSVCP140.dll",
+    "darwin": "the editor needs macOS 14 or later, or imgui-bundle built from source",
+}
 
 
 def view(
@@ -65,17 +76,35 @@ def open_editor(
     from glife.editor.files import loaded
 
     opened = loaded(loader, source)  # Before the window, so that a bad source is a plain error.
-    try:
+    with _libraries_explained():
         from glife.ui.application import Application
-    except (ImportError, OSError) as error:
-        raise ResourceError(
-            f"cannot load the window's libraries ({error}); on Debian and Ubuntu: "
-            "sudo apt install libgl1 libx11-6 libxext6 libxrender1"
-        ) from error
     application = Application(size, theme, memory)
     application.open(opened, run=run)
     del opened
     application.run()
+
+
+@contextlib.contextmanager
+def window_device() -> Iterator["Device"]:
+    """The device that the editor would have, through a window that is never shown."""
+    require_display()
+    with _libraries_explained():
+        importlib.import_module("glife.ui.application")
+        from glife.ui.window import device_of, open_window
+    with (
+        contextlib.closing(open_window((0, 0), visible=False)) as window,
+        contextlib.closing(device_of(window)) as device,
+    ):
+        yield device
+
+
+@contextlib.contextmanager
+def _libraries_explained() -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, OSError) as error:
+        cure = _LIBRARY_CURES.get(sys.platform, _LIBRARY_CURES["linux"])
+        raise ResourceError(f"cannot load the window's libraries ({error}); {cure}") from error
 
 
 def require_display() -> None:
@@ -84,6 +113,10 @@ def require_display() -> None:
 
     pyglet.options.shadow_window = pyglet.options.debug_gl = False
     pyglet.options.dpi_scaling = "scaled"
+    if sys.platform == "darwin":
+        from glife.ui.macos import import_event_loop
+
+        import_event_loop()
     if sys.platform != "linux":
         return
     if not os.environ.get("DISPLAY"):

@@ -11,7 +11,7 @@ from imgui_bundle import imgui
 
 from glife.editor import files
 from glife.ui.events import LEFT, Button, Close, Drop, Event, Key, Move, Wheel
-from glife.ui.keys import ACTION_FOR
+from glife.ui.keys import action_for
 from glife.ui.kit import PATIENCE, Kit
 
 _ZOOM_A_NOTCH = 2 ** (1 / 3)
@@ -121,7 +121,7 @@ class Router:
     def _key(self, event: Key) -> bool:
         io = imgui.get_io()
         if not (self._kit.modal or io.want_text_input):
-            if action := ACTION_FOR.get(event.chord):
+            if action := action_for(event.chord, selected=bool(self._editor.selection.rect)):
                 self._kit.actions.perform(action)
             return self._editor.dialog is not None
         if event.text:

@@ -1,20 +1,22 @@
 """The pyglet window, with its quirks mended. Sizes and places are in framebuffer pixels."""
 
 import contextlib
-import importlib
 import sys
 from typing import Any
 
+import moderngl
 import pyglet
 
 from glife.core.errors import NoGLError
-from glife.gl.headless import GL_CURE
+from glife.gl.device import Device
+from glife.gl.headless import GL_CURE, wanted_versions
 from glife.render.camera import Size
+from glife.ui.macos import make_quit_ask_first
 
 _SMALLEST = 640, 480
 
 
-def open_window(size: Size) -> Any:
+def open_window(size: Size, *, visible: bool = True) -> Any:
     """`size` is before scaling for the display. It is made to fit on the screen."""
     try:
         kind = _mended_for_x11() if sys.platform == "linux" else pyglet.window.Window
@@ -22,10 +24,7 @@ def open_window(size: Size) -> Any:
         scale = 1 if sys.platform == "darwin" else screen.get_scale()
         room = int(screen.width / scale), int(screen.height / scale)
         sides = (max(least, min(*pair)) for least, *pair in zip(_SMALLEST, size, room, strict=True))
-        config = pyglet.gl.Config(  # type: ignore[abstract]
-            major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
-        )
-        window = kind(*sides, "glife", resizable=True, config=config, file_drops=True)
+        window = _newest_window(kind, [*sides], visible)
     except Exception as error:  # pyglet has no one base for these.
         cure = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
         raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {cure}") from error
@@ -33,8 +32,28 @@ def open_window(size: Size) -> Any:
     # Windows calls this during a resize, and it would flip a stale frame.
     window.draw = lambda _: None
     if sys.platform == "darwin":
-        _make_quit_ask_first()
+        make_quit_ask_first()
     return window
+
+
+def _newest_window(kind: Any, sides: list[int], visible: bool) -> Any:
+    def window(major: int, minor: int) -> Any:
+        config = pyglet.gl.Config(  # type: ignore[abstract]
+            major_version=major, minor_version=minor, forward_compatible=True, double_buffer=True
+        )
+        options = {"resizable": True, "file_drops": True, "visible": visible}
+        return kind(*sides, "glife", config=config, **options)
+
+    *newer, oldest = wanted_versions()
+    for version in newer:
+        with contextlib.suppress(Exception):  # pyglet has no one base for these.
+            return window(*version)
+    return window(*oldest)
+
+
+def device_of(window: Any) -> Device:
+    window.switch_to()
+    return Device.open(moderngl.create_context(require=330))
 
 
 def set_full_screen(window: Any, wanted: bool) -> None:
@@ -66,15 +85,6 @@ class SystemClipboard:
         # On X11 pyglet counts characters for bytes, so give it as many spare ones as it would cut.
         padding = len(text.encode()) - len(text) if sys.platform == "linux" else 0
         self._window.set_clipboard_text(text + " " * padding)
-
-
-def _make_quit_ask_first() -> None:
-    """pyglet's own Cmd+Q ends the process at once. Closing the window goes through the editor."""
-    cocoa: Any = importlib.import_module("pyglet.app.cocoa")
-    with contextlib.suppress(AttributeError):  # Some other program's menu, in glife.view.
-        menu = cocoa.NSApplication.sharedApplication().mainMenu().itemAtIndex_(0).submenu()
-        item = menu.itemWithTitle_(cocoa.cocoapy.CFSTR("Quit!"))
-        item.setAction_(cocoa.cocoapy.get_selector("performClose:"))
 
 
 def _mended_for_x11() -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -33,6 +34,8 @@ class Desk:
     def __init__(self, display, folder, *arguments):
         self.folder, self._marks = Path(folder), 0
         (home := self.folder / "home").mkdir(exist_ok=True)
+        for verdicts in Path(os.environ["GLIFE_HOME"]).glob("kernels.json"):
+            shutil.copy(verdicts, home)  # To spare each window a trial.
         self.environment = os.environ | {"DISPLAY": display, "GLIFE_HOME": str(home)}
         self.environment |= {"HOME": str(folder)}
         command = [sys.executable, Path(__file__).with_name("probe.py"), *arguments]

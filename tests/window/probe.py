@@ -54,6 +54,7 @@ def frame(application, frame=Application.frame):
         "generation": editor.engine.generation,
         "population": editor.engine.population,
         "rule": str(editor.engine.rule),
+        "kernel": editor.engine.kernel.name,
         "running": editor.running,
         "dialog": editor.dialog and editor.dialog.kind,
         "messages": [message.text for message in editor.messages],

@@ -3,6 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from glife.core.topology import Topology
+from glife.engine.gpu.circuit import Circuit
+
+_JOB_ROWS = 288  # Two tiles, and a halo above and below.
+
 KernelName = Literal["fragment", "compute"]
 
 
@@ -28,3 +33,17 @@ COMPUTE_SHAPES = (
     Kernel("compute", 3, by_threes=True),
     Kernel("compute", 9, by_threes=True),
 )
+
+
+def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[str, int | str]:
+    """For step.comp."""
+    return {
+        "ROWS": kernel.rows,
+        "LANES": _JOB_ROWS // kernel.rows,
+        "EACH_ROW": " ".join(f"DO({row})" for row in range(kernel.rows)),
+        "DEAD_EDGES": int(topology.bounded and topology.kind == "plane"),
+        "ALTERNATING": len(circuit.bodies) - 1,
+        "EVEN_RULE": circuit.bodies[0],
+        "ODD_RULE": circuit.bodies[-1],
+        **dict(kernel.extra),
+    }

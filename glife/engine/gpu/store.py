@@ -9,7 +9,7 @@ from glife.core.bits import Words
 from glife.core.blocks import Blocks, clip_in_place
 from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
-from glife.core.limits import DEFAULT_MEMORY, format_bytes, require_memory
+from glife.core.limits import format_bytes, require_memory
 from glife.core.rect import Rect, centred
 from glife.engine.gpu.pool import COLUMNS, Pool, largest_pool
 from glife.engine.gpu.table import (
@@ -31,8 +31,8 @@ class Room:
     """How many tiles the budget and the device allow. `most` is any limit of the kernel's own."""
 
     def __init__(self, device: Device, memory: int | None, most: int | None = None) -> None:
-        self.budget = memory or (device.memory // 2 if device.memory else DEFAULT_MEMORY)
-        self._device = device.name
+        self.budget = memory or device.usual_budget
+        self.device = device.name
         with device:
             self._largest = min(largest_pool(device), most or sys.maxsize)
         self.tiles = min(self.budget // TILE_BYTES, self._largest)
@@ -41,7 +41,7 @@ class Room:
         if self._largest < tiles and self._largest <= self.budget // TILE_BYTES:
             raise CapacityError(
                 f"{what} needs {format_bytes(tiles * TILE_BYTES)}, but the largest textures that "
-                f"{self._device} gives hold {format_bytes(self._largest * TILE_BYTES)}; "
+                f"{self.device} gives hold {format_bytes(self._largest * TILE_BYTES)}; "
                 "use a smaller pattern or board"
             )
         require_memory(tiles * TILE_BYTES, what, self.budget)

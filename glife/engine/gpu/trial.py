@@ -1,5 +1,167 @@
-def chosen_kernel(device, make):
-    import os
+"""Choosing a device's kernel by trial: the fastest of those that agree with the reference.
 
-    from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
-    return COMPUTE_SHAPES[int(os.environ.get("SHAPE", 0))] if os.environ.get("GLIFE_KERNEL") == "compute" else FRAGMENT
+The verdicts are remembered for each device, driver and set of shaders.
+"""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import platformdirs
+
+from glife.core.errors import CapacityError, GlifeError, InputError, ResourceError, notice, quoted
+from glife.core.files import data_folder, replacing
+from glife.core.pattern import blocks_of
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, Kernel, KernelName
+from glife.engine.protocol import Engine, WrongCellsError
+from glife.engine.selfcheck import quick_check
+from glife.gl.device import Device
+from glife.gl.shader import CompileError
+from glife.sources import load
+
+VERSION = 1
+
+_SIDES = (1024, 4096, 16384)  # A large card needs a large soup to show what it can do.
+_GENERATIONS = 128
+_LONG_ENOUGH = 0.015  # Seconds.
+
+EngineMaker = Callable[[Device, Kernel], Engine]
+
+
+class Verdict(NamedTuple):
+    kernel: Kernel  # With its rate, if it is right.
+    fault: str | None
+
+
+_verdicts: dict[str, dict[str, Verdict]] = {}  # Of this process, by device and by kernel.
+
+
+def chosen_kernel(device: Device, make: EngineMaker) -> Kernel:
+    """It tries only the kernels that it has no verdict on."""
+    known = _verdicts.get(name := _name_of(device)) or _verdicts.setdefault(name, _stored(name))
+    found = []
+    for kernel in _candidates(device):
+        if str(kernel) not in known:
+            known[str(kernel)] = verdict = _try(device, kernel, make)
+            if verdict.fault:
+                notice(f"on {device.name}, the kernel ({kernel}) {verdict.fault}, so is set aside")
+            _store(name, known)
+        found.append(known[str(kernel)])
+        if device.software and not found[-1].fault:
+            break  # The first is several times the fastest there, and compiling is slow.
+    if right := [verdict.kernel for verdict in found if not verdict.fault]:
+        return max(right, key=lambda kernel: kernel.rate)
+    cure = "unset GLIFE_KERNEL" if _wanted() else "use --engine numpy"
+    raise ResourceError(
+        f"on {device.name}, the {found[-1].kernel.name} kernel {found[-1].fault}; {cure} or update "
+        "the graphics driver, and please report what `glife doctor` prints"
+    )
+
+
+def retried(device: Device, make: EngineMaker) -> list[Verdict]:
+    """Fresh verdicts on all the kernels that the device can run, which replace the old ones."""
+    verdicts = [_try(device, kernel, make) for kernel in kernels_for(device)]
+    name = _name_of(device)
+    _verdicts[name] = {str(verdict.kernel): verdict for verdict in verdicts}
+    _store(name, _verdicts[name])
+    return verdicts
+
+
+def kernels_for(device: Device) -> list[Kernel]:
+    return [FRAGMENT, *(COMPUTE_SHAPES if device.can_compute else ())]
+
+
+def _wanted() -> str:
+    wanted = os.environ.get("GLIFE_KERNEL", "").strip().lower()
+    if wanted and wanted not in get_args(KernelName):
+        raise InputError(f"GLIFE_KERNEL is fragment or compute, not {quoted(wanted)}")
+    return wanted
+
+
+def _candidates(device: Device) -> list[Kernel]:
+    if kernels := [kernel for kernel in kernels_for(device) if _wanted() in ("", kernel.name)]:
+        return kernels
+    raise ResourceError(
+        f"the compute kernel needs OpenGL 4.3, and {device.name} has {device.version}; "
+        "unset GLIFE_KERNEL"
+    )
+
+
+def _try(device: Device, kernel: Kernel, make: EngineMaker) -> Verdict:
+    with contextlib.closing(make(device, kernel)) as engine:
+        try:
+            quick_check(engine, joins=kernel.name == "compute")
+            return Verdict(replace(kernel, rate=max(_rates(engine))), None)
+        except WrongCellsError:
+            return Verdict(kernel, "gave wrong cells")
+        except CompileError:
+            return Verdict(kernel, "did not compile")
+
+
+def _rates(engine: Engine) -> Iterator[float]:
+    for side in _SIDES:
+        soup, times = load(f"soup:{side}x{side}", seed=1), []
+        try:
+            engine.reset(blocks_of(soup), soup.rule, soup.topology, 0)
+            for _ in range(3):
+                started = time.perf_counter()
+                engine.step(_GENERATIONS)
+                times.append(time.perf_counter() - started)
+        except CapacityError:
+            if side == _SIDES[0]:
+                raise
+            return
+        yield side**2 * _GENERATIONS / min(times)
+        if min(times) >= _LONG_ENOUGH:
+            return
+
+
+def _name_of(device: Device) -> str:
+    return f"{device.name}; {device.version}; {_shaders_digest()}"
+
+
+@functools.cache
+def _shaders_digest() -> str:
+    files = sorted(path for path in data_folder("shaders").rglob("*") if path.is_file())
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+
+
+def _file() -> Path:
+    folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
+    return Path(folder, "kernels.json")
+
+
+def _devices() -> dict[str, object]:
+    """A file that cannot be used only costs another trial."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        if (stored := json.loads(_file().read_bytes()))["version"] == VERSION:
+            return dict(stored["devices"])
+    return {}
+
+
+def _stored(name: str) -> dict[str, Verdict]:
+    """Each kernel has its rate, or else the words for its fault."""
+    results, verdicts = _devices().get(name), {}
+    for kernel in (FRAGMENT, *COMPUTE_SHAPES):
+        match results.get(str(kernel)) if isinstance(results, dict) else None:
+            case str(fault) if fault:
+                verdicts[str(kernel)] = Verdict(kernel, fault)
+            case int(rate) if 0 < rate < 2**63:
+                verdicts[str(kernel)] = Verdict(replace(kernel, rate=rate), None)
+    return verdicts
+
+
+def _store(name: str, verdicts: dict[str, Verdict]) -> None:
+    results = {label: fault or round(kernel.rate) for label, (kernel, fault) in verdicts.items()}
+    text = json.dumps({"version": VERSION, "devices": _devices() | {name: results}}, indent=2)
+    with contextlib.suppress(GlifeError, OSError):
+        _file().parent.mkdir(parents=True, exist_ok=True)
+        with replacing(_file()) as temporary:
+            temporary.write_text(text, encoding="ascii")

@@ -12,64 +12,84 @@ from numpy.typing import NDArray
 
 from glife.core import grid
 from glife.core.errors import CapacityError
-from glife.core.grid import Keys
+from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rect import centred
+from glife.core.rect import Rect, centred
 from glife.core.topology import Topology
 from glife.engine.gpu.boxes import clipped, covering, grown, squares
 from glife.engine.gpu.compute.joins import FULL_PASS, joined_to, stand_ins_for
 from glife.engine.gpu.store import GROWTH, TileStore
-from glife.engine.gpu.table import TILE, TILE_SHIFT, require_in_range, tiles_over
+from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_in_range, tiles_over
+from glife.engine.protocol import WrongCellsError
 
 MARGIN = 4  # Tiles.
 
 _SMALL_BOARD = 2**12  # Tiles. It gets them all at once, and is never blocked again.
 _USUAL_ALLOWANCE = 2**14  # New tiles, or an eighth of the old ones if that is more.
 _MOST_CONSIDERED = 2**18  # Tiles in the rows through the frontier. More would take too long.
-_IN_RANGE = centred(2 * MAX_COORDINATE, 2 * MAX_COORDINATE)
+_PAST_RANGE = 2 * MAX_COORDINATE
 
 
-def widen(store: TileStore, topology: Topology, frontier: NDArray[np.void]) -> None:
-    """Add the tiles that blocked a batch, with a margin.
+def widen(store: TileStore, topology: Topology, slots: Ints, changes: NDArray[np.uint8]) -> bool:
+    """Add the tiles that blocked a batch, and a margin, given the frontier's restless boxes.
 
-    With no room, it first only frees the idle tiles. Some of those were other margins, so it leaves
-    the next batch to be blocked at once, and to give the whole frontier.
+    With no room, it only frees the idle tiles, and returns False. Some of those were other tiles'
+    margins, so the next batch, which is blocked at once, must give the whole frontier.
     """
-    keys = store.table.keys[frontier["slot"]]
+    keys = store.table.keys[slots]
     _, joined = joined_to(keys, topology)
-    changes = squares(keys, TILE)[[0, 1, 0, 1]] + frontier["restless"].T
-    _, columns, rows = covering(clipped(grown(changes, FULL_PASS), topology.rect), TILE_SHIFT)
-    needed = np.concatenate([grid.make_keys(columns, rows), joined])
+    reach = grown(squares(keys, TILE)[[0, 1, 0, 1]] + changes.T, FULL_PASS)
+    _, columns, rows = covering(clipped(reach, _cells_of(topology, _PAST_RANGE)), TILE_SHIFT)
+    needed = store.table.missing(np.concatenate([grid.make_keys(columns, rows), joined]))
+    if not len(needed):
+        raise WrongCellsError(store.room.device)
     require_in_range(needed)
+    for new in _margins(store.table, np.concatenate([keys, joined]), topology):
+        with contextlib.suppress(CapacityError):
+            return _add(store, topology, new)
+    return _add(store, topology, grid.distinct(needed))
 
-    allowance = max(_USUAL_ALLOWANCE, len(store.table.slots) // 8)
-    for margin in _margins(np.concatenate([keys, joined]), topology):
-        if len(new := store.table.missing(margin)) <= allowance:
+
+def first_margin(store: TileStore, topology: Topology) -> None:
+    """On a board, for cells that have just been loaded. Most runs there then need no other."""
+    keys = store.table.sorted_keys
+    if topology.bounded and len(keys) <= _USUAL_ALLOWANCE:
+        _, joined = joined_to(keys, topology)
+        for new in _margins(store.table, np.concatenate([keys, joined]), topology):
             with contextlib.suppress(CapacityError):
                 _add(store, topology, new)
                 return
-    _add(store, topology, store.table.missing(grid.distinct(needed)))
 
 
-def _margins(keys: Keys, topology: Topology) -> Iterator[Keys]:
-    """The tiles round these, from the widest margin to the narrowest."""
-    board = tiles_over(topology.rect.intersection(_IN_RANGE) or _IN_RANGE)
+def _cells_of(topology: Topology, infinity: int) -> Rect:
+    return centred(topology.width or 2 * infinity, topology.height or 2 * infinity)
+
+
+def _margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[Keys]:
+    """The tiles that are missing round these, from the widest margin to the narrowest."""
+    board = tiles_over(_cells_of(topology, MAX_COORDINATE))
     if board.width * board.height <= _SMALL_BOARD:
         rows, columns = np.mgrid[board.y : board.bottom, board.x : board.right]
-        yield grid.make_keys(columns, rows).ravel()
-    for radius in (MARGIN, MARGIN // 2, 1):
+        yield table.missing(grid.make_keys(columns, rows).ravel())
+    for radius in (radius for radius in (MARGIN, 2, 1) if radius <= MARGIN):
         if len(keys) * (2 * radius + 1) <= _MOST_CONSIDERED:
             around = grid.dilated(keys, radius)
-            yield around[grid.within(around, board.x, board.y, board.right - 1, board.bottom - 1)]
+            on_board = grid.within(around, board.x, board.y, board.right - 1, board.bottom - 1)
+            new = table.missing(around[on_board])
+            if len(new) <= max(_USUAL_ALLOWANCE, len(table.slots) // 8):
+                yield new
 
 
-def _add(store: TileStore, topology: Topology, new: Keys) -> None:
+def _add(store: TileStore, topology: Topology, new: Keys) -> bool:
     table, more = store.table, len(new)
     if topology.kind != "plane":
         stand_ins = stand_ins_for(np.concatenate([table.sorted_keys, new]), topology)
         more += max(0, len(stand_ins) - len(table.scratch))
-    if not store.has_room(more) and len(idle := store.surveyed().idle()):
-        table.remove(idle)
-    else:
+    if store.has_room(more) or not len(store.surveyed().idle()):
         store.make_room(more, GROWTH)
         store.table.add(new)
+        return True
+    table.remove(table.idle())
+    with contextlib.suppress(CapacityError):  # So that the next few margins need no freeing.
+        store.make_room(min(4 * more, _USUAL_ALLOWANCE), GROWTH)
+    return False

@@ -15,20 +15,20 @@ from glife.core.errors import CapacityError
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.engine.gpu.circuit import LIFE_GATES, compile_rule
+from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.joins import FULL_PASS, Joins, stand_ins_for
 from glife.engine.gpu.compute.ledger import FIRST_PASS, MOST_PASSES, PASS_BYTES, Ledger, Report
-from glife.engine.gpu.compute.margin import MARGIN, widen
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
-from glife.engine.gpu.kernels import Kernel
+from glife.engine.gpu.kernels import Kernel, step_defines
 from glife.engine.gpu.store import GROWTH
 from glife.engine.gpu.table import TILE
+from glife.engine.protocol import WrongCellsError
 from glife.gl import compute
 from glife.gl.compute import ComputeShader
 from glife.gl.device import Device
 
 _JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
-_JOB_ROWS = 2 * (TILE + FULL_PASS)
 _SMALLEST_SLICE = 64  # Jobs. Fewer would measure the dispatch, not the jobs.
 _NO_LIMIT = 2**31 - 1
 _SHORT_REQUEST = 128  # Generations.
@@ -52,7 +52,9 @@ class ComputeStepper:
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
         self._topology, self._circuit = topology, compile_rule(rule, self._kernel.by_threes)
-        self._full_length = max(longest_pass(rule, topology, n) for n in (FULL_PASS, FULL_PASS // 2))
+        self._full_length = max(
+            longest_pass(rule, topology, n) for n in (FULL_PASS, FULL_PASS // 2)
+        )
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
         self._last: tuple[object, Report] | None = None  # With the state that it describes.
         self._job_seconds: dict[int, float] = {}  # As last measured, for each length of pass.
@@ -60,6 +62,7 @@ class ComputeStepper:
     def settle_in(self) -> None:
         """Link new cells now, so that the first step does not stall. It reports a lack of room."""
         with contextlib.suppress(CapacityError):
+            margin.first_margin(self._store, self._topology)
             self._link()
 
     def drop_unfinished(self) -> None:
@@ -90,15 +93,17 @@ class ComputeStepper:
         known = self._last[1] if self._last and self._last[0] == self._state else None
         allowance = self._jobs_in(seconds, length)
         passes = min(most // length, MOST_PASSES)
-        if known:
-            if len(known.frontier):
-                widen(self._store, self._topology, known.frontier)
-            else:
-                self._tidy(known)
-            if kind == self._kind:
-                if not known.restless:
-                    return most - most % length  # Everything sleeps, and will for ever.
-                passes = min(passes, max(1, allowance // max(known.next_jobs, 1)))
+        if known and len(frontier := known.frontier):
+            if not margin.widen(
+                self._store, self._topology, frontier["slot"], frontier["restless"]
+            ):
+                passes = 1
+        elif known:
+            self._tidy(known)
+        if known and kind == self._kind:
+            if not known.restless:
+                return most - most % length  # Everything sleeps, and will for ever.
+            passes = min(passes, max(1, allowance // max(known.next_jobs, 1)))
 
         self._link()
         started = time.perf_counter()
@@ -109,6 +114,8 @@ class ComputeStepper:
         self._kind = kind
         self._note_pace(length, report.jobs, started)
         if not report.passes and not len(report.frontier):
+            if report.next_jobs <= allowance:
+                raise WrongCellsError(self._device.name)
             self._slices = _Slices(length, report.next_jobs)
         return length * report.passes
 
@@ -120,9 +127,13 @@ class ComputeStepper:
         return self._store.table, self._store.table.layout, self._store.revision
 
     def _length(self, most: int) -> int:
-        """A change of length wakes everything, so short requests keep to half passes if they can."""
+        """A change of length wakes everything, so short requests stay with half passes."""
         half = FULL_PASS // 2
-        if most <= _SHORT_REQUEST and most % half == 0 and (most % FULL_PASS or self._kind[0] == half):
+        if (
+            most <= _SHORT_REQUEST
+            and most % half == 0
+            and (most % FULL_PASS or self._kind[0] == half)
+        ):
             return min(half, self._full_length)
         return min(most, self._full_length)
 
@@ -180,7 +191,11 @@ class ComputeStepper:
         ledger.begin_batch()
         device.compute_shader("wake").run_for_each(tiles, tileCount=tiles, everything=everything)
         step = self._step_shader(generation, length, allowance, (0, _NO_LIMIT)).program
-        pass_number, batch, barrier = step["pass"], ledger.batch.buffer, device.context.memory_barrier
+        pass_number, batch, barrier = (
+            step["pass"],
+            ledger.batch.buffer,
+            device.context.memory_barrier,
+        )
         front, back = pool.front, pool.back
         for number in range(passes):
             self._joins.before_pass(number, front)
@@ -221,7 +236,7 @@ class ComputeStepper:
             revision=(store.revision + 1) % 2**32,
             abandoned=abandoned,
         )
-        device.compute_shader("report", MARGIN=MARGIN).run_for_each(
+        device.compute_shader("report", MARGIN=margin.MARGIN).run_for_each(
             tiles, tileCount=tiles, joined=self._topology.kind != "plane", **_board(self._topology)
         )
         report = ledger.report()
@@ -234,18 +249,8 @@ class ComputeStepper:
     def _step_shader(
         self, generation: int, length: int, allowance: int, part: tuple[int, int]
     ) -> ComputeShader:
-        bodies, rows, topology = self._circuit.bodies, self._kernel.rows, self._topology
-        shader = self._device.compute_shader(
-            "step",
-            ROWS=rows,
-            LANES=_JOB_ROWS // rows,
-            EACH_ROW=" ".join(f"DO({row})" for row in range(rows)),
-            DEAD_EDGES=int(topology.bounded and topology.kind == "plane"),
-            ALTERNATING=len(bodies) - 1,
-            EVEN_RULE=bodies[0],
-            ODD_RULE=bodies[-1],
-            **dict(self._kernel.extra),
-        )
+        defines = step_defines(self._kernel, self._circuit, self._topology)
+        shader = self._device.compute_shader("step", **defines)
         shader.bind(
             groupsInRow=compute.GROUPS_IN_ROW,
             generations=length,

@@ -1,0 +1,248 @@
+"""Batches: growth, the budget, deadlines and Ctrl+C, and what the compute kernel plans itself."""
+
+import signal
+from dataclasses import replace
+
+import moderngl
+import numpy as np
+import pytest
+
+import glife
+from glife import Pattern, Rect
+from glife.core.blocks import keys_over
+from glife.core.limits import MAX_COORDINATE
+from glife.core.pattern import blocks_of
+from glife.engine.gpu.kernels import COMPUTE_SHAPES
+from glife.engine.gpu.store import TILE_BYTES
+from glife.gl.storage import Storage
+from glife.gl.surfaces import Surface
+from glife.render.camera import Camera
+from glife.render.renderer import Look, Renderer
+from glife.render.themes import THEMES
+from tests.support import GLIDER, Twins, evolved, noise, start
+from tests.test_engine import FAMILIES, board_noise, random_rule
+
+AT_LEISURE = 1e6  # Seconds.
+# Under Seeds this is a spaceship that flies upwards at the speed of light.
+MOON = Pattern.parse("b2o$o2bo!")
+UPRIGHT = MOON.moved(0, -20) | MOON.rotated(180).normalised().moved(10, 20)
+LEVEL = MOON.rotated(90).normalised().moved(40, 60) | MOON.rotated(270).normalised().moved(-40, 80)
+
+
+@pytest.fixture
+def read_backs(monkeypatch):
+    sizes = []
+    for owner in (Storage, Surface):
+
+        def read(self, *size, read=owner.read):
+            sizes.append(size)
+            return read(self, *size)
+
+        monkeypatch.setattr(owner, "read", read)
+    return sizes
+
+
+@pytest.mark.parametrize("shape", COMPUTE_SHAPES, ids=str)
+def test_every_shape_of_group(new_engine, shape):
+    engine = new_engine(shape)
+    for rule in ("B3/S23", "B3/S23:P300,270", "B3/S23:K270*,290", "B026/S1:C140,150"):
+        Twins(engine, board_noise(rule, 1), rule).step(16, 35)
+    Twins(engine, noise(Rect(-9, -9, 40, 40), 1), random_rule(FAMILIES[-1], 2)).step(18)
+
+
+@pytest.mark.parametrize("board", ["", ":P20000,3000", ":T20000,1500", ":T1400,0"])
+def test_light_outruns_the_margin_in_mid_batch(gpu, board):
+    start(gpu, UPRIGHT | LEVEL, f"B2/S{board}")
+    assert gpu.advance(1600, AT_LEISURE) == 1600
+    # The reference is quick only where a board is endless, so give each pair just its own edges.
+    expected, width = Pattern(), gpu.topology.width % 20000
+    for ships, sides in ((UPRIGHT, {"width": 0}), (LEVEL, {"width": width, "height": 0})):
+        expected |= evolved(
+            replace(ships, rule=gpu.rule, topology=replace(gpu.topology, **sides)), 1600
+        )
+    assert Pattern(gpu.read()) == expected
+    assert gpu.population >= 8
+
+
+def test_an_explosion_outruns_the_margin_in_every_direction(gpu, monkeypatch):
+    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    twins = Twins(gpu, noise(Rect(120, 120, 6, 6), 1), "B2/S")
+    assert gpu.advance(400, AT_LEISURE) == 400
+    twins.reference.step(400)
+    twins.check()
+
+
+@pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
+def test_growth_stops_whole_at_the_budget(new_engine, kernel, rule):
+    engine = new_engine(kernel, memory=40 * TILE_BYTES)
+    seed = noise(Rect(400, 60, 6, 6), 1)
+    start(engine, seed, rule)
+    with pytest.raises(glife.CapacityError, match=r"stopped at generation \d+.*memory budget"):
+        engine.step(2000)
+    assert engine.generation >= 32
+    assert engine.store.table.used <= 40
+    topology = replace(engine.topology, height=0)
+    expected = evolved(replace(seed, rule=engine.rule, topology=topology), engine.generation)
+    assert Pattern(engine.read()) == expected
+
+
+def test_a_margin_gives_way_to_a_tight_budget(new_engine, kernel):
+    engine = new_engine(kernel, memory=28 * TILE_BYTES)
+    gliders = GLIDER | GLIDER.rotated(180).moved(-1000, 77)
+    start(engine, gliders).step(3000)
+    assert Pattern(engine.read()) == evolved(gliders, 3000)
+
+
+@pytest.mark.parametrize("turns", [0, 2])
+def test_the_end_of_the_coordinates_stops_it_whole(gpu, turns):
+    far = (MAX_COORDINATE - 200) * (1 - turns)
+    glider = GLIDER.rotated(90 * turns).normalised().moved(far, far)
+    start(gpu, glider)
+    with pytest.raises(glife.CapacityError, match=r"limit of 2\^40"):
+        gpu.step(1000)
+    expected = evolved(glider, gpu.generation)
+    assert (Pattern(gpu.read()), gpu.bounds) == (expected, expected.bounds)
+    assert gpu.generation > 200
+
+
+@pytest.mark.parametrize("edge", [2**23, 2**38, 2**39, -(2**39)])
+def test_gliders_cross_where_a_coordinate_carries(gpu, edge):
+    pair = GLIDER.moved(edge - 20, edge - 30) | GLIDER.rotated(180).moved(edge + 30, edge + 300)
+    Twins(gpu, pair).step(16, 200)
+
+
+@pytest.mark.parametrize("call", [2, 9, 30])
+def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, monkeypatch, call):
+    twins, calls = Twins(gpu, noise(Rect(90, 90, 60, 60), 3)), []
+
+    def use(texture, unit=0, use=moderngl.TextureArray.use):
+        calls.append(unit)
+        if len(calls) == call:
+            signal.raise_signal(signal.SIGINT)
+        use(texture, unit)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
+    monkeypatch.setattr(moderngl.TextureArray, "use", use)
+    monkeypatch.setattr("glife.engine.gpu.engine.ANSWER_WITHIN", 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            gpu.step(10**6)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    twins.reference.step(gpu.generation)
+    twins.check()
+    twins.step(20)
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T900,700"])
+def test_more_groups_than_a_row_of_a_dispatch_holds(compute, monkeypatch, rule):
+    monkeypatch.setattr("glife.gl.compute.GROUPS_IN_ROW", 1 if ":" in rule else 3)
+    Twins(compute, noise(Rect(-450, -350, 900, 700), 1), rule).step(32, 3)
+
+
+def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
+    centres = 256 * np.mgrid[:257, :256].reshape(2, -1).T[:, None] + 60
+    flat, tall = (
+        Pattern.from_cells((centres + np.outer([-1, 0, 1], way)).reshape(-1, 2))
+        for way in np.eye(2, dtype=int)
+    )
+    engine = new_engine(replace(compute.kernel, rate=1e15))  # So that the pass is not sliced.
+    assert start(engine, flat).advance(1, AT_LEISURE) == 1
+    assert Pattern(engine.read()) == tall
+
+
+@pytest.mark.parametrize(
+    ("source", "rule"),
+    [
+        (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:T300,270"),
+        (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:P300,270"),
+        (noise(Rect(-20, -20, 40, 40), 1), "B026/S1:S200"),
+        (UPRIGHT | LEVEL, "B2/S:T4000,4000"),
+        (glife.soup(1500, 1500, seed=1), "B3/S23:P100000,100000"),
+        (GLIDER, "B3/S23:T100000,100000"),
+    ],
+)
+def test_a_bounded_board_needs_two_read_backs_at_most(compute, read_backs, source, rule):
+    start(compute, source, rule)
+    read_backs.clear()
+    assert compute.advance(1024, AT_LEISURE) == 1024
+    assert compute.population
+    assert compute.bounds
+    assert len(read_backs) <= 2
+
+
+def test_the_gpu_ends_a_batch_that_grows_past_its_deadline(compute):
+    twins = Twins(compute, noise(Rect(0, 0, 6, 6), 1), "B2/S:P1024,1024")
+    while not compute.generation:
+        compute.advance(1024, 0)
+    assert 16 < compute.generation < 400
+    twins.reference.step(compute.generation)
+    twins.check()
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2304,2304"])
+def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, rule):
+    """The gliders would have entered empty tiles, which sleep once they have been rubbed out."""
+    gliders = Pattern()
+    for x, y in 256 * np.mgrid[-4:5, -4:5].reshape(2, -1).T:
+        gliders |= GLIDER.moved(int(x) - 4, int(y) - 4)
+    start(compute, gliders, rule)
+    for _ in range(3):
+        assert compute.advance(16, 0) == 0
+    compute.flip(compute.read())
+    with compute.gl:
+        compute.store.tidy()
+    compute.flip(blocks_of(GLIDER.moved(-1000, -1000)))
+    for _ in range(3):
+        compute.step(16)
+        expected = evolved(GLIDER.moved(-1000, -1000), compute.generation)
+        assert Pattern(compute.read_blocks(keys_over(Rect(-1100, -1100, 2200, 2200)))) == expected
+
+
+def test_two_engines_take_turns_on_one_device(new_engine):
+    pairs = [
+        Twins(new_engine(COMPUTE_SHAPES[0]), noise(Rect(-60, -60, 120, 120), seed), rule)
+        for seed, rule in enumerate(["B3/S23", "B3/S23:T130,140"])
+    ]
+    for twins in pairs * 3:
+        twins.step(16)
+
+
+@pytest.mark.parametrize("far", [0, -(10**12)])
+def test_both_kernels_draw_the_same_at_every_zoom(fragment, compute, far):
+    scene = (noise(Rect(-300, -200, 700, 500), 2) | GLIDER.moved(9000, -70000)).moved(far, -far)
+    look, pictures = Look(THEMES["mono"]), []
+    for engine in (fragment, compute):
+        renderer, taken = Renderer(start(engine, scene)), []
+        for count in (0, 16, 40):
+            engine.step(count)
+            for power in (-1, 2, 4, 6, 7, 8, 11, 20, 33):
+                taken.append(renderer.picture((96, 64), Camera(far, -far, 2.0**-power), look))
+            engine.flip(blocks_of(noise(Rect(far, -far, 90, 90), count)))
+        renderer.release()
+        pictures.append(np.array(taken))
+    assert pictures[0].any(axis=(1, 2)).all()
+    assert np.array_equal(*pictures)
+
+
+def test_a_shared_context_gets_its_compute_bindings_back(compute, device, monkeypatch):
+    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    with device:
+        context = device.context
+        theirs, image = context.buffer(reserve=512), context.texture((1, 1), 1, dtype="u4")
+        theirs.bind_to_storage_buffer(2, offset=256, size=4)
+        image.bind_to_image(0)
+        with glife.Universe("glider", context=context) as universe:
+            universe.step(40)
+        shader = context.compute_shader(
+            """#version 430
+            layout(local_size_x = 1) in;
+            layout(std430, binding = 2) buffer Theirs { uint word; };
+            layout(binding = 0, r32ui) uniform uimage2D image;
+            void main() { word = 7u; imageStore(image, ivec2(0), uvec4(9u)); }"""
+        )
+        shader.run()
+        context.memory_barrier()
+        assert (theirs.read()[256], image.read()[0]) == (7, 9)
+        for resource in (theirs, image, shader):
+            resource.release()
