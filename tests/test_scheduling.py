@@ -181,22 +181,21 @@ def test_the_gpu_ends_a_batch_that_grows_past_its_deadline(compute):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2304,2304"])
-def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, rule):
-    """The gliders would have entered empty tiles, which sleep once they have been rubbed out."""
-    gliders = Pattern()
-    for x, y in 256 * np.mgrid[-4:5, -4:5].reshape(2, -1).T:
-        gliders |= GLIDER.moved(int(x) - 4, int(y) - 4)
-    start(compute, gliders, rule)
-    for _ in range(3):
-        assert compute.advance(16, 0) == 0
-    compute.flip(compute.read())
-    with compute.gl:
-        compute.store.tidy()
-    compute.flip(blocks_of(GLIDER.moved(-1000, -1000)))
-    for _ in range(3):
-        compute.step(16)
-        expected = evolved(GLIDER.moved(-1000, -1000), compute.generation)
-        assert Pattern(compute.read_blocks(keys_over(Rect(-1100, -1100, 2200, 2200)))) == expected
+def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(new_engine, rule):
+    """The gliders were entering empty tiles, which must not be freed with cells at the back."""
+    corners = 256 * np.mgrid[-4:5, -4:5].reshape(2, -1).T[:, None] - 4
+    gliders = Pattern.from_cells((corners + GLIDER.cells()).reshape(-1, 2))
+    whole, dropped = (start(new_engine(COMPUTE_SHAPES[0]), gliders, rule) for _ in range(2))
+    while not whole.advance(16, 0):
+        assert dropped.advance(16, 0) == 0
+    dropped.flip(blocks_of(GLIDER.moved(60, 60)))
+    with dropped.gl:
+        store = dropped.store
+        store.tidy()
+        free = np.flatnonzero(~store.table.taken)
+        assert not store.pool.survey(free, store.pool.back, store.pool.front)["population"].any()
+    dropped.step(32)
+    assert Pattern(dropped.read()) == gliders.moved(8, 8) | GLIDER.moved(68, 68)
 
 
 def test_two_engines_take_turns_on_one_device(new_engine):

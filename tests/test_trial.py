@@ -80,7 +80,7 @@ def test_the_fastest_is_chosen_and_remembered_for_that_driver(card, choose):
             "gave wrong cells",
         ),
         ("compute/report.comp", "&& atFrontier(entry)", "&& false", "gave wrong cells"),
-        ("compute/waking.glsl", "if (job == MISSING)", "if (true)", "gave wrong cells"),
+        ("compute/wake.comp", "if (job == MISSING)", "if (true)", "gave wrong cells"),
         ("compute/wake.comp", "void main", "voids main", "did not compile"),
     ],
 )

@@ -20,9 +20,11 @@ def self_check(engine: Engine) -> None:
 def _check(engine: Engine, rules: tuple[str, ...], generations: int) -> None:
     for rule in rules:
         pattern = load("soup:150x140", rule=rule, seed=1)
+        if not pattern.topology.bounded:
+            pattern = pattern.moved(45, -50)  # So that it grows into missing tiles.
         engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, 0)
         engine.step(generations)
-        require_agreement(engine, pattern, Rect(-128, -128, 256, 256))
+        require_agreement(engine, pattern, Rect(-192, -192, 384, 384))
         cells = Pattern(engine.read())
         if (engine.population, engine.bounds) != (cells.population, cells.bounds):
             raise WrongCellsError(engine.device)

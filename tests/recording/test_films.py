@@ -30,6 +30,21 @@ def test_a_mono_gif_equals_the_reference_in_every_frame():
     assert np.array_equal(frames_of(made), np.kron(cells[..., None], np.full((3, 3, 3), 255)))
 
 
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("breeder", {"step": 20, "generations": 400, "theme": "ember", "zoom_to": "0,0,60,40"}),
+        ("gosper-glider-gun", {"generations": 12, "size": "60x40", "counter": True}),
+    ],
+)
+def test_both_kernels_record_the_same_gif(compute, monkeypatch, scratch, source, options):
+    for kernel in ("fragment", "compute"):
+        monkeypatch.setenv("GLIFE_KERNEL", kernel)
+        glife.record(source, f"{kernel}.gif", frame="160x120", **options)
+    assert (scratch / "compute.gif").read_bytes() == (scratch / "fragment.gif").read_bytes()
+    assert len(np.unique(frames_of("compute.gif"), axis=0)) > 10
+
+
 @pytest.mark.parametrize("theme", THEMES)
 def test_a_gif_holds_exactly_the_frames_that_were_drawn(theme):
     options = {"generations": 6, "theme": theme, "cell": 6.5, "grid": True, "counter": True}

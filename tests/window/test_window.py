@@ -41,6 +41,23 @@ def test_paint_step_zoom_pan_and_save(desk):
     assert (saved, saved.generation) == (evolved(row, 2) | Pattern.from_cells([(7, 6)]), 2)
 
 
+def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(compute, tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    with virtual_screen() as display, Desk(display, tmp_path, "gosper-glider-gun") as desk:
+        desk.keys("plus", "plus", "plus", "plus", "plus", "plus", "Return")
+        desk.until(lambda state: state["generation"] > 700)
+        desk.keys("Return", "4")
+        desk.click_cell(-30, 40)
+        painted_at = desk["generation"]
+        desk.click_cell(-31, 40)
+        desk.click_cell(-32, 40)
+        desk.keys("space")
+        assert (desk["kernel"], desk["camera"][2]) == ("compute", 4)
+        saved = glife.load(desk.save_as("out.rle"))
+    blinker = Pattern.parse("3o!").moved(-32, 40)
+    assert saved == evolved(evolved(glife.load("gosper-glider-gun"), painted_at) | blinker, 1)
+
+
 def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(desk):
     desk.click("gallery", "search")
     desk.type("glider")
