@@ -9,7 +9,6 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.core.blocks import keys_over
 from glife.core.limits import MAX_COORDINATE
 from glife.core.pattern import blocks_of
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
@@ -159,6 +158,7 @@ def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
         (noise(Rect(-20, -20, 40, 40), 1), "B026/S1:S200"),
         (UPRIGHT | LEVEL, "B2/S:T4000,4000"),
         (glife.soup(1500, 1500, seed=1), "B3/S23:P100000,100000"),
+        (GLIDER, "B3/S23:T6,6"),
         (GLIDER, "B3/S23:T100000,100000"),
     ],
 )

@@ -11,7 +11,7 @@ layout(local_size_x = 64) in;
 // The same texture as `pool`. No stand-in is a piece of another, so no texel is read and written.
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray standIns;
 uniform isampler2D pairs;  // A tile, and one that sees it across a join.
-uniform int standInCount, pairCount, pass;
+uniform int standInCount, pairCount, passNumber;
 
 void build(int standIn, int place, int band) {
     ivec2 range = listItem(pieces, 4 * standIn + place).xy;
@@ -29,12 +29,12 @@ void build(int standIn, int place, int band) {
 }
 
 void main() {
-    if (passes[pass].groupsDeep == 0u) return;  // The batch has ended.
+    if (passes[passNumber].groupsDeep == 0u) return;  // The batch has ended.
     int lane = int(gl_LocalInvocationIndex);
     if (groupIndex() < standInCount) build(groupIndex(), lane >> 4, lane & 15);
     if (ITEM < pairCount) {
         ivec2 pair = listItem(pairs, ITEM).xy;
         bool changed = (marks[pair.x].sides & CHANGED) != 0u;
-        if (changed) wake(pair.y == MISSING ? MISSING : jobOf[pair.y], pass);
+        if (changed) wake(pair.y == MISSING ? MISSING : jobOf[pair.y], passNumber);
     }
 }

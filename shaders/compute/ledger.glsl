@@ -9,7 +9,7 @@
 //      8 [9 10]11
 //     12 13 14 15
 
-#define MOST_PASSES 256
+#define MOST_PASSES 1024
 
 // A tile's column or row. It needs more than 32 bits: x has the low ones and y the high.
 #define Far ivec2

@@ -1,6 +1,7 @@
 #version 430 core
 #define EXCHANGE 0
 #define SHIFTS 0
+#define FENCE 1
 #if EXCHANGE == 1
 #extension GL_NV_shader_thread_shuffle : require
 #endif
@@ -18,7 +19,7 @@ layout(local_size_x = LANES) in;
 
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) restrict writeonly uniform uimage2DArray back;
-uniform int pass, generations, firstPhase;
+uniform int passNumber, generations, firstPhase;
 uniform uint allowance;
 uniform ivec2 slice;
 
@@ -42,7 +43,9 @@ uint rowOnBoard(int y) {
 }
 
 void meet() {
+#if FENCE
     memoryBarrierShared();
+#endif
     barrier();
 }
 
@@ -114,7 +117,7 @@ void advanceWord(int word, bool odd) {
     int at = 2 * (word % 3);
     FIRSTS(at, lane) = first.all1, FIRSTS(at + 1, lane) = first.all2;
     LASTS(at, lane) = last.all1, LASTS(at + 1, lane) = last.all2;
-    barrier();
+    meet();
     above.all1 = LASTS(at, over), above.all2 = LASTS(at + 1, over);
     below.all1 = FIRSTS(at, under), below.all2 = FIRSTS(at + 1, under);
 #endif
@@ -136,10 +139,10 @@ void keep(int word) {
 
 void generation(bool odd) {
 #if EXCHANGE == 0
-    barrier();
+    meet();
 #define SHOW(word) FIRSTS(word, lane) = cells[word][0], LASTS(word, lane) = cells[word][ROWS - 1];
     EACH_WORD(SHOW)
-    barrier();
+    meet();
 #endif
 #define ADVANCE(word) advanceWord(word, odd);
     EACH_WORD(ADVANCE)
@@ -160,14 +163,14 @@ void give(int word) {
 void main() {
     lane = int(gl_LocalInvocationIndex);
     int index = slice.x + groupIndex();
-    uint jobCount = passes[pass].jobs, spent = passes[pass].earlierJobs + jobCount;
-    if (passes[pass].blocked != 0u || spent > allowance) return;
+    uint jobCount = passes[passNumber].jobs, spent = passes[passNumber].earlierJobs + jobCount;
+    if (passes[passNumber].blocked != 0u || spent > allowance) return;
     if (index == 0 && lane == 0) {
-        passesDone = uint(pass + 1);
-        open(pass + 1, spent);
+        passesDone = uint(passNumber + 1);
+        open(passNumber + 1, spent);
     }
     if (index >= min(int(jobCount), slice.y)) return;
-    job = listed[2 * index + (pass & 1)];
+    job = listed[2 * index + (passNumber & 1)];
     board = jobs[job].board;
 
     if (lane == 0) changedSides = 0u;
@@ -178,7 +181,7 @@ void main() {
     meet();
     for (int done = 0; done < generations; done++) {
 #if ALTERNATING
-        if (((firstPhase + pass * generations + done) & 1) != 0) generation(true);
+        if (((firstPhase + passNumber * generations + done) & 1) != 0) generation(true);
         else
 #endif
         generation(false);
@@ -197,5 +200,5 @@ void main() {
         uint sides = (changedSides >> (8 * lane)) & ALL_SIDES;
         marks[slot].sides = sides | (sides != 0u ? UNSURVEYED : marks[slot].sides & UNSURVEYED);
     }
-    if (lane < 16 && faces(changedSides, lane)) wake(jobAt(job, lane), pass + 1);
+    if (lane < 16 && faces(changedSides, lane)) wake(jobAt(job, lane), passNumber + 1);
 }

@@ -41,7 +41,9 @@ def test_paint_step_zoom_pan_and_save(desk):
     assert (saved, saved.generation) == (evolved(row, 2) | Pattern.from_cells([(7, 6)]), 2)
 
 
-def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(compute, tmp_path, monkeypatch):
+def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(
+    compute, tmp_path, monkeypatch
+):
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     with virtual_screen() as display, Desk(display, tmp_path, "gosper-glider-gun") as desk:
         desk.keys("plus", "plus", "plus", "plus", "plus", "plus", "Return")

@@ -95,7 +95,7 @@ class GpuEngine:
             self.rule, self.topology = rule, topology
 
     def prepare(self, generations: int) -> None:
-        with self.gl:
+        with interrupts_held(), self.gl:
             self._stepper.prepare(self.generation, generations)
 
     def step(self, generations: int) -> None:

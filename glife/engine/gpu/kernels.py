@@ -5,8 +5,10 @@ from typing import Literal
 
 from glife.core.topology import Topology
 from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.table import TILE
 
-_JOB_ROWS = 288  # Two tiles, and a halo above and below.
+FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.
+_JOB_ROWS = 2 * (TILE + FULL_PASS)
 
 KernelName = Literal["fragment", "compute"]
 

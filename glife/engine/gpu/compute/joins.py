@@ -10,12 +10,11 @@ from glife.core.grid import Keys
 from glife.core.topology import Topology
 from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
+from glife.engine.gpu.kernels import FULL_PASS
 from glife.engine.gpu.table import TILE, TileTable
-from glife.gl.compute import LANES, ComputeShader
+from glife.gl.compute import LANES
 from glife.gl.device import Device
 from glife.gl.surfaces import Layers, Surface
-
-FULL_PASS = 16  # Generations, and so how many cells deep the ghosts are.
 
 
 def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
@@ -60,17 +59,14 @@ class Joins:
     def before_pass(self, number: int, front: Layers) -> None:
         if self._groups:
             front.texture.bind_to_image(0, read=False)
-            self.shader().run(
+            self._device.compute_shader("joins", TURNS=int(self._turns)).run(
                 self._groups,
                 pool=front.texture,
                 pieces=self._pieces.texture,
                 pairs=self._pairs.texture,
+                passNumber=number,
                 **self._uniforms,
-                **{"pass": number},
             )
-
-    def shader(self) -> ComputeShader:
-        return self._device.compute_shader("joins", TURNS=int(self._turns))
 
     def release(self) -> None:
         self._pieces.release()

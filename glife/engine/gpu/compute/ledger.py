@@ -12,7 +12,7 @@ from glife.engine.gpu.table import TileTable
 from glife.gl.device import Device
 from glife.gl.storage import Storage
 
-MOST_PASSES = 256
+MOST_PASSES = 1024
 JOB_BYTES = 96
 PASS_BYTES = 24
 

@@ -17,7 +17,8 @@ from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, centred
 from glife.core.topology import Topology
 from glife.engine.gpu.boxes import clipped, covering, grown, squares
-from glife.engine.gpu.compute.joins import FULL_PASS, joined_to, stand_ins_for
+from glife.engine.gpu.compute.joins import joined_to, stand_ins_for
+from glife.engine.gpu.kernels import FULL_PASS
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_in_range, tiles_over
 from glife.engine.protocol import WrongCellsError

@@ -9,28 +9,24 @@ that pass runs in slices over several calls, and can be dropped at any point.
 import contextlib
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from glife.core.errors import CapacityError
 from glife.core.rule import Rule
 from glife.core.topology import Topology
-from glife.engine.gpu.circuit import LIFE_GATES, compile_rule
+from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.compute import margin
-from glife.engine.gpu.compute.joins import FULL_PASS, Joins, stand_ins_for
 from glife.engine.gpu.compute.ledger import FIRST_PASS, MOST_PASSES, PASS_BYTES, Ledger, Report
+from glife.engine.gpu.compute.links import Links, board_uniforms
+from glife.engine.gpu.compute.pace import NO_LIMIT, Pace
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
-from glife.engine.gpu.kernels import Kernel, step_defines
-from glife.engine.gpu.store import GROWTH
-from glife.engine.gpu.table import TILE
+from glife.engine.gpu.kernels import FULL_PASS, Kernel, step_defines
 from glife.engine.protocol import WrongCellsError
 from glife.gl import compute
 from glife.gl.compute import ComputeShader
 from glife.gl.device import Device
 
-_JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
-_SMALLEST_SLICE = 64  # Jobs. Fewer would measure the dispatch, not the jobs.
-_NO_LIMIT = 2**31 - 1
+_USUAL_PASSES = 256  # Those that are queued behind a blocked one are wasted.
 _SHORT_REQUEST = 128  # Generations.
 
 
@@ -44,26 +40,24 @@ class _Slices:
 class ComputeStepper:
     def __init__(self, device: Device, store: ComputeStore, kernel: Kernel) -> None:
         self._device, self._store, self._kernel = device, store, kernel
-        self._joins = Joins(device)
-        self._linked: tuple[object, ...] = ()
+        self._links = Links(device, store)
         self._slices: _Slices | None = None
         self._most_occupied = 0
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
         self._topology, self._circuit = topology, compile_rule(rule, self._kernel.by_threes)
-        self._full_length = max(
-            longest_pass(rule, topology, n) for n in (FULL_PASS, FULL_PASS // 2)
-        )
+        lengths = FULL_PASS, FULL_PASS // 2
+        self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
         self._last: tuple[object, Report] | None = None  # With the state that it describes.
-        self._job_seconds: dict[int, float] = {}  # As last measured, for each length of pass.
+        self._pace = Pace(self._kernel, self._circuit)
 
     def settle_in(self) -> None:
-        """Link new cells now, so that the first step does not stall. It reports a lack of room."""
+        """Link new cells now, or the first step would stall. A lack of room can wait for it."""
         with contextlib.suppress(CapacityError):
             margin.first_margin(self._store, self._topology)
-            self._link()
+            self._links.update(self._topology)
 
     def drop_unfinished(self) -> None:
         slices, self._slices = self._slices, None
@@ -75,10 +69,10 @@ class ComputeStepper:
     def prepare(self, generation: int, generations: int) -> None:
         """Drivers finish compiling at the first dispatch, so run no passes and an empty slice."""
         if generations and not self._slices:
-            self._link()
+            self._links.update(self._topology)
             with self._store.ledger() as ledger:
                 self._run_batch(ledger, generation, 1, 0, 0, everything=False)
-                self._joins.before_pass(0, self._store.pool.front)
+                self._links.joins.before_pass(0, self._store.pool.front)
                 self._run_slice(generation, 1, (1, 1))
             self._last = None
 
@@ -91,12 +85,11 @@ class ComputeStepper:
         # An odd pass under a rule with two phases lets nothing sleep, so its phase is no matter.
         kind = length, 0 if length % 2 else generation % len(self._circuit.bodies)
         known = self._last[1] if self._last and self._last[0] == self._state else None
-        allowance = self._jobs_in(seconds, length)
-        passes = min(most // length, MOST_PASSES)
-        if known and len(frontier := known.frontier):
-            if not margin.widen(
-                self._store, self._topology, frontier["slot"], frontier["restless"]
-            ):
+        allowance = self._pace.jobs_in(seconds, length)
+        passes = min(most // length, max(_USUAL_PASSES, MOST_PASSES // length))
+        if known and len(known.frontier):
+            slots, changes = known.frontier["slot"], known.frontier["restless"]
+            if not margin.widen(self._store, self._topology, slots, changes):
                 passes = 1
         elif known:
             self._tidy(known)
@@ -105,14 +98,14 @@ class ComputeStepper:
                 return most - most % length  # Everything sleeps, and will for ever.
             passes = min(passes, max(1, allowance // max(known.next_jobs, 1)))
 
-        self._link()
+        self._links.update(self._topology)
         started = time.perf_counter()
         with self._store.ledger() as ledger:
             report = self._run_batch(
                 ledger, generation, length, passes, allowance, everything=kind != self._kind
             )
         self._kind = kind
-        self._note_pace(length, report.jobs, started)
+        self._pace.note(length, report.jobs, started)
         if not report.passes and not len(report.frontier):
             if report.next_jobs <= allowance:
                 raise WrongCellsError(self._device.name)
@@ -120,7 +113,7 @@ class ComputeStepper:
         return length * report.passes
 
     def release(self) -> None:
-        self._joins.release()
+        self._links.joins.release()
 
     @property
     def _state(self) -> tuple[object, ...]:
@@ -129,22 +122,10 @@ class ComputeStepper:
     def _length(self, most: int) -> int:
         """A change of length wakes everything, so short requests stay with half passes."""
         half = FULL_PASS // 2
-        if (
-            most <= _SHORT_REQUEST
-            and most % half == 0
-            and (most % FULL_PASS or self._kind[0] == half)
-        ):
+        suits_half = most % FULL_PASS == half or (most % FULL_PASS == 0 and self._kind[0] == half)
+        if most <= _SHORT_REQUEST and suits_half:
             return min(half, self._full_length)
         return min(most, self._full_length)
-
-    def _jobs_in(self, seconds: float, length: int) -> int:
-        expected = _JOB_UPDATES / self._kernel.rate * max(1, self._circuit.gates / LIFE_GATES)
-        jobs = int(min(seconds / self._job_seconds.get(length, expected), _NO_LIMIT))
-        return max(_SMALLEST_SLICE, jobs)
-
-    def _note_pace(self, length: int, jobs: int, started: float) -> None:
-        if jobs >= _SMALLEST_SLICE:
-            self._job_seconds[length] = (time.perf_counter() - started) / jobs
 
     def _tidy(self, report: Report) -> None:
         """Margins are freed when room is short, and here once most of the pattern has died."""
@@ -152,30 +133,6 @@ class ComputeStepper:
         if 8 * report.occupied < self._most_occupied:
             self._most_occupied = report.occupied
             self._store.tidy()
-
-    def _link(self) -> None:
-        """Tell the GPU which tiles make each job, if they have changed."""
-        store, topology = self._store, self._topology
-        if self._linked == (store.table, store.table.layout, topology):
-            return
-        while True:
-            stand_ins = stand_ins_for(store.table.sorted_keys, topology)
-            lacking = len(stand_ins) - len(store.table.scratch)
-            if lacking <= 0 or not store.make_room(lacking, GROWTH):
-                break
-        table = store.table
-        if lacking > 0:
-            table.add_scratch(lacking)
-        self._joins.plan(table, topology, stand_ins)
-        with store.ledger() as ledger:
-            ledger.write_entries(stand_ins, table.scratch[: len(stand_ins)], len(table.slots))
-            self._device.compute_shader("link").run_for_each(
-                len(table.slots) + len(stand_ins),
-                tileCount=len(table.slots),
-                standInCount=len(stand_ins),
-                **_board(topology),
-            )
-        self._linked = table, table.layout, topology
 
     def _run_batch(
         self,
@@ -190,29 +147,25 @@ class ComputeStepper:
         device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
         ledger.begin_batch()
         device.compute_shader("wake").run_for_each(tiles, tileCount=tiles, everything=everything)
-        step = self._step_shader(generation, length, allowance, (0, _NO_LIMIT)).program
-        pass_number, batch, barrier = (
-            step["pass"],
-            ledger.batch.buffer,
-            device.context.memory_barrier,
-        )
+        step = self._step_shader(generation, length, allowance, (0, NO_LIMIT)).program
+        pass_number = step["passNumber"]
         front, back = pool.front, pool.back
         for number in range(passes):
-            self._joins.before_pass(number, front)
+            self._links.joins.before_pass(number, front)
             front.texture.use(0)
             back.texture.bind_to_image(0, read=False)
             pass_number.value = number
-            step.run_indirect(batch, FIRST_PASS + PASS_BYTES * number)
-            barrier(compute.BETWEEN_PASSES)
+            step.run_indirect(ledger.batch.buffer, FIRST_PASS + PASS_BYTES * number)
+            device.context.memory_barrier(compute.BETWEEN_PASSES)
             front, back = back, front
         return self._survey(ledger)
 
     def _continue(self, slices: _Slices, generation: int, seconds: float) -> int:
         started = time.perf_counter()
-        jobs = min(self._jobs_in(seconds, slices.length), slices.jobs - slices.done)
+        jobs = min(self._pace.jobs_in(seconds, slices.length), slices.jobs - slices.done)
         with self._store.ledger() as ledger:
             self._run_slice(generation, slices.length, (slices.done, slices.done + jobs))
-            self._note_pace(slices.length, jobs, started)
+            self._pace.note(slices.length, jobs, started)
             slices.done += jobs
             if slices.done < slices.jobs:
                 return 0
@@ -221,9 +174,9 @@ class ComputeStepper:
             return slices.length * self._survey(ledger).passes
 
     def _run_slice(self, generation: int, length: int, part: tuple[int, int]) -> None:
-        pool, step = self._store.pool, self._step_shader(generation, length, _NO_LIMIT, part)
+        pool, step = self._store.pool, self._step_shader(generation, length, NO_LIMIT, part)
         pool.back.texture.bind_to_image(0, read=False)
-        step.run(part[1] - part[0], front=pool.front.texture, **{"pass": 0})
+        step.run(part[1] - part[0], front=pool.front.texture, passNumber=0)
         self._device.context.finish()
 
     def _survey(self, ledger: Ledger, *, abandoned: bool = False) -> Report:
@@ -237,7 +190,10 @@ class ComputeStepper:
             abandoned=abandoned,
         )
         device.compute_shader("report", MARGIN=margin.MARGIN).run_for_each(
-            tiles, tileCount=tiles, joined=self._topology.kind != "plane", **_board(self._topology)
+            tiles,
+            tileCount=tiles,
+            joined=self._topology.kind != "plane",
+            **board_uniforms(self._topology),
         )
         report = ledger.report()
         if report.passes % 2:
@@ -259,10 +215,3 @@ class ComputeStepper:
             slice=part,
         )
         return shader
-
-
-def _board(topology: Topology) -> dict[str, Any]:
-    """The uniforms of finding.glsl."""
-    board, across, down = topology.rect, int(topology.width > 0), int(topology.height > 0)
-    cells = board.x * across, board.y * down, board.right * across, board.bottom * down
-    return {"boardCells": cells, "bounded": (across, down)}
