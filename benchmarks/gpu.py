@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -25,7 +26,7 @@ import glife
 from glife.core.pattern import blocks_of
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import Kernel
-from glife.engine.gpu.trial import retried
+from glife.engine.gpu.trial import chosen_kernel, retried
 from glife.engine.selfcheck import require_agreement
 from glife.gl.device import Device
 from glife.gl.storage import Storage
@@ -210,9 +211,12 @@ def main() -> None:
     with contextlib.closing(Device.open()) as device:
         print(f"{device.name}, OpenGL {device.version}")
         verdicts = retried(device, GpuEngine.on_trial)
-        kernels = [kernel for kernel, fault in verdicts if not fault]
-        for kernel, fault in verdicts:
+        right = [verdict for verdict in verdicts if not verdict.fault]
+        kernels = [replace(verdict.kernel, rate=verdict.rate) for verdict in right]
+        for kernel, fault, *_ in verdicts:
             print(f"  {fault or kernels.index(kernel) + 1}: {kernel}")
+        chosen = chosen_kernel(device, GpuEngine.on_trial)
+        print(f"The trial chose {chosen}; for few tiles, {chosen.for_few or 'the same'}")
         for name in names:
             print(flush=True)
             try:

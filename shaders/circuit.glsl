@@ -42,12 +42,13 @@ uint majority(uint a, uint b, uint c) {
 
 // B3/S23 for cards that do any gate of three inputs in one instruction: six of them, after the
 // two that add up a row. The neighbours number 2 * (up.all2 + down.all2 + carry) + odd + east.
+// Keep the spellings: NVIDIA's assembler makes up to three more gates of plainer ones.
 uint conwayByThrees(Row up, Row row, Row down) {
     uint odd = up.all1 ^ down.all1 ^ row.west, carry = majority(up.all1, down.all1, row.west);
     uint possible = (row.east ^ odd) | (row.centre & ~row.east);
-    uint third = (carry & possible) | (~carry & ~possible & row.centre);
-    uint oneOfThree = (third ^ up.all2 ^ down.all2) & ~(third & up.all2 & down.all2);
-    return oneOfThree & (possible | third);
+    uint third = ~(carry ^ possible) & (carry | row.centre);
+    uint oneOfThree = ((third & up.all2) | down.all2) ^ (third | up.all2);
+    return oneOfThree ^ (oneOfThree & ~possible & ~third);
 }
 
 // Python supplies the rule's own gates. A rule with B0 has one circuit for each parity.

@@ -67,8 +67,8 @@ def _examined(
             report["kernels"] = tried["kernels"]
         else:
             report["kernels"] = [
-                {"name": str(kernel), "rate": None if fault else round(kernel.rate), "fault": fault}
-                for kernel, fault in retried(device, GpuEngine.on_trial)
+                {"name": str(kernel), "rate": rate or None, "fault": fault}
+                for kernel, fault, _, rate in retried(device, GpuEngine.on_trial)
             ]
         with contextlib.closing(GpuEngine(device, shared=True)) as engine:
             room = engine.store.room

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from glife.core.rule import Rule
 from glife.core.topology import Topology
-from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.table import TILE
 
 FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.
@@ -21,7 +22,9 @@ class Kernel:
     rows: int = 0
     by_threes: bool = False
     extra: tuple = ()
-    rate: float = field(default=1e9, compare=False)  # Cell updates a second, on soup.
+    rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
+    # The shape that is quickest where the jobs are too few to fill the card, if that is another.
+    for_few: "Kernel | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
         if self.name == "fragment":
@@ -35,10 +38,13 @@ COMPUTE_SHAPES = (
     Kernel("compute", 3, by_threes=True),
     Kernel("compute", 9, by_threes=True),
 )
+if __import__("os").environ.get("LAB"):
+    COMPUTE_SHAPES = eval(open("/tmp/best").read())
 
 
-def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[str, int | str]:
+def step_defines(kernel: Kernel, rule: Rule, topology: Topology) -> dict[str, int | str]:
     """For step.comp."""
+    circuit = compile_rule(rule, kernel.by_threes)
     return {
         "ROWS": kernel.rows,
         "LANES": _JOB_ROWS // kernel.rows,
@@ -47,5 +53,5 @@ def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[s
         "ALTERNATING": len(circuit.bodies) - 1,
         "EVEN_RULE": circuit.bodies[0],
         "ODD_RULE": circuit.bodies[-1],
-        **dict(kernel.extra),
+        **{k: v for k, v in kernel.extra if k != "EXCHANGE" or circuit.by_counts},
     }

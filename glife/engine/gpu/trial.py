@@ -36,8 +36,10 @@ EngineMaker = Callable[[Device, Kernel], Engine]
 
 
 class Verdict(NamedTuple):
-    kernel: Kernel  # With its rate, if it is right.
-    fault: str | None
+    kernel: Kernel
+    fault: str | None = None
+    small_rate: int = 0  # Cell updates a second, on the smallest soup and on the best.
+    rate: int = 0
 
 
 _verdicts: dict[str, dict[str, Verdict]] = {}  # Of this process, by device and by kernel.
@@ -56,13 +58,21 @@ def chosen_kernel(device: Device, make: EngineMaker) -> Kernel:
         found.append(known[str(kernel)])
         if device.software and not found[-1].fault:
             break  # The first is several times the fastest there, and compiling is slow.
-    if right := [verdict.kernel for verdict in found if not verdict.fault]:
-        return max(right, key=lambda kernel: kernel.rate)
+    if right := [verdict for verdict in found if not verdict.fault]:
+        return fastest_of(right)
     cure = "unset GLIFE_KERNEL" if _wanted() else "use --engine numpy"
     raise ResourceError(
         f"on {device.name}, the {found[-1].kernel.name} kernel {found[-1].fault}; {cure} or update "
         "the graphics driver, and please report what `glife doctor` prints"
     )
+
+
+def fastest_of(right: list[Verdict]) -> Kernel:
+    best = max(right, key=lambda verdict: verdict.rate)
+    shapes = [verdict for verdict in right if verdict.kernel.name == best.kernel.name]
+    nimblest = max(shapes, key=lambda verdict: verdict.small_rate)
+    for_few = nimblest.kernel if nimblest.small_rate > 1.05 * best.small_rate else None
+    return replace(best.kernel, rate=best.rate, for_few=for_few)
 
 
 def retried(device: Device, make: EngineMaker) -> list[Verdict]:
@@ -98,7 +108,8 @@ def _try(device: Device, kernel: Kernel, make: EngineMaker) -> Verdict:
     with contextlib.closing(make(device, kernel)) as engine:
         try:
             quick_check(engine, joins=kernel.name == "compute")
-            return Verdict(replace(kernel, rate=max(_rates(engine))), None)
+            rates = [*map(round, _rates(engine))]
+            return Verdict(kernel, None, rates[0], max(rates))
         except WrongCellsError:
             return Verdict(kernel, "gave wrong cells")
         except CompileError:
@@ -107,20 +118,28 @@ def _try(device: Device, kernel: Kernel, make: EngineMaker) -> Verdict:
 
 def _rates(engine: Engine) -> Iterator[float]:
     for side in _SIDES:
-        soup, times = load(f"soup:{side}x{side}", seed=1), []
+        soup = load(f"soup:{side}x{side}", seed=1)
         try:
             engine.reset(blocks_of(soup), soup.rule, soup.topology, 0)
-            for _ in range(3):
-                started = time.perf_counter()
-                engine.step(_GENERATIONS)
-                times.append(time.perf_counter() - started)
+            generations = _GENERATIONS
+            engine.step(generations)  # The first also adds tiles.
+            seconds = _timed(engine, generations)
+            if seconds < _LONG_ENOUGH / 4:  # Then the wait for the result would be much of it.
+                generations *= 4
+                seconds = min(_timed(engine, generations) for _ in range(3))
         except CapacityError:
             if side == _SIDES[0]:
                 raise
             return
-        yield side**2 * _GENERATIONS / min(times)
-        if min(times) >= _LONG_ENOUGH:
+        yield side**2 * generations / seconds
+        if seconds >= _LONG_ENOUGH:
             return
+
+
+def _timed(engine: Engine, generations: int) -> float:
+    started = time.perf_counter()
+    engine.step(generations)
+    return time.perf_counter() - started
 
 
 def _name_of(device: Device) -> str:
@@ -147,19 +166,19 @@ def _devices() -> dict[str, object]:
 
 
 def _stored(name: str) -> dict[str, Verdict]:
-    """Each kernel has its rate, or else the words for its fault."""
+    """Each kernel has its two rates, or else the words for its fault."""
     results, verdicts = _devices().get(name), {}
     for kernel in (FRAGMENT, *COMPUTE_SHAPES):
         match results.get(str(kernel)) if isinstance(results, dict) else None:
             case str(fault) if fault:
                 verdicts[str(kernel)] = Verdict(kernel, fault)
-            case int(rate) if 0 < rate < 2**63:
-                verdicts[str(kernel)] = Verdict(replace(kernel, rate=rate), None)
+            case [int(small_rate), int(rate)] if 0 < small_rate <= rate < 2**63:
+                verdicts[str(kernel)] = Verdict(kernel, None, small_rate, rate)
     return verdicts
 
 
 def _store(name: str, verdicts: dict[str, Verdict]) -> None:
-    results = {label: fault or round(kernel.rate) for label, (kernel, fault) in verdicts.items()}
+    results = {label: fault or rates for label, (_, fault, *rates) in verdicts.items()}
     text = json.dumps({"version": VERSION, "devices": _devices() | {name: results}}, indent=2)
     with contextlib.suppress(GlifeError, OSError):
         _file().parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from glife.engine.gpu.table import TILE
 NO_LIMIT = 2**31 - 1
 
 _JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
+_LATENCY = 15e-6  # Seconds. Roughly what one job takes alone, on any card.
 _FEWEST = 64  # Fewer would measure the dispatch, not the jobs.
 
 
@@ -22,6 +23,10 @@ class Pace:
     def jobs_in(self, seconds: float, length: int) -> int:
         each = self._measured.get(length, self._expected)
         return max(_FEWEST, int(min(seconds / each, NO_LIMIT)))
+
+    def are_few(self, jobs: int) -> bool:
+        """Whether a pass over them would be spent waiting for one job, with the card half idle."""
+        return jobs * self._expected < _LATENCY
 
     def note(self, length: int, jobs: int, started: float) -> None:
         if jobs >= _FEWEST:

@@ -27,6 +27,7 @@ from glife.gl.compute import ComputeShader
 from glife.gl.device import Device
 
 _USUAL_PASSES = 256  # Those that are queued behind a blocked one are wasted.
+_COSTLY = 80  # Gates. Unrolled over many rows, such a circuit takes seconds to compile.
 _SHORT_REQUEST = 128  # Generations.
 
 
@@ -46,7 +47,12 @@ class ComputeStepper:
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
-        self._topology, self._circuit = topology, compile_rule(rule, self._kernel.by_threes)
+        self._topology, self._circuit = topology, compile_rule(rule)
+        shapes = self._kernel, self._kernel.for_few or self._kernel
+        if self._circuit.gates > _COSTLY:
+            shapes = (min(shapes, key=lambda shape: shape.rows),) * 2
+        self._for_many, self._for_few = (step_defines(shape, rule, topology) for shape in shapes)
+        self._defines = self._for_many
         lengths = FULL_PASS, FULL_PASS // 2
         self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
@@ -73,7 +79,8 @@ class ComputeStepper:
             with self._store.ledger() as ledger:
                 self._run_batch(ledger, generation, 1, 0, 0, everything=False)
                 self._links.joins.before_pass(0, self._store.pool.front)
-                self._run_slice(generation, 1, (1, 1))
+                for self._defines in (self._for_few, self._for_many):
+                    self._run_slice(generation, 1, (1, 1))
             self._last = None
 
     def work(self, generation: int, most: int, seconds: float) -> int:
@@ -99,6 +106,8 @@ class ComputeStepper:
             passes = min(passes, max(1, allowance // max(known.next_jobs, 1)))
 
         self._links.update(self._topology)
+        jobs = known.next_jobs if known else len(self._store.table.slots) // 4
+        self._defines = self._for_few if self._pace.are_few(jobs) else self._for_many
         started = time.perf_counter()
         with self._store.ledger() as ledger:
             report = self._run_batch(
@@ -205,8 +214,7 @@ class ComputeStepper:
     def _step_shader(
         self, generation: int, length: int, allowance: int, part: tuple[int, int]
     ) -> ComputeShader:
-        defines = step_defines(self._kernel, self._circuit, self._topology)
-        shader = self._device.compute_shader("step", **defines)
+        shader = self._device.compute_shader("step", **self._defines)
         shader.bind(
             groupsInRow=compute.GROUPS_IN_ROW,
             generations=length,
