@@ -6,14 +6,22 @@ struct Row {
     uint all1, all2;      // The two bits of west + centre + east, shared by the rows on each side.
 };
 
-Row rowOf(uint west, uint centre, uint east) {
+// A word alone. Each generation spoils one more cell at each end of it.
+Row look(uint centre) {
+    uint west = centre << 1, east = centre >> 1;
     uint sides1 = west ^ east, sides2 = west & east;
     return Row(west, centre, east, sides1, sides2, sides1 ^ centre, sides2 | (sides1 & centre));
 }
 
-// A word alone. Each generation spoils one more cell at each end of it.
-Row look(uint centre) {
-    return rowOf(centre << 1, centre, centre >> 1);
+uint majority(uint a, uint b, uint c) {
+    return (a & b) | (a & c) | (b & c);
+}
+
+// A word with those on each side of it.
+Row lookBetween(uint before, uint centre, uint after) {
+    uint west = centre << 1 | before >> 31, east = centre >> 1 | after << 31;
+    return Row(west, centre, east, west ^ east, west & east,
+               west ^ centre ^ east, majority(west, centre, east));
 }
 
 // The four bits of the count of live neighbours.
@@ -34,10 +42,6 @@ uint conway(Row up, Row row, Row down) {
     uint oddTwos = up.all2 ^ down.all2 ^ carry ^ row.sides2;
     uint notThreeTwos = (up.all2 | down.all2) ^ (carry | row.sides2);
     return oddTwos & notThreeTwos & ((odd ^ row.sides1) | row.centre);
-}
-
-uint majority(uint a, uint b, uint c) {
-    return (a & b) | (a & c) | (b & c);
 }
 
 // B3/S23 for cards that do any gate of three inputs in one instruction: six of them, after the

@@ -49,6 +49,19 @@ def test_every_shape_of_group(new_engine, shape):
     Twins(engine, noise(Rect(-9, -9, 40, 40), 1), random_rule(FAMILIES[-1], 2)).step(18)
 
 
+@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2500,2400"])
+def test_slices_and_a_change_of_shape_in_mid_run(new_engine, rule):
+    grouped = next(shape for shape in COMPUTE_SHAPES if shape.jobs > 1)
+    engine = new_engine(replace(grouped, rate=2e12, for_few=COMPUTE_SHAPES[0]))
+    places = 256 * np.mgrid[-5:5, -4:5].reshape(2, -1).T[:, None] + 100
+    diehards = Pattern.from_cells((places + glife.load("diehard").cells()).reshape(-1, 2))
+    start(engine, diehards | GLIDER, rule)
+    for goal in (64, 320):
+        while engine.generation < goal:
+            engine.advance(16, 0)
+        assert Pattern(engine.read()) == evolved(diehards | GLIDER, goal)
+
+
 @pytest.mark.parametrize("board", ["", ":P20000,3000", ":T20000,1500", ":T1400,0"])
 def test_light_outruns_the_margin_in_mid_batch(gpu, board):
     start(gpu, UPRIGHT | LEVEL, f"B2/S{board}")
@@ -134,7 +147,9 @@ def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, monkeypatch, call):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T900,700"])
-def test_more_groups_than_a_row_of_a_dispatch_holds(compute, monkeypatch, rule):
+@pytest.mark.parametrize("jobs", [1, 7])
+def test_more_groups_than_a_row_of_a_dispatch_holds(new_engine, monkeypatch, rule, jobs):
+    compute = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.jobs == jobs))
     monkeypatch.setattr("glife.gl.compute.GROUPS_IN_ROW", 1 if ":" in rule else 3)
     Twins(compute, noise(Rect(-450, -350, 900, 700), 1), rule).step(32, 3)
 

@@ -1,17 +1,28 @@
 #version 430 core
-#define EXCHANGE 0
-#define SHIFTS 0
-#define FENCE 1
-#if EXCHANGE == 1
-#extension GL_NV_shader_thread_shuffle : require
-#endif
+// A pass: each group advances JOBS jobs by up to 16 generations, and lists the next pass's jobs.
+//
+// A job is 256 x 256 cells with a halo of 16: 288 rows of 9 words. The ninth has both halos, so a
+// row is a ring and no word needs shifting into place:
+//
+//     word     0     1    ...    7     8
+//           |-----|-----|-----|-----|--:--|       the right halo, then the left
+//
+// Each lane keeps ROWS rows in its registers, and swaps only its first and last with the lanes above
+// and below. Wrong cells spread by one a generation from the middle of word 8 and from the top and
+// bottom, so after 16 just the job is left.
+//
+// The loops over words and rows are macros, because only unrolled code stays in registers.
+
 #define ROWS 3
-#define LANES 96  // 288 / ROWS
+#define JOBS 1
+#define GROUP_LANES 96  // JOBS * 288 / ROWS. GLSL 430 takes no expression for it.
 #define EACH_ROW(DO) DO(0) DO(1) DO(2)
-#define DEAD_EDGES 0
-#define ALTERNATING 0
-#define BY_COUNTS 1
-layout(local_size_x = LANES) in;
+#define DEAD_EDGES 0   // Cells off the board die in every generation, not only at the end.
+#define ALTERNATING 0  // The rule has a circuit for each parity.
+#define SWAP_SUMS 0    // Lanes swap their rows' sums, which saves gates and takes more barriers.
+#define FENCE 1
+
+layout(local_size_x = GROUP_LANES) in;
 #include "pool.glsl"
 #include "circuit.glsl"
 #include "compute/ledger.glsl"
@@ -20,27 +31,21 @@ layout(local_size_x = LANES) in;
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) restrict writeonly uniform uimage2DArray back;
 uniform int passNumber, generations, firstPhase;
-uniform uint allowance;
-uniform ivec2 slice;
+uniform uint allowance;  // Of jobs, for the whole batch.
+uniform ivec2 slice;     // The part of the list to run.
 
 #define EACH_WORD(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8)
-const int HALO = 8;
+const int HALOS = 8, LANES = 288 / ROWS;
 
-shared uint stage[9 * 288];
-shared uint changedSides;
+// A band is the four rows of a texel. If lanes do not have whole bands, cells come and go through
+// shared memory, which has room for only one job. Between times it is for swapping rows.
+#define STAGED (ROWS % 4 != 0)
+shared uint exchange[STAGED ? max(9 * 288, 18 * GROUP_LANES) : 18 * GROUP_LANES];
+shared uint changedSides[JOBS];
+
 uint cells[9][ROWS], next[9][ROWS];
-int lane, job;
+int id, lane, job;  // The lane in its group, and in its job.
 ivec4 board;
-
-uint columnsOnBoard(int word) {
-    if (word != HALO) return lowBits(board.z - 32 * word) & ~lowBits(board.x - 32 * word);
-    uint right = lowBits(board.z - 256), left = ~lowBits(board.x + 32);
-    return (right & 0xffffu) | (left & 0xffff0000u);
-}
-
-uint rowOnBoard(int y) {
-    return y >= board.y && y < board.w ? 0xffffffffu : 0u;
-}
 
 void meet() {
 #if FENCE
@@ -49,156 +54,175 @@ void meet() {
     barrier();
 }
 
-void putBand(int word, int band, uvec4 rows) {
-    int at = 288 * word + 4 * band;
-    stage[at] = rows.x, stage[at + 1] = rows.y, stage[at + 2] = rows.z, stage[at + 3] = rows.w;
+uint columnsOnBoard(int word) {
+    if (word != HALOS) return lowBits(board.z - 32 * word) & ~lowBits(board.x - 32 * word);
+    return (lowBits(board.z - 256) & 0xffffu) | (~lowBits(board.x + 32) & 0xffff0000u);
 }
 
-uvec4 getBand(int word, int band) {
-    int at = 288 * word + 4 * band;
-    return uvec4(stage[at], stage[at + 1], stage[at + 2], stage[at + 3]);
+uint rowOnBoard(int y) {
+    return y >= board.y && y < board.w ? 0xffffffffu : 0u;
+}
+
+// Coming and going. A lane's nth band is BAND(n), of the 72.
+
+#if STAGED
+#define BAND(n) ((lane + LANES * (n) + 4) % 72)  // The halo's come last, as they are not stored.
+#define EACH_BAND(DO) for (int n = 0; lane + LANES * n < 72; n++) DO(n)
+#define HELD(word, n, y) exchange[288 * (word) + 4 * BAND(n) + (y)]
+#define STAGE(word, y) exchange[288 * (word) + ROWS * lane + (y)]
+#else
+#define BAND(n) (ROWS / 4 * lane + (n))
+#define EACH_BAND(DO) DO(0) if (ROWS == 8) DO(ROWS / 4 - 1)
+#define HELD(word, n, y) cells[word][4 * (n) + (y)]
+#endif
+
+void hold(int word, int n, uvec4 rows) {
+    HELD(word, n, 0) = rows.x, HELD(word, n, 1) = rows.y;
+    HELD(word, n, 2) = rows.z, HELD(word, n, 3) = rows.w;
 }
 
 ivec2 placeCorner(int place) {
     return slotCorner(max(jobs[job].places[place], 0));
 }
 
-void fetchBand(int band) {
-    int place = 4 * ((band + 28) >> 5), within = (band + 28) & 31;
+void fetchBand(int n) {
+    int place = 4 * ((BAND(n) + 28) >> 5), band = (BAND(n) + 28) & 31;
     ivec2 left = placeCorner(place + 1), right = placeCorner(place + 2);
-    uvec4 before = tileTexel(front, placeCorner(place), 3, within);
-    uvec4 after = tileTexel(front, placeCorner(place + 3), 0, within);
-#define FETCH(word) tileTexel(front, word < 4 ? left : right, word & 3, within)
-#define PUT(word) putBand(word, band, word == HALO ? (after & 0xffffu) | (before & 0xffff0000u) : FETCH(word));
-    EACH_WORD(PUT)
+    uvec4 halos = (tileTexel(front, placeCorner(place + 3), 0, band) & 0xffffu)
+                | (tileTexel(front, placeCorner(place), 3, band) & 0xffff0000u);
+#define FETCH(word) hold(word, n, \
+        word == HALOS ? halos : tileTexel(front, word < 4 ? left : right, word & 3, band));
+    EACH_WORD(FETCH)
 }
 
-void storeBand(int band, int side) {
-    int tile = 2 * (band >> 5) + side, slot = jobs[job].own[tile], within = band & 31;
-    if (slot == MISSING) return;
-    ivec2 corner = slotCorner(slot);
-    int y = 4 * band;
-    uvec4 kept = uvec4(rowOnBoard(y), rowOnBoard(y + 1), rowOnBoard(y + 2), rowOnBoard(y + 3));
-    uvec4 changes;
-    for (int word = 0; word < 4; word++) {
-        uvec4 rows = getBand(4 * side + word, band + 4) & kept & columnsOnBoard(4 * side + word);
-        uvec4 before = tileTexel(front, corner, word, within);
-        changes[word] = either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
-        imageStore(back, tilePlace(corner, word, within), rows);
-    }
+// Returns the columns that changed. An odd pass of an alternating rule must let no life sleep.
+uint storeTexel(ivec2 corner, int word, int n) {
+    int y = 4 * BAND(n) - 16, band = (y >> 2) & 31;
+    uvec4 rows = uvec4(HELD(word, n, 0) & rowOnBoard(y), HELD(word, n, 1) & rowOnBoard(y + 1),
+                       HELD(word, n, 2) & rowOnBoard(y + 2), HELD(word, n, 3) & rowOnBoard(y + 3));
+    rows &= columnsOnBoard(word);
+    uvec4 before = tileTexel(front, corner, word & 3, band);
+    imageStore(back, tilePlace(corner, word & 3, band), rows);
+    return either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
+}
+
+void storeBand(int n, int side) {
+    int band = BAND(n) - 4, tile = 2 * (band >> 5) + side;
+    if (band < 0 || band >= 64 || jobs[job].own[tile] == MISSING) return;
+    ivec2 corner = slotCorner(jobs[job].own[tile]);
+    uvec4 changes = uvec4(storeTexel(corner, 4 * side, n), storeTexel(corner, 4 * side + 1, n),
+                          storeTexel(corner, 4 * side + 2, n), storeTexel(corner, 4 * side + 3, n));
     uint sides = CHANGED | (changes.x << 16 != 0u ? WEST : 0u) | (changes.w >> 16 != 0u ? EAST : 0u)
-                         | (within < 4 ? NORTH : 0u) | (within > 27 ? SOUTH : 0u);
-    if (either(changes) != 0u) atomicOr(changedSides, sides << (8 * tile));
+                         | ((band & 31) < 4 ? NORTH : 0u) | ((band & 31) > 27 ? SOUTH : 0u);
+    if (either(changes) != 0u) atomicOr(changedSides[id / LANES], sides << (8 * tile));
 }
 
-Row lookBetween(uint before, uint centre, uint after) {
-#if SHIFTS == 0
-    uint west = centre << 1 | before >> 31, east = centre >> 1 | after << 31;
-#elif SHIFTS == 1
-    uint west = centre * 2u + (before >> 31), east = (centre >> 1) + (after << 31);
+#if STAGED
+void takeWord(int word) {
+#define TAKE(y) cells[word][y] = STAGE(word, y);
+    EACH_ROW(TAKE)
+}
+
+void giveWord(int word) {
+#define GIVE(y) STAGE(word, y) = cells[word][y];
+    EACH_ROW(GIVE)
+}
 #endif
-    return Row(west, centre, east, west ^ east, west & east, west ^ centre ^ east, majority(west, centre, east));
-}
 
-#define LOOK(word, y) lookBetween(cells[(word + 8) % 9][y], cells[word][y], cells[(word + 1) % 9][y])
-#define FIRSTS(word, lane) stage[(word) * LANES + (lane)]
-#define LASTS(word, lane) stage[(9 + (word)) * LANES + (lane)]
+// A generation.
+
+#define FIRSTS(index, id) exchange[(index) * GROUP_LANES + (id)]
+#define LASTS(index, id) exchange[(9 + (index)) * GROUP_LANES + (id)]
+#define LOOK(FROM, word, at) lookBetween(FROM((word + 8) % 9, at), FROM(word, at), FROM((word + 1) % 9, at))
+#define CELLS(word, y) cells[word][y]
 
 void advanceWord(int word, bool odd) {
-    int over = max(lane - 1, 0), under = min(lane + 1, LANES - 1);
-    Row first = LOOK(word, 0), last = LOOK(word, ROWS - 1), above = first, below = last;
-#if EXCHANGE == 0
-    above = lookBetween(LASTS((word + 8) % 9, over), LASTS(word, over), LASTS((word + 1) % 9, over));
-    below = lookBetween(FIRSTS((word + 8) % 9, under), FIRSTS(word, under), FIRSTS((word + 1) % 9, under));
-#elif EXCHANGE == 1
-    above.all1 = shuffleUpNV(last.all1, 1u, 32u), above.all2 = shuffleUpNV(last.all2, 1u, 32u);
-    below.all1 = shuffleDownNV(first.all1, 1u, 32u), below.all2 = shuffleDownNV(first.all2, 1u, 32u);
-#elif EXCHANGE == 2
-    int at = 2 * (word % 3);
-    FIRSTS(at, lane) = first.all1, FIRSTS(at + 1, lane) = first.all2;
-    LASTS(at, lane) = last.all1, LASTS(at + 1, lane) = last.all2;
+    int over = max(id - 1, 0), under = min(id + 1, GROUP_LANES - 1);
+    Row row = LOOK(CELLS, word, 0), down;
+#if SWAP_SUMS
+    Row last = LOOK(CELLS, word, ROWS - 1), up = row, below = last;
+    int at = 2 * (word % 3);  // Two barriers pass before a place is used again.
+    FIRSTS(at, id) = row.all1, FIRSTS(at + 1, id) = row.all2;
+    LASTS(at, id) = last.all1, LASTS(at + 1, id) = last.all2;
     meet();
-    above.all1 = LASTS(at, over), above.all2 = LASTS(at + 1, over);
+    up.all1 = LASTS(at, over), up.all2 = LASTS(at + 1, over);
     below.all1 = FIRSTS(at, under), below.all2 = FIRSTS(at + 1, under);
+#else
+    Row up = LOOK(LASTS, word, over), below = LOOK(FIRSTS, word, under);
 #endif
-    Row up = above, row = first, down;
-#define NEXT(y) down = y == ROWS - 1 ? below : LOOK(word, min(y + 1, ROWS - 1)); \
+#define NEXT(y) down = y == ROWS - 1 ? below : LOOK(CELLS, word, min(y + 1, ROWS - 1)); \
     next[word][y] = odd ? nextFromOdd(up, row, down) : nextFromEven(up, row, down); \
     up = row, row = down;
     EACH_ROW(NEXT)
 }
 
-void keep(int word) {
-#if DEAD_EDGES
-#define KEEP(y) cells[word][y] = next[word][y] & columnsOnBoard(word) & rowOnBoard(ROWS * lane + y - 16);
-#else
-#define KEEP(y) cells[word][y] = next[word][y];
-#endif
+void keepWord(int word) {
+#define KEEP(y) cells[word][y] = DEAD_EDGES == 0 ? next[word][y] \
+        : next[word][y] & columnsOnBoard(word) & rowOnBoard(ROWS * lane + y - 16);
     EACH_ROW(KEEP)
 }
 
-void generation(bool odd) {
-#if EXCHANGE == 0
-    meet();
-#define SHOW(word) FIRSTS(word, lane) = cells[word][0], LASTS(word, lane) = cells[word][ROWS - 1];
+void advance(bool odd) {
+#if !SWAP_SUMS
+#define SHOW(word) FIRSTS(word, id) = cells[word][0], LASTS(word, id) = cells[word][ROWS - 1];
     EACH_WORD(SHOW)
     meet();
 #endif
 #define ADVANCE(word) advanceWord(word, odd);
     EACH_WORD(ADVANCE)
-#define KEEP_WORD(word) keep(word);
+#define KEEP_WORD(word) keepWord(word);
     EACH_WORD(KEEP_WORD)
+#if !SWAP_SUMS
+    meet();
+#endif
 }
 
-void take(int word) {
-#define TAKE(y) cells[word][y] = stage[288 * word + ROWS * lane + y];
-    EACH_ROW(TAKE)
-}
-
-void give(int word) {
-#define GIVE(y) stage[288 * word + ROWS * lane + y] = cells[word][y];
-    EACH_ROW(GIVE)
+void announce(uint allSides) {
+    if (lane < 4 && jobs[job].own[lane] != MISSING) {
+        int slot = jobs[job].own[lane];
+        uint sides = (allSides >> (8 * lane)) & ALL_SIDES;
+        marks[slot].sides = sides | (sides != 0u ? UNSURVEYED : marks[slot].sides & UNSURVEYED);
+    }
+    if (lane < 16 && faces(allSides, lane)) wake(jobAt(job, lane), passNumber + 1);
 }
 
 void main() {
-    lane = int(gl_LocalInvocationIndex);
-    int index = slice.x + groupIndex();
-    uint jobCount = passes[passNumber].jobs, spent = passes[passNumber].earlierJobs + jobCount;
+    id = int(gl_LocalInvocationIndex), lane = id % LANES;
+    // A group leaves together or not at all: no pass writes its own record.
+    uint listedJobs = passes[passNumber].jobs, spent = passes[passNumber].earlierJobs + listedJobs;
     if (passes[passNumber].blocked != 0u || spent > allowance) return;
-    if (index == 0 && lane == 0) {
+    int first = slice.x + JOBS * groupIndex(), end = min(int(listedJobs), slice.y);
+    if (first == 0 && id == 0) {
         passesDone = uint(passNumber + 1);
         open(passNumber + 1, spent);
     }
-    if (index >= min(int(jobCount), slice.y)) return;
-    job = listed[2 * index + (passNumber & 1)];
+    if (first >= end) return;
+    // Lanes with no job of their own must still meet the others, so they shadow the last.
+    int index = first + id / LANES;
+    job = listed[2 * min(index, end - 1) + (passNumber & 1)];
     board = jobs[job].board;
+    if (lane == 0) changedSides[id / LANES] = 0u;
 
-    if (lane == 0) changedSides = 0u;
-    for (int band = lane; band < 72; band += LANES) fetchBand(band);
+#define FETCH_BAND(n) { fetchBand(n); }
+    EACH_BAND(FETCH_BAND)
+#if STAGED
     meet();
-#define TAKE_WORD(word) take(word);
+#define TAKE_WORD(word) takeWord(word);
     EACH_WORD(TAKE_WORD)
     meet();
-    for (int done = 0; done < generations; done++) {
-#if ALTERNATING
-        if (((firstPhase + passNumber * generations + done) & 1) != 0) generation(true);
-        else
 #endif
-        generation(false);
+    for (int done = 0; done < generations; done++) {
+        if (ALTERNATING != 0 && ((firstPhase + passNumber * generations + done) & 1) != 0) advance(true);
+        else advance(false);
     }
     meet();
-#define GIVE_WORD(word) if (word != HALO) give(word);
+#if STAGED
+#define GIVE_WORD(word) if (word != HALOS) giveWord(word);
     EACH_WORD(GIVE_WORD)
     meet();
-    for (int band = lane; band < 64; band += LANES) {
-        storeBand(band, 0);
-        storeBand(band, 1);
-    }
+#endif
+#define STORE_BAND(n) { storeBand(n, 0); storeBand(n, 1); }
+    if (index < end) { EACH_BAND(STORE_BAND) }
     meet();
-    if (lane < 4 && jobs[job].own[lane] != MISSING) {
-        int slot = jobs[job].own[lane];
-        uint sides = (changedSides >> (8 * lane)) & ALL_SIDES;
-        marks[slot].sides = sides | (sides != 0u ? UNSURVEYED : marks[slot].sides & UNSURVEYED);
-    }
-    if (lane < 16 && faces(changedSides, lane)) wake(jobAt(job, lane), passNumber + 1);
+    if (index < end) announce(changedSides[id / LANES]);
 }

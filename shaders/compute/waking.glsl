@@ -1,15 +1,19 @@
 // Listing the jobs that a pass must run. Whoever finds a change lists them, each of them once.
 
+uniform int jobsInGroup;
 uniform int groupsInRow;  // OpenGL promises only 65,535.
 
 void wake(int job, int pass) {
     if (job == MISSING) {
         atomicOr(passes[pass].blocked, 1u);
     } else if (job != NOWHERE && atomicExchange(marks[job].listedUpTo, pass + 1) != pass + 1) {
-        uint index = atomicAdd(passes[pass].jobs, 1u), row = uint(groupsInRow);
-        listed[2 * int(index) + (pass & 1)] = job;
-        if (index < row) atomicMax(passes[pass].groupsAcross, index + 1u);
-        else if (index % row == 0u) atomicMax(passes[pass].groupsDown, index / row + 1u);
+        int index = int(atomicAdd(passes[pass].jobs, 1u)), group = index / jobsInGroup;
+        listed[2 * index + (pass & 1)] = job;
+        if (group < groupsInRow) {
+            atomicMax(passes[pass].groupsAcross, uint(group + 1));
+        } else if (group % groupsInRow == 0) {
+            atomicMax(passes[pass].groupsDown, uint(group / groupsInRow + 1));
+        }
     }
 }
 

@@ -16,11 +16,13 @@ KernelName = Literal["fragment", "compute"]
 
 @dataclass(frozen=True)
 class Kernel:
-    """For compute, `rows` is how many a lane keeps, and `by_threes` picks Life's circuit."""
+    """The fields after the name are the shape of a compute kernel's work group."""
 
     name: KernelName
-    rows: int = 0
-    by_threes: bool = False
+    rows: int = 0  # That a lane keeps: a divisor of 288, up to 9.
+    jobs: int = 1  # In a group. It can be more only with 4 or 8 rows.
+    by_threes: bool = True  # Life's circuit of 8 gates, not that of 19.
+    swap_sums: bool = False
     extra: tuple = ()
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
     # The shape that is quickest where the jobs are too few to fill the card, if that is another.
@@ -29,14 +31,17 @@ class Kernel:
     def __str__(self) -> str:
         if self.name == "fragment":
             return self.name
-        return f"compute, {self.rows} rows a lane, {8 if self.by_threes else 19} gates{self.extra or ''}"
+        circuit = f"{8 if self.by_threes else 19} gates{', sums swapped' * self.swap_sums}"
+        return f"compute, {self.rows} rows a lane, {self.jobs} a group, {circuit}{self.extra or ''}"
 
 
 FRAGMENT = Kernel("fragment")
 COMPUTE_SHAPES = (
-    Kernel("compute", 3, by_threes=False),
-    Kernel("compute", 3, by_threes=True),
-    Kernel("compute", 9, by_threes=True),
+    Kernel("compute", rows=3, by_threes=False),
+    Kernel("compute", rows=3),
+    Kernel("compute", rows=8, jobs=7),
+    Kernel("compute", rows=9),
+    Kernel("compute", rows=9, swap_sums=True),
 )
 if __import__("os").environ.get("LAB"):
     COMPUTE_SHAPES = eval(open("/tmp/best").read())
@@ -47,11 +52,13 @@ def step_defines(kernel: Kernel, rule: Rule, topology: Topology) -> dict[str, in
     circuit = compile_rule(rule, kernel.by_threes)
     return {
         "ROWS": kernel.rows,
-        "LANES": _JOB_ROWS // kernel.rows,
+        "JOBS": kernel.jobs,
+        "GROUP_LANES": kernel.jobs * _JOB_ROWS // kernel.rows,
+        "SWAP_SUMS": int(kernel.swap_sums and circuit.by_counts),
         "EACH_ROW": " ".join(f"DO({row})" for row in range(kernel.rows)),
         "DEAD_EDGES": int(topology.bounded and topology.kind == "plane"),
         "ALTERNATING": len(circuit.bodies) - 1,
         "EVEN_RULE": circuit.bodies[0],
         "ODD_RULE": circuit.bodies[-1],
-        **{k: v for k, v in kernel.extra if k != "EXCHANGE" or circuit.by_counts},
+        **dict(kernel.extra),
     }

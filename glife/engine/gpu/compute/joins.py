@@ -10,7 +10,7 @@ from glife.core.grid import Keys
 from glife.core.topology import Topology
 from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
-from glife.engine.gpu.kernels import FULL_PASS
+from glife.engine.gpu.kernels import FULL_PASS, Kernel
 from glife.engine.gpu.table import TILE, TileTable
 from glife.gl.compute import LANES
 from glife.gl.device import Device
@@ -56,7 +56,7 @@ class Joins:
             "pairCount": len(pairs),
         }
 
-    def before_pass(self, number: int, front: Layers) -> None:
+    def before_pass(self, number: int, front: Layers, shape: Kernel) -> None:
         if self._groups:
             front.texture.bind_to_image(0, read=False)
             self._device.compute_shader("joins", TURNS=int(self._turns)).run(
@@ -65,6 +65,7 @@ class Joins:
                 pieces=self._pieces.texture,
                 pairs=self._pairs.texture,
                 passNumber=number,
+                jobsInGroup=shape.jobs,
                 **self._uniforms,
             )
 

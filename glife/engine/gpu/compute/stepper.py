@@ -47,12 +47,12 @@ class ComputeStepper:
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
-        self._topology, self._circuit = topology, compile_rule(rule)
+        self._rule, self._topology, self._circuit = rule, topology, compile_rule(rule)
         shapes = self._kernel, self._kernel.for_few or self._kernel
         if self._circuit.gates > _COSTLY:
             shapes = (min(shapes, key=lambda shape: shape.rows),) * 2
-        self._for_many, self._for_few = (step_defines(shape, rule, topology) for shape in shapes)
-        self._defines = self._for_many
+        self._for_many, self._for_few = shapes
+        self._shape = self._for_many  # That of the batch in hand.
         lengths = FULL_PASS, FULL_PASS // 2
         self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
@@ -78,8 +78,8 @@ class ComputeStepper:
             self._links.update(self._topology)
             with self._store.ledger() as ledger:
                 self._run_batch(ledger, generation, 1, 0, 0, everything=False)
-                self._links.joins.before_pass(0, self._store.pool.front)
-                for self._defines in (self._for_few, self._for_many):
+                self._links.joins.before_pass(0, self._store.pool.front, self._shape)
+                for self._shape in (self._for_few, self._for_many):
                     self._run_slice(generation, 1, (1, 1))
             self._last = None
 
@@ -107,7 +107,7 @@ class ComputeStepper:
 
         self._links.update(self._topology)
         jobs = known.next_jobs if known else len(self._store.table.slots) // 4
-        self._defines = self._for_few if self._pace.are_few(jobs) else self._for_many
+        self._shape = self._for_few if self._pace.are_few(jobs) else self._for_many
         started = time.perf_counter()
         with self._store.ledger() as ledger:
             report = self._run_batch(
@@ -155,12 +155,14 @@ class ComputeStepper:
     ) -> Report:
         device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
         ledger.begin_batch()
-        device.compute_shader("wake").run_for_each(tiles, tileCount=tiles, everything=everything)
+        device.compute_shader("wake").run_for_each(
+            tiles, tileCount=tiles, everything=everything, jobsInGroup=self._shape.jobs
+        )
         step = self._step_shader(generation, length, allowance, (0, NO_LIMIT)).program
         pass_number = step["passNumber"]
         front, back = pool.front, pool.back
         for number in range(passes):
-            self._links.joins.before_pass(number, front)
+            self._links.joins.before_pass(number, front, self._shape)
             front.texture.use(0)
             back.texture.bind_to_image(0, read=False)
             pass_number.value = number
@@ -185,7 +187,8 @@ class ComputeStepper:
     def _run_slice(self, generation: int, length: int, part: tuple[int, int]) -> None:
         pool, step = self._store.pool, self._step_shader(generation, length, NO_LIMIT, part)
         pool.back.texture.bind_to_image(0, read=False)
-        step.run(part[1] - part[0], front=pool.front.texture, passNumber=0)
+        groups = -(-(part[1] - part[0]) // self._shape.jobs)
+        step.run(groups, front=pool.front.texture, passNumber=0)
         self._device.context.finish()
 
     def _survey(self, ledger: Ledger, *, abandoned: bool = False) -> Report:
@@ -214,9 +217,11 @@ class ComputeStepper:
     def _step_shader(
         self, generation: int, length: int, allowance: int, part: tuple[int, int]
     ) -> ComputeShader:
-        shader = self._device.compute_shader("step", **self._defines)
+        defines = step_defines(self._shape, self._rule, self._topology)
+        shader = self._device.compute_shader("step", **defines)
         shader.bind(
             groupsInRow=compute.GROUPS_IN_ROW,
+            jobsInGroup=self._shape.jobs,
             generations=length,
             firstPhase=generation % 2,
             allowance=allowance,
