@@ -20,7 +20,6 @@
 #define DEAD_EDGES 0   // Cells off the board die in every generation, not only at the end.
 #define ALTERNATING 0  // The rule has a circuit for each parity.
 #define SWAP_SUMS 0    // Lanes swap their rows' sums, which saves gates and takes more barriers.
-#define FENCE 1
 
 layout(local_size_x = GROUP_LANES) in;
 #include "pool.glsl"
@@ -48,9 +47,7 @@ int id, lane, job;  // The lane in its group, and in its job.
 ivec4 board;
 
 void meet() {
-#if FENCE
     memoryBarrierShared();
-#endif
     barrier();
 }
 

@@ -23,7 +23,6 @@ class Kernel:
     jobs: int = 1  # In a group. It can be more only with 4 or 8 rows.
     by_threes: bool = True  # Life's circuit of 8 gates, not that of 19.
     swap_sums: bool = False
-    extra: tuple = ()
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
     # The shape that is quickest where the jobs are too few to fill the card, if that is another.
     for_few: "Kernel | None" = field(default=None, compare=False)
@@ -32,7 +31,7 @@ class Kernel:
         if self.name == "fragment":
             return self.name
         circuit = f"{8 if self.by_threes else 19} gates{', sums swapped' * self.swap_sums}"
-        return f"compute, {self.rows} rows a lane, {self.jobs} a group, {circuit}{self.extra or ''}"
+        return f"compute, {self.rows} rows a lane, {self.jobs} a group, {circuit}"
 
 
 FRAGMENT = Kernel("fragment")
@@ -43,8 +42,6 @@ COMPUTE_SHAPES = (
     Kernel("compute", rows=9),
     Kernel("compute", rows=9, swap_sums=True),
 )
-if __import__("os").environ.get("LAB"):
-    COMPUTE_SHAPES = eval(open("/tmp/best").read())
 
 
 def step_defines(kernel: Kernel, rule: Rule, topology: Topology) -> dict[str, int | str]:
@@ -60,5 +57,4 @@ def step_defines(kernel: Kernel, rule: Rule, topology: Topology) -> dict[str, in
         "ALTERNATING": len(circuit.bodies) - 1,
         "EVEN_RULE": circuit.bodies[0],
         "ODD_RULE": circuit.bodies[-1],
-        **dict(kernel.extra),
     }
