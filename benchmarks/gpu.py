@@ -44,7 +44,7 @@ GATES = """
 layout(local_size_x = 256) in;
 layout(std430, binding = 0) buffer Results { uint results[]; };
 uniform int rounds;
-#define GATE(a, b, c) a = (a & b) ^ c;
+#define GATE(a, b, c) a ^= b & c;
 #define THREE GATE(a, b, c) GATE(b, c, a) GATE(c, a, b) GATE(d, e, f) GATE(e, f, d) GATE(f, d, e)
 void main() {
     uvec4 a = gl_GlobalInvocationID.x * uvec4(2654435761u, 40503u, 97u, 7919u), b = a * a + 1u;

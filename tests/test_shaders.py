@@ -68,7 +68,7 @@ def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, nam
             re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
         ]
         assert 4 * sum(map(int, shared)) <= 32768
-        assert 1 <= sum(") restrict buffer block" in line for line in objects) <= 8
+        assert 1 <= sum(") buffer block" in line for line in objects) <= 8
         assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
 
 

@@ -5,7 +5,7 @@ layout(local_size_x = 64) in;
 #include "counts.glsl"
 #include "compute/ledger.glsl"
 
-layout(std430, binding = 7) restrict buffer CountedAt { uint countedAt[]; };
+layout(std430, binding = 7) buffer CountedAt { uint countedAt[]; };
 layout(binding = 0, rgba32ui) writeonly uniform uimage2D counts;
 uniform isampler2D pages;
 uniform ivec2 pagesSize;

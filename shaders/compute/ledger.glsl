@@ -43,16 +43,17 @@ struct Pass {
     uint blocked;      // A change faces a missing tile.
 };
 
+// None is `restrict`: NVIDIA's compiler would refuse to pass their structs to a function.
 // The tiles in order of row and column, and then likewise the stand-ins at joined edges.
-layout(std430, binding = 0) restrict buffer Entries { Entry entries[]; };
+layout(std430, binding = 0) buffer Entries { Entry entries[]; };
 // The next four go by slot.
-layout(std430, binding = 1) restrict buffer Summaries { Summary summaries[]; };
-layout(std430, binding = 2) restrict buffer JobOf { int jobOf[]; };
-layout(std430, binding = 3) restrict buffer Jobs { Job jobs[]; };
-layout(std430, binding = 4) restrict buffer Marks { Mark marks[]; };
+layout(std430, binding = 1) buffer Summaries { Summary summaries[]; };
+layout(std430, binding = 2) buffer JobOf { int jobOf[]; };
+layout(std430, binding = 3) buffer Jobs { Job jobs[]; };
+layout(std430, binding = 4) buffer Marks { Mark marks[]; };
 // The jobs of even passes are at even places, and those of odd passes between them.
-layout(std430, binding = 5) restrict buffer Listed { int listed[]; };
-layout(std430, binding = 6) restrict buffer Batch {
+layout(std430, binding = 5) buffer Listed { int listed[]; };
+layout(std430, binding = 6) buffer Batch {
     uint passesDone, occupiedTiles, restlessTiles, frontierTiles;
     uint populationLow, populationHigh;
     uint coarseBounds[4], fineBounds[4];

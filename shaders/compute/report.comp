@@ -26,7 +26,8 @@ bool atFrontier(Entry entry) {
     return false;
 }
 
-void report(Entry entry) {
+void report(int rank) {
+    Entry entry = entries[rank];
     Summary summary = summaries[entry.slot];
     if (summary.population != 0u) {
         uvec4 coarse = coarseSides(entry), fine = fineSides(entry, summary.live);
@@ -44,7 +45,7 @@ void main() {
     if (lane < 4u) farthest[lane] = 0u;
     memoryBarrierShared();
     barrier();
-    if (ITEM < tileCount) report(entries[ITEM]);
+    if (ITEM < tileCount) report(ITEM);
     memoryBarrierShared();
     barrier();
     if (lane < 4u) atomicMax(fineBounds[lane], farthest[lane]);

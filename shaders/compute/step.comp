@@ -28,7 +28,7 @@ layout(local_size_x = GROUP_LANES) in;
 #include "compute/waking.glsl"
 
 layout(binding = 0) uniform usampler2DArray front;
-layout(binding = 0, rgba32ui) restrict writeonly uniform uimage2DArray back;
+layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
 uniform int passNumber, generations, firstPhase;
 uniform uint allowance;  // Of jobs, for the whole batch.
 uniform ivec2 slice;     // The part of the list to run.

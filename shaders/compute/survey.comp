@@ -12,7 +12,8 @@ uniform bool abandoned;  // A pass was dropped part way, so the back texture has
 
 shared uint population, occupied, restless, farthest[4];
 
-void survey(Entry entry) {
+void survey(int rank) {
+    Entry entry = entries[rank];
     uint sides = marks[entry.slot].sides;
     Summary summary = summaries[entry.slot];
     if (abandoned) {
@@ -43,7 +44,7 @@ void main() {
     }
     memoryBarrierShared();
     barrier();
-    if (ITEM < tileCount) survey(entries[ITEM]);
+    if (ITEM < tileCount) survey(ITEM);
     memoryBarrierShared();
     barrier();
     if (first) {

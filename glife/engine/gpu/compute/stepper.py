@@ -79,7 +79,8 @@ class ComputeStepper:
             with self._store.ledger() as ledger:
                 self._run_batch(ledger, generation, 1, 0, 0, everything=False)
                 self._links.joins.before_pass(0, self._store.pool.front, self._shape)
-                for self._shape in (self._for_few, self._for_many):
+                for shape in (self._for_few, self._for_many):
+                    self._shape = shape
                     self._run_slice(generation, 1, (1, 1))
             self._last = None
 
