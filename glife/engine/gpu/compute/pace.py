@@ -1,4 +1,4 @@
-"""How many jobs fit in a given time, for keeping to a deadline."""
+"""How long a batch should be: to keep to a deadline, and to waste few passes when it is blocked."""
 
 import time
 
@@ -10,6 +10,7 @@ NO_LIMIT = 2**31 - 1
 
 _JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
 _LATENCY = 15e-6  # Seconds. Roughly what one job takes alone, on any card.
+_SHORTEST_QUEUE = 32  # Passes.
 _FEWEST = 64  # Fewer would measure the dispatch, not the jobs.
 
 
@@ -19,6 +20,7 @@ class Pace:
     def __init__(self, kernel: Kernel, circuit: Circuit) -> None:
         self._expected = _JOB_UPDATES / kernel.rate * max(1, circuit.gates / LIFE_GATES)
         self._measured: dict[int, float] = {}
+        self._unblocked, self._usual_unblocked = 0, NO_LIMIT  # Passes: now, and the last time.
 
     def jobs_in(self, seconds: float, length: int) -> int:
         each = self._measured.get(length, self._expected)
@@ -27,6 +29,18 @@ class Pace:
     def are_few(self, jobs: int) -> bool:
         """Whether a pass over them would be spent waiting for one job, with the card half idle."""
         return jobs * self._expected < _LATENCY
+
+    def passes_worth_queueing(self, jobs: int) -> int:
+        """Passes behind a blocked one are empty, but a pass over few jobs costs little more."""
+        if not self.are_few(jobs // 8):
+            return NO_LIMIT
+        expected = self._usual_unblocked + self._usual_unblocked // 8 - self._unblocked
+        return max(_SHORTEST_QUEUE, expected, self._unblocked // 2)
+
+    def note_passes(self, passes: int, *, blocked: bool) -> None:
+        self._unblocked += passes
+        if blocked:
+            self._unblocked, self._usual_unblocked = 0, self._unblocked or self._usual_unblocked
 
     def note(self, length: int, jobs: int, started: float) -> None:
         if jobs >= _FEWEST:

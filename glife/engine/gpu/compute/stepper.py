@@ -26,7 +26,7 @@ from glife.gl import compute
 from glife.gl.compute import ComputeShader
 from glife.gl.device import Device
 
-_USUAL_PASSES = 256  # Those that are queued behind a blocked one are wasted.
+_USUAL_PASSES = 256  # In a batch, at most; but short passes may make 1024 generations.
 _COSTLY = 80  # Gates. Unrolled over many rows, such a circuit takes seconds to compile.
 _SHORT_REQUEST = 128  # Generations.
 
@@ -109,6 +109,7 @@ class ComputeStepper:
         self._links.update(self._topology)
         jobs = known.next_jobs if known else len(self._store.table.slots) // 4
         self._shape = self._for_few if self._pace.are_few(jobs) else self._for_many
+        passes = min(passes, self._pace.passes_worth_queueing(jobs))
         started = time.perf_counter()
         with self._store.ledger() as ledger:
             report = self._run_batch(
@@ -116,6 +117,7 @@ class ComputeStepper:
             )
         self._kind = kind
         self._pace.note(length, report.jobs, started)
+        self._pace.note_passes(report.passes, blocked=bool(len(report.frontier)))
         if not report.passes and not len(report.frontier):
             if report.next_jobs <= allowance:
                 raise WrongCellsError(self._device.name)
