@@ -81,6 +81,8 @@ def test_the_fastest_is_chosen_and_remembered_for_that_driver(card, choose):
         ),
         ("compute/report.comp", "&& atFrontier(entry)", "&& false", "gave wrong cells"),
         ("compute/wake.comp", "if (job == MISSING)", "if (true)", "gave wrong cells"),
+        ("compute/counts.comp", "strip < 16", "strip < 15", "gave wrong cells"),
+        ("compute/sums.comp", "void main", "voids main", "did not compile"),
         ("compute/wake.comp", "void main", "voids main", "did not compile"),
     ],
 )

@@ -12,18 +12,21 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple, Protocol, get_args
 
 import platformdirs
 
 from glife.core.errors import CapacityError, GlifeError, InputError, ResourceError, notice, quoted
 from glife.core.files import data_folder, replacing
 from glife.core.pattern import blocks_of
+from glife.core.rect import Rect
+from glife.engine.gpu.census import Census
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, Kernel, KernelName
 from glife.engine.protocol import Engine, WrongCellsError
 from glife.engine.selfcheck import quick_check
 from glife.gl.device import Device
 from glife.gl.shader import CompileError
+from glife.gl.surfaces import Surface
 from glife.sources import load
 
 VERSION = 1
@@ -32,7 +35,12 @@ _SIDES = (1024, 4096, 16384)  # A large card needs a large soup to show what it 
 _GENERATIONS = 128
 _LONG_ENOUGH = 0.015  # Seconds.
 
-EngineMaker = Callable[[Device, Kernel], Engine]
+
+class Candidate(Engine, Protocol):
+    def new_census(self) -> Census: ...
+
+
+EngineMaker = Callable[[Device, Kernel], Candidate]
 
 
 class Verdict(NamedTuple):
@@ -108,12 +116,26 @@ def _try(device: Device, kernel: Kernel, make: EngineMaker) -> Verdict:
     with contextlib.closing(make(device, kernel)) as engine:
         try:
             quick_check(engine, joins=kernel.name == "compute")
+            if kernel.name == "compute":
+                _check_counts(device, engine)
             rates = [*map(round, _rates(engine))]
             return Verdict(kernel, None, rates[0], max(rates))
         except WrongCellsError:
             return Verdict(kernel, "gave wrong cells")
         except CompileError:
             return Verdict(kernel, "did not compile")
+
+
+def _check_counts(device: Device, engine: Candidate) -> None:
+    """Drawing from afar has compute shaders of its own, for parts of tiles and for whole ones."""
+    with device, contextlib.ExitStack() as stack:
+        census, counts = engine.new_census(), Surface(device, 1, "f4")
+        stack.callback(census.release)
+        stack.callback(counts.release)
+        for level in (6, 7):
+            census.take(counts, level, Rect(-4, -4, 8, 8), None, None)
+            if counts.read(8, 8).sum() != engine.population:
+                raise WrongCellsError(device.name)
 
 
 def _rates(engine: Engine) -> Iterator[float]:
