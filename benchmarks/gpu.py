@@ -198,7 +198,8 @@ def frames(_: Device, __: list[Kernel]) -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         print("The frames need a display.")
         return
-    subprocess.run([sys.executable, Path(__file__).with_name("frames.py")], check=True)
+    if subprocess.run([sys.executable, Path(__file__).with_name("frames.py")]).returncode:
+        print("The frames could not be measured.")
 
 
 def main() -> None:
