@@ -34,7 +34,7 @@ COMPUTE = {
     **{name: [{}] for name in ("link", "wake", "survey", "report", "counts", "sums")},
     "joins": [{"TURNS": 0}, {"TURNS": 1}],
     "step": [
-        step_defines(shape, Rule.parse(rule), Topology(width=width))
+        step_defines(shape, compile_rule(Rule.parse(rule)), Topology(width=width))
         for shape in COMPUTE_SHAPES
         for rule in ("B3/S23", *(random_rule(family, 1) for family in FAMILIES))
         for width in (0, 9)

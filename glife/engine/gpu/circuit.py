@@ -17,6 +17,8 @@ from glife.core.rule import LIFE, Rule, Table, phases, totalistic_counts
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
+_CONWAY = "return conway(up, row, down);"
+_CONWAY_BY_THREES = "return conwayByThrees(up, row, down);"
 LIFE_GATES = 15
 _COUNTING_GATES = 11
 _EITHER = 2  # In a truth table: a case that cannot occur.
@@ -37,17 +39,21 @@ class Circuit(NamedTuple):
         """Whether it needs only the sums of the rows above and below."""
         return not any(cell in body for body in self.bodies for cell in _CELLS[:3] + _CELLS[6:])
 
+    def by_threes(self) -> "Circuit":
+        """For a card that has gates of three inputs. Only Life has another circuit for those."""
+        bodies = (_CONWAY_BY_THREES if body == _CONWAY else body for body in self.bodies)
+        return self._replace(bodies=tuple(bodies))
+
 
 @functools.lru_cache(maxsize=64)
-def compile_rule(rule: Rule, by_threes: bool = False) -> Circuit:
-    """`by_threes` is for a card that has gates of three inputs."""
-    bodies, gates = zip(*(_compile_table(table, by_threes) for table in phases(rule)), strict=True)
+def compile_rule(rule: Rule) -> Circuit:
+    bodies, gates = zip(*map(_compile_table, phases(rule)), strict=True)
     return Circuit(bodies, max(gates))
 
 
-def _compile_table(table: Table, by_threes: bool) -> tuple[str, int]:
+def _compile_table(table: Table) -> tuple[str, int]:
     if np.array_equal(table, LIFE.table):
-        return f"return conway{'ByThrees' * by_threes}(up, row, down);", LIFE_GATES
+        return _CONWAY, LIFE_GATES
     if counts := totalistic_counts(table, MOORE):
         truth = np.zeros((2, 16), np.uint8)
         truth[0, counts[0]] = truth[1, counts[1]] = 1

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glife.core.rule import Rule
 from glife.core.topology import Topology
-from glife.engine.gpu.circuit import compile_rule
+from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.table import TILE
 
 FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.
@@ -44,9 +43,10 @@ COMPUTE_SHAPES = (
 )
 
 
-def step_defines(kernel: Kernel, rule: Rule, topology: Topology) -> dict[str, int | str]:
+def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[str, int | str]:
     """For step.comp."""
-    circuit = compile_rule(rule, kernel.by_threes)
+    if kernel.by_threes:
+        circuit = circuit.by_threes()
     return {
         "ROWS": kernel.rows,
         "JOBS": kernel.jobs,

@@ -47,7 +47,7 @@ class ComputeStepper:
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
-        self._rule, self._topology, self._circuit = rule, topology, compile_rule(rule)
+        self._topology, self._circuit = topology, compile_rule(rule)
         shapes = self._kernel, self._kernel.for_few or self._kernel
         if self._circuit.gates > _COSTLY:
             shapes = (min(shapes, key=lambda shape: shape.rows),) * 2
@@ -220,7 +220,7 @@ class ComputeStepper:
     def _step_shader(
         self, generation: int, length: int, allowance: int, part: tuple[int, int]
     ) -> ComputeShader:
-        defines = step_defines(self._shape, self._rule, self._topology)
+        defines = step_defines(self._shape, self._circuit, self._topology)
         shader = self._device.compute_shader("step", **defines)
         shader.bind(
             groupsInRow=compute.GROUPS_IN_ROW,
