@@ -10,6 +10,7 @@ from pathlib import Path
 
 import glife
 from glife.editor import files
+from glife.gl.calls import loader
 from glife.gl.device import Device
 from glife.ui import require_display
 
@@ -22,9 +23,9 @@ def resident_mib() -> float:
 
 
 def gl_objects(device: Device) -> int:
-    loader, count = device.context.mglo._context.load_opengl_function, 0
+    load, count = loader(device.context), 0
     for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
-        exists = ctypes.CFUNCTYPE(ctypes.c_ubyte, ctypes.c_uint)(loader(f"glIs{kind}"))
+        exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
         count += sum(map(exists, range(1, 100_000)))
     return count
 

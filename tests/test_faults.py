@@ -15,7 +15,7 @@ import pytest
 
 import glife
 from glife.engine.gpu import GpuEngine
-from glife.gl.calls import TEXTURE_2D_ARRAY
+from glife.gl.calls import TEXTURE_2D_ARRAY, loader
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, frames_of, glife_command, start
 from tests.window.desk import virtual_screen
@@ -149,10 +149,10 @@ def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch
 
 
 def gl_objects(device):
-    loader, counts = device.context.mglo._context.load_opengl_function, []
+    load, counts = loader(device.context), []
     with device:
         for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
-            exists = ctypes.CFUNCTYPE(ctypes.c_ubyte, ctypes.c_uint)(loader(f"glIs{kind}"))
+            exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
             counts.append(sum(map(exists, range(1, 20_000))))
     return counts
 
