@@ -3,17 +3,21 @@
 The names here are the public API. Everything in the subpackages is private.
 """
 
-from glife.analysis import Identification, Repeat, find_repeat, identify
-from glife.core.errors import CapacityError, GlifeError, InputError, NoGLError, ResourceError
-from glife.core.pattern import Pattern
-from glife.core.rect import Rect
-from glife.core.rule import Rule
-from glife.core.topology import Topology
-from glife.engine.universe import Universe
-from glife.recording import Recording, record
-from glife.sources import load, soup
-from glife.sources.gallery import GalleryEntry, gallery
-from glife.ui import view
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glife.analysis import Identification, Repeat, find_repeat, identify
+    from glife.core.errors import CapacityError, GlifeError, InputError, NoGLError, ResourceError
+    from glife.core.pattern import Pattern
+    from glife.core.rect import Rect
+    from glife.core.rule import Rule
+    from glife.core.topology import Topology
+    from glife.engine.universe import Universe
+    from glife.recording import Recording, record
+    from glife.sources import load, soup
+    from glife.sources.gallery import GalleryEntry, gallery
+    from glife.ui import view
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,3 +43,30 @@ __all__ = [
     "soup",
     "view",
 ]
+
+# Imported at first use, so that the command can answer Ctrl+C while numpy is still loading.
+_HOMES = {
+    "analysis": ("Identification", "Repeat", "find_repeat", "identify"),
+    "core.errors": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
+    "core.pattern": ("Pattern",),
+    "core.rect": ("Rect",),
+    "core.rule": ("Rule",),
+    "core.topology": ("Topology",),
+    "engine.universe": ("Universe",),
+    "recording": ("Recording", "record"),
+    "sources": ("load", "soup"),
+    "sources.gallery": ("GalleryEntry", "gallery"),
+    "ui": ("view",),
+}
+
+if not TYPE_CHECKING:  # Or a type checker would accept any name.
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"glife.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'glife' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

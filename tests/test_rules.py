@@ -102,7 +102,9 @@ def test_history_rules(text):
             for text in ("345/2/4", "/2/3", "B2/S345/C4", "g4b2s345", "1/2/3H")
         ),
         ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
-        ("1,3,3,3,4", "Larger than Life"),
+        ("2,3,3,3,4", "looks past eight"),
+        ("R1,C3,S2-3,B3,NM", "more than two states"),
+        ("R1,C2,S2-3,B3,NX", "unusual counts or neighbours"),
         ("W30", "Wolfram"),
         ("B2o/S2m34H", "non-totalistic hexagonal"),
         *((text, "not one that glife runs") for text in ("WireWorld", "23", "", "B3/B3", "B-3")),

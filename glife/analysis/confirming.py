@@ -6,21 +6,21 @@ on a later generation.
 
 import itertools
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import TypeVar
 
 import numpy as np
 
 from glife.analysis.snapshot import rule_period
-from glife.analysis.trends import Trend, predicted
+from glife.analysis.trends import Trend
 from glife.core.bits import Words
 from glife.core.blocks import Blocks
-from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.engine.protocol import Engine
 
 T = TypeVar("T")
 Work = Generator[None, None, T]
+Curve = Callable[[int], int]  # The population expected at a generation.
 
 _STRIDE = 19  # Less than a collision lasts, and a prime, so that every phase gets sampled.
 _SHORTEST_LOOK = 1024
@@ -43,19 +43,23 @@ def look_ahead_distance(engine: Engine, trend: Trend, watched: int, origin: Rect
     )
 
 
-def doubt(engine: Engine, populations: Ints, trend: Trend, distance: int) -> Work[int | None]:
-    """None if the trend holds for `distance` more generations, else how far that got."""
+def follows(engine: Engine, curve: Curve, distance: int) -> Work[list[int] | None]:
+    """The pattern's size now and then for `distance` generations, or None once it strays."""
     sizes = []
-    for ahead in range(_STRIDE, distance + _STRIDE, _STRIDE):
+    for _ in range(0, distance, _STRIDE):
         engine.step(_STRIDE)
-        if engine.population != predicted(populations, trend, len(populations) - 1 + ahead):
-            return ahead
+        if engine.population != curve(engine.generation):
+            return None
         bounds = engine.bounds
         sizes.append(bounds.width + bounds.height if bounds else 0)
         yield
-    # What does not spread will come back exactly, perhaps after several population periods.
+    return sizes
+
+
+def spreads(sizes: list[int]) -> bool:
+    """What does not will come back exactly, perhaps after several population periods."""
     quarter = len(sizes) // 4
-    return None if trend.degree or min(sizes[-quarter:]) > max(sizes[:quarter]) else distance
+    return min(sizes[-quarter:]) > max(sizes[:quarter])
 
 
 def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
@@ -66,7 +70,7 @@ def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
     moments = [_moments(engine.read())]
     for multiple in range(1, _MOST_MULTIPLES + 1):
         for _ in range(2):
-            yield from _stepping(engine, stride)
+            yield from stepping(engine, stride)
             moments.append(_moments(engine.read()))
         first, second, third = moments[::multiple]
         if first[0] == second[0] and (second - first == third - second).all():
@@ -83,17 +87,17 @@ def gun_period(engine: Engine, growth_period: int, origin: Rect) -> Work[int]:
     while not period or engine.read(origin) != cells:
         if period == _MOST_BARRELS * growth_period:
             return growth_period
-        yield from _stepping(engine, growth_period)
+        yield from stepping(engine, growth_period)
         period += growth_period
     # A puffer leaves ash there, which is back sooner: its period is no part of the growth.
     for elapsed in range(1, period // 2 + 1) if period > growth_period else ():
-        yield from _stepping(engine, 1)
+        yield from stepping(engine, 1)
         if period % elapsed == 0 and engine.read(origin) == cells:
             return growth_period
     return period
 
 
-def _stepping(engine: Engine, generations: int) -> Work[None]:
+def stepping(engine: Engine, generations: int) -> Work[None]:
     for done in range(0, generations, _STRIDE):
         engine.step(min(_STRIDE, generations - done))
         yield

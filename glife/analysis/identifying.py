@@ -11,17 +11,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.analysis.confirming import Work, ash_period, doubt, gun_period, look_ahead_distance
+from glife.analysis.confirming import (
+    Curve,
+    Work,
+    ash_period,
+    follows,
+    gun_period,
+    look_ahead_distance,
+    spreads,
+)
+from glife.analysis.encounters import last_encounter
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Displacement, Landmark
 from glife.analysis.naming import canonical_apgcode, gallery_entry
 from glife.analysis.snapshot import Snapshot
-from glife.analysis.trends import SHORTEST_SPELL, find_trend, settled_from
-from glife.core.limits import parse_memory, whole_number
+from glife.analysis.trends import SHORTEST_SPELL, Trend, find_trend, predicted, settled_from
+from glife.core.limits import whole_number
 from glife.core.rect import Rect
+from glife.engine.choosing import EngineName
 from glife.engine.protocol import Engine
-from glife.engine.universe import EngineName, Universe, engine_of
-from glife.sources import Source, as_pattern
+from glife.engine.universe import Universe, engine_of
+from glife.sources import Source
 
 DEFAULT_GENERATIONS = 50_000
 PATIENCE_SECONDS = 45.0
@@ -52,9 +62,7 @@ def identify(
             return _finish(_Inquiry(engine_of(source), cap), seconds, on_progress)
         finally:
             start.restore(engine_of(source))
-    budget = parse_memory(memory)
-    pattern = source.pattern() if isinstance(source, Universe) else as_pattern(source, budget)
-    with Universe(pattern, engine=engine, memory=budget) as universe:
+    with Universe(source, engine=engine, memory=memory) as universe:
         return _finish(_Inquiry(engine_of(universe), cap), seconds, on_progress)
 
 
@@ -160,10 +168,21 @@ class _Inquiry:
         distance = look_ahead_distance(engine, trend, self._watched, origin)
         if distance > _FURTHEST_LOOK * self._cap:
             return None
-        here = Snapshot.of(engine)
-        if ahead := (yield from doubt(engine, populations, trend, distance)):
-            self._trusted_from = self._watched + ahead
+        here, first = Snapshot.of(engine), self._start.snapshot.generation
+        found = yield from self._confirmed(
+            trend, lambda at: predicted(populations, trend, at - first), distance, origin
+        )
+        if not found:
+            self._trusted_from = engine.generation - first
             here.restore(engine)
+        return found
+
+    def _confirmed(
+        self, trend: Trend, curve: Curve, distance: int, origin: Rect
+    ) -> Work[Identification | None]:
+        engine = self._engine
+        sizes = yield from follows(engine, curve, distance)
+        if sizes is None or not (trend.degree or spreads(sizes)):
             return None
         if trend.degree == 2:
             return Identification("grows", trend.period, by_population=True, growth="quadratic")
@@ -171,6 +190,9 @@ class _Inquiry:
             firing = yield from gun_period(engine, trend.period, origin)
             return Identification("grows", firing, by_population=True, growth="linear")
         period = yield from ash_period(engine, trend.period)
+        wait = (yield from last_encounter(engine, period)) if period else 0
+        if wait > _FURTHEST_LOOK * self._cap or (yield from follows(engine, curve, wait)) is None:
+            return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
 
     def _named(self, found: Identification) -> Work[Identification | None]:

@@ -49,7 +49,7 @@ class Landmark:
         if now == then and engine.digest() == self._digest and engine.read() == cells:
             return 0, 0
         if self._wraps:
-            return self._displacement_round_torus(engine.read(), elapsed)
+            return self._displacement_round_torus(engine, elapsed)
         dx, dy = now.x - then.x, now.y - then.y
         if (dx and self._topology.width) or (dy and self._topology.height):
             return None
@@ -57,14 +57,33 @@ class Landmark:
             return dx, dy
         return None
 
-    def _displacement_round_torus(self, cells: Blocks, elapsed: int) -> Displacement | None:
-        for (x, y), shape in _unwrapped(cells, self._topology, self._corner):
+    def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
+        for (x, y), shape in _unwrapped(engine.read(), self._topology, self._corner):
             dx = _shortest(x - self._corner[0], self._topology.width)
             dy = _shortest(y - self._corner[1], self._topology.height)
-            # Faster than light, it is only two parts of the pattern that have swapped looks.
-            if shape == self.shape and max(abs(dx), abs(dy)) <= elapsed:
-                return dx, dy
+            if shape == self.shape and (moved := self._travel(engine, (dx, dy), elapsed)):
+                return moved
         return None
+
+    def _travel(self, engine: Engine, seeming: Displacement, elapsed: int) -> Displacement | None:
+        """How far the cells go once the edges that they seem to cross are taken away.
+
+        Two parts that have only swapped looks, half a board apart, go nowhere.
+        """
+        board, now = self._topology, Snapshot.of(engine)
+        across, down = map(bool, seeming)
+        opened = Topology("torus", 0 if across else board.width, 0 if down else board.height)
+        start = self.shape.moved(-(opened.width // 2), -(opened.height // 2))
+        try:
+            engine.reset(start, engine.rule, opened, self.snapshot.generation)
+            engine.step(elapsed)
+            then, later = start.bounds, engine.bounds
+            if not (then and later):
+                return None
+            dx, dy = across * (later.x - then.x), down * (later.y - then.y)
+            return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
+        finally:
+            engine.reset(now.cells, engine.rule, board, now.generation)
 
 
 def _unwrapped(

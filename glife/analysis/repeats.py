@@ -7,6 +7,7 @@ from glife.analysis.snapshot import Snapshot, rule_period
 from glife.core.limits import whole_number
 from glife.engine.protocol import Engine
 from glife.engine.universe import Universe, engine_of
+from glife.sources import Source
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,19 @@ class Repeat:
 
 
 def find_repeat(
-    universe: Universe, limit: int | None = None, on_generation: Callable[[], None] | None = None
+    universe: Universe | Source,
+    limit: int | None = None,
+    on_generation: Callable[[], None] | None = None,
 ) -> Repeat | None:
     """Step `universe` to the first generation that equals an earlier one, or `limit` generations.
 
     `on_generation` is called after each step. A pattern that travels or grows never repeats, so
     give it a limit. Only a hash is kept of each generation; a match is confirmed by running from
-    the start again and comparing cells.
+    the start again and comparing cells. Any other source is run in a universe of its own.
     """
+    if not isinstance(universe, Universe):
+        with Universe(universe) as own:
+            return find_repeat(own, limit, on_generation)
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)

@@ -1,5 +1,24 @@
 """The command line: one file for each command."""
 
-from glife.cli.app import main
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from glife.cli.output import INTERRUPTED, prepare_streams, say
+from glife.core.interrupts import interrupts_held, stop_signals_interrupt
 
 __all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    try:
+        with stop_signals_interrupt():
+            # The slow imports wait until here, where Ctrl+C has an answer.
+            with interrupts_held():
+                prepare_streams()
+                from glife.cli.app import run_command
+            status = run_command(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        say("glife: interrupted")
+        status = INTERRUPTED
+    sys.exit(status)

@@ -2,18 +2,14 @@
 
 import contextlib
 import difflib
-import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
 
 import click
 
 from glife.cli import bench, convert, doctor, identify, patterns, record, run, view
 from glife.cli.output import say
-from glife.cli.quitting import INTERRUPTED
 from glife.core.errors import LOG, GlifeError, InputError
 from glife.core.files import is_closed_pipe
 
@@ -47,31 +43,30 @@ class _Notices(logging.Handler):
         say(f"glife: {record.getMessage()}")
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    words = list(sys.argv[1:] if arguments is None else arguments)
+def run_command(words: list[str]) -> int:
+    """Gives the exit status."""
     options_end = words.index("--") if "--" in words else len(words)
     if debug := "--debug" in words[:options_end]:
         words.remove("--debug")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Names come in any script.
     LOG.addHandler(notices := _Notices())
     try:
         status = glife.main(_with_command(words), "glife", standalone_mode=False)
         sys.stdout.flush()
+        return status or 0
     except click.ClickException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "glife")
         say(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
-        status = 2
-    except (click.Abort, KeyboardInterrupt):
-        say("glife: interrupted")
-        status = INTERRUPTED
+        return 2
+    except click.Abort:
+        raise KeyboardInterrupt from None
     except Exception as error:
+        if isinstance(error.__context__, KeyboardInterrupt) and isinstance(error, OSError):
+            raise KeyboardInterrupt from None  # Click wrote to a terminal that had hung up.
         if debug:
             raise
-        status = _report(error)
+        return _report(error)
     finally:
         LOG.removeHandler(notices)
-    sys.exit(status or 0)
 
 
 def _with_command(words: list[str]) -> list[str]:

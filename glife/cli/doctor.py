@@ -13,7 +13,7 @@ from glife.engine.gpu.table import TILE
 from glife.engine.gpu.trial import retried
 from glife.engine.selfcheck import self_check
 from glife.gl.device import Device
-from glife.recording.films import ffmpeg_version
+from glife.recording.video import ffmpeg_version
 from glife.ui import window_device
 
 _ABOUT_A_DEVICE = (

@@ -10,13 +10,13 @@ from glife.core.errors import InputError
 from glife.core.limits import parse_memory, parse_whole
 from glife.core.pattern import Pattern
 from glife.core.placement import EDGES
-from glife.engine.gpu.store import Room
+from glife.core.soup import soup_footprint
+from glife.engine.choosing import SURELY_FITS, EngineName, room_in
 from glife.gl.device import Device
 from glife.render.themes import THEMES
-from glife.sources import load, soup_size
+from glife.sources import load_within, soup_size
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_SURELY_FITS = 2**30  # Cells.
 
 
 class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only lately.
@@ -80,12 +80,10 @@ def source_options(command: _F) -> _F:
     return command
 
 
-def load_to_run(source: str, options: dict[str, Any], engine: str | None = None) -> Pattern:
-    """Load, first refusing a soup that the device could not hold, before it takes any memory."""
-    sides = soup_size(source)
-    if sides and engine != "numpy" and sides[0] * sides[1] > _SURELY_FITS:
+def load_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Pattern:
+    """Load, first refusing what the engine could not hold, before it takes any memory."""
+    memory, sides = options["memory"], soup_size(source)
+    if not memory and sides and engine != "numpy" and soup_footprint(*sides).tiles > SURELY_FITS:
         with contextlib.closing(Device.open()) as device:
-            room = Room(device, options["memory"])
-        room.require_soup(*sides)
-        options = options | {"memory": room.budget}
-    return load(source, **options)
+            memory = device.usual_budget  # A large card's is more than the readers assume.
+    return load_within(room_in(engine, memory), source, **options | {"memory": memory})

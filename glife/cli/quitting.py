@@ -7,9 +7,9 @@ import socket
 import threading
 from collections.abc import Iterator
 
-from glife.cli.output import say
+from glife.cli.output import INTERRUPTED, say
+from glife.core.interrupts import STOP_SIGNALS
 
-INTERRUPTED = 130
 _GRACE = 0.3  # Seconds for the ordinary KeyboardInterrupt to do the job.
 
 
@@ -25,7 +25,7 @@ def quitting_at_once() -> Iterator[None]:
 
     def watch() -> None:
         with reader:
-            if reader.recv(1) == bytes([signal.SIGINT]) and not left.wait(_GRACE):
+            if int.from_bytes(reader.recv(1)) in STOP_SIGNALS and not left.wait(_GRACE):
                 say("glife: interrupted")
                 os._exit(INTERRUPTED)
 

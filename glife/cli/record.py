@@ -3,10 +3,11 @@ from typing import Any
 import click
 
 from glife.cli.options import COUNT, POSITIVE, load_to_run, source_options, theme_option
-from glife.cli.output import harmless, progress_bar
+from glife.cli.output import print_summary, progress_bar
 from glife.core.files import require_writable
 from glife.recording import record
 from glife.recording.films import medium_of
+from glife.recording.recorder import spare_the_source
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
@@ -45,9 +46,10 @@ def command(source: str, output: str, **options: Any) -> None:
     """
     medium_of(output)
     require_writable(output)
+    spare_the_source(output, source)
     shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
     pattern = load_to_run(source, options)
     with progress_bar() as progress:
         made = record(pattern, output, memory=options["memory"], progress=progress, **shot)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
-    print(harmless(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}."))
+    print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

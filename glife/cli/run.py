@@ -1,8 +1,6 @@
-import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any, TextIO
 
 import click
@@ -17,25 +15,20 @@ from glife.cli.options import (
     load_to_run,
     source_options,
 )
-from glife.cli.output import print_json, progress_bar
+from glife.cli.output import print_json, print_summary, progress_bar
 from glife.cli.quitting import quitting_at_once
-from glife.core.errors import CapacityError, InputError, notice
-from glife.core.files import (
-    FileInUseError,
-    partial_name,
-    replacing,
-    require_writable,
-    unused_name,
-    user_path,
-)
+from glife.cli.results import Results
+from glife.core.errors import InputError
+from glife.core.files import require_apart, require_writable, same_file
 from glife.core.pattern import frame_of
 from glife.core.rect import Rect
 from glife.core.rule import rule_string
+from glife.engine.choosing import EngineName
 from glife.engine.protocol import ANSWER_WITHIN
-from glife.engine.universe import EngineName, Universe, engine_of
+from glife.engine.universe import Universe, engine_of
+from glife.sources import file_read_for
 
 _USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
-_SAVED_AFTER_INTERRUPT = 2**21  # Cells. More would keep Ctrl+C waiting.
 
 
 @click.command("run")
@@ -72,11 +65,13 @@ def command(
         raise InputError("--json allows nothing else on standard output; drop it, or --print")
     if output is not None:
         formats.check_extension(output)
-    if output and stats and user_path(output).resolve() == user_path(stats).resolve():
+    if output and stats and same_file(output, stats):
         raise InputError("-o and --stats name the same file; give each its own")
     for path in (output, stats):
         if path is not None:
             require_writable(path)
+    if stats is not None:
+        require_apart(stats, file_read_for(source))
     if generations is None:
         generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
 
@@ -85,21 +80,21 @@ def command(
         universe = Universe(pattern, engine=engine, memory=options["memory"])
     frame = frame_of(pattern)
     del pattern  # A giant soup is a third of the memory.
-    refusals: list[str] = []
-    with universe:
-        with _kept_if_stopped(universe, output), _table(stats, refusals) as table:
-            run = _Run(universe, frame, print_every, table, step)
-            with progress_bar(shown=not print_every) as progress:
-                repeat = run.go(generations, until_repeat, progress)
-            run.finish(print_last)
-        if output is not None:
-            _deliver(universe.pattern().save, output, refusals)
+    with universe, Results(universe, output, stats) as results:
+        with results.table() as table:
+            with results.kept_if_stopped():
+                run = _Run(universe, frame, print_every, table, step)
+                with progress_bar(shown=not print_every) as progress:
+                    repeat = run.go(generations, until_repeat, progress)
+            results.save_pattern()
+            run.write_last_row()
+        if print_last:
+            run.print_last_board()
         if as_json:
             print_json(_summary(universe, run.seconds, repeat))
         else:
-            print(_sentence(universe, run.seconds, repeat, until_repeat))
-    if refusals:
-        raise FileInUseError("\n".join(refusals))
+            tell = print_summary if output or stats else print
+            tell(_sentence(universe, run.seconds, repeat, until_repeat))
 
 
 class _Run:
@@ -146,13 +141,16 @@ class _Run:
         self.seconds += time.perf_counter() - started
         return repeat
 
-    def finish(self, print_last: bool) -> None:
-        """The last generation gets its row, and its board if asked, even off the beat."""
-        done = {duty for duty, every in self._duties.items() if self._done % every == 0}
-        if self._table and self._write_row not in done:
+    def write_last_row(self) -> None:
+        if self._table and self._is_off_the_beat(self._write_row):
             self._write_row()
-        if print_last and self._print_board not in done:
+
+    def print_last_board(self) -> None:
+        if self._is_off_the_beat(self._print_board):
             self._print_board()
+
+    def _is_off_the_beat(self, duty: Callable[[], None]) -> bool:
+        return duty not in self._duties or self._done % self._duties[duty] != 0
 
     @property
     def _done(self) -> int:
@@ -166,43 +164,6 @@ class _Run:
 
     def _write_row(self) -> None:
         print(f"{self._universe.generation},{self._universe.population}", file=self._table)
-
-
-def _deliver(save: Callable[[str | Path], object], path: str, refusals: list[str]) -> None:
-    """A file that is open elsewhere costs neither its own result nor the other one."""
-    try:
-        save(path)
-    except FileInUseError as error:
-        save(spare := unused_name(user_path(path), "new"))
-        refusals.append(f"{error}. The result is in {spare}")
-
-
-@contextlib.contextmanager
-def _table(path: str | None, refusals: list[str]) -> Iterator[TextIO | None]:
-    if path is None:
-        yield None
-        return
-    with replacing(path, lambda file: _deliver(file.commit, path, refusals)) as temporary:
-        try:
-            with temporary.open("w", encoding="ascii") as table:
-                print("generation,population", file=table)
-                yield table
-        except (CapacityError, KeyboardInterrupt):
-            notice(f"kept the rows so far in {temporary.replace(partial_name(user_path(path)))}")
-            raise
-
-
-@contextlib.contextmanager
-def _kept_if_stopped(universe: Universe, output: str | None) -> Iterator[None]:
-    try:
-        yield
-    except (CapacityError, KeyboardInterrupt) as stop:
-        quick = isinstance(stop, CapacityError) or universe.population <= _SAVED_AFTER_INTERRUPT
-        if output is not None and quick:
-            path = partial_name(user_path(output))
-            universe.pattern().save(path)
-            notice(f"saved generation {universe.generation:,} in {path}")
-        raise
 
 
 def _summary(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:

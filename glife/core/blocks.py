@@ -7,6 +7,7 @@ row. Only blocks with a live cell are kept, sorted by key, so equal cells have e
 from __future__ import annotations
 
 import hashlib
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -140,15 +141,13 @@ class Blocks:
 
     @staticmethod
     def union(parts: list[Blocks], memory: int | None = None) -> Blocks:
-        parts = [part for part in parts if part]
-        if len(parts) < 2:
-            return parts[0] if parts else Blocks.empty()
-        keys, _ = grid.group(*grid.split_keys(np.concatenate([part.keys for part in parts])))
-        require_blocks(len(keys), "the pattern", memory)
-        rows = np.zeros((len(keys), BLOCK), np.uint64)
-        for part in parts:
-            rows[np.searchsorted(keys, part.keys)] |= part.rows
-        return Blocks(keys, rows)
+        return _combined(parts, np.bitwise_or, memory)
+
+    @staticmethod
+    def toggled(parts: list[Blocks]) -> Blocks:
+        """The cells that are in an odd number of the parts."""
+        combined = _combined(parts, np.bitwise_xor, sys.maxsize)
+        return Blocks.of(combined.keys, combined.rows)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -285,3 +284,16 @@ class Blocks:
             columns, rows = grid.split_keys(part.keys[block])
             words[rows * BLOCK + row - rect.y, columns - area.x] = part.rows[block, row]
         return bits.unpacked(words)[:, rect.x & 63 :][:, : rect.width]
+
+
+def _combined(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> Blocks:
+    parts = [part for part in parts if part]
+    if len(parts) < 2:
+        return parts[0] if parts else Blocks.empty()
+    keys, _ = grid.group(*grid.split_keys(np.concatenate([part.keys for part in parts])))
+    require_blocks(len(keys), "the pattern", memory)
+    rows = np.zeros((len(keys), BLOCK), np.uint64)
+    for part in parts:
+        places = np.searchsorted(keys, part.keys)
+        rows[places] = operation(rows[places], part.rows)
+    return Blocks(keys, rows)

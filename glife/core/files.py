@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import itertools
 import os
 import secrets
 import shutil
@@ -11,7 +10,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from glife.core.errors import GlifeError, InputError, ResourceError
+from glife.core.interrupts import interrupts_held
 
+FileName = str | os.PathLike[str]
+
+TEMPORARY_FILES = ".glife-*.tmp*"
 _CURES = {
     errno.ENOENT: "its folder does not exist; make it, or choose another",
     errno.ENOTDIR: "part of that path is a file, not a folder",
@@ -20,12 +23,10 @@ _CURES = {
     errno.EACCES: "permission denied; choose a place that you can write to",
     errno.EROFS: "the disk is read-only; choose another",
     errno.ENOSPC: "the disk is full; free some space, or choose another disk",
+    errno.EDQUOT: "the disk is full, as far as your quota goes; free some space",
+    errno.EFBIG: "the file grew past the size allowed there; choose another disk",
 }
 _USERS_MISTAKES = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
-
-
-class FileInUseError(ResourceError):
-    """Windows will not replace a file that another program has open."""
 
 
 def is_closed_pipe(error: BaseException) -> bool:
@@ -41,7 +42,7 @@ def data_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def write_error(path: str | os.PathLike[str], error: OSError) -> GlifeError:
+def write_error(path: FileName, error: OSError) -> GlifeError:
     cause = _CURES.get(error.errno or 0) or f"{error.strerror or error}; choose another place"
     kind = InputError if error.errno in _USERS_MISTAKES else ResourceError
     return kind(f"cannot write {os.fspath(path)}: {cause}")
@@ -50,39 +51,64 @@ def write_error(path: str | os.PathLike[str], error: OSError) -> GlifeError:
 class PendingFile:
     """A temporary file beside `path`, to fill and then either commit or discard."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: FileName, ending: str = "") -> None:
         self._path = path
         with _explained(path):
-            self.temporary = _target(path).with_name(f".glife-{secrets.token_hex(4)}.tmp")
+            self.temporary = _target(path).with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
             self.temporary.touch(exist_ok=False)
 
-    def commit(self, path: str | os.PathLike[str] | None = None) -> None:
+    def commit(self, path: FileName | None = None) -> None:
         with _explained(path := path or self._path):
+            target = _target(path)
+            if target.parent != self.temporary.parent:  # It may be on another disk.
+                with replacing(path) as copy:
+                    shutil.copyfile(self.temporary, copy)
+                return
             with self.temporary.open("rb+") as written:
                 os.fsync(written.fileno())
-            if (target := _target(path)).exists():
-                shutil.copymode(target, self.temporary)
+            if target.exists() and not _took_on_the_rights(self.temporary, target):
+                _overwrite(target, self.temporary)
+                return
             try:
                 self.temporary.replace(target)
             except PermissionError as error:
                 if sys.platform != "win32":
                     raise
-                raise FileInUseError(
+                raise ResourceError(
                     f"cannot write {os.fspath(path)}: it is open in another program; close it there"
                 ) from error
 
     def discard(self) -> None:
-        self.temporary.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            self.temporary.unlink()
 
 
-def require_writable(path: str | os.PathLike[str]) -> None:
+def require_writable(path: FileName) -> None:
     """Fail now, not after an hour's run, if `path` cannot be written."""
     PendingFile(path).discard()
 
 
+def require_apart(output: FileName, source: FileName | int | None) -> None:
+    if source is not None and same_file(output, source):
+        raise InputError(
+            f"{os.fspath(output)} is the file that is being read, and would be destroyed; "
+            "choose another name"
+        )
+
+
+def same_file(one: FileName, other: FileName | int) -> bool:
+    """By any path or link, and even if it does not exist yet. A number is an open file's."""
+    try:
+        if isinstance(other, int):
+            return os.path.samestat(user_path(one).stat(), os.fstat(other))
+        return _real_path(one) == _real_path(other) or user_path(one).samefile(user_path(other))
+    except (OSError, ValueError):
+        return False
+
+
 @contextlib.contextmanager
 def replacing(
-    path: str | os.PathLike[str], commit: Callable[[PendingFile], None] = PendingFile.commit
+    path: FileName, commit: Callable[[PendingFile], None] = PendingFile.commit
 ) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
     pending = PendingFile(path)
@@ -94,25 +120,19 @@ def replacing(
         pending.discard()
 
 
-def partial_name(path: Path) -> Path:
-    """An unused name beside `path`, for work that was cut short."""
-    return unused_name(path, "partial")
+def _real_path(path: FileName) -> Path:
+    return Path(os.path.realpath(user_path(path)))
 
 
-def unused_name(path: Path, word: str) -> Path:
-    ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-    tags = itertools.chain([word], (f"{word}-{number}" for number in itertools.count(2)))
-    names = (path.with_name(f"{path.name.removesuffix(ending)}.{tag}{ending}") for tag in tags)
-    return next(name for name in names if not name.exists())
-
-
-def user_path(path: str | os.PathLike[str]) -> Path:
+def user_path(path: FileName) -> Path:
     """With ~ expanded. Unlike Path.expanduser, it leaves a name such as ~draft.rle alone."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file's name is text or a Path, not {path!r:.60}")
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextlib.contextmanager
-def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+def _explained(path: FileName) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -121,10 +141,44 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
         raise write_error(path, error) from error
 
 
-def _target(path: str | os.PathLike[str]) -> Path:
+def _took_on_the_rights(new: Path, old: Path) -> bool:
+    """False if the system will not give `new` the owner and the group of `old`."""
+    theirs, ours = old.stat(), new.stat()
+    if (theirs.st_uid, theirs.st_gid) != (ours.st_uid, ours.st_gid):
+        try:
+            os.chown(new, theirs.st_uid, theirs.st_gid)
+        except OSError:
+            return False
+    shutil.copystat(old, new)  # The mode and any access list, but the time too.
+    os.utime(new, ns=(ours.st_atime_ns, ours.st_mtime_ns))
+    return True
+
+
+def _overwrite(target: Path, finished: Path) -> None:
+    """In place. The file grows first, so that a full disk shows while the old bytes are whole."""
+    old_size, size = target.stat().st_size, finished.stat().st_size
+    with interrupts_held():
+        try:
+            _copy_into(target, finished, start=old_size)
+        except OSError:
+            os.truncate(target, old_size)
+            raise
+        _copy_into(target, finished, start=0)
+        os.truncate(target, size)
+
+
+def _copy_into(target: Path, source: Path, start: int) -> None:
+    with source.open("rb") as new, target.open("rb+") as old:
+        old.seek(new.seek(start))
+        shutil.copyfileobj(new, old)
+        old.flush()
+        os.fsync(old.fileno())
+
+
+def _target(path: FileName) -> Path:
     if "\0" in os.fspath(path):
         raise InputError("a file name cannot hold a NUL character")
-    target = Path(os.path.realpath(user_path(path)))
+    target = _real_path(path)
     if target.is_dir():
         raise OSError(errno.EISDIR, "is a folder")
     if target.exists() and not target.is_file():

@@ -1,23 +1,71 @@
-"""Holding Ctrl+C back from work that must not be left half done."""
+"""Ctrl+C and the signals that mean the same, and holding them back from half-done work."""
 
 import contextlib
+import functools
+import math
 import signal
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+
+STOP_SIGNALS = tuple(
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+)
+_ECHO_SECONDS = 5.0
+
+_held: list[Callable[[], object]] | None = None  # What the signals will do, while they are held.
+
+
+@contextlib.contextmanager
+def stop_signals_interrupt() -> Iterator[None]:
+    """SIGTERM and SIGHUP raise KeyboardInterrupt too, unless they are ignored, as under nohup."""
+    last = -math.inf
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal last
+        # A logout or a closed terminal sends two, and the second would cut the saving short.
+        if time.monotonic() - last > _ECHO_SECONDS:
+            last = time.monotonic()
+            if _held is None:
+                _interrupt()
+            else:
+                _held.append(_interrupt)
+
+    numbers = STOP_SIGNALS[1:] if _on_main_thread() else ()
+    taken = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @contextlib.contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Deliver a Ctrl+C that comes during the block at its end."""
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    if not on_main_thread or not callable(handler := signal.getsignal(signal.SIGINT)):
+    """Deliver an interrupt that comes during the block at its end."""
+    global _held
+    if _held is not None or not _on_main_thread():
         yield
         return
-    held = []
-    signal.signal(signal.SIGINT, lambda number, frame: held.append((number, frame)))
+    held: list[Callable[[], object]] = []
+    if callable(handler := signal.getsignal(signal.SIGINT)):
+        signal.signal(signal.SIGINT, lambda *how: held.append(functools.partial(handler, *how)))
     try:
+        _held = held
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        _held = None
+        if callable(handler):
+            signal.signal(signal.SIGINT, handler)
         if held:
-            handler(*held[0])
+            held[0]()
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()

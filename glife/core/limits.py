@@ -2,7 +2,8 @@
 
 import operator
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from glife.core.errors import CapacityError, InputError, quoted
 
@@ -12,6 +13,22 @@ MAX_FRAME_SIDE = 8192
 DEFAULT_MEMORY = 4 * 2**30
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+
+
+class Footprint(NamedTuple):
+    """The least that some cells will take, known before they are made."""
+
+    tiles: int  # Squares of 128 x 128 with life in them.
+    cells: int
+    what: str = "the pattern"
+
+
+# Raises a CapacityError if the engine that is to run the cells could not hold them.
+RoomCheck = Callable[[Footprint], None]
+
+
+def any_room(footprint: Footprint) -> None:
+    """The check for cells that no engine is waiting for."""
 
 
 def whole_number(value: Any, what: str, least: int | None = None) -> int:

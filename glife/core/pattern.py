@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -13,8 +14,10 @@ from glife.core.blocks import Blocks
 from glife.core.errors import InputError
 from glife.core.limits import whole_number
 from glife.core.rect import Rect, as_rect
-from glife.core.rule import LIFE, Rule
+from glife.core.rule import LIFE, Rule, parse_rule
 from glife.core.topology import Topology
+
+_PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +28,7 @@ class Pattern:
     combine the cells and keep the left pattern's rule and board.
 
     `extent` is the rectangle that the source drew, dead margins included, if it drew one.
+    `dataclasses.replace` checks each field, and takes text for the rule, board and comments.
     """
 
     _blocks: Blocks = field(default_factory=Blocks.empty)
@@ -36,6 +40,22 @@ class Pattern:
     author: str = ""
     comments: tuple[str, ...] = ()
     extent: Rect | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self._blocks, Blocks):
+            raise InputError("make a pattern with Pattern.parse, .from_array or .from_cells")
+        rule, topology = _rule_and_board(self.rule, self.topology)
+        checked = {
+            "rule": rule,
+            "topology": topology,
+            "generation": _generation(self.generation),
+            "name": _text(self.name, "a name"),
+            "author": _text(self.author, "an author"),
+            "comments": _comments(self.comments),
+            "extent": _extent(self.extent),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
 
     @staticmethod
     def parse(text: str | bytes) -> Pattern:
@@ -197,6 +217,45 @@ def cell_array(array: ArrayLike) -> NDArray[Any]:
     if cells.dtype.kind != "b" and np.count_nonzero(cells) != np.count_nonzero(cells == 1):
         raise InputError("cells must be 0 or 1; for other values, pass a test such as `array > 0`")
     return cells
+
+
+def _rule_and_board(rule: Rule | str, topology: object) -> tuple[Rule, Topology]:
+    if isinstance(topology, str):
+        topology = Topology.parse(topology) if topology else Topology()
+    if not isinstance(topology, Topology):
+        raise InputError(f"a topology is a Topology or text such as 'T80,60', not {topology!r:.60}")
+    if isinstance(rule, Rule):
+        return rule, topology
+    spelled = parse_rule(rule)
+    return spelled.rule, spelled.topology if spelled.topology.bounded else topology
+
+
+def _generation(value: object) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    number = whole_number(value, "a generation")
+    if abs(number) >= _PAST_THE_LAST_GENERATION:
+        raise InputError("a generation has at most 1,000 digits")
+    return number
+
+
+def _text(value: object, what: str) -> str:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{what} is text, not {value!r:.60}")
+    return value or ""
+
+
+def _comments(value: object) -> tuple[str, ...]:
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return tuple(_text(comment, "a comment") for comment in value)
+    return tuple(_text(value, "a comment").splitlines())
+
+
+def _extent(value: Any) -> Rect | None:
+    if not isinstance(value, Rect):
+        return None if value is None else as_rect(value, "an extent")
+    x, y = (whole_number(place, "an extent's corner") for place in value[:2])
+    return Rect(x, y, *(whole_number(side, "an extent's side", least=0) for side in value[2:]))
 
 
 def _as_array(values: Any) -> NDArray[Any]:

@@ -65,11 +65,20 @@ _MAP_CELLS = {
 _COUNTS = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
 _BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNTS}(?:[/_]?s|[/_]|$){_COUNTS}")
 _SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNTS}(?:[/_]?b|[/_]|$){_COUNTS}")
-# A Generations rule with two states is an ordinary one.
-_TWO_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2")
+# A Generations rule with two states is an ordinary one, and so is a Larger than Life of range 1.
+_TWO_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2([vh]?)|g2(b.*s.*)")
+_RANGE_1 = re.compile(
+    r"r1,c[012],(?:m(?P<itself>[01]),)?s(?P<survivals>[-0-9.,]*),b(?P<births>[-0-9.,]*)"
+    r"(?:,n(?P<shape>[mcn2+h]))?"
+)
+_RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
+_RANGE_1_SHAPES = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
+_SPAN = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
 _LONGEST = 400
 _UNSUPPORTED = {
     r"(.*/.*/[cg]?[0-9]+|g[0-9]+b.*s.*)[vh]?": "a Generations rule, which has more than two states",
+    r"r1,c(?![012],)[0-9]+,.*": "a Larger than Life rule with more than two states",
+    r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
     r"w[0-9]+": "a one-dimensional Wolfram rule",
     r"[bs0-9/-]*[omp][bs0-9/omp-]*h": "a non-totalistic hexagonal rule",
@@ -81,6 +90,10 @@ class Rule:
     """A two-state rule. Make one with `Rule.parse`; `str()` gives its canonical spelling."""
 
     _table: bytes  # The next state for each of the 512 neighbourhoods.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self._table, bytes) or len(self._table) != 512:
+            raise InputError(f"make a rule with Rule.parse('B3/S23'), not from {self._table!r:.60}")
 
     @staticmethod
     def parse(text: str) -> "Rule":
@@ -123,7 +136,7 @@ def parse_rule(text: str) -> Spelled:
     name, _, suffix = "".join(text.split()).partition(":")
     base = re.sub(r"(?i)(?<=.)(history|super)$", "", name)
     two_states = _TWO_GENERATIONS.fullmatch(base)
-    counts = two_states[1] if two_states else base
+    counts = "".join(two_states.groups("")) if two_states else base
     table = _read_map(counts) if base[:3].upper() == "MAP" else _read_counts(counts)
     topology = Topology.parse(suffix) if suffix else Topology()
     return Spelled(Rule(table.tobytes()), topology, history=base != name)
@@ -166,7 +179,7 @@ _BY_NAME = {_plain(name): spelling for name, spelling in (NAMED_RULES | _NICKNAM
 
 
 def _read_counts(name: str) -> Table:
-    text = _BY_NAME.get(_plain(name), name).lower()
+    text = _from_range_1(_BY_NAME.get(_plain(name), name).lower())
     for form, kind in _UNSUPPORTED.items():
         if re.fullmatch(form, text):
             raise InputError(f"rule {quoted(name)} is {kind}; glife does not run those")
@@ -183,6 +196,22 @@ def _read_counts(name: str) -> Table:
         )
     born, survives = (_read_list(part, letter, name) for part in (births, survivals))
     return np.where(ALL & CENTRE, survives[ALL & MOORE], born[ALL & MOORE]).astype(np.uint8)
+
+
+def _from_range_1(text: str) -> str:
+    """Such as r1,c2,s2-3,b3,nm in the usual spelling. Any other text is left as it is."""
+    if numbers := _RANGE_1_NUMBERS.fullmatch(text):
+        text = numbers.expand(r"r1,c0,m1,s\3..\4,b\1..\2")
+    if not (fields := _RANGE_1.fullmatch(text)):
+        return text
+    lists = []
+    for name, less in (("births", 0), ("survivals", int(fields["itself"] or 0))):
+        spans = [_SPAN.fullmatch(item) for item in fields[name].split(",") if item]
+        if None in spans:
+            return text
+        counts = (n for s in filter(None, spans) for n in range(int(s[1]), int(s[2] or s[1]) + 1))
+        lists.append("".join(str(count - less) for count in counts if 0 <= count - less <= 8))
+    return "b{}/s{}".format(*lists) + _RANGE_1_SHAPES[fields["shape"] or "m"]
 
 
 def _read_list(text: str, neighbourhood: str, name: str) -> NDArray[np.bool_]:

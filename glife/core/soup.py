@@ -7,8 +7,8 @@ import numpy as np
 
 from glife.core.blocks import BLOCK, Blocks, blocks_over, clip_in_place, keys_over, require_blocks
 from glife.core.errors import InputError
-from glife.core.limits import whole_number
-from glife.core.rect import Rect
+from glife.core.limits import Footprint, whole_number
+from glife.core.rect import Rect, centred
 
 _DENSITY_BITS = 24
 _CHUNK = 2**12  # Blocks from each run of the generator. Changing it would change every soup.
@@ -16,6 +16,13 @@ _CHUNK = 2**12  # Blocks from each run of the generator. Changing it would chang
 
 def fresh_seed() -> int:
     return secrets.randbelow(10**9)
+
+
+def soup_footprint(width: int, height: int) -> Footprint:
+    area = blocks_over(centred(width, height))
+    across = ((area.right - 1) >> 1) - (area.x >> 1) + 1
+    down = ((area.bottom - 1) >> 1) - (area.y >> 1) + 1
+    return Footprint(across * down, width * height, f"a {width:,} x {height:,} soup")
 
 
 def random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:

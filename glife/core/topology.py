@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from glife.core.errors import InputError, quoted
-from glife.core.limits import MAX_COORDINATE
+from glife.core.limits import MAX_COORDINATE, whole_number
 from glife.core.rect import Rect, centred
 
 MAX_BOARD_SIDE = 2_000_000_000  # Golly's, so that it opens whatever we write.
@@ -49,6 +49,10 @@ class Topology:
             raise InputError(
                 f"a topology is one of {', '.join(_KINDS.values())}, not {self.kind!r}"
             )
+        for name in ("width", "height", "shift"):
+            object.__setattr__(self, name, whole_number(getattr(self, name), f"a board's {name}"))
+        if self.axis not in ("x", "y"):
+            raise InputError(f'a board\'s axis is "x" or "y", not {self.axis!r}')
         if not (0 <= self.width <= MAX_BOARD_SIDE and 0 <= self.height <= MAX_BOARD_SIDE):
             raise InputError(f"a board's side can be at most {MAX_BOARD_SIDE:,} cells")
         if not (self.width and self.height) and (self.kind not in ("plane", "torus") or self.shift):
@@ -70,6 +74,7 @@ class Topology:
     @staticmethod
     def parse(suffix: str) -> "Topology":
         """Read a suffix such as "T100,80", "P30" or "K40*+1,20"."""
+        suffix = str(suffix)
         match = _SUFFIX.fullmatch("".join(suffix.split()).upper().removeprefix(":"))
         if not match:
             raise InputError(

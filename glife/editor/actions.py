@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from glife.analysis import identify
 from glife.core.pattern import Pattern
-from glife.editor import clipboard, files
+from glife.editor import clipboard, files, saving
 from glife.editor.editor import Dialog, Editor
 from glife.editor.jobs import Work, in_background
 from glife.editor.studio import Studio
@@ -89,8 +89,8 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
     return {
         "new": _asking(editor, "New...", "new", "New universe"),
         "open": Action("Open...", lambda: files.ask_to_open(editor)),
-        "save": Action("Save", lambda: files.save(editor)),
-        "save-as": Action("Save As...", lambda: files.ask_to_save(editor)),
+        "save": Action("Save", lambda: saving.save(editor)),
+        "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": _asking(editor, "About This Pattern...", "about"),
         "help": _asking(editor, "Keys and Mouse...", "help", "Keys and mouse"),
         "quit": Action("Quit", lambda: files.close(editor), any_time=True),
@@ -163,7 +163,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             "Fill at Random", lambda: editor.selection.fill(editor.settings.density)
         ),
         "save-selection": on_selection(
-            "Save Selection...", lambda: files.ask_to_save_selection(editor)
+            "Save Selection...", lambda: saving.ask_to_save_selection(editor)
         ),
         "turn-right": transform("Turn Clockwise", lambda cells: cells.rotated(90)),
         "turn-left": transform("Turn Anticlockwise", lambda cells: cells.rotated(-90)),
@@ -279,6 +279,6 @@ def _studio_actions(editor: Editor, studio: Studio) -> dict[str, Action]:
         "keyframes": _switch("Keyframes", studio, "panel_open"),
         "add-keyframe": Action("Add a Keyframe Here", studio.add_keyframe),
         "preview-shot": on_shot("Preview the Shot", studio.preview),
-        "save-script": on_shot("Save the Script...", studio.ask_to_save_script),
+        "save-script": on_shot("Save the Script...", lambda: saving.ask_to_save_script(editor)),
         "film-shot": on_shot("Film the Shot...", studio.ask_to_render_shot),
     }

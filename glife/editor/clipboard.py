@@ -8,7 +8,7 @@ from glife.core.pattern import Pattern
 from glife.editor.editor import Editor
 from glife.editor.jobs import Work, in_background
 from glife.editor.selection import Floating
-from glife.sources import load
+from glife.sources import load_within
 
 # X11 hands larger texts over in pieces, which pyglet cannot receive.
 _LARGEST_TEXT = 1_000_000
@@ -41,7 +41,8 @@ def paste(editor: Editor) -> None:
     if editor.copied and text == editor.copied[0]:
         pattern = editor.copied[1]  # With its dead margins, and whatever its size.
     elif text.strip():
-        pattern = formats.read_pattern(text, "the clipboard")
+        options = formats.ReadOptions(memory=editor.memory, room=editor.engine.require_room)
+        pattern = formats.read_pattern(text, "the clipboard", options)
     else:
         raise InputError("the clipboard is empty or too large to read; open the pattern as a file")
     _float(editor, pattern, "Paste")
@@ -49,7 +50,8 @@ def paste(editor: Editor) -> None:
 
 def stamp(editor: Editor, path: Path) -> None:
     def work() -> Work[None]:
-        pattern = yield from in_background(lambda _: load(path, memory=editor.memory))
+        room = editor.engine.require_room
+        pattern = yield from in_background(lambda _: load_within(room, path, memory=editor.memory))
         _float(editor, pattern, "Stamp")
 
     editor.start("Reading the pattern", work(), resume=True)

@@ -1,4 +1,4 @@
-"""What is being edited: a timeline, its named undo steps, and where it is saved."""
+"""What is being edited: a timeline, its named undo steps, its keyframes, and where it is saved."""
 
 import contextlib
 from collections.abc import Generator, Iterator
@@ -14,12 +14,16 @@ from glife.core.placement import on_board
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
-from glife.editor.edits import Edit, Position
+from glife.editor.checkpoints import on_line
+from glife.editor.edits import Position
+from glife.editor.holdings import Holdings
 from glife.editor.timeline import Timeline
 from glife.engine.protocol import Engine
+from glife.recording.script import Keyframe, Script
 
 PaintMode = Literal["or", "xor", "erase"]
 
+SHOT_FRAME = 1280, 720
 _READ_AT_ONCE = 2**24  # Live cells.
 
 
@@ -35,8 +39,10 @@ class Document:
     def __init__(self, engine: Engine, pattern: Pattern, path: Path | None = None) -> None:
         self.engine, self.timeline = engine, Timeline(engine, pattern)
         self.about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
-        self.path = path  # Where Save writes without asking.
-        self.saved: Edit | None = self.timeline.line[0]
+        self.path = path  # Where Save writes.
+        self.holdings = Holdings()
+        self.keyframes: list[Keyframe] = []
+        self.saved_keyframes: tuple[Keyframe, ...] = ()
         self._undo: list[Step] = []
         self._redo: list[Step] = []
         self._name, self._since = "Run", self.timeline.position
@@ -47,8 +53,16 @@ class Document:
 
     @property
     def unsaved(self) -> bool:
-        """Whether there are edits that no file holds. Running is not an edit."""
-        return self.timeline.line[-1] is not self.saved
+        """Whether no file leads to what is shown, or to the last edit. Running is not an edit."""
+        timeline, holdings = self.timeline, self.holdings
+        shown = holdings.leads_to(timeline.applied, self.engine.generation)
+        own = holdings.state_in(self.path)
+        undone = own is not None and not on_line((own.tip, own.tip.generation), timeline.line)
+        return undone or not (shown and holdings.has_edit(timeline.line[-1]))
+
+    @property
+    def keyframes_unsaved(self) -> bool:
+        return bool(self.keyframes) and tuple(self.keyframes) != self.saved_keyframes
 
     @property
     def undo_name(self) -> str | None:
@@ -108,6 +122,18 @@ class Document:
             flips = cells ^ blocks_of(on_board(Pattern(cells), topology))
         if (rule, topology) != (engine.rule, engine.topology):
             self.timeline.edit(flips, rule, topology)
+
+    def script(self, theme: str) -> Script:
+        return Script(tuple(self.keyframes), frame=SHOT_FRAME, theme=theme)
+
+    def start(self) -> tuple[Position, Pattern]:
+        """The first generation, with the edits that were made to it."""
+        first = self.timeline.checkpoints.first
+        edits = [edit for edit in self.timeline.line if edit.generation == first.generation]
+        cells = Blocks.toggled([first.cells, *(edit.flips for edit in edits)])
+        last = edits[-1]
+        pattern = replace(with_blocks(self.about, cells), rule=last.rule, topology=last.topology)
+        return Position(last, first.generation), pattern
 
     def snapshot(self, region: Rect | None = None) -> Generator[float, None, Pattern]:
         """The cells as a pattern, read in bands if they are many."""

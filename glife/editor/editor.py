@@ -49,6 +49,7 @@ class Dialog(NamedTuple):
     text: str = ""
     then: Callable[..., None] | None = None
     extensions: tuple[str, ...] = ()
+    own_file: Path | None = None  # One that may be chosen without a warning that it exists.
 
 
 class Editor(logging.Handler):
@@ -79,6 +80,7 @@ class Editor(logging.Handler):
         self.dialog: Dialog | None = None
         self.copied: tuple[str, Pattern] | None = None  # The text on the clipboard, and its source.
         self._adopt(Document(new_engine(), Pattern()))
+        self.document.holdings.note(None, self.document.timeline.position)
 
     @property
     def engine(self) -> Engine:
@@ -231,7 +233,7 @@ class Editor(logging.Handler):
         if not self.closing:
             self.recovery.keep(self.document, now=True)
         self.recovery.close(discard=self.closing)
-        self.settings_file.save()
+        self.settings_file.save(retry=True)
         self.cancel_job()
         self.engine.close()
 

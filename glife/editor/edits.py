@@ -29,13 +29,6 @@ class Edit:
             edits.append(edits[-1].parent)
         return edits[::-1]
 
-    def apply(self, engine: Engine) -> None:
-        _change(engine, self.flips, self)
-
-    def revert(self, engine: Engine) -> None:
-        assert self.parent is not None
-        _change(engine, self.flips, self.parent)
-
 
 class Position(NamedTuple):
     """A state of the universe: `generation`, with the edits up to `tip` that came by then."""
@@ -44,7 +37,9 @@ class Position(NamedTuple):
     generation: int
 
 
-def _change(engine: Engine, flips: Blocks, to: Edit) -> None:
+def toggle(engine: Engine, edits: list[Edit], to: Edit) -> None:
+    """Make these edits of one generation, or take them back, in one go. `to` is then the last."""
+    flips = Blocks.toggled([edit.flips for edit in edits])
     rule, topology = engine.rule, engine.topology
     if to.topology != topology:
         engine.configure(rule, Topology())  # The flips may lie on either board.

@@ -1,8 +1,7 @@
-"""Opening, saving, recovering and closing. Nothing here loses unsaved work without asking."""
+"""Opening, recovering and closing. Nothing here loses unsaved work without asking."""
 
 import logging
 import os
-import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,24 +15,8 @@ from glife.core.pattern import Pattern
 from glife.editor.editor import Dialog, Editor
 from glife.editor.jobs import Work, in_background
 from glife.editor.recovery import Orphan
-from glife.sources import load
-
-_WHOLE_FORMATS = (".rle", ".mc", ".rle.gz", ".mc.gz")  # They keep all that a document has.
-
-
-def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Do something that replaces the document, first offering to save unsaved edits."""
-    if not editor.document.unsaved:
-        proceed()
-        return
-
-    def answered(wanted: bool) -> None:
-        if wanted:
-            save(editor, proceed)
-        else:
-            proceed()
-
-    editor.dialog = Dialog("unsaved", "Unsaved edits", editor.document.title, answered)
+from glife.editor.saving import after_asking
+from glife.sources import load_within
 
 
 class Loaded(NamedTuple):
@@ -67,6 +50,7 @@ def opening(editor: Editor, found: Loaded) -> Work[None]:
     if file and not pattern.name and not in_place:
         pattern = replace(pattern, name=file.stem)
     yield from editor.opening(pattern, file if in_place else None)
+    editor.document.holdings.note(file, editor.document.timeline.position)
     if file:
         editor.settings.note_recent(file)
 
@@ -79,7 +63,8 @@ def open_made(editor: Editor, loader: Callable[[], Pattern], source: str | None 
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
-    open_made(editor, lambda: load(source, memory=editor.memory), str(source))
+    room = editor.engine.require_room
+    open_made(editor, lambda: load_within(room, source, memory=editor.memory), str(source))
 
 
 def ask_to_open(editor: Editor) -> None:
@@ -90,50 +75,6 @@ def ask_to_open(editor: Editor) -> None:
         lambda path: open_source(editor, path),
         formats.READ_EXTENSIONS,
     )
-
-
-def save(editor: Editor, then: Callable[[], None] | None = None) -> None:
-    if editor.document.path:
-        _save_to(editor, editor.document.path, then)
-    else:
-        ask_to_save(editor, then)
-
-
-def ask_to_save(editor: Editor, then: Callable[[], None] | None = None) -> None:
-    ask_for_name(
-        editor,
-        "Save as",
-        ".rle",
-        formats.WRITE_EXTENSIONS,
-        lambda path: _save_to(editor, path, then),
-    )
-
-
-def ask_to_save_selection(editor: Editor) -> None:
-    def saving(path: Path) -> Work[None]:
-        pattern = yield from editor.document.snapshot(editor.selection.rect)
-        yield from _writing(editor, pattern, path)
-
-    ask_for_name(
-        editor,
-        "Save the selection",
-        "-selection.rle",
-        formats.WRITE_EXTENSIONS,
-        lambda path: editor.start("Saving", saving(path), resume=True, writes=True),
-    )
-
-
-def ask_for_name(
-    editor: Editor,
-    title: str,
-    ending: str,
-    extensions: tuple[str, ...],
-    then: Callable[[Path], None],
-) -> None:
-    document = editor.document
-    stem = document.path.stem if document.path else re.sub(r"\W+", "-", document.title.lower())
-    name = (stem.strip("-")[:60] or "pattern") + ending
-    editor.dialog = Dialog("save", title, name, then, extensions)
 
 
 def close(editor: Editor) -> None:
@@ -171,39 +112,11 @@ def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
         found = yield from in_background(lambda _: orphan.read())
         yield from editor.opening(found.pattern, found.path)
         document = editor.document
-        document.saved = None
+        document.keyframes += found.keyframes
         with document.step("Recover"):
-            yield from document.timeline.travel(found.position(document.timeline.line[0]))
+            yield from document.timeline.travel(found.laid_on(document.timeline))
         editor.viewport.fit(editor.scene)
         editor.recovery.keep(document, now=True)
         orphan.release(discard=editor.recovery.safe)
     finally:
         orphan.release(discard=False)
-
-
-def _save_to(editor: Editor, path: Path, then: Callable[[], None] | None) -> None:
-    def saving() -> Work[None]:
-        document = editor.document
-        edit = document.timeline.applied
-        yield from _writing(editor, (yield from document.snapshot()), path)
-        if path.name.lower().endswith(_WHOLE_FORMATS):
-            document.path, document.saved = path.absolute(), edit
-            editor.set_bookmarks(editor.bookmarks)
-        editor.settings.note_recent(path)
-        if edit is not document.timeline.line[-1]:
-            editor.say(
-                f"the file lacks the edits after generation {document.engine.generation:,}; "
-                "go to the end of the timeline and save again to keep them",
-                error=True,
-            )
-        elif then:
-            then()
-
-    editor.start("Saving", saving(), resume=True, writes=True)
-
-
-def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:
-    yield from in_background(
-        lambda report: formats.save_pattern(pattern, path, lambda: report(None))
-    )
-    editor.say(f"saved {path}")

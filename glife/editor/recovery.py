@@ -1,11 +1,13 @@
 """Keeping unsaved work where the next start can find it after a crash.
 
-A recovery file is a numpy .npz: a checkpoint's cells, the edits since, and a JSON description.
+A recovery file is a numpy .npz: the first cells, the edits since, and a JSON description. It may
+also have keyframes, and a later checkpoint that spares a long replay.
 All of those are values that the editor holds anyway, so it is written on a thread without asking
 the GPU for anything. A running editor holds a lock beside its file, which keeps others off it.
 """
 
 import contextlib
+import functools
 import json
 import secrets
 import threading
@@ -16,19 +18,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import filelock
+import msgspec
 import numpy as np
 
 from glife.core.blocks import Blocks
 from glife.core.errors import GlifeError, InputError, notice
-from glife.core.files import replacing
+from glife.core.files import TEMPORARY_FILES, replacing
 from glife.core.pattern import Pattern
 from glife.core.rule import parse_rule, rule_string
+from glife.editor.checkpoints import Checkpoint
 from glife.editor.document import Document
 from glife.editor.edits import Edit, Position
+from glife.editor.timeline import Timeline
+from glife.recording.script import Keyframe
 
 VERSION = 1
 _PAUSE = 1.0  # Seconds between writes, at least.
 _PAUSE_WHILE_ONLY_RUNNING = 30.0
+_STALE_AFTER = 600.0  # Seconds. A temporary file left this long is no running editor's.
 
 
 class Recovered(NamedTuple):
@@ -36,12 +43,18 @@ class Recovered(NamedTuple):
     edits: list[tuple[int, Blocks, str]]  # Generation, flips and rule.
     generation: int
     path: Path | None
+    keyframes: list[Keyframe]
+    checkpoint: tuple[int, int, Blocks] | None  # How many edits it has, and its generation.
 
-    def position(self, root: Edit) -> Position:
-        tip = root
+    def laid_on(self, timeline: Timeline) -> Position:
+        """Where the work stood, for a timeline that starts with `pattern`."""
+        line, parsed = timeline.line[:1], functools.cache(parse_rule)
         for generation, flips, rule in self.edits:
-            tip = Edit(tip, tip.depth + 1, generation, flips, *parse_rule(rule)[:2])
-        return Position(tip, self.generation)
+            line.append(Edit(line[-1], len(line), generation, flips, *parsed(rule)[:2]))
+        if self.checkpoint:
+            depth, generation, cells = self.checkpoint
+            timeline.checkpoints.add(Checkpoint(line[depth], generation, cells), line)
+        return Position(line[-1], self.generation)
 
 
 class Orphan:
@@ -72,7 +85,10 @@ class Orphan:
                 comments=tuple(about["comments"]),
             )
             path = about["path"] and Path(about["path"])
-            return Recovered(pattern, edits, about["generation"], path)
+            keyframes = msgspec.convert(about.get("keyframes", []), list[Keyframe])
+            if later := about.get("checkpoint"):
+                later = *later, Blocks(arrays["later_keys"], arrays["later_rows"])
+            return Recovered(pattern, edits, about["generation"], path, keyframes, later)
 
     def release(self, *, discard: bool) -> None:
         if discard:
@@ -80,22 +96,38 @@ class Orphan:
         _unlock(self._lock)
 
 
+class _Work(NamedTuple):
+    position: Position
+    keyframes: tuple[Keyframe, ...]
+
+
 class Recovery:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "recovery"
         self._file = self._folder / f"{secrets.token_hex(6)}.npz"
         self._lock = _lock_for(self._file)
-        self._kept: Position | None = None
+        self._kept: _Work | None = None  # What the file holds.
         self._writer: threading.Thread | None = None
-        self._next_write, self._complained = 0.0, False
+        self._next_write, self._failing = 0.0, False
 
     def orphans(self) -> list[Orphan]:
-        """Newest first."""
-        found = []
-        for file in self._folder.glob("*.npz"):
-            with contextlib.suppress(OSError):  # A timeout is one: its editor is still running.
+        """Newest first. It also clears away the rest of what dead editors left."""
+        # Listed first: an editor takes its lock before it writes.
+        temporaries, found, alone = list(self._folder.glob(TEMPORARY_FILES)), [], True
+        locked = (lock.with_suffix(".npz") for lock in self._folder.glob("*.lock"))
+        for file in {*self._folder.glob("*.npz"), *locked}:
+            try:
                 (lock := _lock_for(file)).acquire(timeout=0)
-                found.append(Orphan(file, lock))
+                if file.exists():
+                    found.append(Orphan(file, lock))
+                else:
+                    _unlock(lock)
+            except OSError:  # A timeout is one: its editor is still running.
+                alone = False
+        for temporary in temporaries:
+            with contextlib.suppress(OSError):
+                if alone or time.time() - temporary.stat().st_mtime > _STALE_AFTER:
+                    temporary.unlink()
         return sorted(found, key=lambda orphan: -orphan.modified)
 
     def keep(self, document: Document, *, now: bool = False) -> bool:
@@ -104,25 +136,29 @@ class Recovery:
             self._writer.join(None if now else 0)
             if self._writer.is_alive():
                 return False
-        position = document.timeline.position if document.unsaved else None
-        if position == self._kept:
-            return True
-        if position is None:
+        if not (document.unsaved or document.keyframes_unsaved):
             self._discard()
             return True
-        only_ran = self._kept is not None and self._kept.tip is position.tip
-        if not now and time.monotonic() < self._next_write + only_ran * _PAUSE_WHILE_ONLY_RUNNING:
+        kept, work = self._kept, _Work(document.timeline.position, tuple(document.keyframes))
+        if work == kept:
+            return True
+        only_ran = (
+            kept and kept.position.tip is work.position.tip and kept.keyframes == work.keyframes
+        )
+        if (
+            not now
+            and time.monotonic() < self._next_write + bool(only_ran) * _PAUSE_WHILE_ONLY_RUNNING
+        ):
             return False
-        self._kept = position
-        self._writer = threading.Thread(target=self._write, args=_contents(document))
+        self._writer = threading.Thread(target=self._write, args=(work, *_contents(document), now))
         self._writer.start()
         if now:
             self._writer.join()
-        return now
+        return now and self._kept == work
 
     @property
     def safe(self) -> bool:
-        return self._file.exists()
+        return self._kept is not None and not self._failing
 
     def close(self, *, discard: bool) -> None:
         if self._writer:
@@ -132,38 +168,42 @@ class Recovery:
         _unlock(self._lock)
 
     def _discard(self) -> None:
-        self._kept = None
-        with contextlib.suppress(OSError):
-            self._file.unlink()
+        if self._kept:
+            self._kept = None
+            with contextlib.suppress(OSError):
+                self._file.unlink()
 
-    def _write(self, about: dict[str, Any], parts: list[Blocks]) -> None:
+    def _write(
+        self, work: _Work, about: dict[str, Any], cells: dict[str, list[Blocks]], last_try: bool
+    ) -> None:
         started = time.monotonic()
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             if not self._lock.is_locked:
                 self._lock.acquire(timeout=0)
+            arrays: dict[str, Any] = {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
+            for prefix, parts in cells.items():
+                for name in ("keys", "rows"):
+                    pieces = [getattr(part, name) for part in parts]
+                    arrays[prefix + name] = np.concatenate(pieces) if pieces[1:] else pieces[0]
             with replacing(self._file) as temporary, temporary.open("wb") as file:
-                edits = [Blocks.empty(), *parts[1:]]
-                np.savez(
-                    file,
-                    about=np.frombuffer(json.dumps(about).encode(), np.uint8),
-                    keys=parts[0].keys,
-                    rows=parts[0].rows,
-                    edit_keys=np.concatenate([part.keys for part in edits]),
-                    edit_rows=np.concatenate([part.rows for part in edits]),
-                )
+                np.savez(file, **arrays)
         except (GlifeError, OSError, MemoryError) as error:
-            if not self._complained:
+            if last_try or not self._failing:
                 notice(f"unsaved work will not survive a crash: {error}")
-            self._complained = True
+            self._failing = True
+        else:
+            if self._failing:
+                notice("unsaved work is being kept again")
+            self._kept, self._failing = work, False
         self._next_write = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - started))
 
 
-def _contents(document: Document) -> tuple[dict[str, Any], list[Blocks]]:
+def _contents(document: Document) -> tuple[dict[str, Any], dict[str, list[Blocks]]]:
+    """The description, and the cells by the prefix of their arrays' names."""
     timeline, pattern = document.timeline, document.about
     generation = max(document.engine.generation, timeline.line[-1].generation)
-    checkpoint = timeline.checkpoints.latest(timeline.line, generation)
-    edits = timeline.line[checkpoint.edit.depth + 1 :]
+    first, edits = timeline.checkpoints.first, timeline.line[1:]
     about = {
         "version": VERSION,
         "title": document.title,
@@ -171,12 +211,16 @@ def _contents(document: Document) -> tuple[dict[str, Any], list[Blocks]]:
         "name": pattern.name,
         "author": pattern.author,
         "comments": pattern.comments,
-        "rule": rule_string(checkpoint.edit.rule, checkpoint.edit.topology),
-        "start": checkpoint.generation,
+        "rule": rule_string(first.edit.rule, first.edit.topology),
+        "start": first.generation,
         "generation": generation,
         "edits": [(e.generation, rule_string(e.rule, e.topology), len(e.flips)) for e in edits],
+        "keyframes": msgspec.to_builtins(document.keyframes),
     }
-    return about, [checkpoint.cells, *(edit.flips for edit in edits)]
+    cells = {"": [first.cells], "edit_": [Blocks.empty(), *(edit.flips for edit in edits)]}
+    if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
+        about["checkpoint"], cells["later_"] = (later.edit.depth, later.generation), [later.cells]
+    return about, cells
 
 
 @contextlib.contextmanager

@@ -3,18 +3,19 @@
 import contextlib
 import json
 import os
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_type_hints
 
+import msgspec
 import platformdirs
+from msgspec import Meta
 
 from glife.core.errors import GlifeError, notice
 from glife.core.files import replacing
 from glife.core.limits import MAX_COORDINATE
-from glife.editor.selection import PASTE_MODES, PasteMode
-from glife.formats.text import decode_text
+from glife.editor.selection import PasteMode
+from glife.formats.text import decode_text, tidied
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.render.themes import DEFAULT_THEME, THEMES
 
@@ -28,19 +29,26 @@ def home_folder() -> Path:
     return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))
 
 
+_Side = Annotated[float, Meta(ge=1, le=2**14)]
+_Place = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
+_Bookmark = tuple[str, _Place, _Place, Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]]
+
+
 @dataclass
 class Settings:
-    theme: str = DEFAULT_THEME
+    theme: Annotated[str, Meta(pattern=f"^({'|'.join(THEMES)})$")] = DEFAULT_THEME
     grid: bool = True
     gallery: bool = False
     timeline: bool = True
     minimap: bool = True
-    window: list[int] = field(default_factory=lambda: [1280, 800])
-    brush_size: int = 5
+    window: Annotated[list[_Side], Meta(min_length=2, max_length=2)] = field(
+        default_factory=lambda: [1280, 800]
+    )
+    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH)] = 5
     filled: bool = False
-    density: float = 0.5
+    density: Annotated[float, Meta(ge=0, le=1)] = 0.5
     paste_mode: PasteMode = "or"
-    recent: list[str] = field(default_factory=list)
+    recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
     # For each file: [name, x, y, zoom].
     bookmarks: dict[str, list[list[Any]]] = field(default_factory=dict)
 
@@ -49,25 +57,7 @@ class Settings:
         self.recent = [name, *(other for other in self.recent if other != name)][:_RECENT_FILES]
 
 
-def _number(value: Any, low: float, high: float) -> bool:
-    return type(value) in (int, float) and low <= value <= high
-
-
-def _bookmark(mark: Any) -> bool:
-    name, x, y, zoom = mark
-    placed = all(_number(value, -2 * MAX_COORDINATE, 2 * MAX_COORDINATE) for value in (x, y))
-    return isinstance(name, str) and placed and _number(zoom, MIN_ZOOM, MAX_ZOOM)
-
-
-_CHECKS: dict[str, Callable[[Any], bool]] = {
-    "theme": lambda value: value in THEMES,
-    "window": lambda value: len(value) == 2 and all(_number(side, 1, 2**14) for side in value),
-    "brush_size": lambda value: 1 <= value <= MAX_BRUSH,
-    "density": lambda value: 0 <= value <= 1,
-    "paste_mode": lambda value: value in PASTE_MODES,
-    "recent": lambda value: all(isinstance(name, str) and "\0" not in name for name in value),
-    "bookmarks": lambda value: all(_bookmark(mark) for marks in value.values() for mark in marks),
-}
+_KINDS = get_type_hints(Settings, include_extras=True) | {"bookmarks": dict[str, list[_Bookmark]]}
 
 
 class SettingsFile:
@@ -79,39 +69,33 @@ class SettingsFile:
         for name, value in self._read().items():
             if name in ("theme", "paste_mode") and isinstance(value, str):
                 value = value.strip().lower()
-            if self._acceptable(name, value):
+            if _acceptable(name, value):
                 setattr(self.settings, name, value)
-            elif name in asdict(self.settings):
+            elif name in _KINDS:
                 notice(f"in {self._path}, {name} cannot be {value!r:.60}, so it has its default")
-        self._written = asdict(self.settings)
+        self._written = self._tried = asdict(self.settings)
 
-    def save(self) -> None:
+    def save(self, *, retry: bool = False) -> None:
+        """After a failure it waits for another change, unless told to `retry`."""
         now, before = asdict(self.settings), self._written
-        if now == before:
+        if now == before or (now == self._tried and not retry):
             return
-        self._written, stored = now, {"version": VERSION} | self._read()
+        self._tried, stored = now, {"version": VERSION} | self._read()
         for name, value in now.items():
             if value != before[name]:
-                theirs = stored[name] if self._acceptable(name, stored.get(name)) else before[name]
+                theirs = stored[name] if _acceptable(name, stored.get(name)) else before[name]
                 stored[name] = _merged(name, before[name], value, theirs)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self._path) as temporary:
                 temporary.write_text(json.dumps(stored, indent=2), encoding="ascii")
+            self._written = now
         except (GlifeError, OSError) as error:
             notice(f"the settings were not saved: {error}")
 
-    def _acceptable(self, name: str, value: Any) -> bool:
-        try:
-            usual = type(asdict(Settings())[name])
-            typed = type(value) is usual or (usual is float and type(value) is int)
-            return typed and _CHECKS.get(name, lambda _: True)(value)
-        except (KeyError, TypeError, ValueError):
-            return False
-
     def _read(self) -> dict[str, Any]:
         try:
-            stored = json.loads(decode_text(self._path.read_bytes()))
+            stored = json.loads(tidied(decode_text(self._path.read_bytes())))
         except OSError:
             return {}
         except (ValueError, RecursionError):
@@ -122,6 +106,15 @@ class SettingsFile:
             aside = self._path.replace(self._path.with_suffix(".damaged.json"))
             notice(f"the settings file was damaged, so it was set aside as {aside}")
         return {}
+
+
+def _acceptable(name: str, value: Any) -> bool:
+    """Each setting is checked by itself, so that a wrong one does not cost the others."""
+    try:
+        msgspec.convert(value, _KINDS[name])
+    except (KeyError, msgspec.ValidationError):
+        return False
+    return True
 
 
 def _merged(name: str, before: Any, ours: Any, theirs: Any) -> Any:

@@ -3,31 +3,28 @@
 import contextlib
 import functools
 import time
-import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from glife.core.errors import InputError
-from glife.core.files import replacing
+from glife.core.interrupts import interrupts_held
 from glife.core.pattern import Pattern
 from glife.core.rect import centred
-from glife.editor.document import Document
+from glife.editor.document import SHOT_FRAME
 from glife.editor.editor import Editor
-from glife.editor.files import ask_for_name
 from glife.editor.jobs import Work, in_background
+from glife.editor.saving import ask_for_name
 from glife.editor.timeline import SLICE_SECONDS
 from glife.recording import record
 from glife.recording.films import Film, Frame, medium_of, open_film, save_picture
 from glife.recording.script import Keyframe, Script
-from glife.recording.script_file import script_text
 from glife.render.camera import Camera, Size
 from glife.render.themes import THEMES, Theme
 
 _FILMS = (".gif", ".mp4")
 _LIVE_FPS = 25
-_SHOT_FRAME = 1280, 720
 _KEYFRAME_GAP = 3.0  # Seconds.
 
 # Draws the view as it is now, without panels, at a size and in a theme.
@@ -52,20 +49,19 @@ class Studio:
     def __init__(self, editor: Editor, photograph: Photographer) -> None:
         self._editor, self._photograph = editor, photograph
         self.take: _Take | None = None
-        self._keyframes: weakref.WeakKeyDictionary[Document, list[Keyframe]]
-        self._keyframes = weakref.WeakKeyDictionary()
         self.caption = ""  # Of the preview.
         self.panel_open = False
 
     @property
     def keyframes(self) -> list[Keyframe]:
         """Those of the document that is open."""
-        return self._keyframes.setdefault(self._editor.document, [])
+        return self._editor.document.keyframes
 
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
             size, theme = self._editor.viewport.size, self._theme
             save_picture(path, self._photograph(size, theme), theme.palette)
+            self._editor.document.holdings.forget(path)
             self._editor.say(f"saved {path}")
 
         ask_for_name(self._editor, "Save a screenshot", ".png", (".png",), shoot)
@@ -86,8 +82,8 @@ class Studio:
         take.seconds += min(seconds, 0.25)
         due = int(take.seconds * _LIVE_FPS) + 1 - take.frames
         if due > 0:
-            self.take = None  # It stays so if the encoder fails.
-            with self._editor.guarded(), contextlib.ExitStack() as on_failure:
+            with interrupts_held(), self._editor.guarded(), contextlib.ExitStack() as on_failure:
+                self.take = None  # It stays so if the encoder fails.
                 on_failure.callback(take.film.abandon)
                 frame = self._photograph(take.size, take.theme)
                 for _ in range(due):
@@ -98,7 +94,8 @@ class Studio:
     def close(self) -> None:
         if take := self.take:
             self.take = None
-            take.finish()
+            with interrupts_held():
+                take.finish()
 
     def ask_to_export_loop(self) -> None:
         def exporting(path: Path) -> Work[None]:
@@ -141,14 +138,6 @@ class Studio:
         self._editor.document.begin("Preview")
         self._editor.start("Previewing the shot", self._previewing())
 
-    def ask_to_save_script(self) -> None:
-        def write(path: Path) -> None:
-            with replacing(path) as temporary:
-                temporary.write_text(script_text(self._script), encoding="utf-8")
-            self._editor.say(f"saved {path}; film it with glife record PATTERN --script")
-
-        ask_for_name(self._editor, "Save the camera script", ".toml", (".toml",), write)
-
     def ask_to_render_shot(self) -> None:
         first, last = (self.keyframes[end].generation or 0 for end in (0, -1))
         for edit in self._editor.document.timeline.line[1:]:
@@ -172,7 +161,7 @@ class Studio:
     def _to_shot(self) -> float:
         """Pixels of the shot's frame to one of the view's, so that the frame shows all of it."""
         width, height = self._editor.viewport.size
-        return min(_SHOT_FRAME[0] / width, _SHOT_FRAME[1] / height)
+        return min(SHOT_FRAME[0] / width, SHOT_FRAME[1] / height)
 
     @property
     def _theme(self) -> Theme:
@@ -180,7 +169,7 @@ class Studio:
 
     @property
     def _script(self) -> Script:
-        return Script(tuple(self.keyframes), frame=_SHOT_FRAME, theme=self._theme.name)
+        return self._editor.document.script(self._theme.name)
 
     def _ask_to_render(
         self,

@@ -9,16 +9,17 @@ import time
 from collections.abc import Generator
 
 from glife.core.blocks import Blocks
+from glife.core.errors import notice
 from glife.core.pattern import Pattern, blocks_of
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.editor.checkpoints import Checkpoint, Checkpoints, on_line
-from glife.editor.edits import Edit, Position
+from glife.editor.edits import Edit, Position, toggle
+from glife.editor.populations import Populations
 from glife.engine.protocol import Engine
 
 SLICE_SECONDS = 0.02
 _CHECKPOINT_EVERY = 0.15  # Seconds of stepping, at least.
-_MOST_SAMPLES = 2048
 
 
 class Timeline:
@@ -27,7 +28,7 @@ class Timeline:
         root = Edit(None, 0, pattern.generation, Blocks.empty(), pattern.rule, pattern.topology)
         self.engine, self.line, self._applied = engine, [root], root
         self.checkpoints = Checkpoints(Checkpoint(root, root.generation, blocks_of(pattern)))
-        self.populations = [(root.generation, engine.population)]  # In order of generation.
+        self.populations = Populations(root.generation, engine.population)
         self._stepped_seconds, self._checkpoint_after = 0.0, _CHECKPOINT_EVERY
         self._checkpoint_bytes = blocks_of(pattern).nbytes
 
@@ -38,7 +39,9 @@ class Timeline:
     @property
     def horizon(self) -> int:
         """The farthest that this line has been."""
-        return max(self.populations[-1][0], self.line[-1].generation, self.engine.generation)
+        return max(
+            self.populations.samples[-1][0], self.line[-1].generation, self.engine.generation
+        )
 
     @property
     def position(self) -> Position:
@@ -51,9 +54,14 @@ class Timeline:
     def edit(self, flips: Blocks, rule: Rule, topology: Topology) -> None:
         before, now = self._applied, self.engine.generation
         edit = Edit(before, before.depth + 1, now, flips, rule, topology)
-        edit.apply(self.engine)
+        toggle(self.engine, [edit], edit)
+        if before is not self.line[-1]:
+            notice(
+                f"this edit drops the later ones, from generation "
+                f"{self.line[edit.depth].generation:,} on; Undo (Ctrl+Z) brings them back"
+            )
         self.line[edit.depth :], self._applied = [edit], edit
-        self._forget_from(now)
+        self.populations.forget_from(now)
         self._note_population()
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -74,14 +82,8 @@ class Timeline:
     def travel(self, to: Position) -> Generator[float, None, None]:
         """Go there a little at a time. Stopped early, it stands on a true earlier generation."""
         engine, line = self.engine, self.line if to.tip is self.line[-1] else to.tip.line()
-        # Edits made at this very generation are simply taken back, at the cost of their size.
-        while (
-            not on_line((self._applied, engine.generation), line)
-            and self._applied.parent
-            and self._applied.generation == engine.generation <= to.generation
-        ):
-            self._applied.revert(engine)
-            self._applied = self._applied.parent
+        if engine.generation <= to.generation:
+            self._take_back_what_is_off(line)
         on_the_way = engine.generation <= to.generation
         on_the_way &= on_line((self._applied, engine.generation), line)
         self._switch_to(line)
@@ -120,30 +122,28 @@ class Timeline:
             self._apply_due_edits()
             raise
 
+    def _take_back_what_is_off(self, line: list[Edit]) -> None:
+        """Edits made at this very generation need no replay: they cost only their size."""
+        now, last, edits = self.engine.generation, self._applied, []
+        while last.parent and last.generation == now and not on_line((last, now), line):
+            edits.append(last)
+            last = last.parent
+        if edits:
+            toggle(self.engine, edits, last)
+            self._applied = last
+
     def _apply_due_edits(self) -> None:
-        while self._applied is not self.line[-1]:
-            edit = self.line[self._applied.depth + 1]
-            if edit.generation > self.engine.generation:
-                return
-            edit.apply(self.engine)
-            self._applied = edit
+        stop = bisect.bisect(self.line, self.engine.generation, key=lambda edit: edit.generation)
+        if due := self.line[self._applied.depth + 1 : stop]:
+            toggle(self.engine, due, due[-1])
+            self._applied = due[-1]
 
     def _switch_to(self, line: list[Edit]) -> None:
         if line is not self.line:
             shared = sum(old is new for old, new in zip(self.line, line, strict=False))
             parting = self.line[shared : shared + 1] + line[shared : shared + 1]
-            self._forget_from(min(edit.generation for edit in parting))
+            self.populations.forget_from(min(edit.generation for edit in parting))
             self.line = line
 
-    def _forget_from(self, generation: int) -> None:
-        del self.populations[max(bisect.bisect_left(self.populations, (generation, 0)), 1) :]
-
     def _note_population(self) -> None:
-        samples, now = self.populations, self.engine.generation
-        place = bisect.bisect_left(samples, (now, 0))
-        known = place < len(samples) and samples[place][0] == now
-        samples[place : place + known] = [(now, self.engine.population)]
-        if len(samples) > _MOST_SAMPLES:
-            span = samples[-1][0] - self.start + 1
-            spaced = {(g - self.start) * _MOST_SAMPLES // 2 // span: (g, n) for g, n in samples[1:]}
-            samples[1:] = spaced.values()
+        self.populations.note(self.engine.generation, self.engine.population)

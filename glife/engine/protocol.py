@@ -6,6 +6,7 @@ from typing import Protocol
 from glife.core.blocks import Blocks
 from glife.core.errors import ResourceError
 from glife.core.grid import Keys
+from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
@@ -40,6 +41,9 @@ class Engine(Protocol):
 
     def digest(self) -> int:
         """A hash of the cells and their places. Only this engine's digests compare with it."""
+
+    def require_room(self, footprint: Footprint) -> None:
+        """Refuse cells that could never fit. It may be called from any thread."""
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         """Start again from these cells, which all lie on the board. A refusal changes nothing."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from glife.core.blocks import Blocks
 from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
-from glife.core.limits import MAX_COORDINATE, require_memory
+from glife.core.limits import MAX_COORDINATE, Footprint, require_memory
 from glife.core.rect import Rect, spanning
 from glife.core.rule import LIFE, Rule, phases
 from glife.core.topology import Topology
@@ -77,6 +77,9 @@ class ReferenceEngine:
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory
         self.reset(Blocks.empty(), LIFE, Topology(), 0)
+
+    def require_room(self, footprint: Footprint) -> None:
+        self._require(footprint.cells)
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         self._require(max(cells.population, topology.width * topology.height))

@@ -1,37 +1,36 @@
 """The Universe: the public face of an engine."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.errors import InputError, NoGLError, notice
-from glife.core.limits import parse_memory, whole_number
+from glife.core.errors import InputError
+from glife.core.limits import RoomCheck, parse_memory, whole_number
 from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
 from glife.core.placement import Edges, arranged, clipped_to_board
 from glife.core.rect import Rect, as_rect
 from glife.core.rule import Rule, rule_string
 from glife.core.topology import Topology
+from glife.engine.choosing import EngineName, new_engine, room_in
 from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
-from glife.sources import Source, as_pattern
+from glife.sources import Source, load_within, within_board
 
 if TYPE_CHECKING:
     import moderngl
-
-EngineName = Literal["gpu", "numpy"]
-
-_SMALL_JOB_CELLS = 2**22
 
 
 class Universe:
     """Cells that evolve.
 
-    `source` is a Pattern or anything that `glife.load` takes; without one the universe is empty.
+    `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
+    the universe is empty.
     `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
     "gpu" or "numpy"; by default it is the GPU, and numpy for a small pattern where there is no
     OpenGL. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
@@ -42,7 +41,7 @@ class Universe:
 
     def __init__(
         self,
-        source: Source | None = None,
+        source: "Source | Universe | None" = None,
         *,
         rule: Rule | str | None = None,
         edges: Edges | None = None,
@@ -52,9 +51,11 @@ class Universe:
         context: "moderngl.Context | None" = None,
     ) -> None:
         budget = parse_memory(memory)
-        pattern = Pattern() if source is None else as_pattern(source, memory=budget)
+        room = within_board(room_in(engine, budget, context), rule, size)
+        pattern = Pattern() if source is None else as_pattern(source, room, budget)
         pattern = arranged(pattern, rule, edges, size)
-        self._open_engine: Engine | None = _new_engine(engine, pattern, budget, context)
+        self._budget, self._context = budget, context
+        self._open_engine: Engine | None = new_engine(engine, pattern, budget, context)
         try:
             self.reset(pattern)
         except BaseException:
@@ -117,8 +118,9 @@ class Universe:
             wanted = blocks_of(clipped_to_board(pattern, self.topology))
             self._engine.flip(self._engine.read(frame) ^ wanted)
 
-    def reset(self, pattern: Pattern) -> None:
-        """Start again from `pattern`, with its rule, board and generation."""
+    def reset(self, pattern: "Source | Universe") -> None:
+        """Start again from `pattern`, or any other source, with its rule, board and generation."""
+        pattern = as_pattern(pattern, self._engine.require_room, self._budget)
         pattern = clipped_to_board(pattern, pattern.topology)
         self._engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation)
         self._about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
@@ -146,6 +148,17 @@ class Universe:
     ) -> None:
         self.close()
 
+    def __copy__(self) -> "Universe":
+        """One that evolves by itself."""
+        return Universe(self, engine=self._engine_name, memory=self._budget, context=self._context)
+
+    def __deepcopy__(self, memo: object) -> "Universe":
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern]]:
+        again = functools.partial(Universe, engine=self._engine_name, memory=self._budget)
+        return again, (self.pattern(),)
+
     def __repr__(self) -> str:
         if self._open_engine is None:
             return "<Universe: closed>"
@@ -154,6 +167,10 @@ class Universe:
 
     def _repr_png_(self) -> bytes | None:
         return None if self._open_engine is None else self.pattern()._repr_png_()
+
+    @property
+    def _engine_name(self) -> EngineName:
+        return "numpy" if isinstance(self._engine, ReferenceEngine) else "gpu"
 
     @property
     def _engine(self) -> Engine:
@@ -167,24 +184,7 @@ def engine_of(universe: Universe) -> Engine:
     return universe._engine
 
 
-def _new_engine(
-    name: EngineName | None,
-    pattern: Pattern,
-    memory: int | None,
-    context: "moderngl.Context | None",
-) -> Engine:
-    if name not in (None, "gpu", "numpy"):
-        raise InputError(f'the engine is "gpu" or "numpy", not {name!r}')
-    if name == "numpy":
-        return ReferenceEngine(memory)
-    from glife.engine.gpu import GpuEngine
-    from glife.gl.device import Device
-
-    try:
-        return GpuEngine(Device.open(context), memory)
-    except NoGLError:
-        board = pattern.topology.width * pattern.topology.height
-        if name == "gpu" or max(board, blocks_of(pattern).nbytes * 8) > _SMALL_JOB_CELLS:
-            raise
-        notice("no OpenGL here, so the slow numpy engine runs this; `glife doctor` has the cure")
-        return ReferenceEngine(memory)
+def as_pattern(source: Source | Universe, room: RoomCheck, memory: int | None) -> Pattern:
+    if isinstance(source, Universe):
+        return source.pattern()
+    return source if isinstance(source, Pattern) else load_within(room, source, memory=memory)

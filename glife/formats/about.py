@@ -51,7 +51,7 @@ class About:
         self.rule, self.rule_place = rule.strip(), place
 
     def set_generation(self, digits: str, place: str) -> None:
-        if not re.fullmatch(r"\+?[0-9][0-9,]{0,999}", digits):
+        if not re.fullmatch(r"[-+]?[0-9][0-9,]{0,999}", digits):
             raise InputError(f"{place}: {quoted(digits)} is not a generation; write one like 100")
         self.generation = int(digits.replace(",", ""))
 

@@ -39,7 +39,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     about.set_rule((code[4] or b"").decode(), text.place(start))
     if re.sub(rb"y.", b"", code[3]).endswith(b"y"):
         raise text.error(start, f"{quoted(about.name)} ends in the middle of a gap; is it whole?")
-    blocks = _decode(code[3], options.memory).blocks()
+    blocks = _decode(code[3], options).blocks()
     if code[1] == b"s" and int(code[2]) != blocks.population:
         raise text.error(
             start,
@@ -75,7 +75,7 @@ def _gap(columns: int) -> str:
     return "yz" * whole + (("", "0", "w", "x")[rest] if rest < 4 else "y" + _SYMBOLS[rest - 4])
 
 
-def _decode(data: bytes, memory: int | None) -> Collector:
+def _decode(data: bytes, options: ReadOptions) -> Collector:
     values = np.frombuffer(data.translate(_VALUES), np.uint8).astype(np.int64)
     # A `y` takes the next character for its length, so in `yyy` only every other one opens a gap.
     index = np.arange(len(values))
@@ -85,7 +85,7 @@ def _decode(data: bytes, memory: int | None) -> Collector:
     steps = np.select([is_length, is_column, is_break], [values, 1, 0], values - _W + 2)
     passed = np.cumsum(steps)
     xs = passed - 1 - np.maximum.accumulate(passed * is_break)
-    tops, cells = _STRIP * np.cumsum(is_break), Collector(memory)
+    tops, cells = _STRIP * np.cumsum(is_break), Collector(options)
     for row in range(_STRIP):
         live = is_column & (values >> row & 1 == 1)
         cells.add_cells(xs[live], tops[live] + row)

@@ -7,17 +7,24 @@ __*         #      0,0,1        [0, 0, 1],
 
 import re
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import chain
 
 import numpy as np
 
 from glife.core.blocks import Blocks
-from glife.core.errors import InputError
+from glife.core.errors import InputError, quoted
 from glife.core.pattern import Pattern
 from glife.formats.about import About
 from glife.formats.collector import Collector
 from glife.formats.options import ReadOptions
 from glife.formats.rows import line_spans, live_cells, write_rows
+from glife.formats.surroundings import (
+    first_phase,
+    out_of_json,
+    refuse_coordinates,
+    without_captions,
+    without_size_line,
+)
 from glife.formats.text import BLANKS, Text, string
 
 _ALIVE = b"*#OoXx@1"
@@ -25,25 +32,27 @@ _DEAD = b"._-0"
 _SEPARATORS = b",;\t"
 _WRAPPING = b"[](){}\"'"
 _SHAPES = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
-_WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"
-_CAPTION = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)
-_SIZE_LINE = re.compile(rb"\s*+([1-9][0-9]{0,8})(?:[ \t,x]++|\n)([1-9][0-9]{0,8})[ \t]*+\n")
 _TRAILING_BLANKS = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
 _FRACTION = re.compile(rb"\.(?<=(?<![^\s,;\"])[01]\.)0*+(?:[eE]\+00)?(?![^\s,;\"])")
 _FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
-_MARGIN = 2000  # Bytes at each end in which to look for captions.
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
     text.require_few_lines()
-    rows = _without_captions(_trimmed(text), about)
-    if size := _size_line(rows.data):
-        rows = _trimmed(rows.part(size.end()))
-    _require_one_symbol_each(rows := _in_symbols(rows))
-    blocks, width, height = read_rows(rows, options.memory)
-    if size and sorted(map(int, size.groups())) != sorted((width, height)):
-        raise _not_a_pattern(text, text.data.find(size[0].strip()))
+    rows = without_captions(_trimmed(out_of_json(text, about)), about)
+    refuse_coordinates(rows := _trimmed(rows))
+    rows, size = without_size_line(rows, about)
+    if about.rule:
+        rows = first_phase(rows)
+    _require_one_symbol_each(rows := _in_symbols(_trimmed(rows)))
+    blocks, width, height = read_rows(rows, options)
+    if size and size.sides != sorted((width, height)):
+        raise text.line_error(
+            size.line,
+            f"{quoted(size.text)} is not the size of the board below, which has {height:,} rows "
+            f"of {width:,}",
+        )
     if about.comments and (height < 2 or width < 2 or not blocks):
         raise _not_a_pattern(text, 0)
     if height == 1 and width > 3 and b"\n" not in text.data:
@@ -57,14 +66,14 @@ def write(pattern: Pattern) -> Iterator[bytes]:
     return write_rows(pattern, b"_", b"*")
 
 
-def read_rows(text: Text, memory: int | None) -> tuple[Blocks, int, int]:
+def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
     """The cells at (0, 0), the width and the height, of rows of live and dead symbols."""
     if any(symbol in text.data for symbol in _DEAD):
         text = _without_layout(text)
     else:
         text = _in_blanks(text)
     stars = text.changed(text.data.translate(bytes.maketrans(_ALIVE, b"*" * len(_ALIVE))))
-    cells, width, height = Collector(memory), 0, 0
+    cells, width, height = Collector(options), 0, 0
     for chunk in stars.chunks():
         starts, lengths = line_spans(chunk.data)
         for xs, ys in live_cells(chunk.data, starts):
@@ -89,38 +98,6 @@ def _trimmed(text: Text) -> Text:
     return text.part(start, stop)
 
 
-def _without_captions(text: Text, about: About) -> Text:
-    """Lines of words above and below the rows become comments."""
-    above = _captions(text.data[:_MARGIN].split(b"\n")[:-1])
-    text = text.part(sum(len(line) + 1 for line in above))
-    below = _captions(text.data[-_MARGIN:].split(b"\n")[:0:-1])[::-1]
-    text = text.part(0, len(text.data) - sum(len(line) + 1 for line in below))
-    about.comments += [string(line).strip().removeprefix("# ") for line in above + below if line]
-    return _trimmed(text) if about.comments else text
-
-
-def _captions(lines: list[bytes]) -> list[bytes]:
-    """The first lines, up to the last caption before any row."""
-    found = list(takewhile(lambda line: not line.strip() or _is_caption(line), lines))
-    while found and not found[-1].strip():
-        found.pop()
-    return found
-
-
-def _size_line(data: bytes) -> re.Match[bytes] | None:
-    """A first line such as `4 8`, which exercises use for the numbers of rows and columns."""
-    size = _SIZE_LINE.match(data)
-    could_be_cells = size and not data[: size.end() + 400].translate(None, b"01," + BLANKS)
-    return None if could_be_cells else size
-
-
-def _is_caption(line: bytes) -> bool:
-    holds_a_row = re.search(
-        rb"[\[{][ \t]*[01tf\"']|^[ \t,;]*(?:[.*_01ox][ \t,;]*){2}\W", line.lower()
-    )
-    return bool(_CAPTION.fullmatch(line)) and not holds_a_row
-
-
 def _in_symbols(text: Text) -> Text:
     """With one character a cell, and without brackets, quotes and separators."""
     data = text.data
@@ -129,6 +106,7 @@ def _in_symbols(text: Text) -> Text:
             data = data.replace(shape.encode(), symbol)
     if re.match(rb"\s*+(?:[\w ]{1,40}=\s*+)?(?:(?:np\.)?array\()?[\[{(]", data):
         text = _trimmed(text.changed(_list_rows(data)))
+        refuse_coordinates(text)
         data = text.data
     if b"e" in data or b"E" in data:
         for word, digit in ((b"false", b"0"), (b"true", b"1")):
@@ -259,6 +237,13 @@ def _dedented(text: Text) -> Text:
 
 
 def _not_a_pattern(text: Text, offset: int) -> InputError:
+    start = text.data.rfind(b"\n", 0, offset) + 1
+    line = text.data[start : offset + 400].partition(b"\n")[0]
+    fields = re.split(rb"[,;\t]", line)
+    if len(fields) > 1 and re.search(rb"(?m)(^|[,;\t]) *[01] *([,;\t]|$)", text.data[:4000]):
+        before = len(re.findall(rb"[,;\t]", line[: offset - start]))
+        field = quoted(string(fields[before]).strip(), 40)
+        return text.error(offset, f"field {before + 1}, {field}, is not a cell; write 1 or 0")
     return text.error(
         offset,
         f"{text.quote_line(offset)} is not part of a pattern; glife reads RLE, .cells, Life 1.05 "

@@ -9,7 +9,8 @@ from glife.core import bits, grid
 from glife.core.bits import Words
 from glife.core.blocks import BLOCK, Blocks, require_blocks
 from glife.core.grid import Ints, Keys
-from glife.core.limits import require_coordinates
+from glife.core.limits import Footprint, require_coordinates
+from glife.formats.options import ReadOptions
 
 _BATCH_WORDS = 2**18
 
@@ -17,8 +18,8 @@ _BATCH_WORDS = 2**18
 class Collector:
     """Holds words, not blocks: one cell can cost a whole block, so those are counted first."""
 
-    def __init__(self, memory: int | None) -> None:
-        self._memory = memory
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
         self._pieces: list[tuple[Keys, NDArray[np.uint32], Words]] = []
         self._keys: Keys = np.empty(0, np.complex128)
         self._new_keys: list[Keys] = []
@@ -62,6 +63,8 @@ class Collector:
 
     def blocks(self) -> Blocks:
         self._count_blocks()
+        tiles, _ = grid.group(*(axis >> 1 for axis in grid.split_keys(self._keys)))
+        self._options.room(Footprint(len(tiles), cells=len(self._keys)))
         rows = np.zeros((len(self._keys), BLOCK), np.uint64)
         while self._pieces:
             keys, places, words = self._pieces.pop()
@@ -79,4 +82,5 @@ class Collector:
         self._require(len(self._keys))
 
     def _require(self, blocks: int) -> None:
-        require_blocks(blocks, "the pattern", self._memory)
+        require_blocks(blocks, "the pattern", self._options.memory)
+        self._options.room(Footprint(blocks // 4, cells=blocks))

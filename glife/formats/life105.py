@@ -40,7 +40,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     if b" " in rows.data and (gap := re.search(rb"\S\S[ \t]++\S", rows.data)):
         raise rows.error(gap.start(), "there is a blank inside this row; write dead cells as dots")
     rows = rows.changed(rows.data.translate(_STARS, b" \t"))
-    return about.pattern(_draw(rows, corners, options.memory).blocks())
+    return about.pattern(_draw(rows, corners, options).blocks())
 
 
 def read_remark(line: str, place: str, about: About) -> None:
@@ -53,8 +53,8 @@ def read_remark(line: str, place: str, about: About) -> None:
         about.add_hash_line(line)
 
 
-def _draw(rows: Text, corners: dict[int, tuple[int, int]], memory: int | None) -> Collector:
-    cells = Collector(memory)
+def _draw(rows: Text, corners: dict[int, tuple[int, int]], options: ReadOptions) -> Collector:
+    cells = Collector(options)
     tops = np.array([0, *corners])
     lefts, next_ys = np.array([(0, 0), *corners.values()]).T
     for chunk in rows.chunks():

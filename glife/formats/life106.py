@@ -21,7 +21,7 @@ _SHORTEST_LINE = len("0 0\n")
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:
-    about, cells = About(text.where, options), Collector(options.memory)
+    about, cells = About(text.where, options), Collector(options)
     if joined := _CELLS_ON_THE_FIRST_LINE.match(text.data):
         pairs = re.sub(rb"(\S++\s++\S++)\s++", rb"\1\n", joined[2])
         text = text.changed(joined[1] + b"\n" + pairs + text.data[joined.end() :])

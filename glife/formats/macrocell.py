@@ -8,6 +8,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -28,18 +29,20 @@ from glife.formats.text import HASH_LINE, Text, string
 
 _HIGHEST_LEVEL = 1000
 _NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
+_TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
 _LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 
 def read(text: Text, options: ReadOptions) -> Pattern:
     about = About(text.where, options)
     text.require_few_lines()
-    start = text.data.index(b"[")
-    title = text.data[start : text.data.find(b"\n", start) % (len(text.data) + 1)]
+    tag = _TAG_LINE.search(text.data)
+    assert tag is not None
+    start, title = tag.start(), tag[0]
     if re.search(rb"[#$]|(?: [0-9]++){5}", title):
         raise text.error(start, "the line breaks are lost; a macrocell has a line for each node")
-    text = text.part(start + len(title))
-    for number, line in text.hash_lines():
+    preamble, text = text.part(0, start), text.part(tag.end())
+    for number, line in chain(preamble.hash_lines(), text.hash_lines()):
         _read_remark(string(line), text.line_place(number), about)
     about.spelled()  # A rule that cannot be run is a better reason than any fault below.
     tree, lines = _read_nodes(text)
@@ -47,7 +50,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     if len(tree.levels) == 1:
         return about.pattern(Blocks.empty())
     # Golly's y points up, which leaves the root one cell lower than its centre.
-    blocks = quadtree.expand(tree, options.memory).moved(0, 1)
+    blocks = quadtree.expand(tree, options).moved(0, 1)
     if box := blocks.bounds:
         require_coordinates(box.x, box.right - 1)
     return about.pattern(blocks)
@@ -74,7 +77,7 @@ def _raised(blocks: Blocks) -> Blocks:
 
 
 def _read_remark(line: str, place: str, about: About) -> None:
-    if re.match(r"#R|#r\s", line):
+    if re.match(r"#R(?![a-z]{3})|#r\s", line):
         about.set_rule(line[2:], place)
     elif re.match(r"(?i)#G(?![a-z])", line):
         about.set_generation(line[2:].strip(), place)

@@ -23,6 +23,7 @@ _FENCES = [
 ]
 _REMARK = re.compile(rb"[ \t>]*+(?:#[A-Za-z]|!)")
 _PATTERN_SIGN = re.compile(rb"(?i)\$[0-9bo\s]{0,99}!|^[ \t]*+(?:!|#life|#mcell|\[m2\])", re.M)
+_MENTIONED_TAG = re.compile(rb"(?i)#life 1\.0[56]|#mcell|\[m2\]")
 _TAG = re.compile(rb"(?i)</?[a-z][a-z0-9]{0,9}(?:\s[^<>]{0,200})?/?>")
 _BREAK = re.compile(rb"(?i)(?:<br\s{0,9}/?>|</p>|</div>)[ \t]*+\n?")
 _ENTITY = re.compile(rb"&(?:[a-z]{2,6}|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
@@ -61,7 +62,11 @@ def _fenced(text: Text) -> Text:
         if not _occurs(fence, text.data):
             continue
         early = takewhile(lambda block: block.start() < _HEAD, fence.finditer(text.data))
-        blocks = list(filter(_is_outside_remarks, early))
+        blocks = [
+            block
+            for block in filter(_is_outside_remarks, early)
+            if not _MENTIONED_TAG.fullmatch(block["inside"])
+        ]
         likely = [block for block in blocks if _has_pattern(block["inside"])]
         if not blocks or (not likely and _has_pattern(text.data)):
             continue

@@ -37,7 +37,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     if history:
         about.check_states(states, text.where)
     x = y = 0
-    blocks = decode_runs(data, 0, 0, body, options.memory)
+    blocks = decode_runs(data, 0, 0, body, options)
     if box := blocks.bounds:
         x, y = _shift(topology.width, box.width), _shift(topology.height, box.height)
     return about.pattern(blocks.moved(x, y))

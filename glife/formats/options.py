@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from numbers import Real
 
 from glife.core.errors import InputError
+from glife.core.limits import RoomCheck, any_room
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget.
+    """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget,
+    and `room` is asked before they are made.
 
     The rest are for pictures. `threshold` is the brightness that parts ink from ground, `invert`
     swaps the two, and a picture larger than `size` is refused unless `scale` lets it shrink.
@@ -20,6 +22,7 @@ class ReadOptions:
     invert: bool = False
     scale: bool = False
     memory: int | None = None
+    room: RoomCheck = any_room
 
     def __post_init__(self) -> None:
         level: object = self.threshold

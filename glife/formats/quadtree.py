@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glife.core import grid
 from glife.core.bits import Words
 from glife.core.blocks import BLOCK, Blocks, require_blocks
 from glife.core.grid import Ints
-from glife.core.limits import MAX_COORDINATE, require_coordinates
+from glife.core.limits import MAX_COORDINATE, Footprint, require_coordinates
+from glife.formats.options import ReadOptions
 
 LEAF_LEVEL = 3
-_BLOCK_LEVEL = 6
+_BLOCK_LEVEL, _TILE_LEVEL = 6, 7
+_MOST = 2.0**80  # More than fits anywhere, and small enough to add up.
 _RIGHT, _DOWN = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
 _BATCH = 2**13
 
@@ -29,21 +32,12 @@ class Tree(NamedTuple):
     words: Words  # Of the nodes that have cells instead of children.
 
 
-def expand(tree: Tree, memory: int | None) -> Blocks:
+def expand(tree: Tree, options: ReadOptions) -> Blocks:
     """The cells, with the root's south-east quarter starting at (0, 0)."""
-    levels, children, words = tree
-    root, top = len(levels) - 1, int(levels[-1])
-    by_level = np.argsort(levels, kind="stable")
-    starts = np.searchsorted(levels[by_level], np.arange(top + 2))
-    sizes = np.zeros(len(levels))  # In blocks, and 1 for any smaller node that has life.
-    for level in range(1, top + 1):
-        nodes = by_level[starts[level] : starts[level + 1]]
-        if level <= LEAF_LEVEL:
-            shifts = ((_RIGHT + 8 * _DOWN) << level - 1).astype(np.uint64)
-            words[nodes] |= np.bitwise_or.reduce(words[children[nodes]] << shifts, axis=1)
-        total = sizes[children[nodes]].sum(axis=1) + (words[nodes] > 0)
-        sizes[nodes] = np.minimum(total, 1 if level <= _BLOCK_LEVEL else 2.0**80)
-    require_blocks(int(sizes[root]), "the pattern", memory)
+    children, root, top = tree.children, len(tree.levels) - 1, int(tree.levels[-1])
+    sizes, footprint = _measured(tree)
+    require_blocks(int(sizes[root]), "the pattern", options.memory)
+    options.room(footprint)
 
     nodes = np.array([root])
     if top <= _BLOCK_LEVEL:
@@ -98,6 +92,36 @@ def build(blocks: Blocks) -> Iterator[tuple[int, Words | Ints]]:
     root = np.zeros((1, 4), np.int64)
     root[0, columns + 1 + 2 * (rows + 1)] = nodes
     yield level, root
+
+
+def _measured(tree: Tree) -> tuple[NDArray[np.float64], Footprint]:
+    """Each node's size in blocks (1 for a smaller one with life), and the root's footprint.
+
+    On the way, every node of a leaf's level or less gets its word.
+    """
+    levels, children, words = tree
+    by_level = np.argsort(levels, kind="stable")
+    starts = np.searchsorted(levels[by_level], np.arange(levels[-1] + 2))
+    blocks, tiles, cells = np.zeros((3, len(levels)))
+    for level in range(1, levels[-1] + 1):
+        nodes = by_level[starts[level] : starts[level + 1]]
+        quarters = children[nodes]
+        if level <= LEAF_LEVEL:
+            shifts = ((_RIGHT + 8 * _DOWN) << level - 1).astype(np.uint64)
+            words[nodes] |= np.bitwise_or.reduce(words[quarters] << shifts, axis=1)
+            cells[nodes] = np.bitwise_count(words[nodes])
+        else:
+            cells[nodes] = np.minimum(cells[quarters].sum(axis=1), _MOST)
+        in_blocks = cells[nodes] > 0 if level <= _BLOCK_LEVEL else blocks[quarters].sum(axis=1)
+        blocks[nodes] = np.minimum(in_blocks, _MOST)
+        # A file's cells lie one row lower, so life in a tile's last row may join the tile below.
+        if level <= LEAF_LEVEL:
+            tiles[nodes] = words[nodes] << np.uint64(8) > 0
+        elif level <= _TILE_LEVEL:
+            tiles[nodes] = blocks[quarters[:, :2]].any(axis=1) | tiles[quarters[:, 2:]].any(axis=1)
+        else:
+            tiles[nodes] = np.minimum(tiles[quarters].sum(axis=1), _MOST)
+    return blocks, Footprint(int(tiles[-1]), int(cells[-1]))
 
 
 def _block_rows(tree: Tree, nodes: Ints, level: int) -> Words:

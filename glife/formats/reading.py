@@ -35,6 +35,7 @@ READ_EXTENSIONS = (
 )
 
 _HEAD = 2**16
+_LONGEST_PREAMBLE = 2**20
 _FIRST_LINES: dict[bytes, Reader] = {
     rb"\[m2\]": macrocell.read,
     rb"#mcell": mcell.read,
@@ -42,6 +43,7 @@ _FIRST_LINES: dict[bytes, Reader] = {
     rb"#\s?life\s*+1\.06": life106.read,
     rb"!": cells.read,
 }
+_COMMENTS = rb"(?:\s*+#.*+\n)*?"  # Published files may have some above the tag.
 # Lines of words, such as a mail's greeting. Cells and comments are not among them.
 _PROSE = re.compile(
     rb"(?i)(?>[ \t]*+\n|(?![ \t]*+(?:[#!]|\[m2|x[spq][0-9]|x\s*+=|https?:))"
@@ -117,7 +119,8 @@ def _read_text(text: Text, options: ReadOptions) -> Pattern:
     prose = _PROSE.match(text.data, 0, _HEAD)
     rest = text.part(prose.end()) if prose else text
     for first_line, reader in _FIRST_LINES.items():
-        if re.match(rb"(?i)\s*+" + first_line, rest.data):
+        above = b"" if reader is cells.read else _COMMENTS
+        if re.match(rb"(?i)%s\s*+%s" % (above, first_line), rest.data[:_LONGEST_PREAMBLE]):
             # Converters to RLE carry the old format's comments over.
             converted = reader is not macrocell.read and has_header_line(text)
             return rle.read(text, options) if converted else reader(rest, options)

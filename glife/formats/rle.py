@@ -28,6 +28,7 @@ from glife.formats.text import BLANKS, HASH_LINE, Text, string
 _LOWER_CASE = ascii_lowercase.encode()
 _OTHER_LETTERS = _LOWER_CASE.translate(None, b"bo")
 _DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
+_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
 _LINE = re.compile(rb".{0,69}[bo$!]")
 
 
@@ -39,7 +40,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     if b"#" in body.data:
         position = _read_remarks(body, about) or position
         body = body.changed(HASH_LINE.sub(b"", body.data))
-    if header.stop and _DATA.search(HASH_LINE.sub(b"", header.preamble.data)):
+    if header.stop and _DATA.search(_without_remarks(header.preamble).data):
         raise text.error(header.stop, "there is RLE data above this header; keep one pattern")
     if header.rule:
         about.set_rule(header.rule, text.place(header.stop))
@@ -49,7 +50,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     topology = about.spelled().topology
     x, y = position or corner_on(topology, header.width, header.height)
     data, letters = _two_state_data(body, about)
-    blocks = decode_runs(data, x, y, body, options.memory)
+    blocks = decode_runs(data, x, y, body, options)
     extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
     if letters:
         _check_other_letters(body, letters, blocks, extent, ended=end is not None)
@@ -116,11 +117,17 @@ def _read_extension(line: str, place: str, about: About) -> tuple[int, int] | No
 def _read_afterword(text: Text, start: int, about: About) -> None:
     """What follows the `!` is comment, but a second pattern is not passed over in silence."""
     rest = text.part(start)
-    if second := HEADER.search(rest.data) or _DATA.search(rest.data):
-        rest.notice(second.start(), "there is another pattern here; only the first was read")
+    bare = _without_remarks(rest)
+    if second := HEADER.search(bare.data) or _DATA.search(bare.data):
+        bare.notice(second.start(), "there is another pattern here; only the first was read")
         return
     for _, line in rest.lines():
         about.add_hash_line(line)
+
+
+def _without_remarks(text: Text) -> Text:
+    """Comments and LifeViewer's scripts may quote RLE."""
+    return text.without(HASH_LINE).without(_SCRIPT)
 
 
 def _two_state_data(body: Text, about: About) -> tuple[bytes, bytes]:

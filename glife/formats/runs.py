@@ -13,6 +13,7 @@ from glife.core.errors import InputError
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.collector import Collector
+from glife.formats.options import ReadOptions
 from glife.formats.text import BLANKS, Text
 
 DIGITS = b"0123456789"
@@ -46,12 +47,12 @@ def two_state(text: Text, prefixes: bytes) -> tuple[bytes, set[int]]:
     return data.translate(bytes.maketrans(b"." + STATE_LETTERS, b"b" + b"ob" * 12)), states
 
 
-def decode_runs(data: bytes, x: int, y: int, source: Text, memory: int | None) -> Blocks:
+def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions) -> Blocks:
     """The cells of data that holds only digits, `b`, `o` and `$`, and starts at (x, y).
 
     `source` is the text that the data came from, for messages.
     """
-    cells, cursor = Collector(memory), _Cursor(x, y)
+    cells, cursor = Collector(options), _Cursor(x, y)
     for chunk in _chunks(data):
         counts, symbols = _items(chunk, source)
         if len(counts):

@@ -1,21 +1,19 @@
 """Text as people save it, made plain: UTF-8, LF, and only ordinary blanks outside comments."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+
+import charset_normalizer
 
 from glife.core.errors import InputError, notice, quoted
 
 BLANKS = b" \t\n"
 HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16's, which it starts with.
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# Latin-1 fits any bytes, so a comment in some other code page never costs the cells.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_PADDED = re.compile(r"\0?[^\0]\0[^\0]")
 _PLAIN = {
     **dict.fromkeys("\xa0\u1680\u202f\u205f\u3000", " "),
     **dict.fromkeys(map(chr, range(0x2000, 0x200B)), " "),
@@ -125,54 +123,45 @@ def string(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
-def decoded(data: bytes | str, where: str) -> Text:
-    if isinstance(data, str):
-        data = data.encode(errors="replace")
-    elif wide := _wide_encoding(data):
-        data = data.decode(wide, errors="replace").encode()
-    if b"\r" in data:  # CR CR LF is what CR LF becomes when Windows converts it twice.
-        twice = data.count(b"\r\r\n") == data.count(b"\n")
-        data = data.replace(b"\r\r\n" if twice else b"\r\n", b"\n").replace(b"\r", b"\n")
-    for blank in (b"\f", b"\v"):
-        data = data.replace(blank, b" ")
-    data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0\x1a")  # Padding, and DOS's end mark.
+def decode_text(data: bytes) -> str:
+    # Cells look like no language, and judged as one, UTF-8 is often taken for something else. On
+    # a sample of one byte, the first encoding that fits the whole wins.
+    readings = charset_normalizer.from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=99,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    return str(readings.best())
+
+
+def tidied(text: str) -> str:
+    """With LF alone to end a line, and without padding or DOS's end mark."""
+    if _PADDED.match(text):  # A NUL beside every character, as some Windows tools write.
+        text = text.replace("\0", "")
+    if "\r" in text:  # CR CR LF is what CR LF becomes when Windows converts it twice.
+        twice = text.count("\r\r\n") == text.count("\n")
+        text = text.replace("\r\r\n" if twice else "\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").rstrip("\0\x1a")
+
+
+def decoded(source: bytes | str, where: str) -> Text:
+    text = tidied(source if isinstance(source, str) else decode_text(source))
+    data = plain(text.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
     if (nul := data.find(b"\0")) >= 0:
         if _TEXT.fullmatch(data, 0, min(nul, 1000)):
             raise Text(data, where).error(nul, "there is a NUL byte here; take it out")
         raise InputError(
             f"{where} is not a pattern: it is neither text nor a PNG, GIF, BMP or .npy file"
         )
-    return Text(data if data.isascii() else plain(_unicode(data)).encode(), where)
-
-
-def decode_text(data: bytes) -> str:
-    """Only the encoding and the line endings, for text that is no pattern."""
-    wide = _wide_encoding(data)
-    text = data.decode(wide, errors="replace") if wide else _unicode(data)
-    return re.sub("\r*\n|\r", "\n", text.removeprefix("\ufeff")).rstrip("\0\x1a")
+    return Text(data, where)
 
 
 def plain(text: str) -> str:
     """Without the look-alikes that word processors and web pages put in, except in comments."""
-    if not _ODD.search(text):
+    if text.isascii() or not _ODD.search(text):
         return text
     table, parts = str.maketrans(_PLAIN), _COMMENT.split(text)
     return "".join(part if i % 3 == 2 else part.translate(table) for i, part in enumerate(parts))
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[0:200:2], data[1:200:2]  # With no mark, ASCII shows as every other byte 0.
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if 2 * high.count(0) > len(high) and 4 * low.count(0) < len(low):
-            return encoding
-    return None
-
-
-def _unicode(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")  # Latin-1, as Windows extends it.

@@ -2,11 +2,13 @@
 
 import math
 
+from glife.analysis import Identification
 from glife.core.errors import InputError, notice
 from glife.core.rect import Rect
+from glife.core.topology import Topology
 from glife.recording.framing import fixed_view, following, stage, wide_frame
 from glife.recording.options import Request
-from glife.recording.scout import Scout
+from glife.recording.scout import Cycle, Scout
 from glife.recording.shot import Moment, Shot, require_frames
 from glife.render.camera import Camera
 from glife.render.renderer import TRAIL_MEMORY
@@ -92,7 +94,10 @@ def _loop(request: Request, scout: Scout) -> Shot:
         area, period, (dx, dy) = _whole_loop(request, scout)
     size, camera = fixed_view(area, request)
     if not period:
-        first, period = scout.cycle_in(camera.visible(size))
+        whole = _whole_cycle(request, scout) if request.region else None
+        first, period = scout.cycle_in(camera.visible(size), whole)
+        if period == 1 and first > request.start:
+            notice(f"nothing in view changes from generation {first:,} on, so the loop is a still")
 
     step = request.step or 1
     frames = math.lcm(period, step) // step
@@ -109,6 +114,26 @@ def _loop(request: Request, scout: Scout) -> Shot:
         return Moment(generation, Camera(at.x + dx * turns, at.y + dy * turns, at.zoom))
 
     return Shot(size, frames, moment, lead_in)
+
+
+def _whole_cycle(request: Request, scout: Scout) -> Cycle | None:
+    """If every cell is known to come back to its place."""
+    if scout.population > _IDENTIFIED_POPULATION:
+        return None
+    found = scout.identify(_IDENTIFIED_GENERATIONS)
+    if found.by_population or not found.period:
+        return None
+    period, displacement = _round_the_board(found, scout.topology)
+    # Whatever settled was back in an earlier state when the watch ended.
+    start = request.start + found.generations - found.period
+    return None if any(displacement) else Cycle(start, period)
+
+
+def _round_the_board(found: Identification, topology: Topology) -> tuple[int, tuple[int, int]]:
+    """The period and the displacement, once every side that wraps is back in its place."""
+    (dx, dy), width, height = found.displacement or (0, 0), topology.width, topology.height
+    turns = math.lcm(*(n // math.gcd(d, n) for d, n in ((dx, width), (dy, height)) if n))
+    return turns * (found.period or 1), (0 if width else turns * dx, 0 if height else turns * dy)
 
 
 def _whole_loop(request: Request, scout: Scout) -> tuple[Rect, int, tuple[int, int]]:
@@ -132,7 +157,8 @@ def _whole_loop(request: Request, scout: Scout) -> tuple[Rect, int, tuple[int, i
             "the pattern as a whole does not repeat yet, so it has no loop; "
             f"choose a region that does, or start {when}"
         )
-    period, (dx, dy) = found.period or 1, found.displacement or (0, 0)
+    period, (dx, dy) = _round_the_board(found, topology)
+    require_frames(period // (request.step or 1))
     seen = scout.bounds_at(range(request.start, request.start + period))
     tracked = [
         rect.moved(-round(dx * age / period), -round(dy * age / period))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from glife.core.errors import CapacityError, InputError, notice
-from glife.core.files import require_writable, user_path
+from glife.core.files import require_apart, require_writable, user_path
 from glife.core.interrupts import interrupts_held
 from glife.core.limits import whole_number
 from glife.core.placement import Edges
@@ -19,7 +19,7 @@ from glife.core.rule import Rule
 from glife.engine.gpu import GpuEngine
 from glife.engine.universe import Universe, engine_of
 from glife.recording.director import plan
-from glife.recording.films import medium_of, open_film, playable_rate, written_size
+from glife.recording.films import files_replaced, medium_of, open_film, playable_rate, written_size
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
 from glife.recording.scout import Scout, run_to
@@ -28,7 +28,7 @@ from glife.recording.script_file import read_script
 from glife.recording.shot import Progress, Shot
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, find_theme
-from glife.sources import Source
+from glife.sources import Source, file_read_for
 
 _T = TypeVar("_T")
 _LARGEST_INLINE = 2**25
@@ -97,6 +97,7 @@ def record(
     """
     medium, path = medium_of(output), user_path(output)
     require_writable(path)
+    spare_the_source(path, source)
     keyframes = script if script is None or isinstance(script, Script) else read_script(script)
     if keyframes:
         steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
@@ -123,10 +124,9 @@ def record(
         trails=bool(look.theme.ages),
     )
     report = progress or (lambda stage, done, total: None)
-    pattern = source.pattern() if isinstance(source, Universe) else source
 
     with Universe(
-        pattern, rule=rule, edges=edges, size=size, engine="gpu", memory=memory
+        source, rule=rule, edges=edges, size=size, engine="gpu", memory=memory
     ) as universe:
         engine = engine_of(universe)
         assert isinstance(engine, GpuEngine)
@@ -143,6 +143,12 @@ def record(
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
         return _film(engine, shot, path, rate or usual_rate, look, counter, report)
+
+
+def spare_the_source(output: str | os.PathLike[str], source: object) -> None:
+    read = file_read_for(source)
+    for path in files_replaced(user_path(output)):
+        require_apart(path, read)
 
 
 def _given(value: _T | None, otherwise: _T) -> _T:

@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from glife.analysis import Identification, identify
-from glife.core.errors import InputError
+from glife.core.errors import InputError, notice
+from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.core.rule import phases
 from glife.engine.protocol import ANSWER_WITHIN, Engine
@@ -14,6 +16,11 @@ from glife.engine.universe import Universe, engine_of
 from glife.recording.shot import Progress
 
 _LONGEST_WATCH = 2**15
+
+
+class Cycle(NamedTuple):
+    start: int  # A generation by which it has begun.
+    period: int
 
 
 def run_to(engine: Engine, generation: int, progress: Progress, stage: str) -> None:
@@ -51,35 +58,56 @@ class Scout:
             on_progress=lambda done: self._progress("Looking ahead", done, cap),
         )
 
-    def cycle_in(self, rect: Rect) -> tuple[int, int]:
-        """The generation from which the cells in `rect` repeat, and their period.
+    def cycle_in(self, rect: Rect, whole: Cycle | None = None) -> Cycle:
+        """When and how the cells in `rect` repeat.
 
-        It watches long enough for a glider to cross the scene, and then for four whole periods.
+        The `whole` pattern's cycle gives an exact answer. Without one that begins soon, it
+        watches long enough for a glider to cross the scene, and then for four whole periods.
         """
-        engine, scene = self._engine, rect.union(self.bounds)
+        scene = rect.union(self.bounds)
         watch = min(256 + 8 * max(scene.width, scene.height), _LONGEST_WATCH // 4)
-        first, parities = engine.generation, len(phases(engine.rule))
+        first = self._engine.generation
         seen: list[int] = []
         with self._returning():
+            if whole and whole.period > _LONGEST_WATCH:
+                notice(
+                    f"the whole pattern repeats only every {whole.period:,} generations, so the "
+                    "loop leaves out whatever passes more rarely"
+                )
+            elif whole and whole.start - first <= 2 * watch:
+                states = self._watch(rect, seen, whole.start - first + whole.period)
+                turn = states[-whole.period :]
+                divisors = (n for n in range(1, whole.period + 1) if whole.period % n == 0)
+                period = next(n for n in divisors if np.array_equal(turn, np.roll(turn, n)))
+                return Cycle(first + _settled(states, period), period)
             while watch <= _LONGEST_WATCH:
-                while len(seen) < watch:
-                    seen.append(hash(engine.read(rect)) ^ engine.generation % parities)
-                    engine.step(1)
-                    self._progress("Finding the loop", len(seen), watch)
-                states = np.array(seen)
-                for period in np.flatnonzero(states[-2 : -2 - watch // 8 : -1] == seen[-1]) + 1:
-                    breaks = np.flatnonzero(states[period:] != states[:-period])
-                    settled = int(breaks[-1]) + 1 if len(breaks) else 0
-                    if settled <= watch // 2:
-                        return first + settled, int(period)
+                states = self._watch(rect, seen, watch)
+                likely = np.flatnonzero(states[-2 : -2 - watch // 8 : -1] == seen[-1]) + 1
+                for period in likely.tolist():
+                    if (settled := _settled(states, period)) <= watch // 2:
+                        return Cycle(first + settled, period)
                 watch *= 2
         raise InputError(
             f"what is in view did not settle into a loop within {len(seen):,} generations; "
             "choose a region that repeats, or start later"
         )
 
+    def _watch(self, rect: Rect, seen: list[int], length: int) -> Ints:
+        """Step until `seen` has this many generations' hashes."""
+        engine, parities = self._engine, len(phases(self._engine.rule))
+        while len(seen) < length:
+            seen.append(hash(engine.read(rect)) ^ engine.generation % parities)
+            engine.step(1)
+            self._progress("Finding the loop", len(seen), length)
+        return np.array(seen)
+
     @contextlib.contextmanager
     def _returning(self) -> Iterator[None]:
         before = self._universe.pattern()
         yield
         self._universe.reset(before)
+
+
+def _settled(states: Ints, period: int) -> int:
+    breaks = np.flatnonzero(states[period:] != states[:-period])
+    return int(breaks[-1]) + 1 if len(breaks) else 0

@@ -2,80 +2,77 @@
 
 import bisect
 import difflib
-import json
 import os
 import tomllib
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+import tomli_w
+from msgspec import Meta
 
 from glife.core.errors import InputError, quoted
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, as_rect
-from glife.formats.text import decode_text
-from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame, number_between
+from glife.formats.text import decode_text, tidied
+from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
 from glife.render.themes import find_theme
 
 VERSION = 1
 _LARGEST_BYTES = 2**20
-_SECONDS = 0.0, 1e6
 
 
-def _centre(value: Any) -> tuple[float, float]:
-    if not isinstance(value, list) or len(value) != 2:
-        raise InputError(f"it must be two numbers, like [10, -5.5], not {value!r:.60}")
-    x, y = (number_between(part, "each", (-MAX_COORDINATE, MAX_COORDINATE)) for part in value)
-    return x, y
+class _Key(NamedTuple):
+    """What a key's value must be, for msgspec and in words, and what it is then turned into."""
+
+    kind: Any
+    words: str
+    finish: Callable[[Any], Any] = lambda value: value
 
 
-def _generation(value: Any) -> int:
-    if number_between(value, "it", (0, 2**62)) % 1:
-        raise InputError(f"it must be a whole number, not {value!r}")
-    return int(value)
+def _number(least: float, most: float, finish: Callable[[Any], Any] = float) -> _Key:
+    kind = Annotated[float, Meta(ge=least, le=most)]
+    return _Key(kind, f"a number from {least:g} to {most:g}", finish)
 
 
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise InputError(f"it must be text in quotes, not {value!r:.60}")
-    return value
-
-
-def _easing(value: Any) -> str:
-    name = _text(value).strip().lower().removeprefix("ease-").replace("in-out", "smooth")
+def _easing(text: str) -> str:
+    name = text.strip().lower().removeprefix("ease-").replace("in-out", "smooth")
     if name not in EASINGS:
-        raise InputError(f"it must be one of {', '.join(EASINGS)}, not {quoted(value)}")
+        raise InputError(f"it must be one of {', '.join(EASINGS)}, not {quoted(text)}")
     return name
 
 
-def _version(value: Any) -> int:
-    if number_between(value, "it", (1, 1e6)) != VERSION:
-        raise InputError(f"this glife reads version {VERSION}, not {value!r:.60}; update glife")
-    return VERSION
+def _version(number: float) -> None:
+    if number != VERSION:
+        raise InputError(f"this glife reads version {VERSION}, not {number:g}; update glife")
 
 
-def _listed(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda value: convert(value if isinstance(value, list) else _text(value))
-
-
-_KEYFRAME_KEYS: dict[str, Callable[[Any], Any]] = {
-    "time": lambda value: number_between(value, "it", _SECONDS),
-    "centre": _centre,
-    "zoom": lambda value: number_between(value, "it", CELL_RANGE),
-    "region": _listed(as_rect),
-    "generation": _generation,
-    "speed": lambda value: round(number_between(value, "it", (0, 1e12)), 9),
-    "easing": _easing,
-    "hold": lambda value: number_between(value, "it", _SECONDS),
-    "caption": _text,
+_TEXT = _Key(str, "text in quotes")
+_Place = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+_WHOLE = (
+    Annotated[int, Meta(ge=-(2**62), le=2**62)]
+    | Annotated[float, Meta(ge=-(2**62), le=2**62, multiple_of=1)]
+)
+_KEYFRAME_KEYS = {
+    "time": _number(0, 1e6),
+    "centre": _Key(tuple[_Place, _Place], "two numbers within 2^40 of 0, like [10, -5.5]"),
+    "zoom": _number(*CELL_RANGE),
+    "region": _Key(list[int] | str, "four whole numbers, like [0, 0, 80, 45]", as_rect),
+    "generation": _Key(_WHOLE, "a whole number up to 2^62", int),
+    "speed": _number(0, 1e12, lambda speed: round(speed, 9)),
+    "easing": _TEXT._replace(finish=_easing),
+    "hold": _number(0, 1e6),
+    "caption": _TEXT,
 }
-_TOP_KEYS: dict[str, Callable[[Any], Any]] = {
-    "version": _version,
-    "fps": lambda value: number_between(value, "it", FPS_RANGE),
-    "frame": _listed(as_frame),
-    "theme": lambda value: find_theme(_text(value)).name,
-    "keyframe": lambda value: value,
+_TOP_KEYS = {
+    "version": _number(1, 1e6, _version),
+    "fps": _number(*FPS_RANGE),
+    "frame": _Key(list[int] | str, "two whole numbers, like [640, 360]", as_frame),
+    "theme": _TEXT._replace(finish=lambda name: find_theme(name).name),
+    "keyframe": _Key(list[dict[str, Any]], "tables that each start with [[keyframe]]"),
 }
 _SPELLINGS = {"center": "centre", "keyframes": "keyframe"}
 
@@ -93,24 +90,20 @@ def read_script(path: str | os.PathLike[str]) -> Script:
 def parse_script(data: bytes, where: str = "the script") -> Script:
     if len(data) > _LARGEST_BYTES:
         raise InputError(f"{where} is over 1 MiB, which no camera script is")
-    return _Reader(decode_text(data), where).script()
+    return _Reader(tidied(decode_text(data)), where).script()
 
 
 def script_text(script: Script) -> str:
-    lines = [f"version = {VERSION}", *_assignments(script)]
-    for key in script.keyframes:
-        lines += ["", "[[keyframe]]", *_assignments(key)]
-    return "\n".join(lines) + "\n"
+    settings = _given(script)
+    keyframes = map(_given, settings.pop("keyframes"))
+    # A table at a time, or short keyframes would be written inline, which is harder to add to.
+    tables = (f"\n[[keyframe]]\n{tomli_w.dumps(key)}" for key in keyframes)
+    return tomli_w.dumps({"version": VERSION, **settings}) + "".join(tables)
 
 
-def _assignments(item: Script | Keyframe) -> list[str]:
-    values = {field.name: (getattr(item, field.name), field.default) for field in fields(item)}
-    # JSON's numbers, lists and strings are TOML's too, except that TOML forbids a raw DEL.
-    return [
-        f"{name} = {json.dumps(value, ensure_ascii=False)}".replace("\x7f", "\\u007f")
-        for name, (value, default) in values.items()
-        if name != "keyframes" and value != default
-    ]
+def _given(item: Script | Keyframe) -> dict[str, Any]:
+    values = ((field.name, getattr(item, field.name), field.default) for field in fields(item))
+    return {name: value for name, value, default in values if value != default}
 
 
 def _normal(key: str) -> str:
@@ -130,8 +123,7 @@ class _Reader:
             raise InputError(f"{self._where} is not valid TOML: {error}{hint}") from None
         settings = self._checked(document, _TOP_KEYS, None)
         settings.pop("version", None)
-        tables = settings.pop("keyframe", None)
-        if not (tables and isinstance(tables, list) and all(isinstance(t, dict) for t in tables)):
+        if not (tables := settings.pop("keyframe", None)):
             raise InputError(f"{self._where} has no keyframes; start each with [[keyframe]]")
         keyframes: list[Keyframe] = []
         for index, table in enumerate(tables):
@@ -159,7 +151,7 @@ class _Reader:
         return key
 
     def _checked(
-        self, table: dict[str, Any], known: dict[str, Callable[[Any], Any]], index: int | None
+        self, table: dict[str, Any], known: dict[str, _Key], index: int | None
     ) -> dict[str, Any]:
         values = {}
         for key, value in table.items():
@@ -170,14 +162,18 @@ class _Reader:
                     near = difflib.get_close_matches(key.lower(), known, 1)
                     hint = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
                     raise InputError(f"there is no such key; {hint}")
-                values[_normal(key)] = known[_normal(key)](value)
+                kind, words, finish = known[_normal(key)]
+                values[_normal(key)] = finish(msgspec.convert(value, kind))
+            except msgspec.ValidationError:
+                raise self._error(index, key, f"it must be {words}, not {value!r:.60}") from None
             except InputError as error:
                 raise self._error(index, key, str(error)) from None
         return values
 
     def _error(self, index: int | None, key: str, problem: str) -> InputError:
         line = self._line_of(index, key) or self._line_of(index, None) or 1
-        return InputError(f"{self._where}, line {line}, {quoted(key)}: {problem}")
+        where = self._where if index is None else f"{self._where}, keyframe {index + 1}"
+        return InputError(f"{where}, line {line}, {quoted(key)}: {problem}")
 
     def _line_of(self, index: int | None, key: str | None) -> int | None:
         """tomllib keeps no positions, so find the shortest start of the text that has the key."""

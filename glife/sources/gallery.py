@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,10 +13,59 @@ from glife.core.errors import InputError, notice, quoted
 from glife.core.files import data_folder, user_path
 from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
 
-__all__ = ["GalleryEntry", "find_pattern", "gallery", "search", "shipped_entries"]
+__all__ = [
+    "Catalogue",
+    "GalleryEntry",
+    "find_pattern",
+    "gallery",
+    "shipped_entries",
+    "users_entries",
+]
 
 _SUGGESTIONS = 4
 _LONGEST_NAME = 200  # Past this, looking for near matches is slow and finds none.
+
+
+class Catalogue:
+    """Entries made ready for one search after another. A thread may add to it meanwhile."""
+
+    def __init__(self, entries: Iterable[GalleryEntry] = ()) -> None:
+        self._cards = [_Card(entry) for entry in entries]
+
+    def __len__(self) -> int:
+        return len(self._cards)
+
+    def add(self, entry: GalleryEntry) -> None:
+        self._cards.append(_Card(entry))
+
+    def search(self, word: str = "") -> list[GalleryEntry]:
+        key, terms, cards = _key(word), _folded(word).split(), self._cards[:]
+        if not key:
+            return [card.entry for card in cards]
+        ranked = [(rank, c.entry) for c in cards if (rank := c.rank(key, terms)) is not None]
+        return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+
+
+class _Card:
+    def __init__(self, entry: GalleryEntry) -> None:
+        self.entry, self._names, kind = entry, _keys(entry), _key(entry.kind)
+        self._kinds = (kind, f"{kind}s") if entry.kind else ()
+        period = f"p{entry.period} period {entry.period}" if entry.period else ""
+        facts = f"{entry.kind} {entry.discoverer or ''} {entry.year or ''} {period}"
+        self._facts = _folded(facts).split()
+        words = entry.name, entry.title, *entry.nicknames, entry.description, *self._facts
+        self._text = _folded(" ".join(words))
+
+    def rank(self, key: str, terms: list[str]) -> int | None:
+        """The first of these tests that the entry passes."""
+        tests = (
+            key in self._names,
+            key in self._kinds,
+            any(key in name for name in self._names),
+            all(term in self._facts for term in terms),
+            all(term in self._text for term in terms),
+        )
+        return tests.index(True) if any(tests) else None
 
 
 def gallery(word: str = "") -> list[GalleryEntry]:
@@ -27,14 +76,14 @@ def gallery(word: str = "") -> list[GalleryEntry]:
     """
     if not isinstance(word, str):
         raise InputError(f"search the gallery for text such as 'gun', not {word!r}")
-    return search([*shipped_entries(), *_users_entries()], word)
+    return _search([*shipped_entries(), *users_entries()], word)
 
 
 def find_pattern(name: str) -> GalleryEntry:
     """The entry with this name, title or nickname, in any case and with any spaces, - or _."""
     if entry := _named(list(shipped_entries()), name):
         return entry
-    users = _users_entries()
+    users = list(users_entries())
     if entry := _named(users, name):
         return entry
     raise InputError(_why_not(name, [*shipped_entries(), *users]))
@@ -47,11 +96,10 @@ def shipped_entries() -> tuple[GalleryEntry, ...]:
     return tuple(sorted(entries, key=lambda entry: (entry.kind, entry.name)))
 
 
-def _users_entries() -> list[GalleryEntry]:
+def users_entries() -> Iterator[GalleryEntry]:
     """Each has a name of its own: the file's, or where that is taken, more of its path."""
     taken = {key for entry in shipped_entries() for key in _keys(entry)}
     seen = {entry.path for entry in shipped_entries()}
-    entries = []
     for folder in _users_folders():
         for entry in _entries_under(folder):
             if entry.path in seen:
@@ -63,8 +111,7 @@ def _users_entries() -> list[GalleryEntry]:
                 name = str(entry.path)
             seen.add(entry.path)
             taken.add(_key(name))
-            entries.append(replace(entry, name=name))
-    return entries
+            yield replace(entry, name=name)
 
 
 def _users_folders() -> Iterator[Path]:
@@ -111,27 +158,8 @@ def _named(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
     return by_name or next((entry for entry in entries if key and key in _keys(entry)), None)
 
 
-def search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
-    if not _key(word):
-        return entries
-    ranked = [(rank, entry) for entry in entries if (rank := _rank(entry, word)) is not None]
-    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def _rank(entry: GalleryEntry, word: str) -> int | None:
-    """The first of these tests that the entry passes."""
-    key, names, terms = _key(word), _keys(entry), _folded(word).split()
-    period = f"p{entry.period} period {entry.period}" if entry.period else ""
-    facts = _folded(f"{entry.kind} {entry.discoverer or ''} {entry.year or ''} {period}").split()
-    text = _folded(" ".join([entry.name, entry.title, *entry.nicknames, entry.description, *facts]))
-    tests = (
-        key in names,
-        bool(entry.kind) and key in (_key(entry.kind), _key(entry.kind) + "s"),
-        any(key in name for name in names),
-        all(term in facts for term in terms),
-        all(term in text for term in terms),
-    )
-    return tests.index(True) if any(tests) else None
+def _search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
+    return Catalogue(entries).search(word) if _key(word) else entries
 
 
 def _why_not(name: str, entries: list[GalleryEntry]) -> str:
@@ -153,5 +181,5 @@ def _why_not(name: str, entries: list[GalleryEntry]) -> str:
 def _nearest(name: str, entries: list[GalleryEntry]) -> list[str]:
     owners = {key: entry.name for entry in reversed(entries) for key in _keys(entry)}
     misspelt = [owners[key] for key in difflib.get_close_matches(_key(name), owners, cutoff=0.7)]
-    mentioned = [entry.name for entry in search(entries, name)]
+    mentioned = [entry.name for entry in _search(entries, name)]
     return list(dict.fromkeys(misspelt + mentioned))[:_SUGGESTIONS]

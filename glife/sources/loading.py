@@ -4,16 +4,19 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from glife import formats
 from glife.core.errors import InputError, notice
 from glife.core.files import user_path
-from glife.core.limits import parse_memory
+from glife.core.limits import Footprint, RoomCheck, any_room, parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges, arranged
 from glife.core.rect import as_rect, as_size, centred
-from glife.core.rule import Rule
-from glife.core.soup import fresh_seed, random_blocks
+from glife.core.rule import Rule, parse_rule
+from glife.core.soup import fresh_seed, random_blocks, soup_footprint
+from glife.core.topology import Topology
 from glife.sources.gallery import find_pattern
 
 Source = Pattern | str | os.PathLike[str]
@@ -39,29 +42,75 @@ def load(
     that parts ink from ground, `invert` swaps the two, and `scale` shrinks one to fit `size`.
     `memory` is the budget for cells, such as "4G".
     """
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
-    budget = parse_memory(memory)
-    options = formats.ReadOptions(
-        rule=None if rule is None else str(rule),
-        size=None if size is None else as_size(size),
+    return load_within(
+        any_room,
+        source,
+        rule=rule,
+        edges=edges,
+        size=size,
+        density=density,
+        seed=seed,
         threshold=threshold,
         invert=invert,
         scale=scale,
-        memory=budget,
+        memory=memory,
+    )
+
+
+def load_within(
+    room: RoomCheck,
+    source: str | os.PathLike[str],
+    *,
+    rule: Rule | str | None = None,
+    edges: Edges | None = None,
+    size: Sequence[int] | str | None = None,
+    density: float = 0.5,
+    seed: int | None = None,
+    memory: int | str | None = None,
+    **for_pictures: Any,
+) -> Pattern:
+    """`load`, asking `room` before the cells take any memory."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
+    options = formats.ReadOptions(
+        rule=None if rule is None else str(rule),
+        size=None if size is None else as_size(size),
+        memory=parse_memory(memory),
+        room=within_board(room, rule, size),
+        **for_pictures,
     )
     name = os.fspath(source)
     if sides := soup_size(name):
-        pattern = soup(*sides, density=density, seed=seed, memory=budget)
+        options.room(soup_footprint(*sides))
+        pattern = soup(*sides, density=density, seed=seed, memory=options.memory)
     elif name == "-":
-        pattern = formats.read_stream(sys.stdin.buffer, "standard input", options)
-    elif os.path.lexists(path := user_path(name)) and not path.is_dir():
-        pattern = formats.read_file(path, options)
-    elif re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name):
-        pattern = formats.read_pattern(name, "the apgcode", options)
+        pattern = _read_standard_input(options)
+    elif file := _file_named(name):
+        pattern = formats.read_file(file, options)
     else:
-        pattern = formats.read_file(find_pattern(name).path, options)
+        pattern = formats.read_pattern(name, "the apgcode", options)
     return arranged(pattern, rule, edges, size)
+
+
+def file_read_for(source: object) -> Path | int | None:
+    """The file that loading `source` reads, if any. Standard input's is given by its number."""
+    if not isinstance(source, str | os.PathLike) or soup_size(name := os.fspath(source)):
+        return None
+    return 0 if name == "-" else _file_named(name)
+
+
+def within_board(
+    room: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
+) -> RoomCheck:
+    """What falls off the board that these ask for will need no room."""
+    board = parse_rule(rule).topology.rect if isinstance(rule, str) else Topology().rect
+    most = soup_footprint(*(board[2:] if size is None else as_size(size)))
+
+    def check(footprint: Footprint) -> None:
+        tiles, cells, what = footprint
+        room(Footprint(min(tiles, most.tiles), min(cells, most.cells), what))
+
+    return check
 
 
 def soup(
@@ -89,5 +138,17 @@ def soup_size(source: str) -> tuple[int, int] | None:
     return as_size(source[len("soup:") :], "a soup's size")
 
 
-def as_pattern(source: Source, memory: int | None = None) -> Pattern:
-    return source if isinstance(source, Pattern) else load(source, memory=memory)
+def _file_named(name: str) -> Path | None:
+    """The user's, or else the gallery's. None for an apgcode."""
+    if os.path.lexists(path := user_path(name)) and not path.is_dir():
+        return path
+    is_apgcode = re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name)
+    return None if is_apgcode else find_pattern(name).path
+
+
+def _read_standard_input(options: formats.ReadOptions) -> Pattern:
+    if sys.stdin is None or sys.stdin.closed:
+        raise InputError("standard input is closed; name a file in place of -")
+    if not hasattr(sys.stdin, "buffer"):  # As in IDLE and Jupyter.
+        return formats.read_pattern(sys.stdin.read(), "standard input", options)
+    return formats.read_stream(sys.stdin.buffer, "standard input", options)

@@ -1,23 +1,29 @@
 """The gallery panel: search, thumbnails, and opening or stamping what is chosen."""
 
+import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import takewhile
 
 from imgui_bundle import imgui
 
 from glife.core.rect import Rect
 from glife.editor import clipboard, files
-from glife.sources.gallery import GalleryEntry, gallery, search
+from glife.sources.gallery import Catalogue, GalleryEntry, shipped_entries, users_entries
 from glife.ui.kit import Kit, label_of, plain
 from glife.ui.thumbnails import Thumbnails
 
 _ALL = "All kinds"
+_REFRESH = 0.3  # Seconds between searches while entries are still arriving.
 
 
 class GalleryPanel:
     def __init__(self, kit: Kit) -> None:
-        self._kit, self._worker = kit, ThreadPoolExecutor(1, "glife gallery")
+        self._kit, self._worker = kit, ThreadPoolExecutor(2, "glife gallery")
         self._thumbnails = Thumbnails(kit.painter, self._worker)
-        self._listing: Future[list[GalleryEntry]] | None = None
+        self._catalogue, self._closed = Catalogue(), threading.Event()
+        self._listing: Future[None] | None = None
+        self._known, self._refresh_at = 0, 0.0
         self._words, self._kind = "", _ALL
         self._searched: tuple[str, str] | None = None
         self._matches: list[GalleryEntry] = []
@@ -25,14 +31,17 @@ class GalleryPanel:
 
     def draw(self, rect: Rect) -> None:
         kit = self._kit
-        self._listing = self._listing or self._worker.submit(gallery)
+        if not self._listing:
+            self._catalogue = Catalogue(shipped_entries())
+            self._listing = self._worker.submit(self._list_users_folders)
         self._thumbnails.collect()
         with kit.panel("gallery panel", rect, (10, 8)):
             kit.heading("Gallery", "gallery")
-            if not self._listing.done():
-                kit.redraw_in(0.02)
-                return
-            changed = self._filters(self._listing.result())
+            self._filters()
+            changed = self._search()
+            if not self._listing.done() or self._known != len(self._catalogue):
+                kit.note(f"Reading your folders: {self._known:,} patterns so far")
+                kit.redraw_in(_REFRESH)
             details = min(kit.px(150), rect.height // 3) if self._chosen else 0
             imgui.begin_child("entries", (0, -details))
             if changed:
@@ -43,9 +52,14 @@ class GalleryPanel:
                 self._details(self._chosen)
 
     def close(self) -> None:
+        self._closed.set()
         self._worker.shutdown(cancel_futures=True)
 
-    def _filters(self, entries: list[GalleryEntry]) -> bool:
+    def _list_users_folders(self) -> None:
+        for entry in takewhile(lambda _: not self._closed.is_set(), users_entries()):
+            self._catalogue.add(entry)
+
+    def _filters(self) -> None:
         kind_width = self._kit.px(112)
         imgui.set_next_item_width(-kind_width - self._kit.px(8))
         flags = imgui.InputTextFlags_.auto_select_all
@@ -53,16 +67,24 @@ class GalleryPanel:
         imgui.same_line()
         imgui.set_next_item_width(kind_width)
         if imgui.begin_combo("##kind", plain(self._kind), imgui.ComboFlags_.height_large):
-            for number, kind in enumerate([_ALL, *sorted({e.kind for e in entries} - {""})]):
+            kinds = {entry.kind for entry in self._catalogue.search()} - {""}
+            for number, kind in enumerate([_ALL, *sorted(kinds)]):
                 if imgui.selectable(label_of(kind, number), kind == self._kind)[0]:
                     self._kind = kind
             imgui.end_combo()
-        if self._searched == (self._words, self._kind):
-            return False
-        self._searched = self._words, self._kind
-        self._matches = [e for e in search(entries, self._words) if self._kind in (_ALL, e.kind)]
-        self._chosen = next(iter(self._matches), None)
-        return True
+
+    def _search(self) -> bool:
+        """True if the question has changed. More answers to the old one move nothing."""
+        changed = self._searched != (self._words, self._kind)
+        grown = self._known != len(self._catalogue) and time.monotonic() >= self._refresh_at
+        if changed or grown:
+            self._searched, self._known = (self._words, self._kind), len(self._catalogue)
+            found = self._catalogue.search(self._words)
+            self._matches = [entry for entry in found if self._kind in (_ALL, entry.kind)]
+            self._refresh_at = time.monotonic() + _REFRESH
+            if changed or not self._chosen:
+                self._chosen = next(iter(self._matches), None)
+        return changed
 
     def _entries(self) -> None:
         if not self._matches:

@@ -8,14 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from glife.core.errors import ResourceError
+from glife.core.interrupts import interrupts_held
 from glife.core.limits import parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges, arranged
 from glife.core.rect import as_size
 from glife.core.rule import Rule
-from glife.engine.universe import Universe
+from glife.engine.choosing import room_in
+from glife.engine.universe import Universe, as_pattern
 from glife.render.themes import find_theme
-from glife.sources import Source, as_pattern
+from glife.sources import Source, within_board
 
 if TYPE_CHECKING:
     from glife.gl.device import Device
@@ -47,12 +49,11 @@ def view(
     present state and left unchanged. Call this from the main thread.
     """
     budget = parse_memory(memory)
-    chosen = source.pattern() if isinstance(source, Universe) else source
+    chosen = FIRST_SCENE if source is None else source
+    room = within_board(room_in("gpu", budget), rule, size)
     open_editor(
-        lambda: arranged(
-            as_pattern(FIRST_SCENE if chosen is None else chosen, budget), rule, edges, size
-        ),
-        source=os.fspath(chosen) if isinstance(chosen, str | os.PathLike) else None,
+        lambda: arranged(as_pattern(chosen, room, budget), rule, edges, size),
+        source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,
         theme=theme,
@@ -101,7 +102,8 @@ def window_device() -> Iterator["Device"]:
 @contextlib.contextmanager
 def _libraries_explained() -> Iterator[None]:
     try:
-        yield
+        with interrupts_held():  # Inside a compiled module's import, one would pass for a fault.
+            yield
     except (ImportError, OSError) as error:
         cure = _LIBRARY_CURES.get(sys.platform, _LIBRARY_CURES["linux"])
         raise ResourceError(f"cannot load the window's libraries ({error}); {cure}") from error

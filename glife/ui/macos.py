@@ -10,14 +10,15 @@ from typing import Any
 
 import pyglet
 
-_SIGNALS = signal.SIGINT, signal.SIGTERM
+from glife.core.interrupts import STOP_SIGNALS
+
 _TERMINATE_CANCEL, _TERMINATE_NOW = 0, 1
 _NOTICE_SIGNALS_WITHIN = 0.25  # Seconds.
 
 
 def import_event_loop() -> None:
-    """Importing pyglet.app binds both signals to ending the process, for good. Undo that."""
-    handlers = {number: signal.getsignal(number) for number in _SIGNALS}
+    """Importing pyglet.app binds SIGINT and SIGTERM to ending the process, for good. Undo that."""
+    handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     importlib.import_module("pyglet.app")
     for number, handler in handlers.items():
         if handler is not None and signal.getsignal(number) is not handler:
@@ -41,7 +42,7 @@ def signals_end_the_loop() -> Iterator[None]:
         received.append(number)
         pyglet.app.exit()
 
-    numbers = _SIGNALS if sys.platform == "darwin" else ()
+    numbers = STOP_SIGNALS if sys.platform == "darwin" else ()
     wanted = [
         number for number in numbers if signal.getsignal(number) not in (None, signal.SIG_IGN)
     ]

@@ -1,6 +1,5 @@
 """The timeline: the population so far, to scrub along."""
 
-import numpy as np
 from imgui_bundle import imgui
 
 from glife.core.rect import Rect
@@ -32,7 +31,7 @@ class TimelinePanel:
 
             ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
             ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
-            peak = self._plot(x, y + kit.px(19), width, height - kit.px(22), first, span)
+            peak = self._plot(x, y + kit.px(19), width, height - kit.px(22), span)
             edited = {
                 round((edit.generation - first) / span * width) for edit in timeline.line[1:][-500:]
             }
@@ -53,21 +52,16 @@ class TimelinePanel:
             self._kit.later(lambda: editor.go_to(generation, None if begun else "Scrub"))
         self._scrubbed_to = generation
 
-    def _plot(self, x: float, y: float, width: float, height: float, first: int, span: int) -> int:
+    def _plot(self, x: float, y: float, width: float, height: float, span: int) -> int:
         """Returns the highest population."""
-        kit, samples = self._kit, self._kit.editor.document.timeline.populations
-        counts = np.array([count for _, count in samples], np.float64)
-        shares = np.array([(generation - first) / span for generation, _ in samples])
-        if len(samples) > (most := int(width) // kit.px(4)):
-            spaced = np.linspace(0, shares[-1], most)
-            shares, heights = spaced, np.interp(spaced, shares, counts)
-        else:
-            heights = counts
-        low, high = 0.8 * counts.min(), max(counts.max(), 1)
-        tops = y + height * (1 - (heights - low) / (high - low))
-        points = np.column_stack([x + width * shares, tops]).tolist()
-        colour = faded(kit.colours.accent, 0.9)
-        imgui.get_window_draw_list().add_polyline(
-            points, colour, thickness=1.5 * kit.scale, flags=0
-        )
-        return int(counts.max())
+        kit, populations = self._kit, self._kit.editor.document.timeline.populations
+        counts = [count for _, count in populations.samples]
+        low, high = 0.8 * min(counts), max(*counts, 1)
+        ink, colour = imgui.get_window_draw_list(), faded(kit.colours.accent, 0.9)
+        for stretch in populations.stretches(span * kit.px(4) / width):
+            points = (x, y + height) + (stretch - (0, low)) * (width / span, height / (low - high))
+            if len(points) > 1:
+                ink.add_polyline(points.tolist(), colour, thickness=1.5 * kit.scale, flags=0)
+            if points[-1, 0] - points[0, 0] < kit.px(3):
+                ink.add_circle_filled(points[-1].tolist(), 1.8 * kit.scale, colour)
+        return max(counts)

@@ -200,7 +200,7 @@ def test_apgcode_cells():
         ("0o0\n00o\nooo\n", "line 1: '0o0' is not part"),
         ("x = 3, y = 3\nbo$\0bo!", "line 2: there is a NUL"),
         ("XO\nOX\n", "line 1: both 'X' and 'O' may mean a live cell"),
-        ("0 1\n1 2\n", "line 2: '1 2' is not part of a pattern"),
+        ("0 1 0\n1 2 1\n", "line 2: '1 2 1' is not part of a pattern"),
         ("5 5\n.*.\n.*.\n", "line 1: '5 5'"),
         (".O ..O OOO", "one row or several"),
         ("xs5_33", "promises 5 cells but holds 4"),

@@ -7,6 +7,7 @@ from glife.core.blocks import Blocks
 from glife.core.errors import CapacityError
 from glife.core.grid import Keys
 from glife.core.interrupts import interrupts_held
+from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule
 from glife.core.topology import Topology
@@ -69,6 +70,9 @@ class GpuEngine:
         if isinstance(self.store, ComputeStore):
             return ComputeCensus(self.gl, self.store)
         return Census(self.gl, self.store)
+
+    def require_room(self, footprint: Footprint) -> None:
+        self.store.room.require(footprint.tiles, footprint.what)
 
     def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
         for _ in self.reset_steps(cells, rule, topology, generation):

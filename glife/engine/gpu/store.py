@@ -10,7 +10,7 @@ from glife.core.blocks import Blocks, clip_in_place
 from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
-from glife.core.rect import Rect, centred
+from glife.core.rect import Rect
 from glife.engine.gpu.pool import COLUMNS, Pool, largest_pool
 from glife.engine.gpu.table import (
     TILE,
@@ -45,10 +45,6 @@ class Room:
                 "use a smaller pattern or board"
             )
         require_memory(tiles * TILE_BYTES, what, self.budget)
-
-    def require_soup(self, width: int, height: int) -> None:
-        tiles = tiles_over(centred(width, height))
-        self.require(tiles.width * tiles.height, f"a {width:,} x {height:,} soup")
 
 
 class TileStore:

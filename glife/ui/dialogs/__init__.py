@@ -18,6 +18,7 @@ FORMS: dict[str, type[Form]] = {
     "identified": questions.Answer,
     "recover": questions.Recover,
     "unsaved": questions.Unsaved,
+    "which generation": questions.WhichGeneration,
     "new": universe.New,
     "rule": universe.ChangeRule,
     "board": universe.ChangeBoard,

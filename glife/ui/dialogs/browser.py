@@ -138,7 +138,7 @@ class Browser(Form):
         ):
             path = path.with_name(path.name + self._extensions[0])
         require_writable(path)
-        if path.exists() and path != self.editor.document.path:
+        if path.exists() and path != self.dialog.own_file:
             self._to_replace = path
         else:
             self._choose(path)

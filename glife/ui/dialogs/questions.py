@@ -14,9 +14,22 @@ from glife.ui.dialogs.form import Form, nothing
 class Unsaved(Form):
     def draw(self) -> None:
         assert self.dialog.then is not None
-        self.kit.note(f"Save the edits to {self.dialog.text} first?", self.kit.colours.text)
+        self.kit.note(self.dialog.text, self.kit.colours.text)
         answer = functools.partial(functools.partial, self.dialog.then)
         self.buttons({"Save": answer(True), "Discard": answer(False), "Cancel": nothing})
+
+
+class WhichGeneration(Form):
+    width = 540
+
+    def draw(self) -> None:
+        assert self.dialog.then is not None
+        self.kit.note(self.dialog.text, self.kit.colours.text)
+        choices = {"Save This As...": "new name", "Save the Start": "start"}
+        if self.editor.engine.generation != self.editor.document.timeline.start:
+            choices["Replace with This"] = "replace"
+        deeds = {text: functools.partial(self.dialog.then, how) for text, how in choices.items()}
+        self.buttons({**deeds, "Cancel": nothing})
 
 
 class Recover(Form):

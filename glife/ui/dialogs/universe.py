@@ -9,7 +9,7 @@ from glife.core.limits import parse_whole
 from glife.core.pattern import Pattern
 from glife.core.rect import centred
 from glife.core.rule import NAMED_RULES, Rule, parse_rule, rule_string
-from glife.core.soup import fresh_seed
+from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind, Topology
 from glife.editor import files
 from glife.engine.gpu import GpuEngine
@@ -84,7 +84,7 @@ class New(_BoardForm):
         engine, density = self.editor.engine, self.editor.settings.density
         assert isinstance(engine, GpuEngine)
         room = engine.store.room
-        room.require_soup(width, height)
+        engine.require_room(soup_footprint(width, height))
 
         def make() -> Pattern:
             cells = soup(width, height, density=density, seed=seed, memory=room.budget)

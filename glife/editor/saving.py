@@ -1,0 +1,156 @@
+"""Saving, and the questions that come before anything unsaved is lost."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from glife import formats
+from glife.core.files import replacing, same_file
+from glife.core.pattern import Pattern
+from glife.editor.editor import Dialog, Editor
+from glife.editor.edits import Position
+from glife.editor.jobs import Work, in_background
+from glife.recording.script_file import script_text
+
+Then = Callable[[], None] | None  # What follows a save that has succeeded.
+
+_WHOLE_FORMATS = (".rle", ".mc", ".rle.gz", ".mc.gz")  # They keep all that a document has.
+
+
+def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
+    """Do something that replaces the document, first offering to save its edits and keyframes."""
+    document = editor.document
+
+    def ask(
+        title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
+    ) -> None:
+        def answered(wanted: bool) -> None:
+            if wanted:
+                saving(editor, then)
+            else:
+                then()
+
+        editor.dialog = Dialog("unsaved", title, f"Save {what} first?", answered)
+
+    def about_keyframes() -> None:
+        if document.keyframes_unsaved:
+            ask("Unsaved keyframes", "the keyframes as a script", ask_to_save_script, proceed)
+        else:
+            proceed()
+
+    if document.unsaved:
+        ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
+    else:
+        about_keyframes()
+
+
+def save(editor: Editor, then: Then = None) -> None:
+    if editor.document.path:
+        _save_in_place(editor, editor.document.path, then)
+    else:
+        ask_to_save(editor, then)
+
+
+def ask_to_save(editor: Editor, then: Then = None, ending: str = ".rle") -> None:
+    own = editor.document.path
+
+    def named(path: Path) -> None:
+        (_save_in_place if own and same_file(path, own) else _save_to)(editor, path, then)
+
+    ask_for_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, named, own)
+
+
+def ask_to_save_selection(editor: Editor) -> None:
+    def saving(path: Path) -> Work[None]:
+        pattern = yield from editor.document.snapshot(editor.selection.rect)
+        yield from _writing(editor, pattern, path)
+
+    ask_for_name(
+        editor,
+        "Save the selection",
+        "-selection.rle",
+        formats.WRITE_EXTENSIONS,
+        lambda path: editor.start("Saving", saving(path), resume=True, writes=True),
+    )
+
+
+def ask_to_save_script(editor: Editor, then: Then = None) -> None:
+    def write(path: Path) -> None:
+        script = editor.document.script(editor.settings.theme)
+        with replacing(path) as temporary:
+            temporary.write_text(script_text(script), encoding="utf-8")
+        editor.document.saved_keyframes = script.keyframes
+        editor.say(f"saved {path}; film it with glife record PATTERN --script")
+        if then:
+            then()
+
+    ask_for_name(editor, "Save the camera script", ".toml", (".toml",), write)
+
+
+def ask_for_name(
+    editor: Editor,
+    title: str,
+    ending: str,
+    extensions: tuple[str, ...],
+    then: Callable[[Path], None],
+    own_file: Path | None = None,
+) -> None:
+    document = editor.document
+    stem = document.path.stem if document.path else re.sub(r"\W+", "-", document.title.lower())
+    name = (stem.strip("-")[:60] or "pattern") + ending
+    editor.dialog = Dialog("save", title, name, then, extensions, own_file)
+
+
+def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
+    """Life runs only forwards, so a file's generation is never replaced by another unasked."""
+    document, now = editor.document, editor.engine.generation
+    held, start = document.holdings.state_in(document.path), document.timeline.start
+    if held and held.generation == now:
+        _save_to(editor, path, then)
+        return
+
+    def answered(choice: str) -> None:
+        if choice == "new name":
+            ask_to_save(editor, then, f"-{now}.rle")
+        else:
+            _save_to(editor, path, then, start=choice == "start")
+
+    holds = f"holds generation {held.generation:,}" if held else "may hold another generation"
+    text = f"{path.name} {holds}, and this is generation {now:,}."
+    if now != start:
+        text += f" The start is generation {start:,}, with the edits made there."
+    editor.dialog = Dialog("which generation", "Which generation?", text, answered)
+
+
+def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> None:
+    def saving() -> Work[None]:
+        document, timeline = editor.document, editor.document.timeline
+        if start:
+            state, pattern = document.start()
+        else:
+            state = Position(timeline.applied, document.engine.generation)
+            pattern = yield from document.snapshot()
+        yield from _writing(editor, pattern, path)
+        if path.name.lower().endswith(_WHOLE_FORMATS):
+            document.path = path.absolute()
+            document.holdings.note(path, state)
+            editor.set_bookmarks(editor.bookmarks)
+        editor.settings.note_recent(path)
+        if state.tip is not timeline.line[-1] and not document.holdings.has_edit(timeline.line[-1]):
+            editor.say(
+                f"the file lacks the edits after generation {state.generation:,}; "
+                "go to the end of the timeline and save under another name to keep them",
+                error=True,
+            )
+        elif then:
+            then()
+
+    editor.start("Saving", saving(), resume=True, writes=True)
+
+
+def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:
+    yield from in_background(
+        lambda report: formats.save_pattern(pattern, path, lambda: report(None))
+    )
+    editor.document.holdings.forget(path)
+    editor.say(f"saved {path}")
