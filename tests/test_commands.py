@@ -7,22 +7,14 @@ import sys
 import pytest
 
 import glife
-from glife.cli import main
-from tests.support import GLIDER
+from tests.support import GLIDER, in_process
 
 pytestmark = pytest.mark.usefixtures("scratch")
 
 
 @pytest.fixture
 def command(capsys):
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        said = capsys.readouterr()
-        assert stop.value.code == status, said.err
-        return said
-
-    return run
+    return in_process(capsys)
 
 
 def test_run_reports_json_and_saves(command):

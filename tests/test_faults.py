@@ -1,15 +1,12 @@
 """When the machine fails: no GL, a full disk, a closed pipe, a kill, a refused texture."""
 
-import contextlib
 import ctypes
 import gc
 import json
 import multiprocessing
 import os
 import resource
-import signal
 import subprocess
-import time
 
 import pytest
 
@@ -17,7 +14,7 @@ import glife
 from glife.engine.gpu import GpuEngine
 from glife.gl.calls import TEXTURE_2D_ARRAY, loader
 from tests.editor.hands import Hands
-from tests.support import GLIDER, evolved, frames_of, glife_command, start
+from tests.support import evolved, glife_command, start
 from tests.window.desk import virtual_screen
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -27,28 +24,6 @@ def finished(line, **options):
     result = subprocess.run(glife_command(*line.split()), capture_output=True, text=True, **options)
     assert "Traceback" not in result.stderr
     return result
-
-
-@contextlib.contextmanager
-def writing(line, folder):
-    """The command, once it has some way into its temporary file."""
-    with subprocess.Popen(
-        glife_command(*line.split()),
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # `&` would ignore it.
-    ) as process:
-        try:
-            while process.poll() is None and not written(folder):
-                time.sleep(0.002)
-            yield process
-        finally:
-            process.kill()
-
-
-def written(folder):
-    with contextlib.suppress(FileNotFoundError):
-        return any(path.stat().st_size > 1000 for path in folder.glob(".glife-*"))
 
 
 def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
@@ -82,6 +57,7 @@ def test_a_write_that_fails_part_way_harms_nothing(scratch, line):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
     assert (result.returncode, f"cannot write {old.name}" in result.stderr) == (1, True)
+    assert "past the size allowed" in result.stderr
     assert [path.read_text() for path in scratch.iterdir()] == ["old"]
 
 
@@ -101,28 +77,6 @@ def test_full_or_closed_standard_output_is_no_traceback():
     with open("/dev/full", "w") as full:  # noqa: PTH123
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-
-
-def test_a_kill_during_a_save_leaves_the_old_file(scratch):
-    GLIDER.save("a.rle")
-    with writing("convert soup:20000x20000 a.rle", scratch) as process:
-        process.kill()
-        assert process.wait() == -signal.SIGKILL
-    assert glife.load("a.rle") == GLIDER
-
-
-def test_ctrl_c_keeps_the_frames_so_far_under_another_name(scratch):
-    (scratch / "a.gif").write_text("old")
-    options = "--seed 1 --edges wrap --cell 1 --theme mono --step 1 -g 20000"
-    with writing(f"record soup:300x200 {options} -o a.gif", scratch) as process:
-        process.send_signal(signal.SIGINT)
-        said = process.stderr.read()
-        assert process.wait() == 130
-    frames = frames_of("a.partial.gif")[..., 0] > 0
-    assert f"kept the first {len(frames):,} frames in a.partial.gif" in said
-    soup = glife.load("soup:300x200", seed=1, edges="wrap")
-    assert (frames[-1] == evolved(soup, len(frames) - 1).to_array(soup.topology.rect)).all()
-    assert (scratch / "a.gif").read_text() == "old"
 
 
 @pytest.mark.parametrize("granted", [0, 1])

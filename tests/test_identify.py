@@ -261,3 +261,27 @@ def test_a_sample_of_the_lexicon():
     assert len(claims) >= 200
     for claim in random.Random(5).sample(claims, 40):
         assert check_lexicon.agrees(claim, identified(claim.pattern)), claim.name
+
+
+def test_two_parts_that_swap_looks_on_a_torus_are_no_spaceship():
+    shuttle = glife.load("queen-bee-shuttle")
+    pair = shuttle | later(shuttle, 15).moved(0, 12)
+    found = identified(under("B3/S23:T40,24", pair))
+    assert (found.kind, found.period) == ("oscillator", 30)
+
+
+def test_two_ships_that_swap_looks_keep_their_own_speed():
+    ship = glife.load("lwss")
+    found = identified(under("B3/S23:T40,24", ship | later(ship, 2).moved(0, 12)))
+    assert (found.kind, found.period, found.speed) == ("spaceship", 4, "c/2 orthogonal")
+
+
+@pytest.mark.parametrize(("aside", "meets"), [(0, True), (300, False)])
+def test_a_glider_that_will_overtake_a_slow_ship_has_not_settled(aside, meets):
+    ship = glife.load("58p5h1v1")
+    turns = (ship.rotated(degrees) for degrees in (0, 90, 180, 270))
+    ahead = next(turned for turned in turns if identified(turned).displacement == (1, 1))
+    scene = glife.Pattern.parse("bo$2bo$3o!") | ahead.moved(100 + aside, 100)
+    found = identified(scene, 20_000)
+    assert (found.kind, found.lifespan > 1500) == ("settles", meets)
+    assert (later(scene, 4000).population != scene.population) == meets

@@ -1,11 +1,14 @@
 """Patterns and universes, as a Python program uses them."""
 
 import base64
+import copy
 import io
+import pickle
 import re
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import moderngl
 import numpy as np
@@ -169,3 +172,62 @@ def test_importing_glife_loads_no_window_toolkit_or_gl_driver():
     code = "import glife, sys; print(*sys.modules, open('/proc/self/maps').read())"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert not re.search("pyglet|imgui|libEGL|libGL", loaded)
+
+
+def test_replace_takes_what_is_natural():
+    changes = {"comments": "hi\nthere", "generation": 1e3, "rule": "B36/S23", "topology": "T9,8"}
+    changed = replace(GLIDER, **changes, extent=(0, 0, 4, 3))
+    for pattern in (changed, Pattern.parse(changed.to_text())):
+        assert (pattern.comments, pattern.generation) == (("hi", "there"), 1000)
+        assert (pattern.rule, str(pattern.topology)) == (glife.Rule.parse("HighLife"), "T9,8")
+    assert changed.extent.right == 4
+    assert str(replace(GLIDER, rule="Life:P7,7").topology) == "P7,7"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"generation": wrong} for wrong in (1.5, "7", None, float("inf"), 10**1000)),
+        *({"rule": "WireWorld"}, {"rule": 23}, {"topology": (8, 8)}, {"name": 7}),
+        *({"comments": [1]}, {"comments": b"hi"}, {"extent": 3}, {"extent": Rect(0, 0, -1, 1)}),
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_replace_refuses_the_rest(change):
+    with pytest.raises(glife.InputError):
+        replace(GLIDER, **change)
+
+
+def test_any_source_goes_where_a_pattern_or_a_universe_does():
+    assert (
+        glife.find_repeat(Pattern.parse("3o!"))
+        == glife.find_repeat("blinker")
+        == glife.Repeat(0, 2)
+    )
+    with Universe(GLIDER, engine="numpy") as universe, Universe(universe) as other:
+        universe.reset("acorn")
+        assert (universe.population, other.population) == (7, 5)
+        other.reset(universe)
+        assert other.pattern() == glife.load("acorn")
+
+
+@pytest.mark.parametrize("engine", ["gpu", "numpy"])
+@pytest.mark.parametrize(
+    "again", [copy.copy, copy.deepcopy, lambda u: pickle.loads(pickle.dumps(u))]
+)
+def test_a_copied_universe_goes_its_own_way(engine, again):
+    with Universe(GLIDER, engine=engine) as universe:
+        universe.step(4)
+        twin, device = again(universe), universe.device
+        twin.step(4)
+        assert universe.pattern() == GLIDER.moved(1, 1)
+    with twin:
+        assert (twin.pattern(), twin.generation, twin.device) == (GLIDER.moved(2, 2), 8, device)
+
+
+def test_standard_input_may_be_text_or_closed(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(GLIDER.to_text()))
+    assert glife.load("-") == GLIDER
+    sys.stdin.close()
+    with pytest.raises(glife.InputError, match="standard input is closed"):
+        glife.load("-")

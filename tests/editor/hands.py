@@ -50,6 +50,10 @@ class Hands:
             self.actions.perform(name)
             self.wait()
 
+    def go_to(self, generation):
+        self.editor.go_to(generation)
+        self.wait()
+
     def open(self, source):
         if isinstance(source, Pattern):
             files.open_made(self.editor, lambda: source)

@@ -229,7 +229,8 @@ def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(h
     hands.do("step", "add-keyframe", "film-shot")
     assert (hands.editor.dialog, "edit at generation 1" in hands.errors[0]) == (None, True)
     hands.open(GLIDER)
-    hands.answer("unsaved", False)
+    for _ in ("edits", "keyframes"):
+        hands.answer("unsaved", False)
     assert hands.studio.keyframes == []
 
 

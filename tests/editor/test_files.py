@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import glife
-from glife import Pattern
+from glife import Pattern, formats
 from glife.editor import files
 from glife.editor.settings import Settings, SettingsFile
 from tests.editor.hands import Hands
@@ -164,8 +164,8 @@ def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
 
 
 def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
-    allowed, save = threading.Event(), files.formats.save_pattern
-    monkeypatch.setattr(files.formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
+    allowed, save = threading.Event(), formats.save_pattern
+    monkeypatch.setattr(formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
     hands.open(GLIDER)
     hands.do("save")
     dialog, hands.editor.dialog = hands.editor.dialog, None

@@ -90,8 +90,7 @@ class History(RuleBasedStateMachine):
 
     @rule(generation=st.integers(0, 40))
     def go_to(self, generation):
-        self.editor.go_to(generation)
-        self.hands.wait()
+        self.hands.go_to(generation)
         self.go(generation)
 
     @rule(frames=st.integers(1, 4))
@@ -147,3 +146,36 @@ def test_checkpoints_thin_out_with_age_and_keep_to_their_budget():
     assert kept[-1] == 1000
     assert sum(generation > 900 for generation in kept) >= 5
     assert kept[0] < 700
+
+
+def test_a_long_stroke_is_replayed_and_undone_as_one_edit(hands, monkeypatch):
+    path = [(n % 60 if n // 60 % 2 == 0 else 59 - n % 60, n // 60) for n in range(600)]
+    hands.drag("pencil", *path)
+    drawn, flips = hands.cells, []
+    hands.go_to(3)
+
+    def flip(engine, cells, flip=ReferenceEngine.flip):
+        flips.append(cells.population)
+        flip(engine, cells)
+
+    monkeypatch.setattr(ReferenceEngine, "flip", flip)
+    hands.do("reset")
+    assert (hands.cells, flips) == (drawn, [600])
+    hands.do("undo", "undo")
+    flips.clear()
+    hands.do("undo")
+    assert (hands.cells, flips) == (Pattern(), [600])
+
+
+def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):
+    hands.open("r-pentomino")
+    hands.do("step", "step")
+    populations = hands.editor.document.timeline.populations
+    for generation in (900, 901, 903, 904):
+        populations.note(generation, generation)
+    assert [s.tolist() for s in populations.stretches(0.1)] == [
+        [[0, 5], [1, 6], [2, 7]],
+        [[900, 900], [901, 901]],
+        [[903, 903], [904, 904]],
+    ]
+    assert [s[:, 0].tolist() for s in populations.stretches(10)] == [[0, 2], [900, 904]]

@@ -9,9 +9,10 @@ import zlib
 import numpy as np
 import pytest
 
-from glife import CapacityError, GlifeError, InputError
+from glife import CapacityError, GlifeError, InputError, Rect, Universe
 from glife.formats import read_file
 from tests.formats.samples import fixture, read
+from tests.support import in_process, noise
 
 
 def macrocell(top, quarters="{0} {0} {0} {0}"):
@@ -86,3 +87,37 @@ def test_a_file_over_the_limit_is_not_read(tmp_path):
         file.truncate(2**30 + 1)
     with pytest.raises(InputError, match="1 GiB"):
         read_file(path)
+
+
+GIANTS = {"a.mc": macrocell(16), "a.rle": "x = 0, y = 0\n" + "65536o64$" * 1024 + "!"}
+
+
+@pytest.mark.parametrize("source", [*GIANTS, "soup:65536x65536"])
+@pytest.mark.parametrize("through", ["the command", "python"])
+def test_the_devices_limit_is_checked_before_the_cells_are_made(
+    scratch, capsys, monkeypatch, source, through
+):
+    """Each has 512 MiB of cells, which the budget allows."""
+    for name, text in GIANTS.items():
+        (scratch / name).write_text(text)
+    monkeypatch.setattr("glife.engine.gpu.store.largest_pool", lambda device: 100_000)
+    Universe().close()  # Any trial of kernels is over before the measuring.
+    tracemalloc.start()
+    try:
+        if through == "python":
+            with pytest.raises(CapacityError, match="largest textures"):
+                Universe(source, memory="2G")
+        else:
+            assert "largest textures" in in_process(capsys)(f"run {source} --memory 2G", 1).err
+        assert tracemalloc.get_traced_memory()[1] < 2**27
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("top", [0, 1, 127])
+def test_a_macrocells_footprint_is_never_more_than_it_needs(top):
+    cells, asked = noise(Rect(0, top, 384, 256), 1), []
+    assert read(cells.to_text("mc"), room=asked.append) == cells
+    needed = len(np.unique(cells.cells() >> 7, axis=0))
+    assert needed - 3 <= asked[0].tiles <= needed
+    assert asked[0].cells == cells.population

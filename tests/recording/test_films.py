@@ -1,8 +1,11 @@
 """What `record` writes, read back by Pillow and ffmpeg."""
 
+import contextlib
+import os
 import subprocess
 from dataclasses import replace
 
+import imageio.v2
 import imageio_ffmpeg
 import numpy as np
 import pytest
@@ -19,6 +22,17 @@ pytestmark = pytest.mark.usefixtures("scratch")
 
 def lit(path):
     return frames_of(path)[..., 0] > 0
+
+
+def loop_and_one_more(monkeypatch, source, **options):
+    loop = frames_of(glife.record(source, "loop.gif", loop=True, **options))
+
+    def one_more(*arguments):
+        shot = director.plan(*arguments)
+        return replace(shot, frames=shot.frames + 1)
+
+    monkeypatch.setattr(recorder, "plan", one_more)
+    return loop, frames_of(glife.record(source, "longer.gif", loop=True, **options))
 
 
 def test_a_mono_gif_equals_the_reference_in_every_frame():
@@ -66,15 +80,7 @@ def test_a_gif_holds_exactly_the_frames_that_were_drawn(theme):
     ],
 )
 def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, period, theme):
-    options = {"loop": True, "region": region, "theme": theme}
-    loop = frames_of(glife.record(name, "loop.gif", **options))
-
-    def one_more(*arguments):
-        shot = director.plan(*arguments)
-        return replace(shot, frames=shot.frames + 1)
-
-    monkeypatch.setattr(recorder, "plan", one_more)
-    longer = frames_of(glife.record(name, "longer.gif", **options))
+    loop, longer = loop_and_one_more(monkeypatch, name, region=region, theme=theme)
     assert len({frame.tobytes() for frame in loop}) == len(loop) == period
     assert np.array_equal(longer, [*loop, loop[0]])
 
@@ -192,3 +198,66 @@ def test_a_film_whose_name_cannot_be_had_at_the_end_is_kept(scratch):
             progress=lambda *_: (scratch / "a.gif").mkdir(exist_ok=True),
         )
     assert len(frames_of("a.partial.gif")) == 4
+
+
+def test_a_loop_of_a_region_waits_for_what_comes_round_the_board(caplog):
+    options = {"loop": True, "region": "-5,-5,10,10", "cell": 1, "theme": "mono"}
+    frames = lit(glife.record("glider", "a.gif", size="100x100", **options))
+    start = glife.load("glider", size="100x100")
+    assert len(frames) == 400
+    for generation in (0, 10, 200, 399):
+        assert np.array_equal(
+            frames[generation], evolved(start, generation).to_array((-5, -5, 10, 10))
+        )
+    assert glife.record("glider", "a.gif", **options).frames == 1
+    assert "the loop is a still" in caplog.text
+
+
+def test_a_loop_of_a_region_is_no_longer_than_the_region_needs():
+    scene = Pattern.parse("3o!") | GLIDER.moved(0, 30)
+    assert glife.record(scene, "a.gif", size="64x64", region="-5,-20,9,9", loop=True).frames == 2
+
+
+@pytest.mark.parametrize("board", ["T0,10", "T10,0"])
+def test_a_loop_on_a_tube_closes(monkeypatch, board):
+    loop, longer = loop_and_one_more(monkeypatch, "glider", rule=f"B3/S23:{board}")
+    assert len(loop) == 40
+    assert np.array_equal(longer, [*loop, loop[0]])
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.parametrize("lost", [0, 1, 40, 2000])
+def test_imageio_writes_a_film_and_one_that_it_cuts_short_is_an_error(
+    scratch, monkeypatch, name, lost
+):
+    def get_writer(path, get_writer=imageio.v2.get_writer, **options):
+        writer = get_writer(path, **options)
+
+        def close(close=writer.close):
+            if not writer.closed:
+                close()
+                os.truncate(path, path.stat().st_size - lost)
+                written.append(path)
+
+        writer.close = close
+        return writer
+
+    written, old = [], scratch / name
+    old.write_text("old")
+    monkeypatch.setattr(imageio.v2, "get_writer", get_writer)
+    failing = pytest.raises(glife.ResourceError, match="ffmpeg, stopped")
+    with failing if lost else contextlib.nullcontext():
+        glife.record(glife.soup(64, 64, seed=1), old, generations=5, cell=2, region="0,0,40,40")
+    assert (len(written), [file.name for file in scratch.iterdir()]) == (1, [name])
+    assert (old.read_bytes() == b"old") == bool(lost)
+
+
+def test_a_missing_encoder_is_named(monkeypatch):
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "/nonexistent")
+    with pytest.raises(glife.ResourceError, match="cannot start the encoder"):
+        glife.record(GLIDER, "a.gif", generations=2)
+
+
+def test_a_folder_may_be_named_like_an_archive(scratch):
+    (scratch / "old.zip").mkdir()
+    assert len(frames_of(glife.record(GLIDER, "old.zip/a.gif", generations=3))) == 3

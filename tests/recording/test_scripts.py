@@ -7,6 +7,7 @@ import pytest
 
 import glife
 from glife import Rect
+from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
 from glife.render.camera import Camera
 from tests.support import GLIDER, frames_of
@@ -53,7 +54,9 @@ def test_a_script_as_windows_saves_it(encoding, ending):
     ("old", "new", "words"),
     [
         ("zoom = 16", "zom = 16", "line 9, 'zom'.*did you mean zoom"),
-        ("zoom = 16", "zoom = -1", "line 9, 'zoom'"),
+        ("zoom = 16", "zoom = -1", "keyframe 1, line 9, 'zoom': it must be a number from"),
+        ("zoom = 16", "zoom = true", "line 9, 'zoom'"),
+        ("5000", "5000.5", "keyframe 3, line 22, 'generation'.*whole number"),
         ("zoom = 16", "zoom = nan", "line 9, 'zoom'"),
         ("time = 3", "time = 0.5", "line 15, 'time'.*after 1"),
         ("time = 3\n", "", "line 14, 'time'.*missing"),
@@ -67,3 +70,8 @@ def test_a_script_as_windows_saves_it(encoding, ending):
 def test_a_mistake_names_its_key_and_line(old, new, words):
     with pytest.raises(glife.InputError, match=words):
         parse_script(STORED.read_text().replace(old, new).encode())
+
+
+def test_any_caption_and_a_short_keyframe_survive_being_written():
+    script = Script((Keyframe(0.0), Keyframe(1.0, caption='"""\\ \x7f\n[[keyframe]]\r\n\u2028é')))
+    assert parse_script(script_text(script).encode()) == script

@@ -7,11 +7,13 @@ glife, so a test presses it to mark the end of its input.
 import functools
 import json
 import os
+import time
 from pathlib import Path
 
 from imgui_bundle import imgui
 
 from glife.cli import main
+from glife.sources import gallery
 from glife.ui import require_display
 
 require_display()
@@ -65,6 +67,13 @@ def frame(application, frame=Application.frame):
     return rest if state["calm"] else 0
 
 
+def slow_folders(folders=gallery._users_folders):
+    while not Path(os.environ.get("PROBE_READS_FOLDERS_AFTER", ".")).exists():
+        time.sleep(0.01)
+    yield from folders()
+
+
+gallery._users_folders = slow_folders
 for name in WIDGETS.split():
     setattr(imgui, name, functools.partial(noting_place, getattr(imgui, name)))
 Router._take, Application.frame = take, frame

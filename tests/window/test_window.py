@@ -37,6 +37,7 @@ def test_paint_step_zoom_pan_and_save(desk):
     desk.drag(desk.at(left + 100, top + 100), desk.at(left + 132, top + 116), button=3)
     assert desk["camera"] == [before[0] - 2, before[1] - 1, 16]
     desk.keys("ctrl+s")
+    desk.click("Replace with This")
     saved, row = glife.load(desk.folder / "empty.rle"), Pattern.parse("10o!").moved(-5, 0)
     assert (saved, saved.generation) == (evolved(row, 2) | Pattern.from_cells([(7, 6)]), 2)
 
@@ -80,6 +81,7 @@ def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(desk):
     desk.keys("ctrl+z")
     assert desk["generation"] == 60
     desk.keys("ctrl+z", "ctrl+z", "ctrl+s")
+    desk.click("Save the Start")
     assert glife.load(desk.folder / "early.rle") == glider.moved(-6, -6)
 
 
@@ -114,9 +116,44 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
         again.click("Recover")
         again.keys("Escape", "ctrl+q")
         assert (again["dialog"], again["population"]) == ("unsaved", 3)
-        again.send("key", "Return")
+        again.keys("Return")
+        again.send(*again.on_widget("Save the Start"), "click", 1)
         assert again.process.wait(60) == 0
     assert glife.load(desk.folder / "empty.rle") == Pattern.parse("3o!")
+
+
+def test_a_selection_does_not_replace_the_open_file_unasked(tmp_path):
+    GLIDER.save(tmp_path / "mine.rle")
+    with virtual_screen() as name, Desk(name, tmp_path, "mine.rle", "--window", "800x600") as desk:
+        desk.keys("F4")
+        desk.drag(desk.on_cell(0, 0), desk.on_cell(1, 1))
+        desk.click("File", "save-selection")
+        desk.type("mine.rle")
+        desk.keys("Return")
+        assert ("Replace" in desk["widgets"], glife.load(tmp_path / "mine.rle")) == (True, GLIDER)
+
+
+def test_sigterm_closes_the_editor_as_ctrl_c_does(tmp_path):
+    with virtual_screen() as name, Desk(name, tmp_path, "block", "--window", "800x600") as desk:
+        desk.click_cell(0, 0)
+        desk.process.terminate()
+        assert desk.process.wait(60) == 130
+    assert [path.suffix for path in (tmp_path / "home/recovery").iterdir()] == [".npz"]
+
+
+def test_the_gallery_can_be_searched_while_folders_are_being_read(tmp_path, monkeypatch):
+    GLIDER.save(tmp_path / "zebra.rle")
+    monkeypatch.setenv("GLIFE_PATTERNS", str(tmp_path))
+    monkeypatch.setenv("PROBE_READS_FOLDERS_AFTER", str(go := tmp_path / "go"))
+    with virtual_screen() as name, Desk(name, tmp_path, "block", "--window", "800x600") as desk:
+        desk.click("gallery")
+        assert "##entry 0" in desk["widgets"]
+        desk.click("search")
+        desk.type("zebra ")
+        assert (desk["generation"], "##entry 0" in desk["widgets"]) == (0, False)
+        go.touch()
+        desk.click("Open##entry")
+        assert desk["population"] == 5
 
 
 def test_a_paused_window_draws_nothing_and_the_minimap_takes_clicks(desk):
