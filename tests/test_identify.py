@@ -281,7 +281,7 @@ def test_a_glider_that_will_overtake_a_slow_ship_has_not_settled(aside, meets):
     ship = glife.load("58p5h1v1")
     turns = (ship.rotated(degrees) for degrees in (0, 90, 180, 270))
     ahead = next(turned for turned in turns if identified(turned).displacement == (1, 1))
-    scene = glife.Pattern.parse("bo$2bo$3o!") | ahead.moved(100 + aside, 100)
+    scene = glife.Pattern.parse("bo$2bo$3o18$2o$2o!") | ahead.moved(100 + aside, 100)
     found = identified(scene, 20_000)
     assert (found.kind, found.lifespan > 1500) == ("settles", meets)
     assert (later(scene, 4000).population != scene.population) == meets

@@ -15,6 +15,7 @@ from glife.core.blocks import Blocks
 from glife.core.errors import InputError, quoted
 from glife.core.pattern import Pattern
 from glife.formats.about import About
+from glife.formats.captions import without_captions
 from glife.formats.collector import Collector
 from glife.formats.options import ReadOptions
 from glife.formats.rows import line_spans, live_cells, write_rows
@@ -22,7 +23,6 @@ from glife.formats.surroundings import (
     first_phase,
     out_of_json,
     refuse_coordinates,
-    without_captions,
     without_size_line,
 )
 from glife.formats.text import BLANKS, Text, string
@@ -33,7 +33,9 @@ _SEPARATORS = b",;\t"
 _WRAPPING = b"[](){}\"'"
 _SHAPES = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
 _TRAILING_BLANKS = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
-_FRACTION = re.compile(rb"\.(?<=(?<![^\s,;\"])[01]\.)0*+(?:[eE]\+00)?(?![^\s,;\"])")
+_FRACTION = re.compile(
+    rb"[.eE](?<=(?<![^\s,;\"])[01].)(?:(?<=\.)0*+(?:[eE]\+00)?|(?<!\.)\+00)(?![^\s,;\"])"
+)
 _FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
 
 
@@ -113,7 +115,7 @@ def _in_symbols(text: Text) -> Text:
             data = (
                 data.replace(word, digit).replace(word.title(), digit).replace(word.upper(), digit)
             )
-    if b"0." in data or b"1." in data:
+    if b"0." in data or b"1." in data or b"+00" in data:
         data = text.changed(data).without(_FRACTION).data
     if b"|" in data:
         data = text.changed(data).without(_FRAME).data.replace(b"|", b",")

@@ -18,7 +18,7 @@ def padded(width, height, between=" "):
 
 
 @pytest.mark.parametrize("between", [" ", ",", ""])
-@pytest.mark.parametrize("size", ["{} {}", "{}\n{}", "{},{}", "{1} {0}"])
+@pytest.mark.parametrize("size", ["{} {}", "{} \n{} ", "{},{}", "{1} {0}"])
 @pytest.mark.parametrize("sides", [(10, 10), (11, 10), (100, 11), (9, 10)])
 def test_a_size_line_counts_whatever_its_digits(sides, size, between):
     pattern = read(f"{size.format(*sides)}\n{padded(*sides, between)}")
@@ -26,7 +26,8 @@ def test_a_size_line_counts_whatever_its_digits(sides, size, between):
 
 
 @pytest.mark.parametrize(
-    ("text", "population"), [("1\n1\n1\n", 3), ("10\n11\n01\n", 4), ("1,1\n1,1\n", 4)]
+    ("text", "population"),
+    [("1\n1\n1\n", 3), ("10\n11\n01\n", 4), ("1,1\n1,1\n", 4), ("3 2\n1 0\n1 0\n0 1\n", 3)],
 )
 def test_rows_that_only_look_like_a_size_or_places_are_rows(text, population):
     assert read(text).population == population
@@ -80,7 +81,9 @@ def test_a_spoilt_row_is_no_title(first):
         read(f"{first}\n{ROWS if ',' in first else padded(3, 3)}")
 
 
-@pytest.mark.parametrize("title", ["Generation,1,", "Generation 1 of 1", "Board 0, version 1"])
+@pytest.mark.parametrize(
+    "title", ["Generation,1,", "Generation 1 of 1", "Board 0, version 1", "* Notes *", "Key,0,1,,"]
+)
 def test_a_title_may_have_numbers(title):
     assert read(f"{title}\n{ROWS}").comments == (title,)
 
@@ -100,8 +103,9 @@ def test_a_rule_line_is_never_passed_over_in_silence(caplog):
     assert "'the usual one' is no rule" in caplog.text
 
 
-def test_of_a_search_programs_phases_the_first_is_read(caplog):
-    pattern = read(f"Rule = B3/S23\n{ROWS}\n0,0,0\n1,0,1\n0,1,1\n\n{ROWS}")
+@pytest.mark.parametrize("gap", ["", " ", ",,", '""'])
+def test_of_a_search_programs_phases_the_first_is_read(gap, caplog):
+    pattern = read(f"Rule = B3/S23\n{ROWS}{gap}\n0,0,0\n1,0,1\n0,1,1\n{gap}\n{ROWS}{gap}\n")
     assert (pattern, pattern.extent[2:]) == (GLIDER, (3, 3))
     assert "line 6: there is another board" in caplog.text
     assert read(f"{ROWS}\n{ROWS}").population == 10
