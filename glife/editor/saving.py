@@ -117,8 +117,7 @@ def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
 
     holds = f"holds generation {held.generation:,}" if held else "may hold another generation"
     text = f"{path.name} {holds}, and this is generation {now:,}."
-    if now != start:
-        text += f" The start is generation {start:,}, with the edits made there."
+    text += f"\nSave the Start writes generation {start:,} there, with its edits."
     editor.dialog = Dialog("which generation", "Which generation?", text, answered)
 
 
