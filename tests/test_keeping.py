@@ -254,3 +254,19 @@ def test_a_full_disk_does_not_harm_a_file_that_must_be_written_in_place(scratch,
     with pytest.raises(glife.ResourceError, match="the disk is full"):
         glife.soup(99, 99, seed=1).save(path)
     assert path.read_text() == before
+
+
+def test_a_signal_during_the_last_save_waits_for_it(command, monkeypatch):
+    def save(pattern, path, save=Pattern.save):
+        signal.raise_signal(signal.SIGTERM)
+        save(pattern, path)
+
+    monkeypatch.setattr(Pattern, "save", save)
+    command("run glider -g 4 --engine numpy -o a.rle", 130)
+    assert glife.load("a.rle").generation == 4
+
+
+def test_a_run_too_large_to_keep_at_ctrl_c_says_so(command, monkeypatch):
+    during_the_run(monkeypatch, lambda: signal.raise_signal(signal.SIGTERM))
+    said = command("run soup:2100x2100 --engine numpy -o a.rle", 130).err
+    assert "generation 0 is not saved" in said

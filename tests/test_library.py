@@ -231,3 +231,22 @@ def test_standard_input_may_be_text_or_closed(monkeypatch):
     sys.stdin.close()
     with pytest.raises(glife.InputError, match="standard input is closed"):
         glife.load("-")
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: GLIDER.save(io.StringIO()),
+        lambda: GLIDER.save(b"a.rle"),
+        lambda: glife.record(GLIDER, "a.gif", progress=True),
+        lambda: glife.record(GLIDER, "a.gif", script={"fps": 3}),
+        lambda: glife.identify(GLIDER, on_progress=True),
+        lambda: glife.find_repeat(GLIDER, 9, True),
+        lambda: glife.Rule("B3/S23"),
+        lambda: glife.Topology("torus", "8", 8),
+        lambda: Pattern("3o!"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_an_input_error(scratch, mistake):
+    with pytest.raises(glife.InputError):
+        mistake()

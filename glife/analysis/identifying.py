@@ -26,6 +26,7 @@ from glife.analysis.landmarks import Displacement, Landmark
 from glife.analysis.naming import canonical_apgcode, gallery_entry
 from glife.analysis.snapshot import Snapshot
 from glife.analysis.trends import SHORTEST_SPELL, Trend, find_trend, predicted, settled_from
+from glife.core.errors import require_callable
 from glife.core.limits import whole_number
 from glife.core.rect import Rect
 from glife.engine.choosing import EngineName
@@ -53,6 +54,7 @@ def identify(
     was. The kind is "unknown" if `generations` are not enough to tell: by default 50,000, or as
     many as fit in 45 seconds. `on_progress` is told now and then how many have been watched.
     """
+    require_callable(on_progress, "on_progress")
     seconds = PATIENCE_SECONDS if generations is None else None
     cap = _cap(DEFAULT_GENERATIONS if generations is None else generations)
     if isinstance(source, Universe) and engine is None and memory is None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from glife.analysis.snapshot import Snapshot, rule_period
+from glife.core.errors import require_callable
 from glife.core.limits import whole_number
 from glife.engine.protocol import Engine
 from glife.engine.universe import Universe, engine_of
@@ -32,6 +33,7 @@ def find_repeat(
     if not isinstance(universe, Universe):
         with Universe(universe) as own:
             return find_repeat(own, limit, on_generation)
+    require_callable(on_generation, "on_generation")
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)

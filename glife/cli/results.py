@@ -6,6 +6,7 @@ from typing import Self, TextIO
 
 from glife.core.errors import CapacityError, GlifeError, InputError, notice
 from glife.core.files import PendingFile, is_closed_pipe, user_path, write_error
+from glife.core.interrupts import interrupts_held
 from glife.core.rescue import Save, save_aside, save_or_rescue
 from glife.engine.universe import Universe
 
@@ -33,19 +34,22 @@ class Results:
 
     def save_pattern(self) -> None:
         if self._output is not None:
-            self._deliver(self._universe.pattern().save, self._output, _HOLDS_ANY_PATTERN)
+            with interrupts_held() if self._is_quick_to_save else contextlib.nullcontext():
+                self._deliver(self._universe.pattern().save, self._output, _HOLDS_ANY_PATTERN)
 
     @contextlib.contextmanager
     def kept_if_stopped(self) -> Iterator[None]:
-        universe = self._universe
         try:
             yield
         except _STOPS as stop:
-            hurried = isinstance(stop, KeyboardInterrupt)
-            slow = hurried and universe.population > _SAVED_AFTER_INTERRUPT
-            if self._output and not slow and not is_closed_pipe(stop):
-                what = f"saved generation {universe.generation:,}"
-                _keep(what, universe.pattern().save, self._output, _HOLDS_ANY_PATTERN)
+            if not self._output or is_closed_pipe(stop):
+                raise
+            generation = f"generation {self._universe.generation:,}"
+            if isinstance(stop, KeyboardInterrupt) and not self._is_quick_to_save:
+                notice(f"{generation} is not saved: over two million cells would take too long")
+            else:
+                save = self._universe.pattern().save
+                _keep(f"saved {generation}", save, self._output, _HOLDS_ANY_PATTERN)
             raise
 
     @contextlib.contextmanager
@@ -66,9 +70,14 @@ class Results:
                 raise write_error(self._stats, stop) from stop
             raise
         else:
-            self._deliver(pending.commit, self._stats)
+            with interrupts_held():
+                self._deliver(pending.commit, self._stats)
         finally:
             pending.discard()
+
+    @property
+    def _is_quick_to_save(self) -> bool:
+        return self._universe.population <= _SAVED_AFTER_INTERRUPT
 
     def _deliver(self, save: Save, name: str, endings: tuple[str, ...] = ()) -> None:
         try:

@@ -46,6 +46,11 @@ def notices_muted() -> Iterator[None]:
         _MUTED.reset(token)
 
 
+def require_callable(callback: object, name: str) -> None:
+    if callback and not callable(callback):
+        raise InputError(f"{name} is a function to call, not {callback!r:.60}")
+
+
 def quoted(text: str, longest: int = 60) -> str:
     """A user's text for a message: cut short, with control characters spelled out."""
     return repr(text if len(text) <= longest else text[:longest] + "...")

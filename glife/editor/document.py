@@ -15,7 +15,7 @@ from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.editor.checkpoints import on_line
-from glife.editor.edits import Position
+from glife.editor.edits import Edit, Position
 from glife.editor.holdings import Holdings
 from glife.editor.timeline import Timeline
 from glife.engine.protocol import Engine
@@ -63,6 +63,11 @@ class Document:
     @property
     def keyframes_unsaved(self) -> bool:
         return bool(self.keyframes) and tuple(self.keyframes) != self.saved_keyframes
+
+    @property
+    def start_edit(self) -> Edit:
+        """The last one made at the first generation."""
+        return [edit for edit in self.timeline.line if edit.generation == self.timeline.start][-1]
 
     @property
     def undo_name(self) -> str | None:
@@ -128,10 +133,8 @@ class Document:
 
     def start(self) -> tuple[Position, Pattern]:
         """The first generation, with the edits that were made to it."""
-        first = self.timeline.checkpoints.first
-        edits = [edit for edit in self.timeline.line if edit.generation == first.generation]
-        cells = Blocks.toggled([first.cells, *(edit.flips for edit in edits)])
-        last = edits[-1]
+        first, last = self.timeline.checkpoints.first, self.start_edit
+        cells = Blocks.toggled([first.cells, *(edit.flips for edit in last.line())])
         pattern = replace(with_blocks(self.about, cells), rule=last.rule, topology=last.topology)
         return Position(last, first.generation), pattern
 

@@ -38,6 +38,7 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
         else:
             proceed()
 
+    document.holdings.forget_changed_files()
     if document.unsaved:
         ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
     else:
@@ -55,7 +56,10 @@ def ask_to_save(editor: Editor, then: Then = None, ending: str = ".rle") -> None
     own = editor.document.path
 
     def named(path: Path) -> None:
-        (_save_in_place if own and same_file(path, own) else _save_to)(editor, path, then)
+        if (own and same_file(path, own)) or editor.document.holdings.known_as(path):
+            _save_in_place(editor, path, then)
+        else:
+            _save_anew(editor, path, then)
 
     ask_for_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, named, own)
 
@@ -96,17 +100,21 @@ def ask_for_name(
     own_file: Path | None = None,
 ) -> None:
     document = editor.document
-    stem = document.path.stem if document.path else re.sub(r"\W+", "-", document.title.lower())
+    if document.path:
+        stem = Path(document.path.name.removesuffix(".gz")).stem
+    else:
+        stem = re.sub(r"\W+", "-", document.title.lower())
     name = (stem.strip("-")[:60] or "pattern") + ending
     editor.dialog = Dialog("save", title, name, then, extensions, own_file)
 
 
 def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
     """Life runs only forwards, so a file's generation is never replaced by another unasked."""
-    document, now = editor.document, editor.engine.generation
-    held, start = document.holdings.state_in(document.path), document.timeline.start
-    if held and held.generation == now:
-        _save_to(editor, path, then)
+    holdings, now = editor.document.holdings, editor.engine.generation
+    holdings.forget_changed_files()
+    held = holdings.state_in(holdings.known_as(path) or path)
+    if (held and held.generation == now) or not path.exists():
+        _save_anew(editor, path, then)
         return
 
     def answered(choice: str) -> None:
@@ -115,10 +123,28 @@ def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
         else:
             _save_to(editor, path, then, start=choice == "start")
 
-    holds = f"holds generation {held.generation:,}" if held else "may hold another generation"
-    text = f"{path.name} {holds}, and this is generation {now:,}."
-    text += f"\nSave the Start writes generation {start:,} there, with its edits."
+    holds = f"holds generation {held.generation:,}" if held else "may have been changed"
+    text = f"{path.name} {holds}, and this is generation {now:,}.\n{_about_the_start(editor)}"
     editor.dialog = Dialog("which generation", "Which generation?", text, answered)
+
+
+def _save_anew(editor: Editor, path: Path, then: Then) -> None:
+    """The document goes when `then` is called, so this is the last chance to keep its start."""
+    document, start = editor.document, editor.document.timeline.start
+    now, held = editor.engine.generation, document.holdings.known_as(path)
+    if not then or held or now == start or document.holdings.leads_to(document.start_edit, start):
+        _save_to(editor, path, then)
+        return
+    editor.dialog = Dialog(
+        "start or now",
+        "Which generation?",
+        f"This is generation {now:,}, and no file holds the start.\n{_about_the_start(editor)}",
+        lambda choice: _save_to(editor, path, then, start=choice == "start"),
+    )
+
+
+def _about_the_start(editor: Editor) -> str:
+    return f"Save the Start writes generation {editor.document.timeline.start:,}, with its edits."
 
 
 def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> None:

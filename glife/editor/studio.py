@@ -192,6 +192,7 @@ class Studio:
         if medium_of(path) == "mp4":
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         self.take = _Take(open_film(path, size, _LIVE_FPS, self._theme.palette), size, self._theme)
+        self.tick(0)  # The encoder starts with the first frame.
 
     def _finishing(self, take: _Take) -> Work[None]:
         path = yield from in_background(lambda _: take.finish())

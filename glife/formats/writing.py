@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from glife.core.errors import InputError, notice, quoted
-from glife.core.files import replacing
+from glife.core.files import replacing, user_path
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.pattern import Pattern
 from glife.core.rule import LIFE, rule_string
@@ -74,7 +74,7 @@ def pattern_text(pattern: Pattern, format: str = "rle") -> str:
 
 
 def _extension(path: str | os.PathLike[str]) -> str:
-    name = os.fspath(path)
+    name = os.fspath(user_path(path))
     for extension in _FORMATS:
         if name.lower().removesuffix(".gz").endswith(extension):
             return extension

@@ -8,7 +8,7 @@ from glife.core.rect import Rect
 from glife.core.topology import Topology
 from glife.recording.framing import fixed_view, following, stage, wide_frame
 from glife.recording.options import Request
-from glife.recording.scout import Cycle, Scout
+from glife.recording.scout import LONGEST_WATCH, Cycle, Scout
 from glife.recording.shot import Moment, Shot, require_frames
 from glife.render.camera import Camera
 from glife.render.renderer import TRAIL_MEMORY
@@ -97,7 +97,18 @@ def _loop(request: Request, scout: Scout) -> Shot:
         whole = _whole_cycle(request, scout) if request.region else None
         first, period = scout.cycle_in(camera.visible(size), whole)
         if period == 1 and first > request.start:
-            notice(f"nothing in view changes from generation {first:,} on, so the loop is a still")
+            if whole and whole.period > LONGEST_WATCH:
+                raise InputError(
+                    f"what left the view may come round the board, which repeats only every "
+                    f"{whole.period:,} generations; a loop has at most {LONGEST_WATCH:,}, so use "
+                    "a smaller or a square board"
+                )
+            notice(f"no change was seen in view after generation {first:,}, so the loop is a still")
+        elif whole and whole.period > LONGEST_WATCH:
+            notice(
+                f"the whole pattern repeats only every {whole.period:,} generations, so the loop "
+                "leaves out whatever passes more rarely"
+            )
 
     step = request.step or 1
     frames = math.lcm(period, step) // step

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from glife.core.errors import CapacityError, InputError, notice
+from glife.core.errors import CapacityError, InputError, notice, require_callable
 from glife.core.files import require_apart, require_writable, user_path
 from glife.core.interrupts import interrupts_held
 from glife.core.limits import whole_number
@@ -96,6 +96,7 @@ def record(
     are kept under another name, which is logged.
     """
     medium, path = medium_of(output), user_path(output)
+    require_callable(progress, "progress")
     require_writable(path)
     spare_the_source(path, source)
     keyframes = script if script is None or isinstance(script, Script) else read_script(script)

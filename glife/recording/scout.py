@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis import Identification, identify
-from glife.core.errors import InputError, notice
+from glife.core.errors import InputError
 from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.core.rule import phases
@@ -15,7 +15,7 @@ from glife.engine.protocol import ANSWER_WITHIN, Engine
 from glife.engine.universe import Universe, engine_of
 from glife.recording.shot import Progress
 
-_LONGEST_WATCH = 2**15
+LONGEST_WATCH = 2**15
 
 
 class Cycle(NamedTuple):
@@ -65,22 +65,17 @@ class Scout:
         watches long enough for a glider to cross the scene, and then for four whole periods.
         """
         scene = rect.union(self.bounds)
-        watch = min(256 + 8 * max(scene.width, scene.height), _LONGEST_WATCH // 4)
+        watch = min(256 + 8 * max(scene.width, scene.height), LONGEST_WATCH // 4)
         first = self._engine.generation
         seen: list[int] = []
         with self._returning():
-            if whole and whole.period > _LONGEST_WATCH:
-                notice(
-                    f"the whole pattern repeats only every {whole.period:,} generations, so the "
-                    "loop leaves out whatever passes more rarely"
-                )
-            elif whole and whole.start - first <= 2 * watch:
+            if whole and whole.period <= LONGEST_WATCH and whole.start - first <= 2 * watch:
                 states = self._watch(rect, seen, whole.start - first + whole.period)
                 turn = states[-whole.period :]
                 divisors = (n for n in range(1, whole.period + 1) if whole.period % n == 0)
                 period = next(n for n in divisors if np.array_equal(turn, np.roll(turn, n)))
                 return Cycle(first + _settled(states, period), period)
-            while watch <= _LONGEST_WATCH:
+            while watch <= LONGEST_WATCH:
                 states = self._watch(rect, seen, watch)
                 likely = np.flatnonzero(states[-2 : -2 - watch // 8 : -1] == seen[-1]) + 1
                 for period in likely.tolist():

@@ -6,7 +6,6 @@ import os
 import tomllib
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -14,6 +13,7 @@ import tomli_w
 from msgspec import Meta
 
 from glife.core.errors import InputError, quoted
+from glife.core.files import user_path
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, as_rect
 from glife.formats.text import decode_text, tidied
@@ -78,8 +78,9 @@ _SPELLINGS = {"center": "centre", "keyframes": "keyframe"}
 
 
 def read_script(path: str | os.PathLike[str]) -> Script:
+    source = user_path(path)
     try:
-        with Path(path).open("rb") as file:
+        with source.open("rb") as file:
             data = file.read(_LARGEST_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -13,7 +13,7 @@ from glife.editor import files, recovery
 from glife.editor.settings import SettingsFile
 from glife.recording.script_file import read_script
 from tests.editor.hands import Hands
-from tests.support import GLIDER, evolved
+from tests.support import GLIDER, evolved, frames_of
 
 DOT = Pattern.from_cells([(9, 9)])
 ROW = Pattern.parse("5o!")
@@ -174,3 +174,40 @@ def test_what_dead_editors_left_in_the_recovery_folder_is_cleared(hands):
         assert sorted(path.name for path in folder.iterdir()) == [".glife-new.tmp", "running.lock"]
     hands.editor.recovery.orphans()
     assert list(folder.iterdir()) == []
+
+
+def test_saving_a_new_drawing_on_the_way_out_offers_its_start(hands, tmp_path):
+    hands.drag("line", (0, 0), (4, 0))
+    hands.go_to(200)
+    hands.do("quit")
+    hands.answer("unsaved", True)
+    hands.answer("save", tmp_path / "row.rle")
+    hands.answer("start or now", "start")
+    assert (hands.editor.closing, stored(tmp_path / "row.rle")) == (True, (ROW, 0))
+
+
+def test_a_source_of_another_format_keeps_its_generation_too(hands, tmp_path):
+    GLIDER.save(path := tmp_path / "a.mc")
+    hands.open(path)
+    hands.do("step", "save")
+    hands.answer("save", path)
+    assert (hands.editor.dialog.kind, stored(path)) == ("which generation", (GLIDER, 0))
+
+
+def test_a_file_that_was_changed_or_deleted_outside_holds_nothing(hands, mine):
+    hands.do("reset")
+    replace(ROW, generation=500).save(mine)
+    hands.do("save")
+    assert stored(mine) == (ROW, 500)
+    hands.answer("which generation", "start")
+    mine.unlink()
+    hands.do("quit")
+    hands.answer("unsaved", True)
+    assert (hands.editor.closing, stored(mine)) == (True, (GLIDER | DOT, 0))
+
+
+def test_a_take_that_is_stopped_at_once_has_one_frame(hands, tmp_path):
+    hands.do("record")
+    hands.answer("save", tmp_path / "a.gif")
+    hands.do("record")
+    assert (hands.errors, len(frames_of(tmp_path / "a.gif"))) == ([], 1)

@@ -261,3 +261,8 @@ def test_a_missing_encoder_is_named(monkeypatch):
 def test_a_folder_may_be_named_like_an_archive(scratch):
     (scratch / "old.zip").mkdir()
     assert len(frames_of(glife.record(GLIDER, "old.zip/a.gif", generations=3))) == 3
+
+
+def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
+    with pytest.raises(glife.InputError, match="only every 40,400 generations"):
+        glife.record("glider", "a.gif", size="100x101", region="-5,-5,10,10", loop=True)

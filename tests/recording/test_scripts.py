@@ -75,3 +75,8 @@ def test_a_mistake_names_its_key_and_line(old, new, words):
 def test_any_caption_and_a_short_keyframe_survive_being_written():
     script = Script((Keyframe(0.0), Keyframe(1.0, caption='"""\\ \x7f\n[[keyframe]]\r\n\u2028é')))
     assert parse_script(script_text(script).encode()) == script
+
+
+def test_a_script_is_found_in_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(STORED.parent))
+    assert read_script(f"~/{STORED.name}") == read_script(STORED)

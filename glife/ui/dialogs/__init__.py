@@ -19,6 +19,7 @@ FORMS: dict[str, type[Form]] = {
     "recover": questions.Recover,
     "unsaved": questions.Unsaved,
     "which generation": questions.WhichGeneration,
+    "start or now": questions.WhichGeneration,
     "new": universe.New,
     "rule": universe.ChangeRule,
     "board": universe.ChangeBoard,

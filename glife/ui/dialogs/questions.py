@@ -26,7 +26,9 @@ class WhichGeneration(Form):
         assert self.dialog.then is not None
         self.kit.note(self.dialog.text, self.kit.colours.text)
         choices = {"Save This As...": "new name", "Save the Start": "start"}
-        if self.editor.engine.generation != self.editor.document.timeline.start:
+        if self.dialog.kind == "start or now":
+            choices = {"Save This One": "now", "Save the Start": "start"}
+        elif self.editor.engine.generation != self.editor.document.timeline.start:
             choices["Replace with This"] = "replace"
         deeds = {text: functools.partial(self.dialog.then, how) for text, how in choices.items()}
         self.buttons({**deeds, "Cancel": nothing})
