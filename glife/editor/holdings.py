@@ -47,6 +47,6 @@ class Holdings:
 
 def _stamp(file: Path | None) -> tuple[int, int] | None:
     try:
-        return file and ((facts := file.stat()).st_size, facts.st_mtime_ns)
+        return ((facts := file.stat()).st_size, facts.st_mtime_ns) if file else None
     except OSError:
         return None
