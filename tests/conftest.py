@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from glife.cli import main
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.gl.device import Device
@@ -73,3 +74,17 @@ def scratch(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command line, checks its exit status, and gives what it said."""
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        said = capsys.readouterr()
+        assert stop.value.code == status, said.err
+        return said
+
+    return run

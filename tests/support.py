@@ -6,11 +6,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image, ImageSequence
 
 from glife import Pattern, Universe
-from glife.cli import main
 from glife.core.pattern import blocks_of
 from glife.core.rule import parse_rule
 from glife.engine.reference import ReferenceEngine
@@ -82,16 +80,3 @@ def frames_of(path):
 
 def glife_command(*arguments):
     return [sys.executable, "-m", "glife", *map(str, arguments)]
-
-
-def in_process(capsys):
-    """Runs a command line, checks its exit status, and gives what it said."""
-
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main(line.split())
-        said = capsys.readouterr()
-        assert stop.value.code == status, said.err
-        return said
-
-    return run

@@ -7,14 +7,9 @@ import sys
 import pytest
 
 import glife
-from tests.support import GLIDER, in_process
+from tests.support import GLIDER
 
 pytestmark = pytest.mark.usefixtures("scratch")
-
-
-@pytest.fixture
-def command(capsys):
-    return in_process(capsys)
 
 
 def test_run_reports_json_and_saves(command):

@@ -15,15 +15,10 @@ import pytest
 import glife
 from glife import Pattern
 from glife.engine.reference import ReferenceEngine
-from tests.support import GLIDER, evolved, frames_of, glife_command, in_process
+from tests.support import GLIDER, evolved, frames_of, glife_command
 
 pytestmark = pytest.mark.usefixtures("scratch")
 ROOT_ONLY = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
-
-
-@pytest.fixture
-def command(capsys):
-    return in_process(capsys)
 
 
 @pytest.mark.parametrize("way", ["{}", "./sub/../{}", "soft-{}", "hard-{}"])

@@ -57,7 +57,7 @@ def follows(engine: Engine, curve: Curve, distance: int) -> Work[list[int] | Non
 
 
 def spreads(sizes: list[int]) -> bool:
-    """What does not will come back exactly, perhaps after several population periods."""
+    """What does not spread will come back exactly, perhaps after several population periods."""
     quarter = len(sizes) // 4
     return min(sizes[-quarter:]) > max(sizes[:quarter])
 

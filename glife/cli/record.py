@@ -6,8 +6,8 @@ from glife.cli.options import COUNT, POSITIVE, load_to_run, source_options, them
 from glife.cli.output import print_summary, progress_bar
 from glife.core.files import require_writable
 from glife.recording import record
-from glife.recording.films import medium_of
-from glife.recording.recorder import spare_the_source
+from glife.recording.films import files_replaced, medium_of
+from glife.sources import spare_the_source
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
@@ -46,7 +46,7 @@ def command(source: str, output: str, **options: Any) -> None:
     """
     medium_of(output)
     require_writable(output)
-    spare_the_source(output, source)
+    spare_the_source(source, files_replaced(output))
     shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
     pattern = load_to_run(source, options)
     with progress_bar() as progress:

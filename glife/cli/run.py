@@ -19,14 +19,14 @@ from glife.cli.output import print_json, print_summary, progress_bar
 from glife.cli.quitting import quitting_at_once
 from glife.cli.results import Results
 from glife.core.errors import InputError
-from glife.core.files import require_apart, require_writable, same_file
+from glife.core.files import require_writable, same_file
 from glife.core.pattern import frame_of
 from glife.core.rect import Rect
 from glife.core.rule import rule_string
 from glife.engine.choosing import EngineName
 from glife.engine.protocol import ANSWER_WITHIN
 from glife.engine.universe import Universe, engine_of
-from glife.sources import file_read_for
+from glife.sources import spare_the_source
 
 _USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
 
@@ -71,7 +71,7 @@ def command(
         if path is not None:
             require_writable(path)
     if stats is not None:
-        require_apart(stats, file_read_for(source))
+        spare_the_source(source, [stats])
     if generations is None:
         generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
 

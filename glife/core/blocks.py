@@ -146,6 +146,8 @@ class Blocks:
     @staticmethod
     def toggled(parts: list[Blocks]) -> Blocks:
         """The cells that are in an odd number of the parts."""
+        if len(parts) == 1:  # Every edit comes this way, and may be a giant one.
+            return parts[0]
         combined = _combined(parts, np.bitwise_xor, sys.maxsize)
         return Blocks.of(combined.keys, combined.rows)
 
@@ -209,8 +211,7 @@ class Blocks:
         return Blocks.of(self.keys, self.rows & ~other.rows_at(self.keys))
 
     def __xor__(self, other: Blocks) -> Blocks:
-        keys = np.union1d(self.keys, other.keys)
-        return Blocks.of(keys, self.rows_at(keys) ^ other.rows_at(keys))
+        return Blocks.toggled([self, other])
 
     def clipped(self, rect: Rect) -> Blocks:
         """The cells inside `rect`."""
@@ -295,5 +296,6 @@ def _combined(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> B
     rows = np.zeros((len(keys), BLOCK), np.uint64)
     for part in parts:
         places = np.searchsorted(keys, part.keys)
-        rows[places] = operation(rows[places], part.rows)
+        so_far = rows[places]
+        rows[places] = operation(so_far, part.rows, out=so_far)
     return Blocks(keys, rows)

@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from glife.core.errors import GlifeError, InputError, ResourceError
@@ -88,14 +88,6 @@ def require_writable(path: FileName) -> None:
     PendingFile(path).discard()
 
 
-def require_apart(output: FileName, source: FileName | int | None) -> None:
-    if source is not None and same_file(output, source):
-        raise InputError(
-            f"{os.fspath(output)} is the file that is being read, and would be destroyed; "
-            "choose another name"
-        )
-
-
 def same_file(one: FileName, other: FileName | int) -> bool:
     """By any path or link, and even if it does not exist yet. A number is an open file's."""
     try:
@@ -107,15 +99,13 @@ def same_file(one: FileName, other: FileName | int) -> bool:
 
 
 @contextlib.contextmanager
-def replacing(
-    path: FileName, commit: Callable[[PendingFile], None] = PendingFile.commit
-) -> Iterator[Path]:
+def replacing(path: FileName) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
     pending = PendingFile(path)
     try:
         with _explained(path):
             yield pending.temporary
-        commit(pending)
+        pending.commit()
     finally:
         pending.discard()
 

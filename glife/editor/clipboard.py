@@ -8,7 +8,6 @@ from glife.core.pattern import Pattern
 from glife.editor.editor import Editor
 from glife.editor.jobs import Work, in_background
 from glife.editor.selection import Floating
-from glife.sources import load_within
 
 # X11 hands larger texts over in pieces, which pyglet cannot receive.
 _LARGEST_TEXT = 1_000_000
@@ -50,8 +49,7 @@ def paste(editor: Editor) -> None:
 
 def stamp(editor: Editor, path: Path) -> None:
     def work() -> Work[None]:
-        room = editor.engine.require_room
-        pattern = yield from in_background(lambda _: load_within(room, path, memory=editor.memory))
+        pattern = yield from in_background(lambda _: editor.load(path))
         _float(editor, pattern, "Stamp")
 
     editor.start("Reading the pattern", work(), resume=True)

@@ -24,6 +24,7 @@ from glife.editor.viewport import Viewport
 from glife.engine.protocol import Engine
 from glife.recording.framing import scene_of
 from glife.render.camera import Size
+from glife.sources import load_within
 
 _INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
 
@@ -167,6 +168,10 @@ class Editor(logging.Handler):
     def destination(self) -> int | None:
         """The generation that the job is going to, if that is what it does."""
         return self.job.destination if self.job else None
+
+    def load(self, source: str | Path) -> Pattern:
+        """Within what this editor's engine can hold. It may be called from any thread."""
+        return load_within(self.engine.require_room, source, memory=self.memory)
 
     def opening(self, pattern: Pattern, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""

@@ -16,7 +16,6 @@ from glife.editor.editor import Dialog, Editor
 from glife.editor.jobs import Work, in_background
 from glife.editor.recovery import Orphan
 from glife.editor.saving import after_asking
-from glife.sources import load_within
 
 
 class Loaded(NamedTuple):
@@ -63,8 +62,7 @@ def open_made(editor: Editor, loader: Callable[[], Pattern], source: str | None 
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
-    room = editor.engine.require_room
-    open_made(editor, lambda: load_within(room, source, memory=editor.memory), str(source))
+    open_made(editor, lambda: editor.load(source), str(source))
 
 
 def ask_to_open(editor: Editor) -> None:

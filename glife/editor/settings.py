@@ -15,7 +15,7 @@ from glife.core.errors import GlifeError, notice
 from glife.core.files import replacing
 from glife.core.limits import MAX_COORDINATE
 from glife.editor.selection import PasteMode
-from glife.formats.text import decode_text, tidied
+from glife.formats.text import decode_text
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.render.themes import DEFAULT_THEME, THEMES
 
@@ -95,7 +95,7 @@ class SettingsFile:
 
     def _read(self) -> dict[str, Any]:
         try:
-            stored = json.loads(tidied(decode_text(self._path.read_bytes())))
+            stored = json.loads(decode_text(self._path.read_bytes()))
         except OSError:
             return {}
         except (ValueError, RecursionError):

@@ -51,9 +51,14 @@ class Universe:
         context: "moderngl.Context | None" = None,
     ) -> None:
         budget = parse_memory(memory)
-        room = within_board(room_in(engine, budget, context), rule, size)
-        pattern = Pattern() if source is None else as_pattern(source, room, budget)
-        pattern = arranged(pattern, rule, edges, size)
+        pattern = prepared(
+            Pattern() if source is None else source,
+            rule,
+            edges,
+            size,
+            room_in(engine, budget, context),
+            budget,
+        )
         self._budget, self._context = budget, context
         self._open_engine: Engine | None = new_engine(engine, pattern, budget, context)
         try:
@@ -120,7 +125,7 @@ class Universe:
 
     def reset(self, pattern: "Source | Universe") -> None:
         """Start again from `pattern`, or any other source, with its rule, board and generation."""
-        pattern = as_pattern(pattern, self._engine.require_room, self._budget)
+        pattern = _as_pattern(pattern, self._engine.require_room, self._budget)
         pattern = clipped_to_board(pattern, pattern.topology)
         self._engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation)
         self._about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
@@ -184,7 +189,19 @@ def engine_of(universe: Universe) -> Engine:
     return universe._engine
 
 
-def as_pattern(source: Source | Universe, room: RoomCheck, memory: int | None) -> Pattern:
+def prepared(
+    source: Source | Universe,
+    rule: Rule | str | None,
+    edges: Edges | None,
+    size: Sequence[int] | str | None,
+    room: RoomCheck,
+    memory: int | None,
+) -> Pattern:
+    """Any source under these overrides, refused before it is read if it will not fit."""
+    return arranged(_as_pattern(source, within_board(room, rule, size), memory), rule, edges, size)
+
+
+def _as_pattern(source: Source | Universe, room: RoomCheck, memory: int | None) -> Pattern:
     if isinstance(source, Universe):
         return source.pattern()
     return source if isinstance(source, Pattern) else load_within(room, source, memory=memory)

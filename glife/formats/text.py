@@ -123,7 +123,7 @@ def string(data: bytes) -> str:
     return data.decode(errors="replace")
 
 
-def decode_text(data: bytes) -> str:
+def _unicode(data: bytes) -> str:
     # Cells look like no language, and judged as one, UTF-8 is often taken for something else. On
     # a sample of one byte, the first encoding that fits the whole wins.
     readings = charset_normalizer.from_bytes(
@@ -137,8 +137,9 @@ def decode_text(data: bytes) -> str:
     return str(readings.best())
 
 
-def tidied(text: str) -> str:
+def decode_text(source: bytes | str) -> str:
     """With LF alone to end a line, and without padding or DOS's end mark."""
+    text = source if isinstance(source, str) else _unicode(source)
     if _PADDED.match(text):  # A NUL beside every character, as some Windows tools write.
         text = text.replace("\0", "")
     if "\r" in text:  # CR CR LF is what CR LF becomes when Windows converts it twice.
@@ -148,7 +149,7 @@ def tidied(text: str) -> str:
 
 
 def decoded(source: bytes | str, where: str) -> Text:
-    text = tidied(source if isinstance(source, str) else decode_text(source))
+    text = decode_text(source)
     data = plain(text.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
     if (nul := data.find(b"\0")) >= 0:
         if _TEXT.fullmatch(data, 0, min(nul, 1000)):

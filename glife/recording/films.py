@@ -48,8 +48,9 @@ def medium_of(path: str | os.PathLike[str]) -> Medium:
     )
 
 
-def files_replaced(path: Path) -> Iterator[Path]:
-    """Those that a recording to `path` might write over."""
+def files_replaced(output: str | os.PathLike[str]) -> Iterator[Path]:
+    """Those that a recording to `output` might write over."""
+    path = user_path(output)
     if medium_of(path) != "frames":
         yield path
         return

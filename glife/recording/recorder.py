@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from glife.core.errors import CapacityError, InputError, notice, require_callable
-from glife.core.files import require_apart, require_writable, user_path
+from glife.core.files import require_writable, user_path
 from glife.core.interrupts import interrupts_held
 from glife.core.limits import whole_number
 from glife.core.placement import Edges
@@ -28,7 +28,7 @@ from glife.recording.script_file import read_script
 from glife.recording.shot import Progress, Shot
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, find_theme
-from glife.sources import Source, file_read_for
+from glife.sources import Source, spare_the_source
 
 _T = TypeVar("_T")
 _LARGEST_INLINE = 2**25
@@ -98,7 +98,7 @@ def record(
     medium, path = medium_of(output), user_path(output)
     require_callable(progress, "progress")
     require_writable(path)
-    spare_the_source(path, source)
+    spare_the_source(source, files_replaced(path))
     keyframes = script if script is None or isinstance(script, Script) else read_script(script)
     if keyframes:
         steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
@@ -144,12 +144,6 @@ def record(
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
         return _film(engine, shot, path, rate or usual_rate, look, counter, report)
-
-
-def spare_the_source(output: str | os.PathLike[str], source: object) -> None:
-    read = file_read_for(source)
-    for path in files_replaced(user_path(output)):
-        require_apart(path, read)
 
 
 def _given(value: _T | None, otherwise: _T) -> _T:

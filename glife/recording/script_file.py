@@ -16,7 +16,7 @@ from glife.core.errors import InputError, quoted
 from glife.core.files import user_path
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, as_rect
-from glife.formats.text import decode_text, tidied
+from glife.formats.text import decode_text
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
 from glife.render.themes import find_theme
@@ -91,7 +91,7 @@ def read_script(path: str | os.PathLike[str]) -> Script:
 def parse_script(data: bytes, where: str = "the script") -> Script:
     if len(data) > _LARGEST_BYTES:
         raise InputError(f"{where} is over 1 MiB, which no camera script is")
-    return _Reader(tidied(decode_text(data)), where).script()
+    return _Reader(decode_text(data), where).script()
 
 
 def script_text(script: Script) -> str:

@@ -2,12 +2,12 @@
 
 from glife.sources.loading import (
     Source,
-    file_read_for,
     load,
     load_within,
     soup,
     soup_size,
+    spare_the_source,
     within_board,
 )
 
-__all__ = ["Source", "file_read_for", "load", "load_within", "soup", "soup_size", "within_board"]
+__all__ = ["Source", "load", "load_within", "soup", "soup_size", "spare_the_source", "within_board"]

@@ -3,13 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from glife import formats
 from glife.core.errors import InputError, notice
-from glife.core.files import user_path
+from glife.core.files import same_file, user_path
 from glife.core.limits import Footprint, RoomCheck, any_room, parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges, arranged
@@ -20,6 +20,8 @@ from glife.core.topology import Topology
 from glife.sources.gallery import find_pattern
 
 Source = Pattern | str | os.PathLike[str]
+
+_STANDARD_INPUT = 0  # Its file descriptor.
 
 
 def load(
@@ -92,11 +94,19 @@ def load_within(
     return arranged(pattern, rule, edges, size)
 
 
-def file_read_for(source: object) -> Path | int | None:
-    """The file that loading `source` reads, if any. Standard input's is given by its number."""
-    if not isinstance(source, str | os.PathLike) or soup_size(name := os.fspath(source)):
-        return None
-    return 0 if name == "-" else _file_named(name)
+def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse to write over the file that loading `source` reads."""
+    existing = [path for path in outputs if user_path(path).exists()]
+    if not existing or not isinstance(source, str | os.PathLike):
+        return  # Finding a gallery name's file may take a walk through the user's folders.
+    name = os.fspath(source)
+    read = None if soup_size(name) else _STANDARD_INPUT if name == "-" else _file_named(name)
+    for path in existing:
+        if read is not None and same_file(path, read):
+            raise InputError(
+                f"{os.fspath(path)} is the file that is being read, and would be destroyed; "
+                "choose another name"
+            )
 
 
 def within_board(

@@ -11,13 +11,13 @@ from glife.core.errors import ResourceError
 from glife.core.interrupts import interrupts_held
 from glife.core.limits import parse_memory
 from glife.core.pattern import Pattern
-from glife.core.placement import Edges, arranged
+from glife.core.placement import Edges
 from glife.core.rect import as_size
 from glife.core.rule import Rule
 from glife.engine.choosing import room_in
-from glife.engine.universe import Universe, as_pattern
+from glife.engine.universe import Universe, prepared
 from glife.render.themes import find_theme
-from glife.sources import Source, within_board
+from glife.sources import Source
 
 if TYPE_CHECKING:
     from glife.gl.device import Device
@@ -50,9 +50,8 @@ def view(
     """
     budget = parse_memory(memory)
     chosen = FIRST_SCENE if source is None else source
-    room = within_board(room_in("gpu", budget), rule, size)
     open_editor(
-        lambda: arranged(as_pattern(chosen, room, budget), rule, edges, size),
+        lambda: prepared(chosen, rule, edges, size, room_in("gpu", budget), budget),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,

@@ -12,7 +12,7 @@ import pytest
 from glife import CapacityError, GlifeError, InputError, Rect, Universe
 from glife.formats import read_file
 from tests.formats.samples import fixture, read
-from tests.support import in_process, noise
+from tests.support import noise
 
 
 def macrocell(top, quarters="{0} {0} {0} {0}"):
@@ -95,7 +95,7 @@ GIANTS = {"a.mc": macrocell(16), "a.rle": "x = 0, y = 0\n" + "65536o64$" * 1024 
 @pytest.mark.parametrize("source", [*GIANTS, "soup:65536x65536"])
 @pytest.mark.parametrize("through", ["the command", "python"])
 def test_the_devices_limit_is_checked_before_the_cells_are_made(
-    scratch, capsys, monkeypatch, source, through
+    scratch, command, monkeypatch, source, through
 ):
     """Each has 512 MiB of cells, which the budget allows."""
     for name, text in GIANTS.items():
@@ -108,7 +108,7 @@ def test_the_devices_limit_is_checked_before_the_cells_are_made(
             with pytest.raises(CapacityError, match="largest textures"):
                 Universe(source, memory="2G")
         else:
-            assert "largest textures" in in_process(capsys)(f"run {source} --memory 2G", 1).err
+            assert "largest textures" in command(f"run {source} --memory 2G", 1).err
         assert tracemalloc.get_traced_memory()[1] < 2**27
     finally:
         tracemalloc.stop()
