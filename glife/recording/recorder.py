@@ -24,7 +24,6 @@ from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
 from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
-from glife.recording.script_file import read_script
 from glife.recording.shot import Progress, Shot
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, find_theme
@@ -99,7 +98,7 @@ def record(
     require_callable(progress, "progress")
     require_writable(path)
     spare_the_source(source, files_replaced(path))
-    keyframes = script if script is None or isinstance(script, Script) else read_script(script)
+    keyframes = script if script is None or isinstance(script, Script) else _read(script)
     if keyframes:
         steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
         if any(option is not None for option in steering) or medium == "still":
@@ -144,6 +143,12 @@ def record(
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
         return _film(engine, shot, path, rate or usual_rate, look, counter, report)
+
+
+def _read(script: str | os.PathLike[str]) -> Script:
+    from glife.recording.script_file import read_script  # Its libraries would slow every start.
+
+    return read_script(script)
 
 
 def _given(value: _T | None, otherwise: _T) -> _T:
