@@ -10,7 +10,7 @@ from common import glife_command, glife_json, verdict, with_peak_memory
 
 import glife
 from glife.engine.universe import engine_of
-from glife.recording.films import open_film
+from glife.recording.writers import open_film
 from glife.render.camera import Camera
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, THEMES

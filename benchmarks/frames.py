@@ -15,7 +15,7 @@ import pyglet
 from common import verdict
 
 import glife
-from glife.editor import files
+from glife.editor.commands import files
 from glife.render.camera import Camera
 from glife.ui import require_display
 

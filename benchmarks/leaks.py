@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import glife
-from glife.editor import files
+from glife.editor.commands import files
 from glife.gl.calls import loader
 from glife.gl.device import Device
 from glife.ui import require_display

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glife.analysis import Identification, Repeat, find_repeat, identify
-    from glife.core.errors import CapacityError, GlifeError, InputError, NoGLError, ResourceError
     from glife.core.pattern import Pattern
     from glife.core.rect import Rect
     from glife.core.rule import Rule
@@ -16,7 +15,9 @@ if TYPE_CHECKING:
     from glife.engine.universe import Universe
     from glife.recording import Recording, record
     from glife.sources import load, soup
-    from glife.sources.gallery import GalleryEntry, gallery
+    from glife.sources.entries import GalleryEntry
+    from glife.sources.gallery import gallery
+    from glife.system import CapacityError, GlifeError, InputError, NoGLError, ResourceError
     from glife.ui import view
 
 __version__ = "0.1.0"
@@ -47,7 +48,7 @@ __all__ = [
 # Imported at first use, so that the command can answer Ctrl+C while numpy is still loading.
 _HOMES = {
     "analysis": ("Identification", "Repeat", "find_repeat", "identify"),
-    "core.errors": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
+    "system": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
     "core.pattern": ("Pattern",),
     "core.rect": ("Rect",),
     "core.rule": ("Rule",),

@@ -8,8 +8,8 @@ import pytest
 
 import glife
 from glife.analysis import identify
-from glife.core.files import data_folder
 from glife.sources.gallery import find_pattern, gallery, shipped_entries
+from glife.system import data_folder
 
 CORPUS = Path(__file__).parents[2] / "shared/corpus"
 CYCLIC = ("still life", "oscillator", "spaceship")

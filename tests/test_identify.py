@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glife
-from glife.analysis import identify, identifying
+from glife.analysis import identify
 from glife.analysis.identification import speed_of
 from glife.analysis.trends import Trend, find_trend, predicted
 from scripts import check_lexicon
@@ -101,7 +101,7 @@ def test_at_the_cap_it_is_unknown_but_still_named():
 
 
 def test_only_the_default_cap_runs_out_of_patience(monkeypatch):
-    monkeypatch.setattr(identifying, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("glife.analysis.inquiry.PATIENCE_SECONDS", -1)
     assert identify("diehard", engine="numpy").kind == "unknown"
     assert identify("diehard", generations=200, engine="numpy").lifespan == 130
 

@@ -173,7 +173,7 @@ def test_a_file_that_windows_will_not_replace_costs_no_result(scratch, monkeypat
     for name in held:
         (scratch / name).write_text("old")
     monkeypatch.setattr(Path, "replace", replace)
-    monkeypatch.setattr("glife.core.files.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
     assert status_of("run glider -g 4 --step 4 --engine numpy -o a.rle --stats s.csv") == 1
     table, pattern = (
         name.replace(".", ".new.") if name in held else name for name in ("s.csv", "a.rle")
@@ -193,7 +193,7 @@ def test_a_closed_pipe_on_windows_ends_quietly(monkeypatch, capsys, options):
         def write(self, text):
             raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr("glife.core.files.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(sys, "stdout", Closed())
     assert status_of(f"run glider --engine numpy --print-every 1 {options}") == 1
     assert capsys.readouterr().err == ""

@@ -16,8 +16,9 @@ from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.engine.reference import ReferenceEngine
 from glife.formats import ReadOptions, read_file
-from glife.formats.apgcode import encode_wechsler
-from glife.sources.gallery import GalleryEntry, shipped_entries
+from glife.formats.codecs.apgcode import encode_wechsler
+from glife.sources.entries import GalleryEntry
+from glife.sources.gallery import shipped_entries
 
 _LARGEST_AREA = 2**14
 _LONGEST_PERIOD = 512

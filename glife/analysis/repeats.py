@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from glife.analysis.snapshot import Snapshot, rule_period
-from glife.core.errors import require_callable
 from glife.core.limits import whole_number
 from glife.engine.protocol import Engine
 from glife.engine.universe import Universe, engine_of
 from glife.sources import Source
+from glife.system import require_callable
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from glife.cli.output import INTERRUPTED, prepare_streams, say
-from glife.core.interrupts import interrupts_held, stop_signals_interrupt
+from glife.system import interrupts_held
+from glife.system.interrupts import stop_signals_interrupt
 
 __all__ = ["main"]
 

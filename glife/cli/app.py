@@ -10,8 +10,8 @@ import click
 
 from glife.cli import bench, convert, doctor, identify, patterns, record, run, view
 from glife.cli.output import say
-from glife.core.errors import LOG, GlifeError, InputError
-from glife.core.files import is_closed_pipe
+from glife.system import LOG, GlifeError, InputError
+from glife.system.files import is_closed_pipe
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
 

@@ -4,8 +4,8 @@ import click
 
 from glife import formats
 from glife.cli.options import source_options
-from glife.core.files import require_writable
 from glife.sources import load
+from glife.system import require_writable
 
 
 @click.command("convert", epilog=f"Extensions: {' '.join(formats.WRITE_EXTENSIONS)}")

@@ -6,7 +6,6 @@ import click
 
 from glife.cli.options import json_option
 from glife.cli.output import print_json
-from glife.core.errors import GlifeError, ResourceError
 from glife.core.limits import format_bytes
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.table import TILE
@@ -14,6 +13,7 @@ from glife.engine.gpu.trial import retried
 from glife.engine.selfcheck import self_check
 from glife.gl.device import Device
 from glife.recording.video import ffmpeg_version
+from glife.system import GlifeError, ResourceError
 from glife.ui import window_device
 
 _ABOUT_A_DEVICE = (

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import click
 
-from glife.core.errors import InputError
 from glife.core.limits import parse_memory, parse_whole
 from glife.core.pattern import Pattern
 from glife.core.placement import EDGES
@@ -15,6 +14,7 @@ from glife.engine.choosing import SURELY_FITS, EngineName, room_in
 from glife.gl.device import Device
 from glife.render.themes import THEMES
 from glife.sources import load_within, soup_size
+from glife.system import InputError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from glife.core.errors import ResourceError
+from glife.system import ResourceError
 
 INTERRUPTED = 130
 

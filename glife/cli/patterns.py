@@ -7,7 +7,8 @@ import click
 
 from glife.cli.options import json_option
 from glife.cli.output import harmless, print_json, say
-from glife.sources.gallery import GalleryEntry, gallery
+from glife.sources.entries import GalleryEntry
+from glife.sources.gallery import gallery
 
 _DESCRIBED = 8  # With no more matches than this, there is room to say what each is.
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 
 from glife.cli.output import INTERRUPTED, say
-from glife.core.interrupts import STOP_SIGNALS
+from glife.system.interrupts import STOP_SIGNALS
 
 _GRACE = 0.3  # Seconds for the ordinary KeyboardInterrupt to do the job.
 

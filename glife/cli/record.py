@@ -4,10 +4,10 @@ import click
 
 from glife.cli.options import COUNT, POSITIVE, load_to_run, source_options, theme_option
 from glife.cli.output import print_summary, progress_bar
-from glife.core.files import require_writable
 from glife.recording import record
-from glife.recording.films import files_replaced, medium_of
+from glife.recording.writers import files_replaced, medium_of
 from glife.sources import spare_the_source
+from glife.system import require_writable
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),

@@ -4,11 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from typing import Self, TextIO
 
-from glife.core.errors import CapacityError, GlifeError, InputError, notice
-from glife.core.files import PendingFile, is_closed_pipe, user_path, write_error
-from glife.core.interrupts import interrupts_held
-from glife.core.rescue import Save, save_aside, save_or_rescue
 from glife.engine.universe import Universe
+from glife.system import CapacityError, GlifeError, InputError, interrupts_held, notice, user_path
+from glife.system.files import PendingFile, is_closed_pipe, write_error
+from glife.system.rescue import Save, save_aside, save_or_rescue
 
 _SAVED_AFTER_INTERRUPT = 2**21  # Cells. More would keep Ctrl+C waiting.
 _HOLDS_ANY_PATTERN = (".rle",)

@@ -18,8 +18,6 @@ from glife.cli.options import (
 from glife.cli.output import print_json, print_summary, progress_bar
 from glife.cli.quitting import quitting_at_once
 from glife.cli.results import Results
-from glife.core.errors import InputError
-from glife.core.files import require_writable, same_file
 from glife.core.pattern import frame_of
 from glife.core.rect import Rect
 from glife.core.rule import rule_string
@@ -27,6 +25,7 @@ from glife.engine.choosing import EngineName
 from glife.engine.protocol import ANSWER_WITHIN
 from glife.engine.universe import Universe, engine_of
 from glife.sources import spare_the_source
+from glife.system import InputError, require_writable, same_file
 
 _USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
 

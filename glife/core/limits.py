@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glife.core.errors import CapacityError, InputError, quoted
+from glife.system import CapacityError, InputError, quoted
 
 MAX_COORDINATE = 2**40
 MAX_FILE_BYTES = 2**30

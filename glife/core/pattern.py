@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.errors import InputError
 from glife.core.limits import whole_number
 from glife.core.rect import Rect, as_rect
 from glife.core.rule import LIFE, Rule, parse_rule
 from glife.core.topology import Topology
+from glife.system import InputError
 
 _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
 

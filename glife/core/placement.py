@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from glife.core.errors import InputError, notice
 from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
 from glife.core.rect import as_size, centred
 from glife.core.rule import Rule, parse_rule
 from glife.core.topology import Topology
+from glife.system import InputError, notice
 
 Edges = Literal["infinite", "dead", "wrap"]
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from glife.core.errors import InputError, quoted
 from glife.core.limits import require_coordinates, whole_number
+from glife.system import InputError, quoted
 
 
 class Rect(NamedTuple):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.errors import InputError, quoted
 from glife.core.neighbourhoods import (
     ALL,
     CENTRE,
@@ -20,6 +19,7 @@ from glife.core.neighbourhoods import (
     VON_NEUMANN,
 )
 from glife.core.topology import Topology
+from glife.system import InputError, quoted
 
 Table = NDArray[np.uint8]
 

@@ -6,9 +6,9 @@ import secrets
 import numpy as np
 
 from glife.core.blocks import BLOCK, Blocks, blocks_over, clip_in_place, keys_over, require_blocks
-from glife.core.errors import InputError
 from glife.core.limits import Footprint, whole_number
 from glife.core.rect import Rect, centred
+from glife.system import InputError
 
 _DENSITY_BITS = 24
 _CHUNK = 2**12  # Blocks from each run of the generator. Changing it would change every soup.

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from glife.core.errors import InputError, quoted
 from glife.core.limits import MAX_COORDINATE, whole_number
 from glife.core.rect import Rect, centred
+from glife.system import InputError, quoted
 
 MAX_BOARD_SIDE = 2_000_000_000  # Golly's, so that it opens whatever we write.
 

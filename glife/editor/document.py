@@ -14,10 +14,10 @@ from glife.core.placement import on_board
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
-from glife.editor.checkpoints import on_line
-from glife.editor.edits import Edit, Position
-from glife.editor.holdings import Holdings
-from glife.editor.timeline import Timeline
+from glife.editor.history.checkpoints import on_line
+from glife.editor.history.edits import Edit, Position
+from glife.editor.history.holdings import Holdings
+from glife.editor.history.timeline import Timeline
 from glife.engine.protocol import Engine
 from glife.recording.script import Keyframe, Script
 

@@ -9,22 +9,22 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from glife.core.errors import LOG, GlifeError
 from glife.core.pattern import Pattern, blocks_of
 from glife.core.rect import Rect
 from glife.editor.document import Document
+from glife.editor.drawing.selection import Selection
+from glife.editor.drawing.shapes import Cell
+from glife.editor.drawing.tools import Gesture, Moving, start_gesture
 from glife.editor.jobs import Job, Work
 from glife.editor.pace import Pace
-from glife.editor.recovery import Recovery
-from glife.editor.selection import Selection
-from glife.editor.settings import SettingsFile
-from glife.editor.shapes import Cell
-from glife.editor.tools import Gesture, Moving, start_gesture
+from glife.editor.storage.recovery import Recovery
+from glife.editor.storage.settings import SettingsFile
 from glife.editor.viewport import Viewport
 from glife.engine.protocol import Engine
 from glife.recording.framing import scene_of
 from glife.render.camera import Size
 from glife.sources import load_within
+from glife.system import LOG, GlifeError
 
 _INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
 

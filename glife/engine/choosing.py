@@ -4,11 +4,11 @@ import contextlib
 import functools
 from typing import TYPE_CHECKING, Literal
 
-from glife.core.errors import InputError, NoGLError, notice
 from glife.core.limits import Footprint, RoomCheck
 from glife.core.pattern import Pattern, blocks_of
 from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
+from glife.system import InputError, NoGLError, notice
 
 if TYPE_CHECKING:
     import moderngl

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from glife.core.blocks import Blocks
-from glife.core.errors import ResourceError
 from glife.core.grid import Keys
 from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.core.rule import Rule
 from glife.core.topology import Topology
+from glife.system import ResourceError
 
 ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
 

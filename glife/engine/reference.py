@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE, Footprint, require_memory
 from glife.core.rect import Rect, spanning
 from glife.core.rule import LIFE, Rule, phases
 from glife.core.topology import Topology
+from glife.system import CapacityError
 
 Board = NDArray[np.uint8]
 

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.errors import InputError
 from glife.core.limits import RoomCheck, parse_memory, whole_number
 from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
 from glife.core.placement import Edges, arranged, clipped_to_board
@@ -21,6 +20,7 @@ from glife.engine.choosing import EngineName, new_engine, room_in
 from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
 from glife.sources import Source, load_within, within_board
+from glife.system import InputError
 
 if TYPE_CHECKING:
     import moderngl

@@ -6,26 +6,27 @@ import stat
 from collections.abc import Callable
 from typing import BinaryIO
 
-from glife.core.errors import CapacityError, InputError, ResourceError
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.pattern import Pattern
-from glife.formats import (
+from glife.formats.codecs import (
     apgcode,
     board,
-    cells,
     life105,
     life106,
     macrocell,
     mcell,
     npy,
     picture,
+    plaintext,
     rle,
 )
-from glife.formats.markup import unwrapped
-from glife.formats.options import DEFAULTS, ReadOptions
-from glife.formats.packing import too_big, unpacked
-from glife.formats.rle_header import has_header, has_header_line
+from glife.formats.common import ReadOptions
+from glife.formats.common.options import DEFAULTS
+from glife.formats.common.packing import too_big, unpacked
 from glife.formats.text import HASH_LINE, Text, decoded
+from glife.formats.text.markup import unwrapped
+from glife.formats.text.rle_header import has_header, has_header_line
+from glife.system import CapacityError, InputError, ResourceError
 
 Reader = Callable[[Text, ReadOptions], Pattern]
 
@@ -41,7 +42,7 @@ _FIRST_LINES: dict[bytes, Reader] = {
     rb"#mcell": mcell.read,
     rb"#\s?life\s*+1\.05": life105.read,
     rb"#\s?life\s*+1\.06": life106.read,
-    rb"!": cells.read,
+    rb"!": plaintext.read,
 }
 _COMMENTS = rb"(?:\s*+#.*+\n)*?"  # Published files may have some above the tag.
 # Lines of words, such as a mail's greeting. Cells and comments are not among them.
@@ -119,7 +120,7 @@ def _read_text(text: Text, options: ReadOptions) -> Pattern:
     prose = _PROSE.match(text.data, 0, _HEAD)
     rest = text.part(prose.end()) if prose else text
     for first_line, reader in _FIRST_LINES.items():
-        above = b"" if reader is cells.read else _COMMENTS
+        above = b"" if reader is plaintext.read else _COMMENTS
         if re.match(rb"(?i)%s\s*+%s" % (above, first_line), rest.data[:_LONGEST_PREAMBLE]):
             # Converters to RLE carry the old format's comments over.
             converted = reader is not macrocell.read and has_header_line(text)
@@ -134,5 +135,5 @@ def _read_text(text: Text, options: ReadOptions) -> Pattern:
     if re.search(rb"(?m)^[ \t]*+#P(?![A-Za-z])", head):
         return life105.read(rest, options)
     if re.match(rb"[.O*\s]++\n[ \t]*+!", head):
-        return cells.read(rest, options)
+        return plaintext.read(rest, options)
     return board.read(text, options)

@@ -7,12 +7,11 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
-from glife.core.errors import InputError, notice, quoted
-from glife.core.files import replacing, user_path
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.pattern import Pattern
 from glife.core.rule import LIFE, rule_string
-from glife.formats import board, cells, life106, macrocell, npy, picture, rle
+from glife.formats.codecs import board, life106, macrocell, npy, picture, plaintext, rle
+from glife.system import InputError, notice, quoted, replacing, user_path
 
 
 class _Format(NamedTuple):
@@ -24,7 +23,7 @@ class _Format(NamedTuple):
 _FORMATS = {
     ".rle": _Format(rle.write, keeps_rule=True),
     ".mc": _Format(macrocell.write, keeps_rule=True),
-    ".cells": _Format(cells.write),
+    ".cells": _Format(plaintext.write),
     ".lif": _Format(life106.write),
     ".life": _Format(life106.write),
     ".txt": _Format(board.write),

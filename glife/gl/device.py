@@ -9,7 +9,6 @@ from typing import Self, TypeVar, cast
 
 import moderngl
 
-from glife.core.errors import CapacityError
 from glife.core.limits import DEFAULT_MEMORY, format_bytes
 from glife.gl import calls
 from glife.gl.compute import ComputeCalls, ComputeShader
@@ -22,6 +21,7 @@ from glife.gl.headless import (
 )
 from glife.gl.shader import Program, Shader
 from glife.gl.source import Defines
+from glife.system import CapacityError
 
 _P = TypeVar("_P", bound=Program)
 

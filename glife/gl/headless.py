@@ -10,7 +10,7 @@ from typing import Any
 
 import moderngl
 
-from glife.core.errors import NoGLError, ResourceError
+from glife.system import NoGLError, ResourceError
 
 _LINUX_CURE = (
     "install Mesa (Debian and Ubuntu: sudo apt install libegl1 libgl1 libgl1-mesa-dri) "

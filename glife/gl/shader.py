@@ -7,8 +7,8 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.errors import ResourceError
 from glife.gl.source import Defines, numbered, shader_sources
+from glife.system import ResourceError
 
 _ATTRIBUTE = re.compile(r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE)
 _OVER_THE_VIEWPORT = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)

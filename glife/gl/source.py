@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 
-from glife.core.files import data_folder
+from glife.system import data_folder
 
 Defines = Mapping[str, int | str]
 

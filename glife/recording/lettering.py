@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from glife.recording.films import Frame
+from glife.recording.writers import Frame
 from glife.render.themes import TEXT, TEXT_SHADES
 
 

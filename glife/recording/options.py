@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from glife.core.errors import InputError
 from glife.core.limits import MAX_FRAME_SIDE
 from glife.core.rect import Rect, as_size
-from glife.recording.films import Medium
+from glife.recording.writers import Medium
 from glife.render.camera import MIN_ZOOM, Size
+from glife.system import InputError
 
 FPS_RANGE = 0.01, 240.0
 CELL_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)

@@ -9,25 +9,37 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from glife.core.errors import CapacityError, InputError, notice, require_callable
-from glife.core.files import require_writable, user_path
-from glife.core.interrupts import interrupts_held
 from glife.core.limits import whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.core.rule import Rule
 from glife.engine.gpu import GpuEngine
 from glife.engine.universe import Universe, engine_of
-from glife.recording.director import plan
-from glife.recording.films import files_replaced, medium_of, open_film, playable_rate, written_size
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
+from glife.recording.planning import plan
 from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
 from glife.recording.shot import Progress, Shot
+from glife.recording.writers import (
+    files_replaced,
+    medium_of,
+    open_film,
+    playable_rate,
+    written_size,
+)
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, find_theme
 from glife.sources import Source, spare_the_source
+from glife.system import (
+    CapacityError,
+    InputError,
+    interrupts_held,
+    notice,
+    require_callable,
+    require_writable,
+    user_path,
+)
 
 _T = TypeVar("_T")
 _LARGEST_INLINE = 2**25

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis import Identification, identify
-from glife.core.errors import InputError
 from glife.core.grid import Ints
 from glife.core.rect import Rect
 from glife.core.rule import phases
 from glife.engine.protocol import ANSWER_WITHIN, Engine
 from glife.engine.universe import Universe, engine_of
 from glife.recording.shot import Progress
+from glife.system import InputError
 
 LONGEST_WATCH = 2**15
 

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from glife.core.errors import InputError
 from glife.core.rect import Rect
 from glife.recording.shot import Moment, Shot, require_frames
 from glife.render.camera import Camera, Size
+from glife.system import InputError
 
 DEFAULT_SPEED = 15.0
 EASINGS: dict[str, Callable[[float], float]] = {

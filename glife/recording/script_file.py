@@ -12,14 +12,13 @@ import msgspec
 import tomli_w
 from msgspec import Meta
 
-from glife.core.errors import InputError, quoted
-from glife.core.files import user_path
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, as_rect
 from glife.formats.text import decode_text
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
 from glife.render.themes import find_theme
+from glife.system import InputError, quoted, user_path
 
 VERSION = 1
 _LARGEST_BYTES = 2**20

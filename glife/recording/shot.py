@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from glife.core.errors import InputError
 from glife.render.camera import Camera, Size
+from glife.system import InputError
 
 MAX_FRAMES = 1_000_000
 

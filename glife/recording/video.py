@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.errors import GlifeError, InputError, ResourceError
-from glife.core.files import PendingFile, write_error
-from glife.core.rescue import save_aside, save_or_rescue
 from glife.render.camera import Size
+from glife.system import GlifeError, InputError, ResourceError
+from glife.system.files import PendingFile, write_error
+from glife.system.rescue import save_aside, save_or_rescue
 
 _MP4_FILTERS = (
     "format=rgb24,pad=ceil(iw/2)*2:ceil(ih/2)*2:color=0x{ground},"

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.errors import InputError, quoted
+from glife.system import InputError, quoted
 
 TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
 

@@ -7,9 +7,9 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from glife.core.errors import InputError
 from glife.formats import READ_EXTENSIONS
 from glife.formats.text import decoded, string
+from glife.system import InputError
 
 _HEAD_BYTES = 4096
 _LONGEST_DESCRIPTION = 400

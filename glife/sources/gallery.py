@@ -9,9 +9,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from glife.core.errors import InputError, notice, quoted
-from glife.core.files import data_folder, user_path
 from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
+from glife.system import InputError, data_folder, notice, quoted, user_path
 
 __all__ = [
     "Catalogue",

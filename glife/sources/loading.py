@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from glife import formats
-from glife.core.errors import InputError, notice
-from glife.core.files import same_file, user_path
 from glife.core.limits import Footprint, RoomCheck, any_room, parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges, arranged
@@ -18,6 +16,7 @@ from glife.core.rule import Rule, parse_rule
 from glife.core.soup import fresh_seed, random_blocks, soup_footprint
 from glife.core.topology import Topology
 from glife.sources.gallery import find_pattern
+from glife.system import InputError, notice, same_file, user_path
 
 Source = Pattern | str | os.PathLike[str]
 

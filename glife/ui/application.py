@@ -7,20 +7,19 @@ import time
 import pyglet
 from imgui_bundle import imgui
 
-from glife.editor import files
+from glife.editor.commands import files
+from glife.editor.commands.studio import Studio
 from glife.editor.editor import Editor
-from glife.editor.settings import SettingsFile, home_folder
-from glife.editor.studio import Studio
+from glife.editor.storage.settings import SettingsFile, home_folder
 from glife.engine.gpu import GpuEngine
 from glife.gl.surfaces import Screen
 from glife.render.camera import Size
 from glife.ui.canvas import Canvas
 from glife.ui.events import Events
-from glife.ui.kit import Kit, plain
 from glife.ui.macos import loop_interval, signals_end_the_loop
-from glife.ui.painter import Painter
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
+from glife.ui.widgets import Kit, Painter, plain
 from glife.ui.window import SystemClipboard, device_of, open_window, set_full_screen
 
 _FRAME = 1 / 120  # Seconds, at least, where nothing waits for the display.

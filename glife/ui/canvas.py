@@ -6,12 +6,11 @@ from glife.core.rect import Rect, centred
 from glife.editor.editor import Editor
 from glife.engine.gpu import GpuEngine
 from glife.gl.surfaces import Screen
-from glife.recording.films import Frame
+from glife.recording.writers import Frame
 from glife.render.camera import MIN_ZOOM, Camera, Size
 from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
 from glife.render.themes import THEMES, Theme
-from glife.ui.kit import Kit
-from glife.ui.style import faded
+from glife.ui.widgets import Kit, faded
 
 _MINIMAP = 168, 112
 

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from glife.core.errors import ResourceError
-from glife.core.interrupts import interrupts_held
 from glife.core.limits import parse_memory
 from glife.core.pattern import Pattern
 from glife.core.placement import Edges
@@ -18,6 +16,7 @@ from glife.engine.choosing import room_in
 from glife.engine.universe import Universe, prepared
 from glife.render.themes import find_theme
 from glife.sources import Source
+from glife.system import ResourceError, interrupts_held
 
 if TYPE_CHECKING:
     from glife.gl.device import Device
@@ -73,7 +72,7 @@ def open_editor(
     size = None if window is None else as_size(window, "a window's size")
     theme = None if theme is None else find_theme(theme).name
     require_display()
-    from glife.editor.files import loaded
+    from glife.editor.commands.files import loaded
 
     opened = loaded(loader, source)  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():

@@ -10,7 +10,7 @@ from typing import Any
 
 import pyglet
 
-from glife.core.interrupts import STOP_SIGNALS
+from glife.system.interrupts import STOP_SIGNALS
 
 _TERMINATE_CANCEL, _TERMINATE_NOW = 0, 1
 _NOTICE_SIGNALS_WITHIN = 0.25  # Seconds.

@@ -9,10 +9,10 @@ import time
 
 from imgui_bundle import imgui
 
-from glife.editor import files
+from glife.editor.commands import files
 from glife.ui.events import LEFT, Button, Close, Drop, Event, Key, Move, Wheel
 from glife.ui.keys import action_for
-from glife.ui.kit import PATIENCE, Kit
+from glife.ui.widgets import PATIENCE, Kit
 
 _ZOOM_A_NOTCH = 2 ** (1 / 3)
 _NOWHERE = -imgui.FLT_MAX, -imgui.FLT_MAX

@@ -3,11 +3,11 @@
 import numpy as np
 
 from glife import Pattern
-from glife.editor import files
-from glife.editor.actions import Actions
+from glife.editor.commands import files
+from glife.editor.commands.actions import Actions
+from glife.editor.commands.studio import Studio
 from glife.editor.editor import Editor
-from glife.editor.settings import SettingsFile
-from glife.editor.studio import Studio
+from glife.editor.storage.settings import SettingsFile
 from glife.engine.reference import ReferenceEngine
 from glife.render.camera import Camera
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
-from glife.editor import clipboard, shapes
+from glife.editor.commands import clipboard
+from glife.editor.drawing import shapes
 from glife.editor.pace import Pace
 from glife.engine.gpu import GpuEngine
 from glife.recording.script_file import read_script

@@ -9,8 +9,8 @@ import pytest
 
 import glife
 from glife import Pattern, formats
-from glife.editor import files
-from glife.editor.settings import Settings, SettingsFile
+from glife.editor.commands import files
+from glife.editor.storage.settings import Settings, SettingsFile
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved
 

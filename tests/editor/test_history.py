@@ -16,8 +16,8 @@ from hypothesis.stateful import (
 
 from glife import Pattern, Rect, Rule, Topology
 from glife.core.pattern import blocks_of
-from glife.editor.checkpoints import Checkpoint, Checkpoints
-from glife.editor.edits import Edit
+from glife.editor.history.checkpoints import Checkpoint, Checkpoints
+from glife.editor.history.edits import Edit
 from glife.engine.gpu import GpuEngine
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands

@@ -13,7 +13,8 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect
-from glife.recording import director, recorder
+from glife.recording import recorder
+from glife.recording.planning import plan
 from glife.render.themes import THEMES
 from tests.support import GLIDER, evolved, frames_of
 
@@ -28,7 +29,7 @@ def loop_and_one_more(monkeypatch, source, **options):
     loop = frames_of(glife.record(source, "loop.gif", loop=True, **options))
 
     def one_more(*arguments):
-        shot = director.plan(*arguments)
+        shot = plan(*arguments)
         return replace(shot, frames=shot.frames + 1)
 
     monkeypatch.setattr(recorder, "plan", one_more)

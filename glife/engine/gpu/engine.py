@@ -4,9 +4,7 @@ import time
 from collections.abc import Iterator
 
 from glife.core.blocks import Blocks
-from glife.core.errors import CapacityError
 from glife.core.grid import Keys
-from glife.core.interrupts import interrupts_held
 from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule
@@ -20,6 +18,7 @@ from glife.engine.gpu.store import Room, TileStore
 from glife.engine.gpu.trial import chosen_kernel
 from glife.engine.protocol import ANSWER_WITHIN
 from glife.gl.device import Device
+from glife.system import CapacityError, interrupts_held
 
 
 class GpuEngine:

@@ -7,7 +7,6 @@ import numpy as np
 from glife.core import grid
 from glife.core.bits import Words
 from glife.core.blocks import Blocks, clip_in_place
-from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
 from glife.core.rect import Rect
@@ -20,6 +19,7 @@ from glife.engine.gpu.table import (
     tiles_over,
 )
 from glife.gl.device import Device
+from glife.system import CapacityError
 
 # Both textures, and the counts for drawing from afar.
 TILE_BYTES = 2 * TILE * TILE // 8 + 256

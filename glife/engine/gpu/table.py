@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import grid
-from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, spanning
+from glife.system import CapacityError
 
 TILE = 128
 TILE_SHIFT = 7

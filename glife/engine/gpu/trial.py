@@ -16,8 +16,6 @@ from typing import NamedTuple, Protocol, get_args
 
 import platformdirs
 
-from glife.core.errors import CapacityError, GlifeError, InputError, ResourceError, notice, quoted
-from glife.core.files import data_folder, replacing
 from glife.core.pattern import blocks_of
 from glife.core.rect import Rect
 from glife.engine.gpu.census import Census
@@ -28,6 +26,16 @@ from glife.gl.device import Device
 from glife.gl.shader import CompileError
 from glife.gl.surfaces import Surface
 from glife.sources import load
+from glife.system import (
+    CapacityError,
+    GlifeError,
+    InputError,
+    ResourceError,
+    data_folder,
+    notice,
+    quoted,
+    replacing,
+)
 
 VERSION = 1
 

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from glife.editor.editor import Dialog
 from glife.ui.dialogs import browser, help, questions, universe
 from glife.ui.dialogs.form import Form
-from glife.ui.kit import Kit
+from glife.ui.widgets import Kit
 
 FORMS: dict[str, type[Form]] = {
     "open": browser.Browser,

@@ -5,11 +5,9 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from glife.core.errors import GlifeError, InputError
-from glife.core.files import require_writable, user_path
+from glife.system import GlifeError, InputError, require_writable, user_path
 from glife.ui.dialogs.form import Form, nothing
-from glife.ui.icons import ICONS
-from glife.ui.kit import label_of, plain
+from glife.ui.widgets import ICONS, label_of, plain
 
 
 class Browser(Form):

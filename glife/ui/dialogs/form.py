@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from glife.core.errors import GlifeError
 from glife.editor.editor import Dialog
-from glife.ui.kit import Kit
+from glife.system import GlifeError
+from glife.ui.widgets import Kit
 
 _T = TypeVar("_T")
 _Deed = Callable[[], object]

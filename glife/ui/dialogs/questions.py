@@ -4,10 +4,10 @@ import functools
 
 from imgui_bundle import imgui
 
-from glife.core.errors import InputError
 from glife.core.limits import parse_whole, require_coordinates
 from glife.core.rule import rule_string
 from glife.render.camera import Camera
+from glife.system import InputError
 from glife.ui.dialogs.form import Form, nothing
 
 

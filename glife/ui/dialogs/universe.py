@@ -11,10 +11,9 @@ from glife.core.rect import centred
 from glife.core.rule import NAMED_RULES, Rule, parse_rule, rule_string
 from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind, Topology
-from glife.editor import files
+from glife.editor.commands import files
 from glife.engine.gpu import GpuEngine
 from glife.sources import soup
-from glife.ui.bars import density_slider
 from glife.ui.dialogs.form import Form
 
 _EDGES: dict[str, Kind | None] = {
@@ -67,7 +66,7 @@ class New(_BoardForm):
         self._board_fields(sized=self._soup)
         imgui.begin_disabled(not self._soup)
         self.label("Density")
-        density_slider(self.kit)
+        self.kit.density_slider()
         self._seed = self.field("Seed", self._seed)
         imgui.end_disabled()
         self._rule = self.field("Rule", self._rule)

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import grid
-from glife.core.errors import CapacityError
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import Rect, centred
@@ -22,6 +21,7 @@ from glife.engine.gpu.kernels import FULL_PASS
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_in_range, tiles_over
 from glife.engine.protocol import WrongCellsError
+from glife.system import CapacityError
 
 MARGIN = 4  # Tiles.
 

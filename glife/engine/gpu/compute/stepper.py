@@ -10,7 +10,6 @@ import contextlib
 import time
 from dataclasses import dataclass
 
-from glife.core.errors import CapacityError
 from glife.core.rule import Rule
 from glife.core.topology import Topology
 from glife.engine.gpu.circuit import compile_rule
@@ -25,6 +24,7 @@ from glife.engine.protocol import WrongCellsError
 from glife.gl import compute
 from glife.gl.compute import ComputeShader
 from glife.gl.device import Device
+from glife.system import CapacityError
 
 _USUAL_PASSES = 256  # In a batch, at most; but short passes may make 1024 generations.
 _COSTLY = 80  # Gates. Unrolled over many rows, such a circuit takes seconds to compile.

@@ -1,0 +1,284 @@
+"""Every command of the editor, by name. Keys, menus, buttons and the help all come from here."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from glife.analysis import identify
+from glife.core.pattern import Pattern
+from glife.editor.commands import clipboard, files, saving
+from glife.editor.commands.studio import Studio
+from glife.editor.drawing.tools import TOOLS
+from glife.editor.editor import Dialog, Editor
+from glife.editor.jobs import Work, in_background
+from glife.render.themes import THEMES
+
+_ZOOM_STEP = 2**0.5
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    run: Callable[[], object]
+    possible: Callable[[], object] = lambda: True
+    checked: Callable[[], bool] | None = None
+    any_time: bool = False  # It leaves the document alone, so it works during a job or a stroke.
+
+
+class Actions:
+    def __init__(self, editor: Editor, studio: Studio) -> None:
+        self._editor, self._studio = editor, studio
+        self.table = {
+            **_file_actions(editor),
+            **_edit_actions(editor),
+            **_time_actions(editor),
+            **_view_actions(editor),
+            **_studio_actions(editor, studio),
+        }
+
+    def label(self, name: str) -> str:
+        document = self._editor.document
+        step = {"undo": document.undo_name, "redo": document.redo_name}.get(name)
+        if name == "run" and self._editor.running:
+            return "Pause"
+        if name == "record" and self._studio.take:
+            return "Stop Recording"
+        return f"{self.table[name].label} {step}" if step else self.table[name].label
+
+    def enabled(self, name: str) -> bool:
+        action = self.table[name]
+        steering = name in _ON_THE_WAY and self._editor.destination is not None
+        return bool(action.possible()) and (action.any_time or steering or not self._editor.job)
+
+    def perform(self, name: str) -> None:
+        if self.enabled(name):
+            if not self.table[name].any_time and name not in _DURING_A_DRAG:
+                self._editor.end_gesture()
+            with self._editor.guarded():
+                self.table[name].run()
+
+
+_ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, they add up.
+_DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
+
+
+def _asking(editor: Editor, label: str, kind: str, title: str | None = None) -> Action:
+    dialog = Dialog(kind, title or label.rstrip("."))
+    return Action(label, lambda: setattr(editor, "dialog", dialog))
+
+
+def _switch(label: str, owner: object, name: str) -> Action:
+    return Action(
+        label,
+        lambda: setattr(owner, name, not getattr(owner, name)),
+        checked=lambda: bool(getattr(owner, name)),
+        any_time=True,
+    )
+
+
+def _choice(label: str, owner: object, name: str, value: str) -> Action:
+    return Action(
+        label,
+        lambda: setattr(owner, name, value),
+        checked=lambda: bool(getattr(owner, name) == value),
+        any_time=True,
+    )
+
+
+def _file_actions(editor: Editor) -> dict[str, Action]:
+    return {
+        "new": _asking(editor, "New...", "new", "New universe"),
+        "open": Action("Open...", lambda: files.ask_to_open(editor)),
+        "save": Action("Save", lambda: saving.save(editor)),
+        "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
+        "about-pattern": _asking(editor, "About This Pattern...", "about"),
+        "help": _asking(editor, "Keys and Mouse...", "help", "Keys and mouse"),
+        "quit": Action("Quit", lambda: files.close(editor), any_time=True),
+    }
+
+
+def _edit_actions(editor: Editor) -> dict[str, Action]:
+    def on_selection(label: str, run: Callable[[], object]) -> Action:
+        return Action(label, run, lambda: editor.selection.rect and not editor.selection.floating)
+
+    def transform(label: str, change: Callable[[Pattern], Pattern]) -> Action:
+        def run() -> None:
+            if not editor.selection.floating:
+                editor.end_gesture()
+            editor.selection.transform(label, change)
+
+        return Action(label, run, lambda: editor.selection.rect or editor.selection.floating)
+
+    def identifying() -> Work[None]:
+        pattern = yield from editor.document.snapshot(editor.selection.rect)
+        found = yield from in_background(
+            lambda report: identify(
+                pattern, memory=editor.memory, on_progress=lambda _: report(None)
+            )
+        )
+        what = "The selection" if editor.selection.rect else "The pattern"
+        editor.dialog = Dialog("identified", what, str(found))
+
+    def select_all() -> None:
+        editor.selection.select(editor.engine.bounds)
+
+    def cancel() -> None:
+        if editor.job:
+            editor.cancel_job()
+        elif editor.gesture:
+            editor.end_gesture(cancel=True)
+        elif editor.selection.floating:
+            editor.selection.floating = None
+        else:
+            editor.set_running(False)
+
+    return {
+        "undo": Action(
+            "Undo",
+            lambda: editor.start("Undoing", editor.document.undo()),
+            lambda: editor.document.undo_name,
+        ),
+        "redo": Action(
+            "Redo",
+            lambda: editor.start("Redoing", editor.document.redo()),
+            lambda: editor.document.redo_name,
+        ),
+        "cut": on_selection("Cut", lambda: clipboard.cut(editor)),
+        "copy": on_selection("Copy", lambda: clipboard.copy(editor)),
+        "paste": Action("Paste", lambda: clipboard.paste(editor)),
+        "paste-or": _choice("Or: Add Its Live Cells", editor.settings, "paste_mode", "or"),
+        "paste-copy": _choice(
+            "Copy: Replace What Is Under It", editor.settings, "paste_mode", "copy"
+        ),
+        "paste-xor": _choice(
+            "Xor: Toggle Under Its Live Cells", editor.settings, "paste_mode", "xor"
+        ),
+        "select-all": Action("Select All", select_all),
+        "deselect": on_selection("Deselect", lambda: editor.selection.select(None)),
+        "shrink": on_selection("Shrink to Fit", lambda: editor.selection.shrink()),
+        "clear": on_selection("Clear Inside", lambda: editor.selection.clear_inside()),
+        "clear-outside": on_selection("Clear Outside", lambda: editor.selection.clear_outside()),
+        "invert": on_selection("Invert", lambda: editor.selection.invert()),
+        "fill": on_selection(
+            "Fill at Random", lambda: editor.selection.fill(editor.settings.density)
+        ),
+        "save-selection": on_selection(
+            "Save Selection...", lambda: saving.ask_to_save_selection(editor)
+        ),
+        "turn-right": transform("Turn Clockwise", lambda cells: cells.rotated(90)),
+        "turn-left": transform("Turn Anticlockwise", lambda cells: cells.rotated(-90)),
+        "flip-x": transform("Flip Left to Right", lambda cells: cells.flipped("x")),
+        "flip-y": transform("Flip Top to Bottom", lambda cells: cells.flipped("y")),
+        "identify": Action("Identify", lambda: editor.start("Identifying", identifying())),
+        "rule": _asking(editor, "Rule...", "rule"),
+        "board": _asking(editor, "Board and Edges...", "board", "Board and edges"),
+        "cancel": Action("Cancel, or Pause", cancel, any_time=True),
+        **{tool: _choice(tool.capitalize(), editor, "tool", tool) for tool in TOOLS},
+    }
+
+
+def _time_actions(editor: Editor) -> dict[str, Action]:
+    def aim() -> int:
+        return editor.engine.generation if editor.destination is None else editor.destination
+
+    def by(generations: int, name: str) -> None:
+        editor.go_to(aim() + generations, name if editor.destination is None else None)
+
+    def past_the_start() -> bool:
+        return aim() > editor.document.timeline.start
+
+    def drop_later_edits() -> None:
+        document = editor.document
+        with document.step("Forget Later Edits"):
+            here = document.timeline.position._replace(tip=document.timeline.applied)
+            editor.start("Forgetting", document.timeline.travel(here), resume=True)
+
+    return {
+        "run": Action("Run", lambda: editor.set_running(not editor.running)),
+        "step": Action("One Generation", lambda: by(1, "Step")),
+        "big-step": Action("One Step at This Speed", lambda: by(editor.pace.step_size, "Step")),
+        "back": Action("One Generation Back", lambda: by(-1, "Step Back"), past_the_start),
+        "reset": Action(
+            "Back to the Start",
+            lambda: editor.go_to(editor.document.timeline.start, "Reset"),
+            past_the_start,
+        ),
+        "go-to-generation": _asking(
+            editor, "Go to Generation...", "generation", "Go to generation"
+        ),
+        "forget-later-edits": Action(
+            "Forget Later Edits",
+            drop_later_edits,
+            lambda: editor.document.timeline.applied is not editor.document.timeline.line[-1],
+        ),
+        "faster": Action("Faster", lambda: editor.pace.change(1), any_time=True),
+        "slower": Action("Slower", lambda: editor.pace.change(-1), any_time=True),
+    }
+
+
+def _view_actions(editor: Editor) -> dict[str, Action]:
+    view, settings = editor.viewport, editor.settings
+
+    def looking(
+        label: str, run: Callable[[], object], possible: Callable[[], object] = lambda: True
+    ) -> Action:
+        return Action(label, run, possible, any_time=True)
+
+    def zoom_by(factor: float) -> None:
+        view.zoom_to(view.goal.zoom * factor, editor.pointer)
+
+    def zoom_to(zoom: int) -> None:
+        view.zoom_to(zoom, editor.pointer)
+
+    def fit_selection() -> None:
+        view.keep_fitting = False
+        view.fit(editor.selection.rect)
+
+    def next_theme() -> None:
+        names = list(THEMES)
+        settings.theme = names[(names.index(settings.theme) + 1) % len(names)]
+        editor.say(f"{settings.theme} ({THEMES[settings.theme].about})", topic="theme")
+
+    nudges = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+    return {
+        "zoom-in": looking("Zoom In", lambda: zoom_by(_ZOOM_STEP)),
+        "zoom-out": looking("Zoom Out", lambda: zoom_by(1 / _ZOOM_STEP)),
+        **{
+            f"zoom-{n}": looking(f"{n} Pixel{'s' * (n > 1)} a Cell", functools.partial(zoom_to, n))
+            for n in (1, 2, 4, 8, 16, 32)
+        },
+        **{
+            f"pan-{way}": looking(f"Pan {way.capitalize()}", functools.partial(view.nudge, *by))
+            for way, by in nudges.items()
+        },
+        "fit": looking("Fit the Pattern", lambda: view.fit(editor.scene)),
+        "fit-selection": looking("Fit the Selection", fit_selection, lambda: editor.selection.rect),
+        "keep-fitting": _switch("Keep Fitting", view, "keep_fitting"),
+        "go-to-cell": _asking(editor, "Go to Coordinates...", "cell", "Go to coordinates"),
+        "add-bookmark": _asking(editor, "Bookmark This View...", "bookmark", "Bookmark this view"),
+        "grid": _switch("Grid Lines", settings, "grid"),
+        "gallery": _switch("Gallery", settings, "gallery"),
+        "timeline": _switch("Timeline", settings, "timeline"),
+        "minimap": _switch("Minimap", settings, "minimap"),
+        "full-screen": _switch("Full Screen", editor, "full_screen"),
+        "next-theme": looking("Next Theme", next_theme),
+        **{f"theme-{name}": _choice(name.capitalize(), settings, "theme", name) for name in THEMES},
+    }
+
+
+def _studio_actions(editor: Editor, studio: Studio) -> dict[str, Action]:
+    def on_shot(label: str, run: Callable[[], object]) -> Action:
+        return Action(label, run, lambda: len(studio.keyframes) > 1)
+
+    return {
+        "record": Action(
+            "Record the View...", studio.toggle_recording, checked=lambda: bool(studio.take)
+        ),
+        "screenshot": Action("Screenshot...", studio.ask_to_screenshot),
+        "export-loop": Action("Export a Loop...", studio.ask_to_export_loop),
+        "keyframes": _switch("Keyframes", studio, "panel_open"),
+        "add-keyframe": Action("Add a Keyframe Here", studio.add_keyframe),
+        "preview-shot": on_shot("Preview the Shot", studio.preview),
+        "save-script": on_shot("Save the Script...", lambda: saving.ask_to_save_script(editor)),
+        "film-shot": on_shot("Film the Shot...", studio.ask_to_render_shot),
+    }

@@ -1,0 +1,181 @@
+"""Saving, and the questions that come before anything unsaved is lost."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from glife import formats
+from glife.core.pattern import Pattern
+from glife.editor.editor import Dialog, Editor
+from glife.editor.history.edits import Position
+from glife.editor.jobs import Work, in_background
+from glife.recording.script_file import script_text
+from glife.system import replacing, same_file
+
+Then = Callable[[], None] | None  # What follows a save that has succeeded.
+
+_WHOLE_FORMATS = (".rle", ".mc", ".rle.gz", ".mc.gz")  # They keep all that a document has.
+
+
+def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
+    """Do something that replaces the document, first offering to save its edits and keyframes."""
+    document = editor.document
+
+    def ask(
+        title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
+    ) -> None:
+        def answered(wanted: bool) -> None:
+            if wanted:
+                saving(editor, then)
+            else:
+                then()
+
+        editor.dialog = Dialog("unsaved", title, f"Save {what} first?", answered)
+
+    def about_keyframes() -> None:
+        if document.keyframes_unsaved:
+            ask("Unsaved keyframes", "the keyframes as a script", ask_to_save_script, proceed)
+        else:
+            proceed()
+
+    document.holdings.forget_changed_files()
+    if document.unsaved:
+        ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
+    else:
+        about_keyframes()
+
+
+def save(editor: Editor, then: Then = None) -> None:
+    if editor.document.path:
+        _save_in_place(editor, editor.document.path, then)
+    else:
+        ask_to_save(editor, then)
+
+
+def ask_to_save(editor: Editor, then: Then = None, ending: str = ".rle") -> None:
+    own = editor.document.path
+
+    def named(path: Path) -> None:
+        if (own and same_file(path, own)) or editor.document.holdings.known_as(path):
+            _save_in_place(editor, path, then)
+        else:
+            _save_anew(editor, path, then)
+
+    ask_for_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, named, own)
+
+
+def ask_to_save_selection(editor: Editor) -> None:
+    def saving(path: Path) -> Work[None]:
+        pattern = yield from editor.document.snapshot(editor.selection.rect)
+        yield from _writing(editor, pattern, path)
+
+    ask_for_name(
+        editor,
+        "Save the selection",
+        "-selection.rle",
+        formats.WRITE_EXTENSIONS,
+        lambda path: editor.start("Saving", saving(path), resume=True, writes=True),
+    )
+
+
+def ask_to_save_script(editor: Editor, then: Then = None) -> None:
+    def write(path: Path) -> None:
+        script = editor.document.script(editor.settings.theme)
+        with replacing(path) as temporary:
+            temporary.write_text(script_text(script), encoding="utf-8")
+        editor.document.saved_keyframes = script.keyframes
+        editor.say(f"saved {path}; film it with glife record PATTERN --script")
+        if then:
+            then()
+
+    ask_for_name(editor, "Save the camera script", ".toml", (".toml",), write)
+
+
+def ask_for_name(
+    editor: Editor,
+    title: str,
+    ending: str,
+    extensions: tuple[str, ...],
+    then: Callable[[Path], None],
+    own_file: Path | None = None,
+) -> None:
+    document = editor.document
+    if document.path:
+        stem = Path(document.path.name.removesuffix(".gz")).stem
+    else:
+        stem = re.sub(r"\W+", "-", document.title.lower())
+    name = (stem.strip("-")[:60] or "pattern") + ending
+    editor.dialog = Dialog("save", title, name, then, extensions, own_file)
+
+
+def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
+    """Life runs only forwards, so a file's generation is never replaced by another unasked."""
+    holdings, now = editor.document.holdings, editor.engine.generation
+    holdings.forget_changed_files()
+    held = holdings.state_in(holdings.known_as(path) or path)
+    if (held and held.generation == now) or not path.exists():
+        _save_anew(editor, path, then)
+        return
+
+    def answered(choice: str) -> None:
+        if choice == "new name":
+            ask_to_save(editor, then, f"-{now}.rle")
+        else:
+            _save_to(editor, path, then, start=choice == "start")
+
+    holds = f"holds generation {held.generation:,}" if held else "may have been changed"
+    text = f"{path.name} {holds}, and this is generation {now:,}.\n{_about_the_start(editor)}"
+    editor.dialog = Dialog("which generation", "Which generation?", text, answered)
+
+
+def _save_anew(editor: Editor, path: Path, then: Then) -> None:
+    """The document goes when `then` is called, so this is the last chance to keep its start."""
+    document, start = editor.document, editor.document.timeline.start
+    now, held = editor.engine.generation, document.holdings.known_as(path)
+    if not then or held or now == start or document.holdings.leads_to(document.start_edit, start):
+        _save_to(editor, path, then)
+        return
+    editor.dialog = Dialog(
+        "start or now",
+        "Which generation?",
+        f"This is generation {now:,}, and no file holds the start.\n{_about_the_start(editor)}",
+        lambda choice: _save_to(editor, path, then, start=choice == "start"),
+    )
+
+
+def _about_the_start(editor: Editor) -> str:
+    return f"Save the Start writes generation {editor.document.timeline.start:,}, with its edits."
+
+
+def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> None:
+    def saving() -> Work[None]:
+        document, timeline = editor.document, editor.document.timeline
+        if start:
+            state, pattern = document.start()
+        else:
+            state = Position(timeline.applied, document.engine.generation)
+            pattern = yield from document.snapshot()
+        yield from _writing(editor, pattern, path)
+        if path.name.lower().endswith(_WHOLE_FORMATS):
+            document.path = path.absolute()
+            document.holdings.note(path, state)
+            editor.set_bookmarks(editor.bookmarks)
+        editor.settings.note_recent(path)
+        if state.tip is not timeline.line[-1] and not document.holdings.has_edit(timeline.line[-1]):
+            editor.say(
+                f"the file lacks the edits after generation {state.generation:,}; "
+                "go to the end of the timeline and save under another name to keep them",
+                error=True,
+            )
+        elif then:
+            then()
+
+    editor.start("Saving", saving(), resume=True, writes=True)
+
+
+def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:
+    yield from in_background(
+        lambda report: formats.save_pattern(pattern, path, lambda: report(None))
+    )
+    editor.document.holdings.forget(path)
+    editor.say(f"saved {path}")

@@ -1,0 +1,115 @@
+"""The selected rectangle, and the floating pattern that is about to be put down."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from glife.core.blocks import Blocks
+from glife.core.pattern import Pattern, blocks_of, frame_of
+from glife.core.rect import Rect
+from glife.core.soup import fresh_seed, random_blocks
+from glife.editor.document import Document
+from glife.editor.drawing.shapes import Cell
+from glife.editor.storage.settings import PasteMode
+from glife.system import InputError
+
+
+@dataclass(frozen=True)
+class Floating:
+    """A pattern that follows the pointer. Its extent starts at (0, 0)."""
+
+    pattern: Pattern
+    grip: Cell  # The cell of it that is under the pointer.
+    name: str  # Of the undo step.
+    lifted_from: Rect | None = None
+
+    @staticmethod
+    def of(pattern: Pattern, name: str) -> "Floating":
+        frame = frame_of(pattern)
+        if frame is None or not pattern.population:
+            raise InputError("that pattern has no live cells")
+        at_origin = replace(pattern, extent=frame).moved(-frame.x, -frame.y)
+        return Floating(at_origin, (frame.width // 2, frame.height // 2), name)
+
+    def rect_at(self, cell: Cell) -> Rect:
+        assert self.pattern.extent is not None
+        return self.pattern.extent.moved(cell[0] - self.grip[0], cell[1] - self.grip[1])
+
+
+class Selection:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self.rect: Rect | None = None
+        self.floating: Floating | None = None
+
+    def select(self, rect: Rect | None) -> None:
+        self.rect = rect and rect.intersection(self._document.engine.topology.rect)
+
+    def pattern(self) -> Pattern:
+        engine = self._document.engine
+        return Pattern(engine.read(self._rect), rule=engine.rule, extent=self._rect)
+
+    def shrink(self) -> None:
+        self.rect = self.pattern().bounds or self.rect
+
+    def clear_inside(self, name: str = "Clear") -> None:
+        with self._document.step(name):
+            self._document.paint(Blocks.empty(), "or", self._rect)
+
+    def clear_outside(self) -> None:
+        with self._document.step("Clear Outside"):
+            self._document.paint(blocks_of(self.pattern()), "or", self._document.engine.bounds)
+
+    def invert(self) -> None:
+        with self._document.step("Invert"):
+            self._document.paint(Blocks.filled(self._rect), "xor")
+
+    def fill(self, density: float) -> None:
+        with self._document.step("Random Fill"):
+            self._document.paint(random_blocks(self._rect, density, fresh_seed()), "or", self._rect)
+
+    def transform(self, name: str, change: Callable[[Pattern], Pattern]) -> None:
+        """Turn or flip the floating pattern, or else the selected cells about their middle."""
+        if floating := self.floating:
+            turned = change(floating.pattern)
+            assert turned.extent is not None
+            grip = turned.extent.width // 2, turned.extent.height // 2
+            self.floating = replace(floating, pattern=turned, grip=grip)
+            return
+        old, turned = self._rect, change(self.pattern())
+        assert turned.extent is not None
+        # Rounding towards zero brings four turns back to where they began.
+        dx, dy = (int((a - b) / 2) for a, b in zip(old[2:], turned.extent[2:], strict=True))
+        self._put(name, turned.moved(dx, dy), "or", old)
+
+    def lift(self, cell: Cell) -> None:
+        """Pick the selected cells up by this one. They stay in the universe until they are put."""
+        rect = self._rect
+        pattern = self.pattern().moved(-rect.x, -rect.y)
+        self.floating = Floating(pattern, (cell[0] - rect.x, cell[1] - rect.y), "Move", rect)
+
+    def put_down(self, cell: Cell, mode: PasteMode, *, keep: bool = False) -> None:
+        floating = self.floating
+        assert floating is not None
+        target = floating.rect_at(cell)
+        self._put(floating.name, floating.pattern.moved(*target[:2]), mode, floating.lifted_from)
+        if floating.lifted_from is None:
+            self.rect = None
+        if not keep:
+            self.floating = None
+
+    @property
+    def _rect(self) -> Rect:
+        if self.rect is None:
+            raise InputError("select some cells first")
+        return self.rect
+
+    def _put(self, name: str, pattern: Pattern, mode: PasteMode, source: Rect | None) -> None:
+        document = self._document
+        if pattern.bounds and not document.engine.topology.rect.contains(pattern.bounds):
+            raise InputError("that would put cells off the board; move it, or enlarge the board")
+        with document.step(name):
+            if source and mode == "copy":
+                document.paint(Blocks.empty(), "or", source)
+            cleared = pattern.extent if mode == "copy" else source
+            document.paint(blocks_of(pattern), "xor" if mode == "xor" else "or", cleared)
+        self.select(pattern.extent)

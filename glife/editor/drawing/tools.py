@@ -1,0 +1,126 @@
+"""What a drag with the left button does, for each tool."""
+
+from typing import Protocol
+
+from glife.core.blocks import Blocks
+from glife.core.rect import Rect, spanning
+from glife.editor.document import Document, PaintMode
+from glife.editor.drawing import shapes
+from glife.editor.drawing.selection import Selection
+from glife.editor.drawing.shapes import Cell, Runs
+from glife.editor.storage.settings import Settings
+
+TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "select", "pan")
+
+
+class Gesture(Protocol):
+    def drag(self, cell: Cell) -> None: ...
+
+    def finish(self) -> None: ...
+
+    def cancel(self) -> None: ...
+
+
+def start_gesture(
+    tool: str, cell: Cell, document: Document, selection: Selection, settings: Settings
+) -> Gesture:
+    if tool == "select":
+        inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
+        return Moving(selection, cell, settings) if inside else Selecting(selection, cell)
+    if tool in ("line", "rectangle", "ellipse"):
+        return Shaping(document, tool, cell, settings.filled)
+    erasing = tool == "eraser" or (
+        tool == "pencil" and bool(document.engine.read(Rect(*cell, 1, 1)))
+    )
+    size = 1 if tool == "pencil" else settings.brush_size
+    return Stroking(document, tool.capitalize(), cell, size, "erase" if erasing else "or")
+
+
+class Stroking:
+    def __init__(
+        self, document: Document, name: str, cell: Cell, size: int, mode: PaintMode
+    ) -> None:
+        self._document, self._last, self._size, self._mode = document, cell, size, mode
+        document.begin(name)
+        self._paint_to(cell)
+
+    def drag(self, cell: Cell) -> None:
+        if cell != self._last:
+            self._paint_to(cell)
+
+    def finish(self) -> None:
+        self._document.begin()
+
+    cancel = finish
+
+    def _paint_to(self, cell: Cell) -> None:
+        start, self._last = self._last, cell
+        self._document.paint(shapes.stroke(start, cell, self._size).blocks(), self._mode)
+
+
+class Shaping:
+    """Nothing changes until the button is let go. Until then the window previews it."""
+
+    def __init__(self, document: Document, shape: str, cell: Cell, filled: bool) -> None:
+        self._document, self.shape, self.filled = document, shape, filled
+        self.start = self.end = cell
+
+    @property
+    def rect(self) -> Rect:
+        return spanning(*self.start, *self.end)
+
+    def runs(self) -> Runs:
+        if self.shape == "line":
+            return shapes.stroke(self.start, self.end)
+        draw = shapes.rectangle if self.shape == "rectangle" else shapes.ellipse
+        return draw(self.rect, self.filled)
+
+    def drag(self, cell: Cell) -> None:
+        self.end = cell
+
+    def finish(self) -> None:
+        solid = self.shape == "rectangle" and self.filled
+        with self._document.step(self.shape.capitalize()):
+            self._document.paint(Blocks.filled(self.rect) if solid else self.runs().blocks(), "or")
+
+    def cancel(self) -> None:
+        """There is nothing to take back."""
+
+
+class Selecting:
+    """A click without a drag selects nothing."""
+
+    def __init__(self, selection: Selection, cell: Cell) -> None:
+        self._selection, self._start, self._before = selection, cell, selection.rect
+        selection.select(None)
+
+    def drag(self, cell: Cell) -> None:
+        if cell != self._start or self._selection.rect:
+            self._selection.select(spanning(*self._start, *cell))
+
+    def finish(self) -> None:
+        """The selection has followed the drag."""
+
+    def cancel(self) -> None:
+        self._selection.select(self._before)
+
+
+class Moving:
+    def __init__(self, selection: Selection, cell: Cell, settings: Settings) -> None:
+        self._selection, self._settings = selection, settings
+        self._start = self._cell = cell
+
+    def drag(self, cell: Cell) -> None:
+        self._cell = cell
+        if cell != self._start and not self._selection.floating:
+            self._selection.lift(self._start)
+
+    def finish(self) -> None:
+        try:
+            if self._selection.floating:
+                self._selection.put_down(self._cell, self._settings.paste_mode)
+        finally:
+            self.cancel()
+
+    def cancel(self) -> None:
+        self._selection.floating = None

@@ -1,0 +1,251 @@
+"""Plain boards, as programming exercises and spreadsheets write them.
+
+_*_        #       0,1,0       [[0, 1, 0],
+__*         #      0,0,1        [0, 0, 1],
+***       ###      1,1,1        [1, 1, 1]]
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from glife.core.blocks import Blocks
+from glife.core.pattern import Pattern
+from glife.formats.common import About, Collector, ReadOptions
+from glife.formats.text import BLANKS, Text, string
+from glife.formats.text.captions import without_captions
+from glife.formats.text.rows import line_spans, live_cells, write_rows
+from glife.formats.text.surroundings import (
+    first_phase,
+    out_of_json,
+    refuse_coordinates,
+    without_size_line,
+)
+from glife.system import InputError, quoted
+
+_ALIVE = b"*#OoXx@1"
+_DEAD = b"._-0"
+_SEPARATORS = b",;\t"
+_WRAPPING = b"[](){}\"'"
+_SHAPES = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
+_TRAILING_BLANKS = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
+_FRACTION = re.compile(
+    rb"[.eE](?<=(?<![^\s,;\"])[01].)(?:(?<=\.)0*+(?:[eE]\+00)?|(?<!\.)\+00)(?![^\s,;\"])"
+)
+_FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    text.require_few_lines()
+    rows = without_captions(_trimmed(out_of_json(text, about)), about)
+    refuse_coordinates(rows := _trimmed(rows))
+    rows, size = without_size_line(rows, about)
+    if about.rule:
+        rows = first_phase(rows)
+    _require_one_symbol_each(rows := _in_symbols(_trimmed(rows)))
+    blocks, width, height = read_rows(rows, options)
+    if size and size.sides != sorted((width, height)):
+        raise text.line_error(
+            size.line,
+            f"{quoted(size.text)} is not the size of the board below, which has {height:,} rows "
+            f"of {width:,}",
+        )
+    if about.comments and (height < 2 or width < 2 or not blocks):
+        raise _not_a_pattern(text, 0)
+    if height == 1 and width > 3 and b"\n" not in text.data:
+        text.notice(0, "this was read as a board of one row; if it had more, the breaks are lost")
+    if about.comments:
+        text.notice(0, "the text round the board was kept as a comment")
+    return about.placed(blocks, width, height)
+
+
+def write(pattern: Pattern) -> Iterator[bytes]:
+    return write_rows(pattern, b"_", b"*")
+
+
+def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
+    """The cells at (0, 0), the width and the height, of rows of live and dead symbols."""
+    if any(symbol in text.data for symbol in _DEAD):
+        text = _without_layout(text)
+    else:
+        text = _in_blanks(text)
+    stars = text.changed(text.data.translate(bytes.maketrans(_ALIVE, b"*" * len(_ALIVE))))
+    cells, width, height = Collector(options), 0, 0
+    for chunk in stars.chunks():
+        starts, lengths = line_spans(chunk.data)
+        for xs, ys in live_cells(chunk.data, starts):
+            cells.add_cells(xs, ys + height)
+        width, height = max(width, int(lengths.max())), height + len(starts)
+    return cells.blocks(), width, height
+
+
+def _trimmed(text: Text) -> Text:
+    """Without empty lines at either end. A row of blanks as wide as the others is no such line."""
+    data = text.data
+    first, last = len(data) - len(data.lstrip()), len(data.rstrip())
+    if first >= last:
+        return text.changed(b"")
+    start = data.rfind(b"\n", 0, first) + 1
+    stop = data.find(b"\n", last) % (len(data) + 1)
+    if not any(symbol in data for symbol in _DEAD):
+        row = b" " * (data.find(b"\n", first) % (len(data) + 1) - start)
+        above, below = data[:start].lstrip(b"\n"), data[stop:].rstrip(b"\n")
+        start -= 0 if above.replace(row + b"\n", b"") else len(above)
+        stop += 0 if below.replace(b"\n" + row, b"") else len(below)
+    return text.part(start, stop)
+
+
+def _in_symbols(text: Text) -> Text:
+    """With one character a cell, and without brackets, quotes and separators."""
+    data = text.data
+    if not data.isascii():
+        for shape, symbol in _SHAPES.items():
+            data = data.replace(shape.encode(), symbol)
+    if re.match(rb"\s*+(?:[\w ]{1,40}=\s*+)?(?:(?:np\.)?array\()?[\[{(]", data):
+        text = _trimmed(text.changed(_list_rows(data)))
+        refuse_coordinates(text)
+        data = text.data
+    if b"e" in data or b"E" in data:
+        for word, digit in ((b"false", b"0"), (b"true", b"1")):
+            data = (
+                data.replace(word, digit).replace(word.title(), digit).replace(word.upper(), digit)
+            )
+    if b"0." in data or b"1." in data or b"+00" in data:
+        data = text.changed(data).without(_FRACTION).data
+    if b"|" in data:
+        data = text.changed(data).without(_FRAME).data.replace(b"|", b",")
+    text = text.changed(data.translate(None, _WRAPPING))
+    stray = text.first_outside(_ALIVE + _DEAD + _SEPARATORS + BLANKS)
+    if stray is not None or not text.data.translate(None, _SEPARATORS + BLANKS):
+        raise _not_a_pattern(text, stray or 0)
+    separator = next((bytes([code]) for code in b";," if code in text.data), b"\t")
+    if separator != b"\t" or (b"\t" in text.data and re.search(rb"\S *+\t++ *+\S", text.data)):
+        return _trimmed(_fields(text, separator))
+    return text
+
+
+def _list_rows(data: bytes) -> bytes:
+    """A list of lists or of strings, from a program, with a row on each line."""
+    data = re.sub(rb"\A[\w\s]*+=|(?:np\.)?array\(|,\s*+dtype=[\w.]++|;\s*+\Z", b"", data)
+    inner = rb"[\[{(]([^][{}()]*+)[]})]"
+    rows: list[bytes] = re.findall(inner, data)
+    if len(rows) == 1 and (quoted := re.findall(rb"[\"']([^\"'\n]*+)[\"']", rows[0])):
+        rows, inner = quoted, rb"[\"'][^\"'\n]*+[\"']"
+    elif len(rows) == 1:
+        return rows[0].replace(b";", b"\n")
+    else:
+        rows = [row.replace(b"\n", b"").strip().removesuffix(b",") for row in rows]
+    if re.sub(inner, b"", data).translate(None, b"[]{}()," + BLANKS):
+        return data
+    return b"\n".join(rows)
+
+
+def _fields(text: Text, separator: bytes) -> Text:
+    """A spreadsheet's rows, where an empty field is a dead cell."""
+    data = text.data.translate(None, b" \t".replace(separator, b""))
+    while b"\n\n" in data:  # A dead row would have its separators.
+        data = data.replace(b"\n\n", b"\n")
+    if crowded := re.search(rb"[^%s\n]{2}" % separator, data):
+        if re.search(rb"%s[^%s\n]" % (separator, separator), data):
+            raise _not_a_pattern(text.changed(data), crowded.start())
+        return text.changed(data.replace(separator, b""))  # Whole rows, each before a comma.
+    dead = next((bytes([code]) for code in _DEAD if code in data), None)
+    if dead:  # Then empty fields at the end are the sheet's, not the board's.
+        unused = re.compile(rb"(?m)%s(?<!%s{2})%s*+$" % ((separator,) * 3))
+        data = text.changed(data).without(unused).data.strip(b"\n")
+    filled = b"\n" + data + b"\n"
+    for left, right in ((b"\n", separator), (separator, b"\n"), *[(separator, separator)] * 2):
+        filled = filled.replace(left + right, left + (dead or b".") + right)
+    return text.changed(filled[1:-1].replace(separator, b""))
+
+
+def _require_one_symbol_each(text: Text) -> None:
+    """With both X and O, say, there is no telling which one is alive."""
+    for symbols, meaning in ((_ALIVE, "live"), (_DEAD, "dead")):
+        found = {bytes([code]).upper() for code in symbols if code in text.data}
+        if len(found) > 1 and found != {b"O", b"*"}:
+            upper = text.data.upper()
+            first, second, *_ = sorted(upper.find(symbol) for symbol in found)
+            raise text.error(
+                second,
+                f"both {text.quote_character(first)} and {text.quote_character(second)} may mean "
+                f"a {meaning} cell; draw a board with one symbol for live cells and one for dead",
+            )
+    if b"0" in text.data and any(code in text.data for code in _ALIVE if code != ord("1")):
+        raise _not_a_pattern(text, text.data.find(b"0"))
+
+
+def _in_blanks(text: Text) -> Text:
+    """Blanks are dead cells here. At the ends of rows they count only if they even the rows up."""
+    if len(np.unique(line_spans(text.data)[1])) > 1:
+        text = text.changed(text.without(_TRAILING_BLANKS).data.rstrip())
+    if b"\t" in text.data:
+        text = _dedented(text.without(_TRAILING_BLANKS))
+    if (tab := text.data.find(b"\t")) >= 0:
+        raise text.error(tab, "a tab may be any number of dead cells; write them as dots")
+    return text
+
+
+def _without_layout(text: Text) -> Text:
+    """Dead cells have a symbol of their own here, so blanks are probably only for the eye."""
+    if b" " in text.data or b"\t" in text.data:
+        text = _without_blanks(text)
+    if b"\n\n" not in text.data:
+        return text
+    _, lengths = line_spans(text.data)
+    if len(lengths) > 4 and not lengths[1::2].any() and (lengths[::2] == lengths[0]).all():
+        text.notice(0, "every other line is empty, and was not taken for a row of dead cells")
+        return text.changed(text.data.replace(b"\n\n", b"\n"))
+    if b"O" not in text.data and len(np.unique(lengths)) == 2:  # With O, it is the .cells custom.
+        text.notice(text.data.find(b"\n\n") + 1, "this empty line was read as a row of dead cells")
+    return text
+
+
+def _without_blanks(text: Text) -> Text:
+    text = _dedented(text.without(_TRAILING_BLANKS))
+    data, bare = text.data, text.data.translate(None, b" \t")
+    if data == bare:
+        return text
+    _, lengths = line_spans(bare)
+    even = len(np.unique(lengths[lengths > 0])) == 1
+    spaced_out = not re.search(rb"\S\S", data)
+    if len(lengths) == 1 and not spaced_out:
+        rows = data.split()
+        if len(set(map(len, rows))) > 1:
+            raise text.error(0, "these may be one row or several; put each on a line of its own")
+        text.notice(0, "the blanks on this line were taken for lost line breaks")
+        return text.changed(b"\n".join(rows))
+    if even or (spaced_out and not re.search(rb"(?m)^[ \t]|[ \t]{2}", data)):
+        return text.changed(bare)
+    blank = re.search(rb"[ \t]", data)
+    if b"\t" in data or b"0" in data:
+        raise text.error(
+            blank.start() if blank else 0,
+            "the rows differ in length, so these blanks may or may not be cells; remove them",
+        )
+    text.notice(blank.start() if blank else 0, "blanks among the cells were read as dead cells")
+    return text
+
+
+def _dedented(text: Text) -> Text:
+    indents = (re.findall(rb"(?m)^[ \t]*+(?=\S)", chunk.data) for chunk in text.chunks())
+    indent = min(chain.from_iterable(indents), key=len, default=b"")
+    return text.changed((b"\n" + text.data).replace(b"\n" + indent, b"\n")[1:])
+
+
+def _not_a_pattern(text: Text, offset: int) -> InputError:
+    start = text.data.rfind(b"\n", 0, offset) + 1
+    line = text.data[start : offset + 400].partition(b"\n")[0]
+    fields = re.split(rb"[,;\t]", line)
+    if len(fields) > 1 and re.search(rb"(?m)(^|[,;\t]) *[01] *([,;\t]|$)", text.data[:4000]):
+        before = len(re.findall(rb"[,;\t]", line[: offset - start]))
+        field = quoted(string(fields[before]).strip(), 40)
+        return text.error(offset, f"field {before + 1}, {field}, is not a cell; write 1 or 0")
+    return text.error(
+        offset,
+        f"{text.quote_line(offset)} is not part of a pattern; glife reads RLE, .cells, Life 1.05 "
+        "and 1.06, macrocell, MCell, apgcodes, and boards of * and _, # and dots, or 1 and 0",
+    )

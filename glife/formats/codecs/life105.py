@@ -1,0 +1,66 @@
+"""Life 1.05: blocks of dots and stars, each under a `#P x y` line that places it."""
+
+import re
+
+import numpy as np
+
+from glife.core.limits import MAX_COORDINATE
+from glife.core.pattern import Pattern
+from glife.formats.common import About, Collector, ReadOptions
+from glife.formats.text import BLANKS, HASH_LINE, Text, string
+from glife.formats.text.rows import line_spans, live_cells
+
+_POSITION = re.compile(rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?\s*+")
+_STARS = bytes.maketrans(b"OoXx", b"****")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    if b"\n" not in text.data.strip():  # The line breaks were lost.
+        mended = re.sub(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))", b"\n", text.data)
+        text = text.changed(mended)
+    corners: dict[int, tuple[int, int]] = {}  # By line.
+    for number, line in text.hash_lines():
+        if position := _POSITION.fullmatch(line):
+            if position[1]:  # With no numbers, the rows go on under the last ones.
+                corners[number] = int(position[1]), int(position[2])
+                if max(map(abs, corners[number])) > MAX_COORDINATE:
+                    raise text.line_error(number, "a block must lie within 2^40 of the origin")
+        elif re.match(rb"(?i)#P(?![a-z])", line):
+            raise text.line_error(number, "#P takes two whole numbers, like #P -1 -1")
+        else:
+            read_remark(string(line), text.line_place(number), about)
+    rows = text.without(HASH_LINE)
+    if (stray := rows.first_outside(b".*OoXx" + BLANKS)) is not None:
+        raise rows.error(
+            stray, f"{rows.quote_character(stray)} is not a cell; Life 1.05 has only . and *"
+        )
+    if b" " in rows.data and (gap := re.search(rb"\S\S[ \t]++\S", rows.data)):
+        raise rows.error(gap.start(), "there is a blank inside this row; write dead cells as dots")
+    rows = rows.changed(rows.data.translate(_STARS, b" \t"))
+    return about.pattern(_draw(rows, corners, options).blocks())
+
+
+def read_remark(line: str, place: str, about: About) -> None:
+    """Take a # line of Life 1.05 or 1.06."""
+    if line.upper() == "#N":
+        about.set_rule("B3/S23", place)
+    elif re.match(r"#R(?![a-z]{3})|#r\s", line):
+        about.set_rule(line[2:], place)
+    elif not re.fullmatch(r"(?i)#\s*life\s*1\.0[56]", line):
+        about.add_hash_line(line)
+
+
+def _draw(rows: Text, corners: dict[int, tuple[int, int]], options: ReadOptions) -> Collector:
+    cells = Collector(options)
+    tops = np.array([0, *corners])
+    lefts, next_ys = np.array([(0, 0), *corners.values()]).T
+    for chunk in rows.chunks():
+        starts, lengths = line_spans(chunk.data)
+        starts, numbers = starts[lengths > 0], chunk.first_line + np.flatnonzero(lengths)
+        block = np.searchsorted(tops, numbers) - 1
+        ys = next_ys[block] + np.arange(len(block)) - np.searchsorted(block, block)
+        np.add.at(next_ys, block, 1)
+        for columns, lines in live_cells(chunk.data, starts):
+            cells.add_cells(lefts[block][lines] + columns, ys[lines])
+    return cells

@@ -1,0 +1,170 @@
+"""Macrocell (.mc), Golly's quadtree: a node on each line, numbered from 1, the root last.
+
+[M2] (glife)
+#R B3/S23
+.*$..*$***$     a leaf of 8 x 8 cells
+4 0 0 0 1       a square of side 2^4, and its quarters: nw, ne, sw, se
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from glife.core import bits
+from glife.core.bits import Words
+from glife.core.blocks import Blocks
+from glife.core.grid import Ints, Mask
+from glife.core.limits import MAX_COORDINATE, require_coordinates
+from glife.core.pattern import Pattern, blocks_of
+from glife.core.rule import rule_string
+from glife.formats.common import About, ReadOptions, comment_lines, quadtree
+from glife.formats.common.quadtree import LEAF_LEVEL, Tree
+from glife.formats.text import HASH_LINE, Text, string
+from glife.formats.text.digits import read_table, spell_table
+from glife.formats.text.rows import line_spans, live_cells
+
+_HIGHEST_LEVEL = 1000
+_NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
+_TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
+_LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    text.require_few_lines()
+    tag = _TAG_LINE.search(text.data)
+    assert tag is not None
+    start, title = tag.start(), tag[0]
+    if re.search(rb"[#$]|(?: [0-9]++){5}", title):
+        raise text.error(start, "the line breaks are lost; a macrocell has a line for each node")
+    preamble, text = text.part(0, start), text.part(tag.end())
+    for number, line in chain(preamble.hash_lines(), text.hash_lines()):
+        _read_remark(string(line), text.line_place(number), about)
+    about.spelled()  # A rule that cannot be run is a better reason than any fault below.
+    tree, lines = _read_nodes(text)
+    _check_tree(tree, lines, text, about)
+    if len(tree.levels) == 1:
+        return about.pattern(Blocks.empty())
+    # Golly's y points up, which leaves the root one cell lower than its centre.
+    blocks = quadtree.expand(tree, options).moved(0, 1)
+    if box := blocks.bounds:
+        require_coordinates(box.x, box.right - 1)
+    return about.pattern(blocks)
+
+
+def write(pattern: Pattern) -> Iterator[bytes]:
+    yield f"[M2] (glife)\n#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
+    if pattern.generation:
+        yield f"#G {pattern.generation}\n".encode()
+    yield comment_lines(pattern, "#N", "#O", "#C")
+    for level, nodes in quadtree.build(_raised(blocks_of(pattern))):
+        if level == LEAF_LEVEL:
+            yield _spell_leaves(nodes.astype(np.uint64))
+        else:
+            yield spell_table(np.insert(nodes.astype(np.int64), 0, level, axis=1))
+
+
+def _raised(blocks: Blocks) -> Blocks:
+    """One cell higher, even from the top row of the range, where `moved` would refuse."""
+    if not blocks.bounds or blocks.bounds.y > -MAX_COORDINATE:
+        return blocks.moved(0, -1)
+    top = blocks.clipped(blocks.bounds._replace(height=1))
+    return _raised(blocks - top) | Blocks(top.keys - 1, np.roll(top.rows, -1, axis=1))
+
+
+def _read_remark(line: str, place: str, about: About) -> None:
+    if re.match(r"#R(?![a-z]{3})|#r\s", line):
+        about.set_rule(line[2:], place)
+    elif re.match(r"(?i)#G(?![a-z])", line):
+        about.set_generation(line[2:].strip(), place)
+    elif not line.startswith("#FRAME"):
+        about.add_hash_line(line)
+
+
+def _read_nodes(text: Text) -> tuple[Tree, Ints]:
+    """The nodes, with the empty one first, and the line that each is on."""
+    tables, words, lines = (
+        [np.zeros((1, 5), np.int64)],
+        [np.zeros(1, np.uint64)],
+        [np.zeros(1, int)],
+    )
+    for chunk in text.chunks():
+        data = HASH_LINE.sub(b"", chunk.data) if b"#" in chunk.data else chunk.data
+        data = re.sub(rb"\n[ \t]++", b"\n", b"\n" + data + b"\n")[1:]
+        codes, (starts, lengths) = np.frombuffer(data, np.uint8), line_spans(data)
+        is_leaf = np.isin(codes[starts], list(b".*$"))
+        in_leaf, is_break = np.repeat(is_leaf, lengths + 1), codes == ord("\n")
+        table = np.zeros((len(starts), 5), np.int64)
+        table[is_leaf, 0] = -1
+        numbers = chunk.changed(codes[~in_leaf | is_break].tobytes())
+        table[~is_leaf & (lengths > 0)] = read_table(numbers, 5, _NODE)
+        leaves = chunk.changed(codes[in_leaf | is_break].tobytes().translate(None, b" \t"))
+        used = np.flatnonzero(lengths)
+        tables.append(table[used])
+        words.append(_read_leaves(leaves)[used])
+        lines.append(chunk.first_line + used)
+        if (wrong := np.flatnonzero(~is_leaf & (lengths > 0) & (table.min(axis=1) < 0))).size:
+            raise text.line_error(chunk.first_line + wrong[0], f"this is not {_NODE}")
+    table = np.concatenate(tables)
+    levels = np.where(table[:, 0] < 0, LEAF_LEVEL, table[:, 0])
+    return Tree(levels, table[:, 1:], np.concatenate(words)), np.concatenate(lines)
+
+
+def _read_leaves(text: Text) -> Words:
+    """A word for each line."""
+    good = _LEAVES.match(text.data)
+    if good and good.end() < len(text.data):
+        raise text.error(
+            good.end(), "a leaf is up to 8 rows of up to 8 of . and *, each ending in $"
+        )
+    row_starts, _ = line_spans(text.data.replace(b"$", b"\n"))
+    starts, _ = line_spans(text.data)
+    first_rows = np.searchsorted(row_starts, starts)
+    lines = np.repeat(np.arange(len(starts)), np.diff(first_rows, append=len(row_starts)))
+    cells = np.zeros(len(starts) * 64, bool)
+    for columns, rows in live_cells(text.data, row_starts):
+        cells[64 * lines[rows] + 8 * (rows - first_rows[lines[rows]]) + columns] = True
+    return np.packbits(cells, bitorder="little").view(np.uint64)
+
+
+def _check_tree(tree: Tree, lines: Ints, text: Text, about: About) -> None:
+    """Refuse what is no tree, and turn the states in 2 x 2 leaves into their cells."""
+    levels, children, words = tree
+
+    def refuse(wrong: Mask, fault: str) -> None:
+        if wrong[1:].any():
+            raise text.line_error(int(lines[1 + wrong[1:].argmax()]), fault)
+
+    refuse((levels < 1) | (levels > _HIGHEST_LEVEL), f"a level is from 1 to {_HIGHEST_LEVEL:,}")
+    small = np.flatnonzero(levels == 1)
+    states = children[small]
+    first = lines[small[(states > 1).any(axis=1).argmax()]] if len(small) else 0
+    about.check_states(set(np.unique(states).tolist()), text.line_place(int(first)))
+    words[small], children[small] = (states & 1) @ [1, 2, 256, 512], 0
+    refuse(children.max(axis=1) >= np.arange(len(levels)), "a node may only name earlier nodes")
+    misfits = (children > 0) & (levels[children] != levels[:, None] - 1)
+    refuse(misfits.any(axis=1), "a node's quarters must be one level below it")
+    is_used = np.zeros(len(levels), bool)
+    is_used[children] = True
+    if not is_used[1:-1].all() and b"#FRAME" not in text.data:
+        unused = int(lines[1 + is_used[1:].argmin()])
+        text.line_notice(unused, "the last node does not hold this one; is the file all here?")
+
+
+def _spell_leaves(words: Words) -> bytes:
+    """Each leaf's line, without the dead cells and rows at its ends."""
+    rows = words.view(np.uint8).reshape(-1, 8)
+    needed = np.arange(8) <= bits.highest_bit(words)[:, None] // 8
+    lines = np.full((len(rows), 8 * 9 + 1), ord("\n"), np.uint8)
+    lines[:, :-1] = _ROW_TEXTS[np.where(needed, rows.astype(np.uint16), 256)].reshape(-1, 8 * 9)
+    return lines.tobytes().translate(None, b"\0")
+
+
+def _row_text(row: int) -> bytes:
+    return "".join(".*"[row >> bit & 1] for bit in range(row.bit_length())).encode() + b"$"
+
+
+# Padded with zero bytes. The last is for a row that is left out.
+_ROW_TEXTS = np.array([*map(_row_text, range(256)), b""], "S9").view(np.uint8).reshape(-1, 9)

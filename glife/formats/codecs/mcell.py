@@ -1,0 +1,73 @@
+"""MCell (.mcl): settings on # lines, and run-length data on the #L lines."""
+
+import re
+
+from glife.core.pattern import Pattern
+from glife.formats.common import About, ReadOptions
+from glife.formats.text import BLANKS, Text, string
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_runs, two_state
+from glife.system import InputError, notice, quoted
+
+_PREFIXES = b"abcdefghij"
+_GAMES = ("", "life", "generations", "larger than life")  # Those that spell rules as Golly does.
+_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about = About(text.where, options)
+    if b"\n" not in text.data.strip():  # The line breaks were lost.
+        text = text.changed(re.sub(rb"(?<=.)(?=#[A-Z])", b"\n", text.data))
+    _read_settings(text, about)
+    body = text.changed(_NOT_DATA.sub(b"", text.data))
+    if not any(code in body.data for code in STATE_LETTERS):
+        body = body.changed(body.data.upper())  # A prefix with no state after it is a state.
+    stray = body.first_outside(DIGITS + STATE_LETTERS + _PREFIXES + BLANKS + b".$")
+    if stray is None and (alone := re.search(rb"[a-j](?!\s*+[A-X])", body.data)):
+        stray = alone.start()
+    if stray is not None:
+        raise body.error(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
+
+    rule, topology, history = about.spelled()
+    if not history:  # MCell colours live cells by their age.
+        body = body.changed(body.data.translate(bytes.maketrans(STATE_LETTERS, b"A" * 24)))
+        if options.rule and re.search(r"/.*/|,", about.rule):
+            notice(f"{text.where} is for a rule with more states; under {rule} each is alive")
+    data, states = two_state(body, _PREFIXES)
+    if history:
+        about.check_states(states, text.where)
+    x = y = 0
+    blocks = decode_runs(data, 0, 0, body, options)
+    if box := blocks.bounds:
+        x, y = _shift(topology.width, box.width), _shift(topology.height, box.height)
+    return about.pattern(blocks.moved(x, y))
+
+
+def _read_settings(text: Text, about: About) -> None:
+    settings: dict[str, str] = {}
+    places: dict[str, str] = {}
+    for number, line in text.hash_lines():
+        if setting := re.match(r"(?i)#(GAME|RULE|GOLLY|BOARD|WRAP)(.*)", string(line)):
+            key = setting[1].upper()
+            settings[key] = (settings.get(key, "") if key == "RULE" else "") + setting[2].strip()
+            places[key] = text.line_place(number)
+        elif re.match(rb"#D(?!IV)|#d|#[Nn]\s", line):
+            about.add_hash_line(string(line))
+    game = settings.get("GAME", "")
+    if game.lower() not in _GAMES and "GOLLY" not in settings and about.options.rule is None:
+        raise InputError(
+            f"{places['GAME']}: {quoted(game)} is a family of rules that glife does not run; "
+            "it runs MCell's Life family"
+        )
+    key = "GOLLY" if "GOLLY" in settings else "RULE"
+    rule = settings.get(key) or "B3/S23"
+    if "BOARD" in settings and ":" not in rule:
+        size = re.fullmatch(r"(?i)([0-9]{1,20})\s*x\s*([0-9]{1,20})", settings["BOARD"])
+        if not size:
+            raise InputError(f"{places['BOARD']}: write the board's size like #BOARD 200x100")
+        rule += f":{'T' if settings.get('WRAP') == '1' else 'P'}{size[1]},{size[2]}"
+    about.set_rule(rule, places.get(key, text.where))
+
+
+def _shift(board: int, live: int) -> int:
+    """How far Golly moves the data along one side, to centre it on the board."""
+    return max(0, (board + 1 - live) // 2) - board // 2 if board else 0

@@ -1,0 +1,195 @@
+"""RLE, the format of LifeWiki, Golly and the forums.
+
+#N Glider
+x = 3, y = 3, rule = B3/S23
+bo$2bo$3o!
+"""
+
+import re
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+import numpy as np
+
+from glife.core.blocks import Blocks
+from glife.core.limits import MAX_COORDINATE
+from glife.core.pattern import Pattern, blocks_of
+from glife.core.rect import Rect
+from glife.core.rule import rule_string
+from glife.formats.common import About, ReadOptions, comment_lines, corner_on, words_in_order
+from glife.formats.common.scanning import set_bits
+from glife.formats.text import BLANKS, HASH_LINE, Text, string
+from glife.formats.text.digits import spell_numbers
+from glife.formats.text.rle_header import HEADER, Header, find_header
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_runs, two_state
+from glife.system import InputError, notice, quoted
+
+_LOWER_CASE = ascii_lowercase.encode()
+_OTHER_LETTERS = _LOWER_CASE.translate(None, b"bo")
+_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
+_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
+_LINE = re.compile(rb".{0,69}[bo$!]")
+
+
+def read(text: Text, options: ReadOptions) -> Pattern:
+    about, header = About(text.where, options), find_header(text)
+    end = _data_end(text.data, header.stop)
+    body = text.part(header.stop, end)
+    position = _read_remarks(header.preamble, about)
+    if b"#" in body.data:
+        position = _read_remarks(body, about) or position
+        body = body.changed(HASH_LINE.sub(b"", body.data))
+    if header.stop and _DATA.search(_without_remarks(header.preamble).data):
+        raise text.error(header.stop, "there is RLE data above this header; keep one pattern")
+    if header.rule:
+        about.set_rule(header.rule, text.place(header.stop))
+    if end is not None:
+        _read_afterword(text, end + 1, about)
+
+    topology = about.spelled().topology
+    x, y = position or corner_on(topology, header.width, header.height)
+    data, letters = _two_state_data(body, about)
+    blocks = decode_runs(data, x, y, body, options)
+    extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
+    if letters:
+        _check_other_letters(body, letters, blocks, extent, ended=end is not None)
+    if end is None and not data:
+        raise text.error(header.stop, "no cells follow this header; RLE data ends with !")
+    if end is None and _looks_cut_short(data, blocks, y, header):
+        text.notice(len(text.data.rstrip()), "the data stops early, with no '!'; is it all here?")
+    if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
+        extent = None
+    return about.pattern(blocks, extent)
+
+
+def write(pattern: Pattern) -> Iterator[bytes]:
+    x, y, width, height = pattern.bounds or (0, 0, 0, 0)
+    if (x, y) != corner_on(pattern.topology, width, height) or pattern.generation:
+        generation = f" Gen={pattern.generation}" if pattern.generation else ""
+        yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
+    yield comment_lines(pattern, "#N", "#O", "#C")
+    rule = rule_string(pattern.rule, pattern.topology)
+    yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
+    unfinished = b""
+    for items in _items(blocks_of(pattern), x, y):
+        *lines, unfinished = _LINE.findall(unfinished + items)
+        yield b"\n".join([*lines, b""])
+    yield unfinished + b"\n"
+
+
+def _data_end(data: bytes, start: int) -> int | None:
+    """Where the first `!` outside a comment is."""
+    while (end := data.find(b"!", start)) >= 0:
+        if not HASH_LINE.match(data, data.rfind(b"\n", start, end) + 1 or start):
+            return end
+        start = data.find(b"\n", end) + 1 or len(data)
+    return None
+
+
+def _read_remarks(text: Text, about: About) -> tuple[int, int] | None:
+    """Take in the # lines, and give the position if they state one."""
+    position = None
+    for number, remark in text.hash_lines():
+        line, place = string(remark).strip(), text.line_place(number)
+        if line[:6].upper() == "#CXRLE":
+            position = _read_extension(line, place, about) or position
+        elif re.fullmatch(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+", line):
+            continue  # An old way to give a position, which Golly ignores.
+        elif rule := re.fullmatch(r"#r\s+(\S+)|#R\s+(\S*/\S*)", line):
+            about.set_rule(rule[1] or rule[2], place)
+        else:
+            about.add_hash_line(line)
+    return position
+
+
+def _read_extension(line: str, place: str, about: About) -> tuple[int, int] | None:
+    if generation := re.search(r"(?i)gen\s*=\s*(\S*)", line):
+        about.set_generation(generation[1], place)
+    if not re.search(r"(?i)pos\s*=", line):
+        return None
+    numbers = re.search(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)", line)
+    if not numbers or max(abs(int(number)) for number in numbers.groups()) > MAX_COORDINATE:
+        raise InputError(f"{place}: Pos must be two whole numbers within 2^40, like Pos=-10,20")
+    return int(numbers[1]), int(numbers[2])
+
+
+def _read_afterword(text: Text, start: int, about: About) -> None:
+    """What follows the `!` is comment, but a second pattern is not passed over in silence."""
+    rest = text.part(start)
+    bare = _without_remarks(rest)
+    if second := HEADER.search(bare.data) or _DATA.search(bare.data):
+        bare.notice(second.start(), "there is another pattern here; only the first was read")
+        return
+    for _, line in rest.lines():
+        about.add_hash_line(line)
+
+
+def _without_remarks(text: Text) -> Text:
+    """Comments and LifeViewer's scripts may quote RLE."""
+    return text.without(HASH_LINE).without(_SCRIPT)
+
+
+def _two_state_data(body: Text, about: About) -> tuple[bytes, bytes]:
+    """The data in digits, `b`, `o` and `$` alone, and the other small letters that it had."""
+    data = body.data.translate(None, BLANKS)
+    others = data.translate(None, DIGITS + b"bo$")
+    history = about.spelled().history
+    if not (others or history):
+        return data, b""
+    stray = body.first_outside(DIGITS + _LOWER_CASE + STATE_LETTERS + BLANKS + b".$")
+    if stray is not None:
+        raise body.error(
+            stray,
+            f"{body.quote_character(stray)} has no meaning in RLE data, which is counts, b, o and "
+            "$, and ends with !",
+        )
+    if not (history or others.translate(None, b"BO")):
+        return data.lower(), b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
+    data, states = two_state(body, b"pqrstuvwxy")
+    first = body.first_outside(DIGITS + _LOWER_CASE + BLANKS + b".$A")
+    about.check_states(states, body.place(first or 0))
+    letters = bytes(letter for letter in _OTHER_LETTERS if letter in data)
+    return data.translate(bytes.maketrans(letters, b"o" * len(letters))), letters
+
+
+def _check_other_letters(
+    body: Text, letters: bytes, blocks: Blocks, extent: Rect | None, *, ended: bool
+) -> None:
+    """By custom any letter is a live cell. Make sure that these are not words instead."""
+    unusual = letters.translate(None, b"xyz")  # Glider syntheses mark cells with these.
+    if not unusual:
+        return
+    offset = min(body.data.find(letter) for letter in unusual)
+    if not (ended and extent and blocks.bounds and extent.contains(blocks.bounds)):
+        raise body.error(
+            offset, f"{body.quote_line(offset)} is not RLE data; end the data with ! before it"
+        )
+    notice(f"{body.place(offset)}: the letters {quoted(unusual.decode())} were read as live cells")
+
+
+def _looks_cut_short(data: bytes, blocks: Blocks, top: int, header: Header) -> bool:
+    rows = blocks.bounds.bottom - top if blocks.bounds else 0
+    return rows < header.height or data[-1:].isdigit()
+
+
+def _items(blocks: Blocks, left: int, top: int) -> Iterator[bytes]:
+    """The data, without line breaks. Each live run comes after its `$` and its dead run."""
+    last_y, one = top, np.uint64(1)
+    for xs, ys, words in words_in_order(blocks):
+        joined = np.append((np.diff(xs) == 64) & (np.diff(ys) == 0), False)
+        before = np.roll((words >> np.uint64(63)) * joined, 1)
+        after = (np.roll(words, -1) << np.uint64(63)) * joined
+        word, bit = set_bits(words & ~(words << one | before))
+        starts, rows = xs[word] + bit, ys[word]
+        word, bit = set_bits(words & ~(words >> one | after))
+        stops = xs[word] + bit + 1
+
+        counts = np.empty((len(starts), 3), np.int64)
+        counts[:, 0] = downs = np.diff(rows, prepend=last_y)
+        counts[:, 1] = starts - np.where(downs, left, np.append(left, stops[:-1]))
+        counts[:, 2] = stops - starts
+        symbols = np.tile(np.frombuffer(b"$bo", np.uint8), len(starts))
+        needed = np.flatnonzero(counts.ravel() > 0)
+        yield spell_numbers(counts.take(needed), symbols.take(needed), least=2)
+        last_y = int(rows[-1])
+    yield b"!"

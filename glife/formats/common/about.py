@@ -1,0 +1,123 @@
+"""What a file says about its cells: the name, the comments, the rule and the board."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from glife.core.blocks import Blocks
+from glife.core.pattern import Pattern
+from glife.core.placement import clipped_to_board
+from glife.core.rect import Rect, centred
+from glife.core.rule import Spelled, parse_rule
+from glife.core.topology import Topology
+from glife.formats.common.options import ReadOptions
+from glife.system import InputError, notice, quoted
+
+_MOST_COMMENTS = 100_000
+_WALL = 6  # LifeHistory's one state that is more than a mark.
+_LONGEST_LINE = 2000  # Golly reads the rest of a very long comment as cells.
+_BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f]")
+
+
+@dataclass
+class About:
+    """A reader fills this in as it goes, and then makes the pattern with it."""
+
+    where: str
+    options: ReadOptions
+    name: str = ""
+    author: str = ""
+    comments: list[str] = field(default_factory=list)
+    generation: int = 0
+    rule: str = ""
+    rule_place: str = ""
+
+    def add_hash_line(self, line: str) -> None:
+        """Take a line that starts with #: #N is the name, #O the author, and the rest comments."""
+        if re.match(r"#[Nn](\s|$)|#N[^a-z]", line) and not self.name:
+            self.name = line[2:].strip()
+        elif re.match(r"#[Oo](\s|$)|#O[^a-z]", line) and not self.author:
+            self.author = line[2:].strip()
+        else:
+            self.add_comment(re.sub(r"^#([CD]|[cdNnOo](?=\s|$))?", "", line))
+
+    def add_comment(self, text: str) -> None:
+        if len(self.comments) >= _MOST_COMMENTS:
+            raise InputError(f"{self.where} is over the limit of {_MOST_COMMENTS:,} comment lines")
+        self.comments.append(text.removeprefix(" ").rstrip())
+
+    def set_rule(self, rule: str, place: str) -> None:
+        self.rule, self.rule_place = rule.strip(), place
+
+    def set_generation(self, digits: str, place: str) -> None:
+        if not re.fullmatch(r"[-+]?[0-9][0-9,]{0,999}", digits):
+            raise InputError(f"{place}: {quoted(digits)} is not a generation; write one like 100")
+        self.generation = int(digits.replace(",", ""))
+
+    def spelled(self) -> Spelled:
+        """The rule to run. Whether states are LifeHistory's marks is still for the file to say."""
+        if self.options.rule is not None:
+            chosen = parse_rule(self.options.rule)
+            marked = re.search(r"(?i).(history|super)\s*(:|$)", self.rule)
+            return chosen._replace(history=chosen.history or bool(marked))
+        try:
+            return parse_rule(self.rule or "B3/S23")
+        except InputError as error:
+            raise InputError(f"{self.rule_place}: {error}") from None
+
+    def check_states(self, states: set[int], place: str) -> None:
+        """Refuse states that the rule lacks, and say what becomes of LifeHistory's."""
+        rule, _, history = self.spelled()
+        if history:
+            walls = "; its walls (state 6) are gone, so it may run differently" * (_WALL in states)
+            notice(f"{self.where} has a history rule; it runs as {rule}, without the marks{walls}")
+        elif max(states, default=0) > 1:
+            raise InputError(
+                f"{place}: a cell has state {max(states)}, but {rule} has only dead and alive; "
+                "if the states are history marks, give --rule LifeHistory"
+            )
+
+    def pattern(self, blocks: Blocks, extent: Rect | None = None) -> Pattern:
+        """The pattern, from cells that are where they belong."""
+        rule, topology, _ = self.spelled()
+        pattern = Pattern(
+            blocks,
+            rule=rule,
+            generation=self.generation,
+            name=self.name,
+            author=self.author,
+            comments=tuple(self.comments),
+            extent=extent,
+        )
+        return clipped_to_board(pattern, topology)
+
+    def placed(self, blocks: Blocks, width: int, height: int) -> Pattern:
+        """The pattern, from a drawing at (0, 0) that has a size but no position."""
+        x, y = corner_on(self.spelled().topology, width, height)
+        extent = Rect(x, y, width, height) if width and height else None
+        return self.pattern(blocks.moved(x, y), extent)
+
+
+def corner_on(topology: Topology, width: int, height: int) -> tuple[int, int]:
+    """Where Golly starts data of this size: centred on a board that it fits, else at the corner."""
+    fits = 0 < width <= (topology.width or width) and 0 < height <= (topology.height or height)
+    if not (topology.bounded and fits):
+        width, height = topology.width, topology.height
+    return centred(width, height)[:2]
+
+
+def comment_lines(pattern: Pattern, name: str, author: str, comment: str) -> bytes:
+    """The pattern's name, author and comments behind these marks, so that none can become data."""
+    texts = [
+        (mark, _BREAKS.sub(" ", text).strip())
+        for mark, text in ((name, pattern.name), (author, pattern.author))
+        if text.strip()
+    ]
+    texts += [(comment, line) for text in pattern.comments for line in _BREAKS.split(text)]
+    lines = (f"{mark} {piece}".rstrip() for mark, text in texts for piece in _pieces(text))
+    return "".join(f"{_CONTROLS.sub(' ', line)}\n" for line in lines).encode(errors="replace")
+
+
+def _pieces(text: str) -> Iterator[str]:
+    return (text[i : i + _LONGEST_LINE] for i in range(0, len(text) or 1, _LONGEST_LINE))

@@ -1,0 +1,33 @@
+"""What the caller may ask of a reader."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from glife.core.limits import RoomCheck, any_room
+from glife.system import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget,
+    and `room` is asked before they are made.
+
+    The rest are for pictures. `threshold` is the brightness that parts ink from ground, `invert`
+    swaps the two, and a picture larger than `size` is refused unless `scale` lets it shrink.
+    """
+
+    rule: str | None = None
+    size: tuple[int, int] | None = None
+    threshold: float | None = None
+    invert: bool = False
+    scale: bool = False
+    memory: int | None = None
+    room: RoomCheck = any_room
+
+    def __post_init__(self) -> None:
+        level: object = self.threshold
+        if level is not None and not (isinstance(level, Real) and 0 <= float(level) <= 1):
+            raise InputError(f"a threshold is a brightness from 0 to 1, not {level!r}")
+
+
+DEFAULTS = ReadOptions()

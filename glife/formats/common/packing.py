@@ -1,0 +1,79 @@
+"""Getting at the bytes inside gzip and zip files, within the limit on their size."""
+
+import gzip
+import io
+import zlib
+
+from glife.core.limits import MAX_FILE_BYTES
+from glife.system import InputError, notice, quoted
+
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_MOST_LAYERS = 3
+_SMALL = 2**26
+_PATTERN_NAMES = (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".npy")
+
+
+def too_big(where: str) -> InputError:
+    return InputError(f"{where} is over the limit of 1 GiB for a pattern file, unpacked")
+
+
+def unpacked(data: bytes, where: str) -> bytes:
+    for _ in range(_MOST_LAYERS):  # A web server may pack a packed file again.
+        if data.startswith(_GZIP):
+            data = _from_gzip(data, where)
+        elif data.startswith(_ZIP):
+            data = _from_zip(data, where)
+    return data
+
+
+def _from_gzip(data: bytes, where: str) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            if len(start := stream.read(_SMALL)) < _SMALL:
+                return start
+            size = len(start)
+            while size <= MAX_FILE_BYTES and (piece := stream.read(2**20)):
+                size += len(piece)  # Measure it before holding it.
+            if size > MAX_FILE_BYTES:
+                raise too_big(where)
+            stream.seek(0)
+            return stream.read(size)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{where} is a damaged gzip file ({error}); fetch it again") from error
+
+
+def _from_zip(data: bytes, where: str) -> bytes:
+    """The one pattern in the archive."""
+    import zipfile
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except Exception as error:  # zipfile has no common error.
+        raise _damaged_zip(where) from error
+    members = [
+        member
+        for member in archive.infolist()
+        if member.filename.lower().removesuffix(".gz").endswith(_PATTERN_NAMES)
+        and not member.filename.startswith("__MACOSX/")
+    ]
+    if not members:
+        raise InputError(f"{where} is a zip file with no pattern file in it")
+    if len(members) > 1:
+        raise InputError(
+            f"{where} is a zip file with {len(members):,} patterns in it; unzip it and open one"
+        )
+    if members[0].file_size > MAX_FILE_BYTES:
+        raise too_big(where)
+    if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _damaged_zip(where)  # The other methods unpack with no bound.
+    try:
+        with archive.open(members[0]) as stream:
+            inside = stream.read(members[0].file_size + 1)
+    except Exception as error:
+        raise _damaged_zip(where) from error
+    notice(f"{where} is a zip file; its one pattern, {quoted(members[0].filename)}, was read")
+    return inside
+
+
+def _damaged_zip(where: str) -> InputError:
+    return InputError(f"{where} is a zip file that glife cannot unpack; unzip it first")

@@ -1,0 +1,139 @@
+"""Decoding run-length data such as `bo$2bo$3o`, which RLE and MCell files share."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core import grid
+from glife.core.blocks import BLOCK, Blocks
+from glife.core.grid import Ints, Mask
+from glife.core.limits import MAX_COORDINATE
+from glife.formats.common import Collector, ReadOptions
+from glife.formats.text.lines import BLANKS, Text
+from glife.system import InputError
+
+DIGITS = b"0123456789"
+STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"
+
+_CHUNK = 2**17
+_MOST_DIGITS = 13
+_SPAN = 2 * MAX_COORDINATE + 1
+_DENSE = 24  # Cells an item, below which spelling out every cell beats handling every run.
+_ITEM_END = re.compile(rb"[bo$]")
+
+
+@dataclass
+class _Cursor:
+    x: int
+    y: int
+
+
+def two_state(text: Text, prefixes: bytes) -> tuple[bytes, set[int]]:
+    """Many-state data with odd states as `o` and even ones as `b`, and the states that it had.
+
+    A prefix adds a multiple of 24 to the letter after it, which leaves odd states odd.
+    """
+    data = text.data.translate(None, BLANKS)
+    states = {1 + index for index, letter in enumerate(STATE_LETTERS) if letter in data}
+    for rank, prefix in enumerate(prefixes, 1):
+        for index, letter in enumerate(STATE_LETTERS if prefix in data else b""):
+            if (pair := bytes([prefix, letter])) in data:
+                states.add(24 * rank + index + 1)
+                data = data.replace(pair, pair[1:])
+    return data.translate(bytes.maketrans(b"." + STATE_LETTERS, b"b" + b"ob" * 12)), states
+
+
+def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions) -> Blocks:
+    """The cells of data that holds only digits, `b`, `o` and `$`, and starts at (x, y).
+
+    `source` is the text that the data came from, for messages.
+    """
+    cells, cursor = Collector(options), _Cursor(x, y)
+    for chunk in _chunks(data):
+        counts, symbols = _items(chunk, source)
+        if len(counts):
+            _draw(counts, symbols, x, cursor, cells)
+        if max(cursor.x - x, cursor.y - y) > _SPAN:
+            raise _too_far(source)
+    return cells.blocks()
+
+
+def _too_far(source: Text) -> InputError:
+    count = re.search(rb"[0-9]{12}", source.data) or re.search(rb"\S", source.data)
+    return source.error(
+        count.start() if count else 0,
+        "a count puts cells past the limit of 2^40 (about 1.1e12) from the origin",
+    )
+
+
+def _chunks(data: bytes) -> Iterator[NDArray[np.uint8]]:
+    codes, start = np.frombuffer(data, np.uint8), 0
+    while start < len(data):
+        end = _ITEM_END.search(data, start + _CHUNK)
+        stop = end.end() if end else len(data)
+        yield codes[start:stop]
+        start = stop
+
+
+def _items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[np.uint8]]:
+    """Each item's count and symbol."""
+    if len(codes) > _CHUNK + _MOST_DIGITS + 1:  # Only a count that is too long does that.
+        raise _too_far(source)
+    digits = codes - np.uint8(ord("0"))
+    is_digit = digits < 10
+    ends = np.flatnonzero(~is_digit)
+    # Shifted by one, so that [end] is the character before the symbol.
+    before = np.concatenate([np.zeros(1, np.uint8), digits * is_digit])
+    counts = before.take(ends).astype(np.int64)
+    long_ends = np.flatnonzero(is_digit[:-2] & is_digit[1:-1] & ~is_digit[2:]) + 2
+    items = np.searchsorted(ends, long_ends)
+    for power in range(1, _MOST_DIGITS + 1):
+        going_on = (long_ends > power) & is_digit[np.maximum(long_ends - power - 1, 0)]
+        long_ends, items = long_ends[going_on], items[going_on]
+        if not len(items):
+            return np.maximum(counts, 1, out=counts), codes.take(ends)  # Golly reads 0 as 1.
+        counts[items] += before[long_ends - power].astype(np.int64) * 10**power
+    raise _too_far(source)
+
+
+def _draw(
+    counts: Ints, symbols: NDArray[np.uint8], left: int, cursor: _Cursor, cells: Collector
+) -> None:
+    """Add the items' live cells, and move the cursor past them."""
+    breaks, alive = np.flatnonzero(symbols == ord("$")), symbols == ord("o")
+    ys = cursor.y + np.concatenate([[0], np.cumsum(counts[breaks])])
+    xs = np.full(len(ys), left)
+    xs[0] = cursor.x
+    # Each row gets a first item of its own, of no length as yet: its `$`, or a new one.
+    counts, alive = np.concatenate([[0], counts]), np.concatenate([[False], alive])
+    firsts = np.concatenate([[0], breaks + 1])
+    counts[firsts] = 0
+    widths = np.add.reduceat(counts, firsts)
+    cursor.x, cursor.y = int(xs[-1] + widths[-1]), int(ys[-1])
+    if widths.sum() < _DENSE * len(counts):
+        _draw_dense(counts, alive, firsts, xs, ys, widths, cells)
+    else:
+        live = np.flatnonzero(alive)
+        rows, passed = np.searchsorted(firsts, live) - 1, np.cumsum(counts)
+        starts = xs[rows] + passed[live - 1] - passed[firsts][rows]
+        cells.add_runs(starts, ys[rows], counts[live])
+
+
+def _draw_dense(
+    counts: Ints, alive: Mask, firsts: Ints, xs: Ints, ys: Ints, widths: Ints, cells: Collector
+) -> None:
+    """Lay the rows end to end on one tape of bits, padded so that each has its own words."""
+    indents = xs & 63
+    sizes = (indents + widths + 63) >> 6
+    padding = sizes * BLOCK - indents - widths
+    counts[firsts] = indents + np.concatenate([[0], padding[:-1]])
+    tape = np.zeros(sizes.sum(), np.uint64)
+    packed = np.packbits(np.repeat(alive, counts), bitorder="little")
+    tape.view(np.uint8)[: len(packed)] = packed
+    rows, ranks = grid.expand(sizes)
+    live = np.flatnonzero(tape)
+    rows = rows[live]
+    cells.add_words((xs >> 6)[rows] + ranks[live], ys[rows], tape[live])

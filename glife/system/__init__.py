@@ -1,0 +1,33 @@
+"""What any program needs: errors and notices, safe writing, and interrupts. It loads no numpy."""
+
+from glife.system.errors import (
+    LOG,
+    CapacityError,
+    GlifeError,
+    InputError,
+    NoGLError,
+    ResourceError,
+    notice,
+    quoted,
+    require_callable,
+)
+from glife.system.files import data_folder, replacing, require_writable, same_file, user_path
+from glife.system.interrupts import interrupts_held
+
+__all__ = [
+    "LOG",
+    "CapacityError",
+    "GlifeError",
+    "InputError",
+    "NoGLError",
+    "ResourceError",
+    "data_folder",
+    "interrupts_held",
+    "notice",
+    "quoted",
+    "replacing",
+    "require_callable",
+    "require_writable",
+    "same_file",
+    "user_path",
+]

@@ -1,0 +1,178 @@
+"""Finding glife's own data, and writing files so that a failure harms nothing."""
+
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from glife.system.errors import GlifeError, InputError, ResourceError
+from glife.system.interrupts import interrupts_held
+
+FileName = str | os.PathLike[str]
+
+TEMPORARY_FILES = ".glife-*.tmp*"
+_CURES = {
+    errno.ENOENT: "its folder does not exist; make it, or choose another",
+    errno.ENOTDIR: "part of that path is a file, not a folder",
+    errno.EISDIR: "it is a folder; give a file name",
+    errno.ENAMETOOLONG: "the name is too long; choose a shorter one",
+    errno.EACCES: "permission denied; choose a place that you can write to",
+    errno.EROFS: "the disk is read-only; choose another",
+    errno.ENOSPC: "the disk is full; free some space, or choose another disk",
+    errno.EDQUOT: "the disk is full, as far as your quota goes; free some space",
+    errno.EFBIG: "the file grew past the size allowed there; choose another disk",
+}
+_USERS_MISTAKES = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
+
+
+def is_closed_pipe(error: BaseException) -> bool:
+    """Windows calls that an invalid argument, as it does a bad file name, but names no file."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
+
+
+def data_folder(name: str) -> Path:
+    """shaders/ or patterns/: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def write_error(path: FileName, error: OSError) -> GlifeError:
+    cause = _CURES.get(error.errno or 0) or f"{error.strerror or error}; choose another place"
+    kind = InputError if error.errno in _USERS_MISTAKES else ResourceError
+    return kind(f"cannot write {os.fspath(path)}: {cause}")
+
+
+class PendingFile:
+    """A temporary file beside `path`, to fill and then either commit or discard."""
+
+    def __init__(self, path: FileName, ending: str = "") -> None:
+        self._path = path
+        with _explained(path):
+            self.temporary = _target(path).with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
+            self.temporary.touch(exist_ok=False)
+
+    def commit(self, path: FileName | None = None) -> None:
+        with _explained(path := path or self._path):
+            target = _target(path)
+            if target.parent != self.temporary.parent:  # It may be on another disk.
+                with replacing(path) as copy:
+                    shutil.copyfile(self.temporary, copy)
+                return
+            with self.temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists() and not _took_on_the_rights(self.temporary, target):
+                _overwrite(target, self.temporary)
+                return
+            try:
+                self.temporary.replace(target)
+            except PermissionError as error:
+                if sys.platform != "win32":
+                    raise
+                raise ResourceError(
+                    f"cannot write {os.fspath(path)}: it is open in another program; close it there"
+                ) from error
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self.temporary.unlink()
+
+
+def require_writable(path: FileName) -> None:
+    """Fail now, not after an hour's run, if `path` cannot be written."""
+    PendingFile(path).discard()
+
+
+def same_file(one: FileName, other: FileName | int) -> bool:
+    """By any path or link, and even if it does not exist yet. A number is an open file's."""
+    try:
+        if isinstance(other, int):
+            return os.path.samestat(user_path(one).stat(), os.fstat(other))
+        return _real_path(one) == _real_path(other) or user_path(one).samefile(user_path(other))
+    except (OSError, ValueError):
+        return False
+
+
+@contextlib.contextmanager
+def replacing(path: FileName) -> Iterator[Path]:
+    """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
+    pending = PendingFile(path)
+    try:
+        with _explained(path):
+            yield pending.temporary
+        pending.commit()
+    finally:
+        pending.discard()
+
+
+def _real_path(path: FileName) -> Path:
+    return Path(os.path.realpath(user_path(path)))
+
+
+def user_path(path: FileName) -> Path:
+    """With ~ expanded. Unlike Path.expanduser, it leaves a name such as ~draft.rle alone."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file's name is text or a Path, not {path!r:.60}")
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@contextlib.contextmanager
+def _explained(path: FileName) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if is_closed_pipe(error):  # Standard output's trouble, not this file's.
+            raise
+        raise write_error(path, error) from error
+
+
+def _took_on_the_rights(new: Path, old: Path) -> bool:
+    """False if the system will not give `new` the owner and the group of `old`."""
+    theirs, ours = old.stat(), new.stat()
+    if (theirs.st_uid, theirs.st_gid) != (ours.st_uid, ours.st_gid):
+        try:
+            os.chown(new, theirs.st_uid, theirs.st_gid)
+        except OSError:
+            return False
+    shutil.copystat(old, new)  # The mode and any access list, but the time too.
+    os.utime(new, ns=(ours.st_atime_ns, ours.st_mtime_ns))
+    return True
+
+
+def _overwrite(target: Path, finished: Path) -> None:
+    """In place. The file grows first, so that a full disk shows while the old bytes are whole."""
+    old_size, size = target.stat().st_size, finished.stat().st_size
+    with interrupts_held():
+        try:
+            _copy_into(target, finished, start=old_size)
+        except OSError:
+            os.truncate(target, old_size)
+            raise
+        _copy_into(target, finished, start=0)
+        os.truncate(target, size)
+
+
+def _copy_into(target: Path, source: Path, start: int) -> None:
+    with source.open("rb") as new, target.open("rb+") as old:
+        old.seek(new.seek(start))
+        shutil.copyfileobj(new, old)
+        old.flush()
+        os.fsync(old.fileno())
+
+
+def _target(path: FileName) -> Path:
+    if "\0" in os.fspath(path):
+        raise InputError("a file name cannot hold a NUL character")
+    target = _real_path(path)
+    if target.is_dir():
+        raise OSError(errno.EISDIR, "is a folder")
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {os.fspath(path)}: it is a device or a pipe, not a file")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, "is read-only")
+    return target

@@ -1,0 +1,135 @@
+"""The gallery panel: search, thumbnails, and opening or stamping what is chosen."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import takewhile
+
+from imgui_bundle import imgui
+
+from glife.core.rect import Rect
+from glife.editor.commands import clipboard, files
+from glife.sources.entries import GalleryEntry
+from glife.sources.gallery import Catalogue, shipped_entries, users_entries
+from glife.ui.panels.thumbnails import Thumbnails
+from glife.ui.widgets import Kit, label_of, plain
+
+_ALL = "All kinds"
+_REFRESH = 0.3  # Seconds between searches while entries are still arriving.
+
+
+class GalleryPanel:
+    def __init__(self, kit: Kit) -> None:
+        self._kit, self._worker = kit, ThreadPoolExecutor(2, "glife gallery")
+        self._thumbnails = Thumbnails(kit.painter, self._worker)
+        self._catalogue, self._closed = Catalogue(), threading.Event()
+        self._listing: Future[None] | None = None
+        self._known, self._refresh_at = 0, 0.0
+        self._words, self._kind = "", _ALL
+        self._searched: tuple[str, str] | None = None
+        self._matches: list[GalleryEntry] = []
+        self._chosen: GalleryEntry | None = None
+
+    def draw(self, rect: Rect) -> None:
+        kit = self._kit
+        if not self._listing:
+            self._catalogue = Catalogue(shipped_entries())
+            self._listing = self._worker.submit(self._list_users_folders)
+        self._thumbnails.collect()
+        with kit.panel("gallery panel", rect, (10, 8)):
+            kit.heading("Gallery", "gallery")
+            self._filters()
+            changed = self._search()
+            if not self._listing.done() or self._known != len(self._catalogue):
+                kit.note(f"Reading your folders: {self._known:,} patterns so far")
+                kit.redraw_in(_REFRESH)
+            details = min(kit.px(150), rect.height // 3) if self._chosen else 0
+            imgui.begin_child("entries", (0, -details))
+            if changed:
+                imgui.set_scroll_y(0)
+            self._entries()
+            imgui.end_child()
+            if details and self._chosen:
+                self._details(self._chosen)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._worker.shutdown(cancel_futures=True)
+
+    def _list_users_folders(self) -> None:
+        for entry in takewhile(lambda _: not self._closed.is_set(), users_entries()):
+            self._catalogue.add(entry)
+
+    def _filters(self) -> None:
+        kind_width = self._kit.px(112)
+        imgui.set_next_item_width(-kind_width - self._kit.px(8))
+        flags = imgui.InputTextFlags_.auto_select_all
+        _, self._words = imgui.input_text_with_hint("##search", "Search", self._words, flags)
+        imgui.same_line()
+        imgui.set_next_item_width(kind_width)
+        if imgui.begin_combo("##kind", plain(self._kind), imgui.ComboFlags_.height_large):
+            kinds = {entry.kind for entry in self._catalogue.search()} - {""}
+            for number, kind in enumerate([_ALL, *sorted(kinds)]):
+                if imgui.selectable(label_of(kind, number), kind == self._kind)[0]:
+                    self._kind = kind
+            imgui.end_combo()
+
+    def _search(self) -> bool:
+        """True if the question has changed. More answers to the old one move nothing."""
+        changed = self._searched != (self._words, self._kind)
+        grown = self._known != len(self._catalogue) and time.monotonic() >= self._refresh_at
+        if changed or grown:
+            self._searched, self._known = (self._words, self._kind), len(self._catalogue)
+            found = self._catalogue.search(self._words)
+            self._matches = [entry for entry in found if self._kind in (_ALL, entry.kind)]
+            self._refresh_at = time.monotonic() + _REFRESH
+            if changed or not self._chosen:
+                self._chosen = next(iter(self._matches), None)
+        return changed
+
+    def _entries(self) -> None:
+        if not self._matches:
+            self._kit.note("Nothing matches. Try a name, a discoverer, or a period such as p30.")
+        clipper = imgui.ListClipper()
+        clipper.begin(len(self._matches))
+        while clipper.step():
+            for number in range(clipper.display_start, clipper.display_end):
+                self._entry(number, self._matches[number])
+
+    def _entry(self, number: int, entry: GalleryEntry) -> None:
+        kit, colours, ink = self._kit, self._kit.colours, imgui.get_window_draw_list()
+        (x, y), side = imgui.get_cursor_screen_pos(), kit.px(52)
+        flags = imgui.SelectableFlags_.allow_double_click
+        if imgui.selectable(f"##entry {number}", entry is self._chosen, flags, (0, side))[0]:
+            self._chosen = entry
+            if imgui.is_mouse_double_clicked(0) and kit.enabled("open"):
+                kit.later(lambda: files.open_source(kit.editor, entry.path))
+        corners = (x + kit.px(4), y), (x + kit.px(4) + side, y + side)
+        ink.add_rect_filled(*corners, colours.canvas, kit.px(4))
+        if texture := self._thumbnails.texture(entry.path, side):
+            ink.add_image(imgui.ImTextureRef(texture), *corners, col=colours.ink)
+        else:
+            kit.redraw_in(0.02)
+        period = f"period {entry.period}" if entry.period and entry.period > 1 else ""
+        facts = ", ".join(filter(None, [entry.kind, period])) or entry.path.name
+        ink.add_text((x + side + kit.px(14), y + kit.px(8)), colours.text, plain(entry.title, 60))
+        ink.add_text((x + side + kit.px(14), y + kit.px(28)), colours.dim, plain(facts, 60))
+
+    def _details(self, entry: GalleryEntry) -> None:
+        kit = self._kit
+        imgui.separator()
+        imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))
+        kit.note(entry.description or entry.title, kit.colours.text)
+        if credit := ", ".join(str(part) for part in (entry.discoverer, entry.year) if part):
+            kit.note(credit)
+        imgui.end_child()
+        half = (imgui.get_content_region_avail().x - kit.px(8)) / 2
+        imgui.begin_disabled(not kit.enabled("open"))
+        if imgui.button("Open##entry", (half, 0)):
+            kit.later(lambda: files.open_source(kit.editor, entry.path))
+        kit.tip("Open it in place of what is here")
+        imgui.same_line()
+        if imgui.button("Stamp", (half, 0)):
+            kit.later(lambda: clipboard.stamp(kit.editor, entry.path))
+        kit.tip("Add it to what is here, wherever you click next")
+        imgui.end_disabled()

@@ -1,0 +1,61 @@
+"""Laying the panels out round the canvas, and building a frame of them."""
+
+from imgui_bundle import imgui
+
+from glife.core.rect import Rect
+from glife.render.camera import Size
+from glife.ui.canvas import Canvas
+from glife.ui.dialogs import Dialogs
+from glife.ui.panels import bars
+from glife.ui.panels.gallery import GalleryPanel
+from glife.ui.panels.keyframes import draw_keyframes
+from glife.ui.panels.menus import draw_menus
+from glife.ui.panels.notices import draw_notices
+from glife.ui.panels.previews import Previews
+from glife.ui.panels.timeline import TimelinePanel
+from glife.ui.widgets import Kit
+
+_TOOLBAR, _TOOLS, _SIDE, _TIMELINE, _STATUS = 38, 44, 290, 64, 26
+
+
+class Panels:
+    def __init__(self, kit: Kit, canvas: Canvas) -> None:
+        self._kit, self._canvas = kit, canvas
+        self._gallery, self._timeline = GalleryPanel(kit), TimelinePanel(kit)
+        self._previews, self._dialogs = Previews(kit), Dialogs(kit)
+
+    def draw(self, size: Size) -> None:
+        kit, px, (width, height) = self._kit, self._kit.px, size
+        settings = kit.editor.settings
+        sides = [self._gallery.draw] * settings.gallery
+        sides += [lambda rect: draw_keyframes(kit, rect)] * kit.studio.panel_open
+
+        kit.begin_frame()
+        menus = draw_menus(kit)
+        top, bottom = menus + px(_TOOLBAR), height - px(_STATUS)
+        right, floor = width - px(_SIDE) * bool(sides), bottom - px(_TIMELINE) * settings.timeline
+        left = px(_TOOLS)
+        canvas = kit.canvas = Rect(left, top, max(right - left, 1), max(floor - top, 1))
+        kit.editor.viewport.resize(canvas[2:])
+
+        self._previews.draw()
+        outline = canvas.grown(1)
+        imgui.get_background_draw_list().add_rect(
+            outline[:2], (outline.right, outline.bottom), kit.colours.line
+        )
+        bars.draw_toolbar(kit, Rect(0, menus, width, px(_TOOLBAR)))
+        bars.draw_tools(kit, Rect(0, top, left, bottom - top))
+        bars.draw_status(kit, Rect(0, bottom, width, px(_STATUS)))
+        if settings.timeline:
+            self._timeline.draw(Rect(left, floor, canvas.width, px(_TIMELINE)))
+        for number, draw in enumerate(sides):
+            share = (bottom - top) // len(sides)
+            draw(Rect(right, top + number * share, px(_SIDE), share))
+        self._canvas.draw_minimap(kit)
+        bars.draw_tool_options(kit)
+        draw_notices(kit)
+        self._dialogs.draw()
+        kit.end_frame()
+
+    def close(self) -> None:
+        self._gallery.close()

@@ -1,0 +1,118 @@
+"""What is drawn over the cells: the selection, the brush's tip, and what a click would add."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from imgui_bundle import imgui
+from numpy.typing import NDArray
+
+from glife import formats
+from glife.core.rect import Rect
+from glife.editor.drawing import shapes
+from glife.editor.drawing.selection import Floating
+from glife.editor.drawing.tools import Shaping
+from glife.ui.widgets import Kit, faded
+
+_Point = tuple[float, float]
+_LARGEST_EXACT = 2**14  # Cells a side, of a shape that is previewed cell by cell.
+
+
+class Previews:
+    def __init__(self, kit: Kit) -> None:
+        self._kit, self._editor = kit, kit.editor
+        self._mask: tuple[object, int] | None = None  # What it shows, and its texture.
+
+    def draw(self) -> None:
+        editor, canvas, accent = self._editor, self._kit.canvas, self._kit.colours.accent
+        self._ink = imgui.get_background_draw_list()
+        self._ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+        self._zoom, self._view = (
+            editor.viewport.camera.zoom,
+            editor.viewport.camera.visible(canvas[2:]),
+        )
+        if editor.selection.rect:
+            self._box(editor.selection.rect, faded(accent, 0.14))
+        if editor.selection.floating:
+            self._floating(editor.selection.floating)
+        elif isinstance(editor.gesture, Shaping):
+            self._shape(editor.gesture)
+        elif (cell := editor.cell) and editor.tool not in ("select", "pan"):
+            size = editor.settings.brush_size if editor.tool in ("brush", "eraser") else 1
+            tip = Rect(cell[0] - size // 2, cell[1] - size // 2, size, size)
+            if size > 3:
+                self._ellipse(tip, filled=False)
+            elif size * self._zoom >= 4:
+                self._box(tip, 0)
+        self._ink.pop_clip_rect()
+
+    def _floating(self, floating: Floating) -> None:
+        camera, pattern = self._editor.viewport.camera, floating.pattern
+        rect = floating.rect_at(self._editor.cell or (int(camera.x), int(camera.y)))
+        colours, replaces = self._kit.colours, self._editor.settings.paste_mode == "copy"
+        self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
+        if self._zoom >= 1 and (seen := rect.intersection(self._view)):
+            part = seen.moved(-rect.x, -rect.y)
+            self._cells(seen, (floating, part), lambda: pattern.to_array(part) * np.uint8(255))
+        elif box := pattern.bounds:
+            shrink = 2 ** math.ceil(math.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
+            size = [max(1, round(side / shrink)) for side in box[2:]]
+            self._cells(
+                box.moved(*rect[:2]), (floating, shrink), lambda: formats.preview(pattern, *size)
+            )
+
+    def _shape(self, shaping: Shaping) -> None:
+        rect, colour = shaping.rect, self._kit.colours.accent
+        if self._zoom >= 1 and max(rect[2:]) <= _LARGEST_EXACT:
+            if seen := rect.intersection(self._view):
+                what = shaping.shape, shaping.start, shaping.end, shaping.filled, seen
+                self._cells(seen, what, lambda: _covered(shaping.runs(), seen))
+        elif shaping.shape == "line":
+            ends = (self._pixel(x + 0.5, y + 0.5) for x, y in (shaping.start, shaping.end))
+            self._ink.add_line(next(ends), next(ends), colour, self._kit.scale)
+        elif shaping.shape == "ellipse":
+            self._ellipse(rect, filled=shaping.filled)
+        else:
+            self._box(rect, faded(colour, 0.7) if shaping.filled else 0)
+
+    def _pixel(self, x: float, y: float) -> _Point:
+        canvas = self._kit.canvas
+        px, py = self._editor.viewport.camera.pixel_at(x, y, canvas[2:])
+        return canvas.x + min(max(px, -1e5), 1e5), canvas.y + min(max(py, -1e5), 1e5)
+
+    def _corners(self, rect: Rect) -> tuple[_Point, _Point]:
+        return self._pixel(rect.x, rect.y), self._pixel(rect.right, rect.bottom)
+
+    def _box(self, rect: Rect, fill: int) -> None:
+        low, high = self._corners(rect)
+        self._ink.add_rect_filled(low, high, fill)
+        outside = round(high[0]) + 1, round(high[1]) + 1
+        inside, colour = (round(low[0]), round(low[1])), self._kit.colours.accent
+        self._ink.add_rect(inside, outside, colour, thickness=self._kit.px(1))
+
+    def _ellipse(self, rect: Rect, *, filled: bool) -> None:
+        (left, top), (right, bottom) = self._corners(rect)
+        centre, radii = (
+            ((left + right) / 2, (top + bottom) / 2),
+            ((right - left) / 2, (bottom - top) / 2),
+        )
+        colour = self._kit.colours.accent
+        if filled:
+            self._ink.add_ellipse_filled(centre, radii, faded(colour, 0.7))
+        self._ink.add_ellipse(centre, radii, colour, thickness=self._kit.px(1))
+
+    def _cells(self, rect: Rect, what: object, picture: Callable[[], NDArray[np.uint8]]) -> None:
+        if not self._mask or self._mask[0] != what:
+            if self._mask:
+                self._kit.painter.remove(self._mask[1])
+            self._mask = what, self._kit.painter.add_mask(picture())
+        colour = faded(self._kit.colours.accent, 0.85)
+        self._ink.add_image(imgui.ImTextureRef(self._mask[1]), *self._corners(rect), col=colour)
+
+
+def _covered(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:
+    xs, ys, lengths = (values[(runs.ys >= rect.y) & (runs.ys < rect.bottom)] for values in runs)
+    steps = np.zeros((rect.height, rect.width + 1), np.int16)
+    for ends, step in ((xs, 1), (xs + lengths, -1)):
+        np.add.at(steps, (ys - rect.y, (ends - rect.x).clip(0, rect.width)), step)
+    return np.where(steps.cumsum(1)[:, :-1] > 0, np.uint8(255), np.uint8(0))

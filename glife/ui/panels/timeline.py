@@ -1,0 +1,66 @@
+"""The timeline: the population so far, to scrub along."""
+
+from imgui_bundle import imgui
+
+from glife.core.rect import Rect
+from glife.ui.widgets import Kit, faded
+
+
+class TimelinePanel:
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._scrubbed_to: int | None = None
+
+    def draw(self, rect: Rect) -> None:
+        kit, timeline = self._kit, self._kit.editor.document.timeline
+        first, span = timeline.start, max(timeline.horizon - timeline.start, 1)
+        if rect.width < kit.px(48):
+            return
+        with kit.panel("timeline", rect, (12, 6)):
+            (x, y), (width, height) = (
+                imgui.get_cursor_screen_pos(),
+                imgui.get_content_region_avail(),
+            )
+            imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
+            share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
+            pointed = min(first + round(share * span), timeline.horizon)
+            self._scrub(pointed if imgui.is_item_active() else None)
+            if not imgui.is_item_active():
+                kit.tip(f"Go to generation {pointed:,}")
+
+            ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
+            ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
+            peak = self._plot(x, y + kit.px(19), width, height - kit.px(22), span)
+            edited = {
+                round((edit.generation - first) / span * width) for edit in timeline.line[1:][-500:]
+            }
+            for along in edited:
+                ink.add_circle_filled((x + along, bottom - kit.px(3)), kit.px(2.5), colours.text)
+            now = x + (kit.editor.engine.generation - first) / span * width
+            ink.add_rect_filled((now - kit.px(1), y), (now + kit.px(1), bottom), colours.accent)
+            ink.add_text((x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {peak:,}")
+            last = f"Generations {first:,} to {timeline.horizon:,}"
+            right = x + width - imgui.calc_text_size(last).x - kit.px(8)
+            ink.add_text((right, y + kit.px(3)), colours.dim, last)
+
+    def _scrub(self, generation: int | None) -> None:
+        editor, begun = self._kit.editor, self._scrubbed_to is not None
+        if generation is not None and generation != self._scrubbed_to:
+            if editor.job and not begun:
+                return
+            self._kit.later(lambda: editor.go_to(generation, None if begun else "Scrub"))
+        self._scrubbed_to = generation
+
+    def _plot(self, x: float, y: float, width: float, height: float, span: int) -> int:
+        """Returns the highest population."""
+        kit, populations = self._kit, self._kit.editor.document.timeline.populations
+        counts = [count for _, count in populations.samples]
+        low, high = 0.8 * min(counts), max(*counts, 1)
+        ink, colour = imgui.get_window_draw_list(), faded(kit.colours.accent, 0.9)
+        for stretch in populations.stretches(span * kit.px(4) / width):
+            points = (x, y + height) + (stretch - (0, low)) * (width / span, height / (low - high))
+            if len(points) > 1:
+                ink.add_polyline(points.tolist(), colour, thickness=1.5 * kit.scale, flags=0)
+            if points[-1, 0] - points[0, 0] < kit.px(3):
+                ink.add_circle_filled(points[-1].tolist(), 1.8 * kit.scale, colour)
+        return max(counts)
