@@ -22,7 +22,8 @@ import atheris
 
 with atheris.instrument_imports(include=["glife"]):
     import glife
-    from glife.core.rule import NAMED_RULES, parse_rule, rule_string
+    from glife.core.families import NAMED_RULES
+    from glife.core.rule import parse_rule, rule_string
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text
 

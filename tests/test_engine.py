@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect, Universe
-from glife.core.neighbourhoods import SHAPES
+from glife.core.families.neighbourhoods import SHAPES
 from glife.core.placement import arranged
 from glife.core.rule import parse_rule
 from glife.engine.gpu.pool import COLUMNS

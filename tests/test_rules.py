@@ -6,9 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
-from glife.core.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
+from glife.core.families import NAMED_RULES, TwoState
+from glife.core.families.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
+from glife.core.families.notation import table_spelling
 from glife.core.placement import arranged
-from glife.core.rule import LIFE, NAMED_RULES, parse_rule, phases, rule_string
+from glife.core.rule import LIFE, parse_rule, rule_string, two_state
 
 GLIDER = Pattern.parse("bo$2bo$3o!")
 LIFE_MAP = (
@@ -77,7 +79,7 @@ def test_a_hensel_letter_picks_its_shape(shape, member):
 @given(st.binary(min_size=64, max_size=64), st.booleans())
 def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
     table = np.unpackbits(np.frombuffer(bits, np.uint8))
-    rule = Rule((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes())
+    rule = Rule(TwoState((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes()))
     assert Rule.parse(str(rule)) == rule
 
 
@@ -86,7 +88,7 @@ def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
     [("B0123478/S01234678", ["B3/S23"]), ("B03/S23", ["B1245678/S0145678", "B56/S58"])],
 )
 def test_b0_steps_the_cells_that_differ_from_the_background(rule, steps):
-    assert [str(Rule(table.tobytes())) for table in phases(Rule.parse(rule))] == steps
+    assert [table_spelling(table) for table in two_state(Rule.parse(rule)).phases] == steps
 
 
 @pytest.mark.parametrize("text", ["LifeHistory", "B3/S23History", "lifesuper:T8,8"])

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from glife.analysis.snapshot import rule_period
 from glife.analysis.trends import Trend
 from glife.core.bits import Words
 from glife.core.blocks import Blocks
 from glife.core.rect import Rect
+from glife.core.rule import family_of
 from glife.engine.protocol import Engine
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
     """After how long every object looks the same again: 4 for a blinker and a glider."""
     if engine.population > _LARGEST_ASH:
         return None
-    stride = math.lcm(population_period, rule_period(engine.rule))
+    stride = math.lcm(population_period, family_of(engine.rule).period)
     moments = [_moments(engine.read())]
     for multiple in range(1, _MOST_MULTIPLES + 1):
         for _ in range(2):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glife.analysis.snapshot import Snapshot, rule_period
+from glife.analysis.snapshot import Snapshot
 from glife.core.blocks import Blocks
 from glife.core.grid import Ints
+from glife.core.rule import family_of
 from glife.core.topology import Topology
 from glife.engine.protocol import Engine
 
@@ -26,7 +27,7 @@ class Landmark:
 
     def __init__(self, engine: Engine) -> None:
         self.snapshot = Snapshot.of(engine)
-        self._digest, self._parities = engine.digest(), rule_period(engine.rule)
+        self._digest, self._parities = engine.digest(), family_of(engine.rule).period
         self._topology = topology = engine.topology
         cells = self.snapshot.cells
         self._wraps = (

@@ -3,16 +3,14 @@
 Only small things are run here, on a numpy engine of their own and the infinite plane.
 """
 
-import itertools
 from functools import cache
 
-import numpy as np
-
 from glife.analysis.confirming import Work
-from glife.analysis.snapshot import Snapshot, rule_period
+from glife.analysis.snapshot import Snapshot
 from glife.core.blocks import Blocks
+from glife.core.families import Orientation
 from glife.core.pattern import Pattern, blocks_of
-from glife.core.rule import Rule
+from glife.core.rule import Rule, family_of
 from glife.core.topology import Topology
 from glife.engine.reference import ReferenceEngine
 from glife.formats import ReadOptions, read_file
@@ -22,8 +20,6 @@ from glife.sources.gallery import shipped_entries
 
 _LARGEST_AREA = 2**14
 _LONGEST_PERIOD = 512
-
-Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
 
 
 def canonical_apgcode(
@@ -35,7 +31,7 @@ def canonical_apgcode(
     """
     if period > _LONGEST_PERIOD or not _is_small(start.cells):
         return None
-    engine, parities = _running(start, rule), rule_period(rule)
+    engine, parities = _running(start, rule), family_of(rule).period
     codes = []
     for elapsed in range(period):
         cells = engine.read()
@@ -45,7 +41,7 @@ def canonical_apgcode(
             return None
         if engine.generation % parities == 0:  # A code is loaded as generation 0.
             picture = cells.to_array(cells.bounds)
-            for swap, down, across in _symmetries(rule):
+            for swap, down, across in family_of(rule).symmetries:
                 turned = (picture.T if swap else picture)[::down, ::across]
                 codes.append(encode_wechsler(Pattern.from_array(turned)))
         engine.step(1)
@@ -62,7 +58,7 @@ def gallery_entry(
     start: Snapshot, rule: Rule, period: int | None, cyclic: bool
 ) -> Work[GalleryEntry | None]:
     """The shipped pattern that this is. Only those that claim a fitting period are run."""
-    shapes, parities = None, rule_period(rule)
+    shapes, parities = None, family_of(rule).period
     for entry in shipped_entries():
         if cyclic and entry.period != period:
             continue
@@ -76,7 +72,9 @@ def gallery_entry(
         for _ in range(entry.period if fits and entry.period else 1):
             in_step = (engine.generation - start.generation) % parities == 0
             if in_step and engine.population == start.cells.population:
-                shapes = shapes or [_oriented(start.cells, way) for way in _symmetries(rule)]
+                shapes = shapes or [
+                    _oriented(start.cells, way) for way in family_of(rule).symmetries
+                ]
                 if _cornered(engine.read()) in shapes:
                     return entry
             engine.step(1)
@@ -87,17 +85,6 @@ def gallery_entry(
 @cache
 def _pattern_of(entry: GalleryEntry) -> Pattern:
     return read_file(entry.path, ReadOptions())
-
-
-@cache
-def _symmetries(rule: Rule) -> list[Orientation]:
-    """The turns and flips under which a pattern still behaves the same: fewer in a hex rule."""
-    table, cells = rule.table.reshape((2,) * 9), np.arange(9).reshape(3, 3)
-    return [
-        (swap, down, across)
-        for swap, down, across in itertools.product((False, True), (1, -1), (1, -1))
-        if (table.transpose((cells.T if swap else cells)[::down, ::across].ravel()) == table).all()
-    ]
 
 
 def _oriented(cells: Blocks, orientation: Orientation) -> Blocks:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from glife.analysis.snapshot import Snapshot, rule_period
+from glife.analysis.snapshot import Snapshot
 from glife.core.limits import whole_number
+from glife.core.rule import family_of
 from glife.engine.protocol import Engine
 from glife.engine.universe import Universe, engine_of
 from glife.sources import Source
@@ -37,7 +38,7 @@ def find_repeat(
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)
-    start, parities = Snapshot.of(engine), rule_period(engine.rule)
+    start, parities = Snapshot.of(engine), family_of(engine.rule).period
     seen: dict[int, int] = {}
     while True:
         key = engine.digest() * parities + engine.generation % parities

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from glife.core.blocks import Blocks
-from glife.core.rule import Rule, phases
 from glife.engine.protocol import Engine
 
 
@@ -18,8 +17,3 @@ class Snapshot:
 
     def restore(self, engine: Engine) -> None:
         engine.reset(self.cells, engine.rule, engine.topology, self.generation)
-
-
-def rule_period(rule: Rule) -> int:
-    """2 for a B0 rule that alternates, where equal cells share a future only on equal parity."""
-    return len(phases(rule))

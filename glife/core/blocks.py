@@ -231,18 +231,24 @@ class Blocks:
         keys, right, down = self.keys + complex(dy >> 6, dx >> 6), dx & 63, dy & 63
         if not (right or down):
             return Blocks(keys, self.rows)
-        # Each block spills over as many as four. Both parts of a word, both parts of a column:
-        across = [(0, np.left_shift, right)] + [(1j, np.right_shift, BLOCK - right)] * (right > 0)
-        along = [(0, slice(BLOCK - down), slice(down, None))]
-        along += [(1, slice(BLOCK - down, None), slice(down))] * (down > 0)
-        spilled = np.concatenate([keys + a[0] + b[0] for a in across for b in along])
-        targets, _ = grid.group(*grid.split_keys(spilled))
+        # A block now straddles up to four, so each word and each column of words is cut in two.
+        # A piece of a word: its offset in keys, and the shift that puts its bits in place.
+        word_pieces: list[tuple[complex, np.ufunc, int]] = [(0, np.left_shift, right)]
+        if right:
+            word_pieces.append((1j, np.right_shift, BLOCK - right))
+        # A piece of a column: its offset in keys, which rows it takes, and where they go.
+        column_pieces = [(0, slice(BLOCK - down), slice(down, None))]
+        if down:
+            column_pieces.append((1, slice(BLOCK - down, None), slice(down)))
+
+        offsets = [across + below for across, *_ in word_pieces for below, *_ in column_pieces]
+        targets, _ = grid.group(*grid.split_keys(np.add.outer(offsets, keys).ravel()))
         rows = np.zeros((len(targets), BLOCK), np.uint64)
         for part in Blocks(keys, self.rows).chunks():
-            for column, shift, amount in across:
+            for across, shift, amount in word_pieces:
                 words = shift(part.rows, np.uint64(amount))
-                for row, source, destination in along:
-                    places = np.searchsorted(targets, part.keys + column + row)
+                for below, source, destination in column_pieces:
+                    places = np.searchsorted(targets, part.keys + across + below)
                     rows[places, destination] |= words[:, source]
         return Blocks.of(targets, rows)
 

@@ -13,7 +13,7 @@ from glife.core.blocks import Blocks
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE, Footprint, require_memory
 from glife.core.rect import Rect, spanning
-from glife.core.rule import LIFE, Rule, phases
+from glife.core.rule import LIFE, Rule, two_state
 from glife.core.topology import Topology
 from glife.system import CapacityError
 
@@ -96,7 +96,7 @@ class ReferenceEngine:
         self.reset(self.read(), rule, topology, self.generation)
 
     def step(self, generations: int) -> None:
-        tables = phases(self.rule)
+        tables = two_state(self.rule).phases
         for _ in range(generations):
             table = tables[self.generation % len(tables)]
             board = next_generation(self._board, table, self.topology)

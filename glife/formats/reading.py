@@ -47,13 +47,29 @@ _FIRST_LINES: dict[bytes, Reader] = {
 _COMMENTS = rb"(?:\s*+#.*+\n)*?"  # Published files may have some above the tag.
 # Lines of words, such as a mail's greeting. Cells and comments are not among them.
 _PROSE = re.compile(
-    rb"(?i)(?>[ \t]*+\n|(?![ \t]*+(?:[#!]|\[m2|x[spq][0-9]|x\s*+=|https?:))"
-    rb"(?=[^\n]*?[ac-np-w]{2})[^\n$]*+\n)*+"
+    rb"""(?ix) (?>
+        [ \t]*+ \n                                              # A blank line, or one that
+      | (?! [ \t]*+ (?: [#!] | \[m2 | x[spq][0-9] | x\s*+= | https?: ) )  # starts no format,
+        (?= [^\n]*? [ac-np-w]{2} )                              # has letters that are no cells,
+        [^\n$]*+ \n                                             # and ends no row of RLE.
+    )*+"""
 )
+# RLE with no header, as opposed to a board drawn in digits or in b and o.
 _BARE_RLE = re.compile(
-    rb"\s*+(?![^!]*?(?<![0-9\n])0|0)(?=[^!]*?o)(?=[^!]*?[0-9$]|[^!]*+!\s*+\Z)[0-9bo$\s]++(?:!|\Z)"
-    rb"|\s*+(?=[^!]*?\$)(?=[^!]*?[oxyOA])(?>[0-9boxyBO$.A-F]++\s*?\n?)++(?:!|\s*+\Z)"
+    rb"""(?x)
+      \s*+                                      # In the usual letters:
+        (?! [^!]*? (?<![0-9\n]) 0 | 0 )         # no count starts with 0,
+        (?= [^!]*? o )                          # some cell lives,
+        (?= [^!]*? [0-9$] | [^!]*+ ! \s*+ \Z )  # and it has a count, a row's end or a last mark.
+        [0-9bo$\s]++ (?: ! | \Z )
+    | \s*+                                      # In other letters for the states:
+        (?= [^!]*? \$ )                         # it has a row's end,
+        (?= [^!]*? [oxyOA] )                    # and some cell lives.
+        (?> [0-9boxyBO$.A-F]++ \s*? \n? )++ (?: ! | \s*+ \Z )"""
 )
+_DRAWN_IN_HASHES = re.compile(rb"\s*+#[#. ]*+\n.*#")
+_PLACED_BLOCK = re.compile(rb"(?m)^[ \t]*+#P(?![A-Za-z])")
+_CELLS_ABOVE_A_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
 
 def read_pattern(
@@ -130,10 +146,10 @@ def _read_text(text: Text, options: ReadOptions) -> Pattern:
     if has_header(text):
         return rle.read(text, options)
     head = rest.data[:_HEAD]
-    if _BARE_RLE.match(HASH_LINE.sub(b"", head)) and not re.match(rb"\s*+#[#. ]*+\n.*#", head):
+    if _BARE_RLE.match(HASH_LINE.sub(b"", head)) and not _DRAWN_IN_HASHES.match(head):
         return rle.read(rest, options)
-    if re.search(rb"(?m)^[ \t]*+#P(?![A-Za-z])", head):
+    if _PLACED_BLOCK.search(head):
         return life105.read(rest, options)
-    if re.match(rb"[.O*\s]++\n[ \t]*+!", head):
+    if _CELLS_ABOVE_A_COMMENT.match(head):
         return plaintext.read(rest, options)
     return board.read(text, options)

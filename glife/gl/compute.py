@@ -32,7 +32,7 @@ _STORAGE_BINDINGS = 8
 class ComputeShader(Program):
     def run(self, groups: int, **uniforms: Any) -> None:
         """Run at least this many groups, and let whatever comes next see what they wrote."""
-        self.bind(groupsInRow=GROUPS_IN_ROW, **uniforms)
+        self.bind(**uniforms)
         self.program.run(min(max(groups, 1), GROUPS_IN_ROW), max(-(-groups // GROUPS_IN_ROW), 1))
         self._context.memory_barrier()
 

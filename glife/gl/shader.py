@@ -11,6 +11,7 @@ from glife.gl.source import Defines, numbered, shader_sources
 from glife.system import ResourceError
 
 _ATTRIBUTE = re.compile(r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE)
+_UNIFORMS = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+);", re.MULTILINE)
 _OVER_THE_VIEWPORT = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)
 
 
@@ -31,12 +32,14 @@ class Program:
 
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
         self._context, self._sources = context, shader_sources(files, defines)
+        self._name = files[-1]
+        self._declared = set(", ".join(_UNIFORMS.findall("\n".join(self._sources))).split(", "))
         link: Any = context.compute_shader if len(files) == 1 else context.program
         try:
             self.program: Any = link(*self._sources)
         except moderngl.Error as error:
             failure = CompileError(
-                f"the graphics driver could not compile {files[-1]}; update the driver, "
+                f"the graphics driver could not compile {self._name}; update the driver, "
                 "or run with --debug and report what it prints"
             )
             failure.add_note("\n".join(map(numbered, self._sources)))
@@ -44,10 +47,12 @@ class Program:
         self._uniforms: dict[str, Any] = {name: self.program[name] for name in self.program}
 
     def bind(self, **uniforms: Any) -> None:
-        """Set uniforms, giving each texture a unit. A variant may have no use for some."""
+        """Set uniforms, giving each texture a unit. One that no variant declares is an error."""
+        if unknown := uniforms.keys() - self._declared:
+            raise KeyError(f"there is no uniform {' or '.join(sorted(unknown))} in {self._name}")
         unit = 0
         for name, value in uniforms.items():
-            if name not in self._uniforms:
+            if name not in self._uniforms:  # The driver drops what this variant does not use.
                 continue
             if isinstance(value, moderngl.Texture | moderngl.TextureArray):
                 value.use(unit)

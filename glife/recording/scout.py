@@ -9,7 +9,7 @@ import numpy as np
 from glife.analysis import Identification, identify
 from glife.core.grid import Ints
 from glife.core.rect import Rect
-from glife.core.rule import phases
+from glife.core.rule import family_of
 from glife.engine.protocol import ANSWER_WITHIN, Engine
 from glife.engine.universe import Universe, engine_of
 from glife.recording.shot import Progress
@@ -89,7 +89,7 @@ class Scout:
 
     def _watch(self, rect: Rect, seen: list[int], length: int) -> Ints:
         """Step until `seen` has this many generations' hashes."""
-        engine, parities = self._engine, len(phases(self._engine.rule))
+        engine, parities = self._engine, family_of(self._engine.rule).period
         while len(seen) < length:
             seen.append(hash(engine.read(rect)) ^ engine.generation % parities)
             engine.step(1)

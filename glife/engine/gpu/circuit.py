@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.neighbourhoods import MOORE
-from glife.core.rule import LIFE, Rule, Table, phases, totalistic_counts
+from glife.core.families import Table
+from glife.core.families.neighbourhoods import MOORE, totalistic_counts
+from glife.core.rule import LIFE, Rule, two_state
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
@@ -47,7 +48,7 @@ class Circuit(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def compile_rule(rule: Rule) -> Circuit:
-    bodies, gates = zip(*map(_compile_table, phases(rule)), strict=True)
+    bodies, gates = zip(*map(_compile_table, two_state(rule).phases), strict=True)
     return Circuit(bodies, max(gates))
 
 

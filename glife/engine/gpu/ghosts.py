@@ -9,7 +9,7 @@ import numpy as np
 from glife.core import grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.rule import Rule, is_isotropic
+from glife.core.rule import Rule, family_of
 from glife.core.topology import Topology, images
 from glife.engine.gpu.boxes import carried, clipped, covering, has_cells, near_edge, squares
 from glife.engine.gpu.pool import STAGED_BLOCKS, STAGED_PER_ROW, Pool
@@ -71,7 +71,7 @@ def longest_pass(rule: Rule, topology: Topology, length: int) -> int:
     # The images make one ring round the board, so nothing may reach past them.
     narrow = any(0 < side < length for side in (topology.width, topology.height))
     # Ghosts evolve as their cells do only if mirroring leaves the rule the same.
-    mirrored = topology.kind != "torus" and not is_isotropic(rule.table)
+    mirrored = topology.kind != "torus" and len(family_of(rule).symmetries) < 8
     return 1 if narrow or mirrored else length
 
 

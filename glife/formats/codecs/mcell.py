@@ -5,7 +5,7 @@ import re
 from glife.core.pattern import Pattern
 from glife.formats.common import About, ReadOptions
 from glife.formats.text import BLANKS, Text, string
-from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_runs, two_state
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
 from glife.system import InputError, notice, quoted
 
 _PREFIXES = b"abcdefghij"
@@ -32,7 +32,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
         body = body.changed(body.data.translate(bytes.maketrans(STATE_LETTERS, b"A" * 24)))
         if options.rule and re.search(r"/.*/|,", about.rule):
             notice(f"{text.where} is for a rule with more states; under {rule} each is alive")
-    data, states = two_state(body, _PREFIXES)
+    data, states = as_two_states(body, _PREFIXES)
     if history:
         about.check_states(states, text.where)
     x = y = 0

@@ -21,7 +21,7 @@ from glife.formats.common.scanning import set_bits
 from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.digits import spell_numbers
 from glife.formats.text.rle_header import HEADER, Header, find_header
-from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_runs, two_state
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
 from glife.system import InputError, notice, quoted
 
 _LOWER_CASE = ascii_lowercase.encode()
@@ -145,7 +145,7 @@ def _two_state_data(body: Text, about: About) -> tuple[bytes, bytes]:
         )
     if not (history or others.translate(None, b"BO")):
         return data.lower(), b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
-    data, states = two_state(body, b"pqrstuvwxy")
+    data, states = as_two_states(body, b"pqrstuvwxy")
     first = body.first_outside(DIGITS + _LOWER_CASE + BLANKS + b".$A")
     about.check_states(states, body.place(first or 0))
     letters = bytes(letter for letter in _OTHER_LETTERS if letter in data)

@@ -8,7 +8,7 @@ from glife.core.blocks import Blocks
 from glife.core.pattern import Pattern
 from glife.core.placement import clipped_to_board
 from glife.core.rect import Rect, centred
-from glife.core.rule import Spelled, parse_rule
+from glife.core.rule import Spelled, family_of, parse_rule
 from glife.core.topology import Topology
 from glife.formats.common.options import ReadOptions
 from glife.system import InputError, notice, quoted
@@ -72,7 +72,7 @@ class About:
         if history:
             walls = "; its walls (state 6) are gone, so it may run differently" * (_WALL in states)
             notice(f"{self.where} has a history rule; it runs as {rule}, without the marks{walls}")
-        elif max(states, default=0) > 1:
+        elif max(states, default=0) >= family_of(rule).states:
             raise InputError(
                 f"{place}: a cell has state {max(states)}, but {rule} has only dead and alive; "
                 "if the states are history marks, give --rule LifeHistory"

@@ -31,7 +31,7 @@ class _Cursor:
     y: int
 
 
-def two_state(text: Text, prefixes: bytes) -> tuple[bytes, set[int]]:
+def as_two_states(text: Text, prefixes: bytes) -> tuple[bytes, set[int]]:
     """Many-state data with odd states as `o` and even ones as `b`, and the states that it had.
 
     A prefix adds a multiple of 24 to the letter after it, which leaves odd states odd.

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
+from glife.core.families import NAMED_RULES
 from glife.core.limits import parse_whole
 from glife.core.pattern import Pattern
 from glife.core.rect import centred
-from glife.core.rule import NAMED_RULES, Rule, parse_rule, rule_string
+from glife.core.rule import Rule, parse_rule, rule_string
 from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind, Topology
 from glife.editor.commands import files

@@ -12,9 +12,14 @@ from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
 from glife.engine.gpu.table import TILE, TileTable
-from glife.gl.compute import LANES
+from glife.gl import compute
 from glife.gl.device import Device
 from glife.gl.surfaces import Layers, Surface
+
+
+def waking_uniforms(shape: Kernel) -> dict[str, int]:
+    """For waking.glsl."""
+    return {"jobsInGroup": shape.jobs, "groupsInRow": compute.GROUPS_IN_ROW}
 
 
 def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
@@ -49,7 +54,7 @@ class Joins:
         pairs = np.column_stack([*map(table.find, joined_to(table.sorted_keys, topology))])
         self._pieces.write_list(pieces_of(stand_ins, table, topology, FULL_PASS))
         self._pairs.write_list(pairs)
-        self._groups = max(len(stand_ins), -(-len(pairs) // LANES))
+        self._groups = max(len(stand_ins), -(-len(pairs) // compute.LANES))
         self._uniforms = {
             "tileCount": len(table.slots),
             "standInCount": len(stand_ins),
@@ -65,7 +70,7 @@ class Joins:
                 pieces=self._pieces.texture,
                 pairs=self._pairs.texture,
                 passNumber=number,
-                jobsInGroup=shape.jobs,
+                **waking_uniforms(shape),
                 **self._uniforms,
             )
 

@@ -45,10 +45,8 @@ def widen(store: TileStore, topology: Topology, slots: Ints, changes: NDArray[np
     if not len(needed):
         raise WrongCellsError(store.room.device)
     require_in_range(needed)
-    for new in _margins(store.table, np.concatenate([keys, joined]), topology):
-        with contextlib.suppress(CapacityError):
-            return _add(store, topology, new)
-    return _add(store, topology, grid.distinct(needed))
+    added = _add_widest_margin(store, topology, np.concatenate([keys, joined]))
+    return _add(store, topology, grid.distinct(needed)) if added is None else added
 
 
 def first_margin(store: TileStore, topology: Topology) -> None:
@@ -56,10 +54,15 @@ def first_margin(store: TileStore, topology: Topology) -> None:
     keys = store.table.sorted_keys
     if topology.bounded and len(keys) <= _USUAL_ALLOWANCE:
         _, joined = joined_to(keys, topology)
-        for new in _margins(store.table, np.concatenate([keys, joined]), topology):
-            with contextlib.suppress(CapacityError):
-                _add(store, topology, new)
-                return
+        _add_widest_margin(store, topology, np.concatenate([keys, joined]))
+
+
+def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:
+    """What `_add` says of the first that is within the budget, or None if none is."""
+    for new in _margins(store.table, keys, topology):
+        with contextlib.suppress(CapacityError):
+            return _add(store, topology, new)
+    return None
 
 
 def _cells_of(topology: Topology, infinity: int) -> Rect:

@@ -14,7 +14,7 @@ _SHORTEST_QUEUE = 32  # Passes.
 _FEWEST = 64  # Fewer would measure the dispatch, not the jobs.
 
 
-class Pace:
+class JobPace:
     """It starts from the trial's rate, and then goes by the last batch of each length of pass."""
 
     def __init__(self, kernel: Kernel, circuit: Circuit) -> None:

@@ -8,9 +8,9 @@ generations, under any rule that needs three cells for a birth and lets none sur
 
 import numpy as np
 
+from glife.core.families.neighbourhoods import MOORE, totalistic_counts
 from glife.core.grid import Ints, Keys
-from glife.core.neighbourhoods import MOORE
-from glife.core.rule import Rule, totalistic_counts
+from glife.core.rule import Rule, two_state
 from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TileTable
 
 _ACROSS, _DOWN = (TILE * part.astype(np.int32) for part in (AROUND.imag, AROUND.real))
@@ -18,7 +18,7 @@ _FAR = 2**20
 
 
 def obeys_speed_limit(rule: Rule) -> bool:
-    counts = totalistic_counts(rule.table, MOORE)
+    counts = totalistic_counts(two_state(rule).table, MOORE)
     return counts is not None and not ({0, 1, 2} & {*counts[0]} or {4, 5} & {*counts[1]})
 
 

@@ -8,6 +8,9 @@ A neighbourhood is a number, the sum of its live cells:
 """
 
 import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[np.uint8]  # The next state for each neighbourhood.
 
 ALL = np.arange(512)
 CENTRE = 16
@@ -46,3 +49,15 @@ SHAPES |= {
     8 - count: {letter: MOORE ^ member for letter, member in SHAPES[count].items()}
     for count in (3, 2, 1, 0)
 }
+
+
+def is_isotropic(table: Table) -> bool:
+    return bool((table[SYMMETRIES] == table).all())
+
+
+def totalistic_counts(table: Table, neighbours: int) -> tuple[list[int], list[int]] | None:
+    """The birth and the survival counts, if the table depends only on how many neighbours live."""
+    counts, alive = np.bitwise_count(ALL & neighbours), (ALL & CENTRE) > 0
+    born, survives = (np.unique(counts[(table == 1) & (alive == state)]) for state in (0, 1))
+    rebuilt = np.where(alive, np.isin(counts, survives), np.isin(counts, born))
+    return (born.tolist(), survives.tolist()) if (rebuilt == table).all() else None

@@ -1,0 +1,117 @@
+"""The compute kernel's calls to the GPU. The stepper decides which to make."""
+
+from typing import NamedTuple
+
+from glife.core.topology import Topology
+from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.compute import margin
+from glife.engine.gpu.compute.joins import waking_uniforms
+from glife.engine.gpu.compute.ledger import FIRST_PASS, PASS_BYTES, Ledger, Report
+from glife.engine.gpu.compute.links import Links, board_uniforms
+from glife.engine.gpu.compute.pace import NO_LIMIT
+from glife.engine.gpu.compute.store import ComputeStore
+from glife.engine.gpu.kernels import Kernel, step_defines
+from glife.gl import compute
+from glife.gl.compute import ComputeShader
+from glife.gl.device import Device
+
+
+class Passes(NamedTuple):
+    """What every pass of a batch has in common."""
+
+    circuit: Circuit
+    topology: Topology
+    shape: Kernel
+    generation: int  # That the first starts from.
+    length: int  # Generations in each.
+
+
+class Dispatcher:
+    def __init__(self, device: Device, store: ComputeStore) -> None:
+        self._device, self._store = device, store
+        self._links = Links(device, store)
+
+    def link(self, topology: Topology) -> None:
+        """Before a batch, in case tiles have come or gone."""
+        self._links.update(topology)
+
+    def run_batch(self, passes: Passes, count: int, allowance: int, *, wake_all: bool) -> Report:
+        device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
+        with self._store.ledger() as ledger:
+            ledger.begin_batch()
+            device.compute_shader("wake").run_for_each(
+                tiles, tileCount=tiles, everything=wake_all, **waking_uniforms(passes.shape)
+            )
+            step = self._step_shader(passes, allowance, (0, NO_LIMIT)).program
+            pass_number = step["passNumber"]
+            front, back = pool.front, pool.back
+            for number in range(count):
+                self._links.joins.before_pass(number, front, passes.shape)
+                front.texture.use(0)
+                back.texture.bind_to_image(0, read=False)
+                pass_number.value = number
+                step.run_indirect(ledger.batch.buffer, FIRST_PASS + PASS_BYTES * number)
+                device.context.memory_barrier(compute.BETWEEN_PASSES)
+                front, back = back, front
+            return self._survey(ledger, passes.topology)
+
+    def run_slice(self, passes: Passes, part: tuple[int, int]) -> None:
+        """Some jobs of the first pass, which a batch listed and could not afford."""
+        with self._store.ledger():
+            pool, step = self._store.pool, self._step_shader(passes, NO_LIMIT, part)
+            pool.back.texture.bind_to_image(0, read=False)
+            groups = -(-(part[1] - part[0]) // passes.shape.jobs)
+            step.run(groups, front=pool.front.texture, passNumber=0)
+            self._device.context.finish()
+
+    def finish_slices(self, topology: Topology) -> Report:
+        with self._store.ledger() as ledger:
+            ledger.clear_totals()
+            return self._survey(ledger, topology)
+
+    def abandon_slices(self, topology: Topology) -> None:
+        with self._store.ledger() as ledger:
+            ledger.batch.clear(FIRST_PASS)
+            self._survey(ledger, topology, abandoned=True)
+
+    def compile(self, passes: Passes, other_shape: Kernel) -> None:
+        """Drivers finish compiling at the first dispatch, so run no passes and empty slices."""
+        self.run_batch(passes, 0, 0, wake_all=False)
+        with self._store.ledger():
+            self._links.joins.before_pass(0, self._store.pool.front, passes.shape)
+        for shape in (other_shape, passes.shape):
+            self.run_slice(passes._replace(shape=shape), (1, 1))
+
+    def release(self) -> None:
+        self._links.joins.release()
+
+    def _survey(self, ledger: Ledger, topology: Topology, *, abandoned: bool = False) -> Report:
+        device, store, tiles = self._device, self._store, len(self._store.table.slots)
+        device.compute_shader("survey").run_for_each(
+            tiles,
+            tileCount=tiles,
+            afterEven=store.pool.front.texture,
+            afterOdd=store.pool.back.texture,
+            revision=(store.revision + 1) % 2**32,
+            abandoned=abandoned,
+        )
+        device.compute_shader("report", MARGIN=margin.MARGIN).run_for_each(
+            tiles, tileCount=tiles, joined=topology.kind != "plane", **board_uniforms(topology)
+        )
+        report = ledger.report()
+        if report.passes % 2:
+            store.pool.swap()
+        store.note_survey(report)
+        return report
+
+    def _step_shader(self, passes: Passes, allowance: int, part: tuple[int, int]) -> ComputeShader:
+        defines = step_defines(passes.shape, passes.circuit, passes.topology)
+        shader = self._device.compute_shader("step", **defines)
+        shader.bind(
+            generations=passes.length,
+            firstPhase=passes.generation % 2,
+            allowance=allowance,
+            slice=part,
+            **waking_uniforms(passes.shape),
+        )
+        return shader
