@@ -9,11 +9,9 @@ from pathlib import Path
 from common import glife_command, glife_json, verdict, with_peak_memory
 
 import glife
-from glife.engine.universe import engine_of
+from glife.api import engine_of
 from glife.recording.writers import open_film
-from glife.render.camera import Camera
-from glife.render.renderer import Look, Renderer
-from glife.render.themes import DEFAULT_THEME, THEMES
+from glife.render import DEFAULT_THEME, THEMES, Camera, Look, Renderer
 
 SIZE, FRAMES, REGION = (1920, 1080), 300, glife.Rect(-480, -270, 960, 540)
 
@@ -36,7 +34,8 @@ def overhead(folder: Path) -> None:
     glife.record(soup, folder / "warm.mp4", generations=2, region=REGION, frame=SIZE)
     frames = []
     with glife.Universe(soup) as universe:
-        renderer, started = Renderer(engine_of(universe)), time.perf_counter()
+        engine = engine_of(universe)
+        renderer, started = Renderer(engine.device, engine), time.perf_counter()
         for _ in range(FRAMES):
             frames.append(renderer.picture(SIZE, Camera.framing(REGION, SIZE), Look(theme)))
             universe.step(1)

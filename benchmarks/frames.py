@@ -14,9 +14,8 @@ import numpy as np
 import pyglet
 from common import verdict
 
-import glife
-from glife.editor.commands import files
-from glife.render.camera import Camera
+from glife.render import Camera
+from glife.sources import random_soup
 from glife.ui import require_display
 
 FRAMES = 300
@@ -44,7 +43,7 @@ def open_soup(side: int):
 
     application = Application((1280, 720), None, None)
     application.editor.settings.gallery = True
-    application.open(files.loaded(lambda: glife.soup(side, side, seed=1)), run=False)
+    application.open(random_soup(side, side, seed=1), run=False)
     frame_times(application, side)  # Once unmeasured, to compile the shaders.
     return application
 
@@ -68,7 +67,7 @@ def idle_share(application) -> float:
 def main() -> None:
     require_display()
     application = open_soup(1024)
-    print(f"{application.editor.engine.device}: {application.editor.engine.kernel}")
+    print(f"{application.editor.engine.device_name}: {application.editor.engine.kernel}")
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
     application.close()
 

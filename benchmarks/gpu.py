@@ -23,14 +23,14 @@ import speed
 from common import verdict
 
 import glife
-from glife.core.pattern import blocks_of
+from glife.api import snapshot_of
+from glife.core import Snapshot
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.trial import chosen_kernel, retried
 from glife.engine.selfcheck import require_agreement
-from glife.gl.device import Device
+from glife.gl import Device, Surface
 from glife.gl.storage import Storage
-from glife.gl.surfaces import Surface
 
 SIDES = 1024, 4096, 16384, 65536
 GENERATIONS = 1024
@@ -86,7 +86,7 @@ def soup_of(side: int, edges: str) -> glife.Pattern:
 
 
 def load(engine: GpuEngine, pattern: glife.Pattern) -> None:
-    engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, 0)
+    engine.restore(snapshot_of(pattern))
     engine.prepare(GENERATIONS)
 
 
@@ -100,7 +100,7 @@ def require_exact(engine: GpuEngine, soup: glife.Pattern, side: int) -> None:
     """Against numpy, in the middle and, where nothing joins, at two corners."""
     corners = [-48] if soup.topology.bounded else [-48, -side // 2 - 16, side // 2 - 80]
     for corner in corners:
-        plane = glife.Pattern(blocks_of(soup))  # So far from a join, it makes no difference.
+        plane = Snapshot(snapshot_of(soup).cells)  # So far from a join, it makes no difference.
         require_agreement(engine, plane, glife.Rect(corner, corner, 96, 96))
 
 

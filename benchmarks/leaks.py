@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import glife
-from glife.editor.commands import files
+from glife.api import snapshot_of
+from glife.formats import Reading
+from glife.gl import Device
 from glife.gl.calls import loader
-from glife.gl.device import Device
 from glife.ui import require_display
 
 CYCLES, WARM_UP = 1000, 100
@@ -22,12 +23,14 @@ def resident_mib() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
 
 
-def gl_objects(device: Device) -> int:
-    load, count = loader(device.context), 0
-    for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
-        exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
-        count += sum(map(exists, range(1, 100_000)))
-    return count
+def gl_objects(device: Device) -> list[int]:
+    """How many there are of each kind."""
+    load, counts = loader(device.context), []
+    with device:
+        for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
+            exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
+            counts.append(sum(map(exists, range(1, 100_000))))
+    return counts
 
 
 def watch(name: str, cycle: Callable[[], None], measure: Callable[[], str]) -> None:
@@ -54,12 +57,14 @@ def main() -> None:
     application = Application((800, 600), None, None)
 
     def editor_cycle() -> None:
-        application.open(files.loaded(lambda: soup), run=False)
+        application.open(Reading(snapshot_of(soup)), run=False)
         application.editor.engine.step(9)
         application.frame()
 
-    device = application.editor.engine.gl
-    watch("Editor", editor_cycle, lambda: f"{resident_mib():.0f} MiB, {gl_objects(device)} objects")
+    def held() -> str:
+        return f"{resident_mib():.0f} MiB, {sum(gl_objects(application.device))} objects"
+
+    watch("Editor", editor_cycle, held)
     application.close()
 
 

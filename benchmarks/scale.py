@@ -17,7 +17,7 @@ import glife
 GIB = 2**30
 GIANT = """
 import glife
-from glife.engine.universe import engine_of
+from glife.api import engine_of
 from glife.render.camera import Camera
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import THEMES
@@ -25,7 +25,8 @@ from glife.render.themes import THEMES
 soup = glife.soup(65536, 65536, seed=1)  # It stays, as the editor's first checkpoint does.
 with glife.Universe(soup) as universe:
     universe.step(16)
-    renderer = Renderer(engine_of(universe))
+    engine = engine_of(universe)
+    renderer = Renderer(engine.device, engine)
     for zoom in (0.01, 0.05, 1, 16):
         assert renderer.picture((1280, 720), Camera(0, 0, zoom), Look(THEMES["mono"])).any()
     universe.write([[1] * 100] * 100)

@@ -4,17 +4,14 @@ The names here are the public API. Everything in the subpackages is private.
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from glife.analysis import Identification, Repeat, find_repeat, identify
-    from glife.core.pattern import Pattern
-    from glife.core.rect import Rect
-    from glife.core.rule import Rule
-    from glife.core.topology import Topology
-    from glife.engine.universe import Universe
+    from glife.api import Pattern, Universe, load, soup
+    from glife.core import Rect, Rule, Topology
     from glife.recording import Recording, record
-    from glife.sources import load, soup
     from glife.sources.entries import GalleryEntry
     from glife.sources.gallery import gallery
     from glife.system import CapacityError, GlifeError, InputError, NoGLError, ResourceError
@@ -48,17 +45,16 @@ __all__ = [
 # Imported at first use, so that the command can answer Ctrl+C while numpy is still loading.
 _HOMES = {
     "analysis": ("Identification", "Repeat", "find_repeat", "identify"),
+    "api": ("Pattern", "Universe", "load", "soup"),
     "system": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
-    "core.pattern": ("Pattern",),
-    "core.rect": ("Rect",),
-    "core.rule": ("Rule",),
-    "core.topology": ("Topology",),
-    "engine.universe": ("Universe",),
+    "core": ("Rect", "Rule", "Topology"),
     "recording": ("Recording", "record"),
-    "sources": ("load", "soup"),
     "sources.gallery": ("GalleryEntry", "gallery"),
     "ui": ("view",),
 }
+
+# Stored pickles look for Pattern and Universe at these addresses.
+sys.modules["glife.core.pattern"] = sys.modules["glife.engine.universe"] = sys.modules[__name__]
 
 if not TYPE_CHECKING:  # Or a type checker would accept any name.
 

@@ -22,8 +22,9 @@ import atheris
 
 with atheris.instrument_imports(include=["glife"]):
     import glife
+    from glife.api import pattern_of
+    from glife.core import parse_rule, rule_string
     from glife.core.families import NAMED_RULES
-    from glife.core.rule import parse_rule, rule_string
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text
 
@@ -49,11 +50,11 @@ class Target(NamedTuple):
 
 def read_file(data: bytes) -> None:
     """Whatever is read must also survive being written."""
-    pattern = read_pattern(data, "the input", OPTIONS)
+    pattern = pattern_of(read_pattern(data, "the input", OPTIONS).pattern)
     if pattern.population < 10_000:
         text = pattern.to_text("mc" if len(data) % 8 == 0 else "rle")
         try:
-            again = read_pattern(text)
+            again = glife.Pattern.parse(text)
         except glife.GlifeError as error:
             raise AssertionError(f"cannot read what we wrote:\n{text}") from error
         assert (again, again.rule, again.topology) == (pattern, pattern.rule, pattern.topology)

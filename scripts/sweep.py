@@ -20,7 +20,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import glife
-from glife.engine.choosing import EngineName
+from glife.engine import EngineName
 from glife.formats import READ_EXTENSIONS
 
 GENERATIONS = 100

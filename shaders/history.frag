@@ -4,15 +4,15 @@
 
 #define MEMORY 24
 
-uniform sampler2D census, before;
+uniform sampler2D densities, before;
 uniform ivec2 beforeSize;  // Zero if there is no past.
-uniform vec2 offset;       // Where this census starts in the last one, in that one's squares.
+uniform vec2 offset;       // Where these squares start among the last ones, in their units.
 uniform float scale;       // How many of those squares one of these is wide.
 uniform bool advanced;     // Time has passed, as opposed to a pan or an edit.
 out vec4 past;
 
 void main() {
-    float population = texelFetch(census, ivec2(gl_FragCoord.xy), 0).x;
+    float population = texelFetch(densities, ivec2(gl_FragCoord.xy), 0).x;
     float mark = population > 0.0 ? 1.0 + mod(population, 255.0) : 0.0;
     ivec2 square = ivec2(floor(offset + gl_FragCoord.xy * scale));
     bool known = all(greaterThanEqual(square, ivec2(0))) && all(lessThan(square, beforeSize));

@@ -1,5 +1,5 @@
 #version 330 core
-// Turns the census into a picture. A pixel is the exact average of the squares that it covers,
+// Turns the densities into a picture. A pixel is the exact average of the squares that it covers,
 // so no zoom shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
 #include "palette.glsl"
 
@@ -7,16 +7,16 @@
 #define HISTORY 0  // Show trails and age.
 #define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
 
-uniform sampler2D census, history, palette;
+uniform sampler2D densities, history, palette;
 uniform vec2 corner;        // The picture's top-left corner in the target, in pixels.
-uniform vec2 origin;        // That corner in the census, in squares.
+uniform vec2 origin;        // That corner in the densities, in squares.
 uniform float pixel;        // A pixel's side, in squares.
 uniform float toDensity;    // 1 / the cells in a square.
 uniform float farness;      // 0 where cells are pixels or larger, 1 from far away.
 uniform vec4 board;         // Left, top, right and bottom, in pixels.
 uniform float borderWidth;
 uniform vec2 gridShades;    // Of ordinary lines and of every tenth.
-uniform ivec2 gridPhase;    // The census's first cell, modulo 10.
+uniform ivec2 gridPhase;    // The densities' first cell, modulo 10.
 out vec4 colour;
 
 // From afar, any life at all lifts a pixel to this brightness, so a lone glider still shows.
@@ -47,7 +47,7 @@ void main() {
         for (int x = 0; x < TAPS; x++) {
             ivec2 square = ivec2(first) + ivec2(x, y);
             float weight = weights[x].x * weights[y].y;
-            float share = weight * texelFetch(census, square, 0).x;
+            float share = weight * texelFetch(densities, square, 0).x;
             population += share;
 #if HISTORY
             vec2 past = texelFetch(history, square, 0).xy;

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from glife.cli import main
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
-from glife.gl.device import Device
+from glife.gl import Device
 
 pytest.register_assert_rewrite("tests.support")
 settings.register_profile(

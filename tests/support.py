@@ -9,12 +9,20 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from glife import Pattern, Universe
-from glife.core.pattern import blocks_of
-from glife.core.rule import parse_rule
+from glife.api import pattern_of, snapshot_of
+from glife.core import Snapshot, parse_rule, placement
 from glife.engine.reference import ReferenceEngine
 
 ROOT = Path(__file__).resolve().parent.parent
 GLIDER = Pattern.parse("bo$2bo$3o!")
+
+
+def blocks_of(pattern):
+    return snapshot_of(pattern).cells.blocks()
+
+
+def arranged(pattern, *overrides, **named):
+    return pattern_of(placement.arranged(snapshot_of(pattern), *overrides, **named))
 
 
 def noise(rect, seed, density=0.4):
@@ -24,7 +32,9 @@ def noise(rect, seed, density=0.4):
 
 def start(engine, pattern, rule="B3/S23", generation=0):
     parsed, topology, _ = parse_rule(rule)
-    engine.reset(blocks_of(pattern).clipped(topology.rect), parsed, topology, generation)
+    engine.restore(
+        Snapshot(blocks_of(pattern).clipped(topology.rect), parsed, topology, generation)
+    )
     return engine
 
 

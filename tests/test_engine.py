@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect, Universe
+from glife.core import parse_rule
 from glife.core.families.neighbourhoods import SHAPES
-from glife.core.placement import arranged
-from glife.core.rule import parse_rule
 from glife.engine.gpu.pool import COLUMNS
-from tests.support import GLIDER, Twins, bgolly, noise, start
+from tests.support import GLIDER, Twins, arranged, bgolly, noise, start
 
 SIDES = st.sampled_from(
     [1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 270]
@@ -129,13 +128,13 @@ def test_published_populations(gpu, name, generation, population):
 def test_a_glider_flies_on_in_a_few_tiles(gpu):
     start(gpu, GLIDER).step(40_000)
     assert Pattern(gpu.read()) == GLIDER.moved(10_000, 10_000)
-    assert gpu.store.pool.capacity == COLUMNS  # As small as a pool can be.
+    assert gpu.tiles.allocated == COLUMNS  # As small as a pool can be.
 
 
 def test_gliders_far_apart(gpu):
     far = 10**12
     Twins(gpu, GLIDER.moved(-far // 2, far) | GLIDER.moved(far // 2, -far)).step(1, 100)
-    assert len(gpu.store.table.slots) <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
+    assert gpu.tiles.held <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
 
 
 def test_the_pool_grows_and_shrinks(gpu):
@@ -146,13 +145,13 @@ def test_the_pool_grows_and_shrinks(gpu):
         gpu,
         Pattern.from_cells((places + diehard).reshape(-1, 2)[: 7 * 250]) | GLIDER.moved(-900, 0),
     )
-    small = gpu.store.pool.capacity
+    small = gpu.tiles.allocated
     twins.flip(Pattern.from_cells((places + diehard).reshape(-1, 2)[7 * 250 :]))
     twins.step(64)
-    large = gpu.store.pool.capacity
+    large = gpu.tiles.allocated
     twins.step(80, *[8] * 16)
     assert gpu.population == 5
-    assert small < large > gpu.store.pool.capacity
+    assert small < large > gpu.tiles.allocated
 
 
 def test_a_pass_in_slices_can_be_read_edited_and_dropped(gpu):

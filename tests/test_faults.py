@@ -1,6 +1,5 @@
 """When the machine fails: no GL, a full disk, a closed pipe, a kill, a refused texture."""
 
-import ctypes
 import gc
 import json
 import multiprocessing
@@ -11,8 +10,8 @@ import subprocess
 import pytest
 
 import glife
-from glife.engine.gpu import GpuEngine
-from glife.gl.calls import TEXTURE_2D_ARRAY, loader
+from benchmarks.leaks import gl_objects
+from glife.gl.calls import TEXTURE_2D_ARRAY
 from tests.editor.hands import Hands
 from tests.support import evolved, glife_command, start
 from tests.window.desk import virtual_screen
@@ -84,17 +83,17 @@ def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch
     # A blinker on a corner wakes, and so adds, three more tiles.
     blinkers = [(256 * x + dx, 256 * y) for x in range(20) for y in range(20) for dx in range(3)]
     start(gpu, before := glife.Pattern.from_cells(blinkers))
-    size_layers, larger = gpu.gl.calls.size_layers, []
+    size_layers, larger = gpu.device.calls.size_layers, []
 
     def stingy(target, width, height, layers):
         """A height that no driver has stands in for memory that it lacks."""
         if target == TEXTURE_2D_ARRAY and height > 4:
             larger.append(height)
-            height = height if len(larger) % 2 == granted == 1 else gpu.gl.max_side + 4
+            height = height if len(larger) % 2 == granted == 1 else gpu.device.max_side + 4
         size_layers(target, width, height, layers)
 
     with monkeypatch.context() as patch:
-        patch.setattr(gpu.gl.calls, "size_layers", stingy)
+        patch.setattr(gpu.device.calls, "size_layers", stingy)
         with pytest.raises(glife.CapacityError, match=r"stopped at generation 0.*not allocate"):
             gpu.step(17)
     assert glife.Pattern(gpu.read()) == before
@@ -102,17 +101,8 @@ def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch
     assert glife.Pattern(gpu.read()) == evolved(before, 17)
 
 
-def gl_objects(device):
-    load, counts = loader(device.context), []
-    with device:
-        for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
-            exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
-            counts.append(sum(map(exists, range(1, 20_000))))
-    return counts
-
-
 def test_opening_and_running_again_and_again_leaks_no_gl_objects(device, scratch):
-    with Hands(scratch, lambda: GpuEngine(device, shared=True)) as hands:
+    with Hands(scratch, device) as hands:
         counts = []
         for _ in range(2):
             for _ in range(20):

@@ -19,7 +19,7 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect, Universe
-from glife.engine.universe import engine_of
+from glife.api import engine_of
 from tests.support import GLIDER, evolved
 
 PLACES = st.integers(-70, 70)
@@ -123,7 +123,7 @@ def test_several_universes_at_once_and_on_threads():
 
 def test_a_closed_universes_context_is_used_again_by_one_universe_and_starts_clean():
     def device_of(universe):
-        return engine_of(universe).gl
+        return engine_of(universe).device
 
     with Universe(glife.soup(300, 300, seed=1)) as first:
         used = device_of(first)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from glife.cli.app import glife as group
-from glife.render.themes import THEMES
+from glife.render import THEMES
 from glife.ui.keys import KEYS
 from tests.support import ROOT
 from tests.window.desk import Desk, virtual_screen

@@ -2,6 +2,9 @@
 
 import dataclasses
 import inspect
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import glife
@@ -47,9 +50,29 @@ def test_the_public_names_signatures_and_flags_are_as_pinned():
     assert sorted([*python_names(), *flags()]) == sorted(PINNED.read_text().splitlines())
 
 
+def words_in_code(*pages):
+    """The whole words and flags that stand in backticks there."""
+    text = "".join((ROOT / "docs" / page).read_text() for page in pages)
+    spans = re.findall(r"(?s)```.*?```|`[^`]+`", text)
+    return set(re.findall(r"--[\w-]+|\w+", " ".join(spans)))
+
+
 def test_the_manual_mentions_every_public_name_and_flag():
-    reference = (ROOT / "docs/api.md").read_text()
     members = {line.partition("(")[0].split()[0].split(".")[-1] for line in python_names()}
-    assert [member for member in members if member not in reference] == []
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md"))
-    assert [line for line in flags() if "--" in line and line.split()[-1] not in manual] == []
+    assert members - words_in_code("api.md") == set()
+    long_flags = {line.split()[-1] for line in flags() if "--" in line}
+    assert long_flags - words_in_code("commands.md", "recording.md") == set()
+
+
+def test_a_pattern_that_the_first_release_pickled_opens_whole_in_a_new_process():
+    check = """if True:
+        import pickle, sys
+        pattern = pickle.load(sys.stdin.buffer)
+        print(pickle.loads(pickle.dumps(pattern)).to_text(), *pattern.extent)
+    """
+    stored = (ROOT / "tests/stored/pattern-1.pickle").read_bytes()
+    said = subprocess.check_output([sys.executable, "-c", check], input=stored).decode()
+    assert said.splitlines() == [
+        *("#CXRLE Pos=-3,2 Gen=7", "#N Kept", "#O Me", "#C One"),
+        *("x = 3, y = 3, rule = B36/S23:T40,30", "bo$2bo$3o!", " -3 2 4 3"),
+    ]

@@ -7,10 +7,8 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.render import patches
-from glife.render.camera import MIN_ZOOM, Camera
-from glife.render.renderer import Look, Renderer
-from glife.render.themes import THEMES
+from glife.render import THEMES, Camera, Look, Renderer
+from glife.render.camera import MIN_ZOOM
 from tests.support import GLIDER, noise, start
 
 MONO = Look(THEMES["mono"])
@@ -19,7 +17,7 @@ FULL = 63  # The palette index of a live cell.
 
 @pytest.fixture
 def renderer(gpu):
-    made = Renderer(gpu)
+    made = Renderer(gpu.device, gpu)
     yield made
     made.release()
 
@@ -73,14 +71,14 @@ def test_drawing_only_the_lively_patches_changes_no_pixel(gpu, monkeypatch, them
     def film():
         start(gpu, glife.load("acorn") | glife.load("lwss").moved(-70, 40), "B3/S23" + board)
         with contextlib.ExitStack() as stack:
-            stack.callback((renderer := Renderer(gpu)).release)
+            stack.callback((renderer := Renderer(gpu.device, gpu)).release)
             for number, zoom in enumerate([*np.geomspace(9, 0.04, 30), *[1.5] * 30]):
                 gpu.step(7)
                 look = Look(THEMES[theme], grid=True)
                 yield renderer.picture((330, 250), Camera(number / 3, 5, zoom), look)
 
     patched = np.array(list(film()))
-    monkeypatch.setattr(patches, "_MOST_TILES", -1)
+    monkeypatch.setattr(type(gpu.densities()), "live_boxes", lambda _: None)
     whole = np.array(list(film()))
     # Just after the jump inwards, the far view's coarse trails are magnified past their patches.
     steady = np.r_[:30, 54:60]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import glife
 from glife.analysis import Repeat, find_repeat
-from glife.engine.universe import engine_of
+from glife.api import engine_of
 
 SOUP25 = Path(__file__).parents[2] / "shared/samples/soup25.txt"
 

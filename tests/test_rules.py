@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
+from glife.core import LIFE, parse_rule, rule_string, two_state
 from glife.core.families import NAMED_RULES, TwoState
 from glife.core.families.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
 from glife.core.families.notation import table_spelling
-from glife.core.placement import arranged
-from glife.core.rule import LIFE, parse_rule, rule_string, two_state
+from tests.support import arranged
 
 GLIDER = Pattern.parse("bo$2bo$3o!")
 LIFE_MAP = (

@@ -1,5 +1,6 @@
 """Batches: growth, the budget, deadlines and Ctrl+C, and what the compute kernel plans itself."""
 
+import contextlib
 import signal
 from dataclasses import replace
 
@@ -10,15 +11,13 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.core.limits import MAX_COORDINATE
-from glife.core.pattern import blocks_of
+from glife.engine.gpu.compute import ComputeStepper, ComputeStore
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
+from glife.gl import Surface
 from glife.gl.storage import Storage
-from glife.gl.surfaces import Surface
-from glife.render.camera import Camera
-from glife.render.renderer import Look, Renderer
-from glife.render.themes import THEMES
-from tests.support import GLIDER, Twins, evolved, noise, start
+from glife.system import finish
+from tests.support import GLIDER, Twins, blocks_of, evolved, noise, start
 from tests.test_engine import FAMILIES, board_noise, random_rule
 
 AT_LEISURE = 1e6  # Seconds.
@@ -92,7 +91,7 @@ def test_growth_stops_whole_at_the_budget(new_engine, kernel, rule):
     with pytest.raises(glife.CapacityError, match=r"stopped at generation \d+.*memory budget"):
         engine.step(2000)
     assert engine.generation >= 32
-    assert engine.store.table.used <= 40
+    assert engine.tiles.held < engine.tiles.allowed == 40
     topology = replace(engine.topology, height=0)
     expected = evolved(replace(seed, rule=engine.rule, topology=topology), engine.generation)
     assert Pattern(engine.read()) == expected
@@ -196,21 +195,29 @@ def test_the_gpu_ends_a_batch_that_grows_past_its_deadline(compute):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2304,2304"])
-def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(new_engine, rule):
+def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device, rule):
     """The gliders were entering empty tiles, which must not be freed with cells at the back."""
     corners = 256 * np.mgrid[-4:5, -4:5].reshape(2, -1).T[:, None] - 4
     gliders = Pattern.from_cells((corners + GLIDER.cells()).reshape(-1, 2))
-    whole, dropped = (start(new_engine(COMPUTE_SHAPES[0]), gliders, rule) for _ in range(2))
-    while not whole.advance(16, 0):
-        assert dropped.advance(16, 0) == 0
-    dropped.flip(blocks_of(GLIDER.moved(60, 60)))
-    with dropped.gl:
-        store = dropped.store
+    slices = 0
+    start(compute, gliders, rule)
+    while not compute.advance(16, 0):
+        slices += 1
+    with device, contextlib.ExitStack() as stack:
+        stack.callback((store := ComputeStore(device, None)).release)
+        stack.callback((stepper := ComputeStepper(device, store, compute.kernel)).release)
+        store.clear_for(blocks_of(gliders))
+        stepper.start(compute.rule, compute.topology)
+        store.fill(blocks_of(gliders))
+        stepper.settle_in()
+        assert [stepper.work(0, 16, 0) for _ in range(slices)] == [0] * slices
+        stepper.drop_unfinished()
         store.tidy()
         free = np.flatnonzero(~store.table.taken)
         assert not store.pool.survey(free, store.pool.back, store.pool.front)["population"].any()
-    dropped.step(32)
-    assert Pattern(dropped.read()) == gliders.moved(8, 8) | GLIDER.moved(68, 68)
+        while not stepper.work(0, 16, AT_LEISURE):
+            pass
+        assert Pattern(finish(store.reading(None))) == gliders.moved(4, 4)
 
 
 def test_two_engines_take_turns_on_one_device(new_engine):
@@ -220,23 +227,6 @@ def test_two_engines_take_turns_on_one_device(new_engine):
     ]
     for twins in pairs * 3:
         twins.step(16)
-
-
-@pytest.mark.parametrize("far", [0, -(10**12)])
-def test_both_kernels_draw_the_same_at_every_zoom(fragment, compute, far):
-    scene = (noise(Rect(-300, -200, 700, 500), 2) | GLIDER.moved(9000, -70000)).moved(far, -far)
-    look, pictures = Look(THEMES["mono"]), []
-    for engine in (fragment, compute):
-        renderer, taken = Renderer(start(engine, scene)), []
-        for count in (0, 16, 40):
-            engine.step(count)
-            for power in (-1, 2, 4, 6, 7, 8, 11, 20, 33):
-                taken.append(renderer.picture((96, 64), Camera(far, -far, 2.0**-power), look))
-            engine.flip(blocks_of(noise(Rect(far, -far, 90, 90), count)))
-        renderer.release()
-        pictures.append(np.array(taken))
-    assert pictures[0].any(axis=(1, 2)).all()
-    assert np.array_equal(*pictures)
 
 
 def test_a_shared_context_gets_its_compute_bindings_back(compute, device, monkeypatch):

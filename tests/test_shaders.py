@@ -18,7 +18,7 @@ CIRCUITS = [compile_rule(Rule.parse(random_rule(family, 1))).bodies[-1] for fami
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
-    ("patch.vert", "census.frag", {"LEVEL": range(7)}),
+    ("patch.vert", "densities.frag", {"LEVEL": range(7)}),
     ("patch.vert", "present.frag", {"TAPS": [0, 2, 3], "HISTORY": [0, 1], "INDEXED": [0, 1]}),
     ("patch.vert", "history.frag", {}),
     ("fill.vert", "ghost.frag", {"TURNS": [0, 1]}),

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
+from glife.core import parse_rule
 from glife.engine.gpu.fragment.speed_limit import earliest_life
-from glife.engine.gpu.table import AROUND, tiles_of_blocks
+from glife.engine.gpu.table import AROUND, TileTable, tiles_of_blocks
+from glife.engine.reference import ReferenceEngine
 from tests.support import GLIDER, Twins, noise, start
 
 MOLD = Pattern.parse("3b2o$2bo2bo$o2bobo$4bo$ob2o$bo!")
@@ -17,7 +19,10 @@ STEPS = st.lists(st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 24, 64, 130]), min_s
 
 
 def asleep(gpu):
-    return len(gpu.store.surveyed().restless_slots()) == 0
+    """Only then does a leap of any length cost nothing. The generation is put back."""
+    generation, leap = gpu.generation, 2**40
+    done, gpu.generation = gpu.advance(leap, 0), generation
+    return done == leap
 
 
 @pytest.mark.parametrize("name", ["blinker", "pulsar", "mold", "pentadecathlon"])
@@ -80,13 +85,19 @@ def test_an_edit_that_undoes_the_last_pass(gpu):
     twins.step(8, 8)
 
 
-def test_a_rule_change_wakes_everything(gpu):
-    twins = Twins(gpu, BLOCK.moved(127, 127))
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("B3/S23", "B2/S"), ("B36/S23", "B36/S24"), ("B3/S23:P256,256", "B3/S23:T256,256")],
+)
+def test_a_change_of_rule_or_board_wakes_everything(gpu, before, after):
+    """The last two keep the length of a pass, whose change would wake everything anyway."""
+    twins = Twins(gpu, BLOCK.moved(126, 60) | BLOCK.moved(-128, 61), before)
     twins.step(64)
     assert asleep(gpu)
     for engine in (gpu, twins.reference):
-        engine.configure(glife.Rule.parse("B2/S"), engine.topology)
-    twins.step(16, 1)
+        engine.configure(*parse_rule(after)[:2])
+    twins.step(16)
+    assert Pattern(gpu.read()) != BLOCK.moved(126, 60) | BLOCK.moved(-128, 61)
 
 
 @settings(max_examples=60)
@@ -108,12 +119,16 @@ def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(fragment,
     for x, y in [(100, 60), (118, 118), (110, 124), (64, 90)]:
         seed = noise(Rect(x, y, 4, 4), x, 0.8)
         seed = Pattern.from_array(np.rot90(seed.to_array(Rect(0, 0, 128, 128)), turns))
-        twins, table = Twins(gpu, seed, rule), gpu.store.table
+        table = TileTable(2, linked=True)
+        table.add(np.zeros(1, complex))
+        box = seed.bounds
+        table.live[table.slots] = box.x, box.y, box.right - 1, box.bottom - 1
+        reference = start(ReferenceEngine(), seed, rule)
         keys = np.delete(AROUND, 4)
         earliest = earliest_life(table, keys, table.find(keys), 64)
         for generation in range(1, 65):
-            twins.reference.step(1)
-            reached = tiles_of_blocks(twins.reference.read().keys)[0]
+            reference.step(1)
+            reached = tiles_of_blocks(reference.read().keys)[0]
             assert (earliest[np.isin(keys, reached)] <= generation).all()
     start(gpu, GLIDER.rotated(90 * turns).moved(62, 45)).step(64)
-    assert len(gpu.store.table.slots) == 1
+    assert gpu.tiles.held == 1

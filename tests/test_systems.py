@@ -18,9 +18,8 @@ import pytest
 
 import glife
 from glife.cli import main
-from glife.gl import headless
+from glife.gl import Device, headless
 from glife.gl.calls import loader
-from glife.gl.device import Device
 from glife.ui import keys, macos
 from tests.support import GLIDER, ROOT, Twins, evolved
 from tests.window.desk import virtual_screen
@@ -46,7 +45,7 @@ def at_a_screen(program):
 
 
 def test_a_compatibility_context_draws_nothing_without_attribute_0(gpu, monkeypatch):
-    load = loader(gpu.gl.context)
+    load = loader(gpu.device.context)
     bind = load("BindVertexArray", ctypes.c_uint)
     ask = load("GetVertexAttribiv", ctypes.c_uint, ctypes.c_uint, ctypes.c_void_p)
 

@@ -5,12 +5,11 @@ import json
 import pytest
 
 import glife
+from glife.api import engine_of
 from glife.cli import main
 from glife.engine.gpu import GpuEngine, trial
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
-from glife.engine.universe import engine_of
-from glife.gl import source
-from glife.gl.device import Device
+from glife.gl import Device, source
 from tests.support import GLIDER
 
 KERNELS = [FRAGMENT, *COMPUTE_SHAPES[:2]]

@@ -1,28 +1,22 @@
 """Testing a population trend by running on, and finding the period of the cells behind it.
 
-Each function here is a generator that yields after a small piece of work, and leaves the engine
-on a later generation.
+Each function here leaves the engine on a later generation.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Generator
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 
+from glife.analysis.patience import PIECE, Tick, step_in_pieces
 from glife.analysis.trends import Trend
+from glife.core import Blocks, Rect, family_of
 from glife.core.bits import Words
-from glife.core.blocks import Blocks
-from glife.core.rect import Rect
-from glife.core.rule import family_of
-from glife.engine.protocol import Engine
+from glife.engine import Engine
 
-T = TypeVar("T")
-Work = Generator[None, None, T]
 Curve = Callable[[int], int]  # The population expected at a generation.
 
-_STRIDE = 19  # Less than a collision lasts, and a prime, so that every phase gets sampled.
 _SHORTEST_LOOK = 1024
 _GLIDER_PACE, _CORDERSHIP_PACE = 4, 12  # Generations to cross a cell.
 _MOST_MULTIPLES = 60
@@ -43,16 +37,16 @@ def look_ahead_distance(engine: Engine, trend: Trend, watched: int, origin: Rect
     )
 
 
-def follows(engine: Engine, curve: Curve, distance: int) -> Work[list[int] | None]:
+def follows(engine: Engine, curve: Curve, distance: int, tick: Tick) -> list[int] | None:
     """The pattern's size now and then for `distance` generations, or None once it strays."""
     sizes = []
-    for _ in range(0, distance, _STRIDE):
-        engine.step(_STRIDE)
+    for _ in range(0, distance, PIECE):
+        engine.step(PIECE)
         if engine.population != curve(engine.generation):
             return None
         bounds = engine.bounds
         sizes.append(bounds.width + bounds.height if bounds else 0)
-        yield
+        tick()
     return sizes
 
 
@@ -62,7 +56,7 @@ def spreads(sizes: list[int]) -> bool:
     return min(sizes[-quarter:]) > max(sizes[:quarter])
 
 
-def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
+def ash_period(engine: Engine, population_period: int, tick: Tick) -> int | None:
     """After how long every object looks the same again: 4 for a blinker and a glider."""
     if engine.population > _LARGEST_ASH:
         return None
@@ -70,7 +64,7 @@ def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
     moments = [_moments(engine.read())]
     for multiple in range(1, _MOST_MULTIPLES + 1):
         for _ in range(2):
-            yield from stepping(engine, stride)
+            step_in_pieces(engine, stride, tick)
             moments.append(_moments(engine.read()))
         first, second, third = moments[::multiple]
         if first[0] == second[0] and (second - first == third - second).all():
@@ -78,7 +72,7 @@ def ash_period(engine: Engine, population_period: int) -> Work[int | None]:
     return None
 
 
-def gun_period(engine: Engine, growth_period: int, origin: Rect) -> Work[int]:
+def gun_period(engine: Engine, growth_period: int, origin: Rect, tick: Tick) -> int:
     """The period of what stands where the pattern began, if that is a multiple of the growth's.
 
     A gun that fires from two barrels in turn grows twice in each of its own periods.
@@ -87,20 +81,14 @@ def gun_period(engine: Engine, growth_period: int, origin: Rect) -> Work[int]:
     while not period or engine.read(origin) != cells:
         if period == _MOST_BARRELS * growth_period:
             return growth_period
-        yield from stepping(engine, growth_period)
+        step_in_pieces(engine, growth_period, tick)
         period += growth_period
     # A puffer leaves ash there, which is back sooner: its period is no part of the growth.
     for elapsed in range(1, period // 2 + 1) if period > growth_period else ():
-        yield from stepping(engine, 1)
+        step_in_pieces(engine, 1, tick)
         if period % elapsed == 0 and engine.read(origin) == cells:
             return growth_period
     return period
-
-
-def stepping(engine: Engine, generations: int) -> Work[None]:
-    for done in range(0, generations, _STRIDE):
-        engine.step(min(_STRIDE, generations - done))
-        yield
 
 
 def _moments(cells: Blocks) -> Words:

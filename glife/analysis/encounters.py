@@ -5,17 +5,17 @@ import math
 
 import numpy as np
 
-from glife.analysis.confirming import Work, stepping
+from glife.analysis.patience import Tick, step_in_pieces
 from glife.core import grid
 from glife.core.grid import Keys
-from glife.engine.protocol import Engine
+from glife.engine import Engine
 
 _LANE = 16  # Cells. Objects in one lane or in two that touch may pass near enough to meet.
 _BASELINE = 128  # Generations, at least, over which a velocity is measured.
 _MOST_TRIES = 64
 
 
-def last_encounter(engine: Engine, period: int) -> Work[int]:
+def last_encounter(engine: Engine, period: int, tick: Tick) -> int:
     """Generations from now until whatever is converging has met or passed.
 
     Every object must be back in its shape after `period`. Cells are complex numbers here.
@@ -23,7 +23,7 @@ def last_encounter(engine: Engine, period: int) -> Work[int]:
     many = math.ceil(_BASELINE / period) + 1
     scenes, done = {}, 0
     for periods in (0, 1, many, 2 * many + 1):
-        yield from stepping(engine, (periods - done) * period)
+        step_in_pieces(engine, (periods - done) * period, tick)
         scenes[done := periods] = np.sort(grid.make_keys(*engine.read().cells()))
     fleets = _fleets(scenes, period)
     waits = (

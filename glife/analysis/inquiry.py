@@ -4,16 +4,16 @@ Cells that come back, in place or moved, are proof. Something that throws off sp
 never comes back, so there the population curve is the evidence, tested by running well ahead.
 """
 
+import math
 import time
 from array import array
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from glife.analysis.confirming import (
     Curve,
-    Work,
     ash_period,
     follows,
     gun_period,
@@ -24,14 +24,11 @@ from glife.analysis.encounters import last_encounter
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Displacement, Landmark
 from glife.analysis.naming import canonical_apgcode, gallery_entry
-from glife.analysis.snapshot import Snapshot
 from glife.analysis.trends import SHORTEST_SPELL, Trend, find_trend, predicted, settled_from
+from glife.api import Source, Universe, engine_of
+from glife.core import Rect
 from glife.core.limits import whole_number
-from glife.core.rect import Rect
-from glife.engine.choosing import EngineName
-from glife.engine.protocol import Engine
-from glife.engine.universe import Universe, engine_of
-from glife.sources import Source
+from glife.engine import Engine, EngineName
 from glife.system import require_callable
 
 DEFAULT_GENERATIONS = 50_000
@@ -56,44 +53,42 @@ def identify(
     """
     require_callable(on_progress, "on_progress")
     seconds = PATIENCE_SECONDS if generations is None else None
-    cap = _cap(DEFAULT_GENERATIONS if generations is None else generations)
+    wanted = DEFAULT_GENERATIONS if generations is None else generations
+    cap = whole_number(wanted, "the number of generations", least=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
-        start = Snapshot.of(engine_of(source))
-        try:
-            return _finish(_Inquiry(engine_of(source), cap), seconds, on_progress)
-        finally:
-            start.restore(engine_of(source))
+        return identify_in(engine_of(source), cap, seconds, on_progress)
     with Universe(source, engine=engine, memory=memory) as universe:
-        return _finish(_Inquiry(engine_of(universe), cap), seconds, on_progress)
+        return _Inquiry(engine_of(universe), cap, seconds, on_progress).answer()
 
 
-def _cap(generations: int) -> int:
-    return whole_number(generations, "the number of generations", least=0)
-
-
-def _finish(
-    inquiry: "_Inquiry", seconds: float | None, on_progress: Callable[[int], None] | None
+def identify_in(
+    engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None] | None
 ) -> Identification:
-    steps, began = inquiry.steps(), time.monotonic()
-    while True:
-        try:
-            watched = next(steps)
-        except StopIteration as stop:
-            answer: Identification = stop.value
-            return answer
-        if on_progress:
-            on_progress(watched)
-        if seconds is not None and time.monotonic() - began > seconds:
-            inquiry.out_of_time = True
+    """`identify`, in an engine that is put back afterwards."""
+    start = engine.save()
+    try:
+        return _Inquiry(engine, cap, seconds, on_progress).answer()
+    finally:
+        engine.restore(start)
+
+
+class _OutOfTimeError(Exception):
+    pass
 
 
 class _Inquiry:
     """One identification in progress. Generations are counted from its own start."""
 
-    def __init__(self, engine: Engine, cap: int) -> None:
-        self.out_of_time = False
-        self._engine, self._cap = engine, cap
+    def __init__(
+        self,
+        engine: Engine,
+        cap: int,
+        seconds: float | None,
+        on_progress: Callable[[int], None] | None,
+    ) -> None:
+        self._engine, self._cap, self._on_progress = engine, cap, on_progress
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._start = Landmark(engine)
         self._populations = array("q", [engine.population])
         self._trusted_from = 0  # Looking ahead has shown that any trend before this breaks.
@@ -102,27 +97,25 @@ class _Inquiry:
     def _watched(self) -> int:
         return len(self._populations) - 1
 
-    def steps(self) -> Generator[int, None, Identification]:
-        origin = self._start.snapshot.cells.bounds
-        if origin is None:
+    def answer(self) -> Identification:
+        if (origin := self._start.snapshot.bounds) is None:
             return Identification("empty")
-        found = yield from self._reporting(self._watch(origin), interruptible=True)
-        found = replace(found or Identification("unknown"), generations=self._watched)
-        return (yield from self._reporting(self._named(found), interruptible=False)) or found
+        try:
+            found = self._watch(origin)
+        except _OutOfTimeError:
+            found = None
+        return self._named(replace(found or Identification("unknown"), generations=self._watched))
 
-    def _reporting(
-        self, work: Work[Identification | None], interruptible: bool
-    ) -> Generator[int, None, Identification | None]:
-        while not (interruptible and self.out_of_time):
-            try:
-                next(work)
-            except StopIteration as stop:
-                answer: Identification | None = stop.value
-                return answer
-            yield self._watched
-        return None
+    def _report(self) -> None:
+        if self._on_progress:
+            self._on_progress(self._watched)
 
-    def _watch(self, origin: Rect) -> Work[Identification | None]:
+    def _tick(self) -> None:
+        self._report()
+        if time.monotonic() > self._deadline:
+            raise _OutOfTimeError
+
+    def _watch(self, origin: Rect) -> Identification | None:
         # The recent landmark catches a short cycle soon. The old one, as in Brent's algorithm,
         # moves only when the count has doubled, so it catches a cycle of any length in the end.
         engine, start = self._engine, self._start
@@ -138,13 +131,13 @@ class _Inquiry:
                 if moved := landmark.displacement(engine, population):
                     return self._cycle(landmark, moved)
             if self._watched in (next_review, self._cap):
-                if found := (yield from self._review(origin)):
+                if found := self._review(origin):
                     return found
                 recent = Landmark(engine)
                 if self._watched >= next_doubling:
                     old, next_doubling = recent, 2 * self._watched
                 next_review += max(self._watched // 8, min(self._watched, SHORTEST_SPELL // 2))
-            yield
+            self._tick()
         return None
 
     def _cycle(self, landmark: Landmark, moved: Displacement) -> Identification:
@@ -158,7 +151,7 @@ class _Inquiry:
             return Identification("spaceship", period, moved, speed_of(moved, period))
         return Identification("still life" if period == 1 else "oscillator", period)
 
-    def _review(self, origin: Rect) -> Work[Identification | None]:
+    def _review(self, origin: Rect) -> Identification | None:
         """What the population says so far. Unless it says something, the engine is put back."""
         engine = self._engine
         if self._watched < self._trusted_from or (engine.topology.width and engine.topology.height):
@@ -170,40 +163,40 @@ class _Inquiry:
         distance = look_ahead_distance(engine, trend, self._watched, origin)
         if distance > _FURTHEST_LOOK * self._cap:
             return None
-        here, first = Snapshot.of(engine), self._start.snapshot.generation
-        found = yield from self._confirmed(
+        here, first = engine.save(), self._start.snapshot.generation
+        found = self._confirmed(
             trend, lambda at: predicted(populations, trend, at - first), distance, origin
         )
         if not found:
             self._trusted_from = engine.generation - first
-            here.restore(engine)
+            engine.restore(here)
         return found
 
     def _confirmed(
         self, trend: Trend, curve: Curve, distance: int, origin: Rect
-    ) -> Work[Identification | None]:
+    ) -> Identification | None:
         engine = self._engine
-        sizes = yield from follows(engine, curve, distance)
+        sizes = follows(engine, curve, distance, self._tick)
         if sizes is None or not (trend.degree or spreads(sizes)):
             return None
         if trend.degree == 2:
             return Identification("grows", trend.period, by_population=True, growth="quadratic")
         if trend.degree == 1:
-            firing = yield from gun_period(engine, trend.period, origin)
+            firing = gun_period(engine, trend.period, origin, self._tick)
             return Identification("grows", firing, by_population=True, growth="linear")
-        period = yield from ash_period(engine, trend.period)
-        wait = (yield from last_encounter(engine, period)) if period else 0
-        if wait > _FURTHEST_LOOK * self._cap or (yield from follows(engine, curve, wait)) is None:
+        period = ash_period(engine, trend.period, self._tick)
+        wait = last_encounter(engine, period, self._tick) if period else 0
+        if wait > _FURTHEST_LOOK * self._cap or follows(engine, curve, wait, self._tick) is None:
             return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
 
-    def _named(self, found: Identification) -> Work[Identification | None]:
-        start, rule = replace(self._start.snapshot, cells=self._start.shape), self._engine.rule
+    def _named(self, found: Identification) -> Identification:
+        start = replace(self._start.snapshot, cells=self._start.shape)
         cyclic = found.kind in ("still life", "oscillator", "spaceship")
         if cyclic and found.period:
             moved = found.displacement or (0, 0)
-            code = yield from canonical_apgcode(start, rule, found.period, moved)
+            code = canonical_apgcode(start, found.period, moved, self._report)
             found = replace(found, apgcode=code)
         period = None if found.kind == "settles" else found.period
-        entry = yield from gallery_entry(start, rule, period, cyclic)
+        entry = gallery_entry(start, period, cyclic, self._report)
         return replace(found, name=entry.name, title=entry.title) if entry else found

@@ -2,15 +2,13 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from glife.analysis.snapshot import Snapshot
-from glife.core.blocks import Blocks
+from glife.core import Blocks, Cells, Topology, family_of
 from glife.core.grid import Ints
-from glife.core.rule import family_of
-from glife.core.topology import Topology
-from glife.engine.protocol import Engine
+from glife.engine import Engine
 
 Displacement = tuple[int, int]
 
@@ -26,7 +24,7 @@ class Landmark:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.snapshot = Snapshot.of(engine)
+        self.snapshot = engine.save()
         self._digest, self._parities = engine.digest(), family_of(engine.rule).period
         self._topology = topology = engine.topology
         cells = self.snapshot.cells
@@ -35,9 +33,9 @@ class Landmark:
             and not topology.shift
             and 0 < cells.population <= _LARGEST_UNWRAPPED
         )
-        self.shape = cells  # In one piece, even if it lies across a torus's edge.
+        self.shape: Cells = cells  # In one piece, even if it lies across a torus's edge.
         if self._wraps:
-            self._corner, self.shape = next(_unwrapped(cells, topology, (0, 0)))
+            self._corner, self.shape = next(_unwrapped(cells.blocks(), topology, (0, 0)))
 
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
         """How far the engine's cells are from these, if they are the same cells."""
@@ -71,12 +69,12 @@ class Landmark:
 
         Two parts that have only swapped looks, half a board apart, go nowhere.
         """
-        board, now = self._topology, Snapshot.of(engine)
+        board, now = self._topology, engine.save()
         across, down = map(bool, seeming)
         opened = Topology("torus", 0 if across else board.width, 0 if down else board.height)
         start = self.shape.moved(-(opened.width // 2), -(opened.height // 2))
         try:
-            engine.reset(start, engine.rule, opened, self.snapshot.generation)
+            engine.restore(replace(self.snapshot, cells=start, topology=opened))
             engine.step(elapsed)
             then, later = start.bounds, engine.bounds
             if not (then and later):
@@ -84,7 +82,7 @@ class Landmark:
             dx, dy = across * (later.x - then.x), down * (later.y - then.y)
             return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
         finally:
-            engine.reset(now.cells, engine.rule, board, now.generation)
+            engine.restore(now)
 
 
 def _unwrapped(

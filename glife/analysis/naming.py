@@ -3,17 +3,14 @@
 Only small things are run here, on a numpy engine of their own and the infinite plane.
 """
 
+from dataclasses import replace
 from functools import cache
 
-from glife.analysis.confirming import Work
-from glife.analysis.snapshot import Snapshot
-from glife.core.blocks import Blocks
+from glife.analysis.patience import Tick
+from glife.core import Blocks, Cells, Snapshot, Topology, family_of
 from glife.core.families import Orientation
-from glife.core.pattern import Pattern, blocks_of
-from glife.core.rule import Rule, family_of
-from glife.core.topology import Topology
-from glife.engine.reference import ReferenceEngine
-from glife.formats import ReadOptions, read_file
+from glife.engine import Engine, engine_for
+from glife.formats import read_file
 from glife.formats.codecs.apgcode import encode_wechsler
 from glife.sources.entries import GalleryEntry
 from glife.sources.gallery import shipped_entries
@@ -23,15 +20,16 @@ _LONGEST_PERIOD = 512
 
 
 def canonical_apgcode(
-    start: Snapshot, rule: Rule, period: int, displacement: tuple[int, int]
-) -> Work[str | None]:
+    start: Snapshot, period: int, displacement: tuple[int, int], tick: Tick
+) -> str | None:
     """The shortest code over all phases and orientations, then the first in ASCII order.
 
     None for something too large to be worth a code, or that does otherwise off its bounded grid.
     """
     if period > _LONGEST_PERIOD or not _is_small(start.cells):
         return None
-    engine, parities = _running(start, rule), family_of(rule).period
+    engine, family = _running(start), family_of(start.rule)
+    parities = family.period
     codes = []
     for elapsed in range(period):
         cells = engine.read()
@@ -41,68 +39,66 @@ def canonical_apgcode(
             return None
         if engine.generation % parities == 0:  # A code is loaded as generation 0.
             picture = cells.to_array(cells.bounds)
-            for swap, down, across in family_of(rule).symmetries:
+            for swap, down, across in family.symmetries:
                 turned = (picture.T if swap else picture)[::down, ::across]
-                codes.append(encode_wechsler(Pattern.from_array(turned)))
+                codes.append(encode_wechsler(Blocks.from_array(turned)))
         engine.step(1)
-        yield
+        tick()
     if engine.read() != start.cells.moved(*displacement):
         return None
     prefix = f"xq{period}" if any(displacement) else f"xp{period}"
     if prefix == "xp1":
-        prefix = f"xs{start.cells.population}"
+        prefix = f"xs{start.population}"
     return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
 
 
 def gallery_entry(
-    start: Snapshot, rule: Rule, period: int | None, cyclic: bool
-) -> Work[GalleryEntry | None]:
+    start: Snapshot, period: int | None, cyclic: bool, tick: Tick
+) -> GalleryEntry | None:
     """The shipped pattern that this is. Only those that claim a fitting period are run."""
-    shapes, parities = None, family_of(rule).period
+    shapes, family = None, family_of(start.rule)
     for entry in shipped_entries():
         if cyclic and entry.period != period:
             continue
         pattern = _pattern_of(entry)
-        yield
+        tick()
         # A puffer that is its own mirror image half-way round grows with half its period.
         fits = period and entry.period in (period, 2 * period)
-        if pattern.rule != rule or not (fits or pattern.population == start.cells.population):
+        if pattern.rule != start.rule or not (fits or pattern.population == start.population):
             continue
-        engine = _running(Snapshot(blocks_of(pattern), pattern.generation), rule)
+        engine = _running(pattern)
         for _ in range(entry.period if fits and entry.period else 1):
-            in_step = (engine.generation - start.generation) % parities == 0
-            if in_step and engine.population == start.cells.population:
-                shapes = shapes or [
-                    _oriented(start.cells, way) for way in family_of(rule).symmetries
-                ]
+            in_step = (engine.generation - start.generation) % family.period == 0
+            if in_step and engine.population == start.population:
+                shapes = shapes or [_oriented(start.cells, way) for way in family.symmetries]
                 if _cornered(engine.read()) in shapes:
                     return entry
             engine.step(1)
-            yield
+            tick()
     return None
 
 
 @cache
-def _pattern_of(entry: GalleryEntry) -> Pattern:
-    return read_file(entry.path, ReadOptions())
+def _pattern_of(entry: GalleryEntry) -> Snapshot:
+    return read_file(entry.path).pattern
 
 
-def _oriented(cells: Blocks, orientation: Orientation) -> Blocks:
+def _oriented(cells: Cells, orientation: Orientation) -> Cells:
     swap, down, across = orientation
     cells = cells.transposed() if swap else cells
     cells = cells.mirrored_y() if down < 0 else cells
     return _cornered(cells.mirrored_x() if across < 0 else cells)
 
 
-def _cornered(cells: Blocks) -> Blocks:
+def _cornered(cells: Cells) -> Cells:
     return cells.moved(-cells.bounds.x, -cells.bounds.y) if cells.bounds else cells
 
 
-def _is_small(cells: Blocks) -> bool:
+def _is_small(cells: Cells) -> bool:
     return cells.bounds is not None and cells.bounds.width * cells.bounds.height <= _LARGEST_AREA
 
 
-def _running(start: Snapshot, rule: Rule) -> ReferenceEngine:
-    engine = ReferenceEngine()
-    engine.reset(start.cells, rule, Topology(), start.generation)
+def _running(start: Snapshot) -> Engine:
+    engine = engine_for(start, name="numpy")
+    engine.restore(replace(start, topology=Topology()))
     return engine

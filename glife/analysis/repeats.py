@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from glife.analysis.snapshot import Snapshot
+from glife.api import Source, Universe, engine_of
+from glife.core import Snapshot, family_of
 from glife.core.limits import whole_number
-from glife.core.rule import family_of
-from glife.engine.protocol import Engine
-from glife.engine.universe import Universe, engine_of
-from glife.sources import Source
+from glife.engine import Engine
 from glife.system import require_callable
 
 
@@ -38,7 +36,7 @@ def find_repeat(
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)
-    start, parities = Snapshot.of(engine), family_of(engine.rule).period
+    start, parities = engine.save(), family_of(engine.rule).period
     seen: dict[int, int] = {}
     while True:
         key = engine.digest() * parities + engine.generation % parities
@@ -55,10 +53,10 @@ def find_repeat(
 
 
 def _equals_earlier(engine: Engine, start: Snapshot, generation: int) -> bool:
-    now = Snapshot.of(engine)
+    now = engine.save()
     try:
-        start.restore(engine)
+        engine.restore(start)
         engine.step(generation - start.generation)
-        return engine.read() == now.cells
+        return engine.save().cells == now.cells
     finally:
-        now.restore(engine)
+        engine.restore(now)

@@ -7,13 +7,12 @@ import click
 
 from glife.cli.options import json_option
 from glife.cli.output import print_json
-from glife.core.pattern import blocks_of
-from glife.core.rect import Rect
+from glife.core import Rect
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.table import TILE
 from glife.engine.selfcheck import require_agreement
-from glife.gl.device import Device
-from glife.sources import soup
+from glife.gl import Device
+from glife.sources import random_soup
 
 _SIDES = (256, 1024, 4096, 16384, 65536)
 _GENERATIONS = 128  # A soup this young has no tile asleep.
@@ -27,9 +26,11 @@ def command(as_json: bool) -> None:
     results: list[dict[str, Any]] = []
     with contextlib.closing(GpuEngine(Device.open())) as engine:
         if not as_json:
-            print(f"{engine.device}: {_GENERATIONS} generations of soup, checked against numpy")
+            print(
+                f"{engine.device_name}: {_GENERATIONS} generations of soup, checked against numpy"
+            )
         for side in _SIDES:
-            too_large = (side // TILE + 2) ** 2 > engine.store.room.tiles
+            too_large = (side // TILE + 2) ** 2 > engine.tiles.allowed
             if too_large or (results and 16 * results[-1]["seconds"] > _LONGEST_TRIAL):
                 break
             seconds = _measure(engine, side)
@@ -45,14 +46,14 @@ def command(as_json: bool) -> None:
             if not as_json:
                 print(f"{side:>7} x {side:<7}{rate / 1e9:>10,.1f} billion cell updates a second")
         if as_json:
-            print_json({"device": engine.device, "results": results})
+            print_json({"device": engine.device_name, "results": results})
 
 
 def _measure(engine: GpuEngine, side: int) -> float:
     """The median of as many trials as fit in a second."""
-    pattern, trials = soup(side, side, seed=1), list[float]()
+    pattern, trials = random_soup(side, side, seed=1).pattern, list[float]()
     while sum(trials) < 1 and len(trials) < 25:
-        engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, 0)
+        engine.restore(pattern)
         engine.prepare(_GENERATIONS)
         started = time.perf_counter()
         engine.step(_GENERATIONS)

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from glife import formats
+from glife.api import load
 from glife.cli.options import source_options
-from glife.sources import load
 from glife.system import require_writable
 
 

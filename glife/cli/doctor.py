@@ -11,7 +11,7 @@ from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.table import TILE
 from glife.engine.gpu.trial import retried
 from glife.engine.selfcheck import self_check
-from glife.gl.device import Device
+from glife.gl import Device
 from glife.recording.video import ffmpeg_version
 from glife.system import GlifeError, ResourceError
 from glife.ui import window_device
@@ -71,9 +71,8 @@ def _examined(
                 for kernel, fault, _, rate in retried(device, GpuEngine.on_trial)
             ]
         with contextlib.closing(GpuEngine(device, shared=True)) as engine:
-            room = engine.store.room
             report.update(kernel=engine.kernel.name, shape=str(engine.kernel))
-            report.update(memory_budget=room.budget, max_cells=room.tiles * TILE**2)
+            report.update(memory_budget=engine.budget, max_cells=engine.tiles.allowed * TILE**2)
             self_check(engine)
         report["self_check"] = True
     except GlifeError as error:

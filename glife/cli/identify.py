@@ -6,7 +6,7 @@ import click
 from glife.analysis import DEFAULT_GENERATIONS, identify
 from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
 from glife.cli.output import print_json, progress_bar
-from glife.engine.choosing import EngineName
+from glife.engine import EngineName
 
 
 @click.command("identify")

@@ -2,17 +2,19 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
+from glife.api import Pattern, pattern_of
 from glife.core.limits import parse_memory, parse_whole
-from glife.core.pattern import Pattern
 from glife.core.placement import EDGES
 from glife.core.soup import soup_footprint
-from glife.engine.choosing import SURELY_FITS, EngineName, room_in
-from glife.gl.device import Device
-from glife.render.themes import THEMES
+from glife.engine import EngineName, room_in
+from glife.engine.choosing import SURELY_FITS
+from glife.formats import Reading
+from glife.gl import Device
+from glife.render import THEMES
 from glife.sources import load_within, soup_size
 from glife.system import InputError
 
@@ -66,7 +68,7 @@ _SOURCE_OPTIONS = [
 
 engine_option = click.option(
     "--engine",
-    type=click.Choice(["gpu", "numpy"], case_sensitive=False),
+    type=click.Choice(get_args(EngineName), case_sensitive=False),
     help="[default: gpu, or numpy for a small job with no OpenGL]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
@@ -81,6 +83,10 @@ def source_options(command: _F) -> _F:
 
 
 def load_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Pattern:
+    return pattern_of(read_to_run(source, options, engine).pattern)
+
+
+def read_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Reading:
     """Load, first refusing what the engine could not hold, before it takes any memory."""
     memory, sides = options["memory"], soup_size(source)
     if not memory and sides and engine != "numpy" and soup_footprint(*sides).tiles > SURELY_FITS:

@@ -7,7 +7,7 @@ import click
 
 from glife.cli.options import json_option
 from glife.cli.output import harmless, print_json, say
-from glife.sources.entries import GalleryEntry
+from glife.sources.entries import GalleryEntry, credit_of
 from glife.sources.gallery import gallery
 
 _DESCRIBED = 8  # With no more matches than this, there is room to say what each is.
@@ -37,5 +37,4 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
 
 def _facts(entry: GalleryEntry) -> str:
     period = f"p{entry.period}" if entry.period and entry.period > 1 else ""
-    credit = ", ".join(str(part) for part in (entry.discoverer, entry.year) if part)
-    return f"{entry.kind:12} {period:7} {credit}"
+    return f"{entry.kind:12} {period:7} {credit_of(entry)}"

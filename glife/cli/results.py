@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Self, TextIO
 
-from glife.engine.universe import Universe
+from glife.api import Universe
 from glife.system import CapacityError, GlifeError, InputError, interrupts_held, notice, user_path
 from glife.system.files import PendingFile, is_closed_pipe, write_error
 from glife.system.rescue import Save, save_aside, save_or_rescue

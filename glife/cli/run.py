@@ -7,6 +7,7 @@ import click
 
 from glife import formats
 from glife.analysis import Repeat, find_repeat
+from glife.api import Universe, engine_of, snapshot_of
 from glife.cli.options import (
     COUNT,
     POSITIVE,
@@ -18,12 +19,8 @@ from glife.cli.options import (
 from glife.cli.output import print_json, print_summary, progress_bar
 from glife.cli.quitting import quitting_at_once
 from glife.cli.results import Results
-from glife.core.pattern import frame_of
-from glife.core.rect import Rect
-from glife.core.rule import rule_string
-from glife.engine.choosing import EngineName
-from glife.engine.protocol import ANSWER_WITHIN
-from glife.engine.universe import Universe, engine_of
+from glife.core import Rect, rule_string
+from glife.engine import ANSWER_WITHIN, EngineName
 from glife.sources import spare_the_source
 from glife.system import InputError, require_writable, same_file
 
@@ -77,7 +74,7 @@ def command(
     with quitting_at_once():
         pattern = load_to_run(source, options, engine)
         universe = Universe(pattern, engine=engine, memory=options["memory"])
-    frame = frame_of(pattern)
+    frame = snapshot_of(pattern).frame
     del pattern  # A giant soup is a third of the memory.
     with universe, Results(universe, output, stats) as results:
         with results.table() as table:
@@ -158,7 +155,7 @@ class _Run:
     def _print_board(self) -> None:
         topology, pattern = self._universe.topology, self._universe.pattern()
         frame = topology.rect if topology.width and topology.height else self._frame
-        board = formats.pattern_text(replace(pattern, extent=frame), "txt")
+        board = replace(pattern, extent=frame).to_text("txt")
         print(f"Generation {pattern.generation}\n{board}")
 
     def _write_row(self) -> None:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from glife.cli.options import load_to_run, source_options, theme_option
+from glife.cli.options import read_to_run, source_options, theme_option
 from glife.ui import FIRST_SCENE, open_editor
 
 
@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Open the editor, on SOURCE or on a first scene."""
     open_editor(
-        lambda: load_to_run(source or FIRST_SCENE, options),
+        lambda: read_to_run(source or FIRST_SCENE, options),
         source=source,
         run=run or source is None,
         window=window,

@@ -1,1 +1,28 @@
-"""The vocabulary: rules, topologies, rectangles and patterns. Needs only numpy."""
+"""The vocabulary: cells, rules, topologies, rectangles and limits. It needs only numpy."""
+
+from glife.core.blocks import Blocks
+from glife.core.cells import Cells
+from glife.core.limits import Footprint, RoomCheck
+from glife.core.rect import Rect, centred, spanning
+from glife.core.rule import LIFE, Rule, family_of, parse_rule, rule_string, two_state
+from glife.core.snapshot import Label, Snapshot
+from glife.core.topology import Topology
+
+__all__ = [
+    "LIFE",
+    "Blocks",
+    "Cells",
+    "Footprint",
+    "Label",
+    "Rect",
+    "RoomCheck",
+    "Rule",
+    "Snapshot",
+    "Topology",
+    "centred",
+    "family_of",
+    "parse_rule",
+    "rule_string",
+    "spanning",
+    "two_state",
+]

@@ -1,4 +1,4 @@
-"""Live cells, sparse and packed: the storage behind a Pattern, and what engines exchange.
+"""Live cells, sparse and packed: the form that every other kind of Cells can be spelled out in.
 
 The plane is cut into blocks of 64 x 64 cells, aligned to the origin. A block is 64 words, one a
 row. Only blocks with a live cell are kept, sorted by key, so equal cells have equal arrays.
@@ -155,11 +155,9 @@ class Blocks:
         return len(self.keys)
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Blocks)
-            and np.array_equal(self.keys, other.keys)
-            and np.array_equal(self.rows, other.rows)
-        )
+        if not isinstance(other, Blocks):
+            return NotImplemented
+        return np.array_equal(self.keys, other.keys) and np.array_equal(self.rows, other.rows)
 
     def __hash__(self) -> int:
         digest = hashlib.blake2b(np.stack(grid.split_keys(self.keys)).tobytes(), digest_size=8)
@@ -169,6 +167,9 @@ class Blocks:
     @property
     def nbytes(self) -> int:
         return self.keys.nbytes + self.rows.nbytes
+
+    def blocks(self) -> Blocks:
+        return self
 
     def chunks(self, size: int = _CHUNK) -> Iterator[Blocks]:
         for start in range(0, len(self), size):
@@ -214,7 +215,6 @@ class Blocks:
         return Blocks.toggled([self, other])
 
     def clipped(self, rect: Rect) -> Blocks:
-        """The cells inside `rect`."""
         if self.bounds is None or rect.contains(self.bounds):
             return self
         area = blocks_over(rect)
@@ -253,17 +253,14 @@ class Blocks:
         return Blocks.of(targets, rows)
 
     def mirrored_x(self) -> Blocks:
-        """Cell (x, y) goes to (-1 - x, y)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.of(grid.make_keys(-1 - columns, rows), bits.mirrored(self.rows))
 
     def mirrored_y(self) -> Blocks:
-        """Cell (x, y) goes to (x, -1 - y)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.of(grid.make_keys(columns, -1 - rows), self.rows[:, ::-1].copy())
 
     def transposed(self) -> Blocks:
-        """Cell (x, y) goes to (y, x)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.of(grid.make_keys(rows, columns), bits.transposed(self.rows))
 
@@ -278,6 +275,21 @@ class Blocks:
             xs.append((columns * BLOCK)[word] + bit)
             ys.append((rows * BLOCK + row)[word])
         return np.concatenate(xs), np.concatenate(ys)
+
+    def counts(self, side: int) -> tuple[Ints, Ints, Ints]:
+        """The corner and the population of each occupied square of 1, 8 or 64 cells a side."""
+        if side == 1:
+            xs, ys = self.cells()
+            return xs, ys, np.ones(len(xs), np.int64)
+        columns, rows = grid.split_keys(self.keys)
+        if side == BLOCK:
+            return columns * BLOCK, rows * BLOCK, np.bitwise_count(self.rows).sum(1, np.int64)
+        octets = np.bitwise_count(np.ascontiguousarray(self.rows).view(np.uint8))
+        # Eight counts in a word add up at once, since none passes 64.
+        counts = octets.view(np.uint64).reshape(-1, 8, 8).sum(2, np.uint64).view(np.uint8).ravel()
+        live = np.flatnonzero(counts)
+        xs, ys = columns[live >> 6] * BLOCK + (live & 7) * 8, rows[live >> 6] * BLOCK + (live & 56)
+        return xs, ys, counts[live].astype(np.int64)
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
         """The cells of `rect` as a dense [y, x] array of 0 and 1."""

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
 from glife.core.rect import as_size, centred
 from glife.core.rule import Rule, parse_rule
+from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
-from glife.system import InputError, notice
+from glife.system import InputError, Tell, notice
 
 Edges = Literal["infinite", "dead", "wrap"]
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
 
 
 def arranged(
-    pattern: Pattern,
+    pattern: Snapshot,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
-) -> Pattern:
+    tell: Tell = notice,
+) -> Snapshot:
     """The pattern as --rule, --edges and --size ask for it, with no cell off its board."""
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
@@ -33,45 +34,45 @@ def arranged(
     if edges == "infinite":
         if size is not None:
             raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
-        return on_board(pattern, Topology())
+        return on_board(pattern, Topology(), tell)
     if edges is None and size is None:
-        return on_board(pattern, topology)
+        return on_board(pattern, topology, tell)
 
     kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
     if size is None and topology.bounded:
-        return on_board(pattern, Topology(kind, topology.width, topology.height))
+        return on_board(pattern, Topology(kind, topology.width, topology.height), tell)
     if size is None:
-        frame = frame_of(pattern)
+        frame = pattern.frame
         if frame is None:
             raise InputError("an empty pattern has no extent to make a board of; give --size")
         size = frame.width, frame.height
     topology = Topology(kind, *as_size(size))
-    return clipped_to_board(_centred_on(pattern, topology), topology)
+    return clipped_to_board(_centred_on(pattern, topology), topology, tell)
 
 
-def on_board(pattern: Pattern, topology: Topology) -> Pattern:
+def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
     """The pattern where it is, or centred if that keeps cells from falling off the board."""
     if pattern.bounds and not topology.rect.contains(pattern.bounds):
         moved = _centred_on(pattern, topology)
         if moved.bounds and topology.rect.contains(moved.bounds):
-            notice(f"the pattern lay off the board :{topology}, so it was moved to the centre")
+            tell(f"the pattern lay off the board :{topology}, so it was moved to the centre")
             pattern = moved
-    return clipped_to_board(pattern, topology)
+    return clipped_to_board(pattern, topology, tell)
 
 
-def clipped_to_board(pattern: Pattern, topology: Topology) -> Pattern:
+def clipped_to_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
     """The pattern on this board, without the cells that lie off it, and a notice if any did."""
-    kept = blocks_of(pattern).clipped(topology.rect)
-    if kept is not blocks_of(pattern):
+    kept = pattern.cells.clipped(topology.rect)
+    if kept.bounds != pattern.bounds:
         dropped = pattern.population - kept.population
-        notice(f"dropped {dropped:,} of {pattern.population:,} cells: off the board :{topology}")
+        tell(f"dropped {dropped:,} of {pattern.population:,} cells: off the board :{topology}")
     extent = pattern.extent and pattern.extent.intersection(topology.rect)
-    return replace(with_blocks(pattern, kept), topology=topology, extent=extent)
+    return replace(pattern, cells=kept, topology=topology, extent=extent)
 
 
-def _centred_on(pattern: Pattern, topology: Topology) -> Pattern:
+def _centred_on(pattern: Snapshot, topology: Topology) -> Snapshot:
     """Centre the extent, or the live cells if the dead margins would not fit."""
-    frame, board = frame_of(pattern), topology.rect
+    frame, board = pattern.frame, topology.rect
     if frame and (frame.width > board.width or frame.height > board.height):
         frame = pattern.bounds
     if frame is None:

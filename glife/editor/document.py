@@ -1,30 +1,22 @@
 """What is being edited: a timeline, its named undo steps, its keyframes, and where it is saved."""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from glife.core.blocks import Blocks
-from glife.core.pattern import Pattern, blocks_of, with_blocks
+from glife.core import Blocks, Cells, Rect, Rule, Snapshot, Topology
 from glife.core.placement import on_board
-from glife.core.rect import Rect
-from glife.core.rule import Rule
-from glife.core.topology import Topology
-from glife.editor.history.checkpoints import on_line
-from glife.editor.history.edits import Edit, Position
-from glife.editor.history.holdings import Holdings
-from glife.editor.history.timeline import Timeline
-from glife.engine.protocol import Engine
+from glife.editor.history import Change, Holdings, Position, Timeline
+from glife.engine import Edit, Engine
+from glife.engine.edits import fresh_id
 from glife.recording.script import Keyframe, Script
+from glife.system import Work
 
 PaintMode = Literal["or", "xor", "erase"]
 
 SHOT_FRAME = 1280, 720
-_READ_AT_ONCE = 2**24  # Live cells.
 
 
 class Step(NamedTuple):
@@ -34,22 +26,25 @@ class Step(NamedTuple):
 
 
 class Document:
-    """All that happens between one `begin` and the next is one undo step, under its name."""
+    """All that happens between one `begin` and the next is one undo step, under its name.
 
-    def __init__(self, engine: Engine, pattern: Pattern, path: Path | None = None) -> None:
+    Whatever is painted in it is one edit.
+    """
+
+    def __init__(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
         self.engine, self.timeline = engine, Timeline(engine, pattern)
-        self.about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
+        self.label = pattern.label
         self.path = path  # Where Save writes.
         self.holdings = Holdings()
         self.keyframes: list[Keyframe] = []
         self.saved_keyframes: tuple[Keyframe, ...] = ()
         self._undo: list[Step] = []
         self._redo: list[Step] = []
-        self._name, self._since = "Run", self.timeline.position
+        self._name, self._since, self._edit_id = "Run", self.timeline.position, fresh_id()
 
     @property
     def title(self) -> str:
-        return self.path.name if self.path else self.about.name or "Untitled"
+        return self.path.name if self.path else self.label.name or "Untitled"
 
     @property
     def unsaved(self) -> bool:
@@ -57,17 +52,17 @@ class Document:
         timeline, holdings = self.timeline, self.holdings
         shown = holdings.leads_to(timeline.applied, self.engine.generation)
         own = holdings.state_in(self.path)
-        undone = own is not None and not on_line((own.tip, own.tip.generation), timeline.line)
-        return undone or not (shown and holdings.has_edit(timeline.line[-1]))
+        undone = own is not None and not Position(own.tip, own.tip.generation).is_on(timeline.line)
+        return undone or not (shown and holdings.has_change(timeline.line[-1]))
 
     @property
     def keyframes_unsaved(self) -> bool:
         return bool(self.keyframes) and tuple(self.keyframes) != self.saved_keyframes
 
     @property
-    def start_edit(self) -> Edit:
+    def start_change(self) -> Change:
         """The last one made at the first generation."""
-        return [edit for edit in self.timeline.line if edit.generation == self.timeline.start][-1]
+        return [c for c in self.timeline.line if c.generation == self.timeline.start][-1]
 
     @property
     def undo_name(self) -> str | None:
@@ -81,7 +76,7 @@ class Document:
         if self._moved:
             self._undo.append(Step(self._name, self._since, self.timeline.position))
             self._redo.clear()
-        self._name, self._since = name, self.timeline.position
+        self._name, self._since, self._edit_id = name, self.timeline.position, fresh_id()
 
     @contextlib.contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -91,83 +86,66 @@ class Document:
         finally:
             self.begin()
 
-    def undo(self) -> Generator[float, None, None]:
+    def undo(self) -> Work[None]:
         self.begin()
         if self._undo:
             self._redo.append(self._undo.pop())
             yield from self._return_to(self._redo[-1].before)
 
-    def redo(self) -> Generator[float, None, None]:
+    def redo(self) -> Work[None]:
         self.begin()
         if self._redo:
             self._undo.append(self._redo.pop())
             yield from self._return_to(self._undo[-1].after)
 
-    def go_to(self, generation: int) -> Generator[float, None, None]:
+    def go_to(self, generation: int) -> Work[None]:
         timeline = self.timeline
         return timeline.travel(Position(timeline.line[-1], max(generation, timeline.start)))
 
-    def paint(self, cells: Blocks, mode: PaintMode, cleared: Rect | None = None) -> None:
+    def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying `cleared`. It costs their size."""
-        cells = cells.clipped(self.engine.topology.rect)
-        if mode == "xor" and not cleared:
-            self._edit(cells)
-            return
-        before = self.engine.read_blocks(cells.keys)
-        removed = self.engine.read(cleared) if cleared else Blocks.empty()
-        before, kept = before | removed, before - removed
-        after = kept | cells if mode == "or" else kept ^ cells if mode == "xor" else kept - cells
-        self._edit(before ^ after)
+        drawn, erased = cells, Blocks.empty()
+        if mode == "erase":
+            drawn, erased = erased, cells.blocks()
+        elif mode == "xor":
+            toggled = cells.blocks()
+            erased = self.engine.read_blocks(toggled.keys) & toggled
+            if cleared:
+                erased -= erased.clipped(cleared)
+            drawn = toggled - erased
+        self.timeline.make(Edit(self.engine.generation, drawn, erased, cleared, id=self._edit_id))
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, keeping every cell that can be kept."""
-        engine, flips = self.engine, Blocks.empty()
-        if engine.bounds and not topology.rect.contains(engine.bounds):
-            cells = engine.read()
-            flips = cells ^ blocks_of(on_board(Pattern(cells), topology))
-        if (rule, topology) != (engine.rule, engine.topology):
-            self.timeline.edit(flips, rule, topology)
+        edit = Edit(self.engine.generation, rule=rule, topology=topology, id=self._edit_id)
+        if (bounds := self.engine.bounds) and not topology.rect.contains(bounds):
+            edit = replace(edit, drawn=on_board(self.engine.save(), topology).cells, cleared=bounds)
+        self.timeline.make(edit)
+
+    def forget_later_edits(self) -> Work[None]:
+        with self.step("Forget Later Edits"):
+            yield from self.timeline.travel(Position(self.timeline.applied, self.engine.generation))
 
     def script(self, theme: str) -> Script:
         return Script(tuple(self.keyframes), frame=SHOT_FRAME, theme=theme)
 
-    def start(self) -> tuple[Position, Pattern]:
+    def start(self) -> tuple[Position, Snapshot]:
         """The first generation, with the edits that were made to it."""
-        first, last = self.timeline.checkpoints.first, self.start_edit
-        cells = Blocks.toggled([first.cells, *(edit.flips for edit in last.line())])
-        pattern = replace(with_blocks(self.about, cells), rule=last.rule, topology=last.topology)
+        first, last = self.timeline.checkpoints.first.snapshot, self.start_change
+        cells = Blocks.toggled([first.cells.blocks(), *(change.flips for change in last.line())])
+        pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.label)
         return Position(last, first.generation), pattern
 
-    def snapshot(self, region: Rect | None = None) -> Generator[float, None, Pattern]:
-        """The cells as a pattern, read in bands if they are many."""
-        engine = self.engine
-        area, parts = region or engine.bounds, [Blocks.empty()]
-        if area:
-            # Bands start on tile rows, so their blocks follow each other in order.
-            bands = 1 + engine.population // _READ_AT_ONCE
-            height = 128 * (area.height // 128 // bands + 2)
-            for top in range(area.y // 128 * 128, area.bottom, height):
-                parts.append(engine.read(Rect(area.x, top, area.width, height).intersection(area)))
-                yield (top - area.y) / area.height
-        keys = np.concatenate([part.keys for part in parts])
-        rows = np.concatenate([part.rows for part in parts])
-        about = Pattern() if region else self.about
-        return replace(
-            with_blocks(about, Blocks(keys, rows)),
-            rule=engine.rule,
-            topology=Topology() if region else engine.topology,
-            generation=engine.generation,
-        )
+    def snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
+        """The present, with its label; or a part of it, off its board."""
+        now = yield from self.engine.saving(region)
+        return replace(now, topology=Topology()) if region else replace(now, label=self.label)
 
     @property
     def _moved(self) -> bool:
         return self.timeline.position != self._since
 
-    def _edit(self, flips: Blocks) -> None:
-        if flips:
-            self.timeline.edit(flips, self.engine.rule, self.engine.topology)
-
-    def _return_to(self, position: Position) -> Generator[float, None, None]:
+    def _return_to(self, position: Position) -> Work[None]:
         try:
             yield from self.timeline.travel(position)
         finally:

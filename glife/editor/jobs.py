@@ -2,38 +2,68 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from typing import TypeVar
+
+from glife.editor.messages import Messages
+from glife.system import Work
 
 _T = TypeVar("_T")
 
-# Work yields the share that is done, or None if it cannot tell. Closing it cancels it.
-Work = Generator[float | None, None, _T]
 Report = Callable[[float | None], None]
 
+_INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
 
+
+@dataclass(eq=False)
 class Job:
-    """One that `writes` a file is waited for before closing. `afterwards` follows its success."""
+    name: str
+    work: Work[None]
+    writes: bool = False  # A file, so closing waits for it.
+    destination: int | None = None  # The generation, if it goes to one.
+    share: float | None = None  # That is done.
+    started: float = field(default_factory=time.monotonic)
 
-    def __init__(self, name: str, work: Work[None], *, writes: bool) -> None:
-        self.name, self._work, self.started = name, work, time.monotonic()
-        self.writes = writes
-        self.destination: int | None = None  # The generation, if it goes to one.
-        self.afterwards: Callable[[], None] = lambda: None
-        self.share: float | None = None
 
-    def run_for(self, seconds: float) -> bool:
-        """True once it has finished."""
-        deadline = time.perf_counter() + seconds
-        for share in self._work:
-            self.share = share
-            if time.perf_counter() >= deadline:
-                return False
-        return True
+class Jobs:
+    """One at a time. A failure ends it, and becomes a message."""
+
+    def __init__(self, messages: Messages) -> None:
+        self._messages = messages
+        self.current: Job | None = None
+        self._afterwards: Callable[[], None] | None = None
+
+    @property
+    def destination(self) -> int | None:
+        return self.current.destination if self.current else None
+
+    def start(self, job: Job) -> None:
+        self.cancel()
+        self.current, self._afterwards = job, None
+        self.work_for(_INSTANT)
+
+    def on_success(self, afterwards: Callable[[], None]) -> None:
+        self._afterwards = afterwards
 
     def cancel(self) -> None:
-        self._work.close()
+        job, self.current = self.current, None
+        if job:
+            job.work.close()
+
+    def work_for(self, seconds: float) -> None:
+        job, afterwards, deadline = self.current, self._afterwards, time.perf_counter() + seconds
+        assert job is not None
+        self.current = None  # Its last piece may start another.
+        with self._messages.guarded():
+            for share in job.work:
+                job.share = share
+                if time.perf_counter() >= deadline:
+                    self.current = job
+                    return
+            if afterwards:
+                afterwards()
 
 
 class _CancelledError(Exception):

@@ -2,10 +2,11 @@
 
 import math
 
+from glife.engine import Stride
+
 SPEEDS = (*(2.0**power for power in range(17)), math.inf)  # Generations a second.
 _DEFAULT = SPEEDS.index(8)
 _FRAMES_A_SECOND = 64
-_PASS = 8
 _MEASURED_OVER = 1.0  # Seconds, at least.
 _UNLIMITED = 2**16  # A frame. It matters only when everything sleeps.
 
@@ -43,15 +44,16 @@ class Pace:
     def restart(self) -> None:
         self._owed, self._measured, self._seconds, self._done = 1.0, None, 0.0, 0
 
-    def due(self, seconds: float) -> int:
+    def due(self, seconds: float, stride: Stride) -> int:
         self._seconds += seconds
         if self.speed == math.inf:
             return _UNLIMITED
         # What cannot be kept up with is forgiven, not made up for later.
         self._owed = min(self._owed + self.speed * seconds, max(1.5, self.speed / 4))
         due = int(self._owed)
-        # Whole passes are several times faster, and let quiet tiles sleep.
-        return due - due % _PASS if self.speed >= 4 * _FRAMES_A_SECOND else due
+        if self.speed < 4 * _FRAMES_A_SECOND:
+            return due
+        return due - due % stride(self.step_size)  # Whole strides are several times faster.
 
     def paid(self, generations: int) -> None:
         self._owed = max(0.0, self._owed - generations)

@@ -2,8 +2,9 @@
 
 import math
 
-from glife.core.rect import Rect, centred
-from glife.render.camera import MAX_ZOOM, MIN_ZOOM, Camera, Size
+from glife.core import Rect, centred
+from glife.render import Camera, Size
+from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 
 _EASING = 18.0  # A second. Higher is snappier.
 _FIT_MARGIN, _FIT_ZOOM = 0.06, 24.0
@@ -13,7 +14,7 @@ class Viewport:
     def __init__(self, size: Size) -> None:
         self.size = size
         self.camera = self.goal = Camera()
-        self.keep_fitting = False
+        self.keep_fitting = self.full_screen = False
 
     @property
     def moving(self) -> bool:

@@ -1,1 +1,18 @@
-"""Cells that evolve: the Engine protocol, its two implementations, and the Universe on top."""
+"""Cells that evolve: the Engine protocol, edits, and choosing an engine. It loads no GL."""
+
+from glife.engine.choosing import engine_for, room_in
+from glife.engine.densities import Densities
+from glife.engine.edits import Edit
+from glife.engine.protocol import ANSWER_WITHIN, Drawable, Engine, EngineName, Stride
+
+__all__ = [
+    "ANSWER_WITHIN",
+    "Densities",
+    "Drawable",
+    "Edit",
+    "Engine",
+    "EngineName",
+    "Stride",
+    "engine_for",
+    "room_in",
+]

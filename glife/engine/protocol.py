@@ -1,16 +1,17 @@
 """What every engine does. Cells cross in blocks, never one at a time."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable
+from typing import Literal, Protocol
 
-from glife.core.blocks import Blocks
+from glife.core import Blocks, Footprint, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
-from glife.core.limits import Footprint
-from glife.core.rect import Rect
-from glife.core.rule import Rule
-from glife.core.topology import Topology
-from glife.system import ResourceError
+from glife.engine.densities import Densities
+from glife.system import ResourceError, Work, finish
 
+EngineName = Literal["gpu", "numpy"]
+Stride = Callable[[float], int]  # An engine's `stride`.
+
+USUAL_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
 ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
 
 
@@ -24,14 +25,29 @@ class WrongCellsError(ResourceError):
         )
 
 
-class Engine(Protocol):
-    generation: int
-    rule: Rule
+class Drawable(Protocol):
+    """All that the renderer asks of what it draws."""
+
+    generation: int  # Trails grow as it goes up.
     topology: Topology
 
+    def densities(self) -> Densities:
+        """A new one for each renderer, which releases it."""
+
+
+class Engine(Drawable, Protocol):
+    """An engine inherits from this, for the few methods that have a body here."""
+
+    name: EngineName
+    rule: Rule
+
     @property
-    def device(self) -> str:
+    def device_name(self) -> str:
         """What does the work, for people to read."""
+
+    @property
+    def budget(self) -> int:
+        """Bytes for cells."""
 
     @property
     def population(self) -> int: ...
@@ -45,16 +61,32 @@ class Engine(Protocol):
     def require_room(self, footprint: Footprint) -> None:
         """Refuse cells that could never fit. It may be called from any thread."""
 
-    def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
-        """Start again from these cells, which all lie on the board. A refusal changes nothing."""
+    def save(self, region: Rect | None = None) -> Snapshot:
+        """The present state, or its part in `region`, in whatever form is cheapest to restore."""
+        return finish(self.saving(region))
 
-    def reset_steps(
-        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
-    ) -> Iterator[float]:
-        """`reset`, in short pieces. Each yields the share of the cells that are in."""
+    def restore(self, snapshot: Snapshot) -> None:
+        """Take up any engine's state. Its cells all lie on its board. A refusal changes nothing."""
+        finish(self.restoring(snapshot))
+
+    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+        """`save`, in short pieces. The cells must not change meanwhile."""
+
+    def restoring(self, snapshot: Snapshot) -> Work[None]:
+        """`restore`, in short pieces. Once begun, it must be finished or the engine closed."""
+
+    def saves_within(self, most_bytes: int) -> bool:
+        """Whether a snapshot would take no more memory than this, told without making one."""
 
     def configure(self, rule: Rule, topology: Topology) -> None:
         """Keep the cells, which all lie on the new board, under another rule or topology."""
+
+    def stride(self, generations: float) -> int:
+        """Steps of about this size go fastest in multiples of the answer.
+
+        It may pass the usual one only as far as `generations`. Films depend on it.
+        """
+        return USUAL_STRIDE
 
     def prepare(self, generations: int) -> None:
         """Compile whatever `step(generations)` will need, so that timing it is fair."""
@@ -66,7 +98,7 @@ class Engine(Protocol):
         """Work towards `generations` more for about `seconds`, and say how many were finished."""
 
     def read(self, rect: Rect | None = None) -> Blocks:
-        """The cells in `rect`, or all of them."""
+        """The live cells in `rect`, or all of them, spelled out."""
 
     def read_blocks(self, keys: Keys) -> Blocks:
         """The cells in the blocks that have these sorted keys."""

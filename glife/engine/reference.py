@@ -4,18 +4,17 @@ It shares no packing, tiling, circuit or edge code with the GPU engine, which it
 """
 
 import time
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.blocks import Blocks
+from glife.core import Blocks, Footprint, Rect, Rule, Snapshot, Topology, spanning, two_state
+from glife.core.blocks import BLOCK, BLOCK_BYTES
 from glife.core.grid import Ints, Keys
-from glife.core.limits import MAX_COORDINATE, Footprint, require_memory
-from glife.core.rect import Rect, spanning
-from glife.core.rule import LIFE, Rule, two_state
-from glife.core.topology import Topology
-from glife.system import CapacityError
+from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
+from glife.engine.densities import Densities, ReadDensities
+from glife.engine.protocol import Engine
+from glife.system import CapacityError, Work
 
 Board = NDArray[np.uint8]
 
@@ -64,44 +63,56 @@ def across_the_edge(x: Ints, y: Ints, w: int, h: int, topology: Topology) -> tup
             return np.where(corner, x, y), np.where(corner, y, x)
 
 
-class ReferenceEngine:
+class ReferenceEngine(Engine):
     """`_board[j, i]` is the cell (`_xs[i]`, `_ys[j]`).
 
     In an infinite direction the board has only the lines that hold or touch a live cell. Lines
     that become neighbours that way are both dead and stay so, so leaving out the gap is exact.
     """
 
-    device = "numpy"
+    name = "numpy"
     _board: Board
 
     def __init__(self, memory: int | None = None) -> None:
-        self._memory = memory
-        self.reset(Blocks.empty(), LIFE, Topology(), 0)
+        self._memory, self.revision = memory, 0
+        self.restore(Snapshot())
+
+    @property
+    def device_name(self) -> str:
+        return "numpy"
+
+    @property
+    def budget(self) -> int:
+        return self._memory or DEFAULT_MEMORY
 
     def require_room(self, footprint: Footprint) -> None:
         self._require(footprint.cells)
 
-    def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
-        self._require(max(cells.population, topology.width * topology.height))
-        self._place(*cells.cells(), topology)
-        self.rule, self.topology, self.generation = rule, topology, generation
+    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+        yield from ()
+        return Snapshot(self.read(region), self.rule, self.topology, self.generation)
 
-    def reset_steps(
-        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
-    ) -> Iterator[float]:
-        self.reset(cells, rule, topology, generation)
-        yield 1.0
+    def restoring(self, snapshot: Snapshot) -> Work[None]:
+        yield from ()
+        tables, topology = two_state(snapshot.rule).phases, snapshot.topology
+        self._require(max(snapshot.population, topology.width * topology.height))
+        self._place(*snapshot.cells.blocks().cells(), topology)
+        self.rule, self.topology, self.generation = snapshot.rule, topology, snapshot.generation
+        self._tables = tables
+
+    def saves_within(self, most_bytes: int) -> bool:
+        columns, rows = np.unique(self._xs // BLOCK), np.unique(self._ys // BLOCK)
+        return min(len(columns) * len(rows), self.population) * BLOCK_BYTES <= most_bytes
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        self.reset(self.read(), rule, topology, self.generation)
+        self.restore(Snapshot(self.read(), rule, topology, self.generation))
 
     def step(self, generations: int) -> None:
-        tables = two_state(self.rule).phases
         for _ in range(generations):
-            table = tables[self.generation % len(tables)]
+            table = self._tables[self.generation % len(self._tables)]
             board = next_generation(self._board, table, self.topology)
             if self.topology.width and self.topology.height:
-                self._board = board
+                self._board, self.revision = board, self.revision + 1
             else:
                 self._place(*self._live(board), self.topology)
             self.generation += 1
@@ -135,6 +146,9 @@ class ReferenceEngine:
     def flip(self, cells: Blocks) -> None:
         self._place(*(self.read() ^ cells).cells(), self.topology)
 
+    def densities(self) -> Densities:
+        return ReadDensities(self)
+
     def prepare(self, generations: int) -> None:
         """There is nothing to compile."""
 
@@ -153,6 +167,7 @@ class ReferenceEngine:
         board = np.zeros((len(ys), len(xs)), np.uint8)
         board[np.searchsorted(ys, y), np.searchsorted(xs, x)] = 1
         self._xs, self._ys, self._board = xs, ys, board
+        self.revision += 1
 
     def _lines(self, live: Ints, side: int) -> Ints:
         if side:

@@ -1,10 +1,10 @@
 """Holding an engine to the reference, for the trial of kernels and for `glife bench`."""
 
-from glife.core.pattern import Pattern, blocks_of
-from glife.core.rect import Rect
+from glife.core import Rect, Snapshot
+from glife.core.placement import arranged
 from glife.engine.protocol import Engine, WrongCellsError
 from glife.engine.reference import ReferenceEngine
-from glife.sources import load
+from glife.sources import random_soup
 
 
 def quick_check(engine: Engine, *, joins: bool) -> None:
@@ -19,22 +19,21 @@ def self_check(engine: Engine) -> None:
 
 def _check(engine: Engine, rules: tuple[str, ...], generations: int) -> None:
     for rule in rules:
-        pattern = load("soup:150x140", rule=rule, seed=1)
+        pattern = arranged(random_soup(150, 140, seed=1).pattern, rule)
         if not pattern.topology.bounded:
             pattern = pattern.moved(45, -50)  # So that it grows into missing tiles.
-        engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, 0)
+        engine.restore(pattern)
         engine.step(generations)
         require_agreement(engine, pattern, Rect(-192, -192, 384, 384))
-        cells = Pattern(engine.read())
+        cells = engine.read()
         if (engine.population, engine.bounds) != (cells.population, cells.bounds):
-            raise WrongCellsError(engine.device)
+            raise WrongCellsError(engine.device_name)
 
 
-def require_agreement(engine: Engine, start: Pattern, window: Rect) -> None:
+def require_agreement(engine: Engine, start: Snapshot, window: Rect) -> None:
     """Check a window of what `engine` made of `start`, replaying only what could reach it."""
     generations, reference = engine.generation - start.generation, ReferenceEngine()
-    cone = blocks_of(start).clipped(window.grown(generations))
-    reference.reset(cone, start.rule, start.topology, start.generation)
+    reference.restore(start.clipped(window.grown(generations)))
     reference.step(generations)
     if engine.read(window) != reference.read(window):
-        raise WrongCellsError(engine.device)
+        raise WrongCellsError(engine.device_name)

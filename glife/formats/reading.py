@@ -4,10 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Callable
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
+from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern
 from glife.formats.codecs import (
     apgcode,
     board,
@@ -20,15 +20,15 @@ from glife.formats.codecs import (
     plaintext,
     rle,
 )
-from glife.formats.common import ReadOptions
+from glife.formats.common import Contents, ReadOptions
 from glife.formats.common.options import DEFAULTS
 from glife.formats.common.packing import too_big, unpacked
 from glife.formats.text import HASH_LINE, Text, decoded
 from glife.formats.text.markup import unwrapped
 from glife.formats.text.rle_header import has_header, has_header_line
-from glife.system import CapacityError, InputError, ResourceError
+from glife.system import CapacityError, InputError, Notes, ResourceError, Tell
 
-Reader = Callable[[Text, ReadOptions], Pattern]
+Reader = Callable[[Text, ReadOptions], Snapshot]
 
 READ_EXTENSIONS = (
     *(".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".txt", ".csv"),
@@ -72,22 +72,25 @@ _PLACED_BLOCK = re.compile(rb"(?m)^[ \t]*+#P(?![A-Za-z])")
 _CELLS_ABOVE_A_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
 
+class Reading(NamedTuple):
+    """Any `notes` say what was lost or guessed: then the pattern is not all that the file holds."""
+
+    pattern: Snapshot
+    notes: tuple[str, ...] = ()
+
+
 def read_pattern(
     data: bytes | str, where: str = "the text", options: ReadOptions = DEFAULTS
-) -> Pattern:
+) -> Reading:
     """The pattern in `data`, whatever its format. Messages call it `where`."""
     if not isinstance(data, bytes | bytearray | memoryview | str):
         raise InputError(f"a pattern is read from text or bytes, not from {type(data).__name__}")
     if len(data) > MAX_FILE_BYTES:
         raise too_big(where)
+    notes = Notes(options.tell)
     try:
-        if not isinstance(data, str):
-            data = unpacked(bytes(data), where)
-            if data.startswith(npy.MAGIC):
-                return npy.read(data, where, options)
-            if picture.MAGIC.match(data):
-                return picture.read(data, where, options)
-        return _read_text(unwrapped(decoded(data, where)), options)
+        pattern = _read(data, where, notes, options)
+        return Reading(pattern, notes.kept)
     except MemoryError:
         raise CapacityError(f"there is not enough free memory to read {where}") from None
     except (InputError, CapacityError) as error:
@@ -96,7 +99,7 @@ def read_pattern(
         raise type(error)(f"{where}: {error}") from None
 
 
-def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Pattern:
+def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> Reading:
     where = os.fspath(path)
     try:
         stream = open(path, "rb")  # noqa: PTH123, SIM115 - so that only opening is in the try
@@ -110,7 +113,7 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> 
         return read_stream(stream, where, options)
 
 
-def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULTS) -> Pattern:
+def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULTS) -> Reading:
     return read_pattern(_contents(stream, where), where, options)
 
 
@@ -130,7 +133,17 @@ def _contents(stream: BinaryIO, where: str) -> bytes:
         raise CapacityError(f"there is not enough free memory to read {where}") from None
 
 
-def _read_text(text: Text, options: ReadOptions) -> Pattern:
+def _read(data: bytes | str, where: str, tell: Tell, options: ReadOptions) -> Snapshot:
+    if not isinstance(data, str):
+        data = unpacked(bytes(data), where, tell)
+        if data.startswith(npy.MAGIC):
+            return npy.read(Contents(data, where, tell), options)
+        if picture.MAGIC.match(data):
+            return picture.read(Contents(data, where, tell), options)
+    return _read_text(unwrapped(decoded(data, where, tell)), options)
+
+
+def _read_text(text: Text, options: ReadOptions) -> Snapshot:
     if not text.data or text.data.isspace():
         raise InputError(f"{text.where} is empty; it holds no pattern")
     prose = _PROSE.match(text.data, 0, _HEAD)

@@ -5,12 +5,10 @@ import io
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
-from glife.core.blocks import BLOCK, Blocks
+from glife.core import Blocks, Rect, Snapshot
+from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.core.limits import whole_number
-from glife.core.pattern import Pattern, blocks_of
-from glife.core.rect import Rect
 
 _LARGEST_CELL = 16
 _FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.
@@ -18,21 +16,21 @@ _PNG_SIDE = 400
 _GROUND, _INK = np.array([14, 17, 23]), np.array([235, 240, 245])
 
 
-def preview(pattern: Pattern, width: int, height: int) -> NDArray[np.uint8]:
+def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
     """How much life each pixel covers, from 0 to 255, with the pattern fitted and centred."""
     width, height = whole_number(width, "a width", 1), whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
     if box := pattern.bounds:
         if box.width <= width and box.height <= height:
-            drawn = _enlarged(blocks_of(pattern), box, width, height)
+            drawn = _enlarged(pattern.cells.blocks(), box, width, height)
         else:
-            drawn = _shrunk(blocks_of(pattern), box, width, height)
+            drawn = _shrunk(pattern.cells.blocks(), box, width, height)
         top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
         picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
     return picture
 
 
-def preview_png(pattern: Pattern) -> bytes:
+def preview_png(pattern: Snapshot) -> bytes:
     """A picture for a notebook, in the shape of the pattern."""
     from PIL import Image
 
@@ -65,7 +63,7 @@ def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.ui
     down = max(1, min(height, round(box.height / cells_a_pixel)))
     live = np.zeros(down * across)
     for part in blocks.chunks(2**8 * side):
-        xs, ys, counts = _squares(part, side)
+        xs, ys, counts = part.counts(side)
         places = pixels(ys, box.y, down) * across + pixels(xs, box.x, across)
         np.add.at(live, places, counts.astype(np.float64))
     # Pixels cover unequal numbers of squares, which would show as a plaid if left in.
@@ -76,22 +74,6 @@ def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.ui
     density = live.reshape(down, across) / np.outer(*shares)
     shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / density.max())
     return np.where(density > 0, shade.round(), 0).astype(np.uint8)
-
-
-def _squares(blocks: Blocks, side: int) -> tuple[Ints, Ints, Ints]:
-    """The corner and the population of each occupied square of 1, 8 or 64 cells a side."""
-    if side == 1:
-        xs, ys = blocks.cells()
-        return xs, ys, np.ones(len(xs), np.int64)
-    columns, rows = grid.split_keys(blocks.keys)
-    if side == BLOCK:
-        return columns * BLOCK, rows * BLOCK, np.bitwise_count(blocks.rows).sum(1, np.int64)
-    octets = np.bitwise_count(np.ascontiguousarray(blocks.rows).view(np.uint8))
-    # Eight counts in a word add up at once, since none passes 64.
-    counts = octets.view(np.uint64).reshape(-1, 8, 8).sum(2, np.uint64).view(np.uint8).ravel()
-    live = np.flatnonzero(counts)
-    xs, ys = columns[live >> 6] * BLOCK + (live & 7) * 8, rows[live >> 6] * BLOCK + (live & 56)
-    return xs, ys, counts[live].astype(np.int64)
 
 
 def _squares_a_pixel(

@@ -7,15 +7,14 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
+from glife.core import LIFE, Snapshot, rule_string
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern
-from glife.core.rule import LIFE, rule_string
 from glife.formats.codecs import board, life106, macrocell, npy, picture, plaintext, rle
 from glife.system import InputError, notice, quoted, replacing, user_path
 
 
 class _Format(NamedTuple):
-    write: Callable[[Pattern], Iterator[bytes]]
+    write: Callable[[Snapshot], Iterator[bytes]]
     is_text: bool = True
     keeps_rule: bool = False
 
@@ -39,7 +38,9 @@ def check_extension(path: str | os.PathLike[str]) -> None:
 
 
 def save_pattern(
-    pattern: Pattern, path: str | os.PathLike[str], between_pieces: Callable[[], None] | None = None
+    pattern: Snapshot,
+    path: str | os.PathLike[str],
+    between_pieces: Callable[[], None] | None = None,
 ) -> None:
     """Write the file a piece at a time. A failure harms no file that was there."""
     extension, name = _extension(path), os.fspath(path)
@@ -63,7 +64,7 @@ def save_pattern(
         notice(f"{name} is over glife's limit of 1 GiB unpacked, so glife cannot open it again")
 
 
-def pattern_text(pattern: Pattern, format: str = "rle") -> str:
+def pattern_text(pattern: Snapshot, format: str = "rle") -> str:
     """What a file would hold, whose extension is `format`."""
     chosen = _FORMATS.get("." + str(format).lower().removeprefix("."))
     if not chosen or not chosen.is_text:

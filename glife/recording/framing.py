@@ -9,10 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from glife.core.rect import Rect, centred
-from glife.core.topology import Topology
+from glife.core import Rect, Topology, centred
 from glife.recording.options import Request, as_frame
-from glife.render.camera import Camera, Size
+from glife.render import Camera, Size
 
 _WIDE = {"gif": (640, 360), "mp4": (1280, 720), "frames": (1280, 720), "still": (1280, 720)}
 _LONGEST_SIDE = {"gif": 640, "frames": 1280, "still": 1280}

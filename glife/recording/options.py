@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from glife.core import Rect
 from glife.core.limits import MAX_FRAME_SIDE
-from glife.core.rect import Rect, as_size
+from glife.core.rect import as_size
 from glife.recording.writers import Medium
-from glife.render.camera import MIN_ZOOM, Size
+from glife.render import Size
+from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
 FPS_RANGE = 0.01, 240.0

@@ -3,14 +3,13 @@
 import math
 
 from glife.analysis import Identification
-from glife.core.rect import Rect
-from glife.core.topology import Topology
+from glife.core import Rect, Topology
+from glife.engine import Stride
 from glife.recording.framing import fixed_view, following, stage, wide_frame
 from glife.recording.options import Request
 from glife.recording.scout import LONGEST_WATCH, Cycle, Scout
 from glife.recording.shot import Moment, Shot, require_frames
-from glife.render.camera import Camera
-from glife.render.renderer import TRAIL_MEMORY
+from glife.render import TRAIL_MEMORY, Camera
 from glife.system import InputError, notice
 
 _IDENTIFIED_POPULATION = 5000  # Larger patterns are not run just to choose a length.
@@ -61,17 +60,17 @@ def _schedule(request: Request, scout: Scout) -> range:
     count, step = request.generations, request.step
     if count is None:
         count = _natural_length(scout) if not request.zoom_to else 240 * (step or 1)
-        step = step or _even_step(count / _USUAL_FRAMES[request.medium])
+        step = step or _even_step(count / _USUAL_FRAMES[request.medium], scout.stride)
     elif step is None and count > _MOST_FRAMES_UNASKED:
-        step = _even_step(count / _USUAL_FRAMES[request.medium])
+        step = _even_step(count / _USUAL_FRAMES[request.medium], scout.stride)
         notice(f"showing one generation in {step:,} to keep the film short; --step changes that")
     require_frames(-(-count // (step or 1)))
     return range(request.start, request.start + count, step or 1)
 
 
-def _even_step(least: float) -> int:
-    """An even step keeps blinkers from flickering, and whole passes are the fastest."""
-    unit = 1 if least <= 1 else 2 if least <= 6 else 8
+def _even_step(least: float, stride: Stride) -> int:
+    """An even step keeps blinkers from flickering, and whole strides are the fastest."""
+    unit = 1 if least <= 1 else 2 if least <= 6 else stride(least)
     return unit * math.ceil(least / unit)
 
 

@@ -1,75 +1,41 @@
 """`record`: from a source and some wishes to a finished file."""
 
-import base64
 import contextlib
-import html
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import TypeVar
 
-from glife.core.limits import whole_number
+from glife.api import Source, Universe, prepared
+from glife.core import Rule
+from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
-from glife.core.rule import Rule
-from glife.engine.gpu import GpuEngine
-from glife.engine.universe import Universe, engine_of
+from glife.engine import Engine, engine_for, room_in
+from glife.gl import Device
+from glife.recording.filming import Recording, film_shot
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
 from glife.recording.planning import plan
 from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
-from glife.recording.shot import Progress, Shot
+from glife.recording.shot import Progress
 from glife.recording.writers import (
     files_replaced,
     medium_of,
-    open_film,
     playable_rate,
-    written_size,
 )
-from glife.render.renderer import Look, Renderer
-from glife.render.themes import DEFAULT_THEME, find_theme
-from glife.sources import Source, spare_the_source
+from glife.render import DEFAULT_THEME, Look, find_theme
+from glife.sources import spare_the_source
 from glife.system import (
-    CapacityError,
     InputError,
-    interrupts_held,
-    notice,
     require_callable,
     require_writable,
     user_path,
 )
 
 _T = TypeVar("_T")
-_LARGEST_INLINE = 2**25
 _SLOW_LOOP_FRAMES = 20
-
-
-@dataclass(frozen=True)
-class Recording:
-    """A finished recording. In Jupyter it plays inline. It works wherever a path does."""
-
-    path: Path
-    frames: int
-    fps: float
-    size: tuple[int, int]
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.path)
-
-    def _repr_html_(self) -> str | None:
-        kind = self.path.suffix.lower()[1:]
-        if not self.path.is_file():
-            return None
-        if self.path.stat().st_size > _LARGEST_INLINE:
-            return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
-        data = base64.b64encode(self.path.read_bytes()).decode()
-        if kind == "mp4":
-            return (
-                f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
-            )
-        return f'<img alt="{html.escape(self.path.name)}" src="data:image/{kind};base64,{data}">'
 
 
 def record(
@@ -137,24 +103,28 @@ def record(
     )
     report = progress or (lambda stage, done, total: None)
 
-    with Universe(
-        source, rule=rule, edges=edges, size=size, engine="gpu", memory=memory
-    ) as universe:
-        engine = engine_of(universe)
-        assert isinstance(engine, GpuEngine)
+    budget = parse_memory(memory)
+    pattern, _ = prepared(source, rule, edges, size, room_in(None, budget), budget)
+    with (
+        contextlib.closing(Device.open()) as device,
+        contextlib.closing(engine_for(pattern, device, memory=budget)) as engine,
+    ):
+        engine.restore(pattern)
+        del pattern  # A giant soup is a third of the memory.
         usual_rate = 20.0 if medium == "gif" else 30.0
         if keyframes:
-            scene = stage([universe.bounds], universe.topology)
-            shot = keyframes.shot(wide_frame(request), rate or usual_rate, engine.generation, scene)
+            scene = stage([engine.bounds], engine.topology)
+            wide, first = wide_frame(request), engine.generation
+            shot = keyframes.shot(wide, rate or usual_rate, first, scene, engine.stride)
             _require_future(shot.moment(0).generation, engine)
         else:
             request = replace(request, start=_given(start, engine.generation))
             _require_future(request.start, engine)
             run_to(engine, request.start, report, "Running to the start")
-            shot = plan(request, Scout(universe, report))
+            shot = plan(request, Scout(engine, report))
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
-        return _film(engine, shot, path, rate or usual_rate, look, counter, report)
+        return film_shot(device, engine, shot, path, rate or usual_rate, look, counter, report)
 
 
 def _read(script: str | os.PathLike[str]) -> Script:
@@ -167,50 +137,9 @@ def _given(value: _T | None, otherwise: _T) -> _T:
     return otherwise if value is None else value
 
 
-def _require_future(generation: int, engine: GpuEngine) -> None:
+def _require_future(generation: int, engine: Engine) -> None:
     if generation < engine.generation:
         raise InputError(
             f"the pattern is at generation {engine.generation:,} already, "
             f"so a recording cannot start at {generation:,}"
         )
-
-
-def _film(
-    engine: GpuEngine,
-    shot: Shot,
-    path: Path,
-    fps: float,
-    look: Look,
-    counter: bool,
-    progress: Progress,
-) -> Recording:
-    from glife.recording.lettering import add_caption, add_counter  # Pillow is slow to import.
-
-    with contextlib.ExitStack() as stack:
-        renderer = Renderer(engine)
-        stack.callback(renderer.release)
-        film = open_film(path, shot.size, fps, look.theme.palette)
-        stack.callback(film.abandon)
-        written = 0
-        try:
-            for number in range(-shot.lead_in, shot.frames):
-                generation, camera, caption = shot.moment(number)
-                run_to(engine, generation, progress, f"Running to generation {generation:,}")
-                picture = renderer.picture(shot.size, camera, look)
-                if number < 0:
-                    continue
-                if caption:
-                    add_caption(picture, caption)
-                if counter:
-                    add_counter(picture, engine.generation, engine.population)
-                with interrupts_held():
-                    film.add(picture)
-                    written += 1
-                progress("Recording", written, shot.frames)
-        except (KeyboardInterrupt, CapacityError):
-            if written:
-                with interrupts_held():
-                    notice(f"kept the first {written:,} frames in {film.finish(cut_short=True)}")
-            raise
-        with interrupts_held():
-            return Recording(film.finish(), written, fps, written_size(shot.size, medium_of(path)))

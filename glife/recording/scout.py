@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.analysis import Identification, identify
+from glife.analysis import Identification, identify_in
+from glife.core import Rect, family_of
 from glife.core.grid import Ints
-from glife.core.rect import Rect
-from glife.core.rule import family_of
-from glife.engine.protocol import ANSWER_WITHIN, Engine
-from glife.engine.universe import Universe, engine_of
+from glife.engine import ANSWER_WITHIN, Engine
 from glife.recording.shot import Progress
 from glife.system import InputError
 
@@ -33,12 +31,12 @@ def run_to(engine: Engine, generation: int, progress: Progress, stage: str) -> N
 
 
 class Scout:
-    """Each look starts from the universe as it stood when the scout was made, and returns there."""
+    """Each look starts from the engine as it stood when the scout was made, and returns there."""
 
-    def __init__(self, universe: Universe, progress: Progress) -> None:
-        self._universe, self._engine, self._progress = universe, engine_of(universe), progress
-        self.population, self.bounds = universe.population, universe.bounds
-        self.topology = universe.topology
+    def __init__(self, engine: Engine, progress: Progress) -> None:
+        self._engine, self._progress = engine, progress
+        self.population, self.bounds = engine.population, engine.bounds
+        self.topology, self.stride = engine.topology, engine.stride
 
     def bounds_at(self, generations: Sequence[int]) -> list[Rect | None]:
         if list(generations) == [self._engine.generation]:
@@ -52,10 +50,8 @@ class Scout:
             return found
 
     def identify(self, cap: int) -> Identification:
-        return identify(
-            self._universe,
-            generations=cap,
-            on_progress=lambda done: self._progress("Looking ahead", done, cap),
+        return identify_in(
+            self._engine, cap, None, lambda done: self._progress("Looking ahead", done, cap)
         )
 
     def cycle_in(self, rect: Rect, whole: Cycle | None = None) -> Cycle:
@@ -98,9 +94,9 @@ class Scout:
 
     @contextlib.contextmanager
     def _returning(self) -> Iterator[None]:
-        before = self._universe.pattern()
+        before = self._engine.save()
         yield
-        self._universe.reset(before)
+        self._engine.restore(before)
 
 
 def _settled(states: Ints, period: int) -> int:

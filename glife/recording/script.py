@@ -6,9 +6,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from glife.core.rect import Rect
+from glife.core import Rect
+from glife.engine import Stride
 from glife.recording.shot import Moment, Shot, require_frames
-from glife.render.camera import Camera, Size
+from glife.render import Camera, Size
 from glife.system import InputError
 
 DEFAULT_SPEED = 15.0
@@ -18,7 +19,7 @@ EASINGS: dict[str, Callable[[float], float]] = {
     "in": lambda t: t * t,
     "out": lambda t: t * (2 - t),
 }
-_WHOLE_PASSES_FROM = 16  # Generations a frame.
+_WHOLE_STRIDES_FROM = 16  # Generations a frame.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Script:
     def seconds(self) -> float:
         return self.keyframes[-1].time + self.keyframes[-1].hold
 
-    def shot(self, size: Size, fps: float, start: int, scene: Rect) -> Shot:
+    def shot(self, size: Size, fps: float, start: int, scene: Rect, stride: Stride) -> Shot:
         """`scene` is in view until a keyframe says otherwise."""
         frames = math.floor(self.seconds * fps + 1e-6) + 1
         require_frames(frames)
@@ -61,11 +62,14 @@ class Script:
             if index + 1 < len(keys) and (moving := time - key.time - key.hold) > 0:
                 share = moving / (times[index + 1] - key.time - key.hold)
                 camera = camera.towards(cameras[index + 1], EASINGS[keys[index + 1].easing](share))
-            return Moment(
-                legs[index].generation_at(max(time - key.time, 0), fps), camera, key.caption
-            )
+            generation = legs[index].generation_at(max(time - key.time, 0), fps, stride)
+            return Moment(generation, camera, key.caption)
 
         return Shot(size, frames, moment)
+
+    def check(self) -> None:
+        """Raise a KeyframeError if time would have to run backwards."""
+        self._legs(0)
 
     def _cameras(self, size: Size, scene: Rect) -> list[Camera]:
         # Zooms are for the script's own frame, so that a draft at another size shows the same.
@@ -129,9 +133,9 @@ class _Leg:
             run = time * (first + (last - first) * share / 2)
         return self.generation + math.floor(run + 1e-6)
 
-    def generation_at(self, time: float, fps: float) -> int:
+    def generation_at(self, time: float, fps: float, stride: Stride) -> int:
         now = self.reached(time)
-        if now - self.reached(max(time - 1 / fps, 0)) >= _WHOLE_PASSES_FROM:
-            # Whole passes are faster, and hold blinkers still.
-            now -= (now - self.generation) % 8
+        if (step := now - self.reached(max(time - 1 / fps, 0))) >= _WHOLE_STRIDES_FROM:
+            # Whole strides are faster, and hold blinkers still.
+            now -= (now - self.generation) % stride(step)
         return now

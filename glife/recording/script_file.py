@@ -13,11 +13,11 @@ import tomli_w
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rect import Rect, as_rect
+from glife.core.rect import as_rect
 from glife.formats.text import decode_text
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
-from glife.render.themes import find_theme
+from glife.render import find_theme
 from glife.system import InputError, quoted, user_path
 
 VERSION = 1
@@ -130,7 +130,7 @@ class _Reader:
             keyframes.append(self._keyframe(table, index, keyframes[-1] if keyframes else None))
         script = Script(tuple(keyframes), **settings)
         try:
-            script.shot((1, 1), 1e-6, 0, Rect(0, 0, 1, 1))
+            script.check()
         except KeyframeError as error:
             raise self._error(error.number - 1, "generation", str(error)) from None
         return script

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from glife.render.camera import Camera, Size
+from glife.render import Camera, Size
 from glife.system import InputError
 
 MAX_FRAMES = 1_000_000

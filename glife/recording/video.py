@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.render.camera import Size
+from glife.render import Size
 from glife.system import GlifeError, InputError, ResourceError
 from glife.system.files import PendingFile, write_error
 from glife.system.rescue import save_aside, save_or_rescue

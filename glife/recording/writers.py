@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.recording.video import Video
-from glife.render.camera import Size
+from glife.render import Size
 from glife.system import InputError, notice, replacing, user_path
 from glife.system.rescue import save_or_rescue
 

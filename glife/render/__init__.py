@@ -1,1 +1,17 @@
-"""Pictures of a universe: an engine, a camera and a theme, drawn into any framebuffer."""
+"""Pictures of a universe: its densities, a camera and a theme, drawn into any framebuffer."""
+
+from glife.render.camera import Camera, Size
+from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
+from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
+
+__all__ = [
+    "DEFAULT_THEME",
+    "THEMES",
+    "TRAIL_MEMORY",
+    "Camera",
+    "Look",
+    "Renderer",
+    "Size",
+    "Theme",
+    "find_theme",
+]

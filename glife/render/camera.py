@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from glife.core import Rect, spanning
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rect import Rect, spanning
 
 Size = tuple[int, int]
 

@@ -4,21 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
-from glife.engine.gpu.store import TileStore
 from glife.render.camera import Size
 
 _PATCH = 32  # Pixels a side.
 _MARGIN = 4  # Pixels. A cell shows in all that touch its square.
-_MOST_TILES = 2**13  # With more, finding the patches would cost what it saves.
 _MOST_COVERED = 0.6
-
-
-def live_boxes(store: TileStore) -> Ints | None:
-    """Boxes that hold every live cell, or None if they are too many."""
-    if len(store.table.slots) > _MOST_TILES:
-        return None
-    table = store.surveyed()
-    return table.boxes(np.flatnonzero(table.population), table.live)
 
 
 def patches(

@@ -1,6 +1,6 @@
 """The one way a universe becomes pixels, for the window and for recordings alike.
 
-The engine counts the cells in view into squares of about a pixel, and present.frag colours them.
+Whatever is drawn counts its cells in squares of about a pixel, and present.frag colours those.
 Shaders see only offsets from the view, so cell 10^12 is as sharp as cell 0.
 """
 
@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core import Rect
 from glife.core.grid import Ints
-from glife.core.rect import Rect
-from glife.engine.gpu import GpuEngine
-from glife.gl.surfaces import Screen, Surface
+from glife.engine import Drawable
+from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
-from glife.render.patches import live_boxes, patches
+from glife.render.patches import patches
 from glife.render.themes import Theme
 
 TRAIL_MEMORY = 24  # Pictures.
@@ -34,13 +34,13 @@ class Look:
 class Renderer:
     """A `live` renderer trades a little sharpness from afar, and brief staleness, for time."""
 
-    def __init__(self, engine: GpuEngine, *, live: bool = False) -> None:
-        self._engine, device = engine, engine.gl
+    def __init__(self, device: Device, subject: Drawable, *, live: bool = False) -> None:
+        self._device, self._subject = device, subject
         hurried = live and device.software
         self._finest = 1.0 if hurried else 0.5  # The smallest square, in pixels.
         self._most_recounted = (4096 if hurried else 2**17) if live else None
-        self._counter = engine.new_census()
-        self._census = Surface(device, 1, "f4")
+        self._source = subject.densities()
+        self._densities = Surface(device, 1, "f4")
         self._history = [Surface(device, 4, "f1"), Surface(device, 4, "f1")]
         self._palette, self._frame = Surface(device, 4, "f1"), Surface(device, 1, "f1")
         self._theme: Theme | None = None
@@ -51,12 +51,12 @@ class Renderer:
         self.up_to_date = True
 
     def show(self, screen: Screen, camera: Camera, look: Look) -> None:
-        with self._engine.gl:
+        with self._device:
             self._draw(screen, screen.size, camera, look)
 
     def picture(self, size: Size, camera: Camera, look: Look) -> NDArray[np.uint8]:
         """A frame as [y, x] indices into the theme's palette."""
-        with self._engine.gl:
+        with self._device:
             self._frame.reserve(*size)
             self._draw(self._frame, size, camera, look)
             return self._frame.read(*size)[:, :, 0]
@@ -67,14 +67,14 @@ class Renderer:
         self._trail_boxes.clear()
 
     def release(self) -> None:
-        with self._engine.gl:
-            for surface in (self._census, *self._history, self._palette, self._frame):
+        with self._device:
+            for surface in (self._densities, *self._history, self._palette, self._frame):
                 surface.release()
-            self._counter.release()
+            self._source.release()
 
     def _draw(self, target: Screen | Surface, size: Size, camera: Camera, look: Look) -> None:
-        device, theme = self._engine.gl, look.theme
-        # Large frames make do with coarser squares, to keep the census within a texture.
+        device, theme = self._device, look.theme
+        # Large frames make do with coarser squares, to keep the densities within a texture.
         finest = max(self._finest, max(size) / (min(device.max_side, 8200) - 8))
         level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
         pixel = 1 / (camera.zoom * 2**level)
@@ -84,7 +84,7 @@ class Renderer:
         recounted = self._count(level, squares)
         if not theme.ages:
             self.forget()
-        elif recounted or not self._remembered or self._remembered[0] != self._engine.generation:
+        elif recounted or not self._remembered or self._remembered[0] != self._subject.generation:
             self._remember(level, squares)
         if theme is not self._theme:
             self._palette.write(theme.palette[None])
@@ -94,7 +94,7 @@ class Renderer:
         grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
         screen = target if isinstance(target, Screen) else None
         uniforms = {
-            "census": self._census.texture,
+            "densities": self._densities.texture,
             "history": self._history[0].texture if theme.ages else None,
             "palette": self._palette.texture,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
@@ -115,7 +115,7 @@ class Renderer:
 
         lively = patches(self._shown_boxes(), camera.point_at(0, 0, size), camera.zoom, size)
         if lively is not None:
-            if isinstance(target, Surface) and not grid and not self._engine.topology.bounded:
+            if isinstance(target, Surface) and not grid and not self._subject.topology.bounded:
                 target.clear()
             else:
                 present(0, None)
@@ -129,19 +129,19 @@ class Renderer:
         return np.concatenate(known, axis=1) if len(known) > len(self._trail_boxes) else None
 
     def _count(self, level: int, squares: Rect) -> bool:
-        wanted = self._engine.store.revision, level, squares
+        wanted = self._source.revision, level, squares
         if wanted == self._counted and self.up_to_date:
             return False
-        self._boxes = live_boxes(self._engine.store)
+        self._boxes = self._source.live_boxes()
         lively = _square_patches(self._boxes, level, squares)
-        self.up_to_date = self._counter.take(
-            self._census, level, squares, lively, self._most_recounted
+        self.up_to_date = self._source.count(
+            self._densities, level, squares, lively, self._most_recounted
         )
         self._counted = wanted
         return True
 
     def _remember(self, level: int, squares: Rect) -> None:
-        now = self._engine.generation
+        now = self._subject.generation
         if self._remembered and self._remembered[0] > now:
             self.forget()
         then, old_level, old = self._remembered or (now, level, squares._replace(width=0, height=0))
@@ -154,11 +154,11 @@ class Renderer:
         self._trail_boxes.append(self._boxes)
         if (lively := _square_patches(self._shown_boxes(), level, squares)) is not None:
             after.clear()
-        self._engine.gl.shader("patch.vert", "history.frag", MEMORY=TRAIL_MEMORY).fill_patches(
+        self._device.shader("patch.vert", "history.frag", MEMORY=TRAIL_MEMORY).fill_patches(
             after,
             (squares.width, squares.height),
             lively,
-            census=self._census.texture,
+            densities=self._densities.texture,
             before=before.texture,
             beforeSize=(old.width, old.height),
             offset=tuple(
@@ -171,7 +171,7 @@ class Renderer:
 
     def _board(self, camera: Camera, size: Size) -> tuple[float, ...]:
         """Its edges in pixels, rounded outwards so that no cell is hidden."""
-        topology = self._engine.topology
+        topology = self._subject.topology
         board = topology.rect
         lows = np.floor(np.add(camera.pixel_at(board.x, board.y, size), 1e-3))
         highs = np.ceil(np.add(camera.pixel_at(board.right, board.bottom, size), -1e-3))

@@ -41,6 +41,11 @@ class GalleryEntry:
     path: Path
 
 
+def credit_of(entry: GalleryEntry) -> str:
+    """Such as "Bill Gosper, 1970", or as much of that as is known."""
+    return ", ".join(str(part) for part in (entry.discoverer, entry.year) if part)
+
+
 def has_pattern_extension(name: str) -> bool:
     return bool(_EXTENSION.search(name))
 

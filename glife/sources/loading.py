@@ -8,54 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from glife import formats
-from glife.core.limits import Footprint, RoomCheck, any_room, parse_memory
-from glife.core.pattern import Pattern
+from glife.core import Footprint, Label, RoomCheck, Rule, Snapshot, Topology, centred, parse_rule
+from glife.core.limits import parse_memory
 from glife.core.placement import Edges, arranged
-from glife.core.rect import as_rect, as_size, centred
-from glife.core.rule import Rule, parse_rule
+from glife.core.rect import as_rect, as_size
 from glife.core.soup import fresh_seed, random_blocks, soup_footprint
-from glife.core.topology import Topology
+from glife.formats import Reading
 from glife.sources.gallery import find_pattern
-from glife.system import InputError, notice, same_file, user_path
-
-Source = Pattern | str | os.PathLike[str]
+from glife.system import InputError, Notes, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.
-
-
-def load(
-    source: str | os.PathLike[str],
-    *,
-    rule: Rule | str | None = None,
-    edges: Edges | None = None,
-    size: Sequence[int] | str | None = None,
-    density: float = 0.5,
-    seed: int | None = None,
-    threshold: float | None = None,
-    invert: bool = False,
-    scale: bool = False,
-    memory: int | str | None = None,
-) -> Pattern:
-    """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
-
-    An existing file wins. `rule`, `edges` and `size` override the source's rule and board.
-    `density` and `seed` are for soups. For pictures, `threshold` is the brightness from 0 to 1
-    that parts ink from ground, `invert` swaps the two, and `scale` shrinks one to fit `size`.
-    `memory` is the budget for cells, such as "4G".
-    """
-    return load_within(
-        any_room,
-        source,
-        rule=rule,
-        edges=edges,
-        size=size,
-        density=density,
-        seed=seed,
-        threshold=threshold,
-        invert=invert,
-        scale=scale,
-        memory=memory,
-    )
 
 
 def load_within(
@@ -69,8 +31,8 @@ def load_within(
     seed: int | None = None,
     memory: int | str | None = None,
     **for_pictures: Any,
-) -> Pattern:
-    """`load`, asking `room` before the cells take any memory."""
+) -> Reading:
+    """`glife.load`, asking `room` before the cells take any memory."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
     options = formats.ReadOptions(
@@ -83,14 +45,22 @@ def load_within(
     name = os.fspath(source)
     if sides := soup_size(name):
         options.room(soup_footprint(*sides))
-        pattern = soup(*sides, density=density, seed=seed, memory=options.memory)
+        reading = random_soup(*sides, density, seed, options.memory)
     elif name == "-":
-        pattern = _read_standard_input(options)
+        reading = _read_standard_input(options)
     elif file := _file_named(name):
-        pattern = formats.read_file(file, options)
+        reading = formats.read_file(file, options)
     else:
-        pattern = formats.read_pattern(name, "the apgcode", options)
-    return arranged(pattern, rule, edges, size)
+        reading = formats.read_pattern(name, "the apgcode", options)
+    return rearranged(reading, rule, edges, size)
+
+
+def rearranged(
+    reading: Reading, rule: Rule | str | None, edges: Edges | None, size: Sequence[int] | str | None
+) -> Reading:
+    """Under these overrides, with a note of any cells that they move or drop."""
+    pattern = arranged(reading.pattern, rule, edges, size, notes := Notes())
+    return Reading(pattern, reading.notes + notes.kept)
 
 
 def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
@@ -122,22 +92,22 @@ def within_board(
     return check
 
 
-def soup(
+def random_soup(
     width: int,
     height: int,
-    *,
     density: float = 0.5,
     seed: int | None = None,
-    memory: int | str | None = None,
-) -> Pattern:
-    """Random cells about the origin. A seed always gives the same ones; a fresh one is logged."""
-    rect = as_rect(centred(*as_size((width, height), "a soup's size")))
+    memory: int | None = None,
+) -> Reading:
+    """Its one note is the seed, if that is a fresh one."""
+    rect, notes = as_rect(centred(*as_size((width, height), "a soup's size"))), Notes()
     chosen = fresh_seed() if seed is None else seed
-    blocks = random_blocks(rect, density, chosen, parse_memory(memory))
+    cells = random_blocks(rect, density, chosen, memory)
     if seed is None:
-        notice(f"this soup's seed is {chosen}")
+        notes(f"this soup's seed is {chosen}")
     recipe = f"soup:{width}x{height} --density {density} --seed {chosen}"
-    return Pattern(blocks, name=f"Soup {chosen}", comments=(recipe,), extent=rect)
+    label = Label(f"Soup {chosen}", comments=(recipe,))
+    return Reading(Snapshot(cells, extent=rect, label=label), notes.kept)
 
 
 def soup_size(source: str) -> tuple[int, int] | None:
@@ -155,7 +125,7 @@ def _file_named(name: str) -> Path | None:
     return None if is_apgcode else find_pattern(name).path
 
 
-def _read_standard_input(options: formats.ReadOptions) -> Pattern:
+def _read_standard_input(options: formats.ReadOptions) -> Reading:
     if sys.stdin is None or sys.stdin.closed:
         raise InputError("standard input is closed; name a file in place of -")
     if not hasattr(sys.stdin, "buffer"):  # As in IDLE and Jupyter.

@@ -6,13 +6,16 @@ from glife.system.errors import (
     GlifeError,
     InputError,
     NoGLError,
+    Notes,
     ResourceError,
+    Tell,
     notice,
     quoted,
     require_callable,
 )
 from glife.system.files import data_folder, replacing, require_writable, same_file, user_path
 from glife.system.interrupts import interrupts_held
+from glife.system.work import Work, finish
 
 __all__ = [
     "LOG",
@@ -20,8 +23,12 @@ __all__ = [
     "GlifeError",
     "InputError",
     "NoGLError",
+    "Notes",
     "ResourceError",
+    "Tell",
+    "Work",
     "data_folder",
+    "finish",
     "interrupts_held",
     "notice",
     "quoted",

@@ -1,13 +1,11 @@
 """The errors that a user can cause, and the notices that fall short of an error."""
 
-import contextlib
-import contextvars
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable
 
 LOG = logging.getLogger("glife")
 
-_MUTED = contextvars.ContextVar("muted", default=False)
+Tell = Callable[[str], None]  # Where notices go.
 
 
 class GlifeError(Exception):
@@ -32,18 +30,19 @@ class CapacityError(ResourceError):
 
 def notice(message: str) -> None:
     """Tell the user about something that glife did for them, such as dropping cells."""
-    if not _MUTED.get():
-        LOG.warning("%s", message)
+    LOG.warning("%s", message)
 
 
-@contextlib.contextmanager
-def notices_muted() -> Iterator[None]:
-    """On this thread only, for work that the user did not ask for."""
-    token = _MUTED.set(True)
-    try:
-        yield
-    finally:
-        _MUTED.reset(token)
+class Notes:
+    """Takes notices in place of `notice`. It keeps each, and passes it on to `tell` at once."""
+
+    def __init__(self, tell: Tell = notice) -> None:
+        self._tell = tell
+        self.kept: tuple[str, ...] = ()
+
+    def __call__(self, message: str) -> None:
+        self.kept += (message,)
+        self._tell(message)
 
 
 def require_callable(callback: object, name: str) -> None:

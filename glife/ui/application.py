@@ -7,13 +7,14 @@ import time
 import pyglet
 from imgui_bundle import imgui
 
-from glife.editor.commands import files
-from glife.editor.commands.studio import Studio
-from glife.editor.editor import Editor
-from glife.editor.storage.settings import SettingsFile, home_folder
-from glife.engine.gpu import GpuEngine
-from glife.gl.surfaces import Screen
-from glife.render.camera import Size
+from glife.editor import Capture, Editor
+from glife.editor.commands import opening
+from glife.editor.storage import SettingsFile, home_folder
+from glife.engine import engine_for
+from glife.formats import Reading
+from glife.gl import Screen
+from glife.render import Size
+from glife.system import finish
 from glife.ui.canvas import Canvas
 from glife.ui.events import Events
 from glife.ui.macos import loop_interval, signals_end_the_loop
@@ -34,11 +35,11 @@ class Application:
             width, height = size or settings_file.settings.window
             self.window = open_window((int(width), int(height)))
             stack.callback(self.window.close)
-            device = self._device = device_of(self.window)
+            device = self.device = device_of(self.window)
             stack.callback(device.close)
             clipboard = SystemClipboard(self.window)
             self.editor = editor = Editor(
-                lambda: GpuEngine(device, memory, shared=True),
+                lambda pattern: engine_for(pattern, device, memory=memory),
                 clipboard,
                 settings_file,
                 self.window.get_framebuffer_size(),
@@ -49,10 +50,10 @@ class Application:
             stack.callback(imgui.destroy_context, _imgui_context(clipboard))
             self._painter = Painter(device)
             stack.callback(self._painter.release)
-            self._canvas = Canvas(editor)
+            self._canvas = Canvas(device, editor)
             stack.callback(self._canvas.release)
-            self.kit = Kit(editor, Studio(editor, self._canvas.photograph), self._painter)
-            stack.callback(self.kit.studio.close)
+            self.kit = Kit(editor, Capture(editor, self._canvas.photograph), self._painter)
+            stack.callback(self.kit.capture.close)
             self._panels = Panels(self.kit, self._canvas)
             stack.callback(self._panels.close)
             self._remembers_size = size is None
@@ -63,19 +64,18 @@ class Application:
             stack.callback(pyglet.clock.unschedule, self._on_clock)
             self.close = stack.pop_all().close
 
-    def open(self, loaded: files.Loaded, *, run: bool) -> None:
+    def open(self, reading: Reading, source: str | None = None, *, run: bool) -> None:
         editor = self.editor
         try:
             self.frame()  # The first view is fitted to the canvas, whose size a frame decides.
-            for _ in files.opening(editor, loaded):
-                pass
+            finish(opening.taking_up(editor, reading, source))
         except BaseException:
             self.close()
             raise
-        for text in loaded.notices:
-            editor.say(text)
+        for text in reading.notes:
+            editor.messages.say(text)
         editor.set_running(run)
-        files.offer_recovery(editor, editor.recovery.orphans())
+        opening.offer_recovery(editor, editor.recovery.orphans())
 
     def run(self) -> None:
         with signals_end_the_loop():
@@ -100,7 +100,7 @@ class Application:
         worked = time.perf_counter()
         self._draw(seconds)
         self._drawing += (time.perf_counter() - worked - self._drawing) / 8
-        kit.studio.tick(seconds)
+        kit.capture.tick(seconds)
         if kit.do_later_deeds() or self._router.busy or kit.settling:
             self._aftermath = _AFTERMATH
         self._dress_window()
@@ -112,9 +112,9 @@ class Application:
         imgui.new_frame()
         self._panels.draw(size)
         imgui.render()
-        with self._device:
-            Screen(self._device, size).clear(self.kit.colours.panel)
-        with self.editor.guarded():
+        with self.device:
+            Screen(self.device, size).clear(self.kit.colours.panel)
+        with self.editor.messages.guarded():
             self._canvas.show(self.kit, size[1])
         self._painter.paint(imgui.get_draw_data(), size)
         self.window.flip()
@@ -123,7 +123,7 @@ class Application:
         editor, kit = self.editor, self.kit
         kept = editor.recovery.keep(editor.document)
         self._aftermath -= 1
-        if self._aftermath > 0 or kit.studio.take or not self._canvas.up_to_date:
+        if self._aftermath > 0 or kit.capture.take or not self._canvas.up_to_date:
             return 0.0
         if editor.rest:
             editor.settings_file.save()
@@ -136,14 +136,14 @@ class Application:
         caption = plain(f"{document.title}{' *' * document.unsaved} - glife", 200)
         if caption != window.caption:
             window.set_caption(caption)
-        if editor.full_screen != window.fullscreen:
-            set_full_screen(window, editor.full_screen)
+        if editor.viewport.full_screen != window.fullscreen:
+            set_full_screen(window, editor.viewport.full_screen)
         if self._remembers_size and not window.fullscreen:
             editor.settings.window = [
                 round(side / window.scale) for side in window.get_framebuffer_size()
             ]
-        if editor.pointer:
-            cursor = window.CURSOR_SIZE if editor.tool == "pan" else window.CURSOR_CROSSHAIR
+        if editor.hand.pointer:
+            cursor = window.CURSOR_SIZE if editor.hand.tool == "pan" else window.CURSOR_CROSSHAIR
         else:
             typing = imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input
             cursor = window.CURSOR_TEXT if typing else window.CURSOR_DEFAULT

@@ -2,23 +2,22 @@
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect, centred
-from glife.editor.editor import Editor
-from glife.engine.gpu import GpuEngine
-from glife.gl.surfaces import Screen
+from glife.core import Rect, centred
+from glife.editor import Editor
+from glife.engine import Engine
+from glife.gl import Device, Screen
 from glife.recording.writers import Frame
-from glife.render.camera import MIN_ZOOM, Camera, Size
-from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
-from glife.render.themes import THEMES, Theme
+from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
+from glife.render.camera import MIN_ZOOM
 from glife.ui.widgets import Kit, faded
 
 _MINIMAP = 168, 112
 
 
 class Canvas:
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
-        self._engine: GpuEngine | None = None
+    def __init__(self, device: Device, editor: Editor) -> None:
+        self._device, self._editor = device, editor
+        self._engine: Engine | None = None
         self._renderers: dict[str, Renderer] = {}
         self._map: Rect | None = None
         self._map_camera = Camera()
@@ -40,8 +39,7 @@ class Canvas:
             renderer = self._renderer(name)
             if not editor.running and self._generation > before + TRAIL_MEMORY:
                 renderer.forget()
-            assert self._engine is not None
-            screen = Screen(self._engine.gl, rect[2:], (rect.x, window_height - rect.bottom))
+            screen = Screen(self._device, rect[2:], (rect.x, window_height - rect.bottom))
             renderer.show(screen, camera, look)
 
     def photograph(self, size: Size, theme: Theme) -> Frame:
@@ -94,10 +92,9 @@ class Canvas:
 
     def _renderer(self, name: str) -> Renderer:
         engine = self._editor.engine
-        assert isinstance(engine, GpuEngine)
         if engine is not self._engine:
             self.release()
             self._engine = engine
         if name not in self._renderers:
-            self._renderers[name] = Renderer(engine, live=True)
+            self._renderers[name] = Renderer(self._device, engine, live=True)
         return self._renderers[name]

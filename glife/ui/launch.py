@@ -7,19 +7,18 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from glife.api import Source, Universe, prepared
+from glife.core import Rule
 from glife.core.limits import parse_memory
-from glife.core.pattern import Pattern
 from glife.core.placement import Edges
 from glife.core.rect import as_size
-from glife.core.rule import Rule
-from glife.engine.choosing import room_in
-from glife.engine.universe import Universe, prepared
-from glife.render.themes import find_theme
-from glife.sources import Source
+from glife.engine import room_in
+from glife.formats import Reading
+from glife.render import find_theme
 from glife.system import ResourceError, interrupts_held
 
 if TYPE_CHECKING:
-    from glife.gl.device import Device
+    from glife.gl import Device
 
 FIRST_SCENE = "gosper-glider-gun"
 
@@ -50,7 +49,7 @@ def view(
     budget = parse_memory(memory)
     chosen = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: prepared(chosen, rule, edges, size, room_in("gpu", budget), budget),
+        lambda: prepared(chosen, rule, edges, size, room_in(None, budget), budget),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,
@@ -60,7 +59,7 @@ def view(
 
 
 def open_editor(
-    loader: Callable[[], Pattern],
+    read: Callable[[], Reading],
     *,
     source: str | None,
     run: bool,
@@ -68,18 +67,16 @@ def open_editor(
     theme: str | None,
     memory: int | None,
 ) -> None:
-    """`source` is what the user named, if anything, and `loader` reads it."""
+    """`source` is what the user named, if anything, and `read` reads it."""
     size = None if window is None else as_size(window, "a window's size")
     theme = None if theme is None else find_theme(theme).name
     require_display()
-    from glife.editor.commands.files import loaded
-
-    opened = loaded(loader, source)  # Before the window, so that a bad source is a plain error.
+    reading = read()  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():
         from glife.ui.application import Application
     application = Application(size, theme, memory)
-    application.open(opened, run=run)
-    del opened
+    application.open(reading, source, run=run)
+    del reading
     application.run()
 
 

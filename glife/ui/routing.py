@@ -9,7 +9,7 @@ import time
 
 from imgui_bundle import imgui
 
-from glife.editor.commands import files
+from glife.editor.commands import opening
 from glife.ui.events import LEFT, Button, Close, Drop, Event, Key, Move, Wheel
 from glife.ui.keys import action_for
 from glife.ui.widgets import PATIENCE, Kit
@@ -52,7 +52,7 @@ class Router:
 
     def _must_wait(self, event: Event) -> bool:
         """What is typed ahead of a short job or a new dialog is kept for afterwards."""
-        job = self._editor.job
+        job = self._editor.jobs.current
         waiting = self._kit.settling or (job and time.monotonic() - job.started < PATIENCE)
         return bool(waiting) and not isinstance(event, Move)
 
@@ -66,15 +66,15 @@ class Router:
                 return True
             case Wheel(notches) if self._over_canvas:
                 zoom = editor.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
-                editor.viewport.zoom_to(zoom, editor.pointer)
+                editor.viewport.zoom_to(zoom, editor.hand.pointer)
             case Wheel(notches):
                 imgui.get_io().add_mouse_wheel_event(0, notches)
             case Key():
                 return self._key(event)
-            case Drop(path) if editor.dialog or editor.job:
-                editor.say(f"finish what is open first, then drop {path} again")
+            case Drop(path) if editor.dialogs.current or editor.jobs.current:
+                editor.messages.say(f"finish what is open first, then drop {path} again")
             case Drop(path):
-                files.open_source(editor, path)
+                opening.open_source(editor, path)
                 return True
             case Close():
                 self._kit.actions.perform("quit")
@@ -98,7 +98,7 @@ class Router:
 
     def _point(self) -> None:
         place, canvas = self._place if self._over_canvas else None, self._kit.canvas
-        self._editor.point(place and (place[0] - canvas.x, place[1] - canvas.y))
+        self._editor.hand.point(place and (place[0] - canvas.x, place[1] - canvas.y))
 
     def _button(self, event: Button) -> None:
         editor, button = self._editor, event.button
@@ -106,13 +106,13 @@ class Router:
         imgui.get_io().add_mouse_button_event(button, event.down)
         if not event.down:
             if button == LEFT:
-                editor.end_gesture()
+                editor.hand.let_go()
             for buttons in (self._held, self._on_canvas, self._panning):
                 buttons.discard(button)
             return
         if self._over_canvas:
             self._on_canvas.add(button)
-            if button != LEFT or (editor.tool == "pan" and not editor.selection.floating):
+            if button != LEFT or (editor.hand.tool == "pan" and not editor.selection.floating):
                 self._panning.add(button)
             else:
                 editor.press(keep=event.shift)
@@ -123,7 +123,7 @@ class Router:
         if not (self._kit.modal or io.want_text_input):
             if action := action_for(event.chord, selected=bool(self._editor.selection.rect)):
                 self._kit.actions.perform(action)
-            return self._editor.dialog is not None
+            return self._editor.dialogs.current is not None
         if event.text:
             io.add_input_characters_utf8(event.text)
             return not (self._queue and isinstance(then := self._queue[0], Key) and then.text)

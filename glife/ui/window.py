@@ -7,9 +7,9 @@ from typing import Any
 import moderngl
 import pyglet
 
-from glife.gl.device import Device
+from glife.gl import Device
 from glife.gl.headless import GL_CURE, wanted_versions
-from glife.render.camera import Size
+from glife.render import Size
 from glife.system import NoGLError
 from glife.ui.macos import make_quit_ask_first
 

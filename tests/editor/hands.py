@@ -1,25 +1,30 @@
 """An editor with no window, worked through its named actions and its pointer."""
 
+import functools
+
 import numpy as np
 
 from glife import Pattern
-from glife.editor.commands import files
-from glife.editor.commands.actions import Actions
-from glife.editor.commands.studio import Studio
-from glife.editor.editor import Editor
-from glife.editor.storage.settings import SettingsFile
-from glife.engine.reference import ReferenceEngine
-from glife.render.camera import Camera
+from glife.api import snapshot_of
+from glife.editor import Actions, Capture, Editor, Storyboard
+from glife.editor.commands import opening
+from glife.editor.storage import SettingsFile
+from glife.engine import engine_for
+from glife.formats import Reading
+from glife.render import Camera
 
 
 class Hands:
     """It is the clipboard too."""
 
-    def __init__(self, home, new_engine=ReferenceEngine):
+    def __init__(self, home, device=None, new_engine=None):
+        """It edits on the numpy engine, unless it is given a device."""
         self.text = ""
-        self.editor = Editor(new_engine, self, SettingsFile(home), (800, 600))
-        self.studio = Studio(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))
-        self.actions = Actions(self.editor, self.studio)
+        usual = functools.partial(engine_for, host=device, name=None if device else "numpy")
+        self.editor = Editor(new_engine or usual, self, SettingsFile(home), (800, 600))
+        self.capture = Capture(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))
+        self.storyboard = Storyboard(self.editor)
+        self.actions = Actions(self.editor, self.capture, self.storyboard)
 
     def __enter__(self):
         return self
@@ -39,10 +44,10 @@ class Hands:
 
     @property
     def errors(self):
-        return [message.text for message in self.editor.messages if message.error]
+        return [message.text for message in self.editor.messages.recent if message.error]
 
     def wait(self):
-        while self.editor.job:
+        while self.editor.jobs.current:
             self.editor.tick(0, 0.05)
 
     def do(self, *names):
@@ -56,21 +61,27 @@ class Hands:
 
     def open(self, source):
         if isinstance(source, Pattern):
-            files.open_made(self.editor, lambda: source)
+            opening.open_made(self.editor, lambda: Reading(snapshot_of(source)))
         else:
-            files.open_source(self.editor, source)
+            opening.open_source(self.editor, source)
         self.wait()
 
-    def answer(self, kind, *answer):
-        dialog, self.editor.dialog = self.editor.dialog, None
-        assert dialog.kind == kind
-        dialog.then(*answer)
+    @property
+    def dialog(self):
+        return self.editor.dialogs.current
+
+    def answer(self, button):
+        self.editor.dialogs.answer(self.dialog.answers[button])
+        self.wait()
+
+    def choose(self, path):
+        self.editor.dialogs.choose(path)
         self.wait()
 
     def point(self, x, y):
         view = self.editor.viewport
         view.camera = view.goal = Camera(0, 0, 4)
-        self.editor.point(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
+        self.editor.hand.point(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
 
     def drag(self, tool, first, *rest):
         self.do(tool)
@@ -78,7 +89,7 @@ class Hands:
         self.editor.press()
         for cell in rest:
             self.point(*cell)
-        self.editor.end_gesture()
+        self.editor.hand.let_go()
 
     def click(self, x, y):
-        self.drag(self.editor.tool, (x, y))
+        self.drag(self.editor.hand.tool, (x, y))

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.commands import clipboard
+from glife.editor.commands import pasting
 from glife.editor.drawing import shapes
 from glife.editor.pace import Pace
-from glife.engine.gpu import GpuEngine
 from glife.recording.script_file import read_script
 from glife.ui.keys import ACTION_FOR
 from tests.editor.hands import Hands
@@ -137,7 +136,7 @@ def test_a_bad_paste_says_so_and_changes_nothing(hands, text):
 
 def test_a_stamp_that_would_fall_off_the_board_is_refused(hands):
     hands.open(glife.load("block", size="10x10"))
-    clipboard.stamp(hands.editor, glife.gallery("glider")[0].path)
+    pasting.stamp(hands.editor, glife.gallery("glider")[0].path)
     hands.wait()
     hands.click(4, 4)
     assert "off the board" in hands.errors[0]
@@ -148,13 +147,13 @@ def test_identify_takes_the_selection(hands):
     hands.open(GLIDER | drawn("OOO").moved(20, 0))
     hands.drag("select", (15, -3), (30, 3))
     hands.do("identify")
-    assert "period 2" in hands.editor.dialog.text
+    assert "period 2" in hands.dialog.text
 
 
 def test_a_long_job_can_be_cancelled_on_a_true_generation(hands):
     hands.open(soup := noise(Rect(0, 0, 90, 90), 1))
     hands.editor.go_to(10**9)
-    assert hands.editor.job
+    assert hands.editor.jobs.current
     assert not hands.actions.enabled("paste")
     hands.do("cancel")
     assert hands.cells == evolved(soup, hands.editor.engine.generation)
@@ -166,7 +165,7 @@ def test_the_pace_is_kept_at_any_frame_rate(level):
         pace, done = Pace(), 0
         pace.level = level
         for _ in range(10 * frames):
-            done += (due := pace.due(1 / frames))
+            done += (due := pace.due(1 / frames, lambda _: 8))
             pace.paid(due)
         assert done == pytest.approx(10 * 2**level, abs=1, rel=0.01)
 
@@ -177,7 +176,7 @@ def test_every_key_names_an_action(hands):
 
 
 def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
-    with Hands(tmp_path, lambda: GpuEngine(device, shared=True)) as hands:
+    with Hands(tmp_path, device) as hands:
         hands.open(soup := glife.soup(16384, 16384, seed=1))
         engine, near = hands.editor.engine, Rect(-40, -40, 80, 80)
         hands.do("step", "step")
@@ -195,15 +194,15 @@ def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
 def test_exporting_a_loop_a_screenshot_and_a_live_take(hands, tmp_path):
     hands.open("pulsar")
     hands.do("select-all", "export-loop")
-    hands.answer("save", tmp_path / "loop.gif")
+    hands.choose(tmp_path / "loop.gif")
     assert len(frames_of(tmp_path / "loop.gif")) == 3
     hands.do("screenshot")
-    hands.answer("save", tmp_path / "shot.png")
+    hands.choose(tmp_path / "shot.png")
     assert frames_of(tmp_path / "shot.png").shape == (1, 600, 800, 3)
     hands.do("record")
-    hands.answer("save", tmp_path / "live.gif")
+    hands.choose(tmp_path / "live.gif")
     for _ in range(10):
-        hands.studio.tick(0.1)
+        hands.capture.tick(0.1)
     hands.do("record")
     assert len(frames_of(tmp_path / "live.gif")) in (25, 26)
 
@@ -211,15 +210,15 @@ def test_exporting_a_loop_a_screenshot_and_a_live_take(hands, tmp_path):
 def test_keyframes_are_previewed_and_saved_as_a_script(hands, tmp_path):
     hands.open(GLIDER)
     hands.do("add-keyframe", "step", "step", "zoom-4", "add-keyframe")
-    hands.studio.change_keyframe(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
+    hands.storyboard.change(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
     hands.do("reset", "zoom-32", "preview-shot")
     assert hands.editor.engine.generation == 2
     assert hands.editor.viewport.camera.zoom == pytest.approx(3)  # 1280 wide in 800, 720 in 600.
     hands.do("save-script")
-    hands.answer("save", tmp_path / "shot.toml")
-    assert list(read_script(tmp_path / "shot.toml").keyframes) == hands.studio.keyframes
+    hands.choose(tmp_path / "shot.toml")
+    assert list(read_script(tmp_path / "shot.toml").keyframes) == hands.storyboard.keyframes
     hands.do("film-shot")
-    hands.answer("save", tmp_path / "shot.gif")
+    hands.choose(tmp_path / "shot.gif")
     assert (len(frames_of(tmp_path / "shot.gif")), hands.editor.engine.generation) == (3, 2)
 
 
@@ -228,11 +227,11 @@ def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(h
     hands.do("add-keyframe", "step")
     hands.click(9, 9)
     hands.do("step", "add-keyframe", "film-shot")
-    assert (hands.editor.dialog, "edit at generation 1" in hands.errors[0]) == (None, True)
+    assert (hands.dialog, "edit at generation 1" in hands.errors[0]) == (None, True)
     hands.open(GLIDER)
     for _ in ("edits", "keyframes"):
-        hands.answer("unsaved", False)
-    assert hands.studio.keyframes == []
+        hands.answer("Discard")
+    assert hands.storyboard.keyframes == []
 
 
 def test_the_run_waits_while_a_selection_is_moved(hands):
@@ -243,17 +242,17 @@ def test_the_run_waits_while_a_selection_is_moved(hands):
     for x in range(2, 22):
         hands.point(x, 1)
         hands.editor.tick(0.2, 0.01)
-    hands.editor.end_gesture()
+    hands.editor.hand.let_go()
     assert (hands.cells, hands.editor.running) == (GLIDER.moved(20, 0), True)
 
 
 def test_steps_back_add_up_while_the_first_is_on_its_way(hands, monkeypatch):
     hands.open(GLIDER)
     hands.do(*["step"] * 9)
-    monkeypatch.setattr("glife.editor.editor._INSTANT", 0)
+    monkeypatch.setattr("glife.editor.jobs._INSTANT", 0)
     for _ in range(3):
         hands.actions.perform("back")
-        assert hands.editor.job
+        assert hands.editor.jobs.current
     hands.wait()
     assert (hands.editor.engine.generation, hands.cells) == (6, evolved(GLIDER, 6))
     hands.do("undo")
@@ -264,5 +263,5 @@ def test_the_speed_shown_is_the_one_reached():
     pace = Pace()
     for frame in range(400):
         assert pace.reached == pace.speed or frame > 9
-        pace.paid(min(pace.due(0.05), frame % 10 == 0))
+        pace.paid(min(pace.due(0.05, lambda _: 8), frame % 10 == 0))
     assert pace.reached == pytest.approx(2, rel=0.3)

@@ -3,14 +3,18 @@
 import json
 import shutil
 import threading
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 import glife
 from glife import Pattern, formats
-from glife.editor.commands import files
-from glife.editor.storage.settings import Settings, SettingsFile
+from glife.editor.commands import opening
+from glife.editor.dialogs import SaveFile
+from glife.editor.storage import Bookmark, Settings, SettingsFile
+from glife.render import Camera
+from glife.system import notice
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved
 
@@ -35,19 +39,31 @@ def test_save_asks_for_a_name_where_writing_in_place_would_lose_something(hands,
     Path("history.rle").write_text("x = 3, y = 1, rule = LifeHistory\nABC!")
     hands.open(source)
     hands.do("save")
-    assert hands.editor.dialog.kind == "save"
+    assert isinstance(hands.dialog, SaveFile)
+
+
+def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
+    GLIDER.save(path := tmp_path / "mine.rle")
+
+    def read():
+        notice("unsaved work is being kept again")
+        return hands.editor.load(path)
+
+    opening.open_made(hands.editor, read, str(path))
+    hands.wait()
+    assert hands.editor.document.path == path
 
 
 def test_closing_with_edits_asks_and_a_failed_save_does_not_close(hands, tmp_path):
     hands.click(9, 9)
     hands.do("quit")
-    hands.answer("unsaved", True)
-    hands.answer("save", tmp_path / "nowhere" / "dot.rle")
+    hands.answer("Save")
+    hands.choose(tmp_path / "nowhere" / "dot.rle")
     assert not hands.editor.closing
     assert "folder does not exist" in hands.errors[0]
     hands.do("quit")
-    hands.answer("unsaved", True)
-    hands.answer("save", tmp_path / "dot.rle")
+    hands.answer("Save")
+    hands.choose(tmp_path / "dot.rle")
     assert hands.editor.closing
     assert glife.load(tmp_path / "dot.rle") == DOT
 
@@ -56,14 +72,14 @@ def test_a_bad_file_leaves_the_work(hands, tmp_path):
     (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = WireWorld\n3A!")
     hands.click(9, 9)
     hands.open(tmp_path / "bad.rle")
-    hands.answer("unsaved", False)
+    hands.answer("Discard")
     assert "WireWorld" in hands.errors[0]
     assert (hands.cells, hands.editor.document.unsaved) == (DOT, True)
 
 
 def recovered(hands):
-    files.offer_recovery(hands.editor, hands.editor.recovery.orphans())
-    hands.answer("recover", "recover")
+    opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+    hands.answer("Recover")
     return hands.cells, hands.editor.engine.generation
 
 
@@ -82,7 +98,7 @@ def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path
     with Hands(tmp_path) as fourth:
         assert recovered(fourth) == work
         fourth.do("save")
-        fourth.answer("save", tmp_path / "safe.rle")
+        fourth.choose(tmp_path / "safe.rle")
     assert list((tmp_path / "recovery").iterdir()) == []
 
 
@@ -102,7 +118,7 @@ def test_what_version_1_stored_still_opens(tmp_path):
         assert recovered(hands) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
         stored = json.loads((STORED / "settings-1.json").read_text())
         assert stored.pop("version") == 1
-        assert hands.editor.settings == Settings(**stored) != Settings()
+        assert json.loads(json.dumps(asdict(hands.editor.settings))) == stored != asdict(Settings())
 
 
 @pytest.mark.parametrize(
@@ -144,12 +160,13 @@ def test_bookmarks_stay_with_their_file(tmp_path):
     GLIDER.save(path := tmp_path / "glider.rle")
     with Hands(tmp_path) as hands:
         hands.open(path)
-        hands.editor.add_bookmark("Nose")
-        marks = hands.editor.bookmarks
+        hands.editor.bookmarks.add("Nose", Camera(1.5, -2, 8))
     with Hands(tmp_path) as hands:
-        assert hands.editor.bookmarks == []
+        assert hands.editor.bookmarks.all == ()
         hands.open(path)
-        assert hands.editor.bookmarks == marks != []
+        assert hands.editor.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
+        hands.editor.bookmarks.remove(0)
+    assert SettingsFile(tmp_path).settings.bookmarks == {str(path): []}
 
 
 def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
@@ -158,7 +175,7 @@ def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
     hands.do("step")
     hands.click(9, 9)
     hands.do("reset", "quit")
-    hands.answer("unsaved", True)
+    hands.answer("Save")
     assert not hands.editor.closing
     assert "lacks the edits after generation 0" in hands.errors[0]
 
@@ -168,8 +185,7 @@ def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
     hands.open(GLIDER)
     hands.do("save")
-    dialog, hands.editor.dialog = hands.editor.dialog, None
-    dialog.then(tmp_path / "slow.rle")
+    hands.editor.dialogs.choose(tmp_path / "slow.rle")
     hands.actions.perform("quit")
     assert not hands.editor.closing
     allowed.set()

@@ -15,10 +15,9 @@ from hypothesis.stateful import (
 )
 
 from glife import Pattern, Rect, Rule, Topology
-from glife.core.pattern import blocks_of
-from glife.editor.history.checkpoints import Checkpoint, Checkpoints
-from glife.editor.history.edits import Edit
-from glife.engine.gpu import GpuEngine
+from glife.api import snapshot_of
+from glife.editor.history import Change, Checkpoint
+from glife.editor.history.checkpoints import Checkpoints
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
 from tests.support import evolved, noise
@@ -30,10 +29,10 @@ CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
 class History(RuleBasedStateMachine):
     """A state of the model is a generation, and the (generation, pattern) after each edit."""
 
-    def __init__(self, new_engine):
+    def __init__(self, device):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
-        self.hands = Hands(Path(self.folder.name), new_engine)
+        self.hands = Hands(Path(self.folder.name), device)
         self.hands.open(START)
         self.editor = self.hands.editor
         self.editor.document.timeline.checkpoints.budget = 10_000
@@ -130,17 +129,16 @@ class History(RuleBasedStateMachine):
 
 @pytest.mark.parametrize(("engine", "examples"), [("numpy", 80), ("gpu", 6)])
 def test_history_is_exact(engine, examples, device):
-    new_engine = ReferenceEngine if engine == "numpy" else lambda: GpuEngine(device, shared=True)
     quick = settings(max_examples=examples, stateful_step_count=40)
-    run_state_machine_as_test(lambda: History(new_engine), settings=quick)
+    run_state_machine_as_test(lambda: History(device if engine == "gpu" else None), settings=quick)
 
 
 def test_checkpoints_thin_out_with_age_and_keep_to_their_budget():
-    cells = blocks_of(START)
-    root = Edit(None, 0, 0, cells, START.rule, START.topology)
-    checkpoints = Checkpoints(Checkpoint(root, 0, cells), budget=12 * cells.nbytes)
+    first = snapshot_of(START)
+    root = Change.root(first)
+    checkpoints = Checkpoints(Checkpoint(root, first), budget=12 * first.cells.nbytes)
     for generation in range(1, 1001):
-        checkpoints.add(Checkpoint(root, generation, cells), [root])
+        checkpoints.add(Checkpoint(root, replace(first, generation=generation)), [root])
     kept = [checkpoint.generation for checkpoint in checkpoints.later]
     assert len(kept) == 12
     assert kept[-1] == 1000
@@ -152,6 +150,7 @@ def test_a_long_stroke_is_replayed_and_undone_as_one_edit(hands, monkeypatch):
     path = [(n % 60 if n // 60 % 2 == 0 else 59 - n % 60, n // 60) for n in range(600)]
     hands.drag("pencil", *path)
     drawn, flips = hands.cells, []
+    assert len(hands.editor.document.timeline.line[1:]) == 1
     hands.go_to(3)
 
     def flip(engine, cells, flip=ReferenceEngine.flip):
@@ -165,6 +164,28 @@ def test_a_long_stroke_is_replayed_and_undone_as_one_edit(hands, monkeypatch):
     flips.clear()
     hands.do("undo")
     assert (hands.cells, flips) == (Pattern(), [600])
+
+
+def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(hands):
+    hands.open(block := Pattern.parse("2o$2o!").moved(-20, 0))
+    hands.do("run")
+    hands.point(0, 0)
+    hands.editor.press()
+    for x in range(1, 7):
+        hands.point(3 * x, 0)
+        if x % 2 == 0:
+            hands.editor.tick(0.13, 1)
+    hands.editor.hand.let_go()
+    hands.do("run")
+    hands.click(0, 30)
+    *stroke, click = hands.editor.document.timeline.line[1:]
+    assert len({part.generation for part in stroke}) == len(stroke) == 3
+    assert {part.id for part in stroke} == {stroke[0].id} != {click.id}
+    drawn = hands.cells
+    hands.do("undo", "undo")
+    assert (hands.cells, hands.editor.engine.generation) == (block, 0)
+    hands.do("redo", "redo")
+    assert hands.cells == drawn
 
 
 def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):

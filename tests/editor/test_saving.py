@@ -9,9 +9,8 @@ import pytest
 
 import glife
 from glife import Pattern
-from glife.editor.commands import files
-from glife.editor.storage import recovery
-from glife.editor.storage.settings import SettingsFile
+from glife.editor.commands import opening
+from glife.editor.storage import SettingsFile, recovery
 from glife.recording.script_file import read_script
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, frames_of
@@ -37,34 +36,34 @@ def stored(path):
 def test_saving_at_another_generation_asks_and_can_save_the_start(hands, mine):
     hands.do("save")
     assert stored(mine) == (GLIDER, 0)
-    assert "holds generation 0, and this is generation 200" in hands.editor.dialog.text
-    hands.answer("which generation", "start")
+    assert "holds generation 0, and this is generation 200" in hands.dialog.text
+    hands.answer("Save the Start")
     assert (*stored(mine), glife.load(mine).name) == (GLIDER | DOT, 0, "Mine")
     assert (hands.editor.engine.generation, hands.editor.document.unsaved) == (200, False)
 
 
 def test_or_this_generation_under_a_new_name(hands, mine):
     hands.do("save")
-    hands.answer("which generation", "new name")
-    assert hands.editor.dialog.text == "mine-200.rle"
-    hands.answer("save", ash := mine.with_name("ash.rle"))
+    hands.answer("Save This As...")
+    assert hands.dialog.name == "mine-200.rle"
+    hands.choose(ash := mine.with_name("ash.rle"))
     assert (stored(mine), stored(ash)) == ((GLIDER, 0), (evolved(GLIDER | DOT, 200), 200))
     hands.do("save")
-    assert hands.editor.dialog is None
+    assert hands.dialog is None
 
 
 def test_save_as_under_the_files_own_name_asks_too(hands, mine):
     hands.do("save-as")
-    hands.answer("save", mine)
-    hands.answer("which generation", "replace")
+    hands.choose(mine)
+    hands.answer("Replace with This")
     assert stored(mine) == (evolved(GLIDER | DOT, 200), 200)
 
 
 def test_saving_the_start_does_not_close_over_a_later_edit(hands, mine):
     hands.click(0, 0)
     hands.do("quit")
-    hands.answer("unsaved", True)
-    hands.answer("which generation", "start")
+    hands.answer("Save")
+    hands.answer("Save the Start")
     assert (hands.editor.closing, "lacks the edits after" in hands.errors[0]) == (False, True)
 
 
@@ -72,11 +71,11 @@ def test_going_back_before_the_saved_generation_is_unsaved(hands, tmp_path):
     hands.drag("line", (0, 0), (4, 0))
     hands.go_to(4)
     hands.do("save")
-    hands.answer("save", tmp_path / "a.rle")
+    hands.choose(tmp_path / "a.rle")
     assert not hands.editor.document.unsaved
     hands.do("reset", "quit")
-    hands.answer("unsaved", True)
-    hands.answer("which generation", "start")
+    hands.answer("Save")
+    hands.answer("Save the Start")
     assert (hands.editor.closing, stored(tmp_path / "a.rle")) == (True, (ROW, 0))
 
 
@@ -84,7 +83,7 @@ def test_but_not_while_another_file_holds_the_start(hands, tmp_path):
     GLIDER.save(tmp_path / "a.rle")
     hands.open(tmp_path / "a.rle")
     hands.do("step", "save-as")
-    hands.answer("save", tmp_path / "b.rle")
+    hands.choose(tmp_path / "b.rle")
     hands.do("reset", "quit")
     assert hands.editor.closing
 
@@ -94,7 +93,7 @@ def test_a_selection_saved_over_the_open_file_leaves_the_rest_unsaved(hands, tmp
     hands.open(path)
     hands.drag("select", (0, 0), (3, 3))
     hands.do("save-selection")
-    hands.answer("save", path)
+    hands.choose(path)
     assert (glife.load(path), hands.editor.document.unsaved) == (GLIDER, True)
 
 
@@ -105,7 +104,7 @@ def test_an_edit_in_the_past_says_what_it_drops_and_undo_brings_it_back(hands):
     hands.click(1, 1)
     hands.do("reset")
     hands.click(9, 9)
-    assert "from generation 200 on; Undo" in hands.editor.messages[-1].text
+    assert "from generation 200 on; Undo" in hands.editor.messages.recent[-1].text
     hands.do("undo")
     hands.go_to(200)
     assert hands.cells == GLIDER
@@ -115,11 +114,11 @@ def test_an_edit_in_the_past_says_what_it_drops_and_undo_brings_it_back(hands):
 def test_leaving_asks_about_keyframes_until_a_script_holds_them(hands, tmp_path, leave):
     hands.open(GLIDER)
     hands.do("add-keyframe", "step", "add-keyframe")
-    keyframes = tuple(hands.studio.keyframes)
+    keyframes = tuple(hands.storyboard.keyframes)
     leave(hands)
     assert (hands.editor.closing, hands.editor.engine.population) == (False, 5)
-    hands.answer("unsaved", True)
-    hands.answer("save", tmp_path / "shot.toml")
+    hands.answer("Save")
+    hands.choose(tmp_path / "shot.toml")
     assert read_script(tmp_path / "shot.toml").keyframes == keyframes
     assert hands.editor.closing or hands.cells == DOT
 
@@ -130,11 +129,11 @@ def test_recovery_has_the_keyframes_and_the_drawing_behind_a_checkpoint(tmp_path
         first.do("add-keyframe")
         first.go_to(50)
         first.editor.document.timeline.take_checkpoint()
-        keyframes = first.studio.keyframes
+        keyframes = first.storyboard.keyframes
     with Hands(tmp_path) as second:
-        files.offer_recovery(second.editor, second.editor.recovery.orphans())
-        second.answer("recover", "recover")
-        assert (second.cells, second.studio.keyframes) == (evolved(ROW, 50), keyframes)
+        opening.offer_recovery(second.editor, second.editor.recovery.orphans())
+        second.answer("Recover")
+        assert (second.cells, second.storyboard.keyframes) == (evolved(ROW, 50), keyframes)
         assert [c.generation for c in second.editor.document.timeline.checkpoints.later] == [50]
         second.do("reset")
         assert second.cells == ROW
@@ -153,7 +152,7 @@ def test_a_failed_autosave_is_no_success_and_is_tried_again(hands, monkeypatch):
     while not editor.recovery.keep(editor.document) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert (editor.recovery.safe, len(list(blocker.glob("*.npz")))) == (True, 1)
-    assert "being kept again" in editor.messages[-1].text
+    assert "being kept again" in editor.messages.recent[-1].text
 
 
 def test_settings_that_could_not_be_saved_are_tried_again_at_the_end(tmp_path):
@@ -181,9 +180,9 @@ def test_saving_a_new_drawing_on_the_way_out_offers_its_start(hands, tmp_path):
     hands.drag("line", (0, 0), (4, 0))
     hands.go_to(200)
     hands.do("quit")
-    hands.answer("unsaved", True)
-    hands.answer("save", tmp_path / "row.rle")
-    hands.answer("start or now", "start")
+    hands.answer("Save")
+    hands.choose(tmp_path / "row.rle")
+    hands.answer("Save the Start")
     assert (hands.editor.closing, stored(tmp_path / "row.rle")) == (True, (ROW, 0))
 
 
@@ -191,8 +190,8 @@ def test_a_source_of_another_format_keeps_its_generation_too(hands, tmp_path):
     GLIDER.save(path := tmp_path / "a.mc")
     hands.open(path)
     hands.do("step", "save")
-    hands.answer("save", path)
-    assert (hands.editor.dialog.kind, stored(path)) == ("which generation", (GLIDER, 0))
+    hands.choose(path)
+    assert (hands.dialog.title, stored(path)) == ("Which generation?", (GLIDER, 0))
 
 
 def test_a_file_that_was_changed_or_deleted_outside_holds_nothing(hands, mine):
@@ -200,15 +199,15 @@ def test_a_file_that_was_changed_or_deleted_outside_holds_nothing(hands, mine):
     replace(ROW, generation=500).save(mine)
     hands.do("save")
     assert stored(mine) == (ROW, 500)
-    hands.answer("which generation", "start")
+    hands.answer("Save the Start")
     mine.unlink()
     hands.do("quit")
-    hands.answer("unsaved", True)
+    hands.answer("Save")
     assert (hands.editor.closing, stored(mine)) == (True, (GLIDER | DOT, 0))
 
 
 def test_a_take_that_is_stopped_at_once_has_one_frame(hands, tmp_path):
     hands.do("record")
-    hands.answer("save", tmp_path / "a.gif")
+    hands.choose(tmp_path / "a.gif")
     hands.do("record")
     assert (hands.errors, len(frames_of(tmp_path / "a.gif"))) == ([], 1)

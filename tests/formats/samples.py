@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from glife import Pattern
+from glife.api import pattern_of
 from glife.formats import ReadOptions, read_pattern
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -8,7 +9,7 @@ GLIDER = Pattern.from_cells([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)])
 
 
 def read(data, **options):
-    return read_pattern(data, "the file", ReadOptions(**options))
+    return pattern_of(read_pattern(data, "the file", ReadOptions(**options)).pattern)
 
 
 def cells_of(pattern):

@@ -6,6 +6,7 @@ from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.formats import read_file
 from glife.formats.codecs.apgcode import encode_wechsler
 from tests.formats.samples import GLIDER, cells_of, fixture, read
+from tests.support import blocks_of
 
 
 @pytest.mark.parametrize("name", ["glider.rle", "glider.cells"])
@@ -163,14 +164,14 @@ def test_life_105_blocks_without_positions_stack():
     ],
 )
 def test_apgcodes_encode_as_they_decode(code):
-    assert encode_wechsler(read(code)) == code.partition("_")[2]
+    assert encode_wechsler(blocks_of(read(code))) == code.partition("_")[2]
 
 
 def test_apgcode_cells():
     assert cells_of(read("xq4_153")) == {(0, 0), (1, 0), (1, 2), (2, 0), (2, 1)}
     assert cells_of(read("xs3_1yy1zw2")) == {(0, 0), (39, 0), (2, 6)}
     assert str(read("https://example.org/object/xp2_7/b36s23").rule) == "B36/S23"
-    assert encode_wechsler(Pattern()) == "0"
+    assert encode_wechsler(blocks_of(Pattern())) == "0"
 
 
 @pytest.mark.parametrize(

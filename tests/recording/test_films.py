@@ -15,7 +15,7 @@ import glife
 from glife import Pattern, Rect
 from glife.recording import recorder
 from glife.recording.planning import plan
-from glife.render.themes import THEMES
+from glife.render import THEMES
 from tests.support import GLIDER, evolved, frames_of
 
 pytestmark = pytest.mark.usefixtures("scratch")

@@ -7,16 +7,17 @@ import pytest
 
 import glife
 from glife import Rect
+from glife.engine.reference import ReferenceEngine
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
-from glife.render.camera import Camera
+from glife.render import Camera
 from tests.support import GLIDER, frames_of
 
 STORED = Path(__file__).with_name("stored-1.toml")
 
 
 def test_a_version_1_script_keeps_its_meaning():
-    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1))
+    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1), ReferenceEngine().stride)
     moments = [shot.moment(number) for number in range(shot.frames)]
     assert len(moments) == 46
     assert {moment.camera for moment in moments[:11]} == {Camera(1.5, 1.5, 16)}

@@ -3,13 +3,17 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from glife.render.camera import Camera
+import numpy as np
+from PIL import ImageGrab
+
+from glife.render import Camera
 
 PATIENCE = 60
 
@@ -84,6 +88,16 @@ class Desk:
 
     def type(self, text):
         self.do("type", "--delay", 1, "--", text)
+
+    def pixels(self, rect):
+        """What the X server shows of this part of the window, as [y, x, rgb]."""
+        self.mark()
+        command = ["xdotool", "getwindowgeometry", str(self["window"])]
+        geometry = subprocess.check_output(command, env=self.environment, text=True)
+        left, top = map(int, re.search(r"Position: (-?\d+),(-?\d+)", geometry).groups())
+        x, y, width, height = map(round, rect)
+        box = left + x, top + y, left + x + width, top + y + height
+        return np.array(ImageGrab.grab(box, xdisplay=self.environment["DISPLAY"]).convert("RGB"))
 
     def at(self, x, y):
         return "mousemove", "--window", self["window"], int(x), int(y)

@@ -13,6 +13,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from glife.cli import main
+from glife.gl import device
 from glife.sources import gallery
 from glife.ui import require_display
 
@@ -45,7 +46,7 @@ def frame(application, frame=Application.frame):
     widgets.clear()
     rest, editor = frame(application), application.editor
     counts["frames"] += 1
-    camera, busy = editor.viewport.camera, editor.job or editor.viewport.moving
+    camera, busy = editor.viewport.camera, editor.jobs.current or editor.viewport.moving
     state = {
         **counts,
         "calm": not busy and counts["frames"] >= counts["marked_at"] + 3,
@@ -58,8 +59,8 @@ def frame(application, frame=Application.frame):
         "rule": str(editor.engine.rule),
         "kernel": editor.engine.kernel.name,
         "running": editor.running,
-        "dialog": editor.dialog and editor.dialog.kind,
-        "messages": [message.text for message in editor.messages],
+        "dialog": editor.dialogs.current and editor.dialogs.current.title,
+        "messages": [message.text for message in editor.messages.recent],
         "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))
@@ -73,6 +74,8 @@ def slow_folders(folders=gallery._users_folders):
     yield from folders()
 
 
+if os.environ.get("PROBE_PASSES_FOR_A_GPU"):
+    device.is_software = lambda _: False
 gallery._users_folders = slow_folders
 for name in WIDGETS.split():
     setattr(imgui, name, functools.partial(noting_place, getattr(imgui, name)))

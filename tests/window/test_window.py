@@ -12,12 +12,6 @@ from tests.support import GLIDER, evolved
 from tests.window.desk import Desk, virtual_screen
 
 
-@pytest.fixture(scope="module", params=[1, 2], ids=["scale 1", "scale 2"])
-def display(request):
-    with virtual_screen(request.param) as name:
-        yield name
-
-
 @pytest.fixture
 def desk(display, tmp_path):
     (tmp_path / "empty.rle").write_text("x = 0, y = 0\n!")
@@ -115,7 +109,7 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
     with Desk(display, desk.folder, "--window", "800x600") as again:
         again.click("Recover")
         again.keys("Escape", "ctrl+q")
-        assert (again["dialog"], again["population"]) == ("unsaved", 3)
+        assert (again["dialog"], again["population"]) == ("Unsaved edits", 3)
         again.keys("Return")
         again.send(*again.on_widget("Save the Start"), "click", 1)
         assert again.process.wait(60) == 0

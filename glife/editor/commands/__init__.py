@@ -1,0 +1,7 @@
+"""What a user can ask of the editor, each as a named action."""
+
+from glife.editor.commands.actions import Actions
+from glife.editor.commands.capture import Capture
+from glife.editor.commands.storyboard import Storyboard
+
+__all__ = ["Actions", "Capture", "Storyboard"]

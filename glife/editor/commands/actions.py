@@ -5,13 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from glife.analysis import identify
-from glife.core.pattern import Pattern
-from glife.editor.commands import clipboard, files, saving
-from glife.editor.commands.studio import Studio
-from glife.editor.drawing.tools import TOOLS
-from glife.editor.editor import Dialog, Editor
-from glife.editor.jobs import Work, in_background
-from glife.render.themes import THEMES
+from glife.api import pattern_of
+from glife.core import Snapshot
+from glife.editor import dialogs
+from glife.editor.commands import opening, pasting, saving
+from glife.editor.commands.capture import Capture
+from glife.editor.commands.storyboard import Storyboard
+from glife.editor.dialogs import Dialog, Question, nothing
+from glife.editor.drawing import TOOLS
+from glife.editor.editor import Editor
+from glife.editor.jobs import Job, in_background
+from glife.render import THEMES
+from glife.system import Work
 
 _ZOOM_STEP = 2**0.5
 
@@ -26,14 +31,14 @@ class Action:
 
 
 class Actions:
-    def __init__(self, editor: Editor, studio: Studio) -> None:
-        self._editor, self._studio = editor, studio
+    def __init__(self, editor: Editor, capture: Capture, storyboard: Storyboard) -> None:
+        self._editor, self._capture = editor, capture
         self.table = {
             **_file_actions(editor),
             **_edit_actions(editor),
             **_time_actions(editor),
             **_view_actions(editor),
-            **_studio_actions(editor, studio),
+            **_record_actions(editor, capture, storyboard),
         }
 
     def label(self, name: str) -> str:
@@ -41,20 +46,22 @@ class Actions:
         step = {"undo": document.undo_name, "redo": document.redo_name}.get(name)
         if name == "run" and self._editor.running:
             return "Pause"
-        if name == "record" and self._studio.take:
+        if name == "record" and self._capture.take:
             return "Stop Recording"
         return f"{self.table[name].label} {step}" if step else self.table[name].label
 
     def enabled(self, name: str) -> bool:
         action = self.table[name]
-        steering = name in _ON_THE_WAY and self._editor.destination is not None
-        return bool(action.possible()) and (action.any_time or steering or not self._editor.job)
+        steering = name in _ON_THE_WAY and self._editor.jobs.destination is not None
+        return bool(action.possible()) and (
+            action.any_time or steering or not self._editor.jobs.current
+        )
 
     def perform(self, name: str) -> None:
         if self.enabled(name):
             if not self.table[name].any_time and name not in _DURING_A_DRAG:
-                self._editor.end_gesture()
-            with self._editor.guarded():
+                self._editor.hand.let_go()
+            with self._editor.messages.guarded():
                 self.table[name].run()
 
 
@@ -62,9 +69,8 @@ _ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, 
 _DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
 
 
-def _asking(editor: Editor, label: str, kind: str, title: str | None = None) -> Action:
-    dialog = Dialog(kind, title or label.rstrip("."))
-    return Action(label, lambda: setattr(editor, "dialog", dialog))
+def _asking(editor: Editor, label: str, dialog: Dialog) -> Action:
+    return Action(label, lambda: editor.dialogs.ask(dialog))
 
 
 def _switch(label: str, owner: object, name: str) -> Action:
@@ -87,13 +93,13 @@ def _choice(label: str, owner: object, name: str, value: str) -> Action:
 
 def _file_actions(editor: Editor) -> dict[str, Action]:
     return {
-        "new": _asking(editor, "New...", "new", "New universe"),
-        "open": Action("Open...", lambda: files.ask_to_open(editor)),
+        "new": _asking(editor, "New...", dialogs.NewUniverse()),
+        "open": Action("Open...", lambda: opening.ask_to_open(editor)),
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
-        "about-pattern": _asking(editor, "About This Pattern...", "about"),
-        "help": _asking(editor, "Keys and Mouse...", "help", "Keys and mouse"),
-        "quit": Action("Quit", lambda: files.close(editor), any_time=True),
+        "about-pattern": _asking(editor, "About This Pattern...", dialogs.AboutPattern()),
+        "help": _asking(editor, "Keys and Mouse...", dialogs.Help()),
+        "quit": Action("Quit", lambda: opening.close(editor), any_time=True),
     }
 
 
@@ -101,32 +107,33 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     def on_selection(label: str, run: Callable[[], object]) -> Action:
         return Action(label, run, lambda: editor.selection.rect and not editor.selection.floating)
 
-    def transform(label: str, change: Callable[[Pattern], Pattern]) -> Action:
+    def transform(label: str, change: Callable[[Snapshot], Snapshot]) -> Action:
         def run() -> None:
             if not editor.selection.floating:
-                editor.end_gesture()
+                editor.hand.let_go()
             editor.selection.transform(label, change)
 
         return Action(label, run, lambda: editor.selection.rect or editor.selection.floating)
 
     def identifying() -> Work[None]:
-        pattern = yield from editor.document.snapshot(editor.selection.rect)
+        pattern = pattern_of((yield from editor.document.snapshot(editor.selection.rect)))
         found = yield from in_background(
             lambda report: identify(
                 pattern, memory=editor.memory, on_progress=lambda _: report(None)
             )
         )
         what = "The selection" if editor.selection.rect else "The pattern"
-        editor.dialog = Dialog("identified", what, str(found))
+        answers = {"Copy": lambda: editor.clipboard.put_text(str(found)), "Close": nothing}
+        editor.dialogs.ask(Question(what, str(found), answers))
 
     def select_all() -> None:
         editor.selection.select(editor.engine.bounds)
 
     def cancel() -> None:
-        if editor.job:
-            editor.cancel_job()
-        elif editor.gesture:
-            editor.end_gesture(cancel=True)
+        if editor.jobs.current:
+            editor.jobs.cancel()
+        elif editor.hand.gesture:
+            editor.hand.let_go(cancel=True)
         elif editor.selection.floating:
             editor.selection.floating = None
         else:
@@ -135,17 +142,17 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     return {
         "undo": Action(
             "Undo",
-            lambda: editor.start("Undoing", editor.document.undo()),
+            lambda: editor.start(Job("Undoing", editor.document.undo())),
             lambda: editor.document.undo_name,
         ),
         "redo": Action(
             "Redo",
-            lambda: editor.start("Redoing", editor.document.redo()),
+            lambda: editor.start(Job("Redoing", editor.document.redo())),
             lambda: editor.document.redo_name,
         ),
-        "cut": on_selection("Cut", lambda: clipboard.cut(editor)),
-        "copy": on_selection("Copy", lambda: clipboard.copy(editor)),
-        "paste": Action("Paste", lambda: clipboard.paste(editor)),
+        "cut": on_selection("Cut", lambda: pasting.cut(editor)),
+        "copy": on_selection("Copy", lambda: pasting.copy(editor)),
+        "paste": Action("Paste", lambda: pasting.paste(editor)),
         "paste-or": _choice("Or: Add Its Live Cells", editor.settings, "paste_mode", "or"),
         "paste-copy": _choice(
             "Copy: Replace What Is Under It", editor.settings, "paste_mode", "copy"
@@ -165,33 +172,32 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "save-selection": on_selection(
             "Save Selection...", lambda: saving.ask_to_save_selection(editor)
         ),
-        "turn-right": transform("Turn Clockwise", lambda cells: cells.rotated(90)),
-        "turn-left": transform("Turn Anticlockwise", lambda cells: cells.rotated(-90)),
+        "turn-right": transform("Turn Clockwise", lambda cells: cells.turned(1)),
+        "turn-left": transform("Turn Anticlockwise", lambda cells: cells.turned(-1)),
         "flip-x": transform("Flip Left to Right", lambda cells: cells.flipped("x")),
         "flip-y": transform("Flip Top to Bottom", lambda cells: cells.flipped("y")),
-        "identify": Action("Identify", lambda: editor.start("Identifying", identifying())),
-        "rule": _asking(editor, "Rule...", "rule"),
-        "board": _asking(editor, "Board and Edges...", "board", "Board and edges"),
+        "identify": Action("Identify", lambda: editor.start(Job("Identifying", identifying()))),
+        "rule": _asking(editor, "Rule...", dialogs.ChangeRule()),
+        "board": _asking(editor, "Board and Edges...", dialogs.ChangeBoard()),
         "cancel": Action("Cancel, or Pause", cancel, any_time=True),
-        **{tool: _choice(tool.capitalize(), editor, "tool", tool) for tool in TOOLS},
+        **{tool: _choice(tool.capitalize(), editor.hand, "tool", tool) for tool in TOOLS},
     }
 
 
 def _time_actions(editor: Editor) -> dict[str, Action]:
     def aim() -> int:
-        return editor.engine.generation if editor.destination is None else editor.destination
+        return (
+            editor.engine.generation if editor.jobs.destination is None else editor.jobs.destination
+        )
 
     def by(generations: int, name: str) -> None:
-        editor.go_to(aim() + generations, name if editor.destination is None else None)
+        editor.go_to(aim() + generations, name if editor.jobs.destination is None else None)
 
     def past_the_start() -> bool:
         return aim() > editor.document.timeline.start
 
     def drop_later_edits() -> None:
-        document = editor.document
-        with document.step("Forget Later Edits"):
-            here = document.timeline.position._replace(tip=document.timeline.applied)
-            editor.start("Forgetting", document.timeline.travel(here), resume=True)
+        editor.start(Job("Forgetting", editor.document.forget_later_edits()), resume=True)
 
     return {
         "run": Action("Run", lambda: editor.set_running(not editor.running)),
@@ -203,9 +209,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.go_to(editor.document.timeline.start, "Reset"),
             past_the_start,
         ),
-        "go-to-generation": _asking(
-            editor, "Go to Generation...", "generation", "Go to generation"
-        ),
+        "go-to-generation": _asking(editor, "Go to Generation...", dialogs.GoToGeneration()),
         "forget-later-edits": Action(
             "Forget Later Edits",
             drop_later_edits,
@@ -225,10 +229,10 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         return Action(label, run, possible, any_time=True)
 
     def zoom_by(factor: float) -> None:
-        view.zoom_to(view.goal.zoom * factor, editor.pointer)
+        view.zoom_to(view.goal.zoom * factor, editor.hand.pointer)
 
     def zoom_to(zoom: int) -> None:
-        view.zoom_to(zoom, editor.pointer)
+        view.zoom_to(zoom, editor.hand.pointer)
 
     def fit_selection() -> None:
         view.keep_fitting = False
@@ -237,7 +241,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
     def next_theme() -> None:
         names = list(THEMES)
         settings.theme = names[(names.index(settings.theme) + 1) % len(names)]
-        editor.say(f"{settings.theme} ({THEMES[settings.theme].about})", topic="theme")
+        editor.messages.say(f"{settings.theme} ({THEMES[settings.theme].about})", topic="theme")
 
     nudges = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
     return {
@@ -254,31 +258,31 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "fit": looking("Fit the Pattern", lambda: view.fit(editor.scene)),
         "fit-selection": looking("Fit the Selection", fit_selection, lambda: editor.selection.rect),
         "keep-fitting": _switch("Keep Fitting", view, "keep_fitting"),
-        "go-to-cell": _asking(editor, "Go to Coordinates...", "cell", "Go to coordinates"),
-        "add-bookmark": _asking(editor, "Bookmark This View...", "bookmark", "Bookmark this view"),
+        "go-to-cell": _asking(editor, "Go to Coordinates...", dialogs.GoToCell()),
+        "add-bookmark": _asking(editor, "Bookmark This View...", dialogs.NameBookmark()),
         "grid": _switch("Grid Lines", settings, "grid"),
         "gallery": _switch("Gallery", settings, "gallery"),
         "timeline": _switch("Timeline", settings, "timeline"),
         "minimap": _switch("Minimap", settings, "minimap"),
-        "full-screen": _switch("Full Screen", editor, "full_screen"),
+        "full-screen": _switch("Full Screen", view, "full_screen"),
         "next-theme": looking("Next Theme", next_theme),
         **{f"theme-{name}": _choice(name.capitalize(), settings, "theme", name) for name in THEMES},
     }
 
 
-def _studio_actions(editor: Editor, studio: Studio) -> dict[str, Action]:
+def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) -> dict[str, Action]:
     def on_shot(label: str, run: Callable[[], object]) -> Action:
-        return Action(label, run, lambda: len(studio.keyframes) > 1)
+        return Action(label, run, lambda: len(storyboard.keyframes) > 1)
 
     return {
         "record": Action(
-            "Record the View...", studio.toggle_recording, checked=lambda: bool(studio.take)
+            "Record the View...", capture.toggle_recording, checked=lambda: bool(capture.take)
         ),
-        "screenshot": Action("Screenshot...", studio.ask_to_screenshot),
-        "export-loop": Action("Export a Loop...", studio.ask_to_export_loop),
-        "keyframes": _switch("Keyframes", studio, "panel_open"),
-        "add-keyframe": Action("Add a Keyframe Here", studio.add_keyframe),
-        "preview-shot": on_shot("Preview the Shot", studio.preview),
+        "screenshot": Action("Screenshot...", capture.ask_to_screenshot),
+        "export-loop": Action("Export a Loop...", capture.ask_to_export_loop),
+        "keyframes": _switch("Keyframes", storyboard, "panel_open"),
+        "add-keyframe": Action("Add a Keyframe Here", storyboard.add),
+        "preview-shot": on_shot("Preview the Shot", storyboard.preview),
         "save-script": on_shot("Save the Script...", lambda: saving.ask_to_save_script(editor)),
-        "film-shot": on_shot("Film the Shot...", studio.ask_to_render_shot),
+        "film-shot": on_shot("Film the Shot...", storyboard.ask_to_film),
     }

@@ -1,16 +1,17 @@
 """Saving, and the questions that come before anything unsaved is lost."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from glife import formats
-from glife.core.pattern import Pattern
-from glife.editor.editor import Dialog, Editor
-from glife.editor.history.edits import Position
-from glife.editor.jobs import Work, in_background
+from glife.core import Snapshot
+from glife.editor.dialogs import Deed, Question, SaveFile, nothing
+from glife.editor.editor import Editor
+from glife.editor.history import Position
+from glife.editor.jobs import Job, in_background
 from glife.recording.script_file import script_text
-from glife.system import replacing, same_file
+from glife.system import Work, replacing, same_file
 
 Then = Callable[[], None] | None  # What follows a save that has succeeded.
 
@@ -24,13 +25,8 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     def ask(
         title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
     ) -> None:
-        def answered(wanted: bool) -> None:
-            if wanted:
-                saving(editor, then)
-            else:
-                then()
-
-        editor.dialog = Dialog("unsaved", title, f"Save {what} first?", answered)
+        answers = {"Save": lambda: saving(editor, then), "Discard": then, "Cancel": nothing}
+        editor.dialogs.ask(Question(title, f"Save {what} first?", answers))
 
     def about_keyframes() -> None:
         if document.keyframes_unsaved:
@@ -74,7 +70,7 @@ def ask_to_save_selection(editor: Editor) -> None:
         "Save the selection",
         "-selection.rle",
         formats.WRITE_EXTENSIONS,
-        lambda path: editor.start("Saving", saving(path), resume=True, writes=True),
+        lambda path: editor.start(Job("Saving", saving(path), writes=True), resume=True),
     )
 
 
@@ -84,7 +80,7 @@ def ask_to_save_script(editor: Editor, then: Then = None) -> None:
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
         editor.document.saved_keyframes = script.keyframes
-        editor.say(f"saved {path}; film it with glife record PATTERN --script")
+        editor.messages.say(f"saved {path}; film it with glife record PATTERN --script")
         if then:
             then()
 
@@ -105,7 +101,7 @@ def ask_for_name(
     else:
         stem = re.sub(r"\W+", "-", document.title.lower())
     name = (stem.strip("-")[:60] or "pattern") + ending
-    editor.dialog = Dialog("save", title, name, then, extensions, own_file)
+    editor.dialogs.ask(SaveFile(title, name, extensions, then, own_file))
 
 
 def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
@@ -116,35 +112,34 @@ def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
     if (held and held.generation == now) or not path.exists():
         _save_anew(editor, path, then)
         return
-
-    def answered(choice: str) -> None:
-        if choice == "new name":
-            ask_to_save(editor, then, f"-{now}.rle")
-        else:
-            _save_to(editor, path, then, start=choice == "start")
-
+    answers = {
+        "Save This As...": lambda: ask_to_save(editor, then, f"-{now}.rle"),
+        "Save the Start": lambda: _save_to(editor, path, then, start=True),
+    }
+    if now != editor.document.timeline.start:
+        answers["Replace with This"] = lambda: _save_to(editor, path, then)
     holds = f"holds generation {held.generation:,}" if held else "may have been changed"
-    text = f"{path.name} {holds}, and this is generation {now:,}.\n{_about_the_start(editor)}"
-    editor.dialog = Dialog("which generation", "Which generation?", text, answered)
+    _ask_which(editor, f"{path.name} {holds}, and this is generation {now:,}.", answers)
 
 
 def _save_anew(editor: Editor, path: Path, then: Then) -> None:
     """The document goes when `then` is called, so this is the last chance to keep its start."""
     document, start = editor.document, editor.document.timeline.start
     now, held = editor.engine.generation, document.holdings.known_as(path)
-    if not then or held or now == start or document.holdings.leads_to(document.start_edit, start):
+    if not then or held or now == start or document.holdings.leads_to(document.start_change, start):
         _save_to(editor, path, then)
         return
-    editor.dialog = Dialog(
-        "start or now",
-        "Which generation?",
-        f"This is generation {now:,}, and no file holds the start.\n{_about_the_start(editor)}",
-        lambda choice: _save_to(editor, path, then, start=choice == "start"),
-    )
+    answers = {
+        "Save This One": lambda: _save_to(editor, path, then),
+        "Save the Start": lambda: _save_to(editor, path, then, start=True),
+    }
+    _ask_which(editor, f"This is generation {now:,}, and no file holds the start.", answers)
 
 
-def _about_the_start(editor: Editor) -> str:
-    return f"Save the Start writes generation {editor.document.timeline.start:,}, with its edits."
+def _ask_which(editor: Editor, why: str, answers: Mapping[str, Deed]) -> None:
+    start = editor.document.timeline.start
+    text = f"{why}\nSave the Start writes generation {start:,}, with its edits."
+    editor.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": nothing}))
 
 
 def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> None:
@@ -159,10 +154,12 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
         if path.name.lower().endswith(_WHOLE_FORMATS):
             document.path = path.absolute()
             document.holdings.note(path, state)
-            editor.set_bookmarks(editor.bookmarks)
+            editor.bookmarks.follow(document.path)
         editor.settings.note_recent(path)
-        if state.tip is not timeline.line[-1] and not document.holdings.has_edit(timeline.line[-1]):
-            editor.say(
+        if state.tip is not timeline.line[-1] and not document.holdings.has_change(
+            timeline.line[-1]
+        ):
+            editor.messages.say(
                 f"the file lacks the edits after generation {state.generation:,}; "
                 "go to the end of the timeline and save under another name to keep them",
                 error=True,
@@ -170,12 +167,12 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
         elif then:
             then()
 
-    editor.start("Saving", saving(), resume=True, writes=True)
+    editor.start(Job("Saving", saving(), writes=True), resume=True)
 
 
-def _writing(editor: Editor, pattern: Pattern, path: Path) -> Work[None]:
+def _writing(editor: Editor, pattern: Snapshot, path: Path) -> Work[None]:
     yield from in_background(
         lambda report: formats.save_pattern(pattern, path, lambda: report(None))
     )
     editor.document.holdings.forget(path)
-    editor.say(f"saved {path}")
+    editor.messages.say(f"saved {path}")

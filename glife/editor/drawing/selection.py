@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from glife.core.blocks import Blocks
-from glife.core.pattern import Pattern, blocks_of, frame_of
-from glife.core.rect import Rect
+from glife.core import Blocks, Rect, Snapshot
 from glife.core.soup import fresh_seed, random_blocks
 from glife.editor.document import Document
 from glife.editor.drawing.shapes import Cell
-from glife.editor.storage.settings import PasteMode
+from glife.editor.storage import PasteMode
 from glife.system import InputError
 
 
@@ -17,14 +15,14 @@ from glife.system import InputError
 class Floating:
     """A pattern that follows the pointer. Its extent starts at (0, 0)."""
 
-    pattern: Pattern
+    pattern: Snapshot
     grip: Cell  # The cell of it that is under the pointer.
     name: str  # Of the undo step.
     lifted_from: Rect | None = None
 
     @staticmethod
-    def of(pattern: Pattern, name: str) -> "Floating":
-        frame = frame_of(pattern)
+    def of(pattern: Snapshot, name: str) -> "Floating":
+        frame = pattern.frame
         if frame is None or not pattern.population:
             raise InputError("that pattern has no live cells")
         at_origin = replace(pattern, extent=frame).moved(-frame.x, -frame.y)
@@ -37,37 +35,37 @@ class Floating:
 
 class Selection:
     def __init__(self, document: Document) -> None:
-        self._document = document
+        self.document = document
         self.rect: Rect | None = None
         self.floating: Floating | None = None
 
     def select(self, rect: Rect | None) -> None:
-        self.rect = rect and rect.intersection(self._document.engine.topology.rect)
+        self.rect = rect and rect.intersection(self.document.engine.topology.rect)
 
-    def pattern(self) -> Pattern:
-        engine = self._document.engine
-        return Pattern(engine.read(self._rect), rule=engine.rule, extent=self._rect)
+    def pattern(self) -> Snapshot:
+        engine = self.document.engine
+        return Snapshot(engine.save(self._rect).cells, engine.rule, extent=self._rect)
 
     def shrink(self) -> None:
         self.rect = self.pattern().bounds or self.rect
 
     def clear_inside(self, name: str = "Clear") -> None:
-        with self._document.step(name):
-            self._document.paint(Blocks.empty(), "or", self._rect)
+        with self.document.step(name):
+            self.document.paint(Blocks.empty(), "or", self._rect)
 
     def clear_outside(self) -> None:
-        with self._document.step("Clear Outside"):
-            self._document.paint(blocks_of(self.pattern()), "or", self._document.engine.bounds)
+        with self.document.step("Clear Outside"):
+            self.document.paint(self.pattern().cells, "or", self.document.engine.bounds)
 
     def invert(self) -> None:
-        with self._document.step("Invert"):
-            self._document.paint(Blocks.filled(self._rect), "xor")
+        with self.document.step("Invert"):
+            self.document.paint(Blocks.filled(self._rect), "xor")
 
     def fill(self, density: float) -> None:
-        with self._document.step("Random Fill"):
-            self._document.paint(random_blocks(self._rect, density, fresh_seed()), "or", self._rect)
+        with self.document.step("Random Fill"):
+            self.document.paint(random_blocks(self._rect, density, fresh_seed()), "or", self._rect)
 
-    def transform(self, name: str, change: Callable[[Pattern], Pattern]) -> None:
+    def transform(self, name: str, change: Callable[[Snapshot], Snapshot]) -> None:
         """Turn or flip the floating pattern, or else the selected cells about their middle."""
         if floating := self.floating:
             turned = change(floating.pattern)
@@ -103,13 +101,13 @@ class Selection:
             raise InputError("select some cells first")
         return self.rect
 
-    def _put(self, name: str, pattern: Pattern, mode: PasteMode, source: Rect | None) -> None:
-        document = self._document
+    def _put(self, name: str, pattern: Snapshot, mode: PasteMode, source: Rect | None) -> None:
+        document = self.document
         if pattern.bounds and not document.engine.topology.rect.contains(pattern.bounds):
             raise InputError("that would put cells off the board; move it, or enlarge the board")
         with document.step(name):
             if source and mode == "copy":
                 document.paint(Blocks.empty(), "or", source)
             cleared = pattern.extent if mode == "copy" else source
-            document.paint(blocks_of(pattern), "xor" if mode == "xor" else "or", cleared)
+            document.paint(pattern.cells, "xor" if mode == "xor" else "or", cleared)
         self.select(pattern.extent)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core.blocks import Blocks
+from glife.core import Blocks, Rect
 from glife.core.grid import Ints
-from glife.core.rect import Rect
 from glife.system import InputError
 
 Cell = tuple[int, int]

@@ -2,13 +2,12 @@
 
 from typing import Protocol
 
-from glife.core.blocks import Blocks
-from glife.core.rect import Rect, spanning
+from glife.core import Blocks, Rect, spanning
 from glife.editor.document import Document, PaintMode
 from glife.editor.drawing import shapes
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell, Runs
-from glife.editor.storage.settings import Settings
+from glife.editor.storage import Settings
 
 TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "select", "pan")
 
@@ -21,9 +20,8 @@ class Gesture(Protocol):
     def cancel(self) -> None: ...
 
 
-def start_gesture(
-    tool: str, cell: Cell, document: Document, selection: Selection, settings: Settings
-) -> Gesture:
+def start_gesture(tool: str, cell: Cell, selection: Selection, settings: Settings) -> Gesture:
+    document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
         return Moving(selection, cell, settings) if inside else Selecting(selection, cell)

@@ -1,18 +1,25 @@
-"""Copies of the universe to replay from, thinned out to stay within a budget."""
+"""Snapshots of the universe to replay from, thinned out to stay within a budget."""
 
+import itertools
 from typing import NamedTuple
 
-from glife.core.blocks import Blocks
-from glife.editor.history.edits import Edit
+from glife.core import Snapshot
+from glife.editor.history.changes import Change, Position
 
 BUDGET = 256 * 2**20
 _MOST = 256
 
 
 class Checkpoint(NamedTuple):
-    edit: Edit  # The last one applied.
-    generation: int
-    cells: Blocks
+    change: Change  # The last one applied.
+    snapshot: Snapshot
+
+    @property
+    def generation(self) -> int:
+        return self.snapshot.generation
+
+    def is_on(self, line: list[Change]) -> bool:
+        return Position(self.change, self.generation).is_on(line)
 
 
 class Checkpoints:
@@ -22,28 +29,24 @@ class Checkpoints:
         self.first, self.budget = first, budget
         self.later: list[Checkpoint] = []
 
-    def latest(self, line: list[Edit], generation: int) -> Checkpoint:
-        """The last one that lies on this line of edits, no later than `generation`."""
-        usable = (c for c in self.later if c.generation <= generation and on_line(c[:2], line))
-        return max(usable, key=lambda c: (c.generation, c.edit.depth), default=self.first)
+    def latest(self, line: list[Change], generation: int) -> Checkpoint:
+        """The last one that lies on this line of changes, no later than `generation`."""
+        usable = (c for c in self.later if c.generation <= generation and c.is_on(line))
+        return max(usable, key=lambda c: (c.generation, c.change.depth), default=self.first)
 
-    def add(self, new: Checkpoint, line: list[Edit]) -> None:
+    def add(self, new: Checkpoint, line: list[Change]) -> None:
         self.later = sorted([*self.later, new], key=lambda c: c.generation)
-        while len(self.later) > _MOST or sum(c.cells.nbytes for c in self.later) > self.budget:
-            generations = [self.first.generation, *(c.generation for c in self.later)]
+        while len(self.later) > _MOST or self._bytes > self.budget:
+            del self.later[self._least_worth(line, new.generation)]
 
-            def worth(index: int, generations: list[int] = generations) -> tuple[bool, float]:
-                """Undone lines go first; then gaps are let grow with distance from the present."""
-                kept = self.later[index]
-                gap = kept.generation - generations[index]
-                return on_line(kept[:2], line), gap / (1 + abs(new.generation - kept.generation))
+    @property
+    def _bytes(self) -> int:
+        return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)
 
-            del self.later[min(range(len(self.later)), key=worth)]
-
-
-def on_line(state: tuple[Edit, int], line: list[Edit]) -> bool:
-    """Whether this line passes through the state that has `edit` last, at `generation`."""
-    edit, generation = state
-    if edit.depth >= len(line) or line[edit.depth] is not edit:
-        return False
-    return edit is line[-1] or generation <= line[edit.depth + 1].generation
+    def _least_worth(self, line: list[Change], now: int) -> int:
+        """Undone lines go first; then gaps are let grow with distance from the present."""
+        worths = []
+        for before, kept in itertools.pairwise([self.first, *self.later]):
+            gap, distance = kept.generation - before.generation, abs(now - kept.generation)
+            worths.append((kept.is_on(line), gap / (1 + distance)))
+        return worths.index(min(worths))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from glife.editor.history.edits import Edit, Position
+from glife.editor.history.changes import Change, Position
 from glife.system import same_file
 
 
@@ -38,11 +38,11 @@ class Holdings:
     def state_in(self, file: Path | None) -> Position | None:
         return self._held[file].state if file in self._held else None
 
-    def has_edit(self, edit: Edit) -> bool:
-        return any(state.tip is edit for state, _ in self._held.values())
+    def has_change(self, change: Change) -> bool:
+        return any(state.tip is change for state, _ in self._held.values())
 
-    def leads_to(self, edit: Edit, generation: int) -> bool:
-        return any(s.tip is edit and s.generation <= generation for s, _ in self._held.values())
+    def leads_to(self, change: Change, generation: int) -> bool:
+        return any(s.tip is change and s.generation <= generation for s, _ in self._held.values())
 
 
 def _stamp(file: Path | None) -> tuple[int, int] | None:

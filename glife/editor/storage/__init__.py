@@ -1,0 +1,26 @@
+"""What the editor keeps between starts: settings, bookmarks and unsaved work."""
+
+from glife.editor.storage.bookmarks import Bookmarks
+from glife.editor.storage.recovery import Orphan, Recovery
+from glife.editor.storage.settings import (
+    MAX_BRUSH,
+    PASTE_MODES,
+    Bookmark,
+    PasteMode,
+    Settings,
+    SettingsFile,
+    home_folder,
+)
+
+__all__ = [
+    "MAX_BRUSH",
+    "PASTE_MODES",
+    "Bookmark",
+    "Bookmarks",
+    "Orphan",
+    "PasteMode",
+    "Recovery",
+    "Settings",
+    "SettingsFile",
+    "home_folder",
+]

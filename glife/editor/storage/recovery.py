@@ -9,6 +9,7 @@ the GPU for anything. A running editor holds a lock beside its file, which keeps
 import contextlib
 import functools
 import json
+import operator
 import secrets
 import threading
 import time
@@ -21,13 +22,10 @@ import filelock
 import msgspec
 import numpy as np
 
-from glife.core.blocks import Blocks
-from glife.core.pattern import Pattern
-from glife.core.rule import parse_rule, rule_string
+from glife.core import Blocks, Label, Snapshot, parse_rule, rule_string
 from glife.editor.document import Document
-from glife.editor.history.checkpoints import Checkpoint
-from glife.editor.history.edits import Edit, Position
-from glife.editor.history.timeline import Timeline
+from glife.editor.history import Checkpoint, Position, Timeline
+from glife.engine import Edit
 from glife.recording.script import Keyframe
 from glife.system import GlifeError, InputError, notice, replacing
 from glife.system.files import TEMPORARY_FILES
@@ -39,7 +37,7 @@ _STALE_AFTER = 600.0  # Seconds. A temporary file left this long is no running e
 
 
 class Recovered(NamedTuple):
-    pattern: Pattern
+    pattern: Snapshot
     edits: list[tuple[int, Blocks, str]]  # Generation, flips and rule.
     generation: int
     path: Path | None
@@ -49,11 +47,13 @@ class Recovered(NamedTuple):
     def laid_on(self, timeline: Timeline) -> Position:
         """Where the work stood, for a timeline that starts with `pattern`."""
         line, parsed = timeline.line[:1], functools.cache(parse_rule)
-        for generation, flips, rule in self.edits:
-            line.append(Edit(line[-1], len(line), generation, flips, *parsed(rule)[:2]))
+        for generation, flips, text in self.edits:
+            rule, topology, _ = parsed(text)
+            line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
-            timeline.checkpoints.add(Checkpoint(line[depth], generation, cells), line)
+            later = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
+            timeline.checkpoints.add(Checkpoint(line[depth], later), line)
         return Position(line[-1], self.generation)
 
 
@@ -75,15 +75,9 @@ class Orphan:
                 part = slice(start, start := start + count)
                 edits.append((generation, Blocks(keys[part], rows[part]), text))
             rule, topology, _ = parse_rule(about["rule"])
-            pattern = Pattern(
-                Blocks(arrays["keys"], arrays["rows"]),
-                rule=rule,
-                topology=topology,
-                generation=about["start"],
-                name=about["name"],
-                author=about["author"],
-                comments=tuple(about["comments"]),
-            )
+            label = msgspec.convert([about[name] for name in Label._fields], Label)
+            cells, first = Blocks(arrays["keys"], arrays["rows"]), operator.index(about["start"])
+            pattern = Snapshot(cells, rule, topology, first, label=label)
             path = about["path"] and Path(about["path"])
             keyframes = msgspec.convert(about.get("keyframes", []), list[Keyframe])
             if later := about.get("checkpoint"):
@@ -201,25 +195,25 @@ class Recovery:
 
 def _contents(document: Document) -> tuple[dict[str, Any], dict[str, list[Blocks]]]:
     """The description, and the cells by the prefix of their arrays' names."""
-    timeline, pattern = document.timeline, document.about
+    timeline = document.timeline
     generation = max(document.engine.generation, timeline.line[-1].generation)
     first, edits = timeline.checkpoints.first, timeline.line[1:]
     about = {
         "version": VERSION,
         "title": document.title,
         "path": document.path and str(document.path.absolute()),
-        "name": pattern.name,
-        "author": pattern.author,
-        "comments": pattern.comments,
-        "rule": rule_string(first.edit.rule, first.edit.topology),
+        **document.label._asdict(),
+        "rule": rule_string(first.snapshot.rule, first.snapshot.topology),
         "start": first.generation,
         "generation": generation,
         "edits": [(e.generation, rule_string(e.rule, e.topology), len(e.flips)) for e in edits],
         "keyframes": msgspec.to_builtins(document.keyframes),
     }
-    cells = {"": [first.cells], "edit_": [Blocks.empty(), *(edit.flips for edit in edits)]}
+    flips = [Blocks.empty(), *(edit.flips for edit in edits)]
+    cells = {"": [first.snapshot.cells.blocks()], "edit_": flips}
     if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
-        about["checkpoint"], cells["later_"] = (later.edit.depth, later.generation), [later.cells]
+        about["checkpoint"] = later.change.depth, later.generation
+        cells["later_"] = [later.snapshot.cells.blocks()]
     return about, cells
 
 

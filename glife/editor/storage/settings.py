@@ -5,7 +5,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 import msgspec
 import platformdirs
@@ -13,8 +13,8 @@ from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.text import decode_text
+from glife.render import DEFAULT_THEME, THEMES
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
-from glife.render.themes import DEFAULT_THEME, THEMES
 from glife.system import GlifeError, notice, replacing
 
 PasteMode = Literal["or", "copy", "xor"]
@@ -32,7 +32,13 @@ def home_folder() -> Path:
 
 _Side = Annotated[float, Meta(ge=1, le=2**14)]
 _Place = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
-_Bookmark = tuple[str, _Place, _Place, Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]]
+
+
+class Bookmark(NamedTuple):
+    name: str
+    x: _Place
+    y: _Place
+    zoom: Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]
 
 
 @dataclass
@@ -50,15 +56,14 @@ class Settings:
     density: Annotated[float, Meta(ge=0, le=1)] = 0.5
     paste_mode: PasteMode = "or"
     recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
-    # For each file: [name, x, y, zoom].
-    bookmarks: dict[str, list[list[Any]]] = field(default_factory=dict)
+    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)  # For each file.
 
     def note_recent(self, path: Path) -> None:
         name = str(path.absolute())
         self.recent = [name, *(other for other in self.recent if other != name)][:_RECENT_FILES]
 
 
-_KINDS = get_type_hints(Settings, include_extras=True) | {"bookmarks": dict[str, list[_Bookmark]]}
+_KINDS = get_type_hints(Settings, include_extras=True)
 
 
 class SettingsFile:
@@ -71,7 +76,7 @@ class SettingsFile:
             if name in ("theme", "paste_mode") and isinstance(value, str):
                 value = value.strip().lower()
             if _acceptable(name, value):
-                setattr(self.settings, name, value)
+                setattr(self.settings, name, msgspec.convert(value, _KINDS[name]))
             elif name in _KINDS:
                 notice(f"in {self._path}, {name} cannot be {value!r:.60}, so it has its default")
         self._written = self._tried = asdict(self.settings)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Rect, Topology, grid
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.rect import Rect
-from glife.core.topology import Image, Topology, images
+from glife.core.topology import Image, images
 from glife.engine.gpu.table import TILE_SHIFT
 
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core import LIFE, Rule, two_state
 from glife.core.families import Table
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
-from glife.core.rule import LIFE, Rule, two_state
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]

@@ -1,28 +1,35 @@
 """The Engine protocol on the GPU."""
 
 import time
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from glife.core.blocks import Blocks
+from glife.core import LIFE, Blocks, Footprint, Rect, Rule, Snapshot, Topology
+from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
-from glife.core.limits import Footprint
-from glife.core.rect import Rect
-from glife.core.rule import LIFE, Rule
-from glife.core.topology import Topology
-from glife.engine.gpu.census import Census
-from glife.engine.gpu.compute import ComputeCensus, ComputeStepper, ComputeStore
+from glife.engine.densities import Densities
+from glife.engine.gpu.circuit import compile_rule
+from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore
+from glife.engine.gpu.densities import TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.pool import STAGED_BLOCKS
 from glife.engine.gpu.store import Room, TileStore
 from glife.engine.gpu.trial import chosen_kernel
-from glife.engine.protocol import ANSWER_WITHIN
-from glife.gl.device import Device
-from glife.system import CapacityError, interrupts_held
+from glife.engine.protocol import ANSWER_WITHIN, Engine
+from glife.gl import Device
+from glife.system import CapacityError, Work, finish, interrupts_held
 
 
-class GpuEngine:
+class Tiles(NamedTuple):
+    held: int
+    allocated: int  # The textures have slots for this many.
+    allowed: int  # By the budget and the device.
+
+
+class GpuEngine(Engine):
     """`shared` leaves the device open on `close`. The `kernel` is by default the device's best."""
+
+    name = "gpu"
 
     def __init__(
         self,
@@ -32,17 +39,17 @@ class GpuEngine:
         shared: bool = False,
         kernel: Kernel | None = None,
     ) -> None:
-        self.gl, self._shared = device, shared
+        self.device, self._shared = device, shared
         self.kernel = kernel or chosen_kernel(device, GpuEngine.on_trial)
-        self.store: TileStore
+        self._store: TileStore
         self._stepper: FragmentStepper | ComputeStepper
         with device:
             if self.kernel.name == "compute":
-                self.store = ComputeStore(device, memory)
-                self._stepper = ComputeStepper(device, self.store, self.kernel)
+                self._store = ComputeStore(device, memory)
+                self._stepper = ComputeStepper(device, self._store, self.kernel)
             else:
-                self.store = TileStore(device, Room(device, memory))
-                self._stepper = FragmentStepper(device, self.store)
+                self._store = TileStore(device, Room(device, memory))
+                self._stepper = FragmentStepper(device, self._store)
         self.generation = 0
         self.configure(LIFE, Topology())
 
@@ -51,54 +58,67 @@ class GpuEngine:
         return GpuEngine(device, shared=True, kernel=kernel)
 
     @property
-    def device(self) -> str:
-        return self.gl.name
+    def device_name(self) -> str:
+        return self.device.name
+
+    @property
+    def budget(self) -> int:
+        return self._store.room.budget
+
+    @property
+    def tiles(self) -> Tiles:
+        table = self._store.table
+        return Tiles(table.used - 1, table.capacity, self._store.room.tiles)
 
     @property
     def population(self) -> int:
-        return self.store.totals()[0]
+        return self._store.totals()[0]
 
     @property
     def bounds(self) -> Rect | None:
-        return self.store.totals()[1]
+        return self._store.totals()[1]
 
     def digest(self) -> int:
-        return self.store.surveyed().digest()
+        return self._store.surveyed().digest()
 
-    def new_census(self) -> Census:
-        if isinstance(self.store, ComputeStore):
-            return ComputeCensus(self.gl, self.store)
-        return Census(self.gl, self.store)
+    def densities(self) -> Densities:
+        if isinstance(self._store, ComputeStore):
+            return ComputeDensities(self.device, self._store)
+        return TileDensities(self.device, self._store)
 
     def require_room(self, footprint: Footprint) -> None:
-        self.store.room.require(footprint.tiles, footprint.what)
+        self._store.room.require(footprint.tiles, footprint.what)
 
-    def reset(self, cells: Blocks, rule: Rule, topology: Topology, generation: int) -> None:
-        for _ in self.reset_steps(cells, rule, topology, generation):
-            pass
+    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+        cells = yield from self._store.reading(region)
+        return Snapshot(cells, self.rule, self.topology, self.generation)
 
-    def reset_steps(
-        self, cells: Blocks, rule: Rule, topology: Topology, generation: int
-    ) -> Iterator[float]:
-        with interrupts_held(), self.gl:
+    def saves_within(self, most_bytes: int) -> bool:
+        surely_more = self.population // 8 > most_bytes
+        return not surely_more and self._store.occupied_blocks() * BLOCK_BYTES <= most_bytes
+
+    def restoring(self, snapshot: Snapshot) -> Work[None]:
+        compile_rule(snapshot.rule)  # If it has no circuit, say so while the old cells are whole.
+        cells = snapshot.cells.blocks()
+        with interrupts_held(), self.device:
             self._stepper.drop_unfinished()
-            self.store.clear_for(cells)
-            self.configure(rule, topology)
-            self.generation = generation
+            self._store.clear_for(cells)
+            self.configure(snapshot.rule, snapshot.topology)
+            self.generation = snapshot.generation
         for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
-            with interrupts_held(), self.gl:
-                self.store.fill(part)
+            with interrupts_held(), self.device:
+                self._store.fill(part)
             yield min(number * STAGED_BLOCKS / len(cells), 1.0)
-        with interrupts_held(), self.gl:
+        with interrupts_held(), self.device:
             self._stepper.settle_in()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        with interrupts_held(), self.gl:
+        with interrupts_held(), self.device:
             self._stepper.start(rule, topology)
             self.rule, self.topology = rule, topology
 
     def prepare(self, generations: int) -> None:
-        with interrupts_held(), self.gl:
+        with interrupts_held(), self.device:
             self._stepper.prepare(self.generation, generations)
 
     def step(self, generations: int) -> None:
@@ -108,7 +128,7 @@ class GpuEngine:
     def advance(self, generations: int, seconds: float) -> int:
         start, goal = self.generation, self.generation + generations
         left, deadline = seconds, time.perf_counter() + seconds
-        with interrupts_held(), self.gl:
+        with interrupts_held(), self.device:
             # The last scrap of time would only buy a batch too short to pay for its survey.
             while self.generation < goal and left >= seconds / 2:
                 try:
@@ -123,22 +143,21 @@ class GpuEngine:
         return self.generation - start
 
     def read(self, rect: Rect | None = None) -> Blocks:
-        with self.gl:
-            return self.store.read(rect)
+        return finish(self._store.reading(rect))
 
     def read_blocks(self, keys: Keys) -> Blocks:
-        with self.gl:
-            return self.store.read_blocks(keys)
+        with self.device:
+            return self._store.read_blocks(keys)
 
     def flip(self, cells: Blocks) -> None:
         if cells:
-            with interrupts_held(), self.gl:
+            with interrupts_held(), self.device:
                 self._stepper.drop_unfinished()
-                self.store.flip(cells)
+                self._store.flip(cells)
 
     def close(self) -> None:
-        with self.gl:
+        with self.device:
             self._stepper.release()
-            self.store.release()
+            self._store.release()
         if not self._shared:
-            self.gl.close()
+            self.device.close()

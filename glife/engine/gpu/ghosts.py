@@ -6,16 +6,14 @@ slot, that is rebuilt before every pass from the board and its images; the pass 
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Rule, Topology, family_of, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.rule import Rule, family_of
-from glife.core.topology import Topology, images
+from glife.core.topology import images
 from glife.engine.gpu.boxes import carried, clipped, covering, has_cells, near_edge, squares
 from glife.engine.gpu.pool import STAGED_BLOCKS, STAGED_PER_ROW, Pool
 from glife.engine.gpu.table import AROUND, TILE, TileTable
-from glife.gl.device import Device
-from glife.gl.surfaces import Surface
+from glife.gl import Device, Surface
 
 _DEPTH = 8  # The most generations in a pass of the fragment kernel.
 _QUARTERS = np.array([0, 1j, 1, 1 + 1j])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from glife.core.topology import Topology
+from glife.core import Topology
 from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.table import TILE
 

@@ -12,8 +12,7 @@ from glife.core.bits import Words
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.engine.gpu.table import SUMMARY
-from glife.gl.device import Device
-from glife.gl.surfaces import Layers, Surface
+from glife.gl import Device, Layers, Surface
 from glife.system import CapacityError
 
 COLUMNS = 1021  # As in pool.glsl. A power of two would crowd a tile's rows into one cache set.

@@ -4,13 +4,12 @@ import sys
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Blocks, Rect, grid
 from glife.core.bits import Words
-from glife.core.blocks import Blocks, clip_in_place
+from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
-from glife.core.rect import Rect
-from glife.engine.gpu.pool import COLUMNS, Pool, largest_pool
+from glife.engine.gpu.pool import COLUMNS, STAGED_BLOCKS, Pool, largest_pool
 from glife.engine.gpu.table import (
     TILE,
     WHOLE_BOX,
@@ -18,8 +17,8 @@ from glife.engine.gpu.table import (
     tiles_of_blocks,
     tiles_over,
 )
-from glife.gl.device import Device
-from glife.system import CapacityError
+from glife.gl import Device
+from glife.system import CapacityError, Work
 
 # Both textures, and the counts for drawing from afar.
 TILE_BYTES = 2 * TILE * TILE // 8 + 256
@@ -51,7 +50,7 @@ class TileStore:
     """`table` always knows where each tile is. For what is in them, ask `surveyed`."""
 
     def __init__(self, device: Device, room: Room, *, linked: bool = True) -> None:
-        self.room = room
+        self._device, self.room = device, room
         self.pool = Pool(device)
         self.table = TileTable(self.pool.capacity, linked=linked)
         self.revision = 0  # Counts changes to the cells.
@@ -124,7 +123,30 @@ class TileStore:
         self._write(slots, tile, place, rows)
         self.table.restless[slots] = WHOLE_BOX
 
-    def read(self, rect: Rect | None) -> Blocks:
+    def occupied_blocks(self) -> int:
+        """At most this many have life in them."""
+        table = self.surveyed()
+        left, top, right, bottom = (table.live[table.population > 0] >> 6).T
+        return int(((right - left + 1) * (bottom - top + 1)).sum())
+
+    def reading(self, rect: Rect | None) -> Work[Blocks]:
+        keys, addresses = self._blocks_in(rect)
+        words = np.empty((len(keys), BLOCK), np.uint64)
+        for start in range(0, len(keys), STAGED_BLOCKS):
+            part = slice(start, start + STAGED_BLOCKS)
+            with self._device:
+                words[part] = self.pool.download(addresses[part])
+            yield start / len(keys)
+        if rect is not None:
+            clip_in_place(keys, words, rect)
+        return Blocks.of(keys, words)
+
+    def read_blocks(self, keys: Keys) -> Blocks:
+        tiles, tile, place = tiles_of_blocks(keys)
+        return Blocks.of(keys, self.pool.download(4 * self.table.find(tiles)[tile] + place))
+
+    def _blocks_in(self, rect: Rect | None) -> tuple[Keys, Ints]:
+        """The blocks that the tiles' live boxes touch, sorted, and their addresses in the pool."""
         table = self.surveyed()
         slots = table.slots if rect is None else table.within(tiles_over(rect))
         slots = slots[table.population[slots] > 0]
@@ -136,14 +158,7 @@ class TileStore:
         columns, rows = grid.split_keys(table.keys[slots[tile]])
         keys = grid.make_keys(2 * columns + (place & 1), 2 * rows + (place >> 1))
         order = np.argsort(keys, kind="stable")
-        keys, words = keys[order], self.pool.download((4 * slots[tile] + place)[order])
-        if rect is not None:
-            clip_in_place(keys, words, rect)
-        return Blocks.of(keys, words)
-
-    def read_blocks(self, keys: Keys) -> Blocks:
-        tiles, tile, place = tiles_of_blocks(keys)
-        return Blocks.of(keys, self.pool.download(4 * self.table.find(tiles)[tile] + place))
+        return keys[order], (4 * slots[tile] + place)[order]
 
     def _write(self, slots: Ints, tile: Ints, place: Ints, rows: Words) -> None:
         self.pool.upload(4 * slots[tile] + place, rows)

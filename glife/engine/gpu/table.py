@@ -10,10 +10,9 @@ exist is just an empty one asleep.
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
+from glife.core import Rect, grid, spanning
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rect import Rect, spanning
 from glife.system import CapacityError
 
 TILE = 128

@@ -12,20 +12,17 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Protocol, get_args
+from typing import NamedTuple, get_args
 
 import platformdirs
 
-from glife.core.pattern import blocks_of
-from glife.core.rect import Rect
-from glife.engine.gpu.census import Census
+from glife.core import Rect
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, Kernel, KernelName
 from glife.engine.protocol import Engine, WrongCellsError
 from glife.engine.selfcheck import quick_check
-from glife.gl.device import Device
+from glife.gl import Device, Surface
 from glife.gl.shader import CompileError
-from glife.gl.surfaces import Surface
-from glife.sources import load
+from glife.sources import random_soup
 from glife.system import (
     CapacityError,
     GlifeError,
@@ -44,11 +41,7 @@ _GENERATIONS = 128
 _LONG_ENOUGH = 0.015  # Seconds.
 
 
-class Candidate(Engine, Protocol):
-    def new_census(self) -> Census: ...
-
-
-EngineMaker = Callable[[Device, Kernel], Candidate]
+EngineMaker = Callable[[Device, Kernel], Engine]
 
 
 class Verdict(NamedTuple):
@@ -134,23 +127,23 @@ def _try(device: Device, kernel: Kernel, make: EngineMaker) -> Verdict:
             return Verdict(kernel, "did not compile")
 
 
-def _check_counts(device: Device, engine: Candidate) -> None:
+def _check_counts(device: Device, engine: Engine) -> None:
     """Drawing from afar has compute shaders of its own, for parts of tiles and for whole ones."""
     with device, contextlib.ExitStack() as stack:
-        census, counts = engine.new_census(), Surface(device, 1, "f4")
-        stack.callback(census.release)
+        densities, counts = engine.densities(), Surface(device, 1, "f4")
+        stack.callback(densities.release)
         stack.callback(counts.release)
         for level in (6, 7):
-            census.take(counts, level, Rect(-4, -4, 8, 8), None, None)
+            densities.count(counts, level, Rect(-4, -4, 8, 8), None, None)
             if counts.read(8, 8).sum() != engine.population:
                 raise WrongCellsError(device.name)
 
 
 def _rates(engine: Engine) -> Iterator[float]:
     for side in _SIDES:
-        soup = load(f"soup:{side}x{side}", seed=1)
+        soup = random_soup(side, side, seed=1).pattern
         try:
-            engine.reset(blocks_of(soup), soup.rule, soup.topology, 0)
+            engine.restore(soup)
             generations = _GENERATIONS
             engine.step(generations)  # The first also adds tiles.
             seconds = _timed(engine, generations)

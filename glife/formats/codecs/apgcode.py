@@ -8,9 +8,8 @@ from string import ascii_lowercase, digits
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Blocks, Snapshot, grid
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern, blocks_of
 from glife.formats.common import About, Collector, ReadOptions
 from glife.formats.text import Text
 from glife.system import InputError, quoted
@@ -27,13 +26,13 @@ _LONGEST_GAP = 39
 _LONGEST_CODE = 2**22
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
+def read(text: Text, options: ReadOptions) -> Snapshot:
     written = text.data.strip().lower()
     start = len(text.data) - len(text.data.lstrip())
     code = _CODE.fullmatch(written) if len(written) <= _LONGEST_CODE else None
     if not code:
         raise text.error(start, f"{text.quote_line(start)} {_fault(written)}")
-    about = About(text.where, options, name=written[code.start(1) - 1 : code.end(3)].decode())
+    about = About(text, options, name=written[code.start(1) - 1 : code.end(3)].decode())
     about.set_rule((code[4] or b"").decode(), text.place(start))
     if re.sub(rb"y.", b"", code[3]).endswith(b"y"):
         raise text.error(start, f"{quoted(about.name)} ends in the middle of a gap; is it whole?")
@@ -48,14 +47,14 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     return about.placed(blocks, box.right if box else 0, box.bottom if box else 0)
 
 
-def encode_wechsler(pattern: Pattern) -> str:
+def encode_wechsler(cells: Blocks) -> str:
     """The part of an apgcode after the `_`, for the pattern as it lies."""
-    box = pattern.bounds
+    box = cells.bounds
     if box is None:
         return "0"
-    if box.height // _STRIP + box.width // _LONGEST_GAP * pattern.population > MAX_FILE_BYTES:
+    if box.height // _STRIP + box.width // _LONGEST_GAP * cells.population > MAX_FILE_BYTES:
         raise InputError(f"{box.width:,} x {box.height:,} cells are too many for an apgcode")
-    xs, ys = blocks_of(pattern).cells()
+    xs, ys = cells.cells()
     strips, rows = np.divmod(ys - box.y, _STRIP)
     keys, places = grid.group(xs - box.x, strips)
     values = np.bincount(places, 1 << rows).astype(np.int64)

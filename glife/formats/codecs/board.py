@@ -11,8 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core.blocks import Blocks
-from glife.core.pattern import Pattern
+from glife.core import Blocks, Snapshot
 from glife.formats.common import About, Collector, ReadOptions
 from glife.formats.text import BLANKS, Text, string
 from glife.formats.text.captions import without_captions
@@ -37,8 +36,8 @@ _FRACTION = re.compile(
 _FRAME = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about = About(text.where, options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about = About(text, options)
     text.require_few_lines()
     rows = without_captions(_trimmed(out_of_json(text, about)), about)
     refuse_coordinates(rows := _trimmed(rows))
@@ -62,7 +61,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     return about.placed(blocks, width, height)
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     return write_rows(pattern, b"_", b"*")
 
 

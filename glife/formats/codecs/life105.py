@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from glife.core import Snapshot
 from glife.core.limits import MAX_COORDINATE
-from glife.core.pattern import Pattern
 from glife.formats.common import About, Collector, ReadOptions
 from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.rows import line_spans, live_cells
@@ -14,8 +14,8 @@ _POSITION = re.compile(rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{
 _STARS = bytes.maketrans(b"OoXx", b"****")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about = About(text.where, options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about = About(text, options)
     if b"\n" not in text.data.strip():  # The line breaks were lost.
         mended = re.sub(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))", b"\n", text.data)
         text = text.changed(mended)

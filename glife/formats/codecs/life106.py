@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern, blocks_of
 from glife.formats.codecs.life105 import read_remark
 from glife.formats.common import About, Collector, ReadOptions, words_in_order
 from glife.formats.common.scanning import set_bits
@@ -18,8 +18,8 @@ _CELLS_ON_THE_FIRST_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0
 _SHORTEST_LINE = len("0 0\n")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about, cells = About(text.where, options), Collector(options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about, cells = About(text, options), Collector(options)
     if joined := _CELLS_ON_THE_FIRST_LINE.match(text.data):
         pairs = re.sub(rb"(\S++\s++\S++)\s++", rb"\1\n", joined[2])
         text = text.changed(joined[1] + b"\n" + pairs + text.data[joined.end() :])
@@ -36,13 +36,13 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     return about.pattern(cells.blocks())
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     if pattern.population * _SHORTEST_LINE > MAX_FILE_BYTES:
         raise InputError(
             f"a line for each of {pattern.population:,} cells is over the limit of 1 GiB for a "
             "pattern file; write .rle or .mc"
         )
     yield b"#Life 1.06\n"
-    for xs, ys, words in words_in_order(blocks_of(pattern)):
+    for xs, ys, words in words_in_order(pattern.cells.blocks()):
         word, bit = set_bits(words)
         yield spell_table(np.column_stack([xs[word] + bit, ys[word]]))

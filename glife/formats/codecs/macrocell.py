@@ -12,13 +12,10 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core import bits
+from glife.core import Blocks, Snapshot, bits, rule_string
 from glife.core.bits import Words
-from glife.core.blocks import Blocks
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE, require_coordinates
-from glife.core.pattern import Pattern, blocks_of
-from glife.core.rule import rule_string
 from glife.formats.common import About, ReadOptions, comment_lines, quadtree
 from glife.formats.common.quadtree import LEAF_LEVEL, Tree
 from glife.formats.text import HASH_LINE, Text, string
@@ -31,8 +28,8 @@ _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
 _LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about = About(text.where, options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about = About(text, options)
     text.require_few_lines()
     tag = _TAG_LINE.search(text.data)
     assert tag is not None
@@ -54,12 +51,12 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     return about.pattern(blocks)
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     yield f"[M2] (glife)\n#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
-    yield comment_lines(pattern, "#N", "#O", "#C")
-    for level, nodes in quadtree.build(_raised(blocks_of(pattern))):
+    yield comment_lines(pattern.label, "#N", "#O", "#C")
+    for level, nodes in quadtree.build(_raised(pattern.cells.blocks())):
         if level == LEAF_LEVEL:
             yield _spell_leaves(nodes.astype(np.uint64))
         else:

@@ -2,19 +2,19 @@
 
 import re
 
-from glife.core.pattern import Pattern
+from glife.core import Snapshot
 from glife.formats.common import About, ReadOptions
 from glife.formats.text import BLANKS, Text, string
 from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
-from glife.system import InputError, notice, quoted
+from glife.system import InputError, quoted
 
 _PREFIXES = b"abcdefghij"
 _GAMES = ("", "life", "generations", "larger than life")  # Those that spell rules as Golly does.
 _NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about = About(text.where, options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about = About(text, options)
     if b"\n" not in text.data.strip():  # The line breaks were lost.
         text = text.changed(re.sub(rb"(?<=.)(?=#[A-Z])", b"\n", text.data))
     _read_settings(text, about)
@@ -31,7 +31,7 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     if not history:  # MCell colours live cells by their age.
         body = body.changed(body.data.translate(bytes.maketrans(STATE_LETTERS, b"A" * 24)))
         if options.rule and re.search(r"/.*/|,", about.rule):
-            notice(f"{text.where} is for a rule with more states; under {rule} each is alive")
+            text.tell(f"{text.where} is for a rule with more states; under {rule} each is alive")
     data, states = as_two_states(body, _PREFIXES)
     if history:
         about.check_states(states, text.where)

@@ -9,28 +9,28 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from glife.core.blocks import Blocks, require_blocks
+from glife.core import Blocks, Snapshot
+from glife.core.blocks import require_blocks
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern
-from glife.formats.common import About, ReadOptions, drawn_frame, strips
+from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
 from glife.system import InputError
 
 MAGIC = b"\x93NUMPY"
 
 
-def read(data: bytes, where: str, options: ReadOptions) -> Pattern:
-    cells = _array(data, where)
+def read(file: Contents, options: ReadOptions) -> Snapshot:
+    cells = _array(file.data, file.where)
     alive = cells.max(initial=0)  # Any one value will do, such as a picture's 255.
     if np.count_nonzero(cells) != (np.count_nonzero(cells == alive) if alive > 0 else 0):
         raise InputError(
-            f"{where} holds values other than 0 and 1; save a test such as `array > 0`"
+            f"{file.where} holds values other than 0 and 1; save a test such as `array > 0`"
         )
     blocks = Blocks.from_array(cells)
     require_blocks(len(blocks), "the pattern", options.memory)
-    return About(where, options).placed(blocks, cells.shape[1], cells.shape[0])
+    return About(file, options).placed(blocks, cells.shape[1], cells.shape[0])
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     frame = drawn_frame(pattern)
     about = {"descr": "|u1", "fortran_order": False, "shape": (frame.height, frame.width)}
     npy.write_array_header_1_0(header := io.BytesIO(), about)

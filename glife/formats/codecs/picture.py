@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.blocks import Blocks, require_blocks
+from glife.core import Blocks, Snapshot
+from glife.core.blocks import require_blocks
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern
-from glife.formats.common import About, ReadOptions, drawn_frame, strips
-from glife.system import GlifeError, InputError, notice
+from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
+from glife.system import GlifeError, InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -26,25 +26,25 @@ _LEAST_CONTRAST = 24  # Of 255. Less than this is one colour, with noise.
 _TINY = 64  # Pixels. A glider with no margin is mostly ink, and so is its rim.
 
 
-def read(data: bytes, where: str, options: ReadOptions) -> Pattern:
-    shades, ground_is_known = _brightness(data, where, options)
+def read(file: Contents, options: ReadOptions) -> Snapshot:
+    shades, ground_is_known = _brightness(file, options)
     if options.threshold is not None:
         level = 255 * options.threshold
     else:
-        level = _natural_level(shades, where)
+        level = _natural_level(shades, file)
     if options.size and _is_larger(shades.size, options.size):
         shades = _shrunk(shades, options.size)
     ink = (
         np.asarray(shades) < int(np.ceil(level)) if level > 0 else np.zeros(shades.size[::-1], bool)
     )
-    if (not ground_is_known and _has_dark_ground(ink, where, options)) != options.invert:
+    if (not ground_is_known and _has_dark_ground(ink, file, options)) != options.invert:
         np.logical_not(ink, out=ink)
     blocks = Blocks.from_array(ink)
     require_blocks(len(blocks), "the pattern", options.memory)
-    return About(where, options).placed(blocks, *shades.size)
+    return About(file, options).placed(blocks, *shades.size)
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     """Black on white."""
     from PIL import Image, PngImagePlugin
 
@@ -57,10 +57,11 @@ def write(pattern: Pattern) -> Iterator[bytes]:
     yield png.getvalue()
 
 
-def _brightness(data: bytes, where: str, options: ReadOptions) -> tuple["Image", bool]:
+def _brightness(file: Contents, options: ReadOptions) -> tuple["Image", bool]:
     """The picture in greys, and whether its ground is known to be the light one."""
     from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin
 
+    data, where = file.data, file.where
     # Image.open has a lower size limit than ours, which can only be changed for the whole program.
     kinds: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
         b"B": BmpImagePlugin.BmpImageFile,
@@ -72,7 +73,7 @@ def _brightness(data: bytes, where: str, options: ReadOptions) -> tuple["Image",
             image = kinds[data[:1]](io.BytesIO(data))
             _require_size(image, where, options)
             if getattr(image, "is_animated", False):
-                notice(f"{where} is an animation; its first frame was read")
+                file.tell(f"{where} is an animation; its first frame was read")
             if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale.
                 return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)), False
             if image.has_transparency_data:
@@ -122,14 +123,14 @@ def _flattened(image: "Image", options: ReadOptions) -> tuple["Image", bool]:
     return flat, bool(all_light or _rim(clear).mean() > 0.5)
 
 
-def _natural_level(shades: "Image", where: str) -> float:
+def _natural_level(shades: "Image", file: Contents) -> float:
     """Halfway from the darkest shade to the lightest, so that pale ink counts too."""
     present = np.flatnonzero(shades.histogram())
     darkest, lightest = int(present[0]), int(present[-1])
     is_drawn = len(present) == 2 or lightest - darkest >= _LEAST_CONTRAST
     level = (darkest + lightest) / 2 if is_drawn else 255 / 2
     if len(present) > 2:
-        notice(f"{where} has several shades, parted at {level / 255:.2f}; see --threshold")
+        file.tell(f"{file.where} has several shades, parted at {level / 255:.2f}; see --threshold")
     return level
 
 
@@ -145,13 +146,13 @@ def _shrunk(shades: "Image", board: tuple[int, int]) -> "Image":
     return shades.resize((width, height), Image.Resampling.BOX)
 
 
-def _has_dark_ground(dark: NDArray[np.bool_], where: str, options: ReadOptions) -> bool:
+def _has_dark_ground(dark: NDArray[np.bool_], file: Contents, options: ReadOptions) -> bool:
     if 2 * np.count_nonzero(dark) <= dark.size:
         return False
     is_dark = bool(_rim(dark).mean() > (0.75 if dark.size < _TINY else 0.6))
     if not options.invert:
         taken = "light pixels on a dark ground" if is_dark else "dark pixels, though most are dark,"
-        notice(f"in {where}, the {taken} were read as live cells; --invert swaps them")
+        file.tell(f"in {file.where}, the {taken} were read as live cells; --invert swaps them")
     return is_dark
 
 

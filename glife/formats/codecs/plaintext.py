@@ -11,8 +11,7 @@ Its forerunner, dblife, also has run counts (`2.O`) and a line that moves the cu
 import re
 from collections.abc import Iterator
 
-from glife.core.pattern import Pattern
-from glife.core.rect import Rect
+from glife.core import Rect, Snapshot
 from glife.formats.codecs.board import read_rows
 from glife.formats.common import About, ReadOptions, comment_lines
 from glife.formats.text import BLANKS, Text, string
@@ -24,8 +23,8 @@ _CURSOR = re.compile(rb"(?m)^[ \t]*+[-0-9hjkl]*+@![ \t]*+$")
 _AS_RLE = bytes.maketrans(b".O*\n", b"boo$")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about = About(text.where, options)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about = About(text, options)
     text.require_few_lines()
     if indent := re.search(rb"(?m)^[ \t]++(?=!)", text.data[:1000]):
         text = text.changed(text.data.replace(b"\n" + indent[0], b"\n"))
@@ -48,16 +47,16 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     # An empty line is a row, except above the first comment and below the last row.
     rows = _COMMENT.sub(b"", text.data.lstrip()).rstrip()
     first_line = in_place.line_at(first_row.start()) - rows.count(b"\n", 0, -len(rows.lstrip()))
-    return about.placed(*read_rows(Text(rows, text.where, first_line), options))
+    return about.placed(*read_rows(Text(rows, text.where, text.tell, first_line), options))
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     # Golly knows the format by its first `!`.
-    yield comment_lines(pattern, "!Name:", "!Author:", "!") or b"!Name:\n"
+    yield comment_lines(pattern.label, "!Name:", "!Author:", "!") or b"!Name:\n"
     yield from write_rows(pattern, b".", b"O")
 
 
-def _read_dblife(rows: Text, in_place: Text, about: About) -> Pattern:
+def _read_dblife(rows: Text, in_place: Text, about: About) -> Snapshot:
     in_place = in_place.without(_CURSOR)
     if fault := re.search(rb"[^0-9.O*\s]|[0-9](?![0-9.O*])|(?<![0-9])0", in_place.data):
         raise in_place.error(

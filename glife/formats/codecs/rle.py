@@ -11,18 +11,15 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from glife.core.blocks import Blocks
+from glife.core import Blocks, Rect, Snapshot, rule_string
 from glife.core.limits import MAX_COORDINATE
-from glife.core.pattern import Pattern, blocks_of
-from glife.core.rect import Rect
-from glife.core.rule import rule_string
 from glife.formats.common import About, ReadOptions, comment_lines, corner_on, words_in_order
 from glife.formats.common.scanning import set_bits
 from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.digits import spell_numbers
 from glife.formats.text.rle_header import HEADER, Header, find_header
 from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
-from glife.system import InputError, notice, quoted
+from glife.system import InputError, quoted
 
 _LOWER_CASE = ascii_lowercase.encode()
 _OTHER_LETTERS = _LOWER_CASE.translate(None, b"bo")
@@ -31,8 +28,8 @@ _SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
 _LINE = re.compile(rb".{0,69}[bo$!]")
 
 
-def read(text: Text, options: ReadOptions) -> Pattern:
-    about, header = About(text.where, options), find_header(text)
+def read(text: Text, options: ReadOptions) -> Snapshot:
+    about, header = About(text, options), find_header(text)
     end = _data_end(text.data, header.stop)
     body = text.part(header.stop, end)
     position = _read_remarks(header.preamble, about)
@@ -62,16 +59,16 @@ def read(text: Text, options: ReadOptions) -> Pattern:
     return about.pattern(blocks, extent)
 
 
-def write(pattern: Pattern) -> Iterator[bytes]:
+def write(pattern: Snapshot) -> Iterator[bytes]:
     x, y, width, height = pattern.bounds or (0, 0, 0, 0)
     if (x, y) != corner_on(pattern.topology, width, height) or pattern.generation:
         generation = f" Gen={pattern.generation}" if pattern.generation else ""
         yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
-    yield comment_lines(pattern, "#N", "#O", "#C")
+    yield comment_lines(pattern.label, "#N", "#O", "#C")
     rule = rule_string(pattern.rule, pattern.topology)
     yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
     unfinished = b""
-    for items in _items(blocks_of(pattern), x, y):
+    for items in _items(pattern.cells.blocks(), x, y):
         *lines, unfinished = _LINE.findall(unfinished + items)
         yield b"\n".join([*lines, b""])
     yield unfinished + b"\n"
@@ -164,7 +161,7 @@ def _check_other_letters(
         raise body.error(
             offset, f"{body.quote_line(offset)} is not RLE data; end the data with ! before it"
         )
-    notice(f"{body.place(offset)}: the letters {quoted(unusual.decode())} were read as live cells")
+    body.notice(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
 
 
 def _looks_cut_short(data: bytes, blocks: Blocks, top: int, header: Header) -> bool:

@@ -2,12 +2,14 @@
 
 from glife.formats.common.about import About, comment_lines, corner_on
 from glife.formats.common.collector import Collector
+from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
 from glife.formats.common.scanning import drawn_frame, strips, words_in_order
 
 __all__ = [
     "About",
     "Collector",
+    "Contents",
     "ReadOptions",
     "comment_lines",
     "corner_on",

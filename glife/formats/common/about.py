@@ -4,14 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core.blocks import Blocks
-from glife.core.pattern import Pattern
+from glife.core import (
+    Cells,
+    Label,
+    Rect,
+    Snapshot,
+    Topology,
+    centred,
+    family_of,
+    parse_rule,
+)
 from glife.core.placement import clipped_to_board
-from glife.core.rect import Rect, centred
-from glife.core.rule import Spelled, family_of, parse_rule
-from glife.core.topology import Topology
+from glife.core.rule import Spelled
+from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
-from glife.system import InputError, notice, quoted
+from glife.system import InputError, quoted
 
 _MOST_COMMENTS = 100_000
 _WALL = 6  # LifeHistory's one state that is more than a mark.
@@ -24,7 +31,7 @@ _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f]")
 class About:
     """A reader fills this in as it goes, and then makes the pattern with it."""
 
-    where: str
+    file: Contents
     options: ReadOptions
     name: str = ""
     author: str = ""
@@ -44,7 +51,9 @@ class About:
 
     def add_comment(self, text: str) -> None:
         if len(self.comments) >= _MOST_COMMENTS:
-            raise InputError(f"{self.where} is over the limit of {_MOST_COMMENTS:,} comment lines")
+            raise InputError(
+                f"{self.file.where} is over the limit of {_MOST_COMMENTS:,} comment lines"
+            )
         self.comments.append(text.removeprefix(" ").rstrip())
 
     def set_rule(self, rule: str, place: str) -> None:
@@ -71,32 +80,26 @@ class About:
         rule, _, history = self.spelled()
         if history:
             walls = "; its walls (state 6) are gone, so it may run differently" * (_WALL in states)
-            notice(f"{self.where} has a history rule; it runs as {rule}, without the marks{walls}")
+            message = f"has a history rule; it runs as {rule}, without the marks{walls}"
+            self.file.tell(f"{self.file.where} {message}")
         elif max(states, default=0) >= family_of(rule).states:
             raise InputError(
                 f"{place}: a cell has state {max(states)}, but {rule} has only dead and alive; "
                 "if the states are history marks, give --rule LifeHistory"
             )
 
-    def pattern(self, blocks: Blocks, extent: Rect | None = None) -> Pattern:
+    def pattern(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
         """The pattern, from cells that are where they belong."""
         rule, topology, _ = self.spelled()
-        pattern = Pattern(
-            blocks,
-            rule=rule,
-            generation=self.generation,
-            name=self.name,
-            author=self.author,
-            comments=tuple(self.comments),
-            extent=extent,
-        )
-        return clipped_to_board(pattern, topology)
+        label = Label(self.name, self.author, tuple(self.comments))
+        pattern = Snapshot(cells, rule, generation=self.generation, extent=extent, label=label)
+        return clipped_to_board(pattern, topology, self.file.tell)
 
-    def placed(self, blocks: Blocks, width: int, height: int) -> Pattern:
+    def placed(self, cells: Cells, width: int, height: int) -> Snapshot:
         """The pattern, from a drawing at (0, 0) that has a size but no position."""
         x, y = corner_on(self.spelled().topology, width, height)
         extent = Rect(x, y, width, height) if width and height else None
-        return self.pattern(blocks.moved(x, y), extent)
+        return self.pattern(cells.moved(x, y), extent)
 
 
 def corner_on(topology: Topology, width: int, height: int) -> tuple[int, int]:
@@ -107,14 +110,14 @@ def corner_on(topology: Topology, width: int, height: int) -> tuple[int, int]:
     return centred(width, height)[:2]
 
 
-def comment_lines(pattern: Pattern, name: str, author: str, comment: str) -> bytes:
+def comment_lines(label: Label, name: str, author: str, comment: str) -> bytes:
     """The pattern's name, author and comments behind these marks, so that none can become data."""
     texts = [
         (mark, _BREAKS.sub(" ", text).strip())
-        for mark, text in ((name, pattern.name), (author, pattern.author))
+        for mark, text in ((name, label.name), (author, label.author))
         if text.strip()
     ]
-    texts += [(comment, line) for text in pattern.comments for line in _BREAKS.split(text)]
+    texts += [(comment, line) for text in label.comments for line in _BREAKS.split(text)]
     lines = (f"{mark} {piece}".rstrip() for mark, text in texts for piece in _pieces(text))
     return "".join(f"{_CONTROLS.sub(' ', line)}\n" for line in lines).encode(errors="replace")
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import bits, grid
+from glife.core import Blocks, Footprint, bits, grid
 from glife.core.bits import Words
-from glife.core.blocks import BLOCK, Blocks, require_blocks
+from glife.core.blocks import BLOCK, require_blocks
 from glife.core.grid import Ints, Keys
-from glife.core.limits import Footprint, require_coordinates
+from glife.core.limits import require_coordinates
 from glife.formats.common.options import ReadOptions
 
 _BATCH_WORDS = 2**18

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from glife.core.limits import RoomCheck, any_room
-from glife.system import InputError
+from glife.core import RoomCheck
+from glife.core.limits import any_room
+from glife.system import InputError, Tell, notice
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget,
-    and `room` is asked before they are made.
+    and `room` is asked before they are made. `tell` hears each note as it comes.
 
     The rest are for pictures. `threshold` is the brightness that parts ink from ground, `invert`
     swaps the two, and a picture larger than `size` is refused unless `scale` lets it shrink.
@@ -23,6 +24,7 @@ class ReadOptions:
     scale: bool = False
     memory: int | None = None
     room: RoomCheck = any_room
+    tell: Tell = notice
 
     def __post_init__(self) -> None:
         level: object = self.threshold

@@ -5,7 +5,7 @@ import io
 import zlib
 
 from glife.core.limits import MAX_FILE_BYTES
-from glife.system import InputError, notice, quoted
+from glife.system import InputError, Tell, quoted
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _MOST_LAYERS = 3
@@ -17,12 +17,12 @@ def too_big(where: str) -> InputError:
     return InputError(f"{where} is over the limit of 1 GiB for a pattern file, unpacked")
 
 
-def unpacked(data: bytes, where: str) -> bytes:
+def unpacked(data: bytes, where: str, tell: Tell) -> bytes:
     for _ in range(_MOST_LAYERS):  # A web server may pack a packed file again.
         if data.startswith(_GZIP):
             data = _from_gzip(data, where)
         elif data.startswith(_ZIP):
-            data = _from_zip(data, where)
+            data = _from_zip(data, where, tell)
     return data
 
 
@@ -42,7 +42,7 @@ def _from_gzip(data: bytes, where: str) -> bytes:
         raise InputError(f"{where} is a damaged gzip file ({error}); fetch it again") from error
 
 
-def _from_zip(data: bytes, where: str) -> bytes:
+def _from_zip(data: bytes, where: str, tell: Tell) -> bytes:
     """The one pattern in the archive."""
     import zipfile
 
@@ -71,7 +71,7 @@ def _from_zip(data: bytes, where: str) -> bytes:
             inside = stream.read(members[0].file_size + 1)
     except Exception as error:
         raise _damaged_zip(where) from error
-    notice(f"{where} is a zip file; its one pattern, {quoted(members[0].filename)}, was read")
+    tell(f"{where} is a zip file; its one pattern, {quoted(members[0].filename)}, was read")
     return inside
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
+from glife.core import Blocks, Footprint, grid
 from glife.core.bits import Words
-from glife.core.blocks import BLOCK, Blocks, require_blocks
+from glife.core.blocks import BLOCK, require_blocks
 from glife.core.grid import Ints
-from glife.core.limits import MAX_COORDINATE, Footprint, require_coordinates
+from glife.core.limits import MAX_COORDINATE, require_coordinates
 from glife.formats.common.options import ReadOptions
 
 LEAF_LEVEL = 3

@@ -6,13 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import bits, grid
+from glife.core import Blocks, Rect, Snapshot, bits, grid
 from glife.core.bits import Words
-from glife.core.blocks import Blocks
 from glife.core.grid import Ints
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.pattern import Pattern, blocks_of, frame_of
-from glife.core.rect import Rect
 from glife.system import InputError
 
 _BATCH_BLOCKS = 2**8
@@ -38,11 +35,11 @@ def set_bits(words: Words) -> tuple[Ints, Ints]:
     return places >> 6, places & 63
 
 
-def drawn_frame(pattern: Pattern) -> Rect:
+def drawn_frame(pattern: Snapshot) -> Rect:
     """The rectangle for a format that spells out dead cells too, if it is within the limit."""
     board = pattern.topology
     whole_board = board.width and board.height and not pattern.extent
-    frame = board.rect.union(pattern.bounds) if whole_board else frame_of(pattern)
+    frame = board.rect.union(pattern.bounds) if whole_board else pattern.frame
     if frame and frame.width * frame.height > MAX_FILE_BYTES:
         raise InputError(
             f"{frame.width:,} x {frame.height:,} cells at a byte each are over the limit of 1 GiB "
@@ -51,12 +48,12 @@ def drawn_frame(pattern: Pattern) -> Rect:
     return frame or Rect(0, 0, 1, 1)
 
 
-def strips(pattern: Pattern, frame: Rect) -> Iterator[NDArray[np.uint8]]:
+def strips(pattern: Snapshot, frame: Rect) -> Iterator[NDArray[np.uint8]]:
     """The frame's cells as dense arrays of whole rows."""
     height = max(1, _STRIP_CELLS // (frame.width + 128))
     for y in range(frame.y, frame.bottom, height):
         strip = Rect(frame.x, y, frame.width, min(height, frame.bottom - y))
-        yield blocks_of(pattern).to_array(strip)
+        yield pattern.to_array(strip)
 
 
 def _batches(values: NDArray[np.int64 | np.float64], size: int) -> Iterator[slice]:

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from glife.core.rule import parse_rule
+from glife.core import parse_rule
 from glife.formats.common import About
 from glife.formats.text.lines import Text, string
 from glife.system import InputError, quoted

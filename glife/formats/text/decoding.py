@@ -5,7 +5,7 @@ import re
 import charset_normalizer
 
 from glife.formats.text.lines import Text
-from glife.system import InputError
+from glife.system import InputError, Tell, notice
 
 # Latin-1 fits any bytes, so a comment in some other code page never costs the cells.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
@@ -52,16 +52,16 @@ def decode_text(source: bytes | str) -> str:
     return text.removeprefix("\ufeff").rstrip("\0\x1a")
 
 
-def decoded(source: bytes | str, where: str) -> Text:
+def decoded(source: bytes | str, where: str, tell: Tell = notice) -> Text:
     text = decode_text(source)
     data = plain(text.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
     if (nul := data.find(b"\0")) >= 0:
         if _TEXT.fullmatch(data, 0, min(nul, 1000)):
-            raise Text(data, where).error(nul, "there is a NUL byte here; take it out")
+            raise Text(data, where, tell).error(nul, "there is a NUL byte here; take it out")
         raise InputError(
             f"{where} is not a pattern: it is neither text nor a PNG, GIF, BMP or .npy file"
         )
-    return Text(data, where)
+    return Text(data, where, tell)
 
 
 def plain(text: str) -> str:

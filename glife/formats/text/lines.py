@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from glife.system import InputError, notice, quoted
+from glife.formats.common import Contents
+from glife.system import InputError, quoted
 
 BLANKS = b" \t\n"
 HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
@@ -16,15 +17,13 @@ _MOST_HASH_LINES = 2**20
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Contents):
     """Part of a file, which knows where it came from so that a message can name the line."""
 
-    data: bytes
-    where: str
     first_line: int = 1
 
     def part(self, start: int, stop: int | None = None) -> "Text":
-        return Text(self.data[start:stop], self.where, self.line_at(start))
+        return Text(self.data[start:stop], self.where, self.tell, self.line_at(start))
 
     def changed(self, data: bytes) -> "Text":
         """Other bytes, in which the lines are still where they were."""
@@ -66,7 +65,7 @@ class Text:
         start, line = 0, self.first_line
         while start < len(self.data):
             stop = self.data.find(b"\n", start + _CHUNK) + 1 or len(self.data)
-            yield Text(self.data[start:stop], self.where, line)
+            yield Text(self.data[start:stop], self.where, self.tell, line)
             start, line = stop, line + self.data.count(b"\n", start, stop)
 
     def place(self, offset: int) -> str:
@@ -79,7 +78,7 @@ class Text:
         return InputError(f"{self.line_place(number)}: {message}")
 
     def line_notice(self, number: int, message: str) -> None:
-        notice(f"{self.line_place(number)}: {message}")
+        self.tell(f"{self.line_place(number)}: {message}")
 
     def error(self, offset: int, message: str) -> InputError:
         return self.line_error(self.line_at(offset), message)

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from glife.core import LIFE, parse_rule, rule_string
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rule import LIFE, parse_rule, rule_string
 from glife.formats.text.lines import Text, string
 from glife.system import InputError
 

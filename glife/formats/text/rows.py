@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from glife.core import Snapshot
 from glife.core.grid import Ints
-from glife.core.pattern import Pattern
 from glife.formats.common import drawn_frame, strips
 
 _BATCH = 2**19
@@ -29,7 +29,7 @@ def live_cells(data: bytes, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
         yield stars - starts[lines], lines
 
 
-def write_rows(pattern: Pattern, dead: bytes, alive: bytes) -> Iterator[bytes]:
+def write_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
     characters = bytes.maketrans(b"\0\1", dead + alive)
     for cells in strips(pattern, drawn_frame(pattern)):
         lines = np.pad(cells, ((0, 0), (0, 1)), constant_values=ord("\n"))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
-from glife.core.blocks import BLOCK, Blocks
+from glife.core import Blocks, grid
+from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.common import Collector, ReadOptions

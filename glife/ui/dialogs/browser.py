@@ -5,20 +5,22 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from glife.editor.dialogs import OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
-from glife.ui.dialogs.form import Form, nothing
+from glife.ui.dialogs.form import Form
 from glife.ui.widgets import ICONS, label_of, plain
 
 
-class Browser(Form):
+class Browser(Form[OpenFile | SaveFile]):
     width = 600
 
     def set_up(self) -> None:
-        self._saving, self._name = self.dialog.kind == "save", plain(self.dialog.text)
+        self._saving = self.dialog if isinstance(self.dialog, SaveFile) else None
+        self._name = self._suggested = plain(self._saving.name) if self._saving else ""
         self._extensions, self._every_file = self.dialog.extensions, False
         self._to_replace: Path | None = None
         path = self.editor.document.path
-        self._enter(self.editor.folder or (path.parent if path else Path()))
+        self._enter(self.editor.dialogs.folder or (path.parent if path else Path()))
 
     def draw(self) -> None:
         kit = self.kit
@@ -42,7 +44,7 @@ class Browser(Form):
         kit.note(self._problem, kit.colours.error)
         accept = self._accept if self._name.strip() else None
         label = "Save" if self._saving else "Open"
-        self.buttons({label: accept, "Cancel": lambda: self.close_and(nothing)}, closing=False)
+        self.buttons({label: accept, "Cancel": self.editor.dialogs.answer}, closing=False)
 
     def _place(self) -> None:
         kit, side = self.kit, imgui.get_frame_height()
@@ -120,9 +122,9 @@ class Browser(Form):
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
                 self._enter(path)
-                self._name = plain(self.dialog.text)
+                self._name = self._suggested
             elif self._saving:
-                self._check_to_save(path)
+                self._check_to_save(path, self._saving.own_file)
             elif os.path.lexists(path):
                 self._choose(path)
             else:
@@ -130,13 +132,13 @@ class Browser(Form):
         except GlifeError as error:
             self._problem = str(error)
 
-    def _check_to_save(self, path: Path) -> None:
+    def _check_to_save(self, path: Path, own_file: Path | None) -> None:
         if not self._extension_of(
             path.name.removesuffix(".gz") if ".rle" in self._extensions else path.name
         ):
             path = path.with_name(path.name + self._extensions[0])
         require_writable(path)
-        if path.exists() and path != self.dialog.own_file:
+        if path.exists() and path != own_file:
             self._to_replace = path
         else:
             self._choose(path)
@@ -145,7 +147,5 @@ class Browser(Form):
         self._to_replace = None
 
     def _choose(self, path: Path) -> None:
-        assert self.dialog.then is not None
-        self.editor.folder, self.editor.dialog = path.parent, None
-        with self.editor.guarded():
-            self.dialog.then(path)
+        with self.editor.messages.guarded():
+            self.editor.dialogs.choose(path)

@@ -1,22 +1,23 @@
 """What dialogs share: labelled fields, checking as you type, and the row of buttons."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from imgui_bundle import imgui
 
-from glife.editor.editor import Dialog
+from glife.editor import Dialog
+from glife.editor.dialogs import Deed, nothing
 from glife.system import GlifeError
 from glife.ui.widgets import Kit
 
 _T = TypeVar("_T")
-_Deed = Callable[[], object]
+_D = TypeVar("_D", bound=Dialog)
 
 
-class Form:
+class Form(Generic[_D]):
     width = 420
 
-    def __init__(self, kit: Kit, dialog: Dialog) -> None:
+    def __init__(self, kit: Kit, dialog: _D) -> None:
         self.kit, self.editor, self.dialog = kit, kit.editor, dialog
         self.wants_focus = True
         self._popup_was_open = False
@@ -55,7 +56,7 @@ class Form:
         self.kit.note(remark(value))
         return value
 
-    def buttons(self, choices: Mapping[str, _Deed | None], *, closing: bool = True) -> None:
+    def buttons(self, choices: Mapping[str, Deed | None], *, closing: bool = True) -> None:
         """Enter presses the first, and Esc the last. One without a deed is disabled."""
         kit, io = self.kit, imgui.get_io()
         keys_ours = not self._popup_was_open
@@ -86,13 +87,5 @@ class Form:
     def confirm(self, label: str, value: _T | None, use: Callable[[_T], object]) -> None:
         self.buttons({label: None if value is None else lambda: use(value), "Cancel": nothing})
 
-    def finish(self, deed: _Deed) -> None:
-        self.kit.later(lambda: self.close_and(deed))
-
-    def close_and(self, deed: _Deed) -> None:
-        self.editor.dialog = None
-        deed()
-
-
-def nothing() -> None:
-    """The deed of a button that only closes its dialog."""
+    def finish(self, deed: Deed) -> None:
+        self.kit.later(lambda: self.editor.dialogs.answer(deed))

@@ -2,7 +2,8 @@
 
 from imgui_bundle import imgui
 
-from glife.ui.dialogs.form import Form, nothing
+from glife.editor.dialogs import Help, nothing
+from glife.ui.dialogs.form import Form
 from glife.ui.keys import KEYS, shortcut
 
 _MOUSE = {
@@ -17,7 +18,7 @@ _FAMILIES = {"zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"), "pan-left": ("A
 _COLUMNS = [["Mouse", "Time"], ["View", "Files"], ["Editing"]]
 
 
-class Help(Form):
+class HelpForm(Form[Help]):
     width = 784
 
     def draw(self) -> None:

@@ -4,66 +4,48 @@ import functools
 
 from imgui_bundle import imgui
 
+from glife.core import rule_string
 from glife.core.limits import parse_whole, require_coordinates
-from glife.core.rule import rule_string
-from glife.render.camera import Camera
+from glife.editor.dialogs import (
+    AboutPattern,
+    GoToCell,
+    GoToGeneration,
+    NameBookmark,
+    Question,
+    nothing,
+)
+from glife.render import Camera
 from glife.system import InputError
-from glife.ui.dialogs.form import Form, nothing
+from glife.ui.dialogs.form import Form
+
+_LONG_ANSWERS = 24  # Letters on all the buttons.
 
 
-class Unsaved(Form):
+class QuestionForm(Form[Question]):
+    def set_up(self) -> None:
+        if len("".join(self.dialog.answers)) > _LONG_ANSWERS:
+            self.width = 540
+
     def draw(self) -> None:
-        assert self.dialog.then is not None
         self.kit.note(self.dialog.text, self.kit.colours.text)
-        answer = functools.partial(functools.partial, self.dialog.then)
-        self.buttons({"Save": answer(True), "Discard": answer(False), "Cancel": nothing})
+        if self.dialog.remark:
+            self.kit.note(self.dialog.remark)
+        self.buttons(self.dialog.answers)
 
 
-class WhichGeneration(Form):
-    width = 540
-
-    def draw(self) -> None:
-        assert self.dialog.then is not None
-        self.kit.note(self.dialog.text, self.kit.colours.text)
-        choices = {"Save This As...": "new name", "Save the Start": "start"}
-        if self.dialog.kind == "start or now":
-            choices = {"Save This One": "now", "Save the Start": "start"}
-        elif self.editor.engine.generation != self.editor.document.timeline.start:
-            choices["Replace with This"] = "replace"
-        deeds = {text: functools.partial(self.dialog.then, how) for text, how in choices.items()}
-        self.buttons({**deeds, "Cancel": nothing})
-
-
-class Recover(Form):
-    def draw(self) -> None:
-        assert self.dialog.then is not None
-        self.kit.note(self.dialog.text, self.kit.colours.text)
-        self.kit.note("glife was closed before these edits were saved.")
-        choices = "Recover", "Discard", "Later"
-        self.buttons({text: functools.partial(self.dialog.then, text.lower()) for text in choices})
-
-
-class Answer(Form):
-    def draw(self) -> None:
-        text = self.dialog.text
-        self.kit.note(text, self.kit.colours.text)
-        copy = functools.partial(self.editor.clipboard.set_clipboard_text, text)
-        self.buttons({"Copy": copy, "Close": nothing})
-
-
-class About(Form):
+class AboutForm(Form[AboutPattern]):
     width = 560
 
     def draw(self) -> None:
         kit, document, engine = self.kit, self.editor.document, self.editor.engine
-        about, box = document.about, engine.bounds
+        about, box = document.label, engine.bounds
         facts = {
             "Name": about.name,
             "Author": about.author,
             "File": str(document.path or ""),
             "Rule": rule_string(engine.rule, engine.topology),
             "Bounds": f"{box.width:,} \xd7 {box.height:,}, from {box.x}, {box.y}" if box else "",
-            "Device": engine.device,
+            "Device": engine.device_name,
         }
         for name, value in facts.items():
             if value:
@@ -79,7 +61,7 @@ class About(Form):
         self.buttons({"Close": nothing})
 
 
-class GoToGeneration(Form):
+class GenerationForm(Form[GoToGeneration]):
     def set_up(self) -> None:
         self._text = str(self.editor.engine.generation)
 
@@ -97,7 +79,7 @@ class GoToGeneration(Form):
         return generation
 
 
-class GoToCell(Form):
+class CellForm(Form[GoToCell]):
     def set_up(self) -> None:
         camera = self.editor.viewport.goal
         self._x, self._y = str(int(camera.x)), str(int(camera.y))
@@ -113,11 +95,12 @@ class GoToCell(Form):
         return Camera(x + 0.5, y + 0.5, self.editor.viewport.goal.zoom)
 
 
-class Bookmark(Form):
+class BookmarkForm(Form[NameBookmark]):
     def set_up(self) -> None:
-        self._name = f"View {len(self.editor.bookmarks) + 1}"
+        self._name = f"View {len(self.editor.bookmarks.all) + 1}"
 
     def draw(self) -> None:
         self._name = self.field("Name", self._name)
         self.kit.note("It will be under View > Bookmarks.")
-        self.confirm("Add", self._name.strip() or None, self.editor.add_bookmark)
+        add = functools.partial(self.editor.bookmarks.add, camera=self.editor.viewport.goal)
+        self.confirm("Add", self._name.strip() or None, add)

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
+from glife.core import Rule, Snapshot, Topology, centred, parse_rule, rule_string
 from glife.core.families import NAMED_RULES
 from glife.core.limits import parse_whole
-from glife.core.pattern import Pattern
-from glife.core.rect import centred
-from glife.core.rule import Rule, parse_rule, rule_string
 from glife.core.soup import fresh_seed, soup_footprint
-from glife.core.topology import Kind, Topology
-from glife.editor.commands import files
-from glife.engine.gpu import GpuEngine
-from glife.sources import soup
+from glife.core.topology import Kind
+from glife.editor import Editor
+from glife.editor.commands import opening
+from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
+from glife.formats import Reading
+from glife.sources import random_soup
 from glife.ui.dialogs.form import Form
 
 _EDGES: dict[str, Kind | None] = {
@@ -27,7 +27,7 @@ _EDGES: dict[str, Kind | None] = {
 }
 
 
-class _BoardForm(Form):
+class _EdgesForm(Form[NewUniverse | ChangeBoard]):
     def set_up(self) -> None:
         self._edges, self._width, self._height = 0, "256", "256"
 
@@ -51,7 +51,7 @@ class _BoardForm(Form):
         return Topology(self._kind, *self._sides()) if self._kind else Topology()
 
 
-class New(_BoardForm):
+class NewForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
         self._soup, self._seed = False, str(fresh_seed())
@@ -72,30 +72,28 @@ class New(_BoardForm):
         imgui.end_disabled()
         self._rule = self.field("Rule", self._rule)
         self.confirm(
-            "Create", self.checked(self._read), lambda make: files.open_made(self.editor, make)
+            "Create", self.checked(self._read), lambda make: opening.open_made(self.editor, make)
         )
 
-    def _read(self) -> Callable[[], Pattern]:
+    def _read(self) -> Callable[[], Reading]:
         rule, suffix, _ = parse_rule(self._rule)
         topology = suffix if suffix.bounded else self._topology()
         if not self._soup:
-            return lambda: Pattern(rule=rule, topology=topology)
+            return lambda: Reading(Snapshot(rule=rule, topology=topology))
         (width, height), seed = self._sides(), parse_whole(self._seed, least=0)
         engine, density = self.editor.engine, self.editor.settings.density
-        assert isinstance(engine, GpuEngine)
-        room = engine.store.room
         engine.require_room(soup_footprint(width, height))
 
-        def make() -> Pattern:
-            cells = soup(width, height, density=density, seed=seed, memory=room.budget)
+        def make() -> Reading:
+            soup = random_soup(width, height, density, seed, engine.budget).pattern
             if not topology.rect.contains(centred(width, height)):
-                cells = cells.clipped(topology.rect)
-            return replace(cells, rule=rule, topology=topology)
+                soup = soup.clipped(topology.rect)
+            return Reading(replace(soup, rule=rule, topology=topology))
 
         return make
 
 
-class ChangeBoard(_BoardForm):
+class BoardForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
         topology, box = self.editor.engine.topology, self.editor.engine.bounds
@@ -106,12 +104,14 @@ class ChangeBoard(_BoardForm):
 
     def draw(self) -> None:
         self._board_fields()
-        topology = self.checked(self._topology, lambda board: _fit(self, board))
+        topology = self.checked(self._topology, lambda board: _fit(self.editor, board))
         rule = self.editor.engine.rule
-        self.confirm("Apply", topology, lambda board: _change(self, "Change Board", rule, board))
+        self.confirm(
+            "Apply", topology, lambda board: _change(self.editor, "Change Board", rule, board)
+        )
 
 
-class ChangeRule(Form):
+class RuleForm(Form[ChangeRule]):
     width = 460
 
     def set_up(self) -> None:
@@ -127,17 +127,17 @@ class ChangeRule(Form):
             imgui.text_disabled(spelling)
         imgui.end_child()
         chosen = self.checked(
-            self._read, lambda both: f"{rule_string(*both)}. {_fit(self, both[1])}"
+            self._read, lambda both: f"{rule_string(*both)}. {_fit(self.editor, both[1])}"
         )
-        self.confirm("Apply", chosen, lambda both: _change(self, "Change Rule", *both))
+        self.confirm("Apply", chosen, lambda both: _change(self.editor, "Change Rule", *both))
 
     def _read(self) -> tuple[Rule, Topology]:
         rule, topology, _ = parse_rule(self._text)
         return rule, topology if ":" in self._text else self.editor.engine.topology
 
 
-def _fit(form: Form, topology: Topology) -> str:
-    box, board = form.editor.engine.bounds, topology.rect
+def _fit(editor: Editor, topology: Topology) -> str:
+    box, board = editor.engine.bounds, topology.rect
     if not box or board.contains(box):
         return "Every cell stays where it is."
     if box.width <= board.width and box.height <= board.height:
@@ -145,8 +145,7 @@ def _fit(form: Form, topology: Topology) -> str:
     return "Cells that are off this board will be dropped. Undo brings them back."
 
 
-def _change(form: Form, name: str, rule: Rule, topology: Topology) -> None:
-    editor = form.editor
+def _change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
     new_board = topology != editor.engine.topology
     with editor.document.step(name):
         editor.document.reconfigure(rule, topology)

@@ -4,11 +4,10 @@ import math
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
-from glife.core.rule import rule_string
-from glife.editor.drawing.tools import TOOLS, Shaping
+from glife.core import Rect, rule_string
+from glife.editor.drawing import TOOLS, Shaping
 from glife.editor.pace import SPEEDS
-from glife.editor.storage.settings import MAX_BRUSH, PASTE_MODES
+from glife.editor.storage import MAX_BRUSH, PASTE_MODES
 from glife.ui.widgets import BUTTON, Kit
 
 _TURNS = "turn-left", "turn-right", "flip-x", "flip-y"
@@ -31,7 +30,7 @@ def draw_toolbar(kit: Kit, rect: Rect) -> None:
         kit.row("", *(["zoom-out", "zoom-in"] if roomy else []), "fit", "keep-fitting", "")
         kit.row(*(["grid", "next-theme"] if roomy else []))
         imgui.same_line(rect.width - 3 * kit.px(BUTTON + 2) - kit.px(5))
-        kit.action_button("record", colour=kit.colours.error if kit.studio.take else None)
+        kit.action_button("record", colour=kit.colours.error if kit.capture.take else None)
         imgui.same_line(0, kit.px(2))
         kit.row("gallery", "help")
 
@@ -46,7 +45,7 @@ def draw_tools(kit: Kit, rect: Rect) -> None:
 
 def draw_tool_options(kit: Kit) -> None:
     editor, settings = kit.editor, kit.editor.settings
-    if editor.gesture:
+    if editor.hand.gesture:
         return
     if editor.selection.floating:
         with kit.card("paste options", 0):
@@ -60,7 +59,7 @@ def draw_tool_options(kit: Kit) -> None:
                 kit.text_button("cancel", "Cancel")
             imgui.new_line()
             imgui.text_disabled("Click to put it down. Shift+click keeps it for more.")
-    elif editor.tool == "select" and editor.selection.rect:
+    elif editor.hand.tool == "select" and editor.selection.rect:
         with kit.card("selection options", 0):
             kit.row("cut", "copy", "paste", *_TURNS, "clear", "invert", "fill")
             with kit.in_row():
@@ -70,14 +69,14 @@ def draw_tool_options(kit: Kit) -> None:
             if kit.canvas.width < kit.px(560):
                 imgui.new_line()
             kit.row("shrink", "fit-selection", "identify", "export-loop")
-    elif editor.tool in ("brush", "eraser"):
+    elif editor.hand.tool in ("brush", "eraser"):
         with kit.card("brush options", 0):
             imgui.set_next_item_width(kit.px(170))
             flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
             _, settings.brush_size = imgui.slider_int(
                 "##size", settings.brush_size, 1, MAX_BRUSH, "Size %d", flags
             )
-    elif editor.tool in ("rectangle", "ellipse"):
+    elif editor.hand.tool in ("rectangle", "ellipse"):
         with kit.card("shape options", 0):
             _, settings.filled = imgui.checkbox("Filled", settings.filled)
 
@@ -92,10 +91,14 @@ def draw_status(kit: Kit, rect: Rect) -> None:
         ("Speed", _speed(editor.pace.reached if editor.running else editor.pace.speed), "run"),
         ("Zoom", _zoom(editor.viewport.camera.zoom), "fit"),
     ]
-    sized = editor.gesture.rect if isinstance(editor.gesture, Shaping) else editor.selection.rect
+    sized = (
+        editor.hand.gesture.rect
+        if isinstance(editor.hand.gesture, Shaping)
+        else editor.selection.rect
+    )
     if sized and rect.width >= kit.px(1000):
         readings.append(("Size", f"{sized.width:,} \xd7 {sized.height:,}", "fit-selection"))
-    if cell := editor.cell:
+    if cell := editor.hand.cell:
         readings.append(("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
     with kit.panel("status", rect, (12, 5)):
         # Widths come in steps, so that one reading's changes do not shake the others.

@@ -7,9 +7,9 @@ from itertools import takewhile
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
-from glife.editor.commands import clipboard, files
-from glife.sources.entries import GalleryEntry
+from glife.core import Rect
+from glife.editor.commands import opening, pasting
+from glife.sources.entries import GalleryEntry, credit_of
 from glife.sources.gallery import Catalogue, shipped_entries, users_entries
 from glife.ui.panels.thumbnails import Thumbnails
 from glife.ui.widgets import Kit, label_of, plain
@@ -103,7 +103,7 @@ class GalleryPanel:
         if imgui.selectable(f"##entry {number}", entry is self._chosen, flags, (0, side))[0]:
             self._chosen = entry
             if imgui.is_mouse_double_clicked(0) and kit.enabled("open"):
-                kit.later(lambda: files.open_source(kit.editor, entry.path))
+                kit.later(lambda: opening.open_source(kit.editor, entry.path))
         corners = (x + kit.px(4), y), (x + kit.px(4) + side, y + side)
         ink.add_rect_filled(*corners, colours.canvas, kit.px(4))
         if texture := self._thumbnails.texture(entry.path, side):
@@ -120,16 +120,16 @@ class GalleryPanel:
         imgui.separator()
         imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))
         kit.note(entry.description or entry.title, kit.colours.text)
-        if credit := ", ".join(str(part) for part in (entry.discoverer, entry.year) if part):
+        if credit := credit_of(entry):
             kit.note(credit)
         imgui.end_child()
         half = (imgui.get_content_region_avail().x - kit.px(8)) / 2
         imgui.begin_disabled(not kit.enabled("open"))
         if imgui.button("Open##entry", (half, 0)):
-            kit.later(lambda: files.open_source(kit.editor, entry.path))
+            kit.later(lambda: opening.open_source(kit.editor, entry.path))
         kit.tip("Open it in place of what is here")
         imgui.same_line()
         if imgui.button("Stamp", (half, 0)):
-            kit.later(lambda: clipboard.stamp(kit.editor, entry.path))
+            kit.later(lambda: pasting.stamp(kit.editor, entry.path))
         kit.tip("Add it to what is here, wherever you click next")
         imgui.end_disabled()

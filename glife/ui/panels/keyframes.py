@@ -4,7 +4,7 @@ import functools
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
+from glife.core import Rect
 from glife.recording.script import EASINGS, Keyframe
 from glife.ui.widgets import Kit
 
@@ -16,9 +16,9 @@ def draw_keyframes(kit: Kit, rect: Rect) -> None:
         kit.heading("Keyframes", "keyframes")
         kit.text_button("add-keyframe", "Add a Keyframe Here", -1)
         imgui.begin_child("list", (0, -imgui.get_frame_height_with_spacing()))
-        if len(kit.studio.keyframes) < 2:
+        if len(kit.storyboard.keyframes) < 2:
             kit.note("A keyframe is a view and a generation. Add two or more to make a shot.")
-        for index, key in enumerate(kit.studio.keyframes):
+        for index, key in enumerate(kit.storyboard.keyframes):
             imgui.push_id(index)
             _keyframe(kit, index, key)
             imgui.pop_id()
@@ -32,16 +32,16 @@ def draw_keyframes(kit: Kit, rect: Rect) -> None:
 
 
 def _keyframe(kit: Kit, index: int, key: Keyframe) -> None:
-    studio = kit.studio
-    change = functools.partial(studio.change_keyframe, index)
+    storyboard = kit.storyboard
+    change = functools.partial(storyboard.change, index)
     imgui.separator()
     side = imgui.get_frame_height()
     if imgui.button(f"{index + 1}.  Generation {key.generation:,}", (-side - kit.px(8), 0)):
-        kit.later(lambda: studio.show_keyframe(index))
+        kit.later(lambda: storyboard.show(index))
     kit.tip("Go to this view")
     imgui.same_line()
     if kit.icon_button("remove", "close", "Remove it", side=side):
-        kit.later(lambda: studio.keyframes.pop(index))
+        kit.later(lambda: storyboard.remove(index))
     third = (imgui.get_content_region_avail().x - kit.px(16)) / 3
     for name, shown in (("time", "at %.1f s"), ("hold", "hold %.1f s")):
         imgui.set_next_item_width(third)

@@ -2,10 +2,10 @@
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
-from glife.render.camera import Size
+from glife.core import Rect
+from glife.render import Size
 from glife.ui.canvas import Canvas
-from glife.ui.dialogs import Dialogs
+from glife.ui.dialogs import DialogBox
 from glife.ui.panels import bars
 from glife.ui.panels.gallery import GalleryPanel
 from glife.ui.panels.keyframes import draw_keyframes
@@ -22,13 +22,13 @@ class Panels:
     def __init__(self, kit: Kit, canvas: Canvas) -> None:
         self._kit, self._canvas = kit, canvas
         self._gallery, self._timeline = GalleryPanel(kit), TimelinePanel(kit)
-        self._previews, self._dialogs = Previews(kit), Dialogs(kit)
+        self._previews, self._dialogs = Previews(kit), DialogBox(kit)
 
     def draw(self, size: Size) -> None:
         kit, px, (width, height) = self._kit, self._kit.px, size
         settings = kit.editor.settings
         sides = [self._gallery.draw] * settings.gallery
-        sides += [lambda rect: draw_keyframes(kit, rect)] * kit.studio.panel_open
+        sides += [lambda rect: draw_keyframes(kit, rect)] * kit.storyboard.panel_open
 
         kit.begin_frame()
         menus = draw_menus(kit)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from glife.editor.commands import files
-from glife.render.camera import Camera
-from glife.render.themes import THEMES
+from glife.editor.commands import opening
+from glife.render import THEMES, Camera
 from glife.ui.widgets import Kit, label_of
 
 # An action's name, "" for a rule, a submenu, or a function that draws items.
@@ -19,22 +18,21 @@ def _recent_files(kit: Kit) -> None:
     recent = kit.editor.settings.recent
     for number, path in enumerate(recent):
         if imgui.menu_item(label_of(Path(path).name, number), "", False, kit.enabled("open"))[0]:
-            kit.later(functools.partial(files.open_source, kit.editor, path))
+            kit.later(functools.partial(opening.open_source, kit.editor, path))
         kit.tip(path)
     if not recent:
         imgui.text_disabled("None yet")
 
 
 def _bookmarks(kit: Kit) -> None:
-    editor = kit.editor
-    for number, (name, *camera) in enumerate(editor.bookmarks):
-        if imgui.menu_item(label_of(name, number), "", False)[0]:
-            editor.viewport.go(Camera(*camera))
-    if editor.bookmarks and imgui.begin_menu("Remove a Bookmark"):
-        for number, (name, *_) in enumerate(editor.bookmarks):
-            if imgui.menu_item(label_of(name, number), "", False)[0]:
-                others = editor.bookmarks[:number] + editor.bookmarks[number + 1 :]
-                kit.later(functools.partial(editor.set_bookmarks, others))
+    bookmarks = kit.editor.bookmarks
+    for number, mark in enumerate(bookmarks.all):
+        if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
+            kit.editor.viewport.go(Camera(mark.x, mark.y, mark.zoom))
+    if bookmarks.all and imgui.begin_menu("Remove a Bookmark"):
+        for number, mark in enumerate(bookmarks.all):
+            if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
+                kit.later(functools.partial(bookmarks.remove, number))
         imgui.end_menu()
 
 

@@ -12,9 +12,9 @@ _MOST_MESSAGES = 3
 def draw_notices(kit: Kit) -> None:
     _progress(kit)
     bottom, now = kit.canvas.bottom - kit.px(10), time.monotonic()
-    if kit.studio.caption:
-        bottom = _plate(kit, kit.studio.caption, bottom, kit.colours.canvas, centred=True)
-    for message in list(kit.editor.messages)[: -_MOST_MESSAGES - 1 : -1]:
+    if kit.storyboard.caption:
+        bottom = _plate(kit, kit.storyboard.caption, bottom, kit.colours.canvas, centred=True)
+    for message in list(kit.editor.messages.recent)[: -_MOST_MESSAGES - 1 : -1]:
         left = message.time + (8 if message.error else 3) + len(message.text) / 40 - now
         if left > 0:
             kit.redraw_in(left)
@@ -23,7 +23,7 @@ def draw_notices(kit: Kit) -> None:
 
 
 def _progress(kit: Kit) -> None:
-    job, take = kit.editor.job, kit.studio.take
+    job, take = kit.editor.jobs.current, kit.capture.take
     if job and time.monotonic() - job.started >= PATIENCE:
         with kit.card("progress", 1):
             imgui.align_text_to_frame_padding()

@@ -8,10 +8,8 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
-from glife.core.rect import Rect
-from glife.editor.drawing import shapes
-from glife.editor.drawing.selection import Floating
-from glife.editor.drawing.tools import Shaping
+from glife.core import Rect
+from glife.editor.drawing import Floating, Shaping, shapes
 from glife.ui.widgets import Kit, faded
 
 _Point = tuple[float, float]
@@ -35,10 +33,10 @@ class Previews:
             self._box(editor.selection.rect, faded(accent, 0.14))
         if editor.selection.floating:
             self._floating(editor.selection.floating)
-        elif isinstance(editor.gesture, Shaping):
-            self._shape(editor.gesture)
-        elif (cell := editor.cell) and editor.tool not in ("select", "pan"):
-            size = editor.settings.brush_size if editor.tool in ("brush", "eraser") else 1
+        elif isinstance(editor.hand.gesture, Shaping):
+            self._shape(editor.hand.gesture)
+        elif (cell := editor.hand.cell) and editor.hand.tool not in ("select", "pan"):
+            size = editor.settings.brush_size if editor.hand.tool in ("brush", "eraser") else 1
             tip = Rect(cell[0] - size // 2, cell[1] - size // 2, size, size)
             if size > 3:
                 self._ellipse(tip, filled=False)
@@ -48,7 +46,7 @@ class Previews:
 
     def _floating(self, floating: Floating) -> None:
         camera, pattern = self._editor.viewport.camera, floating.pattern
-        rect = floating.rect_at(self._editor.cell or (int(camera.x), int(camera.y)))
+        rect = floating.rect_at(self._editor.hand.cell or (int(camera.x), int(camera.y)))
         colours, replaces = self._kit.colours, self._editor.settings.paste_mode == "copy"
         self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
         if self._zoom >= 1 and (seen := rect.intersection(self._view)):

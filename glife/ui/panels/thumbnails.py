@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.system import GlifeError
-from glife.system.errors import notices_muted
 from glife.ui.widgets import Painter
 
 _KEPT, _QUEUED = 300, 12
@@ -40,9 +39,8 @@ def _picture(path: Path, side: int) -> NDArray[np.uint8]:
     """Blank for a file that is broken or large. Opening it will say more."""
     try:
         if path.stat().st_size <= _LARGEST_FILE:
-            with notices_muted():
-                pattern = formats.read_file(path, formats.ReadOptions(memory=_MEMORY))
-            return formats.preview(pattern, side, side)
+            options = formats.ReadOptions(memory=_MEMORY, tell=lambda _: None)
+            return formats.preview(formats.read_file(path, options).pattern, side, side)
     except (GlifeError, OSError, MemoryError):
         pass
     return np.zeros((side, side), np.uint8)

@@ -2,7 +2,7 @@
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
+from glife.core import Rect
 from glife.ui.widgets import Kit, faded
 
 
@@ -46,7 +46,7 @@ class TimelinePanel:
     def _scrub(self, generation: int | None) -> None:
         editor, begun = self._kit.editor, self._scrubbed_to is not None
         if generation is not None and generation != self._scrubbed_to:
-            if editor.job and not begun:
+            if editor.jobs.current and not begun:
                 return
             self._kit.later(lambda: editor.go_to(generation, None if begun else "Scrub"))
         self._scrubbed_to = generation

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator
 
 from imgui_bundle import imgui
 
-from glife.core.rect import Rect
-from glife.editor.commands.actions import Actions
-from glife.editor.commands.studio import Studio
-from glife.editor.editor import Editor
-from glife.render.themes import THEMES
+from glife.core import Rect
+from glife.editor import Actions, Capture, Editor, Storyboard
+from glife.render import THEMES
 from glife.ui.keys import shortcut
 from glife.ui.widgets import style
 from glife.ui.widgets.icons import ICONS
@@ -38,9 +36,10 @@ def label_of(text: str, key: object) -> str:
 
 
 class Kit:
-    def __init__(self, editor: Editor, studio: Studio, painter: Painter) -> None:
-        self.editor, self.studio, self.painter = editor, studio, painter
-        self.actions = Actions(editor, studio)
+    def __init__(self, editor: Editor, capture: Capture, painter: Painter) -> None:
+        self.editor, self.capture, self.painter = editor, capture, painter
+        self.storyboard = Storyboard(editor)
+        self.actions = Actions(editor, capture, self.storyboard)
         self.canvas = Rect(0, 0, *editor.viewport.size)
         self.scale = 0.0
         self.modal = False  # A menu or a dialog has the mouse and the keys.
@@ -68,7 +67,7 @@ class Kit:
     def do_later_deeds(self) -> bool:
         deeds, self._later = self._later, []
         for deed in deeds:
-            with self.editor.guarded():
+            with self.editor.messages.guarded():
                 deed()
         return bool(deeds)
 
@@ -80,7 +79,11 @@ class Kit:
 
     def is_canvas(self, x: float, y: float) -> bool:
         pixel = Rect(int(x), int(y), 1, 1)
-        covered = self.modal or self.editor.dialog or any(c.contains(pixel) for c in self._covers)
+        covered = (
+            self.modal
+            or self.editor.dialogs.current
+            or any(c.contains(pixel) for c in self._covers)
+        )
         return self.canvas.contains(pixel) and not covered
 
     @contextlib.contextmanager
@@ -123,7 +126,7 @@ class Kit:
 
     def enabled(self, name: str) -> bool:
         """A short job does not make every button blink."""
-        job = self.editor.job
+        job = self.editor.jobs.current
         if job and time.monotonic() - job.started < PATIENCE:
             return bool(self.actions.table[name].possible())
         return self.actions.enabled(name)

@@ -8,11 +8,8 @@ import numpy as np
 from imgui_bundle import imgui
 from numpy.typing import NDArray
 
-from glife.gl import calls
-from glife.gl.device import Device
-from glife.gl.shader import Shader
-from glife.gl.surfaces import Screen
-from glife.render.camera import Size
+from glife.gl import Device, Screen, Shader, calls
+from glife.render import Size
 
 
 class Painter:

@@ -7,7 +7,8 @@ import imgui_bundle
 import numpy as np
 from imgui_bundle import imgui
 
-from glife.render.themes import Theme, rgb
+from glife.render import Theme
+from glife.render.themes import rgb
 
 FONT_SIZE = 15
 

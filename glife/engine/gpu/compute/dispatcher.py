@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from glife.core.topology import Topology
+from glife.core import Topology
 from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.joins import waking_uniforms
@@ -11,9 +11,8 @@ from glife.engine.gpu.compute.links import Links, board_uniforms
 from glife.engine.gpu.compute.pace import NO_LIMIT
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.kernels import Kernel, step_defines
-from glife.gl import compute
+from glife.gl import Device, compute
 from glife.gl.compute import ComputeShader
-from glife.gl.device import Device
 
 
 class Passes(NamedTuple):

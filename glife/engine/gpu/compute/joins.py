@@ -5,16 +5,13 @@ The plan holds until tiles come or go, whichever of them are awake.
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Topology, grid
 from glife.core.grid import Keys
-from glife.core.topology import Topology
 from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
 from glife.engine.gpu.table import TILE, TileTable
-from glife.gl import compute
-from glife.gl.device import Device
-from glife.gl.surfaces import Layers, Surface
+from glife.gl import Device, Layers, Surface, compute
 
 
 def waking_uniforms(shape: Kernel) -> dict[str, int]:

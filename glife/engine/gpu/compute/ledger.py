@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core import Rect, spanning
 from glife.core.grid import Ints, Keys
-from glife.core.rect import Rect, spanning
 from glife.engine.gpu.table import TileTable
-from glife.gl.device import Device
+from glife.gl import Device
 from glife.gl.storage import Storage
 
 MOST_PASSES = 1024

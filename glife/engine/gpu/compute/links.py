@@ -1,11 +1,11 @@
 """Having the GPU group the tiles into jobs, whenever tiles have come or gone."""
 
+from glife.core import Topology
 from glife.core.grid import Keys
-from glife.core.topology import Topology
 from glife.engine.gpu.compute.joins import Joins, stand_ins_for
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.store import GROWTH
-from glife.gl.device import Device
+from glife.gl import Device
 
 
 def board_uniforms(topology: Topology) -> dict[str, tuple[int, ...]]:

@@ -10,11 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
+from glife.core import Rect, Topology, centred, grid
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rect import Rect, centred
-from glife.core.topology import Topology
 from glife.engine.gpu.boxes import clipped, covering, grown, squares
 from glife.engine.gpu.compute.joins import joined_to, stand_ins_for
 from glife.engine.gpu.kernels import FULL_PASS

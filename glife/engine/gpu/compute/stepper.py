@@ -10,8 +10,7 @@ import contextlib
 import time
 from dataclasses import dataclass
 
-from glife.core.rule import Rule
-from glife.core.topology import Topology
+from glife.core import Rule, Topology
 from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.dispatcher import Dispatcher, Passes
@@ -21,7 +20,7 @@ from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
 from glife.engine.protocol import WrongCellsError
-from glife.gl.device import Device
+from glife.gl import Device
 from glife.system import CapacityError
 
 _USUAL_PASSES = 256  # In a batch, at most; but short passes may make 1024 generations.

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from glife.engine.gpu.compute.ledger import JOB_BYTES, Ledger, Report
 from glife.engine.gpu.store import Room, TileStore
 from glife.engine.gpu.table import TileTable
-from glife.gl.device import Device
+from glife.gl import Device
 
 
 class ComputeStore(TileStore):
     def __init__(self, device: Device, memory: int | None) -> None:
         room = Room(device, memory, device.compute.largest_buffer // JOB_BYTES)
         super().__init__(device, room, linked=False)
-        self._device, self._ledger = device, Ledger(device)
+        self._ledger = Ledger(device)
         self._outdated: TileTable | None = None  # One whose summaries the ledger has gone past.
         # What the ledger was last told: a table with its layout, and with the cells' revision.
         self._placed: tuple[TileTable, int] | None = None

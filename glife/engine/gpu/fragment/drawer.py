@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core import Topology
 from glife.core.grid import Ints
-from glife.core.topology import Topology
 from glife.engine.gpu.boxes import squares
 from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.fragment.waking import Awake
 from glife.engine.gpu.ghosts import Ghosts
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import SUMMARY, TILE
-from glife.gl.device import Device
-from glife.gl.shader import Shader
+from glife.gl import Device, Shader
 
 
 class Passes(NamedTuple):

@@ -8,9 +8,9 @@ generations, under any rule that needs three cells for a birth and lets none sur
 
 import numpy as np
 
+from glife.core import Rule, two_state
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
 from glife.core.grid import Ints, Keys
-from glife.core.rule import Rule, two_state
 from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TileTable
 
 _ACROSS, _DOWN = (TILE * part.astype(np.int32) for part in (AROUND.imag, AROUND.real))

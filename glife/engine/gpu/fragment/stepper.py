@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glife.core.rule import Rule
-from glife.core.topology import Topology
+from glife.core import Rule, Topology
 from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.fragment.drawer import Drawer, Passes
 from glife.engine.gpu.fragment.pace import TilePace
@@ -20,7 +19,7 @@ from glife.engine.gpu.fragment.waking import Awake, wake
 from glife.engine.gpu.ghosts import Ghosts, longest_pass
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import NO_CELL, TILE
-from glife.gl.device import Device
+from glife.gl import Device
 
 # Generations between read-backs. More wakes tiles needlessly, which is what costs a software
 # renderer; fewer stalls more often, which is what costs a GPU.

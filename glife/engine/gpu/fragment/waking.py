@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core import grid
+from glife.core import Topology, grid
 from glife.core.grid import Ints, Keys
-from glife.core.topology import Topology
 from glife.engine.gpu.boxes import across_joins, near_edge
 from glife.engine.gpu.fragment.speed_limit import earliest_life
 from glife.engine.gpu.store import GROWTH, TileStore

@@ -1,20 +1,20 @@
-"""Patterns: cells at rest on the CPU, with what their file said about them."""
+"""The Pattern: the public face of a snapshot."""
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glife.core.blocks import Blocks
+from glife import formats
+from glife.core import LIFE, Blocks, Cells, Label, Rect, Rule, Snapshot, Topology, parse_rule
 from glife.core.limits import whole_number
-from glife.core.rect import Rect, as_rect
-from glife.core.rule import LIFE, Rule, parse_rule
-from glife.core.topology import Topology
+from glife.core.rect import as_rect
 from glife.system import InputError
 
 _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
@@ -31,7 +31,7 @@ class Pattern:
     `dataclasses.replace` checks each field, and takes text for the rule, board and comments.
     """
 
-    _blocks: Blocks = field(default_factory=Blocks.empty)
+    _cells: Cells = field(default_factory=Blocks.empty)
     _: KW_ONLY
     rule: Rule = LIFE
     topology: Topology = field(default_factory=Topology)
@@ -42,7 +42,7 @@ class Pattern:
     extent: Rect | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self._blocks, Blocks):
+        if not hasattr(self._cells, "blocks"):
             raise InputError("make a pattern with Pattern.parse, .from_array or .from_cells")
         rule, topology = _rule_and_board(self.rule, self.topology)
         checked = {
@@ -60,14 +60,12 @@ class Pattern:
     @staticmethod
     def parse(text: str | bytes) -> Pattern:
         """Read a pattern from text in any supported format."""
-        from glife import formats
-
-        return formats.read_pattern(text)
+        return pattern_of(formats.read_pattern(text).pattern)
 
     @staticmethod
     def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> Pattern:
         """From a 2-D array of 0 and 1, indexed [y, x], with its top-left cell at (x, y)."""
-        cells = cell_array(array)
+        cells = _cell_array(array)
         x, y = whole_number(x, "x"), whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
@@ -88,126 +86,113 @@ class Pattern:
     @property
     def population(self) -> int:
         """How many cells live."""
-        return self._blocks.population
+        return self._cells.population
 
     @property
     def bounds(self) -> Rect | None:
         """The smallest rectangle round the live cells, or None if there are none."""
-        return self._blocks.bounds
+        return self._cells.bounds
 
     def to_array(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """The cells as 0 and 1, indexed [y, x]: those of `region`, or else of the whole extent."""
-        rect = frame_of(self) if region is None else as_rect(region)
-        return np.zeros((0, 0), np.uint8) if rect is None else self._blocks.to_array(rect)
+        snapshot = snapshot_of(self)
+        rect = snapshot.frame if region is None else as_rect(region)
+        return np.zeros((0, 0), np.uint8) if rect is None else snapshot.to_array(rect)
 
     def cells(self) -> NDArray[np.int64]:
         """The (x, y) of each live cell, in reading order, as an array of shape (population, 2)."""
-        xs, ys = self._blocks.cells()
+        xs, ys = self._cells.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
     def moved(self, dx: int, dy: int) -> Pattern:
         """The same cells, `dx` to the right and `dy` down."""
-        dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
-        extent = self.extent and self.extent.moved(dx, dy)
-        return replace(self, _blocks=self._blocks.moved(dx, dy), extent=extent)
+        return pattern_of(snapshot_of(self).moved(whole_number(dx, "dx"), whole_number(dy, "dy")))
 
     def rotated(self, degrees: int) -> Pattern:
         """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
         turns, rest = divmod(whole_number(degrees, "the angle"), 90)
         if rest:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
-        turns %= 4
-        return self._oriented(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
+        return pattern_of(snapshot_of(self).turned(turns))
 
     def flipped(self, axis: str = "x") -> Pattern:
         """Mirrored in place: left to right for "x", top to bottom for "y"."""
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
-        return self._oriented(swap=False, flip_x=axis == "x", flip_y=axis == "y")
+        return pattern_of(snapshot_of(self).flipped(axis))
 
     def clipped(self, region: Rect) -> Pattern:
         """Only the cells inside `region`, which becomes the extent."""
-        rect = as_rect(region)
-        return replace(self, _blocks=self._blocks.clipped(rect), extent=rect)
+        return pattern_of(snapshot_of(self).clipped(as_rect(region)))
 
     def normalised(self) -> Pattern:
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
-        x, y, _, _ = self.bounds or (0, 0, 0, 0)
-        return replace(self, extent=None).moved(-x, -y)
+        return pattern_of(snapshot_of(self).normalised())
 
     def to_text(self, format: str = "rle") -> str:
         """The pattern in a text format, named by its extension."""
-        from glife import formats
-
-        return formats.pattern_text(self, format)
+        return formats.pattern_text(snapshot_of(self), format)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file in the format that its extension names. A failure harms no existing file."""
-        from glife import formats
-
-        formats.save_pattern(self, path)
+        formats.save_pattern(snapshot_of(self), path)
 
     def __or__(self, other: Pattern) -> Pattern:
-        return self._with(self._blocks | other._blocks) if _is(other) else NotImplemented
+        return self._combined(operator.or_, other)
 
     def __and__(self, other: Pattern) -> Pattern:
-        return self._with(self._blocks & other._blocks) if _is(other) else NotImplemented
+        return self._combined(operator.and_, other)
 
     def __xor__(self, other: Pattern) -> Pattern:
-        return self._with(self._blocks ^ other._blocks) if _is(other) else NotImplemented
+        return self._combined(operator.xor, other)
 
     def __sub__(self, other: Pattern) -> Pattern:
-        return self._with(self._blocks - other._blocks) if _is(other) else NotImplemented
+        return self._combined(operator.sub, other)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Pattern) and self._blocks == other._blocks
+        return isinstance(other, Pattern) and self._cells == other._cells
 
     def __hash__(self) -> int:
-        return hash(self._blocks)
+        return hash(self._cells)
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
         return f"<Pattern{name}: {self.population:,} cells in {self.bounds}>"
 
     def _repr_png_(self) -> bytes:
-        from glife import formats
+        return formats.preview_png(snapshot_of(self))
 
-        return formats.preview_png(self)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Some pickles call the cells `_blocks`."""
+        vars(self).update({"_cells" if key == "_blocks" else key: state[key] for key in state})
 
-    def _with(self, blocks: Blocks) -> Pattern:
-        return Pattern(blocks, rule=self.rule, topology=self.topology, generation=self.generation)
-
-    def _oriented(self, *, swap: bool, flip_x: bool, flip_y: bool) -> Pattern:
-        frame = frame_of(self)
-        if frame is None:
-            return self
-        blocks, (x, y, width, height) = self._blocks, frame
-        if swap:
-            blocks, (x, y, width, height) = blocks.transposed(), (y, x, height, width)
-        if flip_x:
-            blocks, x = blocks.mirrored_x(), -x - width
-        if flip_y:
-            blocks, y = blocks.mirrored_y(), -y - height
-        extent = self.extent and Rect(frame.x, frame.y, width, height)
-        return replace(self, _blocks=blocks.moved(frame.x - x, frame.y - y), extent=extent)
+    def _combined(self, operation: Callable[[Blocks, Blocks], Blocks], other: object) -> Any:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        cells = operation(self._cells.blocks(), other._cells.blocks())
+        return Pattern(cells, rule=self.rule, topology=self.topology, generation=self.generation)
 
 
-def blocks_of(pattern: Pattern) -> Blocks:
-    """The storage behind a pattern, for the rest of glife. It is no part of the public API."""
-    return pattern._blocks
+def snapshot_of(pattern: Pattern) -> Snapshot:
+    """What is behind a pattern, for the rest of glife. It is no part of the public API."""
+    label = Label(pattern.name, pattern.author, pattern.comments)
+    return Snapshot(
+        pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, label
+    )
 
 
-def with_blocks(pattern: Pattern, blocks: Blocks) -> Pattern:
-    """Other cells, with all that `pattern` says about its own."""
-    return replace(pattern, _blocks=blocks)
+def pattern_of(snapshot: Snapshot) -> Pattern:
+    return Pattern(
+        snapshot.cells,
+        rule=snapshot.rule,
+        topology=snapshot.topology,
+        generation=snapshot.generation,
+        extent=snapshot.extent,
+        **snapshot.label._asdict(),
+    )
 
 
-def frame_of(pattern: Pattern) -> Rect | None:
-    """The pattern's extent, grown to hold any cell that strays from it."""
-    return pattern.extent.union(pattern.bounds) if pattern.extent else pattern.bounds
-
-
-def cell_array(array: ArrayLike) -> NDArray[Any]:
+def _cell_array(array: ArrayLike) -> NDArray[Any]:
     """`array`, checked to be two-dimensional and to hold only 0 and 1."""
     cells = _as_array(array)
     if cells.ndim != 2 or cells.dtype.kind not in "biuf":
@@ -263,7 +248,3 @@ def _as_array(values: Any) -> NDArray[Any]:
         return np.asarray(values)
     except ValueError:
         raise InputError("the rows of an array must all have the same length") from None
-
-
-def _is(other: object) -> bool:
-    return isinstance(other, Pattern)

@@ -1,24 +1,22 @@
-"""The census for the compute kernel, in which Python touches no tile that has changed."""
+"""The densities for the compute kernel, in which Python touches no tile that has changed."""
 
 import numpy as np
 
-from glife.core.rect import Rect
-from glife.engine.gpu.census import Census
+from glife.core import Rect
 from glife.engine.gpu.compute.store import ComputeStore
-from glife.engine.gpu.table import TILE_SHIFT, TileTable
-from glife.gl.device import Device
+from glife.engine.gpu.densities import TileDensities
+from glife.engine.gpu.table import TILE_SHIFT
+from glife.gl import Device, Surface
 from glife.gl.storage import Storage
-from glife.gl.surfaces import Surface
 
 
-class ComputeCensus(Census):
+class ComputeDensities(TileDensities):
     _store: ComputeStore
 
     def __init__(self, device: Device, store: ComputeStore) -> None:
         super().__init__(device, store)
         self._sums = Surface(device, 1, "u4")
         self._stamps: Storage | None = None  # The revision at which each tile was last counted.
-        self._stamped: TileTable | None = None
 
     def release(self) -> None:
         super().release()
@@ -26,14 +24,15 @@ class ComputeCensus(Census):
         if self._stamps:
             self._stamps.release()
 
+    def _forget_counts(self) -> None:
+        self._stamps = self._stamps or Storage(self._device, 7)
+        self._stamps.resize(4 * self._store.table.capacity)
+
     def _count_changed(self, most: int | None) -> bool:
         """All of them, since that takes a small part of the pass that changed them."""
         assert self._paged is not None
+        assert self._stamps is not None
         store, pages = self._store, self._paged[1]
-        self._stamps = self._stamps or Storage(self._device, 7)
-        if self._stamped is not store.table:
-            self._stamps.resize(4 * store.table.capacity)
-            self._stamped = store.table
         with store.ledger():
             self._stamps.use()
             self._counts.texture.bind_to_image(0, read=False)
@@ -45,10 +44,10 @@ class ComputeCensus(Census):
             )
         return True
 
-    def _take_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
+    def _count_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
         store, shift, size = self._store, level - TILE_SHIFT, (squares.width, squares.height)
         if min(4**level, store.totals()[0]) >= 2**32:  # A sum might overflow.
-            super()._take_from_afar(target, level, squares)
+            super()._count_from_afar(target, level, squares)
             return
         self._sums.reserve(*size)
         self._sums.clear()

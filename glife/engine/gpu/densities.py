@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import grid
+from glife.core import Rect, grid
 from glife.core.grid import Ints
-from glife.core.rect import Rect
+from glife.engine.densities import cells_of
 from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
-from glife.gl.device import Device
-from glife.gl.surfaces import Surface
+from glife.gl import Device, Surface
 
 _FIRST_COUNTED_LEVEL = 3
+_MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
 
 
-class Census:
+class TileDensities:
     def __init__(self, device: Device, store: TileStore) -> None:
         self._device, self._store = device, store
         self._counts = Surface(device, 4, "u4")
@@ -30,7 +30,17 @@ class Census:
         self._table: TileTable | None = None
         self._paged: tuple[int, Rect] | None = None  # The table's layout, and the tiles covered.
 
-    def take(
+    @property
+    def revision(self) -> int:
+        return self._store.revision
+
+    def live_boxes(self) -> Ints | None:
+        if len(self._store.table.slots) > _MOST_BOXED:
+            return None
+        table = self._store.surveyed()
+        return table.boxes(np.flatnonzero(table.population), table.live)
+
+    def count(
         self,
         target: Surface,
         level: int,
@@ -38,15 +48,11 @@ class Census:
         patches: NDArray[np.int32] | None,
         most: int | None,
     ) -> bool:
-        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
-
-        It recounts at most `most` changed tiles, and returns False if that left some out of date.
-        """
         size = squares.width, squares.height
-        tiles = tiles_over(Rect(*(value << level for value in squares)))
+        tiles = tiles_over(cells_of(squares, level))
         self._follow_table()
         if level >= TILE_SHIFT:
-            self._take_from_afar(target, level, squares)
+            self._count_from_afar(target, level, squares)
             return True
         paged = self._page(tiles)
         complete = level < _FIRST_COUNTED_LEVEL or self._recount(most)
@@ -54,7 +60,7 @@ class Census:
         if patches is not None:
             target.clear()
         per_tile = TILE_SHIFT - level
-        self._device.shader("patch.vert", "census.frag", LEVEL=level).fill_patches(
+        self._device.shader("patch.vert", "densities.frag", LEVEL=level).fill_patches(
             target,
             size,
             patches,
@@ -73,9 +79,12 @@ class Census:
         """A new table means that every tile may have moved."""
         if self._table is not self._store.table:
             self._table, self._paged = self._store.table, None
-            self._counted_at = np.full(self._table.capacity, -1, np.int64)
+            self._forget_counts()
             self._counts.release()
             self._summed: tuple[int, int, Ints, Ints, NDArray[Any]] | None = None
+
+    def _forget_counts(self) -> None:
+        self._counted_at = np.full(self._store.table.capacity, -1, np.int64)
 
     def _page(self, tiles: Rect) -> Rect:
         """See that the page texture has the slots of these tiles, and some to spare for a pan."""
@@ -116,7 +125,7 @@ class Census:
             self._counted_at[stale] = store.revision
         return complete
 
-    def _take_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
+    def _count_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
         table, shift = self._store.surveyed(), level - TILE_SHIFT
         if not self._summed or self._summed[:2] != (self._store.revision, level):
             slots = np.flatnonzero(table.population)

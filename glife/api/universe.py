@@ -1,6 +1,7 @@
 """The Universe: the public face of an engine."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
@@ -9,21 +10,20 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glife.core.blocks import Blocks
-from glife.core.limits import RoomCheck, parse_memory, whole_number
-from glife.core.pattern import Pattern, blocks_of, frame_of, with_blocks
-from glife.core.placement import Edges, arranged, clipped_to_board
-from glife.core.rect import Rect, as_rect
-from glife.core.rule import Rule, rule_string
-from glife.core.topology import Topology
-from glife.engine.choosing import EngineName, new_engine, room_in
-from glife.engine.protocol import Engine
-from glife.engine.reference import ReferenceEngine
-from glife.sources import Source, load_within, within_board
+from glife.api.pattern import Pattern, pattern_of, snapshot_of
+from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, rule_string
+from glife.core.limits import parse_memory, whole_number
+from glife.core.placement import Edges, clipped_to_board
+from glife.core.rect import as_rect
+from glife.engine import Edit, Engine, EngineName, engine_for, room_in
+from glife.formats import Reading
+from glife.sources import load_within, rearranged, within_board
 from glife.system import InputError
 
 if TYPE_CHECKING:
     import moderngl
+
+Source = Pattern | str | os.PathLike[str]
 
 
 class Universe:
@@ -51,18 +51,14 @@ class Universe:
         context: "moderngl.Context | None" = None,
     ) -> None:
         budget = parse_memory(memory)
-        pattern = prepared(
-            Pattern() if source is None else source,
-            rule,
-            edges,
-            size,
-            room_in(engine, budget, context),
-            budget,
+        room = room_in(engine, budget, context)
+        start, _ = prepared(
+            Pattern() if source is None else source, rule, edges, size, room, budget
         )
         self._budget, self._context = budget, context
-        self._open_engine: Engine | None = new_engine(engine, pattern, budget, context)
+        self._open_engine: Engine | None = engine_for(start, context, engine, budget)
         try:
-            self.reset(pattern)
+            self._start_from(start)
         except BaseException:
             self.close()
             raise
@@ -95,7 +91,7 @@ class Universe:
     @property
     def device(self) -> str:
         """The name of the GL device, or "numpy"."""
-        return self._engine.device
+        return self._engine.device_name
 
     def step(self, generations: int = 1) -> None:
         """Advance. After a CapacityError or Ctrl+C the universe stands on a whole generation."""
@@ -119,22 +115,19 @@ class Universe:
         A Pattern is moved by (x, y) and replaces the cells under its extent.
         """
         pattern = (cells if isinstance(cells, Pattern) else Pattern.from_array(cells)).moved(x, y)
-        if frame := frame_of(pattern):
-            wanted = blocks_of(clipped_to_board(pattern, self.topology))
-            self._engine.flip(self._engine.read(frame) ^ wanted)
+        if frame := (snapshot := snapshot_of(pattern)).frame:
+            drawn = clipped_to_board(snapshot, self.topology).cells
+            edit = Edit(self.generation, drawn, cleared=frame)
+            self._engine.flip(edit.flips_in(self._engine))
 
     def reset(self, pattern: "Source | Universe") -> None:
         """Start again from `pattern`, or any other source, with its rule, board and generation."""
-        pattern = _as_pattern(pattern, self._engine.require_room, self._budget)
-        pattern = clipped_to_board(pattern, pattern.topology)
-        self._engine.reset(blocks_of(pattern), pattern.rule, pattern.topology, pattern.generation)
-        self._about = replace(with_blocks(pattern, Blocks.empty()), extent=None)
+        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern)
 
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
-        cells = with_blocks(self._about, self._engine.read(rect))
-        return replace(cells, generation=self.generation, extent=rect)
+        return pattern_of(replace(self._engine.save(rect), extent=rect, label=self._label))
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -155,13 +148,13 @@ class Universe:
 
     def __copy__(self) -> "Universe":
         """One that evolves by itself."""
-        return Universe(self, engine=self._engine_name, memory=self._budget, context=self._context)
+        return Universe(self, engine=self._engine.name, memory=self._budget, context=self._context)
 
     def __deepcopy__(self, memo: object) -> "Universe":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern]]:
-        again = functools.partial(Universe, engine=self._engine_name, memory=self._budget)
+        again = functools.partial(Universe, engine=self._engine.name, memory=self._budget)
         return again, (self.pattern(),)
 
     def __repr__(self) -> str:
@@ -173,9 +166,9 @@ class Universe:
     def _repr_png_(self) -> bytes | None:
         return None if self._open_engine is None else self.pattern()._repr_png_()
 
-    @property
-    def _engine_name(self) -> EngineName:
-        return "numpy" if isinstance(self._engine, ReferenceEngine) else "gpu"
+    def _start_from(self, start: Snapshot) -> None:
+        self._engine.restore(clipped_to_board(start, start.topology))
+        self._label = start.label
 
     @property
     def _engine(self) -> Engine:
@@ -196,12 +189,14 @@ def prepared(
     size: Sequence[int] | str | None,
     room: RoomCheck,
     memory: int | None,
-) -> Pattern:
+) -> Reading:
     """Any source under these overrides, refused before it is read if it will not fit."""
-    return arranged(_as_pattern(source, within_board(room, rule, size), memory), rule, edges, size)
+    return rearranged(_read(source, within_board(room, rule, size), memory), rule, edges, size)
 
 
-def _as_pattern(source: Source | Universe, room: RoomCheck, memory: int | None) -> Pattern:
+def _read(source: Source | Universe, room: RoomCheck, memory: int | None) -> Reading:
     if isinstance(source, Universe):
-        return source.pattern()
-    return source if isinstance(source, Pattern) else load_within(room, source, memory=memory)
+        source = source.pattern()
+    if isinstance(source, Pattern):
+        return Reading(snapshot_of(source))
+    return load_within(room, source, memory=memory)

@@ -1,0 +1,40 @@
+"""Cells at rest, whatever form they are kept in."""
+
+from typing import Protocol
+
+from glife.core.blocks import Blocks
+from glife.core.rect import Rect
+
+
+class Cells(Protocol):
+    """An immutable set of cells, equal to any other with the same cells in the same places.
+
+    Only `blocks` may take memory for every one of them, or refuse to. So clip first.
+    """
+
+    @property
+    def population(self) -> int: ...
+
+    @property
+    def bounds(self) -> Rect | None: ...
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that keeping them costs."""
+
+    def blocks(self) -> Blocks:
+        """The live cells, spelled out."""
+
+    def clipped(self, rect: Rect) -> "Cells":
+        """The cells inside `rect`."""
+
+    def moved(self, dx: int, dy: int) -> "Cells": ...
+
+    def mirrored_x(self) -> "Cells":
+        """Cell (x, y) goes to (-1 - x, y)."""
+
+    def mirrored_y(self) -> "Cells":
+        """Cell (x, y) goes to (x, -1 - y)."""
+
+    def transposed(self) -> "Cells":
+        """Cell (x, y) goes to (y, x)."""

@@ -1,0 +1,101 @@
+"""Opening, recovering and closing. Nothing here loses unsaved work without asking."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from glife import formats
+from glife.editor.commands.saving import after_asking
+from glife.editor.dialogs import OpenFile, Question
+from glife.editor.editor import Editor
+from glife.editor.jobs import Job, in_background
+from glife.editor.storage import Orphan
+from glife.formats import Reading
+from glife.system import Work, data_folder, user_path
+
+
+def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Work[None]:
+    """`source` is what the user named, if anything."""
+    pattern, file = reading.pattern, _users_file(source)
+    # After any note, writing over the file would destroy something that only it holds.
+    in_place = file and file.suffix.lower() == ".rle" and not reading.notes
+    if file and not pattern.label.name and not in_place:
+        pattern = replace(pattern, label=pattern.label._replace(name=file.stem))
+    yield from editor.opening(pattern, file if in_place else None)
+    editor.document.holdings.note(file, editor.document.timeline.position)
+    if file:
+        editor.settings.note_recent(file)
+
+
+def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = None) -> None:
+    def work() -> Work[None]:
+        yield from taking_up(editor, (yield from in_background(lambda _: read())), source)
+
+    after_asking(editor, lambda: editor.start(Job("Opening", work())))
+
+
+def open_source(editor: Editor, source: str | Path) -> None:
+    open_made(editor, lambda: editor.load(source), str(source))
+
+
+def ask_to_open(editor: Editor) -> None:
+    editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_source(editor, path)))
+
+
+def close(editor: Editor) -> None:
+    if editor.jobs.current and editor.jobs.current.writes:
+        editor.jobs.on_success(lambda: close(editor))
+        editor.messages.say("glife will close once the file is written")
+        return
+    editor.jobs.cancel()
+    after_asking(editor, editor.close)
+
+
+def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
+    """Ask about each in turn, until one is taken. The others wait for another start."""
+    if not orphans:
+        return
+    orphan, *others = orphans
+
+    def recover() -> None:
+        for other in others:
+            other.release(discard=False)
+        editor.start(Job("Recovering", _recovering(editor, orphan)))
+
+    def pass_over(*, discard: bool) -> None:
+        orphan.release(discard=discard)
+        offer_recovery(editor, others)
+
+    answers = {
+        "Recover": recover,
+        "Discard": lambda: pass_over(discard=True),
+        "Later": lambda: pass_over(discard=False),
+    }
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))
+    why = "glife was closed before these edits were saved."
+    editor.dialogs.ask(
+        Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, why)
+    )
+
+
+def _users_file(source: str | None) -> Path | None:
+    file = user_path(source or "").absolute()
+    is_file = os.path.isfile(file)  # noqa: PTH113 - never raises
+    return file if is_file and not file.is_relative_to(data_folder("patterns")) else None
+
+
+def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
+    try:
+        found = yield from in_background(lambda _: orphan.read())
+        yield from editor.opening(found.pattern, found.path)
+        document = editor.document
+        document.keyframes += found.keyframes
+        with document.step("Recover"):
+            yield from document.timeline.travel(found.laid_on(document.timeline))
+        editor.viewport.fit(editor.scene)
+        editor.recovery.keep(document, now=True)
+        orphan.release(discard=editor.recovery.safe)
+    finally:
+        orphan.release(discard=False)

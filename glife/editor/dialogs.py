@@ -1,0 +1,114 @@
+"""The questions that the editor may ask. Each is a plain value, which the window puts as a form."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+Deed = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    extensions: tuple[str, ...]
+    then: Callable[[Path], None]
+    title: str = "Open a pattern"
+
+
+@dataclass(frozen=True)
+class SaveFile:
+    title: str
+    name: str  # The one to suggest.
+    extensions: tuple[str, ...]
+    then: Callable[[Path], None]
+    own_file: Path | None = None  # One that may be chosen without a warning that it exists.
+
+
+@dataclass(frozen=True)
+class Question:
+    """`answers` has a deed for each button. Enter gives the first, and Esc the last."""
+
+    title: str
+    text: str
+    answers: Mapping[str, Deed]
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class NewUniverse:
+    title: str = "New universe"
+
+
+@dataclass(frozen=True)
+class ChangeRule:
+    title: str = "Rule"
+
+
+@dataclass(frozen=True)
+class ChangeBoard:
+    title: str = "Board and edges"
+
+
+@dataclass(frozen=True)
+class GoToGeneration:
+    title: str = "Go to generation"
+
+
+@dataclass(frozen=True)
+class GoToCell:
+    title: str = "Go to coordinates"
+
+
+@dataclass(frozen=True)
+class NameBookmark:
+    title: str = "Bookmark this view"
+
+
+@dataclass(frozen=True)
+class AboutPattern:
+    title: str = "About This Pattern"
+
+
+@dataclass(frozen=True)
+class Help:
+    title: str = "Keys and mouse"
+
+
+Dialog = (
+    OpenFile
+    | SaveFile
+    | Question
+    | NewUniverse
+    | ChangeRule
+    | ChangeBoard
+    | GoToGeneration
+    | GoToCell
+    | NameBookmark
+    | AboutPattern
+    | Help
+)
+
+
+def nothing() -> None:
+    """The deed of a button that only closes its dialog."""
+
+
+class Dialogs:
+    """One is open at a time."""
+
+    def __init__(self) -> None:
+        self.current: Dialog | None = None
+        self.folder: Path | None = None  # Where a file was last chosen.
+
+    def ask(self, dialog: Dialog) -> None:
+        self.current = dialog
+
+    def answer(self, deed: Deed = nothing) -> None:
+        """The dialog closes first, since the deed may open another."""
+        self.current = None
+        deed()
+
+    def choose(self, path: Path) -> None:
+        dialog = self.current
+        assert isinstance(dialog, OpenFile | SaveFile)
+        self.folder = path.parent
+        self.answer(lambda: dialog.then(path))

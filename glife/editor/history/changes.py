@@ -1,0 +1,78 @@
+"""What edits did. Each change is linked to the one before, and can be taken back exactly."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from glife.core import Blocks, Rule, Snapshot, Topology
+from glife.engine import Edit, Engine
+from glife.engine.edits import fresh_id
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Change:
+    """At `generation` an edit flipped some cells, and left this rule and board.
+
+    It is a place in the tree of all that was done, so the same edit on another line is another.
+    """
+
+    parent: Change | None
+    depth: int  # How many come before it.
+    generation: int
+    parts: tuple[Blocks, ...]  # The flips of each part of the edit.
+    rule: Rule
+    topology: Topology
+    id: str  # The edit's.
+    author: str = ""
+
+    @staticmethod
+    def root(start: Snapshot) -> Change:
+        return Change(None, 0, start.generation, (), start.rule, start.topology, fresh_id())
+
+    @cached_property
+    def flips(self) -> Blocks:
+        return Blocks.toggled(list(self.parts))
+
+    def then(self, edit: Edit, flips: Blocks) -> Change:
+        """The next change, or one to replace this if `edit` is a further part of the same."""
+        rule, topology = edit.rule or self.rule, edit.topology or self.topology
+        if (edit.id, edit.generation) == (self.id, self.generation):
+            return replace(self, parts=(*self.parts, flips), rule=rule, topology=topology)
+        depth = self.depth + 1
+        return Change(self, depth, edit.generation, (flips,), rule, topology, edit.id, edit.author)
+
+    def line(self) -> list[Change]:
+        """Every change up to this one, oldest first."""
+        changes = [self]
+        while changes[-1].parent:
+            changes.append(changes[-1].parent)
+        return changes[::-1]
+
+
+class Position(NamedTuple):
+    """A state of the universe: `generation`, with the changes up to `tip` that came by then."""
+
+    tip: Change
+    generation: int
+
+    def is_on(self, line: list[Change]) -> bool:
+        """Whether `line` passes through the state that has the tip last, at this generation."""
+        tip, generation = self
+        if tip.depth >= len(line) or line[tip.depth] is not tip:
+            return False
+        return tip is line[-1] or generation <= line[tip.depth + 1].generation
+
+
+def toggle(engine: Engine, flips: list[Blocks], to: Change) -> None:
+    """Make changes of one generation, or take them back, in one go. `to` is then the last."""
+    cells, rule, topology = Blocks.toggled(flips), engine.rule, engine.topology
+    if to.topology != topology:
+        engine.configure(rule, Topology())  # The flips may lie on either board.
+    try:
+        engine.flip(cells)
+        rule, topology = to.rule, to.topology
+    finally:
+        if (rule, topology) != (engine.rule, engine.topology):
+            engine.configure(rule, topology)

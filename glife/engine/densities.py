@@ -1,0 +1,91 @@
+"""What the renderer draws: the live cells counted in squares. A square of level n is 2^n wide."""
+
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core import Blocks, Rect, grid
+from glife.core.blocks import BLOCK
+from glife.core.grid import Ints
+
+if TYPE_CHECKING:
+    from glife.gl import Surface
+
+_BOXED_LEVEL = 7  # As the GPU's tiles, so that trails are cut off in the same places.
+
+
+class Densities(Protocol):
+    """One renderer's view of some cells. It is called with that renderer's device current."""
+
+    @property
+    def revision(self) -> int:
+        """It changes whenever the cells do."""
+
+    def live_boxes(self) -> Ints | None:
+        """[left, top, right, bottom][box] round all live cells, or None if that is no quicker."""
+
+    def count(
+        self,
+        target: "Surface",
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        most: int | None,
+    ) -> bool:
+        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
+
+        It may stop after recounting `most` tiles, and returns False if that left some out of date.
+        """
+
+    def release(self) -> None: ...
+
+
+class Readable(Protocol):
+    @property
+    def revision(self) -> int: ...
+
+    def read(self, rect: Rect | None = None) -> Blocks: ...
+
+
+class ReadDensities:
+    """For cells that are not on the GPU, and are few enough to read for every picture."""
+
+    def __init__(self, cells: Readable) -> None:
+        self._cells = cells
+
+    @property
+    def revision(self) -> int:
+        return self._cells.revision
+
+    def live_boxes(self) -> Ints | None:
+        places = np.stack(self._cells.read().cells())
+        keys, box = grid.group(*places >> _BOXED_LEVEL)
+        lows = np.full((2, len(keys)), np.iinfo(np.int64).max)
+        highs = -lows
+        for axis in (0, 1):
+            np.minimum.at(lows[axis], box, places[axis])
+            np.maximum.at(highs[axis], box, places[axis])
+        return np.concatenate([lows, highs])
+
+    def count(
+        self,
+        target: "Surface",
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        most: int | None,
+    ) -> bool:
+        in_view = self._cells.read(cells_of(squares, level))
+        xs, ys, counts = in_view.counts(max(side for side in (1, 8, BLOCK) if side <= 2**level))
+        places = ((ys >> level) - squares.y) * squares.width + (xs >> level) - squares.x
+        populations = np.bincount(places, counts, squares.width * squares.height)
+        target.write(populations.reshape(squares.height, squares.width))
+        return True
+
+    def release(self) -> None:
+        """It holds nothing."""
+
+
+def cells_of(squares: Rect, level: int) -> Rect:
+    return Rect(*(value << level for value in squares))

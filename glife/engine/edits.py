@@ -1,0 +1,42 @@
+"""An edit: a plain value that means the same to whoever holds it."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from glife.core import Blocks, Cells, Rect, Rule, Topology
+from glife.engine.protocol import Engine
+
+
+def fresh_id() -> str:
+    """One that no other author will draw."""
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """At `generation`, empty `cleared` and `erased`, and then bring `drawn` to life.
+
+    It sets cells and toggles none, so it does not depend on what was there, and making it twice
+    changes nothing more. A stroke comes in parts as it is drawn, which all have the same id.
+    """
+
+    generation: int
+    drawn: Cells = field(default_factory=Blocks.empty)
+    erased: Blocks = field(default_factory=Blocks.empty)
+    cleared: Rect | None = None
+    rule: Rule | None = None  # From then on. None keeps the one in force.
+    topology: Topology | None = None
+    author: str = ""  # Nobody is named on a board that is not shared.
+    id: str = field(default_factory=fresh_id)
+
+    def flips_in(self, engine: Engine) -> Blocks:
+        """The cells that it would change there. Flipping them makes it, and again takes it back."""
+        drawn = self.drawn.clipped((self.topology or engine.topology).rect).blocks()
+        doomed = engine.read(self.cleared) if self.cleared else Blocks.empty()
+        if self.erased:
+            doomed |= engine.read_blocks(self.erased.keys) & self.erased
+        if not drawn.bounds:
+            return doomed
+        if self.cleared and self.cleared.contains(drawn.bounds):
+            return doomed ^ drawn  # Every live cell under the drawing has been read already.
+        return (doomed - drawn) ^ (drawn - engine.read_blocks(drawn.keys))

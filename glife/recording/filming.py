@@ -1,0 +1,86 @@
+"""Running an engine through a shot, frame by frame, into a finished file."""
+
+import base64
+import contextlib
+import html
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from glife.engine import Engine
+from glife.gl import Device
+from glife.recording.scout import run_to
+from glife.recording.shot import Progress, Shot
+from glife.recording.writers import medium_of, open_film, written_size
+from glife.render import Look, Renderer
+from glife.system import CapacityError, interrupts_held, notice
+
+_LARGEST_INLINE = 2**25
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A finished recording. In Jupyter it plays inline. It works wherever a path does."""
+
+    path: Path
+    frames: int
+    fps: float
+    size: tuple[int, int]
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def _repr_html_(self) -> str | None:
+        kind = self.path.suffix.lower()[1:]
+        if not self.path.is_file():
+            return None
+        if self.path.stat().st_size > _LARGEST_INLINE:
+            return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
+        data = base64.b64encode(self.path.read_bytes()).decode()
+        if kind == "mp4":
+            return (
+                f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
+            )
+        return f'<img alt="{html.escape(self.path.name)}" src="data:image/{kind};base64,{data}">'
+
+
+def film_shot(
+    device: Device,
+    engine: Engine,
+    shot: Shot,
+    path: Path,
+    fps: float,
+    look: Look,
+    counter: bool,
+    progress: Progress,
+) -> Recording:
+    from glife.recording.lettering import add_caption, add_counter  # Pillow is slow to import.
+
+    with contextlib.ExitStack() as stack:
+        renderer = Renderer(device, engine)
+        stack.callback(renderer.release)
+        film = open_film(path, shot.size, fps, look.theme.palette)
+        stack.callback(film.abandon)
+        written = 0
+        try:
+            for number in range(-shot.lead_in, shot.frames):
+                generation, camera, caption = shot.moment(number)
+                run_to(engine, generation, progress, f"Running to generation {generation:,}")
+                picture = renderer.picture(shot.size, camera, look)
+                if number < 0:
+                    continue
+                if caption:
+                    add_caption(picture, caption)
+                if counter:
+                    add_counter(picture, engine.generation, engine.population)
+                with interrupts_held():
+                    film.add(picture)
+                    written += 1
+                progress("Recording", written, shot.frames)
+        except (KeyboardInterrupt, CapacityError):
+            if written:
+                with interrupts_held():
+                    notice(f"kept the first {written:,} frames in {film.finish(cut_short=True)}")
+            raise
+        with interrupts_held():
+            return Recording(film.finish(), written, fps, written_size(shot.size, medium_of(path)))

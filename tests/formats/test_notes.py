@@ -1,0 +1,50 @@
+"""A reader returns what it lost or guessed, whoever is listening to the log."""
+
+import io
+import zipfile
+
+import pytest
+from PIL import Image
+
+from glife.core.limits import any_room
+from glife.formats import ReadOptions, read_pattern
+from glife.sources import load_within
+from tests.formats.samples import fixture
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.rle", data)
+    return file.getvalue()
+
+
+def greys():
+    Image.linear_gradient("L").save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "losses"),
+    [
+        (fixture("glider.rle"), []),
+        (fixture("glider.png"), []),
+        (b"x = 3, y = 1, rule = LifeHistory\nABC!", ["without the marks"]),
+        (b"x = 9, y = 1, rule = B3/S23:P4,4\n9o!", ["dropped 5 of 9"]),
+        (b"x = 1, y = 1\no!\nx = 2, y = 1\n2o!", ["another pattern"]),
+        (zipped(b"x = 3, y = 9\nbo$2bo$o"), ["zip file", "stops early"]),
+        (greys(), ["several shades"]),
+    ],
+)
+def test_the_notes_come_back_with_the_pattern(data, losses, caplog):
+    heard = []
+    notes = read_pattern(data, "the file", ReadOptions(tell=heard.append)).notes
+    assert len(notes) == len(losses)
+    assert all(loss in note for loss, note in zip(losses, notes, strict=True))
+    assert (tuple(heard), caplog.text) == (notes, "")
+
+
+def test_a_source_adds_what_its_overrides_lost_and_each_is_logged_once(scratch, caplog):
+    (scratch / "a.rle").write_text("x = 9, y = 1, rule = LifeHistory\n9A!")
+    marks, cells = load_within(any_room, "a.rle", size="4x4").notes
+    assert ("without the marks" in marks, "dropped 5 of 9" in cells) == (True, True)
+    assert caplog.messages == [marks, cells]

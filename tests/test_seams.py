@@ -1,0 +1,231 @@
+"""Another engine, another form of cells or another family of rules needs no change elsewhere."""
+
+import contextlib
+import functools
+import math
+import pickle
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import glife
+from glife import Pattern, Rect, Rule
+from glife.api import pattern_of, snapshot_of
+from glife.core import Blocks, Snapshot
+from glife.core import rule as rules
+from glife.core.families import Family
+from glife.engine import Edit, engine_for
+from glife.engine.reference import ReferenceEngine
+from glife.recording import recorder
+from glife.render import THEMES, Camera, Look, Renderer
+from tests.editor.hands import Hands
+from tests.support import GLIDER, Twins, arranged, blocks_of, frames_of, noise, start
+
+SCENE = noise(Rect(-150, -100, 260, 190), 1) | GLIDER.moved(9000, -7000)
+RECTS = st.builds(Rect, *[st.integers(-80, 80)] * 2, *[st.integers(1, 90)] * 2)
+
+
+@pytest.fixture(params=["numpy", "gpu"])
+def engine(request, device):
+    with contextlib.closing(engine_for(Snapshot(), device, request.param)) as made:
+        yield made
+
+
+class LongStrides(ReferenceEngine):
+    def stride(self, generations):
+        return 2 ** max(3, int(generations).bit_length() - 1)
+
+
+def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
+    made = []
+
+    def choose(pattern, device, memory):
+        made.append(new_engine(pattern, device))
+        return made[-1]
+
+    monkeypatch.setattr(recorder, "engine_for", choose)
+    return glife.record(source, name, **options), made[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("acorn", {"generations": 240, "step": 12, "counter": True}),
+        ("lwss", {"loop": True, "theme": "ember", "grid": True}),
+        ("r-pentomino", {"generations": 400, "step": 16, "follow": True, "theme": "clear"}),
+        ("pulsar", {"rule": "B026/S1:K40*,30", "generations": 9}),
+        (SCENE, {"generations": 40, "region": "-40000,-30000,80000,60000", "zoom_to": "0,0,9,9"}),
+    ],
+)
+def test_the_numpy_engine_makes_the_same_film_as_the_gpu(scratch, monkeypatch, source, options):
+    films = {}
+    for name in ("gpu", "numpy"):
+        new_engine = functools.partial(engine_for, name=name)
+        film, used = filmed_on(monkeypatch, new_engine, source, frame="160x120", **options)
+        films[used.name] = frames_of(film)
+    assert len(np.unique(films["numpy"], axis=0)) > 3
+    assert np.array_equal(films["numpy"], films["gpu"])
+
+
+@pytest.mark.parametrize("far", [0, -(10**12)])
+def test_every_engine_draws_the_same_at_every_zoom_and_after_an_edit(fragment, compute, far):
+    look, pictures = Look(THEMES["ember"]), []
+    for engine in (fragment, compute, ReferenceEngine()):
+        renderer, taken = Renderer(fragment.device, start(engine, SCENE.moved(far, -far))), []
+        for count in (0, 16, 40):
+            engine.step(count)
+            for power in (-1, 1, 2, 3, 4, 5, 6, 7, 8, 11, 20, 33, 0):
+                taken.append(renderer.picture((96, 64), Camera(far, -far, 2.0**-power), look))
+            engine.flip(blocks_of(noise(Rect(far, -far, 90, 90), count)))
+            taken.append(renderer.picture((96, 64), Camera(far, -far, 1), look))
+            assert not np.array_equal(*taken[-2:])
+        renderer.release()
+        pictures.append(np.array(taken))
+    assert pictures[0].any(axis=(1, 2)).all()
+    assert all(np.array_equal(pictures[0], other) for other in pictures[1:])
+
+
+def test_any_engine_takes_up_what_another_saved(engine, gpu):
+    twins = Twins(gpu, noise(Rect(-40, -30, 80, 60), 2), "B026/S1:K80*,60", generation=4)
+    twins.step(3)
+    engine.restore(saved := gpu.save())
+    twins.step(9)
+    engine.step(9)
+    assert engine.save() == gpu.save() != saved
+    gpu.restore(saved)
+    assert (gpu.generation, gpu.read()) == (7, saved.cells)
+
+
+def test_a_state_is_saved_in_pieces_or_in_part_and_its_size_is_known_beforehand(gpu):
+    soup = glife.soup(8300, 8300, seed=1)
+    pieces, saved = [], []
+
+    def saving():
+        saved.append((yield from start(gpu, soup).saving()))
+
+    pieces += saving()
+    assert (len(pieces) > 1, pattern_of(saved[0])) == (True, soup)
+    assert pattern_of(gpu.save(part := Rect(-70, 3, 99, 65))) == soup.clipped(part)
+    size = saved[0].cells.nbytes
+    assert (gpu.saves_within(size // 2), gpu.saves_within(size)) == (False, True)
+
+
+def test_films_and_the_editor_step_by_the_engines_stride(scratch, monkeypatch):
+    class Watched(LongStrides):
+        def advance(self, generations, seconds):
+            steps.append(generations)
+            self.generation += generations
+            return generations
+
+    (scratch / "shot.toml").write_text("[[keyframe]]\nspeed = 3000\n[[keyframe]]\ntime = 1")
+    for options, unit in (({"generations": 30_000}, 128), ({"script": "shot.toml"}, 128)):
+        steps = []
+        filmed_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
+        assert math.gcd(*steps[:-1]) == unit  # A script ends wherever its last keyframe does.
+    with Hands(scratch, new_engine=lambda _: Watched()) as hands:
+        steps = []
+        hands.do(*["faster"] * 10, "run")
+        for _ in range(9):
+            hands.editor.tick(0.021, 1)
+        assert math.gcd(*steps) == 128
+
+
+def test_the_editor_shows_each_pattern_to_the_choice_of_engine(scratch):
+    seen = []
+    with Hands(scratch, new_engine=lambda p: seen.append(p.population) or LongStrides()) as hands:
+        hands.open("acorn")
+    assert seen == [0, 7]
+
+
+@given(drawn=RECTS, erased=RECTS, cleared=st.none() | RECTS)
+def test_an_edit_sets_cells_whatever_was_there_and_its_flips_take_it_back(drawn, erased, cleared):
+    ink, rubber = noise(drawn, 1), noise(erased, 2)
+    edit = Edit(0, blocks_of(ink), blocks_of(rubber), cleared)
+    before = noise(Rect(-60, -60, 120, 120), 3)
+    engine = start(ReferenceEngine(), before)
+    engine.flip(flips := edit.flips_in(engine))
+    kept = before - before.clipped(cleared) if cleared else before
+    assert Pattern(engine.read()) == kept - rubber | ink
+    assert not edit.flips_in(engine)
+    engine.flip(flips)
+    assert Pattern(engine.read()) == before
+
+
+def test_an_edit_is_a_value_with_an_id_of_its_own():
+    edit = Edit(3, blocks_of(GLIDER), author="B")
+    assert pickle.loads(pickle.dumps(edit)) == edit != Edit(3, blocks_of(GLIDER), author="B")
+
+
+@dataclass(frozen=True)
+class Solid:
+    """Cells that are a whole rectangle, however large."""
+
+    bounds: Rect | None
+    nbytes = 32
+
+    @property
+    def population(self):
+        return self.bounds.width * self.bounds.height if self.bounds else 0
+
+    def blocks(self):
+        return Blocks.filled(self.bounds) if self.bounds else Blocks.empty()
+
+    def clipped(self, rect):
+        return Solid(self.bounds and self.bounds.intersection(rect))
+
+    def moved(self, dx, dy):
+        return Solid(self.bounds.moved(dx, dy))
+
+    def mirrored_x(self):
+        return Solid(self.bounds._replace(x=-self.bounds.right))
+
+    def mirrored_y(self):
+        return self.transposed().mirrored_x().transposed()
+
+    def transposed(self):
+        x, y, width, height = self.bounds
+        return Solid(Rect(y, x, height, width))
+
+
+def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_board(engine):
+    giant = Pattern(Solid(Rect(0, 0, 10**9, 10**8))).rotated(90).flipped("y").moved(-2, -1)
+    assert (giant.population, giant.bounds) == (10**17, Rect(-2, -1, 10**8, 10**9))
+    assert giant.to_array(Rect(-3, -2, 3, 2)).tolist() == [[0, 0, 0], [0, 1, 1]]
+    assert Pattern.parse(giant.clipped(Rect(-9, -9, 9, 9)).to_text()).cells().tolist() == [
+        [-2, -1],
+        [-1, -1],
+    ]
+    engine.restore(snapshot_of(arranged(giant, size="6x4")))
+    assert Pattern(engine.read()) == Pattern.from_array(np.ones((4, 6)), -3, -2)
+    with pytest.raises(glife.CapacityError):
+        giant.cells()
+
+
+@dataclass(frozen=True)
+class Wires(Family):
+    states, period, spelling, symmetries = 4, 1, "Wires", ()
+
+
+def test_a_new_family_is_parsed_and_written_and_refused_by_what_cannot_run_it(monkeypatch, engine):
+    def read(name):
+        return Wires() if name.lower() == "wires" else None
+
+    monkeypatch.setattr(rules, "_READERS", (*rules._READERS, read))
+    pattern = Pattern.parse("x = 2, y = 1, rule = wires:T9,9\n2o!")
+    assert pattern.rule == Rule.parse("WIRES") != Rule.parse("Life")
+    assert "rule = Wires:T9,9" in pattern.to_text()
+    start(engine, GLIDER)
+    with pytest.raises(glife.InputError, match="Wires has 4"):
+        engine.restore(snapshot_of(pattern))
+    assert Pattern(engine.read()) == GLIDER
+
+
+def test_a_misspelt_uniform_is_an_error_and_one_that_a_variant_drops_is_not(device):
+    with device:
+        shader = device.shader("patch.vert", "densities.frag", LEVEL=0)
+        shader.bind(first=(0, 0), counts=None)
+        with pytest.raises(KeyError, match=r"no uniform frist in densities\.frag"):
+            shader.bind(frist=(0, 0))
