@@ -48,6 +48,8 @@ def test_a_pages_links_lead_somewhere_and_its_snippets_run(scratch, page):
             assert anchor in [heading.replace(" ", "-") for heading in headings]
     for path in re.findall(r"`(?:python )?((?:scripts|benchmarks|tests|shaders)/[\w./-]+)", text):
         assert (ROOT / path).exists()
+    for path in re.findall(r"`(?:glife/)?(\w+/[\w/]+\.py)`", text):
+        assert (ROOT / path).exists() or (ROOT / "glife" / path).exists()
 
     (scratch / "examples").symlink_to(ROOT / "examples")
     for language, snippet in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text):

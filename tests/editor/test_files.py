@@ -3,7 +3,7 @@
 import json
 import shutil
 import threading
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -167,6 +167,37 @@ def test_bookmarks_stay_with_their_file(tmp_path):
         assert hands.editor.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
         hands.editor.bookmarks.remove(0)
     assert SettingsFile(tmp_path).settings.bookmarks == {str(path): []}
+
+
+def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(hands, tmp_path):
+    hands.editor.bookmarks.add("Nose", Camera(1.5, -2, 8))
+    hands.do("save")
+    hands.choose(path := tmp_path / "new.rle")
+    assert hands.editor.settings.bookmarks == {str(path): [Bookmark("Nose", 1.5, -2, 8)]}
+
+
+def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
+    about = {"name": "Mine", "author": "Me", "comments": ("One", "Two"), "generation": 7}
+    with Hands(tmp_path) as first:
+        first.open(mine := replace(GLIDER, rule="HighLife:T40,30", **about))
+        first.click(9, 9)
+    with Hands(tmp_path) as second:
+        recovered(second)
+        second.do("save")
+        second.choose(tmp_path / "mine.rle")
+    assert (tmp_path / "mine.rle").read_text() == replace(mine | DOT, **about).to_text()
+
+
+def test_a_save_that_fails_takes_the_wish_to_quit_with_it(hands, tmp_path, monkeypatch):
+    allowed, save = threading.Event(), formats.save_pattern
+    monkeypatch.setattr(formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
+    hands.do("save")
+    hands.editor.dialogs.choose(tmp_path / "nowhere" / "slow.rle")
+    hands.actions.perform("quit")
+    allowed.set()
+    hands.wait()
+    hands.do("step")
+    assert (hands.editor.closing, len(hands.errors)) == (False, 1)
 
 
 def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):

@@ -20,7 +20,7 @@ from glife.editor.history import Change, Checkpoint
 from glife.editor.history.checkpoints import Checkpoints
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
-from tests.support import evolved, noise
+from tests.support import blocks_of, evolved, noise
 
 START = replace(noise(Rect(-6, -6, 12, 12), 3), topology=Topology("torus", 24, 24))
 CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
@@ -186,6 +186,28 @@ def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(hands):
     assert (hands.cells, hands.editor.engine.generation) == (block, 0)
     hands.do("redo", "redo")
     assert hands.cells == drawn
+
+
+def test_no_checkpoint_is_taken_that_would_crowd_out_the_others(hands):
+    hands.open(START)
+    timeline = hands.editor.document.timeline
+    for copies, taken in ((2, 0), (8, 1)):
+        timeline.checkpoints.budget = copies * blocks_of(START).nbytes
+        timeline.take_checkpoint()
+        assert len(timeline.checkpoints.later) == taken
+
+
+@pytest.mark.parametrize("mode", ["or", "copy", "xor"])
+def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(hands, mode):
+    hands.open(before := noise(Rect(0, 0, 14, 8), 1, 0.6))
+    hands.do(f"paste-{mode}")
+    hands.drag("select", (0, 0), (7, 7))
+    hands.drag("select", (1, 1), (4, 1))
+    lifted = before.clipped(Rect(0, 0, 8, 8))
+    left, moved = before - lifted, lifted.moved(3, 0)
+    under = left.clipped(moved.extent) if mode == "copy" else Pattern()
+    assert hands.cells == (left ^ moved if mode == "xor" else left - under | moved)
+    assert len(hands.editor.document.timeline.line[1:]) == 1
 
 
 def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):
