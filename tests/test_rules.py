@@ -143,6 +143,15 @@ def test_suffixes(suffix, canonical):
     assert rule_string(rule, topology) == f"B3/S23:{canonical}"
 
 
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [("23/x/2", "not one that"), ("23/3/24", "Generations"), ("B2o/S3/2H", "hexagonal")],
+)
+def test_only_more_than_two_states_make_a_generations_rule(rule, said):
+    with pytest.raises(InputError, match=said):
+        Rule.parse(rule)
+
+
 def test_a_board_lies_about_the_origin():
     assert Topology.parse("T10,7").rect == Rect(-5, -3, 10, 7)
     assert Topology.parse("T0,0") == Topology()

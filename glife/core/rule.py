@@ -13,8 +13,11 @@ from glife.system import InputError, quoted
 _READERS: tuple[Callable[[str], Family | None], ...] = (TwoState.read,)
 
 _LONGEST = 400
+_NOT_2 = "(?!2(?![0-9]))[0-9]+"
 _UNSUPPORTED = {
-    r"(.*/.*/[cg]?[0-9]+|g[0-9]+b.*s.*)[vh]?": "a Generations rule, which has more than two states",
+    rf"(.*/.*/[cg]?{_NOT_2}|g{_NOT_2}b.*s.*)[vh]?": (
+        "a Generations rule, which has more than two states"
+    ),
     r"r1,c(?![012],)[0-9]+,.*": "a Larger than Life rule with more than two states",
     r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",

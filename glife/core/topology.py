@@ -124,7 +124,8 @@ def images(topology: Topology) -> list[Image]:
     for ox in (-2, -1, 0, 1, 2) if width else (0,):
         for oy in (-2, -1, 0, 1, 2) if height else (0,):
             across, along = (oy, ox) if topology.axis == "x" else (ox, oy)
-            if (ox or oy) and abs(across) < 2 and (abs(along) < 2 or (topology.shift and across)):
+            slid = topology.shift and across
+            if (ox or oy) and abs(across) < 2 and (abs(along) < 2 or slid):
                 swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, ox, oy)
                 u, v = (board.y, board.x) if swap else (board.x, board.y)
                 dx, dy = dx + board.x - sign_x * u, dy + board.y - sign_y * v

@@ -52,6 +52,7 @@ class Document:
         timeline, holdings = self.timeline, self.holdings
         shown = holdings.leads_to(timeline.applied, self.engine.generation)
         own = holdings.state_in(self.path)
+        # Its own file has an edit that was since taken back.
         undone = own is not None and not Position(own.tip, own.tip.generation).is_on(timeline.line)
         return undone or not (shown and holdings.has_change(timeline.line[-1]))
 
@@ -66,7 +67,9 @@ class Document:
 
     @property
     def undo_name(self) -> str | None:
-        return self._name if self._moved else self._undo[-1].name if self._undo else None
+        if self._moved:
+            return self._name
+        return self._undo[-1].name if self._undo else None
 
     @property
     def redo_name(self) -> str | None:

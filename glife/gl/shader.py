@@ -33,7 +33,8 @@ class Program:
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
         self._context, self._sources = context, shader_sources(files, defines)
         self._name = files[-1]
-        self._declared = set(", ".join(_UNIFORMS.findall("\n".join(self._sources))).split(", "))
+        declarations = _UNIFORMS.findall("\n".join(self._sources))
+        self._declared = {name.strip() for names in declarations for name in names.split(",")}
         link: Any = context.compute_shader if len(files) == 1 else context.program
         try:
             self.program: Any = link(*self._sources)

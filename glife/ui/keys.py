@@ -17,7 +17,7 @@ KEYS = {
     "View": {
         "zoom-in": ["]"],
         "zoom-out": ["["],
-        **{f"zoom-{zoom}": [str(zoom)[-1] if zoom < 32 else "3"] for zoom in (1, 2, 4, 8, 16, 32)},
+        **{f"zoom-{zoom}": [key] for zoom, key in zip((1, 2, 4, 8, 16, 32), "124863", strict=True)},
         **{f"pan-{way}": [way.capitalize()] for way in ("left", "right", "up", "down")},
         "fit": ["F"],
         "fit-selection": ["Shift+F"],

@@ -131,7 +131,7 @@ def _read_list(text: str, neighbourhood: str, name: str) -> NDArray[np.bool_]:
     """Which neighbourhoods a list such as "2-a34q" picks out."""
     neighbours = _NEIGHBOURS[neighbourhood]
     picked = np.zeros(512, bool)
-    for digit, minus, letters in set(re.findall(r"([0-9])(-?)([a-z]*)", text)):
+    for digit, minus, letters in dict.fromkeys(re.findall(r"([0-9])(-?)([a-z]*)", text)):
         count = int(digit)
         if count > neighbours.bit_count():
             raise InputError(

@@ -18,6 +18,7 @@ class Populations:
         known = place < len(samples) and samples[place][0] == generation
         samples[place : place + known] = [(generation, population)]
         if len(samples) > _MOST_SAMPLES:
+            # Halve them, keeping the last in each even share of the span.
             first = samples[0][0]
             span = samples[-1][0] - first + 1
             spaced = {(g - first) * _MOST_SAMPLES // 2 // span: (g, n) for g, n in samples[1:]}
@@ -34,6 +35,7 @@ class Populations:
         first = self.samples[0][0]
         points = np.array([(g - first, count) for g, count in self.samples], np.float64)
         gaps = np.flatnonzero(np.diff(points[:, 0]) > max(2 * grain, 1)) + 1
+        # The first point of each grain is kept, and the last of each stretch.
         kept = np.diff(points[:, 0] // grain, prepend=-1) > 0
         kept[gaps - 1] = kept[-1] = True
         return np.split(points[kept], np.cumsum(kept)[gaps - 1].tolist())

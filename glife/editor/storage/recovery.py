@@ -72,7 +72,7 @@ class Orphan:
         with _opened(self.file) as (about, arrays):
             keys, rows, edits, start = arrays["edit_keys"], arrays["edit_rows"], [], 0
             for generation, text, count in about["edits"]:
-                part = slice(start, start := start + count)
+                part, start = slice(start, start + count), start + count
                 edits.append((generation, Blocks(keys[part], rows[part]), text))
             rule, topology, _ = parse_rule(about["rule"])
             label = msgspec.convert([about[name] for name in Label._fields], Label)
@@ -90,7 +90,7 @@ class Orphan:
         _unlock(self._lock)
 
 
-class _Work(NamedTuple):
+class _Progress(NamedTuple):
     position: Position
     keyframes: tuple[Keyframe, ...]
 
@@ -100,7 +100,7 @@ class Recovery:
         self._folder = folder / "recovery"
         self._file = self._folder / f"{secrets.token_hex(6)}.npz"
         self._lock = _lock_for(self._file)
-        self._kept: _Work | None = None  # What the file holds.
+        self._kept: _Progress | None = None  # What the file holds.
         self._writer: threading.Thread | None = None
         self._next_write, self._failing = 0.0, False
 
@@ -133,16 +133,14 @@ class Recovery:
         if not (document.unsaved or document.keyframes_unsaved):
             self._discard()
             return True
-        kept, work = self._kept, _Work(document.timeline.position, tuple(document.keyframes))
+        kept, work = self._kept, _Progress(document.timeline.position, tuple(document.keyframes))
         if work == kept:
             return True
         only_ran = (
             kept and kept.position.tip is work.position.tip and kept.keyframes == work.keyframes
         )
-        if (
-            not now
-            and time.monotonic() < self._next_write + bool(only_ran) * _PAUSE_WHILE_ONLY_RUNNING
-        ):
+        due = self._next_write + (_PAUSE_WHILE_ONLY_RUNNING if only_ran else 0)
+        if not now and time.monotonic() < due:
             return False
         self._writer = threading.Thread(target=self._write, args=(work, *_contents(document), now))
         self._writer.start()
@@ -168,7 +166,7 @@ class Recovery:
                 self._file.unlink()
 
     def _write(
-        self, work: _Work, about: dict[str, Any], cells: dict[str, list[Blocks]], last_try: bool
+        self, work: _Progress, about: dict[str, Any], cells: dict[str, list[Blocks]], last_try: bool
     ) -> None:
         started = time.monotonic()
         try:
@@ -179,7 +177,8 @@ class Recovery:
             for prefix, parts in cells.items():
                 for name in ("keys", "rows"):
                     pieces = [getattr(part, name) for part in parts]
-                    arrays[prefix + name] = np.concatenate(pieces) if pieces[1:] else pieces[0]
+                    alone = len(pieces) == 1  # Joining it would copy a giant.
+                    arrays[prefix + name] = pieces[0] if alone else np.concatenate(pieces)
             with replacing(self._file) as temporary, temporary.open("wb") as file:
                 np.savez(file, **arrays)
         except (GlifeError, OSError, MemoryError) as error:

@@ -62,7 +62,8 @@ class Drawer:
         self._build_ghosts(passes)
         summaries, start = np.empty(len(slots), SUMMARY), 0
         while start < len(slots):
-            part, shader = slice(start, start := start + size()), self._shader(passes)
+            part, shader = slice(start, start + size()), self._shader(passes)
+            start = part.stop
             shader.load(points[part])
             shader.draw_points(pool.back, pool=pool.front.texture)
             summaries[part] = pool.survey(slots[part], pool.back, pool.front)
