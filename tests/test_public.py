@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import pickle
 import re
 import subprocess
 import sys
@@ -62,6 +63,11 @@ def test_the_manual_mentions_every_public_name_and_flag():
     assert members - words_in_code("api.md") == set()
     long_flags = {line.split()[-1] for line in flags() if "--" in line}
     assert long_flags - words_in_code("commands.md", "recording.md") == set()
+
+
+def test_pickles_find_the_other_classes_where_the_first_release_had_them():
+    for address, name in (("core.errors", "InputError"), ("engine.universe", "Universe")):
+        assert pickle.loads(f"cglife.{address}\n{name}\n.".encode()) is getattr(glife, name)
 
 
 def test_a_pattern_that_the_first_release_pickled_opens_whole_in_a_new_process():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.core import LIFE, parse_rule, rule_string, two_state
-from glife.core.families import NAMED_RULES, TwoState
+from glife.core.families import NAMED_RULES
 from glife.core.families.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
 from glife.core.families.notation import table_spelling
 from tests.support import arranged
@@ -79,7 +79,7 @@ def test_a_hensel_letter_picks_its_shape(shape, member):
 @given(st.binary(min_size=64, max_size=64), st.booleans())
 def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
     table = np.unpackbits(np.frombuffer(bits, np.uint8))
-    rule = Rule(TwoState((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes()))
+    rule = Rule((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes())
     assert Rule.parse(str(rule)) == rule
 
 

@@ -17,6 +17,7 @@ from glife.api import pattern_of, snapshot_of
 from glife.core import Blocks, Snapshot
 from glife.core import rule as rules
 from glife.core.families import Family
+from glife.editor import Document
 from glife.engine import Edit, engine_for
 from glife.engine.reference import ReferenceEngine
 from glife.recording import recorder
@@ -173,6 +174,9 @@ class Solid:
     def blocks(self):
         return Blocks.filled(self.bounds) if self.bounds else Blocks.empty()
 
+    def planes(self):
+        return (self.blocks(),)
+
     def clipped(self, rect):
         return Solid(self.bounds and self.bounds.intersection(rect))
 
@@ -202,6 +206,25 @@ def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_bo
     assert Pattern(engine.read()) == Pattern.from_array(np.ones((4, 6)), -3, -2)
     with pytest.raises(glife.CapacityError):
         giant.cells()
+
+
+def test_work_that_cannot_be_spelled_out_for_recovery_is_a_message(scratch):
+    document = Document(ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))))
+    with Hands(scratch) as hands:
+        assert not hands.editor.recovery.keep(document, now=True)
+        assert "will not survive a crash" in hands.editor.messages.recent[-1].text
+
+
+def test_states_are_never_flattened_by_what_is_meant_to_keep_them(engine):
+    class StateThree(Solid):
+        def planes(self):
+            return (self.blocks(),) * 2
+
+    pattern = Pattern(StateThree(Rect(0, 0, 2, 1)))
+    assert pattern.to_array().tolist() == [[1, 1]]
+    for keep in (pattern.to_text, lambda: engine.restore(snapshot_of(pattern))):
+        with pytest.raises(glife.InputError, match="two states"):
+            keep()
 
 
 @dataclass(frozen=True)

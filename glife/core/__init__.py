@@ -1,7 +1,7 @@
 """The vocabulary: cells, rules, topologies, rectangles and limits. It needs only numpy."""
 
 from glife.core.blocks import Blocks
-from glife.core.cells import Cells
+from glife.core.cells import Cells, one_plane
 from glife.core.limits import Footprint, RoomCheck
 from glife.core.rect import Rect, centred, spanning
 from glife.core.rule import LIFE, Rule, family_of, parse_rule, rule_string, two_state
@@ -21,6 +21,7 @@ __all__ = [
     "Topology",
     "centred",
     "family_of",
+    "one_plane",
     "parse_rule",
     "rule_string",
     "spanning",

@@ -171,6 +171,9 @@ class Blocks:
     def blocks(self) -> Blocks:
         return self
 
+    def planes(self) -> tuple[Blocks, ...]:
+        return (self,)
+
     def chunks(self, size: int = _CHUNK) -> Iterator[Blocks]:
         for start in range(0, len(self), size):
             yield Blocks(self.keys[start : start + size], self.rows[start : start + size])

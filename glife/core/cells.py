@@ -4,12 +4,13 @@ from typing import Protocol
 
 from glife.core.blocks import Blocks
 from glife.core.rect import Rect
+from glife.system import InputError
 
 
 class Cells(Protocol):
     """An immutable set of cells, equal to any other with the same cells in the same places.
 
-    Only `blocks` may take memory for every one of them, or refuse to. So clip first.
+    Only `blocks` and `planes` may take memory for every one of them, or refuse to. So clip first.
     """
 
     @property
@@ -23,7 +24,10 @@ class Cells(Protocol):
         """The memory that keeping them costs."""
 
     def blocks(self) -> Blocks:
-        """The live cells, spelled out."""
+        """The cells whose state is not 0, spelled out."""
+
+    def planes(self) -> tuple[Blocks, ...]:
+        """Their states, spelled out: a plane for each bit, the lowest first."""
 
     def clipped(self, rect: Rect) -> "Cells":
         """The cells inside `rect`."""
@@ -38,3 +42,11 @@ class Cells(Protocol):
 
     def transposed(self) -> "Cells":
         """Cell (x, y) goes to (y, x)."""
+
+
+def one_plane(cells: Cells) -> Blocks:
+    """For code that must lose no state, and knows only two."""
+    first, *others = cells.planes()
+    if others:
+        raise InputError("this needs cells with two states, and these have more")
+    return first

@@ -33,10 +33,11 @@ class Rule:
     _family: Family
 
     def __post_init__(self) -> None:
-        if not isinstance(self._family, Family):
-            raise InputError(
-                f"make a rule with Rule.parse('B3/S23'), not from {self._family!r:.60}"
-            )
+        given: object = self._family
+        if isinstance(given, bytes) and len(given) == 512:  # The bytes of some rule's `table`.
+            object.__setattr__(self, "_family", TwoState(given))
+        elif not isinstance(given, Family):
+            raise InputError(f"make a rule with Rule.parse('B3/S23'), not from {given!r:.60}")
 
     @staticmethod
     def parse(text: str) -> "Rule":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from glife.core import Blocks, Cells, Rect, Rule, Snapshot, Topology
+from glife.core import Blocks, Cells, Rect, Rule, Snapshot, Topology, one_plane
 from glife.core.placement import on_board
 from glife.editor.history import Change, Holdings, Position, Timeline
 from glife.engine import Edit, Engine
@@ -107,23 +107,28 @@ class Document:
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying `cleared`. It costs their size."""
-        drawn, erased = cells, Blocks.empty()
-        if mode == "erase":
-            drawn, erased = erased, cells.blocks()
-        elif mode == "xor":
-            toggled = cells.blocks()
-            erased = self.engine.read_blocks(toggled.keys) & toggled
-            if cleared:
-                erased -= erased.clipped(cleared)
-            drawn = toggled - erased
-        self.timeline.make(Edit(self.engine.generation, drawn, erased, cleared, id=self._edit_id))
+        edit, flips = self._new_edit(cleared), None
+        if mode == "or":
+            edit = replace(edit, drawn=cells)
+        elif mode == "erase":
+            edit = replace(edit, erased=cells.blocks())
+        else:
+            toggled = one_plane(cells.clipped(self.engine.topology.rect))
+            live = self.engine.read_blocks(toggled.keys)
+            live = live - live.clipped(cleared) if cleared else live
+            edit = replace(edit, erased=toggled, drawn=toggled - live)
+            flips = None if cleared else toggled
+            del live  # It may be a giant.
+        self.timeline.make(edit, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, keeping every cell that can be kept."""
-        edit = Edit(self.engine.generation, rule=rule, topology=topology, id=self._edit_id)
+        edit, flips = self._new_edit(), None
         if (bounds := self.engine.bounds) and not topology.rect.contains(bounds):
-            edit = replace(edit, drawn=on_board(self.engine.save(), topology).cells, cleared=bounds)
-        self.timeline.make(edit)
+            kept = on_board(now := self.engine.save(), topology).cells
+            edit = replace(edit, cleared=bounds, drawn=kept)
+            flips = one_plane(now.cells) ^ one_plane(kept)
+        self.timeline.make(replace(edit, rule=rule, topology=topology), flips)
 
     def forget_later_edits(self) -> Work[None]:
         with self.step("Forget Later Edits"):
@@ -135,7 +140,7 @@ class Document:
     def start(self) -> tuple[Position, Snapshot]:
         """The first generation, with the edits that were made to it."""
         first, last = self.timeline.checkpoints.first.snapshot, self.start_change
-        cells = Blocks.toggled([first.cells.blocks(), *(change.flips for change in last.line())])
+        cells = Blocks.toggled([one_plane(first.cells), *(change.flips for change in last.line())])
         pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.label)
         return Position(last, first.generation), pattern
 
@@ -147,6 +152,9 @@ class Document:
     @property
     def _moved(self) -> bool:
         return self.timeline.position != self._since
+
+    def _new_edit(self, cleared: Rect | None = None) -> Edit:
+        return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
     def _return_to(self, position: Position) -> Work[None]:
         try:

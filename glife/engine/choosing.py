@@ -26,7 +26,8 @@ def engine_for(
 ) -> Engine:
     """An empty engine that suits `pattern`, unless `name` has chosen one."""
     if name not in (None, *get_args(EngineName)):
-        raise InputError(f'the engine is "gpu" or "numpy", not {name!r}')
+        names = " or ".join(f'"{known}"' for known in get_args(EngineName))
+        raise InputError(f"the engine is {names}, not {name!r}")
     if name == "numpy":
         return ReferenceEngine(memory)
     from glife.engine.gpu import GpuEngine
@@ -45,7 +46,10 @@ def engine_for(
 
 
 def room_in(name: EngineName | None, memory: int | None, host: Host = None) -> RoomCheck:
-    """The check of an engine that is not made yet."""
+    """The check of an engine that is not made yet, for cells that are about to be spelled out.
+
+    Of those, the GPU engine holds the most.
+    """
 
     @functools.cache
     def engines_check() -> RoomCheck:

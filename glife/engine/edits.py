@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import dataclass, field
 
-from glife.core import Blocks, Cells, Rect, Rule, Topology
+from glife.core import Blocks, Cells, Rect, Rule, Topology, one_plane
 from glife.engine.protocol import Engine
 
 
@@ -31,7 +31,7 @@ class Edit:
 
     def flips_in(self, engine: Engine) -> Blocks:
         """The cells that it would change there. Flipping them makes it, and again takes it back."""
-        drawn = self.drawn.clipped((self.topology or engine.topology).rect).blocks()
+        drawn = one_plane(self.drawn.clipped((self.topology or engine.topology).rect))
         doomed = engine.read(self.cleared) if self.cleared else Blocks.empty()
         if self.erased:
             doomed |= engine.read_blocks(self.erased.keys) & self.erased

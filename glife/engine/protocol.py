@@ -1,5 +1,6 @@
 """What every engine does. Cells cross in blocks, never one at a time."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Literal, Protocol
 
@@ -31,6 +32,7 @@ class Drawable(Protocol):
     generation: int  # Trails grow as it goes up.
     topology: Topology
 
+    @abstractmethod
     def densities(self) -> Densities:
         """A new one for each renderer, which releases it."""
 
@@ -42,22 +44,28 @@ class Engine(Drawable, Protocol):
     rule: Rule
 
     @property
+    @abstractmethod
     def device_name(self) -> str:
         """What does the work, for people to read."""
 
     @property
+    @abstractmethod
     def budget(self) -> int:
         """Bytes for cells."""
 
     @property
+    @abstractmethod
     def population(self) -> int: ...
 
     @property
+    @abstractmethod
     def bounds(self) -> Rect | None: ...
 
+    @abstractmethod
     def digest(self) -> int:
         """A hash of the cells and their places. Only this engine's digests compare with it."""
 
+    @abstractmethod
     def require_room(self, footprint: Footprint) -> None:
         """Refuse cells that could never fit. It may be called from any thread."""
 
@@ -69,15 +77,19 @@ class Engine(Drawable, Protocol):
         """Take up any engine's state. Its cells all lie on its board. A refusal changes nothing."""
         finish(self.restoring(snapshot))
 
+    @abstractmethod
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
         """`save`, in short pieces. The cells must not change meanwhile."""
 
+    @abstractmethod
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         """`restore`, in short pieces. Once begun, it must be finished or the engine closed."""
 
+    @abstractmethod
     def saves_within(self, most_bytes: int) -> bool:
         """Whether a snapshot would take no more memory than this, told without making one."""
 
+    @abstractmethod
     def configure(self, rule: Rule, topology: Topology) -> None:
         """Keep the cells, which all lie on the new board, under another rule or topology."""
 
@@ -88,22 +100,29 @@ class Engine(Drawable, Protocol):
         """
         return USUAL_STRIDE
 
+    @abstractmethod
     def prepare(self, generations: int) -> None:
         """Compile whatever `step(generations)` will need, so that timing it is fair."""
 
+    @abstractmethod
     def step(self, generations: int) -> None:
         """Advance. An error or Ctrl+C leaves a whole generation, short of the goal."""
 
+    @abstractmethod
     def advance(self, generations: int, seconds: float) -> int:
         """Work towards `generations` more for about `seconds`, and say how many were finished."""
 
+    @abstractmethod
     def read(self, rect: Rect | None = None) -> Blocks:
         """The live cells in `rect`, or all of them, spelled out."""
 
+    @abstractmethod
     def read_blocks(self, keys: Keys) -> Blocks:
         """The cells in the blocks that have these sorted keys."""
 
+    @abstractmethod
     def flip(self, cells: Blocks) -> None:
         """Toggle these cells, which all lie on the board. Every edit comes down to this."""
 
+    @abstractmethod
     def close(self) -> None: ...

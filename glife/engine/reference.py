@@ -8,7 +8,17 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Footprint, Rect, Rule, Snapshot, Topology, spanning, two_state
+from glife.core import (
+    Blocks,
+    Footprint,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    one_plane,
+    spanning,
+    two_state,
+)
 from glife.core.blocks import BLOCK, BLOCK_BYTES
 from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
@@ -96,7 +106,7 @@ class ReferenceEngine(Engine):
         yield from ()
         tables, topology = two_state(snapshot.rule).phases, snapshot.topology
         self._require(max(snapshot.population, topology.width * topology.height))
-        self._place(*snapshot.cells.blocks().cells(), topology)
+        self._place(*one_plane(snapshot.cells).cells(), topology)
         self.rule, self.topology, self.generation = snapshot.rule, topology, snapshot.generation
         self._tables = tables
 

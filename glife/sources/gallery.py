@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from glife.sources.entries import GalleryEntry, has_pattern_extension, read_entry
-from glife.system import InputError, data_folder, notice, quoted, user_path
+from glife.system import InputError, Tell, data_folder, notice, quoted, user_path
 
 __all__ = [
     "Catalogue",
@@ -78,11 +78,11 @@ def gallery(word: str = "") -> list[GalleryEntry]:
     return _search([*shipped_entries(), *users_entries()], word)
 
 
-def find_pattern(name: str) -> GalleryEntry:
+def find_pattern(name: str, tell: Tell = notice) -> GalleryEntry:
     """The entry with this name, title or nickname, in any case and with any spaces, - or _."""
     if entry := _named(list(shipped_entries()), name):
         return entry
-    users = list(users_entries())
+    users = list(users_entries(tell))
     if entry := _named(users, name):
         return entry
     raise InputError(_why_not(name, [*shipped_entries(), *users]))
@@ -95,11 +95,11 @@ def shipped_entries() -> tuple[GalleryEntry, ...]:
     return tuple(sorted(entries, key=lambda entry: (entry.kind, entry.name)))
 
 
-def users_entries() -> Iterator[GalleryEntry]:
+def users_entries(tell: Tell = notice) -> Iterator[GalleryEntry]:
     """Each has a name of its own: the file's, or where that is taken, more of its path."""
     taken = {key for entry in shipped_entries() for key in _keys(entry)}
     seen = {entry.path for entry in shipped_entries()}
-    for folder in _users_folders():
+    for folder in _users_folders(tell):
         for entry in _entries_under(folder):
             if entry.path in seen:
                 continue
@@ -113,13 +113,13 @@ def users_entries() -> Iterator[GalleryEntry]:
             yield replace(entry, name=name)
 
 
-def _users_folders() -> Iterator[Path]:
+def _users_folders(tell: Tell) -> Iterator[Path]:
     for name in filter(str.strip, os.environ.get("GLIFE_PATTERNS", "").split(os.pathsep)):
         folder = os.path.realpath(user_path(name))
         if os.path.isdir(folder):  # noqa: PTH112 - never raises
             yield Path(folder)
         else:
-            notice(f"GLIFE_PATTERNS names {quoted(name, _LONGEST_NAME)}, which is not a folder")
+            tell(f"GLIFE_PATTERNS names {quoted(name, _LONGEST_NAME)}, which is not a folder")
 
 
 def _entries_under(top: Path) -> Iterator[GalleryEntry]:

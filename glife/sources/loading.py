@@ -15,7 +15,7 @@ from glife.core.rect import as_rect, as_size
 from glife.core.soup import fresh_seed, random_blocks, soup_footprint
 from glife.formats import Reading
 from glife.sources.gallery import find_pattern
-from glife.system import InputError, Notes, same_file, user_path
+from glife.system import InputError, Notes, Tell, notice, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.
 
@@ -48,8 +48,9 @@ def load_within(
         reading = random_soup(*sides, density, seed, options.memory)
     elif name == "-":
         reading = _read_standard_input(options)
-    elif file := _file_named(name):
-        reading = formats.read_file(file, options)
+    elif file := _file_named(name, searching := Notes()):
+        pattern, notes = formats.read_file(file, options)
+        reading = Reading(pattern, searching.kept + notes)
     else:
         reading = formats.read_pattern(name, "the apgcode", options)
     return rearranged(reading, rule, edges, size)
@@ -117,12 +118,12 @@ def soup_size(source: str) -> tuple[int, int] | None:
     return as_size(source[len("soup:") :], "a soup's size")
 
 
-def _file_named(name: str) -> Path | None:
+def _file_named(name: str, tell: Tell = notice) -> Path | None:
     """The user's, or else the gallery's. None for an apgcode."""
     if os.path.lexists(path := user_path(name)) and not path.is_dir():
         return path
     is_apgcode = re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name)
-    return None if is_apgcode else find_pattern(name).path
+    return None if is_apgcode else find_pattern(name, tell).path
 
 
 def _read_standard_input(options: formats.ReadOptions) -> Reading:

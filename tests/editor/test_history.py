@@ -16,7 +16,8 @@ from hypothesis.stateful import (
 
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
-from glife.editor.history import Change, Checkpoint
+from glife.core import Blocks
+from glife.editor.history import Change, Checkpoint, Timeline
 from glife.editor.history.checkpoints import Checkpoints
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
@@ -208,6 +209,23 @@ def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(hands, mode):
     under = left.clipped(moved.extent) if mode == "copy" else Pattern()
     assert hands.cells == (left ^ moved if mode == "xor" else left - under | moved)
     assert len(hands.editor.document.timeline.line[1:]) == 1
+
+
+@pytest.mark.parametrize("change", ["invert", "board"])
+def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, change):
+    hands.open(START)
+    document, agreed = hands.editor.document, []
+
+    def make(timeline, edit, flips, make=Timeline.make):
+        agreed.append(flips == edit.flips_in(timeline.engine) and flips.population > 0)
+        make(timeline, edit, flips)
+
+    monkeypatch.setattr(Timeline, "make", make)
+    if change == "invert":
+        document.paint(Blocks.filled(Rect(-3, -3, 40, 5)), "xor")
+    else:
+        document.reconfigure(START.rule, Topology("torus", 8, 8))
+    assert agreed == [True]
 
 
 def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):

@@ -1,6 +1,7 @@
 """A reader returns what it lost or guessed, whoever is listening to the log."""
 
 import io
+import os
 import zipfile
 
 import pytest
@@ -41,6 +42,13 @@ def test_the_notes_come_back_with_the_pattern(data, losses, caplog):
     assert len(notes) == len(losses)
     assert all(loss in note for loss, note in zip(losses, notes, strict=True))
     assert (tuple(heard), caplog.text) == (notes, "")
+
+
+def test_a_search_of_the_users_folders_adds_its_own(scratch, monkeypatch):
+    (scratch / "zebra.rle").write_bytes(fixture("glider.rle"))
+    monkeypatch.setenv("GLIFE_PATTERNS", f"gone{os.pathsep}.")
+    (note,) = load_within(any_room, "zebra").notes
+    assert "'gone', which is not a folder" in note
 
 
 def test_a_source_adds_what_its_overrides_lost_and_each_is_logged_once(scratch, caplog):

@@ -68,10 +68,10 @@ def frame(application, frame=Application.frame):
     return rest if state["calm"] else 0
 
 
-def slow_folders(folders=gallery._users_folders):
+def slow_folders(tell, folders=gallery._users_folders):
     while not Path(os.environ.get("PROBE_READS_FOLDERS_AFTER", ".")).exists():
         time.sleep(0.01)
-    yield from folders()
+    yield from folders(tell)
 
 
 if os.environ.get("PROBE_PASSES_FOR_A_GPU"):

@@ -7,7 +7,7 @@ made in the past starts a new line.
 import bisect
 import time
 
-from glife.core import Snapshot
+from glife.core import Blocks, Snapshot
 from glife.editor.history.changes import Change, Position, toggle
 from glife.editor.history.checkpoints import Checkpoint, Checkpoints
 from glife.editor.history.populations import Populations
@@ -46,11 +46,15 @@ class Timeline:
     def applied(self) -> Change:
         return self._applied
 
-    def make(self, edit: Edit) -> None:
-        """It is for the present generation. One that changes nothing leaves no trace."""
+    def make(self, edit: Edit, flips: Blocks | None = None) -> None:
+        """Make an edit for the present generation. One that changes nothing leaves no trace.
+
+        A caller that knows its `flips` already can spare a second reading of the cells.
+        """
         before, now = self._applied, self.engine.generation
         assert edit.generation == now
-        change = before.then(edit, flips := edit.flips_in(self.engine))
+        flips = edit.flips_in(self.engine) if flips is None else flips
+        change = before.then(edit, flips)
         if not flips and (change.rule, change.topology) == (before.rule, before.topology):
             return
         toggle(self.engine, [flips], change)

@@ -22,7 +22,7 @@ import filelock
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Label, Snapshot, parse_rule, rule_string
+from glife.core import Blocks, Cells, Label, Snapshot, one_plane, parse_rule, rule_string
 from glife.editor.document import Document
 from glife.editor.history import Checkpoint, Position, Timeline
 from glife.engine import Edit
@@ -166,7 +166,7 @@ class Recovery:
                 self._file.unlink()
 
     def _write(
-        self, work: _Progress, about: dict[str, Any], cells: dict[str, list[Blocks]], last_try: bool
+        self, work: _Progress, about: dict[str, Any], cells: dict[str, list[Cells]], last_try: bool
     ) -> None:
         started = time.monotonic()
         try:
@@ -175,8 +175,9 @@ class Recovery:
                 self._lock.acquire(timeout=0)
             arrays: dict[str, Any] = {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
             for prefix, parts in cells.items():
+                planes = [*map(one_plane, parts)]
                 for name in ("keys", "rows"):
-                    pieces = [getattr(part, name) for part in parts]
+                    pieces = [getattr(plane, name) for plane in planes]
                     alone = len(pieces) == 1  # Joining it would copy a giant.
                     arrays[prefix + name] = pieces[0] if alone else np.concatenate(pieces)
             with replacing(self._file) as temporary, temporary.open("wb") as file:
@@ -192,7 +193,7 @@ class Recovery:
         self._next_write = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - started))
 
 
-def _contents(document: Document) -> tuple[dict[str, Any], dict[str, list[Blocks]]]:
+def _contents(document: Document) -> tuple[dict[str, Any], dict[str, list[Cells]]]:
     """The description, and the cells by the prefix of their arrays' names."""
     timeline = document.timeline
     generation = max(document.engine.generation, timeline.line[-1].generation)
@@ -208,11 +209,11 @@ def _contents(document: Document) -> tuple[dict[str, Any], dict[str, list[Blocks
         "edits": [(e.generation, rule_string(e.rule, e.topology), len(e.flips)) for e in edits],
         "keyframes": msgspec.to_builtins(document.keyframes),
     }
-    flips = [Blocks.empty(), *(edit.flips for edit in edits)]
-    cells = {"": [first.snapshot.cells.blocks()], "edit_": flips}
+    flips: list[Cells] = [Blocks.empty(), *(edit.flips for edit in edits)]
+    cells = {"": [first.snapshot.cells], "edit_": flips}
     if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
         about["checkpoint"] = later.change.depth, later.generation
-        cells["later_"] = [later.snapshot.cells.blocks()]
+        cells["later_"] = [later.snapshot.cells]
     return about, cells
 
 

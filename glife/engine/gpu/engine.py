@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from glife.core import LIFE, Blocks, Footprint, Rect, Rule, Snapshot, Topology
+from glife.core import LIFE, Blocks, Footprint, Rect, Rule, Snapshot, Topology, one_plane
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
@@ -99,7 +99,7 @@ class GpuEngine(Engine):
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         compile_rule(snapshot.rule)  # If it has no circuit, say so while the old cells are whole.
-        cells = snapshot.cells.blocks()
+        cells = one_plane(snapshot.cells)
         with interrupts_held(), self.device:
             self._stepper.drop_unfinished()
             self._store.clear_for(cells)

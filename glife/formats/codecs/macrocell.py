@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core import Blocks, Snapshot, bits, rule_string
+from glife.core import Blocks, Snapshot, bits, one_plane, rule_string
 from glife.core.bits import Words
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE, require_coordinates
@@ -56,7 +56,7 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern.label, "#N", "#O", "#C")
-    for level, nodes in quadtree.build(_raised(pattern.cells.blocks())):
+    for level, nodes in quadtree.build(_raised(one_plane(pattern.cells))):
         if level == LEAF_LEVEL:
             yield _spell_leaves(nodes.astype(np.uint64))
         else:

@@ -11,7 +11,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from glife.core import Blocks, Rect, Snapshot, rule_string
+from glife.core import Blocks, Rect, Snapshot, one_plane, rule_string
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.common import About, ReadOptions, comment_lines, corner_on, words_in_order
 from glife.formats.common.scanning import set_bits
@@ -68,7 +68,7 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     rule = rule_string(pattern.rule, pattern.topology)
     yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
     unfinished = b""
-    for items in _items(pattern.cells.blocks(), x, y):
+    for items in _items(one_plane(pattern.cells), x, y):
         *lines, unfinished = _LINE.findall(unfinished + items)
         yield b"\n".join([*lines, b""])
     yield unfinished + b"\n"
