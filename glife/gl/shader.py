@@ -49,12 +49,12 @@ class Program:
 
     def bind(self, **uniforms: Any) -> None:
         """Set uniforms, giving each texture a unit. One that no variant declares is an error."""
-        if unknown := uniforms.keys() - self._declared:
-            raise KeyError(f"there is no uniform {' or '.join(sorted(unknown))} in {self._name}")
         unit = 0
         for name, value in uniforms.items():
-            if name not in self._uniforms:  # The driver drops what this variant does not use.
-                continue
+            if name not in self._uniforms:
+                if name in self._declared:  # The driver drops what this variant does not use.
+                    continue
+                raise KeyError(f"there is no uniform {name} in {self._name}")
             if isinstance(value, moderngl.Texture | moderngl.TextureArray):
                 value.use(unit)
                 value, unit = unit, unit + 1
