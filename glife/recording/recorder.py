@@ -20,19 +20,10 @@ from glife.recording.planning import plan
 from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
 from glife.recording.shot import Progress
-from glife.recording.writers import (
-    files_replaced,
-    medium_of,
-    playable_rate,
-)
+from glife.recording.writers import files_replaced, medium_of, playable_rate
 from glife.render import DEFAULT_THEME, Look, find_theme
 from glife.sources import spare_the_source
-from glife.system import (
-    InputError,
-    require_callable,
-    require_writable,
-    user_path,
-)
+from glife.system import InputError, require_callable, require_writable, user_path
 
 _T = TypeVar("_T")
 _SLOW_LOOP_FRAMES = 20

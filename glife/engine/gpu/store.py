@@ -10,13 +10,7 @@ from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
 from glife.engine.gpu.pool import COLUMNS, STAGED_BLOCKS, Pool, largest_pool
-from glife.engine.gpu.table import (
-    TILE,
-    WHOLE_BOX,
-    TileTable,
-    tiles_of_blocks,
-    tiles_over,
-)
+from glife.engine.gpu.table import TILE, WHOLE_BOX, TileTable, tiles_of_blocks, tiles_over
 from glife.gl import Device
 from glife.system import CapacityError, Work
 

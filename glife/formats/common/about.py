@@ -4,16 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core import (
-    Cells,
-    Label,
-    Rect,
-    Snapshot,
-    Topology,
-    centred,
-    family_of,
-    parse_rule,
-)
+from glife.core import Cells, Label, Rect, Snapshot, Topology, centred, family_of, parse_rule
 from glife.core.placement import clipped_to_board
 from glife.core.rule import Spelled
 from glife.formats.common.contents import Contents

@@ -13,14 +13,7 @@ from glife.core.grid import Ints, Keys
 from glife.engine.gpu.boxes import across_joins, near_edge
 from glife.engine.gpu.fragment.speed_limit import earliest_life
 from glife.engine.gpu.store import GROWTH, TileStore
-from glife.engine.gpu.table import (
-    AROUND,
-    NO_CELL,
-    TILE,
-    TileTable,
-    require_in_range,
-    tiles_over,
-)
+from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TileTable, require_in_range, tiles_over
 
 _LIMIT_PAYS_FROM = 16  # Generations in a batch.
 
