@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import time
 from dataclasses import replace
 
 import moderngl
@@ -250,3 +251,23 @@ def test_a_shared_context_gets_its_compute_bindings_back(compute, device, monkey
         assert (theirs.read()[256], image.read()[0]) == (7, 9)
         for resource in (theirs, image, shader):
             resource.release()
+
+
+@pytest.mark.parametrize("seconds", [0, 1], ids=["in slices", "whole"])
+def test_compiling_is_not_taken_for_slow_tiles(fragment, device, monkeypatch, seconds):
+    """On this clock only fetching a shader takes time, so the next pass is not sliced."""
+    fetched, shader = [], device.shader
+
+    def fetch(*files, **defines):
+        fetched.extend(file for file in files if file == "step.frag")
+        return shader(*files, **defines)
+
+    monkeypatch.setattr(device, "shader", fetch)
+    monkeypatch.setattr(time, "perf_counter", lambda: 100.0 * len(fetched))
+    gliders = Pattern.from_cells(
+        [(128 * tile + 60 + x, 60 + y) for tile in range(300) for x, y in GLIDER.cells()]
+    )
+    start(fragment, gliders)
+    while not fragment.advance(8, seconds):
+        pass
+    assert fragment.advance(8, 1) == 8

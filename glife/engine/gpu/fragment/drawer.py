@@ -1,5 +1,6 @@
 """The fragment kernel's calls to the GPU. The stepper decides which to make."""
 
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from glife.core import Topology
 from glife.core.grid import Ints
 from glife.engine.gpu.boxes import squares
 from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.fragment.pace import TilePace
 from glife.engine.gpu.fragment.waking import Awake
 from glife.engine.gpu.ghosts import Ghosts
 from glife.engine.gpu.store import TileStore
@@ -29,8 +31,8 @@ class Passes(NamedTuple):
 class Drawer:
     """On a joined board, `ghosts` must have planned for the tiles that are drawn."""
 
-    def __init__(self, device: Device, store: TileStore, ghosts: Ghosts) -> None:
-        self._device, self._store, self._ghosts = device, store, ghosts
+    def __init__(self, device: Device, store: TileStore, ghosts: Ghosts, pace: TilePace) -> None:
+        self._device, self._store, self._ghosts, self._pace = device, store, ghosts, pace
 
     def points(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
         """One for each tile, for step.vert."""
@@ -46,28 +48,31 @@ class Drawer:
 
     def run_batch(self, passes: Passes, awake: Awake, points: NDArray[np.int32]) -> None:
         pool, shader = self._store.pool, self._shader(passes)
+        started = time.perf_counter()  # Compiling says nothing of how long a tile takes.
         shader.load(points)
         for count in awake.counts:
             self._build_ghosts(passes)
             shader.draw_points(pool.back, count, pool=pool.front.texture)
             pool.swap()
         self._commit(awake.slots, pool.survey(awake.slots, pool.front, pool.back))
+        self._pace.note(passes.length, sum(awake.counts), started)
 
     def run_in_slices(
         self, passes: Passes, slots: Ints, points: NDArray[np.int32], size: Callable[[], int]
-    ) -> Iterator[int]:
-        """One pass, `size()` tiles at a time. Each slice yields how many it drew."""
+    ) -> Iterator[None]:
+        """One pass, `size()` tiles at a time."""
         pool = self._store.pool
         self._store.table.unsynced[slots] = True
         self._build_ghosts(passes)
         summaries, start = np.empty(len(slots), SUMMARY), 0
         while start < len(slots):
             part, shader = slice(start, start + size()), self._shader(passes)
-            start = part.stop
+            start, started = part.stop, time.perf_counter()
             shader.load(points[part])
             shader.draw_points(pool.back, pool=pool.front.texture)
             summaries[part] = pool.survey(slots[part], pool.back, pool.front)
-            yield len(slots[part])
+            self._pace.note(passes.length, len(slots[part]), started)
+            yield
         pool.swap()
         self._commit(slots, summaries)
 

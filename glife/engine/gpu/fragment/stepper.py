@@ -5,7 +5,6 @@ caller can wait, it runs in slices over several calls; the front texture and the
 were until its end, so it can be dropped at any point.
 """
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -31,11 +30,11 @@ _TIDY_EVERY = 8  # Batches.
 class FragmentStepper:
     def __init__(self, device: Device, store: TileStore) -> None:
         self._device, self._store = device, store
-        self._ghosts = Ghosts(device)
-        self._drawer, self._pace = Drawer(device, store, self._ghosts), TilePace()
+        self._ghosts, self._pace = Ghosts(device), TilePace()
+        self._drawer = Drawer(device, store, self._ghosts, self._pace)
         self._batches = 0
         self._seconds = 0.0
-        self._sliced: tuple[int, Iterator[int]] | None = None
+        self._sliced: tuple[int, Iterator[None]] | None = None
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
@@ -99,9 +98,7 @@ class FragmentStepper:
             )
             self._sliced = length, slices
             return 0
-        started = time.perf_counter()
         self._drawer.run_batch(passes, awake, points)
-        self._pace.note(length, sum(awake.counts), started)
         return length * count
 
     def release(self) -> None:
@@ -133,9 +130,7 @@ class FragmentStepper:
     def _continue(self) -> int:
         assert self._sliced is not None
         (length, slices), self._sliced = self._sliced, None
-        started = time.perf_counter()
-        if (tiles := next(slices, None)) is None:
-            return length
-        self._pace.note(length, tiles, started)
-        self._sliced = length, slices
-        return 0
+        for _ in slices:
+            self._sliced = length, slices
+            return 0
+        return length
