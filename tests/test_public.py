@@ -82,3 +82,20 @@ def test_a_pattern_that_the_first_release_pickled_opens_whole_in_a_new_process()
         *("#CXRLE Pos=-3,2 Gen=7", "#N Kept", "#O Me", "#C One"),
         *("x = 3, y = 3, rule = B36/S23:T40,30", "bo$2bo$3o!", " -3 2 4 3"),
     ]
+
+
+def test_a_subclass_of_pattern_keeps_its_type_and_its_own_fields():
+    @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+    class Tagged(glife.Pattern):
+        tag: str
+
+    mine = Tagged(name="Mine", tag="kept", extent=glife.Rect(0, 0, 3, 2))
+    made = [mine.moved(1, 2), mine.rotated(90), mine.flipped(), mine.normalised()]
+    made.append(mine.clipped(glife.Rect(0, 0, 1, 1)))
+    with glife.Universe(mine, size="9x9", engine="numpy") as universe:
+        made.append(universe.pattern())
+        universe.reset("glider")
+        assert type(universe.pattern()) is glife.Pattern
+        universe.reset(mine)
+        made.append(universe.pattern())
+    assert [(type(p), p.tag, p.name) for p in made] == [(Tagged, "kept", "Mine")] * 7

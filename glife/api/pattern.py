@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -106,28 +107,29 @@ class Pattern:
 
     def moved(self, dx: int, dy: int) -> Pattern:
         """The same cells, `dx` to the right and `dy` down."""
-        return pattern_of(snapshot_of(self).moved(whole_number(dx, "dx"), whole_number(dy, "dy")))
+        dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
+        return pattern_of(snapshot_of(self).moved(dx, dy), like=self)
 
     def rotated(self, degrees: int) -> Pattern:
         """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
         turns, rest = divmod(whole_number(degrees, "the angle"), 90)
         if rest:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
-        return pattern_of(snapshot_of(self).turned(turns))
+        return pattern_of(snapshot_of(self).turned(turns), like=self)
 
     def flipped(self, axis: str = "x") -> Pattern:
         """Mirrored in place: left to right for "x", top to bottom for "y"."""
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
-        return pattern_of(snapshot_of(self).flipped(axis))
+        return pattern_of(snapshot_of(self).flipped(axis), like=self)
 
     def clipped(self, region: Rect) -> Pattern:
         """Only the cells inside `region`, which becomes the extent."""
-        return pattern_of(snapshot_of(self).clipped(as_rect(region)))
+        return pattern_of(snapshot_of(self).clipped(as_rect(region)), like=self)
 
     def normalised(self) -> Pattern:
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
-        return pattern_of(snapshot_of(self).normalised())
+        return pattern_of(snapshot_of(self).normalised(), like=self)
 
     def to_text(self, format: str = "rle") -> str:
         """The pattern in a text format, named by its extension."""
@@ -181,9 +183,11 @@ def snapshot_of(pattern: Pattern) -> Snapshot:
     )
 
 
-def pattern_of(snapshot: Snapshot) -> Pattern:
-    return Pattern(
-        snapshot.cells,
+def pattern_of(snapshot: Snapshot, like: object = None) -> Pattern:
+    """Where `like` is of a user's subclass, so is the result, with that one's own fields."""
+    make = functools.partial(replace, like) if isinstance(like, Pattern) else Pattern
+    return make(
+        _cells=snapshot.cells,
         rule=snapshot.rule,
         topology=snapshot.topology,
         generation=snapshot.generation,

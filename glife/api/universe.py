@@ -58,7 +58,7 @@ class Universe:
         self._budget, self._context = budget, context
         self._open_engine: Engine | None = engine_for(start, context, engine, budget)
         try:
-            self._start_from(start)
+            self._start_from(start, source)
         except BaseException:
             self.close()
             raise
@@ -122,12 +122,13 @@ class Universe:
 
     def reset(self, pattern: "Source | Universe") -> None:
         """Start again from `pattern`, or any other source, with its rule, board and generation."""
-        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern)
+        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern, pattern)
 
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
-        return pattern_of(replace(self._engine.save(rect), extent=rect, label=self._label))
+        label = snapshot_of(self._about).label
+        return pattern_of(replace(self._engine.save(rect), extent=rect, label=label), self._about)
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -166,9 +167,9 @@ class Universe:
     def _repr_png_(self) -> bytes | None:
         return None if self._open_engine is None else self.pattern()._repr_png_()
 
-    def _start_from(self, start: Snapshot) -> None:
+    def _start_from(self, start: Snapshot, source: object) -> None:
         self._engine.restore(clipped_to_board(start, start.topology))
-        self._label = start.label
+        self._about = pattern_of(Snapshot(label=start.label), like=source)
 
     @property
     def _engine(self) -> Engine:
