@@ -21,6 +21,12 @@ def blocks_of(pattern):
     return snapshot_of(pattern).cells.blocks()
 
 
+def blinker_field(level):
+    """A macrocell 2^level cells wide, with a blinker in every square of 8."""
+    nodes = (f"{n} {n - 3} {n - 3} {n - 3} {n - 3}\n" for n in range(4, level + 1))
+    return Pattern.parse("[M2]\n$$$..***$\n" + "".join(nodes))
+
+
 def arranged(pattern, *overrides, **named):
     return pattern_of(placement.arranged(snapshot_of(pattern), *overrides, **named))
 
@@ -39,7 +45,7 @@ def start(engine, pattern, rule="B3/S23", generation=0):
 
 
 class Twins:
-    """The GPU engine beside the reference. Every call goes to both, and they must then agree."""
+    """An engine beside the reference. Every call goes to both, and they must then agree."""
 
     def __init__(self, gpu, pattern, rule="B3/S23", generation=0):
         self.gpu = start(gpu, pattern, rule, generation)

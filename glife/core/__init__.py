@@ -2,6 +2,7 @@
 
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, one_plane
+from glife.core.combining import combined, toggled
 from glife.core.limits import Footprint, RoomCheck
 from glife.core.rect import Rect, centred, spanning
 from glife.core.rule import LIFE, Rule, family_of, parse_rule, rule_string, two_state
@@ -20,10 +21,12 @@ __all__ = [
     "Snapshot",
     "Topology",
     "centred",
+    "combined",
     "family_of",
     "one_plane",
     "parse_rule",
     "rule_string",
     "spanning",
+    "toggled",
     "two_state",
 ]

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from glife.core import bits, grid
 from glife.core.bits import Words
 from glife.core.grid import Ints, Keys
-from glife.core.limits import require_coordinates, require_memory
+from glife.core.limits import Footprint, require_coordinates, require_memory
 from glife.core.rect import Rect, spanning
 
 BLOCK = 64
@@ -167,6 +167,13 @@ class Blocks:
     @property
     def nbytes(self) -> int:
         return self.keys.nbytes + self.rows.nbytes
+
+    @property
+    def footprint(self) -> Footprint:
+        return Footprint(len(self) // 4, cells=len(self))
+
+    def detached(self) -> Blocks:
+        return self
 
     def blocks(self) -> Blocks:
         return self

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from glife.core.blocks import Blocks
+from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.system import InputError
 
@@ -22,6 +23,13 @@ class Cells(Protocol):
     @property
     def nbytes(self) -> int:
         """The memory that keeping them costs."""
+
+    @property
+    def footprint(self) -> Footprint:
+        """The least that they would take, spelled out."""
+
+    def detached(self) -> "Cells":
+        """The same cells in the handiest form, keeping none of an engine's memory alive."""
 
     def blocks(self) -> Blocks:
         """The cells whose state is not 0, spelled out."""

@@ -1,6 +1,6 @@
 """Keys for the squares of a sparse grid: a pattern's blocks, or the engine's tiles.
 
-Two 34-bit coordinates do not fit an int64, so a key is the complex number row + column * 1j.
+Two 45-bit coordinates do not fit an int64, so a key is the complex number row + column * 1j.
 numpy sorts and searches those row by row, and adding two keys adds their coordinates.
 """
 

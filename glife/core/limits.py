@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from glife.system import CapacityError, InputError, quoted
 
-MAX_COORDINATE = 2**40
+MAX_COORDINATE = 2**50
 MAX_FILE_BYTES = 2**30
 MAX_FRAME_SIDE = 8192
 DEFAULT_MEMORY = 4 * 2**30
 
+_MOST_DIGITS = 120
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
@@ -43,13 +44,19 @@ def whole_number(value: Any, what: str, least: int | None = None) -> int:
 
 
 def parse_whole(text: str, least: int | None = None) -> int:
-    """A whole number as people type large ones: 1000000, 1,000,000, 1_000_000 or 1e6."""
+    """A whole number as people type large ones: 1000000, 1,000,000, 1_000_000, 1e6 or 2^20."""
     typed = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
         typed = re.sub("[,_ ]", "", typed)
     match = re.fullmatch(r"([-+]?[0-9]{1,30})(?:e([0-9]{1,2}))?", typed)
     number: int = int(match[1]) * 10 ** int(match[2] or 0) if match else 0
-    if not match or (least is not None and number < least):
+    if power := re.fullmatch(r"([-+]?)([0-9]{1,30})\s*(?:\^|\*\*)\s*([0-9]{1,30})", typed):
+        number = int(f"{power[1]}1") * int(power[2]) ** min(int(power[3]), 400)
+        if abs(number) >= 10**_MOST_DIGITS:
+            raise InputError(
+                f"{quoted(text)} is too large; a number has at most {_MOST_DIGITS} digits"
+            )
+    if not (match or power) or (least is not None and number < least):
         limit = "" if least is None else f" of at least {least}"
         raise InputError(f"{quoted(text)} is not a whole number{limit}")
     return number
@@ -90,4 +97,4 @@ def require_memory(needed: int, what: str, budget: int | None = None) -> None:
 
 def require_coordinates(*values: int) -> None:
     if any(abs(value) > MAX_COORDINATE for value in values):
-        raise InputError("cells must lie within 2^40 (about 1.1e12) of the origin")
+        raise InputError("cells must lie within 2^50 (about 1.1e15) of the origin")

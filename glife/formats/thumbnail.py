@@ -1,14 +1,19 @@
 """Small pictures of patterns of any size, made without a GPU."""
 
 import io
+import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Rect, Snapshot
+from glife.core import Blocks, Cells, Rect, Snapshot
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.core.limits import whole_number
+from glife.core.trees import Tree
+from glife.core.trees.root import LEAF
 
 _LARGEST_CELL = 16
 _FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.
@@ -24,7 +29,7 @@ def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
         if box.width <= width and box.height <= height:
             drawn = _enlarged(pattern.cells.blocks(), box, width, height)
         else:
-            drawn = _shrunk(pattern.cells.blocks(), box, width, height)
+            drawn = _shrunk(pattern.cells, box, width, height)
         top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
         picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
     return picture
@@ -52,9 +57,9 @@ def _enlarged(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.
     return np.kron(blocks.to_array(box), cell).astype(np.uint8)
 
 
-def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
+def _shrunk(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
     cells_a_pixel = max(box.width / width, box.height / height)
-    side = next((side for side in (BLOCK, 8) if cells_a_pixel >= side), 1)
+    side, pieces = _counted(cells, cells_a_pixel)
 
     def pixels(corners: Ints, start: int, count: int) -> Ints:
         return ((corners + side // 2 - start) / cells_a_pixel).astype(np.int64).clip(0, count - 1)
@@ -62,8 +67,7 @@ def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.ui
     across = max(1, min(width, round(box.width / cells_a_pixel)))
     down = max(1, min(height, round(box.height / cells_a_pixel)))
     live = np.zeros(down * across)
-    for part in blocks.chunks(2**8 * side):
-        xs, ys, counts = part.counts(side)
+    for xs, ys, counts in pieces:
         places = pixels(ys, box.y, down) * across + pixels(xs, box.x, across)
         np.add.at(live, places, counts.astype(np.float64))
     # Pixels cover unequal numbers of squares, which would show as a plaid if left in.
@@ -74,6 +78,15 @@ def _shrunk(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.ui
     density = live.reshape(down, across) / np.outer(*shares)
     shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / density.max())
     return np.where(density > 0, shade.round(), 0).astype(np.uint8)
+
+
+def _counted(cells: Cells, widest: float) -> tuple[int, Iterable[tuple[Ints, Ints, NDArray[Any]]]]:
+    """The side of some squares, and in pieces the corner and the population of each."""
+    if isinstance(cells, Tree) and widest >= LEAF:
+        side = 2 ** int(math.log2(widest))
+        return side, [cells.counts(side)]
+    side = next((side for side in (BLOCK, 8) if widest >= side), 1)
+    return side, (part.counts(side) for part in cells.blocks().chunks(2**8 * side))
 
 
 def _squares_a_pixel(

@@ -35,17 +35,16 @@ def npy(shape):
 BOMBS = {
     "a long run": ("x = 1, y = 1\n999999999999o!", "memory budget"),
     "many long runs": ("x = 1, y = 1\n" + "9999999o$" * 9999 + "!", "memory budget"),
-    "a far row": ("x = 1, y = 1\n9999999999999$o!", r"2\^40"),
-    "an endless count": ("x = 1, y = 1\n" + "9" * 9999 + "o!", r"2\^40"),
-    "counts that add up": ("x = 1, y = 1\n" + "999999999999b" * 9999 + "o!", r"2\^40"),
-    "a far position": (f"#CXRLE Pos={2**40},0\nx = 1, y = 1\nbo!", r"2\^40"),
-    "a far block": (f"#Life 1.05\n#P {10**19} 0\n*\n", r"2\^40"),
-    "a far cell": (f"#Life 1.06\n0 {10**17}\n", r"2\^40"),
+    "a far row": ("x = 1, y = 1\n9999999999999999$o!", r"2\^50"),
+    "an endless count": ("x = 1, y = 1\n" + "9" * 9999 + "o!", r"2\^50"),
+    "counts that add up": ("x = 1, y = 1\n" + "999999999999b" * 9999 + "o!", r"2\^50"),
+    "a far position": (f"#CXRLE Pos={2**50},0\nx = 1, y = 1\nbo!", r"2\^50"),
+    "a far block": (f"#Life 1.05\n#P {10**19} 0\n*\n", r"2\^50"),
+    "a far cell": (f"#Life 1.06\n0 {10**17}\n", r"2\^50"),
     "an mcell run": ("#MCell\n#L 999999999999A\n", "memory budget"),
     "a board": ("x = 1, y = 1, rule = B3/S23:T99999999999\no!", "2,000,000,000"),
-    "a full macrocell": (macrocell(30), "memory budget"),
-    "a deep macrocell": (macrocell(900), "memory budget"),
-    "a far macrocell": (macrocell(200, "{0} 0 0 0"), r"2\^40"),
+    "a deep macrocell": (macrocell(900), r"2\^50"),
+    "a far macrocell": (macrocell(200, "{0} 0 0 0"), r"2\^50"),
     "comments": ("#C\n" * 2**21 + "x = 1, y = 1\no!", "# lines"),
     "png": (png(100_000, 100_000), "1 GiB"),
     "a thin png": (png(1, 10**9), "1 GiB"),
@@ -69,7 +68,9 @@ def test_a_bomb_is_refused_before_it_takes_memory(name):
 
 
 @pytest.mark.parametrize(
-    "text", ["o64$" * 2000 + "!", macrocell(12), "*\n" * 130_000], ids=["rle", "mc", "board"]
+    "text",
+    ["o64$" * 2000 + "!", noise(Rect(0, 0, 3000, 3000), 1, 0.01).to_text("mc"), "*\n" * 130_000],
+    ids=["rle", "mc", "board"],
 )
 def test_the_budget_is_the_callers(text):
     assert read(text, memory=2**23).population
@@ -78,7 +79,7 @@ def test_the_budget_is_the_callers(text):
 
 
 def test_an_absurd_header_is_only_a_hint():
-    pattern = read(f"x = {10**40}, y = {2**41}\no!")
+    pattern = read(f"x = {10**40}, y = {2**51}\no!")
     assert (pattern.population, pattern.extent) == (1, None)
 
 
@@ -106,18 +107,22 @@ def test_the_devices_limit_is_checked_before_the_cells_are_made(
     try:
         if through == "python":
             with pytest.raises(CapacityError, match="largest textures"):
-                Universe(source, memory="2G")
+                Universe(source, engine="gpu", memory="2G")
         else:
-            assert "largest textures" in command(f"run {source} --memory 2G", 1).err
+            assert "largest textures" in command(f"run {source} --engine gpu --memory 2G", 1).err
         assert tracemalloc.get_traced_memory()[1] < 2**27
     finally:
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("top", [0, 1, 127])
-def test_a_macrocells_footprint_is_never_more_than_it_needs(top):
-    cells, asked = noise(Rect(0, top, 384, 256), 1), []
-    assert read(cells.to_text("mc"), room=asked.append) == cells
-    needed = len(np.unique(cells.cells() >> 7, axis=0))
-    assert needed - 3 <= asked[0].tiles <= needed
-    assert asked[0].cells == cells.population
+def test_a_giant_macrocell_is_read_as_it_is_and_refused_only_where_it_must_be_spelled_out():
+    tracemalloc.start()
+    try:
+        giant = read(macrocell(30))
+        assert giant.population == 4**27
+        for spell in (giant.cells, giant.to_text):
+            with pytest.raises(CapacityError, match=r"memory budget.*\.mc"):
+                spell()
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()

@@ -13,7 +13,7 @@ from glife.formats import WRITE_EXTENSIONS, check_extension
 from tests.formats.samples import GLIDER, fixture, read
 
 near = st.integers(-130, 130)
-far = near | st.integers(-(2**40), 2**40 - 200) | st.just(-(2**40))
+far = near | st.integers(-(2**50), 2**50 - 200) | st.just(-(2**50))
 
 
 @st.composite

@@ -25,7 +25,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
             if position[1]:  # With no numbers, the rows go on under the last ones.
                 corners[number] = int(position[1]), int(position[2])
                 if max(map(abs, corners[number])) > MAX_COORDINATE:
-                    raise text.line_error(number, "a block must lie within 2^40 of the origin")
+                    raise text.line_error(number, "a block must lie within 2^50 of the origin")
         elif re.match(rb"(?i)#P(?![a-z])", line):
             raise text.line_error(number, "#P takes two whole numbers, like #P -1 -1")
         else:

@@ -12,12 +12,11 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core import Blocks, Snapshot, bits, one_plane, rule_string
+from glife.core import Blocks, Snapshot, bits, rule_string
 from glife.core.bits import Words
 from glife.core.grid import Ints, Mask
-from glife.core.limits import MAX_COORDINATE, require_coordinates
 from glife.formats.common import About, ReadOptions, comment_lines, quadtree
-from glife.formats.common.quadtree import LEAF_LEVEL, Tree
+from glife.formats.common.quadtree import WORD_LEVEL, Squares
 from glife.formats.text import HASH_LINE, Text, string
 from glife.formats.text.digits import read_table, spell_table
 from glife.formats.text.rows import line_spans, live_cells
@@ -42,13 +41,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     about.spelled()  # A rule that cannot be run is a better reason than any fault below.
     tree, lines = _read_nodes(text)
     _check_tree(tree, lines, text, about)
-    if len(tree.levels) == 1:
-        return about.pattern(Blocks.empty())
-    # Golly's y points up, which leaves the root one cell lower than its centre.
-    blocks = quadtree.expand(tree, options).moved(0, 1)
-    if box := blocks.bounds:
-        require_coordinates(box.x, box.right - 1)
-    return about.pattern(blocks)
+    empty = len(tree.levels) == 1
+    return about.pattern(Blocks.empty() if empty else quadtree.cells_of(tree, options))
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
@@ -56,19 +50,11 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern.label, "#N", "#O", "#C")
-    for level, nodes in quadtree.build(_raised(one_plane(pattern.cells))):
-        if level == LEAF_LEVEL:
-            yield _spell_leaves(nodes.astype(np.uint64))
+    for level, squares in quadtree.batches(pattern.cells):
+        if level == WORD_LEVEL:
+            yield _spell_leaves(squares.ravel().astype(np.uint64))
         else:
-            yield spell_table(np.insert(nodes.astype(np.int64), 0, level, axis=1))
-
-
-def _raised(blocks: Blocks) -> Blocks:
-    """One cell higher, even from the top row of the range, where `moved` would refuse."""
-    if not blocks.bounds or blocks.bounds.y > -MAX_COORDINATE:
-        return blocks.moved(0, -1)
-    top = blocks.clipped(blocks.bounds._replace(height=1))
-    return _raised(blocks - top) | Blocks(top.keys - 1, np.roll(top.rows, -1, axis=1))
+            yield spell_table(np.insert(squares.astype(np.int64), 0, level, axis=1))
 
 
 def _read_remark(line: str, place: str, about: About) -> None:
@@ -80,7 +66,7 @@ def _read_remark(line: str, place: str, about: About) -> None:
         about.add_hash_line(line)
 
 
-def _read_nodes(text: Text) -> tuple[Tree, Ints]:
+def _read_nodes(text: Text) -> tuple[Squares, Ints]:
     """The nodes, with the empty one first, and the line that each is on."""
     tables, words, lines = (
         [np.zeros((1, 5), np.int64)],
@@ -105,8 +91,8 @@ def _read_nodes(text: Text) -> tuple[Tree, Ints]:
         if (wrong := np.flatnonzero(~is_leaf & (lengths > 0) & (table.min(axis=1) < 0))).size:
             raise text.line_error(chunk.first_line + wrong[0], f"this is not {_NODE}")
     table = np.concatenate(tables)
-    levels = np.where(table[:, 0] < 0, LEAF_LEVEL, table[:, 0])
-    return Tree(levels, table[:, 1:], np.concatenate(words)), np.concatenate(lines)
+    levels = np.where(table[:, 0] < 0, WORD_LEVEL, table[:, 0])
+    return Squares(levels, table[:, 1:], np.concatenate(words)), np.concatenate(lines)
 
 
 def _read_leaves(text: Text) -> Words:
@@ -126,7 +112,7 @@ def _read_leaves(text: Text) -> Words:
     return np.packbits(cells, bitorder="little").view(np.uint64)
 
 
-def _check_tree(tree: Tree, lines: Ints, text: Text, about: About) -> None:
+def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> None:
     """Refuse what is no tree, and turn the states in 2 x 2 leaves into their cells."""
     levels, children, words = tree
 

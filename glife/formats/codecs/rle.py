@@ -106,7 +106,7 @@ def _read_extension(line: str, place: str, about: About) -> tuple[int, int] | No
         return None
     numbers = re.search(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)", line)
     if not numbers or max(abs(int(number)) for number in numbers.groups()) > MAX_COORDINATE:
-        raise InputError(f"{place}: Pos must be two whole numbers within 2^40, like Pos=-10,20")
+        raise InputError(f"{place}: Pos must be two whole numbers within 2^50, like Pos=-10,20")
     return int(numbers[1]), int(numbers[2])
 
 

@@ -1,148 +1,107 @@
-"""Squares of cells that share equal quarters, to and from blocks. Macrocell files hold these.
-
-A node of level k is a square of side 2^k. Node 0 is empty at any level. Up to level 3, a node's
-cells fit in one word, a byte a row; a node of level 6 is a block.
-"""
+"""The squares of a macrocell file, whose leaves are 8 x 8 or smaller, to and from a tree's."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from glife.core import Blocks, Footprint, grid
+from glife.core import Blocks, Cells, bits, one_plane
 from glife.core.bits import Words
-from glife.core.blocks import BLOCK, require_blocks
 from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE, require_coordinates
+from glife.core.trees import Builder, Tree, changing
+from glife.core.trees.building import numbered, planting
+from glife.core.trees.root import DOWN, LEAF, LEAF_LEVEL, RIGHT, Leaves, Numbers
 from glife.formats.common.options import ReadOptions
 
-LEAF_LEVEL = 3
-_BLOCK_LEVEL, _TILE_LEVEL = 6, 7
-_MOST = 2.0**80  # More than fits anywhere, and small enough to add up.
-_RIGHT, _DOWN = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])
-_BATCH = 2**13
+WORD_LEVEL = 3  # Up to here, a square's cells fit in one word, a byte a row.
+
+Batch = tuple[int, Words | Numbers]  # Squares of one level: their words, or else their quarters.
 
 
-class Tree(NamedTuple):
-    """A row for each node, children before parents, with the root last."""
+class Squares(NamedTuple):
+    """A row for each, children before parents, with the empty one first and the root last."""
 
     levels: Ints
-    children: Ints  # [node, nw ne sw se]
-    words: Words  # Of the nodes that have cells instead of children.
+    children: Ints  # [square, nw ne sw se]
+    words: Words  # Of those that have cells instead of children.
 
 
-def expand(tree: Tree, options: ReadOptions) -> Blocks:
-    """The cells, with the root's south-east quarter starting at (0, 0)."""
-    children, root, top = tree.children, len(tree.levels) - 1, int(tree.levels[-1])
-    sizes, footprint = _measured(tree)
-    require_blocks(int(sizes[root]), "the pattern", options.memory)
-    options.room(footprint)
-
-    nodes = np.array([root])
-    if top <= _BLOCK_LEVEL:
-        lone = Blocks.of(np.zeros(1, np.complex128), _block_rows(tree, nodes, top))
-        return lone.moved(-(2**top // 2), -(2**top // 2))
-    columns = rows = np.array([0])
-    for level in range(top - 1, _BLOCK_LEVEL - 1, -1):
-        quarters = children[nodes]
-        parent, quarter = np.nonzero(sizes[quarters])
-        nodes, centring = quarters[parent, quarter], level == top - 1
-        columns = 2 * columns[parent] + _RIGHT[quarter] - centring
-        rows = 2 * rows[parent] + _DOWN[quarter] - centring
-        furthest = int(max(np.abs(columns).max(initial=0), np.abs(rows).max(initial=0)))
-        require_coordinates(min(max(furthest - 2, 0) << level, 2 * MAX_COORDINATE))
-    keys = grid.make_keys(columns, rows)
-    order = np.argsort(keys)
-    cells = np.empty((len(keys), BLOCK), np.uint64)
-    for start in range(0, len(keys), _BATCH):
-        distinct, places = np.unique(nodes[order[start : start + _BATCH]], return_inverse=True)
-        cells[start : start + _BATCH] = _block_rows(tree, distinct, _BLOCK_LEVEL)[places]
-    return Blocks(keys[order], cells)
-
-
-def build(blocks: Blocks) -> Iterator[tuple[int, Words | Ints]]:
-    """The nodes in batches of one level, numbered from 1: leaves as words, others as children.
-
-    Small nodes are shared only within a batch of blocks, so that a giant soup can be streamed.
-    """
-    count, block_nodes = 0, []
-    for part in blocks.chunks(_BATCH):
-        octets = np.ascontiguousarray(part.rows).view(np.uint8).reshape(-1, 8, 8, 8)
-        leaves = np.ascontiguousarray(octets.transpose(0, 1, 3, 2)).view(np.uint64)
-        squares, distinct = _numbered(leaves.reshape(-1, 1), count)
-        yield LEAF_LEVEL, distinct.ravel()
-        count += len(distinct)
-        for level, side in ((4, 4), (5, 2), (6, 1)):
-            quarters = squares.reshape(-1, side, 2, side, 2).transpose(0, 1, 3, 2, 4)
-            squares, distinct = _numbered(quarters.reshape(-1, 4), count)
-            yield level, distinct
-            count += len(distinct)
-        block_nodes.append(squares)
-    if not block_nodes:
-        return
-    nodes, (columns, rows), level = np.concatenate(block_nodes), grid.split_keys(blocks.keys), 7
-    while min(columns.min(), rows.min()) < -1 or max(columns.max(), rows.max()) > 0:
-        keys, places = grid.group(columns >> 1, rows >> 1)
-        quarters = np.zeros((len(keys), 4), np.int64)
-        quarters[places, (columns & 1) + 2 * (rows & 1)] = nodes
-        nodes, distinct = _numbered(quarters, count)
-        yield level, distinct
-        count, (columns, rows), level = count + len(distinct), grid.split_keys(keys), level + 1
-    root = np.zeros((1, 4), np.int64)
-    root[0, columns + 1 + 2 * (rows + 1)] = nodes
-    yield level, root
-
-
-def _measured(tree: Tree) -> tuple[NDArray[np.float64], Footprint]:
-    """Each node's size in blocks (1 for a smaller one with life), and the root's footprint.
-
-    On the way, every node of a leaf's level or less gets its word.
-    """
-    levels, children, words = tree
+def cells_of(squares: Squares, options: ReadOptions) -> Cells:
+    """Golly's y points up, which leaves the root one cell lower than its centre."""
+    levels, children, words = squares
+    top, builder = int(levels[-1]), Builder(options.memory)
     by_level = np.argsort(levels, kind="stable")
-    starts = np.searchsorted(levels[by_level], np.arange(levels[-1] + 2))
-    blocks, tiles, cells = np.zeros((3, len(levels)))
-    for level in range(1, levels[-1] + 1):
-        nodes = by_level[starts[level] : starts[level + 1]]
-        quarters = children[nodes]
-        if level <= LEAF_LEVEL:
-            shifts = ((_RIGHT + 8 * _DOWN) << level - 1).astype(np.uint64)
-            words[nodes] |= np.bitwise_or.reduce(words[quarters] << shifts, axis=1)
-            cells[nodes] = np.bitwise_count(words[nodes])
+    starts = np.searchsorted(levels[by_level], np.arange(top + 2))
+    numbers = np.zeros(len(levels), np.int32)
+    for level in range(1, top + 1):
+        members = by_level[starts[level] : starts[level + 1]]
+        quarters = children[members]
+        if level <= WORD_LEVEL:
+            shifts = ((RIGHT + 8 * DOWN) << level - 1).astype(np.uint64)
+            words[members] |= np.bitwise_or.reduce(words[quarters] << shifts, axis=1)
+        elif level == LEAF_LEVEL:
+            numbers[members] = builder.add_leaves(_leaves_of(words[quarters]))
         else:
-            cells[nodes] = np.minimum(cells[quarters].sum(axis=1), _MOST)
-        in_blocks = cells[nodes] > 0 if level <= _BLOCK_LEVEL else blocks[quarters].sum(axis=1)
-        blocks[nodes] = np.minimum(in_blocks, _MOST)
-        # A file's cells lie one row lower, so life in a tile's last row may join the tile below.
-        if level <= LEAF_LEVEL:
-            tiles[nodes] = words[nodes] << np.uint64(8) > 0
-        elif level <= _TILE_LEVEL:
-            tiles[nodes] = blocks[quarters[:, :2]].any(axis=1) | tiles[quarters[:, 2:]].any(axis=1)
-        else:
-            tiles[nodes] = np.minimum(tiles[quarters].sum(axis=1), _MOST)
-    return blocks, Footprint(int(tiles[-1]), int(cells[-1]))
+            numbers[members] = builder.add_nodes(numbers[quarters], level)
+    if top <= LEAF_LEVEL:
+        four = words[children[-1:]] if top == LEAF_LEVEL else words[[[-1, 0, 0, 0]]]
+        picture = bits.unpacked(_leaves_of(four).T.astype(np.uint64))
+        return Blocks.from_array(picture, -(2**top // 2), 1 - 2**top // 2)
+    tree = Tree(builder.root(int(numbers[-1]), top), options.memory)
+    if box := tree.bounds:
+        require_coordinates(box.x, box.y + 1, box.right - 1, box.bottom)
+    return (tree.detached() if 2**top <= MAX_COORDINATE else tree).moved(0, 1).detached()
 
 
-def _block_rows(tree: Tree, nodes: Ints, level: int) -> Words:
-    """A block for each node, with the node at its top left."""
-    squares = nodes.reshape(-1, 1, 1)
-    for _ in range(level - LEAF_LEVEL):
-        side = squares.shape[1]
-        quarters = tree.children[squares].reshape(-1, side, side, 2, 2)
-        squares = quarters.transpose(0, 1, 3, 2, 4).reshape(-1, 2 * side, 2 * side)
-    leaves = np.zeros((len(nodes), 8, 8), np.uint64)
-    leaves[:, : squares.shape[1], : squares.shape[1]] = tree.words[squares]
-    octets = leaves.view(np.uint8).reshape(-1, 8, 8, 8).transpose(0, 1, 3, 2)
-    return np.ascontiguousarray(octets).view(np.uint64).reshape(-1, BLOCK)
+def batches(cells: Cells) -> Iterator[Batch]:
+    """The file's squares in order, which numbers them from 1.
+
+    Blocks share their small squares only a piece at a time, so that a giant soup can be streamed.
+    """
+    sink = _Numbering()
+    if isinstance(cells, Tree):
+        if box := cells.bounds:
+            changing.moved(sink, cells.root, 0, -1, box.moved(0, -1), cells.memory)
+    else:
+        for _ in planting(sink, _raised(one_plane(cells))):
+            yield from sink.taken()
+    yield from sink.taken()
 
 
-def _numbered(table: Words | Ints, count: int) -> tuple[Ints, Words | Ints]:
-    """A number after `count` for each distinct row, 0 for an empty one; and the distinct rows."""
-    live = np.flatnonzero(table.any(axis=1))
-    order = live[np.lexsort(table[live].T)]
-    ordered = table[order]
-    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
-    numbers = np.zeros(len(table), np.int64)
-    numbers[order] = count + np.cumsum(is_new)
-    return numbers, ordered[is_new]
+class _Numbering:
+    def __init__(self) -> None:
+        self._next = 1
+        self._batches: list[Batch] = []
+
+    def add_leaves(self, leaves: Leaves) -> Numbers:
+        halves = np.ascontiguousarray(leaves).view(np.uint8).reshape(-1, 2, 8, 2)
+        words = np.ascontiguousarray(halves.transpose(0, 1, 3, 2)).view(np.uint64).reshape(-1, 1)
+        return self.add_nodes(self._added(words, WORD_LEVEL).reshape(-1, 4), LEAF_LEVEL)
+
+    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+        return self._added(children, level)
+
+    def taken(self) -> list[Batch]:
+        taken, self._batches = self._batches, []
+        return taken
+
+    def _added(self, squares: Words | Numbers, level: int) -> Numbers:
+        numbers, new = numbered(squares, self._next)
+        if len(new):
+            self._batches.append((level, new))
+        self._next += len(new)
+        return numbers
+
+
+def _leaves_of(quarters: Words) -> Leaves:
+    halves = quarters.view(np.uint8).reshape(-1, 2, 2, 8).transpose(0, 1, 3, 2)
+    return np.ascontiguousarray(halves).view(np.uint16).reshape(-1, LEAF)
+
+
+def _raised(blocks: Blocks) -> Blocks:
+    """One cell higher, even from the top row of the range, where `moved` would refuse."""
+    if not blocks.bounds or blocks.bounds.y > -MAX_COORDINATE:
+        return blocks.moved(0, -1)
+    top = blocks.clipped(blocks.bounds._replace(height=1))
+    return _raised(blocks - top) | Blocks(top.keys - 1, np.roll(top.rows, -1, axis=1))

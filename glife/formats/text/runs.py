@@ -19,8 +19,9 @@ DIGITS = b"0123456789"
 STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"
 
 _CHUNK = 2**17
-_MOST_DIGITS = 13
+_MOST_DIGITS = 16
 _SPAN = 2 * MAX_COORDINATE + 1
+_MOST_CELLS = 2.0**62  # In a chunk's counts, which are added up as int64.
 _DENSE = 24  # Cells an item, below which spelling out every cell beats handling every run.
 _ITEM_END = re.compile(rb"[bo$]")
 
@@ -54,6 +55,8 @@ def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions)
     cells, cursor = Collector(options), _Cursor(x, y)
     for chunk in _chunks(data):
         counts, symbols = _items(chunk, source)
+        if counts.sum(dtype=np.float64) > _MOST_CELLS:
+            raise _too_far(source)
         if len(counts):
             _draw(counts, symbols, x, cursor, cells)
         if max(cursor.x - x, cursor.y - y) > _SPAN:
@@ -65,7 +68,7 @@ def _too_far(source: Text) -> InputError:
     count = re.search(rb"[0-9]{12}", source.data) or re.search(rb"\S", source.data)
     return source.error(
         count.start() if count else 0,
-        "a count puts cells past the limit of 2^40 (about 1.1e12) from the origin",
+        "a count puts cells past the limit of 2^50 (about 1.1e15) from the origin",
     )
 
 

@@ -1,0 +1,10 @@
+"""Cells as a quadtree that keeps equal squares once, so that a giant need never be spelled out.
+
+Everything here is numpy, a level at a time, and costs the *distinct* squares that it meets.
+"""
+
+from glife.core.trees.building import Builder, Sink
+from glife.core.trees.root import Root
+from glife.core.trees.tree import Tree, tree_of
+
+__all__ = ["Builder", "Root", "Sink", "Tree", "tree_of"]

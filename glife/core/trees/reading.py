@@ -1,0 +1,179 @@
+"""Measuring a tree, and spelling out parts of it."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core import grid
+from glife.core.bits import Words
+from glife.core.blocks import BLOCK, Blocks
+from glife.core.grid import Ints, Keys
+from glife.core.rect import Rect, spanning
+from glife.core.trees.root import (
+    BLOCK_LEVEL,
+    DOWN,
+    LEAF,
+    LEAF_LEVEL,
+    MIX,
+    RIGHT,
+    TOP,
+    Numbers,
+    Root,
+    joined,
+)
+
+_EXACT_BELOW = 2.0**53
+_BLOCKS_AT_ONCE = 2**13
+# The low and the high quarters, across and down.
+_SIDES = (np.s_[::2], np.s_[1::2]), (np.s_[:2], np.s_[2:])
+
+
+def population(root: Root) -> int:
+    return _exactly(root, root.node, {})
+
+
+def _exactly(root: Root, node: int, known: dict[int, int]) -> int:
+    # A nested function would make a cycle of references, which keeps the root's squares alive.
+    if (count := root.counts[node]) < _EXACT_BELOW:
+        return int(count)
+    if node not in known:
+        known[node] = sum(_exactly(root, child, known) for child in root.children[node].tolist())
+    return known[node]
+
+
+def bounds(root: Root) -> Rect | None:
+    if not root.node:
+        return None
+    left, top, right, bottom = (_edge(root, axis, high) for high in (0, 1) for axis in (0, 1))
+    return spanning(left, top, right, bottom)
+
+
+def _edge(root: Root, axis: int, high: int) -> int:
+    """Follow only the squares of the outermost line that has any."""
+    squares, place = [root.node], -(2 ** (root.level - 1))
+    for level in range(root.level - 1, LEAF_LEVEL - 1, -1):
+        quarters = (
+            root.children.take(squares, axis=0)
+            if len(squares) > 1
+            else root.children[squares[0], None]
+        )
+        for side in (high, 1 - high):
+            if squares := list({*quarters[:, _SIDES[axis][side]].ravel().tolist()} - {0}):
+                place += side << level
+                break
+    rows = np.bitwise_or.reduce(root.leaves[squares]).tolist()
+    across = functools.reduce(int.__or__, rows)
+    live = [n for n in range(LEAF) if (rows[n] if axis else across >> n & 1)]
+    return place + live[-high]
+
+
+def digest(root: Root, level: int) -> int:
+    """A hash of the cells and their places, whatever their numbers. They lie within this level."""
+    top = _codes(root, window(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
+    return int(_mixed(top[None])[0])
+
+
+def _codes(root: Root, squares: Numbers, level: int) -> Words:
+    squares, places = np.unique(squares.ravel(), return_inverse=True)
+    if level == LEAF_LEVEL:
+        return _mixed(root.leaves[squares].view(np.uint64))[places]
+    return _mixed(_codes(root, root.quarters(squares, level), level - 1).reshape(-1, 4))[places]
+
+
+def _mixed(parts: Words) -> Words:
+    codes = np.zeros(len(parts), np.uint64)
+    for column in parts.T:
+        codes = (codes ^ column) * MIX
+        codes ^= codes >> np.uint64(29)
+    return codes
+
+
+def occupied(root: Root, level: int) -> int:
+    """About how many squares of this level have life in them: exactly, if it is below 2^53."""
+    squares = np.array([TOP], np.int32)
+    times: NDArray[Any] = np.ones(1)
+    for above in range(max(root.level, level + 1), level, -1):
+        squares, places = np.unique(root.quarters(squares, above).ravel(), return_inverse=True)
+        times = np.bincount(places, np.repeat(times, 4)) * (squares > 0)
+    return int(times.sum())
+
+
+def placed(root: Root, level: int, most: int | None = None) -> tuple[Numbers, Ints, Ints] | None:
+    """Each occupied square of this level, its column and its row; or None if they pass `most`."""
+    top = max(root.level, level + 1)
+    squares, columns, rows = np.array([TOP], np.int32), np.zeros(1, np.int64), np.zeros(1, np.int64)
+    for above in range(top, level, -1):
+        quarters = root.quarters(squares, above)
+        parent, quarter = np.nonzero(quarters)
+        if most is not None and len(parent) > most:
+            return None
+        squares = quarters[parent, quarter]
+        columns = 2 * columns[parent] + RIGHT[quarter] - (above == top)
+        rows = 2 * rows[parent] + DOWN[quarter] - (above == top)
+    return squares, columns, rows
+
+
+def window(root: Root, level: int, area: Rect) -> Numbers:
+    """The squares of this level, as [row, column], for an area that is counted in them."""
+    top = max(root.level, level + 1)
+    squares, seen = np.full((1, 1), TOP, np.int32), Rect(-1, -1, 2, 2)
+    whole = np.zeros((area.height, area.width), np.int32)
+    for above in range(top, level, -1):
+        quarters = root.quarters(squares, above).reshape(*squares.shape, 2, 2)
+        squares = quarters.transpose(0, 2, 1, 3).reshape(seen.height, seen.width)
+        corners = area.x, area.y, area.right - 1, area.bottom - 1
+        needed = seen.intersection(spanning(*(at >> above - 1 - level for at in corners)))
+        if needed is None:
+            return whole
+        squares = squares[needed.y - seen.y :, needed.x - seen.x :][: needed.height, : needed.width]
+        seen = Rect(*(2 * value for value in needed))
+    top, left = seen.y // 2 - area.y, seen.x // 2 - area.x
+    whole[top : top + len(squares), left : left + squares.shape[1]] = squares
+    return whole
+
+
+def pictures(
+    root: Root, squares: Numbers, level: int, lowest: int, draw: Callable[[Numbers], NDArray[Any]]
+) -> NDArray[Any]:
+    """[square, y, x], put together from what `draw` makes of each distinct square of `lowest`."""
+    squares, places = np.unique(squares.ravel(), return_inverse=True)
+    if level == lowest:
+        return draw(squares)[places]
+    quarters = pictures(root, root.quarters(squares, level), level - 1, lowest, draw)
+    return joined(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[places]
+
+
+def words_of(root: Root, squares: Numbers, level: int) -> Words:
+    """[square, row, word], from the level of a block up."""
+    rows = pictures(root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None])
+    return rows.view(np.uint64)
+
+
+def all_blocks(root: Root) -> Blocks:
+    found = placed(root, BLOCK_LEVEL)
+    assert found is not None
+    keys = grid.make_keys(*found[1:])
+    order = np.argsort(keys)
+    return _blocks(root, keys[order], found[0][order])
+
+
+def blocks_at(root: Root, keys: Keys) -> Blocks:
+    top = max(root.level, BLOCK_LEVEL + 1)
+    columns, rows = (axis + 2 ** (top - 1 - BLOCK_LEVEL) for axis in grid.split_keys(keys))
+    squares = np.where((columns | rows) >> top - BLOCK_LEVEL, 0, TOP).astype(np.int32)
+    each = np.arange(len(keys))
+    for level in range(top, BLOCK_LEVEL, -1):
+        bit = level - 1 - BLOCK_LEVEL
+        squares = root.quarters(squares, level)[each, (columns >> bit & 1) + 2 * (rows >> bit & 1)]
+    return _blocks(root, keys[squares > 0], squares[squares > 0])
+
+
+def _blocks(root: Root, keys: Keys, squares: Numbers) -> Blocks:
+    rows = np.empty((len(keys), BLOCK), np.uint64)
+    for start in range(0, len(keys), _BLOCKS_AT_ONCE):
+        part = slice(start, start + _BLOCKS_AT_ONCE)
+        rows[part] = words_of(root, squares[part], BLOCK_LEVEL)[..., 0]
+    return Blocks(keys, rows)
