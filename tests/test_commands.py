@@ -21,6 +21,7 @@ def test_run_reports_json_and_saves(command):
         "population": 5,
         "bounds": [25, 25, 3, 3],
         "rule": "B3/S23",
+        "engine": "gpu",
         "repeat": None,
     }
     assert glife.load("out.rle") == glife.load("glider").moved(25, 25)
@@ -103,7 +104,7 @@ def test_an_error_is_short_and_harms_nothing(command, scratch, monkeypatch, line
 
 
 def test_growth_past_the_budget_stops_on_a_whole_generation_and_is_saved(command):
-    said = command("run block --rule B1/S -g 9999 --memory 200K -o out.rle", 1).err
+    said = command("run block --rule B1/S -g 9999 --engine gpu --memory 200K -o out.rle", 1).err
     saved = glife.load("out.partial.rle")
     assert f"stopped at generation {saved.generation:,}" in said
     with glife.Universe("block", rule="B1/S", engine="numpy") as reference:

@@ -33,7 +33,10 @@ def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
     small = finished("run glider --json", env=blind)
     assert (json.loads(small.stdout)["device"], "no OpenGL" in small.stderr) == ("numpy", True)
     assert finished("convert glider a.mc", env=blind).returncode == 0
-    for line in ("run soup:4096x4096", "record glider -o a.gif", "doctor"):
+    for line in ("run soup:2100x2100 -g 1", "run acorn -g 1e9"):
+        assert json.loads(finished(f"{line} --json", env=blind).stdout)["engine"] == "hashlife"
+    assert "c/4" in finished("identify glider --engine hashlife", env=blind).stdout
+    for line in ("run soup:4096x4096 --edges wrap", "record glider -o a.gif", "doctor"):
         result = finished(line, env=blind)
         assert (result.returncode, "apt install libegl1" in result.stderr) == (1, True)
 

@@ -95,7 +95,7 @@ def test_a_universe_reads_writes_and_steps(engine):
         lambda: Universe(engine="numpy").read((0, 0, 10**9, 10**9)),
         lambda: Universe(engine="numpy").write([[2]]),
         lambda: Pattern.from_array([[1], [1, 0]]),
-        lambda: GLIDER.moved(2**41, 0),
+        lambda: GLIDER.moved(2**51, 0),
         lambda: GLIDER.rotated(45),
         lambda: glife.load(42),
         lambda: glife.soup(10, 10, density=2),
@@ -123,7 +123,7 @@ def test_several_universes_at_once_and_on_threads():
 
 def test_a_closed_universes_context_is_used_again_by_one_universe_and_starts_clean():
     def device_of(universe):
-        return engine_of(universe).device
+        return engine_of(universe).working.device
 
     with Universe(glife.soup(300, 300, seed=1)) as first:
         used = device_of(first)

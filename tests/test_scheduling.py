@@ -110,7 +110,7 @@ def test_the_end_of_the_coordinates_stops_it_whole(gpu, turns):
     far = (MAX_COORDINATE - 200) * (1 - turns)
     glider = GLIDER.rotated(90 * turns).normalised().moved(far, far)
     start(gpu, glider)
-    with pytest.raises(glife.CapacityError, match=r"limit of 2\^40"):
+    with pytest.raises(glife.CapacityError, match=r"limit of 2\^50"):
         gpu.step(1000)
     expected = evolved(glider, gpu.generation)
     assert (Pattern(gpu.read()), gpu.bounds) == (expected, expected.bounds)
@@ -135,7 +135,7 @@ def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, monkeypatch, call):
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
     monkeypatch.setattr(moderngl.TextureArray, "use", use)
-    monkeypatch.setattr("glife.engine.gpu.engine.ANSWER_WITHIN", 0.02)
+    monkeypatch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
     try:
         with pytest.raises(KeyboardInterrupt):
             gpu.step(10**6)

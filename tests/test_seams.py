@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect, Rule
 from glife.api import pattern_of, snapshot_of
-from glife.core import Blocks, Snapshot
+from glife.core import Blocks, Footprint, Snapshot
 from glife.core import rule as rules
 from glife.core.families import Family
 from glife.editor import Document
 from glife.engine import Edit, engine_for
+from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
 from glife.recording import recorder
 from glife.render import THEMES, Camera, Look, Renderer
@@ -29,7 +30,7 @@ SCENE = noise(Rect(-150, -100, 260, 190), 1) | GLIDER.moved(9000, -7000)
 RECTS = st.builds(Rect, *[st.integers(-80, 80)] * 2, *[st.integers(1, 90)] * 2)
 
 
-@pytest.fixture(params=["numpy", "gpu"])
+@pytest.fixture(params=["numpy", "gpu", "auto"])
 def engine(request, device):
     with contextlib.closing(engine_for(Snapshot(), device, request.param)) as made:
         yield made
@@ -43,7 +44,7 @@ class LongStrides(ReferenceEngine):
 def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
     made = []
 
-    def choose(pattern, device, memory):
+    def choose(pattern, device, name, memory):
         made.append(new_engine(pattern, device))
         return made[-1]
 
@@ -61,24 +62,25 @@ def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
         (SCENE, {"generations": 40, "region": "-40000,-30000,80000,60000", "zoom_to": "0,0,9,9"}),
     ],
 )
-def test_the_numpy_engine_makes_the_same_film_as_the_gpu(scratch, monkeypatch, source, options):
+def test_every_engine_makes_the_same_film(scratch, monkeypatch, source, options):
     films = {}
-    for name in ("gpu", "numpy"):
+    for name in ("gpu", "numpy", "hashlife"):
         new_engine = functools.partial(engine_for, name=name)
         film, used = filmed_on(monkeypatch, new_engine, source, frame="160x120", **options)
         films[used.name] = frames_of(film)
     assert len(np.unique(films["numpy"], axis=0)) > 3
-    assert np.array_equal(films["numpy"], films["gpu"])
+    assert len(films) == (2 if used.topology.bounded else 3)
+    assert all(np.array_equal(films["numpy"], film) for film in films.values())
 
 
-@pytest.mark.parametrize("far", [0, -(10**12)])
+@pytest.mark.parametrize("far", [0, -(2**50) + 10**4])
 def test_every_engine_draws_the_same_at_every_zoom_and_after_an_edit(fragment, compute, far):
     look, pictures = Look(THEMES["ember"]), []
-    for engine in (fragment, compute, ReferenceEngine()):
+    for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine()):
         renderer, taken = Renderer(fragment.device, start(engine, SCENE.moved(far, -far))), []
         for count in (0, 16, 40):
             engine.step(count)
-            for power in (-1, 1, 2, 3, 4, 5, 6, 7, 8, 11, 20, 33, 0):
+            for power in (-1, 1, 2, 3, 4, 5, 6, 7, 8, 11, 20, 33, 44, 0):
                 taken.append(renderer.picture((96, 64), Camera(far, -far, 2.0**-power), look))
             engine.flip(blocks_of(noise(Rect(far, -far, 90, 90), count)))
             taken.append(renderer.picture((96, 64), Camera(far, -far, 1), look))
@@ -126,7 +128,7 @@ def test_films_and_the_editor_step_by_the_engines_stride(scratch, monkeypatch):
         steps = []
         filmed_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
         assert math.gcd(*steps[:-1]) == unit  # A script ends wherever its last keyframe does.
-    with Hands(scratch, new_engine=lambda _: Watched()) as hands:
+    with Hands(scratch, new_engine=lambda *_: Watched()) as hands:
         steps = []
         hands.do(*["faster"] * 10, "run")
         for _ in range(9):
@@ -136,7 +138,9 @@ def test_films_and_the_editor_step_by_the_engines_stride(scratch, monkeypatch):
 
 def test_the_editor_shows_each_pattern_to_the_choice_of_engine(scratch):
     seen = []
-    with Hands(scratch, new_engine=lambda p: seen.append(p.population) or LongStrides()) as hands:
+    with Hands(
+        scratch, new_engine=lambda p, _: seen.append(p.population) or LongStrides()
+    ) as hands:
         hands.open("acorn")
     assert seen == [0, 7]
 
@@ -170,6 +174,13 @@ class Solid:
     @property
     def population(self):
         return self.bounds.width * self.bounds.height if self.bounds else 0
+
+    @property
+    def footprint(self):
+        return Footprint(1, self.population)
+
+    def detached(self):
+        return self
 
     def blocks(self):
         return Blocks.filled(self.bounds) if self.bounds else Blocks.empty()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 import os
@@ -13,11 +14,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife import formats
-from glife.core import LIFE, Blocks, Cells, Label, Rect, Rule, Snapshot, Topology, parse_rule
+from glife.core import (
+    LIFE,
+    Blocks,
+    Cells,
+    Label,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    combined,
+    parse_rule,
+)
 from glife.core.limits import whole_number
+from glife.core.placement import clipped_to_board
 from glife.core.rect import as_rect
+from glife.engine import engine_for
 from glife.system import InputError
 
+_HASHED_SIDE = 4000
 _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
 
 
@@ -79,7 +94,7 @@ class Pattern:
             return Pattern()
         if pairs.ndim != 2 or pairs.shape[1] != 2 or not np.can_cast(pairs.dtype, np.int64):
             raise InputError(
-                "cells must be (x, y) pairs of whole numbers within 2^40 of the origin"
+                "cells must be (x, y) pairs of whole numbers within 2^50 of the origin"
             )
         xs, ys = pairs.astype(np.int64).T
         return Pattern(Blocks.from_cells(xs, ys))
@@ -131,6 +146,18 @@ class Pattern:
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
         return pattern_of(snapshot_of(self).normalised(), like=self)
 
+    def advanced(self, generations: int = 1) -> Pattern:
+        """The pattern so many generations later, by whichever engine is faster."""
+        generations = whole_number(generations, "the number of generations", least=0)
+        start = clipped_to_board(snapshot_of(self), self.topology)
+        with contextlib.closing(engine_for(start)) as engine:
+            engine.restore(start)
+            engine.step(generations)
+            later = engine.save()
+            return pattern_of(
+                replace(later, cells=later.cells.detached(), label=start.label), like=self
+            )
+
     def to_text(self, format: str = "rle") -> str:
         """The pattern in a text format, named by its extension."""
         return formats.pattern_text(snapshot_of(self), format)
@@ -155,7 +182,9 @@ class Pattern:
         return isinstance(other, Pattern) and self._cells == other._cells
 
     def __hash__(self) -> int:
-        return hash(self._cells)
+        """Of the cells in one corner, which any form can spell out."""
+        corner = Rect(*(self.bounds or (0, 0))[:2], _HASHED_SIDE, _HASHED_SIDE)
+        return hash((self.population, self._cells.clipped(corner).blocks()))
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
@@ -168,10 +197,10 @@ class Pattern:
         """Some pickles call the cells `_blocks`."""
         vars(self).update({"_cells" if key == "_blocks" else key: state[key] for key in state})
 
-    def _combined(self, operation: Callable[[Blocks, Blocks], Blocks], other: object) -> Any:
+    def _combined(self, operation: Callable[[Any, Any], Any], other: object) -> Any:
         if not isinstance(other, Pattern):
             return NotImplemented
-        cells = operation(self._cells.blocks(), other._cells.blocks())
+        cells = combined(operation, self._cells, other._cells)
         return Pattern(cells, rule=self.rule, topology=self.topology, generation=self.generation)
 
 

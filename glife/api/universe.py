@@ -32,9 +32,9 @@ class Universe:
     `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
     the universe is empty.
     `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
-    "gpu" or "numpy"; by default it is the GPU, and numpy for a small pattern where there is no
-    OpenGL. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
-    must then be current for every call, the universe lives in it and makes none of its own.
+    "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever is faster.
+    `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which must then be
+    current for every call, the universe lives in it and makes none of its own.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -89,8 +89,13 @@ class Universe:
         return self._engine.topology
 
     @property
+    def engine(self) -> str:
+        """The one that holds the cells now: "gpu", "hashlife" or "numpy"."""
+        return self._engine.name
+
+    @property
     def device(self) -> str:
-        """The name of the GL device, or "numpy"."""
+        """The name of the GL device, or "HashLife" or "numpy"."""
         return self._engine.device_name
 
     def step(self, generations: int = 1) -> None:
@@ -127,8 +132,9 @@ class Universe:
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
-        label = snapshot_of(self._about).label
-        return pattern_of(replace(self._engine.save(rect), extent=rect, label=label), self._about)
+        now, label = self._engine.save(rect), snapshot_of(self._about).label
+        kept = replace(now, cells=now.cells.detached(), extent=rect, label=label)
+        return pattern_of(kept, self._about)
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -149,13 +155,15 @@ class Universe:
 
     def __copy__(self) -> "Universe":
         """One that evolves by itself."""
-        return Universe(self, engine=self._engine.name, memory=self._budget, context=self._context)
+        return Universe(
+            self, engine=self._engine.choice, memory=self._budget, context=self._context
+        )
 
     def __deepcopy__(self, memo: object) -> "Universe":
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern]]:
-        again = functools.partial(Universe, engine=self._engine.name, memory=self._budget)
+        again = functools.partial(Universe, engine=self._engine.choice, memory=self._budget)
         return again, (self.pattern(),)
 
     def __repr__(self) -> str:

@@ -16,7 +16,7 @@ from glife.formats import Reading
 from glife.gl import Device
 from glife.render import THEMES
 from glife.sources import load_within, soup_size
-from glife.system import InputError
+from glife.system import InputError, NoGLError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -69,7 +69,7 @@ _SOURCE_OPTIONS = [
 engine_option = click.option(
     "--engine",
     type=click.Choice(get_args(EngineName), case_sensitive=False),
-    help="[default: gpu, or numpy for a small job with no OpenGL]",
+    help="[default: auto, which moves to whichever of gpu and hashlife is faster]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 theme_option = click.option("--theme", metavar="NAME", help=f"One of {', '.join(THEMES)}.")
@@ -90,6 +90,6 @@ def read_to_run(source: str, options: dict[str, Any], engine: EngineName | None 
     """Load, first refusing what the engine could not hold, before it takes any memory."""
     memory, sides = options["memory"], soup_size(source)
     if not memory and sides and engine != "numpy" and soup_footprint(*sides).tiles > SURELY_FITS:
-        with contextlib.closing(Device.open()) as device:
+        with contextlib.suppress(NoGLError), contextlib.closing(Device.open()) as device:
             memory = device.usual_budget  # A large card's is more than the readers assume.
     return load_within(room_in(engine, memory), source, **options | {"memory": memory})

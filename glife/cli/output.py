@@ -6,8 +6,6 @@ import json
 import os
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator
 from typing import Any
 
 from glife.system import ResourceError
@@ -15,7 +13,6 @@ from glife.system import ResourceError
 INTERRUPTED = 130
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PATIENCE = 0.3  # Seconds of work before a bar is worth showing.
 
 
 class _ClosedOutput(io.StringIO):
@@ -56,29 +53,3 @@ def print_summary(text: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value))
-
-
-@contextlib.contextmanager
-def progress_bar(shown: bool = True) -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of the stage, the work done and the total. It draws only on a terminal."""
-    if not (shown and sys.stderr.isatty()):
-        yield lambda stage, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, due = bar.add_task(""), time.monotonic() + _PATIENCE
-
-    def report(stage: str, done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + 0.05
-            bar.update(task, description=stage, completed=done, total=total or None)
-            bar.start()
-
-    try:
-        yield report
-    finally:
-        with contextlib.suppress(OSError):
-            bar.stop()

@@ -2,8 +2,16 @@ from typing import Any
 
 import click
 
-from glife.cli.options import COUNT, POSITIVE, load_to_run, source_options, theme_option
-from glife.cli.output import print_summary, progress_bar
+from glife.cli.options import (
+    COUNT,
+    POSITIVE,
+    engine_option,
+    load_to_run,
+    source_options,
+    theme_option,
+)
+from glife.cli.output import print_summary
+from glife.cli.progress import progress_bar
 from glife.recording import record
 from glife.recording.writers import files_replaced, medium_of
 from glife.sources import spare_the_source
@@ -11,7 +19,7 @@ from glife.system import require_writable
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
-    *("follow", "loop", "script", "theme", "grid", "counter"),
+    *("follow", "loop", "script", "theme", "grid", "counter", "engine"),
 )
 
 
@@ -38,6 +46,7 @@ _SHOT_OPTIONS = (
 @theme_option
 @click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
+@engine_option
 @source_options
 def command(source: str, output: str, **options: Any) -> None:
     """Film SOURCE without a window.
@@ -48,8 +57,9 @@ def command(source: str, output: str, **options: Any) -> None:
     require_writable(output)
     spare_the_source(source, files_replaced(output))
     shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
-    pattern = load_to_run(source, options)
+    pattern = load_to_run(source, options, shot["engine"])
     with progress_bar() as progress:
-        made = record(pattern, output, memory=options["memory"], progress=progress, **shot)
+        shot |= {"progress": progress, "time_left": progress.foresee}
+        made = record(pattern, output, memory=options["memory"], **shot)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
     print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

@@ -10,7 +10,7 @@ from glife.system.files import PendingFile, is_closed_pipe, write_error
 from glife.system.rescue import Save, save_aside, save_or_rescue
 
 _SAVED_AFTER_INTERRUPT = 2**21  # Cells. More would keep Ctrl+C waiting.
-_HOLDS_ANY_PATTERN = (".rle",)
+_HOLDS_ANY_PATTERN = (".rle", ".mc")
 _STOPS = CapacityError, InputError, OSError, KeyboardInterrupt  # The cells are still right.
 
 
@@ -76,6 +76,9 @@ class Results:
 
     @property
     def _is_quick_to_save(self) -> bool:
+        as_a_tree = (self._output or "").lower().endswith((".mc", ".mc.gz"))
+        if as_a_tree and self._universe.engine == "hashlife":
+            return True
         return self._universe.population <= _SAVED_AFTER_INTERRUPT
 
     def _deliver(self, save: Save, name: str, endings: tuple[str, ...] = ()) -> None:

@@ -16,7 +16,8 @@ from glife.cli.options import (
     load_to_run,
     source_options,
 )
-from glife.cli.output import print_json, print_summary, progress_bar
+from glife.cli.output import print_json, print_summary
+from glife.cli.progress import progress_bar
 from glife.cli.quitting import quitting_at_once
 from glife.cli.results import Results
 from glife.core import Rect, rule_string
@@ -169,6 +170,7 @@ def _summary(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[
         "bounds": universe.bounds,
         "rule": rule_string(universe.rule, universe.topology),
         "seconds": round(seconds, 6),
+        "engine": universe.engine,
         "device": universe.device,
         "repeat": repeat and asdict(repeat),
     }

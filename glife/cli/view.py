@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from glife.cli.options import read_to_run, source_options, theme_option
+from glife.cli.options import engine_option, read_to_run, source_options, theme_option
+from glife.engine import EngineName
 from glife.ui import FIRST_SCENE, open_editor
 
 
@@ -11,16 +12,23 @@ from glife.ui import FIRST_SCENE, open_editor
 @click.option("--run", is_flag=True, help="Start running. A SOURCE otherwise opens paused.")
 @click.option("--window", metavar="WxH", help="The window's size.")
 @theme_option
+@engine_option
 @source_options
 def command(
-    source: str | None, run: bool, window: str | None, theme: str | None, **options: Any
+    source: str | None,
+    run: bool,
+    window: str | None,
+    theme: str | None,
+    engine: EngineName | None,
+    **options: Any,
 ) -> None:
     """Open the editor, on SOURCE or on a first scene."""
     open_editor(
-        lambda: read_to_run(source or FIRST_SCENE, options),
+        lambda: read_to_run(source or FIRST_SCENE, options, engine),
         source=source,
         run=run or source is None,
         window=window,
         theme=theme,
+        engine=engine,
         memory=options["memory"],
     )

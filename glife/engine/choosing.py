@@ -5,9 +5,11 @@ import functools
 from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from glife.core import Footprint, RoomCheck, Snapshot
+from glife.engine.auto import AutoEngine, Stable, has_room
+from glife.engine.hashlife import HashLifeEngine
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
-from glife.system import InputError, NoGLError, notice
+from glife.system import InputError
 
 if TYPE_CHECKING:
     import moderngl
@@ -18,42 +20,53 @@ if TYPE_CHECKING:
 Host: TypeAlias = "Device | moderngl.Context | None"
 
 SURELY_FITS = 2**16  # Tiles. Fewer take too little memory to be worth opening a device early.
-_SMALL_JOB_CELLS = 2**22
 
 
 def engine_for(
-    pattern: Snapshot, host: Host = None, name: EngineName | None = None, memory: int | None = None
+    pattern: Snapshot,
+    host: Host = None,
+    name: EngineName | None = None,
+    memory: int | None = None,
+    *,
+    switchable: bool = False,
 ) -> Engine:
-    """An empty engine that suits `pattern`, unless `name` has chosen one."""
-    if name not in (None, *get_args(EngineName)):
-        names = " or ".join(f'"{known}"' for known in get_args(EngineName))
-        raise InputError(f"the engine is {names}, not {name!r}")
-    if name == "numpy":
-        return ReferenceEngine(memory)
-    from glife.engine.gpu import GpuEngine
-    from glife.gl import Device
+    """An empty engine that suits `pattern`. One that is `switchable` can be another later on."""
+    name = engine_name(name)
+    if name in ("gpu", "numpy") and not switchable:
+        return _made(host, memory, name)
+    stable = Stable(functools.partial(_made, host, memory))
 
-    if isinstance(host, Device):
-        return GpuEngine(host, memory, shared=True)
-    try:
-        return GpuEngine(Device.open(host), memory)
-    except NoGLError:
-        board = pattern.topology.width * pattern.topology.height
-        if name == "gpu" or max(board, pattern.cells.nbytes * 8) > _SMALL_JOB_CELLS:
-            raise
-        notice("no OpenGL here, so the slow numpy engine runs this; `glife doctor` has the cure")
-        return ReferenceEngine(memory)
+    def grids_room(footprint: Footprint) -> None:
+        if grid := stable.made.get("numpy" if engine.choice == "numpy" else "gpu"):
+            grid.require_room(footprint)
+        else:
+            room_in("gpu", memory)(footprint)
+
+    def room(footprint: Footprint) -> None:
+        pinned = engine.choice in ("gpu", "numpy")
+        (grids_room if pinned else has_room(grids_room, _hashlifes_room(memory)))(footprint)
+
+    if switchable:
+        stable.get("gpu")  # Here, since the window's device is for this thread alone.
+    engine = AutoEngine(stable, name, pattern, room)
+    return engine
+
+
+def engine_name(name: EngineName | None) -> EngineName:
+    if name not in (None, *get_args(EngineName)):
+        *others, last = (f'"{known}"' for known in get_args(EngineName))
+        raise InputError(f"the engine is {', '.join(others)} or {last}, not {name!r}")
+    return name or "auto"
 
 
 def room_in(name: EngineName | None, memory: int | None, host: Host = None) -> RoomCheck:
-    """The check of an engine that is not made yet, for cells that are about to be spelled out.
-
-    Of those, the GPU engine holds the most.
-    """
+    """The check of an engine that is not made yet, for cells that are about to be spelled out."""
+    if (name := engine_name(name)) not in ("gpu", "numpy"):
+        return has_room(room_in("gpu", memory, host), _hashlifes_room(memory))
 
     @functools.cache
     def engines_check() -> RoomCheck:
-        with contextlib.closing(engine_for(Snapshot(), host, name or "gpu", memory)) as engine:
+        with contextlib.closing(_made(host, memory, name)) as engine:
             return engine.require_room
 
     def check(footprint: Footprint) -> None:
@@ -61,3 +74,20 @@ def room_in(name: EngineName | None, memory: int | None, host: Host = None) -> R
             engines_check()(footprint)
 
     return check
+
+
+def _hashlifes_room(memory: int | None) -> RoomCheck:
+    return lambda footprint: _made(None, memory, "hashlife").require_room(footprint)
+
+
+def _made(host: Host, memory: int | None, name: EngineName) -> Engine:
+    if name == "numpy":
+        return ReferenceEngine(memory)
+    if name == "hashlife":
+        return HashLifeEngine(memory)
+    from glife.engine.gpu import GpuEngine
+    from glife.gl import Device
+
+    if isinstance(host, Device):
+        return GpuEngine(host, memory, shared=True)
+    return GpuEngine(Device.open(host), memory)

@@ -12,6 +12,8 @@ from glife.core.grid import Ints
 if TYPE_CHECKING:
     from glife.gl import Surface
 
+MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
+
 _BOXED_LEVEL = 7  # As the GPU's tiles, so that trails are cut off in the same places.
 
 

@@ -2,8 +2,9 @@
 
 import secrets
 from dataclasses import dataclass, field
+from operator import and_, or_, sub, xor
 
-from glife.core import Blocks, Cells, Rect, Rule, Topology, one_plane
+from glife.core import Blocks, Cells, Rect, Rule, Topology, combined
 from glife.engine.protocol import Engine
 
 
@@ -22,21 +23,31 @@ class Edit:
 
     generation: int
     drawn: Cells = field(default_factory=Blocks.empty)
-    erased: Blocks = field(default_factory=Blocks.empty)
+    erased: Cells = field(default_factory=Blocks.empty)
     cleared: Rect | None = None
     rule: Rule | None = None  # From then on. None keeps the one in force.
     topology: Topology | None = None
     author: str = ""  # Nobody is named on a board that is not shared.
     id: str = field(default_factory=fresh_id)
 
-    def flips_in(self, engine: Engine) -> Blocks:
+    def flips_in(self, engine: Engine) -> Cells:
         """The cells that it would change there. Flipping them makes it, and again takes it back."""
-        drawn = one_plane(self.drawn.clipped((self.topology or engine.topology).rect))
-        doomed = engine.read(self.cleared) if self.cleared else Blocks.empty()
+        drawn = self.drawn.clipped((self.topology or engine.topology).rect)
+        doomed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
         if self.erased:
-            doomed |= engine.read_blocks(self.erased.keys) & self.erased
+            doomed = combined(
+                or_, doomed, combined(and_, live_near(engine, self.erased), self.erased)
+            )
         if not drawn.bounds:
             return doomed
         if self.cleared and self.cleared.contains(drawn.bounds):
-            return doomed ^ drawn  # Every live cell under the drawing has been read already.
-        return (doomed - drawn) ^ (drawn - engine.read_blocks(drawn.keys))
+            return combined(xor, doomed, drawn)  # Every live cell under it has been read already.
+        born = combined(sub, drawn, live_near(engine, drawn))
+        return combined(xor, combined(sub, doomed, drawn), born)
+
+
+def live_near(engine: Engine, cells: Cells) -> Cells:
+    """The engine's live cells among these, and maybe others near them."""
+    if isinstance(cells, Blocks):
+        return engine.read_blocks(cells.keys)
+    return engine.save(cells.bounds).cells if cells.bounds else Blocks.empty()

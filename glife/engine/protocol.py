@@ -4,15 +4,17 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Literal, Protocol
 
-from glife.core import Blocks, Footprint, Rect, Rule, Snapshot, Topology
+from glife.core import Blocks, Cells, Footprint, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
-from glife.system import ResourceError, Work, finish
+from glife.system import CapacityError, InputError, ResourceError, Work, finish
 
-EngineName = Literal["gpu", "numpy"]
+EngineName = Literal["auto", "gpu", "hashlife", "numpy"]
 Stride = Callable[[float], int]  # An engine's `stride`.
 
 USUAL_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
+CARD_SPEEDS = 2e13, 1e6  # Generous: cell updates a second, and generations however few the cells.
+_LEAPING_FROM = 2**13  # Generations a step. From here, few binary digits make few leaps.
 ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
 
 
@@ -24,6 +26,10 @@ class WrongCellsError(ResourceError):
             f"{self.args[0]} gave wrong cells, so its results cannot be trusted; update the "
             "graphics driver or use --engine numpy, and please report it"
         )
+
+
+def out_of_range() -> CapacityError:
+    return CapacityError("the pattern has reached the limit of 2^50 cells from the origin")
 
 
 class Drawable(Protocol):
@@ -40,8 +46,25 @@ class Drawable(Protocol):
 class Engine(Drawable, Protocol):
     """An engine inherits from this, for the few methods that have a body here."""
 
-    name: EngineName
+    name: EngineName  # Of the one that is working, so never "auto".
     rule: Rule
+    saves_at_once: bool = False  # A snapshot costs next to no time and no memory.
+
+    @property
+    def choice(self) -> EngineName:
+        """What it was asked to be."""
+        return self.name
+
+    @property
+    def can_leap(self) -> bool:
+        """Whether a long step may cost far less than its generations."""
+        return self.choice in ("auto", "hashlife") and not self.topology.bounded
+
+    def choosing(self, name: EngineName) -> Work[None]:
+        """Move the cells to that engine and keep them there, or with "auto" let them move again."""
+        yield from ()
+        if name != self.name:
+            raise InputError(f"these cells can run only on the {self.name} engine")
 
     @property
     @abstractmethod
@@ -63,7 +86,7 @@ class Engine(Drawable, Protocol):
 
     @abstractmethod
     def digest(self) -> int:
-        """A hash of the cells and their places. Only this engine's digests compare with it."""
+        """A hash of the cells and their places. Only those under one `name` compare."""
 
     @abstractmethod
     def require_room(self, footprint: Footprint) -> None:
@@ -96,17 +119,29 @@ class Engine(Drawable, Protocol):
     def stride(self, generations: float) -> int:
         """Steps of about this size go fastest in multiples of the answer.
 
-        It may pass the usual one only as far as `generations`. Films depend on it.
+        It is the usual one, or no more than `generations`. Films depend on it, so engines agree.
         """
-        return USUAL_STRIDE
+        return (
+            USUAL_STRIDE
+            if generations < _LEAPING_FROM
+            else 2 ** (int(generations).bit_length() - 4)
+        )
+
+    def top_speed(self, tiles: int) -> float:
+        """About the most generations a second for so many tiles, or 0 if it is not worth a try."""
+        return 0.0
 
     @abstractmethod
-    def prepare(self, generations: int) -> None:
-        """Compile whatever `step(generations)` will need, so that timing it is fair."""
+    def prepare(self, generations: int, *, wait: bool = True) -> None:
+        """Compile whatever `step(generations)` will need, so that timing it is fair.
 
-    @abstractmethod
+        Unless it is to `wait`, it only begins any that takes seconds.
+        """
+
     def step(self, generations: int) -> None:
         """Advance. An error or Ctrl+C leaves a whole generation, short of the goal."""
+        while generations:
+            generations -= self.advance(generations, ANSWER_WITHIN)
 
     @abstractmethod
     def advance(self, generations: int, seconds: float) -> int:
@@ -121,7 +156,7 @@ class Engine(Drawable, Protocol):
         """The cells in the blocks that have these sorted keys."""
 
     @abstractmethod
-    def flip(self, cells: Blocks) -> None:
+    def flip(self, cells: Cells) -> None:
         """Toggle these cells, which all lie on the board. Every edit comes down to this."""
 
     @abstractmethod

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glife.core import (
     Blocks,
+    Cells,
     Footprint,
     Rect,
     Rule,
@@ -23,8 +24,8 @@ from glife.core.blocks import BLOCK, BLOCK_BYTES
 from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.engine.densities import Densities, ReadDensities
-from glife.engine.protocol import Engine
-from glife.system import CapacityError, Work
+from glife.engine.protocol import Engine, out_of_range
+from glife.system import Work
 
 Board = NDArray[np.uint8]
 
@@ -153,13 +154,13 @@ class ReferenceEngine(Engine):
     def read_blocks(self, keys: Keys) -> Blocks:
         return Blocks.of(keys, self.read().rows_at(keys))
 
-    def flip(self, cells: Blocks) -> None:
-        self._place(*(self.read() ^ cells).cells(), self.topology)
+    def flip(self, cells: Cells) -> None:
+        self._place(*(self.read() ^ one_plane(cells)).cells(), self.topology)
 
     def densities(self) -> Densities:
         return ReadDensities(self)
 
-    def prepare(self, generations: int) -> None:
+    def prepare(self, generations: int, *, wait: bool = True) -> None:
         """There is nothing to compile."""
 
     def close(self) -> None:
@@ -171,7 +172,7 @@ class ReferenceEngine(Engine):
 
     def _place(self, x: Ints, y: Ints, topology: Topology) -> None:
         if len(x) and max(abs(x).max(), abs(y).max()) > MAX_COORDINATE:
-            raise CapacityError("the pattern has reached the limit of 2^40 cells from the origin")
+            raise out_of_range()
         xs, ys = self._lines(x, topology.width), self._lines(y, topology.height)
         self._require(len(xs) * len(ys))
         board = np.zeros((len(ys), len(xs)), np.uint8)

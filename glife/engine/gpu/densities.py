@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 
 from glife.core import Rect, grid
 from glife.core.grid import Ints
-from glife.engine.densities import cells_of
+from glife.engine.densities import MOST_BOXED, cells_of
 from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
 from glife.gl import Device, Surface
 
 _FIRST_COUNTED_LEVEL = 3
-_MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
 
 
 class TileDensities:
@@ -35,7 +34,7 @@ class TileDensities:
         return self._store.revision
 
     def live_boxes(self) -> Ints | None:
-        if len(self._store.table.slots) > _MOST_BOXED:
+        if len(self._store.table.slots) > MOST_BOXED:
             return None
         table = self._store.surveyed()
         return table.boxes(np.flatnonzero(table.population), table.live)

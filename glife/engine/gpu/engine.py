@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from glife.core import LIFE, Blocks, Footprint, Rect, Rule, Snapshot, Topology, one_plane
+from glife.core import LIFE, Blocks, Cells, Footprint, Rect, Rule, Snapshot, Topology, one_plane
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
@@ -14,10 +14,13 @@ from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.pool import STAGED_BLOCKS
 from glife.engine.gpu.store import Room, TileStore
+from glife.engine.gpu.table import TILE
 from glife.engine.gpu.trial import chosen_kernel
-from glife.engine.protocol import ANSWER_WITHIN, Engine
+from glife.engine.protocol import CARD_SPEEDS, Engine
 from glife.gl import Device
 from glife.system import CapacityError, Work, finish, interrupts_held
+
+_SOFTWARE_SPEEDS = 4e10, 1e5  # As CARD_SPEEDS.
 
 
 class Tiles(NamedTuple):
@@ -99,7 +102,7 @@ class GpuEngine(Engine):
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         compile_rule(snapshot.rule)  # If it has no circuit, say so while the old cells are whole.
-        cells = one_plane(snapshot.cells)
+        cells = self._spelled_out(snapshot.cells)
         with interrupts_held(), self.device:
             self._stepper.drop_unfinished()
             self._store.clear_for(cells)
@@ -117,13 +120,13 @@ class GpuEngine(Engine):
             self._stepper.start(rule, topology)
             self.rule, self.topology = rule, topology
 
-    def prepare(self, generations: int) -> None:
+    def top_speed(self, tiles: int) -> float:
+        rate, most = _SOFTWARE_SPEEDS if self.device.software else CARD_SPEEDS
+        return min(rate / (max(tiles, 1) * TILE**2), most)
+
+    def prepare(self, generations: int, *, wait: bool = True) -> None:
         with interrupts_held(), self.device:
             self._stepper.prepare(self.generation, generations)
-
-    def step(self, generations: int) -> None:
-        while generations:
-            generations -= self.advance(generations, ANSWER_WITHIN)
 
     def advance(self, generations: int, seconds: float) -> int:
         start, goal = self.generation, self.generation + generations
@@ -149,11 +152,12 @@ class GpuEngine(Engine):
         with self.device:
             return self._store.read_blocks(keys)
 
-    def flip(self, cells: Blocks) -> None:
+    def flip(self, cells: Cells) -> None:
         if cells:
+            blocks = self._spelled_out(cells)
             with interrupts_held(), self.device:
                 self._stepper.drop_unfinished()
-                self._store.flip(cells)
+                self._store.flip(blocks)
 
     def close(self) -> None:
         with self.device:
@@ -161,3 +165,11 @@ class GpuEngine(Engine):
             self._store.release()
         if not self._shared:
             self.device.close()
+
+    def _spelled_out(self, cells: Cells) -> Blocks:
+        if not isinstance(cells, Blocks):
+            try:
+                self.require_room(cells.footprint)
+            except CapacityError as error:
+                raise CapacityError(f"{error}, or use --engine hashlife") from None
+        return one_plane(cells)

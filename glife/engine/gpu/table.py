@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from glife.core import Rect, grid, spanning
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.system import CapacityError
+from glife.engine.protocol import out_of_range
 
 TILE = 128
 TILE_SHIFT = 7
@@ -37,7 +37,7 @@ def tiles_over(rect: Rect) -> Rect:
 def require_in_range(keys: Keys) -> None:
     coordinates, limit = keys.view(np.float64), MAX_COORDINATE // TILE
     if len(keys) and (coordinates.min() < -limit or coordinates.max() >= limit):
-        raise CapacityError("the pattern has reached the limit of 2^40 cells from the origin")
+        raise out_of_range()
 
 
 def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:

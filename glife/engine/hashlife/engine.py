@@ -1,0 +1,274 @@
+"""The Engine protocol, by HashLife."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from glife.core import (
+    LIFE,
+    Blocks,
+    Cells,
+    Footprint,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    one_plane,
+    two_state,
+)
+from glife.core.grid import Keys
+from glife.core.limits import DEFAULT_MEMORY, require_memory
+from glife.core.trees import Builder, Root, Tree, changing, reading, tree_of
+from glife.core.trees.building import planting
+from glife.core.trees.root import LEAF, level_for
+from glife.engine.densities import Densities
+from glife.engine.hashlife import loading
+from glife.engine.hashlife.densities import TreeDensities
+from glife.engine.hashlife.reach import Reach
+from glife.engine.protocol import ANSWER_WITHIN, Engine, out_of_range
+from glife.system import CapacityError, InputError, Work, interrupts_held, notice
+
+if TYPE_CHECKING:
+    from glife.engine.hashlife.leap import Leap
+    from glife.engine.hashlife.store import Store
+
+_PLANE = Topology()
+_SURELY_IN_RANGE = _PLANE.rect.width.bit_length() - 1  # A root's level.
+_POWERS = 2**12  # Of two, that stamps tell apart. A generation has at most 1,000 digits.
+_BYTES_A_LEAF = 160  # With its part of the nodes above, and the next few generations of both.
+_ROWS_A_BLOCK = 22
+_UNWATCHED = 0.1  # Seconds that a leap goes on for after a call, while a window draws.
+
+
+class HashLifeEngine(Engine):
+    """Its cells are a tree, which moves into the store at the first step."""
+
+    name = "hashlife"
+    saves_at_once = True
+
+    def __init__(self, memory: int | None = None) -> None:
+        self._memory = memory
+        self._store: Store | None = None
+        self._leap: Leap | None = None
+        self._reach, self._stamps = Reach(), {LIFE: 0}
+        self._tree, self._revision = tree_of(Blocks.empty(), memory), 0
+        self._warned = False
+        self.rule, self.topology, self.generation = LIFE, _PLANE, 0
+
+    @property
+    def device_name(self) -> str:
+        return "HashLife"
+
+    @property
+    def budget(self) -> int:
+        return self._memory or DEFAULT_MEMORY
+
+    @property
+    def nbytes(self) -> int:
+        """Of the store, which only a collection makes smaller."""
+        return self._store.nbytes if self._store else 0
+
+    @property
+    def population(self) -> int:
+        return self._tree.population
+
+    @property
+    def bounds(self) -> Rect | None:
+        return self._tree.bounds
+
+    def digest(self) -> int:
+        return reading.digest(self._tree.root, level_for(self.bounds))
+
+    def densities(self) -> Densities:
+        return TreeDensities(lambda: (self._revision, self._tree.root))
+
+    def require_room(self, footprint: Footprint) -> None:
+        """As if no two leaves were alike, which is true of a soup."""
+        leaves = max(footprint.tiles, footprint.cells // LEAF**2)
+        require_memory(leaves * _BYTES_A_LEAF, footprint.what, self._memory)
+
+    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+        yield from ()
+        cells = self._tree.clipped(region).detached() if region else self._tree
+        return Snapshot(cells, self.rule, self.topology, self.generation)
+
+    def saves_within(self, most_bytes: int) -> bool:
+        return True
+
+    def restoring(self, snapshot: Snapshot) -> Work[None]:
+        _require_runnable(snapshot.rule, snapshot.topology)
+        self._drop_leap()
+        if isinstance(cells := snapshot.cells, Tree):
+            root = cells.root
+        elif store := self._store:
+            store.make_room(_ROWS_A_BLOCK * len(blocks := one_plane(cells)))
+            root = store.root(*(yield from planting(store, blocks)))
+        else:
+            builder = Builder(self._memory)
+            root = builder.root(*(yield from planting(builder, one_plane(cells))))
+        if not (self._store and isinstance(cells, Tree) and self._store.holds(root)):
+            self._reach.start_again()
+        with interrupts_held():
+            self._become(root)
+            self.rule, self.generation = snapshot.rule, snapshot.generation
+
+    def configure(self, rule: Rule, topology: Topology) -> None:
+        _require_runnable(rule, topology)
+        self._drop_leap()
+        self._reach.start_again()
+        self.rule = rule
+
+    def prepare(self, generations: int, *, wait: bool = True) -> None:
+        if generations and not wait:
+            loading.load(0)
+        elif generations:
+            while not self.get_ready(ANSWER_WITHIN):
+                pass
+
+    def get_ready(self, seconds: float) -> bool:
+        """Load the core, and move the cells in. False if that needs longer."""
+        if not loading.load(seconds):
+            return False
+        from glife.engine.hashlife.kernel import compile_kernel
+        from glife.engine.hashlife.store import Store
+
+        store = self._store = self._store or Store(self.budget)
+        compile_kernel(two_state(self.rule))
+        if not store.holds(root := self._tree.root):
+            self._tree = Tree(self._in_store(lambda: changing.copied(store, root)), self._memory)
+        return True
+
+    def advance(self, generations: int, seconds: float) -> int:
+        start, goal = self.generation, self.generation + generations
+        deadline = time.perf_counter() + seconds
+        try:
+            if generations and self._tree and (self._leap or self.get_ready(seconds)):
+                while self._leap_towards(goal, deadline) and time.perf_counter() < deadline:
+                    pass
+        except CapacityError as error:
+            self._drop_leap()
+            raise CapacityError(f"stopped at generation {self.generation:,}: {error}") from None
+        if not self._tree:
+            self.generation = goal
+        return self.generation - start
+
+    def pause(self) -> None:
+        """Leave the processor alone until the next call."""
+        if self._leap:
+            self._leap.stop(wait=False)
+
+    def read(self, rect: Rect | None = None) -> Blocks:
+        return (self._tree.clipped(rect) if rect else self._tree).blocks()
+
+    def read_blocks(self, keys: Keys) -> Blocks:
+        return reading.blocks_at(self._tree.root, keys)
+
+    def flip(self, cells: Cells) -> None:
+        if not cells:
+            return
+        self._drop_leap()
+        self._reach.start_again()
+        roots = self._tree.root, tree_of(cells, self._memory).root
+        if loading.is_loaded() and self.get_ready(0) and (store := self._store):
+            roots = self._tree.root, roots[1]
+            self._become(
+                self._in_store(
+                    lambda: changing.combined(
+                        store, *roots, np.bitwise_xor, self._memory, holds_one=True
+                    )
+                )
+            )
+        else:
+            builder = Builder(self._memory)
+            self._become(
+                builder.root(*changing.combined(builder, *roots, np.bitwise_xor, self._memory))
+            )
+
+    def close(self) -> None:
+        self.pause()
+        self._leap = self._store = None
+        self._become(tree_of(Blocks.empty()).root)
+
+    def _become(self, root: Root) -> None:
+        self._tree, self._revision = Tree(root, self._memory), self._revision + 1
+
+    def _in_store(self, make: Callable[[], changing.Made]) -> Root:
+        """What it makes is held by nothing until it ends, so a collection means starting again."""
+        assert self._store is not None
+        try:
+            return self._store.root(*make())
+        except CapacityError:
+            self._store.make_room(self._store.budget)
+            return self._store.root(*make())
+
+    def _drop_leap(self) -> None:
+        if self._leap:
+            self._leap.stop()
+            self._leap = None
+
+    def _leap_towards(self, goal: int, deadline: float) -> bool:
+        """Whether a leap has ended, short of the goal."""
+        from glife.engine.hashlife.leap import ThrashingError
+
+        if self._leap and self.generation + 2**self._leap.power > goal:
+            self._drop_leap()
+        leap = self._leap = self._leap or self._new_leap(goal)
+        try:
+            root = leap.work(deadline - time.perf_counter(), _UNWATCHED)
+        except ThrashingError:
+            self._shorten(leap, self._short_of_memory(leap))
+            return True
+        except BaseException:
+            leap.stop(wait=False)
+            self._leap = leap if leap.is_running else None
+            raise
+        if root is None:
+            return False
+        if root.level > _SURELY_IN_RANGE and not _PLANE.rect.contains(
+            reading.bounds(root) or _PLANE.rect
+        ):
+            if not leap.power:
+                raise out_of_range()
+            self._shorten(leap, 1)
+            return True
+        with interrupts_held():
+            self._leap, self.generation = None, self.generation + 2**leap.power
+            self._become(root)
+        self._reach.note(leap.power, leap.seconds, leap.collections, goal)
+        return self.generation < goal and bool(self._tree)
+
+    def _new_leap(self, goal: int) -> "Leap":
+        from glife.engine.hashlife.kernel import compile_kernel
+        from glife.engine.hashlife.leap import Leap
+
+        assert self._store is not None
+        family = two_state(self.rule)
+        phase = self.generation % family.period  # Only a single generation starts out of step.
+        power = (
+            0
+            if phase
+            else min((goal - self.generation).bit_length() - 1, self._reach.power, _POWERS - 1)
+        )
+        stamp = 1 + _POWERS * (2 * self._stamps.setdefault(self.rule, len(self._stamps)) + phase)
+        return Leap(self._store, self._tree.root, compile_kernel(family), power, phase, stamp)
+
+    def _shorten(self, leap: "Leap", powers: int) -> None:
+        self._leap, self._reach.power = None, max(leap.power - powers, 0)
+
+    def _short_of_memory(self, leap: "Leap") -> int:
+        """Gives the powers of two by which to shorten it."""
+        assert self._store is not None
+        if not leap.power:
+            raise self._store.refusal()
+        if not self._warned:
+            self._warned = True
+            notice("HashLife is short of memory, so it takes shorter, slower leaps; raise --memory")
+        return 3
+
+
+def _require_runnable(rule: Rule, topology: Topology) -> None:
+    two_state(rule)
+    if topology.bounded:
+        raise InputError(f"HashLife runs only the infinite plane, not the board :{topology}")

@@ -1,0 +1,174 @@
+"""The table within its budget: growing, collecting, and trees going in and coming out."""
+
+import gc
+import weakref
+from collections.abc import Iterator
+
+import numpy as np
+
+from glife.core.limits import format_bytes
+from glife.core.trees import Root
+from glife.core.trees.root import TILE_LEVEL, Leaves, Numbers
+from glife.engine.hashlife import leaping, table
+from glife.engine.hashlife.leaping import MOST_WANTED, Stack
+from glife.engine.hashlife.table import LEAF, NODE, POPULATION, ROW_BYTES, USED, Table, Wanted
+from glife.system import CapacityError, interrupts_held
+
+_BYTES_A_ROW = ROW_BYTES + 1 + 8  # With its kind, and its usual part of the slots.
+
+_FIRST_SLOTS, _QUADRUPLED_BELOW, _MOST_SLOTS = 2**16, 2**21, 2**30
+_USUAL_LOAD, _MOST_LOAD = 0.5, 0.75
+_KEPT, _CROWDED = 0.5, 0.85  # Of the room: what a collection aims to keep, and too much.
+_ROWS_A_LEVEL = 5  # That framing a root can take.
+_ADDED_AT_ONCE = 1024
+
+
+class Store:
+    """A sink that finds the squares it already has. Only one thread at a time may change it.
+
+    Any thread may read through a Root, since what that reaches stays as it is while it lives.
+    """
+
+    def __init__(self, budget: int) -> None:
+        self.budget, self.collections = budget, 0
+        self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
+        self.wanted = _wanted(MOST_WANTED + 1)
+        self._scratch = np.zeros(table.AHEAD, np.int32)
+        while True:
+            try:
+                self._reserve(budget)
+                break
+            except MemoryError:  # This system will not promise so much.
+                budget //= 2
+
+    @property
+    def used(self) -> int:
+        return int(self.table.tally[USED])
+
+    @property
+    def nbytes(self) -> int:
+        return self.used * _BYTES_A_ROW
+
+    @property
+    def limit(self) -> int:
+        """The rows that can be in use before `make_room` has work to do."""
+        slots = len(self.table.slots)
+        return (
+            self._room if slots == self._most_slots else min(int(slots * _USUAL_LOAD), self._room)
+        )
+
+    def holds(self, root: Root) -> bool:
+        return root in self._roots
+
+    def is_full(self, rows: int) -> bool:
+        return self.used + rows > self._room
+
+    def make_room(self, rows: int, needed: Numbers | None = None) -> bool:
+        """Collect if `rows` more would not fit, sparing the live roots and the `needed` nodes.
+
+        False if that leaves it too crowded to work in.
+        """
+        if not self.is_full(rows):
+            return True
+        spare = max(self._room - rows, 0)
+        self._collect(needed, int(_KEPT * spare))
+        if self.used > _CROWDED * spare > 0:
+            gc.collect()  # An error's traceback may be all that holds a root.
+            self._collect(needed, 0)
+        return self.used <= _CROWDED * spare
+
+    def grow_for(self, rows: int) -> None:
+        """See that `rows` more can be added. It frees nothing, so no number goes stale."""
+        if self.is_full(rows):
+            raise self.refusal()
+        while self.used + rows > self.limit:
+            slots = len(self.table.slots)
+            self._index(min(slots * (4 if slots < _QUADRUPLED_BELOW else 2), self._most_slots))
+
+    def refusal(self) -> CapacityError:
+        return CapacityError(
+            f"HashLife needs more than the memory budget of {format_bytes(self.budget)} for this "
+            "pattern; use a smaller one or raise --memory"
+        )
+
+    def add_leaves(self, leaves: Leaves) -> Numbers:
+        return self._found(np.ascontiguousarray(leaves).view(np.uint64), LEAF)
+
+    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+        return self._found(np.ascontiguousarray(children).view(np.uint64), NODE)
+
+    def framed(self, node: int, level: int, least: int) -> tuple[int, int]:
+        self.grow_for(_ROWS_A_LEVEL * (abs(level - least) + 1))
+        return leaping.framed(self.table, self.wanted, node, level, least, self._scratch)
+
+    def root(self, node: int, level: int) -> Root:
+        """Without its empty margins, and with its population counted."""
+        node, level = self.framed(node, level, TILE_LEVEL)
+        table.count(self.table, np.full(level, node, np.int32))
+        root = Root(*self._views, node, level, share=0)
+        self._roots[root] = None
+        return root
+
+    def _reserve(self, budget: int) -> None:
+        """The system lends the pages only as they are touched, so the rows never have to move."""
+
+        def room_with(slots: int) -> int:
+            return min(int(slots * _MOST_LOAD), (budget - 4 * slots) // (ROW_BYTES + 1))
+
+        self._most_slots = max((2**n for n in range(_MOST_SLOTS.bit_length())), key=room_with)
+        self._room = room_with(self._most_slots)
+        if self._room < 4 * leaping.MOST_ROWS_A_TURN:
+            raise self.refusal()
+        memory = np.zeros((self._room + 1) * ROW_BYTES, np.uint8)
+        # Or half of the rows would lie across two lines of the cache.
+        rows = memory[-memory.ctypes.data % ROW_BYTES :][: self._room * ROW_BYTES]
+        rows = rows.reshape(-1, ROW_BYTES)
+        numbers, floats = rows.view(np.int32), rows.view(np.float64)
+        self._views = numbers[:, :4], rows.view(np.uint16), floats[:, POPULATION]
+        kinds, tally = np.zeros(self._room, np.uint8), np.array([1, 1, 0], np.int64)
+        slots = np.zeros(min(_FIRST_SLOTS, self._most_slots), np.uint32)
+        self.table = Table(numbers, rows.view(np.uint64), floats, kinds, slots, tally)
+
+    def _found(self, squares: table.Words, kind: int) -> Numbers:
+        rows, live = np.zeros(len(squares), np.int32), np.flatnonzero(squares.any(axis=1))
+        for start in range(0, len(live), _ADDED_AT_ONCE):
+            wanted = _wanted(len(places := live[start : start + _ADDED_AT_ONCE]))
+            wanted.words[:, : squares.shape[1]], wanted.places[:] = squares[places], places
+            self.grow_for(len(places))
+            table.find_from_python(self.table, wanted, len(places), kind, rows)
+        return rows
+
+    def _collect(self, needed: Numbers | None, most_kept: int) -> None:
+        held = [root for reference in self._roots.keyrefs()[::-1] if (root := reference())]
+        nodes = np.array([root.node for root in held], np.int32)
+        nodes = nodes if needed is None else np.append(nodes, needed)
+        shares = np.zeros(len(nodes), np.int64)
+        with interrupts_held():
+            table.collect(self.table, nodes, shares, most_kept)
+            self.table.slots[:] = 0
+            table.fill_slots(self.table, self._scratch)
+        for root, rows in zip(held, shares.tolist(), strict=False):
+            root.share = rows * _BYTES_A_ROW
+        self.collections += 1
+
+    def _index(self, slots: int) -> None:
+        # The new slots take no memory until they are filled, and by then the old ones are gone.
+        with interrupts_held():
+            self.table = self.table._replace(slots=np.zeros(slots, np.uint32))
+            table.fill_slots(self.table, self._scratch)
+
+
+def _wanted(count: int) -> Wanted:
+    return Wanted(np.zeros((count, 4), np.uint64), *np.zeros((2, count), np.int32))
+
+
+def compile_all() -> Iterator[None]:
+    """Or load from numba's cache, with a pause after each function."""
+    store, stack = Store(2**20), Stack.of(1)
+    store.add_nodes(np.ones((1, 4), np.int32), TILE_LEVEL)
+    yield
+    store.root(0, TILE_LEVEL)
+    yield
+    store._collect(None, 0)
+    yield
+    leaping.leap(store.table, store.wanted, stack, 0, (0, 0, 0, 0), 0, 0)

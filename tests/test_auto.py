@@ -1,0 +1,114 @@
+"""`auto` moves the cells between engines, and nothing shows but the speed."""
+
+import contextlib
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import glife
+from glife import Rect, Universe
+from glife.api import engine_of
+from glife.core import Snapshot
+from glife.engine import engine_for
+from glife.engine.auto import race
+from glife.engine.gpu import GpuEngine
+from glife.engine.hashlife import HashLifeEngine, loading
+from glife.system import finish
+from tests.support import GLIDER, Twins, blinker_field, evolved, noise
+from tests.test_engine import FAMILIES, SEEDS, random_rule
+from tests.test_hashlife import RECTS
+
+ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Trials begin at once, and come thick and fast."""
+    loading.load(None)
+    for name in ("_WORTH_A_TRIAL", "_SHORTEST_HEAT", "_SHORTEST_TURN"):
+        monkeypatch.setattr(race, name, 0.01)
+    monkeypatch.setattr("glife.engine.auto.timing._SHARE", 1)
+    monkeypatch.setattr("glife.engine.auto.timing._IDLE_WEIGHT", 0)
+
+
+def hobble(monkeypatch, slow):
+    """One engine makes a generation a call, and dawdles over it."""
+    usual = slow.advance
+
+    def advance(self, generations, seconds):
+        time.sleep(0.05)
+        return usual(self, min(generations, 1), seconds)
+
+    monkeypatch.setattr(slow, "advance", advance)
+
+
+@settings(max_examples=12)
+@given(
+    family=st.sampled_from(FAMILIES[:-1]),
+    seed=SEEDS,
+    moves=st.lists(
+        st.tuples(ENGINES, st.integers(0, 40), st.none() | RECTS), min_size=2, max_size=5
+    ),
+)
+def test_a_change_of_engine_at_any_moment_changes_no_cell(device, family, seed, moves):
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        twins = Twins(engine, noise(Rect(-9, -9, 30, 30), seed), random_rule(family, seed))
+        for name, count, edited in moves:
+            finish(engine.choosing(name))
+            assert name in ("auto", engine.name)
+            twins.step(count)
+            if edited:
+                twins.flip(noise(edited, count))
+
+
+@pytest.mark.parametrize("step", [1, 7, 64])
+def test_the_faster_engine_takes_over_in_mid_run_both_ways(device, eager, step):
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        twins = Twins(engine, noise(Rect(0, 0, 20, 20), 3))
+        for slow in (GpuEngine, HashLifeEngine, GpuEngine):
+            assert engine.name == slow.name
+            with pytest.MonkeyPatch.context() as patch:
+                hobble(patch, slow)
+                for _ in range(400):
+                    twins.reference.step(engine.advance(step, 0.4))
+                    twins.check()
+                    if engine.name != slow.name:
+                        break
+            twins.flip(GLIDER)
+        assert engine.name == "hashlife"
+
+
+def test_a_pinned_engine_is_never_left(eager, monkeypatch):
+    hobble(monkeypatch, GpuEngine)
+    with Universe(GLIDER, engine="gpu") as universe:
+        universe.step(12)
+        assert universe.engine == "gpu"
+
+
+def test_a_repeat_is_found_on_one_engine_which_is_then_free_again(eager, monkeypatch):
+    hobble(monkeypatch, GpuEngine)
+    with Universe("pentadecathlon") as universe:
+        assert glife.find_repeat(universe, 99) == glife.Repeat(0, 15)
+        assert engine_of(universe).choice == "auto"
+
+
+def test_what_outgrows_the_gpus_budget_goes_on_as_a_tree():
+    with Universe("block", rule="B1/S", memory="400K") as universe:
+        universe.step(2**13 - 2)
+        assert (universe.engine, universe.population) == ("hashlife", 2**27)
+
+
+def test_a_giant_starts_as_a_tree_and_is_refused_by_the_gpu_with_the_cure():
+    with Universe(giant := blinker_field(30)) as universe:
+        assert universe.engine == "hashlife"
+        with pytest.raises(glife.CapacityError):
+            finish(engine_of(universe).choosing("gpu"))
+        universe.step(2)
+        assert universe.pattern() == giant
+        universe.reset(GLIDER)
+        universe.step(5)
+        assert universe.pattern() == evolved(GLIDER, 5)
+    with pytest.raises(glife.CapacityError, match="hashlife"):
+        Universe(giant, engine="gpu")
