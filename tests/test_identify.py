@@ -11,6 +11,7 @@ from glife.analysis import identify
 from glife.analysis.identification import speed_of
 from glife.analysis.trends import Trend, find_trend, predicted
 from scripts import check_lexicon
+from tests.support import GLIDER, blinker_field
 
 
 def identified(source, generations=3000, **options):
@@ -101,7 +102,7 @@ def test_at_the_cap_it_is_unknown_but_still_named():
 
 
 def test_only_the_default_cap_runs_out_of_patience(monkeypatch):
-    monkeypatch.setattr("glife.analysis.inquiry.PATIENCE_SECONDS", -1)
+    monkeypatch.setattr("glife.analysis.identifying.PATIENCE_SECONDS", -1)
     assert identify("diehard", engine="numpy").kind == "unknown"
     assert identify("diehard", generations=200, engine="numpy").lifespan == 130
 
@@ -285,3 +286,29 @@ def test_a_glider_that_will_overtake_a_slow_ship_has_not_settled(aside, meets):
     found = identified(scene, 20_000)
     assert (found.kind, found.lifespan > 1500) == ("settles", meets)
     assert (later(scene, 4000).population != scene.population) == meets
+
+
+@pytest.fixture
+def short_watch(monkeypatch):
+    monkeypatch.setattr("glife.analysis.identifying.DEFAULT_GENERATIONS", 40)
+
+
+@pytest.mark.parametrize("name", ["acorn", "diehard", "pi-heptomino", "gosper-glider-gun"])
+def test_leaps_find_what_watching_would(name, request):
+    watched = glife.identify(name, engine="hashlife")
+    request.getfixturevalue("short_watch")
+    leapt = glife.identify(name, engine="hashlife")
+    assert str(leapt) == str(watched)
+    assert leapt.generations > 40
+
+
+def test_leaps_see_a_crash_that_is_a_billion_generations_off(short_watch):
+    def crash(distance):
+        return GLIDER.moved(-distance, -distance) | glife.load("block").moved(9, 9)
+
+    near, far = identified(crash(0)), identify(crash(2**28), generations=2**33, engine="hashlife")
+    assert (far.kind, far.lifespan) == ("settles", near.lifespan + 2**30)
+
+
+def test_a_field_of_more_than_2_to_the_64_cells_is_an_oscillator():
+    assert glife.identify(blinker_field(44)).period == 2

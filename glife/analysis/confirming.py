@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glife.analysis.patience import PIECE, Tick, step_in_pieces
-from glife.analysis.trends import Trend
+from glife.analysis.patience import PIECE, Tick, leap, step_in_pieces
+from glife.analysis.trends import MODULUS, Trend
 from glife.core import Blocks, Rect, family_of
 from glife.core.bits import Words
 from glife.engine import Engine
@@ -22,6 +22,7 @@ _GLIDER_PACE, _CORDERSHIP_PACE = 4, 12  # Generations to cross a cell.
 _MOST_MULTIPLES = 60
 _MOST_BARRELS = 4
 _LARGEST_ASH = 2**20
+_STOPS = 256  # On a look that leaps.
 
 
 def look_ahead_distance(engine: Engine, trend: Trend, watched: int, origin: Rect) -> int:
@@ -37,16 +38,17 @@ def look_ahead_distance(engine: Engine, trend: Trend, watched: int, origin: Rect
     )
 
 
-def follows(engine: Engine, curve: Curve, distance: int, tick: Tick) -> list[int] | None:
+def follows(
+    engine: Engine, curve: Curve, distance: int, tick: Tick, *, leaping: bool
+) -> list[int] | None:
     """The pattern's size now and then for `distance` generations, or None once it strays."""
-    sizes = []
-    for _ in range(0, distance, PIECE):
-        engine.step(PIECE)
-        if engine.population != curve(engine.generation):
+    sizes, piece = [], 2 ** (distance // _STOPS).bit_length() + 1 if leaping else PIECE
+    for _ in range(0, distance, piece):
+        leap(engine, piece, tick)
+        if (engine.population - curve(engine.generation)) % MODULUS:
             return None
         bounds = engine.bounds
         sizes.append(bounds.width + bounds.height if bounds else 0)
-        tick()
     return sizes
 
 
@@ -77,8 +79,8 @@ def gun_period(engine: Engine, growth_period: int, origin: Rect, tick: Tick) -> 
 
     A gun that fires from two barrels in turn grows twice in each of its own periods.
     """
-    cells, period = engine.read(origin), 0
-    while not period or engine.read(origin) != cells:
+    cells, period = engine.save(origin).cells, 0
+    while not period or engine.save(origin).cells != cells:
         if period == _MOST_BARRELS * growth_period:
             return growth_period
         step_in_pieces(engine, growth_period, tick)
@@ -86,7 +88,7 @@ def gun_period(engine: Engine, growth_period: int, origin: Rect, tick: Tick) -> 
     # A puffer leaves ash there, which is back sooner: its period is no part of the growth.
     for elapsed in range(1, period // 2 + 1) if period > growth_period else ():
         step_in_pieces(engine, 1, tick)
-        if period % elapsed == 0 and engine.read(origin) == cells:
+        if period % elapsed == 0 and engine.save(origin).cells == cells:
             return growth_period
     return period
 

@@ -4,11 +4,7 @@ Cells that come back, in place or moved, are proof. Something that throws off sp
 never comes back, so there the population curve is the evidence, tested by running well ahead.
 """
 
-import math
-import time
 from array import array
-from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,126 +19,64 @@ from glife.analysis.confirming import (
 from glife.analysis.encounters import last_encounter
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Displacement, Landmark
-from glife.analysis.naming import canonical_apgcode, gallery_entry
-from glife.analysis.trends import SHORTEST_SPELL, Trend, find_trend, predicted, settled_from
-from glife.api import Source, Universe, engine_of
+from glife.analysis.patience import Tick, leap
+from glife.analysis.trends import (
+    MODULUS,
+    SHORTEST_SPELL,
+    Trend,
+    find_trend,
+    predicted,
+    settled_from,
+)
 from glife.core import Rect
-from glife.core.limits import whole_number
-from glife.engine import Engine, EngineName
-from glife.system import require_callable
-
-DEFAULT_GENERATIONS = 50_000
-PATIENCE_SECONDS = 45.0
+from glife.engine import Engine
 
 _FURTHEST_LOOK = 8  # Times the cap. Looking ahead takes long strides, which are cheap.
+_LONGEST_WALK = 400_000  # Generations. A longer look ahead leaps, if it can.
 
 
-def identify(
-    source: Source | Universe,
-    *,
-    generations: int | None = None,
-    engine: EngineName | None = None,
-    memory: int | str | None = None,
-    on_progress: Callable[[int], None] | None = None,
-) -> Identification:
-    """Say whether a pattern is a still life, oscillator or spaceship, or settles, or grows.
+class Inquiry:
+    """Generations are counted from its own start. It looks ahead only some way past `cap`."""
 
-    `source` is a Pattern, anything that `glife.load` takes, or a Universe, which is left as it
-    was. The kind is "unknown" if `generations` are not enough to tell: by default 50,000, or as
-    many as fit in 45 seconds. `on_progress` is told now and then how many have been watched.
-    """
-    require_callable(on_progress, "on_progress")
-    seconds = PATIENCE_SECONDS if generations is None else None
-    wanted = DEFAULT_GENERATIONS if generations is None else generations
-    cap = whole_number(wanted, "the number of generations", least=0)
-    if isinstance(source, Universe) and engine is None and memory is None:
-        # Its own engine has the right context and budget, and a second would double the memory.
-        return identify_in(engine_of(source), cap, seconds, on_progress)
-    with Universe(source, engine=engine, memory=memory) as universe:
-        return _Inquiry(engine_of(universe), cap, seconds, on_progress).answer()
-
-
-def identify_in(
-    engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None] | None
-) -> Identification:
-    """`identify`, in an engine that is put back afterwards."""
-    start = engine.save()
-    try:
-        return _Inquiry(engine, cap, seconds, on_progress).answer()
-    finally:
-        engine.restore(start)
-
-
-class _OutOfTimeError(Exception):
-    pass
-
-
-class _Inquiry:
-    """One identification in progress. Generations are counted from its own start."""
-
-    def __init__(
-        self,
-        engine: Engine,
-        cap: int,
-        seconds: float | None,
-        on_progress: Callable[[int], None] | None,
-    ) -> None:
-        self._engine, self._cap, self._on_progress = engine, cap, on_progress
-        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
-        self._start = Landmark(engine)
-        self._populations = array("q", [engine.population])
+    def __init__(self, engine: Engine, cap: int, tick: Tick) -> None:
+        self._engine, self._cap, self._tick = engine, cap, tick
+        # The recent landmark catches a short cycle soon. The old one, as in Brent's algorithm,
+        # moves only when the count has doubled, so it catches a cycle of any length in the end.
+        self.start = self._old = self._recent = Landmark(engine)
+        self._next_review = self._next_doubling = 8
+        self._populations = array("q", [engine.population % MODULUS])
         self._trusted_from = 0  # Looking ahead has shown that any trend before this breaks.
 
     @property
-    def _watched(self) -> int:
+    def watched(self) -> int:
         return len(self._populations) - 1
 
-    def answer(self) -> Identification:
-        if (origin := self._start.snapshot.bounds) is None:
+    def watch(self, until: int) -> Identification | None:
+        """If it finds nothing, it can be asked to go on."""
+        engine = self._engine
+        if (origin := self.start.snapshot.bounds) is None:
             return Identification("empty")
-        try:
-            found = self._watch(origin)
-        except _OutOfTimeError:
-            found = None
-        return self._named(replace(found or Identification("unknown"), generations=self._watched))
-
-    def _report(self) -> None:
-        if self._on_progress:
-            self._on_progress(self._watched)
-
-    def _tick(self) -> None:
-        self._report()
-        if time.monotonic() > self._deadline:
-            raise _OutOfTimeError
-
-    def _watch(self, origin: Rect) -> Identification | None:
-        # The recent landmark catches a short cycle soon. The old one, as in Brent's algorithm,
-        # moves only when the count has doubled, so it catches a cycle of any length in the end.
-        engine, start = self._engine, self._start
-        old = recent = start
-        next_review, next_doubling = 8, 8
-        while self._watched < self._cap:
-            engine.step(1)
+        while self.watched < until:
+            leap(engine, 1, self._tick)
             population = engine.population
-            self._populations.append(population)
+            self._populations.append(population % MODULUS)
             if not population:
-                return Identification("settles", lifespan=self._watched, dies_out=True)
-            for landmark in dict.fromkeys((start, recent, old)):
+                return Identification("settles", lifespan=self.watched, dies_out=True)
+            for landmark in dict.fromkeys((self.start, self._recent, self._old)):
                 if moved := landmark.displacement(engine, population):
                     return self._cycle(landmark, moved)
-            if self._watched in (next_review, self._cap):
+            if self.watched >= self._next_review or self.watched == until:
                 if found := self._review(origin):
                     return found
-                recent = Landmark(engine)
-                if self._watched >= next_doubling:
-                    old, next_doubling = recent, 2 * self._watched
-                next_review += max(self._watched // 8, min(self._watched, SHORTEST_SPELL // 2))
-            self._tick()
+                self._recent = Landmark(engine)
+                if self.watched >= self._next_doubling:
+                    self._old, self._next_doubling = self._recent, 2 * self.watched
+                self._next_review += max(self.watched // 8, min(self.watched, SHORTEST_SPELL // 2))
         return None
 
     def _cycle(self, landmark: Landmark, moved: Displacement) -> Identification:
         period = self._engine.generation - landmark.snapshot.generation
-        if landmark is not self._start:
+        if landmark is not self.start:
             lifespan = settled_from(np.array(self._populations), period)
             kept = moved if any(moved) else None
             speed = kept and speed_of(kept, period)
@@ -154,16 +88,16 @@ class _Inquiry:
     def _review(self, origin: Rect) -> Identification | None:
         """What the population says so far. Unless it says something, the engine is put back."""
         engine = self._engine
-        if self._watched < self._trusted_from or (engine.topology.width and engine.topology.height):
+        if self.watched < self._trusted_from or (engine.topology.width and engine.topology.height):
             return None  # On a finite board nothing escapes or grows for ever.
         populations = np.array(self._populations)
         trend = find_trend(populations)
         if trend is None:
             return None
-        distance = look_ahead_distance(engine, trend, self._watched, origin)
+        distance = look_ahead_distance(engine, trend, self.watched, origin)
         if distance > _FURTHEST_LOOK * self._cap:
             return None
-        here, first = engine.save(), self._start.snapshot.generation
+        here, first = engine.save(), self.start.snapshot.generation
         found = self._confirmed(
             trend, lambda at: predicted(populations, trend, at - first), distance, origin
         )
@@ -176,7 +110,7 @@ class _Inquiry:
         self, trend: Trend, curve: Curve, distance: int, origin: Rect
     ) -> Identification | None:
         engine = self._engine
-        sizes = follows(engine, curve, distance, self._tick)
+        sizes = self._follows(curve, distance)
         if sizes is None or not (trend.degree or spreads(sizes)):
             return None
         if trend.degree == 2:
@@ -186,17 +120,10 @@ class _Inquiry:
             return Identification("grows", firing, by_population=True, growth="linear")
         period = ash_period(engine, trend.period, self._tick)
         wait = last_encounter(engine, period, self._tick) if period else 0
-        if wait > _FURTHEST_LOOK * self._cap or follows(engine, curve, wait, self._tick) is None:
+        if wait > _FURTHEST_LOOK * self._cap or self._follows(curve, wait) is None:
             return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
 
-    def _named(self, found: Identification) -> Identification:
-        start = replace(self._start.snapshot, cells=self._start.shape)
-        cyclic = found.kind in ("still life", "oscillator", "spaceship")
-        if cyclic and found.period:
-            moved = found.displacement or (0, 0)
-            code = canonical_apgcode(start, found.period, moved, self._report)
-            found = replace(found, apgcode=code)
-        period = None if found.kind == "settles" else found.period
-        entry = gallery_entry(start, period, cyclic, self._report)
-        return replace(found, name=entry.name, title=entry.title) if entry else found
+    def _follows(self, curve: Curve, distance: int) -> list[int] | None:
+        leaping = distance > _LONGEST_WALK and self._engine.can_leap
+        return follows(self._engine, curve, distance, self._tick, leaping=leaping)

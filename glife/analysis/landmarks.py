@@ -25,7 +25,10 @@ class Landmark:
 
     def __init__(self, engine: Engine) -> None:
         self.snapshot = engine.save()
-        self._digest, self._parities = engine.digest(), family_of(engine.rule).period
+        self._digests, self._parities = (
+            {engine.name: engine.digest()},
+            family_of(engine.rule).period,
+        )
         self._topology = topology = engine.topology
         cells = self.snapshot.cells
         self._wraps = (
@@ -45,16 +48,19 @@ class Landmark:
         then, now = cells.bounds, engine.bounds
         if then is None or now is None:
             return 0, 0
-        if now == then and engine.digest() == self._digest and engine.read() == cells:
+        if now == then and self._may_be_in(engine) and engine.save().cells == cells:
             return 0, 0
         if self._wraps:
             return self._displacement_round_torus(engine, elapsed)
         dx, dy = now.x - then.x, now.y - then.y
         if (dx and self._topology.width) or (dy and self._topology.height):
             return None
-        if (dx or dy) and now == then.moved(dx, dy) and engine.read() == cells.moved(dx, dy):
+        if (dx or dy) and now == then.moved(dx, dy) and engine.save().cells == cells.moved(dx, dy):
             return dx, dy
         return None
+
+    def _may_be_in(self, engine: Engine) -> bool:
+        return engine.name not in self._digests or engine.digest() == self._digests[engine.name]
 
     def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
         for (x, y), shape in _unwrapped(engine.read(), self._topology, self._corner):

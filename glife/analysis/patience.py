@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from glife.engine import Engine
+from glife.engine import ANSWER_WITHIN, Engine
 
 # Called after each small piece of work. It may raise, to stop the work.
 Tick = Callable[[], None]
@@ -13,4 +13,11 @@ PIECE = 19  # Generations. Less than a collision lasts, and a prime, so that eve
 def step_in_pieces(engine: Engine, generations: int, tick: Tick) -> None:
     for done in range(0, generations, PIECE):
         engine.step(min(PIECE, generations - done))
+        tick()
+
+
+def leap(engine: Engine, generations: int, tick: Tick) -> None:
+    """As one step, which for HashLife is far less work than its pieces."""
+    while generations:
+        generations -= engine.advance(generations, ANSWER_WITHIN)
         tick()

@@ -1,13 +1,14 @@
 """The first generation that equals an earlier one."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from glife.api import Source, Universe, engine_of
 from glife.core import Snapshot, family_of
 from glife.core.limits import whole_number
 from glife.engine import Engine
-from glife.system import require_callable
+from glife.system import finish, require_callable
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,23 @@ def find_repeat(
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)
+    with _pinned(engine):
+        return _first_repeat(engine, limit, on_generation)
+
+
+@contextlib.contextmanager
+def _pinned(engine: Engine) -> Iterator[None]:
+    """Each engine has a hash of its own."""
+    with contextlib.ExitStack() as stack:
+        if engine.choice == "auto":
+            finish(engine.choosing(engine.name))
+            stack.callback(finish, engine.choosing("auto"))
+        yield
+
+
+def _first_repeat(
+    engine: Engine, limit: int | None, on_generation: Callable[[], None] | None
+) -> Repeat | None:
     start, parities = engine.save(), family_of(engine.rule).period
     seen: dict[int, int] = {}
     while True:

@@ -12,6 +12,7 @@ import numpy as np
 from glife.core.grid import Ints
 
 SHORTEST_SPELL = 128  # Generations.
+MODULUS = 2**59  # Populations are kept below this, so that their differences fit in 64 bits.
 _SPARE_PERIODS = 2  # Beyond those that it takes to fit the polynomial at all.
 _QUICK_CHECKS = 32
 

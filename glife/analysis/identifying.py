@@ -1,0 +1,145 @@
+"""`identify`: watch every generation, then leap, then put a name to what was found."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from glife.analysis.identification import Identification
+from glife.analysis.inquiry import Inquiry
+from glife.analysis.leaps import Leaps
+from glife.analysis.naming import canonical_apgcode, gallery_entry
+from glife.api import Source, Universe, engine_of
+from glife.core.limits import whole_number
+from glife.engine import Engine, EngineName
+from glife.system import CapacityError, require_callable
+
+DEFAULT_GENERATIONS = 50_000
+PATIENCE_SECONDS = 45.0
+
+_LEAPING_SHARE = 1 / 3  # Of the time for watching, and on top of it.
+_FURTHEST_LEAP = 2**40
+_GLANCE = 2**9  # Generations watched after each leap.
+
+
+def identify(
+    source: Source | Universe,
+    *,
+    generations: int | None = None,
+    engine: EngineName | None = None,
+    memory: int | str | None = None,
+    on_progress: Callable[[int], None] | None = None,
+) -> Identification:
+    """Say whether a pattern is a still life, oscillator or spaceship, or settles, or grows.
+
+    `source` is a Pattern, anything that `glife.load` takes, or a Universe, which is left as it
+    was. The kind is "unknown" if `generations` are not enough to tell: by default it watches
+    50,000, for 45 seconds at most, and then leaps ahead for 15 more. `on_progress` is told now and
+    then how many have been watched.
+    """
+    require_callable(on_progress, "on_progress")
+    seconds = PATIENCE_SECONDS if generations is None else None
+    wanted = DEFAULT_GENERATIONS if generations is None else generations
+    cap = whole_number(wanted, "the number of generations", least=0)
+    if isinstance(source, Universe) and engine is None and memory is None:
+        # Its own engine has the right context and budget, and a second would double the memory.
+        return identify_in(engine_of(source), cap, seconds, on_progress)
+    with Universe(source, engine=engine, memory=memory) as universe:
+        return _Identifier(engine_of(universe), cap, seconds, on_progress).answer()
+
+
+def identify_in(
+    engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None] | None
+) -> Identification:
+    """`identify`, in an engine that is put back afterwards."""
+    start = engine.save()
+    try:
+        return _Identifier(engine, cap, seconds, on_progress).answer()
+    finally:
+        engine.restore(start)
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+class _Identifier:
+    """With no limit of `seconds`, `cap` limits the leaps too."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        cap: int,
+        seconds: float | None,
+        on_progress: Callable[[int], None] | None,
+    ) -> None:
+        self._engine, self._cap, self._seconds, self._on_progress = (
+            engine,
+            cap,
+            seconds,
+            on_progress,
+        )
+        self._deadline, self._reached = math.inf, 0
+        self._inquiry = Inquiry(engine, cap, self._tick)
+
+    def answer(self) -> Identification:
+        if not self._inquiry.start.snapshot.cells:
+            return Identification("empty")
+        found = (
+            self._within(1, lambda: self._inquiry.watch(min(self._cap, DEFAULT_GENERATIONS)))
+            or self._within(_LEAPING_SHARE, self._leap)
+            or (None if self._seconds else self._inquiry.watch(self._cap))
+            or Identification("unknown")
+        )
+        return self._named(replace(found, generations=max(self._inquiry.watched, self._reached)))
+
+    def _within(
+        self, share: float, look: Callable[[], Identification | None]
+    ) -> Identification | None:
+        if self._seconds:
+            self._deadline = time.monotonic() + share * self._seconds
+        with contextlib.suppress(_OutOfTimeError):
+            return look()
+        return None
+
+    def _leap(self) -> Identification | None:
+        engine, watched = self._engine, self._inquiry.watched
+        furthest = _FURTHEST_LEAP if self._seconds else self._cap
+        if not engine.can_leap or furthest.bit_length() <= watched.bit_length():
+            return None
+        here = engine.save()
+        leaps = Leaps(
+            engine,
+            self._inquiry.start,
+            lambda: Inquiry(engine, furthest, self._tick).watch(_GLANCE),
+            self._tick,
+        )
+        try:
+            with contextlib.suppress(CapacityError):
+                if found := leaps.answer(watched, furthest):
+                    return found
+            engine.restore(here)
+            return None
+        finally:
+            self._reached = leaps.reached
+
+    def _report(self) -> None:
+        if self._on_progress:
+            self._on_progress(self._inquiry.watched)
+
+    def _tick(self) -> None:
+        self._report()
+        if time.monotonic() > self._deadline:
+            raise _OutOfTimeError
+
+    def _named(self, found: Identification) -> Identification:
+        start = replace(self._inquiry.start.snapshot, cells=self._inquiry.start.shape)
+        cyclic = found.kind in ("still life", "oscillator", "spaceship")
+        if cyclic and found.period:
+            moved = found.displacement or (0, 0)
+            code = canonical_apgcode(start, found.period, moved, self._report)
+            found = replace(found, apgcode=code)
+        period = None if found.kind == "settles" else found.period
+        entry = gallery_entry(start, period, cyclic, self._report)
+        return replace(found, name=entry.name, title=entry.title) if entry else found
