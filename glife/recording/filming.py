@@ -4,11 +4,14 @@ import base64
 import contextlib
 import html
 import os
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from glife.engine import Engine
 from glife.gl import Device
+from glife.recording.forecast import Forecast
 from glife.recording.scout import run_to
 from glife.recording.shot import Progress, Shot
 from glife.recording.writers import medium_of, open_film, written_size
@@ -53,6 +56,7 @@ def film_shot(
     look: Look,
     counter: bool,
     progress: Progress,
+    time_left: Callable[[float], None] | None = None,
 ) -> Recording:
     from glife.recording.lettering import add_caption, add_counter  # Pillow is slow to import.
 
@@ -61,11 +65,13 @@ def film_shot(
         stack.callback(renderer.release)
         film = open_film(path, shot.size, fps, look.theme.palette)
         stack.callback(film.abandon)
-        written = 0
+        written, forecast = 0, Forecast(shot)
         try:
             for number in range(-shot.lead_in, shot.frames):
                 generation, camera, caption = shot.moment(number)
+                started, step = time.perf_counter(), generation - engine.generation
                 run_to(engine, generation, progress, f"Running to generation {generation:,}")
+                stepped = time.perf_counter()
                 picture = renderer.picture(shot.size, camera, look)
                 if number < 0:
                     continue
@@ -76,6 +82,9 @@ def film_shot(
                 with interrupts_held():
                     film.add(picture)
                     written += 1
+                if time_left and number:
+                    forecast.note(step, stepped - started, time.perf_counter() - stepped)
+                    time_left(forecast.seconds_after(number))
                 progress("Recording", written, shot.frames)
         except (KeyboardInterrupt, CapacityError):
             if written:

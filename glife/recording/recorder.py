@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from glife.core import Rule
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
-from glife.engine import Engine, engine_for, room_in
+from glife.engine import Engine, EngineName, engine_for, room_in
 from glife.gl import Device
 from glife.recording.filming import Recording, film_shot
 from glife.recording.framing import stage, wide_frame
@@ -50,21 +50,25 @@ def record(
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
+    engine: EngineName | None = None,
     memory: int | str | None = None,
     progress: Progress | None = None,
+    time_left: Callable[[float], None] | None = None,
 ) -> Recording:
     """Film `source` to a .gif, an .mp4, a .png still, or numbered frames ("frame-%04d.png").
 
     Frames show generations `start`, `start + step`, ... below `start + generations`; a still
     shows `start + generations`. `region` is the cells in view, `frame` the size in pixels and
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
-    is left out is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes.
+    is left out is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes,
+    and `time_left(seconds)` a forecast that allows for a shot that speeds up.
 
     A Universe is filmed from its present state and left unchanged. On Ctrl+C the frames so far
     are kept under another name, which is logged.
     """
     medium, path = medium_of(output), user_path(output)
     require_callable(progress, "progress")
+    require_callable(time_left, "time_left")
     require_writable(path)
     spare_the_source(source, files_replaced(path))
     keyframes = script if script is None or isinstance(script, Script) else _read(script)
@@ -95,27 +99,29 @@ def record(
     report = progress or (lambda stage, done, total: None)
 
     budget = parse_memory(memory)
-    pattern, _ = prepared(source, rule, edges, size, room_in(None, budget), budget)
+    pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget)
     with (
         contextlib.closing(Device.open()) as device,
-        contextlib.closing(engine_for(pattern, device, memory=budget)) as engine,
+        contextlib.closing(engine_for(pattern, device, engine, budget)) as running,
     ):
-        engine.restore(pattern)
+        running.restore(pattern)
         del pattern  # A giant soup is a third of the memory.
         usual_rate = 20.0 if medium == "gif" else 30.0
         if keyframes:
-            scene = stage([engine.bounds], engine.topology)
-            wide, first = wide_frame(request), engine.generation
-            shot = keyframes.shot(wide, rate or usual_rate, first, scene, engine.stride)
-            _require_future(shot.moment(0).generation, engine)
+            scene = stage([running.bounds], running.topology)
+            wide, first = wide_frame(request), running.generation
+            shot = keyframes.shot(wide, rate or usual_rate, first, scene, running.stride)
+            _require_future(shot.moment(0).generation, running)
         else:
-            request = replace(request, start=_given(start, engine.generation))
-            _require_future(request.start, engine)
-            run_to(engine, request.start, report, "Running to the start")
-            shot = plan(request, Scout(engine, report))
+            request = replace(request, start=_given(start, running.generation))
+            _require_future(request.start, running)
+            run_to(running, request.start, report, "Running to the start")
+            shot = plan(request, Scout(running, report))
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
-        return film_shot(device, engine, shot, path, rate or usual_rate, look, counter, report)
+        return film_shot(
+            device, running, shot, path, rate or usual_rate, look, counter, report, time_left
+        )
 
 
 def _read(script: str | os.PathLike[str]) -> Script:

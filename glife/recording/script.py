@@ -35,6 +35,7 @@ class Keyframe:
     easing: str = "smooth"
     hold: float = 0.0
     caption: str = ""
+    period: int | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Script:
         require_frames(frames)
         keys, times = self.keyframes, [key.time for key in self.keyframes]
         cameras, legs = self._cameras(size, scene), self._legs(start)
+        beats = self._beats(legs)
 
         def moment(number: int) -> Moment:
             time = min(number / fps, self.seconds) if number < frames - 1 else self.seconds
@@ -62,7 +64,11 @@ class Script:
             if index + 1 < len(keys) and (moving := time - key.time - key.hold) > 0:
                 share = moving / (times[index + 1] - key.time - key.hold)
                 camera = camera.towards(cameras[index + 1], EASINGS[keys[index + 1].easing](share))
-            generation = legs[index].generation_at(max(time - key.time, 0), fps, stride)
+            leg, since, (first, period) = legs[index], max(time - key.time, 0), beats[index]
+            if period > 1:
+                generation = first + (leg.reached(since) - first) // period * period
+            else:
+                generation = leg.generation_at(since, fps, stride)
             return Moment(generation, camera, key.caption)
 
         return Shot(size, frames, moment)
@@ -81,6 +87,13 @@ class Script:
             x, y = key.centre or (camera.x, camera.y)
             cameras.append(camera := Camera(x, y, key.zoom * scale if key.zoom else camera.zoom))
         return cameras
+
+    def _beats(self, legs: list["_Leg"]) -> list[tuple[int, int]]:
+        """For each keyframe, the period that frames are held to, and a generation on its beat."""
+        beat, beats = (0, 1), []
+        for key, leg in zip(self.keyframes, legs, strict=True):
+            beats.append(beat := beat if key.period is None else (leg.generation, key.period))
+        return beats
 
     def _legs(self, start: int) -> list["_Leg"]:
         """How time runs from each keyframe to the next, and on through the last one's hold."""

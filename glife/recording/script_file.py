@@ -57,14 +57,15 @@ _WHOLE = (
 )
 _KEYFRAME_KEYS = {
     "time": _number(0, 1e6),
-    "centre": _Key(tuple[_Place, _Place], "two numbers within 2^40 of 0, like [10, -5.5]"),
+    "centre": _Key(tuple[_Place, _Place], "two numbers within 2^50 of 0, like [10, -5.5]"),
     "zoom": _number(*CELL_RANGE),
     "region": _Key(list[int] | str, "four whole numbers, like [0, 0, 80, 45]", as_rect),
     "generation": _Key(_WHOLE, "a whole number up to 2^62", int),
-    "speed": _number(0, 1e12, lambda speed: round(speed, 9)),
+    "speed": _number(0, 1e15, lambda speed: round(speed, 9)),
     "easing": _TEXT._replace(finish=_easing),
     "hold": _number(0, 1e6),
     "caption": _TEXT,
+    "period": _Key(Annotated[int, Meta(ge=1, le=2**62)], "a whole number from 1 to 2^62"),
 }
 _TOP_KEYS = {
     "version": _number(1, 1e6, _version),

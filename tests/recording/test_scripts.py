@@ -8,6 +8,7 @@ import pytest
 import glife
 from glife import Rect
 from glife.engine.reference import ReferenceEngine
+from glife.recording.forecast import Forecast
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
 from glife.render import Camera
@@ -81,3 +82,52 @@ def test_any_caption_and_a_short_keyframe_survive_being_written():
 def test_a_script_is_found_in_the_home_folder(monkeypatch):
     monkeypatch.setenv("HOME", str(STORED.parent))
     assert read_script(f"~/{STORED.name}") == read_script(STORED)
+
+
+RAMP = """
+[[keyframe]]
+generation = 7
+speed = 10
+[[keyframe]]
+time = 2
+speed = 1000
+period = 30
+[[keyframe]]
+time = 8
+speed = 1e9
+"""
+
+
+def ramp():
+    return parse_script(RAMP.encode()).shot(
+        (64, 64), 30, 0, Rect(0, 0, 1, 1), ReferenceEngine().stride
+    )
+
+
+def test_a_ramp_reaches_millions_a_frame_and_holds_to_its_period():
+    shot = ramp()
+    generations = np.array([shot.moment(number).generation for number in range(shot.frames)])
+    steps = np.diff(generations)
+    assert (steps[:60] % 30).any()
+    assert not (steps[60:] % 30).any()
+    assert steps[-1] > 30_000_000
+
+
+def test_machinery_stands_still_in_a_film_that_is_held_to_its_period(scratch):
+    (scratch / "a.toml").write_text(RAMP)
+    glife.record(
+        "gosper-glider-gun", "%03d.png", script="a.toml", frame="64x32", fps=4, theme="mono"
+    )
+    pictures = [path.read_bytes() for path in sorted(scratch.glob("*.png"))]
+    assert len(set(pictures[:8])) > 4
+    assert len(set(pictures[8:])) == 1
+
+
+@pytest.mark.parametrize("power", [1, 0.3])
+def test_the_time_left_allows_for_the_speed_to_come(power):
+    shot = ramp()
+    steps = np.diff([shot.moment(number).generation for number in range(shot.frames)])
+    forecast, costs, half = Forecast(shot), 1e-3 * steps**power, shot.frames // 2
+    for step, cost in zip(steps[:half].tolist(), costs, strict=False):
+        forecast.note(step, cost, 0.01)
+    assert forecast.seconds_after(half) == pytest.approx((costs[half:] + 0.01).sum(), rel=0.15)
