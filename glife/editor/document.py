@@ -3,14 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import sub, xor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from glife.core import Blocks, Cells, Rect, Rule, Snapshot, Topology, one_plane
+from glife.core import Cells, Rect, Rule, Snapshot, Topology, combined, toggled
 from glife.core.placement import on_board
 from glife.editor.history import Change, Holdings, Position, Timeline
 from glife.engine import Edit, Engine
-from glife.engine.edits import fresh_id
+from glife.engine.edits import fresh_id, live_near
 from glife.recording.script import Keyframe, Script
 from glife.system import Work
 
@@ -111,13 +112,13 @@ class Document:
         if mode == "or":
             edit = replace(edit, drawn=cells)
         elif mode == "erase":
-            edit = replace(edit, erased=cells.blocks())
+            edit = replace(edit, erased=cells)
         else:
-            toggled = one_plane(cells.clipped(self.engine.topology.rect))
-            live = self.engine.read_blocks(toggled.keys)
-            live = live - live.clipped(cleared) if cleared else live
-            edit = replace(edit, erased=toggled, drawn=toggled - live)
-            flips = None if cleared else toggled
+            cells = cells.clipped(self.engine.topology.rect)
+            live = live_near(self.engine, cells)
+            live = combined(sub, live, live.clipped(cleared)) if cleared else live
+            edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
+            flips = None if cleared else cells
             del live  # It may be a giant.
         self.timeline.make(edit, flips)
 
@@ -127,7 +128,7 @@ class Document:
         if (bounds := self.engine.bounds) and not topology.rect.contains(bounds):
             kept = on_board(now := self.engine.save(), topology).cells
             edit = replace(edit, cleared=bounds, drawn=kept)
-            flips = one_plane(now.cells) ^ one_plane(kept)
+            flips = combined(xor, now.cells, kept)
         self.timeline.make(replace(edit, rule=rule, topology=topology), flips)
 
     def forget_later_edits(self) -> Work[None]:
@@ -140,7 +141,7 @@ class Document:
     def start(self) -> tuple[Position, Snapshot]:
         """The first generation, with the edits that were made to it."""
         first, last = self.timeline.checkpoints.first.snapshot, self.start_change
-        cells = Blocks.toggled([one_plane(first.cells), *(change.flips for change in last.line())])
+        cells = toggled([first.cells, *(change.flips for change in last.line())])
         pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.label)
         return Position(last, first.generation), pattern
 

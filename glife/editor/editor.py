@@ -14,7 +14,7 @@ from glife.editor.messages import Messages
 from glife.editor.pace import Pace
 from glife.editor.storage import Bookmarks, Recovery, Settings, SettingsFile
 from glife.editor.viewport import Viewport
-from glife.engine import Engine
+from glife.engine import Engine, EngineName
 from glife.formats import Reading
 from glife.recording.framing import scene_of
 from glife.render import Size
@@ -23,15 +23,16 @@ from glife.system import Work
 
 
 class Editor:
-    """`new_engine` gives an empty engine that suits a pattern."""
+    """`new_engine` gives an empty engine that suits a pattern, and is the one named."""
 
     def __init__(
         self,
-        new_engine: Callable[[Snapshot], Engine],
+        new_engine: Callable[[Snapshot, EngineName | None], Engine],
         clipboard: TextClipboard,
         settings_file: SettingsFile,
         size: Size,
         memory: int | None = None,
+        engine: EngineName | None = None,
     ) -> None:
         self._new_engine, self.memory = new_engine, memory
         self.settings_file, self.recovery = settings_file, Recovery(settings_file.folder)
@@ -40,7 +41,7 @@ class Editor:
         self.viewport, self.pace = Viewport(size), Pace()
         self.hand = Hand(self.viewport, self.settings, self.messages)
         self._running = self._closing = False
-        self._adopt(Document(new_engine(Snapshot()), Snapshot()))
+        self._adopt(Document(new_engine(Snapshot(), engine), Snapshot()))
         self.document.holdings.note(None, self.document.timeline.position)
 
     @property
@@ -96,10 +97,10 @@ class Editor:
 
     def opening(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""
-        engine = self._new_engine(pattern)
+        engine = self._new_engine(pattern, self.engine.choice)
         try:
             yield from engine.restoring(pattern)
-            engine.prepare(1)  # Or the first step would wait for the compiler.
+            engine.prepare(1, wait=False)  # Or the first step would wait for the compiler.
         except BaseException:
             engine.close()
             raise

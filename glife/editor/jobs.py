@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
+from glife.system.threads import on_a_thread
 
 _T = TypeVar("_T")
 
@@ -72,7 +73,6 @@ class _CancelledError(Exception):
 
 def in_background(task: Callable[[Report], _T]) -> Work[_T]:
     """Run `task` on a thread. Once cancelled, it is stopped the next time that it reports."""
-    outcome: Future[_T] = Future()
     shares: list[float | None] = [None]
     cancelled = threading.Event()
 
@@ -81,17 +81,10 @@ def in_background(task: Callable[[Report], _T]) -> Work[_T]:
             raise _CancelledError
         shares[0] = share
 
-    def run() -> None:
-        try:
-            outcome.set_result(task(report))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=run, name="glife job")
-    thread.start()
+    outcome = on_a_thread(lambda: task(report), "job")
     try:
-        while thread.is_alive():
-            thread.join(0.005)
+        while not outcome.done():
+            wait([outcome], 0.005)
             yield shares[0]
         return outcome.result()
     finally:

@@ -4,16 +4,34 @@ import math
 
 from glife.engine import Stride
 
-SPEEDS = (*(2.0**power for power in range(17)), math.inf)  # Generations a second.
+SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second.
+FASTEST = len(SPEEDS) - 1  # The level that keeps accelerating.
 _DEFAULT = SPEEDS.index(8)
 _FRAMES_A_SECOND = 64
 _MEASURED_OVER = 1.0  # Seconds, at least.
-_UNLIMITED = 2**16  # A frame. It matters only when everything sleeps.
+_WHOLE_STEPS_FROM = 2**13  # Steps of one size reuse what HashLife has learnt.
+_FIRST_RUSH, _LAST_RUSH = 2**11, 2**200  # Generations a frame.
+_RUSH_DOUBLES = 0.25, 1.0  # Seconds: no sooner than this, and only if a step takes under this.
+
+
+class Rush:
+    """A step that doubles for as long as the engine keeps up."""
+
+    def __init__(self) -> None:
+        self.step, self.seconds, self._done = _FIRST_RUSH, 0.0, 0
+
+    def paid(self, generations: int) -> None:
+        self._done += generations
+        if self._done >= self.step and self.seconds >= _RUSH_DOUBLES[0]:
+            if self.seconds < _RUSH_DOUBLES[1]:
+                self.step = min(2 * self.step, _LAST_RUSH)
+            self.seconds, self._done = 0.0, 0
 
 
 class Pace:
     def __init__(self) -> None:
-        self.level, self._owed = _DEFAULT, 0.0
+        self.level = self._before_fastest = _DEFAULT
+        self._owed, self._rush = 0.0, Rush()
         self._measured: tuple[int, float] | None = None  # A level, and the speed that it reached.
         self._seconds, self._done = 0.0, 0
 
@@ -30,7 +48,9 @@ class Pace:
     @property
     def step_size(self) -> int:
         """About what one frame advances."""
-        return max(1, int(min(self.speed, 2 * SPEEDS[-2])) // _FRAMES_A_SECOND)
+        if self.level == FASTEST:
+            return self._rush.step
+        return max(1, int(self.speed) // _FRAMES_A_SECOND)
 
     @property
     def wait(self) -> float:
@@ -38,26 +58,35 @@ class Pace:
         return max(0.0, (1 - self._owed) / self.speed)
 
     def change(self, by: int) -> None:
-        self.level = min(max(self.level + by, 0), len(SPEEDS) - 1)
-        self._seconds, self._done = 0.0, 0
+        if (level := min(max(self.level + by, 0), FASTEST)) != self.level:
+            self.level, self._before_fastest, self._rush = level, self.level, Rush()
+            self._seconds, self._done = 0.0, 0
+
+    def toggle_fastest(self) -> None:
+        self.change((self._before_fastest if self.level == FASTEST else FASTEST) - self.level)
 
     def restart(self) -> None:
         self._owed, self._measured, self._seconds, self._done = 1.0, None, 0.0, 0
+        self._rush = Rush()
 
     def due(self, seconds: float, stride: Stride) -> int:
         self._seconds += seconds
-        if self.speed == math.inf:
-            return _UNLIMITED
+        step = self.step_size
+        if self.level == FASTEST:
+            self._rush.seconds += seconds
+            return step
         # What cannot be kept up with is forgiven, not made up for later.
         self._owed = min(self._owed + self.speed * seconds, max(1.5, self.speed / 4))
         due = int(self._owed)
         if self.speed < 4 * _FRAMES_A_SECOND:
             return due
-        return due - due % stride(self.step_size)  # Whole strides are several times faster.
+        # Whole strides are several times faster.
+        return due - due % (step if step >= _WHOLE_STEPS_FROM else stride(step))
 
     def paid(self, generations: int) -> None:
         self._owed = max(0.0, self._owed - generations)
         self._done += generations
+        self._rush.paid(generations)
         if generations and self._seconds >= _MEASURED_OVER:
             self._measured = self.level, self._done / self._seconds
             self._seconds, self._done = 0.0, 0

@@ -22,7 +22,7 @@ class Viewport:
 
     def ease(self, seconds: float) -> None:
         camera, goal = self.camera, self.goal
-        pixels_off = math.hypot(goal.x - camera.x, goal.y - camera.y) * goal.zoom
+        pixels_off = math.hypot(*goal.pixel_at(camera.x, camera.y, (0, 0)))
         if pixels_off < 0.3 and abs(math.log(goal.zoom / camera.zoom)) < 0.001:
             self.camera = goal
         elif seconds > 0:

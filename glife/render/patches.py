@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
-from glife.render.camera import Size
+from glife.render.camera import Place, Size
 
 _PATCH = 32  # Pixels a side.
 _MARGIN = 4  # Pixels. A cell shows in all that touch its square.
@@ -12,7 +12,7 @@ _MOST_COVERED = 0.6
 
 
 def patches(
-    boxes: Ints | None, corner: tuple[float, float], zoom: float, size: Size
+    boxes: Ints | None, corner: tuple[Place, Place], zoom: float, size: Size
 ) -> NDArray[np.int32] | None:
     """Triangles over the boxes, in a picture whose top-left is at the point `corner`.
 
@@ -21,9 +21,10 @@ def patches(
     if boxes is None:
         return None
     counts = -(-np.array(size)[:, None] // _PATCH)
-    origin = np.array(corner)[:, None]
-    lows = np.floor(((boxes[:2] - origin) * zoom - _MARGIN) / _PATCH)
-    highs = np.ceil(((boxes[2:] + 1 - origin) * zoom + _MARGIN) / _PATCH)
+    origin = np.array(corner, float)[:, None]
+    margin = _MARGIN + zoom * np.spacing(abs(origin))  # Far out, a float misses the corner.
+    lows = np.floor(((boxes[:2] - origin) * zoom - margin) / _PATCH)
+    highs = np.ceil(((boxes[2:] + 1 - origin) * zoom + margin) / _PATCH)
     (left, top), (right, bottom) = (ends.clip(0, counts).astype(np.int64) for ends in (lows, highs))
 
     # Summing a box's four signed corners, down and then across, fills it in.

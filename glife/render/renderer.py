@@ -1,7 +1,7 @@
 """The one way a universe becomes pixels, for the window and for recordings alike.
 
 Whatever is drawn counts its cells in squares of about a pixel, and present.frag colours those.
-Shaders see only offsets from the view, so cell 10^12 is as sharp as cell 0.
+Shaders see only offsets from the view, so cell 2^50 is as sharp as cell 0.
 """
 
 import collections
@@ -98,7 +98,7 @@ class Renderer:
             "history": self._history[0].texture if theme.ages else None,
             "palette": self._palette.texture,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
-            "origin": (left - squares.x, top - squares.y),
+            "origin": (float(left - squares.x), float(top - squares.y)),
             "pixel": pixel,
             "toDensity": 4.0**-level,
             "farness": min(max(-math.log2(camera.zoom) / 2.5, 0.0), 1.0),

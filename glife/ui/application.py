@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 from glife.editor import Capture, Editor
 from glife.editor.commands import opening
 from glife.editor.storage import SettingsFile, home_folder
-from glife.engine import engine_for
+from glife.engine import EngineName, engine_for
 from glife.formats import Reading
 from glife.gl import Screen
 from glife.render import Size
@@ -29,7 +29,13 @@ _LEAST_WORK, _MOST_WORK = 0.008, 0.05  # Seconds a frame for stepping and jobs.
 
 
 class Application:
-    def __init__(self, size: Size | None, theme: str | None, memory: int | None) -> None:
+    def __init__(
+        self,
+        size: Size | None,
+        theme: str | None,
+        memory: int | None,
+        engine: EngineName | None = None,
+    ) -> None:
         with contextlib.ExitStack() as stack:
             settings_file = SettingsFile(home_folder())
             width, height = size or settings_file.settings.window
@@ -39,11 +45,12 @@ class Application:
             stack.callback(device.close)
             clipboard = SystemClipboard(self.window)
             self.editor = editor = Editor(
-                lambda pattern: engine_for(pattern, device, memory=memory),
+                lambda pattern, name: engine_for(pattern, device, name, memory, switchable=True),
                 clipboard,
                 settings_file,
                 self.window.get_framebuffer_size(),
                 memory,
+                engine,
             )
             stack.callback(editor.shut_down)
             editor.settings.theme = theme or editor.settings.theme

@@ -12,6 +12,7 @@ KEYS = {
         "go-to-generation": ["Ctrl+G"],
         "faster": ["+", "="],
         "slower": ["-", "_"],
+        "fastest": ["A"],
         "cancel": ["Esc"],
     },
     "View": {

@@ -12,7 +12,7 @@ from glife.core import Rule
 from glife.core.limits import parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_size
-from glife.engine import room_in
+from glife.engine import EngineName, room_in
 from glife.formats import Reading
 from glife.render import find_theme
 from glife.system import ResourceError, interrupts_held
@@ -39,6 +39,7 @@ def view(
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
+    engine: EngineName | None = None,
     memory: int | str | None = None,
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
@@ -49,11 +50,12 @@ def view(
     budget = parse_memory(memory)
     chosen = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: prepared(chosen, rule, edges, size, room_in(None, budget), budget),
+        lambda: prepared(chosen, rule, edges, size, room_in(engine, budget), budget),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,
         theme=theme,
+        engine=engine,
         memory=budget,
     )
 
@@ -65,6 +67,7 @@ def open_editor(
     run: bool,
     window: Sequence[int] | str | None,
     theme: str | None,
+    engine: EngineName | None,
     memory: int | None,
 ) -> None:
     """`source` is what the user named, if anything, and `read` reads it."""
@@ -74,7 +77,7 @@ def open_editor(
     reading = read()  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():
         from glife.ui.application import Application
-    application = Application(size, theme, memory)
+    application = Application(size, theme, memory, engine)
     application.open(reading, source, run=run)
     del reading
     application.run()

@@ -1,7 +1,5 @@
 """An editor with no window, worked through its named actions and its pointer."""
 
-import functools
-
 import numpy as np
 
 from glife import Pattern
@@ -17,11 +15,17 @@ from glife.render import Camera
 class Hands:
     """It is the clipboard too."""
 
-    def __init__(self, home, device=None, new_engine=None):
+    def __init__(self, home, device=None, new_engine=None, engine=None):
         """It edits on the numpy engine, unless it is given a device."""
         self.text = ""
-        usual = functools.partial(engine_for, host=device, name=None if device else "numpy")
-        self.editor = Editor(new_engine or usual, self, SettingsFile(home), (800, 600))
+        self.editor = Editor(
+            new_engine
+            or (lambda pattern, name: engine_for(pattern, device, name, switchable=bool(device))),
+            self,
+            SettingsFile(home),
+            (800, 600),
+            engine=engine or (None if device else "numpy"),
+        )
         self.capture = Capture(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))
         self.storyboard = Storyboard(self.editor)
         self.actions = Actions(self.editor, self.capture, self.storyboard)

@@ -25,14 +25,14 @@ CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
 class History(RuleBasedStateMachine):
     """A state of the model is a generation, and the (generation, pattern) after each edit."""
 
-    def __init__(self, device):
+    def __init__(self, device, start=START):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.hands = Hands(Path(self.folder.name), device)
-        self.hands.open(START)
+        self.hands.open(start)
         self.editor = self.hands.editor
         self.editor.document.timeline.checkpoints.budget = 10_000
-        self.state, self.undone, self.done = (0, ((0, START),)), [], []
+        self.state, self.undone, self.done = (0, ((0, start),)), [], []
 
     def teardown(self):
         self.editor.shut_down()
@@ -121,6 +121,27 @@ class History(RuleBasedStateMachine):
         assert (engine.generation, self.hands.cells) == (self.state[0], now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
         assert self.hands.errors == []
+
+
+class HistoryOnThePlane(History):
+    def __init__(self, device):
+        super().__init__(device, replace(START, topology=Topology()))
+        self.hands.do("engine-hashlife")
+
+    @rule(name=st.sampled_from(["Life", "HighLife", "B026/S1"]))
+    def reconfigure(self, name):
+        with self.editor.document.step("Change Rule"):
+            self.editor.document.reconfigure(Rule.parse(name), Topology())
+        self.edited(replace(self.now, rule=name))
+
+    @rule(name=st.sampled_from(["gpu", "hashlife", "auto"]))
+    def change_engine(self, name):
+        self.hands.do(f"engine-{name}")
+
+
+def test_history_is_exact_across_engines(device):
+    quick = settings(max_examples=12, stateful_step_count=40)
+    run_state_machine_as_test(lambda: HistoryOnThePlane(device), settings=quick)
 
 
 @pytest.mark.parametrize(("engine", "examples"), [("numpy", 80), ("gpu", 6)])

@@ -15,9 +15,16 @@ from glife.editor.dialogs import Dialog, Question, nothing
 from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
+from glife.editor.pace import FASTEST
+from glife.engine import EngineName
 from glife.render import THEMES
 from glife.system import Work
 
+ENGINE_TITLES: dict[EngineName, str] = {
+    "auto": "Whichever Is Faster",
+    "gpu": "GPU",
+    "hashlife": "HashLife",
+}
 _ZOOM_STEP = 2**0.5
 
 
@@ -199,6 +206,16 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
     def drop_later_edits() -> None:
         editor.start(Job("Forgetting", editor.document.forget_later_edits()), resume=True)
 
+    def choosing(name: EngineName) -> Action:
+        return Action(
+            ENGINE_TITLES[name],
+            lambda: editor.start(
+                Job("Moving the cells", editor.engine.choosing(name)), resume=True
+            ),
+            lambda: name != "hashlife" or not editor.engine.topology.bounded,
+            checked=lambda: editor.engine.choice == name,
+        )
+
     return {
         "run": Action("Run", lambda: editor.set_running(not editor.running)),
         "step": Action("One Generation", lambda: by(1, "Step")),
@@ -217,6 +234,13 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         ),
         "faster": Action("Faster", lambda: editor.pace.change(1), any_time=True),
         "slower": Action("Slower", lambda: editor.pace.change(-1), any_time=True),
+        "fastest": Action(
+            "Keep Accelerating",
+            editor.pace.toggle_fastest,
+            checked=lambda: editor.pace.level == FASTEST,
+            any_time=True,
+        ),
+        **{f"engine-{name}": choosing(name) for name in ENGINE_TITLES},
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from glife import formats
-from glife.core import Snapshot
+from glife.core import Rect, Snapshot
 from glife.editor.dialogs import Deed, Question, SaveFile, nothing
 from glife.editor.editor import Editor
 from glife.editor.history import Position
@@ -16,6 +16,7 @@ from glife.system import Work, replacing, same_file
 Then = Callable[[], None] | None  # What follows a save that has succeeded.
 
 _WHOLE_FORMATS = (".rle", ".mc", ".rle.gz", ".mc.gz")  # They keep all that a document has.
+_MOST_FOR_RLE = 10**6  # Cells in a tree.
 
 
 def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
@@ -48,7 +49,7 @@ def save(editor: Editor, then: Then = None) -> None:
         ask_to_save(editor, then)
 
 
-def ask_to_save(editor: Editor, then: Then = None, ending: str = ".rle") -> None:
+def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
     own = editor.document.path
 
     def named(path: Path) -> None:
@@ -57,7 +58,9 @@ def ask_to_save(editor: Editor, then: Then = None, ending: str = ".rle") -> None
         else:
             _save_anew(editor, path, then)
 
-    ask_for_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, named, own)
+    ask_for_name(
+        editor, "Save as", ending + _usual_format(editor), formats.WRITE_EXTENSIONS, named, own
+    )
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -68,7 +71,7 @@ def ask_to_save_selection(editor: Editor) -> None:
     ask_for_name(
         editor,
         "Save the selection",
-        "-selection.rle",
+        "-selection" + _usual_format(editor, editor.selection.rect),
         formats.WRITE_EXTENSIONS,
         lambda path: editor.start(Job("Saving", saving(path), writes=True), resume=True),
     )
@@ -104,6 +107,13 @@ def ask_for_name(
     editor.dialogs.ask(SaveFile(title, name, extensions, then, own_file))
 
 
+def _usual_format(editor: Editor, region: Rect | None = None) -> str:
+    """A tree's RLE could be millions of times the size of its macrocell."""
+    engine = editor.engine
+    is_giant = engine.name == "hashlife" and engine.save(region).population > _MOST_FOR_RLE
+    return ".mc" if is_giant else ".rle"
+
+
 def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
     """Life runs only forwards, so a file's generation is never replaced by another unasked."""
     holdings, now = editor.document.holdings, editor.engine.generation
@@ -113,7 +123,7 @@ def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
         _save_anew(editor, path, then)
         return
     answers = {
-        "Save This As...": lambda: ask_to_save(editor, then, f"-{now}.rle"),
+        "Save This As...": lambda: ask_to_save(editor, then, f"-{now}"),
         "Save the Start": lambda: _save_to(editor, path, then, start=True),
     }
     if now != editor.document.timeline.start:

@@ -38,7 +38,7 @@ class Storyboard:
             )
         key = Keyframe(
             time=last.time + last.hold + _KEYFRAME_GAP if last else 0.0,
-            centre=(round(camera.x, 2), round(camera.y, 2)),
+            centre=(round(float(camera.x), 2), round(float(camera.y), 2)),
             zoom=float(f"{camera.zoom * self._to_shot:.5g}"),
             generation=editor.engine.generation,
         )

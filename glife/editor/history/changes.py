@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from glife.core import Blocks, Rule, Snapshot, Topology
+from glife.core import Cells, Rule, Snapshot, Topology, toggled
 from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id
 
@@ -21,7 +22,7 @@ class Change:
     parent: Change | None
     depth: int  # How many come before it.
     generation: int
-    parts: tuple[Blocks, ...]  # The flips of each part of the edit.
+    parts: tuple[Cells, ...]  # The flips of each part of the edit.
     rule: Rule
     topology: Topology
     id: str  # The edit's.
@@ -32,10 +33,10 @@ class Change:
         return Change(None, 0, start.generation, (), start.rule, start.topology, fresh_id())
 
     @cached_property
-    def flips(self) -> Blocks:
-        return Blocks.toggled(list(self.parts))
+    def flips(self) -> Cells:
+        return toggled(self.parts)
 
-    def then(self, edit: Edit, flips: Blocks) -> Change:
+    def then(self, edit: Edit, flips: Cells) -> Change:
         """The next change, or one to replace this if `edit` is a further part of the same."""
         rule, topology = edit.rule or self.rule, edit.topology or self.topology
         if (edit.id, edit.generation) == (self.id, self.generation):
@@ -65,14 +66,15 @@ class Position(NamedTuple):
         return tip is line[-1] or generation <= line[tip.depth + 1].generation
 
 
-def toggle(engine: Engine, flips: list[Blocks], to: Change) -> None:
+def toggle(engine: Engine, flips: list[Cells], to: Change) -> None:
     """Make changes of one generation, or take them back, in one go. `to` is then the last."""
-    cells, rule, topology = Blocks.toggled(flips), engine.rule, engine.topology
-    if to.topology != topology:
-        engine.configure(rule, Topology())  # The flips may lie on either board.
-    try:
+    cells, rule, topology = toggled(flips), engine.rule, engine.topology
+    with contextlib.ExitStack() as on_failure:
+        if to.topology != topology:
+            engine.configure(rule, Topology())  # The flips may lie on either board.
+            on_failure.callback(engine.configure, rule, topology)
         engine.flip(cells)
-        rule, topology = to.rule, to.topology
-    finally:
-        if (rule, topology) != (engine.rule, engine.topology):
-            engine.configure(rule, topology)
+        on_failure.callback(engine.flip, cells)
+        if (to.rule, to.topology) != (engine.rule, engine.topology):
+            engine.configure(to.rule, to.topology)
+        on_failure.pop_all()

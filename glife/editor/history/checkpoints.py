@@ -39,6 +39,11 @@ class Checkpoints:
         while len(self.later) > _MOST or self._bytes > self.budget:
             del self.later[self._least_worth(line, new.generation)]
 
+    def halve(self) -> bool:
+        """Give back memory that they share with the engine. False if there are none left."""
+        had, self.later = bool(self.later), self.later[1::2]
+        return had
+
     @property
     def _bytes(self) -> int:
         return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)

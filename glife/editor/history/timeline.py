@@ -7,12 +7,12 @@ made in the past starts a new line.
 import bisect
 import time
 
-from glife.core import Blocks, Snapshot
+from glife.core import Cells, Snapshot
 from glife.editor.history.changes import Change, Position, toggle
 from glife.editor.history.checkpoints import Checkpoint, Checkpoints
 from glife.editor.history.populations import Populations
 from glife.engine import Edit, Engine
-from glife.system import Work, finish, notice
+from glife.system import CapacityError, Work, finish, notice
 
 SLICE_SECONDS = 0.02
 _CHECKPOINT_EVERY = 0.15  # Seconds of stepping, at least.
@@ -46,7 +46,7 @@ class Timeline:
     def applied(self) -> Change:
         return self._applied
 
-    def make(self, edit: Edit, flips: Blocks | None = None) -> None:
+    def make(self, edit: Edit, flips: Cells | None = None) -> None:
         """Make an edit for the present generation. One that changes nothing leaves no trace.
 
         A caller that knows its `flips` already can spare a second reading of the cells.
@@ -73,12 +73,17 @@ class Timeline:
         if self._applied is not self.line[-1]:
             upcoming = self.line[self._applied.depth + 1]
             generations = min(generations, upcoming.generation - engine.generation)
-        done = engine.advance(generations, seconds)
+        first = engine.generation
+        try:
+            engine.advance(generations, seconds)
+        except CapacityError:
+            if not (engine.saves_at_once and self.checkpoints.halve()):
+                raise
         self._stepped_seconds += time.perf_counter() - started
         self._apply_due_changes()
-        if done:
+        if done := engine.generation - first:
             self._note_population()
-            if self._stepped_seconds >= self._checkpoint_after:
+            if engine.saves_at_once or self._stepped_seconds >= self._checkpoint_after:
                 self.take_checkpoint()
         return done
 

@@ -12,7 +12,7 @@ class Bookmarks:
         self.all: tuple[Bookmark, ...] = tuple(self._stored.get(str(path), ()))
 
     def add(self, name: str, camera: Camera) -> None:
-        self._become((*self.all, Bookmark(name, camera.x, camera.y, camera.zoom)))
+        self._become((*self.all, Bookmark(name, float(camera.x), float(camera.y), camera.zoom)))
 
     def remove(self, index: int) -> None:
         self._become(self.all[:index] + self.all[index + 1 :])

@@ -67,7 +67,9 @@ class GenerationForm(Form[GoToGeneration]):
 
     def draw(self) -> None:
         self._text = self.field("Generation", self._text)
-        generation = self.checked(self._read, lambda _: "+100 or -100 counts from this one.")
+        generation = self.checked(
+            self._read, lambda _: "2^30 or 1e9 will do. +100 or -100 counts from this one."
+        )
         self.confirm("Go", generation, self.editor.go_to)
 
     def _read(self) -> int:

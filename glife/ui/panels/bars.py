@@ -5,12 +5,15 @@ import math
 from imgui_bundle import imgui
 
 from glife.core import Rect, rule_string
+from glife.editor.commands.actions import ENGINE_TITLES
 from glife.editor.drawing import TOOLS, Shaping
-from glife.editor.pace import SPEEDS
+from glife.editor.pace import FASTEST
 from glife.editor.storage import MAX_BRUSH, PASTE_MODES
 from glife.ui.widgets import BUTTON, Kit
+from glife.ui.widgets.numbers import count_text, speed_text, zoom_text
 
 _TURNS = "turn-left", "turn-right", "flip-x", "flip-y"
+_SLIDER_BEND = 8  # Less gives the everyday speeds more of the slider.
 
 
 def draw_toolbar(kit: Kit, rect: Rect) -> None:
@@ -22,9 +25,10 @@ def draw_toolbar(kit: Kit, rect: Rect) -> None:
         kit.row("step")
         with kit.in_row():
             imgui.set_next_item_width(kit.px(130 if roomy else 110))
-            flags, label = imgui.SliderFlags_.no_input, _speed(editor.pace.speed)
-            _, editor.pace.level = imgui.slider_int(
-                "##speed", editor.pace.level, 0, len(SPEEDS) - 1, label, flags
+            flags, pace = imgui.SliderFlags_.no_input | imgui.SliderFlags_.logarithmic, editor.pace
+            now, ends = pace.level + _SLIDER_BEND, (_SLIDER_BEND, FASTEST + _SLIDER_BEND)
+            pace.change(
+                imgui.slider_int("##speed", now, *ends, speed_text(pace.speed), flags)[1] - now
             )
             kit.tip("Speed, in generations a second   + and -")
         kit.row("", *(["zoom-out", "zoom-in"] if roomy else []), "fit", "keep-fitting", "")
@@ -84,12 +88,18 @@ def draw_tool_options(kit: Kit) -> None:
 def draw_status(kit: Kit, rect: Rect) -> None:
     editor, engine = kit.editor, kit.editor.engine
     rule = rule_string(engine.rule, engine.topology)
+    pinned = engine.choice != "auto"
     readings = [
-        ("Generation", f"{engine.generation:,}", "go-to-generation"),
-        ("Population", f"{engine.population:,}", "identify"),
+        ("Generation", count_text(engine.generation), "go-to-generation"),
+        ("Population", count_text(engine.population), "identify"),
         ("Rule", rule if len(rule) < 28 else rule[:24] + "...", "rule"),
-        ("Speed", _speed(editor.pace.reached if editor.running else editor.pace.speed), "run"),
-        ("Zoom", _zoom(editor.viewport.camera.zoom), "fit"),
+        ("Speed", speed_text(editor.pace.reached if editor.running else editor.pace.speed), "run"),
+        (
+            "Engine",
+            ENGINE_TITLES.get(engine.name, engine.name) + ", pinned" * pinned,
+            "engine-auto" if pinned else f"engine-{engine.name}",
+        ),
+        ("Zoom", zoom_text(editor.viewport.camera.zoom), "fit"),
     ]
     sized = (
         editor.hand.gesture.rect
@@ -118,14 +128,3 @@ def draw_status(kit: Kit, rect: Rect) -> None:
                 kit.perform(action)
             left += math.ceil(imgui.get_item_rect_size().x / step) * step + gap - step // 4
             imgui.same_line(left)
-
-
-def _speed(speed: float) -> str:
-    return "Fastest" if speed == math.inf else f"{speed:,.{int(speed < 1)}f} gen/s"
-
-
-def _zoom(zoom: float) -> str:
-    """Pixels to cells."""
-    ratio = max(zoom, 1 / zoom)
-    number = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}"
-    return f"{number}:1" if zoom >= 1 else f"1:{number}"

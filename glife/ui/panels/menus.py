@@ -7,6 +7,7 @@ from pathlib import Path
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
+from glife.editor.commands.actions import ENGINE_TITLES
 from glife.render import THEMES, Camera
 from glife.ui.widgets import Kit, label_of
 
@@ -49,9 +50,15 @@ MENUS: dict[str, list[_Item]] = {
         *("clear", "clear-outside", "invert", "fill"),
     ],
     "Universe": [
-        *("run", "step", "big-step", "faster", "slower", ""),
+        *("run", "step", "big-step", "faster", "slower", "fastest", ""),
         *("back", "reset", "go-to-generation", "forget-later-edits", ""),
-        *("rule", "board", "", "identify"),
+        *(
+            "rule",
+            "board",
+            ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
+            "",
+            "identify",
+        ),
     ],
     "View": [
         *("fit", "fit-selection", "keep-fitting", "zoom-in", "zoom-out"),

@@ -4,6 +4,7 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.ui.widgets import Kit, faded
+from glife.ui.widgets.numbers import count_text
 
 
 class TimelinePanel:
@@ -26,7 +27,7 @@ class TimelinePanel:
             pointed = min(first + round(share * span), timeline.horizon)
             self._scrub(pointed if imgui.is_item_active() else None)
             if not imgui.is_item_active():
-                kit.tip(f"Go to generation {pointed:,}")
+                kit.tip(f"Go to generation {count_text(pointed)}")
 
             ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
             ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
@@ -38,8 +39,10 @@ class TimelinePanel:
                 ink.add_circle_filled((x + along, bottom - kit.px(3)), kit.px(2.5), colours.text)
             now = x + (kit.editor.engine.generation - first) / span * width
             ink.add_rect_filled((now - kit.px(1), y), (now + kit.px(1), bottom), colours.accent)
-            ink.add_text((x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {peak:,}")
-            last = f"Generations {first:,} to {timeline.horizon:,}"
+            ink.add_text(
+                (x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {count_text(peak)}"
+            )
+            last = f"Generations {count_text(first)} to {count_text(timeline.horizon)}"
             right = x + width - imgui.calc_text_size(last).x - kit.px(8)
             ink.add_text((right, y + kit.px(3)), colours.dim, last)
 
@@ -55,7 +58,7 @@ class TimelinePanel:
         """Returns the highest population."""
         kit, populations = self._kit, self._kit.editor.document.timeline.populations
         counts = [count for _, count in populations.samples]
-        low, high = 0.8 * min(counts), max(*counts, 1)
+        low, high = 0.8 * min(counts), float(max(*counts, 1))
         ink, colour = imgui.get_window_draw_list(), faded(kit.colours.accent, 0.9)
         for stretch in populations.stretches(span * kit.px(4) / width):
             points = (x, y + height) + (stretch - (0, low)) * (width / span, height / (low - high))

@@ -1,0 +1,157 @@
+"""A recovery file: a numpy .npz of the first cells, the edits since, and a JSON description.
+
+It may also have keyframes, and a later checkpoint that spares a long replay. Cells are blocks, or
+from version 2 a tree. The edits that are blocks lie end to end in one pair of arrays.
+"""
+
+import contextlib
+import functools
+import json
+import operator
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from glife.core import Blocks, Cells, Label, Snapshot, one_plane, parse_rule, rule_string
+from glife.core.trees import Root, Tree
+from glife.editor.document import Document
+from glife.editor.history import Checkpoint, Position, Timeline
+from glife.engine import Edit
+from glife.recording.script import Keyframe
+from glife.system import InputError, replacing
+
+VERSION = 2
+_TREE_ARRAYS = "children", "leaves", "counts"
+
+
+class Recovered(NamedTuple):
+    pattern: Snapshot
+    edits: list[tuple[int, Cells, str]]  # Generation, flips and rule.
+    generation: int
+    path: Path | None
+    keyframes: list[Keyframe]
+    checkpoint: tuple[int, int, Cells] | None  # How many edits it has, and its generation.
+
+    def laid_on(self, timeline: Timeline) -> Position:
+        """Where the work stood, for a timeline that starts with `pattern`."""
+        line, parsed = timeline.line[:1], functools.cache(parse_rule)
+        for generation, flips, text in self.edits:
+            rule, topology, _ = parsed(text)
+            line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
+        if self.checkpoint:
+            depth, generation, cells = self.checkpoint
+            later = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
+            timeline.checkpoints.add(Checkpoint(line[depth], later), line)
+        return Position(line[-1], self.generation)
+
+
+class Contents:
+    """Values that the editor holds anyway, so any thread can write them without asking the GPU."""
+
+    def __init__(self, document: Document) -> None:
+        timeline = document.timeline
+        generation = max(document.engine.generation, timeline.line[-1].generation)
+        first, edits = timeline.checkpoints.first, timeline.line[1:]
+        self._about = {
+            "version": VERSION,
+            "title": document.title,
+            "path": document.path and str(document.path.absolute()),
+            **document.label._asdict(),
+            "rule": rule_string(first.snapshot.rule, first.snapshot.topology),
+            "start": first.generation,
+            "generation": generation,
+            "edits": [
+                (
+                    e.generation,
+                    rule_string(e.rule, e.topology),
+                    len(e.flips) if isinstance(e.flips, Blocks) else None,
+                )
+                for e in edits
+            ],
+            "keyframes": msgspec.to_builtins(document.keyframes),
+        }
+        self._edits = [edit.flips for edit in edits]
+        self._cells = {"": first.snapshot.cells}  # By the prefix of their arrays' names.
+        if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
+            self._about["checkpoint"] = later.change.depth, later.generation
+            self._cells["later_"] = later.snapshot.cells
+
+    def write(self, file: Path) -> None:
+        arrays: dict[str, Any] = {
+            "about": np.frombuffer(json.dumps(self._about).encode(), np.uint8)
+        }
+        spelled = [flips for flips in self._edits if isinstance(flips, Blocks)] or [Blocks.empty()]
+        for name in ("keys", "rows"):
+            pieces = [getattr(flips, name) for flips in spelled]
+            alone = len(pieces) == 1  # Joining it would copy a giant.
+            arrays[f"edit_{name}"] = pieces[0] if alone else np.concatenate(pieces)
+        trees = {
+            f"edit{n}_": flips
+            for n, flips in enumerate(self._edits)
+            if not isinstance(flips, Blocks)
+        }
+        for prefix, cells in (self._cells | trees).items():
+            arrays |= {prefix + name: array for name, array in _arrays_of(cells).items()}
+        with replacing(file) as temporary, temporary.open("wb") as stream:
+            np.savez(stream, **arrays)
+
+
+def read_title(file: Path) -> str:
+    with _opened(file) as (about, _):
+        return str(about["title"])
+
+
+def read_recovery(file: Path) -> Recovered:
+    with _opened(file) as (about, arrays):
+        keys, rows, edits, start = arrays["edit_keys"], arrays["edit_rows"], [], 0
+        for number, (generation, text, count) in enumerate(about["edits"]):
+            if count is None:
+                edits.append((generation, _cells_in(arrays, f"edit{number}_"), text))
+            else:
+                part, start = slice(start, start + count), start + count
+                edits.append((generation, Blocks(keys[part], rows[part]), text))
+        rule, topology, _ = parse_rule(about["rule"])
+        label = msgspec.convert([about[name] for name in Label._fields], Label)
+        first = operator.index(about["start"])
+        pattern = Snapshot(_cells_in(arrays, ""), rule, topology, first, label=label)
+        path = about["path"] and Path(about["path"])
+        keyframes = msgspec.convert(about.get("keyframes", []), list[Keyframe])
+        if later := about.get("checkpoint"):
+            later = *later, _cells_in(arrays, "later_")
+        return Recovered(pattern, edits, about["generation"], path, keyframes, later)
+
+
+def _arrays_of(cells: Cells) -> dict[str, Any]:
+    if isinstance(cells, Tree):
+        root = cells.packed()
+        return {name: getattr(root, name) for name in _TREE_ARRAYS} | {
+            "root": (root.node, root.level)
+        }
+    blocks = one_plane(cells)
+    return {"keys": blocks.keys, "rows": blocks.rows}
+
+
+def _cells_in(arrays: Any, prefix: str) -> Cells:
+    if prefix + "root" in arrays:
+        return Tree(
+            Root(
+                *(arrays[prefix + name] for name in _TREE_ARRAYS), *arrays[prefix + "root"].tolist()
+            )
+        )
+    return Blocks(arrays[prefix + "keys"], arrays[prefix + "rows"])
+
+
+@contextlib.contextmanager
+def _opened(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
+    try:
+        with file.open("rb") as stream, np.load(stream) as arrays:
+            about = json.loads(arrays["about"].tobytes())
+            if about["version"] not in range(1, VERSION + 1):
+                raise ValueError("a newer glife wrote it")
+            yield about, arrays
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot recover {file}: {error}") from error
