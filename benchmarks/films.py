@@ -33,7 +33,7 @@ def overhead(folder: Path) -> None:
     soup, theme = glife.load("soup:960x540", seed=1, edges="wrap"), THEMES[DEFAULT_THEME]
     glife.record(soup, folder / "warm.mp4", generations=2, region=REGION, frame=SIZE)
     frames = []
-    with glife.Universe(soup) as universe:
+    with glife.Universe(soup, engine="gpu") as universe:
         engine = engine_of(universe)
         renderer, started = Renderer(engine.device, engine), time.perf_counter()
         for _ in range(FRAMES):

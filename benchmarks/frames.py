@@ -67,7 +67,7 @@ def idle_share(application) -> float:
 def main() -> None:
     require_display()
     application = open_soup(1024)
-    print(f"{application.editor.engine.device_name}: {application.editor.engine.kernel}")
+    print(f"{application.editor.engine.device_name}: {application.editor.engine.working.kernel}")
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
     application.close()
 

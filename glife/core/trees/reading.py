@@ -55,11 +55,7 @@ def _edge(root: Root, axis: int, high: int) -> int:
     """Follow only the squares of the outermost line that has any."""
     squares, place = [root.node], -(2 ** (root.level - 1))
     for level in range(root.level - 1, LEAF_LEVEL - 1, -1):
-        quarters = (
-            root.children.take(squares, axis=0)
-            if len(squares) > 1
-            else root.children[squares[0], None]
-        )
+        quarters = root.children[squares]
         for side in (high, 1 - high):
             if squares := list({*quarters[:, _SIDES[axis][side]].ravel().tolist()} - {0}):
                 place += side << level
