@@ -183,3 +183,12 @@ def test_gollys_hashlife_folder_agrees_with_bgolly(scratch):
         with Universe(pattern, engine="hashlife") as universe:
             universe.step(777)
             assert universe.pattern() == glife.load("golly.mc"), path.name
+
+
+def test_collecting_before_each_growth_changes_nothing(monkeypatch):
+    monkeypatch.setattr("glife.engine.hashlife.store._FIRST_SLOTS", 2**13)
+    monkeypatch.setattr("glife.engine.hashlife.store._FEW_SLOTS", 2**13)
+    twins = Twins(engine := HashLifeEngine(), noise(Rect(0, 0, 300, 300), 1))
+    saved = engine.save(), twins.reference.save()
+    twins.step(1, 255, 256)
+    assert (saved[0] == saved[1], len(engine._store.table.slots) > 2**14) == (True, True)

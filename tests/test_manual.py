@@ -29,7 +29,7 @@ def run_command(line, folder):
     program, *words = shlex.split(line, comments=True)
     if program != "glife":
         assert os.access(ROOT / program, os.X_OK)
-    elif words and words[0] in set(group.commands) - {"view"}:
+    elif words and words[0] in set(group.list_commands(None)) - {"view"}:
         script = f'glife() {{ {shlex.quote(sys.executable)} -m glife "$@"; }}; {line}'
         subprocess.run(["bash", "-c", script], check=True)
     else:

@@ -42,7 +42,8 @@ def python_names():
 
 
 def flags():
-    for name, command in group.commands.items():
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
         yield f"glife {name}"
         yield from (f"glife {name} {flag}" for option in command.params for flag in option.opts)
 

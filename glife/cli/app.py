@@ -2,21 +2,38 @@
 
 import contextlib
 import difflib
+import importlib
 import logging
 import os
 import sys
 
 import click
 
-from glife.cli import bench, convert, doctor, identify, patterns, record, run, view
 from glife.cli.output import say
-from glife.system import LOG, GlifeError, InputError
+from glife.system import LOG, GlifeError, InputError, interrupts_held
 from glife.system.files import is_closed_pipe
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
+COMMANDS = ("view", "run", "record", "convert", "identify", "patterns", "doctor", "bench")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    """Each is imported only when it is wanted, for a quicker start."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        with interrupts_held():
+            return importlib.import_module(f"glife.cli.{cmd_name}").command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="glife", message="glife %(version)s")
 def glife() -> None:
     """Explore, edit and record the Game of Life on the GPU.
@@ -32,10 +49,6 @@ def glife() -> None:
 
     Add --debug to any command to see an error's traceback.
     """
-
-
-for module in (view, run, record, convert, identify, patterns, doctor, bench):
-    glife.add_command(module.command)
 
 
 class _Notices(logging.Handler):
@@ -70,12 +83,12 @@ def run_command(words: list[str]) -> int:
 
 
 def _with_command(words: list[str]) -> list[str]:
-    if words and (words[0] in glife.commands or words[0] in _GROUP_FLAGS):
+    if words and (words[0] in COMMANDS or words[0] in _GROUP_FLAGS):
         return words
     if words == ["help"]:
         return ["--help"]
-    near = difflib.get_close_matches(words[0], glife.commands, 1, 0.75) if words else []
-    near += [name for name in glife.commands if words and sorted(name) == sorted(words[0])]
+    near = difflib.get_close_matches(words[0], COMMANDS, 1, 0.75) if words else []
+    near += [name for name in COMMANDS if words and sorted(name) == sorted(words[0])]
     if near and not os.path.lexists(words[0]):
         raise click.UsageError(f"there is no command {words[0]!r}; did you mean {near[0]}?")
     return ["view", *words]

@@ -67,7 +67,7 @@ class HashLifeEngine(Engine):
 
     @property
     def nbytes(self) -> int:
-        """Of the store, which only a collection makes smaller."""
+        """Of the rows in use in the store."""
         return self._store.nbytes if self._store else 0
 
     @property

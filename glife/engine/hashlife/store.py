@@ -16,8 +16,8 @@ from glife.system import CapacityError, interrupts_held
 
 _BYTES_A_ROW = ROW_BYTES + 1 + 8  # With its kind, and its usual part of the slots.
 
-_FIRST_SLOTS, _QUADRUPLED_BELOW, _MOST_SLOTS = 2**16, 2**21, 2**30
-_USUAL_LOAD, _MOST_LOAD = 0.5, 0.75
+_FIRST_SLOTS, _FEW_SLOTS, _MOST_SLOTS = 2**16, 2**20, 2**30
+_USUAL_LOAD, _MOST_LOAD = 0.6, 0.75
 _KEPT, _CROWDED = 0.5, 0.85  # Of the room: what a collection aims to keep, and too much.
 _ROWS_A_LEVEL = 5  # That framing a root can take.
 _ADDED_AT_ONCE = 1024
@@ -30,7 +30,8 @@ class Store:
     """
 
     def __init__(self, budget: int) -> None:
-        self.budget, self.collections = budget, 0
+        self.budget = budget
+        self.collections = 0  # Those that the budget forced.
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
         self.wanted = _wanted(MOST_WANTED + 1)
         self._scratch = np.zeros(table.AHEAD, np.int32)
@@ -64,12 +65,16 @@ class Store:
         return self.used + rows > self._room
 
     def make_room(self, rows: int, needed: Numbers | None = None) -> bool:
-        """Collect if `rows` more would not fit, sparing the live roots and the `needed` nodes.
+        """Collect if `rows` more call for it, sparing the live roots and the `needed` nodes.
 
         False if that leaves it too crowded to work in.
         """
         if not self.is_full(rows):
+            # Most rows are scaffolding, so freeing those before each growth halves the memory.
+            if self.used + rows > self.limit and len(self.table.slots) >= _FEW_SLOTS:
+                self._collect(needed, self._room, self._more_slots)
             return True
+        self.collections += 1
         spare = max(self._room - rows, 0)
         self._collect(needed, int(_KEPT * spare))
         if self.used > _CROWDED * spare > 0:
@@ -82,8 +87,7 @@ class Store:
         if self.is_full(rows):
             raise self.refusal()
         while self.used + rows > self.limit:
-            slots = len(self.table.slots)
-            self._index(min(slots * (4 if slots < _QUADRUPLED_BELOW else 2), self._most_slots))
+            self._index(self._more_slots)
 
     def refusal(self) -> CapacityError:
         return CapacityError(
@@ -108,6 +112,11 @@ class Store:
         root = Root(*self._views, node, level, share=0)
         self._roots[root] = None
         return root
+
+    @property
+    def _more_slots(self) -> int:
+        slots = len(self.table.slots)
+        return min(slots * (4 if slots < _FEW_SLOTS else 2), self._most_slots)
 
     def _reserve(self, budget: int) -> None:
         """The system lends the pages only as they are touched, so the rows never have to move."""
@@ -138,18 +147,16 @@ class Store:
             table.find_from_python(self.table, wanted, len(places), kind, rows)
         return rows
 
-    def _collect(self, needed: Numbers | None, most_kept: int) -> None:
+    def _collect(self, needed: Numbers | None, most_kept: int, slots: int = 0) -> None:
         held = [root for reference in self._roots.keyrefs()[::-1] if (root := reference())]
         nodes = np.array([root.node for root in held], np.int32)
         nodes = nodes if needed is None else np.append(nodes, needed)
         shares = np.zeros(len(nodes), np.int64)
         with interrupts_held():
             table.collect(self.table, nodes, shares, most_kept)
-            self.table.slots[:] = 0
-            table.fill_slots(self.table, self._scratch)
+            self._index(slots or len(self.table.slots))
         for root, rows in zip(held, shares.tolist(), strict=False):
             root.share = rows * _BYTES_A_ROW
-        self.collections += 1
 
     def _index(self, slots: int) -> None:
         # The new slots take no memory until they are filled, and by then the old ones are gone.

@@ -69,7 +69,7 @@ def _read_remark(line: str, place: str, about: About) -> None:
 def _read_nodes(text: Text) -> tuple[Squares, Ints]:
     """The nodes, with the empty one first, and the line that each is on."""
     tables, words, lines = (
-        [np.zeros((1, 5), np.int64)],
+        [np.zeros((1, 5), np.int32)],
         [np.zeros(1, np.uint64)],
         [np.zeros(1, int)],
     )
@@ -85,12 +85,13 @@ def _read_nodes(text: Text) -> tuple[Squares, Ints]:
         table[~is_leaf & (lengths > 0)] = read_table(numbers, 5, _NODE)
         leaves = chunk.changed(codes[in_leaf | is_break].tobytes().translate(None, b" \t"))
         used = np.flatnonzero(lengths)
-        tables.append(table[used])
+        tables.append(table[used].clip(-1, 2**31 - 1).astype(np.int32))
         words.append(_read_leaves(leaves)[used])
         lines.append(chunk.first_line + used)
         if (wrong := np.flatnonzero(~is_leaf & (lengths > 0) & (table.min(axis=1) < 0))).size:
             raise text.line_error(chunk.first_line + wrong[0], f"this is not {_NODE}")
     table = np.concatenate(tables)
+    del tables
     levels = np.where(table[:, 0] < 0, WORD_LEVEL, table[:, 0])
     return Squares(levels, table[:, 1:], np.concatenate(words)), np.concatenate(lines)
 
