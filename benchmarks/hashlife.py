@@ -140,6 +140,8 @@ def auto_row(path: Path, generations: int, rounds: int, better: str) -> None:
 def lasts(path: Path, generations: int, engine: str, seconds: float) -> bool:
     """Whether that engine needs longer, which spares waiting for a hopeless one."""
     with glife.Universe(path, engine=engine) as universe:
+        if universe.engine != engine:
+            return True
         running = glife.api.engine_of(universe)
         running.prepare(generations)
         return running.advance(generations, seconds) < generations

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glife
-from glife import Rect, Universe
+from glife import Pattern, Rect, Universe
 from glife.api import engine_of
 from glife.core import Snapshot
 from glife.engine import engine_for
@@ -16,7 +16,7 @@ from glife.engine.auto import race
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine, loading
 from glife.system import finish
-from tests.support import GLIDER, Twins, blinker_field, evolved, noise
+from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, noise
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 from tests.test_hashlife import RECTS
 
@@ -112,3 +112,9 @@ def test_a_giant_starts_as_a_tree_and_is_refused_by_the_gpu_with_the_cure():
         assert universe.pattern() == evolved(GLIDER, 5)
     with pytest.raises(glife.CapacityError, match="hashlife"):
         Universe(giant, engine="gpu")
+
+
+def test_a_large_pattern_starts_on_hashlife_only_if_it_repeats_itself():
+    field, soup = Pattern(blocks_of(blinker_field(13))), glife.soup(8192, 8192, seed=1)
+    with Universe(field) as regular, Universe(soup) as busy:
+        assert (regular.engine, busy.engine) == ("hashlife", "gpu")

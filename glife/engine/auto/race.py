@@ -12,7 +12,8 @@ from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import ANSWER_WITHIN, Engine
 from glife.system import GlifeError
 
-_WORTH_A_TRIAL = 1.5  # Seconds of work, done or foreseen. Loading HashLife takes half of that.
+_WORTH_A_TRIAL = 0.75  # Seconds of work, done or foreseen: about what loading HashLife takes.
+_BUSY_DENSITY, _BUSY_CELLS, _BUSY_PATIENCE = 0.025, 10**5, 4  # A soup gets so many times as long.
 _SHORTEST_HEAT, _LONGEST_HEAT = 0.5, 30.0  # Seconds of the leader's.
 _SHORTEST_TURN = 0.02
 _COPIED_A_SECOND = 100e6  # Bytes of blocks, about.
@@ -81,7 +82,10 @@ class Race:
         if not self.meter.speed or work < _WORTH_A_TRIAL:
             return False
         if leader.name == "hashlife":
-            return self._allowance.worked >= _WORTH_A_TRIAL / 2
+            return self._allowance.worked >= _WORTH_A_TRIAL
+        if work < _BUSY_PATIENCE * _WORTH_A_TRIAL and _is_busy(leader):
+            self._heat_left = _SHORTEST_HEAT
+            return False
         if not leader.saves_within(_MOST_COPIED):
             self._heat_left = self._heat_seconds
             return False
@@ -124,3 +128,10 @@ class Race:
             if greedy and not heat.holds_the_leader:
                 self.call_off()
         return None
+
+
+def _is_busy(engine: Engine) -> bool:
+    box = engine.bounds
+    return bool(
+        box and engine.population > max(_BUSY_CELLS, _BUSY_DENSITY * box.width * box.height)
+    )

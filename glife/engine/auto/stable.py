@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from glife.core import Blocks, Footprint, RoomCheck, Snapshot
 from glife.core.trees import Tree
+from glife.core.trees.building import distinct
 from glife.engine.protocol import CARD_SPEEDS, Engine, EngineName
 from glife.system import CapacityError, NoGLError, notice
 
 _SMALL_JOB_CELLS = 2**22
 _FEW_BLOCKS, _MANY_BLOCKS = 2**12, 2**16
 _SPARSE = 64  # Cells in a block. Ash has twice as many.
+_REGULAR = 0.6  # The share of a sample of blocks that are distinct.
 _CELLS_A_TILE = 2**14
 
 
@@ -86,7 +88,7 @@ def has_room(first: RoomCheck, second: RoomCheck) -> RoomCheck:
 
 
 def _suits_hashlife(pattern: Snapshot, working: EngineName | None) -> bool:
-    """Large cells are a tree only if they are regular."""
+    """A tree does, and so do many blocks that repeat or are nearly empty."""
     if not isinstance(cells := pattern.cells, Blocks):
         return isinstance(cells, Tree)
     if len(cells) <= _FEW_BLOCKS:
@@ -94,4 +96,5 @@ def _suits_hashlife(pattern: Snapshot, working: EngineName | None) -> bool:
     sample = Blocks(
         cells.keys[:: len(cells) // _FEW_BLOCKS], cells.rows[:: len(cells) // _FEW_BLOCKS]
     )
-    return len(cells) > _MANY_BLOCKS and sample.population < _SPARSE * len(sample)
+    is_regular = len(distinct(sample.rows)[0]) < _REGULAR * len(sample)
+    return is_regular or (len(cells) > _MANY_BLOCKS and sample.population < _SPARSE * len(sample))
