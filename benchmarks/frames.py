@@ -9,16 +9,20 @@ import os
 import statistics
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pyglet
-from common import verdict
+from common import GIANTS, verdict
 
+from glife.engine.hashlife import loading
+from glife.formats import read_file
 from glife.render import Camera
 from glife.sources import random_soup
 from glife.ui import require_display
 
 FRAMES = 300
+IN_TETRIS = -7_444_480, -5_242_880  # A corner of four metapixels.
 
 
 def frame_times(application, side: int) -> list[float]:
@@ -29,13 +33,32 @@ def frame_times(application, side: int) -> list[float]:
         turn = 2 * math.pi * number / FRAMES
         zoom = whole * (32 / whole) ** ((1 - math.cos(turn)) / 2)
         radius = min(400 / zoom, side / 8)
-        view.go(Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom))
-        view.arrive()
-        started = time.perf_counter()
-        application.window.dispatch_events()
-        application.frame()
-        times.append(1000 * (time.perf_counter() - started))
+        camera = Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom)
+        times.append(frame_time(application, camera))
     return times
+
+
+def frame_time(application, camera: Camera) -> float:
+    application.editor.viewport.go(camera)
+    application.editor.viewport.arrive()
+    started = time.perf_counter()
+    application.window.dispatch_events()
+    application.frame()
+    return 1000 * (time.perf_counter() - started)
+
+
+def slowest_zoom(application, path: Path) -> list[float]:
+    """Frames of a pan across Tetris, at the power of two that has the highest median."""
+    application.open(read_file(path), run=False)
+    loading.load(None)
+    pans = (
+        [
+            frame_time(application, Camera(*IN_TETRIS, 2.0**power).dragged(7 * n, 0))
+            for n in range(21)
+        ]
+        for power in range(-15, 6)
+    )
+    return max(pans, key=statistics.median)
 
 
 def open_soup(side: int):
@@ -69,6 +92,9 @@ def main() -> None:
     application = open_soup(1024)
     print(f"{application.editor.engine.device_name}: {application.editor.engine.working.kernel}")
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
+    for path in Path(GIANTS).glob("Tetris*") if GIANTS else ():
+        tetris, _ = report("Tetris, slowest zoom", slowest_zoom(application, path))
+        print(f"paused, Tetris / small: {tetris / small:.2f}   {verdict(tetris / small, most=3)}")
     application.close()
 
     application = open_soup(65536)

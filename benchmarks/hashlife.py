@@ -7,7 +7,6 @@ the median of the rounds, and the final populations must be equal. Both have 4 G
 
 import argparse
 import json
-import os
 import re
 import statistics
 import sys
@@ -19,6 +18,7 @@ from typing import NamedTuple
 
 import speed
 from common import (
+    GIANTS,
     GOLLY_PATTERNS,
     glife_command,
     glife_json,
@@ -40,7 +40,6 @@ POWERS = {
     **{"Turing-Machine-3-state": 17, "Tetris": 15, "caterpillar": 4, "gemini": 13},
     **{"mersenne": 26, "pi.": 25, "waterbear": 8},
 }
-GIANTS = os.environ.get("GIANTS")  # A folder with the last six, which do not come with Golly.
 WORTH_AUTO = 2.0  # Seconds.
 
 

@@ -102,3 +102,17 @@ def test_a_glide_is_even_in_log_scale_and_keeps_its_target_in_view():
     path = [far.towards(near, share) for share in np.linspace(0, 1, 40)]
     assert np.diff(np.log([camera.zoom for camera in path])) == pytest.approx(np.log(2000) / 39)
     assert all(camera.visible(size).contains(target) for camera in path)
+
+
+@pytest.mark.parametrize("zoom", [64, 7.3, 0.4])
+def test_a_picture_at_the_end_of_the_coordinates_is_the_same_as_at_the_origin(fragment, zoom):
+    pictures = []
+    for far in (0, 2**50 - 2**10):
+        renderer = Renderer(
+            fragment.device, start(fragment, noise(Rect(-9, -9, 20, 20), 1).moved(far, -far))
+        )
+        camera = Camera(far, -far, zoom).dragged(3, -5)
+        pictures.append(renderer.picture((200, 150), camera, Look(THEMES["midnight"])))
+        renderer.release()
+    assert pictures[0].any()
+    assert np.array_equal(*pictures)

@@ -53,7 +53,7 @@ def frame(application, frame=Application.frame):
         "widgets": widgets,
         "window": application.window._window,
         "canvas": application.kit.canvas,
-        "camera": [camera.x, camera.y, camera.zoom],
+        "camera": [float(camera.x), float(camera.y), camera.zoom],
         "generation": editor.engine.generation,
         "population": editor.engine.population,
         "rule": str(editor.engine.rule),

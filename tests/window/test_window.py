@@ -55,6 +55,19 @@ def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(
     assert saved == evolved(evolved(glife.load("gosper-glider-gun"), painted_at) | blinker, 1)
 
 
+def test_a_typed_power_is_reached_by_hashlife_and_the_menu_moves_the_cells_back(tmp_path):
+    with virtual_screen() as display, Desk(display, tmp_path, "glider") as desk:
+        desk.keys("ctrl+g")
+        desk.type("2^50")
+        desk.keys("Return")
+        assert desk.until(lambda state: state["generation"] == 2**50)["engine"] == "hashlife"
+        desk.click("Universe", "Engine", "GPU")
+        desk.keys("space")
+        assert desk["engine"] == "gpu"
+        saved = glife.load(desk.save_as("out.rle"))
+    assert saved == evolved(glife.load("glider"), 1).moved(2**48, 2**48)
+
+
 def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(desk):
     desk.click("gallery", "search")
     desk.type("glider")

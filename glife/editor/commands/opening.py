@@ -22,7 +22,8 @@ def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Wo
     # After any note, writing over the file would destroy something that only it holds.
     in_place = file and file.suffix.lower() == ".rle" and not reading.notes
     if file and not pattern.label.name and not in_place:
-        pattern = replace(pattern, label=pattern.label._replace(name=file.stem))
+        name = Path(file.name.removesuffix(".gz")).stem
+        pattern = replace(pattern, label=pattern.label._replace(name=name))
     yield from editor.opening(pattern, file if in_place else None)
     editor.document.holdings.note(file, editor.document.timeline.position)
     if file:
