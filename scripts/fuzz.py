@@ -25,6 +25,7 @@ with atheris.instrument_imports(include=["glife"]):
     from glife.api import pattern_of
     from glife.core import parse_rule, rule_string
     from glife.core.families import NAMED_RULES
+    from glife.engine.reference import ReferenceEngine
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text
 
@@ -39,7 +40,7 @@ WORDS = [
     *("#C ", "#N ", "#R ", "#P ", "#G ", "#L ", "#GOLLY ", "!Name:", "pA", "aA", "yz", "1.0"),
     *("```", "[code]", "<pre>", "<br>", "&#10;", "&nbsp;", "> ", "\\n", "\r\n", "\xa0", "true"),
     *("[[keyframe]]", "time = ", "hold = ", "speed = ", "generation = ", "inf", "nan", "1e300"),
-    *("-1", "1099511627776", "9223372036854775807", "9" * 30),
+    *("-1", "1125899906842624", "period = ", "9223372036854775807", "9" * 30),
 ]
 
 
@@ -68,7 +69,7 @@ def read_rule(data: bytes) -> None:
 def read_script(data: bytes) -> None:
     script = parse_script(data)
     assert parse_script(script_text(script).encode()) == script
-    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
+    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9), ReferenceEngine().stride)
     moments = [shot.moment(number * (shot.frames - 1) // 4) for number in range(5)]
     assert moments == sorted(moments, key=lambda moment: moment.generation)
 

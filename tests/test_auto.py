@@ -118,3 +118,10 @@ def test_a_large_pattern_starts_on_hashlife_only_if_it_repeats_itself():
     field, soup = Pattern(blocks_of(blinker_field(13))), glife.soup(8192, 8192, seed=1)
     with Universe(field) as regular, Universe(soup) as busy:
         assert (regular.engine, busy.engine) == ("hashlife", "gpu")
+
+
+def test_a_trial_that_reaches_the_end_of_the_coordinates_stops_the_run_there(eager):
+    with Universe(GLIDER.moved(2**50 - 10**7, 0)) as universe:
+        with pytest.raises(glife.CapacityError, match=r"2\^50"):
+            universe.step(10**18)
+        assert (universe.engine, universe.bounds.right - 1) == ("hashlife", 2**50)

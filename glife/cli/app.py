@@ -24,10 +24,12 @@ class _Commands(click.Group):
         return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        with interrupts_held():
-            return importlib.import_module(f"glife.cli.{cmd_name}").command
+        return _imported(cmd_name)
+
+
+def _imported(name: str) -> click.Command | None:
+    with interrupts_held():
+        return importlib.import_module(f"glife.cli.{name}").command if name in COMMANDS else None
 
 
 @click.group(
@@ -63,7 +65,9 @@ def run_command(words: list[str]) -> int:
         words.remove("--debug")
     LOG.addHandler(notices := _Notices())
     try:
-        status = glife.main(_with_command(words), "glife", standalone_mode=False)
+        words = _with_command(words)
+        _imported(words[0])  # Here, since click answers Ctrl+C with a blank line.
+        status = glife.main(words, "glife", standalone_mode=False)
         sys.stdout.flush()
         return status or 0
     except click.ClickException as error:

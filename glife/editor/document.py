@@ -13,7 +13,7 @@ from glife.editor.history import Change, Holdings, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id, live_near
 from glife.recording.script import Keyframe, Script
-from glife.system import Work
+from glife.system import GlifeError, Work
 
 PaintMode = Literal["or", "xor", "erase"]
 
@@ -93,14 +93,12 @@ class Document:
     def undo(self) -> Work[None]:
         self.begin()
         if self._undo:
-            self._redo.append(self._undo.pop())
-            yield from self._return_to(self._redo[-1].before)
+            yield from self._return_to(self._undo[-1].before, self._undo, self._redo)
 
     def redo(self) -> Work[None]:
         self.begin()
         if self._redo:
-            self._undo.append(self._redo.pop())
-            yield from self._return_to(self._undo[-1].after)
+            yield from self._return_to(self._redo[-1].after, self._redo, self._undo)
 
     def go_to(self, generation: int) -> Work[None]:
         timeline = self.timeline
@@ -157,8 +155,14 @@ class Document:
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
-    def _return_to(self, position: Position) -> Work[None]:
+    def _return_to(self, position: Position, source: list[Step], target: list[Step]) -> Work[None]:
+        """The last step goes from `source` to `target`, unless the engine refuses to move."""
+        target.append(source.pop())
         try:
             yield from self.timeline.travel(position)
+        except GlifeError:
+            if not self._moved:
+                source.append(target.pop())
+            raise
         finally:
             self._since = self.timeline.position

@@ -28,8 +28,12 @@ class WrongCellsError(ResourceError):
         )
 
 
+class OutOfRangeError(CapacityError):
+    """No other engine or budget would help."""
+
+
 def out_of_range() -> CapacityError:
-    return CapacityError("the pattern has reached the limit of 2^50 cells from the origin")
+    return OutOfRangeError("the pattern has reached the limit of 2^50 cells from the origin")
 
 
 class Drawable(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 from glife.analysis import Identification, identify_in
 from glife.core import Rect, family_of
 from glife.core.grid import Ints
+from glife.core.trees import Tree
 from glife.engine import ANSWER_WITHIN, Engine
 from glife.recording.shot import Progress
 from glife.system import InputError
@@ -87,7 +88,9 @@ class Scout:
         """Step until `seen` has this many generations' hashes."""
         engine, parities = self._engine, family_of(self._engine.rule).period
         while len(seen) < length:
-            seen.append(hash(engine.read(rect)) ^ engine.generation % parities)
+            cells = engine.save(rect).cells
+            code = hash(cells.digest() if isinstance(cells, Tree) else cells)
+            seen.append(code ^ engine.generation % parities)
             engine.step(1)
             self._progress("Finding the loop", len(seen), length)
         return np.array(seen)

@@ -174,3 +174,25 @@ def test_the_pointer_is_exact_at_the_end_of_the_coordinates(hands):
     assert view.camera.pixel_at(far + 10, -far - 10, view.size) == (400, 300)
     cells = [view.camera.cell_at(px, 300, view.size)[0] - far for px in (399, 400, 463, 464)]
     assert cells == [9, 10, 10, 11]
+
+
+def test_a_past_that_the_pinned_engine_cannot_hold_is_refused_and_nothing_is_lost(hands):
+    hands.open(GIANT)
+    hands.editor.selection.select(part := Rect(0, 0, 64, 64))
+    hands.do("clear-outside", "engine-gpu", "step", "step", "back")
+    assert (now(hands), hands.errors) == (GIANT.clipped(part).advanced(1), [])
+    hands.editor.document.timeline.checkpoints.later.clear()
+    hands.do("back", "engine-auto", "step")
+    assert (now(hands), len(hands.errors)) == (GIANT.clipped(part), 1)
+    hands.do(*["undo"] * 4, "engine-gpu", "undo")
+    assert (now(hands), hands.editor.document.undo_name) == (GIANT.clipped(part), "Clear Outside")
+    hands.do("engine-auto", "undo")
+    assert now(hands) == GIANT
+
+
+def test_a_loop_of_a_giant_region_is_exported(hands, tmp_path):
+    hands.open(GIANT)
+    hands.editor.selection.select(HOLE)
+    hands.do("export-loop")
+    hands.choose(tmp_path / "loop.gif")
+    assert (hands.errors, "2 frames" in hands.editor.messages.recent[-1].text) == ([], True)

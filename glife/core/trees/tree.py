@@ -15,7 +15,7 @@ from glife.core.limits import DEFAULT_MEMORY, Footprint, format_bytes, require_c
 from glife.core.rect import Rect
 from glife.core.trees import changing, reading
 from glife.core.trees.building import Builder, planting
-from glife.core.trees.root import BLOCK_LEVEL, LEAF_LEVEL, TILE_LEVEL, Leaves, Root
+from glife.core.trees.root import BLOCK_LEVEL, LEAF_LEVEL, TILE_LEVEL, Leaves, Root, level_for
 from glife.system import CapacityError, finish
 
 _FEW_BLOCKS = 2**12
@@ -62,6 +62,10 @@ class Tree:
         found = reading.placed(self.root, level)
         assert found is not None
         return found[1] << level, found[2] << level, self.root.populations(found[0], level)
+
+    def digest(self) -> int:
+        """A hash of the cells and their places, for comparing with other trees'."""
+        return reading.digest(self.root, level_for(self.bounds))
 
     def detached(self) -> Cells:
         """In the handier form, and keeping no engine's memory."""

@@ -7,12 +7,12 @@ made in the past starts a new line.
 import bisect
 import time
 
-from glife.core import Cells, Snapshot
+from glife.core import Blocks, Cells, Snapshot
 from glife.editor.history.changes import Change, Position, toggle
 from glife.editor.history.checkpoints import Checkpoint, Checkpoints
 from glife.editor.history.populations import Populations
 from glife.engine import Edit, Engine
-from glife.system import CapacityError, Work, finish, notice
+from glife.system import CapacityError, GlifeError, Work, finish, notice
 
 SLICE_SECONDS = 0.02
 _CHECKPOINT_EVERY = 0.15  # Seconds of stepping, at least.
@@ -66,6 +66,8 @@ class Timeline:
         self.line[change.depth :], self._applied = [change], change
         self.populations.forget_from(now)
         self._note_population()
+        if not isinstance(flips, Blocks):  # Another engine may have no room to replay it.
+            self.take_checkpoint()
 
     def advance(self, generations: int, seconds: float) -> int:
         """Work towards `generations` more for about `seconds`. Returns how many were finished."""
@@ -89,17 +91,13 @@ class Timeline:
 
     def travel(self, to: Position) -> Work[None]:
         """Go there a little at a time. Stopped early, it stands on a true earlier generation."""
-        engine = self.engine
-        line = self.line if to.tip is self.line[-1] else to.tip.line()
-        on_the_way = False  # Whether running on from here would get there.
-        if engine.generation <= to.generation:
-            self._take_back_what_is_off(line)
-            on_the_way = Position(self._applied, engine.generation).is_on(line)
-        self._switch_to(line)
-        checkpoint = self.checkpoints.latest(line, to.generation)
-        if not on_the_way or checkpoint.generation > engine.generation:
-            yield from self._restore(checkpoint)
-        self._apply_due_changes()
+        engine, old_line = self.engine, self.line
+        try:
+            yield from self._setting_out(to)
+        except GlifeError:
+            if Position(self._applied, engine.generation).is_on(old_line):
+                self._switch_to(old_line)
+            raise
         first = engine.generation
         while engine.generation < to.generation:
             yield (engine.generation - first) / (to.generation - first)
@@ -114,12 +112,29 @@ class Timeline:
         self._stepped_seconds = 0.0
         self._checkpoint_after = max(_CHECKPOINT_EVERY, 10 * (time.perf_counter() - started))
 
+    def _setting_out(self, to: Position) -> Work[None]:
+        """Get to a state from which running on leads there."""
+        engine = self.engine
+        line = self.line if to.tip is self.line[-1] else to.tip.line()
+        on_the_way = False  # Whether running on from here would get there.
+        if engine.generation <= to.generation:
+            self._take_back_what_is_off(line)
+            on_the_way = Position(self._applied, engine.generation).is_on(line)
+        self._switch_to(line)
+        checkpoint = self.checkpoints.latest(line, to.generation)
+        if not on_the_way or checkpoint.generation > engine.generation:
+            yield from self._restore(checkpoint)
+        self._apply_due_changes()
+
     def _restore(self, checkpoint: Checkpoint) -> Work[None]:
-        pieces = self.engine.restoring(checkpoint.snapshot)
+        pieces, before = self.engine.restoring(checkpoint.snapshot), self._applied
         self._applied, self._stepped_seconds = checkpoint.change, 0.0
         try:
             for _ in pieces:
                 yield 0.0
+        except GlifeError:  # A refusal changes nothing.
+            self._applied = before
+            raise
         except GeneratorExit:  # Half a checkpoint is no state to stop in.
             finish(pieces)
             self._apply_due_changes()

@@ -1,5 +1,6 @@
 """The Engine protocol, handed on to whichever engine holds the cells."""
 
+import contextlib
 import time
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from glife.engine.auto.densities import WorkingDensities
 from glife.engine.auto.race import Race
 from glife.engine.auto.stable import Stable
 from glife.engine.densities import Densities
-from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName
+from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName, OutOfRangeError
 from glife.system import CapacityError, GlifeError, Work, finish, interrupts_held, notice
 
 _FIRST_LOOK = 0.05  # Seconds of stepping that tell how long a job will be.
@@ -111,7 +112,8 @@ class AutoEngine(Engine):
     def flip(self, cells: Cells) -> None:
         self._race.call_off()
         if isinstance(cells, Tree) and self._is_free and self.name != "hashlife":
-            finish(self._moving(self.save(), self._stable.get("hashlife")))
+            with contextlib.suppress(CapacityError):
+                finish(self._moving(self.save(), self._stable.get("hashlife")))
         try:
             self._working.flip(cells)
         except CapacityError as refusal:
@@ -161,7 +163,10 @@ class AutoEngine(Engine):
         """On the other engine, unless that has run out at this generation too."""
         other: EngineName = "gpu" if self.name == "hashlife" else "hashlife"
         self._ran_out[self.name] = self.generation
-        if not self._is_free or self._ran_out.get(other) == self.generation:
+        hopeless = (
+            isinstance(refusal, OutOfRangeError) or self._ran_out.get(other) == self.generation
+        )
+        if hopeless or not self._is_free:
             raise refusal
         self._race.call_off()
         try:

@@ -4,7 +4,7 @@ import time
 
 from glife.engine.auto.timing import Meter
 from glife.engine.protocol import Engine
-from glife.system import Work
+from glife.system import CapacityError, Work
 
 _CLEARLY = 1.5  # Times as fast.
 
@@ -43,7 +43,12 @@ class Heat:
             rival.prepare(step)
         while (left := deadline - (started := time.perf_counter())) > 0 and rival.generation < goal:
             wanted = goal - rival.generation if same_goal else min(step, goal - rival.generation)
-            self._meter.note(rival.advance(wanted, left), time.perf_counter() - started)
+            try:
+                self._meter.note(rival.advance(wanted, left), time.perf_counter() - started)
+            except CapacityError:
+                if rival.generation > leader.generation:
+                    return True
+                raise
         faster = (self._meter.speed or 0) > _CLEARLY * (leaders.speed or 0)
         if leader.generation <= rival.generation <= goal and (faster or rival.generation == goal):
             return True

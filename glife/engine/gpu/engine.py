@@ -139,7 +139,7 @@ class GpuEngine(Engine):
                         self.generation, goal - self.generation, left
                     )
                 except CapacityError as error:
-                    raise CapacityError(
+                    raise type(error)(
                         f"stopped at generation {self.generation:,}: {error}"
                     ) from None
                 left = deadline - time.perf_counter()

@@ -22,7 +22,7 @@ from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
 from glife.core.trees import Builder, Root, Tree, changing, reading, tree_of
 from glife.core.trees.building import planting
-from glife.core.trees.root import LEAF, level_for
+from glife.core.trees.root import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
@@ -79,7 +79,7 @@ class HashLifeEngine(Engine):
         return self._tree.bounds
 
     def digest(self) -> int:
-        return reading.digest(self._tree.root, level_for(self.bounds))
+        return self._tree.digest()
 
     def densities(self) -> Densities:
         return TreeDensities(lambda: (self._revision, self._tree.root))
@@ -149,7 +149,7 @@ class HashLifeEngine(Engine):
                     pass
         except CapacityError as error:
             self._drop_leap()
-            raise CapacityError(f"stopped at generation {self.generation:,}: {error}") from None
+            raise type(error)(f"stopped at generation {self.generation:,}: {error}") from None
         if not self._tree:
             self.generation = goal
         return self.generation - start
