@@ -7,6 +7,7 @@ the median of the rounds, and the final populations must be equal. Both have 4 G
 
 import argparse
 import json
+import logging
 import re
 import statistics
 import sys
@@ -203,6 +204,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     require_bgolly()
+    logging.getLogger("glife").setLevel(logging.ERROR)
     for engine in ("gpu", "hashlife"):  # Once unmeasured, to compile.
         ours("glider", 99, engine)
     with tempfile.TemporaryDirectory() as folder:

@@ -109,7 +109,7 @@ class HashLifeEngine(Engine):
             builder = Builder(self._memory)
             root = builder.root(*(yield from planting(builder, one_plane(cells))))
         if not (self._store and isinstance(cells, Tree) and self._store.holds(root)):
-            self._reach.start_again()
+            self._reach.start_again(regular=isinstance(cells, Tree))
         with interrupts_held():
             self._become(root)
             self.rule, self.generation = snapshot.rule, snapshot.generation
