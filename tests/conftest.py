@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from glife.cli import main
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
+from glife.engine.hashlife import loading
 from glife.gl import Device
 
 pytest.register_assert_rewrite("tests.support")
@@ -21,6 +22,12 @@ def _own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GLIFE_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _hashlife_compiled():
+    """Until it is, a step with a deadline gives no generations, and tests race the compiler."""
+    loading.load(None)
 
 
 @pytest.fixture(scope="session")

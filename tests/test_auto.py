@@ -14,7 +14,7 @@ from glife.core import Snapshot
 from glife.engine import engine_for
 from glife.engine.auto import race
 from glife.engine.gpu import GpuEngine
-from glife.engine.hashlife import HashLifeEngine, loading
+from glife.engine.hashlife import HashLifeEngine
 from glife.system import finish
 from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, noise
 from tests.test_engine import FAMILIES, SEEDS, random_rule
@@ -26,7 +26,6 @@ ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
 @pytest.fixture
 def eager(monkeypatch):
     """Trials begin at once, and come thick and fast."""
-    loading.load(None)
     for name in ("_WORTH_A_TRIAL", "_SHORTEST_HEAT", "_SHORTEST_TURN"):
         monkeypatch.setattr(race, name, 0.01)
     monkeypatch.setattr("glife.engine.auto.timing._SHARE", 1)
