@@ -6,11 +6,14 @@ struct Row {
     uint all1, all2;      // The two bits of west + centre + east, shared by the rows on each side.
 };
 
-// A word alone. Each generation spoils one more cell at each end of it.
-Row look(uint centre) {
-    uint west = centre << 1, east = centre >> 1;
+Row rowOf(uint west, uint centre, uint east) {
     uint sides1 = west ^ east, sides2 = west & east;
     return Row(west, centre, east, sides1, sides2, sides1 ^ centre, sides2 | (sides1 & centre));
+}
+
+// A word alone. Each generation spoils one more cell at each end of it.
+Row look(uint centre) {
+    return rowOf(centre << 1, centre, centre >> 1);
 }
 
 uint majority(uint a, uint b, uint c) {

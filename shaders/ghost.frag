@@ -5,7 +5,7 @@
 #include "list.glsl"
 #include "pieces.glsl"
 
-uniform int firstBlock;
+uniform int firstBlock, plane;
 out uvec4 twoRows;
 
 void main() {
@@ -15,7 +15,7 @@ void main() {
     uvec4 rows = uvec4(0u);
     for (int index = range.x; index < range.y; index++) {
         ivec4 piece = listItem(pieces, index);
-        rows |= uvec4(pieceRow(piece, y), pieceRow(piece, y + 1));
+        rows |= uvec4(pieceRow(piece, y, plane), pieceRow(piece, y + 1, plane));
     }
     twoRows = rows;
 }

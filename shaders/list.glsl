@@ -3,5 +3,5 @@
 #define LIST_WIDTH 1024
 
 ivec4 listItem(isampler2D list, int index) {
-    return texelFetch(list, ivec2(index % LIST_WIDTH, index / LIST_WIDTH), 0);
+    return texelFetch(list, ivec2(uint(index) % uint(LIST_WIDTH), uint(index) / uint(LIST_WIDTH)), 0);
 }

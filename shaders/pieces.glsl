@@ -10,15 +10,15 @@ uniform isampler2D pieces;
 
 const int TURNED = 1, LINES_BACKWARDS = 2, CELLS_BACKWARDS = 4;
 
-uvec2 blockRow(int block, int y) {
-    return uvec2(pick(blockTexel(pool, block, 0, y >> 2), y & 3),
-                 pick(blockTexel(pool, block, 1, y >> 2), y & 3));
+uvec2 blockRow(int block, int y, int plane) {
+    return uvec2(pick(blockTexel(pool, block, 0, y >> 2, plane), y & 3),
+                 pick(blockTexel(pool, block, 1, y >> 2, plane), y & 3));
 }
 
-uvec2 blockColumn(int block, int x) {
+uvec2 blockColumn(int block, int x, int plane) {
     uvec2 column = uvec2(0u);
     for (int band = 0; band < 16; band++) {
-        uvec4 bits = (blockTexel(pool, block, x >> 5, band) >> (x & 31)) & 1u;
+        uvec4 bits = (blockTexel(pool, block, x >> 5, band, plane) >> (x & 31)) & 1u;
         uint placed = sum(bits << uvec4(0u, 1u, 2u, 3u)) << (4 * (band & 7));
         column |= band < 8 ? uvec2(placed, 0u) : uvec2(0u, placed);
     }
@@ -39,11 +39,11 @@ uint window(uint word, int start) {
     return abs(start) < 32 ? shifted : 0u;
 }
 
-uvec2 pieceRow(ivec4 piece, int y) {
+uvec2 pieceRow(ivec4 piece, int y, int plane) {
     int index = piece.z + ((piece.y & LINES_BACKWARDS) != 0 ? -y : y), start = piece.w;
-    uvec2 line = blockRow(piece.x, index & 63);
+    uvec2 line = blockRow(piece.x, index & 63, plane);
 #if TURNS
-    if ((piece.y & TURNED) != 0) line = blockColumn(piece.x, index & 63);
+    if ((piece.y & TURNED) != 0) line = blockColumn(piece.x, index & 63, plane);
 #endif
     if ((piece.y & CELLS_BACKWARDS) != 0) {
         line = mirrored(line);

@@ -15,8 +15,10 @@
 //                              .. | ..
 //
 // Slots, each holding a tile, fill the pool row by row. Slot 0 is always empty.
+// With more than two states, each bit of the state has a plane: 8 more layers, laid out the same.
 
 #define POOL_COLUMNS 1021
+#define PLANES 1
 
 ivec2 slotCorner(int slot) {
     return 4 * ivec2(slot % POOL_COLUMNS, slot / POOL_COLUMNS);
@@ -40,10 +42,14 @@ uvec4 tileTexel(usampler2DArray pool, ivec2 corner, int word, int band) {
     return texelFetch(pool, tilePlace(corner, word, band), 0);
 }
 
+uvec4 planeTexel(usampler2DArray pool, ivec2 corner, int word, int band, int plane) {
+    return texelFetch(pool, tilePlace(corner, word, band) + ivec3(0, 0, 8 * plane), 0);
+}
+
 // The same within a block, whose address is 4 * its slot + its place in the tile.
-uvec4 blockTexel(usampler2DArray pool, int block, int word, int band) {
+uvec4 blockTexel(usampler2DArray pool, int block, int word, int band, int plane) {
     ivec2 pixel = slotCorner(block >> 2) + ivec2(band >> 2, block & 3);
-    return texelFetch(pool, ivec3(pixel, 4 * word + (band & 3)), 0);
+    return texelFetch(pool, ivec3(pixel, 8 * plane + 4 * word + (band & 3)), 0);
 }
 
 uint pick(uvec4 words, int index) {

@@ -5,9 +5,11 @@
 
 #define TAPS 2     // The most squares that a pixel can touch, across or down. 0 where none live.
 #define HISTORY 0  // Show trails and age.
+#define STATES 0   // The densities have the sums of their cells' colours too.
 #define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
 
-uniform sampler2D densities, history, palette;
+uniform sampler2D densities, history, palette, nearest;
+uniform vec3 ground;
 uniform vec2 corner;        // The picture's top-left corner in the target, in pixels.
 uniform vec2 origin;        // That corner in the densities, in squares.
 uniform float pixel;        // A pixel's side, in squares.
@@ -43,11 +45,14 @@ void main() {
     vec2 weights[3] = vec2[](upToOne, upToTwo - upToOne, 1.0 - upToTwo);
 
     float population = 0.0, trail = 0.0, age = 0.0;
+    vec3 tint = vec3(0.0);
     for (int y = 0; y < TAPS; y++) {
         for (int x = 0; x < TAPS; x++) {
             ivec2 square = ivec2(first) + ivec2(x, y);
             float weight = weights[x].x * weights[y].y;
-            float share = weight * texelFetch(densities, square, 0).x;
+            vec4 sums = weight * texelFetch(densities, square, 0);
+            float share = sums.x;
+            tint += sums.yzw;
             population += share;
 #if HISTORY
             vec2 past = texelFetch(history, square, 0).xy;
@@ -62,6 +67,9 @@ void main() {
     int cover = shade(bright, AGE_SHADES + 1);
     int index = cover > 0 ? AGE + AGE_SHADES * shade(age / max(population, 1e-9), AGES) + cover - 1
                           : shade(trail, TRAIL_SHADES) > 0 ? TRAIL + shade(trail, TRAIL_SHADES) : 0;
+#elif STATES
+    vec3 blend = mix(ground, tint / max(population, 1e-9), min(bright, 1.0));
+    int index = int(255.0 * texelFetch(nearest, latticePlace(blend), 0).x + 0.5);
 #else
     int index = shade(bright, SHADES);
 #endif
@@ -71,7 +79,7 @@ void main() {
     bvec2 line = lessThan(next, low + 0.99 * pixel);
     vec2 tens = (next + vec2(gridPhase) + 0.5) / 10.0;
     bvec2 tenth = lessThan(fract(tens), vec2(0.1));
-    if (gridShades.x > 0.0 && any(line) && (index < AGE && bright < 0.5 || gridShades.x > 0.3)) {
+    if (gridShades.x > 0.0 && any(line) && ((STATES != 0 || index < AGE) && bright < 0.5 || gridShades.x > 0.3)) {
         bool major = line.x && tenth.x || line.y && tenth.y;
         index = GRID + shade(major ? gridShades.y : gridShades.x, GRID_SHADES);
     }

@@ -42,14 +42,16 @@ uvec4 summarise(usampler2DArray newer, usampler2DArray older, ivec2 corner) {
     uint population = 0u;
     for (int band = 0; band < 32; band++) {
         uvec4 rows = uint(4 * band) + uvec4(0u, 1u, 2u, 3u);
-        uvec4 a = tileTexel(newer, corner, 0, band), b = tileTexel(newer, corner, 1, band);
-        uvec4 c = tileTexel(newer, corner, 2, band), d = tileTexel(newer, corner, 3, band);
+        uvec4 a = uvec4(0u), b = a, c = a, d = a, changedA = a, changedB = a, changedC = a, changedD = a;
+        for (int plane = 0; plane < PLANES; plane++) {
+#define TAKE(word, cells, changes) { uvec4 bits = planeTexel(newer, corner, word, band, plane); \
+    cells |= bits; changes |= bits ^ planeTexel(older, corner, word, band, plane); \
+    hash = stir(hash, bits); }
+            TAKE(0, a, changedA) TAKE(1, b, changedB) TAKE(2, c, changedC) TAKE(3, d, changedD)
+        }
         extend(live, rows, a, b, c, d);
-        extend(changed, rows,
-               a ^ tileTexel(older, corner, 0, band), b ^ tileTexel(older, corner, 1, band),
-               c ^ tileTexel(older, corner, 2, band), d ^ tileTexel(older, corner, 3, band));
+        extend(changed, rows, changedA, changedB, changedC, changedD);
         population += sumOfBytes(sum(byteCounts(a) + byteCounts(b) + byteCounts(c) + byteCounts(d)));
-        hash = stir(stir(stir(stir(hash, a), b), c), d);
     }
     hash = stir(stir(hash, hash.yzwx * 0x9e3779b1u), uvec4(5u, 6u, 7u, 8u));
     return uvec4(population, box(live), box(changed), sum(hash));

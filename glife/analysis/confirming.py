@@ -11,8 +11,9 @@ import numpy as np
 
 from glife.analysis.patience import PIECE, Tick, leap, step_in_pieces
 from glife.analysis.trends import MODULUS, Trend
-from glife.core import Blocks, Rect, family_of
+from glife.core import Packed, Rect, family_of
 from glife.core.bits import Words
+from glife.core.planes import places_of
 from glife.engine import Engine
 
 Curve = Callable[[int], int]  # The population expected at a generation.
@@ -93,18 +94,18 @@ def gun_period(engine: Engine, growth_period: int, origin: Rect, tick: Tick) -> 
     return period
 
 
-def _moments(cells: Blocks) -> Words:
-    """Mass and moments, modulo 2^64, where each cell weighs a hash of its neighbourhood.
+def _moments(cells: Packed) -> Words:
+    """Mass and moments, modulo 2^64, where each cell weighs a hash of its state and neighbours.
 
     When every object is back in its shape the mass is back too, and the moments have moved on by
     the same amount as last time.
     """
-    xs, ys = (values.view(np.uint64) for values in cells.cells())
+    xs, ys, states = (values.astype(np.uint64) for values in places_of(cells))
     row = 0x9E3779B97F4A7C15  # Any large odd number keeps places apart.
     places = xs + ys * np.uint64(row)
     order = np.argsort(places)
     xs, ys, places = xs[order], ys[order], places[order]
-    weights = np.ones(len(places), np.uint64)
+    weights = states[order]
     for dx, dy in itertools.product((-1, 0, 1), repeat=2):
         beside = places + np.uint64((dx + dy * row) % 2**64)
         alive = places.take(np.searchsorted(places, beside), mode="clip") == beside

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.core import Blocks, Cells, Topology, family_of
+from glife.core import Cells, Packed, Topology, family_of, spelled_out
 from glife.core.grid import Ints
+from glife.core.planes import from_places, places_of
 from glife.engine import Engine
 
 Displacement = tuple[int, int]
@@ -38,7 +39,7 @@ class Landmark:
         )
         self.shape: Cells = cells  # In one piece, even if it lies across a torus's edge.
         if self._wraps:
-            self._corner, self.shape = next(_unwrapped(cells.blocks(), topology, (0, 0)))
+            self._corner, self.shape = next(_unwrapped(spelled_out(cells), topology, (0, 0)))
 
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
         """How far the engine's cells are from these, if they are the same cells."""
@@ -92,14 +93,14 @@ class Landmark:
 
 
 def _unwrapped(
-    cells: Blocks, topology: Topology, near: tuple[int, int]
-) -> Iterator[tuple[tuple[int, int], Blocks]]:
+    cells: Packed, topology: Topology, near: tuple[int, int]
+) -> Iterator[tuple[tuple[int, int], Packed]]:
     """The torus cut open where it is emptiest: each likely corner, and the cells seen from it."""
-    (xs, ys), width, height = cells.cells(), topology.width, topology.height
+    (xs, ys, states), width, height = places_of(cells), topology.width, topology.height
     for x, y in itertools.product(_cuts(xs, width, near[0]), _cuts(ys, height, near[1])):
         across = (xs - x) % width if width else xs - x
         down = (ys - y) % height if height else ys - y
-        yield (x, y), Blocks.from_cells(across, down)
+        yield (x, y), from_places(across, down, states)
 
 
 def _cuts(live: Ints, side: int, near: int) -> list[int]:

@@ -25,8 +25,9 @@ def canonical_apgcode(
     """The shortest code over all phases and orientations, then the first in ASCII order.
 
     None for something too large to be worth a code, or that does otherwise off its bounded grid.
+    The codes are for two states.
     """
-    if period > _LONGEST_PERIOD or not _is_small(start.cells):
+    if start.rule.states > 2 or period > _LONGEST_PERIOD or not _is_small(start.cells):
         return None
     engine, family = _running(start), family_of(start.rule)
     parities = family.period

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 
 from glife.api.pattern import Pattern, pattern_of
-from glife.core import Rule
+from glife.core import LIFE, Rule, parse_rule
 from glife.core.limits import any_room, parse_memory
 from glife.core.placement import Edges
-from glife.sources import load_within, random_soup
+from glife.sources import load_within, random_soup, rearranged
 
 
 def load(
@@ -22,13 +22,15 @@ def load(
     invert: bool = False,
     scale: bool = False,
     memory: int | str | None = None,
+    keep_states: bool = False,
 ) -> Pattern:
     """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
 
     An existing file wins. `rule`, `edges` and `size` override the source's rule and board.
     `density` and `seed` are for soups. For pictures, `threshold` is the brightness from 0 to 1
     that parts ink from ground, `invert` swaps the two, and `scale` shrinks one to fit `size`.
-    `memory` is the budget for cells, such as "4G".
+    `memory` is the budget for cells, such as "4G". A History rule runs as its two-state base,
+    without its marks, unless it is to `keep_states`.
     """
     reading = load_within(
         any_room,
@@ -42,6 +44,7 @@ def load(
         invert=invert,
         scale=scale,
         memory=memory,
+        keep_states=keep_states,
     )
     return pattern_of(reading.pattern)
 
@@ -53,6 +56,12 @@ def soup(
     density: float = 0.5,
     seed: int | None = None,
     memory: int | str | None = None,
+    rule: Rule | str | None = None,
 ) -> Pattern:
-    """Random cells about the origin. A seed always gives the same ones; a fresh one is logged."""
-    return pattern_of(random_soup(width, height, density, seed, parse_memory(memory)).pattern)
+    """Random cells about the origin. A seed always gives the same ones; a fresh one is logged.
+
+    Under a `rule` with colours, or from a rule file, they have random states.
+    """
+    chosen = parse_rule(rule).rule if isinstance(rule, str) else rule
+    made = random_soup(width, height, density, seed, parse_memory(memory), chosen or LIFE)
+    return pattern_of(rearranged(made, rule, None, None).pattern)

@@ -27,7 +27,8 @@ from glife.core import (
     parse_rule,
 )
 from glife.core.limits import whole_number
-from glife.core.placement import clipped_to_board
+from glife.core.placement import clipped_to_board, require_states
+from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
 from glife.engine import engine_for
 from glife.system import InputError
@@ -38,10 +39,11 @@ _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pattern:
-    """An immutable set of live cells, stored sparsely at one bit a cell.
+    """An immutable set of cells, stored sparsely. A cell is *live* if its state is not 0.
 
-    Two patterns are equal when they have the same cells in the same places. `|`, `&`, `^` and `-`
-    combine the cells and keep the left pattern's rule and board.
+    Two patterns are equal when they have the same states in the same places. `|`, `&`, `^` and `-`
+    combine the live cells and keep the left pattern's rule and board. Where both have a cell,
+    `|` takes the right one's state, and `&` the left one's.
 
     `extent` is the rectangle that the source drew, dead margins included, if it drew one.
     `dataclasses.replace` checks each field, and takes text for the rule, board and comments.
@@ -60,7 +62,8 @@ class Pattern:
     def __post_init__(self) -> None:
         if not hasattr(self._cells, "blocks"):
             raise InputError("make a pattern with Pattern.parse, .from_array or .from_cells")
-        rule, topology = _rule_and_board(self.rule, self.topology)
+        rule, topology = _rule_and_board(self.rule, self.topology, self._cells.highest > 1)
+        require_states(self._cells, rule)
         checked = {
             "rule": rule,
             "topology": topology,
@@ -74,9 +77,10 @@ class Pattern:
             object.__setattr__(self, name, value)
 
     @staticmethod
-    def parse(text: str | bytes) -> Pattern:
-        """Read a pattern from text in any supported format."""
-        return pattern_of(formats.read_pattern(text).pattern)
+    def parse(text: str | bytes, *, keep_states: bool = False) -> Pattern:
+        """Read a pattern from text in any supported format. `keep_states` is as for `load`."""
+        options = formats.ReadOptions(keep_states=keep_states)
+        return pattern_of(formats.read_pattern(text, options=options).pattern)
 
     @staticmethod
     def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> Pattern:
@@ -85,6 +89,20 @@ class Pattern:
         x, y = whole_number(x, "x"), whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
+
+    @staticmethod
+    def from_states(array: ArrayLike, rule: Rule | str, x: int = 0, y: int = 0) -> Pattern:
+        """From a 2-D array of the states of `rule`, placed as `from_array` places one."""
+        cells = _as_array(array)
+        if cells.ndim != 2 or cells.dtype.kind not in "biuf":
+            raise InputError(
+                f"states must be a 2-D array of numbers, not {cells.ndim}-D of type {cells.dtype}"
+            )
+        x, y = whole_number(x, "x"), whole_number(y, "y")
+        extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
+        chosen, board = _rule_and_board(rule, Topology(), keep_states=True)
+        states = from_states(as_states(cells, "the array"), x, y)
+        return Pattern(states, rule=chosen, topology=board, extent=extent)
 
     @staticmethod
     def from_cells(cells: ArrayLike) -> Pattern:
@@ -111,9 +129,11 @@ class Pattern:
 
     def to_array(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """The cells as 0 and 1, indexed [y, x]: those of `region`, or else of the whole extent."""
-        snapshot = snapshot_of(self)
-        rect = snapshot.frame if region is None else as_rect(region)
-        return np.zeros((0, 0), np.uint8) if rect is None else snapshot.to_array(rect)
+        return self._as_array(Snapshot.to_array, region)
+
+    def states(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """As `to_array`, with each cell's state."""
+        return self._as_array(Snapshot.states, region)
 
     def cells(self) -> NDArray[np.int64]:
         """The (x, y) of each live cell, in reading order, as an array of shape (population, 2)."""
@@ -197,6 +217,13 @@ class Pattern:
         """Some pickles call the cells `_blocks`."""
         vars(self).update({"_cells" if key == "_blocks" else key: state[key] for key in state})
 
+    def _as_array(
+        self, read: Callable[[Snapshot, Rect], NDArray[np.uint8]], region: Rect | None
+    ) -> NDArray[np.uint8]:
+        snapshot = snapshot_of(self)
+        rect = snapshot.frame if region is None else as_rect(region)
+        return np.zeros((0, 0), np.uint8) if rect is None else read(snapshot, rect)
+
     def _combined(self, operation: Callable[[Any, Any], Any], other: object) -> Any:
         if not isinstance(other, Pattern):
             return NotImplemented
@@ -237,14 +264,14 @@ def _cell_array(array: ArrayLike) -> NDArray[Any]:
     return cells
 
 
-def _rule_and_board(rule: Rule | str, topology: object) -> tuple[Rule, Topology]:
+def _rule_and_board(rule: Rule | str, topology: object, keep_states: bool) -> tuple[Rule, Topology]:
     if isinstance(topology, str):
         topology = Topology.parse(topology) if topology else Topology()
     if not isinstance(topology, Topology):
         raise InputError(f"a topology is a Topology or text such as 'T80,60', not {topology!r:.60}")
     if isinstance(rule, Rule):
         return rule, topology
-    spelled = parse_rule(rule)
+    spelled = parse_rule(rule, keep_states=keep_states)
     return spelled.rule, spelled.topology if spelled.topology.bounded else topology
 
 

@@ -1,5 +1,6 @@
 """The Universe: the public face of an engine."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -11,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, rule_string
+from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, parse_rule, rule_string
 from glife.core.limits import parse_memory, whole_number
-from glife.core.placement import Edges, clipped_to_board
+from glife.core.placement import Edges, clipped_to_board, under
 from glife.core.rect import as_rect
 from glife.engine import Edit, Engine, EngineName, engine_for, room_in
 from glife.formats import Reading
@@ -104,23 +105,25 @@ class Universe:
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """The cells of `region` (by default the board, or the bounds) as 0 and 1, as [y, x]."""
-        if region is not None:
-            rect = as_rect(region)
-        elif self.topology.width and self.topology.height:
-            rect = self.topology.rect
-        elif self.bounds:
-            rect = self.bounds
-        else:
-            return np.zeros((0, 0), np.uint8)
-        return self._engine.read(rect).to_array(rect)
+        rect = self._region(region)
+        return (
+            self._engine.read(rect).blocks().to_array(rect) if rect else np.zeros((0, 0), np.uint8)
+        )
+
+    def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """As `read`, with each cell's state."""
+        rect = self._region(region)
+        return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
     def write(self, cells: ArrayLike | Pattern, x: int = 0, y: int = 0) -> None:
-        """Replace a rectangle of cells with an array whose top-left cell goes to (x, y).
+        """Replace a rectangle of cells with an array of states, whose top-left goes to (x, y).
 
         A Pattern is moved by (x, y) and replaces the cells under its extent.
         """
-        pattern = (cells if isinstance(cells, Pattern) else Pattern.from_array(cells)).moved(x, y)
-        if frame := (snapshot := snapshot_of(pattern)).frame:
+        if not isinstance(cells, Pattern):
+            many = self.rule.states > 2
+            cells = Pattern.from_states(cells, self.rule) if many else Pattern.from_array(cells)
+        if frame := (snapshot := under(snapshot_of(cells.moved(x, y)), self.rule)).frame:
             drawn = clipped_to_board(snapshot, self.topology).cells
             edit = Edit(self.generation, drawn, cleared=frame)
             self._engine.flip(edit.flips_in(self._engine))
@@ -175,6 +178,11 @@ class Universe:
     def _repr_png_(self) -> bytes | None:
         return None if self._open_engine is None else self.pattern()._repr_png_()
 
+    def _region(self, region: Rect | None) -> Rect | None:
+        if region is not None:
+            return as_rect(region)
+        return self.topology.rect if self.topology.width and self.topology.height else self.bounds
+
     def _start_from(self, start: Snapshot, source: object) -> None:
         self._engine.restore(clipped_to_board(start, start.topology))
         self._about = pattern_of(Snapshot(label=start.label), like=source)
@@ -200,7 +208,16 @@ def prepared(
     memory: int | None,
 ) -> Reading:
     """Any source under these overrides, refused before it is read if it will not fit."""
+    if rule is not None and isinstance(source, str | os.PathLike) and not _is_two_state(rule):
+        # The reader needs it for the states, and may find its file beside the pattern.
+        return load_within(room, source, rule=rule, edges=edges, size=size, memory=memory)
     return rearranged(_read(source, within_board(room, rule, size), memory), rule, edges, size)
+
+
+def _is_two_state(rule: Rule | str) -> bool:
+    with contextlib.suppress(InputError):
+        return (rule if isinstance(rule, Rule) else parse_rule(rule, ()).rule).states == 2
+    return False
 
 
 def _read(source: Source | Universe, room: RoomCheck, memory: int | None) -> Reading:

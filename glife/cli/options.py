@@ -38,8 +38,9 @@ COUNT, POSITIVE = _Count(0), _Count(1)
 
 _SOURCE_OPTIONS = [
     click.option(
-        "--rule", metavar="R", help="Override the rule: B36/S23, HighLife, B3/S23:T100,80."
+        "--rule", metavar="R", help="Override the rule: B36/S23, 345/2/4, WireWorld, Life:T100,80."
     ),
+    click.option("--keep-states", is_flag=True, help="Keep the marks of a History rule."),
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),

@@ -22,6 +22,7 @@ from glife.cli.quitting import quitting_at_once
 from glife.cli.results import Results
 from glife.core import Rect, rule_string
 from glife.engine import ANSWER_WITHIN, EngineName
+from glife.formats.text.rows import state_rows
 from glife.sources import spare_the_source
 from glife.system import InputError, require_writable, same_file
 
@@ -156,7 +157,9 @@ class _Run:
     def _print_board(self) -> None:
         topology, pattern = self._universe.topology, self._universe.pattern()
         frame = topology.rect if topology.width and topology.height else self._frame
-        board = replace(pattern, extent=frame).to_text("txt")
+        shown = replace(pattern, extent=frame)
+        many = pattern.rule.states > 2
+        board = b"".join(state_rows(snapshot_of(shown))).decode() if many else shown.to_text("txt")
         print(f"Generation {pattern.generation}\n{board}")
 
     def _write_row(self) -> None:

@@ -1,9 +1,10 @@
-"""The vocabulary: cells, rules, topologies, rectangles and limits. It needs only numpy."""
+"""The vocabulary: cells, rules, topologies, rectangles and limits."""
 
 from glife.core.blocks import Blocks
-from glife.core.cells import Cells, one_plane
-from glife.core.combining import combined, toggled
+from glife.core.cells import Cells, spelled_out
+from glife.core.combining import combined, recoloured, toggled
 from glife.core.limits import Footprint, RoomCheck
+from glife.core.planes import Packed, Planes, layered
 from glife.core.rect import Rect, centred, spanning
 from glife.core.rule import LIFE, Rule, family_of, parse_rule, rule_string, two_state
 from glife.core.snapshot import Label, Snapshot
@@ -15,6 +16,8 @@ __all__ = [
     "Cells",
     "Footprint",
     "Label",
+    "Packed",
+    "Planes",
     "Rect",
     "RoomCheck",
     "Rule",
@@ -23,10 +26,12 @@ __all__ = [
     "centred",
     "combined",
     "family_of",
-    "one_plane",
+    "layered",
     "parse_rule",
+    "recoloured",
     "rule_string",
     "spanning",
+    "spelled_out",
     "toggled",
     "two_state",
 ]

@@ -165,6 +165,10 @@ class Blocks:
         return int.from_bytes(digest.digest(), signed=True)
 
     @property
+    def highest(self) -> int:
+        return int(bool(self))
+
+    @property
     def nbytes(self) -> int:
         return self.keys.nbytes + self.rows.nbytes
 

@@ -4,8 +4,8 @@ from typing import Protocol
 
 from glife.core.blocks import Blocks
 from glife.core.limits import Footprint
+from glife.core.planes import Packed, layered
 from glife.core.rect import Rect
-from glife.system import InputError
 
 
 class Cells(Protocol):
@@ -19,6 +19,10 @@ class Cells(Protocol):
 
     @property
     def bounds(self) -> Rect | None: ...
+
+    @property
+    def highest(self) -> int:
+        """The highest state that any of them has."""
 
     @property
     def nbytes(self) -> int:
@@ -52,9 +56,5 @@ class Cells(Protocol):
         """Cell (x, y) goes to (y, x)."""
 
 
-def one_plane(cells: Cells) -> Blocks:
-    """For code that must lose no state, and knows only two."""
-    first, *others = cells.planes()
-    if others:
-        raise InputError("this needs cells with two states, and these have more")
-    return first
+def spelled_out(cells: Cells) -> Packed:
+    return cells if isinstance(cells, Packed) else layered(cells.planes())

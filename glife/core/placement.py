@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from glife.core.cells import Cells
+from glife.core.combining import recoloured
 from glife.core.rect import as_size, centred
-from glife.core.rule import Rule, parse_rule
+from glife.core.rule import Rule, family_of, has_history, parse_after
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
 from glife.system import InputError, Tell, notice
@@ -26,10 +28,10 @@ def arranged(
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
     topology = pattern.topology
     if isinstance(rule, Rule):
-        pattern = replace(pattern, rule=rule)
+        pattern = under(pattern, rule)
     elif rule is not None:
-        parsed, topology, _ = parse_rule(rule)
-        pattern = replace(pattern, rule=parsed)
+        parsed, topology, _ = parse_after(pattern.rule, rule)
+        pattern = under(pattern, parsed)
 
     if edges == "infinite":
         if size is not None:
@@ -48,6 +50,33 @@ def arranged(
         size = frame.width, frame.height
     topology = Topology(kind, *as_size(size))
     return clipped_to_board(_centred_on(pattern, topology), topology, tell)
+
+
+def under(pattern: Snapshot, rule: Rule) -> Snapshot:
+    """A History pattern sheds its marks for a two-state rule. No other state is ever dropped."""
+    if has_history(pattern.rule) and rule.states == 2:
+        pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, rule))
+    require_states(pattern.cells, rule)
+    return replace(pattern, rule=rule)
+
+
+def require_states(cells: Cells, rule: Rule) -> None:
+    if cells.highest >= rule.states:
+        raise InputError(
+            f"a cell has state {cells.highest}, but {rule} has only 0 to {rule.states - 1}; "
+            "choose a rule with more states"
+        )
+
+
+def state_map(old: Rule, new: Rule) -> list[int]:
+    """What each state becomes. One that `new` lacks is 1 if it was a live one, and else 0."""
+    kept = 2 if has_history(old) and not has_history(new) else new.states
+    living = family_of(old).living
+    return [state if state < kept else int(state in living) for state in range(old.states)]
+
+
+def carried_over(cells: Cells, old: Rule, new: Rule) -> Cells:
+    return recoloured(cells, state_map(old, new))
 
 
 def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:

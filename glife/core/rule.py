@@ -1,34 +1,35 @@
 """Rules, whatever their family, and the strings that name one with its board."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glife.core.families import Family, Table, TwoState
+from glife.core.families import Coloured, Family, Generations, History, Table, Tabled, TwoState
+from glife.core.rulefiles import Shelf, find_rule, read_wireworld, users_rules
 from glife.core.topology import Topology
 from glife.system import InputError, quoted
 
 # Each reads the names of one family, and gives None for any other.
-_READERS: tuple[Callable[[str], Family | None], ...] = (TwoState.read,)
-
+_READERS: tuple[Callable[[str], Family | None], ...] = (
+    Generations.read,
+    TwoState.read,
+    Coloured.read,
+    read_wireworld,
+)
 _LONGEST = 400
-_NOT_2 = "(?!2(?![0-9]))[0-9]+"
 _UNSUPPORTED = {
-    rf"(.*/.*/[cg]?{_NOT_2}|g{_NOT_2}b.*s.*)[vh]?": (
-        "a Generations rule, which has more than two states"
-    ),
-    r"r1,c(?![012],)[0-9]+,.*": "a Larger than Life rule with more than two states",
     r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
     r"w[0-9]+": "a one-dimensional Wolfram rule",
     r"[bs0-9/-]*[omp][bs0-9/omp-]*h": "a non-totalistic hexagonal rule",
+    r"jvn-?29|(nobili|hutton)-?32": "von Neumann's rule of 29 states, or one built on it",
 }
 
 
 @dataclass(frozen=True, repr=False)
 class Rule:
-    """A two-state rule. Make one with `Rule.parse`; `str()` gives its canonical spelling."""
+    """A rule. Make one with `Rule.parse`; `str()` gives its canonical spelling."""
 
     _family: Family
 
@@ -40,26 +41,37 @@ class Rule:
             raise InputError(f"make a rule with Rule.parse('B3/S23'), not from {given!r:.60}")
 
     @staticmethod
-    def parse(text: str) -> "Rule":
-        """Read a rule such as "B3/S23", "23/3", "HighLife", "B2-a/S12" or "MAP..."."""
-        spelled = parse_rule(text)
+    def parse(text: str, *, keep_states: bool = False) -> "Rule":
+        """Read a rule such as "B3/S23", "HighLife", "B2-a/S12", "345/2/4" or "WireWorld".
+
+        Any other name is that of a rule file in a folder of GLIFE_RULES. "LifeHistory" and its kin
+        are their two-state base, unless they are to `keep_states`.
+        """
+        spelled = parse_rule(text, keep_states=keep_states)
         if spelled.topology.bounded:
             raise InputError(f"{quoted(text)} names a bounded grid too; that part is a Topology")
         return spelled.rule
 
     @property
+    def states(self) -> int:
+        """How many a cell has, counting the empty one, 0."""
+        return self._family.states
+
+    @property
     def table(self) -> Table:
-        """The next state for each neighbourhood, numbered as in a MAP rule."""
+        """Of a two-state rule: the next state for each neighbourhood, numbered as in a MAP rule."""
         return two_state(self).table
 
     def __str__(self) -> str:
         return self._family.spelling
 
     def __repr__(self) -> str:
-        return f"Rule.parse({str(self)!r})"
+        return f"Rule.parse({str(self)!r}{', keep_states=True' * has_history(self)})"
 
-    def __reduce__(self) -> tuple[Callable[[str], "Rule"], tuple[str]]:
-        return Rule.parse, (str(self),)
+    def __reduce__(self) -> tuple[Callable[[Any], "Rule"], tuple[Any]]:
+        if isinstance(self._family, TwoState):
+            return Rule.parse, (str(self),)
+        return Rule, (self._family,)  # Its name may mean something else, or nothing, elsewhere.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """For the pickles that hold a bare table."""
@@ -71,19 +83,36 @@ class Spelled(NamedTuple):
 
     rule: Rule
     topology: Topology
-    history: bool  # LifeHistory and its kin: a file's odd states are alive.
+    history: bool  # LifeHistory or its kin, run as its base: a file's odd states are alive.
 
 
-def parse_rule(text: str) -> Spelled:
+def parse_rule(
+    text: str, shelves: Sequence[Shelf] = (users_rules,), *, keep_states: bool = False
+) -> Spelled:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
-    if not isinstance(text, str):
-        raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
-    if len(text) > _LONGEST:
-        raise InputError(f"rule {quoted(text)} is too long to be a two-state rule such as B3/S23")
-    name, _, suffix = "".join(text.split()).partition(":")
-    base = re.sub(r"(?i)(?<=.)(history|super)$", "", name)
-    rule = Rule(_read_family(base))
-    return Spelled(rule, Topology.parse(suffix) if suffix else Topology(), history=base != name)
+    name = _parts(text)[0]
+    marked = re.fullmatch(r"(?i)(.+)(history|super)", name)
+    if not (marked and isinstance(base := _built_in(marked[1]), TwoState)):
+        return Spelled(Rule(_read_family(name, shelves)), board_of(text), history=False)
+    if keep_states and marked[2].lower() == "super":
+        raise InputError(
+            f"glife keeps the 7 states of a History rule, but not the 26 of {quoted(name)}; "
+            "without them it runs as its two-state base"
+        )
+    return Spelled(Rule(History(base) if keep_states else base), board_of(text), not keep_states)
+
+
+def parse_after(present: Rule, text: str, *, keep_states: bool = False) -> Spelled:
+    """For cells that are under a rule already: its name means that rule, wherever it came from."""
+    if _parts(text)[0] == str(present):
+        return Spelled(present, board_of(text), history=False)
+    return parse_rule(text, keep_states=keep_states or has_history(present))
+
+
+def board_of(text: str) -> Topology:
+    """That of a rule string, whose rule is not looked for."""
+    suffix = _parts(text)[1]
+    return Topology.parse(suffix) if suffix else Topology()
 
 
 def rule_string(rule: Rule, topology: Topology) -> str:
@@ -96,23 +125,53 @@ def family_of(rule: Rule) -> Family:
     return rule._family
 
 
+def has_history(rule: Rule) -> bool:
+    return isinstance(rule._family, History)
+
+
+def source_of(rule: Rule) -> str:
+    """The text of its rule file, if it has one."""
+    return rule._family.source if isinstance(rule._family, Tabled) else ""
+
+
 def two_state(rule: Rule) -> TwoState:
     """For code that knows only this family."""
     if not isinstance(family := rule._family, TwoState):
-        raise InputError(f"this needs a rule with two states, and {rule} has {family.states}")
+        raise InputError(f"this needs a two-state rule such as B3/S23, and {rule} is none")
     return family
 
 
-def _read_family(name: str) -> Family:
-    for read in _READERS:
-        if family := read(name):
-            return family
+def _parts(text: str) -> tuple[str, str]:
+    if not isinstance(text, str):
+        raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
+    if len(text) > _LONGEST:
+        raise InputError(f"rule {quoted(text)} is too long to be a rule such as B3/S23")
+    name, _, suffix = "".join(text.split()).partition(":")
+    return name, suffix
+
+
+def _built_in(name: str) -> Family | None:
+    return next(filter(None, (read(name) for read in _READERS)), None)
+
+
+def _read_family(name: str, shelves: Sequence[Shelf]) -> Family:
+    """A rule file comes before a built-in name for more states, but never before a notation."""
+    try:
+        family = _built_in(name)
+    except InputError:
+        if not (family := find_rule(name, shelves)):
+            raise
+    if isinstance(family, TwoState) or (family and re.search("[0-9]", name)):
+        return family
+    if family := find_rule(name, shelves) or family:
+        return family
     for form, kind in _UNSUPPORTED.items():
         if re.fullmatch(form, name.lower()):
             raise InputError(f"rule {quoted(name)} is {kind}; glife does not run those")
     raise InputError(
-        f"rule {quoted(name)} is not one that glife runs: it runs two-state rules such as "
-        "B3/S23, HighLife or B2-a/S12, and no rule tables or rules with more states"
+        f"rule {quoted(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
+        "WireWorld; if it has a .rule file, put that beside the pattern or in a folder of "
+        "GLIFE_RULES"
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.cells import Cells
+from glife.core.cells import Cells, spelled_out
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule
 from glife.core.topology import Topology
@@ -47,6 +47,9 @@ class Snapshot:
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
         return self.cells.clipped(rect).blocks().to_array(rect)
+
+    def states(self, rect: Rect) -> NDArray[np.uint8]:
+        return spelled_out(self.cells.clipped(rect)).to_array(rect)
 
     def moved(self, dx: int, dy: int) -> Self:
         extent = self.extent and self.extent.moved(dx, dy)

@@ -7,7 +7,9 @@ import numpy as np
 
 from glife.core.blocks import BLOCK, Blocks, blocks_over, clip_in_place, keys_over, require_blocks
 from glife.core.limits import Footprint, whole_number
+from glife.core.planes import Packed, layered
 from glife.core.rect import Rect, centred
+from glife.core.rule import Rule, family_of
 from glife.system import InputError
 
 _DENSITY_BITS = 24
@@ -23,6 +25,38 @@ def soup_footprint(width: int, height: int) -> Footprint:
     across = ((area.right - 1) >> 1) - (area.x >> 1) + 1
     down = ((area.bottom - 1) >> 1) - (area.y >> 1) + 1
     return Footprint(across * down, width * height, f"a {width:,} x {height:,} soup")
+
+
+def random_cells(
+    rect: Rect, density: float, seed: int, rule: Rule, memory: int | None = None
+) -> Packed:
+    """A seed fills the same places under every rule."""
+    highest = family_of(rule).sown
+    area = blocks_over(rect)
+    what = f"a {rect.width:,} x {rect.height:,} soup"
+    require_blocks(area.width * area.height * highest.bit_length(), what, memory)
+    return _sown(random_blocks(rect, density, seed, memory), highest, seed)
+
+
+def _sown(cells: Blocks, highest: int, seed: int) -> Packed:
+    """These cells, each in a state from 1 to `highest`, all equally likely."""
+    if highest == 1:
+        return cells
+    generator, width = np.random.PCG64(seed).jumped(), (highest - 1).bit_length()
+    planes = [np.zeros_like(cells.rows) for _ in range(highest.bit_length())]
+    for start in range(0, len(cells), _CHUNK):
+        waiting = cells.rows[start : start + _CHUNK].flatten()
+        while len(words := np.flatnonzero(waiting)):
+            # Draw a number for each cell, a bit at a time, and try again where it is too large.
+            drawn, fits = generator.random_raw((width, len(words))), ~np.uint64(0)
+            for bit, digits in enumerate(drawn):
+                fits = ~digits | fits if highest - 1 >> bit & 1 else ~digits & fits
+            carry = taken = waiting[words] & fits
+            waiting[words] ^= taken
+            for plane, digits in zip(planes, [*drawn & taken, np.uint64(0)], strict=False):
+                plane[start : start + _CHUNK].reshape(-1)[words] |= digits ^ carry  # Plus one.
+                carry = carry & digits
+    return layered(Blocks.of(cells.keys, rows) for rows in planes)
 
 
 def random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:

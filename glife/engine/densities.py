@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Rect, grid
+from glife.core import Packed, Rect, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
+from glife.core.planes import places_of
 
 if TYPE_CHECKING:
     from glife.gl import Surface
+
+Colours = NDArray[np.uint8]  # [state, red green blue]
 
 MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
 
@@ -40,6 +43,16 @@ class Densities(Protocol):
         It may stop after recounting `most` tiles, and returns False if that left some out of date.
         """
 
+    def tint(
+        self,
+        target: "Surface",
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        colours: Colours,
+    ) -> None:
+        """As `count`, for a rule with more states. After each population come its colours' sums."""
+
     def release(self) -> None: ...
 
 
@@ -47,7 +60,7 @@ class Readable(Protocol):
     @property
     def revision(self) -> int: ...
 
-    def read(self, rect: Rect | None = None) -> Blocks: ...
+    def read(self, rect: Rect | None = None) -> Packed: ...
 
 
 class ReadDensities:
@@ -78,15 +91,46 @@ class ReadDensities:
         patches: NDArray[np.int32] | None,
         most: int | None,
     ) -> bool:
-        in_view = self._cells.read(cells_of(squares, level))
+        in_view = self._cells.read(cells_of(squares, level)).blocks()
         xs, ys, counts = in_view.counts(max(side for side in (1, 8, BLOCK) if side <= 2**level))
         places = ((ys >> level) - squares.y) * squares.width + (xs >> level) - squares.x
         populations = np.bincount(places, counts, squares.width * squares.height)
         target.write(populations.reshape(squares.height, squares.width))
         return True
 
+    def tint(
+        self,
+        target: "Surface",
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        colours: Colours,
+    ) -> None:
+        xs, ys, states = places_of(self._cells.read(cells_of(squares, level)))
+        target.write(gathered(xs >> level, ys >> level, weights_of(colours)[states], squares))
+
     def release(self) -> None:
         """It holds nothing."""
+
+
+def weights_of(colours: Colours) -> NDArray[np.float32]:
+    """What a cell in each state adds to its square."""
+    weights = np.column_stack([np.ones(len(colours)), colours]).astype(np.float32)
+    weights[0] = 0
+    return weights
+
+
+def gathered(
+    columns: Ints, rows: Ints, sums: NDArray[np.float32], squares: Rect
+) -> NDArray[np.float32]:
+    """The totals for each of `squares`, as [row, column, sum]."""
+    x, y = columns - squares.x, rows - squares.y
+    seen = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
+    places, which = np.unique(y[seen] * squares.width + x[seen], return_inverse=True)
+    totals = np.zeros((squares.height * squares.width, sums.shape[1]), np.float32)
+    for number, values in enumerate(sums[seen].T):
+        totals[places, number] = np.bincount(which, values, len(places))
+    return totals.reshape(squares.height, squares.width, -1)
 
 
 def cells_of(squares: Rect, level: int) -> Rect:

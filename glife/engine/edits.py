@@ -2,9 +2,9 @@
 
 import secrets
 from dataclasses import dataclass, field
-from operator import and_, or_, sub, xor
+from operator import and_, or_, sub
 
-from glife.core import Blocks, Cells, Rect, Rule, Topology, combined
+from glife.core import Blocks, Cells, Packed, Rect, Rule, Topology, combined, toggled
 from glife.engine.protocol import Engine
 
 
@@ -15,7 +15,7 @@ def fresh_id() -> str:
 
 @dataclass(frozen=True)
 class Edit:
-    """At `generation`, empty `cleared` and `erased`, and then bring `drawn` to life.
+    """At `generation`, empty `cleared` and `erased`, and then put `drawn` there.
 
     It sets cells and toggles none, so it does not depend on what was there, and making it twice
     changes nothing more. A stroke comes in parts as it is drawn, which all have the same id.
@@ -41,13 +41,13 @@ class Edit:
         if not drawn.bounds:
             return doomed
         if self.cleared and self.cleared.contains(drawn.bounds):
-            return combined(xor, doomed, drawn)  # Every live cell under it has been read already.
-        born = combined(sub, drawn, live_near(engine, drawn))
-        return combined(xor, combined(sub, doomed, drawn), born)
+            return toggled([doomed, drawn])  # Every live cell under it has been read already.
+        changed = toggled([drawn, combined(and_, live_near(engine, drawn), drawn)])
+        return toggled([combined(sub, doomed, drawn), changed])
 
 
 def live_near(engine: Engine, cells: Cells) -> Cells:
     """The engine's live cells among these, and maybe others near them."""
-    if isinstance(cells, Blocks):
+    if isinstance(cells, Packed):
         return engine.read_blocks(cells.keys)
     return engine.save(cells.bounds).cells if cells.bounds else Blocks.empty()

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Literal, Protocol
 
-from glife.core import Blocks, Cells, Footprint, Rect, Rule, Snapshot, Topology
+from glife.core import Cells, Footprint, Packed, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
 from glife.system import CapacityError, InputError, ResourceError, Work, finish
@@ -40,6 +40,7 @@ class Drawable(Protocol):
     """All that the renderer asks of what it draws."""
 
     generation: int  # Trails grow as it goes up.
+    rule: Rule
     topology: Topology
 
     @abstractmethod
@@ -51,7 +52,6 @@ class Engine(Drawable, Protocol):
     """An engine inherits from this, for the few methods that have a body here."""
 
     name: EngineName  # Of the one that is working, so never "auto".
-    rule: Rule
     saves_at_once: bool = False  # A snapshot costs next to no time and no memory.
 
     @property
@@ -118,7 +118,7 @@ class Engine(Drawable, Protocol):
 
     @abstractmethod
     def configure(self, rule: Rule, topology: Topology) -> None:
-        """Keep the cells, which all lie on the new board, under another rule or topology."""
+        """Keep the cells under another rule or board, which has their states and their places."""
 
     def stride(self, generations: float) -> int:
         """Steps of about this size go fastest in multiples of the answer.
@@ -152,16 +152,16 @@ class Engine(Drawable, Protocol):
         """Work towards `generations` more for about `seconds`, and say how many were finished."""
 
     @abstractmethod
-    def read(self, rect: Rect | None = None) -> Blocks:
-        """The live cells in `rect`, or all of them, spelled out."""
+    def read(self, rect: Rect | None = None) -> Packed:
+        """The cells in `rect`, or all of them, spelled out."""
 
     @abstractmethod
-    def read_blocks(self, keys: Keys) -> Blocks:
+    def read_blocks(self, keys: Keys) -> Packed:
         """The cells in the blocks that have these sorted keys."""
 
     @abstractmethod
     def flip(self, cells: Cells) -> None:
-        """Toggle these cells, which all lie on the board. Every edit comes down to this."""
+        """Toggle the bits that these states have, all on the board. Every edit comes to this."""
 
     @abstractmethod
     def close(self) -> None: ...

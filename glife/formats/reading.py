@@ -4,10 +4,12 @@ import os
 import re
 import stat
 from collections.abc import Callable
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
+from glife.core.rulefiles import folder_shelf
 from glife.formats.codecs import (
     apgcode,
     board,
@@ -110,7 +112,7 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> 
         facts = os.fstat(stream.fileno())
         if stat.S_ISREG(facts.st_mode) and facts.st_size > MAX_FILE_BYTES:
             raise too_big(where)
-        return read_stream(stream, where, options)
+        return read_stream(stream, where, options.looking_first(folder_shelf(Path(where).parent)))
 
 
 def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULTS) -> Reading:
@@ -135,7 +137,8 @@ def _contents(stream: BinaryIO, where: str) -> bytes:
 
 def _read(data: bytes | str, where: str, tell: Tell, options: ReadOptions) -> Snapshot:
     if not isinstance(data, str):
-        data = unpacked(bytes(data), where, tell)
+        data, shelf = unpacked(bytes(data), where, tell)
+        options = options.looking_first(shelf) if shelf else options
         if data.startswith(npy.MAGIC):
             return npy.read(Contents(data, where, tell), options)
         if picture.MAGIC.match(data):

@@ -105,41 +105,67 @@ class Surface:
 
 
 class Layers:
-    """An RGBA32UI array texture, all zero at first, whose layers are drawn at once."""
+    """An RGBA32UI array texture, all zero at first. Up to 8 of its layers are drawn at once."""
 
     def __init__(self, device: Device, width: int, height: int, count: int) -> None:
-        self._device, self.size = device, (width, height)
+        self._device, self.size, self.count = device, (width, height), count
         gl, size = device.calls, width * height * count * 16
         device.before_allocating(size)
         self.texture = device.context.texture_array((1, 1, count), 4, dtype="u4")
         self.texture.use()
         gl.size_layers(calls.TEXTURE_2D_ARRAY, width, height, count)
-        self._framebuffer = ctypes.c_uint()
-        gl.gen_framebuffers(1, ctypes.byref(self._framebuffer))
-        self.use()
-        attachments = range(calls.COLOR_ATTACHMENT0, calls.COLOR_ATTACHMENT0 + count)
-        for layer, attachment in enumerate(attachments):
-            gl.attach_layer(calls.FRAMEBUFFER, attachment, self.texture.glo, 0, layer)
-        gl.draw_buffers(count, (ctypes.c_uint * count)(*attachments))
+        self._targets: dict[tuple[int, ...], LayerTarget] = {}
+        self.eight(0).use()
         complete = gl.framebuffer_status(calls.FRAMEBUFFER) == calls.FRAMEBUFFER_COMPLETE
         if complete:
-            self.clear(count)  # Drivers that allocate lazily fail only here.
+            self.clear()  # Drivers that allocate lazily fail only here.
         if not complete or device.context.error != "GL_NO_ERROR":
             self.release()
             raise device.refusal(size)
 
-    def clear(self, count: int) -> None:
+    def target(self, layers: tuple[int, ...]) -> "LayerTarget":
+        if layers not in self._targets:
+            self._targets[layers] = LayerTarget(self._device, self.texture, self.size, layers)
+        return self._targets[layers]
+
+    def eight(self, number: int) -> "LayerTarget":
+        """The layers from 8 times `number` on."""
+        return self.target(tuple(range(8 * number, 8 * number + 8)))
+
+    def clear(self) -> None:
+        for layer in range(self.count):
+            self.eight(layer // 8).use()
+            self._device.calls.clear_unsigned(calls.COLOR, layer % 8, (ctypes.c_uint * 4)())
+
+    def release(self) -> None:
+        while self._targets:
+            self._targets.popitem()[1].release()
+        self.texture.release()
+
+
+class LayerTarget:
+    """Some layers of an array texture, as a fragment shader's outputs in this order."""
+
+    def __init__(
+        self,
+        device: Device,
+        texture: moderngl.TextureArray,
+        size: tuple[int, int],
+        layers: tuple[int, ...],
+    ) -> None:
+        self._device, self.size, self._framebuffer, gl = device, size, ctypes.c_uint(), device.calls
+        gl.gen_framebuffers(1, ctypes.byref(self._framebuffer))
         self.use()
-        for layer in range(count):
-            self._device.calls.clear_unsigned(calls.COLOR, layer, (ctypes.c_uint * 4)())
+        attachments = range(calls.COLOR_ATTACHMENT0, calls.COLOR_ATTACHMENT0 + len(layers))
+        for layer, attachment in zip(layers, attachments, strict=True):
+            gl.attach_layer(calls.FRAMEBUFFER, attachment, texture.glo, 0, layer)
+        gl.draw_buffers(len(layers), (ctypes.c_uint * len(layers))(*attachments))
 
     def use(self, size: tuple[int, int] | None = None) -> None:
         _bind(self._device, self._framebuffer.value, size or self.size)
 
     def release(self) -> None:
         self._device.calls.delete_framebuffers(1, ctypes.byref(self._framebuffer))
-        self._framebuffer.value = 0
-        self.texture.release()
 
 
 def _bind(device: Device, framebuffer: int, size: tuple[int, int]) -> None:

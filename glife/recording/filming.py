@@ -15,7 +15,7 @@ from glife.recording.forecast import Forecast
 from glife.recording.scout import run_to
 from glife.recording.shot import Progress, Shot
 from glife.recording.writers import medium_of, open_film, written_size
-from glife.render import Look, Renderer
+from glife.render import Look, Renderer, palette_for
 from glife.system import CapacityError, interrupts_held, notice
 
 _LARGEST_INLINE = 2**25
@@ -63,7 +63,7 @@ def film_shot(
     with contextlib.ExitStack() as stack:
         renderer = Renderer(device, engine)
         stack.callback(renderer.release)
-        film = open_film(path, shot.size, fps, look.theme.palette)
+        film = open_film(path, shot.size, fps, palette_for(look.theme, engine.rule))
         stack.callback(film.abandon)
         written, forecast = 0, Forecast(shot)
         try:

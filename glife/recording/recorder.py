@@ -21,7 +21,7 @@ from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
 from glife.recording.shot import Progress
 from glife.recording.writers import files_replaced, medium_of, playable_rate
-from glife.render import DEFAULT_THEME, Look, find_theme
+from glife.render import DEFAULT_THEME, Look, colouring_for, find_theme
 from glife.sources import spare_the_source
 from glife.system import InputError, require_callable, require_writable, user_path
 
@@ -100,6 +100,8 @@ def record(
 
     budget = parse_memory(memory)
     pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget)
+    if colouring_for(look.theme, pattern.rule):
+        request = replace(request, trails=False)
     with (
         contextlib.closing(Device.open()) as device,
         contextlib.closing(engine_for(pattern, device, engine, budget)) as running,

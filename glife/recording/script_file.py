@@ -14,11 +14,11 @@ from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import as_rect
-from glife.formats.text import decode_text
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
 from glife.render import find_theme
 from glife.system import InputError, quoted, user_path
+from glife.system.text import decode_text
 
 VERSION = 1
 _LARGEST_BYTES = 2**20

@@ -1,6 +1,7 @@
 """Pictures of a universe: its densities, a camera and a theme, drawn into any framebuffer."""
 
 from glife.render.camera import Camera, Size
+from glife.render.colours import colouring_for, palette_for
 from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
 from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
 
@@ -13,5 +14,7 @@ __all__ = [
     "Renderer",
     "Size",
     "Theme",
+    "colouring_for",
     "find_theme",
+    "palette_for",
 ]

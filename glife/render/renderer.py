@@ -16,6 +16,7 @@ from glife.core.grid import Ints
 from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
+from glife.render.colours import Colouring, colouring_for
 from glife.render.patches import patches
 from glife.render.themes import Theme
 
@@ -43,7 +44,9 @@ class Renderer:
         self._densities = Surface(device, 1, "f4")
         self._history = [Surface(device, 4, "f1"), Surface(device, 4, "f1")]
         self._palette, self._frame = Surface(device, 4, "f1"), Surface(device, 1, "f1")
+        self._nearest = Surface(device, 1, "f1")
         self._theme: Theme | None = None
+        self._colouring: Colouring | None = None
         self._counted: tuple[int, int, Rect] | None = None  # Revision, level and squares.
         self._remembered: tuple[int, int, Rect] | None = None  # Generation, level and squares.
         self._boxes: Ints | None = None  # Round the cells that were last counted.
@@ -68,7 +71,13 @@ class Renderer:
 
     def release(self) -> None:
         with self._device:
-            for surface in (self._densities, *self._history, self._palette, self._frame):
+            for surface in (
+                self._densities,
+                *self._history,
+                self._palette,
+                self._nearest,
+                self._frame,
+            ):
                 surface.release()
             self._source.release()
 
@@ -81,21 +90,22 @@ class Renderer:
         left, top = (value / 2**level for value in camera.point_at(0, 0, size))
         extent = (math.ceil(side * pixel) + 4 for side in size)
         squares = Rect(math.floor(left) - 1, math.floor(top) - 1, *extent)
-        recounted = self._count(level, squares)
-        if not theme.ages:
+        self._dress(theme)
+        colouring = self._colouring
+        recounted, trails = self._count(level, squares), bool(theme.ages) and not colouring
+        if not trails:
             self.forget()
         elif recounted or not self._remembered or self._remembered[0] != self._subject.generation:
             self._remember(level, squares)
-        if theme is not self._theme:
-            self._palette.write(theme.palette[None])
-            self._theme = theme
 
         closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
         grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
         screen = target if isinstance(target, Screen) else None
         uniforms = {
             "densities": self._densities.texture,
-            "history": self._history[0].texture if theme.ages else None,
+            "history": self._history[0].texture if trails else None,
+            "nearest": self._nearest.texture if colouring else None,
+            "ground": tuple(colouring.states[0].tolist()) if colouring else None,
             "palette": self._palette.texture,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
             "origin": (float(left - squares.x), float(top - squares.y)),
@@ -109,8 +119,10 @@ class Renderer:
         }
 
         def present(taps: int, corners: NDArray[np.int32] | None) -> None:
-            variant = {"TAPS": taps, "HISTORY": int(bool(theme.ages)), "INDEXED": int(not screen)}
-            shader = device.shader("patch.vert", "present.frag", **variant)
+            variant = {"TAPS": taps, "HISTORY": int(trails), "INDEXED": int(not screen)}
+            shader = device.shader(
+                "patch.vert", "present.frag", STATES=int(bool(colouring)), **variant
+            )
             shader.fill_patches(target, size, corners, **uniforms)
 
         lively = patches(self._shown_boxes(), camera.point_at(0, 0, size), camera.zoom, size)
@@ -123,6 +135,21 @@ class Renderer:
                 lively[:, 1] = size[1] - lively[:, 1]
         present(2 if pixel <= 1 else 3, lively)
 
+    def _dress(self, theme: Theme) -> None:
+        colouring = colouring_for(theme, self._subject.rule)
+        if theme is self._theme and colouring is self._colouring:
+            return
+        self._palette.write((colouring or theme).palette[None])
+        if colouring:
+            self._nearest.write(colouring.nearest)
+        if colouring or self._colouring:
+            self._densities.release()
+            self._densities, self._counted = (
+                Surface(self._device, 4 if colouring else 1, "f4"),
+                None,
+            )
+        self._theme, self._colouring = theme, colouring
+
     def _shown_boxes(self) -> Ints | None:
         """Round the live cells and their trails."""
         known = [boxes for boxes in (self._boxes, *self._trail_boxes) if boxes is not None]
@@ -134,7 +161,9 @@ class Renderer:
             return False
         self._boxes = self._source.live_boxes()
         lively = _square_patches(self._boxes, level, squares)
-        self.up_to_date = self._source.count(
+        if self._colouring:
+            self._source.tint(self._densities, level, squares, lively, self._colouring.states)
+        self.up_to_date = bool(self._colouring) or self._source.count(
             self._densities, level, squares, lively, self._most_recounted
         )
         self._counted = wanted

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from glife.system import InputError, quoted
 
+CELL_COLOURS = 224  # The first so many are for cells.
 TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
 
 
@@ -39,21 +40,21 @@ class Theme:
         """[256, 4] RGBA. The last is clear and unused, which lets a GIF skip what is still."""
         ground, ink = rgb(self.background), rgb(self.shades[-1])
         colours = np.tile(ground, (256, 1))
-        colours[:64] = _ramp(self.shades, 64)
+        colours[:64] = ramp(self.shades, 64)
         if self.ages:
-            colours[64:96] = _ramp((self.background, *self.trail), 32)
+            colours[64:96] = ramp((self.background, *self.trail), 32)
             cover = np.arange(1, 9)[:, None] / 8
-            aged = ground + (_ramp(self.ages, 16)[:, None] - ground) * cover
+            aged = ground + (ramp(self.ages, 16)[:, None] - ground) * cover
             colours[96:224] = aged.reshape(-1, 3)
         if not self.bare:
             colours[236] = ground * (0.9 if self.light else 0.45)
             colours[237] = (ground + rgb(self.accent)) / 2
-        colours[224:236] = _ramp((self.background, self.grid), 12)
+        colours[224:236] = ramp((self.background, self.grid), 12)
         colours[TEXT : TEXT + TEXT_SHADES] = np.linspace(ground, ink, TEXT_SHADES)
         return np.column_stack([colours.round(), [255] * 255 + [0]]).astype(np.uint8)
 
 
-def _ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
+def ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
     places, channels = np.linspace(0, len(stops) - 1, count), np.array([*map(rgb, stops)]).T
     return np.column_stack([np.interp(places, range(len(stops)), values) for values in channels])
 

@@ -8,11 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from glife import formats
-from glife.core import Footprint, Label, RoomCheck, Rule, Snapshot, Topology, centred, parse_rule
+from glife.core import (
+    LIFE,
+    Footprint,
+    Label,
+    RoomCheck,
+    Rule,
+    Snapshot,
+    Topology,
+    centred,
+    family_of,
+    parse_rule,
+)
 from glife.core.limits import parse_memory
 from glife.core.placement import Edges, arranged
 from glife.core.rect import as_rect, as_size
-from glife.core.soup import fresh_seed, random_blocks, soup_footprint
+from glife.core.rule import board_of
+from glife.core.soup import fresh_seed, random_cells, soup_footprint
 from glife.formats import Reading
 from glife.sources.gallery import find_pattern
 from glife.system import InputError, Notes, Tell, notice, same_file, user_path
@@ -30,13 +42,15 @@ def load_within(
     density: float = 0.5,
     seed: int | None = None,
     memory: int | str | None = None,
+    keep_states: bool = False,
     **for_pictures: Any,
 ) -> Reading:
     """`glife.load`, asking `room` before the cells take any memory."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
     options = formats.ReadOptions(
-        rule=None if rule is None else str(rule),
+        rule=rule if rule is None or isinstance(rule, Rule) else str(rule),
+        keep_states=keep_states,
         size=None if size is None else as_size(size),
         memory=parse_memory(memory),
         room=within_board(room, rule, size),
@@ -45,7 +59,8 @@ def load_within(
     name = os.fspath(source)
     if sides := soup_size(name):
         options.room(soup_footprint(*sides))
-        reading = random_soup(*sides, density, seed, options.memory)
+        chosen = parse_rule(rule, keep_states=keep_states).rule if isinstance(rule, str) else rule
+        reading = random_soup(*sides, density, seed, options.memory, chosen or LIFE)
     elif name == "-":
         reading = _read_standard_input(options)
     elif file := _file_named(name, searching := Notes()):
@@ -83,7 +98,7 @@ def within_board(
     room: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
 ) -> RoomCheck:
     """What falls off the board that these ask for will need no room."""
-    board = parse_rule(rule).topology.rect if isinstance(rule, str) else Topology().rect
+    board = board_of(rule).rect if isinstance(rule, str) else Topology().rect
     most = soup_footprint(*(board[2:] if size is None else as_size(size)))
 
     def check(footprint: Footprint) -> None:
@@ -99,16 +114,18 @@ def random_soup(
     density: float = 0.5,
     seed: int | None = None,
     memory: int | None = None,
+    rule: Rule = LIFE,
 ) -> Reading:
     """Its one note is the seed, if that is a fresh one."""
     rect, notes = as_rect(centred(*as_size((width, height), "a soup's size"))), Notes()
     chosen = fresh_seed() if seed is None else seed
-    cells = random_blocks(rect, density, chosen, memory)
+    cells = random_cells(rect, density, chosen, rule, memory)
     if seed is None:
         notes(f"this soup's seed is {chosen}")
     recipe = f"soup:{width}x{height} --density {density} --seed {chosen}"
+    recipe += f" --rule {rule}" * (family_of(rule).sown > 1)
     label = Label(f"Soup {chosen}", comments=(recipe,))
-    return Reading(Snapshot(cells, extent=rect, label=label), notes.kept)
+    return Reading(Snapshot(cells, rule, extent=rect, label=label), notes.kept)
 
 
 def soup_size(source: str) -> tuple[int, int] | None:

@@ -13,25 +13,27 @@ layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray standIns;
 uniform isampler2D pairs;  // A tile, and one that sees it across a join.
 uniform int standInCount, pairCount, passNumber;
 
-void build(int standIn, int place, int band) {
+void build(int standIn, int place, int band, int plane) {
     ivec2 range = listItem(pieces, 4 * standIn + place).xy;
     uvec4 left = uvec4(0u), right = uvec4(0u);
     for (int index = range.x; index < range.y; index++) {
         ivec4 piece = listItem(pieces, index);
-        uvec4 upper = uvec4(pieceRow(piece, 4 * band), pieceRow(piece, 4 * band + 1));
-        uvec4 lower = uvec4(pieceRow(piece, 4 * band + 2), pieceRow(piece, 4 * band + 3));
+        uvec4 upper = uvec4(pieceRow(piece, 4 * band, plane), pieceRow(piece, 4 * band + 1, plane));
+        uvec4 lower = uvec4(pieceRow(piece, 4 * band + 2, plane), pieceRow(piece, 4 * band + 3, plane));
         left |= uvec4(upper.xz, lower.xz);
         right |= uvec4(upper.yw, lower.yw);
     }
     ivec2 pixel = slotCorner(entries[tileCount + standIn].slot) + ivec2(band >> 2, place);
-    imageStore(standIns, ivec3(pixel, band & 3), left);
-    imageStore(standIns, ivec3(pixel, 4 + (band & 3)), right);
+    imageStore(standIns, ivec3(pixel, 8 * plane + (band & 3)), left);
+    imageStore(standIns, ivec3(pixel, 8 * plane + 4 + (band & 3)), right);
 }
 
 void main() {
     if (passes[passNumber].groupsDeep == 0u) return;  // The batch has ended.
     int lane = int(gl_LocalInvocationIndex);
-    if (groupIndex() < standInCount) build(groupIndex(), lane >> 4, lane & 15);
+    for (int plane = 0; plane < PLANES; plane++) {
+        if (groupIndex() < standInCount) build(groupIndex(), lane >> 4, lane & 15, plane);
+    }
     if (ITEM < pairCount) {
         ivec2 pair = listItem(pairs, ITEM).xy;
         bool changed = (marks[pair.x].sides & CHANGED) != 0u;

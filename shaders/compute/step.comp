@@ -26,12 +26,11 @@ layout(local_size_x = GROUP_LANES) in;
 #include "circuit.glsl"
 #include "compute/ledger.glsl"
 #include "compute/waking.glsl"
+#include "compute/passing.glsl"
 
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
-uniform int passNumber, generations, firstPhase;
-uniform uint allowance;  // Of jobs, for the whole batch.
-uniform ivec2 slice;     // The part of the list to run.
+uniform int generations;
 
 #define EACH_WORD(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8)
 const int HALOS = 8, LANES = 288 / ROWS;
@@ -174,29 +173,15 @@ void advance(bool odd) {
 #endif
 }
 
-void announce(uint allSides) {
-    if (lane < 4 && jobs[job].own[lane] != MISSING) {
-        int slot = jobs[job].own[lane];
-        uint sides = (allSides >> (8 * lane)) & ALL_SIDES;
-        marks[slot].sides = sides | (sides != 0u ? UNSURVEYED : marks[slot].sides & UNSURVEYED);
-    }
-    if (lane < 16 && faces(allSides, lane)) wake(jobAt(job, lane), passNumber + 1);
-}
-
 void main() {
     id = int(gl_LocalInvocationIndex), lane = id % LANES;
-    // A group leaves together or not at all: no pass writes its own record.
-    uint listedJobs = passes[passNumber].jobs, spent = passes[passNumber].earlierJobs + listedJobs;
-    if (passes[passNumber].blocked != 0u || spent > allowance) return;
-    int first = slice.x + JOBS * groupIndex(), end = min(int(listedJobs), slice.y);
-    if (first == 0 && id == 0) {
-        passesDone = uint(passNumber + 1);
-        open(passNumber + 1, spent);
-    }
+    ivec2 part = beginPass(JOBS);
+    int first = part.x, end = part.y;
     if (first >= end) return;
+
     // Lanes with no job of their own must still meet the others, so they shadow the last.
     int index = first + id / LANES;
-    job = listed[2 * min(index, end - 1) + (passNumber & 1)];
+    job = listedJob(min(index, end - 1));
     board = jobs[job].board;
     if (lane == 0) changedSides[id / LANES] = 0u;
 
@@ -221,5 +206,5 @@ void main() {
 #define STORE_BAND(n) { storeBand(n, 0); storeBand(n, 1); }
     if (index < end) { EACH_BAND(STORE_BAND) }
     meet();
-    if (index < end) announce(changedSides[id / LANES]);
+    if (index < end) announce(job, lane, changedSides[id / LANES]);
 }

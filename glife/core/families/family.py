@@ -1,8 +1,13 @@
 """What every family of rules can say of itself."""
 
+import itertools
 from abc import ABC, abstractmethod
 
+from glife.core.families.decisions import Decisions
+
 Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
+ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1, -1))]
+MOST_STATES = 256
 
 
 class Family(ABC):
@@ -14,9 +19,28 @@ class Family(ABC):
         """How many a cell has, counting the empty one, 0."""
 
     @property
-    @abstractmethod
+    def planes(self) -> int:
+        """The bits that a state takes."""
+        return (self.states - 1).bit_length()
+
+    @property
+    def living(self) -> range:
+        """The states that stay alive under a rule that lacks them."""
+        return range(1, self.states)
+
+    @property
+    def sown(self) -> int:
+        """A soup has the states from 1 to this, in equal shares."""
+        return self.states - 1
+
+    @property
     def period(self) -> int:
         """Equal cells share a future only if they are a multiple of this many generations apart."""
+        return 1
+
+    @abstractmethod
+    def state_name(self, state: int) -> str:
+        """For people to read. It may be empty."""
 
     @property
     @abstractmethod
@@ -27,3 +51,12 @@ class Family(ABC):
     @abstractmethod
     def symmetries(self) -> list[Orientation]:
         """The turns and flips under which a pattern still behaves the same."""
+
+
+class ManyStates(Family):
+    """Any family but that of Life. HashLife runs it by its trees."""
+
+    @property
+    @abstractmethod
+    def decisions(self) -> tuple[Decisions, ...]:
+        """One for each generation of the period."""

@@ -90,15 +90,15 @@ def table_spelling(table: Table) -> str:
     return "MAP" + base64.b64encode(np.packbits(table).tobytes()).decode().rstrip("=")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}&_-]", "", name.lower())
 
 
-_BY_NAME = {_plain(name): spelling for name, spelling in (NAMED_RULES | _NICKNAMES).items()}
+_BY_NAME = {plain_name(name): spelling for name, spelling in (NAMED_RULES | _NICKNAMES).items()}
 
 
 def _read_counts(name: str) -> Table | None:
-    text = _from_range_1(_BY_NAME.get(_plain(name), name).lower())
+    text = _from_range_1(_BY_NAME.get(plain_name(name), name).lower())
     letter = text[-1].upper() if text.endswith(("v", "h")) else ""
     text = text.removesuffix(letter.lower())
     if match := _BIRTH_FIRST.fullmatch(text):

@@ -1,12 +1,11 @@
 """The family of Life: two states, and any rule on a cell and its eight neighbours."""
 
-import itertools
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from glife.core.families.family import Family, Orientation
+from glife.core.families.family import ORIENTATIONS, Family, Orientation
 from glife.core.families.neighbourhoods import Table
 from glife.core.families.notation import read_table, table_spelling
 
@@ -56,5 +55,7 @@ class TwoState(Family):
         def turned(swap: bool, down: int, across: int) -> Table:
             return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
 
-        ways = itertools.product((False, True), (1, -1), (1, -1))
-        return [way for way in ways if (turned(*way) == table).all()]
+        return [way for way in ORIENTATIONS if (turned(*way) == table).all()]
+
+    def state_name(self, state: int) -> str:
+        return ("dead", "alive")[state]

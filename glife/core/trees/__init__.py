@@ -5,6 +5,6 @@ Everything here is numpy, a level at a time, and costs the *distinct* squares th
 
 from glife.core.trees.building import Builder, Sink
 from glife.core.trees.root import Root
-from glife.core.trees.tree import Tree, tree_of
+from glife.core.trees.tree import StateTree, Tree, state_tree_of, tree_of
 
-__all__ = ["Builder", "Root", "Sink", "Tree", "tree_of"]
+__all__ = ["Builder", "Root", "Sink", "StateTree", "Tree", "state_tree_of", "tree_of"]

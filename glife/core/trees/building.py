@@ -1,6 +1,6 @@
 """Making squares, from the leaves up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from glife.core import grid
 from glife.core.blocks import Blocks
-from glife.core.grid import Ints
+from glife.core.grid import Ints, Keys
 from glife.core.limits import require_memory
 from glife.core.trees.root import (
     BLOCK_LEVEL,
@@ -134,16 +134,26 @@ def built(
 
 def planting(sink: Sink, blocks: Blocks) -> Work[tuple[int, int]]:
     """The root's node and level. The pieces are small, so a giant soup takes no second copy."""
-    found = [np.zeros(0, np.int32)]
-    for done, part in enumerate(blocks.chunks(_BLOCKS_AT_ONCE)):
-        # [block, half down, quarter down, row, half across, quarter across], into tree order.
-        pieces = np.ascontiguousarray(part.rows).view(np.uint16).reshape(-1, 2, 2, LEAF, 2, 2)
-        squares = sink.add_leaves(pieces.transpose(0, 1, 4, 2, 5, 3).reshape(-1, LEAF))
-        for level in (LEAF_LEVEL + 1, BLOCK_LEVEL):
-            squares = sink.add_nodes(squares.reshape(-1, 4), level)
+    # [block, half down, quarter down, row, half across, quarter across], into tree order.
+    pieces = (
+        np.ascontiguousarray(part.rows).view(np.uint16).reshape(-1, 2, 2, LEAF, 2, 2)
+        for part in blocks.chunks(_BLOCKS_AT_ONCE)
+    )
+    leaves = (piece.transpose(0, 1, 4, 2, 5, 3).reshape(-1, LEAF) for piece in pieces)
+    return growing(sink, blocks.keys, BLOCK_LEVEL, leaves)
+
+
+def growing(sink: Sink, keys: Keys, level: int, pieces: Iterable[Leaves]) -> Work[tuple[int, int]]:
+    """From the leaves of some squares of one level, each square's in the tree's own order."""
+    found, done = [np.zeros(0, np.int32)], 0
+    for leaves in pieces:
+        squares = sink.add_leaves(leaves)
+        for above in range(LEAF_LEVEL + 1, level + 1):
+            squares = sink.add_nodes(squares.reshape(-1, 4), above)
         found.append(squares)
-        yield done * _BLOCKS_AT_ONCE / len(blocks)
-    nodes, (columns, rows), level = np.concatenate(found), grid.split_keys(blocks.keys), BLOCK_LEVEL
+        yield done / len(keys)
+        done += len(squares)
+    nodes, (columns, rows) = np.concatenate(found), grid.split_keys(keys)
     while len(nodes) and (
         min(columns.min(), rows.min()) < -1 or max(columns.max(), rows.max()) > 0
     ):

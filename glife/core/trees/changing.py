@@ -54,8 +54,8 @@ def combined(
     holds_one: bool = False,
 ) -> Made:
     """If the sink `holds_one` and the operation keeps its lone cells, the cost is the other's."""
-    full, empty = np.ones(1, np.uint16), np.zeros(1, np.uint16)
-    keeps_one, keeps_other = bool(operation(full, empty)[0]), bool(operation(empty, full)[0])
+    full, empty = np.ones((1, LEAF), np.uint16), np.zeros((1, LEAF), np.uint16)
+    keeps_one, keeps_other = bool(operation(full, empty).any()), bool(operation(empty, full).any())
 
     def split(recipes: Recipes, level: int) -> Recipes:
         a, b = one.quarters(recipes[:, 0], level), other.quarters(recipes[:, 1], level)

@@ -148,28 +148,37 @@ def words_of(root: Root, squares: Numbers, level: int) -> Words:
     return rows.view(np.uint64)
 
 
-def all_blocks(root: Root) -> Blocks:
-    found = placed(root, BLOCK_LEVEL)
+def all_squares(root: Root, level: int) -> tuple[Keys, Numbers]:
+    """The occupied ones of this level, in the order of their keys."""
+    found = placed(root, level)
     assert found is not None
     keys = grid.make_keys(*found[1:])
     order = np.argsort(keys)
-    return _blocks(root, keys[order], found[0][order])
+    return keys[order], found[0][order]
 
 
-def blocks_at(root: Root, keys: Keys) -> Blocks:
-    top = max(root.level, BLOCK_LEVEL + 1)
-    columns, rows = (axis + 2 ** (top - 1 - BLOCK_LEVEL) for axis in grid.split_keys(keys))
-    squares = np.where((columns | rows) >> top - BLOCK_LEVEL, 0, TOP).astype(np.int32)
+def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, Numbers]:
+    """The same, among those that have these keys."""
+    top = max(root.level, level + 1)
+    columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
+    squares = np.where((columns | rows) >> top - level, 0, TOP).astype(np.int32)
     each = np.arange(len(keys))
-    for level in range(top, BLOCK_LEVEL, -1):
-        bit = level - 1 - BLOCK_LEVEL
-        squares = root.quarters(squares, level)[each, (columns >> bit & 1) + 2 * (rows >> bit & 1)]
-    return _blocks(root, keys[squares > 0], squares[squares > 0])
+    for above in range(top, level, -1):
+        bit = above - 1 - level
+        squares = root.quarters(squares, above)[each, (columns >> bit & 1) + 2 * (rows >> bit & 1)]
+    return keys[squares > 0], squares[squares > 0]
 
 
-def _blocks(root: Root, keys: Keys, squares: Numbers) -> Blocks:
+def blocks_of(root: Root, keys: Keys, squares: Numbers) -> Blocks:
     rows = np.empty((len(keys), BLOCK), np.uint64)
     for start in range(0, len(keys), _BLOCKS_AT_ONCE):
         part = slice(start, start + _BLOCKS_AT_ONCE)
         rows[part] = words_of(root, squares[part], BLOCK_LEVEL)[..., 0]
     return Blocks(keys, rows)
+
+
+def distinct_leaves(root: Root) -> Numbers:
+    squares = np.array([TOP], np.int32)
+    for level in range(root.level, LEAF_LEVEL, -1):
+        squares = np.unique(root.quarters(squares, level))
+    return squares

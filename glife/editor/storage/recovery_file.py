@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Cells, Label, Snapshot, one_plane, parse_rule, rule_string
+from glife.core import Blocks, Cells, Label, Snapshot, parse_rule, rule_string
 from glife.core.trees import Root, Tree
 from glife.editor.document import Document
 from glife.editor.history import Checkpoint, Position, Timeline

@@ -12,10 +12,10 @@ import platformdirs
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
-from glife.formats.text import decode_text
 from glife.render import DEFAULT_THEME, THEMES
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.system import GlifeError, notice, replacing
+from glife.system.text import decode_text
 
 PasteMode = Literal["or", "copy", "xor"]
 PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")

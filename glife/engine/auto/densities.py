@@ -24,6 +24,9 @@ class WorkingDensities:
     def count(self, *arguments: Any, **named: Any) -> bool:
         return self._present.count(*arguments, **named)
 
+    def tint(self, *arguments: Any, **named: Any) -> None:
+        self._present.tint(*arguments, **named)
+
     def release(self) -> None:
         self._source.release()
 

@@ -4,7 +4,7 @@ import contextlib
 import time
 from dataclasses import replace
 
-from glife.core import Blocks, Cells, Footprint, Rect, RoomCheck, Rule, Snapshot, Topology
+from glife.core import Cells, Footprint, Packed, Rect, RoomCheck, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.core.trees import Tree
 from glife.engine.auto.densities import WorkingDensities
@@ -70,10 +70,10 @@ class AutoEngine(Engine):
     def saves_within(self, most_bytes: int) -> bool:
         return self._working.saves_within(most_bytes)
 
-    def read(self, rect: Rect | None = None) -> Blocks:
+    def read(self, rect: Rect | None = None) -> Packed:
         return self._working.read(rect)
 
-    def read_blocks(self, keys: Keys) -> Blocks:
+    def read_blocks(self, keys: Keys) -> Packed:
         return self._working.read_blocks(keys)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 
-from glife.core import Blocks, Footprint, RoomCheck, Snapshot
+from glife.core import Blocks, Footprint, Packed, RoomCheck, Snapshot
 from glife.core.trees import Tree
 from glife.core.trees.building import distinct
 from glife.engine.protocol import CARD_SPEEDS, Engine, EngineName
@@ -89,8 +89,9 @@ def has_room(first: RoomCheck, second: RoomCheck) -> RoomCheck:
 
 def _suits_hashlife(pattern: Snapshot, working: EngineName | None) -> bool:
     """A tree does, and so do many blocks that repeat or are nearly empty."""
-    if not isinstance(cells := pattern.cells, Blocks):
-        return isinstance(cells, Tree)
+    if not isinstance(pattern.cells, Packed):
+        return isinstance(pattern.cells, Tree)
+    cells = max(pattern.cells.planes(), key=len)
     if len(cells) <= _FEW_BLOCKS:
         return working == "hashlife"
     sample = Blocks(

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import LIFE, Rule, two_state
-from glife.core.families import Table
+from glife.core import LIFE
+from glife.core.families import Table, TwoState
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
@@ -47,8 +47,8 @@ class Circuit(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def compile_rule(rule: Rule) -> Circuit:
-    bodies, gates = zip(*map(_compile_table, two_state(rule).phases), strict=True)
+def compile_gates(family: TwoState) -> Circuit:
+    bodies, gates = zip(*map(_compile_table, family.phases), strict=True)
     return Circuit(bodies, max(gates))
 
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from glife.core import Rect, grid
 from glife.core.grid import Ints
-from glife.engine.densities import MOST_BOXED, cells_of
+from glife.engine.densities import MOST_BOXED, Colours, cells_of
 from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
+from glife.engine.gpu.tints import Tints
 from glife.gl import Device, Surface
 
 _FIRST_COUNTED_LEVEL = 3
@@ -26,6 +27,7 @@ class TileDensities:
         self._device, self._store = device, store
         self._counts = Surface(device, 4, "u4")
         self._pages = Surface(device, 1, "i4")
+        self._tints = Tints(device, store)
         self._table: TileTable | None = None
         self._paged: tuple[int, Rect] | None = None  # The table's layout, and the tiles covered.
 
@@ -58,19 +60,35 @@ class TileDensities:
         target.reserve(*size)
         if patches is not None:
             target.clear()
-        per_tile = TILE_SHIFT - level
         self._device.shader("patch.vert", "densities.frag", LEVEL=level).fill_patches(
             target,
             size,
             patches,
             pages=self._pages.texture,
-            first=(squares.x - (paged.x << per_tile), squares.y - (paged.y << per_tile)),
+            first=_first_among(paged, squares, level),
             pool=self._store.pool.front.texture,
             counts=self._counts.texture if level >= _FIRST_COUNTED_LEVEL else None,
         )
         return complete
 
+    def tint(
+        self,
+        target: Surface,
+        level: int,
+        squares: Rect,
+        patches: NDArray[np.int32] | None,
+        colours: Colours,
+    ) -> None:
+        self._follow_table()
+        self._tints.use(colours)
+        if level >= TILE_SHIFT:
+            self._tints.from_afar(target, level, squares)
+            return
+        first = _first_among(self._page(tiles_over(cells_of(squares, level))), squares, level)
+        self._tints.draw(target, level, squares[2:], patches, self._pages, first)
+
     def release(self) -> None:
+        self._tints.release()
         self._counts.release()
         self._pages.release()
 
@@ -138,3 +156,9 @@ class TileDensities:
         populations = np.zeros((squares.height, squares.width), np.float32)
         populations[y[seen], x[seen]] = sums[seen]
         target.write(populations)
+
+
+def _first_among(tiles: Rect, squares: Rect, level: int) -> tuple[int, int]:
+    """The first of these squares, counted from the corner of the tiles."""
+    per_tile = TILE_SHIFT - level
+    return squares.x - (tiles.x << per_tile), squares.y - (tiles.y << per_tile)

@@ -1,13 +1,25 @@
 """The Engine protocol on the GPU."""
 
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
-from glife.core import LIFE, Blocks, Cells, Footprint, Rect, Rule, Snapshot, Topology, one_plane
+from glife.core import (
+    LIFE,
+    Cells,
+    Footprint,
+    Packed,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    family_of,
+    spelled_out,
+)
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
+from glife.core.placement import require_states
 from glife.engine.densities import Densities
-from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore
 from glife.engine.gpu.densities import TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
@@ -97,15 +109,17 @@ class GpuEngine(Engine):
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
     def saves_within(self, most_bytes: int) -> bool:
+        each = BLOCK_BYTES * self._store.pool.planes
         surely_more = self.population // 8 > most_bytes
-        return not surely_more and self._store.occupied_blocks() * BLOCK_BYTES <= most_bytes
+        return not surely_more and self._store.occupied_blocks() * each <= most_bytes
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
-        compile_rule(snapshot.rule)  # If it has no circuit, say so while the old cells are whole.
-        cells = self._spelled_out(snapshot.cells)
+        require_states(snapshot.cells, snapshot.rule)
+        planes = family_of(snapshot.rule).planes
+        cells = self._spelled_out(snapshot.cells, planes)
         with interrupts_held(), self.device:
             self._stepper.drop_unfinished()
-            self._store.clear_for(cells)
+            self._store.clear_for(cells, planes)
             self.configure(snapshot.rule, snapshot.topology)
             self.generation = snapshot.generation
         for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
@@ -116,6 +130,9 @@ class GpuEngine(Engine):
             self._stepper.settle_in()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
+        if family_of(rule).planes != self._store.pool.planes:
+            self.restore(replace(self.save(), rule=rule, topology=topology))
+            return
         with interrupts_held(), self.device:
             self._stepper.start(rule, topology)
             self.rule, self.topology = rule, topology
@@ -145,16 +162,16 @@ class GpuEngine(Engine):
                 left = deadline - time.perf_counter()
         return self.generation - start
 
-    def read(self, rect: Rect | None = None) -> Blocks:
+    def read(self, rect: Rect | None = None) -> Packed:
         return finish(self._store.reading(rect))
 
-    def read_blocks(self, keys: Keys) -> Blocks:
+    def read_blocks(self, keys: Keys) -> Packed:
         with self.device:
             return self._store.read_blocks(keys)
 
     def flip(self, cells: Cells) -> None:
         if cells:
-            blocks = self._spelled_out(cells)
+            blocks = self._spelled_out(cells, self._store.pool.planes)
             with interrupts_held(), self.device:
                 self._stepper.drop_unfinished()
                 self._store.flip(blocks)
@@ -166,10 +183,10 @@ class GpuEngine(Engine):
         if not self._shared:
             self.device.close()
 
-    def _spelled_out(self, cells: Cells) -> Blocks:
-        if not isinstance(cells, Blocks):
+    def _spelled_out(self, cells: Cells, planes: int) -> Packed:
+        if not isinstance(cells, Packed):
             try:
-                self.require_room(cells.footprint)
+                self._store.room_for(planes).require(cells.footprint.tiles, "the pattern")
             except CapacityError as error:
                 raise CapacityError(f"{error}, or use --engine hashlife") from None
-        return one_plane(cells)
+        return spelled_out(cells)

@@ -49,14 +49,16 @@ class Ghosts:
         """Fill the stand-ins from the front texture."""
         for start in range(0, len(self._slots), STAGED_BLOCKS // 4):
             slots = self._slots[start : start + STAGED_BLOCKS // 4]
-            self._device.shader("fill.vert", "ghost.frag", TURNS=int(self._turns)).fill(
-                pool.staging,
-                pool.staged_size(4 * len(slots)),
-                pool=pool.front.texture,
-                pieces=self._pieces.texture,
-                firstBlock=4 * start,
-            )
-            pool.unstage(slots, np.arange(4 * len(slots)))
+            for plane in range(pool.planes):
+                self._device.shader("fill.vert", "ghost.frag", TURNS=int(self._turns)).fill(
+                    pool.staging,
+                    pool.staged_size(4 * len(slots)),
+                    pool=pool.front.texture,
+                    pieces=self._pieces.texture,
+                    firstBlock=4 * start,
+                    plane=plane,
+                )
+                pool.unstage(slots, np.arange(4 * len(slots)), plane)
 
     def release(self) -> None:
         self._pieces.release()

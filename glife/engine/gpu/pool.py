@@ -16,7 +16,7 @@ from glife.gl import Device, Layers, Surface
 from glife.system import CapacityError
 
 COLUMNS = 1021  # As in pool.glsl. A power of two would crowd a tile's rows into one cache set.
-LAYERS = 8
+LAYERS = 8  # Of each plane.
 STAGED_PER_ROW = 32  # As in staging.glsl.
 STAGED_BLOCKS = 2**14
 _STAGING_WIDTH = 32 * STAGED_PER_ROW
@@ -24,11 +24,12 @@ _MOST_ROWS = 8191  # step.vert packs a pixel's row into 15 bits.
 _SURVEYED_TILES = 2**16
 
 
-def largest_pool(device: Device) -> int:
+def largest_pool(device: Device, planes: int = 1) -> int:
     """How many slots the largest texture that the driver accepts would have."""
     rows = range(1, min(device.max_side // 4, _MOST_ROWS) + 1)
     fits = device.calls.layers_would_fit
-    return COLUMNS * bisect.bisect(rows, False, key=lambda n: not fits(4 * COLUMNS, 4 * n, LAYERS))
+    layers = LAYERS * planes
+    return COLUMNS * bisect.bisect(rows, False, key=lambda n: not fits(4 * COLUMNS, 4 * n, layers))
 
 
 def tile_vertices(slots: Ints, sources: Ints) -> NDArray[np.int32]:
@@ -39,11 +40,11 @@ def tile_vertices(slots: Ints, sources: Ints) -> NDArray[np.int32]:
 
 
 class Pool:
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self.front = self._allocate(1)
+    def __init__(self, device: Device, planes: int = 1, capacity: int = 1) -> None:
+        self._device, self.planes = device, planes
+        self.front = self._allocate(capacity)
         try:
-            self.back = self._allocate(1)
+            self.back = self._allocate(capacity)
         except CapacityError:
             self.front.release()
             raise
@@ -77,10 +78,10 @@ class Pool:
             raise
 
     def clear(self) -> None:
-        self.front.clear(LAYERS)
-        self.back.clear(LAYERS)
+        self.front.clear()
+        self.back.clear()
 
-    def upload(self, blocks: Ints, rows: Words) -> None:
+    def upload(self, blocks: Ints, rows: Words, plane: int = 0) -> None:
         """Replace blocks in the front texture. An address is 4 * slot + place in the tile."""
         for start in range(0, len(blocks), STAGED_BLOCKS):
             part = blocks[start : start + STAGED_BLOCKS]
@@ -90,22 +91,22 @@ class Pool:
             slots, tiles = np.unique(part >> 2, return_inverse=True)
             sources = np.full((len(slots), 4), -1)
             sources[tiles, part & 3] = np.arange(len(part))
-            self.unstage(slots, sources)
+            self.unstage(slots, sources, plane)
 
-    def unstage(self, slots: Ints, sources: Ints) -> None:
+    def unstage(self, slots: Ints, sources: Ints, plane: int) -> None:
         """Copy four staged blocks into each of these slots of the front texture."""
         shader = self._device.shader("tile.vert", "upload.frag")
         shader.load(tile_vertices(slots, sources))
-        shader.draw_points(self.front, staging=self.staging.texture)
+        shader.draw_points(self.front.eight(plane), staging=self.staging.texture)
 
-    def download(self, blocks: Ints) -> Words:
+    def download(self, blocks: Ints, plane: int = 0) -> Words:
         rows = np.empty((len(blocks), BLOCK), np.uint64)
         for start in range(0, len(blocks), STAGED_BLOCKS):
             part = blocks[start : start + STAGED_BLOCKS]
             size = self.staged_size(len(part))
             self._list.write_list(part)
             self._device.shader("fill.vert", "download.frag").fill(
-                self.staging, size, pool=self.front.texture, blocks=self._list.texture
+                self.staging, size, pool=self.front.texture, blocks=self._list.texture, plane=plane
             )
             staged = self.staging.read(*size).view(np.uint64).reshape(-1, BLOCK)
             rows[start : start + STAGED_BLOCKS] = staged[: len(part)]
@@ -126,7 +127,7 @@ class Pool:
             width = -(-len(part) // height)
             self._list.write_list(part)
             self._summaries.reserve(256, height)
-            self._device.shader("fill.vert", "survey.frag").fill(
+            self._device.shader("fill.vert", "survey.frag", PLANES=self.planes).fill(
                 self._summaries,
                 (width, height),
                 newer=newer.texture,
@@ -143,7 +144,7 @@ class Pool:
             resource.release()
 
     def _allocate(self, capacity: int) -> Layers:
-        return Layers(self._device, 4 * COLUMNS, 4 * -(-capacity // COLUMNS), LAYERS)
+        return Layers(self._device, 4 * COLUMNS, 4 * -(-capacity // COLUMNS), LAYERS * self.planes)
 
     def _move_front(self, capacity: int, slots: Ints, targets: Ints) -> None:
         moved = self._allocate(capacity)
@@ -160,4 +161,5 @@ class Pool:
         if len(slots):
             shader = self._device.shader("tile.vert", "copy.frag")
             shader.load(tile_vertices(targets, slots))
-            shader.draw_points(target, pool=self.front.texture)
+            for plane in range(self.planes):
+                shader.draw_points(target.eight(plane), pool=self.front.texture, plane=plane)

@@ -4,8 +4,7 @@ import sys
 
 import numpy as np
 
-from glife.core import Blocks, Rect, grid
-from glife.core.bits import Words
+from glife.core import Blocks, Packed, Rect, grid, layered
 from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
@@ -14,30 +13,37 @@ from glife.engine.gpu.table import TILE, WHOLE_BOX, TileTable, tiles_of_blocks, 
 from glife.gl import Device
 from glife.system import CapacityError, Work
 
-# Both textures, and the counts for drawing from afar.
-TILE_BYTES = 2 * TILE * TILE // 8 + 256
+_PLANE_BYTES = 2 * TILE * TILE // 8  # In both textures.
+TILE_BYTES = _PLANE_BYTES + 256  # With two states, and the counts for drawing from afar.
 GROWTH = "the growing pattern"
+
 _DOUBLING_BELOW = 2**16  # Slots. Past this, doubling would take too much that is never used.
 
 
 class Room:
     """How many tiles the budget and the device allow. `most` is any limit of the kernel's own."""
 
-    def __init__(self, device: Device, memory: int | None, most: int | None = None) -> None:
-        self.budget = memory or device.usual_budget
-        self.device = device.name
+    def __init__(
+        self, device: Device, memory: int | None, most: int | None = None, planes: int = 1
+    ) -> None:
+        self.budget, self._most = memory or device.usual_budget, most
+        self.device, self._tile_bytes = device.name, max(TILE_BYTES, planes * _PLANE_BYTES)
         with device:
-            self._largest = min(largest_pool(device), most or sys.maxsize)
-        self.tiles = min(self.budget // TILE_BYTES, self._largest)
+            self._largest = min(largest_pool(device, planes), most or sys.maxsize)
+        self.tiles = min(self.budget // self._tile_bytes, self._largest)
+
+    def with_planes(self, device: Device, planes: int) -> "Room":
+        return Room(device, self.budget, self._most, planes)
 
     def require(self, tiles: int, what: str) -> None:
-        if self._largest < tiles and self._largest <= self.budget // TILE_BYTES:
+        each = self._tile_bytes
+        if self._largest < tiles and self._largest <= self.budget // each:
             raise CapacityError(
-                f"{what} needs {format_bytes(tiles * TILE_BYTES)}, but the largest textures that "
-                f"{self.device} gives hold {format_bytes(self._largest * TILE_BYTES)}; "
+                f"{what} needs {format_bytes(tiles * each)}, but the largest textures that "
+                f"{self.device} gives hold {format_bytes(self._largest * each)}; "
                 "use a smaller pattern or board"
             )
-        require_memory(tiles * TILE_BYTES, what, self.budget)
+        require_memory(tiles * each, what, self.budget)
 
 
 class TileStore:
@@ -88,34 +94,40 @@ class TileStore:
         if self.table.capacity > max(COLUMNS, 8 * self.table.used):
             self._resize(self.table.used)
 
-    def clear_for(self, cells: Blocks) -> None:
+    def room_for(self, planes: int) -> Room:
+        return (
+            self.room if planes == self.pool.planes else self.room.with_planes(self._device, planes)
+        )
+
+    def clear_for(self, cells: Packed, planes: int = 1) -> None:
         """Drop every cell, and add the empty tiles that `fill` needs for these."""
         keys, _, _ = tiles_of_blocks(cells.keys)
-        needed = len(keys) + 1
-        self.room.require(needed, "the pattern")
-        if needed > self.table.capacity:
-            self._resize(needed)  # With the old cells, so that a failure leaves them.
-        self.pool.clear()
+        needed, room = len(keys) + 1, self.room_for(planes)
+        room.require(needed, "the pattern")
+        # The old cells stay until there is room, so that a failure leaves them.
+        if planes != self.pool.planes:
+            old, self.pool = self.pool, Pool(self._device, planes, _with_spare(needed, room))
+            old.release()
+            self.room = room
+        else:
+            if needed > self.table.capacity:
+                self._resize(needed)
+            self.pool.clear()
         self.table = TileTable(self.pool.capacity, linked=self.table.linked)
         self.table.add(keys)
         self.revision += 1
         self._shrink()
 
-    def fill(self, cells: Blocks) -> None:
-        keys, tile, place = tiles_of_blocks(cells.keys)
-        self._write(self.table.find(keys), tile, place, cells.rows)
+    def fill(self, cells: Packed) -> None:
+        self._write(cells, toggling=False)
 
-    def flip(self, cells: Blocks) -> None:
-        keys, tile, place = tiles_of_blocks(cells.keys)
+    def flip(self, cells: Packed) -> None:
+        keys, _, _ = tiles_of_blocks(cells.keys)
         if self.make_room(len(self.surveyed().missing(keys)), "this edit"):
             # Some of the empty tiles that it meant to use may have gone.
             self.make_room(len(self.table.missing(keys)), "this edit")
         self.table.add(self.table.missing(keys))
-        slots = self.table.find(keys)
-        rows = self.pool.download(4 * slots[tile] + place)
-        rows ^= cells.rows
-        self._write(slots, tile, place, rows)
-        self.table.restless[slots] = WHOLE_BOX
+        self.table.restless[self._write(cells, toggling=True)] = WHOLE_BOX
 
     def occupied_blocks(self) -> int:
         """At most this many have life in them."""
@@ -123,21 +135,27 @@ class TileStore:
         left, top, right, bottom = (table.live[table.population > 0] >> 6).T
         return int(((right - left + 1) * (bottom - top + 1)).sum())
 
-    def reading(self, rect: Rect | None) -> Work[Blocks]:
-        keys, addresses = self._blocks_in(rect)
-        words = np.empty((len(keys), BLOCK), np.uint64)
-        for start in range(0, len(keys), STAGED_BLOCKS):
-            part = slice(start, start + STAGED_BLOCKS)
-            with self._device:
-                words[part] = self.pool.download(addresses[part])
-            yield start / len(keys)
-        if rect is not None:
-            clip_in_place(keys, words, rect)
-        return Blocks.of(keys, words)
+    def reading(self, rect: Rect | None) -> Work[Packed]:
+        (keys, addresses), count, planes = self._blocks_in(rect), self.pool.planes, []
+        for plane in range(count):
+            words = np.empty((len(keys), BLOCK), np.uint64)
+            for start in range(0, len(keys), STAGED_BLOCKS):
+                part = slice(start, start + STAGED_BLOCKS)
+                with self._device:
+                    words[part] = self.pool.download(addresses[part], plane)
+                yield (plane + start / len(keys)) / count
+            if rect is not None:
+                clip_in_place(keys, words, rect)
+            planes.append(Blocks.of(keys, words))
+        return layered(planes)
 
-    def read_blocks(self, keys: Keys) -> Blocks:
-        tiles, tile, place = tiles_of_blocks(keys)
-        return Blocks.of(keys, self.pool.download(4 * self.table.find(tiles)[tile] + place))
+    def read_blocks(self, keys: Keys) -> Packed:
+        addresses, planes = self._addresses(keys), range(self.pool.planes)
+        return layered(Blocks.of(keys, self.pool.download(addresses, plane)) for plane in planes)
+
+    def _addresses(self, blocks: Keys) -> Ints:
+        tiles, tile, place = tiles_of_blocks(blocks)
+        return 4 * self.table.find(tiles)[tile] + place
 
     def _blocks_in(self, rect: Rect | None) -> tuple[Keys, Ints]:
         """The blocks that the tiles' live boxes touch, sorted, and their addresses in the pool."""
@@ -154,18 +172,30 @@ class TileStore:
         order = np.argsort(keys, kind="stable")
         return keys[order], (4 * slots[tile] + place)[order]
 
-    def _write(self, slots: Ints, tile: Ints, place: Ints, rows: Words) -> None:
-        self.pool.upload(4 * slots[tile] + place, rows)
+    def _write(self, cells: Packed, *, toggling: bool) -> Ints:
+        """Gives the slots that it wrote in."""
+        pool = self.pool
+        for plane, blocks in enumerate(cells.planes()):
+            addresses, rows = self._addresses(blocks.keys), blocks.rows
+            if toggling:
+                rows = pool.download(addresses, plane)
+                rows ^= blocks.rows
+            pool.upload(addresses, rows, plane)
         self.revision += 1
-        summaries = self.pool.survey(slots, self.pool.front, self.pool.back)
-        self.surveyed().record(slots, summaries, self.revision)
+        slots = self.table.find(tiles_of_blocks(cells.keys)[0])
+        self.surveyed().record(slots, pool.survey(slots, pool.front, pool.back), self.revision)
+        return slots
 
     def _resize(self, needed: int) -> None:
-        spare = min(needed, _DOUBLING_BELOW // 2) if needed < _DOUBLING_BELOW else needed // 8
         try:
-            self.pool.repack(min(needed + spare, self.room.tiles), self.table.slots)
+            self.pool.repack(_with_spare(needed, self.room), self.table.slots)
         except CapacityError:
             if needed <= self.table.capacity:
                 return  # The textures that it has will do.
             self.pool.repack(needed, self.table.slots)
         self.table = self.surveyed().repacked(self.pool.capacity)
+
+
+def _with_spare(needed: int, room: Room) -> int:
+    spare = min(needed, _DOUBLING_BELOW // 2) if needed < _DOUBLING_BELOW else needed // 8
+    return min(needed + spare, room.tiles)

@@ -11,17 +11,28 @@ from glife.core import (
     Blocks,
     Cells,
     Footprint,
+    Packed,
     Rect,
     Rule,
     Snapshot,
     Topology,
-    one_plane,
-    two_state,
+    family_of,
+    spelled_out,
 )
+from glife.core.families import TwoState
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
-from glife.core.trees import Builder, Root, Tree, changing, reading, tree_of
-from glife.core.trees.building import planting
+from glife.core.placement import require_states
+from glife.core.trees import (
+    Builder,
+    Root,
+    StateTree,
+    Tree,
+    changing,
+    glyphs,
+    state_tree_of,
+    tree_of,
+)
 from glife.core.trees.root import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
@@ -31,6 +42,7 @@ from glife.engine.protocol import ANSWER_WITHIN, Engine, out_of_range
 from glife.system import CapacityError, InputError, Work, interrupts_held, notice
 
 if TYPE_CHECKING:
+    from glife.engine.hashlife.bases import Base
     from glife.engine.hashlife.leap import Leap
     from glife.engine.hashlife.store import Store
 
@@ -55,6 +67,7 @@ class HashLifeEngine(Engine):
         self._reach, self._stamps = Reach(), {LIFE: 0}
         self._tree, self._revision = tree_of(Blocks.empty(), memory), 0
         self._warned = False
+        self._bases: dict[tuple[Rule, int], Base] = {}  # By phase, for the rule in force.
         self.rule, self.topology, self.generation = LIFE, _PLANE, 0
 
     @property
@@ -82,7 +95,7 @@ class HashLifeEngine(Engine):
         return self._tree.digest()
 
     def densities(self) -> Densities:
-        return TreeDensities(lambda: (self._revision, self._tree.root))
+        return TreeDensities(lambda: (self._revision, self._tree))
 
     def require_room(self, footprint: Footprint) -> None:
         """As if no two leaves were alike, which is true of a soup."""
@@ -98,27 +111,32 @@ class HashLifeEngine(Engine):
         return True
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
-        _require_runnable(snapshot.rule, snapshot.topology)
+        _require_the_plane(snapshot.topology)
+        require_states(snapshot.cells, snapshot.rule)
         self._drop_leap()
+        kind = _tree_for(snapshot.rule)
         if isinstance(cells := snapshot.cells, Tree):
-            root = cells.root
+            root = self._as(kind, cells).root
         elif store := self._store:
-            store.make_room(_ROWS_A_BLOCK * len(blocks := one_plane(cells)))
-            root = store.root(*(yield from planting(store, blocks)))
+            store.make_room(_ROWS_A_BLOCK * 4**kind.shift * len(packed := spelled_out(cells)))
+            root = store.root(*(yield from kind.planting(store, packed)))
         else:
             builder = Builder(self._memory)
-            root = builder.root(*(yield from planting(builder, one_plane(cells))))
+            root = builder.root(*(yield from kind.planting(builder, spelled_out(cells))))
         if not (self._store and isinstance(cells, Tree) and self._store.holds(root)):
             self._reach.start_again(regular=isinstance(cells, Tree))
         with interrupts_held():
-            self._become(root)
             self.rule, self.generation = snapshot.rule, snapshot.generation
+            self._become(root)
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        _require_runnable(rule, topology)
+        _require_the_plane(topology)
         self._drop_leap()
         self._reach.start_again()
-        self.rule = rule
+        root = self._as(_tree_for(rule), self._tree).root
+        with interrupts_held():
+            self.rule = rule
+            self._become(root)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
         if generations and not wait:
@@ -131,13 +149,13 @@ class HashLifeEngine(Engine):
         """Load the core, and move the cells in. False if that needs longer."""
         if not loading.load(seconds):
             return False
-        from glife.engine.hashlife.kernel import compile_kernel
         from glife.engine.hashlife.store import Store
 
         store = self._store = self._store or Store(self.budget)
-        compile_kernel(two_state(self.rule))
+        self._base(0)
         if not store.holds(root := self._tree.root):
-            self._tree = Tree(self._in_store(lambda: changing.copied(store, root)), self._memory)
+            root = self._in_store(lambda: changing.copied(store, root))
+            self._tree = type(self._tree)(root, self._memory)
         return True
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -159,32 +177,29 @@ class HashLifeEngine(Engine):
         if self._leap:
             self._leap.stop(wait=False)
 
-    def read(self, rect: Rect | None = None) -> Blocks:
-        return (self._tree.clipped(rect) if rect else self._tree).blocks()
+    def read(self, rect: Rect | None = None) -> Packed:
+        return spelled_out(self._tree.clipped(rect) if rect else self._tree)
 
-    def read_blocks(self, keys: Keys) -> Blocks:
-        return reading.blocks_at(self._tree.root, keys)
+    def read_blocks(self, keys: Keys) -> Packed:
+        return self._tree.at(keys)
 
     def flip(self, cells: Cells) -> None:
         if not cells:
             return
         self._drop_leap()
         self._reach.start_again()
-        roots = self._tree.root, tree_of(cells, self._memory).root
+        roots = self._tree.root, self._as(type(self._tree), cells).root
+        xor = glyphs.on_leaves(np.bitwise_xor) if self._tree.shift else np.bitwise_xor
         if loading.is_loaded() and self.get_ready(0) and (store := self._store):
             roots = self._tree.root, roots[1]
             self._become(
                 self._in_store(
-                    lambda: changing.combined(
-                        store, *roots, np.bitwise_xor, self._memory, holds_one=True
-                    )
+                    lambda: changing.combined(store, *roots, xor, self._memory, holds_one=True)
                 )
             )
         else:
             builder = Builder(self._memory)
-            self._become(
-                builder.root(*changing.combined(builder, *roots, np.bitwise_xor, self._memory))
-            )
+            self._become(builder.root(*changing.combined(builder, *roots, xor, self._memory)))
 
     def close(self) -> None:
         self.pause()
@@ -192,7 +207,18 @@ class HashLifeEngine(Engine):
         self._become(tree_of(Blocks.empty()).root)
 
     def _become(self, root: Root) -> None:
-        self._tree, self._revision = Tree(root, self._memory), self._revision + 1
+        self._tree, self._revision = _tree_for(self.rule)(root, self._memory), self._revision + 1
+
+    def _as(self, kind: type[Tree], cells: Cells) -> Tree:
+        return (state_tree_of if kind is StateTree else tree_of)(cells, self._memory)
+
+    def _base(self, phase: int) -> "Base":
+        from glife.engine.hashlife.bases import base_for
+
+        if (self.rule, phase) not in self._bases:
+            kept = {key: base for key, base in self._bases.items() if key[0] == self.rule}
+            self._bases = kept | {(self.rule, phase): base_for(self.rule, phase)}
+        return self._bases[self.rule, phase]
 
     def _in_store(self, make: Callable[[], changing.Made]) -> Root:
         """What it makes is held by nothing until it ends, so a collection means starting again."""
@@ -227,7 +253,7 @@ class HashLifeEngine(Engine):
         if root is None:
             return False
         if root.level > _SURELY_IN_RANGE and not _PLANE.rect.contains(
-            reading.bounds(root) or _PLANE.rect
+            type(self._tree)(root).bounds or _PLANE.rect
         ):
             if not leap.power:
                 raise out_of_range()
@@ -240,19 +266,18 @@ class HashLifeEngine(Engine):
         return self.generation < goal and bool(self._tree)
 
     def _new_leap(self, goal: int) -> "Leap":
-        from glife.engine.hashlife.kernel import compile_kernel
         from glife.engine.hashlife.leap import Leap
 
         assert self._store is not None
-        family = two_state(self.rule)
-        phase = self.generation % family.period  # Only a single generation starts out of step.
+        # Only a single generation starts out of step.
+        phase = self.generation % family_of(self.rule).period
         power = (
             0
             if phase
-            else min((goal - self.generation).bit_length() - 1, self._reach.power, _POWERS - 1)
+            else min((goal - self.generation).bit_length() - 1, self._reach.power, _POWERS - 3)
         )
         stamp = 1 + _POWERS * (2 * self._stamps.setdefault(self.rule, len(self._stamps)) + phase)
-        return Leap(self._store, self._tree.root, compile_kernel(family), power, phase, stamp)
+        return Leap(self._store, self._tree.root, self._base(phase), power, stamp)
 
     def _shorten(self, leap: "Leap", powers: int) -> None:
         self._leap, self._reach.power = None, max(leap.power - powers, 0)
@@ -268,7 +293,10 @@ class HashLifeEngine(Engine):
         return 3
 
 
-def _require_runnable(rule: Rule, topology: Topology) -> None:
-    two_state(rule)
+def _tree_for(rule: Rule) -> type[Tree]:
+    return Tree if isinstance(family_of(rule), TwoState) else StateTree
+
+
+def _require_the_plane(topology: Topology) -> None:
     if topology.bounded:
         raise InputError(f"HashLife runs only the infinite plane, not the board :{topology}")

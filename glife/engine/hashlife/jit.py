@@ -39,6 +39,20 @@ def compiled(function: _F) -> _F:
         return cast(_F, numba.njit(**_OPTIONS)(function))
 
 
+def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For one that compiled code calls by its `address`."""
+
+    def compile_it(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{_SOURCES:08x}"
+        options = {"_nrt": False, "error_model": "numpy"}
+        try:
+            return numba.cfunc(signature, cache=True, **options)(function)
+        except RuntimeError:
+            return numba.cfunc(signature, **options)(function)
+
+    return compile_it
+
+
 def _prefetch(typing: Any, address: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, flag = cgutils.voidptr_t, ir.IntType(32)

@@ -5,7 +5,7 @@ import time
 
 from glife.core.trees import Root
 from glife.engine.hashlife import leaping
-from glife.engine.hashlife.kernel import Kernel
+from glife.engine.hashlife.bases import Base
 from glife.engine.hashlife.leaping import MOST_ROWS_A_TURN, UNFINISHED, Stack
 from glife.engine.hashlife.store import Store
 from glife.system import interrupts_held
@@ -22,14 +22,12 @@ class ThrashingError(Exception):
 class Leap:
     """Past its first moment it runs on a thread, since a collection can take seconds."""
 
-    def __init__(
-        self, store: Store, start: Root, kernel: Kernel, power: int, phase: int, stamp: int
-    ) -> None:
+    def __init__(self, store: Store, start: Root, base: Base, power: int, stamp: int) -> None:
         self.power, self.seconds = power, 0.0
-        self._store, self._start, self._kernel = store, start, kernel
-        self._job = kernel.address, phase, power, stamp
+        self._store, self._start, self._base = store, start, base
+        self._job = base.address, base.argument, power + base.shift, stamp
         # Light must not get from the cells to the edge of the result.
-        self._level = max(start.level + 2, power + 3)
+        self._level = max(start.level + 2, power + base.shift + 3)
         self._margin = MOST_ROWS_A_TURN + 16 * self._level
         self._stack: Stack | None = None
         self._collections_before = store.collections

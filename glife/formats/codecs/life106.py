@@ -44,5 +44,5 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
         )
     yield b"#Life 1.06\n"
     for xs, ys, words in words_in_order(pattern.cells.blocks()):
-        word, bit = set_bits(words)
+        word, bit = set_bits(words[0])
         yield spell_table(np.column_stack([xs[word] + bit, ys[word]]))

@@ -4,6 +4,8 @@
 #R B3/S23
 .*$..*$***$     a leaf of 8 x 8 cells
 4 0 0 0 1       a square of side 2^4, and its quarters: nw, ne, sw, se
+
+With more than two states, a leaf is a square of level 1, whose quarters are states.
 """
 
 import re
@@ -12,8 +14,9 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core import Blocks, Snapshot, bits, rule_string
+from glife.core import Blocks, Snapshot, bits, family_of, rule_string
 from glife.core.bits import Words
+from glife.core.families import TwoState
 from glife.core.grid import Ints, Mask
 from glife.formats.common import About, ReadOptions, comment_lines, quadtree
 from glife.formats.common.quadtree import WORD_LEVEL, Squares
@@ -40,9 +43,10 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         _read_remark(string(line), text.line_place(number), about)
     about.spelled()  # A rule that cannot be run is a better reason than any fault below.
     tree, lines = _read_nodes(text)
-    _check_tree(tree, lines, text, about)
-    empty = len(tree.levels) == 1
-    return about.pattern(Blocks.empty() if empty else quadtree.cells_of(tree, options))
+    with_states = _check_tree(tree, lines, text, about)
+    if len(tree.levels) == 1:
+        return about.pattern(Blocks.empty())
+    return about.pattern((quadtree.states_of if with_states else quadtree.cells_of)(tree, options))
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
@@ -50,8 +54,9 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern.label, "#N", "#O", "#C")
-    for level, squares in quadtree.batches(pattern.cells):
-        if level == WORD_LEVEL:
+    with_states = not isinstance(family_of(pattern.rule), TwoState)
+    for level, squares in quadtree.batches(pattern.cells, with_states=with_states):
+        if level == WORD_LEVEL and not with_states:
             yield _spell_leaves(squares.ravel().astype(np.uint64))
         else:
             yield spell_table(np.insert(squares.astype(np.int64), 0, level, axis=1))
@@ -113,8 +118,8 @@ def _read_leaves(text: Text) -> Words:
     return np.packbits(cells, bitorder="little").view(np.uint64)
 
 
-def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> None:
-    """Refuse what is no tree, and turn the states in 2 x 2 leaves into their cells."""
+def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> bool:
+    """Refuse what is no tree, and say if it has states to keep. If not, they become its cells."""
     levels, children, words = tree
 
     def refuse(wrong: Mask, fault: str) -> None:
@@ -124,8 +129,11 @@ def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> None:
     refuse((levels < 1) | (levels > _HIGHEST_LEVEL), f"a level is from 1 to {_HIGHEST_LEVEL:,}")
     small = np.flatnonzero(levels == 1)
     states = children[small]
-    first = lines[small[(states > 1).any(axis=1).argmax()]] if len(small) else 0
+    lacking = (states >= about.spelled().rule.states).any(axis=1)
+    first = lines[small[lacking.argmax()]] if len(small) else 0
     about.check_states(set(np.unique(states).tolist()), text.line_place(int(first)))
+    if with_states := about.keeps_states and bool((states > 1).any()):
+        refuse(words > 0, "a file with more than two states has no leaves of . and *")
     words[small], children[small] = (states & 1) @ [1, 2, 256, 512], 0
     refuse(children.max(axis=1) >= np.arange(len(levels)), "a node may only name earlier nodes")
     misfits = (children > 0) & (levels[children] != levels[:, None] - 1)
@@ -135,6 +143,9 @@ def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> None:
     if not is_used[1:-1].all() and b"#FRAME" not in text.data:
         unused = int(lines[1 + is_used[1:].argmin()])
         text.line_notice(unused, "the last node does not hold this one; is the file all here?")
+    if with_states:
+        children[small] = states
+    return with_states
 
 
 def _spell_leaves(words: Words) -> bytes:

@@ -5,7 +5,7 @@ import re
 from glife.core import Snapshot
 from glife.formats.common import About, ReadOptions
 from glife.formats.text import BLANKS, Text, string
-from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_states, states_in
 from glife.system import InputError, quoted
 
 _PREFIXES = b"abcdefghij"
@@ -28,15 +28,19 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         raise body.error(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
 
     rule, topology, history = about.spelled()
-    if not history:  # MCell colours live cells by their age.
-        body = body.changed(body.data.translate(bytes.maketrans(STATE_LETTERS, b"A" * 24)))
-        if options.rule and re.search(r"/.*/|,", about.rule):
-            text.tell(f"{text.where} is for a rule with more states; under {rule} each is alive")
-    data, states = as_two_states(body, _PREFIXES)
+    data = body.data.translate(None, BLANKS)
+    symbols = states_in(data, _PREFIXES)
     if history:
-        about.check_states(states, text.where)
+        about.check_states(set(symbols.values()), text.where)
+        symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
+    else:  # MCell colours Life's cells by their age, so a state that the rule lacks is 1.
+        lacking = max(symbols.values(), default=0) >= rule.states
+        symbols = {symbol: state if state < rule.states else 1 for symbol, state in symbols.items()}
+        if options.rule and (lacking or rule.states == 2) and re.search(r"/.*/|,", about.rule):
+            text.tell(f"{text.where} is for a rule with more states; under {rule} each is alive")
+
     x = y = 0
-    blocks = decode_runs(data, 0, 0, body, options)
+    blocks = decode_states(data, symbols, 0, 0, body, options)
     if box := blocks.bounds:
         x, y = _shift(topology.width, box.width), _shift(topology.height, box.height)
     return about.pattern(blocks.moved(x, y))
@@ -56,7 +60,7 @@ def _read_settings(text: Text, about: About) -> None:
     if game.lower() not in _GAMES and "GOLLY" not in settings and about.options.rule is None:
         raise InputError(
             f"{places['GAME']}: {quoted(game)} is a family of rules that glife does not run; "
-            "it runs MCell's Life family"
+            "it runs MCell's Life and Generations families"
         )
     key = "GOLLY" if "GOLLY" in settings else "RULE"
     rule = settings.get(key) or "B3/S23"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_blocks
 from glife.core.limits import MAX_FILE_BYTES
+from glife.core.planes import as_states, from_states
 from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
 from glife.system import InputError
 
@@ -20,14 +21,21 @@ MAGIC = b"\x93NUMPY"
 
 def read(file: Contents, options: ReadOptions) -> Snapshot:
     cells = _array(file.data, file.where)
+    about = About(file, options)
+    if about.keeps_states:
+        states = from_states(as_states(cells, file.where))
+        about.check_states({states.highest}, file.where)
+        require_blocks(len(states) * len(states.planes()), "the pattern", options.memory)
+        return about.placed(states, cells.shape[1], cells.shape[0])
     alive = cells.max(initial=0)  # Any one value will do, such as a picture's 255.
     if np.count_nonzero(cells) != (np.count_nonzero(cells == alive) if alive > 0 else 0):
         raise InputError(
-            f"{file.where} holds values other than 0 and 1; save a test such as `array > 0`"
+            f"{file.where} holds values other than 0 and 1; save a test such as `array > 0`, "
+            "or if they are states, give their --rule"
         )
     blocks = Blocks.from_array(cells)
     require_blocks(len(blocks), "the pattern", options.memory)
-    return About(file, options).placed(blocks, cells.shape[1], cells.shape[0])
+    return about.placed(blocks, cells.shape[1], cells.shape[0])
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:

@@ -6,30 +6,46 @@ bo$2bo$3o!
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import ascii_lowercase
 
 import numpy as np
 
-from glife.core import Blocks, Rect, Snapshot, one_plane, rule_string
+from glife.core import Packed, Rect, Snapshot, rule_string, spelled_out
+from glife.core.bits import Words
+from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE
+from glife.core.rule import source_of
+from glife.core.rulefiles import RuleText, holding
 from glife.formats.common import About, ReadOptions, comment_lines, corner_on, words_in_order
 from glife.formats.common.scanning import set_bits
 from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.digits import spell_numbers
 from glife.formats.text.rle_header import HEADER, Header, find_header
-from glife.formats.text.runs import DIGITS, STATE_LETTERS, as_two_states, decode_runs
+from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_states, states_in
 from glife.system import InputError, quoted
 
+_Symbols = np.typing.NDArray[np.uint8]
+
 _LOWER_CASE = ascii_lowercase.encode()
-_OTHER_LETTERS = _LOWER_CASE.translate(None, b"bo")
+_STRAY_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")
 _DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
 _SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
-_LINE = re.compile(rb".{0,69}[bo$!]")
+_LINE = re.compile(rb".{0,69}[bo$!.A-X]")
+_PREFIXES = b"pqrstuvwxy"
+_RULE_FILE = re.compile(rb"(?m)^[ \t]*+@RULE\b")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    about, header = About(text, options), find_header(text)
+    text, carried = _without_rule_file(text)
+    header = find_header(text)
+    if carried:
+        name, file = (
+            header.rule.partition(":")[0],
+            RuleText(carried.data, text.where, carried.first_line),
+        )
+        options = options.looking_first(holding("".join(name.split()), file))
+    about = About(text, options)
     end = _data_end(text.data, header.stop)
     body = text.part(header.stop, end)
     position = _read_remarks(header.preamble, about)
@@ -42,11 +58,13 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         about.set_rule(header.rule, text.place(header.stop))
     if end is not None:
         _read_afterword(text, end + 1, about)
+    if carried and not source_of(about.spelled().rule):
+        _read_afterword(carried, 0, about)
 
     topology = about.spelled().topology
     x, y = position or corner_on(topology, header.width, header.height)
-    data, letters = _two_state_data(body, about)
-    blocks = decode_runs(data, x, y, body, options)
+    data, symbols, letters = _tidy_data(body, about)
+    blocks = decode_states(data, symbols, x, y, body, options)
     extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
     if letters:
         _check_other_letters(body, letters, blocks, extent, ended=end is not None)
@@ -68,10 +86,19 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     rule = rule_string(pattern.rule, pattern.topology)
     yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
     unfinished = b""
-    for items in _items(one_plane(pattern.cells), x, y):
+    spell = _spell_states if pattern.rule.states > 2 else _spell_two_states
+    for items in _items(spelled_out(pattern.cells), x, y, spell):
         *lines, unfinished = _LINE.findall(unfinished + items)
         yield b"\n".join([*lines, b""])
     yield unfinished + b"\n"
+
+
+def _without_rule_file(text: Text) -> tuple[Text, Text | None]:
+    """One may follow the data."""
+    found = _RULE_FILE.search(text.data) if b"@RULE" in text.data else None
+    if not found or b"!" not in text.data[: found.start()]:
+        return text, None
+    return text.part(0, found.start()), text.part(found.start())
 
 
 def _data_end(data: bytes, start: int) -> int | None:
@@ -126,13 +153,13 @@ def _without_remarks(text: Text) -> Text:
     return text.without(HASH_LINE).without(_SCRIPT)
 
 
-def _two_state_data(body: Text, about: About) -> tuple[bytes, bytes]:
-    """The data in digits, `b`, `o` and `$` alone, and the other small letters that it had."""
+def _tidy_data(body: Text, about: About) -> tuple[bytes, dict[bytes, int], bytes]:
+    """The data, its symbols for states, and any other small letters, which have become `o`."""
     data = body.data.translate(None, BLANKS)
     others = data.translate(None, DIGITS + b"bo$")
     history = about.spelled().history
     if not (others or history):
-        return data, b""
+        return data, {}, b""
     stray = body.first_outside(DIGITS + _LOWER_CASE + STATE_LETTERS + BLANKS + b".$")
     if stray is not None:
         raise body.error(
@@ -140,17 +167,22 @@ def _two_state_data(body: Text, about: About) -> tuple[bytes, bytes]:
             f"{body.quote_character(stray)} has no meaning in RLE data, which is counts, b, o and "
             "$, and ends with !",
         )
-    if not (history or others.translate(None, b"BO")):
-        return data.lower(), b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
-    data, states = as_two_states(body, b"pqrstuvwxy")
-    first = body.first_outside(DIGITS + _LOWER_CASE + BLANKS + b".$A")
-    about.check_states(states, body.place(first or 0))
-    letters = bytes(letter for letter in _OTHER_LETTERS if letter in data)
-    return data.translate(bytes.maketrans(letters, b"o" * len(letters))), letters
+    if not (history or about.keeps_states or others.translate(None, b"BO")):
+        return data.lower(), {}, b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
+
+    symbols, lacking = states_in(data, _PREFIXES), about.spelled().rule.states
+    wrong = (body.data.find(symbol) for symbol, state in symbols.items() if state >= lacking)
+    about.check_states(set(symbols.values()), body.place(max(min(wrong, default=0), 0)))
+    if history:
+        symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
+    if not others.translate(None, STATE_LETTERS + b"."):
+        return data, symbols, b""
+    letters = b"".join(sorted(set(_STRAY_LETTER.findall(data))))
+    return _STRAY_LETTER.sub(b"o", data), symbols, letters
 
 
 def _check_other_letters(
-    body: Text, letters: bytes, blocks: Blocks, extent: Rect | None, *, ended: bool
+    body: Text, letters: bytes, blocks: Packed, extent: Rect | None, *, ended: bool
 ) -> None:
     """By custom any letter is a live cell. Make sure that these are not words instead."""
     unusual = letters.translate(None, b"xyz")  # Glider syntheses mark cells with these.
@@ -164,29 +196,53 @@ def _check_other_letters(
     body.notice(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
 
 
-def _looks_cut_short(data: bytes, blocks: Blocks, top: int, header: Header) -> bool:
+def _looks_cut_short(data: bytes, blocks: Packed, top: int, header: Header) -> bool:
     rows = blocks.bounds.bottom - top if blocks.bounds else 0
     return rows < header.height or data[-1:].isdigit()
 
 
-def _items(blocks: Blocks, left: int, top: int) -> Iterator[bytes]:
-    """The data, without line breaks. Each live run comes after its `$` and its dead run."""
+def _items(
+    cells: Packed, left: int, top: int, spell: Callable[[Ints, Ints], tuple[Ints, _Symbols]]
+) -> Iterator[bytes]:
+    """The data, without line breaks. Each run of one state comes after its `$` and its dead run."""
     last_y, one = top, np.uint64(1)
-    for xs, ys, words in words_in_order(blocks):
+    for xs, ys, planes in words_in_order(cells):
         joined = np.append((np.diff(xs) == 64) & (np.diff(ys) == 0), False)
-        before = np.roll((words >> np.uint64(63)) * joined, 1)
-        after = (np.roll(words, -1) << np.uint64(63)) * joined
-        word, bit = set_bits(words & ~(words << one | before))
-        starts, rows = xs[word] + bit, ys[word]
-        word, bit = set_bits(words & ~(words >> one | after))
+        before = np.roll((planes >> np.uint64(63)) * joined, 1, axis=1)
+        after = (np.roll(planes, -1, axis=1) << np.uint64(63)) * joined
+        taken = _in_any(planes)
+        word, bit = set_bits(taken & _in_any(planes ^ (planes << one | before)))
+        starts, rows, states = xs[word] + bit, ys[word], np.ones(len(word), np.int64)
+        if len(planes) > 1:
+            states = 2 ** np.arange(len(planes)) @ (planes.view(np.int64)[:, word] >> bit & 1)
+        word, bit = set_bits(taken & _in_any(planes ^ (planes >> one | after)))
         stops = xs[word] + bit + 1
 
         counts = np.empty((len(starts), 3), np.int64)
         counts[:, 0] = downs = np.diff(rows, prepend=last_y)
         counts[:, 1] = starts - np.where(downs, left, np.append(left, stops[:-1]))
         counts[:, 2] = stops - starts
-        symbols = np.tile(np.frombuffer(b"$bo", np.uint8), len(starts))
+        counts, symbols = spell(counts, states)
         needed = np.flatnonzero(counts.ravel() > 0)
         yield spell_numbers(counts.take(needed), symbols.take(needed), least=2)
         last_y = int(rows[-1])
     yield b"!"
+
+
+def _in_any(planes: Words) -> Words:
+    return np.asarray(np.bitwise_or.reduce(planes, axis=0))
+
+
+def _spell_two_states(counts: Ints, _: Ints) -> tuple[Ints, _Symbols]:
+    return counts, np.tile(np.frombuffer(b"$bo", np.uint8), len(counts))
+
+
+def _spell_states(counts: Ints, states: Ints) -> tuple[Ints, _Symbols]:
+    """A prefix takes the run's count, and its letter then follows as an item of one."""
+    ranks, letters = np.divmod(states - 1, 24)
+    symbols = np.tile(np.frombuffer(b"$.oA", np.uint8), (len(counts), 1))
+    symbols[:, 2:] += np.column_stack([ranks, letters]).astype(np.uint8)
+    lengths = counts[:, 2]
+    return np.column_stack(
+        [counts[:, :2], lengths * (ranks > 0), np.where(ranks, 1, lengths)]
+    ), symbols

@@ -4,18 +4,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core import Cells, Label, Rect, Snapshot, Topology, centred, family_of, parse_rule
+from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, parse_rule
+from glife.core.families.history import WALL
 from glife.core.placement import clipped_to_board
-from glife.core.rule import Spelled
+from glife.core.rule import Spelled, has_history, source_of
 from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
 from glife.system import InputError, quoted
 
 _MOST_COMMENTS = 100_000
-_WALL = 6  # LifeHistory's one state that is more than a mark.
 _LONGEST_LINE = 2000  # Golly reads the rest of a very long comment as cells.
 _BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f]")
+
+
+class MarksDropped(str):
+    """The note that a History file was read without states that could have been kept."""
+
+    __slots__ = ()
 
 
 @dataclass
@@ -57,26 +63,44 @@ class About:
 
     def spelled(self) -> Spelled:
         """The rule to run. Whether states are LifeHistory's marks is still for the file to say."""
-        if self.options.rule is not None:
-            chosen = parse_rule(self.options.rule)
+        given, options = self.options.rule, self.options
+        if given is not None:
+            if isinstance(given, Rule):
+                chosen = Spelled(given, Topology(), history=False)
+            else:
+                chosen = parse_rule(given, options.shelves, keep_states=options.keep_states)
             marked = re.search(r"(?i).(history|super)\s*(:|$)", self.rule)
-            return chosen._replace(history=chosen.history or bool(marked))
+            sheds = bool(marked) and not has_history(chosen.rule) and not source_of(chosen.rule)
+            return chosen._replace(history=chosen.history or sheds)
         try:
-            return parse_rule(self.rule or "B3/S23")
+            return parse_rule(self.rule or "Life", options.shelves, keep_states=options.keep_states)
         except InputError as error:
             raise InputError(f"{self.rule_place}: {error}") from None
 
+    @property
+    def keeps_states(self) -> bool:
+        """Whether the rule takes the file's states as they are, and has more than two."""
+        rule, _, history = self.spelled()
+        return rule.states > 2 and not history
+
     def check_states(self, states: set[int], place: str) -> None:
         """Refuse states that the rule lacks, and say what becomes of LifeHistory's."""
-        rule, _, history = self.spelled()
+        (rule, _, history), highest = self.spelled(), max(states, default=0)
         if history:
-            walls = "; its walls (state 6) are gone, so it may run differently" * (_WALL in states)
-            message = f"has a history rule; it runs as {rule}, without the marks{walls}"
-            self.file.tell(f"{self.file.where} {message}")
-        elif max(states, default=0) >= family_of(rule).states:
+            walls = "; its walls (state 6) are gone, so it may run differently" * (WALL in states)
+            note = (
+                f"{self.file.where} has a history rule; it runs as {rule}, without the marks{walls}"
+            )
+            can_keep = 1 < highest <= WALL and not re.search(r"(?i)super\s*(:|$)", self.rule)
+            self.file.tell(MarksDropped(f"{note}; --keep-states keeps them") if can_keep else note)
+        elif highest >= rule.states == 2:
             raise InputError(
-                f"{place}: a cell has state {max(states)}, but {rule} has only dead and alive; "
+                f"{place}: a cell has state {highest}, but {rule} has only dead and alive; "
                 "if the states are history marks, give --rule LifeHistory"
+            )
+        elif highest >= rule.states:
+            raise InputError(
+                f"{place}: a cell has state {highest}, but {rule} has only 0 to {rule.states - 1}"
             )
 
     def pattern(self, cells: Cells, extent: Rect | None = None) -> Snapshot:

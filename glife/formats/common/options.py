@@ -1,23 +1,25 @@
 """What the caller may ask of a reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
-from glife.core import RoomCheck
+from glife.core import RoomCheck, Rule
 from glife.core.limits import any_room
+from glife.core.rulefiles import Shelf, users_rules
 from glife.system import InputError, Tell, notice
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget,
-    and `room` is asked before they are made. `tell` hears each note as it comes.
+    and `room` is asked before they are made. `tell` hears each note as it comes. A History rule
+    runs as its base unless it is to `keep_states`. Rule files are looked for on the `shelves`.
 
     The rest are for pictures. `threshold` is the brightness that parts ink from ground, `invert`
     swaps the two, and a picture larger than `size` is refused unless `scale` lets it shrink.
     """
 
-    rule: str | None = None
+    rule: Rule | str | None = None
     size: tuple[int, int] | None = None
     threshold: float | None = None
     invert: bool = False
@@ -25,11 +27,16 @@ class ReadOptions:
     memory: int | None = None
     room: RoomCheck = any_room
     tell: Tell = notice
+    keep_states: bool = False
+    shelves: tuple[Shelf, ...] = (users_rules,)
 
     def __post_init__(self) -> None:
         level: object = self.threshold
         if level is not None and not (isinstance(level, Real) and 0 <= float(level) <= 1):
             raise InputError(f"a threshold is a brightness from 0 to 1, not {level!r}")
+
+    def looking_first(self, shelf: Shelf) -> "ReadOptions":
+        return replace(self, shelves=(shelf, *self.shelves))
 
 
 DEFAULTS = ReadOptions()

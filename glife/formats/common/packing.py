@@ -5,6 +5,7 @@ import io
 import zlib
 
 from glife.core.limits import MAX_FILE_BYTES
+from glife.core.rulefiles import MOST_BYTES, RuleText, Shelf
 from glife.system import InputError, Tell, quoted
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
@@ -17,13 +18,15 @@ def too_big(where: str) -> InputError:
     return InputError(f"{where} is over the limit of 1 GiB for a pattern file, unpacked")
 
 
-def unpacked(data: bytes, where: str, tell: Tell) -> bytes:
+def unpacked(data: bytes, where: str, tell: Tell) -> tuple[bytes, Shelf | None]:
+    """The pattern's bytes, and any rule files that came with them."""
+    shelf = None
     for _ in range(_MOST_LAYERS):  # A web server may pack a packed file again.
         if data.startswith(_GZIP):
             data = _from_gzip(data, where)
         elif data.startswith(_ZIP):
-            data = _from_zip(data, where, tell)
-    return data
+            data, shelf = _from_zip(data, where, tell)
+    return data, shelf
 
 
 def _from_gzip(data: bytes, where: str) -> bytes:
@@ -42,8 +45,8 @@ def _from_gzip(data: bytes, where: str) -> bytes:
         raise InputError(f"{where} is a damaged gzip file ({error}); fetch it again") from error
 
 
-def _from_zip(data: bytes, where: str, tell: Tell) -> bytes:
-    """The one pattern in the archive."""
+def _from_zip(data: bytes, where: str, tell: Tell) -> tuple[bytes, Shelf]:
+    """The one pattern in the archive, and its rule files."""
     import zipfile
 
     try:
@@ -64,15 +67,23 @@ def _from_zip(data: bytes, where: str, tell: Tell) -> bytes:
         )
     if members[0].file_size > MAX_FILE_BYTES:
         raise too_big(where)
-    if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise _damaged_zip(where)  # The other methods unpack with no bound.
-    try:
-        with archive.open(members[0]) as stream:
-            inside = stream.read(members[0].file_size + 1)
-    except Exception as error:
-        raise _damaged_zip(where) from error
+
+    def contents(member: zipfile.ZipInfo, most: int) -> bytes:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise _damaged_zip(where)  # The other methods unpack with no bound.
+        try:
+            with archive.open(member) as stream:
+                return stream.read(min(member.file_size, most) + 1)
+        except Exception as error:
+            raise _damaged_zip(where) from error
+
+    def shelf(name: str) -> RuleText | None:
+        found = [m for m in archive.infolist() if m.filename.rpartition("/")[2] == name]
+        return RuleText(contents(found[0], MOST_BYTES), f"{name} in {where}") if found else None
+
+    inside = contents(members[0], MAX_FILE_BYTES)
     tell(f"{where} is a zip file; its one pattern, {quoted(members[0].filename)}, was read")
-    return inside
+    return inside, shelf
 
 
 def _damaged_zip(where: str) -> InputError:

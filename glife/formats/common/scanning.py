@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Rect, Snapshot, bits, grid
+from glife.core import Packed, Rect, Snapshot, bits, grid
 from glife.core.bits import Words
 from glife.core.grid import Ints
 from glife.core.limits import MAX_FILE_BYTES
@@ -17,16 +17,20 @@ _BATCH_WORDS = 2**12
 _STRIP_CELLS = 2**22
 
 
-def words_in_order(blocks: Blocks) -> Iterator[tuple[Ints, Ints, Words]]:
-    """The x, the y and the bits of every word with a live cell, in batches of whole rows."""
+def words_in_order(cells: Packed) -> Iterator[tuple[Ints, Ints, Words]]:
+    """The x, the y and the [plane, word] of every word with a cell, in batches of whole rows."""
+    blocks = cells.blocks()
     for band in _batches(blocks.keys.real, _BATCH_BLOCKS):
-        columns, rows = grid.split_keys(blocks.keys[band])
-        row, block = np.nonzero(blocks.rows[band].T)
+        keys, taken = blocks.keys[band], blocks.rows[band]
+        columns, rows = grid.split_keys(keys)
+        row, block = np.nonzero(taken.T)
         order = np.argsort(rows[block], kind="stable")
         row, block = row[order], block[order]
-        xs, ys, words = columns[block] * 64, rows[block] * 64 + row, blocks.rows[band][block, row]
+        planes = [taken] if cells is blocks else [plane.rows_at(keys) for plane in cells.planes()]
+        words = np.stack([plane[block, row] for plane in planes])
+        xs, ys = columns[block] * 64, rows[block] * 64 + row
         for batch in _batches(ys, _BATCH_WORDS):
-            yield xs[batch], ys[batch], words[batch]
+            yield xs[batch], ys[batch], words[:, batch]
 
 
 def set_bits(words: Words) -> tuple[Ints, Ints]:
@@ -49,11 +53,11 @@ def drawn_frame(pattern: Snapshot) -> Rect:
 
 
 def strips(pattern: Snapshot, frame: Rect) -> Iterator[NDArray[np.uint8]]:
-    """The frame's cells as dense arrays of whole rows."""
+    """The frame's states as dense arrays of whole rows."""
     height = max(1, _STRIP_CELLS // (frame.width + 128))
     for y in range(frame.y, frame.bottom, height):
         strip = Rect(frame.x, y, frame.width, min(height, frame.bottom - y))
-        yield pattern.to_array(strip)
+        yield pattern.states(strip)
 
 
 def _batches(values: NDArray[np.int64 | np.float64], size: int) -> Iterator[slice]:

@@ -4,9 +4,9 @@ import html
 import re
 from itertools import takewhile
 
-from glife.formats.text.decoding import plain
 from glife.formats.text.lines import Text, string
 from glife.formats.text.rle_header import HEADER
+from glife.system.text import plain
 
 _HEAD = 2**16  # Markup that has not begun by here is not markup.
 _LONGEST_POST = 2**25

@@ -15,6 +15,10 @@ _RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rules?[ \t]*+[=:][ \t]*+")
 _OTHER_KEYS = re.compile(rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?")
 _DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
 _DATA_WORD = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
+# Such as Robot, whose letters are no cells.
+_RULE_FILE_NAME = re.compile(
+    rb"(?i)(?!life(?:history)?[0-9bo]*+$|[bs][0-9]|map)[a-z][-\w]*+(?::[^$!bo]*+)?"
+)
 _LONGEST_RULE = 200
 
 
@@ -93,7 +97,8 @@ def _with_rule(text: Text, header: Header, start: int) -> Header:
     line = text.data[start : start + _LONGEST_RULE].partition(b"\n")[0]
     ends = (re.search(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#", line), _DATA_WORD.search(line))
     rule = line[: min((end.start() for end in ends if end), default=len(line))]
-    if re.search(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o", rule):
+    is_a_name = _RULE_FILE_NAME.fullmatch(rule.strip())
+    if re.search(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o", rule) and not is_a_name:
         return _parted_from_data(text, header, start)
     stop = _past_other_keys(text.data, start + len(rule))
     return header._replace(stop=stop, rule=string(rule).strip(" \t,;\"'"))
@@ -117,7 +122,7 @@ def _parted_from_data(text: Text, header: Header, start: int) -> Header:
 
 def _is_tidy_rule(text: str) -> bool:
     try:
-        rule, topology, _ = parse_rule(text)
+        rule, topology, _ = parse_rule(text, ())
     except InputError:
         return False
     return text.upper() in (rule_string(rule, topology).upper(), "LIFE", "LIFEHISTORY", "23/3")

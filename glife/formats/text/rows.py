@@ -34,3 +34,12 @@ def write_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
     for cells in strips(pattern, drawn_frame(pattern)):
         lines = np.pad(cells, ((0, 0), (0, 1)), constant_values=ord("\n"))
         yield lines.tobytes().translate(characters)
+
+
+def state_rows(pattern: Snapshot) -> Iterator[bytes]:
+    """For people to read: _ for state 0, and else its number, in columns of one width."""
+    width = len(str(pattern.rule.states - 1))
+    width += width > 1
+    names = np.array([f"{state or '_':>{width}}" for state in range(256)], f"S{width}")
+    for states in strips(pattern, drawn_frame(pattern)):
+        yield np.pad(names[states].view(np.uint8), ((0, 0), (0, 1)), constant_values=10).tobytes()

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, grid
+from glife.core import Blocks, Packed, grid, layered
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.common import Collector, ReadOptions
-from glife.formats.text.lines import BLANKS, Text
+from glife.formats.text.lines import Text
 from glife.system import InputError
 
 DIGITS = b"0123456789"
@@ -32,19 +32,38 @@ class _Cursor:
     y: int
 
 
-def as_two_states(text: Text, prefixes: bytes) -> tuple[bytes, set[int]]:
-    """Many-state data with odd states as `o` and even ones as `b`, and the states that it had.
+def states_in(data: bytes, prefixes: bytes) -> dict[bytes, int]:
+    """The symbols for states that the data has, the longer first. A prefix adds a multiple of 24."""
+    letters = {bytes([code]): state for state, code in enumerate(STATE_LETTERS, 1) if code in data}
+    pairs = {
+        bytes([prefix]) + letter: 24 * rank + state
+        for rank, prefix in enumerate(prefixes, 1)
+        if prefix in data
+        for letter, state in letters.items()
+    }
+    return {pair: state for pair, state in pairs.items() if pair in data} | letters
 
-    A prefix adds a multiple of 24 to the letter after it, which leaves odd states odd.
-    """
-    data = text.data.translate(None, BLANKS)
-    states = {1 + index for index, letter in enumerate(STATE_LETTERS) if letter in data}
-    for rank, prefix in enumerate(prefixes, 1):
-        for index, letter in enumerate(STATE_LETTERS if prefix in data else b""):
-            if (pair := bytes([prefix, letter])) in data:
-                states.add(24 * rank + index + 1)
-                data = data.replace(pair, pair[1:])
-    return data.translate(bytes.maketrans(b"." + STATE_LETTERS, b"b" + b"ob" * 12)), states
+
+def plane_of(data: bytes, symbols: dict[bytes, int], bit: int) -> bytes:
+    """The data with `o` for the states that have this bit, and `b` for the other symbols."""
+    letters = {symbol: state for symbol, state in symbols.items() if len(symbol) == 1} | {b".": 0}
+    for pair in symbols.keys() - letters.keys():
+        data = data.replace(pair, b"o" if symbols[pair] >> bit & 1 else b"b")
+    marks = bytes(b"bo"[state >> bit & 1] for state in letters.values())
+    return data.translate(bytes.maketrans(b"".join(letters), marks))
+
+
+def decode_states(
+    data: bytes, symbols: dict[bytes, int], x: int, y: int, source: Text, options: ReadOptions
+) -> Packed:
+    """As `decode_runs`, for data that has these symbols too."""
+    count = max(symbols.values(), default=1).bit_length()
+    return layered(
+        decode_runs(
+            plane_of(data.replace(b"o", b"b") if bit else data, symbols, bit), x, y, source, options
+        )
+        for bit in range(count)
+    )
 
 
 def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions) -> Blocks:

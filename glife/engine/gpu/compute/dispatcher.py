@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from glife.core import Topology
-from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.joins import waking_uniforms
 from glife.engine.gpu.compute.ledger import FIRST_PASS, PASS_BYTES, Ledger, Report
@@ -11,14 +10,17 @@ from glife.engine.gpu.compute.links import Links, board_uniforms
 from glife.engine.gpu.compute.pace import NO_LIMIT
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.kernels import Kernel, step_defines
+from glife.engine.gpu.states import Pieces, Program, TreeTexture
 from glife.gl import Device, compute
 from glife.gl.compute import ComputeShader
+
+_TREE_UNIT = 1  # The cells have the first.
 
 
 class Passes(NamedTuple):
     """What every pass of a batch has in common."""
 
-    circuit: Circuit
+    circuit: Program
     topology: Topology
     shape: Kernel
     generation: int  # That the first starts from.
@@ -28,7 +30,7 @@ class Passes(NamedTuple):
 class Dispatcher:
     def __init__(self, device: Device, store: ComputeStore) -> None:
         self._device, self._store = device, store
-        self._links = Links(device, store)
+        self._links, self._tree = Links(device, store), TreeTexture(device)
 
     def link(self, topology: Topology) -> None:
         """Before a batch, in case tiles have come or gone."""
@@ -47,6 +49,7 @@ class Dispatcher:
             for number in range(count):
                 self._links.joins.before_pass(number, front, passes.shape)
                 front.texture.use(0)
+                self._use_tree(passes)
                 back.texture.bind_to_image(0, read=False)
                 pass_number.value = number
                 step.run_indirect(ledger.batch.buffer, FIRST_PASS + PASS_BYTES * number)
@@ -59,6 +62,7 @@ class Dispatcher:
         with self._store.ledger():
             pool, step = self._store.pool, self._step_shader(passes, NO_LIMIT, part)
             pool.back.texture.bind_to_image(0, read=False)
+            self._use_tree(passes)
             groups = -(-(part[1] - part[0]) // passes.shape.jobs)
             step.run(groups, front=pool.front.texture, passNumber=0)
             self._device.context.finish()
@@ -83,10 +87,15 @@ class Dispatcher:
 
     def release(self) -> None:
         self._links.joins.release()
+        self._tree.release()
+
+    def _use_tree(self, passes: Passes) -> None:
+        if isinstance(passes.circuit, Pieces) and (tree := self._tree.of(passes.circuit)):
+            tree.use(_TREE_UNIT)
 
     def _survey(self, ledger: Ledger, topology: Topology, *, abandoned: bool = False) -> Report:
         device, store, tiles = self._device, self._store, len(self._store.table.slots)
-        device.compute_shader("survey").run_for_each(
+        device.compute_shader("survey", PLANES=store.pool.planes).run_for_each(
             tiles,
             tileCount=tiles,
             afterEven=store.pool.front.texture,
@@ -104,8 +113,13 @@ class Dispatcher:
         return report
 
     def _step_shader(self, passes: Passes, allowance: int, part: tuple[int, int]) -> ComputeShader:
-        defines = step_defines(passes.shape, passes.circuit, passes.topology)
-        shader = self._device.compute_shader("step", **defines)
+        if isinstance(program := passes.circuit, Pieces):
+            defines = program.defines(program.pass_length, passes.topology)
+            shader = self._device.compute_shader("states", **defines)
+            shader.bind(tree=_TREE_UNIT)
+        else:
+            defines = step_defines(passes.shape, program, passes.topology)
+            shader = self._device.compute_shader("step", **defines)
         shader.bind(
             generations=passes.length,
             firstPhase=passes.generation % 2,

@@ -10,6 +10,7 @@ from glife.core.grid import Keys
 from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
+from glife.engine.gpu.pool import LAYERS
 from glife.engine.gpu.table import TILE, TileTable
 from glife.gl import Device, Layers, Surface, compute
 
@@ -61,7 +62,9 @@ class Joins:
     def before_pass(self, number: int, front: Layers, shape: Kernel) -> None:
         if self._groups:
             front.texture.bind_to_image(0, read=False)
-            self._device.compute_shader("joins", TURNS=int(self._turns)).run(
+            self._device.compute_shader(
+                "joins", TURNS=int(self._turns), PLANES=front.count // LAYERS
+            ).run(
                 self._groups,
                 pool=front.texture,
                 pieces=self._pieces.texture,

@@ -2,8 +2,9 @@
 
 import time
 
-from glife.engine.gpu.circuit import LIFE_GATES, Circuit
+from glife.engine.gpu.circuit import LIFE_GATES
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
+from glife.engine.gpu.states import Program
 from glife.engine.gpu.table import TILE
 
 NO_LIMIT = 2**31 - 1
@@ -17,7 +18,7 @@ _FEWEST = 64  # Fewer would measure the dispatch, not the jobs.
 class JobPace:
     """It starts from the trial's rate, and then goes by the last batch of each length of pass."""
 
-    def __init__(self, kernel: Kernel, circuit: Circuit) -> None:
+    def __init__(self, kernel: Kernel, circuit: Program) -> None:
         self._expected = _JOB_UPDATES / kernel.rate * max(1, circuit.gates / LIFE_GATES)
         self._measured: dict[int, float] = {}
         self._unblocked, self._usual_unblocked = 0, NO_LIMIT  # Passes: now, and the last time.

@@ -11,7 +11,6 @@ import time
 from dataclasses import dataclass
 
 from glife.core import Rule, Topology
-from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.dispatcher import Dispatcher, Passes
 from glife.engine.gpu.compute.ledger import MOST_PASSES, Report
@@ -19,6 +18,7 @@ from glife.engine.gpu.compute.pace import JobPace
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
 from glife.engine.gpu.kernels import FULL_PASS, Kernel
+from glife.engine.gpu.states import Pieces, compile_rule
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError
@@ -48,8 +48,10 @@ class ComputeStepper:
         shapes = self._kernel, self._kernel.for_few or self._kernel
         if self._circuit.gates > _COSTLY:
             shapes = (min(shapes, key=lambda shape: shape.rows),) * 2
-        self._for_many, self._for_few = shapes
         lengths = FULL_PASS, FULL_PASS // 2
+        if isinstance(self._circuit, Pieces):
+            shapes, lengths = (Kernel("compute"),) * 2, (self._circuit.pass_length,) * 2
+        self._for_many, self._for_few = shapes
         self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
         self._last: tuple[object, Report] | None = None  # With the state that it describes.

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from glife.core import Topology
 from glife.core.grid import Ints
 from glife.engine.gpu.boxes import squares
-from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.fragment.pace import TilePace
 from glife.engine.gpu.fragment.waking import Awake
 from glife.engine.gpu.ghosts import Ghosts
+from glife.engine.gpu.pool import LAYERS
+from glife.engine.gpu.states import Pieces, Program, TreeTexture
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import SUMMARY, TILE
 from glife.gl import Device, Shader
@@ -22,7 +23,7 @@ from glife.gl import Device, Shader
 class Passes(NamedTuple):
     """What every pass of a batch has in common."""
 
-    circuit: Circuit
+    circuit: Program
     topology: Topology
     phase: int  # Of the rule, at the start.
     length: int  # Generations in each.
@@ -33,6 +34,7 @@ class Drawer:
 
     def __init__(self, device: Device, store: TileStore, ghosts: Ghosts, pace: TilePace) -> None:
         self._device, self._store, self._ghosts, self._pace = device, store, ghosts, pace
+        self._tree = TreeTexture(device)
 
     def points(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
         """One for each tile, for step.vert."""
@@ -52,7 +54,7 @@ class Drawer:
         shader.load(points)
         for count in awake.counts:
             self._build_ghosts(passes)
-            shader.draw_points(pool.back, count, pool=pool.front.texture)
+            self._draw(shader, passes, count)
             pool.swap()
         self._commit(awake.slots, pool.survey(awake.slots, pool.front, pool.back))
         self._pace.note(passes.length, sum(awake.counts), started)
@@ -69,7 +71,7 @@ class Drawer:
             part, shader = slice(start, start + size()), self._shader(passes)
             start, started = part.stop, time.perf_counter()
             shader.load(points[part])
-            shader.draw_points(pool.back, pool=pool.front.texture)
+            self._draw(shader, passes)
             summaries[part] = pool.survey(slots[part], pool.back, pool.front)
             self._pace.note(passes.length, len(slots[part]), started)
             yield
@@ -78,10 +80,29 @@ class Drawer:
 
     def compile(self, passes: Passes) -> None:
         """Drivers finish compiling at the first draw, so step the empty slot."""
-        pool, shader = self._store.pool, self._shader(passes)
+        shader = self._shader(passes)
         shader.load(np.zeros((1, 14), np.int32))
-        shader.draw_points(pool.back, pool=pool.front.texture)
+        self._draw(shader, passes)
         self._device.context.finish()
+
+    def release(self) -> None:
+        self._tree.release()
+
+    def _draw(self, shader: Shader, passes: Passes, count: int | None = None) -> None:
+        pool, program = self._store.pool, passes.circuit
+        if not isinstance(program, Pieces):
+            shader.draw_points(pool.back.eight(0), count, pool=pool.front.texture)
+            return
+        for first in range(0, LAYERS, program.bands):
+            shader.draw_points(
+                pool.back.target(program.layers_from(first)),
+                count,
+                pool=pool.front.texture,
+                tree=self._tree.of(program),
+                firstLayer=first,
+                generations=passes.length,
+                startsOdd=bool(passes.phase),
+            )
 
     def _build_ghosts(self, passes: Passes) -> None:
         if passes.topology.kind != "plane":
@@ -96,6 +117,9 @@ class Drawer:
 
     def _shader(self, passes: Passes) -> Shader:
         circuit, topology, phase, length = passes
+        if isinstance(circuit, Pieces):
+            defines = circuit.defines(length, topology) | {"EDGES": int(topology.bounded)}
+            return self._device.shader("step.vert", "states/step.frag", **defines)
         return self._device.shader(
             "step.vert",
             "step.frag",

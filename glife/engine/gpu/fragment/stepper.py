@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from glife.core import Rule, Topology
-from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.fragment.drawer import Drawer, Passes
 from glife.engine.gpu.fragment.pace import TilePace
 from glife.engine.gpu.fragment.speed_limit import obeys_speed_limit
 from glife.engine.gpu.fragment.waking import Awake, wake
 from glife.engine.gpu.ghosts import Ghosts, longest_pass
+from glife.engine.gpu.states import compile_rule
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import NO_CELL, TILE
 from glife.gl import Device
@@ -103,6 +103,7 @@ class FragmentStepper:
 
     def release(self) -> None:
         self._ghosts.release()
+        self._drawer.release()
 
     def _length(self, phase: int, most: int) -> int:
         """The longest pass that fits. A short one saves little, since fetching is half the cost."""

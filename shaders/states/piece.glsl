@@ -1,0 +1,89 @@
+// Stepping a piece: BANDS texels of every plane, one under the other, within a lane's registers.
+//
+// A fragment can write only 8 texels, so a piece is shorter where there are more planes. For more
+// than one generation it is two overlapping columns of words, each good for 16 cells after eight:
+//
+//     cell   -8      0       8       16      24      32      40
+//     left    |-------------------------------|
+//     right                   |-------------------------------|
+//
+// Whoever includes this first defines `uvec4 fetch(int dx, int band, int plane)`, for a texel that
+// is `dx` words to the right and `band` texels below the piece's first.
+
+#define HALO 8        // The most generations: 1, 4 or 8.
+#define DEAD_EDGES 0  // Cells off the board die in every generation, not only at the end.
+
+// Only unrolled code stays in registers. A row's number counts from 8 above the piece.
+#define EACH_FETCHED_BAND(DO) DO(0)
+#define EACH_ROW(DO, column) DO(column, 8)       // The piece's own.
+#define EACH_NEAR_ROW(DO, column) DO(column, 8)  // With the 3 above and below.
+#define EACH_FAR_ROW(DO, column) DO(column, 8)   // With 7.
+
+uniform int generations;
+
+Word left[4 * BANDS + 16], middle[4 * BANDS + 16], right[4 * BANDS + 16];
+ivec4 pieceBoard;  // Left, top, right and bottom, from the piece's corner.
+
+uint columnsOnBoard(int x) {
+    return lowBits(pieceBoard.z - x) & ~lowBits(pieceBoard.x - x);
+}
+
+uint rowOnBoard(int at) {
+    return at - 8 >= pieceBoard.y && at - 8 < pieceBoard.w ? 0xffffffffu : 0u;
+}
+
+Word masked(Word word, uint cells) {
+    EACH_PLANE(word.bit[plane] &= cells;)
+    return word;
+}
+
+#define PUT(column, band, value) { uvec4 four = value; \
+    column[4 * (band) + 8].bit[plane] = four.x; column[4 * (band) + 9].bit[plane] = four.y; \
+    column[4 * (band) + 10].bit[plane] = four.z; column[4 * (band) + 11].bit[plane] = four.w; }
+#define GET(column, band, plane) \
+    uvec4(column[4 * (band) + 8].bit[plane], column[4 * (band) + 9].bit[plane], \
+          column[4 * (band) + 10].bit[plane], column[4 * (band) + 11].bit[plane])
+
+#if HALO == 1
+
+// The words on each side are kept as they are, and the result goes in the middle.
+#define LOAD(band) EACH_PLANE(PUT(left, band, fetch(-1, band, plane)) \
+    PUT(middle, band, fetch(0, band, plane)) PUT(right, band, fetch(1, band, plane)))
+#define VIEW(column, at) view(left[at], middle[at], right[at])
+#define RESULT(band, plane) GET(middle, band, plane)
+
+#else
+
+#define LOAD(band) EACH_PLANE(uvec4 own = fetch(0, band, plane); \
+    PUT(left, band, (fetch(-1, band, plane) >> 24) | (own << 8)) \
+    PUT(right, band, (own >> 8) | (fetch(1, band, plane) << 24)))
+#define VIEW(column, at) view(noWord(), column[at], noWord())
+#define RESULT(band, plane) \
+    (((GET(left, band, plane) >> 8) & 0xffffu) | ((GET(right, band, plane) << 8) & 0xffff0000u))
+
+#endif
+
+#define STEP(column, at) down = VIEW(column, at + 1); column[at] = next(up, row, down, odd); \
+    if (DEAD_EDGES != 0 && HALO > 1) column[at] = masked(column[at], onBoard & rowOnBoard(at)); \
+    up = row; row = down;
+#define SWEEP(column, x, top, ROWS) onBoard = columnsOnBoard(x); \
+    up = VIEW(column, top - 1); row = VIEW(column, top); ROWS(STEP, column)
+#define GENERATION(top, ROWS) \
+    { SWEEP(left, -8, top, ROWS) SWEEP(right, 8, top, ROWS) odd = !odd; }
+
+void stepPiece(bool odd) {
+    View up, row, down;
+    uint onBoard;
+    EACH_FETCHED_BAND(LOAD)
+#if HALO == 1
+    SWEEP(middle, 0, 8, EACH_ROW)
+#else
+#if HALO == 8
+    for (int toGo = generations; toGo > 4; toGo--) GENERATION(1, EACH_FAR_ROW)
+#endif
+    for (int toGo = min(generations, 4); toGo > 0; toGo--) GENERATION(5, EACH_NEAR_ROW)
+#endif
+}
+
+#define ON_BOARD(band) (columnsOnBoard(0) & uvec4(rowOnBoard(4 * (band) + 8), \
+    rowOnBoard(4 * (band) + 9), rowOnBoard(4 * (band) + 10), rowOnBoard(4 * (band) + 11)))

@@ -1,0 +1,51 @@
+// A rule file's decision tree. A small one comes as gates, and a larger one is walked for each cell.
+
+struct View {
+    Word west, centre, east;
+};
+
+View view(Word before, Word centre, Word after) {
+    Word west, east;
+    EACH_PLANE(
+        west.bit[plane] = centre.bit[plane] << 1 | before.bit[plane] >> 31;
+        east.bit[plane] = centre.bit[plane] >> 1 | after.bit[plane] << 31;
+    )
+    return View(west, centre, east);
+}
+
+#if FAMILY == TREE_GATES
+
+#define TREE_RULE return row.centre;
+
+Word next(View up, View row, View down, bool odd) { TREE_RULE }
+
+#else
+
+#define ROOT 0
+#define EACH_CELL(DO) DO(row.centre)  // In the tree's order.
+
+uniform isampler2D tree;
+
+int stateAt(Word word, uint cell) {
+    int state = 0;
+    EACH_PLANE(state |= (word.bit[plane] & cell) != 0u ? 1 << plane : 0;)
+    return state;
+}
+
+Word next(View up, View row, View down, bool odd) {
+    Word word = noWord();
+    uint waiting = 0u;  // A cell with nothing round it stays empty.
+#define NOTE(neighbour) waiting |= occupied(neighbour);
+    EACH_CELL(NOTE)
+    while (waiting != 0u) {
+        uint cell = waiting & ~(waiting - 1u);
+        int at = ROOT;
+#define DESCEND(neighbour) at = listItem(tree, at + stateAt(neighbour, cell)).x;
+        EACH_CELL(DESCEND)
+        EACH_PLANE(word.bit[plane] |= ((at >> plane) & 1) != 0 ? cell : 0u;)
+        waiting ^= cell;
+    }
+    return word;
+}
+
+#endif

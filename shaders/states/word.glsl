@@ -1,0 +1,54 @@
+// 32 cells that have more than two states, and the families of rules that step them.
+//
+// Each family has a View, which is what it needs to know of a word and those on each side of it,
+// and `next`, which makes a word's next generation from the views of three rows.
+
+#define GENERATIONS 0
+#define COLOURED 1
+#define HISTORY 2
+#define TREE_GATES 3
+#define TREE_WALK 4
+
+#define FAMILY GENERATIONS
+#define STATES 3
+#define ALTERNATING 0  // The base rule has a circuit for each parity.
+
+struct Word {
+    uint bit[PLANES];  // Of the states, the lowest first.
+};
+
+// Not a loop: drivers take many seconds to unroll so many.
+#define EACH_PLANE(BODY) { const int plane = 0; BODY }
+
+Word noWord() {
+    Word word;
+    EACH_PLANE(word.bit[plane] = 0u;)
+    return word;
+}
+
+uint occupied(Word word) {
+    uint cells = 0u;
+    EACH_PLANE(cells |= word.bit[plane];)
+    return cells;
+}
+
+uint inState(Word word, int state) {
+    uint cells = 0xffffffffu;
+    EACH_PLANE(cells &= word.bit[plane] ^ uint(((state >> plane) & 1) - 1);)
+    return cells;
+}
+
+// As lookBetween, in the spelling that is shortest where the words beside it are empty.
+Row lookAlong(uint before, uint centre, uint after) {
+    return rowOf(centre << 1 | before >> 31, centre, centre >> 1 | after << 31);
+}
+
+#if FAMILY == GENERATIONS
+#include "states/generations.glsl"
+#elif FAMILY == COLOURED
+#include "states/coloured.glsl"
+#elif FAMILY == HISTORY
+#include "states/history.glsl"
+#else
+#include "states/tree.glsl"
+#endif
