@@ -68,7 +68,12 @@ def require_states(cells: Cells, rule: Rule) -> None:
         )
 
 
-def state_map(old: Rule, new: Rule) -> list[int]:
+def alters_states(highest: int, old: Rule, new: Rule) -> bool:
+    """Whether `carried_over` would change any state up to `highest`."""
+    return _state_map(old, new)[: highest + 1] != [*range(highest + 1)]
+
+
+def _state_map(old: Rule, new: Rule) -> list[int]:
     """What each state becomes. One that `new` lacks is 1 if it was a live one, and else 0."""
     kept = 2 if has_history(old) and not has_history(new) else new.states
     living = family_of(old).living
@@ -76,7 +81,7 @@ def state_map(old: Rule, new: Rule) -> list[int]:
 
 
 def carried_over(cells: Cells, old: Rule, new: Rule) -> Cells:
-    return recoloured(cells, state_map(old, new))
+    return recoloured(cells, _state_map(old, new))
 
 
 def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:

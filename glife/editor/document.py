@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
-from operator import sub, xor
+from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from glife.core import Cells, Rect, Rule, Snapshot, Topology, combined, toggled
-from glife.core.placement import on_board
+from glife.core.placement import alters_states, carried_over, on_board
 from glife.editor.history import Change, Holdings, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id, live_near
@@ -116,18 +116,27 @@ class Document:
             live = live_near(self.engine, cells)
             live = combined(sub, live, live.clipped(cleared)) if cleared else live
             edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
-            flips = None if cleared else cells
+            flips = None if cleared or self.engine.rule.states > 2 else cells
             del live  # It may be a giant.
         self.timeline.make(edit, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
-        """Change the rule or the board, keeping every cell that can be kept."""
-        edit, flips = self._new_edit(), None
-        if (bounds := self.engine.bounds) and not topology.rect.contains(bounds):
-            kept = on_board(now := self.engine.save(), topology).cells
+        """Change the rule or the board, keeping every cell and state that can be kept."""
+        edit, flips, bounds = self._new_edit(), None, self.engine.bounds
+        if bounds and (self._lacks_states(rule) or not topology.rect.contains(bounds)):
+            now = self.engine.save()
+            carried = replace(now, cells=carried_over(now.cells, now.rule, rule))
+            kept = on_board(carried, topology).cells
             edit = replace(edit, cleared=bounds, drawn=kept)
-            flips = combined(xor, now.cells, kept)
+            flips = toggled([now.cells, kept])
         self.timeline.make(replace(edit, rule=rule, topology=topology), flips)
+
+    def loses_states(self, rule: Rule) -> bool:
+        """Whether changing to this rule would alter any cell."""
+        engine = self.engine
+        return self._lacks_states(rule) and alters_states(
+            engine.save().cells.highest, engine.rule, rule
+        )
 
     def forget_later_edits(self) -> Work[None]:
         with self.step("Forget Later Edits"):
@@ -151,6 +160,9 @@ class Document:
     @property
     def _moved(self) -> bool:
         return self.timeline.position != self._since
+
+    def _lacks_states(self, rule: Rule) -> bool:
+        return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
 
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)

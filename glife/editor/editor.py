@@ -91,9 +91,11 @@ class Editor:
         if not self.jobs.current:
             self.hand.press(self.selection, keep=keep)
 
-    def load(self, source: str | Path) -> Reading:
+    def load(self, source: str | Path, *, keep_states: bool = False) -> Reading:
         """Within what this editor's engine can hold. It may be called from any thread."""
-        return load_within(self.engine.require_room, source, memory=self.memory)
+        return load_within(
+            self.engine.require_room, source, memory=self.memory, keep_states=keep_states
+        )
 
     def opening(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""

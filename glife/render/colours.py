@@ -1,4 +1,4 @@
-"""A colour for each state, and a palette for their blends, so that a GIF holds any frame exactly."""
+"""A colour for each state, and a palette for their blends, which keeps a GIF exact."""
 
 import functools
 import itertools
@@ -31,6 +31,16 @@ class Colouring(NamedTuple):
 
 def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
     return colouring.palette if (colouring := colouring_for(theme, rule)) else theme.palette
+
+
+def repainted(
+    frame: NDArray[np.uint8], old: NDArray[np.uint8], new: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
+    """In the nearest colours of another palette."""
+    if old is new:
+        return frame
+    distances = np.square(old[:, None, :3].astype(int) - new[:-1, :3]).sum(axis=2)
+    return distances.argmin(axis=1).astype(np.uint8)[frame]
 
 
 def colouring_for(theme: Theme, rule: Rule) -> Colouring | None:

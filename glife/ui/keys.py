@@ -13,6 +13,7 @@ KEYS = {
         "faster": ["+", "="],
         "slower": ["-", "_"],
         "fastest": ["A"],
+        "envelope": ["E"],
         "cancel": ["Esc"],
     },
     "View": {
@@ -30,8 +31,11 @@ KEYS = {
     },
     "Editing": {
         "pencil": ["F2"],
+        "picker": ["F3"],
         "select": ["F4"],
         "pan": ["F5"],
+        "next-state": ["."],
+        "previous-state": [","],
         "undo": ["Ctrl+Z"],
         "redo": ["Ctrl+Shift+Z", "Ctrl+Y"],
         "select-all": ["Ctrl+A"],

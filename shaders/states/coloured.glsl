@@ -7,22 +7,26 @@ uint most(Row up, Row row, Row down) {
 }
 
 #define LOOK(bits) lookAlong(bits(before), bits(centre), bits(after))
+#define FIRST(word) word.bit[0]
 #define SECOND(word) word.bit[1]
 
 #if STATES == 3
+
+// During a pass the first plane says whether a cell lives, whichever its colour.
+#define RECODE(column, at) column[at].bit[0] ^= column[at].bit[1];
 
 struct View {
     Row alive, second;
 };
 
 View view(Word before, Word centre, Word after) {
-    return View(LOOK(occupied), LOOK(SECOND));
+    return View(LOOK(FIRST), LOOK(SECOND));
 }
 
 Word next(View up, View row, View down, bool odd) {
     uint lives = conway(up.alive, row.alive, down.alive);
     uint second = row.second.centre | (~row.alive.centre & most(up.second, row.second, down.second));
-    return Word(uint[](lives & ~second, lives & second));
+    return Word(uint[](lives, lives & second));
 }
 
 #else
@@ -31,7 +35,6 @@ Word next(View up, View row, View down, bool odd) {
 // just when they split on each bit and on the sum of both, and then the vote gives the opposite
 // of the colour that none has.
 
-#define FIRST(word) word.bit[0]
 #define UNEQUAL(word) (word.bit[0] ^ word.bit[1])
 
 struct View {

@@ -19,6 +19,10 @@
 #define EACH_NEAR_ROW(DO, column) DO(column, 8)  // With the 3 above and below.
 #define EACH_FAR_ROW(DO, column) DO(column, 8)   // With 7.
 
+// Eight generations with no loop are a quarter faster, and take four times as long to compile.
+#define UNROLLED 0
+#define WHOLE_PASS(column, x) START(column, x, 8) STEP(column, 8)
+
 uniform int generations;
 
 Word left[4 * BANDS + 16], middle[4 * BANDS + 16], right[4 * BANDS + 16];
@@ -66,23 +70,32 @@ Word masked(Word word, uint cells) {
 #define STEP(column, at) down = VIEW(column, at + 1); column[at] = next(up, row, down, odd); \
     if (DEAD_EDGES != 0 && HALO > 1) column[at] = masked(column[at], onBoard & rowOnBoard(at)); \
     up = row; row = down;
-#define SWEEP(column, x, top, ROWS) onBoard = columnsOnBoard(x); \
-    up = VIEW(column, top - 1); row = VIEW(column, top); ROWS(STEP, column)
+#define START(column, x, top) onBoard = columnsOnBoard(x); \
+    up = VIEW(column, top - 1); row = VIEW(column, top);
+#define SWEEP(column, x, top, ROWS) START(column, x, top) ROWS(STEP, column)
 #define GENERATION(top, ROWS) \
     { SWEEP(left, -8, top, ROWS) SWEEP(right, 8, top, ROWS) odd = !odd; }
+
+#define RECODE_ROW(none, at) RECODE(left, at) RECODE(middle, at) RECODE(right, at)
+#define RECODE_BAND(band) RECODE_ROW(none, 4 * (band) + 8) RECODE_ROW(none, 4 * (band) + 9) \
+    RECODE_ROW(none, 4 * (band) + 10) RECODE_ROW(none, 4 * (band) + 11)
 
 void stepPiece(bool odd) {
     View up, row, down;
     uint onBoard;
     EACH_FETCHED_BAND(LOAD)
+    EACH_FETCHED_BAND(RECODE_BAND)
 #if HALO == 1
     SWEEP(middle, 0, 8, EACH_ROW)
+#elif UNROLLED
+    WHOLE_PASS(left, -8) WHOLE_PASS(right, 8)
 #else
 #if HALO == 8
     for (int toGo = generations; toGo > 4; toGo--) GENERATION(1, EACH_FAR_ROW)
 #endif
     for (int toGo = min(generations, 4); toGo > 0; toGo--) GENERATION(5, EACH_NEAR_ROW)
 #endif
+    EACH_ROW(RECODE_ROW, none)
 }
 
 #define ON_BOARD(band) (columnsOnBoard(0) & uvec4(rowOnBoard(4 * (band) + 8), \

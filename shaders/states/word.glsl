@@ -52,3 +52,8 @@ Row lookAlong(uint before, uint centre, uint after) {
 #else
 #include "states/tree.glsl"
 #endif
+
+// A family may step its words in a code of its own. Doing this twice changes nothing.
+#ifndef RECODE
+#define RECODE(column, at)
+#endif

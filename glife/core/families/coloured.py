@@ -12,6 +12,7 @@ from glife.core.families.family import ORIENTATIONS, ManyStates, Orientation
 from glife.core.families.notation import plain_name
 
 _NAMES = {2: "Immigration", 4: "QuadLife"}
+_LONELY: tuple[int, ...] = ()
 _CROWDED = (1, 1, 1, 1)
 
 
@@ -41,7 +42,7 @@ class Coloured(ManyStates):
 
     @cached_property
     def decisions(self) -> tuple[Decisions, ...]:
-        return (unfolded(self.states, (), _noting, _verdict),)
+        return (unfolded(self.states, _LONELY, _noting, _verdict),)
 
 
 def _noting(around: tuple[int, ...], _: Offset, state: int) -> tuple[int, ...]:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from glife.core.families.decisions import Decisions, Nodes, Offset
 
-MOST_ENTRIES = 2**22
+MOST_ENTRIES = 2**24
 MOST_TRANSITIONS = 2**18  # Once bound names and symmetries are spelled out.
-_MOST_WORK = 2**31  # Bytes of masks that are combined: a few seconds.
+_MOST_WORK = 5 * 2**28  # Bytes of masks that are combined: a few seconds.
 _WORK_A_BRANCH = 2**9
 _MOST_KEPT = 2**28  # Bytes of masks that are remembered.
 
@@ -40,7 +40,7 @@ class _Compiler:
         self._known: list[dict[int, int]] = [{} for _ in order]
         self._branches = [_branches(members, column) for column in sets.T]
         # For each depth, those that no later cell can fail.
-        takes_any = members.all(axis=1)[sets]
+        takes_any = np.asarray(members.all(axis=1))[sets]
         self._certain = [_mask(takes_any[:, n + 1 :].all(axis=1)) for n in range(len(order))]
 
     def tree(self) -> Decisions:
@@ -79,5 +79,5 @@ def _branches(
     return list(masks), np.array(branch_of, np.intp)
 
 
-def _mask(chosen: NDArray[np.bool_]) -> int:
+def _mask(chosen: NDArray[np.bool_] | np.bool_) -> int:
     return int.from_bytes(np.packbits(chosen, bitorder="little").tobytes(), "little")

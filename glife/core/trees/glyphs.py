@@ -30,7 +30,7 @@ def leaves_of(states: States) -> Leaves:
 
 def states_of(leaves: Leaves) -> States:
     halves = (leaves.reshape(-1, 4, 4)[:, :, :2, None] >> _ACROSS & 15).astype(np.uint8)
-    return halves[:, :, 0] | halves[:, :, 1] << 4
+    return np.asarray(halves[:, :, 0] | halves[:, :, 1] << 4, np.uint8)
 
 
 def on_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from glife.analysis import identify
 from glife.api import pattern_of
 from glife.core import Snapshot
+from glife.core.rule import has_history
 from glife.editor import dialogs
-from glife.editor.commands import opening, pasting, saving
+from glife.editor.commands import opening, pasting, rules, saving
 from glife.editor.commands.capture import Capture
 from glife.editor.commands.storyboard import Storyboard
 from glife.editor.dialogs import Dialog, Question, nothing
@@ -133,6 +134,17 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         answers = {"Copy": lambda: editor.clipboard.put_text(str(found)), "Close": nothing}
         editor.dialogs.ask(Question(what, str(found), answers))
 
+    def drawing_state() -> int:
+        return editor.hand.state_for(editor.engine.rule)
+
+    def stepping_state(label: str, by: int) -> Action:
+        return Action(
+            label,
+            lambda: editor.hand.choose_state((drawing_state() + by) % editor.engine.rule.states),
+            lambda: editor.engine.rule.states > 2,
+            any_time=True,
+        )
+
     def select_all() -> None:
         editor.selection.select(editor.engine.bounds)
 
@@ -172,7 +184,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "shrink": on_selection("Shrink to Fit", lambda: editor.selection.shrink()),
         "clear": on_selection("Clear Inside", lambda: editor.selection.clear_inside()),
         "clear-outside": on_selection("Clear Outside", lambda: editor.selection.clear_outside()),
-        "invert": on_selection("Invert", lambda: editor.selection.invert()),
+        "invert": on_selection("Invert", lambda: editor.selection.invert(drawing_state() or 1)),
         "fill": on_selection(
             "Fill at Random", lambda: editor.selection.fill(editor.settings.density)
         ),
@@ -186,6 +198,14 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "identify": Action("Identify", lambda: editor.start(Job("Identifying", identifying()))),
         "rule": _asking(editor, "Rule...", dialogs.ChangeRule()),
         "board": _asking(editor, "Board and Edges...", dialogs.ChangeBoard()),
+        "envelope": Action(
+            "Envelope",
+            lambda: rules.switch_envelope(editor),
+            lambda: rules.with_envelope_switched(editor.engine.rule),
+            checked=lambda: has_history(editor.engine.rule),
+        ),
+        "next-state": stepping_state("Draw with the Next State", 1),
+        "previous-state": stepping_state("Draw with the Previous State", -1),
         "cancel": Action("Cancel, or Pause", cancel, any_time=True),
         **{tool: _choice(tool.capitalize(), editor.hand, "tool", tool) for tool in TOOLS},
     }

@@ -13,7 +13,8 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.recording import record
 from glife.recording.writers import Film, Frame, medium_of, open_film, save_picture
-from glife.render import THEMES, Size, Theme
+from glife.render import THEMES, Size, Theme, palette_for
+from glife.render.colours import repainted
 from glife.system import Work, interrupts_held
 
 _FILMS = (".gif", ".mp4")
@@ -24,10 +25,10 @@ Photographer = Callable[[Size, Theme], Frame]
 
 
 class _Take:
-    """A live recording in progress. Its size and theme stay as they were at its start."""
+    """A live recording in progress. Its size, theme and palette stay as they were at its start."""
 
-    def __init__(self, film: Film, size: Size, theme: Theme) -> None:
-        self.film, self.size, self.theme = film, size, theme
+    def __init__(self, film: Film, size: Size, theme: Theme, palette: Frame) -> None:
+        self.film, self.size, self.theme, self.palette = film, size, theme, palette
         self.seconds, self.frames = 0.0, 0
 
     def finish(self) -> Path:
@@ -45,7 +46,7 @@ class Capture:
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
             size, theme = self._editor.viewport.size, self._theme
-            save_picture(path, self._photograph(size, theme), theme.palette)
+            save_picture(path, self._photograph(size, theme), self._palette(theme))
             self._editor.document.holdings.forget(path)
             self._editor.messages.say(f"saved {path}")
 
@@ -74,6 +75,7 @@ class Capture:
                 self.take = None  # It stays so if the encoder fails.
                 on_failure.callback(take.film.abandon)
                 frame = self._photograph(take.size, take.theme)
+                frame = repainted(frame, self._palette(take.theme), take.palette)
                 for _ in range(due):
                     take.film.add(frame)
                 self.take, take.frames = take, take.frames + due
@@ -94,11 +96,15 @@ class Capture:
     def _theme(self) -> Theme:
         return THEMES[self._editor.settings.theme]
 
+    def _palette(self, theme: Theme) -> Frame:
+        return palette_for(theme, self._editor.engine.rule)
+
     def _start_take(self, path: Path) -> None:
         size = self._editor.viewport.size
         if medium_of(path) == "mp4":
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
-        self.take = _Take(open_film(path, size, _LIVE_FPS, self._theme.palette), size, self._theme)
+        palette = self._palette(self._theme)
+        self.take = _Take(open_film(path, size, _LIVE_FPS, palette), size, self._theme, palette)
         self.tick(0)  # The encoder starts with the first frame.
 
     def _finishing(self, take: _Take) -> Work[None]:

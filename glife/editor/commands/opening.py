@@ -8,11 +8,11 @@ from pathlib import Path
 
 from glife import formats
 from glife.editor.commands.saving import after_asking
-from glife.editor.dialogs import OpenFile, Question
+from glife.editor.dialogs import OpenFile, Question, nothing
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.storage import Orphan
-from glife.formats import Reading
+from glife.formats import MarksDropped, Reading
 from glife.system import Work, data_folder, user_path
 
 
@@ -28,6 +28,8 @@ def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Wo
     editor.document.holdings.note(file, editor.document.timeline.position)
     if file:
         editor.settings.note_recent(file)
+    if file and any(isinstance(note, MarksDropped) for note in reading.notes):
+        _offer_the_marks(editor, file)
 
 
 def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = None) -> None:
@@ -55,9 +57,13 @@ def close(editor: Editor) -> None:
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
-    """Ask about each in turn, until one is taken. The others wait for another start."""
+    """Ask about each in turn, until one is taken. The others wait for another start.
+
+    Any question that was open comes back if none is.
+    """
     if not orphans:
         return
+    waiting = editor.dialogs.current
     orphan, *others = orphans
 
     def recover() -> None:
@@ -67,6 +73,7 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
 
     def pass_over(*, discard: bool) -> None:
         orphan.release(discard=discard)
+        editor.dialogs.current = waiting
         offer_recovery(editor, others)
 
     answers = {
@@ -78,6 +85,17 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     why = "glife was closed before these edits were saved."
     editor.dialogs.ask(
         Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, why)
+    )
+
+
+def _offer_the_marks(editor: Editor, file: Path) -> None:
+    def keep() -> None:
+        open_made(editor, lambda: editor.load(file, keep_states=True), str(file))
+
+    text = f"{file.name} has a History rule, with an envelope, marks or walls."
+    remark = "Without them it runs faster, but its walls are gone."
+    editor.dialogs.ask(
+        Question("Keep the marks?", text, {"Keep": keep, "Leave Out": nothing}, remark)
     )
 
 

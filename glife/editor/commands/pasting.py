@@ -4,6 +4,10 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Snapshot
+from glife.core.placement import alters_states
+from glife.core.rule import has_history, source_of
+from glife.core.rulefiles import RuleText, holding
+from glife.editor.commands.rules import with_envelope_switched
 from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
@@ -23,13 +27,19 @@ def cut(editor: Editor) -> None:
 
 
 def paste(editor: Editor) -> None:
-    options = formats.ReadOptions(memory=editor.memory, room=editor.engine.require_room)
+    rule = editor.engine.rule
+    options = formats.ReadOptions(
+        memory=editor.memory, room=editor.engine.require_room, keep_states=has_history(rule)
+    )
+    if source := source_of(rule):  # Golly's clipboard has only the rule's name.
+        options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
     _float(editor, editor.clipboard.get(options), "Paste")
 
 
 def stamp(editor: Editor, path: Path) -> None:
     def work() -> Work[None]:
-        pattern, _ = yield from in_background(lambda _: editor.load(path))
+        marked = has_history(editor.engine.rule)
+        pattern, _ = yield from in_background(lambda _: editor.load(path, keep_states=marked))
         _float(editor, pattern, "Stamp")
 
     editor.start(Job("Reading the pattern", work()), resume=True)
@@ -37,7 +47,10 @@ def stamp(editor: Editor, path: Path) -> None:
 
 def _float(editor: Editor, pattern: Snapshot, name: str) -> None:
     editor.selection.floating = Floating.of(pattern, name)
-    if pattern.rule != editor.engine.rule:
+    rule = editor.engine.rule
+    loses = alters_states(pattern.cells.highest, pattern.rule, rule)
+    if loses or pattern.rule not in (rule, with_envelope_switched(rule)):
+        lost = "; the states that this lacks will be dropped" * loses
         editor.messages.say(
-            f"this pattern was made for {pattern.rule}, and the rule here is {editor.engine.rule}"
+            f"this pattern was made for {pattern.rule}, and the rule here is {rule}{lost}"
         )

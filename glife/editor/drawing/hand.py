@@ -1,19 +1,43 @@
 """The pointer over the canvas, the tool that it holds, and the drag that it is in."""
 
+from glife.core import Rule
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell
-from glife.editor.drawing.tools import Gesture, start_gesture
+from glife.editor.drawing.tools import Gesture, start_gesture, state_at
 from glife.editor.messages import Messages
 from glife.editor.storage import Settings
 from glife.editor.viewport import Viewport
+
+_DRAWING = "pencil", "brush", "line", "rectangle", "ellipse"
 
 
 class Hand:
     def __init__(self, viewport: Viewport, settings: Settings, messages: Messages) -> None:
         self._viewport, self._settings, self._guarded = viewport, settings, messages.guarded
-        self.tool = "pencil"
+        self._tool = self._before_picking = "pencil"
+        self._state = 1
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None
+
+    @property
+    def tool(self) -> str:
+        return self._tool
+
+    @tool.setter
+    def tool(self, tool: str) -> None:
+        if self._tool in _DRAWING:
+            self._before_picking = self._tool
+        self._tool = tool
+
+    def state_for(self, rule: Rule) -> int:
+        """The one to draw with."""
+        return self._state if self._state < rule.states and rule.states > 2 else 1
+
+    def choose_state(self, state: int) -> None:
+        """It also takes up the last tool that draws."""
+        self._state = state
+        if self._tool not in _DRAWING:
+            self._tool = self._before_picking
 
     @property
     def cell(self) -> Cell | None:
@@ -26,9 +50,12 @@ class Hand:
         with self._guarded():
             if selection.floating:
                 selection.put_down(cell, self._settings.paste_mode, keep=keep)
+            elif self.tool == "picker":
+                self.choose_state(state_at(selection.document, cell))
             elif self.tool != "pan":
                 self._viewport.go(self._viewport.camera)  # Cells must not slide under a stroke.
-                self.gesture = start_gesture(self.tool, cell, selection, self._settings)
+                state = self.state_for(selection.document.engine.rule)
+                self.gesture = start_gesture(self.tool, cell, selection, self._settings, state)
 
     def point(self, pointer: tuple[float, float] | None) -> None:
         self.pointer = pointer

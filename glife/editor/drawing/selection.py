@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from glife.core import Blocks, Rect, Snapshot
-from glife.core.soup import fresh_seed, random_blocks
+from glife.core.placement import carried_over
+from glife.core.planes import in_state
+from glife.core.soup import fresh_seed, random_cells
 from glife.editor.document import Document
 from glife.editor.drawing.shapes import Cell
 from glife.editor.storage import PasteMode
@@ -57,13 +59,15 @@ class Selection:
         with self.document.step("Clear Outside"):
             self.document.paint(self.pattern().cells, "or", self.document.engine.bounds)
 
-    def invert(self) -> None:
+    def invert(self, state: int = 1) -> None:
+        """Empty cells get this state, and the others are emptied."""
         with self.document.step("Invert"):
-            self.document.paint(Blocks.filled(self._rect), "xor")
+            self.document.paint(in_state(Blocks.filled(self._rect), state), "xor")
 
     def fill(self, density: float) -> None:
         with self.document.step("Random Fill"):
-            self.document.paint(random_blocks(self._rect, density, fresh_seed()), "or", self._rect)
+            soup = random_cells(self._rect, density, fresh_seed(), self.document.engine.rule)
+            self.document.paint(soup, "or", self._rect)
 
     def transform(self, name: str, change: Callable[[Snapshot], Snapshot]) -> None:
         """Turn or flip the floating pattern, or else the selected cells about their middle."""
@@ -109,5 +113,6 @@ class Selection:
             if source and mode == "copy":
                 document.paint(Blocks.empty(), "or", source)
             cleared = pattern.extent if mode == "copy" else source
-            document.paint(pattern.cells, "xor" if mode == "xor" else "or", cleared)
+            cells = carried_over(pattern.cells, pattern.rule, document.engine.rule)
+            document.paint(cells, "xor" if mode == "xor" else "or", cleared)
         self.select(pattern.extent)

@@ -3,13 +3,14 @@
 from typing import Protocol
 
 from glife.core import Blocks, Rect, spanning
-from glife.editor.document import Document, PaintMode
+from glife.core.planes import in_state
+from glife.editor.document import Document
 from glife.editor.drawing import shapes
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell, Runs
 from glife.editor.storage import Settings
 
-TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "select", "pan")
+TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "picker", "select", "pan")
 
 
 class Gesture(Protocol):
@@ -20,25 +21,32 @@ class Gesture(Protocol):
     def cancel(self) -> None: ...
 
 
-def start_gesture(tool: str, cell: Cell, selection: Selection, settings: Settings) -> Gesture:
+def state_at(document: Document, cell: Cell) -> int:
+    return document.engine.read(Rect(*cell, 1, 1)).highest
+
+
+def start_gesture(
+    tool: str, cell: Cell, selection: Selection, settings: Settings, state: int
+) -> Gesture:
+    """`state` is the one to draw with. A pencil that starts on it erases."""
     document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
         return Moving(selection, cell, settings) if inside else Selecting(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
-        return Shaping(document, tool, cell, settings.filled)
-    erasing = tool == "eraser" or (
-        tool == "pencil" and bool(document.engine.read(Rect(*cell, 1, 1)))
-    )
+        return Shaping(document, tool, cell, settings.filled, state)
+    erasing = tool == "eraser" or (tool == "pencil" and state_at(document, cell) == state)
     size = 1 if tool == "pencil" else settings.brush_size
-    return Stroking(document, tool.capitalize(), cell, size, "erase" if erasing else "or")
+    return Stroking(document, tool.capitalize(), cell, size, 0 if erasing else state)
+
+
+def _draw(document: Document, cells: Blocks, state: int) -> None:
+    document.paint(in_state(cells, state or 1), "or" if state else "erase")
 
 
 class Stroking:
-    def __init__(
-        self, document: Document, name: str, cell: Cell, size: int, mode: PaintMode
-    ) -> None:
-        self._document, self._last, self._size, self._mode = document, cell, size, mode
+    def __init__(self, document: Document, name: str, cell: Cell, size: int, state: int) -> None:
+        self._document, self._last, self._size, self._state = document, cell, size, state
         document.begin(name)
         self._paint_to(cell)
 
@@ -53,13 +61,16 @@ class Stroking:
 
     def _paint_to(self, cell: Cell) -> None:
         start, self._last = self._last, cell
-        self._document.paint(shapes.stroke(start, cell, self._size).blocks(), self._mode)
+        _draw(self._document, shapes.stroke(start, cell, self._size).blocks(), self._state)
 
 
 class Shaping:
     """Nothing changes until the button is let go. Until then the window previews it."""
 
-    def __init__(self, document: Document, shape: str, cell: Cell, filled: bool) -> None:
+    def __init__(
+        self, document: Document, shape: str, cell: Cell, filled: bool, state: int
+    ) -> None:
+        self._state = state
         self._document, self.shape, self.filled = document, shape, filled
         self.start = self.end = cell
 
@@ -79,7 +90,11 @@ class Shaping:
     def finish(self) -> None:
         solid = self.shape == "rectangle" and self.filled
         with self._document.step(self.shape.capitalize()):
-            self._document.paint(Blocks.filled(self.rect) if solid else self.runs().blocks(), "or")
+            _draw(
+                self._document,
+                Blocks.filled(self.rect) if solid else self.runs().blocks(),
+                self._state,
+            )
 
     def cancel(self) -> None:
         """There is nothing to take back."""

@@ -70,8 +70,10 @@ def toggle(engine: Engine, flips: list[Cells], to: Change) -> None:
     """Make changes of one generation, or take them back, in one go. `to` is then the last."""
     cells, rule, topology = toggled(flips), engine.rule, engine.topology
     with contextlib.ExitStack() as on_failure:
-        if to.topology != topology:
-            engine.configure(rule, Topology())  # The flips may lie on either board.
+        # The flips may lie on either board, and be of either rule's states.
+        roomier = to.rule if to.rule.states > rule.states else rule
+        if (roomier, to.topology) != (rule, topology):
+            engine.configure(roomier, topology if to.topology == topology else Topology())
             on_failure.callback(engine.configure, rule, topology)
         engine.flip(cells)
         on_failure.callback(engine.flip, cells)

@@ -7,7 +7,7 @@ made in the past starts a new line.
 import bisect
 import time
 
-from glife.core import Blocks, Cells, Snapshot
+from glife.core import Cells, Packed, Snapshot
 from glife.editor.history.changes import Change, Position, toggle
 from glife.editor.history.checkpoints import Checkpoint, Checkpoints
 from glife.editor.history.populations import Populations
@@ -66,7 +66,7 @@ class Timeline:
         self.line[change.depth :], self._applied = [change], change
         self.populations.forget_from(now)
         self._note_population()
-        if not isinstance(flips, Blocks):  # Another engine may have no room to replay it.
+        if not isinstance(flips, Packed):  # Another engine may have no room to replay it.
             self.take_checkpoint()
 
     def advance(self, generations: int, seconds: float) -> int:

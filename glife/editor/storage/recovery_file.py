@@ -2,6 +2,8 @@
 
 It may also have keyframes, and a later checkpoint that spares a long replay. Cells are blocks, or
 from version 2 a tree. The edits that are blocks lie end to end in one pair of arrays.
+
+Version 3 adds states: further planes of blocks, trees of glyphs, and the text of each rule file.
 """
 
 import contextlib
@@ -16,21 +18,23 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Cells, Label, Snapshot, parse_rule, rule_string
-from glife.core.trees import Root, Tree
+from glife.core import Blocks, Cells, Label, Snapshot, layered, parse_rule, rule_string
+from glife.core.rule import Spelled, source_of
+from glife.core.rulefiles import RuleText, holding
+from glife.core.trees import Root, StateTree, Tree
 from glife.editor.document import Document
 from glife.editor.history import Checkpoint, Position, Timeline
 from glife.engine import Edit
 from glife.recording.script import Keyframe
 from glife.system import InputError, replacing
 
-VERSION = 2
+VERSION = 3
 _TREE_ARRAYS = "children", "leaves", "counts"
 
 
 class Recovered(NamedTuple):
     pattern: Snapshot
-    edits: list[tuple[int, Cells, str]]  # Generation, flips and rule.
+    edits: list[tuple[int, Cells, Spelled]]  # Generation, flips, and the rule with its board.
     generation: int
     path: Path | None
     keyframes: list[Keyframe]
@@ -38,9 +42,8 @@ class Recovered(NamedTuple):
 
     def laid_on(self, timeline: Timeline) -> Position:
         """Where the work stood, for a timeline that starts with `pattern`."""
-        line, parsed = timeline.line[:1], functools.cache(parse_rule)
-        for generation, flips, text in self.edits:
-            rule, topology, _ = parsed(text)
+        line = timeline.line[:1]
+        for generation, flips, (rule, topology, _) in self.edits:
             line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
@@ -56,6 +59,8 @@ class Contents:
         timeline = document.timeline
         generation = max(document.engine.generation, timeline.line[-1].generation)
         first, edits = timeline.checkpoints.first, timeline.line[1:]
+        sources: dict[str, int] = {}
+        files = [sources.setdefault(source_of(c.rule), len(sources)) for c in timeline.line]
         self._about = {
             "version": VERSION,
             "title": document.title,
@@ -72,6 +77,8 @@ class Contents:
                 )
                 for e in edits
             ],
+            "rule_files": [*sources],
+            "rule_file_of": files,  # For the start, and then each edit.
             "keyframes": msgspec.to_builtins(document.keyframes),
         }
         self._edits = [edit.flips for edit in edits]
@@ -89,12 +96,12 @@ class Contents:
             pieces = [getattr(flips, name) for flips in spelled]
             alone = len(pieces) == 1  # Joining it would copy a giant.
             arrays[f"edit_{name}"] = pieces[0] if alone else np.concatenate(pieces)
-        trees = {
+        others = {
             f"edit{n}_": flips
             for n, flips in enumerate(self._edits)
             if not isinstance(flips, Blocks)
         }
-        for prefix, cells in (self._cells | trees).items():
+        for prefix, cells in (self._cells | others).items():
             arrays |= {prefix + name: array for name, array in _arrays_of(cells).items()}
         with replacing(file) as temporary, temporary.open("wb") as stream:
             np.savez(stream, **arrays)
@@ -108,13 +115,16 @@ def read_title(file: Path) -> str:
 def read_recovery(file: Path) -> Recovered:
     with _opened(file) as (about, arrays):
         keys, rows, edits, start = arrays["edit_keys"], arrays["edit_rows"], [], 0
+        sources, parsed = about.get("rule_files", [""]), functools.cache(_parsed)
+        files = about.get("rule_file_of") or [0] * (1 + len(about["edits"]))
         for number, (generation, text, count) in enumerate(about["edits"]):
+            spelled = parsed(text, sources[files[1 + number]])
             if count is None:
-                edits.append((generation, _cells_in(arrays, f"edit{number}_"), text))
+                edits.append((generation, _cells_in(arrays, f"edit{number}_"), spelled))
             else:
                 part, start = slice(start, start + count), start + count
-                edits.append((generation, Blocks(keys[part], rows[part]), text))
-        rule, topology, _ = parse_rule(about["rule"])
+                edits.append((generation, Blocks(keys[part], rows[part]), spelled))
+        rule, topology, _ = parsed(about["rule"], sources[files[0]])
         label = msgspec.convert([about[name] for name in Label._fields], Label)
         first = operator.index(about["start"])
         pattern = Snapshot(_cells_in(arrays, ""), rule, topology, first, label=label)
@@ -125,24 +135,31 @@ def read_recovery(file: Path) -> Recovered:
         return Recovered(pattern, edits, about["generation"], path, keyframes, later)
 
 
+def _parsed(text: str, source: str) -> Spelled:
+    name = text.partition(":")[0]
+    shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
+    return parse_rule(text, shelves, keep_states=True)
+
+
 def _arrays_of(cells: Cells) -> dict[str, Any]:
     if isinstance(cells, Tree):
-        root = cells.packed()
-        return {name: getattr(root, name) for name in _TREE_ARRAYS} | {
-            "root": (root.node, root.level)
-        }
-    blocks = one_plane(cells)
-    return {"keys": blocks.keys, "rows": blocks.rows}
+        root, kind = cells.packed(), "glyph_root" if isinstance(cells, StateTree) else "root"
+        arrays = {name: getattr(root, name) for name in _TREE_ARRAYS}
+        return arrays | {kind: (root.node, root.level)}
+    return {
+        f"{name}{bit or ''}": getattr(plane, name)
+        for bit, plane in enumerate(cells.planes())
+        for name in ("keys", "rows")
+    }
 
 
 def _cells_in(arrays: Any, prefix: str) -> Cells:
-    if prefix + "root" in arrays:
-        return Tree(
-            Root(
-                *(arrays[prefix + name] for name in _TREE_ARRAYS), *arrays[prefix + "root"].tolist()
-            )
-        )
-    return Blocks(arrays[prefix + "keys"], arrays[prefix + "rows"])
+    for name, kind in (("root", Tree), ("glyph_root", StateTree)):
+        if prefix + name in arrays:
+            tables = (arrays[prefix + table] for table in _TREE_ARRAYS)
+            return kind(Root(*tables, *arrays[prefix + name].tolist()))
+    bits = ["", *(bit for bit in "1234567" if f"{prefix}keys{bit}" in arrays)]
+    return layered(Blocks(arrays[f"{prefix}keys{n}"], arrays[f"{prefix}rows{n}"]) for n in bits)
 
 
 @contextlib.contextmanager
@@ -153,5 +170,5 @@ def _opened(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
             if about["version"] not in range(1, VERSION + 1):
                 raise ValueError("a newer glife wrote it")
             yield about, arrays
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot recover {file}: {error}") from error

@@ -4,18 +4,19 @@ import functools
 from typing import NamedTuple
 
 import moderngl
-import numpy as np
-from numpy.typing import NDArray
 
 from glife.core import LIFE, Rule, Topology, family_of, two_state
 from glife.core.families import Coloured, Decisions, Generations, History, ManyStates, TwoState
+from glife.core.families.decisions import Offset
+from glife.engine.gates import Listing, gate_count, through_gates
 from glife.engine.gpu.circuit import Circuit, compile_gates
 from glife.gl import Device, Surface
 
 _ROWS, _COLUMNS = ("up", "row", "down"), ("west", "centre", "east")
-_MOST_TREE_GATES, _MOST_GATED_ENTRIES = 400, 2**10
+_SHORT_PIECE_GATES = 400  # With more, a tall piece takes too long to compile.
 _LONG_PASS_GATES = 110  # With more, the work in the halo costs more than the fetches that it saves.
-_WALK_GATES = 2000  # About what walking the tree for 32 cells costs.
+_WALK_GATES = 2500  # With more, compiling takes too long, so the tree is walked.
+_UNROLLED_GATES = 50
 _GATES_A_PLANE = 6
 
 
@@ -31,7 +32,9 @@ class Pieces(NamedTuple):
     @property
     def bands(self) -> int:
         """The texels of one plane in a piece."""
-        return 4 if self.planes <= 2 else 2 if self.planes <= 4 else 1
+        if self.planes > 4 or self.gates > _SHORT_PIECE_GATES:
+            return 1
+        return 4 if self.planes <= 2 else 2
 
     @property
     def pass_length(self) -> int:
@@ -41,13 +44,20 @@ class Pieces(NamedTuple):
         """Those of the piece that starts in this layer."""
         return tuple(8 * plane + first + band for plane, band in self._results)
 
-    def defines(self, length: int, topology: Topology) -> dict[str, int | str]:
+    def defines(
+        self, length: int, topology: Topology, *, large: bool = False
+    ) -> dict[str, int | str]:
+        """A `large` job is worth a longer compile."""
         halo = 1 if length == 1 else self.pass_length
         margin = -(-halo // 4)
 
-        def rows(beyond: int) -> str:
+        def rows(beyond: int, macro: str = "DO") -> str:
             numbers = range(8 - beyond, 8 + 4 * self.bands + beyond)
-            return " ".join(f"DO(column, {number})" for number in numbers)
+            return " ".join(f"{macro}(column, {number})" for number in numbers)
+
+        sweeps = (
+            f"START(column, x, {8 - n}) {rows(n, 'STEP')} odd = !odd;" for n in range(7, -1, -1)
+        )
 
         return self.family | {
             "PLANES": self.planes,
@@ -56,6 +66,8 @@ class Pieces(NamedTuple):
             ),
             "BANDS": self.bands,
             "HALO": halo,
+            "UNROLLED": int(large and length == 8 and self.gates <= _UNROLLED_GATES),
+            "WHOLE_PASS": " ".join(sweeps),
             "DEAD_EDGES": int(topology.bounded and topology.kind == "plane"),
             "ALTERNATING": len(self.bodies) - 1,
             "EVEN_RULE": self.bodies[0],
@@ -109,61 +121,21 @@ def compile_rule(rule: Rule) -> Program:
         chosen = {"FAMILY": "COLOURED"}
     elif isinstance(family, History):
         chosen = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
-    elif body := _as_gates(tree := family.decisions[0], family.planes):
-        chosen, gates = {"FAMILY": "TREE_GATES", "TREE_RULE": body}, _gates_in(body)
+    elif (count := gate_count(tree := family.decisions[0])) <= _WALK_GATES:
+        chosen, gates = {"FAMILY": "TREE_GATES", "TREE_RULE": _as_gates(tree)}, int(count)
     else:
-        cells = " ".join(f"DO({cell})" for cell in _cells_of(tree))
+        cells = " ".join(f"DO({_cell_at(offset)})" for offset in tree.order)
         chosen = {"FAMILY": "TREE_WALK", "ROOT": tree.root, "EACH_CELL": cells}
         gates, walked = _WALK_GATES, tree
     return Pieces(family.planes, base.bodies, gates, chosen | {"STATES": family.states}, walked)
 
 
-def _cells_of(tree: Decisions) -> list[str]:
-    return [f"{_ROWS[dy + 1]}.{_COLUMNS[dx + 1]}" for dx, dy in tree.order]
+def _cell_at(offset: Offset) -> str:
+    return f"{_ROWS[offset[1] + 1]}.{_COLUMNS[offset[0] + 1]}"
 
 
-def _gates_in(body: str) -> int:
-    return sum(map(body.count, "&|"))
-
-
-def _as_gates(tree: Decisions, planes: int) -> str | None:
-    """Each node gets a word of the cells that pass through it. None if that takes too many."""
-    if len(tree.entries) > _MOST_GATED_ENTRIES:
-        return None
-    lines, passing = [], {tree.root: "0xffffffffu"}
-    tests: dict[str, str] = {}
-
-    def tested(cell: str, states: NDArray[np.bool_]) -> str:
-        """Nothing if it is any state. Equal tests share a name."""
-        most = bool(2 * states.sum() > len(states))
-        if not (test := _among(cell, np.flatnonzero(states != most).tolist(), planes)):
-            return ""
-        return "~" * most + tests.setdefault(test, f"t{len(tests)}")
-
-    for depth, cell in enumerate(_cells_of(tree)):
-        ways: dict[int, list[str]] = {}
-        for node, cells in passing.items():
-            entries = tree.entries[node : node + tree.states]
-            for child in np.unique(entries).tolist():
-                test = tested(cell, entries == child)
-                ways.setdefault(child, []).append(f"({cells} & {test})" if test else cells)
-        passing = {child: f"n{depth}_{child}" for child in ways}
-        lines += [f"uint {passing[child]} = {' | '.join(ways[child])};" for child in ways]
-    bits = ([name for s, name in passing.items() if s >> plane & 1] for plane in range(planes))
-    word = ", ".join(" | ".join(names) or "0u" for names in bits)
-    body = " ".join(
-        [
-            *(f"uint {name} = {test};" for test, name in tests.items()),
-            *lines,
-            f"return Word(uint[]({word}));",
-        ]
-    )
-    return body if _gates_in(body) <= _MOST_TREE_GATES else None
-
-
-def _among(cell: str, states: list[int], planes: int) -> str:
-    terms = (
-        " & ".join(f"{'' if state >> n & 1 else '~'}{cell}.bit[{n}]" for n in range(planes))
-        for state in states
-    )
-    return " | ".join(f"({term})" for term in terms)
+def _as_gates(tree: Decisions) -> str:
+    lines: dict[str, str] = {}
+    planes = through_gates(tree, lambda at, n: Listing(f"{_cell_at(at)}.bit[{n}]", lines))
+    gates = "".join(f"uint {name} = {gate}; " for gate, name in lines.items())
+    return f"{gates}return Word(uint[]({', '.join(plane.name for plane in planes)}));"

@@ -5,8 +5,11 @@ from typing import NamedTuple
 from glife.core import Rule, family_of
 from glife.core.families import ManyStates, TwoState
 from glife.core.trees import glyphs
+from glife.engine.gates import gate_count
+from glife.engine.hashlife.gated import compile_gated
 from glife.engine.hashlife.kernel import compile_kernel
-from glife.engine.hashlife.walking import program_for, walk
+
+_MOST_GATES = 3000  # With more, walking the tree for each cell is as quick.
 
 
 class Base(NamedTuple):
@@ -21,5 +24,11 @@ def base_for(rule: Rule, phase: int) -> Base:
         kernel = compile_kernel(family)
         return Base(kernel.address, phase, 0, kernel)
     assert isinstance(family, ManyStates)
+    if max(map(gate_count, family.decisions)) <= _MOST_GATES:
+        kernel = compile_gated(family.decisions)
+        return Base(kernel.address, phase, glyphs.SHIFT, kernel)
+
+    from glife.engine.hashlife.walking import program_for, walk  # It takes a moment to load.
+
     program = program_for(family, phase)
     return Base(walk.address, program.ctypes.data, glyphs.SHIFT, program)

@@ -117,7 +117,7 @@ def _tile_boxes(tree: Tree) -> Ints | None:
     tiles, places = np.unique(found[0], return_inverse=True)
     if tree.shift:
         states = glyphs.pictures(root, tiles, level)
-        across, down = states.any(axis=1), states.any(axis=2)
+        across, down = states.max(axis=1) > 0, states.max(axis=2) > 0
     else:
         words = reading.words_of(root, tiles, level)
         across = bits.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0

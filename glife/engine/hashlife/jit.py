@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from glife.engine.hashlife.kernel import SIGNATURE
+from glife.engine.hashlife.assembling import SIGNATURE
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -7,86 +7,46 @@ Each generation spoils one more cell round the edge, which leaves the middle 32 
 """
 
 import functools
-import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 
 from glife.core import LIFE
 from glife.core.families import Table, TwoState
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
+from glife.engine.hashlife.assembling import (
+    I64,
+    LEAF,
+    Bits,
+    Kernel,
+    assembled,
+    load_leaves,
+    shuffled,
+    stepped,
+    store_leaves,
+)
 
 _SIDE = 16
-_I16, _I32, _I64 = (ir.IntType(bits) for bits in (16, 32, 64))
-_LEAF, _WORDS = ir.VectorType(_I16, _SIDE), ir.VectorType(_I64, 4)
+_WORDS = ir.VectorType(I64, 4)
 _EITHER = 2  # In a truth table: a case that cannot occur.
-
-# The address of row 0, the node, the address for four leaves, generations, and the first's phase.
-SIGNATURE = ir.FunctionType(ir.VoidType(), [_I64] * 5)
-
-
-class Kernel(NamedTuple):
-    address: int
-    owner: object  # The code is freed with it.
 
 
 @functools.lru_cache(maxsize=64)
 def compile_kernel(family: TwoState) -> Kernel:
-    function = ir.Function(ir.Module(), SIGNATURE, "kernel")
-    _write_kernel(function, family.phases)
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_default_triple().create_target_machine(
-        cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), jit=True
-    )
-    # A context of its own, since numba may be using the global one on another thread.
-    context = llvm.create_context()
-    module = llvm.parse_assembly(str(function.module), context)
-    compiler = llvm.create_mcjit_compiler(module, machine)
-    return Kernel(compiler.get_function_address("kernel"), (compiler, context))
-
-
-class _Bits:
-    """256 cells. Its operators write instructions."""
-
-    def __init__(self, builder: Any, value: Any) -> None:
-        self.builder, self.value = builder, value
-
-    def _then(self, instruction: Callable[..., Any], *others: Any) -> "_Bits":
-        return _Bits(self.builder, instruction(self.value, *others))
-
-    def __and__(self, other: "_Bits") -> "_Bits":
-        return self._then(self.builder.and_, other.value)
-
-    def __or__(self, other: "_Bits") -> "_Bits":
-        return self._then(self.builder.or_, other.value)
-
-    def __xor__(self, other: "_Bits") -> "_Bits":
-        return self._then(self.builder.xor, other.value)
-
-    def __invert__(self) -> "_Bits":
-        return self._then(self.builder.not_)
-
-    def __lshift__(self, cells: int) -> "_Bits":
-        return self._then(self.builder.shl, _WORDS(cells))
-
-    def __rshift__(self, cells: int) -> "_Bits":
-        return self._then(self.builder.lshr, _WORDS(cells))
+    return assembled(functools.partial(_write_kernel, family.phases))
 
 
 class _Row:
     """As in circuit.glsl. LLVM drops the sums that a rule does not use."""
 
-    def __init__(self, centre: _Bits) -> None:
+    def __init__(self, centre: Bits) -> None:
         self.cells = west, self.centre, east = centre << 1, centre, centre >> 1
         self.sides1, self.sides2 = west ^ east, west & east
         self.all1, self.all2 = self.sides1 ^ centre, self.sides2 | (self.sides1 & centre)
 
 
-def _next_row(table: Table, up: _Row, row: _Row, down: _Row) -> _Bits:
+def _next_row(table: Table, up: _Row, row: _Row, down: _Row) -> Bits:
     if (counts := _counts(table.tobytes())) is None:
         return _decided(table, [*up.cells, *row.cells, *down.cells])
     odd = up.all1 ^ down.all1
@@ -108,13 +68,13 @@ def _counts(table: bytes) -> tuple[list[int], list[int]] | None:
     return totalistic_counts(np.frombuffer(table, np.uint8), MOORE)
 
 
-def _decided(truth: Table, inputs: list[_Bits]) -> _Bits:
+def _decided(truth: Table, inputs: list[Bits]) -> Bits:
     """A binary decision diagram. The first input is the highest bit of a place in `truth`."""
 
     @functools.cache
-    def decide(outputs: bytes) -> _Bits:
+    def decide(outputs: bytes) -> Bits:
         if 0 not in outputs or 1 not in outputs:
-            return _Bits(inputs[0].builder, _WORDS(-(1 in outputs)))
+            return Bits(inputs[0].builder, _WORDS(-(1 in outputs)))
         half = len(outputs) // 2
         low, high, bit = outputs[:half], outputs[half:], inputs[-half.bit_length()]
         if all(a + b != 1 for a, b in zip(low, high, strict=True)):
@@ -124,51 +84,21 @@ def _decided(truth: Table, inputs: list[_Bits]) -> _Bits:
     return decide(truth.tobytes())
 
 
-def _write_kernel(function: Any, phases: tuple[Table, ...]) -> None:
+def _write_kernel(phases: tuple[Table, ...], function: Any) -> None:
     rows, node, out, generations, first_phase = function.args
-    entry, test, end = (function.append_basic_block() for _ in range(3))
-    builder = ir.IRBuilder(entry)
-
-    def row_of(first: Any, number: Any, kind: Any) -> Any:
-        return builder.inttoptr(builder.add(first, builder.shl(number, _I64(5))), kind.as_pointer())
-
-    def child(parent: Any, down: int, across: int) -> Any:
-        place = builder.gep(row_of(rows, parent, _I32), [_I32(2 * down + across)])
-        return builder.zext(builder.load(place), _I64)
-
-    leaves = [
-        builder.load(row_of(rows, child(child(node, y // 2, x // 2), y % 2, x % 2), _LEAF), align=4)
-        for y, x in itertools.product(range(4), repeat=2)
-    ]
+    builder = ir.IRBuilder(function.append_basic_block())
+    leaves = load_leaves(builder, rows, node)
     start = [builder.bitcast(words, _WORDS) for words in _transposed(builder, leaves)]
-    builder.branch(test)
-
-    builder.position_at_end(test)
-    square, done = [builder.phi(_WORDS) for _ in start], builder.phi(_I64)
-    for phi, value in zip([*square, done], [*start, _I64(0)], strict=True):
-        phi.add_incoming(value, entry)
-    phase = builder.and_(builder.add(first_phase, done), _I64(len(phases) - 1))
-    finished = builder.icmp_signed("==", done, generations)
-    choice = builder.switch(builder.select(finished, _I64(-1), phase), end)
-    for number, table in enumerate(phases):
-        choice.add_case(_I64(number), body := function.append_basic_block())
-        builder.position_at_end(body)
-        later = [*_generation(builder, table, square), builder.add(done, _I64(1))]
-        for phi, value in zip([*square, done], later, strict=True):
-            phi.add_incoming(value, body)
-        builder.branch(test)
-
-    builder.position_at_end(end)
-    leaves = _transposed(builder, [builder.bitcast(words, _LEAF) for words in square])
-    for quarter, middle in enumerate((5, 6, 9, 10)):
-        builder.store(leaves[middle], row_of(out, _I64(quarter), _LEAF), align=4)
-    builder.ret_void()
+    steps = [functools.partial(_generation, builder, table) for table in phases]
+    square = stepped(builder, start, generations, first_phase, steps)
+    leaves = _transposed(builder, [builder.bitcast(words, LEAF) for words in square])
+    store_leaves(builder, out, [leaves[middle] for middle in (5, 6, 9, 10)])
 
 
 def _generation(builder: Any, table: Table, square: list[Any]) -> list[Any]:
-    above = _shuffled(builder, square[-1], square[-1], [3, 0, 1, 2])
-    below = _shuffled(builder, square[0], square[0], [1, 2, 3, 0])
-    rows = (_Row(_Bits(builder, words)) for words in (above, *square, below))
+    above = shuffled(builder, square[-1], square[-1], [3, 0, 1, 2])
+    below = shuffled(builder, square[0], square[0], [1, 2, 3, 0])
+    rows = (_Row(Bits(builder, words)) for words in (above, *square, below))
     up, row, later = next(rows), next(rows), []
     for down in rows:  # A row at a time, which keeps the sums in registers.
         later.append(_next_row(table, up, row, down).value)
@@ -185,10 +115,6 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
         for low in (number for number in range(_SIDE) if not number & bit):
             pair = vectors[low], vectors[low + bit]
             vectors[low], vectors[low + bit] = (
-                _shuffled(builder, pair[0], pair[1], pick.ravel().tolist()) for pick in picks
+                shuffled(builder, pair[0], pair[1], pick.ravel().tolist()) for pick in picks
             )
     return vectors
-
-
-def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))

@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import functools
-import importlib
 import sys
 import threading
 
@@ -45,6 +44,5 @@ def _compile() -> None:
         for _ in compile_all():
             if not threading.main_thread().is_alive():  # The program is waiting to end.
                 return
-        importlib.import_module("glife.engine.hashlife.bases")
     finally:
         sys.setswitchinterval(usual_turn)

@@ -1,4 +1,4 @@
-"""HashLife's base case for more than two states: walk the rule's tree for each cell.
+"""HashLife's base case for a rule with a large tree: walk it for each cell.
 
 A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and light crosses one in
 four of the steps that the rest of HashLife counts.

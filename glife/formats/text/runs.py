@@ -33,7 +33,7 @@ class _Cursor:
 
 
 def states_in(data: bytes, prefixes: bytes) -> dict[bytes, int]:
-    """The symbols for states that the data has, the longer first. A prefix adds a multiple of 24."""
+    """The symbols for states that the data has. A prefix adds a multiple of 24."""
     letters = {bytes([code]): state for state, code in enumerate(STATE_LETTERS, 1) if code in data}
     pairs = {
         bytes([prefix]) + letter: 24 * rank + state

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
-from glife.core import Rule, Snapshot, Topology, centred, parse_rule, rule_string
-from glife.core.families import NAMED_RULES
+from glife.core import Rule, Snapshot, Topology, centred, rule_string
+from glife.core.families import NAMED_GENERATIONS, NAMED_RULES
 from glife.core.limits import parse_whole
+from glife.core.rule import parse_after
 from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind
 from glife.editor import Editor
-from glife.editor.commands import opening
+from glife.editor.commands import opening, rules
 from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
 from glife.formats import Reading
 from glife.sources import random_soup
@@ -25,6 +26,8 @@ _EDGES: dict[str, Kind | None] = {
     "Cross-surface": "cross",
     "Sphere": "sphere",
 }
+_OTHERS = "Immigration", "QuadLife", "WireWorld", "LifeHistory"
+_PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _OTHERS}
 
 
 class _EdgesForm(Form[NewUniverse | ChangeBoard]):
@@ -76,7 +79,7 @@ class NewForm(_EdgesForm):
         )
 
     def _read(self) -> Callable[[], Reading]:
-        rule, suffix, _ = parse_rule(self._rule)
+        rule, suffix, _ = parse_after(self.editor.engine.rule, self._rule, keep_states=True)
         topology = suffix if suffix.bounded else self._topology()
         if not self._soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
@@ -85,7 +88,7 @@ class NewForm(_EdgesForm):
         engine.require_room(soup_footprint(width, height))
 
         def make() -> Reading:
-            soup = random_soup(width, height, density, seed, engine.budget).pattern
+            soup = random_soup(width, height, density, seed, engine.budget, rule).pattern
             if not topology.rect.contains(centred(width, height)):
                 soup = soup.clipped(topology.rect)
             return Reading(replace(soup, rule=rule, topology=topology))
@@ -107,7 +110,7 @@ class BoardForm(_EdgesForm):
         topology = self.checked(self._topology, lambda board: _fit(self.editor, board))
         rule = self.editor.engine.rule
         self.confirm(
-            "Apply", topology, lambda board: _change(self.editor, "Change Board", rule, board)
+            "Apply", topology, lambda board: rules.change(self.editor, "Change Board", rule, board)
         )
 
 
@@ -118,9 +121,11 @@ class RuleForm(Form[ChangeRule]):
         self._text = str(self.editor.engine.rule)
 
     def draw(self) -> None:
-        self._text = self.field("Rule", self._text, "B3/S23, HighLife, B2-a/S12, B3/S23:T80,60")
+        self._text = self.field(
+            "Rule", self._text, "B3/S23, HighLife, B2-a/S12, 345/2/4, Life:T80,60"
+        )
         imgui.begin_child("presets", (0, self.kit.px(216)), imgui.ChildFlags_.borders)
-        for name, spelling in NAMED_RULES.items():
+        for name, spelling in _PRESETS.items():
             if imgui.selectable(name, self._text == spelling)[0]:
                 self._text = spelling
             imgui.same_line(self.kit.px(220))
@@ -129,10 +134,10 @@ class RuleForm(Form[ChangeRule]):
         chosen = self.checked(
             self._read, lambda both: f"{rule_string(*both)}. {_fit(self.editor, both[1])}"
         )
-        self.confirm("Apply", chosen, lambda both: _change(self.editor, "Change Rule", *both))
+        self.confirm("Apply", chosen, lambda both: rules.change(self.editor, "Change Rule", *both))
 
     def _read(self) -> tuple[Rule, Topology]:
-        rule, topology, _ = parse_rule(self._text)
+        rule, topology, _ = parse_after(self.editor.engine.rule, self._text, keep_states=True)
         return rule, topology if ":" in self._text else self.editor.engine.topology
 
 
@@ -143,12 +148,3 @@ def _fit(editor: Editor, topology: Topology) -> str:
     if box.width <= board.width and box.height <= board.height:
         return "The cells will be moved to the middle of the board."
     return "Cells that are off this board will be dropped. Undo brings them back."
-
-
-def _change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
-    new_board = topology != editor.engine.topology
-    with editor.document.step(name):
-        editor.document.reconfigure(rule, topology)
-    if new_board:
-        editor.selection.select(editor.selection.rect)
-        editor.viewport.fit(editor.scene)

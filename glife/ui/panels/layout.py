@@ -12,6 +12,7 @@ from glife.ui.panels.keyframes import draw_keyframes
 from glife.ui.panels.menus import draw_menus
 from glife.ui.panels.notices import draw_notices
 from glife.ui.panels.previews import Previews
+from glife.ui.panels.states import draw_states
 from glife.ui.panels.timeline import TimelinePanel
 from glife.ui.widgets import Kit
 
@@ -53,6 +54,7 @@ class Panels:
             draw(Rect(right, top + number * share, px(_SIDE), share))
         self._canvas.draw_minimap(kit)
         bars.draw_tool_options(kit)
+        draw_states(kit)
         draw_notices(kit)
         self._dialogs.draw()
         kit.end_frame()

@@ -47,7 +47,8 @@ MENUS: dict[str, list[_Item]] = {
         ("Paste Mode", ["paste-or", "paste-copy", "paste-xor"]),
         *("", "select-all", "deselect", "shrink", ""),
         *("turn-right", "turn-left", "flip-x", "flip-y", ""),
-        *("clear", "clear-outside", "invert", "fill"),
+        *("clear", "clear-outside", "invert", "fill", ""),
+        *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
         *("run", "step", "big-step", "faster", "slower", "fastest", ""),
@@ -55,6 +56,7 @@ MENUS: dict[str, list[_Item]] = {
         *(
             "rule",
             "board",
+            "envelope",
             ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
             "",
             "identify",

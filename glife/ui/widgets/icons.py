@@ -26,6 +26,7 @@ _CODES = {
     "line": 0xF715,
     "rectangle": 0xF0C8,
     "ellipse": 0xF111,
+    "picker": 0xF1FB,
     "select": 0xF5CB,
     "pan": 0xF256,
     "cut": 0xF0C4,

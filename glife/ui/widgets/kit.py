@@ -95,11 +95,12 @@ class Kit:
             yield
 
     @contextlib.contextmanager
-    def card(self, name: str, across: float) -> Iterator[None]:
-        """One that floats at the top of the canvas, from its left (0) to its right (1)."""
+    def card(self, name: str, across: float, down: float = 0) -> Iterator[None]:
+        """One that floats over the canvas, from its top left (0, 0) to its bottom right (1, 1)."""
         canvas, gap = self.canvas, self.px(10)
-        place = canvas.x + gap + across * (canvas.width - 2 * gap), canvas.y + gap
-        imgui.set_next_window_pos(place, imgui.Cond_.always, (across, 0))
+        inner = canvas.grown(-gap)
+        place = inner.x + across * inner.width, inner.y + down * inner.height
+        imgui.set_next_window_pos(place, imgui.Cond_.always, (across, down))
         with self._window(name, _FLAGS.always_auto_resize, (8, 5)):
             yield
 

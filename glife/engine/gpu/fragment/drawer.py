@@ -19,6 +19,8 @@ from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import SUMMARY, TILE
 from glife.gl import Device, Shader
 
+_LARGE = 1024  # Tiles. Only a software renderer pays much for a loop.
+
 
 class Passes(NamedTuple):
     """What every pass of a batch has in common."""
@@ -118,7 +120,9 @@ class Drawer:
     def _shader(self, passes: Passes) -> Shader:
         circuit, topology, phase, length = passes
         if isinstance(circuit, Pieces):
-            defines = circuit.defines(length, topology) | {"EDGES": int(topology.bounded)}
+            large = self._device.software and len(self._store.table.slots) >= _LARGE
+            defines = circuit.defines(length, topology, large=large)
+            defines["EDGES"] = int(topology.bounded)
             return self._device.shader("step.vert", "states/step.frag", **defines)
         return self._device.shader(
             "step.vert",
