@@ -98,7 +98,7 @@ def _verdict(path: Path, pattern: glife.Pattern, engine: EngineName | None) -> s
         return "loads, too large to compare"
     if path.suffix == ".rle" and path.read_bytes().startswith(MISREAD_STARTS):
         return "loads, but bgolly misreads it"
-    rules = path.parent if path.with_name(f"{pattern.rule}.rule").exists() else RULE_TABLES
+    rules = path.parent if (path.parent / f"{pattern.rule}.rule").exists() else RULE_TABLES
     if path.suffix == ".zip" or (theirs := bgolly_result(path, pattern, rules)) is None:
         return "loads, but not in bgolly"
     with glife.Universe(pattern, engine=engine) as universe:

@@ -1,0 +1,70 @@
+"""Rules and random boards for the tests of more than two states."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glife import Pattern, Rule
+from glife.core import parse_rule
+from glife.core.rulefiles import RuleText, holding
+
+# A spark runs east along a track, and turns what it leaves behind into ash.
+SPARK = """@RULE Spark
+Free text.
+@TABLE
+n_states:4
+neighborhood:vonNeumann
+symmetries:none
+var a={0,1,2,3}
+var b={a}
+var c={a}
+var d={a}
+1,a,b,c,2,2  # Track beside a spark.
+2,a,b,c,d,3
+@COLORS
+1 10 200 30 track
+2 255 0 0
+@NAMES
+2 spark
+"""
+TRACK = "x = 4, y = 1, rule = Spark\nB3A!\n"
+
+
+def rule_of(text, name="Made"):
+    return parse_rule(name, [holding(name, RuleText(text, f"{name}.rule"))]).rule
+
+
+def random_table(seed, states, neighbourhood="Moore", symmetry="rotate4", lines=30):
+    random = np.random.default_rng(seed)
+    ring = {"Moore": 8, "hexagonal": 6, "vonNeumann": 4, "oneDimensional": 2}[neighbourhood]
+    text = f"@TABLE\nn_states:{states}\nneighborhood:{neighbourhood}\nsymmetries:{symmetry}\n"
+    for n in range(ring):
+        text += f"var any{n}={{{','.join(map(str, range(states)))}}}\n"
+    text += f"var a={{{','.join(map(str, random.permutation(range(1, states))[:3]))}}}\n"
+    text += f"var b={{a,0}}\nvar c={{{states - 1},1}}\n"
+    for _ in range(lines):
+        items = [f"any{n}" for n in range(ring)]
+        for place in random.permutation(ring)[:2]:
+            items[place] = str(random.choice(["a", "b", "c", *range(states)]))
+        items[random.integers(ring)] = str(random.choice(["a", "c", 1]))  # Nothing from nothing.
+        centre = str(random.choice(["a", "b", *range(states)]))
+        new = random.choice([*range(states), *{"a"} & {*items}])
+        text += ",".join([centre, *items, str(new)]) + "\n"
+    return text
+
+
+def named(rule):
+    """A rule string, which may be one of the two tables here."""
+    name, _, board = rule.partition(":")
+    tables = {"Gated": (1, 5, "hexagonal", "rotate2", 8), "Walked": (2, 12, "Moore", "rotate4", 40)}
+    if name in tables:
+        return rule_of(random_table(*tables[name]), name), board
+    return Rule.parse(name, keep_states=True), board
+
+
+def board(rule, seed=1, width=70, height=50, x=-35, y=-25):
+    """Every state, with enough of 0 and 1 to keep it lively."""
+    (parsed, topology), random = named(rule), np.random.default_rng(seed)
+    states = random.integers(0, parsed.states, (height, width))
+    states = np.choose(random.choice(3, states.shape, p=[0.5, 0.3, 0.2]), [0, 1, states])
+    return replace(Pattern.from_states(states, parsed, x, y), topology=topology)

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+import glife
+from glife import Pattern, Rule
+from glife.api import snapshot_of
+from glife.engine.hashlife import HashLifeEngine
+from glife.engine.reference import ReferenceEngine
+from glife.render import THEMES, Camera, Look, Renderer, colouring_for, palette_for
+from tests.states.samples import SPARK, board, named, rule_of
+from tests.support import GLIDER, evolved, frames_of
+
+
+@pytest.mark.parametrize("rule", ["QuadLife", "2/13/21"])
+def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
+    look, pictures = Look(THEMES["ember"]), []
+    scene = board(rule, 1, 260, 190, -150, -100) | board(rule, 2, 9, 9, 9000, -7000)
+    for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine()):
+        engine.restore(snapshot_of(scene))
+        renderer, taken = Renderer(fragment.device, engine), []
+        for count in (0, 8):
+            engine.step(count)
+            for power in (-1, 2, 3, 4, 6, 8, 11, 40):
+                taken.append(renderer.picture((96, 64), Camera(0, 0, 2.0**-power), look))
+        renderer.release()
+        pictures.append(np.array(taken))
+    assert pictures[0].any(axis=(1, 2)).all()
+    assert all(np.array_equal(pictures[0], other) for other in pictures[1:])
+
+
+@pytest.mark.parametrize("theme", THEMES)
+@pytest.mark.parametrize("rule", ["345/2/4", "QuadLife", "LifeHistory", "WireWorld", "Walked"])
+def test_each_state_has_a_colour_of_its_own(theme, rule):
+    colours = colouring_for(THEMES[theme], named(rule)[0]).states.astype(int)
+    distances = abs(colours[:, None] - colours).max(axis=2)
+    assert distances[~np.eye(len(colours), dtype=bool)].min() >= 16
+
+
+@pytest.mark.parametrize(("rule", "theme"), [("2/13/21", "ember"), ("Walked", "paper")])
+def test_a_gif_has_each_cell_in_exactly_its_states_colour(scratch, rule, theme):
+    start, area = board(rule), glife.Rect(-35, -25, 70, 50)
+    glife.record(
+        start, "a.gif", generations=3, step=1, region=area, cell=2, theme=theme, engine="numpy"
+    )
+    colours = colouring_for(THEMES[theme], start.rule).states
+    expected = [colours[evolved(start, n).states(area)] for n in range(3)]
+    assert np.array_equal(frames_of("a.gif")[:, ::2, ::2], expected)
+
+
+def test_from_afar_a_pixel_blends_the_states(fragment):
+    stripes = Pattern.from_states(np.tile([1, 2], (256, 128)), "Immigration", -128, -128)
+    fragment.restore(snapshot_of(stripes))
+    theme, renderer = THEMES["midnight"], Renderer(fragment.device, fragment)
+    index = renderer.picture((8, 8), Camera(0, 0, 1 / 8), Look(theme))[4, 4]
+    renderer.release()
+    mean = colouring_for(theme, stripes.rule).states[1:].mean(axis=0)
+    assert abs(palette_for(theme, stripes.rule)[index, :3] - mean).max() < 16
+
+
+def test_a_rule_file_gives_its_colours_and_its_ground_if_the_themes_would_hide_them():
+    assert colouring_for(THEMES["paper"], rule_of(SPARK)).states[:3].tolist() == [
+        [248, 245, 238],
+        [10, 200, 30],
+        [255, 0, 0],
+    ]
+    white = rule_of(SPARK.replace("255 0 0", "255 255 255\n0 9 9 9"))
+    assert colouring_for(THEMES["paper"], white).states[0].tolist() == [9, 9, 9]
+
+
+def test_one_renderer_follows_a_change_of_rule(fragment):
+    fragment.restore(snapshot_of(GLIDER))
+    renderer, theme = Renderer(fragment.device, fragment), THEMES["mono"]
+    for name, ink in (("Life", [255] * 3), ("Immigration", [79, 179, 255]), ("Life", [255] * 3)):
+        fragment.configure(rule := Rule.parse(name), fragment.topology)
+        picture = renderer.picture((8, 8), Camera(0, 0, 1), Look(theme))
+        assert palette_for(theme, rule)[picture[picture > 0], :3].tolist() == [ink] * 5
+    renderer.release()
+
+
+def test_a_loop_is_one_period_of_the_states(scratch):
+    assert glife.record("wire-clock", "a.gif", loop=True, engine="numpy").frames == 12
+    assert len(np.unique(frames_of("a.gif"), axis=0)) == 12
