@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 GOLLY_PATTERNS = Path(os.environ.get("GOLLY_PATTERNS", "/usr/share/golly/Patterns"))
+GOLLY_RULES = GOLLY_PATTERNS.with_name("Rules")
 GIANTS = os.environ.get("GIANTS")  # A folder of the famous macrocells that do not come with Golly.
 
 

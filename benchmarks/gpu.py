@@ -191,7 +191,8 @@ def golly(_: Device, __: list[Kernel]) -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         for name, least in (("settling", 100), ("acorn", 1)):
-            speed.compare(name, speed.WORK[name]._replace(least=least), Path(folder), rounds=3)
+            work = speed.WORK[name]._replace(least=least)
+            speed.compare(name, work, speed.source_in(Path(folder), work), rounds=3)
 
 
 def frames(_: Device, __: list[Kernel]) -> None:

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GOLLY_PATTERNS, glife_json, require_bgolly, verdict
+from common import GOLLY_PATTERNS, GOLLY_RULES, glife_json, require_bgolly, verdict
 
 import glife
 
@@ -52,23 +52,28 @@ def write_source(name: str, path: Path) -> None:
         glife.load("soup:4096x4096", seed=1, edges=edges).save(path)
 
 
+def source_in(folder: Path, work: Work) -> Path:
+    if not (path := folder / f"{work.source}.rle").exists():
+        write_source(work.source, path)
+    return path
+
+
 def bgolly(path: Path, work: Work) -> tuple[float, int]:
     """Seconds and the population, from the timestamps round one big step."""
     count = str(work.generations)
-    command = ["bgolly", "-a", work.algorithm, "-b", "-m", count, "-i", count, str(path)]
+    algorithm = ["-a", work.algorithm, "-s", f"{GOLLY_RULES}/"]
+    command = ["bgolly", *algorithm, "-M", "4096", "-b", "-m", count, "-i", count, str(path)]
     said = subprocess.check_output(command, text=True)
     # It stamps a generation, and then that generation's population once it has counted it.
     stamps = re.findall(r"^([0-9.e+-]+) (?:pop )?([0-9,]+)", said, re.MULTILINE)
     return float(stamps[-2][0]) - float(stamps[1][0]), int(stamps[-1][1].replace(",", ""))
 
 
-def compare(name: str, work: Work, folder: Path, rounds: int) -> None:
+def compare(name: str, work: Work, path: Path, rounds: int, engine: str = "gpu") -> None:
     ours, theirs = [], []
-    if not (path := folder / f"{work.source}.rle").exists():
-        write_source(work.source, path)
     for _ in range(rounds):
         seconds, population = bgolly(path, work)
-        result = glife_json("run", path, "-g", work.generations, "--engine", "gpu")
+        result = glife_json("run", path, "-g", work.generations, "--engine", engine)
         if result["population"] != population:
             sys.exit(f"{name}: glife has {result['population']} cells, bgolly {population}")
         ours.append(result["seconds"])
@@ -92,7 +97,7 @@ def main() -> None:
     print(glife_json("run", "glider", "--engine", "gpu")["device"])
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.rows or WORK:
-            compare(name, WORK[name], Path(folder), arguments.rounds)
+            compare(name, WORK[name], source_in(Path(folder), WORK[name]), arguments.rounds)
 
 
 if __name__ == "__main__":

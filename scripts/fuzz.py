@@ -25,12 +25,14 @@ with atheris.instrument_imports(include=["glife"]):
     from glife.api import pattern_of
     from glife.core import parse_rule, rule_string
     from glife.core.families import NAMED_RULES
+    from glife.core.rulefiles import RuleText, holding
     from glife.engine.reference import ReferenceEngine
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "formats" / "fixtures"
+RULE_FILES = ROOT / "tests" / "states" / "rules"
 ADDRESS_SPACE = 8 * 2**30
 SECONDS_AN_INPUT = 20
 OPTIONS = ReadOptions(memory=2**22)
@@ -40,6 +42,18 @@ WORDS = [
     *("#C ", "#N ", "#R ", "#P ", "#G ", "#L ", "#GOLLY ", "!Name:", "pA", "aA", "yz", "1.0"),
     *("```", "[code]", "<pre>", "<br>", "&#10;", "&nbsp;", "> ", "\\n", "\r\n", "\xa0", "true"),
     *("[[keyframe]]", "time = ", "hold = ", "speed = ", "generation = ", "inf", "nan", "1e300"),
+    *(
+        "@RULE ",
+        "@TABLE",
+        "@TREE",
+        "@COLORS",
+        "@NAMES",
+        "var a={",
+        "n_states:",
+        "num_nodes=",
+        "256",
+    ),
+    *("Moore", "hexagonal", "oneDimensional", "permute", "rotate8reflect", "/3", "WireWorld"),
     *("-1", "1125899906842624", "period = ", "9223372036854775807", "9" * 30),
 ]
 
@@ -64,6 +78,18 @@ def read_file(data: bytes) -> None:
 def read_rule(data: bytes) -> None:
     rule, topology, _ = parse_rule(data.decode(errors="replace"))
     assert parse_rule(rule_string(rule, topology))[:2] == (rule, topology)
+
+
+def read_rule_file(data: bytes) -> None:
+    """Whatever is read must also step, and survive being carried in an RLE."""
+    rule = parse_rule("Made", [holding("Made", RuleText(data, "Made.rule"))]).rule
+    pattern = glife.Pattern.from_states([range(rule.states)], rule)
+    with glife.Universe(pattern, engine="numpy") as universe:
+        universe.step()
+        try:
+            assert glife.Pattern.parse(universe.pattern().to_text()).rule == rule
+        except glife.GlifeError as error:
+            raise AssertionError("cannot read the rule that we wrote") from error
 
 
 def read_script(data: bytes) -> None:
@@ -93,6 +119,7 @@ TARGETS = {
     "picture": files("*.png", "*.gif", "*.bmp"),
     "packed": files("*.gz", "*.zip"),
     "rule": Target(read_rule, [rule.encode() for rule in RULES]),
+    "rulefile": Target(read_rule_file, [path.read_bytes() for path in RULE_FILES.iterdir()]),
     "script": Target(read_script, [path.read_bytes() for path in ROOT.glob("examples/*.toml")]),
 }
 

@@ -56,13 +56,15 @@ def names(entries):
 def test_every_file_is_listed_described_credited_and_of_a_kind_that_is_run_below():
     entries = gallery()
     assert len(entries) == len(list(data_folder("patterns").rglob("*.rle"))) >= 100
-    others = ("methuselah", "breeder", "sawtooth", "circuit", "replicator", "growth")
+    others = ("methuselah", "breeder", "sawtooth", "circuit", "replicator", "growth", "soup")
     for entry in entries:
         assert entry.kind in (*CYCLIC, *STEADY_GROWERS, *others)
         assert entry.description.endswith(".")
         assert not entry.description.endswith("...")
-        assert re.search("^#C Source: (Life Lexicon|Golly)", entry.path.read_text("utf-8"), re.M)
-        assert glife.load(entry.name).bounds[:2] == (0, 0)
+        assert re.search(
+            "^#C Source: (Life Lexicon|Golly|made for glife)", entry.path.read_text("utf-8"), re.M
+        )
+        assert entry.kind == "soup" or glife.load(entry.name).bounds[:2] == (0, 0)
         for name in (entry.name, entry.title, *entry.nicknames):
             assert find_pattern(name) == entry
 
@@ -120,6 +122,32 @@ def test_a_breeder_grows_ever_faster(entry, start):
 def test_growth_in_another_rule_keeps_on(entry):
     with glife.Universe(entry.name, engine="numpy") as universe:
         assert (np.diff(populations(universe, [0, 50, 100, 200])) > 0).all()
+
+
+@each(lambda entry: entry.kind == "soup")
+def test_a_soup_stays_lively_in_all_its_states(entry):
+    with glife.Universe(entry.name, engine="numpy") as universe:
+        universe.step(150)
+        before = universe.read_states()
+        universe.step(12)
+        assert (universe.read_states() != before).sum() > 200
+        assert len(np.unique(before)) == universe.rule.states
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "ticks"),
+    [
+        ("wire-diodes", (22, 1), 3),
+        ("wire-diodes", (22, 6), 0),
+        ("wire-or-gate", (25, 3), 3 + 2),
+        ("wire-xor-gate", (27, 4), 3 + 2 - 2),
+        ("wire-fan-out", (0, 0), 3),
+    ],
+)
+def test_so_many_electrons_come_out_in_36_generations(name, cell, ticks):
+    with glife.Universe(name, engine="numpy") as universe:
+        seen = [universe.step() or universe.read_states()[cell[::-1]] for _ in range(36)]
+    assert seen.count(1) == ticks
 
 
 @each(lambda entry: entry.kind == "circuit" and entry.period)

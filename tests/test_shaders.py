@@ -8,31 +8,45 @@ from pathlib import Path
 import pytest
 
 from glife import Rule, Topology
-from glife.engine.gpu.circuit import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, step_defines
+from glife.engine.gpu.states import compile_rule
 from glife.gl.source import shader_sources
+from tests.states.samples import FAMILIES as MANY_STATES
+from tests.states.samples import named
 from tests.support import ROOT
 from tests.test_engine import FAMILIES, random_rule
 
 CIRCUITS = [compile_rule(Rule.parse(random_rule(family, 1))).bodies[-1] for family in FAMILIES]
+PIECES = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
     ("patch.vert", "densities.frag", {"LEVEL": range(7)}),
     ("patch.vert", "present.frag", {"TAPS": [0, 2, 3], "HISTORY": [0, 1], "INDEXED": [0, 1]}),
+    ("patch.vert", "present.frag", {"STATES": [1], "INDEXED": [0, 1]}),
+    ("patch.vert", "tints.frag", {"LEVEL": range(8), "PLANES": [3]}),
     ("patch.vert", "history.frag", {}),
     ("fill.vert", "ghost.frag", {"TURNS": [0, 1]}),
     ("fill.vert", "download.frag", {}),
-    ("fill.vert", "survey.frag", {}),
+    ("fill.vert", "survey.frag", {"PLANES": [1, 8]}),
     ("fill.vert", "sums.frag", {}),
     ("tile.vert", "copy.frag", {}),
     ("tile.vert", "counts.frag", {}),
     ("tile.vert", "upload.frag", {}),
     ("panel.vert", "panel.frag", {}),
+    *(
+        ("step.vert", "states/step.frag", {name: [value] for name, value in defines.items()})
+        for pieces in PIECES
+        for defines in (
+            pieces.defines(1, Topology()),
+            pieces.defines(pieces.pass_length, Topology(width=9), large=True) | {"EDGES": 1},
+        )
+    ),
 ]
 COMPUTE = {
     **{name: [{}] for name in ("link", "wake", "survey", "report", "counts", "sums")},
-    "joins": [{"TURNS": 0}, {"TURNS": 1}],
+    "joins": [{"TURNS": 0}, {"TURNS": 1, "PLANES": 3}],
+    "states": [pieces.defines(pieces.pass_length, Topology(width=9)) for pieces in PIECES],
     "step": [
         step_defines(shape, compile_rule(Rule.parse(rule)), Topology(width=width))
         for shape in COMPUTE_SHAPES
@@ -74,6 +88,8 @@ def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, nam
 
 def test_no_shader_is_left_out():
     files = (ROOT / "shaders").rglob("*.*")
-    stages = {path.name for path in files if path.suffix != ".glsl"}
+    stages = {
+        path.relative_to(ROOT / "shaders").as_posix() for path in files if path.suffix != ".glsl"
+    }
     drawn = {name for program in PROGRAMS for name in program[:2]}
-    assert stages == drawn | {f"{name}.comp" for name in COMPUTE}
+    assert stages == drawn | {f"compute/{name}.comp" for name in COMPUTE}

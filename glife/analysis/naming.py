@@ -10,7 +10,7 @@ from glife.analysis.patience import Tick
 from glife.core import Blocks, Cells, Snapshot, Topology, family_of
 from glife.core.families import Orientation
 from glife.engine import Engine, engine_for
-from glife.formats import read_file
+from glife.formats import ReadOptions, read_file
 from glife.formats.codecs.apgcode import encode_wechsler
 from glife.sources.entries import GalleryEntry
 from glife.sources.gallery import shipped_entries
@@ -81,7 +81,7 @@ def gallery_entry(
 
 @cache
 def _pattern_of(entry: GalleryEntry) -> Snapshot:
-    return read_file(entry.path).pattern
+    return read_file(entry.path, ReadOptions(shelves=())).pattern
 
 
 def _oriented(cells: Cells, orientation: Orientation) -> Cells:

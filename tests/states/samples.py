@@ -1,6 +1,7 @@
 """Rules and random boards for the tests of more than two states."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -8,25 +9,12 @@ from glife import Pattern, Rule
 from glife.core import parse_rule
 from glife.core.rulefiles import RuleText, holding
 
-# A spark runs east along a track, and turns what it leaves behind into ash.
-SPARK = """@RULE Spark
-Free text.
-@TABLE
-n_states:4
-neighborhood:vonNeumann
-symmetries:none
-var a={0,1,2,3}
-var b={a}
-var c={a}
-var d={a}
-1,a,b,c,2,2  # Track beside a spark.
-2,a,b,c,d,3
-@COLORS
-1 10 200 30 track
-2 255 0 0
-@NAMES
-2 spark
-"""
+FAMILIES = [
+    *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),
+    *("LifeHistory", "B026/S1History", "WireWorld", "Gated", "Walked"),
+]
+RULE_FILES = Path(__file__).with_name("rules")
+SPARK = (RULE_FILES / "Spark.rule").read_text()
 TRACK = "x = 4, y = 1, rule = Spark\nB3A!\n"
 
 

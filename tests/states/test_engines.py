@@ -19,13 +19,9 @@ from glife.engine.gpu.fragment import drawer
 from glife.engine.gpu.states import compile_rule
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
-from tests.states.samples import board, named
+from tests.states.samples import FAMILIES, board, named
 from tests.support import GLIDER, evolved
 
-FAMILIES = [
-    *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),
-    *("LifeHistory", "B026/S1History", "WireWorld", "Gated", "Walked"),
-]
 BOARDS = ["P70,50", "T70+3,50", "K70*,50", "C70,50", "S70", "T0,50", "T5,3"]
 MOVES = st.lists(
     st.integers(1, 45) | st.tuples(*[st.integers(-150, 150)] * 2), min_size=2, max_size=4

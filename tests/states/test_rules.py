@@ -13,12 +13,12 @@ from glife import InputError, Pattern, Rule
 from glife.core import family_of
 from glife.core.rulefiles import compiling
 from glife.core.rulefiles.symmetries import NEIGHBOURHOODS
-from tests.states.samples import SPARK, TRACK, board, random_table, rule_of
+from tests.states.samples import RULE_FILES, SPARK, TRACK, board, random_table, rule_of
 from tests.support import evolved
 
 GOLLYS = Path("/usr/share/golly/Rules")
 HEAD = "@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
-TREE = "@TREE\nnum_states=2\nnum_neighbors=4\nnum_nodes=5\n1 0 1\n2 0 0\n3 1 1\n4 2 2\n5 3 3\n"
+TREE = "@TREE" + (RULE_FILES / "Still.rule").read_text().partition("@TREE")[2]
 
 
 @pytest.fixture(autouse=True)
@@ -169,7 +169,7 @@ def test_the_work_of_compiling_is_capped(monkeypatch):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r").encode("utf-16"),
-        lambda text: text.replace("Free", "Libr\xe9").encode("cp1252"),
+        lambda text: text.replace("ash", "br\xfbl\xe9").encode("cp1252"),
         lambda text: text.replace(",", ",\xa0").replace(":", ": ").replace("\n", " \n\t").encode(),
         lambda text: text.replace("neighborhood:vonN", "Neighbourhood:vonn").rstrip().encode(),
     ],
@@ -212,7 +212,10 @@ def test_a_name_reaches_no_other_folder(scratch, monkeypatch, name):
         glife.load(inner / "track.rle", rule=name.format(folder=scratch))
 
 
-@pytest.mark.parametrize(("name", "states", "called"), [("WireWorld", 4, "spark"), ("Robot", 4, "spark"), ("Life", 2, "dead")])
+@pytest.mark.parametrize(
+    ("name", "states", "called"),
+    [("WireWorld", 4, "spark"), ("Robot", 4, "spark"), ("Life", 2, "dead")],
+)
 def test_a_file_comes_before_a_built_in_name_but_not_a_two_state_one(scratch, name, states, called):
     (scratch / f"{name}.rule").write_text(SPARK)
     (scratch / "a.rle").write_text(f"x = 1, y = 1, rule = {name}\nA!")

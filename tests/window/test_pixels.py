@@ -115,3 +115,19 @@ def test_a_pastes_preview_shows_the_cells_that_a_click_then_adds(display, tmp_pa
     cells = GLIDER.rotated(90).moved(11, 8).to_array(around) == 1
     assert np.array_equal(abs(before - ACCENT).max(axis=2) < 40, cells)
     assert np.array_equal(after, np.where(cells[..., None], INK, GROUND))
+
+
+def test_states_are_drawn_from_the_palette_and_shown_as_they_are_filmed(display, tmp_path):
+    wire = glife.load("wire-clock")
+    with opened(display, tmp_path, wire) as desk:
+        desk.click("state 2")
+        desk.click_cell(10, 2)
+        desk.keys("F3")
+        desk.click_cell(10, 1)
+        desk.click_cell(12, 2)
+        drawn = wire | glife.Pattern.from_states([[2, 0, 3]], wire.rule, 10, 2)
+        desk.click("View", "Minimap")
+        desk.keys("l")
+        shown, frame = canvas_and_frame(desk, drawn, "midnight")
+        above_the_palette = len(frame) * 3 // 4
+        assert np.array_equal(shown[:above_the_palette], frame[:above_the_palette])

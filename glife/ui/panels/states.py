@@ -12,7 +12,8 @@ _IN_A_ROW, _IN_A_SMALL_ROW = 8, 24
 
 def draw_states(kit: Kit) -> None:
     editor, rule = kit.editor, kit.editor.engine.rule
-    if rule.states == 2 or not (colouring := colouring_for(THEMES[editor.settings.theme], rule)):
+    colouring = colouring_for(THEMES[editor.settings.theme], rule)
+    if not colouring or rule.states == 2 or editor.hand.tool in ("select", "pan"):
         return
     chosen, few = editor.hand.state_for(rule), rule.states <= 4 * _IN_A_ROW
     side, in_a_row = (_SWATCH, _IN_A_ROW) if few else (_SMALL_SWATCH, _IN_A_SMALL_ROW)
