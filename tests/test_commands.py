@@ -75,7 +75,7 @@ def test_a_negative_region_needs_no_equals_sign(command):
     ("line", "status", "words"),
     [
         ("run glider --rule B3/S239", 2, "no count can be 9"),
-        ("run glider --rule 345/2/4", 2, "Generations"),
+        ("run glider --rule 345/02/4", 2, "B0"),
         ("run broken.rle", 2, "broken.rle, line 2"),
         ("run glidr", 2, "the nearest are glider"),
         ("run missing.rle", 2, "no such file"),

@@ -99,22 +99,17 @@ def test_history_rules(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        *(
-            (text, "Generations")
-            for text in ("345/2/4", "/2/3", "B2/S345/C4", "g4b2s345", "1/2/3H")
-        ),
         ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
         ("2,3,3,3,4", "looks past eight"),
-        ("R1,C3,S2-3,B3,NM", "more than two states"),
         ("R1,C2,S2-3,B3,NX", "unusual counts or neighbours"),
         ("W30", "Wolfram"),
         ("B2o/S2m34H", "non-totalistic hexagonal"),
-        *((text, "not one that glife runs") for text in ("WireWorld", "23", "", "B3/B3", "B-3")),
+        *((text, "not one that glife runs") for text in ("Codd", "23", "", "B3/B3", "B-3")),
         ("B9/S", "no count can be 9"),
         ("B5/SV", "4 neighbours"),
         ("B1k/S", "1k is not a Hensel shape"),
         ("MAPARYX", "86, 22 or 6"),
-        (LIFE_MAP + "/4", "no count of states"),
+        (LIFE_MAP + "/4/", "not a MAP rule"),
         ("B3/S23:T8,8", "bounded grid too"),
         ("B3/S" + "2" * 9999, "too long"),
     ],
@@ -145,7 +140,7 @@ def test_suffixes(suffix, canonical):
 
 @pytest.mark.parametrize(
     ("rule", "said"),
-    [("23/x/2", "not one that"), ("23/3/24", "Generations"), ("B2o/S3/2H", "hexagonal")],
+    [("23/x/2", "not one that"), ("23/3/2400", "Generations"), ("B2o/S3/2H", "hexagonal")],
 )
 def test_only_more_than_two_states_make_a_generations_rule(rule, said):
     with pytest.raises(InputError, match=said):

@@ -16,7 +16,8 @@ from glife import Pattern, Rect, Rule
 from glife.api import pattern_of, snapshot_of
 from glife.core import Blocks, Footprint, Snapshot
 from glife.core import rule as rules
-from glife.core.families import Family
+from glife.core.families import ManyStates
+from glife.core.families.decisions import unfolded
 from glife.editor import Document
 from glife.engine import Edit, engine_for
 from glife.engine.hashlife import HashLifeEngine
@@ -176,6 +177,10 @@ class Solid:
         return self.bounds.width * self.bounds.height if self.bounds else 0
 
     @property
+    def highest(self):
+        return int(bool(self.bounds))
+
+    @property
     def footprint(self):
         return Footprint(1, self.population)
 
@@ -226,35 +231,33 @@ def test_work_that_cannot_be_spelled_out_for_recovery_is_a_message(scratch):
         assert "will not survive a crash" in hands.editor.messages.recent[-1].text
 
 
-def test_states_are_never_flattened_by_what_is_meant_to_keep_them(engine):
-    class StateThree(Solid):
-        def planes(self):
-            return (self.blocks(),) * 2
-
-    pattern = Pattern(StateThree(Rect(0, 0, 2, 1)))
-    assert pattern.to_array().tolist() == [[1, 1]]
-    for keep in (pattern.to_text, lambda: engine.restore(snapshot_of(pattern))):
-        with pytest.raises(glife.InputError, match="two states"):
-            keep()
-
-
 @dataclass(frozen=True)
-class Wires(Family):
-    states, period, spelling, symmetries = 4, 1, "Wires", ()
+class Drift(ManyStates):
+    """Every cell moves east."""
+
+    states, spelling, symmetries = 3, "Drift", ()
+
+    def state_name(self, state):
+        return ""
+
+    @property
+    def decisions(self):
+        return (unfolded(3, 0, lambda west, at, s: s if at == (-1, 0) else west, lambda w, _: w),)
 
 
-def test_a_new_family_is_parsed_and_written_and_refused_by_what_cannot_run_it(monkeypatch, engine):
+@pytest.mark.parametrize("name", ["gpu", "hashlife"])
+def test_a_new_family_is_parsed_written_and_run_by_its_tree_alone(monkeypatch, device, name):
     def read(name):
-        return Wires() if name.lower() == "wires" else None
+        return Drift() if name.lower() == "drift" else None
 
     monkeypatch.setattr(rules, "_READERS", (*rules._READERS, read))
-    pattern = Pattern.parse("x = 2, y = 1, rule = wires:T9,9\n2o!")
-    assert pattern.rule == Rule.parse("WIRES") != Rule.parse("Life")
-    assert "rule = Wires:T9,9" in pattern.to_text()
-    start(engine, GLIDER)
-    with pytest.raises(glife.InputError, match="Wires has 4"):
+    pattern = Pattern.parse("x = 2, y = 1, rule = drift\nAB!")
+    assert pattern.rule == Rule.parse("DRIFT") != Rule.parse("Life")
+    assert "rule = Drift" in pattern.to_text()
+    with contextlib.closing(engine_for(Snapshot(), device, name)) as engine:
         engine.restore(snapshot_of(pattern))
-    assert Pattern(engine.read()) == GLIDER
+        engine.step(300)
+        assert pattern_of(engine.save()) == pattern.moved(300, 0)
 
 
 def test_a_misspelt_uniform_is_an_error_and_one_that_a_variant_drops_is_not(device):

@@ -15,8 +15,9 @@ class Identification:
     settles, or of its growth. `displacement` is the (dx, dy) in one period of a spaceship, or of
     what is left if it all flies one way, and `speed` reads like "c/4 diagonal".
     `name` and `title` are those of the same pattern in the gallery.
-    `lifespan` counts the generations until the population is periodic, and `dies_out` says that
-    it is then 0. `by_population` marks an answer drawn from the population curve: strong
+    `lifespan` counts the generations until the population is periodic, or with more than two
+    states the cells, and `dies_out` says that none is left.
+    `by_population` marks an answer drawn from the population curve: strong
     evidence, but no proof. `generations` is how many were watched.
     """
 

@@ -20,6 +20,7 @@ from glife.analysis.encounters import last_encounter
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Displacement, Landmark
 from glife.analysis.patience import Tick, leap
+from glife.analysis.settling import comes_back, lifespan_of
 from glife.analysis.trends import (
     MODULUS,
     SHORTEST_SPELL,
@@ -77,13 +78,20 @@ class Inquiry:
     def _cycle(self, landmark: Landmark, moved: Displacement) -> Identification:
         period = self._engine.generation - landmark.snapshot.generation
         if landmark is not self.start:
-            lifespan = settled_from(np.array(self._populations), period)
+            lifespan = self._lifespan(landmark, period)
             kept = moved if any(moved) else None
             speed = kept and speed_of(kept, period)
             return Identification("settles", period, kept, speed, lifespan=lifespan)
         if any(moved):
             return Identification("spaceship", period, moved, speed_of(moved, period))
         return Identification("still life" if period == 1 else "oscillator", period)
+
+    def _lifespan(self, settled: Landmark, period: int) -> int:
+        engine, tick = self._engine, self._tick
+        if engine.rule.states == 2:
+            return settled_from(np.array(self._populations), period)
+        start, by = self.start.snapshot, settled.snapshot.generation
+        return lifespan_of(engine, start, by, lambda: comes_back(engine, period, tick), tick)
 
     def _review(self, origin: Rect) -> Identification | None:
         """What the population says so far. Unless it says something, the engine is put back."""

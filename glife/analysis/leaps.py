@@ -1,11 +1,13 @@
 """Seeing farther than can be watched: leap to twice the generation, look a little, and again."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Landmark
 from glife.analysis.patience import Tick, leap
+from glife.analysis.settling import comes_back, lifespan_of
 from glife.engine import Engine
 
 _SPELL = 256  # Generations on the final curve, which are taken to mean that it has settled.
@@ -43,7 +45,7 @@ class Leaps:
         return None
 
     def _settling(self, found: Identification) -> Identification | None:
-        """The engine stands where it has settled. Halve the time since the start, to find when."""
+        """The engine stands where it has settled."""
         engine, period = (
             self._engine,
             1 if found.dies_out or found.kind == "empty" else found.period,
@@ -62,18 +64,9 @@ class Leaps:
                 leap(engine, 1, self._tick)
             return True
 
-        engine.restore(before := self._start.snapshot)
-        if is_settled():
-            settled = before.generation
-        while settled - before.generation > 1:
-            engine.restore(before)
-            leap(engine, 2 ** ((settled - before.generation - 1).bit_length() - 1), self._tick)
-            between = engine.save()
-            if is_settled():
-                settled = between.generation
-            else:
-                before = between
-        lifespan = settled - self._start.snapshot.generation
+        exactly = engine.rule.states > 2 and not found.by_population
+        test = functools.partial(comes_back, engine, period, self._tick) if exactly else is_settled
+        lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)
         if not any(curve.values()):
             return Identification("settles", lifespan=lifespan, dies_out=True)
         return replace(found, kind="settles", lifespan=lifespan)

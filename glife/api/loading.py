@@ -62,6 +62,6 @@ def soup(
 
     Under a `rule` with colours, or from a rule file, they have random states.
     """
-    chosen = parse_rule(rule).rule if isinstance(rule, str) else rule
+    chosen = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     made = random_soup(width, height, density, seed, parse_memory(memory), chosen or LIFE)
     return pattern_of(rearranged(made, rule, None, None).pattern)

@@ -92,7 +92,12 @@ def parse_rule(
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
     name = _parts(text)[0]
     marked = re.fullmatch(r"(?i)(.+)(history|super)", name)
-    if not (marked and isinstance(base := _built_in(marked[1]), TwoState)):
+    try:
+        base = marked and _built_in(marked[1])
+    except InputError:
+        if not (base := find_rule(name, shelves)):
+            raise
+    if not (marked and isinstance(base, TwoState)):
         return Spelled(Rule(_read_family(name, shelves)), board_of(text), history=False)
     if keep_states and marked[2].lower() == "super":
         raise InputError(

@@ -50,21 +50,25 @@ def save_pattern(
     chosen, grid = _FORMATS[extension], pattern.topology
     if 0 < grid.width * grid.height <= MAX_FILE_BYTES:
         pattern = replace(pattern, extent=grid.rect)  # So that --edges can make the board again.
-    unfindable = _unfindable_source(pattern.rule, folder_shelf(user_path(path).parent))
+    findable = _is_findable(pattern.rule, folder_shelf(user_path(path).parent))
     with replacing(path) as temporary, temporary.open("wb") as file:
         packed = name.lower().endswith(".gz")
         # Level 6 takes five times as long over a soup, to save a tenth.
         with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
             size = 0
-            for piece in _pieces(pattern, extension, unfindable):
+            for piece in _pieces(pattern, extension, findable):
                 size += stream.write(piece)
                 if between_pieces:
                     between_pieces()
     if not chosen.keeps_rule and (pattern.rule != LIFE or grid.bounded):
-        rule = rule_string(pattern.rule, grid)
+        rule = rule_string(pattern.rule, grid) + " --keep-states" * has_history(pattern.rule)
         lost = "rule or board" if grid.bounded else "rule"
         notice(f"{extension} keeps no {lost}: open {name} with --rule {rule}, or write .rle")
-    if unfindable and extension == ".mc":
+    if chosen.keeps_rule and not findable and not source_of(pattern.rule):
+        notice(
+            f"{name} will open under another rule while {pattern.rule}.rule hides the built-in one"
+        )
+    elif not findable and extension == ".mc":
         notice(f"{name} needs {pattern.rule}.rule beside it or in GLIFE_RULES; .rle would carry it")
     if size > MAX_FILE_BYTES:
         notice(f"{name} is over glife's limit of 1 GiB unpacked, so glife cannot open it again")
@@ -76,29 +80,28 @@ def pattern_text(pattern: Snapshot, format: str = "rle") -> str:
     if not chosen or not chosen.is_text:
         names = ", ".join(name[1:] for name, known in _FORMATS.items() if known.is_text)
         raise InputError(f"{quoted(str(format))} is not a text format; choose from {names}")
-    return b"".join(_pieces(pattern, extension, _unfindable_source(pattern.rule))).decode()
+    return b"".join(_pieces(pattern, extension, _is_findable(pattern.rule))).decode()
 
 
-def _pieces(pattern: Snapshot, extension: str, rule_file: str) -> Iterator[bytes]:
+def _pieces(pattern: Snapshot, extension: str, findable: bool) -> Iterator[bytes]:
     chosen, flattened = _FORMATS[extension], False
     if not chosen.keeps_states and pattern.cells.highest > 1:
         marked, flattened = has_history(pattern.rule), True
         alive = [state & 1 if marked else min(state, 1) for state in range(pattern.rule.states)]
         pattern = replace(pattern, cells=recoloured(pattern.cells, alive))
     yield from chosen.write(pattern)
-    if extension == ".rle" and rule_file:
+    if extension == ".rle" and not findable and (rule_file := source_of(pattern.rule)):
         yield f"\n{rule_file.rstrip()}\n".encode(errors="replace")
     if flattened:
         lost = "the marks are left out" if marked else "every state but 0 is written as alive"
         notice(f"{extension} keeps only two states, so {lost}; .rle, .mc and .npy keep them all")
 
 
-def _unfindable_source(rule: Rule, *shelves: Shelf) -> str:
-    """Its rule file's text, unless its name alone would lead a reader to the same rule."""
+def _is_findable(rule: Rule, *shelves: Shelf) -> bool:
+    """Whether its name alone would lead a reader to the same rule."""
     with suppress(InputError):
-        if source_of(rule) and parse_rule(str(rule), (*shelves, users_rules)).rule == rule:
-            return ""
-    return source_of(rule)
+        return parse_rule(str(rule), (*shelves, users_rules), keep_states=True).rule == rule
+    return False
 
 
 def _extension(path: str | os.PathLike[str]) -> str:

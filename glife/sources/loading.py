@@ -59,7 +59,9 @@ def load_within(
     name = os.fspath(source)
     if sides := soup_size(name):
         options.room(soup_footprint(*sides))
-        chosen = parse_rule(rule, keep_states=keep_states).rule if isinstance(rule, str) else rule
+        chosen = options.rule
+        if isinstance(chosen, str):
+            chosen = parse_rule(chosen, keep_states=keep_states).rule
         reading = random_soup(*sides, density, seed, options.memory, chosen or LIFE)
     elif name == "-":
         reading = _read_standard_input(options)

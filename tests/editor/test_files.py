@@ -69,11 +69,11 @@ def test_closing_with_edits_asks_and_a_failed_save_does_not_close(hands, tmp_pat
 
 
 def test_a_bad_file_leaves_the_work(hands, tmp_path):
-    (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = WireWorld\n3A!")
+    (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = JvN29\n3A!")
     hands.click(9, 9)
     hands.open(tmp_path / "bad.rle")
     hands.answer("Discard")
-    assert "WireWorld" in hands.errors[0]
+    assert "JvN29" in hands.errors[0]
     assert (hands.cells, hands.editor.document.unsaved) == (DOT, True)
 
 

@@ -177,8 +177,8 @@ def test_apgcode_cells():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("#C\nx = 3, y = 3, rule = WireWorld\n.A$B!", "line 2: rule 'WireWorld'"),
-        ("x = 3, y = 3, rule = 345/2/4\n.A$B!", "Generations"),
+        ("#C\nx = 3, y = 3, rule = JvN29\n.A$B!", "line 2: rule 'JvN29'"),
+        ("x = 3, y = 3, rule = 345/2/400\n.A$B!", "Generations"),
         ("x = 3, y = 3, rule = R5,C0,M1,S34..58,B34..45,NM:T40,40\no!", "Larger than Life"),
         ("x = 3, y = 3\n.A$\n2.C!", "line 3: a cell has state 3"),
         ("x = 3, y = 3\nbo$\n2b?o!", r"line 3: '\?' has no meaning"),

@@ -98,7 +98,7 @@ def test_a_rule_line_is_the_rule(line, caplog):
 
 def test_a_rule_line_is_never_passed_over_in_silence(caplog):
     with pytest.raises(InputError, match=r"line 1.*Generations"):
-        read(f"Rule = 345/2/4\n{ROWS}")
+        read(f"Rule = 345/2/400\n{ROWS}")
     assert read(f"Rule: the usual one\n{ROWS}") == GLIDER
     assert "'the usual one' is no rule" in caplog.text
 

@@ -82,7 +82,8 @@ def test_the_writers_round_trip(pattern, tree, format):
         "x = 3, y = 2, rule = //256\nA.pA$2yOB!",
         "x = 3, y = 2, rule = //256\nobp\nA$2yOB!",
         "#MCell 4.20\n#GAME Generations\n#RULE //256\n#L A.aA$2jOB",
-        "[M2]\n#R //256\n1 0 0 1 0\n1 0 0 25 0\n2 0 0 1 2\n1 255 255 0 0\n1 2 0 0 0\n2 4 5 0 0\n3 0 3 0 6",
+        "[M2]\n#R //256\n"
+        "1 0 0 1 0\n1 0 0 25 0\n2 0 0 1 2\n1 255 255 0 0\n1 2 0 0 0\n2 4 5 0 0\n3 0 3 0 6",
     ],
 )
 def test_one_pattern_in_each_format(text):
@@ -217,3 +218,38 @@ def test_a_ship_with_states_is_identified(edges):
     mixed = Pattern.from_states(GLIDER.to_array() * [1, 1, 2], f"Immigration{edges}")
     assert glife.identify(mixed, engine="numpy").kind == "settles"
     assert glife.identify(evolved(mixed, 20), engine="numpy").kind == "spaceship"
+
+
+@pytest.mark.parametrize("engine", ["numpy", "hashlife"])
+def test_a_lifespan_ends_when_the_states_settle_though_the_population_never_changes(engine):
+    found = glife.identify(Pattern.parse("x = 50, y = 1, rule = WireWorld\nBA48C!"), engine=engine)
+    assert (found.kind, found.lifespan, found.period) == ("settles", 50, 1)
+
+
+def test_the_advice_for_keeping_marks_works(scratch, command):
+    (scratch / "a.rle").write_text("x = 3, y = 1, rule = LifeHistory\nABC!")
+    advice = command("convert a.rle a.npy --keep-states").err.split(" with ")[1].split(",")[0]
+    command(f"convert a.npy b.rle {advice}")
+    assert glife.load("b.rle", keep_states=True).states().tolist() == [[1, 2, 3]]
+    assert glife.load("a.npy", rule="LifeHistory").states().tolist() == [[1, 0, 1]]
+    said = command("convert a.rle b.rle --rule HighLife --keep-states").err
+    assert "--rule B36/S23History --keep-states keeps them" in said
+    assert glife.load("a.rle", rule="WireWorld", keep_states=True).states().tolist() == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("start", ["@RULES", "@RULE_x", "Words\0 first\n@RULE"])
+def test_any_rule_file_that_loads_can_be_carried(start):
+    pattern = Pattern.from_states([[1, 2]], rule_of(SPARK.replace("@RULE", start)))
+    assert Pattern.parse(pattern.to_text()).rule == pattern.rule
+
+
+def test_saving_beside_a_file_that_hides_the_built_in_rule_says_so(scratch, caplog):
+    (scratch / "WireWorld.rule").write_text(SPARK)
+    board("WireWorld").save("a.rle")
+    assert "WireWorld.rule hides the built-in one" in caplog.text
+
+
+def test_a_soups_rule_is_checked():
+    for make in (lambda: glife.soup(8, 8, rule=5), lambda: glife.load("soup:8x8", rule=5)):
+        with pytest.raises(InputError, match="rule"):
+            make()

@@ -6,9 +6,11 @@ import pytest
 
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
+from glife.core.limits import any_room
 from glife.editor.commands import opening, rules
 from glife.render import THEMES, palette_for
 from glife.render.colours import repainted
+from glife.sources import load_within
 from tests.editor.hands import Hands
 from tests.states.samples import SPARK, TRACK, board
 from tests.support import GLIDER, ROOT, evolved
@@ -123,6 +125,16 @@ def test_opening_a_history_file_offers_its_marks(hands, tmp_path):
     assert (row(hands), hands.editor.document.path) == ([1, 0, 1, 0], None)
     hands.answer("Keep")
     assert (row(hands), hands.editor.document.path, hands.dialog) == ([1, 2, 3, 6], file, None)
+
+
+def test_keeping_the_marks_keeps_the_rule_and_the_board_that_were_asked_for(hands, tmp_path):
+    MARKED.save(file := tmp_path / "marked.rle")
+    reading = load_within(any_room, file, rule="HighLife", size="20x20")
+    opening.open_made(hands.editor, lambda: reading, str(file))
+    hands.wait()
+    hands.answer("Keep")
+    assert now(hands) == MARKED.moved(-2, 0)
+    assert (str(now(hands).rule), str(now(hands).topology)) == ("B36/S23History", "T20,20")
 
 
 def work_on(hands):

@@ -148,7 +148,8 @@ def test_the_meaning_of_a_table(text, row, later):
         (TREE.replace("5 3 3", "4 2 2"), "line 9: the last node is the root"),
         (
             HEAD.replace(":3", ":200")
-            + f"var a={{{','.join(map(str, range(1, 200)))}}}\nvar b={{a}}\nvar c={{a}}\na,a,b,b,c,c",
+            + f"var a={{{','.join(map(str, range(1, 200)))}}}\n"
+            + "var b={a}\nvar c={a}\na,a,b,b,c,c",
             "line 8: the table is too costly",
         ),
     ],
@@ -214,7 +215,12 @@ def test_a_name_reaches_no_other_folder(scratch, monkeypatch, name):
 
 @pytest.mark.parametrize(
     ("name", "states", "called"),
-    [("WireWorld", 4, "spark"), ("Robot", 4, "spark"), ("Life", 2, "dead")],
+    [
+        ("WireWorld", 4, "spark"),
+        ("Robot", 4, "spark"),
+        ("MapHistory", 4, "spark"),
+        ("Life", 2, "dead"),
+    ],
 )
 def test_a_file_comes_before_a_built_in_name_but_not_a_two_state_one(scratch, name, states, called):
     (scratch / f"{name}.rule").write_text(SPARK)

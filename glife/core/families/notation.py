@@ -152,8 +152,8 @@ def _read_map(name: str) -> Table:
     data = name[3:].rstrip("=")
     if len(data) not in _MAP_CELLS or not re.fullmatch(r"[A-Za-z0-9+/]+", data):
         raise InputError(
-            f"rule {quoted(name)} is not a two-state MAP rule: MAP is followed by 86, 22 or 6 "
-            "characters of base64, and no count of states"
+            f"rule {quoted(name)} is not a MAP rule: MAP is followed by 86, 22 or 6 "
+            "characters of base64"
         )
     states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
     index = np.zeros(512, np.int64)

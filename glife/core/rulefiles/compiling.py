@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glife.core.families.decisions import Decisions, Nodes, Offset
 
 MOST_ENTRIES = 2**24
-MOST_TRANSITIONS = 2**18  # Once bound names and symmetries are spelled out.
+MOST_TRANSITIONS = 2**17  # Once bound names and symmetries are spelled out.
 _MOST_WORK = 5 * 2**28  # Bytes of masks that are combined: a few seconds.
 _WORK_A_BRANCH = 2**9
 _MOST_KEPT = 2**28  # Bytes of masks that are remembered.
@@ -75,7 +75,8 @@ def _branches(
 ) -> tuple[list[int], NDArray[np.intp]]:
     """The transitions that a state of this cell leaves, and which of those masks each state has."""
     masks: dict[int, int] = {}
-    branch_of = [masks.setdefault(_mask(column[sets]), len(masks)) for column in members.T]
+    places = sets.astype(np.intp)
+    branch_of = [masks.setdefault(_mask(own.take(places)), len(masks)) for own in members.T.copy()]
     return list(masks), np.array(branch_of, np.intp)
 
 

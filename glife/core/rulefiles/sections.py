@@ -17,6 +17,7 @@ MOST_BYTES = 2**24
 _MOST_LINES = 2**18
 _READERS = {"TABLE": read_table, "TREE": read_tree}
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f]")
 _NUMBERS = re.compile(r"(?:[0-9]{1,3}(?:[\s,]+|$)){4,6}")
 
 
@@ -41,7 +42,7 @@ def read_rule(name: str, file: RuleText) -> Tabled:
     return Tabled(
         name,
         tree,
-        source if source.startswith("@RULE") else f"@RULE {name}\n{source}",
+        source if re.match(r"@RULE\b", source) else f"@RULE {name}\n{source}",
         tuple(_colours(_lines(sections, "COLORS"), tree.states).items()),
         tuple((int(found[1]), found[2]) for found in names if found),
     )
@@ -57,7 +58,7 @@ def _parsed(file: RuleText) -> tuple[str, dict[str, Section]]:
         raise InputError(
             f"{file.where} is over the limit of 16 MiB and {_MOST_LINES:,} lines for a rule file"
         )
-    first_line = file.first_line
+    source, first_line = _CONTROLS.sub(" ", source), file.first_line
     if not re.search(r"(?m)^[^\S\n]*+@", source):
         source, first_line = f"@{'TREE' if 'num_nodes' in source else 'TABLE'}\n{source}", 0
     sections: dict[str, Section] = {}

@@ -1,9 +1,7 @@
 """A table's neighbourhoods, and the orderings of a transition that each symmetry adds."""
 
 import functools
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Collection
 
 from glife.core.families.decisions import NE, NW, SE, SW, C, E, N, Offset, S, W
 
@@ -17,24 +15,24 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
 }
 
 
-def orderings(ring: list[int], symmetry: str) -> NDArray[np.int32]:
-    """Each distinct one, as a row."""
-    shape = tuple(ring.index(item) for item in ring)
-    return np.array(ring, np.int32)[_orderings(shape, symmetry)]
+Ring = tuple[int, ...]
 
 
-@functools.lru_cache(maxsize=256)
-def _orderings(ring: tuple[int, ...], symmetry: str) -> NDArray[np.uint8]:
+def orderings(ring: Ring, symmetry: str) -> Collection[Ring]:
+    """Each distinct one."""
+    if symmetry == "none":
+        return (ring,)
     if symmetry in ("permute", "reflect"):  # The second is for a ring of two.
-        return np.array(_arrangements(tuple(sorted(ring))), np.uint8)
+        return _arrangements(tuple(sorted(ring)))
     turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
     rings = {ring[n:] + ring[:n] for n in range(0, len(ring), len(ring) // turns)}
     if "reflect" in symmetry:
         rings |= {turned[:1] + turned[:0:-1] for turned in rings}
-    return np.array(sorted(rings), np.uint8)
+    return rings
 
 
-def _arrangements(items: tuple[int, ...]) -> list[tuple[int, ...]]:
+@functools.lru_cache(maxsize=256)
+def _arrangements(items: Ring) -> list[Ring]:
     """The distinct ones alone, where itertools would go through all 40,320."""
     places = {item: place for place, item in enumerate(items)}
     return [

@@ -3,9 +3,9 @@
 import itertools
 import math
 import re
+from array import array
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glife.core.families.decisions import Decisions, Offset
 from glife.core.families.family import MOST_STATES
@@ -17,6 +17,7 @@ from glife.system import quoted
 _SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
 _VARIABLE = re.compile(r"var\s++([^\s=,{}]++)\s*+=?\s*+\{?([^{}]*+)\}?")
 _ITEM = re.compile(r"[^\s,]+")
+_STATES = {str(state): state for state in range(MOST_STATES)}
 _MOST_SETS = 2**14
 _MOST_MEMBERS = 2**20  # In all the definitions of sets.
 
@@ -47,12 +48,12 @@ class _Table:
         self._variables: dict[str, tuple[int, ...]] = {}
         self._sets: dict[frozenset[int], int] = {}  # Their numbers. A lone state's is its own.
         self._set_of: dict[str, int] = {}
-        self._rows: list[NDArray[np.int32]] = []
+        self._cells = array("i")  # The sets of each transition, end to end.
         self._outputs: list[int] = []
         self._members = 0
 
     def set(self, line: Line, name: str, value: str) -> None:
-        if self._rows or (self._variables and name == "n_states"):
+        if self._outputs or (self._variables and name == "n_states"):
             raise line.error(f"{name} must come before the variables and transitions")
         if name == "n_states":
             self._states = line.whole(value, name, 2, MOST_STATES)
@@ -95,11 +96,12 @@ class _Table:
         sets = {item: self._set_of.get(item, values[item][0]) for item in items}
         for choice in itertools.product(*(values[name] for name in bound)):
             sets.update(zip(bound, choice, strict=True))
-            centre, *ring, output = (sets[item] for item in items)
-            rings = orderings(ring, self._symmetry)
+            cells = tuple(map(sets.__getitem__, items))
+            rings = orderings(cells[1:-1], self._symmetry)
             self._require_room(line, len(rings))
-            self._rows.append(np.concatenate([np.full((len(rings), 1), centre), rings], axis=1))
-            self._outputs += [output] * len(rings)
+            for ring in rings:
+                self._cells.extend(cells[:1] + ring)
+            self._outputs += cells[-1:] * len(rings)
 
     def transitions(self) -> Transitions:
         """After the table's own come those by which a cell keeps its state."""
@@ -109,7 +111,7 @@ class _Table:
         members = np.zeros((len(self._sets), self._states), bool)
         for states, number in self._sets.items():
             members[number, list(states)] = True
-        sets = np.concatenate([*self._rows, keeping]).astype(np.int32)
+        sets = np.append(self._cells, keeping).astype(np.int32).reshape(-1, len(self.order))
         return Transitions(members, sets, [*self._outputs, *range(self._states)])
 
     def _items(self, line: Line) -> list[str]:
@@ -126,6 +128,8 @@ class _Table:
     def _values(self, line: Line, item: str) -> tuple[int, ...]:
         if item in self._variables:
             return self._variables[item]
+        if (state := _STATES.get(item, MOST_STATES)) < self._states:
+            return (state,)
         if not item[0].isdigit():
             raise line.error(f"{quoted(item)} is no state, and no variable defined above")
         return (line.whole(item, "a state", 0, self._states - 1),)

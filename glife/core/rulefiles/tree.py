@@ -12,7 +12,7 @@ from glife.system import quoted
 
 _ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 _SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
-_NUMBERS = re.compile(r"[0-9]{1,9}+(?:\s++[0-9]{1,9}+)*+")
+_NUMBERS = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
 
 
 def read_tree(section: Section) -> Decisions:

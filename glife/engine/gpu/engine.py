@@ -65,7 +65,7 @@ class GpuEngine(Engine):
             else:
                 self._store = TileStore(device, Room(device, memory))
                 self._stepper = FragmentStepper(device, self._store)
-        self.generation = 0
+        self.generation, self._two_state_room = 0, self._store.room
         self.configure(LIFE, Topology())
 
     @staticmethod
@@ -102,7 +102,7 @@ class GpuEngine(Engine):
         return TileDensities(self.device, self._store)
 
     def require_room(self, footprint: Footprint) -> None:
-        self._store.room.require(footprint.tiles, footprint.what)
+        self._two_state_room.require(footprint.tiles, footprint.what)
 
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
         cells = yield from self._store.reading(region)

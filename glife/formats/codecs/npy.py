@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_blocks
+from glife.core.families.history import WALL
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.planes import as_states, from_states
 from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
@@ -22,9 +23,14 @@ MAGIC = b"\x93NUMPY"
 def read(file: Contents, options: ReadOptions) -> Snapshot:
     cells = _array(file.data, file.where)
     about = About(file, options)
-    if about.keeps_states:
+    # Under a History rule, one value that is no mark is still a picture's ink.
+    has_marks = (
+        about.spelled().history and cells.dtype.kind in "iu" and 1 < cells.max(initial=0) <= WALL
+    )
+    if about.keeps_states or has_marks:
         states = from_states(as_states(cells, file.where))
         about.check_states({states.highest}, file.where)
+        states = states.planes()[0] if has_marks else states
         require_blocks(len(states) * len(states.planes()), "the pattern", options.memory)
         return about.placed(states, cells.shape[1], cells.shape[0])
     alive = cells.max(initial=0)  # Any one value will do, such as a picture's 255.

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, parse_rule
+from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, family_of, parse_rule
+from glife.core.families import History, TwoState
 from glife.core.families.history import WALL
 from glife.core.placement import clipped_to_board
 from glife.core.rule import Spelled, has_history, source_of
@@ -70,7 +71,12 @@ class About:
             else:
                 chosen = parse_rule(given, options.shelves, keep_states=options.keep_states)
             marked = re.search(r"(?i).(history|super)\s*(:|$)", self.rule)
-            sheds = bool(marked) and not has_history(chosen.rule) and not source_of(chosen.rule)
+            takes_them = has_history(chosen.rule) or source_of(chosen.rule)
+            sheds = (
+                bool(marked)
+                and not takes_them
+                and not (options.keep_states and chosen.rule.states > 2)
+            )
             return chosen._replace(history=chosen.history or sheds)
         try:
             return parse_rule(self.rule or "Life", options.shelves, keep_states=options.keep_states)
@@ -91,8 +97,11 @@ class About:
             note = (
                 f"{self.file.where} has a history rule; it runs as {rule}, without the marks{walls}"
             )
-            can_keep = 1 < highest <= WALL and not re.search(r"(?i)super\s*(:|$)", self.rule)
-            self.file.tell(MarksDropped(f"{note}; --keep-states keeps them") if can_keep else note)
+            family, is_super = family_of(rule), re.search(r"(?i)super\s*(:|$)", self.rule)
+            if 1 < highest <= WALL and isinstance(family, TwoState) and not is_super:
+                own = "" if self.options.rule is None else f"--rule {History(family).spelling} "
+                note = MarksDropped(f"{note}; {own}--keep-states keeps them")
+            self.file.tell(note)
         elif highest >= rule.states == 2:
             raise InputError(
                 f"{place}: a cell has state {highest}, but {rule} has only dead and alive; "
