@@ -107,11 +107,11 @@ def parse_rule(
     return Spelled(Rule(History(base) if keep_states else base), board_of(text), not keep_states)
 
 
-def parse_after(present: Rule, text: str, *, keep_states: bool = False) -> Spelled:
+def parse_after(present: Rule, text: str) -> Spelled:
     """For cells that are under a rule already: its name means that rule, wherever it came from."""
     if _parts(text)[0] == str(present):
         return Spelled(present, board_of(text), history=False)
-    return parse_rule(text, keep_states=keep_states or has_history(present))
+    return parse_rule(text, keep_states=has_history(present))
 
 
 def board_of(text: str) -> Topology:

@@ -3,7 +3,7 @@
 from glife.formats.common import ReadOptions
 from glife.formats.common.about import MarksDropped
 from glife.formats.reading import READ_EXTENSIONS, Reading, read_file, read_pattern, read_stream
-from glife.formats.thumbnail import preview, preview_png
+from glife.formats.thumbnail import preview, preview_png, shaded
 from glife.formats.writing import WRITE_EXTENSIONS, check_extension, pattern_text, save_pattern
 
 __all__ = [
@@ -20,4 +20,5 @@ __all__ = [
     "read_pattern",
     "read_stream",
     "save_pattern",
+    "shaded",
 ]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Cells, Rect, Snapshot
+from glife.core import Cells, Rect, Snapshot
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.core.limits import whole_number
@@ -27,12 +27,18 @@ def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
     picture = np.zeros((height, width), np.uint8)
     if box := pattern.bounds:
         if box.width <= width and box.height <= height:
-            drawn = _enlarged(pattern.cells.blocks(), box, width, height)
+            drawn = _enlarged(shaded(pattern, box), width, height)
         else:
             drawn = _shrunk(pattern.cells, box, width, height)
         top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
         picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
     return picture
+
+
+def shaded(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
+    """255 for state 1, and less for each higher one."""
+    shades = np.linspace(255, _FAINTEST, pattern.rule.states - 1).round()
+    return np.append(0, shades).astype(np.uint8)[pattern.states(rect)]
 
 
 def preview_png(pattern: Snapshot) -> bytes:
@@ -49,12 +55,12 @@ def preview_png(pattern: Snapshot) -> bytes:
     return png.getvalue()
 
 
-def _enlarged(blocks: Blocks, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
-    size = max(1, min(width // (box.width + 2), height // (box.height + 2), _LARGEST_CELL))
-    cell = np.full((size, size), 255, np.uint8)
+def _enlarged(cells: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    size = max(1, min(width // (cells.shape[1] + 2), height // (len(cells) + 2), _LARGEST_CELL))
+    cell = np.ones((size, size), np.uint8)
     if size >= 6:  # Room for a line between cells, so that they can be counted.
         cell[-1] = cell[:, -1] = 0
-    return np.kron(blocks.to_array(box), cell).astype(np.uint8)
+    return np.kron(cells, cell).astype(np.uint8)
 
 
 def _shrunk(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from glife import Pattern, Rect, Rule, Topology
+from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
 from glife.core.limits import any_room
 from glife.editor.commands import opening, rules
@@ -135,6 +135,18 @@ def test_keeping_the_marks_keeps_the_rule_and_the_board_that_were_asked_for(hand
     hands.answer("Keep")
     assert now(hands) == MARKED.moved(-2, 0)
     assert (str(now(hands).rule), str(now(hands).topology)) == ("B36/S23History", "T20,20")
+
+
+def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(hands, tmp_path):
+    (tmp_path / "Other.rule").write_text(SPARK)
+    (file := tmp_path / "track.rle").write_text(TRACK + SPARK)
+    hands.open(file)
+    spark = now(hands).rule
+    change_rule(hands, "QuadLife")
+    reader = rules.RuleReader(hands.editor)
+    assert (reader.read("Spark:T9,9").rule, reader.read("Other").rule.states) == (spark, 4)
+    with pytest.raises(InputError, match="not one that glife runs"):
+        reader.read("Spar")
 
 
 def work_on(hands):

@@ -6,6 +6,7 @@ from glife import Pattern, Rule
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
+from glife.formats import preview
 from glife.render import THEMES, Camera, Look, Renderer, colouring_for, palette_for
 from tests.states.samples import SPARK, board, named, rule_of
 from tests.support import GLIDER, evolved, frames_of
@@ -80,3 +81,8 @@ def test_one_renderer_follows_a_change_of_rule(fragment):
 def test_a_loop_is_one_period_of_the_states(scratch):
     assert glife.record("wire-clock", "a.gif", loop=True, engine="numpy").frames == 12
     assert len(np.unique(frames_of("a.gif"), axis=0)) == 12
+
+
+def test_a_thumbnail_tells_the_states_apart():
+    thumbnail = preview(snapshot_of(glife.load("wire-clock")), 64, 64)
+    assert np.unique(thumbnail).tolist() == [0, 96, 176, 255]

@@ -141,6 +141,7 @@ def test_the_meaning_of_a_table(text, row, later):
         (HEAD.replace("none", "rotate8"), "line 4: symmetries is one of none, permute, rotate4"),
         (HEAD.replace(":3", ":300"), "line 2: n_states is a number from 2 to 256"),
         ("@TABLE\nn_states:3\n100002", "line 3: the table must first have a neighborhood"),
+        ("", "no @TABLE or @TREE"),
         ("@RULE Made\n@COLORS\n", "no @TABLE or @TREE"),
         (TREE.replace("=5", "=6"), "line 4: num_nodes is 6, but the tree has 5"),
         (TREE.replace("3 1 1", "3 0 1"), "line 7: a node of depth 3 names earlier ones"),

@@ -59,7 +59,7 @@ def _parsed(file: RuleText) -> tuple[str, dict[str, Section]]:
             f"{file.where} is over the limit of 16 MiB and {_MOST_LINES:,} lines for a rule file"
         )
     source, first_line = _CONTROLS.sub(" ", source), file.first_line
-    if not re.search(r"(?m)^[^\S\n]*+@", source):
+    if source.strip() and not re.search(r"(?m)^[^\S\n]*+@", source):
         source, first_line = f"@{'TREE' if 'num_nodes' in source else 'TABLE'}\n{source}", 0
     sections: dict[str, Section] = {}
     lines: list[Line] = []

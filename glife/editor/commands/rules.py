@@ -1,9 +1,40 @@
 """Changing the rule or the board. States are never dropped unasked."""
 
-from glife.core import Rule, Topology, family_of
+from glife.core import Rule, Topology, family_of, parse_rule
 from glife.core.families import History, TwoState
+from glife.core.rule import Spelled, source_of
+from glife.core.rulefiles import RuleText, Shelf, folder_shelf, holding, users_rules
 from glife.editor.dialogs import Question, nothing
 from glife.editor.editor import Editor
+from glife.system import InputError
+
+
+class RuleReader:
+    """Reads what is typed in a dialog, once for each text, since a rule file may take seconds.
+
+    It knows the rules that the document has had, and those beside its file.
+    """
+
+    def __init__(self, editor: Editor) -> None:
+        document = editor.document
+        had = {change.rule for change in document.timeline.line} - {document.engine.rule}
+        self._shelves: list[Shelf] = [
+            holding(str(rule), RuleText(source, f"{rule}.rule"))
+            for rule in (document.engine.rule, *had)
+            if (source := source_of(rule))
+        ]
+        self._shelves += [folder_shelf(document.path.parent)] if document.path else []
+        self._last: tuple[str, Spelled | InputError] | None = None
+
+    def read(self, text: str) -> Spelled:
+        if not self._last or self._last[0] != text:
+            try:
+                self._last = text, parse_rule(text, [*self._shelves, users_rules], keep_states=True)
+            except InputError as error:
+                self._last = text, error
+        if isinstance(found := self._last[1], InputError):
+            raise found.with_traceback(None)
+        return found
 
 
 def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:

@@ -8,7 +8,6 @@ from imgui_bundle import imgui
 from glife.core import Rule, Snapshot, Topology, centred, rule_string
 from glife.core.families import NAMED_GENERATIONS, NAMED_RULES
 from glife.core.limits import parse_whole
-from glife.core.rule import parse_after
 from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind
 from glife.editor import Editor
@@ -58,7 +57,7 @@ class NewForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
         self._soup, self._seed = False, str(fresh_seed())
-        self._rule = str(self.editor.engine.rule)
+        self._rule, self._reader = str(self.editor.engine.rule), rules.RuleReader(self.editor)
 
     def draw(self) -> None:
         self.label("Start with")
@@ -79,7 +78,7 @@ class NewForm(_EdgesForm):
         )
 
     def _read(self) -> Callable[[], Reading]:
-        rule, suffix, _ = parse_after(self.editor.engine.rule, self._rule, keep_states=True)
+        rule, suffix, _ = self._reader.read(self._rule)
         topology = suffix if suffix.bounded else self._topology()
         if not self._soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
@@ -118,7 +117,7 @@ class RuleForm(Form[ChangeRule]):
     width = 460
 
     def set_up(self) -> None:
-        self._text = str(self.editor.engine.rule)
+        self._text, self._reader = str(self.editor.engine.rule), rules.RuleReader(self.editor)
 
     def draw(self) -> None:
         self._text = self.field(
@@ -137,7 +136,7 @@ class RuleForm(Form[ChangeRule]):
         self.confirm("Apply", chosen, lambda both: rules.change(self.editor, "Change Rule", *both))
 
     def _read(self) -> tuple[Rule, Topology]:
-        rule, topology, _ = parse_after(self.editor.engine.rule, self._text, keep_states=True)
+        rule, topology, _ = self._reader.read(self._text)
         return rule, topology if ":" in self._text else self.editor.engine.topology
 
 

@@ -51,7 +51,7 @@ class Previews:
         self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
         if self._zoom >= 1 and (seen := rect.intersection(self._view)):
             part = seen.moved(-rect.x, -rect.y)
-            self._cells(seen, (floating, part), lambda: pattern.to_array(part) * np.uint8(255))
+            self._cells(seen, (floating, part), lambda: formats.shaded(pattern, part))
         elif box := pattern.bounds:
             shrink = 2 ** math.ceil(math.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
             size = [max(1, round(side / shrink)) for side in box[2:]]
