@@ -143,7 +143,11 @@ def _read(data: bytes | str, where: str, tell: Tell, options: ReadOptions) -> Sn
             return npy.read(Contents(data, where, tell), options)
         if picture.MAGIC.match(data):
             return picture.read(Contents(data, where, tell), options)
-    return _read_text(unwrapped(decoded(data, where, tell)), options)
+    text = decoded(data, where, tell)
+    pattern, rule_file = rle.without_rule_file(text)
+    if rule_file and unwrapped(pattern).data == pattern.data:
+        return _read_text(text, options)  # What looks like markup is the rule file's own words.
+    return _read_text(unwrapped(text), options)
 
 
 def _read_text(text: Text, options: ReadOptions) -> Snapshot:

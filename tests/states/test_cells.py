@@ -237,10 +237,18 @@ def test_the_advice_for_keeping_marks_works(scratch, command):
     assert glife.load("a.rle", rule="WireWorld", keep_states=True).states().tolist() == [[1, 2, 3]]
 
 
-@pytest.mark.parametrize("start", ["@RULES", "@RULE_x", "Words\0 first\n@RULE"])
+@pytest.mark.parametrize(
+    "start", ["@RULES", "@RULE_x", "Words\0 first\n@RULE", "@RULE <pre>a</pre> <br>\n```\n[code]"]
+)
 def test_any_rule_file_that_loads_can_be_carried(start):
     pattern = Pattern.from_states([[1, 2]], rule_of(SPARK.replace("@RULE", start)))
     assert Pattern.parse(pattern.to_text()).rule == pattern.rule
+
+
+def test_a_post_may_hold_the_rule_file_too():
+    assert Pattern.parse(f"Look:\n[code]\n{TRACK}{SPARK}[/code]\nBye").rule == rule_of(
+        SPARK, "Spark"
+    )
 
 
 def test_saving_beside_a_file_that_hides_the_built_in_rule_says_so(scratch, caplog):

@@ -37,7 +37,7 @@ _RULE_FILE = re.compile(rb"(?m)^[ \t]*+@RULE\b")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    text, carried = _without_rule_file(text)
+    text, carried = without_rule_file(text)
     header = find_header(text)
     if carried:
         name, file = (
@@ -93,7 +93,7 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     yield unfinished + b"\n"
 
 
-def _without_rule_file(text: Text) -> tuple[Text, Text | None]:
+def without_rule_file(text: Text) -> tuple[Text, Text | None]:
     """One may follow the data."""
     found = _RULE_FILE.search(text.data) if b"@RULE" in text.data else None
     if not found or b"!" not in text.data[: found.start()]:
