@@ -5,13 +5,21 @@ struct View {
     Row alive;
 };
 
+uint alive(Word word) {
+    return STATES == 3 ? word.bit[0] : inState(word, 1);
+}
+
 View view(Word before, Word centre, Word after) {
-    return View(centre, lookAlong(inState(before, 1), inState(centre, 1), inState(after, 1)));
+    return View(centre, lookAlong(alive(before), alive(centre), alive(after)));
 }
 
 Word next(View up, View row, View down, bool odd) {
     Word word = row.word;
     uint lives = nextFromEven(up.alive, row.alive, down.alive), taken = occupied(word);
+#if PLANES == 2
+    uint older = STATES == 3 ? 0u : inState(word, 2);  // The same, in half the gates.
+    return Word(uint[](older | (lives & ~word.bit[1]), older | (row.alive.centre & ~lives)));
+#else
     uint carry = (taken & ~(lives & row.alive.centre)) | (~taken & lives);
     uint kept = STATES == 1 << PLANES ? 0xffffffffu : ~inState(word, STATES - 1);
     EACH_PLANE(
@@ -20,4 +28,5 @@ Word next(View up, View row, View down, bool odd) {
         carry &= digits;
     )
     return word;
+#endif
 }

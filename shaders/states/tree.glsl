@@ -21,8 +21,8 @@ Word next(View up, View row, View down, bool odd) { TREE_RULE }
 
 #else
 
-#define ROOT 0
-#define EACH_CELL(DO) DO(row.centre)  // In the tree's order.
+// A fetch goes down several levels, to the entry that their cells' states add up to. The root is 0.
+#define EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
 
 uniform isampler2D tree;
 
@@ -35,13 +35,13 @@ int stateAt(Word word, uint cell) {
 Word next(View up, View row, View down, bool odd) {
     Word word = noWord();
     uint waiting = 0u;  // A cell with nothing round it stays empty.
-#define NOTE(neighbour) waiting |= occupied(neighbour);
-    EACH_CELL(NOTE)
+#define NOTE(neighbour, weight) waiting |= occupied(neighbour);
+    EACH_CELL(NOTE, ;)
     while (waiting != 0u) {
         uint cell = waiting & ~(waiting - 1u);
-        int at = ROOT;
-#define DESCEND(neighbour) at = listItem(tree, at + stateAt(neighbour, cell)).x;
-        EACH_CELL(DESCEND)
+        int at = 0;
+#define ADD(neighbour, weight) at += weight * stateAt(neighbour, cell);
+        EACH_CELL(ADD, at = (listItem(tree, at).x);)
         EACH_PLANE(word.bit[plane] |= ((at >> plane) & 1) != 0 ? cell : 0u;)
         waiting ^= cell;
     }

@@ -3,14 +3,12 @@
 import functools
 from typing import NamedTuple
 
-import moderngl
-
 from glife.core import LIFE, Rule, Topology, family_of, two_state
 from glife.core.families import Coloured, Decisions, Generations, History, ManyStates, TwoState
 from glife.core.families.decisions import Offset
 from glife.engine.gates import Listing, gate_count, through_gates
 from glife.engine.gpu.circuit import Circuit, compile_gates
-from glife.gl import Device, Surface
+from glife.engine.gpu.walks import Walk, walk_of
 
 _ROWS, _COLUMNS = ("up", "row", "down"), ("west", "centre", "east")
 _SHORT_PIECE_GATES = 400  # With more, a tall piece takes too long to compile.
@@ -27,7 +25,7 @@ class Pieces(NamedTuple):
     bodies: tuple[str, ...]  # Of its two-state base, for each phase.
     gates: int
     family: dict[str, int | str]  # The defines that choose it.
-    walked: Decisions | None = None
+    walked: Walk | None = None
 
     @property
     def bands(self) -> int:
@@ -87,24 +85,7 @@ class Pieces(NamedTuple):
 Program = Circuit | Pieces
 
 
-class TreeTexture:
-    """The tree that a shader walks, if any."""
-
-    def __init__(self, device: Device) -> None:
-        self._surface = Surface(device, 1, "i4")
-        self._holds: Decisions | None = None
-
-    def of(self, program: Pieces) -> moderngl.Texture | None:
-        if program.walked and program.walked is not self._holds:
-            self._surface.write_list(program.walked.entries)
-            self._holds = program.walked
-        return self._surface.texture if program.walked else None
-
-    def release(self) -> None:
-        self._surface.release()
-
-
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=16)
 def compile_rule(rule: Rule) -> Program:
     family = family_of(rule)
     if isinstance(family, TwoState):
@@ -124,9 +105,12 @@ def compile_rule(rule: Rule) -> Program:
     elif (count := gate_count(tree := family.decisions[0])) <= _WALK_GATES:
         chosen, gates = {"FAMILY": "TREE_GATES", "TREE_RULE": _as_gates(tree)}, int(count)
     else:
-        cells = " ".join(f"DO({_cell_at(offset)})" for offset in tree.order)
-        chosen = {"FAMILY": "TREE_WALK", "ROOT": tree.root, "EACH_CELL": cells}
-        gates, walked = _WALK_GATES, tree
+        gates, walked = _WALK_GATES, walk_of(tree)
+        stages = (
+            "".join(f"DO({_cell_at(at)}, {weight}) " for at, weight in stage) + "FETCH"
+            for stage in walked.stages
+        )
+        chosen = {"FAMILY": "TREE_WALK", "EACH_CELL": " ".join(stages)}
     return Pieces(family.planes, base.bodies, gates, chosen | {"STATES": family.states}, walked)
 
 

@@ -10,7 +10,8 @@ from glife.engine.gpu.compute.links import Links, board_uniforms
 from glife.engine.gpu.compute.pace import NO_LIMIT
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.kernels import Kernel, step_defines
-from glife.engine.gpu.states import Pieces, Program, TreeTexture
+from glife.engine.gpu.states import Pieces, Program
+from glife.engine.gpu.walks import WalkTexture
 from glife.gl import Device, compute
 from glife.gl.compute import ComputeShader
 
@@ -30,7 +31,7 @@ class Passes(NamedTuple):
 class Dispatcher:
     def __init__(self, device: Device, store: ComputeStore) -> None:
         self._device, self._store = device, store
-        self._links, self._tree = Links(device, store), TreeTexture(device)
+        self._links, self._tree = Links(device, store), WalkTexture(device)
 
     def link(self, topology: Topology) -> None:
         """Before a batch, in case tiles have come or gone."""
@@ -90,7 +91,7 @@ class Dispatcher:
         self._tree.release()
 
     def _use_tree(self, passes: Passes) -> None:
-        if isinstance(passes.circuit, Pieces) and (tree := self._tree.of(passes.circuit)):
+        if isinstance(passes.circuit, Pieces) and (tree := self._tree.of(passes.circuit.walked)):
             tree.use(_TREE_UNIT)
 
     def _survey(self, ledger: Ledger, topology: Topology, *, abandoned: bool = False) -> Report:

@@ -14,12 +14,13 @@ from glife.engine.gpu.fragment.pace import TilePace
 from glife.engine.gpu.fragment.waking import Awake
 from glife.engine.gpu.ghosts import Ghosts
 from glife.engine.gpu.pool import LAYERS
-from glife.engine.gpu.states import Pieces, Program, TreeTexture
+from glife.engine.gpu.states import Pieces, Program
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import SUMMARY, TILE
+from glife.engine.gpu.walks import WalkTexture
 from glife.gl import Device, Shader
 
-_LARGE = 1024  # Tiles. Only a software renderer pays much for a loop.
+_LARGE = 256  # Tiles. Only a software renderer pays much for a loop.
 
 
 class Passes(NamedTuple):
@@ -36,7 +37,7 @@ class Drawer:
 
     def __init__(self, device: Device, store: TileStore, ghosts: Ghosts, pace: TilePace) -> None:
         self._device, self._store, self._ghosts, self._pace = device, store, ghosts, pace
-        self._tree = TreeTexture(device)
+        self._tree = WalkTexture(device)
 
     def points(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
         """One for each tile, for step.vert."""
@@ -100,7 +101,7 @@ class Drawer:
                 pool.back.target(program.layers_from(first)),
                 count,
                 pool=pool.front.texture,
-                tree=self._tree.of(program),
+                tree=self._tree.of(program.walked),
                 firstLayer=first,
                 generations=passes.length,
                 startsOdd=bool(passes.phase),
