@@ -95,7 +95,7 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
 
 def without_rule_file(text: Text) -> tuple[Text, Text | None]:
     """One may follow the data."""
-    found = _RULE_FILE.search(text.data) if b"@RULE" in text.data else None
+    found = _RULE_FILE.search(text.data) if b"@" in text.data else None
     if not found or b"!" not in text.data[: found.start()]:
         return text, None
     return text.part(0, found.start()), text.part(found.start())

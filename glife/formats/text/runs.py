@@ -57,6 +57,8 @@ def decode_states(
     data: bytes, symbols: dict[bytes, int], x: int, y: int, source: Text, options: ReadOptions
 ) -> Packed:
     """As `decode_runs`, for data that has these symbols too."""
+    if not symbols and b"." not in data:
+        return decode_runs(data, x, y, source, options)
     count = max(symbols.values(), default=1).bit_length()
     return layered(
         decode_runs(
