@@ -180,3 +180,14 @@ def test_the_reference_agrees_with_golly(rule, tmp_path):
     options = ["-a", algorithm, "-s", "/usr/share/golly/Rules/", "-m", "20", "-o", "out.mc"]
     subprocess.run(["bgolly", *options, "in.rle"], cwd=tmp_path, check=True, capture_output=True)
     assert glife.load(tmp_path / "out.mc", keep_states=True) == evolved(start, 20)
+
+
+def test_a_pass_in_slices_gives_the_same_cells(gpu):
+    soup = snapshot_of(glife.soup(2300, 2300, seed=1, rule="QuadLife"))
+    gpu.restore(soup)
+    calls = [gpu.advance(4 - gpu.generation, 1e-4) for _ in range(200) if gpu.generation < 4]
+    assert (0 in calls, sum(calls)) == (True, 4)
+    sliced = gpu.read()
+    gpu.restore(soup)
+    gpu.step(4)
+    assert gpu.read() == sliced != soup.cells
