@@ -72,5 +72,6 @@ def test_an_example_runs(scratch, capsys, monkeypatch, example):
 def test_the_manual_has_every_theme_and_key():
     assert all(f"`{name}`" in (ROOT / "docs/recording.md").read_text() for name in THEMES)
     table = (ROOT / "docs/editor.md").read_text().partition("## Keys")[2]
-    listed = {*re.split(r"[\s,`|]+", table), "Left", "Right", "Up", "Down"}
+    signs = re.findall(r"`(\S)`", table)  # a comma is a key, as well as what parts them
+    listed = {*re.split(r"[\s,`|]+", table), *signs, "Left", "Right", "Up", "Down"}
     assert {keys[0] for section in KEYS.values() for keys in section.values()} <= listed
