@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from glife.api import Pattern, Universe, load, soup
     from glife.core import Rect, Rule, Topology
     from glife.recording import Recording, record
+    from glife.sharing import Guest, Host, host, join
     from glife.sources.entries import GalleryEntry
     from glife.sources.gallery import gallery
     from glife.system import CapacityError, GlifeError, InputError, NoGLError, ResourceError
@@ -22,6 +23,8 @@ __all__ = [
     "CapacityError",
     "GalleryEntry",
     "GlifeError",
+    "Guest",
+    "Host",
     "Identification",
     "InputError",
     "NoGLError",
@@ -35,7 +38,9 @@ __all__ = [
     "Universe",
     "find_repeat",
     "gallery",
+    "host",
     "identify",
+    "join",
     "load",
     "record",
     "soup",
@@ -49,6 +54,7 @@ _HOMES = {
     "system": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
     "core": ("Rect", "Rule", "Topology"),
     "recording": ("Recording", "record"),
+    "sharing": ("Guest", "Host", "host", "join"),
     "sources.gallery": ("GalleryEntry", "gallery"),
     "ui": ("view",),
 }

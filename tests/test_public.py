@@ -35,6 +35,7 @@ def python_names():
         if inspect.isclass(value):
             fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
             members = {*vars(value), *(field.name for field in fields)}
+            members.update(*(vars(base) for base in value.__bases__ if base.__name__[0] == "_"))
             for member in sorted(member for member in members if member[0] != "_"):
                 method = getattr(value, member, None)
                 label = f"{name}.{member}"

@@ -2,7 +2,7 @@
 
 from glife.api.loading import load, soup
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.api.universe import Source, Universe, engine_of, prepared
+from glife.api.universe import Source, Universe, engine_of, prepared, writing
 
 __all__ = [
     "Pattern",
@@ -14,4 +14,5 @@ __all__ = [
     "prepared",
     "snapshot_of",
     "soup",
+    "writing",
 ]

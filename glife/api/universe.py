@@ -120,13 +120,7 @@ class Universe:
 
         A Pattern is moved by (x, y) and replaces the cells under its extent.
         """
-        if not isinstance(cells, Pattern):
-            many = self.rule.states > 2
-            cells = Pattern.from_states(cells, self.rule) if many else Pattern.from_array(cells)
-        if frame := (snapshot := under(snapshot_of(cells.moved(x, y)), self.rule)).frame:
-            drawn = clipped_to_board(snapshot, self.topology).cells
-            edit = Edit(self.generation, drawn, cleared=frame)
-            self._engine.flip(edit.flips_in(self._engine))
+        self._engine.flip(writing(self._engine, cells, x, y).flips_in(self._engine))
 
     def reset(self, pattern: "Source | Universe") -> None:
         """Start again from `pattern`, or any other source, with its rule, board and generation."""
@@ -197,6 +191,16 @@ class Universe:
 def engine_of(universe: Universe) -> Engine:
     """The engine behind a universe, for the rest of glife. It is no part of the public API."""
     return universe._engine
+
+
+def writing(engine: Engine, cells: ArrayLike | Pattern, x: int, y: int) -> Edit:
+    """The edit that `Universe.write` makes."""
+    if not isinstance(cells, Pattern):
+        many = engine.rule.states > 2
+        cells = Pattern.from_states(cells, engine.rule) if many else Pattern.from_array(cells)
+    snapshot = under(snapshot_of(cells.moved(x, y)), engine.rule)
+    drawn = clipped_to_board(snapshot, engine.topology).cells
+    return Edit(engine.generation, drawn, cleared=snapshot.frame)
 
 
 def prepared(

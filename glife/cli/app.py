@@ -14,7 +14,10 @@ from glife.system import LOG, GlifeError, InputError, interrupts_held
 from glife.system.files import is_closed_pipe
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
-COMMANDS = ("view", "run", "record", "convert", "identify", "patterns", "doctor", "bench")
+COMMANDS = (
+    *("view", "run", "record", "convert", "identify", "patterns", "doctor", "bench"),
+    *("host", "join", "duel"),
+)
 
 
 class _Commands(click.Group):

@@ -36,6 +36,12 @@ class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Gener
 
 COUNT, POSITIVE = _Count(0), _Count(1)
 
+memory_option = click.option(
+    "--memory",
+    metavar="SIZE",
+    callback=lambda _context, _option, text: parse_memory(text),
+    help="The budget for cells, like 8G. [default: half the GPU's memory, or 4G]",
+)
 _SOURCE_OPTIONS = [
     click.option(
         "--rule", metavar="R", help="Override the rule: B36/S23, 345/2/4, WireWorld, Life:T100,80."
@@ -59,12 +65,7 @@ _SOURCE_OPTIONS = [
     ),
     click.option("--invert", is_flag=True, help="For a picture: swap ink and ground."),
     click.option("--scale", is_flag=True, help="For a picture: shrink it to fit --size."),
-    click.option(
-        "--memory",
-        metavar="SIZE",
-        callback=lambda _context, _option, text: parse_memory(text),
-        help="The budget for cells, like 8G. [default: half the GPU's memory, or 4G]",
-    ),
+    memory_option,
 ]
 
 engine_option = click.option(
@@ -74,6 +75,8 @@ engine_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 theme_option = click.option("--theme", metavar="NAME", help=f"One of {', '.join(THEMES)}.")
+window_option = click.option("--window", metavar="WxH", help="The window's size.")
+name_option = click.option("--name", help="Yours, as the others see it.")
 
 
 def source_options(command: _F) -> _F:

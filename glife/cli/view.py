@@ -2,7 +2,13 @@ from typing import Any
 
 import click
 
-from glife.cli.options import engine_option, read_to_run, source_options, theme_option
+from glife.cli.options import (
+    engine_option,
+    read_to_run,
+    source_options,
+    theme_option,
+    window_option,
+)
 from glife.engine import EngineName
 from glife.ui import FIRST_SCENE, open_editor
 
@@ -10,7 +16,7 @@ from glife.ui import FIRST_SCENE, open_editor
 @click.command("view")
 @click.argument("source", required=False)
 @click.option("--run", is_flag=True, help="Start running. A SOURCE otherwise opens paused.")
-@click.option("--window", metavar="WxH", help="The window's size.")
+@window_option
 @theme_option
 @engine_option
 @source_options

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from glife.core.families import Coloured, Family, Generations, History, Table, Tabled, TwoState
-from glife.core.rulefiles import Shelf, find_rule, read_wireworld, users_rules
+from glife.core.rulefiles import RuleText, Shelf, find_rule, holding, read_wireworld, users_rules
 from glife.core.topology import Topology
 from glife.system import InputError, quoted
 
@@ -112,6 +112,13 @@ def parse_after(present: Rule, text: str) -> Spelled:
     if _parts(text)[0] == str(present):
         return Spelled(present, board_of(text), history=False)
     return parse_rule(text, keep_states=has_history(present))
+
+
+def parse_carried(text: str, source: str) -> Spelled:
+    """A rule that came with the text of its file, if it has one. No other file is looked for."""
+    name = text.partition(":")[0]
+    shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
+    return parse_rule(text, shelves, keep_states=True)
 
 
 def board_of(text: str) -> Topology:

@@ -73,6 +73,17 @@ class Help:
     title: str = "Keys and mouse"
 
 
+@dataclass(frozen=True)
+class Share:
+    title: str = "Share this board"
+    duel: bool = False
+
+
+@dataclass(frozen=True)
+class Join:
+    title: str = "Join a board or a duel"
+
+
 Dialog = (
     OpenFile
     | SaveFile
@@ -85,6 +96,8 @@ Dialog = (
     | NameBookmark
     | AboutPattern
     | Help
+    | Share
+    | Join
 )
 
 

@@ -1,11 +1,11 @@
 """What is being edited: a timeline, its named undo steps, its keyframes, and where it is saved."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import sub
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from glife.core import Cells, Rect, Rule, Snapshot, Topology, combined, toggled
 from glife.core.placement import alters_states, carried_over, on_board
@@ -14,6 +14,8 @@ from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id, live_near
 from glife.recording.script import Keyframe, Script
 from glife.system import GlifeError, Work
+
+_T = TypeVar("_T")
 
 PaintMode = Literal["or", "xor", "erase"]
 
@@ -32,16 +34,18 @@ class Document:
     Whatever is painted in it is one edit.
     """
 
+    _name: str
+    _since: Position
+
     def __init__(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
-        self.engine, self.timeline = engine, Timeline(engine, pattern)
-        self.label = pattern.label
+        self.engine = engine
         self.path = path  # Where Save writes.
         self.holdings = Holdings()
         self.keyframes: list[Keyframe] = []
         self.saved_keyframes: tuple[Keyframe, ...] = ()
-        self._undo: list[Step] = []
-        self._redo: list[Step] = []
-        self._name, self._since, self._edit_id = "Run", self.timeline.position, fresh_id()
+        self.share: Callable[[Edit, str], None] | None = None  # It then makes all that is painted.
+        self.held = 0  # By work that needs a shared board to keep still.
+        self._start_from(pattern)
 
     @property
     def title(self) -> str:
@@ -76,6 +80,24 @@ class Document:
     def redo_name(self) -> str | None:
         return self._redo[-1].name if self._redo and not self._moved else None
 
+    @property
+    def undo_drops_shared_edits(self) -> bool:
+        since = self._since if self._moved or not self._undo else self._undo[-1].before
+        return any(change.author for change in self.timeline.line[since.tip.depth + 1 :])
+
+    def restart(self, pattern: Snapshot) -> None:
+        """With no past."""
+        self.engine.restore(pattern)
+        self.engine.prepare(1, wait=False)
+        self._start_from(pattern)
+
+    def holding(self, work: Work[_T]) -> Work[_T]:
+        self.held += 1
+        try:
+            return (yield from work)
+        finally:
+            self.held -= 1
+
     def begin(self, name: str = "Run") -> None:
         if self._moved:
             self._undo.append(Step(self._name, self._since, self.timeline.position))
@@ -102,7 +124,10 @@ class Document:
 
     def go_to(self, generation: int) -> Work[None]:
         timeline = self.timeline
-        return timeline.travel(Position(timeline.line[-1], max(generation, timeline.start)))
+        return self.travel(Position(timeline.line[-1], max(generation, timeline.start)))
+
+    def travel(self, to: Position) -> Work[None]:
+        return self.holding(self.timeline.travel(to))
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying `cleared`. It costs their size."""
@@ -118,7 +143,10 @@ class Document:
             edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
             flips = None if cleared or self.engine.rule.states > 2 else cells
             del live  # It may be a giant.
-        self.timeline.make(edit, flips)
+        if self.share:
+            self.share(edit, self._name)
+        else:
+            self.timeline.make(edit, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, keeping every cell and state that can be kept."""
@@ -140,7 +168,7 @@ class Document:
 
     def forget_later_edits(self) -> Work[None]:
         with self.step("Forget Later Edits"):
-            yield from self.timeline.travel(Position(self.timeline.applied, self.engine.generation))
+            yield from self.travel(Position(self.timeline.applied, self.engine.generation))
 
     def script(self, theme: str) -> Script:
         return Script(tuple(self.keyframes), frame=SHOT_FRAME, theme=theme)
@@ -154,12 +182,18 @@ class Document:
 
     def snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
         """The present, with its label; or a part of it, off its board."""
-        now = yield from self.engine.saving(region)
+        now = yield from self.holding(self.engine.saving(region))
         return replace(now, topology=Topology()) if region else replace(now, label=self.label)
 
     @property
     def _moved(self) -> bool:
         return self.timeline.position != self._since
+
+    def _start_from(self, pattern: Snapshot) -> None:
+        self.timeline, self.label = Timeline(self.engine, pattern), pattern.label
+        self._undo: list[Step] = []
+        self._redo: list[Step] = []
+        self._name, self._since, self._edit_id = "Run", self.timeline.position, fresh_id()
 
     def _lacks_states(self, rule: Rule) -> bool:
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
@@ -171,7 +205,7 @@ class Document:
         """The last step goes from `source` to `target`, unless the engine refuses to move."""
         target.append(source.pop())
         try:
-            yield from self.timeline.travel(position)
+            yield from self.travel(position)
         except GlifeError:
             if not self._moved:
                 source.append(target.pop())

@@ -5,19 +5,26 @@ from collections.abc import Callable
 from pathlib import Path
 
 from glife.core import Rect, Snapshot
+from glife.duel import Contest
 from glife.editor.clipboard import Clipboard, TextClipboard
+from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
 from glife.editor.drawing import Hand, Moving, Selection
+from glife.editor.history import Holdings
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
-from glife.editor.pace import Pace
+from glife.editor.seat import Seat
 from glife.editor.storage import Bookmarks, Recovery, Settings, SettingsFile
 from glife.editor.viewport import Viewport
 from glife.engine import Engine, EngineName
+from glife.engine.pace import Pace
 from glife.formats import Reading
 from glife.recording.framing import scene_of
 from glife.render import Size
+from glife.sharing.client import Client
+from glife.sharing.messages import Run
+from glife.sharing.server import Server
 from glife.sources import load_within
 from glife.system import Work
 
@@ -41,6 +48,10 @@ class Editor:
         self.viewport, self.pace = Viewport(size), Pace()
         self.hand = Hand(self.viewport, self.settings, self.messages)
         self._running = self._closing = False
+        self.seat: Seat | None = None  # At a shared board.
+        self.duel: Contest | None = None  # It takes the document's place on the screen.
+        self.company: Company | None = None  # At either, over the network.
+        self.wake: Callable[[], object] = lambda: None  # Any thread may call it for a `tick`.
         self._adopt(Document(new_engine(Snapshot(), engine), Snapshot()))
         self.document.holdings.note(None, self.document.timeline.position)
 
@@ -54,7 +65,7 @@ class Editor:
 
     @property
     def running(self) -> bool:
-        return self._running
+        return self.seat.peer.running if self.seat else self._running
 
     @property
     def closing(self) -> bool:
@@ -72,6 +83,10 @@ class Editor:
         self.jobs.start(job)
 
     def set_running(self, running: bool) -> None:
+        if self.seat:
+            if running != self.running or not self.seat.peer.settled:
+                self.seat.peer.ask(Run(running))
+            return
         if running and not self._running:
             self.pace.restart()
             if not self.hand.gesture:
@@ -83,8 +98,49 @@ class Editor:
         self._free_the_document()
         if name:
             self.document.begin(name)
+        if self.seat and self.seat.steps_to(generation):
+            return
+        self.set_running(False)
         going = self.document.go_to(generation)
         self.start(Job(f"Going to generation {generation:,}", going, destination=generation))
+
+    def step_name(self, *, redo: bool = False) -> str | None:
+        """Of what Undo or Redo would do."""
+        if self.seat:
+            return self.seat.step_name(redo=redo)
+        return self.document.redo_name if redo else self.document.undo_name
+
+    def take_back(self, *, redo: bool = False) -> None:
+        if not (self.seat and self.seat.takes_back(redo=redo)):
+            self.set_running(False)
+            work = self.document.redo() if redo else self.document.undo()
+            self.start(Job("Redoing" if redo else "Undoing", work))
+
+    def sit(self, wire: Server | Client) -> None:
+        """Share the document, or let it be a copy of a host's."""
+        running, self._running = self._running, False
+        self.seat = Seat(self.document, wire, self.pace, self.messages)
+        self._keep_company(wire)
+        if self.seat.hosting:
+            self.set_running(running)
+        else:
+            self.document.holdings = Holdings()
+
+    def play(self, duel: Contest, wire: Server | Client | None = None) -> None:
+        self.part()
+        self.hand.let_go()
+        self.duel, self._running = duel, False
+        if wire:
+            self._keep_company(wire)
+
+    def part(self) -> None:
+        """Leave the duel or the shared board. The document stays."""
+        seat, duel, self.seat, self.duel, self.company = self.seat, self.duel, None, None, None
+        if duel:
+            duel.close()
+        if seat:
+            with self.messages.guarded():
+                seat.leave()
 
     def press(self, *, keep: bool = False) -> None:
         """The left button goes down. With `keep`, a paste stays for another click."""
@@ -106,8 +162,12 @@ class Editor:
         except BaseException:
             engine.close()
             raise
+        if self.seat and not self.seat.hosting:
+            self.part()
         self.engine.close()
         self._adopt(Document(engine, pattern, path))
+        if self.seat:
+            self.seat.move_to(self.document)
 
     def tick(self, seconds: float, budget: float) -> None:
         """`seconds` have passed. Spend about `budget` more on the job or the run."""
@@ -118,6 +178,7 @@ class Editor:
             with self.messages.guarded():
                 self.pace.paid(self.document.timeline.advance(due, budget))
                 self._running = True
+        self._tick_together(budget)
         if self.viewport.keep_fitting:
             self.viewport.follow(self.engine.bounds)
         self.viewport.ease(seconds)
@@ -127,6 +188,8 @@ class Editor:
         """Seconds until `tick` has something to do."""
         if self.jobs.current or self.viewport.moving:
             return 0.0
+        if others := self.duel or (self.seat and self.seat.peer):
+            return others.rest
         return self.pace.wait if self._advancing else math.inf
 
     def close(self) -> None:
@@ -141,6 +204,7 @@ class Editor:
         self.recovery.close(discard=self._closing)
         self.settings_file.save(retry=True)
         self.jobs.cancel()
+        self.part()
         self.engine.close()
 
     @property
@@ -148,6 +212,28 @@ class Editor:
         """The run waits for a dialog, and for cells in mid-move, which it would leave behind."""
         waiting = self.dialogs.current or isinstance(self.hand.gesture, Moving)
         return self._running and not waiting
+
+    def _keep_company(self, wire: Server | Client) -> None:
+        self.company, wire.wake = Company(wire, self.messages), lambda: self.wake()
+
+    def _tick_together(self, budget: float) -> None:
+        if self.company:
+            self.company.announce()
+        if self.duel:
+            self.duel.tick()
+        if not ((seat := self.seat) and self.company):
+            return
+        if not self.document.held:
+            had_none = not seat.boards
+            with self.messages.guarded():
+                seat.peer.tick(budget)
+            if had_none and seat.boards:
+                self.viewport.fit(self.scene)
+                self.viewport.arrive()
+        self.company.exchange_looks(self.viewport, self.hand)
+        if seat.peer.ended:
+            self.messages.say(f"{seat.peer.ended}; this copy of the board is yours", error=True)
+            self.part()
 
     def _free_the_document(self) -> None:
         self.jobs.cancel()

@@ -1,7 +1,7 @@
 """An edit: a plain value that means the same to whoever holds it."""
 
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import and_, or_, sub
 
 from glife.core import Blocks, Cells, Packed, Rect, Rule, Topology, combined, toggled
@@ -44,6 +44,11 @@ class Edit:
             return toggled([doomed, drawn])  # Every live cell under it has been read already.
         changed = toggled([drawn, combined(and_, live_near(engine, drawn), drawn)])
         return toggled([combined(sub, doomed, drawn), changed])
+
+    def followed_by(self, later: "Edit") -> "Edit":
+        """One edit for both. The `later` one clears no rectangle."""
+        drawn = combined(or_, combined(sub, self.drawn, later.erased), later.drawn)
+        return replace(self, drawn=drawn, erased=combined(or_, self.erased, later.erased))
 
 
 def live_near(engine: Engine, cells: Cells) -> Cells:

@@ -32,7 +32,7 @@ def _lay(frame: Frame, plate: Frame, x: int, y: int) -> None:
 @functools.lru_cache(maxsize=4)
 def _plate(text: str, size: int, widest: int) -> Frame:
     """The text, wrapped, on a patch of background."""
-    font, lines = _font(size), []
+    font, lines = font_at(size), []
     for paragraph in text.splitlines()[:20] or [""]:
         line = ""
         for word in paragraph[:400].split(" "):
@@ -52,7 +52,7 @@ def _plate(text: str, size: int, widest: int) -> Frame:
 
 
 @functools.cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def font_at(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """The editor's Roboto, found without importing imgui, which needs a window system."""
     spec = importlib.util.find_spec("imgui_bundle")
     if spec and spec.origin:

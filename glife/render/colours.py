@@ -15,7 +15,7 @@ from glife.render.themes import CELL_COLOURS, Theme, ramp, rgb
 LATTICE = 64  # Steps of red, green and blue. As in palette.glsl.
 
 # On a dark ground, and on a light one.
-_TEAMS = ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"), ("#1668c9", "#e0700a", "#13915a", "#cf2f83")
+TEAMS = ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"), ("#1668c9", "#e0700a", "#13915a", "#cf2f83")
 _WIRES = ("#e8f8ff", "#3d8bff", "#b8692a"), ("#12308f", "#3fa2ff", "#e0a878")
 _MARKS = ("#ffe45c", "#c4384a", "#6fe88a", "#8a8f99"), ("#b87800", "#f08a94", "#128a3c", "#7d828c")
 _USUAL_GROUND = 48, 48, 48  # What a rule file that gives none was made to be seen on.
@@ -76,7 +76,7 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
     if isinstance(family, Generations):
         colours = ramp(_afterglow(theme), count + 1)[:-1]
     elif isinstance(family, Coloured):
-        colours = _listed(_TEAMS[theme.light][:count])
+        colours = _listed(TEAMS[theme.light][:count])
     elif isinstance(family, History):
         envelope = ground + 0.3 * (rgb(theme.accent) - ground)
         colours = np.vstack([rgb(ink), envelope, _listed(_MARKS[theme.light])])

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+from collections.abc import Callable
 
 import pyglet
 from imgui_bundle import imgui
@@ -16,7 +17,7 @@ from glife.gl import Screen
 from glife.render import Size
 from glife.system import finish
 from glife.ui.canvas import Canvas
-from glife.ui.events import Events
+from glife.ui.events import Bell, Events
 from glife.ui.macos import loop_interval, signals_end_the_loop
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
@@ -67,22 +68,34 @@ class Application:
             self._aftermath, self._due, self._drawing = _AFTERMATH, math.inf, 0.0
             self._last, self._cursor = time.perf_counter(), None
             self.events = Events(self.window, self._wake)
+            editor.wake = Bell(self._wake).ring
             self._router = Router(self.kit, self.events.queue)
             stack.callback(pyglet.clock.unschedule, self._on_clock)
             self.close = stack.pop_all().close
 
-    def open(self, reading: Reading, source: str | None = None, *, run: bool) -> None:
+    def open(
+        self,
+        reading: Reading,
+        source: str | None = None,
+        *,
+        run: bool,
+        then: Callable[[Editor], object] | None = None,
+    ) -> None:
+        """`then` starts something else, which no offer of recovery is to cover."""
         editor = self.editor
         try:
             self.frame()  # The first view is fitted to the canvas, whose size a frame decides.
             finish(opening.taking_up(editor, reading, source))
+            if then:
+                then(editor)
         except BaseException:
             self.close()
             raise
         for text in reading.notes:
             editor.messages.say(text)
-        editor.set_running(run)
-        opening.offer_recovery(editor, editor.recovery.orphans())
+        if not then:
+            editor.set_running(run)
+            opening.offer_recovery(editor, editor.recovery.orphans())
 
     def run(self) -> None:
         with signals_end_the_loop():
@@ -98,7 +111,8 @@ class Application:
         seconds, self._last = started - self._last, started
         self.window.switch_to()
         kit.restyle(self.window.scale)
-        resting = editor.rest
+        # A shared board keeps its own time.
+        resting = math.inf if editor.company and not editor.viewport.moving else editor.rest
         self._router.route()
         # Time spent at rest is not time that a zoom or a run begun just now has had.
         passed = seconds if resting < math.inf else min(seconds, 1 / 60)
@@ -121,8 +135,9 @@ class Application:
         imgui.render()
         with self.device:
             Screen(self.device, size).clear(self.kit.colours.panel)
-        with self.editor.messages.guarded():
-            self._canvas.show(self.kit, size[1])
+        if not self.editor.duel:
+            with self.editor.messages.guarded():
+                self._canvas.show(self.kit, size[1])
         self._painter.paint(imgui.get_draw_data(), size)
         self.window.flip()
 
@@ -130,7 +145,7 @@ class Application:
         editor, kit = self.editor, self.kit
         kept = editor.recovery.keep(editor.document)
         self._aftermath -= 1
-        if self._aftermath > 0 or kit.capture.take or not self._canvas.up_to_date:
+        if self._aftermath > 0 or kit.capture.take or not (editor.duel or self._canvas.up_to_date):
             return 0.0
         if editor.rest:
             editor.settings_file.save()
@@ -140,7 +155,8 @@ class Application:
 
     def _dress_window(self) -> None:
         editor, window, document = self.editor, self.window, self.editor.document
-        caption = plain(f"{document.title}{' *' * document.unsaved} - glife", 200)
+        title = "Duel" if editor.duel else document.title + " *" * document.unsaved
+        caption = plain(f"{title}{' (shared)' * bool(editor.seat)} - glife", 200)
         if caption != window.caption:
             window.set_caption(caption)
         if editor.viewport.full_screen != window.fullscreen:

@@ -60,6 +60,26 @@ class Close:
 Event = Move | Button | Wheel | Key | Drop | Close
 
 
+class Bell(pyglet.event.EventDispatcher):
+    """Any thread may ring it, and the window's thread answers."""
+
+    def __init__(self, answer: Callable[[], None]) -> None:
+        self._answer, self._ringing = answer, False
+        self._loop = pyglet.app.platform_event_loop
+
+    def ring(self) -> None:
+        if not self._ringing:
+            self._ringing = True
+            self._loop.post_event(self, "on_ring")
+
+    def on_ring(self) -> None:
+        self._ringing = False
+        self._answer()
+
+
+Bell.register_event_type("on_ring")
+
+
 class Events:
     """A pyglet event handler. `wake` hears of everything that needs a frame."""
 

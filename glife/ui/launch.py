@@ -18,6 +18,7 @@ from glife.render import find_theme
 from glife.system import ResourceError, interrupts_held
 
 if TYPE_CHECKING:
+    from glife.editor import Editor
     from glife.gl import Device
 
 FIRST_SCENE = "gosper-glider-gun"
@@ -63,14 +64,15 @@ def view(
 def open_editor(
     read: Callable[[], Reading],
     *,
-    source: str | None,
-    run: bool,
+    source: str | None = None,
+    run: bool = False,
     window: Sequence[int] | str | None,
     theme: str | None,
-    engine: EngineName | None,
-    memory: int | None,
+    engine: EngineName | None = None,
+    memory: int | None = None,
+    then: "Callable[[Editor], object] | None" = None,
 ) -> None:
-    """`source` is what the user named, if anything, and `read` reads it."""
+    """`source` is what the user named, if anything, and `read` reads it. `then` begins with it."""
     size = None if window is None else as_size(window, "a window's size")
     theme = None if theme is None else find_theme(theme).name
     require_display()
@@ -78,7 +80,7 @@ def open_editor(
     with _libraries_explained():
         from glife.ui.application import Application
     application = Application(size, theme, memory, engine)
-    application.open(reading, source, run=run)
+    application.open(reading, source, run=run, then=then)
     del reading
     application.run()
 

@@ -71,7 +71,7 @@ class Router:
                 imgui.get_io().add_mouse_wheel_event(0, notches)
             case Key():
                 return self._key(event)
-            case Drop(path) if editor.dialogs.current or editor.jobs.current:
+            case Drop(path) if editor.dialogs.current or editor.jobs.current or editor.duel:
                 editor.messages.say(f"finish what is open first, then drop {path} again")
             case Drop(path):
                 opening.open_source(editor, path)

@@ -9,7 +9,7 @@ from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
 from glife.core.limits import parse_whole
 from glife.editor.commands import opening
-from glife.editor.pace import Pace
+from glife.engine.pace import Pace
 from glife.engine.reference import ReferenceEngine
 from glife.render import Camera
 from tests.editor.hands import Hands

@@ -42,6 +42,18 @@ def take(router, event, take=Router._take):
     return False
 
 
+def duel_state(duel):
+    game = duel.match.game
+    return {
+        "number": duel.match.number,
+        "turn": game.turn,
+        "states": game.states.ravel().tolist(),
+        "can_move": duel.can_move,
+        "over": game.over,
+        "wins": duel.match.wins,
+    }
+
+
 def frame(application, frame=Application.frame):
     widgets.clear()
     rest, editor = frame(application), application.editor
@@ -62,6 +74,10 @@ def frame(application, frame=Application.frame):
         "running": editor.running,
         "dialog": editor.dialogs.current and editor.dialogs.current.title,
         "messages": [message.text for message in editor.messages.recent],
+        "people": editor.company and [person.name for person in editor.company.wire.people],
+        "invitation": editor.company and editor.company.invitation,
+        "settled": bool(editor.seat and editor.seat.peer.settled),
+        "duel": editor.duel and duel_state(editor.duel),
         "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))

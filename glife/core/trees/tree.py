@@ -75,7 +75,11 @@ class Tree:
 
     def at(self, keys: Keys) -> Packed:
         """The cells in the blocks that have these sorted keys."""
-        return self._spelled(*reading.squares_at(self.root, BLOCK_LEVEL + self.shift, keys))
+        return self.spelled(*reading.squares_at(self.root, BLOCK_LEVEL + self.shift, keys))
+
+    def spelled(self, keys: Keys, squares: Numbers) -> Packed:
+        """These squares of a block's size, each put at its key."""
+        return reading.blocks_of(self.root, keys, squares)
 
     def counts(self, side: int) -> tuple[Ints, Ints, Any]:
         """As `Blocks.counts`, for any power of two from 16 up."""
@@ -179,10 +183,7 @@ class Tree:
                 f"{format_bytes(self.memory or DEFAULT_MEMORY)}; keep them as a macrocell (.mc), "
                 "take a smaller part, or raise --memory"
             )
-        return self._spelled(*reading.all_squares(self.root, BLOCK_LEVEL + self.shift))
-
-    def _spelled(self, keys: Keys, squares: Numbers) -> Packed:
-        return reading.blocks_of(self.root, keys, squares)
+        return self.spelled(*reading.all_squares(self.root, BLOCK_LEVEL + self.shift))
 
     def _scaled(self, rect: Rect) -> Rect:
         return Rect(*(value << self.shift for value in rect))
@@ -230,7 +231,7 @@ class StateTree(Tree):
         turns = lambda s: s[:, :, ::-1], lambda s: s[:, ::-1], lambda s: s.transpose(0, 2, 1)
         return tuple(map(glyphs.on_leaves, turns))
 
-    def _spelled(self, keys: Keys, squares: Numbers) -> Packed:
+    def spelled(self, keys: Keys, squares: Numbers) -> Packed:
         level, size = BLOCK_LEVEL + self.shift, 4 * _STATE_BLOCKS_AT_ONCE
         return end_to_end(
             from_squares(

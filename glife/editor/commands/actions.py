@@ -2,22 +2,23 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from glife.analysis import identify
 from glife.api import pattern_of
 from glife.core import Snapshot
 from glife.core.rule import has_history
 from glife.editor import dialogs
-from glife.editor.commands import opening, pasting, rules, saving
+from glife.editor.commands import opening, pasting, rules, saving, together
+from glife.editor.commands.action import Action
 from glife.editor.commands.capture import Capture
 from glife.editor.commands.storyboard import Storyboard
 from glife.editor.dialogs import Dialog, Question, nothing
 from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
-from glife.editor.pace import FASTEST
+from glife.editor.seat import HOSTS_RIGHT
 from glife.engine import EngineName
+from glife.engine.pace import FASTEST
 from glife.render import THEMES
 from glife.system import Work
 
@@ -29,15 +30,6 @@ ENGINE_TITLES: dict[EngineName, str] = {
 _ZOOM_STEP = 2**0.5
 
 
-@dataclass(frozen=True)
-class Action:
-    label: str
-    run: Callable[[], object]
-    possible: Callable[[], object] = lambda: True
-    checked: Callable[[], bool] | None = None
-    any_time: bool = False  # It leaves the document alone, so it works during a job or a stroke.
-
-
 class Actions:
     def __init__(self, editor: Editor, capture: Capture, storyboard: Storyboard) -> None:
         self._editor, self._capture = editor, capture
@@ -47,11 +39,13 @@ class Actions:
             **_time_actions(editor),
             **_view_actions(editor),
             **_record_actions(editor, capture, storyboard),
+            **together.actions(editor),
         }
 
     def label(self, name: str) -> str:
-        document = self._editor.document
-        step = {"undo": document.undo_name, "redo": document.redo_name}.get(name)
+        step = name in ("undo", "redo") and self._editor.step_name(redo=name == "redo")
+        if name == "leave" and self._editor.seat and self._editor.seat.hosting:
+            return "Stop Sharing"
         if name == "run" and self._editor.running:
             return "Pause"
         if name == "record" and self._capture.take:
@@ -60,12 +54,22 @@ class Actions:
 
     def enabled(self, name: str) -> bool:
         action = self.table[name]
+        if self.barred(name):
+            return False
         steering = name in _ON_THE_WAY and self._editor.jobs.destination is not None
         return bool(action.possible()) and (
             action.any_time or steering or not self._editor.jobs.current
         )
 
+    def barred(self, name: str) -> bool:
+        """Whether it has no place at this duel, or is not for a guest."""
+        if self._editor.duel:
+            return name not in _AT_A_DUEL
+        return name in _FOR_THE_HOST and bool(self._editor.seat and not self._editor.seat.hosting)
+
     def perform(self, name: str) -> None:
+        if self.barred(name) and self._editor.seat:
+            self._editor.messages.say(HOSTS_RIGHT)
         if self.enabled(name):
             if not self.table[name].any_time and name not in _DURING_A_DRAG:
                 self._editor.hand.let_go()
@@ -75,6 +79,19 @@ class Actions:
 
 _ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, they add up.
 _DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
+_FOR_THE_HOST = (
+    *("rule", "board", "envelope", "back", "reset", "forget-later-edits"),
+    *("preview-shot", "film-shot"),
+)
+_AT_A_DUEL = (
+    "quit",
+    "cancel",
+    "full-screen",
+    "next-theme",
+    "leave",
+    "copy-invitation",
+    "save-game",
+)
 
 
 def _asking(editor: Editor, label: str, dialog: Dialog) -> Action:
@@ -151,6 +168,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     def cancel() -> None:
         if editor.jobs.current:
             editor.jobs.cancel()
+        elif editor.duel:
+            editor.duel.start_over()
         elif editor.hand.gesture:
             editor.hand.let_go(cancel=True)
         elif editor.selection.floating:
@@ -159,15 +178,9 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             editor.set_running(False)
 
     return {
-        "undo": Action(
-            "Undo",
-            lambda: editor.start(Job("Undoing", editor.document.undo())),
-            lambda: editor.document.undo_name,
-        ),
+        "undo": Action("Undo", editor.take_back, editor.step_name),
         "redo": Action(
-            "Redo",
-            lambda: editor.start(Job("Redoing", editor.document.redo())),
-            lambda: editor.document.redo_name,
+            "Redo", lambda: editor.take_back(redo=True), lambda: editor.step_name(redo=True)
         ),
         "cut": on_selection("Cut", lambda: pasting.cut(editor)),
         "copy": on_selection("Copy", lambda: pasting.copy(editor)),
@@ -230,7 +243,8 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         return Action(
             ENGINE_TITLES[name],
             lambda: editor.start(
-                Job("Moving the cells", editor.engine.choosing(name)), resume=True
+                Job("Moving the cells", editor.document.holding(editor.engine.choosing(name))),
+                resume=True,
             ),
             lambda: name != "hashlife" or not editor.engine.topology.bounded,
             checked=lambda: editor.engine.choice == name,

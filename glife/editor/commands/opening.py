@@ -125,7 +125,7 @@ def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
         document = editor.document
         document.keyframes += found.keyframes
         with document.step("Recover"):
-            yield from document.timeline.travel(found.laid_on(document.timeline))
+            yield from document.travel(found.laid_on(document.timeline))
         editor.viewport.fit(editor.scene)
         editor.recovery.keep(document, now=True)
         orphan.release(discard=editor.recovery.safe)

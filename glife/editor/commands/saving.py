@@ -22,12 +22,13 @@ _MOST_FOR_RLE = 10**6  # Cells in a tree.
 def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     """Do something that replaces the document, first offering to save its edits and keyframes."""
     document = editor.document
+    remark = "You will leave the shared board." * bool(editor.seat and not editor.seat.hosting)
 
     def ask(
         title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
     ) -> None:
         answers = {"Save": lambda: saving(editor, then), "Discard": then, "Cancel": nothing}
-        editor.dialogs.ask(Question(title, f"Save {what} first?", answers))
+        editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
 
     def about_keyframes() -> None:
         if document.keyframes_unsaved:
@@ -160,15 +161,14 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
         else:
             state = Position(timeline.applied, document.engine.generation)
             pattern = yield from document.snapshot()
+        last = timeline.line[-1]  # On a shared board, more may come while it is written.
         yield from _writing(editor, pattern, path)
         if path.name.lower().endswith(_WHOLE_FORMATS):
             document.path = path.absolute()
             document.holdings.note(path, state)
             editor.bookmarks.follow(document.path)
         editor.settings.note_recent(path)
-        if state.tip is not timeline.line[-1] and not document.holdings.has_change(
-            timeline.line[-1]
-        ):
+        if state.tip is not last and not document.holdings.has_change(last):
             editor.messages.say(
                 f"the file lacks the edits after generation {state.generation:,}; "
                 "go to the end of the timeline and save under another name to keep them",

@@ -64,7 +64,9 @@ class Storyboard:
 
     def preview(self) -> None:
         self._editor.document.begin("Preview")
-        self._editor.start(Job("Previewing the shot", self._previewing()))
+        self._editor.start(
+            Job("Previewing the shot", self._editor.document.holding(self._previewing()))
+        )
 
     def ask_to_film(self) -> None:
         first, last = (self.keyframes[end].generation or 0 for end in (0, -1))

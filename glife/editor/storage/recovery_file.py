@@ -18,9 +18,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Cells, Label, Snapshot, layered, parse_rule, rule_string
-from glife.core.rule import Spelled, source_of
-from glife.core.rulefiles import RuleText, holding
+from glife.core import Blocks, Cells, Label, Snapshot, layered, rule_string
+from glife.core.rule import Spelled, parse_carried, source_of
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.document import Document
 from glife.editor.history import Checkpoint, Position, Timeline
@@ -115,7 +114,7 @@ def read_title(file: Path) -> str:
 def read_recovery(file: Path) -> Recovered:
     with _opened(file) as (about, arrays):
         keys, rows, edits, start = arrays["edit_keys"], arrays["edit_rows"], [], 0
-        sources, parsed = about.get("rule_files", [""]), functools.cache(_parsed)
+        sources, parsed = about.get("rule_files", [""]), functools.cache(parse_carried)
         files = about.get("rule_file_of") or [0] * (1 + len(about["edits"]))
         for number, (generation, text, count) in enumerate(about["edits"]):
             spelled = parsed(text, sources[files[1 + number]])
@@ -133,12 +132,6 @@ def read_recovery(file: Path) -> Recovered:
         if later := about.get("checkpoint"):
             later = *later, _cells_in(arrays, "later_")
         return Recovered(pattern, edits, about["generation"], path, keyframes, later)
-
-
-def _parsed(text: str, source: str) -> Spelled:
-    name = text.partition(":")[0]
-    shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
-    return parse_rule(text, shelves, keep_states=True)
 
 
 def _arrays_of(cells: Cells) -> dict[str, Any]:

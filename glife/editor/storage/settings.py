@@ -55,6 +55,7 @@ class Settings:
     filled: bool = False
     density: Annotated[float, Meta(ge=0, le=1)] = 0.5
     paste_mode: PasteMode = "or"
+    name: Annotated[str, Meta(max_length=200)] = ""  # The one that others see.
     recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
     bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)  # For each file.
 

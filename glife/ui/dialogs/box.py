@@ -5,7 +5,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from glife.editor import Dialog, dialogs
-from glife.ui.dialogs import browser, help, questions, universe
+from glife.ui.dialogs import browser, help, questions, together, universe
 from glife.ui.dialogs.form import Form
 from glife.ui.widgets import Kit
 
@@ -21,6 +21,8 @@ _FORMS: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.NewUniverse: universe.NewForm,
     dialogs.ChangeRule: universe.RuleForm,
     dialogs.ChangeBoard: universe.BoardForm,
+    dialogs.Share: together.ShareForm,
+    dialogs.Join: together.JoinForm,
 }
 _POPUP = "dialog"
 _FRAMES_TO_TAKE_KEYS = 4

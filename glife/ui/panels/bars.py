@@ -7,8 +7,8 @@ from imgui_bundle import imgui
 from glife.core import Rect, rule_string
 from glife.editor.commands.actions import ENGINE_TITLES
 from glife.editor.drawing import TOOLS, Shaping
-from glife.editor.pace import FASTEST
 from glife.editor.storage import MAX_BRUSH, PASTE_MODES
+from glife.engine.pace import FASTEST
 from glife.ui.widgets import BUTTON, Kit
 from glife.ui.widgets.numbers import count_text, speed_text, zoom_text
 

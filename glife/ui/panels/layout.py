@@ -7,10 +7,12 @@ from glife.render import Size
 from glife.ui.canvas import Canvas
 from glife.ui.dialogs import DialogBox
 from glife.ui.panels import bars
+from glife.ui.panels.duel import DuelScreen
 from glife.ui.panels.gallery import GalleryPanel
 from glife.ui.panels.keyframes import draw_keyframes
 from glife.ui.panels.menus import draw_menus
 from glife.ui.panels.notices import draw_notices
+from glife.ui.panels.people import draw_people, draw_pointers
 from glife.ui.panels.previews import Previews
 from glife.ui.panels.states import draw_states
 from glife.ui.panels.timeline import TimelinePanel
@@ -24,14 +26,28 @@ class Panels:
         self._kit, self._canvas = kit, canvas
         self._gallery, self._timeline = GalleryPanel(kit), TimelinePanel(kit)
         self._previews, self._dialogs = Previews(kit), DialogBox(kit)
+        self._duel = DuelScreen(kit)
 
     def draw(self, size: Size) -> None:
+        kit = self._kit
+        kit.begin_frame()
+        if kit.editor.duel:
+            self._duel.draw(kit.editor.duel, size)
+        else:
+            self._draw_the_editor(size)
+        draw_notices(kit)
+        self._dialogs.draw()
+        kit.end_frame()
+
+    def close(self) -> None:
+        self._gallery.close()
+
+    def _draw_the_editor(self, size: Size) -> None:
         kit, px, (width, height) = self._kit, self._kit.px, size
         settings = kit.editor.settings
         sides = [self._gallery.draw] * settings.gallery
         sides += [lambda rect: draw_keyframes(kit, rect)] * kit.storyboard.panel_open
 
-        kit.begin_frame()
         menus = draw_menus(kit)
         top, bottom = menus + px(_TOOLBAR), height - px(_STATUS)
         right, floor = width - px(_SIDE) * bool(sides), bottom - px(_TIMELINE) * settings.timeline
@@ -40,6 +56,7 @@ class Panels:
         kit.editor.viewport.resize(canvas[2:])
 
         self._previews.draw()
+        draw_pointers(kit)
         outline = canvas.grown(1)
         imgui.get_background_draw_list().add_rect(
             outline[:2], (outline.right, outline.bottom), kit.colours.line
@@ -55,9 +72,4 @@ class Panels:
         self._canvas.draw_minimap(kit)
         bars.draw_tool_options(kit)
         draw_states(kit)
-        draw_notices(kit)
-        self._dialogs.draw()
-        kit.end_frame()
-
-    def close(self) -> None:
-        self._gallery.close()
+        draw_people(kit)

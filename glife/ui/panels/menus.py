@@ -6,6 +6,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
+from glife.duel import LEVELS
 from glife.editor.commands import opening
 from glife.editor.commands.actions import ENGINE_TITLES
 from glife.render import THEMES, Camera
@@ -74,6 +75,11 @@ MENUS: dict[str, list[_Item]] = {
     "Record": [
         *("record", "screenshot", "export-loop", ""),
         *("keyframes", "add-keyframe", "preview-shot", "save-script", "film-shot"),
+    ],
+    "Together": [
+        *("share", "join", "copy-invitation", "people", "leave", ""),
+        ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),
+        *("duel-person", "duel-network"),
     ],
     "Help": ["help"],
 }

@@ -14,6 +14,8 @@ def draw_notices(kit: Kit) -> None:
     bottom, now = kit.canvas.bottom - kit.px(10), time.monotonic()
     if kit.storyboard.caption:
         bottom = _plate(kit, kit.storyboard.caption, bottom, kit.colours.canvas, centred=True)
+    if kit.editor.seat and (trouble := kit.editor.seat.trouble):
+        bottom = _plate(kit, trouble, bottom, kit.colours.error)
     for message in list(kit.editor.messages.recent)[: -_MOST_MESSAGES - 1 : -1]:
         left = message.time + (8 if message.error else 3) + len(message.text) / 40 - now
         if left > 0:
@@ -25,7 +27,7 @@ def draw_notices(kit: Kit) -> None:
 def _progress(kit: Kit) -> None:
     job, take = kit.editor.jobs.current, kit.capture.take
     if job and time.monotonic() - job.started >= PATIENCE:
-        with kit.card("progress", 1):
+        with kit.card("progress", 0.5 if kit.editor.company else 1):
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)
             imgui.same_line()
@@ -34,7 +36,7 @@ def _progress(kit: Kit) -> None:
             imgui.same_line()
             kit.text_button("cancel", "Cancel##job")
     elif take:
-        with kit.card("recording", 0.7):
+        with kit.card("recording", 0.5 if kit.editor.company else 0.7):
             imgui.align_text_to_frame_padding()
             colour = imgui.color_convert_u32_to_float4(kit.colours.error)
             imgui.text_colored(

@@ -48,5 +48,8 @@ _CODES = {
     "file": 0xF15B,
     "parent": 0xF062,
     "home": 0xF015,
+    "follow": 0xF06E,
+    "watcher": 0xF023,
+    "remove": 0xF235,
 }
 ICONS = {name: chr(code) for name, code in _CODES.items()}

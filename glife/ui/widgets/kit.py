@@ -129,7 +129,7 @@ class Kit:
         """A short job does not make every button blink."""
         job = self.editor.jobs.current
         if job and time.monotonic() - job.started < PATIENCE:
-            return bool(self.actions.table[name].possible())
+            return bool(self.actions.table[name].possible()) and not self.actions.barred(name)
         return self.actions.enabled(name)
 
     def perform(self, name: str) -> None:

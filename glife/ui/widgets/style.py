@@ -64,6 +64,11 @@ def faded(colour: int, opacity: float) -> int:
     return colour & 0xFFFFFF | round(255 * opacity) << 24
 
 
+def packed(colour: str) -> int:
+    """From "#rrggbb"."""
+    return faded(int.from_bytes(bytes.fromhex(colour[1:]), "little"), 1)
+
+
 def add_fonts() -> imgui.ImFont:
     """The regular font with the icons merged in. Returns the bold one."""
     fonts, merged = imgui.get_io().fonts, imgui.ImFontConfig()

@@ -2,7 +2,7 @@
 
 import math
 
-from glife.engine import Stride
+from glife.engine.protocol import Stride
 
 SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second.
 FASTEST = len(SPEEDS) - 1  # The level that keeps accelerating.

@@ -1,0 +1,39 @@
+import click
+
+from glife.cli.options import COUNT, theme_option, window_option
+from glife.core import Snapshot
+from glife.duel import LEVELS, Level
+from glife.editor.commands import together
+from glife.formats import Reading
+from glife.ui import open_editor
+
+
+@click.command("duel")
+@click.option(
+    "--against",
+    type=click.Choice(["computer", "person"], case_sensitive=False),
+    default="computer",
+    help="A person plays at the same screen. [default: computer]",
+)
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    default="medium",
+    help="The computer's. [default: medium]",
+)
+@click.option("--seed", type=COUNT, help="The opening's. [default: a fresh one]")
+@window_option
+@theme_option
+def command(
+    against: str, level: Level, seed: int | None, window: str | None, theme: str | None
+) -> None:
+    """Play Life as a contest for two.
+
+    To play over the network, use `glife host --duel`.
+    """
+    open_editor(
+        lambda: Reading(Snapshot()),
+        window=window,
+        theme=theme,
+        then=lambda editor: together.duel(editor, level if against == "computer" else None, seed),
+    )

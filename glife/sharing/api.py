@@ -1,0 +1,219 @@
+"""Hosting and joining from Python."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from glife.api import Pattern, Source, Universe, pattern_of, prepared, writing
+from glife.core import Rect, Rule, Snapshot, Topology
+from glife.core.limits import parse_memory, whole_number
+from glife.core.placement import Edges
+from glife.engine import EngineName, room_in
+from glife.engine.pace import SPEEDS
+from glife.sharing.client import Client
+from glife.sharing.door import Door, File
+from glife.sharing.invitations import LOOPBACK
+from glife.sharing.messages import HOST, Run, Speed, Step, Sync, Undo, Wish
+from glife.sharing.server import Server
+from glife.sharing.worker import Worker
+from glife.system import GlifeError, InputError, quoted
+
+_T = TypeVar("_T")
+
+_MOST_GENERATIONS = 10**200  # In one step.
+
+
+class _Peer:
+    def __init__(
+        self, wire: Server | Client, start: Snapshot, engine: EngineName | None, memory: int | None
+    ) -> None:
+        starts = [pattern_of(start)]  # Taken out when used, since it may be a giant.
+        self._wire = wire
+        self._worker = Worker(lambda: Universe(starts.pop(), engine=engine, memory=memory), wire)
+        try:
+            self._worker.settle(lambda: None)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def generation(self) -> int:
+        """The generation of this copy of the board."""
+        return self._read(lambda universe: universe.generation)
+
+    @property
+    def population(self) -> int:
+        """How many cells live."""
+        return self._read(lambda universe: universe.population)
+
+    @property
+    def bounds(self) -> Rect | None:
+        """The smallest rectangle round the live cells, or None if there are none."""
+        return self._read(lambda universe: universe.bounds)
+
+    @property
+    def rule(self) -> Rule:
+        """The rule, without the board."""
+        return self._read(lambda universe: universe.rule)
+
+    @property
+    def topology(self) -> Topology:
+        """The board and its edges."""
+        return self._read(lambda universe: universe.topology)
+
+    @property
+    def people(self) -> list[str]:
+        """Everyone's name, in the order in which they came."""
+        return [person.name for person in self._wire.people]
+
+    def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """As `Universe.read`."""
+        return self._read(lambda universe: universe.read(region))
+
+    def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
+        """As `Universe.read_states`."""
+        return self._read(lambda universe: universe.read_states(region))
+
+    def pattern(self, region: Rect | None = None) -> Pattern:
+        """As `Universe.pattern`. It still works once the host has gone."""
+        return self._read(lambda universe: universe.pattern(region))
+
+    def write(self, cells: ArrayLike | Pattern, x: int = 0, y: int = 0) -> None:
+        """As `Universe.write`, for everyone. It returns once the host has made the edit."""
+        worker = self._worker
+        worker.settle(lambda: worker.peer.paint(writing(worker.table.engine, cells, x, y), "Write"))
+
+    def step(self, generations: int = 1) -> None:
+        """Pause everyone's board, and advance it. Ctrl+C stops it short."""
+        if whole_number(generations, "the number of generations", least=0) > _MOST_GENERATIONS:
+            raise InputError("a shared board steps at most 10^200 generations at once")
+        try:
+            self._ask(Step(str(int(generations))))
+        except KeyboardInterrupt:
+            with contextlib.suppress(GlifeError):
+                self._worker.call(lambda: self._worker.peer.ask(Run(False)))
+            raise
+
+    def run(self, speed: float | None = None) -> None:
+        """Set the board running, at the power of two nearest to `speed` generations a second."""
+        if speed is not None:
+            if not (isinstance(speed, int | float) and speed > 0):
+                raise InputError(f"a speed is a number above 0, not {speed!r:.60}")
+            self._ask(Speed(round(min(max(math.log2(speed), 0), len(SPEEDS) - 1))))
+        self._ask(Run(True))
+
+    def pause(self) -> None:
+        """Stop the run, or a step that is on its way."""
+        self._ask(Run(False))
+
+    def undo(self) -> None:
+        """Take back this peer's last edit, in those cells that have not changed since."""
+        self._ask(Undo())
+
+    def redo(self) -> None:
+        """Make again what `undo` took back."""
+        self._ask(Undo(redo=True))
+
+    def close(self) -> None:
+        """Leave, and free the engine's memory. Closing twice is harmless."""
+        self._worker.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, read: Callable[[Universe], _T]) -> _T:
+        return self._worker.call(lambda: read(self._worker.table.universe))
+
+    def _ask(self, wish: Wish) -> None:
+        self._worker.settle(lambda: self._worker.peer.ask(wish))
+
+
+class Host(_Peer):
+    """A board that others can join. Make one with `glife.host`."""
+
+    _wire: Server
+
+    @property
+    def invitation(self) -> str:
+        """What a guest needs, and all that a guest needs. It changes when one is removed."""
+        return str(self._wire.invitation)
+
+    def reset(self, pattern: Source | Universe) -> None:
+        """Give everyone another pattern, with its rule, board and generation, and pause."""
+        worker = self._worker
+        room = worker.call(lambda: worker.table.engine.require_room)
+        start = prepared(pattern, None, None, None, room, None).pattern
+        self.pause()
+        worker.call(lambda: worker.table.take_up(start))
+
+    def set_watcher(self, name: str, watcher: bool = True) -> None:
+        """A watcher sees the board, and cannot change or run it."""
+        self._wire.set_watcher(self._number_of(name), bool(watcher))
+
+    def remove(self, name: str) -> None:
+        """Send a guest away. The others stay, and the invitation is a new one."""
+        self._wire.remove(self._number_of(name))
+
+    def _number_of(self, name: str) -> int:
+        for person in self._wire.people:
+            if person.name == name and person.number != HOST:
+                return person.number
+        raise InputError(f"there is no guest called {quoted(str(name))}")
+
+
+class Guest(_Peer):
+    """A copy of someone else's board, which keeps up by itself. Make one with `glife.join`."""
+
+    def sync(self) -> None:
+        """Return once this copy has all that the host has ordered."""
+        self._ask(Sync())
+
+
+def host(
+    source: Source | Universe | None = None,
+    *,
+    port: int = 0,
+    listen: str = LOOPBACK,
+    address: str | None = None,
+    cert: File | None = None,
+    key: File | None = None,
+    name: str | None = None,
+    rule: Rule | str | None = None,
+    edges: Edges | None = None,
+    size: Sequence[int] | str | None = None,
+    engine: EngineName | None = None,
+    memory: int | str | None = None,
+) -> Host:
+    """Share a copy of `source`, paused and with no window, until the host is closed.
+
+    It listens on the address `listen`, and port 0 is any free one. `address` is the one to put in
+    the invitation, if that differs. `cert` and `key` are PEM files, for TLS. `name` is shown to
+    the guests, and the rest is as for a Universe.
+    """
+    door, budget = Door(listen, port, address, cert, key), parse_memory(memory)
+    chosen = Pattern() if source is None else source
+    start = prepared(chosen, rule, edges, size, room_in(engine, budget), budget).pattern
+    return Host(Server(door, name), start, engine, budget)
+
+
+def join(
+    invitation: str,
+    *,
+    name: str | None = None,
+    engine: EngineName | None = None,
+    memory: int | str | None = None,
+) -> Guest:
+    """Join a shared board, and return once its cells are here. The engine may be any."""
+    budget = parse_memory(memory)
+    client = Client(invitation, name, budget)
+    if client.duel:
+        client.close()
+        raise InputError("that invitation is to a duel; play it in the window, with `glife join`")
+    return Guest(client, Snapshot(), engine, budget)

@@ -1,0 +1,58 @@
+"""Where a peer keeps its copy of the board: a bare universe, or an editor with its history."""
+
+from typing import Protocol
+
+from glife.api import Universe, engine_of, pattern_of, snapshot_of
+from glife.core import Cells, Snapshot
+from glife.core.fingerprint import fingerprint
+from glife.engine import Edit, Engine
+from glife.sharing.messages import Check
+
+_MOST_CHECKED = 256 * 2**20  # Bytes of cells. Reading back more would stall the board.
+
+
+class Table(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def mark(self) -> object:
+        """Another object whenever the cells have been changed other than by running."""
+
+    def make(self, edit: Edit, flips: Cells) -> None: ...
+
+    def advance(self, generations: int, seconds: float) -> int: ...
+
+    def snapshot(self) -> Snapshot:
+        """With its label, and with cells that are detached."""
+
+    def take_up(self, snapshot: Snapshot) -> None: ...
+
+
+class BareTable:
+    def __init__(self, universe: Universe) -> None:
+        self.universe, self.engine, self.mark = universe, engine_of(universe), object()
+
+    def make(self, edit: Edit, flips: Cells) -> None:
+        self.engine.flip(flips)
+
+    def advance(self, generations: int, seconds: float) -> int:
+        return self.engine.advance(generations, seconds)
+
+    def snapshot(self) -> Snapshot:
+        return snapshot_of(self.universe.pattern())
+
+    def take_up(self, snapshot: Snapshot) -> None:
+        self.universe.reset(pattern_of(snapshot))
+        self.mark = object()
+
+
+def check_of(engine: Engine) -> Check:
+    affordable = engine.saves_within(_MOST_CHECKED)
+    return Check(str(engine.population), fingerprint(engine.save().cells) if affordable else None)
+
+
+def agrees(engine: Engine, check: Check) -> bool:
+    own = check_of(engine)
+    prints = own.fingerprint, check.fingerprint
+    return own.population == check.population and (None in prints or prints[0] == prints[1])

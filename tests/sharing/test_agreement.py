@@ -1,0 +1,133 @@
+"""A host and three guests, each an editor on another engine, do anything over a bad network."""
+
+import contextlib
+import itertools
+
+from hypothesis import Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from glife import Rect, Rule, Topology
+from glife.editor.commands import rules, together
+from glife.sharing import hosting
+from glife.sharing.client import Client
+from glife.sharing.door import Door
+from glife.sharing.messages import Sync
+from glife.system import finish
+from tests.editor.hands import Hands
+from tests.sharing.network import Relay, until
+from tests.support import GLIDER, noise
+
+ENGINES = "auto", "numpy", "gpu", "hashlife"  # The host's first.
+PEERS, GUESTS = st.integers(0, 3), st.integers(1, 3)
+CELLS = st.tuples(st.integers(-6, 6), st.integers(-6, 6))  # Close together, so that edits clash.
+
+
+class Party(RuleBasedStateMachine):
+    def __init__(self, homes, device):
+        super().__init__()
+        self.stack, self.relays = contextlib.ExitStack(), {}
+        self.peers = [
+            self.stack.enter_context(Hands(next(homes), device, engine=name)) for name in ENGINES
+        ]
+        self.host = self.peers[0]
+
+    @initialize(seed=st.integers(0, 99))
+    def gather(self, seed):
+        self.host.open(noise(Rect(-8, -8, 16, 16), seed))
+        together.share(self.host.editor, Door(), "Host")
+        for who in (1, 2, 3):
+            self.relays[who] = Relay(self.host.text, seed + who, delay=0.004 * who)
+            self.stack.callback(self.relays[who].close)
+            self.come_afresh(who)
+
+    @rule(
+        who=PEERS,
+        tool=st.sampled_from(["pencil", "brush", "eraser", "line"]),
+        path=st.lists(CELLS, min_size=1, max_size=4),
+    )
+    def draw(self, who, tool, path):
+        self.peers[who].drag(tool, *path)
+
+    @rule(who=PEERS, at=CELLS, mode=st.sampled_from(["or", "copy", "xor"]))
+    def paste(self, who, at, mode):
+        hands = self.peers[who]
+        hands.text = GLIDER.to_text()
+        hands.do(f"paste-{mode}", "paste")
+        hands.click(*at)
+
+    @rule(who=PEERS, a=CELLS, b=CELLS, action=st.sampled_from(["clear", "invert", "turn-right"]))
+    def change_a_selection(self, who, a, b, action):
+        self.peers[who].drag("select", a, b)
+        self.peers[who].do(action, "deselect")
+
+    @rule(at=CELLS)
+    def all_draw_at_once(self, at):
+        for who, hands in enumerate(self.peers):
+            hands.drag(("brush", "eraser")[who % 2], (at[0] + who, at[1]))
+
+    @rule(who=PEERS, action=st.sampled_from(["undo", "redo"]))
+    def take_back(self, who, action):
+        self.frames(10)
+        self.peers[who].do(action)
+
+    @rule(who=PEERS, action=st.sampled_from(["run", "step", "faster", "slower"]))
+    def keep_time(self, who, action):
+        self.peers[who].do(action)
+
+    @rule(action=st.sampled_from(["back", "reset", "B36/S23", "B2/S/C3"]))
+    def use_the_hosts_rights(self, action):
+        if "/" in action:
+            rules.change(self.host.editor, "Rule", Rule.parse(action), Topology())
+            if self.host.dialog:
+                self.host.answer("Change")
+        else:
+            self.host.do(action)
+
+    @rule(who=GUESTS)
+    def lose_the_connection(self, who):
+        self.relays[who].cut()
+
+    @rule(who=GUESTS)
+    def come_afresh(self, who):
+        editor = self.peers[who].editor
+        editor.part()
+        finish(together.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
+
+    @rule(count=st.integers(1, 12), only=st.sets(PEERS, min_size=1))
+    def frames(self, count, only=range(4)):
+        passed = itertools.count()
+        until(lambda: next(passed) == count, *(self.peers[who] for who in only))
+
+    @rule()
+    def agree(self):
+        def all_settled():
+            return all(hands.editor.seat.peer.settled for hands in self.peers)
+
+        self.frames(1)
+        until(all_settled, *self.peers)
+        self.host.editor.set_running(False)
+        for hands in self.peers[1:]:
+            hands.editor.seat.peer.ask(Sync())
+        until(all_settled, *self.peers)
+        boards = [
+            (hands.editor.engine.read(), hands.editor.engine.generation, hands.editor.engine.rule)
+            for hands in self.peers
+        ]
+        assert boards == [boards[0]] * 4
+        assert len({hands.editor.pace.level for hands in self.peers}) == 1
+
+    def teardown(self):
+        with self.stack:
+            if self.relays:
+                self.agree()
+
+
+def test_everyone_ends_with_equal_cells_and_nobody_needs_mending(
+    tmp_path, device, caplog, monkeypatch
+):
+    monkeypatch.setattr(hosting, "CHECK_EVERY", 0.05)
+    homes = (tmp_path / str(number) for number in itertools.count())
+    effort = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Party(homes, device), settings=effort)
+    assert "differed" not in caplog.text
