@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """How well the computer plays the duel: seeded games, in which the players take turns to begin.
 
 python benchmarks/duel.py [GAMES]

@@ -112,15 +112,11 @@ class AtOneScreen(Contest):
 
 
 class AgainstComputer(AtOneScreen):
-    sides = (0,)
+    sides, names = (0,), ("You", "Computer")
 
     def __init__(self, seed: int, level: Level) -> None:
         super().__init__(seed)
-        self.set_level(level)
-        self._since = time.monotonic()
-
-    def set_level(self, level: Level) -> None:
-        self.level, self.names = level, ("You", f"Computer ({level})")
+        self.level, self._since = level, time.monotonic()
 
     @property
     def rest(self) -> float:

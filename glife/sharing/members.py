@@ -2,8 +2,10 @@
 
 import asyncio
 import collections
+import contextlib
 import time
 from dataclasses import dataclass, field
+from socket import IPPROTO_TCP, TCP_NODELAY
 
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed
@@ -21,6 +23,8 @@ class Line:
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        with contextlib.suppress(OSError):  # Or the second of two small messages waits 40 ms.
+            connection.transport.get_extra_info("socket").setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
         self.wants_board = self.board_on_its_way = False
         self._outbox: asyncio.Queue[tuple[bytes | asyncio.Future[bytes] | None, int]]
         self._outbox, self._backlog, self._farewell = asyncio.Queue(), 0, ""

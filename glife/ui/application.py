@@ -67,8 +67,9 @@ class Application:
             self._remembers_size = size is None
             self._aftermath, self._due, self._drawing = _AFTERMATH, math.inf, 0.0
             self._last, self._cursor = time.perf_counter(), None
+            self._people: object = None
             self.events = Events(self.window, self._wake)
-            editor.wake = Bell(self._wake).ring
+            editor.wake = Bell(lambda: self._schedule(0)).ring
             self._router = Router(self.kit, self.events.queue)
             stack.callback(pyglet.clock.unschedule, self._on_clock)
             self.close = stack.pop_all().close
@@ -122,8 +123,9 @@ class Application:
         self._draw(seconds)
         self._drawing += (time.perf_counter() - worked - self._drawing) / 8
         kit.capture.tick(seconds)
-        if kit.do_later_deeds() or self._router.busy or kit.settling:
-            self._aftermath = _AFTERMATH
+        people = editor.company and editor.company.wire.people
+        if kit.do_later_deeds() or self._router.busy or kit.settling or people is not self._people:
+            self._aftermath, self._people = _AFTERMATH, people
         self._dress_window()
         return self._rest()
 

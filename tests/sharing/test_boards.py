@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -39,6 +40,12 @@ def test_a_shared_board_runs_as_a_universe_does(host, guest):
     assert (guest.generation, guest.population) == (15, expected.population)
     assert guest.read(Rect(-41, 7, 3, 2)).tolist() == [[0, 1, 1], [0, 1, 1]]
     assert guest.pattern().name == "Acorn"
+
+
+def test_the_host_never_holds_a_small_message_back(host, guest):
+    (member,) = host._wire.members
+    end = member.line.connection.transport.get_extra_info("socket")
+    assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_running_board_needs_no_calls_and_a_late_guest_catches_up(host, guest):

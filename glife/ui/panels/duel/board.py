@@ -10,7 +10,7 @@ from glife.duel import AtOneScreen, Contest, Game, Match, Move
 from glife.duel.boards import HEIGHT, WIDTH
 from glife.duel.game import counts, marked, stepped
 from glife.duel.picking import with_click
-from glife.ui.panels.duel.tiles import Point, Tiles
+from glife.ui.panels.duel.tiles import Point, Tiles, side_colour
 from glife.ui.widgets import Kit, faded, packed
 
 _THEIR_MOVE, _STEP = 0.7, 0.3  # Seconds that each is shown for.
@@ -71,7 +71,7 @@ class Board:
         return True
 
     def _show_the_choice(self, duel: Contest, pointed: int | None) -> None:
-        game, chosen, colours = self.shown, duel.chosen, self._kit.colours
+        game, chosen = self.shown, duel.chosen
         if duel.can_move and pointed is not None and pointed not in chosen:
             chosen = with_click(game, chosen, pointed)
         tiles = self._draw(game, chosen, 0)
@@ -80,7 +80,7 @@ class Board:
                 tiles.ring(self._centre(cell), _HINT, 3.5)
         if not chosen and game.before and game.before.side not in duel.sides:
             for cell in game.move:
-                tiles.ring(self._centre(cell), faded(colours.text, 0.3), 1.5)
+                tiles.ring(self._centre(cell), side_colour(self._kit, game.before.side), 1.5)
 
     def _draw(self, game: Game, move: Move, share: float) -> Tiles:
         tiles, text = Tiles(self._kit, self._side), self._kit.colours.text

@@ -15,8 +15,8 @@ from glife.ui.widgets import Kit, plain
 _SIDEBAR, _NARROW_SIDEBAR, _HEADER, _MARGIN = 320, 240, 66, 18
 _HINTS = {
     0: "Hint: pass.",
-    1: "Hint: kill the cell that is ringed in green.",
-    3: "Hint: a birth on the square ringed in green, paid for with the two ringed cells.",
+    1: "Hint: kill the ringed cell.",
+    3: "Hint: click the ringed empty square, then the other two.",
 }
 
 

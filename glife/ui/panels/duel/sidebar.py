@@ -133,7 +133,9 @@ def _buttons(kit: Kit, duel: Contest, game: Game) -> None:
     row(buttons, "Rematch")
     row({"Save as a GIF...": action("save-game"), "Leave": action("leave")})
     if isinstance(duel, AgainstComputer):
-        levels = {level.capitalize(): functools.partial(duel.set_level, level) for level in LEVELS}
+        levels = {
+            level.capitalize(): functools.partial(setattr, duel, "level", level) for level in LEVELS
+        }
         row({**levels}, duel.level.capitalize())
 
 
