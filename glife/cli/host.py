@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from glife import formats
 from glife.api import Pattern, prepared
@@ -75,6 +76,10 @@ def command(
     """Share SOURCE or an empty board, and print the invitation."""
     if duel and source:
         raise InputError("a duel has a board of its own, so it takes no SOURCE")
+    if duel and (needless := _given(options.keys() - {"seed"} | {"engine"})):
+        raise InputError(f"a duel has a board of its own, so it takes no {needless}")
+    if headless and (needless := _given({"window", "theme"})):
+        raise InputError(f"--headless opens no window, so it takes no {needless}")
     if output is not None:
         if duel or not headless:
             raise InputError("-o is for a --headless board; the window has its own Save")
@@ -110,6 +115,13 @@ def command(
                 _serve_a_board(server, host, output)
 
 
+def _given(names: set[str]) -> str:
+    """Those of these options that were typed."""
+    context = click.get_current_context()
+    typed = (n for n in names if context.get_parameter_source(n) is ParameterSource.COMMANDLINE)
+    return " or ".join(sorted(f"--{name.replace('_', '-')}" for name in typed))
+
+
 def _empty_board(options: dict[str, Any]) -> Reading:
     return prepared(Pattern(), options["rule"], options["edges"], options["size"], any_room, None)
 
@@ -136,5 +148,6 @@ def _serve_a_board(server: Server, host: Host, output: str | None) -> None:
         _serve(server, lambda: host.generation, threading.Event())  # Asking raises any fault.
     finally:
         if output:
+            host.stop_sharing()  # Or an edit could be granted, and then not be in the file.
             save_or_rescue(host.pattern().save, user_path(output), "rescued", (".mc", ".rle"))
             say(f"glife: saved {output}")

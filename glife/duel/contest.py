@@ -24,6 +24,7 @@ class Contest:
     sides: tuple[int, ...] = (0, 1)  # Those that are played here.
     eager: tuple[bool, bool] = False, False  # Who has asked for a rematch.
     hold_up = ""  # Why nobody can move just now.
+    abandoned = False  # Whether that is for good.
     _begun: tuple[Game, Move] | None = None
 
     @property

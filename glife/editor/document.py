@@ -83,7 +83,14 @@ class Document:
     @property
     def undo_drops_shared_edits(self) -> bool:
         since = self._since if self._moved or not self._undo else self._undo[-1].before
-        return any(change.author for change in self.timeline.line[since.tip.depth + 1 :])
+        return any(change.author for change in since.tip.lacks_of(self.timeline.line))
+
+    @property
+    def has_dropped_edits(self) -> bool:
+        """Whether the last that an edit in the past dropped are still off the line."""
+        timeline = self.timeline
+        tip = timeline.dropped and timeline.dropped.tip
+        return bool(tip and not Position(tip, tip.generation).is_on(timeline.line))
 
     def restart(self, pattern: Snapshot) -> None:
         """With no past."""
@@ -169,6 +176,17 @@ class Document:
     def forget_later_edits(self) -> Work[None]:
         with self.step("Forget Later Edits"):
             yield from self.travel(Position(self.timeline.applied, self.engine.generation))
+
+    def bring_back_dropped_edits(self) -> Work[None]:
+        """That drops the edits made since, so doing it again brings those back."""
+        timeline, here = self.timeline, self.timeline.position
+        assert timeline.dropped is not None
+        with self.step("Bring Back Dropped Edits"):
+            try:
+                yield from self.travel(timeline.dropped)
+            finally:
+                if timeline.line[-1] is not here.tip:
+                    timeline.dropped = here
 
     def script(self, theme: str) -> Script:
         return Script(tuple(self.keyframes), frame=SHOT_FRAME, theme=theme)

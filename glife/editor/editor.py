@@ -11,7 +11,6 @@ from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
 from glife.editor.drawing import Hand, Moving, Selection
-from glife.editor.history import Holdings
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
 from glife.editor.seat import Seat
@@ -23,7 +22,6 @@ from glife.formats import Reading
 from glife.recording.framing import scene_of
 from glife.render import Size
 from glife.sharing.client import Client
-from glife.sharing.messages import Run
 from glife.sharing.server import Server
 from glife.sources import load_within
 from glife.system import Work
@@ -83,22 +81,26 @@ class Editor:
         self.jobs.start(job)
 
     def set_running(self, running: bool) -> None:
-        if self.seat:
-            if running != self.running or not self.seat.peer.settled:
-                self.seat.peer.ask(Run(running))
-            return
-        if running and not self._running:
+        if running and not self.running:
             self.pace.restart()
             if not self.hand.gesture:
                 self.document.begin("Run")
-        self._running = running
+        if self.seat:
+            self.seat.set_running(running)
+        else:
+            self._running = running
 
-    def go_to(self, generation: int, name: str | None = "Go To Generation") -> None:
-        """With no name, it continues the undo step that is open, as scrubbing does."""
+    def go_to(
+        self, generation: int, name: str | None = "Go To Generation", *, adding: bool = False
+    ) -> None:
+        """With no name, it continues the undo step that is open, as scrubbing does.
+
+        `adding` is for a step, which at a shared board comes on top of any that are on their way.
+        """
         self._free_the_document()
         if name:
             self.document.begin(name)
-        if self.seat and self.seat.steps_to(generation):
+        if self.seat and self.seat.steps_to(generation, adding=adding):
             return
         self.set_running(False)
         going = self.document.go_to(generation)
@@ -123,8 +125,6 @@ class Editor:
         self._keep_company(wire)
         if self.seat.hosting:
             self.set_running(running)
-        else:
-            self.document.holdings = Holdings()
 
     def play(self, duel: Contest, wire: Server | Client | None = None) -> None:
         self.part()
@@ -221,15 +221,17 @@ class Editor:
             self.company.announce()
         if self.duel:
             self.duel.tick()
+            if self.duel.abandoned:
+                self.company = None
         if not ((seat := self.seat) and self.company):
             return
         if not self.document.held:
-            had_none = not seat.boards
             with self.messages.guarded():
+                seat.wait_for_a_move(lifting=isinstance(self.hand.gesture, Moving))
                 seat.peer.tick(budget)
-            if had_none and seat.boards:
-                self.viewport.fit(self.scene)
-                self.viewport.arrive()
+            if seat.document is not self.document:
+                self.hand.let_go(cancel=True)
+                self._adopt(seat.document)
         self.company.exchange_looks(self.viewport, self.hand)
         if seat.peer.ended:
             self.messages.say(f"{seat.peer.ended}; this copy of the board is yours", error=True)

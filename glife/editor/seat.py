@@ -9,20 +9,22 @@ from glife.engine import Edit, Engine
 from glife.engine.pace import Pace
 from glife.sharing.client import Client
 from glife.sharing.following import LAGGING_FROM, BoardGuest
-from glife.sharing.messages import Run, Step, Undo
+from glife.sharing.hosting import HOSTS_RIGHT
+from glife.sharing.messages import Reach, Run, Step, Undo
 from glife.sharing.server import Server
 from glife.sharing.worker import peer_for
 from glife.system import InputError
 
-HOSTS_RIGHT = "only the host changes the rule, the board or the past"
-
 
 class Seat:
+    by_eye = True
+
     def __init__(
         self, document: Document, wire: Server | Client, pace: Pace, messages: Messages
     ) -> None:
         self.document, self.hosting = document, isinstance(wire, Server)
-        self.boards = 0  # That have come from the host.
+        self.edition = int(self.hosting)  # A guest has no board yet.
+        self._messages, self._lifting, self._resume = messages, False, False
         self.peer = peer_for(self, wire, pace, lambda why: messages.say(why, error=True))
         document.share = self.peer.paint
 
@@ -52,24 +54,48 @@ class Seat:
             return True
         return not self.hosting
 
-    def steps_to(self, generation: int) -> bool:
-        """False if that lies in the host's past, where its document has to travel."""
+    def set_running(self, running: bool) -> None:
+        self._resume = False
+        if running != self.peer.running or not self.peer.settled:
+            self.peer.ask(Run(running))
+
+    def wait_for_a_move(self, *, lifting: bool) -> None:
+        """The run pauses for cells in mid-move, which it would leave behind."""
+        began, self._lifting = lifting and not self._lifting, lifting
+        if self.peer.wire.watching:
+            self._resume = False
+        elif began and self.peer.running:
+            self.set_running(False)
+            self._resume = True
+        elif self._resume and not lifting:
+            self.set_running(True)
+
+    def steps_to(self, generation: int, *, adding: bool) -> bool:
+        """False if that lies in the host's past, where its document has to travel.
+
+        With `adding`, the distance is added to any steps that are on their way.
+        """
         ahead = generation - self.engine.generation
         if self.hosting and generation <= self.document.timeline.horizon:
             return False
         if ahead < 0:
             raise InputError(HOSTS_RIGHT)
-        self.peer.ask(Step(str(ahead)))
+        self._resume = False
+        self.peer.ask(Step(str(ahead)) if adding else Reach(str(generation)))
         return True
 
     def move_to(self, document: Document) -> None:
         """The host has opened another pattern, which everyone gets, paused."""
-        self.document, document.share = document, self.peer.paint
-        self.peer.ask(Run(False))
+        self._turn_to(document, self.edition + 1)
+        self.set_running(False)
 
     def leave(self) -> None:
         self.document.share = None
         self.peer.close()
+
+    def _turn_to(self, document: Document, edition: int) -> None:
+        self.document, document.share = document, self.peer.paint
+        self.edition, self._resume = edition, False
 
     # The peer's table.
 
@@ -91,6 +117,13 @@ class Seat:
         now = self.engine.save()
         return replace(now, cells=now.cells.detached(), label=self.document.label)
 
-    def take_up(self, snapshot: Snapshot) -> None:
-        self.document.restart(snapshot)
-        self.boards += 1
+    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+        """Another pattern is another document, so that Save leaves the last one's file alone."""
+        old = self.document
+        old.restart(snapshot)
+        if edition != self.edition:
+            new = Document(old.engine, snapshot)
+            new.keyframes, new.saved_keyframes = old.keyframes, old.saved_keyframes
+            if self.edition:
+                self._messages.say(f"the host has opened another pattern: {new.title}")
+            self._turn_to(new, edition)

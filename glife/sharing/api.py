@@ -151,7 +151,11 @@ class Host(_Peer):
         room = worker.call(lambda: worker.table.engine.require_room)
         start = prepared(pattern, None, None, None, room, None).pattern
         self.pause()
-        worker.call(lambda: worker.table.take_up(start))
+        worker.call(lambda: worker.table.take_up(start, worker.table.edition + 1))
+
+    def stop_sharing(self) -> None:
+        """Send everyone away, each with a copy. The board keeps still, and can still be read."""
+        self._worker.call(lambda: self._worker.peer.close())
 
     def set_watcher(self, name: str, watcher: bool = True) -> None:
         """A watcher sees the board, and cannot change or run it."""

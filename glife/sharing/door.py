@@ -35,7 +35,9 @@ class Door:
             raise InputError(f"a port is at most 65535, not {self.port}")
         for address in (self.listen, self.address or self.listen):
             try:
-                parse_invitation(f"ws://{place_for(_bare(address), 0)}/0")
+                place = place_for(_bare(address), 0)
+                if parse_invitation(f"ws://{place}/0").place != place:
+                    raise ValueError(place)
                 if ":" in _bare(address):
                     ipaddress.IPv6Address(_bare(address))
             except ValueError:

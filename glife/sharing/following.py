@@ -138,7 +138,9 @@ class BoardGuest:
 
     def _send_the_stroke(self) -> None:
         if self._stroke:
-            self._pending[self.wire.ask(parcels.stroke_of(*self._stroke))] = self._stroke[0]
+            table = self._table
+            parcel = parcels.stroke_of(*self._stroke, table.edition if table.by_eye else None)
+            self._pending[self.wire.ask(parcel)] = self._stroke[0]
             self._stroke = None
 
     def _pending_edits(self) -> list[Edit]:
@@ -147,6 +149,10 @@ class BoardGuest:
             if isinstance(edit, Edit) and edit.drawn.highest < self._table.engine.rule.states:
                 edits.append(edits.pop().followed_by(edit) if edits and not edit.cleared else edit)
         return edits
+
+    def _stop_showing_pending_edits(self) -> None:
+        """The host will refuse them, and that answer is still waited for."""
+        self._pending |= {n: Sync() for n, wish in self._pending.items() if isinstance(wish, Edit)}
 
     def _foresee(self, edit: Edit) -> None:
         engine = self._table.engine
@@ -179,7 +185,9 @@ class BoardGuest:
                 return self._run(deadline)
             case Board():
                 started = time.monotonic()
-                self._table.take_up(parcels.snapshot_in(order, self.wire.memory))
+                if self._table.by_eye and order.edition != self._table.edition:
+                    self._stop_showing_pending_edits()
+                self._table.take_up(parcels.snapshot_in(order, self.wire.memory), order.edition)
                 self.awaits_the_board, self._loading_cost = False, time.monotonic() - started
             case Made(author, stroke):
                 edit = parcels.edit_in(stroke, author, engine)

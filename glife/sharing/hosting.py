@@ -18,6 +18,7 @@ from glife.sharing.messages import (
     Done,
     Halted,
     Made,
+    Reach,
     Reached,
     Run,
     Speed,
@@ -34,6 +35,7 @@ from glife.sharing.table import Table, check_of
 from glife.system import GlifeError, InputError
 from glife.system.threads import on_a_thread
 
+HOSTS_RIGHT = "only the host changes the rule, the board or the past"
 WATCHERS_REFUSAL = "you are a watcher; the host can let you take part"
 CHECK_EVERY = 2.0  # Seconds, at least.
 
@@ -73,6 +75,8 @@ class BoardHost:
     @property
     def rest(self) -> float:
         """Seconds until `tick` has something to do, unless the wire wakes."""
+        if self.ended:
+            return math.inf
         if not self.settled or self._stroke or self._has_jumped:
             return 0.0
         if any(member.inbox and self._is_ready(member) for member in self.wire.members):
@@ -95,6 +99,8 @@ class BoardHost:
         self._grant(HOST, wish)
 
     def tick(self, budget: float) -> None:
+        if self.ended:
+            return
         started = time.monotonic()
         self._notice_a_jump()
         self._serve_boards()
@@ -113,6 +119,9 @@ class BoardHost:
             self._checked_at = time.monotonic()
 
     def close(self) -> None:
+        if self.ended:
+            return
+        self.running, self._goal, self.ended = False, 0, "the host has stopped sharing"
         self._notice_a_jump()
         self._catch_guests_up()
         self._next_board = 0.0
@@ -148,6 +157,8 @@ class BoardHost:
     def _grant(self, author: int, wish: Wish) -> None:
         engine = self._table.engine
         match wish:
+            case Stroke() if wish.edition not in (None, self._table.edition):
+                raise InputError("that edit was for a pattern which is no longer on the board")
             case Stroke():
                 self._draw(author, parcels.edit_in(wish, author, engine), wish.name, wish)
             case Undo(redo):
@@ -155,6 +166,10 @@ class BoardHost:
             case Step(generations):
                 self.running = False
                 self._goal = max(self._goal, engine.generation) + int(generations)
+            case Reach(generation) if int(generation) < engine.generation:
+                raise InputError(f"that generation has gone by, and {HOSTS_RIGHT}")
+            case Reach(generation):
+                self.running, self._goal = False, int(generation)
             case Run(running):
                 if running and not self.running:
                     self._pace.restart()
@@ -288,13 +303,15 @@ class BoardHost:
             return
         self._catch_guests_up()
         try:
-            snapshot = self._table.snapshot()
+            snapshot, edition = self._table.snapshot(), self._table.edition
         except (GlifeError, MemoryError) as error:
             for member, _ in waiting:
                 self.wire.drop(member, f"the host cannot send the board: {_in_words(error)}")
             return
         self._next_board = started + (time.monotonic() - started) / _BOARDS_SHARE
-        self._packing = on_a_thread(lambda: encode(parcels.board_of(snapshot)), "pack", daemon=True)
+        self._packing = on_a_thread(
+            lambda: encode(parcels.board_of(snapshot, edition)), "pack", daemon=True
+        )
         for member, line in waiting:
             self.wire.send_board(line, self._packing)
             for news in (self._reached, self._tempo, self._done(member)):

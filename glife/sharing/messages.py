@@ -61,6 +61,7 @@ class Stroke(Message, frozen=True):
     drawn: Planes
     erased: Planes
     cleared: tuple[int, int, int, int] | None
+    edition: Count | None = None  # Of the only board that it may be made on.
 
     @property
     def size(self) -> int:
@@ -73,6 +74,10 @@ class Undo(Message, frozen=True):
 
 class Step(Message, frozen=True):
     generations: Digits
+
+
+class Reach(Message, frozen=True):
+    generation: Digits
 
 
 class Run(Message, frozen=True):
@@ -97,7 +102,7 @@ class Rematch(Message, frozen=True):
     game: Count
 
 
-Wish = Stroke | Undo | Step | Run | Speed | Sync | Play | Rematch
+Wish = Stroke | Undo | Step | Reach | Run | Speed | Sync | Play | Rematch
 
 
 class Ask(Message, frozen=True):
@@ -161,6 +166,7 @@ class Board(Message, frozen=True):
     rule_file: str
     generation: Digits
     label: tuple[str, str, tuple[str, ...]]
+    edition: Count  # It counts the patterns that the host has shared, from 1.
 
 
 class Reached(Message, frozen=True):

@@ -52,9 +52,10 @@ def require_travel(edit: Edit) -> None:
         )
 
 
-def stroke_of(edit: Edit, name: str) -> Stroke:
+def stroke_of(edit: Edit, name: str, edition: int | None = None) -> Stroke:
     cleared = edit.cleared and edit.cleared.intersection(_UNIVERSE)
-    return Stroke(edit.id, name, _planes_of(edit.drawn), _planes_of(edit.erased.blocks()), cleared)
+    drawn, erased = _planes_of(edit.drawn), _planes_of(edit.erased.blocks())
+    return Stroke(edit.id, name, drawn, erased, cleared, edition)
 
 
 def edit_in(stroke: Stroke, author: int, engine: Engine) -> Edit:
@@ -66,7 +67,7 @@ def edit_in(stroke: Stroke, author: int, engine: Engine) -> Edit:
     return Edit(engine.generation, drawn, erased, cleared, author=str(author), id=stroke.id)
 
 
-def board_of(snapshot: Snapshot) -> Board:
+def board_of(snapshot: Snapshot, edition: int) -> Board:
     """Its cells are detached, so any thread may call this."""
     cells = snapshot.cells
     return Board(
@@ -77,6 +78,7 @@ def board_of(snapshot: Snapshot) -> Board:
         str(snapshot.generation),
         # A file's name may hold bytes that are no text.
         (_text(snapshot.label.name), _text(snapshot.label.author), snapshot.label.comments),
+        edition,
     )
 
 

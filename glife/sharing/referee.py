@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 
 from glife.duel import COLOURS, Contest, Match, Move
 from glife.sharing.client import Client
@@ -33,6 +34,7 @@ class Referee(NetworkContest):
 
     def __init__(self, wire: Server, seed: int) -> None:
         self.wire, self.match = wire, Match.opened(seed)
+        self._scorers: Players = None, None  # Whose the wins are.
         self._told: tuple[Standing, set[Line | None]] | None = None
         self.tick()
 
@@ -65,6 +67,9 @@ class Referee(NetworkContest):
         if (blue, orange) != self.players:
             self.eager = False, False
         self._seat((blue, orange))
+        if None not in self.players and self.players != self._scorers:
+            self.match = replace(self.match, earlier_wins=(0, 0))
+            self._scorers = (None, None) if self.match.game.over else self.players
 
     def _grant(self, person: int, wish: Wish) -> None:
         match, game = self.match, self.match.game
@@ -81,6 +86,7 @@ class Referee(NetworkContest):
             raise InputError("this game is not over")
         elif self.eager[1 - side]:
             self.match, self.eager = match.rematch(), (False, False)
+            self._fill_the_seats()
         else:
             self.eager = side == 0, side == 1
         self._tell()
@@ -133,6 +139,7 @@ class Challenger(NetworkContest):
                 self._take_up(self._standing)
         if not wire.ended:
             self._seat(self.players)
+        self.abandoned = bool(wire.ended)
         if not wire.connected:
             self.hold_up = wire.ended or "the connection is lost; trying again"
 

@@ -12,6 +12,9 @@ _MOST_CHECKED = 256 * 2**20  # Bytes of cells. Reading back more would stall the
 
 
 class Table(Protocol):
+    edition: int  # As in a Board.
+    by_eye: bool  # Whether edits are aimed at what is seen, so make no sense on another pattern.
+
     @property
     def engine(self) -> Engine: ...
 
@@ -26,12 +29,13 @@ class Table(Protocol):
     def snapshot(self) -> Snapshot:
         """With its label, and with cells that are detached."""
 
-    def take_up(self, snapshot: Snapshot) -> None: ...
+    def take_up(self, snapshot: Snapshot, edition: int) -> None: ...
 
 
 class BareTable:
     def __init__(self, universe: Universe) -> None:
         self.universe, self.engine, self.mark = universe, engine_of(universe), object()
+        self.edition, self.by_eye = 1, False
 
     def make(self, edit: Edit, flips: Cells) -> None:
         self.engine.flip(flips)
@@ -42,9 +46,9 @@ class BareTable:
     def snapshot(self) -> Snapshot:
         return snapshot_of(self.universe.pattern())
 
-    def take_up(self, snapshot: Snapshot) -> None:
+    def take_up(self, snapshot: Snapshot, edition: int) -> None:
         self.universe.reset(pattern_of(snapshot))
-        self.mark = object()
+        self.mark, self.edition = object(), edition
 
 
 def check_of(engine: Engine) -> Check:

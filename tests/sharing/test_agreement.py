@@ -34,7 +34,7 @@ class Party(RuleBasedStateMachine):
 
     @initialize(seed=st.integers(0, 99))
     def gather(self, seed):
-        self.host.open(noise(Rect(-8, -8, 16, 16), seed))
+        self.open_another(seed)
         together.share(self.host.editor, Door(), "Host")
         for who in (1, 2, 3):
             self.relays[who] = Relay(self.host.text, seed + who, delay=0.004 * who)
@@ -61,6 +61,12 @@ class Party(RuleBasedStateMachine):
         self.peers[who].drag("select", a, b)
         self.peers[who].do(action, "deselect")
 
+    @rule(who=PEERS, to=CELLS)
+    def move_a_selection(self, who, to):
+        self.peers[who].drag("select", (-3, -3), (3, 3))
+        self.peers[who].drag("select", (0, 0), to)
+        self.peers[who].do("deselect")
+
     @rule(at=CELLS)
     def all_draw_at_once(self, at):
         for who, hands in enumerate(self.peers):
@@ -75,7 +81,7 @@ class Party(RuleBasedStateMachine):
     def keep_time(self, who, action):
         self.peers[who].do(action)
 
-    @rule(action=st.sampled_from(["back", "reset", "B36/S23", "B2/S/C3"]))
+    @rule(action=st.sampled_from(["back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
     def use_the_hosts_rights(self, action):
         if "/" in action:
             rules.change(self.host.editor, "Rule", Rule.parse(action), Topology())
@@ -83,6 +89,12 @@ class Party(RuleBasedStateMachine):
                 self.host.answer("Change")
         else:
             self.host.do(action)
+
+    @rule(seed=st.integers(0, 99))
+    def open_another(self, seed):
+        self.host.open(noise(Rect(-8, -8, 16, 16), seed))
+        if self.host.dialog:
+            self.host.answer("Discard")
 
     @rule(who=GUESTS)
     def lose_the_connection(self, who):

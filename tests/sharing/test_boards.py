@@ -234,6 +234,9 @@ def test_an_invitation_is_read_as_people_paste_it(pasted):
         ("host --headless --key k.pem", 2, "needs its certificate"),
         ("host --headless absent.rle", 2, "absent.rle"),
         ("host glider --duel", 2, "takes no SOURCE"),
+        ("host --duel --size 9x9 --rule B3/S2", 2, "takes no --rule or --size"),
+        ("host --headless --theme mono", 2, "takes no --theme"),
+        ("host --headless --address a/b", 2, "is no address"),
         ("host -o board.rle", 2, "--headless"),
     ],
 )
@@ -242,6 +245,24 @@ def test_a_bad_command_names_the_cause(host, command, line, status, cause):
     assert cause in said.err
     assert not said.out
     assert host.invitation[-32:] not in said.err
+
+
+def test_an_address_with_a_space_is_refused():
+    with pytest.raises(InputError, match="is no address"):
+        glife.host(address="a b")
+
+
+def test_a_host_that_has_stopped_sharing_keeps_still_with_all_that_it_granted(host, guest):
+    guest.run(1000)
+    until(lambda: host.generation > 3)
+    guest.write([[1, 1], [1, 1]], 5000, 0)
+    host.stop_sharing()
+    kept = host.pattern()
+    with pytest.raises(ResourceError, match="no longer shared"):
+        guest.write([[1]], 6000, 0)
+    with pytest.raises(ResourceError, match="stopped sharing"):
+        host.step()
+    assert (host.pattern(), kept.bounds.right) == (kept, 5002)
 
 
 def test_a_headless_host_prints_its_invitation_and_saves_when_stopped(scratch):

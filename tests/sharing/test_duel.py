@@ -172,3 +172,22 @@ def test_the_referee_takes_only_legal_moves_from_the_player_whose_turn_it_is(sta
     bo.close()
     wait(lambda: cy.sides == (1,))
     assert not refusals
+
+
+@pytest.mark.parametrize("over", [False, True])
+def test_whoever_takes_over_a_seat_inherits_no_wins(stack, over):
+    server = Server(Door(), duel=True)
+    referee = stack.enter_context(contextlib.closing(Referee(server, 1)))
+    with contextlib.closing(Client(str(server.invitation), "Bo")):
+        until(lambda: referee.tick() or referee.names[1] == "Bo")
+        game = position(BLOCKS[0], [100, 101, 102]).after((101,) if over else ())
+        referee.match = Match(1, 3, (1, 2), game)
+        referee.tick()
+        assert referee.match.earlier_wins == (1, 2)
+    newcomer = stack.enter_context(contextlib.closing(Client(str(server.invitation), "Cy")))
+    until(lambda: referee.tick() or referee.names[1] == "Cy")
+    if over:
+        referee.rematch()
+        newcomer.ask(Rematch(3))
+        until(lambda: referee.tick() or referee.match.number == 4)
+    assert referee.match.wins == (0, 0)

@@ -1,16 +1,22 @@
 """A shared board in the editor, with no window."""
 
+import pytest
+
 import glife
 from glife import Pattern
 from glife.editor.commands import together
 from glife.engine.pace import SPEEDS
 from glife.render import Camera
 from glife.sharing import following
+from glife.sharing.client import Client
+from glife.sharing.door import Door
 from glife.sharing.messages import Sync
+from glife.system import finish
 from tests.sharing.network import until
-from tests.support import evolved
+from tests.support import GLIDER, evolved
 
 BLOCK = glife.load("block")
+FAR_GLIDER = GLIDER.moved(500, 0)
 
 
 def settle(host, guest):
@@ -136,3 +142,168 @@ def test_a_failed_join_changes_nothing(editors):
     guest.answer("Discard")
     assert "Cannot reach a host" in guest.errors[-1]
     assert guest.cells == BLOCK
+
+
+def test_a_guest_with_nothing_to_save_is_still_asked_before_it_leaves(editors, tmp_path):
+    _, guest = editors
+    guest.do("save")
+    guest.choose(tmp_path / "kept.rle")
+    guest.open("glider")
+    assert guest.dialog.title == "Leave the shared board?"
+    guest.answer("Yes")
+    assert (guest.cells.population, guest.editor.seat) == (5, None)
+
+
+def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
+    host, guest = editors
+    guest.click(9, 9)
+    settle(*editors)
+    host.do("quit")
+    host.answer("Cancel")
+    assert host.editor.seat
+    host.do("quit")
+    host.answer("Yes")
+    assert (host.editor.seat, host.dialog.title) == (None, "Unsaved edits")
+
+
+def test_another_pattern_is_another_document_for_a_guest(editors, tmp_path):
+    host, guest = editors
+    guest.do("add-keyframe", "select-all", "save")
+    guest.choose(tmp_path / "block.rle")
+    host.open(FAR_GLIDER)
+    settle(*editors)
+    assert "another pattern" in said(guest)[-1]
+    assert (guest.editor.viewport.goal.x > 400, guest.editor.selection.rect) == (True, None)
+    assert len(guest.editor.document.keyframes) == 1
+    guest.do("save")
+    guest.choose(tmp_path / "glider.rle")
+    assert glife.load(tmp_path / "block.rle") == BLOCK
+    assert glife.load(tmp_path / "glider.rle") == FAR_GLIDER
+
+
+def test_a_stroke_on_its_way_does_not_land_on_another_pattern(editors):
+    host, guest = editors
+    guest.do("pencil")
+    guest.point(9, 9)
+    guest.editor.press()
+    host.open(FAR_GLIDER)
+    settle(*editors)
+    guest.point(12, 9)
+    settle(*editors)
+    assert host.cells == guest.cells == FAR_GLIDER
+    assert "no longer on the board" in guest.errors[-1]
+
+
+def drop_an_edit(editors, who):
+    """A guest's block at generation 2 is dropped by a block that is drawn at generation 0."""
+    host, guest = editors
+    host.go_to(2)
+    settle(*editors)
+    guest.drag("rectangle", (9, 9), (10, 10))
+    settle(*editors)
+    host.do("reset")
+    settle(*editors)
+    editors[who].drag("rectangle", (-9, -9), (-8, -8))
+    settle(*editors)
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_the_host_can_bring_back_what_an_edit_in_the_past_dropped(editors, who):
+    host, guest = editors
+    drop_an_edit(editors, who)
+    assert host.actions.label("bring-back-edits") in said(host)[-1]
+    for place in (9, -9, 9):
+        host.do("bring-back-edits")
+        host.go_to(3)
+        settle(*editors)
+        assert host.cells == guest.cells == BLOCK | BLOCK.moved(place, place)
+
+
+def test_the_hosts_undo_never_takes_a_guests_edit_on_another_line(editors):
+    host, _ = editors
+    drop_an_edit(editors, 1)
+    assert not host.actions.enabled("undo")
+
+
+def test_the_hosts_undo_never_takes_the_rest_of_a_guests_stroke(editors):
+    host, guest = editors
+    guest.point(9, 9)
+    guest.editor.press()
+    settle(*editors)
+    host.editor.document.begin()
+    guest.point(12, 9)
+    settle(*editors)
+    assert (host.cells.population, host.actions.enabled("undo")) == (8, False)
+
+
+def test_the_host_undoes_one_run_at_a_time(editors):
+    host, guest = editors
+    host.go_to(2)
+    settle(*editors)
+    host.do("run")
+    host.editor.pace.change(6)
+    until(lambda: host.editor.engine.generation > 2, *editors)
+    host.do("run")
+    assert host.actions.label("undo") == "Undo Run"
+    host.do("undo")
+    settle(*editors)
+    assert guest.editor.engine.generation == 2
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_going_to_a_generation_arrives_there_and_steps_add_up(editors, who):
+    editors[who].go_to(30)
+    editors[who].go_to(20)
+    settle(*editors)
+    assert editors[1].editor.engine.generation == 20
+    editors[who].do("step", "step", "step")
+    settle(*editors)
+    assert editors[1].editor.engine.generation == 23
+
+
+def test_a_guest_that_is_behind_cannot_take_the_board_back(editors):
+    host, guest = editors
+    host.go_to(30)
+    until(lambda: host.editor.engine.generation == 30, host)
+    guest.go_to(20)
+    settle(*editors)
+    assert (guest.editor.engine.generation, "gone by" in guest.errors[-1]) == (30, True)
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_a_move_pauses_the_run_and_takes_the_cells_as_they_are_by_then(editors, who):
+    host, guest = editors
+    mover, other = editors[who], editors[1 - who]
+    host.do("run")
+    settle(*editors)
+    mover.drag("select", (0, 0), (5, 5))
+    mover.point(3, 3)
+    mover.editor.press()
+    mover.point(23, 3)
+    mover.do("flip-y")
+    until(lambda: not (host.editor.running or guest.editor.running), *editors)
+    other.drag("rectangle", (4, 4), (5, 5))
+    settle(*editors)
+    mover.editor.hand.let_go()
+    until(lambda: host.editor.running, *editors)
+    settle(*editors)
+    assert host.cells == guest.cells == BLOCK.moved(20, 4) | BLOCK.moved(24, 0)
+
+
+def test_a_duel_whose_host_has_gone_is_over_and_is_left_without_a_question(editors):
+    host, guest = editors
+    host.editor.part()
+    until(lambda: not guest.editor.seat, guest)
+    together.share(host.editor, Door(), "Ann", duel=True)
+    finish(together.entering(guest.editor, Client(host.text, "Bo")))
+    until(lambda: host.editor.duel.can_move, *editors)
+    host.editor.duel.play(())
+    until(lambda: guest.editor.duel.match.game.turn, *editors)
+    host.do("quit")
+    assert host.dialog.text == "This game is not finished."
+    host.answer("Yes")
+    assert host.editor.closing
+    until(lambda: guest.editor.duel.abandoned and not guest.editor.company, guest)
+    assert guest.actions.enabled("save-game")
+    guest.do("leave")
+    assert (guest.editor.duel, guest.dialog) == (None, None)

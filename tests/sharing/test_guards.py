@@ -179,6 +179,6 @@ def test_names_are_one_line_of_text_and_all_differ(host, still_serving):
 )
 def test_a_guest_takes_no_board_on_trust_and_opens_no_file_for_one(change, cause, monkeypatch):
     monkeypatch.setenv("GLIFE_RULES", str(ROOT / "tests/states/rules"))
-    board = msgspec.structs.replace(parcels.board_of(snapshot_of(glife.load("acorn"))), **change)
+    board = msgspec.structs.replace(parcels.board_of(snapshot_of(glife.load("acorn")), 1), **change)
     with pytest.raises(glife.GlifeError, match=cause):
         parcels.snapshot_in(board, None)

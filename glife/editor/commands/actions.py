@@ -16,10 +16,10 @@ from glife.editor.dialogs import Dialog, Question, nothing
 from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
-from glife.editor.seat import HOSTS_RIGHT
 from glife.engine import EngineName
 from glife.engine.pace import FASTEST
 from glife.render import THEMES
+from glife.sharing.hosting import HOSTS_RIGHT
 from glife.system import Work
 
 ENGINE_TITLES: dict[EngineName, str] = {
@@ -81,7 +81,7 @@ _ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, 
 _DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
 _FOR_THE_HOST = (
     *("rule", "board", "envelope", "back", "reset", "forget-later-edits"),
-    *("preview-shot", "film-shot"),
+    *("bring-back-edits", "preview-shot", "film-shot"),
 )
 _AT_A_DUEL = (
     "quit",
@@ -231,13 +231,18 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         )
 
     def by(generations: int, name: str) -> None:
-        editor.go_to(aim() + generations, name if editor.jobs.destination is None else None)
+        begins = editor.jobs.destination is None
+        editor.go_to(aim() + generations, name if begins else None, adding=True)
 
     def past_the_start() -> bool:
         return aim() > editor.document.timeline.start
 
     def drop_later_edits() -> None:
         editor.start(Job("Forgetting", editor.document.forget_later_edits()), resume=True)
+
+    def bring_back_edits() -> None:
+        editor.set_running(False)
+        editor.start(Job("Bringing them back", editor.document.bring_back_dropped_edits()))
 
     def choosing(name: EngineName) -> Action:
         return Action(
@@ -265,6 +270,9 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             "Forget Later Edits",
             drop_later_edits,
             lambda: editor.document.timeline.applied is not editor.document.timeline.line[-1],
+        ),
+        "bring-back-edits": Action(
+            "Bring Back Dropped Edits", bring_back_edits, lambda: editor.document.has_dropped_edits
         ),
         "faster": Action("Faster", lambda: editor.pace.change(1), any_time=True),
         "slower": Action("Slower", lambda: editor.pace.change(-1), any_time=True),

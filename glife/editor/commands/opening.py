@@ -11,6 +11,7 @@ from glife.core import Rule, Snapshot, two_state
 from glife.core.families import History
 from glife.core.placement import on_board
 from glife.editor.commands.saving import after_asking
+from glife.editor.commands.together import after_warning
 from glife.editor.dialogs import OpenFile, Question, nothing
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
@@ -56,7 +57,7 @@ def close(editor: Editor) -> None:
         editor.messages.say("glife will close once the file is written")
         return
     editor.jobs.cancel()
-    after_asking(editor, editor.close)
+    after_warning(editor, lambda: after_asking(editor, editor.close))
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:

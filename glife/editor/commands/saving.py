@@ -39,6 +39,11 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     document.holdings.forget_changed_files()
     if document.unsaved:
         ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
+    elif remark and not document.keyframes_unsaved:
+        answers = {"Yes": proceed, "Cancel": nothing}
+        editor.dialogs.ask(
+            Question("Leave the shared board?", "The others go on without you.", answers)
+        )
     else:
         about_keyframes()
 

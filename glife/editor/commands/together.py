@@ -46,7 +46,11 @@ def actions(editor: Editor) -> dict[str, Action]:
             lambda: bool(editor.company and editor.company.panel_open),
             any_time=True,
         ),
-        "leave": Action("Leave", lambda: leave(editor), lambda: editor.company or editor.duel),
+        "leave": Action(
+            "Leave",
+            lambda: after_warning(editor, editor.part),
+            lambda: editor.company or editor.duel,
+        ),
         **{f"duel-{level}": alone(level.capitalize(), duel, editor, level) for level in LEVELS},
         "duel-person": alone("Duel at This Screen", duel, editor, None),
         "duel-network": alone("Host a Duel...", ask, Share("Host a duel", duel=True)),
@@ -106,18 +110,24 @@ def entering(editor: Editor, client: Client) -> Work[None]:
     editor.sit(client)
 
 
-def leave(editor: Editor) -> None:
-    """It asks first, if that would end things for others or throw a game away."""
-    company, game = editor.company, editor.duel and editor.duel.match.game
+def after_warning(editor: Editor, go: Callable[[], None]) -> None:
+    """If going would end things for others or throw a game away, it asks, and parts first."""
+
+    def part_and_go() -> None:
+        editor.part()
+        go()
+
+    company, duel = editor.company, editor.duel
+    game = duel.match.game if duel and not duel.abandoned else None
     if game and game.turn and not game.over:
         text = "This game is not finished."
     elif company and company.invitation and len(company.wire.people) > 1:
         text = "That ends it for your guests." if game else "Each guest keeps a copy of the board."
     else:
-        editor.part()
+        go()
         return
     title = "Leave the duel?" if game else "Stop sharing?"
-    editor.dialogs.ask(Question(title, text, {"Yes": editor.part, "Cancel": nothing}))
+    editor.dialogs.ask(Question(title, text, {"Yes": part_and_go, "Cancel": nothing}))
 
 
 def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:

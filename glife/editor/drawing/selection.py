@@ -12,6 +12,8 @@ from glife.editor.drawing.shapes import Cell
 from glife.editor.storage import PasteMode
 from glife.system import InputError
 
+Turn = Callable[[Snapshot], Snapshot]
+
 
 @dataclass(frozen=True)
 class Floating:
@@ -21,6 +23,7 @@ class Floating:
     grip: Cell  # The cell of it that is under the pointer.
     name: str  # Of the undo step.
     lifted_from: Rect | None = None
+    turns: tuple[Turn, ...] = ()  # Since it was picked up.
 
     @staticmethod
     def of(pattern: Snapshot, name: str) -> "Floating":
@@ -45,8 +48,7 @@ class Selection:
         self.rect = rect and rect.intersection(self.document.engine.topology.rect)
 
     def pattern(self) -> Snapshot:
-        engine = self.document.engine
-        return Snapshot(engine.save(self._rect).cells, engine.rule, extent=self._rect)
+        return self._pattern_in(self._rect)
 
     def shrink(self) -> None:
         self.rect = self.pattern().bounds or self.rect
@@ -69,13 +71,15 @@ class Selection:
             soup = random_cells(self._rect, density, fresh_seed(), self.document.engine.rule)
             self.document.paint(soup, "or", self._rect)
 
-    def transform(self, name: str, change: Callable[[Snapshot], Snapshot]) -> None:
+    def transform(self, name: str, change: Turn) -> None:
         """Turn or flip the floating pattern, or else the selected cells about their middle."""
         if floating := self.floating:
             turned = change(floating.pattern)
             assert turned.extent is not None
             grip = turned.extent.width // 2, turned.extent.height // 2
-            self.floating = replace(floating, pattern=turned, grip=grip)
+            self.floating = replace(
+                floating, pattern=turned, grip=grip, turns=(*floating.turns, change)
+            )
             return
         old, turned = self._rect, change(self.pattern())
         assert turned.extent is not None
@@ -86,14 +90,16 @@ class Selection:
     def lift(self, cell: Cell) -> None:
         """Pick the selected cells up by this one. They stay in the universe until they are put."""
         rect = self._rect
-        pattern = self.pattern().moved(-rect.x, -rect.y)
-        self.floating = Floating(pattern, (cell[0] - rect.x, cell[1] - rect.y), "Move", rect)
+        grip = cell[0] - rect.x, cell[1] - rect.y
+        self.floating = Floating(self._lifted(rect), grip, "Move", rect)
 
     def put_down(self, cell: Cell, mode: PasteMode, *, keep: bool = False) -> None:
         floating = self.floating
         assert floating is not None
-        target = floating.rect_at(cell)
-        self._put(floating.name, floating.pattern.moved(*target[:2]), mode, floating.lifted_from)
+        pattern, target = floating.pattern, floating.rect_at(cell)
+        if floating.lifted_from and self.document.share:  # Others may have changed them since.
+            pattern = self._lifted(floating.lifted_from, floating.turns)
+        self._put(floating.name, pattern.moved(*target[:2]), mode, floating.lifted_from)
         if floating.lifted_from is None:
             self.rect = None
         if not keep:
@@ -104,6 +110,16 @@ class Selection:
         if self.rect is None:
             raise InputError("select some cells first")
         return self.rect
+
+    def _lifted(self, rect: Rect, turns: tuple[Turn, ...] = ()) -> Snapshot:
+        pattern = self._pattern_in(rect).moved(-rect.x, -rect.y)
+        for turn in turns:
+            pattern = turn(pattern)
+        return pattern
+
+    def _pattern_in(self, rect: Rect) -> Snapshot:
+        engine = self.document.engine
+        return Snapshot(engine.save(rect).cells, engine.rule, extent=rect)
 
     def _put(self, name: str, pattern: Snapshot, mode: PasteMode, source: Rect | None) -> None:
         document = self.document

@@ -51,6 +51,13 @@ class Change:
             changes.append(changes[-1].parent)
         return changes[::-1]
 
+    def lacks_of(self, line: list[Change]) -> list[Change]:
+        """Those changes of `line` that do not lead to this one."""
+        shared = self
+        while shared.parent and not Position(shared, shared.generation).is_on(line):
+            shared = shared.parent
+        return line[shared.depth + 1 :]
+
 
 class Position(NamedTuple):
     """A state of the universe: `generation`, with the changes up to `tip` that came by then."""

@@ -25,6 +25,7 @@ class Timeline:
         self.engine, self.line, self._applied = engine, [root], root
         self.checkpoints = Checkpoints(Checkpoint(root, start))
         self.populations = Populations(root.generation, engine.population)
+        self.dropped: Position | None = None  # Where the last edit in the past was made.
         self._stepped_seconds, self._checkpoint_after = 0.0, _CHECKPOINT_EVERY
 
     @property
@@ -59,9 +60,12 @@ class Timeline:
             return
         toggle(self.engine, [flips], change)
         if before is not self.line[-1]:
+            self.dropped = Position(self.line[-1], now)
+            # At a shared board, Undo only makes the opposite edit.
+            way = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
             notice(
                 f"this edit drops the later ones, from generation "
-                f"{self.line[before.depth + 1].generation:,} on; Undo (Ctrl+Z) brings them back"
+                f"{self.line[before.depth + 1].generation:,} on; {way} brings them back"
             )
         self.line[change.depth :], self._applied = [change], change
         self.populations.forget_from(now)

@@ -53,7 +53,7 @@ MENUS: dict[str, list[_Item]] = {
     ],
     "Universe": [
         *("run", "step", "big-step", "faster", "slower", "fastest", ""),
-        *("back", "reset", "go-to-generation", "forget-later-edits", ""),
+        *("back", "reset", "go-to-generation", "forget-later-edits", "bring-back-edits", ""),
         *(
             "rule",
             "board",

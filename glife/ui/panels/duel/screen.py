@@ -59,7 +59,11 @@ class DuelScreen:
             then = duel.hold_up or (eager and f"{eager[0]} asks for a rematch") or ""
             return won, colour, f"{how}. {then[:1].upper()}{then[1:]}"
         if duel.hold_up:
-            return "Waiting", kit.colours.text, duel.hold_up
+            return (
+                "The duel has ended" if duel.abandoned else "Waiting",
+                kit.colours.text,
+                duel.hold_up,
+            )
         title = (
             f"Your move, as {COLOURS[side]}"
             if duel.sides == (side,)
