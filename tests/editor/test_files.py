@@ -118,7 +118,8 @@ def test_what_version_1_stored_still_opens(tmp_path):
         assert recovered(hands) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
         stored = json.loads((STORED / "settings-1.json").read_text())
         assert stored.pop("version") == 1
-        assert json.loads(json.dumps(asdict(hands.editor.settings))) == stored != asdict(Settings())
+        usual = asdict(Settings())  # For the settings that version 1 did not yet have.
+        assert json.loads(json.dumps(asdict(hands.editor.settings))) == usual | stored != usual
 
 
 @pytest.mark.parametrize(
