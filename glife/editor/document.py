@@ -58,7 +58,7 @@ class Document:
         shown = holdings.leads_to(timeline.applied, self.engine.generation)
         own = holdings.state_in(self.path)
         # Its own file has an edit that was since taken back.
-        undone = own is not None and not Position(own.tip, own.tip.generation).is_on(timeline.line)
+        undone = own is not None and not own.tip.is_in(timeline.line)
         return undone or not (shown and holdings.has_change(timeline.line[-1]))
 
     @property
@@ -88,9 +88,8 @@ class Document:
     @property
     def has_dropped_edits(self) -> bool:
         """Whether the last that an edit in the past dropped are still off the line."""
-        timeline = self.timeline
-        tip = timeline.dropped and timeline.dropped.tip
-        return bool(tip and not Position(tip, tip.generation).is_on(timeline.line))
+        dropped = self.timeline.dropped
+        return dropped is not None and not dropped.tip.is_in(self.timeline.line)
 
     def restart(self, pattern: Snapshot) -> None:
         """With no past."""

@@ -51,10 +51,13 @@ class Change:
             changes.append(changes[-1].parent)
         return changes[::-1]
 
+    def is_in(self, line: list[Change]) -> bool:
+        return self.depth < len(line) and line[self.depth] is self
+
     def lacks_of(self, line: list[Change]) -> list[Change]:
         """Those changes of `line` that do not lead to this one."""
         shared = self
-        while shared.parent and not Position(shared, shared.generation).is_on(line):
+        while shared.parent and not shared.is_in(line):
             shared = shared.parent
         return line[shared.depth + 1 :]
 
@@ -68,7 +71,7 @@ class Position(NamedTuple):
     def is_on(self, line: list[Change]) -> bool:
         """Whether `line` passes through the state that has the tip last, at this generation."""
         tip, generation = self
-        if tip.depth >= len(line) or line[tip.depth] is not tip:
+        if not tip.is_in(line):
             return False
         return tip is line[-1] or generation <= line[tip.depth + 1].generation
 
