@@ -8,7 +8,16 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from glife.analysis import Identification, Repeat, find_repeat, identify
+    from glife.analysis import (
+        Census,
+        CensusObject,
+        Identification,
+        Repeat,
+        Tally,
+        census,
+        find_repeat,
+        identify,
+    )
     from glife.api import Pattern, Universe, load, soup
     from glife.core import Rect, Rule, Topology
     from glife.recording import Recording, record
@@ -21,6 +30,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CapacityError",
+    "Census",
+    "CensusObject",
     "GalleryEntry",
     "GlifeError",
     "Guest",
@@ -34,8 +45,10 @@ __all__ = [
     "Repeat",
     "ResourceError",
     "Rule",
+    "Tally",
     "Topology",
     "Universe",
+    "census",
     "find_repeat",
     "gallery",
     "host",
@@ -49,7 +62,10 @@ __all__ = [
 
 # Imported at first use, so that the command can answer Ctrl+C while numpy is still loading.
 _HOMES = {
-    "analysis": ("Identification", "Repeat", "find_repeat", "identify"),
+    "analysis": (
+        *("Census", "CensusObject", "Identification", "Repeat", "Tally"),
+        *("census", "find_repeat", "identify"),
+    ),
     "api": ("Pattern", "Universe", "load", "soup"),
     "system": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
     "core": ("Rect", "Rule", "Topology"),

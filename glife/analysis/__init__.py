@@ -1,13 +1,18 @@
-"""What a pattern does: when it repeats, and what kind of thing it is."""
+"""What a pattern does: when it repeats, what kind of thing it is, and which objects it holds."""
 
 from glife.analysis.identification import Identification
 from glife.analysis.identifying import DEFAULT_GENERATIONS, identify, identify_in
+from glife.analysis.objects import Census, CensusObject, Tally, census
 from glife.analysis.repeats import Repeat, find_repeat
 
 __all__ = [
     "DEFAULT_GENERATIONS",
+    "Census",
+    "CensusObject",
     "Identification",
     "Repeat",
+    "Tally",
+    "census",
     "find_repeat",
     "identify",
     "identify_in",

@@ -25,12 +25,16 @@ def last_encounter(engine: Engine, period: int, tick: Tick) -> int:
     for periods in (0, 1, many, 2 * many + 1):
         step_in_pieces(engine, (periods - done) * period, tick)
         scenes[done := periods] = np.sort(grid.make_keys(*engine.read().cells()))
-    fleets = _fleets(scenes, period)
+    return max(0, math.ceil(periods_until_apart(_fleets(scenes, period)) - done) * period)
+
+
+def periods_until_apart(fleets: dict[complex, Keys]) -> float:
+    """`fleets` has cells by how far they move in a period."""
     waits = (
         _periods_to_pass(fleets[one], fleets[other], one - other)
         for one, other in itertools.combinations(fleets, 2)
     )
-    return max(0, math.ceil(max(waits, default=0) - done) * period)
+    return max(waits, default=0)
 
 
 def _fleets(scenes: dict[int, Keys], period: int) -> dict[complex, Keys]:

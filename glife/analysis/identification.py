@@ -1,8 +1,10 @@
 """What `identify` answers, and how it reads in words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from glife.analysis.objects import Tally, in_words
 
 Kind = Literal["empty", "still life", "oscillator", "spaceship", "settles", "grows", "unknown"]
 
@@ -14,11 +16,15 @@ class Identification:
     `period` is that of a still life (1), oscillator or spaceship, of what is left when a pattern
     settles, or of its growth. `displacement` is the (dx, dy) in one period of a spaceship, or of
     what is left if it all flies one way, and `speed` reads like "c/4 diagonal".
-    `name` and `title` are those of the same pattern in the gallery.
+    `name` and `title` are those of the same pattern in the gallery, or what the census calls it.
     `lifespan` counts the generations until the population is periodic, or with more than two
     states the cells, and `dies_out` says that none is left.
     `by_population` marks an answer drawn from the population curve: strong
     evidence, but no proof. `generations` is how many were watched.
+    `objects` is the census of what is left when a pattern settles, or else of one that repeats, and
+    `unsettled` counts any cells that belong to none of them.
+    `heat` is the mean number of cells that change a generation, in an oscillator or spaceship, and
+    `volatility` the share of an oscillator's cells that ever change.
     """
 
     kind: Kind
@@ -33,10 +39,22 @@ class Identification:
     growth: Literal["linear", "quadratic"] | None = None
     dies_out: bool = False
     generations: int = 0
+    # These follow from the pattern, and an answer that was made without them is the same answer.
+    objects: tuple[Tally, ...] | None = field(default=None, compare=False)
+    unsettled: int | None = field(default=None, compare=False)
+    heat: float | None = field(default=None, compare=False)
+    volatility: float | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         finding = self._finding()
         text = f"{self.title}: {finding}." if self.title else f"{finding[0].upper()}{finding[1:]}."
+        if self.objects and self.kind == "settles":
+            text += f" It leaves {in_words(self.objects, self.unsettled or 0)}."
+        elif self.objects and (self.unsettled or sum(one.count for one in self.objects) > 1):
+            text += f" It is made of {in_words(self.objects, self.unsettled or 0)}."
+        if self.heat is not None:
+            share = "" if self.volatility is None else f" and its volatility {self.volatility:.2f}"
+            text += f" Its heat is {round(self.heat, 1):,.12g}{share}."
         if self.apgcode:
             text += f" Its apgcode is {self.apgcode}."
         if self.by_population:

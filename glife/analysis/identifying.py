@@ -6,10 +6,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from glife.analysis.describing import described
 from glife.analysis.identification import Identification
 from glife.analysis.inquiry import Inquiry
 from glife.analysis.leaps import Leaps
 from glife.analysis.naming import canonical_apgcode, gallery_entry
+from glife.analysis.patience import put_back
 from glife.api import Source, Universe, engine_of
 from glife.core.limits import whole_number
 from glife.engine import Engine, EngineName
@@ -44,20 +46,18 @@ def identify(
     cap = whole_number(wanted, "the number of generations", least=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
-        return identify_in(engine_of(source), cap, seconds, on_progress)
+        with put_back(engine_of(source)) as own:
+            return _Identifier(own, cap, seconds, on_progress).full_answer()
     with Universe(source, engine=engine, memory=memory) as universe:
-        return _Identifier(engine_of(universe), cap, seconds, on_progress).answer()
+        return _Identifier(engine_of(universe), cap, seconds, on_progress).full_answer()
 
 
 def identify_in(
     engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None] | None
 ) -> Identification:
-    """`identify`, in an engine that is put back afterwards."""
-    start = engine.save()
-    try:
+    """`identify` without the census and the heat, in an engine that is put back afterwards."""
+    with put_back(engine):
         return _Identifier(engine, cap, seconds, on_progress).answer()
-    finally:
-        engine.restore(start)
 
 
 class _OutOfTimeError(Exception):
@@ -93,6 +93,10 @@ class _Identifier:
             or Identification("unknown")
         )
         return self._named(replace(found, generations=max(self._inquiry.watched, self._reached)))
+
+    def full_answer(self) -> Identification:
+        start = self._inquiry.start
+        return described(self.answer(), start.snapshot, self._engine, self._report)
 
     def _within(
         self, share: float, look: Callable[[], Identification | None]

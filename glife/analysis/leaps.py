@@ -45,7 +45,7 @@ class Leaps:
         return None
 
     def _settling(self, found: Identification) -> Identification | None:
-        """The engine stands where it has settled."""
+        """The engine stands where it has settled, and is left there."""
         engine, period = (
             self._engine,
             1 if found.dies_out or found.kind == "empty" else found.period,
@@ -66,7 +66,9 @@ class Leaps:
 
         exactly = engine.rule.states > 2 and not found.by_population
         test = functools.partial(comes_back, engine, period, self._tick) if exactly else is_settled
+        ash = engine.save()
         lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)
+        engine.restore(ash)
         if not any(curve.values()):
             return Identification("settles", lifespan=lifespan, dies_out=True)
         return replace(found, kind="settles", lifespan=lifespan)

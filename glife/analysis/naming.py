@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 
 from glife.analysis.patience import Tick
-from glife.core import Blocks, Cells, Snapshot, Topology, family_of
-from glife.core.families import Orientation
+from glife.core import Cells, Snapshot, Topology, family_of
+from glife.core.families import Orientation, oriented
 from glife.engine import Engine, engine_for
 from glife.formats import ReadOptions, read_file
-from glife.formats.codecs.apgcode import encode_wechsler
+from glife.formats.codecs.apgcode import apgcode_of
 from glife.sources.entries import GalleryEntry
 from glife.sources.gallery import shipped_entries
 
@@ -31,7 +31,7 @@ def canonical_apgcode(
         return None
     engine, family = _running(start), family_of(start.rule)
     parities = family.period
-    codes = []
+    turns = []
     for elapsed in range(period):
         cells = engine.read()
         if cells.bounds is None or not _is_small(cells):
@@ -39,18 +39,13 @@ def canonical_apgcode(
         if elapsed and elapsed % parities == 0 and cells == start.cells:
             return None
         if engine.generation % parities == 0:  # A code is loaded as generation 0.
-            picture = cells.to_array(cells.bounds)
-            for swap, down, across in family.symmetries:
-                turned = (picture.T if swap else picture)[::down, ::across]
-                codes.append(encode_wechsler(Blocks.from_array(turned)))
+            xs, ys = cells.blocks().cells()
+            turns += [oriented(xs, ys, way) for way in family.symmetries]
         engine.step(1)
         tick()
     if engine.read() != start.cells.moved(*displacement):
         return None
-    prefix = f"xq{period}" if any(displacement) else f"xp{period}"
-    if prefix == "xp1":
-        prefix = f"xs{start.population}"
-    return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
+    return apgcode_of(turns, period, moves=any(displacement))
 
 
 def gallery_entry(

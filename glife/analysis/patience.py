@@ -1,6 +1,7 @@
 """Long looks go a little at a time, so that their caller can show progress or give up."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 
 from glife.engine import ANSWER_WITHIN, Engine
 
@@ -8,6 +9,16 @@ from glife.engine import ANSWER_WITHIN, Engine
 Tick = Callable[[], None]
 
 PIECE = 19  # Generations. Less than a collision lasts, and a prime, so that every phase is met.
+
+
+@contextlib.contextmanager
+def put_back(engine: Engine) -> Iterator[Engine]:
+    """However a look ends, the engine is afterwards as it was."""
+    start = engine.save()
+    try:
+        yield engine
+    finally:
+        engine.restore(start)
 
 
 def step_in_pieces(engine: Engine, generations: int, tick: Tick) -> None:

@@ -15,7 +15,7 @@ from glife.system.files import is_closed_pipe
 
 _GROUP_FLAGS = ("-h", "--help", "--version")
 COMMANDS = (
-    *("view", "run", "record", "convert", "identify", "patterns", "doctor", "bench"),
+    *("view", "run", "record", "convert", "identify", "census", "patterns", "doctor", "bench"),
     *("host", "join", "duel"),
 )
 

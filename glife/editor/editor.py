@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from glife.core import Rect, Snapshot
 from glife.duel import Contest
+from glife.editor.census import CensusTaker, Tour
 from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
@@ -25,6 +27,13 @@ from glife.sharing.client import Client
 from glife.sharing.server import Server
 from glife.sources import load_within
 from glife.system import Work
+
+
+class Identity(NamedTuple):
+    """What Identify last said, and of what."""
+
+    subject: str
+    finding: str
 
 
 class Editor:
@@ -50,6 +59,8 @@ class Editor:
         self.duel: Contest | None = None  # It takes the document's place on the screen.
         self.company: Company | None = None  # At either, over the network.
         self.wake: Callable[[], object] = lambda: None  # Any thread may call it for a `tick`.
+        self.census, self.tour = CensusTaker(self.jobs, lambda: self.wake()), Tour(self.viewport)
+        self.identity: Identity | None = None
         self._adopt(Document(new_engine(Snapshot(), engine), Snapshot()))
         self.document.holdings.note(None, self.document.timeline.position)
 
@@ -179,6 +190,7 @@ class Editor:
                 self.pace.paid(self.document.timeline.advance(due, budget))
                 self._running = True
         self._tick_together(budget)
+        self._tick_the_census()
         if self.viewport.keep_fitting:
             self.viewport.follow(self.engine.bounds)
         self.viewport.ease(seconds)
@@ -204,6 +216,7 @@ class Editor:
         self.recovery.close(discard=self._closing)
         self.settings_file.save(retry=True)
         self.jobs.cancel()
+        self.census.forget()
         self.part()
         self.engine.close()
 
@@ -237,6 +250,11 @@ class Editor:
             self.messages.say(f"{seat.peer.ended}; this copy of the board is yours", error=True)
             self.part()
 
+    def _tick_the_census(self) -> None:
+        busy = bool(self.jobs.current or self.hand.gesture or self.duel)
+        self.census.tick(self.document, self.selection.rect, running=self.running, busy=busy)
+        self.tour.follow(self.census.result, self.engine.generation, self.engine.topology)
+
     def _free_the_document(self) -> None:
         self.jobs.cancel()
         self.hand.let_go()
@@ -244,5 +262,6 @@ class Editor:
     def _adopt(self, document: Document) -> None:
         self.document, self.selection = document, Selection(document)
         self.bookmarks = Bookmarks(self.settings, document.path)
+        self.identity = self.tour.chosen = None
         self.viewport.fit(self.scene)
         self.viewport.arrive()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
@@ -71,21 +71,30 @@ class _CancelledError(Exception):
     pass
 
 
-def in_background(task: Callable[[Report], _T]) -> Work[_T]:
-    """Run `task` on a thread. Once cancelled, it is stopped the next time that it reports."""
-    shares: list[float | None] = [None]
-    cancelled = threading.Event()
+class Errand(Generic[_T]):
+    """A task on a thread. Once cancelled, it is stopped the next time that it reports."""
 
-    def report(share: float | None) -> None:
-        if cancelled.is_set():
+    def __init__(self, task: Callable[[Report], _T]) -> None:
+        self.share: float | None = None
+        self._cancelled = threading.Event()
+        self.outcome = on_a_thread(lambda: task(self._report), "job")
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _report(self, share: float | None) -> None:
+        if self._cancelled.is_set():
             raise _CancelledError
-        shares[0] = share
+        self.share = share
 
-    outcome = on_a_thread(lambda: task(report), "job")
+
+def in_background(task: Callable[[Report], _T]) -> Work[_T]:
+    """An errand, as work that waits for it."""
+    errand = Errand(task)
     try:
-        while not outcome.done():
-            wait([outcome], 0.005)
-            yield shares[0]
-        return outcome.result()
+        while not errand.outcome.done():
+            wait([errand.outcome], 0.005)
+            yield errand.share
+        return errand.outcome.result()
     finally:
-        cancelled.set()
+        errand.cancel()

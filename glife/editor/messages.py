@@ -17,6 +17,13 @@ class Message(NamedTuple):
     topic: str
 
 
+def explained(error: Exception) -> str:
+    """A GlifeError or a MemoryError, in words for the user."""
+    ours = isinstance(error, GlifeError)
+    text = str(error) if ours else "this computer has too little free memory for that"
+    return text[:1].upper() + text[1:]
+
+
 class Messages(logging.Handler):
     """Until it is closed, it hears glife's notices as well."""
 
@@ -37,10 +44,8 @@ class Messages(logging.Handler):
         """Show what a user can cause as a message, and carry on."""
         try:
             yield
-        except GlifeError as error:
-            self.say(str(error), error=True)
-        except MemoryError:
-            self.say("this computer has too little free memory for that", error=True)
+        except (GlifeError, MemoryError) as error:
+            self.say(explained(error), error=True)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(record.getMessage())

@@ -17,6 +17,7 @@ __all__ = [
     "GalleryEntry",
     "find_pattern",
     "gallery",
+    "name_key",
     "shipped_entries",
     "users_entries",
 ]
@@ -38,7 +39,7 @@ class Catalogue:
         self._cards.append(_Card(entry))
 
     def search(self, word: str = "") -> list[GalleryEntry]:
-        key, terms, cards = _key(word), _folded(word).split(), self._cards[:]
+        key, terms, cards = name_key(word), _folded(word).split(), self._cards[:]
         if not key:
             return [card.entry for card in cards]
         ranked = [(rank, c.entry) for c in cards if (rank := c.rank(key, terms)) is not None]
@@ -47,7 +48,7 @@ class Catalogue:
 
 class _Card:
     def __init__(self, entry: GalleryEntry) -> None:
-        self.entry, self._names, kind = entry, _keys(entry), _key(entry.kind)
+        self.entry, self._names, kind = entry, _keys(entry), name_key(entry.kind)
         self._kinds = (kind, f"{kind}s") if entry.kind else ()
         period = f"p{entry.period} period {entry.period}" if entry.period else ""
         facts = f"{entry.kind} {entry.discoverer or ''} {entry.year or ''} {period}"
@@ -104,12 +105,12 @@ def users_entries(tell: Tell = notice) -> Iterator[GalleryEntry]:
             if entry.path in seen:
                 continue
             name = entry.name
-            if not _key(name) or _key(name) in taken:
+            if not name_key(name) or name_key(name) in taken:
                 name = entry.path.relative_to(folder).as_posix()
-            if _key(name) in taken:
+            if name_key(name) in taken:
                 name = str(entry.path)
             seen.add(entry.path)
-            taken.add(_key(name))
+            taken.add(name_key(name))
             yield replace(entry, name=name)
 
 
@@ -142,23 +143,24 @@ def _folded(text: str) -> str:
     return re.sub(r"[\s_-]+", " ", re.sub("['\u2019\u0300-\u036f]", "", plain)).strip()
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """The same for all ways of typing a name."""
     return _folded(name).replace(" ", "")
 
 
 def _keys(entry: GalleryEntry) -> list[str]:
-    return [_key(name) for name in (entry.name, entry.title, *entry.nicknames)]
+    return [name_key(name) for name in (entry.name, entry.title, *entry.nicknames)]
 
 
 def _named(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
     """An entry's own name counts before another's title or nickname."""
-    key = _key(name)
-    by_name = next((entry for entry in entries if _key(entry.name) == key), None)
+    key = name_key(name)
+    by_name = next((entry for entry in entries if name_key(entry.name) == key), None)
     return by_name or next((entry for entry in entries if key and key in _keys(entry)), None)
 
 
 def _search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
-    return Catalogue(entries).search(word) if _key(word) else entries
+    return Catalogue(entries).search(word) if name_key(word) else entries
 
 
 def _why_not(name: str, entries: list[GalleryEntry]) -> str:
@@ -179,6 +181,8 @@ def _why_not(name: str, entries: list[GalleryEntry]) -> str:
 
 def _nearest(name: str, entries: list[GalleryEntry]) -> list[str]:
     owners = {key: entry.name for entry in reversed(entries) for key in _keys(entry)}
-    misspelt = [owners[key] for key in difflib.get_close_matches(_key(name), owners, cutoff=0.7)]
+    misspelt = [
+        owners[key] for key in difflib.get_close_matches(name_key(name), owners, cutoff=0.7)
+    ]
     mentioned = [entry.name for entry in _search(entries, name)]
     return list(dict.fromkeys(misspelt + mentioned))[:_SUGGESTIONS]

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from glife.core.rule import board_of
 from glife.core.soup import fresh_seed, random_cells, soup_footprint
 from glife.formats import Reading
 from glife.sources.gallery import find_pattern
+from glife.sources.names import apgcode_named, composed_name, lexicon_name
 from glife.system import InputError, Notes, Tell, notice, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.
@@ -68,6 +70,10 @@ def load_within(
     elif file := _file_named(name, searching := Notes()):
         pattern, notes = formats.read_file(file, options)
         reading = Reading(pattern, searching.kept + notes)
+    elif code := apgcode_named(name):
+        pattern, notes = formats.read_pattern(code, "the apgcode", options)
+        label = Label(lexicon_name(code) or composed_name(code) or "", comments=(code,))
+        reading = Reading(replace(pattern, label=label), notes)
     else:
         reading = formats.read_pattern(name, "the apgcode", options)
     return rearranged(reading, rule, edges, size)
@@ -138,11 +144,17 @@ def soup_size(source: str) -> tuple[int, int] | None:
 
 
 def _file_named(name: str, tell: Tell = notice) -> Path | None:
-    """The user's, or else the gallery's. None for an apgcode."""
+    """The user's, or else the gallery's. None for an apgcode, or an object that has no file."""
     if os.path.lexists(path := user_path(name)) and not path.is_dir():
         return path
-    is_apgcode = re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name)
-    return None if is_apgcode else find_pattern(name, tell).path
+    if re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name):
+        return None
+    try:
+        return find_pattern(name, tell).path
+    except InputError:
+        if apgcode_named(name):
+            return None
+        raise
 
 
 def _read_standard_input(options: formats.ReadOptions) -> Reading:

@@ -1,11 +1,17 @@
 """Doing something on another thread."""
 
+import contextlib
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from typing import TypeVar
 
 _T = TypeVar("_T")
+
+# Seconds. A frame gives up the interpreter hundreds of times, and waits this long to get it back.
+_BRIEF_TURN = 1e-4
+_usual_turns: list[float] = []  # One for each thread that wants brief ones.
 
 
 def on_a_thread(task: Callable[[], _T], name: str, *, daemon: bool = False) -> Future[_T]:
@@ -19,3 +25,14 @@ def on_a_thread(task: Callable[[], _T], name: str, *, daemon: bool = False) -> F
 
     threading.Thread(target=run, name=f"glife {name}", daemon=daemon).start()
     return outcome
+
+
+@contextlib.contextmanager
+def brief_turns() -> Iterator[None]:
+    """For a thread that is about to run Python for long, so that a window stays live."""
+    _usual_turns.append(sys.getswitchinterval())
+    sys.setswitchinterval(_BRIEF_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(_usual_turns.pop())

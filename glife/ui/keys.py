@@ -50,7 +50,13 @@ KEYS = {
         "clear": ["Del"],
         "clear-outside": ["Shift+Del"],
         "fill": ["Ctrl+5"],
+    },
+    "Finding": {
         "identify": ["F6"],
+        "census": ["F7"],
+        "next-object": ["N"],
+        "previous-object": ["Shift+N"],
+        "mark-objects": ["M"],
     },
     "Files": {
         "new": ["Ctrl+N"],

@@ -54,6 +54,18 @@ def duel_state(duel):
     }
 
 
+def census_state(editor):
+    taker, tour = editor.census, editor.tour
+    if not taker.result or taker.stale:
+        return None
+    return {
+        "objects": [(found.apgcode, found.name, found.count) for found in taker.result.objects],
+        "active": len(taker.result.active),
+        "chosen": tour.chosen,
+        "index": tour.index,
+    }
+
+
 def frame(application, frame=Application.frame):
     widgets.clear()
     rest, editor = frame(application), application.editor
@@ -78,6 +90,8 @@ def frame(application, frame=Application.frame):
         "invitation": editor.company and editor.company.invitation,
         "settled": bool(editor.seat and editor.seat.peer.settled),
         "duel": editor.duel and duel_state(editor.duel),
+        "census": census_state(editor),
+        "identity": editor.identity,
         "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))

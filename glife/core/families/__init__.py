@@ -2,7 +2,7 @@
 
 from glife.core.families.coloured import Coloured
 from glife.core.families.decisions import Decisions
-from glife.core.families.family import Family, ManyStates, Orientation
+from glife.core.families.family import Family, ManyStates, Orientation, oriented
 from glife.core.families.generations import NAMED_GENERATIONS, Generations
 from glife.core.families.history import History
 from glife.core.families.neighbourhoods import Table
@@ -23,4 +23,5 @@ __all__ = [
     "Table",
     "Tabled",
     "TwoState",
+    "oriented",
 ]

@@ -4,10 +4,17 @@ import itertools
 from abc import ABC, abstractmethod
 
 from glife.core.families.decisions import Decisions
+from glife.core.grid import Ints
 
 Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
 ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1, -1))]
 MOST_STATES = 256
+
+
+def oriented(xs: Ints, ys: Ints, way: Orientation) -> tuple[Ints, Ints]:
+    """Cells turned or flipped about the origin."""
+    swap, down, across = way
+    return across * (ys if swap else xs), down * (xs if swap else ys)
 
 
 class Family(ABC):

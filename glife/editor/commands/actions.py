@@ -3,24 +3,21 @@
 import functools
 from collections.abc import Callable
 
-from glife.analysis import identify
-from glife.api import pattern_of
 from glife.core import Snapshot
 from glife.core.rule import has_history
 from glife.editor import dialogs
-from glife.editor.commands import opening, pasting, rules, saving, together
+from glife.editor.commands import finding, opening, pasting, rules, saving, together
 from glife.editor.commands.action import Action
 from glife.editor.commands.capture import Capture
 from glife.editor.commands.storyboard import Storyboard
-from glife.editor.dialogs import Dialog, Question, nothing
+from glife.editor.dialogs import Dialog
 from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job
 from glife.engine import EngineName
 from glife.engine.pace import FASTEST
 from glife.render import THEMES
 from glife.sharing.hosting import HOSTS_RIGHT
-from glife.system import Work
 
 ENGINE_TITLES: dict[EngineName, str] = {
     "auto": "Whichever Is Faster",
@@ -39,6 +36,7 @@ class Actions:
             **_time_actions(editor),
             **_view_actions(editor),
             **_record_actions(editor, capture, storyboard),
+            **finding.actions(editor),
             **together.actions(editor),
         }
 
@@ -140,17 +138,6 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
 
         return Action(label, run, lambda: editor.selection.rect or editor.selection.floating)
 
-    def identifying() -> Work[None]:
-        pattern = pattern_of((yield from editor.document.snapshot(editor.selection.rect)))
-        found = yield from in_background(
-            lambda report: identify(
-                pattern, memory=editor.memory, on_progress=lambda _: report(None)
-            )
-        )
-        what = "The selection" if editor.selection.rect else "The pattern"
-        answers = {"Copy": lambda: editor.clipboard.put_text(str(found)), "Close": nothing}
-        editor.dialogs.ask(Question(what, str(found), answers))
-
     def drawing_state() -> int:
         return editor.hand.state_for(editor.engine.rule)
 
@@ -208,7 +195,6 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "turn-left": transform("Turn Anticlockwise", lambda cells: cells.turned(-1)),
         "flip-x": transform("Flip Left to Right", lambda cells: cells.flipped("x")),
         "flip-y": transform("Flip Top to Bottom", lambda cells: cells.flipped("y")),
-        "identify": Action("Identify", lambda: editor.start(Job("Identifying", identifying()))),
         "rule": _asking(editor, "Rule...", dialogs.ChangeRule()),
         "board": _asking(editor, "Board and Edges...", dialogs.ChangeBoard()),
         "envelope": Action(

@@ -117,6 +117,7 @@ def ask_to_film(
     title: str,
     ending: str,
     scene: Callable[[], Work[Snapshot]],
+    subject: str = "",
     **wishes: Any,
 ) -> None:
     """Once there is a name, `record` films the scene on a thread, with an engine of its own."""
@@ -136,4 +137,5 @@ def ask_to_film(
         ending,
         extensions,
         lambda path: editor.start(Job("Recording", filming(path), writes=True)),
+        subject=subject,
     )

@@ -103,12 +103,14 @@ def ask_for_name(
     extensions: tuple[str, ...],
     then: Callable[[Path], None],
     own_file: Path | None = None,
+    subject: str = "",
 ) -> None:
+    """The name on offer is the document's, unless the file has a `subject` of its own."""
     document = editor.document
-    if document.path:
+    if document.path and not subject:
         stem = Path(document.path.name.removesuffix(".gz")).stem
     else:
-        stem = re.sub(r"\W+", "-", document.title.lower())
+        stem = re.sub(r"\W+", "-", (subject or document.title).lower())
     name = (stem.strip("-")[:60] or "pattern") + ending
     editor.dialogs.ask(SaveFile(title, name, extensions, then, own_file))
 

@@ -19,7 +19,7 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from glife.engine.hashlife.jit import call_kernel, compiled, inlined
+from glife.engine.hashlife.intrinsics import call_kernel
 from glife.engine.hashlife.table import (
     LEAF,
     NODE,
@@ -34,6 +34,7 @@ from glife.engine.hashlife.table import (
     pair,
     prefetch_row,
 )
+from glife.system.compiling import compiled, inlined
 
 BASE_LEVEL = 6
 BATCH = 128

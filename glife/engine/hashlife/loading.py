@@ -2,14 +2,10 @@
 
 import concurrent.futures
 import functools
-import sys
 import threading
 
 from glife.system import ResourceError
-from glife.system.threads import on_a_thread
-
-# Seconds. A frame gives up the interpreter hundreds of times, and waits this long to get it back.
-_TURN = 1e-4
+from glife.system.threads import brief_turns, on_a_thread
 
 
 def is_loaded() -> bool:
@@ -36,13 +32,9 @@ def _loading() -> concurrent.futures.Future[None]:
 
 
 def _compile() -> None:
-    usual_turn = sys.getswitchinterval()
-    sys.setswitchinterval(_TURN)
-    try:
+    with brief_turns():
         from glife.engine.hashlife.store import compile_all
 
         for _ in compile_all():
             if not threading.main_thread().is_alive():  # The program is waiting to end.
                 return
-    finally:
-        sys.setswitchinterval(usual_turn)

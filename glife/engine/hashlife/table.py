@@ -16,7 +16,8 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from glife.engine.hashlife.jit import compiled, inlined, popcount, prefetch
+from glife.engine.hashlife.intrinsics import popcount, prefetch
+from glife.system.compiling import compiled, inlined
 
 ROW_BYTES = 32
 RESULT, STAMP = 4, 5  # Of a row's numbers.

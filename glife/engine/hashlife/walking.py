@@ -12,7 +12,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from glife.core.families import Decisions, ManyStates
-from glife.engine.hashlife.jit import callback, inlined
+from glife.system.compiling import callback, inlined
 
 _SIDE = 16
 # A program is an array: a header for each parity, two boards to work in, and the trees.

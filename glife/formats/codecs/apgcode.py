@@ -4,11 +4,13 @@ After the prefix come strips five rows high, a character for each column (Wechsl
 """
 
 import re
+from collections.abc import Iterable
 from string import ascii_lowercase, digits
 
 import numpy as np
 
 from glife.core import Blocks, Snapshot, grid
+from glife.core.grid import Ints
 from glife.core.limits import MAX_FILE_BYTES
 from glife.formats.common import About, Collector, ReadOptions
 from glife.formats.text import Text
@@ -54,9 +56,23 @@ def encode_wechsler(cells: Blocks) -> str:
         return "0"
     if box.height // _STRIP + box.width // _LONGEST_GAP * cells.population > MAX_FILE_BYTES:
         raise InputError(f"{box.width:,} x {box.height:,} cells are too many for an apgcode")
-    xs, ys = cells.cells()
-    strips, rows = np.divmod(ys - box.y, _STRIP)
-    keys, places = grid.group(xs - box.x, strips)
+    return _wechsler(*cells.cells())
+
+
+def apgcode_of(turns: Iterable[tuple[Ints, Ints]], period: int, *, moves: bool) -> str:
+    """From the x and y of an object's cells, in every phase and orientation.
+
+    It is the shortest of their codes, and then the first in ASCII order.
+    """
+    codes = {_wechsler(xs, ys): len(xs) for xs, ys in turns}
+    code = min(codes, key=lambda code: (len(code), code))
+    prefix = f"xq{period}" if moves else f"xp{period}" if period > 1 else f"xs{codes[code]}"
+    return f"{prefix}_{code}"
+
+
+def _wechsler(xs: Ints, ys: Ints) -> str:
+    strips, rows = np.divmod(ys - ys.min(), _STRIP)
+    keys, places = grid.group(xs - xs.min(), strips)
     values = np.bincount(places, 1 << rows).astype(np.int64)
     columns, strips = grid.split_keys(keys)
     downs = np.diff(strips, prepend=0)

@@ -15,7 +15,7 @@ _MOUSE = {
 }
 # Families of keys take one line each.
 _FAMILIES = {"zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"), "pan-left": ("Arrows", "Pan")}
-_COLUMNS = [["Mouse", "Time"], ["View", "Files"], ["Editing"]]
+_COLUMNS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing"]]
 
 
 class HelpForm(Form[Help]):

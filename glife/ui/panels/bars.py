@@ -17,7 +17,7 @@ _SLIDER_BEND = 8  # Less gives the everyday speeds more of the slider.
 
 
 def draw_toolbar(kit: Kit, rect: Rect) -> None:
-    editor, roomy = kit.editor, rect.width >= kit.px(780)
+    editor, roomy = kit.editor, rect.width >= kit.px(812)
     with kit.panel("toolbar", rect, (7, 3)):
         kit.row("new", "open", "save", "", "undo", "redo", "", "reset", "back")
         kit.action_button("run", "pause" if editor.running else "run", kit.colours.accent)
@@ -33,10 +33,10 @@ def draw_toolbar(kit: Kit, rect: Rect) -> None:
             kit.tip("Speed, in generations a second   + and -")
         kit.row("", *(["zoom-out", "zoom-in"] if roomy else []), "fit", "keep-fitting", "")
         kit.row(*(["grid", "next-theme"] if roomy else []))
-        imgui.same_line(rect.width - 3 * kit.px(BUTTON + 2) - kit.px(5))
+        imgui.same_line(rect.width - 4 * kit.px(BUTTON + 2) - kit.px(5))
         kit.action_button("record", colour=kit.colours.error if kit.capture.take else None)
         imgui.same_line(0, kit.px(2))
-        kit.row("gallery", "help")
+        kit.row("census", "gallery", "help")
 
 
 def draw_tools(kit: Kit, rect: Rect) -> None:

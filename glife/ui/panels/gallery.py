@@ -1,20 +1,27 @@
 """The gallery panel: search, thumbnails, and opening or stamping what is chosen."""
 
+import functools
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import takewhile
+from pathlib import Path
 
+import numpy as np
 from imgui_bundle import imgui
+from numpy.typing import NDArray
 
+from glife import formats
 from glife.core import Rect
 from glife.editor.commands import opening, pasting
 from glife.sources.entries import GalleryEntry, credit_of
 from glife.sources.gallery import Catalogue, shipped_entries, users_entries
+from glife.system import GlifeError
 from glife.ui.panels.thumbnails import Thumbnails
-from glife.ui.widgets import Kit, label_of, plain
+from glife.ui.widgets import Kit
+from glife.ui.widgets.lists import ALL_KINDS, picture_row, rows_in_view, search_box
 
-_ALL = "All kinds"
+_LARGEST_FILE, _MEMORY = 2**22, 2**26  # For a thumbnail.
 _REFRESH = 0.3  # Seconds between searches while entries are still arriving.
 
 
@@ -25,7 +32,7 @@ class GalleryPanel:
         self._catalogue, self._closed = Catalogue(), threading.Event()
         self._listing: Future[None] | None = None
         self._known, self._refresh_at = 0, 0.0
-        self._words, self._kind = "", _ALL
+        self._words, self._kind = "", ALL_KINDS
         self._searched: tuple[str, str] | None = None
         self._matches: list[GalleryEntry] = []
         self._chosen: GalleryEntry | None = None
@@ -38,7 +45,7 @@ class GalleryPanel:
         self._thumbnails.collect()
         with kit.panel("gallery panel", rect, (10, 8)):
             kit.heading("Gallery", "gallery")
-            self._filters()
+            self._words, self._kind = search_box(kit, self._words, self._kind, self._kinds)
             changed = self._search()
             if not self._listing.done() or self._known != len(self._catalogue):
                 kit.note(f"Reading your folders: {self._known:,} patterns so far")
@@ -60,19 +67,8 @@ class GalleryPanel:
         for entry in takewhile(lambda _: not self._closed.is_set(), users_entries()):
             self._catalogue.add(entry)
 
-    def _filters(self) -> None:
-        kind_width = self._kit.px(112)
-        imgui.set_next_item_width(-kind_width - self._kit.px(8))
-        flags = imgui.InputTextFlags_.auto_select_all
-        _, self._words = imgui.input_text_with_hint("##search", "Search", self._words, flags)
-        imgui.same_line()
-        imgui.set_next_item_width(kind_width)
-        if imgui.begin_combo("##kind", plain(self._kind), imgui.ComboFlags_.height_large):
-            kinds = {entry.kind for entry in self._catalogue.search()} - {""}
-            for number, kind in enumerate([_ALL, *sorted(kinds)]):
-                if imgui.selectable(label_of(kind, number), kind == self._kind)[0]:
-                    self._kind = kind
-            imgui.end_combo()
+    def _kinds(self) -> list[str]:
+        return sorted({entry.kind for entry in self._catalogue.search()} - {""})
 
     def _search(self) -> bool:
         """True if the question has changed. More answers to the old one move nothing."""
@@ -81,7 +77,7 @@ class GalleryPanel:
         if changed or grown:
             self._searched, self._known = (self._words, self._kind), len(self._catalogue)
             found = self._catalogue.search(self._words)
-            self._matches = [entry for entry in found if self._kind in (_ALL, entry.kind)]
+            self._matches = [entry for entry in found if self._kind in (ALL_KINDS, entry.kind)]
             self._refresh_at = time.monotonic() + _REFRESH
             if changed or not self._chosen:
                 self._chosen = next(iter(self._matches), None)
@@ -90,30 +86,20 @@ class GalleryPanel:
     def _entries(self) -> None:
         if not self._matches:
             self._kit.note("Nothing matches. Try a name, a discoverer, or a period such as p30.")
-        clipper = imgui.ListClipper()
-        clipper.begin(len(self._matches))
-        while clipper.step():
-            for number in range(clipper.display_start, clipper.display_end):
-                self._entry(number, self._matches[number])
+        for number in rows_in_view(len(self._matches)):
+            self._entry(number, self._matches[number])
 
     def _entry(self, number: int, entry: GalleryEntry) -> None:
-        kit, colours, ink = self._kit, self._kit.colours, imgui.get_window_draw_list()
-        (x, y), side = imgui.get_cursor_screen_pos(), kit.px(52)
-        flags = imgui.SelectableFlags_.allow_double_click
-        if imgui.selectable(f"##entry {number}", entry is self._chosen, flags, (0, side))[0]:
+        kit, side = self._kit, self._kit.px(52)
+        texture = self._thumbnails.texture(
+            entry.path, side, functools.partial(_picture, entry.path)
+        )
+        period = f"period {entry.period}" if entry.period and entry.period > 1 else ""
+        lines = entry.title, ", ".join(filter(None, [entry.kind, period])) or entry.path.name, ""
+        if picture_row(kit, f"entry {number}", entry is self._chosen, side, texture, lines):
             self._chosen = entry
             if imgui.is_mouse_double_clicked(0) and kit.enabled("open"):
                 kit.later(lambda: opening.open_source(kit.editor, entry.path))
-        corners = (x + kit.px(4), y), (x + kit.px(4) + side, y + side)
-        ink.add_rect_filled(*corners, colours.canvas, kit.px(4))
-        if texture := self._thumbnails.texture(entry.path, side):
-            ink.add_image(imgui.ImTextureRef(texture), *corners, col=colours.ink)
-        else:
-            kit.redraw_in(0.02)
-        period = f"period {entry.period}" if entry.period and entry.period > 1 else ""
-        facts = ", ".join(filter(None, [entry.kind, period])) or entry.path.name
-        ink.add_text((x + side + kit.px(14), y + kit.px(8)), colours.text, plain(entry.title, 60))
-        ink.add_text((x + side + kit.px(14), y + kit.px(28)), colours.dim, plain(facts, 60))
 
     def _details(self, entry: GalleryEntry) -> None:
         kit = self._kit
@@ -133,3 +119,14 @@ class GalleryPanel:
             kit.later(lambda: pasting.stamp(kit.editor, entry.path))
         kit.tip("Add it to what is here, wherever you click next")
         imgui.end_disabled()
+
+
+def _picture(path: Path, side: int) -> NDArray[np.uint8]:
+    """Blank for a file that is broken or large. Opening it will say more."""
+    try:
+        if path.stat().st_size <= _LARGEST_FILE:
+            options = formats.ReadOptions(memory=_MEMORY, tell=lambda _: None)
+            return formats.preview(formats.read_file(path, options).pattern, side, side)
+    except (GlifeError, OSError, MemoryError):
+        pass
+    return np.zeros((side, side), np.uint8)

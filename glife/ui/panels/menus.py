@@ -52,15 +52,13 @@ MENUS: dict[str, list[_Item]] = {
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
-        *("run", "step", "big-step", "faster", "slower", "fastest", ""),
+        *("run", "step", "big-step", "faster", "slower", "fastest", "settle", ""),
         *("back", "reset", "go-to-generation", "forget-later-edits", "bring-back-edits", ""),
-        *(
-            "rule",
-            "board",
-            "envelope",
-            ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
-            "",
-            "identify",
+        *("rule", "board", "envelope", ("Engine", [f"engine-{name}" for name in ENGINE_TITLES])),
+        *("", "identify", "census"),
+        (
+            "Objects",
+            ["next-object", "previous-object", "mark-objects", "copy-object", "loop-object"],
         ),
     ],
     "View": [

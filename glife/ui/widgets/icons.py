@@ -42,6 +42,7 @@ _CODES = {
     "shrink": 0xF066,
     "fit-selection": 0xF565,
     "identify": 0xF610,
+    "census": 0xF0CA,
     "export-loop": 0xF363,
     "close": 0xF00D,
     "folder": 0xF07B,

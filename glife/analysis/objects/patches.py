@@ -1,0 +1,87 @@
+"""Cutting a universe into patches of bounded population, each with a halo of what lies round it.
+
+Across a joined edge the halo shows the other side of the board, so every patch is flat.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from glife.analysis.objects.edges import inside, rect_shown_by, showing
+from glife.analysis.objects.loops import END, HALO, NO_WALLS, OWN, RIM, ROW, Bytes, Walls
+from glife.core import Blocks, Rect, Topology, bits, grid, spanning
+from glife.core.blocks import BLOCK, blocks_over, rect_mask
+from glife.core.grid import Ints
+from glife.core.topology import images
+
+MOST_CELLS = 2**17
+_WIDEST = 2**29  # With the margins, a patch's cells are then well below END.
+_MARGIN = 2**13  # Nothing gets so far in one look.
+_RIM = 2  # What lies this near a cut may be part of something beyond it.
+
+
+class Patch(NamedTuple):
+    origin: tuple[int, int]  # Of its own coordinates.
+    cells: Ints  # Closed by END.
+    addresses: Ints  # Of their bits, in the universe's rows.
+    zones: Bytes
+    walls: Walls
+
+    def places(self, cells: Ints) -> tuple[Ints, Ints]:
+        return (cells & ROW - 1) + self.origin[0], (cells >> 32) + self.origin[1]
+
+
+def areas(cells: Blocks) -> list[Rect]:
+    """Rectangles that share out the cells, found by halving."""
+    counts = [np.bitwise_count(part.rows).sum(1, np.int64) for part in cells.chunks()]
+    return list(_halved(*grid.split_keys(cells.keys), np.concatenate(counts))) if cells else []
+
+
+def _halved(columns: Ints, rows: Ints, counts: Ints) -> Iterator[Rect]:
+    left, top, right, bottom = map(int, (columns.min(), rows.min(), columns.max(), rows.max()))
+    area = spanning(BLOCK * left, BLOCK * top, BLOCK * right + 63, BLOCK * bottom + 63)
+    if counts.sum() <= MOST_CELLS and max(area.width, area.height) <= _WIDEST:
+        yield area
+        return
+    wide = area.width > area.height
+    first = columns <= (left + right) // 2 if wide else rows <= (top + bottom) // 2
+    for half in (first, ~first):
+        yield from _halved(columns[half], rows[half], counts[half])
+
+
+def patch_of(cells: Blocks, topology: Topology, area: Rect, halo: int) -> Patch:
+    board = topology.rect
+    view = area.grown(halo)
+    if topology.kind != "plane":  # Only the copies that touch the board are known.
+        view = view.intersection(board.grown(min(board.width, board.height))) or view
+    x, y = view.x - _MARGIN, view.y - _MARGIN
+    parts = []
+    for number, image in enumerate(images(topology)):
+        if source := rect_shown_by(image, view).intersection(board):
+            across, down, addresses = _cells_in(cells, source)
+            xs, ys = showing(image, across, down)
+            zones = np.where(inside(view.grown(-_RIM), xs, ys), HALO, RIM).astype(np.uint8)
+            if not number:
+                zones[inside(area, xs, ys) & (zones != RIM)] = OWN
+            parts.append(((ys - y) * ROW + xs - x, addresses, zones))
+    keys, addresses, zones = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(keys)
+    walls = NO_WALLS
+    if topology.kind == "plane":
+        walls = board.x - x, board.right - x, board.y - y, board.bottom - y
+    return Patch((x, y), np.append(keys[order], END), addresses[order], zones[order], walls)
+
+
+def _cells_in(cells: Blocks, rect: Rect) -> tuple[Ints, Ints, Ints]:
+    """Each one's x, y and address."""
+    over = blocks_over(rect)
+    near = grid.within(cells.keys, over.x, over.y, over.right - 1, over.bottom - 1)
+    words = (cells.rows[near] & rect_mask(cells.keys[near], rect)).ravel()
+    live = np.flatnonzero(words)
+    found = np.flatnonzero(bits.unpacked(words[live]).view(bool))
+    word, bit = live[found >> 6], found & 63
+    block, row = word >> 6, word & 63
+    columns, rows = grid.split_keys(cells.keys[near])
+    xs, ys = (columns * BLOCK)[block] + bit, (rows * BLOCK)[block] + row
+    return xs, ys, (near[block] * BLOCK + row) * BLOCK + bit

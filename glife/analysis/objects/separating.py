@@ -1,0 +1,137 @@
+"""Splitting cells into objects: a glance at everything, then longer looks at what is in doubt.
+
+The glance explains nearly all of any ash. In doubt are the cells that it leaves, and whatever may
+yet prove to be part of something with a longer period, with the objects that lie near those.
+"""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from glife.analysis.objects.edges import inside, showing
+from glife.analysis.objects.shapes import Shapes
+from glife.analysis.objects.sifting import Look, Report, sift
+from glife.analysis.objects.species import Finds, Separation, Species
+from glife.core import Blocks, Topology, grid
+from glife.core.blocks import BLOCK
+from glife.core.grid import Ints, Keys, Mask
+from glife.core.topology import images
+
+
+class _LongerLook(NamedTuple):
+    look: Look
+    reach: int  # Blocks round what is in doubt.
+    allowance: float  # Cells stepped, for each cell of the universe's area.
+    progress: tuple[float, float]
+
+
+_GLANCE, _GLANCES_PROGRESS = Look(4, 32), (0, 0.4)
+_LONGER = (
+    _LongerLook(Look(36, 64), 1, 2, (0.4, 0.9)),
+    _LongerLook(Look(240, 256), 2, 1 / 2, (0.9, 0.95)),
+    _LongerLook(Look(1200, 512), 3, 1 / 2, (0.95, 1)),
+)
+_LEAST_ALLOWANCE = 2**24
+
+
+def separate(cells: Blocks, topology: Topology, shapes: Shapes, report: Report) -> Separation:
+    def stage(begins: float, ends: float) -> Report:
+        return lambda share: report(begins + share * (ends - begins))
+
+    ledger = _Ledger(cells, topology, shapes, stage(*_GLANCES_PROGRESS))
+    for look, reach, allowance, progress in _LONGER:
+        doubts = ledger.doubts(reach)
+        work = ledger.population(doubts) * look.generations
+        if not 0 < work <= max(allowance * len(cells) * BLOCK**2, _LEAST_ALLOWANCE):
+            break
+        ledger.look_again(doubts, look, stage(*progress))
+    return ledger.closed()
+
+
+class _Ledger:
+    """The objects so far, in batches of bounded size, and the rest. Doubts are a mask a batch."""
+
+    def __init__(self, cells: Blocks, topology: Topology, shapes: Shapes, report: Report) -> None:
+        self._topology, self._shapes, self._looked = topology, shapes, _GLANCE.generations
+        self._finds, self._rest, self._idle = sift(cells, topology, _GLANCE, shapes, report)
+
+    def doubts(self, reach: int) -> list[Mask]:
+        periods = np.array([shape.species.period for shape in self._shapes.all], np.int64)
+        moving = np.array([any(shape.displacement) for shape in self._shapes.all], bool)
+        # Any other oscillator has been seen beside every phase of the ash round it.
+        restless = moving | (np.lcm(periods, 2) > self._looked)
+        sources = [_keys(found.places[restless[found.shapes]]) for found in self._finds]
+        near = self._surroundings(grid.distinct(np.concatenate([self._rest.keys, *sources])), reach)
+        slow = moving | (periods > 2)  # Two of these may meet only seldom.
+        return [slow[one.shapes] | grid.find(near, _keys(one.places))[1] for one in self._finds]
+
+    def population(self, doubts: list[Mask]) -> int:
+        sizes = np.array([len(shape.xs) for shape in self._shapes.all], np.int64)
+        doubted = (found.shapes[doubt] for found, doubt in zip(self._finds, doubts, strict=True))
+        return self._rest.population + sum(int(sizes[shapes].sum()) for shapes in doubted)
+
+    def look_again(self, doubts: list[Mask], look: Look, report: Report) -> None:
+        """What it claims replaces what was found before.
+
+        What it leaves stands, so a block is a block until the fire has reached it.
+        """
+        doubted = [found.where(doubt) for found, doubt in zip(self._finds, doubts, strict=True)]
+        cells = Blocks.union([self._rest, *map(self._blocks, doubted)], sys.maxsize)
+        new, left, idle = sift(cells, self._topology, look, self._shapes, report)
+        standing = []
+        for number, (found, doubt) in enumerate(zip(doubted, doubts, strict=True)):
+            whole = self._lie_in(left, found)
+            standing.append(self._blocks(found.where(whole)))
+            if not whole.all():
+                replaced = np.flatnonzero(doubt)[~whole]
+                self._finds[number] = Finds(
+                    *(np.delete(x, replaced, 0) for x in self._finds[number])
+                )
+        self._finds += new
+        self._rest = left - Blocks.union(standing, sys.maxsize)
+        self._idle, self._looked = self._idle | idle, look.generations
+
+    def closed(self) -> Separation:
+        """It empties the batches as it goes, so that a giant's objects are not held twice."""
+        shapes = self._shapes.all
+        kinds: dict[Species, list[Finds]] = {shape.species: [] for shape in shapes}
+        numbers, pieces = {species: n for n, species in enumerate(kinds)}, list(kinds.values())
+        of_shape = np.array([numbers[shape.species] for shape in shapes], np.int32)
+        while self._finds:
+            found = self._finds.pop()
+            order = np.argsort(of_shape[found.shapes], kind="stable")
+            present, starts = np.unique(of_shape[found.shapes[order]], return_index=True)
+            for number, part in zip(present, np.split(order, starts[1:]), strict=False):
+                pieces[number].append(found.where(part))
+        objects = {species: _in_order(parts) for species, parts in kinds.items() if parts}
+        return Separation(shapes, objects, self._rest, self._rest - self._idle)
+
+    def _surroundings(self, keys: Keys, reach: int) -> Keys:
+        columns, rows = grid.split_keys(keys)
+        copies, beside = [], self._topology.rect.grown((reach + 1) * BLOCK)
+        for image in images(self._topology):
+            xs, ys = showing(image, columns * BLOCK + BLOCK // 2, rows * BLOCK + BLOCK // 2)
+            copies.append(grid.make_keys(xs >> 6, ys >> 6)[inside(beside, xs, ys)])
+        return grid.dilated(np.concatenate(copies), reach)
+
+    def _blocks(self, finds: Finds) -> Blocks:
+        xs, ys, _ = finds.cells(self._shapes.all, self._topology)
+        return Blocks.from_cells(xs, ys, sys.maxsize)
+
+    def _lie_in(self, cells: Blocks, finds: Finds) -> Mask:
+        """Which objects are wholly among `cells`."""
+        xs, ys, owners = finds.cells(self._shapes.all, self._topology)
+        keys, blocks = grid.group(xs >> 6, ys >> 6)
+        there = cells.rows_at(keys)[blocks, ys & 63] >> (xs & 63).astype(np.uint64) & np.uint64(1)
+        return np.bincount(owners[there == 0], minlength=len(finds.shapes)) == 0
+
+
+def _keys(places: Ints) -> Keys:
+    return grid.make_keys(places[:, 0] >> 6, places[:, 1] >> 6)
+
+
+def _in_order(parts: list[Finds]) -> Finds:
+    whole = Finds(*map(np.concatenate, zip(*parts, strict=True)))
+    parts.clear()
+    return whole.where(np.lexsort(whole.places.T))

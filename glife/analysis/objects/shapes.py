@@ -1,0 +1,64 @@
+"""The shapes that a census has met, so that each is worked out once."""
+
+import numpy as np
+
+from glife.analysis.objects.loops import ROW
+from glife.analysis.objects.species import ObjectKind, Shape, Species, look_of
+from glife.analysis.objects.strands import Physics
+from glife.core.families import TwoState, oriented
+from glife.core.grid import Ints
+from glife.formats.codecs.apgcode import apgcode_of
+
+_MIDDLE = 2**29 * (ROW + 1)  # Where a shape is run, clear of the ends of the numbers.
+
+
+class Shapes:
+    def __init__(self, family: TwoState) -> None:
+        self.physics, self._symmetries = Physics(family.table), family.symmetries
+        self.all: list[Shape] = []
+        self._numbers: dict[bytes, int] = {}
+        self._species: dict[bytes, Species] = {}
+        self._pasts: dict[tuple[bytes, int], tuple[int, int]] = {}
+
+    def earlier(self, cells: Ints, period: int, generations: int) -> tuple[int, int]:
+        """What an object was so long ago: its shape's number, and the way to that shape's corner.
+
+        The way is from the first of `cells`.
+        """
+        cells = cells - cells[0] + _MIDDLE
+        key = cells.tobytes(), generations
+        if key not in self._pasts:
+            phases = [cells]
+            for _ in range(period):
+                phases.append(self.physics.stepped(phases[-1]))
+            move = int(phases.pop()[0]) - _MIDDLE
+            periods, phase = divmod(-generations, period)
+            ys, xs = np.divmod(phases[phase], ROW)
+            corner = int(ys.min()) * ROW + int(xs.min()) - _MIDDLE + periods * move
+            self._pasts[key] = self._number(xs, ys, phases, move), corner
+        return self._pasts[key]
+
+    def table(self) -> tuple[Ints, Ints]:
+        """All their cells in one list, and where each shape's begin."""
+        cells = [shape.ys * ROW + shape.xs for shape in self.all]
+        return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
+
+    def _number(self, xs: Ints, ys: Ints, phases: list[Ints], move: int) -> int:
+        if (look := look_of(xs, ys)) not in self._numbers:
+            species = self._species.get(look) or self._new_species(phases, move)
+            down, across = divmod(move + ROW // 2, ROW)
+            self._numbers[look] = len(self.all)
+            self.all.append(Shape(species, xs - xs.min(), ys - ys.min(), (across - ROW // 2, down)))
+        return self._numbers[look]
+
+    def _new_species(self, phases: list[Ints], move: int) -> Species:
+        turns = [
+            oriented(cells % ROW, cells // ROW, way) for cells in phases for way in self._symmetries
+        ]
+        distinct = {look_of(xs, ys): (xs, ys) for xs, ys in turns}
+        period = len(phases)
+        kind: ObjectKind = "spaceship" if move else "oscillator" if period > 1 else "still life"
+        code = apgcode_of(distinct.values(), period, moves=bool(move))
+        species = Species(code, kind, period, frozenset(distinct))
+        self._species |= dict.fromkeys(distinct, species)
+        return species

@@ -1,0 +1,121 @@
+"""Running a universe until it has settled: nothing burns, and no collision is on its way."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from glife.analysis.encounters import periods_until_apart
+from glife.analysis.objects.species import Separation
+from glife.analysis.patience import Tick, leap
+from glife.analysis.settling import lifespan_of
+from glife.core import Snapshot, Topology, grid
+from glife.core.grid import Keys
+from glife.engine import Engine
+
+LONGEST_WAIT = 100_000  # Generations.
+
+PROBE = 120  # Generations: a multiple of nearly every period that ash has.
+_QUIET = 256  # Cells: about what the rarer oscillators of a giant soup may gain or lose.
+_SMALL = 2**17  # Cells.
+_MOST_GROWTH = 4
+
+Count = Callable[[Snapshot], Separation]
+
+
+class Outcome(NamedTuple):
+    universe: Snapshot
+    separation: Separation
+    settled: bool
+
+
+def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
+    """It gives up on one that has run for long or grown large. The engine is left anywhere."""
+    first, largest = engine.generation, max(_MOST_GROWTH * engine.population, _SMALL)
+    unsettled: Snapshot | None = None  # The last stop, if it was small.
+    while True:
+        here = engine.save()
+        hopeless = here.generation - first >= LONGEST_WAIT or here.population > largest
+        leap(engine, PROBE, tick)
+        if hopeless or is_quiet(here.population, engine.population):
+            found = count(here)
+            if not found.active and _lasts(engine, here, found, count, tick):
+                if unsettled:
+                    here = _earliest(engine, unsettled, here.generation, found, count, tick)
+                return Outcome(here, count(here) if unsettled else found, settled=True)
+            # What goes all round a torus is no object, and yet may repeat.
+            repeats = engine.population == here.population and engine.save().cells == here.cells
+            if repeats or hopeless:
+                return Outcome(here, found, repeats)
+            del found
+        unsettled = here if here.population <= _SMALL else None
+        del here  # It may be a giant.
+        leap(engine, next_stride(engine.generation - first), tick)
+
+
+def is_quiet(population: int, a_probe_later: int) -> bool:
+    """Whether a census is worth taking."""
+    return abs(a_probe_later - population) <= _QUIET
+
+
+def next_stride(elapsed: int) -> int:
+    return max(min(elapsed // 4, LONGEST_WAIT - elapsed), 0)
+
+
+def _lasts(engine: Engine, here: Snapshot, found: Separation, count: Count, tick: Tick) -> bool:
+    """Whether the same objects are there once every spaceship has had its chance to hit one."""
+    if not (wait := min(_time_to_collide(found, here.topology), LONGEST_WAIT)):
+        return True
+    leap(engine, max(here.generation + wait - engine.generation, 0), tick)
+    return _same(count(engine.save()), found)
+
+
+def _time_to_collide(found: Separation, topology: Topology) -> int:
+    kinds = [one for one in found.objects if one.kind == "spaceship"]
+    if not kinds:
+        return 0
+    # As in a key, a velocity's real part is down and its imaginary part across.
+    velocities = np.array(
+        [complex(*shape.displacement[::-1]) / shape.species.period for shape in found.shapes]
+    )
+    fleets: dict[complex, list[Keys]] = {0j: [grid.make_keys(*found.rest.cells())]}
+    for finds in found.objects.values():
+        corners = grid.make_keys(*finds.places.T)
+        for number in np.unique(finds.shapes):
+            shape = found.shapes[number]
+            # One cell of each square of 8 stands for the rest.
+            cells = 8 * grid.group(shape.xs >> 3, shape.ys >> 3)[0] + (4 + 4j)
+            ours = corners[finds.shapes == number]
+            fleets.setdefault(complex(velocities[number]), []).append(
+                np.add.outer(ours, cells).ravel()
+            )
+    wait = periods_until_apart({way: np.concatenate(parts) for way, parts in fleets.items()})
+    if topology.bounded:  # They come round again, or meet a wall.
+        lap = math.lcm(topology.width or 1, topology.height or 1)
+        wait = max(wait, lap / min(max(abs(way.real), abs(way.imag)) for way in fleets if way) * 2)
+    return math.ceil(wait)
+
+
+def _earliest(
+    engine: Engine, unsettled: Snapshot, settled: int, found: Separation, count: Count, tick: Tick
+) -> Snapshot:
+    """The first generation that has the objects `found`."""
+    earliest = [unsettled]
+
+    def has_them() -> bool:
+        if same := _same(count(now := engine.save()), found):
+            earliest[0] = now
+        return same
+
+    generation = unsettled.generation + lifespan_of(engine, unsettled, settled, has_them, tick)
+    engine.restore(earliest[0])
+    leap(engine, generation - engine.generation, tick)
+    return engine.save()
+
+
+def _same(one: Separation, other: Separation) -> bool:
+    def counts(found: Separation) -> dict[str, int]:
+        return {species.apgcode: len(finds.shapes) for species, finds in found.objects.items()}
+
+    return not one.active and counts(one) == counts(other)

@@ -1,0 +1,63 @@
+import sys
+from typing import Any
+
+import click
+import numpy as np
+
+from glife.analysis import census
+from glife.analysis.objects.results import json_of
+from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
+from glife.cli.output import harmless, print_json, say
+from glife.cli.progress import progress_bar
+from glife.engine import EngineName
+from glife.system import quoted
+
+
+@click.command("census")
+@click.argument("source")
+@click.option(
+    "-g",
+    "--generations",
+    type=COUNT,
+    help="How many to run first; 0 counts SOURCE as it is. [default: until it has settled]",
+)
+@click.option(
+    "--find",
+    metavar="OBJECT",
+    help="List every place of just this: a name, an apgcode or a file.",
+)
+@engine_option
+@json_option
+@source_options
+def command(
+    source: str,
+    generations: int | None,
+    find: str | None,
+    engine: EngineName | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Count, name and locate the objects in SOURCE.
+
+    \b
+      glife census acorn
+      glife census soup:4096x4096 --edges wrap --seed 1 --find pulsar
+    """
+    with progress_bar() as progress:
+        found = census(
+            load_to_run(source, options, engine),
+            generations=generations,
+            find=find,
+            engine=engine,
+            memory=options["memory"],
+            progress=progress,
+        )
+    if as_json:
+        print_json(json_of(found, None) if find is not None else json_of(found))
+    elif find is None:
+        print(harmless(str(found)))
+    else:  # Only the places are the result, so that another program can read them.
+        what = found.objects[0] if found.objects else f"no {quoted(find)}"
+        say(f"glife: generation {found.generation:,} has {what}")
+        for one in found.objects:
+            np.savetxt(sys.stdout, one.places, "%d", ",")

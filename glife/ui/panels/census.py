@@ -1,0 +1,188 @@
+"""The census panel: the objects, rarest first, and the places that are still active."""
+
+import functools
+from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
+
+import numpy as np
+from imgui_bundle import imgui
+from numpy.typing import NDArray
+
+from glife import formats
+from glife.analysis import Census, CensusObject
+from glife.analysis.objects.results import counted, shape_of
+from glife.analysis.objects.species import ObjectKind
+from glife.api import snapshot_of
+from glife.core import Rect
+from glife.editor.census import ACTIVE
+from glife.sources.gallery import name_key
+from glife.ui.panels.thumbnails import Thumbnails
+from glife.ui.widgets import Kit, label_of, plain
+from glife.ui.widgets.lists import ALL_KINDS, picture_row, rows_in_view, search_box
+from glife.ui.widgets.numbers import count_text
+
+_KINDS = get_args(ObjectKind)
+_ROW = 44
+
+
+class CensusPanel:
+    def __init__(self, kit: Kit) -> None:
+        self._kit, self._taker, self._tour = kit, kit.editor.census, kit.editor.tour
+        self._worker = ThreadPoolExecutor(1, "glife census")
+        self._thumbnails = Thumbnails(kit.painter, self._worker)
+        self._words, self._kind, self._showing_active = "", ALL_KINDS, False
+        self._searched: tuple[Census, str, str] | None = None
+        self._matches: list[CensusObject] = []
+
+    def draw(self, rect: Rect) -> None:
+        kit, taker = self._kit, self._taker
+        self._thumbnails.collect()
+        kit.redraw_in(taker.rest)
+        with kit.panel("census panel", rect, (10, 8)):
+            kit.heading("Census", "census")
+            self._scope()
+            self._state()
+            if census := taker.result:
+                self._tabs(census)
+                footer = 2 * imgui.get_frame_height_with_spacing() + kit.px(8)
+                if self._showing_active:
+                    self._active_places(census, footer)
+                else:
+                    self._objects(census, footer)
+                self._footer()
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def _scope(self) -> None:
+        taker, selected = self._taker, self._kit.editor.selection.rect is not None
+        if imgui.radio_button("Everything", not (taker.of_selection and selected)):
+            taker.of_selection = False
+        imgui.same_line()
+        imgui.begin_disabled(not selected)
+        if imgui.radio_button("The selection", taker.of_selection and selected):
+            taker.of_selection = True
+        imgui.end_disabled()
+
+    def _state(self) -> None:
+        """It keeps its height, so that the list does not move under the pointer."""
+        kit, taker, census = self._kit, self._taker, self._taker.result
+        if taker.problem:
+            kit.note(taker.problem)
+            return
+        imgui.align_text_to_frame_padding()
+        if census:
+            imgui.text_disabled(f"Generation {count_text(census.generation)}")
+        else:
+            imgui.text_disabled("Counting..." if taker.counting else "Not counted yet")
+        width = kit.px(104)
+        imgui.same_line(imgui.get_window_width() - width - kit.px(10))
+        if taker.counting:
+            # A negative share is imgui's way to ask for a bar that just moves.
+            imgui.progress_bar(taker.share or -imgui.get_time(), (width, 0), "")
+        elif taker.waits_to_be_asked:
+            kit.text_button("count-again", "Count Again", width)
+        else:
+            imgui.new_line()
+
+    def _tabs(self, census: Census) -> None:
+        kit, total = self._kit, sum(found.count for found in census.objects)
+        half = (imgui.get_content_region_avail().x - kit.px(8)) / 2
+        tabs = (
+            f"{counted(total, 'object').capitalize()}###objects",
+            f"{len(census.active):,} active###active",
+        )
+        for active, label in enumerate(tabs):
+            on = bool(active) == self._showing_active
+            imgui.push_style_color(
+                imgui.Col_.button, kit.colours.chosen if on else kit.colours.field
+            )
+            if imgui.button(label, (half, 0)):
+                self._showing_active = bool(active)
+            imgui.pop_style_color()
+            imgui.same_line()
+        imgui.new_line()
+
+    def _objects(self, census: Census, footer: float) -> None:
+        kit = self._kit
+        self._words, self._kind = search_box(kit, self._words, self._kind, lambda: _KINDS)
+        last = self._searched
+        changed = not last or last[1:] != (self._words, self._kind)
+        if changed or (last and last[0] is not census):
+            self._searched = census, self._words, self._kind
+            self._matches = [found for found in census.objects[::-1] if self._matches_search(found)]
+        imgui.begin_child("objects", (0, -footer))
+        if changed:
+            imgui.set_scroll_y(0)
+        if census.objects and not self._matches:
+            kit.note("Nothing matches. Try a name, an apgcode, or a period such as p3.")
+        elif not census.objects and census.active:
+            kit.note("Everything here is still burning.")
+        for number in rows_in_view(len(self._matches)):
+            self._object(self._matches[number])
+        imgui.end_child()
+
+    def _matches_search(self, found: CensusObject) -> bool:
+        name, words = name_key(found.name or ""), name_key(self._words)
+        exact = f"p{found.period}", name_key(found.apgcode)
+        return self._kind in (ALL_KINDS, found.kind) and (words in name or words in exact)
+
+    def _object(self, found: CensusObject) -> None:
+        kit, side, rule = self._kit, self._kit.px(_ROW), self._kit.editor.engine.rule
+        chosen = self._tour.chosen == found.apgcode
+        texture = self._thumbnails.texture(
+            (found.apgcode, rule), side, functools.partial(_picture, found)
+        )
+        still = found.kind == "still life"
+        facts = counted(len(shape_of(found, 0).xs), "cell") if still else f"period {found.period:,}"
+        lines = found.name or found.apgcode, f"{found.kind}, {facts}", f"{found.count:,}"
+        if picture_row(kit, found.apgcode, chosen, side, texture, lines):
+            self._tour.choose(found.apgcode)
+        kit.tip(plain(f"{found.name}\n{found.apgcode}" if found.name else found.apgcode, 200))
+
+    def _active_places(self, census: Census, footer: float) -> None:
+        kit, tour = self._kit, self._tour
+        imgui.begin_child("active places", (0, -footer))
+        if census.unsettled:
+            kit.note(f"{counted(census.unsettled, 'cell').capitalize()} in no object")
+        if not census.active:
+            kit.note("Nothing is burning.")
+        for number in rows_in_view(len(census.active)):
+            x, y, width, height = census.active[number]
+            label = f"{width:,} \xd7 {height:,} at {x + width // 2}, {y + height // 2}"
+            chosen = tour.chosen == ACTIVE and tour.index == number
+            if imgui.selectable(label_of(label, f"place {number}"), chosen)[0]:
+                tour.choose(ACTIVE, number)
+        imgui.end_child()
+
+    def _footer(self) -> None:
+        kit, tour, census = self._kit, self._tour, self._taker.result
+        imgui.separator()
+        width = imgui.get_content_region_avail().x
+        if not tour.count:
+            imgui.align_text_to_frame_padding()
+            imgui.text_disabled("Click one to fly there.")
+            if census and census.active:
+                kit.text_button("settle", "Run Until Settled", width)
+            return
+        third = (width - kit.px(16)) / 3
+        kit.text_button("previous-object", "Previous", third)
+        place = f"{tour.index + 1:,} of {tour.count:,}"
+        imgui.same_line(kit.px(10) + (width - imgui.calc_text_size(place).x) / 2)
+        imgui.text(place)
+        imgui.same_line(kit.px(10) + width - third)
+        kit.text_button("next-object", "Next", third)
+        if imgui.checkbox("Mark all", tour.marking)[0]:
+            kit.perform("mark-objects")
+        imgui.same_line(kit.px(10) + third + kit.px(8))
+        if tour.found:
+            kit.text_button("copy-object", "Copy##object", third)
+            imgui.same_line()
+            kit.text_button("loop-object", "Loop...", third)
+            kit.tip("Export a loop of this object alone")
+        else:
+            kit.text_button("settle", "Run Until Settled", -1)
+
+
+def _picture(found: CensusObject, side: int) -> NDArray[np.uint8]:
+    return formats.preview(snapshot_of(found.pattern(0)), side, side)
