@@ -3,13 +3,15 @@
     python scripts/check_lexicon.py [--engine gpu|numpy] [--lexicon FOLDER]
 
 An entry's heading states its period, as "(p3)" or "(c/4 diagonally, p4)". The first diagram under
-it must have that period and speed. The Lexicon comes with Debian's golly package.
+it must have that period and speed. Each name that the census takes from the Lexicon must be that of
+an entry with the object in a diagram. The Lexicon comes with Debian's golly package.
 """
 
 import argparse
 import html
 import re
 import sys
+import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +21,7 @@ import glife
 from glife.analysis import Identification, identify
 
 LEXICON = Path("/usr/share/golly/Help/Lexicon")
+NAMES = Path(__file__).parent.parent / "patterns/names.toml"
 
 _WITH_GLIDER = "The diagram shows it acting on gliders, so the whole does not repeat."
 # Diagrams that are not simply the still life, oscillator or spaceship that the heading suggests.
@@ -49,23 +52,45 @@ class Claim(NamedTuple):
     speed: str | None  # As identify writes it. The direction is missing if the heading omits it.
 
 
-def claims(folder: Path = LEXICON) -> Iterator[Claim]:
-    """Every entry that has a diagram and a period in its heading."""
+def entries(folder: Path = LEXICON) -> Iterator[tuple[str, str, list[str]]]:
+    """Each one's name, text and diagrams."""
     for page in sorted(folder.glob("lex_?.htm")):
         for entry in re.split(r"<p><a name=[^>]*>:</a>", page.read_text("latin-1"))[1:]:
             name, _, text = (_plain(part) for part in entry.partition("</b>"))
-            heading = _HEADING.match(text)
-            diagram = re.search(r'"lexpatt:">(.*?)</a>', entry, re.DOTALL)
-            if heading and diagram:
-                rows = [[cell == "O" for cell in row] for row in diagram[1].split()]
-                period, speed = int(heading["period"]), _speed(heading)
-                kind = "spaceship" if speed else "oscillator" if period > 1 else "still life"
-                yield Claim(name, glife.Pattern.from_array(rows), kind, period, speed)
+            yield name, text, re.findall(r'"lexpatt:">(.*?)</a>', entry, re.DOTALL)
+
+
+def claims(folder: Path = LEXICON) -> Iterator[Claim]:
+    """Every entry that has a diagram and a period in its heading."""
+    for name, text, diagrams in entries(folder):
+        if (heading := _HEADING.match(text)) and diagrams:
+            period, speed = int(heading["period"]), _speed(heading)
+            kind = "spaceship" if speed else "oscillator" if period > 1 else "still life"
+            yield Claim(name, _drawn(diagrams[0]), kind, period, speed)
+
+
+def wrong_names(folder: Path = LEXICON) -> Iterator[str]:
+    """Those in the census's table whose objects are in no diagram of that entry."""
+    lexicon = {name: (text, diagrams) for name, text, diagrams in entries(folder)}
+    for apgcode, name in tomllib.loads(NAMES.read_text())["lexicon"].items():
+        text, diagrams = lexicon.get(name, ("", []))
+        if other_name := re.fullmatch(r"= (.*)\.", text):
+            _, diagrams = lexicon[other_name[1]]
+        counted = (glife.census(_drawn(diagram), generations=0) for diagram in diagrams)
+        alone = [
+            [(o.apgcode, o.count) for o in one.objects] for one in counted if not one.unsettled
+        ]
+        if [(apgcode, 1)] not in alone:
+            yield name
 
 
 def agrees(claim: Claim, found: Identification) -> bool:
     same_speed = (found.speed or "").startswith(claim.speed or "")
     return (found.kind, found.period) == (claim.kind, claim.period) and same_speed
+
+
+def _drawn(diagram: str) -> glife.Pattern:
+    return glife.Pattern.from_array([[cell == "O" for cell in row] for row in diagram.split()])
 
 
 def _plain(markup: str) -> str:
@@ -97,7 +122,9 @@ def main() -> int:
         parser.error(f"no Lexicon in {arguments.lexicon}; install golly, or give --lexicon")
     for kind, count in stated.items():
         print(f"{kind}: {agreed[kind]} of {count} agree")
-    return 1 if unexplained else 0
+    wrong = list(wrong_names(arguments.lexicon))
+    print(f"names that are not the Lexicon's: {', '.join(wrong) or 'none'}")
+    return 1 if unexplained or wrong else 0
 
 
 if __name__ == "__main__":

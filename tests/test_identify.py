@@ -54,17 +54,22 @@ def test_code_and_name_hold_in_any_phase_and_orientation(name, apgcode, phase, t
     ("source", "sentence"),
     [
         ("block", "Block: a still life. Its apgcode is xs4_33."),
-        ("blinker", "Blinker: an oscillator with period 2. Its apgcode is xp2_7."),
+        (
+            "blinker",
+            "Blinker: an oscillator with period 2. Its apgcode is xp2_7. "
+            "Its heat is 4 and its volatility 0.80.",
+        ),
         (
             "glider",
             "Glider: a spaceship with period 4, moving (1, 1) at c/4 diagonal. "
-            "Its apgcode is xq4_153.",
+            "Its apgcode is xq4_153. Its heat is 4.",
         ),
         ("diehard", "Diehard: dies out after 130 generations."),
         (
             "r-pentomino",
             "R-pentomino: settles after 1,103 generations, into objects with period 4. "
-            "This is judged from the population alone.",
+            "This is judged from the population alone. It leaves 8 x block, 6 x glider, "
+            "4 x blinker, 4 x beehive, one boat, one ship and one loaf.",
         ),
         (
             "gosper-glider-gun",
@@ -72,7 +77,10 @@ def test_code_and_name_hold_in_any_phase_and_orientation(name, apgcode, phase, t
             "This is judged from the population alone.",
         ),
         (glife.Pattern(), "Empty: no cell is alive."),
-        (glife.Pattern.parse("2o$o!"), "Settles after 1 generation, into still lifes."),
+        (
+            glife.Pattern.parse("2o$o!"),
+            "Settles after 1 generation, into still lifes. It leaves one block.",
+        ),
     ],
 )
 @pytest.mark.parametrize("engine", ["numpy", None])
@@ -262,6 +270,11 @@ def test_a_sample_of_the_lexicon():
     assert len(claims) >= 200
     for claim in random.Random(5).sample(claims, 40):
         assert check_lexicon.agrees(claim, identified(claim.pattern)), claim.name
+
+
+@pytest.mark.skipif(not check_lexicon.LEXICON.is_dir(), reason="the Life Lexicon is not installed")
+def test_the_names_from_the_lexicon_are_its_own():
+    assert list(check_lexicon.wrong_names()) == []
 
 
 def test_two_parts_that_swap_looks_on_a_torus_are_no_spaceship():

@@ -21,7 +21,7 @@ OUTPUTS = {
     "collision_search.py": "pond ",
     "picture_to_life.py": "120 frames in picture.gif",
     "population_plot.py": "peaks at 319 cells and settles at generation 1103",
-    "soup_census.py": " beehive\n",
+    "soup_census.py": "The rarest is the integral sign",
 }
 
 

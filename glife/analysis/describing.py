@@ -29,7 +29,9 @@ def described(found: Identification, start: Snapshot, engine: Engine, tick: Tick
     else:
         found = _with_objects(found, start, tick)
     match found.objects:
-        case [Tally(name=str(name), count=1)] if not (found.name or found.unsettled):
+        case [Tally(name=str(name), kind=found.kind, count=1)] if not (
+            found.name or found.unsettled
+        ):
             found = replace(found, name=name, title=name[0].upper() + name[1:])
     return found if found.kind == "still life" else _with_heat(found, start, engine, tick)
 

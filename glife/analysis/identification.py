@@ -48,6 +48,10 @@ class Identification:
     def __str__(self) -> str:
         finding = self._finding()
         text = f"{self.title}: {finding}." if self.title else f"{finding[0].upper()}{finding[1:]}."
+        if self.apgcode:
+            text += f" Its apgcode is {self.apgcode}."
+        if self.by_population:
+            text += " This is judged from the population alone."
         if self.objects and self.kind == "settles":
             text += f" It leaves {in_words(self.objects, self.unsettled or 0)}."
         elif self.objects and (self.unsettled or sum(one.count for one in self.objects) > 1):
@@ -55,10 +59,6 @@ class Identification:
         if self.heat is not None:
             share = "" if self.volatility is None else f" and its volatility {self.volatility:.2f}"
             text += f" Its heat is {round(self.heat, 1):,.12g}{share}."
-        if self.apgcode:
-            text += f" Its apgcode is {self.apgcode}."
-        if self.by_population:
-            text += " This is judged from the population alone."
         return text
 
     def _finding(self) -> str:

@@ -50,6 +50,7 @@ def glife() -> None:
       glife gosper-glider-gun
       glife soup:16384x16384 --run
       glife run acorn -g 5206 -o ash.rle
+      glife census soup:1024x1024 --edges wrap
       glife record pulsar --loop -o pulsar.gif
 
     Add --debug to any command to see an error's traceback.

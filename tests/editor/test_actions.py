@@ -147,7 +147,11 @@ def test_identify_takes_the_selection(hands):
     hands.open(GLIDER | drawn("OOO").moved(20, 0))
     hands.drag("select", (15, -3), (30, 3))
     hands.do("identify")
-    assert "period 2" in hands.dialog.text
+    assert hands.editor.identity.finding.startswith("Blinker: an oscillator with period 2.")
+    assert hands.editor.identity.subject == "The selection at generation 0"
+    assert not hands.dialog
+    hands.do("close-identity")
+    assert not hands.editor.identity
 
 
 def test_a_long_job_can_be_cancelled_on_a_true_generation(hands):

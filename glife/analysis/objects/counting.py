@@ -1,6 +1,7 @@
 """`census`: from a source to its objects."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -69,7 +70,9 @@ def census(
         def tick() -> None:
             tell("Settling", running.generation - first, LONGEST_WAIT)
 
-        outcome = once_settled(running, lambda now: counter.separate(now, lambda _: tick()), tick)
+        outcome = once_settled(
+            running, lambda now, longest: counter.separate(now, lambda _: tick(), longest), tick
+        )
         if not outcome.settled:
             notice(
                 f"it had not settled by generation {outcome.universe.generation:,}, so that is the "
@@ -137,10 +140,10 @@ class _Counter:
 
         self._shapes = Shapes(two_state(rule))
 
-    def separate(self, universe: Snapshot, report: Report) -> Separation:
+    def separate(self, universe: Snapshot, report: Report, longest: float = math.inf) -> Separation:
         from glife.analysis.objects.separating import separate
 
-        return separate(universe.cells.blocks(), universe.topology, self._shapes, report)
+        return separate(universe.cells.blocks(), universe.topology, self._shapes, report, longest)
 
     def answer(self, universe: Snapshot, separation: Separation, tick: Tick) -> Census:
         from glife.analysis.objects.places import places_of
@@ -151,7 +154,8 @@ class _Counter:
             places.flags.writeable = False
             facts = species.apgcode, names[species], species.kind, species.period, len(places)
             objects.append(CensusObject(*facts, places, shapes, separation.shapes, empty))
-        objects.sort(key=lambda found: (-found.count, len(found.apgcode), found.apgcode))
+        # Of those that are as common here, the nameless and the large are rarer elsewhere.
+        objects.sort(key=lambda one: (-one.count, not one.name, len(one.apgcode), one.apgcode))
         rest = pattern_of(replace(empty, cells=separation.rest))
         active = places_of(separation.active)
         return Census(universe.generation, rest.population, tuple(objects), active, rest)

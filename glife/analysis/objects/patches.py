@@ -18,6 +18,7 @@ from glife.core.topology import images
 MOST_CELLS = 2**17
 _WIDEST = 2**29  # With the margins, a patch's cells are then well below END.
 _MARGIN = 2**13  # Nothing gets so far in one look.
+_SURROUNDINGS = 32
 _RIM = 2  # What lies this near a cut may be part of something beyond it.
 
 
@@ -41,7 +42,7 @@ def areas(cells: Blocks) -> list[Rect]:
 def _halved(columns: Ints, rows: Ints, counts: Ints) -> Iterator[Rect]:
     left, top, right, bottom = map(int, (columns.min(), rows.min(), columns.max(), rows.max()))
     area = spanning(BLOCK * left, BLOCK * top, BLOCK * right + 63, BLOCK * bottom + 63)
-    if counts.sum() <= MOST_CELLS and max(area.width, area.height) <= _WIDEST:
+    if len(counts) == 1 or (counts.sum() <= MOST_CELLS and max(area[2:]) <= _WIDEST):
         yield area
         return
     wide = area.width > area.height
@@ -50,11 +51,26 @@ def _halved(columns: Ints, rows: Ints, counts: Ints) -> Iterator[Rect]:
         yield from _halved(columns[half], rows[half], counts[half])
 
 
-def patch_of(cells: Blocks, topology: Topology, area: Rect, halo: int) -> Patch:
+def copies_seen(topology: Topology, halo: int) -> float:
+    """About how many times over a look sees a board, for its joined edges."""
     board = topology.rect
-    view = area.grown(halo)
-    if topology.kind != "plane":  # Only the copies that touch the board are known.
-        view = view.intersection(board.grown(min(board.width, board.height))) or view
+    view = _view(topology, board, halo)
+    return (
+        view.width * view.height / (board.width * board.height) if topology.kind != "plane" else 1
+    )
+
+
+def _view(topology: Topology, area: Rect, halo: int) -> Rect:
+    if topology.kind == "plane":
+        return area.grown(halo)
+    # Some copy of any object is at least half on the board, and only the next copies are known.
+    side = min(topology.rect[2:])
+    known = topology.rect.grown(min(side, side // 2 + _SURROUNDINGS))
+    return area.grown(halo).intersection(known) or area
+
+
+def patch_of(cells: Blocks, topology: Topology, area: Rect, halo: int) -> Patch:
+    board, view = topology.rect, _view(topology, area, halo)
     x, y = view.x - _MARGIN, view.y - _MARGIN
     parts = []
     for number, image in enumerate(images(topology)):

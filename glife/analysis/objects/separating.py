@@ -4,16 +4,18 @@ The glance explains nearly all of any ash. In doubt are the cells that it leaves
 yet prove to be part of something with a longer period, with the objects that lie near those.
 """
 
+import math
 import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from glife.analysis.objects.edges import inside, showing
+from glife.analysis.objects.patches import copies_seen
 from glife.analysis.objects.shapes import Shapes
 from glife.analysis.objects.sifting import Look, Report, sift
 from glife.analysis.objects.species import Finds, Separation, Species
-from glife.core import Blocks, Topology, grid
+from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.topology import images
@@ -33,19 +35,26 @@ _LONGER = (
     _LongerLook(Look(1200, 512), 3, 1 / 2, (0.95, 1)),
 )
 _LEAST_ALLOWANCE = 2**24
+_SAMPLES_MARGIN = 64
 
 
-def separate(cells: Blocks, topology: Topology, shapes: Shapes, report: Report) -> Separation:
+def separate(
+    cells: Blocks, topology: Topology, shapes: Shapes, report: Report, longest: float = math.inf
+) -> Separation:
+    """A caller that needs no period over the `longest` is spared some looks."""
+
     def stage(begins: float, ends: float) -> Report:
         return lambda share: report(begins + share * (ends - begins))
 
     ledger = _Ledger(cells, topology, shapes, stage(*_GLANCES_PROGRESS))
     for look, reach, allowance, progress in _LONGER:
         doubts = ledger.doubts(reach)
-        work = ledger.population(doubts) * look.generations
-        if not 0 < work <= max(allowance * len(cells) * BLOCK**2, _LEAST_ALLOWANCE):
+        work = ledger.population(doubts) * look.generations * copies_seen(topology, look.halo)
+        affordable = work <= max(allowance * len(cells) * BLOCK**2, _LEAST_ALLOWANCE)
+        if work and (affordable or ledger.would_explain_most(cells, look)):
+            ledger.look_again(doubts, look, stage(*progress))
+        if look.generations >= 2 * longest:
             break
-        ledger.look_again(doubts, look, stage(*progress))
     return ledger.closed()
 
 
@@ -71,6 +80,19 @@ class _Ledger:
         doubted = (found.shapes[doubt] for found, doubt in zip(self._finds, doubts, strict=True))
         return self._rest.population + sum(int(sizes[shapes].sum()) for shapes in doubted)
 
+    def would_explain_most(self, cells: Blocks, look: Look) -> bool:
+        """Whether a sample of the rest is a field of oscillators, say, and no fire."""
+        if not self._rest:
+            return False
+        (column,), (row,) = grid.split_keys(self._rest.keys[len(self._rest) // 2 :][:1])
+        square = Rect(BLOCK * int(column), BLOCK * int(row), BLOCK, BLOCK)
+        sample = cells.clipped(square.grown(_SAMPLES_MARGIN))
+        if sample.population * look.generations > _LEAST_ALLOWANCE / 4:
+            return False
+        before = self._rest.clipped(square)
+        after = sift(sample, Topology(), look, self._shapes, lambda _: None).rest & before
+        return 2 * after.population < before.population
+
     def look_again(self, doubts: list[Mask], look: Look, report: Report) -> None:
         """What it claims replaces what was found before.
 
@@ -84,10 +106,9 @@ class _Ledger:
             whole = self._lie_in(left, found)
             standing.append(self._blocks(found.where(whole)))
             if not whole.all():
-                replaced = np.flatnonzero(doubt)[~whole]
-                self._finds[number] = Finds(
-                    *(np.delete(x, replaced, 0) for x in self._finds[number])
-                )
+                kept = ~doubt
+                kept[doubt] = whole
+                self._finds[number] = self._finds[number].where(kept)
         self._finds += new
         self._rest = left - Blocks.union(standing, sys.maxsize)
         self._idle, self._looked = self._idle | idle, look.generations

@@ -40,9 +40,7 @@ def sift(cells: Blocks, topology: Topology, look: Look, shapes: Shapes, report: 
     for done, area in enumerate(parts := areas(cells)):
         report(share := done / len(parts))
         patch = patch_of(cells, topology, area, look.halo)
-        strands = shapes.physics.strands(
-            patch.cells, patch.walls, look.generations, functools.partial(report, share)
-        )
+        strands = shapes.physics.strands(patch, look.generations, functools.partial(report, share))
         if strands and len(strands.numbers):
             found, granted = _claimed(patch, strands, look, shapes, unclaimed.reshape(-1))
             if topology.kind == "torus":  # Any copy of an object there looks the same.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis.objects import loops
-from glife.analysis.objects.loops import CROWDED, END, LIVES, NO_WALLS, Walls
+from glife.analysis.objects.loops import CROWDED, END, LIVES, NO_WALLS, RIM
+from glife.analysis.objects.patches import Patch
 from glife.analysis.patience import Tick
 from glife.core.bits import Words
 from glife.core.families import Table
@@ -21,7 +22,7 @@ class Strands(NamedTuple):
     """Each is numbered by the place of its first cell at the start."""
 
     at_start: Ints  # Of each cell.
-    numbers: Ints  # Of those that are still alive, rising. The rest of these go with it.
+    numbers: Ints  # Of those that are whole and still alive. The rest of these go with it.
     cells: Ints  # At the end, strand by strand.
     starts: Ints
     sizes: Ints
@@ -45,8 +46,9 @@ class Physics:
         alone = self._meanings, NO_WALLS, _NONE, 0, False
         return later[: loops.step(np.append(cells, END), _NONE, later, _NONE, *alone)].copy()
 
-    def strands(self, cells: Ints, walls: Walls, generations: int, tick: Tick) -> Strands | None:
-        """Of `cells`, which END closes. None if they explode."""
+    def strands(self, patch: Patch, generations: int, tick: Tick) -> Strands | None:
+        """None if the cells explode."""
+        cells, walls = patch.cells, patch.walls
         count = first = len(cells) - 1
         most, joined, stepped = max(_MOST_GROWTH * first, _ALWAYS_ROOM), np.arange(first), 0
         # Pages that are never written cost nothing, so there is room for the worst.
@@ -62,11 +64,14 @@ class Physics:
                 stepped = 0
                 tick()
         loops.join_pairs(joined, _NONE, _NONE)
+        ends_in, cut = joined[now[1, :count]], np.zeros(first, bool)
+        cut[joined[patch.zones == RIM]] = True
+        whole = np.flatnonzero(~cut[ends_in])
         # One number holds a cell's strand and its place, since plain sorting is much the fastest.
-        order = np.sort(joined[now[1, :count]] << 32 | np.arange(count))
+        order = np.sort(ends_in[whole] << 32 | whole)
         starts = np.flatnonzero(np.diff(order >> 32, prepend=-1))
         last = now[0, order & 2**32 - 1]
-        return Strands(joined, order[starts] >> 32, last, starts, np.diff(starts, append=count))
+        return Strands(joined, order[starts] >> 32, last, starts, np.diff(starts, append=len(last)))
 
     def periods(self, cells: Ints, starts: Ints, sizes: Ints, longest: int) -> Ints:
         """Of each of these runs of `cells`, alone; or 0."""

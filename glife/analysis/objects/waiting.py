@@ -21,7 +21,7 @@ _QUIET = 256  # Cells: about what the rarer oscillators of a giant soup may gain
 _SMALL = 2**17  # Cells.
 _MOST_GROWTH = 4
 
-Count = Callable[[Snapshot], Separation]
+Count = Callable[[Snapshot, float], Separation]  # Given the longest period that matters.
 
 
 class Outcome(NamedTuple):
@@ -33,23 +33,30 @@ class Outcome(NamedTuple):
 def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
     """It gives up on one that has run for long or grown large. The engine is left anywhere."""
     first, largest = engine.generation, max(_MOST_GROWTH * engine.population, _SMALL)
-    unsettled: Snapshot | None = None  # The last stop, if it was small.
+    unsettled: Snapshot | None = None  # The last that was seen to be, if it was small.
+    doubts_from = 0  # A population that wavers seldom means a rare period, so it is seldom checked.
     while True:
-        here = engine.save()
-        hopeless = here.generation - first >= LONGEST_WAIT or here.population > largest
+        here, elapsed = engine.save(), engine.generation - first
+        hopeless = elapsed >= LONGEST_WAIT or here.population > largest
         leap(engine, PROBE, tick)
-        if hopeless or is_quiet(here.population, engine.population):
-            found = count(here)
-            if not found.active and _lasts(engine, here, found, count, tick):
+        steady, quiet = (
+            engine.population == here.population,
+            is_quiet(here.population, engine.population),
+        )
+        if counted := hopeless or steady or (quiet and elapsed >= doubts_from):
+            # What goes all round a torus is no object, and yet may repeat.
+            repeats = steady and engine.save().cells == here.cells
+            found, doubts_from = count(here, math.inf), 2 * elapsed
+            if not found.active and (repeats or _lasts(engine, here, found, count, tick)):
                 if unsettled:
                     here = _earliest(engine, unsettled, here.generation, found, count, tick)
-                return Outcome(here, count(here) if unsettled else found, settled=True)
-            # What goes all round a torus is no object, and yet may repeat.
-            repeats = engine.population == here.population and engine.save().cells == here.cells
+                    found = count(here, math.inf)
+                return Outcome(here, found, settled=True)
             if repeats or hopeless:
                 return Outcome(here, found, repeats)
             del found
-        unsettled = here if here.population <= _SMALL else None
+        if counted or not quiet:
+            unsettled = here if here.population <= _SMALL else None
         del here  # It may be a giant.
         leap(engine, next_stride(engine.generation - first), tick)
 
@@ -68,7 +75,7 @@ def _lasts(engine: Engine, here: Snapshot, found: Separation, count: Count, tick
     if not (wait := min(_time_to_collide(found, here.topology), LONGEST_WAIT)):
         return True
     leap(engine, max(here.generation + wait - engine.generation, 0), tick)
-    return _same(count(engine.save()), found)
+    return _has(engine.save(), found, count)
 
 
 def _time_to_collide(found: Separation, topology: Topology) -> int:
@@ -104,7 +111,7 @@ def _earliest(
     earliest = [unsettled]
 
     def has_them() -> bool:
-        if same := _same(count(now := engine.save()), found):
+        if same := _has(now := engine.save(), found, count):
             earliest[0] = now
         return same
 
@@ -114,8 +121,9 @@ def _earliest(
     return engine.save()
 
 
-def _same(one: Separation, other: Separation) -> bool:
+def _has(universe: Snapshot, objects: Separation, count: Count) -> bool:
     def counts(found: Separation) -> dict[str, int]:
         return {species.apgcode: len(finds.shapes) for species, finds in found.objects.items()}
 
-    return not one.active and counts(one) == counts(other)
+    there = count(universe, max((species.period for species in objects.objects), default=1))
+    return not there.active and counts(there) == counts(objects)

@@ -98,13 +98,14 @@ class CensusTaker:
             self._subject, self._due = subject, now + _PAUSE
         if self._counting and self._counting[1].outcome.done():
             self._collect(now)
-        if busy or not self.stale or (self._counting and (running or self._counting[0] == subject)):
-            self._asked &= busy
-            return
-        due = now >= (self._rested if running else self._due)
-        if self._asked or (due and self._is_quick_to_read):
+        elif self._counting and self._counting[0] != subject and not running:
+            self._stop()
+        if self.counting or not self.stale:
             self._asked = False
-            self._begin(subject)
+        elif not busy:
+            due = now >= (self._rested if running else self._due)
+            if self._asked or (due and self._is_quick_to_read):
+                self._begin(subject)
 
     @property
     def _is_quick_to_read(self) -> bool:
@@ -114,7 +115,7 @@ class CensusTaker:
         return area <= 8 * _READ_AT_ONCE or subject.document.engine.saves_within(_READ_AT_ONCE)
 
     def _begin(self, subject: Subject) -> None:
-        self._stop()
+        self._asked = False
         if self._is_quick_to_read:
             finish(self._reading(subject))
         else:

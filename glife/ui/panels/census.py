@@ -42,13 +42,16 @@ class CensusPanel:
             kit.heading("Census", "census")
             self._scope()
             self._state()
+            footer = 2 * imgui.get_frame_height_with_spacing() + kit.px(8)
             if census := taker.result:
                 self._tabs(census)
-                footer = 2 * imgui.get_frame_height_with_spacing() + kit.px(8)
                 if self._showing_active:
                     self._active_places(census, footer)
                 else:
                     self._objects(census, footer)
+                self._footer()
+            elif not taker.problem:  # Counting a giant's fresh soup takes a while.
+                imgui.dummy((0, imgui.get_content_region_avail().y - footer))
                 self._footer()
 
     def close(self) -> None:
@@ -161,8 +164,8 @@ class CensusPanel:
         width = imgui.get_content_region_avail().x
         if not tour.count:
             imgui.align_text_to_frame_padding()
-            imgui.text_disabled("Click one to fly there.")
-            if census and census.active:
+            imgui.text_disabled("Click one to fly there." * bool(census))
+            if not census or census.active:
                 kit.text_button("settle", "Run Until Settled", width)
             return
         third = (width - kit.px(16)) / 3

@@ -34,12 +34,17 @@ class Marks:
                 )
                 ink.add_image(imgui.ImTextureRef(self._dots), canvas[:2], end, col=colours.accent)
             for x, y, radius in self._rings:
-                centre = canvas.x + x, canvas.y + y
-                ink.add_circle(centre, radius, colours.accent, thickness=1.5 * kit.scale)
+                self._ring(x, y, radius, colours.accent)
         for x, y, radius in self._in_view(tour.boxes[tour.index : tour.index + 1]).tolist():
-            centre, colour = (canvas.x + x, canvas.y + y), faded(colours.text, 0.9)
-            ink.add_circle(centre, radius + kit.px(4), colour, thickness=2 * kit.scale)
+            self._ring(x, y, radius + kit.px(4), colours.text)
         ink.pop_clip_rect()
+
+    def _ring(self, x: float, y: float, radius: float, colour: int) -> None:
+        """Edged with the ground's colour, to show on any ash."""
+        kit, ink = self._kit, imgui.get_background_draw_list()
+        centre = kit.canvas.x + x, kit.canvas.y + y
+        ink.add_circle(centre, radius, faded(kit.colours.canvas, 0.8), thickness=4 * kit.scale)
+        ink.add_circle(centre, radius, colour, thickness=2 * kit.scale)
 
     def _place(self, boxes: Boxes) -> None:
         kit = self._kit

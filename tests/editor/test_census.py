@@ -1,0 +1,149 @@
+"""The census panel's model: it keeps up by itself, and takes the view to what it finds."""
+
+import time
+
+import pytest
+
+import glife
+from glife import Pattern, Rect
+from glife.editor.census import ACTIVE, taker
+from tests.support import GLIDER, arranged, frames_of
+
+BLOCK = Pattern.parse("2o$2o!")
+PULSAR = glife.load("pulsar").normalised()
+PULSARS = "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401"
+SCENE = BLOCK | BLOCK.moved(10, 0) | PULSAR.moved(3000, -500) | PULSAR.moved(-800, 40)
+
+
+@pytest.fixture(autouse=True)
+def _no_pause(monkeypatch):
+    monkeypatch.setattr(taker, "_PAUSE", 0)
+
+
+def counted(hands):
+    census, deadline = hands.editor.census, time.monotonic() + 60
+    hands.editor.tick(0, 0.05)
+    while census.stale and not census.waits_to_be_asked:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+        hands.editor.tick(0, 0.05)
+    return census.result and {found.name: found.count for found in census.result.objects}
+
+
+def looks_at(hands):
+    return round(hands.editor.viewport.goal.x), round(hands.editor.viewport.goal.y)
+
+
+def test_it_follows_edits_undo_time_and_new_patterns(hands):
+    hands.open(SCENE)
+    hands.do("census")
+    assert counted(hands) == {"block": 2, "pulsar": 2}
+    hands.drag("pencil", (-9, 9), (-7, 9))
+    assert counted(hands) == {"block": 2, "pulsar": 2, "blinker": 1}
+    hands.do("undo")
+    assert counted(hands) == {"block": 2, "pulsar": 2}
+    hands.open("r-pentomino")
+    assert counted(hands) == {}
+    hands.go_to(1103)
+    assert counted(hands)["glider"] == 6
+    assert hands.editor.census.rest == float("inf")
+    hands.do("census")
+    assert counted(hands) is None
+
+
+def test_the_tour_goes_to_each_in_turn_and_round_again(hands):
+    hands.open(SCENE)
+    hands.do("census")
+    counted(hands)
+    assert not hands.actions.enabled("next-object")
+    hands.editor.tour.choose(PULSARS)
+    seen = [looks_at(hands)]
+    for action in ("next-object", "next-object", "previous-object"):
+        hands.do(action)
+        seen.append(looks_at(hands))
+    assert seen == [(3006, -494), (-794, 46)] * 2
+    assert hands.editor.viewport.goal.zoom >= 8
+    hands.drag("pencil", (-9, 9), (-7, 9))
+    counted(hands)
+    assert hands.editor.tour.index == 1
+    hands.do("mark-objects")
+    assert hands.editor.tour.marking
+    assert hands.editor.tour.boxes.tolist() == [[3006.5, -493.5, 13], [-793.5, 46.5, 13]]
+
+
+def test_a_spaceship_is_found_where_it_has_flown_to(hands):
+    hands.open(arranged(GLIDER, "B3/S23:T100,100"))
+    hands.do("census")
+    counted(hands)
+    editor = hands.editor
+    editor.tour.follow(editor.census.result, 320, editor.engine.topology)
+    editor.tour.choose("xq4_153")
+    assert looks_at(hands) == (-18, -18)
+
+
+def test_the_selection_counts_whole_objects_by_their_middles(hands):
+    hands.open(SCENE | PULSAR.moved(20, 0))
+    hands.editor.selection.select(Rect(5, -5, 24, 20))
+    hands.do("census")
+    assert counted(hands) == {"block": 1, "pulsar": 1}
+    assert hands.editor.census.result.unsettled == 0
+    hands.editor.census.of_selection = False
+    assert counted(hands) == {"block": 2, "pulsar": 3}
+
+
+def test_active_places_are_toured_and_run_until_they_settle(hands):
+    hands.open(glife.load("pi-heptomino").normalised().moved(70, 80) | BLOCK)
+    hands.do("census")
+    counted(hands)
+    hands.editor.tour.choose(ACTIVE)
+    assert looks_at(hands) == (72, 82)
+    hands.do("settle")
+    assert counted(hands) == {"block": 7, "blinker": 5, "pond": 2}
+    assert hands.editor.tour.count == 0
+    hands.do("undo")
+    assert hands.editor.engine.generation == 0
+
+
+def test_an_object_is_copied_and_looped_alone(hands, tmp_path):
+    hands.open(SCENE)
+    hands.do("census")
+    counted(hands)
+    hands.editor.tour.choose(PULSARS)
+    hands.do("copy-object")
+    assert Pattern.parse(hands.text).normalised() == PULSAR
+    hands.do("loop-object")
+    assert hands.dialog.name == "pulsar-loop.gif"
+    hands.choose(tmp_path / "loop.gif")
+    assert len(frames_of(tmp_path / "loop.gif")) == 3
+
+
+def test_a_rule_that_has_no_census_is_explained_until_it_changes(hands):
+    hands.open(arranged(BLOCK, "/2/3"))
+    hands.do("census")
+    assert counted(hands) is None
+    assert hands.editor.census.problem.startswith("A census needs a two-state rule")
+    hands.open(BLOCK)
+    assert (counted(hands), hands.editor.census.problem) == ({"block": 1}, "")
+
+
+def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):
+    monkeypatch.setattr(taker, "_READ_AT_ONCE", 1)
+    hands.open(SCENE)
+    hands.do("census")
+    assert counted(hands) == {"block": 2, "pulsar": 2}
+    hands.drag("pencil", (-9, 9), (-7, 9))
+    assert "blinker" not in counted(hands)
+    hands.do("count-again")
+    assert counted(hands)["blinker"] == 1
+
+
+def test_it_counts_again_while_the_universe_runs(hands, monkeypatch):
+    monkeypatch.setattr(taker, "_LEAST_GAP", 0)
+    hands.open(PULSAR)
+    hands.do("census", "run")
+    census, deadline = hands.editor.census, time.monotonic() + 60
+    while not (census.result and census.result.generation > 3):
+        assert time.monotonic() < deadline
+        hands.editor.tick(0.2, 0.01)
+        time.sleep(0.005)
+    assert hands.editor.running
