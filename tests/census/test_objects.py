@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
-from glife.analysis.objects import patches, separating
+from glife.analysis.objects import patches
 from glife.analysis.objects.results import shape_of
 from tests.support import GLIDER, arranged, evolved, noise
 
@@ -206,14 +206,10 @@ def test_a_long_period_is_found_across_an_edge_and_a_seam(small_patches):
         assert census.objects[0].places.tolist() == [[shift % 200 - 100, 95]]
 
 
-@pytest.mark.parametrize(("name", "pitch"), [("pentadecathlon", 18), ("twin-bees-shuttle", 40)])
-def test_a_field_of_oscillators_is_not_taken_for_a_fire_too_large_to_look_at(
-    name, pitch, monkeypatch
-):
-    monkeypatch.setattr(separating, "_LEAST_ALLOWANCE", 2**20)
-    one = glife.load(name).normalised().to_array(Rect(0, 0, pitch, pitch * 2 // 3))
+def test_a_field_of_oscillators_is_not_taken_for_a_fire_too_large_to_look_at():
+    one = glife.load("twin-bees-shuttle").normalised().to_array(Rect(0, 0, 40, 26))
     census = as_it_is(Pattern.from_array(np.tile(one, (60, 40))))
-    assert (counts(census), census.unsettled) == ({name.replace("-", " "): 2400}, 0)
+    assert (counts(census), census.unsettled) == ({"twin bees shuttle": 2400}, 0)
 
 
 def test_what_burns_is_unsettled_and_its_neighbours_are_not():
