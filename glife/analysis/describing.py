@@ -43,6 +43,8 @@ def _with_objects(found: Identification, universe: Snapshot, tick: Tick) -> Iden
     if universe.population > _MOST_CELLS or universe.cells.footprint.tiles > _MOST_TILES:
         return found
     census = census_of(universe, lambda _: tick())
+    if census.active:  # It is known to repeat, so the census has missed something's period.
+        return found
     return replace(found, objects=tuple(map(tally_of, census.objects)), unsettled=census.unsettled)
 
 

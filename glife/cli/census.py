@@ -5,12 +5,11 @@ import click
 import numpy as np
 
 from glife.analysis import census
-from glife.analysis.objects.results import json_of
+from glife.analysis.objects.results import json_of, summary_of
 from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
 from glife.cli.output import harmless, print_json, say
 from glife.cli.progress import progress_bar
 from glife.engine import EngineName
-from glife.system import quoted
 
 
 @click.command("census")
@@ -57,7 +56,6 @@ def command(
     elif find is None:
         print(harmless(str(found)))
     else:  # Only the places are the result, so that another program can read them.
-        what = found.objects[0] if found.objects else f"no {quoted(find)}"
-        say(f"glife: generation {found.generation:,} has {what}")
+        say(summary_of(found))
         for one in found.objects:
             np.savetxt(sys.stdout, one.places, "%d", ",")

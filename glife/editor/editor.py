@@ -13,6 +13,7 @@ from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
 from glife.editor.drawing import Hand, Moving, Selection
+from glife.editor.history import Change
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
 from glife.editor.seat import Seat
@@ -34,6 +35,7 @@ class Identity(NamedTuple):
 
     subject: str
     finding: str
+    change: Change  # The last that had been made.
 
 
 class Editor:

@@ -11,7 +11,7 @@ import pytest
 
 import glife
 from glife import InputError, Pattern, Rect, Tally
-from glife.analysis.objects import waiting
+from glife.analysis.objects import separating, waiting
 from glife.sources.names import composed_name, lexicon_name
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, ROOT, arranged, blinker_field
@@ -56,9 +56,10 @@ def test_find_lists_every_place_in_any_phase_and_turn(command):
         assert (len(found["places"]), found["places"][:100]) == (256, listed["places"])
     said = command("census field.mc --find blinker")
     assert said.out.splitlines() == [f"{x},{y}" for x, y in found["places"]]
-    assert said.err == "glife: generation 0 has 256 x blinker\n"
+    assert said.err == "Generation 0 has 256 x blinker.\n"
     said = command("census field.mc --find ship-tie")
-    assert (said.out, said.err) == ("", "glife: generation 0 has no 'ship-tie'\n")
+    assert (said.out, said.err) == ("", "Generation 0 has no ship-tie.\n")
+    assert str(glife.census("r-pentomino", find="pulsar")) == "Generation 1,103 has no pulsar."
 
 
 @pytest.mark.parametrize(
@@ -110,6 +111,24 @@ def test_settling_waits_for_a_glider_that_is_on_its_way():
 )
 def test_a_glider_settles_at_a_wall_and_at_once_on_a_torus(board, expected):
     assert counts(glife.census(arranged(GLIDER, f"B3/S23:{board}"))) == expected
+
+
+def test_a_far_collision_is_leapt_to_or_else_warned_of(caplog, monkeypatch):
+    scene = GLIDER | BLOCK.moved(30_000, 30_000)
+    census = glife.census(scene)
+    assert (census.generation, census.objects) == (119_990, ())
+    assert not caplog.messages
+    monkeypatch.setattr(waiting, "LONGEST_WAIT", 500)
+    assert glife.census(scene, engine="gpu").generation == 0
+    assert caplog.messages == [
+        "its spaceships hit nothing in 500 more generations, but may do later"
+    ]
+
+
+def test_identify_lists_no_parts_of_what_the_census_cannot_see_whole(monkeypatch):
+    monkeypatch.setattr(separating, "_LONGER", ())
+    found = glife.identify(glife.load("queen-bee-shuttle") | BLOCK.moved(90, 0))
+    assert (found.period, found.objects, found.unsettled) == (30, None, None)
 
 
 def test_ash_with_a_rare_period_settles_when_the_rest_does():

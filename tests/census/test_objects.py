@@ -251,7 +251,7 @@ def test_what_goes_round_a_torus_is_no_object_but_has_settled(caplog):
     stripes[::2] = 1
     census = glife.census(arranged(Pattern.from_array(stripes, -6, -6), "B3/S23:T12,12"))
     assert (census.generation, census.objects, census.unsettled) == (0, (), 72)
-    assert not caplog.messages
+    assert "the whole board repeats" in caplog.text
 
 
 @pytest.mark.parametrize("side", [5, 8, 9])

@@ -91,7 +91,7 @@ def frame(application, frame=Application.frame):
         "settled": bool(editor.seat and editor.seat.peer.settled),
         "duel": editor.duel and duel_state(editor.duel),
         "census": census_state(editor),
-        "identity": editor.identity,
+        "identity": editor.identity and editor.identity.finding,
         "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))

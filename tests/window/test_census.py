@@ -42,8 +42,21 @@ def test_identify_leaves_its_subject_in_view(display, tmp_path):
     with Desk(display, tmp_path, "pulsar", "--window", "1000x700") as desk:
         desk.click("Universe", "Identify##identify")
         state = desk.until(lambda state: state["identity"] and "Copy##identity" in state["widgets"])
-        assert "volatility 0.73" in state["identity"][1]
+        assert "volatility 0.73" in state["identity"]
         assert state["dialog"] is None
         assert state["widgets"]["Copy##identity"][0] > state["canvas"][0] + state["canvas"][2]
         desk.click("close close-identity")
         assert desk["identity"] is None
+
+
+def test_a_small_window_closes_an_older_panel_to_fit_a_new_one(display, tmp_path):
+    def open_panels():
+        return [name for name in desk["widgets"] if name.startswith("close ")]
+
+    with Desk(display, tmp_path, "honey-farm", "--window", "640x480") as desk:
+        desk.keys("g")
+        desk.keys("F7")
+        desk.until(lambda state: "##xs6_696" in state["widgets"])
+        assert open_panels() == ["close census"]
+        desk.keys("F6")
+        assert open_panels() == ["close close-identity"]

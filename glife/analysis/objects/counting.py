@@ -73,11 +73,8 @@ def census(
         outcome = once_settled(
             running, lambda now, longest: counter.separate(now, lambda _: tick(), longest), tick
         )
-        if not outcome.settled:
-            notice(
-                f"it had not settled by generation {outcome.universe.generation:,}, so that is the "
-                "one counted; -g chooses another"
-            )
+        if outcome.caveat:
+            notice(outcome.caveat)
         return outcome.universe, outcome.separation
 
     if generations == 0:
@@ -91,9 +88,12 @@ def census(
             del start  # It may be a giant.
             universe, separation = run(engine_of(own), own.generation)
     if wanted:
-        objects = {one: at for one, at in separation.objects.items() if one.apgcode == wanted}
+        objects = {
+            one: at for one, at in separation.objects.items() if one.apgcode == wanted.apgcode
+        }
         separation = separation._replace(objects=objects)
-    return counter.answer(universe, separation, lambda: tell("Naming", 0, 1))
+    answer = counter.answer(universe, separation, lambda: tell("Naming", 0, 1))
+    return replace(answer, _sought=wanted.name or wanted.apgcode) if wanted else answer
 
 
 def census_of(universe: Snapshot, report: Report, region: Rect | None = None) -> Census:
@@ -115,8 +115,7 @@ def require_countable(rule: Rule) -> None:
         )
 
 
-def _only_object(source: Source, rule: Rule) -> str:
-    """Its apgcode."""
+def _only_object(source: Source, rule: Rule) -> CensusObject:
     pattern, _ = prepared(source, rule, None, None, any_room, None)
     found = census_of(replace(pattern, topology=Topology()), lambda _: None)
     if found.unsettled or sum(one.count for one in found.objects) != 1:
@@ -127,7 +126,7 @@ def _only_object(source: Source, rule: Rule) -> str:
             f"what is to be found must be one still life, oscillator or spaceship, but under "
             f"{rule}, {name} is {in_words(found.objects, found.unsettled)}"
         )
-    return found.objects[0].apgcode
+    return found.objects[0]
 
 
 class _Counter:

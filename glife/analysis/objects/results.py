@@ -49,7 +49,7 @@ class CensusObject(Tally):
     def bounds(self, index: int) -> Rect:
         """The rectangle round the one at `places[index]`. It may reach across a joined edge."""
         shape = shape_of(self, index)
-        x, y = self.places[index].tolist()
+        x, y = self.places[int(index)].tolist()
         return Rect(x, y, int(shape.xs.max()) + 1, int(shape.ys.max()) + 1)
 
     def pattern(self, index: int | None = None) -> Pattern:
@@ -94,6 +94,7 @@ class Census:
     objects: tuple[CensusObject, ...]
     active: tuple[Rect, ...] = field(repr=False)
     rest: Pattern = field(repr=False)
+    _sought: str = field(default="", repr=False)  # The one object that was asked for.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", _Objects(self.objects))
@@ -107,11 +108,11 @@ class Census:
         return "\n".join([summary_of(self), *(("", *lines) if self.objects else ())])
 
     def _repr_html_(self) -> str:
-        return f"<p>{summary_of(self)}</p>{_Objects(self.objects)._repr_html_()}"
+        return f"<p>{html.escape(summary_of(self))}</p>{_Objects(self.objects)._repr_html_()}"
 
 
 def shape_of(found: CensusObject, index: int) -> Shape:
-    if not -found.count <= whole_number(index, "an object's index") < found.count:
+    if not -found.count <= (index := int(whole_number(index, "an object's index"))) < found.count:
         raise InputError(f"there is no index {index:,}, since the census found {found}")
     return found._shapes[found._shape_numbers[index]]
 
@@ -139,6 +140,9 @@ def json_of(census: Census, most_places: int | None = LISTED_PLACES) -> dict[str
 
 
 def summary_of(census: Census) -> str:
+    if census._sought:
+        what = census.objects[0] if census.objects else f"no {census._sought}"
+        return f"Generation {census.generation:,} has {what}."
     total = sum(found.count for found in census.objects)
     text = f"Generation {census.generation:,} has {counted(total, 'object')}"
     if len(census.objects) > 1:

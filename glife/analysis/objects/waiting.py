@@ -20,6 +20,11 @@ PROBE = 120  # Generations: a multiple of nearly every period that ash has.
 _QUIET = 256  # Cells: about what the rarer oscillators of a giant soup may gain or lose.
 _SMALL = 2**17  # Cells.
 _MOST_GROWTH = 4
+_FURTHEST_LEAP = 2**40
+
+_GAVE_UP = "it had not settled by generation {:,}, so that is the one counted; -g chooses another"
+_NO_OBJECT = "the whole board repeats by the generation counted, though some of it is no object"
+_STILL_FLYING = "its spaceships hit nothing in {:,} more generations, but may do later"
 
 Count = Callable[[Snapshot, float], Separation]  # Given the longest period that matters.
 
@@ -27,7 +32,7 @@ Count = Callable[[Snapshot, float], Separation]  # Given the longest period that
 class Outcome(NamedTuple):
     universe: Snapshot
     separation: Separation
-    settled: bool
+    caveat: str = ""  # Where it has not simply settled.
 
 
 def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
@@ -39,21 +44,23 @@ def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
         here, elapsed = engine.save(), engine.generation - first
         hopeless = elapsed >= LONGEST_WAIT or here.population > largest
         leap(engine, PROBE, tick)
-        steady, quiet = (
-            engine.population == here.population,
-            is_quiet(here.population, engine.population),
-        )
+        steady = engine.population == here.population
+        quiet = is_quiet(here.population, engine.population)
         if counted := hopeless or steady or (quiet and elapsed >= doubts_from):
-            # What goes all round a torus is no object, and yet may repeat.
             repeats = steady and engine.save().cells == here.cells
             found, doubts_from = count(here, math.inf), 2 * elapsed
-            if not found.active and (repeats or _lasts(engine, here, found, count, tick)):
-                if unsettled:
-                    here = _earliest(engine, unsettled, here.generation, found, count, tick)
-                    found = count(here, math.inf)
-                return Outcome(here, found, settled=True)
-            if repeats or hopeless:
-                return Outcome(here, found, repeats)
+            if found.active and repeats:
+                return Outcome(here, found, _NO_OBJECT)
+            if not found.active:
+                wait = 0 if repeats else _time_to_collide(found, here.topology)
+                watched = min(wait, _FURTHEST_LEAP if engine.can_leap else LONGEST_WAIT)
+                if not wait or _lasts(engine, here.generation + watched, found, count, tick):
+                    if unsettled:
+                        here = _earliest(engine, unsettled, here.generation, found, count, tick)
+                        found = count(here, math.inf)
+                    return Outcome(here, found, _STILL_FLYING.format(watched) * (watched < wait))
+            if hopeless:
+                return Outcome(here, found, _GAVE_UP.format(here.generation))
             del found
         if counted or not quiet:
             unsettled = here if here.population <= _SMALL else None
@@ -70,23 +77,22 @@ def next_stride(elapsed: int) -> int:
     return max(min(elapsed // 4, LONGEST_WAIT - elapsed), 0)
 
 
-def _lasts(engine: Engine, here: Snapshot, found: Separation, count: Count, tick: Tick) -> bool:
-    """Whether the same objects are there once every spaceship has had its chance to hit one."""
-    if not (wait := min(_time_to_collide(found, here.topology), LONGEST_WAIT)):
-        return True
-    leap(engine, max(here.generation + wait - engine.generation, 0), tick)
+def _lasts(engine: Engine, until: int, found: Separation, count: Count, tick: Tick) -> bool:
+    leap(engine, max(until - engine.generation, 0), tick)
     return _has(engine.save(), found, count)
 
 
 def _time_to_collide(found: Separation, topology: Topology) -> int:
-    kinds = [one for one in found.objects if one.kind == "spaceship"]
-    if not kinds:
+    """Generations by which every spaceship has had its chance to hit something."""
+    if all(species.kind != "spaceship" for species in found.objects):
         return 0
     # As in a key, a velocity's real part is down and its imaginary part across.
     velocities = np.array(
         [complex(*shape.displacement[::-1]) / shape.species.period for shape in found.shapes]
     )
-    fleets: dict[complex, list[Keys]] = {0j: [grid.make_keys(*found.rest.cells())]}
+    fleets: dict[complex, list[Keys]] = {}
+    if found.rest:
+        fleets[0j] = [grid.make_keys(*found.rest.cells())]
     for finds in found.objects.values():
         corners = grid.make_keys(*finds.places.T)
         for number in np.unique(finds.shapes):
@@ -98,8 +104,10 @@ def _time_to_collide(found: Separation, topology: Topology) -> int:
                 np.add.outer(ours, cells).ravel()
             )
     wait = periods_until_apart({way: np.concatenate(parts) for way, parts in fleets.items()})
-    if topology.bounded:  # They come round again, or meet a wall.
-        lap = math.lcm(topology.width or 1, topology.height or 1)
+    in_formation = len(fleets) == 1 and topology.kind == "torus"
+    if topology.bounded and not in_formation:  # They meet a wall, or come round again.
+        sides = topology.width or 1, topology.height or 1
+        lap = max(sides) if topology.kind == "plane" else math.lcm(*sides)
         wait = max(wait, lap / min(max(abs(way.real), abs(way.imag)) for way in fleets if way) * 2)
     return math.ceil(wait)
 

@@ -73,13 +73,13 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 
 def _identifying(editor: Editor) -> Work[None]:
-    region = editor.selection.rect
+    region, change = editor.selection.rect, editor.document.timeline.applied
     pattern = pattern_of((yield from editor.document.snapshot(region)))
     found = yield from in_background(
         lambda report: identify(pattern, memory=editor.memory, on_progress=lambda _: report(None))
     )
     subject = f"The {'selection' if region else 'pattern'} at generation {pattern.generation:,}"
-    editor.identity = Identity(subject, str(found))
+    editor.identity = Identity(subject, str(found), change)
 
 
 def _settling(editor: Editor) -> Work[None]:

@@ -163,8 +163,9 @@ class CensusPanel:
         imgui.separator()
         width = imgui.get_content_region_avail().x
         if not tour.count:
+            listed = bool(census and (census.active if self._showing_active else self._matches))
             imgui.align_text_to_frame_padding()
-            imgui.text_disabled("Click one to fly there." * bool(census))
+            imgui.text_disabled("Click one to fly there." * listed)
             if not census or census.active:
                 kit.text_button("settle", "Run Until Settled", width)
             return
