@@ -34,7 +34,7 @@ class HelpForm(Form[Help]):
                         imgui.text_colored(
                             imgui.color_convert_u32_to_float4(kit.colours.accent), key
                         )
-                        imgui.same_line(kit.px(108))
+                        imgui.same_line(kit.px(98))
                         imgui.text(meaning)
                     imgui.dummy((0, kit.px(6)))
                 imgui.pop_style_var()
