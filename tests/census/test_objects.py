@@ -228,6 +228,12 @@ def test_what_only_becomes_an_object_is_none_yet(cells):
     assert (census.objects, census.rest) == ((), pattern)
 
 
+def test_a_still_life_is_none_while_it_eats_something():
+    census = as_it_is(meal := Pattern.parse("2bo$2obo$2o$2bo!"))
+    assert evolved(meal, 4) == evolved(meal, 5) == evolved(meal, 4) & meal != Pattern()
+    assert (census.objects, census.rest) == ((), meal)
+
+
 def test_a_dying_spark_is_no_part_of_the_object_beside_it():
     census = as_it_is(Pattern.parse("2o3bo$2o!"))
     assert (counts(census), census.unsettled) == ({"block": 1}, 1)
