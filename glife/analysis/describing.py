@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from glife.analysis.identification import Identification
 from glife.analysis.objects import Tally, census_of
+from glife.analysis.objects.counting import objection_to
 from glife.analysis.objects.results import tally_of
 from glife.analysis.patience import Tick, leap
 from glife.core import LIFE, Blocks, Snapshot, toggled
@@ -37,8 +38,7 @@ def described(found: Identification, start: Snapshot, engine: Engine, tick: Tick
 
 
 def _with_objects(found: Identification, universe: Snapshot, tick: Tick) -> Identification:
-    rule = universe.rule
-    if rule.states > 2 or rule.table[0]:
+    if objection_to(universe.rule):
         return found
     if universe.population > _MOST_CELLS or universe.cells.footprint.tiles > _MOST_TILES:
         return found

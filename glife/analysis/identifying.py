@@ -11,7 +11,7 @@ from glife.analysis.identification import Identification
 from glife.analysis.inquiry import Inquiry
 from glife.analysis.leaps import Leaps
 from glife.analysis.naming import canonical_apgcode, gallery_entry
-from glife.analysis.patience import put_back
+from glife.analysis.patience import FURTHEST_LEAP, put_back
 from glife.api import Source, Universe, engine_of
 from glife.core.limits import whole_number
 from glife.engine import Engine, EngineName
@@ -21,7 +21,6 @@ DEFAULT_GENERATIONS = 50_000
 PATIENCE_SECONDS = 45.0
 
 _LEAPING_SHARE = 1 / 3  # Of the time for watching, and on top of it.
-_FURTHEST_LEAP = 2**40
 _GLANCE = 2**9  # Generations watched after each leap.
 
 
@@ -46,7 +45,7 @@ def identify(
     cap = whole_number(wanted, "the number of generations", least=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
-        with put_back(engine_of(source)) as own:
+        with put_back(own := engine_of(source)):
             return _Identifier(own, cap, seconds, on_progress).full_answer()
     with Universe(source, engine=engine, memory=memory) as universe:
         return _Identifier(engine_of(universe), cap, seconds, on_progress).full_answer()
@@ -109,7 +108,7 @@ class _Identifier:
 
     def _leap(self) -> Identification | None:
         engine, watched = self._engine, self._inquiry.watched
-        furthest = _FURTHEST_LEAP if self._seconds else self._cap
+        furthest = FURTHEST_LEAP if self._seconds else self._cap
         if not engine.can_leap or furthest.bit_length() <= watched.bit_length():
             return None
         here = engine.save()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glife.analysis.patience import put_back
 from glife.core import Cells, Packed, Topology, family_of, spelled_out
 from glife.core.grid import Ints
 from glife.core.planes import from_places, places_of
@@ -76,11 +77,11 @@ class Landmark:
 
         Two parts that have only swapped looks, half a board apart, go nowhere.
         """
-        board, now = self._topology, engine.save()
+        board = self._topology
         across, down = map(bool, seeming)
         opened = Topology("torus", 0 if across else board.width, 0 if down else board.height)
         start = self.shape.moved(-(opened.width // 2), -(opened.height // 2))
-        try:
+        with put_back(engine):
             engine.restore(replace(self.snapshot, cells=start, topology=opened))
             engine.step(elapsed)
             then, later = start.bounds, engine.bounds
@@ -88,8 +89,6 @@ class Landmark:
                 return None
             dx, dy = across * (later.x - then.x), down * (later.y - then.y)
             return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
-        finally:
-            engine.restore(now)
 
 
 def _unwrapped(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Landmark
-from glife.analysis.patience import Tick, leap
+from glife.analysis.patience import Tick, leap, put_back
 from glife.analysis.settling import comes_back, lifespan_of
 from glife.engine import Engine
 
@@ -66,9 +66,8 @@ class Leaps:
 
         exactly = engine.rule.states > 2 and not found.by_population
         test = functools.partial(comes_back, engine, period, self._tick) if exactly else is_settled
-        ash = engine.save()
-        lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)
-        engine.restore(ash)
+        with put_back(engine):
+            lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)
         if not any(curve.values()):
             return Identification("settles", lifespan=lifespan, dies_out=True)
         return replace(found, kind="settles", lifespan=lifespan)

@@ -3,20 +3,23 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
+from glife.core import Snapshot
 from glife.engine import ANSWER_WITHIN, Engine
 
 # Called after each small piece of work. It may raise, to stop the work.
 Tick = Callable[[], None]
+Report = Callable[[float], None]  # The same, with the share that is done.
 
+FURTHEST_LEAP = 2**40
 PIECE = 19  # Generations. Less than a collision lasts, and a prime, so that every phase is met.
 
 
 @contextlib.contextmanager
-def put_back(engine: Engine) -> Iterator[Engine]:
-    """However a look ends, the engine is afterwards as it was."""
-    start = engine.save()
+def put_back(engine: Engine, saved: Snapshot | None = None) -> Iterator[Snapshot]:
+    """However a look ends, the engine is afterwards as it was, which may be `saved` already."""
+    start = saved or engine.save()
     try:
-        yield engine
+        yield start
     finally:
         engine.restore(start)
 

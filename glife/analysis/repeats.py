@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from glife.analysis.patience import put_back
 from glife.api import Source, Universe, engine_of
 from glife.core import Snapshot, family_of
 from glife.core.limits import whole_number
@@ -71,10 +72,7 @@ def _first_repeat(
 
 
 def _equals_earlier(engine: Engine, start: Snapshot, generation: int) -> bool:
-    now = engine.save()
-    try:
+    with put_back(engine) as now:
         engine.restore(start)
         engine.step(generation - start.generation)
         return engine.save().cells == now.cells
-    finally:
-        engine.restore(now)

@@ -1,24 +1,24 @@
 """`census`: from a source to its objects."""
 
-import functools
-import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from glife.analysis.objects.names import names_of
 from glife.analysis.objects.results import Census, CensusObject, in_words
 from glife.analysis.objects.species import Separation
 from glife.analysis.objects.waiting import LONGEST_WAIT, once_settled
-from glife.analysis.patience import Tick, leap, put_back
+from glife.analysis.patience import Report, leap, put_back
 from glife.api import Pattern, Source, Universe, engine_of, pattern_of, prepared
-from glife.core import LIFE, Blocks, Rect, Rule, Snapshot, Topology, two_state
+from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import any_room, parse_memory, whole_number
 from glife.engine import Engine, EngineName, room_in
 from glife.system import InputError, interrupts_held, notice, quoted, require_callable
 from glife.system.threads import brief_turns
 
+if TYPE_CHECKING:
+    from glife.analysis.objects.counter import Counter
+
 Progress = Callable[[str, int, int], None]
-Report = Callable[[float], None]  # The share that is done. It may raise, to stop the work.
 
 _STEPS = 1000  # Of the progress of counting.
 
@@ -48,7 +48,7 @@ def census(
         generations, start = generations or 0, engine_of(source).save()
     else:
         start, _ = prepared(source, None, None, None, room_in(engine, budget), budget)
-    counter = _Counter(start.rule)
+    counter = _counter(start.rule)
     if generations is None:
         start.cells.blocks()  # What is too large to count is refused before it is run.
     wanted = None if find is None else _only_object(find, start.rule)
@@ -80,8 +80,7 @@ def census(
     if generations == 0:
         universe, separation = start, count(start)
     elif isinstance(source, Universe) and engine is None and memory is None:
-        del start
-        with put_back(engine_of(source)):
+        with put_back(engine_of(source), start):
             universe, separation = run(engine_of(source), source.generation)
     else:
         with Universe(pattern_of(start), engine=engine, memory=memory) as own:
@@ -98,21 +97,28 @@ def census(
 
 def census_of(universe: Snapshot, report: Report, region: Rect | None = None) -> Census:
     """As it stands. It needs no engine, so it may be called from any thread."""
-    counter = _Counter(universe.rule)
+    counter = _counter(universe.rule)
     separation = counter.separate(universe, report)
     if region:
         separation = separation.within(region, universe.topology)
     return counter.answer(universe, separation, lambda: report(1))
 
 
-def require_countable(rule: Rule) -> None:
+def objection_to(rule: Rule) -> str:
+    """Why there is no census under this rule, or nothing if there is."""
     if rule.states > 2:
-        raise InputError(f"a census needs a two-state rule, and {rule} has {rule.states} states")
+        return f"a census needs a two-state rule, and {rule} has {rule.states} states"
     if rule.table[0]:
-        raise InputError(
+        return (
             f"a census needs a rule without B0: under {rule} empty space comes alive, so nothing "
             "in it stands alone"
         )
+    return ""
+
+
+def require_countable(rule: Rule) -> None:
+    if objection := objection_to(rule):
+        raise InputError(objection)
 
 
 def _only_object(source: Source, rule: Rule) -> CensusObject:
@@ -129,43 +135,9 @@ def _only_object(source: Source, rule: Rule) -> CensusObject:
     return found.objects[0]
 
 
-class _Counter:
-    """It remembers the shapes that it has met, from one count to the next."""
-
-    def __init__(self, rule: Rule) -> None:
-        require_countable(rule)
-        _load()
-        from glife.analysis.objects.shapes import Shapes
-
-        self._shapes = Shapes(two_state(rule))
-
-    def separate(self, universe: Snapshot, report: Report, longest: float = math.inf) -> Separation:
-        from glife.analysis.objects.separating import separate
-
-        return separate(universe.cells.blocks(), universe.topology, self._shapes, report, longest)
-
-    def answer(self, universe: Snapshot, separation: Separation, tick: Tick) -> Census:
-        from glife.analysis.objects.places import places_of
-
-        empty = Snapshot(Blocks.empty(), universe.rule, universe.topology, universe.generation)
-        names, objects = names_of(separation.objects, universe.rule, tick), []
-        for species, (places, shapes) in separation.objects.items():
-            places.flags.writeable = False
-            facts = species.apgcode, names[species], species.kind, species.period, len(places)
-            objects.append(CensusObject(*facts, places, shapes, separation.shapes, empty))
-        # Of those that are as common here, the nameless and the large are rarer elsewhere.
-        objects.sort(key=lambda one: (-one.count, not one.name, len(one.apgcode), one.apgcode))
-        rest = pattern_of(replace(empty, cells=separation.rest))
-        active = places_of(separation.active)
-        return Census(universe.generation, rest.population, tuple(objects), active, rest)
-
-
-@functools.cache
-def _load() -> None:
-    """Import numba and compile the loops, which whoever takes no census should not wait for."""
+def _counter(rule: Rule) -> "Counter":
+    """Whoever takes no census should not wait for the compiler, so it is loaded only here."""
+    require_countable(rule)
     with interrupts_held(), brief_turns():
-        from glife.analysis.objects.separating import separate
-        from glife.analysis.objects.shapes import Shapes
-
-        block = Blocks.filled(Rect(0, 0, 2, 2))
-        separate(block, Topology(), Shapes(two_state(LIFE)), lambda _: None)
+        from glife.analysis.objects.counter import Counter
+    return Counter(rule)

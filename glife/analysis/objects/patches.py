@@ -35,20 +35,20 @@ class Patch(NamedTuple):
 
 def areas(cells: Blocks) -> list[Rect]:
     """Rectangles that share out the cells, found by halving."""
-    counts = [np.bitwise_count(part.rows).sum(1, np.int64) for part in cells.chunks()]
-    return list(_halved(*grid.split_keys(cells.keys), np.concatenate(counts))) if cells else []
+    return list(_halved(*cells.counts(BLOCK))) if cells else []
 
 
-def _halved(columns: Ints, rows: Ints, counts: Ints) -> Iterator[Rect]:
-    left, top, right, bottom = map(int, (columns.min(), rows.min(), columns.max(), rows.max()))
-    area = spanning(BLOCK * left, BLOCK * top, BLOCK * right + 63, BLOCK * bottom + 63)
+def _halved(xs: Ints, ys: Ints, counts: Ints) -> Iterator[Rect]:
+    """From the corner and the population of each block."""
+    left, top, right, bottom = map(int, (xs.min(), ys.min(), xs.max(), ys.max()))
+    area = spanning(left, top, right + BLOCK - 1, bottom + BLOCK - 1)
     if len(counts) == 1 or (counts.sum() <= MOST_CELLS and max(area[2:]) <= _WIDEST):
         yield area
         return
     wide = area.width > area.height
-    first = columns <= (left + right) // 2 if wide else rows <= (top + bottom) // 2
+    first = xs <= (left + right) // 2 if wide else ys <= (top + bottom) // 2
     for half in (first, ~first):
-        yield from _halved(columns[half], rows[half], counts[half])
+        yield from _halved(xs[half], ys[half], counts[half])
 
 
 def copies_seen(topology: Topology, halo: int) -> float:

@@ -13,8 +13,9 @@ import numpy as np
 from glife.analysis.objects.edges import inside, showing
 from glife.analysis.objects.patches import copies_seen
 from glife.analysis.objects.shapes import Shapes
-from glife.analysis.objects.sifting import Look, Report, sift
+from glife.analysis.objects.sifting import Look, sift
 from glife.analysis.objects.species import Finds, Separation, Species
+from glife.analysis.patience import Report
 from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask

@@ -6,7 +6,6 @@ repeats alone, it is wound back, and is an object if the universe began with jus
 
 import functools
 import sys
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +16,10 @@ from glife.analysis.objects.patches import Patch, areas, patch_of
 from glife.analysis.objects.shapes import Shapes
 from glife.analysis.objects.species import Finds
 from glife.analysis.objects.strands import Strands, scrambled
+from glife.analysis.patience import Report
 from glife.core import Blocks, Topology
 from glife.core.bits import Words
 from glife.core.grid import Mask
-
-Report = Callable[[float], None]  # The share that is done. It may raise, to stop the work.
 
 
 class Look(NamedTuple):

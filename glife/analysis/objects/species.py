@@ -41,7 +41,7 @@ class Finds(NamedTuple):
     places: Ints  # [object, x or y]
     shapes: NDArray[np.int32]
 
-    def where(self, chosen: Mask | Ints | slice) -> "Finds":
+    def where(self, chosen: Mask | Ints) -> "Finds":
         return Finds(self.places[chosen], self.shapes[chosen])
 
     def cells(self, shapes: Sequence[Shape], topology: Topology) -> tuple[Ints, Ints, Ints]:

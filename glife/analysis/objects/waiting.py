@@ -8,7 +8,7 @@ import numpy as np
 
 from glife.analysis.encounters import periods_until_apart
 from glife.analysis.objects.species import Separation
-from glife.analysis.patience import Tick, leap
+from glife.analysis.patience import FURTHEST_LEAP, Tick, leap
 from glife.analysis.settling import lifespan_of
 from glife.core import Snapshot, Topology, grid
 from glife.core.grid import Keys
@@ -20,7 +20,6 @@ PROBE = 120  # Generations: a multiple of nearly every period that ash has.
 _QUIET = 256  # Cells: about what the rarer oscillators of a giant soup may gain or lose.
 _SMALL = 2**17  # Cells.
 _MOST_GROWTH = 4
-_FURTHEST_LEAP = 2**40
 
 _GAVE_UP = "it had not settled by generation {:,}, so that is the one counted; -g chooses another"
 _NO_OBJECT = "the whole board repeats by the generation counted, though some of it is no object"
@@ -53,10 +52,10 @@ def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
                 return Outcome(here, found, _NO_OBJECT)
             if not found.active:
                 wait = 0 if repeats else _time_to_collide(found, here.topology)
-                watched = min(wait, _FURTHEST_LEAP if engine.can_leap else LONGEST_WAIT)
+                watched = min(wait, FURTHEST_LEAP if engine.can_leap else LONGEST_WAIT)
                 if not wait or _lasts(engine, here.generation + watched, found, count, tick):
                     if unsettled:
-                        here = _earliest(engine, unsettled, here.generation, found, count, tick)
+                        here = _earliest(engine, unsettled, here, found, count, tick)
                         found = count(here, math.inf)
                     return Outcome(here, found, _STILL_FLYING.format(watched) * (watched < wait))
             if hopeless:
@@ -113,20 +112,24 @@ def _time_to_collide(found: Separation, topology: Topology) -> int:
 
 
 def _earliest(
-    engine: Engine, unsettled: Snapshot, settled: int, found: Separation, count: Count, tick: Tick
+    engine: Engine,
+    unsettled: Snapshot,
+    settled: Snapshot,
+    found: Separation,
+    count: Count,
+    tick: Tick,
 ) -> Snapshot:
     """The first generation that has the objects `found`."""
-    earliest = [unsettled]
+    earliest = settled
 
     def has_them() -> bool:
+        nonlocal earliest
         if same := _has(now := engine.save(), found, count):
-            earliest[0] = now
+            earliest = now
         return same
 
-    generation = unsettled.generation + lifespan_of(engine, unsettled, settled, has_them, tick)
-    engine.restore(earliest[0])
-    leap(engine, generation - engine.generation, tick)
-    return engine.save()
+    lifespan_of(engine, unsettled, settled.generation, has_them, tick)
+    return earliest
 
 
 def _has(universe: Snapshot, objects: Separation, count: Count) -> bool:

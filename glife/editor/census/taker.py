@@ -17,10 +17,8 @@ from glife.system import GlifeError, Work, finish
 _CONTEXT = 128  # Cells round a selection, so that what lies across its edge is seen whole.
 _READ_AT_ONCE = 2**26  # Bytes. More would stall the window, so it is read only when asked for.
 _PAUSE = 0.15  # Seconds without a change, before a recount.
-_LEAST_GAP, _GAP_IN_COUNTS = (
-    1.0,
-    3,
-)  # Between counts while it runs: seconds, and the last one's time.
+_LEAST_GAP = 1.0  # Seconds between counts while it runs,
+_GAP_IN_COUNTS = 3  # and times the length of the last.
 _PROGRESS_EVERY = 0.1  # Seconds.
 
 

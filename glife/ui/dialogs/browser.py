@@ -9,6 +9,7 @@ from glife.editor.dialogs import OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
 from glife.ui.dialogs.form import Form
 from glife.ui.widgets import ICONS, label_of, plain
+from glife.ui.widgets.lists import rows_in_view
 
 
 class Browser(Form[OpenFile | SaveFile]):
@@ -62,13 +63,11 @@ class Browser(Form[OpenFile | SaveFile]):
     def _listing(self) -> None:
         height = min(self.kit.px(260), imgui.get_io().display_size.y - self.kit.px(290))
         imgui.begin_child("files", (0, height), imgui.ChildFlags_.borders)
-        entries, clipper = self._entries, imgui.ListClipper()
+        entries = self._entries
         if not entries:
             imgui.text_disabled("No folders or matching files here")
-        clipper.begin(len(entries))
-        while clipper.step():
-            for number in range(clipper.display_start, clipper.display_end):
-                self._entry(number, *entries[number])
+        for number in rows_in_view(len(entries)):
+            self._entry(number, *entries[number])
         imgui.end_child()
 
     def _entry(self, number: int, is_file: bool, name: str) -> None:

@@ -81,8 +81,7 @@ class CensusPanel:
         width = kit.px(104)
         imgui.same_line(imgui.get_window_width() - width - kit.px(10))
         if taker.counting:
-            # A negative share is imgui's way to ask for a bar that just moves.
-            imgui.progress_bar(taker.share or -imgui.get_time(), (width, 0), "")
+            kit.progress_bar(taker.share, width)
         elif taker.waits_to_be_asked:
             kit.text_button("count-again", "Count Again", width)
         else:

@@ -31,8 +31,7 @@ def _progress(kit: Kit) -> None:
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)
             imgui.same_line()
-            # A negative share is imgui's way to ask for a bar that just moves.
-            imgui.progress_bar(job.share or -imgui.get_time(), (kit.px(110), 0), "")
+            kit.progress_bar(job.share, kit.px(110))
             imgui.same_line()
             kit.text_button("cancel", "Cancel##job")
     elif take:

@@ -180,6 +180,10 @@ class Kit:
         ink.add_text(place, colour if enabled else style.faded(colours.text, 0.25), ICONS[icon])
         return clicked
 
+    def progress_bar(self, share: float | None, width: int) -> None:
+        # A negative share is imgui's way to ask for a bar that just moves.
+        imgui.progress_bar(share or -imgui.get_time(), (width, 0), "")
+
     def density_slider(self) -> None:
         settings, flags = self.editor.settings, imgui.SliderFlags_.always_clamp
         changed, share = imgui.slider_int(
