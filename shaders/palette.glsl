@@ -3,6 +3,8 @@
 const int SHADES = 64;  // From 0: the background up to a full cell.
 const int TRAIL = 64, TRAIL_SHADES = 32;
 const int AGE = 96, AGES = 16, AGE_SHADES = 8;
+// A theme without trails has ever warmer shades in their place, for what is changing.
+const int WARM = 64, WARMTHS = 5, WARM_SHADES = 32;
 const int GRID = 224, GRID_SHADES = 12;
 const int OUTSIDE = 236, BORDER = 237;
 

@@ -1,34 +1,40 @@
 #version 330 core
-// Turns the densities into a picture. A pixel is the exact average of the squares that it covers,
-// so no zoom shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
+// Turns the densities into a picture. A pixel is an average of the squares under it, so no zoom
+// shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
 #include "palette.glsl"
+#include "pixels.glsl"
 
 #define TAPS 2     // The most squares that a pixel can touch, across or down. 0 where none live.
-#define HISTORY 0  // Show trails and age.
+#define HISTORY 0  // 1 shows trails and age, and 2 what is changing.
 #define STATES 0   // The densities have the sums of their cells' colours too.
 #define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
 
 uniform sampler2D densities, history, palette, nearest;
 uniform vec3 ground;
 uniform vec2 corner;        // The picture's top-left corner in the target, in pixels.
-uniform vec2 origin;        // That corner in the densities, in squares.
-uniform float pixel;        // A pixel's side, in squares.
 uniform float toDensity;    // 1 / the cells in a square.
 uniform float farness;      // 0 where cells are pixels or larger, 1 from far away.
+uniform float gain;         // 1 / the density that is well lit, or 0 for the fixed curve of mono.
+uniform float warmth;       // 0 to 1: how strongly change shows.
 uniform vec4 board;         // Left, top, right and bottom, in pixels.
 uniform float borderWidth;
 uniform vec2 gridShades;    // Of ordinary lines and of every tenth.
 uniform ivec2 gridPhase;    // The densities' first cell, modulo 10.
 out vec4 colour;
 
-// From afar, any life at all lifts a pixel to this brightness, so a lone glider still shows.
-// Density has the rest, on a curve that keeps ash, fire and fresh soup apart.
-const float LIFT = 0.4;
+// From afar, any life at all lifts a pixel, so a lone glider still shows. Density has the rest of
+// the range, on a curve that keeps ash, fire and fresh soup apart.
 
 float brightness(float population) {
     float density = population * toDensity;
-    float lift = LIFT * sqrt(clamp(population * pixel * pixel / 4.0, 0.0, 1.0));
-    return mix(density, lift + (1.0 - LIFT) * 1.25 * density / (density + 0.25), farness);
+    float alive = sqrt(clamp(population * pixel * pixel / 4.0, 0.0, 1.0));
+    if (gain == 0.0) {
+        float lift = 0.4 * alive;
+        return mix(density, lift + (1.0 - 0.4) * 1.25 * density / (density + 0.25), farness);
+    }
+    float light = density * gain, lift = 0.3 * alive;
+    float curve = light * light / (light * light + 0.25 * light + 0.35);
+    return mix(density, lift + (1.0 - lift) * curve, farness);
 }
 
 int shade(float amount, int shades) {
@@ -40,15 +46,14 @@ void main() {
 #if !INDEXED
     at.y = -at.y;
 #endif
-    vec2 low = origin + (at - 0.5) * pixel, first = floor(low);
-    vec2 upToOne = min((first + 1.0 - low) / pixel, 1.0), upToTwo = min((first + 2.0 - low) / pixel, 1.0);
-    vec2 weights[3] = vec2[](upToOne, upToTwo - upToOne, 1.0 - upToTwo);
+    vec2 weights[3];
+    ivec2 first = firstSquare(at, TAPS, weights);
 
-    float population = 0.0, trail = 0.0, age = 0.0;
+    float population = 0.0, trail = 0.0, heat = 0.0;
     vec3 tint = vec3(0.0);
     for (int y = 0; y < TAPS; y++) {
         for (int x = 0; x < TAPS; x++) {
-            ivec2 square = ivec2(first) + ivec2(x, y);
+            ivec2 square = first + ivec2(x, y);
             float weight = weights[x].x * weights[y].y;
             vec4 sums = weight * texelFetch(densities, square, 0);
             float share = sums.x;
@@ -57,15 +62,19 @@ void main() {
 #if HISTORY
             vec2 past = texelFetch(history, square, 0).xy;
             trail += weight * past.x;
-            age += share * past.y;
+            heat += share * past.y;
 #endif
         }
     }
 
     float bright = brightness(population);
-#if HISTORY
+    heat /= max(population, 1e-9);
+#if HISTORY == 2
+    int warm = shade(warmth * heat * heat, WARMTHS + 1);
+    int index = warm > 0 ? WARM + WARM_SHADES * (warm - 1) + shade(bright, WARM_SHADES) : shade(bright, SHADES);
+#elif HISTORY
     int cover = shade(bright, AGE_SHADES + 1);
-    int index = cover > 0 ? AGE + AGE_SHADES * shade(age / max(population, 1e-9), AGES) + cover - 1
+    int index = cover > 0 ? AGE + AGE_SHADES * shade(1.0 - heat, AGES) + cover - 1
                           : shade(trail, TRAIL_SHADES) > 0 ? TRAIL + shade(trail, TRAIL_SHADES) : 0;
 #elif STATES
     vec3 blend = mix(ground, tint / max(population, 1e-9), min(bright, 1.0));
@@ -75,7 +84,7 @@ void main() {
 #endif
 
     // A grid line is the pixel in which a cell starts.
-    vec2 next = ceil(low - 0.01 * pixel);
+    vec2 low = origin + (at - 0.5) * pixel, next = ceil(low - 0.01 * pixel);
     bvec2 line = lessThan(next, low + 0.99 * pixel);
     vec2 tens = (next + vec2(gridPhase) + 0.5) / 10.0;
     bvec2 tenth = lessThan(fract(tens), vec2(0.1));

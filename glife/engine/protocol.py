@@ -43,6 +43,10 @@ class Drawable(Protocol):
     rule: Rule
     topology: Topology
 
+    @property
+    @abstractmethod
+    def bounds(self) -> Rect | None: ...
+
     @abstractmethod
     def densities(self) -> Densities:
         """A new one for each renderer, which releases it."""
@@ -83,10 +87,6 @@ class Engine(Drawable, Protocol):
     @property
     @abstractmethod
     def population(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def bounds(self) -> Rect | None: ...
 
     @abstractmethod
     def digest(self) -> int:

@@ -2,7 +2,9 @@
 
 from glife.render.camera import Camera, Size
 from glife.render.colours import colouring_for, palette_for
-from glife.render.renderer import TRAIL_MEMORY, Look, Renderer
+from glife.render.exposure import as_exposure
+from glife.render.past import TRAIL_MEMORY
+from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
 
 __all__ = [
@@ -14,6 +16,7 @@ __all__ = [
     "Renderer",
     "Size",
     "Theme",
+    "as_exposure",
     "colouring_for",
     "find_theme",
     "palette_for",

@@ -25,6 +25,7 @@ class Theme:
     accent: str  # Borders, selections and the editor's controls.
     trail: tuple[str, ...] = ()  # From the faintest to the freshest.
     ages: tuple[str, ...] = ()  # From newborn to old.
+    changing: tuple[str, ...] = ()  # As `shades`, for what is changing in a far view.
     bare: bool = False  # Nothing but cells is drawn.
 
     @property
@@ -46,6 +47,10 @@ class Theme:
             cover = np.arange(1, 9)[:, None] / 8
             aged = ground + (ramp(self.ages, 16)[:, None] - ground) * cover
             colours[96:224] = aged.reshape(-1, 3)
+        elif self.changing:
+            still, warm = ramp(self.shades, 32), ramp((self.background, *self.changing), 32)
+            warmths = np.arange(1, 6)[:, None, None] / 5
+            colours[64:224] = (still + (warm - still) * warmths).reshape(-1, 3)
         if not self.bare:
             colours[236] = ground * (0.9 if self.light else 0.45)
             colours[237] = (ground + rgb(self.accent)) / 2
@@ -68,6 +73,7 @@ THEMES = {
             ("#0d1220", "#1b2f5e", "#2f6fb0", "#6fd0e0", "#f2fbf4"),
             grid="#34405f",
             accent="#52c7e8",
+            changing=("#7a3a1c", "#e07a26", "#ffc25a", "#fff4d6"),
         ),
         Theme(
             "paper",
@@ -75,6 +81,7 @@ THEMES = {
             ("#f8f5ee", "#cfd3d6", "#8f9fb8", "#4a5585", "#1c1c30"),
             grid="#c4bfb2",
             accent="#2b66c4",
+            changing=("#f3c3a0", "#ec8a50", "#d5432a", "#7c1420"),
         ),
         Theme(
             "ember",
@@ -100,6 +107,7 @@ THEMES = {
             ("#050d08", "#0c3a1e", "#17803b", "#3fd468", "#b5ffc2"),
             grid="#1f4029",
             accent="#4ee07c",
+            changing=("#5c4a0c", "#c79a17", "#ffd84a", "#fffbd0"),
         ),
         Theme(
             "orchid",
@@ -107,6 +115,7 @@ THEMES = {
             ("#150f22", "#3d2168", "#9a3a96", "#f47a8c", "#fff0d4"),
             grid="#43365e",
             accent="#f08ac0",
+            changing=("#1d5a78", "#25a9bd", "#7ff0e0", "#f0fff8"),
         ),
         Theme(
             "mono",
