@@ -69,12 +69,15 @@ void main() {
 
     float bright = brightness(population);
     heat /= max(population, 1e-9);
+    float fire = smoothstep(0.25, 0.75, warmth * heat);
+    bright = mix(bright, sqrt(bright), 0.6 * fire);
 #if HISTORY == 2
-    int warm = shade(warmth * heat * heat, WARMTHS + 1);
+    int warm = shade(fire, WARMTHS + 1);
     int index = warm > 0 ? WARM + WARM_SHADES * (warm - 1) + shade(bright, WARM_SHADES) : shade(bright, SHADES);
 #elif HISTORY
     int cover = shade(bright, AGE_SHADES + 1);
-    int index = cover > 0 ? AGE + AGE_SHADES * shade(1.0 - heat, AGES) + cover - 1
+    float age = 1.0 - heat * (1.0 - 0.25 * farness);  // From afar, white would only look grey.
+    int index = cover > 0 ? AGE + AGE_SHADES * shade(age, AGES) + cover - 1
                           : shade(trail, TRAIL_SHADES) > 0 ? TRAIL + shade(trail, TRAIL_SHADES) : 0;
 #elif STATES
     vec3 blend = mix(ground, tint / max(population, 1e-9), min(bright, 1.0));

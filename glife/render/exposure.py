@@ -13,6 +13,8 @@ EXPOSURE_RANGE = 0.01, 100.0
 METER_PITCH = 6  # Pixels from one sample to the next, or more in a large picture.
 
 _AUTO_RANGE = 0.25, 16.0
+# An even field is a ground for fires to stand out on, so it is kept darker, unless it is sparse.
+_EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.3), math.log(1.8)), 0.4
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
@@ -33,7 +35,12 @@ def as_exposure(value: float | str | None) -> float | None:
     return number
 
 
-def ash_density(zoom: float) -> float:
+def gain(exposure: float, zoom: float) -> float:
+    """What a density is multiplied by. While single cells can be told apart, they stay bright."""
+    return exposure * (1 + 4 * min(zoom, 1.0)) / _ash_density(zoom)
+
+
+def _ash_density(zoom: float) -> float:
     """Of a typical lit pixel of ash. An exposure of 1 shows that well."""
     return 0.029 + 0.971 * min(zoom, 1.0) ** 1.35
 
@@ -44,8 +51,20 @@ def suiting(samples: NDArray[np.float32], zoom: float) -> float:
     if not len(lit):
         return 0.0
     typical = float(np.log(lit) @ lit / lit.sum())  # Each cell has a say, not each pixel.
-    wanted = np.clip(math.log(ash_density(zoom)) - typical, *np.log(_AUTO_RANGE))
+    wanted = np.clip(math.log(_ash_density(zoom)) - typical, *np.log(_AUTO_RANGE))
+    field = np.interp(_evenness(samples), _EVEN, (0, 1)) * np.interp(wanted, _SPARSE, (1, 0))
+    wanted += field * math.log(_FIELD_EXPOSURE)
     return float(wanted) * len(lit) ** 2 / (len(lit) ** 2 + _FEW_SAMPLES**2)
+
+
+def _evenness(samples: NDArray[np.float32]) -> float:
+    """From 0 to 1, over the middle of where the cells are."""
+    rows, columns = (
+        slice(*np.searchsorted(sums.cumsum() / sums.sum(), (0.05, 0.95)) + (0, 1))
+        for sums in (samples.sum(1, dtype=float), samples.sum(0, dtype=float))
+    )
+    middle = samples[rows, columns].astype(float)
+    return float(middle.mean() ** 2 / max((middle**2).mean(), 1e-300))
 
 
 class Adaptation:

@@ -16,7 +16,7 @@ from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.colours import Colouring, colouring_for
-from glife.render.exposure import METER_PITCH, Adaptation, ash_density, suiting
+from glife.render.exposure import METER_PITCH, Adaptation, gain, suiting
 from glife.render.past import Past, Sight
 from glife.render.patches import patches
 from glife.render.squares import Squares
@@ -133,9 +133,9 @@ class Renderer:
             "palette": self._palette.texture,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
             "toDensity": 4.0**-level,
-            "farness": min(octaves / (2.5 if fixed_curve else 1.0), 1.0),
-            "gain": exposure / ash_density(camera.zoom),
-            "warmth": self._past.warmth * min(octaves / 2, 1.0),
+            "farness": min(octaves / (2.5 if fixed_curve else 0.5), 1.0),
+            "gain": gain(exposure, camera.zoom),
+            "warmth": self._past.warmth * min(octaves, 1.0),
             "board": self._board(camera, size),
             "borderWidth": max(1.0, round(1.5 * look.scale)),
             "gridShades": (0.45 * grid, grid if look.tenths else 0.45 * grid),

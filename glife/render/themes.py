@@ -45,7 +45,9 @@ class Theme:
         if self.ages:
             colours[64:96] = ramp((self.background, *self.trail), 32)
             cover = np.arange(1, 9)[:, None] / 8
-            aged = ground + (ramp(self.ages, 16)[:, None] - ground) * cover
+            ages = ramp(self.ages, 16)[:, None]
+            # Faint white would be grey, so what is faint leans to the colour of old age.
+            aged = ground + (ages[-1] + (ages - ages[-1]) * cover - ground) * cover**0.75
             colours[96:224] = aged.reshape(-1, 3)
         elif self.changing:
             still, warm = ramp(self.shades, 32), ramp((self.background, *self.changing), 32)
