@@ -74,7 +74,12 @@ engine_option = click.option(
     help="[default: auto, which moves to whichever of gpu and hashlife is faster]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-theme_option = click.option("--theme", metavar="NAME", help=f"One of {', '.join(THEMES)}.")
+theme_option = click.option(
+    "--theme", metavar="NAME", help=f"One of {', '.join(THEMES)}; or your own, such as FILE.toml."
+)
+exposure_option = click.option(
+    "--exposure", metavar="auto|N", help="Brightness from afar; 1 suits ash. [default: auto]"
+)
 window_option = click.option("--window", metavar="WxH", help="The window's size.")
 name_option = click.option("--name", help="Yours, as the others see it.")
 

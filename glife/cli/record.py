@@ -6,6 +6,7 @@ from glife.cli.options import (
     COUNT,
     POSITIVE,
     engine_option,
+    exposure_option,
     load_to_run,
     source_options,
     theme_option,
@@ -19,7 +20,17 @@ from glife.system import require_writable
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
-    *("follow", "loop", "script", "theme", "grid", "counter", "engine"),
+    *(
+        "follow",
+        "loop",
+        "script",
+        "theme",
+        "exposure",
+        "viewer_script",
+        "grid",
+        "counter",
+        "engine",
+    ),
 )
 
 
@@ -42,8 +53,16 @@ _SHOT_OPTIONS = (
 @click.option("--zoom-to", metavar="X,Y,W,H", help="Glide from --region to these cells.")
 @click.option("--follow", is_flag=True, help="Keep a moving or growing pattern in frame.")
 @click.option("--loop", is_flag=True, help="Record exactly one period, so that it loops.")
-@click.option("--script", metavar="F.toml", help="Take the camera and the time from keyframes.")
+@click.option("--script", metavar="F.toml", help="Take the camera, the time and labels from it.")
+@click.option(
+    "--no-viewer-script",
+    "viewer_script",
+    flag_value=False,
+    default=True,
+    help="Ignore a LifeViewer script in the pattern's comments.",
+)
 @theme_option
+@exposure_option
 @click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
 @engine_option

@@ -4,6 +4,7 @@ import click
 
 from glife.cli.options import (
     engine_option,
+    exposure_option,
     read_to_run,
     source_options,
     theme_option,
@@ -18,6 +19,7 @@ from glife.ui import FIRST_SCENE, open_editor
 @click.option("--run", is_flag=True, help="Start running. A SOURCE otherwise opens paused.")
 @window_option
 @theme_option
+@exposure_option
 @engine_option
 @source_options
 def command(
@@ -25,6 +27,7 @@ def command(
     run: bool,
     window: str | None,
     theme: str | None,
+    exposure: str | None,
     engine: EngineName | None,
     **options: Any,
 ) -> None:
@@ -35,6 +38,7 @@ def command(
         run=run or source is None,
         window=window,
         theme=theme,
+        exposure=exposure,
         engine=engine,
         memory=options["memory"],
     )

@@ -5,13 +5,15 @@ import contextlib
 import html
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.forecast import Forecast
+from glife.recording.labels import CellLabel, placed
 from glife.recording.scout import run_to
 from glife.recording.shot import Progress, Shot
 from glife.recording.writers import medium_of, open_film, written_size
@@ -47,6 +49,14 @@ class Recording:
         return f'<img alt="{html.escape(self.path.name)}" src="data:image/{kind};base64,{data}">'
 
 
+class Wording(NamedTuple):
+    """What is lettered on the frames, beside the shot's own captions."""
+
+    counter: bool
+    font: str | None
+    labels: list[tuple[Sequence[CellLabel], float]]  # Each lot has its scale.
+
+
 def film_shot(
     device: Device,
     engine: Engine,
@@ -54,11 +64,11 @@ def film_shot(
     path: Path,
     fps: float,
     look: Look,
-    counter: bool,
+    wording: Wording,
     progress: Progress,
     time_left: Callable[[float], None] | None = None,
 ) -> Recording:
-    from glife.recording.lettering import add_caption, add_counter  # Pillow is slow to import.
+    from glife.recording import lettering  # Pillow is slow to import.
 
     with contextlib.ExitStack() as stack:
         renderer = Renderer(device, engine)
@@ -75,10 +85,14 @@ def film_shot(
                 picture = renderer.picture(shot.size, camera, look)
                 if number < 0:
                     continue
-                if caption:
-                    add_caption(picture, caption)
-                if counter:
-                    add_counter(picture, engine.generation, engine.population)
+                seconds = number / fps if shot.frames > 1 else None
+                for labels, scale in wording.labels:
+                    shown = placed(labels, camera, shot.size, generation, seconds, scale)
+                    lettering.add_labels(picture, shown, wording.font)
+                if caption.text:
+                    lettering.add_caption(picture, caption, wording.font)
+                if wording.counter:
+                    lettering.add_counter(picture, generation, engine.population, wording.font)
                 with interrupts_held():
                     film.add(picture)
                     written += 1

@@ -9,7 +9,7 @@ from glife.core import Rect
 from glife.core.limits import MAX_FRAME_SIDE
 from glife.core.rect import as_size
 from glife.recording.writers import Medium
-from glife.render import Size
+from glife.render import Look, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
@@ -31,6 +31,7 @@ class Request:
     zoom_to: Rect | None
     follow: bool
     loop: bool
+    look: Look
     trails: bool
 
     def __post_init__(self) -> None:

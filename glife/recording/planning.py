@@ -24,7 +24,7 @@ def plan(request: Request, scout: Scout) -> Shot:
         return _still(request, scout)
     if request.loop:
         return _loop(request, scout)
-    generations = _schedule(request, scout)
+    generations = schedule(request, scout)
     frames = len(generations)
 
     if request.follow:
@@ -47,15 +47,13 @@ def plan(request: Request, scout: Scout) -> Shot:
 
 
 def _still(request: Request, scout: Scout) -> Shot:
-    """The end of the run. For trails, the generations before it are drawn too."""
-    end, step = request.start + (request.generations or 0), request.step or 1
-    lead_in = min(TRAIL_MEMORY, (end - request.start) // step) if request.trails else 0
+    end = request.start + (request.generations or 0)
     area = request.region or stage(scout.bounds_at([end]), scout.topology)
     size, camera = fixed_view(area, request)
-    return Shot(size, 1, lambda n: Moment(end + n * step, camera), lead_in)
+    return Shot(size, 1, lambda _: Moment(end, camera))
 
 
-def _schedule(request: Request, scout: Scout) -> range:
+def schedule(request: Request, scout: Scout) -> range:
     """The generations that the frames show."""
     count, step = request.generations, request.step
     if count is None:
@@ -112,7 +110,10 @@ def _loop(request: Request, scout: Scout) -> Shot:
     step = request.step or 1
     frames = math.lcm(period, step) // step
     require_frames(frames)
-    lead_in = TRAIL_MEMORY + 1 if request.trails else 0
+    if camera.zoom < 1:  # From afar, a change is measured against two pictures before.
+        lead_in = TRAIL_MEMORY + 3 if request.look.pictures_remembered(camera.zoom) else 0
+    else:
+        lead_in = TRAIL_MEMORY + 1 if request.trails else 0
     first += period * math.ceil(lead_in * step / period)
 
     def moment(number: int) -> Moment:

@@ -7,23 +7,24 @@ from dataclasses import replace
 from typing import TypeVar
 
 from glife.api import Source, Universe, prepared
-from glife.core import Rule
+from glife.core import Rule, Snapshot
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for, room_in
 from glife.gl import Device
-from glife.recording.filming import Recording, film_shot
+from glife.recording.filming import Recording, Wording, film_shot
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
-from glife.recording.planning import plan
 from glife.recording.scout import Scout, run_to
 from glife.recording.script import Script
-from glife.recording.shot import Progress
+from glife.recording.shot import Progress, Shot
+from glife.recording.viewer_script import ViewerScript, read_viewer_script
+from glife.recording.viewer_shot import framed_by, timed_by
 from glife.recording.writers import files_replaced, medium_of, playable_rate
-from glife.render import DEFAULT_THEME, Look, colouring_for, find_theme
+from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
 from glife.sources import spare_the_source
-from glife.system import InputError, require_callable, require_writable, user_path
+from glife.system import InputError, notice, require_callable, require_writable, user_path
 
 _T = TypeVar("_T")
 _SLOW_LOOP_FRAMES = 20
@@ -44,7 +45,9 @@ def record(
     follow: bool = False,
     loop: bool = False,
     script: "str | os.PathLike[str] | Script | None" = None,
-    theme: str | None = None,
+    theme: str | os.PathLike[str] | None = None,
+    exposure: float | str | None = None,
+    viewer_script: bool = True,
     grid: bool = False,
     counter: bool = False,
     rule: Rule | str | None = None,
@@ -60,8 +63,9 @@ def record(
     Frames show generations `start`, `start + step`, ... below `start + generations`; a still
     shows `start + generations`. `region` is the cells in view, `frame` the size in pixels and
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
-    is left out is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes,
-    and `time_left(seconds)` a forecast that allows for a shot that speeds up.
+    is left out comes from a LifeViewer script in the comments, unless `viewer_script` is false, or
+    is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes, and
+    `time_left(seconds)` a forecast that allows for a shot that speeds up.
 
     A Universe is filmed from its present state and left unchanged. On Ctrl+C the frames so far
     are kept under another name, which is logged.
@@ -71,17 +75,17 @@ def record(
     require_callable(time_left, "time_left")
     require_writable(path)
     spare_the_source(source, files_replaced(path))
-    keyframes = script if script is None or isinstance(script, Script) else _read(script)
-    if keyframes:
+    own = script if isinstance(script, Script) else Script(()) if script is None else _read(script)
+    if own.keyframes:
         steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
         if any(option is not None for option in steering) or medium == "still":
             raise InputError(
                 "a script sets the time and the camera of a film; beside it use only "
-                "--fps, --frame, --theme, --grid and --counter"
+                "--fps, --frame, --theme, --exposure, --grid and --counter"
             )
-        fps, frame = _given(fps, keyframes.fps), _given(frame, keyframes.frame)
-        theme = _given(theme, keyframes.theme)
-    look = Look(find_theme(theme or DEFAULT_THEME), grid)
+    fps, frame = _given(fps, own.fps), _given(frame, own.frame)
+    chosen = find_theme(_given(theme, own.theme) or DEFAULT_THEME)
+    look = Look(chosen, grid, exposure=as_exposure(_given(exposure, own.exposure)))
     rate = None if fps is None else playable_rate(number_between(fps, "fps", FPS_RANGE), medium)
     request = Request(
         medium=medium,
@@ -94,6 +98,7 @@ def record(
         zoom_to=None if zoom_to is None else as_rect(zoom_to),
         follow=follow,
         loop=loop,
+        look=look,
         trails=bool(look.theme.ages),
     )
     report = progress or (lambda stage, done, total: None)
@@ -102,6 +107,8 @@ def record(
     pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget)
     if colouring_for(look.theme, pattern.rule):
         request = replace(request, trails=False)
+    viewer = read_viewer_script(pattern if viewer_script else Snapshot())
+    _mention_what_is_lacking(own, viewer)
     with (
         contextlib.closing(Device.open()) as device,
         contextlib.closing(engine_for(pattern, device, engine, budget)) as running,
@@ -109,21 +116,48 @@ def record(
         running.restore(pattern)
         del pattern  # A giant soup is a third of the memory.
         usual_rate = 20.0 if medium == "gif" else 30.0
-        if keyframes:
-            scene = stage([running.bounds], running.topology)
-            wide, first = wide_frame(request), running.generation
-            shot = keyframes.shot(wide, rate or usual_rate, first, scene, running.stride)
+        scene, first = stage([running.bounds], running.topology), running.generation
+        if own.keyframes:
+            shot = own.shot(wide_frame(request), rate or usual_rate, first, scene, running.stride)
             _require_future(shot.moment(0).generation, running)
+            shot = shot.led_in(first, look)
         else:
-            request = replace(request, start=_given(start, running.generation))
+            request = replace(request, start=_given(start, first))
             _require_future(request.start, running)
-            run_to(running, request.start, report, "Running to the start")
-            shot = plan(request, Scout(running, report))
+            request, rate = timed_by(viewer, request, rate)
+            shot = _planned(request, viewer, running, report)
             if loop and shot.frames <= _SLOW_LOOP_FRAMES:
                 usual_rate = 5.0 if shot.frames <= 3 else 10.0
+        labels = [(own.labels, own.scale_in(shot.size)), (viewer.labels, 1.0)]
+        wording = Wording(counter, own.font, [lot for lot in labels if lot[0]])
         return film_shot(
-            device, running, shot, path, rate or usual_rate, look, counter, report, time_left
+            device, running, shot, path, rate or usual_rate, look, wording, report, time_left
         )
+
+
+def _planned(request: Request, viewer: ViewerScript, engine: Engine, report: Progress) -> Shot:
+    """It leaves the engine no later than the shot's first picture."""
+    past = 0 if request.look.theme.bare else TRAIL_MEMORY * (request.step or 1)
+    run_to(engine, request.start - past, report, "Running to the start")
+    earliest = engine.generation
+    before = engine.save() if earliest < request.start else None
+    run_to(engine, request.start, report, "Running to the start")
+    shot = framed_by(viewer, request, Scout(engine, report))
+    shot = shot.led_in(earliest, request.look, request.step)
+    if before and shot.moment(-shot.lead_in).generation < engine.generation:
+        engine.restore(before)
+    return shot
+
+
+def _mention_what_is_lacking(script: Script, viewer: ViewerScript) -> None:
+    if viewer.complaint:
+        notice(viewer.complaint)
+    texts = [label.text for label in (*script.labels, *viewer.labels)]
+    texts += [viewer.caption, *(key.caption for key in script.keyframes)]
+    if any(texts) or script.font:
+        from glife.recording.lettering import mention_missing_letters  # Pillow is slow to import.
+
+        mention_missing_letters(texts, script.font)
 
 
 def _read(script: str | os.PathLike[str]) -> Script:

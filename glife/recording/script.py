@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from glife.core import Rect
 from glife.engine import Stride
-from glife.recording.shot import Moment, Shot, require_frames
+from glife.recording.labels import CellLabel
+from glife.recording.shot import Caption, Moment, Shot, require_frames
 from glife.render import Camera, Size
 from glife.system import InputError
 
@@ -36,6 +37,8 @@ class Keyframe:
     hold: float = 0.0
     caption: str = ""
     period: int | None = None
+    caption_size: float | None = None
+    caption_place: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class Script:
     fps: float | None = None
     frame: Size | None = None
     theme: str | None = None
+    exposure: float | None = None
+    font: str | None = None
+    labels: tuple[CellLabel, ...] = ()
 
     @property
     def seconds(self) -> float:
@@ -55,7 +61,7 @@ class Script:
         require_frames(frames)
         keys, times = self.keyframes, [key.time for key in self.keyframes]
         cameras, legs = self._cameras(size, scene), self._legs(start)
-        beats = self._beats(legs)
+        beats, captions = self._beats(legs), self._captions(size)
 
         def moment(number: int) -> Moment:
             time = min(number / fps, self.seconds) if number < frames - 1 else self.seconds
@@ -69,18 +75,30 @@ class Script:
                 generation = first + (leg.reached(since) - first) // period * period
             else:
                 generation = leg.generation_at(since, fps, stride)
-            return Moment(generation, camera, key.caption)
+            return Moment(generation, camera, captions[index])
 
         return Shot(size, frames, moment)
 
-    def check(self) -> None:
-        """Raise a KeyframeError if time would have to run backwards."""
-        self._legs(0)
+    def generations(self, start: int = 0) -> list[int]:
+        """At each keyframe. It raises a KeyframeError if time would have to run backwards."""
+        return [leg.generation for leg in self._legs(start)] if self.keyframes else []
+
+    def scale_in(self, size: Size) -> float:
+        """Pixels are those of the script's own frame, so that a draft at another size is alike."""
+        return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
+
+    def _captions(self, size: Size) -> list[Caption]:
+        caption, captions = Caption(), []
+        for key in self.keyframes:
+            height = max(key.caption_size * self.scale_in(size), 1) if key.caption_size else None
+            caption = Caption(
+                key.caption, height or caption.size, key.caption_place or caption.place
+            )
+            captions.append(caption)
+        return captions
 
     def _cameras(self, size: Size, scene: Rect) -> list[Camera]:
-        # Zooms are for the script's own frame, so that a draft at another size shows the same.
-        scale = min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
-        camera, cameras = Camera.framing(scene, size), []
+        camera, cameras, scale = Camera.framing(scene, size), [], self.scale_in(size)
         for key in self.keyframes:
             if key.region:
                 camera = Camera.framing(key.region, size)

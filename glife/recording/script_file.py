@@ -1,40 +1,26 @@
 """Camera scripts as TOML. docs/recording.md describes the format."""
 
-import bisect
-import difflib
 import os
-import tomllib
-from collections.abc import Callable
-from dataclasses import fields
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection
+from dataclasses import fields, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any
 
-import msgspec
 import tomli_w
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import as_rect
+from glife.recording.labels import SIDES, TEXT_SIZES, CellLabel
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
 from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
-from glife.render import find_theme
+from glife.recording.shot import CAPTION_PLACES
+from glife.render import as_exposure, find_theme
 from glife.system import InputError, quoted, user_path
-from glife.system.text import decode_text
+from glife.system.toml_tables import Key, TomlTables, number_key, small_file, text_key, version_key
 
 VERSION = 1
-_LARGEST_BYTES = 2**20
-
-
-class _Key(NamedTuple):
-    """What a key's value must be, for msgspec and in words, and what it is then turned into."""
-
-    kind: Any
-    words: str
-    finish: Callable[[Any], Any] = lambda value: value
-
-
-def _number(least: float, most: float, finish: Callable[[Any], Any] = float) -> _Key:
-    kind = Annotated[float, Meta(ge=least, le=most)]
-    return _Key(kind, f"a number from {least:g} to {most:g}", finish)
 
 
 def _easing(text: str) -> str:
@@ -44,157 +30,145 @@ def _easing(text: str) -> str:
     return name
 
 
-def _version(number: float) -> None:
-    if number != VERSION:
-        raise InputError(f"this glife reads version {VERSION}, not {number:g}; update glife")
+def _one_of(names: Collection[str]) -> Key:
+    def finish(text: str) -> str:
+        if (name := "-".join(text.lower().replace("_", " ").split())) not in names:
+            raise InputError(f"it must be one of {', '.join(names)}, not {quoted(text)}")
+        return name
+
+    return text_key(finish)
 
 
-_TEXT = _Key(str, "text in quotes")
+def _velocity(speeds: tuple[float | str, ...]) -> tuple[float, ...]:
+    return tuple(float(Fraction(speed)) for speed in speeds)
+
+
 _Place = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _WHOLE = (
     Annotated[int, Meta(ge=-(2**62), le=2**62)]
     | Annotated[float, Meta(ge=-(2**62), le=2**62, multiple_of=1)]
 )
 _KEYFRAME_KEYS = {
-    "time": _number(0, 1e6),
-    "centre": _Key(tuple[_Place, _Place], "two numbers within 2^50 of 0, like [10, -5.5]"),
-    "zoom": _number(*CELL_RANGE),
-    "region": _Key(list[int] | str, "four whole numbers, like [0, 0, 80, 45]", as_rect),
-    "generation": _Key(_WHOLE, "a whole number up to 2^62", int),
-    "speed": _number(0, 1e15, lambda speed: round(speed, 9)),
-    "easing": _TEXT._replace(finish=_easing),
-    "hold": _number(0, 1e6),
-    "caption": _TEXT,
-    "period": _Key(Annotated[int, Meta(ge=1, le=2**62)], "a whole number from 1 to 2^62"),
+    "time": number_key(0, 1e6),
+    "centre": Key(tuple[_Place, _Place], "two numbers within 2^50 of 0, like [10, -5.5]"),
+    "zoom": number_key(*CELL_RANGE),
+    "region": Key(list[int] | str, "four whole numbers, like [0, 0, 80, 45]", as_rect),
+    "generation": Key(_WHOLE, "a whole number up to 2^62", int),
+    "speed": number_key(0, 1e15, lambda speed: round(speed, 9)),
+    "easing": text_key(_easing),
+    "hold": number_key(0, 1e6),
+    "caption": text_key(),
+    "caption_size": number_key(*TEXT_SIZES),
+    "caption_place": _one_of(CAPTION_PLACES),
+    "period": Key(Annotated[int, Meta(ge=1, le=2**62)], "a whole number from 1 to 2^62"),
+}
+_Speed = (
+    Annotated[float, Meta(ge=-1e3, le=1e3)]
+    | Annotated[str, Meta(pattern="^-?[0-9]{1,9}(/[1-9][0-9]{0,17})?$")]
+)
+_LABEL_KEYS = {
+    "text": text_key(),
+    "at": _KEYFRAME_KEYS["centre"],
+    "side": _one_of(SIDES),
+    "size": number_key(*TEXT_SIZES),
+    "start": number_key(0, 1e6),
+    "end": number_key(0, 1e6),
+    "generations": Key(
+        tuple[_WHOLE, _WHOLE],
+        "the first and the last, like [0, 500]",
+        lambda ends: tuple(map(int, ends)),
+    ),
+    "velocity": Key(tuple[_Speed, _Speed], 'two speeds, like [0.25, "-1/12"]', _velocity),
+    "since": _KEYFRAME_KEYS["generation"],
+    "zoom": _KEYFRAME_KEYS["zoom"],
 }
 _TOP_KEYS = {
-    "version": _number(1, 1e6, _version),
-    "fps": _number(*FPS_RANGE),
-    "frame": _Key(list[int] | str, "two whole numbers, like [640, 360]", as_frame),
-    "theme": _TEXT._replace(finish=lambda name: find_theme(name).name),
-    "keyframe": _Key(list[dict[str, Any]], "tables that each start with [[keyframe]]"),
+    "version": version_key(VERSION),
+    "fps": number_key(*FPS_RANGE),
+    "frame": Key(list[int] | str, "two whole numbers, like [640, 360]", as_frame),
+    "exposure": Key(float | str, '"auto" or a number', as_exposure),
+    **{
+        name: Key(list[dict[str, Any]], f"tables that each start with [[{name}]]")
+        for name in ("keyframe", "label")
+    },
 }
-_SPELLINGS = {"center": "centre", "keyframes": "keyframe"}
+_SPELLINGS = {"center": "centre", "keyframes": "keyframe", "labels": "label"}
 
 
 def read_script(path: str | os.PathLike[str]) -> Script:
-    source = user_path(path)
+    return parse_script(small_file(path, "script"), os.fspath(path), user_path(path).parent)
+
+
+def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) -> Script:
+    """A theme's or a font's file is looked for in `folder` first."""
+
+    def beside(name: str) -> str:
+        return str(folder / name) if os.path.isfile(folder / name) else name  # noqa: PTH113
+
+    def font(name: str) -> str:
+        from glife.recording.lettering import font_at  # Pillow is slow to import.
+
+        font_at(12, beside(name))
+        return beside(name)
+
+    def theme(name: str) -> str:
+        return find_theme(beside(name) if name.lower().endswith(".toml") else name).name
+
+    tables = TomlTables(data, where, "camera script", _SPELLINGS)
+    settings = tables.top(_TOP_KEYS | {"theme": text_key(theme), "font": text_key(font)})
+    keyframes: list[Keyframe] = []
+    for given in settings.pop("keyframe", ()):
+        keyframes.append(_keyframe(tables, given, keyframes))
+    labels = [_label(tables, *numbered) for numbered in enumerate(settings.pop("label", ()))]
+    if not (keyframes or labels):
+        raise InputError(f"{where} has no keyframes; start each with [[keyframe]]")
+    script = Script(tuple(keyframes), labels=tuple(labels), **settings)
     try:
-        with source.open("rb") as file:
-            data = file.read(_LARGEST_BYTES + 1)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"cannot read the script {os.fspath(path)}: {cause}") from error
-    return parse_script(data, os.fspath(path))
-
-
-def parse_script(data: bytes, where: str = "the script") -> Script:
-    if len(data) > _LARGEST_BYTES:
-        raise InputError(f"{where} is over 1 MiB, which no camera script is")
-    return _Reader(decode_text(data), where).script()
+        script.generations()
+    except KeyframeError as error:
+        raise tables.error(("keyframe", error.number - 1), "generation", str(error)) from None
+    return script
 
 
 def script_text(script: Script) -> str:
-    settings = _given(script)
-    keyframes = map(_given, settings.pop("keyframes"))
-    # A table at a time, or short keyframes would be written inline, which is harder to add to.
-    tables = (f"\n[[keyframe]]\n{tomli_w.dumps(key)}" for key in keyframes)
+    settings = _given(replace(script, labels=()))
+    del settings["keyframes"]
+    # A table at a time, or short ones would be written inline, which is harder to add to.
+    tables = [f"\n[[keyframe]]\n{tomli_w.dumps(_given(key))}" for key in script.keyframes]
+    tables += [f"\n[[label]]\n{tomli_w.dumps(_given(label))}" for label in script.labels]
     return tomli_w.dumps({"version": VERSION, **settings}) + "".join(tables)
 
 
-def _given(item: Script | Keyframe) -> dict[str, Any]:
+def _given(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
     values = ((field.name, getattr(item, field.name), field.default) for field in fields(item))
     return {name: value for name, value, default in values if value != default}
 
 
-def _normal(key: str) -> str:
-    return _SPELLINGS.get(key.lower(), key.lower())
+def _keyframe(tables: TomlTables, given: dict[str, Any], earlier: list[Keyframe]) -> Keyframe:
+    here, before = ("keyframe", len(earlier)), earlier[-1] if earlier else None
+    values = tables.checked(given, _KEYFRAME_KEYS, here)
+    if "time" not in values and before:
+        raise tables.error(here, "time", "it is missing; give the seconds from the start")
+    key = Keyframe(**{"time": 0.0, **values})
+    if key.region and (key.centre or key.zoom):
+        raise tables.error(here, "region", "it sets centre and zoom, so give it or them")
+    if before and key.generation is not None and key.speed is not None:
+        raise tables.error(here, "speed", "give a generation to reach or a speed, not both")
+    if before and key.time < before.time + before.hold + 1e-6:
+        earliest = before.time + before.hold
+        problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
+        raise tables.error(here, "time", problem)
+    return key
 
 
-class _Reader:
-    def __init__(self, text: str, where: str) -> None:
-        self._text, self._where = text, where
-
-    def script(self) -> Script:
-        try:
-            document = tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
-            curly = any(quote in self._text for quote in "\u201c\u201d")
-            hint = '; quotes must be straight ones, like "this"' if curly else ""
-            raise InputError(f"{self._where} is not valid TOML: {error}{hint}") from None
-        settings = self._checked(document, _TOP_KEYS, None)
-        settings.pop("version", None)
-        if not (tables := settings.pop("keyframe", None)):
-            raise InputError(f"{self._where} has no keyframes; start each with [[keyframe]]")
-        keyframes: list[Keyframe] = []
-        for index, table in enumerate(tables):
-            keyframes.append(self._keyframe(table, index, keyframes[-1] if keyframes else None))
-        script = Script(tuple(keyframes), **settings)
-        try:
-            script.check()
-        except KeyframeError as error:
-            raise self._error(error.number - 1, "generation", str(error)) from None
-        return script
-
-    def _keyframe(self, table: dict[str, Any], index: int, before: Keyframe | None) -> Keyframe:
-        values = self._checked(table, _KEYFRAME_KEYS, index)
-        if "time" not in values and before:
-            raise self._error(index, "time", "it is missing; give the seconds from the start")
-        key = Keyframe(**{"time": 0.0, **values})
-        if key.region and (key.centre or key.zoom):
-            raise self._error(index, "region", "it sets centre and zoom, so give it or them")
-        if before and key.generation is not None and key.speed is not None:
-            raise self._error(index, "speed", "give a generation to reach or a speed, not both")
-        if before and key.time < before.time + before.hold + 1e-6:
-            earliest = before.time + before.hold
-            problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
-            raise self._error(index, "time", problem)
-        return key
-
-    def _checked(
-        self, table: dict[str, Any], known: dict[str, _Key], index: int | None
-    ) -> dict[str, Any]:
-        values = {}
-        for key, value in table.items():
-            try:
-                if _normal(key) in values:
-                    raise InputError("it is given twice, in two spellings")
-                if _normal(key) not in known:
-                    near = difflib.get_close_matches(key.lower(), known, 1)
-                    hint = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
-                    raise InputError(f"there is no such key; {hint}")
-                kind, words, finish = known[_normal(key)]
-                values[_normal(key)] = finish(msgspec.convert(value, kind))
-            except msgspec.ValidationError:
-                raise self._error(index, key, f"it must be {words}, not {value!r:.60}") from None
-            except InputError as error:
-                raise self._error(index, key, str(error)) from None
-        return values
-
-    def _error(self, index: int | None, key: str, problem: str) -> InputError:
-        line = self._line_of(index, key) or self._line_of(index, None) or 1
-        where = self._where if index is None else f"{self._where}, keyframe {index + 1}"
-        return InputError(f"{where}, line {line}, {quoted(key)}: {problem}")
-
-    def _line_of(self, index: int | None, key: str | None) -> int | None:
-        """tomllib keeps no positions, so find the shortest start of the text that has the key."""
-        lines = self._text.split("\n")
-
-        def has_key(count: int) -> bool:
-            for end in range(count, min(count + 50, len(lines)) + 1):  # A value may span lines.
-                try:
-                    found = {
-                        _normal(k): v for k, v in tomllib.loads("\n".join(lines[:end])).items()
-                    }
-                except ValueError:
-                    continue
-                if index is not None:
-                    tables = found.get("keyframe", [])
-                    if len(tables) <= index:
-                        return False
-                    found = {_normal(k): v for k, v in tables[index].items()}
-                return key is None or _normal(key) in found
-            return False
-
-        line = bisect.bisect(range(len(lines) + 1), False, key=has_key)
-        return line if line <= len(lines) else None
+def _label(tables: TomlTables, index: int, given: dict[str, Any]) -> CellLabel:
+    values = tables.checked(given, _LABEL_KEYS, here := ("label", index))
+    for name, what in (("text", "what it says"), ("at", "its cell, like [10, -5]")):
+        if name not in values:
+            raise tables.error(here, name, f"it is missing; give {what}")
+    label = CellLabel(**values)
+    if label.end is not None and label.end <= (label.start or 0):
+        raise tables.error(here, "end", "it must be after the label's start")
+    if label.generations and label.generations[0] > label.generations[1]:
+        raise tables.error(here, "generations", "the first must not be after the last")
+    return label

@@ -60,7 +60,7 @@ def suiting(samples: NDArray[np.float32], zoom: float) -> float:
 def _evenness(samples: NDArray[np.float32]) -> float:
     """From 0 to 1, over the middle of where the cells are."""
     rows, columns = (
-        slice(*np.searchsorted(sums.cumsum() / sums.sum(), (0.05, 0.95)) + (0, 1))
+        slice(*np.searchsorted(sums.cumsum() / sums.sum(), (0.05, 0.95)) + np.arange(2))
         for sums in (samples.sum(1, dtype=float), samples.sum(0, dtype=float))
     )
     middle = samples[rows, columns].astype(float)

@@ -131,7 +131,7 @@ def _parity_to_compare(now: Sight, sights: tuple[Sight, ...], trails: bool) -> i
         edited = sight.generation == now.generation
         if edited and not (trails and sight.complete):
             break
-        if trails and not now.squares.level or (now.generation - sight.generation) % 2 == 0:
+        if (trails and not now.squares.level) or (now.generation - sight.generation) % 2 == 0:
             return sight.generation % 2
     return -1
 

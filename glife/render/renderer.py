@@ -17,7 +17,7 @@ from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.colours import Colouring, colouring_for
 from glife.render.exposure import METER_PITCH, Adaptation, gain, suiting
-from glife.render.past import Past, Sight
+from glife.render.past import TRAIL_MEMORY, Past, Sight
 from glife.render.patches import patches
 from glife.render.squares import Squares
 from glife.render.themes import Theme
@@ -35,9 +35,9 @@ class Look:
     scale: float = 1.0  # Of the display.
     exposure: float | None = None  # From afar. None suits it to the scene.
 
-    def has_a_past(self, zoom: float) -> bool:
-        """Whether a picture at this zoom depends on those before it."""
-        return bool(self.theme.ages) or (zoom < 1 and not self.theme.bare)
+    def pictures_remembered(self, zoom: float) -> int:
+        """How many before it show in a picture at this zoom."""
+        return TRAIL_MEMORY * (bool(self.theme.ages) or (zoom < 1 and not self.theme.bare))
 
 
 class Renderer:

@@ -1,12 +1,12 @@
 """Colour themes, each a palette of at most 255 colours laid out as palette.glsl expects."""
 
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-
-from glife.system import InputError, quoted
 
 CELL_COLOURS = 224  # The first so many are for cells.
 TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
@@ -14,6 +14,10 @@ TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
 
 def rgb(colour: str) -> NDArray[np.float64]:
     return np.array(list(bytes.fromhex(colour.removeprefix("#"))), np.float64)
+
+
+def hex_of(channels: Iterable[float]) -> str:
+    return "#" + bytes(min(max(round(value), 0), 255) for value in channels).hex()
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,9 @@ THEMES = {
 DEFAULT_THEME = "midnight"
 
 
-def find_theme(name: str) -> Theme:
-    if (theme := THEMES.get(str(name).strip().lower())) is None:
-        raise InputError(f"there is no theme {quoted(str(name))}; choose from {', '.join(THEMES)}")
-    return theme
+def find_theme(name: str | os.PathLike[str]) -> Theme:
+    if theme := THEMES.get(str(name).strip().lower()):
+        return theme
+    from glife.render.theme_file import find_own_theme  # Its libraries would slow every start.
+
+    return find_own_theme(os.fspath(name) if isinstance(name, os.PathLike) else str(name))

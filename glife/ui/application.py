@@ -10,12 +10,13 @@ from imgui_bundle import imgui
 
 from glife.editor import Capture, Editor
 from glife.editor.commands import opening
-from glife.editor.storage import SettingsFile, home_folder
+from glife.editor.storage import SettingsFile
 from glife.engine import EngineName, engine_for
 from glife.formats import Reading
 from glife.gl import Screen
 from glife.render import Size
 from glife.system import finish
+from glife.system.home import home_folder
 from glife.ui.canvas import Canvas
 from glife.ui.events import Bell, Events
 from glife.ui.macos import loop_interval, signals_end_the_loop

@@ -14,7 +14,7 @@ from glife.core.placement import Edges
 from glife.core.rect import as_size
 from glife.engine import EngineName, room_in
 from glife.formats import Reading
-from glife.render import find_theme
+from glife.render import as_exposure, find_theme
 from glife.system import ResourceError, interrupts_held
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def view(
     *,
     run: bool = False,
     window: Sequence[int] | str | None = None,
-    theme: str | None = None,
+    theme: str | os.PathLike[str] | None = None,
+    exposure: float | str | None = None,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
@@ -56,6 +57,7 @@ def view(
         run=run or source is None,
         window=window,
         theme=theme,
+        exposure=exposure,
         engine=engine,
         memory=budget,
     )
@@ -67,19 +69,21 @@ def open_editor(
     source: str | None = None,
     run: bool = False,
     window: Sequence[int] | str | None,
-    theme: str | None,
+    theme: str | os.PathLike[str] | None,
+    exposure: float | str | None = None,
     engine: EngineName | None = None,
     memory: int | None = None,
     then: "Callable[[Editor], object] | None" = None,
 ) -> None:
     """`source` is what the user named, if anything, and `read` reads it. `then` begins with it."""
     size = None if window is None else as_size(window, "a window's size")
-    theme = None if theme is None else find_theme(theme).name
+    named, brightness = None if theme is None else find_theme(theme).name, as_exposure(exposure)
     require_display()
     reading = read()  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():
         from glife.ui.application import Application
-    application = Application(size, theme, memory, engine)
+    application = Application(size, named, memory, engine)
+    application.editor.appearance.exposure = brightness
     application.open(reading, source, run=run, then=then)
     del reading
     application.run()

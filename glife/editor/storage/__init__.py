@@ -9,7 +9,6 @@ from glife.editor.storage.settings import (
     PasteMode,
     Settings,
     SettingsFile,
-    home_folder,
 )
 
 __all__ = [
@@ -22,5 +21,4 @@ __all__ = [
     "Recovery",
     "Settings",
     "SettingsFile",
-    "home_folder",
 ]

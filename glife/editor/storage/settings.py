@@ -2,19 +2,17 @@
 
 import contextlib
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
 
 import msgspec
-import platformdirs
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
-from glife.render import DEFAULT_THEME, THEMES
+from glife.render import DEFAULT_THEME, find_theme
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
-from glife.system import GlifeError, notice, replacing
+from glife.system import GlifeError, InputError, notice, replacing
 from glife.system.text import decode_text
 
 PasteMode = Literal["or", "copy", "xor"]
@@ -23,11 +21,6 @@ PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")
 VERSION = 1
 MAX_BRUSH = 128
 _RECENT_FILES = 10
-
-
-def home_folder() -> Path:
-    """Where settings and recovery files live."""
-    return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))
 
 
 _Side = Annotated[float, Meta(ge=1, le=2**14)]
@@ -43,10 +36,11 @@ class Bookmark(NamedTuple):
 
 @dataclass
 class Settings:
-    theme: Annotated[str, Meta(pattern=f"^({'|'.join(THEMES)})$")] = DEFAULT_THEME
+    theme: str = DEFAULT_THEME  # A name, or a file.
     grid: bool = True
     gallery: bool = False
     timeline: bool = True
+    log_scale: bool = False  # Of the timeline's plot.
     minimap: bool = True
     window: Annotated[list[_Side], Meta(min_length=2, max_length=2)] = field(
         default_factory=lambda: [1280, 800]
@@ -74,12 +68,17 @@ class SettingsFile:
         self.folder = folder
         self._path, self.settings = folder / "settings.json", Settings()
         for name, value in self._read().items():
-            if name in ("theme", "paste_mode") and isinstance(value, str):
+            if name == "paste_mode" and isinstance(value, str):
                 value = value.strip().lower()
             if _acceptable(name, value):
                 setattr(self.settings, name, msgspec.convert(value, _KINDS[name]))
             elif name in _KINDS:
                 notice(f"in {self._path}, {name} cannot be {value!r:.60}, so it has its default")
+        try:
+            self.settings.theme = find_theme(self.settings.theme).name
+        except InputError as error:
+            notice(f"in {self._path}, theme has its default: {error}")
+            self.settings.theme = DEFAULT_THEME
         self._written = self._tried = asdict(self.settings)
 
     def save(self, *, retry: bool = False) -> None:
