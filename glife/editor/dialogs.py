@@ -65,12 +65,23 @@ class NameBookmark:
 
 @dataclass(frozen=True)
 class AboutPattern:
-    title: str = "About This Pattern"
+    title: str = "About this pattern"
+
+
+@dataclass(frozen=True)
+class MixTheme:
+    title: str = "Colours of your own"
+
+
+@dataclass(frozen=True)
+class NameLabel:
+    cell: tuple[int, int]
+    title: str = "Label this cell"
 
 
 @dataclass(frozen=True)
 class Help:
-    title: str = "Keys and mouse"
+    title: str = "The rules, the keys and the mouse"
 
 
 @dataclass(frozen=True)
@@ -95,6 +106,8 @@ Dialog = (
     | GoToCell
     | NameBookmark
     | AboutPattern
+    | MixTheme
+    | NameLabel
     | Help
     | Share
     | Join

@@ -1,4 +1,4 @@
-"""What is being edited: a timeline, its named undo steps, its keyframes, and where it is saved."""
+"""What is being edited: a timeline, its named undo steps, its shot, and where it is saved."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -7,25 +7,31 @@ from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
-from glife.core import Cells, Rect, Rule, Snapshot, Topology, combined, toggled
+from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, combined, toggled
 from glife.core.placement import alters_states, carried_over, on_board
 from glife.editor.history import Change, Holdings, Position, Timeline
+from glife.editor.shot_plan import ShotPlan
 from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id, live_near
-from glife.recording.script import Keyframe, Script
 from glife.system import GlifeError, Work
 
 _T = TypeVar("_T")
 
 PaintMode = Literal["or", "xor", "erase"]
 
-SHOT_FRAME = 1280, 720
+
+class Stage(NamedTuple):
+    """All that Undo brings back."""
+
+    timeline: Timeline
+    position: Position
+    label: Label
 
 
 class Step(NamedTuple):
     name: str
-    before: Position
-    after: Position
+    before: Stage
+    after: Stage
 
 
 class Document:
@@ -34,15 +40,15 @@ class Document:
     Whatever is painted in it is one edit.
     """
 
+    timeline: Timeline
     _name: str
-    _since: Position
+    _since: Stage
 
     def __init__(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
         self.engine = engine
         self.path = path  # Where Save writes.
         self.holdings = Holdings()
-        self.keyframes: list[Keyframe] = []
-        self.saved_keyframes: tuple[Keyframe, ...] = ()
+        self.shot = ShotPlan()
         self.share: Callable[[Edit, str], None] | None = None  # It then makes all that is painted.
         self.held = 0  # By work that needs a shared board to keep still.
         self._start_from(pattern)
@@ -59,11 +65,8 @@ class Document:
         own = holdings.state_in(self.path)
         # Its own file has an edit that was since taken back.
         undone = own is not None and not own.tip.is_in(timeline.line)
-        return undone or not (shown and holdings.has_change(timeline.line[-1]))
-
-    @property
-    def keyframes_unsaved(self) -> bool:
-        return bool(self.keyframes) and tuple(self.keyframes) != self.saved_keyframes
+        described = self.label != self.saved_label
+        return undone or described or not (shown and holdings.has_change(timeline.line[-1]))
 
     @property
     def start_change(self) -> Change:
@@ -83,7 +86,7 @@ class Document:
     @property
     def undo_drops_shared_edits(self) -> bool:
         since = self._since if self._moved or not self._undo else self._undo[-1].before
-        return any(change.author for change in since.tip.lacks_of(self.timeline.line))
+        return any(change.author for change in since.position.tip.lacks_of(self.timeline.line))
 
     @property
     def has_dropped_edits(self) -> bool:
@@ -106,9 +109,9 @@ class Document:
 
     def begin(self, name: str = "Run") -> None:
         if self._moved:
-            self._undo.append(Step(self._name, self._since, self.timeline.position))
+            self._undo.append(Step(self._name, self._since, self._stage))
             self._redo.clear()
-        self._name, self._since, self._edit_id = name, self.timeline.position, fresh_id()
+        self._name, self._since, self._edit_id = name, self._stage, fresh_id()
 
     @contextlib.contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -187,8 +190,16 @@ class Document:
                 if timeline.line[-1] is not here.tip:
                     timeline.dropped = here
 
-    def script(self, theme: str) -> Script:
-        return Script(tuple(self.keyframes), frame=SHOT_FRAME, theme=theme)
+    def describe(self, label: Label) -> None:
+        with self.step("Describe"):
+            self.label = label
+
+    def start_here(self) -> Work[None]:
+        """The past, and any later edits, are then only in the undo steps."""
+        now = yield from self.snapshot()
+        with self.step("Make This the Start"):
+            self.timeline.leave(now)
+            self.timeline = Timeline(self.engine, now)
 
     def start(self) -> tuple[Position, Snapshot]:
         """The first generation, with the edits that were made to it."""
@@ -203,14 +214,19 @@ class Document:
         return replace(now, topology=Topology()) if region else replace(now, label=self.label)
 
     @property
+    def _stage(self) -> Stage:
+        return Stage(self.timeline, self.timeline.position, self.label)
+
+    @property
     def _moved(self) -> bool:
-        return self.timeline.position != self._since
+        return self._stage != self._since
 
     def _start_from(self, pattern: Snapshot) -> None:
         self.timeline, self.label = Timeline(self.engine, pattern), pattern.label
+        self.saved_label = pattern.label
         self._undo: list[Step] = []
         self._redo: list[Step] = []
-        self._name, self._since, self._edit_id = "Run", self.timeline.position, fresh_id()
+        self._name, self._since, self._edit_id = "Run", self._stage, fresh_id()
 
     def _lacks_states(self, rule: Rule) -> bool:
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
@@ -218,14 +234,20 @@ class Document:
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
-    def _return_to(self, position: Position, source: list[Step], target: list[Step]) -> Work[None]:
+    def _return_to(self, stage: Stage, source: list[Step], target: list[Step]) -> Work[None]:
         """The last step goes from `source` to `target`, unless the engine refuses to move."""
-        target.append(source.pop())
+        target.append(step := source.pop())
         try:
-            yield from self.travel(position)
+            if stage.timeline is not self.timeline:
+                now = self.engine.save()
+                stage.timeline.resume()
+                self.timeline.leave(now)
+                self.timeline = stage.timeline
+            yield from self.travel(stage.position)
         except GlifeError:
             if not self._moved:
                 source.append(target.pop())
             raise
         finally:
-            self._since = self.timeline.position
+            self.label = self.label if source and source[-1] is step else stage.label
+            self._since = self._stage

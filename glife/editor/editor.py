@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from glife.core import Rect, Snapshot
 from glife.duel import Contest
+from glife.editor.appearance import Appearance
 from glife.editor.census import CensusTaker, Tour
 from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.company import Company
@@ -16,6 +17,7 @@ from glife.editor.drawing import Hand, Moving, Selection
 from glife.editor.history import Change
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
+from glife.editor.playback import Playback
 from glife.editor.seat import Seat
 from glife.editor.storage import Bookmarks, Recovery, Settings, SettingsFile
 from glife.editor.viewport import Viewport
@@ -23,6 +25,7 @@ from glife.engine import Engine, EngineName
 from glife.engine.pace import Pace
 from glife.formats import Reading
 from glife.recording.framing import scene_of
+from glife.recording.labels import Placed, placed
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server
@@ -55,6 +58,7 @@ class Editor:
         self.messages, self.dialogs = Messages(), Dialogs()
         self.jobs, self.clipboard = Jobs(self.messages), Clipboard(clipboard, self.messages.say)
         self.viewport, self.pace = Viewport(size), Pace()
+        self.appearance = Appearance(self.settings)
         self.hand = Hand(self.viewport, self.settings, self.messages)
         self._running = self._closing = False
         self.seat: Seat | None = None  # At a shared board.
@@ -86,6 +90,12 @@ class Editor:
     def scene(self) -> Rect | None:
         """What there is to see: the board, unless the cells are lost on it; else the cells."""
         return scene_of(self.engine.bounds, self.engine.topology)
+
+    def labels_in(self, size: Size, seconds: float | None = None) -> list[Placed]:
+        """Those of the shot, at so many seconds into it, and those of the pattern's script."""
+        shot, moment = self.document.shot, (self.viewport.camera, size, self.engine.generation)
+        own = placed(shot.labels, *moment, seconds, shot.script().scale_in(size))
+        return [*placed(self.playback.script.labels, *moment), *own]
 
     def start(self, job: Job, *, resume: bool = False) -> None:
         """Begin long work, in place of any other. The run waits for it, or else is paused."""
@@ -166,9 +176,13 @@ class Editor:
             self.engine.require_room, source, memory=self.memory, keep_states=keep_states
         )
 
+    def spare_engine(self, pattern: Snapshot) -> Engine:
+        """An empty one like the document's, which the caller closes."""
+        return self._new_engine(pattern, self.engine.choice)
+
     def opening(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""
-        engine = self._new_engine(pattern, self.engine.choice)
+        engine = self.spare_engine(pattern)
         try:
             yield from engine.restoring(pattern)
             engine.prepare(1, wait=False)  # Or the first step would wait for the compiler.
@@ -187,12 +201,10 @@ class Editor:
         if self.jobs.current:
             self.jobs.work_for(budget)
         elif self._advancing and (due := self.pace.due(seconds, self.engine.stride)):
-            self._running = False  # It stays so if the engine runs out of room.
-            with self.messages.guarded():
-                self.pace.paid(self.document.timeline.advance(due, budget))
-                self._running = True
+            self._run_on(due, budget)
         self._tick_together(budget)
         self._tick_the_census()
+        self.playback.follow(self.engine.generation, self.document.label)
         if self.viewport.keep_fitting:
             self.viewport.follow(self.engine.bounds)
         self.viewport.ease(seconds)
@@ -227,6 +239,18 @@ class Editor:
         """The run waits for a dialog, and for cells in mid-move, which it would leave behind."""
         waiting = self.dialogs.current or isinstance(self.hand.gesture, Moving)
         return self._running and not waiting
+
+    def _run_on(self, due: int, budget: float) -> None:
+        self._running = False  # It stays so if the engine runs out of room.
+        script, document = self.playback.script, self.document
+        due = min(due, self.playback.room_after(self.engine.generation) or due)
+        with self.messages.guarded():
+            self.pace.paid(done := document.timeline.advance(due, budget))
+            self._running = not (done and self.engine.generation == script.stop)
+            if done and self.engine.generation == script.loop:
+                self.jobs.start(Job("Starting again", document.go_to(document.timeline.start)))
+            elif not self._running:
+                self.messages.say("the pattern's LifeViewer script stops here")
 
     def _keep_company(self, wire: Server | Client) -> None:
         self.company, wire.wake = Company(wire, self.messages), lambda: self.wake()
@@ -264,6 +288,7 @@ class Editor:
     def _adopt(self, document: Document) -> None:
         self.document, self.selection = document, Selection(document)
         self.bookmarks = Bookmarks(self.settings, document.path)
-        self.identity = self.tour.chosen = None
+        self.playback = Playback(document.timeline.checkpoints.first.snapshot, self.viewport)
+        self.identity = self.tour.chosen = self.appearance.ghost = None
         self.viewport.fit(self.scene)
         self.viewport.arrive()

@@ -123,7 +123,7 @@ class Seat:
         old.restart(snapshot)
         if edition != self.edition:
             new = Document(old.engine, snapshot)
-            new.keyframes, new.saved_keyframes = old.keyframes, old.saved_keyframes
+            new.shot = old.shot
             if self.edition:
                 self._messages.say(f"the host has opened another pattern: {new.title}")
             self._turn_to(new, edition)

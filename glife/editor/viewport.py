@@ -14,7 +14,11 @@ class Viewport:
     def __init__(self, size: Size) -> None:
         self.size = size
         self.camera = self.goal = Camera()
-        self.keep_fitting = self.full_screen = False
+        self.keep_fitting = self.full_screen = self.without_panels = False
+
+    @property
+    def presenting(self) -> bool:
+        return self.full_screen and self.without_panels
 
     @property
     def moving(self) -> bool:
@@ -43,6 +47,13 @@ class Viewport:
     def drag(self, dx: float, dy: float) -> None:
         self.camera, self.goal = self.camera.dragged(dx, dy), self.goal.dragged(dx, dy)
         self.keep_fitting = False
+
+    def drift(self, dx: float, dy: float) -> None:
+        """By so many cells."""
+        self.camera, self.goal = (
+            camera.dragged(-dx * camera.zoom, -dy * camera.zoom)
+            for camera in (self.camera, self.goal)
+        )
 
     def nudge(self, dx: int, dy: int) -> None:
         step = min(self.size) // 8

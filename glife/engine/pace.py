@@ -34,10 +34,16 @@ class Pace:
         self._owed, self._rush = 0.0, Rush()
         self._measured: tuple[int, float] | None = None  # A level, and the speed that it reached.
         self._seconds, self._done = 0.0, 0
+        self._between: tuple[int, float] | None = None  # A speed that stands in for a level's.
 
     @property
     def speed(self) -> float:
-        return SPEEDS[self.level]
+        between = self._between
+        return between[1] if between and between[0] == self.level else SPEEDS[self.level]
+
+    def set_speed(self, speed: float) -> None:
+        self.change(round(math.log2(speed)) - self.level)
+        self._between = self.level, speed
 
     @property
     def reached(self) -> float:
@@ -60,7 +66,7 @@ class Pace:
     def change(self, by: int) -> None:
         if (level := min(max(self.level + by, 0), FASTEST)) != self.level:
             self.level, self._before_fastest, self._rush = level, self.level, Rush()
-            self._seconds, self._done = 0.0, 0
+            self._seconds, self._done, self._between = 0.0, 0, None
 
     def toggle_fastest(self) -> None:
         self.change((self._before_fastest if self.level == FASTEST else FASTEST) - self.level)

@@ -22,6 +22,7 @@ __all__ = [
     "users_entries",
 ]
 
+_FIRST = "block", "blinker", "glider", "r-pentomino", "pulsar", "lwss", "gosper-glider-gun"
 _SUGGESTIONS = 4
 _LONGEST_NAME = 200  # Past this, looking for near matches is slow and finds none.
 
@@ -91,9 +92,12 @@ def find_pattern(name: str, tell: Tell = notice) -> GalleryEntry:
 
 @cache
 def shipped_entries() -> tuple[GalleryEntry, ...]:
-    """The patterns that come with glife, by kind and then by name."""
+    """The patterns that come with glife, by kind and then by name, after the first few to meet."""
     entries = _entries_under(data_folder("patterns"))
-    return tuple(sorted(entries, key=lambda entry: (entry.kind, entry.name)))
+    rank = {name: number - len(_FIRST) for number, name in enumerate(_FIRST)}
+    return tuple(
+        sorted(entries, key=lambda entry: (rank.get(entry.name, 0), entry.kind, entry.name))
+    )
 
 
 def users_entries(tell: Tell = notice) -> Iterator[GalleryEntry]:

@@ -27,9 +27,10 @@ from glife.core.rect import as_rect, as_size
 from glife.core.rule import board_of
 from glife.core.soup import fresh_seed, random_cells, soup_footprint
 from glife.formats import Reading
+from glife.formats.codecs import apgcode
 from glife.sources.gallery import find_pattern
 from glife.sources.names import apgcode_named, composed_name, lexicon_name
-from glife.system import InputError, Notes, Tell, notice, same_file, user_path
+from glife.system import InputError, Notes, Tell, notice, quoted, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.
 
@@ -147,8 +148,13 @@ def _file_named(name: str, tell: Tell = notice) -> Path | None:
     """The user's, or else the gallery's. None for an apgcode, or an object that has no file."""
     if os.path.lexists(path := user_path(name)) and not path.is_dir():
         return path
-    if re.match(r"(?i)\s*(x[spq][0-9]+|yl[0-9]+|ov|zz)_", name):
+    if apgcode.START.match(name.encode(errors="replace")):
         return None
+    if re.match(r"(?i)\s*https?://", name):
+        raise InputError(
+            f"glife fetches nothing, and {quoted(name)} is not the address of an object on "
+            "Catagolue; download the file, or copy the pattern and use File > Open Clipboard"
+        )
     try:
         return find_pattern(name, tell).path
     except InputError:

@@ -55,7 +55,7 @@ class Application:
                 engine,
             )
             stack.callback(editor.shut_down)
-            editor.settings.theme = theme or editor.settings.theme
+            editor.appearance.choose(theme or editor.settings.theme)
             stack.callback(imgui.destroy_context, _imgui_context(clipboard))
             self._painter = Painter(device)
             stack.callback(self._painter.release)
@@ -96,7 +96,7 @@ class Application:
         for text in reading.notes:
             editor.messages.say(text)
         if not then:
-            editor.set_running(run)
+            editor.set_running(run or editor.running)
             opening.offer_recovery(editor, editor.recovery.orphans())
 
     def run(self) -> None:

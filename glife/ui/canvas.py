@@ -7,7 +7,7 @@ from glife.editor import Editor
 from glife.engine import Engine
 from glife.gl import Device, Screen
 from glife.recording.writers import Frame
-from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
+from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
 from glife.render.camera import MIN_ZOOM
 from glife.ui.widgets import Kit, faded
 
@@ -30,7 +30,7 @@ class Canvas:
 
     def show(self, kit: Kit, window_height: int) -> None:
         editor, self._scale = self._editor, kit.scale
-        theme = THEMES[editor.settings.theme]
+        theme = editor.appearance.theme
         views = [("view", kit.canvas, editor.viewport.camera, self._look(theme))]
         if self._map:
             views.append(("map", self._map, self._map_camera, Look(theme)))
@@ -41,6 +41,8 @@ class Canvas:
                 renderer.forget()
             screen = Screen(self._device, rect[2:], (rect.x, window_height - rect.bottom))
             renderer.show(screen, camera, look)
+        if not editor.appearance.exposure:
+            editor.appearance.metered = self._renderer("view").exposure
 
     def photograph(self, size: Size, theme: Theme) -> Frame:
         return self._renderer("view").picture(size, self._editor.viewport.camera, self._look(theme))
@@ -50,7 +52,7 @@ class Canvas:
         editor, canvas, view = self._editor, kit.canvas, self._editor.viewport
         size, gap = (kit.px(_MINIMAP[0]), kit.px(_MINIMAP[1])), kit.px(10)
         self._map = None
-        if not editor.settings.minimap or canvas.width < 2 * size[0]:
+        if not editor.settings.minimap or view.presenting or canvas.width < 2 * size[0]:
             return
         rect = self._map = Rect(canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size)
         with kit.panel("minimap", rect, (0, 0)):
@@ -88,7 +90,9 @@ class Canvas:
 
     def _look(self, theme: Theme) -> Look:
         grid = self._editor.settings.grid and not theme.bare
-        return Look(theme, grid, tenths=True, scale=self._scale)
+        return Look(
+            theme, grid, tenths=True, scale=self._scale, exposure=self._editor.appearance.exposure
+        )
 
     def _renderer(self, name: str) -> Renderer:
         engine = self._editor.engine

@@ -60,6 +60,10 @@ class Close:
 Event = Move | Button | Wheel | Key | Drop | Close
 
 
+def _name_of(text: str) -> str:
+    return "Space" if text == " " else text.upper()
+
+
 class Bell(pyglet.event.EventDispatcher):
     """Any thread may ring it, and the window's thread answers."""
 
@@ -112,9 +116,12 @@ class Events:
         """Keys that type something come through `on_text`, which knows the layout and repeats."""
         symbol = symbol or 0  # macOS has none for many keys of other layouts.
         # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.
-        ctrl = bool(modifiers & _CTRL) and not modifiers & key.MOD_ALT
+        ctrl = (
+            bool(modifiers & (_CTRL | key.MOD_CTRL * (symbol == key.SPACE)))
+            and not modifiers & key.MOD_ALT
+        )
         self._shift, self._repeating = bool(modifiers & key.MOD_SHIFT), False
-        name = _NAMED.get(symbol) or (chr(symbol).upper() if ctrl and 32 < symbol < 127 else "")
+        name = _NAMED.get(symbol) or (_name_of(chr(symbol)) if ctrl and 32 <= symbol < 127 else "")
         self._held = Key(name, ctrl, self._shift) if name and not modifiers & key.MOD_ALT else None
         if self._held:
             self._add(self._held)
@@ -127,8 +134,10 @@ class Events:
 
     def on_text(self, text: str) -> None:
         if text.isprintable():
-            name = "Space" if text == " " else text.upper()
-            self._add(Key(name, shift=self._shift and text.isalpha(), text=text))
+            if text == " " and self._held and self._held.ctrl:
+                return  # Some systems type a space for Ctrl+Space as well.
+            shifted = self._shift and (text.isalpha() or text == " ")
+            self._add(Key(_name_of(text), shift=shifted, text=text))
 
     def on_text_motion(self, motion: int) -> None:
         if self._held and self._repeating and not self.queue:

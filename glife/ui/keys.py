@@ -27,7 +27,9 @@ KEYS = {
         "grid": ["L"],
         "next-theme": ["C"],
         "gallery": ["G"],
+        "outlook": ["D"],
         "full-screen": ["F11"],
+        "present": ["Shift+F11"],
     },
     "Editing": {
         "pencil": ["F2"],
@@ -51,6 +53,15 @@ KEYS = {
         "clear-outside": ["Shift+Del"],
         "fill": ["Ctrl+5"],
     },
+    "Engineering": {
+        **{
+            f"nudge-{way}": [f"Shift+{way.capitalize()}"] for way in ("left", "right", "up", "down")
+        },
+        "advance-inside": ["Ctrl+Space"],
+        "advance-outside": ["Shift+Space"],
+        "pin-ghost": ["P"],
+        "clear-ghost": ["Shift+P"],
+    },
     "Finding": {
         "identify": ["F6"],
         "census": ["F7"],
@@ -61,8 +72,10 @@ KEYS = {
     "Files": {
         "new": ["Ctrl+N"],
         "open": ["Ctrl+O"],
+        "open-clipboard": ["Ctrl+Shift+O"],
         "save": ["Ctrl+S"],
         "save-as": ["Ctrl+Shift+S"],
+        "about-pattern": ["I"],
         "screenshot": ["F12"],
         "help": ["H", "F1", "?"],
         "quit": ["Ctrl+Q"],
@@ -83,4 +96,5 @@ def action_for(chord: str, *, selected: bool) -> str | None:
 def shortcut(action: str) -> str:
     """Its first key as this platform writes it, or nothing."""
     key = _KEYS_OF.get(action, [""])[0]
-    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" else key
+    # On macOS, Cmd+Space is the system's.
+    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" and "Space" not in key else key

@@ -5,16 +5,18 @@ a frame. So the canvas is found by geometry, and each click or key for imgui get
 """
 
 import collections
+import math
 import time
 
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
-from glife.ui.events import LEFT, Button, Close, Drop, Event, Key, Move, Wheel
+from glife.ui.events import LEFT, RIGHT, Button, Close, Drop, Event, Key, Move, Wheel
 from glife.ui.keys import action_for
 from glife.ui.widgets import PATIENCE, Kit
 
 _ZOOM_A_NOTCH = 2 ** (1 / 3)
+_SLIP = 4  # Pixels that a click may move and still be no drag.
 _NOWHERE = -imgui.FLT_MAX, -imgui.FLT_MAX
 _IMGUI_KEYS = {
     "Esc": "escape",
@@ -31,6 +33,7 @@ class Router:
         self._on_canvas: set[int] = set()  # The held buttons that went down there.
         self._panning: set[int] = set()
         self._tapped: imgui.Key | None = None
+        self._right_travel = 0.0  # Pixels, since that button went down.
 
     @property
     def busy(self) -> bool:
@@ -92,6 +95,7 @@ class Router:
             return  # A drag goes on outside the window.
         if self._panning and place and self._place:
             self._editor.viewport.drag(place[0] - self._place[0], place[1] - self._place[1])
+            self._right_travel += math.dist(place, self._place)
         self._place = place
         imgui.get_io().add_mouse_pos_event(*(place or _NOWHERE))
         self._point()
@@ -107,11 +111,15 @@ class Router:
         if not event.down:
             if button == LEFT:
                 editor.hand.let_go()
+            elif self._on_canvas == {RIGHT} == {button} and not editor.duel:
+                self._kit.menu_wanted = self._right_travel <= self._kit.px(_SLIP)
+                editor.hand.menu_cell = editor.hand.cell if self._kit.menu_wanted else None
             for buttons in (self._held, self._on_canvas, self._panning):
                 buttons.discard(button)
             return
         if self._over_canvas:
             self._on_canvas.add(button)
+            self._right_travel = 0.0 if button == RIGHT else math.inf
             if button != LEFT or (editor.hand.tool == "pan" and not editor.selection.floating):
                 self._panning.add(button)
             else:

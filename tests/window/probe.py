@@ -23,7 +23,8 @@ from glife.ui.application import Application  # noqa: E402
 from glife.ui.routing import Router  # noqa: E402
 
 WIDGETS = "button invisible_button menu_item begin_menu selectable radio_button checkbox combo"
-WIDGETS += " input_text_with_hint slider_int begin_combo"
+WIDGETS += " input_text_with_hint slider_int begin_combo slider_float color_edit3 input_text"
+WIDGETS += " input_text_multiline"
 REPORT = Path(os.environ["GLIFE_HOME"], f"{os.getpid()}.json")
 widgets, counts = {}, {"frames": 0, "marks": 0, "marked_at": 0}
 

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from glife.core import Snapshot
 from glife.core.rule import has_history
 from glife.editor import dialogs
-from glife.editor.commands import finding, opening, pasting, rules, saving, together
+from glife.editor.commands import (
+    engineering,
+    finding,
+    looks,
+    opening,
+    pasting,
+    rules,
+    saving,
+    together,
+)
 from glife.editor.commands.action import Action
 from glife.editor.commands.capture import Capture
 from glife.editor.commands.storyboard import Storyboard
@@ -16,7 +25,6 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job
 from glife.engine import EngineName
 from glife.engine.pace import FASTEST
-from glife.render import THEMES
 from glife.sharing.hosting import HOSTS_RIGHT
 
 ENGINE_TITLES: dict[EngineName, str] = {
@@ -36,6 +44,8 @@ class Actions:
             **_time_actions(editor),
             **_view_actions(editor),
             **_record_actions(editor, capture, storyboard),
+            **looks.actions(editor),
+            **engineering.actions(editor),
             **finding.actions(editor),
             **together.actions(editor),
         }
@@ -46,6 +56,8 @@ class Actions:
             return "Stop Sharing"
         if name == "run" and self._editor.running:
             return "Pause"
+        if name == "adopt-rule" and (rule := pasting.rule_on_offer(self._editor)):
+            return f"Change the Rule to {rule}"[:50]
         if name == "record" and self._capture.take:
             return "Stop Recording"
         return f"{self.table[name].label} {step}" if step else self.table[name].label
@@ -79,7 +91,7 @@ _ON_THE_WAY = ("step", "big-step", "back")  # Pressed again before they arrive, 
 _DURING_A_DRAG = ("run", "turn-right", "turn-left", "flip-x", "flip-y")
 _FOR_THE_HOST = (
     *("rule", "board", "envelope", "back", "reset", "forget-later-edits"),
-    *("bring-back-edits", "preview-shot", "film-shot"),
+    *("bring-back-edits", "adopt-rule", "preview-shot", "film-shot"),
 )
 _AT_A_DUEL = (
     "quit",
@@ -118,10 +130,11 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
     return {
         "new": _asking(editor, "New...", dialogs.NewUniverse()),
         "open": Action("Open...", lambda: opening.ask_to_open(editor)),
+        "open-clipboard": Action("Open Clipboard", lambda: opening.open_clipboard(editor)),
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": _asking(editor, "About This Pattern...", dialogs.AboutPattern()),
-        "help": _asking(editor, "Keys and Mouse...", dialogs.Help()),
+        "help": _asking(editor, "Rules, Keys and Mouse...", dialogs.Help()),
         "quit": Action("Quit", lambda: opening.close(editor), any_time=True),
     }
 
@@ -161,6 +174,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             editor.hand.let_go(cancel=True)
         elif editor.selection.floating:
             editor.selection.floating = None
+        elif editor.viewport.presenting and not editor.running:
+            editor.viewport.full_screen = False
         else:
             editor.set_running(False)
 
@@ -172,6 +187,11 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "cut": on_selection("Cut", lambda: pasting.cut(editor)),
         "copy": on_selection("Copy", lambda: pasting.copy(editor)),
         "paste": Action("Paste", lambda: pasting.paste(editor)),
+        "adopt-rule": Action(
+            "Adopt the Paste's Rule",
+            lambda: pasting.adopt_rule(editor),
+            lambda: pasting.rule_on_offer(editor),
+        ),
         "paste-or": _choice("Or: Add Its Live Cells", editor.settings, "paste_mode", "or"),
         "paste-copy": _choice(
             "Copy: Replace What Is Under It", editor.settings, "paste_mode", "copy"
@@ -290,12 +310,9 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         view.keep_fitting = False
         view.fit(editor.selection.rect)
 
-    def next_theme() -> None:
-        names = list(THEMES)
-        settings.theme = names[(names.index(settings.theme) + 1) % len(names)]
-        editor.messages.say(f"{settings.theme} ({THEMES[settings.theme].about})", topic="theme")
+    def full_screen() -> None:
+        view.full_screen, view.without_panels = not view.full_screen, False
 
-    nudges = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
     return {
         "zoom-in": looking("Zoom In", lambda: zoom_by(_ZOOM_STEP)),
         "zoom-out": looking("Zoom Out", lambda: zoom_by(1 / _ZOOM_STEP)),
@@ -305,7 +322,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         },
         **{
             f"pan-{way}": looking(f"Pan {way.capitalize()}", functools.partial(view.nudge, *by))
-            for way, by in nudges.items()
+            for way, by in engineering.WAYS.items()
         },
         "fit": looking("Fit the Pattern", lambda: view.fit(editor.scene)),
         "fit-selection": looking("Fit the Selection", fit_selection, lambda: editor.selection.rect),
@@ -316,9 +333,10 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "gallery": _switch("Gallery", settings, "gallery"),
         "timeline": _switch("Timeline", settings, "timeline"),
         "minimap": _switch("Minimap", settings, "minimap"),
-        "full-screen": _switch("Full Screen", view, "full_screen"),
-        "next-theme": looking("Next Theme", next_theme),
-        **{f"theme-{name}": _choice(name.capitalize(), settings, "theme", name) for name in THEMES},
+        "log-scale": _switch("Population on a Log Scale", settings, "log_scale"),
+        "full-screen": Action(
+            "Full Screen", full_screen, checked=lambda: view.full_screen, any_time=True
+        ),
     }
 
 
@@ -335,6 +353,11 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
         "keyframes": _switch("Keyframes", storyboard, "panel_open"),
         "add-keyframe": Action("Add a Keyframe Here", storyboard.add),
         "preview-shot": on_shot("Preview the Shot", storyboard.preview),
-        "save-script": on_shot("Save the Script...", lambda: saving.ask_to_save_script(editor)),
+        "add-label": Action("Label a Cell...", storyboard.ask_for_a_label),
+        "save-script": Action(
+            "Save the Script...",
+            lambda: saving.ask_to_save_script(editor),
+            lambda: len(storyboard.keyframes) > 1 or storyboard.labels,
+        ),
         "film-shot": on_shot("Film the Shot...", storyboard.ask_to_film),
     }

@@ -12,8 +12,9 @@ from glife.editor.commands.saving import ask_for_name
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.recording import record
+from glife.recording.lettering import add_labels
 from glife.recording.writers import Film, Frame, medium_of, open_film, save_picture
-from glife.render import THEMES, Size, Theme, palette_for
+from glife.render import Size, Theme, palette_for
 from glife.render.colours import repainted
 from glife.system import Work, interrupts_held
 
@@ -46,7 +47,7 @@ class Capture:
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
             size, theme = self._editor.viewport.size, self._theme
-            save_picture(path, self._photograph(size, theme), self._palette(theme))
+            save_picture(path, self._labelled(size, theme), self._palette(theme))
             self._editor.document.holdings.forget(path)
             self._editor.messages.say(f"saved {path}")
 
@@ -74,7 +75,7 @@ class Capture:
             ):
                 self.take = None  # It stays so if the encoder fails.
                 on_failure.callback(take.film.abandon)
-                frame = self._photograph(take.size, take.theme)
+                frame = self._labelled(take.size, take.theme)
                 frame = repainted(frame, self._palette(take.theme), take.palette)
                 for _ in range(due):
                     take.film.add(frame)
@@ -94,7 +95,13 @@ class Capture:
 
     @property
     def _theme(self) -> Theme:
-        return THEMES[self._editor.settings.theme]
+        return self._editor.appearance.theme
+
+    def _labelled(self, size: Size, theme: Theme) -> Frame:
+        frame = self._photograph(size, theme)
+        if labels := self._editor.labels_in(size):
+            add_labels(frame := frame.copy(), labels, self._editor.document.shot.script().font)
+        return frame
 
     def _palette(self, theme: Theme) -> Frame:
         return palette_for(theme, self._editor.engine.rule)
@@ -123,8 +130,9 @@ def ask_to_film(
     """Once there is a name, `record` films the scene on a thread, with an engine of its own."""
 
     def filming(path: Path) -> Work[None]:
-        pattern, theme = pattern_of((yield from scene())), editor.settings.theme
-        film = functools.partial(record, pattern, path, theme=theme, memory=editor.memory, **wishes)
+        pattern, look = pattern_of((yield from scene())), editor.appearance
+        wishes.update(theme=look.theme.name, exposure=look.exposure, viewer_script=False)
+        film = functools.partial(record, pattern, path, memory=editor.memory, **wishes)
         made = yield from in_background(
             lambda report: film(progress=lambda _, done, total: report(done / total))
         )

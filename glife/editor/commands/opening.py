@@ -10,6 +10,7 @@ from glife import formats
 from glife.core import Rule, Snapshot, two_state
 from glife.core.families import History
 from glife.core.placement import on_board
+from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
 from glife.editor.commands.together import after_warning
 from glife.editor.dialogs import OpenFile, Question, nothing
@@ -30,6 +31,7 @@ def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Wo
         pattern = replace(pattern, label=pattern.label._replace(name=name))
     yield from editor.opening(pattern, file if in_place else None)
     editor.document.holdings.note(file, editor.document.timeline.position)
+    _begin_its_script(editor)
     if file:
         editor.settings.note_recent(file)
     if file and any(isinstance(note, MarksDropped) for note in reading.notes):
@@ -45,6 +47,11 @@ def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = 
 
 def open_source(editor: Editor, source: str | Path) -> None:
     open_made(editor, lambda: editor.load(source), str(source))
+
+
+def open_clipboard(editor: Editor) -> None:
+    pattern = pasting.from_clipboard(editor, keep_states=True)
+    open_made(editor, lambda: Reading(pattern))
 
 
 def ask_to_open(editor: Editor) -> None:
@@ -92,6 +99,17 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     )
 
 
+def _begin_its_script(editor: Editor) -> None:
+    script = editor.playback.script
+    editor.playback.begin(editor.pace)
+    if script.switches.get("GRID"):
+        editor.settings.grid = True
+    if script.switches.get("AUTOSTART"):
+        editor.set_running(True)
+    if script.complaint:
+        editor.messages.say(script.complaint)
+
+
 def _offer_the_marks(editor: Editor, file: Path, opened: Snapshot) -> None:
     def with_marks() -> Reading:
         """Under the rule and on the board that it was opened with, which may not be its own."""
@@ -124,7 +142,7 @@ def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
         found = yield from in_background(lambda _: orphan.read())
         yield from editor.opening(found.pattern, found.path)
         document = editor.document
-        document.keyframes += found.keyframes
+        document.shot = found.shot
         with document.step("Recover"):
             yield from document.travel(found.laid_on(document.timeline))
         editor.viewport.fit(editor.scene)

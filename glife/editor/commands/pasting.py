@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from glife import formats
-from glife.core import Snapshot
+from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
 from glife.core.rule import has_history, source_of
 from glife.core.rulefiles import RuleText, holding
-from glife.editor.commands.rules import with_envelope_switched
+from glife.editor.commands import rules
 from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
@@ -27,13 +27,32 @@ def cut(editor: Editor) -> None:
 
 
 def paste(editor: Editor) -> None:
+    _float(editor, from_clipboard(editor, keep_states=has_history(editor.engine.rule)), "Paste")
+
+
+def from_clipboard(editor: Editor, *, keep_states: bool) -> Snapshot:
     rule = editor.engine.rule
     options = formats.ReadOptions(
-        memory=editor.memory, room=editor.engine.require_room, keep_states=has_history(rule)
+        memory=editor.memory, room=editor.engine.require_room, keep_states=keep_states
     )
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
-    _float(editor, editor.clipboard.get(options), "Paste")
+    return editor.clipboard.get(options)
+
+
+def rule_on_offer(editor: Editor) -> Rule | None:
+    """That of the floating paste, if it would behave otherwise here."""
+    floating, rule = editor.selection.floating, editor.engine.rule
+    if floating is None:
+        return None
+    own = floating.pattern.rule
+    loses = alters_states(floating.pattern.cells.highest, own, rule)
+    return own if loses or own not in (rule, rules.with_envelope_switched(rule)) else None
+
+
+def adopt_rule(editor: Editor) -> None:
+    if rule := rule_on_offer(editor):
+        rules.change(editor, "Adopt the Rule", rule, editor.engine.topology)
 
 
 def stamp(editor: Editor, path: Path) -> None:
@@ -47,9 +66,9 @@ def stamp(editor: Editor, path: Path) -> None:
 
 def _float(editor: Editor, pattern: Snapshot, name: str) -> None:
     editor.selection.floating = Floating.of(pattern, name)
-    rule = editor.engine.rule
-    loses = alters_states(pattern.cells.highest, pattern.rule, rule)
-    if loses or pattern.rule not in (rule, with_envelope_switched(rule)):
+    if rule_on_offer(editor):
+        rule = editor.engine.rule
+        loses = alters_states(pattern.cells.highest, pattern.rule, rule)
         lost = "; the states that this lacks will be dropped" * loses
         editor.messages.say(
             f"this pattern was made for {pattern.rule}, and the rule here is {rule}{lost}"

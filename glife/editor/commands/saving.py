@@ -31,15 +31,16 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
         editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
 
     def about_keyframes() -> None:
-        if document.keyframes_unsaved:
-            ask("Unsaved keyframes", "the keyframes as a script", ask_to_save_script, proceed)
+        if document.shot.unsaved:
+            what = "keyframes" if document.shot.keyframes else "labels"
+            ask(f"Unsaved {what}", f"the {what} as a script", ask_to_save_script, proceed)
         else:
             proceed()
 
     document.holdings.forget_changed_files()
     if document.unsaved:
         ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
-    elif remark and not document.keyframes_unsaved:
+    elif remark and not document.shot.unsaved:
         answers = {"Yes": proceed, "Cancel": nothing}
         editor.dialogs.ask(
             Question("Leave the shared board?", "The others go on without you.", answers)
@@ -85,10 +86,11 @@ def ask_to_save_selection(editor: Editor) -> None:
 
 def ask_to_save_script(editor: Editor, then: Then = None) -> None:
     def write(path: Path) -> None:
-        script = editor.document.script(editor.settings.theme)
+        shot, look = editor.document.shot, editor.appearance
+        script = shot.script(look.theme.name, look.exposure)
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
-        editor.document.saved_keyframes = script.keyframes
+        shot.saved = shot.script()
         editor.messages.say(f"saved {path}; film it with glife record PATTERN --script")
         if then:
             then()
@@ -171,7 +173,7 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
         yield from _writing(editor, pattern, path)
         if path.name.lower().endswith(_WHOLE_FORMATS):
-            document.path = path.absolute()
+            document.path, document.saved_label = path.absolute(), pattern.label
             document.holdings.note(path, state)
             editor.bookmarks.follow(document.path)
         editor.settings.note_recent(path)

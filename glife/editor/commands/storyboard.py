@@ -1,16 +1,21 @@
 """Building a camera script from views, and previewing and filming it."""
 
+import math
 import time
 from dataclasses import replace
 from typing import Any
 
 from glife.core import Snapshot, centred
 from glife.editor.commands.capture import ask_to_film
-from glife.editor.document import SHOT_FRAME
+from glife.editor.dialogs import NameLabel
 from glife.editor.editor import Editor
 from glife.editor.history import SLICE_SECONDS
 from glife.editor.jobs import Job
-from glife.recording.script import Keyframe, Script
+from glife.editor.shot_plan import SHOT_FRAME
+from glife.recording.labels import CellLabel
+from glife.recording.lettering import mention_missing_letters
+from glife.recording.script import DEFAULT_SPEED, Keyframe, Script
+from glife.recording.shot import Caption
 from glife.render import Camera
 from glife.system import InputError, Work
 
@@ -21,20 +26,64 @@ _PREVIEW_FPS = 60
 class Storyboard:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self.caption = ""  # Of the preview.
+        self.caption = Caption()  # Of the preview.
+        self.seconds: float | None = None  # Into the preview.
         self.panel_open = False
 
     @property
     def keyframes(self) -> list[Keyframe]:
         """Those of the document that is open."""
-        return self._editor.document.keyframes
+        return self._editor.document.shot.keyframes
+
+    @property
+    def labels(self) -> list[CellLabel]:
+        return self._editor.document.shot.labels
+
+    @property
+    def generations(self) -> list[int]:
+        """At each keyframe. It raises a KeyframeError if one cannot be reached."""
+        return self._script.generations()
+
+    def ask_for_a_label(self) -> None:
+        """At the cell that was right-clicked, or else amid the selection or the view."""
+        editor = self._editor
+        rect, camera = editor.selection.rect, editor.viewport.goal
+        x, y = editor.hand.menu_cell or (rect.centre if rect else (camera.x, camera.y))
+        editor.dialogs.ask(NameLabel((math.floor(x), math.floor(y))))
+
+    def add_label(self, text: str, cell: tuple[int, int]) -> None:
+        self.labels.append(CellLabel(text, cell))
+        self.panel_open = True
+        self.check_the_font()
+
+    def change_label(self, index: int, **changes: Any) -> None:
+        label = replace(self.labels[index], **changes)
+        if label.end is not None:
+            label = replace(label, end=max(label.end, round((label.start or 0) + 0.1, 2)))
+        self.labels[index] = label
+
+    def check_the_font(self) -> None:
+        texts = [key.caption for key in self.keyframes] + [label.text for label in self.labels]
+        mention_missing_letters(texts, self._script.font)
+
+    def time_by(self, index: int, *, speed: bool) -> None:
+        """Give a keyframe after the first a speed in place of a generation, or the other way."""
+        key, before = self.keyframes[index], self.keyframes[index - 1]
+        reached = self._reached()
+        steady = max(reached[index] - reached[index - 1], 0) / (key.time - before.time)
+        if not speed:
+            self.change(index, generation=max(reached[index - 1 : index + 1]), speed=None)
+            return
+        self.change(index, generation=None, speed=float(f"{steady or DEFAULT_SPEED:.3g}"))
+        if index == 1 and before.speed is None:
+            self.change(0, speed=self.keyframes[1].speed)
 
     def add(self) -> None:
         editor, last = self._editor, self.keyframes[-1] if self.keyframes else None
         camera = editor.viewport.goal
-        if last and last.generation is not None and editor.engine.generation < last.generation:
+        if last and editor.engine.generation < (reached := self._reached()[-1]):
             raise InputError(
-                f"a shot cannot go back in time; go to generation {last.generation:,} or later"
+                f"a shot cannot go back in time; go to generation {reached:,} or later"
             )
         key = Keyframe(
             time=last.time + last.hold + _KEYFRAME_GAP if last else 0.0,
@@ -54,22 +103,26 @@ class Storyboard:
             keys[number] = replace(keys[number], time=max(keys[number].time, earliest))
 
     def remove(self, index: int) -> None:
+        if index == 0 and len(self.keyframes) > 1:
+            self.change(1, generation=self._reached()[1])
         del self.keyframes[index]
 
     def show(self, index: int) -> None:
         editor, key = self._editor, self.keyframes[index]
         if key.centre and key.zoom and not editor.jobs.current:
             editor.viewport.go(Camera(*key.centre, key.zoom / self._to_shot))
-            editor.go_to(key.generation or 0)
+            editor.go_to(self._reached()[index])
 
     def preview(self) -> None:
+        self._script.generations()
         self._editor.document.begin("Preview")
         self._editor.start(
             Job("Previewing the shot", self._editor.document.holding(self._previewing()))
         )
 
     def ask_to_film(self) -> None:
-        first, last = (self.keyframes[end].generation or 0 for end in (0, -1))
+        first, *_, last = self.generations
+        self.check_the_font()
         for edit in self._editor.document.timeline.line[1:]:
             if first < edit.generation <= last:
                 raise InputError(
@@ -85,7 +138,8 @@ class Storyboard:
             yield from document.go_to(now)
             return pattern
 
-        ask_to_film(self._editor, "Film the shot", "-shot.mp4", first_scene, script=self._script)
+        script = replace(self._script, labels=(*self._editor.playback.script.labels, *self.labels))
+        ask_to_film(self._editor, "Film the shot", "-shot.mp4", first_scene, script=script)
 
     @property
     def _to_shot(self) -> float:
@@ -95,7 +149,18 @@ class Storyboard:
 
     @property
     def _script(self) -> Script:
-        return self._editor.document.script(self._editor.settings.theme)
+        return self._editor.document.shot.script()
+
+    def _reached(self) -> list[int]:
+        """As `generations`, but one that lies in the past is taken as it is given."""
+        keys, reached = list(self.keyframes), []
+        for index, key in enumerate(keys):
+            if key.generation is None or not index:
+                reached.append(Script(tuple(keys[: index + 1])).generations()[-1])
+            else:
+                reached.append(key.generation)
+                keys[index] = replace(key, generation=max(reached))
+        return reached
 
     def _previewing(self) -> Work[None]:
         editor, size = self._editor, self._editor.viewport.size
@@ -106,10 +171,11 @@ class Storyboard:
             while number < shot.frames - 1:
                 number = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frames - 1)
                 generation, camera, self.caption = shot.moment(number)
+                self.seconds = number / _PREVIEW_FPS
                 editor.viewport.go(camera)
                 editor.viewport.arrive()
                 if behind := max(generation - editor.engine.generation, 0):
                     editor.document.timeline.advance(behind, SLICE_SECONDS)
                 yield number / shot.frames
         finally:
-            self.caption = ""
+            self.caption, self.seconds = Caption(), None

@@ -12,7 +12,6 @@ from glife.editor.commands.saving import after_asking
 from glife.editor.dialogs import Join, Question, SaveFile, Share, nothing
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, Report, in_background
-from glife.render import THEMES
 from glife.sharing.client import Client
 from glife.sharing.door import Door
 from glife.sharing.messages import Person
@@ -144,7 +143,7 @@ def duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
 
 def ask_to_save_the_game(editor: Editor) -> None:
     assert editor.duel is not None
-    game, names, theme = editor.duel.match.game, editor.duel.names, THEMES[editor.settings.theme]
+    game, names, theme = editor.duel.match.game, editor.duel.names, editor.appearance.theme
 
     def filming(path: Path) -> Work[None]:
         yield from in_background(lambda report: save_film(game, names, theme, path, report))

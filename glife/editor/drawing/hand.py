@@ -18,6 +18,7 @@ class Hand:
         self._state = 1
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None
+        self.menu_cell: Cell | None = None  # The one that the menu under the pointer is for.
 
     @property
     def tool(self) -> str:

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from operator import or_, sub
+from typing import NamedTuple
 
-from glife.core import Blocks, Rect, Snapshot
+from glife.core import Blocks, Cells, Rect, Snapshot, combined
 from glife.core.placement import carried_over
 from glife.core.planes import in_state
 from glife.core.soup import fresh_seed, random_cells
 from glife.editor.document import Document
 from glife.editor.drawing.shapes import Cell
+from glife.editor.history import Change
 from glife.editor.storage import PasteMode
 from glife.system import InputError
 
 Turn = Callable[[Snapshot], Snapshot]
+
+_COUNTED_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,81 @@ class Floating:
         assert self.pattern.extent is not None
         return self.pattern.extent.moved(cell[0] - self.grip[0], cell[1] - self.grip[1])
 
+    def become(self, later: Snapshot) -> "Floating":
+        """With other cells, which lie where they do now. A snug extent stays snug."""
+        frame = later.bounds if self.pattern.extent == self.pattern.bounds else later.frame
+        assert frame is not None
+        pattern = replace(later, extent=frame).moved(-frame.x, -frame.y)
+        return replace(self, pattern=pattern, grip=(self.grip[0] - frame.x, self.grip[1] - frame.y))
+
+
+class _Apart(NamedTuple):
+    """A part that has been moved over other cells. It is told from them until anything changes."""
+
+    when: tuple[Change, int, Rect | None]
+    own: Snapshot
+    beneath: Cells
+
 
 class Selection:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.rect: Rect | None = None
         self.floating: Floating | None = None
+        self._apart: _Apart | None = None
+
+    @property
+    def population(self) -> int | None:
+        """None if counting would stall the window."""
+        engine, rect = self.document.engine, self._rect
+        if not (bounds := engine.bounds) or rect.contains(bounds):
+            return engine.population
+        if not (part := rect.intersection(bounds)):
+            return 0
+        quick = part.width * part.height <= 8 * _COUNTED_BYTES or engine.saves_within(
+            _COUNTED_BYTES
+        )
+        return engine.save(part).population if quick else None
+
+    @property
+    def state(self) -> tuple[Change, int, Rect | None]:
+        """While it stays equal, so do the selected cells."""
+        return self.document.timeline.applied, self.document.engine.generation, self.rect
+
+    @property
+    def beneath(self) -> Cells:
+        """The selected cells that are not its `own`, or that lie under those."""
+        apart = self._apart
+        return apart.beneath if apart and apart.when == self.state else Blocks.empty()
+
+    def own(self) -> Snapshot:
+        """The selected cells, but for any that it has only been nudged or advanced over."""
+        apart = self._apart
+        return apart.own if apart and apart.when == self.state else self.pattern()
+
+    def keep_apart(self, own: Snapshot, others: Cells) -> None:
+        if not self.document.share:  # There, the edit is still on its way.
+            self._apart = _Apart(self.state, own, others.clipped(self._rect))
+
+    def nudge(self, dx: int, dy: int) -> None:
+        if floating := self.floating:
+            self.floating = replace(floating, grip=(floating.grip[0] - dx, floating.grip[1] - dy))
+        else:
+            self.exchange("Nudge", self.own().moved(dx, dy))
+
+    def exchange(self, name: str, part: Snapshot) -> None:
+        """Put `part` in place of its own cells, and select it."""
+        document, old, beneath = self.document, self._rect, self.beneath
+        self._require_on_board(part)
+        frame = part.frame and part.frame.intersection(document.engine.topology.rect)
+        if frame is None:
+            return
+        there = document.engine.save(frame).cells
+        others = combined(or_, combined(sub, there, there.clipped(old)), beneath)
+        with document.step(name):
+            document.paint(combined(or_, beneath, part.cells), "or", old)
+        self.select(frame)
+        self.keep_apart(replace(part, extent=frame), others)
 
     def select(self, rect: Rect | None) -> None:
         self.rect = rect and rect.intersection(self.document.engine.topology.rect)
@@ -121,10 +195,13 @@ class Selection:
         engine = self.document.engine
         return Snapshot(engine.save(rect).cells, engine.rule, extent=rect)
 
+    def _require_on_board(self, pattern: Snapshot) -> None:
+        if pattern.bounds and not self.document.engine.topology.rect.contains(pattern.bounds):
+            raise InputError("that would put cells off the board; move it, or enlarge the board")
+
     def _put(self, name: str, pattern: Snapshot, mode: PasteMode, source: Rect | None) -> None:
         document = self.document
-        if pattern.bounds and not document.engine.topology.rect.contains(pattern.bounds):
-            raise InputError("that would put cells off the board; move it, or enlarge the board")
+        self._require_on_board(pattern)
         with document.step(name):
             if source and mode == "copy":
                 document.paint(Blocks.empty(), "or", source)

@@ -27,6 +27,7 @@ class Timeline:
         self.populations = Populations(root.generation, engine.population)
         self.dropped: Position | None = None  # Where the last edit in the past was made.
         self._stepped_seconds, self._checkpoint_after = 0.0, _CHECKPOINT_EVERY
+        self._left_at: Snapshot | None = None
 
     @property
     def start(self) -> int:
@@ -107,6 +108,16 @@ class Timeline:
             yield (engine.generation - first) / (to.generation - first)
             self.advance(to.generation - engine.generation, SLICE_SECONDS)
         self._note_population()
+
+    def leave(self, now: Snapshot) -> None:
+        """Another timeline takes the engine, which holds `now`."""
+        self._left_at = now
+
+    def resume(self) -> None:
+        """Take the engine back."""
+        assert self._left_at is not None
+        self.engine.restore(self._left_at)
+        self._left_at = None
 
     def take_checkpoint(self) -> None:
         started = time.perf_counter()

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import filelock
 
+from glife.core import Label
 from glife.editor.document import Document
 from glife.editor.history import Position
 from glife.editor.storage.recovery_file import Contents, Recovered, read_recovery, read_title
-from glife.recording.script import Keyframe
+from glife.recording.script import Script
 from glife.system import GlifeError, InputError, notice
 from glife.system.files import TEMPORARY_FILES
 
@@ -45,7 +46,7 @@ class Orphan:
 
 class _Progress(NamedTuple):
     position: Position
-    keyframes: tuple[Keyframe, ...]
+    words: tuple[Script, Label]
 
 
 class Recovery:
@@ -83,15 +84,14 @@ class Recovery:
             self._writer.join(None if now else 0)
             if self._writer.is_alive():
                 return False
-        if not (document.unsaved or document.keyframes_unsaved):
+        if not (document.unsaved or document.shot.unsaved):
             self._discard()
             return True
-        kept, work = self._kept, _Progress(document.timeline.position, tuple(document.keyframes))
+        words = document.shot.script(), document.label
+        kept, work = self._kept, _Progress(document.timeline.position, words)
         if work == kept:
             return True
-        only_ran = (
-            kept and kept.position.tip is work.position.tip and kept.keyframes == work.keyframes
-        )
+        only_ran = kept and kept.position.tip is work.position.tip and kept.words == work.words
         due = self._next_write + (_PAUSE_WHILE_ONLY_RUNNING if only_ran else 0)
         if not now and time.monotonic() < due:
             return False

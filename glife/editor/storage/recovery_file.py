@@ -1,6 +1,6 @@
 """A recovery file: a numpy .npz of the first cells, the edits since, and a JSON description.
 
-It may also have keyframes, and a later checkpoint that spares a long replay. Cells are blocks, or
+It may also have a shot, and a later checkpoint that spares a long replay. Cells are blocks, or
 from version 2 a tree. The edits that are blocks lie end to end in one pair of arrays.
 
 Version 3 adds states: further planes of blocks, trees of glyphs, and the text of each rule file.
@@ -23,8 +23,8 @@ from glife.core.rule import Spelled, parse_carried, source_of
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.document import Document
 from glife.editor.history import Checkpoint, Position, Timeline
+from glife.editor.shot_plan import ShotPlan
 from glife.engine import Edit
-from glife.recording.script import Keyframe
 from glife.system import InputError, replacing
 
 VERSION = 3
@@ -36,7 +36,7 @@ class Recovered(NamedTuple):
     edits: list[tuple[int, Cells, Spelled]]  # Generation, flips, and the rule with its board.
     generation: int
     path: Path | None
-    keyframes: list[Keyframe]
+    shot: ShotPlan
     checkpoint: tuple[int, int, Cells] | None  # How many edits it has, and its generation.
 
     def laid_on(self, timeline: Timeline) -> Position:
@@ -78,7 +78,9 @@ class Contents:
             ],
             "rule_files": [*sources],
             "rule_file_of": files,  # For the start, and then each edit.
-            "keyframes": msgspec.to_builtins(document.keyframes),
+            "keyframes": msgspec.to_builtins(document.shot.keyframes),
+            "labels": msgspec.to_builtins(document.shot.labels),
+            "font": document.shot.font,
         }
         self._edits = [edit.flips for edit in edits]
         self._cells = {"": first.snapshot.cells}  # By the prefix of their arrays' names.
@@ -128,10 +130,10 @@ def read_recovery(file: Path) -> Recovered:
         first = operator.index(about["start"])
         pattern = Snapshot(_cells_in(arrays, ""), rule, topology, first, label=label)
         path = about["path"] and Path(about["path"])
-        keyframes = msgspec.convert(about.get("keyframes", []), list[Keyframe])
+        shot = msgspec.convert(about, ShotPlan)
         if later := about.get("checkpoint"):
             later = *later, _cells_in(arrays, "later_")
-        return Recovered(pattern, edits, about["generation"], path, keyframes, later)
+        return Recovered(pattern, edits, about["generation"], path, shot, later)
 
 
 def _arrays_of(cells: Cells) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from glife.editor import Dialog, dialogs
-from glife.ui.dialogs import browser, help, questions, together, universe
+from glife.ui.dialogs import about, browser, colours, help, questions, together, universe
 from glife.ui.dialogs.form import Form
 from glife.ui.widgets import Kit
 
@@ -13,7 +13,9 @@ _FORMS: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.OpenFile: browser.Browser,
     dialogs.SaveFile: browser.Browser,
     dialogs.Question: questions.QuestionForm,
-    dialogs.AboutPattern: questions.AboutForm,
+    dialogs.AboutPattern: about.AboutForm,
+    dialogs.MixTheme: colours.ColoursForm,
+    dialogs.NameLabel: questions.LabelForm,
     dialogs.NameBookmark: questions.BookmarkForm,
     dialogs.GoToCell: questions.CellForm,
     dialogs.GoToGeneration: questions.GenerationForm,
@@ -36,6 +38,7 @@ class DialogBox:
     def draw(self) -> None:
         kit, dialog = self._kit, self._kit.editor.dialogs.current
         if self._shown and self._shown[0] is not dialog:
+            self._shown[1].close()
             self._shown, kit.settling = None, 2
             if imgui.begin_popup_modal(_POPUP, None, imgui.WindowFlags_.no_background)[0]:
                 imgui.close_current_popup()
@@ -49,14 +52,20 @@ class DialogBox:
             imgui.open_popup(_POPUP)
         form, (width, height) = self._shown[1], imgui.get_io().display_size
         wide, flags = min(kit.px(form.width), width - kit.px(16)), imgui.WindowFlags_
-        imgui.set_next_window_pos((width / 2, height / 2), imgui.Cond_.always, (0.5, 0.5))
+        imgui.set_next_window_pos(
+            (width - kit.px(8), height / 2) if form.aside else (width / 2, height / 2),
+            imgui.Cond_.always,
+            (1 if form.aside else 0.5, 0.5),
+        )
         imgui.set_next_window_size_constraints((wide, 0), (wide, height - kit.px(16)))
         imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(kit.px(20), kit.px(16)))
         shown, _ = imgui.begin_popup_modal(
             _POPUP, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize
         )
         imgui.pop_style_var()
-        imgui.get_current_context().dim_bg_ratio = 1.0  # A fade would stop halfway, at rest.
+        imgui.get_current_context().dim_bg_ratio = float(
+            not form.aside
+        )  # A fade would stop halfway.
         if shown:
             with kit.bold(18):
                 imgui.text(dialog.title)

@@ -16,6 +16,7 @@ _D = TypeVar("_D", bound=Dialog)
 
 class Form(Generic[_D]):
     width = 420
+    aside = False  # It leaves the canvas in plain view.
 
     def __init__(self, kit: Kit, dialog: _D) -> None:
         self.kit, self.editor, self.dialog = kit, kit.editor, dialog
@@ -26,6 +27,9 @@ class Form(Generic[_D]):
     def set_up(self) -> None:
         """Give the fields their first values."""
 
+    def close(self) -> None:
+        """Undo whatever it was only trying out."""
+
     def draw(self) -> None:
         raise NotImplementedError
 
@@ -35,13 +39,13 @@ class Form(Generic[_D]):
         imgui.same_line(self.kit.px(112))
         imgui.set_next_item_width(-imgui.FLT_MIN)
 
-    def field(self, label: str, text: str, hint: str = "") -> str:
+    def field(self, label: str, text: str, hint: str = "", *, selected: bool = True) -> str:
         """The first one drawn takes the keyboard."""
         self.label(label)
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
             self.wants_focus = False
-        flags = imgui.InputTextFlags_.auto_select_all
+        flags = imgui.InputTextFlags_.auto_select_all * selected
         return imgui.input_text_with_hint(f"##{label}", hint, text, flags)[1]
 
     def checked(
@@ -56,14 +60,18 @@ class Form(Generic[_D]):
         self.kit.note(remark(value))
         return value
 
-    def buttons(self, choices: Mapping[str, Deed | None], *, closing: bool = True) -> None:
+    def buttons(
+        self, choices: Mapping[str, Deed | None], *, closing: bool = True, enter: bool = True
+    ) -> None:
         """Enter presses the first, and Esc the last. One without a deed is disabled."""
         kit, io = self.kit, imgui.get_io()
         keys_ours = not self._popup_was_open
         self._popup_was_open = imgui.is_popup_open("", imgui.PopupFlags_.any_popup_id)
         # After Tab has moved to a button, Enter is that button's.
-        entered = imgui.is_key_pressed(imgui.Key.enter) and (
-            io.want_text_input or not io.nav_visible
+        entered = (
+            enter
+            and imgui.is_key_pressed(imgui.Key.enter)
+            and (io.want_text_input or not io.nav_visible)
         )
         escaped = imgui.is_key_pressed(imgui.Key.escape)
         widths = [max(kit.px(88), imgui.calc_text_size(text).x + kit.px(28)) for text in choices]

@@ -1,4 +1,4 @@
-"""The help, from the key table."""
+"""The help: the rules of Life, and the key table."""
 
 from imgui_bundle import imgui
 
@@ -9,20 +9,31 @@ from glife.ui.keys import KEYS, shortcut
 _MOUSE = {
     "Left drag": "Use the Tool",
     "Right drag": "Pan",
+    "Right click": "Menu",
     "Wheel": "Zoom",
     "Shift+click": "Paste Again",
     "Drop a file": "Open It",
 }
 # Families of keys take one line each.
-_FAMILIES = {"zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"), "pan-left": ("Arrows", "Pan")}
-_COLUMNS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing"]]
+_FAMILIES = {
+    "zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"),
+    "pan-left": ("Arrows", "Pan"),
+    "nudge-left": ("Shift+arrows", "Nudge the Selection"),
+}
+_COLUMNS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing", "Engineering"]]
+_LIFE = (
+    "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
+    "live neighbours is born. A live cell with two or three lives on; with fewer or more, it dies. "
+    "That is Life, B3/S23. Press D to see it at work."
+)
 
 
 class HelpForm(Form[Help]):
-    width = 784
+    width = 850
 
     def draw(self) -> None:
         kit = self.kit
+        kit.note(_LIFE, kit.colours.text)
         if imgui.begin_table("keys", len(_COLUMNS), imgui.TableFlags_.sizing_stretch_same):
             for groups in _COLUMNS:
                 imgui.table_next_column()
@@ -48,7 +59,7 @@ class HelpForm(Form[Help]):
         for name in KEYS[group]:
             if name in _FAMILIES:
                 lines.append(_FAMILIES[name])
-            elif not (name[-1].isdigit() or name.startswith("pan-")):
+            elif not (name[-1].isdigit() or name.startswith(("pan-", "nudge-"))):
                 label = "Run or Pause" if name == "run" else self.kit.actions.table[name].label
                 lines.append((shortcut(name), label.rstrip(".")))
         return dict(lines)

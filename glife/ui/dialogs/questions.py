@@ -2,17 +2,13 @@
 
 import functools
 
-from imgui_bundle import imgui
-
-from glife.core import rule_string
 from glife.core.limits import parse_whole, require_coordinates
 from glife.editor.dialogs import (
-    AboutPattern,
     GoToCell,
     GoToGeneration,
     NameBookmark,
+    NameLabel,
     Question,
-    nothing,
 )
 from glife.render import Camera
 from glife.system import InputError
@@ -31,34 +27,6 @@ class QuestionForm(Form[Question]):
         if self.dialog.remark:
             self.kit.note(self.dialog.remark)
         self.buttons(self.dialog.answers)
-
-
-class AboutForm(Form[AboutPattern]):
-    width = 560
-
-    def draw(self) -> None:
-        kit, document, engine = self.kit, self.editor.document, self.editor.engine
-        about, box = document.label, engine.bounds
-        facts = {
-            "Name": about.name,
-            "Author": about.author,
-            "File": str(document.path or ""),
-            "Rule": rule_string(engine.rule, engine.topology),
-            "Bounds": f"{box.width:,} \xd7 {box.height:,}, from {box.x}, {box.y}" if box else "",
-            "Device": engine.device_name,
-        }
-        for name, value in facts.items():
-            if value:
-                imgui.text_disabled(name)
-                imgui.same_line(kit.px(96))
-                kit.note(value, kit.colours.text)
-        if about.comments:
-            height = kit.px(min(30 + 22 * len(about.comments), 190))
-            imgui.begin_child("comments", (0, height), imgui.ChildFlags_.borders)
-            for comment in about.comments[:500]:
-                kit.note(comment, kit.colours.text)
-            imgui.end_child()
-        self.buttons({"Close": nothing})
 
 
 class GenerationForm(Form[GoToGeneration]):
@@ -106,3 +74,14 @@ class BookmarkForm(Form[NameBookmark]):
         self.kit.note("It will be under View > Bookmarks.")
         add = functools.partial(self.editor.bookmarks.add, camera=self.editor.viewport.goal)
         self.confirm("Add", self._name.strip() or None, add)
+
+
+class LabelForm(Form[NameLabel]):
+    def set_up(self) -> None:
+        self._text = ""
+
+    def draw(self) -> None:
+        self._text, (x, y) = self.field("Text", self._text), self.dialog.cell
+        self.kit.note(f"It is pinned to the cell {x}, {y}, and kept with the keyframes.")
+        add = functools.partial(self.kit.storyboard.add_label, cell=(x, y))
+        self.confirm("Add", self._text.strip() or None, add)

@@ -1,16 +1,14 @@
-"""The toolbar, the column of tools, the options of the tool in hand, and the status bar."""
-
-import math
+"""The toolbar, the column of tools, and the options of the tool in hand."""
 
 from imgui_bundle import imgui
 
-from glife.core import Rect, rule_string
-from glife.editor.commands.actions import ENGINE_TITLES
-from glife.editor.drawing import TOOLS, Shaping
+from glife.core import Rect
+from glife.editor.drawing import TOOLS
 from glife.editor.storage import MAX_BRUSH, PASTE_MODES
 from glife.engine.pace import FASTEST
-from glife.ui.widgets import BUTTON, Kit
-from glife.ui.widgets.numbers import count_text, speed_text, zoom_text
+from glife.ui.keys import shortcut
+from glife.ui.widgets import BUTTON, Kit, label_of
+from glife.ui.widgets.numbers import speed_text
 
 _TURNS = "turn-left", "turn-right", "flip-x", "flip-y"
 _SLIDER_BEND = 8  # Less gives the everyday speeds more of the slider.
@@ -63,6 +61,9 @@ def draw_tool_options(kit: Kit) -> None:
                 kit.text_button("cancel", "Cancel")
             imgui.new_line()
             imgui.text_disabled("Click to put it down. Shift+click keeps it for more.")
+            imgui.text_disabled(f"Shift+arrows nudge it. {shortcut('advance-inside')} advances it.")
+            if kit.actions.table["adopt-rule"].possible():
+                kit.text_button("adopt-rule", label_of(kit.actions.label("adopt-rule"), "adopt"))
     elif editor.hand.tool == "select" and editor.selection.rect:
         with kit.card("selection options", 0):
             kit.row("cut", "copy", "paste", *_TURNS, "clear", "invert", "fill")
@@ -83,48 +84,3 @@ def draw_tool_options(kit: Kit) -> None:
     elif editor.hand.tool in ("rectangle", "ellipse"):
         with kit.card("shape options", 0):
             _, settings.filled = imgui.checkbox("Filled", settings.filled)
-
-
-def draw_status(kit: Kit, rect: Rect) -> None:
-    editor, engine = kit.editor, kit.editor.engine
-    rule = rule_string(engine.rule, engine.topology)
-    pinned = engine.choice != "auto"
-    readings = [
-        ("Generation", count_text(engine.generation), "go-to-generation"),
-        ("Population", count_text(engine.population), "identify"),
-        ("Rule", rule if len(rule) < 28 else rule[:24] + "...", "rule"),
-        ("Speed", speed_text(editor.pace.reached if editor.running else editor.pace.speed), "run"),
-        (
-            "Engine",
-            ENGINE_TITLES.get(engine.name, engine.name) + ", pinned" * pinned,
-            "engine-auto" if pinned else f"engine-{engine.name}",
-        ),
-        ("Zoom", zoom_text(editor.viewport.camera.zoom), "fit"),
-    ]
-    sized = (
-        editor.hand.gesture.rect
-        if isinstance(editor.hand.gesture, Shaping)
-        else editor.selection.rect
-    )
-    if sized and rect.width >= kit.px(1000):
-        readings.append(("Size", f"{sized.width:,} \xd7 {sized.height:,}", "fit-selection"))
-    if cell := editor.hand.cell:
-        readings.append(("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
-    with kit.panel("status", rect, (12, 5)):
-        # Widths come in steps, so that one reading's changes do not shake the others.
-        gap, step = kit.px(18), kit.px(16)
-        widths = [imgui.calc_text_size(f"{name} {value}").x for name, value, _ in readings]
-        named = sum(widths) + (gap + step / 2) * len(widths) < rect.width
-        left = imgui.get_cursor_pos_x()
-        for name, value, action in readings:
-            imgui.begin_group()
-            if named or name in ("Generation", "Population"):
-                imgui.text_disabled(name if named else name[:3])
-                imgui.same_line(0, kit.px(5))
-            imgui.text(value)
-            imgui.end_group()
-            kit.tip(f"{name}. Click: {kit.actions.label(action).rstrip('.')}")
-            if imgui.is_item_clicked():
-                kit.perform(action)
-            left += math.ceil(imgui.get_item_rect_size().x / step) * step + gap - step // 4
-            imgui.same_line(left)

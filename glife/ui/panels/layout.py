@@ -8,13 +8,16 @@ from glife.ui.canvas import Canvas
 from glife.ui.dialogs import DialogBox
 from glife.ui.panels import bars
 from glife.ui.panels.duel import DuelScreen
+from glife.ui.panels.labels import draw_labels
 from glife.ui.panels.marks import Marks
-from glife.ui.panels.menus import draw_menus
+from glife.ui.panels.menus import draw_context_menu, draw_menus
 from glife.ui.panels.notices import draw_notices
+from glife.ui.panels.overlays import Overlays
 from glife.ui.panels.people import draw_people, draw_pointers
 from glife.ui.panels.previews import Previews
 from glife.ui.panels.side import Side
 from glife.ui.panels.states import draw_states
+from glife.ui.panels.status import StatusBar, draw_counter
 from glife.ui.panels.timeline import TimelinePanel
 from glife.ui.widgets import Kit
 
@@ -27,12 +30,16 @@ class Panels:
         self._side, self._timeline = Side(kit), TimelinePanel(kit)
         self._previews, self._dialogs = Previews(kit), DialogBox(kit)
         self._duel, self._marks = DuelScreen(kit), Marks(kit)
+        self._overlays, self._status = Overlays(kit), StatusBar(kit)
 
     def draw(self, size: Size) -> None:
         kit = self._kit
         kit.begin_frame()
         if kit.editor.duel:
             self._duel.draw(kit.editor.duel, size)
+        elif kit.editor.viewport.presenting:
+            self._draw_the_canvas(Rect(0, 0, *size))
+            draw_counter(kit)
         else:
             self._draw_the_editor(size)
         draw_notices(kit)
@@ -41,6 +48,18 @@ class Panels:
 
     def close(self) -> None:
         self._side.close()
+
+    def _draw_the_canvas(self, canvas: Rect) -> None:
+        kit = self._kit
+        kit.canvas = canvas
+        kit.editor.viewport.resize(canvas[2:])
+        self._overlays.draw()
+        self._marks.draw()
+        draw_labels(kit)
+        self._previews.draw()
+        draw_pointers(kit)
+        self._canvas.draw_minimap(kit)
+        draw_context_menu(kit)
 
     def _draw_the_editor(self, size: Size) -> None:
         kit, px, (width, height) = self._kit, self._kit.px, size
@@ -51,23 +70,18 @@ class Panels:
         right = width - self._side.width
         floor = bottom - px(_TIMELINE) * settings.timeline
         left = px(_TOOLS)
-        canvas = kit.canvas = Rect(left, top, max(right - left, 1), max(floor - top, 1))
-        kit.editor.viewport.resize(canvas[2:])
-
-        self._marks.draw()
-        self._previews.draw()
-        draw_pointers(kit)
+        canvas = Rect(left, top, max(right - left, 1), max(floor - top, 1))
+        self._draw_the_canvas(canvas)
         outline = canvas.grown(1)
         imgui.get_background_draw_list().add_rect(
             outline[:2], (outline.right, outline.bottom), kit.colours.line
         )
         bars.draw_toolbar(kit, Rect(0, menus, width, px(_TOOLBAR)))
         bars.draw_tools(kit, Rect(0, top, left, bottom - top))
-        bars.draw_status(kit, Rect(0, bottom, width, px(_STATUS)))
+        self._status.draw(Rect(0, bottom, width, px(_STATUS)))
         if settings.timeline:
             self._timeline.draw(Rect(left, floor, canvas.width, px(_TIMELINE)))
         self._side.draw(Rect(right, top, width - right, bottom - top))
-        self._canvas.draw_minimap(kit)
         bars.draw_tool_options(kit)
         draw_states(kit)
         draw_people(kit)

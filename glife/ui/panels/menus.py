@@ -1,4 +1,4 @@
-"""The menu bar."""
+"""The menu bar, and the menu that a right click opens."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -9,7 +9,10 @@ from imgui_bundle import imgui
 from glife.duel import LEVELS
 from glife.editor.commands import opening
 from glife.editor.commands.actions import ENGINE_TITLES
+from glife.editor.commands.engineering import WAYS
 from glife.render import THEMES, Camera
+from glife.render.exposure import EXPOSURE_RANGE
+from glife.render.theme_file import own_themes
 from glife.ui.widgets import Kit, label_of
 
 # An action's name, "" for a rule, a submenu, or a function that draws items.
@@ -38,22 +41,61 @@ def _bookmarks(kit: Kit) -> None:
         imgui.end_menu()
 
 
+def _own_themes(kit: Kit) -> None:
+    look = kit.editor.appearance
+    for number, name in enumerate(own_themes()):
+        if imgui.menu_item(label_of(name, f"theme {number}"), "", name == look.theme.name)[0]:
+            kit.later(functools.partial(look.choose, name))
+
+
+def _exposure(kit: Kit) -> None:
+    look, flags = kit.editor.appearance, imgui.SliderFlags_
+    imgui.set_next_item_width(kit.px(190))
+    changed, exposure = imgui.slider_float(
+        "##exposure",
+        look.exposure or look.metered,
+        *EXPOSURE_RANGE,
+        "%.2f",
+        flags.logarithmic | flags.always_clamp,
+    )
+    kit.tip("Brightness from afar, where a pixel is many cells")
+    if changed:
+        look.exposure = max(exposure, EXPOSURE_RANGE[0])
+
+
+_TURNS = "turn-right", "turn-left", "flip-x", "flip-y"
+_NUDGE: _Item = "Nudge", [f"nudge-{way}" for way in WAYS]
+_ON_A_PASTE: list[_Item] = [
+    *(*_TURNS, "advance-inside", ""),
+    *("paste-or", "paste-copy", "paste-xor", "adopt-rule", "", "cancel"),
+]
+_ON_A_SELECTION: list[_Item] = [
+    *("cut", "copy", "paste", "clear", "clear-outside", ""),
+    *(*_TURNS, _NUDGE, "advance-inside", "advance-outside", ""),
+    *("identify", "shrink", "fit-selection", "save-selection", "add-label", "deselect"),
+]
+_ON_THE_CANVAS: list[_Item] = [
+    *("undo", "redo", "", "paste", "select-all", "", "run", "step", "start-here", ""),
+    *("pin-ghost", "clear-ghost", "outlook", "add-label", "", "fit", "present", "about-pattern"),
+]
 MENUS: dict[str, list[_Item]] = {
     "File": [
-        *("new", "open", ("Open Recent", [_recent_files]), "gallery", ""),
+        *("new", "open", ("Open Recent", [_recent_files]), "open-clipboard", "gallery", ""),
         *("save", "save-as", "save-selection", "", "about-pattern", "", "quit"),
     ],
     "Edit": [
         *("undo", "redo", "", "cut", "copy", "paste"),
-        ("Paste Mode", ["paste-or", "paste-copy", "paste-xor"]),
+        ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", "", "adopt-rule"]),
         *("", "select-all", "deselect", "shrink", ""),
-        *("turn-right", "turn-left", "flip-x", "flip-y", ""),
+        *(*_TURNS, _NUDGE),
+        *("advance-inside", "advance-outside", ""),
         *("clear", "clear-outside", "invert", "fill", ""),
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
         *("run", "step", "big-step", "faster", "slower", "fastest", "settle", ""),
-        *("back", "reset", "go-to-generation", "forget-later-edits", "bring-back-edits", ""),
+        *("back", "reset", "go-to-generation", "start-here"),
+        *("forget-later-edits", "bring-back-edits", ""),
         *("rule", "board", "envelope", ("Engine", [f"engine-{name}" for name in ENGINE_TITLES])),
         *("", "identify", "census"),
         (
@@ -67,12 +109,20 @@ MENUS: dict[str, list[_Item]] = {
         "go-to-cell",
         ("Bookmarks", ["add-bookmark", _bookmarks]),
         "",
-        ("Theme", ["next-theme", "", *(f"theme-{name}" for name in THEMES)]),
-        *("grid", "", "gallery", "timeline", "minimap", "full-screen"),
+        (
+            "Theme",
+            [
+                *("next-theme", "", *(f"theme-{name}" for name in THEMES), _own_themes),
+                *("", "mix-theme", "open-theme"),
+            ],
+        ),
+        ("Exposure", ["auto-exposure", _exposure, "brighter", "darker"]),
+        *("grid", "outlook", "pin-ghost", "clear-ghost", "viewer-script", ""),
+        *("gallery", "timeline", "log-scale", "minimap", "full-screen", "present"),
     ],
     "Record": [
         *("record", "screenshot", "export-loop", ""),
-        *("keyframes", "add-keyframe", "preview-shot", "save-script", "film-shot"),
+        *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "film-shot"),
     ],
     "Together": [
         *("share", "join", "copy-invitation", "people", "leave", ""),
@@ -92,6 +142,21 @@ def draw_menus(kit: Kit) -> int:
         _items(kit, list(MENUS.items()))
         imgui.end_main_menu_bar()
     return round(imgui.get_frame_height())
+
+
+def draw_context_menu(kit: Kit) -> None:
+    editor = kit.editor
+    if kit.menu_wanted:
+        kit.menu_wanted = False
+        imgui.open_popup("context")
+    if not imgui.begin_popup("context"):
+        editor.hand.menu_cell = None
+        return
+    if editor.selection.floating:
+        _items(kit, _ON_A_PASTE)
+    else:
+        _items(kit, _ON_A_SELECTION if editor.selection.rect else _ON_THE_CANVAS)
+    imgui.end_popup()
 
 
 def _items(kit: Kit, items: Sequence[_Item]) -> None:

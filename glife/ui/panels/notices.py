@@ -1,4 +1,4 @@
-"""What the editor has to say over the canvas: messages, progress, and a shot's caption."""
+"""What the editor has to say over the canvas: messages and progress."""
 
 import time
 
@@ -12,8 +12,6 @@ _MOST_MESSAGES = 3
 def draw_notices(kit: Kit) -> None:
     _progress(kit)
     bottom, now = kit.canvas.bottom - kit.px(10), time.monotonic()
-    if kit.storyboard.caption:
-        bottom = _plate(kit, kit.storyboard.caption, bottom, kit.colours.canvas, centred=True)
     if kit.editor.seat and (trouble := kit.editor.seat.trouble):
         bottom = _plate(kit, trouble, bottom, kit.colours.error)
     for message in list(kit.editor.messages.recent)[: -_MOST_MESSAGES - 1 : -1]:
@@ -45,12 +43,12 @@ def _progress(kit: Kit) -> None:
             kit.text_button("record", "Stop")
 
 
-def _plate(kit: Kit, text: str, bottom: int, edge: int, *, centred: bool = False) -> int:
+def _plate(kit: Kit, text: str, bottom: int, edge: int) -> int:
     """Returns the bottom of the next one up."""
     canvas, pad, text = kit.canvas, kit.px(10), plain(text, 600)
     widest = min(kit.px(560), max(canvas.width - kit.px(230), canvas.width * 0.6))
     width, height = imgui.calc_text_size(text, wrap_width=widest)
-    left = canvas.x + ((canvas.width - width) // 2 - pad if centred else pad)
+    left = canvas.x + pad
     top = round(bottom - height - 1.5 * pad)
     ink, corners = imgui.get_foreground_draw_list(), ((left, top), (left + width + 2 * pad, bottom))
     ink.add_rect_filled(*corners, kit.colours.raised, kit.px(6))

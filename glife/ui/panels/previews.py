@@ -12,7 +12,6 @@ from glife.core import Rect
 from glife.editor.drawing import Floating, Shaping, shapes
 from glife.ui.widgets import Kit, faded
 
-_Point = tuple[float, float]
 _LARGEST_EXACT = 2**14  # Cells a side, of a shape that is previewed cell by cell.
 
 
@@ -66,30 +65,22 @@ class Previews:
                 what = shaping.shape, shaping.start, shaping.end, shaping.filled, seen
                 self._cells(seen, what, lambda: _covered(shaping.runs(), seen))
         elif shaping.shape == "line":
-            ends = (self._pixel(x + 0.5, y + 0.5) for x, y in (shaping.start, shaping.end))
+            ends = (self._kit.pixel(x + 0.5, y + 0.5) for x, y in (shaping.start, shaping.end))
             self._ink.add_line(next(ends), next(ends), colour, self._kit.scale)
         elif shaping.shape == "ellipse":
             self._ellipse(rect, filled=shaping.filled)
         else:
             self._box(rect, faded(colour, 0.7) if shaping.filled else 0)
 
-    def _pixel(self, x: float, y: float) -> _Point:
-        canvas = self._kit.canvas
-        px, py = self._editor.viewport.camera.pixel_at(x, y, canvas[2:])
-        return canvas.x + min(max(px, -1e5), 1e5), canvas.y + min(max(py, -1e5), 1e5)
-
-    def _corners(self, rect: Rect) -> tuple[_Point, _Point]:
-        return self._pixel(rect.x, rect.y), self._pixel(rect.right, rect.bottom)
-
     def _box(self, rect: Rect, fill: int) -> None:
-        low, high = self._corners(rect)
+        low, high = self._kit.corners(rect)
         self._ink.add_rect_filled(low, high, fill)
         outside = round(high[0]) + 1, round(high[1]) + 1
         inside, colour = (round(low[0]), round(low[1])), self._kit.colours.accent
         self._ink.add_rect(inside, outside, colour, thickness=self._kit.px(1))
 
     def _ellipse(self, rect: Rect, *, filled: bool) -> None:
-        (left, top), (right, bottom) = self._corners(rect)
+        (left, top), (right, bottom) = self._kit.corners(rect)
         centre, radii = (
             ((left + right) / 2, (top + bottom) / 2),
             ((right - left) / 2, (bottom - top) / 2),
@@ -105,7 +96,7 @@ class Previews:
                 self._kit.painter.remove(self._mask[1])
             self._mask = what, self._kit.painter.add_mask(picture())
         colour = faded(self._kit.colours.accent, 0.85)
-        self._ink.add_image(imgui.ImTextureRef(self._mask[1]), *self._corners(rect), col=colour)
+        self._ink.add_image(imgui.ImTextureRef(self._mask[1]), *self._kit.corners(rect), col=colour)
 
 
 def _covered(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from glife.core import family_of
-from glife.render import THEMES, colouring_for
+from glife.render import colouring_for
 from glife.ui.widgets import Kit, plain
 
 _SWATCH, _SMALL_SWATCH = 24, 13
@@ -12,7 +12,7 @@ _IN_A_ROW, _IN_A_SMALL_ROW = 8, 24
 
 def draw_states(kit: Kit) -> None:
     editor, rule = kit.editor, kit.editor.engine.rule
-    colouring = colouring_for(THEMES[editor.settings.theme], rule)
+    colouring = colouring_for(editor.appearance.theme, rule)
     if not colouring or rule.states == 2 or editor.hand.tool in ("select", "pan"):
         return
     chosen, few = editor.hand.state_for(rule), rule.states <= 4 * _IN_A_ROW

@@ -1,5 +1,6 @@
 """The timeline: the population so far, to scrub along."""
 
+import numpy as np
 from imgui_bundle import imgui
 
 from glife.core import Rect
@@ -22,6 +23,7 @@ class TimelinePanel:
                 imgui.get_cursor_screen_pos(),
                 imgui.get_content_region_avail(),
             )
+            imgui.set_next_item_allow_overlap()
             imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
             share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
             pointed = min(first + round(share * span), timeline.horizon)
@@ -42,9 +44,20 @@ class TimelinePanel:
             ink.add_text(
                 (x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {count_text(peak)}"
             )
+            self._scale_switch(x + width / 2, y + kit.px(3))
             last = f"Generations {count_text(first)} to {count_text(timeline.horizon)}"
             right = x + width - imgui.calc_text_size(last).x - kit.px(8)
             ink.add_text((right, y + kit.px(3)), colours.dim, last)
+
+    def _scale_switch(self, middle: float, top: float) -> None:
+        kit, log = self._kit, self._kit.editor.settings.log_scale
+        size = imgui.calc_text_size(text := "Log scale")
+        imgui.set_cursor_screen_pos(place := (round(middle - size.x / 2), top))
+        if imgui.invisible_button("log scale", size):
+            kit.perform("log-scale")
+        idle = kit.colours.text if imgui.is_item_hovered() else faded(kit.colours.dim, 0.6)
+        kit.tip("Click to plot the population on a " + ("plain scale" if log else "log scale"))
+        imgui.get_window_draw_list().add_text(place, kit.colours.accent if log else idle, text)
 
     def _scrub(self, generation: int | None) -> None:
         editor, begun = self._kit.editor, self._scrubbed_to is not None
@@ -58,10 +71,12 @@ class TimelinePanel:
         """Returns the highest population."""
         kit, populations = self._kit, self._kit.editor.document.timeline.populations
         counts = [count for _, count in populations.samples]
-        low, high = 0.8 * min(counts), float(max(*counts, 1))
+        scaled = np.log1p if kit.editor.settings.log_scale else np.positive
+        low, high = scaled([0.8 * min(counts), float(max(*counts, 1))])
         ink, colour = imgui.get_window_draw_list(), faded(kit.colours.accent, 0.9)
         for stretch in populations.stretches(span * kit.px(4) / width):
-            points = (x, y + height) + (stretch - (0, low)) * (width / span, height / (low - high))
+            heights = np.column_stack([stretch[:, 0], scaled(stretch[:, 1]) - low])
+            points = (x, y + height) + heights * (width / span, height / (low - high))
             if len(points) > 1:
                 ink.add_polyline(points.tolist(), colour, thickness=1.5 * kit.scale, flags=0)
             if points[-1, 0] - points[0, 0] < kit.px(3):

@@ -3,12 +3,14 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.editor import Actions, Capture, Editor, Storyboard
-from glife.render import THEMES
+from glife.editor.sparing import Sparing
+from glife.render import Theme
 from glife.ui.keys import shortcut
 from glife.ui.widgets import style
 from glife.ui.widgets.icons import ICONS
@@ -17,6 +19,8 @@ from glife.ui.widgets.painter import Painter
 PATIENCE = 0.4  # Seconds that a job runs before the panels show it.
 BUTTON = 30
 
+_T = TypeVar("_T")
+_Point = tuple[float, float]
 _FLAGS = imgui.WindowFlags_
 _FIXED = _FLAGS.no_decoration | _FLAGS.no_move | _FLAGS.no_focus_on_appearing | _FLAGS.no_nav
 _FIXED |= _FLAGS.no_scroll_with_mouse
@@ -45,14 +49,16 @@ class Kit:
         self.modal = False  # A menu or a dialog has the mouse and the keys.
         self.settling = 0  # Frames until a new dialog can take keys.
         self.patience = 0.0  # Seconds until something on the panels changes by itself.
-        self._bold, self._theme, self._tip = style.add_fonts(), "", ""
+        self.menu_wanted = False  # By a right click on the canvas.
+        self._bold, self._tip = style.add_fonts(), ""
+        self._theme: Theme | None = None
         self._covers: list[Rect] = []
         self._later: list[Callable[[], object]] = []
 
     def restyle(self, scale: float) -> None:
-        if (scale, self.editor.settings.theme) != (self.scale, self._theme):
-            self.scale, self._theme = scale, self.editor.settings.theme
-            self.colours = style.apply_style(THEMES[self._theme], scale)
+        if (scale, self.editor.appearance.theme) != (self.scale, self._theme):
+            self.scale, self._theme = scale, self.editor.appearance.theme
+            self.colours = style.apply_style(self._theme, scale)
 
     def begin_frame(self) -> None:
         self._covers, self.patience, self.settling = [], float("inf"), max(self.settling - 1, 0)
@@ -74,8 +80,22 @@ class Kit:
     def redraw_in(self, seconds: float) -> None:
         self.patience = min(self.patience, seconds)
 
+    def spared(self, figure: Sparing[_T], subject: object, work_out: Callable[[], _T]) -> _T:
+        answer = figure.of(subject, work_out)
+        if figure.wait is not None:
+            self.redraw_in(figure.wait)
+        return answer
+
     def px(self, size: float) -> int:
         return round(size * self.scale)
+
+    def pixel(self, x: float, y: float) -> _Point:
+        """Where a point among the cells is in the window."""
+        px, py = self.editor.viewport.camera.pixel_at(x, y, self.canvas[2:])
+        return self.canvas.x + min(max(px, -1e5), 1e5), self.canvas.y + min(max(py, -1e5), 1e5)
+
+    def corners(self, rect: Rect) -> tuple[_Point, _Point]:
+        return self.pixel(rect.x, rect.y), self.pixel(rect.right, rect.bottom)
 
     def is_canvas(self, x: float, y: float) -> bool:
         pixel = Rect(int(x), int(y), 1, 1)
@@ -109,6 +129,13 @@ class Kit:
         imgui.push_font(self._bold, size)
         yield
         imgui.pop_font()
+
+    def text_width(self, text: str, size: float) -> float:
+        """With `size` in pixels, as draw lists take it."""
+        imgui.push_font(None, size / self.scale)
+        width = imgui.calc_text_size(text).x
+        imgui.pop_font()
+        return width
 
     def heading(self, text: str, closed_by: str) -> None:
         side = imgui.get_frame_height()

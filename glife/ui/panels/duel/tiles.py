@@ -2,7 +2,6 @@
 
 from imgui_bundle import imgui
 
-from glife.render import THEMES
 from glife.render.colours import TEAMS
 from glife.ui.widgets import Kit, faded, packed
 
@@ -12,7 +11,7 @@ _WHOLE, _PIP = 0.92, 0.3  # Of a square's side.
 
 
 def side_colour(kit: Kit, side: int) -> int:
-    return packed(TEAMS[THEMES[kit.editor.settings.theme].light][side])
+    return packed(TEAMS[kit.editor.appearance.theme.light][side])
 
 
 class Tiles:

@@ -1,0 +1,68 @@
+"""The actions that change how the cells are shown."""
+
+import functools
+from collections.abc import Callable
+
+from glife.editor import dialogs
+from glife.editor.commands.action import Action
+from glife.editor.editor import Editor
+from glife.render import THEMES
+
+_EXPOSURE_STEP = 2**0.5
+
+
+def actions(editor: Editor) -> dict[str, Action]:
+    look, view, say = editor.appearance, editor.viewport, editor.messages.say
+
+    def showing(
+        label: str, run: Callable[[], object], checked: Callable[[], bool] | None = None
+    ) -> Action:
+        return Action(label, run, checked=checked, any_time=True)
+
+    def theme(name: str) -> Action:
+        choose = functools.partial(look.choose, name)
+        return showing(name.capitalize(), choose, lambda: look.theme.name == name)
+
+    def next_theme() -> None:
+        look.choose_next()
+        say(f"{look.theme.name} ({look.theme.about})", topic="theme")
+
+    def open_theme() -> None:
+        editor.dialogs.ask(dialogs.OpenFile((".toml",), look.choose, "Open a theme"))
+
+    def expose(factor: float) -> None:
+        look.expose(factor)
+        close = "; it shows from afar" * (view.goal.zoom >= 1)
+        say(f"exposure {look.exposure:.3g}{close}", topic="exposure")
+
+    def switch_outlook() -> None:
+        look.outlook = not look.outlook
+
+    def present() -> None:
+        view.full_screen = view.without_panels = not view.presenting
+        if view.presenting:
+            say("Shift+F11 brings the panels back")
+
+    def switch_playback() -> None:
+        editor.playback.obeyed = not editor.playback.obeyed
+
+    return {
+        **{f"theme-{name}": theme(name) for name in THEMES},
+        "next-theme": showing("Next Theme", next_theme),
+        "open-theme": Action("Open a Theme...", open_theme),
+        "mix-theme": Action(
+            "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.MixTheme())
+        ),
+        "auto-exposure": showing("Automatic", look.switch_auto_exposure, lambda: not look.exposure),
+        "brighter": showing("Brighter", lambda: expose(_EXPOSURE_STEP)),
+        "darker": showing("Darker", lambda: expose(1 / _EXPOSURE_STEP)),
+        "outlook": showing("Births and Deaths", switch_outlook, lambda: look.outlook),
+        "present": showing("Full Screen, No Panels", present, lambda: view.presenting),
+        "viewer-script": Action(
+            "Obey Its LifeViewer Script",
+            switch_playback,
+            lambda: editor.playback.has_a_script,
+            checked=lambda: editor.playback.has_a_script and editor.playback.obeyed,
+            any_time=True,
+        ),
+    }
