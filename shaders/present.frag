@@ -16,6 +16,7 @@ uniform float toDensity;    // 1 / the cells in a square.
 uniform float farness;      // 0 where cells are pixels or larger, 1 from far away.
 uniform float gain;         // 1 / the density that is well lit, or 0 for the fixed curve of mono.
 uniform float warmth;       // 0 to 1: how strongly change shows.
+uniform float unknown;      // 0 to 1: a far view that has no past yet shows a middle age.
 uniform vec4 board;         // Left, top, right and bottom, in pixels.
 uniform float borderWidth;
 uniform vec2 gridShades;    // Of ordinary lines and of every tenth.
@@ -77,6 +78,7 @@ void main() {
 #elif HISTORY
     int cover = shade(bright, AGE_SHADES + 1);
     float age = 1.0 - heat * (1.0 - 0.25 * farness);  // From afar, white would only look grey.
+    age = mix(age, 0.35, unknown);
     int index = cover > 0 ? AGE + AGE_SHADES * shade(age, AGES) + cover - 1
                           : shade(trail, TRAIL_SHADES) > 0 ? TRAIL + shade(trail, TRAIL_SHADES) : 0;
 #elif STATES

@@ -80,9 +80,7 @@ def test_drawing_only_the_lively_patches_changes_no_pixel(gpu, monkeypatch, them
     patched = np.array(list(film()))
     monkeypatch.setattr(type(gpu.densities()), "live_boxes", lambda _: None)
     whole = np.array(list(film()))
-    # Just after the jump inwards, the far view's coarse trails are magnified past their patches.
-    steady = np.r_[:30, 54:60]
-    assert np.array_equal(patched[steady], whole[steady])
+    assert np.array_equal(patched, whole)
 
 
 def test_a_zoom_keeps_the_point_under_the_pointer():

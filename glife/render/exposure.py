@@ -14,7 +14,8 @@ METER_PITCH = 6  # Pixels from one sample to the next, or more in a large pictur
 
 _AUTO_RANGE = 0.25, 16.0
 # An even field is a ground for fires to stand out on, so it is kept darker, unless it is sparse.
-_EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.3), math.log(1.8)), 0.4
+_EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.25), math.log(1.55)), 0.4
+_SPARSE_EXPOSURE = 2.3  # Sparse machinery has dark gaps, so its lit pixels make up for them.
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
@@ -54,6 +55,7 @@ def suiting(samples: NDArray[np.float32], zoom: float) -> float:
     wanted = np.clip(math.log(_ash_density(zoom)) - typical, *np.log(_AUTO_RANGE))
     field = np.interp(_evenness(samples), _EVEN, (0, 1)) * np.interp(wanted, _SPARSE, (1, 0))
     wanted += field * math.log(_FIELD_EXPOSURE)
+    wanted += np.interp(wanted, _SPARSE, (0, math.log(_SPARSE_EXPOSURE))) * (1 - min(zoom, 1)) ** 8
     return float(wanted) * len(lit) ** 2 / (len(lit) ** 2 + _FEW_SAMPLES**2)
 
 

@@ -136,6 +136,7 @@ class Renderer:
             "farness": min(octaves / (2.5 if fixed_curve else 0.5), 1.0),
             "gain": gain(exposure, camera.zoom),
             "warmth": self._past.warmth * min(octaves, 1.0),
+            "unknown": (1 - self._past.warmth) * min(octaves / 2, 1.0),
             "board": self._board(camera, size),
             "borderWidth": max(1.0, round(1.5 * look.scale)),
             "gridShades": (0.45 * grid, grid if look.tenths else 0.45 * grid),

@@ -45,8 +45,9 @@ def version_key(known: int) -> Key:
 
 
 def small_file(path: str | os.PathLike[str], what: str) -> bytes:
+    source = user_path(path)
     try:
-        with user_path(path).open("rb") as file:
+        with source.open("rb") as file:
             return file.read(_LARGEST_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -11,7 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
-from glife.core import Blocks
+from glife.core import Blocks, Label
+from glife.editor.commands.engineering import WAYS
 from glife.editor.history import Change, Checkpoint, Timeline
 from glife.editor.history.checkpoints import Checkpoints
 from glife.engine.reference import ReferenceEngine
@@ -23,16 +24,16 @@ CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
 
 
 class History(RuleBasedStateMachine):
-    """A state of the model is a generation, and the (generation, pattern) after each edit."""
+    """A state of the model is a generation, the (generation, pattern) after each edit, a label."""
 
     def __init__(self, device, start=START):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.hands = Hands(Path(self.folder.name), device)
-        self.hands.open(start)
+        self.hands.open(replace(start, name="", comments=()))
         self.editor = self.hands.editor
         self.editor.document.timeline.checkpoints.budget = 10_000
-        self.state, self.undone, self.done = (0, ((0, start),)), [], []
+        self.state, self.undone, self.done = (0, ((0, start),), Label()), [], []
 
     def teardown(self):
         self.editor.shut_down()
@@ -40,7 +41,7 @@ class History(RuleBasedStateMachine):
 
     @property
     def now(self):
-        generation, edits = self.state
+        generation, edits, _ = self.state
         then, pattern = [edit for edit in edits if edit[0] <= generation][-1]
         return evolved(pattern, generation - then)
 
@@ -50,14 +51,14 @@ class History(RuleBasedStateMachine):
             self.state, self.undone = state, []
 
     def go(self, generation):
-        self.become((max(generation, 0), self.state[1]))
+        self.become((max(generation, self.state[1][0][0]), *self.state[1:]))
 
     def edited(self, pattern):
-        now, (generation, edits) = self.now, self.state
+        now, (generation, edits, label) = self.now, self.state
         if (pattern, pattern.rule, pattern.topology) != (now, now.rule, now.topology):
             kept = [edit for edit in edits if edit[0] <= generation]
             self.done.append(self.state)
-            self.state, self.undone = (generation, (*kept, (generation, pattern))), []
+            self.state, self.undone = (generation, (*kept, (generation, pattern)), label), []
 
     @rule(cell=CELLS)
     def toggle(self, cell):
@@ -77,6 +78,59 @@ class History(RuleBasedStateMachine):
         with self.editor.document.step("Change Rule"):
             self.editor.document.reconfigure(**chosen)
         self.edited(replace(self.now, **chosen))
+
+    def selected(self, corner):
+        self.hands.do("deselect")
+        self.hands.drag("select", corner, (corner[0] + 5, corner[1] + 5))
+        return self.now.clipped(self.editor.selection.rect)
+
+    def alone(self, cells):
+        """A generation on, under the present rule, or None if no part can run ahead."""
+        now = self.now
+        if "B0" not in str(now.rule):
+            return evolved(replace(cells, rule=now.rule, topology=now.topology), 1)
+        return None
+
+    @rule(corner=CELLS, way=st.sampled_from(list(WAYS)))
+    def nudge(self, corner, way):
+        part = self.selected(corner)
+        if self.now.topology.rect.contains(part.extent.grown(1)):
+            self.hands.do(f"nudge-{way}")
+            self.edited(self.now - part | part.moved(*WAYS[way]))
+
+    @rule(corner=CELLS, inside=st.booleans())
+    def advance_a_part(self, corner, inside):
+        part = self.selected(corner)
+        moving = part if inside else self.now - part
+        if (later := self.alone(moving)) is not None:
+            self.hands.do("advance-inside" if inside else "advance-outside")
+            self.edited(self.now - moving | later)
+
+    @rule(cell=CELLS, actions=st.lists(st.sampled_from(["nudge-up", "nudge-left"]), max_size=1))
+    def paste_with_its_rule(self, cell, actions):
+        self.hands.text = "x = 1, y = 1, rule = B36/S23\no!"
+        self.hands.do("paste", *actions, "adopt-rule")
+        self.edited(replace(self.now, rule="B36/S23"))
+        dx, dy = WAYS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
+        self.hands.click(*cell)
+        self.edited(self.now | Pattern.from_cells([(cell[0] + dx, cell[1] + dy)]))
+
+    @rule()
+    def start_here(self):
+        generation, edits, label = self.state
+        self.hands.do("start-here")
+        if generation > edits[0][0]:
+            self.done.append(self.state)
+            self.state, self.undone = (generation, ((generation, self.now),), label), []
+
+    @rule(name=st.sampled_from(["", "A", "B"]))
+    def describe(self, name):
+        self.editor.document.describe(Label(name))
+        self.become((*self.state[:2], Label(name)))
+
+    @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
+    def only_look(self, action):
+        self.hands.do(action)
 
     @rule(action=st.sampled_from(["step", "back", "reset"]))
     def step(self, action):
@@ -120,6 +174,7 @@ class History(RuleBasedStateMachine):
         engine, now = self.editor.engine, self.now
         assert (engine.generation, self.hands.cells) == (self.state[0], now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
+        assert self.editor.document.label == self.state[2]
         assert self.hands.errors == []
 
 

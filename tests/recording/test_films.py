@@ -13,7 +13,7 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect
-from glife.recording import recorder
+from glife.recording import viewer_shot
 from glife.recording.planning import plan
 from glife.render import THEMES
 from tests.support import GLIDER, evolved, frames_of
@@ -32,7 +32,7 @@ def loop_and_one_more(monkeypatch, source, **options):
         shot = plan(*arguments)
         return replace(shot, frames=shot.frames + 1)
 
-    monkeypatch.setattr(recorder, "plan", one_more)
+    monkeypatch.setattr(viewer_shot, "plan", one_more)
     return loop, frames_of(glife.record(source, "longer.gif", loop=True, **options))
 
 
@@ -84,6 +84,28 @@ def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, pe
     loop, longer = loop_and_one_more(monkeypatch, name, region=region, theme=theme)
     assert len({frame.tobytes() for frame in loop}) == len(loop) == period
     assert np.array_equal(longer, [*loop, loop[0]])
+
+
+@pytest.mark.parametrize("theme", ["midnight", "ember"])
+@pytest.mark.parametrize("name", ["pulsar", "queen-bee-shuttle"])
+def test_a_loop_closes_from_afar_too(monkeypatch, name, theme):
+    options = {"region": "-40,-40,100,100", "cell": 0.3, "theme": theme}
+    loop, longer = loop_and_one_more(monkeypatch, name, **options)
+    assert np.array_equal(longer, [*loop, loop[0]])
+
+
+@pytest.mark.parametrize(("theme", "cell"), [("ember", 3), ("ember", 0.4), ("midnight", 0.4)])
+def test_a_late_start_has_the_past_that_a_longer_film_shows(theme, cell):
+    soup = glife.soup(80, 80, seed=2)
+    options = {"region": "-50,-50,100,100", "cell": cell, "theme": theme, "exposure": 1, "step": 2}
+    glife.record(soup, "whole%d.png", generations=202, **options)
+    glife.record(soup, "late%d.png", start=200, generations=2, **options)
+    glife.record(soup, "still.png", start=200, **options)
+    whole, late, still = (frames_of(name) for name in ("whole100.png", "late0.png", "still.png"))
+    assert np.array_equal(late, still)
+    assert (late != whole).any(axis=-1).mean() < 0.01
+    glife.record(evolved(soup, 200), "pastless.png", **options)
+    assert (frames_of("pastless.png") != whole).any(axis=-1).mean() > 0.05
 
 
 @pytest.mark.parametrize(("fps", "delay", "adjusted"), [(25, 40, 0), (30, 30, 1), (120, 20, 1)])

@@ -27,7 +27,7 @@ def test_a_version_1_script_keeps_its_meaning():
     # The speed grows tenfold each second, so t seconds make (10^t - 1) / ln 10 generations.
     generations = [moments[number].generation for number in (0, 5, 10, 20, 30, 40, 45)]
     assert generations == [0, 0, 3, 42, 433, 5000, 5000]
-    assert [moments[number].caption for number in (29, 30)] == ['50% of {x}: "a" \\n <b>', ""]
+    assert [moments[number].caption.text for number in (29, 30)] == ['50% of {x}: "a" \\n <b>', ""]
 
 
 def test_filming_a_script_letters_its_captions(scratch):

@@ -174,7 +174,7 @@ def test_another_pattern_is_another_document_for_a_guest(editors, tmp_path):
     settle(*editors)
     assert "another pattern" in said(guest)[-1]
     assert (guest.editor.viewport.goal.x > 400, guest.editor.selection.rect) == (True, None)
-    assert len(guest.editor.document.keyframes) == 1
+    assert len(guest.editor.document.shot.keyframes) == 1
     guest.do("save")
     guest.choose(tmp_path / "glider.rle")
     assert glife.load(tmp_path / "block.rle") == BLOCK

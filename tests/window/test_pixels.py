@@ -33,7 +33,7 @@ def opened(display, folder, pattern, *options):
 def canvas_and_frame(desk, pattern, theme):
     desk.do(*desk.at(1, 1))  # Over the canvas, the pencil would outline a cell.
     canvas = desk["canvas"]
-    frame = recorded(desk.folder, pattern, desk["camera"], canvas[2:], theme=theme)
+    frame = recorded(desk.folder, pattern, desk["camera"], canvas[2:], theme=theme, exposure=1.5)
     assert (frame != frame[0, 0]).any()
     return desk.pixels(canvas), frame
 
@@ -52,12 +52,14 @@ def test_the_canvas_equals_a_recorded_frame(
     if as_on_a_gpu:
         monkeypatch.setenv("PROBE_PASSES_FOR_A_GPU", "1")
         monkeypatch.setenv("GLIFE_KERNEL", "fragment")
-    with opened(display, tmp_path, SOUP, "--theme", theme) as desk:
+    with opened(display, tmp_path, SOUP, "--theme", theme, "--exposure", "1.5") as desk:
         desk.click("View", "Minimap")
-        desk.keys("l", "space", "space", "space")
+        desk.do(*desk.at(1, 1))
+        steps = 0 if as_on_a_gpu else 3  # From afar, the past would show.
+        desk.keys("l", *["space"] * steps)
         for keys in zooms:
             desk.keys(*keys)
-            shown, frame = canvas_and_frame(desk, evolved(SOUP, 3), theme)
+            shown, frame = canvas_and_frame(desk, evolved(SOUP, steps), theme)
             assert np.argwhere(shown != frame)[:5].tolist() == []
 
 

@@ -1,0 +1,323 @@
+"""Nudging, phasing, the ghost, a new start, descriptions, the clipboard, and the classroom."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import glife
+from glife import Pattern, Rect
+from glife.core import Label
+from glife.editor.outlook import outlook
+from glife.editor.sparing import Sparing
+from glife.render import THEMES, Camera, find_theme
+from glife.system.home import home_folder
+from tests.editor.hands import Hands
+from tests.support import GLIDER, evolved, noise
+
+BLOCK = Pattern.parse("2o$2o!")
+BLINKER = Pattern.parse("3o!").moved(20, 0)
+
+
+def run(hands, seconds):
+    for _ in range(round(seconds * 16)):
+        hands.editor.tick(1 / 16, 1)
+
+
+def test_a_selection_advances_alone_and_keeps_hold_of_its_cells(hands):
+    hands.open(GLIDER | BLINKER)
+    hands.drag("select", (0, 0), (2, 2))
+    hands.do(*["advance-inside"] * 9)
+    assert (hands.cells, hands.editor.engine.generation) == (evolved(GLIDER, 9) | BLINKER, 0)
+    assert hands.editor.selection.population == 5
+    hands.do("advance-outside")
+    assert hands.cells == evolved(GLIDER, 9) | evolved(BLINKER, 1)
+    assert hands.actions.label("undo") == "Undo Advance All Else"
+
+
+def test_with_nothing_selected_all_else_is_a_step(hands):
+    hands.open(GLIDER)
+    hands.do("advance-inside", "nudge-left", "advance-outside")
+    assert (hands.cells, hands.editor.engine.generation) == (evolved(GLIDER, 1), 1)
+
+
+def test_a_large_part_advances_on_an_engine_of_its_own(tmp_path, device):
+    with Hands(tmp_path, device) as hands:
+        hands.open((soup := noise(Rect(30, 0, 400, 40), 1)) | GLIDER)
+        hands.drag("select", (0, 0), (5, 5))
+        hands.do("advance-outside")
+        assert hands.cells == evolved(soup, 1) | GLIDER
+
+
+def test_a_nudged_selection_passes_over_other_cells_and_leaves_them(hands):
+    hands.open(GLIDER | BLOCK.moved(5, 1))
+    hands.drag("select", (-1, -1), (3, 3))
+    for distance in range(1, 12):
+        hands.do("nudge-right")
+        assert hands.cells == GLIDER.moved(distance, 0) | BLOCK.moved(5, 1)
+
+
+def test_a_nudge_keeps_states_and_is_refused_at_a_boards_edge(hands):
+    wire = Pattern.from_states([[1, 2, 3]], "WireWorld", -4, 0)
+    hands.open(replace(wire, topology="P10,10"))
+    hands.drag("select", (-4, 0), (-2, 0))
+    hands.do("nudge-left", "nudge-left")
+    assert hands.editor.engine.save().states(Rect(-5, 0, 4, 1)).tolist() == [[1, 2, 3, 0]]
+    assert "off the board" in hands.errors[0]
+
+
+def test_a_floating_paste_is_nudged_and_phased_before_it_is_put_down(hands):
+    hands.open(BLINKER)
+    hands.text = GLIDER.to_text()
+    hands.do("paste", *["advance-inside"] * 6, "nudge-up", "nudge-up", "nudge-left")
+    assert hands.cells == BLINKER
+    hands.click(1, 1)
+    assert hands.cells == BLINKER | evolved(GLIDER, 6).moved(-1, -2)
+
+
+@pytest.mark.parametrize(
+    ("rule", "said"), [("B3/S23", "Nothing of the paste"), ("B0/S", "flashes")]
+)
+def test_a_paste_that_cannot_advance_stays_as_it_is(hands, rule, said):
+    hands.open(replace(BLOCK, rule=rule))
+    hands.text = "o!"
+    hands.do("paste", "advance-inside")
+    assert (said in hands.errors[0], hands.editor.selection.floating.pattern.population) == (
+        True,
+        1,
+    )
+
+
+def test_a_ghost_stays_as_it_was_pinned(hands):
+    hands.open(GLIDER)
+    hands.do("step", "pin-ghost", "step", "select-all", "clear")
+    ghost = hands.editor.appearance.ghost
+    assert (Pattern(ghost.cells), ghost.generation) == (evolved(GLIDER, 1), 1)
+    hands.do("clear-ghost")
+    assert hands.editor.appearance.ghost is None
+
+
+def test_a_new_start_is_where_reset_goes_and_undo_brings_the_past_back(hands, tmp_path):
+    hands.open(GLIDER)
+    assert not hands.actions.enabled("start-here")
+    hands.go_to(10)
+    hands.do("start-here", "step", "step", "reset")
+    assert (hands.editor.engine.generation, hands.actions.enabled("back")) == (10, False)
+    assert Pattern(hands.editor.document.start()[1].cells) == evolved(GLIDER, 10)
+    hands.do(*["undo"] * 4, "reset")
+    assert (hands.editor.engine.generation, hands.cells) == (0, GLIDER)
+
+
+def test_a_description_is_unsaved_work_until_it_is_saved_as_text(hands, tmp_path):
+    GLIDER.save(file := tmp_path / "a.rle")
+    hands.open(file)
+    document = hands.editor.document
+    document.describe(label := Label("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
+    assert document.unsaved
+    hands.editor.recovery.keep(document, now=True)
+    hands.do("save")
+    saved = glife.load(file)
+    assert (saved, saved.name, saved.author, saved.comments) == (GLIDER, *label)
+    assert not document.unsaved
+    hands.do("undo")
+    assert (document.unsaved, document.label.author) == (True, "")
+
+
+def test_labels_and_a_description_survive_a_crash(tmp_path):
+    with Hands(tmp_path) as hands:
+        hands.open(GLIDER)
+        hands.storyboard.add_label("Here", (3, 4))
+        hands.editor.document.describe(Label("Mine"))
+        labels = hands.storyboard.labels
+    with Hands(tmp_path) as hands:
+        (orphan,) = hands.editor.recovery.orphans()
+        found = orphan.read()
+        orphan.release(discard=True)
+    assert (found.shot.labels, found.pattern.label.name) == (labels, "Mine")
+
+
+def test_the_selections_cells_are_counted(hands):
+    hands.open(soup := noise(Rect(-9, -9, 30, 30), 1))
+    for corner in ((5, 7), (40, 40), (-11, -11)):
+        hands.do("deselect")
+        hands.drag("select", (-12, -12), corner)
+        selection = hands.editor.selection
+        assert selection.population == soup.clipped(selection.rect).population
+
+
+def test_a_dear_figure_waits_before_it_is_worked_out_again(monkeypatch):
+    clock, figure = [0.0], Sparing()
+    monkeypatch.setattr("glife.editor.sparing.time.monotonic", lambda: clock[0])
+
+    def dear():
+        clock[0] += 1
+        return clock[0]
+
+    assert [figure.of(subject, dear) for subject in "ab"] == [1, 1]
+    clock[0] += figure.wait
+    assert (figure.of("b", dear), figure.wait) == (11, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("x = 3, y = 3, rule = B36/S23:T20,20\nbo$2bo$3o!", "B36/S23"),
+        ("https://catagolue.hatsya.com/object/xq4_153/b38s23", "B38/S23"),
+    ],
+)
+def test_the_clipboard_opens_with_its_rule_after_asking(hands, text, rule):
+    hands.click(0, 0)
+    hands.text = text
+    hands.do("open-clipboard")
+    hands.answer("Discard")
+    engine = hands.editor.engine
+    assert (str(engine.rule), engine.population, engine.topology.bounded) == (rule, 5, ":T" in text)
+
+
+def test_a_bad_clipboard_opens_nothing(hands):
+    hands.open(GLIDER)
+    hands.do("open-clipboard")
+    assert (hands.cells, "clipboard is empty" in hands.errors[0]) == (GLIDER, True)
+
+
+def test_a_paste_offers_its_rule_and_then_keeps_its_states(hands):
+    hands.text = "x = 3, y = 1, rule = WireWorld\nABC!"
+    hands.do("paste")
+    assert hands.actions.label("adopt-rule") == "Change the Rule to WireWorld"
+    hands.do("adopt-rule")
+    assert not hands.actions.enabled("adopt-rule")
+    hands.click(1, 0)
+    assert hands.editor.engine.save().states(Rect(0, 0, 3, 1)).tolist() == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://catagolue.hatsya.com/object/xq4_153/b36s23",
+        "catagolue.appspot.com/object/xq4_153/b36s23/?a=1#top",
+    ],
+)
+def test_a_catagolue_address_is_a_source(address):
+    pattern = glife.load(address)
+    assert (str(pattern.rule), pattern.population) == ("B36/S23", 5)
+
+
+def test_another_address_is_not_fetched():
+    with pytest.raises(glife.InputError, match="fetches nothing"):
+        glife.load("https://example.invalid/glider.rle")
+
+
+def test_a_viewer_script_sets_the_view_and_the_speed_and_stops_the_run(hands):
+    words = '[[ X 9 Y -1 Z 6 GPS 20 AUTOSTART STOP 30 TRACK 1/2 0 LABEL 9 0 6 "Hi" WOBBLE ]]'
+    hands.open(replace(GLIDER, comments=(words,)))
+    editor = hands.editor
+    assert (editor.viewport.camera, editor.pace.speed) == (Camera(10, 0, 6), 20)
+    assert [label.text for label in editor.labels_in((800, 600))] == ["Hi"]
+    assert editor.messages.recent[-1].text.endswith("script: WOBBLE")
+    run(hands, 3)
+    assert (editor.engine.generation, editor.running, editor.viewport.camera.x) == (30, False, 25)
+    hands.do("run")
+    run(hands, 1)
+    assert editor.engine.generation > 45
+
+
+def test_a_viewer_scripts_loop_goes_round_until_it_is_not_obeyed(hands):
+    hands.open(replace(GLIDER, comments=("[[ GPS 16 LOOP 8 AUTOSTART ]]",)))
+    seen = [run(hands, 1 / 16) or hands.editor.engine.generation for _ in range(30)]
+    assert (set(seen), hands.editor.running) == (set(range(8)), True)
+    hands.do("viewer-script")
+    run(hands, 1)
+    assert hands.editor.engine.generation >= 15
+
+
+@pytest.mark.parametrize(
+    "board", ["", ":T9,7", ":K9*,7", ":C9,7", ":S8", ":T9+2,7", ":P9,7", ":T0,7"]
+)
+@pytest.mark.parametrize("view", [Rect(-9, -9, 20, 20), Rect(-4, -3, 3, 2)])
+def test_the_outlook_is_what_the_next_generation_brings(hands, board, view):
+    pattern = replace(noise(Rect(-4, -3, 8, 7), 3), topology=board[1:] or glife.Topology())
+    hands.open(pattern)
+    found, later = outlook(hands.editor.engine, view), evolved(pattern, 1)
+    assert np.array_equal(found.born, (later - pattern).to_array(found.rect))
+    assert np.array_equal(found.dying, (pattern - later).to_array(found.rect))
+    lives = (found.neighbours == 3) | (found.neighbours == 2) & (found.alive == 1)
+    assert np.array_equal(lives, later.to_array(found.rect))
+
+
+@pytest.mark.parametrize(
+    ("rule", "count"), [("B3/S23", 8), ("B2/S34H", 6), ("B2/S1V", 4), ("23/3/4", 8)]
+)
+def test_only_a_rules_own_neighbours_are_counted(hands, rule, count):
+    hands.open(replace(Pattern.from_array(np.ones((3, 3))), rule=rule))
+    assert outlook(hands.editor.engine, Rect(1, 1, 1, 1)).neighbours.tolist() == [[count]]
+
+
+def test_switches_switch(hands):
+    editor = hands.editor
+    hands.do("outlook", "log-scale", "present")
+    assert (editor.appearance.outlook, editor.settings.log_scale, editor.viewport.presenting) == (
+        True,
+    ) * 3
+    hands.do("cancel")
+    assert not editor.viewport.full_screen
+    hands.do("full-screen")
+    assert (editor.viewport.full_screen, editor.viewport.presenting) == (True, False)
+
+
+def test_the_exposure_starts_from_the_automatic_one(hands):
+    look = hands.editor.appearance
+    look.metered = 3
+    hands.do("brighter", "brighter", "brighter", "darker")
+    assert look.exposure == pytest.approx(6)
+    hands.do("auto-exposure")
+    assert look.exposure is None
+
+
+def test_a_mixed_theme_is_kept_and_found_again(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
+    with Hands(home_folder()) as hands:
+        hands.do("mix-theme")
+        file = hands.editor.appearance.keep(replace(THEMES["ember"], accent="#123456"), "My Fire")
+        hands.do("theme-mono", "next-theme")
+    with Hands(home_folder()) as hands:
+        assert hands.editor.appearance.theme == find_theme("MY-FIRE")
+        assert hands.editor.appearance.theme.accent == "#123456"
+    file.rename(moved := tmp_path / "Fire.toml")
+    with Hands(home_folder()) as hands:
+        assert "there is no theme 'my-fire'" in caplog.text
+        hands.do("open-theme")
+        hands.choose(moved)
+        assert hands.editor.settings.theme == str(moved)
+
+
+@pytest.mark.parametrize("name", ["ember", "../up", ""])
+def test_a_themes_name_is_checked(hands, name):
+    with pytest.raises(glife.InputError, match="name"):
+        hands.editor.appearance.keep(THEMES["ember"], name)
+
+
+def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(hands, tmp_path):
+    hands.open(GLIDER)
+    board = hands.storyboard
+    for generation in (0, 30, 90):
+        hands.go_to(generation)
+        hands.do("add-keyframe")
+    board.time_by(1, speed=True)
+    assert (board.generations, board.keyframes[1].speed) == ([0, 30, 90], 10)
+    board.change(1, speed=1000.0)
+    hands.do("preview-shot")
+    assert "cannot go back" in hands.errors[0]
+    board.change(1, speed=10.0)
+    board.remove(0)
+    assert board.generations == [30, 90]
+    hands.do("select-all", "add-label")
+    board.add_label("Glider \u6ed1", hands.dialog.cell)
+    assert "font lacks \u6ed1" in hands.editor.messages.recent[-1].text
+    hands.do("save-script")
+    hands.choose(script := tmp_path / "shot.toml")
+    assert 'text = "Glider \u6ed1"' in script.read_text("utf-8")
+    assert not hands.editor.document.shot.unsaved
+
+
+def test_the_gallery_opens_on_the_simplest():
+    assert [entry.name for entry in glife.gallery()[:3]] == ["block", "blinker", "glider"]

@@ -1,0 +1,166 @@
+"""Pictures over time and from afar: true trails, an exposure that suits, and fires that show."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import glife
+from glife import Pattern, Rect
+from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer
+from tests.support import GLIDER, start
+
+SIZE = 160, 120
+EMBER, MIDNIGHT = Look(THEMES["ember"]), Look(THEMES["midnight"])
+TRAIL, AGE, WARM = 64, 96, 64  # As in palette.glsl.
+COLOURED = [name for name in THEMES if name != "mono"]
+
+
+@contextlib.contextmanager
+def renderer_of(engine, pattern, **options):
+    start(engine, pattern)
+    renderer = Renderer(engine.device, engine, **options)
+    try:
+        yield renderer
+    finally:
+        renderer.release()
+
+
+def lightness(picture, look):
+    """From the background, 0, to 255."""
+    grey = look.theme.palette[:, :3] @ [0.299, 0.587, 0.114]
+    return 255 - grey[picture] if look.theme.light else grey[picture]
+
+
+def pixels_near(cells, camera, reach):
+    """Those within `reach` pixels of any of these cells."""
+    near = np.zeros(SIZE[::-1], bool)
+    middles = (cells + 0.5 - (camera.x, camera.y)) * camera.zoom + np.divide(SIZE, 2)
+    span = int(np.ceil(reach + camera.zoom / 2))
+    xs, ys = np.unique(np.floor(middles).astype(int), axis=0).T
+    for dy in range(-span, span + 1):
+        for dx in range(-span, span + 1):
+            on = (xs + dx >= 0) & (xs + dx < SIZE[0]) & (ys + dy >= 0) & (ys + dy < SIZE[1])
+            near[ys[on] + dy, xs[on] + dx] = True
+    return near
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, live):
+    rng, lived, trails = np.random.default_rng(seed), [], 0
+    soup = glife.soup(96, 96, seed=seed)
+    camera = Camera(48, 0, 0.06)  # At its edge.
+    with renderer_of(gpu, soup, live=live) as renderer:
+        for _ in range(40):
+            if steps := int(rng.choice([0, 1, 1, 2, 5])) or not lived:
+                gpu.step(steps)
+                lived.append(np.array(Pattern(gpu.read()).cells()))
+            picture = renderer.picture(SIZE, camera, EMBER)
+            shown = (picture >= TRAIL) & (picture < AGE)
+            trails += shown.sum()
+            ever = np.concatenate(lived[-TRAIL_MEMORY - 1 :])
+            assert not (shown & ~pixels_near(ever, camera, 4)).any()
+            zoom = rng.choice([camera.zoom * 1.1, camera.zoom, 0.06, 0.4, 2, 8])
+            camera = Camera(*rng.normal((48, 0), 6), min(zoom, 8))
+    assert trails > 2000
+
+
+def test_a_trail_is_exactly_the_cells_that_lived_while_the_camera_pans(gpu):
+    lived = Pattern()
+    with renderer_of(gpu, glife.load("r-pentomino")) as renderer:
+        for generation in range(20):
+            view = Rect(generation - 40, -30 - generation // 2, 80, 60)
+            picture = renderer.picture(SIZE, Camera(*view.centre, 2), EMBER)[::2, ::2]
+            now = Pattern(gpu.read())
+            assert np.array_equal(picture >= AGE, now.to_array(view))
+            assert np.array_equal(
+                (picture >= TRAIL) & (picture < AGE), (lived - now).to_array(view)
+            )
+            lived |= now
+            gpu.step(1)
+
+
+def lit_squares():
+    """Like metapixels: a third are lit, by streams of ships with a density of 1 in 85."""
+    stream = np.zeros((32, 24), np.uint8)
+    stream[:4, :5] = glife.load("lwss").to_array()
+    squares = np.indices((5, 5)).sum(axis=0) % 3 == 0
+    return Pattern.from_array(np.kron(squares, np.tile(stream, (12, 16))))
+
+
+@pytest.mark.parametrize("theme", COLOURED)
+def test_sparse_machinery_is_bright_from_afar(gpu, theme):
+    look = Look(THEMES[theme])
+    with renderer_of(gpu, lit_squares()) as renderer:
+        for zoom in (1 / 24, 1 / 40):
+            picture = renderer.picture(SIZE, camera := Camera(960, 960, zoom), look)
+            x, y = map(int, camera.pixel_at(192, 192, SIZE))
+            assert lightness(picture, look)[y - 3 : y + 3, x - 3 : x + 3].mean() >= 150
+
+
+@pytest.mark.parametrize("theme", COLOURED)
+@pytest.mark.parametrize("zoom", [0.7, 0.1, 0.01, 1e-6])
+def test_a_lone_glider_shows_beside_a_soup(gpu, theme, zoom):
+    look, far = Look(THEMES[theme]), int(60 / zoom)
+    with renderer_of(gpu, glife.soup(64, 64, seed=1) | GLIDER.moved(far, 0)) as renderer:
+        light = lightness(renderer.picture(SIZE, Camera(0, 0, zoom), look), look)
+    assert light[:, 135:].max() > light[0, 0] + 25
+
+
+def test_a_pull_back_is_smooth_and_never_darkest_midway(gpu):
+    with renderer_of(gpu, glife.soup(1024, 1024, seed=1)) as renderer:
+        gpu.step(600)
+        exposures, lights = [], []
+        for zoom in np.geomspace(1, 1 / 8, 60):
+            picture = renderer.picture((120, 120), Camera(0, 0, zoom), MIDNIGHT)
+            exposures.append(renderer.exposure)
+            lights.append(lightness(picture, MIDNIGHT).mean())
+            gpu.step(2)
+    assert abs(np.diff(np.log(exposures[1:]))).max() < 0.05
+    assert min(lights[5:]) > lights[0]
+
+
+def test_an_exposure_overrides_it(gpu):
+    with renderer_of(gpu, lit_squares()) as renderer:
+        looks = [Look(MIDNIGHT.theme, exposure=exposure) for exposure in (0.2, 1, 5)]
+        lights = [renderer.picture(SIZE, Camera(960, 960, 0.04), look).max() for look in looks]
+    assert lights[0] + 5 < lights[1] < lights[2] - 5
+
+
+@pytest.mark.parametrize("step", [1, 2, 7])
+def test_from_afar_a_fire_is_warm_and_blocks_and_blinkers_are_not(gpu, step):
+    calm = np.zeros((16, 16), np.uint8)
+    calm[:2, :2] = calm[8, 7:10] = 1
+    ash = Pattern.from_array(np.tile(calm, (30, 20)), x=-600, y=-240)
+    with renderer_of(gpu, ash | glife.soup(100, 100, seed=1).moved(300, 0)) as renderer:
+        for _ in range(12):
+            picture = renderer.picture(SIZE, Camera(0, 0, 0.1), MIDNIGHT)
+            gpu.step(step)
+    still, fire = picture[:, :80], picture[:, 80:]
+    assert 0 < still.max() < WARM
+    assert (fire >= WARM).sum() > 0.6 * (fire > 0).sum()
+
+
+@pytest.mark.parametrize("zoom", [1 / 15, 1 / 7.4, 1 / 3.7])
+def test_no_plaid_crosses_a_soup(gpu, zoom):
+    """A plaid is rows and columns in which the grain is smoother than in others."""
+    with renderer_of(gpu, glife.soup(4096, 4096, density=0.03, seed=1)) as renderer:
+        picture = renderer.picture((256, 256), Camera(0, 0, zoom), MIDNIGHT).astype(float)
+    grain = picture.std(axis=0)
+    assert np.convolve(grain / grain.mean(), np.ones(3) / 3, "valid").std() < 0.07
+
+
+@pytest.mark.parametrize("exposure", ["0", "-1", "nan", "bright", 1000, True])
+def test_a_wrong_exposure_is_refused(scratch, exposure):
+    with pytest.raises(glife.InputError, match="must be auto, or a number from"):
+        glife.record(GLIDER, "a.png", exposure=exposure)
+
+
+def test_mono_keeps_its_curve_from_afar(scratch):
+    """The shades are those of the first release."""
+    dense = Pattern.from_array(np.indices((64, 64)).sum(axis=0) % 4 == 0)
+    glife.record(dense, "a.png", theme="mono", region="0,0,64,64", cell=1 / 8)
+    with Image.open("a.png") as picture:
+        assert set(np.array(picture.convert("L")).ravel().tolist()) == {198}
