@@ -35,7 +35,9 @@ float brightness(float population) {
     }
     float light = density * gain, lift = 0.3 * alive;
     float curve = light * light / (light * light + 0.25 * light + 0.35);
-    return mix(density, lift + (1.0 - lift) * curve, farness);
+    // Cells of about a pixel straddle several, and would be the dimmest of any zoom.
+    float near = density + density * (1.0 - density) * clamp(2.5 * pixel - 1.0, 0.0, 1.0);
+    return mix(near, lift + (1.0 - lift) * curve, farness);
 }
 
 int shade(float amount, int shades) {

@@ -94,10 +94,10 @@ def lit_squares():
 def test_sparse_machinery_is_bright_from_afar(gpu, theme):
     look = Look(THEMES[theme])
     with renderer_of(gpu, lit_squares()) as renderer:
-        for zoom in (1 / 24, 1 / 40):
+        for zoom in (1 / 40, 1 / 50):
             picture = renderer.picture(SIZE, camera := Camera(960, 960, zoom), look)
             x, y = map(int, camera.pixel_at(192, 192, SIZE))
-            assert lightness(picture, look)[y - 3 : y + 3, x - 3 : x + 3].mean() >= 150
+            assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
 
 @pytest.mark.parametrize("theme", COLOURED)

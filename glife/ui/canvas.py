@@ -51,10 +51,12 @@ class Canvas:
         """Its frame, the view's outline, and its clicks. `show` draws its cells."""
         editor, canvas, view = self._editor, kit.canvas, self._editor.viewport
         size, gap = (kit.px(_MINIMAP[0]), kit.px(_MINIMAP[1])), kit.px(10)
-        self._map = None
+        self._map = kit.minimap = None
         if not editor.settings.minimap or view.presenting or canvas.width < 2 * size[0]:
             return
-        rect = self._map = Rect(canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size)
+        rect = self._map = kit.minimap = Rect(
+            canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size
+        )
         with kit.panel("minimap", rect, (0, 0)):
             imgui.invisible_button("minimap", size)
             if imgui.is_item_active():

@@ -74,7 +74,7 @@ def test_a_description_is_typed_and_saved(screen, tmp_path):
         desk.type("My ship")
         desk.click("Comments")
         desk.keys("ctrl+a")
-        desk.type("one\ntwo")
+        desk.keys("o", "n", "e", "Return", "t", "w", "o")
         desk.click("OK")
         desk.keys("ctrl+s")
     saved = glife.load(tmp_path / "a.rle")
@@ -94,10 +94,11 @@ def test_a_class_sees_births_deaths_and_a_ghost_without_panels(screen, tmp_path)
         assert np.argmax(colour_of(0, 0, 0.2)) == 0
         desk.keys("d", "p", "space")
         assert colour_of(0, 0, 0.06).tolist() == [255, 79, 184]
-        desk.keys("shift+F11")
-        assert (desk["canvas"][:2], "File" in desk["widgets"]) == ([0, 0], False)
-        desk.keys("shift+F11")
-        assert "File" in desk["widgets"]
+        for hidden in (True, False):
+            desk.send("key", "shift+F11")
+            desk.until(lambda state, hidden=hidden: (state["canvas"][2] > 800) == hidden)
+            desk.focus()
+            assert (desk["canvas"][:2] == [0, 0], "File" not in desk["widgets"]) == (hidden, hidden)
 
 
 def test_a_theme_is_mixed_in_a_dialog(screen, tmp_path):

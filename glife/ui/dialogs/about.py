@@ -21,8 +21,8 @@ class AboutForm(Form[AboutPattern]):
 
     def draw(self) -> None:
         kit, document, engine = self.kit, self.editor.document, self.editor.engine
-        self._name = self.field("Name", self._name, selected=False)
-        self._author = self.field("Author", self._author, selected=False)
+        self._name = self.field("Name", self._name)
+        self._author = self.field("Author", self._author)
         self.label("Comments")
         _, self._comments = imgui.input_text_multiline(
             "##Comments",

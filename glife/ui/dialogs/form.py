@@ -39,13 +39,13 @@ class Form(Generic[_D]):
         imgui.same_line(self.kit.px(112))
         imgui.set_next_item_width(-imgui.FLT_MIN)
 
-    def field(self, label: str, text: str, hint: str = "", *, selected: bool = True) -> str:
+    def field(self, label: str, text: str, hint: str = "") -> str:
         """The first one drawn takes the keyboard."""
         self.label(label)
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
             self.wants_focus = False
-        flags = imgui.InputTextFlags_.auto_select_all * selected
+        flags = imgui.InputTextFlags_.auto_select_all
         return imgui.input_text_with_hint(f"##{label}", hint, text, flags)[1]
 
     def checked(

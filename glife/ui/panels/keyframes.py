@@ -97,17 +97,18 @@ def _keyframe(kit: Kit, index: int, key: Keyframe, generation: int | None) -> No
         kit.tip("Be at a generation by this keyframe, or have reached a speed")
         if changed and bool(by_speed) != (key.generation is None):
             kit.later(lambda: storyboard.time_by(index, speed=bool(by_speed)))
-        imgui.same_line()
+    else:
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled("From generation")
+    imgui.same_line(third * 1.4 + kit.px(8))
     if key.generation is not None:
-        imgui.set_next_item_width(-1 if index else third * 1.4)
+        imgui.set_next_item_width(-1)
         _, typed = imgui.input_text("##generation", str(key.generation))
         kit.tip("Its generation")
         if imgui.is_item_deactivated_after_edit():
             kit.later(lambda: change(generation=_generation(kit, typed)))
     later = storyboard.keyframes[1:2]
     if key.generation is None or (not index and later and later[0].generation is None):
-        if not index:
-            imgui.same_line()
         speed = DEFAULT_SPEED if key.speed is None else key.speed
         _dragged(
             kit, "speed", speed, "%.4g gen/s", (0, _FASTEST), -1, change, max(speed / 100, 0.1)

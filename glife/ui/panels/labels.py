@@ -7,8 +7,12 @@ from glife.ui.widgets import Kit, faded, plain
 
 
 def draw_labels(kit: Kit) -> None:
+    for _ in kit.over_the_cells():
+        _labels_and_caption(kit)
+
+
+def _labels_and_caption(kit: Kit) -> None:
     canvas, ink = kit.canvas, imgui.get_background_draw_list()
-    ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
     for text, x, y, size, (dx, dy), strength in kit.editor.labels_in(
         canvas[2:], kit.storyboard.seconds
     ):
@@ -24,7 +28,6 @@ def draw_labels(kit: Kit) -> None:
         place = inner.x + across * inner.width, inner.y + down * inner.height
         size = height or max(11, min(canvas.height // 22, canvas.width // 30))
         _plate(kit, text, size, place, (across, down), 1.0)
-    ink.pop_clip_rect()
 
 
 def _plate(

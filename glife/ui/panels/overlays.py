@@ -52,13 +52,11 @@ class Overlays:
             if not self._foreseen[1]:
                 self._replace("outlook", [])
 
-        ink = imgui.get_background_draw_list()
-        ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
-        for rect, texture, colour in (*self._masks["ghost"], *self._masks["outlook"]):
-            ink.add_image(imgui.ImTextureRef(texture), *kit.corners(rect), col=colour)
-        if (next_up := self._foreseen[1]) and self._zoom >= kit.px(_COUNTS_FROM):
-            self._counts(next_up)
-        ink.pop_clip_rect()
+        for ink in kit.over_the_cells():
+            for rect, texture, colour in (*self._masks["ghost"], *self._masks["outlook"]):
+                ink.add_image(imgui.ImTextureRef(texture), *kit.corners(rect), col=colour)
+            if (next_up := self._foreseen[1]) and self._zoom >= kit.px(_COUNTS_FROM):
+                self._counts(next_up)
         if ghost or look.outlook:
             self._legend()
 

@@ -45,6 +45,7 @@ class Kit:
         self.storyboard = Storyboard(editor)
         self.actions = Actions(editor, capture, self.storyboard)
         self.canvas = Rect(0, 0, *editor.viewport.size)
+        self.minimap: Rect | None = None
         self.scale = 0.0
         self.modal = False  # A menu or a dialog has the mouse and the keys.
         self.settling = 0  # Frames until a new dialog can take keys.
@@ -96,6 +97,16 @@ class Kit:
 
     def corners(self, rect: Rect) -> tuple[_Point, _Point]:
         return self.pixel(rect.x, rect.y), self.pixel(rect.right, rect.bottom)
+
+    def over_the_cells(self) -> Iterator[imgui.ImDrawList]:
+        """What to draw with, clipped in turn to each part of the canvas round the minimap."""
+        canvas, ink = self.canvas, imgui.get_background_draw_list()
+        left, top = self.minimap[:2] if self.minimap else (canvas.right, canvas.bottom)
+        for y, right, bottom in ((canvas.y, canvas.right, top), (top, left, canvas.bottom)):
+            if y < bottom:
+                ink.push_clip_rect((canvas.x, y), (right, bottom))
+                yield ink
+                ink.pop_clip_rect()
 
     def is_canvas(self, x: float, y: float) -> bool:
         pixel = Rect(int(x), int(y), 1, 1)
