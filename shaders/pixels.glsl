@@ -7,12 +7,12 @@ uniform float even;     // From 0, the exact average of what a pixel covers, to 
 // A pixel that falls between squares averages more of them than one that falls on a square, which
 // lays a plaid over a soup. A raised cosine over three squares smooths the same wherever it falls.
 ivec2 firstSquare(vec2 at, int taps, out vec2 weights[3]) {
-    vec2 middle = origin + at * pixel, low = middle - 0.5 * pixel;
+    vec2 middle = origin + at * pixel, low = origin + (at - 0.5) * pixel;
     if (taps == 1) {
         weights = vec2[](vec2(1.0), vec2(0.0), vec2(0.0));
         return ivec2(middle);
     }
-    vec2 first = taps == 3 ? floor(middle) - 1.0 : floor(low);
+    vec2 first = taps == 3 && even > 0.0 ? floor(middle) - 1.0 : floor(low);
     vec2 upToOne = clamp((first + 1.0 - low) / pixel, 0.0, 1.0);
     vec2 upToTwo = clamp((first + 2.0 - low) / pixel, 0.0, 1.0);
     if (taps == 3) {

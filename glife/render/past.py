@@ -46,6 +46,7 @@ class Past:
         self._shown: _Memory | None = None
         self._kept: _Memory | None = None  # From before the camera moved over unchanged cells.
         self._trails = False
+        self._only_generation: int | None = None  # Of a pattern that is toured before it has run.
 
     @property
     def texture(self) -> moderngl.Texture | None:
@@ -70,12 +71,16 @@ class Past:
         for surface in self._surfaces:
             surface.release()
 
-    def take_in(self, densities: Surface, now: Sight, trails: bool) -> None:
+    def take_in(self, densities: Surface, now: Sight, trails: bool) -> bool:
+        """False if there is no past to show."""
+        if not trails and self._has_never_run(now):
+            self.forget()
+            return False
         gone_back = self._shown and self._shown.sights[0].generation > now.generation
         if gone_back or trails != self._trails:
             self.forget()
         if self._shown and self._shown.sights[0][:4] == now[:4]:
-            return
+            return True
         only_moved = bool(self._shown and self._shown.sights[0][:2] == now[:2])
         source = self._kept if only_moved else self._shown
         before, sights = source or (self._surfaces[0], ())
@@ -108,6 +113,15 @@ class Past:
             sharp=tuple(_sharp_enough(now, sights, coarsest) for coarsest in _COARSEST),
             trust=self._trust(now.squares, last.squares),
         )
+        return True
+
+    def _has_never_run(self, now: Sight) -> bool:
+        first, *later = self._shown.sights if self._shown else (now,)
+        if not later and first.generation == now.generation and first.squares != now.squares:
+            self._only_generation = now.generation
+        elif self._only_generation != now.generation:
+            self._only_generation = None
+        return self._only_generation is not None
 
     def _trust(self, squares: Squares, old: Squares) -> float:
         def known_share(of: Rect | None) -> float:

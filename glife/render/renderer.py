@@ -59,11 +59,12 @@ class Renderer:
         self._boxes: Ints | None = None  # Round the cells that were last counted.
         self._complete, self._edition = True, 0
         self._metered: object = None
+        self._unmetered, self._meters_every = 0, 4 if live else 1  # Reading back stalls a frame.
 
     @property
     def up_to_date(self) -> bool:
         """Whether drawing again would give the same picture."""
-        return self._complete and self._adaptation.settled
+        return self._complete and self._adaptation.settled and not self._unmetered
 
     @property
     def exposure(self) -> float:
@@ -121,6 +122,7 @@ class Renderer:
             self._meter(size, camera, level, taps, sampling)
         else:
             self._adaptation.forget()
+            self._unmetered = 0
         exposure = 0.0 if fixed_curve else look.exposure or self._adaptation.exposure
 
         closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
@@ -198,13 +200,16 @@ class Renderer:
             return _NO_HISTORY
         generation = self._subject.generation
         now = Sight(generation, self._edition, squares, zoom, self._boxes, self._complete)
-        self._past.take_in(self._densities, now, trails=bool(theme.ages))
+        if not self._past.take_in(self._densities, now, trails=bool(theme.ages)):
+            return _NO_HISTORY
         return _TRAILS if theme.ages else _CHANGE
 
     def _meter(
         self, size: Size, camera: Camera, level: int, taps: int, sampling: dict[str, Any]
     ) -> None:
-        if (scene := (self._edition, size, camera)) == self._metered and self._adaptation.begun:
+        scene = self._edition, size, camera
+        self._unmetered = 0 if scene == self._metered else self._unmetered + 1
+        if self._unmetered < self._meters_every and self._adaptation.begun:
             self._adaptation.note(None)
             return
         pitch = max(METER_PITCH, max(size) // _MOST_SAMPLES)
@@ -215,7 +220,7 @@ class Renderer:
         shader.fill(self._samples, (width, height), pitch=pitch, **sampling)
         densities = self._samples.read(width, height) * 4.0**-level
         self._adaptation.note(suiting(densities, camera.zoom))
-        self._metered = scene
+        self._metered, self._unmetered = scene, 0
 
     def _board(self, camera: Camera, size: Size) -> tuple[float, ...]:
         """Its edges in pixels, rounded outwards so that no cell is hidden."""
