@@ -24,6 +24,7 @@ from glife.render.themes import Theme
 
 _GRID_FROM, _GRID_FULL = 4.0, 10.0  # Pixels a cell, before scaling for the display.
 _NO_HISTORY, _TRAILS, _CHANGE = range(3)  # As in present.frag.
+_PICTURES_FOR_CHANGE = 10
 _MOST_SAMPLES = 160  # Across.
 
 
@@ -35,9 +36,11 @@ class Look:
     scale: float = 1.0  # Of the display.
     exposure: float | None = None  # From afar. None suits it to the scene.
 
-    def pictures_remembered(self, zoom: float) -> int:
-        """How many before it show in a picture at this zoom."""
-        return TRAIL_MEMORY * (bool(self.theme.ages) or (zoom < 1 and not self.theme.bare))
+    def lead_in(self, zoom: float) -> int:
+        """How many should be drawn before a picture at this zoom, to give it a past."""
+        if self.theme.ages:
+            return TRAIL_MEMORY
+        return _PICTURES_FOR_CHANGE * (zoom < 1 and not self.theme.bare)
 
 
 class Renderer:
