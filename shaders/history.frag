@@ -18,19 +18,42 @@ out vec4 past;
 
 const float UNKNOWN = 255.0, TICK = ceil(255.0 / float(MEMORY));
 
+vec4 stored(ivec2 square) {
+    bool known = all(greaterThanEqual(square, ivec2(0))) && all(lessThan(square, beforeSize));
+    return known ? round(255.0 * texelFetch(before, square, 0)) : vec4(0.0, 0.0, UNKNOWN, UNKNOWN);
+}
+
+// Four squares' marks add up to that of the one they make. Of any other square only this is known:
+// that it was empty, if a larger one round it was.
+vec4 remembered() {
+    ivec2 square = ivec2(floor(offset + gl_FragCoord.xy * scale));
+    vec4 last = stored(square);
+    if (scale == 2.0) {
+        vec2 sums = max(last.zw - 1.0, 0.0);
+        for (int i = 1; i < 4; i++) {
+            vec4 part = stored(square - ivec2(i & 1, i >> 1));
+            sums += max(part.zw - 1.0, 0.0);
+            last = max(last, part);
+        }
+        vec2 marks = sign(last.zw) * (1.0 + mod(sums, 254.0));
+        last.zw = mix(marks, last.zw, step(UNKNOWN, last.zw));
+    } else if (scale != 1.0) {
+        last.zw = scale < 1.0 ? UNKNOWN * sign(last.zw) : vec2(UNKNOWN);
+    }
+    return last;
+}
+
 void main() {
     float population = texelFetch(densities, ivec2(gl_FragCoord.xy), 0).x;
     float mark = population > 0.0 ? 1.0 + mod(population, 254.0) : 0.0;
-    ivec2 square = ivec2(floor(offset + gl_FragCoord.xy * scale));
-    bool known = all(greaterThanEqual(square, ivec2(0))) && all(lessThan(square, beforeSize));
-    vec4 last = known ? round(255.0 * texelFetch(before, square, 0))
-                      : vec4(0.0, 0.0, vec2(mark > 0.0 ? UNKNOWN : 0.0));
+    vec4 last = remembered();
+    if (mark == 0.0) last.zw *= step(last.zw, vec2(UNKNOWN - 1.0));  // As a cleared patch would be.
     vec2 kept = floor(trust * last.xy) * step(255.5 - TICK * sharp, last.xy);
 
     float earlier = against == 0 ? last.z : last.w;
-    bool changed = against >= 0 && earlier != UNKNOWN && earlier != mark;
+    bool compared = against >= 0 && earlier != UNKNOWN, changed = compared && earlier != mark;
     float tick = advanced ? TICK : 0.0;
     float trail = mark > 0.0 ? 255.0 : changed && !advanced ? 0.0 : kept.x - tick;
-    float heat = mark == 0.0 ? 0.0 : changed ? 255.0 : against < 0 ? kept.y : kept.y - tick;
+    float heat = mark == 0.0 ? 0.0 : changed ? 255.0 : compared ? kept.y - tick : kept.y;
     past = clamp(vec4(trail, heat, odd ? vec2(last.z, mark) : vec2(mark, last.w)) / 255.0, 0.0, 1.0);
 }

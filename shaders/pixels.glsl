@@ -1,26 +1,32 @@
-// From a pixel to the squares under it, and how much each counts.
+// From a pixel to the squares under it, and how much each counts. TAPS is defined before this.
 
 uniform vec2 origin;    // The picture's top-left corner in the densities, in squares.
 uniform float pixel;    // A pixel's side, in squares.
 uniform float even;     // From 0, the exact average of what a pixel covers, to 1, for far views.
+uniform float bell;     // The width of their filter, in squares. It is no more than TAPS.
 
 // A pixel that falls between squares averages more of them than one that falls on a square, which
-// lays a plaid over a soup. A raised cosine over three squares smooths the same wherever it falls.
-ivec2 firstSquare(vec2 at, int taps, out vec2 weights[3]) {
+// lays a plaid over a soup. A raised cosine of about three pixels smooths the same wherever it
+// falls, and whatever the squares' size, so a zoom does not jolt where that doubles.
+ivec2 firstSquare(vec2 at, out vec2 weights[TAPS + 1]) {
     vec2 middle = origin + at * pixel, low = origin + (at - 0.5) * pixel;
-    if (taps == 1) {
-        weights = vec2[](vec2(1.0), vec2(0.0), vec2(0.0));
-        return ivec2(middle);
+#if TAPS <= 1
+    weights[0] = vec2(1.0);
+    return ivec2(middle);
+#else
+    bool smoothed = TAPS > 2 && even > 0.0;
+    vec2 first = smoothed ? floor(middle + 0.5 - 0.5 * float(TAPS)) : floor(low);
+    vec2 sums[TAPS], sum = vec2(0.0), before = vec2(0.0);
+    for (int i = 0; TAPS > 2 && i < TAPS; i++) {
+        vec2 off = min(abs(first + float(i) + 0.5 - middle) * (2.0 / bell), 1.0);
+        sums[i] = sum += 1.0 - off * off * (3.0 - 2.0 * off);  // Close to the cosine, and cheaper.
     }
-    vec2 first = taps == 3 && even > 0.0 ? floor(middle) - 1.0 : floor(low);
-    vec2 upToOne = clamp((first + 1.0 - low) / pixel, 0.0, 1.0);
-    vec2 upToTwo = clamp((first + 2.0 - low) / pixel, 0.0, 1.0);
-    if (taps == 3) {
-        vec2 turn = 2.0943951 * (middle - first - 1.5);
-        vec2 left = 1.0 + cos(turn + 2.0943951), centre = 1.0 + cos(turn);
-        upToOne = mix(upToOne, floor(left * (256.0 / 3.0) + 0.5) / 256.0, even);
-        upToTwo = mix(upToTwo, floor((left + centre) * (256.0 / 3.0) + 0.5) / 256.0, even);
+    for (int i = 0; i < TAPS; i++) {
+        vec2 upTo = i == TAPS - 1 ? vec2(1.0) : clamp((first + float(i + 1) - low) / pixel, 0.0, 1.0);
+        if (smoothed) upTo = mix(upTo, floor(256.0 * sums[i] / sum + 0.5) / 256.0, even);
+        weights[i] = upTo - before;
+        before = upTo;
     }
-    weights = vec2[](upToOne, upToTwo - upToOne, 1.0 - upToTwo);
     return ivec2(first);
+#endif
 }

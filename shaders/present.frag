@@ -2,12 +2,12 @@
 // Turns the densities into a picture. A pixel is an average of the squares under it, so no zoom
 // shimmers. Every colour comes from a palette, so a GIF can hold the frame exactly.
 #include "palette.glsl"
-#include "pixels.glsl"
 
 #define TAPS 2     // The most squares that a pixel can touch, across or down. 0 where none live.
 #define HISTORY 0  // 1 shows trails and age, and 2 what is changing.
 #define STATES 0   // The densities have the sums of their cells' colours too.
 #define INDEXED 0  // Write palette indices, top row first, for a file. Else colours for a screen.
+#include "pixels.glsl"
 
 uniform sampler2D densities, history, palette, nearest;
 uniform vec3 ground;
@@ -33,7 +33,7 @@ float brightness(float population) {
         float lift = 0.4 * alive;
         return mix(density, lift + (1.0 - 0.4) * 1.25 * density / (density + 0.25), farness);
     }
-    float light = density * gain, lift = 0.3 * alive;
+    float light = density * gain, lift = 0.3 * min(1.6 * alive, 1.0);
     float curve = light * light / (light * light + 0.25 * light + 0.35);
     // Cells of about a pixel straddle several, and would be the dimmest of any zoom.
     float near = density + density * (1.0 - density) * clamp(2.5 * pixel - 1.0, 0.0, 1.0);
@@ -49,8 +49,8 @@ void main() {
 #if !INDEXED
     at.y = -at.y;
 #endif
-    vec2 weights[3];
-    ivec2 first = firstSquare(at, TAPS, weights);
+    vec2 weights[TAPS + 1];
+    ivec2 first = firstSquare(at, weights);
 
     float population = 0.0, trail = 0.0, heat = 0.0;
     vec3 tint = vec3(0.0);

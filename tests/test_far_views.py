@@ -86,7 +86,7 @@ def lit_squares():
     """Like metapixels: a third are lit, by streams of ships with a density of 1 in 85."""
     stream = np.zeros((32, 24), np.uint8)
     stream[:4, :5] = glife.load("lwss").to_array()
-    squares = np.indices((5, 5)).sum(axis=0) % 3 == 0
+    squares = np.indices((11, 11)).sum(axis=0) % 3 == 0
     return Pattern.from_array(np.kron(squares, np.tile(stream, (12, 16))))
 
 
@@ -95,7 +95,7 @@ def test_sparse_machinery_is_bright_from_afar(gpu, theme):
     look = Look(THEMES[theme])
     with renderer_of(gpu, lit_squares()) as renderer:
         for zoom in (1 / 40, 1 / 50):
-            picture = renderer.picture(SIZE, camera := Camera(960, 960, zoom), look)
+            picture = renderer.picture(SIZE, camera := Camera(2112, 2112, zoom), look)
             x, y = map(int, camera.pixel_at(192, 192, SIZE))
             assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
@@ -120,6 +120,28 @@ def test_a_pull_back_is_smooth_and_never_darkest_midway(gpu):
             gpu.step(2)
     assert abs(np.diff(np.log(exposures[1:]))).max() < 0.05
     assert min(lights[5:]) > lights[0]
+
+
+@pytest.mark.parametrize("octave", [1, 1 / 2, 1 / 4, 1 / 8])
+def test_a_zoom_does_not_jolt_where_the_squares_double(gpu, octave):
+    look = Look(MIDNIGHT.theme, exposure=1)
+    with renderer_of(gpu, glife.soup(1400, 1400, seed=1)) as renderer:
+        gpu.step(300)
+        near, far = (
+            lightness(renderer.picture(SIZE, Camera(0.3, 0.3, octave * by), look), look)
+            for by in (1.002, 0.998)
+        )
+    assert (far.mean(), far.std()) == pytest.approx((near.mean(), near.std()), rel=0.08)
+
+
+@pytest.mark.parametrize("zooms", [(0.4, 0.05), (0.05, 0.4)])
+def test_what_is_changing_stays_warm_through_a_zoom(gpu, zooms):
+    fleet = Pattern.from_array(np.tile(np.pad(GLIDER.to_array(), (0, 297)), (8, 8)), -1800, -1800)
+    with renderer_of(gpu, fleet) as renderer:
+        for number, zoom in enumerate(np.geomspace(*zooms, 50)):
+            picture = renderer.picture((400, 300), Camera(0, 0, zoom), MIDNIGHT)
+            assert number < 8 or (picture >= WARM).sum() > 0.6 * (picture > 0).sum()
+            gpu.step(80)
 
 
 def test_an_exposure_overrides_it(gpu):

@@ -22,7 +22,11 @@ PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
     ("patch.vert", "densities.frag", {"LEVEL": range(7)}),
-    ("patch.vert", "present.frag", {"TAPS": range(4), "HISTORY": range(3), "INDEXED": [0, 1]}),
+    (
+        "patch.vert",
+        "present.frag",
+        {"TAPS": [0, 1, 2, 3, 6], "HISTORY": range(3), "INDEXED": [0, 1]},
+    ),
     ("patch.vert", "present.frag", {"STATES": [1], "INDEXED": [0, 1]}),
     ("patch.vert", "tints.frag", {"LEVEL": range(8), "PLANES": [3]}),
     ("patch.vert", "history.frag", {}),

@@ -46,7 +46,7 @@ def test_what_is_left_out_suits_the_rest(text, cells, aged):
     ("text", "said"),
     [
         ("", "has no colours"),
-        ("background = #102030", "not valid TOML"),
+        ("background = #102030", "colours and fractions go in quotes"),
         ('\nbackground = "blurple"', "line 2, 'background': 'blurple' is not a colour"),
         ('backgrund = "red"', "did you mean background"),
         ("cells = [1, 2, 3]", "a colour in quotes, or a list"),

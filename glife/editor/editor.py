@@ -139,7 +139,7 @@ class Editor:
         if not (self.seat and self.seat.takes_back(redo=redo)):
             self.set_running(False)
             work = self.document.redo() if redo else self.document.undo()
-            self.start(Job("Redoing" if redo else "Undoing", work))
+            self.start(Job("Redoing" if redo else "Undoing", self.selection.go_back_or_on(work)))
 
     def sit(self, wire: Server | Client) -> None:
         """Share the document, or let it be a copy of a host's."""

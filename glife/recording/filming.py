@@ -89,10 +89,11 @@ def film_shot(
                 for labels, scale in wording.labels:
                     shown = placed(labels, camera, shot.size, generation, seconds, scale)
                     lettering.add_labels(picture, shown, wording.font)
-                if caption.text:
-                    lettering.add_caption(picture, caption, wording.font)
+                top, font = 0, wording.font
                 if wording.counter:
-                    lettering.add_counter(picture, generation, engine.population, wording.font)
+                    top = lettering.add_counter(picture, generation, engine.population, font)
+                if caption.text:
+                    lettering.add_caption(picture, caption, font, top)
                 with interrupts_held():
                     film.add(picture)
                     written += 1

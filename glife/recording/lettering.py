@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from glife.recording.labels import Placed
 from glife.recording.shot import CAPTION_PLACES, Caption
@@ -19,14 +19,15 @@ _NO_LETTER = "\U0010ffff"  # No font has it.
 _MOST_LISTED = 10
 
 
-def add_caption(frame: Frame, caption: Caption, font: str | None = None) -> None:
+def add_caption(frame: Frame, caption: Caption, font: str | None = None, top: int = 0) -> None:
+    """It keeps below the row `top`."""
     height, width = frame.shape
     size = round(caption.size or max(11, min(height // 22, width // 30)))
     plate, margin = _plate(caption.text, size, width * 9 // 10, font), height // 20
     across, down = CAPTION_PLACES[caption.place]
     x = margin + math.floor(across * (width - 2 * margin - plate.shape[1]))
     y = margin + math.floor(down * (height - 2 * margin - plate.shape[0]))
-    _lay(frame, plate, max(x, 0), max(y, 0))
+    _lay(frame, plate, max(x, 0), max(y, top))
 
 
 def add_labels(frame: Frame, labels: Iterable[Placed], font: str | None = None) -> None:
@@ -40,14 +41,16 @@ def add_labels(frame: Frame, labels: Iterable[Placed], font: str | None = None) 
             _lay_beside(frame, _faded(stem, ink), x, y, (dx, dy), size // 4)
             _lay_beside(frame, _faded(plate, ink), x, y, (dx, dy), size // 4 + size, ink)
         else:
-            _lay(frame, _faded(plate, ink), x - wide // 2, y - high // 2, ink)
+            _lay(frame, _faded(plate, ink), x - wide // 2, y - high // 2, ink, outlined=True)
 
 
-def add_counter(frame: Frame, generation: int, population: int, font: str | None = None) -> None:
+def add_counter(frame: Frame, generation: int, population: int, font: str | None = None) -> int:
+    """Returns the row below it."""
     height, width = frame.shape
     size = max(10, min(height // 34, width // 40))
     text = f"generation {generation:,}\N{NO-BREAK SPACE} population {population:,}"
-    _lay(frame, _plate(text, size, width - size, font), size // 2, size // 2)
+    _lay(frame, plate := _plate(text, size, width - size, font), size // 2, size // 2)
+    return size // 2 + len(plate)
 
 
 def mention_missing_letters(texts: Iterable[str], font: str | None) -> None:
@@ -93,12 +96,17 @@ def _lay_beside(
     _lay(frame, plate, left + (not dx) * (wide % 2), top + (not dy) * (high % 2), ink)
 
 
-def _lay(frame: Frame, plate: Frame, x: int, y: int, ink: float = 1.0) -> None:
-    """Faint text has no patch behind it."""
+def _lay(
+    frame: Frame, plate: Frame, x: int, y: int, ink: float = 1.0, *, outlined: bool = False
+) -> None:
+    """Faint text has no patch behind it, and `outlined` text only a rim, so that cells show."""
     plate = plate[max(-y, 0) :, max(-x, 0) :]
     place = frame[max(y, 0) :, max(x, 0) :][: plate.shape[0], : plate.shape[1]]
     plate = plate[: place.shape[0], : place.shape[1]]
-    np.copyto(place, plate, where=(plate > TEXT) | (ink > 0.5))
+    covered = plate > TEXT
+    if ink > 0.5 and outlined and covered.size:
+        covered = np.asarray(Image.fromarray(plate).filter(ImageFilter.MaxFilter(3))) > TEXT
+    np.copyto(place, plate, where=covered | (ink > 0.5 and not outlined))
 
 
 @functools.lru_cache(maxsize=128)

@@ -82,6 +82,8 @@ def record(
             raise InputError(
                 "a script sets the time and the camera of a film; beside it use only "
                 "--fps, --frame, --theme, --exposure, --grid and --counter"
+                + "; to start later, give its first keyframe a generation"
+                * (start is not None)
             )
     fps, frame = _given(fps, own.fps), _given(frame, own.frame)
     chosen = find_theme(_given(theme, own.theme) or DEFAULT_THEME)

@@ -1,6 +1,7 @@
 """Camera scripts as TOML. docs/recording.md describes the format."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import fields, replace
 from fractions import Fraction
@@ -32,7 +33,8 @@ def _easing(text: str) -> str:
 
 def _one_of(names: Collection[str]) -> Key:
     def finish(text: str) -> str:
-        if (name := "-".join(text.lower().replace("_", " ").split())) not in names:
+        name = "-".join(text.lower().replace("_", " ").split())
+        if (name := re.sub("^cent(re|er)$", "middle", name)) not in names:
             raise InputError(f"it must be one of {', '.join(names)}, not {quoted(text)}")
         return name
 
@@ -136,7 +138,10 @@ def script_text(script: Script) -> str:
     # A table at a time, or short ones would be written inline, which is harder to add to.
     tables = [f"\n[[keyframe]]\n{tomli_w.dumps(_given(key))}" for key in script.keyframes]
     tables += [f"\n[[label]]\n{tomli_w.dumps(_given(label))}" for label in script.labels]
-    return tomli_w.dumps({"version": VERSION, **settings}) + "".join(tables)
+    text = tomli_w.dumps({"version": VERSION, **settings}) + "".join(tables)
+    return re.sub(
+        r"= \[\n(.*?),\n\]", lambda row: f"= [{' '.join(row[1].split())}]", text, flags=re.DOTALL
+    )
 
 
 def _given(item: Script | Keyframe | CellLabel) -> dict[str, Any]:

@@ -133,7 +133,9 @@ def read_viewer_script(pattern: Snapshot) -> ViewerScript:
         if name == "T" and numbers == [0]:
             continue
         later |= name in ("T", "PAUSE")  # The view and the speed are then a waypoint's.
-        if not (later and name in ("X", "Y", "ZOOM", "GPS", "STEP", "AUTOFIT")):
+        if later and name in ("X", "Y", "ZOOM", "GPS", "STEP", "AUTOFIT"):
+            script.skipped[name] = None
+        else:
             _obey(script, name, numbers, words)
     return script
 

@@ -15,7 +15,7 @@ METER_PITCH = 6  # Pixels from one sample to the next, or more in a large pictur
 _AUTO_RANGE = 0.25, 16.0
 # An even field is a ground for fires to stand out on, so it is kept darker, unless it is sparse.
 _EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.25), math.log(1.55)), 0.4
-_SPARSE_EXPOSURE = 2.3  # Sparse machinery has dark gaps, so its lit pixels make up for them.
+_SPARSE_EXPOSURE = 2.35  # Sparse machinery has dark gaps, so its lit pixels make up for them.
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
@@ -38,12 +38,12 @@ def as_exposure(value: float | str | None) -> float | None:
 
 def gain(exposure: float, zoom: float) -> float:
     """What a density is multiplied by. While single cells can be told apart, they stay bright."""
-    return exposure * (1 + 4 * min(zoom, 1.0)) / _ash_density(zoom)
+    return exposure * (1 + 3 * min(zoom, 1.0) ** 2) / _ash_density(zoom)
 
 
 def _ash_density(zoom: float) -> float:
     """Of a typical lit pixel of ash. An exposure of 1 shows that well."""
-    return 0.029 + 0.971 * min(zoom, 1.0) ** 1.35
+    return 0.029 + 0.55 * min(zoom, 1.0) ** 1.55
 
 
 def suiting(samples: NDArray[np.float32], zoom: float) -> float:

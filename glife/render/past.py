@@ -4,7 +4,6 @@ Only what was in view is known, and only as finely as it was drawn. So a closer 
 would show as slabs, and a view of mostly new ground drops it all, so that no seam shows.
 """
 
-import itertools
 from typing import NamedTuple
 
 import moderngl
@@ -138,10 +137,7 @@ class Past:
 
 def _parity_to_compare(now: Sight, sights: tuple[Sight, ...], trails: bool) -> int:
     """Like is compared with like, so that blinkers count as still, except for a cell's own age."""
-    alike = itertools.takewhile(
-        lambda sight: sight.squares.level == now.squares.level, sights[:_MARKS_LAST]
-    )
-    for sight in alike:
+    for sight in sights[:_MARKS_LAST]:
         edited = sight.generation == now.generation
         if edited and not (trails and sight.complete):
             break

@@ -25,6 +25,7 @@ from glife.render.themes import Theme
 _GRID_FROM, _GRID_FULL = 4.0, 10.0  # Pixels a cell, before scaling for the display.
 _NO_HISTORY, _TRAILS, _CHANGE = range(3)  # As in present.frag.
 _PICTURES_FOR_CHANGE = 10
+_BELL = 2.75  # Pixels. A narrower filter would let a plaid through.
 _MOST_SAMPLES = 160  # Across.
 
 
@@ -106,19 +107,23 @@ class Renderer:
         device, theme = self._device, look.theme
         # Large frames make do with coarser squares, to keep the densities within a texture.
         finest = max(self._finest, max(size) / (min(device.max_side, 8200) - 8))
-        squares = Squares.under(camera, size, finest)
+        fixed_curve = theme.bare and look.exposure is None
+        squares = Squares.under(camera, size, finest, margin=1 if fixed_curve else 3)
         level, rect = squares
         pixel, octaves = 1 / (camera.zoom * 2**level), max(-math.log2(camera.zoom), 0.0)
         left, top = (value / 2**level for value in camera.point_at(0, 0, size))
         self._dress(theme)
         self._count(squares)
         colouring, history = self._colouring, self._remember(squares, camera.zoom, theme)
-        fixed_curve = theme.bare and look.exposure is None
-        taps = 3 if pixel > 1 else 1 if level and not fixed_curve else 2
+        if fixed_curve:
+            taps = 3 if pixel > 1 else 2
+        else:
+            taps = math.ceil(_BELL * pixel) if pixel > 1 else 1 if level else 2
         sampling = {
             "densities": self._densities.texture,
             "origin": (float(left - rect.x), float(top - rect.y)),
             "pixel": pixel,
+            "bell": _BELL * pixel,
             "even": 0.0 if fixed_curve else min(octaves, 1.0),
         }
         if octaves and look.exposure is None and not fixed_curve:

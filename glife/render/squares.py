@@ -18,11 +18,11 @@ class Squares(NamedTuple):
     rect: Rect
 
     @staticmethod
-    def under(camera: Camera, size: Size, finest: float) -> "Squares":
+    def under(camera: Camera, size: Size, finest: float, margin: int) -> "Squares":
         """Those in view, none narrower than `finest` pixels."""
         level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
-        left, top = (math.floor(value / 2**level) - 1 for value in camera.point_at(0, 0, size))
-        extent = (math.ceil(side / (camera.zoom * 2**level)) + 4 for side in size)
+        left, top = (math.floor(value / 2**level) - margin for value in camera.point_at(0, 0, size))
+        extent = (math.ceil(side / (camera.zoom * 2**level)) + 2 * margin + 2 for side in size)
         return Squares(level, Rect(left, top, *extent))
 
     @property

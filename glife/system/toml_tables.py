@@ -3,6 +3,7 @@
 import bisect
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, NamedTuple
@@ -61,6 +62,7 @@ class TomlTables:
         if len(data) > _LARGEST_BYTES:
             raise InputError(f"{where} is over 1 MiB, which no {what} is")
         self._text, self._where, self._spellings = decode_text(data), where, spellings
+        self._top_keys: set[str] = set()
 
     def top(self, known: Mapping[str, Key]) -> dict[str, Any]:
         try:
@@ -68,7 +70,12 @@ class TomlTables:
         except (ValueError, RecursionError) as error:
             curly = any(quote in self._text for quote in "\u201c\u201d")
             hint = '; quotes must be straight ones, like "this"' if curly else ""
+            if re.search(
+                r"(?m)^[^#\"'\n]*=[^#\"'\n]*?((?<=[=\[,]) *#[0-9A-Fa-f]{3}|[0-9]/[0-9])", self._text
+            ):
+                hint = hint or "; colours and fractions go in quotes"
             raise InputError(f"{self._where} is not valid TOML: {error}{hint}") from None
+        self._top_keys = set(known)
         values = self.checked(document, known, None)
         values.pop("version", None)
         return values
@@ -81,6 +88,8 @@ class TomlTables:
             try:
                 if (usual := self._usual(key)) in values:
                     raise InputError("it is given twice, in two spellings")
+                if usual not in known and usual in self._top_keys:
+                    raise InputError("it belongs at the top of the file, before any [[table]]")
                 if usual not in known:
                     near = difflib.get_close_matches(key.lower(), known, 1)
                     hint = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"

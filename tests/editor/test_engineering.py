@@ -57,6 +57,28 @@ def test_a_nudged_selection_passes_over_other_cells_and_leaves_them(hands):
         assert hands.cells == GLIDER.moved(distance, 0) | BLOCK.moved(5, 1)
 
 
+def test_undo_and_redo_take_the_selection_with_its_cells(hands):
+    hands.open(BLOCK | BLOCK.moved(0, 3))
+    hands.drag("select", (0, 0), (1, 1))
+    hands.do("nudge-down", "nudge-down", "nudge-down", "undo", "undo", "redo", "nudge-right")
+    assert hands.cells == BLOCK.moved(1, 2) | BLOCK.moved(0, 3)
+    hands.drag("select", (1, 2), (9, 9))
+    hands.do("undo")
+    assert hands.editor.selection.rect == Rect(1, 2, 2, 2)
+
+
+@pytest.mark.parametrize("text", ["rule = B36/S23\n3o!", "rule = 345/2/4\n2AB$3A!"])
+def test_a_paste_that_was_advanced_still_offers_its_rule(hands, text):
+    hands.text = f"x = 3, y = 2, {text}"
+    hands.do("paste", "advance-inside", "adopt-rule")
+    assert hands.editor.engine.rule == Pattern.parse(hands.text).rule
+
+
+def test_a_shot_cannot_begin_before_a_new_start(hands):
+    hands.do("add-keyframe", "step", "add-keyframe", "start-here", "film-shot")
+    assert (hands.dialog, "before the start, generation 1" in hands.errors[0]) == (None, True)
+
+
 def test_a_nudge_keeps_states_and_is_refused_at_a_boards_edge(hands):
     wire = Pattern.from_states([[1, 2, 3]], "WireWorld", -4, 0)
     hands.open(replace(wire, topology="P10,10"))
@@ -194,6 +216,7 @@ def test_a_paste_offers_its_rule_and_then_keeps_its_states(hands):
     "address",
     [
         "https://catagolue.hatsya.com/object/xq4_153/b36s23",
+        "https://catagolue.hatsya.com/object?apgcode=xq4_153&rule=b36s23",
         "catagolue.appspot.com/object/xq4_153/b36s23/?a=1#top",
     ],
 )

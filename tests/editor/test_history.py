@@ -102,7 +102,8 @@ class History(RuleBasedStateMachine):
     def advance_a_part(self, corner, inside):
         part = self.selected(corner)
         moving = part if inside else self.now - part
-        if (later := self.alone(moving)) is not None:
+        clear_of_edges = self.now.topology.rect.contains(part.extent.grown(1))
+        if clear_of_edges and (later := self.alone(moving)) is not None:
             self.hands.do("advance-inside" if inside else "advance-outside")
             self.edited(self.now - moving | later)
 

@@ -84,6 +84,13 @@ def test_a_captions_size_and_place_carry_on_and_scale_with_a_draft():
     assert heights == pytest.approx([21, 42], abs=2)
 
 
+def test_a_caption_keeps_clear_of_the_counter():
+    key = "[[keyframe]]\ncentre = [0, 0]\nzoom = 1\n"
+    (alone,) = filmed(key, counter=True)
+    (both,) = filmed(key + 'caption = "HHH"\ncaption_place = "top-left"', counter=True)
+    assert ink_box(both != alone)[1] > ink_box(alone)[3]
+
+
 def test_a_missing_letter_gets_one_notice_and_a_font_mends_it(caplog):
     script = '[[keyframe]]\ncentre = [0, 0]\nzoom = 1\nhold = 0.2\ncaption = "\uf004 \uf004"'
     boxes = filmed(script)
@@ -101,6 +108,8 @@ def test_a_missing_letter_gets_one_notice_and_a_font_mends_it(caplog):
         ('[[label]]\ntext = "a"', "label 1, line 1, 'at': it is missing"),
         ('[[label]]\ntext = "a"\nat = [0, 0]\nstart = 2\nend = 1', "line 5, 'end'"),
         ('[[label]]\nvelocity = ["1/0", 0]', "two speeds"),
+        ("[[label]]\nvelocity = [1/4, 0]", "fractions go in quotes"),
+        ('[[keyframe]]\nfont = "a.ttf"', "belongs at the top"),
         ("exposure = 0\n[[keyframe]]", "line 1, 'exposure'"),
     ],
 )
@@ -147,7 +156,7 @@ def test_one_notice_lists_what_was_skipped_and_waypoints_leave_the_start_alone(c
     assert (read(words).camera(Camera()), read(words).caption) == (Camera(2, 0, 8), "")
     glife.record(scripted(words), "a.png")
     assert caplog.messages == [
-        "skipped in the pattern's LifeViewer script: THEME, COLOR, ZOOM, TITLE, T"
+        "skipped in the pattern's LifeViewer script: THEME, COLOR, ZOOM, TITLE, T, X"
     ]
 
 

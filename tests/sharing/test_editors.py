@@ -166,6 +166,18 @@ def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
     assert (host.editor.seat, host.dialog.title) == (None, "Unsaved edits")
 
 
+def test_a_guests_nudges_pass_over_other_cells(editors):
+    host, guest = editors
+    host.open(BLOCK | BLOCK.moved(4, 0))
+    settle(*editors)
+    x, y = BLOCK.bounds[:2]
+    guest.drag("select", (x, y), (x + 1, y + 1))
+    for _ in range(8):
+        guest.do("nudge-right")
+        settle(*editors)
+    assert host.cells == guest.cells == BLOCK.moved(4, 0) | BLOCK.moved(8, 0)
+
+
 def test_another_pattern_is_another_document_for_a_guest(editors, tmp_path):
     host, guest = editors
     guest.do("add-keyframe", "select-all", "save")

@@ -63,7 +63,7 @@ def test_a_right_click_opens_a_menu_and_a_right_drag_only_pans(screen, tmp_path)
         desk.click("Script...")
         desk.keys("Return")
         assert desk["population"] == 5
-    assert 'text = "A glider"\nat = [\n    1,\n    0,' in (tmp_path / "glider.toml").read_text()
+    assert 'text = "A glider"\nat = [1, 0]' in (tmp_path / "glider.toml").read_text()
 
 
 def test_a_description_is_typed_and_saved(screen, tmp_path):

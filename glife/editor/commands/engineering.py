@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import or_, sub
 
 from glife.core import Snapshot, Topology, combined, family_of
-from glife.core.placement import carried_over
+from glife.core.placement import alters_states, carried_over
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.editor.history import SLICE_SECONDS
@@ -20,7 +20,9 @@ _SMALL = 256  # Cells a side, of a part that is quicker to step than an engine i
 
 def actions(editor: Editor) -> dict[str, Action]:
     def in_hand() -> object:
-        return editor.selection.floating or editor.selection.rect
+        # At a shared board, the last move may still be on its way.
+        waiting = editor.seat and not editor.running and not editor.seat.peer.settled
+        return editor.selection.floating or (editor.selection.rect and not waiting)
 
     def working(name: str, work: Work[None]) -> None:
         editor.start(
@@ -65,14 +67,18 @@ def actions(editor: Editor) -> dict[str, Action]:
 def _advancing_inside(editor: Editor) -> Work[None]:
     selection, rule = editor.selection, editor.engine.rule
     if floating := selection.floating:
-        part = floating.pattern
-        part = replace(part, cells=carried_over(part.cells, part.rule, rule), rule=rule)
+        part, own = floating.pattern, floating.pattern.rule
+        if not alters_states(part.cells.highest, own, rule):
+            part = replace(part, cells=carried_over(part.cells, own, rule), rule=rule)
         later = yield from _advanced(editor, replace(part, topology=Topology()))
         if not later.population:
             raise InputError("nothing of the paste would be left in its next generation")
-        selection.floating = floating.become(later)
+        alike = own.states == rule.states  # Its rule is then still on offer.
+        selection.floating = floating.become(replace(later, rule=own) if alike else later)
     else:
-        part = replace(selection.own(), topology=editor.engine.topology)
+        board = editor.engine.topology  # A rectangle cannot follow a part across a joined edge.
+        fits = board.kind == "plane" or selection.rect == board.rect
+        part = replace(selection.own(), topology=board if fits else Topology())
         selection.exchange("Advance the Selection", (yield from _advanced(editor, part)))
 
 

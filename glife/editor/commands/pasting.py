@@ -53,6 +53,8 @@ def rule_on_offer(editor: Editor) -> Rule | None:
 def adopt_rule(editor: Editor) -> None:
     if rule := rule_on_offer(editor):
         rules.change(editor, "Adopt the Rule", rule, editor.engine.topology)
+        if editor.engine.rule == rule:
+            editor.messages.say(f"the rule is now {rule}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path) -> None:
@@ -71,5 +73,6 @@ def _float(editor: Editor, pattern: Snapshot, name: str) -> None:
         loses = alters_states(pattern.cells.highest, pattern.rule, rule)
         lost = "; the states that this lacks will be dropped" * loses
         editor.messages.say(
-            f"this pattern was made for {pattern.rule}, and the rule here is {rule}{lost}"
+            f"this pattern was made for {pattern.rule}, and the rule here is {rule}{lost}",
+            topic="rule",
         )

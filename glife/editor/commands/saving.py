@@ -91,7 +91,7 @@ def ask_to_save_script(editor: Editor, then: Then = None) -> None:
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
         shot.saved = shot.script()
-        editor.messages.say(f"saved {path}; film it with glife record PATTERN --script")
+        editor.messages.say(f"saved {path}; film it with glife record PATTERN --script {path.name}")
         if then:
             then()
 

@@ -14,7 +14,7 @@ from glife.editor.jobs import Job
 from glife.editor.shot_plan import SHOT_FRAME
 from glife.recording.labels import CellLabel
 from glife.recording.lettering import mention_missing_letters
-from glife.recording.script import DEFAULT_SPEED, Keyframe, Script
+from glife.recording.script import DEFAULT_SPEED, Keyframe, KeyframeError, Script
 from glife.recording.shot import Caption
 from glife.render import Camera
 from glife.system import InputError, Work
@@ -42,7 +42,10 @@ class Storyboard:
     @property
     def generations(self) -> list[int]:
         """At each keyframe. It raises a KeyframeError if one cannot be reached."""
-        return self._script.generations()
+        generations, start = self._script.generations(), self._editor.document.timeline.start
+        if generations and generations[0] < start:
+            raise KeyframeError(1, f"the shot cannot begin before the start, generation {start:,}")
+        return generations
 
     def ask_for_a_label(self) -> None:
         """At the cell that was right-clicked, or else amid the selection or the view."""
@@ -114,7 +117,7 @@ class Storyboard:
             editor.go_to(self._reached()[index])
 
     def preview(self) -> None:
-        self._script.generations()
+        _ = self.generations
         self._editor.document.begin("Preview")
         self._editor.start(
             Job("Previewing the shot", self._editor.document.holding(self._previewing()))

@@ -1,11 +1,12 @@
 """The selected rectangle, and the floating pattern that is about to be put down."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from operator import or_, sub
 from typing import NamedTuple
 
-from glife.core import Blocks, Cells, Rect, Snapshot, combined
+from glife.core import Blocks, Cells, Rect, Snapshot, combined, toggled
 from glife.core.placement import carried_over
 from glife.core.planes import in_state
 from glife.core.soup import fresh_seed, random_cells
@@ -13,7 +14,7 @@ from glife.editor.document import Document
 from glife.editor.drawing.shapes import Cell
 from glife.editor.history import Change
 from glife.editor.storage import PasteMode
-from glife.system import InputError
+from glife.system import InputError, Work
 
 Turn = Callable[[Snapshot], Snapshot]
 
@@ -51,11 +52,14 @@ class Floating:
 
 
 class _Apart(NamedTuple):
-    """A part that has been moved over other cells. It is told from them until anything changes."""
+    """A part that has been moved over other cells. It is told from them until they change."""
 
     when: tuple[Change, int, Rect | None]
     own: Snapshot
     beneath: Cells
+
+
+_Hold = tuple[Rect | None, _Apart | None]
 
 
 class Selection:
@@ -64,6 +68,7 @@ class Selection:
         self.rect: Rect | None = None
         self.floating: Floating | None = None
         self._apart: _Apart | None = None
+        self._moves: dict[Change, tuple[_Hold, _Hold]] = {}  # Before each, and after it.
 
     @property
     def population(self) -> int | None:
@@ -86,17 +91,27 @@ class Selection:
     @property
     def beneath(self) -> Cells:
         """The selected cells that are not its `own`, or that lie under those."""
-        apart = self._apart
-        return apart.beneath if apart and apart.when == self.state else Blocks.empty()
+        apart = self._still_apart()
+        return apart.beneath if apart else Blocks.empty()
 
     def own(self) -> Snapshot:
         """The selected cells, but for any that it has only been nudged or advanced over."""
-        apart = self._apart
-        return apart.own if apart and apart.when == self.state else self.pattern()
+        apart = self._still_apart()
+        return apart.own if apart else self.pattern()
 
     def keep_apart(self, own: Snapshot, others: Cells) -> None:
-        if not self.document.share:  # There, the edit is still on its way.
-            self._apart = _Apart(self.state, own, others.clipped(self._rect))
+        self._apart = _Apart(self.state, own, others.clipped(self._rect))
+
+    def go_back_or_on(self, work: Work[None]) -> Work[None]:
+        """If that takes back a move of the selected cells, or makes it again, it goes with them."""
+        was, generation, _ = self.state
+        yield from work
+        now = self.document.timeline.applied
+        if generation == self.document.engine.generation:
+            if was.parent is now and was in self._moves:
+                self.rect, self._apart = self._moves[was][0]
+            elif now.parent is was and now in self._moves:
+                self.rect, self._apart = self._moves[now][1]
 
     def nudge(self, dx: int, dy: int) -> None:
         if floating := self.floating:
@@ -113,10 +128,10 @@ class Selection:
             return
         there = document.engine.save(frame).cells
         others = combined(or_, combined(sub, there, there.clipped(old)), beneath)
-        with document.step(name):
+        with self._moving(name):
             document.paint(combined(or_, beneath, part.cells), "or", old)
-        self.select(frame)
-        self.keep_apart(replace(part, extent=frame), others)
+            self.select(frame)
+            self.keep_apart(replace(part, extent=frame), others)
 
     def select(self, rect: Rect | None) -> None:
         self.rect = rect and rect.intersection(self.document.engine.topology.rect)
@@ -195,6 +210,22 @@ class Selection:
         engine = self.document.engine
         return Snapshot(engine.save(rect).cells, engine.rule, extent=rect)
 
+    def _still_apart(self) -> _Apart | None:
+        """An edit elsewhere leaves it so. At a shared board, its own edit comes back as one."""
+        apart = self._apart
+        if apart and apart.when != self.state and apart.when[1:] == self.state[1:]:
+            left = combined(or_, apart.beneath, apart.own.cells)
+            return None if toggled([left, self.pattern().cells]) else apart
+        return apart if apart and apart.when == self.state else None
+
+    @contextlib.contextmanager
+    def _moving(self, name: str) -> Iterator[None]:
+        before, tip = (self.rect, self._apart), self.document.timeline.applied
+        with self.document.step(name):
+            yield
+        if (change := self.document.timeline.applied) is not tip:
+            self._moves[change] = before, (self.rect, self._apart)
+
     def _require_on_board(self, pattern: Snapshot) -> None:
         if pattern.bounds and not self.document.engine.topology.rect.contains(pattern.bounds):
             raise InputError("that would put cells off the board; move it, or enlarge the board")
@@ -202,10 +233,10 @@ class Selection:
     def _put(self, name: str, pattern: Snapshot, mode: PasteMode, source: Rect | None) -> None:
         document = self.document
         self._require_on_board(pattern)
-        with document.step(name):
+        with self._moving(name) if source else document.step(name):
             if source and mode == "copy":
                 document.paint(Blocks.empty(), "or", source)
             cleared = pattern.extent if mode == "copy" else source
             cells = carried_over(pattern.cells, pattern.rule, document.engine.rule)
             document.paint(cells, "xor" if mode == "xor" else "or", cleared)
-        self.select(pattern.extent)
+            self.select(pattern.extent)

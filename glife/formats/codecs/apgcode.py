@@ -17,10 +17,10 @@ from glife.formats.text import Text
 from glife.system import InputError, quoted
 
 # A Catagolue address names the rule after the code.
-_ADDRESS = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object/)?"
+_ADDRESS = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object(?:/|\?apgcode=))?"
 START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _ADDRESS)
 _CODE = re.compile(
-    rb"%sx([spq])([0-9]{1,20})_([0-9a-z]++)(?:/([\w-]*+)/?)?(?:[?#]\S*+)?" % _ADDRESS
+    rb"%sx([spq])([0-9]{1,20})_([0-9a-z]++)(?:(?:/|&rule=)([\w-]*+)/?)?(?:[?#]\S*+)?" % _ADDRESS
 )
 _SYMBOLS = digits + ascii_lowercase
 _VALUES = bytes.maketrans(_SYMBOLS.encode(), bytes(range(36)))

@@ -1,5 +1,7 @@
 """A pattern's name, author and comments, to read and to change."""
 
+import re
+
 from imgui_bundle import imgui
 
 from glife.core import Label, rule_string
@@ -54,6 +56,8 @@ class AboutForm(Form[AboutPattern]):
             Label(
                 self._name.strip() if name else old.name,
                 self._author.strip() if author else old.author,
-                tuple(self._comments.rstrip().splitlines()) if comments else old.comments,
+                tuple(re.sub("(?m)^#[CD]( |$)", "", self._comments).rstrip().splitlines())
+                if comments
+                else old.comments,
             )
         )

@@ -61,5 +61,5 @@ class HelpForm(Form[Help]):
                 lines.append(_FAMILIES[name])
             elif not (name[-1].isdigit() or name.startswith(("pan-", "nudge-"))):
                 label = "Run or Pause" if name == "run" else self.kit.actions.table[name].label
-                lines.append((shortcut(name), label.rstrip(".")))
+                lines.append((shortcut(name), label.rstrip(".").removeprefix("Draw with the ")))
         return dict(lines)

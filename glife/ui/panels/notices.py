@@ -11,7 +11,7 @@ _MOST_MESSAGES = 3
 
 def draw_notices(kit: Kit) -> None:
     _progress(kit)
-    bottom, now = kit.canvas.bottom - kit.px(10), time.monotonic()
+    bottom, now = min(kit.canvas.bottom, kit.floor) - kit.px(10), time.monotonic()
     if kit.editor.seat and (trouble := kit.editor.seat.trouble):
         bottom = _plate(kit, trouble, bottom, kit.colours.error)
     for message in list(kit.editor.messages.recent)[: -_MOST_MESSAGES - 1 : -1]:

@@ -112,6 +112,9 @@ class Overlays:
                 top + (y + 0.5) * self._zoom - size / 2,
             )
             colour = kit.colours.canvas if filled else faded(kit.colours.dim, 0.8)
+            if not filled and self._editor.engine.rule.states > 2:  # It may lie on any colour.
+                colour, corner = kit.colours.text, (place[0] + width, place[1] + size)
+                ink.add_rect_filled(place, corner, faded(kit.colours.canvas, 0.6), size / 4)
             ink.add_text(font, size, place, colour, str(found.neighbours[y, x]))
 
     def _legend(self) -> None:

@@ -62,6 +62,7 @@ class Kit:
             self.colours = style.apply_style(self._theme, scale)
 
     def begin_frame(self) -> None:
+        self.floor = 2**31  # The top of the cards at the bottom of the canvas.
         self._covers, self.patience, self.settling = [], float("inf"), max(self.settling - 1, 0)
 
     def end_frame(self) -> None:
@@ -133,6 +134,8 @@ class Kit:
         place = inner.x + across * inner.width, inner.y + down * inner.height
         imgui.set_next_window_pos(place, imgui.Cond_.always, (across, down))
         with self._window(name, _FLAGS.always_auto_resize, (8, 5)):
+            if down:
+                self.floor = min(self.floor, round(imgui.get_window_pos().y))
             yield
 
     @contextlib.contextmanager
