@@ -15,7 +15,7 @@ METER_PITCH = 6  # Pixels from one sample to the next, or more in a large pictur
 _AUTO_RANGE = 0.25, 16.0
 # An even field is a ground for fires to stand out on, so it is kept darker, unless it is sparse.
 _EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.25), math.log(1.55)), 0.4
-_SPARSE_EXPOSURE = 2.35  # Sparse machinery has dark gaps, so its lit pixels make up for them.
+_SPARSE_EXPOSURE = 2.6  # Sparse machinery has dark gaps, so its lit pixels make up for them.
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
