@@ -5,7 +5,8 @@ from glife.render.colours import colouring_for, palette_for
 from glife.render.exposure import as_exposure
 from glife.render.past import TRAIL_MEMORY
 from glife.render.renderer import Look, Renderer
-from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
+from glife.render.theme_names import find_theme
+from glife.render.themes import DEFAULT_THEME, THEMES, Theme
 
 __all__ = [
     "DEFAULT_THEME",

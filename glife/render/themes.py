@@ -1,6 +1,5 @@
 """Colour themes, each a palette of at most 255 colours laid out as palette.glsl expects."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -134,11 +133,3 @@ THEMES = {
     )
 }
 DEFAULT_THEME = "midnight"
-
-
-def find_theme(name: str | os.PathLike[str]) -> Theme:
-    if theme := THEMES.get(str(name).strip().lower()):
-        return theme
-    from glife.render.theme_file import find_own_theme  # Its libraries would slow every start.
-
-    return find_own_theme(os.fspath(name) if isinstance(name, os.PathLike) else str(name))

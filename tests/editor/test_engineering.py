@@ -8,8 +8,8 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.core import Label
-from glife.editor.outlook import outlook
 from glife.editor.sparing import Sparing
+from glife.engine.outlook import outlook
 from glife.render import THEMES, Camera, find_theme
 from glife.system.home import home_folder
 from tests.editor.hands import Hands

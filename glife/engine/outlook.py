@@ -7,7 +7,7 @@ import numpy as np
 from glife.core import Rect, family_of, spanning
 from glife.core.families import Family, Generations, History, TwoState
 from glife.core.families.neighbourhoods import ALL, MOORE
-from glife.engine import Engine
+from glife.engine.protocol import Engine
 from glife.engine.reference.edges import Board, across_the_edge
 from glife.engine.reference.steps import next_generation
 
