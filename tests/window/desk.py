@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -73,6 +74,13 @@ class Desk:
     def do(self, *words):
         """Send input, and wait until the editor has dealt with it."""
         self.send(*words)
+        self.mark()
+
+    def at_once(self, *words):
+        """As `do`, but all of it arrives between two frames, as a tap on a touch screen does."""
+        self.process.send_signal(signal.SIGSTOP)
+        self.send(*words)
+        self.process.send_signal(signal.SIGCONT)
         self.mark()
 
     def mark(self, *, calm=True):

@@ -107,3 +107,16 @@ def test_a_theme_is_mixed_in_a_dialog(screen, tmp_path):
         desk.type("Fire")
         desk.click("Show trails and age", "Save")
     assert "ages = " in (tmp_path / "home/themes/fire.toml").read_text()
+
+
+def test_a_tap_scrubs_the_timeline_but_not_through_its_switch_of_scale(screen, tmp_path):
+    with Desk(screen, tmp_path, "r-pentomino", "--window", "800x600") as desk:
+        desk.keys("ctrl+g")
+        desk.type("60")
+        desk.keys("Return")
+        desk.at_once(*desk.on_widget("scrub", 0.25), "click", 1)
+        assert desk["generation"] == 15
+        plain = desk.pixels(desk["widgets"]["scrub"])
+        desk.at_once(*desk.on_widget("log scale"), "click", 1)
+        assert desk["generation"] == 15
+        assert (desk.pixels(desk["widgets"]["scrub"]) != plain)[25:].any()

@@ -23,16 +23,18 @@ class TimelinePanel:
                 imgui.get_cursor_screen_pos(),
                 imgui.get_content_region_avail(),
             )
-            imgui.set_next_item_allow_overlap()
+            ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
+            ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
+            # Of two buttons in one place, the first gets the click.
+            on_switch = self._scale_switch(x + width / 2, y + kit.px(3))
+            imgui.set_cursor_screen_pos((x, y))
             imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
             share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
             pointed = min(first + round(share * span), timeline.horizon)
             self._scrub(pointed if imgui.is_item_active() else None)
-            if not imgui.is_item_active():
+            if not (imgui.is_item_active() or on_switch):
                 kit.tip(f"Go to generation {count_text(pointed)}")
 
-            ink, colours, bottom = imgui.get_window_draw_list(), kit.colours, y + height
-            ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, kit.px(4))
             peak = self._plot(x, y + kit.px(19), width, height - kit.px(22), span)
             edited = {
                 round((edit.generation - first) / span * width) for edit in timeline.line[1:][-500:]
@@ -44,12 +46,12 @@ class TimelinePanel:
             ink.add_text(
                 (x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {count_text(peak)}"
             )
-            self._scale_switch(x + width / 2, y + kit.px(3))
             last = f"Generations {count_text(first)} to {count_text(timeline.horizon)}"
             right = x + width - imgui.calc_text_size(last).x - kit.px(8)
             ink.add_text((right, y + kit.px(3)), colours.dim, last)
 
-    def _scale_switch(self, middle: float, top: float) -> None:
+    def _scale_switch(self, middle: float, top: float) -> bool:
+        """Returns whether the pointer is on it."""
         kit, log = self._kit, self._kit.editor.settings.log_scale
         size = imgui.calc_text_size(text := "Log scale")
         imgui.set_cursor_screen_pos(place := (round(middle - size.x / 2), top))
@@ -58,6 +60,7 @@ class TimelinePanel:
         idle = kit.colours.text if imgui.is_item_hovered() else faded(kit.colours.dim, 0.6)
         kit.tip("Click to plot the population on a " + ("plain scale" if log else "log scale"))
         imgui.get_window_draw_list().add_text(place, kit.colours.accent if log else idle, text)
+        return imgui.is_item_hovered()
 
     def _scrub(self, generation: int | None) -> None:
         editor, begun = self._kit.editor, self._scrubbed_to is not None
