@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis import Identification, identify_in
-from glife.core import Rect, family_of
+from glife.core import Cells, Rect, family_of
 from glife.core.grid import Ints
 from glife.core.trees import Tree
 from glife.engine import ANSWER_WITHIN, Engine
@@ -15,6 +15,7 @@ from glife.recording.shot import Progress
 from glife.system import InputError
 
 LONGEST_WATCH = 2**15
+_COMMON_PERIOD = 120  # A multiple of the commonest periods.
 
 
 class Cycle(NamedTuple):
@@ -65,7 +66,10 @@ class Scout:
         watch = min(256 + 8 * max(scene.width, scene.height), LONGEST_WATCH // 4)
         first = self._engine.generation
         seen: list[int] = []
-        with self._returning():
+        with self._returning() as before:
+            if not whole and isinstance(before, Tree):  # A giant region is slow to watch.
+                self._watch(rect, seen, _COMMON_PERIOD)
+                whole = Cycle(first, _COMMON_PERIOD) if self._is_back_at(before) else None
             if whole and whole.period <= LONGEST_WATCH and whole.start - first <= 2 * watch:
                 states = self._watch(rect, seen, whole.start - first + whole.period)
                 turn = states[-whole.period :]
@@ -95,10 +99,16 @@ class Scout:
             self._progress("Finding the loop", len(seen), length)
         return np.array(seen)
 
+    def _is_back_at(self, before: Tree) -> bool:
+        if self._engine.population != self.population:
+            return False
+        now = self._engine.save().cells
+        return isinstance(now, Tree) and now.digest() == before.digest()
+
     @contextlib.contextmanager
-    def _returning(self) -> Iterator[None]:
+    def _returning(self) -> Iterator[Cells]:
         before = self._engine.save()
-        yield
+        yield before.cells
         self._engine.restore(before)
 
 

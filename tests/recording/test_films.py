@@ -237,6 +237,18 @@ def test_a_loop_of_a_region_waits_for_what_comes_round_the_board(caplog):
     assert "the loop is a still" in caplog.text
 
 
+@pytest.mark.parametrize(("glider", "watched_long"), [(False, False), (True, True)])
+def test_a_tree_is_watched_no_longer_once_all_of_it_has_come_back(glider, watched_long):
+    field = Pattern.from_array(np.tile(np.pad([[1, 1, 1]], ((0, 7), (0, 5))), (50, 50)))
+    scene = field | GLIDER.moved(-60, 1000) if glider else field
+    stages = []
+    loop = glife.record(
+        scene, "a.gif", loop=True, region=(0, 0, 16, 16), engine="hashlife",
+        progress=lambda stage, *_: stages.append(stage),
+    )  # fmt: skip
+    assert (loop.frames, stages.count("Finding the loop") > 120) == (2, watched_long)
+
+
 def test_a_loop_of_a_region_is_no_longer_than_the_region_needs():
     scene = Pattern.parse("3o!") | GLIDER.moved(0, 30)
     assert glife.record(scene, "a.gif", size="64x64", region="-5,-20,9,9", loop=True).frames == 2
