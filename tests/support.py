@@ -14,6 +14,7 @@ from glife.core import Snapshot, parse_rule, placement
 from glife.engine.reference import ReferenceEngine
 
 ROOT = Path(__file__).resolve().parent.parent
+GOLLYS_FOLDER = Path("/usr/share/golly/Patterns/HashLife")
 GLIDER = Pattern.parse("bo$2bo$3o!")
 
 

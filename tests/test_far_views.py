@@ -8,8 +8,9 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect
+from glife.engine.hashlife import HashLifeEngine
 from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer
-from tests.support import GLIDER, start
+from tests.support import GLIDER, GOLLYS_FOLDER, start
 
 SIZE = 160, 120
 EMBER, MIDNIGHT = Look(THEMES["ember"]), Look(THEMES["midnight"])
@@ -100,6 +101,22 @@ def test_sparse_machinery_is_bright_from_afar(gpu, theme):
             assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
 
+def test_the_paused_galaxy_is_bright_at_the_size_of_any_screen(device):
+    """Its dense frames must not pass for the whole scene."""
+    engine = start(HashLifeEngine(), glife.load(GOLLYS_FOLDER / "metapixel-galaxy.mc.gz"))
+    engine.step(479264)
+    box = engine.bounds
+    for height in (360, 720, 1000):
+        camera = Camera(box.x + box.width / 2, box.y + box.height / 2, height / box.height)
+        renderer = Renderer(device, engine)
+        picture = renderer.picture((height, height), camera, MIDNIGHT)
+        renderer.release()
+        x, y = map(int, camera.pixel_at(camera.x, camera.y - 2048, (height, height)))
+        reach = int(600 * camera.zoom)
+        lit = picture[y - reach : y + reach, x - reach : x + reach]
+        assert min(lightness(lit, Look(THEMES[theme])).mean() for theme in COLOURED) >= 150
+
+
 @pytest.mark.parametrize("theme", COLOURED)
 @pytest.mark.parametrize("zoom", [0.7, 0.1, 0.01, 1e-6])
 def test_a_lone_glider_shows_beside_a_soup(gpu, theme, zoom):
@@ -135,13 +152,13 @@ def test_a_zoom_does_not_jolt_where_the_squares_double(gpu, octave):
 
 
 @pytest.mark.parametrize("zooms", [(0.4, 0.05), (0.05, 0.4)])
-def test_what_is_changing_stays_warm_through_a_zoom(gpu, zooms):
+def test_what_is_changing_stays_warm_through_a_zoom(fragment, zooms):
     fleet = Pattern.from_array(np.tile(np.pad(GLIDER.to_array(), (0, 297)), (8, 8)), -1800, -1800)
-    with renderer_of(gpu, fleet) as renderer:
+    with renderer_of(fragment, fleet) as renderer:
         for number, zoom in enumerate(np.geomspace(*zooms, 50)):
             picture = renderer.picture((400, 300), Camera(0, 0, zoom), MIDNIGHT)
             assert number < 8 or (picture >= WARM).sum() > 0.6 * (picture > 0).sum()
-            gpu.step(80)
+            fragment.step(80)
 
 
 def test_an_exposure_overrides_it(gpu):

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -16,10 +15,9 @@ from glife import Rect, Rule, Universe
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.hashlife.leap import Leap
-from tests.support import GLIDER, ROOT, Twins, blinker_field, evolved, noise, start
+from tests.support import GLIDER, GOLLYS_FOLDER, ROOT, Twins, blinker_field, evolved, noise, start
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 
-GOLLYS_FOLDER = Path("/usr/share/golly/Patterns/HashLife")
 PLACES = st.integers(-90, 90)
 RECTS = st.builds(Rect, PLACES, PLACES, st.integers(1, 70), st.integers(1, 70))
 TIGHT = 250_000  # Bytes.

@@ -16,6 +16,8 @@ _AUTO_RANGE = 0.25, 16.0
 # An even field is a ground for fires to stand out on, so it is kept darker, unless it is sparse.
 _EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.25), math.log(1.55)), 0.4
 _SPARSE_EXPOSURE = 2.6  # Sparse machinery has dark gaps, so its lit pixels make up for them.
+# In an uneven scene the dense parts hide how sparse the rest is, by about this much.
+_UNEVEN, _HIDDEN = (0.4, 0.6), math.log(1.4)
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
@@ -53,9 +55,10 @@ def suiting(samples: NDArray[np.float32], zoom: float) -> float:
         return 0.0
     typical = float(np.log(lit) @ lit / lit.sum())  # Each cell has a say, not each pixel.
     wanted = np.clip(math.log(_ash_density(zoom)) - typical, *np.log(_AUTO_RANGE))
-    field = np.interp(_evenness(samples), _EVEN, (0, 1)) * np.interp(wanted, _SPARSE, (1, 0))
-    wanted += field * math.log(_FIELD_EXPOSURE)
-    wanted += np.interp(wanted, _SPARSE, (0, math.log(_SPARSE_EXPOSURE))) * (1 - min(zoom, 1)) ** 8
+    evenness = _evenness(samples)
+    sparse = np.interp(wanted + np.interp(evenness, _UNEVEN, (_HIDDEN, 0)), _SPARSE, (0, 1))
+    wanted += np.interp(evenness, _EVEN, (0, 1)) * (1 - sparse) * math.log(_FIELD_EXPOSURE)
+    wanted += sparse * (1 - min(zoom, 1)) ** 8 * math.log(_SPARSE_EXPOSURE)
     return float(wanted) * len(lit) ** 2 / (len(lit) ** 2 + _FEW_SAMPLES**2)
 
 
