@@ -17,7 +17,7 @@ _AUTO_RANGE = 0.25, 16.0
 _EVEN, _SPARSE, _FIELD_EXPOSURE = (0.25, 0.6), (math.log(1.25), math.log(1.55)), 0.4
 _SPARSE_EXPOSURE = 2.6  # Sparse machinery has dark gaps, so its lit pixels make up for them.
 # In an uneven scene the dense parts hide how sparse the rest is, by about this much.
-_UNEVEN, _HIDDEN = (0.4, 0.6), math.log(1.4)
+_UNEVEN, _HIDDEN = (0.35, 0.5), math.log(1.4)
 _FEW_SAMPLES = 40  # With fewer lit, the scene is not trusted, so a lone ship cannot flicker.
 
 
