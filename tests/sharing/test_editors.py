@@ -12,7 +12,7 @@ from glife.sharing.client import Client
 from glife.sharing.door import Door
 from glife.sharing.messages import Sync
 from glife.system import finish
-from tests.sharing.network import until
+from tests.sharing.network import PATIENCE, until
 from tests.support import GLIDER, evolved
 
 BLOCK = glife.load("block")
@@ -266,6 +266,10 @@ def test_the_host_undoes_one_run_at_a_time(editors):
 def test_going_to_a_generation_arrives_there_and_steps_add_up(editors, who):
     editors[who].go_to(30)
     editors[who].go_to(20)
+    # The host must hear both before it steps, or 20 has gone by.
+    host = editors[0].editor
+    until(lambda: sum(len(member.inbox) for member in host.seat.peer.wire.members) >= 2 * who)
+    host.tick(0, PATIENCE)
     settle(*editors)
     assert editors[1].editor.engine.generation == 20
     editors[who].do("step", "step", "step")
