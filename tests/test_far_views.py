@@ -101,7 +101,7 @@ def test_sparse_machinery_is_bright_from_afar(gpu, theme):
             assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
 
-def test_the_paused_galaxy_is_bright_at_the_size_of_any_screen(device):
+def test_the_paused_galaxy_is_bright_up_to_a_thousand_pixels_high(device):
     """Its dense frames must not pass for the whole scene."""
     engine = start(HashLifeEngine(), glife.load(GOLLYS_FOLDER / "metapixel-galaxy.mc.gz"))
     engine.step(479264)

@@ -2,6 +2,7 @@
 
 from glife.analysis.identification import Identification
 from glife.analysis.identifying import DEFAULT_GENERATIONS, identify, identify_in
+from glife.analysis.landmarks import Landmark
 from glife.analysis.objects import Census, CensusObject, Tally, census
 from glife.analysis.repeats import Repeat, find_repeat
 
@@ -10,6 +11,7 @@ __all__ = [
     "Census",
     "CensusObject",
     "Identification",
+    "Landmark",
     "Repeat",
     "Tally",
     "census",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.analysis import Identification, identify_in
+from glife.analysis import Identification, Landmark, identify_in
 from glife.core import Cells, Rect, family_of
 from glife.core.grid import Ints
 from glife.core.trees import Tree
@@ -68,8 +68,10 @@ class Scout:
         seen: list[int] = []
         with self._returning() as before:
             if not whole and isinstance(before, Tree):  # A giant region is slow to watch.
+                landmark = Landmark(self._engine)
                 self._watch(rect, seen, _COMMON_PERIOD)
-                whole = Cycle(first, _COMMON_PERIOD) if self._is_back_at(before) else None
+                if landmark.displacement(self._engine, self._engine.population) == (0, 0):
+                    whole = Cycle(first, _COMMON_PERIOD)
             if whole and whole.period <= LONGEST_WATCH and whole.start - first <= 2 * watch:
                 states = self._watch(rect, seen, whole.start - first + whole.period)
                 turn = states[-whole.period :]
@@ -98,12 +100,6 @@ class Scout:
             engine.step(1)
             self._progress("Finding the loop", len(seen), length)
         return np.array(seen)
-
-    def _is_back_at(self, before: Tree) -> bool:
-        if self._engine.population != self.population:
-            return False
-        now = self._engine.save().cells
-        return isinstance(now, Tree) and now.digest() == before.digest()
 
     @contextlib.contextmanager
     def _returning(self) -> Iterator[Cells]:
