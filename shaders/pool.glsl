@@ -47,9 +47,13 @@ uvec4 planeTexel(usampler2DArray pool, ivec2 corner, int word, int band, int pla
 }
 
 // The same within a block, whose address is 4 * its slot + its place in the tile.
-uvec4 blockTexel(usampler2DArray pool, int block, int word, int band, int plane) {
+ivec3 blockPlace(int block, int word, int band, int plane) {
     ivec2 pixel = slotCorner(block >> 2) + ivec2(band >> 2, block & 3);
-    return texelFetch(pool, ivec3(pixel, 8 * plane + 4 * word + (band & 3)), 0);
+    return ivec3(pixel, 8 * plane + 4 * word + (band & 3));
+}
+
+uvec4 blockTexel(usampler2DArray pool, int block, int word, int band, int plane) {
+    return texelFetch(pool, blockPlace(block, word, band, plane), 0);
 }
 
 uint pick(uvec4 words, int index) {

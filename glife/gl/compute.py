@@ -36,6 +36,12 @@ class ComputeShader(Program):
         self.program.run(min(max(groups, 1), GROUPS_IN_ROW), max(-(-groups // GROUPS_IN_ROW), 1))
         self._context.memory_barrier()
 
+    def run_indirect(self, buffer: moderngl.Buffer, offset: int, **uniforms: Any) -> None:
+        """Run as many groups as three integers at `offset` in the buffer say."""
+        self.bind(**uniforms)
+        self.program.run_indirect(buffer, offset)
+        self._context.memory_barrier(BETWEEN_PASSES)
+
     def run_for_each(self, items: int, **uniforms: Any) -> None:
         self.run(-(-items // LANES), **uniforms)
 

@@ -10,7 +10,8 @@ layout(local_size_x = 64) in;
 
 // The same texture as `pool`. No stand-in is a piece of another, so no texel is read and written.
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray standIns;
-uniform isampler2D pairs;  // A tile, and one that sees it across a join.
+// A tile, one that a dense run could reach from it across a join, and whether one pass could.
+uniform isampler2D pairs;
 uniform int standInCount, pairCount, passNumber;
 
 void build(int standIn, int place, int band, int plane) {
@@ -29,14 +30,13 @@ void build(int standIn, int place, int band, int plane) {
 }
 
 void main() {
-    if (passes[passNumber].groupsDeep == 0u) return;  // The batch has ended.
+    if (passNumber > passesPlanned) return;  // The batch has ended.
     int lane = int(gl_LocalInvocationIndex);
     for (int plane = 0; plane < PLANES; plane++) {
         if (groupIndex() < standInCount) build(groupIndex(), lane >> 4, lane & 15, plane);
     }
-    if (ITEM < pairCount) {
-        ivec2 pair = listItem(pairs, ITEM).xy;
-        bool changed = (marks[pair.x].sides & CHANGED) != 0u;
-        if (changed) wake(pair.y == MISSING ? MISSING : jobOf[pair.y], passNumber);
+    if (passNumber == passesPlanned && ITEM < pairCount) {  // In a dense run all are awake.
+        ivec3 pair = listItem(pairs, ITEM).xyz;
+        if ((tiles[pair.x].sides & CHANGED) != 0u) notify(pair.y, pair.z != 0);
     }
 }

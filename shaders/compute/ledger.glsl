@@ -1,15 +1,16 @@
 // The ledger: what the GPU knows about the tiles, so that it can schedule its own passes.
 // ledger.py has the same layouts.
 //
-// A job is an aligned square of 2 x 2 tiles, of which at least one exists. It goes by the slot of
-// the first that does. Its places are the 4 x 4 tiles that it reads, with its own in the middle:
+// A job is an aligned square of 2 x 2 tiles, of which at least one exists. Jobs are numbered from 1
+// in the order of the pool. A job's places are the 4 x 4 tiles that it reads, with its own in the
+// middle:
 //
 //      0  1  2  3
 //      4 [5  6] 7
 //      8 [9 10]11
 //     12 13 14 15
 
-#define MOST_PASSES 1024
+#include "compute/items.glsl"
 
 // A tile's column or row. It needs more than 32 bits: x has the low ones and y the high.
 #define Far ivec2
@@ -30,34 +31,38 @@ struct Job {
     ivec4 board;     // Left, top, right and bottom, from its corner.
 };
 
-// These and the batch are zero when a batch starts.
-struct Mark {
-    uint sides;      // Where the tile last changed.
-    int listedUpTo;  // For a job: one more than the last pass that has listed it.
-};
-
-struct Pass {
-    uint groupsAcross, groupsDown, groupsDeep;  // Its dispatch, which is empty until it is opened.
-    uint jobs;
-    uint earlierJobs;  // In all the passes before it.
-    uint blocked;      // A change faces a missing tile.
+struct Tile {
+    int job;
+    uint sides;  // Where it last changed.
 };
 
 // None is `restrict`: NVIDIA's compiler would refuse to pass their structs to a function.
 // The tiles in order of row and column, and then likewise the stand-ins at joined edges.
 layout(std430, binding = 0) buffer Entries { Entry entries[]; };
-// The next four go by slot.
+// The next two go by slot.
 layout(std430, binding = 1) buffer Summaries { Summary summaries[]; };
-layout(std430, binding = 2) buffer JobOf { int jobOf[]; };
+layout(std430, binding = 2) buffer Tiles { Tile tiles[]; };
 layout(std430, binding = 3) buffer Jobs { Job jobs[]; };
-layout(std430, binding = 4) buffer Marks { Mark marks[]; };
-// The jobs of even passes are at even places, and those of odd passes between them.
+// A bit for each job that is awake, and the list that listing.glsl makes of those bits.
+layout(std430, binding = 4) buffer Flags { uint flags[]; };
 layout(std430, binding = 5) buffer Listed { int listed[]; };
+// All but the count of jobs are zero when a batch starts.
 layout(std430, binding = 6) buffer Batch {
-    uint passesDone, occupiedTiles, restlessTiles, frontierTiles;
+    int jobCount;
+
+    uint groupsAcross, groupsDown, groupsDeep;  // The next pass's dispatch.
+    int passesPlanned;
+    int denseRunEnd;  // The first pass after the latest dense run.
+    int densePasses;
+    int jobsPlanned;  // In all the passes.
+    int awakeJobs;
+    uint blocked;      // A change faces a missing tile.
+    uint marginThin;   // A tile that changed is next to a missing one.
+    uint marginWanted; // The batch ended blocked, or with only the margin against a dense run.
+
+    uint occupiedTiles, restlessTiles, frontierTiles;
     uint populationLow, populationHigh;
     uint coarseBounds[4], fineBounds[4];
-    Pass passes[MOST_PASSES + 1];
     uvec2 frontier[];  // A slot and its restless box.
 };
 
@@ -87,9 +92,6 @@ uint boxOf(uint sides) {
     return (sides & CHANGED) == 0u ? NO_BOX : box;
 }
 
-// Most kernels have a lane for each item of a list, and rows of groups if the list is long.
-int groupIndex() {
-    return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);
+void raiseFlag(int index) {
+    atomicOr(flags[index >> 5], 1u << (index & 31));
 }
-
-#define ITEM (groupIndex() * int(gl_WorkGroupSize.x) + int(gl_LocalInvocationIndex))

@@ -1,5 +1,5 @@
 #version 430 core
-// After tiles come or go: a lane for each tile or stand-in finds its job, and fills that job in.
+// The last step of linking: a lane for each job finds its tiles and those round them.
 layout(local_size_x = 64) in;
 #include "compute/ledger.glsl"
 #include "compute/finding.glsl"
@@ -7,25 +7,22 @@ layout(local_size_x = 64) in;
 uniform int standInCount;
 
 void main() {
-    int rank = ITEM;
-    if (rank >= tileCount + standInCount) return;
-    Entry entry = entries[rank];
-    Far column = entry.column & Far(~1, ~0), row = entry.row & Far(~1, ~0);
-    ivec4 own;
-    for (int tile = 0; tile < 4; tile++) {
-        own[tile] = slotOf(moved(column, tile & 1), moved(row, tile >> 1), 0, tileCount);
-    }
-    int job = own.x != MISSING ? own.x : own.y != MISSING ? own.y : own.z != MISSING ? own.z : own.w;
-    bool exists = own[2 * (entry.row.x & 1) + (entry.column.x & 1)] != MISSING;
-    jobOf[entry.slot] = exists ? job : onBoard(entry.column, entry.row) ? MISSING : NOWHERE;
-    if (job != entry.slot) return;
-
-    jobs[job].own = own;
+    int job = ITEM + 1;
+    if (job > jobCount) return;
+    Entry first = entries[tiles[listed[job - 1]].job];
+    Far column = first.column & Far(~1, ~0), row = first.row & Far(~1, ~0);
     jobs[job].board = boardFrom(column, row);
+
     for (int place = 0; place < 16; place++) {
-        Far x = moved(column, (place & 3) - 1), y = moved(row, (place >> 2) - 1);
-        int slot = slotOf(x, y, tileCount, tileCount + standInCount);
-        if (slot == MISSING) slot = onBoard(x, y) ? slotOf(x, y, 0, tileCount) : NOWHERE;
-        jobs[job].places[place] = slot;
+        ivec2 offset = ivec2(place & 3, place >> 2) - 1;
+        Far x = moved(column, offset.x), y = moved(row, offset.y);
+        int slot = onBoard(x, y) ? slotOf(x, y, 0, tileCount) : NOWHERE;
+        int standIn = slotOf(x, y, tileCount, tileCount + standInCount);
+        jobs[job].places[place] = standIn != MISSING ? standIn : slot;
+        if (offset != (offset & 1)) continue;  // It is not one of the job's own.
+
+        jobs[job].own[2 * offset.y + offset.x] = max(slot, MISSING);
+        if (slot > 0) tiles[slot].job = job;
+        if (slot > 0 && standIn != MISSING) tiles[standIn].job = job;
     }
 }

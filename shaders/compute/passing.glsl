@@ -1,24 +1,20 @@
-// What both step kernels do round their cells: taking a job from the list, and listing the next.
+// What both step kernels do round their cells: finding their jobs, and waking the next pass's.
 
 uniform int passNumber, firstPhase;
-uniform uint allowance;  // Of jobs, for the whole batch.
-uniform ivec2 slice;     // The part of the list to run.
+uniform ivec2 slice;  // The part of the pass to run.
 
-// The group's part of the list, from x up to y. It is empty for all of a group's lanes or for
-// none, since no pass writes its own record.
+bool everyJob;  // The pass belongs to a dense run, so there is no list.
+bool dense;     // It is not the last of that run, so it does not look for changes.
+
+// The group's part of the pass, from x up to y. It is empty for all of a group's lanes or for none.
 ivec2 beginPass(int jobsEach) {
-    uint listedJobs = passes[passNumber].jobs, spent = passes[passNumber].earlierJobs + listedJobs;
-    if (passes[passNumber].blocked != 0u || spent > allowance) return ivec2(0);
-    int first = slice.x + jobsEach * groupIndex();
-    if (first == 0 && gl_LocalInvocationIndex == 0u) {
-        passesDone = uint(passNumber + 1);
-        open(passNumber + 1, spent);
-    }
-    return ivec2(first, min(int(listedJobs), slice.y));
+    everyJob = passNumber < denseRunEnd;
+    dense = passNumber + 1 < denseRunEnd;
+    return ivec2(slice.x + jobsEach * groupIndex(), min(everyJob ? jobCount : awakeJobs, slice.y));
 }
 
-int listedJob(int index) {
-    return listed[2 * index + (passNumber & 1)];
+int jobAt(int index) {
+    return everyJob ? index + 1 : listed[index];
 }
 
 // `allSides` has a byte for each of the job's tiles. It takes the job's first 16 lanes.
@@ -26,7 +22,7 @@ void announce(int job, int lane, uint allSides) {
     if (lane < 4 && jobs[job].own[lane] != MISSING) {
         int slot = jobs[job].own[lane];
         uint sides = (allSides >> (8 * lane)) & ALL_SIDES;
-        marks[slot].sides = sides | (sides != 0u ? UNSURVEYED : marks[slot].sides & UNSURVEYED);
+        tiles[slot].sides = sides | (sides != 0u ? UNSURVEYED : tiles[slot].sides & UNSURVEYED);
     }
-    if (lane < 16 && faces(allSides, lane)) wake(jobAt(job, lane), passNumber + 1);
+    if (lane < 16) notifyPlace(job, lane, allSides);
 }

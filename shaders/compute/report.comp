@@ -1,5 +1,5 @@
 #version 430 core
-// After the survey: finishes the bounds and, if a missing tile blocked the batch, lists the
+// After the survey: finishes the bounds and, if the batch wants more margin, lists the
 // frontier. That is every restless tile that lacks some of its margin, or may lack it across a join.
 layout(local_size_x = 64) in;
 #include "compute/ledger.glsl"
@@ -14,7 +14,7 @@ shared uint farthest[4];
 
 bool atFrontier(Entry entry) {
     ivec4 board = boardFrom(entry.column, entry.row);
-    if (joined && (max(board.x, board.y) > -16 || min(board.z, board.w) < 128 + 16)) return true;
+    if (joined && (max(board.x, board.y) > -128 || min(board.z, board.w) < 256)) return true;
     ivec2 from = max(board.xy >> 7, -MARGIN), to = min((board.zw - 1) >> 7, MARGIN);
     for (int down = from.y; down <= to.y; down++) {
         // Tiles are in order, so a row is whole if its last is as far from its first as it should be.
@@ -35,7 +35,7 @@ void report(int rank) {
             if (coarse[side] == coarseBounds[side]) atomicMax(farthest[side], fine[side]);
         }
     }
-    if (passes[passesDone].blocked != 0u && summary.restless != NO_BOX && atFrontier(entry)) {
+    if (marginWanted != 0u && summary.restless != NO_BOX && atFrontier(entry)) {
         frontier[atomicAdd(frontierTiles, 1u)] = uvec2(entry.slot, summary.restless);
     }
 }
@@ -43,10 +43,8 @@ void report(int rank) {
 void main() {
     uint lane = gl_LocalInvocationIndex;
     if (lane < 4u) farthest[lane] = 0u;
-    memoryBarrierShared();
     barrier();
     if (ITEM < tileCount) report(ITEM);
-    memoryBarrierShared();
     barrier();
     if (lane < 4u) atomicMax(fineBounds[lane], farthest[lane]);
 }

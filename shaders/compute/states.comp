@@ -33,8 +33,9 @@ uvec4 fetch(int dx, int band, int plane) {
 // Returns the columns that changed. An odd pass of an alternating rule must let no life sleep.
 uint storeTexel(ivec2 corner, int band, int plane, uvec4 rows) {
     ivec3 place = tilePlace(corner, piece.x & 3, (piece.y & 31) + band) + ivec3(0, 0, 8 * plane);
-    uvec4 before = texelFetch(front, place, 0);
     imageStore(back, place, rows);
+    if (dense) return 0u;
+    uvec4 before = texelFetch(front, place, 0);
     return either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
 }
 
@@ -58,15 +59,13 @@ void main() {
     int lane = int(gl_LocalInvocationIndex);
     ivec2 part = beginPass(1);
     if (part.x >= part.y) return;
-    job = listedJob(part.x);
+    job = jobAt(part.x);
     if (lane == 0) changedSides = 0u;
-    memoryBarrierShared();
     barrier();
     for (int band = 0; band < 4; band += BANDS) {
         piece = ivec2(lane & 7, 4 * (lane >> 3) + band);
         runPiece();
     }
-    memoryBarrierShared();
     barrier();
-    announce(job, lane, changedSides);
+    if (!dense) announce(job, lane, changedSides);
 }

@@ -1,5 +1,5 @@
 #version 430 core
-// A pass: each group advances JOBS jobs by up to 16 generations, and lists the next pass's jobs.
+// A pass: each group advances JOBS jobs by up to 16 generations.
 //
 // A job is 256 x 256 cells with a halo of 16: 288 rows of 9 words. The ninth has both halos, so a
 // row is a ring and no word needs shifting into place:
@@ -44,11 +44,6 @@ shared uint changedSides[JOBS];
 uint cells[9][ROWS], next[9][ROWS];
 int id, lane, job;  // The lane in its group, and in its job.
 ivec4 board;
-
-void meet() {
-    memoryBarrierShared();
-    barrier();
-}
 
 uint columnsOnBoard(int word) {
     if (word != HALOS) return lowBits(board.z - 32 * word) & ~lowBits(board.x - 32 * word);
@@ -97,8 +92,9 @@ uint storeTexel(ivec2 corner, int word, int n) {
     uvec4 rows = uvec4(HELD(word, n, 0) & rowOnBoard(y), HELD(word, n, 1) & rowOnBoard(y + 1),
                        HELD(word, n, 2) & rowOnBoard(y + 2), HELD(word, n, 3) & rowOnBoard(y + 3));
     rows &= columnsOnBoard(word);
-    uvec4 before = tileTexel(front, corner, word & 3, band);
     imageStore(back, tilePlace(corner, word & 3, band), rows);
+    if (dense) return 0u;
+    uvec4 before = tileTexel(front, corner, word & 3, band);
     return either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
 }
 
@@ -140,7 +136,7 @@ void advanceWord(int word, bool odd) {
     int at = 2 * (word % 3);  // Two barriers pass before a place is used again.
     FIRSTS(at, id) = row.all1, FIRSTS(at + 1, id) = row.all2;
     LASTS(at, id) = last.all1, LASTS(at + 1, id) = last.all2;
-    meet();
+    barrier();
     up.all1 = LASTS(at, over), up.all2 = LASTS(at + 1, over);
     below.all1 = FIRSTS(at, under), below.all2 = FIRSTS(at + 1, under);
 #else
@@ -162,14 +158,14 @@ void advance(bool odd) {
 #if !SWAP_SUMS
 #define SHOW(word) FIRSTS(word, id) = cells[word][0], LASTS(word, id) = cells[word][ROWS - 1];
     EACH_WORD(SHOW)
-    meet();
+    barrier();
 #endif
 #define ADVANCE(word) advanceWord(word, odd);
     EACH_WORD(ADVANCE)
 #define KEEP_WORD(word) keepWord(word);
     EACH_WORD(KEEP_WORD)
 #if !SWAP_SUMS
-    meet();
+    barrier();
 #endif
 }
 
@@ -181,30 +177,30 @@ void main() {
 
     // Lanes with no job of their own must still meet the others, so they shadow the last.
     int index = first + id / LANES;
-    job = listedJob(min(index, end - 1));
+    job = jobAt(min(index, end - 1));
     board = jobs[job].board;
     if (lane == 0) changedSides[id / LANES] = 0u;
 
 #define FETCH_BAND(n) { fetchBand(n); }
     EACH_BAND(FETCH_BAND)
 #if STAGED
-    meet();
+    barrier();
 #define TAKE_WORD(word) takeWord(word);
     EACH_WORD(TAKE_WORD)
-    meet();
+    barrier();
 #endif
     for (int done = 0; done < generations; done++) {
         if (ALTERNATING != 0 && ((firstPhase + passNumber * generations + done) & 1) != 0) advance(true);
         else advance(false);
     }
-    meet();
+    barrier();
 #if STAGED
 #define GIVE_WORD(word) if (word != HALOS) giveWord(word);
     EACH_WORD(GIVE_WORD)
-    meet();
+    barrier();
 #endif
 #define STORE_BAND(n) { storeBand(n, 0); storeBand(n, 1); }
     if (index < end) { EACH_BAND(STORE_BAND) }
-    meet();
-    if (index < end) announce(job, lane, changedSides[id / LANES]);
+    barrier();
+    if (index < end && !dense) announce(job, lane, changedSides[id / LANES]);
 }

@@ -14,14 +14,14 @@ shared uint population, occupied, restless, farthest[4];
 
 void survey(int rank) {
     Entry entry = entries[rank];
-    uint sides = marks[entry.slot].sides;
+    uint sides = tiles[entry.slot].sides;
     Summary summary = summaries[entry.slot];
     if (abandoned) {
         sides = sidesOf(summary.restless) | ((sides & UNSURVEYED) != 0u ? CHANGED : 0u);
-    } else if ((sides & UNSURVEYED) != 0u) {
+    } else if ((sides & UNSURVEYED) != 0u || densePasses > 0) {
         ivec2 corner = slotCorner(entry.slot);
         uvec4 found;
-        if ((passesDone & 1u) == 0u) found = summarise(afterEven, afterEven, corner);
+        if ((passesPlanned & 1) == 0) found = summarise(afterEven, afterEven, corner);
         else found = summarise(afterOdd, afterOdd, corner);
         summary = Summary(found.x, found.y, NO_BOX, found.w, revision);
     }
@@ -42,10 +42,8 @@ void main() {
         population = occupied = restless = 0u;
         for (int side = 0; side < 4; side++) farthest[side] = 0u;
     }
-    memoryBarrierShared();
     barrier();
     if (ITEM < tileCount) survey(ITEM);
-    memoryBarrierShared();
     barrier();
     if (first) {
         if (atomicAdd(populationLow, population) > ~population) atomicAdd(populationHigh, 1u);

@@ -1,5 +1,5 @@
 #version 430 core
-// Starts a batch: a lane for each job lists those that its restless tiles face, for the first pass.
+// Starts a batch: a lane for each job wakes those that its restless tiles face, for the first pass.
 layout(local_size_x = 64) in;
 #include "compute/ledger.glsl"
 #include "compute/waking.glsl"
@@ -7,11 +7,8 @@ layout(local_size_x = 64) in;
 uniform bool everything;  // What was still may not be, under a pass of another kind.
 
 void main() {
-    int rank = ITEM;
-    if (rank == 0) open(0, 0u);
-    if (rank >= tileCount) return;
-    int job = entries[rank].slot;
-    if (jobOf[job] != job) return;
+    int job = ITEM + 1;
+    if (job > jobCount) return;
 
     uint allSides = 0u;
     for (int tile = 0; tile < 4; tile++) {
@@ -19,10 +16,8 @@ void main() {
         if (slot == MISSING) continue;
         uint sides = sidesOf(summaries[slot].restless);
         if (everything) sides |= sidesOf(summaries[slot].live);
-        marks[slot].sides = sides;
+        tiles[slot].sides = sides;
         allSides |= sides << (8 * tile);
     }
-    for (int place = 0; place < 16 && allSides != 0u; place++) {
-        if (faces(allSides, place)) wake(jobAt(job, place), 0);
-    }
+    for (int place = 0; place < 16 && allSides != 0u; place++) notifyPlace(job, place, allSides);
 }

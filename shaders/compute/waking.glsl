@@ -1,28 +1,17 @@
-// Listing the jobs that a pass must run. Whoever finds a change lists them, each of them once.
+// Waking the jobs that the next pass must run, and noticing where tiles are lacking.
 
-uniform int jobsInGroup;
-uniform int groupsInRow;  // OpenGL promises only 65,535.
+const uint EACH_TILE = 0x01010101u;
 
-void wake(int job, int pass) {
-    if (job == MISSING) {
-        atomicOr(passes[pass].blocked, 1u);
-    } else if (job != NOWHERE && atomicExchange(marks[job].listedUpTo, pass + 1) != pass + 1) {
-        int index = int(atomicAdd(passes[pass].jobs, 1u)), group = index / jobsInGroup;
-        listed[2 * index + (pass & 1)] = job;
-        if (group < groupsInRow) {
-            atomicMax(passes[pass].groupsAcross, uint(group + 1));
-        } else if (group % groupsInRow == 0) {
-            atomicMax(passes[pass].groupsDown, uint(group / groupsInRow + 1));
-        }
-    }
+int jobOf(int slot) {
+    return slot > 0 ? tiles[slot].job : slot;
 }
 
-// Until this, a pass has no groups. After it, it has one at least, which opens the next in turn.
-void open(int pass, uint earlierJobs) {
-    atomicMax(passes[pass].groupsAcross, 1u);
-    atomicMax(passes[pass].groupsDown, 1u);
-    passes[pass].groupsDeep = 1u;
-    passes[pass].earlierJobs = earlierJobs;
+// Tells the tile in `slot` of a change next door, which `facing` says the next pass could carry in.
+void notify(int slot, bool facing) {
+    int job = jobOf(slot);
+    if (job == MISSING) marginThin = 1u;
+    if (job == MISSING && facing) blocked = 1u;
+    if (job > 0 && facing) raiseFlag(job);
 }
 
 // Whether a change in a job faces one of its places. `sides` has a byte for each of its own tiles.
@@ -38,7 +27,7 @@ bool faces(uint sides, int place) {
     return facing;
 }
 
-int jobAt(int job, int place) {
-    int slot = jobs[job].places[place];
-    return slot > 0 ? jobOf[slot] : slot;
+void notifyPlace(int job, int place, uint sides) {
+    uint wholeTiles = (sides & EACH_TILE) * ALL_SIDES;
+    if (faces(wholeTiles, place)) notify(jobs[job].places[place], faces(sides, place));
 }

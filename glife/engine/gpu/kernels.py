@@ -23,6 +23,8 @@ class Kernel:
     by_threes: bool = True  # Life's circuit of 8 gates, not that of 19.
     swap_sums: bool = False
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
+    # The share of the jobs that must be awake for dense runs to pay. Above 1 there are none.
+    dense_share: float = field(default=0.75, compare=False)
     # The shape that is quickest where the jobs are too few to fill the card, if that is another.
     for_few: "Kernel | None" = field(default=None, compare=False)
 

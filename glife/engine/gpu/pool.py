@@ -88,10 +88,7 @@ class Pool:
             staged = np.zeros((self.staged_size(len(part))[1] * STAGED_PER_ROW, BLOCK), np.uint64)
             staged[: len(part)] = rows[start : start + STAGED_BLOCKS]
             self.staging.write(staged.view(np.uint32).reshape(-1, _STAGING_WIDTH, 4))
-            slots, tiles = np.unique(part >> 2, return_inverse=True)
-            sources = np.full((len(slots), 4), -1)
-            sources[tiles, part & 3] = np.arange(len(part))
-            self.unstage(slots, sources, plane)
+            self._unstage_blocks(part, plane)
 
     def unstage(self, slots: Ints, sources: Ints, plane: int) -> None:
         """Copy four staged blocks into each of these slots of the front texture."""
@@ -104,10 +101,7 @@ class Pool:
         for start in range(0, len(blocks), STAGED_BLOCKS):
             part = blocks[start : start + STAGED_BLOCKS]
             size = self.staged_size(len(part))
-            self._list.write_list(part)
-            self._device.shader("fill.vert", "download.frag").fill(
-                self.staging, size, pool=self.front.texture, blocks=self._list.texture, plane=plane
-            )
+            self._stage_blocks(part, plane)
             staged = self.staging.read(*size).view(np.uint64).reshape(-1, BLOCK)
             rows[start : start + STAGED_BLOCKS] = staged[: len(part)]
         return rows
@@ -125,16 +119,8 @@ class Pool:
             part = slots[start : start + _SURVEYED_TILES]
             height = 4 * -(-len(part) // 1024)  # Fragments are shaded in squares, so fill those.
             width = -(-len(part) // height)
-            self._list.write_list(part)
             self._summaries.reserve(256, height)
-            self._device.shader("fill.vert", "survey.frag", PLANES=self.planes).fill(
-                self._summaries,
-                (width, height),
-                newer=newer.texture,
-                older=older.texture,
-                slots=self._list.texture,
-                rowLength=width,
-            )
+            self._summarise(part, newer, older, (width, height))
             found = self._summaries.read(width, height).view(SUMMARY).ravel()
             summaries[start : start + _SURVEYED_TILES] = found[: len(part)]
         return summaries
@@ -159,7 +145,39 @@ class Pool:
 
     def _copy_front(self, target: Layers, slots: Ints, targets: Ints) -> None:
         if len(slots):
-            shader = self._device.shader("tile.vert", "copy.frag")
-            shader.load(tile_vertices(targets, slots))
-            for plane in range(self.planes):
-                shader.draw_points(target.eight(plane), pool=self.front.texture, plane=plane)
+            self._copy_tiles(target, slots, targets)
+
+    # The rest run the shaders. The compute kernel's pool has its own.
+
+    def _copy_tiles(self, target: Layers, slots: Ints, targets: Ints) -> None:
+        shader = self._device.shader("tile.vert", "copy.frag")
+        shader.load(tile_vertices(targets, slots))
+        for plane in range(self.planes):
+            shader.draw_points(target.eight(plane), pool=self.front.texture, plane=plane)
+
+    def _unstage_blocks(self, blocks: Ints, plane: int) -> None:
+        slots, tiles = np.unique(blocks >> 2, return_inverse=True)
+        sources = np.full((len(slots), 4), -1)
+        sources[tiles, blocks & 3] = np.arange(len(blocks))
+        self.unstage(slots, sources, plane)
+
+    def _stage_blocks(self, blocks: Ints, plane: int) -> None:
+        self._list.write_list(blocks)
+        self._device.shader("fill.vert", "download.frag").fill(
+            self.staging,
+            self.staged_size(len(blocks)),
+            pool=self.front.texture,
+            blocks=self._list.texture,
+            plane=plane,
+        )
+
+    def _summarise(self, slots: Ints, newer: Layers, older: Layers, size: tuple[int, int]) -> None:
+        self._list.write_list(slots)
+        self._device.shader("fill.vert", "survey.frag", PLANES=self.planes).fill(
+            self._summaries,
+            size,
+            newer=newer.texture,
+            older=older.texture,
+            slots=self._list.texture,
+            rowLength=size[0],
+        )

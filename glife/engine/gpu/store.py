@@ -49,9 +49,11 @@ class Room:
 class TileStore:
     """`table` always knows where each tile is. For what is in them, ask `surveyed`."""
 
+    pool_type = Pool
+
     def __init__(self, device: Device, room: Room, *, linked: bool = True) -> None:
         self._device, self.room = device, room
-        self.pool = Pool(device)
+        self.pool = self.pool_type(device)
         self.table = TileTable(self.pool.capacity, linked=linked)
         self.revision = 0  # Counts changes to the cells.
         self._totals: tuple[int, int, Rect | None] = (0, 0, None)
@@ -106,9 +108,9 @@ class TileStore:
         room.require(needed, "the pattern")
         # The old cells stay until there is room, so that a failure leaves them.
         if planes != self.pool.planes:
-            old, self.pool = self.pool, Pool(self._device, planes, _with_spare(needed, room))
-            old.release()
-            self.room = room
+            pool = self.pool_type(self._device, planes, _with_spare(needed, room))
+            self.pool.release()
+            self.pool, self.room = pool, room
         else:
             if needed > self.table.capacity:
                 self._resize(needed)

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 from glife.core import Topology
 from glife.engine.gpu.compute import margin
-from glife.engine.gpu.compute.joins import waking_uniforms
-from glife.engine.gpu.compute.ledger import FIRST_PASS, PASS_BYTES, Ledger, Report
+from glife.engine.gpu.compute.ledger import DISPATCH, Ledger, Report
 from glife.engine.gpu.compute.links import Links, board_uniforms
 from glife.engine.gpu.compute.pace import NO_LIMIT
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.kernels import Kernel, step_defines
 from glife.engine.gpu.states import Pieces, Program
 from glife.engine.gpu.walks import WalkTexture
-from glife.gl import Device, compute
+from glife.gl import Device, Layers, compute
 from glife.gl.compute import ComputeShader
 
 _TREE_UNIT = 1  # The cells have the first.
@@ -28,6 +27,16 @@ class Passes(NamedTuple):
     length: int  # Generations in each.
 
 
+class Limits(NamedTuple):
+    """What plan.comp must keep to in a batch. The defaults allow no pass."""
+
+    passes: int = 0
+    jobs: int = 0  # In all the passes.
+    dense_share: float = 1.0  # The share of the jobs that must be awake for a dense run.
+    longest_run: int = 1  # The most passes in a dense run.
+    margin_is_new: bool = True  # If not, the batch may end at once to ask for a wider one.
+
+
 class Dispatcher:
     def __init__(self, device: Device, store: ComputeStore) -> None:
         self._device, self._store = device, store
@@ -37,58 +46,59 @@ class Dispatcher:
         """Before a batch, in case tiles have come or gone."""
         self._links.update(topology)
 
-    def run_batch(self, passes: Passes, count: int, allowance: int, *, wake_all: bool) -> Report:
+    def run_batch(self, passes: Passes, limits: Limits, *, wake_all: bool) -> Report:
         device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
         with self._store.ledger() as ledger:
             ledger.begin_batch()
-            device.compute_shader("wake").run_for_each(
-                tiles, tileCount=tiles, everything=wake_all, **waking_uniforms(passes.shape)
-            )
-            step = self._step_shader(passes, allowance, (0, NO_LIMIT)).program
-            pass_number = step["passNumber"]
+            device.compute_shader("wake").run_for_each(tiles, everything=wake_all)
+            plan = self._plan_shader(passes, limits)
+            step = self._step_shader(passes, (0, NO_LIMIT))
             front, back = pool.front, pool.back
-            for number in range(count):
-                self._links.joins.before_pass(number, front, passes.shape)
+            for number in range(limits.passes):
+                self._plan_pass(plan, number, front)
                 front.texture.use(0)
                 self._use_tree(passes)
                 back.texture.bind_to_image(0, read=False)
-                pass_number.value = number
-                step.run_indirect(ledger.batch.buffer, FIRST_PASS + PASS_BYTES * number)
-                device.context.memory_barrier(compute.BETWEEN_PASSES)
+                step.run_indirect(ledger.batch.buffer, DISPATCH, passNumber=number)
                 front, back = back, front
+            self._plan_pass(plan, limits.passes, front)  # It only counts the jobs that are awake.
             return self._survey(ledger, passes.topology)
 
     def run_slice(self, passes: Passes, part: tuple[int, int]) -> None:
         """Some jobs of the first pass, which a batch listed and could not afford."""
         with self._store.ledger():
-            pool, step = self._store.pool, self._step_shader(passes, NO_LIMIT, part)
+            pool, step = self._store.pool, self._step_shader(passes, part)
             pool.back.texture.bind_to_image(0, read=False)
             self._use_tree(passes)
             groups = -(-(part[1] - part[0]) // passes.shape.jobs)
             step.run(groups, front=pool.front.texture, passNumber=0)
             self._device.context.finish()
 
-    def finish_slices(self, topology: Topology) -> Report:
+    def finish_slices(self, passes: Passes, limits: Limits) -> Report:
         with self._store.ledger() as ledger:
-            ledger.clear_totals()
-            return self._survey(ledger, topology)
+            ledger.reopen_batch(passes=1)
+            plan = self._plan_shader(passes, limits._replace(passes=1))
+            self._plan_pass(plan, 1, self._store.pool.back)
+            return self._survey(ledger, passes.topology)
 
     def abandon_slices(self, topology: Topology) -> None:
         with self._store.ledger() as ledger:
-            ledger.batch.clear(FIRST_PASS)
+            ledger.reopen_batch(passes=0)
             self._survey(ledger, topology, abandoned=True)
 
     def compile(self, passes: Passes, other_shape: Kernel) -> None:
         """Drivers finish compiling at the first dispatch, so run no passes and empty slices."""
-        self.run_batch(passes, 0, 0, wake_all=False)
-        with self._store.ledger():
-            self._links.joins.before_pass(0, self._store.pool.front, passes.shape)
+        self.run_batch(passes, Limits(), wake_all=False)
         for shape in (other_shape, passes.shape):
             self.run_slice(passes._replace(shape=shape), (1, 1))
 
     def release(self) -> None:
         self._links.joins.release()
         self._tree.release()
+
+    def _plan_pass(self, plan: ComputeShader, number: int, front: Layers) -> None:
+        self._links.joins.before_pass(number, front)
+        plan.run(1, passNumber=number)
 
     def _use_tree(self, passes: Passes) -> None:
         if isinstance(passes.circuit, Pieces) and (tree := self._tree.of(passes.circuit.walked)):
@@ -113,7 +123,20 @@ class Dispatcher:
         store.note_survey(report)
         return report
 
-    def _step_shader(self, passes: Passes, allowance: int, part: tuple[int, int]) -> ComputeShader:
+    def _plan_shader(self, passes: Passes, limits: Limits) -> ComputeShader:
+        shader = self._device.compute_shader("plan")
+        shader.bind(
+            passCount=limits.passes,
+            allowance=limits.jobs,
+            denseShare=limits.dense_share,
+            longestRun=limits.longest_run,
+            marginIsNew=limits.margin_is_new,
+            jobsInGroup=passes.shape.jobs,
+            groupsInRow=compute.GROUPS_IN_ROW,
+        )
+        return shader
+
+    def _step_shader(self, passes: Passes, part: tuple[int, int]) -> ComputeShader:
         if isinstance(program := passes.circuit, Pieces):
             defines = program.defines(program.pass_length, passes.topology)
             shader = self._device.compute_shader("states", **defines)
@@ -121,11 +144,5 @@ class Dispatcher:
         else:
             defines = step_defines(passes.shape, program, passes.topology)
             shader = self._device.compute_shader("step", **defines)
-        shader.bind(
-            generations=passes.length,
-            firstPhase=passes.generation % 2,
-            allowance=allowance,
-            slice=part,
-            **waking_uniforms(passes.shape),
-        )
+        shader.bind(generations=passes.length, firstPhase=passes.generation % 2, slice=part)
         return shader

@@ -6,18 +6,23 @@ The plan holds until tiles come or go, whichever of them are awake.
 import numpy as np
 
 from glife.core import Topology, grid
-from glife.core.grid import Keys
+from glife.core.grid import Ints, Keys
 from glife.engine.gpu.boxes import across_joins, clipped, near_edge, squares
 from glife.engine.gpu.ghosts import haunting, pieces_of
-from glife.engine.gpu.kernels import FULL_PASS, Kernel
+from glife.engine.gpu.kernels import FULL_PASS
 from glife.engine.gpu.pool import LAYERS
 from glife.engine.gpu.table import TILE, TileTable
 from glife.gl import Device, Layers, Surface, compute
 
 
-def waking_uniforms(shape: Kernel) -> dict[str, int]:
-    """For waking.glsl."""
-    return {"jobsInGroup": shape.jobs, "groupsInRow": compute.GROUPS_IN_ROW}
+def dense_reach(topology: Topology) -> int:
+    """The most generations in a dense run where tiles may be missing: a margin of one tile.
+
+    On a narrow board it is fewer, since nothing may reach past the one ring of images round it.
+    """
+    if topology.kind == "plane":
+        return TILE
+    return min(side for side in (TILE, topology.width, topology.height) if side)
 
 
 def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
@@ -28,19 +33,32 @@ def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
     return grid.distinct(around[haunted])
 
 
-def joined_to(keys: Keys, topology: Topology) -> tuple[Keys, Keys]:
-    """Pairs of tiles: one of these, and one that a pass could reach from it across a join."""
+def joined_to(keys: Keys, topology: Topology, reach: int = FULL_PASS) -> tuple[Keys, Keys]:
+    """Pairs of tiles: one of these, and one within `reach` cells of it across a join."""
     if topology.kind == "plane":
         return keys[:0], keys[:0]
-    rim = keys[near_edge(squares(keys, TILE), topology, FULL_PASS)]
-    owners, reached = across_joins(clipped(squares(rim, TILE), topology.rect), topology, FULL_PASS)
+    rim = keys[near_edge(squares(keys, TILE), topology, reach)]
+    owners, reached = across_joins(clipped(squares(rim, TILE), topology.rect), topology, reach)
     return rim[owners], reached
+
+
+def _pairs(table: TileTable, topology: Topology) -> Ints:
+    """The list that joins.comp reads. A tile that only a dense run reaches matters if missing."""
+    near, far = (
+        np.column_stack([*map(table.find, joined_to(table.sorted_keys, topology, reach))])
+        for reach in (FULL_PASS, dense_reach(topology))
+    )
+    far = far[far[:, 1] == 0]
+    pairs = np.zeros((len(near) + len(far), 4), np.int64)
+    pairs[:, :2] = np.concatenate([near, far])
+    pairs[: len(near), 2] = 1
+    return pairs
 
 
 class Joins:
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._pieces, self._pairs = Surface(device, 4, "i4"), Surface(device, 2, "i4")
+        self._pieces, self._pairs = Surface(device, 4, "i4"), Surface(device, 4, "i4")
         self._uniforms: dict[str, object] = {}
         self._groups, self._turns = 0, False
 
@@ -49,7 +67,7 @@ class Joins:
         self._groups, self._turns = 0, topology.kind == "sphere"
         if not len(stand_ins):
             return
-        pairs = np.column_stack([*map(table.find, joined_to(table.sorted_keys, topology))])
+        pairs = _pairs(table, topology)
         self._pieces.write_list(pieces_of(stand_ins, table, topology, FULL_PASS))
         self._pairs.write_list(pairs)
         self._groups = max(len(stand_ins), -(-len(pairs) // compute.LANES))
@@ -59,7 +77,7 @@ class Joins:
             "pairCount": len(pairs),
         }
 
-    def before_pass(self, number: int, front: Layers, shape: Kernel) -> None:
+    def before_pass(self, number: int, front: Layers) -> None:
         if self._groups:
             front.texture.bind_to_image(0, read=False)
             self._device.compute_shader(
@@ -70,7 +88,6 @@ class Joins:
                 pieces=self._pieces.texture,
                 pairs=self._pairs.texture,
                 passNumber=number,
-                **waking_uniforms(shape),
                 **self._uniforms,
             )
 

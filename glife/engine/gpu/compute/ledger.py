@@ -12,15 +12,14 @@ from glife.engine.gpu.table import TileTable
 from glife.gl import Device
 from glife.gl.storage import Storage
 
-MOST_PASSES = 1024
 JOB_BYTES = 96
-PASS_BYTES = 24
+DISPATCH = 4  # Where the batch has the next pass's counts of groups.
 
 _ENTRY = np.dtype([("row", "i8"), ("column", "i8"), ("slot", "i8")])
-_TOTALS = struct.Struct("<4IQ4I4I")
-_PASS = struct.Struct("<12x3I")
-FIRST_PASS = _TOTALS.size
-_FRONTIER = FIRST_PASS + PASS_BYTES * (MOST_PASSES + 1)
+_PLAN = struct.Struct("<i12xi4x3iI8x")
+_PASSES_PLANNED = 16
+_TOTALS = struct.Struct("<3IQ4I4I4x")
+_FRONTIER = _PLAN.size + _TOTALS.size
 _FRONTIER_TILE = np.dtype([("slot", "i4"), ("restless", "u1", 4)])
 _FRONTIER_READ_AT_ONCE = 2048  # A longer one takes a second read.
 _SUMMARY_WORDS = 5
@@ -29,31 +28,40 @@ _SUMMARY_WORDS = 5
 class Report(NamedTuple):
     """What a batch did, and how it left the universe."""
 
-    passes: int  # Fewer than were queued, if it was blocked or spent its allowance.
-    jobs: int  # In those passes.
-    next_jobs: int
+    passes: int  # Fewer than were queued, if it wanted more margin or spent its allowance.
+    dense_passes: int  # Those of them that did not look for changes.
+    jobs: int  # In all the passes.
+    next_jobs: int  # That are awake for the next.
+    all_jobs: int  # Awake or asleep.
+    blocked: bool  # By a missing tile, which the next pass needs.
     population: int
     bounds: Rect | None
     occupied: int  # Tiles.
     restless: int
-    frontier: NDArray[np.void]  # Empty unless a missing tile blocks the next pass.
+    frontier: NDArray[np.void]  # Empty unless it is blocked, or a dense run needs more margin.
 
 
 class Ledger:
     def __init__(self, device: Device) -> None:
         self._buffers = [Storage(device, binding) for binding in range(7)]
-        self._entries, self._summaries, _, _, self._marks, _, self.batch = self._buffers
+        self._entries, self._summaries, _, _, self._flags, _, self.batch = self._buffers
         self._capacity = 0
 
     def reserve(self, capacity: int) -> None:
         """Make it fit a pool of this many slots. That may blank it."""
         if capacity != self._capacity:
             self._capacity = 0
-            *by_slot, batch = self._buffers
-            sizes = _ENTRY.itemsize, 4 * _SUMMARY_WORDS, 4, JOB_BYTES, 8, 8
-            for storage, size in zip(by_slot, sizes, strict=True):
-                storage.resize(size * capacity)
-            batch.resize(_FRONTIER + _FRONTIER_TILE.itemsize * capacity)
+            sizes = (
+                _ENTRY.itemsize * capacity,
+                4 * _SUMMARY_WORDS * capacity,
+                8 * capacity,
+                JOB_BYTES * capacity,
+                4 * (capacity // 32 + 1),
+                4 * capacity,
+                _FRONTIER + _FRONTIER_TILE.itemsize * capacity,
+            )
+            for storage, size in zip(self._buffers, sizes, strict=True):
+                storage.resize(size)
             self._capacity = capacity
 
     def use(self) -> None:
@@ -74,24 +82,40 @@ class Ledger:
         for index, column in enumerate(_summary_columns(table)):
             column[:] = words[index::_SUMMARY_WORDS]
 
-    def begin_batch(self) -> None:
-        self._marks.clear()
-        self.batch.clear(_FRONTIER)
+    def lower_flags(self) -> None:
+        self._flags.clear()
 
-    def clear_totals(self) -> None:
-        """All but the passes done, so that the batch can be surveyed again."""
-        self.batch.clear(FIRST_PASS - 4, start=4)
+    def begin_batch(self) -> None:
+        self.lower_flags()
+        self.batch.clear(_FRONTIER - DISPATCH, start=DISPATCH)
+
+    def reopen_batch(self, passes: int) -> None:
+        """Let a batch be surveyed again, as one that has made so many passes."""
+        self.batch.write(np.array([passes], np.int32), _PASSES_PLANNED // 4)
+        self.batch.clear(_TOTALS.size, start=_PLAN.size)
 
     def report(self) -> Report:
         """This waits for the GPU."""
         data = self._read_batch(min(_FRONTIER_READ_AT_ONCE, self._capacity))
-        passes, occupied, restless, frontier_tiles, population, *sides = _TOTALS.unpack_from(data)
-        next_jobs, jobs, _ = _PASS.unpack_from(data, FIRST_PASS + PASS_BYTES * passes)
+        all_jobs, passes, dense_passes, jobs, next_jobs, blocked = _PLAN.unpack_from(data)
+        occupied, restless, frontier_tiles, population, *sides = _TOTALS.unpack_from(
+            data, _PLAN.size
+        )
         if frontier_tiles > _FRONTIER_READ_AT_ONCE:
             data = self._read_batch(frontier_tiles)
-        frontier = np.frombuffer(data, _FRONTIER_TILE, frontier_tiles, _FRONTIER)
-        bounds = _bounds(sides[:4], sides[4:]) if population else None
-        return Report(passes, jobs, next_jobs, population, bounds, occupied, restless, frontier)
+        return Report(
+            passes=passes,
+            dense_passes=dense_passes,
+            jobs=jobs,
+            next_jobs=next_jobs,
+            all_jobs=all_jobs,
+            blocked=bool(blocked),
+            population=population,
+            bounds=_bounds(sides[:4], sides[4:]) if population else None,
+            occupied=occupied,
+            restless=restless,
+            frontier=np.frombuffer(data, _FRONTIER_TILE, frontier_tiles, _FRONTIER),
+        )
 
     def release(self) -> None:
         for storage in self._buffers:

@@ -30,12 +30,13 @@ class Links:
         self.joins.plan(table, topology, stand_ins)
         with store.ledger() as ledger:
             ledger.write_entries(stand_ins, table.scratch[: len(stand_ins)], len(table.slots))
-            self._device.compute_shader("link").run_for_each(
-                len(table.slots) + len(stand_ins),
-                tileCount=len(table.slots),
-                standInCount=len(stand_ins),
-                **board_uniforms(topology),
-            )
+            ledger.lower_flags()
+            tiles, shader = len(table.slots), self._device.compute_shader
+            uniforms = {"tileCount": tiles, "standInCount": len(stand_ins)}
+            board = board_uniforms(topology)
+            shader("group").run_for_each(tiles + len(stand_ins), **uniforms, **board)
+            shader("number").run(1, lastSlot=table.capacity - 1)
+            shader("link").run_for_each(tiles, **uniforms, **board)
         self._made_for = table, table.layout, topology
 
     def _stand_ins_with_slots(self, topology: Topology) -> Keys:

@@ -8,13 +8,13 @@ import contextlib
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glife.core import Rect, Topology, centred, grid
-from glife.core.grid import Ints, Keys
+from glife.core.grid import Keys
 from glife.core.limits import MAX_COORDINATE
 from glife.engine.gpu.boxes import clipped, covering, grown, squares
-from glife.engine.gpu.compute.joins import joined_to, stand_ins_for
+from glife.engine.gpu.compute.joins import dense_reach, joined_to, stand_ins_for
+from glife.engine.gpu.compute.ledger import Report
 from glife.engine.gpu.kernels import FULL_PASS
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_in_range, tiles_over
@@ -29,14 +29,17 @@ _MOST_CONSIDERED = 2**18  # Tiles in the rows through the frontier. More would t
 _PAST_RANGE = 2 * MAX_COORDINATE
 
 
-def widen(store: TileStore, topology: Topology, slots: Ints, changes: NDArray[np.uint8]) -> bool:
-    """Add the tiles that blocked a batch, and a margin, given the frontier's restless boxes.
+def widen(store: TileStore, topology: Topology, report: Report) -> bool:
+    """Add a margin round a batch's frontier, or at least the tiles that blocked it.
 
     With no room, it only frees the idle tiles, and returns False. Some of those were other tiles'
     margins, so the next batch, which is blocked at once, must give the whole frontier.
     """
-    keys = store.table.keys[slots]
+    keys = store.table.keys[report.frontier["slot"]]
+    if not report.blocked:
+        return _widen_for_dense_runs(store, topology, keys)
     _, joined = joined_to(keys, topology)
+    changes = report.frontier["restless"]
     reach = grown(squares(keys, TILE)[[0, 1, 0, 1]] + changes.T, FULL_PASS)
     _, columns, rows = covering(clipped(reach, _cells_of(topology, _PAST_RANGE)), TILE_SHIFT)
     needed = store.table.missing(np.concatenate([grid.make_keys(columns, rows), joined]))
@@ -47,12 +50,28 @@ def widen(store: TileStore, topology: Topology, slots: Ints, changes: NDArray[np
     return _add(store, topology, grid.distinct(needed)) if added is None else added
 
 
+def has_every_tile(table: TileTable, topology: Topology) -> bool:
+    """Whether the board is finite, and none of its tiles is missing."""
+    board = tiles_over(_cells_of(topology, MAX_COORDINATE))
+    return len(table.slots) == board.width * board.height
+
+
 def first_margin(store: TileStore, topology: Topology) -> None:
     """On a board, for cells that have just been loaded. Most runs there then need no other."""
     keys = store.table.sorted_keys
     if topology.bounded and len(keys) <= _USUAL_ALLOWANCE:
         _, joined = joined_to(keys, topology)
         _add_widest_margin(store, topology, np.concatenate([keys, joined]))
+
+
+def _widen_for_dense_runs(store: TileStore, topology: Topology, keys: Keys) -> bool:
+    """As `widen`, where no tile is needed yet. So it adds none unless the budget has plenty."""
+    _, joined = joined_to(keys, topology, dense_reach(topology))
+    new = next(_margins(store.table, np.concatenate([keys, joined]), topology), keys[:0])
+    if len(new) and store.table.used + 2 * len(new) <= store.room.tiles:
+        with contextlib.suppress(CapacityError):
+            return _add(store, topology, new)
+    return True
 
 
 def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:

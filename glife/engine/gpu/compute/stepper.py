@@ -1,9 +1,10 @@
 """Planning batches for the compute kernel.
 
-A batch is a kernel that wakes the first pass's jobs, some passes that each list the jobs of the
-next, and a survey whose report is read back. The GPU ends a batch early when a change faces a
-missing tile, or when the next pass would overspend its allowance of jobs. If even the first would,
-that pass runs in slices over several calls, and can be dropped at any point.
+A batch is a kernel that wakes the first pass's jobs, some passes that each wake the jobs of the
+next, and a survey whose report is read back. The GPU plans the passes: where most jobs are awake it
+makes a dense run of several. It ends a batch early when it needs more tiles, or when the next pass
+would overspend its allowance of jobs. If even the first would, that pass runs in slices over
+several calls, and can be dropped at any point.
 """
 
 import contextlib
@@ -12,8 +13,9 @@ from dataclasses import dataclass
 
 from glife.core import Rule, Topology
 from glife.engine.gpu.compute import margin
-from glife.engine.gpu.compute.dispatcher import Dispatcher, Passes
-from glife.engine.gpu.compute.ledger import MOST_PASSES, Report
+from glife.engine.gpu.compute.dispatcher import Dispatcher, Limits, Passes
+from glife.engine.gpu.compute.joins import dense_reach
+from glife.engine.gpu.compute.ledger import Report
 from glife.engine.gpu.compute.pace import JobPace
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
@@ -23,7 +25,9 @@ from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError
 
-_USUAL_PASSES = 256  # In a batch, at most; but short passes may make 1024 generations.
+_USUAL_PASSES = 256  # In a batch, at most; but short passes may make _USUAL_GENERATIONS.
+_USUAL_GENERATIONS = 1024
+_LONGEST_RUN = 512  # Generations in a dense run on a board that has all its tiles.
 _COSTLY = 80  # Gates. Unrolled over many rows, such a circuit takes seconds to compile.
 _SHORT_REQUEST = 128  # Generations.
 
@@ -31,8 +35,17 @@ _SHORT_REQUEST = 128  # Generations.
 @dataclass
 class _Slices:
     passes: Passes
+    limits: Limits
     jobs: int
     done: int = 0
+
+
+@dataclass
+class PassCounts:
+    """How many passes a stepper has made in all, and how many of those were dense."""
+
+    all: int = 0
+    dense: int = 0
 
 
 class ComputeStepper:
@@ -41,6 +54,7 @@ class ComputeStepper:
         self._dispatcher = Dispatcher(device, store)
         self._slices: _Slices | None = None
         self._most_occupied = 0
+        self.pass_counts = PassCounts()
 
     def start(self, rule: Rule, topology: Topology) -> None:
         self.drop_unfinished()
@@ -86,10 +100,10 @@ class ComputeStepper:
         kind = length, 0 if length % 2 else generation % len(self._circuit.bodies)
         known = self._last[1] if self._last and self._last[0] == self._state else None
         allowance = self._pace.jobs_in(seconds, length)
-        count = min(most // length, max(_USUAL_PASSES, MOST_PASSES // length))
-        if known and len(known.frontier):
-            slots, changes = known.frontier["slot"], known.frontier["restless"]
-            if not margin.widen(self._store, self._topology, slots, changes):
+        count = min(most // length, max(_USUAL_PASSES, _USUAL_GENERATIONS // length))
+        widening = bool(known and len(known.frontier))
+        if known and widening:
+            if not margin.widen(self._store, self._topology, known):
                 count = 1
         elif known:
             self._tidy(known)
@@ -103,16 +117,8 @@ class ComputeStepper:
         shape = self._for_few if self._pace.are_few(jobs) else self._for_many
         count = min(count, self._pace.passes_worth_queueing(jobs))
         passes = Passes(self._circuit, self._topology, shape, generation, length)
-        started = time.perf_counter()
-        report = self._dispatcher.run_batch(passes, count, allowance, wake_all=kind != self._kind)
-        self._kind, self._last = kind, (self._state, report)
-        self._pace.note(length, report.jobs, started)
-        self._pace.note_passes(report.passes, blocked=bool(len(report.frontier)))
-        if not report.passes and not len(report.frontier):
-            if report.next_jobs <= allowance:
-                raise WrongCellsError(self._device.name)
-            self._slices = _Slices(passes, report.next_jobs)
-        return length * report.passes
+        limits = Limits(count, allowance, self._dense_share(), self._longest_run(length), widening)
+        return self._run_batch(passes, limits, kind)
 
     def release(self) -> None:
         self._dispatcher.release()
@@ -120,6 +126,39 @@ class ComputeStepper:
     @property
     def _state(self) -> tuple[object, ...]:
         return self._store.table, self._store.table.layout, self._store.revision
+
+    def _run_batch(self, passes: Passes, limits: Limits, kind: tuple[int, int]) -> int:
+        started = time.perf_counter()
+        report = self._dispatcher.run_batch(passes, limits, wake_all=kind != self._kind)
+        self._kind = kind
+        self._note(report)
+        wants_margin = bool(len(report.frontier))
+        self._pace.note(passes.length, report.jobs, started)
+        self._pace.note_passes(report.passes, blocked=wants_margin)
+        if report.passes:
+            return passes.length * report.passes
+        if not report.blocked and report.next_jobs > limits.jobs:
+            self._slices = _Slices(passes, limits, report.next_jobs)
+        elif not (wants_margin and (report.blocked or not limits.margin_is_new)):
+            raise WrongCellsError(self._device.name)  # It had no reason to make no pass.
+        return 0
+
+    def _note(self, report: Report) -> None:
+        self._last = self._state, report
+        self.pass_counts.all += report.passes
+        self.pass_counts.dense += report.dense_passes
+
+    def _dense_share(self) -> float:
+        """Jobs that sleep cost nothing in a dense pass while the card has lanes to spare."""
+        has_dense_runs = self._kernel.dense_share <= 1
+        if has_dense_runs and self._pace.are_few(len(self._store.table.slots) // 4):
+            return 0.0
+        return self._kernel.dense_share
+
+    def _longest_run(self, length: int) -> int:
+        if margin.has_every_tile(self._store.table, self._topology):
+            return _LONGEST_RUN // length
+        return dense_reach(self._topology) // length
 
     def _length(self, most: int) -> int:
         """A change of length wakes everything, so short requests stay with half passes."""
@@ -145,6 +184,6 @@ class ComputeStepper:
         if slices.done < slices.jobs:
             return 0
         self._slices = None
-        report = self._dispatcher.finish_slices(self._topology)
-        self._last = self._state, report
+        report = self._dispatcher.finish_slices(slices.passes, slices.limits)
+        self._note(report)
         return length * report.passes

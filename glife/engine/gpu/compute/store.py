@@ -4,12 +4,15 @@ import contextlib
 from collections.abc import Iterator
 
 from glife.engine.gpu.compute.ledger import JOB_BYTES, Ledger, Report
+from glife.engine.gpu.compute.pool import ComputePool
 from glife.engine.gpu.store import Room, TileStore
 from glife.engine.gpu.table import TileTable
 from glife.gl import Device
 
 
 class ComputeStore(TileStore):
+    pool_type = ComputePool
+
     def __init__(self, device: Device, memory: int | None) -> None:
         room = Room(device, memory, device.compute.largest_buffer // JOB_BYTES)
         super().__init__(device, room, linked=False)
