@@ -39,6 +39,16 @@ Count neighbours(Row up, Row row, Row down) {
     return Count(odd ^ row.sides1, a ^ b, (both ^ bothOthers) | (a & b), both & bothOthers);
 }
 
+// The count of live cells among all nine, in four gates of three inputs.
+struct Total {
+    uint ones, twos, moreTwos, fours;
+};
+
+Total total(Row up, Row row, Row down) {
+    return Total(up.all1 ^ row.all1 ^ down.all1, majority(up.all1, row.all1, down.all1),
+                 up.all2 ^ row.all2 ^ down.all2, majority(up.all2, row.all2, down.all2));
+}
+
 // B3/S23. With `look` it is Tom Rokicki's circuit of 19 gates.
 uint conway(Row up, Row row, Row down) {
     uint odd = up.all1 ^ down.all1, carry = (up.all1 & down.all1) | (odd & row.sides1);

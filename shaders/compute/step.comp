@@ -44,6 +44,7 @@ shared uint changedSides[JOBS];
 uint cells[9][ROWS], next[9][ROWS];
 int id, lane, job;  // The lane in its group, and in its job.
 ivec4 board;
+bool atEdge;  // Some of the cells that the job reads are off the board. Few jobs are.
 
 uint columnsOnBoard(int word) {
     if (word != HALOS) return lowBits(board.z - 32 * word) & ~lowBits(board.x - 32 * word);
@@ -149,9 +150,13 @@ void advanceWord(int word, bool odd) {
 }
 
 void keepWord(int word) {
-#define KEEP(y) cells[word][y] = DEAD_EDGES == 0 ? next[word][y] \
-        : next[word][y] & columnsOnBoard(word) & rowOnBoard(ROWS * lane + y - 16);
+#define KEEP(y) cells[word][y] = next[word][y];
     EACH_ROW(KEEP)
+}
+
+void clipWord(int word) {
+#define CLIP(y) cells[word][y] &= columnsOnBoard(word) & rowOnBoard(ROWS * lane + y - 16);
+    EACH_ROW(CLIP)
 }
 
 void advance(bool odd) {
@@ -164,6 +169,8 @@ void advance(bool odd) {
     EACH_WORD(ADVANCE)
 #define KEEP_WORD(word) keepWord(word);
     EACH_WORD(KEEP_WORD)
+#define CLIP_WORD(word) clipWord(word);
+    if (DEAD_EDGES != 0 && atEdge) { EACH_WORD(CLIP_WORD) }
 #if !SWAP_SUMS
     barrier();
 #endif
@@ -179,6 +186,7 @@ void main() {
     int index = first + id / LANES;
     job = jobAt(min(index, end - 1));
     board = jobs[job].board;
+    atEdge = max(board.x, board.y) > -16 || min(board.z, board.w) < 256 + 16;
     if (lane == 0) changedSides[id / LANES] = 0u;
 
 #define FETCH_BAND(n) { fetchBand(n); }

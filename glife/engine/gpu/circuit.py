@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from glife.core import LIFE
 from glife.core.families import Table, TwoState
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
+from glife.engine.gpu.ternary import ternary_circuit
 
 _CELLS = [f"{row}.{cell}" for row in ("up", "row", "down") for cell in ("west", "centre", "east")]
 _COUNT = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
@@ -25,10 +26,13 @@ _COUNTING_GATES = 11
 _EITHER = 2  # In a truth table: a case that cannot occur.
 _DEAD, _ALIVE = "0u", "0xffffffffu"
 
+Counts = tuple[frozenset[int], frozenset[int]]  # Of neighbours, for birth and for survival.
+
 
 class Circuit(NamedTuple):
     bodies: tuple[str, ...]  # One for each phase of the rule.
     gates: int  # In the larger of them.
+    counts: tuple[Counts | None, ...]  # For each phase, if it is Life-like.
 
     @property
     def pass_length(self) -> int:
@@ -41,15 +45,28 @@ class Circuit(NamedTuple):
         return not any(cell in body for body in self.bodies for cell in _CELLS[:3] + _CELLS[6:])
 
     def by_threes(self) -> "Circuit":
-        """For a card that has gates of three inputs. Only Life has another circuit for those."""
-        bodies = (_CONWAY_BY_THREES if body == _CONWAY else body for body in self.bodies)
-        return self._replace(bodies=tuple(bodies))
+        """For a card that has gates of three inputs. Only Life-like rules have circuits of them."""
+        pairs = zip(self.bodies, self.counts, strict=True)
+        return self._replace(bodies=tuple(_by_threes(body, counts) for body, counts in pairs))
 
 
 @functools.lru_cache(maxsize=64)
 def compile_gates(family: TwoState) -> Circuit:
     bodies, gates = zip(*map(_compile_table, family.phases), strict=True)
-    return Circuit(bodies, max(gates))
+    return Circuit(bodies, max(gates), tuple(map(_counts_of, family.phases)))
+
+
+@functools.lru_cache(maxsize=64)
+def _by_threes(body: str, counts: Counts | None) -> str:
+    if body == _CONWAY:
+        return _CONWAY_BY_THREES
+    return (counts and ternary_circuit(*counts)) or body
+
+
+def _counts_of(table: Table) -> Counts | None:
+    if counts := totalistic_counts(table, MOORE):
+        return frozenset(counts[0]), frozenset(counts[1])
+    return None
 
 
 def _compile_table(table: Table) -> tuple[str, int]:
