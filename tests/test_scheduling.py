@@ -206,9 +206,9 @@ def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device,
         slices += 1
     with device, contextlib.ExitStack() as stack:
         stack.callback((store := ComputeStore(device, None)).release)
-        stack.callback((stepper := ComputeStepper(device, store, compute.kernel)).release)
+        stack.callback((stepper := ComputeStepper(device, store)).release)
         store.clear_for(blocks_of(gliders))
-        stepper.start(compute.rule, compute.topology)
+        stepper.start(compute.rule, compute.topology, compute.kernel)
         store.fill(blocks_of(gliders))
         stepper.settle_in()
         assert [stepper.work(0, 16, 0) for _ in range(slices)] == [0] * slices

@@ -9,7 +9,6 @@ from glife.cli.output import print_json
 from glife.core.limits import format_bytes
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.table import TILE
-from glife.engine.gpu.trial import retried
 from glife.engine.selfcheck import self_check
 from glife.gl import Device
 from glife.recording.video import ffmpeg_version
@@ -67,8 +66,8 @@ def _examined(
             report["kernels"] = tried["kernels"]
         else:
             report["kernels"] = [
-                {"name": str(kernel), "rate": rate or None, "fault": fault}
-                for kernel, fault, _, rate in retried(device, GpuEngine.on_trial)
+                {"name": str(kernel), "rate": result.rate or None, "fault": result.fault}
+                for kernel, result in GpuEngine.chooser(device).retried()
             ]
         with contextlib.closing(GpuEngine(device, shared=True)) as engine:
             report.update(kernel=engine.kernel.name, shape=str(engine.kernel))

@@ -1,6 +1,6 @@
 """Cells that evolve: the Engine protocol, edits, and choosing an engine. It loads no GL."""
 
-from glife.engine.choosing import engine_for, room_in
+from glife.engine.choosing import engine_for, room_in, trying_kernels
 from glife.engine.densities import Densities
 from glife.engine.edits import Edit
 from glife.engine.protocol import ANSWER_WITHIN, Drawable, Engine, EngineName, Stride
@@ -15,4 +15,5 @@ __all__ = [
     "Stride",
     "engine_for",
     "room_in",
+    "trying_kernels",
 ]

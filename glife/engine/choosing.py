@@ -9,7 +9,7 @@ from glife.engine.auto import AutoEngine, Stable, has_room
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
-from glife.system import InputError
+from glife.system import InputError, Work
 
 if TYPE_CHECKING:
     import moderngl
@@ -50,6 +50,13 @@ def engine_for(
         stable.get("gpu")  # Here, since the window's device is for this thread alone.
     engine = AutoEngine(stable, name, pattern, room)
     return engine
+
+
+def trying_kernels(device: "Device") -> Work[None]:
+    """Make the trials that a device's first engine would make. With none, it never yields."""
+    from glife.engine.gpu import GpuEngine
+
+    return GpuEngine.chooser(device).making_main_trials()
 
 
 def engine_name(name: EngineName | None) -> EngineName:

@@ -1,4 +1,4 @@
-"""Holding an engine to the reference, for the trial of kernels and for `glife bench`."""
+"""Holding an engine to the reference, for `glife doctor` and `glife bench`."""
 
 from glife.core import Rect, Snapshot
 from glife.core.placement import arranged
@@ -7,23 +7,14 @@ from glife.engine.reference import ReferenceEngine
 from glife.sources import random_soup
 
 
-def quick_check(engine: Engine, *, joins: bool) -> None:
-    """Life by full passes. For the fragment kernel, `joins` would mean a second long compile."""
-    _check(engine, ("B3/S23", "B3/S23:T150,140")[: 1 + joins], 48)
-
-
 def self_check(engine: Engine) -> None:
-    """Dead edges and another rule as well, and a remainder of generations."""
-    _check(engine, ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"), 43)
-
-
-def _check(engine: Engine, rules: tuple[str, ...], generations: int) -> None:
-    for rule in rules:
+    """Raise WrongCellsError unless it is right on the plane, at dead edges and on a torus."""
+    for rule in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
         pattern = arranged(random_soup(150, 140, seed=1).pattern, rule)
         if not pattern.topology.bounded:
             pattern = pattern.moved(45, -50)  # So that it grows into missing tiles.
         engine.restore(pattern)
-        engine.step(generations)
+        engine.step(43)  # Full passes, and a remainder.
         require_agreement(engine, pattern, Rect(-192, -192, 384, 384))
         cells = engine.read()
         if (engine.population, engine.bounds) != (cells.population, cells.bounds):

@@ -14,7 +14,7 @@ from glife.editor.storage import SettingsFile
 from glife.engine import EngineName, engine_for
 from glife.formats import Reading
 from glife.gl import Screen
-from glife.render import Size
+from glife.render import Size, find_theme
 from glife.system import finish
 from glife.system.home import home_folder
 from glife.ui.canvas import Canvas
@@ -22,6 +22,7 @@ from glife.ui.events import Bell, Events
 from glife.ui.macos import loop_interval, signals_end_the_loop
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
+from glife.ui.trial_screen import make_trials
 from glife.ui.widgets import Kit, Painter, plain
 from glife.ui.window import SystemClipboard, device_of, open_window, set_full_screen
 
@@ -45,6 +46,7 @@ class Application:
             stack.callback(self.window.close)
             device = self.device = device_of(self.window)
             stack.callback(device.close)
+            make_trials(self.window, device, find_theme(theme or settings_file.settings.theme))
             clipboard = SystemClipboard(self.window)
             self.editor = editor = Editor(
                 lambda pattern, name: engine_for(pattern, device, name, memory, switchable=True),

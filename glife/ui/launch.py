@@ -82,7 +82,11 @@ def open_editor(
     reading = read()  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():
         from glife.ui.application import Application
-    application = Application(size, named, memory, engine)
+        from glife.ui.trial_screen import WindowClosedError
+    try:
+        application = Application(size, named, memory, engine)
+    except WindowClosedError:
+        return
     application.editor.appearance.exposure = brightness
     application.open(reading, source, run=run, then=then)
     del reading

@@ -7,10 +7,10 @@ from dataclasses import replace
 from glife.core import Cells, Footprint, Packed, Rect, RoomCheck, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.core.trees import Tree
-from glife.engine.auto.densities import WorkingDensities
 from glife.engine.auto.race import Race
 from glife.engine.auto.stable import Stable
 from glife.engine.densities import Densities
+from glife.engine.following import FollowingDensities
 from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName, OutOfRangeError
 from glife.system import CapacityError, GlifeError, Work, finish, interrupts_held, notice
 
@@ -59,7 +59,7 @@ class AutoEngine(Engine):
         return self._working.digest()
 
     def densities(self) -> Densities:
-        return WorkingDensities(lambda: self._working)
+        return FollowingDensities(lambda: self._working, lambda engine: engine.densities())
 
     def require_room(self, footprint: Footprint) -> None:
         self._room(footprint)

@@ -20,14 +20,15 @@ from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
 from glife.engine.densities import Densities
-from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore
+from glife.engine.following import FollowingDensities
+from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore, PassCounts
 from glife.engine.gpu.densities import TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
+from glife.engine.gpu.kernel_choice import KernelChooser
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.pool import STAGED_BLOCKS
 from glife.engine.gpu.store import Room, TileStore
 from glife.engine.gpu.table import TILE
-from glife.engine.gpu.trial import chosen_kernel
 from glife.engine.protocol import CARD_SPEEDS, Engine
 from glife.gl import Device
 from glife.system import CapacityError, Work, finish, interrupts_held
@@ -42,7 +43,10 @@ class Tiles(NamedTuple):
 
 
 class GpuEngine(Engine):
-    """`shared` leaves the device open on `close`. The `kernel` is by default the device's best."""
+    """`shared` leaves the device open on `close`.
+
+    A `kernel` is used as it is. By default each rule and board gets the best that passes its trial.
+    """
 
     name = "gpu"
 
@@ -55,22 +59,23 @@ class GpuEngine(Engine):
         kernel: Kernel | None = None,
     ) -> None:
         self.device, self._shared = device, shared
-        self.kernel = kernel or chosen_kernel(device, GpuEngine.on_trial)
-        self._store: TileStore
-        self._stepper: FragmentStepper | ComputeStepper
+        self._fixed_kernel, self._memory = kernel, memory
+        self.kernel = self._kernel_for(LIFE, Topology())
         with device:
-            if self.kernel.name == "compute":
-                self._store = ComputeStore(device, memory)
-                self._stepper = ComputeStepper(device, self._store, self.kernel)
-            else:
-                self._store = TileStore(device, Room(device, memory))
-                self._stepper = FragmentStepper(device, self._store)
+            self._store, self._stepper = self._parts_for(self.kernel)
         self.generation, self._two_state_room = 0, self._store.room
         self.configure(LIFE, Topology())
 
     @staticmethod
-    def on_trial(device: Device, kernel: Kernel) -> "GpuEngine":
-        return GpuEngine(device, shared=True, kernel=kernel)
+    def chooser(device: Device) -> KernelChooser:
+        """What makes the device's trials, and chooses by them."""
+        return KernelChooser(device, lambda kernel: GpuEngine(device, shared=True, kernel=kernel))
+
+    @property
+    def pass_counts(self) -> PassCounts:
+        """Those of the compute kernel since it took over, and otherwise none."""
+        stepper = self._stepper
+        return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
     @property
     def device_name(self) -> str:
@@ -97,9 +102,7 @@ class GpuEngine(Engine):
         return self._store.surveyed().digest()
 
     def densities(self) -> Densities:
-        if isinstance(self._store, ComputeStore):
-            return ComputeDensities(self.device, self._store)
-        return TileDensities(self.device, self._store)
+        return FollowingDensities(lambda: self._store, self._densities_of)
 
     def require_room(self, footprint: Footprint) -> None:
         self._two_state_room.require(footprint.tiles, footprint.what)
@@ -117,10 +120,14 @@ class GpuEngine(Engine):
         require_states(snapshot.cells, snapshot.rule)
         planes = family_of(snapshot.rule).planes
         cells = self._spelled_out(snapshot.cells, planes)
+        kernel = self._kernel_for(snapshot.rule, snapshot.topology)
         with interrupts_held(), self.device:
             self._stepper.drop_unfinished()
-            self._store.clear_for(cells, planes)
-            self.configure(snapshot.rule, snapshot.topology)
+            if kernel.name == self.kernel.name:
+                self._store.clear_for(cells, planes)
+            else:
+                self._change_kernel(kernel, cells, planes)
+            self._start(kernel, snapshot.rule, snapshot.topology)
             self.generation = snapshot.generation
         for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
             with interrupts_held(), self.device:
@@ -130,12 +137,12 @@ class GpuEngine(Engine):
             self._stepper.settle_in()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        if family_of(rule).planes != self._store.pool.planes:
+        kernel = self._kernel_for(rule, topology)
+        if kernel.name != self.kernel.name or family_of(rule).planes != self._store.pool.planes:
             self.restore(replace(self.save(), rule=rule, topology=topology))
             return
         with interrupts_held(), self.device:
-            self._stepper.start(rule, topology)
-            self.rule, self.topology = rule, topology
+            self._start(kernel, rule, topology)
 
     def top_speed(self, tiles: int) -> float:
         rate, most = _SOFTWARE_SPEEDS if self.device.software else CARD_SPEEDS
@@ -182,6 +189,36 @@ class GpuEngine(Engine):
             self._store.release()
         if not self._shared:
             self.device.close()
+
+    def _kernel_for(self, rule: Rule, topology: Topology) -> Kernel:
+        return self._fixed_kernel or self.chooser(self.device).choose(rule, topology)
+
+    def _parts_for(self, kernel: Kernel) -> tuple[TileStore, FragmentStepper | ComputeStepper]:
+        if kernel.name == "compute":
+            compute_store = ComputeStore(self.device, self._memory)
+            return compute_store, ComputeStepper(self.device, compute_store)
+        store = TileStore(self.device, Room(self.device, self._memory))
+        return store, FragmentStepper(self.device, store)
+
+    def _change_kernel(self, kernel: Kernel, cells: Packed, planes: int) -> None:
+        """Move to that kernel's own store, made ready for `cells`. A refusal changes nothing."""
+        store, stepper = self._parts_for(kernel)
+        try:
+            store.clear_for(cells, planes)
+            store, self._store = self._store, store
+            stepper, self._stepper = self._stepper, stepper
+        finally:
+            stepper.release()
+            store.release()
+
+    def _start(self, kernel: Kernel, rule: Rule, topology: Topology) -> None:
+        self._stepper.start(rule, topology, kernel)
+        self.kernel, self.rule, self.topology = kernel, rule, topology
+
+    def _densities_of(self, store: TileStore) -> Densities:
+        if isinstance(store, ComputeStore):
+            return ComputeDensities(self.device, store)
+        return TileDensities(self.device, store)
 
     def _spelled_out(self, cells: Cells, planes: int) -> Packed:
         if not isinstance(cells, Packed):

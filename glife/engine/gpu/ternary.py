@@ -77,7 +77,9 @@ def _beginnings() -> Iterator[Signals]:
     for _ in range(_MOST_ATTEMPTS):
         signals = random.choice(alike, _CIRCUITS_AT_ONCE, axis=1)
         places = random.choice(triples_of_six, _CIRCUITS_AT_ONCE).T
-        second = _outputs(np.take_along_axis(signals, places, 0), random.choice(tables, len(places.T)))
+        second = _outputs(
+            np.take_along_axis(signals, places, 0), random.choice(tables, len(places.T))
+        )
         yield np.vstack([signals, second])
 
 

@@ -9,7 +9,7 @@ several calls, and can be dropped at any point.
 
 import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glife.core import Rule, Topology
 from glife.engine.gpu.compute import margin
@@ -28,7 +28,6 @@ from glife.system import CapacityError
 _USUAL_PASSES = 256  # In a batch, at most; but short passes may make _USUAL_GENERATIONS.
 _USUAL_GENERATIONS = 1024
 _LONGEST_RUN = 512  # Generations in a dense run on a board that has all its tiles.
-_COSTLY = 80  # Gates. Unrolled over many rows, such a circuit takes seconds to compile.
 _SHORT_REQUEST = 128  # Generations.
 
 
@@ -49,22 +48,20 @@ class PassCounts:
 
 
 class ComputeStepper:
-    def __init__(self, device: Device, store: ComputeStore, kernel: Kernel) -> None:
-        self._device, self._store, self._kernel = device, store, kernel
+    def __init__(self, device: Device, store: ComputeStore) -> None:
+        self._device, self._store = device, store
         self._dispatcher = Dispatcher(device, store)
         self._slices: _Slices | None = None
         self._most_occupied = 0
         self.pass_counts = PassCounts()
 
-    def start(self, rule: Rule, topology: Topology) -> None:
+    def start(self, rule: Rule, topology: Topology, kernel: Kernel) -> None:
         self.drop_unfinished()
-        self._topology, self._circuit = topology, compile_rule(rule)
-        shapes = self._kernel, self._kernel.for_few or self._kernel
-        if self._circuit.gates > _COSTLY:
-            shapes = (min(shapes, key=lambda shape: shape.rows),) * 2
+        self._topology, self._circuit, self._kernel = topology, compile_rule(rule), kernel
+        shapes = kernel, kernel.for_few or kernel
         lengths = FULL_PASS, FULL_PASS // 2
         if isinstance(self._circuit, Pieces):
-            shapes, lengths = (Kernel("compute"),) * 2, (self._circuit.pass_length,) * 2
+            shapes, lengths = (replace(kernel, jobs=1),) * 2, (self._circuit.pass_length,) * 2
         self._for_many, self._for_few = shapes
         self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.

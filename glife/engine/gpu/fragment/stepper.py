@@ -15,6 +15,7 @@ from glife.engine.gpu.fragment.pace import TilePace
 from glife.engine.gpu.fragment.speed_limit import obeys_speed_limit
 from glife.engine.gpu.fragment.waking import Awake, wake
 from glife.engine.gpu.ghosts import Ghosts, longest_pass
+from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.states import compile_rule
 from glife.engine.gpu.store import GROWTH, TileStore
 from glife.engine.gpu.table import NO_CELL, TILE
@@ -36,7 +37,8 @@ class FragmentStepper:
         self._seconds = 0.0
         self._sliced: tuple[int, Iterator[None]] | None = None
 
-    def start(self, rule: Rule, topology: Topology) -> None:
+    def start(self, rule: Rule, topology: Topology, kernel: Kernel) -> None:
+        """The fragment kernel has one shape, so `kernel` tells it nothing."""
         self.drop_unfinished()
         self._topology, self._circuit = topology, compile_rule(rule)
         self._kind: tuple[int, int] | None = None  # The last pass's length and phase.

@@ -1,0 +1,113 @@
+"""Holding a kernel to the reference under one rule and one kind of board, at every size it runs.
+
+A large soup would take the reference minutes. So it is one small square repeated, and what it must
+become is put together from the reference's result on a board of just two squares a side.
+"""
+
+import contextlib
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from glife.core import Blocks, Packed, Rect, Rule, Snapshot, Topology, centred, layered
+from glife.core.blocks import BLOCK, keys_over
+from glife.core.grid import Ints
+from glife.core.planes import States, from_states
+from glife.engine.protocol import Engine, WrongCellsError
+from glife.engine.reference import ReferenceEngine
+from glife.gl import Device, Surface
+
+# Multiples of two periods. The last has more jobs than a row of a dispatch holds.
+SIDES = (1152, 4608, 16896)
+
+_PERIOD = 3  # Blocks. Tiles and jobs have even sides, so each differs from the next.
+_MODEL_BLOCKS = 2 * _PERIOD
+# Generations, and the seconds allowed for them: a dense run, a pass in slices, and short passes.
+# In all they are fewer than a block's side, so only the blocks at an edge feel that edge.
+_STEPS = ((32, 1e6), (16, 0.0), (7, 1e6))
+
+
+def check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:
+    """Raise WrongCellsError unless it is right where edges cut tiles, or tiles must be added."""
+    board = _resized(topology, 150, 150 if topology.kind == "sphere" else 140)
+    rect = board.rect if board.bounded else Rect(-30, -120, 150, 140)
+    start = Snapshot(from_states(_noise(rule, *rect[2:]), rect.x, rect.y), rule, board)
+    _require_result(engine, start, _evolved(start))
+
+
+def check_large_soup(engine: Engine, rule: Rule, topology: Topology, side: int) -> None:
+    """As `check_small_soup`, for one of SIDES. The engine keeps the cells."""
+    model, result = _model(rule, topology)
+    blocks = side // BLOCK
+    places = np.arange(-1, blocks + 1)  # With a ring round the soup, for growth on the plane.
+    sources = 1 + (places - 1) % _PERIOD
+    sources[:2] = -1, 0
+    sources[-2:] = _MODEL_BLOCKS - 1, _MODEL_BLOCKS
+    start = Snapshot(_gathered(model, sources), rule, _resized(topology, side, side))
+    _require_result(engine, start, _gathered(result, sources))
+
+
+def check_counts(device: Device, engine: Engine, side: int) -> None:
+    """Check the shaders for drawing from afar: those for parts of tiles, and for whole ones."""
+    with device, contextlib.ExitStack() as stack:
+        densities, counts = engine.densities(), Surface(device, 1, "f4")
+        stack.callback(densities.release)
+        stack.callback(counts.release)
+        for level in (6, 7):
+            across = (side >> level) + 4
+            densities.count(counts, level, centred(across, across), None, None)
+            if counts.read(across, across).sum(dtype=np.float64) != engine.population:
+                raise WrongCellsError(device.name)
+
+
+def _require_result(engine: Engine, start: Snapshot, expected: Packed) -> None:
+    engine.restore(start)
+    for generations, seconds in _STEPS:
+        while generations:
+            generations -= engine.advance(generations, seconds)
+    totals_agree = (engine.population, engine.bounds) == (expected.population, expected.bounds)
+    if not totals_agree or engine.read() != expected:
+        raise WrongCellsError(engine.device_name)
+
+
+@functools.lru_cache(maxsize=4)
+def _model(rule: Rule, topology: Topology) -> tuple[Packed, Packed]:
+    """A soup of two periods a side, and what the reference makes of it."""
+    side = _MODEL_BLOCKS * BLOCK
+    period = _noise(rule, side // 2, side // 2)
+    soup = from_states(np.tile(period, (2, 2)), -side // 2, -side // 2)
+    return soup, _evolved(Snapshot(soup, rule, _resized(topology, side, side)))
+
+
+def _gathered(model: Packed, sources: Ints) -> Packed:
+    """A centred square of blocks, whose nth row and column are those numbered `sources[n]`."""
+    model_side = _MODEL_BLOCKS + 2
+    model_keys = keys_over(centred(BLOCK * model_side, BLOCK * model_side))
+    keys = keys_over(centred(BLOCK * len(sources), BLOCK * len(sources)))
+    taken = (model_side * (sources[:, None] + 1) + sources + 1).ravel()
+    planes = []
+    for plane in model.planes():
+        rows = plane.rows_at(model_keys)
+        occupied = np.bitwise_or.reduce(rows, axis=1)[taken] != 0
+        planes.append(Blocks(keys[occupied], rows[taken[occupied]]))
+    return layered(planes)
+
+
+def _noise(rule: Rule, width: int, height: int) -> States:
+    """Every state, with enough of 0 and 1 to keep it lively."""
+    random, shape = np.random.default_rng(1), (height, width)
+    any_state = random.integers(0, rule.states, shape)
+    states = np.choose(random.choice(3, shape, p=[0.5, 0.3, 0.2]), [0, 1, any_state])
+    return states.astype(np.uint8)
+
+
+def _evolved(start: Snapshot) -> Packed:
+    reference = ReferenceEngine()
+    reference.restore(start)
+    reference.step(sum(generations for generations, _ in _STEPS))
+    return reference.read()
+
+
+def _resized(topology: Topology, width: int, height: int) -> Topology:
+    return replace(topology, width=width, height=height, shift=0) if topology.bounded else topology
