@@ -4,9 +4,11 @@
 It needs a display; with none, run it under `xvfb-run`.
 """
 
+import argparse
 import math
 import os
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -88,6 +90,10 @@ def idle_share(application) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--side", type=int, default=65536, help="of the giant soup")
+    side = parser.parse_args().side
+    sys.stdout.reconfigure(line_buffering=True)
     require_display()
     application = open_soup(1024)
     print(f"{application.editor.engine.device_name}: {application.editor.engine.working.kernel}")
@@ -97,15 +103,15 @@ def main() -> None:
         print(f"paused, Tetris / small: {tetris / small:.2f}   {verdict(tetris / small, most=3)}")
     application.close()
 
-    application = open_soup(65536)
+    application = open_soup(side)
     editor = application.editor
-    paused, _ = report("65536 x 65536, paused", frame_times(application, 65536))
+    paused, _ = report(f"{side} x {side}, paused", frame_times(application, side))
     editor.pace.change(100)
     editor.set_running(True)
     times = []
     while editor.engine.generation < 16:
-        times += frame_times(application, 65536)
-    _, running = report("65536 x 65536, running", times)
+        times += frame_times(application, side)
+    _, running = report(f"{side} x {side}, running", times)
     editor.set_running(False)
     speed = 1000 * editor.engine.generation / sum(times)
     print(f"{speed:,.1f} generations a second; the first frame took {times[0]:.1f} ms,", end=" ")

@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Everything that is measured on a real GPU, in one command. It takes a few minutes.
+"""Everything that is measured on a real GPU, in one command. It prints each result as it comes.
 
 The rows beside Golly need bgolly, and the frames a display. Without them it says so and goes on.
 """
 
 import argparse
 import contextlib
+import functools
+import math
 import os
 import shutil
 import statistics
@@ -14,20 +16,19 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
 
 import moderngl
 import speed
-from common import verdict
 
 import glife
 from glife.api import snapshot_of
 from glife.core import Snapshot
 from glife.engine.gpu import GpuEngine
+from glife.engine.gpu.kernel_choice import with_rates
 from glife.engine.gpu.kernels import Kernel
-from glife.engine.gpu.trial import chosen_kernel, retried
 from glife.engine.selfcheck import require_agreement
 from glife.gl import Device, Surface
 from glife.gl.storage import Storage
@@ -35,8 +36,6 @@ from glife.gl.storage import Storage
 SIDES = 1024, 4096, 16384, 65536
 GENERATIONS = 1024
 CHECKED_AFTER = 48  # Generations, which numpy can replay.
-LONGEST = 3.0  # Seconds for one cell of the table. A slower kernel makes fewer generations.
-RELEASED_PYTHON_SECONDS = 0.39
 
 # Eight chains, which do not wait for each other, of gates that no compiler can merge.
 GATES = """
@@ -58,7 +57,34 @@ GATES_A_ROUND = 8 * 6 * 4
 OPERATIONS_A_WORD = 10  # Life's eight gates and two shifts, for 32 cells.
 
 
-def limit(device: Device, _: list[Kernel]) -> None:
+@dataclass
+class Setup:
+    """What every part of the benchmark works with."""
+
+    device: Device
+    kernels: list[Kernel]  # Those that passed the trial, the fastest first.
+    quick: bool
+
+    @property
+    def rounds(self) -> int:
+        return 1 if self.quick else 3
+
+    @property
+    def shapes(self) -> list[Kernel]:
+        return [kernel for kernel in self.kernels if kernel.name == "compute"]
+
+    def sides_for(self, kernel: Kernel) -> list[int]:
+        """Those that it would run in a few seconds, by its rate in the trial."""
+        most_updates = (2 if self.quick else 15) * kernel.rate
+        return [SIDES[0], *(side for side in SIDES[1:] if side**2 * GENERATIONS <= most_updates)]
+
+    def engine(self, kernel: Kernel | None = None) -> contextlib.closing[GpuEngine]:
+        """With no kernel, one that chooses as it would for a user."""
+        return contextlib.closing(GpuEngine(self.device, shared=True, kernel=kernel))
+
+
+def limit(setup: Setup) -> None:
+    device = setup.device
     if not device.can_compute:
         print("The arithmetic limit needs OpenGL 4.3.")
         return
@@ -81,12 +107,19 @@ def limit(device: Device, _: list[Kernel]) -> None:
     )
 
 
-def soup_of(side: int, edges: str) -> glife.Pattern:
-    return glife.load(f"soup:{side}x{side}", seed=1, edges=edges, memory="64G")
+@functools.lru_cache(maxsize=1)
+def cells_of_soup(side: int) -> Snapshot:
+    return snapshot_of(glife.load(f"soup:{side}x{side}", seed=1, memory="64G"))
 
 
-def load(engine: GpuEngine, pattern: glife.Pattern) -> None:
-    engine.restore(snapshot_of(pattern))
+def soup_of(side: int, board: str, rule: str = "B3/S23") -> Snapshot:
+    """`board` is the letter of a bounded grid, or empty for the infinite plane."""
+    topology = glife.Topology.parse(f"{board}{side},{side}") if board else glife.Topology()
+    return replace(cells_of_soup(side), topology=topology, rule=glife.Rule.parse(rule))
+
+
+def load(engine: GpuEngine, soup: Snapshot) -> None:
+    engine.restore(soup)
     engine.prepare(GENERATIONS)
 
 
@@ -96,39 +129,78 @@ def timed(engine: GpuEngine, generations: int) -> float:
     return time.perf_counter() - started
 
 
-def require_exact(engine: GpuEngine, soup: glife.Pattern, side: int) -> None:
+def require_exact(engine: GpuEngine, soup: Snapshot, side: int) -> None:
     """Against numpy, in the middle and, where nothing joins, at two corners."""
+    load(engine, soup)
+    engine.step(CHECKED_AFTER)
     corners = [-48] if soup.topology.bounded else [-48, -side // 2 - 16, side // 2 - 80]
     for corner in corners:
-        plane = Snapshot(snapshot_of(soup).cells)  # So far from a join, it makes no difference.
+        plane = Snapshot(soup.cells, soup.rule)  # So far from an edge, it makes no difference.
         require_agreement(engine, plane, glife.Rect(corner, corner, 96, 96))
 
 
-def soups(device: Device, kernels: list[Kernel]) -> None:
-    print(f"10^12 cell updates a second over {GENERATIONS} generations of soup (* fewer):")
-    print(f"{'':16}" + "".join(f"{number:>9}" for number, _ in enumerate(kernels, 1)))
-    for side in SIDES:
-        for edges, board in (("infinite", "plane"), ("wrap", "torus")):
-            soup, cells, checked, ended = soup_of(side, edges), [], set(), set()
-            for kernel in kernels:
-                with contextlib.closing(GpuEngine(device, shared=True, kernel=kernel)) as engine:
-                    load(engine, soup)
-                    seconds = timed(engine, CHECKED_AFTER)
-                    require_exact(engine, soup, side)
-                    checked.add((engine.population, engine.bounds, engine.digest()))
-                    if seconds * GENERATIONS / CHECKED_AFTER > LONGEST:
-                        cells.append(f"{side**2 * CHECKED_AFTER / seconds / 1e12:.3g}*")
-                        continue
-                    trials = []
-                    for _ in range(3 if side < SIDES[-1] else 1):
-                        load(engine, soup)
-                        trials.append(timed(engine, GENERATIONS))
-                    ended.add((engine.population, engine.bounds, engine.digest()))
-                    cells.append(f"{side**2 * GENERATIONS / statistics.median(trials) / 1e12:.3g}")
-            if len(checked) > 1 or len(ended) > 1:
-                sys.exit(f"the kernels disagree on the {side} {board}")
-            print(f"{side:>6} {board:9}" + "".join(f"{cell:>9}" for cell in cells), flush=True)
-    print("All agree with each other on every tile's hash, and with numpy on samples.")
+def measured(setup: Setup, engine: GpuEngine, soup: Snapshot, side: int) -> tuple[float, float]:
+    """The cell updates a second, and the share of the passes that were dense."""
+    require_exact(engine, soup, side)
+    before, seconds = replace(engine.pass_counts), []
+    for _ in range(setup.rounds):
+        load(engine, soup)
+        seconds.append(timed(engine, GENERATIONS))
+    after = engine.pass_counts
+    dense_share = (after.dense - before.dense) / max(after.all - before.all, 1)
+    return side**2 * GENERATIONS / statistics.median(seconds), dense_share
+
+
+def ending(engine: GpuEngine) -> tuple[object, ...]:
+    return engine.population, engine.bounds, engine.digest()
+
+
+def soups(setup: Setup) -> None:
+    print(f"10^12 cell updates a second over {GENERATIONS} generations of fresh soup:")
+    fragments = [kernel for kernel in setup.kernels if kernel.name == "fragment"]
+    for side in setup.sides_for(setup.kernels[0]):
+        for name, board in (("plane", ""), ("torus", "T")):
+            soup, endings = soup_of(side, board), set()
+            with setup.engine() as engine:
+                rate, dense_share = measured(setup, engine, soup, side)
+                endings.add(ending(engine))
+                chosen = engine.kernel.name
+            row = f"{side:>6} {name}   {chosen} {rate / 1e12:6.3g}, {dense_share:4.0%} dense"
+            if chosen != "fragment" and fragments and side in setup.sides_for(fragments[0]):
+                with setup.engine(fragments[0]) as engine:
+                    row += f"   fragment {measured(setup, engine, soup, side)[0] / 1e12:6.3g}"
+                    endings.add(ending(engine))
+            if len(endings) > 1:
+                sys.exit(f"the kernels disagree on the {side} {name}")
+            print(row)
+
+
+def scheduling(setup: Setup) -> None:
+    """Every job of a fresh torus is awake, so the two differ by just the cost of scheduling."""
+    if not setup.shapes:
+        print("Dense and scheduled passes are the compute kernel's, which cannot run here.")
+        return
+    side, endings = setup.sides_for(setup.shapes[0])[-1], set()
+    print(f"10^12 cell updates a second on a torus of {side}, by dense runs and by scheduling:")
+    for shape in setup.shapes[:2] if setup.quick else setup.shapes:
+        rates = []
+        for share in (0.0, math.inf):
+            with setup.engine(replace(shape, dense_share=share)) as engine:
+                rates.append(measured(setup, engine, soup_of(side, "T"), side)[0] / 1e12)
+                endings.add(ending(engine))
+        if len(endings) > 1:
+            sys.exit(f"the kernel ({shape}) disagrees with another, or with itself")
+        dense, scheduled = rates
+        print(f"{dense:6.3g} {scheduled:6.3g}   {scheduled / dense - 1:+4.0%}   {shape}")
+
+
+def rules(setup: Setup) -> None:
+    side = setup.sides_for(setup.kernels[0])[-1]
+    print(f"10^12 cell updates a second on a board of {side}:")
+    for rule, board in (("B3/S23", "P"), ("B36/S23", "T"), ("B3678/S34678", "T")):
+        with setup.engine() as engine:
+            rate, _ = measured(setup, engine, soup_of(side, board, rule), side)
+            print(f"{rate / 1e12:6.3g}   {engine.rule}:{engine.topology}")
 
 
 @contextlib.contextmanager
@@ -153,76 +225,85 @@ def waits() -> Iterator[list[tuple[str, float]]]:
         yield noted
 
 
-def python(device: Device, kernels: list[Kernel]) -> None:
+def python(setup: Setup) -> None:
     """With no deadline to cut the batches short."""
-    if not (shapes := [kernel for kernel in kernels if kernel.name == "compute"]):
+    if not setup.shapes:
         print("Python's share is measured for the compute kernel, which cannot run here.")
         return
-    own, fastest = {}, max(shapes, key=lambda kernel: kernel.rate)
-    for side, edges in ((4096, "wrap"), (SIDES[-1], "wrap"), (SIDES[-1], "infinite")):
-        soup, trials = soup_of(side, edges), []
-        with contextlib.closing(GpuEngine(device, shared=True, kernel=fastest)) as engine:
-            for _ in range(1 if device.software else 3):
-                load(engine, soup)
-                with waits() as noted:
-                    started = time.perf_counter()
-                    while engine.generation < GENERATIONS:
-                        engine.advance(GENERATIONS - engine.generation, 1e6)
-                    seconds = time.perf_counter() - started
-                waited = sum(time for kind, time in noted if kind == "read" or device.software)
-                trials.append((seconds - waited, seconds))
-        own[side, edges], seconds = map(statistics.median, zip(*trials, strict=True))
-        reads, rate = sum(kind == "read" for kind, _ in noted), side**2 * GENERATIONS / seconds
+    side = setup.sides_for(setup.shapes[0])[-1]
+    for name, board in (("plane", ""), ("torus", "T")):
+        with setup.engine(setup.shapes[0]) as engine:
+            started = time.perf_counter()
+            load(engine, soup_of(side, board))
+            loading = time.perf_counter() - started
+            with waits() as noted:
+                started = time.perf_counter()
+                while engine.generation < GENERATIONS:
+                    engine.advance(GENERATIONS - engine.generation, 1e6)
+                seconds = time.perf_counter() - started
+        waited = sum(time for kind, time in noted if kind == "read" or setup.device.software)
+        reads = sum(kind == "read" for kind, _ in noted)
         print(
-            f"{side:>6} {edges:9} {seconds:.4f} s, {rate / 1e12:.3g}e12 a second; Python's own "
-            f"{own[side, edges]:.4f} s; {reads} read-backs",
-            verdict(reads, most=2) if edges == "wrap" else "",
+            f"{side:>6} {name}: loaded in {loading:.2f} s; stepped in {seconds:.4f} s, of which "
+            f"Python's own {seconds - waited:.4f} s; {reads} read-backs"
         )
-    share = own[SIDES[-1], "infinite"] / RELEASED_PYTHON_SECONDS
-    ratio = own[SIDES[-1], "wrap"] / own[4096, "wrap"]
-    print(f"Python's own time against the fragment path's 0.39 s: {share:.3f}", end="   ")
-    print(verdict(share, most=0.1))
-    print(f"On the large torus against the small: {ratio:.2f}   {verdict(ratio, most=3)}")
 
 
-def golly(_: Device, __: list[Kernel]) -> None:
+def golly(setup: Setup) -> None:
     if not shutil.which("bgolly"):
         print("The rows beside Golly need bgolly, which comes with it.")
         return
     with tempfile.TemporaryDirectory() as folder:
-        for name, least in (("settling", 100), ("acorn", 1)):
+        for name, least in (("settling", 100), ("acorn", None))[: 1 if setup.quick else 2]:
             work = speed.WORK[name]._replace(least=least)
-            speed.compare(name, work, speed.source_in(Path(folder), work), rounds=3)
+            speed.compare(name, work, speed.source_in(Path(folder), work), setup.rounds)
 
 
-def frames(_: Device, __: list[Kernel]) -> None:
+def frames(setup: Setup) -> None:
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         print("The frames need a display.")
         return
-    if subprocess.run([sys.executable, Path(__file__).with_name("frames.py")]).returncode:
+    side = setup.sides_for(setup.kernels[0])[-1]
+    command = [sys.executable, Path(__file__).with_name("frames.py"), "--side", str(side)]
+    if subprocess.run(command).returncode:
         print("The frames could not be measured.")
 
 
+def tried_kernels(device: Device) -> list[Kernel]:
+    """Make the device's trial afresh. It gives those that passed, the fastest first."""
+    print(
+        "The trial, in 10^12 cell updates a second: its small soup, its best, and that scheduled:"
+    )
+    kernels, started = [], time.perf_counter()
+    for kernel, result in GpuEngine.chooser(device).retried():
+        rates = result.small_rate, result.rate, result.scheduled_rate
+        print(result.fault or " ".join(f"{rate / 1e12:8.3g}" for rate in rates), f"  {kernel}")
+        if not result.fault:
+            kernels.append(with_rates(kernel, result))
+    chosen = GpuEngine.chooser(device).choose()
+    print(f"In {time.perf_counter() - started:.1f} s it chose {chosen};", end=" ")
+    print(f"for few tiles, {chosen.for_few or 'the same'}")
+    return sorted(kernels, key=lambda kernel: -kernel.rate)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (limit, soups, python, golly, frames)}
+    parts = {
+        part.__name__: part for part in (limit, soups, scheduling, rules, python, golly, frames)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
-    names = parser.parse_args().parts or parts
-    if unknown := set(names) - set(parts):
+    parser.add_argument("--quick", action="store_true", help="end within five minutes")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
         parser.error(f"there is no part {', '.join(unknown)}")
+    sys.stdout.reconfigure(line_buffering=True)
     with contextlib.closing(Device.open()) as device:
         print(f"{device.name}, OpenGL {device.version}")
-        verdicts = retried(device, GpuEngine.on_trial)
-        right = [verdict for verdict in verdicts if not verdict.fault]
-        kernels = [replace(verdict.kernel, rate=verdict.rate) for verdict in right]
-        for kernel, fault, *_ in verdicts:
-            print(f"  {fault or kernels.index(kernel) + 1}: {kernel}")
-        chosen = chosen_kernel(device, GpuEngine.on_trial)
-        print(f"The trial chose {chosen}; for few tiles, {chosen.for_few or 'the same'}")
-        for name in names:
-            print(flush=True)
+        setup = Setup(device, tried_kernels(device), arguments.quick)
+        for name in arguments.parts or parts:
+            print()
             try:
-                parts[name](device, kernels)
+                parts[name](setup)
             except glife.CapacityError as error:
                 print(f"The rest of this part does not fit: {error}")
 

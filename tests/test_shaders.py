@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from glife import Rule, Topology
-from glife.engine.gpu.kernels import COMPUTE_SHAPES, step_defines
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, states_defines, step_defines
 from glife.engine.gpu.states import compile_rule
 from glife.gl.source import shader_sources
 from tests.states.samples import FAMILIES as MANY_STATES
@@ -49,9 +49,15 @@ PROGRAMS = [
     ),
 ]
 COMPUTE = {
-    **{name: [{}] for name in ("link", "wake", "survey", "report", "counts", "sums")},
+    **{name: [{}] for name in ("group", "number", "link", "wake", "plan", "report")},
+    **{name: [{}] for name in ("counts", "sums", "upload", "download", "copy")},
+    **{name: [{"PLANES": 1}, {"PLANES": 8}] for name in ("survey", "summarise")},
     "joins": [{"TURNS": 0}, {"TURNS": 1, "PLANES": 3}],
-    "states": [pieces.defines(pieces.pass_length, Topology(width=9)) for pieces in PIECES],
+    "states": [
+        states_defines(shape, pieces, Topology(width=width))
+        for pieces in PIECES
+        for shape, width in itertools.product((COMPUTE_SHAPES[0], COMPUTE_SHAPES[-1]), (0, 9))
+    ],
     "step": [
         step_defines(shape, compile_rule(Rule.parse(rule)), Topology(width=width))
         for shape in COMPUTE_SHAPES
@@ -87,7 +93,8 @@ def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, nam
             re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
         ]
         assert 4 * sum(map(int, shared)) <= 32768
-        assert 1 <= sum(") buffer block" in line for line in objects) <= 8
+        blocks = sum(") buffer block" in line for line in objects)
+        assert blocks in ((0,) if name in ("upload", "download", "copy", "summarise") else (7, 8))
         assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
 
 

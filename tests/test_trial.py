@@ -1,18 +1,31 @@
 """Choosing a kernel, on a device that passes for a GPU and whose driver has faults put into it."""
 
+import contextlib
 import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 
 import glife
+from glife import Rect, Rule, Topology
 from glife.api import engine_of
 from glife.cli import main
-from glife.engine.gpu import GpuEngine, trial
+from glife.core import LIFE
+from glife.engine.gpu import GpuEngine, kernel_choice, trial, trial_record
+from glife.engine.gpu.kernel_checks import SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
-from glife.gl import Device, source
-from tests.support import GLIDER
+from glife.gl import Device, Surface, source
+from tests.states.samples import board
+from tests.states.test_engines import holds_to_the_reference
+from tests.support import GLIDER, ROOT, Twins, noise
 
-KERNELS = [FRAGMENT, *COMPUTE_SHAPES[:2]]
+KERNELS = [FRAGMENT, COMPUTE_SHAPES[0], replace(COMPUTE_SHAPES[0], by_threes=True)]
+MAIN = "void main() {"
+LATE_GROUPS = MAIN + " if (gl_WorkGroupID.x >= 8u) return;"
 
 
 @pytest.fixture
@@ -20,34 +33,62 @@ def card(compute, device, tmp_path, monkeypatch):
     """Gives the kernels that get timed. The later a kernel is in KERNELS, the faster it seems."""
     timed = []
 
-    def rates(engine):
-        timed.append(engine.kernel)
-        return [1e9 * (1 + KERNELS.index(engine.kernel))]
+    def rate(engine, side):
+        if side == SIDES[0]:
+            timed.append(engine.kernel)
+        scheduling = 0.6 if engine.kernel.dense_share > 1 else 1
+        return round(scheduling * (side + 10**9 * (1 + KERNELS.index(engine.kernel))))
 
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     monkeypatch.delenv("GLIFE_KERNEL", raising=False)
-    monkeypatch.setattr(trial, "_verdicts", {})
-    monkeypatch.setattr(trial, "_rates", rates)
-    monkeypatch.setattr(trial, "COMPUTE_SHAPES", KERNELS[1:])
+    monkeypatch.setattr(trial, "measured_rate", rate)
+    monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:])
     monkeypatch.setattr("glife.gl.device.is_software", lambda _: False)
-    return timed
+    forget()
+    yield timed
+    forget()
 
 
 @pytest.fixture
-def choose(card, device):
-    """As a new process would, on a device that has compiled nothing."""
+def one_shape(card, monkeypatch):
+    monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:2])
 
-    def chosen(**facts):
-        trial._verdicts.clear()
-        with device:
-            fresh = Device.open(device.context)
+
+@pytest.fixture
+def new_device(card, device):
+    """As a new process would have it: with no shader compiled, and no result in memory."""
+
+    @contextlib.contextmanager
+    def opened(**facts):
+        forget()
+        with device, contextlib.closing(Device.open(device.context)) as fresh:
             vars(fresh).update(facts)
-            try:
-                return trial.chosen_kernel(fresh, GpuEngine.on_trial)
-            finally:
-                fresh.close()
+            yield fresh
+
+    return opened
+
+
+@pytest.fixture
+def choose(new_device):
+    def chosen(rule=LIFE, topology=None, **facts):
+        with new_device(**facts) as fresh:
+            return GpuEngine.chooser(fresh).choose(rule, topology)
 
     return chosen
+
+
+@pytest.fixture
+def users_engine(one_shape, new_device):
+    """Makes an engine that chooses its own kernels, with the faults that the shaders then have."""
+    with contextlib.ExitStack() as stack:
+        yield lambda: stack.enter_context(
+            contextlib.closing(GpuEngine(stack.enter_context(new_device()), shared=True))
+        )
+
+
+def forget():
+    trial_record._record_named.cache_clear()
+    kernel_choice._notice_once.cache_clear()
 
 
 def miscompile(monkeypatch, file, old, new):
@@ -61,41 +102,106 @@ def miscompile(monkeypatch, file, old, new):
 def test_the_fastest_is_chosen_and_remembered_for_that_driver(card, choose):
     assert choose() == choose() == KERNELS[-1]
     assert card == KERNELS
-    assert choose().rate == 3e9
-    choose(version="4.6, a newer driver")
+    assert choose().rate == 3e9 + SIDES[1]
+    assert choose().dense_share == pytest.approx(0.6)
+    choose(version="4.6, a newer driver", can_compute=False)
     choose()
-    assert card == 2 * KERNELS
+    assert card == [*KERNELS, FRAGMENT]
+
+
+LATE = "step joins group link wake survey report counts sums upload download copy summarise"
+FAULTS = [
+    *((name, MAIN, LATE_GROUPS) for name in LATE.split()),
+    ("number", "listed[index++]", "if (gl_LocalInvocationIndex < 8u) listed[index++]"),
+    ("plan", "listed[index++]", "if (gl_LocalInvocationIndex < 8u) listed[index++]"),
+    ("plan", "groupsDeep = 1u;", "groupsDeep = passes > 1 ? 0u : 1u;"),
+    ("step", "after << 31", "after << 30"),
+    ("step", "return everyJob ? index + 1", "return everyJob ? max(index, 1)"),
+    ("step", "done < generations", "done < max(generations, 8)"),
+    ("step", "slice.x + jobsEach", "jobsEach"),
+    ("joins", "upper.xz", "upper.zx"),
+    ("survey", "(population, summary.population)", "(population, 1u)"),
+    ("report", "&& atFrontier(entry)", "&& false"),
+    ("wake", "job == MISSING && facing", "facing"),
+    ("counts", "strip < 16", "strip < 15"),
+    ("sums", "void main", "voids main"),
+    ("wake", "void main", "voids main"),
+]
+
+
+def test_every_compute_shader_has_a_fault_put_into_it():
+    shaders = {path.stem for path in (ROOT / "shaders" / "compute").glob("*.comp")}
+    assert {name for name, *_ in FAULTS} | {"states"} == shaders
+
+
+@pytest.mark.parametrize(("name", "old", "new"), FAULTS)
+def test_a_faulty_kernel_is_set_aside_with_a_notice(
+    users_engine, monkeypatch, caplog, name, old, new
+):
+    miscompile(monkeypatch, f"compute/{name}.comp", old, new)
+    engine, fault = users_engine(), "did not compile" if "voids" in new else "gave wrong cells"
+    assert engine.kernel == FRAGMENT
+    assert [fault in message and "set aside" in message for message in caplog.messages] == [True]
+    Twins(engine, noise(Rect(-500, -500, 1000, 1000), 1)).step(32)
+    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    with pytest.raises(glife.ResourceError, match=f"compute kernel {fault}.*unset GLIFE_KERNEL"):
+        users_engine()
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "fault"),
+    ("name", "old", "new", "rule"),
     [
-        ("compute/step.comp", "after << 31", "after << 30", "gave wrong cells"),
-        ("compute/joins.comp", "upper.xz", "upper.zx", "gave wrong cells"),
-        (
-            "compute/survey.comp",
-            "(population, summary.population)",
-            "(population, 1u)",
-            "gave wrong cells",
-        ),
-        ("compute/report.comp", "&& atFrontier(entry)", "&& false", "gave wrong cells"),
-        ("compute/wake.comp", "if (job == MISSING)", "if (true)", "gave wrong cells"),
-        ("compute/counts.comp", "strip < 16", "strip < 15", "gave wrong cells"),
-        ("compute/sums.comp", "void main", "voids main", "did not compile"),
-        ("compute/wake.comp", "void main", "voids main", "did not compile"),
+        ("states", MAIN, LATE_GROUPS, "345/2/4"),
+        ("states", "if (dense) return 0u;", "if (dense) imageStore(back, place, ~rows);", "/2/3"),
+        ("survey", "atomicAdd(occupied, 1u);", "atomicAdd(population, PLANES - 1u);", "/2/3"),
+        ("joins", "plane < PLANES", "plane < 1", "/2/3:T70,50"),
+        ("joins", "line = mirrored(line);", "", "Life:K70*,50"),
+        ("joins", "line = blockColumn(", "line = ~blockColumn(", "Life:S70"),
+        ("step", "DEAD_EDGES != 0 && atEdge", "false", "Life:P70,50"),
+        ("step", "Count(odd ^ row.sides1,", "Count(odd,", "B36/S23"),
     ],
 )
-def test_a_faulty_kernel_is_set_aside_with_a_notice(
-    choose, monkeypatch, caplog, file, old, new, fault
+def test_a_shader_that_is_wrong_only_for_some_rules_or_boards_never_runs_them(
+    users_engine, monkeypatch, caplog, name, old, new, rule
 ):
-    miscompile(monkeypatch, file, old, new)
-    assert choose() == FRAGMENT
-    assert [fault in message and "set aside" in message for message in caplog.messages] == [
-        True
-    ] * 2
-    monkeypatch.setenv("GLIFE_KERNEL", "compute")
-    with pytest.raises(glife.ResourceError, match=f"compute kernel {fault}.*unset GLIFE_KERNEL"):
-        choose()
+    miscompile(monkeypatch, f"compute/{name}.comp", old, new)
+    engine = users_engine()
+    assert (engine.kernel.name, caplog.messages) == ("compute", [])
+    holds_to_the_reference(engine, board(rule), [40, 3])
+    assert engine.kernel == FRAGMENT
+    assert ["gave wrong cells under" in message for message in caplog.messages] == [True]
+    Twins(engine, GLIDER).step(20)
+    assert engine.kernel.name == "compute"
+
+
+def test_a_change_of_rule_takes_the_cells_and_the_picture_to_the_other_kernel(
+    users_engine, monkeypatch
+):
+    miscompile(monkeypatch, "compute/step.comp", "Count(odd ^ row.sides1,", "Count(odd,")
+    engine, soup = users_engine(), noise(Rect(0, 0, 100, 100), 1)
+    twins, revisions = Twins(engine, soup), set()
+    with contextlib.ExitStack() as stack:
+        densities, counts = engine.densities(), Surface(engine.device, 1, "f4")
+        stack.callback(densities.release)
+        stack.callback(counts.release)
+        for rule, name in (("B36/S23", "fragment"), ("B3/S23", "compute")):
+            for each in (engine, twins.reference):
+                each.configure(Rule.parse(rule), Topology())
+            twins.step(20)
+            densities.count(counts, 6, Rect(-4, -4, 8, 8), None, None)
+            revisions.add(densities.revision)
+            assert (engine.kernel.name, counts.read(8, 8).sum()) == (name, engine.population)
+    assert len(revisions) == 2
+
+
+def test_a_rule_has_one_trial_whatever_the_size_of_its_board(one_shape, choose, monkeypatch):
+    tried, rule_trial = [], kernel_choice.rule_trial
+    monkeypatch.setattr(
+        kernel_choice, "rule_trial", lambda *how: tried.append(how[-1]) or rule_trial(*how)
+    )
+    for suffix in ("P70,50", "P900,0", "T70,50", "T9,9+2"):
+        assert choose(LIFE, Topology.parse(suffix)).name == "compute"
+    assert tried == [Topology.parse("P70,50"), Topology.parse("T70,50")]
 
 
 def test_a_software_renderer_turns_to_compute_only_if_it_must(card, choose, monkeypatch):
@@ -124,17 +230,42 @@ def test_the_variable_overrides(card, choose, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "\0\xff", '{"version": 2}', '{"version": 1, "devices": 3}']
+    "text", ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}']
 )
-def test_a_damaged_memory_costs_only_a_trial(card, choose, tmp_path, text):
+def test_a_damaged_record_costs_only_a_trial(card, choose, tmp_path, text):
     (tmp_path / "kernels.json").write_text(text, encoding="latin-1")
     assert choose(can_compute=False) == choose(can_compute=False) == FRAGMENT
     assert card == [FRAGMENT]
 
 
-def test_a_home_that_cannot_be_written_is_no_error(choose, monkeypatch):
+@pytest.mark.parametrize("results", [3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}])
+def test_a_damaged_result_costs_only_a_trial(card, choose, tmp_path, results):
+    choose(can_compute=False)
+    stored = json.loads((tmp_path / "kernels.json").read_text())
+    stored["devices"] = dict.fromkeys(stored["devices"], results)
+    (tmp_path / "kernels.json").write_text(json.dumps(stored))
+    assert choose(can_compute=False) == choose(can_compute=False) == FRAGMENT
+    assert card == [FRAGMENT] * 2
+
+
+def test_a_home_that_cannot_be_written_is_no_error(card, new_device, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", "/dev/null/home")
-    assert choose(can_compute=False) == FRAGMENT
+    with new_device(can_compute=False) as fresh:
+        for topology in (Topology(), Topology(width=9), Topology()):
+            assert GpuEngine.chooser(fresh).choose(LIFE, topology) == FRAGMENT
+    assert card == [FRAGMENT]
+
+
+def test_ctrl_c_in_a_trial_is_not_held_against_the_kernel(one_shape, choose, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    choose(can_compute=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(trial, "check_counts", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            choose()
+    assert choose() == KERNELS[1]
 
 
 def test_the_doctor_tries_them_again_and_reports(card, capsys, monkeypatch):
@@ -144,4 +275,86 @@ def test_the_doctor_tries_them_again_and_reports(card, capsys, monkeypatch):
         main(["doctor", "--json"])
     report = json.loads(capsys.readouterr().out)
     assert (report["ok"], report["kernel"], card) == (True, "compute", KERNELS)
-    assert report["kernels"][1] == {"name": str(KERNELS[1]), "rate": 2e9, "fault": None}
+    assert report["kernels"][1] == {"name": str(KERNELS[1]), "rate": 2e9 + SIDES[1], "fault": None}
+
+
+# The command on a device that passes for a GPU. Its driver stops in linking the shader in argv[1].
+DYING_DRIVER = """
+import os, sys
+from glife.cli import main
+from glife.engine.gpu import kernel_choice
+from glife.gl import device, shader
+
+def link(program, context, files, defines, link=shader.Program.__init__):
+    if files[-1] == sys.argv[1]:
+        print("linking", flush=True)
+        sys.stdin.read()
+    link(program, context, files, defines)
+
+device.is_software, shader.Program.__init__ = lambda _: False, link
+kernel_choice.COMPUTE_SHAPES = kernel_choice.COMPUTE_SHAPES[:2]
+main(sys.argv[2:])
+"""
+RUN = "run acorn --engine gpu --generations 100 --json"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    def launched(stops_at, line=RUN, **variables):
+        environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+        environment |= {"GLIFE_HOME": str(tmp_path), "GLIFE_KERNEL": "", **variables}
+        command = [sys.executable, "-c", DYING_DRIVER, stops_at, *line.split()]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        process = subprocess.Popen(command, env=environment, text=True, **pipes)
+        started.append(process)
+        return process
+
+    started = []
+    yield launched
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def killed_in_the_trial(process):
+    assert process.stdout.readline() == "linking\n"
+    process.kill()
+    return process.wait() == -signal.SIGKILL
+
+
+def what_a_right_run_says(process):
+    out, said = process.communicate(timeout=120)
+    assert process.returncode == 0, said
+    assert json.loads(out.removeprefix("linking\n"))["population"] == 76
+    return said
+
+
+def test_the_start_after_a_driver_died_works_and_the_doctor_tries_again(compute, launch):
+    assert killed_in_the_trial(launch("compute/step.comp"))
+    said = what_a_right_run_says(launch("compute/step.comp"))
+    assert "compute kernel did not finish its trial, so the fragment kernel runs" in said
+    report = json.loads(launch("none", "doctor --json").communicate()[0])
+    assert [kernel["fault"] for kernel in report["kernels"]] == [None] * 3
+    assert what_a_right_run_says(launch("none")) == ""
+
+
+def test_the_only_kernel_gets_a_second_trial_and_then_an_error_in_place_of_a_crash(
+    launch, tmp_path
+):
+    assert killed_in_the_trial(launch("step.frag", GLIFE_KERNEL="fragment"))
+    after_one = (tmp_path / "kernels.json").read_bytes()
+    assert what_a_right_run_says(launch("none", GLIFE_KERNEL="fragment")) == ""
+    (tmp_path / "kernels.json").write_bytes(after_one)
+    assert killed_in_the_trial(launch("step.frag", GLIFE_KERNEL="fragment"))
+    _, said = launch("step.frag", GLIFE_KERNEL="fragment").communicate()
+    assert "the fragment kernel did not finish its trial" in said
+
+
+def test_a_trial_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
+    first = launch("step.frag", GLIFE_KERNEL="fragment")
+    assert first.stdout.readline() == "linking\n"
+    second = launch("none", GLIFE_KERNEL="fragment")
+    with pytest.raises(subprocess.TimeoutExpired):
+        second.wait(4)
+    first.communicate()
+    assert what_a_right_run_says(second) == ""

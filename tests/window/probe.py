@@ -19,6 +19,7 @@ from glife.ui import require_display
 
 require_display()
 
+from glife.ui import trial_screen  # noqa: E402
 from glife.ui.application import Application  # noqa: E402
 from glife.ui.routing import Router  # noqa: E402
 
@@ -106,9 +107,18 @@ def slow_folders(tell, folders=gallery._users_folders):
     yield from folders(tell)
 
 
+def slow_trials(device, trials=trial_screen.trying_kernels):
+    for share in trials(device):
+        yield share
+        while not Path(os.environ.get("PROBE_MAKES_TRIALS_AFTER", ".")).exists():
+            time.sleep(0.01)
+            yield share
+
+
 if os.environ.get("PROBE_PASSES_FOR_A_GPU"):
     device.is_software = lambda _: False
 gallery._users_folders = slow_folders
+trial_screen.trying_kernels = slow_trials
 for name in WIDGETS.split():
     setattr(imgui, name, functools.partial(noting_place, getattr(imgui, name)))
 Router._take, Application.frame = take, frame

@@ -1,15 +1,19 @@
 """The real window under Xvfb, worked with xdotool."""
 
+import os
 import random
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
+from PIL import ImageGrab
 
 import glife
 from glife import Pattern
 from tests.support import GLIDER, evolved
-from tests.window.desk import Desk, virtual_screen
+from tests.window.desk import PATIENCE, Desk, virtual_screen
 
 
 @pytest.fixture
@@ -53,6 +57,41 @@ def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(
         saved = glife.load(desk.save_as("out.rle"))
     blinker = Pattern.parse("3o!").moved(-32, 40)
     assert saved == evolved(evolved(glife.load("gosper-glider-gun"), painted_at) | blinker, 1)
+
+
+def test_a_soup_runs_zooms_and_takes_paint_on_the_compute_kernel(compute, tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    soup = glife.load("soup:512x512", seed=1, edges="wrap")
+    soup.save(tmp_path / "soup.rle")
+    with virtual_screen() as display, Desk(display, tmp_path, "soup.rle") as desk:
+        desk.keys(*["plus"] * 8, "Return")
+        desk.until(lambda state: state["generation"] > 300)
+        desk.keys("Return", "8")
+        painted_at = desk["generation"]
+        desk.click_cell(3, 4)
+        desk.keys("space")
+        assert (desk["kernel"], desk["camera"][2]) == ("compute", 8)
+        saved = glife.load(desk.save_as("out.rle"))
+    assert saved == evolved(evolved(soup, painted_at) ^ Pattern.from_cells([(3, 4)]), 1)
+
+
+def test_the_window_shows_progress_before_a_device_has_had_its_trials(tmp_path):
+    with virtual_screen() as display:
+        environment = os.environ | {"DISPLAY": display, "GLIFE_HOME": str(tmp_path)}
+        environment["PROBE_MAKES_TRIALS_AFTER"] = str(tmp_path / "go")
+        command = [sys.executable, Path(__file__).with_name("probe.py"), "--theme", "mono"]
+        with subprocess.Popen(command, env=environment) as editor:
+            try:
+                deadline = time.monotonic() + PATIENCE
+                while len(set(ImageGrab.grab(xdisplay=display).convert("L").tobytes())) < 50:
+                    assert time.monotonic() < deadline, "no text was ever shown"
+                assert not [*tmp_path.glob("*.json")]  # Neither a result nor the editor's frame.
+                (tmp_path / "go").touch()
+                while not (tmp_path / f"{editor.pid}.json").exists():
+                    assert time.monotonic() < deadline, "the editor never opened"
+                    time.sleep(0.05)
+            finally:
+                editor.kill()
 
 
 def test_a_typed_power_is_reached_by_hashlife_and_the_menu_moves_the_cells_back(tmp_path):

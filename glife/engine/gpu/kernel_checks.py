@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.core import Blocks, Packed, Rect, Rule, Snapshot, Topology, centred, layered
+from glife.core import Blocks, Cells, Packed, Rect, Rule, Snapshot, Topology, centred, layered
 from glife.core.blocks import BLOCK, keys_over
 from glife.core.grid import Ints
 from glife.core.planes import States, from_states
@@ -19,13 +19,14 @@ from glife.engine.reference import ReferenceEngine
 from glife.gl import Device, Surface
 
 # Multiples of two periods. The last has more jobs than a row of a dispatch holds.
-SIDES = (1152, 4608, 16896)
+SIDES = (1152, 6144, 16896)
 
 _PERIOD = 3  # Blocks. Tiles and jobs have even sides, so each differs from the next.
 _MODEL_BLOCKS = 2 * _PERIOD
 # Generations, and the seconds allowed for them: a dense run, a pass in slices, and short passes.
 # In all they are fewer than a block's side, so only the blocks at an edge feel that edge.
 _STEPS = ((32, 1e6), (16, 0.0), (7, 1e6))
+CHECKED_GENERATIONS = sum(generations for generations, _ in _STEPS)
 
 
 def check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:
@@ -62,12 +63,28 @@ def check_counts(device: Device, engine: Engine, side: int) -> None:
 
 
 def _require_result(engine: Engine, start: Snapshot, expected: Packed) -> None:
-    engine.restore(start)
+    _load_in_two_parts(engine, start)
+    _require_totals(engine, start.cells)
     for generations, seconds in _STEPS:
         while generations:
             generations -= engine.advance(generations, seconds)
-    totals_agree = (engine.population, engine.bounds) == (expected.population, expected.bounds)
-    if not totals_agree or engine.read() != expected:
+    _require_totals(engine, expected)
+    if engine.read() != expected:
+        raise WrongCellsError(engine.device_name)
+
+
+def _load_in_two_parts(engine: Engine, start: Snapshot) -> None:
+    """The second is an edit, and is the larger, so that the pool must grow with cells in it."""
+    rect = start.bounds
+    assert rect is not None
+    first_rows = 2 * rect.height // 5
+    engine.restore(replace(start, cells=Blocks.empty()))  # This shrinks the pool.
+    engine.restore(start.clipped(rect._replace(height=first_rows)))
+    engine.flip(start.cells.clipped(rect.moved(0, first_rows)))
+
+
+def _require_totals(engine: Engine, cells: Cells) -> None:
+    if (engine.population, engine.bounds) != (cells.population, cells.bounds):
         raise WrongCellsError(engine.device_name)
 
 
@@ -105,7 +122,7 @@ def _noise(rule: Rule, width: int, height: int) -> States:
 def _evolved(start: Snapshot) -> Packed:
     reference = ReferenceEngine()
     reference.restore(start)
-    reference.step(sum(generations for generations, _ in _STEPS))
+    reference.step(CHECKED_GENERATIONS)
     return reference.read()
 
 

@@ -1,7 +1,7 @@
 """Choosing a device's kernel for a rule and a board: the fastest that agrees with the reference.
 
-The main trial ranks the kernels under Life. Any other rule or kind of board has shaders of its own,
-so those have a trial too before their first use. A kernel that fails it is set aside for them only.
+The main trial ranks the kernels under Life. Each rule and kind of board has shaders of its own, so
+those have a trial too before their first use. A kernel that fails it is set aside for them only.
 """
 
 import functools
@@ -15,7 +15,7 @@ from glife.core import LIFE, Rule, Topology
 from glife.engine.gpu.circuit import Circuit
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, Kernel, KernelName
 from glife.engine.gpu.states import Pieces, compile_rule
-from glife.engine.gpu.trial import EngineMaker, main_trial, rule_trial, timed_board
+from glife.engine.gpu.trial import EngineMaker, main_trial, rule_trial
 from glife.engine.gpu.trial_record import UNFINISHED, Result, record_of
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, notice, quoted
@@ -101,14 +101,12 @@ class KernelChooser:
         return self._result(_MAIN_TRIAL, kernel, trial, "")
 
     def _is_right_for(self, kernel: Kernel, main: Result, rule: Rule, topology: Topology) -> bool:
-        subject = _subject(rule, topology)
-        if subject == _subject(LIFE, timed_board(kernel)):
-            return True
         if self._device.software and kernel == FRAGMENT:
             return True  # glife's tests run every one of these shaders, and compiling is slow.
-        trial = functools.partial(rule_trial, self._make, kernel, rule, topology, main.largest_side)
+        rated = with_rates(kernel, main)
+        trial = functools.partial(rule_trial, self._device, self._make, rated, rule, topology)
         where = f" under {rule}{f':{topology}' * topology.bounded}"
-        return not self._result(subject, kernel, trial, where).fault
+        return not self._result(_subject(rule, topology), kernel, trial, where).fault
 
     def _result(
         self, subject: str, kernel: Kernel, trial: Callable[[], Result], where: str

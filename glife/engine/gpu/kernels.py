@@ -5,10 +5,12 @@ from typing import Literal
 
 from glife.core import Topology
 from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.states import Pieces
 from glife.engine.gpu.table import TILE
 
 FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.
 _JOB_ROWS = 2 * (TILE + FULL_PASS)
+_SHORT_SHAPE_ROWS = 4
 
 KernelName = Literal["fragment", "compute"]
 
@@ -20,7 +22,7 @@ class Kernel:
     name: KernelName
     rows: int = 0  # That a lane keeps: a divisor of 288, up to 9.
     jobs: int = 1  # In a group. It can be more only with 4 or 8 rows.
-    by_threes: bool = True  # Life's circuit of 8 gates, not that of 19.
+    by_threes: bool = True  # Gates of three inputs: for Life, 8 of them in place of 19.
     swap_sums: bool = False
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
     # The share of the jobs that must be awake for dense runs to pay. Above 1 there are none.
@@ -37,12 +39,27 @@ class Kernel:
 
 FRAGMENT = Kernel("fragment")
 COMPUTE_SHAPES = (
+    # With gates of two inputs: for any card, for Intel's few registers, and for AMD's many.
     Kernel("compute", rows=3, by_threes=False),
+    Kernel("compute", rows=4, jobs=4, by_threes=False),
+    Kernel("compute", rows=9, by_threes=False, swap_sums=True),
+    # With gates of three inputs, for NVIDIA's.
     Kernel("compute", rows=3),
     Kernel("compute", rows=8, jobs=7),
     Kernel("compute", rows=9),
     Kernel("compute", rows=9, swap_sums=True),
 )
+
+
+def states_defines(kernel: Kernel, pieces: Pieces, topology: Topology) -> dict[str, int | str]:
+    """For states.comp."""
+    pieces = fitted_pieces(kernel, pieces)
+    return pieces.defines(pieces.pass_length, topology)
+
+
+def fitted_pieces(kernel: Kernel, pieces: Pieces) -> Pieces:
+    """A card on which a short shape beat the tall ones would spill tall pieces."""
+    return pieces._replace(halved=kernel.rows <= _SHORT_SHAPE_ROWS)
 
 
 def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[str, int | str]:

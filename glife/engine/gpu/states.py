@@ -26,13 +26,15 @@ class Pieces(NamedTuple):
     gates: int
     family: dict[str, int | str]  # The defines that choose it.
     walked: Walk | None = None
+    halved: bool = False  # Its pieces are half as tall, for a card with few registers.
 
     @property
     def bands(self) -> int:
         """The texels of one plane in a piece."""
         if self.planes > 4 or self.gates > _SHORT_PIECE_GATES:
             return 1
-        return 4 if self.planes <= 2 else 2
+        bands = 4 if self.planes <= 2 else 2
+        return bands // 2 if self.halved else bands
 
     @property
     def pass_length(self) -> int:

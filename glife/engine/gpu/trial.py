@@ -7,7 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from glife.core import LIFE, Rule, Topology, family_of
-from glife.engine.gpu.kernel_checks import SIDES, check_counts, check_large_soup, check_small_soup
+from glife.engine.gpu.kernel_checks import (
+    CHECKED_GENERATIONS,
+    SIDES,
+    check_counts,
+    check_large_soup,
+    check_small_soup,
+)
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.trial_record import Result
 from glife.engine.protocol import Engine, OutOfRangeError, WrongCellsError
@@ -19,12 +25,8 @@ EngineMaker = Callable[[Kernel], Engine]
 
 _GENERATIONS = 128
 _LONG_ENOUGH = 0.015  # Seconds.
+_LONGEST_CHECK = 0.5  # Seconds of stepping, at the rate for Life.
 _MOST_BITS = 2 * SIDES[-1] ** 2  # In a soup, over all its planes.
-
-
-def timed_board(kernel: Kernel) -> Topology:
-    """A torus has no idle margin to blur the rates. The fragment kernel would compile twice."""
-    return Topology("torus", 1, 1) if kernel.name == "compute" else Topology()
 
 
 def main_trial(device: Device, make: EngineMaker, kernel: Kernel) -> Result:
@@ -33,22 +35,10 @@ def main_trial(device: Device, make: EngineMaker, kernel: Kernel) -> Result:
 
 
 def rule_trial(
-    make: EngineMaker, kernel: Kernel, rule: Rule, topology: Topology, side: int
+    device: Device, make: EngineMaker, kernel: Kernel, rule: Rule, topology: Topology
 ) -> Result:
-    """Check the shaders that it has for this rule and kind of board, on soups up to `side`."""
-
-    def checked() -> Result:
-        planes = family_of(rule).planes
-        sizes = [size for size in SIDES[1:] if size <= side and planes * size**2 <= _MOST_BITS]
-        with contextlib.closing(make(replace(kernel, dense_share=0))) as engine:
-            check_small_soup(engine, rule, topology)
-            for size in reversed([SIDES[0], *sizes]):
-                with _unless_too_large(size):
-                    check_large_soup(engine, rule, topology, size)
-                    break
-        return Result()
-
-    return _guarded(checked)
+    """Check its shaders for this rule and kind of board, on the largest soup that is quick."""
+    return _guarded(lambda: _checked(device, make, kernel, rule, topology))
 
 
 def _guarded(trial: Callable[[], Result]) -> Result:
@@ -66,10 +56,32 @@ def _unless_too_large(side: int) -> contextlib.AbstractContextManager[None]:
     return contextlib.suppress(CapacityError) if side > SIDES[0] else contextlib.nullcontext()
 
 
+def _checked(
+    device: Device, make: EngineMaker, kernel: Kernel, rule: Rule, topology: Topology
+) -> Result:
+    planes = family_of(rule).planes
+    most_cells = min(_MOST_BITS / planes, kernel.rate * _LONGEST_CHECK / CHECKED_GENERATIONS)
+    sides = {*_least_sides(kernel), *(side for side in SIDES if side**2 <= most_cells)}
+    with contextlib.closing(make(replace(kernel, dense_share=0))) as engine:
+        check_small_soup(engine, rule, topology)
+        for side in sorted(sides, reverse=True):
+            with _unless_too_large(side):
+                check_large_soup(engine, rule, topology, side)
+                if planes == 1:
+                    check_counts(device, engine, side)
+                break
+    return Result()
+
+
+def _least_sides(kernel: Kernel) -> tuple[int, ...]:
+    """However slow the device is, every compute shader must be seen with many work groups."""
+    return SIDES[:2] if kernel.name == "compute" else SIDES[:1]
+
+
 def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Result:
-    board, computes = timed_board(kernel), kernel.name == "compute"
-    # The compute kernel's helpers have few work groups on the smallest soup, however slow it is.
-    fewest_sides = 2 if computes else 1
+    computes = kernel.name == "compute"
+    # A torus has no idle margin to blur the rates, but the fragment kernel would compile twice.
+    board = Topology("torus", 1, 1) if computes else Topology()
     rates: dict[int, int] = {}
     with contextlib.closing(make(replace(kernel, dense_share=0))) as engine:
         for topology in dict.fromkeys([Topology(), board]):
@@ -81,7 +93,8 @@ def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Res
                 rates[side] = measured_rate(engine, side)
             if side not in rates:
                 break
-            if len(rates) >= fewest_sides and side**2 * _GENERATIONS >= _LONG_ENOUGH * rates[side]:
+            seconds = side**2 * _GENERATIONS / rates[side]
+            if seconds >= _LONG_ENOUGH and side >= max(_least_sides(kernel)):
                 break
     best_side = max(rates, key=lambda side: rates[side])
     scheduled_rate = rates[best_side]
@@ -89,7 +102,7 @@ def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Res
         with contextlib.closing(make(replace(kernel, dense_share=math.inf))) as engine:
             check_large_soup(engine, LIFE, board, best_side)
             scheduled_rate = measured_rate(engine, best_side)
-    return Result(None, rates[SIDES[0]], rates[best_side], scheduled_rate, max(rates))
+    return Result(None, rates[SIDES[0]], rates[best_side], scheduled_rate)
 
 
 def measured_rate(engine: Engine, side: int) -> int:

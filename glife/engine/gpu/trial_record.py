@@ -33,7 +33,6 @@ class Result(NamedTuple):
     small_rate: int = 0  # On the smallest soup.
     rate: int = 0  # On the soup that it ran fastest.
     scheduled_rate: int = 0  # The same, with no dense runs.
-    largest_side: int = 0  # Of the soups that it was timed on.
     attempts: int = 1  # In a row, if they were unfinished.
 
     @property

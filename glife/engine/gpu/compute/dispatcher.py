@@ -8,7 +8,7 @@ from glife.engine.gpu.compute.ledger import DISPATCH, Ledger, Report
 from glife.engine.gpu.compute.links import Links, board_uniforms
 from glife.engine.gpu.compute.pace import NO_LIMIT
 from glife.engine.gpu.compute.store import ComputeStore
-from glife.engine.gpu.kernels import Kernel, step_defines
+from glife.engine.gpu.kernels import Kernel, states_defines, step_defines
 from glife.engine.gpu.states import Pieces, Program
 from glife.engine.gpu.walks import WalkTexture
 from glife.gl import Device, Layers, compute
@@ -138,7 +138,7 @@ class Dispatcher:
 
     def _step_shader(self, passes: Passes, part: tuple[int, int]) -> ComputeShader:
         if isinstance(program := passes.circuit, Pieces):
-            defines = program.defines(program.pass_length, passes.topology)
+            defines = states_defines(passes.shape, program, passes.topology)
             shader = self._device.compute_shader("states", **defines)
             shader.bind(tree=_TREE_UNIT)
         else:

@@ -18,11 +18,9 @@ from glife.gl import Device, Layers, Surface, compute
 def dense_reach(topology: Topology) -> int:
     """The most generations in a dense run where tiles may be missing: a margin of one tile.
 
-    On a narrow board it is fewer, since nothing may reach past the one ring of images round it.
+    It is fewer on a narrow shifted board, where each crossing of the join leads somewhere new.
     """
-    if topology.kind == "plane":
-        return TILE
-    return min(side for side in (TILE, topology.width, topology.height) if side)
+    return min(TILE, topology.width, topology.height) if topology.shift else TILE
 
 
 def stand_ins_for(keys: Keys, topology: Topology) -> Keys:

@@ -19,7 +19,7 @@ from glife.engine.gpu.compute.ledger import Report
 from glife.engine.gpu.compute.pace import JobPace
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.ghosts import longest_pass
-from glife.engine.gpu.kernels import FULL_PASS, Kernel
+from glife.engine.gpu.kernels import FULL_PASS, Kernel, fitted_pieces
 from glife.engine.gpu.states import Pieces, compile_rule
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
@@ -61,7 +61,8 @@ class ComputeStepper:
         shapes = kernel, kernel.for_few or kernel
         lengths = FULL_PASS, FULL_PASS // 2
         if isinstance(self._circuit, Pieces):
-            shapes, lengths = (replace(kernel, jobs=1),) * 2, (self._circuit.pass_length,) * 2
+            shapes = (replace(kernel, jobs=1),) * 2
+            lengths = (fitted_pieces(kernel, self._circuit).pass_length,) * 2
         self._for_many, self._for_few = shapes
         self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
@@ -131,7 +132,8 @@ class ComputeStepper:
         self._note(report)
         wants_margin = bool(len(report.frontier))
         self._pace.note(passes.length, report.jobs, started)
-        self._pace.note_passes(report.passes, blocked=wants_margin)
+        ended_for_margin = report.blocked or (wants_margin and report.passes < limits.passes)
+        self._pace.note_passes(report.passes, blocked=ended_for_margin)
         if report.passes:
             return passes.length * report.passes
         if not report.blocked and report.next_jobs > limits.jobs:

@@ -1,0 +1,218 @@
+"""The compute kernel with dense runs forced on, forced off, and changing over by itself."""
+
+import math
+import signal
+from dataclasses import replace
+
+import moderngl
+import numpy as np
+import pytest
+
+import glife
+from glife import Pattern, Rect
+from glife.engine.gpu.kernels import COMPUTE_SHAPES
+from glife.engine.gpu.store import TILE_BYTES
+from tests.states.samples import board
+from tests.states.test_engines import holds_to_the_reference
+from tests.support import GLIDER, Twins, evolved, noise, start
+from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
+from tests.test_scheduling import AT_LEISURE, LEVEL, MOON, UPRIGHT
+from tests.test_sleep import asleep
+
+SHARES = {"on": 0.0, "off": math.inf, "changing": 0.3}
+
+
+def with_share(share, shape=COMPUTE_SHAPES[0]):
+    return replace(shape, dense_share=share, rate=2e10)
+
+
+@pytest.fixture(params=SHARES)
+def mode(request):
+    return request.param
+
+
+@pytest.fixture
+def engine(new_engine, mode):
+    return new_engine(with_share(SHARES[mode]))
+
+
+@pytest.fixture
+def dense(new_engine):
+    return new_engine(with_share(0.0))
+
+
+def ran_as_forced(engine, mode):
+    return mode == "changing" or (engine.pass_counts.dense > 0) == (mode == "on")
+
+
+@pytest.mark.parametrize("suffix", ["", ":P80000,1300", ":T80000,1100", ":T1100,0"])
+def test_light_outruns_the_margin(engine, mode, suffix):
+    start(engine, UPRIGHT | LEVEL, f"B2/S{suffix}")
+    assert engine.advance(800, AT_LEISURE) == 800
+    # The reference is quick only where a board is endless, so give each pair just its own edges.
+    expected, width = Pattern(), engine.topology.width % 80000
+    for ships, sides in ((UPRIGHT, {"width": 0}), (LEVEL, {"width": width, "height": 0})):
+        topology = replace(engine.topology, **sides)
+        expected |= evolved(replace(ships, rule=engine.rule, topology=topology), 800)
+    assert Pattern(engine.read()) == expected
+    assert ran_as_forced(engine, mode)
+
+
+def test_an_explosion_outruns_a_margin_of_one_tile(engine, mode, monkeypatch):
+    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    Twins(engine, noise(Rect(120, 120, 6, 6), 1), "B2/S").step(400)
+    assert (engine.pass_counts.dense > 0) == (mode != "off")
+
+
+@pytest.mark.parametrize("top", [1, 12, 15, 16, 111, 127])
+def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, monkeypatch, top):
+    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    Twins(dense, MOON.moved(60, top), "B2/S").step(512)
+    assert dense.pass_counts.dense >= 7
+
+
+@pytest.mark.parametrize("from_edge", [20, 100, 140, 600])
+def test_a_run_stops_short_of_a_missing_tile_across_a_join(dense, monkeypatch, from_edge):
+    """The top edge cuts its tiles 10 cells deep, so light from the next row is soon across."""
+    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    height = 2 * (20 * 128 + 10)
+    moon = MOON.moved(60, from_edge - height // 2)
+    start(dense, moon, f"B2/S:T0,{height}").step(1024)
+    assert Pattern(dense.read()) == moon.moved(0, height - 1024)
+    assert dense.pass_counts.dense
+
+
+def test_a_soup_falls_asleep_and_an_edit_wakes_it(engine, mode):
+    places = 128 * np.mgrid[-4:4, -4:4].reshape(2, -1).T[:, None] + 60
+    diehards = Pattern.from_cells((places + glife.load("diehard").cells()).reshape(-1, 2))
+    blocks = Pattern.from_cells((places + Pattern.parse("2o$2o!").cells() + 50).reshape(-1, 2))
+    twins = Twins(engine, diehards | blocks | GLIDER.moved(-10, 90), "B3/S23:T1024,1024")
+    twins.step(256)
+    busy = replace(engine.pass_counts)
+    twins.step(144)
+    assert (busy.dense > 0) == (mode != "off")
+    assert (engine.pass_counts.dense > busy.dense) == (mode == "on")
+    twins.flip(Pattern(engine.read()) ^ blocks)
+    twins.step(160)
+    assert asleep(engine)
+    twins.flip(diehards)
+    sleeping = replace(engine.pass_counts)
+    twins.step(112, 160)
+    assert (engine.pass_counts.dense > sleeping.dense) == (mode != "off")
+    assert asleep(engine)
+
+
+def test_a_real_soup_settles(engine, mode):
+    twins = Twins(engine, noise(Rect(-32, -32, 64, 64), 2), "B3/S23:P64,64")
+    twins.step(2400)
+    assert asleep(engine)
+    assert ran_as_forced(engine, mode)
+
+
+@pytest.mark.parametrize("suffix", ["", ":T700,600"])
+def test_edits_in_mid_run(engine, mode, suffix):
+    twins = Twins(engine, noise(Rect(-300, -280, 600, 560), 1), f"B3/S23{suffix}")
+    for seed, corner in enumerate([(0, 0), (320, -300), (900, 40), (-351, 250)]):
+        twins.step(48 + seed)
+        twins.flip(noise(Rect(*corner, 50, 50), seed))
+    twins.step(160)
+    assert ran_as_forced(engine, mode)
+
+
+@pytest.mark.parametrize("tiles", [40, 70])
+@pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
+def test_growth_stops_whole_at_the_budget(new_engine, mode, rule, tiles):
+    engine = new_engine(with_share(SHARES[mode]), memory=tiles * TILE_BYTES)
+    seed = noise(Rect(400, 60, 6, 6), 1)
+    start(engine, seed, rule)
+    with pytest.raises(glife.CapacityError, match=r"stopped at generation \d+.*memory budget"):
+        engine.step(2000)
+    assert engine.generation >= 32
+    topology = replace(engine.topology, height=0)
+    expected = evolved(replace(seed, rule=engine.rule, topology=topology), engine.generation)
+    assert Pattern(engine.read()) == expected
+
+
+def test_a_budget_too_tight_for_dense_runs_still_has_long_batches(new_engine, monkeypatch):
+    engine, batches = new_engine(with_share(0.0), memory=12 * TILE_BYTES), []
+    blinkers = Pattern.parse("2bo4bo$2ob4ob2o$2bo4bo!").moved(60, 60)  # The pentadecathlon.
+    start(engine, blinkers).step(16)
+    work = engine._stepper.work
+    monkeypatch.setattr(engine._stepper, "work", lambda *how: batches.append(how) or work(*how))
+    assert engine.advance(15 * 16 * 4, AT_LEISURE) == 15 * 16 * 4
+    assert Pattern(engine.read()) == evolved(blinkers, 1)
+    assert len(batches) == 1
+
+
+@pytest.mark.parametrize("call", [2, 9, 30])
+def test_ctrl_c_in_mid_run_leaves_a_whole_generation(engine, monkeypatch, call):
+    twins, calls = Twins(engine, noise(Rect(-90, -90, 180, 180), 3), "B3/S23:T200,200"), []
+
+    def use(texture, unit=0, use=moderngl.TextureArray.use):
+        calls.append(unit)
+        if len(calls) == call:
+            signal.raise_signal(signal.SIGINT)
+        use(texture, unit)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
+    monkeypatch.setattr(moderngl.TextureArray, "use", use)
+    monkeypatch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            engine.step(10**6)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    twins.reference.step(engine.generation)
+    twins.check()
+    twins.step(40)
+
+
+@pytest.mark.parametrize("suffix", BOARDS.values())
+def test_every_board_has_dense_runs(dense, suffix):
+    for width, height in [(270, 130), (20, 33), (3, 5)]:
+        rule = "B3/S23:" + suffix.format(w=width, h=height, s=7)
+        before = dense.pass_counts.dense
+        Twins(dense, board_noise(rule, 1), rule).step(160, 35)
+        assert dense.pass_counts.dense > before
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_has_dense_runs(dense, family):
+    for suffix in ("", ":K130*,34"):
+        rule, before = random_rule(family, len(family)) + suffix, dense.pass_counts.dense
+        Twins(dense, noise(Rect(-20, -15, 40, 30), 1), rule, generation=1).step(67, 32)
+        assert dense.pass_counts.dense > before
+
+
+@pytest.mark.parametrize("shape", [COMPUTE_SHAPES[0], COMPUTE_SHAPES[-1]], ids=["short", "tall"])
+@pytest.mark.parametrize("rule", ["345/2/4", "QuadLife:P70,50", "B026/S1History:T70,50", "Walked"])
+def test_more_states_have_dense_runs_in_pieces_of_both_heights(new_engine, shape, rule):
+    engine = new_engine(with_share(0.0, shape))
+    holds_to_the_reference(engine, board(rule), [40, (-20, -20), 19])
+    assert engine.pass_counts.dense
+
+
+@pytest.mark.parametrize("suffix", ["", ":T2048,2048", ":P2048,2048"])
+def test_most_passes_over_fresh_soup_are_dense(new_engine, suffix):
+    engine = new_engine(with_share(0.5))
+    start(engine, noise(Rect(-1024, -1024, 2048, 2048), 1), f"B3/S23{suffix}")
+    assert engine.advance(1024, AT_LEISURE) == 1024
+    assert engine.pass_counts.dense >= 0.85 * engine.pass_counts.all == 0.85 * 64
+
+
+def test_jobs_are_numbered_and_listed_in_the_order_of_the_pool(new_engine, device):
+    engine = new_engine(with_share(math.inf))
+    start(engine, noise(Rect(0, 0, 2000, 1500), 1) | GLIDER.moved(-9000, 4000)).step(64)
+    engine.flip(glife.api.snapshot_of(GLIDER.moved(0, -7000)).cells)
+    engine.step(64)
+    report = engine._stepper._last[1]
+    with device, engine._store.ledger() as ledger:
+        jobs, listed = (
+            np.frombuffer(storage.read(storage.buffer.size), np.int32)
+            for storage in (ledger._buffers[3], ledger._buffers[5])
+        )
+    own = jobs.reshape(-1, 24)[1 : report.all_jobs + 1, 16:20]
+    first_slots = own[np.arange(len(own)), (own != 0).argmax(axis=1)]
+    assert (np.diff(first_slots) > 0).all()
+    assert (np.diff(listed[: report.next_jobs]) > 0).all()
+    assert 48 < report.next_jobs < report.all_jobs
