@@ -24,11 +24,15 @@ from glife.sources import random_soup
 from glife.ui import require_display
 
 FRAMES = 300
+FRESH_GENERATIONS = 4096
 IN_TETRIS = -7_444_480, -5_242_880  # A corner of four metapixels.
 
 
 def frame_times(application, side: int) -> list[float]:
-    """From the whole soup in to 32 pixels a cell and out again, circling all the while."""
+    """From the whole soup in to 32 pixels a cell and out again, circling all the while.
+
+    A running soup ends it early, once it is no longer fresh.
+    """
     view, times = application.editor.viewport, []
     whole = 0.9 * min(view.size) / side
     for number in range(FRAMES):
@@ -37,6 +41,8 @@ def frame_times(application, side: int) -> list[float]:
         radius = min(400 / zoom, side / 8)
         camera = Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom)
         times.append(frame_time(application, camera))
+        if application.editor.engine.generation >= FRESH_GENERATIONS:
+            break
     return times
 
 

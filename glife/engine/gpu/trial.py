@@ -25,6 +25,7 @@ EngineMaker = Callable[[Kernel], Engine]
 
 _GENERATIONS = 128
 _LONG_ENOUGH = 0.015  # Seconds.
+_LEAST_SIDES = SIDES[:2]  # However slow the device, every shader is seen with many work groups.
 _LONGEST_CHECK = 0.5  # Seconds of stepping, at the rate for Life.
 _MOST_BITS = 2 * SIDES[-1] ** 2  # In a soup, over all its planes.
 
@@ -61,7 +62,7 @@ def _checked(
 ) -> Result:
     planes = family_of(rule).planes
     most_cells = min(_MOST_BITS / planes, kernel.rate * _LONGEST_CHECK / CHECKED_GENERATIONS)
-    sides = {*_least_sides(kernel), *(side for side in SIDES if side**2 <= most_cells)}
+    sides = {*_LEAST_SIDES, *(side for side in SIDES if side**2 <= most_cells)}
     with contextlib.closing(make(replace(kernel, dense_share=0))) as engine:
         check_small_soup(engine, rule, topology)
         for side in sorted(sides, reverse=True):
@@ -71,11 +72,6 @@ def _checked(
                     check_counts(device, engine, side)
                 break
     return Result()
-
-
-def _least_sides(kernel: Kernel) -> tuple[int, ...]:
-    """However slow the device is, every compute shader must be seen with many work groups."""
-    return SIDES[:2] if kernel.name == "compute" else SIDES[:1]
 
 
 def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Result:
@@ -94,7 +90,7 @@ def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Res
             if side not in rates:
                 break
             seconds = side**2 * _GENERATIONS / rates[side]
-            if seconds >= _LONG_ENOUGH and side >= max(_least_sides(kernel)):
+            if seconds >= _LONG_ENOUGH and side >= _LEAST_SIDES[-1]:
                 break
     best_side = max(rates, key=lambda side: rates[side])
     scheduled_rate = rates[best_side]
