@@ -91,6 +91,13 @@ def forget():
     kernel_choice._notice_once.cache_clear()
 
 
+def notices(caplog):
+    """All but the one with which every device's first trial begins."""
+    first, *others = caplog.messages
+    assert first.startswith("checking and timing")
+    return others
+
+
 def miscompile(monkeypatch, file, old, new):
     def read(name, read=source._read):
         assert name != file or old in read(name)
@@ -141,7 +148,7 @@ def test_a_faulty_kernel_is_set_aside_with_a_notice(
     miscompile(monkeypatch, f"compute/{name}.comp", old, new)
     engine, fault = users_engine(), "did not compile" if "voids" in new else "gave wrong cells"
     assert engine.kernel == FRAGMENT
-    assert [fault in message and "set aside" in message for message in caplog.messages] == [True]
+    assert [fault in message and "set aside" in message for message in notices(caplog)] == [True]
     Twins(engine, noise(Rect(-500, -500, 1000, 1000), 1)).step(32)
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     with pytest.raises(glife.ResourceError, match=f"compute kernel {fault}.*unset GLIFE_KERNEL"):
@@ -152,7 +159,7 @@ def test_a_faulty_kernel_is_set_aside_with_a_notice(
     ("name", "old", "new", "rule"),
     [
         ("states", MAIN, LATE_GROUPS, "345/2/4"),
-        ("states", "if (dense) return 0u;", "if (dense) imageStore(back, place, ~rows);", "/2/3"),
+        ("states", "EACH_RESULT(STORE)", "if (!dense) { EACH_RESULT(STORE) }", "/2/3"),
         ("survey", "atomicAdd(occupied, 1u);", "atomicAdd(population, PLANES - 1u);", "/2/3"),
         ("joins", "plane < PLANES", "plane < 1", "/2/3:T70,50"),
         ("joins", "line = mirrored(line);", "", "Life:K70*,50"),
@@ -166,10 +173,10 @@ def test_a_shader_that_is_wrong_only_for_some_rules_or_boards_never_runs_them(
 ):
     miscompile(monkeypatch, f"compute/{name}.comp", old, new)
     engine = users_engine()
-    assert (engine.kernel.name, caplog.messages) == ("compute", [])
+    assert (engine.kernel.name, notices(caplog)) == ("compute", [])
     holds_to_the_reference(engine, board(rule), [40, 3])
     assert engine.kernel == FRAGMENT
-    assert ["gave wrong cells under" in message for message in caplog.messages] == [True]
+    assert ["gave wrong cells under" in message for message in notices(caplog)] == [True]
     Twins(engine, GLIDER).step(20)
     assert engine.kernel.name == "compute"
 
@@ -350,6 +357,21 @@ def test_the_only_kernel_gets_a_second_trial_and_then_an_error_in_place_of_a_cra
     assert "the fragment kernel did not finish its trial" in said
 
 
+def test_an_exit_while_a_thread_makes_a_trial_is_not_taken_for_a_crash(tmp_path):
+    script = """
+import glife, threading
+from glife.engine.gpu import trial
+begun = threading.Event()
+trial.check_counts = lambda *_: (begun.set(), threading.Event().wait())
+threading.Thread(target=lambda: glife.Universe("acorn", engine="gpu"), daemon=True).start()
+begun.wait()
+"""
+    environment = os.environ | {"GLIFE_HOME": str(tmp_path), "GLIFE_KERNEL": "fragment"}
+    subprocess.run([sys.executable, "-c", script], env=environment, timeout=120, check=False)
+    [results] = json.loads((tmp_path / "kernels.json").read_text())["devices"].values()
+    assert results == {"main": {}}
+
+
 def test_a_trial_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
     first = launch("step.frag", GLIFE_KERNEL="fragment")
     assert first.stdout.readline() == "linking\n"
@@ -357,4 +379,4 @@ def test_a_trial_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
     with pytest.raises(subprocess.TimeoutExpired):
         second.wait(4)
     first.communicate()
-    assert what_a_right_run_says(second) == ""
+    assert "did not finish" not in what_a_right_run_says(second)

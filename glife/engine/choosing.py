@@ -53,10 +53,10 @@ def engine_for(
 
 
 def trying_kernels(device: "Device") -> Work[None]:
-    """Make the trials that a device's first engine would make. With none, it never yields."""
+    """Make the trials that a new device's first engine would. On a known device it never yields."""
     from glife.engine.gpu import GpuEngine
 
-    return GpuEngine.chooser(device).making_main_trials()
+    return GpuEngine.chooser(device).making_first_trials()
 
 
 def engine_name(name: EngineName | None) -> EngineName:

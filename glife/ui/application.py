@@ -46,7 +46,8 @@ class Application:
             stack.callback(self.window.close)
             device = self.device = device_of(self.window)
             stack.callback(device.close)
-            make_trials(self.window, device, find_theme(theme or settings_file.settings.theme))
+            theme = theme or settings_file.settings.theme
+            notices = make_trials(self.window, device, find_theme(theme))
             clipboard = SystemClipboard(self.window)
             self.editor = editor = Editor(
                 lambda pattern, name: engine_for(pattern, device, name, memory, switchable=True),
@@ -57,7 +58,9 @@ class Application:
                 engine,
             )
             stack.callback(editor.shut_down)
-            editor.appearance.choose(theme or editor.settings.theme)
+            editor.appearance.choose(theme)
+            for text in notices:
+                editor.messages.say(text)
             stack.callback(imgui.destroy_context, _imgui_context(clipboard))
             self._painter = Painter(device)
             stack.callback(self._painter.release)

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import sys
+from logging.handlers import BufferingHandler
 from typing import Any
 
 import pyglet
@@ -10,6 +12,7 @@ from imgui_bundle import imgui
 from glife.engine import trying_kernels
 from glife.gl import Device, Screen
 from glife.render import Theme
+from glife.system.errors import LOG
 from glife.ui.widgets import Painter, style
 
 _BAR_WIDTH = 360
@@ -19,13 +22,13 @@ class WindowClosedError(Exception):
     """The user closed the window before the editor had opened in it."""
 
 
-def make_trials(window: Any, device: Device, theme: Theme) -> None:
-    """Make any trials that the device needs, and show their progress meanwhile."""
+def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
+    """Make any trials that the device needs, showing their progress. It gives their notices."""
     trials = trying_kernels(device)
     first_share = next(trials, None)
     if first_share is None:
-        return
-    closed = False
+        return []
+    closed, notices = False, BufferingHandler(capacity=sys.maxsize)
 
     def on_close() -> Any:
         nonlocal closed
@@ -33,6 +36,8 @@ def make_trials(window: Any, device: Device, theme: Theme) -> None:
         return pyglet.event.EVENT_HANDLED
 
     with contextlib.ExitStack() as stack:
+        LOG.addHandler(notices)
+        stack.callback(LOG.removeHandler, notices)
         window.push_handlers(on_close=on_close)
         stack.callback(window.pop_handlers)
         context = imgui.create_context()
@@ -53,6 +58,7 @@ def make_trials(window: Any, device: Device, theme: Theme) -> None:
                 Screen(device, size).clear(background)
             painter.paint(_progress(share or 0.0, size, window.scale), size)
             window.flip()
+    return [record.getMessage() for record in notices.buffer]
 
 
 def _progress(share: float, size: tuple[int, int], scale: float) -> imgui.ImDrawData:

@@ -1,6 +1,6 @@
 // What both step kernels do round their cells: finding their jobs, and waking the next pass's.
 
-uniform int passNumber, firstPhase;
+uniform int passNumber, firstPhase, generations;
 uniform ivec2 slice;  // The part of the pass to run.
 
 bool everyJob;  // The pass belongs to a dense run, so there is no list.
@@ -15,6 +15,11 @@ ivec2 beginPass(int jobsEach) {
 
 int jobAt(int index) {
     return everyJob ? index + 1 : listed[index];
+}
+
+// An odd pass of an alternating rule must let no life sleep.
+uint changedColumns(uvec4 before, uvec4 after) {
+    return either(ALTERNATING != 0 && (generations & 1) != 0 ? before | after : before ^ after);
 }
 
 // `allSides` has a byte for each of the job's tiles. It takes the job's first 16 lanes.

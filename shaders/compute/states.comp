@@ -30,13 +30,8 @@ uvec4 fetch(int dx, int band, int plane) {
 
 #include "states/piece.glsl"
 
-// Returns the columns that changed. An odd pass of an alternating rule must let no life sleep.
-uint storeTexel(ivec2 corner, int band, int plane, uvec4 rows) {
-    ivec3 place = tilePlace(corner, piece.x & 3, (piece.y & 31) + band) + ivec3(0, 0, 8 * plane);
-    imageStore(back, place, rows);
-    if (dense) return 0u;
-    uvec4 before = texelFetch(front, place, 0);
-    return either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
+ivec3 resultPlace(ivec2 corner, int band, int plane) {
+    return tilePlace(corner, piece.x & 3, (piece.y & 31) + band) + ivec3(0, 0, 8 * plane);
 }
 
 void runPiece() {
@@ -46,9 +41,15 @@ void runPiece() {
     stepPiece(((firstPhase + passNumber * generations) & 1) != 0);
 
     ivec2 corner = slotCorner(jobs[job].own[tile]);
-    uint changes = 0u;
-#define STORE(plane, at) changes |= storeTexel(corner, at, plane, RESULT(at, plane) & ON_BOARD(at));
+#define KEPT(plane, at) (RESULT(at, plane) & ON_BOARD(at))
+#define STORE(plane, at) imageStore(back, resultPlace(corner, at, plane), KEPT(plane, at));
     EACH_RESULT(STORE)
+    if (dense) return;
+
+    uint changes = 0u;
+#define COMPARE(plane, at) \
+    changes |= changedColumns(texelFetch(front, resultPlace(corner, at, plane), 0), KEPT(plane, at));
+    EACH_RESULT(COMPARE)
     uint sides = CHANGED | (word == 0 && changes << 16 != 0u ? WEST : 0u)
                          | (word == 3 && changes >> 16 != 0u ? EAST : 0u)
                          | (band < 4 ? NORTH : 0u) | (band > 27 ? SOUTH : 0u);

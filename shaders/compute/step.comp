@@ -30,7 +30,6 @@ layout(local_size_x = GROUP_LANES) in;
 
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
-uniform int generations;
 
 #define EACH_WORD(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8)
 const int HALOS = 8, LANES = 288 / ROWS;
@@ -87,24 +86,25 @@ void fetchBand(int n) {
     EACH_WORD(FETCH)
 }
 
-// Returns the columns that changed. An odd pass of an alternating rule must let no life sleep.
-uint storeTexel(ivec2 corner, int word, int n) {
-    int y = 4 * BAND(n) - 16, band = (y >> 2) & 31;
+uvec4 heldOnBoard(int word, int n) {
+    int y = 4 * BAND(n) - 16;
     uvec4 rows = uvec4(HELD(word, n, 0) & rowOnBoard(y), HELD(word, n, 1) & rowOnBoard(y + 1),
                        HELD(word, n, 2) & rowOnBoard(y + 2), HELD(word, n, 3) & rowOnBoard(y + 3));
-    rows &= columnsOnBoard(word);
-    imageStore(back, tilePlace(corner, word & 3, band), rows);
-    if (dense) return 0u;
-    uvec4 before = tileTexel(front, corner, word & 3, band);
-    return either(ALTERNATING != 0 && (generations & 1) != 0 ? rows | before : rows ^ before);
+    return rows & columnsOnBoard(word);
 }
 
 void storeBand(int n, int side) {
     int band = BAND(n) - 4, tile = 2 * (band >> 5) + side;
     if (band < 0 || band >= 64 || jobs[job].own[tile] == MISSING) return;
     ivec2 corner = slotCorner(jobs[job].own[tile]);
-    uvec4 changes = uvec4(storeTexel(corner, 4 * side, n), storeTexel(corner, 4 * side + 1, n),
-                          storeTexel(corner, 4 * side + 2, n), storeTexel(corner, 4 * side + 3, n));
+    uvec4 rows[4];
+#define STORE(word) rows[word] = heldOnBoard(4 * side + word, n); \
+    imageStore(back, tilePlace(corner, word, band & 31), rows[word]);
+    STORE(0) STORE(1) STORE(2) STORE(3)
+    if (dense) return;
+
+#define CHANGES(word) changedColumns(tileTexel(front, corner, word, band & 31), rows[word])
+    uvec4 changes = uvec4(CHANGES(0), CHANGES(1), CHANGES(2), CHANGES(3));
     uint sides = CHANGED | (changes.x << 16 != 0u ? WEST : 0u) | (changes.w >> 16 != 0u ? EAST : 0u)
                          | ((band & 31) < 4 ? NORTH : 0u) | ((band & 31) > 27 ? SOUTH : 0u);
     if (either(changes) != 0u) atomicOr(changedSides[id / LANES], sides << (8 * tile));

@@ -8,7 +8,7 @@
 //     right                   |-------------------------------|
 //
 // Whoever includes this first defines `uvec4 fetch(int dx, int band, int plane)`, for a texel that
-// is `dx` words to the right and `band` texels below the piece's first.
+// is `dx` words to the right and `band` texels below the piece's first, and `generations`.
 
 #define HALO 8        // The most generations: 1, 4 or 8.
 #define DEAD_EDGES 0  // Cells off the board die in every generation, not only at the end.
@@ -22,8 +22,6 @@
 // Eight generations with no loop are a quarter faster, and take four times as long to compile.
 #define UNROLLED 0
 #define WHOLE_PASS(column, x) START(column, x, 8) STEP(column, 8)
-
-uniform int generations;
 
 Word left[4 * BANDS + 16], middle[4 * BANDS + 16], right[4 * BANDS + 16];
 ivec4 pieceBoard;  // Left, top, right and bottom, from the piece's corner.

@@ -30,6 +30,8 @@ uvec4 fetch(int dx, int band, int plane) {
     return planeTexel(pool, ivec2(corner & 0xffff, corner >> 16), wanted.x & 3, wanted.y & 31, plane);
 }
 
+uniform int generations;
+
 #include "states/piece.glsl"
 
 void main() {

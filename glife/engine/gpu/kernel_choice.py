@@ -34,9 +34,11 @@ class KernelChooser:
         self._retrying = False  # Whether unfinished trials are made again.
 
     def choose(self, rule: Rule = LIFE, topology: Topology | None = None) -> Kernel:
+        if not self._device.software and self._lacks_main_trials():
+            notice(f"checking and timing {self._device.name}; this is done once for each driver")
         # A process that was merely killed leaves a trial unfinished too, so that is no dead end.
-        for self._retrying in (False, True):
-            self._faults = []
+        for retrying in (False, True):
+            self._retrying, self._faults = retrying, []
             if kernel := self._fastest_right(rule, topology or Topology()):
                 self._tell_of_unfinished(kernel)
                 return kernel
@@ -47,14 +49,17 @@ class KernelChooser:
             "graphics driver, and please report what `glife doctor` prints"
         )
 
-    def making_main_trials(self) -> Work[None]:
-        """Make those that `choose` would. It yields before each, so never if none is needed."""
+    def making_first_trials(self) -> Work[None]:
+        """Make the trials that `choose()` would. With the main ones on record, it never yields."""
+        if not self._lacks_main_trials():
+            return
         candidates = _candidates(self._device)
         for number, kernel in enumerate(candidates):
-            if not self._known(_MAIN_TRIAL, kernel):
-                yield number / len(candidates)
+            yield number / (len(candidates) + 1)
             if not self._main_result(kernel).fault and self._device.software:
-                return
+                break
+        yield len(candidates) / (len(candidates) + 1)
+        self.choose()
 
     def retried(self) -> Iterator[tuple[Kernel, Result]]:
         """Forget all results, and make the main trial of every kernel that the device can run."""
@@ -65,6 +70,14 @@ class KernelChooser:
             with self._record.locked():
                 result = self._record.attempt(_MAIN_TRIAL, str(kernel), trial)
             yield kernel, result
+
+    def _lacks_main_trials(self) -> bool:
+        for kernel in _candidates(self._device):
+            if not (result := self._known(_MAIN_TRIAL, kernel)):
+                return True
+            if self._device.software and not result.fault:
+                break
+        return False
 
     def _fastest_right(self, rule: Rule, topology: Topology) -> Kernel | None:
         for kernel, result in self._ranked(rule):

@@ -4,6 +4,7 @@ A trial is recorded as unfinished before it begins, so that a driver that crashe
 leaves a trace. Trials hold a lock, which tells that trace from a trial in another process.
 """
 
+import atexit
 import contextlib
 import functools
 import hashlib
@@ -74,11 +75,17 @@ class TrialRecord:
         before = self.results(subject).get(kernel)
         attempts = before.attempts + 1 if before and before.unfinished else 1
         self._store(subject, kernel, Result(UNFINISHED, attempts=attempts))
-        result = before
+        # Ctrl+C, a lack of memory, or an exit on another thread is no fault of the kernel's.
+        withdraw = functools.partial(self._store, subject, kernel, before)
+        atexit.register(withdraw)
         try:
             result = trial()
-        finally:  # Ctrl+C or a lack of memory is no fault of the kernel's.
-            self._store(subject, kernel, result)
+        except BaseException:
+            withdraw()
+            raise
+        finally:
+            atexit.unregister(withdraw)
+        self._store(subject, kernel, result)
         return result
 
     def keep_only(self, subject: str) -> None:
@@ -103,7 +110,7 @@ class TrialRecord:
         if result:
             results[kernel] = result
         else:
-            del results[kernel]
+            results.pop(kernel, None)
         self._write()
 
     def _write(self) -> None:

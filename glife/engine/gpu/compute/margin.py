@@ -39,6 +39,9 @@ def widen(store: TileStore, topology: Topology, report: Report) -> bool:
     if not report.blocked:
         return _widen_for_dense_runs(store, topology, keys)
     _, joined = joined_to(keys, topology)
+    added = _add_widest_margin(store, topology, np.concatenate([keys, joined]))
+    if added is not None:
+        return added
     changes = report.frontier["restless"]
     reach = grown(squares(keys, TILE)[[0, 1, 0, 1]] + changes.T, FULL_PASS)
     _, columns, rows = covering(clipped(reach, _cells_of(topology, _PAST_RANGE)), TILE_SHIFT)
@@ -46,8 +49,7 @@ def widen(store: TileStore, topology: Topology, report: Report) -> bool:
     if not len(needed):
         raise WrongCellsError(store.room.device)
     require_in_range(needed)
-    added = _add_widest_margin(store, topology, np.concatenate([keys, joined]))
-    return _add(store, topology, grid.distinct(needed)) if added is None else added
+    return _add(store, topology, grid.distinct(needed))
 
 
 def has_every_tile(table: TileTable, topology: Topology) -> bool:
@@ -75,8 +77,8 @@ def _widen_for_dense_runs(store: TileStore, topology: Topology, keys: Keys) -> b
 
 
 def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:
-    """What `_add` says of the first that is within the budget, or None if none is."""
-    for new in _margins(store.table, keys, topology):
+    """What `_add` says of the first that is within the budget, or None if none adds a tile."""
+    for new in filter(len, _margins(store.table, keys, topology)):
         with contextlib.suppress(CapacityError):
             return _add(store, topology, new)
     return None
