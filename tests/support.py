@@ -1,11 +1,14 @@
 """What several test files share."""
 
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import moderngl
 import numpy as np
+import pytest
 from PIL import Image, ImageSequence
 
 from glife import Pattern, Universe
@@ -69,6 +72,27 @@ class Twins:
         assert gpu.generation == reference.generation
         assert Pattern(gpu.read() ^ reference.read()).cells()[:8].tolist() == []
         assert (gpu.population, gpu.bounds) == (reference.population, reference.bounds)
+
+
+def step_until_ctrl_c(engine, call):
+    """Step a GPU engine, and press Ctrl+C when it has bound its pool that many times."""
+    calls = []
+
+    def use(texture, unit=0, use=moderngl.TextureArray.use):
+        calls.append(unit)
+        if len(calls) == call:
+            signal.raise_signal(signal.SIGINT)
+        use(texture, unit)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(moderngl.TextureArray, "use", use)
+            patch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
+            with pytest.raises(KeyboardInterrupt):
+                engine.step(10**6)
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def bgolly(pattern, generations, folder):

@@ -1,10 +1,8 @@
 """The compute kernel with dense runs forced on, forced off, and changing over by itself."""
 
 import math
-import signal
 from dataclasses import replace
 
-import moderngl
 import numpy as np
 import pytest
 
@@ -14,7 +12,7 @@ from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
-from tests.support import GLIDER, Twins, evolved, noise, start
+from tests.support import GLIDER, Twins, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
 from tests.test_scheduling import AT_LEISURE, LEVEL, MOON, UPRIGHT
 from tests.test_sleep import asleep
@@ -145,23 +143,9 @@ def test_a_budget_too_tight_for_dense_runs_still_has_long_batches(new_engine, mo
 
 
 @pytest.mark.parametrize("call", [2, 9, 30])
-def test_ctrl_c_in_mid_run_leaves_a_whole_generation(engine, monkeypatch, call):
-    twins, calls = Twins(engine, noise(Rect(-90, -90, 180, 180), 3), "B3/S23:T200,200"), []
-
-    def use(texture, unit=0, use=moderngl.TextureArray.use):
-        calls.append(unit)
-        if len(calls) == call:
-            signal.raise_signal(signal.SIGINT)
-        use(texture, unit)
-
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
-    monkeypatch.setattr(moderngl.TextureArray, "use", use)
-    monkeypatch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            engine.step(10**6)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def test_ctrl_c_in_mid_run_leaves_a_whole_generation(engine, call):
+    twins = Twins(engine, noise(Rect(-90, -90, 180, 180), 3), "B3/S23:T200,200")
+    step_until_ctrl_c(engine, call)
     twins.reference.step(engine.generation)
     twins.check()
     twins.step(40)

@@ -1,11 +1,9 @@
 """Batches: growth, the budget, deadlines and Ctrl+C, and what the compute kernel plans itself."""
 
 import contextlib
-import signal
 import time
 from dataclasses import replace
 
-import moderngl
 import numpy as np
 import pytest
 
@@ -18,7 +16,7 @@ from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
 from glife.gl.storage import Storage
 from glife.system import finish
-from tests.support import GLIDER, Twins, blocks_of, evolved, noise, start
+from tests.support import GLIDER, Twins, blocks_of, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import FAMILIES, board_noise, random_rule
 
 AT_LEISURE = 1e6  # Seconds.
@@ -124,23 +122,9 @@ def test_gliders_cross_where_a_coordinate_carries(gpu, edge):
 
 
 @pytest.mark.parametrize("call", [2, 9, 30])
-def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, monkeypatch, call):
-    twins, calls = Twins(gpu, noise(Rect(90, 90, 60, 60), 3)), []
-
-    def use(texture, unit=0, use=moderngl.TextureArray.use):
-        calls.append(unit)
-        if len(calls) == call:
-            signal.raise_signal(signal.SIGINT)
-        use(texture, unit)
-
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
-    monkeypatch.setattr(moderngl.TextureArray, "use", use)
-    monkeypatch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            gpu.step(10**6)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, call):
+    twins = Twins(gpu, noise(Rect(90, 90, 60, 60), 3))
+    step_until_ctrl_c(gpu, call)
     twins.reference.step(gpu.generation)
     twins.check()
     twins.step(20)
