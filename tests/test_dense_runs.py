@@ -14,7 +14,7 @@ from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, Twins, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
-from tests.test_scheduling import AT_LEISURE, LEVEL, MOON, UPRIGHT
+from tests.test_scheduling import AT_LEISURE, LEVEL, MOON, UPRIGHT, cut_off_and_widen_again
 from tests.test_sleep import asleep
 
 SHARES = {"on": 0.0, "off": math.inf, "changing": 0.3}
@@ -200,3 +200,22 @@ def test_jobs_are_numbered_and_listed_in_the_order_of_the_pool(new_engine, devic
     assert (np.diff(first_slots) > 0).all()
     assert (np.diff(listed[: report.next_jobs]) > 0).all()
     assert 48 < report.next_jobs < report.all_jobs
+
+
+@pytest.mark.parametrize("kind", ["plane", "torus"])
+def test_cells_that_a_smaller_board_cut_off_never_come_back(engine, kind):
+    cut_off_and_widen_again(engine, kind)
+
+
+def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
+    """The board is 12 tiles a side. It has 9 of them, and 135 more lie off it."""
+    near = [(128 * x, 128 * y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
+    marks = Pattern.from_cells(near + [(128 * x, 0) for x in range(20, 155)])
+    twins = Twins(dense, MOON.moved(60, 60), "B2/S")
+    twins.flip(marks)
+    twins.flip(marks)
+    for each in (dense, twins.reference):
+        each.configure(dense.rule, glife.Topology("plane", 1536, 1536))
+    dense.prepare(16)
+    assert (dense.tiles.held, dense._stepper._longest_run(16)) == (12 * 12, 128 // 16)
+    twins.step(512)

@@ -9,7 +9,9 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
+from glife.api import snapshot_of
 from glife.core.limits import MAX_COORDINATE
+from glife.engine import engine_for
 from glife.engine.gpu.compute import ComputeStepper, ComputeStore
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
@@ -255,3 +257,38 @@ def test_compiling_is_not_taken_for_slow_tiles(fragment, device, monkeypatch, se
     while not fragment.advance(8, seconds):
         pass
     assert fragment.advance(8, 1) == 8
+
+
+def cut_off_and_widen_again(engine, kind):
+    """As the editor changes the board. An odd number of passes shows the pool's other texture."""
+    twins = Twins(engine, noise(Rect(-560, -140, 1120, 280), 1))
+    for passes in (1, 2):
+        twins.step(16)
+        smaller, cells = glife.Topology(kind, 200, 200), twins.reference.read()
+        for each in (engine, twins.reference):
+            each.flip(cells ^ cells.clipped(smaller.rect))
+            each.configure(engine.rule, smaller)
+        twins.step(*[1] * passes, 32)
+        for each in (engine, twins.reference):
+            each.configure(engine.rule, glife.Topology())
+        twins.step(1, 16)
+        twins.flip(noise(Rect(-560, -140, 1120, 280), passes))
+
+
+@pytest.mark.parametrize("kind", ["plane", "torus"])
+def test_cells_that_a_smaller_board_cut_off_never_come_back(fragment, kind):
+    cut_off_and_widen_again(fragment, kind)
+
+
+@pytest.mark.parametrize("name", ["gpu", "auto"])
+def test_a_deadline_that_allows_one_batch_a_call_still_makes_progress(compute, name, monkeypatch):
+    """On the plane, the first batch only asks for tiles."""
+    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    monkeypatch.setattr("glife.engine.auto.race.Race.rivals_turn", lambda *_: None)
+    soup = snapshot_of(noise(Rect(0, 0, 128, 128), 1))
+    with contextlib.closing(engine_for(soup, compute.device, name)) as engine:
+        engine.restore(soup)
+        for _ in range(4):
+            engine.prepare(16)
+            engine.advance(16, 1e-4)
+        assert (engine.name, engine.generation >= 16) == ("gpu", True)

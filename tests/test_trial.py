@@ -6,6 +6,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -18,6 +20,7 @@ from glife.core import LIFE
 from glife.engine.gpu import GpuEngine, kernel_choice, trial, trial_record
 from glife.engine.gpu.kernel_checks import SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
+from glife.engine.protocol import out_of_range
 from glife.gl import Device, Surface, source
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
@@ -275,6 +278,30 @@ def test_ctrl_c_in_a_trial_is_not_held_against_the_kernel(one_shape, choose, mon
     assert choose() == KERNELS[1]
 
 
+def test_a_shape_whose_trial_was_unfinished_is_not_passed_over_in_silence(choose, tmp_path, caplog):
+    choose()
+    stored = json.loads((tmp_path / "kernels.json").read_text())
+    [results] = stored["devices"].values()
+    results["main"][str(KERNELS[2])] = trial_record.Result(trial_record.UNFINISHED)
+    (tmp_path / "kernels.json").write_text(json.dumps(stored))
+    assert choose() == KERNELS[1]
+    [said] = notices(caplog)
+    assert "a shape of the compute kernel did not finish its trial, so another runs" in said
+
+
+def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
+    def check(engine, rule, topology, side, check=trial.check_large_soup):
+        if engine.kernel.name == "compute" and side == SIDES[1]:
+            raise errors.pop()
+        check(engine, rule, topology, side)
+
+    errors = [out_of_range(), glife.CapacityError("no memory")]
+    monkeypatch.setattr(trial, "check_large_soup", check)
+    with pytest.raises(glife.CapacityError, match="no memory"):
+        choose()
+    assert choose() == FRAGMENT
+
+
 def test_the_doctor_tries_them_again_and_reports(card, capsys, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     monkeypatch.delenv("DISPLAY", raising=False)
@@ -287,19 +314,22 @@ def test_the_doctor_tries_them_again_and_reports(card, capsys, monkeypatch):
 
 # The command on a device that passes for a GPU. Its driver stops in linking the shader in argv[1].
 DYING_DRIVER = """
-import os, sys
+import os, signal, sys
 from glife.cli import main
-from glife.engine.gpu import kernel_choice
+from glife.engine.gpu import kernel_choice, trial_record
 from glife.gl import device, shader
 
 def link(program, context, files, defines, link=shader.Program.__init__):
     if files[-1] == sys.argv[1]:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # A driver does not return.
         print("linking", flush=True)
         sys.stdin.read()
     link(program, context, files, defines)
 
 device.is_software, shader.Program.__init__ = lambda _: False, link
 kernel_choice.COMPUTE_SHAPES = kernel_choice.COMPUTE_SHAPES[:2]
+trial_record._HUNG_AFTER = float(os.environ.get("HUNG_AFTER", "inf"))
+signal.signal(signal.SIGINT, signal.default_int_handler)
 main(sys.argv[2:])
 """
 RUN = "run acorn --engine gpu --generations 100 --json"
@@ -357,11 +387,44 @@ def test_the_only_kernel_gets_a_second_trial_and_then_an_error_in_place_of_a_cra
     assert "the fragment kernel did not finish its trial" in said
 
 
+@pytest.mark.parametrize("hung_after", ["inf", "0"])
+def test_ctrl_c_inside_the_driver_counts_only_against_a_trial_that_has_hung(
+    launch, tmp_path, hung_after
+):
+    process = launch("step.frag", GLIFE_KERNEL="fragment", HUNG_AFTER=hung_after)
+    assert process.stdout.readline() == "linking\n"
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    on_record = trial_record.UNFINISHED in (tmp_path / "kernels.json").read_text()
+    assert on_record == (hung_after == "0")
+
+
+def test_the_wait_for_another_process_lasts_while_its_trials_go_on(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
+    monkeypatch.setattr(trial_record, "_LOCK_WAIT", 2.0)
+    first, second = trial_record.TrialRecord("card"), trial_record.TrialRecord("card")
+    holding = threading.Event()
+
+    def make_trials():
+        with first.locked():
+            holding.set()
+            for number in range(25):
+                first.attempt("main", str(number), lambda: time.sleep(0.1) or trial_record.Result())
+
+    thread = threading.Thread(target=make_trials)
+    thread.start()
+    holding.wait()
+    with second.locked():
+        assert list(second.results("main").values()) == [trial_record.Result()] * 25
+    thread.join()
+
+
 def test_an_exit_while_a_thread_makes_a_trial_is_not_taken_for_a_crash(tmp_path):
     script = """
 import glife, threading
-from glife.engine.gpu import trial
+from glife.engine.gpu import trial, trial_record
 begun = threading.Event()
+trial_record._HUNG_AFTER = float("inf")
 trial.check_counts = lambda *_: (begun.set(), threading.Event().wait())
 threading.Thread(target=lambda: glife.Universe("acorn", engine="gpu"), daemon=True).start()
 begun.wait()

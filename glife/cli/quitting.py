@@ -1,14 +1,13 @@
 """Answering Ctrl+C while the driver is in one long call, where Python cannot raise."""
 
 import contextlib
-import os
 import signal
 import socket
 import threading
 from collections.abc import Iterator
 
 from glife.cli.output import INTERRUPTED, say
-from glife.system.interrupts import STOP_SIGNALS
+from glife.system.interrupts import STOP_SIGNALS, exit_at_once
 
 _GRACE = 0.3  # Seconds for the ordinary KeyboardInterrupt to do the job.
 
@@ -27,7 +26,7 @@ def quitting_at_once() -> Iterator[None]:
         with reader:
             if int.from_bytes(reader.recv(1)) in STOP_SIGNALS and not left.wait(_GRACE):
                 say("glife: interrupted")
-                os._exit(INTERRUPTED)
+                exit_at_once(INTERRUPTED)
 
     threading.Thread(target=watch, daemon=True).start()
     before = signal.set_wakeup_fd(writer.fileno())

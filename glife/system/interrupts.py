@@ -1,12 +1,15 @@
 """Ctrl+C and the signals that mean the same, and holding them back from half-done work."""
 
+import atexit
 import contextlib
 import functools
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import NoReturn
 
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -14,6 +17,7 @@ STOP_SIGNALS = tuple(
 _ECHO_SECONDS = 5.0
 
 _held: list[Callable[[], object]] | None = None  # What the signals will do, while they are held.
+_exit_callbacks: list[Callable[[], object]] = []
 
 
 @contextlib.contextmanager
@@ -61,6 +65,27 @@ def interrupts_held() -> Iterator[None]:
             signal.signal(signal.SIGINT, handler)
         if held:
             held[0]()
+
+
+@contextlib.contextmanager
+def if_process_exits(callback: Callable[[], object]) -> Iterator[None]:
+    """Call `callback` if another thread ends the process during the block, as by `exit_at_once`."""
+    _exit_callbacks.append(callback)
+    atexit.register(callback)
+    try:
+        yield
+    finally:
+        atexit.unregister(callback)
+        _exit_callbacks.remove(callback)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """End the process from any thread, without waiting for the others."""
+    try:
+        for callback in _exit_callbacks.copy():
+            callback()
+    finally:
+        os._exit(status)
 
 
 def _interrupt() -> None:

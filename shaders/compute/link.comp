@@ -21,8 +21,10 @@ void main() {
         jobs[job].places[place] = standIn != MISSING ? standIn : slot;
         if (offset != (offset & 1)) continue;  // It is not one of the job's own.
 
-        jobs[job].own[2 * offset.y + offset.x] = max(slot, MISSING);
-        if (slot > 0) tiles[slot].job = job;
+        // A tile that a smaller board has left outside is still written, to clear both its textures.
+        int own = slotOf(x, y, 0, tileCount);
+        jobs[job].own[2 * offset.y + offset.x] = own;
+        if (own != MISSING) tiles[own].job = job;
         if (slot > 0 && standIn != MISSING) tiles[standIn].job = job;
     }
 }

@@ -19,5 +19,8 @@ void main() {
         tiles[slot].sides = sides;
         allSides |= sides << (8 * tile);
     }
-    for (int place = 0; place < 16 && allSides != 0u; place++) notifyPlace(job, place, allSides);
+    if (allSides == 0u) return;
+
+    raiseFlag(job);  // Its places lead back to it only from tiles that are on the board.
+    for (int place = 0; place < 16; place++) notifyPlace(job, place, allSides);
 }

@@ -155,11 +155,13 @@ class KernelChooser:
 
     def _tell_of_unfinished(self, chosen: Kernel) -> None:
         for kernel, fault in self._faults:
-            if fault.startswith(UNFINISHED) and kernel.name != chosen.name:
-                _notice_once(
-                    f"on {self._device.name}, the {kernel.name} kernel {fault}, so the "
-                    f"{chosen.name} kernel runs; `glife doctor` tries it again"
-                )
+            if not fault.startswith(UNFINISHED):
+                continue
+            if kernel.name == chosen.name:
+                outcome = f"a shape of the {kernel.name} kernel {fault}, so another runs"
+            else:
+                outcome = f"the {kernel.name} kernel {fault}, so the {chosen.name} kernel runs"
+            _notice_once(f"on {self._device.name}, {outcome}; `glife doctor` tries it again")
 
 
 def kernels_for(device: Device) -> list[Kernel]:

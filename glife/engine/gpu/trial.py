@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from glife.core import LIFE, Rule, Topology, family_of
@@ -52,9 +52,14 @@ def _guarded(trial: Callable[[], Result]) -> Result:
         return Result("gave wrong cells")
 
 
-def _unless_too_large(side: int) -> contextlib.AbstractContextManager[None]:
-    """A device may lack the memory for any soup but the smallest."""
-    return contextlib.suppress(CapacityError) if side > SIDES[0] else contextlib.nullcontext()
+@contextlib.contextmanager
+def _unless_too_large(side: int) -> Iterator[None]:
+    """A device may lack the memory for the largest soup, but every kernel needs the others."""
+    try:
+        yield
+    except CapacityError as error:
+        if side in _LEAST_SIDES or isinstance(error, OutOfRangeError):
+            raise
 
 
 def _checked(

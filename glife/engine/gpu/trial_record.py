@@ -4,12 +4,12 @@ A trial is recorded as unfinished before it begins, so that a driver that crashe
 leaves a trace. Trials hold a lock, which tells that trace from a trial in another process.
 """
 
-import atexit
 import contextlib
 import functools
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +18,13 @@ import platformdirs
 
 from glife.gl import Device
 from glife.system import GlifeError, data_folder, replacing
+from glife.system.interrupts import if_process_exits
 
 VERSION = 2
 UNFINISHED = "did not finish its trial"
 
-_LOCK_WAIT = 30.0  # Seconds. A process that holds the lock for longer has hung.
+_LOCK_WAIT = 30.0  # Seconds. A process that holds the lock so long and records nothing has hung.
+_HUNG_AFTER = 10.0  # Seconds into one trial. From then on, a user who quits is escaping a hang.
 _KEPT_DEVICES = 8  # A new driver or release counts as a new device.
 _KEPT_SUBJECTS = 256
 
@@ -58,13 +60,9 @@ class TrialRecord:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Wait for any trial in another process, and take in its results."""
-        import filelock  # Most starts make no trial, and are spared the import.
-
         with contextlib.ExitStack() as stack:
             try:
-                _file().parent.mkdir(parents=True, exist_ok=True)
-                lock = filelock.FileLock(_file().with_suffix(".lock"), timeout=self._lock_wait)
-                stack.enter_context(lock)
+                stack.enter_context(_acquired_lock(self._lock_wait))
             except (OSError, NotImplementedError):  # A timeout is an OSError too.
                 self._lock_wait = 0
             self._merge_stored()
@@ -75,16 +73,18 @@ class TrialRecord:
         before = self.results(subject).get(kernel)
         attempts = before.attempts + 1 if before and before.unfinished else 1
         self._store(subject, kernel, Result(UNFINISHED, attempts=attempts))
-        # Ctrl+C, a lack of memory, or an exit on another thread is no fault of the kernel's.
-        withdraw = functools.partial(self._store, subject, kernel, before)
-        atexit.register(withdraw)
+        started = time.monotonic()
+
+        def withdraw_unless_hung() -> None:
+            if time.monotonic() - started < _HUNG_AFTER:
+                self._store(subject, kernel, before)
+
         try:
-            result = trial()
-        except BaseException:
-            withdraw()
+            with if_process_exits(withdraw_unless_hung):
+                result = trial()
+        except BaseException:  # Ctrl+C or a lack of memory is no fault of the kernel's.
+            self._store(subject, kernel, before)
             raise
-        finally:
-            atexit.unregister(withdraw)
         self._store(subject, kernel, result)
         return result
 
@@ -139,6 +139,21 @@ def _shaders_digest() -> str:
 def _file() -> Path:
     folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
     return Path(folder, "kernels.json")
+
+
+def _acquired_lock(wait: float) -> contextlib.AbstractContextManager[object]:
+    """The file's lock. Its holder gets `wait` seconds again whenever it has recorded something."""
+    import filelock  # Most starts make no trial, and are spared the import.
+
+    _file().parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(_file().with_suffix(".lock"), timeout=wait)
+    while True:
+        before = _stored_devices()
+        try:
+            return lock.acquire()
+        except filelock.Timeout:
+            if _stored_devices() == before:
+                raise
 
 
 def _stored_devices() -> dict[str, Any]:

@@ -42,6 +42,11 @@ class Dispatcher:
         self._device, self._store = device, store
         self._links, self._tree = Links(device, store), WalkTexture(device)
 
+    @property
+    def has_every_tile(self) -> bool:
+        """Whether the board was finite, and none of its tiles missing, at the last `link`."""
+        return self._links.has_every_tile
+
     def link(self, topology: Topology) -> None:
         """Before a batch, in case tiles have come or gone."""
         self._links.update(topology)

@@ -2,6 +2,7 @@
 
 from glife.core import Topology
 from glife.core.grid import Keys
+from glife.engine.gpu.compute import margin
 from glife.engine.gpu.compute.joins import Joins, stand_ins_for
 from glife.engine.gpu.compute.store import ComputeStore
 from glife.engine.gpu.store import GROWTH
@@ -19,6 +20,7 @@ class Links:
     def __init__(self, device: Device, store: ComputeStore) -> None:
         self._device, self._store = device, store
         self.joins = Joins(device)
+        self.has_every_tile = False
         self._made_for: tuple[object, ...] = ()
 
     def update(self, topology: Topology) -> None:
@@ -37,6 +39,7 @@ class Links:
             shader("group").run_for_each(tiles + len(stand_ins), **uniforms, **board)
             shader("number").run(1, lastSlot=table.capacity - 1)
             shader("link").run_for_each(tiles, **uniforms, **board)
+        self.has_every_tile = margin.has_every_tile(table, topology)
         self._made_for = table, table.layout, topology
 
     def _stand_ins_with_slots(self, topology: Topology) -> Keys:

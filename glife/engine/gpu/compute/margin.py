@@ -55,7 +55,8 @@ def widen(store: TileStore, topology: Topology, report: Report) -> bool:
 def has_every_tile(table: TileTable, topology: Topology) -> bool:
     """Whether the board is finite, and none of its tiles is missing."""
     board = tiles_over(_cells_of(topology, MAX_COORDINATE))
-    return len(table.slots) == board.width * board.height
+    tiles = board.width * board.height
+    return len(table.slots) >= tiles and len(table.within(board)) == tiles
 
 
 def first_margin(store: TileStore, topology: Topology) -> None:

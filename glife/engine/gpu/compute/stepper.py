@@ -68,6 +68,7 @@ class ComputeStepper:
         self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
         self._last: tuple[object, Report] | None = None  # With the state that it describes.
         self._pace = JobPace(self._kernel, self._circuit)
+        self._compiled = False
 
     def settle_in(self) -> None:
         """Link new cells now, or the first step would stall. A lack of room can wait for it."""
@@ -82,11 +83,11 @@ class ComputeStepper:
             self._last = None
 
     def prepare(self, generation: int, generations: int) -> None:
-        if generations and not self._slices:
+        if generations and not self._compiled and not self._slices:
             self._dispatcher.link(self._topology)
             passes = Passes(self._circuit, self._topology, self._for_many, generation, 1)
             self._dispatcher.compile(passes, self._for_few)
-            self._last = None
+            self._compiled = True
 
     def work(self, generation: int, most: int, seconds: float) -> int:
         """Run a batch or a slice, of about `seconds` at most. Returns the generations finished."""
@@ -155,7 +156,7 @@ class ComputeStepper:
         return self._kernel.dense_share
 
     def _longest_run(self, length: int) -> int:
-        if margin.has_every_tile(self._store.table, self._topology):
+        if self._dispatcher.has_every_tile:
             return _LONGEST_RUN // length
         return dense_reach(self._topology) // length
 
