@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -14,7 +15,14 @@ from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, Twins, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
-from tests.test_scheduling import AT_LEISURE, LEVEL, MOON, UPRIGHT, cut_off_and_widen_again
+from tests.test_scheduling import (
+    AT_LEISURE,
+    LEVEL,
+    MOON,
+    UPRIGHT,
+    change_board,
+    cut_off_and_widen_again,
+)
 from tests.test_sleep import asleep
 
 SHARES = {"on": 0.0, "off": math.inf, "changing": 0.3}
@@ -219,3 +227,34 @@ def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
     dense.prepare(16)
     assert (dense.tiles.held, dense._stepper._longest_run(16)) == (12 * 12, 128 // 16)
     twins.step(512)
+
+
+def test_a_joined_board_whose_only_tile_is_off_it_runs(engine):
+    twins = Twins(engine, GLIDER.moved(140, 10))
+    change_board(twins, glife.Topology.parse("T20,20"))
+    twins.step(20)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_steps_edits_and_changes_of_board_in_any_order(engine, seed):
+    random = Random(seed)
+
+    def soup():
+        corner = random.randint(-400, 300), random.randint(-300, 200)
+        return noise(Rect(*corner, random.randint(1, 250), random.randint(1, 200)), seed)
+
+    twins = Twins(engine, soup())
+    for action in random.choices(["step", "advance", "edit", "board", "plane"], k=20):
+        if action == "step":
+            twins.step(random.choice([1, 3, 16, 17, 48, 150]))
+        elif action == "advance":
+            twins.reference.step(engine.advance(64, random.choice([1e-5, 1e-2])))
+        elif action == "edit":
+            twins.flip(soup())
+        elif action == "board":
+            width, height = random.choices([9, 130, 256, 700], k=2)
+            suffix = random.choice([*BOARDS.values()]).format(w=width, h=height, s=7)
+            change_board(twins, glife.Topology.parse(suffix))
+        else:
+            change_board(twins, glife.Topology())
+        twins.check()

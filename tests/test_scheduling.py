@@ -259,18 +259,22 @@ def test_compiling_is_not_taken_for_slow_tiles(fragment, device, monkeypatch, se
     assert fragment.advance(8, 1) == 8
 
 
+def change_board(twins, topology):
+    """As the editor does it: the cells that would be off the board are erased first."""
+    cells = twins.reference.read()
+    for engine in (twins.gpu, twins.reference):
+        engine.flip(cells ^ cells.clipped(topology.rect))
+        engine.configure(engine.rule, topology)
+
+
 def cut_off_and_widen_again(engine, kind):
-    """As the editor changes the board. An odd number of passes shows the pool's other texture."""
+    """An odd number of passes shows the pool's other texture."""
     twins = Twins(engine, noise(Rect(-560, -140, 1120, 280), 1))
     for passes in (1, 2):
         twins.step(16)
-        smaller, cells = glife.Topology(kind, 200, 200), twins.reference.read()
-        for each in (engine, twins.reference):
-            each.flip(cells ^ cells.clipped(smaller.rect))
-            each.configure(engine.rule, smaller)
+        change_board(twins, glife.Topology(kind, 200, 200))
         twins.step(*[1] * passes, 32)
-        for each in (engine, twins.reference):
-            each.configure(engine.rule, glife.Topology())
+        change_board(twins, glife.Topology())
         twins.step(1, 16)
         twins.flip(noise(Rect(-560, -140, 1120, 280), passes))
 

@@ -84,7 +84,8 @@ class Surface:
 
     def write_list(self, items: NDArray[Any]) -> None:
         """Fold a list into rows as list.glsl reads it, padded with zeros."""
-        padded = np.zeros((-(-len(items) // LIST_WIDTH) * LIST_WIDTH, *items.shape[1:]), np.int32)
+        rows = max(-(-len(items) // LIST_WIDTH), 1)  # A texture cannot be empty.
+        padded = np.zeros((rows * LIST_WIDTH, *items.shape[1:]), np.int32)
         padded[: len(items)] = items
         self.write(padded.reshape(-1, LIST_WIDTH, self._components))
 
