@@ -231,7 +231,7 @@ def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
 
 def test_a_joined_board_whose_only_tile_is_off_it_runs(engine):
     twins = Twins(engine, GLIDER.moved(140, 10))
-    change_board(twins, glife.Topology.parse("T20,20"))
+    change_board(twins, glife.Topology.parse("T9,9+2"))
     twins.step(20)
 
 
