@@ -8,8 +8,8 @@ from glife.cli.options import json_option
 from glife.cli.output import print_json
 from glife.core.limits import format_bytes
 from glife.engine.gpu import GpuEngine
+from glife.engine.gpu.kernel_checks import self_check
 from glife.engine.gpu.table import TILE
-from glife.engine.selfcheck import self_check
 from glife.gl import Device
 from glife.recording.video import ffmpeg_version
 from glife.system import GlifeError, ResourceError

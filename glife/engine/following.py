@@ -10,7 +10,10 @@ _Holder = TypeVar("_Holder")
 
 
 class FollowingDensities(Generic[_Holder]):
-    """`holder` gives whatever has the cells now, and `densities_of` makes its densities."""
+    """The densities of whichever engine or store holds the cells now.
+
+    `holder` gives that engine or store, and `densities_of` makes its densities.
+    """
 
     def __init__(
         self, holder: Callable[[], _Holder], densities_of: Callable[[_Holder], Densities]
@@ -18,14 +21,14 @@ class FollowingDensities(Generic[_Holder]):
         self._holder, self._densities_of = holder, densities_of
         self._followed = holder()
         self._source = densities_of(self._followed)
-        self._moves = 0
-        self._revision, self._seen = 0, (0, self._source.revision)
+        self._revision = 0
+        self._source_revision: int | None = self._source.revision  # None just after a move.
 
     @property
     def revision(self) -> int:
         revision = self._present.revision
-        if (self._moves, revision) != self._seen:
-            self._seen = self._moves, revision
+        if revision != self._source_revision:
+            self._source_revision = revision
             self._revision += 1
         return self._revision
 
@@ -46,5 +49,5 @@ class FollowingDensities(Generic[_Holder]):
         if (holder := self._holder()) is not self._followed:
             self._source.release()
             self._followed, self._source = holder, self._densities_of(holder)
-            self._moves += 1
+            self._source_revision = None
         return self._source

@@ -68,12 +68,12 @@ class GpuEngine(Engine):
 
     @staticmethod
     def chooser(device: Device) -> KernelChooser:
-        """What makes the device's trials, and chooses by them."""
+        """A chooser of kernels for the device, whose trials run on engines of this class."""
         return KernelChooser(device, lambda kernel: GpuEngine(device, shared=True, kernel=kernel))
 
     @property
     def pass_counts(self) -> PassCounts:
-        """Those of the compute kernel since it took over, and otherwise none."""
+        """The passes that the compute kernel has made since it took over, and otherwise zeros."""
         stepper = self._stepper
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 

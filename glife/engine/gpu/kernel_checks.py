@@ -10,7 +10,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.core import Blocks, Cells, Packed, Rect, Rule, Snapshot, Topology, centred, layered
+from glife.core import (
+    Blocks,
+    Cells,
+    Packed,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    centred,
+    layered,
+    parse_rule,
+)
 from glife.core.blocks import BLOCK, keys_over
 from glife.core.grid import Ints
 from glife.core.planes import States, from_states
@@ -27,6 +38,13 @@ _MODEL_BLOCKS = 2 * _PERIOD
 # In all they are fewer than a block's side, so only the blocks at an edge feel that edge.
 _STEPS = ((32, 1e6), (16, 0.0), (7, 1e6))
 CHECKED_GENERATIONS = sum(generations for generations, _ in _STEPS)
+
+
+def self_check(engine: Engine) -> None:
+    """Raise WrongCellsError unless it is right on the plane, at dead edges and on a torus."""
+    for text in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
+        rule, topology, _ = parse_rule(text)
+        check_small_soup(engine, rule, topology)
 
 
 def check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:

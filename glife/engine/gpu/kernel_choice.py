@@ -26,7 +26,7 @@ _MOST_ATTEMPTS = 2  # That are unfinished, at a kernel that has no alternative.
 
 
 class KernelChooser:
-    """It makes only the trials whose results are not on record for the device."""
+    """Chooses a device's kernel for each rule and board, making any trial that is not on record."""
 
     def __init__(self, device: Device, make: EngineMaker) -> None:
         self._device, self._make, self._record = device, make, record_of(device)
@@ -169,7 +169,10 @@ def kernels_for(device: Device) -> list[Kernel]:
 
 
 def with_rates(kernel: Kernel, result: Result) -> Kernel:
-    """A dense pass steps every job, so it pays while that is quicker than scheduling the awake."""
+    """The kernel with the rate and the share for dense runs that its main trial measured.
+
+    A dense pass steps every job, so it pays while that is quicker than scheduling the awake.
+    """
     share = min(result.scheduled_rate / max(result.rate, 1), 1.0)
     return replace(kernel, rate=max(result.rate, 1), dense_share=share)
 

@@ -58,7 +58,10 @@ def states_defines(kernel: Kernel, pieces: Pieces, topology: Topology) -> dict[s
 
 
 def fitted_pieces(kernel: Kernel, pieces: Pieces) -> Pieces:
-    """A card on which a short shape beat the tall ones would spill tall pieces."""
+    """The pieces at the height that suits this shape.
+
+    A card on which a short shape beat the tall ones would spill tall pieces.
+    """
     return pieces._replace(halved=kernel.rows <= _SHORT_SHAPE_ROWS)
 
 

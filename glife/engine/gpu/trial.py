@@ -25,7 +25,7 @@ EngineMaker = Callable[[Kernel], Engine]
 
 _GENERATIONS = 128
 _LONG_ENOUGH = 0.015  # Seconds.
-_LEAST_SIDES = SIDES[:2]  # However slow the device, every shader is seen with many work groups.
+_REQUIRED_SIDE = SIDES[1]  # However slow the device, every shader is seen with many work groups.
 _LONGEST_CHECK = 0.5  # Seconds of stepping, at the rate for Life.
 _MOST_BITS = 2 * SIDES[-1] ** 2  # In a soup, over all its planes.
 
@@ -54,11 +54,11 @@ def _guarded(trial: Callable[[], Result]) -> Result:
 
 @contextlib.contextmanager
 def _unless_too_large(side: int) -> Iterator[None]:
-    """A device may lack the memory for the largest soup, but every kernel needs the others."""
+    """Skip the block if its soup is an optional one, and the device lacks the memory for it."""
     try:
         yield
     except CapacityError as error:
-        if side in _LEAST_SIDES or isinstance(error, OutOfRangeError):
+        if side <= _REQUIRED_SIDE or isinstance(error, OutOfRangeError):
             raise
 
 
@@ -67,10 +67,10 @@ def _checked(
 ) -> Result:
     planes = family_of(rule).planes
     most_cells = min(_MOST_BITS / planes, kernel.rate * _LONGEST_CHECK / CHECKED_GENERATIONS)
-    sides = {*_LEAST_SIDES, *(side for side in SIDES if side**2 <= most_cells)}
+    sides = [side for side in SIDES if side <= _REQUIRED_SIDE or side**2 <= most_cells]
     with contextlib.closing(make(replace(kernel, dense_share=0))) as engine:
         check_small_soup(engine, rule, topology)
-        for side in sorted(sides, reverse=True):
+        for side in reversed(sides):
             with _unless_too_large(side):
                 check_large_soup(engine, rule, topology, side)
                 if planes == 1:
@@ -92,11 +92,9 @@ def _checked_and_timed(device: Device, make: EngineMaker, kernel: Kernel) -> Res
                 check_large_soup(engine, LIFE, board, side)
                 check_counts(device, engine, side)
                 rates[side] = measured_rate(engine, side)
-            if side not in rates:
-                break
-            seconds = side**2 * _GENERATIONS / rates[side]
-            if seconds >= _LONG_ENOUGH and side >= _LEAST_SIDES[-1]:
-                break
+                seconds = side**2 * _GENERATIONS / rates[side]
+                if seconds >= _LONG_ENOUGH and side >= _REQUIRED_SIDE:
+                    break
     best_side = max(rates, key=lambda side: rates[side])
     scheduled_rate = rates[best_side]
     if computes:

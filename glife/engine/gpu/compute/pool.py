@@ -40,27 +40,23 @@ class ComputePool(Pool):
         )
 
     def _unstage_blocks(self, blocks: Ints, plane: int) -> None:
-        self._list.write_list(blocks)
-        self._run(
-            self._device.compute_shader("upload"),
-            _LANES_A_BLOCK * len(blocks),
-            self.front.texture,
-            staging=self.staging.texture,
-            blocks=self._list.texture,
-            count=len(blocks),
-            plane=plane,
-        )
+        self._copy_blocks("upload", blocks, plane, self.front, staging=self.staging.texture)
 
     def _stage_blocks(self, blocks: Ints, plane: int) -> None:
+        self._copy_blocks("download", blocks, plane, self.staging, pool=self.front.texture)
+
+    def _copy_blocks(
+        self, shader_name: str, blocks: Ints, plane: int, target: Layers | Surface, **source: Any
+    ) -> None:
         self._list.write_list(blocks)
         self._run(
-            self._device.compute_shader("download"),
+            self._device.compute_shader(shader_name),
             _LANES_A_BLOCK * len(blocks),
-            self.staging.texture,
-            pool=self.front.texture,
+            target.texture,
             blocks=self._list.texture,
             count=len(blocks),
             plane=plane,
+            **source,
         )
 
     def _summarise(self, slots: Ints, newer: Layers, older: Layers, size: tuple[int, int]) -> None:

@@ -149,7 +149,10 @@ class ComputeStepper:
         self.pass_counts.dense += report.dense_passes
 
     def _dense_share(self) -> float:
-        """Jobs that sleep cost nothing in a dense pass while the card has lanes to spare."""
+        """The share of the jobs that must be awake for a dense run in the next batch.
+
+        Jobs that sleep cost nothing in a dense pass while the card has lanes to spare.
+        """
         has_dense_runs = self._kernel.dense_share <= 1
         if has_dense_runs and self._pace.are_few(len(self._store.table.slots) // 4):
             return 0.0
