@@ -24,7 +24,14 @@ if TYPE_CHECKING:
     from glife.sharing import Guest, Host, host, join
     from glife.sources.entries import GalleryEntry
     from glife.sources.gallery import gallery
-    from glife.system import CapacityError, GlifeError, InputError, NoGLError, ResourceError
+    from glife.system import (
+        CapacityError,
+        GlifeError,
+        InputError,
+        LossError,
+        NoGLError,
+        ResourceError,
+    )
     from glife.ui import view
 
 __version__ = "0.1.0"
@@ -38,6 +45,7 @@ __all__ = [
     "Host",
     "Identification",
     "InputError",
+    "LossError",
     "NoGLError",
     "Pattern",
     "Recording",
@@ -67,7 +75,10 @@ _HOMES = {
         *("census", "find_repeat", "identify"),
     ),
     "api": ("Pattern", "Universe", "load", "soup"),
-    "system": ("CapacityError", "GlifeError", "InputError", "NoGLError", "ResourceError"),
+    "system": (
+        *("CapacityError", "GlifeError", "InputError", "LossError"),
+        *("NoGLError", "ResourceError"),
+    ),
     "core": ("Rect", "Rule", "Topology"),
     "recording": ("Recording", "record"),
     "sharing": ("Guest", "Host", "host", "join"),

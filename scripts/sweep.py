@@ -78,7 +78,7 @@ def check(path: Path, engine: EngineName | None = None) -> tuple[str, str]:
     notices, log = BufferingHandler(capacity=100), logging.getLogger("glife")
     log.addHandler(notices)
     try:
-        pattern = glife.load(path, keep_states=True)
+        pattern = glife.load(path)
         said = "; ".join(record.getMessage() for record in notices.buffer)
         return _verdict(path, pattern, engine), said
     except glife.GlifeError as error:

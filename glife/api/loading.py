@@ -22,15 +22,15 @@ def load(
     invert: bool = False,
     scale: bool = False,
     memory: int | str | None = None,
-    keep_states: bool = False,
+    force: bool = False,
 ) -> Pattern:
     """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
 
     An existing file wins. `rule`, `edges` and `size` override the source's rule and board.
     `density` and `seed` are for soups. For pictures, `threshold` is the brightness from 0 to 1
     that parts ink from ground, `invert` swaps the two, and `scale` shrinks one to fit `size`.
-    `memory` is the budget for cells, such as "4G". A History rule runs as its two-state base,
-    without its marks, unless it is to `keep_states`.
+    `memory` is the budget for cells, such as "4G". `force` accepts a file that is cut short, and
+    a board that drops cells.
     """
     reading = load_within(
         any_room,
@@ -44,7 +44,7 @@ def load(
         invert=invert,
         scale=scale,
         memory=memory,
-        keep_states=keep_states,
+        force=force,
     )
     return pattern_of(reading.pattern)
 

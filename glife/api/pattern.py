@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import operator
 import os
 from collections.abc import Callable, Iterable
@@ -62,7 +61,7 @@ class Pattern:
     def __post_init__(self) -> None:
         if not hasattr(self._cells, "blocks"):
             raise InputError("make a pattern with Pattern.parse, .from_array or .from_cells")
-        rule, topology = _rule_and_board(self.rule, self.topology, self._cells.highest > 1)
+        rule, topology = _rule_and_board(self.rule, self.topology)
         require_states(self._cells, rule)
         checked = {
             "rule": rule,
@@ -77,9 +76,9 @@ class Pattern:
             object.__setattr__(self, name, value)
 
     @staticmethod
-    def parse(text: str | bytes, *, keep_states: bool = False) -> Pattern:
-        """Read a pattern from text in any supported format. `keep_states` is as for `load`."""
-        options = formats.ReadOptions(keep_states=keep_states)
+    def parse(text: str | bytes, *, force: bool = False) -> Pattern:
+        """Read a pattern from text in any supported format. `force` is as for `load`."""
+        options = formats.ReadOptions(force=force)
         return pattern_of(formats.read_pattern(text, options=options).pattern)
 
     @staticmethod
@@ -100,7 +99,7 @@ class Pattern:
             )
         x, y = whole_number(x, "x"), whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
-        chosen, board = _rule_and_board(rule, Topology(), keep_states=True)
+        chosen, board = _rule_and_board(rule, Topology())
         states = from_states(as_states(cells, "the array"), x, y)
         return Pattern(states, rule=chosen, topology=board, extent=extent)
 
@@ -120,7 +119,7 @@ class Pattern:
     @property
     def population(self) -> int:
         """How many cells live."""
-        return self._cells.population
+        return snapshot_of(self).population
 
     @property
     def bounds(self) -> Rect | None:
@@ -137,34 +136,34 @@ class Pattern:
 
     def cells(self) -> NDArray[np.int64]:
         """The (x, y) of each live cell, in reading order, as an array of shape (population, 2)."""
-        xs, ys = self._cells.blocks().cells()
+        xs, ys = snapshot_of(self).live.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
     def moved(self, dx: int, dy: int) -> Pattern:
         """The same cells, `dx` to the right and `dy` down."""
         dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
-        return pattern_of(snapshot_of(self).moved(dx, dy), like=self)
+        return pattern_of(snapshot_of(self).moved(dx, dy))
 
     def rotated(self, degrees: int) -> Pattern:
         """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
         turns, rest = divmod(whole_number(degrees, "the angle"), 90)
         if rest:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
-        return pattern_of(snapshot_of(self).turned(turns), like=self)
+        return pattern_of(snapshot_of(self).turned(turns))
 
     def flipped(self, axis: str = "x") -> Pattern:
         """Mirrored in place: left to right for "x", top to bottom for "y"."""
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
-        return pattern_of(snapshot_of(self).flipped(axis), like=self)
+        return pattern_of(snapshot_of(self).flipped(axis))
 
     def clipped(self, region: Rect) -> Pattern:
         """Only the cells inside `region`, which becomes the extent."""
-        return pattern_of(snapshot_of(self).clipped(as_rect(region)), like=self)
+        return pattern_of(snapshot_of(self).clipped(as_rect(region)))
 
     def normalised(self) -> Pattern:
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
-        return pattern_of(snapshot_of(self).normalised(), like=self)
+        return pattern_of(snapshot_of(self).normalised())
 
     def advanced(self, generations: int = 1) -> Pattern:
         """The pattern so many generations later, by whichever engine is faster."""
@@ -174,9 +173,7 @@ class Pattern:
             engine.restore(start)
             engine.step(generations)
             later = engine.save()
-            return pattern_of(
-                replace(later, cells=later.cells.detached(), label=start.label), like=self
-            )
+            return pattern_of(replace(later, cells=later.cells.detached(), label=start.label))
 
     def to_text(self, format: str = "rle") -> str:
         """The pattern in a text format, named by its extension."""
@@ -204,7 +201,7 @@ class Pattern:
     def __hash__(self) -> int:
         """Of the cells in one corner, which any form can spell out."""
         corner = Rect(*(self.bounds or (0, 0))[:2], _HASHED_SIDE, _HASHED_SIDE)
-        return hash((self.population, self._cells.clipped(corner).blocks()))
+        return hash((self._cells.population, self._cells.clipped(corner).blocks()))
 
     def __repr__(self) -> str:
         name = f" {self.name!r}" if self.name else ""
@@ -239,10 +236,9 @@ def snapshot_of(pattern: Pattern) -> Snapshot:
     )
 
 
-def pattern_of(snapshot: Snapshot, like: object = None) -> Pattern:
-    """Where `like` is of a user's subclass, so is the result, with that one's own fields."""
-    make = functools.partial(replace, like) if isinstance(like, Pattern) else Pattern
-    return make(
+def pattern_of(snapshot: Snapshot) -> Pattern:
+    """The public face of a snapshot."""
+    return Pattern(
         _cells=snapshot.cells,
         rule=snapshot.rule,
         topology=snapshot.topology,
@@ -264,14 +260,14 @@ def _cell_array(array: ArrayLike) -> NDArray[Any]:
     return cells
 
 
-def _rule_and_board(rule: Rule | str, topology: object, keep_states: bool) -> tuple[Rule, Topology]:
+def _rule_and_board(rule: Rule | str, topology: object) -> tuple[Rule, Topology]:
     if isinstance(topology, str):
         topology = Topology.parse(topology) if topology else Topology()
     if not isinstance(topology, Topology):
         raise InputError(f"a topology is a Topology or text such as 'T80,60', not {topology!r:.60}")
     if isinstance(rule, Rule):
         return rule, topology
-    spelled = parse_rule(rule, keep_states=keep_states)
+    spelled = parse_rule(rule)
     return spelled.rule, spelled.topology if spelled.topology.bounded else topology
 
 

@@ -59,7 +59,7 @@ class Universe:
         self._budget, self._context = budget, context
         self._open_engine: Engine | None = engine_for(start, context, engine, budget)
         try:
-            self._start_from(start, source)
+            self._start_from(start)
         except BaseException:
             self.close()
             raise
@@ -106,16 +106,16 @@ class Universe:
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """The cells of `region` (by default the board, or the bounds) as 0 and 1, as [y, x]."""
         rect = self._region(region)
-        return (
-            self._engine.read(rect).blocks().to_array(rect) if rect else np.zeros((0, 0), np.uint8)
-        )
+        if not rect:
+            return np.zeros((0, 0), np.uint8)
+        return Snapshot(self._engine.read(rect), self.rule).to_array(rect)
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """As `read`, with each cell's state."""
         rect = self._region(region)
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
-    def write(self, cells: ArrayLike | Pattern, x: int = 0, y: int = 0) -> None:
+    def write(self, cells: ArrayLike | Pattern, x: int | None = None, y: int | None = None) -> None:
         """Replace a rectangle of cells with an array of states, whose top-left goes to (x, y).
 
         A Pattern is moved by (x, y) and replaces the cells under its extent.
@@ -124,14 +124,14 @@ class Universe:
 
     def reset(self, pattern: "Source | Universe") -> None:
         """Start again from `pattern`, or any other source, with its rule, board and generation."""
-        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern, pattern)
+        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern)
 
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
-        now, label = self._engine.save(rect), snapshot_of(self._about).label
-        kept = replace(now, cells=now.cells.detached(), extent=rect, label=label)
-        return pattern_of(kept, self._about)
+        now = self._engine.save(rect)
+        kept = replace(now, cells=now.cells.detached(), extent=rect, label=self._label)
+        return pattern_of(kept)
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -177,9 +177,9 @@ class Universe:
             return as_rect(region)
         return self.topology.rect if self.topology.width and self.topology.height else self.bounds
 
-    def _start_from(self, start: Snapshot, source: object) -> None:
+    def _start_from(self, start: Snapshot) -> None:
         self._engine.restore(clipped_to_board(start, start.topology))
-        self._about = pattern_of(Snapshot(label=start.label), like=source)
+        self._label = start.label
 
     @property
     def _engine(self) -> Engine:
@@ -193,12 +193,16 @@ def engine_of(universe: Universe) -> Engine:
     return universe._engine
 
 
-def writing(engine: Engine, cells: ArrayLike | Pattern, x: int, y: int) -> Edit:
+def writing(engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None) -> Edit:
     """The edit that `Universe.write` makes."""
     if not isinstance(cells, Pattern):
         many = engine.rule.states > 2
         cells = Pattern.from_states(cells, engine.rule) if many else Pattern.from_array(cells)
-    snapshot = under(snapshot_of(cells.moved(x, y)), engine.rule)
+        board = engine.topology.rect
+        if x is None and y is None and cells.extent and cells.extent[2:] == board[2:]:
+            x, y = board.x, board.y
+    moved = cells.moved(0 if x is None else x, 0 if y is None else y)
+    snapshot = under(snapshot_of(moved), engine.rule)
     drawn = clipped_to_board(snapshot, engine.topology).cells
     return Edit(engine.generation, drawn, cleared=snapshot.frame)
 

@@ -46,7 +46,6 @@ _SOURCE_OPTIONS = [
     click.option(
         "--rule", metavar="R", help="Override the rule: B36/S23, 345/2/4, WireWorld, Life:T100,80."
     ),
-    click.option("--keep-states", is_flag=True, help="Keep the marks of a History rule."),
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),
@@ -66,6 +65,7 @@ _SOURCE_OPTIONS = [
     click.option("--invert", is_flag=True, help="For a picture: swap ink and ground."),
     click.option("--scale", is_flag=True, help="For a picture: shrink it to fit --size."),
     memory_option,
+    click.option("--force", is_flag=True, help="Accept a loss that would be refused."),
 ]
 
 engine_option = click.option(

@@ -30,8 +30,8 @@ def arranged(
     if isinstance(rule, Rule):
         pattern = under(pattern, rule)
     elif rule is not None:
-        parsed, topology, _ = parse_after(pattern.rule, rule)
-        pattern = under(pattern, parsed)
+        spelled = parse_after(pattern.rule, rule)
+        pattern, topology = under(pattern, spelled.rule), spelled.topology
 
     if edges == "infinite":
         if size is not None:
@@ -98,8 +98,8 @@ def clipped_to_board(pattern: Snapshot, topology: Topology, tell: Tell = notice)
     """The pattern on this board, without the cells that lie off it, and a notice if any did."""
     kept = pattern.cells.clipped(topology.rect)
     if kept.bounds != pattern.bounds:
-        dropped = pattern.population - kept.population
-        tell(f"dropped {dropped:,} of {pattern.population:,} cells: off the board :{topology}")
+        total = pattern.cells.population
+        tell(f"dropped {total - kept.population:,} of {total:,} cells: off the board :{topology}")
     extent = pattern.extent and pattern.extent.intersection(topology.rect)
     return replace(pattern, cells=kept, topology=topology, extent=extent)
 

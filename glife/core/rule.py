@@ -35,19 +35,16 @@ class Rule:
 
     def __post_init__(self) -> None:
         given: object = self._family
-        if isinstance(given, bytes) and len(given) == 512:  # The bytes of some rule's `table`.
-            object.__setattr__(self, "_family", TwoState(given))
-        elif not isinstance(given, Family):
+        if not isinstance(given, Family):
             raise InputError(f"make a rule with Rule.parse('B3/S23'), not from {given!r:.60}")
 
     @staticmethod
-    def parse(text: str, *, keep_states: bool = False) -> "Rule":
+    def parse(text: str) -> "Rule":
         """Read a rule such as "B3/S23", "HighLife", "B2-a/S12", "345/2/4" or "WireWorld".
 
-        Any other name is that of a rule file in a folder of GLIFE_RULES. "LifeHistory" and its kin
-        are their two-state base, unless they are to `keep_states`.
+        Any other name is that of a rule file in a folder of GLIFE_RULES.
         """
-        spelled = parse_rule(text, keep_states=keep_states)
+        spelled = parse_rule(text)
         if spelled.topology.bounded:
             raise InputError(f"{quoted(text)} names a bounded grid too; that part is a Topology")
         return spelled.rule
@@ -66,7 +63,7 @@ class Rule:
         return self._family.spelling
 
     def __repr__(self) -> str:
-        return f"Rule.parse({str(self)!r}{', keep_states=True' * has_history(self)})"
+        return f"Rule.parse({str(self)!r})"
 
     def __reduce__(self) -> tuple[Callable[[Any], "Rule"], tuple[Any]]:
         if isinstance(self._family, TwoState):
@@ -83,12 +80,10 @@ class Spelled(NamedTuple):
 
     rule: Rule
     topology: Topology
-    history: bool  # LifeHistory or its kin, run as its base: a file's odd states are alive.
+    history: bool = False  # Unused.
 
 
-def parse_rule(
-    text: str, shelves: Sequence[Shelf] = (users_rules,), *, keep_states: bool = False
-) -> Spelled:
+def parse_rule(text: str, shelves: Sequence[Shelf] = (users_rules,)) -> Spelled:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
     name = _parts(text)[0]
     marked = re.fullmatch(r"(?i)(.+)(history|super)", name)
@@ -98,27 +93,27 @@ def parse_rule(
         if not (base := find_rule(name, shelves)):
             raise
     if not (marked and isinstance(base, TwoState)):
-        return Spelled(Rule(_read_family(name, shelves)), board_of(text), history=False)
-    if keep_states and marked[2].lower() == "super":
+        return Spelled(Rule(_read_family(name, shelves)), board_of(text))
+    if marked[2].lower() == "super":
         raise InputError(
             f"glife keeps the 7 states of a History rule, but not the 26 of {quoted(name)}; "
             "without them it runs as its two-state base"
         )
-    return Spelled(Rule(History(base) if keep_states else base), board_of(text), not keep_states)
+    return Spelled(Rule(History(base)), board_of(text))
 
 
 def parse_after(present: Rule, text: str) -> Spelled:
     """For cells that are under a rule already: its name means that rule, wherever it came from."""
     if _parts(text)[0] == str(present):
-        return Spelled(present, board_of(text), history=False)
-    return parse_rule(text, keep_states=has_history(present))
+        return Spelled(present, board_of(text))
+    return parse_rule(text)
 
 
 def parse_carried(text: str, source: str) -> Spelled:
     """A rule that came with the text of its file, if it has one. No other file is looked for."""
     name = text.partition(":")[0]
     shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
-    return parse_rule(text, shelves, keep_states=True)
+    return parse_rule(text, shelves)
 
 
 def board_of(text: str) -> Topology:
@@ -138,6 +133,7 @@ def family_of(rule: Rule) -> Family:
 
 
 def has_history(rule: Rule) -> bool:
+    """Whether its odd states are alive, and its even ones only mark dead cells."""
     return isinstance(rule._family, History)
 
 

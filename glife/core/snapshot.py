@@ -1,5 +1,6 @@
 """A universe at rest: what a file holds, what an engine saves, and what is behind a Pattern."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, spelled_out
+from glife.core.combining import recoloured
 from glife.core.rect import Rect
-from glife.core.rule import LIFE, Rule
+from glife.core.rule import LIFE, Rule, has_history
 from glife.core.topology import Topology
 
 
@@ -32,9 +34,19 @@ class Snapshot:
     extent: Rect | None = None
     label: Label = field(default_factory=Label)
 
+    @functools.cached_property
+    def live(self) -> Cells:
+        """The cells without the marks of a History or Super rule, whose live ones become state 1.
+
+        Under any other rule they are all the cells.
+        """
+        if not has_history(self.rule):
+            return self.cells
+        return recoloured(self.cells, [state % 2 for state in range(self.rule.states)])
+
     @property
     def population(self) -> int:
-        return self.cells.population
+        return self.live.population
 
     @property
     def bounds(self) -> Rect | None:
@@ -46,7 +58,7 @@ class Snapshot:
         return self.extent.union(self.bounds) if self.extent else self.bounds
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
-        return self.cells.clipped(rect).blocks().to_array(rect)
+        return self.clipped(rect).live.blocks().to_array(rect)
 
     def states(self, rect: Rect) -> NDArray[np.uint8]:
         return spelled_out(self.cells.clipped(rect)).to_array(rect)

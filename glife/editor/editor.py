@@ -170,11 +170,9 @@ class Editor:
         if not self.jobs.current:
             self.hand.press(self.selection, keep=keep)
 
-    def load(self, source: str | Path, *, keep_states: bool = False) -> Reading:
+    def load(self, source: str | Path, *, force: bool = False) -> Reading:
         """Within what this editor's engine can hold. It may be called from any thread."""
-        return load_within(
-            self.engine.require_room, source, memory=self.memory, keep_states=keep_states
-        )
+        return load_within(self.engine.require_room, source, memory=self.memory, force=force)
 
     def spare_engine(self, pattern: Snapshot) -> Engine:
         """An empty one like the document's, which the caller closes."""

@@ -1,18 +1,23 @@
 """Pattern files: one module for each format, told apart by content and written by extension."""
 
 from glife.formats.common import ReadOptions
-from glife.formats.common.about import MarksDropped
 from glife.formats.reading import READ_EXTENSIONS, Reading, read_file, read_pattern, read_stream
 from glife.formats.thumbnail import preview, preview_png, shaded
-from glife.formats.writing import WRITE_EXTENSIONS, check_extension, pattern_text, save_pattern
+from glife.formats.writing import (
+    WRITE_EXTENSIONS,
+    check_extension,
+    check_format,
+    pattern_text,
+    save_pattern,
+)
 
 __all__ = [
     "READ_EXTENSIONS",
     "WRITE_EXTENSIONS",
-    "MarksDropped",
     "ReadOptions",
     "Reading",
     "check_extension",
+    "check_format",
     "pattern_text",
     "preview",
     "preview_png",

@@ -40,10 +40,17 @@ def check_extension(path: str | os.PathLike[str]) -> None:
     _extension(path)
 
 
+def check_format(pattern: Snapshot, path: str | os.PathLike[str]) -> None:
+    """Refuse a name whose format cannot hold this pattern."""
+    _extension(path)
+
+
 def save_pattern(
     pattern: Snapshot,
     path: str | os.PathLike[str],
     between_pieces: Callable[[], None] | None = None,
+    *,
+    force: bool = False,
 ) -> None:
     """Write the file a piece at a time. A failure harms no file that was there."""
     extension, name = _extension(path), os.fspath(path)
@@ -61,7 +68,7 @@ def save_pattern(
                 if between_pieces:
                     between_pieces()
     if not chosen.keeps_rule and (pattern.rule != LIFE or grid.bounded):
-        rule = rule_string(pattern.rule, grid) + " --keep-states" * has_history(pattern.rule)
+        rule = rule_string(pattern.rule, grid)
         lost = "rule or board" if grid.bounded else "rule"
         notice(f"{extension} keeps no {lost}: open {name} with --rule {rule}, or write .rle")
     if chosen.keeps_rule and not findable and not source_of(pattern.rule):
@@ -100,7 +107,7 @@ def _pieces(pattern: Snapshot, extension: str, findable: bool) -> Iterator[bytes
 def _is_findable(rule: Rule, *shelves: Shelf) -> bool:
     """Whether its name alone would lead a reader to the same rule."""
     with suppress(InputError):
-        return parse_rule(str(rule), (*shelves, users_rules), keep_states=True).rule == rule
+        return parse_rule(str(rule), (*shelves, users_rules)).rule == rule
     return False
 
 

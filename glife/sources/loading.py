@@ -45,7 +45,7 @@ def load_within(
     density: float = 0.5,
     seed: int | None = None,
     memory: int | str | None = None,
-    keep_states: bool = False,
+    force: bool = False,
     **for_pictures: Any,
 ) -> Reading:
     """`glife.load`, asking `room` before the cells take any memory."""
@@ -53,7 +53,7 @@ def load_within(
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
     options = formats.ReadOptions(
         rule=rule if rule is None or isinstance(rule, Rule) else str(rule),
-        keep_states=keep_states,
+        force=force,
         size=None if size is None else as_size(size),
         memory=parse_memory(memory),
         room=within_board(room, rule, size),
@@ -64,7 +64,7 @@ def load_within(
         options.room(soup_footprint(*sides))
         chosen = options.rule
         if isinstance(chosen, str):
-            chosen = parse_rule(chosen, keep_states=keep_states).rule
+            chosen = parse_rule(chosen).rule
         reading = random_soup(*sides, density, seed, options.memory, chosen or LIFE)
     elif name == "-":
         reading = _read_standard_input(options)

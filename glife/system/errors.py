@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import NoReturn
 
 LOG = logging.getLogger("glife")
 
@@ -16,6 +17,12 @@ class InputError(GlifeError, ValueError):
     """A file, rule, name or argument is wrong, or past one of glife's limits."""
 
 
+class LossError(InputError):
+    """Going on would lose cells, states, a rule, a board or a file. `force=True` accepts that."""
+
+    loss = ""  # What would be lost, without the cure, for the editor to ask about.
+
+
 class ResourceError(GlifeError):
     """The device, the memory or the disk failed."""
 
@@ -26,6 +33,13 @@ class NoGLError(ResourceError):
 
 class CapacityError(ResourceError):
     """The cells need more than the memory budget, the device or the coordinate range gives."""
+
+
+def refuse_loss(loss: str, cure: str) -> NoReturn:
+    """Refuse to go on, saying what would be lost, how to avoid that, and how to accept it."""
+    error = LossError(f"{loss}; {cure}, or accept the loss with --force (force=True in Python)")
+    error.loss = loss
+    raise error
 
 
 def notice(message: str) -> None:

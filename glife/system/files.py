@@ -15,6 +15,7 @@ from glife.system.interrupts import interrupts_held
 FileName = str | os.PathLike[str]
 
 TEMPORARY_FILES = ".glife-*.tmp*"
+_OWNER_ONLY = 0o600
 _CURES = {
     errno.ENOENT: "its folder does not exist; make it, or choose another",
     errno.ENOTDIR: "part of that path is a file, not a folder",
@@ -49,23 +50,29 @@ def write_error(path: FileName, error: OSError) -> GlifeError:
 
 
 class PendingFile:
-    """A temporary file beside `path`, to fill and then either commit or discard."""
+    """A temporary file beside `path`, to fill and then either commit or discard.
 
-    def __init__(self, path: FileName, ending: str = "") -> None:
-        self._path = path
+    Only its owner can read it if it is `private`, or while it is to replace a file, which may be.
+    """
+
+    def __init__(self, path: FileName, ending: str = "", *, private: bool = False) -> None:
+        self._path, self._private = path, private
         with _explained(path):
-            self.temporary = _target(path).with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
-            self.temporary.touch(exist_ok=False)
+            target = _target(path)
+            self.temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
+            self.temporary.touch(_OWNER_ONLY if private or target.exists() else 0o666, False)
 
     def commit(self, path: FileName | None = None) -> None:
         with _explained(path := path or self._path):
             target = _target(path)
             if target.parent != self.temporary.parent:  # It may be on another disk.
-                with replacing(path) as copy:
+                with replacing(path, private=self._private) as copy:
                     shutil.copyfile(self.temporary, copy)
                 return
             with self.temporary.open("rb+") as written:
                 os.fsync(written.fileno())
+            if self._private and target.exists():
+                target.chmod(_OWNER_ONLY)
             if target.exists() and not _took_on_the_rights(self.temporary, target):
                 _overwrite(target, self.temporary)
                 return
@@ -93,15 +100,15 @@ def same_file(one: FileName, other: FileName | int) -> bool:
     try:
         if isinstance(other, int):
             return os.path.samestat(user_path(one).stat(), os.fstat(other))
-        return _real_path(one) == _real_path(other) or user_path(one).samefile(user_path(other))
+        return real_path(one) == real_path(other) or user_path(one).samefile(user_path(other))
     except (OSError, ValueError):
         return False
 
 
 @contextlib.contextmanager
-def replacing(path: FileName) -> Iterator[Path]:
+def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
-    pending = PendingFile(path)
+    pending = PendingFile(path, private=private)
     try:
         with _explained(path):
             yield pending.temporary
@@ -110,7 +117,8 @@ def replacing(path: FileName) -> Iterator[Path]:
         pending.discard()
 
 
-def _real_path(path: FileName) -> Path:
+def real_path(path: FileName) -> Path:
+    """The absolute path, with ~ expanded and links followed."""
     return Path(os.path.realpath(user_path(path)))
 
 
@@ -168,7 +176,7 @@ def _copy_into(target: Path, source: Path, start: int) -> None:
 def _target(path: FileName) -> Path:
     if "\0" in os.fspath(path):
         raise InputError("a file name cannot hold a NUL character")
-    target = _real_path(path)
+    target = real_path(path)
     if target.is_dir():
         raise OSError(errno.EISDIR, "is a folder")
     if target.exists() and not target.is_file():

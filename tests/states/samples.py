@@ -47,7 +47,7 @@ def named(rule):
     tables = {"Gated": (1, 5, "hexagonal", "rotate2", 8), "Walked": (2, 12, "Moore", "rotate4", 40)}
     if name in tables:
         return rule_of(random_table(*tables[name]), name), board
-    return Rule.parse(name, keep_states=True), board
+    return Rule.parse(name), board
 
 
 def board(rule, seed=1, width=70, height=50, x=-35, y=-25):

@@ -7,18 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from glife import formats
-from glife.core import Rule, Snapshot, two_state
-from glife.core.families import History
-from glife.core.placement import on_board
 from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
 from glife.editor.commands.together import after_warning
-from glife.editor.dialogs import OpenFile, Question, nothing
+from glife.editor.dialogs import OpenFile, Question
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.storage import Orphan
-from glife.formats import MarksDropped, Reading
-from glife.system import Notes, Work, data_folder, user_path
+from glife.formats import Reading
+from glife.system import Work, data_folder, user_path
 
 
 def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Work[None]:
@@ -34,8 +31,6 @@ def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Wo
     _begin_its_script(editor)
     if file:
         editor.settings.note_recent(file)
-    if file and any(isinstance(note, MarksDropped) for note in reading.notes):
-        _offer_the_marks(editor, file, pattern)
 
 
 def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = None) -> None:
@@ -50,7 +45,7 @@ def open_source(editor: Editor, source: str | Path) -> None:
 
 
 def open_clipboard(editor: Editor) -> None:
-    pattern = pasting.from_clipboard(editor, keep_states=True)
+    pattern = pasting.from_clipboard(editor)
     open_made(editor, lambda: Reading(pattern))
 
 
@@ -108,27 +103,6 @@ def _begin_its_script(editor: Editor) -> None:
         editor.set_running(True)
     if script.complaint:
         editor.messages.say(script.complaint)
-
-
-def _offer_the_marks(editor: Editor, file: Path, opened: Snapshot) -> None:
-    def with_marks() -> Reading:
-        """Under the rule and on the board that it was opened with, which may not be its own."""
-        (marked, said), notes = editor.load(file, keep_states=True), Notes()
-        if marked.extent and opened.extent and marked.extent[2:] == opened.extent[2:]:
-            marked = marked.moved(
-                opened.extent.x - marked.extent.x, opened.extent.y - marked.extent.y
-            )
-        marked = replace(marked, rule=Rule(History(two_state(opened.rule))))
-        return Reading(on_board(marked, opened.topology, notes), said + notes.kept)
-
-    def keep() -> None:
-        open_made(editor, with_marks, str(file))
-
-    text = f"{file.name} has a History rule, with an envelope, marks or walls."
-    remark = "Without them it runs faster, but its walls are gone."
-    editor.dialogs.ask(
-        Question("Keep the marks?", text, {"Keep": keep, "Leave Out": nothing}, remark)
-    )
 
 
 def _users_file(source: str | None) -> Path | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from glife import formats
 from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
-from glife.core.rule import has_history, source_of
+from glife.core.rule import source_of
 from glife.core.rulefiles import RuleText, holding
 from glife.editor.commands import rules
 from glife.editor.drawing import Floating
@@ -27,14 +27,12 @@ def cut(editor: Editor) -> None:
 
 
 def paste(editor: Editor) -> None:
-    _float(editor, from_clipboard(editor, keep_states=has_history(editor.engine.rule)), "Paste")
+    _float(editor, from_clipboard(editor), "Paste")
 
 
-def from_clipboard(editor: Editor, *, keep_states: bool) -> Snapshot:
+def from_clipboard(editor: Editor) -> Snapshot:
     rule = editor.engine.rule
-    options = formats.ReadOptions(
-        memory=editor.memory, room=editor.engine.require_room, keep_states=keep_states
-    )
+    options = formats.ReadOptions(memory=editor.memory, room=editor.engine.require_room)
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
     return editor.clipboard.get(options)
@@ -59,8 +57,7 @@ def adopt_rule(editor: Editor) -> None:
 
 def stamp(editor: Editor, path: Path) -> None:
     def work() -> Work[None]:
-        marked = has_history(editor.engine.rule)
-        pattern, _ = yield from in_background(lambda _: editor.load(path, keep_states=marked))
+        pattern, _ = yield from in_background(lambda _: editor.load(path))
         _float(editor, pattern, "Stamp")
 
     editor.start(Job("Reading the pattern", work()), resume=True)

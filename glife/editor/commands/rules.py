@@ -29,7 +29,7 @@ class RuleReader:
     def read(self, text: str) -> Spelled:
         if not self._last or self._last[0] != text:
             try:
-                self._last = text, parse_rule(text, [*self._shelves, users_rules], keep_states=True)
+                self._last = text, parse_rule(text, [*self._shelves, users_rules])
             except InputError as error:
                 self._last = text, error
         if isinstance(found := self._last[1], InputError):

@@ -132,7 +132,7 @@ def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> bool:
     lacking = (states >= about.spelled().rule.states).any(axis=1)
     first = lines[small[lacking.argmax()]] if len(small) else 0
     about.check_states(set(np.unique(states).tolist()), text.line_place(int(first)))
-    if with_states := about.keeps_states and bool((states > 1).any()):
+    if with_states := about.has_many_states and bool((states > 1).any()):
         refuse(words > 0, "a file with more than two states has no leaves of . and *")
     words[small], children[small] = (states & 1) @ [1, 2, 256, 512], 0
     refuse(children.max(axis=1) >= np.arange(len(levels)), "a node may only name earlier nodes")

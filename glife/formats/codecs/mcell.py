@@ -27,10 +27,10 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if stray is not None:
         raise body.error(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
 
-    rule, topology, history = about.spelled()
+    rule, topology = about.spelled()[:2]
     data = body.data.translate(None, BLANKS)
     symbols = states_in(data, _PREFIXES)
-    if history:
+    if about.drops_marks:
         about.check_states(set(symbols.values()), text.where)
         symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
     else:  # MCell colours Life's cells by their age, so a state that the rule lacks is 1.

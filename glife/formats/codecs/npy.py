@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_blocks
-from glife.core.families.history import WALL
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.planes import as_states, from_states
+from glife.core.rule import has_history
 from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
 from glife.system import InputError
 
@@ -23,14 +23,12 @@ MAGIC = b"\x93NUMPY"
 def read(file: Contents, options: ReadOptions) -> Snapshot:
     cells = _array(file.data, file.where)
     about = About(file, options)
-    # Under a History rule, one value that is no mark is still a picture's ink.
-    has_marks = (
-        about.spelled().history and cells.dtype.kind in "iu" and 1 < cells.max(initial=0) <= WALL
-    )
-    if about.keeps_states or has_marks:
+    rule = about.spelled().rule
+    # Under a History rule, one value that is no state is still a picture's ink.
+    is_ink = has_history(rule) and cells.max(initial=0) >= rule.states
+    if about.has_many_states and not is_ink:
         states = from_states(as_states(cells, file.where))
         about.check_states({states.highest}, file.where)
-        states = states.planes()[0] if has_marks else states
         require_blocks(len(states) * len(states.planes()), "the pattern", options.memory)
         return about.placed(states, cells.shape[1], cells.shape[0])
     alive = cells.max(initial=0)  # Any one value will do, such as a picture's 255.

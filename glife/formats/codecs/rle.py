@@ -157,7 +157,7 @@ def _tidy_data(body: Text, about: About) -> tuple[bytes, dict[bytes, int], bytes
     """The data, its symbols for states, and any other small letters, which have become `o`."""
     data = body.data.translate(None, BLANKS)
     others = data.translate(None, DIGITS + b"bo$")
-    history = about.spelled().history
+    history = about.drops_marks
     if not (others or history):
         return data, {}, b""
     stray = body.first_outside(DIGITS + _LOWER_CASE + STATE_LETTERS + BLANKS + b".$")
@@ -167,7 +167,7 @@ def _tidy_data(body: Text, about: About) -> tuple[bytes, dict[bytes, int], bytes
             f"{body.quote_character(stray)} has no meaning in RLE data, which is counts, b, o and "
             "$, and ends with !",
         )
-    if not (history or about.keeps_states or others.translate(None, b"BO")):
+    if not (history or about.has_many_states or others.translate(None, b"BO")):
         return data.lower(), {}, b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
 
     symbols, lacking = states_in(data, _PREFIXES), about.spelled().rule.states

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, family_of, parse_rule
-from glife.core.families import History, TwoState
-from glife.core.families.history import WALL
+from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, parse_rule
 from glife.core.placement import clipped_to_board
-from glife.core.rule import Spelled, has_history, source_of
+from glife.core.rule import Spelled
 from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
 from glife.system import InputError, quoted
@@ -17,12 +15,6 @@ _MOST_COMMENTS = 100_000
 _LONGEST_LINE = 2000  # Golly reads the rest of a very long comment as cells.
 _BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f]")
-
-
-class MarksDropped(str):
-    """The note that a History file was read without states that could have been kept."""
-
-    __slots__ = ()
 
 
 @dataclass
@@ -63,45 +55,34 @@ class About:
         self.generation = int(digits.replace(",", ""))
 
     def spelled(self) -> Spelled:
-        """The rule to run. Whether states are LifeHistory's marks is still for the file to say."""
-        given, options = self.options.rule, self.options
+        """The rule to run, and its board: the caller's, or else the file's."""
+        given = self.options.rule
+        if isinstance(given, Rule):
+            return Spelled(given, Topology())
         if given is not None:
-            if isinstance(given, Rule):
-                chosen = Spelled(given, Topology(), history=False)
-            else:
-                chosen = parse_rule(given, options.shelves, keep_states=options.keep_states)
-            marked = re.search(r"(?i).(history|super)\s*(:|$)", self.rule)
-            takes_them = has_history(chosen.rule) or source_of(chosen.rule)
-            sheds = (
-                bool(marked)
-                and not takes_them
-                and not (options.keep_states and chosen.rule.states > 2)
-            )
-            return chosen._replace(history=chosen.history or sheds)
+            return parse_rule(given, self.options.shelves)
         try:
-            return parse_rule(self.rule or "Life", options.shelves, keep_states=options.keep_states)
+            return parse_rule(self.rule or "Life", self.options.shelves)
         except InputError as error:
             raise InputError(f"{self.rule_place}: {error}") from None
 
     @property
-    def keeps_states(self) -> bool:
-        """Whether the rule takes the file's states as they are, and has more than two."""
-        rule, _, history = self.spelled()
-        return rule.states > 2 and not history
+    def drops_marks(self) -> bool:
+        """Whether a History or Super file is read under a two-state rule, by its odd states."""
+        has_marks = re.search(r"(?i).(history|super)\s*(:|$)", self.rule)
+        return bool(has_marks) and not self.has_many_states
+
+    @property
+    def has_many_states(self) -> bool:
+        """Whether the rule has more than two states."""
+        return self.spelled().rule.states > 2
 
     def check_states(self, states: set[int], place: str) -> None:
-        """Refuse states that the rule lacks, and say what becomes of LifeHistory's."""
-        (rule, _, history), highest = self.spelled(), max(states, default=0)
-        if history:
-            walls = "; its walls (state 6) are gone, so it may run differently" * (WALL in states)
-            note = (
-                f"{self.file.where} has a history rule; it runs as {rule}, without the marks{walls}"
-            )
-            family, is_super = family_of(rule), re.search(r"(?i)super\s*(:|$)", self.rule)
-            if 1 < highest <= WALL and isinstance(family, TwoState) and not is_super:
-                own = "" if self.options.rule is None else f"--rule {History(family).spelling} "
-                note = MarksDropped(f"{note}; {own}--keep-states keeps them")
-            self.file.tell(note)
+        """Refuse states that the rule lacks, and note any marks that are dropped."""
+        rule, highest = self.spelled().rule, max(states, default=0)
+        if self.drops_marks:
+            if highest > 1:
+                self.file.tell(f"under {rule}, only the live cells of {self.file.where} are read")
         elif highest >= rule.states == 2:
             raise InputError(
                 f"{place}: a cell has state {highest}, but {rule} has only dead and alive; "
@@ -114,7 +95,7 @@ class About:
 
     def pattern(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
         """The pattern, from cells that are where they belong."""
-        rule, topology, _ = self.spelled()
+        rule, topology = self.spelled()[:2]
         label = Label(self.name, self.author, tuple(self.comments))
         pattern = Snapshot(cells, rule, generation=self.generation, extent=extent, label=label)
         return clipped_to_board(pattern, topology, self.file.tell)

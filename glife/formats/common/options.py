@@ -12,8 +12,8 @@ from glife.system import InputError, Tell, notice
 @dataclass(frozen=True)
 class ReadOptions:
     """`rule` replaces the file's own, as if the file had said it. `memory` is the cells' budget,
-    and `room` is asked before they are made. `tell` hears each note as it comes. A History rule
-    runs as its base unless it is to `keep_states`. Rule files are looked for on the `shelves`.
+    and `room` is asked before they are made. `tell` hears each note as it comes. `force` accepts
+    a file that is cut short. Rule files are looked for on the `shelves`.
 
     The rest are for pictures. `threshold` is the brightness that parts ink from ground, `invert`
     swaps the two, and a picture larger than `size` is refused unless `scale` lets it shrink.
@@ -27,7 +27,7 @@ class ReadOptions:
     memory: int | None = None
     room: RoomCheck = any_room
     tell: Tell = notice
-    keep_states: bool = False
+    force: bool = False
     shelves: tuple[Shelf, ...] = (users_rules,)
 
     def __post_init__(self) -> None:
