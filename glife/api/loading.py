@@ -57,11 +57,13 @@ def soup(
     seed: int | None = None,
     memory: int | str | None = None,
     rule: Rule | str | None = None,
+    force: bool = False,
 ) -> Pattern:
     """Random cells about the origin. A seed always gives the same ones; a fresh one is logged.
 
-    Under a `rule` with colours, or from a rule file, they have random states.
+    Under a `rule` with colours, or from a rule file, they have random states. `force` lets a
+    board in the rule drop cells.
     """
     chosen = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     made = random_soup(width, height, density, seed, parse_memory(memory), chosen or LIFE)
-    return pattern_of(rearranged(made, rule, None, None).pattern)
+    return pattern_of(rearranged(made, rule, None, None, force=force).pattern)

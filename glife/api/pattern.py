@@ -26,11 +26,13 @@ from glife.core import (
     parse_rule,
 )
 from glife.core.limits import whole_number
-from glife.core.placement import clipped_to_board, require_states
+from glife.core.placement import clipped_to_board, require_on_board, require_states, without_marks
 from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
+from glife.core.rule import has_history
 from glife.engine import engine_for
 from glife.system import InputError
+from glife.system.outputs import LIBRARY, remember_outputs, require_replaceable
 
 _HASHED_SIDE = 4000
 _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
@@ -38,7 +40,9 @@ _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pattern:
-    """An immutable set of cells, stored sparsely. A cell is *live* if its state is not 0.
+    """An immutable set of cells, stored sparsely.
+
+    A cell is *live* if its state is not 0, or under a History or Super rule if its state is odd.
 
     Two patterns are equal when they have the same states in the same places. `|`, `&`, `^` and `-`
     combine the live cells and keep the left pattern's rule and board. Where both have a cell,
@@ -123,7 +127,7 @@ class Pattern:
 
     @property
     def bounds(self) -> Rect | None:
-        """The smallest rectangle round the live cells, or None if there are none."""
+        """The smallest rectangle round the cells of any state but 0, or None if there are none."""
         return self._cells.bounds
 
     def to_array(self, region: Rect | None = None) -> NDArray[np.uint8]:
@@ -165,9 +169,14 @@ class Pattern:
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
         return pattern_of(snapshot_of(self).normalised())
 
-    def advanced(self, generations: int = 1) -> Pattern:
-        """The pattern so many generations later, by whichever engine is faster."""
+    def advanced(self, generations: int = 1, *, force: bool = False) -> Pattern:
+        """The pattern so many generations later, by whichever engine is faster.
+
+        Cells that lie off its board are refused, unless `force` lets them be dropped.
+        """
         generations = whole_number(generations, "the number of generations", least=0)
+        if not force:
+            require_on_board(snapshot_of(self), self.topology)
         start = clipped_to_board(snapshot_of(self), self.topology)
         with contextlib.closing(engine_for(start)) as engine:
             engine.restore(start)
@@ -175,13 +184,24 @@ class Pattern:
             later = engine.save()
             return pattern_of(replace(later, cells=later.cells.detached(), label=start.label))
 
-    def to_text(self, format: str = "rle") -> str:
-        """The pattern in a text format, named by its extension."""
-        return formats.pattern_text(snapshot_of(self), format)
+    def to_text(self, format: str = "rle", *, force: bool = False) -> str:
+        """The pattern in a text format, named by its extension.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file in the format that its extension names. A failure harms no existing file."""
-        formats.save_pattern(snapshot_of(self), path)
+        A format that would lose cells, states, the rule or the board is refused without `force`.
+        """
+        return formats.pattern_text(snapshot_of(self), format, force=force)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write a file in the format that its extension names. A failure harms no existing file.
+
+        Without `force`, it refuses a format as `to_text` does, and it replaces only a file that
+        was saved from Python and has not changed since.
+        """
+        formats.check_extension(path)
+        if not force:
+            require_replaceable(path, LIBRARY)
+        formats.save_pattern(snapshot_of(self), path, force=force)
+        remember_outputs([path], LIBRARY)
 
     def __or__(self, other: Pattern) -> Pattern:
         return self._combined(operator.or_, other)
@@ -224,7 +244,7 @@ class Pattern:
     def _combined(self, operation: Callable[[Any, Any], Any], other: object) -> Any:
         if not isinstance(other, Pattern):
             return NotImplemented
-        cells = combined(operation, self._cells, other._cells)
+        cells = _combined_cells(operation, snapshot_of(self), snapshot_of(other))
         return Pattern(cells, rule=self.rule, topology=self.topology, generation=self.generation)
 
 
@@ -246,6 +266,20 @@ def pattern_of(snapshot: Snapshot) -> Pattern:
         extent=snapshot.extent,
         **snapshot.label._asdict(),
     )
+
+
+def _combined_cells(operation: Callable[[Any, Any], Any], left: Snapshot, right: Snapshot) -> Cells:
+    """The cells of `left` and `right` combined, so that a mark never counts as a live cell."""
+    if not (has_history(left.rule) or has_history(right.rule)):
+        return combined(operation, left.cells, right.cells)
+    if operation in (operator.and_, operator.sub):
+        return combined(operation, left.cells, right.live)
+    added = (right if has_history(left.rule) else without_marks(right)).cells
+    own, shared = left.cells, combined(operator.and_, left.live, right.live)
+    # A live cell shows through a mark on the other side.
+    left_alone = combined(operator.sub, left.live, shared)
+    both = combined(operator.or_, own, combined(operator.sub, added, left_alone))
+    return both if operation is operator.or_ else combined(operator.sub, both, shared)
 
 
 def _cell_array(array: ArrayLike) -> NDArray[Any]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,8 +14,16 @@ from numpy.typing import ArrayLike, NDArray
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, parse_rule, rule_string
 from glife.core.limits import parse_memory, whole_number
-from glife.core.placement import Edges, clipped_to_board, under
+from glife.core.placement import (
+    Edges,
+    clipped_to_board,
+    put_on_board,
+    require_on_board,
+    under,
+    without_marks,
+)
 from glife.core.rect import as_rect
+from glife.core.rule import board_of, has_history
 from glife.engine import Edit, Engine, EngineName, engine_for, room_in
 from glife.formats import Reading
 from glife.sources import load_within, rearranged, within_board
@@ -27,6 +35,45 @@ if TYPE_CHECKING:
 Source = Pattern | str | os.PathLike[str]
 
 
+class Overrides(NamedTuple):
+    """The rule and the board that a universe was given, which hold for every pattern in it.
+
+    Either is None if it was not given. `centres` says whether a pattern is centred on the board.
+    """
+
+    rule: Rule | None = None
+    topology: Topology | None = None
+    centres: bool = False
+
+    @staticmethod
+    def given(
+        start: Snapshot,
+        rule: Rule | str | None,
+        edges: Edges | None,
+        size: Sequence[int] | str | None,
+    ) -> "Overrides":
+        """What these arguments came to, for the pattern `start` that was prepared with them."""
+        by_rule = isinstance(rule, str) and board_of(rule).bounded
+        has_board = by_rule or edges is not None or size is not None
+        centres = size is not None or (edges in ("dead", "wrap") and not by_rule)
+        return Overrides(
+            None if rule is None else start.rule, start.topology if has_board else None, centres
+        )
+
+    def applied(
+        self, source: "Source | Universe", room: RoomCheck, memory: int | None, *, force: bool
+    ) -> Snapshot:
+        """Any source under this rule and on this board."""
+        if isinstance(source, str | os.PathLike):
+            pattern = load_within(room, source, rule=self.rule, memory=memory, force=force).pattern
+        else:
+            pattern = _read(source, room, memory, force).pattern
+            pattern = under(pattern, self.rule) if self.rule else pattern
+        topology = pattern.topology if self.topology is None else self.topology
+        centre = self.centres and topology != pattern.topology
+        return put_on_board(pattern, topology, centre=centre, force=force)
+
+
 class Universe:
     """Cells that evolve.
 
@@ -35,7 +82,8 @@ class Universe:
     `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
     "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever is faster.
     `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which must then be
-    current for every call, the universe lives in it and makes none of its own.
+    current for every call, the universe lives in it and makes none of its own. `force` is as for
+    `glife.load`.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -50,13 +98,15 @@ class Universe:
         engine: EngineName | None = None,
         memory: int | str | None = None,
         context: "moderngl.Context | None" = None,
+        force: bool = False,
     ) -> None:
         budget = parse_memory(memory)
         room = room_in(engine, budget, context)
         start, _ = prepared(
-            Pattern() if source is None else source, rule, edges, size, room, budget
+            Pattern() if source is None else source, rule, edges, size, room, budget, force=force
         )
         self._budget, self._context = budget, context
+        self._overrides = Overrides.given(start, rule, edges, size)
         self._open_engine: Engine | None = engine_for(start, context, engine, budget)
         try:
             self._start_from(start)
@@ -76,7 +126,7 @@ class Universe:
 
     @property
     def bounds(self) -> Rect | None:
-        """The smallest rectangle round the live cells, or None if there are none."""
+        """The smallest rectangle round the cells of any state but 0, or None if there are none."""
         return self._engine.bounds
 
     @property
@@ -115,16 +165,30 @@ class Universe:
         rect = self._region(region)
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
-    def write(self, cells: ArrayLike | Pattern, x: int | None = None, y: int | None = None) -> None:
+    def write(
+        self,
+        cells: ArrayLike | Pattern,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        force: bool = False,
+    ) -> None:
         """Replace a rectangle of cells with an array of states, whose top-left goes to (x, y).
 
-        A Pattern is moved by (x, y) and replaces the cells under its extent.
+        Both are 0 by default, but with neither, an array the size of the board covers the board.
+        A Pattern is moved by (x, y) and replaces the cells under its extent. Cells that would lie
+        off the board are refused, unless `force` lets them be dropped.
         """
-        self._engine.flip(writing(self._engine, cells, x, y).flips_in(self._engine))
+        self._engine.flip(writing(self._engine, cells, x, y, force=force).flips_in(self._engine))
 
-    def reset(self, pattern: "Source | Universe") -> None:
-        """Start again from `pattern`, or any other source, with its rule, board and generation."""
-        self._start_from(_read(pattern, self._engine.require_room, self._budget).pattern)
+    def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
+        """Start again from `pattern`, or any other source, at its generation.
+
+        A rule or a board that this universe was given still holds. Otherwise it takes the
+        pattern's. `force` is as for `glife.load`.
+        """
+        room = self._engine.require_room
+        self._start_from(self._overrides.applied(pattern, room, self._budget, force=force))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
@@ -152,16 +216,21 @@ class Universe:
 
     def __copy__(self) -> "Universe":
         """One that evolves by itself."""
-        return Universe(
+        copy = Universe(
             self, engine=self._engine.choice, memory=self._budget, context=self._context
         )
+        copy._overrides = self._overrides
+        return copy
 
     def __deepcopy__(self, memo: object) -> "Universe":
         return self.__copy__()
 
-    def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern]]:
+    def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern], object]:
         again = functools.partial(Universe, engine=self._engine.choice, memory=self._budget)
-        return again, (self.pattern(),)
+        return again, (self.pattern(),), tuple(self._overrides)
+
+    def __setstate__(self, overrides: tuple[Rule | None, Topology | None, bool]) -> None:
+        self._overrides = Overrides(*overrides)
 
     def __repr__(self) -> str:
         if self._open_engine is None:
@@ -178,7 +247,7 @@ class Universe:
         return self.topology.rect if self.topology.width and self.topology.height else self.bounds
 
     def _start_from(self, start: Snapshot) -> None:
-        self._engine.restore(clipped_to_board(start, start.topology))
+        self._engine.restore(start)
         self._label = start.label
 
     @property
@@ -193,7 +262,9 @@ def engine_of(universe: Universe) -> Engine:
     return universe._engine
 
 
-def writing(engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None) -> Edit:
+def writing(
+    engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None, *, force: bool = False
+) -> Edit:
     """The edit that `Universe.write` makes."""
     if not isinstance(cells, Pattern):
         many = engine.rule.states > 2
@@ -202,7 +273,12 @@ def writing(engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | 
         if x is None and y is None and cells.extent and cells.extent[2:] == board[2:]:
             x, y = board.x, board.y
     moved = cells.moved(0 if x is None else x, 0 if y is None else y)
-    snapshot = under(snapshot_of(moved), engine.rule)
+    snapshot = snapshot_of(moved)
+    if not has_history(engine.rule):
+        snapshot = without_marks(snapshot, force=force)
+    snapshot = under(snapshot, engine.rule)
+    if not force:
+        require_on_board(snapshot, engine.topology)
     drawn = clipped_to_board(snapshot, engine.topology).cells
     return Edit(engine.generation, drawn, cleared=snapshot.frame)
 
@@ -214,12 +290,17 @@ def prepared(
     size: Sequence[int] | str | None,
     room: RoomCheck,
     memory: int | None,
+    *,
+    force: bool = False,
 ) -> Reading:
     """Any source under these overrides, refused before it is read if it will not fit."""
     if rule is not None and isinstance(source, str | os.PathLike) and not _is_two_state(rule):
         # The reader needs it for the states, and may find its file beside the pattern.
-        return load_within(room, source, rule=rule, edges=edges, size=size, memory=memory)
-    return rearranged(_read(source, within_board(room, rule, size), memory), rule, edges, size)
+        return load_within(
+            room, source, rule=rule, edges=edges, size=size, memory=memory, force=force
+        )
+    reading = _read(source, within_board(room, rule, size), memory, force)
+    return rearranged(reading, rule, edges, size, force=force)
 
 
 def _is_two_state(rule: Rule | str) -> bool:
@@ -228,9 +309,9 @@ def _is_two_state(rule: Rule | str) -> bool:
     return False
 
 
-def _read(source: Source | Universe, room: RoomCheck, memory: int | None) -> Reading:
+def _read(source: Source | Universe, room: RoomCheck, memory: int | None, force: bool) -> Reading:
     if isinstance(source, Universe):
         source = source.pattern()
     if isinstance(source, Pattern):
         return Reading(snapshot_of(source))
-    return load_within(room, source, memory=memory)
+    return load_within(room, source, memory=memory, force=force)

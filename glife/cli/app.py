@@ -78,7 +78,11 @@ def run_command(words: list[str]) -> int:
         command = getattr(getattr(error, "ctx", None), "command_path", "glife")
         say(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
         return 2
-    except click.Abort:
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, EOFError):  # Click takes any of these for Ctrl+D.
+            if debug:
+                raise abort.__cause__ from None
+            return _report(abort.__cause__)
         raise KeyboardInterrupt from None
     except Exception as error:
         if isinstance(error.__context__, KeyboardInterrupt) and isinstance(error, OSError):

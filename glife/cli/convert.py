@@ -3,9 +3,11 @@ from typing import Any
 import click
 
 from glife import formats
-from glife.api import load
-from glife.cli.options import source_options
-from glife.system import require_writable
+from glife.api import load, snapshot_of
+from glife.cli.options import check_outputs, source_options
+from glife.system.outputs import remember_outputs
+
+_WRITER = "glife convert"
 
 
 @click.command("convert", epilog=f"Extensions: {' '.join(formats.WRITE_EXTENSIONS)}")
@@ -15,5 +17,6 @@ from glife.system import require_writable
 def command(source: str, file: str, **options: Any) -> None:
     """Write SOURCE to FILE, in the format of its extension."""
     formats.check_extension(file)
-    require_writable(file)
-    load(source, **options).save(file)
+    check_outputs(source, [file], _WRITER, options["force"])
+    formats.save_pattern(snapshot_of(load(source, **options)), file, force=options["force"])
+    remember_outputs([file], _WRITER)

@@ -1,7 +1,7 @@
 """Options that several commands share, and loading the SOURCE that they describe."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, get_args
 
 import click
@@ -15,8 +15,9 @@ from glife.engine.choosing import SURELY_FITS
 from glife.formats import Reading
 from glife.gl import Device
 from glife.render import THEMES
-from glife.sources import load_within, soup_size
-from glife.system import InputError, NoGLError
+from glife.sources import load_within, soup_size, spare_the_source
+from glife.system import InputError, NoGLError, require_writable
+from glife.system.outputs import require_replaceable
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -89,6 +90,15 @@ def source_options(command: _F) -> _F:
     for option in reversed(_SOURCE_OPTIONS):
         command = option(command)
     return command
+
+
+def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: bool) -> None:
+    """Refuse, before any work is done, outputs that cannot be written or that would lose a file."""
+    for path in (path for path in paths if path is not None):
+        require_writable(path)
+        if not force:
+            spare_the_source(source, [path])
+            require_replaceable(path, writer)
 
 
 def load_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Pattern:

@@ -36,6 +36,14 @@ class Bar:
             )
             self._drawn.start()
 
+    def pulse(self, stage: str) -> None:
+        """Show that work is going on, whose total is not known."""
+        if self._drawn and self._task is not None and (now := time.monotonic()) >= self._due:
+            self._due = now + 0.05
+            self._drawn.tasks[0].total = None
+            self._drawn.update(self._task, description=stage)
+            self._drawn.start()
+
     def foresee(self, seconds: float) -> None:
         """The time left, from someone who knows better than to assume an even pace."""
         self._end = time.monotonic() + seconds
@@ -50,7 +58,8 @@ def progress_bar(shown: bool = True) -> Iterator[Bar]:
     from rich.progress import Progress, TextColumn
 
     columns = (
-        *Progress.get_default_columns()[:-1],
+        TextColumn("{task.description}", markup=False),  # It may hold a file's name.
+        *Progress.get_default_columns()[1:-1],
         TextColumn("{task.fields[left]}", "progress.remaining"),
     )
     drawn = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

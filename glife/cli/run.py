@@ -11,6 +11,7 @@ from glife.api import Universe, engine_of, snapshot_of
 from glife.cli.options import (
     COUNT,
     POSITIVE,
+    check_outputs,
     engine_option,
     json_option,
     load_to_run,
@@ -19,12 +20,11 @@ from glife.cli.options import (
 from glife.cli.output import print_json, print_summary
 from glife.cli.progress import progress_bar
 from glife.cli.quitting import quitting_at_once
-from glife.cli.results import Results
-from glife.core import Rect, rule_string
+from glife.cli.results import WRITER, Results
+from glife.core import Rect, Snapshot, rule_string
 from glife.engine import ANSWER_WITHIN, EngineName
-from glife.formats.text.rows import state_rows
-from glife.sources import spare_the_source
-from glife.system import InputError, require_writable, same_file
+from glife.formats.text.rows import state_rows, write_rows
+from glife.system import InputError, same_file
 
 _USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
 
@@ -65,20 +65,19 @@ def command(
         formats.check_extension(output)
     if output and stats and same_file(output, stats):
         raise InputError("-o and --stats name the same file; give each its own")
-    for path in (output, stats):
-        if path is not None:
-            require_writable(path)
-    if stats is not None:
-        spare_the_source(source, [stats])
+    force = options["force"]
+    check_outputs(source, [output, stats], WRITER, force)
     if generations is None:
         generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
 
     with quitting_at_once():
         pattern = load_to_run(source, options, engine)
+        if output is not None and not force:
+            _check_format(snapshot_of(pattern), output, generations)
         universe = Universe(pattern, engine=engine, memory=options["memory"])
     frame = snapshot_of(pattern).frame
     del pattern  # A giant soup is a third of the memory.
-    with universe, Results(universe, output, stats) as results:
+    with universe, Results(universe, output, stats, force=force) as results:
         with results.table() as table:
             with results.kept_if_stopped():
                 run = _Run(universe, frame, print_every, table, step)
@@ -93,6 +92,12 @@ def command(
         else:
             tell = print_summary if output or stats else print
             tell(_sentence(universe, run.seconds, repeat, until_repeat))
+
+
+def _check_format(start: Snapshot, output: str, generations: int) -> None:
+    """Refuse now a format that will not hold the result, and not after the run."""
+    last = replace(start, generation=start.generation + generations)
+    formats.check_format(last, output, any_state=generations > 0)
 
 
 class _Run:
@@ -157,10 +162,9 @@ class _Run:
     def _print_board(self) -> None:
         topology, pattern = self._universe.topology, self._universe.pattern()
         frame = topology.rect if topology.width and topology.height else self._frame
-        shown = replace(pattern, extent=frame)
-        many = pattern.rule.states > 2
-        board = b"".join(state_rows(snapshot_of(shown))).decode() if many else shown.to_text("txt")
-        print(f"Generation {pattern.generation}\n{board}")
+        shown = replace(snapshot_of(pattern), extent=frame)
+        rows = state_rows(shown) if pattern.rule.states > 2 else write_rows(shown, b"_", b"*")
+        print(f"Generation {pattern.generation}\n{b''.join(rows).decode()}")
 
     def _write_row(self) -> None:
         print(f"{self._universe.generation},{self._universe.population}", file=self._table)

@@ -6,11 +6,12 @@ from typing import Literal
 
 from glife.core.cells import Cells
 from glife.core.combining import recoloured
+from glife.core.families.history import WALL
 from glife.core.rect import as_size, centred
 from glife.core.rule import Rule, family_of, has_history, parse_after
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
-from glife.system import InputError, Tell, notice
+from glife.system import InputError, Tell, notice, refuse_loss
 
 Edges = Literal["infinite", "dead", "wrap"]
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
@@ -22,8 +23,13 @@ def arranged(
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
     tell: Tell = notice,
+    *,
+    force: bool = False,
 ) -> Snapshot:
-    """The pattern as --rule, --edges and --size ask for it, with no cell off its board."""
+    """The pattern as --rule, --edges and --size ask for it, with no cell off its board.
+
+    A board that is too small for the cells is refused, unless `force` lets them be dropped.
+    """
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
     topology = pattern.topology
@@ -36,20 +42,20 @@ def arranged(
     if edges == "infinite":
         if size is not None:
             raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
-        return on_board(pattern, Topology(), tell)
+        return replace(pattern, topology=Topology())
     if edges is None and size is None:
-        return on_board(pattern, topology, tell)
+        return put_on_board(pattern, topology, tell, force=force)
 
     kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
     if size is None and topology.bounded:
-        return on_board(pattern, Topology(kind, topology.width, topology.height), tell)
+        topology = Topology(kind, topology.width, topology.height)
+        return put_on_board(pattern, topology, tell, force=force)
     if size is None:
         frame = pattern.frame
         if frame is None:
             raise InputError("an empty pattern has no extent to make a board of; give --size")
         size = frame.width, frame.height
-    topology = Topology(kind, *as_size(size))
-    return clipped_to_board(_centred_on(pattern, topology), topology, tell)
+    return put_on_board(pattern, Topology(kind, *as_size(size)), tell, centre=True, force=force)
 
 
 def under(pattern: Snapshot, rule: Rule) -> Snapshot:
@@ -58,6 +64,23 @@ def under(pattern: Snapshot, rule: Rule) -> Snapshot:
         pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, rule))
     require_states(pattern.cells, rule)
     return replace(pattern, rule=rule)
+
+
+def without_marks(pattern: Snapshot, *, force: bool = False) -> Snapshot:
+    """The live cells of a History or Super pattern, to put among cells that can have no marks.
+
+    Walls decide its future, so they are refused unless `force` lets them be dropped.
+    """
+    if not has_history(pattern.rule):
+        return pattern
+    if not force and pattern.cells.highest >= WALL:
+        is_wall = [int(state == WALL) for state in range(pattern.rule.states)]
+        if recoloured(pattern.cells, is_wall).bounds:
+            refuse_loss(
+                f"the walls of this {pattern.rule} pattern would be lost",
+                f"use {pattern.rule} for the other cells too",
+            )
+    return replace(pattern, cells=pattern.live)
 
 
 def require_states(cells: Cells, rule: Rule) -> None:
@@ -84,14 +107,43 @@ def carried_over(cells: Cells, old: Rule, new: Rule) -> Cells:
     return recoloured(cells, _state_map(old, new))
 
 
-def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
-    """The pattern where it is, or centred if that keeps cells from falling off the board."""
-    if pattern.bounds and not topology.rect.contains(pattern.bounds):
+def put_on_board(
+    pattern: Snapshot,
+    topology: Topology,
+    tell: Tell = notice,
+    *,
+    centre: bool = False,
+    force: bool = False,
+) -> Snapshot:
+    """The pattern on this board: where it is, or centred if asked or if that keeps its cells.
+
+    Cells that still lie off the board are refused, unless `force` lets them be dropped.
+    """
+    if centre:
+        pattern = _centred_on(pattern, topology)
+    elif pattern.bounds and not topology.rect.contains(pattern.bounds):
         moved = _centred_on(pattern, topology)
         if moved.bounds and topology.rect.contains(moved.bounds):
             tell(f"the pattern lay off the board :{topology}, so it was moved to the centre")
             pattern = moved
+    if not force:
+        require_on_board(pattern, topology)
     return clipped_to_board(pattern, topology, tell)
+
+
+def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
+    return put_on_board(pattern, topology, tell, force=True)
+
+
+def require_on_board(pattern: Snapshot, topology: Topology) -> None:
+    """Refuse cells that lie off this board."""
+    if topology.bounded and pattern.bounds and not topology.rect.contains(pattern.bounds):
+        total = pattern.cells.population
+        off = total - pattern.cells.clipped(topology.rect).population
+        refuse_loss(
+            f"{off:,} of {total:,} cells lie off the board :{topology}, and would be dropped",
+            "use a larger board",
+        )
 
 
 def clipped_to_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -13,6 +14,7 @@ from glife.core.rulefiles import folder_shelf
 from glife.formats.codecs import (
     apgcode,
     board,
+    large_rle,
     life105,
     life106,
     macrocell,
@@ -28,7 +30,8 @@ from glife.formats.common.packing import too_big, unpacked
 from glife.formats.text import HASH_LINE, Text, decoded
 from glife.formats.text.markup import unwrapped
 from glife.formats.text.rle_header import has_header, has_header_line
-from glife.system import CapacityError, InputError, Notes, ResourceError, Tell
+from glife.formats.text.rule_lines import first_rule_line
+from glife.system import CapacityError, InputError, LeftOut, Notes, ResourceError, Tell
 
 Reader = Callable[[Text, ReadOptions], Snapshot]
 
@@ -89,9 +92,14 @@ def read_pattern(
         raise InputError(f"a pattern is read from text or bytes, not from {type(data).__name__}")
     if len(data) > MAX_FILE_BYTES:
         raise too_big(where)
+    return _reading(lambda tell: _read(data, where, tell, options), where, options)
+
+
+def _reading(read: Callable[[Tell], Snapshot], where: str, options: ReadOptions) -> Reading:
+    """The pattern that `read` gives, with its notes. Any error names the file."""
     notes = Notes(options.tell)
     try:
-        pattern = _read(data, where, notes, options)
+        pattern = read(notes)
         return Reading(pattern, notes.kept)
     except MemoryError:
         raise CapacityError(f"there is not enough free memory to read {where}") from None
@@ -110,9 +118,10 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULTS) -> 
         raise InputError(f"cannot read {where}: {cause.lower()}; check the name") from error
     with stream:
         facts = os.fstat(stream.fileno())
+        options = options.looking_first(folder_shelf(Path(where).parent))
         if stat.S_ISREG(facts.st_mode) and facts.st_size > MAX_FILE_BYTES:
-            raise too_big(where)
-        return read_stream(stream, where, options.looking_first(folder_shelf(Path(where).parent)))
+            return _reading(lambda tell: _read_large(stream, where, tell, options), where, options)
+        return read_stream(stream, where, options)
 
 
 def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULTS) -> Reading:
@@ -130,7 +139,7 @@ def _contents(stream: BinaryIO, where: str) -> bytes:
                 break
         return b"".join(pieces)
     except OSError as error:
-        raise ResourceError(f"cannot read {where}: {error.strerror or error}") from error
+        raise _read_error(where, error) from error
     except MemoryError:
         raise CapacityError(f"there is not enough free memory to read {where}") from None
 
@@ -145,9 +154,35 @@ def _read(data: bytes | str, where: str, tell: Tell, options: ReadOptions) -> Sn
             return picture.read(Contents(data, where, tell), options)
     text = decoded(data, where, tell)
     pattern, rule_file = rle.without_rule_file(text)
+    options = replace(options, stated_rule=_stated_rule(pattern))
     if rule_file and unwrapped(pattern).data == pattern.data:
         return _read_text(text, options)  # What looks like markup is the rule file's own words.
-    return _read_text(unwrapped(text), options)
+    bare = unwrapped(text)
+    if bare.data != text.data:
+        tell(LeftOut("the markup and the text round the pattern"))
+    return _read_text(bare, options)
+
+
+def _read_large(stream: BinaryIO, where: str, tell: Tell, options: ReadOptions) -> Snapshot:
+    try:
+        around_the_data, cells = large_rle.split(stream, where, options)
+    except OSError as error:
+        raise _read_error(where, error) from error
+    return rle.read(decoded(around_the_data, where, tell), options, cells)
+
+
+def _read_error(where: str, error: OSError) -> ResourceError:
+    return ResourceError(f"cannot read {where}: {error.strerror or error}")
+
+
+def _stated_rule(text: Text) -> tuple[str, str]:
+    """The first rule that a line near either end of the file names in words, and its place."""
+    last_lines = text.data.find(b"\n", max(len(text.data) - _HEAD, _HEAD - 1000)) + 1
+    for start in dict.fromkeys([0, last_lines]):
+        if found := first_rule_line(text.data[start : start + _HEAD]):
+            offset, rule = found
+            return rule, text.place(start + offset)
+    return "", ""
 
 
 def _read_text(text: Text, options: ReadOptions) -> Snapshot:
@@ -155,21 +190,29 @@ def _read_text(text: Text, options: ReadOptions) -> Snapshot:
         raise InputError(f"{text.where} is empty; it holds no pattern")
     prose = _PROSE.match(text.data, 0, _HEAD)
     rest = text.part(prose.end()) if prose else text
+    reader, part = _reader_for(text, rest)
+    if part is rest and prose and prose[0].strip():
+        text.tell(LeftOut("the text above the pattern"))
+    return reader(part, options)
+
+
+def _reader_for(text: Text, rest: Text) -> tuple[Reader, Text]:
+    """The format's reader, and what to give it: the whole text, or the rest after any prose."""
     for first_line, reader in _FIRST_LINES.items():
         above = b"" if reader is plaintext.read else _COMMENTS
         if re.match(rb"(?i)%s\s*+%s" % (above, first_line), rest.data[:_LONGEST_PREAMBLE]):
             # Converters to RLE carry the old format's comments over.
             converted = reader is not macrocell.read and has_header_line(text)
-            return rle.read(text, options) if converted else reader(rest, options)
+            return (rle.read, text) if converted else (reader, rest)
     if apgcode.START.match(rest.data):
-        return apgcode.read(rest, options)
+        return apgcode.read, rest
     if has_header(text):
-        return rle.read(text, options)
+        return rle.read, text
     head = rest.data[:_HEAD]
     if _BARE_RLE.match(HASH_LINE.sub(b"", head)) and not _DRAWN_IN_HASHES.match(head):
-        return rle.read(rest, options)
+        return rle.read, rest
     if _PLACED_BLOCK.search(head):
-        return life105.read(rest, options)
+        return life105.read, rest
     if _CELLS_ABOVE_A_COMMENT.match(head):
-        return plaintext.read(rest, options)
-    return board.read(text, options)
+        return plaintext.read, rest
+    return board.read, text

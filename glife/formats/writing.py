@@ -1,38 +1,54 @@
-"""Writing a pattern in the format that a file's extension names."""
+"""Writing a pattern in the format that a file's extension names, or refusing to lose any of it."""
 
 import gzip
 import os
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from glife.core import LIFE, Rule, Snapshot, parse_rule, recoloured, rule_string
+from glife.core import LIFE, Rect, Snapshot, family_of, recoloured
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rule import has_history, source_of
-from glife.core.rulefiles import Shelf, folder_shelf, users_rules
+from glife.core.placement import require_on_board
+from glife.core.trees import Tree
 from glife.formats.codecs import board, life106, macrocell, npy, picture, plaintext, rle
-from glife.system import InputError, notice, quoted, replacing, user_path
+from glife.formats.common.about import MOST_COMMENTS, comment_lines
+from glife.formats.common.carried_rules import is_found_by_name, rule_file_to_carry
+from glife.formats.text.lines import MOST_LINES
+from glife.system import InputError, quoted, refuse_loss, replacing, user_path
 
 
 class _Format(NamedTuple):
-    write: Callable[[Snapshot], Iterator[bytes]]
+    """A format's writer, and what the format has room for.
+
+    `write_whole` is the writer of one that holds everything, and takes the text of a rule file.
+    """
+
+    write: Callable[[Snapshot], Iterator[bytes]] | None = None
+    write_whole: Callable[[Snapshot, str], Iterator[bytes]] | None = None
     is_text: bool = True
-    keeps_rule: bool = False
+    keeps_rule: bool = True
     keeps_states: bool = False
+    keeps_position: bool = False
+    keeps_comments: bool = False
+    limits_lines: bool = False
 
 
+_WHOLE = _Format(keeps_states=True, keeps_position=True, keeps_comments=True)
 _FORMATS = {
-    ".rle": _Format(rle.write, keeps_rule=True, keeps_states=True),
-    ".mc": _Format(macrocell.write, keeps_rule=True, keeps_states=True),
-    ".cells": _Format(plaintext.write),
-    ".lif": _Format(life106.write),
-    ".life": _Format(life106.write),
-    ".txt": _Format(board.write),
-    ".npy": _Format(npy.write, is_text=False, keeps_states=True),
+    ".rle": _WHOLE._replace(write_whole=rle.write),
+    ".mc": _WHOLE._replace(write_whole=macrocell.write, limits_lines=True),
+    ".cells": _Format(plaintext.write, keeps_comments=True, limits_lines=True),
+    ".lif": _Format(life106.write, keeps_position=True),
+    ".life": _Format(life106.write, keeps_position=True),
+    ".txt": _Format(board.write, limits_lines=True),
+    ".npy": _Format(npy.write, is_text=False, keeps_rule=False, keeps_states=True),
     ".png": _Format(picture.write, is_text=False),
 }
 WRITE_EXTENSIONS = (*_FORMATS, ".rle.gz", ".mc.gz")
+
+_WRITE_A_WHOLE_FORMAT = "write .rle or .mc"
 
 
 def check_extension(path: str | os.PathLike[str]) -> None:
@@ -40,75 +56,130 @@ def check_extension(path: str | os.PathLike[str]) -> None:
     _extension(path)
 
 
-def check_format(pattern: Snapshot, path: str | os.PathLike[str]) -> None:
-    """Refuse a name whose format cannot hold this pattern."""
-    _extension(path)
+def check_format(
+    pattern: Snapshot, path: str | os.PathLike[str], *, any_state: bool = False
+) -> None:
+    """Refuse a name whose format would lose some of this pattern.
+
+    With `any_state`, the format must hold every state of the rule, as it must for a pattern that
+    has yet to be run.
+    """
+    _require_no_loss(pattern, _extension(path), user_path(path).parent, any_state=any_state)
 
 
 def save_pattern(
     pattern: Snapshot,
     path: str | os.PathLike[str],
-    between_pieces: Callable[[], None] | None = None,
+    on_progress: Callable[[int], None] | None = None,
     *,
     force: bool = False,
 ) -> None:
-    """Write the file a piece at a time. A failure harms no file that was there."""
-    extension, name = _extension(path), os.fspath(path)
-    chosen, grid = _FORMATS[extension], pattern.topology
-    if 0 < grid.width * grid.height <= MAX_FILE_BYTES:
-        pattern = replace(pattern, extent=grid.rect)  # So that --edges can make the board again.
-    findable = _is_findable(pattern.rule, folder_shelf(user_path(path).parent))
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        packed = name.lower().endswith(".gz")
+    """Write the file, unless it would not open again as this pattern and `force` is not given.
+
+    It replaces whatever file is there, but a failure harms none. `on_progress` is called now and
+    then with the number of bytes so far.
+    """
+    extension, name, folder = _extension(path), os.fspath(path), user_path(path).parent
+    if not force:
+        _require_no_loss(pattern, extension, folder)
+    packed = name.lower().endswith(".gz")
+    limits_size = packed or extension != ".rle"
+    size = lines = 0
+    with (
+        replacing(path) as temporary,
+        temporary.open("wb") as file,
         # Level 6 takes five times as long over a soup, to save a tenth.
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
-            size = 0
-            for piece in _pieces(pattern, extension, findable):
-                size += stream.write(piece)
-                if between_pieces:
-                    between_pieces()
-    if not chosen.keeps_rule and (pattern.rule != LIFE or grid.bounded):
-        rule = rule_string(pattern.rule, grid)
-        lost = "rule or board" if grid.bounded else "rule"
-        notice(f"{extension} keeps no {lost}: open {name} with --rule {rule}, or write .rle")
-    if chosen.keeps_rule and not findable and not source_of(pattern.rule):
-        notice(
-            f"{name} will open under another rule while {pattern.rule}.rule hides the built-in one"
-        )
-    elif not findable and extension == ".mc":
-        notice(f"{name} needs {pattern.rule}.rule beside it or in GLIFE_RULES; .rle would carry it")
-    if size > MAX_FILE_BYTES:
-        notice(f"{name} is over glife's limit of 1 GiB unpacked, so glife cannot open it again")
+        gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream,
+    ):
+        for piece in _pieces(pattern, extension, folder):
+            size += stream.write(piece)
+            lines += piece.count(b"\n") if _FORMATS[extension].limits_lines else 0
+            if not force and ((limits_size and size > MAX_FILE_BYTES) or lines > MOST_LINES):
+                _refuse_size(pattern, name, extension, by_lines=lines > MOST_LINES)
+            if on_progress:
+                on_progress(size)
 
 
-def pattern_text(pattern: Snapshot, format: str = "rle") -> str:
+def pattern_text(pattern: Snapshot, format: str = "rle", *, force: bool = False) -> str:
     """What a file would hold, whose extension is `format`."""
     chosen = _FORMATS.get(extension := "." + str(format).lower().removeprefix("."))
     if not chosen or not chosen.is_text:
         names = ", ".join(name[1:] for name, known in _FORMATS.items() if known.is_text)
         raise InputError(f"{quoted(str(format))} is not a text format; choose from {names}")
-    return b"".join(_pieces(pattern, extension, _is_findable(pattern.rule))).decode()
+    if not force:
+        _require_no_loss(pattern, extension, None)
+    return b"".join(_pieces(pattern, extension, None)).decode()
 
 
-def _pieces(pattern: Snapshot, extension: str, findable: bool) -> Iterator[bytes]:
-    chosen, flattened = _FORMATS[extension], False
+def _require_no_loss(
+    pattern: Snapshot, extension: str, folder: Path | None, *, any_state: bool = False
+) -> None:
+    """Refuse a format from which the pattern would not open again with the same future."""
+    chosen, rule, topology = _FORMATS[extension], pattern.rule, pattern.topology
+    require_on_board(pattern, topology)
+    lost = []
+    if not chosen.keeps_states and (pattern.cells.highest > 1 or (any_state and rule.states > 2)):
+        lost.append(f"the {rule.states} states of {rule}")
+    if not chosen.keeps_rule and rule != LIFE:
+        lost.append(f"the rule {rule}")
+    elif not chosen.write_whole and not is_found_by_name(rule, folder):
+        lost.append(f"the rule file of {rule}")
+    if not chosen.keeps_rule and topology.bounded:
+        lost.append(f"the board :{topology}")
+    elif not chosen.keeps_position and topology.bounded and not _board_to_draw(pattern):
+        lost.append(f"where the cells lie on the board :{topology}")
+    if not chosen.write_whole and pattern.generation % family_of(rule).period:
+        lost.append(f"the odd generation, on which {rule} depends")
+    if lost:
+        refuse_loss(f"{extension} would lose {' and '.join(lost)}", _WRITE_A_WHOLE_FORMAT)
+    if (
+        chosen.keeps_comments
+        and comment_lines(pattern.label, "", "", "").count(b"\n") > MOST_COMMENTS
+    ):
+        refuse_loss(
+            f"glife could not open the file again, with over {MOST_COMMENTS:,} lines of comments",
+            "shorten them",
+        )
+
+
+def _refuse_size(pattern: Snapshot, name: str, extension: str, *, by_lines: bool) -> None:
+    limit = f"{MOST_LINES:,} lines" if by_lines else "1 GiB unpacked"
+    is_small_as_a_tree = isinstance(pattern.cells, Tree) and extension != ".mc"
+    refuse_loss(
+        f"glife could not open {name} again, since it would be over the limit of {limit}",
+        "write .mc" if is_small_as_a_tree else "write plain .rle, which opens at any size",
+    )
+
+
+def _pieces(pattern: Snapshot, extension: str, folder: Path | None) -> Iterator[bytes]:
+    chosen = _FORMATS[extension]
+    if pattern.extent:  # Golly would drop cells if an RLE's margins started off the board.
+        pattern = replace(pattern, extent=pattern.extent.intersection(pattern.topology.rect))
+    if chosen.write_whole:
+        return chosen.write_whole(pattern, rule_file_to_carry(pattern.rule, folder))
     if not chosen.keeps_states and pattern.cells.highest > 1:
-        marked, flattened = has_history(pattern.rule), True
-        alive = [state & 1 if marked else min(state, 1) for state in range(pattern.rule.states)]
+        alive = [
+            int(state in family_of(pattern.rule).living) for state in range(pattern.rule.states)
+        ]
         pattern = replace(pattern, cells=recoloured(pattern.cells, alive))
-    yield from chosen.write(pattern)
-    if extension == ".rle" and not findable and (rule_file := source_of(pattern.rule)):
-        yield f"\n{rule_file.rstrip()}\n".encode(errors="replace")
-    if flattened:
-        lost = "the marks are left out" if marked else "every state but 0 is written as alive"
-        notice(f"{extension} keeps only two states, so {lost}; .rle, .mc and .npy keep them all")
+    if not chosen.keeps_position and (drawn := _board_to_draw(pattern)):
+        pattern = replace(pattern, extent=drawn)
+    assert chosen.write is not None
+    return chosen.write(pattern)
 
 
-def _is_findable(rule: Rule, *shelves: Shelf) -> bool:
-    """Whether its name alone would lead a reader to the same rule."""
-    with suppress(InputError):
-        return parse_rule(str(rule), (*shelves, users_rules)).rule == rule
-    return False
+def _board_to_draw(pattern: Snapshot) -> Rect | None:
+    """The rectangle that shows where the cells lie on their board, unless that is too large.
+
+    Along an infinite side, it covers only the pattern.
+    """
+    topology = pattern.topology
+    if not topology.bounded:
+        return None
+    frame, whole = pattern.frame or Rect(0, 0, 1, 1), topology.rect
+    across, down = whole if topology.width else frame, whole if topology.height else frame
+    drawn = Rect(across.x, down.y, across.width, down.height)
+    return drawn if drawn.width * drawn.height <= MAX_FILE_BYTES else None
 
 
 def _extension(path: str | os.PathLike[str]) -> str:

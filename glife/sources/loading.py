@@ -30,7 +30,7 @@ from glife.formats import Reading
 from glife.formats.codecs import apgcode
 from glife.sources.gallery import find_pattern
 from glife.sources.names import apgcode_named, composed_name, lexicon_name
-from glife.system import InputError, Notes, Tell, notice, quoted, same_file, user_path
+from glife.system import InputError, Notes, Tell, notice, quoted, refuse_loss, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.
 
@@ -77,14 +77,19 @@ def load_within(
         reading = Reading(replace(pattern, label=label), notes)
     else:
         reading = formats.read_pattern(name, "the apgcode", options)
-    return rearranged(reading, rule, edges, size)
+    return rearranged(reading, rule, edges, size, force=force)
 
 
 def rearranged(
-    reading: Reading, rule: Rule | str | None, edges: Edges | None, size: Sequence[int] | str | None
+    reading: Reading,
+    rule: Rule | str | None,
+    edges: Edges | None,
+    size: Sequence[int] | str | None,
+    *,
+    force: bool = False,
 ) -> Reading:
     """Under these overrides, with a note of any cells that they move or drop."""
-    pattern = arranged(reading.pattern, rule, edges, size, notes := Notes())
+    pattern = arranged(reading.pattern, rule, edges, size, notes := Notes(), force=force)
     return Reading(pattern, reading.notes + notes.kept)
 
 
@@ -97,9 +102,9 @@ def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) 
     read = None if soup_size(name) else _STANDARD_INPUT if name == "-" else _file_named(name)
     for path in existing:
         if read is not None and same_file(path, read):
-            raise InputError(
-                f"{os.fspath(path)} is the file that is being read, and would be destroyed; "
-                "choose another name"
+            refuse_loss(
+                f"{os.fspath(path)} is the file that is being read, and would be destroyed",
+                "choose another name",
             )
 
 

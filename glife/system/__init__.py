@@ -5,6 +5,7 @@ from glife.system.errors import (
     CapacityError,
     GlifeError,
     InputError,
+    LeftOut,
     LossError,
     NoGLError,
     Notes,
@@ -14,6 +15,7 @@ from glife.system.errors import (
     quoted,
     refuse_loss,
     require_callable,
+    require_force,
 )
 from glife.system.files import data_folder, replacing, require_writable, same_file, user_path
 from glife.system.interrupts import interrupts_held
@@ -24,6 +26,7 @@ __all__ = [
     "CapacityError",
     "GlifeError",
     "InputError",
+    "LeftOut",
     "LossError",
     "NoGLError",
     "Notes",
@@ -38,6 +41,7 @@ __all__ = [
     "refuse_loss",
     "replacing",
     "require_callable",
+    "require_force",
     "require_writable",
     "same_file",
     "user_path",

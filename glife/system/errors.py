@@ -35,6 +35,15 @@ class CapacityError(ResourceError):
     """The cells need more than the memory budget, the device or the coordinate range gives."""
 
 
+class LeftOut(str):
+    """A note of something in a file that is no part of its pattern, such as the words of a post.
+
+    The user need not hear of it, but saving the pattern over that file would destroy it.
+    """
+
+    __slots__ = ()
+
+
 def refuse_loss(loss: str, cure: str) -> NoReturn:
     """Refuse to go on, saying what would be lost, how to avoid that, and how to accept it."""
     error = LossError(f"{loss}; {cure}, or accept the loss with --force (force=True in Python)")
@@ -47,8 +56,18 @@ def notice(message: str) -> None:
     LOG.warning("%s", message)
 
 
+def require_force(force: bool, loss: str, cure: str, tell: Tell = notice) -> None:
+    """Refuse a loss unless `force` accepts it, and then tell of it."""
+    if not force:
+        refuse_loss(loss, cure)
+    tell(loss)
+
+
 class Notes:
-    """Takes notices in place of `notice`. It keeps each, and passes it on to `tell` at once."""
+    """Takes notices in place of `notice`. It keeps each, and passes it on to `tell` at once.
+
+    A `LeftOut` note is only kept.
+    """
 
     def __init__(self, tell: Tell = notice) -> None:
         self._tell = tell
@@ -56,7 +75,8 @@ class Notes:
 
     def __call__(self, message: str) -> None:
         self.kept += (message,)
-        self._tell(message)
+        if not isinstance(message, LeftOut):
+            self._tell(message)
 
 
 def require_callable(callback: object, name: str) -> None:

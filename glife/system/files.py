@@ -15,7 +15,7 @@ from glife.system.interrupts import interrupts_held
 FileName = str | os.PathLike[str]
 
 TEMPORARY_FILES = ".glife-*.tmp*"
-_OWNER_ONLY = 0o600
+OWNER_ONLY = 0o600
 _CURES = {
     errno.ENOENT: "its folder does not exist; make it, or choose another",
     errno.ENOTDIR: "part of that path is a file, not a folder",
@@ -60,7 +60,7 @@ class PendingFile:
         with _explained(path):
             target = _target(path)
             self.temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
-            self.temporary.touch(_OWNER_ONLY if private or target.exists() else 0o666, False)
+            self.temporary.touch(OWNER_ONLY if private or target.exists() else 0o666, False)
 
     def commit(self, path: FileName | None = None) -> None:
         with _explained(path := path or self._path):
@@ -72,7 +72,7 @@ class PendingFile:
             with self.temporary.open("rb+") as written:
                 os.fsync(written.fileno())
             if self._private and target.exists():
-                target.chmod(_OWNER_ONLY)
+                target.chmod(OWNER_ONLY)
             if target.exists() and not _took_on_the_rights(self.temporary, target):
                 _overwrite(target, self.temporary)
                 return

@@ -3,11 +3,13 @@
 import contextlib
 import itertools
 import os
+import stat
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from glife.system.errors import GlifeError, ResourceError
+from glife.system.files import OWNER_ONLY, write_error
 
 Save = Callable[[Path], object]
 
@@ -26,24 +28,54 @@ def save_or_rescue(save: Save, path: Path, word: str, endings: Sequence[str] = (
         raise type(error)(f"{error}. The result is in {spare}") from error
 
 
-def save_aside(save: Save, path: Path, word: str, endings: Sequence[str] = ()) -> Path:
+def save_aside(
+    save: Save,
+    path: Path,
+    word: str,
+    endings: Sequence[str] = (),
+    *,
+    first_ending: str | None = None,
+) -> Path:
     """Save under an unused name with `word` in it, and say which.
 
-    It tries the folder of `path`, the working one and the temporary one, and in each the ending
-    of `path` and then these others.
+    It tries the folder of `path`, the working one and the temporary one, and in each the
+    `first_ending`, by default that of `path`, and then the other `endings`. Only its owner can read
+    the file if `path` is private, or if it is in another folder, which more people may enter.
     """
     own = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
     stem, failures = path.name.removesuffix(own), []
     if len(os.fsencode(stem)) > _LONGEST_STEM:
         stem = stem[: _LONGEST_STEM // 4]
     for folder in _folders(path):
-        for ending in dict.fromkeys([own, *endings]):
+        for ending in dict.fromkeys([first_ending or own, *endings]):
             try:
-                save(spare := _unused(folder, f"{stem}.{word}", ending))
+                spare = _unused(folder, f"{stem}.{word}", ending)
+                _save_new(save, spare, private=folder != path.parent or _is_private(path))
                 return spare
             except GlifeError as error:
                 failures.append(error)
     raise ResourceError(f"the result could not be kept anywhere: {failures[0]}")
+
+
+def _save_new(save: Save, spare: Path, *, private: bool) -> None:
+    """Make the file empty first, since a save keeps the permissions of the file it replaces."""
+    try:
+        spare.touch(OWNER_ONLY if private else 0o666, exist_ok=False)
+    except OSError as error:
+        raise write_error(spare, error) from error
+    try:
+        save(spare)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            spare.unlink()
+        raise
+
+
+def _is_private(path: Path) -> bool:
+    try:
+        return not path.stat().st_mode & stat.S_IROTH
+    except OSError:
+        return False
 
 
 def _folders(path: Path) -> Iterator[Path]:

@@ -43,6 +43,7 @@ def view(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    force: bool = False,
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
 
@@ -52,7 +53,7 @@ def view(
     budget = parse_memory(memory)
     chosen = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: prepared(chosen, rule, edges, size, room_in(engine, budget), budget),
+        lambda: prepared(chosen, rule, edges, size, room_in(engine, budget), budget, force=force),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,

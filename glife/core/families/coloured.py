@@ -6,6 +6,7 @@ none of the three has.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 from glife.core.families.decisions import Decisions, Offset, unfolded
 from glife.core.families.family import ORIENTATIONS, ManyStates, Orientation
@@ -39,6 +40,25 @@ class Coloured(ManyStates):
 
     def state_name(self, state: int) -> str:
         return ("dead", "blue", "orange", "green", "pink")[state]
+
+    @property
+    def rule_file(self) -> str:
+        """The same rule as a rule file, for Golly, which does not have it built in."""
+        colours = range(1, self.states)
+        listed = ",".join(map(str, colours))
+        lines = [f"@RULE {self.spelling}", "", "@TABLE", f"n_states:{self.states}"]
+        lines += ["neighborhood:Moore", "symmetries:permute"]
+        lines += [f"var live{n}={{{listed}}}" for n in range(4)]
+        lines += [f"var any{n}={{0,{listed}}}" for n in range(8)]
+        lines.append("# Births")
+        for parents in combinations_with_replacement(colours, 3):
+            lines.append(f"0,{','.join(map(str, parents))},0,0,0,0,0,{_verdict(parents, 0)}")
+        lines.append("# Survivals")
+        lines.append("live0,live1,live2,0,0,0,0,0,0,live0")
+        lines.append("live0,live1,live2,live3,0,0,0,0,0,live0")
+        lines.append("# Deaths")
+        lines.append(f"live0,{','.join(f'any{n}' for n in range(8))},0")
+        return "\n".join(lines) + "\n"
 
     @cached_property
     def decisions(self) -> tuple[Decisions, ...]:

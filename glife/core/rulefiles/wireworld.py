@@ -7,7 +7,8 @@ from glife.core.families.notation import plain_name
 from glife.core.families.tabled import Tabled
 from glife.core.rulefiles.sections import RuleText, read_rule
 
-_DEFINITION = """
+_TEMPLATE = """@RULE WireWorld
+
 @TABLE
 n_states:4
 neighborhood:Moore
@@ -24,6 +25,11 @@ symmetries:permute
 2 electron tail
 3 copper
 """
+WIREWORLD_FILE = _TEMPLATE.format(
+    variables="\n".join(f"var any{n}={{0,1,2,3}}\nvar calm{n}={{0,2,3}}" for n in range(8)),
+    anything=",".join(f"any{n}" for n in range(8)),
+    calm=",".join(f"calm{n}" for n in range(1, 7)),
+)
 
 
 def read_wireworld(name: str) -> Tabled | None:
@@ -32,9 +38,5 @@ def read_wireworld(name: str) -> Tabled | None:
 
 @functools.cache
 def _wireworld() -> Tabled:
-    text = _DEFINITION.format(
-        variables="\n".join(f"var any{n}={{0,1,2,3}}\nvar calm{n}={{0,2,3}}" for n in range(8)),
-        anything=",".join(f"any{n}" for n in range(8)),
-        calm=",".join(f"calm{n}" for n in range(1, 7)),
-    )
-    return replace(read_rule("WireWorld", RuleText(text, "WireWorld")), source="", isotropic=True)
+    rule = read_rule("WireWorld", RuleText(WIREWORLD_FILE, "WireWorld"))
+    return replace(rule, source="", isotropic=True)

@@ -10,12 +10,12 @@ from glife import formats
 from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
 from glife.editor.commands.together import after_warning
-from glife.editor.dialogs import OpenFile, Question
+from glife.editor.dialogs import OpenFile, Question, about_loss
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.storage import Orphan
 from glife.formats import Reading
-from glife.system import Work, data_folder, user_path
+from glife.system import LossError, Work, data_folder, user_path
 
 
 def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Work[None]:
@@ -41,7 +41,18 @@ def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = 
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
-    open_made(editor, lambda: editor.load(source), str(source))
+    def work(*, force: bool) -> Work[None]:
+        try:
+            reading = yield from in_background(lambda _: editor.load(source, force=force))
+        except LossError as error:
+            editor.dialogs.ask(about_loss(error.loss, "Open Anyway", lambda: start(force=True)))
+            return
+        yield from taking_up(editor, reading, str(source))
+
+    def start(*, force: bool) -> None:
+        editor.start(Job("Opening", work(force=force)))
+
+    after_asking(editor, lambda: start(force=False))
 
 
 def open_clipboard(editor: Editor) -> None:

@@ -1,12 +1,15 @@
-"""Changing the rule or the board. States are never dropped unasked."""
+"""Changing the rule or the board. Cells and states are never dropped unasked."""
 
 from glife.core import Rule, Topology, family_of, parse_rule
 from glife.core.families import History, TwoState
+from glife.core.placement import put_on_board
 from glife.core.rule import Spelled, source_of
 from glife.core.rulefiles import RuleText, Shelf, folder_shelf, holding, users_rules
-from glife.editor.dialogs import Question, nothing
+from glife.editor.dialogs import Question, about_loss, nothing
 from glife.editor.editor import Editor
-from glife.system import InputError
+from glife.system import InputError, LossError
+
+_UNDO_REMARK = "Undo brings them back."
 
 
 class RuleReader:
@@ -48,15 +51,24 @@ def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
             editor.selection.select(editor.selection.rect)
             editor.viewport.fit(editor.scene)
 
-    if not editor.document.loses_states(rule):
-        proceed()
-        return
-    text = (
-        f"Some cells have states that {rule} lacks. Those that are alive will get state 1, and "
-        "the rest will be emptied."
-    )
-    answers = {"Change": proceed, "Cancel": nothing}
-    editor.dialogs.ask(Question("Fewer states", text, answers, "Undo brings them back."))
+    def ask_about_states() -> None:
+        if not editor.document.loses_states(rule):
+            proceed()
+            return
+        text = (
+            f"Some cells have states that {rule} lacks. Those that are alive will get state 1, and "
+            "the rest will be emptied."
+        )
+        answers = {"Change": proceed, "Cancel": nothing}
+        editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_REMARK))
+
+    try:
+        if (bounds := editor.engine.bounds) and not topology.rect.contains(bounds):
+            put_on_board(editor.engine.save(), topology, tell=lambda _: None)
+    except LossError as error:
+        editor.dialogs.ask(about_loss(error.loss, "Change", ask_about_states, _UNDO_REMARK))
+    else:
+        ask_about_states()
 
 
 def with_envelope_switched(rule: Rule) -> Rule | None:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor.dialogs import Deed, Question, SaveFile, nothing
+from glife.editor.dialogs import Deed, Question, SaveFile, about_loss, nothing
 from glife.editor.editor import Editor
-from glife.editor.history import Position
+from glife.editor.history import Change, Position
 from glife.editor.jobs import Job, in_background
 from glife.recording.script_file import script_text
-from glife.system import Work, replacing, same_file
+from glife.system import LossError, Work, replacing, same_file
 
 Then = Callable[[], None] | None  # What follows a save that has succeeded.
 
@@ -73,7 +74,7 @@ def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
 def ask_to_save_selection(editor: Editor) -> None:
     def saving(path: Path) -> Work[None]:
         pattern = yield from editor.document.snapshot(editor.selection.rect)
-        yield from _writing(editor, pattern, path)
+        yield from _writing(editor, pattern, path, lambda _: None)
 
     ask_for_name(
         editor,
@@ -120,7 +121,7 @@ def ask_for_name(
 def _usual_format(editor: Editor, region: Rect | None = None) -> str:
     """A tree's RLE could be millions of times the size of its macrocell."""
     engine = editor.engine
-    is_giant = engine.name == "hashlife" and engine.save(region).population > _MOST_FOR_RLE
+    is_giant = engine.name == "hashlife" and engine.save(region).cells.population > _MOST_FOR_RLE
     return ".mc" if is_giant else ".rle"
 
 
@@ -171,8 +172,11 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
             state = Position(timeline.applied, document.engine.generation)
             pattern = yield from document.snapshot()
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
-        yield from _writing(editor, pattern, path)
-        if path.name.lower().endswith(_WHOLE_FORMATS):
+        yield from _writing(editor, pattern, path, partial(saved, state, pattern, last))
+
+    def saved(state: Position, pattern: Snapshot, last: Change, is_whole: bool) -> None:
+        document = editor.document
+        if is_whole:
             document.path, document.saved_label = path.absolute(), pattern.label
             document.holdings.note(path, state)
             editor.bookmarks.follow(document.path)
@@ -189,9 +193,28 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
     editor.start(Job("Saving", saving(), writes=True), resume=True)
 
 
-def _writing(editor: Editor, pattern: Snapshot, path: Path) -> Work[None]:
-    yield from in_background(
-        lambda report: formats.save_pattern(pattern, path, lambda: report(None))
-    )
+def _writing(
+    editor: Editor,
+    pattern: Snapshot,
+    path: Path,
+    saved: Callable[[bool], None],
+    *,
+    force: bool = False,
+) -> Work[None]:
+    """Write the file, asking first about any loss. `saved` is told if the file holds everything."""
+
+    def save_anyway() -> None:
+        work = _writing(editor, pattern, path, saved, force=True)
+        editor.start(Job("Saving", work, writes=True), resume=True)
+
+    try:
+        yield from in_background(
+            lambda report: formats.save_pattern(pattern, path, lambda _: report(None), force=force)
+        )
+    except LossError as error:
+        remark = "An .rle file keeps everything."
+        editor.dialogs.ask(about_loss(error.loss, "Save Anyway", save_anyway, remark))
+        return
     editor.document.holdings.forget(path)
     editor.messages.say(f"saved {path}")
+    saved(not force and path.name.lower().endswith(_WHOLE_FORMATS))

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from glife.core import Blocks, Snapshot
-from glife.formats.common import About, Collector, ReadOptions
+from glife.formats.common import About, Collector, ReadOptions, rule_line
 from glife.formats.text import BLANKS, Text, string
 from glife.formats.text.captions import without_captions
 from glife.formats.text.rows import line_spans, live_cells, write_rows
@@ -62,7 +62,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
-    return write_rows(pattern, b"_", b"*")
+    yield rule_line(pattern, "Rule = ")
+    yield from write_rows(pattern, b"_", b"*")
 
 
 def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:

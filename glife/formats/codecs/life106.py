@@ -8,7 +8,14 @@ import numpy as np
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
 from glife.formats.codecs.life105 import read_remark
-from glife.formats.common import About, Collector, ReadOptions, words_in_order
+from glife.formats.common import (
+    About,
+    Collector,
+    ReadOptions,
+    extent_line,
+    rule_line,
+    words_in_order,
+)
 from glife.formats.common.scanning import set_bits
 from glife.formats.text import HASH_LINE, Text, string
 from glife.formats.text.digits import read_table, spell_table
@@ -26,7 +33,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     for number, line in text.hash_lines():
         if re.match(rb"#P\s++[-0-9]", line) and line.split()[1:] != [b"0", b"0"]:
             raise text.line_error(number, "Life 1.06 has no #P; add the offset to each cell")
-        read_remark(string(line), text.line_place(number), about)
+        if not about.read_extent_line(string(line)):
+            read_remark(string(line), text.line_place(number), about)
     for chunk in text.chunks():
         data = HASH_LINE.sub(b"", chunk.data) if b"#" in chunk.data else chunk.data
         numbers = chunk.changed(data.translate(bytes.maketrans(b",;", b"  ")))
@@ -42,7 +50,7 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
             f"a line for each of {pattern.population:,} cells is over the limit of 1 GiB for a "
             "pattern file; write .rle or .mc"
         )
-    yield b"#Life 1.06\n"
+    yield b"#Life 1.06\n" + rule_line(pattern, "#R ") + extent_line(pattern)
     for xs, ys, words in words_in_order(pattern.cells.blocks()):
         word, bit = set_bits(words[0])
         yield spell_table(np.column_stack([xs[word] + bit, ys[word]]))

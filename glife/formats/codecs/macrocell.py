@@ -6,6 +6,9 @@
 4 0 0 0 1       a square of side 2^4, and its quarters: nw, ne, sw, se
 
 With more than two states, a leaf is a square of level 1, whose quarters are states.
+
+Two kinds of line are glife's own, and are comments to Golly. `#X x y width height` is the extent.
+Each `#@` line holds a line of the rule's file, and a `#+` line continues one that is very long.
 """
 
 import re
@@ -18,15 +21,20 @@ from glife.core import Blocks, Snapshot, bits, family_of, rule_string
 from glife.core.bits import Words
 from glife.core.families import TwoState
 from glife.core.grid import Ints, Mask
-from glife.formats.common import About, ReadOptions, comment_lines, quadtree
+from glife.core.rulefiles import RuleText
+from glife.formats.common import About, ReadOptions, comment_lines, extent_line, quadtree
+from glife.formats.common.carried_rules import with_carried_rule
 from glife.formats.common.quadtree import WORD_LEVEL, Squares
 from glife.formats.text import HASH_LINE, Text, string
 from glife.formats.text.digits import read_table, spell_table
 from glife.formats.text.rows import line_spans, live_cells
+from glife.system import LeftOut, require_force
 
 _HIGHEST_LEVEL = 1000
 _NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
 _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
+# Golly reads the rest of a very long line as a node. No piece ends in a blank, which would be lost.
+_RULE_FILE_PIECE = re.compile(r"\s*\S(?:.{0,2000}\S)?")
 _LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 
@@ -39,8 +47,15 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if re.search(rb"[#$]|(?: [0-9]++){5}", title):
         raise text.error(start, "the line breaks are lost; a macrocell has a line for each node")
     preamble, text = text.part(0, start), text.part(tag.end())
+    rule_file: list[bytes] = []
     for number, line in chain(preamble.hash_lines(), text.hash_lines()):
-        _read_remark(string(line), text.line_place(number), about)
+        if line.startswith(b"#@ @RULE") or (rule_file and line.startswith((b"#@", b"#+"))):
+            rule_file += [b"\n", line[3:]] if line[1:2] == b"@" else [line[3:]]
+        else:
+            _read_remark(string(line), text.line_place(number), about)
+    if rule_file:
+        carried = RuleText(b"".join([*rule_file[1:], b"\n"]), f"the rule file in {text.where}")
+        about.options = with_carried_rule(options, about.rule, carried)
     about.spelled()  # A rule that cannot be run is a better reason than any fault below.
     tree, lines = _read_nodes(text)
     with_states = _check_tree(tree, lines, text, about)
@@ -49,11 +64,17 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     return about.pattern((quadtree.states_of if with_states else quadtree.cells_of)(tree, options))
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+    """The file, carrying `rule_file` unless that is empty."""
     yield f"[M2] (glife)\n#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern.label, "#N", "#O", "#C")
+    yield extent_line(pattern)
+    for line in rule_file.splitlines():
+        first, *others = _RULE_FILE_PIECE.findall(line) or [""]
+        pieces = [f"#@ {first}".rstrip(), *(f"#+ {piece}" for piece in others)]
+        yield "\n".join([*pieces, ""]).encode(errors="replace")
     with_states = not isinstance(family_of(pattern.rule), TwoState)
     for level, squares in quadtree.batches(pattern.cells, with_states=with_states):
         if level == WORD_LEVEL and not with_states:
@@ -67,7 +88,9 @@ def _read_remark(line: str, place: str, about: About) -> None:
         about.set_rule(line[2:], place)
     elif re.match(r"(?i)#G(?![a-z])", line):
         about.set_generation(line[2:].strip(), place)
-    elif not line.startswith("#FRAME"):
+    elif line.startswith("#FRAME"):
+        about.file.tell(LeftOut("the frames of a timeline"))
+    elif not about.read_extent_line(line):
         about.add_hash_line(line)
 
 
@@ -142,7 +165,13 @@ def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> bool:
     is_used[children] = True
     if not is_used[1:-1].all() and b"#FRAME" not in text.data:
         unused = int(lines[1 + is_used[1:].argmin()])
-        text.line_notice(unused, "the last node does not hold this one; is the file all here?")
+        require_force(
+            about.options.force,
+            f"{text.line_place(unused)}: the file is cut short, since its last node does not hold "
+            "this one",
+            "fetch the whole file",
+            text.tell,
+        )
     if with_states:
         children[small] = states
     return with_states

@@ -6,7 +6,7 @@ from glife.core import Snapshot
 from glife.formats.common import About, ReadOptions
 from glife.formats.text import BLANKS, Text, string
 from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_states, states_in
-from glife.system import InputError, quoted
+from glife.system import InputError, LeftOut, quoted, require_force
 
 _PREFIXES = b"abcdefghij"
 _GAMES = ("", "life", "generations", "larger than life")  # Those that spell rules as Golly does.
@@ -18,6 +18,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if b"\n" not in text.data.strip():  # The line breaks were lost.
         text = text.changed(re.sub(rb"(?<=.)(?=#[A-Z])", b"\n", text.data))
     _read_settings(text, about)
+    text.tell(LeftOut("MCell's settings"))
     body = text.changed(_NOT_DATA.sub(b"", text.data))
     if not any(code in body.data for code in STATE_LETTERS):
         body = body.changed(body.data.upper())  # A prefix with no state after it is a state.
@@ -33,11 +34,20 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if about.drops_marks:
         about.check_states(set(symbols.values()), text.where)
         symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
-    else:  # MCell colours Life's cells by their age, so a state that the rule lacks is 1.
-        lacking = max(symbols.values(), default=0) >= rule.states
+    else:
+        # Under a rule of two states, MCell's other states are only the ages of live cells.
+        has_states = rule.states > 2 or re.search(
+            r"/.*/(?!2$)|,C(?![012],)", about.rule.split(":")[0]
+        )
+        if has_states and (highest := max(symbols.values(), default=0)) >= rule.states:
+            require_force(
+                options.force,
+                f"{text.where} has a cell of state {highest}, but {rule} has only 0 to "
+                f"{rule.states - 1}, so the states that it lacks become 1",
+                "give a --rule with more states",
+                text.tell,
+            )
         symbols = {symbol: state if state < rule.states else 1 for symbol, state in symbols.items()}
-        if options.rule and (lacking or rule.states == 2) and re.search(r"/.*/|,", about.rule):
-            text.tell(f"{text.where} is for a rule with more states; under {rule} each is alive")
 
     x = y = 0
     blocks = decode_states(data, symbols, 0, 0, body, options)

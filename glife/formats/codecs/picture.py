@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_blocks
 from glife.core.limits import MAX_FILE_BYTES
-from glife.formats.common import About, Contents, ReadOptions, drawn_frame, strips
+from glife.formats.common import About, Contents, ReadOptions, drawn_frame, rule_line, strips
 from glife.system import GlifeError, InputError
 
 if TYPE_CHECKING:
@@ -22,12 +22,14 @@ MAGIC = re.compile(rb"\x89PNG\r\n\x1a\n|GIF8[79]a|BM[\0-\xff]{13}\0\0\0")
 
 # Our own pictures say which is their ground, since a dense pattern would look like a dark one.
 _GROUND_KEY = "glife ground"
+_RULE_KEY = "glife rule"
 _LEAST_CONTRAST = 24  # Of 255. Less than this is one colour, with noise.
 _TINY = 64  # Pixels. A glider with no margin is mostly ink, and so is its rim.
 
 
 def read(file: Contents, options: ReadOptions) -> Snapshot:
-    shades, ground_is_known = _brightness(file, options)
+    about = About(file, options)
+    shades, ground_is_known = _brightness(about)
     if options.threshold is not None:
         level = 255 * options.threshold
     else:
@@ -41,7 +43,7 @@ def read(file: Contents, options: ReadOptions) -> Snapshot:
         np.logical_not(ink, out=ink)
     blocks = Blocks.from_array(ink)
     require_blocks(len(blocks), "the pattern", options.memory)
-    return About(file, options).placed(blocks, *shades.size)
+    return about.placed(blocks, *shades.size)
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
@@ -49,18 +51,29 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
     from PIL import Image, PngImagePlugin
 
     frame = drawn_frame(pattern)
+    if _is_over_the_limit(frame.width, frame.height, depth=1):
+        raise InputError(
+            f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for an "
+            "unpacked picture; write .rle or .mc"
+        )
     rows = b"".join((~np.packbits(cells, axis=1)).tobytes() for cells in strips(pattern, frame))
     about = PngImagePlugin.PngInfo()
     about.add_text(_GROUND_KEY, "white")
+    if rule := rule_line(pattern, ""):
+        about.add_text(_RULE_KEY, rule.decode().strip())
     image = Image.frombytes("1", (frame.width, frame.height), rows)
     image.save(png := io.BytesIO(), "PNG", pnginfo=about)
     yield png.getvalue()
 
 
-def _brightness(file: Contents, options: ReadOptions) -> tuple["Image", bool]:
-    """The picture in greys, and whether its ground is known to be the light one."""
+def _brightness(about: About) -> tuple["Image", bool]:
+    """The picture in greys, and whether its ground is known to be the light one.
+
+    `about` is given any rule that the picture carries.
+    """
     from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin
 
+    file, options = about.file, about.options
     data, where = file.data, file.where
     # Image.open has a lower size limit than ours, which can only be changed for the whole program.
     kinds: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
@@ -72,6 +85,7 @@ def _brightness(file: Contents, options: ReadOptions) -> tuple["Image", bool]:
         with warnings.catch_warnings(action="ignore"):
             image = kinds[data[:1]](io.BytesIO(data))
             _require_size(image, where, options)
+            about.set_rule(str(image.info.get(_RULE_KEY, "")), where)
             if getattr(image, "is_animated", False):
                 file.tell(f"{where} is an animation; its first frame was read")
             if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale.
@@ -90,9 +104,7 @@ def _brightness(file: Contents, options: ReadOptions) -> tuple["Image", bool]:
 def _require_size(image: "Image", where: str, options: ReadOptions) -> None:
     size = f"{where} is {image.width:,} x {image.height:,} pixels"
     depth = 1 if image.mode in ("1", "L", "P") and not image.has_transparency_data else 4
-    if (
-        image.width * depth + 8
-    ) * image.height > MAX_FILE_BYTES + 2**20:  # 8 for each row's pointer.
+    if _is_over_the_limit(image.width, image.height, depth):
         raise InputError(f"{size}, over the limit of 1 GiB for an unpacked file; shrink it")
     if options.scale and not options.size:
         raise InputError("--scale shrinks a picture to fit --size; give that too")
@@ -102,6 +114,11 @@ def _require_size(image: "Image", where: str, options: ReadOptions) -> None:
             f"{size}, too big for a board of {width:,} x {height:,}; give a larger --size, or "
             "--scale to shrink it"
         )
+
+
+def _is_over_the_limit(width: int, height: int, depth: int) -> bool:
+    """Whether Pillow would need too much memory, with its 8 bytes for each row's pointer."""
+    return (width * depth + 8) * height > MAX_FILE_BYTES + 2**20
 
 
 def _flattened(image: "Image", options: ReadOptions) -> tuple["Image", bool]:

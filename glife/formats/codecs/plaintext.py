@@ -11,11 +11,12 @@ Its forerunner, dblife, also has run counts (`2.O`) and a line that moves the cu
 import re
 from collections.abc import Iterator
 
-from glife.core import Rect, Snapshot
+from glife.core import Label, Rect, Snapshot, rule_string
 from glife.formats.codecs.board import read_rows
-from glife.formats.common import About, ReadOptions, comment_lines
+from glife.formats.common import About, ReadOptions, comment_lines, rule_line
 from glife.formats.text import BLANKS, Text, string
 from glife.formats.text.rows import write_rows
+from glife.formats.text.rule_lines import rule_named_in
 from glife.formats.text.runs import decode_runs
 
 _COMMENT = re.compile(rb"(?m)^[ \t]*+!(.*)\n?")
@@ -52,7 +53,14 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
     # Golly knows the format by its first `!`.
-    yield comment_lines(pattern.label, "!Name:", "!Author:", "!") or b"!Name:\n"
+    label = pattern.label
+    yield comment_lines(label._replace(comments=()), "!Name:", "!Author:", "") or b"!Name:\n"
+    # The first line that names a rule counts, so a comment that names another must come later.
+    if any(map(rule_named_in, "\n".join(label.comments).splitlines())):
+        yield f"!Rule: {rule_string(pattern.rule, pattern.topology)}\n".encode()
+    else:
+        yield rule_line(pattern, "!Rule: ")
+    yield comment_lines(Label(comments=label.comments), "", "", "!")
     yield from write_rows(pattern, b".", b"O")
 
 
@@ -76,5 +84,7 @@ def _add_comment(line: str, about: About) -> None:
         about.name = value.strip()
     elif colon and key.lower() == "author" and not about.author:
         about.author = value.strip()
+    elif colon and key.lower() == "rule" and value.strip() == about.rule and not about.comments:
+        pass  # It is the pattern's rule, and would be out of date as a comment once that changed.
     else:
         about.add_comment(line)

@@ -16,14 +16,15 @@ from glife.core.bits import Words
 from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rule import source_of
-from glife.core.rulefiles import RuleText, holding
+from glife.core.rulefiles import RuleText
 from glife.formats.common import About, ReadOptions, comment_lines, corner_on, words_in_order
+from glife.formats.common.carried_rules import is_built_in, with_carried_rule
 from glife.formats.common.scanning import set_bits
 from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.digits import spell_numbers
-from glife.formats.text.rle_header import HEADER, Header, find_header
+from glife.formats.text.rle_header import HEADER, find_header
 from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_states, states_in
-from glife.system import InputError, quoted
+from glife.system import InputError, LeftOut, quoted, require_force
 
 _Symbols = np.typing.NDArray[np.uint8]
 
@@ -32,19 +33,21 @@ _STRAY_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")
 _DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
 _SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
 _LINE = re.compile(rb".{0,69}[bo$!.A-X]")
-_PREFIXES = b"pqrstuvwxy"
+STATE_PREFIXES = b"pqrstuvwxy"
+_LONGEST_FULL_ROW = 2**20
 _RULE_FILE = re.compile(rb"(?m)^[ \t]*+@RULE\b")
 
 
-def read(text: Text, options: ReadOptions) -> Snapshot:
+def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) -> Snapshot:
+    """The pattern in an RLE file.
+
+    `decoded_cells` are the cells at (0, 0) of a large file, whose data `text` then lacks.
+    """
     text, carried = without_rule_file(text)
     header = find_header(text)
     if carried:
-        name, file = (
-            header.rule.partition(":")[0],
-            RuleText(carried.data, text.where, carried.first_line),
-        )
-        options = options.looking_first(holding("".join(name.split()), file))
+        rule_file = RuleText(carried.data, text.where, carried.first_line)
+        options = with_carried_rule(options, header.rule, rule_file)
     about = About(text, options)
     end = _data_end(text.data, header.stop)
     body = text.part(header.stop, end)
@@ -58,27 +61,40 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         about.set_rule(header.rule, text.place(header.stop))
     if end is not None:
         _read_afterword(text, end + 1, about)
-    if carried and not source_of(about.spelled().rule):
+    if carried and not (source_of(about.spelled().rule) or is_built_in(header.rule, rule_file)):
         _read_afterword(carried, 0, about)
+    if any(header.preamble.without(HASH_LINE).lines()):
+        text.tell(LeftOut("the text above the pattern"))
 
     topology = about.spelled().topology
     x, y = position or corner_on(topology, header.width, header.height)
-    data, symbols, letters = _tidy_data(body, about)
-    blocks = decode_states(data, symbols, x, y, body, options)
     extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
+    data, symbols, letters = _tidy_data(body, about)
+    if decoded_cells is None:
+        blocks = decode_states(data, symbols, x, y, body, options)
+    else:
+        about.check_states({decoded_cells.highest}, text.where)
+        blocks = (decoded_cells.planes()[0] if about.drops_marks else decoded_cells).moved(x, y)
     if letters:
         _check_other_letters(body, letters, blocks, extent, ended=end is not None)
     if end is None and not data:
         raise text.error(header.stop, "no cells follow this header; RLE data ends with !")
-    if end is None and _looks_cut_short(data, blocks, y, header):
-        text.notice(len(text.data.rstrip()), "the data stops early, with no '!'; is it all here?")
+    if end is None and _is_cut_short(data, blocks, extent):
+        require_force(
+            options.force,
+            f"{text.place(len(text.data.rstrip()))}: the file is cut short, since its data stops "
+            "early and has no '!'",
+            "fetch the whole file",
+            text.tell,
+        )
     if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
         extent = None
     return about.pattern(blocks, extent)
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
-    x, y, width, height = pattern.bounds or (0, 0, 0, 0)
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+    """The file, with `rule_file` after its data unless that is empty."""
+    x, y, width, height = pattern.frame or (0, 0, 0, 0)
     if (x, y) != corner_on(pattern.topology, width, height) or pattern.generation:
         generation = f" Gen={pattern.generation}" if pattern.generation else ""
         yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
@@ -91,6 +107,8 @@ def write(pattern: Snapshot) -> Iterator[bytes]:
         *lines, unfinished = _LINE.findall(unfinished + items)
         yield b"\n".join([*lines, b""])
     yield unfinished + b"\n"
+    if rule_file:
+        yield f"\n{rule_file}".encode(errors="replace")
 
 
 def without_rule_file(text: Text) -> tuple[Text, Text | None]:
@@ -118,9 +136,9 @@ def _read_remarks(text: Text, about: About) -> tuple[int, int] | None:
         if line[:6].upper() == "#CXRLE":
             position = _read_extension(line, place, about) or position
         elif re.fullmatch(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+", line):
-            continue  # An old way to give a position, which Golly ignores.
-        elif rule := re.fullmatch(r"#r\s+(\S+)|#R\s+(\S*/\S*)", line):
-            about.set_rule(rule[1] or rule[2], place)
+            about.file.tell(LeftOut("an old way to give a position, which Golly ignores"))
+        elif rule := re.fullmatch(r"#[Rr]\s+(\S+)", line):
+            about.set_rule(rule[1], place)
         else:
             about.add_hash_line(line)
     return position
@@ -170,7 +188,7 @@ def _tidy_data(body: Text, about: About) -> tuple[bytes, dict[bytes, int], bytes
     if not (history or about.has_many_states or others.translate(None, b"BO")):
         return data.lower(), {}, b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
 
-    symbols, lacking = states_in(data, _PREFIXES), about.spelled().rule.states
+    symbols, lacking = states_in(data, STATE_PREFIXES), about.spelled().rule.states
     wrong = (body.data.find(symbol) for symbol, state in symbols.items() if state >= lacking)
     about.check_states(set(symbols.values()), body.place(max(min(wrong, default=0), 0)))
     if history:
@@ -196,9 +214,18 @@ def _check_other_letters(
     body.notice(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
 
 
-def _looks_cut_short(data: bytes, blocks: Packed, top: int, header: Header) -> bool:
-    rows = blocks.bounds.bottom - top if blocks.bounds else 0
-    return rows < header.height or data[-1:].isdigit()
+def _is_cut_short(data: bytes, blocks: Packed, extent: Rect | None) -> bool:
+    """Whether data with no `!` lacks more than that, as far as the header's size shows."""
+    if data[-1:].isdigit():
+        return True
+    if extent is None:
+        return False
+    box = blocks.bounds or Rect(extent.x, extent.y, 0, 0)
+    last_row = data[data.rfind(b"$") + 1 :]
+    if last_row.endswith((b"b", b".")):  # Only a writer that fills out every row ends one so.
+        runs = re.findall(rb"([0-9]*)[p-y]?[^0-9]", last_row[-_LONGEST_FULL_ROW:])
+        return box.bottom < extent.bottom or sum(int(n or 1) for n in runs) < extent.width
+    return box.bottom < extent.bottom or box.right < extent.right
 
 
 def _items(

@@ -1,6 +1,6 @@
 """What the formats share, whether they are text or not."""
 
-from glife.formats.common.about import About, comment_lines, corner_on
+from glife.formats.common.about import About, comment_lines, corner_on, extent_line, rule_line
 from glife.formats.common.collector import Collector
 from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
@@ -14,6 +14,8 @@ __all__ = [
     "comment_lines",
     "corner_on",
     "drawn_frame",
+    "extent_line",
+    "rule_line",
     "strips",
     "words_in_order",
 ]

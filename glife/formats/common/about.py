@@ -2,16 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, centred, parse_rule
+from glife.core import (
+    LIFE,
+    Cells,
+    Label,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    centred,
+    parse_rule,
+    rule_string,
+)
 from glife.core.placement import clipped_to_board
-from glife.core.rule import Spelled
+from glife.core.rect import as_rect
+from glife.core.rule import Spelled, board_of
 from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
 from glife.system import InputError, quoted
 
-_MOST_COMMENTS = 100_000
+MOST_COMMENTS = 100_000
+_EXTENT_LINE = re.compile(
+    r"#X (-?[0-9]{1,16}) (-?[0-9]{1,16}) ([1-9][0-9]{0,15}) ([1-9][0-9]{0,15})"
+)
 _LONGEST_LINE = 2000  # Golly reads the rest of a very long comment as cells.
 _BREAKS = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f]")
@@ -29,6 +45,10 @@ class About:
     generation: int = 0
     rule: str = ""
     rule_place: str = ""
+    extent: Rect | None = None
+
+    def __post_init__(self) -> None:
+        self.rule, self.rule_place = self.options.stated_rule
 
     def add_hash_line(self, line: str) -> None:
         """Take a line that starts with #: #N is the name, #O the author, and the rest comments."""
@@ -40,14 +60,22 @@ class About:
             self.add_comment(re.sub(r"^#([CD]|[cdNnOo](?=\s|$))?", "", line))
 
     def add_comment(self, text: str) -> None:
-        if len(self.comments) >= _MOST_COMMENTS:
+        if len(self.comments) >= MOST_COMMENTS:
             raise InputError(
-                f"{self.file.where} is over the limit of {_MOST_COMMENTS:,} comment lines"
+                f"{self.file.where} is over the limit of {MOST_COMMENTS:,} comment lines"
             )
         self.comments.append(text.removeprefix(" ").rstrip())
 
     def set_rule(self, rule: str, place: str) -> None:
-        self.rule, self.rule_place = rule.strip(), place
+        if rule.strip():
+            self.rule, self.rule_place = rule.strip(), place
+
+    def read_extent_line(self, line: str) -> bool:
+        """Take the extent if this is the line that `extent_line` writes, and say whether it is."""
+        found = _EXTENT_LINE.fullmatch(line)
+        if found:
+            self.extent = as_rect([int(number) for number in found.groups()], "an extent")
+        return bool(found)
 
     def set_generation(self, digits: str, place: str) -> None:
         if not re.fullmatch(r"[-+]?[0-9][0-9,]{0,999}", digits):
@@ -58,11 +86,18 @@ class About:
         """The rule to run, and its board: the caller's, or else the file's."""
         given = self.options.rule
         if isinstance(given, Rule):
-            return Spelled(given, Topology())
+            return Spelled(given, self._own_board)
         if given is not None:
             return parse_rule(given, self.options.shelves)
         try:
             return parse_rule(self.rule or "Life", self.options.shelves)
+        except InputError as error:
+            raise InputError(f"{self.rule_place}: {error}") from None
+
+    @property
+    def _own_board(self) -> Topology:
+        try:
+            return board_of(self.rule)
         except InputError as error:
             raise InputError(f"{self.rule_place}: {error}") from None
 
@@ -94,11 +129,17 @@ class About:
             )
 
     def pattern(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
-        """The pattern, from cells that are where they belong."""
+        """The pattern, from cells that are where they belong.
+
+        The file's own board clips them, as in Golly. Fitting them to any other is the caller's job.
+        """
         rule, topology = self.spelled()[:2]
         label = Label(self.name, self.author, tuple(self.comments))
-        pattern = Snapshot(cells, rule, generation=self.generation, extent=extent, label=label)
-        return clipped_to_board(pattern, topology, self.file.tell)
+        pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, label)
+        with suppress(InputError):  # The caller's rule may replace one that cannot be read.
+            if topology == self._own_board:
+                return clipped_to_board(pattern, topology, self.file.tell)
+        return pattern
 
     def placed(self, cells: Cells, width: int, height: int) -> Snapshot:
         """The pattern, from a drawing at (0, 0) that has a size but no position."""
@@ -113,6 +154,21 @@ def corner_on(topology: Topology, width: int, height: int) -> tuple[int, int]:
     if not (topology.bounded and fits):
         width, height = topology.width, topology.height
     return centred(width, height)[:2]
+
+
+def rule_line(pattern: Snapshot, start: str) -> bytes:
+    """A line with the rule and the board after `start`, or nothing for Life on the plane."""
+    if pattern.rule == LIFE and not pattern.topology.bounded:
+        return b""
+    return f"{start}{rule_string(pattern.rule, pattern.topology)}\n".encode()
+
+
+def extent_line(pattern: Snapshot) -> bytes:
+    """A line with the extent, for a format that has none, or nothing if there are no margins."""
+    frame = pattern.frame
+    if not frame or frame == pattern.bounds:
+        return b""
+    return f"#X {frame.x} {frame.y} {frame.width} {frame.height}\n".encode()
 
 
 def comment_lines(label: Label, name: str, author: str, comment: str) -> bytes:

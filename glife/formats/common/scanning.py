@@ -41,9 +41,7 @@ def set_bits(words: Words) -> tuple[Ints, Ints]:
 
 def drawn_frame(pattern: Snapshot) -> Rect:
     """The rectangle for a format that spells out dead cells too, if it is within the limit."""
-    board = pattern.topology
-    whole_board = board.width and board.height and not pattern.extent
-    frame = board.rect.union(pattern.bounds) if whole_board else pattern.frame
+    frame = pattern.frame
     if frame and frame.width * frame.height > MAX_FILE_BYTES:
         raise InputError(
             f"{frame.width:,} x {frame.height:,} cells at a byte each are over the limit of 1 GiB "

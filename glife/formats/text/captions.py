@@ -3,10 +3,9 @@
 import re
 from itertools import takewhile
 
-from glife.core import parse_rule
 from glife.formats.common import About
 from glife.formats.text.lines import Text, string
-from glife.system import InputError, quoted
+from glife.formats.text.rule_lines import rule_named_in
 
 _MARGIN = 2000  # Bytes at each end in which to look.
 _WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"
@@ -14,7 +13,6 @@ _CAPTION = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)
 _ROW_START = re.compile(rb"(?i)[\[{][ \t]*[01tf\"']|^[ \t,;]*(?:[.*_01ox][ \t,;]*){2}\W")
 # A cell, or what a program or a spreadsheet writes when it cannot work one out.
 _VALUE = re.compile(rb"(?i:[01](?:\.0+)?|true|false|nan)|#[A-Z/0]+[!?]|#N/A|[*OX._]")
-_RULE_LINE = re.compile(r"(?i)[#\"\s]*rule(?:string)?\b[\"\s=:,;]+(.+?)[\"\s,;]*")
 
 
 def without_captions(text: Text, about: About) -> Text:
@@ -25,7 +23,7 @@ def without_captions(text: Text, about: About) -> Text:
     rows = rows.part(0, len(rows.data) - sum(len(line) + 1 for line in below))
     for line in above + below:
         caption = string(line).strip()
-        if rule := _rule_in(caption, text, text.data.find(line)):
+        if rule := rule_named_in(caption):
             about.set_rule(rule, text.place(text.data.find(line)))
         elif line:
             about.comments.append("" if caption == "#" else caption.removeprefix("# "))
@@ -81,17 +79,3 @@ def _shape(line: bytes) -> tuple[bytes, int]:
 def _fields(line: bytes) -> list[bytes]:
     fields = re.split(rb"[,;\t]", line)
     return [field.strip(b' "') for field in fields] if fields[1:] else line.split()
-
-
-def _rule_in(caption: str, text: Text, offset: int) -> str | None:
-    """One that is spelled like a rule counts even if glife must then refuse it."""
-    if not (line := _RULE_LINE.fullmatch(caption)):
-        return None
-    if re.fullmatch(r"\S*[0-9]\S*[/,]\S*|\S*/\S*[0-9]\S*", line[1]):
-        return line[1]
-    try:
-        parse_rule(line[1])
-    except InputError:
-        text.notice(offset, f"{quoted(line[1])} is no rule that glife knows, and was passed over")
-        return None
-    return line[1]

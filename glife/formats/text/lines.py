@@ -12,7 +12,7 @@ HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
 
 _LINE = re.compile(rb"[^\n]+")
 _CHUNK = 2**18
-_MOST_LINES = 2**25
+MOST_LINES = 2**25
 _MOST_HASH_LINES = 2**20
 
 
@@ -38,8 +38,8 @@ class Text(Contents):
 
     def require_few_lines(self) -> None:
         """For the formats whose readers keep a few numbers about every line."""
-        if len(self.data) > _MOST_LINES and self.data.count(b"\n") > _MOST_LINES:
-            raise InputError(f"{self.where} is over this format's limit of {_MOST_LINES:,} lines")
+        if len(self.data) > MOST_LINES and self.data.count(b"\n") > MOST_LINES:
+            raise InputError(f"{self.where} is over this format's limit of {MOST_LINES:,} lines")
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The offset and the stripped text of each line that is not blank."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from glife.core import LIFE, parse_rule, rule_string
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.text.lines import Text, string
-from glife.system import InputError
+from glife.system import InputError, LeftOut
 
 _SIZE = rb"x[ \t]*+=[ \t]*+(-?[0-9]++)[ \t]*+[,;]?\s*+y[ \t]*+=[ \t]*+(-?[0-9]++)"
 HEADER = re.compile(rb"(?i)" + _SIZE)
 _HEADER_LINE = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")
-_RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rules?[ \t]*+[=:][ \t]*+")
+_RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rule(?:s|string)?[ \t]*+[=:][ \t]*+")
 _OTHER_KEYS = re.compile(rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?")
 _DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
 _DATA_WORD = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
@@ -55,7 +55,7 @@ def find_header(text: Text) -> Header:
         return _with_rule(text, header, key.end())
     if re.match(rb"(?i)[bo$]", data[size.end() : size.end() + 1]):
         raise text.error(start, "the height runs into the data; put a line break between them")
-    stop = _past_other_keys(data, size.end())
+    stop = _past_other_keys(text, size.end())
     key = _RULE_KEY.search(data, size.end(), stop)
     return _with_rule(text, header, key.end()) if key else header._replace(stop=stop)
 
@@ -87,8 +87,10 @@ def _side(digits: bytes) -> int:
     return int(digits) if len(digits) < 20 and 0 < int(digits) <= 2 * MAX_COORDINATE else 0
 
 
-def _past_other_keys(data: bytes, start: int) -> int:
-    others = _OTHER_KEYS.match(data, start)
+def _past_other_keys(text: Text, start: int) -> int:
+    others = _OTHER_KEYS.match(text.data, start)
+    if others and b"=" in others[0]:
+        text.tell(LeftOut("the header's other fields"))
     return others.end() if others else start
 
 
@@ -100,7 +102,7 @@ def _with_rule(text: Text, header: Header, start: int) -> Header:
     is_a_name = _RULE_FILE_NAME.fullmatch(rule.strip())
     if re.search(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o", rule) and not is_a_name:
         return _parted_from_data(text, header, start)
-    stop = _past_other_keys(text.data, start + len(rule))
+    stop = _past_other_keys(text, start + len(rule))
     return header._replace(stop=stop, rule=string(rule).strip(" \t,;\"'"))
 
 
@@ -122,7 +124,7 @@ def _parted_from_data(text: Text, header: Header, start: int) -> Header:
 
 def _is_tidy_rule(text: str) -> bool:
     try:
-        rule, topology, _ = parse_rule(text, ())
+        rule, topology = parse_rule(text, ())[:2]
     except InputError:
         return False
     return text.upper() in (rule_string(rule, topology).upper(), "LIFE", "LIFEHISTORY", "23/3")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,8 @@ def states_in(data: bytes, prefixes: bytes) -> dict[bytes, int]:
 
 def plane_of(data: bytes, symbols: dict[bytes, int], bit: int) -> bytes:
     """The data with `o` for the states that have this bit, and `b` for the other symbols."""
+    if bit:
+        data = data.replace(b"o", b"b")
     letters = {symbol: state for symbol, state in symbols.items() if len(symbol) == 1} | {b".": 0}
     for pair in symbols.keys() - letters.keys():
         data = data.replace(pair, b"o" if symbols[pair] >> bit & 1 else b"b")
@@ -61,10 +63,7 @@ def decode_states(
         return decode_runs(data, x, y, source, options)
     count = max(symbols.values(), default=1).bit_length()
     return layered(
-        decode_runs(
-            plane_of(data.replace(b"o", b"b") if bit else data, symbols, bit), x, y, source, options
-        )
-        for bit in range(count)
+        decode_runs(plane_of(data, symbols, bit), x, y, source, options) for bit in range(count)
     )
 
 
@@ -73,16 +72,37 @@ def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions)
 
     `source` is the text that the data came from, for messages.
     """
-    cells, cursor = Collector(options), _Cursor(x, y)
-    for chunk in _chunks(data):
-        counts, symbols = _items(chunk, source)
-        if counts.sum(dtype=np.float64) > _MOST_CELLS:
-            raise _too_far(source)
-        if len(counts):
-            _draw(counts, symbols, x, cursor, cells)
-        if max(cursor.x - x, cursor.y - y) > _SPAN:
-            raise _too_far(source)
-    return cells.blocks()
+    decoder = RunDecoder(x, y, source, options)
+    decoder.decode(data)
+    return decoder.blocks()
+
+
+class RunDecoder:
+    """Decodes data as `decode_runs` does, but in pieces, each of which ends with a whole item."""
+
+    def __init__(self, x: int, y: int, source: Text, options: ReadOptions) -> None:
+        self._left, self._top, self._source, self._options = x, y, source, options
+        self._cells, self._cursor = Collector(options), _Cursor(x, y)
+
+    def decode(self, data: bytes) -> None:
+        cursor = self._cursor
+        for chunk in _chunks(data):
+            counts, symbols = _items(chunk, self._source)
+            if counts.sum(dtype=np.float64) > _MOST_CELLS:
+                raise _too_far(self._source)
+            if len(counts):
+                _draw(counts, symbols, self._left, cursor, self._cells)
+            if max(cursor.x - self._left, cursor.y - self._top) > _SPAN:
+                raise _too_far(self._source)
+
+    def empty_copy(self) -> "RunDecoder":
+        """A decoder that has come as far as this one, and has met no live cell."""
+        copy = RunDecoder(self._left, self._top, self._source, self._options)
+        copy._cursor = replace(self._cursor)
+        return copy
+
+    def blocks(self) -> Blocks:
+        return self._cells.blocks()
 
 
 def _too_far(source: Text) -> InputError:

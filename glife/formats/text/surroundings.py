@@ -12,6 +12,7 @@ from glife.system import InputError
 
 _HEAD = 2000  # Bytes, from which the rest is judged.
 _LARGEST_JSON = 2**25
+_RULE_KEYS = ("rule", "rules", "rulestring", "rule_string")
 _MOST_PHASES = 1000  # That are compared in size.
 _SIZE_LINE = re.compile(
     rb"\s*+([1-9][0-9]{0,8})(?:[ \t]*+\n\s*+|[ \t,x]++)([1-9][0-9]{0,8})[ \t]*+\n"
@@ -46,7 +47,10 @@ def out_of_json(text: Text, about: About) -> Text:
     fields = value.items() if isinstance(value, dict) else ()
     facts = {key.lower(): fact for key, fact in fields if isinstance(fact, str)}
     about.name, about.author = facts.get("name", ""), facts.get("author", "")
-    about.set_rule(facts.get("rule", ""), text.where)
+    for key, fact in fields:
+        if key.lower() in _RULE_KEYS and fact:
+            # Any value but text is then refused, unless the caller gives the rule.
+            about.set_rule(fact if isinstance(fact, str) else json.dumps(fact), text.where)
     return text.changed(json.dumps(arrays[0], ensure_ascii=False).encode(errors="replace"))
 
 
