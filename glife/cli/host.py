@@ -1,37 +1,39 @@
 import contextlib
+import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from glife import formats
-from glife.api import Pattern, prepared
+from glife.cli.host_saving import BoardSaver
+from glife.cli.host_start import choose_start, list_unsaved_boards, read_board
 from glife.cli.options import (
     engine_option,
     name_option,
-    read_to_run,
     source_options,
     theme_option,
     window_option,
 )
 from glife.cli.output import say
 from glife.core import Snapshot
-from glife.core.limits import any_room
 from glife.core.soup import fresh_seed
 from glife.editor import Editor
 from glife.editor.commands import together
+from glife.editor.storage import HostOutput, Orphan, Recovery
 from glife.engine import EngineName
 from glife.formats import Reading
-from glife.sharing import Host
+from glife.sharing.api import Host, worker_of
 from glife.sharing.door import Door
 from glife.sharing.invitations import LOOPBACK
 from glife.sharing.referee import Referee
 from glife.sharing.server import Server
 from glife.sharing.wire import Roll
-from glife.system import InputError, require_writable, user_path
-from glife.system.rescue import save_or_rescue
+from glife.system import InputError, require_writable
+from glife.system.home import home_folder
+from glife.system.interrupts import STOP_SIGNALS
 from glife.ui import open_editor
 
 _NEWS_EVERY = 0.2  # Seconds.
@@ -47,10 +49,16 @@ _NEWS_EVERY = 0.2  # Seconds.
 )
 @click.option("--port", type=int, metavar="N", default=0, help="[default: 0, any free one]")
 @click.option("--address", metavar="NAME", help="The one to put in the invitation.")
-@click.option("--cert", metavar="FILE", help="A PEM certificate, to encrypt with TLS.")
+@click.option("--cert", metavar="FILE", help="A PEM certificate, in place of the one glife makes.")
 @click.option("--key", metavar="FILE", help="The certificate's private key.")
 @click.option("--headless", is_flag=True, help="Serve with no window, until Ctrl+C.")
-@click.option("-o", "--output", metavar="FILE", help="With --headless: save the board at the end.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="With --headless: save the board there at the end. With no SOURCE, go on from it.",
+)
+@click.option("--recover", metavar="FILE", help="With --headless: go on from an unsaved board.")
 @click.option("--duel", is_flag=True, help="Referee a duel, in place of a board.")
 @name_option
 @window_option
@@ -66,6 +74,7 @@ def command(
     key: str | None,
     headless: bool,
     output: str | None,
+    recover: str | None,
     duel: bool,
     name: str | None,
     window: str | None,
@@ -85,15 +94,22 @@ def command(
             raise InputError("-o is for a --headless board; the window has its own Save")
         formats.check_extension(output)
         require_writable(output)
+    if recover is not None:
+        if duel or not headless:
+            raise InputError("--recover is for a --headless board; `glife` offers it in a window")
+        needless = "SOURCE" if source else _given(options.keys() - {"memory", "force"})
+        if needless:
+            raise InputError(f"--recover brings its own board, so it takes no {needless}")
     door, memory, seed = Door(listen, port, address, cert, key), options["memory"], options["seed"]
 
     def read() -> Reading:
-        if source:
-            return read_to_run(source, options, engine)
-        return Reading(Snapshot()) if duel else _empty_board(options)
+        return Reading(Snapshot()) if duel else read_board(source, options, engine)
 
     def begin(editor: Editor) -> None:
         together.serve(editor, server, seed)
+        if not duel:
+            with _orphans_of(editor.recovery) as orphans:
+                list_unsaved_boards(orphans)
         _invite(server)
 
     with contextlib.closing(Server(door, name, duel=duel, present=not headless)) as server:
@@ -111,8 +127,7 @@ def command(
             server.wake = (stirred := threading.Event()).set
             _serve(server, Referee(server, fresh_seed() if seed is None else seed).tick, stirred)
         else:
-            with Host(server, read().pattern, engine, memory) as host:
-                _serve_a_board(server, host, output)
+            _host_a_board(server, source, output, recover, engine, options)
 
 
 def _given(names: set[str]) -> str:
@@ -122,17 +137,13 @@ def _given(names: set[str]) -> str:
     return " or ".join(sorted(f"--{name.replace('_', '-')}" for name in typed))
 
 
-def _empty_board(options: dict[str, Any]) -> Reading:
-    return prepared(Pattern(), options["rule"], options["edges"], options["size"], any_room, None)
-
-
 def _invite(server: Server) -> None:
     print(server.invitation, flush=True)
-    if server.door.exposed:
-        say("glife: other computers can reach this, and nothing is encrypted; see --cert")
+    say("glife: guests run `glife join`, and paste the invitation when it asks")
 
 
 def _serve(server: Server, tick: Callable[[], object], stirred: threading.Event) -> None:
+    """Print the invitation, and then report who comes and goes until `tick` or Ctrl+C raises."""
     roll = Roll(server)
     _invite(server)
     while True:
@@ -143,11 +154,59 @@ def _serve(server: Server, tick: Callable[[], object], stirred: threading.Event)
             say(f"glife: {news}")
 
 
-def _serve_a_board(server: Server, host: Host, output: str | None) -> None:
+def _host_a_board(
+    server: Server,
+    source: str | None,
+    output: str | None,
+    recover: str | None,
+    engine: EngineName | None,
+    options: dict[str, Any],
+) -> None:
+    """Serve a board with no window until a signal or an error stops it, and then save it."""
+    recovery, found = Recovery(home_folder()), HostOutput.found_at(output)
+    with contextlib.ExitStack() as stack:
+        orphans = stack.enter_context(_orphans_of(recovery))
+        board, recovered_from = choose_start(source, output, recover, orphans, options, engine)
+        others = [orphan for orphan in orphans if orphan is not recovered_from]
+        list_unsaved_boards(others)
+        for orphan in others:
+            orphan.release(discard=False)
+        worker = worker_of(stack.enter_context(Host(server, board, engine, options["memory"])))
+        del board  # It may be a giant.
+        saver = BoardSaver(worker, recovery, recovered_from, output, found, force=options["force"])
+        signals = stack.enter_context(_stop_signals_noted())
+        stack.callback(saver.finish)
+
+        def tick() -> None:
+            if worker.failure:
+                raise worker.failure
+            if signals:
+                raise KeyboardInterrupt
+            saver.autosave()
+
+        saver.autosave(now=True)
+        _serve(server, tick, threading.Event())
+
+
+@contextlib.contextmanager
+def _orphans_of(recovery: Recovery) -> Iterator[list[Orphan]]:
+    """Lock the recovery files that nobody is using, until the block ends."""
+    orphans = recovery.orphans()
     try:
-        _serve(server, lambda: host.generation, threading.Event())  # Asking raises any fault.
+        yield orphans
     finally:
-        if output:
-            host.stop_sharing()  # Or an edit could be granted, and then not be in the file.
-            save_or_rescue(host.pattern().save, user_path(output), "rescued", (".mc", ".rle"))
-            say(f"glife: saved {output}")
+        for orphan in orphans:
+            orphan.release(discard=False)
+
+
+@contextlib.contextmanager
+def _stop_signals_noted() -> Iterator[list[int]]:
+    """Add Ctrl+C and its like to a list, in place of raising, so that none can cut a save short."""
+    noted: list[int] = []
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            if signal.getsignal(number) is not signal.SIG_IGN:  # As SIGHUP is under nohup.
+                before = signal.signal(number, lambda number, _: noted.append(number))
+                stack.callback(signal.signal, number, before)
+        yield noted

@@ -1,4 +1,5 @@
 import contextlib
+import sys
 
 import click
 
@@ -8,26 +9,34 @@ from glife.editor.commands import together
 from glife.engine import EngineName
 from glife.formats import Reading
 from glife.sharing.client import Client
-from glife.system import finish
+from glife.system import InputError, finish
 from glife.ui import open_editor
+
+_LONGEST_LINE = 4096
 
 
 @click.command("join")
-@click.argument("invitation")
+@click.argument("invitation", required=False)
 @name_option
 @window_option
 @theme_option
 @engine_option
 @memory_option
 def command(
-    invitation: str,
+    invitation: str | None,
     name: str | None,
     window: str | None,
     theme: str | None,
     engine: EngineName | None,
     memory: int | None,
 ) -> None:
-    """Open a board or a duel that someone shares."""
+    """Open a board or a duel that someone shares.
+
+    It asks for the invitation, or reads it from standard input. Other users of this computer can
+    see an INVITATION that is given on the command line.
+    """
+    if invitation is None or invitation == "-":
+        invitation = _read_invitation()
     with contextlib.closing(Client(invitation, name, memory)) as client:
         open_editor(
             lambda: Reading(Snapshot()),
@@ -37,3 +46,20 @@ def command(
             memory=memory,
             then=lambda editor: finish(together.entering(editor, client)),
         )
+
+
+def _read_invitation() -> str:
+    """Take the first line of standard input that is not blank, with a prompt at a terminal.
+
+    It does not wait for the end of the input, so that a host can be piped to a guest.
+    """
+    if sys.stdin is not None and not sys.stdin.closed:
+        if sys.stdin.isatty():
+            click.echo("Paste the invitation: ", nl=False, err=True)
+        try:
+            while line := sys.stdin.readline(_LONGEST_LINE):
+                if line.strip():
+                    return line
+        except UnicodeError:
+            raise InputError("standard input is not text, so it holds no invitation") from None
+    raise InputError("no invitation was given; run `glife join` and paste it, or pipe it in")

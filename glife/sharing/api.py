@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.api import Pattern, Source, Universe, pattern_of, prepared, writing
+from glife.api.universe import Overrides
 from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
@@ -82,10 +83,21 @@ class _Peer:
         """As `Universe.pattern`. It still works once the host has gone."""
         return self._read(lambda universe: universe.pattern(region))
 
-    def write(self, cells: ArrayLike | Pattern, x: int = 0, y: int = 0) -> None:
+    def write(
+        self,
+        cells: ArrayLike | Pattern,
+        x: int | None = None,
+        y: int | None = None,
+        *,
+        force: bool = False,
+    ) -> None:
         """As `Universe.write`, for everyone. It returns once the host has made the edit."""
         worker = self._worker
-        worker.settle(lambda: worker.peer.paint(writing(worker.table.engine, cells, x, y), "Write"))
+
+        def paint() -> None:
+            worker.peer.paint(writing(worker.table.engine, cells, x, y, force=force), "Write")
+
+        worker.settle(paint)
 
     def step(self, generations: int = 1) -> None:
         """Pause everyone's board, and advance it. Ctrl+C stops it short."""
@@ -140,16 +152,27 @@ class Host(_Peer):
 
     _wire: Server
 
+    def __init__(
+        self,
+        server: Server,
+        start: Snapshot,
+        engine: EngineName | None,
+        memory: int | None,
+        overrides: Overrides | None = None,
+    ) -> None:
+        super().__init__(server, start, engine, memory)
+        self._memory, self._overrides = memory, overrides or Overrides()
+
     @property
     def invitation(self) -> str:
         """What a guest needs, and all that a guest needs. It changes when one is removed."""
         return str(self._wire.invitation)
 
-    def reset(self, pattern: Source | Universe) -> None:
-        """Give everyone another pattern, with its rule, board and generation, and pause."""
+    def reset(self, pattern: Source | Universe, *, force: bool = False) -> None:
+        """Give everyone another pattern, and pause. A rule or board given to `host` still holds."""
         worker = self._worker
         room = worker.call(lambda: worker.table.engine.require_room)
-        start = prepared(pattern, None, None, None, room, None).pattern
+        start = self._overrides.applied(pattern, room, self._memory, force=force)
         self.pause()
         worker.call(lambda: worker.table.take_up(start, worker.table.edition + 1))
 
@@ -194,17 +217,27 @@ def host(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    force: bool = False,
 ) -> Host:
     """Share a copy of `source`, paused and with no window, until the host is closed.
 
     It listens on the address `listen`, and port 0 is any free one. `address` is the one to put in
-    the invitation, if that differs. `cert` and `key` are PEM files, for TLS. `name` is shown to
-    the guests, and the rest is as for a Universe.
+    the invitation, if that differs. On a network it speaks TLS, with the PEM files `cert` and
+    `key`, or else with a certificate that it makes. `name` is shown to the guests, and the rest is
+    as for a Universe.
     """
     door, budget = Door(listen, port, address, cert, key), parse_memory(memory)
     chosen = Pattern() if source is None else source
-    start = prepared(chosen, rule, edges, size, room_in(engine, budget), budget).pattern
-    return Host(Server(door, name), start, engine, budget)
+    room = room_in(engine, budget)
+    start = prepared(chosen, rule, edges, size, room, budget, force=force).pattern
+    return Host(
+        Server(door, name), start, engine, budget, Overrides.given(start, rule, edges, size)
+    )
+
+
+def worker_of(host: Host) -> Worker:
+    """The thread behind a host, for the rest of glife. It is no part of the public API."""
+    return host._worker
 
 
 def join(

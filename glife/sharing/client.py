@@ -3,11 +3,13 @@
 import asyncio
 import collections
 import contextlib
+import functools
 import ssl
 import time
 import urllib.parse
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
@@ -16,7 +18,8 @@ from websockets.frames import CloseCode
 
 from glife.core.limits import DEFAULT_MEMORY
 from glife.sharing import messages, wire
-from glife.sharing.invitations import checked_name, parse_invitation, tidy
+from glife.sharing.certificates import context_for_pinning, fingerprint_of
+from glife.sharing.invitations import Invitation, checked_name, is_loopback, parse_invitation, tidy
 from glife.sharing.messages import (
     PROTOCOL,
     Ask,
@@ -45,6 +48,32 @@ class _Direct(connect):
     def process_redirect(self, exc: Exception) -> Exception | str:
         """A peer must not be able to send this computer anywhere else."""
         return exc
+
+
+class _CheckedConnection(ClientConnection):
+    """A connection that checks who is at the other end before it sends the secret."""
+
+    def __init__(self, invitation: Invitation, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._invitation = invitation
+
+    async def handshake(self, *arguments: Any, **options: Any) -> None:
+        """Send the WebSocket request, which holds the secret. Any TLS is set up by now."""
+        place, expected = self._invitation.place, self._invitation.fingerprint
+        tls = self.transport.get_extra_info("ssl_object")
+        if expected and fingerprint_of(tls.getpeercert(binary_form=True) or b"") != expected:
+            raise _RefusedError(
+                f"the certificate of {place} is not the one in the invitation, so the secret was "
+                "not sent; the host has started again, or someone else is answering. Ask the "
+                "host for a fresh invitation"
+            )
+        # The name localhost can be made to lead to another computer.
+        if not tls and not is_loopback(self.remote_address[0]):
+            raise _RefusedError(
+                f"{place} leads to another computer, so the secret was not sent unencrypted; "
+                "put 127.0.0.1 in the invitation"
+            )
+        await super().handshake(*arguments, **options)
 
 
 class Client(wire.Wire):
@@ -115,10 +144,16 @@ class Client(wire.Wire):
             wire.NAME_HEADER: urllib.parse.quote(self._name),
             wire.PROTOCOL_HEADER: PROTOCOL,
         }
+        invitation = self._invitation
+        options: dict[str, Any] = {
+            "create_connection": functools.partial(_CheckedConnection, invitation)
+        }
+        if invitation.fingerprint:
+            options["ssl"] = context_for_pinning()
         try:
             async with asyncio.timeout(_OPEN_WITHIN):
                 connection = await _Direct(
-                    str(self._invitation),
+                    invitation.url,
                     additional_headers=headers,
                     user_agent_header=None,
                     proxy=None,
@@ -126,14 +161,16 @@ class Client(wire.Wire):
                     max_size=self.memory or DEFAULT_MEMORY,
                     close_timeout=_LEAVE_WITHIN,
                     logger=wire.QUIET,
+                    **options,
                 )
                 welcome, people = [await self._next(connection) for _ in range(2)]
         except InvalidStatus as error:
             raise _refusal(self.place, error) from None
         except ssl.SSLCertVerificationError as error:
             raise _RefusedError(
-                f"cannot trust the certificate of {self.place} ({error.verify_message}); if the "
-                "host made it, get a copy and name that file in SSL_CERT_FILE"
+                f"cannot trust the certificate of {self.place} ({error.verify_message}); copy "
+                "the whole invitation, with any # and what follows it. If the host gave a "
+                "certificate of its own making, get a copy and name that file in SSL_CERT_FILE"
             ) from None
         except (OSError, WebSocketException, EOFError, ValueError) as error:
             why = tidy(str(error))[:200] or "no answer"
@@ -167,7 +204,7 @@ class Client(wire.Wire):
 
     async def _next(self, connection: ClientConnection) -> Welcome | People | Looks | Order:
         try:
-            return messages.FROM_THE_HOST.decode(await connection.recv(decode=False))
+            return messages.FROM_THE_HOST.decode(await wire.receive(connection))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise _RefusedError(_MALFORMED) from None
         except ConnectionClosed as end:

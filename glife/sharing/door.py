@@ -3,10 +3,10 @@
 import ipaddress
 import os
 import socket
-import ssl
 from dataclasses import dataclass
 
 from glife.core.limits import whole_number
+from glife.sharing.certificates import ServerTLS, load_certificate, make_certificate
 from glife.sharing.invitations import (
     LOOPBACK,
     Invitation,
@@ -36,7 +36,7 @@ class Door:
         for address in (self.listen, self.address or self.listen):
             try:
                 place = place_for(_bare(address), 0)
-                if parse_invitation(f"ws://{place}/0").place != place:
+                if parse_invitation(f"wss://{place}/0").place != place:
                     raise ValueError(place)
                 if ":" in _bare(address):
                     ipaddress.IPv6Address(_bare(address))
@@ -48,26 +48,23 @@ class Door:
             raise InputError("a key needs its certificate too (--cert)")
 
     @property
-    def exposed(self) -> bool:
-        """Whether what is said crosses a network unencrypted."""
-        return not (self.cert or is_loopback(_bare(self.listen)))
+    def on_a_network(self) -> bool:
+        """Whether guests may come from other computers, directly or through a forwarded port."""
+        addresses = self.listen, self.address or self.listen
+        return not all(is_loopback(_bare(address)) for address in addresses)
 
-    def invitation(self, port: int) -> Invitation:
+    def tls(self) -> ServerTLS | None:
+        """Load or make the host's certificate. Only a host on the loopback address needs none."""
+        if self.cert:
+            return load_certificate(user_path(self.cert), user_path(self.key) if self.key else None)
+        return make_certificate() if self.on_a_network else None
+
+    def invitation(self, port: int, tls: ServerTLS | None) -> Invitation:
+        """An invitation with a fresh secret, to a host that listens on `port`."""
         place = place_for(_bare(self.address or self.listen), port)
-        return Invitation("wss" if self.cert else "ws", place, fresh_secret())
-
-    def tls(self) -> ssl.SSLContext | None:
-        if not self.cert:
-            return None
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        files = [user_path(file) for file in (self.cert, self.key) if file]
-        try:
-            context.load_cert_chain(files[0], files[-1])
-        except OSError as error:
-            is_read = isinstance(error, ssl.SSLError)
-            why = "they must be a PEM certificate and its own key" if is_read else error.strerror
-            raise InputError(f"cannot use {' with '.join(map(str, files))}: {why}") from error
-        return context
+        if tls:
+            return Invitation("wss", place, fresh_secret(), fingerprint=tls.fingerprint)
+        return Invitation("ws", place, fresh_secret())
 
     def open(self) -> socket.socket:
         address = _bare(self.listen)

@@ -1,5 +1,6 @@
 """The host's board. It runs, grants wishes as they come, and tells every guest in that order."""
 
+import contextlib
 import math
 import time
 from collections import defaultdict
@@ -10,6 +11,7 @@ from dataclasses import replace
 from glife.core import Cells
 from glife.engine import Edit
 from glife.engine.pace import Pace
+from glife.engine.protocol import WrongCellsError
 from glife.sharing import parcels
 from glife.sharing.ledger import Deed, Ledger
 from glife.sharing.members import Line, Member
@@ -122,11 +124,11 @@ class BoardHost:
         if self.ended:
             return
         self.running, self._goal, self.ended = False, 0, "the host has stopped sharing"
-        self._notice_a_jump()
-        self._catch_guests_up()
-        self._next_board = 0.0
-        self._serve_boards()
-        self.wire.close()
+        with contextlib.closing(self.wire):
+            self._notice_a_jump()
+            self._catch_guests_up()
+            self._next_board = 0.0
+            self._serve_boards()
 
     def _is_ready(self, member: Member) -> bool:
         """A wish waits until its guest has the board, so that the answer comes after that."""
@@ -231,6 +233,8 @@ class BoardHost:
         except (GlifeError, MemoryError) as error:
             self.running, self._goal = False, 0
             self.wire.send(self._current, Halted(_in_words(error)))
+            if isinstance(error, WrongCellsError):  # No later edit could be trusted either.
+                raise
             self._refused(_in_words(error))
         else:
             if self.running:

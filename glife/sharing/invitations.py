@@ -13,22 +13,33 @@ from glife.system import InputError
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 
+_FINGERPRINT_DIGITS = 64
 _AROUND = "\"'`<>().,\u2018\u2019\u201c\u201d"
 _FORM = re.compile(
-    r"(?P<scheme>wss?)://(?P<place>(?:[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
-    r"(?P<folder>(?:/[\w.~-]+)*)/(?P<secret>[\w-]{1,200})/?",
+    r"(?P<scheme>wss?)://"
+    r"(?P<place>(?P<address>[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
+    r"(?P<folder>(?:/[\w.~-]+)*)/(?P<secret>[\w-]{1,200})/?"
+    r"(?:#(?P<fingerprint>[0-9a-f]*))?",
     re.IGNORECASE | re.ASCII,
 )
 
 
 class Invitation(NamedTuple):
+    """All that a guest needs to find a host, to recognise it, and to be let in."""
+
     scheme: str
     place: str  # The address with its port, which is all that messages may show.
     secret: str
     folder: str = ""  # A proxy's.
+    fingerprint: str = ""  # Of the host's certificate, if glife made that.
+
+    @property
+    def url(self) -> str:
+        """What the guest connects to."""
+        return f"{self.scheme}://{self.place}{self.folder}/{self.secret}"
 
     def __str__(self) -> str:
-        return f"{self.scheme}://{self.place}{self.folder}/{self.secret}"
+        return f"{self.url}#{self.fingerprint}" if self.fingerprint else self.url
 
 
 def fresh_secret() -> str:
@@ -36,11 +47,25 @@ def fresh_secret() -> str:
 
 
 def parse_invitation(text: str) -> Invitation:
-    """As it comes out of a chat or a mail: wrapped, quoted, or at the end of a sentence."""
+    """Read an invitation, refusing one whose secret would cross a network unencrypted.
+
+    It may be as it comes out of a chat or a mail: wrapped, quoted, or at the end of a sentence.
+    """
     word = "".join(text.split()).strip(_AROUND) if isinstance(text, str) else ""
-    if not (found := _FORM.fullmatch(word)) or int(found["port"] or 0) > 65535:
-        raise InputError("that is no invitation; one looks like ws://ADDRESS:PORT/SECRET")
-    return Invitation(found["scheme"].lower(), found["place"], found["secret"], found["folder"])
+    found = _FORM.fullmatch(word)
+    if not found or int(found["port"] or 0) > 65535:
+        raise InputError(
+            "that is no invitation; one looks like wss://ADDRESS:PORT/SECRET#FINGERPRINT"
+        )
+    scheme, place, fingerprint = found["scheme"].lower(), found["place"], found["fingerprint"]
+    if fingerprint is not None and (len(fingerprint) != _FINGERPRINT_DIGITS or scheme != "wss"):
+        raise InputError("that invitation is cut short or altered; copy the whole of it again")
+    if scheme == "ws" and not is_loopback(found["address"].strip("[]")):
+        raise InputError(
+            f"that invitation would send its secret to {place} unencrypted; ask the host to "
+            "upgrade glife, and for a new invitation, which starts with wss://"
+        )
+    return Invitation(scheme, place, found["secret"], found["folder"], (fingerprint or "").lower())
 
 
 def place_for(address: str, port: int) -> str:
@@ -53,7 +78,7 @@ def is_loopback(address: str) -> bool:
     try:
         return ipaddress.ip_address(address).is_loopback
     except ValueError:
-        return address == "localhost"
+        return address.lower() == "localhost"
 
 
 def tidy(text: str) -> str:

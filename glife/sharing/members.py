@@ -7,12 +7,14 @@ import time
 from dataclasses import dataclass, field
 from socket import IPPROTO_TCP, TCP_NODELAY
 
+import msgspec
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed
 
 from glife.sharing import wire
 from glife.sharing.invitations import fresh_secret
 from glife.sharing.messages import MOST_EDIT_BYTES, Ask, Person
+from glife.system import GlifeError
 
 MOST_BACKLOG = 2 * MOST_EDIT_BYTES  # Bytes that wait, to a guest or from one.
 OVERHEAD = 256  # The bytes that a waiting message costs beside its own.
@@ -51,8 +53,7 @@ class Line:
             while (waiting := await self._outbox.get())[0] is not None:
                 data, cost = waiting
                 if isinstance(data, asyncio.Future):
-                    await wire.send(self.connection, await asyncio.shield(data))
-                    self.board_on_its_way = False
+                    await self._send_board(data)
                 elif data:
                     await wire.send(self.connection, data)
                 self._backlog -= cost
@@ -61,6 +62,18 @@ class Line:
             pass
         finally:
             self.cut()
+
+    async def _send_board(self, packing: asyncio.Future[bytes]) -> None:
+        try:
+            board = await asyncio.shield(packing)
+        except (GlifeError, MemoryError, msgspec.EncodeError):
+            # A guest that was merely cut off would come back for the same board, for ever.
+            await self.connection.close(
+                wire.FAREWELL, "the board is too large for the host to send"
+            )
+            return
+        await wire.send(self.connection, board)
+        self.board_on_its_way = False
 
 
 @dataclass(eq=False)

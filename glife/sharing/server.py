@@ -51,7 +51,7 @@ class Server(wire.Wire):
         self._numbers = itertools.count(HOST + 1)
         self._moved: set[int] = set()
         self._socket = door.open()
-        self.invitation = door.invitation(self._socket.getsockname()[1])
+        self.invitation = door.invitation(self._socket.getsockname()[1], self._tls)
         super().__init__()
 
     @property
@@ -97,7 +97,7 @@ class Server(wire.Wire):
         server = await serve(
             self._attend,
             sock=self._socket,
-            ssl=self._tls,
+            ssl=self._tls.context if self._tls else None,
             process_request=self._admit,
             compression=None,
             max_size=MOST_EDIT_BYTES + 2**20,

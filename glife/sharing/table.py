@@ -6,6 +6,7 @@ from glife.api import Universe, engine_of, pattern_of, snapshot_of
 from glife.core import Cells, Snapshot
 from glife.core.fingerprint import fingerprint
 from glife.engine import Edit, Engine
+from glife.engine.protocol import WrongCellsError
 from glife.sharing.messages import Check
 
 _MOST_CHECKED = 256 * 2**20  # Bytes of cells. Reading back more would stall the board.
@@ -35,20 +36,30 @@ class Table(Protocol):
 class BareTable:
     def __init__(self, universe: Universe) -> None:
         self.universe, self.engine, self.mark = universe, engine_of(universe), object()
+        self.first_mark = self.mark  # While this is the mark, there has been no edit.
         self.edition, self.by_eye = 1, False
+        self._wrong_cells: WrongCellsError | None = None
 
     def make(self, edit: Edit, flips: Cells) -> None:
         self.engine.flip(flips)
+        self.mark = object()
 
     def advance(self, generations: int, seconds: float) -> int:
-        return self.engine.advance(generations, seconds)
+        try:
+            return self.engine.advance(generations, seconds)
+        except WrongCellsError as error:
+            self._wrong_cells = error
+            raise
 
     def snapshot(self) -> Snapshot:
+        if self._wrong_cells:  # They must reach no guest and no file.
+            raise self._wrong_cells
         return snapshot_of(self.universe.pattern())
 
     def take_up(self, snapshot: Snapshot, edition: int) -> None:
         self.universe.reset(pattern_of(snapshot))
         self.mark, self.edition = object(), edition
+        self._wrong_cells = None
 
 
 def check_of(engine: Engine) -> Check:

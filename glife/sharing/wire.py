@@ -56,6 +56,17 @@ async def send(connection: Connection, data: bytes) -> None:
         await connection.send(data if len(data) <= _PIECE else pieces())
 
 
+async def receive(connection: Connection) -> bytearray:
+    """Read one message of any number of pieces, up to the connection's `max_size`.
+
+    The library's own `recv` refuses more than 4,096 pieces, which is a board of 256 MiB.
+    """
+    message = bytearray()
+    async for piece in connection.recv_streaming(decode=False):
+        message += piece
+    return message
+
+
 class Wire(ABC):
     """The network has a thread to itself, so no peer ever waits for it, nor it for a peer.
 

@@ -44,6 +44,7 @@ class Worker:
         self._calls: collections.deque[tuple[Callable[[], Any], Future[Any]]] = collections.deque()
         self._waiting: list[Future[None]] = []
         self._refusal = ""
+        self.failure: Exception | None = None  # What ended the sharing, if an error did.
         wire.wake = self._stirred.set
         self.ended = on_a_thread(lambda: self._work(new_universe, wire), "board", daemon=True)
         atexit.register(self.close)
@@ -59,8 +60,8 @@ class Worker:
         settled: Future[None] = Future()
 
         def begin() -> None:
-            if self.peer.ended:
-                raise ResourceError(f"the board is no longer shared: {self.peer.ended}")
+            if error := self._why_not_shared():
+                raise error
             task()
             self._waiting.append(settled)
 
@@ -93,12 +94,36 @@ class Worker:
                         outcome.set_result(task())
                     except Exception as error:
                         outcome.set_exception(error)
-                self.peer.tick(_BUDGET)
+                rest = self._tick()
                 self._release()
-                rest = max(self.peer.rest, started + _FRAME - time.monotonic())
+                rest = max(rest, started + _FRAME - time.monotonic())
                 self._stirred.wait(None if rest == math.inf else rest)
             with contextlib.suppress(GlifeError):
                 self.peer.close()
+
+    def _tick(self) -> float:
+        """Do the peer's work, and give the seconds until it has more.
+
+        An error ends the sharing but not the thread, so that the board can still be read and saved.
+        """
+        if self.failure:
+            return math.inf
+        try:
+            self.peer.tick(_BUDGET)
+            return self.peer.rest
+        except Exception as error:
+            self.failure = error
+        if not self._waiting:
+            notice(f"the board is no longer shared, after an error: {self.failure!r}")
+        with contextlib.suppress(Exception):  # The first error is the one to report.
+            self.peer.close()
+        self.peer.wire.close()
+        return math.inf
+
+    def _why_not_shared(self) -> Exception | None:
+        if self.peer.ended and not self.failure:
+            return ResourceError(f"the board is no longer shared: {self.peer.ended}")
+        return self.failure
 
     def _refused(self, why: str) -> None:
         if self._waiting:
@@ -107,12 +132,11 @@ class Worker:
             notice(why)
 
     def _release(self) -> None:
-        if self._waiting and (self.peer.settled or self.peer.ended):
+        if self._waiting and (self._why_not_shared() or self.peer.settled):
             waiting, refusal, self._waiting, self._refusal = self._waiting, self._refusal, [], ""
             for settled in waiting:
-                if self.peer.ended:
-                    why = f"the board is no longer shared: {self.peer.ended}"
-                    settled.set_exception(ResourceError(why))
+                if error := self._why_not_shared():
+                    settled.set_exception(error)
                 elif refusal:
                     settled.set_exception(InputError(refusal))
                 else:

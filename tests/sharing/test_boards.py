@@ -14,9 +14,11 @@ import trustme
 import glife
 from glife import InputError, Pattern, Rect, ResourceError
 from glife.api import snapshot_of
+from glife.core import Snapshot
 from glife.core.fingerprint import fingerprint
 from glife.core.trees import state_tree_of, tree_of
-from glife.sharing import hosting, wire
+from glife.sharing import Guest, hosting, parcels, wire
+from glife.sharing.client import Client
 from glife.sharing.invitations import parse_invitation
 from tests.sharing.network import Relay, port_of, until
 from tests.support import GLIDER, ROOT, blinker_field, blocks_of, evolved, noise
@@ -102,6 +104,72 @@ def test_a_giant_travels_as_a_tree_and_leaps_past_2_to_the_64(rule):
         host.write(giant)
         guest.sync()
         assert guest.population == giant.population
+
+
+def test_a_board_may_come_in_more_than_4096_pieces(monkeypatch):
+    monkeypatch.setattr(wire, "_PIECE", 2)
+    soup = glife.soup(320, 320, seed=5)  # Over 12,800 bytes, since noise does not compress.
+    with glife.host(soup, engine="numpy") as host:
+        with glife.join(host.invitation, engine="numpy") as guest:
+            assert guest.pattern() == soup
+        with pytest.raises(ResourceError, match="raise --memory"):
+            Guest(Client(host.invitation, memory=4096), Snapshot(), "numpy", None)
+
+
+def test_a_guest_is_told_if_the_host_cannot_pack_the_board(host, monkeypatch):
+    def run_out_of_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(parcels, "board_of", run_out_of_memory)
+    with pytest.raises(ResourceError, match="too large for the host to send"):
+        glife.join(host.invitation, engine="numpy")
+
+
+def test_writing_back_what_was_read_leaves_a_wrapped_board_as_it_was():
+    with (
+        glife.host(glife.soup(24, 18, seed=2), size="24x18", engine="numpy") as host,
+        glife.join(host.invitation, engine="numpy") as guest,
+    ):
+        before = host.pattern()
+        for peer in (guest, host):
+            peer.write(peer.read())
+            assert host.pattern() == before
+
+
+def test_cells_off_a_shared_board_are_refused_unless_forced():
+    with pytest.raises(glife.system.LossError):
+        glife.host(Pattern.parse("9o!"), size="5x5", engine="numpy")
+    with (
+        glife.host(Pattern.parse("9o!"), size="5x5", engine="numpy", force=True) as host,
+        glife.join(host.invitation, engine="numpy") as guest,
+    ):
+        with pytest.raises(glife.system.LossError):
+            guest.write(BLOCK, 2, 2)
+        guest.write(BLOCK, 2, 2, force=True)
+        assert host.population == 6
+
+
+def test_the_rule_and_the_board_given_to_a_host_hold_after_a_reset():
+    with (
+        glife.host(rule="B36/S23", size="24x18", engine="numpy") as host,
+        glife.join(host.invitation, engine="numpy") as guest,
+    ):
+        host.reset(GLIDER)
+        guest.sync()
+        assert (str(guest.rule), str(guest.topology), guest.population) == ("B36/S23", "T24,18", 5)
+
+
+def test_an_error_on_the_boards_thread_ends_the_sharing_and_keeps_the_board(
+    host, guest, monkeypatch
+):
+    guest.write(BLOCK, 30, 30)
+    drawn = host.pattern()
+    monkeypatch.setattr(host._worker.table, "advance", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        host.step()
+    assert host.pattern() == drawn
+    with pytest.raises(ResourceError, match="stopped sharing"):
+        guest.sync()
 
 
 def test_a_fingerprint_knows_the_cells_and_not_their_form():
@@ -238,6 +306,10 @@ def test_an_invitation_is_read_as_people_paste_it(pasted):
         ("host --headless --theme mono", 2, "takes no --theme"),
         ("host --headless --address a/b", 2, "is no address"),
         ("host -o board.rle", 2, "--headless"),
+        ("host --recover a.npz", 2, "--headless"),
+        ("host --headless --recover a.npz", 2, "not a recovery file"),
+        ("host --headless glider --recover a.npz", 2, "takes no SOURCE"),
+        ("host --headless --size 9x9 --recover a.npz", 2, "takes no --size"),
     ],
 )
 def test_a_bad_command_names_the_cause(host, command, line, status, cause):
@@ -271,6 +343,7 @@ def test_a_headless_host_prints_its_invitation_and_saves_when_stopped(scratch):
     with subprocess.Popen([sys.executable, "-m", "glife", *words.split()], **pipes) as process:
         try:
             invitation = process.stdout.readline().strip()
+            assert "run `glife join`, and paste" in process.stderr.readline()
             assert len(bytes.fromhex(parse_invitation(invitation).secret)) == 16
             with glife.join(invitation, name="B\x1b[2J\u202eo", engine="numpy") as guest:
                 guest.write(GLIDER)

@@ -77,7 +77,7 @@ def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
 def copy_invitation(editor: Editor) -> None:
     if editor.company:
         editor.clipboard.put_text(editor.company.invitation)
-        editor.messages.say("the invitation is copied; send it to those you want here")
+        editor.messages.say("the invitation is copied; guests run glife join, and paste it")
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:

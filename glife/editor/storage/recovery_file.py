@@ -4,6 +4,7 @@ It may also have a shot, and a later checkpoint that spares a long replay. Cells
 from version 2 a tree. The edits that are blocks lie end to end in one pair of arrays.
 
 Version 3 adds states: further planes of blocks, trees of glyphs, and the text of each rule file.
+A headless host's file has no edits, only the board as it last was, and a `host` entry.
 """
 
 import contextlib
@@ -12,8 +13,9 @@ import json
 import operator
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -22,10 +24,11 @@ from glife.core import Blocks, Cells, Label, Snapshot, layered, rule_string
 from glife.core.rule import Spelled, parse_carried, source_of
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.document import Document
-from glife.editor.history import Checkpoint, Position, Timeline
+from glife.editor.history import Change, Checkpoint, Position, Timeline
 from glife.editor.shot_plan import ShotPlan
 from glife.engine import Edit
 from glife.system import InputError, replacing
+from glife.system.files import real_path
 
 VERSION = 3
 _TREE_ARRAYS = "children", "leaves", "counts"
@@ -51,22 +54,45 @@ class Recovered(NamedTuple):
         return Position(line[-1], self.generation)
 
 
-class Contents:
-    """Values that the editor holds anyway, so any thread can write them without asking the GPU."""
+class HostOutput(msgspec.Struct, frozen=True):
+    """The file that a headless host was to save its board in, if any, as the host found it."""
 
-    def __init__(self, document: Document) -> None:
-        timeline = document.timeline
-        generation = max(document.engine.generation, timeline.line[-1].generation)
-        first, edits = timeline.checkpoints.first, timeline.line[1:]
+    path: str | None = None  # Absolute.
+    stamp: tuple[int, int] | None = None  # Its size and time, if it existed.
+
+    @classmethod
+    def found_at(cls, name: str | None) -> Self:
+        """Describe the file of that name as it is now."""
+        if name is None:
+            return cls()
+        file = real_path(name)
+        try:
+            status = file.stat()
+        except OSError:
+            return cls(str(file))
+        return cls(str(file), (status.st_size, status.st_mtime_ns))
+
+    def is_unchanged(self) -> bool:
+        """Whether nothing has written, made or deleted the file since it was found."""
+        return self.found_at(self.path).stamp == self.stamp
+
+
+class Contents:
+    """What goes in a recovery file. It is all in memory, so any thread can write it."""
+
+    def __init__(
+        self, title: str, start: Snapshot, edits: list[Change], generation: int, shot: ShotPlan
+    ) -> None:
         sources: dict[str, int] = {}
-        files = [sources.setdefault(source_of(c.rule), len(sources)) for c in timeline.line]
+        rules = [start.rule, *(edit.rule for edit in edits)]
+        files = [sources.setdefault(source_of(rule), len(sources)) for rule in rules]
         self._about = {
             "version": VERSION,
-            "title": document.title,
-            "path": document.path and str(document.path.absolute()),
-            **document.label._asdict(),
-            "rule": rule_string(first.snapshot.rule, first.snapshot.topology),
-            "start": first.generation,
+            "title": title,
+            "path": None,
+            **start.label._asdict(),
+            "rule": rule_string(start.rule, start.topology),
+            "start": start.generation,
             "generation": generation,
             "edits": [
                 (
@@ -78,15 +104,35 @@ class Contents:
             ],
             "rule_files": [*sources],
             "rule_file_of": files,  # For the start, and then each edit.
-            "keyframes": msgspec.to_builtins(document.shot.keyframes),
-            "labels": msgspec.to_builtins(document.shot.labels),
-            "font": document.shot.font,
+            "keyframes": msgspec.to_builtins(shot.keyframes),
+            "labels": msgspec.to_builtins(shot.labels),
+            "font": shot.font,
         }
         self._edits = [edit.flips for edit in edits]
-        self._cells = {"": first.snapshot.cells}  # By the prefix of their arrays' names.
+        self._cells = {"": start.cells}  # By the prefix of their arrays' names.
+
+    @classmethod
+    def of_document(cls, document: Document) -> Self:
+        """An editor's work, from values that it holds anyway, without asking the GPU."""
+        timeline = document.timeline
+        generation = max(document.engine.generation, timeline.line[-1].generation)
+        first = timeline.checkpoints.first
+        start = replace(first.snapshot, label=document.label)
+        contents = cls(document.title, start, timeline.line[1:], generation, document.shot)
+        contents._about["path"] = document.path and str(document.path.absolute())
         if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
-            self._about["checkpoint"] = later.change.depth, later.generation
-            self._cells["later_"] = later.snapshot.cells
+            contents._about["checkpoint"] = later.change.depth, later.generation
+            contents._cells["later_"] = later.snapshot.cells
+        return contents
+
+    @classmethod
+    def of_shared_board(cls, board: Snapshot, output: HostOutput) -> Self:
+        """A headless host's board."""
+        name = Path(output.path).name if output.path else board.label.name
+        title = f"{name} (shared)" if name else "A shared board"
+        contents = cls(title, board, [], board.generation, ShotPlan())
+        contents._about["host"] = msgspec.to_builtins(output)
+        return contents
 
     def write(self, file: Path) -> None:
         arrays: dict[str, Any] = {
@@ -104,13 +150,14 @@ class Contents:
         }
         for prefix, cells in (self._cells | others).items():
             arrays |= {prefix + name: array for name, array in _arrays_of(cells).items()}
-        with replacing(file) as temporary, temporary.open("wb") as stream:
+        with replacing(file, private=True) as temporary, temporary.open("wb") as stream:
             np.savez(stream, **arrays)
 
 
-def read_title(file: Path) -> str:
+def read_summary(file: Path) -> tuple[str, HostOutput | None]:
+    """Read a file's title and, if a headless host wrote it, that host's output."""
     with _opened(file) as (about, _):
-        return str(about["title"])
+        return str(about["title"]), msgspec.convert(about.get("host"), HostOutput | None)
 
 
 def read_recovery(file: Path) -> Recovered:

@@ -13,7 +13,7 @@ _REACHES = {
     "This computer only": (LOOPBACK, "Others can still come in through an SSH tunnel."),
     "Anyone on the network who has the invitation": (
         EVERYWHERE,
-        "Nothing is encrypted, so use this on a network that you trust.",
+        "It is encrypted. Whoever has the invitation can join.",
     ),
 }
 

@@ -1,0 +1,97 @@
+"""TLS for a host: with the user's certificate, or with one that glife makes for the occasion.
+
+No authority vouches for a certificate that glife makes. Its fingerprint goes in the invitation
+instead, and a guest accepts no other certificate.
+"""
+
+import datetime
+import hashlib
+import secrets
+import ssl
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from glife.system import InputError, ResourceError
+
+_LIFETIME = datetime.timedelta(days=3650)  # Guests check the fingerprint, and not the dates.
+
+
+class ServerTLS(NamedTuple):
+    """What a host needs to speak TLS. The fingerprint is empty for the user's own certificate."""
+
+    context: ssl.SSLContext
+    fingerprint: str = ""
+
+
+def fingerprint_of(certificate: bytes) -> str:
+    """The SHA-256 hash of a certificate in DER form, as 64 hexadecimal digits."""
+    return hashlib.sha256(certificate).hexdigest()
+
+
+def load_certificate(cert: Path, key: Path | None) -> ServerTLS:
+    """Read the user's PEM certificate, and its key from `key` or else from the same file."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(cert, key)
+    except OSError as error:
+        was_read = isinstance(error, ssl.SSLError)
+        why = "they must be a PEM certificate and its own key" if was_read else error.strerror
+        files = f"{cert} with {key}" if key else cert
+        raise InputError(f"cannot use {files}: {why}") from error
+    return ServerTLS(context)
+
+
+def make_certificate() -> ServerTLS:
+    """Make a key and a self-signed certificate, which last only as long as this process."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    certificate = _self_signed(key)
+    # The ssl module takes a key only from a file. Encrypting it with a password that stays in
+    # memory makes that file useless to anyone, even if a kill leaves it behind.
+    password = secrets.token_hex(32).encode()
+    encrypted_key = key.private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.PKCS8,
+        serialization.BestAvailableEncryption(password),
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    try:
+        with tempfile.TemporaryDirectory(prefix="glife-") as folder:
+            file = Path(folder) / "host.pem"
+            file.touch(0o600)
+            file.write_bytes(encrypted_key + certificate.public_bytes(serialization.Encoding.PEM))
+            context.load_cert_chain(file, password=password)
+    except OSError as error:
+        raise ResourceError(
+            f"cannot make a certificate for TLS ({error.strerror or error}); set TMPDIR to a "
+            "folder that you can write to, or give a certificate with --cert"
+        ) from error
+    return ServerTLS(context, fingerprint_of(certificate.public_bytes(serialization.Encoding.DER)))
+
+
+def context_for_pinning() -> ssl.SSLContext:
+    """A guest's TLS context that takes any certificate. The caller must check the fingerprint."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.minimum_version = ssl.TLSVersion.TLSv1_3
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def _self_signed(key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "glife host")])
+    now = datetime.datetime.now(datetime.UTC)
+    builder = x509.CertificateBuilder(
+        issuer_name=name,
+        subject_name=name,
+        public_key=key.public_key(),
+        serial_number=x509.random_serial_number(),
+        not_valid_before=now,
+        not_valid_after=now + _LIFETIME,
+    )
+    return builder.sign(key, hashes.SHA256())
