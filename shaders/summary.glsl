@@ -1,5 +1,6 @@
-// Summing up a tile: its population, the box round its live cells, the box round the cells that
-// differ between two pools, and a hash.
+// Summing up a tile: its counts, the box round its cells, the box round the cells that differ between
+// two pools, and a hash. The low half of the counts is the number of cells whose state is not 0. With
+// more than one plane the high half is the number in odd states, and otherwise it is 0.
 
 // Which columns, and which range of rows, have had a bit set.
 struct Extent {
@@ -36,10 +37,14 @@ uvec4 stir(uvec4 hash, uvec4 words) {
     return hash ^ (hash >> 15);
 }
 
+uint cellsIn(uvec4 a, uvec4 b, uvec4 c, uvec4 d) {
+    return sumOfBytes(sum(byteCounts(a) + byteCounts(b) + byteCounts(c) + byteCounts(d)));
+}
+
 uvec4 summarise(usampler2DArray newer, usampler2DArray older, ivec2 corner) {
     Extent live = Extent(uvec4(0u), uvec4(255u), uvec4(0u)), changed = live;
     uvec4 hash = uvec4(1u, 2u, 3u, 4u);
-    uint population = 0u;
+    uint population = 0u, odd = 0u;
     for (int band = 0; band < 32; band++) {
         uvec4 rows = uint(4 * band) + uvec4(0u, 1u, 2u, 3u);
         uvec4 a = uvec4(0u), b = a, c = a, d = a, changedA = a, changedB = a, changedC = a, changedD = a;
@@ -48,11 +53,12 @@ uvec4 summarise(usampler2DArray newer, usampler2DArray older, ivec2 corner) {
     cells |= bits; changes |= bits ^ planeTexel(older, corner, word, band, plane); \
     hash = stir(hash, bits); }
             TAKE(0, a, changedA) TAKE(1, b, changedB) TAKE(2, c, changedC) TAKE(3, d, changedD)
+            if (PLANES > 1 && plane == 0) odd += cellsIn(a, b, c, d);
         }
         extend(live, rows, a, b, c, d);
         extend(changed, rows, changedA, changedB, changedC, changedD);
-        population += sumOfBytes(sum(byteCounts(a) + byteCounts(b) + byteCounts(c) + byteCounts(d)));
+        population += cellsIn(a, b, c, d);
     }
     hash = stir(stir(hash, hash.yzwx * 0x9e3779b1u), uvec4(5u, 6u, 7u, 8u));
-    return uvec4(population, box(live), box(changed), sum(hash));
+    return uvec4(population | odd << 16, box(live), box(changed), sum(hash));
 }

@@ -130,7 +130,7 @@ FAULTS = [
     ("step", "done < generations", "done < max(generations, 8)"),
     ("step", "slice.x + jobsEach", "jobsEach"),
     ("joins", "upper.xz", "upper.zx"),
-    ("survey", "(population, summary.population)", "(population, 1u)"),
+    ("survey", "(population, summary.counts & 0xffffu)", "(population, 1u)"),
     ("report", "&& atFrontier(entry)", "&& false"),
     ("wake", "job == MISSING && facing", "facing"),
     ("counts", "strip < 16", "strip < 15"),

@@ -15,7 +15,8 @@ class Cells(Protocol):
     """
 
     @property
-    def population(self) -> int: ...
+    def population(self) -> int:
+        """The number of cells whose state is not 0, whatever a rule makes of their states."""
 
     @property
     def bounds(self) -> Rect | None: ...

@@ -70,6 +70,13 @@ def recoloured(cells: Cells, states: Sequence[int]) -> Cells:
     return end_to_end(from_squares(part.keys, table[squares_of(part)]) for part in parts)
 
 
+def odd_population(cells: Cells) -> int:
+    """The number of cells in odd states, which are the live ones under History and Super."""
+    if isinstance(cells, StateTree):
+        return cells.odd_population
+    return cells.population if isinstance(cells, Tree) else cells.planes()[0].population
+
+
 def _has_states(cells: Cells) -> bool:
     return isinstance(cells, StateTree) or cells.highest > 1
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glife.core.families import Coloured, Family, Generations, History, Table, Tabled, TwoState
+from glife.core.families import Coloured, Family, Generations, HistoryLike, Table, Tabled, TwoState
 from glife.core.rulefiles import RuleText, Shelf, find_rule, holding, read_wireworld, users_rules
 from glife.core.topology import Topology
 from glife.system import InputError, quoted
 
 # Each reads the names of one family, and gives None for any other.
 _READERS: tuple[Callable[[str], Family | None], ...] = (
+    HistoryLike.read,
     Generations.read,
     TwoState.read,
     Coloured.read,
@@ -86,20 +87,7 @@ class Spelled(NamedTuple):
 def parse_rule(text: str, shelves: Sequence[Shelf] = (users_rules,)) -> Spelled:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
     name = _parts(text)[0]
-    marked = re.fullmatch(r"(?i)(.+)(history|super)", name)
-    try:
-        base = marked and _built_in(marked[1])
-    except InputError:
-        if not (base := find_rule(name, shelves)):
-            raise
-    if not (marked and isinstance(base, TwoState)):
-        return Spelled(Rule(_read_family(name, shelves)), board_of(text))
-    if marked[2].lower() == "super":
-        raise InputError(
-            f"glife keeps the 7 states of a History rule, but not the 26 of {quoted(name)}; "
-            "without them it runs as its two-state base"
-        )
-    return Spelled(Rule(History(base)), board_of(text))
+    return Spelled(Rule(_read_family(name, shelves)), board_of(text))
 
 
 def parse_after(present: Rule, text: str) -> Spelled:
@@ -133,8 +121,8 @@ def family_of(rule: Rule) -> Family:
 
 
 def has_history(rule: Rule) -> bool:
-    """Whether its odd states are alive, and its even ones only mark dead cells."""
-    return isinstance(rule._family, History)
+    """Whether it is a History or Super rule, under which the live cells are the odd states."""
+    return isinstance(rule._family, HistoryLike)
 
 
 def source_of(rule: Rule) -> str:
@@ -169,7 +157,7 @@ def _read_family(name: str, shelves: Sequence[Shelf]) -> Family:
     except InputError:
         if not (family := find_rule(name, shelves)):
             raise
-    if isinstance(family, TwoState) or (family and re.search("[0-9]", name)):
+    if isinstance(family, TwoState | HistoryLike) or (family and re.search("[0-9]", name)):
         return family
     if family := find_rule(name, shelves) or family:
         return family

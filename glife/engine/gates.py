@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -58,15 +58,7 @@ def through_gates(tree: Decisions, bit_of: Callable[[Offset, int], _B]) -> list[
 
     @functools.cache
     def among(offset: Offset, states: bytes) -> _B | bool:
-        """`states` has a 1 for each that is wanted, and the highest plane halves it."""
-        if 0 not in states or 1 not in states:
-            return 1 in states
-        half = 1 << (len(states) - 1).bit_length() - 1
-        if states.startswith(states[half:]):
-            return among(offset, states[:half])
-        bit = bit_of(offset, half.bit_length() - 1)
-        low, high = among(offset, states[:half]), among(offset, states[half:])
-        return _either([_both(~bit, low), _both(bit, high)])
+        return _split(states, functools.partial(bit_of, offset), functools.partial(among, offset))
 
     passing: dict[int, _B | bool] = {tree.root: True}
     for offset in tree.order:
@@ -81,6 +73,25 @@ def through_gates(tree: Decisions, bit_of: Callable[[Offset, int], _B]) -> list[
     words = (_either([passing[s] for s in passing if s >> plane & 1]) for plane in range(planes))
     # Empty space stays empty, so no plane is always set.
     return [some & ~some if isinstance(word, bool) else word for word in words]
+
+
+def in_states(planes: Sequence[_B], states: bytes) -> _B | bool:
+    """The cells whose state has a 1 in `states`, or a bool if that is all of them or none."""
+    return _split(states, planes.__getitem__, functools.partial(in_states, planes))
+
+
+def _split(
+    states: bytes, plane: Callable[[int], _B], among: Callable[[bytes], _B | bool]
+) -> _B | bool:
+    """As `in_states`. The highest plane halves `states`, and `among` answers for each half."""
+    if 0 not in states or 1 not in states:
+        return 1 in states
+    half = 1 << (len(states) - 1).bit_length() - 1
+    if states.startswith(states[half:]):
+        return among(states[:half])
+    bit = plane(half.bit_length() - 1)
+    low, high = among(states[:half]), among(states[half:])
+    return _either([_both(~bit, low), _both(bit, high)])
 
 
 def _both(one: _B | bool, other: _B | bool) -> _B | bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.core import Rect, family_of, spanning
-from glife.core.families import Family, Generations, History, TwoState
+from glife.core.families import Family, Generations, HistoryLike, TwoState
 from glife.core.families.neighbourhoods import ALL, MOORE
 from glife.engine.protocol import Engine
 from glife.engine.reference.edges import Board, across_the_edge
@@ -38,7 +38,7 @@ def outlook(engine: Engine, area: Rect) -> Outlook | None:
 
 def _neighbourhood(family: Family) -> int:
     """The neighbours that have a say, as bits."""
-    base = family.base if isinstance(family, Generations | History) else family
+    base = family.base if isinstance(family, Generations | HistoryLike) else family
     if not isinstance(base, TwoState):
         return MOORE
     bits = (1 << place for place in range(9))

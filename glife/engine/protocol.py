@@ -86,7 +86,13 @@ class Engine(Drawable, Protocol):
 
     @property
     @abstractmethod
-    def population(self) -> int: ...
+    def population(self) -> int:
+        """The number of live cells: under History and Super the odd states, and else all but 0."""
+
+    @property
+    @abstractmethod
+    def cell_count(self) -> int:
+        """The number of cells whose state is not 0, which is what takes memory and time."""
 
     @abstractmethod
     def digest(self) -> int:

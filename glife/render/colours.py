@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import Rule, family_of
-from glife.core.families import Coloured, Family, Generations, History, Tabled, TwoState
+from glife.core.families import Coloured, Family, Generations, HistoryLike, Tabled, TwoState
 from glife.engine.densities import Colours
 from glife.render.themes import CELL_COLOURS, Theme, ramp, rgb
 
@@ -18,6 +18,19 @@ LATTICE = 64  # Steps of red, green and blue. As in palette.glsl.
 TEAMS = ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"), ("#1668c9", "#e0700a", "#13915a", "#cf2f83")
 _WIRES = ("#e8f8ff", "#3d8bff", "#b8692a"), ("#12308f", "#3fa2ff", "#e0a878")
 _MARKS = ("#ffe45c", "#c4384a", "#6fe88a", "#8a8f99"), ("#b87800", "#f08a94", "#128a3c", "#7d828c")
+# States 7 to 25. Each live one stands out more than the dead one after it.
+_SUPER = (
+    (
+        *("#ff5a5a", "#7a2a52", "#4f9dff", "#2a3a9c", "#2ee6d0", "#1c6f66"),
+        *("#ffa23a", "#a8824e", "#ff6fb5", "#6e6a2a", "#b98aff", "#6a3fb0", "#b8f03c"),
+        *("#3a6fa0", "#9ad8ff", "#8f4f8f", "#ffbfa8", "#8a4420", "#e84cf0"),
+    ),
+    (
+        *("#c8201c", "#f5c2d8", "#1668c9", "#8fb4f5", "#08808a", "#92dcd2"),
+        *("#e0600a", "#d2b48a", "#cf2f83", "#dcd884", "#6a35c2", "#c0a0ee", "#5c7a00"),
+        *("#7fc4dc", "#123a80", "#e0a0dc", "#74381c", "#f5bc78", "#9a14a8"),
+    ),
+)
 _USUAL_GROUND = 48, 48, 48  # What a rule file that gives none was made to be seen on.
 _TOO_FAINT = 24  # Its distance from the ground.
 _MOST_EXACT = 192  # Colours of states. The rest of the palette is for blends.
@@ -77,9 +90,10 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
         colours = ramp(_afterglow(theme), count + 1)[:-1]
     elif isinstance(family, Coloured):
         colours = _listed(TEAMS[theme.light][:count])
-    elif isinstance(family, History):
+    elif isinstance(family, HistoryLike):
         envelope = ground + 0.3 * (rgb(theme.accent) - ground)
-        colours = np.vstack([rgb(ink), envelope, _listed(_MARKS[theme.light])])
+        others = _listed(_MARKS[theme.light] + _SUPER[theme.light])
+        colours = np.vstack([rgb(ink), envelope, others])[:count]
     elif isinstance(family, Tabled) and family.source:
         return _from_the_file(theme, family)
     else:

@@ -21,8 +21,9 @@ struct Entry {
 };
 
 // A box has a byte each for left, top, right and bottom. `restless` holds the last pass's changes.
+// `counts` is as in summary.glsl, so it is 0 just for an empty tile.
 struct Summary {
-    uint population, live, restless, hash, changedAt;
+    uint counts, live, restless, hash, changedAt;
 };
 
 struct Job {
@@ -61,7 +62,7 @@ layout(std430, binding = 6) buffer Batch {
     uint marginWanted; // The batch ended blocked, or with only the margin against a dense run.
 
     uint occupiedTiles, restlessTiles, frontierTiles;
-    uint populationLow, populationHigh;
+    uint populationLow, populationHigh, oddLow, oddHigh;
     uint coarseBounds[4], fineBounds[4];
     uvec2 frontier[];  // A slot and its restless box.
 };

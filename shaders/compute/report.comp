@@ -29,7 +29,7 @@ bool atFrontier(Entry entry) {
 void report(int rank) {
     Entry entry = entries[rank];
     Summary summary = summaries[entry.slot];
-    if (summary.population != 0u) {
+    if (summary.counts != 0u) {
         uvec4 coarse = coarseSides(entry), fine = fineSides(entry, summary.live);
         for (int side = 0; side < 4; side++) {
             if (coarse[side] == coarseBounds[side]) atomicMax(farthest[side], fine[side]);

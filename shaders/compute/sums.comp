@@ -19,7 +19,7 @@ uint squareOf(Far tile, Far first) {
 void main() {
     if (ITEM >= tileCount) return;
     Entry entry = entries[ITEM];
-    uint population = summaries[entry.slot].population;
+    uint population = summaries[entry.slot].counts & 0xffffu;
     uvec2 square = uvec2(squareOf(entry.column, firstTile.xy), squareOf(entry.row, firstTile.zw));
     if (population != 0u && all(lessThan(square, uvec2(squares)))) {
         imageAtomicAdd(sums, ivec2(square), population);

@@ -10,7 +10,7 @@ uniform usampler2DArray afterEven, afterOdd;  // Which holds the cells depends o
 uniform uint revision;
 uniform bool abandoned;  // A pass was dropped part way, so the back texture has cells to put right.
 
-shared uint population, occupied, restless, farthest[4];
+shared uint population, odd, occupied, restless, farthest[4];
 
 void survey(int rank) {
     Entry entry = entries[rank];
@@ -29,8 +29,9 @@ void survey(int rank) {
     summaries[entry.slot] = summary;
 
     if ((sides & CHANGED) != 0u) atomicAdd(restless, 1u);
-    if (summary.population == 0u) return;
-    atomicAdd(population, summary.population);
+    if (summary.counts == 0u) return;
+    atomicAdd(population, summary.counts & 0xffffu);
+    if (PLANES > 1) atomicAdd(odd, summary.counts >> 16);
     atomicAdd(occupied, 1u);
     uvec4 coarse = coarseSides(entry);
     for (int side = 0; side < 4; side++) atomicMax(farthest[side], coarse[side]);
@@ -39,7 +40,7 @@ void survey(int rank) {
 void main() {
     bool first = gl_LocalInvocationIndex == 0u;
     if (first) {
-        population = occupied = restless = 0u;
+        population = odd = occupied = restless = 0u;
         for (int side = 0; side < 4; side++) farthest[side] = 0u;
     }
     barrier();
@@ -47,6 +48,7 @@ void main() {
     barrier();
     if (first) {
         if (atomicAdd(populationLow, population) > ~population) atomicAdd(populationHigh, 1u);
+        if (PLANES > 1 && atomicAdd(oddLow, odd) > ~odd) atomicAdd(oddHigh, 1u);
         atomicAdd(occupiedTiles, occupied);
         atomicAdd(restlessTiles, restless);
         for (int side = 0; side < 4; side++) atomicMax(coarseBounds[side], farthest[side]);

@@ -1,7 +1,5 @@
 // History: the base rule's circuit on the odd states. 2 is the envelope, 3 to 5 marks, 6 a wall.
 
-#define NEIGHBOURS 495  // In which a wall kills: a bit for each of the nine cells, the last lowest.
-
 struct View {
     Word word;
     Row alive, wall;
@@ -17,8 +15,7 @@ View view(Word before, Word centre, Word after) {
 }
 
 uint anyOf(Row row, int cells) {
-    return ((cells & 4) != 0 ? row.west : 0u) | ((cells & 2) != 0 ? row.centre : 0u)
-         | ((cells & 1) != 0 ? row.east : 0u);
+    return anyOf(row.west, row.centre, row.east, cells);
 }
 
 Word next(View up, View row, View down, bool odd) {

@@ -6,12 +6,14 @@
 #define GENERATIONS 0
 #define COLOURED 1
 #define HISTORY 2
-#define TREE_GATES 3
-#define TREE_WALK 4
+#define SUPER 3
+#define TREE_GATES 4
+#define TREE_WALK 5
 
 #define FAMILY GENERATIONS
 #define STATES 3
 #define ALTERNATING 0  // The base rule has a circuit for each parity.
+#define NEIGHBOURS 495  // Of History and Super: a bit for each of the nine cells, the last lowest.
 
 struct Word {
     uint bit[PLANES];  // Of the states, the lowest first.
@@ -43,12 +45,20 @@ Row lookAlong(uint before, uint centre, uint after) {
     return rowOf(centre << 1 | before >> 31, centre, centre >> 1 | after << 31);
 }
 
+// The union of those of three words that the lowest three bits of `cells` choose.
+uint anyOf(uint west, uint centre, uint east, int cells) {
+    return ((cells & 4) != 0 ? west : 0u) | ((cells & 2) != 0 ? centre : 0u)
+         | ((cells & 1) != 0 ? east : 0u);
+}
+
 #if FAMILY == GENERATIONS
 #include "states/generations.glsl"
 #elif FAMILY == COLOURED
 #include "states/coloured.glsl"
 #elif FAMILY == HISTORY
 #include "states/history.glsl"
+#elif FAMILY == SUPER
+#include "states/super.glsl"
 #else
 #include "states/tree.glsl"
 #endif

@@ -43,6 +43,7 @@ def holds_to_the_reference(engine, pattern, moves):
             engine.flip(flips), reference.flip(flips)
         assert engine.read() == reference.read()
         assert (engine.population, engine.bounds) == (reference.population, reference.bounds)
+        assert engine.cell_count == reference.cell_count
 
 
 def test_the_two_tables_take_the_two_ways():
@@ -72,7 +73,7 @@ def test_hashlife_agrees_with_the_reference(rule):
         check()
 
 
-@pytest.mark.parametrize("rule", ["QuadLife", "Walked"])
+@pytest.mark.parametrize("rule", ["QuadLife", "Walked", "LifeSuper"])
 def test_every_topology_has_every_plane(gpu, rule):
     for shape in BOARDS:
         holds_to_the_reference(gpu, board(f"{rule}:{shape}"), [1, 24, (-20, -20), 6])
@@ -114,7 +115,7 @@ def test_the_budget_counts_the_planes(new_engine, kernel):
     engine, soup = new_engine(kernel, 2**20), glife.soup(1500, 1500, seed=1)
     engine.restore(snapshot_of(soup))
     with pytest.raises(glife.CapacityError, match="memory budget"):
-        engine.configure(Rule.parse("LifeHistory", keep_states=True), Topology())
+        engine.configure(Rule.parse("LifeHistory"), Topology())
     assert (pattern_of(engine.save()), engine.rule) == (soup, soup.rule)
 
 
@@ -179,7 +180,7 @@ def test_the_reference_agrees_with_golly(rule, tmp_path):
     algorithm = "Generations" if "/" in rule else "RuleLoader"
     options = ["-a", algorithm, "-s", "/usr/share/golly/Rules/", "-m", "20", "-o", "out.mc"]
     subprocess.run(["bgolly", *options, "in.rle"], cwd=tmp_path, check=True, capture_output=True)
-    assert glife.load(tmp_path / "out.mc", keep_states=True) == evolved(start, 20)
+    assert glife.load(tmp_path / "out.mc") == evolved(start, 20)
 
 
 def test_a_pass_in_slices_gives_the_same_cells(gpu):

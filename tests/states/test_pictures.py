@@ -30,7 +30,7 @@ def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
 
 
 @pytest.mark.parametrize("theme", THEMES)
-@pytest.mark.parametrize("rule", ["345/2/4", "QuadLife", "LifeHistory", "WireWorld", "Walked"])
+@pytest.mark.parametrize("rule", ["345/2/4", "QuadLife", "LifeSuper", "WireWorld", "Walked"])
 def test_each_state_has_a_colour_of_its_own(theme, rule):
     colours = colouring_for(THEMES[theme], named(rule)[0]).states.astype(int)
     distances = abs(colours[:, None] - colours).max(axis=2)

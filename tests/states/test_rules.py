@@ -35,7 +35,12 @@ def _no_folders_of_the_users(monkeypatch):
         ("12/2/5H", "12/2H/5 B2/S12/5h"),
         ("12/2-a/4", "12_2-a_4"),
         ("//256", "B/S/C256"),
-        ("B3/S23", "23/3/2 b3s23g2 LifeHistory"),
+        ("B3/S23", "23/3/2 b3s23g2"),
+        ("LifeHistory", "B3/S23History lifehistory"),
+        ("LifeSuper", "23/3Super LIFESUPER"),
+        ("B36/S23Super", "HighLifeSuper b36s23super"),
+        ("B2/S34HSuper", "MAPFgFoF2gXgH5oF4B+gH4A6ASuper"),
+        ("B0123478/S01234678Super", "b0123478s01234678super"),
         (
             "23/3/4",
             "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgAAWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAAAAA/4",
@@ -50,11 +55,11 @@ def test_spellings(canonical, spellings):
     assert (str(rule), pickle.loads(pickle.dumps(rule))) == (canonical, rule)
 
 
-def test_a_rule_says_its_states_and_history_keeps_them_only_if_asked():
+def test_a_rule_says_its_states():
     counts = [Rule.parse(name).states for name in ("Life", "Faders", "Immigration", "LifeHistory")]
-    assert counts == [2, 25, 3, 2]
-    kept = Rule.parse("b36s23history", keep_states=True)
-    assert (kept.states, repr(kept)) == (7, "Rule.parse('B36/S23History', keep_states=True)")
+    assert counts == [2, 25, 3, 7]
+    rule = Rule.parse("b36s23super")
+    assert (rule.states, repr(rule)) == (26, "Rule.parse('B36/S23Super')")
 
 
 @pytest.mark.parametrize(
@@ -67,13 +72,13 @@ def test_a_rule_says_its_states_and_history_keeps_them_only_if_asked():
         ("JvN29", "von Neumann's rule of 29 states"),
         ("Nobili32", "von Neumann's"),
         ("R5,C3,M1,S34..58,B34..45,NM", "Larger than Life"),
-        ("LifeSuper", "not the 26"),
+        ("B03/S23Super", "has B0, so a cell whose neighbours are all alive must survive"),
         ("Codd", "GLIFE_RULES"),
     ],
 )
 def test_what_is_refused_by_name(text, message):
     with pytest.raises(InputError, match=message):
-        Rule.parse(text, keep_states=True)
+        Rule.parse(text)
 
 
 def by_golly(folder, pattern, generations, algorithm="RuleLoader", rule=None):

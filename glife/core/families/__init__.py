@@ -4,7 +4,7 @@ from glife.core.families.coloured import Coloured
 from glife.core.families.decisions import Decisions
 from glife.core.families.family import Family, ManyStates, Orientation, oriented
 from glife.core.families.generations import NAMED_GENERATIONS, Generations
-from glife.core.families.history import History
+from glife.core.families.history import History, HistoryLike, Super
 from glife.core.families.neighbourhoods import Table
 from glife.core.families.notation import NAMED_RULES
 from glife.core.families.tabled import Tabled
@@ -18,8 +18,10 @@ __all__ = [
     "Family",
     "Generations",
     "History",
+    "HistoryLike",
     "ManyStates",
     "Orientation",
+    "Super",
     "Table",
     "Tabled",
     "TwoState",

@@ -61,7 +61,7 @@ class Family(ABC):
 
 
 class ManyStates(Family):
-    """Any family but that of Life. HashLife runs it by its trees."""
+    """A family of more than two states, which any engine can run from its decision trees."""
 
     @property
     @abstractmethod

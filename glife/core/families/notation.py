@@ -75,19 +75,31 @@ _SPAN = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
 
 def read_table(name: str) -> Table | None:
     """None if `name`, which has no blanks, is in none of these notations."""
-    two_states = _TWO_GENERATIONS.fullmatch(name)
-    counts = "".join(two_states.groups("")) if two_states else name
+    counts = _without_state_count(name)
     return _read_map(counts) if name[:3].upper() == "MAP" else _read_counts(counts)
 
 
-def table_spelling(table: Table) -> str:
+def neighbours_spelled(name: str) -> int:
+    """The neighbourhood that a name is written on. It must be one that `read_table` reads."""
+    text = _without_state_count(name)
+    if text[:3].upper() == "MAP":
+        return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE
+    return _NEIGHBOURS[_split_letter(text)[1]]
+
+
+def table_spelling(table: Table, only_on: int | None = None) -> str:
+    """The canonical spelling of a table, or else its spelling on the neighbourhood `only_on`."""
     for letter, neighbours in _NEIGHBOURS.items():
-        if counts := totalistic_counts(table, neighbours):
+        if only_on in (None, neighbours) and (counts := totalistic_counts(table, neighbours)):
             births, survivals = ("".join(map(str, part)) for part in counts)
             return f"B{births}/S{survivals}{letter}"
-    if is_isotropic(table):
+    neighbours = only_on or MOORE
+    if neighbours == MOORE and is_isotropic(table):
         return f"B{_spell_shapes(table)}/S{_spell_shapes(table[CENTRE:])}"
-    return "MAP" + base64.b64encode(np.packbits(table).tobytes()).decode().rstrip("=")
+    cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE)
+    states = np.zeros(2 ** len(cells), np.uint8)
+    states[_map_index(cells)] = table
+    return "MAP" + base64.b64encode(np.packbits(states).tobytes()).decode().rstrip("=")
 
 
 def plain_name(name: str) -> str:
@@ -97,10 +109,20 @@ def plain_name(name: str) -> str:
 _BY_NAME = {plain_name(name): spelling for name, spelling in (NAMED_RULES | _NICKNAMES).items()}
 
 
-def _read_counts(name: str) -> Table | None:
+def _without_state_count(name: str) -> str:
+    two_states = _TWO_GENERATIONS.fullmatch(name)
+    return "".join(two_states.groups("")) if two_states else name
+
+
+def _split_letter(name: str) -> tuple[str, str]:
+    """The counts in lower case, and the neighbourhood's letter, which is empty for Moore's."""
     text = _from_range_1(_BY_NAME.get(plain_name(name), name).lower())
     letter = text[-1].upper() if text.endswith(("v", "h")) else ""
-    text = text.removesuffix(letter.lower())
+    return text.removesuffix(letter.lower()), letter
+
+
+def _read_counts(name: str) -> Table | None:
+    text, letter = _split_letter(name)
     if match := _BIRTH_FIRST.fullmatch(text):
         births, survivals = match.groups()
     elif match := _SURVIVAL_FIRST.fullmatch(text):
@@ -156,11 +178,16 @@ def _read_map(name: str) -> Table:
             "characters of base64"
         )
     states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
-    index = np.zeros(512, np.int64)
-    for cell in _MAP_CELLS[len(data)]:
-        index = 2 * index + ((ALL & cell) > 0)
-    table: Table = states[index]
+    table: Table = states[_map_index(_MAP_CELLS[len(data)])]
     return table
+
+
+def _map_index(cells: tuple[int, ...]) -> NDArray[np.int64]:
+    """For each of the 512 neighbourhoods, its place in a MAP of these cells."""
+    index = np.zeros(512, np.int64)
+    for cell in cells:
+        index = 2 * index + ((ALL & cell) > 0)
+    return index
 
 
 def _spell_shapes(table: Table) -> str:

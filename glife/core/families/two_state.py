@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from glife.core.families.family import ORIENTATIONS, Family, Orientation
-from glife.core.families.neighbourhoods import Table
+from glife.core.families.neighbourhoods import ALL, Table
 from glife.core.families.notation import read_table, table_spelling
 
 
@@ -18,6 +18,11 @@ class TwoState(Family):
     def read(name: str) -> "TwoState | None":
         table = read_table(name)
         return None if table is None else TwoState(table.tobytes())
+
+    @staticmethod
+    def born_beside(neighbours: int) -> "TwoState":
+        """The rule under which a cell lives if any of these neighbours does."""
+        return TwoState((ALL & neighbours > 0).astype(np.uint8).tobytes())
 
     @property
     def table(self) -> Table:

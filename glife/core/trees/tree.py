@@ -16,6 +16,7 @@ from glife.core.planes import Packed, States, end_to_end, from_squares, squares_
 from glife.core.rect import Rect, spanning
 from glife.core.trees import changing, glyphs, reading
 from glife.core.trees.building import Builder, Sink, growing, planting
+from glife.core.trees.odd_counts import OddCounts
 from glife.core.trees.root import (
     BLOCK_LEVEL,
     LEAF_LEVEL,
@@ -217,6 +218,11 @@ class StateTree(Tree):
     @cached_property
     def highest(self) -> int:
         return int(glyphs.states_of(self.root.leaves[reading.distinct_leaves(self.root)]).max())
+
+    @cached_property
+    def odd_population(self) -> int:
+        """The number of cells in odd states."""
+        return OddCounts().of(self.root)
 
     def merged(self, other: Cells, operation: Callable[[States, States], States]) -> Cells:
         return self._combined(state_tree_of(other, self.memory), glyphs.on_leaves(operation))

@@ -52,6 +52,10 @@ class AutoEngine(Engine):
         return self._working.population
 
     @property
+    def cell_count(self) -> int:
+        return self._working.cell_count
+
+    @property
     def bounds(self) -> Rect | None:
         return self._working.bounds
 
@@ -171,7 +175,7 @@ class AutoEngine(Engine):
         self._race.call_off()
         try:
             engine = self._stable.get(other)
-            engine.require_room(Footprint(0, self.population))
+            engine.require_room(Footprint(0, self.cell_count))
             now = self.save()
         except GlifeError:
             raise refusal from None
@@ -179,7 +183,7 @@ class AutoEngine(Engine):
 
     def _rescuing(self, snapshot: Snapshot, engine: Engine, refusal: CapacityError) -> Work[None]:
         try:
-            engine.require_room(Footprint(0, snapshot.population))
+            engine.require_room(Footprint(0, snapshot.cells.population))
             yield from self._moving(snapshot, engine)
         except GlifeError:
             raise refusal from None

@@ -58,7 +58,7 @@ class Stable:
     def gpu_may_beat(self, working: Engine, speed: float) -> bool:
         """Told as cheaply as it can be: a device is opened only if the best card might."""
         rate, most = CARD_SPEEDS
-        if self._no_gl or speed > min(most, rate / max(working.population, 1)):
+        if self._no_gl or speed > min(most, rate / max(working.cell_count, 1)):
             return False
         tiles = working.save().cells.footprint.tiles
         with contextlib.suppress(NoGLError):

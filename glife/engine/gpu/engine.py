@@ -19,6 +19,7 @@ from glife.core import (
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
+from glife.core.rule import has_history
 from glife.engine.densities import Densities
 from glife.engine.following import FollowingDensities
 from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore, PassCounts
@@ -92,11 +93,16 @@ class GpuEngine(Engine):
 
     @property
     def population(self) -> int:
-        return self._store.totals()[0]
+        totals = self._store.totals()
+        return totals.odd_population if has_history(self.rule) else totals.population
+
+    @property
+    def cell_count(self) -> int:
+        return self._store.totals().population
 
     @property
     def bounds(self) -> Rect | None:
-        return self._store.totals()[1]
+        return self._store.totals().bounds
 
     def digest(self) -> int:
         return self._store.surveyed().digest()
@@ -113,7 +119,7 @@ class GpuEngine(Engine):
 
     def saves_within(self, most_bytes: int) -> bool:
         each = BLOCK_BYTES * self._store.pool.planes
-        surely_more = self.population // 8 > most_bytes
+        surely_more = self.cell_count // 8 > most_bytes
         return not surely_more and self._store.occupied_blocks() * each <= most_bytes
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:

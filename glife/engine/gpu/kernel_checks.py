@@ -23,8 +23,10 @@ from glife.core import (
     parse_rule,
 )
 from glife.core.blocks import BLOCK, keys_over
+from glife.core.combining import odd_population
 from glife.core.grid import Ints
 from glife.core.planes import States, from_states
+from glife.core.rule import has_history
 from glife.engine.protocol import Engine, WrongCellsError
 from glife.engine.reference import ReferenceEngine
 from glife.gl import Device, Surface
@@ -102,7 +104,9 @@ def _load_in_two_parts(engine: Engine, start: Snapshot) -> None:
 
 
 def _require_totals(engine: Engine, cells: Cells) -> None:
-    if (engine.population, engine.bounds) != (cells.population, cells.bounds):
+    live = odd_population(cells) if has_history(engine.rule) else cells.population
+    totals = engine.population, engine.cell_count, engine.bounds
+    if totals != (live, cells.population, cells.bounds):
         raise WrongCellsError(engine.device_name)
 
 

@@ -4,11 +4,20 @@ import functools
 from typing import NamedTuple
 
 from glife.core import LIFE, Rule, Topology, family_of, two_state
-from glife.core.families import Coloured, Decisions, Generations, History, ManyStates, TwoState
+from glife.core.families import (
+    Coloured,
+    Decisions,
+    Generations,
+    HistoryLike,
+    ManyStates,
+    Super,
+    TwoState,
+)
 from glife.core.families.decisions import Offset
 from glife.engine.gates import Listing, gate_count, through_gates
 from glife.engine.gpu.circuit import Circuit, compile_gates
 from glife.engine.gpu.walks import Walk, walk_of
+from glife.engine.history_gates import next_super, super_flags
 
 _ROWS, _COLUMNS = ("up", "row", "down"), ("west", "centre", "east")
 _SHORT_PIECE_GATES = 400  # With more, a tall piece takes too long to compile.
@@ -16,6 +25,7 @@ _LONG_PASS_GATES = 110  # With more, the work in the halo costs more than the fe
 _WALK_GATES = 2500  # With more, compiling takes too long, so the tree is walked.
 _UNROLLED_GATES = 50
 _GATES_A_PLANE = 6
+_SUPER_GATES = 350
 
 
 class Pieces(NamedTuple):
@@ -92,9 +102,9 @@ def compile_rule(rule: Rule) -> Program:
     family = family_of(rule)
     if isinstance(family, TwoState):
         return compile_gates(family)
-    assert isinstance(family, ManyStates)
+    assert isinstance(family, ManyStates | HistoryLike)
     base = compile_gates(
-        family.base if isinstance(family, Generations | History) else two_state(LIFE)
+        family.base if isinstance(family, Generations | HistoryLike) else two_state(LIFE)
     )
     gates, walked = base.gates + _GATES_A_PLANE * family.planes, None
     chosen: dict[str, int | str]
@@ -102,7 +112,10 @@ def compile_rule(rule: Rule) -> Program:
         chosen = {"FAMILY": "GENERATIONS"}
     elif isinstance(family, Coloured):
         chosen = {"FAMILY": "COLOURED"}
-    elif isinstance(family, History):
+    elif isinstance(family, Super):
+        chosen = _super_defines(family)
+        gates += _SUPER_GATES
+    elif isinstance(family, HistoryLike):
         chosen = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
     elif (count := gate_count(tree := family.decisions[0])) <= _WALK_GATES:
         chosen, gates = {"FAMILY": "TREE_GATES", "TREE_RULE": _as_gates(tree)}, int(count)
@@ -123,5 +136,31 @@ def _cell_at(offset: Offset) -> str:
 def _as_gates(tree: Decisions) -> str:
     lines: dict[str, str] = {}
     planes = through_gates(tree, lambda at, n: Listing(f"{_cell_at(at)}.bit[{n}]", lines))
+    return _body(lines, "Word", planes)
+
+
+def _super_defines(family: Super) -> dict[str, int | str]:
+    """For super.glsl."""
+
+    def inputs(name: str, count: int, lines: dict[str, str]) -> list[Listing]:
+        return [Listing(f"{name}.bit[{n}]", lines) for n in range(count)]
+
+    flag_lines: dict[str, str] = {}
+    flags = super_flags(inputs("word", family.planes, flag_lines))
+    lines: dict[str, str] = {}
+    word, beside = inputs("word", family.planes, lines), inputs("beside", len(flags), lines)
+    later = next_super(word, beside, Listing("verdict", lines))
+    return {
+        "FAMILY": "SUPER",
+        "NEIGHBOURS": family.neighbours,
+        "FLAGS": len(flags),
+        "EACH_FLAG": " ".join(f"{{ const int flag = {n}; BODY }}" for n in range(len(flags))),
+        "SUPER_FLAGS": _body(flag_lines, "CellFlags", flags),
+        "SUPER_RULE": _body(lines, "Word", later),
+    }
+
+
+def _body(lines: dict[str, str], struct: str, results: list[Listing]) -> str:
+    """The body of a GLSL function that runs these gates, and returns a struct of one array."""
     gates = "".join(f"uint {name} = {gate}; " for gate, name in lines.items())
-    return f"{gates}return Word(uint[]({', '.join(plane.name for plane in planes)}));"
+    return f"{gates}return {struct}(uint[]({', '.join(word.name for word in results)}));"

@@ -1,6 +1,7 @@
 """The pool and its table, kept in step: growing, shrinking, and reading and writing cells."""
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,14 @@ TILE_BYTES = _PLANE_BYTES + 256  # With two states, and the counts for drawing f
 GROWTH = "the growing pattern"
 
 _DOUBLING_BELOW = 2**16  # Slots. Past this, doubling would take too much that is never used.
+
+
+class Totals(NamedTuple):
+    """The counts and the bounds of all the cells in a store."""
+
+    population: int  # The cells whose state is not 0.
+    odd_population: int  # Those in odd states, if there is more than one plane.
+    bounds: Rect | None
 
 
 class Room:
@@ -56,17 +65,17 @@ class TileStore:
         self.pool = self.pool_type(device)
         self.table = TileTable(self.pool.capacity, linked=linked)
         self.revision = 0  # Counts changes to the cells.
-        self._totals: tuple[int, int, Rect | None] = (0, 0, None)
+        self._totals = 0, Totals(0, 0, None)  # With the revision that they are for.
 
     def surveyed(self) -> TileTable:
         return self.table
 
-    def totals(self) -> tuple[int, Rect | None]:
-        """The population and the bounds."""
+    def totals(self) -> Totals:
         if self._totals[0] != self.revision:
             table = self.surveyed()
-            self._totals = self.revision, int(table.population.sum()), table.bounds()
-        return self._totals[1:]
+            population, odd = int(table.population.sum()), int(table.odd_population.sum())
+            self._totals = self.revision, Totals(population, odd, table.bounds())
+        return self._totals[1]
 
     def has_room(self, more: int) -> bool:
         return self.table.used + more <= min(self.table.capacity, self.room.tiles)

@@ -25,7 +25,7 @@ NO_BOX = (NO_CELL, NO_CELL, 0, 0)
 WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)
 
 # What summary.glsl says of a tile.
-SUMMARY = np.dtype([("population", "u4"), ("live", "u1", 4), ("changed", "u1", 4), ("hash", "u4")])
+SUMMARY = np.dtype([("counts", "u2", 2), ("live", "u1", 4), ("changed", "u1", 4), ("hash", "u4")])
 
 
 def tiles_over(rect: Rect) -> Rect:
@@ -53,7 +53,9 @@ class TileTable:
         self.linked = linked
         self.keys = np.zeros(capacity, np.complex128)
         self.neighbours = np.zeros((capacity if linked else 0, 9), np.int32)
-        self.population = np.zeros(capacity, np.uint32)
+        self.counts = np.zeros((capacity, 2), np.uint16)
+        # The cells whose state is not 0; and, with more than one plane, those in odd states.
+        self.population, self.odd_population = self.counts.T
         self.hash = np.zeros(capacity, np.uint32)
         self.live = np.full((capacity, 4), NO_BOX, np.uint8)
         self.restless = np.full((capacity, 4), NO_BOX, np.uint8)
@@ -122,12 +124,12 @@ class TileTable:
             renumbered = np.zeros(self.capacity, np.int32)
             renumbered[self.slots] = table.slots
             table.neighbours[table.slots] = renumbered[self.neighbours[self.slots]]
-        for name in ("keys", "population", "hash", "live", "restless", "changed_at"):
+        for name in ("keys", "counts", "hash", "live", "restless", "changed_at"):
             getattr(table, name)[table.slots] = getattr(self, name)[self.slots]
         return table
 
     def record(self, slots: Ints, summaries: NDArray[np.void], revision: int) -> None:
-        self.population[slots] = summaries["population"]
+        self.counts[slots] = summaries["counts"]
         self.live[slots] = summaries["live"]
         self.hash[slots] = summaries["hash"]
         self.changed_at[slots] = revision

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from glife.core import Rule, family_of
-from glife.core.families import ManyStates, TwoState
+from glife.core.families import HistoryLike, ManyStates, TwoState
 from glife.core.trees import glyphs
 from glife.engine.gates import gate_count
-from glife.engine.hashlife.gated import compile_gated
+from glife.engine.hashlife.gated import compile_gated, compile_history
 from glife.engine.hashlife.kernel import compile_kernel
 
 _MOST_GATES = 3000  # With more, walking the tree for each cell is as quick.
@@ -23,6 +23,9 @@ def base_for(rule: Rule, phase: int) -> Base:
     if isinstance(family := family_of(rule), TwoState):
         kernel = compile_kernel(family)
         return Base(kernel.address, phase, 0, kernel)
+    if isinstance(family, HistoryLike):
+        kernel = compile_history(family)
+        return Base(kernel.address, phase, glyphs.SHIFT, kernel)
     assert isinstance(family, ManyStates)
     if max(map(gate_count, family.decisions)) <= _MOST_GATES:
         kernel = compile_gated(family.decisions)

@@ -19,10 +19,12 @@ from glife.core import (
     family_of,
     spelled_out,
 )
+from glife.core.combining import odd_population
 from glife.core.families import TwoState
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
 from glife.core.placement import require_states
+from glife.core.rule import has_history
 from glife.core.trees import (
     Builder,
     Root,
@@ -85,6 +87,14 @@ class HashLifeEngine(Engine):
 
     @property
     def population(self) -> int:
+        if not has_history(self.rule):
+            return self._tree.population
+        if self._store and self._store.holds(self._tree.root):
+            return self._store.odd_population(self._tree.root)
+        return odd_population(self._tree)
+
+    @property
+    def cell_count(self) -> int:
         return self._tree.population
 
     @property

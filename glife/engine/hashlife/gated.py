@@ -1,4 +1,4 @@
-"""HashLife's base case for a rule with more states, whose tree is small enough to be gates.
+"""HashLife's base case for a rule with more states, whose step can be written as gates.
 
 A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and one vector holds a plane
 of it, with a lane for each row. Within a lane, bit 4 * x + n is cell x of the nth leaf across,
@@ -7,12 +7,13 @@ which is where a glyph has it already.
 
 import functools
 import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
 
-from glife.core.families import Decisions
-from glife.core.families.decisions import Offset
+from glife.core.families import Decisions, HistoryLike, Super, Table
+from glife.core.families.decisions import CENTRE_LAST, Offset, weight
 from glife.core.trees import glyphs
 from glife.engine.gates import through_gates
 from glife.engine.hashlife.assembling import (
@@ -26,21 +27,38 @@ from glife.engine.hashlife.assembling import (
     stepped,
     store_leaves,
 )
+from glife.engine.hashlife.kernel import Row, next_row
+from glife.engine.history_gates import history_flags, next_history, next_super, super_flags
 
 _FIRST_BITS = 0x1111  # Of each glyph in a row.
 
 
 @functools.lru_cache(maxsize=16)
 def compile_gated(trees: tuple[Decisions, ...]) -> Kernel:
-    return assembled(functools.partial(_write_kernel, trees))
+    """The base case of a rule that has a small decision tree for each phase."""
+    steps = [functools.partial(_tree_generation, tree) for tree in trees]
+    return assembled(functools.partial(_write_kernel, (trees[0].states - 1).bit_length(), steps))
 
 
-def _write_kernel(trees: tuple[Decisions, ...], function: Any) -> None:
+@functools.lru_cache(maxsize=16)
+def compile_history(family: HistoryLike) -> Kernel:
+    """The base case of a History or Super rule."""
+    steps = [functools.partial(_history_generation, family, table) for table in family.base.phases]
+    return assembled(functools.partial(_write_kernel, family.planes, steps))
+
+
+def _write_kernel(
+    count: int, generation_by_phase: Sequence[Callable[[list[Bits]], list[Bits]]], function: Any
+) -> None:
     rows, node, out, steps, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
-    start = _planes(builder, load_leaves(builder, rows, node), (trees[0].states - 1).bit_length())
+    start = _planes(builder, load_leaves(builder, rows, node), count)
     generations = builder.lshr(steps, I64(glyphs.SHIFT))
-    phases = [functools.partial(_generation, builder, tree) for tree in trees]
+
+    def step(generation: Callable[[list[Bits]], list[Bits]], vectors: list[Any]) -> list[Any]:
+        return [plane.value for plane in generation([Bits(builder, vector) for vector in vectors])]
+
+    phases = [functools.partial(step, generation) for generation in generation_by_phase]
     planes = [
         Bits(builder, plane) for plane in stepped(builder, start, generations, first_phase, phases)
     ]
@@ -62,21 +80,45 @@ def _planes(builder: Any, leaves: list[Any], count: int) -> list[Any]:
     return [_union(plane).value for plane in parts]
 
 
-def _generation(builder: Any, tree: Decisions, planes: list[Any]) -> list[Any]:
-    turning = Bits(builder, LEAF(0b1110))  # The cells whose neighbour is in another leaf.
-
+def _tree_generation(tree: Decisions, planes: list[Bits]) -> list[Bits]:
     @functools.cache
     def bit_of(offset: Offset, plane: int) -> Bits:
         dx, dy = offset
-        if dy:
-            rows = bit_of((dx, 0), plane).value
-            return Bits(builder, shuffled(builder, rows, rows, [(y + dy) % 16 for y in range(16)]))
-        own = Bits(builder, planes[plane])
-        if dx > 0:
-            return own >> 4 | (own & turning) << 11
-        return own << 4 | own >> 11 & turning if dx else own
+        return _from_row(bit_of((dx, 0), plane), dy) if dy else _from_column(planes[plane], dx)
 
-    return [plane.value for plane in through_gates(tree, bit_of)]
+    return through_gates(tree, bit_of)
+
+
+def _history_generation(family: HistoryLike, table: Table, planes: list[Bits]) -> list[Bits]:
+    alive = [_from_column(planes[0], dx) for dx in (-1, 0, 1)]
+    rows = (Row(*(_from_row(cells, dy) for cells in alive)) for dy in (-1, 0, 1))
+    verdict = next_row(table, *rows)
+    offsets = [offset for offset in CENTRE_LAST if family.neighbours & weight(offset)]
+
+    def spread(flag: Bits) -> Bits:
+        """The cells that have a neighbour with this flag."""
+        columns = {dx: _from_column(flag, dx) for dx in (-1, 0, 1)}
+        by_row = {dy: _union([columns[x] for x, y in offsets if y == dy]) for dy in (-1, 0, 1)}
+        return _union([_from_row(cells, dy) for dy, cells in by_row.items()])
+
+    if isinstance(family, Super):
+        return next_super(planes, [*map(spread, super_flags(planes))], verdict)
+    return next_history(planes, [*map(spread, history_flags(planes))], verdict)
+
+
+def _from_column(plane: Bits, dx: int) -> Bits:
+    """Each cell's neighbour `dx` to the right, which is -1, 0 or 1."""
+    turning = Bits(plane.builder, LEAF(0b1110))  # The cells whose neighbour is in another leaf.
+    if dx > 0:
+        return plane >> 4 | (plane & turning) << 11
+    return plane << 4 | plane >> 11 & turning if dx else plane
+
+
+def _from_row(plane: Bits, dy: int) -> Bits:
+    """Each cell's neighbour `dy` below."""
+    lanes = [(y + dy) % 16 for y in range(16)]
+    builder = plane.builder
+    return Bits(builder, shuffled(builder, plane.value, plane.value, lanes)) if dy else plane
 
 
 def _leaf(planes: list[Bits], across: int, down: int) -> Any:

@@ -37,16 +37,17 @@ def compile_kernel(family: TwoState) -> Kernel:
     return assembled(functools.partial(_write_kernel, family.phases))
 
 
-class _Row:
-    """As in circuit.glsl. LLVM drops the sums that a rule does not use."""
+class Row:
+    """Cells with their neighbours on each side, as in circuit.glsl. LLVM drops the unused sums."""
 
-    def __init__(self, centre: Bits) -> None:
-        self.cells = west, self.centre, east = centre << 1, centre, centre >> 1
+    def __init__(self, west: Bits, centre: Bits, east: Bits) -> None:
+        self.cells, self.centre = (west, centre, east), centre
         self.sides1, self.sides2 = west ^ east, west & east
         self.all1, self.all2 = self.sides1 ^ centre, self.sides2 | (self.sides1 & centre)
 
 
-def _next_row(table: Table, up: _Row, row: _Row, down: _Row) -> Bits:
+def next_row(table: Table, up: Row, row: Row, down: Row) -> Bits:
+    """The cells of `row` that this two-state table makes alive."""
     if (counts := _counts(table.tobytes())) is None:
         return _decided(table, [*up.cells, *row.cells, *down.cells])
     odd = up.all1 ^ down.all1
@@ -74,7 +75,7 @@ def _decided(truth: Table, inputs: list[Bits]) -> Bits:
     @functools.cache
     def decide(outputs: bytes) -> Bits:
         if 0 not in outputs or 1 not in outputs:
-            return Bits(inputs[0].builder, _WORDS(-(1 in outputs)))
+            return Bits(inputs[0].builder, inputs[0].value.type(-(1 in outputs)))
         half = len(outputs) // 2
         low, high, bit = outputs[:half], outputs[half:], inputs[-half.bit_length()]
         if all(a + b != 1 for a, b in zip(low, high, strict=True)):
@@ -98,10 +99,11 @@ def _write_kernel(phases: tuple[Table, ...], function: Any) -> None:
 def _generation(builder: Any, table: Table, square: list[Any]) -> list[Any]:
     above = shuffled(builder, square[-1], square[-1], [3, 0, 1, 2])
     below = shuffled(builder, square[0], square[0], [1, 2, 3, 0])
-    rows = (_Row(Bits(builder, words)) for words in (above, *square, below))
+    centres = (Bits(builder, words) for words in (above, *square, below))
+    rows = (Row(centre << 1, centre, centre >> 1) for centre in centres)
     up, row, later = next(rows), next(rows), []
     for down in rows:  # A row at a time, which keeps the sums in registers.
-        later.append(_next_row(table, up, row, down).value)
+        later.append(next_row(table, up, row, down).value)
         up, row = row, down
     return later
 

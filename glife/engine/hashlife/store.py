@@ -8,6 +8,7 @@ import numpy as np
 
 from glife.core.limits import format_bytes
 from glife.core.trees import Root
+from glife.core.trees.odd_counts import OddCounts
 from glife.core.trees.root import TILE_LEVEL, Leaves, Numbers
 from glife.engine.hashlife import leaping, table
 from glife.engine.hashlife.leaping import MOST_WANTED, Stack
@@ -21,6 +22,7 @@ _USUAL_LOAD, _MOST_LOAD = 0.6, 0.75
 _KEPT, _CROWDED = 0.5, 0.85  # Of the room: what a collection aims to keep, and too much.
 _ROWS_A_LEVEL = 5  # That framing a root can take.
 _ADDED_AT_ONCE = 1024
+_BUDGET_AN_ODD_COUNT = 2**10  # Bytes. A count takes 12, so together they add about 1% to it.
 
 
 class Store:
@@ -35,6 +37,7 @@ class Store:
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
         self.wanted = _wanted(MOST_WANTED + 1)
         self._scratch = np.zeros(table.AHEAD, np.int32)
+        self._forget_odd_counts()
         while True:
             try:
                 self._reserve(budget)
@@ -60,6 +63,10 @@ class Store:
 
     def holds(self, root: Root) -> bool:
         return root in self._roots
+
+    def odd_population(self, root: Root) -> int:
+        """The number of cells in odd states, in a tree of glyphs that it holds."""
+        return self._odd_counts.of(root)
 
     def is_full(self, rows: int) -> bool:
         return self.used + rows > self._room
@@ -154,9 +161,14 @@ class Store:
         shares = np.zeros(len(nodes), np.int64)
         with interrupts_held():
             table.collect(self.table, nodes, shares, most_kept)
+            self._forget_odd_counts()  # The freed rows' numbers will be used again.
             self._index(slots or len(self.table.slots))
         for root, rows in zip(held, shares.tolist(), strict=False):
             root.share = rows * _BYTES_A_ROW
+
+    def _forget_odd_counts(self) -> None:
+        # A new one takes no memory until it is used, and a count that is under way keeps the old.
+        self._odd_counts = OddCounts(min(self.budget // _BUDGET_AN_ODD_COUNT + 1, _FEW_SLOTS))
 
     def _index(self, slots: int) -> None:
         # The new slots take no memory until they are filled, and by then the old ones are gone.

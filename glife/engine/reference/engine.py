@@ -24,6 +24,7 @@ from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_states
 from glife.core.planes import States, from_places, places_of
+from glife.core.rule import has_history
 from glife.engine.densities import Densities, ReadDensities
 from glife.engine.protocol import Engine, out_of_range
 from glife.engine.reference.edges import Board, bordered
@@ -66,13 +67,13 @@ class ReferenceEngine(Engine):
         yield from ()
         require_states(snapshot.cells, snapshot.rule)
         topology = snapshot.topology
-        self._require(max(snapshot.population, topology.width * topology.height))
+        self._require(max(snapshot.cells.population, topology.width * topology.height))
         self._place(*places_of(spelled_out(snapshot.cells)), topology)
         self.rule, self.topology, self.generation = snapshot.rule, topology, snapshot.generation
 
     def saves_within(self, most_bytes: int) -> bool:
         columns, rows = np.unique(self._xs // BLOCK), np.unique(self._ys // BLOCK)
-        blocks = min(len(columns) * len(rows), self.population) * family_of(self.rule).planes
+        blocks = min(len(columns) * len(rows), self.cell_count) * family_of(self.rule).planes
         return blocks * BLOCK_BYTES <= most_bytes
 
     def configure(self, rule: Rule, topology: Topology) -> None:
@@ -97,6 +98,10 @@ class ReferenceEngine(Engine):
 
     @property
     def population(self) -> int:
+        return int(np.count_nonzero(self._board & 1 if has_history(self.rule) else self._board))
+
+    @property
+    def cell_count(self) -> int:
         return int(np.count_nonzero(self._board))
 
     @property

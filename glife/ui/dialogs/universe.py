@@ -25,7 +25,7 @@ _EDGES: dict[str, Kind | None] = {
     "Cross-surface": "cross",
     "Sphere": "sphere",
 }
-_OTHERS = "Immigration", "QuadLife", "WireWorld", "LifeHistory"
+_OTHERS = "Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"
 _PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _OTHERS}
 
 

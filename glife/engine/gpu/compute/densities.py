@@ -46,7 +46,7 @@ class ComputeDensities(TileDensities):
 
     def _count_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
         store, shift, size = self._store, level - TILE_SHIFT, (squares.width, squares.height)
-        if min(4**level, store.totals()[0]) >= 2**32:  # A sum might overflow.
+        if min(4**level, store.totals().population) >= 2**32:  # A sum might overflow.
             super()._count_from_afar(target, level, squares)
             return
         self._sums.reserve(*size)

@@ -19,7 +19,7 @@ _ENTRY = np.dtype([("row", "i8"), ("column", "i8"), ("slot", "i8")])
 _ENTRIES_AT_ONCE = 2**14  # So many stay in the processor's cache, which is three times as quick.
 _PLAN = struct.Struct("<i12xi4x3iI8x")
 _PASSES_PLANNED = 16
-_TOTALS = struct.Struct("<3IQ4I4I4x")
+_TOTALS = struct.Struct("<3I2Q4I4I4x")
 _FRONTIER = _PLAN.size + _TOTALS.size
 _FRONTIER_TILE = np.dtype([("slot", "i4"), ("restless", "u1", 4)])
 _FRONTIER_READ_AT_ONCE = 2048  # A longer one takes a second read.
@@ -36,6 +36,7 @@ class Report(NamedTuple):
     all_jobs: int  # Awake or asleep.
     blocked: bool  # By a missing tile, which the next pass needs.
     population: int
+    odd_population: int  # 0 if there is one plane.
     bounds: Rect | None
     occupied: int  # Tiles.
     restless: int
@@ -102,7 +103,7 @@ class Ledger:
         """This waits for the GPU."""
         data = self._read_batch(min(_FRONTIER_READ_AT_ONCE, self._capacity))
         all_jobs, passes, dense_passes, jobs, next_jobs, blocked = _PLAN.unpack_from(data)
-        occupied, restless, frontier_tiles, population, *sides = _TOTALS.unpack_from(
+        occupied, restless, frontier_tiles, population, odd, *sides = _TOTALS.unpack_from(
             data, _PLAN.size
         )
         if frontier_tiles > _FRONTIER_READ_AT_ONCE:
@@ -115,6 +116,7 @@ class Ledger:
             all_jobs=all_jobs,
             blocked=bool(blocked),
             population=population,
+            odd_population=odd,
             bounds=_bounds(sides[:4], sides[4:]) if population else None,
             occupied=occupied,
             restless=restless,
@@ -130,8 +132,8 @@ class Ledger:
 
 
 def _summary_columns(table: TileTable) -> list[NDArray[np.integer]]:
-    live, restless = (boxes.view(np.uint32)[:, 0] for boxes in (table.live, table.restless))
-    return [table.population, live, restless, table.hash, table.changed_at]
+    packed = (column.view(np.uint32)[:, 0] for column in (table.counts, table.live, table.restless))
+    return [*packed, table.hash, table.changed_at]
 
 
 def _bounds(coarse: list[int], fine: list[int]) -> Rect:

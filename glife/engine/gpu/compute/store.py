@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from glife.engine.gpu.compute.ledger import JOB_BYTES, Ledger, Report
 from glife.engine.gpu.compute.pool import ComputePool
-from glife.engine.gpu.store import Room, TileStore
+from glife.engine.gpu.store import Room, TileStore, Totals
 from glife.engine.gpu.table import TileTable
 from glife.gl import Device
 
@@ -48,7 +48,10 @@ class ComputeStore(TileStore):
         """The GPU has surveyed the tiles, and given any that changed the next revision."""
         self.revision += bool(report.passes)
         self._outdated, self._summed = self.table, (self.table, self.revision)
-        self._totals = self.revision, report.population, report.bounds
+        self._totals = (
+            self.revision,
+            Totals(report.population, report.odd_population, report.bounds),
+        )
 
     def release(self) -> None:
         super().release()

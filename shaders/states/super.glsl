@@ -1,0 +1,46 @@
+// Super: the base rule's circuit on the odd states, and gates that engine/history_gates.py writes.
+//
+// Beside the base rule's verdict, a cell needs only some flags from its neighbours. Each says
+// whether any neighbour is in a certain set of states.
+
+#define FLAGS 16
+#define EACH_FLAG(BODY) { const int flag = 0; BODY }
+#define SUPER_FLAGS return CellFlags(uint[FLAGS](word.bit[0]));
+#define SUPER_RULE return word;
+
+struct CellFlags {
+    uint bit[FLAGS];
+};
+
+struct View {
+    Word word;
+    Row alive;
+    CellFlags west, centre, east;
+};
+
+CellFlags flagsOf(Word word) { SUPER_FLAGS }
+
+Word superRule(Word word, CellFlags beside, uint verdict) { SUPER_RULE }
+
+View view(Word before, Word centre, Word after) {
+    // Only one cell of each outer word matters, so one word can hold both.
+    Word ends;
+    EACH_PLANE(ends.bit[plane] = (before.bit[plane] & 0x80000000u) | (after.bit[plane] & 1u);)
+    CellFlags own = flagsOf(centre), outer = flagsOf(ends), west, east;
+    EACH_FLAG(
+        west.bit[flag] = own.bit[flag] << 1 | outer.bit[flag] >> 31;
+        east.bit[flag] = own.bit[flag] >> 1 | outer.bit[flag] << 31;
+    )
+    return View(centre, lookAlong(before.bit[0], centre.bit[0], after.bit[0]), west, own, east);
+}
+
+#define ANY_IN(seen, cells) anyOf(seen.west.bit[flag], seen.centre.bit[flag], seen.east.bit[flag], cells)
+
+Word next(View up, View row, View down, bool odd) {
+    CellFlags beside;
+    EACH_FLAG(
+        beside.bit[flag] = ANY_IN(up, NEIGHBOURS >> 6) | ANY_IN(row, NEIGHBOURS >> 3)
+                         | ANY_IN(down, NEIGHBOURS);
+    )
+    return superRule(row.word, beside, nextFromEven(up.alive, row.alive, down.alive));
+}
