@@ -86,9 +86,8 @@ _HOMES = {
     "ui": ("view",),
 }
 
-# Stored pickles look for public classes at these addresses too.
-for _address in ("glife.core.errors", "glife.core.pattern", "glife.engine.universe"):
-    sys.modules[_address] = sys.modules[__name__]
+# Stored pickles look for Pattern at this address too.
+sys.modules["glife.core.pattern"] = sys.modules[__name__]
 
 if not TYPE_CHECKING:  # Or a type checker would accept any name.
 

@@ -54,7 +54,7 @@ def test_a_headless_context_works_without_egl_as_on_macos_and_windows():
 def test_a_write_that_fails_part_way_harms_nothing(scratch, line):
     (old := scratch / line.split()[-1]).write_text("old")
     result = finished(
-        line.format("soup:500x500"),
+        line.format("soup:500x500 --force"),
         env=os.environ | {"MESA_SHADER_CACHE_DISABLE": "true"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )

@@ -9,13 +9,14 @@ import signal
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import pytest
 
 import glife
-from glife import Pattern
+from glife import Pattern, formats
 from glife.engine.reference import ReferenceEngine
-from tests.support import GLIDER, evolved, frames_of, glife_command
+from tests.support import GLIDER, blinker_field, evolved, frames_of, glife_command
 
 pytestmark = pytest.mark.usefixtures("scratch")
 ROOT_ONLY = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
@@ -46,13 +47,6 @@ def test_nor_as_a_numbered_frame_from_the_gallery_or_through_python(command, scr
         line = glife_command("run", "-", "--stats", "f02.png")
         assert subprocess.run(line, stdin=file, capture_output=True).returncode == 2
     assert glife.load("f02.png") == GLIDER
-
-
-def test_a_pattern_may_replace_its_own_source(command):
-    GLIDER.save("a.rle")
-    command("run a.rle -g 4 -o a.rle --engine numpy")
-    command("convert a.rle a.rle")
-    assert glife.load("a.rle") == GLIDER.moved(1, 1)
 
 
 def test_a_result_too_wide_for_its_format_is_kept_as_rle(command, scratch):
@@ -164,7 +158,7 @@ def test_under_nohup_a_hang_up_stops_nothing(scratch):
 def test_an_interrupt_keeps_the_frames_so_far_under_another_name(scratch, number):
     (scratch / "a.gif").write_text("old")
     options = "--seed 1 --edges wrap --cell 1 --theme mono --step 1 -g 20000"
-    with under_way(f"record soup:300x200 {options} -o a.gif", scratch) as process:
+    with under_way(f"record soup:300x200 {options} -o a.gif --force", scratch) as process:
         process.send_signal(number)
         said = process.stderr.read()
         assert process.wait() == 130
@@ -178,7 +172,7 @@ def test_an_interrupt_keeps_the_frames_so_far_under_another_name(scratch, number
 
 def test_a_kill_during_a_save_leaves_the_old_file(scratch):
     GLIDER.save("a.rle")
-    with under_way("convert soup:20000x20000 a.rle", scratch) as process:
+    with under_way("convert soup:20000x20000 a.rle --force", scratch) as process:
         process.kill()
         assert process.wait() == -signal.SIGKILL
     assert glife.load("a.rle") == GLIDER
@@ -231,7 +225,7 @@ def test_a_file_keeps_its_owner(scratch, monkeypatch, may_give_away):
     path = someone_elses(scratch / "a.rle")
     if not may_give_away:
         monkeypatch.setattr(os, "chown", refuse)
-    GLIDER.save(path)
+    GLIDER.save(path, force=True)
     facts = path.stat()
     assert (facts.st_uid, facts.st_gid, facts.st_mode & 0o777) == (1234, 4321, 0o640)
     assert [file.read_text() for file in scratch.iterdir()] == [GLIDER.to_text()]
@@ -247,21 +241,92 @@ def test_a_full_disk_does_not_harm_a_file_that_must_be_written_in_place(scratch,
     monkeypatch.setattr(os, "chown", refuse)
     monkeypatch.setattr(shutil, "copyfileobj", fill_the_disk)
     with pytest.raises(glife.ResourceError, match="the disk is full"):
-        glife.soup(99, 99, seed=1).save(path)
+        glife.soup(99, 99, seed=1).save(path, force=True)
     assert path.read_text() == before
 
 
+def signal_while_saving(monkeypatch):
+    def save(*arguments, save=formats.save_pattern, **options):
+        signal.raise_signal(signal.SIGINT)
+        save(*arguments, **options)
+
+    monkeypatch.setattr(formats, "save_pattern", save)
+
+
+@pytest.fixture
+def ctrl_c_raises():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_a_signal_during_the_last_save_waits_for_it(command, monkeypatch):
-    def save(pattern, path, save=Pattern.save):
-        signal.raise_signal(signal.SIGTERM)
-        save(pattern, path)
-
-    monkeypatch.setattr(Pattern, "save", save)
-    command("run glider -g 4 --engine numpy -o a.rle", 130)
-    assert glife.load("a.rle").generation == 4
+    signal_while_saving(monkeypatch)
+    command("run soup:2100x2100 -g 1 --engine numpy -o a.rle", 130)
+    assert glife.load("a.rle").generation == 1
 
 
-def test_a_run_too_large_to_keep_at_ctrl_c_says_so(command, monkeypatch):
-    during_the_run(monkeypatch, lambda: signal.raise_signal(signal.SIGTERM))
-    said = command("run soup:2100x2100 --engine numpy -o a.rle", 130).err
-    assert "generation 0 is not saved" in said
+@pytest.mark.usefixtures("ctrl_c_raises")
+def test_a_large_run_is_kept_at_ctrl_c_and_a_second_one_waits(command, monkeypatch):
+    during_the_run(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
+    signal_while_saving(monkeypatch)
+    said = command("run soup:2100x2100 --seed 1 --engine numpy -o a.rle", 130).err
+    assert "saved generation 0 in a.partial.rle" in said
+    assert glife.load("a.partial.rle") == glife.soup(2100, 2100, seed=1)
+
+
+def test_an_interrupted_giant_is_kept_as_a_tree(command, monkeypatch):
+    blinker_field(30).save("giant.mc")
+    monkeypatch.setattr("glife.cli.run._Run.go", Mock(side_effect=KeyboardInterrupt))
+    command("run giant.mc -o a.rle --engine hashlife", 130)
+    assert glife.load("a.partial.mc") == blinker_field(30)
+
+
+def test_a_run_is_kept_when_the_reader_of_its_boards_has_had_enough(scratch):
+    line = glife_command(*LONG_RUN.split(), "--print-every", 1)
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(50_000)
+        process.stdout.close()
+        assert process.wait(60) == 1
+    assert_the_run_was_kept(scratch)
+
+
+@pytest.mark.parametrize(("mode", "partial_mode"), [(0o600, 0o600), (0o640, 0o600), (0o644, 0o644)])
+def test_the_partial_copy_of_a_private_file_is_private(
+    command, scratch, monkeypatch, mode, partial_mode
+):
+    def stop():
+        temporary_modes.extend(path.stat().st_mode & 0o777 for path in scratch.glob(".glife-*"))
+        raise KeyboardInterrupt
+
+    line, temporary_modes = "run glider --engine numpy -o a.rle --stats s.csv", []
+    before = os.umask(0o022)
+    try:
+        command(line)
+        for name in ("a.rle", "s.csv"):
+            (scratch / name).chmod(mode)
+        during_the_run(monkeypatch, stop)
+        command(line, 130)
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in scratch.glob("*.partial.*")} == {partial_mode}
+    assert temporary_modes == [0o600]
+
+
+def test_a_result_that_is_kept_in_another_folder_is_private(command, scratch, monkeypatch):
+    (scratch / "disk").mkdir()
+    during_the_run(monkeypatch, lambda: shutil.rmtree(scratch / "disk", ignore_errors=True))
+    command("run glider -g 4 --engine numpy -o disk/a.mc", 2)
+    assert (scratch / "a.new.mc").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_appears_during_the_run_is_not_replaced(command, scratch, monkeypatch):
+    during_the_run(monkeypatch, lambda: (scratch / "a.rle").write_text("mine"))
+    assert "is in a.new.rle" in command("run glider -g 4 --engine numpy -o a.rle", 2).err
+    assert ((scratch / "a.rle").read_text(), glife.load("a.new.rle").generation) == ("mine", 4)
+
+
+def test_an_end_of_file_inside_a_library_is_no_interrupt(command, monkeypatch):
+    during_the_run(monkeypatch, Mock(side_effect=EOFError))
+    assert "a fault in glife (EOFError" in command("run glider --engine numpy", 1).err

@@ -173,7 +173,7 @@ def test_a_file_that_windows_will_not_replace_costs_no_result(scratch, monkeypat
         (scratch / name).write_text("old")
     monkeypatch.setattr(Path, "replace", replace)
     monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
-    assert status_of("run glider -g 4 --step 4 --engine numpy -o a.rle --stats s.csv") == 1
+    assert status_of("run glider -g 4 --step 4 --engine numpy -o a.rle --stats s.csv --force") == 1
     table, pattern = (
         name.replace(".", ".new.") if name in held else name for name in ("s.csv", "a.rle")
     )
@@ -186,8 +186,12 @@ def test_a_file_that_windows_will_not_replace_costs_no_result(scratch, monkeypat
         assert (scratch / name).read_text() == "old"
 
 
-@pytest.mark.parametrize("options", ["", "--stats s.csv"])
-def test_a_closed_pipe_on_windows_ends_quietly(monkeypatch, capsys, options):
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [("", ""), ("--stats s.csv", "glife: kept the rows so far in s.partial.csv\n")],
+)
+@pytest.mark.usefixtures("scratch")
+def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, capsys, options, said):
     class Closed(io.StringIO):
         def write(self, text):
             raise OSError(errno.EINVAL, "Invalid argument")
@@ -195,7 +199,7 @@ def test_a_closed_pipe_on_windows_ends_quietly(monkeypatch, capsys, options):
     monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(sys, "stdout", Closed())
     assert status_of(f"run glider --engine numpy --print-every 1 {options}") == 1
-    assert capsys.readouterr().err == ""
+    assert capsys.readouterr().err == said
 
 
 @pytest.mark.parametrize(

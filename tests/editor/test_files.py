@@ -10,7 +10,7 @@ import pytest
 
 import glife
 from glife import Pattern, formats
-from glife.editor.commands import opening
+from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
 from glife.editor.storage import Bookmark, Settings, SettingsFile
 from glife.render import Camera
@@ -33,13 +33,69 @@ def test_an_rle_is_saved_in_place_with_its_comments(hands, tmp_path):
     assert hands.editor.settings.recent == [str(path)]
 
 
-@pytest.mark.parametrize("source", ["glider", "board.cells", "history.rle"])
+BARE = b"x = 3, y = 3\nbo$2bo$3o!\n"
+MORE_THAN_A_PATTERN = {
+    "board.cells": b"!\n.O\n..O\nOOO\n",
+    "post.rle": b"My notes.\n```\n" + BARE + b"```\nIt arrives at 40.\n",
+    "mail.rle": b"Here it is, as promised.\n\n" + BARE,
+    "quoted.rle": b"> x = 3, y = 3\n> bo$2bo$3o!\n",
+    "greek.rle": "#N \u0391\u03bd\u03b5\u03bc\u03cc\u03c0\u03c4\u03b5\u03c1\u03bf\n".encode(
+        "cp1253"
+    )
+    + BARE,
+    "two.rle": BARE + BARE,
+    "placed.rle": b"#P 5 5\n" + BARE,
+    "fields.rle": BARE.replace(b"3\n", b"3, owner = me\n"),
+}
+
+
+@pytest.mark.parametrize("source", ["glider", *MORE_THAN_A_PATTERN])
 def test_save_asks_for_a_name_where_writing_in_place_would_lose_something(hands, scratch, source):
-    GLIDER.save("board.cells")
-    Path("history.rle").write_text("x = 3, y = 1, rule = LifeHistory\nABC!")
+    for name, data in MORE_THAN_A_PATTERN.items():
+        Path(name).write_bytes(data)
     hands.open(source)
+    assert hands.cells.normalised() == GLIDER
     hands.do("save")
     assert isinstance(hands.dialog, SaveFile)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_marks_and_unicode_are_saved_in_place(hands, scratch, encoding):
+    Path("a.rle").write_text("#N \u00c9t\u00e9\nx = 3, y = 1, rule = LifeHistory\nABF!", encoding)
+    hands.open("a.rle")
+    hands.do("save")
+    assert hands.dialog is None
+    assert (
+        Path("a.rle").read_text("utf-8")
+        == "#N \u00c9t\u00e9\nx = 3, y = 1, rule = LifeHistory\nABF!\n"
+    )
+
+
+def test_a_save_that_would_lose_states_asks_and_does_not_count_as_whole(hands, scratch):
+    hands.open(Pattern.from_states([[2, 1, 3]], "WireWorld"))
+    hands.click(9, 9)
+    for answer, written in (("Cancel", False), ("Save Anyway", True)):
+        hands.do("save")
+        hands.choose(scratch / "a.cells")
+        assert "the 4 states of WireWorld" in hands.dialog.text
+        hands.answer(answer)
+        assert (Path("a.cells").exists(), hands.editor.document.unsaved) == (written, True)
+
+
+def test_a_file_that_is_cut_short_opens_only_after_a_question(hands, scratch):
+    Path("cut.rle").write_text("x = 3, y = 3\nbo$2b")
+    hands.open("cut.rle")
+    assert ("cut short" in hands.dialog.text, hands.cells.population) == (True, 0)
+    hands.answer("Open Anyway")
+    assert (hands.cells.population, hands.editor.document.path) == (1, None)
+
+
+def test_a_board_that_would_drop_cells_asks(hands):
+    hands.open(Pattern.parse("9o!").moved(-4, 0))
+    rules.change(hands.editor, "Board", hands.editor.engine.rule, glife.Topology.parse("T4,4"))
+    assert ("5 of 9 cells" in hands.dialog.text, hands.cells.population) == (True, 9)
+    hands.answer("Change")
+    assert hands.cells.population == 4
 
 
 def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
@@ -191,7 +247,7 @@ def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
 
 def test_a_save_that_fails_takes_the_wish_to_quit_with_it(hands, tmp_path, monkeypatch):
     allowed, save = threading.Event(), formats.save_pattern
-    monkeypatch.setattr(formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
+    monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
     hands.do("save")
     hands.editor.dialogs.choose(tmp_path / "nowhere" / "slow.rle")
     hands.actions.perform("quit")
@@ -214,7 +270,7 @@ def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
 
 def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
     allowed, save = threading.Event(), formats.save_pattern
-    monkeypatch.setattr(formats, "save_pattern", lambda *a: allowed.wait(30) and save(*a))
+    monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
     hands.open(GLIDER)
     hands.do("save")
     hands.editor.dialogs.choose(tmp_path / "slow.rle")

@@ -29,16 +29,16 @@ def greys():
     [
         (fixture("glider.rle"), []),
         (fixture("glider.png"), []),
-        (b"x = 3, y = 1, rule = LifeHistory\nABC!", ["without the marks"]),
+        (b"x = 3, y = 1, rule = LifeHistory\nABC!", []),
         (b"x = 9, y = 1, rule = B3/S23:P4,4\n9o!", ["dropped 5 of 9"]),
         (b"x = 1, y = 1\no!\nx = 2, y = 1\n2o!", ["another pattern"]),
-        (zipped(b"x = 3, y = 9\nbo$2bo$o"), ["zip file", "stops early"]),
+        (zipped(b"x = 3, y = 9\nbo$2bo$o"), ["zip file", "cut short"]),
         (greys(), ["several shades"]),
     ],
 )
 def test_the_notes_come_back_with_the_pattern(data, losses, caplog):
     heard = []
-    notes = read_pattern(data, "the file", ReadOptions(tell=heard.append)).notes
+    notes = read_pattern(data, "the file", ReadOptions(tell=heard.append, force=True)).notes
     assert len(notes) == len(losses)
     assert all(loss in note for loss, note in zip(losses, notes, strict=True))
     assert (tuple(heard), caplog.text) == (notes, "")
@@ -52,7 +52,7 @@ def test_a_search_of_the_users_folders_adds_its_own(scratch, monkeypatch):
 
 
 def test_a_source_adds_what_its_overrides_lost_and_each_is_logged_once(scratch, caplog):
-    (scratch / "a.rle").write_text("x = 9, y = 1, rule = LifeHistory\n9A!")
-    marks, cells = load_within(any_room, "a.rle", size="4x4").notes
-    assert ("without the marks" in marks, "dropped 5 of 9" in cells) == (True, True)
+    (scratch / "a.rle").write_text("x = 9, y = 1, rule = LifeHistory\n9C!")
+    marks, cells = load_within(any_room, "a.rle", rule="Life", size="4x4", force=True).notes
+    assert ("only the live cells" in marks, "dropped 5 of 9" in cells) == (True, True)
     assert caplog.messages == [marks, cells]

@@ -96,11 +96,11 @@ def test_a_rule_line_is_the_rule(line, caplog):
     assert (pattern, str(pattern.rule), caplog.text) == (GLIDER, "B36/S23", "")
 
 
-def test_a_rule_line_is_never_passed_over_in_silence(caplog):
+def test_a_rule_line_is_never_passed_over():
     with pytest.raises(InputError, match=r"line 1.*Generations"):
         read(f"Rule = 345/2/400\n{ROWS}")
-    assert read(f"Rule: the usual one\n{ROWS}") == GLIDER
-    assert "'the usual one' is no rule" in caplog.text
+    with pytest.raises(InputError, match=r"line 1.*usual"):
+        read(f"Rule: the usual one\n{ROWS}")
 
 
 @pytest.mark.parametrize("gap", ["", " ", ",,", '""'])

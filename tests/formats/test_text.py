@@ -53,7 +53,7 @@ SAVED = {
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FIXTURES.glob("[!.]*")))
 def test_every_fixture_is_a_glider(name):
-    assert read(fixture(name)).normalised() == GLIDER
+    assert read(fixture(name), rule="Life").normalised() == GLIDER
 
 
 @pytest.mark.parametrize("way", SAVED)

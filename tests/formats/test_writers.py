@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import glife
-from glife import InputError, Pattern, Rect, Rule, Topology
+from glife import InputError, Pattern, Rule, Topology
 from glife.formats import WRITE_EXTENSIONS, check_extension
 from tests.formats.samples import GLIDER, fixture, read
 
@@ -104,18 +104,16 @@ def test_the_written_text():
     assert all(line[-1] in "bo$!" for line in lines[4:])
 
 
-def test_a_format_without_rules_says_so_and_draws_the_whole_board(tmp_path, caplog):
-    GLIDER.save(tmp_path / "plain.cells")
-    assert not caplog.text
-    read("x = 3, y = 3, rule = B36/S23:T9,7\nbo$2bo$3o!").save(path := tmp_path / "a.cells")
-    assert "--rule B36/S23:T9,7" in caplog.text
-    assert glife.load(path).extent == Rect(0, 0, 9, 7)
+def test_a_drawing_of_a_board_shows_all_of_it_and_names_the_rule():
+    board = read("x = 3, y = 3, rule = B36/S23:T5,4\nbo$2bo$3o!")
+    assert board.to_text("txt") == "Rule = B36/S23:T5,4\n_____\n__*__\n___*_\n_***_\n"
+    assert board.to_text("cells").startswith("!Name:\n!Rule: B36/S23:T5,4\n.....\n")
 
 
 def test_a_refusal_leaves_the_old_file(tmp_path):
     (path := tmp_path / "a.png").write_text("old")
     with pytest.raises(InputError, match="limit of 1 GiB"):
-        (GLIDER | GLIDER.moved(10**6, 10**6)).save(path)
+        (GLIDER | GLIDER.moved(10**6, 10**6)).save(path, force=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

@@ -24,6 +24,10 @@ BOARDS = st.builds(board, RULES, st.integers(0, 99), SIDES, SIDES, PLACES, PLACE
 THREE_WAYS = [[1, 0, 25], [255, 255, 2]]
 
 
+def live_in(states, pattern):
+    return states % 2 == 1 if "History" in str(pattern.rule) else states > 0
+
+
 def as_tree(pattern):
     return replace(pattern, _cells=state_tree_of(snapshot_of(pattern).cells))
 
@@ -33,10 +37,11 @@ def as_tree(pattern):
 def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tree, dx):
     states, held = pattern.states(), as_tree(pattern) if tree else pattern
     assert held == pattern == pickle.loads(pickle.dumps(held))
-    assert (held.population, hash(held)) == (np.count_nonzero(states), hash(pattern))
+    live = live_in(states, pattern)
+    assert (held.population, hash(held)) == (np.count_nonzero(live), hash(pattern))
     assert held.bounds == Pattern.from_array(states > 0, *pattern.extent[:2]).bounds
     assert snapshot_of(held).cells.highest == states.max()
-    assert np.array_equal(held.to_array(), states > 0)
+    assert np.array_equal(held.to_array(), live)
     assert np.array_equal(held.rotated(90).states(), np.rot90(states, -1))
     assert np.array_equal(held.flipped("y").moved(dx, 3).states(), states[::-1])
     wide = Rect(dx, -(10**6), 10**6, 2 * 10**6)
@@ -48,7 +53,7 @@ def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tr
 @settings(max_examples=20)
 @given(one=BOARDS, other=BOARDS, form=st.sampled_from(["planes", "tree", "two-state tree"]))
 def test_combining(one, other, form):
-    one = replace(one, rule="//256")
+    one, other = replace(one, rule="//256"), replace(other, rule="//256")
     if form == "two-state tree":
         other = Pattern(tree_of(snapshot_of(other).cells))
     a, b, held = one.states(AREA), other.states(AREA), as_tree(one) if form == "tree" else one
@@ -71,7 +76,7 @@ def test_combining(one, other, form):
 @given(pattern=BOARDS, tree=st.booleans(), format=st.sampled_from(["rle", "mc"]))
 def test_the_writers_round_trip(pattern, tree, format):
     text = (as_tree(pattern) if tree else pattern).to_text(format)
-    again = Pattern.parse(text, keep_states=True)
+    again = Pattern.parse(text)
     assert (again, again.rule, again.topology) == (pattern, pattern.rule, pattern.topology)
     assert format == "mc" or max(map(len, text.splitlines())) <= 70
 
@@ -111,20 +116,21 @@ def test_a_giant_keeps_its_states_without_being_spelled_out():
     assert again.states(Rect(9, 9, 2, 1)).tolist() == [[4, 3]]
 
 
-def test_a_state_that_the_rule_lacks_is_refused_except_in_mcell():
+def test_a_state_that_the_rule_lacks_is_refused():
     for make, place in (
         (lambda: Pattern.parse("x = 2, y = 2, rule = /2/3\nB$\nC!"), "line 3: a cell has"),
         (
             lambda: Pattern.parse("[M2]\n#R /2/3\n1 2 0 0 0\n1 3 0 0 0\n2 1 2 0 0"),
             "line 4: a cell has",
         ),
+        (lambda: Pattern.parse("#MCell\n#RULE /2/3\n#L BC"), "a cell of"),
         (lambda: Pattern.from_states([[3]], "/2/3"), ""),
         (lambda: replace(board("WireWorld"), rule="/2/3"), ""),
         (lambda: glife.Universe(board("WireWorld"), rule="/2/3"), ""),
     ):
         with pytest.raises(InputError, match=f"{place} state 3, but /2/3 has only 0 to 2"):
             make()
-    assert Pattern.parse("#MCell\n#RULE /2/3\n#L BC").states().tolist() == [[2, 1]]
+    assert Pattern.parse("#MCell\n#RULE /2/3\n#L BC", force=True).states().tolist() == [[2, 1]]
 
 
 @pytest.mark.parametrize("array", [[[256]], [[-1]], [[1.5]], [[np.nan]], [1], [["A"]]])
@@ -133,35 +139,65 @@ def test_what_is_no_array_of_states(array):
         Pattern.from_states(array, "//256")
 
 
-def test_npy_keeps_states_and_the_other_formats_say_that_they_cannot(scratch, caplog):
-    (pattern := board("WireWorld", x=0, y=0)).save("a.npy")
+def test_when_forced_npy_keeps_states_and_the_other_formats_keep_the_live_cells(scratch):
+    (pattern := board("WireWorld", x=0, y=0)).save("a.npy", force=True)
     assert glife.load("a.npy", rule="WireWorld") == pattern
-    assert "two states" not in caplog.text
     for name in ("a.cells", "a.lif", "a.txt", "a.png"):
-        caplog.clear()
-        pattern.save(name)
-        assert "keeps only two states" in caplog.text
+        pattern.save(name, force=True)
         assert np.array_equal(glife.load(name).cells(), pattern.cells())
     marked = Pattern.from_states([[1, 2, 3, 6]], "LifeHistory")
-    assert marked.to_text("txt") == "*_*_\n"
+    assert marked.to_text("txt", force=True) == "Rule = LifeHistory\n*_*_\n"
 
 
-def test_history_loses_its_marks_unless_they_are_to_be_kept(scratch, command):
-    (scratch / "a.rle").write_text("x = 6, y = 1, rule = LifeHistory\nABCDEF!")
-    assert "--keep-states" in command("convert a.rle b.rle").err
+@pytest.mark.parametrize("rule", ["LifeHistory", "LifeSuper"])
+def test_marks_are_kept_unless_the_base_rule_is_asked_for(scratch, command, rule):
+    (scratch / "a.rle").write_text(text := f"x = 6, y = 1, rule = {rule}\nABCDEF!\n")
+    assert command("convert a.rle b.rle").err == ""
+    assert (scratch / "b.rle").read_text() == text
+    assert (
+        command("run a.rle -g 0 --print --engine numpy").out.replace(" ", "").split()[1] == "123456"
+    )
+    command("convert a.rle b.rle --rule Life")
     assert (scratch / "b.rle").read_text().endswith("B3/S23\nobobo!\n")
-    assert command("run a.rle --keep-states -g 0 --print --engine numpy").out.split()[2] == "123456"
-    kept = glife.load("a.rle", keep_states=True)
+    kept = glife.load("a.rle")
+    assert (kept.population, kept.bounds) == (3, Rect(0, 0, 6, 1))
+    assert kept.cells().tolist() == [[0, 0], [2, 0], [4, 0]]
+    with glife.Universe(kept, engine="numpy") as universe:
+        assert universe.read().tolist() == kept.to_array().tolist() == [[1, 0, 1, 0, 1, 0]]
+        assert universe.read_states().tolist() == [[1, 2, 3, 4, 5, 6]]
     with glife.Universe(kept, rule="Life", engine="numpy") as universe:
-        assert universe.pattern() == glife.load("a.rle")
-    assert replace(kept, rule="B36/S23History").states().tolist() == [[1, 2, 3, 4, 5, 6]]
+        assert universe.pattern() == glife.load("a.rle", rule="Life")
 
 
-def test_rle_carries_a_rule_file_that_would_not_be_found(scratch, caplog):
+@pytest.mark.parametrize("operation", [operator.or_, operator.and_, operator.xor, operator.sub])
+@pytest.mark.parametrize(
+    "rules", [("LifeHistory",) * 2, ("Life", "LifeHistory"), ("LifeHistory", "Life")]
+)
+def test_patterns_with_marks_combine_by_their_live_cells(operation, rules):
+    grids = np.indices((6, 6))
+    left, right = (
+        Pattern.from_states(states % Rule.parse(rule).states, rule)
+        for states, rule in zip(grids, rules, strict=True)
+    )
+    expected = operation(*(Pattern.from_array(states % 2) for states in grids))
+    assert np.array_equal(operation(left, right).cells(), expected.cells())
+
+
+def test_walls_are_not_dropped_to_put_a_pattern_among_plain_cells():
+    marked, walled = (Pattern.from_states([[1, state]], "LifeHistory") for state in (2, 6))
+    with pytest.raises(glife.LossError, match="walls"):
+        GLIDER | walled
+    with glife.Universe(engine="numpy") as universe:
+        universe.write(marked)
+        with pytest.raises(glife.LossError, match="walls"):
+            universe.write(walled, 5, 5)
+        universe.write(walled, 7, 7, force=True)
+        assert universe.pattern().cells().tolist() == [[0, 0], [7, 7]]
+
+
+def test_rle_carries_a_rule_file_that_would_not_be_found(scratch):
     pattern = Pattern.parse(TRACK + SPARK)
     assert Pattern.parse(pattern.to_text()).rule == pattern.rule
-    pattern.save("a.mc")
-    assert "needs Spark.rule" in caplog.text
     for beside, carried in ((SPARK.replace("d,3", "d,1"), True), (SPARK, False)):
         (scratch / "Spark.rule").write_text(beside)
         pattern.save("a.rle")
@@ -226,15 +262,9 @@ def test_a_lifespan_ends_when_the_states_settle_though_the_population_never_chan
     assert (found.kind, found.lifespan, found.period) == ("settles", 50, 1)
 
 
-def test_the_advice_for_keeping_marks_works(scratch, command):
+def test_another_rule_with_enough_states_takes_the_marks_as_its_own(scratch):
     (scratch / "a.rle").write_text("x = 3, y = 1, rule = LifeHistory\nABC!")
-    advice = command("convert a.rle a.npy --keep-states").err.split(" with ")[1].split(",")[0]
-    command(f"convert a.npy b.rle {advice}")
-    assert glife.load("b.rle", keep_states=True).states().tolist() == [[1, 2, 3]]
-    assert glife.load("a.npy", rule="LifeHistory").states().tolist() == [[1, 0, 1]]
-    said = command("convert a.rle b.rle --rule HighLife --keep-states").err
-    assert "--rule B36/S23History --keep-states keeps them" in said
-    assert glife.load("a.rle", rule="WireWorld", keep_states=True).states().tolist() == [[1, 2, 3]]
+    assert glife.load("a.rle", rule="WireWorld").states().tolist() == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize(
@@ -249,12 +279,6 @@ def test_a_post_may_hold_the_rule_file_too():
     assert Pattern.parse(f"Look:\n[code]\n{TRACK}{SPARK}[/code]\nBye").rule == rule_of(
         SPARK, "Spark"
     )
-
-
-def test_saving_beside_a_file_that_hides_the_built_in_rule_says_so(scratch, caplog):
-    (scratch / "WireWorld.rule").write_text(SPARK)
-    board("WireWorld").save("a.rle")
-    assert "WireWorld.rule hides the built-in one" in caplog.text
 
 
 def test_a_soups_rule_is_checked():

@@ -18,7 +18,7 @@ from glife.system import InputError
 
 _PIECE = 2**24
 _MOST_AROUND_THE_DATA = 2**25  # Bytes of comments above it, and of a rule file below it.
-_HEAD = re.compile(rb"(?:#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
+_HEAD = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
 _SYMBOLS = DIGITS + STATE_LETTERS + STATE_PREFIXES + b"bo.$"
 
 

@@ -11,7 +11,7 @@ from glife.system import InputError
 
 _RULE_LINE = re.compile(
     r"""(?ix)
-    (?: \#[cd] | [-\#!/;%*>"'\s] )*+  # Any marks of a comment, a list or a quotation.
+    (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any marks of a comment, a list or a quotation.
     (?P<word> rule (?: s | \ ?string )? ) \b [*"']*+
     (?: \s*+ (?P<sign> [=:] ) | [\s,;] ) [\s,;*"'`]*+
     (?P<rule> \S.*? ) [\s,;.*"'`]*+
@@ -41,12 +41,9 @@ def rule_named_in(line: str) -> str | None:
     # What is left is the name of a rule file or of a rule that glife lacks, or else a sentence.
     if found["word"].lower() == "rules" or rule.isdigit():
         return None
-    if len(words) == 1:
-        return rule if is_signed or rule[0].isupper() else None
-    is_title = (
-        len(words) <= _MOST_WORDS_IN_A_NAME and words[0][0].isupper() and words[-1][0].isupper()
-    )
-    return rule if is_signed and is_title else None
+    if not is_signed:
+        return rule if len(words) == 1 and rule[0].isupper() else None
+    return rule if len(words) <= _MOST_WORDS_IN_A_NAME else None
 
 
 def first_rule_line(data: bytes) -> tuple[int, str] | None:
