@@ -211,6 +211,11 @@ def test_a_rule_that_a_file_states_is_used_or_refused(text):
     assert str(read(text.format("Zebra"), rule="Seeds").rule) == "B2/S"
 
 
+@pytest.mark.parametrize("above", ["", "#r Spark\n"])
+def test_a_carried_rule_file_counts_though_the_header_names_no_rule(above):
+    assert read(f"{above}x = 2, y = 1\n2o!\n{SPARK}").rule == named("Spark")
+
+
 def test_a_rule_in_json_that_is_not_text_is_refused():
     with pytest.raises(InputError, match="birth"):
         read('{"rule": {"birth": "36"}, "cells": ["010", "001", "111"]}')

@@ -45,9 +45,6 @@ def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) 
     """
     text, carried = without_rule_file(text)
     header = find_header(text)
-    if carried:
-        rule_file = RuleText(carried.data, text.where, carried.first_line)
-        options = with_carried_rule(options, header.rule, rule_file)
     about = About(text, options)
     end = _data_end(text.data, header.stop)
     body = text.part(header.stop, end)
@@ -61,8 +58,8 @@ def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) 
         about.set_rule(header.rule, text.place(header.stop))
     if end is not None:
         _read_afterword(text, end + 1, about)
-    if carried and not (source_of(about.spelled().rule) or is_built_in(header.rule, rule_file)):
-        _read_afterword(carried, 0, about)
+    if carried:
+        _read_rule_file(carried, about)
     if any(header.preamble.without(HASH_LINE).lines()):
         text.tell(LeftOut("the text above the pattern"))
 
@@ -164,6 +161,16 @@ def _read_afterword(text: Text, start: int, about: About) -> None:
         return
     for _, line in rest.lines():
         about.add_hash_line(line)
+
+
+def _read_rule_file(carried: Text, about: About) -> None:
+    """Make it the definition of the file's rule, or else keep it as comments."""
+    if not about.rule and (name := re.match(rb"\s*+@RULE[ \t]++(\S++)", carried.data)):
+        about.set_rule(string(name[1]), carried.place(0))
+    rule_file = RuleText(carried.data, carried.where, carried.first_line)
+    about.options = with_carried_rule(about.options, about.rule, rule_file)
+    if not (source_of(about.spelled().rule) or is_built_in(about.rule, rule_file)):
+        _read_afterword(carried, 0, about)
 
 
 def _without_remarks(text: Text) -> Text:
