@@ -1,12 +1,16 @@
 import contextlib
 import math
+from dataclasses import asdict
 from typing import Any
 
 import click
+import numpy as np
 
 from glife.cli.options import json_option
 from glife.cli.output import print_json
+from glife.core import Blocks, Snapshot
 from glife.core.limits import format_bytes
+from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernel_checks import self_check
 from glife.engine.gpu.table import TILE
@@ -19,12 +23,13 @@ _ABOUT_A_DEVICE = (
     *("device", "version", "software", "max_texture", "memory_budget", "max_cells"),
     *("kernel", "shape", "kernels", "self_check"),
 )
+_SOUP_SIDE, _SOUP_GENERATIONS = 96, 100
 
 
 @click.command("doctor")
 @json_option
 def command(as_json: bool) -> None:
-    """Show the GL device and its limits, and check it against numpy."""
+    """Show the GL device and its limits; check it and HashLife against numpy."""
     report: dict[str, Any] = dict.fromkeys([*_ABOUT_A_DEVICE, "window"])
     problems: list[str] = []
     try:
@@ -32,6 +37,7 @@ def command(as_json: bool) -> None:
             report |= _examined(device, problems)
     except GlifeError as error:
         problems.append(str(error))
+    report["hashlife"] = _hashlife_examined(problems)
     try:
         report["ffmpeg"] = ffmpeg_version()
     except GlifeError as error:
@@ -79,8 +85,43 @@ def _examined(
     return report
 
 
+def _hashlife_examined(problems: list[str]) -> dict[str, Any]:
+    """Compile HashLife or load it from numba's cache, and run a soup on it."""
+    report: dict[str, Any] = {"self_check": False, "cache": None}
+    try:
+        from glife.system.compiling import cache_status  # It loads numba, which may be broken.
+
+        report["self_check"] = _hashlife_agrees()
+        report["cache"] = asdict(cache_status)
+        if not report["self_check"]:
+            problems.append("HashLife gave wrong cells; use --engine gpu, and please report it")
+    except GlifeError as error:
+        problems.append(str(error))
+    except Exception as error:  # numba and LLVM raise many kinds.
+        problems.append(
+            f"cannot compile HashLife ({type(error).__name__}: {error}); install glife again, "
+            "or use --engine gpu"
+        )
+    return report
+
+
+def _hashlife_agrees() -> bool:
+    noise = np.random.default_rng(0).integers(0, 2, (_SOUP_SIDE, _SOUP_SIDE))
+    soup = Snapshot(Blocks.from_array(noise))
+    results = []
+    for name in ("hashlife", "numpy"):
+        with contextlib.closing(engine_for(soup, name=name)) as engine:
+            engine.restore(soup)
+            engine.step(_SOUP_GENERATIONS)
+            results.append(engine.read())
+    return results[0] == results[1]
+
+
 def _lines(report: dict[str, Any], window: str) -> list[tuple[str, str]]:
     lines = _device_lines(report) if report["device"] else [("Device", "none")]
+    lines.append(("HashLife", _outcome(report["hashlife"])))
+    if cache := report["hashlife"]["cache"]:
+        lines.append(("Its cache", _cache_in_words(cache)))
     lines.append(("Encoder", f"ffmpeg {report['ffmpeg'] or 'is missing'}"))
     if not (its := report["window"]):
         return [*lines, ("Window", window)]
@@ -108,6 +149,17 @@ def _device_lines(report: dict[str, Any]) -> list[tuple[str, str]]:
     if report["software"]:
         lines.append(("Note", "this is a software renderer; a GPU needs its own driver installed"))
     return lines
+
+
+def _cache_in_words(cache: dict[str, Any]) -> str:
+    if cache["write_error"]:
+        where = f" in {cache['folder']}" if cache["folder"] else ""
+        return (
+            f"not kept{where} ({cache['write_error']}), so HashLife is compiled at every start; "
+            "set NUMBA_CACHE_DIR to a folder that can be written"
+        )
+    repaired = "; it was damaged, and has been written again" if cache["damaged"] else ""
+    return f"{cache['folder']}{repaired}"
 
 
 def _outcome(report: dict[str, Any]) -> str:

@@ -1,47 +1,73 @@
-"""How inner loops are compiled. Importing this loads numba, which takes a second."""
+"""How inner loops are compiled and cached. Importing this loads numba, which takes a second."""
 
+import contextlib
 import functools
+import pickle
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import serialize, sigutils
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.ccallback import CFunc
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so it can do without counting references, which costs a locked add.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-    "error_model": "numpy",
-}
+_CALLBACK_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_CALLBACK_OPTIONS}
+
+
+@dataclass
+class CacheStatus:
+    """What this process has learnt about the cache of compiled code, for `glife doctor`."""
+
+    folder: str | None = None
+    damaged: int = 0  # Functions that were compiled again because their files were unreadable.
+    write_error: str | None = None
+
+
+cache_status = CacheStatus()
 
 
 def inlined(function: _F) -> _F:
-    """For those that only compiled code calls. A call would copy some 70 words of arguments."""
+    """Compile a function that only compiled code calls. A call would copy some 70 words."""
     return cast(_F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 def compiled(function: _F) -> _F:
-    """For those that Python calls."""
-    return cast(_F, _cached(function, functools.partial(numba.njit, **_OPTIONS)))
+    """Compile a function that Python calls, at its first call, and cache the result."""
+    cache = _cache_for(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = cache
+    return cast(_F, dispatcher)
 
 
 def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For one that compiled code calls by its `address`."""
-    compiler = functools.partial(numba.cfunc, signature, _nrt=False, error_model="numpy")
-    return lambda function: _cached(function, compiler)
+    """Compile a function that compiled code calls by its `address`, and cache the result."""
+
+    def compile_now(function: Callable[..., Any]) -> Any:
+        cache = _cache_for(function)
+        # numba.cfunc compiles before it returns, which is too early to give it another cache.
+        result = CFunc(function, sigutils.normalize_signature(signature), {}, _CALLBACK_OPTIONS)
+        result._cache = cache
+        result.compile()
+        return result
+
+    return compile_now
 
 
-def _cached(function: Callable[..., Any], compiler: Callable[..., Any]) -> Any:
+def _cache_for(function: Callable[..., Any]) -> Any:
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     try:
-        return compiler(cache=True)(function)
-    except RuntimeError:  # No folder for a cache can be written.
-        return compiler()(function)
+        return _OptionalCache(function)
+    except (RuntimeError, OSError):
+        cache_status.write_error = "no folder for it can be written"
+        return NullCache()
 
 
 @functools.cache
@@ -49,3 +75,58 @@ def _checksum(folder: Path) -> int:
     return zlib.crc32(
         b"".join(map(Path.read_bytes, [Path(__file__), *sorted(folder.glob("*.py"))]))
     )
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache of one function, changed so that a failure to read or write it is a miss.
+
+    Unpickling a damaged file can raise almost anything, so every exception is caught.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _CheckedFiles(self._cache_file)
+        cache_status.folder = cache_status.folder or self.cache_path
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            cache_status.damaged += 1
+        # Saving reads the index first, so a damaged one must go for the new code to be kept.
+        with contextlib.suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            super().save_overload(signature, result)
+        except Exception as error:
+            cache_status.write_error = getattr(error, "strerror", None) or str(error)
+
+
+class _CheckedFiles:
+    """numba's index and data files, with each entry's key and a checksum stored beside its code.
+
+    Damaged machine code would crash the process, and not raise. The key is checked because the
+    index is written first: after a full disk it can point to an older entry's file.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+
+    def flush(self) -> None:
+        self._files.flush()
+
+    def save(self, key: Any, entry: Any) -> None:
+        pickled = serialize.dumps(entry)
+        self._files.save(key, (key, zlib.crc32(pickled), pickled))
+
+    def load(self, key: Any) -> Any:
+        stored = self._files.load(key)
+        if stored is None:
+            return None
+        stored_key, checksum, pickled = stored
+        if stored_key != key or checksum != zlib.crc32(pickled):
+            raise pickle.UnpicklingError("the cached code is damaged")
+        return pickle.loads(pickled)
