@@ -157,6 +157,43 @@ def test_a_spacefiller_grows_quadratically():
     assert (found.kind, found.growth, found.period) == ("grows", "quadratic", 4)
 
 
+@pytest.mark.parametrize("place", [(-900, 40), (700, 800), (5, -(10**6))])
+def test_a_spacefiller_that_a_distant_object_will_wreck_is_not_said_to_grow(place):
+    scene = glife.load("spacefiller") | glife.load("beehive").moved(*place)
+    assert identify(scene, generations=300, engine="hashlife").kind == "unknown"
+
+
+def test_a_spacefiller_in_a_strip_does_not_grow_quadratically():
+    found = identified("spacefiller", generations=200, rule="B3/S23:P0,1500")
+    assert found.kind == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("board", "aside", "kind"), [("", 0, "unknown"), ("", -200, "grows"), (":T160,0", 0, "unknown")]
+)
+def test_a_gun_whose_gliders_will_overtake_a_slow_ship_is_not_said_to_grow(board, aside, kind):
+    gun, ship = glife.load("gosper-glider-gun"), glife.load("58p5h1v1")
+    turns = (ship.rotated(degrees) for degrees in (0, 90, 180, 270))
+    ahead = next(turned for turned in turns if identified(turned).displacement == (1, 1))
+    x, y = later(gun, 400).cells()[-1].tolist()
+    scene = under(f"B3/S23{board}", gun | ahead.moved(x + aside, y))
+    assert identify(scene, generations=600).kind == kind
+
+
+def test_a_sawtooth_is_not_said_to_grow_steadily():
+    assert identify("sawtooth", generations=3000, engine="hashlife").kind == "unknown"
+
+
+def test_a_distant_reflection_counts_though_it_keeps_the_population(short_watch):
+    relay = glife.load("relay")
+    far_end = relay.clipped(glife.Rect(24, 0, 20, 10))
+    (glider,) = glife.census(relay - far_end, generations=0, find="glider").objects
+    found = identify(
+        glider.pattern() | far_end.moved(40_000, -40_000), generations=2**19, engine="hashlife"
+    )
+    assert (found.kind, found.lifespan > 160_000) == ("settles", True)
+
+
 @pytest.mark.parametrize("phase", range(0, 32, 3))
 def test_a_glider_on_a_torus_is_one_even_across_the_edge(phase):
     found = identified(later(glife.load("glider", rule="B3/S23:T8,9"), phase))

@@ -84,7 +84,7 @@ class Identification:
                 how = "quadratically" if self.growth == "quadratic" else "steadily"
                 return f"grows {how}, with {period}"
             case "unknown":
-                return f"unknown: no repeat or steady growth in {_generations(self.generations)}"
+                return f"unknown: no repeat or lasting growth in {_generations(self.generations)}"
 
 
 def speed_of(displacement: tuple[int, int], period: int) -> str:

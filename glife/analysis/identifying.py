@@ -10,11 +10,14 @@ from glife.analysis.describing import described
 from glife.analysis.identification import Identification
 from glife.analysis.inquiry import Inquiry
 from glife.analysis.leaps import Leaps
+from glife.analysis.live_cells import has_walls, without_marks, without_walls
 from glife.analysis.naming import canonical_apgcode, gallery_entry
 from glife.analysis.patience import FURTHEST_LEAP, put_back
-from glife.api import Source, Universe, engine_of
-from glife.core.limits import whole_number
-from glife.engine import Engine, EngineName
+from glife.analysis.walls import of_live_cells
+from glife.api import Source, Universe, engine_of, pattern_of, prepared
+from glife.core.limits import parse_memory, whole_number
+from glife.core.rule import has_history
+from glife.engine import Engine, EngineName, room_in
 from glife.system import CapacityError, require_callable
 
 DEFAULT_GENERATIONS = 50_000
@@ -37,7 +40,7 @@ def identify(
     `source` is a Pattern, anything that `glife.load` takes, or a Universe, which is left as it
     was. The kind is "unknown" if `generations` are not enough to tell: by default it watches
     50,000, for 45 seconds at most, and then leaps ahead for 15 more. `on_progress` is told now and
-    then how many have been watched.
+    then how many have been watched. Under a History or Super rule it goes by the live cells.
     """
     require_callable(on_progress, "on_progress")
     seconds = PATIENCE_SECONDS if generations is None else None
@@ -45,18 +48,26 @@ def identify(
     cap = whole_number(wanted, "the number of generations", least=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
-        with put_back(own := engine_of(source)):
+        with put_back(own := engine_of(source)) as start:
+            if has_history(start.rule):
+                own.restore(without_marks(start))
             return _Identifier(own, cap, seconds, on_progress).full_answer()
-    with Universe(source, engine=engine, memory=memory) as universe:
+    budget = parse_memory(memory)
+    start, _ = prepared(source, None, None, None, room_in(engine, budget), budget)
+    with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
+        del start  # It may be a giant.
         return _Identifier(engine_of(universe), cap, seconds, on_progress).full_answer()
 
 
 def identify_in(
     engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None] | None
 ) -> Identification:
-    """`identify` without the census and the heat, in an engine that is put back afterwards."""
+    """A quick `identify` for planning a film, in an engine that is put back afterwards.
+
+    It has no census, no heat and no test of the far future. History marks count, as they are seen.
+    """
     with put_back(engine):
-        return _Identifier(engine, cap, seconds, on_progress).answer()
+        return _Identifier(engine, cap, seconds, on_progress, looks_far=False).answer()
 
 
 class _OutOfTimeError(Exception):
@@ -72,6 +83,8 @@ class _Identifier:
         cap: int,
         seconds: float | None,
         on_progress: Callable[[int], None] | None,
+        *,
+        looks_far: bool = True,
     ) -> None:
         self._engine, self._cap, self._seconds, self._on_progress = (
             engine,
@@ -80,10 +93,12 @@ class _Identifier:
             on_progress,
         )
         self._deadline, self._reached = math.inf, 0
-        self._inquiry = Inquiry(engine, cap, self._tick)
+        self._looks_far = looks_far
+        self._inquiry = self._inquiry_from_here(cap)
 
     def answer(self) -> Identification:
-        if not self._inquiry.start.snapshot.cells:
+        start = self._inquiry.start.snapshot
+        if not without_walls(start).cells:
             return Identification("empty")
         found = (
             self._within(1, lambda: self._inquiry.watch(min(self._cap, DEFAULT_GENERATIONS)))
@@ -91,11 +106,16 @@ class _Identifier:
             or (None if self._seconds else self._inquiry.watch(self._cap))
             or Identification("unknown")
         )
+        if has_walls(start.rule):
+            found = of_live_cells(found, start, self._engine, self._report)
         return self._named(replace(found, generations=max(self._inquiry.watched, self._reached)))
 
     def full_answer(self) -> Identification:
         start = self._inquiry.start
         return described(self.answer(), start.snapshot, self._engine, self._report)
+
+    def _inquiry_from_here(self, cap: int) -> Inquiry:
+        return Inquiry(self._engine, cap, self._tick, looks_far=self._looks_far)
 
     def _within(
         self, share: float, look: Callable[[], Identification | None]
@@ -115,7 +135,7 @@ class _Identifier:
         leaps = Leaps(
             engine,
             self._inquiry.start,
-            lambda: Inquiry(engine, furthest, self._tick).watch(_GLANCE),
+            lambda: self._inquiry_from_here(furthest).watch(_GLANCE),
             self._tick,
         )
         try:
@@ -137,7 +157,8 @@ class _Identifier:
             raise _OutOfTimeError
 
     def _named(self, found: Identification) -> Identification:
-        start = replace(self._inquiry.start.snapshot, cells=self._inquiry.start.shape)
+        landmark = self._inquiry.start
+        start = without_walls(replace(landmark.snapshot, cells=landmark.shape))
         cyclic = found.kind in ("still life", "oscillator", "spaceship")
         if cyclic and found.period:
             moved = found.displacement or (0, 0)

@@ -10,15 +10,16 @@ import numpy as np
 
 from glife.analysis.confirming import (
     Curve,
-    ash_period,
     follows,
     gun_period,
     look_ahead_distance,
     spreads,
 )
-from glife.analysis.encounters import last_encounter
+from glife.analysis.far_future import leaves_curve_by
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Displacement, Landmark
+from glife.analysis.live_cells import base_rule
+from glife.analysis.motion import SteadyMotion, ash_period, last_encounter
 from glife.analysis.patience import Tick, leap
 from glife.analysis.settling import comes_back, lifespan_of
 from glife.analysis.trends import (
@@ -29,7 +30,7 @@ from glife.analysis.trends import (
     predicted,
     settled_from,
 )
-from glife.core import Rect
+from glife.core import Rect, Snapshot
 from glife.engine import Engine
 
 _FURTHEST_LOOK = 8  # Times the cap. Looking ahead takes long strides, which are cheap.
@@ -37,10 +38,14 @@ _LONGEST_WALK = 400_000  # Generations. A longer look ahead leaps, if it can.
 
 
 class Inquiry:
-    """Generations are counted from its own start. It looks ahead only some way past `cap`."""
+    """Watches an engine's cells, generation by generation, counted from where they stand now.
 
-    def __init__(self, engine: Engine, cap: int, tick: Tick) -> None:
-        self._engine, self._cap, self._tick = engine, cap, tick
+    On that engine it looks ahead only some way past `cap`. If it `looks_far`, HashLife tests each
+    trend much further.
+    """
+
+    def __init__(self, engine: Engine, cap: int, tick: Tick, *, looks_far: bool = True) -> None:
+        self._engine, self._cap, self._tick, self._looks_far = engine, cap, tick, looks_far
         # The recent landmark catches a short cycle soon. The old one, as in Brent's algorithm,
         # moves only when the count has doubled, so it catches a cycle of any length in the end.
         self.start = self._old = self._recent = Landmark(engine)
@@ -88,7 +93,7 @@ class Inquiry:
 
     def _lifespan(self, settled: Landmark, period: int) -> int:
         engine, tick = self._engine, self._tick
-        if engine.rule.states == 2:
+        if base_rule(engine.rule).states == 2:
             return settled_from(np.array(self._populations), period)
         start, by = self.start.snapshot, settled.snapshot.generation
         return lifespan_of(engine, start, by, lambda: comes_back(engine, period, tick), tick)
@@ -100,37 +105,59 @@ class Inquiry:
             return None  # On a finite board nothing escapes or grows for ever.
         populations = np.array(self._populations)
         trend = find_trend(populations)
-        if trend is None:
-            return None
+        if trend is None or (trend.degree == 2 and engine.topology.bounded):
+            return None  # A strip has room only for linear growth.
         distance = look_ahead_distance(engine, trend, self.watched, origin)
         if distance > _FURTHEST_LOOK * self._cap:
             return None
         here, first = engine.save(), self.start.snapshot.generation
         found = self._confirmed(
-            trend, lambda at: predicted(populations, trend, at - first), distance, origin
+            trend, lambda at: predicted(populations, trend, at - first), distance, origin, here
         )
         if not found:
-            self._trusted_from = engine.generation - first
+            self._trusted_from = max(self._trusted_from, engine.generation - first)
             engine.restore(here)
         return found
 
     def _confirmed(
-        self, trend: Trend, curve: Curve, distance: int, origin: Rect
+        self, trend: Trend, curve: Curve, distance: int, origin: Rect, here: Snapshot
     ) -> Identification | None:
         engine = self._engine
         sizes = self._follows(curve, distance)
         if sizes is None or not (trend.degree or spreads(sizes)):
             return None
+        if not trend.degree:
+            return self._settled(trend, curve, here)
+        if not self._holds_far_ahead(curve):
+            return None
         if trend.degree == 2:
             return Identification("grows", trend.period, by_population=True, growth="quadratic")
-        if trend.degree == 1:
-            firing = gun_period(engine, trend.period, origin, self._tick)
-            return Identification("grows", firing, by_population=True, growth="linear")
-        period = ash_period(engine, trend.period, self._tick)
-        wait = last_encounter(engine, period, self._tick) if period else 0
-        if wait > _FURTHEST_LOOK * self._cap or self._follows(curve, wait) is None:
+        firing = gun_period(engine, trend.period, origin, self._tick)
+        return Identification("grows", firing, by_population=True, growth="linear")
+
+    def _settled(self, trend: Trend, curve: Curve, here: Snapshot) -> Identification | None:
+        """The verdict on a steady population, if nothing collides from `here` on."""
+        engine, tick = self._engine, self._tick
+        period = ash_period(engine, trend.period, tick)
+        wait = last_encounter(engine, period, tick) if period else None
+        if period and wait is not None:
+            if wait > _FURTHEST_LOOK * self._cap or self._follows(curve, wait) is None:
+                return None
+            leap(engine, (here.generation - engine.generation) % period, tick)
+            if not SteadyMotion(engine, period, tick).explains(here):
+                return None
+        elif engine.topology.bounded or not self._holds_far_ahead(curve):
             return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
+
+    def _holds_far_ahead(self, curve: Curve) -> bool:
+        engine = self._engine
+        if not self._looks_far or engine.topology.bounded:
+            return True
+        broken = leaves_curve_by(engine.save(), curve, engine.budget, self._tick)
+        if broken is not None:
+            self._trusted_from = broken - self.start.snapshot.generation
+        return broken is None
 
     def _follows(self, curve: Curve, distance: int) -> list[int] | None:
         leaping = distance > _LONGEST_WALK and self._engine.can_leap

@@ -26,7 +26,7 @@ class Landmark:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.snapshot = engine.save()
+        self.snapshot, self._population = engine.save(), engine.population
         self._digests, self._parities = (
             {engine.name: engine.digest()},
             family_of(engine.rule).period,
@@ -45,7 +45,7 @@ class Landmark:
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
         """How far the engine's cells are from these, if they are the same cells."""
         cells, elapsed = self.snapshot.cells, engine.generation - self.snapshot.generation
-        if population != cells.population or elapsed % self._parities:
+        if population != self._population or elapsed % self._parities:
             return None
         then, now = cells.bounds, engine.bounds
         if then is None or now is None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from glife.analysis.identification import Identification, speed_of
 from glife.analysis.landmarks import Landmark
+from glife.analysis.live_cells import base_rule
+from glife.analysis.motion import LARGEST_ASH, SteadyMotion
 from glife.analysis.patience import Tick, leap, put_back
 from glife.analysis.settling import comes_back, lifespan_of
 from glife.engine import Engine
@@ -57,14 +59,22 @@ class Leaps:
             curve[engine.generation % period] = engine.population
             leap(engine, 1, self._tick)
 
+        motion = (
+            SteadyMotion(engine, period, self._tick) if max(curve.values()) <= LARGEST_ASH else None
+        )
+
         def is_settled() -> bool:
             for _ in range(max(_SPELL, period)):
                 if engine.population != curve[engine.generation % period]:
                     return False
                 leap(engine, 1, self._tick)
-            return True
+            if motion is None:
+                return True
+            # The population may be the same before a collision and after it.
+            leap(engine, (motion.generation - engine.generation) % period, self._tick)
+            return motion.explains(engine.save())
 
-        exactly = engine.rule.states > 2 and not found.by_population
+        exactly = base_rule(engine.rule).states > 2 and not found.by_population
         test = functools.partial(comes_back, engine, period, self._tick) if exactly else is_settled
         with put_back(engine):
             lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)

@@ -4,17 +4,19 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from glife.analysis.live_cells import without_marks
 from glife.analysis.patience import put_back
 from glife.api import Source, Universe, engine_of
 from glife.core import Snapshot, family_of
 from glife.core.limits import whole_number
-from glife.engine import Engine
+from glife.core.rule import has_history
+from glife.engine import Engine, engine_for
 from glife.system import finish, require_callable
 
 
 @dataclass(frozen=True)
 class Repeat:
-    """Generation `first + period` has the same cells in the same places as generation `first`."""
+    """Generation `first + period` has the same live cells in the same places as `first`."""
 
     first: int
     period: int
@@ -30,6 +32,8 @@ def find_repeat(
     `on_generation` is called after each step. A pattern that travels or grows never repeats, so
     give it a limit. Only a hash is kept of each generation; a match is confirmed by running from
     the start again and comparing cells. Any other source is run in a universe of its own.
+
+    Under a History or Super rule only the live cells are compared. The universe keeps its marks.
     """
     if not isinstance(universe, Universe):
         with Universe(universe) as own:
@@ -38,8 +42,27 @@ def find_repeat(
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)
+    if has_history(engine.rule):
+        return _first_repeat_of_live_cells(engine, limit, on_generation)
     with _pinned(engine):
         return _first_repeat(engine, limit, on_generation)
+
+
+def _first_repeat_of_live_cells(
+    engine: Engine, limit: int | None, on_generation: Callable[[], None] | None
+) -> Repeat | None:
+    """An engine's hash covers the marks, so a second one runs beside it without them."""
+
+    def keep_in_step() -> None:
+        engine.step(1)
+        if on_generation:
+            on_generation()
+
+    start = without_marks(engine.save())
+    with contextlib.closing(engine_for(start, None, engine.name, engine.budget)) as unmarked:
+        unmarked.restore(start)
+        with _pinned(engine):
+            return _first_repeat(unmarked, limit, keep_in_step)
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ import pytest
 import glife
 from glife import InputError, Pattern, Rect, Tally
 from glife.analysis.objects import separating, waiting
+from glife.analysis.objects.results import json_of
 from glife.sources.names import composed_name, lexicon_name
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, ROOT, arranged, blinker_field
@@ -25,7 +26,7 @@ NAMES = tomllib.loads((ROOT / "patterns/names.toml").read_text())
 
 def test_the_json_is_as_the_manual_has_it(command):
     result = json.loads(command("census acorn --json").out)
-    assert (result["generation"], result["unsettled"]) == (5206, 0)
+    assert (result["generation"], result["settled"], result["unsettled"]) == (5206, True, 0)
     assert [found["count"] for found in result["objects"]] == [41, 34, 30, 13, 8, 5, 3, 2, 2, 1]
     assert result["objects"][-1] == {
         **{"apgcode": "xs8_69ic", "name": "mango", "kind": "still life", "period": 1},
@@ -113,20 +114,19 @@ def test_a_glider_settles_at_a_wall_and_at_once_on_a_torus(board, expected):
     assert counts(glife.census(arranged(GLIDER, f"B3/S23:{board}"))) == expected
 
 
-def test_a_far_collision_is_leapt_to_or_else_warned_of(caplog, monkeypatch):
+def test_a_far_collision_is_leapt_to_or_else_it_has_not_settled(caplog, monkeypatch):
     scene = GLIDER | BLOCK.moved(30_000, 30_000)
     census = glife.census(scene)
     assert (census.generation, census.objects) == (119_990, ())
     assert not caplog.messages
     monkeypatch.setattr(waiting, "LONGEST_WAIT", 500)
-    assert glife.census(scene, engine="gpu").generation == 0
-    assert caplog.messages == [
-        "its spaceships hit nothing in 500 more generations, but may do later"
-    ]
+    assert not glife.census(scene, engine="gpu").settled
+    assert "on course for something more than 500 generations on" in caplog.text
 
 
 def test_identify_lists_no_parts_of_what_the_census_cannot_see_whole(monkeypatch):
     monkeypatch.setattr(separating, "_LONGER", ())
+    monkeypatch.setattr(separating, "LONGEST_LOOK", 0)
     found = glife.identify(glife.load("queen-bee-shuttle") | BLOCK.moved(90, 0))
     assert (found.period, found.objects, found.unsettled) == (30, None, None)
 
@@ -142,6 +142,7 @@ def test_a_gun_never_settles_and_its_gliders_are_counted(monkeypatch, caplog):
     assert 3000 <= census.generation < 3200
     assert counts(census)["glider"] in range(99, 107)
     assert len(census.active) == 1
+    assert json_of(census)["settled"] is False
     assert "had not settled" in caplog.text
 
 

@@ -12,6 +12,7 @@ import glife
 from glife import Pattern, Rect
 from glife.analysis.objects import patches
 from glife.analysis.objects.results import shape_of
+from glife.core.families import TwoState
 from tests.support import GLIDER, arranged, evolved, noise
 
 SIDE, FILM = 128, 120  # Every planted period divides the film's length.
@@ -163,7 +164,7 @@ def test_only_parts_that_need_each_other_are_one(cells, expected):
 @pytest.mark.parametrize(("cells", "birth"), [("3o2$obo!", 0b111_000_000), ("obo2$3o!", 0b111)])
 def test_of_two_neighbours_that_would_each_prevent_a_birth_only_one_is_taken(cells, birth):
     table = ((np.arange(512) & 16 > 0) | (np.arange(512) == birth)).astype(np.uint8)
-    census = as_it_is(arranged(Pattern.parse(cells), glife.Rule(table.tobytes())))
+    census = as_it_is(arranged(Pattern.parse(cells), glife.Rule(TwoState(table.tobytes()))))
     assert sorted(found.pattern().population for found in census.objects) == [1, 4]
 
 
@@ -297,7 +298,7 @@ def test_cells_that_a_rule_does_not_feel_do_not_join_objects():
 def test_a_rule_with_no_symmetry_keeps_turned_shapes_apart():
     table = np.zeros(512, np.uint8)
     table[np.arange(512) & 32 > 0] = 1  # Each cell takes the state of the one to its left.
-    rule = glife.Rule(table.tobytes())
+    rule = glife.Rule(TwoState(table.tobytes()))
     census = as_it_is(arranged(Pattern.parse("2o5bo$7bo!"), rule))
     assert counts(census) == {"xq1_11": 1, "xq1_1": 2}
 

@@ -1,12 +1,14 @@
 """The census panel's model: it keeps up by itself, and takes the view to what it finds."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.census import ACTIVE, taker
+from glife.editor.census import ACTIVE, run_until_settled, settling, taker
+from glife.system import finish
 from tests.support import GLIDER, arranged, frames_of
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -102,6 +104,32 @@ def test_active_places_are_toured_and_run_until_they_settle(hands):
     assert hands.editor.tour.count == 0
     hands.do("undo")
     assert hands.editor.engine.generation == 0
+
+
+def said_after_settling(hands, scene):
+    hands.open(scene)
+    said = []
+    finish(run_until_settled(hands.editor.document, SimpleNamespace(say=said.append), None))
+    return said[-1]
+
+
+def test_running_until_settled_waits_for_a_hit_and_not_for_a_miss(hands):
+    assert "has settled" in said_after_settling(hands, GLIDER | BLOCK.moved(300, 300))
+    assert (hands.editor.engine.generation > 1100, hands.editor.engine.population) == (True, 0)
+    assert "has settled" in said_after_settling(hands, GLIDER | BLOCK.moved(300, 308))
+    assert hands.editor.engine.generation < 200
+
+
+def test_running_until_settled_says_when_it_gives_up(hands, monkeypatch):
+    monkeypatch.setattr(settling, "LONGEST_WAIT", 200)
+    assert "has not settled" in said_after_settling(hands, "gosper-glider-gun")
+
+
+def test_the_live_cells_of_a_history_pattern_are_counted(hands):
+    hands.open(arranged(GLIDER | BLOCK.moved(40, 0), "LifeHistory").advanced(20))
+    hands.do("census")
+    assert counted(hands) == {"block": 1, "glider": 1}
+    assert hands.editor.census.result.settled
 
 
 def test_an_object_is_copied_and_looped_alone(hands, tmp_path):

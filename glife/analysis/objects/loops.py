@@ -16,11 +16,11 @@ from glife.core.grid import Ints, Mask
 from glife.system.compiling import compiled, inlined
 
 Bytes = NDArray[np.uint8]
-Walls = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
+Edges = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
 
 ROW = 2**32
 END = 2**62
-NO_WALLS: Walls = 0, ROW, 0, END // ROW
+NO_EDGES: Edges = 0, ROW, 0, END // ROW
 
 # What a neighbourhood means, as flags.
 LIVES = 1  # Its site is alive in the next generation.
@@ -39,18 +39,21 @@ def step(
     later: Ints,
     later_strands: Ints,
     meanings: Bytes,
-    walls: Walls,
+    edges: Edges,
+    walls: Ints,
     joined: Ints,
     felt: int,
     choosing: bool,
 ) -> int:
     """Write the next generation to `later`, and return its population.
 
+    Nothing lives beyond the `edges`. `walls` is a sorted list, closed by END, of the sites at
+    which a History rule's walls act: a wall's own site twice, and any site beside one once.
     Unless `joined` is empty, strands that meet are joined. See `_meet` for the last two.
     """
-    left, right, top, bottom = walls
+    left, right, top, bottom = edges
     above = level = below = 0  # In each row, the next cell to come into the neighbourhood.
-    count = site = around = 0
+    count = site = around = wall = 0
     while True:
         if around & _TWO_COLUMNS:
             site += 1
@@ -68,6 +71,13 @@ def step(
         if meaning or around & CENTRE:
             if not (left <= site & (ROW - 1) < right and top <= site >> 32 < bottom):
                 continue
+            while walls[wall] < site:
+                wall += 1
+            if walls[wall] == site:
+                if walls[wall + 1] == site:
+                    continue
+                if around & CENTRE:
+                    meaning = 0
             later[count] = site
             if len(joined):
                 ends = below, level, above
@@ -181,6 +191,8 @@ def first_returns(
     cells: Ints, starts: Ints, sizes: Ints, meanings: Bytes, room: Ints, periods: Ints, longest: int
 ) -> None:
     """Run each shape alone, and note its period if it comes back within `longest` generations."""
+    no_walls, room = room[:1], room[1:]
+    no_walls[0] = END
     half, nothing = len(room) // 2, room[:0]
     for shape in range(len(starts)):
         start = cells[starts[shape] : starts[shape] + sizes[shape]]
@@ -191,7 +203,9 @@ def first_returns(
         for elapsed in range(1, longest + 1):
             if not 0 < 9 * count < half:
                 break
-            count = step(now, nothing, later, nothing, meanings, NO_WALLS, nothing, 0, False)
+            count = step(
+                now, nothing, later, nothing, meanings, NO_EDGES, no_walls, nothing, 0, False
+            )
             now, later = later, now
             if count == len(start) and _is_moved(start, now):
                 periods[shape] = elapsed

@@ -8,18 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.analysis.objects.edges import inside, rect_shown_by, showing
-from glife.analysis.objects.loops import END, HALO, NO_WALLS, OWN, RIM, ROW, Bytes, Walls
+from glife.analysis.edges import inside, rect_shown_by, showing
+from glife.analysis.objects.loops import END, HALO, NO_EDGES, OWN, RIM, ROW, Bytes, Edges
 from glife.core import Blocks, Rect, Topology, bits, grid, spanning
 from glife.core.blocks import BLOCK, blocks_over, rect_mask
+from glife.core.families.decisions import CENTRE_LAST, C, weight
 from glife.core.grid import Ints
 from glife.core.topology import images
 
 MOST_CELLS = 2**17
 _WIDEST = 2**29  # With the margins, a patch's cells are then well below END.
-_MARGIN = 2**13  # Nothing gets so far in one look.
+_MARGIN = 2**16  # Nothing gets so far in one look.
 _SURROUNDINGS = 32
 _RIM = 2  # What lies this near a cut may be part of something beyond it.
+
+
+class Walls(NamedTuple):
+    """The walls of a History or Super rule, and the neighbourhood in which they kill, as bits."""
+
+    cells: Blocks = Blocks.empty()
+    neighbours: int = 0
 
 
 class Patch(NamedTuple):
@@ -27,7 +35,8 @@ class Patch(NamedTuple):
     cells: Ints  # Closed by END.
     addresses: Ints  # Of their bits, in the universe's rows.
     zones: Bytes
-    walls: Walls
+    edges: Edges
+    walls: Ints  # As `loops.step` takes them.
 
     def places(self, cells: Ints) -> tuple[Ints, Ints]:
         return (cells & ROW - 1) + self.origin[0], (cells >> 32) + self.origin[1]
@@ -69,10 +78,10 @@ def _view(topology: Topology, area: Rect, halo: int) -> Rect:
     return area.grown(halo).intersection(known) or area
 
 
-def patch_of(cells: Blocks, topology: Topology, area: Rect, halo: int) -> Patch:
+def patch_of(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo: int) -> Patch:
     board, view = topology.rect, _view(topology, area, halo)
     x, y = view.x - _MARGIN, view.y - _MARGIN
-    parts = []
+    parts, wall_parts = [], []
     for number, image in enumerate(images(topology)):
         if source := rect_shown_by(image, view).intersection(board):
             across, down, addresses = _cells_in(cells, source)
@@ -81,12 +90,26 @@ def patch_of(cells: Blocks, topology: Topology, area: Rect, halo: int) -> Patch:
             if not number:
                 zones[inside(area, xs, ys) & (zones != RIM)] = OWN
             parts.append(((ys - y) * ROW + xs - x, addresses, zones))
+            if walls.cells:
+                xs, ys = showing(image, *_cells_in(walls.cells, source)[:2])
+                wall_parts.append((ys - y) * ROW + xs - x)
     keys, addresses, zones = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(keys)
-    walls = NO_WALLS
+    edges = NO_EDGES
     if topology.kind == "plane":
-        walls = board.x - x, board.right - x, board.y - y, board.bottom - y
-    return Patch((x, y), np.append(keys[order], END), addresses[order], zones[order], walls)
+        edges = board.x - x, board.right - x, board.y - y, board.bottom - y
+    sites = _sites_of(wall_parts, walls.neighbours)
+    return Patch((x, y), np.append(keys[order], END), addresses[order], zones[order], edges, sites)
+
+
+def _sites_of(wall_parts: list[Ints], neighbours: int) -> Ints:
+    """Each wall twice and each site beside one once, sorted and closed by END."""
+    if not wall_parts:
+        return np.array([END])
+    walls = np.concatenate(wall_parts)
+    offsets = [at for at in CENTRE_LAST if at == C or neighbours & weight(at)]
+    reached = np.unique(np.subtract.outer(walls, [dy * ROW + dx for dx, dy in offsets]))
+    return np.sort(np.concatenate([reached, walls, [END]]))
 
 
 def _cells_in(cells: Blocks, rect: Rect) -> tuple[Ints, Ints, Ints]:

@@ -15,6 +15,7 @@ from glife.core.limits import whole_number
 from glife.system import InputError
 
 LISTED_PLACES = 100
+ON_COURSE = "a spaceship is on course to hit or graze something"
 _HEADINGS = "Count", "Name", "Kind", "Period", "First at", "apgcode"
 _ALIGNMENTS = "><<><<"
 _MOST_IN_WORDS = 16
@@ -87,6 +88,8 @@ class Census:
 
     `unsettled` counts the live cells that belong to no object, and `rest` is those cells. `active`
     has a rectangle round each place where they are changing, the most populous first.
+    `settled` says that the cells were shown to have settled: none is active, and no spaceship is
+    going to hit anything.
     """
 
     generation: int
@@ -94,6 +97,7 @@ class Census:
     objects: tuple[CensusObject, ...]
     active: tuple[Rect, ...] = field(repr=False)
     rest: Pattern = field(repr=False)
+    settled: bool = field(default=False, compare=False)
     _sought: str = field(default="", repr=False)  # The one object that was asked for.
 
     def __post_init__(self) -> None:
@@ -136,7 +140,12 @@ def json_of(census: Census, most_places: int | None = LISTED_PLACES) -> dict[str
         asdict(tally_of(found)) | {"places": found.places[:most_places].tolist()}
         for found in census.objects
     ]
-    return {"generation": census.generation, "unsettled": census.unsettled, "objects": objects}
+    return {
+        "generation": census.generation,
+        "settled": census.settled,
+        "unsettled": census.unsettled,
+        "objects": objects,
+    }
 
 
 def summary_of(census: Census) -> str:
@@ -151,6 +160,8 @@ def summary_of(census: Census) -> str:
         text += f", and {counted(census.unsettled, 'unsettled cell')}"
     if census.active:
         text += f", active in {counted(len(census.active), 'place')}"
+    elif not census.settled:
+        text += f", but {ON_COURSE}"
     return f"{text}."
 
 

@@ -2,19 +2,20 @@
 
 The glance explains nearly all of any ash. In doubt are the cells that it leaves, and whatever may
 yet prove to be part of something with a longer period, with the objects that lie near those.
+A small universe may get still longer looks, at everything, for parts that interact from afar.
 """
 
-import math
 import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from glife.analysis.objects.edges import inside, showing
-from glife.analysis.objects.patches import copies_seen
+from glife.analysis.edges import inside, showing
+from glife.analysis.objects.courses import is_settled, time_to_collide
+from glife.analysis.objects.patches import Walls, copies_seen
 from glife.analysis.objects.shapes import Shapes
 from glife.analysis.objects.sifting import Look, sift
-from glife.analysis.objects.species import Finds, Separation, Species
+from glife.analysis.objects.species import LONGEST_LOOK, USUAL_LOOK, Finds, Separation, Species
 from glife.analysis.patience import Report
 from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import BLOCK
@@ -33,38 +34,75 @@ _GLANCE, _GLANCES_PROGRESS = Look(4, 32), (0, 0.4)
 _LONGER = (
     _LongerLook(Look(36, 64), 1, 2, (0.4, 0.9)),
     _LongerLook(Look(240, 256), 2, 1 / 2, (0.9, 0.95)),
-    _LongerLook(Look(1200, 512), 3, 1 / 2, (0.95, 1)),
+    _LongerLook(Look(USUAL_LOOK, 512), 3, 1 / 2, (0.95, 0.98)),
 )
 _LEAST_ALLOWANCE = 2**24
 _SAMPLES_MARGIN = 64
+_LAST_HALO, _LAST_PROGRESS = 2**14, (0.98, 1)
+# Generations for each cell of the ash's width. A glider that goes across and back takes 8.
+_ROUND_TRIP = 16
 
 
 def separate(
-    cells: Blocks, topology: Topology, shapes: Shapes, report: Report, longest: float = math.inf
+    cells: Blocks,
+    walls: Walls,
+    topology: Topology,
+    shapes: Shapes,
+    report: Report,
+    longest: int | None = None,
 ) -> Separation:
-    """A caller that needs no period over the `longest` is spared some looks."""
+    """Split the cells into objects and the rest, with looks of up to `longest` generations.
+
+    By default it makes the usual looks, and a longer one if a spaceship is heading for something.
+    """
 
     def stage(begins: float, ends: float) -> Report:
         return lambda share: report(begins + share * (ends - begins))
 
-    ledger = _Ledger(cells, topology, shapes, stage(*_GLANCES_PROGRESS))
+    ledger = _Ledger(cells, walls, topology, shapes, stage(*_GLANCES_PROGRESS))
     for look, reach, allowance, progress in _LONGER:
         doubts = ledger.doubts(reach)
         work = ledger.population(doubts) * look.generations * copies_seen(topology, look.halo)
         affordable = work <= max(allowance * len(cells) * BLOCK**2, _LEAST_ALLOWANCE)
         if work and (affordable or ledger.would_explain_most(cells, look)):
             ledger.look_again(doubts, look, stage(*progress))
-        if look.generations >= 2 * longest:
+        if longest and look.generations >= longest:
             break
-    return ledger.closed()
+    found = ledger.closed()
+    affordable_length = (
+        _LEAST_ALLOWANCE / max(cells.population, 1) / copies_seen(topology, _LAST_HALO)
+    )
+    if affordable_length <= USUAL_LOOK:
+        return found
+    most = min(longest or _round_trip(found, topology), int(affordable_length), LONGEST_LOOK)
+    length = USUAL_LOOK
+    while length < most and not is_settled(found, topology):
+        length = min(4 * length, most)
+        ledger.look_again(ledger.everything(), Look(length, _LAST_HALO), stage(*_LAST_PROGRESS))
+        found = ledger.closed()
+    return found
+
+
+def _round_trip(found: Separation, topology: Topology) -> int:
+    """Generations in which a spaceship that is heading for something might be sent back, or 0."""
+    standing = [at.places for one, at in found.objects.items() if one.kind != "spaceship"]
+    if found.active or not standing or not time_to_collide(found, topology):
+        return 0
+    return _ROUND_TRIP * int(np.ptp(np.concatenate(standing), axis=0).max())
 
 
 class _Ledger:
     """The objects so far, in batches of bounded size, and the rest. Doubts are a mask a batch."""
 
-    def __init__(self, cells: Blocks, topology: Topology, shapes: Shapes, report: Report) -> None:
-        self._topology, self._shapes, self._looked = topology, shapes, _GLANCE.generations
-        self._finds, self._rest, self._idle = sift(cells, topology, _GLANCE, shapes, report)
+    def __init__(
+        self, cells: Blocks, walls: Walls, topology: Topology, shapes: Shapes, report: Report
+    ) -> None:
+        self._walls, self._topology, self._shapes = walls, topology, shapes
+        self._looked = self._longest_needed = _GLANCE.generations
+        self._finds, self._rest, self._idle = sift(cells, walls, topology, _GLANCE, shapes, report)
+
+    def everything(self) -> list[Mask]:
+        return [np.ones(len(found.shapes), bool) for found in self._finds]
 
     def doubts(self, reach: int) -> list[Mask]:
         periods = np.array([shape.species.period for shape in self._shapes.all], np.int64)
@@ -91,7 +129,7 @@ class _Ledger:
         if sample.population * look.generations > _LEAST_ALLOWANCE / 4:
             return False
         before = self._rest.clipped(square)
-        after = sift(sample, Topology(), look, self._shapes, lambda _: None).rest & before
+        after = sift(sample, Walls(), Topology(), look, self._shapes, lambda _: None).rest & before
         return 2 * after.population < before.population
 
     def look_again(self, doubts: list[Mask], look: Look, report: Report) -> None:
@@ -99,9 +137,10 @@ class _Ledger:
 
         What it leaves stands, so a block is a block until the fire has reached it.
         """
+        before = self._totals()
         doubted = [found.where(doubt) for found, doubt in zip(self._finds, doubts, strict=True)]
         cells = Blocks.union([self._rest, *map(self._blocks, doubted)], sys.maxsize)
-        new, left, idle = sift(cells, self._topology, look, self._shapes, report)
+        new, left, idle = sift(cells, self._walls, self._topology, look, self._shapes, report)
         standing = []
         for number, (found, doubt) in enumerate(zip(doubted, doubts, strict=True)):
             whole = self._lie_in(left, found)
@@ -113,9 +152,11 @@ class _Ledger:
         self._finds += new
         self._rest = left - Blocks.union(standing, sys.maxsize)
         self._idle, self._looked = self._idle | idle, look.generations
+        if self._totals() != before:
+            self._longest_needed = look.generations
 
     def closed(self) -> Separation:
-        """It empties the batches as it goes, so that a giant's objects are not held twice."""
+        """It regroups the batches by species, and never holds a giant's objects twice."""
         shapes = self._shapes.all
         kinds: dict[Species, list[Finds]] = {shape.species: [] for shape in shapes}
         numbers, pieces = {species: n for n, species in enumerate(kinds)}, list(kinds.values())
@@ -127,7 +168,16 @@ class _Ledger:
             for number, part in zip(present, np.split(order, starts[1:]), strict=False):
                 pieces[number].append(found.where(part))
         objects = {species: _in_order(parts) for species, parts in kinds.items() if parts}
-        return Separation(shapes, objects, self._rest, self._rest - self._idle)
+        self._finds = list(objects.values())
+        active = self._rest - self._idle
+        return Separation(
+            shapes, objects, self._rest, active, self._walls.cells, self._longest_needed
+        )
+
+    def _totals(self) -> tuple[int, int, int]:
+        """The numbers of objects, of other cells, and of active cells."""
+        objects = sum(len(found.shapes) for found in self._finds)
+        return objects, self._rest.population, (self._rest - self._idle).population
 
     def _surroundings(self, keys: Keys, reach: int) -> Keys:
         columns, rows = grid.split_keys(keys)

@@ -1,5 +1,7 @@
 """The shapes that a census has met, so that each is worked out once."""
 
+import math
+
 import numpy as np
 
 from glife.analysis.objects.loops import ROW
@@ -35,7 +37,7 @@ class Shapes:
             periods, phase = divmod(-generations, period)
             ys, xs = np.divmod(phases[phase], ROW)
             corner = int(ys.min()) * ROW + int(xs.min()) - _MIDDLE + periods * move
-            self._pasts[key] = self._number(xs, ys, phases, move), corner
+            self._pasts[key] = self._number(phases, phase, move), corner
         return self._pasts[key]
 
     def table(self) -> tuple[Ints, Ints]:
@@ -43,12 +45,16 @@ class Shapes:
         cells = [shape.ys * ROW + shape.xs for shape in self.all]
         return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
 
-    def _number(self, xs: Ints, ys: Ints, phases: list[Ints], move: int) -> int:
+    def _number(self, phases: list[Ints], phase: int, move: int) -> int:
+        ys, xs = np.divmod(phases[phase], ROW)
         if (look := look_of(xs, ys)) not in self._numbers:
             species = self._species.get(look) or self._new_species(phases, move)
             down, across = divmod(move + ROW // 2, ROW)
+            displacement = across - ROW // 2, down
+            corner = int(xs.min()), int(ys.min())
+            disc = _covering_disc(phases, phase, corner, displacement)
             self._numbers[look] = len(self.all)
-            self.all.append(Shape(species, xs - xs.min(), ys - ys.min(), (across - ROW // 2, down)))
+            self.all.append(Shape(species, xs - corner[0], ys - corner[1], displacement, *disc))
         return self._numbers[look]
 
     def _new_species(self, phases: list[Ints], move: int) -> Species:
@@ -62,3 +68,17 @@ class Shapes:
         species = Species(code, kind, period, frozenset(distinct))
         self._species |= dict.fromkeys(distinct, species)
         return species
+
+
+def _covering_disc(
+    phases: list[Ints], phase: int, corner: tuple[int, int], displacement: tuple[int, int]
+) -> tuple[tuple[int, int], float]:
+    """The centre and radius of a `Shape`, for the one of these phases that has this corner."""
+    period = len(phases)
+    ages = np.repeat(np.arange(period) - phase, [len(cells) for cells in phases])
+    ys, xs = np.divmod(np.concatenate(phases), ROW)
+    # As seen by one who moves with the object, and multiplied by the period.
+    across = period * (xs - corner[0]) - ages * displacement[0]
+    down = period * (ys - corner[1]) - ages * displacement[1]
+    centre = int(across.min() + across.max()), int(down.min() + down.max())
+    return centre, math.hypot(np.ptp(across), np.ptp(down)) / (2 * period)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glife.analysis.edges import folded
 from glife.analysis.objects import loops
-from glife.analysis.objects.edges import folded
-from glife.analysis.objects.patches import Patch, areas, patch_of
+from glife.analysis.objects.patches import Patch, Walls, areas, patch_of
 from glife.analysis.objects.shapes import Shapes
-from glife.analysis.objects.species import Finds
-from glife.analysis.objects.strands import Strands, scrambled
+from glife.analysis.objects.species import Finds, scrambled
+from glife.analysis.objects.strands import Strands
 from glife.analysis.patience import Report
 from glife.core import Blocks, Topology
 from glife.core.bits import Words
@@ -33,11 +33,13 @@ class Sifted(NamedTuple):
     idle: Blocks  # Cells of the rest that came back all the same, as those that lean on a wall do.
 
 
-def sift(cells: Blocks, topology: Topology, look: Look, shapes: Shapes, report: Report) -> Sifted:
+def sift(
+    cells: Blocks, walls: Walls, topology: Topology, look: Look, shapes: Shapes, report: Report
+) -> Sifted:
     unclaimed, finds, idle = cells.rows.copy(), [], []
     for done, area in enumerate(parts := areas(cells)):
         report(share := done / len(parts))
-        patch = patch_of(cells, topology, area, look.halo)
+        patch = patch_of(cells, walls, topology, area, look.halo)
         strands = shapes.physics.strands(patch, look.generations, functools.partial(report, share))
         if strands and len(strands.numbers):
             found, granted = _claimed(patch, strands, look, shapes, unclaimed.reshape(-1))

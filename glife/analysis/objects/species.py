@@ -8,11 +8,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.objects.edges import folded, inside
+from glife.analysis.edges import folded, inside
 from glife.core import Blocks, Rect, Topology, grid
+from glife.core.bits import Words
 from glife.core.grid import Ints, Mask
 
 ObjectKind = Literal["still life", "oscillator", "spaceship"]
+
+# A look is a run that finds the objects whose periods are at most its length. In generations:
+USUAL_LOOK = 1200  # the longest that is made without a special reason,
+LONGEST_LOOK = 2**15  # and the longest of all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +32,18 @@ class Species:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One phase and turn of a species. Its cells are counted from its top-left corner."""
+    """One phase and turn of a species. Its cells are counted from its top-left corner.
+
+    All its phases lie in a disc of this `radius` that moves at the object's mean velocity. The
+    disc's `centre` is multiplied by twice the period, which makes it whole numbers.
+    """
 
     species: Species
     xs: Ints
     ys: Ints
     displacement: tuple[int, int]  # In a period.
+    centre: tuple[int, int]
+    radius: float
 
 
 class Finds(NamedTuple):
@@ -65,6 +76,8 @@ class Separation(NamedTuple):
     objects: dict[Species, Finds]  # In reading order.
     rest: Blocks
     active: Blocks  # The part of the rest that is changing.
+    walls: Blocks  # Of a History or Super rule.
+    longest_look: int  # The longest that changed what was found.
 
     def within(self, region: Rect, topology: Topology) -> "Separation":
         """The objects whose middles lie there, and the other cells there."""
@@ -75,10 +88,19 @@ class Separation(NamedTuple):
             if there.any():
                 objects[species] = finds.where(there)
         rest, active = self.rest.clipped(region), self.active.clipped(region)
-        return Separation(self.shapes, objects, rest, active)
+        return self._replace(objects=objects, rest=rest, active=active)
 
 
 def look_of(xs: Ints, ys: Ints) -> bytes:
     """The same for cells that differ only in where they lie."""
     cells = np.sort((ys - ys.min()) << 32 | xs - xs.min())
     return hashlib.blake2b(cells.tobytes(), digest_size=16).digest()
+
+
+def scrambled(numbers: Ints) -> Words:
+    """A hash of each, fit to be added up. It is SplitMix64's."""
+    words = numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(factor)
+    return words ^ words >> np.uint64(31)

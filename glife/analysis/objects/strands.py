@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis.objects import loops
-from glife.analysis.objects.loops import CROWDED, END, LIVES, NO_WALLS, RIM
+from glife.analysis.objects.loops import CROWDED, END, LIVES, NO_EDGES, RIM
 from glife.analysis.objects.patches import Patch
 from glife.analysis.patience import Tick
-from glife.core.bits import Words
 from glife.core.families import Table
 from glife.core.families.neighbourhoods import ALL, CENTRE
 from glife.core.grid import Ints
 
 _NONE = np.empty(0, np.int64)
+_NO_WALLS = np.array([END])
 _MOST_GROWTH, _ALWAYS_ROOM = 4, 2**14  # Times the cells at the start; and cells.
 _TICK_EVERY = 2**20  # Cells stepped.
 
@@ -43,12 +43,12 @@ class Physics:
     def stepped(self, cells: Ints) -> Ints:
         """Neither list is closed by END."""
         later = np.empty(9 * len(cells) + 1, np.int64)
-        alone = self._meanings, NO_WALLS, _NONE, 0, False
+        alone = self._meanings, NO_EDGES, _NO_WALLS, _NONE, 0, False
         return later[: loops.step(np.append(cells, END), _NONE, later, _NONE, *alone)].copy()
 
     def strands(self, patch: Patch, generations: int, tick: Tick) -> Strands | None:
         """None if the cells explode."""
-        cells, walls = patch.cells, patch.walls
+        cells, rules = patch.cells, (self._meanings, patch.edges, patch.walls)
         count = first = len(cells) - 1
         most, joined, stepped = max(_MOST_GROWTH * first, _ALWAYS_ROOM), np.arange(first), 0
         # Pages that are never written cost nothing, so there is room for the worst.
@@ -58,7 +58,7 @@ class Physics:
             if count > most:
                 return None
             tracing = joined, self._felt, 2 * elapsed >= generations
-            count = loops.step(now[0], now[1], later[0], later[1], self._meanings, walls, *tracing)
+            count = loops.step(now[0], now[1], later[0], later[1], *rules, *tracing)
             now, later, stepped = later, now, stepped + count
             if stepped > _TICK_EVERY:
                 stepped = 0
@@ -76,15 +76,6 @@ class Physics:
     def periods(self, cells: Ints, starts: Ints, sizes: Ints, longest: int) -> Ints:
         """Of each of these runs of `cells`, alone; or 0."""
         most = max(_MOST_GROWTH * int(sizes.max(initial=0)), _ALWAYS_ROOM)
-        room, periods = np.empty(2 * (9 * most + 1), np.int64), np.zeros(len(starts), np.int64)
+        room, periods = np.empty(2 * (9 * most + 1) + 1, np.int64), np.zeros(len(starts), np.int64)
         loops.first_returns(cells, starts, sizes, self._meanings, room, periods, longest)
         return periods
-
-
-def scrambled(numbers: Ints) -> Words:
-    """A hash of each, fit to be added up. It is SplitMix64's."""
-    words = numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words ^= words >> np.uint64(shift)
-        words *= np.uint64(factor)
-    return words ^ words >> np.uint64(31)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.analysis import Census, CensusObject
-from glife.analysis.objects.results import counted, shape_of
+from glife.analysis.objects.results import ON_COURSE, counted, shape_of
 from glife.analysis.objects.species import ObjectKind
 from glife.api import snapshot_of
 from glife.core import Rect
@@ -119,7 +119,7 @@ class CensusPanel:
         if census.objects and not self._matches:
             kit.note("Nothing matches. Try a name, an apgcode, or a period such as p3.")
         elif not census.objects and census.active:
-            kit.note("Everything here is still burning.")
+            kit.note("Everything here is still active.")
         for number in rows_in_view(len(self._matches)):
             self._object(self._matches[number])
         imgui.end_child()
@@ -147,8 +147,10 @@ class CensusPanel:
         imgui.begin_child("active places", (0, -footer))
         if census.unsettled:
             kit.note(f"{counted(census.unsettled, 'cell').capitalize()} in no object")
-        if not census.active:
-            kit.note("Nothing is burning.")
+        if census.settled:
+            kit.note("It has settled.")
+        elif not census.active:
+            kit.note(f"It has not settled: {ON_COURSE}.")
         for number in rows_in_view(len(census.active)):
             x, y, width, height = census.active[number]
             label = f"{width:,} \xd7 {height:,} at {x + width // 2}, {y + height // 2}"
@@ -165,7 +167,7 @@ class CensusPanel:
             listed = bool(census and (census.active if self._showing_active else self._matches))
             imgui.align_text_to_frame_padding()
             imgui.text_disabled("Click one to fly there." * listed)
-            if not census or census.active:
+            if not (census and census.settled):
                 kit.text_button("settle", "Run Until Settled", width)
             return
         third = (width - kit.px(16)) / 3
