@@ -26,10 +26,11 @@ class Clipboard:
         self._system.set_clipboard_text(text)
 
     def put(self, pattern: Snapshot) -> None:
-        small = pattern.population <= _LARGEST_TEXT
+        count = pattern.cells.population
+        small = count <= _LARGEST_TEXT
         text = formats.pattern_text(pattern.normalised()) if small else ""
         if not 0 < len(text) <= _LARGEST_TEXT:
-            self._tell(text := _TOO_LARGE.format(pattern.population))
+            self._tell(text := _TOO_LARGE.format(count))
         self.put_text(text)
         self._copied = text, pattern
 

@@ -59,8 +59,9 @@ class Editor:
         self.jobs, self.clipboard = Jobs(self.messages), Clipboard(clipboard, self.messages.say)
         self.viewport, self.pace = Viewport(size), Pace()
         self.appearance = Appearance(self.settings)
-        self.hand = Hand(self.viewport, self.settings, self.messages)
+        self.hand = Hand(self.viewport, self.settings, self.messages, self.dialogs)
         self._running = self._closing = False
+        self._awaits_shared_undo = False
         self.seat: Seat | None = None  # At a shared board.
         self.duel: Contest | None = None  # It takes the document's place on the screen.
         self.company: Company | None = None  # At either, over the network.
@@ -136,10 +137,13 @@ class Editor:
         return self.document.redo_name if redo else self.document.undo_name
 
     def take_back(self, *, redo: bool = False) -> None:
-        if not (self.seat and self.seat.takes_back(redo=redo)):
-            self.set_running(False)
-            work = self.document.redo() if redo else self.document.undo()
-            self.start(Job("Redoing" if redo else "Undoing", self.selection.go_back_or_on(work)))
+        """Undo the last step, or redo the last one that was undone."""
+        if self.seat and self.seat.takes_back(redo=redo):
+            self._awaits_shared_undo = True
+            return
+        self.set_running(False)
+        work = self.document.redo() if redo else self.document.undo()
+        self.start(Job("Redoing" if redo else "Undoing", self.selection.following(work)))
 
     def sit(self, wire: Server | Client) -> None:
         """Share the document, or let it be a copy of a host's."""
@@ -269,6 +273,9 @@ class Editor:
             if seat.document is not self.document:
                 self.hand.let_go(cancel=True)
                 self._adopt(seat.document)
+            if self._awaits_shared_undo and seat.peer.settled:
+                self._awaits_shared_undo = False
+                self.selection.follow_shared_undo()
         self.company.exchange_looks(self.viewport, self.hand)
         if seat.peer.ended:
             self.messages.say(f"{seat.peer.ended}; this copy of the board is yours", error=True)
@@ -279,12 +286,19 @@ class Editor:
         self.census.tick(self.document, self.selection.rect, running=self.running, busy=busy)
         self.tour.follow(self.census.result, self.engine.generation, self.engine.topology)
 
+    def _pause_for_the_selection(self) -> None:
+        """The next generation would merge the selection with the cells that it floats over."""
+        if self.running:
+            self.messages.say("paused, since the selection is over other cells")
+        self.set_running(False)  # At a shared board, this also stops a run resuming after a drag.
+
     def _free_the_document(self) -> None:
         self.jobs.cancel()
         self.hand.let_go()
 
     def _adopt(self, document: Document) -> None:
-        self.document, self.selection = document, Selection(document)
+        self.document = document
+        self.selection = Selection(document, self._pause_for_the_selection)
         self.bookmarks = Bookmarks(self.settings, document.path)
         self.playback = Playback(document.timeline.checkpoints.first.snapshot, self.viewport)
         self.identity = self.tour.chosen = self.appearance.ghost = None

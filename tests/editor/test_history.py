@@ -278,8 +278,7 @@ def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(hands, mode):
     hands.drag("select", (1, 1), (4, 1))
     lifted = before.clipped(Rect(0, 0, 8, 8))
     left, moved = before - lifted, lifted.moved(3, 0)
-    under = left.clipped(moved.extent) if mode == "copy" else Pattern()
-    assert hands.cells == (left ^ moved if mode == "xor" else left - under | moved)
+    assert hands.cells == left | moved
     assert len(hands.editor.document.timeline.line[1:]) == 1
 
 

@@ -163,6 +163,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         )
 
     def select_all() -> None:
+        editor.selection.select(None)  # So that it stops floating, even in the same rectangle.
         editor.selection.select(editor.engine.bounds)
 
     def cancel() -> None:

@@ -71,25 +71,26 @@ def _advancing_inside(editor: Editor) -> Work[None]:
         if not alters_states(part.cells.highest, own, rule):
             part = replace(part, cells=carried_over(part.cells, own, rule), rule=rule)
         later = yield from _advanced(editor, replace(part, topology=Topology()))
-        if not later.population:
+        if later.bounds is None:
             raise InputError("nothing of the paste would be left in its next generation")
         alike = own.states == rule.states  # Its rule is then still on offer.
         selection.floating = floating.become(replace(later, rule=own) if alike else later)
     else:
         board = editor.engine.topology  # A rectangle cannot follow a part across a joined edge.
         fits = board.kind == "plane" or selection.rect == board.rect
-        part = replace(selection.own(), topology=board if fits else Topology())
-        selection.exchange("Advance the Selection", (yield from _advanced(editor, part)))
+        layers = selection.layers()
+        later = yield from _advanced(
+            editor, replace(layers.own, topology=board if fits else Topology())
+        )
+        selection.exchange("Advance the Selection", layers, later)
 
 
 def _advancing_outside(editor: Editor) -> Work[None]:
-    document, selection = editor.document, editor.selection
-    whole, own = (yield from editor.engine.saving()), selection.own()
-    others = combined(or_, combined(sub, whole.cells, own.cells), selection.beneath)
+    whole = yield from editor.engine.saving()
+    layers = editor.selection.layers()
+    others = combined(or_, combined(sub, whole.cells, layers.own.cells), layers.beneath)
     later = yield from _advanced(editor, replace(whole, cells=others))
-    with document.step("Advance All Else"):
-        document.paint(combined(or_, later.cells, own.cells), "or", whole.bounds)
-    selection.keep_apart(own, later.cells)
+    editor.selection.exchange_others("Advance All Else", layers, later.cells)
 
 
 def _advanced(editor: Editor, part: Snapshot) -> Work[Snapshot]:

@@ -74,7 +74,7 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 def _identifying(editor: Editor) -> Work[None]:
     region, change = editor.selection.rect, editor.document.timeline.applied
-    pattern = pattern_of((yield from editor.document.snapshot(region)))
+    pattern = pattern_of((yield from editor.selection.snapshot()))
     found = yield from in_background(
         lambda report: identify(pattern, memory=editor.memory, on_progress=lambda _: report(None))
     )

@@ -16,8 +16,8 @@ from glife.system import InputError, Work
 
 def copy(editor: Editor) -> None:
     pattern = editor.selection.pattern()
-    if not pattern.population:
-        raise InputError("the selection has no live cells to copy")
+    if pattern.bounds is None:
+        raise InputError("the selection has no cells to copy")
     editor.clipboard.put(pattern)
 
 
@@ -66,10 +66,7 @@ def stamp(editor: Editor, path: Path) -> None:
 def _float(editor: Editor, pattern: Snapshot, name: str) -> None:
     editor.selection.floating = Floating.of(pattern, name)
     if rule_on_offer(editor):
-        rule = editor.engine.rule
-        loses = alters_states(pattern.cells.highest, pattern.rule, rule)
-        lost = "; the states that this lacks will be dropped" * loses
         editor.messages.say(
-            f"this pattern was made for {pattern.rule}, and the rule here is {rule}{lost}",
+            f"this pattern was made for {pattern.rule}, and the rule here is {editor.engine.rule}",
             topic="rule",
         )

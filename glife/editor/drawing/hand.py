@@ -1,19 +1,26 @@
 """The pointer over the canvas, the tool that it holds, and the drag that it is in."""
 
+from dataclasses import replace
+
 from glife.core import Rule
+from glife.editor.dialogs import Dialogs, Question, nothing
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell
 from glife.editor.drawing.tools import Gesture, start_gesture, state_at
 from glife.editor.messages import Messages
 from glife.editor.storage import Settings
 from glife.editor.viewport import Viewport
+from glife.system import LossError
 
 _DRAWING = "pencil", "brush", "line", "rectangle", "ellipse"
 
 
 class Hand:
-    def __init__(self, viewport: Viewport, settings: Settings, messages: Messages) -> None:
+    def __init__(
+        self, viewport: Viewport, settings: Settings, messages: Messages, dialogs: Dialogs
+    ) -> None:
         self._viewport, self._settings, self._guarded = viewport, settings, messages.guarded
+        self._dialogs = dialogs
         self._tool = self._before_picking = "pencil"
         self._state = 1
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
@@ -50,7 +57,7 @@ class Hand:
             return
         with self._guarded():
             if selection.floating:
-                selection.put_down(cell, self._settings.paste_mode, keep=keep)
+                self._paste(selection, cell, keep=keep)
             elif self.tool == "picker":
                 self.choose_state(state_at(selection.document, cell))
             elif self.tool != "pan":
@@ -69,3 +76,23 @@ class Hand:
         if gesture:
             with self._guarded():
                 (gesture.cancel if cancel else gesture.finish)()
+
+    def _paste(self, selection: Selection, cell: Cell, *, keep: bool) -> None:
+        """Put the paste down, after asking if that would lose some of its states."""
+
+        def paste_anyway() -> None:
+            if selection.floating:
+                selection.floating = replace(selection.floating, may_lose_states=True)
+                with self._guarded():
+                    self._paste(selection, cell, keep=keep)
+
+        try:
+            selection.put_down(cell, self._settings.paste_mode, keep=keep)
+        except LossError as error:
+            text = (
+                f"{error.loss[:1].upper()}{error.loss[1:]}. Those that are alive will get state 1, "
+                "and the rest will be emptied."
+            )
+            remark = "To keep them, cancel and change to the pattern's rule."
+            answers = {"Paste": paste_anyway, "Cancel": nothing}
+            self._dialogs.ask(Question("Fewer states", text, answers, remark))

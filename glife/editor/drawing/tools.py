@@ -32,7 +32,7 @@ def start_gesture(
     document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
-        return Moving(selection, cell, settings) if inside else Selecting(selection, cell)
+        return Moving(selection, cell) if inside else Selecting(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
         return Shaping(document, tool, cell, settings.filled, state)
     erasing = tool == "eraser" or (tool == "pencil" and state_at(document, cell) == state)
@@ -104,7 +104,7 @@ class Selecting:
     """A click without a drag selects nothing."""
 
     def __init__(self, selection: Selection, cell: Cell) -> None:
-        self._selection, self._start, self._before = selection, cell, selection.rect
+        self._selection, self._start, self._before = selection, cell, selection.selected
         selection.select(None)
 
     def drag(self, cell: Cell) -> None:
@@ -115,12 +115,14 @@ class Selecting:
         """The selection has followed the drag."""
 
     def cancel(self) -> None:
-        self._selection.select(self._before)
+        self._selection.selected = self._before
 
 
 class Moving:
-    def __init__(self, selection: Selection, cell: Cell, settings: Settings) -> None:
-        self._selection, self._settings = selection, settings
+    """A drag from inside the selection, which moves its cells when the button is let go."""
+
+    def __init__(self, selection: Selection, cell: Cell) -> None:
+        self._selection = selection
         self._start = self._cell = cell
 
     def drag(self, cell: Cell) -> None:
@@ -129,11 +131,8 @@ class Moving:
             self._selection.lift(self._start)
 
     def finish(self) -> None:
-        try:
-            if self._selection.floating:
-                self._selection.put_down(self._cell, self._settings.paste_mode)
-        finally:
-            self.cancel()
+        if self._selection.floating:
+            self._selection.drop(self._cell)
 
     def cancel(self) -> None:
         self._selection.floating = None

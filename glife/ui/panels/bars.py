@@ -74,6 +74,9 @@ def draw_tool_options(kit: Kit) -> None:
             if kit.canvas.width < kit.px(560):
                 imgui.new_line()
             kit.row("shrink", "fit-selection", "identify", "export-loop")
+            if editor.selection.overlap:
+                imgui.new_line()
+                imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
     elif editor.hand.tool in ("brush", "eraser"):
         with kit.card("brush options", 0):
             imgui.set_next_item_width(kit.px(170))

@@ -86,7 +86,7 @@ class Overlays:
         if not (box := seen.bounds):
             self._replace("ghost", [])
         elif self._zoom >= 1:
-            cover = self._shaped(seen.to_array(box), "frame")
+            cover = self._shaped(seen.cells.blocks().to_array(box), "frame")
             self._replace("ghost", [(box, cover, _GHOST)])
         else:
             size = (max(1, math.floor(side * self._zoom)) for side in box[2:])

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
-from glife.core import Rect
-from glife.editor.drawing import Floating, Shaping, shapes
+from glife.core import Rect, Snapshot
+from glife.editor.drawing import Cell, Floating, Shaping, shapes
 from glife.ui.widgets import Kit, faded
+
+# The cells that a click would add, and those that the selection floats over.
+_Layer = Literal["new", "beneath"]
 
 _LARGEST_EXACT = 2**14  # Cells a side, of a shape that is previewed cell by cell.
 
@@ -18,7 +22,7 @@ _LARGEST_EXACT = 2**14  # Cells a side, of a shape that is previewed cell by cel
 class Previews:
     def __init__(self, kit: Kit) -> None:
         self._kit, self._editor = kit, kit.editor
-        self._mask: tuple[object, int] | None = None  # What it shows, and its texture.
+        self._masks: dict[_Layer, tuple[object, int]] = {}  # What each shows, and its texture.
 
     def draw(self) -> None:
         editor, canvas, accent = self._editor, self._kit.canvas, self._kit.colours.accent
@@ -28,6 +32,8 @@ class Previews:
             editor.viewport.camera.zoom,
             editor.viewport.camera.visible(canvas[2:]),
         )
+        if overlap := editor.selection.overlap:
+            self._pattern("beneath", overlap, overlap.uncovered, (0, 0))
         if editor.selection.rect:
             self._box(editor.selection.rect, faded(accent, 0.14))
         if editor.selection.floating:
@@ -44,26 +50,33 @@ class Previews:
         self._ink.pop_clip_rect()
 
     def _floating(self, floating: Floating) -> None:
-        camera, pattern = self._editor.viewport.camera, floating.pattern
+        camera, colours = self._editor.viewport.camera, self._kit.colours
         rect = floating.rect_at(self._editor.hand.cell or (int(camera.x), int(camera.y)))
-        colours, replaces = self._kit.colours, self._editor.settings.paste_mode == "copy"
+        replaces = self._editor.settings.paste_mode == "copy" and not floating.is_selection
         self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
-        if self._zoom >= 1 and (seen := rect.intersection(self._view)):
-            part = seen.moved(-rect.x, -rect.y)
-            self._cells(seen, (floating, part), lambda: formats.shaded(pattern, part))
-        elif box := pattern.bounds:
+        self._pattern("new", floating, floating.pattern, (rect.x, rect.y))
+
+    def _pattern(self, layer: _Layer, owner: object, pattern: Snapshot, offset: Cell) -> None:
+        """Tint the cells of `pattern`, moved by `offset`. They stay the same while `owner` does."""
+        if not (box := pattern.bounds):
+            return
+        dx, dy = offset
+        if self._zoom < 1:
             shrink = 2 ** math.ceil(math.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
             size = [max(1, round(side / shrink)) for side in box[2:]]
             self._cells(
-                box.moved(*rect[:2]), (floating, shrink), lambda: formats.preview(pattern, *size)
+                layer, box.moved(dx, dy), (owner, shrink), lambda: formats.preview(pattern, *size)
             )
+        elif seen := box.moved(dx, dy).intersection(self._view):
+            part = seen.moved(-dx, -dy)
+            self._cells(layer, seen, (owner, part), lambda: formats.shaded(pattern, part))
 
     def _shape(self, shaping: Shaping) -> None:
         rect, colour = shaping.rect, self._kit.colours.accent
         if self._zoom >= 1 and max(rect[2:]) <= _LARGEST_EXACT:
             if seen := rect.intersection(self._view):
                 what = shaping.shape, shaping.start, shaping.end, shaping.filled, seen
-                self._cells(seen, what, lambda: _covered(shaping.runs(), seen))
+                self._cells("new", seen, what, lambda: _covered(shaping.runs(), seen))
         elif shaping.shape == "line":
             ends = (self._kit.pixel(x + 0.5, y + 0.5) for x, y in (shaping.start, shaping.end))
             self._ink.add_line(next(ends), next(ends), colour, self._kit.scale)
@@ -90,13 +103,18 @@ class Previews:
             self._ink.add_ellipse_filled(centre, radii, faded(colour, 0.7))
         self._ink.add_ellipse(centre, radii, colour, thickness=self._kit.px(1))
 
-    def _cells(self, rect: Rect, what: object, picture: Callable[[], NDArray[np.uint8]]) -> None:
-        if not self._mask or self._mask[0] != what:
-            if self._mask:
-                self._kit.painter.remove(self._mask[1])
-            self._mask = what, self._kit.painter.add_mask(picture())
-        colour = faded(self._kit.colours.accent, 0.85)
-        self._ink.add_image(imgui.ImTextureRef(self._mask[1]), *self._kit.corners(rect), col=colour)
+    def _cells(
+        self, layer: _Layer, rect: Rect, what: object, picture: Callable[[], NDArray[np.uint8]]
+    ) -> None:
+        """Draw a mask over `rect`. `picture` is called only when `what` it shows has changed."""
+        painter, colours = self._kit.painter, self._kit.colours
+        known = self._masks.get(layer)
+        if not known or known[0] != what:
+            if known:
+                painter.remove(known[1])
+            known = self._masks[layer] = what, painter.add_mask(picture())
+        colour = faded(colours.accent, 0.85) if layer == "new" else faded(colours.canvas, 0.6)
+        self._ink.add_image(imgui.ImTextureRef(known[1]), *self._kit.corners(rect), col=colour)
 
 
 def _covered(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:

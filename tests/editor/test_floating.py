@@ -1,0 +1,283 @@
+"""A selection that has been moved floats over its neighbours, and leaves them as they were."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import glife
+from glife import Pattern, Rect
+from glife.api import pattern_of
+from glife.editor.commands import opening, together
+from glife.editor.commands.engineering import WAYS
+from glife.sharing.client import Client
+from glife.sharing.door import Door
+from glife.system import finish
+from tests.editor.hands import Hands
+from tests.sharing.network import until
+from tests.support import GLIDER, evolved, noise
+
+GUN = glife.load("gosper-glider-gun").normalised()  # 36 x 9
+SHIP = Pattern.parse("bo2bo$o$o3bo$4o!").moved(15, 12)
+TURNS = {
+    "turn-right": lambda part: part.rotated(90),
+    "turn-left": lambda part: part.rotated(270),
+    "flip-x": lambda part: part.flipped("x"),
+    "flip-y": lambda part: part.flipped("y"),
+}
+
+
+def select_the_gun(hands):
+    hands.drag("select", (0, 0), (35, 8))
+
+
+def drag_by(hands, dx, dy):
+    x, y, _, _ = hands.editor.selection.rect
+    hands.drag("select", (x, y), (x + dx, y + dy))
+
+
+@pytest.fixture
+def over_the_ship(hands):
+    """The gun has been dragged 10 cells down, so that its rectangle holds the ship."""
+    hands.open(GUN | SHIP)
+    select_the_gun(hands)
+    drag_by(hands, 0, 10)
+    assert hands.cells == GUN.moved(0, 10) | SHIP
+    return hands
+
+
+def now(hands):
+    return pattern_of(hands.editor.engine.save())
+
+
+def row(hands, width):
+    return now(hands).states(Rect(0, 0, width, 1)).tolist()[0]
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        ["turn-right", "turn-left"],
+        ["turn-left"] * 4,
+        ["turn-right", "flip-x", "nudge-down", "flip-x", "nudge-up", "turn-left"],
+        ["turn-right", "turn-right", "undo", "undo", "redo", "turn-left"],
+        ["turn-right", "step", "back", "turn-left"],
+        ["turn-right", "step", "nudge-up", "undo", "undo", "turn-left"],
+        ["turn-right", "advance-outside", "undo", "turn-left"],
+        ["turn-right", "envelope", "turn-left"],
+    ],
+    ids=" ".join,
+)
+def test_a_gun_is_turned_over_a_ship_and_back(hands, actions):
+    hands.open(GUN | SHIP)
+    select_the_gun(hands)
+    hands.do(*actions)
+    assert (hands.cells, hands.errors) == (GUN | SHIP, [])
+    assert hands.editor.selection.rect == (0, 0, 36, 9)
+
+
+@pytest.mark.parametrize("mode", ["or", "copy", "xor"])
+def test_a_gun_is_dragged_over_a_ship_and_on_in_any_paste_mode(hands, mode):
+    hands.open(GUN | SHIP)
+    hands.do(f"paste-{mode}")
+    select_the_gun(hands)
+    for distance in range(5, 30, 5):
+        drag_by(hands, 0, 5)
+        assert hands.cells == GUN.moved(0, distance) | SHIP
+
+
+@pytest.mark.parametrize("engine", ["numpy", "gpu", "hashlife"])
+@pytest.mark.parametrize("rule", ["B3/S23", "QuadLife"])
+def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, engine, rule):
+    chance = random.Random(f"{engine} {rule}")
+    soup = noise(Rect(-14, -14, 28, 28), 5).to_array(Rect(-14, -14, 28, 28))
+    if rule == "QuadLife":
+        soup = soup * np.random.default_rng(1).integers(1, 5, soup.shape)
+    start, first = Pattern.from_states(soup, rule, -14, -14), Rect(-4, -2, 9, 4)
+    with Hands(tmp_path, None if engine == "numpy" else device, engine=engine) as hands:
+        hands.open(start)
+        selection = hands.editor.selection
+        selection.select(first)
+        own, others = start.clipped(first), start - start.clipped(first)
+        for action in chance.choices([*TURNS, *WAYS, "drag", "inside", "outside", "undo"], k=40):
+            if action in TURNS:
+                turned = TURNS[action](replace(own, extent=selection.rect))
+                hands.do(action)
+                x, y, _, _ = selection.rect
+                own = turned.moved(x - turned.extent.x, y - turned.extent.y)
+            elif action in WAYS:
+                hands.do(f"nudge-{action}")
+                own = own.moved(*WAYS[action])
+            elif action == "drag":
+                drag_by(hands, *(by := (chance.choice([-3, 2, 4]), chance.randint(-3, 3))))
+                own = own.moved(*by)
+            elif action == "inside":
+                hands.do("advance-inside")
+                own = evolved(own, 1)
+            elif action == "outside":
+                hands.do("advance-outside")
+                others = evolved(others, 1)
+            else:
+                hands.do("advance-outside", "undo", "redo", "undo")
+            assert (pattern_of(selection.pattern()), now(hands)) == (own, others | own), action
+        assert hands.errors == []
+
+
+def test_a_turn_and_back_at_the_edge_of_a_board_comes_back(hands):
+    start = replace(GLIDER.moved(-1, -10), topology="P20,20")
+    hands.open(start)
+    hands.drag("select", (-6, -10), (6, -8))
+    hands.do("turn-right", "turn-left")
+    assert (hands.cells, hands.errors) == (start, [])
+
+
+@pytest.mark.parametrize("move", ["turn-right", "nudge-up", "drag"])
+def test_no_move_pushes_cells_off_a_board(hands, move):
+    hands.open(start := replace(GUN.moved(-18, -10), topology="T40,20"))
+    hands.do("select-all")
+    drag_by(hands, 0, -3) if move == "drag" else hands.do(move)
+    assert (hands.cells, "off the board" in hands.errors[0]) == (start, True)
+    assert (hands.editor.selection.rect, hands.editor.selection.floating) == (start.bounds, None)
+
+
+@pytest.mark.parametrize("action", ["cut", "clear", "invert", "fill", "shrink"])
+def test_what_changes_the_selection_leaves_the_cells_beneath(over_the_ship, action):
+    hands = over_the_ship
+    hands.do(action)
+    drag_by(hands, 0, 30)
+    assert hands.cells.clipped(Rect(0, 0, 40, 30)) == SHIP
+
+
+@pytest.mark.parametrize("action", ["cut", "invert", "fill"])
+def test_it_floats_on_after_such_a_change_is_undone(over_the_ship, action):
+    hands = over_the_ship
+    hands.do(action, "undo")
+    drag_by(hands, 0, 30)
+    assert hands.cells == GUN.moved(0, 40) | SHIP
+
+
+def test_only_its_own_cells_are_copied_counted_and_identified(hands):
+    hands.open(GLIDER | Pattern.parse("2o$2o!").moved(6, 0))
+    hands.drag("select", (0, 0), (4, 2))
+    hands.do(*["nudge-right"] * 3, "copy", "identify")
+    assert (Pattern.parse(hands.text), hands.editor.selection.population) == (GLIDER, 5)
+    assert hands.editor.identity.finding.startswith("Glider")
+
+
+def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):
+    hands = over_the_ship
+    hands.drag("pencil", (0, 10))
+    drag_by(hands, 0, 30)
+    assert hands.cells == (GUN | Pattern.from_cells([(0, 0)])).moved(0, 40) | SHIP
+
+
+def test_a_new_selection_lets_go_unless_it_is_cancelled(over_the_ship):
+    hands, both = over_the_ship, over_the_ship.cells
+    hands.point(50, 50)
+    hands.editor.press()
+    hands.do("cancel")
+    assert hands.editor.selection.population == GUN.population
+    hands.do("select-all", "nudge-down")
+    assert hands.cells == both.moved(0, 1)
+
+
+def test_a_move_onto_other_cells_pauses_the_run_and_running_on_merges_them(hands):
+    hands.open(GUN | SHIP)
+    select_the_gun(hands)
+    hands.do("run", "turn-right")
+    both = hands.cells
+    hands.editor.tick(1, 1)
+    hands.do("turn-left")
+    assert (hands.cells, hands.editor.running) == (GUN | SHIP, False)
+    hands.do("turn-right", "step")
+    assert (hands.cells, hands.editor.selection.overlap) == (evolved(both, 1), None)
+
+
+def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
+    with Hands(tmp_path) as hands:
+        hands.open(GUN | SHIP)
+        select_the_gun(hands)
+        drag_by(hands, 0, 10)
+        hands.do("save")
+        hands.choose(tmp_path / "a.rle")
+        assert glife.load(tmp_path / "a.rle") == GUN.moved(0, 10) | SHIP
+        hands.do("nudge-down")
+    with Hands(tmp_path) as hands:
+        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        hands.answer("Recover")
+        assert hands.cells == GUN.moved(0, 11) | SHIP
+
+
+@pytest.mark.parametrize("mover", [0, 1], ids=["host", "guest"])
+def test_it_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
+    with Hands(tmp_path / "host") as host, Hands(tmp_path / "guest") as guest:
+        host.open(GUN | SHIP)
+        together.share(host.editor, Door(), "Host")
+        finish(together.entering(guest.editor, Client(host.text, "Guest")))
+        hands, other = (host, guest) if mover == 0 else (guest, host)
+
+        def agree_on(cells):
+            def agreed():
+                return guest.editor.seat.peer.settled and host.cells == guest.cells == cells
+
+            until(agreed, host, guest)
+            hands.editor.tick(0, 0.01)
+
+        agree_on(GUN | SHIP)
+        select_the_gun(hands)
+        drag_by(hands, 0, 10)
+        other.drag("pencil", (-9, -9))
+        rest = SHIP | Pattern.from_cells([(-9, -9)])
+        agree_on(GUN.moved(0, 10) | rest)
+        drag_by(hands, 0, 1)
+        agree_on(GUN.moved(0, 11) | rest)
+        for action, distance in (("undo", 10), ("undo", 0), ("redo", 10)):
+            hands.do(action)
+            agree_on(GUN.moved(0, distance) | rest)
+            assert hands.editor.selection.rect == (0, distance, 36, 9)
+        drag_by(hands, 0, 20)
+        agree_on(GUN.moved(0, 30) | rest)
+
+
+def test_marks_and_walls_alone_are_cut_pasted_and_moved(hands):
+    hands.open(Pattern.from_states([[2, 6, 4]], "LifeHistory"))
+    hands.do("select-all", "nudge-right")
+    assert row(hands, 4) == [0, 2, 6, 4]
+    hands.do("cut", "paste", "advance-inside")
+    assert row(hands, 4) == [0, 0, 0, 0]
+    hands.click(1, 0)
+    assert (row(hands, 4), hands.errors) == ([2, 6, 4, 0], [])
+
+
+def test_a_mark_covers_no_other_cell_in_a_move_or_a_paste(hands):
+    hands.open(Pattern.from_states([[2, 2, 0, 1, 6, 0, 0]], "LifeHistory"))
+    hands.drag("select", (0, 0), (1, 0))
+    hands.do("copy", *["nudge-right"] * 3)
+    assert row(hands, 7) == [0, 0, 0, 1, 6, 0, 0]
+    hands.do("nudge-right", "nudge-right", "paste")
+    hands.click(3, 0)
+    assert row(hands, 7) == [0, 0, 2, 1, 6, 2, 2]
+
+
+def test_a_paste_with_only_marks_gives_its_live_cells_unasked(hands):
+    hands.text = "x = 5, y = 1, rule = LifeHistory\nABCDE!"
+    hands.do("paste")
+    hands.click(2, 0)
+    assert (hands.dialog, row(hands, 5)) == (None, [1, 0, 1, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "left"), [("LifeHistory\nAFC!", [1, 0, 1]), ("345/2/4\nABA!", [1, 0, 1])]
+)
+def test_a_paste_that_would_lose_states_asks_once(hands, text, left):
+    hands.text = f"x = 3, y = 1, rule = {text}"
+    hands.do("paste")
+    hands.click(1, 0)
+    assert "has states that B3/S23 lacks" in hands.dialog.text
+    hands.answer("Cancel")
+    assert (hands.cells, hands.actions.enabled("adopt-rule")) == (Pattern(), True)
+    hands.editor.press(keep=True)
+    hands.answer("Paste")
+    hands.click(4, 0)
+    assert (hands.dialog, row(hands, 6)) == (None, left * 2)
