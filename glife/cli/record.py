@@ -1,3 +1,5 @@
+"""The `record` command, which films a pattern without a window."""
+
 from typing import Any
 
 import click
@@ -14,9 +16,8 @@ from glife.cli.options import (
 from glife.cli.output import print_summary
 from glife.cli.progress import progress_bar
 from glife.recording import record
-from glife.recording.writers import files_replaced, medium_of
-from glife.sources import spare_the_source
-from glife.system import require_writable
+from glife.recording.destination import Destination
+from glife.system import user_path
 
 _SHOT_OPTIONS = (
     *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
@@ -72,13 +73,12 @@ def command(source: str, output: str, **options: Any) -> None:
 
     Frames show generations start, start + step, ... below start + g. A still shows start + g.
     """
-    medium_of(output)
-    require_writable(output)
-    spare_the_source(source, files_replaced(output))
+    destination = Destination(user_path(output), "glife record", options["force"])
+    destination.require_safe(source, script=options["script"], theme=options["theme"])
     shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
     pattern = load_to_run(source, options, shot["engine"])
     with progress_bar() as progress:
         shot |= {"progress": progress, "time_left": progress.foresee}
-        made = record(pattern, output, memory=options["memory"], **shot)
+        made = record(pattern, destination, memory=options["memory"], **shot)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
     print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, combined, toggled
-from glife.core.placement import alters_states, carried_over, on_board
+from glife.core.placement import alters_states, carried_over, put_on_board
 from glife.editor.history import Change, Holdings, Position, Timeline
 from glife.editor.shot_plan import ShotPlan
 from glife.engine import Edit, Engine
@@ -158,12 +158,15 @@ class Document:
             self.timeline.make(edit, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
-        """Change the rule or the board, keeping every cell and state that can be kept."""
+        """Change the rule or the board, keeping every cell and state that can be kept.
+
+        The caller has asked the user about any that cannot.
+        """
         edit, flips, bounds = self._new_edit(), None, self.engine.bounds
         if bounds and (self._lacks_states(rule) or not topology.rect.contains(bounds)):
             now = self.engine.save()
             carried = replace(now, cells=carried_over(now.cells, now.rule, rule))
-            kept = on_board(carried, topology).cells
+            kept = put_on_board(carried, topology, force=True).cells
             edit = replace(edit, cleared=bounds, drawn=kept)
             flips = toggled([now.cells, kept])
         self.timeline.make(replace(edit, rule=rule, topology=topology), flips)

@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from glife.engine import Engine
 from glife.gl import Device
+from glife.recording.destination import Destination
 from glife.recording.forecast import Forecast
 from glife.recording.labels import CellLabel, placed
 from glife.recording.scout import run_to
 from glife.recording.shot import Progress, Shot
-from glife.recording.writers import medium_of, open_film, written_size
+from glife.recording.writers import keeping_frames, open_film, written_size
 from glife.render import Look, Renderer, palette_for
-from glife.system import CapacityError, interrupts_held, notice
+from glife.system import interrupts_held
 
 _LARGEST_INLINE = 2**25
 
@@ -61,7 +62,7 @@ def film_shot(
     device: Device,
     engine: Engine,
     shot: Shot,
-    path: Path,
+    destination: Destination,
     fps: float,
     look: Look,
     wording: Wording,
@@ -73,10 +74,10 @@ def film_shot(
     with contextlib.ExitStack() as stack:
         renderer = Renderer(device, engine)
         stack.callback(renderer.release)
-        film = open_film(path, shot.size, fps, palette_for(look.theme, engine.rule))
+        film = open_film(destination, shot.size, fps, palette_for(look.theme, engine.rule))
         stack.callback(film.abandon)
         written, forecast = 0, Forecast(shot)
-        try:
+        with keeping_frames(film):
             for number in range(-shot.lead_in, shot.frames):
                 generation, camera, caption = shot.moment(number)
                 started, step = time.perf_counter(), generation - engine.generation
@@ -101,10 +102,6 @@ def film_shot(
                     forecast.note(step, stepped - started, time.perf_counter() - stepped)
                     time_left(forecast.seconds_after(number))
                 progress("Recording", written, shot.frames)
-        except (KeyboardInterrupt, CapacityError):
-            if written:
-                with interrupts_held():
-                    notice(f"kept the first {written:,} frames in {film.finish(cut_short=True)}")
-            raise
         with interrupts_held():
-            return Recording(film.finish(), written, fps, written_size(shot.size, medium_of(path)))
+            path = film.finish()
+        return Recording(path, written, fps, written_size(shot.size, destination.medium))

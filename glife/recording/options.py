@@ -8,7 +8,7 @@ from typing import Any
 from glife.core import Rect
 from glife.core.limits import MAX_FRAME_SIDE
 from glife.core.rect import as_size
-from glife.recording.writers import Medium
+from glife.recording.destination import Medium
 from glife.render import Look, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError

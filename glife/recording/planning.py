@@ -90,8 +90,11 @@ def _loop(request: Request, scout: Scout) -> Shot:
     if area is None:
         area, period, (dx, dy) = _whole_loop(request, scout)
     size, camera = fixed_view(area, request)
-    if not period:
-        whole = _whole_cycle(request, scout) if request.region else None
+    if period and scout.has_marks and (dx or dy):
+        # A spaceship's envelope grows until it reaches out of view.
+        first += period * math.ceil(max(camera.visible(size)[2:]) / max(abs(dx), abs(dy)))
+    elif not period or scout.has_marks:
+        whole = _whole_cycle(request, scout) if request.region or period else None
         first, period = scout.cycle_in(camera.visible(size), whole)
         if period == 1 and first > request.start:
             if whole and whole.period > LONGEST_WATCH:

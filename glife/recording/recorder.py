@@ -13,6 +13,7 @@ from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for, room_in
 from glife.gl import Device
+from glife.recording.destination import Destination
 from glife.recording.filming import Recording, Wording, film_shot
 from glife.recording.framing import stage, wide_frame
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
@@ -21,10 +22,10 @@ from glife.recording.script import Script
 from glife.recording.shot import Progress, Shot
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 from glife.recording.viewer_shot import framed_by, timed_by
-from glife.recording.writers import files_replaced, medium_of, playable_rate
+from glife.recording.writers import playable_rate
 from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
-from glife.sources import spare_the_source
-from glife.system import InputError, notice, require_callable, require_writable, user_path
+from glife.system import InputError, notice, require_callable, user_path
+from glife.system.outputs import LIBRARY
 
 _T = TypeVar("_T")
 _SLOW_LOOP_FRAMES = 20
@@ -55,6 +56,7 @@ def record(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    force: bool = False,
     progress: Progress | None = None,
     time_left: Callable[[float], None] | None = None,
 ) -> Recording:
@@ -67,14 +69,20 @@ def record(
     is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes, and
     `time_left(seconds)` a forecast that allows for a shot that speeds up.
 
-    A Universe is filmed from its present state and left unchanged. On Ctrl+C the frames so far
-    are kept under another name, which is logged.
+    A Universe is filmed from its present state and left unchanged. After Ctrl+C or an error the
+    frames so far are kept, and the log or the error says where.
+
+    It raises a LossError if it would replace its source, its script, its theme or any file that
+    Python did not write through glife, or if loading would lose cells. `force` accepts that.
     """
-    medium, path = medium_of(output), user_path(output)
+    if isinstance(output, Destination):
+        destination = output
+    else:
+        destination = Destination(user_path(output), LIBRARY, force)
+    medium = destination.medium
     require_callable(progress, "progress")
     require_callable(time_left, "time_left")
-    require_writable(path)
-    spare_the_source(source, files_replaced(path))
+    destination.require_safe(source, script=script, theme=theme)
     own = script if isinstance(script, Script) else Script(()) if script is None else _read(script)
     if own.keyframes:
         steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
@@ -106,7 +114,7 @@ def record(
     report = progress or (lambda stage, done, total: None)
 
     budget = parse_memory(memory)
-    pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget)
+    pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget, force=force)
     if colouring_for(look.theme, pattern.rule):
         request = replace(request, trails=False)
     viewer = read_viewer_script(pattern if viewer_script else Snapshot())
@@ -133,7 +141,7 @@ def record(
         labels = [(own.labels, own.scale_in(shot.size)), (viewer.labels, 1.0)]
         wording = Wording(counter, own.font, [lot for lot in labels if lot[0]])
         return film_shot(
-            device, running, shot, path, rate or usual_rate, look, wording, report, time_left
+            device, running, shot, destination, rate or usual_rate, look, wording, report, time_left
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from glife.analysis import Identification, Landmark, identify_in
 from glife.core import Cells, Rect, family_of
 from glife.core.grid import Ints
+from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.engine import ANSWER_WITHIN, Engine
 from glife.recording.shot import Progress
@@ -39,6 +40,8 @@ class Scout:
         self._engine, self._progress = engine, progress
         self.population, self.bounds = engine.population, engine.bounds
         self.topology, self.stride = engine.topology, engine.stride
+        # Identification goes by the live cells, but a film shows the marks too.
+        self.has_marks = has_history(engine.rule)
 
     def bounds_at(self, generations: Sequence[int]) -> list[Rect | None]:
         if list(generations) == [self._engine.generation]:
@@ -73,11 +76,12 @@ class Scout:
                 if landmark.displacement(self._engine, self._engine.population) == (0, 0):
                     whole = Cycle(first, _COMMON_PERIOD)
             if whole and whole.period <= LONGEST_WATCH and whole.start - first <= 2 * watch:
-                states = self._watch(rect, seen, whole.start - first + whole.period)
-                turn = states[-whole.period :]
-                divisors = (n for n in range(1, whole.period + 1) if whole.period % n == 0)
-                period = next(n for n in divisors if np.array_equal(turn, np.roll(turn, n)))
-                return Cycle(first + _settled(states, period), period)
+                # Marks take another period to settle, and a last generation shows that they have.
+                longer = whole.period + 1 if self.has_marks else 0
+                states = self._watch(rect, seen, whole.start - first + whole.period + longer)
+                if not self.has_marks or states[-1] == states[-1 - whole.period]:
+                    period = _shortest_period(states[-whole.period :])
+                    return Cycle(first + _settled(states, period), period)
             while watch <= LONGEST_WATCH:
                 states = self._watch(rect, seen, watch)
                 likely = np.flatnonzero(states[-2 : -2 - watch // 8 : -1] == seen[-1]) + 1
@@ -106,6 +110,11 @@ class Scout:
         before = self._engine.save()
         yield before.cells
         self._engine.restore(before)
+
+
+def _shortest_period(turn: Ints) -> int:
+    divisors = (n for n in range(1, len(turn) + 1) if len(turn) % n == 0)
+    return next(n for n in divisors if np.array_equal(turn, np.roll(turn, n)))
 
 
 def _settled(states: Ints, period: int) -> int:

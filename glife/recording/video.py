@@ -1,5 +1,6 @@
 """GIF and MP4, through imageio's ffmpeg writer."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -9,8 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.recording.destination import Destination
+from glife.recording.salvage import GIF_TRAILER, Packet, fragment_ends, gapless_frames, salvage_gif
 from glife.render import Size
-from glife.system import GlifeError, InputError, ResourceError
+from glife.system import GlifeError, InputError, ResourceError, notice
 from glife.system.files import PendingFile, write_error
 from glife.system.rescue import save_aside, save_or_rescue
 
@@ -19,32 +22,40 @@ _MP4_FILTERS = (
     "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 )
-_MP4 = ["-crf", "17", "-preset", "veryfast", "-tune", "animation", "-movflags", "+faststart"]
-_GIF_END = b"\0;"
+_H264 = ["-crf", "17", "-preset", "veryfast", "-tune", "animation"]
+# An ordinary MP4 cannot be played without the index that is written last. A fragmented one can.
+_FRAGMENTED = ["-movflags", "+frag_every_frame+empty_moov+delay_moov+default_base_moof"]
+_GIF_END = b"\0" + GIF_TRAILER
 _PROBE_BYTES = 2**20
 
 
 class Video:
-    """The writer knows no indexed colour, and RGB would be three times the work to send.
+    """A GIF or an MP4 that is being encoded into a temporary file.
 
-    So a frame goes to it as one grey row, the indices and then the palette, and ffmpeg is told
-    that those bytes are its own pal8. The writer never reports ffmpeg's failure, so the file is
-    read back before it takes its name.
+    imageio's writer knows no indexed colour, and RGB would be three times the work to send. So a
+    frame goes to it as one grey row, the indices and then the palette, and ffmpeg is told that
+    those bytes are its own pal8. The writer never reports ffmpeg's failure, so the file is read
+    back before it takes its name.
     """
 
-    def __init__(self, path: Path, size: Size, fps: float, palette: NDArray[np.uint8]) -> None:
+    def __init__(
+        self, destination: Destination, size: Size, fps: float, palette: NDArray[np.uint8]
+    ) -> None:
         from imageio import v2 as imageio
 
-        self._path, (self._palette, self._renumbering) = path, _without_repeats(palette)
-        self._is_gif, self._frames = path.suffix.lower() == ".gif", 0
+        self._destination, self._path = destination, destination.path
+        self._palette, self._renumbering = _without_repeats(palette)
+        self._is_gif = destination.medium == "gif"
+        self._frames, self._ended = 0, False
         if self._is_gif:
             codec, pixels = "gif", "pal8"
             encoding = ["-final_delay", str(round(100 / fps)), "-loop", "0", "-f", "gif"]
         else:
             codec, pixels = "libx264", "yuv420p"
-            encoding = ["-vf", _MP4_FILTERS.format(ground=palette[0, :3].tobytes().hex()), *_MP4]
+            filters = _MP4_FILTERS.format(ground=palette[0, :3].tobytes().hex())
+            encoding = ["-vf", filters, *_H264, *_FRAGMENTED]
         rate = Fraction(fps).limit_denominator(10_000)
-        self._file = PendingFile(path, ".mp4")  # The writer refuses the name of a GIF.
+        self._file = PendingFile(self._path, ".mp4")  # The writer refuses the name of a GIF.
         self._writer = imageio.get_writer(
             self._file.temporary,
             format="FFMPEG",
@@ -55,7 +66,7 @@ class Video:
             ffmpeg_log_level="fatal",
             macro_block_size=1,
             input_params=["-pix_fmt", "pal8", "-s", f"{size[0]}x{size[1]}", "-r", str(rate)],
-            output_params=encoding,
+            output_params=[*encoding, "-flush_packets", "1"],  # A dead encoder's buffer is lost.
         )
 
     def add(self, frame: NDArray[np.uint8]) -> None:
@@ -63,48 +74,121 @@ class Video:
         try:
             self._writer.append_data(np.frombuffer(data, np.uint8)[None])
         except (OSError, RuntimeError) as error:
-            ffmpeg_version()  # If it cannot even start, that is the cause.
-            raise self._failure() from error
+            failure = self._keep_after_failure()
+            if not self._frames:
+                ffmpeg_version()  # If it cannot even start, that is the cause.
+            raise failure from error
         self._frames += 1
 
-    def finish(self, *, cut_short: bool = False) -> Path:
-        self._writer.close()
-        if not self._is_whole():
-            raise self._failure()
-        if cut_short:
-            return save_aside(self._file.commit, self._path, "partial")
+    def finish(self) -> Path:
+        def commit(file: Path) -> None:
+            self._destination.require_replaceable(file)
+            self._file.commit(file)
+
+        self._complete()
         try:
-            save_or_rescue(self._file.commit, self._path, "partial")
+            save_or_rescue(commit, self._path, "partial")
         except InputError as error:  # The name was good when the film began.
             raise ResourceError(str(error)) from error
+        self._destination.remember(self._path)
         return self._path
+
+    def cut_short(self) -> None:
+        if self._frames and not self._ended:
+            self._complete()
+            notice(f"kept {self._save_partial(self._frames)}")
 
     def abandon(self) -> None:
         try:
-            self._writer.close()
+            self._stop_encoder()
         finally:
             self._file.discard()
 
+    def _stop_encoder(self) -> None:
+        self._ended = True
+        self._writer.close()
+
+    def _complete(self) -> None:
+        """Make the temporary file a whole film, or keep what there is of it and raise an error."""
+        self._stop_encoder()
+        if not self._is_whole():
+            raise self._keep_after_failure()
+        if not self._is_gif:
+            self._defragment(self._frames)
+
     def _is_whole(self) -> bool:
-        """It counts the frames without decoding them, which would take as long again."""
-        file = self._file.temporary
-        source = ["-f", "gif" if self._is_gif else "mp4", "-i", f"file:{file}"]
-        with _ffmpeg("-xerror", *source, "-c", "copy", "-f", "framecrc", "-") as reader:
-            assert reader.stdout is not None
-            frames = sum(not line.startswith(b"#") for line in reader.stdout)
-        if reader.returncode or frames != self._frames:
+        if len(self._packets(self._file)) != self._frames:
             return False
-        with file.open("rb") as film:
+        with self._file.temporary.open("rb") as film:
             film.seek(-len(_GIF_END), os.SEEK_END)
             return not self._is_gif or film.read() == _GIF_END
 
-    def _failure(self) -> GlifeError:
+    def _defragment(self, frames: int) -> None:
+        """Copy an MP4 to an ordinary one with fast start, in which every player can seek.
+
+        If the copy fails, as for lack of room, the fragmented one stays. It has the same frames.
+        """
+        with contextlib.suppress(GlifeError), contextlib.ExitStack() as stack:
+            copy = PendingFile(self._path, ".mp4")
+            stack.callback(copy.discard)
+            copying = ["-c", "copy", "-movflags", "+faststart", "-y", f"file:{copy.temporary}"]
+            with _ffmpeg("-xerror", "-i", f"file:{self._file.temporary}", *copying) as copier:
+                copier.communicate()
+            if not copier.returncode and len(self._packets(copy)) == frames:
+                stack.pop_all()
+                self._file.discard()
+                self._file = copy
+
+    def _packets(self, file: PendingFile) -> list[Packet]:
+        """The stored frames, or none if the file is damaged. Decoding would take as long again."""
+        source = ["-f", "gif" if self._is_gif else "mp4", "-i", f"file:{file.temporary}"]
+        with _ffmpeg("-xerror", *source, "-c", "copy", "-f", "framecrc", "-") as reader:
+            assert reader.stdout is not None
+            rows = (line.split(b",") for line in reader.stdout if not line.startswith(b"#"))
+            packets = [Packet(int(row[2]), int(row[3])) for row in rows if len(row) > 3]
+        return [] if reader.returncode else packets
+
+    def _keep_after_failure(self) -> GlifeError:
+        """Keep the frames that reached the disk. Returns the error, which says where they are."""
+        self._stop_encoder()
+        cause = self._cause_of_failure()
+        with contextlib.suppress(OSError, GlifeError):
+            frames = salvage_gif(self._file.temporary) if self._is_gif else self._salvage_mp4()
+            if frames:
+                return ResourceError(f"{cause}. Kept {self._save_partial(frames)}")
+        return cause
+
+    def _salvage_mp4(self) -> int:
+        """Cut the file back to its last run of consecutive frames, and return their number."""
+        file = self._file.temporary
+        ends = fragment_ends(file)
+        if not ends:
+            return 0
+        os.truncate(file, ends[-1])
+        frames = len(ends)  # Which stands if ffmpeg no longer runs at all.
+        with contextlib.suppress(ResourceError):
+            frames = gapless_frames(self._packets(self._file)[:frames]) or frames
+        os.truncate(file, ends[frames - 1])
+        self._defragment(frames)
+        return frames
+
+    def _save_partial(self, frames: int) -> str:
+        """Give the temporary file a name of its own, and say what is where."""
+        spare = save_aside(self._file.commit, self._path, "partial")
+        return f"the first {frames:,} frames in {spare}" if frames > 1 else f"one frame in {spare}"
+
+    def _cause_of_failure(self) -> GlifeError:
         """What stopped ffmpeg from adding to the file will most likely stop us, and say why."""
+        file = self._file.temporary
         try:
-            with self._file.temporary.open("ab") as film:
-                film.write(os.urandom(_PROBE_BYTES))
-                film.flush()
-                os.fsync(film.fileno())
+            size = file.stat().st_size
+            try:
+                with file.open("ab") as film:
+                    film.write(os.urandom(_PROBE_BYTES))
+                    film.flush()
+                    os.fsync(film.fileno())
+            finally:
+                os.truncate(file, size)
         except OSError as error:
             return write_error(self._path, error)
         return ResourceError(

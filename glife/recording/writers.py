@@ -1,60 +1,49 @@
 """Writing frames out as they come, so that memory does not grow with a film's length."""
 
-import functools
-import itertools
-import os
-import re
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.recording.destination import Destination, Medium
+from glife.recording.pictures import Frame, Series, Still
 from glife.recording.video import Video
 from glife.render import Size
-from glife.system import InputError, notice, replacing, user_path
-from glife.system.rescue import save_or_rescue
+from glife.system import GlifeError, interrupts_held, notice
 
-Frame = NDArray[np.uint8]  # [y, x] indices into a palette.
-Medium = Literal["gif", "mp4", "still", "frames"]
-
-_FRAME_NUMBER = re.compile(r"%(0[1-9])?d")
+__all__ = ["Film", "Frame", "keeping_frames", "open_film", "playable_rate", "written_size"]
 
 
 class Film(Protocol):
+    """A recording that is being written.
+
+    If it cannot be written, it keeps the frames so far, and its error says where they are.
+    """
+
     def add(self, frame: Frame) -> None: ...
 
-    def finish(self, *, cut_short: bool = False) -> Path:
-        """Complete the file and say where it is. One cut short takes a name of its own."""
+    def finish(self) -> Path:
+        """Complete the file and say where it is."""
+
+    def cut_short(self) -> None:
+        """Keep the frames so far, and say where in a notice. After a failure it does nothing."""
 
     def abandon(self) -> None:
-        """Leave nothing behind. After `finish` this does nothing."""
+        """Leave no temporary file behind. After `finish` this does nothing."""
 
 
-def medium_of(path: str | os.PathLike[str]) -> Medium:
-    name = user_path(path).name
-    match Path(name).suffix.lower():
-        case ".gif":
-            return "gif"
-        case ".mp4":
-            return "mp4"
-        case ".png":
-            return "frames" if _FRAME_NUMBER.search(name) else "still"
-    raise InputError(
-        f"cannot record to {os.fspath(path)}: end the name in .gif, .mp4 or .png "
-        "(frame-%04d.png for numbered frames)"
-    )
-
-
-def files_replaced(output: str | os.PathLike[str]) -> Iterator[Path]:
-    """Those that a recording to `output` might write over."""
-    path = user_path(output)
-    if medium_of(path) != "frames":
-        yield path
-        return
-    numbered = "[0-9]+".join(map(re.escape, _FRAME_NUMBER.split(path.name)[::2]))
-    yield from (file for file in path.parent.iterdir() if re.fullmatch(numbered, file.name, re.I))
+@contextlib.contextmanager
+def keeping_frames(film: Film) -> Iterator[None]:
+    """Keep the film's frames so far if Ctrl+C, the engine, the memory or a pipe ends the block."""
+    try:
+        yield
+    except (KeyboardInterrupt, GlifeError, MemoryError, OSError):
+        with interrupts_held():
+            film.cut_short()
+        raise
 
 
 def playable_rate(fps: float, medium: Medium) -> float:
@@ -69,40 +58,16 @@ def written_size(size: Size, medium: Medium) -> Size:
     return (size[0] + size[0] % 2, size[1] + size[1] % 2) if medium == "mp4" else size
 
 
-def open_film(path: Path, size: Size, fps: float, palette: NDArray[np.uint8]) -> Film:
-    medium = medium_of(path)
-    if medium in ("still", "frames"):
-        return _Pictures(path, palette)
-    width, height = written_size(size, medium)
+def open_film(
+    output: Destination | Path, size: Size, fps: float, palette: NDArray[np.uint8]
+) -> Film:
+    """Begin a recording. A plain path is one that the user has confirmed in the editor."""
+    destination = output if isinstance(output, Destination) else Destination.confirmed(output)
+    if destination.medium == "still":
+        return Still(destination, palette)
+    if destination.medium == "frames":
+        return Series(destination, palette)
+    width, height = written_size(size, destination.medium)
     if (width, height) != size:
         notice(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
-    return Video(path, size, fps, palette)
-
-
-def save_picture(path: Path, frame: Frame, palette: NDArray[np.uint8]) -> None:
-    from PIL import Image
-
-    picture = Image.fromarray(frame)
-    picture.putpalette(palette[:, :3].tobytes())
-    with replacing(path) as temporary:
-        picture.save(temporary, "PNG")
-
-
-class _Pictures:
-    def __init__(self, path: Path, palette: NDArray[np.uint8]) -> None:
-        self._path, self._palette, self._numbers = path, palette, itertools.count()
-
-    def add(self, frame: Frame) -> None:
-        number = next(self._numbers)
-        name = _FRAME_NUMBER.sub(lambda match: match[0] % number, self._path.name)
-        save = functools.partial(save_picture, frame=frame, palette=self._palette)
-        if medium_of(self._path) == "still":  # It may be the end of a long run.
-            save_or_rescue(save, self._path, "partial")
-        else:
-            save(self._path.with_name(name))
-
-    def finish(self, *, cut_short: bool = False) -> Path:
-        return self._path
-
-    def abandon(self) -> None:
-        """Each picture was whole when it was written."""
+    return Video(destination, size, fps, palette)

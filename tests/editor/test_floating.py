@@ -278,6 +278,14 @@ def test_a_paste_that_would_lose_states_asks_once(hands, text, left):
     hands.answer("Cancel")
     assert (hands.cells, hands.actions.enabled("adopt-rule")) == (Pattern(), True)
     hands.editor.press(keep=True)
-    hands.answer("Paste")
+    hands.answer("Paste Anyway")
     hands.click(4, 0)
     assert (hands.dialog, row(hands, 6)) == (None, left * 2)
+
+
+def test_a_clipboard_that_is_cut_short_is_pasted_only_after_asking(hands):
+    hands.text = "x = 3, y = 9\n3o$3o$o"
+    hands.do("paste")
+    assert ("cut short" in hands.dialog.text, hands.editor.selection.floating) == (True, None)
+    hands.answer("Paste Anyway")
+    assert hands.editor.selection.floating.pattern.population == 7

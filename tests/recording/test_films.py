@@ -1,11 +1,8 @@
 """What `record` writes, read back by Pillow and ffmpeg."""
 
-import contextlib
-import os
 import subprocess
 from dataclasses import replace
 
-import imageio.v2
 import imageio_ffmpeg
 import numpy as np
 import pytest
@@ -85,6 +82,27 @@ def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, pe
     loop, longer = loop_and_one_more(monkeypatch, name, region=region, theme=theme)
     assert len({frame.tobytes() for frame in loop}) == len(loop) == period
     assert np.array_equal(longer, [*loop, loop[0]])
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("pulsar", {}),
+        ("pulsar", {"region": "-2,-2,9,9"}),
+        ("glider", {}),
+        ("glider", {"region": "-5,-5,10,10", "size": "20x20"}),
+    ],
+)
+def test_a_loop_waits_for_the_envelope(monkeypatch, name, options):
+    loop, longer = loop_and_one_more(monkeypatch, name, rule="LifeHistory", cell=2, **options)
+    assert np.array_equal(longer, [*loop, loop[0]])
+
+
+def test_marks_and_walls_alone_are_filmed():
+    marks = Pattern.from_states([[2, 6, 4]], "LifeHistory").moved(500, 500)
+    for name, options in (("a.png", {}), ("a.gif", {"loop": True}), ("b.gif", {})):
+        frame = frames_of(glife.record(marks, name, cell=1, **options))[0]
+        assert len(np.unique(frame.reshape(-1, 3), axis=0)) == 4
 
 
 @pytest.mark.parametrize("theme", ["midnight", "ember"])
@@ -209,7 +227,7 @@ def test_a_dead_encoder_is_an_error_and_the_old_file_stays(scratch, monkeypatch)
     (old := scratch / "a.mp4").write_text("old")
     monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", "false")
     with pytest.raises(glife.ResourceError, match="ffmpeg, stopped"):
-        glife.record(GLIDER, old)
+        glife.record(GLIDER, old, force=True)
     assert [path.read_text() for path in scratch.iterdir()] == ["old"]
 
 
@@ -260,33 +278,6 @@ def test_a_loop_on_a_tube_closes(monkeypatch, board):
     loop, longer = loop_and_one_more(monkeypatch, "glider", rule=f"B3/S23:{board}")
     assert len(loop) == 40
     assert np.array_equal(longer, [*loop, loop[0]])
-
-
-@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
-@pytest.mark.parametrize("lost", [0, 1, 40, 2000])
-def test_imageio_writes_a_film_and_one_that_it_cuts_short_is_an_error(
-    scratch, monkeypatch, name, lost
-):
-    def get_writer(path, get_writer=imageio.v2.get_writer, **options):
-        writer = get_writer(path, **options)
-
-        def close(close=writer.close):
-            if not writer.closed:
-                close()
-                os.truncate(path, path.stat().st_size - lost)
-                written.append(path)
-
-        writer.close = close
-        return writer
-
-    written, old = [], scratch / name
-    old.write_text("old")
-    monkeypatch.setattr(imageio.v2, "get_writer", get_writer)
-    failing = pytest.raises(glife.ResourceError, match="ffmpeg, stopped")
-    with failing if lost else contextlib.nullcontext():
-        glife.record(glife.soup(64, 64, seed=1), old, generations=5, cell=2, region="0,0,40,40")
-    assert (len(written), [file.name for file in scratch.iterdir()]) == (1, [name])
-    assert (old.read_bytes() == b"old") == bool(lost)
 
 
 def test_a_missing_encoder_is_named(monkeypatch):

@@ -12,8 +12,10 @@ from glife.editor.commands.saving import ask_for_name
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.recording import record
+from glife.recording.destination import Destination, medium_of
 from glife.recording.lettering import add_labels
-from glife.recording.writers import Film, Frame, medium_of, open_film, save_picture
+from glife.recording.pictures import save_picture
+from glife.recording.writers import Film, Frame, keeping_frames, open_film
 from glife.render import Size, Theme, palette_for
 from glife.render.colours import repainted
 from glife.system import Work, interrupts_held
@@ -75,10 +77,11 @@ class Capture:
             ):
                 self.take = None  # It stays so if the encoder fails.
                 on_failure.callback(take.film.abandon)
-                frame = self._labelled(take.size, take.theme)
-                frame = repainted(frame, self._palette(take.theme), take.palette)
-                for _ in range(due):
-                    take.film.add(frame)
+                with keeping_frames(take.film):
+                    frame = self._labelled(take.size, take.theme)
+                    frame = repainted(frame, self._palette(take.theme), take.palette)
+                    for _ in range(due):
+                        take.film.add(frame)
                 self.take, take.frames = take, take.frames + due
                 on_failure.pop_all()
 
@@ -132,7 +135,8 @@ def ask_to_film(
     def filming(path: Path) -> Work[None]:
         pattern, look = pattern_of((yield from scene())), editor.appearance
         wishes.update(theme=look.theme.name, exposure=look.exposure, viewer_script=False)
-        film = functools.partial(record, pattern, path, memory=editor.memory, **wishes)
+        destination = Destination.confirmed(path)
+        film = functools.partial(record, pattern, destination, memory=editor.memory, **wishes)
         made = yield from in_background(
             lambda report: film(progress=lambda _, done, total: report(done / total))
         )

@@ -1,5 +1,6 @@
 """Copying, and making a paste or a stamp float under the pointer."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from glife import formats
@@ -8,10 +9,11 @@ from glife.core.placement import alters_states
 from glife.core.rule import source_of
 from glife.core.rulefiles import RuleText, holding
 from glife.editor.commands import rules
+from glife.editor.dialogs import about_loss
 from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
-from glife.system import InputError, Work
+from glife.system import InputError, LossError, Work
 
 
 def copy(editor: Editor) -> None:
@@ -27,12 +29,27 @@ def cut(editor: Editor) -> None:
 
 
 def paste(editor: Editor) -> None:
-    _float(editor, from_clipboard(editor), "Paste")
+    with_clipboard(editor, "Paste Anyway", lambda pattern: _float(editor, pattern, "Paste"))
 
 
-def from_clipboard(editor: Editor) -> Snapshot:
-    rule = editor.engine.rule
-    options = formats.ReadOptions(memory=editor.memory, room=editor.engine.require_room)
+def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
+    """Give the clipboard's pattern to `use`. If it is cut short, `button` first accepts that."""
+
+    def accept() -> None:
+        with editor.messages.guarded():
+            use(from_clipboard(editor, force=True))
+
+    try:
+        pattern = from_clipboard(editor)
+    except LossError as error:
+        editor.dialogs.ask(about_loss(error.loss, button, accept))
+    else:
+        use(pattern)
+
+
+def from_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
+    rule, room = editor.engine.rule, editor.engine.require_room
+    options = formats.ReadOptions(memory=editor.memory, room=room, force=force)
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
     return editor.clipboard.get(options)

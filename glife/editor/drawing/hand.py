@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from glife.core import Rule
-from glife.editor.dialogs import Dialogs, Question, nothing
+from glife.editor.dialogs import Dialogs, about_loss
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell
 from glife.editor.drawing.tools import Gesture, start_gesture, state_at
@@ -89,10 +89,5 @@ class Hand:
         try:
             selection.put_down(cell, self._settings.paste_mode, keep=keep)
         except LossError as error:
-            text = (
-                f"{error.loss[:1].upper()}{error.loss[1:]}. Those that are alive will get state 1, "
-                "and the rest will be emptied."
-            )
             remark = "To keep them, cancel and change to the pattern's rule."
-            answers = {"Paste": paste_anyway, "Cancel": nothing}
-            self._dialogs.ask(Question("Fewer states", text, answers, remark))
+            self._dialogs.ask(about_loss(error.loss, "Paste Anyway", paste_anyway, remark))

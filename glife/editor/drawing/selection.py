@@ -211,7 +211,8 @@ class Selection:
         self._require_on_board(placed)
         if paste.loses_states(rule) and not paste.may_lose_states:
             refuse_loss(
-                f"this pattern is for {paste.pattern.rule}, and has states that {rule} lacks",
+                f"This pattern is for {paste.pattern.rule}, and has states that {rule} lacks. "
+                "Those that are alive would get state 1, and the rest would be emptied",
                 cure="adopt its rule",
             )
         cells = placed.cells
