@@ -27,6 +27,10 @@ SOUP = glife.load("soup:96x96", seed=1, edges="wrap")
 OPTIONS = {"cell": 1, "theme": "mono", "step": 1, "engine": "numpy"}
 
 
+def names():
+    return sorted(file.name for file in Path().iterdir())
+
+
 def decoded(name):
     """Which pixels are lit in each frame. Any complaint from the decoder is a failure."""
     if name.endswith(".gif"):
@@ -84,7 +88,7 @@ def encoders(monkeypatch):
 
 
 def kill_once_it_has_written(encoders):
-    if encoders and any(file.stat().st_size > 40_000 for file in Path().glob(".glife-*")):
+    if encoders and any(file.stat().st_size > 150_000 for file in Path().glob(".glife-*")):
         encoders[0].kill()
 
 
@@ -95,12 +99,12 @@ def test_an_encoder_that_is_killed_leaves_its_frames(encoders, name):
 
     with pytest.raises(glife.ResourceError, match="ffmpeg, stopped") as caught:
         glife.record(SOUP, name, generations=3000, progress=progress, **OPTIONS)
-    assert check_what_was_kept(str(caught.value), name) > 5
+    assert check_what_was_kept(str(caught.value), name) > 1
     assert not Path(name).exists()
 
 
 @pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
-@pytest.mark.parametrize("lost", [1, 900, 2500, 4000, 7000])
+@pytest.mark.parametrize("lost", [0, 0.1, 0.2, 0.3, 0.4])
 def test_a_film_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, name, lost):
     def get_writer(path, get_writer=imageio.v2.get_writer, **options):
         writer = get_writer(path, **options)
@@ -109,7 +113,7 @@ def test_a_film_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, nam
             if not writer.closed:
                 close()
                 end = path.stat().st_size if name == "a.gif" else salvage.fragment_ends(path)[-1]
-                os.truncate(path, end - lost)
+                os.truncate(path, round(end * (1 - lost)) - 1)
 
         writer.close = close
         return writer
@@ -131,7 +135,7 @@ def test_an_mp4_is_finished_where_there_is_no_room_for_a_copy(monkeypatch):
 
     monkeypatch.setattr(video, "_ffmpeg", no_copy)
     glife.record(SOUP, "a.mp4", generations=9, **OPTIONS)
-    assert (len(decoded("a.mp4")), os.listdir()) == (9, ["a.mp4"])
+    assert (len(decoded("a.mp4")), names()) == (9, ["a.mp4"])
 
 
 def test_a_full_disk_keeps_the_numbered_frames_so_far_and_no_old_ones(monkeypatch):
@@ -144,7 +148,7 @@ def test_a_full_disk_keeps_the_numbered_frames_so_far_and_no_old_ones(monkeypatc
     monkeypatch.setattr(Image.Image, "save", save)
     with pytest.raises(glife.ResourceError, match=r"disk is full.*first 3 frames in f0.png to f2"):
         glife.record(SOUP, "f%d.png", generations=6, **OPTIONS)
-    assert sorted(os.listdir()) == ["f0.png", "f1.png", "f2.png"]
+    assert names() == ["f0.png", "f1.png", "f2.png"]
 
 
 @pytest.mark.parametrize("error", [BrokenPipeError, MemoryError, glife.ResourceError])

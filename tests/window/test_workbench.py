@@ -120,3 +120,43 @@ def test_a_tap_scrubs_the_timeline_but_not_through_its_switch_of_scale(screen, t
         desk.at_once(*desk.on_widget("log scale"), "click", 1)
         assert desk["generation"] == 15
         assert (desk.pixels(desk["widgets"]["scrub"]) != plain)[25:].any()
+
+
+def test_a_selection_floats_over_a_ship_which_is_dimmed_and_stays(screen, tmp_path):
+    gun = glife.load("gosper-glider-gun").normalised()
+    (both := gun | Pattern.parse("bo2bo$o$o3bo$4o!").moved(15, 12)).save(tmp_path / "a.rle")
+    with Desk(screen, tmp_path, "a.rle", "--window", "1000x800") as desk:
+
+        def brightness_of_the_ship():
+            left, top, *size = desk["canvas"]
+            px, py = Camera(*desk["camera"]).pixel_at(15.5, 15.5, size)
+            return desk.pixels((left + px, top + py, 1, 1)).mean()
+
+        desk.keys("8", "F4")
+        desk.drag(desk.on_cell(0, 0), desk.on_cell(35, 8))
+        usual = brightness_of_the_ship()
+        desk.keys("greater")
+        assert brightness_of_the_ship() < 0.7 * usual
+        desk.keys("less")
+        assert brightness_of_the_ship() == usual
+        desk.drag(desk.on_cell(1, 1), desk.on_cell(1, 11))
+        desk.drag(desk.on_cell(1, 11), desk.on_cell(1, 21))
+        desk.keys("ctrl+s")
+    assert glife.load(tmp_path / "a.rle") == both - gun | gun.moved(0, 20)
+
+
+def test_a_picture_a_film_and_a_script_ask_before_they_replace_a_file(screen, tmp_path):
+    menus = {"glider.png": "screenshot", "glider.mp4": "record", "glider.toml": "save-script"}
+    for name in menus:
+        (tmp_path / name).write_text("mine")
+    with Desk(screen, tmp_path, "glider", "--window", "800x600") as desk:
+        for _ in range(2):
+            desk.click("Record", "add-keyframe")
+        for action in menus.values():
+            desk.click("Record", action)
+            desk.keys("Return")
+            desk.click("Back", "Cancel")
+        assert [(tmp_path / name).read_text() for name in menus] == ["mine"] * 3
+        desk.keys("F12", "Return")
+        desk.click("Replace")
+    assert (tmp_path / "glider.png").read_bytes().startswith(b"\x89PNG")
