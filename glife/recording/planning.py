@@ -96,19 +96,15 @@ def _loop(request: Request, scout: Scout) -> Shot:
     elif not period or scout.has_marks:
         whole = _whole_cycle(request, scout) if request.region or period else None
         first, period = scout.cycle_in(camera.visible(size), whole)
-        if period == 1 and first > request.start:
-            if whole and whole.period > LONGEST_WATCH:
-                raise InputError(
-                    f"what left the view may come round the board, which repeats only every "
-                    f"{whole.period:,} generations; a loop has at most {LONGEST_WATCH:,}, so use "
-                    "a smaller or a square board"
-                )
-            notice(f"no change was seen in view after generation {first:,}, so the loop is a still")
-        elif whole and whole.period > LONGEST_WATCH:
-            notice(
-                f"the whole pattern repeats only every {whole.period:,} generations, so the loop "
-                "leaves out whatever passes more rarely"
+        if whole and whole.period > LONGEST_WATCH:  # Too long to see all that crosses the view.
+            raise InputError(
+                f"something may come round the board into view, since the whole pattern repeats "
+                f"only every {whole.period:,} generations, and a loop has at most "
+                f"{LONGEST_WATCH:,}; use a smaller or a square board, or film what repeats for "
+                f"now with --start {first} -g {period} in place of --loop"
             )
+        if period == 1 and first > request.start:
+            notice(f"no change was seen in view after generation {first:,}, so the loop is a still")
 
     step = request.step or 1
     frames = math.lcm(period, step) // step

@@ -294,3 +294,11 @@ def test_a_folder_may_be_named_like_an_archive(scratch):
 def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
     with pytest.raises(glife.InputError, match="only every 40,400 generations"):
         glife.record("glider", "a.gif", size="100x101", region="-5,-5,10,10", loop=True)
+
+
+def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_watch():
+    scene = Pattern.parse("3o!") | GLIDER.moved(0, 500)
+    with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 2 in place"):
+        glife.record(
+            scene.moved(0, -250), "a.gif", size="10100x10100", region="-5,-255,9,9", loop=True
+        )

@@ -6,11 +6,9 @@ import pytest
 
 from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
-from glife.core.limits import any_room
 from glife.editor.commands import opening, rules
 from glife.render import THEMES, palette_for
 from glife.render.colours import repainted
-from glife.sources import load_within
 from tests.editor.hands import Hands
 from tests.states.samples import SPARK, TRACK, board
 from tests.support import GLIDER, ROOT, evolved
@@ -37,7 +35,7 @@ def row(hands):
 
 
 def change_rule(hands, name):
-    rules.change(hands.editor, "Change Rule", Rule.parse(name, keep_states=True), Topology())
+    rules.change(hands.editor, "Change Rule", Rule.parse(name), Topology())
 
 
 def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(hands):
@@ -111,7 +109,7 @@ def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(hands):
     hands.do("envelope", "envelope", "envelope")
     assert (hands.dialog, str(now(hands).rule)) == (None, "LifeHistory")
     hands.go_to(4)
-    assert now(hands).population > 5
+    assert (now(hands).population, (now(hands).states() == 2).any()) == (5, True)
     hands.do("envelope")
     hands.answer("Change")
     assert now(hands) == GLIDER.moved(1, 1)
@@ -119,22 +117,10 @@ def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(hands):
     assert now(hands) == evolved(replace(GLIDER, rule=MARKED.rule), 2)
 
 
-def test_opening_a_history_file_offers_its_marks(hands, tmp_path):
+def test_a_history_file_opens_with_its_states_and_no_question(hands, tmp_path):
     MARKED.save(file := tmp_path / "marked.rle")
     hands.open(file)
-    assert (row(hands), hands.editor.document.path) == ([1, 0, 1, 0], None)
-    hands.answer("Keep")
     assert (row(hands), hands.editor.document.path, hands.dialog) == ([1, 2, 3, 6], file, None)
-
-
-def test_keeping_the_marks_keeps_the_rule_and_the_board_that_were_asked_for(hands, tmp_path):
-    MARKED.save(file := tmp_path / "marked.rle")
-    reading = load_within(any_room, file, rule="HighLife", size="20x20")
-    opening.open_made(hands.editor, lambda: reading, str(file))
-    hands.wait()
-    hands.answer("Keep")
-    assert now(hands) == MARKED.moved(-2, 0)
-    assert (str(now(hands).rule), str(now(hands).topology)) == ("B36/S23History", "T20,20")
 
 
 def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(hands, tmp_path):

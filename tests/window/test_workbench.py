@@ -146,17 +146,21 @@ def test_a_selection_floats_over_a_ship_which_is_dimmed_and_stays(screen, tmp_pa
 
 
 def test_a_picture_a_film_and_a_script_ask_before_they_replace_a_file(screen, tmp_path):
-    menus = {"glider.png": "screenshot", "glider.mp4": "record", "glider.toml": "save-script"}
-    for name in menus:
+    clicks = {
+        "glider.png": ("Record", "screenshot"),
+        "glider.mp4": ("record",),
+        "glider.toml": ("Script...",),
+    }
+    for name in clicks:
         (tmp_path / name).write_text("mine")
     with Desk(screen, tmp_path, "glider", "--window", "800x600") as desk:
         for _ in range(2):
             desk.click("Record", "add-keyframe")
-        for action in menus.values():
-            desk.click("Record", action)
+        for labels in clicks.values():
+            desk.click(*labels)
             desk.keys("Return")
             desk.click("Back", "Cancel")
-        assert [(tmp_path / name).read_text() for name in menus] == ["mine"] * 3
+        assert [(tmp_path / name).read_text() for name in clicks] == ["mine"] * 3
         desk.keys("F12", "Return")
         desk.click("Replace")
     assert (tmp_path / "glider.png").read_bytes().startswith(b"\x89PNG")
