@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis import Identification, Landmark, identify_in
+from glife.analysis.live_cells import without_marks
 from glife.core import Cells, Rect, family_of
 from glife.core.grid import Ints
 from glife.core.rule import has_history
@@ -55,9 +56,22 @@ class Scout:
             return found
 
     def identify(self, cap: int) -> Identification:
-        return identify_in(
-            self._engine, cap, None, lambda done: self._progress("Looking ahead", done, cap)
-        )
+        """What the live cells do within `cap` generations."""
+
+        def identified() -> Identification:
+            return identify_in(
+                self._engine, cap, None, lambda done: self._progress("Looking ahead", done, cap)
+            )
+
+        if not self.has_marks:
+            return identified()
+        try:
+            live = without_marks(self._engine.save())
+        except InputError:  # Walls under a rule with B0 cannot be analysed, but can be filmed.
+            return Identification("unknown")
+        with self._returning():
+            self._engine.restore(live)
+            return identified()
 
     def cycle_in(self, rect: Rect, whole: Cycle | None = None) -> Cycle:
         """When and how the cells in `rect` repeat.

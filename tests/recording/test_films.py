@@ -85,17 +85,17 @@ def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, pe
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
+    ("name", "options", "period"),
     [
-        ("pulsar", {}),
-        ("pulsar", {"region": "-2,-2,9,9"}),
-        ("glider", {}),
-        ("glider", {"region": "-5,-5,10,10", "size": "20x20"}),
+        ("pulsar", {}, 3),
+        ("pulsar", {"region": "-2,-2,9,9"}, 3),
+        ("glider", {}, 4),
+        ("glider", {"region": "-5,-5,10,10", "size": "20x20"}, 80),
     ],
 )
-def test_a_loop_waits_for_the_envelope(monkeypatch, name, options):
+def test_a_loop_waits_for_the_envelope(monkeypatch, name, options, period):
     loop, longer = loop_and_one_more(monkeypatch, name, rule="LifeHistory", cell=2, **options)
-    assert np.array_equal(longer, [*loop, loop[0]])
+    assert (len(loop), np.array_equal(longer, [*loop, loop[0]])) == (period, True)
 
 
 def test_marks_and_walls_alone_are_filmed():
@@ -297,8 +297,5 @@ def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
 
 
 def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_watch():
-    scene = Pattern.parse("3o!") | GLIDER.moved(0, 500)
-    with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 2 in place"):
-        glife.record(
-            scene.moved(0, -250), "a.gif", size="10100x10100", region="-5,-255,9,9", loop=True
-        )
+    with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 1 in place"):
+        glife.record("glider", "a.gif", size="100x101", region="20,-25,5,5", loop=True)
