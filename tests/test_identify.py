@@ -189,9 +189,9 @@ def test_a_distant_reflection_counts_though_it_keeps_the_population(short_watch)
     far_end = relay.clipped(glife.Rect(24, 0, 20, 10))
     (glider,) = glife.census(relay - far_end, generations=0, find="glider").objects
     found = identify(
-        glider.pattern() | far_end.moved(40_000, -40_000), generations=2**19, engine="hashlife"
+        glider.pattern() | far_end.moved(36_000, -36_000), generations=2**20, engine="hashlife"
     )
-    assert (found.kind, found.lifespan > 160_000) == ("settles", True)
+    assert (found.kind, found.lifespan) == ("settles", 144_016)
 
 
 @pytest.mark.parametrize("phase", range(0, 32, 3))

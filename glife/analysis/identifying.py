@@ -132,12 +132,20 @@ class _Identifier:
         if not engine.can_leap or furthest.bit_length() <= watched.bit_length():
             return None
         here = engine.save()
-        leaps = Leaps(
-            engine,
-            self._inquiry.start,
-            lambda: self._inquiry_from_here(furthest).watch(_GLANCE),
-            self._tick,
-        )
+        trusted_from = self._inquiry.trusted_from
+        first = self._inquiry.start.snapshot.generation
+
+        def glance() -> Identification | None:
+            nonlocal trusted_from
+            is_last = 2 * (engine.generation - first) > furthest
+            if engine.generation < trusted_from and not is_last:
+                return None  # It would only look ahead to the same collision again.
+            inquiry = self._inquiry_from_here(furthest)
+            found = inquiry.watch(_GLANCE)
+            trusted_from = inquiry.trusted_from
+            return found
+
+        leaps = Leaps(engine, self._inquiry.start, glance, self._tick)
         try:
             with contextlib.suppress(CapacityError):
                 if found := leaps.answer(watched, furthest):

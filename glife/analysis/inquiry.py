@@ -57,6 +57,11 @@ class Inquiry:
     def watched(self) -> int:
         return len(self._populations) - 1
 
+    @property
+    def trusted_from(self) -> int:
+        """The engine's generation by which the last trend was seen to break."""
+        return self.start.snapshot.generation + self._trusted_from
+
     def watch(self, until: int) -> Identification | None:
         """If it finds nothing, it can be asked to go on."""
         engine = self._engine
