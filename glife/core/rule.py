@@ -120,6 +120,11 @@ def family_of(rule: Rule) -> Family:
     return rule._family
 
 
+def narrowed(rule: Rule, highest: int) -> Rule:
+    """The cheapest rule that does the same to cells with no state above `highest`, for engines."""
+    return Rule(rule._family.narrowed(highest))
+
+
 def has_history(rule: Rule) -> bool:
     """Whether it is a History or Super rule, under which the live cells are the odd states."""
     return isinstance(rule._family, HistoryLike)

@@ -13,7 +13,8 @@ uint most(Row up, Row row, Row down) {
 #if STATES == 3
 
 // During a pass the first plane says whether a cell lives, whichever its colour.
-#define RECODE(column, at) column[at].bit[0] ^= column[at].bit[1];
+#define ENCODE(word) word.bit[0] ^= word.bit[1];
+#define DECODE(word) ENCODE(word)
 
 struct View {
     Row alive, second;

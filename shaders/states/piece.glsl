@@ -74,15 +74,16 @@ Word masked(Word word, uint cells) {
 #define GENERATION(top, ROWS) \
     { SWEEP(left, -8, top, ROWS) SWEEP(right, 8, top, ROWS) odd = !odd; }
 
-#define RECODE_ROW(none, at) RECODE(left, at) RECODE(middle, at) RECODE(right, at)
-#define RECODE_BAND(band) RECODE_ROW(none, 4 * (band) + 8) RECODE_ROW(none, 4 * (band) + 9) \
-    RECODE_ROW(none, 4 * (band) + 10) RECODE_ROW(none, 4 * (band) + 11)
+#define DECODE_ROW(none, at) DECODE(left[at]) DECODE(middle[at]) DECODE(right[at])
+#define ENCODE_ROW(at) ENCODE(left[at]) ENCODE(middle[at]) ENCODE(right[at])
+#define ENCODE_BAND(band) ENCODE_ROW(4 * (band) + 8) ENCODE_ROW(4 * (band) + 9) \
+    ENCODE_ROW(4 * (band) + 10) ENCODE_ROW(4 * (band) + 11)
 
 void stepPiece(bool odd) {
     View up, row, down;
     uint onBoard;
     EACH_FETCHED_BAND(LOAD)
-    EACH_FETCHED_BAND(RECODE_BAND)
+    EACH_FETCHED_BAND(ENCODE_BAND)
 #if HALO == 1
     SWEEP(middle, 0, 8, EACH_ROW)
 #elif UNROLLED
@@ -93,7 +94,7 @@ void stepPiece(bool odd) {
 #endif
     for (int toGo = min(generations, 4); toGo > 0; toGo--) GENERATION(5, EACH_NEAR_ROW)
 #endif
-    EACH_ROW(RECODE_ROW, none)
+    EACH_ROW(DECODE_ROW, none)
 }
 
 #define ON_BOARD(band) (columnsOnBoard(0) & uvec4(rowOnBoard(4 * (band) + 8), \

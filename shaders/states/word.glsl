@@ -55,6 +55,8 @@ uint anyOf(uint west, uint centre, uint east, int cells) {
 #include "states/generations.glsl"
 #elif FAMILY == COLOURED
 #include "states/coloured.glsl"
+#elif FAMILY == HISTORY && STATES < 7
+#include "states/marks.glsl"
 #elif FAMILY == HISTORY
 #include "states/history.glsl"
 #elif FAMILY == SUPER
@@ -63,7 +65,8 @@ uint anyOf(uint west, uint centre, uint east, int cells) {
 #include "states/tree.glsl"
 #endif
 
-// A family may step its words in a code of its own. Doing this twice changes nothing.
-#ifndef RECODE
-#define RECODE(column, at)
+// A family may step its words in a code of its own. These statements change a word in place.
+#ifndef ENCODE
+#define ENCODE(word)
+#define DECODE(word)
 #endif

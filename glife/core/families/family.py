@@ -45,6 +45,13 @@ class Family(ABC):
         """Equal cells share a future only if they are a multiple of this many generations apart."""
         return 1
 
+    def narrowed(self, highest: int) -> "Family":
+        """The same rule on as few states as cells with none above `highest` can ever reach.
+
+        An engine may step those cells by it, in fewer planes or gates. It is never shown or saved.
+        """
+        return self
+
     @abstractmethod
     def state_name(self, state: int) -> str:
         """For people to read. It may be empty."""

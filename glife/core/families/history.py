@@ -96,6 +96,12 @@ class HistoryLike(Family):
         """The neighbourhood in which walls, colours and labels act, as in `neighbourhoods.py`."""
         return self.other_neighbours or neighbours_spelled(self.base.spelling)
 
+    def narrowed(self, highest: int) -> "HistoryLike":
+        for kind in (_EnvelopeOnly, _WithoutWalls, History):
+            if highest < len(kind.names) < self.states:
+                return kind(self.base, self.other_neighbours)
+        return self
+
     def state_name(self, state: int) -> str:
         return self.names[state]
 
@@ -112,3 +118,15 @@ class Super(HistoryLike):
 
     suffix = "Super"
     names = _SUPER_NAMES
+
+
+class _WithoutWalls(History):
+    """History for cells that have no wall, and so never will."""
+
+    names = _HISTORY_NAMES[:WALL]
+
+
+class _EnvelopeOnly(History):
+    """History for cells that have neither a mark nor a wall, and so never will."""
+
+    names = _HISTORY_NAMES[:3]

@@ -15,11 +15,12 @@ from glife.core import (
     Topology,
     family_of,
     spelled_out,
+    toggled,
 )
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
-from glife.core.rule import has_history
+from glife.core.rule import has_history, narrowed
 from glife.engine.densities import Densities
 from glife.engine.following import FollowingDensities
 from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore, PassCounts
@@ -47,6 +48,9 @@ class GpuEngine(Engine):
     """`shared` leaves the device open on `close`.
 
     A `kernel` is used as it is. By default each rule and board gets the best that passes its trial.
+
+    The pool and the shaders are for `_stepped`, which is the rule narrowed to the states that the
+    cells can reach. An edit that brings in other states widens it.
     """
 
     name = "gpu"
@@ -65,6 +69,7 @@ class GpuEngine(Engine):
         with device:
             self._store, self._stepper = self._parts_for(self.kernel)
         self.generation, self._two_state_room = 0, self._store.room
+        self._stepped = LIFE
         self.configure(LIFE, Topology())
 
     @staticmethod
@@ -124,31 +129,10 @@ class GpuEngine(Engine):
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         require_states(snapshot.cells, snapshot.rule)
-        planes = family_of(snapshot.rule).planes
-        cells = self._spelled_out(snapshot.cells, planes)
-        kernel = self._kernel_for(snapshot.rule, snapshot.topology)
-        with interrupts_held(), self.device:
-            self._stepper.drop_unfinished()
-            if kernel.name == self.kernel.name:
-                self._store.clear_for(cells, planes)
-            else:
-                self._change_kernel(kernel, cells, planes)
-            self._start(kernel, snapshot.rule, snapshot.topology)
-            self.generation = snapshot.generation
-        for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
-            with interrupts_held(), self.device:
-                self._store.fill(part)
-            yield min(number * STAGED_BLOCKS / len(cells), 1.0)
-        with interrupts_held(), self.device:
-            self._stepper.settle_in()
+        yield from self._loading(snapshot, narrowed(snapshot.rule, snapshot.cells.highest))
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        kernel = self._kernel_for(rule, topology)
-        if kernel.name != self.kernel.name or family_of(rule).planes != self._store.pool.planes:
-            self.restore(replace(self.save(), rule=rule, topology=topology))
-            return
-        with interrupts_held(), self.device:
-            self._start(kernel, rule, topology)
+        self._change_rule(rule, narrowed(rule, self._stepped.states - 1), topology)
 
     def top_speed(self, tiles: int) -> float:
         rate, most = _SOFTWARE_SPEEDS if self.device.software else CARD_SPEEDS
@@ -185,6 +169,7 @@ class GpuEngine(Engine):
     def flip(self, cells: Cells) -> None:
         if cells:
             blocks = self._spelled_out(cells, self._store.pool.planes)
+            self._widen_for(blocks)
             with interrupts_held(), self.device:
                 self._stepper.drop_unfinished()
                 self._store.flip(blocks)
@@ -195,6 +180,43 @@ class GpuEngine(Engine):
             self._store.release()
         if not self._shared:
             self.device.close()
+
+    def _loading(self, snapshot: Snapshot, stepped: Rule) -> Work[None]:
+        planes = family_of(stepped).planes
+        cells = self._spelled_out(snapshot.cells, planes)
+        kernel = self._kernel_for(stepped, snapshot.topology)
+        with interrupts_held(), self.device:
+            self._stepper.drop_unfinished()
+            if kernel.name == self.kernel.name:
+                self._store.clear_for(cells, planes)
+            else:
+                self._change_kernel(kernel, cells, planes)
+            self._start(kernel, snapshot.rule, stepped, snapshot.topology)
+            self.generation = snapshot.generation
+        for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
+            with interrupts_held(), self.device:
+                self._store.fill(part)
+            yield min(number * STAGED_BLOCKS / len(cells), 1.0)
+        with interrupts_held(), self.device:
+            self._stepper.settle_in()
+
+    def _change_rule(self, rule: Rule, stepped: Rule, topology: Topology) -> None:
+        kernel = self._kernel_for(stepped, topology)
+        if kernel.name != self.kernel.name or family_of(stepped).planes != self._store.pool.planes:
+            snapshot = replace(self.save(), rule=rule, topology=topology)
+            require_states(snapshot.cells, rule)
+            finish(self._loading(snapshot, stepped))
+            return
+        with interrupts_held(), self.device:
+            self._start(kernel, rule, stepped, topology)
+
+    def _widen_for(self, flips: Packed) -> None:
+        """See that the pool and the shaders take the states that these flips will leave."""
+        if self._stepped.states == self.rule.states:
+            return
+        highest = toggled([self.read_blocks(flips.keys), flips]).highest
+        if highest >= self._stepped.states:
+            self._change_rule(self.rule, narrowed(self.rule, highest), self.topology)
 
     def _kernel_for(self, rule: Rule, topology: Topology) -> Kernel:
         return self._fixed_kernel or self.chooser(self.device).choose(rule, topology)
@@ -217,9 +239,9 @@ class GpuEngine(Engine):
             stepper.release()
             store.release()
 
-    def _start(self, kernel: Kernel, rule: Rule, topology: Topology) -> None:
-        self._stepper.start(rule, topology, kernel)
-        self.kernel, self.rule, self.topology = kernel, rule, topology
+    def _start(self, kernel: Kernel, rule: Rule, stepped: Rule, topology: Topology) -> None:
+        self._stepper.start(stepped, topology, kernel)
+        self.kernel, self.rule, self._stepped, self.topology = kernel, rule, stepped, topology
 
     def _densities_of(self, store: TileStore) -> Densities:
         if isinstance(store, ComputeStore):

@@ -14,6 +14,7 @@ from glife.core.families import (
     TwoState,
 )
 from glife.core.families.decisions import Offset
+from glife.core.families.history import WALL
 from glife.engine.gates import Listing, gate_count, through_gates
 from glife.engine.gpu.circuit import Circuit, compile_gates
 from glife.engine.gpu.walks import Walk, walk_of
@@ -37,6 +38,7 @@ class Pieces(NamedTuple):
     family: dict[str, int | str]  # The defines that choose it.
     walked: Walk | None = None
     halved: bool = False  # Its pieces are half as tall, for a card with few registers.
+    thin_halo: bool = False  # Cells see only their neighbours' first plane, so halos are cheap.
 
     @property
     def bands(self) -> int:
@@ -48,7 +50,9 @@ class Pieces(NamedTuple):
 
     @property
     def pass_length(self) -> int:
-        return 1 if self.gates > _LONG_PASS_GATES else {4: 8, 2: 4, 1: 1}[self.bands]
+        if self.gates > _LONG_PASS_GATES:
+            return 1
+        return ({4: 8, 2: 8, 1: 4} if self.thin_halo else {4: 8, 2: 4, 1: 1})[self.bands]
 
     def layers_from(self, first: int) -> tuple[int, ...]:
         """Those of the piece that starts in this layer."""
@@ -126,7 +130,9 @@ def compile_rule(rule: Rule) -> Program:
             for stage in walked.stages
         )
         chosen = {"FAMILY": "TREE_WALK", "EACH_CELL": " ".join(stages)}
-    return Pieces(family.planes, base.bodies, gates, chosen | {"STATES": family.states}, walked)
+    thin_halo = isinstance(family, HistoryLike) and family.states <= WALL
+    defines = chosen | {"STATES": family.states}
+    return Pieces(family.planes, base.bodies, gates, defines, walked, thin_halo=thin_halo)
 
 
 def _cell_at(offset: Offset) -> str:

@@ -9,7 +9,7 @@ generations, under any rule that needs three cells for a birth and lets none sur
 import numpy as np
 
 from glife.core import Rule, family_of
-from glife.core.families import Coloured, TwoState
+from glife.core.families import Coloured, HistoryLike, TwoState
 from glife.core.families.neighbourhoods import MOORE, totalistic_counts
 from glife.core.grid import Ints, Keys
 from glife.engine.gpu.table import AROUND, NO_CELL, TILE, TileTable
@@ -19,7 +19,10 @@ _FAR = 2**20
 
 
 def obeys_speed_limit(rule: Rule) -> bool:
-    if not isinstance(family := family_of(rule), TwoState):
+    family = family_of(rule)
+    if isinstance(family, HistoryLike):
+        family = family.base  # Walls only kill, and no other state arises but from a live cell.
+    if not isinstance(family, TwoState):
         return isinstance(family, Coloured)  # Its cells are Life's.
     counts = totalistic_counts(family.table, MOORE)
     return counts is not None and not ({0, 1, 2} & {*counts[0]} or {4, 5} & {*counts[1]})
