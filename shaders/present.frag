@@ -14,7 +14,7 @@ uniform vec3 ground;
 uniform vec2 corner;        // The picture's top-left corner in the target, in pixels.
 uniform float toDensity;    // 1 / the cells in a square.
 uniform float farness;      // 0 where cells are pixels or larger, 1 from far away.
-uniform float gain;         // 1 / the density that is well lit, or 0 for the fixed curve of mono.
+uniform float gain;         // 1 / the density that is well lit.
 uniform float warmth;       // 0 to 1: how strongly change shows.
 uniform float unknown;      // 0 to 1: a far view that has no past yet shows a middle age.
 uniform vec4 board;         // Left, top, right and bottom, in pixels.
@@ -29,10 +29,6 @@ out vec4 colour;
 float brightness(float population) {
     float density = population * toDensity;
     float alive = sqrt(clamp(population * pixel * pixel / 4.0, 0.0, 1.0));
-    if (gain == 0.0) {
-        float lift = 0.4 * alive;
-        return mix(density, lift + (1.0 - 0.4) * 1.25 * density / (density + 0.25), farness);
-    }
     float light = density * gain, lift = 0.3 * min(1.6 * alive, 1.0);
     float curve = light * light / (light * light + 0.25 * light + 0.35);
     // Cells of about a pixel straddle several, and would be the dimmest of any zoom.

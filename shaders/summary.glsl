@@ -37,6 +37,12 @@ uvec4 stir(uvec4 hash, uvec4 words) {
     return hash ^ (hash >> 15);
 }
 
+// What a texel of a higher plane adds to the hash. An empty one adds nothing, so equal cells have
+// equal hashes in pools with more or fewer planes.
+uvec4 upperHash(uvec4 words, int place) {
+    return stir(uvec4(0u), stir(uvec4(0u), words) * uint(2 * place + 1));
+}
+
 uint cellsIn(uvec4 a, uvec4 b, uvec4 c, uvec4 d) {
     return sumOfBytes(sum(byteCounts(a) + byteCounts(b) + byteCounts(c) + byteCounts(d)));
 }
@@ -51,7 +57,7 @@ uvec4 summarise(usampler2DArray newer, usampler2DArray older, ivec2 corner) {
         for (int plane = 0; plane < PLANES; plane++) {
 #define TAKE(word, cells, changes) { uvec4 bits = planeTexel(newer, corner, word, band, plane); \
     cells |= bits; changes |= bits ^ planeTexel(older, corner, word, band, plane); \
-    hash = stir(hash, bits); }
+    hash = plane == 0 ? stir(hash, bits) : hash + upperHash(bits, 4 * plane + word); }
             TAKE(0, a, changedA) TAKE(1, b, changedB) TAKE(2, c, changedC) TAKE(3, d, changedD)
             if (PLANES > 1 && plane == 0) odd += cellsIn(a, b, c, d);
         }

@@ -49,14 +49,26 @@ def test_from_afar_denser_is_brighter(gpu, renderer, zoom):
     side = int(4096 * zoom)
     picture = renderer.picture((side, 2), Camera(0, 0, zoom), MONO)
     left, right = picture[:, : side // 2].mean(), picture[:, side // 2 :].mean()
-    assert 3 < left < right - 10 < FULL - 15
+    assert 3 < left < right - 10
+    assert right < FULL
+
+
+def test_mono_is_as_bright_from_afar_as_any_theme(fragment):
+    start(fragment, glife.soup(512, 512, density=0.1, seed=1))
+    pictures = []
+    for theme in ("mono", "midnight"):
+        made = Renderer(fragment.device, fragment)
+        pictures.append(made.picture((64, 64), Camera(0, 0, 0.1), Look(THEMES[theme])))
+        made.release()
+    assert np.array_equal(*pictures)
 
 
 def test_a_fractional_zoom_keeps_the_light_constant_as_it_pans(gpu, renderer):
     start(gpu, Pattern.from_array(np.indices((40, 40)).sum(axis=0) % 2))
     cameras = (Camera(20 + shift, 20 - shift, 1.37) for shift in np.linspace(0, 1, 7))
     light = [renderer.picture((80, 80), camera, MONO).sum() for camera in cameras]
-    assert light == pytest.approx([800 * 1.37**2 * FULL] * 7, rel=0.003)
+    assert light == pytest.approx([np.mean(light)] * 7, rel=0.005)
+    assert 1 <= np.mean(light) / (800 * 1.37**2 * FULL) < 1.5  # Straddling cells are brightened.
 
 
 def test_a_board_shows_its_border(gpu, renderer):

@@ -12,11 +12,13 @@ from glife.core import Cells, Rect, Snapshot
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.core.limits import whole_number
+from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.core.trees.root import LEAF
 
 _LARGEST_CELL = 16
 _FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.
+_MARK = 64  # Of a dead cell of a History or Super rule, which is fainter than any life.
 _PNG_SIDE = 400
 _GROUND, _INK = np.array([14, 17, 23]), np.array([235, 240, 245])
 
@@ -30,14 +32,18 @@ def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
             drawn = _enlarged(shaded(pattern, box), width, height)
         else:
             drawn = _shrunk(pattern.cells, box, width, height)
+            if has_history(pattern.rule):
+                drawn = np.maximum(drawn.clip(max=_MARK), _shrunk(pattern.live, box, width, height))
         top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
         picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
     return picture
 
 
 def shaded(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
-    """255 for state 1, and less for each higher one."""
+    """A shade for each cell: 255 for state 1, or any live state of History, and less for others."""
     shades = np.linspace(255, _FAINTEST, pattern.rule.states - 1).round()
+    if has_history(pattern.rule):
+        shades = np.resize([255, _MARK], len(shades))
     return np.append(0, shades).astype(np.uint8)[pattern.states(rect)]
 
 
@@ -82,7 +88,7 @@ def _shrunk(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint
         for start, length, count in ((box.y, box.height, down), (box.x, box.width, across))
     ]
     density = live.reshape(down, across) / np.outer(*shares)
-    shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / density.max())
+    shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / (density.max() or 1))
     return np.where(density > 0, shade.round(), 0).astype(np.uint8)
 
 

@@ -41,7 +41,7 @@ class Look:
         """How many should be drawn before a picture at this zoom, to give it a past."""
         if self.theme.ages:
             return TRAIL_MEMORY
-        return _PICTURES_FOR_CHANGE * (zoom < 1 and not self.theme.bare)
+        return _PICTURES_FOR_CHANGE * (zoom < 1)
 
 
 class Renderer:
@@ -107,31 +107,27 @@ class Renderer:
         device, theme = self._device, look.theme
         # Large frames make do with coarser squares, to keep the densities within a texture.
         finest = max(self._finest, max(size) / (min(device.max_side, 8200) - 8))
-        fixed_curve = theme.bare and look.exposure is None
-        squares = Squares.under(camera, size, finest, margin=1 if fixed_curve else 3)
+        squares = Squares.under(camera, size, finest)
         level, rect = squares
         pixel, octaves = 1 / (camera.zoom * 2**level), max(-math.log2(camera.zoom), 0.0)
         left, top = (value / 2**level for value in camera.point_at(0, 0, size))
         self._dress(theme)
         self._count(squares)
         colouring, history = self._colouring, self._remember(squares, camera.zoom, theme)
-        if fixed_curve:
-            taps = 3 if pixel > 1 else 2
-        else:
-            taps = math.ceil(_BELL * pixel) if pixel > 1 else 1 if level else 2
+        taps = math.ceil(_BELL * pixel) if pixel > 1 else 1 if level else 2
         sampling = {
             "densities": self._densities.texture,
             "origin": (float(left - rect.x), float(top - rect.y)),
             "pixel": pixel,
             "bell": _BELL * pixel,
-            "even": 0.0 if fixed_curve else min(octaves, 1.0),
+            "even": min(octaves, 1.0),
         }
-        if octaves and look.exposure is None and not fixed_curve:
+        if octaves and look.exposure is None:
             self._meter(size, camera, level, taps, sampling)
         else:
             self._adaptation.forget()
             self._unmetered = 0
-        exposure = 0.0 if fixed_curve else look.exposure or self._adaptation.exposure
+        exposure = look.exposure or self._adaptation.exposure
 
         closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
         grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
@@ -143,7 +139,7 @@ class Renderer:
             "palette": self._palette.texture,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
             "toDensity": 4.0**-level,
-            "farness": min(octaves / (2.5 if fixed_curve else 0.5), 1.0),
+            "farness": min(2 * octaves, 1.0),
             "gain": gain(exposure, camera.zoom),
             "warmth": self._past.warmth * min(octaves, 1.0),
             "unknown": (1 - self._past.warmth) * min(octaves / 2, 1.0),

@@ -12,17 +12,19 @@ from glife.engine.densities import cells_of
 from glife.render.camera import Camera, Size
 from glife.render.patches import patches
 
+_MARGIN = 3  # Squares beyond the view, for the filter of its outermost pixels.
+
 
 class Squares(NamedTuple):
     level: int  # Each is 2^level cells wide.
     rect: Rect
 
     @staticmethod
-    def under(camera: Camera, size: Size, finest: float, margin: int) -> "Squares":
+    def under(camera: Camera, size: Size, finest: float) -> "Squares":
         """Those in view, none narrower than `finest` pixels."""
         level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
-        left, top = (math.floor(value / 2**level) - margin for value in camera.point_at(0, 0, size))
-        extent = (math.ceil(side / (camera.zoom * 2**level)) + 2 * margin + 2 for side in size)
+        left, top = (math.floor(value / 2**level) - _MARGIN for value in camera.point_at(0, 0, size))
+        extent = (math.ceil(side / (camera.zoom * 2**level)) + 2 * _MARGIN + 2 for side in size)
         return Squares(level, Rect(left, top, *extent))
 
     @property

@@ -205,7 +205,8 @@ class GpuEngine(Engine):
         if kernel.name != self.kernel.name or family_of(stepped).planes != self._store.pool.planes:
             snapshot = replace(self.save(), rule=rule, topology=topology)
             require_states(snapshot.cells, rule)
-            finish(self._loading(snapshot, stepped))
+            with interrupts_held():  # Until it ends, some of the cells are only in the snapshot.
+                finish(self._loading(snapshot, stepped))
             return
         with interrupts_held(), self.device:
             self._start(kernel, rule, stepped, topology)
