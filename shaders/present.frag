@@ -27,12 +27,12 @@ out vec4 colour;
 // the range, on a curve that keeps ash, fire and fresh soup apart.
 
 float brightness(float population) {
-    float density = population * toDensity;
+    float density = population * toDensity, covered = min(density, 1.0);  // A weight can pass 1.
     float alive = sqrt(clamp(population * pixel * pixel / 4.0, 0.0, 1.0));
     float light = density * gain, lift = 0.3 * min(1.6 * alive, 1.0);
     float curve = light * light / (light * light + 0.25 * light + 0.35);
     // Cells of about a pixel straddle several, and would be the dimmest of any zoom.
-    float near = density + density * (1.0 - density) * clamp(2.5 * pixel - 1.0, 0.0, 1.0);
+    float near = covered + covered * (1.0 - covered) * clamp(2.5 * pixel - 1.0, 0.0, 1.0);
     return mix(near, lift + (1.0 - lift) * curve, farness);
 }
 

@@ -8,11 +8,11 @@
 #define LEVEL 0  // 0 to 7
 
 uniform usampler2DArray pool;
-uniform isampler2D colours;  // Of each state.
+uniform isampler2D weights;  // What a cell in each state adds to the sums.
 uniform isampler2D pages;    // The slot of each tile in view.
 uniform ivec2 first;         // The first square, counted from the first of those tiles.
 
-out vec4 sums;  // The population, and then red, green and blue.
+out vec4 sums;  // The weighted population, and then red, green and blue.
 
 const int SIDE = 1 << LEVEL;
 
@@ -32,7 +32,7 @@ uvec4 tint(ivec2 corner, int word, int band, uvec4 cells) {
             alike &= set ? planes[plane] : ~planes[plane];
             state |= set ? 1 << plane : 0;
         }
-        total += sumOfBytes(sum(byteCounts(alike))) * uvec4(1, listItem(colours, state).xyz);
+        total += sumOfBytes(sum(byteCounts(alike))) * uvec4(listItem(weights, state));
         waiting ^= alike;
     }
     return total;

@@ -13,7 +13,9 @@ from glife.core.planes import places_of
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-Colours = NDArray[np.uint8]  # [state, red green blue]
+# What a cell in each state adds to its square, in whole numbers: its weight, and its red, green and
+# blue times that.
+Weights = NDArray[np.float32]
 
 MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
 
@@ -49,9 +51,9 @@ class Densities(Protocol):
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        colours: Colours,
+        weights: Weights,
     ) -> None:
-        """As `count`, for a rule with more states. After each population come its colours' sums."""
+        """As `count`, for a rule with more states. Each square gets the sum of its cells' weights."""
 
     def release(self) -> None: ...
 
@@ -104,20 +106,13 @@ class ReadDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        colours: Colours,
+        weights: Weights,
     ) -> None:
         xs, ys, states = places_of(self._cells.read(cells_of(squares, level)))
-        target.write(gathered(xs >> level, ys >> level, weights_of(colours)[states], squares))
+        target.write(gathered(xs >> level, ys >> level, weights[states], squares))
 
     def release(self) -> None:
         """It holds nothing."""
-
-
-def weights_of(colours: Colours) -> NDArray[np.float32]:
-    """What a cell in each state adds to its square."""
-    weights = np.column_stack([np.ones(len(colours)), colours]).astype(np.float32)
-    weights[0] = 0
-    return weights
 
 
 def gathered(

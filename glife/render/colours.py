@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from glife.core import Rule, family_of
 from glife.core.families import Coloured, Family, Generations, HistoryLike, Tabled, TwoState
-from glife.engine.densities import Colours
+from glife.engine.densities import Weights
 from glife.render.themes import CELL_COLOURS, Theme, ramp, rgb
+
+Colours = NDArray[np.uint8]  # [state, red green blue]
 
 LATTICE = 64  # Steps of red, green and blue. As in palette.glsl.
 
@@ -33,6 +35,7 @@ _SUPER = (
 )
 _USUAL_GROUND = 48, 48, 48  # What a rule file that gives none was made to be seen on.
 _TOO_FAINT = 24  # Its distance from the ground.
+_LIVE_WEIGHT = 8  # From afar, against the envelope, which would otherwise hide the life in it.
 _MOST_EXACT = 192  # Colours of states. The rest of the palette is for blends.
 
 
@@ -40,6 +43,8 @@ class Colouring(NamedTuple):
     states: Colours  # The first is the ground.
     palette: NDArray[np.uint8]  # As a theme's.
     nearest: NDArray[np.uint8]  # The index for each point of the lattice, folded to a square.
+    near_weights: Weights  # Where a cell is a pixel or more.
+    far_weights: Weights
 
 
 def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
@@ -81,7 +86,18 @@ def _colouring(theme: Theme, family: Family, _: object) -> Colouring:
     nearest = np.array(Image.fromarray(lattice).quantize(palette=choices, dither=Image.Dither.NONE))
     own = np.arange(len(exact), -1, -1)  # The ground last, so that it is surely itself.
     nearest.reshape((LATTICE,) * 3)[*(cells[own] // (256 // LATTICE)).T] = own
-    return Colouring(states, palette, nearest)
+    return Colouring(states, palette, nearest, *_weights(states, family))
+
+
+def _weights(states: Colours, family: Family) -> tuple[Weights, Weights]:
+    """Those for near views and for far ones, which are one array unless dead cells have states."""
+    near = np.column_stack([np.ones(len(states)), states]).astype(np.float32)
+    near[0] = 0
+    if not isinstance(family, HistoryLike):
+        return near, near
+    far = near.copy()
+    far[family.living] *= _LIVE_WEIGHT
+    return near, far
 
 
 def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
@@ -135,7 +151,8 @@ def _listed(colours: tuple[str, ...]) -> NDArray[np.float64]:
 def _blends(states: Colours) -> Colours:
     """A sample of what pixels may be: each state and mixtures of them, at every brightness."""
     live, shares = states[1:].astype(float), np.linspace(0, 1, 7)[1:-1, None]
-    some = live[:: -(-len(live) // 8)]
+    # States 1 and 2 are most often side by side, as life is with its envelope.
+    some = np.vstack([live[:1], live[1 :: max(-(-(len(live) - 1) // 7), 1)]])
     pairs = [a + (b - a) * shares for a, b in itertools.combinations(some, 2)]
     mixed = np.vstack([live, live, live.mean(axis=0), *pairs])
     brightness = np.linspace(0, 1, 49)[1:, None, None]

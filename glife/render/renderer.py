@@ -59,7 +59,7 @@ class Renderer:
         self._nearest, self._samples = Surface(device, 1, "f1"), Surface(device, 1, "f4")
         self._theme: Theme | None = None
         self._colouring: Colouring | None = None
-        self._counted: tuple[int, Squares] | None = None  # With the revision.
+        self._counted: tuple[int, Squares, bool] | None = None  # The revision, and if far.
         self._boxes: Ints | None = None  # Round the cells that were last counted.
         self._complete, self._edition = True, 0
         self._metered: object = None
@@ -112,7 +112,7 @@ class Renderer:
         pixel, octaves = 1 / (camera.zoom * 2**level), max(-math.log2(camera.zoom), 0.0)
         left, top = (value / 2**level for value in camera.point_at(0, 0, size))
         self._dress(theme)
-        self._count(squares)
+        self._count(squares, far=camera.zoom < 1)
         colouring, history = self._colouring, self._remember(squares, camera.zoom, theme)
         taps = math.ceil(_BELL * pixel) if pixel > 1 else 1 if level else 2
         sampling = {
@@ -182,16 +182,17 @@ class Renderer:
             )
         self._theme, self._colouring = theme, colouring
 
-    def _count(self, squares: Squares) -> None:
-        wanted = self._source.revision, squares
+    def _count(self, squares: Squares, *, far: bool) -> None:
+        wanted = self._source.revision, squares, far
         if wanted == self._counted and self._complete:
             return
         if not self._complete or not self._counted or self._counted[0] != wanted[0]:
             self._edition += 1
         self._boxes = self._source.live_boxes()
         lively = squares.patches(self._boxes)
-        if self._colouring:
-            self._source.tint(self._densities, *squares, lively, self._colouring.states)
+        if colouring := self._colouring:
+            weights = colouring.far_weights if far else colouring.near_weights
+            self._source.tint(self._densities, *squares, lively, weights)
         self._complete = bool(self._colouring) or self._source.count(
             self._densities, *squares, lively, self._most_recounted
         )

@@ -23,7 +23,9 @@ class Squares(NamedTuple):
     def under(camera: Camera, size: Size, finest: float) -> "Squares":
         """Those in view, none narrower than `finest` pixels."""
         level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
-        left, top = (math.floor(value / 2**level) - _MARGIN for value in camera.point_at(0, 0, size))
+        left, top = (
+            math.floor(value / 2**level) - _MARGIN for value in camera.point_at(0, 0, size)
+        )
         extent = (math.ceil(side / (camera.zoom * 2**level)) + 2 * _MARGIN + 2 for side in size)
         return Squares(level, Rect(left, top, *extent))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from glife.core import Rect, grid
 from glife.core.grid import Ints
-from glife.engine.densities import MOST_BOXED, Colours, cells_of
+from glife.engine.densities import MOST_BOXED, Weights, cells_of
 from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
@@ -77,10 +77,10 @@ class TileDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        colours: Colours,
+        weights: Weights,
     ) -> None:
         self._follow_table()
-        self._tints.use(colours)
+        self._tints.use(weights)
         if level >= TILE_SHIFT:
             self._tints.from_afar(target, level, squares)
             return

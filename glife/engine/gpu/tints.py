@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import Rect, grid
-from glife.engine.densities import Colours, cells_of, gathered
+from glife.engine.densities import Weights, cells_of, gathered
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
 from glife.gl import Device, Surface
@@ -19,15 +19,15 @@ _AT_ONCE = 2**16
 class Tints:
     def __init__(self, device: Device, store: TileStore) -> None:
         self._device, self._store = device, store
-        self._colours, self._list = Surface(device, 4, "i4"), Surface(device, 1, "i4")
+        self._weights, self._list = Surface(device, 4, "i4"), Surface(device, 1, "i4")
         self._drawn = Surface(device, 4, "f4")
-        self._in_use: Colours | None = None
+        self._in_use: Weights | None = None
         self._table: TileTable | None = None  # The one whose slots `_sums` goes by.
 
-    def use(self, colours: Colours) -> None:
-        if colours is not self._in_use:
-            self._colours.write_list(np.pad(colours, ((0, 0), (0, 1))))
-            self._in_use, self._table = colours, None
+    def use(self, weights: Weights) -> None:
+        if weights is not self._in_use:
+            self._weights.write_list(weights.astype(np.int32))
+            self._in_use, self._table = weights, None
 
     def draw(
         self,
@@ -48,7 +48,7 @@ class Tints:
             size,
             patches,
             pool=pool.front.texture,
-            colours=self._colours.texture,
+            weights=self._weights.texture,
             pages=pages.texture,
             first=first,
         )
@@ -72,5 +72,5 @@ class Tints:
         target.write(gathered(columns, rows, self._sums[slots], squares))
 
     def release(self) -> None:
-        for surface in (self._colours, self._list, self._drawn):
+        for surface in (self._weights, self._list, self._drawn):
             surface.release()

@@ -11,7 +11,7 @@ from glife.core import Rect, bits, spanning
 from glife.core.grid import Ints
 from glife.core.trees import Root, Tree, glyphs, reading
 from glife.core.trees.root import LEAF, LEAF_LEVEL, TILE_LEVEL, Numbers
-from glife.engine.densities import MOST_BOXED, Colours, weights_of
+from glife.engine.densities import MOST_BOXED, Weights
 
 if TYPE_CHECKING:
     from glife.gl import Surface
@@ -54,10 +54,10 @@ class TreeDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        colours: Colours,
+        weights: Weights,
     ) -> None:
         root, level = self._present()[1].root, level + glyphs.SHIFT
-        draw = functools.partial(_tints, root, level, weights_of(colours))
+        draw = functools.partial(_tints, root, level, weights)
         target.write(_view(root, level, squares, draw)[..., None].view(np.float32))
 
     def release(self) -> None:
