@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from glife import Rule, Topology
+from glife.core.rule import narrowed
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, states_defines, step_defines
 from glife.engine.gpu.states import compile_rule
 from glife.gl.source import shader_sources
@@ -18,6 +19,7 @@ from tests.test_engine import FAMILIES, random_rule
 
 CIRCUITS = [compile_rule(Rule.parse(random_rule(family, 1))).bodies[-1] for family in FAMILIES]
 PIECES = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
+PIECES += [compile_rule(narrowed(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)]
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),

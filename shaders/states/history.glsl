@@ -1,32 +1,69 @@
 // History: the base rule's circuit on the odd states. 2 is the envelope, 3 to 5 marks, 6 a wall.
+// STATES is 7, or 6 for cells without walls, or 3 for cells without marks either.
+//
+// A cell sees only whether its neighbours live, and whether they are walls, which never changes.
+// So the compiler drops the other planes from a piece's halo, and without walls their fetches too.
 
 struct View {
     Word word;
     Row alive, wall;
 };
 
-uint walls(Word word) {
-    return word.bit[1] & word.bit[2];
-}
-
 View view(Word before, Word centre, Word after) {
     return View(centre, lookAlong(before.bit[0], centre.bit[0], after.bit[0]),
-                lookAlong(walls(before), walls(centre), walls(after)));
+                lookAlong(before.wall, centre.wall, after.wall));
 }
 
 uint anyOf(Row row, int cells) {
     return anyOf(row.west, row.centre, row.east, cells);
 }
 
-Word next(View up, View row, View down, bool odd) {
+uint nextAlive(View up, View row, View down, bool odd) {
     uint lives = nextFromEven(up.alive, row.alive, down.alive);
     if (ALTERNATING != 0 && odd) lives = nextFromOdd(up.alive, row.alive, down.alive);
+#if STATES == 7
     uint walled = anyOf(up.wall, NEIGHBOURS >> 6) | anyOf(row.wall, NEIGHBOURS >> 3)
                 | anyOf(down.wall, NEIGHBOURS);
-    uint ones = row.word.bit[0], twos = row.word.bit[1], fours = row.word.bit[2];
-    uint wall = row.wall.centre, marked = (ones & twos) | (fours & ~twos), start = ones & fours;
-    lives &= ~((ones & walled) | wall);
-    return Word(uint[](lives,
-                       wall | (marked & lives & ~start) | (~marked & ~lives & (ones | twos)),
-                       wall | (marked & ~lives) | start));
+    lives &= ~((row.alive.centre & walled) | row.wall.centre);
+#endif
+    return lives;
 }
+
+#if STATES == 3
+
+// During a pass the second plane says whether a cell has ever lived.
+#define ENCODE(word) word.bit[1] ^= word.bit[0]; word.wall = 0u;
+#define DECODE(word) word.bit[1] ^= word.bit[0];
+
+Word next(View up, View row, View down, bool odd) {
+    Word word = row.word;
+    word.bit[0] = nextAlive(up, row, down, odd);
+    word.bit[1] |= word.bit[0];
+    return word;
+}
+
+#else
+
+// During a pass the third plane says whether a cell is unmarked. The second says of an unmarked
+// cell whether it has ever lived, and of a marked one whether it is still 5.
+#define ENCODE(word) word = encoded(word);
+#define DECODE(word) word = decoded(word);
+
+Word encoded(Word word) {
+    uint ones = word.bit[0], twos = word.bit[1], fours = word.bit[2];
+    return Word(uint[](ones, ones ^ twos, ~((ones & twos) | fours)), STATES == 7 ? twos & fours : 0u);
+}
+
+Word decoded(Word word) {
+    uint alive = word.bit[0], past = word.bit[1], marked = ~word.bit[2];
+    return Word(uint[](alive, (alive ^ past) | word.wall, marked & (past | ~alive)), 0u);
+}
+
+Word next(View up, View row, View down, bool odd) {
+    Word word = row.word;
+    word.bit[0] = nextAlive(up, row, down, odd);
+    word.bit[1] = majority(word.bit[1], word.bit[0], word.bit[2]);
+    return word;
+}
+
+#endif

@@ -17,6 +17,9 @@
 
 struct Word {
     uint bit[PLANES];  // Of the states, the lowest first.
+#if FAMILY == HISTORY
+    uint wall;  // Worked out at the start of a pass.
+#endif
 };
 
 // Not a loop: drivers take many seconds to unroll so many.
@@ -25,6 +28,9 @@ struct Word {
 Word noWord() {
     Word word;
     EACH_PLANE(word.bit[plane] = 0u;)
+#if FAMILY == HISTORY
+    word.wall = 0u;
+#endif
     return word;
 }
 
@@ -55,8 +61,6 @@ uint anyOf(uint west, uint centre, uint east, int cells) {
 #include "states/generations.glsl"
 #elif FAMILY == COLOURED
 #include "states/coloured.glsl"
-#elif FAMILY == HISTORY && STATES < 7
-#include "states/marks.glsl"
 #elif FAMILY == HISTORY
 #include "states/history.glsl"
 #elif FAMILY == SUPER

@@ -115,7 +115,7 @@ def test_the_budget_counts_the_planes(new_engine, kernel):
     engine, soup = new_engine(kernel, 2**20), glife.soup(1500, 1500, seed=1)
     engine.restore(snapshot_of(soup))
     with pytest.raises(glife.CapacityError, match="memory budget"):
-        engine.configure(Rule.parse("LifeHistory"), Topology())
+        engine.configure(Rule.parse("QuadLife"), Topology())
     assert (pattern_of(engine.save()), engine.rule) == (soup, soup.rule)
 
 

@@ -12,7 +12,7 @@ from tests.states.samples import SPARK, board, named, rule_of
 from tests.support import GLIDER, evolved, frames_of
 
 
-@pytest.mark.parametrize("rule", ["QuadLife", "2/13/21"])
+@pytest.mark.parametrize("rule", ["QuadLife", "2/13/21", "LifeSuper"])
 def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
     look, pictures = Look(THEMES["ember"]), []
     scene = board(rule, 1, 260, 190, -150, -100) | board(rule, 2, 9, 9, 9000, -7000)
@@ -86,3 +86,25 @@ def test_a_loop_is_one_period_of_the_states(scratch):
 def test_a_thumbnail_tells_the_states_apart():
     thumbnail = preview(snapshot_of(glife.load("wire-clock")), 64, 64)
     assert np.unique(thumbnail).tolist() == [0, 96, 176, 255]
+
+
+def test_from_afar_life_shows_in_its_envelope(fragment):
+    states = np.full((256, 256), 2)
+    states[::4, ::4] = 1  # One cell in 16.
+    fragment.restore(snapshot_of(Pattern.from_states(states, "LifeHistory", -128, -128)))
+    theme, renderer = THEMES["midnight"], Renderer(fragment.device, fragment)
+    index = renderer.picture((8, 8), Camera(0, 0, 1 / 8), Look(theme, exposure=1))[4, 4]
+    renderer.release()
+    alive, envelope = colouring_for(theme, fragment.rule).states[1:3].sum(axis=1, dtype=int)
+    shown = palette_for(theme, fragment.rule)[index, :3].sum(dtype=int)
+    assert shown > envelope + (alive - envelope) / 4
+
+
+def test_a_thumbnail_shows_live_cells_above_marks():
+    marked = Pattern.from_states([[1, 2, 3, 4, 25]], "LifeSuper")
+    assert preview(snapshot_of(marked), 5, 1).tolist() == [[255, 64, 255, 64, 255]]
+    states = np.full((200, 200), 2)
+    assert preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20).max() == 64
+    states[0, 0] = 5
+    shrunk = preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20)
+    assert (shrunk[0, 0], shrunk[10, 10]) == (255, 64)

@@ -8,13 +8,13 @@ from glife.core.families import (
     Coloured,
     Decisions,
     Generations,
+    History,
     HistoryLike,
     ManyStates,
     Super,
     TwoState,
 )
 from glife.core.families.decisions import Offset
-from glife.core.families.history import WALL
 from glife.engine.gates import Listing, gate_count, through_gates
 from glife.engine.gpu.circuit import Circuit, compile_gates
 from glife.engine.gpu.walks import Walk, walk_of
@@ -38,7 +38,7 @@ class Pieces(NamedTuple):
     family: dict[str, int | str]  # The defines that choose it.
     walked: Walk | None = None
     halved: bool = False  # Its pieces are half as tall, for a card with few registers.
-    thin_halo: bool = False  # Cells see only their neighbours' first plane, so halos are cheap.
+    thin_halo: bool = False  # Only one plane changes in a halo, so a deeper one is cheap.
 
     @property
     def bands(self) -> int:
@@ -130,7 +130,7 @@ def compile_rule(rule: Rule) -> Program:
             for stage in walked.stages
         )
         chosen = {"FAMILY": "TREE_WALK", "EACH_CELL": " ".join(stages)}
-    thin_halo = isinstance(family, HistoryLike) and family.states <= WALL
+    thin_halo = isinstance(family, History)
     defines = chosen | {"STATES": family.states}
     return Pieces(family.planes, base.bodies, gates, defines, walked, thin_halo=thin_halo)
 
