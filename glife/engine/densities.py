@@ -53,7 +53,7 @@ class Densities(Protocol):
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        """As `count`, for a rule with more states. Each square gets the sum of its cells' weights."""
+        """As `count`, for a rule with more states: each square gets its cells' total weights."""
 
     def release(self) -> None: ...
 

@@ -239,8 +239,8 @@ def test_a_glider_keeps_its_five_cells_however_long_its_envelope():
     [
         ("B/S012345678", True),
         ("B/S0123456H", False),  # The same table, on another neighbourhood.
-        ("MAPAP8A/wD/AP8A/wD/AP8A/g", False),  # Hexagonal, and no count spells it.
-        ("MAPDw8PDg", False),
+        ("MAPAP8A/wD/AP8A/wD/AP8Afw", False),  # Hexagonal, and no count spells it.
+        ("MAPDw8PBw", False),
     ],
 )
 def test_walls_keep_the_neighbourhood_that_the_rule_was_written_on(name, beside):
