@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
-from glife.core import LIFE, parse_rule, rule_string, two_state
-from glife.core.families import NAMED_RULES
+from glife.core import LIFE, family_of, parse_rule, rule_string, two_state
+from glife.core.families import NAMED_RULES, TwoState
 from glife.core.families.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
 from glife.core.families.notation import table_spelling
+from glife.core.rule import has_history
 from tests.support import arranged
 
 GLIDER = Pattern.parse("bo$2bo$3o!")
@@ -79,7 +80,7 @@ def test_a_hensel_letter_picks_its_shape(shape, member):
 @given(st.binary(min_size=64, max_size=64), st.booleans())
 def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
     table = np.unpackbits(np.frombuffer(bits, np.uint8))
-    rule = Rule((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes())
+    rule = Rule(TwoState((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes()))
     assert Rule.parse(str(rule)) == rule
 
 
@@ -93,7 +94,9 @@ def test_b0_steps_the_cells_that_differ_from_the_background(rule, steps):
 
 @pytest.mark.parametrize("text", ["LifeHistory", "B3/S23History", "lifesuper:T8,8"])
 def test_history_rules(text):
-    assert parse_rule(text)[::2] == (LIFE, True)
+    rule = parse_rule(text).rule
+    assert has_history(rule)
+    assert family_of(rule).base == two_state(LIFE)
 
 
 @pytest.mark.parametrize(
@@ -179,11 +182,12 @@ def test_edges_change_a_board_without_moving_cells():
     assert arranged(torus, edges="dead") == GLIDER
 
 
-def test_cells_off_a_new_board_are_moved_or_dropped_with_a_notice(caplog):
+def test_cells_off_a_new_board_are_moved_or_refused_unless_forced(caplog):
     assert arranged(GLIDER.moved(500, 0), rule="Life:T9,9") == GLIDER.moved(-1, -1)
     assert "moved to the centre" in caplog.text
-    assert arranged(GLIDER, size=(3, 1)).population == 1
-    assert "dropped 4 of 5 cells" in caplog.text
+    with pytest.raises(InputError, match="4 of 5 cells lie off the board"):
+        arranged(GLIDER, size=(3, 1))
+    assert arranged(GLIDER, size=(3, 1), force=True).population == 1
 
 
 @pytest.mark.parametrize(

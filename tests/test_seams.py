@@ -218,7 +218,7 @@ def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_bo
         [-2, -1],
         [-1, -1],
     ]
-    engine.restore(snapshot_of(arranged(giant, size="6x4")))
+    engine.restore(snapshot_of(arranged(giant, size="6x4", force=True)))
     assert Pattern(engine.read()) == Pattern.from_array(np.ones((4, 6)), -3, -2)
     with pytest.raises(glife.CapacityError):
         giant.cells()
