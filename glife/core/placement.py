@@ -131,10 +131,6 @@ def put_on_board(
     return clipped_to_board(pattern, topology, tell)
 
 
-def on_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
-    return put_on_board(pattern, topology, tell, force=True)
-
-
 def require_on_board(pattern: Snapshot, topology: Topology) -> None:
     """Refuse cells that lie off this board."""
     if topology.bounded and pattern.bounds and not topology.rect.contains(pattern.bounds):

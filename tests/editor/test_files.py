@@ -71,6 +71,21 @@ def test_marks_and_unicode_are_saved_in_place(hands, scratch, encoding):
     )
 
 
+def test_a_save_keeps_the_margins_that_the_file_drew(hands, scratch):
+    Path("a.rle").write_text("x = 9, y = 8\n2$3bo$4bo$2b3o!")
+    hands.open("a.rle")
+    hands.click(1, 1)
+    hands.do("save")
+    assert (glife.load("a.rle").population, glife.load("a.rle").extent) == (6, (0, 0, 9, 8))
+
+
+def test_a_clipboard_that_is_cut_short_opens_only_after_a_question(hands):
+    hands.text = "x = 3, y = 3\nbo$2b"
+    opening.open_clipboard(hands.editor)
+    hands.answer("Open Anyway")
+    assert hands.cells.population == 1
+
+
 def test_a_save_that_would_lose_states_asks_and_does_not_count_as_whole(hands, scratch):
     hands.open(Pattern.from_states([[2, 1, 3]], "WireWorld"))
     hands.click(9, 9)

@@ -1,12 +1,10 @@
 """The commands that say what is there: Identify, and the census with its tour."""
 
-import functools
-
 from glife.analysis import identify
-from glife.analysis.objects import census_of, require_countable
-from glife.analysis.objects.waiting import LONGEST_WAIT, PROBE, is_quiet, next_stride
+from glife.analysis.objects import require_countable
 from glife.api import pattern_of, snapshot_of
 from glife.core import Snapshot
+from glife.editor.census import run_until_settled
 from glife.editor.commands.action import Action
 from glife.editor.commands.capture import ask_to_film
 from glife.editor.editor import Editor, Identity
@@ -33,7 +31,8 @@ def actions(editor: Editor) -> dict[str, Action]:
     def settle() -> None:
         require_countable(editor.engine.rule)
         editor.document.begin("Run Until Settled")
-        editor.start(Job("Running until it settles", _settling(editor)))
+        work = run_until_settled(editor.document, editor.messages, editor.memory)
+        editor.start(Job("Running until it settles", work))
 
     def touring(label: str, places_on: int) -> Action:
         return Action(label, lambda: tour.go(places_on), lambda: tour.count, any_time=True)
@@ -80,23 +79,3 @@ def _identifying(editor: Editor) -> Work[None]:
     )
     subject = f"The {'selection' if region else 'pattern'} at generation {pattern.generation:,}"
     editor.identity = Identity(subject, str(found), change)
-
-
-def _settling(editor: Editor) -> Work[None]:
-    """In view, and on the timeline. Spaceships may still be on their way to something."""
-    document, engine, first = editor.document, editor.engine, editor.engine.generation
-
-    def running(generations: int) -> Work[None]:
-        for _ in document.go_to(engine.generation + generations):
-            yield None
-
-    while (elapsed := engine.generation - first) < LONGEST_WAIT:
-        population = engine.population
-        yield from running(PROBE)
-        if is_quiet(population, engine.population):
-            counting = functools.partial(census_of, (yield from document.snapshot()))
-            if not (yield from in_background(counting)).active:
-                editor.messages.say(f"nothing is active at generation {engine.generation:,}")
-                return
-        yield from running(next_stride(elapsed + PROBE))
-    editor.messages.say(f"it is still active after {elapsed:,} generations")

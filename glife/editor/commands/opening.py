@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from glife import formats
+from glife.core import Snapshot
 from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
 from glife.editor.commands.together import after_warning
@@ -56,8 +57,10 @@ def open_source(editor: Editor, source: str | Path) -> None:
 
 
 def open_clipboard(editor: Editor) -> None:
-    pattern = pasting.from_clipboard(editor)
-    open_made(editor, lambda: Reading(pattern))
+    def open_it(pattern: Snapshot) -> None:
+        open_made(editor, lambda: Reading(pattern))
+
+    pasting.with_clipboard(editor, "Open Anyway", open_it)
 
 
 def ask_to_open(editor: Editor) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +74,7 @@ def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
 
 def ask_to_save_selection(editor: Editor) -> None:
     def saving(path: Path) -> Work[None]:
-        pattern = yield from editor.document.snapshot(editor.selection.rect)
+        pattern = yield from editor.selection.snapshot()
         yield from _writing(editor, pattern, path, lambda _: None)
 
     ask_for_name(
@@ -171,6 +172,7 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
         else:
             state = Position(timeline.applied, document.engine.generation)
             pattern = yield from document.snapshot()
+        pattern = replace(pattern, extent=document.extent)
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
         yield from _writing(editor, pattern, path, partial(saved, state, pattern, last))
 
