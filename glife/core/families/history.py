@@ -15,7 +15,7 @@ from glife.system import InputError, quoted
 
 WALL = 6
 
-_HISTORY_NAMES = (
+_HISTORY_NAMES: tuple[str, ...] = (
     *("dead", "alive", "envelope"),
     *("marked, alive", "marked, dead", "start, alive", "wall"),
 )
