@@ -16,9 +16,11 @@ from glife.core import family_of
 from glife.core.combining import odd_population
 from glife.core.trees import state_tree_of
 from glife.core.trees.odd_counts import OddCounts
+from glife.editor.commands import opening
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
+from tests.editor.hands import Hands
 from tests.states.samples import board
 from tests.states.test_engines import BOARDS, holds_to_the_reference
 from tests.support import GLIDER, evolved
@@ -258,6 +260,27 @@ def test_a_super_pattern_is_saved_and_pickled_whole(tmp_path, extension):
     start.save(path := tmp_path / f"a.{extension}")
     for again in (glife.load(path), pickle.loads(pickle.dumps(start))):
         assert (again, again.rule) == (start, start.rule)
+
+
+@pytest.mark.parametrize("name", ["gpu", "hashlife"])
+def test_supers_states_are_painted_undone_and_recovered(tmp_path, device, name):
+    with Hands(tmp_path, device, engine=name) as hands:
+        hands.open(Pattern.from_states(GLIDER.to_array(), "LifeSuper"))
+        hands.go_to(8)
+        before = pattern_of(hands.editor.engine.save())
+        hands.editor.hand.choose_state(25)
+        hands.drag("line", (20, 0), (22, 0))
+        hands.do("undo")
+        assert pattern_of(hands.editor.engine.save()) == before
+        hands.do("redo")
+        hands.go_to(9)
+        after = pattern_of(hands.editor.engine.save())
+        assert after.states(Rect(21, -1, 1, 3)).ravel().tolist() == [25, 25, 25]
+    with Hands(tmp_path, device) as hands:
+        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        hands.answer("Recover")
+        hands.go_to(9)
+        assert (pattern_of(hands.editor.engine.save()), hands.errors) == (after, [])
 
 
 def test_a_short_job_needs_no_numba():
