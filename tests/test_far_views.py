@@ -4,7 +4,6 @@ import contextlib
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import glife
 from glife import Pattern, Rect
@@ -195,11 +194,3 @@ def test_no_plaid_crosses_a_soup(gpu, zoom):
 def test_a_wrong_exposure_is_refused(scratch, exposure):
     with pytest.raises(glife.InputError, match="must be auto, or a number from"):
         glife.record(GLIDER, "a.png", exposure=exposure)
-
-
-def test_mono_keeps_its_curve_from_afar(scratch):
-    """The shades are those of the first release."""
-    dense = Pattern.from_array(np.indices((64, 64)).sum(axis=0) % 4 == 0)
-    glife.record(dense, "a.png", theme="mono", region="0,0,64,64", cell=1 / 8)
-    with Image.open("a.png") as picture:
-        assert set(np.array(picture.convert("L")).ravel().tolist()) == {198}

@@ -36,8 +36,8 @@ def arranged(
     if isinstance(rule, Rule):
         pattern = under(pattern, rule)
     elif rule is not None:
-        spelled = parse_after(pattern.rule, rule)
-        pattern, topology = under(pattern, spelled.rule), spelled.topology
+        parsed, topology = parse_after(pattern.rule, rule)
+        pattern = under(pattern, parsed)
 
     if edges == "infinite":
         if size is not None:

@@ -81,7 +81,6 @@ class Spelled(NamedTuple):
 
     rule: Rule
     topology: Topology
-    history: bool = False  # Unused.
 
 
 def parse_rule(text: str, shelves: Sequence[Shelf] = (users_rules,)) -> Spelled:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, spelled_out
-from glife.core.combining import recoloured
+from glife.core.combining import odd_population, recoloured
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule, has_history
 from glife.core.topology import Topology
@@ -46,7 +46,7 @@ class Snapshot:
 
     @property
     def population(self) -> int:
-        return self.live.population
+        return odd_population(self.cells) if has_history(self.rule) else self.cells.population
 
     @property
     def bounds(self) -> Rect | None:

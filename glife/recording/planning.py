@@ -74,7 +74,7 @@ def _even_step(least: float, stride: Stride) -> int:
 
 def _natural_length(scout: Scout) -> int:
     """Until a methuselah has settled, or a few turns of whatever repeats."""
-    if scout.population > _IDENTIFIED_POPULATION:
+    if scout.cell_count > _IDENTIFIED_POPULATION:
         return _USUAL_GENERATIONS
     found = scout.identify(_IDENTIFIED_GENERATIONS)
     if found.kind == "settles" and found.lifespan is not None:
@@ -128,7 +128,7 @@ def _loop(request: Request, scout: Scout) -> Shot:
 
 def _whole_cycle(request: Request, scout: Scout) -> Cycle | None:
     """If every cell is known to come back to its place."""
-    if scout.population > _IDENTIFIED_POPULATION:
+    if scout.cell_count > _IDENTIFIED_POPULATION:
         return None
     found = scout.identify(_IDENTIFIED_GENERATIONS)
     if found.by_population or not found.period:

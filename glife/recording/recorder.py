@@ -147,7 +147,7 @@ def record(
 
 def _planned(request: Request, viewer: ViewerScript, engine: Engine, report: Progress) -> Shot:
     """It leaves the engine no later than the shot's first picture."""
-    past = 0 if request.look.theme.bare else TRAIL_MEMORY * (request.step or 1)
+    past = TRAIL_MEMORY * (request.step or 1)
     run_to(engine, request.start - past, report, "Running to the start")
     earliest = engine.generation
     before = engine.save() if earliest < request.start else None

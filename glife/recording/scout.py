@@ -39,7 +39,7 @@ class Scout:
 
     def __init__(self, engine: Engine, progress: Progress) -> None:
         self._engine, self._progress = engine, progress
-        self.population, self.bounds = engine.population, engine.bounds
+        self.cell_count, self.bounds = engine.cell_count, engine.bounds
         self.topology, self.stride = engine.topology, engine.stride
         # Identification goes by the live cells, but a film shows the marks too.
         self.has_marks = has_history(engine.rule)

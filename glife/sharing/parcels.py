@@ -87,7 +87,7 @@ def snapshot_in(board: Board, memory: int | None) -> Snapshot:
     packets = [*tree.levels, tree.leaves] if tree else [p for plane in board.cells for p in plane]
     require_memory(sum(packet.size for packet in packets), "the shared board", memory)
     with _checking():
-        rule, topology, _ = parse_carried(board.rule, board.rule_file)
+        rule, topology = parse_carried(board.rule, board.rule_file)
         cells = _tree_in(tree, memory) if tree else _cells_in(board.cells)
         _require(cells.highest < rule.states, "cells have states that the rule lacks")
         _require(

@@ -64,7 +64,7 @@ class BareTable:
 
 def check_of(engine: Engine) -> Check:
     affordable = engine.saves_within(_MOST_CHECKED)
-    return Check(str(engine.population), fingerprint(engine.save().cells) if affordable else None)
+    return Check(str(engine.cell_count), fingerprint(engine.save().cells) if affordable else None)
 
 
 def agrees(engine: Engine, check: Check) -> bool:

@@ -8,6 +8,7 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.core import Label
+from glife.editor.commands import looks
 from glife.editor.sparing import Sparing
 from glife.engine.outlook import outlook
 from glife.render import THEMES, Camera, find_theme
@@ -311,6 +312,16 @@ def test_a_mixed_theme_is_kept_and_found_again(tmp_path, monkeypatch, caplog):
         hands.do("open-theme")
         hands.choose(moved)
         assert hands.editor.settings.theme == str(moved)
+
+
+def test_a_mixed_theme_asks_before_it_replaces_another(hands, tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
+    looks.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#111111"))
+    hands.do("theme-mono")
+    looks.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#222222"))
+    assert find_theme("mine").accent == "#111111"
+    hands.answer("Replace")
+    assert find_theme("mine").accent == "#222222"
 
 
 @pytest.mark.parametrize("name", ["ember", "../up", ""])

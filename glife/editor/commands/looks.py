@@ -6,9 +6,23 @@ from collections.abc import Callable
 from glife.editor import dialogs
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
-from glife.render import THEMES
+from glife.render import THEMES, Theme
+from glife.render.theme_file import own_themes
 
 _EXPOSURE_STEP = 2**0.5
+
+
+def save_theme(editor: Editor, theme: Theme) -> None:
+    """Keep a mixed theme, asking first if that replaces another than the one it was mixed from."""
+
+    def save() -> None:
+        editor.messages.say(f"saved {editor.appearance.keep(theme, theme.name)}")
+
+    if theme.name in own_themes() and theme.name != editor.appearance.theme.name:
+        loss = f"Your theme {theme.name} would be replaced"
+        editor.dialogs.ask(dialogs.about_loss(loss, "Replace", save))
+    else:
+        save()
 
 
 def actions(editor: Editor) -> dict[str, Action]:

@@ -1,7 +1,7 @@
 """Changing the rule or the board. Cells and states are never dropped unasked."""
 
 from glife.core import Rule, Topology, family_of, parse_rule
-from glife.core.families import History, TwoState
+from glife.core.families import History, HistoryLike, TwoState
 from glife.core.placement import put_on_board
 from glife.core.rule import Spelled, source_of
 from glife.core.rulefiles import RuleText, Shelf, folder_shelf, holding, users_rules
@@ -74,7 +74,7 @@ def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
 def with_envelope_switched(rule: Rule) -> Rule | None:
     """None if its family has no envelope."""
     family = family_of(rule)
-    if isinstance(family, History):
+    if isinstance(family, HistoryLike):
         return Rule(family.base)
     return Rule(History(family)) if isinstance(family, TwoState) else None
 

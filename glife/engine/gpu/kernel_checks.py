@@ -45,7 +45,7 @@ CHECKED_GENERATIONS = sum(generations for generations, _ in _STEPS)
 def self_check(engine: Engine) -> None:
     """Raise WrongCellsError unless it is right on the plane, at dead edges and on a torus."""
     for text in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
-        rule, topology, _ = parse_rule(text)
+        rule, topology = parse_rule(text)
         check_small_soup(engine, rule, topology)
 
 

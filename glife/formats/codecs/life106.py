@@ -45,9 +45,9 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
-    if pattern.population * _SHORTEST_LINE > MAX_FILE_BYTES:
+    if pattern.cells.population * _SHORTEST_LINE > MAX_FILE_BYTES:
         raise InputError(
-            f"a line for each of {pattern.population:,} cells is over the limit of 1 GiB for a "
+            f"a line for each of {pattern.cells.population:,} cells is over the limit of 1 GiB for a "
             "pattern file; write .rle or .mc"
         )
     yield b"#Life 1.06\n" + rule_line(pattern, "#R ") + extent_line(pattern)

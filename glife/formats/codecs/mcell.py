@@ -28,7 +28,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if stray is not None:
         raise body.error(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
 
-    rule, topology = about.spelled()[:2]
+    rule, topology = about.spelled()
     data = body.data.translate(None, BLANKS)
     symbols = states_in(data, _PREFIXES)
     if about.drops_marks:

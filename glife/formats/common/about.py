@@ -133,7 +133,7 @@ class About:
 
         The file's own board clips them, as in Golly. Fitting them to any other is the caller's job.
         """
-        rule, topology = self.spelled()[:2]
+        rule, topology = self.spelled()
         label = Label(self.name, self.author, tuple(self.comments))
         pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, label)
         with suppress(InputError):  # The caller's rule may replace one that cannot be read.

@@ -124,7 +124,7 @@ def _parted_from_data(text: Text, header: Header, start: int) -> Header:
 
 def _is_tidy_rule(text: str) -> bool:
     try:
-        rule, topology = parse_rule(text, ())[:2]
+        rule, topology = parse_rule(text, ())
     except InputError:
         return False
     return text.upper() in (rule_string(rule, topology).upper(), "LIFE", "LIFEHISTORY", "23/3")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from glife.editor.appearance import theme_name
+from glife.editor.commands import looks
 from glife.editor.dialogs import MixTheme
 from glife.render import THEMES, Theme
 from glife.render.theme_file import MOST_STOPS, own_themes, parse_theme, theme_text
@@ -92,4 +93,4 @@ class ColoursForm(Form[MixTheme]):
         return f"It will be under View > Theme, and --theme {theme.name} will find it.{replaces}"
 
     def _save(self, theme: Theme) -> None:
-        self.editor.messages.say(f"saved {self.editor.appearance.keep(theme, theme.name)}")
+        looks.save_theme(self.editor, theme)
