@@ -172,8 +172,16 @@ def _host_a_board(
         for orphan in others:
             orphan.release(discard=False)
         worker = worker_of(stack.enter_context(Host(server, board, engine, options["memory"])))
+        saver = BoardSaver(
+            worker,
+            recovery,
+            recovered_from,
+            output,
+            found,
+            board.extent_with_margins,
+            force=options["force"],
+        )
         del board  # It may be a giant.
-        saver = BoardSaver(worker, recovery, recovered_from, output, found, force=options["force"])
         signals = stack.enter_context(_stop_signals_noted())
         stack.callback(saver.finish)
 

@@ -1,15 +1,17 @@
 """Keeping a headless host's board: in a recovery file as it goes, and in its -o file at the end."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
 from glife import formats
-from glife.cli.host_start import say_how_to_go_on
+from glife.cli.host_start import WRITER, say_how_to_go_on
 from glife.cli.output import say
-from glife.core import Snapshot
+from glife.core import Rect, Snapshot
 from glife.editor.storage import Contents, HostOutput, Orphan, Recovery, Revision
 from glife.sharing.worker import Worker
 from glife.system import LossError, user_path
+from glife.system.outputs import remember_outputs
 from glife.system.rescue import save_aside, save_or_rescue
 
 _HOLDS_ANY_BOARD = (".mc", ".rle")
@@ -19,7 +21,8 @@ class BoardSaver:
     """Saves the board that `worker` serves. As in the editor, running alone is not unsaved work.
 
     `found` is the -o file as it was when the host started. `recovered_from` is the recovery file
-    that the board came from, which is deleted once the board is safe elsewhere.
+    that the board came from, which is deleted once the board is safe elsewhere. `extent` has
+    the dead margins that the board was read with.
     """
 
     def __init__(
@@ -29,12 +32,13 @@ class BoardSaver:
         recovered_from: Orphan | None,
         output: str | None,
         found: HostOutput,
+        extent: Rect | None,
         *,
         force: bool,
     ) -> None:
         self._worker, self._recovery, self._recovered_from = worker, recovery, recovered_from
         self._output = None if output is None else user_path(output)
-        self._found, self._force = found, force
+        self._found, self._extent, self._force = found, extent, force
         self._unedited = None if recovered_from else worker.table.first_mark
 
     def autosave(self, *, now: bool = False) -> None:
@@ -96,7 +100,8 @@ class BoardSaver:
             # --force accepted the loss of the file that was there, and not of a later one.
             if path == output and output.exists() and not self._found.is_unchanged():
                 raise LossError(f"{output} is left alone, since another program has changed it")
-            formats.save_pattern(board, path, force=self._force)
+            formats.save_pattern(replace(board, extent=self._extent), path, force=self._force)
+            remember_outputs([path], WRITER)
 
         save_or_rescue(save, output, "rescued", _HOLDS_ANY_BOARD)
         self._discard_recovery()

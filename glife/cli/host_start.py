@@ -14,6 +14,9 @@ from glife.core.limits import any_room
 from glife.editor.storage import HostOutput, Orphan
 from glife.engine import EngineName
 from glife.system import InputError, LossError, refuse_loss, same_file, user_path
+from glife.system.outputs import is_replaceable
+
+WRITER = "glife host"
 
 _NO_OVERRIDES = {"rule": None, "edges": None, "size": None}
 
@@ -143,6 +146,9 @@ def _continued(
 def _read_whole(file: str, options: dict[str, Any], engine: EngineName | None) -> Snapshot:
     """Read a file that will be saved over, refusing it if the board is not all that it holds."""
     cure = "choose another name for -o"
+    if not (formats.keeps_everything(file) or is_replaceable(file, WRITER)):
+        # A picture's colours or a list's comments are not read, and could not be written back.
+        refuse_loss(f"{file} would be lost, since no host wrote it as it is now", cure)
     try:
         # Without --size, which would centre the cells anew at each start.
         board, notes = read_to_run(file, options | _NO_OVERRIDES, engine)

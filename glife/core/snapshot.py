@@ -57,6 +57,11 @@ class Snapshot:
         """The extent, grown to hold any cell that strays from it."""
         return self.extent.union(self.bounds) if self.extent else self.bounds
 
+    @property
+    def extent_with_margins(self) -> Rect | None:
+        """The extent, if it has dead margins. A board can be made of them, so a save keeps them."""
+        return self.extent if self.frame != self.bounds else None
+
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
         return self.clipped(rect).live.blocks().to_array(rect)
 

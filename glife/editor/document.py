@@ -227,8 +227,7 @@ class Document:
     def _start_from(self, pattern: Snapshot) -> None:
         self.timeline, self.label = Timeline(self.engine, pattern), pattern.label
         self.saved_label = pattern.label
-        # Dead margins that its source drew, which a save keeps since a board can be made of them.
-        self.extent = pattern.extent if pattern.frame != pattern.bounds else None
+        self.extent = pattern.extent_with_margins
         self._undo: list[Step] = []
         self._redo: list[Step] = []
         self._name, self._since, self._edit_id = "Run", self._stage, fresh_id()

@@ -7,6 +7,7 @@ from glife.formats.writing import (
     WRITE_EXTENSIONS,
     check_extension,
     check_format,
+    keeps_everything,
     pattern_text,
     save_pattern,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "Reading",
     "check_extension",
     "check_format",
+    "keeps_everything",
     "pattern_text",
     "preview",
     "preview_png",

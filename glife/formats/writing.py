@@ -56,6 +56,11 @@ def check_extension(path: str | os.PathLike[str]) -> None:
     _extension(path)
 
 
+def keeps_everything(path: str | os.PathLike[str]) -> bool:
+    """Whether the format of this name has room for all that a pattern can have."""
+    return _FORMATS[_extension(path)].write_whole is not None
+
+
 def check_format(
     pattern: Snapshot, path: str | os.PathLike[str], *, any_state: bool = False
 ) -> None:

@@ -191,6 +191,11 @@ STATED = [
     "!Name: a\n!Rule: {}\n.O\n..O\nOOO\n",
     "! rule = {} (as it was found)\n.O\n..O\nOOO\n",
     ".O\n..O\nOOO\n!Rule: {}\n",
+    "!Name: the one\n!Rule {}\n.O\n..O\nOOO\n",
+    "!Rule - {}\n.O\n..O\nOOO\n",
+    "!Rules: {}\n.O\n..O\nOOO\n",
+    "!Rule: {} - see https://example.org/\n.O\n..O\nOOO\n",
+    "!Rule: {} by its finder, in the year 1994\n.O\n..O\nOOO\n",
     "Rule = {}\n010\n001\n111\n",
     "#C Rule: {}\nx = 3, y = 3\nbo$2bo$3o!",
     "#R {}\nx = 3, y = 3\nbo$2bo$3o!",
@@ -225,7 +230,9 @@ def test_a_rule_in_json_that_is_not_text_is_refused():
     "comment",
     [
         "Rule 110 is emulated here",
-        "rule HighLife.",
+        "It also works in the\n!rule B36/S23",
+        "Rules: 2/3 neighbours keep a cell alive",
+        "Rule: standard",
         "rule found in 2017",
         "Rules: see the wiki",
         "Rule: a cell with three neighbours is born",
@@ -235,7 +242,7 @@ def test_a_rule_in_json_that_is_not_text_is_refused():
 )
 def test_words_about_rules_are_only_comments(comment):
     pattern = read(f"!{comment}\n.O\n..O\nOOO\n")
-    assert (str(pattern.rule), pattern.comments) == ("B3/S23", (comment,))
+    assert (str(pattern.rule), pattern.comments) == ("B3/S23", (*comment.split("\n!"),))
 
 
 def test_an_rle_that_is_cut_anywhere_before_its_last_row_is_refused():
@@ -256,12 +263,20 @@ def test_a_last_row_is_cut_short_if_the_header_shows_it():
             read(text)
 
 
-def test_a_macrocell_that_is_cut_at_any_line_is_refused():
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_macrocell_that_is_cut_at_any_line_is_refused(is_ours):
     lines = glife.load("gosper-glider-gun").to_text("mc").splitlines()
     first_leaf = next(number for number, line in enumerate(lines) if line[0] in ".*$")
-    for stop in range(first_leaf + 2, len(lines)):
+    if not is_ours:
+        lines[0] = "[M2] (another program)"
+    for stop in range(1 if is_ours else first_leaf + 2, len(lines)):
         with pytest.raises(LossError, match="cut short"):
-            read("\n".join(lines[:stop]))
+            read("\n".join([*lines[:stop], ""]))
+
+
+def test_mcell_data_that_ends_in_a_count_is_cut_short():
+    with pytest.raises(LossError, match="cut short"):
+        read("#MCell\n#L .A$..A$3")
 
 
 def test_mcell_has_ages_only_under_a_rule_of_two_states():

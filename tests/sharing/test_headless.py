@@ -129,6 +129,20 @@ def test_a_format_that_could_not_hold_the_board_is_refused_before_serving(serve,
     assert names_here() == []
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.lif", "a.txt"])
+def test_a_host_goes_on_from_a_plain_format_only_if_a_host_wrote_it(serve, command, name):
+    command(f"convert glider {name}")
+    before = Path(name).read_bytes()
+    assert "no host wrote it" in command(f"host --headless -o {name}", 2).err
+    assert Path(name).read_bytes() == before
+
+
+def test_a_host_keeps_the_margins_of_its_file(serve):
+    Path("a.rle").write_text("x = 9, y = 8\n2$3bo$4bo$2b3o!")
+    serve("-o a.rle")
+    assert glife.load("a.rle").extent == (0, 0, 9, 8)
+
+
 def test_a_file_that_another_program_writes_meanwhile_is_left_alone(serve):
     def visit(guest, tick):
         guest.write(BOAT)

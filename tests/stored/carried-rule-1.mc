@@ -1,4 +1,4 @@
-[M2] (glife)
+[M2] (glife, 3 cells)
 #R Spark
 #X -1 2 5 2
 #@ @RULE Spark

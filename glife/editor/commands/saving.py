@@ -17,7 +17,6 @@ from glife.system import LossError, Work, replacing, same_file
 
 Then = Callable[[], None] | None  # What follows a save that has succeeded.
 
-_WHOLE_FORMATS = (".rle", ".mc", ".rle.gz", ".mc.gz")  # They keep all that a document has.
 _MOST_FOR_RLE = 10**6  # Cells in a tree.
 
 
@@ -219,4 +218,4 @@ def _writing(
         return
     editor.document.holdings.forget(path)
     editor.messages.say(f"saved {path}")
-    saved(not force and path.name.lower().endswith(_WHOLE_FORMATS))
+    saved(not force and formats.keeps_everything(path))

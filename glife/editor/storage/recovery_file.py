@@ -45,7 +45,7 @@ class Recovered(NamedTuple):
     def laid_on(self, timeline: Timeline) -> Position:
         """Where the work stood, for a timeline that starts with `pattern`."""
         line = timeline.line[:1]
-        for generation, flips, (rule, topology, _) in self.edits:
+        for generation, flips, (rule, topology) in self.edits:
             line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
@@ -172,7 +172,7 @@ def read_recovery(file: Path) -> Recovered:
             else:
                 part, start = slice(start, start + count), start + count
                 edits.append((generation, Blocks(keys[part], rows[part]), spelled))
-        rule, topology, _ = parsed(about["rule"], sources[files[0]])
+        rule, topology = parsed(about["rule"], sources[files[0]])
         label = msgspec.convert([about[name] for name in Label._fields], Label)
         first = operator.index(about["start"])
         pattern = Snapshot(_cells_in(arrays, ""), rule, topology, first, label=label)

@@ -45,9 +45,10 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def write(pattern: Snapshot) -> Iterator[bytes]:
-    if pattern.cells.population * _SHORTEST_LINE > MAX_FILE_BYTES:
+    population = pattern.cells.population
+    if population * _SHORTEST_LINE > MAX_FILE_BYTES:
         raise InputError(
-            f"a line for each of {pattern.cells.population:,} cells is over the limit of 1 GiB for a "
+            f"a line for each of {population:,} cells is over the limit of 1 GiB for a "
             "pattern file; write .rle or .mc"
         )
     yield b"#Life 1.06\n" + rule_line(pattern, "#R ") + extent_line(pattern)

@@ -1,11 +1,13 @@
 """Macrocell (.mc), Golly's quadtree: a node on each line, numbered from 1, the root last.
 
-[M2] (glife)
+[M2] (glife, 5 cells)
 #R B3/S23
 .*$..*$***$     a leaf of 8 x 8 cells
 4 0 0 0 1       a square of side 2^4, and its quarters: nw, ne, sw, se
 
 With more than two states, a leaf is a square of level 1, whose quarters are states.
+
+The count of cells in glife's first line shows whether a file is cut short.
 
 Two kinds of line are glife's own, and are comments to Golly. `#X x y width height` is the extent.
 Each `#@` line holds a line of the rule's file, and a `#+` line continues one that is very long.
@@ -17,7 +19,7 @@ from itertools import chain
 
 import numpy as np
 
-from glife.core import Blocks, Snapshot, bits, family_of, rule_string
+from glife.core import Blocks, Cells, Snapshot, bits, family_of, rule_string
 from glife.core.bits import Words
 from glife.core.families import TwoState
 from glife.core.grid import Ints, Mask
@@ -35,6 +37,7 @@ _NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
 _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
 # Golly reads the rest of a very long line as a node. No piece ends in a blank, which would be lost.
 _RULE_FILE_PIECE = re.compile(r"\s*\S(?:.{0,2000}\S)?")
+_CELL_COUNT = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")
 _LEAVES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
 
 
@@ -59,14 +62,24 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     about.spelled()  # A rule that cannot be run is a better reason than any fault below.
     tree, lines = _read_nodes(text)
     with_states = _check_tree(tree, lines, text, about)
-    if len(tree.levels) == 1:
-        return about.pattern(Blocks.empty())
-    return about.pattern((quadtree.states_of if with_states else quadtree.cells_of)(tree, options))
+    cells: Cells = Blocks.empty()
+    if len(tree.levels) > 1:
+        cells = (quadtree.states_of if with_states else quadtree.cells_of)(tree, options)
+    count = _CELL_COUNT.search(title)
+    if count and cells.population < int(count[1]) and not about.drops_marks:
+        require_force(
+            options.force,
+            f"{text.where} is cut short, with {cells.population:,} of its {int(count[1]):,} cells",
+            "fetch the whole file",
+            text.tell,
+        )
+    return about.pattern(cells)
 
 
 def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     """The file, carrying `rule_file` unless that is empty."""
-    yield f"[M2] (glife)\n#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
+    yield f"[M2] (glife, {pattern.cells.population} cells)\n".encode()
+    yield f"#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield comment_lines(pattern.label, "#N", "#O", "#C")

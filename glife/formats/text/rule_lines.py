@@ -13,11 +13,14 @@ _RULE_LINE = re.compile(
     r"""(?ix)
     (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any marks of a comment, a list or a quotation.
     (?P<word> rule (?: s | \ ?string )? ) \b [*"']*+
-    (?: \s*+ (?P<sign> [=:] ) | [\s,;] ) [\s,;*"'`]*+
+    (?: \s*+ (?P<sign> [=:] | -\s ) | [\s,;] ) [\s,;*"'`]*+
     (?P<rule> \S.*? ) [\s,;.*"'`]*+
     """
 )
 _NOTATION = re.compile(r"\S*[0-9]\S*[/,]\S*|\S*/\S*[0-9]\S*|(?i:b[0-9]\S*s[0-9]\S*)")
+_REMARK = re.compile(r"(?:\s+(?:\(|-\s|by\s|see\s)|[,;.]\s+(?=[A-Za-z]{2})).*")
+_UNFINISHED_SENTENCE = re.compile(rb"(?i)(?!\W*+(?:n |o |name:|author:)).* [a-z]++,?[ \t]*+")
+_NO_SPECIAL_RULE = ("none", "default", "standard", "normal", "classic")
 _LONGEST_LINE = 500
 _MOST_WORDS_IN_A_NAME = 4
 
@@ -27,31 +30,40 @@ def rule_named_in(line: str) -> str | None:
     found = _RULE_LINE.fullmatch(line) if len(line) <= _LONGEST_LINE else None
     if not found:
         return None
-    # A star may end a Klein bottle's suffix, and a remark in brackets may follow any rule.
+    # A star may end a Klein bottle's suffix.
     star = "*" if line[found.end("rule") :].startswith("*") and ":K" in line.upper() else ""
-    rule = re.sub(r"\s+\(.*", "", found["rule"] + star)
-    words, is_signed = rule.split(), bool(found["sign"])
-    # With no sign after it, the word may only happen to start a line in the middle of a sentence.
-    if "://" in rule or (not is_signed and found["word"].islower() and line.rstrip().endswith(".")):
+    rule = found["rule"] + star
+    if found["sign"] or rule.endswith(")"):
+        rule = _REMARK.sub("", rule)
+    first, *others = rule.split()
+    if "://" in first or rule.isdigit() or rule.lower() in _NO_SPECIAL_RULE:
         return None
     if _is_known(rule):
         return rule
-    if _NOTATION.fullmatch(words[0]) and (is_signed or len(words) == 1):
-        return words[0].rstrip(",;")
+    # Before other words, bare numbers such as 2/3 are part of a sentence.
+    if _NOTATION.fullmatch(first) and (not others or (found["sign"] and first[0].isalpha())):
+        return first
     # What is left is the name of a rule file or of a rule that glife lacks, or else a sentence.
-    if found["word"].lower() == "rules" or rule.isdigit():
-        return None
-    if not is_signed:
-        return rule if len(words) == 1 and rule[0].isupper() else None
-    return rule if len(words) <= _MOST_WORDS_IN_A_NAME else None
+    if not found["sign"] or found["word"].lower() == "rules":
+        return rule if rule[0].isupper() and not others else None
+    return rule if len(others) < _MOST_WORDS_IN_A_NAME else None
 
 
 def first_rule_line(data: bytes) -> tuple[int, str] | None:
     """The offset of the first line in `data` that names a rule, and that rule."""
     for line in re.finditer(rb"(?im)^.{0,20}?rule.*", data):
-        if rule := rule_named_in(line[0].decode(errors="replace")):
+        rule = rule_named_in(line[0].decode(errors="replace"))
+        if rule and not _continues_a_sentence(line):
             return line.start(), rule
     return None
+
+
+def _continues_a_sentence(line: re.Match[bytes]) -> bool:
+    """Whether "rule" starts this line only because a sentence was wrapped there."""
+    if not re.match(rb"\W*+(?:[CcDd]\s++)?rules? (?!\s*+[=:])", line[0]):
+        return False
+    above = line.string[max(line.start() - _LONGEST_LINE, 0) : line.start()].splitlines()
+    return bool(above and _UNFINISHED_SENTENCE.fullmatch(above[-1]))
 
 
 def _is_known(rule: str) -> bool:

@@ -78,7 +78,7 @@ class NewForm(_EdgesForm):
         )
 
     def _read(self) -> Callable[[], Reading]:
-        rule, suffix, _ = self._reader.read(self._rule)
+        rule, suffix = self._reader.read(self._rule)
         topology = suffix if suffix.bounded else self._topology()
         if not self._soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
@@ -136,7 +136,7 @@ class RuleForm(Form[ChangeRule]):
         self.confirm("Apply", chosen, lambda both: rules.change(self.editor, "Change Rule", *both))
 
     def _read(self) -> tuple[Rule, Topology]:
-        rule, topology, _ = self._reader.read(self._text)
+        rule, topology = self._reader.read(self._text)
         return rule, topology if ":" in self._text else self.editor.engine.topology
 
 
