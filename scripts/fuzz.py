@@ -76,7 +76,7 @@ def read_file(data: bytes) -> None:
 
 
 def read_rule(data: bytes) -> None:
-    rule, topology, _ = parse_rule(data.decode(errors="replace"))
+    rule, topology = parse_rule(data.decode(errors="replace"))
     assert parse_rule(rule_string(rule, topology))[:2] == (rule, topology)
 
 

@@ -41,7 +41,7 @@ def noise(rect, seed, density=0.4):
 
 
 def start(engine, pattern, rule="B3/S23", generation=0):
-    parsed, topology, _ = parse_rule(rule)
+    parsed, topology = parse_rule(rule)
     engine.restore(
         Snapshot(blocks_of(pattern).clipped(topology.rect), parsed, topology, generation)
     )

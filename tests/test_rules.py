@@ -137,7 +137,7 @@ def test_refusals(text, message):
     ],
 )
 def test_suffixes(suffix, canonical):
-    rule, topology, _ = parse_rule(f"Life:{suffix}")
+    rule, topology = parse_rule(f"Life:{suffix}")
     assert rule_string(rule, topology) == f"B3/S23:{canonical}"
 
 
