@@ -201,7 +201,7 @@ def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device,
         stepper.drop_unfinished()
         store.tidy()
         free = np.flatnonzero(~store.table.taken)
-        assert not store.pool.survey(free, store.pool.back, store.pool.front)["population"].any()
+        assert not store.pool.survey(free, store.pool.back, store.pool.front)["counts"].any()
         while not stepper.work(0, 16, AT_LEISURE):
             pass
         assert Pattern(finish(store.reading(None))) == gliders.moved(4, 4)

@@ -172,6 +172,8 @@ class _Identifier:
             moved = found.displacement or (0, 0)
             code = canonical_apgcode(start, found.period, moved, self._report)
             found = replace(found, apgcode=code)
+        if found.kind == "settles" and has_walls(landmark.snapshot.rule):
+            return found  # A block that a wall kills is not the gallery's block.
         period = None if found.kind == "settles" else found.period
         entry = gallery_entry(start, period, cyclic, self._report)
         return replace(found, name=entry.name, title=entry.title) if entry else found

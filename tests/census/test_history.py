@@ -46,7 +46,7 @@ def test_a_universe_keeps_its_marks(engine):
 def test_a_still_life_that_touches_a_wall_dies(rule):
     scene = walled(BLOCK, (0, -1, 2, 1), rule=rule)
     found, census = glife.identify(scene, engine="numpy"), glife.census(scene, engine="numpy")
-    assert (found.kind, found.dies_out, found.lifespan) == ("settles", True, 2)
+    assert (found.kind, found.dies_out, found.lifespan, found.name) == ("settles", True, 2, None)
     assert (census.objects, census.unsettled, census.settled) == ((), 0, True)
     assert not as_it_is(scene).objects
 
