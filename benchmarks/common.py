@@ -1,10 +1,12 @@
 """What the benchmarks share: running things in a fresh process, and reporting against a target."""
 
+import argparse
 import json
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,17 @@ def glife_command(*arguments: object) -> list[str]:
 
 def glife_json(*arguments: object) -> dict[str, Any]:
     return json.loads(subprocess.check_output(glife_command(*arguments, "--json")))
+
+
+def rows_and_rounds(description: str | None, names: Collection[str]) -> tuple[list[str], int]:
+    """Read the command line: which of the rows `names` to measure, and how many times."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; all by default")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(names):
+        parser.error(f"there is no row {', '.join(unknown)}")
+    return arguments.rows or list(names), arguments.rounds
 
 
 def with_peak_memory(command: list[str]) -> tuple[str, int]:

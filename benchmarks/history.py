@@ -5,7 +5,6 @@ Each figure is the processor time of the whole command under `auto`, and is the 
 A first round, which may compile, is left out. The final populations must be equal.
 """
 
-import argparse
 import json
 import resource
 import subprocess
@@ -14,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GOLLY_PATTERNS, glife_command
+from common import GOLLY_PATTERNS, glife_command, rows_and_rounds
 
 import glife
 
@@ -83,14 +82,9 @@ def compare(name: str, work: Work, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.rows) - set(ROWS):
-        parser.error(f"there is no row {', '.join(unknown)}")
-    for name in arguments.rows or ROWS:
-        compare(name, ROWS[name], arguments.rounds)
+    rows, rounds = rows_and_rounds(__doc__, ROWS)
+    for name in rows:
+        compare(name, ROWS[name], rounds)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@
 Each figure is the median of the rounds, and the final populations must be equal.
 """
 
-import argparse
 import re
 import statistics
 import subprocess
@@ -13,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GOLLY_PATTERNS, GOLLY_RULES, glife_json, require_bgolly, verdict
+from common import GOLLY_PATTERNS, GOLLY_RULES, glife_json, require_bgolly, rows_and_rounds, verdict
 
 import glife
 
@@ -87,17 +86,12 @@ def compare(name: str, work: Work, path: Path, rounds: int, engine: str = "gpu")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(WORK)}; all by default")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.rows) - set(WORK):
-        parser.error(f"there is no row {', '.join(unknown)}")
+    rows, rounds = rows_and_rounds(__doc__, WORK)
     require_bgolly()
     print(glife_json("run", "glider", "--engine", "gpu")["device"])
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.rows or WORK:
-            compare(name, WORK[name], source_in(Path(folder), WORK[name]), arguments.rounds)
+        for name in rows:
+            compare(name, WORK[name], source_in(Path(folder), WORK[name]), rounds)
 
 
 if __name__ == "__main__":

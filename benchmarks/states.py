@@ -5,7 +5,6 @@ Loading and compiling are left out of both. Each figure is the median of the rou
 populations must be equal.
 """
 
-import argparse
 import json
 import os
 import statistics
@@ -19,6 +18,7 @@ from common import (
     glife_command,
     glife_json,
     require_bgolly,
+    rows_and_rounds,
     verdict,
     with_peak_memory,
 )
@@ -69,22 +69,16 @@ def immigration(rounds: int) -> None:
 
 
 def main() -> None:
-    names = [*ROWS, "immigration"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)}; all by default")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.rows) - set(names):
-        parser.error(f"there is no row {', '.join(unknown)}")
+    rows, rounds = rows_and_rounds(__doc__, [*ROWS, "immigration"])
     require_bgolly()
     os.environ["GLIFE_RULES"] = str(GOLLY_RULES)
     print(glife_json("run", "glider", "--engine", "gpu")["device"])
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.rows or names:
+        for name in rows:
             if name in ROWS:
-                beside_bgolly(name, ROWS[name], Path(folder), arguments.rounds)
+                beside_bgolly(name, ROWS[name], Path(folder), rounds)
             else:
-                immigration(arguments.rounds)
+                immigration(rounds)
 
 
 if __name__ == "__main__":

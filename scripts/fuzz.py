@@ -77,7 +77,7 @@ def read_file(data: bytes) -> None:
 
 def read_rule(data: bytes) -> None:
     rule, topology = parse_rule(data.decode(errors="replace"))
-    assert parse_rule(rule_string(rule, topology))[:2] == (rule, topology)
+    assert parse_rule(rule_string(rule, topology)) == (rule, topology)
 
 
 def read_rule_file(data: bytes) -> None:

@@ -64,7 +64,7 @@ def identify_in(
 ) -> Identification:
     """A quick `identify` for planning a film, in an engine that is put back afterwards.
 
-    It has no census, no heat and no test of the far future. History marks count, as they are seen.
+    It has no census, no heat and no test of the far future.
     """
     with put_back(engine):
         return _Identifier(engine, cap, seconds, on_progress, looks_far=False).answer()

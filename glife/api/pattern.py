@@ -26,13 +26,13 @@ from glife.core import (
     parse_rule,
 )
 from glife.core.limits import whole_number
-from glife.core.placement import clipped_to_board, require_on_board, require_states, without_marks
+from glife.core.placement import clipped_to_board, live_cells_only, require_states
 from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
 from glife.core.rule import has_history
 from glife.engine import engine_for
 from glife.system import InputError
-from glife.system.outputs import LIBRARY, remember_outputs, require_replaceable
+from glife.system.outputs import LIBRARY, remember_output, require_replaceable
 
 _HASHED_SIDE = 4000
 _PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
@@ -175,9 +175,7 @@ class Pattern:
         Cells that lie off its board are refused, unless `force` lets them be dropped.
         """
         generations = whole_number(generations, "the number of generations", least=0)
-        if not force:
-            require_on_board(snapshot_of(self), self.topology)
-        start = clipped_to_board(snapshot_of(self), self.topology)
+        start = clipped_to_board(snapshot_of(self), self.topology, force=force)
         with contextlib.closing(engine_for(start)) as engine:
             engine.restore(start)
             engine.step(generations)
@@ -201,7 +199,7 @@ class Pattern:
         if not force:
             require_replaceable(path, LIBRARY)
         formats.save_pattern(snapshot_of(self), path, force=force)
-        remember_outputs([path], LIBRARY)
+        remember_output(path, LIBRARY)
 
     def __or__(self, other: Pattern) -> Pattern:
         return self._combined(operator.or_, other)
@@ -274,7 +272,7 @@ def _combined_cells(operation: Callable[[Any, Any], Any], left: Snapshot, right:
         return combined(operation, left.cells, right.cells)
     if operation in (operator.and_, operator.sub):
         return combined(operation, left.cells, right.live)
-    added = (right if has_history(left.rule) else without_marks(right)).cells
+    added = (right if has_history(left.rule) else live_cells_only(right)).cells
     own, shared = left.cells, combined(operator.and_, left.live, right.live)
     # A live cell shows through a mark on the other side.
     left_alone = combined(operator.sub, left.live, shared)

@@ -17,10 +17,9 @@ from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import (
     Edges,
     clipped_to_board,
+    live_cells_only,
     put_on_board,
-    require_on_board,
     under,
-    without_marks,
 )
 from glife.core.rect import as_rect
 from glife.core.rule import board_of, has_history
@@ -52,7 +51,7 @@ class Overrides(NamedTuple):
         edges: Edges | None,
         size: Sequence[int] | str | None,
     ) -> "Overrides":
-        """What these arguments came to, for the pattern `start` that was prepared with them."""
+        """The overrides that these arguments ask for. `start` was prepared with them."""
         by_rule = isinstance(rule, str) and board_of(rule).bounded
         has_board = by_rule or edges is not None or size is not None
         centres = size is not None or (edges in ("dead", "wrap") and not by_rule)
@@ -63,7 +62,7 @@ class Overrides(NamedTuple):
     def applied(
         self, source: "Source | Universe", room: RoomCheck, memory: int | None, *, force: bool
     ) -> Snapshot:
-        """Any source under this rule and on this board."""
+        """Read any source, and put it under this rule and on this board."""
         if isinstance(source, str | os.PathLike):
             pattern = load_within(room, source, rule=self.rule, memory=memory, force=force).pattern
         else:
@@ -275,11 +274,9 @@ def writing(
     moved = cells.moved(0 if x is None else x, 0 if y is None else y)
     snapshot = snapshot_of(moved)
     if not has_history(engine.rule):
-        snapshot = without_marks(snapshot, force=force)
+        snapshot = live_cells_only(snapshot, force=force)
     snapshot = under(snapshot, engine.rule)
-    if not force:
-        require_on_board(snapshot, engine.topology)
-    drawn = clipped_to_board(snapshot, engine.topology).cells
+    drawn = clipped_to_board(snapshot, engine.topology, force=force).cells
     return Edit(engine.generation, drawn, cleared=snapshot.frame)
 
 

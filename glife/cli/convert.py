@@ -5,7 +5,7 @@ import click
 from glife import formats
 from glife.api import load, snapshot_of
 from glife.cli.options import check_outputs, source_options
-from glife.system.outputs import remember_outputs
+from glife.system.outputs import remember_output
 
 _WRITER = "glife convert"
 
@@ -19,4 +19,4 @@ def command(source: str, file: str, **options: Any) -> None:
     formats.check_extension(file)
     check_outputs(source, [file], _WRITER, options["force"])
     formats.save_pattern(snapshot_of(load(source, **options)), file, force=options["force"])
-    remember_outputs([file], _WRITER)
+    remember_output(file, _WRITER)

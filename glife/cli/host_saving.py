@@ -11,7 +11,7 @@ from glife.core import Rect, Snapshot
 from glife.editor.storage import Contents, HostOutput, Orphan, Recovery, Revision
 from glife.sharing.worker import Worker
 from glife.system import LossError, user_path
-from glife.system.outputs import remember_outputs
+from glife.system.outputs import remember_output
 from glife.system.rescue import save_aside, save_or_rescue
 
 _HOLDS_ANY_BOARD = (".mc", ".rle")
@@ -101,7 +101,7 @@ class BoardSaver:
             if path == output and output.exists() and not self._found.is_unchanged():
                 raise LossError(f"{output} is left alone, since another program has changed it")
             formats.save_pattern(replace(board, extent=self._extent), path, force=self._force)
-            remember_outputs([path], WRITER)
+            remember_output(path, WRITER)
 
         save_or_rescue(save, output, "rescued", _HOLDS_ANY_BOARD)
         self._discard_recovery()

@@ -13,7 +13,7 @@ from glife.core.limits import format_bytes
 from glife.core.trees import Tree
 from glife.system import CapacityError, GlifeError, InputError, interrupts_held, notice, user_path
 from glife.system.files import PendingFile, is_closed_pipe, write_error
-from glife.system.outputs import remember_outputs, require_replaceable
+from glife.system.outputs import remember_output, require_replaceable
 from glife.system.rescue import Save, save_aside, save_or_rescue
 
 WRITER = "glife run"
@@ -109,7 +109,7 @@ class Results:
             if not self._force:  # Someone may have made or changed the file during the run.
                 require_replaceable(path, WRITER)
             save(path)
-            remember_outputs([path], WRITER)
+            remember_output(path, WRITER)
 
         try:
             save_or_rescue(save_and_remember, user_path(name), "new", endings)

@@ -66,7 +66,7 @@ def under(pattern: Snapshot, rule: Rule) -> Snapshot:
     return replace(pattern, rule=rule)
 
 
-def without_marks(pattern: Snapshot, *, force: bool = False) -> Snapshot:
+def live_cells_only(pattern: Snapshot, *, force: bool = False) -> Snapshot:
     """The live cells of a History or Super pattern, to put among cells that can have no marks.
 
     Walls decide its future, so they are refused unless `force` lets them be dropped.
@@ -126,9 +126,7 @@ def put_on_board(
         if moved.bounds and topology.rect.contains(moved.bounds):
             tell(f"the pattern lay off the board :{topology}, so it was moved to the centre")
             pattern = moved
-    if not force:
-        require_on_board(pattern, topology)
-    return clipped_to_board(pattern, topology, tell)
+    return clipped_to_board(pattern, topology, tell, force=force)
 
 
 def require_on_board(pattern: Snapshot, topology: Topology) -> None:
@@ -142,8 +140,12 @@ def require_on_board(pattern: Snapshot, topology: Topology) -> None:
         )
 
 
-def clipped_to_board(pattern: Snapshot, topology: Topology, tell: Tell = notice) -> Snapshot:
-    """The pattern on this board, without the cells that lie off it, and a notice if any did."""
+def clipped_to_board(
+    pattern: Snapshot, topology: Topology, tell: Tell = notice, *, force: bool = False
+) -> Snapshot:
+    """The pattern on this board. Cells that lie off it are refused, or with `force` dropped."""
+    if not force:
+        require_on_board(pattern, topology)
     kept = pattern.cells.clipped(topology.rect)
     if kept.bounds != pattern.bounds:
         total = pattern.cells.population

@@ -33,7 +33,7 @@ class Question:
     remark: str = ""
 
 
-def about_loss(loss: str, button: str, accept: Deed, remark: str = "") -> Question:
+def loss_question(loss: str, button: str, accept: Deed, remark: str = "") -> Question:
     """The question that stands for a `LossError`, where a command would ask for --force."""
     answers = {button: accept, "Cancel": nothing}
     return Question("Accept the loss?", f"{loss}.", answers, remark)

@@ -165,7 +165,7 @@ def _read(data: bytes | str, where: str, tell: Tell, options: ReadOptions) -> Sn
 
 def _read_large(stream: BinaryIO, where: str, tell: Tell, options: ReadOptions) -> Snapshot:
     try:
-        around_the_data, cells = large_rle.split(stream, where, options)
+        around_the_data, cells = large_rle.decode_in_pieces(stream, where, options)
     except OSError as error:
         raise _read_error(where, error) from error
     return rle.read(decoded(around_the_data, where, tell), options, cells)

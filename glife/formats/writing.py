@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from glife.core import LIFE, Rect, Snapshot, family_of, recoloured
+from glife.core import LIFE, Rect, Snapshot, family_of
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.placement import require_on_board
+from glife.core.placement import carried_over, require_on_board
 from glife.core.trees import Tree
 from glife.formats.codecs import board, life106, macrocell, npy, picture, plaintext, rle
 from glife.formats.common.about import MOST_COMMENTS, comment_lines
@@ -47,8 +47,6 @@ _FORMATS = {
     ".png": _Format(picture.write, is_text=False),
 }
 WRITE_EXTENSIONS = (*_FORMATS, ".rle.gz", ".mc.gz")
-
-_WRITE_A_WHOLE_FORMAT = "write .rle or .mc"
 
 
 def check_extension(path: str | os.PathLike[str]) -> None:
@@ -136,7 +134,7 @@ def _require_no_loss(
     if not chosen.write_whole and pattern.generation % family_of(rule).period:
         lost.append(f"the odd generation, on which {rule} depends")
     if lost:
-        refuse_loss(f"{extension} would lose {' and '.join(lost)}", _WRITE_A_WHOLE_FORMAT)
+        refuse_loss(f"{extension} would lose {' and '.join(lost)}", "write .rle or .mc")
     if (
         chosen.keeps_comments
         and comment_lines(pattern.label, "", "", "").count(b"\n") > MOST_COMMENTS
@@ -163,10 +161,7 @@ def _pieces(pattern: Snapshot, extension: str, folder: Path | None) -> Iterator[
     if chosen.write_whole:
         return chosen.write_whole(pattern, rule_file_to_carry(pattern.rule, folder))
     if not chosen.keeps_states and pattern.cells.highest > 1:
-        alive = [
-            int(state in family_of(pattern.rule).living) for state in range(pattern.rule.states)
-        ]
-        pattern = replace(pattern, cells=recoloured(pattern.cells, alive))
+        pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, LIFE))
     if not chosen.keeps_position and (drawn := _board_to_draw(pattern)):
         pattern = replace(pattern, extent=drawn)
     assert chosen.write is not None

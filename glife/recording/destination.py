@@ -8,7 +8,7 @@ from typing import Literal
 
 from glife.sources import spare_the_source
 from glife.system import InputError, refuse_loss, require_writable, same_file, user_path
-from glife.system.outputs import is_replaceable, remember_outputs, require_replaceable
+from glife.system.outputs import is_replaceable, remember_output, require_replaceable
 
 Medium = Literal["gif", "mp4", "still", "frames"]
 
@@ -114,4 +114,4 @@ class Destination:
 
     def remember(self, file: Path) -> None:
         """Note that the writer has finished this file, so that it may replace it next time."""
-        remember_outputs([file], self.writer)
+        remember_output(file, self.writer)

@@ -10,13 +10,14 @@ import secrets
 import ssl
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
-
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from typing import TYPE_CHECKING, NamedTuple
 
 from glife.system import InputError, ResourceError
+from glife.system.files import OWNER_ONLY
+
+if TYPE_CHECKING:
+    from cryptography import x509
+    from cryptography.hazmat.primitives.asymmetric import ec
 
 _LIFETIME = datetime.timedelta(days=3650)  # Guests check the fingerprint, and not the dates.
 
@@ -48,6 +49,10 @@ def load_certificate(cert: Path, key: Path | None) -> ServerTLS:
 
 def make_certificate() -> ServerTLS:
     """Make a key and a self-signed certificate, which last only as long as this process."""
+    # Every editor imports this module, and few make a certificate.
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key = ec.generate_private_key(ec.SECP256R1())
     certificate = _self_signed(key)
     # The ssl module takes a key only from a file. Encrypting it with a password that stays in
@@ -63,7 +68,7 @@ def make_certificate() -> ServerTLS:
     try:
         with tempfile.TemporaryDirectory(prefix="glife-") as folder:
             file = Path(folder) / "host.pem"
-            file.touch(0o600)
+            file.touch(OWNER_ONLY)
             file.write_bytes(encrypted_key + certificate.public_bytes(serialization.Encoding.PEM))
             context.load_cert_chain(file, password=password)
     except OSError as error:
@@ -83,7 +88,10 @@ def context_for_pinning() -> ssl.SSLContext:
     return context
 
 
-def _self_signed(key: ec.EllipticCurvePrivateKey) -> x509.Certificate:
+def _self_signed(key: "ec.EllipticCurvePrivateKey") -> "x509.Certificate":
+    from cryptography import x509
+    from cryptography.hazmat.primitives import hashes
+
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "glife host")])
     now = datetime.datetime.now(datetime.UTC)
     builder = x509.CertificateBuilder(

@@ -117,6 +117,15 @@ def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
         pending.discard()
 
 
+def size_and_time(file: Path) -> tuple[int, int] | None:
+    """A file's size and modification time, which show a change to it. None if it is not there."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
 def real_path(path: FileName) -> Path:
     """The absolute path, with ~ expanded and links followed."""
     return Path(os.path.realpath(user_path(path)))

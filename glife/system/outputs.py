@@ -11,8 +11,7 @@ import contextlib
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from glife.system.errors import refuse_loss
 from glife.system.files import FileName, real_path
@@ -46,12 +45,14 @@ def is_replaceable(path: FileName, writer: str) -> bool:
     return False
 
 
-def remember_outputs(paths: Iterable[FileName], writer: str) -> None:
-    """Record that `writer` has just finished these files, so that it may replace them."""
-    rows = [[key] for path in paths if (key := _key(path, writer))]
-    # The files are safe by now, so a record that cannot be written is no reason to fail.
+def remember_output(path: FileName, writer: str) -> None:
+    """Record that `writer` has just finished this file, so that it may replace it."""
+    key = _key(path, writer)
+    if key is None:
+        return
+    # The file is safe by now, so a record that cannot be written is no reason to fail.
     with contextlib.suppress(OSError, sqlite3.Error), _database() as database, database:
-        database.executemany("INSERT OR REPLACE INTO outputs (key) VALUES (?)", rows)
+        database.execute("INSERT OR REPLACE INTO outputs (key) VALUES (?)", [key])
         database.execute(
             "DELETE FROM outputs WHERE rowid <= (SELECT max(rowid) FROM outputs) - ?",
             [_MOST_RECORDS],
@@ -73,7 +74,7 @@ def _key(path: FileName, writer: str) -> bytes | None:
 
 @contextlib.contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    file = _database_file()
+    file = home_folder() / "outputs-1.sqlite"
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.closing(sqlite3.connect(file)) as database:
@@ -85,7 +86,3 @@ def _database() -> Iterator[sqlite3.Connection]:
     except sqlite3.DatabaseError:  # It is damaged, and would be of no use ever again.
         file.unlink()
         raise
-
-
-def _database_file() -> Path:
-    return home_folder() / "outputs-1.sqlite"

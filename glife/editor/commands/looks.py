@@ -20,7 +20,7 @@ def save_theme(editor: Editor, theme: Theme) -> None:
 
     if theme.name in own_themes() and theme.name != editor.appearance.theme.name:
         loss = f"Your theme {theme.name} would be replaced"
-        editor.dialogs.ask(dialogs.about_loss(loss, "Replace", save))
+        editor.dialogs.ask(dialogs.loss_question(loss, "Replace", save))
     else:
         save()
 

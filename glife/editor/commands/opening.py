@@ -11,7 +11,7 @@ from glife.core import Snapshot
 from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
 from glife.editor.commands.together import after_warning
-from glife.editor.dialogs import OpenFile, Question, about_loss
+from glife.editor.dialogs import OpenFile, Question, loss_question
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.storage import Orphan
@@ -46,7 +46,7 @@ def open_source(editor: Editor, source: str | Path) -> None:
         try:
             reading = yield from in_background(lambda _: editor.load(source, force=force))
         except LossError as error:
-            editor.dialogs.ask(about_loss(error.loss, "Open Anyway", lambda: start(force=True)))
+            editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
             return
         yield from taking_up(editor, reading, str(source))
 

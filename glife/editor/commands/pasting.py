@@ -9,7 +9,7 @@ from glife.core.placement import alters_states
 from glife.core.rule import source_of
 from glife.core.rulefiles import RuleText, holding
 from glife.editor.commands import rules
-from glife.editor.dialogs import about_loss
+from glife.editor.dialogs import loss_question
 from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
@@ -42,7 +42,7 @@ def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None])
     try:
         pattern = from_clipboard(editor)
     except LossError as error:
-        editor.dialogs.ask(about_loss(error.loss, button, accept))
+        editor.dialogs.ask(loss_question(error.loss, button, accept))
     else:
         use(pattern)
 

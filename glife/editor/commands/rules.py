@@ -5,7 +5,7 @@ from glife.core.families import History, HistoryLike, TwoState
 from glife.core.placement import put_on_board
 from glife.core.rule import Spelled, source_of
 from glife.core.rulefiles import RuleText, Shelf, folder_shelf, holding, users_rules
-from glife.editor.dialogs import Question, about_loss, nothing
+from glife.editor.dialogs import Question, loss_question, nothing
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
 
@@ -66,7 +66,7 @@ def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
         if (bounds := editor.engine.bounds) and not topology.rect.contains(bounds):
             put_on_board(editor.engine.save(), topology, tell=lambda _: None)
     except LossError as error:
-        editor.dialogs.ask(about_loss(error.loss, "Change", ask_about_states, _UNDO_REMARK))
+        editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_REMARK))
     else:
         ask_about_states()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor.dialogs import Deed, Question, SaveFile, about_loss, nothing
+from glife.editor.dialogs import Deed, Question, SaveFile, loss_question, nothing
 from glife.editor.editor import Editor
 from glife.editor.history import Change, Position
 from glife.editor.jobs import Job, in_background
@@ -214,7 +214,7 @@ def _writing(
         )
     except LossError as error:
         remark = "An .rle file keeps everything."
-        editor.dialogs.ask(about_loss(error.loss, "Save Anyway", save_anyway, remark))
+        editor.dialogs.ask(loss_question(error.loss, "Save Anyway", save_anyway, remark))
         return
     editor.document.holdings.forget(path)
     editor.messages.say(f"saved {path}")

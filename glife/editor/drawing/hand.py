@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from glife.core import Rule
-from glife.editor.dialogs import Dialogs, about_loss
+from glife.editor.dialogs import Dialogs, loss_question
 from glife.editor.drawing.selection import Selection
 from glife.editor.drawing.shapes import Cell
 from glife.editor.drawing.tools import Gesture, start_gesture, state_at
@@ -90,4 +90,4 @@ class Hand:
             selection.put_down(cell, self._settings.paste_mode, keep=keep)
         except LossError as error:
             remark = "To keep them, cancel and change to the pattern's rule."
-            self._dialogs.ask(about_loss(error.loss, "Paste Anyway", paste_anyway, remark))
+            self._dialogs.ask(loss_question(error.loss, "Paste Anyway", paste_anyway, remark))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from glife.editor.history.changes import Change, Position
 from glife.system import same_file
+from glife.system.files import size_and_time
 
 
 class _Holding(NamedTuple):
@@ -46,7 +47,4 @@ class Holdings:
 
 
 def _stamp(file: Path | None) -> tuple[int, int] | None:
-    try:
-        return ((facts := file.stat()).st_size, facts.st_mtime_ns) if file else None
-    except OSError:
-        return None
+    return size_and_time(file) if file else None

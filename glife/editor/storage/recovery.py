@@ -23,12 +23,12 @@ from glife.editor.storage.recovery_file import (
     read_summary,
 )
 from glife.system import GlifeError, InputError, notice
-from glife.system.files import TEMPORARY_FILES
+from glife.system.files import OWNER_ONLY, TEMPORARY_FILES
 
 _PAUSE = 1.0  # Seconds between writes, at least.
 _PAUSE_WHILE_ONLY_RUNNING = 30.0
 _STALE_AFTER = 600.0  # Seconds. A temporary file left this long is no running editor's.
-_PRIVATE_FOLDER, _PRIVATE_FILE = 0o700, 0o600
+_PRIVATE_FOLDER = 0o700
 
 
 class Orphan:
@@ -189,11 +189,11 @@ def _make_private(folder: Path) -> None:
         for file in folder.iterdir():
             with contextlib.suppress(OSError):
                 if file.is_file() and not file.is_symlink():
-                    file.chmod(_PRIVATE_FILE)
+                    file.chmod(OWNER_ONLY)
 
 
 def _lock_for(file: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(file.with_suffix(".lock"), mode=_PRIVATE_FILE, thread_local=False)
+    return filelock.FileLock(file.with_suffix(".lock"), mode=OWNER_ONLY, thread_local=False)
 
 
 def _unlock(lock: filelock.BaseFileLock) -> None:

@@ -28,7 +28,7 @@ from glife.editor.history import Change, Checkpoint, Position, Timeline
 from glife.editor.shot_plan import ShotPlan
 from glife.engine import Edit
 from glife.system import InputError, replacing
-from glife.system.files import real_path
+from glife.system.files import real_path, size_and_time
 
 VERSION = 3
 _TREE_ARRAYS = "children", "leaves", "counts"
@@ -66,11 +66,7 @@ class HostOutput(msgspec.Struct, frozen=True):
         if name is None:
             return cls()
         file = real_path(name)
-        try:
-            status = file.stat()
-        except OSError:
-            return cls(str(file))
-        return cls(str(file), (status.st_size, status.st_mtime_ns))
+        return cls(str(file), size_and_time(file))
 
     def is_unchanged(self) -> bool:
         """Whether nothing has written, made or deleted the file since it was found."""

@@ -22,7 +22,7 @@ _HEAD = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
 _SYMBOLS = DIGITS + STATE_LETTERS + STATE_PREFIXES + b"bo.$"
 
 
-def split(stream: BinaryIO, where: str, options: ReadOptions) -> tuple[bytes, Packed]:
+def decode_in_pieces(stream: BinaryIO, where: str, options: ReadOptions) -> tuple[bytes, Packed]:
     """The file without its data, and the cells of the data with their top-left corner at (0, 0)."""
     head = _HEAD.match(stream.read(_MOST_AROUND_THE_DATA))
     if not head:

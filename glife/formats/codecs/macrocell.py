@@ -30,7 +30,7 @@ from glife.formats.common.quadtree import WORD_LEVEL, Squares
 from glife.formats.text import HASH_LINE, Text, string
 from glife.formats.text.digits import read_table, spell_table
 from glife.formats.text.rows import line_spans, live_cells
-from glife.system import LeftOut, require_force
+from glife.system import LeftOut
 
 _HIGHEST_LEVEL = 1000
 _NODE = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
@@ -67,11 +67,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         cells = (quadtree.states_of if with_states else quadtree.cells_of)(tree, options)
     count = _CELL_COUNT.search(title)
     if count and cells.population < int(count[1]) and not about.drops_marks:
-        require_force(
-            options.force,
-            f"{text.where} is cut short, with {cells.population:,} of its {int(count[1]):,} cells",
-            "fetch the whole file",
-            text.tell,
+        about.refuse_cut_file(
+            f"{text.where} is cut short, with {cells.population:,} of its {int(count[1]):,} cells"
         )
     return about.pattern(cells)
 
@@ -178,12 +175,9 @@ def _check_tree(tree: Squares, lines: Ints, text: Text, about: About) -> bool:
     is_used[children] = True
     if not is_used[1:-1].all() and b"#FRAME" not in text.data:
         unused = int(lines[1 + is_used[1:].argmin()])
-        require_force(
-            about.options.force,
+        about.refuse_cut_file(
             f"{text.line_place(unused)}: the file is cut short, since its last node does not hold "
-            "this one",
-            "fetch the whole file",
-            text.tell,
+            "this one"
         )
     if with_states:
         children[small] = states

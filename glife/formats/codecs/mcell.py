@@ -31,8 +31,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     rule, topology = about.spelled()
     data = body.data.translate(None, BLANKS)
     if data[-1:].isdigit():
-        loss = f"{text.where} is cut short, since its data ends in a count"
-        require_force(options.force, loss, "fetch the whole file", text.tell)
+        about.refuse_cut_file(f"{text.where} is cut short, since its data ends in a count")
     symbols = states_in(data, _PREFIXES)
     if about.drops_marks:
         about.check_states(set(symbols.values()), text.where)

@@ -24,7 +24,7 @@ from glife.formats.text import BLANKS, HASH_LINE, Text, string
 from glife.formats.text.digits import spell_numbers
 from glife.formats.text.rle_header import HEADER, find_header
 from glife.formats.text.runs import DIGITS, STATE_LETTERS, decode_states, states_in
-from glife.system import InputError, LeftOut, quoted, require_force
+from glife.system import InputError, LeftOut, quoted
 
 _Symbols = np.typing.NDArray[np.uint8]
 
@@ -77,12 +77,9 @@ def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) 
     if end is None and not data:
         raise text.error(header.stop, "no cells follow this header; RLE data ends with !")
     if end is None and _is_cut_short(data, blocks, extent):
-        require_force(
-            options.force,
+        about.refuse_cut_file(
             f"{text.place(len(text.data.rstrip()))}: the file is cut short, since its data stops "
-            "early and has no '!'",
-            "fetch the whole file",
-            text.tell,
+            "early and has no '!'"
         )
     if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
         extent = None

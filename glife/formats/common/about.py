@@ -22,7 +22,7 @@ from glife.core.rect import as_rect
 from glife.core.rule import Spelled, board_of
 from glife.formats.common.contents import Contents
 from glife.formats.common.options import ReadOptions
-from glife.system import InputError, quoted
+from glife.system import InputError, quoted, require_force
 
 MOST_COMMENTS = 100_000
 _EXTENT_LINE = re.compile(
@@ -69,6 +69,10 @@ class About:
     def set_rule(self, rule: str, place: str) -> None:
         if rule.strip():
             self.rule, self.rule_place = rule.strip(), place
+
+    def refuse_cut_file(self, fault: str) -> None:
+        """Refuse a file that `fault` says is cut short, unless the options force it."""
+        require_force(self.options.force, fault, "fetch the whole file", self.file.tell)
 
     def read_extent_line(self, line: str) -> bool:
         """Take the extent if this is the line that `extent_line` writes, and say whether it is."""
@@ -138,7 +142,7 @@ class About:
         pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, label)
         with suppress(InputError):  # The caller's rule may replace one that cannot be read.
             if topology == self._own_board:
-                return clipped_to_board(pattern, topology, self.file.tell)
+                return clipped_to_board(pattern, topology, self.file.tell, force=True)
         return pattern
 
     def placed(self, cells: Cells, width: int, height: int) -> Snapshot:
@@ -166,7 +170,7 @@ def rule_line(pattern: Snapshot, start: str) -> bytes:
 def extent_line(pattern: Snapshot) -> bytes:
     """A line with the extent, for a format that has none, or nothing if there are no margins."""
     frame = pattern.frame
-    if not frame or frame == pattern.bounds:
+    if not (frame and pattern.extent_with_margins):
         return b""
     return f"#X {frame.x} {frame.y} {frame.width} {frame.height}\n".encode()
 
