@@ -14,9 +14,9 @@ import tempfile
 from pathlib import Path
 
 from glife import Rule, Topology
+from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, Kernel, step_defines
-from glife.engine.gpu.states import compile_rule
-from glife.gl.source import shader_sources
+from glife.gl.shader import shader_sources
 
 JOB_WORDS = 256 * 256 // 32
 JOB_ROWS = 288

@@ -25,7 +25,7 @@ from glife.core import Snapshot
 from glife.editor.commands import together
 from glife.formats import Reading
 from glife.sharing.client import Client
-from glife.sharing.messages import Board, Look, Reached, Run, Speed
+from glife.sharing.protocol import Board, Look, Reached, Run, Speed
 from glife.system import finish
 from glife.ui import require_display
 

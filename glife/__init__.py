@@ -4,8 +4,9 @@ The names here are the public API. Everything in the subpackages is private.
 """
 
 import importlib
-import sys
 from typing import TYPE_CHECKING, Any
+
+from glife.old_pickles import register_old_modules
 
 if TYPE_CHECKING:
     from glife.analysis import (
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
     from glife.core import Rect, Rule, Topology
     from glife.recording import Recording, record
     from glife.sharing import Guest, Host, host, join
-    from glife.sources.entries import GalleryEntry
-    from glife.sources.gallery import gallery
+    from glife.sources.gallery import GalleryEntry, gallery
     from glife.system import (
         CapacityError,
         GlifeError,
@@ -86,8 +86,7 @@ _HOMES = {
     "ui": ("view",),
 }
 
-# Stored pickles look for Pattern at this address too.
-sys.modules["glife.core.pattern"] = sys.modules[__name__]
+register_old_modules()
 
 if not TYPE_CHECKING:  # Or a type checker would accept any name.
 

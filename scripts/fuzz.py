@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["glife"]):
     import glife
     from glife.api import pattern_of
     from glife.core import parse_rule, rule_string
-    from glife.core.families import NAMED_RULES
-    from glife.core.rulefiles import RuleText, holding
+    from glife.core.rules.rule_file import RuleText, holding
+    from glife.core.rules.two_state import NAMED_RULES
     from glife.engine.reference import ReferenceEngine
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text

@@ -24,7 +24,8 @@ from pathlib import Path
 
 import glife
 from glife.core import family_of
-from glife.core.families import Generations, TwoState
+from glife.core.rules.multistate import Generations
+from glife.core.rules.two_state import TwoState
 from glife.engine import EngineName
 from glife.formats import READ_EXTENSIONS
 

@@ -11,8 +11,7 @@ import glife
 from glife import Pattern, Rect, Universe
 from glife.api import engine_of
 from glife.core import Snapshot
-from glife.engine import engine_for
-from glife.engine.auto import race
+from glife.engine import autotune, engine_for
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
 from glife.system import finish
@@ -27,9 +26,9 @@ ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
 def eager(monkeypatch):
     """Trials begin at once, and come thick and fast."""
     for name in ("_WORTH_A_TRIAL", "_SHORTEST_HEAT", "_SHORTEST_TURN"):
-        monkeypatch.setattr(race, name, 0.01)
-    monkeypatch.setattr("glife.engine.auto.timing._SHARE", 1)
-    monkeypatch.setattr("glife.engine.auto.timing._IDLE_WEIGHT", 0)
+        monkeypatch.setattr(autotune, name, 0.01)
+    monkeypatch.setattr("glife.engine.autotune._SHARE", 1)
+    monkeypatch.setattr("glife.engine.autotune._IDLE_WEIGHT", 0)
 
 
 def hobble(monkeypatch, slow):

@@ -65,14 +65,14 @@ def test_light_outruns_the_margin(engine, mode, suffix):
 
 
 def test_an_explosion_outruns_a_margin_of_one_tile(engine, mode, monkeypatch):
-    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
     Twins(engine, noise(Rect(120, 120, 6, 6), 1), "B2/S").step(400)
     assert (engine.pass_counts.dense > 0) == (mode != "off")
 
 
 @pytest.mark.parametrize("top", [1, 12, 15, 16, 111, 127])
 def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, monkeypatch, top):
-    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
     Twins(dense, MOON.moved(60, top), "B2/S").step(512)
     assert dense.pass_counts.dense >= 7
 
@@ -80,7 +80,7 @@ def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, mo
 @pytest.mark.parametrize("from_edge", [20, 100, 140, 600])
 def test_a_run_stops_short_of_a_missing_tile_across_a_join(dense, monkeypatch, from_edge):
     """The top edge cuts its tiles 10 cells deep, so light from the next row is soon across."""
-    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
     height = 2 * (20 * 128 + 10)
     moon = MOON.moved(60, from_edge - height // 2)
     start(dense, moon, f"B2/S:T0,{height}").step(1024)

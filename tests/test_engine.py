@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect, Universe
 from glife.core import parse_rule
-from glife.core.families.neighbourhoods import SHAPES
+from glife.core.rules.two_state import SHAPES
 from glife.engine.gpu.pool import COLUMNS
 from tests.support import GLIDER, Twins, arranged, bgolly, noise, start
 

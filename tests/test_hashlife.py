@@ -14,7 +14,7 @@ import glife
 from glife import Rect, Rule, Universe
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
-from glife.engine.hashlife.leap import Leap
+from glife.engine.hashlife.store import Leap
 from tests.support import GLIDER, GOLLYS_FOLDER, ROOT, Twins, blinker_field, evolved, noise, start
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 
@@ -117,7 +117,7 @@ def test_growth_past_the_budget_stops_on_a_whole_generation():
 def test_a_leap_that_is_given_up_leaves_a_whole_generation(monkeypatch, how):
     engine = start(HashLifeEngine(), soup := noise(Rect(0, 0, 700, 700), 1))
     engine.step(64)
-    monkeypatch.setattr("glife.engine.hashlife.leap._FUEL", 10)
+    monkeypatch.setattr("glife.engine.hashlife.store._FUEL", 10)
     monkeypatch.setattr("glife.engine.hashlife.engine._UNWATCHED", 0)
     assert engine.advance(10**6, 0) == 0
     if how == "interrupted":

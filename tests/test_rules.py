@@ -7,10 +7,15 @@ from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.core import LIFE, family_of, parse_rule, rule_string, two_state
-from glife.core.families import NAMED_RULES, TwoState
-from glife.core.families.neighbourhoods import CENTRE, SHAPES, SYMMETRIES
-from glife.core.families.notation import table_spelling
 from glife.core.rule import has_history
+from glife.core.rules.two_state import (
+    CENTRE,
+    NAMED_RULES,
+    SHAPES,
+    SYMMETRIES,
+    TwoState,
+    table_spelling,
+)
 from tests.support import arranged
 
 GLIDER = Pattern.parse("bo$2bo$3o!")

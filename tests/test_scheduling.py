@@ -12,7 +12,8 @@ from glife import Pattern, Rect
 from glife.api import snapshot_of
 from glife.core.limits import MAX_COORDINATE
 from glife.engine import engine_for
-from glife.engine.gpu.compute import ComputeStepper, ComputeStore
+from glife.engine.gpu.compute_stepper import ComputeStepper
+from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
@@ -77,7 +78,7 @@ def test_light_outruns_the_margin_in_mid_batch(gpu, board):
 
 
 def test_an_explosion_outruns_the_margin_in_every_direction(gpu, monkeypatch):
-    monkeypatch.setattr("glife.engine.gpu.compute.margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
     twins = Twins(gpu, noise(Rect(120, 120, 6, 6), 1), "B2/S")
     assert gpu.advance(400, AT_LEISURE) == 400
     twins.reference.step(400)
@@ -288,7 +289,7 @@ def test_cells_that_a_smaller_board_cut_off_never_come_back(fragment, kind):
 def test_a_deadline_that_allows_one_batch_a_call_still_makes_progress(compute, name, monkeypatch):
     """On the plane, the first batch only asks for tiles."""
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
-    monkeypatch.setattr("glife.engine.auto.race.Race.rivals_turn", lambda *_: None)
+    monkeypatch.setattr("glife.engine.autotune.Race.rivals_turn", lambda *_: None)
     soup = snapshot_of(noise(Rect(0, 0, 128, 128), 1))
     with contextlib.closing(engine_for(soup, compute.device, name)) as engine:
         engine.restore(soup)

@@ -16,8 +16,7 @@ from glife import Pattern, Rect, Rule
 from glife.api import pattern_of, snapshot_of
 from glife.core import Blocks, Footprint, Snapshot
 from glife.core import rule as rules
-from glife.core.families import ManyStates
-from glife.core.families.decisions import unfolded
+from glife.core.rules.family import ManyStates, unfolded
 from glife.editor import Document
 from glife.engine import Edit, engine_for
 from glife.engine.hashlife import HashLifeEngine

@@ -9,9 +9,9 @@ import pytest
 
 from glife import Rule, Topology
 from glife.core.rule import narrowed
+from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, states_defines, step_defines
-from glife.engine.gpu.states import compile_rule
-from glife.gl.source import shader_sources
+from glife.gl.shader import shader_sources
 from tests.states.samples import FAMILIES as MANY_STATES
 from tests.states.samples import named
 from tests.support import ROOT

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect
 from glife.core import parse_rule
-from glife.engine.gpu.fragment.speed_limit import earliest_life
+from glife.engine.gpu.activity import earliest_life
 from glife.engine.gpu.table import AROUND, TileTable, tiles_of_blocks
 from glife.engine.reference import ReferenceEngine
 from tests.support import GLIDER, Twins, noise, start
@@ -40,7 +40,7 @@ def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"])
 def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
-    monkeypatch.setattr("glife.engine.gpu.fragment.stepper._MIDDLE_PASSES_FROM", 0)
+    monkeypatch.setattr("glife.engine.gpu.fragment._MIDDLE_PASSES_FROM", 0)
     scene = (
         noise(Rect(70, 50, 30, 25), 1) | MOLD.moved(-3, -3) | glife.load("pulsar").moved(-70, -6)
     )

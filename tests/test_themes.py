@@ -7,7 +7,7 @@ import pytest
 
 import glife
 from glife.render import THEMES, find_theme
-from glife.render.theme_file import parse_theme, theme_text
+from glife.render.themes import parse_theme, theme_text
 from tests.support import GLIDER, frames_of
 
 STORED = Path(__file__).with_name("stored") / "theme-1.toml"

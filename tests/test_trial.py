@@ -17,11 +17,11 @@ from glife import Rect, Rule, Topology
 from glife.api import engine_of
 from glife.cli import main
 from glife.core import LIFE
-from glife.engine.gpu import GpuEngine, kernel_choice, trial, trial_record
-from glife.engine.gpu.kernel_checks import SIDES
+from glife.engine.gpu import GpuEngine, kernel_choice, kernel_trials, trial_record
+from glife.engine.gpu.kernel_trials import SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.protocol import out_of_range
-from glife.gl import Device, Surface, source
+from glife.gl import Device, Surface, shader
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, ROOT, Twins, noise
@@ -44,7 +44,7 @@ def card(compute, device, tmp_path, monkeypatch):
 
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     monkeypatch.delenv("GLIFE_KERNEL", raising=False)
-    monkeypatch.setattr(trial, "measured_rate", rate)
+    monkeypatch.setattr(kernel_trials, "measured_rate", rate)
     monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:])
     monkeypatch.setattr("glife.gl.device.is_software", lambda _: False)
     forget()
@@ -102,11 +102,11 @@ def notices(caplog):
 
 
 def miscompile(monkeypatch, file, old, new):
-    def read(name, read=source._read):
+    def read(name, read=shader._read):
         assert name != file or old in read(name)
         return read(name).replace(old, new) if name == file else read(name)
 
-    monkeypatch.setattr(source, "_read", read)
+    monkeypatch.setattr(shader, "_read", read)
 
 
 def test_the_fastest_is_chosen_and_remembered_for_that_driver(card, choose):
@@ -272,7 +272,7 @@ def test_ctrl_c_in_a_trial_is_not_held_against_the_kernel(one_shape, choose, mon
 
     choose(can_compute=False)
     with monkeypatch.context() as patch:
-        patch.setattr(trial, "check_counts", interrupted)
+        patch.setattr(kernel_trials, "check_counts", interrupted)
         with pytest.raises(KeyboardInterrupt):
             choose()
     assert choose() == KERNELS[1]
@@ -290,13 +290,13 @@ def test_a_shape_whose_trial_was_unfinished_is_not_passed_over_in_silence(choose
 
 
 def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
-    def check(engine, rule, topology, side, check=trial.check_large_soup):
+    def check(engine, rule, topology, side, check=kernel_trials.check_large_soup):
         if engine.kernel.name == "compute" and side == SIDES[1]:
             raise errors.pop()
         check(engine, rule, topology, side)
 
     errors = [out_of_range(), glife.CapacityError("no memory")]
-    monkeypatch.setattr(trial, "check_large_soup", check)
+    monkeypatch.setattr(kernel_trials, "check_large_soup", check)
     with pytest.raises(glife.CapacityError, match="no memory"):
         choose()
     assert choose() == FRAGMENT

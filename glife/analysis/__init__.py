@@ -1,10 +1,9 @@
 """What a pattern does: when it repeats, what kind of thing it is, and which objects it holds."""
 
+from glife.analysis.cycles import Landmark, Repeat, find_repeat
 from glife.analysis.identification import Identification
 from glife.analysis.identifying import DEFAULT_GENERATIONS, identify, identify_in
-from glife.analysis.landmarks import Landmark
 from glife.analysis.objects import Census, CensusObject, Tally, census
-from glife.analysis.repeats import Repeat, find_repeat
 
 __all__ = [
     "DEFAULT_GENERATIONS",

@@ -2,23 +2,219 @@
 
 import contextlib
 import math
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
-from glife.analysis.describing import described
+from glife.analysis.classifier import Inquiry, Leaps
 from glife.analysis.identification import Identification
-from glife.analysis.inquiry import Inquiry
-from glife.analysis.leaps import Leaps
-from glife.analysis.live_cells import has_walls, without_marks, without_walls
-from glife.analysis.naming import canonical_apgcode, gallery_entry
-from glife.analysis.patience import FURTHEST_LEAP, put_back
-from glife.analysis.walls import of_live_cells
+from glife.analysis.live_cells import base_rule, has_walls, without_marks, without_walls
+from glife.analysis.objects import Census, Tally, census_of
+from glife.analysis.objects.api import objection_to
+from glife.analysis.objects.results import tally_of
+from glife.analysis.objects.species import LONGEST_LOOK
+from glife.analysis.stepping import FURTHEST_LEAP, Tick, leap, put_back
 from glife.api import Source, Universe, engine_of, pattern_of, prepared
+from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, toggled
 from glife.core.limits import parse_memory, whole_number
 from glife.core.rule import has_history
-from glife.engine import Engine, EngineName, room_in
+from glife.core.rules.family import Orientation, oriented
+from glife.engine import Engine, EngineName, engine_for, room_in
+from glife.formats import ReadOptions, read_file
+from glife.formats.apgcode import apgcode_of
+from glife.sources.gallery import GalleryEntry, lexicon_name, shipped_entries
 from glife.system import CapacityError, require_callable
+
+# What `identify` adds once it knows the kind: the objects, and how much of them changes.
+
+_MOST_CELLS, _MOST_TILES = 2**24, 2**17  # That are counted.
+_LONGEST_PERIOD = 2**13
+_MOST_READ = 2**20  # Tiles, over a period.
+
+
+def described(found: Identification, start: Snapshot, engine: Engine, tick: Tick) -> Identification:
+    """If it settles, the engine stands where it has. It is left anywhere."""
+    if found.kind == "settles" and not found.dies_out:
+        return _with_objects(found, engine.save(), tick)
+    if found.kind not in ("still life", "oscillator", "spaceship") or not found.period:
+        return found
+    if found.apgcode and base_rule(start.rule) == LIFE and (name := lexicon_name(found.apgcode)):
+        # The usual case, which should not wait for the census's compiler.
+        only = Tally(found.apgcode, name, found.kind, found.period, 1)
+        found = replace(found, objects=(only,), unsettled=0)
+    else:
+        found = _with_objects(found, start, tick)
+    match found.objects:
+        case [Tally(name=str(name), kind=found.kind, count=1)] if not (
+            found.name or found.unsettled
+        ):
+            found = replace(found, name=name, title=name[0].upper() + name[1:])
+    return found if found.kind == "still life" else _with_heat(found, start, engine, tick)
+
+
+def _with_objects(found: Identification, universe: Snapshot, tick: Tick) -> Identification:
+    if objection_to(universe.rule):
+        return found
+    if universe.population > _MOST_CELLS or universe.cells.footprint.tiles > _MOST_TILES:
+        return found
+    census = census_of(universe, lambda _: tick())
+    if _misses_a_period(census, universe):
+        census = census_of(universe, lambda _: tick(), longest=LONGEST_LOOK)
+    if _misses_a_period(census, universe):
+        return found
+    return replace(found, objects=tuple(map(tally_of, census.objects)), unsettled=census.unsettled)
+
+
+def _misses_a_period(census: Census, universe: Snapshot) -> bool:
+    """For cells that are known to have settled. Across joined edges a near miss can recur."""
+    return bool(census.active) or (not census.settled and universe.topology.kind == "plane")
+
+
+def _with_heat(
+    found: Identification, start: Snapshot, engine: Engine, tick: Tick
+) -> Identification:
+    period = found.period or 1
+    if period > _LONGEST_PERIOD or period * start.cells.footprint.tiles > _MOST_READ:
+        return found
+    engine.restore(start)
+    before = engine.read()
+    changes, rotor = 0, Blocks.empty()
+    for _ in range(period):
+        leap(engine, 1, tick)
+        now = engine.read()
+        changed, before = toggled([before, now]).blocks(), now
+        changes, rotor = changes + changed.population, Blocks.union([rotor, changed], sys.maxsize)
+    volatility = rotor.population / (rotor | without_walls(start).cells.blocks()).population
+    stands = found.kind == "oscillator"
+    return replace(found, heat=changes / period, volatility=volatility if stands else None)
+
+
+# What a pattern is called, whatever its phase and orientation: its apgcode and gallery name.
+#
+# Only small things are run here, on a numpy engine of their own and the infinite plane.
+
+_LARGEST_AREA = 2**14
+_LONGEST_NAMED_PERIOD = 512
+
+
+def canonical_apgcode(
+    start: Snapshot, period: int, displacement: tuple[int, int], tick: Tick
+) -> str | None:
+    """The shortest code over all phases and orientations, then the first in ASCII order.
+
+    None for something too large to be worth a code, or that does otherwise off its bounded grid.
+    The codes are for two states.
+    """
+    if start.rule.states > 2 or period > _LONGEST_NAMED_PERIOD or not _is_small(start.cells):
+        return None
+    engine, family = _running(start), family_of(start.rule)
+    parities = family.period
+    turns = []
+    for elapsed in range(period):
+        cells = engine.read()
+        if cells.bounds is None or not _is_small(cells):
+            return None
+        if elapsed and elapsed % parities == 0 and cells == start.cells:
+            return None
+        if engine.generation % parities == 0:  # A code is loaded as generation 0.
+            xs, ys = cells.blocks().cells()
+            turns += [oriented(xs, ys, way) for way in family.symmetries]
+        engine.step(1)
+        tick()
+    if engine.read() != start.cells.moved(*displacement):
+        return None
+    return apgcode_of(turns, period, moves=any(displacement))
+
+
+def gallery_entry(
+    start: Snapshot, period: int | None, cyclic: bool, tick: Tick
+) -> GalleryEntry | None:
+    """The shipped pattern that this is. Only those that claim a fitting period are run."""
+    shapes, family = None, family_of(start.rule)
+    for entry in shipped_entries():
+        if cyclic and entry.period != period:
+            continue
+        pattern = _pattern_of(entry)
+        tick()
+        # A puffer that is its own mirror image half-way round grows with half its period.
+        fits = period and entry.period in (period, 2 * period)
+        if pattern.rule != start.rule or not (fits or pattern.population == start.population):
+            continue
+        engine = _running(pattern)
+        for _ in range(entry.period if fits and entry.period else 1):
+            in_step = (engine.generation - start.generation) % family.period == 0
+            if in_step and engine.population == start.population:
+                shapes = shapes or [_oriented(start.cells, way) for way in family.symmetries]
+                if _cornered(engine.read()) in shapes:
+                    return entry
+            engine.step(1)
+            tick()
+    return None
+
+
+@cache
+def _pattern_of(entry: GalleryEntry) -> Snapshot:
+    return read_file(entry.path, ReadOptions(shelves=())).pattern
+
+
+def _oriented(cells: Cells, orientation: Orientation) -> Cells:
+    swap, down, across = orientation
+    cells = cells.transposed() if swap else cells
+    cells = cells.mirrored_y() if down < 0 else cells
+    return _cornered(cells.mirrored_x() if across < 0 else cells)
+
+
+def _cornered(cells: Cells) -> Cells:
+    return cells.moved(-cells.bounds.x, -cells.bounds.y) if cells.bounds else cells
+
+
+def _is_small(cells: Cells) -> bool:
+    return cells.bounds is not None and cells.bounds.width * cells.bounds.height <= _LARGEST_AREA
+
+
+def _running(start: Snapshot) -> Engine:
+    engine = engine_for(start, name="numpy")
+    engine.restore(replace(start, topology=Topology()))
+    return engine
+
+
+# Turning a verdict on live cells and walls together into one on the live cells.
+
+
+def of_live_cells(
+    found: Identification, start: Snapshot, engine: Engine, tick: Tick
+) -> Identification:
+    """Walls never die or move, so they hide a pattern's death, and a spaceship that misses them.
+
+    The engine stands where the verdict was reached, and is left there.
+    """
+    if found.kind == "settles" and not without_walls(engine.save()).cells:
+        return Identification("settles", lifespan=found.lifespan, dies_out=True)
+    flies_off = found.kind == "settles" and found.by_population and not found.lifespan
+    goes_round = found.kind == "oscillator" and start.topology.kind == "torus"
+    if not (found.period and (flies_off or goes_round)):
+        return found
+    with put_back(engine) as end:
+        engine.restore(without_walls(start))
+        alone = Inquiry(engine, 0, tick).watch(found.period)
+        if not alone or alone.kind != "spaceship":
+            return found
+        # Half way too, since whatever goes round a torus ends where it began.
+        whole = max(end.generation - start.generation, found.period)
+        for generations in (whole // 2, whole):
+            with_walls = _live_after(engine, start, generations, tick)
+            if with_walls != _live_after(engine, without_walls(start), generations, tick):
+                return found
+    return alone
+
+
+def _live_after(engine: Engine, start: Snapshot, generations: int, tick: Tick) -> Cells:
+    engine.restore(start)
+    leap(engine, generations, tick)
+    return without_walls(engine.save()).cells
+
 
 DEFAULT_GENERATIONS = 50_000
 PATIENCE_SECONDS = 45.0

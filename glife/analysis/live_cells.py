@@ -15,15 +15,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from glife.analysis.edges import folded
+from glife.analysis.stepping import folded
 from glife.core import Blocks, Cells, Rule, Snapshot, family_of, grid, toggled
 from glife.core.combining import recoloured
-from glife.core.families import Tabled, TwoState
-from glife.core.families.decisions import CENTRE_LAST, Offset, unfolded, weight
-from glife.core.families.history import WALL, HistoryLike
-from glife.core.families.neighbourhoods import CENTRE
 from glife.core.grid import Ints
 from glife.core.planes import in_state
+from glife.core.rules.family import CENTRE_LAST, Offset, unfolded, weight
+from glife.core.rules.multistate import WALL, HistoryLike
+from glife.core.rules.rule_file import Tabled
+from glife.core.rules.two_state import CENTRE, TwoState
 from glife.system import InputError
 
 _DEAD, _ALIVE, _WALL, _MISSES_BIRTH = range(4)

@@ -7,8 +7,7 @@ import numpy as np
 from glife.analysis import census
 from glife.analysis.objects.results import json_of, summary_of
 from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
-from glife.cli.output import harmless, print_json, say
-from glife.cli.progress import progress_bar
+from glife.cli.output import harmless, print_json, progress_bar, say
 from glife.engine import EngineName
 
 

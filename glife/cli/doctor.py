@@ -12,7 +12,7 @@ from glife.core import Blocks, Snapshot
 from glife.core.limits import format_bytes
 from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
-from glife.engine.gpu.kernel_checks import self_check
+from glife.engine.gpu.kernel_trials import self_check
 from glife.engine.gpu.table import TILE
 from glife.gl import Device
 from glife.recording.video import ffmpeg_version

@@ -8,8 +8,7 @@ import click
 from click.core import ParameterSource
 
 from glife import formats
-from glife.cli.host_saving import BoardSaver
-from glife.cli.host_start import choose_start, list_unsaved_boards, read_board
+from glife.cli.host_files import BoardSaver, choose_start, list_unsaved_boards, read_board
 from glife.cli.options import (
     engine_option,
     name_option,
@@ -26,13 +25,12 @@ from glife.editor.storage import HostOutput, Orphan, Recovery
 from glife.engine import EngineName
 from glife.formats import Reading
 from glife.sharing.api import Host, worker_of
-from glife.sharing.door import Door
+from glife.sharing.connection import Roll
 from glife.sharing.invitations import LOOPBACK
 from glife.sharing.referee import Referee
-from glife.sharing.server import Server
-from glife.sharing.wire import Roll
+from glife.sharing.server import Door, Server
 from glife.system import InputError, require_writable
-from glife.system.home import home_folder
+from glife.system.files import home_folder
 from glife.system.interrupts import STOP_SIGNALS
 from glife.ui import open_editor
 

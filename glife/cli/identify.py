@@ -5,8 +5,7 @@ import click
 
 from glife.analysis import DEFAULT_GENERATIONS, identify
 from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
-from glife.cli.output import print_json
-from glife.cli.progress import progress_bar
+from glife.cli.output import print_json, progress_bar
 from glife.engine import EngineName
 
 

@@ -11,7 +11,7 @@ from glife.core.limits import parse_memory, parse_whole
 from glife.core.placement import EDGES
 from glife.core.soup import soup_footprint
 from glife.engine import EngineName, room_in
-from glife.engine.choosing import SURELY_FITS
+from glife.engine.registry import SURELY_FITS
 from glife.formats import Reading
 from glife.gl import Device
 from glife.render import THEMES

@@ -7,8 +7,7 @@ import click
 
 from glife.cli.options import json_option
 from glife.cli.output import harmless, print_json, say
-from glife.sources.entries import GalleryEntry, credit_of
-from glife.sources.gallery import gallery
+from glife.sources.gallery import GalleryEntry, credit_of, gallery
 
 _DESCRIBED = 8  # With no more matches than this, there is room to say what each is.
 

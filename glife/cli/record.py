@@ -13,8 +13,7 @@ from glife.cli.options import (
     source_options,
     theme_option,
 )
-from glife.cli.output import print_summary
-from glife.cli.progress import progress_bar
+from glife.cli.output import print_summary, progress_bar
 from glife.recording import record
 from glife.recording.destination import Destination
 from glife.system import user_path

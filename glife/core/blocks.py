@@ -14,13 +14,56 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from glife.core import bits, grid
-from glife.core.bits import Words
+from glife.core import grid
 from glife.core.grid import Ints, Keys
 from glife.core.limits import Footprint, require_coordinates, require_memory
 from glife.core.rect import Rect, spanning
+
+# Tricks on arrays of 64-bit words. Bit 0 of a word is its leftmost cell.
+
+Words = NDArray[np.uint64]
+
+_LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)
+_REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
+
+
+def span(start: ArrayLike, stop: ArrayLike) -> Words:
+    """Words with the bits from `start` up to `stop` set. Either may lie outside the word."""
+    words: Words = _LOW_BITS[np.clip(stop, 0, 64)] & ~_LOW_BITS[np.clip(start, 0, 64)]
+    return words
+
+
+def lowest_bit(words: Words) -> Ints:
+    return np.bitwise_count(~words & (words - np.uint64(1))).astype(np.int64)
+
+
+def highest_bit(words: Words) -> Ints:
+    return 63 - lowest_bit(mirrored(words))
+
+
+def mirrored(words: Words) -> Words:
+    return _REVERSED_BYTES[np.ascontiguousarray(words).view(np.uint8)].view(np.uint64).byteswap()
+
+
+def transposed(squares: Words) -> Words:
+    """Each [64] square of bits flipped about its diagonal, by swapping ever smaller quarters."""
+    result = squares.copy()
+    for size in (32, 16, 8, 4, 2, 1):
+        halves = result.reshape(len(result), 32 // size, 2, size)
+        upper, lower = halves[:, :, 0], halves[:, :, 1]
+        left_bits = np.uint64((2**64 - 1) // (2**size + 1))
+        swap = ((upper >> np.uint64(size)) ^ lower) & left_bits
+        lower ^= swap
+        upper ^= swap << np.uint64(size)
+    return result
+
+
+def unpacked(words: Words) -> NDArray[np.uint8]:
+    """A byte for each bit: the last axis becomes 64 times as long."""
+    return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
+
 
 BLOCK = 64
 BLOCK_BYTES = BLOCK * 8
@@ -47,9 +90,9 @@ def keys_over(rect: Rect) -> Keys:
 def rect_mask(keys: Keys, rect: Rect) -> Words:
     """For each key, the block whose live cells are those inside `rect`."""
     columns, rows = grid.split_keys(keys)
-    across = bits.span(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
-    down = bits.span(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
-    return across[:, None] * bits.unpacked(down[:, None])
+    across = span(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
+    down = span(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
+    return across[:, None] * unpacked(down[:, None])
 
 
 def clip_in_place(keys: Keys, rows: Words, rect: Rect) -> None:
@@ -107,7 +150,7 @@ class Blocks:
         require_blocks(max(int(counts.max()), words // 8), "the pattern", memory)
         run, rank = grid.expand(counts)
         columns = (xs[run] >> 6) + rank
-        spans = bits.span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
+        spans = span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
         return Blocks.from_words(columns, ys[run], spans, memory)
 
     @staticmethod
@@ -268,7 +311,7 @@ class Blocks:
 
     def mirrored_x(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
-        return Blocks.of(grid.make_keys(-1 - columns, rows), bits.mirrored(self.rows))
+        return Blocks.of(grid.make_keys(-1 - columns, rows), mirrored(self.rows))
 
     def mirrored_y(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
@@ -276,7 +319,7 @@ class Blocks:
 
     def transposed(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
-        return Blocks.of(grid.make_keys(rows, columns), bits.transposed(self.rows))
+        return Blocks.of(grid.make_keys(rows, columns), transposed(self.rows))
 
     def cells(self) -> tuple[Ints, Ints]:
         """The x and the y of every live cell, block by block."""
@@ -284,7 +327,7 @@ class Blocks:
         xs, ys = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
         for part in self.chunks():
             block, row = np.nonzero(part.rows)
-            word, bit = np.nonzero(bits.unpacked(part.rows[block, row][:, None]))
+            word, bit = np.nonzero(unpacked(part.rows[block, row][:, None]))
             columns, rows = grid.split_keys(part.keys[block])
             xs.append((columns * BLOCK)[word] + bit)
             ys.append((rows * BLOCK + row)[word])
@@ -316,7 +359,7 @@ class Blocks:
             block, row = np.nonzero(part.rows)
             columns, rows = grid.split_keys(part.keys[block])
             words[rows * BLOCK + row - rect.y, columns - area.x] = part.rows[block, row]
-        return bits.unpacked(words)[:, rect.x & 63 :][:, : rect.width]
+        return unpacked(words)[:, rect.x & 63 :][:, : rect.width]
 
 
 def _combined(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> Blocks:

@@ -6,9 +6,9 @@ from typing import Literal
 
 from glife.core.cells import Cells
 from glife.core.combining import recoloured
-from glife.core.families.history import WALL
 from glife.core.rect import as_size, centred
 from glife.core.rule import Rule, family_of, has_history, parse_after
+from glife.core.rules.multistate import WALL
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
 from glife.system import InputError, Tell, notice, refuse_loss

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import bits, grid
+from glife.core import blocks, grid
 from glife.core.blocks import BLOCK, Blocks
 from glife.core.grid import Ints, Keys
 from glife.core.limits import Footprint
@@ -154,7 +154,7 @@ def squares_of(cells: Packed) -> States:
     """[block, y, x], in the order of their keys."""
     states = np.zeros((len(cells), BLOCK, BLOCK), np.uint8)
     for bit, plane in enumerate(cells.planes()):
-        states |= bits.unpacked(plane.rows_at(cells.keys)[..., None]) << bit
+        states |= blocks.unpacked(plane.rows_at(cells.keys)[..., None]) << bit
     return states
 
 

@@ -5,8 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glife.core.families import Coloured, Family, Generations, HistoryLike, Table, Tabled, TwoState
-from glife.core.rulefiles import RuleText, Shelf, find_rule, holding, read_wireworld, users_rules
+from glife.core.rules.family import Family
+from glife.core.rules.multistate import Coloured, Generations, HistoryLike
+from glife.core.rules.rule_file import (
+    RuleText,
+    Shelf,
+    Tabled,
+    find_rule,
+    holding,
+    read_wireworld,
+    users_rules,
+)
+from glife.core.rules.two_state import Table, TwoState
 from glife.core.topology import Topology
 from glife.system import InputError, quoted
 

@@ -1,9 +1,8 @@
 """Life as a contest for two: the rules, the computer's moves, a match, and its film."""
 
 from glife.duel.computer import LEVELS, Level
-from glife.duel.contest import AgainstComputer, AtOneScreen, Contest
+from glife.duel.contest import AgainstComputer, AtOneScreen, Contest, Match
 from glife.duel.game import COLOURS, ROUNDS, Game, Move
-from glife.duel.match import Match
 
 __all__ = [
     "COLOURS",

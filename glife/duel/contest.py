@@ -3,16 +3,65 @@
 import math
 import time
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glife.duel.computer import Level, choose
-from glife.duel.game import COLOURS, Game, Move
-from glife.duel.match import Match
-from glife.duel.picking import is_whole, with_click
+from glife.duel.game import COLOURS, Game, Move, opening
 from glife.system import InputError
-from glife.system.threads import on_a_thread
+from glife.system.tasks import on_a_thread
+
+# A series of games. Each has an opening of its own, and the sides take turns to begin.
+
+
+@dataclass(frozen=True)
+class Match:
+    seed: int
+    number: int  # Of the game, from 0.
+    earlier_wins: tuple[int, int]
+    game: Game
+
+    @staticmethod
+    def opened(seed: int, number: int = 0, earlier_wins: tuple[int, int] = (0, 0)) -> "Match":
+        return Match(seed, number, earlier_wins, Game(opening(seed + number), number % 2))
+
+    @property
+    def wins(self) -> tuple[int, int]:
+        (blue, orange), winner = self.earlier_wins, self.game.winner
+        return blue + (winner == 0), orange + (winner == 1)
+
+    def after(self, move: Move) -> "Match":
+        return replace(self, game=self.game.after(move))
+
+    def rematch(self) -> "Match":
+        return Match.opened(self.seed, self.number + 1, self.wins)
+
+
+# A move from clicks: one on a live cell, or one on an empty square and two on one's own.
+
+
+def with_click(game: Game, chosen: Move, cell: int) -> Move:
+    """What is chosen after it. A click on a chosen cell takes that back."""
+    state = game.states.flat[cell]
+    if cell in chosen:
+        return chosen[: chosen.index(cell)]
+    if not state:
+        return (cell, *chosen[1:]) if game.counts[game.side] >= 2 else ()
+    if not chosen or state == game.side + 1:
+        return *chosen, cell
+    return chosen
+
+
+def is_whole(game: Game, chosen: Move) -> bool:
+    return bool(chosen) and not game.fault(chosen)
+
+
+def prompt(game: Game, chosen: Move) -> str:
+    if not chosen:
+        return "Click a live cell to kill it, or an empty square for a birth."
+    return f"Click {'one more' if chosen[1:] else 'two'} of your own cells, to pay for the birth."
+
 
 _SEEMS_TO_THINK = 0.7  # Seconds, so that one's own move is seen before the reply.
 _POLL = 0.05

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from glife.duel.boards import HEIGHT, WIDTH
 from glife.duel.game import ROUNDS, Game, marked
-from glife.recording.lettering import font_at
+from glife.recording.overlay import font_at
 from glife.recording.writers import Frame, open_film
 from glife.render import Theme
 from glife.render.colours import TEAMS

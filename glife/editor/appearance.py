@@ -7,8 +7,8 @@ from pathlib import Path
 from glife.core import Snapshot
 from glife.editor.storage import Settings
 from glife.render import THEMES, Theme, find_theme
-from glife.render.exposure import EXPOSURE_RANGE
-from glife.render.theme_file import own_theme_file, own_themes, theme_text
+from glife.render.history import EXPOSURE_RANGE
+from glife.render.themes import own_theme_file, own_themes, theme_text
 from glife.system import InputError, ResourceError, replacing
 
 

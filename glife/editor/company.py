@@ -7,9 +7,9 @@ from glife.editor.viewport import Viewport
 from glife.render import Camera
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM, Place
 from glife.sharing.client import Client
-from glife.sharing.messages import Look
+from glife.sharing.connection import Roll
+from glife.sharing.protocol import Look
 from glife.sharing.server import Server
-from glife.sharing.wire import Roll
 
 
 class Company:

@@ -22,10 +22,10 @@ from glife.editor.seat import Seat
 from glife.editor.storage import Bookmarks, Recovery, Settings, SettingsFile
 from glife.editor.viewport import Viewport
 from glife.engine import Engine, EngineName
-from glife.engine.pace import Pace
+from glife.engine.speed import Pace
 from glife.formats import Reading
-from glife.recording.framing import scene_of
-from glife.recording.labels import Placed, placed
+from glife.recording.script import Placed, placed
+from glife.recording.shot import scene_of
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
-from glife.system.threads import on_a_thread
+from glife.system.tasks import on_a_thread
 
 _T = TypeVar("_T")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glife.core import Label, Snapshot
 from glife.editor.viewport import Viewport
-from glife.engine.pace import Pace
+from glife.engine.speed import Pace
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 
 

@@ -6,13 +6,13 @@ from glife.core import Cells, Snapshot
 from glife.editor.document import Document
 from glife.editor.messages import Messages
 from glife.engine import Edit, Engine
-from glife.engine.pace import Pace
+from glife.engine.speed import Pace
+from glife.sharing.api import peer_for
 from glife.sharing.client import Client
-from glife.sharing.following import LAGGING_FROM, BoardGuest
-from glife.sharing.hosting import HOSTS_RIGHT
-from glife.sharing.messages import Reach, Run, Step, Undo
+from glife.sharing.guest_board import LAGGING_FROM, BoardGuest
+from glife.sharing.host_board import HOSTS_RIGHT
+from glife.sharing.protocol import Reach, Run, Step, Undo
 from glife.sharing.server import Server
-from glife.sharing.worker import peer_for
 from glife.system import InputError
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from glife.recording.labels import CellLabel
-from glife.recording.script import Keyframe, Script
+from glife.recording.script import CellLabel, Keyframe, Script
 
 SHOT_FRAME = 1280, 720
 

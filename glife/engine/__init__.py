@@ -1,9 +1,9 @@
 """Cells that evolve: the Engine protocol, edits, and choosing an engine. It loads no GL."""
 
-from glife.engine.choosing import engine_for, room_in, trying_kernels
 from glife.engine.densities import Densities
 from glife.engine.edits import Edit
 from glife.engine.protocol import ANSWER_WITHIN, Drawable, Engine, EngineName, Stride
+from glife.engine.registry import engine_for, room_in, trying_kernels
 
 __all__ = [
     "ANSWER_WITHIN",

@@ -1,6 +1,6 @@
 """Pattern files: one module for each format, told apart by content and written by extension."""
 
-from glife.formats.common import ReadOptions
+from glife.formats.base import ReadOptions
 from glife.formats.reading import READ_EXTENSIONS, Reading, read_file, read_pattern, read_stream
 from glife.formats.thumbnail import preview, preview_png, shaded
 from glife.formats.writing import (

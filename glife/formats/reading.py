@@ -10,27 +10,15 @@ from typing import BinaryIO, NamedTuple
 
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rulefiles import folder_shelf
-from glife.formats.codecs import (
-    apgcode,
-    board,
-    large_rle,
-    life105,
-    life106,
-    macrocell,
-    mcell,
-    npy,
-    picture,
-    plaintext,
-    rle,
-)
-from glife.formats.common import Contents, ReadOptions
-from glife.formats.common.options import DEFAULTS
-from glife.formats.common.packing import too_big, unpacked
+from glife.core.rules.rule_file import folder_shelf
+from glife.formats import apgcode, board, life1x, macrocell, mcell, npy, picture, plaintext, rle
+from glife.formats import rle as large_rle
+from glife.formats.archives import too_big, unpacked
+from glife.formats.base import DEFAULTS, Contents, ReadOptions
+from glife.formats.embedded_rules import first_rule_line
+from glife.formats.markup import unwrapped
+from glife.formats.rle import has_header, has_header_line
 from glife.formats.text import HASH_LINE, Text, decoded
-from glife.formats.text.markup import unwrapped
-from glife.formats.text.rle_header import has_header, has_header_line
-from glife.formats.text.rule_lines import first_rule_line
 from glife.system import CapacityError, InputError, LeftOut, Notes, ResourceError, Tell
 
 Reader = Callable[[Text, ReadOptions], Snapshot]
@@ -45,8 +33,8 @@ _LONGEST_PREAMBLE = 2**20
 _FIRST_LINES: dict[bytes, Reader] = {
     rb"\[m2\]": macrocell.read,
     rb"#mcell": mcell.read,
-    rb"#\s?life\s*+1\.05": life105.read,
-    rb"#\s?life\s*+1\.06": life106.read,
+    rb"#\s?life\s*+1\.05": life1x.read_105,
+    rb"#\s?life\s*+1\.06": life1x.read_106,
     rb"!": plaintext.read,
 }
 _COMMENTS = rb"(?:\s*+#.*+\n)*?"  # Published files may have some above the tag.
@@ -212,7 +200,7 @@ def _reader_for(text: Text, rest: Text) -> tuple[Reader, Text]:
     if _BARE_RLE.match(HASH_LINE.sub(b"", head)) and not _DRAWN_IN_HASHES.match(head):
         return rle.read, rest
     if _PLACED_BLOCK.search(head):
-        return life105.read, rest
+        return life1x.read_105, rest
     if _CELLS_ABOVE_A_COMMENT.match(head):
         return plaintext.read, rest
     return board.read, text

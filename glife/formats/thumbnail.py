@@ -14,7 +14,7 @@ from glife.core.grid import Ints
 from glife.core.limits import whole_number
 from glife.core.rule import has_history
 from glife.core.trees import Tree
-from glife.core.trees.root import LEAF
+from glife.core.trees.nodes import LEAF
 
 _LARGEST_CELL = 16
 _FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.

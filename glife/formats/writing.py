@@ -12,10 +12,10 @@ from glife.core import LIFE, Rect, Snapshot, family_of
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.placement import carried_over, require_on_board
 from glife.core.trees import Tree
-from glife.formats.codecs import board, life106, macrocell, npy, picture, plaintext, rle
-from glife.formats.common.about import MOST_COMMENTS, comment_lines
-from glife.formats.common.carried_rules import is_found_by_name, rule_file_to_carry
-from glife.formats.text.lines import MOST_LINES
+from glife.formats import board, life1x, macrocell, npy, picture, plaintext, rle
+from glife.formats.base import MOST_COMMENTS, comment_lines
+from glife.formats.embedded_rules import is_found_by_name, rule_file_to_carry
+from glife.formats.text import MOST_LINES
 from glife.system import InputError, quoted, refuse_loss, replacing, user_path
 
 
@@ -40,8 +40,8 @@ _FORMATS = {
     ".rle": _WHOLE._replace(write_whole=rle.write),
     ".mc": _WHOLE._replace(write_whole=macrocell.write, limits_lines=True),
     ".cells": _Format(plaintext.write, keeps_comments=True, limits_lines=True),
-    ".lif": _Format(life106.write, keeps_position=True),
-    ".life": _Format(life106.write, keeps_position=True),
+    ".lif": _Format(life1x.write, keeps_position=True),
+    ".life": _Format(life1x.write, keeps_position=True),
     ".txt": _Format(board.write, limits_lines=True),
     ".npy": _Format(npy.write, is_text=False, keeps_rule=False, keeps_states=True),
     ".png": _Format(picture.write, is_text=False),

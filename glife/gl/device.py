@@ -19,8 +19,7 @@ from glife.gl.headless import (
     others_set_aside,
     require_unforked,
 )
-from glife.gl.shader import Program, Shader
-from glife.gl.source import Defines
+from glife.gl.shader import Defines, Program, Shader
 from glife.system import CapacityError
 
 _P = TypeVar("_P", bound=Program)

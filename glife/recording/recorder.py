@@ -15,13 +15,12 @@ from glife.engine import Engine, EngineName, engine_for, room_in
 from glife.gl import Device
 from glife.recording.destination import Destination
 from glife.recording.filming import Recording, Wording, film_shot
-from glife.recording.framing import stage, wide_frame
+from glife.recording.lookahead import Scout, run_to
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
-from glife.recording.scout import Scout, run_to
+from glife.recording.planning import framed_by, timed_by
 from glife.recording.script import Script
-from glife.recording.shot import Progress, Shot
+from glife.recording.shot import Progress, Shot, stage, wide_frame
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
-from glife.recording.viewer_shot import framed_by, timed_by
 from glife.recording.writers import playable_rate
 from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
 from glife.system import InputError, notice, require_callable, user_path
@@ -165,7 +164,7 @@ def _mention_what_is_lacking(script: Script, viewer: ViewerScript) -> None:
     texts = [label.text for label in (*script.labels, *viewer.labels)]
     texts += [viewer.caption, *(key.caption for key in script.keyframes)]
     if any(texts) or script.font:
-        from glife.recording.lettering import mention_missing_letters  # Pillow is slow to import.
+        from glife.recording.overlay import mention_missing_letters  # Pillow is slow to import.
 
         mention_missing_letters(texts, script.font)
 

@@ -13,9 +13,16 @@ from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import as_rect
-from glife.recording.labels import SIDES, TEXT_SIZES, CellLabel
 from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
-from glife.recording.script import EASINGS, Keyframe, KeyframeError, Script
+from glife.recording.script import (
+    EASINGS,
+    SIDES,
+    TEXT_SIZES,
+    CellLabel,
+    Keyframe,
+    KeyframeError,
+    Script,
+)
 from glife.recording.shot import CAPTION_PLACES
 from glife.render import as_exposure, find_theme
 from glife.system import InputError, quoted, user_path
@@ -108,7 +115,7 @@ def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) 
         return str(folder / name) if os.path.isfile(folder / name) else name  # noqa: PTH113
 
     def font(name: str) -> str:
-        from glife.recording.lettering import font_at  # Pillow is slow to import.
+        from glife.recording.overlay import font_at  # Pillow is slow to import.
 
         font_at(12, beside(name))
         return beside(name)

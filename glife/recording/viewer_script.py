@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from glife.core import Rect, Snapshot, centred
 from glife.core.limits import MAX_COORDINATE
-from glife.recording.labels import CellLabel
+from glife.recording.script import CellLabel
 from glife.render import Camera, Size
 from glife.system import quoted
 

@@ -2,11 +2,9 @@
 
 from glife.render.camera import Camera, Size
 from glife.render.colours import colouring_for, palette_for
-from glife.render.exposure import as_exposure
-from glife.render.past import TRAIL_MEMORY
+from glife.render.history import TRAIL_MEMORY, as_exposure
 from glife.render.renderer import Look, Renderer
-from glife.render.theme_names import find_theme
-from glife.render.themes import DEFAULT_THEME, THEMES, Theme
+from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
 
 __all__ = [
     "DEFAULT_THEME",

@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import Rule, family_of
-from glife.core.families import Coloured, Family, Generations, HistoryLike, Tabled, TwoState
+from glife.core.rules.family import Family
+from glife.core.rules.multistate import Coloured, Generations, HistoryLike
+from glife.core.rules.rule_file import Tabled
+from glife.core.rules.two_state import TwoState
 from glife.engine.densities import Weights
 from glife.render.themes import CELL_COLOURS, Theme, ramp, rgb
 

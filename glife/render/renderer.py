@@ -16,10 +16,8 @@ from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.colours import Colouring, colouring_for
-from glife.render.exposure import METER_PITCH, Adaptation, gain, suiting
-from glife.render.past import TRAIL_MEMORY, Past, Sight
-from glife.render.patches import patches
-from glife.render.squares import Squares
+from glife.render.history import METER_PITCH, TRAIL_MEMORY, Adaptation, Past, Sight, gain, suiting
+from glife.render.regions import Squares, patches
 from glife.render.themes import Theme
 
 _GRID_FROM, _GRID_FULL = 4.0, 10.0  # Pixels a cell, before scaling for the display.

@@ -17,10 +17,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.frames import CloseCode
 
 from glife.core.limits import DEFAULT_MEMORY
-from glife.sharing import messages, wire
+from glife.sharing import connection as wire
+from glife.sharing import protocol as messages
 from glife.sharing.certificates import context_for_pinning, fingerprint_of
 from glife.sharing.invitations import Invitation, checked_name, is_loopback, parse_invitation, tidy
-from glife.sharing.messages import (
+from glife.sharing.protocol import (
     PROTOCOL,
     Ask,
     Done,

@@ -8,7 +8,7 @@ import socket
 from collections.abc import Collection
 from typing import NamedTuple
 
-from glife.sharing.messages import LONGEST_NAME
+from glife.sharing.protocol import LONGEST_NAME
 from glife.system import InputError
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"

@@ -7,9 +7,8 @@ from dataclasses import replace
 from glife.duel import COLOURS, Contest, Match, Move
 from glife.sharing.client import Client
 from glife.sharing.invitations import tidy
-from glife.sharing.members import Line
-from glife.sharing.messages import HOST, Done, Play, Rematch, Standing, Wish
-from glife.sharing.server import Server
+from glife.sharing.protocol import HOST, Done, Play, Rematch, Standing, Wish
+from glife.sharing.server import Line, Server
 from glife.system import InputError
 
 Players = tuple[int | None, int | None]  # The people's numbers.

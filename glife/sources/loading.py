@@ -26,10 +26,8 @@ from glife.core.placement import Edges, arranged
 from glife.core.rect import as_rect, as_size
 from glife.core.rule import board_of
 from glife.core.soup import fresh_seed, random_cells, soup_footprint
-from glife.formats import Reading
-from glife.formats.codecs import apgcode
-from glife.sources.gallery import find_pattern
-from glife.sources.names import apgcode_named, composed_name, lexicon_name
+from glife.formats import Reading, apgcode
+from glife.sources.gallery import apgcode_named, composed_name, find_pattern, lexicon_name
 from glife.system import InputError, Notes, Tell, notice, quoted, refuse_loss, same_file, user_path
 
 _STANDARD_INPUT = 0  # Its file descriptor.

@@ -19,7 +19,7 @@ from glife.system.errors import (
 )
 from glife.system.files import data_folder, replacing, require_writable, same_file, user_path
 from glife.system.interrupts import interrupts_held
-from glife.system.work import Work, finish
+from glife.system.tasks import Work, finish
 
 __all__ = [
     "LOG",

@@ -14,8 +14,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from glife.system.errors import refuse_loss
-from glife.system.files import FileName, real_path
-from glife.system.home import home_folder
+from glife.system.files import FileName, home_folder, real_path
 
 LIBRARY = "Python"  # The writer of whatever is saved through the public API.
 

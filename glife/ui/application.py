@@ -16,7 +16,7 @@ from glife.formats import Reading
 from glife.gl import Screen
 from glife.render import Size, find_theme
 from glife.system import finish
-from glife.system.home import home_folder
+from glife.system.files import home_folder
 from glife.ui.canvas import Canvas
 from glife.ui.events import Bell, Events
 from glife.ui.macos import loop_interval, signals_end_the_loop

@@ -11,9 +11,9 @@ import pytest
 
 import glife
 from glife import InputError, Pattern, Rect, Tally
-from glife.analysis.objects import separating, waiting
+from glife.analysis.objects import api, separate
 from glife.analysis.objects.results import json_of
-from glife.sources.names import composed_name, lexicon_name
+from glife.sources.gallery import composed_name, lexicon_name
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, ROOT, arranged, blinker_field
 
@@ -119,14 +119,14 @@ def test_a_far_collision_is_leapt_to_or_else_it_has_not_settled(caplog, monkeypa
     census = glife.census(scene)
     assert (census.generation, census.objects) == (119_990, ())
     assert not caplog.messages
-    monkeypatch.setattr(waiting, "LONGEST_WAIT", 500)
+    monkeypatch.setattr(api, "LONGEST_WAIT", 500)
     assert not glife.census(scene, engine="gpu").settled
     assert "on course for something more than 500 generations on" in caplog.text
 
 
 def test_identify_lists_no_parts_of_what_the_census_cannot_see_whole(monkeypatch):
-    monkeypatch.setattr(separating, "_LONGER", ())
-    monkeypatch.setattr(separating, "LONGEST_LOOK", 0)
+    monkeypatch.setattr(separate, "_LONGER", ())
+    monkeypatch.setattr(separate, "LONGEST_LOOK", 0)
     found = glife.identify(glife.load("queen-bee-shuttle") | BLOCK.moved(90, 0))
     assert (found.period, found.objects, found.unsettled) == (30, None, None)
 
@@ -137,7 +137,7 @@ def test_ash_with_a_rare_period_settles_when_the_rest_does():
 
 
 def test_a_gun_never_settles_and_its_gliders_are_counted(monkeypatch, caplog):
-    monkeypatch.setattr(waiting, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(api, "LONGEST_WAIT", 3000)
     census = glife.census("gosper-glider-gun")
     assert 3000 <= census.generation < 3200
     assert counts(census)["glider"] in range(99, 107)

@@ -12,7 +12,7 @@ import glife
 from glife import Pattern, Rect
 from glife.analysis.objects import patches
 from glife.analysis.objects.results import shape_of
-from glife.core.families import TwoState
+from glife.core.rules.two_state import TwoState
 from tests.support import GLIDER, arranged, evolved, noise
 
 SIDE, FILM = 128, 120  # Every planted period divides the film's length.

@@ -6,7 +6,7 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.analysis.objects import separating, waiting
+from glife.analysis.objects import api, separate
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, arranged
 
@@ -37,8 +37,8 @@ def test_identify_does_not_list_the_parts_of_a_relay():
 
 
 def test_a_relay_too_long_to_be_seen_whole_has_not_settled(monkeypatch):
-    monkeypatch.setattr(separating, "LONGEST_LOOK", 0)
-    monkeypatch.setattr(waiting, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(separate, "LONGEST_LOOK", 0)
+    monkeypatch.setattr(api, "LONGEST_WAIT", 3000)
     assert not glife.census(relay(180), engine="hashlife").settled
 
 

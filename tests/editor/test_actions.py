@@ -7,7 +7,7 @@ import glife
 from glife import Pattern, Rect
 from glife.editor.commands import pasting
 from glife.editor.drawing import shapes
-from glife.engine.pace import Pace
+from glife.engine.speed import Pace
 from glife.recording.script_file import read_script
 from glife.ui.keys import ACTION_FOR
 from tests.editor.hands import Hands

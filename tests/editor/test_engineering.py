@@ -10,9 +10,9 @@ from glife import Pattern, Rect
 from glife.core import Label
 from glife.editor.commands import looks
 from glife.editor.sparing import Sparing
-from glife.engine.outlook import outlook
+from glife.engine.preview import outlook
 from glife.render import THEMES, Camera, find_theme
-from glife.system.home import home_folder
+from glife.system.files import home_folder
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, noise
 

@@ -12,7 +12,7 @@ from glife.api import pattern_of
 from glife.editor.commands import opening, together
 from glife.editor.commands.engineering import WAYS
 from glife.sharing.client import Client
-from glife.sharing.door import Door
+from glife.sharing.server import Door
 from glife.system import finish
 from tests.editor.hands import Hands
 from tests.sharing.network import until

@@ -9,8 +9,8 @@ from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
 from glife.core.limits import parse_whole
 from glife.editor.commands import opening
-from glife.engine.pace import Pace
 from glife.engine.reference import ReferenceEngine
+from glife.engine.speed import Pace
 from glife.render import Camera
 from tests.editor.hands import Hands
 from tests.editor.test_files import STORED

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 import glife
 from glife import InputError, LossError, Pattern, Rect, Rule, Topology
-from glife.formats import WRITE_EXTENSIONS, reading, writing
-from glife.formats.codecs import large_rle
+from glife.formats import WRITE_EXTENSIONS, reading, rle, writing
 from scripts.sweep import RULE_TABLES
 from tests.formats.samples import GLIDER, read
 from tests.states.samples import SPARK, rule_of
@@ -290,7 +289,7 @@ def small_limit(monkeypatch):
     """Files of 2,000 bytes stand for those of 1 GiB."""
     for module in (reading, writing):
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 2000)
-    monkeypatch.setattr(large_rle, "_PIECE", 101)
+    monkeypatch.setattr(rle, "_PIECE", 101)
 
 
 @pytest.mark.usefixtures("small_limit")

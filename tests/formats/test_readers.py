@@ -4,7 +4,7 @@ import pytest
 
 from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.formats import read_file
-from glife.formats.codecs.apgcode import encode_wechsler
+from glife.formats.apgcode import encode_wechsler
 from tests.formats.samples import GLIDER, cells_of, fixture, read
 from tests.support import blocks_of
 

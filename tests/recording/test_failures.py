@@ -15,7 +15,8 @@ import pytest
 from PIL import Image
 
 import glife
-from glife.recording import salvage, video
+from glife.recording import video
+from glife.recording import video as salvage
 from glife.recording.writers import open_film
 from glife.render import THEMES
 from tests.editor.hands import Hands

@@ -10,7 +10,7 @@ from PIL import Image
 
 import glife
 from glife import Pattern, Rect
-from glife.recording import viewer_shot
+from glife.recording import planning
 from glife.recording.planning import plan
 from glife.render import THEMES
 from tests.support import GLIDER, evolved, frames_of
@@ -29,7 +29,7 @@ def loop_and_one_more(monkeypatch, source, **options):
         shot = plan(*arguments)
         return replace(shot, frames=shot.frames + 1)
 
-    monkeypatch.setattr(viewer_shot, "plan", one_more)
+    monkeypatch.setattr(planning, "plan", one_more)
     return loop, frames_of(glife.record(source, "longer.gif", loop=True, **options))
 
 

@@ -8,7 +8,7 @@ import pytest
 import glife
 from glife import Rect
 from glife.engine.reference import ReferenceEngine
-from glife.recording.forecast import Forecast
+from glife.recording.filming import Forecast
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
 from glife.render import Camera

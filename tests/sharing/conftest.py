@@ -4,7 +4,7 @@ import pytest
 
 import glife
 from glife.editor.commands import together
-from glife.sharing.door import Door
+from glife.sharing.server import Door
 from tests.editor.hands import Hands
 from tests.sharing.network import until
 

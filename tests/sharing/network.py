@@ -9,7 +9,8 @@ import time
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from glife.sharing import messages, wire
+from glife.sharing import connection as wire
+from glife.sharing import protocol
 from glife.sharing.invitations import parse_invitation
 
 PATIENCE = 60
@@ -78,13 +79,13 @@ def _shut(end):
 
 
 def caller(invitation, name="Rogue", **options):
-    headers = {wire.PROTOCOL_HEADER: messages.PROTOCOL, wire.NAME_HEADER: name}
+    headers = {wire.PROTOCOL_HEADER: protocol.PROTOCOL, wire.NAME_HEADER: name}
     return connect(str(invitation), additional_headers=headers, proxy=None, **options)
 
 
 def heard(connection, kind):
     """The next message of that kind."""
-    while not isinstance(message := messages.FROM_THE_HOST.decode(connection.recv(PATIENCE)), kind):
+    while not isinstance(message := protocol.FROM_THE_HOST.decode(connection.recv(PATIENCE)), kind):
         pass
     return message
 

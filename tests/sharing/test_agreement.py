@@ -9,10 +9,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from glife import Rect, Rule, Topology
 from glife.editor.commands import rules, together
-from glife.sharing import hosting
+from glife.sharing import host_board
 from glife.sharing.client import Client
-from glife.sharing.door import Door
-from glife.sharing.messages import Sync
+from glife.sharing.protocol import Sync
+from glife.sharing.server import Door
 from glife.system import finish
 from tests.editor.hands import Hands
 from tests.sharing.network import Relay, until
@@ -138,7 +138,7 @@ class Party(RuleBasedStateMachine):
 def test_everyone_ends_with_equal_cells_and_nobody_needs_mending(
     tmp_path, device, caplog, monkeypatch
 ):
-    monkeypatch.setattr(hosting, "CHECK_EVERY", 0.05)
+    monkeypatch.setattr(host_board, "CHECK_EVERY", 0.05)
     homes = (tmp_path / str(number) for number in itertools.count())
     effort = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Party(homes, device), settings=effort)

@@ -15,9 +15,9 @@ import glife
 from glife import InputError, Pattern, Rect, ResourceError
 from glife.api import snapshot_of
 from glife.core import Snapshot
-from glife.core.fingerprint import fingerprint
+from glife.core.combining import fingerprint
 from glife.core.trees import state_tree_of, tree_of
-from glife.sharing import Guest, hosting, parcels, wire
+from glife.sharing import Guest, connection, host_board, protocol
 from glife.sharing.client import Client
 from glife.sharing.invitations import parse_invitation
 from tests.sharing.network import Relay, port_of, until
@@ -107,7 +107,7 @@ def test_a_giant_travels_as_a_tree_and_leaps_past_2_to_the_64(rule):
 
 
 def test_a_board_may_come_in_more_than_4096_pieces(monkeypatch):
-    monkeypatch.setattr(wire, "_PIECE", 2)
+    monkeypatch.setattr(connection, "_PIECE", 2)
     soup = glife.soup(320, 320, seed=5)  # Over 12,800 bytes, since noise does not compress.
     with glife.host(soup, engine="numpy") as host:
         with glife.join(host.invitation, engine="numpy") as guest:
@@ -120,7 +120,7 @@ def test_a_guest_is_told_if_the_host_cannot_pack_the_board(host, monkeypatch):
     def run_out_of_memory(*_):
         raise MemoryError
 
-    monkeypatch.setattr(parcels, "board_of", run_out_of_memory)
+    monkeypatch.setattr(protocol, "board_of", run_out_of_memory)
     with pytest.raises(ResourceError, match="too large for the host to send"):
         glife.join(host.invitation, engine="numpy")
 
@@ -186,8 +186,8 @@ def test_a_fingerprint_knows_the_cells_and_not_their_form():
 
 @pytest.mark.parametrize("asked", [True, False], ids=["at a sync", "by itself"])
 def test_corrupted_cells_are_found_and_mended(host, guest, asked, caplog, monkeypatch):
-    monkeypatch.setattr(hosting, "CHECK_EVERY", 60 if asked else 0.05)
-    monkeypatch.setattr(hosting, "_CHEAP", 60)
+    monkeypatch.setattr(host_board, "CHECK_EVERY", 60 if asked else 0.05)
+    monkeypatch.setattr(host_board, "_CHEAP", 60)
     corrupt(guest, Pattern.from_cells([host.pattern().cells()[0], (50, 50)]))  # As many as before.
     if asked:
         assert guest.pattern() != host.pattern()
@@ -199,7 +199,7 @@ def test_corrupted_cells_are_found_and_mended(host, guest, asked, caplog, monkey
 
 
 def test_running_costs_the_same_bytes_whatever_the_cells(monkeypatch):
-    monkeypatch.setattr(hosting, "CHECK_EVERY", 60)
+    monkeypatch.setattr(host_board, "CHECK_EVERY", 60)
 
     def cost(source):
         with (
@@ -220,7 +220,7 @@ def test_an_edit_cut_off_on_its_way_is_made_exactly_once(stack, host):
     relay = stack.enter_context(contextlib.closing(Relay(host.invitation, delay=0.003)))
     guest = stack.enter_context(glife.join(relay.invitation, engine="numpy"))
     for _ in range(8):
-        guest._worker.call(lambda: guest._worker.peer.ask(hosting.Step("1")))
+        guest._worker.call(lambda: guest._worker.peer.ask(host_board.Step("1")))
         time.sleep(0.002)
         relay.cut()
         guest.sync()
@@ -232,7 +232,7 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
     for attempt in (lambda: guest.write(BLOCK, 30, 0), guest.step, guest.run):
         with pytest.raises(InputError, match="you are a watcher"):
             attempt()
-    guest._worker.call(lambda: guest._wire.ask(hosting.Step("9")))  # Past its own manners.
+    guest._worker.call(lambda: guest._wire.ask(host_board.Step("9")))  # Past its own manners.
     host.step(3)
     with contextlib.suppress(InputError):
         guest.sync()
@@ -249,7 +249,7 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
 
 @pytest.mark.parametrize("politely", [True, False])
 def test_a_guest_keeps_the_board_when_the_host_goes(host, politely, monkeypatch):
-    monkeypatch.setattr(wire, "COME_BACK_WITHIN", 0.2)
+    monkeypatch.setattr(connection, "COME_BACK_WITHIN", 0.2)
     with (
         contextlib.closing(Relay(host.invitation)) as relay,
         glife.join(relay.invitation, engine="numpy") as guest,

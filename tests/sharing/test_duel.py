@@ -15,10 +15,9 @@ from glife.duel.film import save_film
 from glife.duel.game import opening
 from glife.render import THEMES
 from glife.sharing.client import Client
-from glife.sharing.door import Door
-from glife.sharing.messages import Play, Rematch, Run
+from glife.sharing.protocol import Play, Rematch, Run
 from glife.sharing.referee import Challenger, Referee
-from glife.sharing.server import Server
+from glife.sharing.server import Door, Server
 from tests.sharing.network import Relay, until
 
 

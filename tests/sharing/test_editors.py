@@ -5,12 +5,12 @@ import pytest
 import glife
 from glife import Pattern
 from glife.editor.commands import together
-from glife.engine.pace import SPEEDS
+from glife.engine.speed import SPEEDS
 from glife.render import Camera
-from glife.sharing import following
+from glife.sharing import guest_board
 from glife.sharing.client import Client
-from glife.sharing.door import Door
-from glife.sharing.messages import Sync
+from glife.sharing.protocol import Sync
+from glife.sharing.server import Door
 from glife.system import finish
 from tests.sharing.network import PATIENCE, until
 from tests.support import GLIDER, evolved
@@ -106,7 +106,7 @@ def test_a_slow_guest_stalls_nobody_is_told_and_skips_ahead(editors, monkeypatch
     host.go_to(40)
     until(lambda: "You lag" in guest.editor.seat.trouble, *editors)
     until(lambda: host.editor.engine.generation == 40, host)
-    monkeypatch.setattr(following, "SKIPPING_FROM", 0)
+    monkeypatch.setattr(guest_board, "SKIPPING_FROM", 0)
     until(lambda: guest.editor.engine.generation == 40 and not guest.editor.seat.trouble, *editors)
 
 

@@ -12,8 +12,8 @@ import pytest
 import glife
 from glife import ResourceError
 from glife.api import snapshot_of
-from glife.sharing import members, messages, parcels, wire
-from glife.sharing.messages import Ask, Done, Look, Packet, Play, Step, Stroke, Sync, encode
+from glife.sharing import connection, protocol, server
+from glife.sharing.protocol import Ask, Done, Look, Packet, Play, Step, Stroke, Sync, encode
 from tests.sharing.network import caller, farewell, heard, port_of, until
 from tests.support import ROOT, evolved
 
@@ -41,11 +41,11 @@ BAD = {
     "text": ("hello", "malformed"),
     "nothing": (b"", "malformed"),
     "a pickle": (b"cos\ngetcwd\n(tR.", "malformed"),
-    "an order": (encode(messages.Tempo(True, 3)), "malformed"),
+    "an order": (encode(protocol.Tempo(True, 3)), "malformed"),
     "deep": (b"\x93\xa4Look" + b"\x91" * 10**5, "malformed"),
     "bad UTF-8": (encode(Ask(1, Step("12"))).replace(b"12", b"\xff\xfe"), "malformed"),
     "a step back": (encode(Ask(1, Step("-1"))), "malformed"),
-    "no speed": (encode(Ask(1, messages.Speed(99))), "malformed"),
+    "no speed": (encode(Ask(1, protocol.Speed(99))), "malformed"),
     "no place": (encode(Look((float("nan"), 0), (0, 0, 1))), "malformed"),
     "no zoom": (encode(Look(None, (0, 0, 0))), "malformed"),
     "cells too far": (stroke(((2**62,), (0,))), "malformed"),
@@ -86,7 +86,7 @@ def test_a_flood_drops_that_guest_alone(host, still_serving):
 
 
 def test_a_busy_guest_paces_itself_and_is_not_dropped(host, still_serving, monkeypatch):
-    monkeypatch.setattr(wire, "BURST", 2**22)  # 128 messages.
+    monkeypatch.setattr(connection, "BURST", 2**22)  # 128 messages.
     with glife.join(host.invitation, engine="numpy") as busy:
         busy._worker.call(lambda: [busy._worker.peer.ask(Sync()) for _ in range(300)])
         busy.sync()
@@ -107,7 +107,9 @@ def test_a_wish_that_cannot_be_granted_is_refused(host, still_serving, wish):
 
 
 @pytest.mark.parametrize(
-    "limit", [(members, "MOST_BACKLOG", 2**21), (wire, "STALLED_AFTER", 1)], ids=["backlog", "time"]
+    "limit",
+    [(server, "MOST_BACKLOG", 2**21), (connection, "STALLED_AFTER", 1)],
+    ids=["backlog", "time"],
 )
 def test_a_guest_that_never_reads_holds_nobody_up_and_is_cut_off(stack, limit, monkeypatch):
     host = stack.enter_context(glife.host(engine="gpu"))
@@ -131,7 +133,7 @@ def test_without_the_secret_a_caller_learns_nothing(host, still_serving, path):
     with contextlib.closing(
         http.client.HTTPConnection("127.0.0.1", port_of(host.invitation))
     ) as web:
-        web.request("GET", path, headers={wire.PROTOCOL_HEADER: "0"})
+        web.request("GET", path, headers={connection.PROTOCOL_HEADER: "0"})
         answer = web.getresponse()
         assert (answer.status, answer.read()) == (404, b"")
         assert set(answer.headers) == {"Date", "Connection", "Content-Length", "Content-Type"}
@@ -153,7 +155,7 @@ def test_unlike_versions_refuse_each_other(host, still_serving, monkeypatch):
 
 
 def test_a_full_host_says_so(host, still_serving, monkeypatch):
-    monkeypatch.setattr(messages, "MOST_GUESTS", 1)
+    monkeypatch.setattr(protocol, "MOST_GUESTS", 1)
     with pytest.raises(ResourceError, match="1 guests already"):
         glife.join(host.invitation)
 
@@ -171,7 +173,7 @@ def test_names_are_one_line_of_text_and_all_differ(host, still_serving):
         ({"rule": "B3/S23:T2,2"}, "off the board"),
         ({"cells": [(packet([[0], [0]]), packet([1] * 64))] * 2}, "states that the rule lacks"),
         (
-            {"tree": messages.Branches([packet([7] * 4, np.uint32)] * 6, packet([1] * 4), False)},
+            {"tree": protocol.Branches([packet([7] * 4, np.uint32)] * 6, packet([1] * 4), False)},
             "malformed",
         ),
         ({"cells": [(packet([[0], [0]]), Packet(2**40, b""))]}, "memory budget"),
@@ -179,6 +181,8 @@ def test_names_are_one_line_of_text_and_all_differ(host, still_serving):
 )
 def test_a_guest_takes_no_board_on_trust_and_opens_no_file_for_one(change, cause, monkeypatch):
     monkeypatch.setenv("GLIFE_RULES", str(ROOT / "tests/states/rules"))
-    board = msgspec.structs.replace(parcels.board_of(snapshot_of(glife.load("acorn")), 1), **change)
+    board = msgspec.structs.replace(
+        protocol.board_of(snapshot_of(glife.load("acorn")), 1), **change
+    )
     with pytest.raises(glife.GlifeError, match=cause):
-        parcels.snapshot_in(board, None)
+        protocol.snapshot_in(board, None)

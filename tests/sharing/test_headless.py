@@ -16,8 +16,8 @@ from glife.cli import host as host_command
 from glife.editor.commands import opening
 from glife.engine.protocol import WrongCellsError
 from glife.engine.reference import ReferenceEngine
-from glife.sharing.hosting import BoardHost
-from glife.sharing.table import BareTable
+from glife.sharing.host_board import BoardHost
+from glife.sharing.replica import BareTable
 from tests.editor.hands import Hands
 from tests.sharing.network import PATIENCE, until
 from tests.support import GLIDER

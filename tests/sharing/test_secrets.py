@@ -14,10 +14,10 @@ import glife
 from glife import InputError, ResourceError
 from glife.cli import join as join_command
 from glife.editor.commands import together
-from glife.sharing import certificates, client, door
-from glife.sharing.door import Door
+from glife.sharing import certificates, client
+from glife.sharing import server as door
 from glife.sharing.invitations import parse_invitation
-from glife.sharing.server import Server
+from glife.sharing.server import Door, Server
 from tests.editor.hands import Hands
 from tests.sharing.network import Relay, until
 

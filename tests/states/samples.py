@@ -7,7 +7,7 @@ import numpy as np
 
 from glife import Pattern, Rule
 from glife.core import parse_rule
-from glife.core.rulefiles import RuleText, holding
+from glife.core.rules.rule_file import RuleText, holding
 
 FAMILIES = [
     *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),

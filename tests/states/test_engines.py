@@ -15,8 +15,8 @@ from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
 from glife.engine import engine_for
 from glife.engine.gates import gate_count
-from glife.engine.gpu.fragment import drawer
-from glife.engine.gpu.states import compile_rule
+from glife.engine.gpu import fragment as drawer
+from glife.engine.gpu.codegen import compile_rule
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
 from tests.states.samples import FAMILIES, board, named

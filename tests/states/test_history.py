@@ -15,7 +15,7 @@ from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
 from glife.core.combining import odd_population
 from glife.core.trees import state_tree_of
-from glife.core.trees.odd_counts import OddCounts
+from glife.core.trees.glyphs import OddCounts
 from glife.editor.commands import opening
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.hashlife import HashLifeEngine

@@ -11,8 +11,8 @@ import pytest
 import glife
 from glife import InputError, Pattern, Rule
 from glife.core import family_of
-from glife.core.rulefiles import compiling
-from glife.core.rulefiles.symmetries import NEIGHBOURHOODS
+from glife.core.rules import rule_table
+from glife.core.rules.rule_table import NEIGHBOURHOODS
 from tests.states.samples import RULE_FILES, SPARK, TRACK, board, random_table, rule_of
 from tests.support import evolved
 
@@ -166,7 +166,7 @@ def test_a_broken_rule_names_its_line(text, message):
 
 
 def test_the_work_of_compiling_is_capped(monkeypatch):
-    monkeypatch.setattr(compiling, "_MOST_WORK", 10**6)
+    monkeypatch.setattr(rule_table, "_MOST_WORK", 10**6)
     with pytest.raises(InputError, match="line 1: this table is too costly"):
         rule_of(random_table(4, 30, lines=60))
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from glife.analysis.encounters import Fleet, Velocity, fleet_of_cells, is_twisted, time_to_meet
+from glife.analysis.motion import Fleet, Velocity, fleet_of_cells, is_twisted, time_to_meet
 from glife.analysis.objects.species import Finds, Separation, Shape, Species, scrambled
 from glife.core import Snapshot, Topology
 

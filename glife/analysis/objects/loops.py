@@ -10,9 +10,9 @@ strand, and `joined` is the union-find forest of those numbers.
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.bits import Words
-from glife.core.families.neighbourhoods import CENTRE
+from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
+from glife.core.rules.two_state import CENTRE
 from glife.system.compiling import compiled, inlined
 
 Bytes = NDArray[np.uint8]

@@ -6,12 +6,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from glife.analysis.objects.species import Species, look_of
-from glife.analysis.patience import Tick
+from glife.analysis.stepping import Tick
 from glife.core import LIFE, Rule
 from glife.formats import ReadOptions, read_file
-from glife.sources.entries import GalleryEntry
-from glife.sources.gallery import shipped_entries, users_entries
-from glife.sources.names import composed_name, lexicon_name
+from glife.sources.gallery import (
+    GalleryEntry,
+    composed_name,
+    lexicon_name,
+    shipped_entries,
+    users_entries,
+)
 from glife.system import GlifeError
 
 _LARGEST_FILE, _MOST_CELLS, _MEMORY = 2**16, 2**16, 2**24

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from glife.analysis.objects.loops import ROW
+from glife.analysis.objects.patches import Physics
 from glife.analysis.objects.species import ObjectKind, Shape, Species, look_of
-from glife.analysis.objects.strands import Physics
-from glife.core.families import TwoState, oriented
 from glife.core.grid import Ints
-from glife.formats.codecs.apgcode import apgcode_of
+from glife.core.rules.family import oriented
+from glife.core.rules.two_state import TwoState
+from glife.formats.apgcode import apgcode_of
 
 _MIDDLE = 2**29 * (ROW + 1)  # Where a shape is run, clear of the ends of the numbers.
 

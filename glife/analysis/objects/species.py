@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.edges import folded, inside
+from glife.analysis.stepping import folded, inside
 from glife.core import Blocks, Rect, Topology, grid
-from glife.core.bits import Words
+from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
 
 ObjectKind = Literal["still life", "oscillator", "spaceship"]

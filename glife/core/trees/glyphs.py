@@ -5,14 +5,27 @@ state but 0 has eight bits set, and a tree's own count of its bits gives the pop
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glife.core.planes import States
-from glife.core.trees import reading
-from glife.core.trees.building import Recipes, Sink, built
-from glife.core.trees.changing import Made
-from glife.core.trees.root import LEAF, LEAF_LEVEL, TILE_LEVEL, TOP, Leaves, Numbers, Root
+from glife.core.trees import operations
+from glife.core.trees.nodes import (
+    LEAF,
+    LEAF_LEVEL,
+    TILE_LEVEL,
+    TOP,
+    Leaves,
+    Numbers,
+    Recipes,
+    Root,
+    Sink,
+    built,
+)
+from glife.core.trees.operations import Made
+from glife.system import interrupts_held
 
 SHIFT = 2  # A glyph's side is 2 to this power.
 BITS_A_CELL = 8
@@ -39,7 +52,9 @@ def on_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:
 
 def pictures(root: Root, squares: Numbers, level: int) -> States:
     """The states in squares of this level, as [square, y, x]."""
-    return reading.pictures(root, squares, level, LEAF_LEVEL, lambda n: states_of(root.leaves[n]))
+    return operations.pictures(
+        root, squares, level, LEAF_LEVEL, lambda n: states_of(root.leaves[n])
+    )
 
 
 def magnified(sink: Sink, root: Root, memory: int | None) -> Made:
@@ -74,3 +89,54 @@ def reduced(sink: Sink, root: Root, memory: int | None) -> Made:
 
     level = max(root.level, TILE_LEVEL) - SHIFT
     return built(sink, np.array([TOP], np.int32), level, split, leaves, None, memory), level
+
+
+# Counting the cells of a tree of glyphs whose states are odd: the live ones, under History.
+
+_LOWEST_BITS = np.uint64(0x1111)  # Of the four states in one row of glyphs, which is one word.
+_EXACT_BELOW = 2**62
+
+
+class OddCounts:
+    """A counter that remembers nodes' counts, so that the next tree costs only its new nodes.
+
+    It goes by the nodes' numbers, so it serves one table, until any number there is used again.
+    Only one thread at a time may use it.
+    """
+
+    def __init__(self, slots: int = 1) -> None:
+        # A node's slot is its number modulo `slots`, and holds the last node that was counted.
+        self._nodes = np.zeros(slots, np.int32)
+        self._counts = np.zeros(slots, np.int64)
+
+    def of(self, root: Root) -> int:
+        """The number of cells in odd states in the whole tree."""
+        # No count can exceed that of all the bits. Python's integers take any that are too large.
+        kind = np.int64 if root.counts[root.node] < _EXACT_BELOW else object
+        return int(self._counted(root, np.array([root.node], np.int32), root.level, kind)[0])
+
+    def _counted(self, root: Root, squares: Numbers, level: int, kind: type) -> NDArray[Any]:
+        if level == LEAF_LEVEL:
+            rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _LOWEST_BITS)
+            return rows.sum(axis=1, dtype=np.int64).astype(kind, copy=False)
+        slots = squares % len(self._nodes)
+        known = self._nodes[slots] == squares
+        counts: NDArray[Any] = (self._counts[slots] * known).astype(kind, copy=False)
+        unknown = ~known & (squares > 0)
+        if not unknown.any():
+            return counts
+        nodes, places = np.unique(squares[unknown], return_inverse=True)
+        quarters = self._counted(root, root.children[nodes].ravel(), level - 1, kind)
+        sums = quarters.reshape(-1, 4).sum(axis=1)
+        counts[unknown] = sums[places]
+        self._remember(nodes, sums)
+        return counts
+
+    def _remember(self, nodes: Numbers, counts: NDArray[Any]) -> None:
+        small = counts < _EXACT_BELOW
+        nodes, counts = nodes[small], counts[small]
+        slots = nodes % len(self._nodes)
+        with interrupts_held():
+            self._nodes[slots] = nodes
+            kept = self._nodes[slots] == nodes  # Of several that share a slot, just one.
+            self._counts[slots[kept]] = counts[kept]

@@ -14,17 +14,20 @@ from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, Footprint, format_bytes, require_coordinates
 from glife.core.planes import Packed, States, end_to_end, from_squares, squares_of
 from glife.core.rect import Rect, spanning
-from glife.core.trees import changing, glyphs, reading
-from glife.core.trees.building import Builder, Sink, growing, planting
-from glife.core.trees.odd_counts import OddCounts
-from glife.core.trees.root import (
+from glife.core.trees import glyphs, operations
+from glife.core.trees.glyphs import OddCounts
+from glife.core.trees.nodes import (
     BLOCK_LEVEL,
     LEAF_LEVEL,
     TILE_LEVEL,
+    Builder,
     Leaves,
     Numbers,
     Root,
+    Sink,
+    growing,
     level_for,
+    planting,
 )
 from glife.system import CapacityError, Work, finish
 
@@ -42,17 +45,17 @@ class Tree:
         self.root, self.memory = root, memory
 
     @staticmethod
-    def planting(sink: Sink, cells: Packed) -> Work[changing.Made]:
+    def planting(sink: Sink, cells: Packed) -> Work[operations.Made]:
         assert isinstance(cells, Blocks)
         return planting(sink, cells)
 
     @cached_property
     def population(self) -> int:
-        return reading.population(self.root) // self.bits_a_cell
+        return operations.population(self.root) // self.bits_a_cell
 
     @cached_property
     def bounds(self) -> Rect | None:
-        if not (box := reading.bounds(self.root)):
+        if not (box := operations.bounds(self.root)):
             return None
         return spanning(*(at >> self.shift for at in (box.x, box.y, box.right - 1, box.bottom - 1)))
 
@@ -66,7 +69,7 @@ class Tree:
 
     @cached_property
     def footprint(self) -> Footprint:
-        return Footprint(reading.occupied(self.root, TILE_LEVEL + self.shift), self.population)
+        return Footprint(operations.occupied(self.root, TILE_LEVEL + self.shift), self.population)
 
     def blocks(self) -> Blocks:
         return self._spelled_out().blocks()
@@ -76,23 +79,23 @@ class Tree:
 
     def at(self, keys: Keys) -> Packed:
         """The cells in the blocks that have these sorted keys."""
-        return self.spelled(*reading.squares_at(self.root, BLOCK_LEVEL + self.shift, keys))
+        return self.spelled(*operations.squares_at(self.root, BLOCK_LEVEL + self.shift, keys))
 
     def spelled(self, keys: Keys, squares: Numbers) -> Packed:
         """These squares of a block's size, each put at its key."""
-        return reading.blocks_of(self.root, keys, squares)
+        return operations.blocks_of(self.root, keys, squares)
 
     def counts(self, side: int) -> tuple[Ints, Ints, Any]:
         """As `Blocks.counts`, for any power of two from 16 up."""
         level = max(side.bit_length() - 1, LEAF_LEVEL)
-        found = reading.placed(self.root, level + self.shift)
+        found = operations.placed(self.root, level + self.shift)
         assert found is not None
         counts = self.root.populations(found[0], level + self.shift) / self.bits_a_cell
         return found[1] << level, found[2] << level, counts
 
     def digest(self) -> int:
         """A hash of the cells and their places, for comparing with other trees' of its kind."""
-        return reading.digest(self.root, level_for(self.bounds) + self.shift)
+        return operations.digest(self.root, level_for(self.bounds) + self.shift)
 
     def detached(self) -> Cells:
         """In the handier form, and keeping no engine's memory."""
@@ -102,7 +105,9 @@ class Tree:
 
     def packed(self) -> Root:
         """With tables that hold these cells alone."""
-        return self.root if self.root.share is None else self._made(changing.copied, self.root).root
+        return (
+            self.root if self.root.share is None else self._made(operations.copied, self.root).root
+        )
 
     def clipped(self, rect: Rect) -> Cells:
         area = blocks_over(rect)
@@ -110,7 +115,7 @@ class Tree:
             return self.at(keys_over(rect)).clipped(rect)
         if self.bounds is None or rect.contains(self.bounds):
             return self
-        return self._made(changing.clipped, self.root, self._scaled(rect), self.memory).detached()
+        return self._made(operations.clipped, self.root, self._scaled(rect), self.memory).detached()
 
     def moved(self, dx: int, dy: int) -> Self:
         if self.bounds is None or not (dx or dy):
@@ -119,19 +124,19 @@ class Tree:
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
         return self._made(self.moving, dx, dy)
 
-    def moving(self, sink: Sink, dx: int, dy: int) -> changing.Made:
+    def moving(self, sink: Sink, dx: int, dy: int) -> operations.Made:
         assert self.bounds is not None
         by, target = (dx << self.shift, dy << self.shift), self._scaled(self.bounds.moved(dx, dy))
-        return changing.moved(sink, self.root, *by, target, self.memory)
+        return operations.moved(sink, self.root, *by, target, self.memory)
 
     def mirrored_x(self) -> Self:
-        return self._made(changing.copied, self.root, (1, 0, 3, 2), self._turns[0])
+        return self._made(operations.copied, self.root, (1, 0, 3, 2), self._turns[0])
 
     def mirrored_y(self) -> Self:
-        return self._made(changing.copied, self.root, (2, 3, 0, 1), self._turns[1])
+        return self._made(operations.copied, self.root, (2, 3, 0, 1), self._turns[1])
 
     def transposed(self) -> Self:
-        return self._made(changing.copied, self.root, (0, 2, 1, 3), self._turns[2])
+        return self._made(operations.copied, self.root, (0, 2, 1, 3), self._turns[2])
 
     def __or__(self, other: Cells) -> Cells:
         return self._combined(tree_of(other, self.memory), np.bitwise_or)
@@ -165,11 +170,11 @@ class Tree:
 
     @property
     def _turns(self) -> tuple[Callable[[Leaves], Leaves], ...]:
-        return changing.mirrored_leaves, np.fliplr, changing.transposed_leaves
+        return operations.mirrored_leaves, np.fliplr, operations.transposed_leaves
 
     @cached_property
     def _spelled_bytes(self) -> int:
-        blocks = reading.occupied(self.root, BLOCK_LEVEL + self.shift)
+        blocks = operations.occupied(self.root, BLOCK_LEVEL + self.shift)
         return blocks * BLOCK_BYTES * self.highest.bit_length()
 
     @property
@@ -184,17 +189,17 @@ class Tree:
                 f"{format_bytes(self.memory or DEFAULT_MEMORY)}; keep them as a macrocell (.mc), "
                 "take a smaller part, or raise --memory"
             )
-        return self.spelled(*reading.all_squares(self.root, BLOCK_LEVEL + self.shift))
+        return self.spelled(*operations.all_squares(self.root, BLOCK_LEVEL + self.shift))
 
     def _scaled(self, rect: Rect) -> Rect:
         return Rect(*(value << self.shift for value in rect))
 
-    def _combined(self, other: Tree, operation: changing.Operation) -> Cells:
+    def _combined(self, other: Tree, operation: operations.Operation) -> Cells:
         return self._made(
-            changing.combined, self.root, other.root, operation, self.memory
+            operations.combined, self.root, other.root, operation, self.memory
         ).detached()
 
-    def _made(self, make: Callable[..., changing.Made], *arguments: Any) -> Self:
+    def _made(self, make: Callable[..., operations.Made], *arguments: Any) -> Self:
         builder = Builder(self.memory)
         return type(self)(builder.root(*make(builder, *arguments)), self.memory)
 
@@ -205,7 +210,7 @@ class StateTree(Tree):
     shift, bits_a_cell = glyphs.SHIFT, glyphs.BITS_A_CELL
 
     @staticmethod
-    def planting(sink: Sink, cells: Packed) -> Work[changing.Made]:
+    def planting(sink: Sink, cells: Packed) -> Work[operations.Made]:
         def pieces() -> Iterator[Leaves]:
             for part in cells.chunks(_STATE_BLOCKS_AT_ONCE):
                 # A bit of y and a bit of x for each level above a leaf, in turns.
@@ -217,7 +222,7 @@ class StateTree(Tree):
 
     @cached_property
     def highest(self) -> int:
-        return int(glyphs.states_of(self.root.leaves[reading.distinct_leaves(self.root)]).max())
+        return int(glyphs.states_of(self.root.leaves[operations.distinct_leaves(self.root)]).max())
 
     @cached_property
     def odd_population(self) -> int:
@@ -229,7 +234,7 @@ class StateTree(Tree):
 
     def recoloured(self, table: States) -> Cells:
         turn = glyphs.on_leaves(lambda states: table[states])
-        made = self._made(changing.copied, self.root, (0, 1, 2, 3), turn)
+        made = self._made(operations.copied, self.root, (0, 1, 2, 3), turn)
         return (made if made.highest > 1 else tree_of(made)).detached()
 
     @property

@@ -2,9 +2,15 @@
 
 import functools
 
-from glife.analysis.objects.counting import census_of, settling_of
+from glife.analysis.objects.api import (
+    LONGEST_WAIT,
+    PROBE,
+    census_of,
+    is_quiet,
+    next_stride,
+    settling_of,
+)
 from glife.analysis.objects.results import ON_COURSE
-from glife.analysis.objects.waiting import LONGEST_WAIT, PROBE, is_quiet, next_stride
 from glife.editor.document import Document
 from glife.editor.jobs import in_background
 from glife.editor.messages import Messages

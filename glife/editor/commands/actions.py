@@ -24,8 +24,8 @@ from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
 from glife.engine import EngineName
-from glife.engine.pace import FASTEST
-from glife.sharing.hosting import HOSTS_RIGHT
+from glife.engine.speed import FASTEST
+from glife.sharing.host_board import HOSTS_RIGHT
 
 ENGINE_TITLES: dict[EngineName, str] = {
     "auto": "Whichever Is Faster",

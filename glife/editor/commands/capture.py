@@ -13,9 +13,8 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.recording import record
 from glife.recording.destination import Destination, medium_of
-from glife.recording.lettering import add_labels
-from glife.recording.pictures import save_picture
-from glife.recording.writers import Film, Frame, keeping_frames, open_film
+from glife.recording.overlay import add_labels
+from glife.recording.writers import Film, Frame, keeping_frames, open_film, save_picture
 from glife.render import Size, Theme, palette_for
 from glife.render.colours import repainted
 from glife.system import Work, interrupts_held

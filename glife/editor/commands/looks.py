@@ -7,7 +7,7 @@ from glife.editor import dialogs
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.render import THEMES, Theme
-from glife.render.theme_file import own_themes
+from glife.render.themes import own_themes
 
 _EXPOSURE_STEP = 2**0.5
 

@@ -7,7 +7,7 @@ from glife import formats
 from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
 from glife.core.rule import source_of
-from glife.core.rulefiles import RuleText, holding
+from glife.core.rules.rule_file import RuleText, holding
 from glife.editor.commands import rules
 from glife.editor.dialogs import loss_question
 from glife.editor.drawing import Floating

@@ -1,10 +1,11 @@
 """Changing the rule or the board. Cells and states are never dropped unasked."""
 
 from glife.core import Rule, Topology, family_of, parse_rule
-from glife.core.families import History, HistoryLike, TwoState
 from glife.core.placement import put_on_board
 from glife.core.rule import Spelled, source_of
-from glife.core.rulefiles import RuleText, Shelf, folder_shelf, holding, users_rules
+from glife.core.rules.multistate import History, HistoryLike
+from glife.core.rules.rule_file import RuleText, Shelf, folder_shelf, holding, users_rules
+from glife.core.rules.two_state import TwoState
 from glife.editor.dialogs import Question, loss_question, nothing
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError

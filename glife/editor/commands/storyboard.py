@@ -12,9 +12,8 @@ from glife.editor.editor import Editor
 from glife.editor.history import SLICE_SECONDS
 from glife.editor.jobs import Job
 from glife.editor.shot_plan import SHOT_FRAME
-from glife.recording.labels import CellLabel
-from glife.recording.lettering import mention_missing_letters
-from glife.recording.script import DEFAULT_SPEED, Keyframe, KeyframeError, Script
+from glife.recording.overlay import mention_missing_letters
+from glife.recording.script import DEFAULT_SPEED, CellLabel, Keyframe, KeyframeError, Script
 from glife.recording.shot import Caption
 from glife.render import Camera
 from glife.system import InputError, Work

@@ -13,10 +13,9 @@ from glife.editor.dialogs import Join, Question, SaveFile, Share, nothing
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, Report, in_background
 from glife.sharing.client import Client
-from glife.sharing.door import Door
-from glife.sharing.messages import Person
+from glife.sharing.protocol import Person
 from glife.sharing.referee import Challenger, Referee
-from glife.sharing.server import Server
+from glife.sharing.server import Door, Server
 from glife.system import Work
 
 

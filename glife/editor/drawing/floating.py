@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from glife.core import Rect, Rule, Snapshot
-from glife.core.families.history import WALL
 from glife.core.placement import alters_states
 from glife.core.rule import has_history
+from glife.core.rules.multistate import WALL
 from glife.editor.drawing.shapes import Cell
 from glife.system import InputError
 

@@ -10,9 +10,9 @@ from operator import and_, or_, sub
 
 from glife.core import Cells, Rule, Snapshot, combined, toggled
 from glife.core.combining import recoloured
-from glife.core.families.history import WALL
 from glife.core.placement import carried_over
 from glife.core.rule import has_history
+from glife.core.rules.multistate import WALL
 
 
 @dataclass(frozen=True, eq=False)

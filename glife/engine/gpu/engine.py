@@ -21,10 +21,11 @@ from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
 from glife.core.rule import has_history, narrowed
+from glife.engine.auto import FollowingDensities
 from glife.engine.densities import Densities
-from glife.engine.following import FollowingDensities
-from glife.engine.gpu.compute import ComputeDensities, ComputeStepper, ComputeStore, PassCounts
-from glife.engine.gpu.densities import TileDensities
+from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
+from glife.engine.gpu.compute_store import ComputeStore
+from glife.engine.gpu.densities import ComputeDensities, TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernel_choice import KernelChooser
 from glife.engine.gpu.kernels import Kernel

@@ -12,10 +12,9 @@ from dataclasses import replace
 from typing import get_args
 
 from glife.core import LIFE, Rule, Topology
-from glife.engine.gpu.circuit import Circuit
+from glife.engine.gpu.codegen import Circuit, Pieces, compile_rule
+from glife.engine.gpu.kernel_trials import EngineMaker, main_trial, rule_trial
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, Kernel, KernelName
-from glife.engine.gpu.states import Pieces, compile_rule
-from glife.engine.gpu.trial import EngineMaker, main_trial, rule_trial
 from glife.engine.gpu.trial_record import UNFINISHED, Result, record_of
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, notice, quoted

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from glife.core import Topology
-from glife.engine.gpu.circuit import Circuit
-from glife.engine.gpu.states import Pieces
+from glife.engine.gpu.codegen import Circuit, Pieces
 from glife.engine.gpu.table import TILE
 
 FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.

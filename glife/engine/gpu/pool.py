@@ -8,8 +8,7 @@ import bisect
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.bits import Words
-from glife.core.blocks import BLOCK
+from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints
 from glife.engine.gpu.table import SUMMARY
 from glife.gl import Device, Layers, Surface

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from glife.core import Rule, family_of
-from glife.core.families import HistoryLike, ManyStates, TwoState
+from glife.core.rules.family import ManyStates
+from glife.core.rules.multistate import HistoryLike
+from glife.core.rules.two_state import TwoState
 from glife.core.trees import glyphs
 from glife.engine.gates import gate_count
-from glife.engine.hashlife.gated import compile_gated, compile_history
-from glife.engine.hashlife.kernel import compile_kernel
+from glife.engine.hashlife.codegen import compile_gated, compile_history, compile_kernel
 
 _MOST_GATES = 3000  # With more, walking the tree for each cell is as quick.
 
@@ -31,7 +32,10 @@ def base_for(rule: Rule, phase: int) -> Base:
         kernel = compile_gated(family.decisions)
         return Base(kernel.address, phase, glyphs.SHIFT, kernel)
 
-    from glife.engine.hashlife.walking import program_for, walk  # It takes a moment to load.
+    from glife.engine.hashlife.tree_walk import (
+        program_for,
+        walk,  # It takes a moment to load.
+    )
 
     program = program_for(family, phase)
     return Base(walk.address, program.ctypes.data, glyphs.SHIFT, program)

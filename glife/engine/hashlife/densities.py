@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, bits, spanning
+from glife.core import Rect, blocks, spanning
 from glife.core.grid import Ints
-from glife.core.trees import Root, Tree, glyphs, reading
-from glife.core.trees.root import LEAF, LEAF_LEVEL, TILE_LEVEL, Numbers
+from glife.core.trees import Root, Tree, glyphs, operations
+from glife.core.trees.nodes import LEAF, LEAF_LEVEL, TILE_LEVEL, Numbers
 from glife.engine.densities import MOST_BOXED, Weights
 
 if TYPE_CHECKING:
@@ -70,8 +70,8 @@ def _view(
     above, side = level + _PATCH_LEVELS, 2**_PATCH_LEVELS
     corners = squares.x, squares.y, squares.right - 1, squares.bottom - 1
     area = spanning(*(at >> _PATCH_LEVELS for at in corners))
-    drawn = reading.pictures(
-        root, reading.window(root, above, area), above, max(level, LEAF_LEVEL), draw
+    drawn = operations.pictures(
+        root, operations.window(root, above, area), above, max(level, LEAF_LEVEL), draw
     )
     rows = drawn.reshape(area.height, area.width, side, side).transpose(0, 2, 1, 3)
     whole = rows.reshape(area.height * side, area.width * side)
@@ -112,15 +112,15 @@ def _counts(root: Root, level: int, squares: Numbers) -> NDArray[np.float32]:
 
 def _tile_boxes(tree: Tree) -> Ints | None:
     root, level = tree.root, TILE_LEVEL + tree.shift
-    if not (found := reading.placed(root, level, MOST_BOXED // 4**tree.shift)):
+    if not (found := operations.placed(root, level, MOST_BOXED // 4**tree.shift)):
         return None
     tiles, places = np.unique(found[0], return_inverse=True)
     if tree.shift:
         states = glyphs.pictures(root, tiles, level)
         across, down = states.max(axis=1) > 0, states.max(axis=2) > 0
     else:
-        words = reading.words_of(root, tiles, level)
-        across = bits.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0
+        words = operations.words_of(root, tiles, level)
+        across = blocks.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0
         down = (words[..., 0] | words[..., 1]) > 0
     lows = [lines.argmax(axis=1) for lines in (across, down)]
     highs = [2**TILE_LEVEL - 1 - lines[:, ::-1].argmax(axis=1) for lines in (across, down)]

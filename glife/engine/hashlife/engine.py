@@ -20,33 +20,63 @@ from glife.core import (
     spelled_out,
 )
 from glife.core.combining import odd_population
-from glife.core.families import TwoState
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
 from glife.core.placement import require_states
 from glife.core.rule import has_history
+from glife.core.rules.two_state import TwoState
 from glife.core.trees import (
     Builder,
     Root,
     StateTree,
     Tree,
-    changing,
     glyphs,
+    operations,
     state_tree_of,
     tree_of,
 )
-from glife.core.trees.root import LEAF
+from glife.core.trees.nodes import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
-from glife.engine.hashlife.reach import Reach
 from glife.engine.protocol import ANSWER_WITHIN, Engine, out_of_range
 from glife.system import CapacityError, InputError, Work, interrupts_held, notice
 
 if TYPE_CHECKING:
     from glife.engine.hashlife.bases import Base
-    from glife.engine.hashlife.leap import Leap
-    from glife.engine.hashlife.store import Store
+    from glife.engine.hashlife.store import Leap, Store
+
+# How long a leap to try. A longer one does more a second, but shows nothing until it ends.
+
+_FIRST_POWER = 6
+_FIRST_IF_REGULAR = 10  # Any leap visits the whole tree, which is then most of a short one's cost.
+_QUICK, _SLOW = 0.25, 1.0  # Seconds, for a leap that somebody is watching.
+_HARDLY_LONGER = 1.4
+_CROWDED = 4  # Collections in one leap.
+
+
+class Reach:
+    """It doubles all the way to one distant goal. Where goals keep changing, leaps stay short."""
+
+    def __init__(self) -> None:
+        self.power = _FIRST_POWER
+        self._goal: int | None = None
+        self._shorter_took = 0.0
+
+    def start_again(self, *, regular: bool = False) -> None:
+        self.power, self._shorter_took = _FIRST_IF_REGULAR if regular else _FIRST_POWER, 0.0
+
+    def note(self, power: int, seconds: float, collections: int, goal: int) -> None:
+        """A leap has ended, on the way to `goal`."""
+        same_goal, self._goal = goal == self._goal, goal
+        if power < self.power:
+            return
+        paid_off = seconds < _HARDLY_LONGER * self._shorter_took
+        if collections < _CROWDED and (same_goal or seconds < _QUICK or paid_off):
+            self.power, self._shorter_took = power + 1, seconds
+        elif not same_goal and seconds > max(_SLOW, 2 * _HARDLY_LONGER * self._shorter_took):
+            self.power, self._shorter_took = max(power - 1, _FIRST_POWER), 0.0
+
 
 _PLANE = Topology()
 _SURELY_IN_RANGE = _PLANE.rect.width.bit_length() - 1  # A root's level.
@@ -164,7 +194,7 @@ class HashLifeEngine(Engine):
         store = self._store = self._store or Store(self.budget)
         self._base(0)
         if not store.holds(root := self._tree.root):
-            root = self._in_store(lambda: changing.copied(store, root))
+            root = self._in_store(lambda: operations.copied(store, root))
             self._tree = type(self._tree)(root, self._memory)
         return True
 
@@ -204,12 +234,12 @@ class HashLifeEngine(Engine):
             roots = self._tree.root, roots[1]
             self._become(
                 self._in_store(
-                    lambda: changing.combined(store, *roots, xor, self._memory, holds_one=True)
+                    lambda: operations.combined(store, *roots, xor, self._memory, holds_one=True)
                 )
             )
         else:
             builder = Builder(self._memory)
-            self._become(builder.root(*changing.combined(builder, *roots, xor, self._memory)))
+            self._become(builder.root(*operations.combined(builder, *roots, xor, self._memory)))
 
     def close(self) -> None:
         self.pause()
@@ -230,7 +260,7 @@ class HashLifeEngine(Engine):
             self._bases = kept | {(self.rule, phase): base_for(self.rule, phase)}
         return self._bases[self.rule, phase]
 
-    def _in_store(self, make: Callable[[], changing.Made]) -> Root:
+    def _in_store(self, make: Callable[[], operations.Made]) -> Root:
         """What it makes is held by nothing until it ends, so a collection means starting again."""
         assert self._store is not None
         try:
@@ -246,7 +276,7 @@ class HashLifeEngine(Engine):
 
     def _leap_towards(self, goal: int, deadline: float) -> bool:
         """Whether a leap has ended, short of the goal."""
-        from glife.engine.hashlife.leap import ThrashingError
+        from glife.engine.hashlife.store import ThrashingError
 
         if self._leap and self.generation + 2**self._leap.power > goal:
             self._drop_leap()
@@ -276,7 +306,7 @@ class HashLifeEngine(Engine):
         return self.generation < goal and bool(self._tree)
 
     def _new_leap(self, goal: int) -> "Leap":
-        from glife.engine.hashlife.leap import Leap
+        from glife.engine.hashlife.store import Leap
 
         assert self._store is not None
         # Only a single generation starts out of step.

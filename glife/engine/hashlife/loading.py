@@ -5,7 +5,7 @@ import functools
 import threading
 
 from glife.system import ResourceError
-from glife.system.threads import brief_turns, on_a_thread
+from glife.system.tasks import brief_turns, on_a_thread
 
 
 def is_loaded() -> bool:

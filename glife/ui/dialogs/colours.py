@@ -8,8 +8,7 @@ from glife.editor.appearance import theme_name
 from glife.editor.commands import looks
 from glife.editor.dialogs import MixTheme
 from glife.render import THEMES, Theme
-from glife.render.theme_file import MOST_STOPS, own_themes, parse_theme, theme_text
-from glife.render.themes import hex_of, rgb
+from glife.render.themes import MOST_STOPS, hex_of, own_themes, parse_theme, rgb, theme_text
 from glife.ui.dialogs.form import Form
 
 _TIPS = {

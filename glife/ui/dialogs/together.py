@@ -5,8 +5,8 @@ from imgui_bundle import imgui
 from glife.core.limits import parse_whole
 from glife.editor.commands import together
 from glife.editor.dialogs import Join, Share
-from glife.sharing.door import Door
 from glife.sharing.invitations import EVERYWHERE, LOOPBACK, checked_name, parse_invitation
+from glife.sharing.server import Door
 from glife.ui.dialogs.form import Form
 
 _REACHES = {

@@ -6,8 +6,9 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from glife.core import Rule, Snapshot, Topology, centred, rule_string
-from glife.core.families import NAMED_GENERATIONS, NAMED_RULES
 from glife.core.limits import parse_whole
+from glife.core.rules.multistate import NAMED_GENERATIONS
+from glife.core.rules.two_state import NAMED_RULES
 from glife.core.soup import fresh_seed, soup_footprint
 from glife.core.topology import Kind
 from glife.editor import Editor

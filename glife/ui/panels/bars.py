@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from glife.core import Rect
 from glife.editor.drawing import TOOLS
 from glife.editor.storage import MAX_BRUSH, PASTE_MODES
-from glife.engine.pace import FASTEST
+from glife.engine.speed import FASTEST
 from glife.ui.keys import shortcut
 from glife.ui.widgets import BUTTON, Kit, label_of
 from glife.ui.widgets.numbers import speed_text

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from glife import formats
 from glife.core import Rect
 from glife.editor.commands import opening, pasting
-from glife.sources.entries import GalleryEntry, credit_of
-from glife.sources.gallery import Catalogue, shipped_entries, users_entries
+from glife.sources.gallery import Catalogue, GalleryEntry, credit_of, shipped_entries, users_entries
 from glife.system import GlifeError
 from glife.ui.panels.thumbnails import Thumbnails
 from glife.ui.widgets import Kit

@@ -7,8 +7,15 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.core.limits import parse_whole
-from glife.recording.labels import SIDES, TEXT_SIZES, CellLabel
-from glife.recording.script import DEFAULT_SPEED, EASINGS, Keyframe, KeyframeError
+from glife.recording.script import (
+    DEFAULT_SPEED,
+    EASINGS,
+    SIDES,
+    TEXT_SIZES,
+    CellLabel,
+    Keyframe,
+    KeyframeError,
+)
 from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
 from glife.ui.widgets import Kit

@@ -11,8 +11,8 @@ from glife.editor.commands import opening
 from glife.editor.commands.actions import ENGINE_TITLES
 from glife.editor.commands.engineering import WAYS
 from glife.render import THEMES, Camera
-from glife.render.exposure import EXPOSURE_RANGE
-from glife.render.theme_file import own_themes
+from glife.render.history import EXPOSURE_RANGE
+from glife.render.themes import own_themes
 from glife.ui.widgets import Kit, label_of
 
 # An action's name, "" for a rule, a submenu, or a function that draws items.

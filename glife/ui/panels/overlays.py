@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glife import formats
 from glife.core import Rect, Snapshot, toggled
 from glife.editor.sparing import Sparing
-from glife.engine.outlook import Outlook, outlook
+from glife.engine.preview import Outlook, outlook
 from glife.ui.widgets import Kit, faded
 from glife.ui.widgets.numbers import count_text
 from glife.ui.widgets.style import packed

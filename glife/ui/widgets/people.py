@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from glife.editor.commands import together
 from glife.editor.company import Company
-from glife.sharing.messages import HOST, Person
+from glife.sharing.protocol import HOST, Person
 from glife.sharing.server import Server
 from glife.ui.widgets.kit import Kit, plain
 from glife.ui.widgets.style import packed

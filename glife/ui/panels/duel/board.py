@@ -8,8 +8,8 @@ from imgui_bundle import imgui
 from glife.core import Rect
 from glife.duel import AtOneScreen, Contest, Game, Match, Move
 from glife.duel.boards import HEIGHT, WIDTH
+from glife.duel.contest import with_click
 from glife.duel.game import counts, marked, stepped
-from glife.duel.picking import with_click
 from glife.ui.panels.duel.tiles import Point, Tiles, side_colour
 from glife.ui.widgets import Kit, faded, packed
 

@@ -4,8 +4,8 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.duel import COLOURS, AtOneScreen, Contest, Game
+from glife.duel.contest import prompt
 from glife.duel.film import outcome
-from glife.duel.picking import prompt
 from glife.render import Size
 from glife.ui.panels.duel.board import Board
 from glife.ui.panels.duel.sidebar import draw_sidebar

@@ -1,0 +1,1 @@
+"""The families of rules, and the reader of Golly's rule files."""
