@@ -19,7 +19,7 @@ from glife.system.errors import (
 )
 from glife.system.files import data_folder, replacing, require_writable, same_file, user_path
 from glife.system.interrupts import interrupts_held
-from glife.system.tasks import Work, finish
+from glife.system.tasks import OnProgress, Progress, Work, finish, ignore_progress
 
 __all__ = [
     "LOG",
@@ -30,11 +30,14 @@ __all__ = [
     "LossError",
     "NoGLError",
     "Notes",
+    "OnProgress",
+    "Progress",
     "ResourceError",
     "Tell",
     "Work",
     "data_folder",
     "finish",
+    "ignore_progress",
     "interrupts_held",
     "notice",
     "quoted",

@@ -5,12 +5,34 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 _T = TypeVar("_T")
 
 # Work yields the share that is done, or None if it cannot tell. Closing it cancels it.
 Work = Generator[float | None, None, _T]
+
+
+class Progress(NamedTuple):
+    """How far a long task has come. `Progress()` says only that it is still working."""
+
+    stage: str = ""
+    done: float = 0
+    total: float | None = None  # In the same unit as `done`, or None if it is not known.
+    seconds_left: float | None = None  # From a task that can forecast better than by its pace.
+
+    @property
+    def fraction(self) -> float | None:
+        """The part that is done, from 0 to 1, or None if the total is not known."""
+        return None if self.total is None else self.done / (self.total or 1)
+
+
+# Blocking work calls this after each small piece. It may raise, to cancel the work.
+OnProgress = Callable[[Progress], None]
+
+
+def ignore_progress(progress: Progress) -> None:
+    """The `OnProgress` of a caller that shows nothing."""
 
 
 def finish(work: Work[_T]) -> _T:
