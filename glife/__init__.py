@@ -4,9 +4,10 @@ The names here are the public API. Everything in the subpackages is private.
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
-from glife.old_pickles import register_old_modules
+from glife.old_pickles import OldModuleFinder
 
 if TYPE_CHECKING:
     from glife.analysis import (
@@ -86,7 +87,7 @@ _HOMES = {
     "ui": ("view",),
 }
 
-register_old_modules()
+sys.meta_path.append(OldModuleFinder())
 
 if not TYPE_CHECKING:  # Or a type checker would accept any name.
 

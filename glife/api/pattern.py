@@ -1,7 +1,5 @@
 """The Pattern: the public face of a snapshot."""
 
-from __future__ import annotations
-
 import contextlib
 import operator
 import os
@@ -23,14 +21,18 @@ from glife.core import (
     Snapshot,
     Topology,
     combined,
+    grid,
+    layered,
     parse_rule,
 )
 from glife.core.limits import whole_number
 from glife.core.placement import clipped_to_board, live_cells_only, require_states
 from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
-from glife.core.rule import has_history
+from glife.core.rule import PICKLE_VERSION, has_history, require_known_pickle_version
+from glife.core.trees import Root, StateTree, Tree
 from glife.engine import engine_for
+from glife.old_pickles import upgrade_pattern_fields
 from glife.system import InputError
 from glife.system.outputs import LIBRARY, remember_output, require_replaceable
 
@@ -80,13 +82,13 @@ class Pattern:
             object.__setattr__(self, name, value)
 
     @staticmethod
-    def parse(text: str | bytes, *, force: bool = False) -> Pattern:
+    def parse(text: str | bytes, *, force: bool = False) -> "Pattern":
         """Read a pattern from text in any supported format. `force` is as for `load`."""
         options = formats.ReadOptions(force=force)
         return pattern_of(formats.read_pattern(text, options=options).pattern)
 
     @staticmethod
-    def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> Pattern:
+    def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> "Pattern":
         """From a 2-D array of 0 and 1, indexed [y, x], with its top-left cell at (x, y)."""
         cells = _cell_array(array)
         x, y = whole_number(x, "x"), whole_number(y, "y")
@@ -94,7 +96,7 @@ class Pattern:
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
 
     @staticmethod
-    def from_states(array: ArrayLike, rule: Rule | str, x: int = 0, y: int = 0) -> Pattern:
+    def from_states(array: ArrayLike, rule: Rule | str, x: int = 0, y: int = 0) -> "Pattern":
         """From a 2-D array of the states of `rule`, placed as `from_array` places one."""
         cells = _as_array(array)
         if cells.ndim != 2 or cells.dtype.kind not in "biuf":
@@ -108,7 +110,7 @@ class Pattern:
         return Pattern(states, rule=chosen, topology=board, extent=extent)
 
     @staticmethod
-    def from_cells(cells: ArrayLike) -> Pattern:
+    def from_cells(cells: ArrayLike) -> "Pattern":
         """From the (x, y) of each live cell."""
         pairs = _as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
         if not pairs.size:
@@ -143,33 +145,33 @@ class Pattern:
         xs, ys = snapshot_of(self).live.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
-    def moved(self, dx: int, dy: int) -> Pattern:
+    def moved(self, dx: int, dy: int) -> "Pattern":
         """The same cells, `dx` to the right and `dy` down."""
         dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
-    def rotated(self, degrees: int) -> Pattern:
+    def rotated(self, degrees: int) -> "Pattern":
         """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
         turns, rest = divmod(whole_number(degrees, "the angle"), 90)
         if rest:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
         return pattern_of(snapshot_of(self).turned(turns))
 
-    def flipped(self, axis: str = "x") -> Pattern:
+    def flipped(self, axis: str = "x") -> "Pattern":
         """Mirrored in place: left to right for "x", top to bottom for "y"."""
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
         return pattern_of(snapshot_of(self).flipped(axis))
 
-    def clipped(self, region: Rect) -> Pattern:
+    def clipped(self, region: Rect) -> "Pattern":
         """Only the cells inside `region`, which becomes the extent."""
         return pattern_of(snapshot_of(self).clipped(as_rect(region)))
 
-    def normalised(self) -> Pattern:
+    def normalised(self) -> "Pattern":
         """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
         return pattern_of(snapshot_of(self).normalised())
 
-    def advanced(self, generations: int = 1, *, force: bool = False) -> Pattern:
+    def advanced(self, generations: int = 1, *, force: bool = False) -> "Pattern":
         """The pattern so many generations later, by whichever engine is faster.
 
         Cells that lie off its board are refused, unless `force` lets them be dropped.
@@ -201,16 +203,16 @@ class Pattern:
         formats.save_pattern(snapshot_of(self), path, force=force)
         remember_output(path, LIBRARY)
 
-    def __or__(self, other: Pattern) -> Pattern:
+    def __or__(self, other: "Pattern") -> "Pattern":
         return self._combined(operator.or_, other)
 
-    def __and__(self, other: Pattern) -> Pattern:
+    def __and__(self, other: "Pattern") -> "Pattern":
         return self._combined(operator.and_, other)
 
-    def __xor__(self, other: Pattern) -> Pattern:
+    def __xor__(self, other: "Pattern") -> "Pattern":
         return self._combined(operator.xor, other)
 
-    def __sub__(self, other: Pattern) -> Pattern:
+    def __sub__(self, other: "Pattern") -> "Pattern":
         return self._combined(operator.sub, other)
 
     def __eq__(self, other: object) -> bool:
@@ -228,9 +230,26 @@ class Pattern:
     def _repr_png_(self) -> bytes:
         return formats.preview_png(snapshot_of(self))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Some pickles call the cells `_blocks`."""
-        vars(self).update({"_cells" if key == "_blocks" else key: state[key] for key in state})
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the payload of a pickle: plain values, arrays and the `Rule`."""
+        return vars(self) | {
+            "pickle_version": PICKLE_VERSION,
+            "topology": str(self.topology),
+            "extent": self.extent and tuple(self.extent),
+            "_cells": _cells_to_payload(self._cells),
+        }
+
+    def __setstate__(self, payload: dict[str, Any]) -> None:
+        require_known_pickle_version(payload, "pattern")
+        if "pickle_version" in payload:
+            fields = dict(payload)
+            del fields["pickle_version"]
+            cells = _cells_from_payload(fields.pop("_cells"))
+            fields["topology"] = _as_topology(fields["topology"])
+            fields["extent"] = fields["extent"] and Rect(*fields["extent"])
+        else:
+            cells, fields = upgrade_pattern_fields(payload)
+        vars(self).update(fields, _cells=cells)
 
     def _as_array(
         self, read: Callable[[Snapshot, Rect], NDArray[np.uint8]], region: Rect | None
@@ -244,6 +263,9 @@ class Pattern:
             return NotImplemented
         cells = _combined_cells(operation, snapshot_of(self), snapshot_of(other))
         return Pattern(cells, rule=self.rule, topology=self.topology, generation=self.generation)
+
+
+Pattern.__module__ = "glife"  # Pickles name the class by its public address.
 
 
 def snapshot_of(pattern: Pattern) -> Snapshot:
@@ -264,6 +286,41 @@ def pattern_of(snapshot: Snapshot) -> Pattern:
         extent=snapshot.extent,
         **snapshot.label._asdict(),
     )
+
+
+def _cells_to_payload(cells: Cells) -> dict[str, Any]:
+    """Return cells as plain values and arrays, for a pickle. A tree is not expanded."""
+    if not isinstance(cells, Tree):
+        planes = [(*grid.split_keys(plane.keys), plane.rows) for plane in cells.planes()]
+        return {"form": "planes", "planes": planes}
+    root = cells.packed()
+    return {
+        "form": "state tree" if isinstance(cells, StateTree) else "tree",
+        "children": root.children,
+        "leaves": root.leaves,
+        "populations": root.counts,
+        "root_node": root.node,
+        "root_level": root.level,
+        "memory": cells.memory,
+    }
+
+
+def _cells_from_payload(payload: dict[str, Any]) -> Cells:
+    """Return the cells that `_cells_to_payload` stored."""
+    if payload["form"] == "planes":
+        return layered(
+            Blocks(grid.make_keys(columns, rows), words)
+            for columns, rows, words in payload["planes"]
+        )
+    root = Root(
+        children=payload["children"],
+        leaves=payload["leaves"],
+        counts=payload["populations"],
+        node=payload["root_node"],
+        level=payload["root_level"],
+    )
+    tree_class = StateTree if payload["form"] == "state tree" else Tree
+    return tree_class(root, payload["memory"])
 
 
 def _combined_cells(operation: Callable[[Any, Any], Any], left: Snapshot, right: Snapshot) -> Cells:
@@ -292,11 +349,17 @@ def _cell_array(array: ArrayLike) -> NDArray[Any]:
     return cells
 
 
-def _rule_and_board(rule: Rule | str, topology: object) -> tuple[Rule, Topology]:
-    if isinstance(topology, str):
-        topology = Topology.parse(topology) if topology else Topology()
-    if not isinstance(topology, Topology):
-        raise InputError(f"a topology is a Topology or text such as 'T80,60', not {topology!r:.60}")
+def _as_topology(value: object) -> Topology:
+    """Return `value` as a Topology. It may be a suffix such as "T80,60", or "" for the plane."""
+    if isinstance(value, str):
+        return Topology.parse(value) if value else Topology()
+    if not isinstance(value, Topology):
+        raise InputError(f"a topology is a Topology or text such as 'T80,60', not {value!r:.60}")
+    return value
+
+
+def _rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]:
+    topology = _as_topology(board)
     if isinstance(rule, Rule):
         return rule, topology
     spelled = parse_rule(rule)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glife.core.rules.family import Family
+from glife.core.rules.family import Decisions, Family
 from glife.core.rules.multistate import Coloured, Generations, HistoryLike
 from glife.core.rules.rule_file import (
     RuleText,
@@ -19,6 +19,8 @@ from glife.core.rules.rule_file import (
 from glife.core.rules.two_state import Table, TwoState
 from glife.core.topology import Topology
 from glife.system import InputError, quoted
+
+PICKLE_VERSION = 3  # Of the payloads of `Rule` and `Pattern`.
 
 # Each reads the names of one family, and gives None for any other.
 _READERS: tuple[Callable[[str], Family | None], ...] = (
@@ -76,14 +78,56 @@ class Rule:
     def __repr__(self) -> str:
         return f"Rule.parse({str(self)!r})"
 
-    def __reduce__(self) -> tuple[Callable[[Any], "Rule"], tuple[Any]]:
-        if isinstance(self._family, TwoState):
-            return Rule.parse, (str(self),)
-        return Rule, (self._family,)  # Its name may mean something else, or nothing, elsewhere.
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the payload of a pickle: plain values, with no name of anything private."""
+        family = self._family
+        if not isinstance(family, Tabled):
+            return {"pickle_version": PICKLE_VERSION, "rule_string": str(self)}
+        # A rule file's name may mean something else, or nothing, where the pickle is opened.
+        return {
+            "pickle_version": PICKLE_VERSION,
+            "name": family.name,
+            "states": family.tree.states,
+            "tree_order": family.tree.order,
+            "tree_entries": family.tree.data,
+            "source": family.source,
+            "colours": family.colours,
+            "state_names": family.names,
+            "isotropic": family.isotropic,
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """For the pickles that hold a bare table."""
-        vars(self)["_family"] = TwoState(state["_table"])
+    def __setstate__(self, payload: dict[str, Any]) -> None:
+        require_known_pickle_version(payload, "rule")
+        object.__setattr__(self, "_family", _family_from_payload(payload))
+
+
+Rule.__module__ = "glife"  # Pickles name the class by its public address.
+
+
+def require_known_pickle_version(payload: dict[str, Any], what: str) -> None:
+    """Refuse the payload of a pickled `what`, such as "rule", if a later release wrote it."""
+    version = payload.get("pickle_version", 1)
+    if version > PICKLE_VERSION:
+        raise InputError(
+            f"this {what} was pickled by a later release of glife, in version {version} of the "
+            f"format, and this release reads up to version {PICKLE_VERSION}; upgrade glife"
+        )
+
+
+def _family_from_payload(payload: dict[str, Any]) -> Family:
+    """Return the rule that the payload of a pickled `Rule` describes. No rule file is read."""
+    if "_table" in payload:  # All that version 1 held.
+        return TwoState(payload["_table"])
+    if "rule_string" in payload:
+        return _read_family(payload["rule_string"], ())
+    return Tabled(
+        name=payload["name"],
+        tree=Decisions(payload["states"], payload["tree_order"], payload["tree_entries"]),
+        source=payload["source"],
+        colours=payload["colours"],
+        names=payload["state_names"],
+        isotropic=payload["isotropic"],
+    )
 
 
 class Spelled(NamedTuple):
