@@ -102,7 +102,9 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     require_display()
     application = open_soup(1024)
-    print(f"{application.editor.engine.device_name}: {application.editor.engine.working.kernel}")
+    print(
+        f"{application.editor.engine.info.device_name}: {application.editor.engine.active.kernel}"
+    )
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
     for path in Path(GIANTS).glob("Tetris*") if GIANTS else ():
         tetris, _ = report("Tetris, slowest zoom", slowest_zoom(application, path))

@@ -25,7 +25,7 @@ from glife.render.themes import THEMES
 soup = glife.soup(65536, 65536, seed=1)  # It stays, as the editor's first checkpoint does.
 with glife.Universe(soup) as universe:
     universe.step(16)
-    engine = engine_of(universe).working
+    engine = engine_of(universe).active
     renderer = Renderer(engine.device, engine)
     for zoom in (0.01, 0.05, 1, 16):
         assert renderer.picture((1280, 720), Camera(0, 0, zoom), Look(THEMES["mono"])).any()

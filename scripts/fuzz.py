@@ -26,7 +26,6 @@ with atheris.instrument_imports(include=["glife"]):
     from glife.core import parse_rule, rule_string
     from glife.core.rules.rule_file import RuleText, holding
     from glife.core.rules.two_state import NAMED_RULES
-    from glife.engine.reference import ReferenceEngine
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_text
 
@@ -95,7 +94,7 @@ def read_rule_file(data: bytes) -> None:
 def read_script(data: bytes) -> None:
     script = parse_script(data)
     assert parse_script(script_text(script).encode()) == script
-    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9), ReferenceEngine().stride)
+    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
     moments = [shot.moment(number * (shot.frames - 1) // 4) for number in range(5)]
     assert moments == sorted(moments, key=lambda moment: moment.generation)
 

@@ -26,7 +26,7 @@ import glife
 from glife.core import family_of
 from glife.core.rules.multistate import Generations
 from glife.core.rules.two_state import TwoState
-from glife.engine import EngineName
+from glife.engine import EngineName, engine_names
 from glife.formats import READ_EXTENSIONS
 
 GENERATIONS = 100
@@ -115,7 +115,7 @@ def main() -> int:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--sample", type=int, help="check only this many files, chosen at random")
     parser.add_argument("--seed", type=int, default=1, help="for the sample")
-    parser.add_argument("--engine", choices=["gpu", "hashlife", "numpy"])
+    parser.add_argument("--engine", choices=engine_names())
     arguments = parser.parse_args()
     if not shutil.which("bgolly"):
         parser.error("bgolly is not installed; it comes with Golly")

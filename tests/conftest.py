@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from glife.cli import main
+from glife.engine import autotune
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.hashlife import loading
@@ -74,6 +75,15 @@ def fragment(new_engine):
 @pytest.fixture
 def compute(new_engine):
     return new_engine(COMPUTE_SHAPES[0])
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Trials begin at once, and come thick and fast."""
+    for name in ("_MIN_WORK_SECONDS", "_MIN_TRIAL_SECONDS", "_MIN_TURN_SECONDS"):
+        monkeypatch.setattr(autotune, name, 0.01)
+    monkeypatch.setattr("glife.engine.autotune._TRIAL_TIME_FRACTION", 1)
+    monkeypatch.setattr("glife.engine.autotune._IDLE_WEIGHT", 0)
 
 
 @pytest.fixture

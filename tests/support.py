@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import moderngl
@@ -72,6 +73,17 @@ class Twins:
         assert gpu.generation == reference.generation
         assert Pattern(gpu.read() ^ reference.read()).cells()[:8].tolist() == []
         assert (gpu.population, gpu.bounds) == (reference.population, reference.bounds)
+
+
+def hobble(monkeypatch, slow):
+    """One engine makes a generation a call, and dawdles over it."""
+    usual = slow.advance
+
+    def advance(self, generations, seconds):
+        time.sleep(0.05)
+        return usual(self, min(generations, 1), seconds)
+
+    monkeypatch.setattr(slow, "advance", advance)
 
 
 def step_until_ctrl_c(engine, call):

@@ -1,7 +1,6 @@
 """`auto` moves the cells between engines, and nothing shows but the speed."""
 
 import contextlib
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -11,35 +10,15 @@ import glife
 from glife import Pattern, Rect, Universe
 from glife.api import engine_of
 from glife.core import Snapshot
-from glife.engine import autotune, engine_for
+from glife.engine import engine_for, iter_select_engine, selection_of
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
 from glife.system import finish
-from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, noise
+from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, hobble, noise
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 from tests.test_hashlife import RECTS
 
 ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
-
-
-@pytest.fixture
-def eager(monkeypatch):
-    """Trials begin at once, and come thick and fast."""
-    for name in ("_WORTH_A_TRIAL", "_SHORTEST_HEAT", "_SHORTEST_TURN"):
-        monkeypatch.setattr(autotune, name, 0.01)
-    monkeypatch.setattr("glife.engine.autotune._SHARE", 1)
-    monkeypatch.setattr("glife.engine.autotune._IDLE_WEIGHT", 0)
-
-
-def hobble(monkeypatch, slow):
-    """One engine makes a generation a call, and dawdles over it."""
-    usual = slow.advance
-
-    def advance(self, generations, seconds):
-        time.sleep(0.05)
-        return usual(self, min(generations, 1), seconds)
-
-    monkeypatch.setattr(slow, "advance", advance)
 
 
 @settings(max_examples=12)
@@ -54,8 +33,8 @@ def test_a_change_of_engine_at_any_moment_changes_no_cell(device, family, seed, 
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(-9, -9, 30, 30), seed), random_rule(family, seed))
         for name, count, edited in moves:
-            finish(engine.choosing(name))
-            assert name in ("auto", engine.name)
+            finish(iter_select_engine(engine, name))
+            assert name in ("auto", engine.info.name)
             twins.step(count)
             if edited:
                 twins.flip(noise(edited, count))
@@ -66,16 +45,16 @@ def test_the_faster_engine_takes_over_in_mid_run_both_ways(device, eager, step):
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(0, 0, 20, 20), 3))
         for slow in (GpuEngine, HashLifeEngine, GpuEngine):
-            assert engine.name == slow.name
+            assert isinstance(engine.active, slow)
             with pytest.MonkeyPatch.context() as patch:
                 hobble(patch, slow)
                 for _ in range(400):
                     twins.reference.step(engine.advance(step, 0.4))
                     twins.check()
-                    if engine.name != slow.name:
+                    if not isinstance(engine.active, slow):
                         break
             twins.flip(GLIDER)
-        assert engine.name == "hashlife"
+        assert engine.info.name == "hashlife"
 
 
 def test_a_pinned_engine_is_never_left(eager, monkeypatch):
@@ -89,7 +68,7 @@ def test_a_repeat_is_found_on_one_engine_which_is_then_free_again(eager, monkeyp
     hobble(monkeypatch, GpuEngine)
     with Universe("pentadecathlon") as universe:
         assert glife.find_repeat(universe, 99) == glife.Repeat(0, 15)
-        assert engine_of(universe).choice == "auto"
+        assert selection_of(engine_of(universe)) == "auto"
 
 
 def test_what_outgrows_the_gpus_budget_goes_on_as_a_tree():
@@ -102,7 +81,7 @@ def test_a_giant_starts_as_a_tree_and_is_refused_by_the_gpu_with_the_cure():
     with Universe(giant := blinker_field(30)) as universe:
         assert universe.engine == "hashlife"
         with pytest.raises(glife.CapacityError):
-            finish(engine_of(universe).choosing("gpu"))
+            finish(iter_select_engine(engine_of(universe), "gpu"))
         universe.step(2)
         assert universe.pattern() == giant
         universe.reset(GLIDER)

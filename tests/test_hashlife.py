@@ -50,7 +50,7 @@ def test_a_budget_that_forces_collection_changes_nothing_and_spares_what_was_sav
         saved.append((engine.save(), twins.reference.save()))
         twins.flip(noise(Rect(0, 0, 99, 99), count))
     assert engine._store.collections
-    assert engine.nbytes <= 1.1 * engine.budget
+    assert engine.nbytes <= 1.1 * engine.info.budget
     for ours, theirs in saved:
         assert ours == theirs
     engine.restore(saved[0][0])

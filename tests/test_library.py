@@ -123,7 +123,7 @@ def test_several_universes_at_once_and_on_threads():
 
 def test_a_closed_universes_context_is_used_again_by_one_universe_and_starts_clean():
     def device_of(universe):
-        return engine_of(universe).working.device
+        return engine_of(universe).active.device
 
     with Universe(glife.soup(300, 300, seed=1)) as first:
         used = device_of(first)

@@ -289,11 +289,11 @@ def test_cells_that_a_smaller_board_cut_off_never_come_back(fragment, kind):
 def test_a_deadline_that_allows_one_batch_a_call_still_makes_progress(compute, name, monkeypatch):
     """On the plane, the first batch only asks for tiles."""
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
-    monkeypatch.setattr("glife.engine.autotune.Race.rivals_turn", lambda *_: None)
+    monkeypatch.setattr("glife.engine.autotune.Autotuner.run_turn", lambda *_: None)
     soup = snapshot_of(noise(Rect(0, 0, 128, 128), 1))
     with contextlib.closing(engine_for(soup, compute.device, name)) as engine:
         engine.restore(soup)
         for _ in range(4):
             engine.prepare(16)
             engine.advance(16, 1e-4)
-        assert (engine.name, engine.generation >= 16) == ("gpu", True)
+        assert (engine.info.name, engine.generation >= 16) == ("gpu", True)

@@ -18,27 +18,25 @@ from glife.core import Blocks, Footprint, Snapshot
 from glife.core import rule as rules
 from glife.core.rules.family import ManyStates, unfolded
 from glife.editor import Document
-from glife.engine import Edit, engine_for
+from glife.engine import ENGINES, Edit, EngineInfo, engine_for, engine_names
+from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
+from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
+from glife.engine.registry import EngineEntry
 from glife.recording import recorder
 from glife.render import THEMES, Camera, Look, Renderer
 from tests.editor.hands import Hands
-from tests.support import GLIDER, Twins, arranged, blocks_of, frames_of, noise, start
+from tests.support import GLIDER, Twins, arranged, blocks_of, frames_of, hobble, noise, start
 
 SCENE = noise(Rect(-150, -100, 260, 190), 1) | GLIDER.moved(9000, -7000)
 RECTS = st.builds(Rect, *[st.integers(-80, 80)] * 2, *[st.integers(1, 90)] * 2)
 
 
-@pytest.fixture(params=["numpy", "gpu", "auto"])
+@pytest.fixture(params=engine_names())
 def engine(request, device):
     with contextlib.closing(engine_for(Snapshot(), device, request.param)) as made:
         yield made
-
-
-class LongStrides(ReferenceEngine):
-    def stride(self, generations):
-        return 2 ** max(3, int(generations).bit_length() - 1)
 
 
 def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
@@ -67,7 +65,7 @@ def test_every_engine_makes_the_same_film(scratch, monkeypatch, source, options)
     for name in ("gpu", "numpy", "hashlife"):
         new_engine = functools.partial(engine_for, name=name)
         film, used = filmed_on(monkeypatch, new_engine, source, frame="160x120", **options)
-        films[used.name] = frames_of(film)
+        films[used.info.name] = frames_of(film)
     assert len(np.unique(films["numpy"], axis=0)) > 3
     assert len(films) == (2 if used.topology.bounded else 3)
     assert all(np.array_equal(films["numpy"], film) for film in films.values())
@@ -89,6 +87,82 @@ def test_every_engine_draws_the_same_at_every_zoom_and_after_an_edit(fragment, c
         pictures.append(np.array(taken))
     assert pictures[0].any(axis=(1, 2)).all()
     assert all(np.array_equal(pictures[0], other) for other in pictures[1:])
+
+
+class MinimalEngine(Engine):
+    """Only the abstract members of the protocol, handed on to a reference engine."""
+
+    def __init__(self):
+        self._inner = ReferenceEngine()
+
+    def __getattr__(self, name):
+        assert name in ("rule", "topology", "generation")
+        return getattr(self._inner, name)
+
+    info = EngineInfo("minimal", "a test", 2**30, lambda footprint: None)
+    bounds = property(lambda self: self._inner.bounds)
+    population = property(lambda self: self._inner.population)
+    cell_count = property(lambda self: self._inner.cell_count)
+
+    def densities(self):
+        return self._inner.densities()
+
+    def advance(self, generations, seconds):
+        return self._inner.advance(generations, seconds)
+
+    def read(self, where=None):
+        return self._inner.read(where)
+
+    def flip(self, cells):
+        self._inner.flip(cells)
+
+    def saving(self, region=None):
+        return self._inner.saving(region)
+
+    def restoring(self, snapshot):
+        return self._inner.restoring(snapshot)
+
+    def close(self):
+        self._inner.close()
+
+
+class MinimalEntry(EngineEntry):
+    name, title, limitation = "minimal", "Minimal", "runs only two states"
+
+    def make(self, context, memory):
+        return MinimalEngine()
+
+    def supports(self, rule, topology):
+        return rule.states == 2
+
+
+def test_a_registered_engine_runs_when_named_and_gives_way_where_it_cannot(monkeypatch, caplog):
+    monkeypatch.setitem(ENGINES, "minimal", MinimalEntry())
+    with glife.Universe("pentadecathlon", engine="minimal") as universe:
+        assert (glife.find_repeat(universe, 20), universe.engine) == (
+            glife.Repeat(0, 15),
+            "minimal",
+        )
+        universe.reset(Pattern.from_states([[1, 2]], "/2/3"))
+        assert universe.engine == "gpu"
+        assert "Minimal runs only two states, so the gpu engine runs this" in caplog.text
+        universe.reset(GLIDER)
+        assert universe.engine == "minimal"
+
+
+@pytest.mark.parametrize("board", ["", ":T40,40"])
+def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, device, board):
+    monkeypatch.setitem(ENGINES, "minimal", MinimalEntry())
+    hobble(monkeypatch, GpuEngine)
+    hobble(monkeypatch, HashLifeEngine)
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        twins = Twins(engine, noise(Rect(-9, -9, 20, 20), 3), "B3/S23" + board)
+        for _ in range(400):
+            twins.reference.step(engine.advance(7, 0.4))
+            twins.check()
+            if engine.info.name == "minimal":
+                break
+        assert engine.info.name == "minimal"
 
 
 def test_any_engine_takes_up_what_another_saved(engine, gpu):
@@ -116,30 +190,30 @@ def test_a_state_is_saved_in_pieces_or_in_part_and_its_size_is_known_beforehand(
     assert (gpu.saves_within(size // 2), gpu.saves_within(size)) == (False, True)
 
 
-def test_films_and_the_editor_step_by_the_engines_stride(scratch, monkeypatch):
-    class Watched(LongStrides):
+def test_films_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
+    class Watched(ReferenceEngine):
         def advance(self, generations, seconds):
             steps.append(generations)
             self.generation += generations
             return generations
 
     (scratch / "shot.toml").write_text("[[keyframe]]\nspeed = 3000\n[[keyframe]]\ntime = 1")
-    for options, unit in (({"generations": 30_000}, 128), ({"script": "shot.toml"}, 128)):
+    for options, unit in (({"generations": 30_000}, 8), ({"script": "shot.toml"}, 8)):
         steps = []
         filmed_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
-        assert math.gcd(*steps[:-1]) == unit  # A script ends wherever its last keyframe does.
+        assert math.gcd(*steps[:-1]) % unit == 0  # A script ends wherever its last keyframe does.
     with Hands(scratch, new_engine=lambda *_: Watched()) as hands:
         steps = []
         hands.do(*["faster"] * 10, "run")
         for _ in range(9):
             hands.editor.tick(0.021, 1)
-        assert math.gcd(*steps) == 128
+        assert math.gcd(*steps) == 8
 
 
 def test_the_editor_shows_each_pattern_to_the_choice_of_engine(scratch):
     seen = []
     with Hands(
-        scratch, new_engine=lambda p, _: seen.append(p.population) or LongStrides()
+        scratch, new_engine=lambda p, _: seen.append(p.population) or ReferenceEngine()
     ) as hands:
         hands.open("acorn")
     assert seen == [0, 7]

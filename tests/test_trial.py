@@ -233,7 +233,7 @@ def test_the_variable_overrides(card, choose, monkeypatch):
     with pytest.raises(glife.ResourceError, match=r"needs OpenGL 4\.3"):
         choose(can_compute=False)
     with glife.Universe(GLIDER) as universe:
-        assert engine_of(universe).working.kernel.name == "compute"
+        assert engine_of(universe).active.kernel.name == "compute"
     monkeypatch.setenv("GLIFE_KERNEL", "cuda")
     with pytest.raises(glife.InputError, match="fragment or compute, not 'cuda'"):
         glife.Universe(GLIDER)

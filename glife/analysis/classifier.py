@@ -159,13 +159,13 @@ class Inquiry:
         engine = self._engine
         if not self._looks_far or engine.topology.bounded:
             return True
-        broken = leaves_curve_by(engine.save(), curve, engine.budget, self._tick)
+        broken = leaves_curve_by(engine.save(), curve, engine.info.budget, self._tick)
         if broken is not None:
             self._trusted_from = broken - self.start.snapshot.generation
         return broken is None
 
     def _follows(self, curve: Curve, distance: int) -> list[int] | None:
-        leaping = distance > _LONGEST_WALK and self._engine.can_leap
+        leaping = distance > _LONGEST_WALK and self._engine.info.can_leap
         return follows(self._engine, curve, distance, self._tick, leaping=leaping)
 
 

@@ -15,7 +15,7 @@ from glife.core.grid import Ints
 from glife.core.limits import whole_number
 from glife.core.planes import from_places, places_of
 from glife.core.rule import has_history
-from glife.engine import Engine, engine_for
+from glife.engine import AUTO, Engine, engine_for, iter_select_engine, selection_of
 from glife.system import finish, require_callable
 
 Displacement = tuple[int, int]
@@ -34,7 +34,7 @@ class Landmark:
     def __init__(self, engine: Engine) -> None:
         self.snapshot, self._population = engine.save(), engine.population
         self._digests, self._parities = (
-            {engine.name: engine.digest()},
+            {engine.info.name: engine.digest()},
             family_of(engine.rule).period,
         )
         self._topology = topology = engine.topology
@@ -68,7 +68,10 @@ class Landmark:
         return None
 
     def _may_be_in(self, engine: Engine) -> bool:
-        return engine.name not in self._digests or engine.digest() == self._digests[engine.name]
+        return (
+            engine.info.name not in self._digests
+            or engine.digest() == self._digests[engine.info.name]
+        )
 
     def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
         for (x, y), shape in _unwrapped(engine.read(), self._topology, self._corner):
@@ -172,7 +175,9 @@ def _first_repeat_of_live_cells(
             on_generation()
 
     start = without_marks(engine.save())
-    with contextlib.closing(engine_for(start, None, engine.name, engine.budget)) as unmarked:
+    with contextlib.closing(
+        engine_for(start, None, engine.info.name, engine.info.budget)
+    ) as unmarked:
         unmarked.restore(start)
         with _pinned(engine):
             return _first_repeat(unmarked, limit, keep_in_step)
@@ -182,9 +187,9 @@ def _first_repeat_of_live_cells(
 def _pinned(engine: Engine) -> Iterator[None]:
     """Each engine has a hash of its own."""
     with contextlib.ExitStack() as stack:
-        if engine.choice == "auto":
-            finish(engine.choosing(engine.name))
-            stack.callback(finish, engine.choosing("auto"))
+        if selection_of(engine) == AUTO:
+            finish(iter_select_engine(engine, engine.info.name))
+            stack.callback(finish, iter_select_engine(engine, AUTO))
         yield
 
 

@@ -21,7 +21,7 @@ from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, toggl
 from glife.core.limits import parse_memory, whole_number
 from glife.core.rule import has_history
 from glife.core.rules.family import Orientation, oriented
-from glife.engine import Engine, EngineName, engine_for, room_in
+from glife.engine import REFERENCE, Engine, EngineName, capacity_check, engine_for
 from glife.formats import ReadOptions, read_file
 from glife.formats.apgcode import apgcode_of
 from glife.sources.gallery import GalleryEntry, lexicon_name, shipped_entries
@@ -175,7 +175,7 @@ def _is_small(cells: Cells) -> bool:
 
 
 def _running(start: Snapshot) -> Engine:
-    engine = engine_for(start, name="numpy")
+    engine = engine_for(start, name=REFERENCE)
     engine.restore(replace(start, topology=Topology()))
     return engine
 
@@ -249,7 +249,7 @@ def identify(
                 own.restore(without_marks(start))
             return _Identifier(own, cap, seconds, on_progress).full_answer()
     budget = parse_memory(memory)
-    start, _ = prepared(source, None, None, None, room_in(engine, budget), budget)
+    start, _ = prepared(source, None, None, None, capacity_check(engine, budget), budget)
     with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
         del start  # It may be a giant.
         return _Identifier(engine_of(universe), cap, seconds, on_progress).full_answer()
@@ -325,7 +325,7 @@ class _Identifier:
     def _leap(self) -> Identification | None:
         engine, watched = self._engine, self._inquiry.watched
         furthest = FURTHEST_LEAP if self._seconds else self._cap
-        if not engine.can_leap or furthest.bit_length() <= watched.bit_length():
+        if not engine.info.can_leap or furthest.bit_length() <= watched.bit_length():
             return None
         here = engine.save()
         trusted_from = self._inquiry.trusted_from

@@ -15,7 +15,7 @@ import numpy as np
 from glife.analysis.stepping import PIECE, Tick, leap, step_in_pieces
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
-from glife.engine import ANSWER_WITHIN, Engine, engine_for
+from glife.engine import ANSWER_WITHIN, Engine, engine_for, leaping_engine_name
 from glife.engine.protocol import OutOfRangeError
 from glife.system import CapacityError
 
@@ -186,7 +186,8 @@ def leaves_curve_by(start: Snapshot, curve: Curve, memory: int, tick: Tick) -> i
     """
     bounds = start.bounds
     horizon = start.generation + _SLOWEST_PACE * (max(bounds[2:]) if bounds else 0)
-    with contextlib.closing(engine_for(start, name="hashlife", memory=memory)) as engine:
+    name = leaping_engine_name(start.rule, start.topology)
+    with contextlib.closing(engine_for(start, name=name, memory=memory)) as engine:
         try:
             engine.restore(start)
             return None if _follows_until(engine, curve, horizon, tick) else engine.generation

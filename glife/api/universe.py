@@ -23,7 +23,7 @@ from glife.core.placement import (
 )
 from glife.core.rect import as_rect
 from glife.core.rule import board_of, has_history
-from glife.engine import Edit, Engine, EngineName, engine_for, room_in
+from glife.engine import Edit, Engine, EngineName, capacity_check, engine_for, selection_of
 from glife.formats import Reading
 from glife.sources import load_within, rearranged, within_board
 from glife.system import InputError
@@ -100,7 +100,7 @@ class Universe:
         force: bool = False,
     ) -> None:
         budget = parse_memory(memory)
-        room = room_in(engine, budget, context)
+        room = capacity_check(engine, budget, context)
         start, _ = prepared(
             Pattern() if source is None else source, rule, edges, size, room, budget, force=force
         )
@@ -141,12 +141,12 @@ class Universe:
     @property
     def engine(self) -> str:
         """The one that holds the cells now: "gpu", "hashlife" or "numpy"."""
-        return self._engine.name
+        return self._engine.info.name
 
     @property
     def device(self) -> str:
         """The name of the GL device, or "HashLife" or "numpy"."""
-        return self._engine.device_name
+        return self._engine.info.device_name
 
     def step(self, generations: int = 1) -> None:
         """Advance. After a CapacityError or Ctrl+C the universe stands on a whole generation."""
@@ -186,7 +186,7 @@ class Universe:
         A rule or a board that this universe was given still holds. Otherwise it takes the
         pattern's. `force` is as for `glife.load`.
         """
-        room = self._engine.require_room
+        room = self._engine.info.check_capacity
         self._start_from(self._overrides.applied(pattern, room, self._budget, force=force))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
@@ -216,7 +216,7 @@ class Universe:
     def __copy__(self) -> "Universe":
         """One that evolves by itself."""
         copy = Universe(
-            self, engine=self._engine.choice, memory=self._budget, context=self._context
+            self, engine=selection_of(self._engine), memory=self._budget, context=self._context
         )
         copy._overrides = self._overrides
         return copy
@@ -225,7 +225,7 @@ class Universe:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern], object]:
-        again = functools.partial(Universe, engine=self._engine.choice, memory=self._budget)
+        again = functools.partial(Universe, engine=selection_of(self._engine), memory=self._budget)
         return again, (self.pattern(),), tuple(self._overrides)
 
     def __setstate__(self, overrides: tuple[Rule | None, Topology | None, bool]) -> None:

@@ -26,9 +26,8 @@ def command(as_json: bool) -> None:
     results: list[dict[str, Any]] = []
     with contextlib.closing(GpuEngine(Device.open())) as engine:
         if not as_json:
-            print(
-                f"{engine.device_name}: {_GENERATIONS} generations of soup, checked against numpy"
-            )
+            device_name = engine.info.device_name
+            print(f"{device_name}: {_GENERATIONS} generations of soup, checked against numpy")
         for side in _SIDES:
             too_large = (side // TILE + 2) ** 2 > engine.tiles.allowed
             if too_large or (results and 16 * results[-1]["seconds"] > _LONGEST_TRIAL):
@@ -46,7 +45,7 @@ def command(as_json: bool) -> None:
             if not as_json:
                 print(f"{side:>7} x {side:<7}{rate / 1e9:>10,.1f} billion cell updates a second")
         if as_json:
-            print_json({"device": engine.device_name, "results": results})
+            print_json({"device": engine.info.device_name, "results": results})
 
 
 def _measure(engine: GpuEngine, side: int) -> float:

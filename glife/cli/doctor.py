@@ -77,7 +77,9 @@ def _examined(
             ]
         with contextlib.closing(GpuEngine(device, shared=True)) as engine:
             report.update(kernel=engine.kernel.name, shape=str(engine.kernel))
-            report.update(memory_budget=engine.budget, max_cells=engine.tiles.allowed * TILE**2)
+            report.update(
+                memory_budget=engine.info.budget, max_cells=engine.tiles.allowed * TILE**2
+            )
             self_check(engine)
         report["self_check"] = True
     except GlifeError as error:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import click
 
@@ -10,8 +10,8 @@ from glife.api import Pattern, pattern_of
 from glife.core.limits import parse_memory, parse_whole
 from glife.core.placement import EDGES
 from glife.core.soup import soup_footprint
-from glife.engine import EngineName, room_in
-from glife.engine.registry import SURELY_FITS
+from glife.engine import EngineName, capacity_check
+from glife.engine.registry import SMALL_PATTERN_TILES, engine_names
 from glife.formats import Reading
 from glife.gl import Device
 from glife.render import THEMES
@@ -71,8 +71,8 @@ _SOURCE_OPTIONS = [
 
 engine_option = click.option(
     "--engine",
-    type=click.Choice(get_args(EngineName), case_sensitive=False),
-    help="[default: auto, which moves to whichever of gpu and hashlife is faster]",
+    type=click.Choice(engine_names(), case_sensitive=False),
+    help="[default: auto, which moves the cells to the fastest engine]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 theme_option = click.option(
@@ -108,7 +108,12 @@ def load_to_run(source: str, options: dict[str, Any], engine: EngineName | None 
 def read_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Reading:
     """Load, first refusing what the engine could not hold, before it takes any memory."""
     memory, sides = options["memory"], soup_size(source)
-    if not memory and sides and engine != "numpy" and soup_footprint(*sides).tiles > SURELY_FITS:
+    if (
+        not memory
+        and sides
+        and engine != "numpy"
+        and soup_footprint(*sides).tiles > SMALL_PATTERN_TILES
+    ):
         with contextlib.suppress(NoGLError), contextlib.closing(Device.open()) as device:
             memory = device.usual_budget  # A large card's is more than the readers assume.
-    return load_within(room_in(engine, memory), source, **options | {"memory": memory})
+    return load_within(capacity_check(engine, memory), source, **options | {"memory": memory})

@@ -21,7 +21,7 @@ from glife.editor.playback import Playback
 from glife.editor.seat import Seat
 from glife.editor.storage import Bookmarks, Recovery, Settings, SettingsFile
 from glife.editor.viewport import Viewport
-from glife.engine import Engine, EngineName
+from glife.engine import Engine, EngineName, selection_of
 from glife.engine.speed import Pace
 from glife.formats import Reading
 from glife.recording.script import Placed, placed
@@ -176,11 +176,11 @@ class Editor:
 
     def load(self, source: str | Path, *, force: bool = False) -> Reading:
         """Within what this editor's engine can hold. It may be called from any thread."""
-        return load_within(self.engine.require_room, source, memory=self.memory, force=force)
+        return load_within(self.engine.info.check_capacity, source, memory=self.memory, force=force)
 
     def spare_engine(self, pattern: Snapshot) -> Engine:
         """An empty one like the document's, which the caller closes."""
-        return self._new_engine(pattern, self.engine.choice)
+        return self._new_engine(pattern, selection_of(self.engine))
 
     def opening(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. Until it is all in, the old one stays as it was."""
@@ -202,7 +202,7 @@ class Editor:
         """`seconds` have passed. Spend about `budget` more on the job or the run."""
         if self.jobs.current:
             self.jobs.work_for(budget)
-        elif self._advancing and (due := self.pace.due(seconds, self.engine.stride)):
+        elif self._advancing and (due := self.pace.due(seconds)):
             self._run_on(due, budget)
         self._tick_together(budget)
         self._tick_the_census()

@@ -1,268 +1,302 @@
-"""The Engine protocol, handed on to whichever engine holds the cells."""
+"""Making an engine, and `auto`: the engine that moves its cells to whichever other is fastest."""
 
 import contextlib
+import functools
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
 
-from glife.core import Cells, Footprint, Packed, Rect, RoomCheck, Rule, Snapshot, Topology
-from glife.core.grid import Ints, Keys
+from glife.core import Cells, Footprint, Packed, Rect, Rule, Snapshot, Topology
+from glife.core.grid import Keys
 from glife.core.trees import Tree
-from glife.engine.autotune import Race, Stable
-from glife.engine.densities import Densities
-from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName, OutOfRangeError
-from glife.system import CapacityError, GlifeError, Work, finish, interrupts_held, notice
+from glife.engine.autotune import Autotuner
+from glife.engine.densities import Densities, FollowingDensities
+from glife.engine.engine_pool import EnginePool
+from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineInfo, EngineName, OutOfRangeError
+from glife.engine.registry import (
+    AUTO,
+    ENGINES,
+    EngineEntry,
+    GLContext,
+    leaping_engine_name,
+    parse_engine_name,
+)
+from glife.system import (
+    CapacityError,
+    GlifeError,
+    InputError,
+    Work,
+    finish,
+    interrupts_held,
+    notice,
+)
 
-# Densities that follow the cells when those move to another engine or kernel.
-
-_Holder = TypeVar("_Holder")
-
-
-class FollowingDensities(Generic[_Holder]):
-    """The densities of whichever engine or store holds the cells now.
-
-    `holder` gives that engine or store, and `densities_of` makes its densities.
-    """
-
-    def __init__(
-        self, holder: Callable[[], _Holder], densities_of: Callable[[_Holder], Densities]
-    ) -> None:
-        self._holder, self._densities_of = holder, densities_of
-        self._followed = holder()
-        self._source = densities_of(self._followed)
-        self._revision = 0
-        self._source_revision: int | None = self._source.revision  # None just after a move.
-
-    @property
-    def revision(self) -> int:
-        revision = self._present.revision
-        if revision != self._source_revision:
-            self._source_revision = revision
-            self._revision += 1
-        return self._revision
-
-    def live_boxes(self) -> Ints | None:
-        return self._present.live_boxes()
-
-    def count(self, *arguments: Any, **named: Any) -> bool:
-        return self._present.count(*arguments, **named)
-
-    def tint(self, *arguments: Any, **named: Any) -> None:
-        self._present.tint(*arguments, **named)
-
-    def release(self) -> None:
-        self._source.release()
-
-    @property
-    def _present(self) -> Densities:
-        if (holder := self._holder()) is not self._followed:
-            self._source.release()
-            self._followed, self._source = holder, self._densities_of(holder)
-            self._source_revision = None
-        return self._source
-
-
-_FIRST_LOOK = 0.05  # Seconds of stepping that tell how long a job will be.
+_FIRST_STEP_SECONDS = 0.05  # Enough stepping to tell how long a job will take.
 
 
 class AutoEngine(Engine):
-    """`room` is the check for any cells that it may be given."""
+    """An engine that hands every call to the *active* engine of its pool, and can change that.
 
-    def __init__(
-        self, stable: Stable, choice: EngineName, pattern: Snapshot, room: RoomCheck
-    ) -> None:
-        self._stable, self._choice, self._room = stable, choice, room
-        self._race = Race(stable)
-        self._ran_out: dict[EngineName, int] = {}  # The generation at which each last had no room.
-        self._working = stable.suited(pattern, choice, None)
-        if self._working.name == "hashlife":
-            self._race.new_leader(self._working)
-        self._mirror()
+    `selection` is the user's choice. With "auto", the cells move to an engine that proves faster,
+    or that has the capacity which the active one lacks. With an engine's name they stay there,
+    except while it does not support the rule or the board.
+    """
 
-    @property
-    def choice(self) -> EngineName:
-        return self._choice
-
-    @property
-    def working(self) -> Engine:
-        return self._working
+    def __init__(self, pool: EnginePool, selection: EngineName, pattern: Snapshot) -> None:
+        self.selection = selection
+        self._pool = pool
+        self._autotuner = Autotuner(pool)
+        self._full_at: dict[EngineName, int] = {}  # The generation of each one's last refusal.
+        self.active = pool.initial_engine(pattern, selection, None)
+        if self.active.info.can_leap:
+            self._autotuner.set_active(self.active)
+        self._copy_attributes()
 
     @property
-    def device_name(self) -> str:
-        return self._working.device_name
-
-    @property
-    def budget(self) -> int:
-        return self._stable.made.get("gpu", self._working).budget
+    def info(self) -> EngineInfo:
+        info = self.active.info
+        can_move_to_leap = self.selection == AUTO and leaping_engine_name(self.rule, self.topology)
+        return info._replace(
+            budget=self._pool.budget,
+            check_capacity=functools.partial(self._pool.check_capacity, self.selection),
+            can_leap=info.can_leap or bool(can_move_to_leap),
+        )
 
     @property
     def population(self) -> int:
-        return self._working.population
+        return self.active.population
 
     @property
     def cell_count(self) -> int:
-        return self._working.cell_count
+        return self.active.cell_count
 
     @property
     def bounds(self) -> Rect | None:
-        return self._working.bounds
+        return self.active.bounds
 
     def digest(self) -> int:
-        return self._working.digest()
+        return self.active.digest()
 
     def densities(self) -> Densities:
-        return FollowingDensities(lambda: self._working, lambda engine: engine.densities())
-
-    def require_room(self, footprint: Footprint) -> None:
-        self._room(footprint)
+        return FollowingDensities(lambda: self.active, lambda engine: engine.densities())
 
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
-        return self._working.saving(region)
+        return self.active.saving(region)
 
-    def saves_within(self, most_bytes: int) -> bool:
-        return self._working.saves_within(most_bytes)
+    def saves_within(self, max_bytes: int) -> bool:
+        return self.active.saves_within(max_bytes)
 
-    def read(self, rect: Rect | None = None) -> Packed:
-        return self._working.read(rect)
-
-    def read_blocks(self, keys: Keys) -> Packed:
-        return self._working.read_blocks(keys)
+    def read(self, where: Rect | Keys | None = None) -> Packed:
+        return self.active.read(where)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
-        self._working.prepare(generations, wait=wait)
+        self.active.prepare(generations, wait=wait)
 
-    def choosing(self, name: EngineName) -> Work[None]:
-        self._race.call_off()
-        if name not in ("auto", self.name) and not (name == "hashlife" and self.topology.bounded):
-            yield from self._moving((yield from self.saving()), self._stable.get(name))
-        self._choice = name
-        self._tell_of_a_board()
+    def iter_select(self, name: EngineName) -> Work[None]:
+        """Move the cells to the named engine and keep them there, or with "auto" free them."""
+        self._autotuner.cancel_trial()
+        needs_move = name not in (AUTO, self._active_name)
+        if needs_move and ENGINES[name].supports(self.rule, self.topology):
+            snapshot = yield from self.saving()
+            yield from self._iter_move(snapshot, self._pool.get(name))
+        self.selection = name
+        self._warn_if_unsupported()
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
-        self._race.call_off()
-        was_bounded = self.topology.bounded
-        suited = self._stable.suited(snapshot, self._choice, self.name)
+        self._autotuner.cancel_trial()
+        was_supported = self._selection_supports(self.rule, self.topology)
+        engine = self._pool.initial_engine(snapshot, self.selection, self._active_name)
         try:
-            yield from self._moving(snapshot, suited)
+            yield from self._iter_move(snapshot, engine)
         except CapacityError as refusal:
-            if self._choice != "auto" or snapshot.topology.bounded or suited.name == "hashlife":
+            # A tree that an engine which leaps cannot hold would be far larger on any other.
+            if self.selection != AUTO or engine.info.can_leap:
                 raise
-            yield from self._rescuing(snapshot, self._stable.get("hashlife"), refusal)
-        if not was_bounded:
-            self._tell_of_a_board()
+            entries = self._pool.alternatives(engine.info.name, snapshot.rule, snapshot.topology)
+            entries = self._with_capacity(entries, snapshot.cells.population)
+            yield from self._iter_move_to_any(snapshot, entries, refusal)
+        if was_supported:
+            self._warn_if_unsupported()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        self._race.call_off()
-        must_leave = topology.bounded and self.name == "hashlife"
-        must_return = not topology.bounded and self._choice == "hashlife" != self.name
-        if must_leave or must_return:
+        self._autotuner.cancel_trial()
+        must_leave = not ENGINES[self._active_name].supports(rule, topology)
+        is_displaced = self.selection not in (AUTO, self._active_name)
+        if must_leave or (is_displaced and self._selection_supports(rule, topology)):
             self.restore(replace(self.save(), rule=rule, topology=topology))
         else:
-            self._working.configure(rule, topology)
-            self._mirror()
+            self.active.configure(rule, topology)
+            self._copy_attributes()
 
     def flip(self, cells: Cells) -> None:
-        self._race.call_off()
-        if isinstance(cells, Tree) and self._is_free and self.name != "hashlife":
-            with contextlib.suppress(CapacityError):
-                finish(self._moving(self.save(), self._stable.get("hashlife")))
+        self._autotuner.cancel_trial()
+        if isinstance(cells, Tree):
+            self._move_to_engine_for(Snapshot(cells, self.rule, self.topology))
         try:
-            self._working.flip(cells)
+            self.active.flip(cells)
         except CapacityError as refusal:
-            self._find_room(refusal)
-            self._working.flip(cells)
+            self._move_for_capacity(refusal)
+            self.active.flip(cells)
 
     def advance(self, generations: int, seconds: float) -> int:
-        start, goal = self.generation, self.generation + generations
+        start = self.generation
+        goal = start + generations
+        is_tuning = bool(self._alternatives())
         try:
-            if self._is_free and generations:
-                seconds = self._after_the_rival(goal, seconds)
-            if seconds >= 0 and self.generation < goal:
-                self._lead(goal, seconds)
+            seconds_left = self._run_trial(goal, seconds) if is_tuning and generations else seconds
+            if seconds_left is not None and self.generation < goal:
+                self._step_active(goal, seconds_left, is_tuning=is_tuning)
         except CapacityError as refusal:
-            self._mirror()
-            self._find_room(refusal)
+            self._copy_attributes()
+            self._move_for_capacity(refusal)
         finally:
-            self._mirror()
+            self._copy_attributes()
         return self.generation - start
 
     def close(self) -> None:
-        self._stable.close()
+        self._pool.close()
 
     @property
-    def _is_free(self) -> bool:
-        return self._choice == "auto" and not self.topology.bounded
+    def _active_name(self) -> EngineName:
+        return self.active.info.name
 
-    def _after_the_rival(self, goal: int, seconds: float) -> float:
-        """The seconds that are left for the leader: negative if it is not to run."""
+    def _alternatives(self) -> list[EngineEntry]:
+        """Return the entries of the engines that the cells are free to move to."""
+        if self.selection != AUTO:
+            return []
+        return self._pool.alternatives(self._active_name, self.rule, self.topology)
+
+    def _selection_supports(self, rule: Rule, topology: Topology) -> bool:
+        return self.selection == AUTO or ENGINES[self.selection].supports(rule, topology)
+
+    def _run_trial(self, goal: int, seconds: float) -> float | None:
+        """Run a candidate's turn, and return the seconds left if the active engine may run."""
         started = time.perf_counter()
-        if winner := self._race.rivals_turn(self._working, goal, seconds):
-            self._hand_over(winner)
-        left = seconds - (time.perf_counter() - started)
-        if self._race.holds_the_leader or (seconds >= ANSWER_WITHIN and left < seconds / 2):
-            return -1.0
-        return max(left, seconds / 2)
+        winner = self._autotuner.run_turn(self.active, goal, seconds)
+        if winner:
+            self._activate(winner)
+        seconds_left = seconds - (time.perf_counter() - started)
+        is_batch_job = seconds >= ANSWER_WITHIN
+        if self._autotuner.is_copying or (is_batch_job and seconds_left < seconds / 2):
+            return None
+        return max(seconds_left, seconds / 2)
 
-    def _lead(self, goal: int, seconds: float) -> None:
-        working, generations = self._working, goal - self.generation
-        if self._is_free and self._race.meter.speed is None and working.name == "gpu":
-            working.prepare(generations)
-            seconds = min(seconds, _FIRST_LOOK)
+    def _step_active(self, goal: int, seconds: float, *, is_tuning: bool) -> None:
+        """Step and time the active engine."""
+        generations = goal - self.generation
+        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.can_leap:
+            self.active.prepare(generations)
+            seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
-        self._race.note_work(working.advance(generations, seconds), time.perf_counter() - started)
+        done = self.active.advance(generations, seconds)
+        self._autotuner.record_work(done, time.perf_counter() - started)
 
-    def _find_room(self, refusal: CapacityError) -> None:
-        """On the other engine, unless that has run out at this generation too."""
-        other: EngineName = "gpu" if self.name == "hashlife" else "hashlife"
-        self._ran_out[self.name] = self.generation
-        hopeless = (
-            isinstance(refusal, OutOfRangeError) or self._ran_out.get(other) == self.generation
-        )
-        if hopeless or not self._is_free:
+    def _move_to_engine_for(self, pattern: Snapshot) -> None:
+        """Move the cells to an engine that prefers `pattern`, if there is one and they fit."""
+        for entry in self._alternatives():
+            if entry.prefers(pattern, is_active=False):
+                with contextlib.suppress(CapacityError):
+                    finish(self._iter_move(self.save(), self._pool.get(entry.name)))
+                return
+
+    def _move_for_capacity(self, refusal: CapacityError) -> None:
+        """Move to an engine that has not run out at this generation too, or raise `refusal`."""
+        self._full_at[self._active_name] = self.generation
+        entries = [
+            entry
+            for entry in self._alternatives()
+            if self._full_at.get(entry.name) != self.generation
+        ]
+        if isinstance(refusal, OutOfRangeError) or not entries:
             raise refusal
-        self._race.call_off()
+        self._autotuner.cancel_trial()
+        entries = self._with_capacity(entries, self.cell_count)
+        if not entries:
+            raise refusal
         try:
-            engine = self._stable.get(other)
-            engine.require_room(Footprint(0, self.cell_count))
-            now = self.save()
+            snapshot = self.save()
         except GlifeError:
             raise refusal from None
-        finish(self._rescuing(now, engine, refusal))
+        finish(self._iter_move_to_any(snapshot, entries, refusal))
 
-    def _rescuing(self, snapshot: Snapshot, engine: Engine, refusal: CapacityError) -> Work[None]:
-        try:
-            engine.require_room(Footprint(0, snapshot.cells.population))
-            yield from self._moving(snapshot, engine)
-        except GlifeError:
-            raise refusal from None
+    def _with_capacity(self, entries: list[EngineEntry], cell_count: int) -> list[EngineEntry]:
+        """Return those of `entries` whose engines are available and might hold so many cells."""
+        able = []
+        for entry in entries:
+            with contextlib.suppress(GlifeError):
+                self._pool.get(entry.name).info.check_capacity(Footprint(0, cell_count))
+                able.append(entry)
+        return able
 
-    def _moving(self, snapshot: Snapshot, engine: Engine) -> Work[None]:
-        for share in engine.restoring(snapshot):
-            self._mirror()
-            yield share
-        if engine is not self._working:
-            self._hand_over(engine)
-        self._mirror()
+    def _iter_move_to_any(
+        self, snapshot: Snapshot, entries: list[EngineEntry], refusal: CapacityError
+    ) -> Work[None]:
+        """Restore `snapshot` in the first of these engines that takes it, or raise `refusal`."""
+        for entry in entries:
+            with contextlib.suppress(GlifeError):
+                yield from self._iter_move(snapshot, self._pool.get(entry.name))
+                return
+        raise refusal from None
 
-    def _hand_over(self, engine: Engine) -> None:
+    def _iter_move(self, snapshot: Snapshot, engine: Engine) -> Work[None]:
+        """Restore `snapshot` in `engine`, and make that the active one."""
+        for fraction in engine.restoring(snapshot):
+            self._copy_attributes()
+            yield fraction
+        if engine is not self.active:
+            self._activate(engine)
+        self._copy_attributes()
+
+    def _activate(self, engine: Engine) -> None:
+        """Make an engine that has the cells the active one, and empty the last."""
         with interrupts_held():
-            retired, self._working = self._working, engine
-            self._race.new_leader(engine)
-            self._mirror()
-            retired.restore(Snapshot())
+            previous = self.active
+            self.active = engine
+            self._autotuner.set_active(engine)
+            self._copy_attributes()
+            previous.restore(Snapshot())
 
-    def _mirror(self) -> None:
-        working = self._working
-        self.name, self.saves_at_once = working.name, working.saves_at_once
-        self.rule, self.topology, self.generation = (
-            working.rule,
-            working.topology,
-            working.generation,
-        )
+    def _copy_attributes(self) -> None:
+        """Copy the protocol's plain attributes from the active engine."""
+        self.rule = self.active.rule
+        self.topology = self.active.topology
+        self.generation = self.active.generation
 
-    def _tell_of_a_board(self) -> None:
-        if self._choice == "hashlife" and self.topology.bounded:
-            notice(
-                f"HashLife runs only the infinite plane, so the {self.name} engine runs this board"
-            )
+    def _warn_if_unsupported(self) -> None:
+        if not self._selection_supports(self.rule, self.topology):
+            entry = ENGINES[self.selection]
+            notice(f"{entry.title} {entry.limitation}, so the {self._active_name} engine runs this")
+
+
+def engine_for(
+    pattern: Snapshot,
+    context: GLContext = None,
+    name: EngineName | None = None,
+    memory: int | None = None,
+    *,
+    switchable: bool = False,
+) -> Engine:
+    """Return an empty engine that suits `pattern`. This is the only way to get one.
+
+    A `switchable` one takes any engine's name in `iter_select_engine`.
+    """
+    selection = parse_engine_name(name)
+    if selection != AUTO and not ENGINES[selection].limitation and not switchable:
+        return ENGINES[selection].make(context, memory)
+    pool = EnginePool(context, memory)
+    if switchable:
+        # The first engine uses the window's device, which only this thread may open.
+        pool.get(next(iter(ENGINES)))
+    return AutoEngine(pool, selection, pattern)
+
+
+def selection_of(engine: Engine) -> EngineName:
+    """Return the user's choice of engine: "auto", or the name of the one that it is pinned to."""
+    return engine.selection if isinstance(engine, AutoEngine) else engine.info.name
+
+
+def iter_select_engine(engine: Engine, name: EngineName) -> Work[None]:
+    """Pin the cells to the named engine, moving them if need be, or with "auto" unpin them."""
+    if isinstance(engine, AutoEngine):
+        yield from engine.iter_select(name)
+    elif name != engine.info.name:
+        raise InputError(f"these cells can run only on the {engine.info.name} engine")

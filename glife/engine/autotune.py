@@ -1,335 +1,310 @@
-"""When the other engine gets a trial, and for how long."""
+"""Finding the fastest engine for a running universe, by timing the others on copies of its cells.
 
-import contextlib
+The *active* engine holds the cells. In a *trial*, one *candidate* runs a copy of them in short
+*turns* between the active engine's steps, and takes over if it proves clearly faster.
+"""
+
 import math
 import time
-from collections.abc import Callable
 
-from glife.core import Blocks, Footprint, Packed, RoomCheck, Snapshot
+from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
-from glife.core.trees import Tree
-from glife.core.trees.nodes import distinct
-from glife.engine.hashlife import HashLifeEngine, loading
-from glife.engine.protocol import ANSWER_WITHIN, CARD_SPEEDS, Engine, EngineName
-from glife.system import CapacityError, GlifeError, NoGLError, Work, notice
+from glife.engine.engine_pool import EnginePool
+from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName
+from glife.engine.registry import EngineEntry
+from glife.system import CapacityError, GlifeError, Work
 
-# Measuring speed, and rationing the time that goes to finding out which engine is faster.
+_MIN_SAMPLE_SECONDS = 0.02
+_MAX_FLOAT_GENERATIONS = 10**300  # More would overflow a float.
 
-_SHORTEST_MEASURE = 0.02  # Seconds.
-_MOST_GENERATIONS = 10**300  # That a float holds.
-_SHARE = 1 / 8
-_LOAN_SHARE, _MOST_LOAN, _MOST_SAVED = 1 / 16, 0.5, 4.0
+_TRIAL_TIME_FRACTION = 1 / 8  # Of the active engine's time.
+_MAX_BALANCE_SECONDS = 4.0
+_LOAN_FRACTION = 1 / 16  # Of the time that the rest of the job is expected to take.
+_MAX_LOAN_SECONDS = 0.5
 _IDLE_WEIGHT = 0.25  # So a caller that steps for under a fifth of its time builds up no work.
 
+_WINNING_SPEED_RATIO = 1.5
+_MIN_WORK_SECONDS = 0.75  # Done or expected, before any trial: about what loading HashLife takes.
+_SOUP_WORK_FACTOR = 4  # A soup waits so many times as long for the trial of an engine that leaps.
+_MIN_SOUP_DENSITY = 0.025
+_MIN_SOUP_POPULATION = 10**5
 
-class Meter:
-    """Generations a second, lately. An unfinished leap leaves it as it was."""
+# A trial's length, in seconds of the active engine's work.
+_MIN_TRIAL_SECONDS = 0.5
+_MAX_TRIAL_SECONDS = 30.0
+_MIN_TURN_SECONDS = 0.02
+
+_COPIED_BYTES_PER_SECOND = 100e6  # An estimate.
+_MAX_COPIED_BYTES = DEFAULT_MEMORY // 32
+_MAX_UNPROVEN_CACHE_BYTES = DEFAULT_MEMORY // 16  # For a candidate that has never been active.
+
+
+class SpeedMeter:
+    """A moving average of an engine's generations a second."""
 
     def __init__(self) -> None:
-        self.speed: float | None = None
-        self._done = self._seconds = self._older_done = self._older_seconds = 0.0
+        self.speed: float | None = None  # None until enough has been measured.
+        self._sample_generations = 0.0
+        self._sample_seconds = 0.0
+        self._total_generations = 0.0  # Each earlier sample counts half as much as the next.
+        self._total_seconds = 0.0
 
-    def note(self, done: int, seconds: float) -> None:
-        self._done += min(done, _MOST_GENERATIONS)
-        self._seconds += seconds
-        if done and self._seconds >= _SHORTEST_MEASURE:
-            self._older_done = self._done + self._older_done / 2
-            self._older_seconds = self._seconds + self._older_seconds / 2
-            self.speed = self._older_done / self._older_seconds
-            self._done = self._seconds = 0.0
+    def record(self, generations: int, seconds: float) -> None:
+        """Add one call's work. A call that finished no generation is added to the next."""
+        self._sample_generations += min(generations, _MAX_FLOAT_GENERATIONS)
+        self._sample_seconds += seconds
+        if generations and self._sample_seconds >= _MIN_SAMPLE_SECONDS:
+            self._total_generations = self._sample_generations + self._total_generations / 2
+            self._total_seconds = self._sample_seconds + self._total_seconds / 2
+            self.speed = self._total_generations / self._total_seconds
+            self._sample_generations = 0.0
+            self._sample_seconds = 0.0
 
     def seconds_for(self, generations: int) -> float:
-        return min(generations, _MOST_GENERATIONS) / self.speed if self.speed else 0.0
+        """Return how long so many generations would take, or 0 if the speed is not known."""
+        return min(generations, _MAX_FLOAT_GENERATIONS) / self.speed if self.speed else 0.0
 
 
-class Allowance:
-    """The rival earns a share of the leader's time, and may borrow against what is still to do."""
+class TimeBudget:
+    """The time that trials may take: a fraction of the work done, and a loan on the work to do."""
 
     def __init__(self) -> None:
-        self.worked = 0.0  # Seconds, less some for those in between.
-        self._balance = 0.0
+        self.worked_seconds = 0.0  # Reduced by idle time.
+        self._balance_seconds = 0.0
 
-    def note_work(self, seconds: float) -> None:
-        self.worked += seconds
-        self._balance = min(self._balance + _SHARE * seconds, _MOST_SAVED)
+    def record_work(self, seconds: float) -> None:
+        """Earn trial time from the active engine's work."""
+        self.worked_seconds += seconds
+        earned = _TRIAL_TIME_FRACTION * seconds
+        self._balance_seconds = min(self._balance_seconds + earned, _MAX_BALANCE_SECONDS)
 
-    def note_rest(self, seconds: float) -> None:
-        self.worked = max(0.0, self.worked - _IDLE_WEIGHT * seconds)
+    def record_idle(self, seconds: float) -> None:
+        """Discount the work done, since a caller that often waits has no use for more speed."""
+        self.worked_seconds = max(0.0, self.worked_seconds - _IDLE_WEIGHT * seconds)
 
     def spend(self, seconds: float) -> None:
-        self._balance -= seconds
+        """Charge the time that a trial took."""
+        self._balance_seconds -= seconds
 
-    def available(self, foreseen: float) -> float:
-        return self._balance + min(_LOAN_SHARE * foreseen, _MOST_LOAN)
-
-
-# One trial: a rival runs a copy of the leader's cells, in the same steps, beside the leader.
-
-_CLEARLY = 1.5  # Times as fast.
+    def available_seconds(self, expected_seconds: float) -> float:
+        """Return the time that a trial may take, when the job has `expected_seconds` to go."""
+        return self._balance_seconds + min(_LOAN_FRACTION * expected_seconds, _MAX_LOAN_SECONDS)
 
 
-def copying(source: Engine, target: Engine) -> Work[None]:
-    yield from target.restoring((yield from source.saving()))
+class Trial:
+    """A candidate engine running a copy of the active engine's cells, in the same steps."""
 
-
-class Heat:
-    def __init__(self, leader: Engine, rival: Engine) -> None:
-        self.rival, self._leader = rival, leader
-        self._meter, self._copy_seconds = Meter(), 0.0
-        self._copying: Work[None] | None = copying(leader, rival)
-        self._goal: int | None = None
-        self._won = False
+    def __init__(self, active: Engine, candidate: Engine, entry: EngineEntry) -> None:
+        self.candidate = candidate
+        self.entry = entry  # The candidate's.
+        self._active = active
+        self._meter = SpeedMeter()
+        self._copy: Work[None] | None = _iter_copy(active, candidate)
+        self._copy_seconds = 0.0
+        self._last_goal: int | None = None
+        self._has_won = False  # It then takes over as soon as it has a fresh copy.
 
     @property
-    def holds_the_leader(self) -> bool:
-        """Its cells must not change while they are being copied."""
-        return self._copying is not None
+    def is_copying(self) -> bool:
+        """Whether the active engine's cells are being copied, and so must not change."""
+        return self._copy is not None
 
-    def run(self, goal: int, seconds: float, leaders: Meter) -> bool:
-        """True once the rival should lead. It then stands between the leader and the goal."""
-        rival, leader, started = self.rival, self._leader, time.perf_counter()
-        step, same_goal = goal - leader.generation, goal == self._goal
-        deadline, self._goal = started + seconds, goal
-        if self._copying:
-            for _ in self._copying:
-                if time.perf_counter() >= deadline:
-                    break
-            else:
-                self._copying = None
-            self._copy_seconds += time.perf_counter() - started
-            if self._copying or self._won:
-                return not self._copying
-            rival.prepare(step)
-        while (left := deadline - (started := time.perf_counter())) > 0 and rival.generation < goal:
-            wanted = goal - rival.generation if same_goal else min(step, goal - rival.generation)
-            try:
-                self._meter.note(rival.advance(wanted, left), time.perf_counter() - started)
-            except CapacityError:
-                if rival.generation > leader.generation:
-                    return True
-                raise
-        faster = (self._meter.speed or 0) > _CLEARLY * (leaders.speed or 0)
-        if leader.generation <= rival.generation <= goal and (faster or rival.generation == goal):
+    def run_turn(self, goal: int, seconds: float, active_meter: SpeedMeter) -> bool:
+        """Work towards generation `goal`, and return whether the candidate should take over.
+
+        If so, its generation is between the active engine's and the goal.
+        """
+        active = self._active
+        candidate = self.candidate
+        deadline = time.perf_counter() + seconds
+        step = goal - active.generation
+        is_same_goal = goal == self._last_goal
+        self._last_goal = goal
+        if self.is_copying:
+            if not self._continue_copy(deadline):
+                return False
+            if self._has_won:
+                return True
+            candidate.prepare(step)
+        try:
+            self._step_candidate(goal, None if is_same_goal else step, deadline)
+        except CapacityError:
+            if candidate.generation > active.generation:
+                return True
+            raise
+        is_faster = (self._meter.speed or 0) > _WINNING_SPEED_RATIO * (active_meter.speed or 0)
+        has_caught_up = active.generation <= candidate.generation <= goal
+        if has_caught_up and (is_faster or candidate.generation == goal):
             return True
-        if faster and not (same_goal and leaders.seconds_for(step) < 3 * self._copy_seconds):
-            self._won, self._copying = True, copying(leader, rival)
+        ends_soon = is_same_goal and active_meter.seconds_for(step) < 3 * self._copy_seconds
+        if is_faster and not ends_soon:
+            self._has_won = True
+            self._copy = _iter_copy(active, candidate)
         return False
 
+    def _continue_copy(self, deadline: float) -> bool:
+        """Copy until the deadline, and return whether the copy is complete."""
+        assert self._copy is not None
+        started = time.perf_counter()
+        for _ in self._copy:
+            if time.perf_counter() >= deadline:
+                break
+        else:
+            self._copy = None
+        self._copy_seconds += time.perf_counter() - started
+        return self._copy is None
 
-# The engines that one `auto` has, each made when it is first wanted, and which to start on.
-
-_SMALL_JOB_CELLS = 2**22
-_FEW_BLOCKS, _MANY_BLOCKS = 2**12, 2**16
-_SPARSE = 64  # Cells in a block. Ash has twice as many.
-_REGULAR = 0.6  # The share of a sample of blocks that are distinct.
-_CELLS_A_TILE = 2**14
-
-
-class Stable:
-    def __init__(self, make: Callable[[EngineName], Engine]) -> None:
-        self._make = make
-        self.made: dict[EngineName, Engine] = {}
-        self._no_gl: NoGLError | None = None
-
-    def get(self, name: EngineName) -> Engine:
-        if name == "gpu" and self._no_gl:
-            raise self._no_gl
-        if name not in self.made:
-            try:
-                self.made[name] = self._make(name)
-            except NoGLError as error:
-                self._no_gl = error
-                raise
-        return self.made[name]
-
-    def suited(self, pattern: Snapshot, choice: EngineName, working: EngineName | None) -> Engine:
-        """Before anything has been measured."""
-        if choice in ("gpu", "numpy"):
-            return self.get(choice)
-        on_plane = not pattern.topology.bounded
-        if on_plane and (choice == "hashlife" or _suits_hashlife(pattern, working)):
-            return self.get("hashlife")
-        try:
-            return self.get("gpu")
-        except NoGLError:
-            board = pattern.topology.width * pattern.topology.height
-            if max(board, pattern.cells.nbytes * 8) > _SMALL_JOB_CELLS:
-                if on_plane:
-                    return self.get("hashlife")
-                raise
-        if "numpy" not in self.made:
-            runs = "starts" if on_plane else "runs"
-            notice(
-                f"no OpenGL here, so the slow numpy engine {runs} this; `glife doctor` has the cure"
-            )
-        return self.get("numpy")
-
-    def gpu_may_beat(self, working: Engine, speed: float) -> bool:
-        """Told as cheaply as it can be: a device is opened only if the best card might."""
-        rate, most = CARD_SPEEDS
-        if self._no_gl or speed > min(most, rate / max(working.cell_count, 1)):
-            return False
-        tiles = working.save().cells.footprint.tiles
-        with contextlib.suppress(NoGLError):
-            return speed * tiles * _CELLS_A_TILE < rate and speed < self.get("gpu").top_speed(tiles)
-        return False
-
-    def close(self) -> None:
-        while self.made:
-            self.made.popitem()[1].close()
+    def _step_candidate(self, goal: int, max_step: int | None, deadline: float) -> None:
+        """Step and time the candidate until the goal or the deadline."""
+        while self.candidate.generation < goal:
+            started = time.perf_counter()
+            if started >= deadline:
+                return
+            remaining = goal - self.candidate.generation
+            wanted = remaining if max_step is None else min(max_step, remaining)
+            done = self.candidate.advance(wanted, deadline - started)
+            self._meter.record(done, time.perf_counter() - started)
 
 
-def has_room(first: RoomCheck, second: RoomCheck) -> RoomCheck:
-    """A check that passes if either does, and otherwise gives the first one's refusal."""
+class Autotuner:
+    """Schedules the trials. Candidates take turns, and each trial lasts half the work so far."""
 
-    def check(footprint: Footprint) -> None:
-        try:
-            first(footprint)
-        except NoGLError:
-            second(footprint)
-        except CapacityError as refusal:
-            try:
-                second(footprint)
-            except CapacityError:
-                raise refusal from None
-
-    return check
-
-
-def _suits_hashlife(pattern: Snapshot, working: EngineName | None) -> bool:
-    """A tree does, and so do many blocks that repeat or are nearly empty."""
-    if not isinstance(pattern.cells, Packed):
-        return isinstance(pattern.cells, Tree)
-    cells = max(pattern.cells.planes(), key=len)
-    if len(cells) <= _FEW_BLOCKS:
-        return working == "hashlife"
-    sample = Blocks(
-        cells.keys[:: len(cells) // _FEW_BLOCKS], cells.rows[:: len(cells) // _FEW_BLOCKS]
-    )
-    is_regular = len(distinct(sample.rows)[0]) < _REGULAR * len(sample)
-    return is_regular or (len(cells) > _MANY_BLOCKS and sample.population < _SPARSE * len(sample))
-
-
-_WORTH_A_TRIAL = 0.75  # Seconds of work, done or foreseen: about what loading HashLife takes.
-_BUSY_DENSITY, _BUSY_CELLS, _BUSY_PATIENCE = 0.025, 10**5, 4  # A soup gets so many times as long.
-_SHORTEST_HEAT, _LONGEST_HEAT = 0.5, 30.0  # Seconds of the leader's.
-_SHORTEST_TURN = 0.02
-_COPIED_A_SECOND = 100e6  # Bytes of blocks, about.
-_MOST_COPIED = DEFAULT_MEMORY // 32
-_MOST_ON_TRIAL = DEFAULT_MEMORY // 16  # Bytes that HashLife may take before it has ever led.
-
-
-class Race:
-    """Heats follow one another, each half as long as the work so far, from the leader's cells."""
-
-    def __init__(self, stable: Stable) -> None:
-        self._stable, self._allowance = stable, Allowance()
-        self.meter = Meter()
-        self._heat: Heat | None = None
-        self._heat_left = 0.0
-        self._waited, self._last_seen = 0.0, math.inf
-        self._hashlife_has_led = False
+    def __init__(self, pool: EnginePool) -> None:
+        self.meter = SpeedMeter()  # The active engine's.
+        self._pool = pool
+        self._budget = TimeBudget()
+        self._trial: Trial | None = None
+        self._trials_considered = 0
+        self._seconds_to_next_trial = 0.0
+        self._seconds_waited_for_loading = 0.0
+        self._last_call_ended = math.inf
+        self._ever_active: set[EngineName] = set()
 
     @property
-    def holds_the_leader(self) -> bool:
-        return bool(self._heat and self._heat.holds_the_leader)
+    def is_copying(self) -> bool:
+        """Whether the active engine's cells are being copied, and so must not change."""
+        return self._trial is not None and self._trial.is_copying
 
-    def note_work(self, done: int, seconds: float) -> None:
-        self.meter.note(done, seconds)
-        self._allowance.note_work(seconds)
-        self._heat_left -= seconds
-        self._last_seen = time.perf_counter()
+    def record_work(self, generations: int, seconds: float) -> None:
+        """Account for one step of the active engine."""
+        self.meter.record(generations, seconds)
+        self._budget.record_work(seconds)
+        self._seconds_to_next_trial -= seconds
+        self._last_call_ended = time.perf_counter()
 
-    def new_leader(self, leader: Engine) -> None:
-        self._heat, self.meter, self._heat_left = None, Meter(), 2 * _SHORTEST_HEAT
-        self._hashlife_has_led |= leader.name == "hashlife"
+    def set_active(self, active: Engine) -> None:
+        """Start measuring afresh, because the cells have moved to this engine."""
+        self._trial = None
+        self.meter = SpeedMeter()
+        self._seconds_to_next_trial = 2 * _MIN_TRIAL_SECONDS
+        self._ever_active.add(active.info.name)
 
-    def call_off(self) -> None:
-        """The leader's cells have changed, or the rival has lost."""
-        heat, self._heat = self._heat, None
-        if heat and heat.rival.name == "hashlife" and not self._hashlife_has_led:
-            self._stable.made.pop("hashlife").close()
-        elif heat:
-            heat.rival.restore(Snapshot())
+    def cancel_trial(self) -> None:
+        """End any trial and free its copy, because it has lost or the cells have changed."""
+        trial = self._trial
+        if trial is None:
+            return
+        self._trial = None
+        if trial.entry.leaps and trial.entry.name not in self._ever_active:
+            self._pool.discard(trial.entry.name)  # Only closing frees what it has memoised.
+        else:
+            trial.candidate.restore(Snapshot())
 
-    def rivals_turn(self, leader: Engine, goal: int, seconds: float) -> Engine | None:
-        """It takes no time unless a turn is due. Gives the rival if it has won."""
-        started, allowance = time.perf_counter(), self._allowance
-        allowance.note_rest(max(started - self._last_seen, 0.0))
-        foreseen = self.meter.seconds_for(goal - leader.generation)
+    def run_turn(self, active: Engine, goal: int, seconds: float) -> Engine | None:
+        """Give a candidate part of `seconds`, if a turn is due, and return it if it has won."""
+        self._budget.record_idle(max(time.perf_counter() - self._last_call_ended, 0.0))
+        expected_seconds = self.meter.seconds_for(goal - active.generation)
         try:
-            if self._heat_left <= 0 and not self.holds_the_leader:
-                self.call_off()
-                if self._is_time_for_a_heat(leader, foreseen, seconds):
-                    started = time.perf_counter()
-                    self._begin_heat(leader, allowance.available(foreseen))
-                    allowance.spend(time.perf_counter() - started)
-            return self._run_heat(goal, seconds, allowance.available(foreseen))
+            if self._seconds_to_next_trial <= 0 and not self.is_copying:
+                self.cancel_trial()
+                self._start_trial_if_due(active, expected_seconds, seconds)
+            return self._continue_trial(goal, seconds, expected_seconds)
         except GlifeError:
-            self.call_off()
-            self._heat_left = _LONGEST_HEAT
+            self.cancel_trial()
+            self._seconds_to_next_trial = _MAX_TRIAL_SECONDS
             return None
         except BaseException:
-            self._heat = None
+            self._trial = None
             raise
         finally:
-            self._last_seen = time.perf_counter()
+            self._last_call_ended = time.perf_counter()
 
-    def _is_time_for_a_heat(self, leader: Engine, foreseen: float, seconds: float) -> bool:
-        work = self._allowance.worked + foreseen
-        if not self.meter.speed or work < _WORTH_A_TRIAL:
-            return False
-        if leader.name == "hashlife":
-            return self._allowance.worked >= _WORTH_A_TRIAL
-        if work < _BUSY_PATIENCE * _WORTH_A_TRIAL and _is_busy(leader):
-            self._heat_left = _SHORTEST_HEAT
-            return False
-        if not leader.saves_within(_MOST_COPIED):
-            self._heat_left = self._heat_seconds
-            return False
+    def _start_trial_if_due(self, active: Engine, expected_seconds: float, seconds: float) -> None:
+        work_seconds = self._budget.worked_seconds
+        if not active.info.can_leap:  # One that leaps speeds up, so its forecast is far too long.
+            work_seconds += expected_seconds
+        if not self.meter.speed or work_seconds < _MIN_WORK_SECONDS:
+            return
+        entries = self._pool.alternatives(active.info.name, active.rule, active.topology)
+        entry = entries[self._trials_considered % len(entries)]
+        is_early_for_soup = work_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
+        if entry.leaps and is_early_for_soup and _looks_like_soup(active):
+            self._schedule_next_trial(_MIN_TRIAL_SECONDS)
+            return
+        if active.saves_within(_MAX_COPIED_BYTES):
+            if not self._load(entry, expected_seconds, seconds):
+                return
+            self._start_trial(entry, active, expected_seconds)
+        half_the_work = self._budget.worked_seconds / 2
+        self._schedule_next_trial(min(max(half_the_work, _MIN_TRIAL_SECONDS), _MAX_TRIAL_SECONDS))
+
+    def _schedule_next_trial(self, seconds: float) -> None:
+        self._trials_considered += 1
+        self._seconds_to_next_trial = seconds
+
+    def _load(self, entry: EngineEntry, expected_seconds: float, seconds: float) -> bool:
+        """Start loading the candidate's code, and return whether it is ready."""
         # Loading goes much faster alone, and holds up nobody who is waiting only for the end.
-        patient = seconds >= ANSWER_WITHIN and self._waited < foreseen / 2
+        is_batch_job = seconds >= ANSWER_WITHIN
+        can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2
         started = time.perf_counter()
-        loaded = loading.load(seconds if patient else 0)
-        self._waited += time.perf_counter() - started
-        return loaded
+        is_loaded = entry.load(seconds if can_wait else 0)
+        self._seconds_waited_for_loading += time.perf_counter() - started
+        return is_loaded
 
-    @property
-    def _heat_seconds(self) -> float:
-        return min(max(self._allowance.worked / 2, _SHORTEST_HEAT), _LONGEST_HEAT)
+    def _start_trial(self, entry: EngineEntry, active: Engine, expected_seconds: float) -> None:
+        """Start a trial, if there is time to copy the cells and the candidate might win."""
+        started = time.perf_counter()
+        available = self._budget.available_seconds(expected_seconds)
+        can_copy = active.saves_within(int(available * _COPIED_BYTES_PER_SECOND))
+        speed = self.meter.speed or 0
+        if can_copy and entry.may_outrun(active, speed, lambda: self._pool.get(entry.name)):
+            candidate = self._pool.get(entry.name)
+            entry.before_trial(candidate, active)
+            self._trial = Trial(active, candidate, entry)
+        self._budget.spend(time.perf_counter() - started)
 
-    def _begin_heat(self, leader: Engine, available: float) -> None:
-        if leader.name == "hashlife":
-            if self._stable.gpu_may_beat(leader, self.meter.speed or 0):
-                self._heat = Heat(leader, self._stable.get("gpu"))
-        elif leader.saves_within(int(available * _COPIED_A_SECOND)):
-            rival = self._stable.get("hashlife")
-            rival.configure(leader.rule, leader.topology)
-            rival.prepare(1)
-            self._heat = Heat(leader, rival)
-        self._heat_left = self._heat_seconds
-
-    def _run_heat(self, goal: int, seconds: float, available: float) -> Engine | None:
-        heat, started = self._heat, time.perf_counter()
-        if not heat or not (heat.holds_the_leader or available >= _SHORTEST_TURN):
+    def _continue_trial(self, goal: int, seconds: float, expected_seconds: float) -> Engine | None:
+        """Run one turn of the trial, if the budget allows, and return a candidate that has won."""
+        trial = self._trial
+        available = self._budget.available_seconds(expected_seconds)
+        if trial is None or (available < _MIN_TURN_SECONDS and not trial.is_copying):
             return None
-        turn = min(
-            max(available, _SHORTEST_TURN), seconds if seconds >= ANSWER_WITHIN else seconds / 2
-        )
-        won = heat.run(goal, turn, self.meter)
-        self._allowance.spend(time.perf_counter() - started)
-        if won:
-            return heat.rival
-        if isinstance(heat.rival, HashLifeEngine):
-            heat.rival.pause()
-            greedy = heat.rival.nbytes > _MOST_ON_TRIAL and not self._hashlife_has_led
-            if greedy and not heat.holds_the_leader:
-                self.call_off()
+        # A window's frame keeps half of its time for the active engine.
+        max_turn_seconds = seconds if seconds >= ANSWER_WITHIN else seconds / 2
+        turn_seconds = min(max(available, _MIN_TURN_SECONDS), max_turn_seconds)
+        started = time.perf_counter()
+        has_won = trial.run_turn(goal, turn_seconds, self.meter)
+        self._budget.spend(time.perf_counter() - started)
+        if has_won:
+            return trial.candidate
+        cache_bytes = trial.entry.after_turn(trial.candidate)
+        is_unproven = trial.entry.name not in self._ever_active
+        if is_unproven and cache_bytes > _MAX_UNPROVEN_CACHE_BYTES and not trial.is_copying:
+            self.cancel_trial()
         return None
 
 
-def _is_busy(engine: Engine) -> bool:
-    box = engine.bounds
-    return bool(
-        box and engine.population > max(_BUSY_CELLS, _BUSY_DENSITY * box.width * box.height)
-    )
+def _iter_copy(source: Engine, target: Engine) -> Work[None]:
+    """Copy one engine's state to another."""
+    snapshot = yield from source.saving()
+    yield from target.restoring(snapshot)
+
+
+def _looks_like_soup(engine: Engine) -> bool:
+    """Return whether the cells are many and dense, which makes memoising unlikely to pay."""
+    bounds = engine.bounds
+    if bounds is None:
+        return False
+    area = bounds.width * bounds.height
+    return engine.population > max(_MIN_SOUP_POPULATION, _MIN_SOUP_DENSITY * area)

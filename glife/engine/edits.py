@@ -54,5 +54,5 @@ class Edit:
 def live_near(engine: Engine, cells: Cells) -> Cells:
     """The engine's live cells among these, and maybe others near them."""
     if isinstance(cells, Packed):
-        return engine.read_blocks(cells.keys)
+        return engine.read(cells.keys)
     return engine.save(cells.bounds).cells if cells.bounds else Blocks.empty()

@@ -13,7 +13,6 @@ from glife.core import (
     Footprint,
     Packed,
     Rect,
-    Rule,
     Snapshot,
     Topology,
     family_of,
@@ -33,7 +32,7 @@ from glife.core.rules.multistate import Coloured, Generations, History, Super
 from glife.core.rules.rule_file import Tabled
 from glife.core.rules.two_state import Table, TwoState
 from glife.engine.densities import Densities, ReadDensities
-from glife.engine.protocol import Engine, out_of_range
+from glife.engine.protocol import Engine, EngineInfo, out_of_range
 from glife.system import Work
 
 # What lies across the edges of a board.
@@ -203,7 +202,6 @@ class ReferenceEngine(Engine):
     that become neighbours that way are both dead and stay so, so leaving out the gap is exact.
     """
 
-    name = "numpy"
     _board: Board
 
     def __init__(self, memory: int | None = None) -> None:
@@ -211,15 +209,8 @@ class ReferenceEngine(Engine):
         self.restore(Snapshot())
 
     @property
-    def device_name(self) -> str:
-        return "numpy"
-
-    @property
-    def budget(self) -> int:
-        return self._memory or DEFAULT_MEMORY
-
-    def require_room(self, footprint: Footprint) -> None:
-        self._require(footprint.cells)
+    def info(self) -> EngineInfo:
+        return EngineInfo("numpy", "numpy", self._memory or DEFAULT_MEMORY, self._check_capacity)
 
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
         yield from ()
@@ -233,28 +224,16 @@ class ReferenceEngine(Engine):
         self._place(*places_of(spelled_out(snapshot.cells)), topology)
         self.rule, self.topology, self.generation = snapshot.rule, topology, snapshot.generation
 
-    def saves_within(self, most_bytes: int) -> bool:
+    def saves_within(self, max_bytes: int) -> bool:
         columns, rows = np.unique(self._xs // BLOCK), np.unique(self._ys // BLOCK)
         blocks = min(len(columns) * len(rows), self.cell_count) * family_of(self.rule).planes
-        return blocks * BLOCK_BYTES <= most_bytes
-
-    def configure(self, rule: Rule, topology: Topology) -> None:
-        self.restore(Snapshot(self.read(), rule, topology, self.generation))
-
-    def step(self, generations: int) -> None:
-        for _ in range(generations):
-            cells = bordered(self._board, self.topology)
-            board = next_generation(cells, family_of(self.rule), self.generation)
-            if self.topology.width and self.topology.height:
-                self._board, self.revision = board, self.revision + 1
-            else:
-                self._place(*self._live(board), self.topology)
-            self.generation += 1
+        return blocks * BLOCK_BYTES <= max_bytes
 
     def advance(self, generations: int, seconds: float) -> int:
-        deadline, done = time.perf_counter() + seconds, 0
+        deadline = time.perf_counter() + seconds
+        done = 0
         while done < generations and (not done or time.perf_counter() < deadline):
-            self.step(1)
+            self._step_once()
             done += 1
         return done
 
@@ -274,12 +253,13 @@ class ReferenceEngine(Engine):
     def digest(self) -> int:
         return hash((self._xs.tobytes(), self._ys.tobytes(), self._board.tobytes()))
 
-    def read(self, rect: Rect | None = None) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> Packed:
         cells = from_places(*self._live(self._board))
-        return cells.clipped(rect) if rect else cells
-
-    def read_blocks(self, keys: Keys) -> Packed:
-        return layered(Blocks.of(keys, plane.rows_at(keys)) for plane in self.read().planes())
+        if where is None:
+            return cells
+        if isinstance(where, Rect):
+            return cells.clipped(where)
+        return layered(Blocks.of(where, plane.rows_at(where)) for plane in cells.planes())
 
     def flip(self, cells: Cells) -> None:
         self._place(
@@ -289,11 +269,21 @@ class ReferenceEngine(Engine):
     def densities(self) -> Densities:
         return ReadDensities(self)
 
-    def prepare(self, generations: int, *, wait: bool = True) -> None:
-        """There is nothing to compile."""
-
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _check_capacity(self, footprint: Footprint) -> None:
+        self._require(footprint.cells)
+
+    def _step_once(self) -> None:
+        cells = bordered(self._board, self.topology)
+        board = next_generation(cells, family_of(self.rule), self.generation)
+        if self.topology.width and self.topology.height:
+            self._board = board
+            self.revision += 1
+        else:
+            self._place(*self._live(board), self.topology)
+        self.generation += 1
 
     def _live(self, board: Board) -> tuple[Ints, Ints, States]:
         j, i = np.nonzero(board != 0)

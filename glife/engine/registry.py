@@ -1,13 +1,19 @@
-"""Which engine runs a pattern, and whether it will have room. Nothing else decides that."""
+"""The registry of engines: how each is made, what it supports, and what `auto` should know of it.
+
+This is the only module that names the engines' classes. `--engine`, the editor's menu and `auto`
+all read `ENGINES`.
+"""
 
 import contextlib
 import functools
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias, cast
 
-from glife.core import Footprint, RoomCheck, Snapshot
-from glife.engine.auto import AutoEngine
-from glife.engine.autotune import Stable, has_room
-from glife.engine.hashlife import HashLifeEngine
+from glife.core import Blocks, Footprint, Packed, RoomCheck, Rule, Snapshot, Topology
+from glife.core.trees import Tree
+from glife.core.trees.nodes import distinct
+from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
 from glife.system import InputError, Work
@@ -15,87 +21,205 @@ from glife.system import InputError, Work
 if TYPE_CHECKING:
     import moderngl
 
+    from glife.engine.gpu import GpuEngine
     from glife.gl import Device
 
 # A device that the caller goes on using, a context of someone else's, or None for a new device.
-Host: TypeAlias = "Device | moderngl.Context | None"
+GLContext: TypeAlias = "Device | moderngl.Context | None"
 
-SURELY_FITS = 2**16  # Tiles. Fewer take too little memory to be worth opening a device early.
+AUTO: EngineName = "auto"
+REFERENCE: EngineName = "numpy"
+
+# A pattern of up to this many tiles takes too little memory to be worth opening a device early.
+SMALL_PATTERN_TILES = 2**16
+
+_CELLS_PER_TILE = 2**14
+# Generous estimates of the GPU engine's speed, as cell updates a second and as generations a
+# second however few the cells.
+_CARD_SPEED_LIMITS = 2e13, 1e6
+_SOFTWARE_SPEED_LIMITS = 4e10, 1e5
+
+_SAMPLED_BLOCKS = 2**12
+_MIN_SPARSE_BLOCKS = 2**16
+_MAX_SPARSE_CELLS_PER_BLOCK = 64  # Ash has twice as many.
+_MAX_REGULAR_DISTINCT_FRACTION = 0.6  # Of the sampled blocks.
 
 
-def engine_for(
-    pattern: Snapshot,
-    host: Host = None,
-    name: EngineName | None = None,
-    memory: int | None = None,
-    *,
-    switchable: bool = False,
-) -> Engine:
-    """An empty engine that suits `pattern`. One that is `switchable` can be another later on."""
-    name = engine_name(name)
-    if name in ("gpu", "numpy") and not switchable:
-        return _made(host, memory, name)
-    stable = Stable(functools.partial(_made, host, memory))
+class EngineEntry(ABC):
+    """One kind of engine. A subclass needs only `name`, `title` and `make`."""
 
-    def grids_room(footprint: Footprint) -> None:
-        if grid := stable.made.get("numpy" if engine.choice == "numpy" else "gpu"):
-            grid.require_room(footprint)
-        else:
-            room_in("gpu", memory)(footprint)
+    name: EngineName
+    title: str  # For menus and messages.
+    automatic = True  # Whether `auto` may choose it.
+    leaps = False  # Whether it memoises, so that a long step may cost far less than its length.
+    limitation = ""  # If `supports` can be false, the reason, worded to follow the title.
 
-    def room(footprint: Footprint) -> None:
-        pinned = engine.choice in ("gpu", "numpy")
-        (grids_room if pinned else has_room(grids_room, _hashlifes_room(memory)))(footprint)
+    @abstractmethod
+    def make(self, context: GLContext, memory: int | None) -> Engine:
+        """Return an empty engine with a budget of `memory` bytes, or its default budget."""
 
-    if switchable:
-        stable.get("gpu")  # Here, since the window's device is for this thread alone.
-    engine = AutoEngine(stable, name, pattern, room)
-    return engine
+    def supports(self, rule: Rule, topology: Topology) -> bool:
+        """Return whether the engine can run this rule on this board."""
+        return True
+
+    def capacity(self, context: GLContext, memory: int | None) -> RoomCheck:
+        """Return the capacity check of an engine that has not been made yet."""
+        with contextlib.closing(self.make(context, memory)) as engine:
+            return engine.info.check_capacity
+
+    def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
+        """Return whether `auto` should start `pattern` here, before anything has been timed."""
+        return False
+
+    def load(self, seconds: float) -> bool:
+        """Start any slow import or compilation, wait up to `seconds`, and return if it is done."""
+        return True
+
+    def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
+        """Return whether a trial is worthwhile against `speed` generations a second on `active`."""
+        return True
+
+    def before_trial(self, engine: Engine, active: Engine) -> None:
+        """Get `engine` ready to receive a copy of the active engine's cells."""
+        return
+
+    def after_turn(self, engine: Engine) -> int:
+        """Stop any background work of an engine on trial, and return the bytes of its caches."""
+        return 0
+
+
+class _GpuEntry(EngineEntry):
+    """The GPU engine. Making one loads moderngl and may open a device."""
+
+    name = "gpu"
+    title = "GPU"
+
+    def make(self, context: GLContext, memory: int | None) -> Engine:
+        from glife.engine.gpu import GpuEngine
+        from glife.gl import Device
+
+        if isinstance(context, Device):
+            return GpuEngine(context, memory, shared=True)
+        return GpuEngine(Device.open(context), memory)
+
+    def capacity(self, context: GLContext, memory: int | None) -> RoomCheck:
+        device_check = functools.cache(functools.partial(super().capacity, context, memory))
+
+        def check(footprint: Footprint) -> None:
+            if footprint.tiles > SMALL_PATTERN_TILES:
+                device_check()(footprint)
+
+        return check
+
+    def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
+        # The cheap tests come first, so that a device is opened only if the best card might win.
+        if speed > _top_speed(active.cell_count, _CARD_SPEED_LIMITS):
+            return False
+        cells_in_tiles = active.save().cells.footprint.tiles * _CELLS_PER_TILE
+        if speed > _top_speed(cells_in_tiles, _CARD_SPEED_LIMITS):
+            return False
+        device = cast("GpuEngine", get_engine()).device
+        return not device.software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
+
+
+class _HashLifeEntry(EngineEntry):
+    """HashLife. Its first step loads numba."""
+
+    name = "hashlife"
+    title = "HashLife"
+    leaps = True
+    limitation = "runs only the infinite plane"
+
+    def make(self, context: GLContext, memory: int | None) -> Engine:
+        return HashLifeEngine(memory)
+
+    def supports(self, rule: Rule, topology: Topology) -> bool:
+        return not topology.bounded
+
+    def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
+        """Prefer a tree, and a large pattern whose blocks repeat or are nearly empty."""
+        if not isinstance(pattern.cells, Packed):
+            return isinstance(pattern.cells, Tree)
+        blocks = max(pattern.cells.planes(), key=len)
+        if len(blocks) <= _SAMPLED_BLOCKS:
+            return is_active
+        interval = len(blocks) // _SAMPLED_BLOCKS
+        sample = Blocks(blocks.keys[::interval], blocks.rows[::interval])
+        distinct_blocks = len(distinct(sample.rows)[0])
+        if distinct_blocks < _MAX_REGULAR_DISTINCT_FRACTION * len(sample):
+            return True
+        is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
+        return is_sparse and len(blocks) > _MIN_SPARSE_BLOCKS
+
+    def load(self, seconds: float) -> bool:
+        return loading.load(seconds)
+
+    def before_trial(self, engine: Engine, active: Engine) -> None:
+        # This makes its hash table, so that the copy goes straight in.
+        engine.configure(active.rule, active.topology)
+        engine.prepare(1)
+
+    def after_turn(self, engine: Engine) -> int:
+        assert isinstance(engine, HashLifeEngine)
+        engine.pause()
+        return engine.nbytes
+
+
+class _ReferenceEntry(EngineEntry):
+    """The numpy reference engine. `auto` uses it only for a small job on a machine with no GL."""
+
+    name = REFERENCE
+    title = "numpy"
+    automatic = False
+
+    def make(self, context: GLContext, memory: int | None) -> Engine:
+        return ReferenceEngine(memory)
+
+
+# A job starts on the first automatic engine that supports it, unless another prefers it.
+ENGINES: dict[EngineName, EngineEntry] = {
+    entry.name: entry for entry in (_GpuEntry(), _HashLifeEntry(), _ReferenceEntry())
+}
+
+
+def engine_names() -> list[EngineName]:
+    """Return every value that `--engine` takes."""
+    return [AUTO, *ENGINES]
+
+
+def parse_engine_name(name: EngineName | None) -> EngineName:
+    """Check a user's choice of engine, and return it. None means "auto"."""
+    if name is None:
+        return AUTO
+    if name not in engine_names():
+        *others, last = (f'"{known}"' for known in engine_names())
+        raise InputError(f"the engine is {', '.join(others)} or {last}, not {name!r}")
+    return name
+
+
+def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
+    """Return the entries that `auto` may choose for this rule and board, in order."""
+    return [
+        entry for entry in ENGINES.values() if entry.automatic and entry.supports(rule, topology)
+    ]
+
+
+def leaping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
+    """Return the name of an engine that can leap under this rule on this board, if there is one."""
+    return next((entry.name for entry in automatic_entries(rule, topology) if entry.leaps), None)
 
 
 def trying_kernels(device: "Device") -> Work[None]:
-    """Make the trials that a new device's first engine would. On a known device it never yields."""
+    """Check and time the GPU kernels, as a new device's first engine would.
+
+    On a device that has been used before it never yields.
+    """
     from glife.engine.gpu import GpuEngine
 
     return GpuEngine.chooser(device).making_first_trials()
 
 
-def engine_name(name: EngineName | None) -> EngineName:
-    if name not in (None, *get_args(EngineName)):
-        *others, last = (f'"{known}"' for known in get_args(EngineName))
-        raise InputError(f"the engine is {', '.join(others)} or {last}, not {name!r}")
-    return name or "auto"
-
-
-def room_in(name: EngineName | None, memory: int | None, host: Host = None) -> RoomCheck:
-    """The check of an engine that is not made yet, for cells that are about to be spelled out."""
-    if (name := engine_name(name)) not in ("gpu", "numpy"):
-        return has_room(room_in("gpu", memory, host), _hashlifes_room(memory))
-
-    @functools.cache
-    def engines_check() -> RoomCheck:
-        with contextlib.closing(_made(host, memory, name)) as engine:
-            return engine.require_room
-
-    def check(footprint: Footprint) -> None:
-        if footprint.tiles > SURELY_FITS:
-            engines_check()(footprint)
-
-    return check
-
-
-def _hashlifes_room(memory: int | None) -> RoomCheck:
-    return lambda footprint: _made(None, memory, "hashlife").require_room(footprint)
-
-
-def _made(host: Host, memory: int | None, name: EngineName) -> Engine:
-    if name == "numpy":
-        return ReferenceEngine(memory)
-    if name == "hashlife":
-        return HashLifeEngine(memory)
-    from glife.engine.gpu import GpuEngine
-    from glife.gl import Device
-
-    if isinstance(host, Device):
-        return GpuEngine(host, memory, shared=True)
-    return GpuEngine(Device.open(host), memory)
+def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:
+    """Return the most generations a second that a device with these limits makes of `cells`."""
+    cell_updates, generations = speed_limits
+    return min(generations, cell_updates / max(cells, 1))

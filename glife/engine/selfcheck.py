@@ -11,4 +11,4 @@ def require_agreement(engine: Engine, start: Snapshot, window: Rect) -> None:
     reference.restore(start.clipped(window.grown(generations)))
     reference.step(generations)
     if engine.read(window) != reference.read(window):
-        raise WrongCellsError(engine.device_name)
+        raise WrongCellsError(engine.info.device_name)

@@ -2,8 +2,6 @@
 
 import math
 
-from glife.engine.protocol import Stride
-
 SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second.
 FASTEST = len(SPEEDS) - 1  # The level that keeps accelerating.
 _DEFAULT = SPEEDS.index(8)
@@ -12,6 +10,20 @@ _MEASURED_OVER = 1.0  # Seconds, at least.
 _WHOLE_STEPS_FROM = 2**13  # Steps of one size reuse what HashLife has learnt.
 _FIRST_RUSH, _LAST_RUSH = 2**11, 2**200  # Generations a frame.
 _RUSH_DOUBLES = 0.25, 1.0  # Seconds: no sooner than this, and only if a step takes under this.
+
+
+USUAL_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
+
+
+def stride_for(generations: float) -> int:
+    """Return the number in whose multiples steps of about this size run fastest.
+
+    It is the same for every engine, so that a recording does not depend on the engine.
+    """
+    if generations < _WHOLE_STEPS_FROM:
+        return USUAL_STRIDE
+    # HashLife makes a leap for each binary 1 of a step, so keep only the first four digits.
+    return 2 ** (int(generations).bit_length() - 4)
 
 
 class Rush:
@@ -75,7 +87,7 @@ class Pace:
         self._owed, self._measured, self._seconds, self._done = 1.0, None, 0.0, 0
         self._rush = Rush()
 
-    def due(self, seconds: float, stride: Stride) -> int:
+    def due(self, seconds: float) -> int:
         self._seconds += seconds
         step = self.step_size
         if self.level == FASTEST:
@@ -87,7 +99,7 @@ class Pace:
         if self.speed < 4 * _FRAMES_A_SECOND:
             return due
         # Whole strides are several times faster.
-        return due - due % (step if step >= _WHOLE_STEPS_FROM else stride(step))
+        return due - due % (step if step >= _WHOLE_STEPS_FROM else stride_for(step))
 
     def paid(self, generations: int) -> None:
         self._owed = max(0.0, self._owed - generations)

@@ -40,7 +40,7 @@ class Scout:
     def __init__(self, engine: Engine, progress: Progress) -> None:
         self._engine, self._progress = engine, progress
         self.cell_count, self.bounds = engine.cell_count, engine.bounds
-        self.topology, self.stride = engine.topology, engine.stride
+        self.topology = engine.topology
         # Identification goes by the live cells, but a film shows the marks too.
         self.has_marks = has_history(engine.rule)
 

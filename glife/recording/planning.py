@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from glife.analysis import Identification
 from glife.core import Rect, Topology
-from glife.engine import Stride
+from glife.engine import stride_for
 from glife.recording.lookahead import LONGEST_WATCH, Cycle, Scout
 from glife.recording.options import Request
 from glife.recording.shot import (
@@ -69,17 +69,17 @@ def schedule(request: Request, scout: Scout) -> range:
     count, step = request.generations, request.step
     if count is None:
         count = _natural_length(scout) if not request.zoom_to else 240 * (step or 1)
-        step = step or _even_step(count / _USUAL_FRAMES[request.medium], scout.stride)
+        step = step or _even_step(count / _USUAL_FRAMES[request.medium])
     elif step is None and count > _MOST_FRAMES_UNASKED:
-        step = _even_step(count / _USUAL_FRAMES[request.medium], scout.stride)
+        step = _even_step(count / _USUAL_FRAMES[request.medium])
         notice(f"showing one generation in {step:,} to keep the film short; --step changes that")
     require_frames(-(-count // (step or 1)))
     return range(request.start, request.start + count, step or 1)
 
 
-def _even_step(least: float, stride: Stride) -> int:
+def _even_step(least: float) -> int:
     """An even step keeps blinkers from flickering, and whole strides are the fastest."""
-    unit = 1 if least <= 1 else 2 if least <= 6 else stride(least)
+    unit = 1 if least <= 1 else 2 if least <= 6 else stride_for(least)
     return unit * math.ceil(least / unit)
 
 

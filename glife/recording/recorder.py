@@ -11,7 +11,7 @@ from glife.core import Rule, Snapshot
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
-from glife.engine import Engine, EngineName, engine_for, room_in
+from glife.engine import Engine, EngineName, capacity_check, engine_for
 from glife.gl import Device
 from glife.recording.destination import Destination
 from glife.recording.filming import Recording, Wording, film_shot
@@ -113,7 +113,9 @@ def record(
     report = progress or (lambda stage, done, total: None)
 
     budget = parse_memory(memory)
-    pattern, _ = prepared(source, rule, edges, size, room_in(engine, budget), budget, force=force)
+    pattern, _ = prepared(
+        source, rule, edges, size, capacity_check(engine, budget), budget, force=force
+    )
     if colouring_for(look.theme, pattern.rule):
         request = replace(request, trails=False)
     viewer = read_viewer_script(pattern if viewer_script else Snapshot())
@@ -127,7 +129,7 @@ def record(
         usual_rate = 20.0 if medium == "gif" else 30.0
         scene, first = stage([running.bounds], running.topology), running.generation
         if own.keyframes:
-            shot = own.shot(wide_frame(request), rate or usual_rate, first, scene, running.stride)
+            shot = own.shot(wide_frame(request), rate or usual_rate, first, scene)
             _require_future(shot.moment(0).generation, running)
             shot = shot.led_in(first, look)
         else:

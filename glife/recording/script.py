@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from glife.core import Rect
-from glife.engine import Stride
+from glife.engine import stride_for
 from glife.recording.shot import Caption, Moment, Shot, require_frames
 from glife.render import Camera, Size
 from glife.system import InputError
@@ -125,7 +125,7 @@ class Script:
     def seconds(self) -> float:
         return self.keyframes[-1].time + self.keyframes[-1].hold
 
-    def shot(self, size: Size, fps: float, start: int, scene: Rect, stride: Stride) -> Shot:
+    def shot(self, size: Size, fps: float, start: int, scene: Rect) -> Shot:
         """`scene` is in view until a keyframe says otherwise."""
         frames = math.floor(self.seconds * fps + 1e-6) + 1
         require_frames(frames)
@@ -144,7 +144,7 @@ class Script:
             if period > 1:
                 generation = first + (leg.reached(since) - first) // period * period
             else:
-                generation = leg.generation_at(since, fps, stride)
+                generation = leg.generation_at(since, fps)
             return Moment(generation, camera, captions[index])
 
         return Shot(size, frames, moment)
@@ -234,9 +234,9 @@ class _Leg:
             run = time * (first + (last - first) * share / 2)
         return self.generation + math.floor(run + 1e-6)
 
-    def generation_at(self, time: float, fps: float, stride: Stride) -> int:
+    def generation_at(self, time: float, fps: float) -> int:
         now = self.reached(time)
         if (step := now - self.reached(max(time - 1 / fps, 0))) >= _WHOLE_STRIDES_FROM:
             # Whole strides are faster, and hold blinkers still.
-            now -= (now - self.generation) % stride(step)
+            now -= (now - self.generation) % stride_for(step)
         return now

@@ -18,7 +18,7 @@ from glife.api.universe import Overrides
 from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
-from glife.engine import EngineName, room_in
+from glife.engine import EngineName, capacity_check
 from glife.engine.speed import SPEEDS, Pace
 from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
@@ -301,7 +301,7 @@ class Host(_Peer):
     def reset(self, pattern: Source | Universe, *, force: bool = False) -> None:
         """Give everyone another pattern, and pause. A rule or board given to `host` still holds."""
         worker = self._worker
-        room = worker.call(lambda: worker.table.engine.require_room)
+        room = worker.call(lambda: worker.table.engine.info.check_capacity)
         start = self._overrides.applied(pattern, room, self._memory, force=force)
         self.pause()
         worker.call(lambda: worker.table.take_up(start, worker.table.edition + 1))
@@ -358,7 +358,7 @@ def host(
     """
     door, budget = Door(listen, port, address, cert, key), parse_memory(memory)
     chosen = Pattern() if source is None else source
-    room = room_in(engine, budget)
+    room = capacity_check(engine, budget)
     start = prepared(chosen, rule, edges, size, room, budget, force=force).pattern
     return Host(
         Server(door, name), start, engine, budget, Overrides.given(start, rule, edges, size)

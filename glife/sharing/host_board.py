@@ -218,11 +218,7 @@ class BoardHost:
     def _run(self, seconds: float) -> None:
         engine, now = self._table.engine, time.monotonic()
         passed, self._ran_at = now - self._ran_at, now
-        due = (
-            self._pace.due(passed, engine.stride)
-            if self.running
-            else self._goal - engine.generation
-        )
+        due = self._pace.due(passed) if self.running else self._goal - engine.generation
         if due <= 0:
             return
         self._tell_the_stroke()

@@ -12,7 +12,7 @@ from glife.core import Rule
 from glife.core.limits import parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_size
-from glife.engine import EngineName, room_in
+from glife.engine import EngineName, capacity_check
 from glife.formats import Reading
 from glife.render import as_exposure, find_theme
 from glife.system import ResourceError, interrupts_held
@@ -53,7 +53,9 @@ def view(
     budget = parse_memory(memory)
     chosen = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: prepared(chosen, rule, edges, size, room_in(engine, budget), budget, force=force),
+        lambda: prepared(
+            chosen, rule, edges, size, capacity_check(engine, budget), budget, force=force
+        ),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,

@@ -9,7 +9,7 @@ from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
 from glife.core.limits import parse_whole
 from glife.editor.commands import opening
-from glife.engine.reference import ReferenceEngine
+from glife.engine import selection_of
 from glife.engine.speed import Pace
 from glife.render import Camera
 from tests.editor.hands import Hands
@@ -40,7 +40,7 @@ def recover(hands):
 def test_steps_back_scrubbing_and_undo_cross_leaps(hands):
     hands.open("acorn")
     hands.go_to(2**30)
-    assert hands.editor.engine.name == "hashlife"
+    assert hands.editor.engine.info.name == "hashlife"
     hands.click(5000, 0)
     edited, acorn = now(hands), glife.load("acorn")
     hands.go_to(2**40)
@@ -98,7 +98,7 @@ def test_a_giant_is_pasted_turned_and_put_on_a_board_and_each_is_undone(hands, m
     states.append(now(hands))
     with hands.editor.document.step("Change Board"):
         hands.editor.document.reconfigure(Rule.parse("Life"), Topology("torus", 64, 64))
-    assert (hands.editor.engine.name, now(hands).population) == ("gpu", 192)
+    assert (hands.editor.engine.info.name, now(hands).population) == ("gpu", 192)
     for state in reversed(states):
         hands.do("undo")
         assert now(hands) == state
@@ -117,12 +117,12 @@ def test_the_menu_pins_an_engine_for_this_pattern_and_the_next(hands):
     for action in ("engine-hashlife", "engine-gpu"):
         hands.do(action)
         hands.open("acorn")
-        engines.append(hands.editor.engine.name)
+        engines.append(hands.editor.engine.info.name)
         assert hands.actions.table[action].checked()
     hands.do("engine-auto")
     hands.open(GIANT)
     hands.do("engine-gpu")
-    assert (engines, hands.editor.engine.choice, len(hands.errors)) == (
+    assert (engines, selection_of(hands.editor.engine), len(hands.errors)) == (
         ["hashlife", "gpu"],
         "auto",
         1,
@@ -140,15 +140,15 @@ def test_checkpoints_give_way_when_the_engine_needs_their_memory(tmp_path):
 
 
 def test_speeds_double_past_2_to_the_40_and_the_last_accelerates_while_it_is_kept_up_with():
-    pace, stride = Pace(), ReferenceEngine().stride
+    pace = Pace()
     pace.change(38)
-    assert (pace.speed, pace.due(1 / 60, stride)) == (2**41, 2**35)
+    assert (pace.speed, pace.due(1 / 60)) == (2**41, 2**35)
     pace.toggle_fastest()
     for _ in range(40):
-        pace.paid(pace.due(0.25, stride))
+        pace.paid(pace.due(0.25))
     assert pace.step_size == 2**51
     for _ in range(40):
-        pace.paid(pace.due(0.25, stride) // 8)
+        pace.paid(pace.due(0.25) // 8)
     assert pace.step_size == 2**51
     pace.toggle_fastest()
     assert pace.speed == 2**41

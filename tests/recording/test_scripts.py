@@ -7,7 +7,6 @@ import pytest
 
 import glife
 from glife import Rect
-from glife.engine.reference import ReferenceEngine
 from glife.recording.filming import Forecast
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
@@ -18,7 +17,7 @@ STORED = Path(__file__).with_name("stored-1.toml")
 
 
 def test_a_version_1_script_keeps_its_meaning():
-    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1), ReferenceEngine().stride)
+    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1))
     moments = [shot.moment(number) for number in range(shot.frames)]
     assert len(moments) == 46
     assert {moment.camera for moment in moments[:11]} == {Camera(1.5, 1.5, 16)}
@@ -99,9 +98,7 @@ speed = 1e9
 
 
 def ramp():
-    return parse_script(RAMP.encode()).shot(
-        (64, 64), 30, 0, Rect(0, 0, 1, 1), ReferenceEngine().stride
-    )
+    return parse_script(RAMP.encode()).shot((64, 64), 30, 0, Rect(0, 0, 1, 1))
 
 
 def test_a_ramp_reaches_millions_a_frame_and_holds_to_its_period():

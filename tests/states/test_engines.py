@@ -13,7 +13,7 @@ import glife
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
-from glife.engine import engine_for
+from glife.engine import engine_for, iter_select_engine
 from glife.engine.gates import gate_count
 from glife.engine.gpu import fragment as drawer
 from glife.engine.gpu.codegen import compile_rule
@@ -124,7 +124,7 @@ def test_auto_hands_states_over_both_ways(device):
     with contextlib.closing(engine_for(snapshot_of(start), device, switchable=True)) as engine:
         engine.restore(snapshot_of(start))
         for name in ("hashlife", "gpu", "hashlife"):
-            list(engine.choosing(name))
+            list(iter_select_engine(engine, name))
             engine.step(16)
         assert pattern_of(engine.save()) == evolved(start, 48)
 

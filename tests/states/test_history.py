@@ -133,7 +133,7 @@ def test_supers_first_states_behave_as_historys():
 @pytest.mark.parametrize("highest", [2, 5, 6])
 @pytest.mark.parametrize("shape", ["", ":T70,50"])
 def test_history_agrees_with_golly(engine, highest, shape, tmp_path):
-    if shape and engine.name == "hashlife":
+    if shape and engine.info.name == "hashlife":
         return
     start = patches(f"LifeHistory{shape}", [1, 1, *range(1, highest + 1)])
     assert start.states().max() == highest

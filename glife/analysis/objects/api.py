@@ -14,7 +14,7 @@ from glife.analysis.stepping import FURTHEST_LEAP, Report, Tick, leap, put_back
 from glife.api import Pattern, Source, Universe, engine_of, pattern_of, prepared, snapshot_of
 from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import any_room, parse_memory, whole_number
-from glife.engine import Engine, EngineName, room_in
+from glife.engine import Engine, EngineName, capacity_check
 from glife.system import InputError, interrupts_held, notice, quoted, require_callable
 from glife.system.tasks import brief_turns
 
@@ -74,7 +74,7 @@ def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
                 return Outcome(here, found, True, _NO_OBJECT)
             if not found.active:
                 wait = 0 if repeats else time_to_collide(found, here.topology)
-                watched = min(wait, FURTHEST_LEAP if engine.can_leap else LONGEST_WAIT)
+                watched = min(wait, FURTHEST_LEAP if engine.info.can_leap else LONGEST_WAIT)
                 if not wait or _lasts(engine, here, found, watched, watched == wait, count, tick):
                     # The usual looks may have missed the same objects at any earlier count.
                     since = beginning if found.longest_look > USUAL_LOOK else unsettled
@@ -84,7 +84,7 @@ def once_settled(engine: Engine, count: Count, tick: Tick) -> Outcome:
                     if watched < wait:
                         return Outcome(here, found, False, _STILL_FLYING.format(watched))
                     return Outcome(here, found, True)
-                leapt_far = engine.can_leap and 2 * watched > LONGEST_WAIT
+                leapt_far = engine.info.can_leap and 2 * watched > LONGEST_WAIT
                 if leapt_far and far_collisions < _MOST_FAR_COLLISIONS:
                     first, doubts_from, hopeless = engine.generation, 0, False
                     far_collisions += 1
@@ -182,7 +182,7 @@ def census(
     if isinstance(source, Universe):
         generations, original = generations or 0, engine_of(source).save()
     else:
-        original, _ = prepared(source, None, None, None, room_in(engine, budget), budget)
+        original, _ = prepared(source, None, None, None, capacity_check(engine, budget), budget)
     require_countable(original.rule)
     start = without_marks(original)
     counter = _counter(start.rule)

@@ -23,14 +23,13 @@ from glife.editor.dialogs import Dialog
 from glife.editor.drawing import TOOLS
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
-from glife.engine import EngineName
+from glife.engine import AUTO, ENGINES, EngineName, iter_select_engine, selection_of
 from glife.engine.speed import FASTEST
 from glife.sharing.host_board import HOSTS_RIGHT
 
 ENGINE_TITLES: dict[EngineName, str] = {
-    "auto": "Whichever Is Faster",
-    "gpu": "GPU",
-    "hashlife": "HashLife",
+    AUTO: "Whichever Is Fastest",
+    **{name: entry.title for name, entry in ENGINES.items() if entry.automatic},
 }
 _ZOOM_STEP = 2**0.5
 
@@ -255,11 +254,16 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         return Action(
             ENGINE_TITLES[name],
             lambda: editor.start(
-                Job("Moving the cells", editor.document.holding(editor.engine.choosing(name))),
+                Job(
+                    "Moving the cells",
+                    editor.document.holding(iter_select_engine(editor.engine, name)),
+                ),
                 resume=True,
             ),
-            lambda: name != "hashlife" or not editor.engine.topology.bounded,
-            checked=lambda: editor.engine.choice == name,
+            lambda: (
+                name == AUTO or ENGINES[name].supports(editor.engine.rule, editor.engine.topology)
+            ),
+            checked=lambda: selection_of(editor.engine) == name,
         )
 
     return {

@@ -11,7 +11,7 @@ from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.editor.history import SLICE_SECONDS
 from glife.editor.jobs import Job
-from glife.engine import engine_for
+from glife.engine import REFERENCE, engine_for
 from glife.system import InputError, Work
 
 WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -100,7 +100,7 @@ def _advanced(editor: Editor, part: Snapshot) -> Work[Snapshot]:
             f"under {part.rule} the whole background flashes, so one part cannot run ahead"
         )
     small = max((part.bounds or (0, 0, 0, 0))[2:]) <= _SMALL and not part.topology.bounded
-    engine = engine_for(part, name="numpy") if small else editor.spare_engine(part)
+    engine = engine_for(part, name=REFERENCE) if small else editor.spare_engine(part)
     with contextlib.closing(engine):
         yield from engine.restoring(part)
         while not engine.advance(1, SLICE_SECONDS):

@@ -48,7 +48,7 @@ def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None])
 
 
 def from_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
-    rule, room = editor.engine.rule, editor.engine.require_room
+    rule, room = editor.engine.rule, editor.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, room=room, force=force)
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))

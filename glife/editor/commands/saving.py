@@ -121,7 +121,7 @@ def ask_for_name(
 def _usual_format(editor: Editor, region: Rect | None = None) -> str:
     """A tree's RLE could be millions of times the size of its macrocell."""
     engine = editor.engine
-    is_giant = engine.name == "hashlife" and engine.save(region).cells.population > _MOST_FOR_RLE
+    is_giant = engine.info.saves_instantly and engine.save(region).cells.population > _MOST_FOR_RLE
     return ".mc" if is_giant else ".rle"
 
 

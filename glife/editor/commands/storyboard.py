@@ -166,7 +166,7 @@ class Storyboard:
 
     def _previewing(self) -> Work[None]:
         editor, size = self._editor, self._editor.viewport.size
-        shot = self._script.shot(size, _PREVIEW_FPS, 0, centred(1, 1), editor.engine.stride)
+        shot = self._script.shot(size, _PREVIEW_FPS, 0, centred(1, 1))
         yield from editor.document.go_to(shot.moment(0).generation)
         started, number = time.monotonic(), 0
         try:

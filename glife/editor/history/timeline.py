@@ -84,13 +84,13 @@ class Timeline:
         try:
             engine.advance(generations, seconds)
         except CapacityError:
-            if not (engine.saves_at_once and self.checkpoints.halve()):
+            if not (engine.info.saves_instantly and self.checkpoints.halve()):
                 raise
         self._stepped_seconds += time.perf_counter() - started
         self._apply_due_changes()
         if done := engine.generation - first:
             self._note_population()
-            if engine.saves_at_once or self._stepped_seconds >= self._checkpoint_after:
+            if engine.info.saves_instantly or self._stepped_seconds >= self._checkpoint_after:
                 self.take_checkpoint()
         return done
 

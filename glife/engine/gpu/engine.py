@@ -21,8 +21,7 @@ from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
 from glife.core.rule import has_history, narrowed
-from glife.engine.auto import FollowingDensities
-from glife.engine.densities import Densities
+from glife.engine.densities import Densities, FollowingDensities
 from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
 from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.densities import ComputeDensities, TileDensities
@@ -31,12 +30,9 @@ from glife.engine.gpu.kernel_choice import KernelChooser
 from glife.engine.gpu.kernels import Kernel
 from glife.engine.gpu.pool import STAGED_BLOCKS
 from glife.engine.gpu.store import Room, TileStore
-from glife.engine.gpu.table import TILE
-from glife.engine.protocol import CARD_SPEEDS, Engine
+from glife.engine.protocol import Engine, EngineInfo
 from glife.gl import Device
 from glife.system import CapacityError, Work, finish, interrupts_held
-
-_SOFTWARE_SPEEDS = 4e10, 1e5  # As CARD_SPEEDS.
 
 
 class Tiles(NamedTuple):
@@ -53,8 +49,6 @@ class GpuEngine(Engine):
     The pool and the shaders are for `_stepped`, which is the rule narrowed to the states that the
     cells can reach. An edit that brings in other states widens it.
     """
-
-    name = "gpu"
 
     def __init__(
         self,
@@ -85,12 +79,8 @@ class GpuEngine(Engine):
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
     @property
-    def device_name(self) -> str:
-        return self.device.name
-
-    @property
-    def budget(self) -> int:
-        return self._store.room.budget
+    def info(self) -> EngineInfo:
+        return EngineInfo("gpu", self.device.name, self._store.room.budget, self._check_capacity)
 
     @property
     def tiles(self) -> Tiles:
@@ -116,17 +106,14 @@ class GpuEngine(Engine):
     def densities(self) -> Densities:
         return FollowingDensities(lambda: self._store, self._densities_of)
 
-    def require_room(self, footprint: Footprint) -> None:
-        self._two_state_room.require(footprint.tiles, footprint.what)
-
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
         cells = yield from self._store.reading(region)
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
-    def saves_within(self, most_bytes: int) -> bool:
+    def saves_within(self, max_bytes: int) -> bool:
         each = BLOCK_BYTES * self._store.pool.planes
-        surely_more = self.cell_count // 8 > most_bytes
-        return not surely_more and self._store.occupied_blocks() * each <= most_bytes
+        surely_more = self.cell_count // 8 > max_bytes
+        return not surely_more and self._store.occupied_blocks() * each <= max_bytes
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         require_states(snapshot.cells, snapshot.rule)
@@ -134,10 +121,6 @@ class GpuEngine(Engine):
 
     def configure(self, rule: Rule, topology: Topology) -> None:
         self._change_rule(rule, narrowed(rule, self._stepped.states - 1), topology)
-
-    def top_speed(self, tiles: int) -> float:
-        rate, most = _SOFTWARE_SPEEDS if self.device.software else CARD_SPEEDS
-        return min(rate / (max(tiles, 1) * TILE**2), most)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
         with interrupts_held(), self.device:
@@ -160,12 +143,11 @@ class GpuEngine(Engine):
                 left = deadline - time.perf_counter()
         return self.generation - start
 
-    def read(self, rect: Rect | None = None) -> Packed:
-        return finish(self._store.reading(rect))
-
-    def read_blocks(self, keys: Keys) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> Packed:
+        if where is None or isinstance(where, Rect):
+            return finish(self._store.reading(where))
         with self.device:
-            return self._store.read_blocks(keys)
+            return self._store.read_blocks(where)
 
     def flip(self, cells: Cells) -> None:
         if cells:
@@ -181,6 +163,9 @@ class GpuEngine(Engine):
             self._store.release()
         if not self._shared:
             self.device.close()
+
+    def _check_capacity(self, footprint: Footprint) -> None:
+        self._two_state_room.require(footprint.tiles, footprint.what)
 
     def _loading(self, snapshot: Snapshot, stepped: Rule) -> Work[None]:
         planes = family_of(stepped).planes
@@ -216,7 +201,7 @@ class GpuEngine(Engine):
         """See that the pool and the shaders take the states that these flips will leave."""
         if self._stepped.states == self.rule.states:
             return
-        highest = toggled([self.read_blocks(flips.keys), flips]).highest
+        highest = toggled([self.read(flips.keys), flips]).highest
         if highest >= self._stepped.states:
             self._change_rule(self.rule, narrowed(self.rule, highest), self.topology)
 

@@ -101,7 +101,7 @@ def _require_result(engine: Engine, start: Snapshot, expected: Packed) -> None:
             generations -= engine.advance(generations, seconds)
     _require_totals(engine, expected)
     if engine.read() != expected:
-        raise WrongCellsError(engine.device_name)
+        raise WrongCellsError(engine.info.device_name)
 
 
 def _load_in_two_parts(engine: Engine, start: Snapshot) -> None:
@@ -118,7 +118,7 @@ def _require_totals(engine: Engine, cells: Cells) -> None:
     live = odd_population(cells) if has_history(engine.rule) else cells.population
     totals = engine.population, engine.cell_count, engine.bounds
     if totals != (live, cells.population, cells.bounds):
-        raise WrongCellsError(engine.device_name)
+        raise WrongCellsError(engine.info.device_name)
 
 
 @functools.lru_cache(maxsize=4)

@@ -39,7 +39,7 @@ from glife.core.trees.nodes import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
-from glife.engine.protocol import ANSWER_WITHIN, Engine, out_of_range
+from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineInfo, out_of_range
 from glife.system import CapacityError, InputError, Work, interrupts_held, notice
 
 if TYPE_CHECKING:
@@ -89,9 +89,6 @@ _UNWATCHED = 0.1  # Seconds that a leap goes on for after a call, while a window
 class HashLifeEngine(Engine):
     """Its cells are a tree, which moves into the store at the first step."""
 
-    name = "hashlife"
-    saves_at_once = True
-
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory
         self._store: Store | None = None
@@ -103,12 +100,15 @@ class HashLifeEngine(Engine):
         self.rule, self.topology, self.generation = LIFE, _PLANE, 0
 
     @property
-    def device_name(self) -> str:
-        return "HashLife"
-
-    @property
-    def budget(self) -> int:
-        return self._memory or DEFAULT_MEMORY
+    def info(self) -> EngineInfo:
+        return EngineInfo(
+            "hashlife",
+            "HashLife",
+            self._memory or DEFAULT_MEMORY,
+            self._check_capacity,
+            saves_instantly=True,
+            can_leap=True,
+        )
 
     @property
     def nbytes(self) -> int:
@@ -137,7 +137,7 @@ class HashLifeEngine(Engine):
     def densities(self) -> Densities:
         return TreeDensities(lambda: (self._revision, self._tree))
 
-    def require_room(self, footprint: Footprint) -> None:
+    def _check_capacity(self, footprint: Footprint) -> None:
         """As if no two leaves were alike, which is true of a soup."""
         leaves = max(footprint.tiles, footprint.cells // LEAF**2)
         require_memory(leaves * _BYTES_A_LEAF, footprint.what, self._memory)
@@ -147,7 +147,7 @@ class HashLifeEngine(Engine):
         cells = self._tree.clipped(region).detached() if region else self._tree
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
-    def saves_within(self, most_bytes: int) -> bool:
+    def saves_within(self, max_bytes: int) -> bool:
         return True
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
@@ -191,7 +191,7 @@ class HashLifeEngine(Engine):
             return False
         from glife.engine.hashlife.store import Store
 
-        store = self._store = self._store or Store(self.budget)
+        store = self._store = self._store or Store(self.info.budget)
         self._base(0)
         if not store.holds(root := self._tree.root):
             root = self._in_store(lambda: operations.copied(store, root))
@@ -217,11 +217,12 @@ class HashLifeEngine(Engine):
         if self._leap:
             self._leap.stop(wait=False)
 
-    def read(self, rect: Rect | None = None) -> Packed:
-        return spelled_out(self._tree.clipped(rect) if rect else self._tree)
-
-    def read_blocks(self, keys: Keys) -> Packed:
-        return self._tree.at(keys)
+    def read(self, where: Rect | Keys | None = None) -> Packed:
+        if where is None:
+            return spelled_out(self._tree)
+        if isinstance(where, Rect):
+            return spelled_out(self._tree.clipped(where))
+        return self._tree.at(where)
 
     def flip(self, cells: Cells) -> None:
         if not cells:

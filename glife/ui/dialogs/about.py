@@ -37,7 +37,7 @@ class AboutForm(Form[AboutPattern]):
             "File": str(document.path or ""),
             "Rule": rule_string(engine.rule, engine.topology),
             "Bounds": f"{box.width:,} \xd7 {box.height:,}, from {box.x}, {box.y}" if box else "",
-            "Device": engine.device_name,
+            "Device": engine.info.device_name,
         }
         for name, value in facts.items():
             if value:

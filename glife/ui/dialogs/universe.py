@@ -85,10 +85,10 @@ class NewForm(_EdgesForm):
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
         (width, height), seed = self._sides(), parse_whole(self._seed, least=0)
         engine, density = self.editor.engine, self.editor.settings.density
-        engine.require_room(soup_footprint(width, height))
+        engine.info.check_capacity(soup_footprint(width, height))
 
         def make() -> Reading:
-            soup = random_soup(width, height, density, seed, engine.budget, rule).pattern
+            soup = random_soup(width, height, density, seed, engine.info.budget, rule).pattern
             if not topology.rect.contains(centred(width, height)):
                 soup = soup.clipped(topology.rect)
             return Reading(replace(soup, rule=rule, topology=topology))

@@ -8,6 +8,7 @@ from glife.core import Rect, rule_string
 from glife.editor.commands.actions import ENGINE_TITLES
 from glife.editor.drawing import Shaping
 from glife.editor.sparing import Sparing
+from glife.engine import AUTO, selection_of
 from glife.ui.widgets import Kit
 from glife.ui.widgets.numbers import count_text, speed_text, zoom_text
 
@@ -51,7 +52,7 @@ def draw_counter(kit: Kit) -> None:
 def _standing_readings(kit: Kit) -> list[_Reading]:
     editor, engine = kit.editor, kit.editor.engine
     rule = rule_string(engine.rule, engine.topology)
-    pinned = engine.choice != "auto"
+    pinned = selection_of(engine) != AUTO
     return [
         ("Generation", count_text(engine.generation), "go-to-generation"),
         ("Population", count_text(engine.population), "identify"),
@@ -59,8 +60,8 @@ def _standing_readings(kit: Kit) -> list[_Reading]:
         ("Speed", speed_text(editor.pace.reached if editor.running else editor.pace.speed), "run"),
         (
             "Engine",
-            ENGINE_TITLES.get(engine.name, engine.name) + ", pinned" * pinned,
-            "engine-auto" if pinned else f"engine-{engine.name}",
+            ENGINE_TITLES.get(engine.info.name, engine.info.name) + ", pinned" * pinned,
+            "engine-auto" if pinned else f"engine-{engine.info.name}",
         ),
         ("Zoom", zoom_text(editor.viewport.camera.zoom), "fit"),
     ]

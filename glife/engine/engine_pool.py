@@ -1,0 +1,157 @@
+"""The engines that one universe may run on: making them, choosing the first, and their capacity."""
+
+import contextlib
+from collections.abc import Sequence
+
+from glife.core import Footprint, RoomCheck, Rule, Snapshot, Topology
+from glife.core.limits import DEFAULT_MEMORY
+from glife.engine.protocol import Engine, EngineName
+from glife.engine.registry import (
+    AUTO,
+    ENGINES,
+    REFERENCE,
+    SMALL_PATTERN_TILES,
+    EngineEntry,
+    GLContext,
+    automatic_entries,
+    parse_engine_name,
+)
+from glife.system import CapacityError, InputError, NoGLError, notice
+
+_MAX_REFERENCE_CELLS = 2**22  # With no GL, a job up to this size starts on the reference engine.
+
+
+class EnginePool:
+    """At most one engine of each kind, made when it is first wanted."""
+
+    def __init__(self, context: GLContext, memory: int | None) -> None:
+        self._context = context
+        self._memory = memory
+        self._engines: dict[EngineName, Engine] = {}
+        self._unavailable: dict[EngineName, NoGLError] = {}
+
+    @property
+    def budget(self) -> int:
+        """The memory budget of the first engine in the registry that has been made."""
+        first = next(name for name in ENGINES if name in self._engines)
+        return self._engines[first].info.budget
+
+    def get(self, name: EngineName) -> Engine:
+        """Return the engine of this name, making it if need be."""
+        if name in self._unavailable:
+            raise self._unavailable[name]
+        if name not in self._engines:
+            try:
+                self._engines[name] = ENGINES[name].make(self._context, self._memory)
+            except NoGLError as error:
+                self._unavailable[name] = error
+                raise
+        return self._engines[name]
+
+    def alternatives(self, name: EngineName, rule: Rule, topology: Topology) -> list[EngineEntry]:
+        """Return the entries that `auto` could move such a universe to, from the named engine."""
+        return [
+            entry
+            for entry in automatic_entries(rule, topology)
+            if entry.name != name and entry.name not in self._unavailable
+        ]
+
+    def initial_engine(
+        self, pattern: Snapshot, selection: EngineName, active_name: EngineName | None
+    ) -> Engine:
+        """Choose the engine to start `pattern` on: the selected one if it can, or by its form."""
+        if selection != AUTO and ENGINES[selection].supports(pattern.rule, pattern.topology):
+            return self.get(selection)
+        entries = automatic_entries(pattern.rule, pattern.topology)
+        if not entries:
+            raise InputError(f"only --engine {REFERENCE} can run {pattern.rule} on this board")
+        for entry in entries:
+            if entry.prefers(pattern, is_active=entry.name == active_name):
+                return self.get(entry.name)
+        first, *others = entries
+        try:
+            return self.get(first.name)
+        except NoGLError:
+            if _is_small_job(pattern):
+                return self._reference_engine(is_temporary=bool(others))
+            if not others:
+                raise
+            return self.get(others[0].name)
+
+    def check_capacity(self, selection: EngineName, footprint: Footprint) -> None:
+        """Refuse cells that no engine under this selection could hold."""
+        checks = [
+            self._engines[entry.name].info.check_capacity
+            if entry.name in self._engines
+            else entry.capacity(self._context, self._memory)
+            for entry in _possible_entries(selection)
+        ]
+        _require_any(checks, footprint)
+
+    def discard(self, name: EngineName) -> None:
+        """Close one engine. It is made again if it is wanted again."""
+        self._engines.pop(name).close()
+
+    def close(self) -> None:
+        """Close every engine."""
+        while self._engines:
+            _, engine = self._engines.popitem()
+            engine.close()
+
+    def _reference_engine(self, *, is_temporary: bool) -> Engine:
+        """Return the reference engine in place of the GPU's, with a notice the first time."""
+        if REFERENCE not in self._engines:
+            verb = "starts" if is_temporary else "runs"
+            notice(
+                f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` has the cure"
+            )
+        return self.get(REFERENCE)
+
+
+def capacity_check(
+    name: EngineName | None, memory: int | None, context: GLContext = None
+) -> RoomCheck:
+    """Return the capacity check of the engine that `engine_for` would make, without making it."""
+    entries = _possible_entries(parse_engine_name(name))
+    checks = [entry.capacity(context, memory) for entry in entries]
+    return lambda footprint: _require_any(checks, footprint)
+
+
+def default_budget(name: EngineName | None, footprint: Footprint, context: GLContext = None) -> int:
+    """Return the bytes that loading such a pattern may take, when the user has set no budget.
+
+    A large graphics card holds more than the usual default.
+    """
+    budget = DEFAULT_MEMORY
+    if footprint.tiles > SMALL_PATTERN_TILES:
+        for entry in _possible_entries(parse_engine_name(name)):
+            with (
+                contextlib.suppress(NoGLError),
+                contextlib.closing(entry.make(context, None)) as engine,
+            ):
+                budget = max(budget, engine.info.budget)
+    return budget
+
+
+def _possible_entries(selection: EngineName) -> list[EngineEntry]:
+    """Return the entries whose engines may come to hold the cells under this selection."""
+    if selection != AUTO and not ENGINES[selection].limitation:
+        return [ENGINES[selection]]
+    return [entry for entry in ENGINES.values() if entry.automatic or entry.name == selection]
+
+
+def _require_any(checks: Sequence[RoomCheck], footprint: Footprint) -> None:
+    """Pass if any check does. Otherwise raise the first refusal for lack of capacity."""
+    refusals: list[CapacityError | NoGLError] = []
+    for check in checks:
+        try:
+            return check(footprint)
+        except (CapacityError, NoGLError) as refusal:
+            refusals.append(refusal)
+    raise next((error for error in refusals if isinstance(error, CapacityError)), refusals[0])
+
+
+def _is_small_job(pattern: Snapshot) -> bool:
+    """Return whether the reference engine can run `pattern` at a bearable speed."""
+    board_cells = pattern.topology.width * pattern.topology.height
+    return max(board_cells, 8 * pattern.cells.nbytes) <= _MAX_REFERENCE_CELLS
