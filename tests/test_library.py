@@ -250,3 +250,16 @@ def test_standard_input_may_be_text_or_closed(monkeypatch):
 def test_an_argument_of_the_wrong_kind_is_an_input_error(scratch, mistake):
     with pytest.raises(glife.InputError):
         mistake()
+
+
+def test_whatever_takes_a_source_takes_the_options_of_soups_and_pictures(scratch):
+    soup = glife.soup(40, 30, density=0.2, seed=5)
+    with Universe("soup:40x30", density=0.2, seed=5) as universe:
+        assert universe.pattern() == soup
+    with glife.host("soup:40x30", density=0.2, seed=5) as host:
+        assert host.pattern() == soup
+    by_name = glife.record("soup:40x30", "a.png", generations=0, density=0.2, seed=5)
+    assert by_name.path.read_bytes() == glife.record(soup, "b.png", generations=0).path.read_bytes()
+    soup.save("soup.png")
+    with Universe("soup.png") as plain, Universe("soup.png", invert=True) as inverted:
+        assert (plain.population, inverted.population) == (soup.population, 1200 - soup.population)

@@ -16,12 +16,19 @@ from glife.analysis.objects.api import objection_to
 from glife.analysis.objects.results import tally_of
 from glife.analysis.objects.species import LONGEST_LOOK
 from glife.analysis.stepping import FURTHEST_LEAP, Tick, leap, put_back
-from glife.api import Source, Universe, engine_of, pattern_of, prepared
+from glife.api import (
+    LoadOptions,
+    Source,
+    Universe,
+    engine_of,
+    load_source,
+    pattern_of,
+)
 from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, toggled
 from glife.core.limits import parse_memory, whole_number
 from glife.core.rule import has_history
 from glife.core.rules.family import Orientation, oriented
-from glife.engine import REFERENCE, Engine, EngineName, capacity_check, engine_for
+from glife.engine import REFERENCE, Engine, EngineName, engine_for
 from glife.formats import ReadOptions, read_file
 from glife.formats.apgcode import apgcode_of
 from glife.sources.gallery import GalleryEntry, lexicon_name, shipped_entries
@@ -249,7 +256,7 @@ def identify(
                 own.restore(without_marks(start))
             return _Identifier(own, cap, seconds, on_progress).full_answer()
     budget = parse_memory(memory)
-    start, _ = prepared(source, None, None, None, capacity_check(engine, budget), budget)
+    start = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
     with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
         del start  # It may be a giant.
         return _Identifier(engine_of(universe), cap, seconds, on_progress).full_answer()

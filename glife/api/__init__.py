@@ -1,17 +1,20 @@
 """Pattern and Universe, as users hold them. They check what they are given, and hand it down."""
 
-from glife.api.loading import load, soup
+from glife.api.loading import SoupAndPictureOptions, Source, load, load_source, soup
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.api.universe import Source, Universe, engine_of, prepared, writing
+from glife.api.universe import Universe, engine_of, writing
+from glife.sources import LoadOptions
 
 __all__ = [
+    "LoadOptions",
     "Pattern",
+    "SoupAndPictureOptions",
     "Source",
     "Universe",
     "engine_of",
     "load",
+    "load_source",
     "pattern_of",
-    "prepared",
     "snapshot_of",
     "soup",
     "writing",

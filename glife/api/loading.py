@@ -1,13 +1,63 @@
-"""`load` and `soup`."""
+"""Loading any source: `load_source`, which every front end uses, and `load` and `soup`."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict
 
-from glife.api.pattern import Pattern, pattern_of
-from glife.core import LIFE, Rule, parse_rule
+from glife.api.pattern import Pattern, pattern_of, snapshot_of
+from glife.core import LIFE, RoomCheck, Rule, parse_rule
 from glife.core.limits import any_room, parse_memory
 from glife.core.placement import Edges
-from glife.sources import load_within, random_soup, rearranged
+from glife.core.soup import soup_footprint
+from glife.engine import GLContext, capacity_check, default_budget
+from glife.formats import Reading
+from glife.sources import LoadOptions, random_soup, read_source, soup_size, with_overrides
+
+Source = Pattern | str | os.PathLike[str]
+
+
+class SoupAndPictureOptions(TypedDict, total=False):
+    """The keywords of `glife.load` that only a soup or a picture needs."""
+
+    density: float
+    seed: int | None
+    threshold: float | None
+    invert: bool
+    scale: bool
+
+
+class PatternHolder(ABC):
+    """Something whose present cells can serve as a source. `Universe` is one."""
+
+    @abstractmethod
+    def pattern(self) -> Pattern:
+        """Return the cells as they are now."""
+
+
+def load_source(
+    source: Source | PatternHolder,
+    options: LoadOptions,
+    check_capacity: RoomCheck | None = None,
+    context: GLContext = None,
+) -> Reading:
+    """Load any source under `options`, refusing cells that will not fit before they are made.
+
+    `check_capacity` is that of an engine which exists already. Without it, the check is that of
+    the engine which `options` names, on `context`.
+    """
+    if isinstance(source, PatternHolder):
+        source = source.pattern()
+    if isinstance(source, Pattern):
+        return with_overrides(Reading(snapshot_of(source)), options)
+    if check_capacity is None:
+        check_capacity = capacity_check(options.engine, options.memory, context)
+        sides = soup_size(source) if isinstance(source, str) else None
+        if sides and options.memory is None:
+            budget = default_budget(options.engine, soup_footprint(*sides), context)
+            options = replace(options, memory=budget)
+    return read_source(source, options, check_capacity)
 
 
 def load(
@@ -32,9 +82,7 @@ def load(
     `memory` is the budget for cells, such as "4G". `force` accepts a file that is cut short, and
     a board that drops cells.
     """
-    reading = load_within(
-        any_room,
-        source,
+    options = LoadOptions(
         rule=rule,
         edges=edges,
         size=size,
@@ -43,10 +91,10 @@ def load(
         threshold=threshold,
         invert=invert,
         scale=scale,
-        memory=memory,
+        memory=parse_memory(memory),
         force=force,
     )
-    return pattern_of(reading.pattern)
+    return pattern_of(load_source(source, options, any_room).pattern)
 
 
 def soup(
@@ -66,4 +114,4 @@ def soup(
     """
     chosen = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     made = random_soup(width, height, density, seed, parse_memory(memory), chosen or LIFE)
-    return pattern_of(rearranged(made, rule, None, None, force=force).pattern)
+    return pattern_of(with_overrides(made, LoadOptions(rule=rule, force=force)).pattern)

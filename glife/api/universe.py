@@ -1,18 +1,17 @@
 """The Universe: the public face of an engine."""
 
-import contextlib
 import functools
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, parse_rule, rule_string
+from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, rule_string
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import (
     Edges,
@@ -23,15 +22,12 @@ from glife.core.placement import (
 )
 from glife.core.rect import as_rect
 from glife.core.rule import board_of, has_history
-from glife.engine import Edit, Engine, EngineName, capacity_check, engine_for, selection_of
-from glife.formats import Reading
-from glife.sources import load_within, rearranged, within_board
+from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
+from glife.sources import LoadOptions
 from glife.system import InputError
 
 if TYPE_CHECKING:
     import moderngl
-
-Source = Pattern | str | os.PathLike[str]
 
 
 class Overrides(NamedTuple):
@@ -45,35 +41,29 @@ class Overrides(NamedTuple):
     centres: bool = False
 
     @staticmethod
-    def given(
-        start: Snapshot,
-        rule: Rule | str | None,
-        edges: Edges | None,
-        size: Sequence[int] | str | None,
-    ) -> "Overrides":
-        """The overrides that these arguments ask for. `start` was prepared with them."""
-        by_rule = isinstance(rule, str) and board_of(rule).bounded
-        has_board = by_rule or edges is not None or size is not None
-        centres = size is not None or (edges in ("dead", "wrap") and not by_rule)
+    def from_options(start: Snapshot, options: LoadOptions) -> "Overrides":
+        """Return the overrides that `options` asks for. `start` was loaded with them."""
+        by_rule = isinstance(options.rule, str) and board_of(options.rule).bounded
+        has_size = options.size is not None
+        has_board = by_rule or has_size or options.edges is not None
         return Overrides(
-            None if rule is None else start.rule, start.topology if has_board else None, centres
+            rule=None if options.rule is None else start.rule,
+            topology=start.topology if has_board else None,
+            centres=has_size or (options.edges in ("dead", "wrap") and not by_rule),
         )
 
-    def applied(
+    def load(
         self, source: "Source | Universe", room: RoomCheck, memory: int | None, *, force: bool
     ) -> Snapshot:
-        """Read any source, and put it under this rule and on this board."""
-        if isinstance(source, str | os.PathLike):
-            pattern = load_within(room, source, rule=self.rule, memory=memory, force=force).pattern
-        else:
-            pattern = _read(source, room, memory, force).pattern
-            pattern = under(pattern, self.rule) if self.rule else pattern
+        """Load any source, and put it under this rule and on this board."""
+        options = LoadOptions(rule=self.rule, memory=memory, force=force)
+        pattern = load_source(source, options, room).pattern
         topology = pattern.topology if self.topology is None else self.topology
         centre = self.centres and topology != pattern.topology
         return put_on_board(pattern, topology, centre=centre, force=force)
 
 
-class Universe:
+class Universe(PatternHolder):
     """Cells that evolve.
 
     `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
@@ -81,8 +71,8 @@ class Universe:
     `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
     "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever is faster.
     `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which must then be
-    current for every call, the universe lives in it and makes none of its own. `force` is as for
-    `glife.load`.
+    current for every call, the universe lives in it and makes none of its own. `force`, `density`,
+    `seed`, `threshold`, `invert` and `scale` are as for `glife.load`.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -98,14 +88,24 @@ class Universe:
         memory: int | str | None = None,
         context: "moderngl.Context | None" = None,
         force: bool = False,
+        **source_options: Unpack[SoupAndPictureOptions],
     ) -> None:
         budget = parse_memory(memory)
-        room = capacity_check(engine, budget, context)
-        start, _ = prepared(
-            Pattern() if source is None else source, rule, edges, size, room, budget, force=force
+        options = LoadOptions(
+            rule=rule,
+            edges=edges,
+            size=size,
+            engine=engine,
+            memory=budget,
+            force=force,
+            **source_options,
         )
-        self._budget, self._context = budget, context
-        self._overrides = Overrides.given(start, rule, edges, size)
+        start = load_source(
+            Pattern() if source is None else source, options, context=context
+        ).pattern
+        self._budget = budget
+        self._context = context
+        self._overrides = Overrides.from_options(start, options)
         self._open_engine: Engine | None = engine_for(start, context, engine, budget)
         try:
             self._start_from(start)
@@ -187,7 +187,7 @@ class Universe:
         pattern's. `force` is as for `glife.load`.
         """
         room = self._engine.info.check_capacity
-        self._start_from(self._overrides.applied(pattern, room, self._budget, force=force))
+        self._start_from(self._overrides.load(pattern, room, self._budget, force=force))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
         """The cells as they are now, or only those in `region`."""
@@ -278,37 +278,3 @@ def writing(
     snapshot = under(snapshot, engine.rule)
     drawn = clipped_to_board(snapshot, engine.topology, force=force).cells
     return Edit(engine.generation, drawn, cleared=snapshot.frame)
-
-
-def prepared(
-    source: Source | Universe,
-    rule: Rule | str | None,
-    edges: Edges | None,
-    size: Sequence[int] | str | None,
-    room: RoomCheck,
-    memory: int | None,
-    *,
-    force: bool = False,
-) -> Reading:
-    """Any source under these overrides, refused before it is read if it will not fit."""
-    if rule is not None and isinstance(source, str | os.PathLike) and not _is_two_state(rule):
-        # The reader needs it for the states, and may find its file beside the pattern.
-        return load_within(
-            room, source, rule=rule, edges=edges, size=size, memory=memory, force=force
-        )
-    reading = _read(source, within_board(room, rule, size), memory, force)
-    return rearranged(reading, rule, edges, size, force=force)
-
-
-def _is_two_state(rule: Rule | str) -> bool:
-    with contextlib.suppress(InputError):
-        return (rule if isinstance(rule, Rule) else parse_rule(rule, ()).rule).states == 2
-    return False
-
-
-def _read(source: Source | Universe, room: RoomCheck, memory: int | None, force: bool) -> Reading:
-    if isinstance(source, Universe):
-        source = source.pattern()
-    if isinstance(source, Pattern):
-        return Reading(snapshot_of(source))
-    return load_within(room, source, memory=memory, force=force)

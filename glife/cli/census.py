@@ -1,14 +1,13 @@
 import sys
-from typing import Any
 
 import click
 import numpy as np
 
 from glife.analysis import census
 from glife.analysis.objects.results import json_of, summary_of
-from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
+from glife.api import LoadOptions, load_source, pattern_of
+from glife.cli.options import COUNT, engine_option, json_option, source_options
 from glife.cli.output import harmless, print_json, progress_bar, say
-from glife.engine import EngineName
 
 
 @click.command("census")
@@ -31,9 +30,8 @@ def command(
     source: str,
     generations: int | None,
     find: str | None,
-    engine: EngineName | None,
     as_json: bool,
-    **options: Any,
+    options: LoadOptions,
 ) -> None:
     """Count, name and locate the objects in SOURCE.
 
@@ -43,11 +41,11 @@ def command(
     """
     with progress_bar() as progress:
         found = census(
-            load_to_run(source, options, engine),
+            pattern_of(load_source(source, options).pattern),
             generations=generations,
             find=find,
-            engine=engine,
-            memory=options["memory"],
+            engine=options.engine,
+            memory=options.memory,
             progress=progress,
         )
     if as_json:

@@ -1,15 +1,16 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import click
 from click.core import ParameterSource
 
 from glife import formats
+from glife.api import LoadOptions
 from glife.cli.host_files import BoardSaver, choose_start, list_unsaved_boards, read_board
 from glife.cli.options import (
+    LOAD_OPTION_NAMES,
     engine_option,
     name_option,
     source_options,
@@ -22,7 +23,6 @@ from glife.core.soup import fresh_seed
 from glife.editor import Editor
 from glife.editor.commands import together
 from glife.editor.storage import HostOutput, Orphan, Recovery
-from glife.engine import EngineName
 from glife.formats import Reading
 from glife.sharing.api import Host, worker_of
 from glife.sharing.connection import Roll
@@ -77,13 +77,12 @@ def command(
     name: str | None,
     window: str | None,
     theme: str | None,
-    engine: EngineName | None,
-    **options: Any,
+    options: LoadOptions,
 ) -> None:
     """Share SOURCE or an empty board, and print the invitation."""
     if duel and source:
         raise InputError("a duel has a board of its own, so it takes no SOURCE")
-    if duel and (needless := _given(options.keys() - {"seed"} | {"engine"})):
+    if duel and (needless := _given(LOAD_OPTION_NAMES - {"seed"})):
         raise InputError(f"a duel has a board of its own, so it takes no {needless}")
     if headless and (needless := _given({"window", "theme"})):
         raise InputError(f"--headless opens no window, so it takes no {needless}")
@@ -95,13 +94,13 @@ def command(
     if recover is not None:
         if duel or not headless:
             raise InputError("--recover is for a --headless board; `glife` offers it in a window")
-        needless = "SOURCE" if source else _given(options.keys() - {"memory", "force"})
+        needless = "SOURCE" if source else _given(LOAD_OPTION_NAMES - {"engine", "memory", "force"})
         if needless:
             raise InputError(f"--recover brings its own board, so it takes no {needless}")
-    door, memory, seed = Door(listen, port, address, cert, key), options["memory"], options["seed"]
+    door, memory, seed = Door(listen, port, address, cert, key), options.memory, options.seed
 
     def read() -> Reading:
-        return Reading(Snapshot()) if duel else read_board(source, options, engine)
+        return Reading(Snapshot()) if duel else read_board(source, options)
 
     def begin(editor: Editor) -> None:
         together.serve(editor, server, seed)
@@ -117,7 +116,7 @@ def command(
                 source=source,
                 window=window,
                 theme=theme,
-                engine=engine,
+                engine=options.engine,
                 memory=memory,
                 then=begin,
             )
@@ -125,10 +124,10 @@ def command(
             server.wake = (stirred := threading.Event()).set
             _serve(server, Referee(server, fresh_seed() if seed is None else seed).tick, stirred)
         else:
-            _host_a_board(server, source, output, recover, engine, options)
+            _host_a_board(server, source, output, recover, options)
 
 
-def _given(names: set[str]) -> str:
+def _given(names: Iterable[str]) -> str:
     """Those of these options that were typed."""
     context = click.get_current_context()
     typed = (n for n in names if context.get_parameter_source(n) is ParameterSource.COMMANDLINE)
@@ -157,19 +156,18 @@ def _host_a_board(
     source: str | None,
     output: str | None,
     recover: str | None,
-    engine: EngineName | None,
-    options: dict[str, Any],
+    options: LoadOptions,
 ) -> None:
     """Serve a board with no window until a signal or an error stops it, and then save it."""
     recovery, found = Recovery(home_folder()), HostOutput.found_at(output)
     with contextlib.ExitStack() as stack:
         orphans = stack.enter_context(_orphans_of(recovery))
-        board, recovered_from = choose_start(source, output, recover, orphans, options, engine)
+        board, recovered_from = choose_start(source, output, recover, orphans, options)
         others = [orphan for orphan in orphans if orphan is not recovered_from]
         list_unsaved_boards(others)
         for orphan in others:
             orphan.release(discard=False)
-        worker = worker_of(stack.enter_context(Host(server, board, engine, options["memory"])))
+        worker = worker_of(stack.enter_context(Host(server, board, options.engine, options.memory)))
         saver = BoardSaver(
             worker,
             recovery,
@@ -177,7 +175,7 @@ def _host_a_board(
             output,
             found,
             board.extent_with_margins,
-            force=options["force"],
+            force=options.force,
         )
         del board  # It may be a giant.
         signals = stack.enter_context(_stop_signals_noted())

@@ -5,24 +5,19 @@ import shlex
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from glife import formats
-from glife.api import Pattern, pattern_of, prepared
-from glife.cli.options import read_to_run
+from glife.api import LoadOptions, Pattern, load_source, pattern_of
 from glife.cli.output import say
 from glife.core import Rect, Snapshot, rule_string
-from glife.core.limits import any_room
 from glife.editor.storage import Contents, HostOutput, Orphan, Recovery, Revision
-from glife.engine import EngineName
 from glife.sharing.api import Worker
 from glife.system import InputError, LossError, refuse_loss, same_file, user_path
 from glife.system.files import save_aside, save_or_rescue
 from glife.system.outputs import is_replaceable, remember_output
 
 WRITER = "glife host"
-
-_NO_OVERRIDES = {"rule": None, "edges": None, "size": None}
 
 
 class Start(NamedTuple):
@@ -37,33 +32,30 @@ def choose_start(
     output: str | None,
     recover: str | None,
     orphans: list[Orphan],
-    options: dict[str, Any],
-    engine: EngineName | None,
+    options: LoadOptions,
 ) -> Start:
     """Choose among a recovery file, the -o file, SOURCE and an empty board, in that order.
 
     Unless it is forced, it refuses a choice that would lose anything when the board is saved.
     """
     if recover is not None:
-        start = _recovered(_orphan_named(recover, orphans), output, force=options["force"])
+        start = _recovered(_orphan_named(recover, orphans), output, force=options.force)
     elif output is not None and (not source or same_file(source, output)):
         unsaved = _unsaved_for(output, orphans, options)
-        start = unsaved or Start(_continued(source, output, options, engine))
+        start = unsaved or Start(_continued(source, output, options))
     else:
-        if output is not None and not options["force"]:
+        if output is not None and not options.force:
             _refuse_to_replace(output, cure="leave out SOURCE to go on from it")
-        start = Start(read_board(source, options, engine).pattern)
-    if output is not None and not options["force"]:
+        start = Start(read_board(source, options).pattern)
+    if output is not None and not options.force:
         formats.check_format(start.board, output, any_state=True)  # Guests may draw any.
     return start
 
 
-def read_board(
-    source: str | None, options: dict[str, Any], engine: EngineName | None
-) -> formats.Reading:
+def read_board(source: str | None, options: LoadOptions) -> formats.Reading:
     """Read SOURCE, or make an empty board, with the rule and the size that the options give."""
     if source:
-        return read_to_run(source, options, engine)
+        return load_source(source, options)
     return _with_options(Pattern(), options)
 
 
@@ -103,7 +95,7 @@ def _recovered(orphan: Orphan, output: str | None, *, force: bool) -> Start:
     return Start(board, orphan)
 
 
-def _unsaved_for(output: str, orphans: list[Orphan], options: dict[str, Any]) -> Start | None:
+def _unsaved_for(output: str, orphans: list[Orphan], options: LoadOptions) -> Start | None:
     """The newest board that an earlier host meant to save in `output`, and could not."""
     for orphan in orphans:
         if not _was_to_replace(orphan, output):
@@ -125,29 +117,27 @@ def _was_to_replace(orphan: Orphan, output: str) -> bool:
     return bool(theirs and theirs.path and same_file(theirs.path, output) and theirs.is_unchanged())
 
 
-def _continued(
-    source: str | None, output: str, options: dict[str, Any], engine: EngineName | None
-) -> Snapshot:
+def _continued(source: str | None, output: str, options: LoadOptions) -> Snapshot:
     """The board in the -o file, or a new one if there is no such file yet."""
     if not _has_contents(output):
-        return read_board(source, options, engine).pattern
+        return read_board(source, options).pattern
     file = str(user_path(output))
     try:
-        board = _read_whole(file, options, engine)
+        board = _read_whole(file, options)
     except LossError:
-        if not options["force"]:
+        if not options.force:
             raise
         try:
-            board = read_to_run(file, options, engine).pattern
+            board = load_source(file, options).pattern
         except InputError:
             if source:
                 raise
-            return read_board(None, options, engine).pattern
+            return read_board(None, options).pattern
     say(f"glife: going on from {output}")
     return board
 
 
-def _read_whole(file: str, options: dict[str, Any], engine: EngineName | None) -> Snapshot:
+def _read_whole(file: str, options: LoadOptions) -> Snapshot:
     """Read a file that will be saved over, refusing it if the board is not all that it holds."""
     cure = "choose another name for -o"
     if not (formats.keeps_everything(file) or is_replaceable(file, WRITER)):
@@ -155,7 +145,7 @@ def _read_whole(file: str, options: dict[str, Any], engine: EngineName | None) -
         refuse_loss(f"{file} would be lost, since no host wrote it as it is now", cure)
     try:
         # Without --size, which would centre the cells anew at each start.
-        board, notes = read_to_run(file, options | _NO_OVERRIDES, engine)
+        board, notes = load_source(file, replace(options, rule=None, edges=None, size=None))
     except LossError:
         raise
     except InputError as error:
@@ -171,7 +161,7 @@ def _read_whole(file: str, options: dict[str, Any], engine: EngineName | None) -
     return board
 
 
-def _agrees_with_options(board: Snapshot, options: dict[str, Any]) -> bool:
+def _agrees_with_options(board: Snapshot, options: LoadOptions) -> bool:
     """Whether --rule, --edges and --size ask for nothing but what this board has already."""
     empty = pattern_of(Snapshot(rule=board.rule, topology=board.topology))
     try:
@@ -181,8 +171,8 @@ def _agrees_with_options(board: Snapshot, options: dict[str, Any]) -> bool:
     return (asked.rule, asked.topology) == (board.rule, board.topology)
 
 
-def _with_options(empty: Pattern, options: dict[str, Any]) -> formats.Reading:
-    return prepared(empty, options["rule"], options["edges"], options["size"], any_room, None)
+def _with_options(empty: Pattern, options: LoadOptions) -> formats.Reading:
+    return load_source(empty, replace(options, force=False))
 
 
 def _refuse_to_replace(output: str, cure: str) -> None:

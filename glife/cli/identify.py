@@ -1,12 +1,11 @@
 from dataclasses import asdict
-from typing import Any
 
 import click
 
 from glife.analysis import DEFAULT_GENERATIONS, identify
-from glife.cli.options import COUNT, engine_option, json_option, load_to_run, source_options
+from glife.api import LoadOptions, load_source, pattern_of
+from glife.cli.options import COUNT, engine_option, json_option, source_options
 from glife.cli.output import print_json, progress_bar
-from glife.engine import EngineName
 
 
 @click.command("identify")
@@ -20,17 +19,15 @@ from glife.engine import EngineName
 @engine_option
 @json_option
 @source_options
-def command(
-    source: str, generations: int | None, engine: EngineName | None, as_json: bool, **options: Any
-) -> None:
+def command(source: str, generations: int | None, as_json: bool, options: LoadOptions) -> None:
     """Say what SOURCE is: still life, oscillator, spaceship, ..."""
-    pattern = load_to_run(source, options, engine)
+    pattern = pattern_of(load_source(source, options).pattern)
     with progress_bar() as progress:
         found = identify(
             pattern,
             generations=generations,
-            engine=engine,
-            memory=options["memory"],
+            engine=options.engine,
+            memory=options.memory,
             on_progress=lambda done: progress("Watching", done, generations or DEFAULT_GENERATIONS),
         )
     if as_json:

@@ -1,25 +1,22 @@
 """Options that several commands share, and loading the SOURCE that they describe."""
 
-import contextlib
+import dataclasses
+import functools
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from glife.api import Pattern, pattern_of
+from glife.api import LoadOptions
 from glife.core.limits import parse_memory, parse_whole
 from glife.core.placement import EDGES
-from glife.core.soup import soup_footprint
-from glife.engine import EngineName, capacity_check
-from glife.engine.registry import SMALL_PATTERN_TILES, engine_names
-from glife.formats import Reading
-from glife.gl import Device
+from glife.engine.registry import engine_names
 from glife.render import THEMES
-from glife.sources import load_within, soup_size, spare_the_source
-from glife.system import InputError, NoGLError, require_writable
+from glife.sources import spare_the_source
+from glife.system import InputError, require_writable
 from glife.system.outputs import require_replaceable
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+LOAD_OPTION_NAMES = frozenset(field.name for field in dataclasses.fields(LoadOptions))
 
 
 class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only lately.
@@ -85,11 +82,22 @@ window_option = click.option("--window", metavar="WxH", help="The window's size.
 name_option = click.option("--name", help="Yours, as the others see it.")
 
 
-def source_options(command: _F) -> _F:
-    """They arrive as keyword arguments, to hand on to `load_to_run` or `glife.load`."""
+def source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options for loading a SOURCE, which reach `command` as one `options: LoadOptions`.
+
+    That takes in --engine too, if the command has it.
+    """
+
+    @functools.wraps(command)
+    def with_load_options(**arguments: Any) -> None:
+        names = LOAD_OPTION_NAMES & arguments.keys()
+        options = LoadOptions(**{name: arguments.pop(name) for name in names})
+        command(options=options, **arguments)
+
+    decorated: Callable[..., None] = with_load_options
     for option in reversed(_SOURCE_OPTIONS):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: bool) -> None:
@@ -99,21 +107,3 @@ def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: 
         if not force:
             spare_the_source(source, [path])
             require_replaceable(path, writer)
-
-
-def load_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Pattern:
-    return pattern_of(read_to_run(source, options, engine).pattern)
-
-
-def read_to_run(source: str, options: dict[str, Any], engine: EngineName | None = None) -> Reading:
-    """Load, first refusing what the engine could not hold, before it takes any memory."""
-    memory, sides = options["memory"], soup_size(source)
-    if (
-        not memory
-        and sides
-        and engine != "numpy"
-        and soup_footprint(*sides).tiles > SMALL_PATTERN_TILES
-    ):
-        with contextlib.suppress(NoGLError), contextlib.closing(Device.open()) as device:
-            memory = device.usual_budget  # A large card's is more than the readers assume.
-    return load_within(capacity_check(engine, memory), source, **options | {"memory": memory})

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+from glife.api import LoadOptions, load_source, pattern_of
 from glife.cli.options import (
     COUNT,
     POSITIVE,
     engine_option,
     exposure_option,
-    load_to_run,
     source_options,
     theme_option,
 )
@@ -17,21 +17,6 @@ from glife.cli.output import print_summary, progress_bar
 from glife.recording import record
 from glife.recording.destination import Destination
 from glife.system import user_path
-
-_SHOT_OPTIONS = (
-    *("generations", "start", "step", "fps", "region", "frame", "cell", "zoom_to"),
-    *(
-        "follow",
-        "loop",
-        "script",
-        "theme",
-        "exposure",
-        "viewer_script",
-        "grid",
-        "counter",
-        "engine",
-    ),
-)
 
 
 @click.command("record")
@@ -67,17 +52,16 @@ _SHOT_OPTIONS = (
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
 @engine_option
 @source_options
-def command(source: str, output: str, **options: Any) -> None:
+def command(source: str, output: str, options: LoadOptions, **shot: Any) -> None:
     """Film SOURCE without a window.
 
     Frames show generations start, start + step, ... below start + g. A still shows start + g.
     """
-    destination = Destination(user_path(output), "glife record", options["force"])
-    destination.require_safe(source, script=options["script"], theme=options["theme"])
-    shot = {name: options.pop(name) for name in _SHOT_OPTIONS}
-    pattern = load_to_run(source, options, shot["engine"])
+    destination = Destination(user_path(output), "glife record", options.force)
+    destination.require_safe(source, script=shot["script"], theme=shot["theme"])
+    pattern = pattern_of(load_source(source, options).pattern)
     with progress_bar() as progress:
         shot |= {"progress": progress, "time_left": progress.foresee}
-        made = record(pattern, destination, memory=options["memory"], **shot)
+        made = record(pattern, destination, engine=options.engine, memory=options.memory, **shot)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
     print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

@@ -9,14 +9,13 @@ import click
 
 from glife import formats
 from glife.analysis import Repeat, find_repeat
-from glife.api import Universe, engine_of, snapshot_of
+from glife.api import LoadOptions, Universe, engine_of, load_source, pattern_of, snapshot_of
 from glife.cli.options import (
     COUNT,
     POSITIVE,
     check_outputs,
     engine_option,
     json_option,
-    load_to_run,
     source_options,
 )
 from glife.cli.output import print_json, print_summary, progress_bar
@@ -24,7 +23,7 @@ from glife.cli.quitting import quitting_at_once
 from glife.core import Rect, Snapshot, rule_string
 from glife.core.limits import format_bytes
 from glife.core.trees import Tree
-from glife.engine import ANSWER_WITHIN, EngineName
+from glife.engine import ANSWER_WITHIN
 from glife.formats.text import state_rows, write_rows
 from glife.system import (
     CapacityError,
@@ -186,9 +185,8 @@ def command(
     print_every: int | None,
     stats: str | None,
     step: int,
-    engine: EngineName | None,
     as_json: bool,
-    **options: Any,
+    options: LoadOptions,
 ) -> None:
     """Advance SOURCE without a window."""
     if as_json and (print_last or print_every):
@@ -197,16 +195,16 @@ def command(
         formats.check_extension(output)
     if output and stats and same_file(output, stats):
         raise InputError("-o and --stats name the same file; give each its own")
-    force = options["force"]
+    force = options.force
     check_outputs(source, [output, stats], WRITER, force)
     if generations is None:
         generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
 
     with quitting_at_once():
-        pattern = load_to_run(source, options, engine)
+        pattern = pattern_of(load_source(source, options).pattern)
         if output is not None and not force:
             _check_format(snapshot_of(pattern), output, generations)
-        universe = Universe(pattern, engine=engine, memory=options["memory"])
+        universe = Universe(pattern, engine=options.engine, memory=options.memory)
     frame = snapshot_of(pattern).frame
     del pattern  # A giant soup is a third of the memory.
     with universe, Results(universe, output, stats, force=force) as results:

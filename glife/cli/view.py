@@ -1,16 +1,13 @@
-from typing import Any
-
 import click
 
+from glife.api import LoadOptions, load_source
 from glife.cli.options import (
     engine_option,
     exposure_option,
-    read_to_run,
     source_options,
     theme_option,
     window_option,
 )
-from glife.engine import EngineName
 from glife.ui import FIRST_SCENE, open_editor
 
 
@@ -28,17 +25,16 @@ def command(
     window: str | None,
     theme: str | None,
     exposure: str | None,
-    engine: EngineName | None,
-    **options: Any,
+    options: LoadOptions,
 ) -> None:
     """Open the editor, on SOURCE or on a first scene."""
     open_editor(
-        lambda: read_to_run(source or FIRST_SCENE, options, engine),
+        lambda: load_source(source or FIRST_SCENE, options),
         source=source,
         run=run or source is None,
         window=window,
         theme=theme,
         exposure=exposure,
-        engine=engine,
-        memory=options["memory"],
+        engine=options.engine,
+        memory=options.memory,
     )

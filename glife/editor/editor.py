@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from glife.api import LoadOptions, load_source
 from glife.core import Rect, Snapshot
 from glife.duel import Contest
 from glife.editor.appearance import Appearance
@@ -29,7 +30,6 @@ from glife.recording.shot import scene_of
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server
-from glife.sources import load_within
 from glife.system import Work
 
 
@@ -176,7 +176,8 @@ class Editor:
 
     def load(self, source: str | Path, *, force: bool = False) -> Reading:
         """Within what this editor's engine can hold. It may be called from any thread."""
-        return load_within(self.engine.info.check_capacity, source, memory=self.memory, force=force)
+        options = LoadOptions(memory=self.memory, force=force)
+        return load_source(source, options, self.engine.info.check_capacity)
 
     def spare_engine(self, pattern: Snapshot) -> Engine:
         """An empty one like the document's, which the caller closes."""

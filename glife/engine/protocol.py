@@ -64,7 +64,7 @@ class Drawable(Protocol):
         """Return a new view of the cells for one renderer, which must release it."""
 
 
-class Engine(Drawable, Protocol):
+class Engine(Drawable):
     """Cells that evolve under a rule, on a board.
 
     An engine inherits from this and implements the abstract members. Those that have a body are

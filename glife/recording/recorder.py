@@ -4,14 +4,14 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, Unpack
 
-from glife.api import Source, Universe, prepared
+from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
 from glife.core import Rule, Snapshot
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
-from glife.engine import Engine, EngineName, capacity_check, engine_for
+from glife.engine import Engine, EngineName, engine_for
 from glife.gl import Device
 from glife.recording.destination import Destination
 from glife.recording.filming import Recording, Wording, film_shot
@@ -58,6 +58,7 @@ def record(
     force: bool = False,
     progress: Progress | None = None,
     time_left: Callable[[float], None] | None = None,
+    **source_options: Unpack[SoupAndPictureOptions],
 ) -> Recording:
     """Film `source` to a .gif, an .mp4, a .png still, or numbered frames ("frame-%04d.png").
 
@@ -113,9 +114,16 @@ def record(
     report = progress or (lambda stage, done, total: None)
 
     budget = parse_memory(memory)
-    pattern, _ = prepared(
-        source, rule, edges, size, capacity_check(engine, budget), budget, force=force
+    options = LoadOptions(
+        rule=rule,
+        edges=edges,
+        size=size,
+        engine=engine,
+        memory=budget,
+        force=force,
+        **source_options,
     )
+    pattern = load_source(source, options).pattern
     if colouring_for(look.theme, pattern.rule):
         request = replace(request, trails=False)
     viewer = read_viewer_script(pattern if viewer_script else Snapshot())

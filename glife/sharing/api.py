@@ -8,17 +8,26 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glife.api import Pattern, Source, Universe, pattern_of, prepared, writing
+from glife.api import (
+    LoadOptions,
+    Pattern,
+    SoupAndPictureOptions,
+    Source,
+    Universe,
+    load_source,
+    pattern_of,
+    writing,
+)
 from glife.api.universe import Overrides
 from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import parse_memory, whole_number
 from glife.core.placement import Edges
-from glife.engine import EngineName, capacity_check
+from glife.engine import EngineName
 from glife.engine.speed import SPEEDS, Pace
 from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
@@ -302,7 +311,7 @@ class Host(_Peer):
         """Give everyone another pattern, and pause. A rule or board given to `host` still holds."""
         worker = self._worker
         room = worker.call(lambda: worker.table.engine.info.check_capacity)
-        start = self._overrides.applied(pattern, room, self._memory, force=force)
+        start = self._overrides.load(pattern, room, self._memory, force=force)
         self.pause()
         worker.call(lambda: worker.table.take_up(start, worker.table.edition + 1))
 
@@ -348,6 +357,7 @@ def host(
     engine: EngineName | None = None,
     memory: int | str | None = None,
     force: bool = False,
+    **source_options: Unpack[SoupAndPictureOptions],
 ) -> Host:
     """Share a copy of `source`, paused and with no window, until the host is closed.
 
@@ -358,11 +368,17 @@ def host(
     """
     door, budget = Door(listen, port, address, cert, key), parse_memory(memory)
     chosen = Pattern() if source is None else source
-    room = capacity_check(engine, budget)
-    start = prepared(chosen, rule, edges, size, room, budget, force=force).pattern
-    return Host(
-        Server(door, name), start, engine, budget, Overrides.given(start, rule, edges, size)
+    options = LoadOptions(
+        rule=rule,
+        edges=edges,
+        size=size,
+        engine=engine,
+        memory=budget,
+        force=force,
+        **source_options,
     )
+    start = load_source(chosen, options).pattern
+    return Host(Server(door, name), start, engine, budget, Overrides.from_options(start, options))
 
 
 def worker_of(host: Host) -> Worker:

@@ -1,19 +1,19 @@
 """Where patterns come from: files, standard input, the gallery, apgcodes and soups."""
 
 from glife.sources.loading import (
-    load_within,
+    LoadOptions,
     random_soup,
-    rearranged,
+    read_source,
     soup_size,
     spare_the_source,
-    within_board,
+    with_overrides,
 )
 
 __all__ = [
-    "load_within",
+    "LoadOptions",
     "random_soup",
-    "rearranged",
+    "read_source",
     "soup_size",
     "spare_the_source",
-    "within_board",
+    "with_overrides",
 ]

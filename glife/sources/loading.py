@@ -4,9 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from glife import formats
 from glife.core import (
@@ -21,7 +20,6 @@ from glife.core import (
     family_of,
     parse_rule,
 )
-from glife.core.limits import parse_memory
 from glife.core.placement import Edges, arranged
 from glife.core.rect import as_rect, as_size
 from glife.core.rule import board_of
@@ -33,61 +31,68 @@ from glife.system import InputError, Notes, Tell, notice, quoted, refuse_loss, s
 _STANDARD_INPUT = 0  # Its file descriptor.
 
 
-def load_within(
-    room: RoomCheck,
-    source: str | os.PathLike[str],
-    *,
-    rule: Rule | str | None = None,
-    edges: Edges | None = None,
-    size: Sequence[int] | str | None = None,
-    density: float = 0.5,
-    seed: int | None = None,
-    memory: int | str | None = None,
-    force: bool = False,
-    **for_pictures: Any,
-) -> Reading:
-    """`glife.load`, asking `room` before the cells take any memory."""
+@dataclass(frozen=True, kw_only=True)
+class LoadOptions:
+    """How to load a source: the options of `glife.load`, and the engine that will run it."""
+
+    rule: Rule | str | None = None
+    edges: Edges | None = None
+    size: Sequence[int] | str | None = None
+    density: float = 0.5
+    seed: int | None = None
+    threshold: float | None = None
+    invert: bool = False
+    scale: bool = False
+    engine: str | None = None  # Cells that it could never hold are refused before they are made.
+    memory: int | None = None  # The budget for cells in bytes, or None for the default.
+    force: bool = False
+
+
+def read_source(source: str | os.PathLike[str], options: LoadOptions, room: RoomCheck) -> Reading:
+    """Read a file, "-", a gallery name, an apgcode or a soup, and apply the overrides.
+
+    `room` is asked before the cells take any memory.
+    """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
-    options = formats.ReadOptions(
+    rule = options.rule
+    read_options = formats.ReadOptions(
         rule=rule if rule is None or isinstance(rule, Rule) else str(rule),
-        force=force,
-        size=None if size is None else as_size(size),
-        memory=parse_memory(memory),
-        room=within_board(room, rule, size),
-        **for_pictures,
+        size=None if options.size is None else as_size(options.size),
+        threshold=options.threshold,
+        invert=options.invert,
+        scale=options.scale,
+        memory=options.memory,
+        room=_within_board(room, rule, options.size),
+        force=options.force,
     )
     name = os.fspath(source)
     if sides := soup_size(name):
-        options.room(soup_footprint(*sides))
-        chosen = options.rule
+        read_options.room(soup_footprint(*sides))
+        chosen = read_options.rule
         if isinstance(chosen, str):
             chosen = parse_rule(chosen).rule
-        reading = random_soup(*sides, density, seed, options.memory, chosen or LIFE)
+        reading = random_soup(*sides, options.density, options.seed, options.memory, chosen or LIFE)
     elif name == "-":
-        reading = _read_standard_input(options)
+        reading = _read_standard_input(read_options)
     elif file := _file_named(name, searching := Notes()):
-        pattern, notes = formats.read_file(file, options)
+        pattern, notes = formats.read_file(file, read_options)
         reading = Reading(pattern, searching.kept + notes)
     elif code := apgcode_named(name):
-        pattern, notes = formats.read_pattern(code, "the apgcode", options)
+        pattern, notes = formats.read_pattern(code, "the apgcode", read_options)
         label = Label(lexicon_name(code) or composed_name(code) or "", comments=(code,))
         reading = Reading(replace(pattern, label=label), notes)
     else:
-        reading = formats.read_pattern(name, "the apgcode", options)
-    return rearranged(reading, rule, edges, size, force=force)
+        reading = formats.read_pattern(name, "the apgcode", read_options)
+    return with_overrides(reading, options)
 
 
-def rearranged(
-    reading: Reading,
-    rule: Rule | str | None,
-    edges: Edges | None,
-    size: Sequence[int] | str | None,
-    *,
-    force: bool = False,
-) -> Reading:
-    """Under these overrides, with a note of any cells that they move or drop."""
-    pattern = arranged(reading.pattern, rule, edges, size, notes := Notes(), force=force)
+def with_overrides(reading: Reading, options: LoadOptions) -> Reading:
+    """Apply the options' rule, edges and size, adding a note of any cells moved or dropped."""
+    notes = Notes()
+    pattern = arranged(
+        reading.pattern, options.rule, options.edges, options.size, notes, force=options.force
+    )
     return Reading(pattern, reading.notes + notes.kept)
 
 
@@ -106,7 +111,7 @@ def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) 
             )
 
 
-def within_board(
+def _within_board(
     room: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
 ) -> RoomCheck:
     """What falls off the board that these ask for will need no room."""

@@ -5,14 +5,14 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from glife.api import Source, Universe, prepared
+from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
 from glife.core import Rule
 from glife.core.limits import parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_size
-from glife.engine import EngineName, capacity_check
+from glife.engine import EngineName
 from glife.formats import Reading
 from glife.render import as_exposure, find_theme
 from glife.system import ResourceError, interrupts_held
@@ -44,6 +44,7 @@ def view(
     engine: EngineName | None = None,
     memory: int | str | None = None,
     force: bool = False,
+    **source_options: Unpack[SoupAndPictureOptions],
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
 
@@ -51,11 +52,18 @@ def view(
     present state and left unchanged. Call this from the main thread.
     """
     budget = parse_memory(memory)
+    options = LoadOptions(
+        rule=rule,
+        edges=edges,
+        size=size,
+        engine=engine,
+        memory=budget,
+        force=force,
+        **source_options,
+    )
     chosen = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: prepared(
-            chosen, rule, edges, size, capacity_check(engine, budget), budget, force=force
-        ),
+        lambda: load_source(chosen, options),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,

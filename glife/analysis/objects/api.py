@@ -11,10 +11,19 @@ from glife.analysis.objects.courses import courses_of, is_settled, time_to_colli
 from glife.analysis.objects.results import Census, CensusObject, in_words
 from glife.analysis.objects.species import LONGEST_LOOK, USUAL_LOOK, Separation
 from glife.analysis.stepping import FURTHEST_LEAP, Report, Tick, leap, put_back
-from glife.api import Pattern, Source, Universe, engine_of, pattern_of, prepared, snapshot_of
+from glife.api import (
+    LoadOptions,
+    Pattern,
+    Source,
+    Universe,
+    engine_of,
+    load_source,
+    pattern_of,
+    snapshot_of,
+)
 from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import any_room, parse_memory, whole_number
-from glife.engine import Engine, EngineName, capacity_check
+from glife.engine import Engine, EngineName
 from glife.system import InputError, interrupts_held, notice, quoted, require_callable
 from glife.system.tasks import brief_turns
 
@@ -182,7 +191,7 @@ def census(
     if isinstance(source, Universe):
         generations, original = generations or 0, engine_of(source).save()
     else:
-        original, _ = prepared(source, None, None, None, capacity_check(engine, budget), budget)
+        original = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
     require_countable(original.rule)
     start = without_marks(original)
     counter = _counter(start.rule)
@@ -287,7 +296,7 @@ def require_countable(rule: Rule) -> None:
 def _only_object(source: Source, rule: Rule) -> CensusObject:
     if isinstance(source, Pattern):
         source = pattern_of(without_walls(without_marks(snapshot_of(source))))
-    pattern, _ = prepared(source, rule, None, None, any_room, None)
+    pattern = load_source(source, LoadOptions(rule=rule), any_room).pattern
     found = census_of(replace(pattern, topology=Topology()), lambda _: None)
     if found.unsettled or sum(one.count for one in found.objects) != 1:
         name = (
