@@ -56,7 +56,7 @@ class AutoEngine(Engine):
         info = self.active.info
         can_move_to_leap = self.selection == AUTO and leaping_engine_name(self.rule, self.topology)
         return info._replace(
-            budget=self._pool.budget,
+            budget=self._pool.budget or info.budget,
             check_capacity=functools.partial(self._pool.check_capacity, self.selection),
             can_leap=info.can_leap or bool(can_move_to_leap),
         )

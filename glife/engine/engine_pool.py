@@ -31,10 +31,10 @@ class EnginePool:
         self._unavailable: dict[EngineName, NoGLError] = {}
 
     @property
-    def budget(self) -> int:
-        """The memory budget of the first engine in the registry that has been made."""
-        first = next(name for name in ENGINES if name in self._engines)
-        return self._engines[first].info.budget
+    def budget(self) -> int | None:
+        """The memory budget of the first open engine in the registry's order, if any is open."""
+        budgets = (self._engines[name].info.budget for name in ENGINES if name in self._engines)
+        return next(budgets, None)
 
     def get(self, name: EngineName) -> Engine:
         """Return the engine of this name, making it if need be."""
