@@ -33,7 +33,7 @@ def frame_times(application, side: int) -> list[float]:
 
     A running soup ends it early, once it is no longer fresh.
     """
-    view, times = application.editor.viewport, []
+    view, times = application.editor.tab.viewport, []
     whole = 0.9 * min(view.size) / side
     for number in range(FRAMES):
         turn = 2 * math.pi * number / FRAMES
@@ -41,14 +41,14 @@ def frame_times(application, side: int) -> list[float]:
         radius = min(400 / zoom, side / 8)
         camera = Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom)
         times.append(frame_time(application, camera))
-        if application.editor.engine.generation >= FRESH_GENERATIONS:
+        if application.editor.tab.engine.generation >= FRESH_GENERATIONS:
             break
     return times
 
 
 def frame_time(application, camera: Camera) -> float:
-    application.editor.viewport.go(camera)
-    application.editor.viewport.arrive()
+    application.editor.tab.viewport.go(camera)
+    application.editor.tab.viewport.arrive()
     started = time.perf_counter()
     application.window.dispatch_events()
     application.frame()
@@ -102,9 +102,8 @@ def main() -> None:
     sys.stdout.reconfigure(line_buffering=True)
     require_display()
     application = open_soup(1024)
-    print(
-        f"{application.editor.engine.info.device_name}: {application.editor.engine.active.kernel}"
-    )
+    engine = application.editor.tab.engine
+    print(f"{engine.info.device_name}: {engine.active.kernel}")
     small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
     for path in Path(GIANTS).glob("Tetris*") if GIANTS else ():
         tetris, _ = report("Tetris, slowest zoom", slowest_zoom(application, path))
@@ -114,14 +113,14 @@ def main() -> None:
     application = open_soup(side)
     editor = application.editor
     paused, _ = report(f"{side} x {side}, paused", frame_times(application, side))
-    editor.pace.change(100)
-    editor.set_running(True)
+    editor.tab.pace.change(100)
+    editor.tab.session.set_running(True)
     times = []
-    while editor.engine.generation < 16:
+    while editor.tab.engine.generation < 16:
         times += frame_times(application, side)
     _, running = report(f"{side} x {side}, running", times)
-    editor.set_running(False)
-    speed = 1000 * editor.engine.generation / sum(times)
+    editor.tab.session.set_running(False)
+    speed = 1000 * editor.tab.engine.generation / sum(times)
     print(f"{speed:,.1f} generations a second; the first frame took {times[0]:.1f} ms,", end=" ")
     print(f"and the longest {max(times):.1f} ms")
     print(f"paused, giant / small: {paused / small:.2f}   {verdict(paused / small, most=2)}")

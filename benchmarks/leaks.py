@@ -58,7 +58,7 @@ def main() -> None:
 
     def editor_cycle() -> None:
         application.open(Reading(snapshot_of(soup)), run=False)
-        application.editor.engine.step(9)
+        application.editor.tab.engine.step(9)
         application.frame()
 
     def held() -> str:

@@ -68,7 +68,7 @@ def delays(invitation) -> tuple[list[float], list[int]]:
     def frame(frame=application.frame):
         rest = frame()
         with drawn:
-            frames.append((time.perf_counter(), editor.engine.population))
+            frames.append((time.perf_counter(), editor.tab.engine.population))
             drawn.notify()
         return rest
 
@@ -85,7 +85,7 @@ def delays(invitation) -> tuple[list[float], list[int]]:
                 times.append(1000 * (later[count][0] - started))
                 counts.append(count + 1)
         editor.close()
-        editor.wake()
+        editor.tab.wake()
 
     application.frame = frame
     threading.Thread(target=draw, daemon=True).start()

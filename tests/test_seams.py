@@ -298,9 +298,11 @@ def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_bo
 
 
 def test_work_that_cannot_be_spelled_out_for_recovery_is_a_message(scratch):
-    document = Document(ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))))
+    document = Document(
+        ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))), lambda *_: None
+    )
     with Hands(scratch) as hands:
-        assert not hands.editor.recovery.keep(document, now=True)
+        assert not hands.editor.tab.recovery.keep(document, now=True)
         assert "will not survive a crash" in hands.editor.messages.recent[-1].text
 
 

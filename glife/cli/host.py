@@ -105,7 +105,7 @@ def command(
     def begin(editor: Editor) -> None:
         together.serve(editor, server, seed)
         if not duel:
-            with _orphans_of(editor.recovery) as orphans:
+            with _orphans_of(editor.tab.recovery) as orphans:
                 list_unsaved_boards(orphans)
         _invite(server)
 

@@ -5,5 +5,16 @@ from glife.editor.dialogs import Dialog
 from glife.editor.document import Document
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
+from glife.editor.tab import Session, Tab
 
-__all__ = ["Actions", "Capture", "Dialog", "Document", "Editor", "Job", "Storyboard"]
+__all__ = [
+    "Actions",
+    "Capture",
+    "Dialog",
+    "Document",
+    "Editor",
+    "Job",
+    "Session",
+    "Storyboard",
+    "Tab",
+]

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from glife.core import Snapshot
 from glife.editor.storage import Settings
 from glife.render import THEMES, Theme, find_theme
 from glife.render.history import EXPOSURE_RANGE
@@ -18,8 +17,9 @@ class Appearance:
         self.trying: Theme | None = None  # While colours are being mixed.
         self.exposure: float | None = None  # None is automatic.
         self.metered = 1.0  # What the automatic one last was.
-        self.ghost: Snapshot | None = None
         self.outlook = False  # Births and deaths are marked.
+        self.full_screen = False
+        self.presenting = False  # It is full screen, with no panels.
 
     @property
     def theme(self) -> Theme:
@@ -51,6 +51,32 @@ class Appearance:
             temporary.write_text(theme_text(replace(theme, name=name)), encoding="utf-8")
         self.choose(name)
         return file
+
+    def preview_theme(self, theme: Theme | None) -> None:
+        """Show a theme without choosing it, or with None go back to the chosen one."""
+        self.trying = theme
+
+    def toggle_outlook(self) -> None:
+        """Show or hide the marks on the cells that are about to be born or to die."""
+        self.outlook = not self.outlook
+
+    def toggle_full_screen(self) -> None:
+        """Enter or leave full screen, with the panels."""
+        self.full_screen = not self.full_screen
+        self.presenting = False
+
+    def toggle_presenting(self) -> None:
+        """Enter or leave full screen without the panels."""
+        self.presenting = not self.presenting
+        self.full_screen = self.presenting
+
+    def set_exposure(self, exposure: float | None) -> None:
+        """Fix the brightness of zoomed-out views, or with None make it automatic."""
+        self.exposure = exposure
+
+    def note_auto_exposure(self, exposure: float) -> None:
+        """Remember what the renderer chose, which is where a manual exposure starts from."""
+        self.metered = exposure
 
     def expose(self, factor: float) -> None:
         least, most = EXPOSURE_RANGE

@@ -132,6 +132,7 @@ class Dialogs:
         self.folder: Path | None = None  # Where a file was last chosen.
 
     def ask(self, dialog: Dialog) -> None:
+        """Open a dialog, in place of any that is open."""
         self.current = dialog
 
     def answer(self, deed: Deed = nothing) -> None:

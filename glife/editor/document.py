@@ -19,6 +19,10 @@ _T = TypeVar("_T")
 
 PaintMode = Literal["or", "xor", "erase"]
 
+# Makes an edit, at once or by way of a shared board's host. It is also given the name of the undo
+# step, and the cells that the edit toggles if they are known.
+SubmitEdit = Callable[[Edit, str, Cells | None], None]
+
 
 class Stage(NamedTuple):
     """All that Undo brings back."""
@@ -44,12 +48,14 @@ class Document:
     _name: str
     _since: Stage
 
-    def __init__(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
+    def __init__(
+        self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
+    ) -> None:
         self.engine = engine
         self.path = path  # Where Save writes.
         self.holdings = Holdings()
         self.shot = ShotPlan()
-        self.share: Callable[[Edit, str], None] | None = None  # It then makes all that is painted.
+        self._submit_edit = submit_edit
         self.held = 0  # By work that needs a shared board to keep still.
         self._start_from(pattern)
 
@@ -99,6 +105,16 @@ class Document:
         self.engine.restore(pattern)
         self.engine.prepare(1, wait=False)
         self._start_from(pattern)
+
+    def adopt_shot(self, shot: ShotPlan) -> None:
+        """Take over keyframes and labels that were planned earlier."""
+        self.shot = shot
+
+    def note_saved(self, path: Path, position: Position, metadata: Label) -> None:
+        """Record that `path` now holds all of the document at `position`, and is its own file."""
+        self.path = path.absolute()
+        self.saved_label = metadata
+        self.holdings.note(path, position)
 
     def holding(self, work: Work[_T]) -> Work[_T]:
         self.held += 1
@@ -152,10 +168,7 @@ class Document:
             edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
             flips = None if cleared or self.engine.rule.states > 2 else cells
             del live  # It may be a giant.
-        if self.share:
-            self.share(edit, self._name)
-        else:
-            self.timeline.make(edit, flips)
+        self._submit_edit(edit, self._name, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, keeping every cell and state that can be kept.

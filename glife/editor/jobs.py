@@ -1,5 +1,6 @@
 """Long work, done a little each frame so that the window stays live and it can be cancelled."""
 
+import contextvars
 import threading
 import time
 from collections.abc import Callable
@@ -9,11 +10,9 @@ from typing import Generic, TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
-from glife.system.tasks import on_a_thread
+from glife.system.tasks import OnProgress, Progress, on_a_thread
 
 _T = TypeVar("_T")
-
-Report = Callable[[float | None], None]
 
 _INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
 
@@ -72,24 +71,26 @@ class _CancelledError(Exception):
 
 
 class Errand(Generic[_T]):
-    """A task on a thread. Once cancelled, it is stopped the next time that it reports."""
+    """A task on a thread. Once cancelled, it is stopped the next time that it reports progress."""
 
-    def __init__(self, task: Callable[[Report], _T]) -> None:
-        self.share: float | None = None
+    def __init__(self, task: Callable[[OnProgress], _T]) -> None:
+        self.share: float | None = None  # How much is done, from 0 to 1, if the task can tell.
         self._cancelled = threading.Event()
-        self.outcome = on_a_thread(lambda: task(self._report), "job")
+        context = contextvars.copy_context()  # It says which editor gets the task's notices.
+        self.outcome = on_a_thread(lambda: context.run(task, self._on_progress), "job")
 
     def cancel(self) -> None:
+        """Ask the task to stop, without waiting for it."""
         self._cancelled.set()
 
-    def _report(self, share: float | None) -> None:
+    def _on_progress(self, progress: Progress) -> None:
         if self._cancelled.is_set():
             raise _CancelledError
-        self.share = share
+        self.share = progress.fraction
 
 
-def in_background(task: Callable[[Report], _T]) -> Work[_T]:
-    """An errand, as work that waits for it."""
+def in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
+    """Run a task on a thread, as work that waits for its result. Closing the work cancels it."""
     errand = Errand(task)
     try:
         while not errand.outcome.done():
@@ -98,3 +99,12 @@ def in_background(task: Callable[[Report], _T]) -> Work[_T]:
         return errand.outcome.result()
     finally:
         errand.cancel()
+
+
+def fraction_callback(on_progress: OnProgress) -> Callable[[float | None], None]:
+    """Adapt `on_progress` for a function that reports the fraction done, or None if unknown."""
+
+    def report(fraction: float | None) -> None:
+        on_progress(Progress() if fraction is None else Progress(done=fraction, total=1))
+
+    return report

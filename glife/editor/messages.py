@@ -1,55 +1,97 @@
-"""What the editor has to say."""
+"""The messages that the editor shows to its user."""
 
 import collections
 import contextlib
 import logging
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from glife.system import LOG, GlifeError
 
+_MAX_MESSAGES = 20
+
+# The messages of the editor on whose behalf the running code works, if there is one.
+_notice_owner: ContextVar["Messages | None"] = ContextVar("notice_owner", default=None)
+
 
 class Message(NamedTuple):
+    """One line of news, or one error, for the user."""
+
     text: str
     error: bool
-    time: float
-    topic: str
+    time: float  # When it was shown, by `time.monotonic`.
+    topic: str  # The next message replaces this one if it has the same topic.
 
 
 def explained(error: Exception) -> str:
-    """A GlifeError or a MemoryError, in words for the user."""
-    ours = isinstance(error, GlifeError)
-    text = str(error) if ours else "this computer has too little free memory for that"
-    return text[:1].upper() + text[1:]
+    """Return a GlifeError or a MemoryError in words for the user."""
+    if isinstance(error, GlifeError):
+        return _capitalise(str(error))
+    return "This computer has too little free memory for that"
 
 
-class Messages(logging.Handler):
-    """Until it is closed, it hears glife's notices as well."""
+class Messages:
+    """One editor's recent messages, which include the notices that glife logs for its work.
+
+    A notice that is logged inside `claim_notices` goes to that editor alone. One that no editor
+    claims, such as one from the thread that compiles HashLife for all, goes to every editor.
+    """
 
     def __init__(self) -> None:
-        super().__init__()
-        self.recent: collections.deque[Message] = collections.deque(maxlen=20)
-        LOG.addHandler(self)
+        self.recent: collections.deque[Message] = collections.deque(maxlen=_MAX_MESSAGES)
+        self._handler = _NoticeHandler(self)
+        LOG.addHandler(self._handler)
 
-    def say(self, text: str, *, error: bool = False, topic: str = "") -> None:
-        """It replaces the last message if that had the same words or topic."""
-        message = Message(text[:1].upper() + text[1:], error, time.monotonic(), topic or text)
+    def say(self, text: str, *, topic: str = "") -> None:
+        """Show a message, in place of the last one if that had the same words or topic."""
+        self._add(Message(_capitalise(text), False, time.monotonic(), topic or text))
+
+    def show_error(self, text: str) -> None:
+        """Show an error, in place of the last message if that had the same words."""
+        self._add(Message(_capitalise(text), True, time.monotonic(), text))
+
+    @contextlib.contextmanager
+    def claim_notices(self) -> Iterator[None]:
+        """Keep the notices of this block, and of the editor's threads that it starts, to here."""
+        token = _notice_owner.set(self)
+        try:
+            yield
+        finally:
+            _notice_owner.reset(token)
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Show the block's notices, and any error in it that a user can cause, and carry on."""
+        try:
+            with self.claim_notices():
+                yield
+        except (GlifeError, MemoryError) as error:
+            self.show_error(explained(error))
+
+    def close(self) -> None:
+        """Stop receiving notices."""
+        LOG.removeHandler(self._handler)
+
+    def _add(self, message: Message) -> None:
         if self.recent and self.recent[-1].topic == message.topic:
             self.recent.pop()
         self.recent.append(message)
 
-    @contextlib.contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Show what a user can cause as a message, and carry on."""
-        try:
-            yield
-        except (GlifeError, MemoryError) as error:
-            self.say(explained(error), error=True)
+
+class _NoticeHandler(logging.Handler):
+    """Passes logged notices on to one editor's messages, unless another editor has claimed them."""
+
+    def __init__(self, messages: Messages) -> None:
+        super().__init__()
+        self._messages = messages
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.say(record.getMessage())
+        if _notice_owner.get() in (None, self._messages):
+            self._messages.say(record.getMessage())
 
-    def close(self) -> None:
-        LOG.removeHandler(self)
-        super().close()
+
+def _capitalise(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, leave the others as they are."""
+    return text[:1].upper() + text[1:]

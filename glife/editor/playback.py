@@ -26,12 +26,17 @@ class Playback:
     def has_a_script(self) -> bool:
         return self._read != self._silent
 
+    def toggle_obeyed(self) -> None:
+        """Start or stop obeying the script."""
+        self.obeyed = not self.obeyed
+
     def begin(self, pace: Pace) -> None:
         script, view = self.script, self._viewport
         if script.sets_the_view:
             view.go(script.camera(view.goal))
             view.arrive()
-        view.keep_fitting |= script.switches.get("AUTOFIT", False)
+        if script.switches.get("AUTOFIT"):
+            view.set_keep_fitting(True)
         if script.steps_a_second:
             pace.set_speed(script.steps_a_second * script.step)
 

@@ -14,11 +14,7 @@ class Viewport:
     def __init__(self, size: Size) -> None:
         self.size = size
         self.camera = self.goal = Camera()
-        self.keep_fitting = self.full_screen = self.without_panels = False
-
-    @property
-    def presenting(self) -> bool:
-        return self.full_screen and self.without_panels
+        self.keep_fitting = False
 
     @property
     def moving(self) -> bool:
@@ -69,6 +65,15 @@ class Viewport:
         camera = Camera.framing(rect or centred(32, 32), self.size, _FIT_MARGIN, _FIT_ZOOM)
         zoom = math.floor(camera.zoom) if camera.zoom >= 3 else max(camera.zoom, MIN_ZOOM)
         self.goal = Camera(camera.x, camera.y, zoom).snapped(self.size)
+
+    def fit_once(self, rect: Rect | None) -> None:
+        """Fit `rect`, and stop following the pattern so that the view stays there."""
+        self.keep_fitting = False
+        self.fit(rect)
+
+    def set_keep_fitting(self, keep_fitting: bool) -> None:
+        """Start or stop following the pattern as it grows and moves."""
+        self.keep_fitting = keep_fitting
 
     def follow(self, rect: Rect | None) -> None:
         """Fit again only when `rect` nears the edge or has become small, so the view can rest."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import pyglet
 from imgui_bundle import imgui
 
-from glife.editor import Capture, Editor
+from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.commands import opening
 from glife.editor.storage import SettingsFile
 from glife.engine import EngineName, engine_for
@@ -56,6 +56,7 @@ class Application:
                 self.window.get_framebuffer_size(),
                 memory,
                 engine,
+                Bell(lambda: self._schedule(0)).ring,
             )
             stack.callback(editor.shut_down)
             editor.appearance.choose(theme)
@@ -66,7 +67,10 @@ class Application:
             stack.callback(self._painter.release)
             self._canvas = Canvas(device, editor)
             stack.callback(self._canvas.release)
-            self.kit = Kit(editor, Capture(editor, self._canvas.photograph), self._painter)
+            capture = Capture(editor, self._canvas.photograph)
+            storyboard = Storyboard(editor)
+            actions = Actions(editor, capture, storyboard)
+            self.kit = Kit(editor, actions, capture, storyboard, self._painter)
             stack.callback(self.kit.capture.close)
             self._panels = Panels(self.kit, self._canvas)
             stack.callback(self._panels.close)
@@ -75,7 +79,6 @@ class Application:
             self._last, self._cursor = time.perf_counter(), None
             self._people: object = None
             self.events = Events(self.window, self._wake)
-            editor.wake = Bell(lambda: self._schedule(0)).ring
             self._router = Router(self.kit, self.events.queue)
             stack.callback(pyglet.clock.unschedule, self._on_clock)
             self.close = stack.pop_all().close
@@ -92,7 +95,7 @@ class Application:
         editor = self.editor
         try:
             self.frame()  # The first view is fitted to the canvas, whose size a frame decides.
-            finish(opening.taking_up(editor, reading, source))
+            finish(opening.taking_up(editor.tab, reading, source))
             if then:
                 then(editor)
         except BaseException:
@@ -101,8 +104,8 @@ class Application:
         for text in reading.notes:
             editor.messages.say(text)
         if not then:
-            editor.set_running(run or editor.running)
-            opening.offer_recovery(editor, editor.recovery.orphans())
+            editor.tab.session.set_running(run or editor.tab.session.running)
+            opening.offer_recovery(editor, editor.tab.recovery.orphans())
 
     def run(self) -> None:
         with signals_end_the_loop():
@@ -119,7 +122,11 @@ class Application:
         self.window.switch_to()
         kit.restyle(self.window.scale)
         # A shared board keeps its own time.
-        resting = math.inf if editor.company and not editor.viewport.moving else editor.rest
+        resting = (
+            math.inf
+            if editor.participants and not editor.tab.viewport.moving
+            else editor.screen.next_tick_in
+        )
         self._router.route()
         # Time spent at rest is not time that a zoom or a run begun just now has had.
         passed = seconds if resting < math.inf else min(seconds, 1 / 60)
@@ -129,7 +136,7 @@ class Application:
         self._draw(seconds)
         self._drawing += (time.perf_counter() - worked - self._drawing) / 8
         kit.capture.tick(seconds)
-        people = editor.company and editor.company.wire.people
+        people = editor.participants and editor.participants.wire.people
         if kit.do_later_deeds() or self._router.busy or kit.settling or people is not self._people:
             self._aftermath, self._people = _AFTERMATH, people
         self._dress_window()
@@ -151,30 +158,29 @@ class Application:
 
     def _rest(self) -> float:
         editor, kit = self.editor, self.kit
-        kept = editor.recovery.keep(editor.document)
+        kept = editor.tab.autosave()
         self._aftermath -= 1
         if self._aftermath > 0 or kit.capture.take or not (editor.duel or self._canvas.up_to_date):
             return 0.0
-        if editor.rest:
+        if editor.screen.next_tick_in:
             editor.settings_file.save()
         if not kept:
             kit.redraw_in(0.25)
-        return min(editor.rest, kit.patience)
+        return min(editor.screen.next_tick_in, kit.patience)
 
     def _dress_window(self) -> None:
-        editor, window, document = self.editor, self.window, self.editor.document
-        title = "Duel" if editor.duel else document.title + " *" * document.unsaved
-        caption = plain(f"{title}{' (shared)' * bool(editor.seat)} - glife", 200)
+        editor, window = self.editor, self.window
+        caption = plain(f"{editor.screen.title} - glife", 200)
         if caption != window.caption:
             window.set_caption(caption)
-        if editor.viewport.full_screen != window.fullscreen:
-            set_full_screen(window, editor.viewport.full_screen)
+        if editor.appearance.full_screen != window.fullscreen:
+            set_full_screen(window, editor.appearance.full_screen)
         if self._remembers_size and not window.fullscreen:
             editor.settings.window = [
                 round(side / window.scale) for side in window.get_framebuffer_size()
             ]
-        if editor.hand.pointer:
-            cursor = window.CURSOR_SIZE if editor.hand.tool == "pan" else window.CURSOR_CROSSHAIR
+        if editor.tab.controller.pointer:
+            cursor = window.CURSOR_SIZE if editor.tools.tool == "pan" else window.CURSOR_CROSSHAIR
         else:
             typing = imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input
             cursor = window.CURSOR_TEXT if typing else window.CURSOR_DEFAULT

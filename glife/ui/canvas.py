@@ -31,32 +31,38 @@ class Canvas:
     def show(self, kit: Kit, window_height: int) -> None:
         editor, self._scale = self._editor, kit.scale
         theme = editor.appearance.theme
-        views = [("view", kit.canvas, editor.viewport.camera, self._look(theme))]
+        views = [("view", kit.canvas, editor.tab.viewport.camera, self._look(theme))]
         if self._map:
             views.append(("map", self._map, self._map_camera, Look(theme)))
-        before, self._generation = self._generation, editor.engine.generation
+        before, self._generation = self._generation, editor.tab.engine.generation
         for name, rect, camera, look in views:
             renderer = self._renderer(name)
-            if not editor.running and self._generation > before + TRAIL_MEMORY:
+            if not editor.tab.session.running and self._generation > before + TRAIL_MEMORY:
                 renderer.forget()
             screen = Screen(self._device, rect[2:], (rect.x, window_height - rect.bottom))
             renderer.show(screen, camera, look)
         if not editor.appearance.exposure:
-            editor.appearance.metered = self._renderer("view").exposure
+            editor.appearance.note_auto_exposure(self._renderer("view").exposure)
 
     def photograph(self, size: Size, theme: Theme) -> Frame:
-        return self._renderer("view").picture(size, self._editor.viewport.camera, self._look(theme))
+        return self._renderer("view").picture(
+            size, self._editor.tab.viewport.camera, self._look(theme)
+        )
 
     def draw_minimap(self, kit: Kit) -> None:
         """Its frame, the view's outline, and its clicks. `show` draws its cells."""
-        editor, canvas, view = self._editor, kit.canvas, self._editor.viewport
+        editor, canvas, view = self._editor, kit.canvas, self._editor.tab.viewport
         size, gap = (kit.px(_MINIMAP[0]), kit.px(_MINIMAP[1])), kit.px(10)
-        self._map = kit.minimap = None
-        if not editor.settings.minimap or view.presenting or canvas.width < 2 * size[0]:
+        self._map = None
+        kit.set_minimap(None)
+        if (
+            not editor.settings.minimap
+            or editor.appearance.presenting
+            or canvas.width < 2 * size[0]
+        ):
             return
-        rect = self._map = kit.minimap = Rect(
-            canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size
-        )
+        rect = self._map = Rect(canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size)
+        kit.set_minimap(rect)
         with kit.panel("minimap", rect, (0, 0)):
             imgui.invisible_button("minimap", size)
             if imgui.is_item_active():
@@ -85,7 +91,7 @@ class Canvas:
 
     def _frame_map(self, size: Size) -> None:
         """Only when the scene has outgrown it or shrunk, so an oscillator cannot shake it."""
-        scene, now = self._editor.scene or centred(32, 32), self._map_camera
+        scene, now = self._editor.tab.scene_bounds or centred(32, 32), self._map_camera
         wanted = Camera.framing(scene, size, 0.1, most=2 * self._scale)
         if not now.visible(size).contains(scene) or not 0.7 < wanted.zoom / now.zoom < 1.3:
             self._map_camera = Camera(wanted.x, wanted.y, max(wanted.zoom, MIN_ZOOM / 2))
@@ -97,7 +103,7 @@ class Canvas:
         )
 
     def _renderer(self, name: str) -> Renderer:
-        engine = self._editor.engine
+        engine = self._editor.tab.engine
         if engine is not self._engine:
             self.release()
             self._engine = engine

@@ -98,7 +98,7 @@ def open_editor(
         application = Application(size, named, memory, engine)
     except WindowClosedError:
         return
-    application.editor.appearance.exposure = brightness
+    application.editor.appearance.set_exposure(brightness)
     application.open(reading, source, run=run, then=then)
     del reading
     application.run()

@@ -55,7 +55,7 @@ class Router:
 
     def _must_wait(self, event: Event) -> bool:
         """What is typed ahead of a short job or a new dialog is kept for afterwards."""
-        job = self._editor.jobs.current
+        job = self._editor.screen.jobs.current
         waiting = self._kit.settling or (job and time.monotonic() - job.started < PATIENCE)
         return bool(waiting) and not isinstance(event, Move)
 
@@ -68,13 +68,13 @@ class Router:
                 self._button(event)
                 return True
             case Wheel(notches) if self._over_canvas:
-                zoom = editor.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
-                editor.viewport.zoom_to(zoom, editor.hand.pointer)
+                zoom = editor.tab.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
+                editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
             case Wheel(notches):
                 imgui.get_io().add_mouse_wheel_event(0, notches)
             case Key():
                 return self._key(event)
-            case Drop(path) if editor.dialogs.current or editor.jobs.current or editor.duel:
+            case Drop(path) if editor.dialogs.current or editor.screen.jobs.current or editor.duel:
                 editor.messages.say(f"finish what is open first, then drop {path} again")
             case Drop(path):
                 opening.open_source(editor, path)
@@ -86,6 +86,8 @@ class Router:
 
     @property
     def _over_canvas(self) -> bool:
+        if self._editor.duel:
+            return False
         if self._held:
             return bool(self._on_canvas)
         return self._place is not None and self._kit.is_canvas(*self._place)
@@ -94,7 +96,7 @@ class Router:
         if place is None and self._held:
             return  # A drag goes on outside the window.
         if self._panning and place and self._place:
-            self._editor.viewport.drag(place[0] - self._place[0], place[1] - self._place[1])
+            self._editor.tab.viewport.drag(place[0] - self._place[0], place[1] - self._place[1])
             self._right_travel += math.dist(place, self._place)
         self._place = place
         imgui.get_io().add_mouse_pos_event(*(place or _NOWHERE))
@@ -102,34 +104,44 @@ class Router:
 
     def _point(self) -> None:
         place, canvas = self._place if self._over_canvas else None, self._kit.canvas
-        self._editor.hand.point(place and (place[0] - canvas.x, place[1] - canvas.y))
+        self._editor.tab.controller.point(place and (place[0] - canvas.x, place[1] - canvas.y))
 
     def _button(self, event: Button) -> None:
-        editor, button = self._editor, event.button
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
-        imgui.get_io().add_mouse_button_event(button, event.down)
-        if not event.down:
-            if button == LEFT:
-                editor.hand.let_go()
-            elif self._on_canvas == {RIGHT} == {button} and not editor.duel:
-                self._kit.menu_wanted = self._right_travel <= self._kit.px(_SLIP)
-                editor.hand.menu_cell = editor.hand.cell if self._kit.menu_wanted else None
-            for buttons in (self._held, self._on_canvas, self._panning):
-                buttons.discard(button)
-            return
+        imgui.get_io().add_mouse_button_event(event.button, event.down)
+        if event.down:
+            self._press(event.button, shift=event.shift)
+        else:
+            self._release(event.button)
+
+    def _press(self, button: int, *, shift: bool) -> None:
+        """Start to pan or to use the tool, if the button went down on the canvas."""
+        tab = self._editor.tab
         if self._over_canvas:
             self._on_canvas.add(button)
             self._right_travel = 0.0 if button == RIGHT else math.inf
-            if button != LEFT or (editor.hand.tool == "pan" and not editor.selection.floating):
+            if button != LEFT or (self._editor.tools.tool == "pan" and not tab.selection.floating):
                 self._panning.add(button)
             else:
-                editor.press(keep=event.shift)
+                tab.press(keep=shift)
         self._held.add(button)
+
+    def _release(self, button: int) -> None:
+        """End the drag. A right click on the canvas that did not pan opens the context menu."""
+        controller = self._editor.tab.controller
+        stayed_put = self._right_travel <= self._kit.px(_SLIP)
+        if button == LEFT:
+            controller.let_go()
+        elif button == RIGHT and self._on_canvas == {RIGHT} and stayed_put:
+            self._kit.request_context_menu()
+            controller.set_menu_cell(controller.cell)
+        for buttons in (self._held, self._on_canvas, self._panning):
+            buttons.discard(button)
 
     def _key(self, event: Key) -> bool:
         io = imgui.get_io()
         if not (self._kit.modal or io.want_text_input):
-            if action := action_for(event.chord, selected=bool(self._editor.selection.rect)):
+            if action := action_for(event.chord, selected=bool(self._editor.tab.selection.rect)):
                 self._kit.actions.perform(action)
             return self._editor.dialogs.current is not None
         if event.text:

@@ -24,7 +24,7 @@ class Hands:
             self,
             SettingsFile(home),
             (800, 600),
-            engine=engine or (None if device else "numpy"),
+            engine_name=engine or (None if device else "numpy"),
         )
         self.capture = Capture(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))
         self.storyboard = Storyboard(self.editor)
@@ -44,14 +44,14 @@ class Hands:
 
     @property
     def cells(self):
-        return Pattern(self.editor.engine.read())
+        return Pattern(self.editor.tab.engine.read())
 
     @property
     def errors(self):
         return [message.text for message in self.editor.messages.recent if message.error]
 
     def wait(self):
-        while self.editor.jobs.current:
+        while self.editor.screen.jobs.current:
             self.editor.tick(0, 0.05)
 
     def do(self, *names):
@@ -60,7 +60,7 @@ class Hands:
             self.wait()
 
     def go_to(self, generation):
-        self.editor.go_to(generation)
+        self.editor.tab.session.go_to(generation)
         self.wait()
 
     def open(self, source):
@@ -83,17 +83,17 @@ class Hands:
         self.wait()
 
     def point(self, x, y):
-        view = self.editor.viewport
+        view = self.editor.tab.viewport
         view.camera = view.goal = Camera(0, 0, 4)
-        self.editor.hand.point(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
+        self.editor.tab.controller.point(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
 
     def drag(self, tool, first, *rest):
         self.do(tool)
         self.point(*first)
-        self.editor.press()
+        self.editor.tab.press()
         for cell in rest:
             self.point(*cell)
-        self.editor.hand.let_go()
+        self.editor.tab.controller.let_go()
 
     def click(self, x, y):
-        self.drag(self.editor.hand.tool, (x, y))
+        self.drag(self.editor.tools.tool, (x, y))

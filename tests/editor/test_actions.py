@@ -59,12 +59,12 @@ def test_escape_drops_a_shape_then_a_paste_then_the_run(hands):
     hands.text = GLIDER.to_text()
     hands.do("line", "run")
     hands.point(0, 0)
-    hands.editor.press()
+    hands.editor.tab.press()
     hands.do("cancel", "paste", "cancel")
-    assert (hands.cells.population, hands.editor.selection.floating) == (0, None)
-    assert hands.editor.running
+    assert (hands.cells.population, hands.editor.tab.selection.floating) == (0, None)
+    assert hands.editor.tab.session.running
     hands.do("cancel")
-    assert not hands.editor.running
+    assert not hands.editor.tab.session.running
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_moving_shrinking_and_filling(hands):
     hands.drag("select", (-5, -5), (9, 9))
     hands.do("shrink")
     hands.drag("select", (1, 1), (2, 3))
-    assert (hands.cells, hands.editor.selection.rect) == (GLIDER.moved(1, 2), (1, 2, 3, 3))
+    assert (hands.cells, hands.editor.tab.selection.rect) == (GLIDER.moved(1, 2), (1, 2, 3, 3))
     hands.drag("select", (-50, -50), (49, 49))
     hands.editor.settings.density = 0.2
     hands.do("fill")
@@ -131,7 +131,11 @@ def test_a_bad_paste_says_so_and_changes_nothing(hands, text):
     hands.open(GLIDER)
     hands.text = text
     hands.do("paste")
-    assert (len(hands.errors), hands.cells, hands.editor.selection.floating) == (1, GLIDER, None)
+    assert (len(hands.errors), hands.cells, hands.editor.tab.selection.floating) == (
+        1,
+        GLIDER,
+        None,
+    )
 
 
 def test_a_stamp_that_would_fall_off_the_board_is_refused(hands):
@@ -147,20 +151,22 @@ def test_identify_takes_the_selection(hands):
     hands.open(GLIDER | drawn("OOO").moved(20, 0))
     hands.drag("select", (15, -3), (30, 3))
     hands.do("identify")
-    assert hands.editor.identity.finding.startswith("Blinker: an oscillator with period 2.")
-    assert hands.editor.identity.subject == "The selection at generation 0"
+    assert hands.editor.tab.identify_result.finding.startswith(
+        "Blinker: an oscillator with period 2."
+    )
+    assert hands.editor.tab.identify_result.subject == "The selection at generation 0"
     assert not hands.dialog
     hands.do("close-identity")
-    assert not hands.editor.identity
+    assert not hands.editor.tab.identify_result
 
 
 def test_a_long_job_can_be_cancelled_on_a_true_generation(hands):
     hands.open(soup := noise(Rect(0, 0, 90, 90), 1))
-    hands.editor.go_to(10**9)
-    assert hands.editor.jobs.current
+    hands.editor.tab.session.go_to(10**9)
+    assert hands.editor.tab.jobs.current
     assert not hands.actions.enabled("paste")
     hands.do("cancel")
-    assert hands.cells == evolved(soup, hands.editor.engine.generation)
+    assert hands.cells == evolved(soup, hands.editor.tab.engine.generation)
 
 
 @pytest.mark.parametrize("level", [0, 3, 6, 10])
@@ -182,7 +188,7 @@ def test_every_key_names_an_action(hands):
 def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
     with Hands(tmp_path, device) as hands:
         hands.open(soup := glife.soup(16384, 16384, seed=1))
-        engine, near = hands.editor.engine, Rect(-40, -40, 80, 80)
+        engine, near = hands.editor.tab.engine, Rect(-40, -40, 80, 80)
         hands.do("step", "step")
         hands.editor.settings.filled = True
         hands.drag("rectangle", (0, 0), (9, 9))
@@ -216,14 +222,16 @@ def test_keyframes_are_previewed_and_saved_as_a_script(hands, tmp_path):
     hands.do("add-keyframe", "step", "step", "zoom-4", "add-keyframe")
     hands.storyboard.change(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
     hands.do("reset", "zoom-32", "preview-shot")
-    assert hands.editor.engine.generation == 2
-    assert hands.editor.viewport.camera.zoom == pytest.approx(3)  # 1280 wide in 800, 720 in 600.
+    assert hands.editor.tab.engine.generation == 2
+    assert hands.editor.tab.viewport.camera.zoom == pytest.approx(
+        3
+    )  # 1280 wide in 800, 720 in 600.
     hands.do("save-script")
     hands.choose(tmp_path / "shot.toml")
     assert list(read_script(tmp_path / "shot.toml").keyframes) == hands.storyboard.keyframes
     hands.do("film-shot")
     hands.choose(tmp_path / "shot.gif")
-    assert (len(frames_of(tmp_path / "shot.gif")), hands.editor.engine.generation) == (3, 2)
+    assert (len(frames_of(tmp_path / "shot.gif")), hands.editor.tab.engine.generation) == (3, 2)
 
 
 def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(hands):
@@ -242,12 +250,12 @@ def test_the_run_waits_while_a_selection_is_moved(hands):
     hands.open(GLIDER)
     hands.do("select-all", "select", "run")
     hands.point(1, 1)
-    hands.editor.press()
+    hands.editor.tab.press()
     for x in range(2, 22):
         hands.point(x, 1)
         hands.editor.tick(0.2, 0.01)
-    hands.editor.hand.let_go()
-    assert (hands.cells, hands.editor.running) == (GLIDER.moved(20, 0), True)
+    hands.editor.tab.controller.let_go()
+    assert (hands.cells, hands.editor.tab.session.running) == (GLIDER.moved(20, 0), True)
 
 
 def test_steps_back_add_up_while_the_first_is_on_its_way(hands, monkeypatch):
@@ -256,11 +264,11 @@ def test_steps_back_add_up_while_the_first_is_on_its_way(hands, monkeypatch):
     monkeypatch.setattr("glife.editor.jobs._INSTANT", 0)
     for _ in range(3):
         hands.actions.perform("back")
-        assert hands.editor.jobs.current
+        assert hands.editor.tab.jobs.current
     hands.wait()
-    assert (hands.editor.engine.generation, hands.cells) == (6, evolved(GLIDER, 6))
+    assert (hands.editor.tab.engine.generation, hands.cells) == (6, evolved(GLIDER, 6))
     hands.do("undo")
-    assert hands.editor.engine.generation == 9
+    assert hands.editor.tab.engine.generation == 9
 
 
 def test_the_speed_shown_is_the_one_reached():

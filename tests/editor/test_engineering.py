@@ -29,8 +29,8 @@ def test_a_selection_advances_alone_and_keeps_hold_of_its_cells(hands):
     hands.open(GLIDER | BLINKER)
     hands.drag("select", (0, 0), (2, 2))
     hands.do(*["advance-inside"] * 9)
-    assert (hands.cells, hands.editor.engine.generation) == (evolved(GLIDER, 9) | BLINKER, 0)
-    assert hands.editor.selection.population == 5
+    assert (hands.cells, hands.editor.tab.engine.generation) == (evolved(GLIDER, 9) | BLINKER, 0)
+    assert hands.editor.tab.selection.population == 5
     hands.do("advance-outside")
     assert hands.cells == evolved(GLIDER, 9) | evolved(BLINKER, 1)
     assert hands.actions.label("undo") == "Undo Advance All Else"
@@ -39,7 +39,7 @@ def test_a_selection_advances_alone_and_keeps_hold_of_its_cells(hands):
 def test_with_nothing_selected_all_else_is_a_step(hands):
     hands.open(GLIDER)
     hands.do("advance-inside", "nudge-left", "advance-outside")
-    assert (hands.cells, hands.editor.engine.generation) == (evolved(GLIDER, 1), 1)
+    assert (hands.cells, hands.editor.tab.engine.generation) == (evolved(GLIDER, 1), 1)
 
 
 def test_a_large_part_advances_on_an_engine_of_its_own(tmp_path, device):
@@ -65,14 +65,14 @@ def test_undo_and_redo_take_the_selection_with_its_cells(hands):
     assert hands.cells == BLOCK.moved(1, 2) | BLOCK.moved(0, 3)
     hands.drag("select", (1, 2), (9, 9))
     hands.do("undo")
-    assert hands.editor.selection.rect == Rect(1, 2, 2, 2)
+    assert hands.editor.tab.selection.rect == Rect(1, 2, 2, 2)
 
 
 @pytest.mark.parametrize("text", ["rule = B36/S23\n3o!", "rule = 345/2/4\n2AB$3A!"])
 def test_a_paste_that_was_advanced_still_offers_its_rule(hands, text):
     hands.text = f"x = 3, y = 2, {text}"
     hands.do("paste", "advance-inside", "adopt-rule")
-    assert hands.editor.engine.rule == Pattern.parse(hands.text).rule
+    assert hands.editor.tab.engine.rule == Pattern.parse(hands.text).rule
 
 
 def test_a_shot_cannot_begin_before_a_new_start(hands):
@@ -85,7 +85,7 @@ def test_a_nudge_keeps_states_and_is_refused_at_a_boards_edge(hands):
     hands.open(replace(wire, topology="P10,10"))
     hands.drag("select", (-4, 0), (-2, 0))
     hands.do("nudge-left", "nudge-left")
-    assert hands.editor.engine.save().states(Rect(-5, 0, 4, 1)).tolist() == [[1, 2, 3, 0]]
+    assert hands.editor.tab.engine.save().states(Rect(-5, 0, 4, 1)).tolist() == [[1, 2, 3, 0]]
     assert "off the board" in hands.errors[0]
 
 
@@ -105,7 +105,7 @@ def test_a_paste_that_cannot_advance_stays_as_it_is(hands, rule, said):
     hands.open(replace(BLOCK, rule=rule))
     hands.text = "o!"
     hands.do("paste", "advance-inside")
-    assert (said in hands.errors[0], hands.editor.selection.floating.pattern.population) == (
+    assert (said in hands.errors[0], hands.editor.tab.selection.floating.pattern.population) == (
         True,
         1,
     )
@@ -114,10 +114,10 @@ def test_a_paste_that_cannot_advance_stays_as_it_is(hands, rule, said):
 def test_a_ghost_stays_as_it_was_pinned(hands):
     hands.open(GLIDER)
     hands.do("step", "pin-ghost", "step", "select-all", "clear")
-    ghost = hands.editor.appearance.ghost
+    ghost = hands.editor.tab.ghost
     assert (Pattern(ghost.cells), ghost.generation) == (evolved(GLIDER, 1), 1)
     hands.do("clear-ghost")
-    assert hands.editor.appearance.ghost is None
+    assert hands.editor.tab.ghost is None
 
 
 def test_a_new_start_is_where_reset_goes_and_undo_brings_the_past_back(hands, tmp_path):
@@ -125,19 +125,19 @@ def test_a_new_start_is_where_reset_goes_and_undo_brings_the_past_back(hands, tm
     assert not hands.actions.enabled("start-here")
     hands.go_to(10)
     hands.do("start-here", "step", "step", "reset")
-    assert (hands.editor.engine.generation, hands.actions.enabled("back")) == (10, False)
-    assert Pattern(hands.editor.document.start()[1].cells) == evolved(GLIDER, 10)
+    assert (hands.editor.tab.engine.generation, hands.actions.enabled("back")) == (10, False)
+    assert Pattern(hands.editor.tab.document.start()[1].cells) == evolved(GLIDER, 10)
     hands.do(*["undo"] * 4, "reset")
-    assert (hands.editor.engine.generation, hands.cells) == (0, GLIDER)
+    assert (hands.editor.tab.engine.generation, hands.cells) == (0, GLIDER)
 
 
 def test_a_description_is_unsaved_work_until_it_is_saved_as_text(hands, tmp_path):
     GLIDER.save(file := tmp_path / "a.rle")
     hands.open(file)
-    document = hands.editor.document
+    document = hands.editor.tab.document
     document.describe(label := Label("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
     assert document.unsaved
-    hands.editor.recovery.keep(document, now=True)
+    hands.editor.tab.recovery.keep(document, now=True)
     hands.do("save")
     saved = glife.load(file)
     assert (saved, saved.name, saved.author, saved.comments) == (GLIDER, *label)
@@ -150,10 +150,10 @@ def test_labels_and_a_description_survive_a_crash(tmp_path):
     with Hands(tmp_path) as hands:
         hands.open(GLIDER)
         hands.storyboard.add_label("Here", (3, 4))
-        hands.editor.document.describe(Label("Mine"))
+        hands.editor.tab.document.describe(Label("Mine"))
         labels = hands.storyboard.labels
     with Hands(tmp_path) as hands:
-        (orphan,) = hands.editor.recovery.orphans()
+        (orphan,) = hands.editor.tab.recovery.orphans()
         found = orphan.read()
         orphan.release(discard=True)
     assert (found.shot.labels, found.pattern.label.name) == (labels, "Mine")
@@ -164,7 +164,7 @@ def test_the_selections_cells_are_counted(hands):
     for corner in ((5, 7), (40, 40), (-11, -11)):
         hands.do("deselect")
         hands.drag("select", (-12, -12), corner)
-        selection = hands.editor.selection
+        selection = hands.editor.tab.selection
         assert selection.population == soup.clipped(selection.rect).population
 
 
@@ -193,7 +193,7 @@ def test_the_clipboard_opens_with_its_rule_after_asking(hands, text, rule):
     hands.text = text
     hands.do("open-clipboard")
     hands.answer("Discard")
-    engine = hands.editor.engine
+    engine = hands.editor.tab.engine
     assert (str(engine.rule), engine.population, engine.topology.bounded) == (rule, 5, ":T" in text)
 
 
@@ -210,7 +210,7 @@ def test_a_paste_offers_its_rule_and_then_keeps_its_states(hands):
     hands.do("adopt-rule")
     assert not hands.actions.enabled("adopt-rule")
     hands.click(1, 0)
-    assert hands.editor.engine.save().states(Rect(0, 0, 3, 1)).tolist() == [[1, 2, 3]]
+    assert hands.editor.tab.engine.save().states(Rect(0, 0, 3, 1)).tolist() == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize(
@@ -235,23 +235,27 @@ def test_a_viewer_script_sets_the_view_and_the_speed_and_stops_the_run(hands):
     words = '[[ X 9 Y -1 Z 6 GPS 20 AUTOSTART STOP 30 TRACK 1/2 0 LABEL 9 0 6 "Hi" WOBBLE ]]'
     hands.open(replace(GLIDER, comments=(words,)))
     editor = hands.editor
-    assert (editor.viewport.camera, editor.pace.speed) == (Camera(10, 0, 6), 20)
-    assert [label.text for label in editor.labels_in((800, 600))] == ["Hi"]
+    assert (editor.tab.viewport.camera, editor.tab.pace.speed) == (Camera(10, 0, 6), 20)
+    assert [label.text for label in editor.tab.place_labels((800, 600))] == ["Hi"]
     assert editor.messages.recent[-1].text.endswith("script: WOBBLE")
     run(hands, 3)
-    assert (editor.engine.generation, editor.running, editor.viewport.camera.x) == (30, False, 25)
+    assert (
+        editor.tab.engine.generation,
+        editor.tab.session.running,
+        editor.tab.viewport.camera.x,
+    ) == (30, False, 25)
     hands.do("run")
     run(hands, 1)
-    assert editor.engine.generation > 45
+    assert editor.tab.engine.generation > 45
 
 
 def test_a_viewer_scripts_loop_goes_round_until_it_is_not_obeyed(hands):
     hands.open(replace(GLIDER, comments=("[[ GPS 16 LOOP 8 AUTOSTART ]]",)))
-    seen = [run(hands, 1 / 16) or hands.editor.engine.generation for _ in range(30)]
-    assert (set(seen), hands.editor.running) == (set(range(8)), True)
+    seen = [run(hands, 1 / 16) or hands.editor.tab.engine.generation for _ in range(30)]
+    assert (set(seen), hands.editor.tab.session.running) == (set(range(8)), True)
     hands.do("viewer-script")
     run(hands, 1)
-    assert hands.editor.engine.generation >= 15
+    assert hands.editor.tab.engine.generation >= 15
 
 
 @pytest.mark.parametrize(
@@ -261,7 +265,7 @@ def test_a_viewer_scripts_loop_goes_round_until_it_is_not_obeyed(hands):
 def test_the_outlook_is_what_the_next_generation_brings(hands, board, view):
     pattern = replace(noise(Rect(-4, -3, 8, 7), 3), topology=board[1:] or glife.Topology())
     hands.open(pattern)
-    found, later = outlook(hands.editor.engine, view), evolved(pattern, 1)
+    found, later = outlook(hands.editor.tab.engine, view), evolved(pattern, 1)
     assert np.array_equal(found.born, (later - pattern).to_array(found.rect))
     assert np.array_equal(found.dying, (pattern - later).to_array(found.rect))
     lives = (found.neighbours == 3) | (found.neighbours == 2) & (found.alive == 1)
@@ -273,19 +277,19 @@ def test_the_outlook_is_what_the_next_generation_brings(hands, board, view):
 )
 def test_only_a_rules_own_neighbours_are_counted(hands, rule, count):
     hands.open(replace(Pattern.from_array(np.ones((3, 3))), rule=rule))
-    assert outlook(hands.editor.engine, Rect(1, 1, 1, 1)).neighbours.tolist() == [[count]]
+    assert outlook(hands.editor.tab.engine, Rect(1, 1, 1, 1)).neighbours.tolist() == [[count]]
 
 
 def test_switches_switch(hands):
     editor = hands.editor
     hands.do("outlook", "log-scale", "present")
-    assert (editor.appearance.outlook, editor.settings.log_scale, editor.viewport.presenting) == (
+    assert (editor.appearance.outlook, editor.settings.log_scale, editor.appearance.presenting) == (
         True,
     ) * 3
     hands.do("cancel")
-    assert not editor.viewport.full_screen
+    assert not editor.appearance.full_screen
     hands.do("full-screen")
-    assert (editor.viewport.full_screen, editor.viewport.presenting) == (True, False)
+    assert (editor.appearance.full_screen, editor.appearance.presenting) == (True, False)
 
 
 def test_the_exposure_starts_from_the_automatic_one(hands):
@@ -350,7 +354,7 @@ def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(ha
     hands.do("save-script")
     hands.choose(script := tmp_path / "shot.toml")
     assert 'text = "Glider \u6ed1"' in script.read_text("utf-8")
-    assert not hands.editor.document.shot.unsaved
+    assert not hands.editor.tab.document.shot.unsaved
 
 
 def test_the_gallery_opens_on_the_simplest():

@@ -29,7 +29,7 @@ def test_an_rle_is_saved_in_place_with_its_comments(hands, tmp_path):
     hands.do("save")
     saved = glife.load(path)
     assert (saved, saved.name, saved.comments) == (GLIDER | DOT, "Mine", ("Keep me",))
-    assert not hands.editor.document.unsaved
+    assert not hands.editor.tab.document.unsaved
     assert hands.editor.settings.recent == [str(path)]
 
 
@@ -94,7 +94,7 @@ def test_a_save_that_would_lose_states_asks_and_does_not_count_as_whole(hands, s
         hands.choose(scratch / "a.cells")
         assert "the 4 states of WireWorld" in hands.dialog.text
         hands.answer(answer)
-        assert (Path("a.cells").exists(), hands.editor.document.unsaved) == (written, True)
+        assert (Path("a.cells").exists(), hands.editor.tab.document.unsaved) == (written, True)
 
 
 def test_a_file_that_is_cut_short_opens_only_after_a_question(hands, scratch):
@@ -102,12 +102,12 @@ def test_a_file_that_is_cut_short_opens_only_after_a_question(hands, scratch):
     hands.open("cut.rle")
     assert ("cut short" in hands.dialog.text, hands.cells.population) == (True, 0)
     hands.answer("Open Anyway")
-    assert (hands.cells.population, hands.editor.document.path) == (1, None)
+    assert (hands.cells.population, hands.editor.tab.document.path) == (1, None)
 
 
 def test_a_board_that_would_drop_cells_asks(hands):
     hands.open(Pattern.parse("9o!").moved(-4, 0))
-    rules.change(hands.editor, "Board", hands.editor.engine.rule, glife.Topology.parse("T4,4"))
+    rules.change(hands.editor, "Board", hands.editor.tab.engine.rule, glife.Topology.parse("T4,4"))
     assert ("5 of 9 cells" in hands.dialog.text, hands.cells.population) == (True, 9)
     hands.answer("Change")
     assert hands.cells.population == 4
@@ -118,11 +118,11 @@ def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
 
     def read():
         notice("unsaved work is being kept again")
-        return hands.editor.load(path)
+        return hands.editor.tab.read_source(path)
 
     opening.open_made(hands.editor, read, str(path))
     hands.wait()
-    assert hands.editor.document.path == path
+    assert hands.editor.tab.document.path == path
 
 
 def test_closing_with_edits_asks_and_a_failed_save_does_not_close(hands, tmp_path):
@@ -145,13 +145,13 @@ def test_a_bad_file_leaves_the_work(hands, tmp_path):
     hands.open(tmp_path / "bad.rle")
     hands.answer("Discard")
     assert "JvN29" in hands.errors[0]
-    assert (hands.cells, hands.editor.document.unsaved) == (DOT, True)
+    assert (hands.cells, hands.editor.tab.document.unsaved) == (DOT, True)
 
 
 def recovered(hands):
-    opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+    opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
     hands.answer("Recover")
-    return hands.cells, hands.editor.engine.generation
+    return hands.cells, hands.editor.tab.engine.generation
 
 
 def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path):
@@ -160,10 +160,10 @@ def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path
         first.do("step")
         first.drag("line", (20, 0), (22, 0))
         first.do("step", "step")
-        first.editor.recovery.keep(first.editor.document, now=True)
+        first.editor.tab.autosave(now=True)
         work = first.cells, 3
         with Hands(tmp_path) as second:
-            assert second.editor.recovery.orphans() == []
+            assert second.editor.tab.recovery.orphans() == []
     with Hands(tmp_path) as third:
         assert recovered(third) == work
     with Hands(tmp_path) as fourth:
@@ -232,17 +232,17 @@ def test_bookmarks_stay_with_their_file(tmp_path):
     GLIDER.save(path := tmp_path / "glider.rle")
     with Hands(tmp_path) as hands:
         hands.open(path)
-        hands.editor.bookmarks.add("Nose", Camera(1.5, -2, 8))
+        hands.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
     with Hands(tmp_path) as hands:
-        assert hands.editor.bookmarks.all == ()
+        assert hands.editor.tab.bookmarks.all == ()
         hands.open(path)
-        assert hands.editor.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
-        hands.editor.bookmarks.remove(0)
+        assert hands.editor.tab.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
+        hands.editor.tab.bookmarks.remove(0)
     assert SettingsFile(tmp_path).settings.bookmarks == {str(path): []}
 
 
 def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(hands, tmp_path):
-    hands.editor.bookmarks.add("Nose", Camera(1.5, -2, 8))
+    hands.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
     hands.do("save")
     hands.choose(path := tmp_path / "new.rle")
     assert hands.editor.settings.bookmarks == {str(path): [Bookmark("Nose", 1.5, -2, 8)]}

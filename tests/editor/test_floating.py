@@ -33,7 +33,7 @@ def select_the_gun(hands):
 
 
 def drag_by(hands, dx, dy):
-    x, y, _, _ = hands.editor.selection.rect
+    x, y, _, _ = hands.editor.tab.selection.rect
     hands.drag("select", (x, y), (x + dx, y + dy))
 
 
@@ -48,7 +48,7 @@ def over_the_ship(hands):
 
 
 def now(hands):
-    return pattern_of(hands.editor.engine.save())
+    return pattern_of(hands.editor.tab.engine.save())
 
 
 def row(hands, width):
@@ -74,7 +74,7 @@ def test_a_gun_is_turned_over_a_ship_and_back(hands, actions):
     select_the_gun(hands)
     hands.do(*actions)
     assert (hands.cells, hands.errors) == (GUN | SHIP, [])
-    assert hands.editor.selection.rect == (0, 0, 36, 9)
+    assert hands.editor.tab.selection.rect == (0, 0, 36, 9)
 
 
 @pytest.mark.parametrize("mode", ["or", "copy", "xor"])
@@ -97,7 +97,7 @@ def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, 
     start, first = Pattern.from_states(soup, rule, -14, -14), Rect(-4, -2, 9, 4)
     with Hands(tmp_path, None if engine == "numpy" else device, engine=engine) as hands:
         hands.open(start)
-        selection = hands.editor.selection
+        selection = hands.editor.tab.selection
         selection.select(first)
         own, others = start.clipped(first), start - start.clipped(first)
         for action in chance.choices([*TURNS, *WAYS, "drag", "inside", "outside", "undo"], k=40):
@@ -138,7 +138,10 @@ def test_no_move_pushes_cells_off_a_board(hands, move):
     hands.do("select-all")
     drag_by(hands, 0, -3) if move == "drag" else hands.do(move)
     assert (hands.cells, "off the board" in hands.errors[0]) == (start, True)
-    assert (hands.editor.selection.rect, hands.editor.selection.floating) == (start.bounds, None)
+    assert (hands.editor.tab.selection.rect, hands.editor.tab.selection.floating) == (
+        start.bounds,
+        None,
+    )
 
 
 @pytest.mark.parametrize("action", ["cut", "clear", "invert", "fill", "shrink"])
@@ -161,8 +164,8 @@ def test_only_its_own_cells_are_copied_counted_and_identified(hands):
     hands.open(GLIDER | Pattern.parse("2o$2o!").moved(6, 0))
     hands.drag("select", (0, 0), (4, 2))
     hands.do(*["nudge-right"] * 3, "copy", "identify")
-    assert (Pattern.parse(hands.text), hands.editor.selection.population) == (GLIDER, 5)
-    assert hands.editor.identity.finding.startswith("Glider")
+    assert (Pattern.parse(hands.text), hands.editor.tab.selection.population) == (GLIDER, 5)
+    assert hands.editor.tab.identify_result.finding.startswith("Glider")
 
 
 def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):
@@ -175,9 +178,9 @@ def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):
 def test_a_new_selection_lets_go_unless_it_is_cancelled(over_the_ship):
     hands, both = over_the_ship, over_the_ship.cells
     hands.point(50, 50)
-    hands.editor.press()
+    hands.editor.tab.press()
     hands.do("cancel")
-    assert hands.editor.selection.population == GUN.population
+    assert hands.editor.tab.selection.population == GUN.population
     hands.do("select-all", "nudge-down")
     assert hands.cells == both.moved(0, 1)
 
@@ -189,9 +192,9 @@ def test_a_move_onto_other_cells_pauses_the_run_and_running_on_merges_them(hands
     both = hands.cells
     hands.editor.tick(1, 1)
     hands.do("turn-left")
-    assert (hands.cells, hands.editor.running) == (GUN | SHIP, False)
+    assert (hands.cells, hands.editor.tab.session.running) == (GUN | SHIP, False)
     hands.do("turn-right", "step")
-    assert (hands.cells, hands.editor.selection.overlap) == (evolved(both, 1), None)
+    assert (hands.cells, hands.editor.tab.selection.overlap) == (evolved(both, 1), None)
 
 
 def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
@@ -204,7 +207,7 @@ def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
         assert glife.load(tmp_path / "a.rle") == GUN.moved(0, 10) | SHIP
         hands.do("nudge-down")
     with Hands(tmp_path) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
         hands.answer("Recover")
         assert hands.cells == GUN.moved(0, 11) | SHIP
 
@@ -219,7 +222,7 @@ def test_it_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
 
         def agree_on(cells):
             def agreed():
-                return guest.editor.seat.peer.settled and host.cells == guest.cells == cells
+                return guest.editor.tab.session.peer.settled and host.cells == guest.cells == cells
 
             until(agreed, host, guest)
             hands.editor.tick(0, 0.01)
@@ -235,7 +238,7 @@ def test_it_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
         for action, distance in (("undo", 10), ("undo", 0), ("redo", 10)):
             hands.do(action)
             agree_on(GUN.moved(0, distance) | rest)
-            assert hands.editor.selection.rect == (0, distance, 36, 9)
+            assert hands.editor.tab.selection.rect == (0, distance, 36, 9)
         drag_by(hands, 0, 20)
         agree_on(GUN.moved(0, 30) | rest)
 
@@ -277,7 +280,7 @@ def test_a_paste_that_would_lose_states_asks_once(hands, text, left):
     assert "has states that B3/S23 lacks" in hands.dialog.text
     hands.answer("Cancel")
     assert (hands.cells, hands.actions.enabled("adopt-rule")) == (Pattern(), True)
-    hands.editor.press(keep=True)
+    hands.editor.tab.press(keep=True)
     hands.answer("Paste Anyway")
     hands.click(4, 0)
     assert (hands.dialog, row(hands, 6)) == (None, left * 2)
@@ -286,6 +289,6 @@ def test_a_paste_that_would_lose_states_asks_once(hands, text, left):
 def test_a_clipboard_that_is_cut_short_is_pasted_only_after_asking(hands):
     hands.text = "x = 3, y = 9\n3o$3o$o"
     hands.do("paste")
-    assert ("cut short" in hands.dialog.text, hands.editor.selection.floating) == (True, None)
+    assert ("cut short" in hands.dialog.text, hands.editor.tab.selection.floating) == (True, None)
     hands.answer("Paste Anyway")
-    assert hands.editor.selection.floating.pattern.population == 7
+    assert hands.editor.tab.selection.floating.pattern.population == 7

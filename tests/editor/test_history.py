@@ -32,7 +32,7 @@ class History(RuleBasedStateMachine):
         self.hands = Hands(Path(self.folder.name), device)
         self.hands.open(replace(start, name="", comments=()))
         self.editor = self.hands.editor
-        self.editor.document.timeline.checkpoints.budget = 10_000
+        self.editor.tab.document.timeline.checkpoints.budget = 10_000
         self.state, self.undone, self.done = (0, ((0, start),), Label()), [], []
 
     def teardown(self):
@@ -75,14 +75,14 @@ class History(RuleBasedStateMachine):
     @rule(name=st.sampled_from(["Life", "HighLife"]), kind=st.sampled_from(["plane", "torus"]))
     def reconfigure(self, name, kind):
         chosen = {"rule": Rule.parse(name), "topology": Topology(kind, 24, 24)}
-        with self.editor.document.step("Change Rule"):
-            self.editor.document.reconfigure(**chosen)
+        with self.editor.tab.document.step("Change Rule"):
+            self.editor.tab.document.reconfigure(**chosen)
         self.edited(replace(self.now, **chosen))
 
     def selected(self, corner):
         self.hands.do("deselect")
         self.hands.drag("select", corner, (corner[0] + 5, corner[1] + 5))
-        return self.now.clipped(self.editor.selection.rect)
+        return self.now.clipped(self.editor.tab.selection.rect)
 
     def alone(self, cells):
         """A generation on, under the present rule, or None if no part can run ahead."""
@@ -126,7 +126,7 @@ class History(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from(["", "A", "B"]))
     def describe(self, name):
-        self.editor.document.describe(Label(name))
+        self.editor.tab.document.describe(Label(name))
         self.become((*self.state[:2], Label(name)))
 
     @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
@@ -149,12 +149,12 @@ class History(RuleBasedStateMachine):
         for _ in range(frames):
             self.editor.tick(0.25, 5)
         self.hands.do("run")
-        assert self.editor.engine.generation >= self.state[0] + frames
-        self.go(self.editor.engine.generation)
+        assert self.editor.tab.engine.generation >= self.state[0] + frames
+        self.go(self.editor.tab.engine.generation)
 
     @rule()
     def checkpoint(self):
-        self.editor.document.timeline.take_checkpoint()
+        self.editor.tab.document.timeline.take_checkpoint()
 
     @rule(times=st.integers(1, 3))
     def undo(self, times):
@@ -172,10 +172,10 @@ class History(RuleBasedStateMachine):
 
     @invariant()
     def agrees(self):
-        engine, now = self.editor.engine, self.now
+        engine, now = self.editor.tab.engine, self.now
         assert (engine.generation, self.hands.cells) == (self.state[0], now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
-        assert self.editor.document.label == self.state[2]
+        assert self.editor.tab.document.label == self.state[2]
         assert self.hands.errors == []
 
 
@@ -186,8 +186,8 @@ class HistoryOnThePlane(History):
 
     @rule(name=st.sampled_from(["Life", "HighLife", "B026/S1"]))
     def reconfigure(self, name):
-        with self.editor.document.step("Change Rule"):
-            self.editor.document.reconfigure(Rule.parse(name), Topology())
+        with self.editor.tab.document.step("Change Rule"):
+            self.editor.tab.document.reconfigure(Rule.parse(name), Topology())
         self.edited(replace(self.now, rule=name))
 
     @rule(name=st.sampled_from(["gpu", "hashlife", "auto"]))
@@ -223,7 +223,7 @@ def test_a_long_stroke_is_replayed_and_undone_as_one_edit(hands, monkeypatch):
     path = [(n % 60 if n // 60 % 2 == 0 else 59 - n % 60, n // 60) for n in range(600)]
     hands.drag("pencil", *path)
     drawn, flips = hands.cells, []
-    assert len(hands.editor.document.timeline.line[1:]) == 1
+    assert len(hands.editor.tab.document.timeline.line[1:]) == 1
     hands.go_to(3)
 
     def flip(engine, cells, flip=ReferenceEngine.flip):
@@ -243,27 +243,27 @@ def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(hands):
     hands.open(block := Pattern.parse("2o$2o!").moved(-20, 0))
     hands.do("run")
     hands.point(0, 0)
-    hands.editor.press()
+    hands.editor.tab.press()
     for x in range(1, 7):
         hands.point(3 * x, 0)
         if x % 2 == 0:
             hands.editor.tick(0.13, 1)
-    hands.editor.hand.let_go()
+    hands.editor.tab.controller.let_go()
     hands.do("run")
     hands.click(0, 30)
-    *stroke, click = hands.editor.document.timeline.line[1:]
+    *stroke, click = hands.editor.tab.document.timeline.line[1:]
     assert len({part.generation for part in stroke}) == len(stroke) == 3
     assert {part.id for part in stroke} == {stroke[0].id} != {click.id}
     drawn = hands.cells
     hands.do("undo", "undo")
-    assert (hands.cells, hands.editor.engine.generation) == (block, 0)
+    assert (hands.cells, hands.editor.tab.engine.generation) == (block, 0)
     hands.do("redo", "redo")
     assert hands.cells == drawn
 
 
 def test_no_checkpoint_is_taken_that_would_crowd_out_the_others(hands):
     hands.open(START)
-    timeline = hands.editor.document.timeline
+    timeline = hands.editor.tab.document.timeline
     for copies, taken in ((2, 0), (8, 1)):
         timeline.checkpoints.budget = copies * blocks_of(START).nbytes
         timeline.take_checkpoint()
@@ -279,13 +279,13 @@ def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(hands, mode):
     lifted = before.clipped(Rect(0, 0, 8, 8))
     left, moved = before - lifted, lifted.moved(3, 0)
     assert hands.cells == left | moved
-    assert len(hands.editor.document.timeline.line[1:]) == 1
+    assert len(hands.editor.tab.document.timeline.line[1:]) == 1
 
 
 @pytest.mark.parametrize("change", ["invert", "board"])
 def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, change):
     hands.open(START)
-    document, agreed = hands.editor.document, []
+    document, agreed = hands.editor.tab.document, []
 
     def make(timeline, edit, flips, make=Timeline.make):
         agreed.append(flips == edit.flips_in(timeline.engine) and flips.population > 0)
@@ -302,7 +302,7 @@ def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, 
 def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):
     hands.open("r-pentomino")
     hands.do("step", "step")
-    populations = hands.editor.document.timeline.populations
+    populations = hands.editor.tab.document.timeline.populations
     for generation in (900, 901, 903, 904):
         populations.note(generation, generation)
     assert [s.tolist() for s in populations.stretches(0.1)] == [

@@ -28,19 +28,19 @@ def hands(tmp_path, device):
 
 
 def now(hands):
-    return pattern_of(hands.editor.engine.save())
+    return pattern_of(hands.editor.tab.engine.save())
 
 
 def recover(hands):
-    opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+    opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
     hands.answer("Recover")
-    return now(hands), hands.editor.engine.generation
+    return now(hands), hands.editor.tab.engine.generation
 
 
 def test_steps_back_scrubbing_and_undo_cross_leaps(hands):
     hands.open("acorn")
     hands.go_to(2**30)
-    assert hands.editor.engine.info.name == "hashlife"
+    assert hands.editor.tab.engine.info.name == "hashlife"
     hands.click(5000, 0)
     edited, acorn = now(hands), glife.load("acorn")
     hands.go_to(2**40)
@@ -55,7 +55,7 @@ def test_steps_back_scrubbing_and_undo_cross_leaps(hands):
 def work_on_a_giant(hands):
     hands.open(GIANT)
     hands.go_to(10**12)
-    hands.editor.selection.select(HOLE)
+    hands.editor.tab.selection.select(HOLE)
     hands.do("clear")
     hands.drag("pencil", (0, 0), (1, 0), (1, 1), (0, 1))
     hands.go_to(10**15)
@@ -87,7 +87,7 @@ def test_what_version_2_stored_still_opens(tmp_path, device):
 def test_a_giant_is_pasted_turned_and_put_on_a_board_and_each_is_undone(hands, mode):
     hands.open(GIANT)
     hands.do("select-all", "copy", f"paste-{mode}")
-    hands.editor.document.holdings.note(None, hands.editor.document.timeline.position)
+    hands.editor.tab.document.holdings.note(None, hands.editor.tab.document.timeline.position)
     hands.open(GLIDER.moved(2**35, 0))
     states = [now(hands)]
     hands.do("paste")
@@ -96,9 +96,9 @@ def test_a_giant_is_pasted_turned_and_put_on_a_board_and_each_is_undone(hands, m
     states.append(now(hands))
     hands.do("select-all", "flip-y")
     states.append(now(hands))
-    with hands.editor.document.step("Change Board"):
-        hands.editor.document.reconfigure(Rule.parse("Life"), Topology("torus", 64, 64))
-    assert (hands.editor.engine.info.name, now(hands).population) == ("gpu", 192)
+    with hands.editor.tab.document.step("Change Board"):
+        hands.editor.tab.document.reconfigure(Rule.parse("Life"), Topology("torus", 64, 64))
+    assert (hands.editor.tab.engine.info.name, now(hands).population) == ("gpu", 192)
     for state in reversed(states):
         hands.do("undo")
         assert now(hands) == state
@@ -108,8 +108,8 @@ def test_a_giant_is_pasted_turned_and_put_on_a_board_and_each_is_undone(hands, m
 def test_a_board_that_cannot_hold_a_giant_changes_nothing(hands):
     hands.open(GIANT)
     with pytest.raises(glife.CapacityError):
-        hands.editor.document.reconfigure(Rule.parse("Life"), Topology("torus", 10**8, 10**8))
-    assert (now(hands), hands.editor.engine.topology) == (GIANT, Topology())
+        hands.editor.tab.document.reconfigure(Rule.parse("Life"), Topology("torus", 10**8, 10**8))
+    assert (now(hands), hands.editor.tab.engine.topology) == (GIANT, Topology())
 
 
 def test_the_menu_pins_an_engine_for_this_pattern_and_the_next(hands):
@@ -117,12 +117,12 @@ def test_the_menu_pins_an_engine_for_this_pattern_and_the_next(hands):
     for action in ("engine-hashlife", "engine-gpu"):
         hands.do(action)
         hands.open("acorn")
-        engines.append(hands.editor.engine.info.name)
+        engines.append(hands.editor.tab.engine.info.name)
         assert hands.actions.table[action].checked()
     hands.do("engine-auto")
     hands.open(GIANT)
     hands.do("engine-gpu")
-    assert (engines, selection_of(hands.editor.engine), len(hands.errors)) == (
+    assert (engines, selection_of(hands.editor.tab.engine), len(hands.errors)) == (
         ["hashlife", "gpu"],
         "auto",
         1,
@@ -166,7 +166,7 @@ def test_a_power_can_be_typed():
 
 
 def test_the_pointer_is_exact_at_the_end_of_the_coordinates(hands):
-    view, far = hands.editor.viewport, 2**50 - 1000
+    view, far = hands.editor.tab.viewport, 2**50 - 1000
     view.go(Camera(far, -far, 64))
     view.arrive()
     for _ in range(640):
@@ -178,21 +178,24 @@ def test_the_pointer_is_exact_at_the_end_of_the_coordinates(hands):
 
 def test_a_past_that_the_pinned_engine_cannot_hold_is_refused_and_nothing_is_lost(hands):
     hands.open(GIANT)
-    hands.editor.selection.select(part := Rect(0, 0, 64, 64))
+    hands.editor.tab.selection.select(part := Rect(0, 0, 64, 64))
     hands.do("clear-outside", "engine-gpu", "step", "step", "back")
     assert (now(hands), hands.errors) == (GIANT.clipped(part).advanced(1), [])
-    hands.editor.document.timeline.checkpoints.later.clear()
+    hands.editor.tab.document.timeline.checkpoints.later.clear()
     hands.do("back", "engine-auto", "step")
     assert (now(hands), len(hands.errors)) == (GIANT.clipped(part), 1)
     hands.do(*["undo"] * 4, "engine-gpu", "undo")
-    assert (now(hands), hands.editor.document.undo_name) == (GIANT.clipped(part), "Clear Outside")
+    assert (now(hands), hands.editor.tab.document.undo_name) == (
+        GIANT.clipped(part),
+        "Clear Outside",
+    )
     hands.do("engine-auto", "undo")
     assert now(hands) == GIANT
 
 
 def test_a_loop_of_a_giant_region_is_exported(hands, tmp_path):
     hands.open(GIANT)
-    hands.editor.selection.select(HOLE)
+    hands.editor.tab.selection.select(HOLE)
     hands.do("export-loop")
     hands.choose(tmp_path / "loop.gif")
     assert (hands.errors, "2 frames" in hands.editor.messages.recent[-1].text) == ([], True)

@@ -33,7 +33,7 @@ def test_the_folder_the_lock_the_file_and_its_temporary_copy_are_private(tmp_pat
     monkeypatch.setattr(np, "savez", looking)
     with Hands(tmp_path) as hands:
         hands.click(4, 4)
-        assert hands.editor.recovery.keep(hands.editor.document, now=True)
+        assert hands.editor.tab.autosave(now=True)
         assert while_writing == {"": 0o700, ".lock": 0o600, ".tmp": 0o600}
         assert modes_in(tmp_path / "recovery") == {"": 0o700, ".lock": 0o600, ".npz": 0o600}
 

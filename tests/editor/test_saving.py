@@ -39,7 +39,7 @@ def test_saving_at_another_generation_asks_and_can_save_the_start(hands, mine):
     assert "holds generation 0, and this is generation 200" in hands.dialog.text
     hands.answer("Save the Start")
     assert (*stored(mine), glife.load(mine).name) == (GLIDER | DOT, 0, "Mine")
-    assert (hands.editor.engine.generation, hands.editor.document.unsaved) == (200, False)
+    assert (hands.editor.tab.engine.generation, hands.editor.tab.document.unsaved) == (200, False)
 
 
 def test_or_this_generation_under_a_new_name(hands, mine):
@@ -72,7 +72,7 @@ def test_going_back_before_the_saved_generation_is_unsaved(hands, tmp_path):
     hands.go_to(4)
     hands.do("save")
     hands.choose(tmp_path / "a.rle")
-    assert not hands.editor.document.unsaved
+    assert not hands.editor.tab.document.unsaved
     hands.do("reset", "quit")
     hands.answer("Save")
     hands.answer("Save the Start")
@@ -94,7 +94,7 @@ def test_a_selection_saved_over_the_open_file_leaves_the_rest_unsaved(hands, tmp
     hands.drag("select", (0, 0), (3, 3))
     hands.do("save-selection")
     hands.choose(path)
-    assert (glife.load(path), hands.editor.document.unsaved) == (GLIDER, True)
+    assert (glife.load(path), hands.editor.tab.document.unsaved) == (GLIDER, True)
 
 
 def test_an_edit_in_the_past_says_what_it_drops_and_undo_brings_it_back(hands):
@@ -116,7 +116,7 @@ def test_leaving_asks_about_keyframes_until_a_script_holds_them(hands, tmp_path,
     hands.do("add-keyframe", "step", "add-keyframe")
     keyframes = tuple(hands.storyboard.keyframes)
     leave(hands)
-    assert (hands.editor.closing, hands.editor.engine.population) == (False, 5)
+    assert (hands.editor.closing, hands.editor.tab.engine.population) == (False, 5)
     hands.answer("Save")
     hands.choose(tmp_path / "shot.toml")
     assert read_script(tmp_path / "shot.toml").keyframes == keyframes
@@ -128,13 +128,13 @@ def test_recovery_has_the_keyframes_and_the_drawing_behind_a_checkpoint(tmp_path
         first.drag("line", (0, 0), (4, 0))
         first.do("add-keyframe")
         first.go_to(50)
-        first.editor.document.timeline.take_checkpoint()
+        first.editor.tab.document.timeline.take_checkpoint()
         keyframes = first.storyboard.keyframes
     with Hands(tmp_path) as second:
-        opening.offer_recovery(second.editor, second.editor.recovery.orphans())
+        opening.offer_recovery(second.editor, second.editor.tab.recovery.orphans())
         second.answer("Recover")
         assert (second.cells, second.storyboard.keyframes) == (evolved(ROW, 50), keyframes)
-        assert [c.generation for c in second.editor.document.timeline.checkpoints.later] == [50]
+        assert [c.generation for c in second.editor.tab.document.timeline.checkpoints.later] == [50]
         second.do("reset")
         assert second.cells == ROW
 
@@ -145,13 +145,13 @@ def test_a_failed_autosave_is_no_success_and_is_tried_again(hands, monkeypatch):
     editor.settings_file.folder.mkdir(exist_ok=True)
     (blocker := editor.settings_file.folder / "recovery").write_text("not a folder")
     hands.click(9, 9)
-    assert [editor.recovery.keep(editor.document, now=True) for _ in range(2)] == [False] * 2
-    assert not editor.recovery.safe
+    assert [editor.tab.autosave(now=True) for _ in range(2)] == [False] * 2
+    assert not editor.tab.recovery.safe
     blocker.unlink()
     deadline = time.monotonic() + 30
-    while not editor.recovery.keep(editor.document) and time.monotonic() < deadline:
+    while not editor.tab.autosave() and time.monotonic() < deadline:
         time.sleep(0.01)
-    assert (editor.recovery.safe, len(list(blocker.glob("*.npz")))) == (True, 1)
+    assert (editor.tab.recovery.safe, len(list(blocker.glob("*.npz")))) == (True, 1)
     assert "being kept again" in editor.messages.recent[-1].text
 
 
@@ -170,9 +170,9 @@ def test_what_dead_editors_left_in_the_recovery_folder_is_cleared(hands):
         (folder / name).touch()
     os.utime(folder / ".glife-old.tmp", (0, 0))
     with filelock.FileLock(folder / "running.lock"):
-        hands.editor.recovery.orphans()
+        hands.editor.tab.recovery.orphans()
         assert sorted(path.name for path in folder.iterdir()) == [".glife-new.tmp", "running.lock"]
-    hands.editor.recovery.orphans()
+    hands.editor.tab.recovery.orphans()
     assert list(folder.iterdir()) == []
 
 

@@ -32,5 +32,9 @@ def editors(stack, tmp_path):
     host.open("block")
     together.share(host.editor, Door(), "Ann")
     together.join(guest.editor, host.text, "Bo")
-    until(lambda: guest.editor.seat and guest.editor.seat.peer.settled, host, guest)
+    until(
+        lambda: guest.editor.tab.session.is_shared and guest.editor.tab.session.peer.settled,
+        host,
+        guest,
+    )
     return host, guest

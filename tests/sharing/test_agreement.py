@@ -103,7 +103,7 @@ class Party(RuleBasedStateMachine):
     @rule(who=GUESTS)
     def come_afresh(self, who):
         editor = self.peers[who].editor
-        editor.part()
+        editor.leave_duel_or_session()
         finish(together.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
 
     @rule(count=st.integers(1, 12), only=st.sets(PEERS, min_size=1))
@@ -114,20 +114,24 @@ class Party(RuleBasedStateMachine):
     @rule()
     def agree(self):
         def all_settled():
-            return all(hands.editor.seat.peer.settled for hands in self.peers)
+            return all(hands.editor.tab.session.peer.settled for hands in self.peers)
 
         self.frames(1)
         until(all_settled, *self.peers)
-        self.host.editor.set_running(False)
+        self.host.editor.tab.session.set_running(False)
         for hands in self.peers[1:]:
-            hands.editor.seat.peer.ask(Sync())
+            hands.editor.tab.session.peer.ask(Sync())
         until(all_settled, *self.peers)
         boards = [
-            (hands.editor.engine.read(), hands.editor.engine.generation, hands.editor.engine.rule)
+            (
+                hands.editor.tab.engine.read(),
+                hands.editor.tab.engine.generation,
+                hands.editor.tab.engine.rule,
+            )
             for hands in self.peers
         ]
         assert boards == [boards[0]] * 4
-        assert len({hands.editor.pace.level for hands in self.peers}) == 1
+        assert len({hands.editor.tab.pace.level for hands in self.peers}) == 1
 
     def teardown(self):
         with self.stack:

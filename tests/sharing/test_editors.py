@@ -21,8 +21,8 @@ FAR_GLIDER = GLIDER.moved(500, 0)
 
 def settle(host, guest):
     host.editor.tick(0, 0.01)
-    guest.editor.seat.peer.ask(Sync())
-    until(lambda: guest.editor.seat.peer.settled, host, guest)
+    guest.editor.tab.session.peer.ask(Sync())
+    until(lambda: guest.editor.tab.session.peer.settled, host, guest)
 
 
 def said(hands):
@@ -54,21 +54,21 @@ def test_the_hosts_undo_never_takes_a_guests_edit(editors):
     assert not host.actions.enabled("undo")
     host.do("envelope")
     settle(*editors)
-    assert str(guest.editor.engine.rule) == "LifeHistory"
+    assert str(guest.editor.tab.engine.rule) == "LifeHistory"
     host.do("undo")
     settle(*editors)
-    assert (str(guest.editor.engine.rule), guest.cells.population) == ("B3/S23", 5)
+    assert (str(guest.editor.tab.engine.rule), guest.cells.population) == ("B3/S23", 5)
 
 
 def test_anyone_runs_and_sets_the_speed_and_a_dialog_stops_nobody(editors):
     host, guest = editors
     host.do("help")
     guest.do("faster", "faster", "run")
-    until(lambda: guest.editor.engine.generation > 5, *editors)
-    assert (host.editor.running, host.editor.pace.level) == (True, SPEEDS.index(32))
+    until(lambda: guest.editor.tab.engine.generation > 5, *editors)
+    assert (host.editor.tab.session.running, host.editor.tab.pace.level) == (True, SPEEDS.index(32))
     host.do("slower", "run")
     settle(*editors)
-    assert (guest.editor.running, guest.editor.pace.speed) == (False, 16)
+    assert (guest.editor.tab.session.running, guest.editor.tab.pace.speed) == (False, 16)
 
 
 def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
@@ -81,7 +81,7 @@ def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
     assert not guest.dialog
     assert said(guest)[-1].startswith("Only the host")
     settle(*editors)
-    assert host.editor.engine.generation == 20
+    assert host.editor.tab.engine.generation == 20
     host.do("back")
     settle(*editors)
     assert guest.cells == evolved(glife.load("acorn"), 19)
@@ -89,25 +89,31 @@ def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
 
 def test_a_follower_sees_what_the_other_sees_until_it_looks_away(editors):
     host, guest = editors
-    host.editor.viewport.go(Camera(500, -70, 2))
-    guest.editor.company.follow(0)
-    until(lambda: guest.editor.viewport.goal == Camera(500, -70, 2), *editors)
+    host.editor.tab.viewport.go(Camera(500, -70, 2))
+    guest.editor.participants.follow(0)
+    until(lambda: guest.editor.tab.viewport.goal == Camera(500, -70, 2), *editors)
     guest.do("pan-left")
     settle(*editors)
-    assert guest.editor.company.followed is None
+    assert guest.editor.participants.followed is None
     guest.point(3, 4)
-    until(lambda: host.editor.company.wire.looks[1].pointer == (3.5, 4.5), *editors)
+    until(lambda: host.editor.participants.wire.looks[1].pointer == (3.5, 4.5), *editors)
 
 
 def test_a_slow_guest_stalls_nobody_is_told_and_skips_ahead(editors, monkeypatch):
     host, guest = editors
-    monkeypatch.setattr(guest.editor.engine, "advance", lambda *_: 0)
-    monkeypatch.setattr("glife.editor.seat.LAGGING_FROM", 0.05)
+    monkeypatch.setattr(guest.editor.tab.engine, "advance", lambda *_: 0)
+    monkeypatch.setattr("glife.editor.shared_session.LAGGING_FROM", 0.05)
     host.go_to(40)
-    until(lambda: "You lag" in guest.editor.seat.trouble, *editors)
-    until(lambda: host.editor.engine.generation == 40, host)
+    until(lambda: "You lag" in guest.editor.tab.session.connection_problem, *editors)
+    until(lambda: host.editor.tab.engine.generation == 40, host)
     monkeypatch.setattr(guest_board, "SKIPPING_FROM", 0)
-    until(lambda: guest.editor.engine.generation == 40 and not guest.editor.seat.trouble, *editors)
+    until(
+        lambda: (
+            guest.editor.tab.engine.generation == 40
+            and not guest.editor.tab.session.connection_problem
+        ),
+        *editors,
+    )
 
 
 def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, tmp_path):
@@ -116,7 +122,7 @@ def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, 
     guest.click(9, 9)
     host.do("leave")
     host.answer("Yes")
-    until(lambda: not guest.editor.seat, guest)
+    until(lambda: not guest.editor.tab.session.is_shared, guest)
     assert "this copy of the board is yours" in guest.errors[-1]
     guest.do("quit")
     guest.answer("Save")
@@ -130,14 +136,18 @@ def test_a_guest_that_opens_a_pattern_is_warned_and_leaves(editors):
     assert "leave the shared board" in guest.dialog.remark
     guest.answer("Discard")
     until(lambda: "Bo has left" in said(host), host)
-    assert (host.cells, guest.cells.population, guest.editor.seat) == (BLOCK, 5, None)
+    assert (host.cells, guest.cells.population, guest.editor.tab.session.is_shared) == (
+        BLOCK,
+        5,
+        False,
+    )
 
 
 def test_a_failed_join_changes_nothing(editors):
     host, guest = editors
     invitation = host.text
     guest.do("leave")
-    host.editor.part()
+    host.editor.leave_duel_or_session()
     together.join(guest.editor, invitation, "Bo")
     guest.answer("Discard")
     assert "Cannot reach a host" in guest.errors[-1]
@@ -151,7 +161,7 @@ def test_a_guest_with_nothing_to_save_is_still_asked_before_it_leaves(editors, t
     guest.open("glider")
     assert guest.dialog.title == "Leave the shared board?"
     guest.answer("Yes")
-    assert (guest.cells.population, guest.editor.seat) == (5, None)
+    assert (guest.cells.population, guest.editor.tab.session.is_shared) == (5, False)
 
 
 def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
@@ -160,10 +170,10 @@ def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
     settle(*editors)
     host.do("quit")
     host.answer("Cancel")
-    assert host.editor.seat
+    assert host.editor.tab.session.is_shared
     host.do("quit")
     host.answer("Yes")
-    assert (host.editor.seat, host.dialog.title) == (None, "Unsaved edits")
+    assert (host.editor.tab.session.is_shared, host.dialog.title) == (False, "Unsaved edits")
 
 
 def test_a_guests_nudges_pass_over_other_cells(editors):
@@ -185,8 +195,8 @@ def test_another_pattern_is_another_document_for_a_guest(editors, tmp_path):
     host.open(FAR_GLIDER)
     settle(*editors)
     assert "another pattern" in said(guest)[-1]
-    assert (guest.editor.viewport.goal.x > 400, guest.editor.selection.rect) == (True, None)
-    assert len(guest.editor.document.shot.keyframes) == 1
+    assert (guest.editor.tab.viewport.goal.x > 400, guest.editor.tab.selection.rect) == (True, None)
+    assert len(guest.editor.tab.document.shot.keyframes) == 1
     guest.do("save")
     guest.choose(tmp_path / "glider.rle")
     assert glife.load(tmp_path / "block.rle") == BLOCK
@@ -197,7 +207,7 @@ def test_a_stroke_on_its_way_does_not_land_on_another_pattern(editors):
     host, guest = editors
     guest.do("pencil")
     guest.point(9, 9)
-    guest.editor.press()
+    guest.editor.tab.press()
     host.open(FAR_GLIDER)
     settle(*editors)
     guest.point(12, 9)
@@ -240,9 +250,9 @@ def test_the_hosts_undo_never_takes_a_guests_edit_on_another_line(editors):
 def test_the_hosts_undo_never_takes_the_rest_of_a_guests_stroke(editors):
     host, guest = editors
     guest.point(9, 9)
-    guest.editor.press()
+    guest.editor.tab.press()
     settle(*editors)
-    host.editor.document.begin()
+    host.editor.tab.document.begin()
     guest.point(12, 9)
     settle(*editors)
     assert (host.cells.population, host.actions.enabled("undo")) == (8, False)
@@ -253,13 +263,13 @@ def test_the_host_undoes_one_run_at_a_time(editors):
     host.go_to(2)
     settle(*editors)
     host.do("run")
-    host.editor.pace.change(6)
-    until(lambda: host.editor.engine.generation > 2, *editors)
+    host.editor.tab.pace.change(6)
+    until(lambda: host.editor.tab.engine.generation > 2, *editors)
     host.do("run")
     assert host.actions.label("undo") == "Undo Run"
     host.do("undo")
     settle(*editors)
-    assert guest.editor.engine.generation == 2
+    assert guest.editor.tab.engine.generation == 2
 
 
 @pytest.mark.parametrize("who", [0, 1])
@@ -268,22 +278,24 @@ def test_going_to_a_generation_arrives_there_and_steps_add_up(editors, who):
     editors[who].go_to(20)
     # The host must hear both before it steps, or 20 has gone by.
     host = editors[0].editor
-    until(lambda: sum(len(member.inbox) for member in host.seat.peer.wire.members) >= 2 * who)
+    until(
+        lambda: sum(len(member.inbox) for member in host.tab.session.peer.wire.members) >= 2 * who
+    )
     host.tick(0, PATIENCE)
     settle(*editors)
-    assert editors[1].editor.engine.generation == 20
+    assert editors[1].editor.tab.engine.generation == 20
     editors[who].do("step", "step", "step")
     settle(*editors)
-    assert editors[1].editor.engine.generation == 23
+    assert editors[1].editor.tab.engine.generation == 23
 
 
 def test_a_guest_that_is_behind_cannot_take_the_board_back(editors):
     host, guest = editors
     host.go_to(30)
-    until(lambda: host.editor.engine.generation == 30, host)
+    until(lambda: host.editor.tab.engine.generation == 30, host)
     guest.go_to(20)
     settle(*editors)
-    assert (guest.editor.engine.generation, "gone by" in guest.errors[-1]) == (30, True)
+    assert (guest.editor.tab.engine.generation, "gone by" in guest.errors[-1]) == (30, True)
 
 
 @pytest.mark.parametrize("who", [0, 1])
@@ -294,32 +306,34 @@ def test_a_move_pauses_the_run_and_takes_the_cells_as_they_are_by_then(editors, 
     settle(*editors)
     mover.drag("select", (0, 0), (5, 5))
     mover.point(3, 3)
-    mover.editor.press()
+    mover.editor.tab.press()
     mover.point(23, 3)
     mover.do("flip-y")
-    until(lambda: not (host.editor.running or guest.editor.running), *editors)
+    until(
+        lambda: not (host.editor.tab.session.running or guest.editor.tab.session.running), *editors
+    )
     other.drag("rectangle", (4, 4), (5, 5))
     settle(*editors)
-    mover.editor.hand.let_go()
-    until(lambda: host.editor.running, *editors)
+    mover.editor.tab.controller.let_go()
+    until(lambda: host.editor.tab.session.running, *editors)
     settle(*editors)
     assert host.cells == guest.cells == BLOCK.moved(20, 4) | BLOCK.moved(24, 0)
 
 
 def test_a_duel_whose_host_has_gone_is_over_and_is_left_without_a_question(editors):
     host, guest = editors
-    host.editor.part()
-    until(lambda: not guest.editor.seat, guest)
+    host.editor.leave_duel_or_session()
+    until(lambda: not guest.editor.tab.session.is_shared, guest)
     together.share(host.editor, Door(), "Ann", duel=True)
     finish(together.entering(guest.editor, Client(host.text, "Bo")))
-    until(lambda: host.editor.duel.can_move, *editors)
-    host.editor.duel.play(())
-    until(lambda: guest.editor.duel.match.game.turn, *editors)
+    until(lambda: host.editor.duel.contest.can_move, *editors)
+    host.editor.duel.contest.play(())
+    until(lambda: guest.editor.duel.contest.match.game.turn, *editors)
     host.do("quit")
     assert host.dialog.text == "This game is not finished."
     host.answer("Yes")
     assert host.editor.closing
-    until(lambda: guest.editor.duel.abandoned and not guest.editor.company, guest)
+    until(lambda: guest.editor.duel.contest.abandoned and not guest.editor.participants, guest)
     assert guest.actions.enabled("save-game")
     guest.do("leave")
     assert (guest.editor.duel, guest.dialog) == (None, None)

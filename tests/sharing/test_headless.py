@@ -166,9 +166,9 @@ def test_a_stopped_host_with_no_file_says_how_to_go_on_and_so_does_the_next(serv
 def test_the_editor_offers_what_a_host_left(serve, home):
     serve("", draw_a_boat)
     with Hands(home) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
         hands.answer("Recover")
-        assert (hands.cells, hands.editor.document.unsaved) == (BOAT, True)
+        assert (hands.cells, hands.editor.tab.document.unsaved) == (BOAT, True)
 
 
 def test_a_board_that_was_only_run_leaves_nothing_behind(serve, home):

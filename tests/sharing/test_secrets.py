@@ -127,7 +127,11 @@ def test_editors_on_a_network_speak_tls(stack, tmp_path, as_if_on_a_network, due
     together.share(host.editor, Door(), "Ann", duel=duel)
     assert host.text.startswith("wss://")
     together.join(guest.editor, host.text, "Bo")
-    until(lambda: len(host.editor.company.wire.people) == 2 and guest.editor.company, host, guest)
+    until(
+        lambda: len(host.editor.participants.wire.people) == 2 and guest.editor.participants,
+        host,
+        guest,
+    )
 
 
 class Terminal(io.StringIO):

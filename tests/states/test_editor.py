@@ -27,7 +27,7 @@ def hands(request, tmp_path, device):
 
 
 def now(hands):
-    return pattern_of(hands.editor.engine.save())
+    return pattern_of(hands.editor.tab.engine.save())
 
 
 def row(hands):
@@ -42,12 +42,12 @@ def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(hands):
     hands.open(Pattern(rule="WireWorld"))
     hands.do("previous-state", "previous-state")
     hands.drag("line", (0, 0), (3, 0))
-    hands.editor.hand.choose_state(2)
+    hands.editor.tools.choose_state(2)
     hands.drag("pencil", (1, 0), (2, 0))
     assert row(hands) == [3, 2, 2, 3]
     hands.click(2, 0)  # It starts on its own state, so it erases.
     hands.drag("picker", (0, 0))
-    assert hands.editor.hand.tool == "pencil"
+    assert hands.editor.tools.tool == "pencil"
     hands.click(1, 0)
     assert row(hands) == [3, 3, 0, 3]
     hands.do("undo", "undo")
@@ -120,7 +120,7 @@ def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(hands):
 def test_a_history_file_opens_with_its_states_and_no_question(hands, tmp_path):
     MARKED.save(file := tmp_path / "marked.rle")
     hands.open(file)
-    assert (row(hands), hands.editor.document.path, hands.dialog) == ([1, 2, 3, 6], file, None)
+    assert (row(hands), hands.editor.tab.document.path, hands.dialog) == ([1, 2, 3, 6], file, None)
 
 
 def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(hands, tmp_path):
@@ -139,7 +139,7 @@ def work_on(hands):
     """A rule that only the file carries, states painted on it, and then a built-in rule."""
     hands.open(Pattern.parse(TRACK + SPARK))
     hands.go_to(1)
-    hands.editor.hand.choose_state(3)
+    hands.editor.tools.choose_state(3)
     hands.drag("pencil", (3, 0))
     hands.go_to(2)
     change_rule(hands, "LifeHistory")
@@ -147,7 +147,7 @@ def work_on(hands):
 
 def check_recovered(home, device):
     with Hands(home, device) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
         hands.answer("Recover")
         assert (row(hands), now(hands).rule) == ([3, 3, 2, 3], MARKED.rule)
         hands.go_to(1)

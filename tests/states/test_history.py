@@ -267,20 +267,20 @@ def test_supers_states_are_painted_undone_and_recovered(tmp_path, device, name):
     with Hands(tmp_path, device, engine=name) as hands:
         hands.open(Pattern.from_states(GLIDER.to_array(), "LifeSuper"))
         hands.go_to(8)
-        before = pattern_of(hands.editor.engine.save())
-        hands.editor.hand.choose_state(25)
+        before = pattern_of(hands.editor.tab.engine.save())
+        hands.editor.tools.choose_state(25)
         hands.drag("line", (20, 0), (22, 0))
         hands.do("undo")
-        assert pattern_of(hands.editor.engine.save()) == before
+        assert pattern_of(hands.editor.tab.engine.save()) == before
         hands.do("redo")
         hands.go_to(9)
-        after = pattern_of(hands.editor.engine.save())
+        after = pattern_of(hands.editor.tab.engine.save())
         assert after.states(Rect(21, -1, 1, 3)).ravel().tolist() == [25, 25, 25]
     with Hands(tmp_path, device) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.recovery.orphans())
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
         hands.answer("Recover")
         hands.go_to(9)
-        assert (pattern_of(hands.editor.engine.save()), hands.errors) == (after, [])
+        assert (pattern_of(hands.editor.tab.engine.save()), hands.errors) == (after, [])
 
 
 def test_a_short_job_needs_no_numba():

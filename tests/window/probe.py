@@ -57,7 +57,7 @@ def duel_state(duel):
 
 
 def census_state(editor):
-    taker, tour = editor.census, editor.tour
+    taker, tour = editor.tab.census, editor.tab.tour
     if not taker.result or taker.stale:
         return None
     return {
@@ -72,7 +72,10 @@ def frame(application, frame=Application.frame):
     widgets.clear()
     rest, editor = frame(application), application.editor
     counts["frames"] += 1
-    camera, busy = editor.viewport.camera, editor.jobs.current or editor.viewport.moving
+    camera, busy = (
+        editor.tab.viewport.camera,
+        editor.screen.jobs.current or editor.tab.viewport.moving,
+    )
     state = {
         **counts,
         "calm": not busy and counts["frames"] >= counts["marked_at"] + 3,
@@ -80,21 +83,22 @@ def frame(application, frame=Application.frame):
         "window": application.window._window,
         "canvas": application.kit.canvas,
         "camera": [float(camera.x), float(camera.y), camera.zoom],
-        "generation": editor.engine.generation,
-        "population": editor.engine.population,
-        "rule": str(editor.engine.rule),
-        "kernel": editor.engine.info.name == "gpu" and editor.engine.active.kernel.name,
-        "engine": editor.engine.info.name,
-        "running": editor.running,
+        "generation": editor.tab.engine.generation,
+        "population": editor.tab.engine.population,
+        "rule": str(editor.tab.engine.rule),
+        "kernel": editor.tab.engine.info.name == "gpu" and editor.tab.engine.active.kernel.name,
+        "engine": editor.tab.engine.info.name,
+        "running": editor.tab.session.running,
         "dialog": editor.dialogs.current and editor.dialogs.current.title,
         "messages": [message.text for message in editor.messages.recent],
-        "people": editor.company and [person.name for person in editor.company.wire.people],
-        "invitation": editor.company and editor.company.invitation,
-        "settled": bool(editor.seat and editor.seat.peer.settled),
-        "duel": editor.duel and duel_state(editor.duel),
+        "people": editor.participants
+        and [person.name for person in editor.participants.wire.people],
+        "invitation": editor.participants and editor.participants.invitation,
+        "settled": bool(editor.tab.session.is_shared and editor.tab.session.peer.settled),
+        "duel": editor.duel and duel_state(editor.duel.contest),
         "census": census_state(editor),
-        "identity": editor.identity and editor.identity.finding,
-        "recoverable": editor.recovery.safe and editor.recovery.keep(editor.document),
+        "identity": editor.tab.identify_result and editor.tab.identify_result.finding,
+        "recoverable": editor.tab.recovery.safe and editor.tab.autosave(),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))
     REPORT.with_suffix(".new").replace(REPORT)

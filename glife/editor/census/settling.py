@@ -1,7 +1,6 @@
 """Run Until Settled: running the document, in view and on its timeline."""
 
-import functools
-
+from glife.analysis import Census
 from glife.analysis.objects.api import (
     LONGEST_WAIT,
     PROBE,
@@ -11,8 +10,9 @@ from glife.analysis.objects.api import (
     settling_of,
 )
 from glife.analysis.objects.results import ON_COURSE
+from glife.core import Snapshot
 from glife.editor.document import Document
-from glife.editor.jobs import in_background
+from glife.editor.jobs import fraction_callback, in_background
 from glife.editor.messages import Messages
 from glife.system import Work
 
@@ -25,7 +25,7 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
         yield from _running(document, PROBE)
         if is_quiet(population, engine.population):
             now = yield from document.snapshot()
-            census = yield from in_background(functools.partial(census_of, now))
+            census = yield from _iter_census(now)
             if not census.active:
                 break
         yield from _running(document, next_stride(elapsed + PROBE))
@@ -34,12 +34,18 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
         return
     if not census.settled:
         # Only running on tells a hit from a near miss, and a miss should not move the document.
-        generation = yield from in_background(functools.partial(settling_of, now, memory))
+        generation = yield from in_background(
+            lambda on_progress: settling_of(now, memory, fraction_callback(on_progress))
+        )
         if generation is None:
             messages.say(f"it has not settled: {ON_COURSE}, and no end was found")
             return
         yield from _running(document, generation - engine.generation)
     messages.say(f"it has settled by generation {engine.generation:,}")
+
+
+def _iter_census(universe: Snapshot) -> Work[Census]:
+    return in_background(lambda on_progress: census_of(universe, fraction_callback(on_progress)))
 
 
 def _running(document: Document, generations: int) -> Work[None]:

@@ -10,7 +10,7 @@ from glife.analysis.objects import census_of, require_countable
 from glife.core import Rect, Snapshot
 from glife.editor.document import Document
 from glife.editor.history import Position
-from glife.editor.jobs import Errand, Job, Jobs
+from glife.editor.jobs import Errand, Job, Jobs, fraction_callback
 from glife.editor.messages import explained
 from glife.system import GlifeError, Work, finish
 
@@ -72,6 +72,10 @@ class CensusTaker:
         if not self.open:
             self.forget()
 
+    def set_scope(self, *, selection_only: bool) -> None:
+        """Count only the selection, while there is one, or else everything."""
+        self.of_selection = selection_only
+
     def count_again(self) -> None:
         self._asked = True
 
@@ -131,7 +135,9 @@ class CensusTaker:
         except (GlifeError, MemoryError) as error:
             self._fail(subject, error)
             return
-        errand = Errand(lambda report: census_of(universe, report, region))
+        errand = Errand(
+            lambda on_progress: census_of(universe, fraction_callback(on_progress), region)
+        )
         errand.outcome.add_done_callback(lambda _: self._wake())
         self._counting = subject, errand, since
 

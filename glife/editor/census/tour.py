@@ -71,13 +71,20 @@ class Tour:
             self.chosen, self.index, self._boxes = chosen, 0, None
         self.go(0 if index is None else index - self.index)
 
+    def end(self) -> None:
+        """Stop touring, so that no kind of object is chosen."""
+        self.chosen = None
+
+    def toggle_marking(self) -> None:
+        """Show or hide the rings round all the objects of the chosen kind."""
+        self.marking = not self.marking
+
     def go(self, places_on: int) -> None:
         if self.count:
             self.index = (self.index + places_on) % self.count
             x, y, side = self.boxes[self.index].tolist()
             half = round(side / 2 + max(side / 8, _LEAST_MARGIN))
-            self._viewport.keep_fitting = False
-            self._viewport.fit(Rect(round(x), round(y), 0, 0).grown(half))
+            self._viewport.fit_once(Rect(round(x), round(y), 0, 0).grown(half))
 
     def _wrap(self, boxes: Boxes) -> None:
         if self._board.kind == "torus" and not self._board.shift:

@@ -18,6 +18,7 @@ from glife.recording.writers import Film, Frame, keeping_frames, open_film, save
 from glife.render import Size, Theme, palette_for
 from glife.render.colours import repainted
 from glife.system import Work, interrupts_held
+from glife.system.tasks import Progress
 
 _FILMS = (".gif", ".mp4")
 _LIVE_FPS = 25
@@ -47,9 +48,9 @@ class Capture:
 
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
-            size, theme = self._editor.viewport.size, self._theme
+            size, theme = self._editor.tab.viewport.size, self._theme
             save_picture(path, self._labelled(size, theme), self._palette(theme))
-            self._editor.document.holdings.forget(path)
+            self._editor.tab.document.holdings.forget(path)
             self._editor.messages.say(f"saved {path}")
 
         ask_for_name(self._editor, "Save a screenshot", ".png", (".png",), shoot)
@@ -58,7 +59,7 @@ class Capture:
         if take := self.take:
             self.take = None
             finishing = Job("Finishing the film", self._finishing(take), writes=True)
-            self._editor.start(finishing, resume=True)
+            self._editor.tab.start_job(finishing, resume=True)
         else:
             ask_for_name(self._editor, "Record the view", ".mp4", _FILMS[::-1], self._start_take)
 
@@ -92,7 +93,7 @@ class Capture:
 
     def ask_to_export_loop(self) -> None:
         editor = self._editor
-        scene, region = editor.document.snapshot, editor.selection.rect
+        scene, region = editor.tab.document.snapshot, editor.tab.selection.rect
         ask_to_film(editor, "Export a loop", "-loop.gif", scene, loop=True, region=region)
 
     @property
@@ -101,15 +102,15 @@ class Capture:
 
     def _labelled(self, size: Size, theme: Theme) -> Frame:
         frame = self._photograph(size, theme)
-        if labels := self._editor.labels_in(size):
-            add_labels(frame := frame.copy(), labels, self._editor.document.shot.script().font)
+        if labels := self._editor.tab.place_labels(size):
+            add_labels(frame := frame.copy(), labels, self._editor.tab.document.shot.script().font)
         return frame
 
     def _palette(self, theme: Theme) -> Frame:
-        return palette_for(theme, self._editor.engine.rule)
+        return palette_for(theme, self._editor.tab.engine.rule)
 
     def _start_take(self, path: Path) -> None:
-        size = self._editor.viewport.size
+        size = self._editor.tab.viewport.size
         if medium_of(path) == "mp4":
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
@@ -137,7 +138,9 @@ def ask_to_film(
         destination = Destination.confirmed(path)
         film = functools.partial(record, pattern, destination, memory=editor.memory, **wishes)
         made = yield from in_background(
-            lambda report: film(progress=lambda _, done, total: report(done / total))
+            lambda on_progress: film(
+                progress=lambda stage, done, total: on_progress(Progress(stage, done, total))
+            )
         )
         editor.messages.say(f"saved {made.path}: {made.frames:,} frames")
 
@@ -147,6 +150,6 @@ def ask_to_film(
         title,
         ending,
         extensions,
-        lambda path: editor.start(Job("Recording", filming(path), writes=True)),
+        lambda path: editor.tab.start_job(Job("Recording", filming(path), writes=True)),
         subject=subject,
     )

@@ -26,7 +26,8 @@ def save_theme(editor: Editor, theme: Theme) -> None:
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    look, view, say = editor.appearance, editor.viewport, editor.messages.say
+    look = editor.appearance
+    say = editor.messages.say
 
     def showing(
         label: str, run: Callable[[], object], checked: Callable[[], bool] | None = None
@@ -46,23 +47,17 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     def expose(factor: float) -> None:
         look.expose(factor)
-        close = "; it shows from afar" * (view.goal.zoom >= 1)
+        close = "; it shows from afar" * (editor.tab.viewport.goal.zoom >= 1)
         say(f"exposure {look.exposure:.3g}{close}", topic="exposure")
 
-    def switch_outlook() -> None:
-        look.outlook = not look.outlook
-
     def present() -> None:
-        view.full_screen = view.without_panels = not view.presenting
-        if view.presenting:
+        look.toggle_presenting()
+        if look.presenting:
             say("Shift+F11 brings the panels back")
-
-    def switch_playback() -> None:
-        editor.playback.obeyed = not editor.playback.obeyed
 
     return {
         **{f"theme-{name}": theme(name) for name in THEMES},
-        "next-theme": showing("Next Theme", next_theme),
+        "next-theme": Action("Next Theme", next_theme, any_time=True, in_duel=True),
         "open-theme": Action("Open a Theme...", open_theme),
         "mix-theme": Action(
             "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.MixTheme())
@@ -70,13 +65,13 @@ def actions(editor: Editor) -> dict[str, Action]:
         "auto-exposure": showing("Automatic", look.switch_auto_exposure, lambda: not look.exposure),
         "brighter": showing("Brighter", lambda: expose(_EXPOSURE_STEP)),
         "darker": showing("Darker", lambda: expose(1 / _EXPOSURE_STEP)),
-        "outlook": showing("Births and Deaths", switch_outlook, lambda: look.outlook),
-        "present": showing("Full Screen, No Panels", present, lambda: view.presenting),
+        "outlook": showing("Births and Deaths", look.toggle_outlook, lambda: look.outlook),
+        "present": showing("Full Screen, No Panels", present, lambda: look.presenting),
         "viewer-script": Action(
             "Obey Its LifeViewer Script",
-            switch_playback,
-            lambda: editor.playback.has_a_script,
-            checked=lambda: editor.playback.has_a_script and editor.playback.obeyed,
+            lambda: editor.tab.playback.toggle_obeyed(),
+            lambda: editor.tab.playback.has_a_script,
+            checked=lambda: editor.tab.playback.has_a_script and editor.tab.playback.obeyed,
             any_time=True,
         ),
     }

@@ -15,11 +15,12 @@ from glife.editor.dialogs import OpenFile, Question, loss_question
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.storage import Orphan
+from glife.editor.tab import Tab
 from glife.formats import Reading
 from glife.system import LossError, Work, data_folder, user_path
 
 
-def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Work[None]:
+def taking_up(tab: Tab, reading: Reading, source: str | None = None) -> Work[None]:
     """`source` is what the user named, if anything."""
     pattern, file = reading.pattern, _users_file(source)
     # After any note, writing over the file would destroy something that only it holds.
@@ -27,31 +28,35 @@ def taking_up(editor: Editor, reading: Reading, source: str | None = None) -> Wo
     if file and not pattern.label.name and not in_place:
         name = Path(file.name.removesuffix(".gz")).stem
         pattern = replace(pattern, label=pattern.label._replace(name=name))
-    yield from editor.opening(pattern, file if in_place else None)
-    editor.document.holdings.note(file, editor.document.timeline.position)
-    _begin_its_script(editor)
+    yield from tab.iter_open(pattern, file if in_place else None)
+    tab.document.holdings.note(file, tab.document.timeline.position)
+    _begin_its_script(tab)
     if file:
-        editor.settings.note_recent(file)
+        tab.settings.note_recent(file)
 
 
 def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = None) -> None:
-    def work() -> Work[None]:
-        yield from taking_up(editor, (yield from in_background(lambda _: read())), source)
+    tab = editor.tab
 
-    after_asking(editor, lambda: editor.start(Job("Opening", work())))
+    def work() -> Work[None]:
+        yield from taking_up(tab, (yield from in_background(lambda _: read())), source)
+
+    after_asking(editor, lambda: tab.start_job(Job("Opening", work())))
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
+    tab = editor.tab
+
     def work(*, force: bool) -> Work[None]:
         try:
-            reading = yield from in_background(lambda _: editor.load(source, force=force))
+            reading = yield from in_background(lambda _: tab.read_source(source, force=force))
         except LossError as error:
             editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
             return
-        yield from taking_up(editor, reading, str(source))
+        yield from taking_up(tab, reading, str(source))
 
     def start(*, force: bool) -> None:
-        editor.start(Job("Opening", work(force=force)))
+        tab.start_job(Job("Opening", work(force=force)))
 
     after_asking(editor, lambda: start(force=False))
 
@@ -68,11 +73,13 @@ def ask_to_open(editor: Editor) -> None:
 
 
 def close(editor: Editor) -> None:
-    if editor.jobs.current and editor.jobs.current.writes:
-        editor.jobs.on_success(lambda: close(editor))
+    """Quit, once any file has been written and the user has been asked about what would be lost."""
+    jobs = editor.screen.jobs
+    if jobs.current and jobs.current.writes:
+        jobs.on_success(lambda: close(editor))
         editor.messages.say("glife will close once the file is written")
         return
-    editor.jobs.cancel()
+    jobs.cancel()
     after_warning(editor, lambda: after_asking(editor, editor.close))
 
 
@@ -89,11 +96,12 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     def recover() -> None:
         for other in others:
             other.release(discard=False)
-        editor.start(Job("Recovering", _recovering(editor, orphan)))
+        editor.tab.start_job(Job("Recovering", _recovering(editor.tab, orphan)))
 
     def pass_over(*, discard: bool) -> None:
         orphan.release(discard=discard)
-        editor.dialogs.current = waiting
+        if waiting:
+            editor.dialogs.ask(waiting)
         offer_recovery(editor, others)
 
     answers = {
@@ -108,15 +116,15 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     )
 
 
-def _begin_its_script(editor: Editor) -> None:
-    script = editor.playback.script
-    editor.playback.begin(editor.pace)
+def _begin_its_script(tab: Tab) -> None:
+    script = tab.playback.script
+    tab.playback.begin(tab.pace)
     if script.switches.get("GRID"):
-        editor.settings.grid = True
+        tab.settings.grid = True
     if script.switches.get("AUTOSTART"):
-        editor.set_running(True)
+        tab.session.set_running(True)
     if script.complaint:
-        editor.messages.say(script.complaint)
+        tab.messages.say(script.complaint)
 
 
 def _users_file(source: str | None) -> Path | None:
@@ -125,16 +133,16 @@ def _users_file(source: str | None) -> Path | None:
     return file if is_file and not file.is_relative_to(data_folder("patterns")) else None
 
 
-def _recovering(editor: Editor, orphan: Orphan) -> Work[None]:
+def _recovering(tab: Tab, orphan: Orphan) -> Work[None]:
     try:
         found = yield from in_background(lambda _: orphan.read())
-        yield from editor.opening(found.pattern, found.path)
-        document = editor.document
-        document.shot = found.shot
+        yield from tab.iter_open(found.pattern, found.path)
+        document = tab.document
+        document.adopt_shot(found.shot)
         with document.step("Recover"):
             yield from document.travel(found.laid_on(document.timeline))
-        editor.viewport.fit(editor.scene)
-        editor.recovery.keep(document, now=True)
-        orphan.release(discard=editor.recovery.safe)
+        tab.viewport.fit(tab.scene_bounds)
+        tab.autosave(now=True)
+        orphan.release(discard=tab.recovery.safe)
     finally:
         orphan.release(discard=False)

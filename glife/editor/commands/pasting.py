@@ -13,11 +13,12 @@ from glife.editor.dialogs import loss_question
 from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
+from glife.editor.tab import Tab
 from glife.system import InputError, LossError, Work
 
 
 def copy(editor: Editor) -> None:
-    pattern = editor.selection.pattern()
+    pattern = editor.tab.selection.pattern()
     if pattern.bounds is None:
         raise InputError("the selection has no cells to copy")
     editor.clipboard.put(pattern)
@@ -25,11 +26,11 @@ def copy(editor: Editor) -> None:
 
 def cut(editor: Editor) -> None:
     copy(editor)
-    editor.selection.clear_inside("Cut")
+    editor.tab.selection.clear_inside("Cut")
 
 
 def paste(editor: Editor) -> None:
-    with_clipboard(editor, "Paste Anyway", lambda pattern: _float(editor, pattern, "Paste"))
+    with_clipboard(editor, "Paste Anyway", lambda pattern: _float(editor.tab, pattern, "Paste"))
 
 
 def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
@@ -48,16 +49,16 @@ def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None])
 
 
 def from_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
-    rule, room = editor.engine.rule, editor.engine.info.check_capacity
+    rule, room = editor.tab.engine.rule, editor.tab.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, room=room, force=force)
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
     return editor.clipboard.get(options)
 
 
-def rule_on_offer(editor: Editor) -> Rule | None:
+def rule_on_offer(tab: Tab) -> Rule | None:
     """That of the floating paste, if it would behave otherwise here."""
-    floating, rule = editor.selection.floating, editor.engine.rule
+    floating, rule = tab.selection.floating, tab.engine.rule
     if floating is None:
         return None
     own = floating.pattern.rule
@@ -66,24 +67,27 @@ def rule_on_offer(editor: Editor) -> Rule | None:
 
 
 def adopt_rule(editor: Editor) -> None:
-    if rule := rule_on_offer(editor):
-        rules.change(editor, "Adopt the Rule", rule, editor.engine.topology)
-        if editor.engine.rule == rule:
+    tab = editor.tab
+    if rule := rule_on_offer(tab):
+        rules.change(editor, "Adopt the Rule", rule, tab.engine.topology)
+        if tab.engine.rule == rule:
             editor.messages.say(f"the rule is now {rule}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path) -> None:
+    tab = editor.tab
+
     def work() -> Work[None]:
-        pattern, _ = yield from in_background(lambda _: editor.load(path))
-        _float(editor, pattern, "Stamp")
+        pattern, _ = yield from in_background(lambda _: tab.read_source(path))
+        _float(tab, pattern, "Stamp")
 
-    editor.start(Job("Reading the pattern", work()), resume=True)
+    tab.start_job(Job("Reading the pattern", work()), resume=True)
 
 
-def _float(editor: Editor, pattern: Snapshot, name: str) -> None:
-    editor.selection.floating = Floating.of(pattern, name)
-    if rule_on_offer(editor):
-        editor.messages.say(
-            f"this pattern was made for {pattern.rule}, and the rule here is {editor.engine.rule}",
+def _float(tab: Tab, pattern: Snapshot, name: str) -> None:
+    tab.selection.set_floating(Floating.of(pattern, name))
+    if rule_on_offer(tab):
+        tab.messages.say(
+            f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",
             topic="rule",
         )

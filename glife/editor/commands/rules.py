@@ -20,7 +20,7 @@ class RuleReader:
     """
 
     def __init__(self, editor: Editor) -> None:
-        document = editor.document
+        document = editor.tab.document
         had = {change.rule for change in document.timeline.line} - {document.engine.rule}
         self._shelves: list[Shelf] = [
             holding(str(rule), RuleText(source, f"{rule}.rule"))
@@ -43,17 +43,18 @@ class RuleReader:
 
 def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
     """`name` is that of the undo step."""
+    tab = editor.tab
 
     def proceed() -> None:
-        new_board = topology != editor.engine.topology
-        with editor.document.step(name):
-            editor.document.reconfigure(rule, topology)
+        new_board = topology != tab.engine.topology
+        with tab.document.step(name):
+            tab.document.reconfigure(rule, topology)
         if new_board:
-            editor.selection.select(editor.selection.rect)
-            editor.viewport.fit(editor.scene)
+            tab.selection.select(tab.selection.rect)
+            tab.viewport.fit(tab.scene_bounds)
 
     def ask_about_states() -> None:
-        if not editor.document.loses_states(rule):
+        if not tab.document.loses_states(rule):
             proceed()
             return
         text = (
@@ -64,8 +65,8 @@ def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
         editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_REMARK))
 
     try:
-        if (bounds := editor.engine.bounds) and not topology.rect.contains(bounds):
-            put_on_board(editor.engine.save(), topology, tell=lambda _: None)
+        if (bounds := tab.engine.bounds) and not topology.rect.contains(bounds):
+            put_on_board(tab.engine.save(), topology, tell=lambda _: None)
     except LossError as error:
         editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_REMARK))
     else:
@@ -81,5 +82,5 @@ def with_envelope_switched(rule: Rule) -> Rule | None:
 
 
 def switch_envelope(editor: Editor) -> None:
-    if rule := with_envelope_switched(editor.engine.rule):
-        change(editor, "Envelope", rule, editor.engine.topology)
+    if rule := with_envelope_switched(editor.tab.engine.rule):
+        change(editor, "Envelope", rule, editor.tab.engine.topology)

@@ -12,8 +12,10 @@ from glife.editor.dialogs import Deed, Question, SaveFile, loss_question, nothin
 from glife.editor.editor import Editor
 from glife.editor.history import Change, Position
 from glife.editor.jobs import Job, in_background
+from glife.editor.tab import Tab
 from glife.recording.script_file import script_text
 from glife.system import LossError, Work, replacing, same_file
+from glife.system.tasks import Progress
 
 Then = Callable[[], None] | None  # What follows a save that has succeeded.
 
@@ -22,8 +24,8 @@ _MOST_FOR_RLE = 10**6  # Cells in a tree.
 
 def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     """Do something that replaces the document, first offering to save its edits and keyframes."""
-    document = editor.document
-    remark = "You will leave the shared board." * bool(editor.seat and not editor.seat.hosting)
+    document = editor.tab.document
+    remark = "You will leave the shared board." if editor.tab.session.is_guest else ""
 
     def ask(
         title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
@@ -51,47 +53,49 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
 
 
 def save(editor: Editor, then: Then = None) -> None:
-    if editor.document.path:
-        _save_in_place(editor, editor.document.path, then)
+    if editor.tab.document.path:
+        _save_in_place(editor, editor.tab.document.path, then)
     else:
         ask_to_save(editor, then)
 
 
 def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
-    own = editor.document.path
+    own = editor.tab.document.path
 
     def named(path: Path) -> None:
-        if (own and same_file(path, own)) or editor.document.holdings.known_as(path):
+        if (own and same_file(path, own)) or editor.tab.document.holdings.known_as(path):
             _save_in_place(editor, path, then)
         else:
-            _save_anew(editor, path, then)
+            _save_anew(editor.tab, path, then)
 
     ask_for_name(
-        editor, "Save as", ending + _usual_format(editor), formats.WRITE_EXTENSIONS, named, own
+        editor, "Save as", ending + _usual_format(editor.tab), formats.WRITE_EXTENSIONS, named, own
     )
 
 
 def ask_to_save_selection(editor: Editor) -> None:
+    tab = editor.tab
+
     def saving(path: Path) -> Work[None]:
-        pattern = yield from editor.selection.snapshot()
-        yield from _writing(editor, pattern, path, lambda _: None)
+        pattern = yield from tab.selection.snapshot()
+        yield from _writing(tab, pattern, path, lambda _: None)
 
     ask_for_name(
         editor,
         "Save the selection",
-        "-selection" + _usual_format(editor, editor.selection.rect),
+        "-selection" + _usual_format(tab, tab.selection.rect),
         formats.WRITE_EXTENSIONS,
-        lambda path: editor.start(Job("Saving", saving(path), writes=True), resume=True),
+        lambda path: tab.start_job(Job("Saving", saving(path), writes=True), resume=True),
     )
 
 
 def ask_to_save_script(editor: Editor, then: Then = None) -> None:
     def write(path: Path) -> None:
-        shot, look = editor.document.shot, editor.appearance
+        shot, look = editor.tab.document.shot, editor.appearance
         script = shot.script(look.theme.name, look.exposure)
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
-        shot.saved = shot.script()
+        shot.note_saved()
         editor.messages.say(f"saved {path}; film it with glife record PATTERN --script {path.name}")
         if then:
             then()
@@ -109,7 +113,7 @@ def ask_for_name(
     subject: str = "",
 ) -> None:
     """The name on offer is the document's, unless the file has a `subject` of its own."""
-    document = editor.document
+    document = editor.tab.document
     if document.path and not subject:
         stem = Path(document.path.name.removesuffix(".gz")).stem
     else:
@@ -118,54 +122,54 @@ def ask_for_name(
     editor.dialogs.ask(SaveFile(title, name, extensions, then, own_file))
 
 
-def _usual_format(editor: Editor, region: Rect | None = None) -> str:
+def _usual_format(tab: Tab, region: Rect | None = None) -> str:
     """A tree's RLE could be millions of times the size of its macrocell."""
-    engine = editor.engine
+    engine = tab.engine
     is_giant = engine.info.saves_instantly and engine.save(region).cells.population > _MOST_FOR_RLE
     return ".mc" if is_giant else ".rle"
 
 
 def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
     """Life runs only forwards, so a file's generation is never replaced by another unasked."""
-    holdings, now = editor.document.holdings, editor.engine.generation
+    holdings, now = editor.tab.document.holdings, editor.tab.engine.generation
     holdings.forget_changed_files()
     held = holdings.state_in(holdings.known_as(path) or path)
     if (held and held.generation == now) or not path.exists():
-        _save_anew(editor, path, then)
+        _save_anew(editor.tab, path, then)
         return
     answers = {
         "Save This As...": lambda: ask_to_save(editor, then, f"-{now}"),
-        "Save the Start": lambda: _save_to(editor, path, then, start=True),
+        "Save the Start": lambda: _save_to(editor.tab, path, then, start=True),
     }
-    if now != editor.document.timeline.start:
-        answers["Replace with This"] = lambda: _save_to(editor, path, then)
+    if now != editor.tab.document.timeline.start:
+        answers["Replace with This"] = lambda: _save_to(editor.tab, path, then)
     holds = f"holds generation {held.generation:,}" if held else "may have been changed"
-    _ask_which(editor, f"{path.name} {holds}, and this is generation {now:,}.", answers)
+    _ask_which(editor.tab, f"{path.name} {holds}, and this is generation {now:,}.", answers)
 
 
-def _save_anew(editor: Editor, path: Path, then: Then) -> None:
+def _save_anew(tab: Tab, path: Path, then: Then) -> None:
     """The document goes when `then` is called, so this is the last chance to keep its start."""
-    document, start = editor.document, editor.document.timeline.start
-    now, held = editor.engine.generation, document.holdings.known_as(path)
+    document, start = tab.document, tab.document.timeline.start
+    now, held = tab.engine.generation, document.holdings.known_as(path)
     if not then or held or now == start or document.holdings.leads_to(document.start_change, start):
-        _save_to(editor, path, then)
+        _save_to(tab, path, then)
         return
     answers = {
-        "Save This One": lambda: _save_to(editor, path, then),
-        "Save the Start": lambda: _save_to(editor, path, then, start=True),
+        "Save This One": lambda: _save_to(tab, path, then),
+        "Save the Start": lambda: _save_to(tab, path, then, start=True),
     }
-    _ask_which(editor, f"This is generation {now:,}, and no file holds the start.", answers)
+    _ask_which(tab, f"This is generation {now:,}, and no file holds the start.", answers)
 
 
-def _ask_which(editor: Editor, why: str, answers: Mapping[str, Deed]) -> None:
-    start = editor.document.timeline.start
+def _ask_which(tab: Tab, why: str, answers: Mapping[str, Deed]) -> None:
+    start = tab.document.timeline.start
     text = f"{why}\nSave the Start writes generation {start:,}, with its edits."
-    editor.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": nothing}))
+    tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": nothing}))
 
 
-def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> None:
+def _save_to(tab: Tab, path: Path, then: Then, *, start: bool = False) -> None:
     def saving() -> Work[None]:
-        document, timeline = editor.document, editor.document.timeline
+        document, timeline = tab.document, tab.document.timeline
         if start:
             state, pattern = document.start()
         else:
@@ -173,29 +177,27 @@ def _save_to(editor: Editor, path: Path, then: Then, *, start: bool = False) -> 
             pattern = yield from document.snapshot()
         pattern = replace(pattern, extent=document.extent)
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
-        yield from _writing(editor, pattern, path, partial(saved, state, pattern, last))
+        yield from _writing(tab, pattern, path, partial(saved, state, pattern, last))
 
     def saved(state: Position, pattern: Snapshot, last: Change, is_whole: bool) -> None:
-        document = editor.document
+        document = tab.document
         if is_whole:
-            document.path, document.saved_label = path.absolute(), pattern.label
-            document.holdings.note(path, state)
-            editor.bookmarks.follow(document.path)
-        editor.settings.note_recent(path)
+            document.note_saved(path, state, pattern.label)
+            tab.bookmarks.follow(path.absolute())
+        tab.settings.note_recent(path)
         if state.tip is not last and not document.holdings.has_change(last):
-            editor.messages.say(
+            tab.messages.show_error(
                 f"the file lacks the edits after generation {state.generation:,}; "
-                "go to the end of the timeline and save under another name to keep them",
-                error=True,
+                "go to the end of the timeline and save under another name to keep them"
             )
         elif then:
             then()
 
-    editor.start(Job("Saving", saving(), writes=True), resume=True)
+    tab.start_job(Job("Saving", saving(), writes=True), resume=True)
 
 
 def _writing(
-    editor: Editor,
+    tab: Tab,
     pattern: Snapshot,
     path: Path,
     saved: Callable[[bool], None],
@@ -205,17 +207,19 @@ def _writing(
     """Write the file, asking first about any loss. `saved` is told if the file holds everything."""
 
     def save_anyway() -> None:
-        work = _writing(editor, pattern, path, saved, force=True)
-        editor.start(Job("Saving", work, writes=True), resume=True)
+        work = _writing(tab, pattern, path, saved, force=True)
+        tab.start_job(Job("Saving", work, writes=True), resume=True)
 
     try:
         yield from in_background(
-            lambda report: formats.save_pattern(pattern, path, lambda _: report(None), force=force)
+            lambda on_progress: formats.save_pattern(
+                pattern, path, lambda _: on_progress(Progress()), force=force
+            )
         )
     except LossError as error:
         remark = "An .rle file keeps everything."
-        editor.dialogs.ask(loss_question(error.loss, "Save Anyway", save_anyway, remark))
+        tab.dialogs.ask(loss_question(error.loss, "Save Anyway", save_anyway, remark))
         return
-    editor.document.holdings.forget(path)
-    editor.messages.say(f"saved {path}")
+    tab.document.holdings.forget(path)
+    tab.messages.say(f"saved {path}")
     saved(not force and formats.keeps_everything(path))

@@ -12,9 +12,9 @@ from glife.editor.editor import Editor
 from glife.editor.history import SLICE_SECONDS
 from glife.editor.jobs import Job
 from glife.editor.shot_plan import SHOT_FRAME
+from glife.editor.tab import ShotPreview
 from glife.recording.overlay import mention_missing_letters
 from glife.recording.script import DEFAULT_SPEED, CellLabel, Keyframe, KeyframeError, Script
-from glife.recording.shot import Caption
 from glife.render import Camera
 from glife.system import InputError, Work
 
@@ -23,34 +23,38 @@ _PREVIEW_FPS = 60
 
 
 class Storyboard:
+    """The commands that edit, preview and record the shot of whichever tab is current."""
+
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self.caption = Caption()  # Of the preview.
-        self.seconds: float | None = None  # Into the preview.
         self.panel_open = False
 
     @property
     def keyframes(self) -> list[Keyframe]:
         """Those of the document that is open."""
-        return self._editor.document.shot.keyframes
+        return self._editor.tab.document.shot.keyframes
 
     @property
     def labels(self) -> list[CellLabel]:
-        return self._editor.document.shot.labels
+        return self._editor.tab.document.shot.labels
 
     @property
     def generations(self) -> list[int]:
         """At each keyframe. It raises a KeyframeError if one cannot be reached."""
-        generations, start = self._script.generations(), self._editor.document.timeline.start
+        generations, start = self._script.generations(), self._editor.tab.document.timeline.start
         if generations and generations[0] < start:
             raise KeyframeError(1, f"the shot cannot begin before the start, generation {start:,}")
         return generations
 
+    def toggle_panel(self) -> None:
+        """Show or hide the keyframes panel."""
+        self.panel_open = not self.panel_open
+
     def ask_for_a_label(self) -> None:
         """At the cell that was right-clicked, or else amid the selection or the view."""
         editor = self._editor
-        rect, camera = editor.selection.rect, editor.viewport.goal
-        x, y = editor.hand.menu_cell or (rect.centre if rect else (camera.x, camera.y))
+        rect, camera = editor.tab.selection.rect, editor.tab.viewport.goal
+        x, y = editor.tab.controller.menu_cell or (rect.centre if rect else (camera.x, camera.y))
         editor.dialogs.ask(NameLabel((math.floor(x), math.floor(y))))
 
     def add_label(self, text: str, cell: tuple[int, int]) -> None:
@@ -82,8 +86,8 @@ class Storyboard:
 
     def add(self) -> None:
         editor, last = self._editor, self.keyframes[-1] if self.keyframes else None
-        camera = editor.viewport.goal
-        if last and editor.engine.generation < (reached := self._reached()[-1]):
+        camera = editor.tab.viewport.goal
+        if last and editor.tab.engine.generation < (reached := self._reached()[-1]):
             raise InputError(
                 f"a shot cannot go back in time; go to generation {reached:,} or later"
             )
@@ -91,7 +95,7 @@ class Storyboard:
             time=last.time + last.hold + _KEYFRAME_GAP if last else 0.0,
             centre=(round(float(camera.x), 2), round(float(camera.y), 2)),
             zoom=float(f"{camera.zoom * self._to_shot:.5g}"),
-            generation=editor.engine.generation,
+            generation=editor.tab.engine.generation,
         )
         self.keyframes.append(key)
         self.panel_open = True
@@ -111,21 +115,21 @@ class Storyboard:
 
     def show(self, index: int) -> None:
         editor, key = self._editor, self.keyframes[index]
-        if key.centre and key.zoom and not editor.jobs.current:
-            editor.viewport.go(Camera(*key.centre, key.zoom / self._to_shot))
-            editor.go_to(self._reached()[index])
+        if key.centre and key.zoom and not editor.tab.jobs.current:
+            editor.tab.viewport.go(Camera(*key.centre, key.zoom / self._to_shot))
+            editor.tab.session.go_to(self._reached()[index])
 
     def preview(self) -> None:
         _ = self.generations
-        self._editor.document.begin("Preview")
-        self._editor.start(
-            Job("Previewing the shot", self._editor.document.holding(self._previewing()))
+        self._editor.tab.document.begin("Preview")
+        self._editor.tab.start_job(
+            Job("Previewing the shot", self._editor.tab.document.holding(self._previewing()))
         )
 
     def ask_to_film(self) -> None:
         first, *_, last = self.generations
         self.check_the_font()
-        for edit in self._editor.document.timeline.line[1:]:
+        for edit in self._editor.tab.document.timeline.line[1:]:
             if first < edit.generation <= last:
                 raise InputError(
                     f"a shot cannot film the edit at generation {edit.generation:,}; "
@@ -133,25 +137,27 @@ class Storyboard:
                 )
 
         def first_scene() -> Work[Snapshot]:
-            document, now = self._editor.document, self._editor.engine.generation
+            document, now = self._editor.tab.document, self._editor.tab.engine.generation
             document.begin("Go To Generation")
             yield from document.go_to(first)
             pattern = yield from document.snapshot()
             yield from document.go_to(now)
             return pattern
 
-        script = replace(self._script, labels=(*self._editor.playback.script.labels, *self.labels))
+        script = replace(
+            self._script, labels=(*self._editor.tab.playback.script.labels, *self.labels)
+        )
         ask_to_film(self._editor, "Film the shot", "-shot.mp4", first_scene, script=script)
 
     @property
     def _to_shot(self) -> float:
         """Pixels of the shot's frame to one of the view's, so that the frame shows all of it."""
-        width, height = self._editor.viewport.size
+        width, height = self._editor.tab.viewport.size
         return min(SHOT_FRAME[0] / width, SHOT_FRAME[1] / height)
 
     @property
     def _script(self) -> Script:
-        return self._editor.document.shot.script()
+        return self._editor.tab.document.shot.script()
 
     def _reached(self) -> list[int]:
         """As `generations`, but one that lies in the past is taken as it is given."""
@@ -165,19 +171,21 @@ class Storyboard:
         return reached
 
     def _previewing(self) -> Work[None]:
-        editor, size = self._editor, self._editor.viewport.size
-        shot = self._script.shot(size, _PREVIEW_FPS, 0, centred(1, 1))
-        yield from editor.document.go_to(shot.moment(0).generation)
-        started, number = time.monotonic(), 0
+        """Play the shot in the tab's own view, in real time."""
+        tab = self._editor.tab
+        shot = self._script.shot(tab.viewport.size, _PREVIEW_FPS, 0, centred(1, 1))
+        yield from tab.document.go_to(shot.moment(0).generation)
+        started = time.monotonic()
+        frame = 0
         try:
-            while number < shot.frames - 1:
-                number = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frames - 1)
-                generation, camera, self.caption = shot.moment(number)
-                self.seconds = number / _PREVIEW_FPS
-                editor.viewport.go(camera)
-                editor.viewport.arrive()
-                if behind := max(generation - editor.engine.generation, 0):
-                    editor.document.timeline.advance(behind, SLICE_SECONDS)
-                yield number / shot.frames
+            while frame < shot.frames - 1:
+                frame = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frames - 1)
+                generation, camera, caption = shot.moment(frame)
+                tab.set_shot_preview(ShotPreview(frame / _PREVIEW_FPS, caption))
+                tab.viewport.go(camera)
+                tab.viewport.arrive()
+                if generation > tab.engine.generation:
+                    tab.document.timeline.advance(generation - tab.engine.generation, SLICE_SECONDS)
+                yield frame / shot.frames
         finally:
-            self.caption, self.seconds = Caption(), None
+            tab.set_shot_preview(ShotPreview())

@@ -11,21 +11,27 @@ from glife.editor.commands.action import Action
 from glife.editor.commands.saving import after_asking
 from glife.editor.dialogs import Join, Question, SaveFile, Share, nothing
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, Report, in_background
+from glife.editor.jobs import Job, fraction_callback, in_background
+from glife.editor.shared_session import SharedSession
 from glife.sharing.client import Client
 from glife.sharing.protocol import Person
 from glife.sharing.referee import Challenger, Referee
 from glife.sharing.server import Door, Server
 from glife.system import Work
+from glife.system.tasks import OnProgress, Progress
 
 
 def actions(editor: Editor) -> dict[str, Action]:
     def alone(label: str, run: Callable[..., object], *arguments: object) -> Action:
-        return Action(label, lambda: run(*arguments), lambda: not editor.company)
+        return Action(label, lambda: run(*arguments), lambda: not editor.participants)
 
     def switch_panel() -> None:
-        if editor.company:
-            editor.company.panel_open ^= True
+        if editor.participants:
+            editor.participants.toggle_panel()
+
+    def leave_label() -> str | None:
+        session = editor.tab.session
+        return "Stop Sharing" if session.is_shared and not session.is_guest else None
 
     ask = editor.dialogs.ask
     return {
@@ -34,20 +40,23 @@ def actions(editor: Editor) -> dict[str, Action]:
         "copy-invitation": Action(
             "Copy the Invitation",
             lambda: copy_invitation(editor),
-            lambda: editor.company and editor.company.invitation,
+            lambda: editor.participants and editor.participants.invitation,
             any_time=True,
+            in_duel=True,
         ),
         "people": Action(
             "People",
             switch_panel,
-            lambda: editor.company,
-            lambda: bool(editor.company and editor.company.panel_open),
+            lambda: editor.participants,
+            lambda: bool(editor.participants and editor.participants.panel_open),
             any_time=True,
         ),
         "leave": Action(
             "Leave",
-            lambda: after_warning(editor, editor.part),
-            lambda: editor.company or editor.duel,
+            lambda: after_warning(editor, editor.leave_duel_or_session),
+            lambda: editor.participants or editor.duel,
+            current_label=leave_label,
+            in_duel=True,
         ),
         **{f"duel-{level}": alone(level.capitalize(), duel, editor, level) for level in LEVELS},
         "duel-person": alone("Duel at This Screen", duel, editor, None),
@@ -55,7 +64,8 @@ def actions(editor: Editor) -> dict[str, Action]:
         "save-game": Action(
             "Save as a GIF...",
             lambda: ask_to_save_the_game(editor),
-            lambda: editor.duel and editor.duel.match.game.turn,
+            lambda: editor.duel and editor.duel.contest.match.game.turn,
+            in_duel=True,
         ),
     }
 
@@ -68,22 +78,22 @@ def share(editor: Editor, door: Door, name: str, *, duel: bool = False) -> None:
 
 def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
     if server.duel:
-        editor.play(Referee(server, fresh_seed() if seed is None else seed), server)
+        editor.start_duel(Referee(server, fresh_seed() if seed is None else seed), server)
     else:
-        editor.sit(server)
+        editor.tab.join_session(SharedSession(editor.tab, server))
 
 
 def copy_invitation(editor: Editor) -> None:
-    if editor.company:
-        editor.clipboard.put_text(editor.company.invitation)
+    if editor.participants:
+        editor.clipboard.put_text(editor.participants.invitation)
         editor.messages.say("the invitation is copied; guests run glife join, and paste it")
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:
-    def dial(report: Report) -> Client:
+    def dial(on_progress: OnProgress) -> Client:
         client = Client(invitation, name, editor.memory)
         try:
-            report(None)  # It raises if this was cancelled meanwhile.
+            on_progress(Progress())  # It raises if this was cancelled meanwhile.
         except BaseException:
             client.close()
             raise
@@ -93,30 +103,32 @@ def join(editor: Editor, invitation: str, name: str) -> None:
         yield from entering(editor, (yield from in_background(dial)))
 
     editor.settings.name = name
-    after_asking(editor, lambda: editor.start(Job("Joining", work())))
+    after_asking(editor, lambda: editor.tab.start_job(Job("Joining", work())))
 
 
 def entering(editor: Editor, client: Client) -> Work[None]:
+    tab = editor.tab
     if client.duel:
-        editor.play(Challenger(client, lambda why: editor.messages.say(why, error=True)), client)
+        editor.start_duel(Challenger(client, editor.messages.show_error), client)
         return
     try:
-        yield from editor.opening(Snapshot())
+        yield from tab.iter_open(Snapshot())
     except BaseException:
         client.close()
         raise
-    editor.sit(client)
+    tab.join_session(SharedSession(tab, client))
 
 
 def after_warning(editor: Editor, go: Callable[[], None]) -> None:
     """If going would end things for others or throw a game away, it asks, and parts first."""
 
     def part_and_go() -> None:
-        editor.part()
+        editor.leave_duel_or_session()
         go()
 
-    company, duel = editor.company, editor.duel
-    game = duel.match.game if duel and not duel.abandoned else None
+    company = editor.participants
+    contest = editor.duel.contest if editor.duel else None
+    game = contest.match.game if contest and not contest.abandoned else None
     if game and game.turn and not game.over:
         text = "This game is not finished."
     elif company and company.invitation and len(company.wire.people) > 1:
@@ -137,18 +149,23 @@ def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
 def duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
     """With no level, it is between two people."""
     seed = fresh_seed() if seed is None else seed
-    editor.play(AgainstComputer(seed, level) if level else AtOneScreen(seed))
+    editor.start_duel(AgainstComputer(seed, level) if level else AtOneScreen(seed))
 
 
 def ask_to_save_the_game(editor: Editor) -> None:
     assert editor.duel is not None
-    game, names, theme = editor.duel.match.game, editor.duel.names, editor.appearance.theme
+    jobs = editor.duel.jobs
+    game = editor.duel.contest.match.game
+    names = editor.duel.contest.names
+    theme = editor.appearance.theme
 
     def filming(path: Path) -> Work[None]:
-        yield from in_background(lambda report: save_film(game, names, theme, path, report))
+        yield from in_background(
+            lambda on_progress: save_film(game, names, theme, path, fraction_callback(on_progress))
+        )
         editor.messages.say(f"saved {path}")
 
     def start(path: Path) -> None:
-        editor.start(Job("Saving the game", filming(path), writes=True))
+        jobs.start(Job("Saving the game", filming(path), writes=True))
 
     editor.dialogs.ask(SaveFile("Save the game", "duel.gif", (".gif", ".mp4"), start))

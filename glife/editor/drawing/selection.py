@@ -43,8 +43,12 @@ class _Move(NamedTuple):
 class Selection:
     """The selection of a document. `on_overlap` is called when a move lays it over other cells."""
 
-    def __init__(self, document: Document, on_overlap: Callable[[], None]) -> None:
-        self.document, self._on_overlap = document, on_overlap
+    def __init__(
+        self, document: Document, on_overlap: Callable[[], None], *, is_shared: Callable[[], bool]
+    ) -> None:
+        self.document = document
+        self._on_overlap = on_overlap
+        self._is_shared = is_shared
         self.selected = Selected()
         self.floating: Floating | None = None
         self._moves: dict[Change, _Move] = {}
@@ -83,6 +87,14 @@ class Selection:
         rect = rect and rect.intersection(self.document.engine.topology.rect)
         if rect != self.rect:
             self.selected = Selected(rect)
+
+    def restore(self, selected: Selected) -> None:
+        """Go back to an earlier value of `selected`."""
+        self.selected = selected
+
+    def set_floating(self, floating: Floating | None) -> None:
+        """Make a pattern follow the pointer until it is put down, or with None drop it."""
+        self.floating = floating
 
     def layers(self) -> Layers:
         """Its own cells, and those beneath them, as they are now."""
@@ -290,7 +302,7 @@ class Selection:
         self.selected = after
         if document.timeline.applied is not last_change:
             self._moves[document.timeline.applied] = _Move(before, after)
-        if document.share:
+        if self._is_shared():
             self._shared_moves.append(_Move(Selected(before.rect, layers), after))
         if self.overlap:
             self._on_overlap()

@@ -115,7 +115,7 @@ class Selecting:
         """The selection has followed the drag."""
 
     def cancel(self) -> None:
-        self._selection.selected = self._before
+        self._selection.restore(self._before)
 
 
 class Moving:
@@ -135,4 +135,4 @@ class Moving:
             self._selection.drop(self._cell)
 
     def cancel(self) -> None:
-        self._selection.floating = None
+        self._selection.set_floating(None)

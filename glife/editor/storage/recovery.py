@@ -5,6 +5,7 @@ keeps others off. Only their owner can read the folder and what is in it.
 """
 
 import contextlib
+import contextvars
 import secrets
 import threading
 import time
@@ -122,7 +123,10 @@ class Recovery:
             self._note_failure(error, last_try=now)
             self._schedule_next_write(started)
             return False
-        self._writer = threading.Thread(target=self._write, args=(work, contents, started, now))
+        context = contextvars.copy_context()  # It says which editor gets the writer's notices.
+        self._writer = threading.Thread(
+            target=context.run, args=(self._write, work, contents, started, now)
+        )
         self._writer.start()
         if now:
             self._writer.join()

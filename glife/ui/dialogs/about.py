@@ -13,7 +13,7 @@ class AboutForm(Form[AboutPattern]):
     width = 680
 
     def set_up(self) -> None:
-        label = self.editor.document.label
+        label = self.editor.tab.document.label
         # imgui takes only text that UTF-8 can hold, and ends it at a NUL.
         self._first = [
             text.encode(errors="replace").decode().replace("\0", " ")
@@ -22,7 +22,7 @@ class AboutForm(Form[AboutPattern]):
         self._name, self._author, self._comments = self._first
 
     def draw(self) -> None:
-        kit, document, engine = self.kit, self.editor.document, self.editor.engine
+        kit, document, engine = self.kit, self.editor.tab.document, self.editor.tab.engine
         self._name = self.field("Name", self._name)
         self._author = self.field("Author", self._author)
         self.label("Comments")
@@ -48,11 +48,11 @@ class AboutForm(Form[AboutPattern]):
 
     def _describe(self) -> None:
         """What was not touched stays exactly as it was."""
-        old, texts = self.editor.document.label, (self._name, self._author, self._comments)
+        old, texts = self.editor.tab.document.label, (self._name, self._author, self._comments)
         name, author, comments = (
             new != first for new, first in zip(texts, self._first, strict=True)
         )
-        self.editor.document.describe(
+        self.editor.tab.document.describe(
             Label(
                 self._name.strip() if name else old.name,
                 self._author.strip() if author else old.author,

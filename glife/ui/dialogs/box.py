@@ -28,6 +28,7 @@ _FORMS: dict[type[Dialog], type[Form[Any]]] = {
 }
 _POPUP = "dialog"
 _FRAMES_TO_TAKE_KEYS = 4
+_FRAMES_TO_CLOSE = 2
 
 
 class DialogBox:
@@ -39,7 +40,8 @@ class DialogBox:
         kit, dialog = self._kit, self._kit.editor.dialogs.current
         if self._shown and self._shown[0] is not dialog:
             self._shown[1].close()
-            self._shown, kit.settling = None, 2
+            self._shown = None
+            kit.hold_input(_FRAMES_TO_CLOSE)
             if imgui.begin_popup_modal(_POPUP, None, imgui.WindowFlags_.no_background)[0]:
                 imgui.close_current_popup()
                 imgui.end_popup()
@@ -48,7 +50,7 @@ class DialogBox:
             return
         if not self._shown:
             self._shown = dialog, _FORMS[type(dialog)](kit, dialog)
-            kit.settling = _FRAMES_TO_TAKE_KEYS
+            kit.hold_input(_FRAMES_TO_TAKE_KEYS)
             imgui.open_popup(_POPUP)
         form, (width, height) = self._shown[1], imgui.get_io().display_size
         wide, flags = min(kit.px(form.width), width - kit.px(16)), imgui.WindowFlags_

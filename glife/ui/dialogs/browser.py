@@ -20,7 +20,7 @@ class Browser(Form[OpenFile | SaveFile]):
         self._name = self._suggested = plain(self._saving.name) if self._saving else ""
         self._extensions, self._every_file = self.dialog.extensions, False
         self._to_replace: Path | None = None
-        path = self.editor.document.path
+        path = self.editor.tab.document.path
         self._enter(self.editor.dialogs.folder or (path.parent if path else Path()))
 
     def draw(self) -> None:
@@ -117,7 +117,8 @@ class Browser(Form[OpenFile | SaveFile]):
         # The field shows a stand-in for a name that is not valid text.
         name = next((name for _, name in self._entries if plain(name) == self._name), typed)
         path = self._folder / user_path(name)
-        self.wants_focus, self.kit.settling = True, 4
+        self.wants_focus = True
+        self.kit.hold_input(frames=4)  # Until the name field has the keyboard again.
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
                 self._enter(path)

@@ -30,7 +30,7 @@ class ColoursForm(Form[MixTheme]):
         self._theme = replace(theme, bare=False)
 
     def close(self) -> None:
-        self.editor.appearance.trying = None
+        self.editor.appearance.preview_theme(None)
 
     def draw(self) -> None:
         self._name, theme = self.field("Name", self._name), self._theme
@@ -51,7 +51,7 @@ class ColoursForm(Form[MixTheme]):
         (accent,) = self._colours("Accent", (theme.accent,), several=False)
         if (theme := replace(theme, grid=grid, accent=accent)) != self._theme:
             self._theme = theme  # Only then, since the renderer knows a theme by its identity.
-        self.editor.appearance.trying = self._theme
+        self.editor.appearance.preview_theme(self._theme)
         self.confirm("Save", self.checked(self._named, self._remark), self._save)
 
     def _colours(

@@ -31,19 +31,19 @@ class QuestionForm(Form[Question]):
 
 class GenerationForm(Form[GoToGeneration]):
     def set_up(self) -> None:
-        self._text = str(self.editor.engine.generation)
+        self._text = str(self.editor.tab.engine.generation)
 
     def draw(self) -> None:
         self._text = self.field("Generation", self._text)
         generation = self.checked(
             self._read, lambda _: "2^30 or 1e9 will do. +100 or -100 counts from this one."
         )
-        self.confirm("Go", generation, self.editor.go_to)
+        self.confirm("Go", generation, self.editor.tab.session.go_to)
 
     def _read(self) -> int:
-        generation, start = parse_whole(self._text), self.editor.document.timeline.start
+        generation, start = parse_whole(self._text), self.editor.tab.document.timeline.start
         if self._text.strip()[0] in "+-":
-            generation += self.editor.engine.generation
+            generation += self.editor.tab.engine.generation
         if generation < start:
             raise InputError(f"this pattern starts at generation {start:,}")
         return generation
@@ -51,28 +51,28 @@ class GenerationForm(Form[GoToGeneration]):
 
 class CellForm(Form[GoToCell]):
     def set_up(self) -> None:
-        camera = self.editor.viewport.goal
+        camera = self.editor.tab.viewport.goal
         self._x, self._y = str(int(camera.x)), str(int(camera.y))
 
     def draw(self) -> None:
         self._x, self._y = self.field("x", self._x), self.field("y", self._y)
         camera = self.checked(self._read, lambda _: "x grows to the right, and y downwards.")
-        self.confirm("Go", camera, self.editor.viewport.go)
+        self.confirm("Go", camera, self.editor.tab.viewport.go)
 
     def _read(self) -> Camera:
         x, y = parse_whole(self._x), parse_whole(self._y)
         require_coordinates(x, y)
-        return Camera(x + 0.5, y + 0.5, self.editor.viewport.goal.zoom)
+        return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.goal.zoom)
 
 
 class BookmarkForm(Form[NameBookmark]):
     def set_up(self) -> None:
-        self._name = f"View {len(self.editor.bookmarks.all) + 1}"
+        self._name = f"View {len(self.editor.tab.bookmarks.all) + 1}"
 
     def draw(self) -> None:
         self._name = self.field("Name", self._name)
         self.kit.note("It will be under View > Bookmarks.")
-        add = functools.partial(self.editor.bookmarks.add, camera=self.editor.viewport.goal)
+        add = functools.partial(self.editor.tab.bookmarks.add, camera=self.editor.tab.viewport.goal)
         self.confirm("Add", self._name.strip() or None, add)
 
 

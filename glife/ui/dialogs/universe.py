@@ -58,7 +58,7 @@ class NewForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
         self._soup, self._seed = False, str(fresh_seed())
-        self._rule, self._reader = str(self.editor.engine.rule), rules.RuleReader(self.editor)
+        self._rule, self._reader = str(self.editor.tab.engine.rule), rules.RuleReader(self.editor)
 
     def draw(self) -> None:
         self.label("Start with")
@@ -84,7 +84,7 @@ class NewForm(_EdgesForm):
         if not self._soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
         (width, height), seed = self._sides(), parse_whole(self._seed, least=0)
-        engine, density = self.editor.engine, self.editor.settings.density
+        engine, density = self.editor.tab.engine, self.editor.settings.density
         engine.info.check_capacity(soup_footprint(width, height))
 
         def make() -> Reading:
@@ -99,7 +99,7 @@ class NewForm(_EdgesForm):
 class BoardForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
-        topology, box = self.editor.engine.topology, self.editor.engine.bounds
+        topology, box = self.editor.tab.engine.topology, self.editor.tab.engine.bounds
         if topology.bounded:
             self._edges = list(_EDGES.values()).index(topology.kind)
         self._width = str(topology.width or max(2 * box.width if box else 256, 64))
@@ -108,7 +108,7 @@ class BoardForm(_EdgesForm):
     def draw(self) -> None:
         self._board_fields()
         topology = self.checked(self._topology, lambda board: _fit(self.editor, board))
-        rule = self.editor.engine.rule
+        rule = self.editor.tab.engine.rule
         self.confirm(
             "Apply", topology, lambda board: rules.change(self.editor, "Change Board", rule, board)
         )
@@ -118,7 +118,7 @@ class RuleForm(Form[ChangeRule]):
     width = 460
 
     def set_up(self) -> None:
-        self._text, self._reader = str(self.editor.engine.rule), rules.RuleReader(self.editor)
+        self._text, self._reader = str(self.editor.tab.engine.rule), rules.RuleReader(self.editor)
 
     def draw(self) -> None:
         self._text = self.field(
@@ -138,11 +138,11 @@ class RuleForm(Form[ChangeRule]):
 
     def _read(self) -> tuple[Rule, Topology]:
         rule, topology = self._reader.read(self._text)
-        return rule, topology if ":" in self._text else self.editor.engine.topology
+        return rule, topology if ":" in self._text else self.editor.tab.engine.topology
 
 
 def _fit(editor: Editor, topology: Topology) -> str:
-    box, board = editor.engine.bounds, topology.rect
+    box, board = editor.tab.engine.bounds, topology.rect
     if not box or board.contains(box):
         return "Every cell stays where it is."
     if box.width <= board.width and box.height <= board.height:

@@ -18,12 +18,17 @@ def draw_toolbar(kit: Kit, rect: Rect) -> None:
     editor, roomy = kit.editor, rect.width >= kit.px(812)
     with kit.panel("toolbar", rect, (7, 3)):
         kit.row("new", "open", "save", "", "undo", "redo", "", "reset", "back")
-        kit.action_button("run", "pause" if editor.running else "run", kit.colours.accent)
+        kit.action_button(
+            "run", "pause" if editor.tab.session.running else "run", kit.colours.accent
+        )
         imgui.same_line(0, kit.px(2))
         kit.row("step")
         with kit.in_row():
             imgui.set_next_item_width(kit.px(130 if roomy else 110))
-            flags, pace = imgui.SliderFlags_.no_input | imgui.SliderFlags_.logarithmic, editor.pace
+            flags, pace = (
+                imgui.SliderFlags_.no_input | imgui.SliderFlags_.logarithmic,
+                editor.tab.pace,
+            )
             now, ends = pace.level + _SLIDER_BEND, (_SLIDER_BEND, FASTEST + _SLIDER_BEND)
             pace.change(
                 imgui.slider_int("##speed", now, *ends, speed_text(pace.speed), flags)[1] - now
@@ -47,9 +52,9 @@ def draw_tools(kit: Kit, rect: Rect) -> None:
 
 def draw_tool_options(kit: Kit) -> None:
     editor, settings = kit.editor, kit.editor.settings
-    if editor.hand.gesture:
+    if editor.tab.controller.gesture:
         return
-    if editor.selection.floating:
+    if editor.tab.selection.floating:
         with kit.card("paste options", 0):
             kit.row(*_TURNS, "")
             with kit.in_row():
@@ -64,7 +69,7 @@ def draw_tool_options(kit: Kit) -> None:
             imgui.text_disabled(f"Shift+arrows nudge it. {shortcut('advance-inside')} advances it.")
             if kit.actions.table["adopt-rule"].possible():
                 kit.text_button("adopt-rule", label_of(kit.actions.label("adopt-rule"), "adopt"))
-    elif editor.hand.tool == "select" and editor.selection.rect:
+    elif editor.tools.tool == "select" and editor.tab.selection.rect:
         with kit.card("selection options", 0):
             kit.row("cut", "copy", "paste", *_TURNS, "clear", "invert", "fill")
             with kit.in_row():
@@ -74,16 +79,16 @@ def draw_tool_options(kit: Kit) -> None:
             if kit.canvas.width < kit.px(560):
                 imgui.new_line()
             kit.row("shrink", "fit-selection", "identify", "export-loop")
-            if editor.selection.overlap:
+            if editor.tab.selection.overlap:
                 imgui.new_line()
                 imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
-    elif editor.hand.tool in ("brush", "eraser"):
+    elif editor.tools.tool in ("brush", "eraser"):
         with kit.card("brush options", 0):
             imgui.set_next_item_width(kit.px(170))
             flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
             _, settings.brush_size = imgui.slider_int(
                 "##size", settings.brush_size, 1, MAX_BRUSH, "Size %d", flags
             )
-    elif editor.hand.tool in ("rectangle", "ellipse"):
+    elif editor.tools.tool in ("rectangle", "ellipse"):
         with kit.card("shape options", 0):
             _, settings.filled = imgui.checkbox("Filled", settings.filled)

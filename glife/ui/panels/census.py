@@ -27,7 +27,7 @@ _ROW = 44
 
 class CensusPanel:
     def __init__(self, kit: Kit) -> None:
-        self._kit, self._taker, self._tour = kit, kit.editor.census, kit.editor.tour
+        self._kit = kit
         self._worker = ThreadPoolExecutor(1, "glife census")
         self._thumbnails = Thumbnails(kit.painter, self._worker)
         self._words, self._kind, self._showing_active = "", ALL_KINDS, False
@@ -35,7 +35,7 @@ class CensusPanel:
         self._matches: list[CensusObject] = []
 
     def draw(self, rect: Rect) -> None:
-        kit, taker = self._kit, self._taker
+        kit, taker = self._kit, self._kit.editor.tab.census
         self._thumbnails.collect()
         kit.redraw_in(taker.rest)
         with kit.panel("census panel", rect, (10, 8)):
@@ -58,18 +58,25 @@ class CensusPanel:
         self._worker.shutdown(cancel_futures=True)
 
     def _scope(self) -> None:
-        taker, selected = self._taker, self._kit.editor.selection.rect is not None
+        taker, selected = (
+            self._kit.editor.tab.census,
+            self._kit.editor.tab.selection.rect is not None,
+        )
         if imgui.radio_button("Everything", not (taker.of_selection and selected)):
-            taker.of_selection = False
+            taker.set_scope(selection_only=False)
         imgui.same_line()
         imgui.begin_disabled(not selected)
         if imgui.radio_button("The selection", taker.of_selection and selected):
-            taker.of_selection = True
+            taker.set_scope(selection_only=True)
         imgui.end_disabled()
 
     def _state(self) -> None:
         """It keeps its height, so that the list does not move under the pointer."""
-        kit, taker, census = self._kit, self._taker, self._taker.result
+        kit, taker, census = (
+            self._kit,
+            self._kit.editor.tab.census,
+            self._kit.editor.tab.census.result,
+        )
         if taker.problem:
             kit.note(taker.problem)
             return
@@ -130,8 +137,8 @@ class CensusPanel:
         return self._kind in (ALL_KINDS, found.kind) and (words in name or words in exact)
 
     def _object(self, found: CensusObject) -> None:
-        kit, side, rule = self._kit, self._kit.px(_ROW), self._kit.editor.engine.rule
-        chosen = self._tour.chosen == found.apgcode
+        kit, side, rule = self._kit, self._kit.px(_ROW), self._kit.editor.tab.engine.rule
+        chosen = self._kit.editor.tab.tour.chosen == found.apgcode
         texture = self._thumbnails.texture(
             (found.apgcode, rule), side, functools.partial(_picture, found)
         )
@@ -139,11 +146,11 @@ class CensusPanel:
         facts = counted(len(shape_of(found, 0).xs), "cell") if still else f"period {found.period:,}"
         lines = found.name or found.apgcode, f"{found.kind}, {facts}", f"{found.count:,}"
         if picture_row(kit, found.apgcode, chosen, side, texture, lines):
-            self._tour.choose(found.apgcode)
+            self._kit.editor.tab.tour.choose(found.apgcode)
         kit.tip(plain(f"{found.name}\n{found.apgcode}" if found.name else found.apgcode, 200))
 
     def _active_places(self, census: Census, footer: float) -> None:
-        kit, tour = self._kit, self._tour
+        kit, tour = self._kit, self._kit.editor.tab.tour
         imgui.begin_child("active places", (0, -footer))
         if census.unsettled:
             kit.note(f"{counted(census.unsettled, 'cell').capitalize()} in no object")
@@ -160,7 +167,7 @@ class CensusPanel:
         imgui.end_child()
 
     def _footer(self) -> None:
-        kit, tour, census = self._kit, self._tour, self._taker.result
+        kit, tour, census = self._kit, self._kit.editor.tab.tour, self._kit.editor.tab.census.result
         imgui.separator()
         width = imgui.get_content_region_avail().x
         if not tour.count:

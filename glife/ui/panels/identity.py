@@ -3,17 +3,17 @@
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.editor.editor import Identity
+from glife.editor.tab import IdentifyResult
 from glife.ui.widgets import Kit, plain
 
 
-def identity_height(kit: Kit, identity: Identity, width: int) -> int:
+def identity_height(kit: Kit, identity: IdentifyResult, width: int) -> int:
     texts = _subject(kit, identity), identity.finding
     sizes = (imgui.calc_text_size(plain(text), wrap_width=width - kit.px(20)) for text in texts)
     return round(sum(size.y for size in sizes) + 2 * imgui.get_frame_height() + kit.px(48))
 
 
-def draw_identity(kit: Kit, identity: Identity, rect: Rect) -> None:
+def draw_identity(kit: Kit, identity: IdentifyResult, rect: Rect) -> None:
     with kit.panel("identity panel", rect, (10, 8)):
         kit.heading("Identify", "close-identity")
         imgui.begin_child("finding", (0, -imgui.get_frame_height_with_spacing()))
@@ -24,6 +24,6 @@ def draw_identity(kit: Kit, identity: Identity, rect: Rect) -> None:
             kit.later(lambda: kit.editor.clipboard.put_text(identity.finding))
 
 
-def _subject(kit: Kit, identity: Identity) -> str:
-    edited = identity.change is not kit.editor.document.timeline.applied
+def _subject(kit: Kit, identity: IdentifyResult) -> str:
+    edited = identity.change is not kit.editor.tab.document.timeline.applied
     return identity.subject + ", which has been changed since" * edited

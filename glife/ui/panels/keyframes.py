@@ -44,13 +44,13 @@ def draw_keyframes(kit: Kit, rect: Rect) -> None:
             imgui.pop_id()
         if storyboard.labels or any(key.caption for key in storyboard.keyframes):
             imgui.separator()
-            shot = kit.editor.document.shot
+            shot = kit.editor.tab.document.shot
             _text(
                 kit,
                 "font",
                 "The film's font, as a .ttf file",
                 shot.font,
-                functools.partial(_set, shot),
+                shot.set_font,
             )
         imgui.end_child()
         third = _third(kit)
@@ -141,7 +141,7 @@ def _label(kit: Kit, index: int, label: CellLabel) -> None:
 
 
 def _generation(kit: Kit, typed: str) -> int:
-    generation, start = parse_whole(typed), kit.editor.document.timeline.start
+    generation, start = parse_whole(typed), kit.editor.tab.document.timeline.start
     if not start <= generation <= _LATEST:
         raise InputError(f"a keyframe's generation is from {start:,} to 2^62")
     return generation
@@ -149,10 +149,6 @@ def _generation(kit: Kit, typed: str) -> int:
 
 def _third(kit: Kit) -> float:
     return (imgui.get_content_region_avail().x - kit.px(16)) / 3
-
-
-def _set(owner: object, **values: object) -> None:
-    vars(owner).update(values)
 
 
 def _remover(kit: Kit, remove: Callable[[], object]) -> None:

@@ -13,8 +13,8 @@ def draw_labels(kit: Kit) -> None:
 
 def _labels_and_caption(kit: Kit) -> None:
     canvas, ink = kit.canvas, imgui.get_background_draw_list()
-    for text, x, y, size, (dx, dy), strength in kit.editor.labels_in(
-        canvas[2:], kit.storyboard.seconds
+    for text, x, y, size, (dx, dy), strength in kit.editor.tab.place_labels(
+        canvas[2:], kit.editor.tab.shot_preview.seconds
     ):
         x, y, gap = canvas.x + x, canvas.y + y, size / 4
         if dx or dy:
@@ -30,8 +30,8 @@ def _labels_and_caption(kit: Kit) -> None:
             strength,
             0.85 if dx or dy else 0.4,
         )
-    text, height, where = kit.storyboard.caption
-    if text := text or kit.editor.playback.script.caption:
+    text, height, where = kit.editor.tab.shot_preview.caption
+    if text := text or kit.editor.tab.playback.script.caption:
         inner, (across, down) = canvas.grown(-min(canvas[2:]) // 20), CAPTION_PLACES[where]
         place = inner.x + across * inner.width, inner.y + down * inner.height
         size = height or max(11, min(canvas.height // 22, canvas.width // 30))

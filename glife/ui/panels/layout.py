@@ -36,8 +36,8 @@ class Panels:
         kit = self._kit
         kit.begin_frame()
         if kit.editor.duel:
-            self._duel.draw(kit.editor.duel, size)
-        elif kit.editor.viewport.presenting:
+            self._duel.draw(kit.editor.duel.contest, size)
+        elif kit.editor.appearance.presenting:
             self._draw_the_canvas(Rect(0, 0, *size))
             draw_counter(kit)
         else:
@@ -51,8 +51,8 @@ class Panels:
 
     def _draw_the_canvas(self, canvas: Rect) -> None:
         kit = self._kit
-        kit.canvas = canvas
-        kit.editor.viewport.resize(canvas[2:])
+        kit.set_canvas(canvas)
+        kit.editor.tab.viewport.resize(canvas[2:])
         self._overlays.draw()
         self._marks.draw()
         draw_labels(kit)

@@ -19,7 +19,7 @@ class Marks:
         self._dots: int | None = None  # A texture.
 
     def draw(self) -> None:
-        kit, tour, canvas = self._kit, self._kit.editor.tour, self._kit.canvas
+        kit, tour, canvas = self._kit, self._kit.editor.tab.tour, self._kit.canvas
         if not tour.count:
             return
         ink, colours = imgui.get_background_draw_list(), kit.colours
@@ -48,7 +48,7 @@ class Marks:
 
     def _place(self, boxes: Boxes) -> None:
         kit = self._kit
-        view = kit.editor.viewport.camera, kit.canvas, kit.scale
+        view = kit.editor.tab.viewport.camera, kit.canvas, kit.scale
         if self._shown and self._shown[0] is boxes and self._shown[1] == view:
             return
         self._shown, rings = (boxes, view), self._in_view(boxes)
@@ -67,7 +67,7 @@ class Marks:
 
     def _in_view(self, boxes: Boxes) -> NDArray[np.float64]:
         """Rows of x, y and radius, in the canvas's pixels."""
-        camera, size = self._kit.editor.viewport.camera, self._kit.canvas[2:]
+        camera, size = self._kit.editor.tab.viewport.camera, self._kit.canvas[2:]
         anchor = round(camera.x), round(camera.y)
         left, top = camera.pixel_at(*anchor, size)
         xs = (boxes[:, 0] - anchor[0]) * camera.zoom + left

@@ -30,10 +30,10 @@ def _recent_files(kit: Kit) -> None:
 
 
 def _bookmarks(kit: Kit) -> None:
-    bookmarks = kit.editor.bookmarks
+    bookmarks = kit.editor.tab.bookmarks
     for number, mark in enumerate(bookmarks.all):
         if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
-            kit.editor.viewport.go(Camera(mark.x, mark.y, mark.zoom))
+            kit.editor.tab.viewport.go(Camera(mark.x, mark.y, mark.zoom))
     if bookmarks.all and imgui.begin_menu("Remove a Bookmark"):
         for number, mark in enumerate(bookmarks.all):
             if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
@@ -60,7 +60,7 @@ def _exposure(kit: Kit) -> None:
     )
     kit.tip("Brightness from afar, where a pixel is many cells")
     if changed:
-        look.exposure = max(exposure, EXPOSURE_RANGE[0])
+        look.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
 
 
 _TURNS = "turn-right", "turn-left", "flip-x", "flip-y"
@@ -146,16 +146,15 @@ def draw_menus(kit: Kit) -> int:
 
 def draw_context_menu(kit: Kit) -> None:
     editor = kit.editor
-    if kit.menu_wanted:
-        kit.menu_wanted = False
+    if kit.take_context_menu_request():
         imgui.open_popup("context")
     if not imgui.begin_popup("context"):
-        editor.hand.menu_cell = None
+        editor.tab.controller.set_menu_cell(None)
         return
-    if editor.selection.floating:
+    if editor.tab.selection.floating:
         _items(kit, _ON_A_PASTE)
     else:
-        _items(kit, _ON_A_SELECTION if editor.selection.rect else _ON_THE_CANVAS)
+        _items(kit, _ON_A_SELECTION if editor.tab.selection.rect else _ON_THE_CANVAS)
     imgui.end_popup()
 
 

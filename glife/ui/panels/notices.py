@@ -12,8 +12,9 @@ _MOST_MESSAGES = 3
 def draw_notices(kit: Kit) -> None:
     _progress(kit)
     bottom, now = min(kit.canvas.bottom, kit.floor) - kit.px(10), time.monotonic()
-    if kit.editor.seat and (trouble := kit.editor.seat.trouble):
-        bottom = _plate(kit, trouble, bottom, kit.colours.error)
+    problem = kit.editor.tab.session.connection_problem
+    if problem:
+        bottom = _plate(kit, problem, bottom, kit.colours.error)
     for message in list(kit.editor.messages.recent)[: -_MOST_MESSAGES - 1 : -1]:
         left = message.time + (8 if message.error else 3) + len(message.text) / 40 - now
         if left > 0:
@@ -23,9 +24,9 @@ def draw_notices(kit: Kit) -> None:
 
 
 def _progress(kit: Kit) -> None:
-    job, take = kit.editor.jobs.current, kit.capture.take
+    job, take = kit.editor.screen.jobs.current, kit.capture.take
     if job and time.monotonic() - job.started >= PATIENCE:
-        with kit.card("progress", 0.5 if kit.editor.company else 1):
+        with kit.card("progress", 0.5 if kit.editor.participants else 1):
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)
             imgui.same_line()
@@ -33,7 +34,7 @@ def _progress(kit: Kit) -> None:
             imgui.same_line()
             kit.text_button("cancel", "Cancel##job")
     elif take:
-        with kit.card("recording", 0.5 if kit.editor.company else 0.7):
+        with kit.card("recording", 0.5 if kit.editor.participants else 0.7):
             imgui.align_text_to_frame_padding()
             colour = imgui.color_convert_u32_to_float4(kit.colours.error)
             imgui.text_colored(

@@ -38,15 +38,15 @@ class Overlays:
 
     def draw(self) -> None:
         kit, editor, canvas = self._kit, self._editor, self._kit.canvas
-        look, camera = editor.appearance, editor.viewport.camera
+        look, camera = editor.appearance, editor.tab.viewport.camera
         self._view, self._zoom = camera.visible(canvas[2:]), camera.zoom
-        if ghost := look.ghost:
+        if ghost := self._editor.tab.ghost:
             kit.spared(self._ghost, (id(ghost), self._view), lambda: self._mask_the_ghost(ghost))
         else:
             self._ghost = Sparing()
             self._replace("ghost", [])
-        marking = look.outlook and self._zoom >= _OUTLOOK_FROM and not editor.jobs.current
-        subject = marking and (editor.selection.state[:2], self._view)
+        marking = look.outlook and self._zoom >= _OUTLOOK_FROM and not editor.tab.jobs.current
+        subject = marking and (editor.tab.selection.state[:2], self._view)
         if subject != self._foreseen[0]:
             self._foreseen = subject, self._mask_the_outlook() if marking else None
             if not self._foreseen[1]:
@@ -93,7 +93,7 @@ class Overlays:
             self._replace("ghost", [(box, formats.preview(seen, *size), faded(_GHOST, 0.6))])
 
     def _mask_the_outlook(self) -> Outlook | None:
-        engine = self._editor.engine
+        engine = self._editor.tab.engine
         lively = engine.bounds and engine.bounds.grown(1)
         area = self._view if engine.topology.bounded else lively and lively.intersection(self._view)
         if found := area and outlook(engine, area):
@@ -112,7 +112,7 @@ class Overlays:
                 top + (y + 0.5) * self._zoom - size / 2,
             )
             colour = kit.colours.canvas if filled else faded(kit.colours.dim, 0.8)
-            if not filled and self._editor.engine.rule.states > 2:  # It may lie on any colour.
+            if not filled and self._editor.tab.engine.rule.states > 2:  # It may lie on any colour.
                 colour, corner = kit.colours.text, (place[0] + width, place[1] + size)
                 ink.add_rect_filled(place, corner, faded(kit.colours.canvas, 0.6), size / 4)
             ink.add_text(font, size, place, colour, str(found.neighbours[y, x]))
@@ -120,9 +120,13 @@ class Overlays:
     def _legend(self) -> None:
         kit, look = self._kit, self._editor.appearance
         with kit.card("legend", 0.5, down=1):
-            if look.ghost:
-                _key(kit, _GHOST, f"Ghost of generation {count_text(look.ghost.generation)}")
-                imgui.text_disabled(self._comparison(look.ghost))
+            if self._editor.tab.ghost:
+                _key(
+                    kit,
+                    _GHOST,
+                    f"Ghost of generation {count_text(self._editor.tab.ghost.generation)}",
+                )
+                imgui.text_disabled(self._comparison(self._editor.tab.ghost))
                 imgui.same_line()
                 kit.text_button("clear-ghost", "Clear")
             if look.outlook:
@@ -135,14 +139,14 @@ class Overlays:
         editor = self._editor
 
         def differences() -> int | None:
-            if not editor.engine.saves_within(_COMPARED_BYTES):
+            if not editor.tab.engine.saves_within(_COMPARED_BYTES):
                 return None
-            return toggled([editor.engine.save().cells, ghost.cells]).population
+            return toggled([editor.tab.engine.save().cells, ghost.cells]).population
 
-        if editor.running or editor.jobs.current:
+        if editor.tab.session.running or editor.tab.jobs.current:
             return ""
         count = self._kit.spared(
-            self._differences, (id(ghost), editor.selection.state[:2]), differences
+            self._differences, (id(ghost), editor.tab.selection.state[:2]), differences
         )
         if count is None:
             return ""

@@ -10,7 +10,7 @@ _WIDTH = 250
 
 
 def draw_pointers(kit: Kit) -> None:
-    if not (company := kit.editor.company):
+    if not (company := kit.editor.participants):
         return
     wire, canvas, px = company.wire, kit.canvas, kit.px
     ink = imgui.get_background_draw_list()
@@ -19,7 +19,7 @@ def draw_pointers(kit: Kit) -> None:
         look = wire.looks.get(person.number)
         if person.number == wire.me or person.away or not (look and look.pointer):
             continue
-        x, y = kit.editor.viewport.camera.pixel_at(*look.pointer, canvas[2:])
+        x, y = kit.editor.tab.viewport.camera.pixel_at(*look.pointer, canvas[2:])
         if not (0 <= x < canvas.width and 0 <= y < canvas.height):
             continue
         x, y, colour, name = canvas.x + x, canvas.y + y, colour_of(person), plain(person.name)
@@ -38,7 +38,7 @@ def draw_pointers(kit: Kit) -> None:
 
 
 def draw_people(kit: Kit) -> None:
-    company = kit.editor.company
+    company = kit.editor.participants
     if not (company and company.panel_open):
         return
     with kit.card("people", 1):

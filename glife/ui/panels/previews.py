@@ -29,19 +29,19 @@ class Previews:
         self._ink = imgui.get_background_draw_list()
         self._ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
         self._zoom, self._view = (
-            editor.viewport.camera.zoom,
-            editor.viewport.camera.visible(canvas[2:]),
+            editor.tab.viewport.camera.zoom,
+            editor.tab.viewport.camera.visible(canvas[2:]),
         )
-        if overlap := editor.selection.overlap:
+        if overlap := editor.tab.selection.overlap:
             self._pattern("beneath", overlap, overlap.uncovered, (0, 0))
-        if editor.selection.rect:
-            self._box(editor.selection.rect, faded(accent, 0.14))
-        if editor.selection.floating:
-            self._floating(editor.selection.floating)
-        elif isinstance(editor.hand.gesture, Shaping):
-            self._shape(editor.hand.gesture)
-        elif (cell := editor.hand.cell) and editor.hand.tool not in ("select", "pan"):
-            size = editor.settings.brush_size if editor.hand.tool in ("brush", "eraser") else 1
+        if editor.tab.selection.rect:
+            self._box(editor.tab.selection.rect, faded(accent, 0.14))
+        if editor.tab.selection.floating:
+            self._floating(editor.tab.selection.floating)
+        elif isinstance(editor.tab.controller.gesture, Shaping):
+            self._shape(editor.tab.controller.gesture)
+        elif (cell := editor.tab.controller.cell) and editor.tools.tool not in ("select", "pan"):
+            size = editor.settings.brush_size if editor.tools.tool in ("brush", "eraser") else 1
             tip = Rect(cell[0] - size // 2, cell[1] - size // 2, size, size)
             if size > 3:
                 self._ellipse(tip, filled=False)
@@ -50,8 +50,8 @@ class Previews:
         self._ink.pop_clip_rect()
 
     def _floating(self, floating: Floating) -> None:
-        camera, colours = self._editor.viewport.camera, self._kit.colours
-        rect = floating.rect_at(self._editor.hand.cell or (int(camera.x), int(camera.y)))
+        camera, colours = self._editor.tab.viewport.camera, self._kit.colours
+        rect = floating.rect_at(self._editor.tab.controller.cell or (int(camera.x), int(camera.y)))
         replaces = self._editor.settings.paste_mode == "copy" and not floating.is_selection
         self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
         self._pattern("new", floating, floating.pattern, (rect.x, rect.y))

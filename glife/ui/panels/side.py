@@ -50,12 +50,12 @@ class Side:
     def _open_panels(self) -> dict[str, _Panel]:
         """By the action that closes each."""
         kit, editor, panels = self._kit, self._kit.editor, {}
-        if identity := editor.identity:
+        if identity := editor.tab.identify_result:
             draw = functools.partial(draw_identity, kit, identity)
             panels["close-identity"] = _Panel(
                 draw, identity_height(kit, identity, kit.px(_WIDTH)), False
             )
-        if editor.census.open:
+        if editor.tab.census.open:
             panels["census"] = _Panel(self._census.draw, kit.px(350))
         if editor.settings.gallery:
             panels["gallery"] = _Panel(self._gallery.draw, kit.px(210))

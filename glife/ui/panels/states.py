@@ -11,11 +11,11 @@ _IN_A_ROW, _IN_A_SMALL_ROW = 8, 24
 
 
 def draw_states(kit: Kit) -> None:
-    editor, rule = kit.editor, kit.editor.engine.rule
+    editor, rule = kit.editor, kit.editor.tab.engine.rule
     colouring = colouring_for(editor.appearance.theme, rule)
-    if not colouring or rule.states == 2 or editor.hand.tool in ("select", "pan"):
+    if not colouring or rule.states == 2 or editor.tools.tool in ("select", "pan"):
         return
-    chosen, few = editor.hand.state_for(rule), rule.states <= 4 * _IN_A_ROW
+    chosen, few = editor.tools.state_for(rule), rule.states <= 4 * _IN_A_ROW
     side, in_a_row = (_SWATCH, _IN_A_ROW) if few else (_SMALL_SWATCH, _IN_A_SMALL_ROW)
 
     def title(state: int) -> str:
@@ -29,7 +29,7 @@ def draw_states(kit: Kit) -> None:
             if state % in_a_row:
                 imgui.same_line()
             if imgui.invisible_button(f"state {state}", (kit.px(side), kit.px(side))):
-                editor.hand.choose_state(state)
+                editor.tools.choose_state(state)
             kit.tip(title(state))
             corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
             ink.add_rect_filled(*corners, imgui.IM_COL32(red, green, blue, 255), kit.px(3))

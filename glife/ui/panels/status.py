@@ -27,12 +27,12 @@ class StatusBar:
         if sized := self._size():
             spare = () if rect.width >= kit.px(_ROOMY) else ("Engine", "Speed")
             readings = [*(reading for reading in readings if reading[0] not in spare), sized]
-        if cell := editor.hand.cell:
+        if cell := editor.tab.controller.cell:
             readings.append(("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
         _lay_out(kit, rect, readings)
 
     def _size(self) -> _Reading | None:
-        selection, gesture = self._kit.editor.selection, self._kit.editor.hand.gesture
+        selection, gesture = self._kit.editor.tab.selection, self._kit.editor.tab.controller.gesture
         if not (rect := gesture.rect if isinstance(gesture, Shaping) else selection.rect):
             return None
         size = f"{rect.width:,} \xd7 {rect.height:,}"
@@ -44,26 +44,32 @@ class StatusBar:
 
 
 def draw_counter(kit: Kit) -> None:
-    engine = kit.editor.engine
+    engine = kit.editor.tab.engine
     with kit.card("counter", 0), kit.bold(20):
         imgui.text(f"Generation {count_text(engine.generation)}")
 
 
 def _standing_readings(kit: Kit) -> list[_Reading]:
-    editor, engine = kit.editor, kit.editor.engine
+    editor, engine = kit.editor, kit.editor.tab.engine
     rule = rule_string(engine.rule, engine.topology)
     pinned = selection_of(engine) != AUTO
     return [
         ("Generation", count_text(engine.generation), "go-to-generation"),
         ("Population", count_text(engine.population), "identify"),
         ("Rule", rule if len(rule) < 28 else rule[:24] + "...", "rule"),
-        ("Speed", speed_text(editor.pace.reached if editor.running else editor.pace.speed), "run"),
+        (
+            "Speed",
+            speed_text(
+                editor.tab.pace.reached if editor.tab.session.running else editor.tab.pace.speed
+            ),
+            "run",
+        ),
         (
             "Engine",
             ENGINE_TITLES.get(engine.info.name, engine.info.name) + ", pinned" * pinned,
             "engine-auto" if pinned else f"engine-{engine.info.name}",
         ),
-        ("Zoom", zoom_text(editor.viewport.camera.zoom), "fit"),
+        ("Zoom", zoom_text(editor.tab.viewport.camera.zoom), "fit"),
     ]
 
 

@@ -14,7 +14,7 @@ class TimelinePanel:
         self._scrubbed_to: int | None = None
 
     def draw(self, rect: Rect) -> None:
-        kit, timeline = self._kit, self._kit.editor.document.timeline
+        kit, timeline = self._kit, self._kit.editor.tab.document.timeline
         first, span = timeline.start, max(timeline.horizon - timeline.start, 1)
         if rect.width < kit.px(48):
             return
@@ -41,7 +41,7 @@ class TimelinePanel:
             }
             for along in edited:
                 ink.add_circle_filled((x + along, bottom - kit.px(3)), kit.px(2.5), colours.text)
-            now = x + (kit.editor.engine.generation - first) / span * width
+            now = x + (kit.editor.tab.engine.generation - first) / span * width
             ink.add_rect_filled((now - kit.px(1), y), (now + kit.px(1), bottom), colours.accent)
             ink.add_text(
                 (x + kit.px(8), y + kit.px(3)), colours.dim, f"Population, up to {count_text(peak)}"
@@ -65,14 +65,16 @@ class TimelinePanel:
     def _scrub(self, generation: int | None) -> None:
         editor, begun = self._kit.editor, self._scrubbed_to is not None
         if generation is not None and generation != self._scrubbed_to:
-            if editor.jobs.current and not begun:
+            if editor.tab.jobs.current and not begun:
                 return
-            self._kit.later(lambda: editor.go_to(generation, None if begun else "Scrub"))
+            self._kit.later(
+                lambda: editor.tab.session.go_to(generation, None if begun else "Scrub")
+            )
         self._scrubbed_to = generation
 
     def _plot(self, x: float, y: float, width: float, height: float, span: int) -> int:
         """Returns the highest population."""
-        kit, populations = self._kit, self._kit.editor.document.timeline.populations
+        kit, populations = self._kit, self._kit.editor.tab.document.timeline.populations
         counts = [count for _, count in populations.samples]
         scaled = np.log1p if kit.editor.settings.log_scale else np.positive
         low, high = scaled([0.8 * min(counts), float(max(*counts, 1))])

@@ -40,21 +40,55 @@ def label_of(text: str, key: object) -> str:
 
 
 class Kit:
-    def __init__(self, editor: Editor, capture: Capture, painter: Painter) -> None:
-        self.editor, self.capture, self.painter = editor, capture, painter
-        self.storyboard = Storyboard(editor)
-        self.actions = Actions(editor, capture, self.storyboard)
-        self.canvas = Rect(0, 0, *editor.viewport.size)
+    """What every panel is given: the editor, its actions, this frame's layout, and the widgets."""
+
+    def __init__(
+        self,
+        editor: Editor,
+        actions: Actions,
+        capture: Capture,
+        storyboard: Storyboard,
+        painter: Painter,
+    ) -> None:
+        self.editor = editor
+        self.actions = actions
+        self.capture = capture
+        self.storyboard = storyboard
+        self.painter = painter
+        self.canvas = Rect(0, 0, *editor.tab.viewport.size)  # Where the cells are, in the window.
         self.minimap: Rect | None = None
-        self.scale = 0.0
+        self.scale = 0.0  # Framebuffer pixels to one pixel of the layout.
         self.modal = False  # A menu or a dialog has the mouse and the keys.
         self.settling = 0  # Frames until a new dialog can take keys.
         self.patience = 0.0  # Seconds until something on the panels changes by itself.
-        self.menu_wanted = False  # By a right click on the canvas.
-        self._bold, self._tip = style.add_fonts(), ""
+        self._context_menu_requested = False
+        self._bold = style.add_fonts()
+        self._tip = ""
         self._theme: Theme | None = None
         self._covers: list[Rect] = []
         self._later: list[Callable[[], object]] = []
+
+    def set_canvas(self, rect: Rect) -> None:
+        """Record the part of the window that the layout has given to the cells."""
+        self.canvas = rect
+
+    def set_minimap(self, rect: Rect | None) -> None:
+        """Record where the minimap is, or with None that it is hidden."""
+        self.minimap = rect
+
+    def hold_input(self, frames: int) -> None:
+        """Keep clicks and keys queued for so many frames, while a dialog opens or closes."""
+        self.settling = frames
+
+    def request_context_menu(self) -> None:
+        """Ask for the context menu to open in the next frame."""
+        self._context_menu_requested = True
+
+    def take_context_menu_request(self) -> bool:
+        """Return whether the context menu should open now, and clear that request."""
+        requested = self._context_menu_requested
+        self._context_menu_requested = False
+        return requested
 
     def restyle(self, scale: float) -> None:
         if (scale, self.editor.appearance.theme) != (self.scale, self._theme):
@@ -93,7 +127,7 @@ class Kit:
 
     def pixel(self, x: float, y: float) -> _Point:
         """Where a point among the cells is in the window."""
-        px, py = self.editor.viewport.camera.pixel_at(x, y, self.canvas[2:])
+        px, py = self.editor.tab.viewport.camera.pixel_at(x, y, self.canvas[2:])
         return self.canvas.x + min(max(px, -1e5), 1e5), self.canvas.y + min(max(py, -1e5), 1e5)
 
     def corners(self, rect: Rect) -> tuple[_Point, _Point]:
@@ -168,7 +202,7 @@ class Kit:
 
     def enabled(self, name: str) -> bool:
         """A short job does not make every button blink."""
-        job = self.editor.jobs.current
+        job = self.editor.screen.jobs.current
         if job and time.monotonic() - job.started < PATIENCE:
             return bool(self.actions.table[name].possible()) and not self.actions.barred(name)
         return self.actions.enabled(name)

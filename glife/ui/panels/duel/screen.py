@@ -30,7 +30,8 @@ class DuelScreen:
         if not self._shown or self._shown[0] is not duel:
             self._shown = duel, Board(kit, duel.match)
         board, sidebar = self._shown[1], px(_SIDEBAR if width >= px(900) else _NARROW_SIDEBAR)
-        left = kit.canvas = Rect(0, 0, max(width - sidebar, 1), height)
+        left = Rect(0, 0, max(width - sidebar, 1), height)
+        kit.set_canvas(left)
         with kit.panel("duel", left, (0, 0)):
             margin, header = px(_MARGIN), px(_HEADER)
             rect = board.draw(

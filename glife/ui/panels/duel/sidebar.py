@@ -39,7 +39,7 @@ def draw_sidebar(kit: Kit, duel: Contest, board: Board, rect: Rect) -> None:
             _player(kit, duel, board, side, wins[side])
         _course(kit, game)
         _buttons(kit, duel, game)
-        if company := kit.editor.company:
+        if company := kit.editor.participants:
             imgui.separator()
             list_people(kit, company, imgui.get_content_region_avail().x)
         imgui.separator()

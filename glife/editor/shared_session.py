@@ -1,0 +1,183 @@
+"""The session of a tab whose document is a shared board, as its host or as a guest."""
+
+from dataclasses import replace
+
+from glife.core import Cells, Snapshot
+from glife.editor.company import Company
+from glife.editor.tab import Session, Tab
+from glife.engine import Edit, Engine
+from glife.sharing.api import peer_for
+from glife.sharing.client import Client
+from glife.sharing.guest_board import LAGGING_FROM, BoardGuest
+from glife.sharing.host_board import HOSTS_RIGHT
+from glife.sharing.protocol import Reach, Run, Step, Undo
+from glife.sharing.replica import Table
+from glife.sharing.server import Server
+from glife.system import InputError
+
+
+class SharedSession(Session):
+    """Sends what this user does to the board's `peer`, which runs it and makes everyone's edits."""
+
+    is_shared = True
+    participants: Company
+
+    def __init__(self, tab: Tab, endpoint: Server | Client) -> None:
+        super().__init__(tab)
+        self.is_guest = not isinstance(endpoint, Server)
+        self._replica = _TabReplica(tab, has_board=not self.is_guest)
+        self.peer = peer_for(self._replica, endpoint, tab.pace, tab.messages.show_error)
+        self.participants = Company(endpoint, tab.messages, tab.wake)
+        self._was_moving_selection = False
+        self._resume_after_move = False
+        self._undo_in_flight = False
+
+    @property
+    def running(self) -> bool:
+        return self.peer.running
+
+    @property
+    def next_tick_in(self) -> float:
+        return self.peer.rest
+
+    @property
+    def has_pending_edits(self) -> bool:
+        return not self.peer.settled
+
+    @property
+    def connection_problem(self) -> str:
+        guest = self.peer
+        if not isinstance(guest, BoardGuest):
+            return ""
+        if not guest.wire.connected:
+            return "The connection is lost. Trying again..."
+        if guest.awaits_the_board:
+            return "Fetching the board..."
+        if guest.lag > LAGGING_FROM:
+            return f"You lag {guest.lag:.0f} s behind the host."
+        return ""
+
+    def tick(self, seconds: float, budget: float) -> None:
+        """Exchange edits and views with the others. The peer keeps its own time."""
+        tab = self._tab
+        self.participants.announce()
+        document = tab.document
+        if not document.held:
+            with tab.messages.guarded():
+                self._pause_while_moving_selection()
+                self.peer.tick(budget)
+            if tab.document is not document:
+                self._resume_after_move = False  # The host opened another pattern.
+            if self._undo_in_flight and self.peer.settled:
+                self._undo_in_flight = False
+                tab.selection.follow_shared_undo()
+        self.participants.exchange_looks(tab.viewport, tab.controller)
+        if self.peer.ended:
+            tab.messages.show_error(f"{self.peer.ended}; this copy of the board is yours")
+            tab.leave_session()
+
+    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        self.peer.paint(edit, step_name)
+
+    def undo_name(self, *, redo: bool = False) -> str | None:
+        """Name this user's last edit. The host may also undo a step that has nobody's edit."""
+        own_edit = self.peer.undo_names[redo]
+        if own_edit:
+            return own_edit
+        if self.is_guest or (not redo and self._tab.document.undo_drops_shared_edits):
+            return None
+        return super().undo_name(redo=redo)
+
+    def undo(self, *, redo: bool = False) -> None:
+        """Ask the host to undo or redo this user's last edit. With none, a host undoes a step."""
+        if self.peer.undo_names[redo]:
+            self.peer.ask(Undo(redo))
+            self._undo_in_flight = True
+        elif not self.is_guest:
+            super().undo(redo=redo)
+
+    def pause_for_job(self) -> None:
+        """Do nothing. A job that needs the shared board to keep still locks the document."""
+
+    def on_document_opened(self) -> None:
+        """Give everyone the pattern that the host has opened, paused."""
+        self._replica.start_next_board()
+        self.set_running(False)
+
+    def close(self) -> None:
+        self.peer.close()
+
+    def _set_running(self, running: bool) -> None:
+        self._resume_after_move = False
+        if running != self.peer.running or not self.peer.settled:
+            self.peer.ask(Run(running))
+
+    def _go_to(self, generation: int, *, relative: bool) -> None:
+        """Ask the host to run on, or as the host, travel within the timeline's past."""
+        if not self.is_guest and generation <= self._tab.document.timeline.horizon:
+            super()._go_to(generation, relative=relative)
+            return
+        distance = generation - self._tab.engine.generation
+        if distance < 0:
+            raise InputError(HOSTS_RIGHT)
+        self._resume_after_move = False
+        self.peer.ask(Step(str(distance)) if relative else Reach(str(generation)))
+
+    def _pause_while_moving_selection(self) -> None:
+        """Pause everyone's run while this user drags cells, which it would leave behind."""
+        is_moving = self._tab.controller.is_moving_selection
+        began_moving = is_moving and not self._was_moving_selection
+        self._was_moving_selection = is_moving
+        if self.peer.wire.watching:
+            self._resume_after_move = False
+        elif began_moving and self.peer.running:
+            self._set_running(False)
+            self._resume_after_move = True
+        elif self._resume_after_move and not is_moving:
+            self._set_running(True)
+
+
+class _TabReplica(Table):
+    """A tab's document, as the copy of the shared board that the peer keeps up to date."""
+
+    by_eye = True
+
+    def __init__(self, tab: Tab, *, has_board: bool) -> None:
+        self._tab = tab
+        self.edition = 1 if has_board else 0
+
+    @property
+    def engine(self) -> Engine:
+        return self._tab.engine
+
+    @property
+    def mark(self) -> object:
+        return self._tab.document.timeline.applied
+
+    def make(self, edit: Edit, flips: Cells) -> None:
+        self._tab.document.timeline.make(edit, flips)
+
+    def advance(self, generations: int, seconds: float) -> int:
+        return self._tab.document.timeline.advance(generations, seconds)
+
+    def snapshot(self) -> Snapshot:
+        now = self.engine.save()
+        return replace(now, cells=now.cells.detached(), label=self._tab.document.label)
+
+    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+        """Load the host's board. Another pattern is a new document, so Save spares the old file."""
+        tab = self._tab
+        old_document = tab.document
+        old_document.restart(snapshot)
+        if edition == self.edition:
+            return
+        tab.controller.let_go(cancel=True)
+        tab.replace_document(old_document.engine, snapshot)
+        tab.document.adopt_shot(old_document.shot)
+        if self.edition:
+            tab.messages.say(f"the host has opened another pattern: {tab.document.title}")
+        self.edition = edition
+
+    def start_next_board(self) -> None:
+        """Count the tab's present document as another pattern, which the guests have to fetch."""
+        self.edition += 1

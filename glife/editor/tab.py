@@ -1,0 +1,405 @@
+"""A tab, which owns all the state of one open document, and the session that runs it."""
+
+import abc
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from glife.api import LoadOptions, load_source
+from glife.core import Cells, Rect, Snapshot
+from glife.editor.census import CensusTaker, Tour
+from glife.editor.company import Company
+from glife.editor.dialogs import Dialogs
+from glife.editor.document import Document
+from glife.editor.drawing import Hand, Selection, Toolbox
+from glife.editor.history import Change
+from glife.editor.jobs import Job, Jobs
+from glife.editor.messages import Messages
+from glife.editor.playback import Playback
+from glife.editor.storage import Bookmarks, Recovery, SettingsFile
+from glife.editor.viewport import Viewport
+from glife.engine import Edit, Engine, EngineName, selection_of
+from glife.engine.speed import Pace
+from glife.formats import Reading
+from glife.recording.script import Placed, placed
+from glife.recording.shot import Caption, scene_of
+from glife.render import Size
+from glife.system import Work
+
+# Returns an empty engine that suits a pattern. With no name, the factory chooses the kind.
+EngineFactory = Callable[[Snapshot, EngineName | None], Engine]
+
+
+class IdentifyResult(NamedTuple):
+    """What the Identify command last reported, and which cells it examined."""
+
+    subject: str  # For example, "The selection at generation 30".
+    finding: str
+    change: Change  # The latest edit at that time, which tells whether the cells were edited since.
+
+
+class ShotPreview(NamedTuple):
+    """The moment that a preview of the planned shot has reached."""
+
+    seconds: float | None = None  # From the start of the shot. None while there is no preview.
+    caption: Caption = Caption()
+
+
+class Tab:
+    """One open document, with everything that belongs to it and to no other document.
+
+    The settings, messages, dialogs and tools are the editor's, which all its tabs share. Opening a
+    pattern replaces `document`, `selection`, `bookmarks` and `playback`, and sharing replaces
+    `session`, so look those up each time that they are needed.
+    """
+
+    def __init__(
+        self,
+        size: Size,
+        *,
+        new_engine: EngineFactory,
+        engine_name: EngineName | None,
+        memory: int | None,
+        settings_file: SettingsFile,
+        messages: Messages,
+        dialogs: Dialogs,
+        tools: Toolbox,
+        wake: Callable[[], object],
+    ) -> None:
+        self._new_engine = new_engine
+        self._memory = memory
+        self.settings = settings_file.settings
+        self.messages = messages
+        self.dialogs = dialogs
+        self.wake = wake  # Any thread may call this to ask for a `tick`.
+        self.viewport = Viewport(size)
+        self.pace = Pace()
+        self.jobs = Jobs(messages)
+        self.controller = Hand(tools, self.viewport, self.settings, messages, dialogs)
+        self.census = CensusTaker(self.jobs, wake)
+        self.tour = Tour(self.viewport)
+        self.recovery = Recovery(settings_file.folder)
+        self.identify_result: IdentifyResult | None = None
+        self.ghost: Snapshot | None = None  # A pinned generation, drawn over the cells to compare.
+        self.shot_preview = ShotPreview()
+        self.session: Session = LocalSession(self)
+        self.replace_document(new_engine(Snapshot(), engine_name), Snapshot())
+        self.document.holdings.note(None, self.document.timeline.position)
+
+    @property
+    def engine(self) -> Engine:
+        """The engine that holds the document's cells."""
+        return self.document.engine
+
+    @property
+    def title(self) -> str:
+        """The document's name, marked if it has unsaved edits or is shared."""
+        title = self.document.title
+        if self.document.unsaved:
+            title += " *"
+        if self.session.is_shared:
+            title += " (shared)"
+        return title
+
+    @property
+    def scene_bounds(self) -> Rect | None:
+        """The region worth viewing: the board, or the cells if they would be tiny on it."""
+        return scene_of(self.engine.bounds, self.engine.topology)
+
+    @property
+    def next_tick_in(self) -> float:
+        """The seconds until `tick` has something to do."""
+        if self.jobs.current or self.viewport.moving:
+            return 0.0
+        return self.session.next_tick_in
+
+    def tick(self, seconds: float, budget: float) -> None:
+        """Catch up with the `seconds` that have passed, working for about `budget` seconds."""
+        run_seconds = seconds
+        if self.jobs.current:
+            self.jobs.work_for(budget)
+            run_seconds = 0.0  # The run was waiting for the job.
+        self.session.tick(run_seconds, budget)
+        busy = bool(self.jobs.current or self.controller.gesture)
+        self.census.tick(
+            self.document, self.selection.rect, running=self.session.running, busy=busy
+        )
+        self.tour.follow(self.census.result, self.engine.generation, self.engine.topology)
+        self.playback.follow(self.engine.generation, self.document.label)
+        if self.viewport.keep_fitting:
+            self.viewport.follow(self.engine.bounds)
+        self.viewport.ease(seconds)
+
+    def start_job(self, job: Job, *, resume: bool = False) -> None:
+        """Start a job in place of any other. With `resume`, a run continues after it."""
+        self.interrupt()
+        if not resume:
+            self.session.pause_for_job()
+        self.jobs.start(job)
+
+    def interrupt(self) -> None:
+        """Cancel the job and end the drag, so that something else can change the document."""
+        self.jobs.cancel()
+        self.controller.let_go()
+
+    def press(self, *, keep: bool = False) -> None:
+        """Handle a press of the left button. With `keep`, a paste stays for another click."""
+        if not self.jobs.current:
+            self.controller.press(self.selection, keep=keep)
+
+    def read_source(self, source: str | Path, *, force: bool = False) -> Reading:
+        """Read a pattern, refusing one that the engine cannot hold. Any thread may call this."""
+        options = LoadOptions(memory=self._memory, force=force)
+        return load_source(source, options, self.engine.info.check_capacity)
+
+    def new_engine_for(self, pattern: Snapshot) -> Engine:
+        """Return an empty engine of the same kind as the document's. The caller closes it."""
+        return self._new_engine(pattern, selection_of(self.engine))
+
+    def iter_open(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
+        """Make `pattern` the document. The old one is untouched until all the cells are loaded."""
+        engine = self.new_engine_for(pattern)
+        try:
+            yield from engine.restoring(pattern)
+            engine.prepare(1, wait=False)  # Otherwise the first step would wait for the compiler.
+        except BaseException:
+            engine.close()
+            raise
+        if self.session.is_guest:
+            self.leave_session()
+        self.engine.close()
+        self.replace_document(engine, pattern, path)
+        self.session.on_document_opened()
+
+    def replace_document(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
+        """Start a new document on `engine`, which holds `pattern` already, and fit the view."""
+        self.document = Document(engine, pattern, self._submit_edit, path)
+        self.selection = Selection(
+            self.document, self._pause_for_overlap, is_shared=lambda: self.session.is_shared
+        )
+        self.bookmarks = Bookmarks(self.settings, path)
+        self.playback = Playback(pattern, self.viewport)
+        self.identify_result = None
+        self.ghost = None
+        self.tour.end()
+        self.viewport.fit(self.scene_bounds)
+        self.viewport.arrive()
+
+    def join_session(self, session: "Session") -> None:
+        """Hand the document over to a shared session. A host's run carries on."""
+        was_running = self.session.running
+        self.session = session
+        if not session.is_guest:
+            session.set_running(was_running)
+
+    def leave_session(self) -> None:
+        """Stop any sharing, and keep the document, paused."""
+        session = self.session
+        self.session = LocalSession(self)
+        with self.messages.guarded():
+            session.close()
+
+    def set_identify_result(self, result: IdentifyResult | None) -> None:
+        """Show what Identify found, or with None close its panel."""
+        self.identify_result = result
+
+    def set_ghost(self, ghost: Snapshot | None) -> None:
+        """Pin a generation to compare the cells with, or with None clear it."""
+        self.ghost = ghost
+
+    def set_shot_preview(self, preview: ShotPreview) -> None:
+        """Say which moment of the shot is being previewed, for its caption and labels."""
+        self.shot_preview = preview
+
+    def place_labels(self, size: Size, seconds: float | None = None) -> list[Placed]:
+        """Lay out the labels of the pattern's script, and of the shot at `seconds` into it."""
+        shot = self.document.shot
+        view = self.viewport.camera, size, self.engine.generation
+        shot_labels = placed(shot.labels, *view, seconds, shot.script().scale_in(size))
+        return [*placed(self.playback.script.labels, *view), *shot_labels]
+
+    def autosave(self, *, now: bool = False) -> bool:
+        """Update the recovery file if that is due, or `now`. Return whether it is up to date."""
+        return self.recovery.keep(self.document, now=now)
+
+    def close(self, *, discard: bool) -> None:
+        """Free everything. Without `discard`, unsaved work is left for the next start to offer."""
+        if not discard:
+            self.autosave(now=True)
+        self.recovery.close(discard=discard)
+        self.jobs.cancel()
+        self.census.forget()
+        self.leave_session()
+        self.engine.close()
+
+    def _submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        self.session.paint(edit, step_name, flips)
+
+    def _pause_for_overlap(self) -> None:
+        """Pause, since the next generation would merge the selection with the cells beneath it."""
+        if self.session.running:
+            self.messages.say("paused, since the selection is over other cells")
+        # On a shared board, this also keeps a run from resuming after the drag.
+        self.session.set_running(False)
+
+
+class Session(abc.ABC):
+    """Runs, edits and undoes a tab's document, either alone or in step with other people.
+
+    Going to a generation and undoing act on the tab's own timeline unless a subclass takes over.
+    """
+
+    is_shared = False
+    is_guest = False  # Someone else hosts the board, and only they may change its rule or its past.
+    participants: Company | None = None
+
+    def __init__(self, tab: Tab) -> None:
+        self._tab = tab
+
+    @property
+    @abc.abstractmethod
+    def running(self) -> bool:
+        """Whether the universe is set to run."""
+
+    @property
+    @abc.abstractmethod
+    def next_tick_in(self) -> float:
+        """The seconds until `tick` has something to do."""
+
+    @property
+    def has_pending_edits(self) -> bool:
+        """Whether something that this user did has yet to show in the document."""
+        return False
+
+    @property
+    def connection_problem(self) -> str:
+        """Why the document's cells may differ from the host's, or an empty string."""
+        return ""
+
+    @abc.abstractmethod
+    def tick(self, seconds: float, budget: float) -> None:
+        """Run the generations that `seconds` have made due, for about `budget` seconds."""
+
+    @abc.abstractmethod
+    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        """Make an edit of this user's. `flips` are the cells that it toggles, if they are known."""
+
+    def set_running(self, running: bool) -> None:
+        """Run or pause. A run is an undo step of its own, unless it starts during a drag."""
+        if running and not self.running:
+            self._tab.pace.restart()
+            if not self._tab.controller.gesture:
+                self._tab.document.begin("Run")
+        self._set_running(running)
+
+    def go_to(
+        self, generation: int, step_name: str | None = "Go To Generation", *, relative: bool = False
+    ) -> None:
+        """Go to a generation. With no `step_name`, continue the open undo step, as scrubbing does.
+
+        `relative` is for stepping: on a shared board it adds to any steps that are on their way.
+        """
+        self._tab.interrupt()
+        if step_name:
+            self._tab.document.begin(step_name)
+        self._go_to(generation, relative=relative)
+
+    def undo_name(self, *, redo: bool = False) -> str | None:
+        """Return the name of the step that `undo` would undo or redo, if there is one."""
+        document = self._tab.document
+        return document.redo_name if redo else document.undo_name
+
+    def undo(self, *, redo: bool = False) -> None:
+        """Undo the last step, or with `redo`, redo the last one that was undone."""
+        tab = self._tab
+        self.set_running(False)
+        if redo:
+            tab.start_job(Job("Redoing", tab.selection.following(tab.document.redo())))
+        else:
+            tab.start_job(Job("Undoing", tab.selection.following(tab.document.undo())))
+
+    @abc.abstractmethod
+    def pause_for_job(self) -> None:
+        """Pause a run that is this user's alone, because a job is about to start."""
+
+    @abc.abstractmethod
+    def on_document_opened(self) -> None:
+        """React to this user's having opened another pattern in the tab."""
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """End the session."""
+
+    @abc.abstractmethod
+    def _set_running(self, running: bool) -> None:
+        """Start or stop the run itself, with no bookkeeping."""
+
+    def _go_to(self, generation: int, *, relative: bool) -> None:
+        """Set off for a generation, once the undo step has been begun."""
+        self.set_running(False)
+        work = self._tab.document.go_to(generation)
+        name = f"Going to generation {generation:,}"
+        self._tab.start_job(Job(name, work, destination=generation))
+
+
+class LocalSession(Session):
+    """The session of a document that is not shared, which acts straight on its timeline."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._running = False
+
+    @property
+    def running(self) -> bool:
+        return self._running
+
+    @property
+    def next_tick_in(self) -> float:
+        return self._tab.pace.wait if self._may_advance else math.inf
+
+    def tick(self, seconds: float, budget: float) -> None:
+        if self._may_advance:
+            generations = self._tab.pace.due(seconds)
+            if generations:
+                self._advance(generations, budget)
+
+    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        self._tab.document.timeline.make(edit, flips)
+
+    def pause_for_job(self) -> None:
+        self._running = False
+
+    def on_document_opened(self) -> None:
+        """Do nothing, since nobody else needs to know."""
+
+    def close(self) -> None:
+        self._running = False
+
+    def _set_running(self, running: bool) -> None:
+        self._running = running
+
+    @property
+    def _may_advance(self) -> bool:
+        """A run waits for a job, a dialog, and dragged cells, which it would leave behind."""
+        tab = self._tab
+        waiting = tab.jobs.current or tab.dialogs.current or tab.controller.is_moving_selection
+        return self._running and not waiting
+
+    def _advance(self, generations: int, budget: float) -> None:
+        """Run on, stopping or looping where the pattern's LifeViewer script says so."""
+        tab = self._tab
+        script = tab.playback.script
+        timeline = tab.document.timeline
+        limit = tab.playback.room_after(tab.engine.generation)
+        if limit:
+            generations = min(generations, limit)
+        self._running = False  # It stays paused if the engine runs out of memory.
+        with tab.messages.guarded():
+            done = timeline.advance(generations, budget)
+            tab.pace.paid(done)
+            self._running = not (done and tab.engine.generation == script.stop)
+            if done and tab.engine.generation == script.loop:
+                tab.jobs.start(Job("Starting again", tab.document.go_to(timeline.start)))
+            elif not self._running:
+                tab.messages.say("the pattern's LifeViewer script stops here")

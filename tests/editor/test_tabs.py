@@ -1,0 +1,99 @@
+"""Two tabs in one editor, and two editors in one process, keep out of each other's way."""
+
+import contextlib
+
+import pytest
+
+from glife import Pattern
+from glife.editor.jobs import Job, in_background
+from glife.system import notice
+from tests.editor.hands import Hands
+from tests.support import GLIDER, evolved
+
+BLINKER = Pattern.parse("3o!")
+
+
+@pytest.fixture
+def tabs(hands):
+    """A tab with an edited, selected glider, and a second with a blinker, which is current."""
+    editor = hands.editor
+    hands.open(GLIDER)
+    hands.click(9, 9)
+    hands.do("select-all")
+    first, second = editor.tab, editor.new_tab((800, 600))
+    editor.switch_tab(second)
+    hands.open(BLINKER)
+    yield first, second
+    (first if editor.tab is second else second).close(discard=True)
+
+
+def state_of(tab):
+    return (
+        Pattern(tab.engine.read()),
+        tab.engine.generation,
+        tab.document.undo_name,
+        tab.document.redo_name,
+        [*tab.document.shot.keyframes],
+        tab.selection.rect,
+        tab.selection.floating,
+        tab.viewport.goal,
+        tab.viewport.keep_fitting,
+        tab.pace.level,
+        tab.session.running,
+        tab.census.open,
+        tab.playback.obeyed,
+        tab.identify_result,
+        tab.ghost,
+    )
+
+
+def test_actions_and_undo_act_on_the_current_tab_alone(hands, tabs):
+    first, second = tabs
+    before = state_of(first)
+    assert not hands.actions.enabled("undo")
+    hands.do("step")
+    hands.click(20, 20)
+    assert hands.cells == evolved(BLINKER, 1) | Pattern.from_cells([(20, 20)])
+    hands.do("undo", "undo")
+    assert (hands.cells, hands.actions.label("redo")) == (BLINKER, "Redo Step")
+    for name in ("select-all", "pan-left", "zoom-in", "keep-fitting", "fastest", "census"):
+        untouched = state_of(second)
+        hands.do(name)
+        assert state_of(second) != untouched, name
+    hands.do("identify", "pin-ghost", "add-keyframe", "copy", "paste", "run")
+    assert second.identify_result.finding.startswith("Blinker")
+    assert (second.session.running, hands.errors) == (True, [])
+    assert state_of(first) == before
+
+
+def test_a_copy_from_one_tab_is_pasted_in_another_which_keeps_its_own_undo(hands, tabs):
+    first, second = tabs
+    hands.do("select-all", "copy", "run")
+    hands.editor.switch_tab(first)
+    hands.do("paste")
+    hands.click(31, 30)
+    assert hands.cells == GLIDER | Pattern.from_cells([(9, 9)]) | BLINKER.moved(30, 30)
+    hands.do("undo", "undo")
+    hands.editor.tick(1, 1)
+    assert (hands.cells, second.engine.generation) == (GLIDER, 0)
+
+
+def test_each_tab_has_a_recovery_file_of_its_own(hands, tabs):
+    hands.click(5, 5)
+    assert all(tab.autosave(now=True) for tab in tabs)
+    assert [Pattern(tab.recovery.read().pattern.cells) for tab in tabs] == [GLIDER, BLINKER]
+
+
+def test_two_editors_have_messages_of_their_own(tmp_path):
+    def said(hands):
+        return [message.text for message in hands.editor.messages.recent]
+
+    with contextlib.ExitStack() as stack:
+        one, other = (stack.enter_context(Hands(tmp_path / name)) for name in "ab")
+        one.editor.tab.start_job(Job("Reading", in_background(lambda _: notice("on a thread"))))
+        one.wait()
+        with other.editor.messages.guarded():
+            notice("in an action")
+        notice("for all")
+        assert said(one) == ["On a thread", "For all"]
+        assert said(other) == ["In an action", "For all"]
