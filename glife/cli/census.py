@@ -39,14 +39,14 @@ def command(
       glife census acorn
       glife census soup:4096x4096 --edges wrap --seed 1 --find pulsar
     """
-    with progress_bar() as progress:
+    with progress_bar() as bar:
         found = census(
             pattern_of(load_source(source, options).pattern),
             generations=generations,
             find=find,
             engine=options.engine,
             memory=options.memory,
-            progress=progress,
+            progress=bar.show_stage,
         )
     if as_json:
         print_json(json_of(found, None) if find is not None else json_of(found))

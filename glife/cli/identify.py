@@ -6,6 +6,7 @@ from glife.analysis import DEFAULT_GENERATIONS, identify
 from glife.api import LoadOptions, load_source, pattern_of
 from glife.cli.options import COUNT, engine_option, json_option, source_options
 from glife.cli.output import print_json, progress_bar
+from glife.system.tasks import Progress
 
 
 @click.command("identify")
@@ -22,13 +23,14 @@ from glife.cli.output import print_json, progress_bar
 def command(source: str, generations: int | None, as_json: bool, options: LoadOptions) -> None:
     """Say what SOURCE is: still life, oscillator, spaceship, ..."""
     pattern = pattern_of(load_source(source, options).pattern)
-    with progress_bar() as progress:
+    total = generations or DEFAULT_GENERATIONS
+    with progress_bar() as bar:
         found = identify(
             pattern,
             generations=generations,
             engine=options.engine,
             memory=options.memory,
-            on_progress=lambda done: progress("Watching", done, generations or DEFAULT_GENERATIONS),
+            on_progress=lambda done: bar(Progress("Watching", done, total)),
         )
     if as_json:
         print_json(asdict(found))

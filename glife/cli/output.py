@@ -12,13 +12,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from glife.system import ResourceError
+from glife.system.tasks import Progress
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    import rich.progress
 
 INTERRUPTED = 130
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_BAR_DELAY_SECONDS = 0.3  # Work that ends sooner shows no bar.
+_BAR_REDRAW_SECONDS = 0.05
+_MAX_SECONDS_LEFT = 1e9  # A forecast can be more than a timedelta holds.
 
 
 class _ClosedOutput(io.StringIO):
@@ -61,63 +65,75 @@ def print_json(value: Any) -> None:
     print(json.dumps(value))
 
 
-# A progress bar on standard error, if that is a terminal.
+class ProgressBar:
+    """An `OnProgress` that draws a bar, which pulses while the total is not known.
 
-_PATIENCE = 0.3  # Seconds of work before a bar is worth showing.
-_LONGEST = 1e9  # Seconds left.
+    With no `display` it draws nothing. `progress_bar` makes one.
+    """
+
+    def __init__(self, display: "rich.progress.Progress | None") -> None:
+        self._display = display
+        self._next_draw_time = time.monotonic() + _BAR_DELAY_SECONDS
+        self._forecast_end_time: float | None = None
+        if display is not None:
+            display.add_task("", total=1.0, left="")
+
+    def __call__(self, progress: Progress) -> None:
+        if self._display is None:
+            return
+        if progress.seconds_left is not None:
+            self.set_time_left(progress.seconds_left)
+        now = time.monotonic()
+        if now < self._next_draw_time:
+            return
+        self._next_draw_time = now + _BAR_REDRAW_SECONDS
+        task = self._display.tasks[0]
+        task.total = None if progress.total is None else 1.0  # rich's `update` cannot set None.
+        end_time = self._forecast_end_time
+        seconds_left = task.time_remaining if end_time is None else end_time - now
+        self._display.update(
+            task.id,
+            description=progress.stage,
+            completed=progress.fraction or 0,
+            left=_format_time_left(seconds_left),
+        )
+        self._display.start()
+
+    def show_stage(self, stage: str, done: int, total: int) -> None:
+        """Draw the bar. This is the `progress` argument of the public functions."""
+        self(Progress(stage, done, total))
+
+    def set_time_left(self, seconds: float) -> None:
+        """Count down from a forecast, in place of the estimate that assumes an even pace."""
+        self._forecast_end_time = time.monotonic() + seconds
 
 
-class Bar:
-    """Call it with the stage, the work done and the total."""
-
-    def __init__(self, drawn: "Progress | None") -> None:
-        self._drawn, self._due = drawn, time.monotonic() + _PATIENCE
-        self._end: float | None = None
-        self._task = drawn.add_task("", total=1.0, left="") if drawn else None
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        if self._drawn and self._task is not None and (now := time.monotonic()) >= self._due:
-            self._due = now + 0.05
-            left = self._end - now if self._end else self._drawn.tasks[0].time_remaining
-            text = (
-                ""
-                if left is None
-                else datetime.timedelta(seconds=round(min(max(left, 0), _LONGEST)))
-            )
-            self._drawn.update(
-                self._task, description=stage, completed=done / max(total, 1), left=text
-            )
-            self._drawn.start()
-
-    def pulse(self, stage: str) -> None:
-        """Show that work is going on, whose total is not known."""
-        if self._drawn and self._task is not None and (now := time.monotonic()) >= self._due:
-            self._due = now + 0.05
-            self._drawn.tasks[0].total = None
-            self._drawn.update(self._task, description=stage)
-            self._drawn.start()
-
-    def foresee(self, seconds: float) -> None:
-        """The time left, from someone who knows better than to assume an even pace."""
-        self._end = time.monotonic() + seconds
+def _format_time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    clamped = min(max(seconds, 0), _MAX_SECONDS_LEFT)
+    return str(datetime.timedelta(seconds=round(clamped)))
 
 
 @contextlib.contextmanager
-def progress_bar(shown: bool = True) -> Iterator[Bar]:
+def progress_bar(shown: bool = True) -> Iterator[ProgressBar]:
+    """Give a bar on standard error, and erase it afterwards. It is drawn only on a terminal."""
     if not (shown and sys.stderr.isatty()):
-        yield Bar(None)
+        yield ProgressBar(None)
         return
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn
+    import rich.console
+    import rich.progress
 
-    columns = (
-        TextColumn("{task.description}", markup=False),  # It may hold a file's name.
-        *Progress.get_default_columns()[1:-1],
-        TextColumn("{task.fields[left]}", "progress.remaining"),
+    display = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),  # It may hold a file's name.
+        *rich.progress.Progress.get_default_columns()[1:-1],
+        rich.progress.TextColumn("{task.fields[left]}", "progress.remaining"),
+        console=rich.console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
     )
-    drawn = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     try:
-        yield Bar(drawn)
+        yield ProgressBar(display)
     finally:
         with contextlib.suppress(OSError):
-            drawn.stop()
+            display.stop()

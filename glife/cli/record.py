@@ -60,8 +60,8 @@ def command(source: str, output: str, options: LoadOptions, **shot: Any) -> None
     destination = Destination(user_path(output), "glife record", options.force)
     destination.require_safe(source, script=shot["script"], theme=shot["theme"])
     pattern = pattern_of(load_source(source, options).pattern)
-    with progress_bar() as progress:
-        shot |= {"progress": progress, "time_left": progress.foresee}
+    with progress_bar() as bar:
+        shot |= {"progress": bar.show_stage, "time_left": bar.set_time_left}
         made = record(pattern, destination, engine=options.engine, memory=options.memory, **shot)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
     print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

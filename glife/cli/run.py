@@ -43,6 +43,7 @@ from glife.system.files import (
     write_error,
 )
 from glife.system.outputs import remember_output, require_replaceable
+from glife.system.tasks import OnProgress, Progress
 
 # The files of a run. Whatever goes wrong with one, neither is thrown away.
 
@@ -128,7 +129,7 @@ class Results:
                 formats.save_pattern(
                     pattern,
                     path,
-                    lambda size: bar.pulse(f"Saving {path.name}: {format_bytes(size)}"),
+                    lambda size: bar(Progress(f"Saving {path.name}: {format_bytes(size)}")),
                     force=self._force,
                 )
 
@@ -211,8 +212,8 @@ def command(
         with results.table() as table:
             with results.kept_if_stopped():
                 run = _Run(universe, frame, print_every, table, step)
-                with progress_bar(shown=not print_every) as progress:
-                    repeat = run.go(generations, until_repeat, progress)
+                with progress_bar(shown=not print_every) as bar:
+                    repeat = run.go(generations, until_repeat, bar)
             results.save_pattern()
             run.write_last_row()
         if print_last:
@@ -249,15 +250,13 @@ class _Run:
         if table:
             self._duties[self._write_row] = step
 
-    def go(
-        self, generations: int, until_repeat: bool, progress: Callable[[str, int, int], None]
-    ) -> Repeat | None:
+    def go(self, generations: int, until_repeat: bool, on_progress: OnProgress) -> Repeat | None:
         def arrived() -> None:
             started = time.perf_counter()
             for duty, every in self._duties.items():
                 if self._done % every == 0:
                     duty()
-            progress("Running", self._done, generations)
+            on_progress(Progress("Running", self._done, generations))
             self.seconds -= time.perf_counter() - started
 
         engine, repeat = engine_of(self._universe), None
