@@ -96,7 +96,7 @@ def step_until_ctrl_c(engine, call):
             signal.raise_signal(signal.SIGINT)
         use(texture, unit)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # `&` would ignore it.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(moderngl.TextureArray, "use", use)
