@@ -11,7 +11,7 @@ from glife.core import Snapshot
 from glife.core.grid import Ints
 from glife.formats.base import Contents, drawn_frame, strips
 from glife.system import InputError, LeftOut, Tell, notice, quoted
-from glife.system.text import decode_text, plain
+from glife.system.text import decode, plain
 
 BLANKS = b" \t\n"
 HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
@@ -111,26 +111,20 @@ def string(data: bytes) -> str:
 
 # A file's bytes as plain text, unless they are no text at all.
 
-_TEXT = re.compile(rb"[ -~\t\n]{12,}")
-
 
 def decoded(source: bytes | str, where: str, tell: Tell = notice) -> Text:
-    text = decode_text(source)
-    # Where the bytes are not this text in a Unicode encoding, the code page was only a guess.
-    if isinstance(source, bytes) and not text.isascii() and not _is_unicode(source, text):
+    characters, is_unicode = decode(source)
+    if not is_unicode:
         tell(LeftOut("the encoding of the comments"))
-    data = plain(text.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
-    if (nul := data.find(b"\0")) >= 0:
-        if _TEXT.fullmatch(data, 0, min(nul, 1000)):
-            raise Text(data, where, tell).error(nul, "there is a NUL byte here; take it out")
-        raise InputError(
-            f"{where} is not a pattern: it is neither text nor a PNG, GIF, BMP or .npy file"
+    data = plain(characters.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
+    text = Text(data, where, tell)
+    if b"\0" in data:
+        raise text.error(
+            data.find(b"\0"),
+            "there is a NUL byte here, so this is neither text nor a PNG, GIF, BMP or .npy file; "
+            "if it should be text, save it as UTF-8, with no NUL",
         )
-    return Text(data, where, tell)
-
-
-def _is_unicode(source: bytes, text: str) -> bool:
-    return any(decode_text(source.decode(name, "replace")) == text for name in ("utf-8", "utf-16"))
+    return text
 
 
 # Many decimal numbers at once, to and from text.

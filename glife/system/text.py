@@ -1,56 +1,84 @@
-"""Text as people save it, made plain: UTF-8, LF, and only ordinary blanks outside comments."""
+"""Decoding text files, and replacing the typographic look-alikes of ASCII characters in them."""
 
 import re
+import unicodedata
+from typing import NamedTuple
 
 import charset_normalizer
 
+_UNICODE_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32"]
 # Latin-1 fits any bytes, so a comment in some other code page never costs the cells.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-_PADDED = re.compile(r"\0?[^\0]\0[^\0]")
-_PLAIN = {
-    **dict.fromkeys("\xa0\u1680\u202f\u205f\u3000", " "),
-    **dict.fromkeys(map(chr, range(0x2000, 0x200B)), " "),
+_CODE_PAGES = ["cp1252", "latin_1"]
+
+# CR, CR LF, or the CR CR LF that a program on Windows makes when it writes CR LF in text mode.
+_CR_LINE_END = re.compile(r"\r(?:\r?\n)?")
+_BYTE_ORDER_MARK = "\ufeff"
+_DOS_END_OF_FILE = "\x1a"
+
+# The characters that are given to NFKC: spaces, the no-break hyphen, the ellipsis and full-width
+# ASCII. On a whole text it would also change a board's title, turning "5²" into "52".
+_NFKC_CHARACTERS = "\xa0\u2000-\u200a\u202f\u205f\u3000\u2011\u2026\uff01-\uff5e"
+# The look-alikes that NFKC leaves alone: invisible marks, line separators, dashes and quotes.
+_OTHER_LOOK_ALIKES = {
     **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
     **dict.fromkeys("\x85\u2028\u2029", "\n"),
-    **dict.fromkeys("\u2010\u2011\u2013\u2212", "-"),
+    **dict.fromkeys("\u2010\u2013\u2212", "-"),
     **dict.fromkeys("\u201c\u201d", '"'),
     **dict.fromkeys("\u2018\u2019", "'"),
-    **{chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)},  # Full-width ASCII.
-    "\N{HORIZONTAL ELLIPSIS}": "...",
 }
-_ODD = re.compile(f"[{''.join(_PLAIN)}]")
-# What follows a comment's mark is the author's, and stays as it is.
-_COMMENT = re.compile(r"(?m)^([^\w#!\n]*+(?:#[CcDdNnOo](?!XRLE)|!).?)([^\n\u2028\u2029]*)")
+_LOOK_ALIKE = re.compile(f"[{_NFKC_CHARACTERS}{''.join(_OTHER_LOOK_ALIKES)}]")
+# A comment line, in two groups: all up to the end of its mark, such as #C or !, and its text.
+_COMMENT_LINE = re.compile(r"(?m)^([^\w#!\n]*+(?:#[CcDdNnOo](?!XRLE)|!).?)([^\n\u2028\u2029]*)")
 
 
-def _unicode(data: bytes) -> str:
-    # Cells look like no language, and judged as one, UTF-8 is often taken for something else. On
-    # a sample of one byte, the first encoding that fits the whole wins.
-    readings = charset_normalizer.from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=99,
-        cp_isolation=_ENCODINGS,
-        preemptive_behaviour=False,
-    )
-    return str(readings.best())
+class DecodedText(NamedTuple):
+    """The text of a file, and whether its encoding is known for certain."""
+
+    text: str
+    is_unicode: bool  # If not, the code page was a guess, and letters outside ASCII may be wrong.
+
+
+def decode(source: bytes | str) -> DecodedText:
+    """Decode a file, ending every line with LF and dropping a byte order mark or DOS end mark."""
+    if isinstance(source, str):
+        text = source
+        is_unicode = True
+    else:
+        # Cells look like no language, and judged as one, UTF-8 is often taken for something else.
+        # On a sample of one byte, the first encoding that fits the whole wins.
+        match = charset_normalizer.from_bytes(
+            source,
+            steps=1,
+            chunk_size=1,
+            threshold=99,
+            cp_isolation=_UNICODE_ENCODINGS + _CODE_PAGES,
+            preemptive_behaviour=False,
+        ).best()
+        assert match is not None  # Latin-1 always fits.
+        text = str(match)
+        is_unicode = match.encoding in _UNICODE_ENCODINGS
+    if "\r" in text:  # This test is far faster than a search that finds nothing.
+        text = _CR_LINE_END.sub("\n", text)
+    return DecodedText(text.removeprefix(_BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE), is_unicode)
 
 
 def decode_text(source: bytes | str) -> str:
-    """With LF alone to end a line, and without padding or DOS's end mark."""
-    text = source if isinstance(source, str) else _unicode(source)
-    if _PADDED.match(text):  # A NUL beside every character, as some Windows tools write.
-        text = text.replace("\0", "")
-    if "\r" in text:  # CR CR LF is what CR LF becomes when Windows converts it twice.
-        twice = text.count("\r\r\n") == text.count("\n")
-        text = text.replace("\r\r\n" if twice else "\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff").rstrip("\0\x1a")
+    """Return the text that `decode` finds, for a caller that does not care about the encoding."""
+    return decode(source).text
 
 
 def plain(text: str) -> str:
-    """Without the look-alikes that word processors and web pages put in, except in comments."""
-    if text.isascii() or not _ODD.search(text):
+    """Replace the look-alikes that word processors and web pages put in with ASCII.
+
+    The text of a comment is its author's, and stays as it is.
+    """
+    if text.isascii() or not _LOOK_ALIKE.search(text):
         return text
-    table, parts = str.maketrans(_PLAIN), _COMMENT.split(text)
+    table = {ord(found): _ascii_for(found) for found in set(_LOOK_ALIKE.findall(text))}
+    parts = _COMMENT_LINE.split(text)  # Other text, a comment's mark and its text, in turn.
     return "".join(part if i % 3 == 2 else part.translate(table) for i, part in enumerate(parts))
+
+
+def _ascii_for(look_alike: str) -> str:
+    normal = unicodedata.normalize("NFKC", look_alike)
+    return _OTHER_LOOK_ALIKES.get(normal, normal)

@@ -30,13 +30,16 @@ SAVED = {
     "dos end mark": "{}\x1a".format,
     "utf-8 mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-be"),
+    "utf-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "indented": each_line("    {}\n"),
     "tabbed": each_line("\t{}\n"),
     "trailing blanks": each_line("{}  \n"),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
+    "full-width digits": lambda text: re.sub(
+        r"(?m)^[^#!\n].*", lambda line: line[0].replace("1", "\uff11"), text
+    ),
     "zero-width spaces": each_line("\u200b{}\n"),
     "capitals": str.upper,
     "small letters": str.lower,
@@ -89,6 +92,19 @@ def test_comments_keep_their_characters():
     comment = "“Quoted”\xa0… [code]o![/code] ```3o!``` <pre>&amp; x = 1, y = 1 o!"
     pattern = read(f"#C {comment}\nx = 3, y = 3\nbo$2bo$3o!")
     assert (pattern, pattern.comments) == (GLIDER, (comment,))
+
+
+def test_a_boards_title_keeps_its_characters():
+    title = "Größe 5², ½ full™"
+    assert read(f"{title}\n0\xa01\xa00\n0 0 1\n1 1 1\n").comments == (title,)
+
+
+@pytest.mark.parametrize(
+    "data", ["bo$2bo$3o!".encode("utf-16-le"), b"bo$2bo$3o!\0\0", bytes(range(256))]
+)
+def test_a_file_with_nul_bytes_is_refused_with_the_cure(data):
+    with pytest.raises(InputError, match=r"line 1: .*neither text nor.*save it as UTF-8"):
+        read(data)
 
 
 def test_a_second_pattern_gets_a_notice(caplog):
