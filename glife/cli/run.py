@@ -129,7 +129,9 @@ class Results:
                 formats.save_pattern(
                     pattern,
                     path,
-                    lambda size: bar(Progress(f"Saving {path.name}: {format_bytes(size)}")),
+                    lambda saved: bar(
+                        Progress(f"Saving {path.name}: {format_bytes(int(saved.done))}")
+                    ),
                     force=self._force,
                 )
 

@@ -264,7 +264,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     return about.placed(blocks, width, height)
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     yield rule_line(pattern, "Rule = ")
     yield from write_rows(pattern, b"_", b"*")
 

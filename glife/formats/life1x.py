@@ -109,7 +109,7 @@ def read_106(text: Text, options: ReadOptions) -> Snapshot:
     return about.pattern(cells.blocks())
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     population = pattern.cells.population
     if population * _SHORTEST_LINE > MAX_FILE_BYTES:
         raise InputError(

@@ -42,7 +42,7 @@ def read(file: Contents, options: ReadOptions) -> Snapshot:
     return about.placed(blocks, cells.shape[1], cells.shape[0])
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     frame = drawn_frame(pattern)
     about = {"descr": "|u1", "fortran_order": False, "shape": (frame.height, frame.width)}
     npy.write_array_header_1_0(header := io.BytesIO(), about)

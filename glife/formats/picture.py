@@ -46,7 +46,7 @@ def read(file: Contents, options: ReadOptions) -> Snapshot:
     return about.placed(blocks, *shades.size)
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     """Black on white."""
     from PIL import Image, PngImagePlugin
 

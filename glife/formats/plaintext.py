@@ -50,7 +50,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     return about.placed(*read_rows(Text(rows, text.where, text.tell, first_line), options))
 
 
-def write(pattern: Snapshot) -> Iterator[bytes]:
+def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     # Golly knows the format by its first `!`.
     label = pattern.label
     yield comment_lines(label._replace(comments=()), "!Name:", "!Author:", "") or b"!Name:\n"

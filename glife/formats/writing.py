@@ -17,28 +17,31 @@ from glife.formats.base import MOST_COMMENTS, comment_lines
 from glife.formats.embedded_rules import is_found_by_name, rule_file_to_carry
 from glife.formats.text import MOST_LINES
 from glife.system import InputError, quoted, refuse_loss, replacing, user_path
+from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 
 class _Format(NamedTuple):
     """A format's writer, and what the format has room for.
 
-    `write_whole` is the writer of one that holds everything, and takes the text of a rule file.
+    `write` takes the pattern and the text of any rule file to carry.
     """
 
-    write: Callable[[Snapshot], Iterator[bytes]] | None = None
-    write_whole: Callable[[Snapshot, str], Iterator[bytes]] | None = None
+    write: Callable[[Snapshot, str], Iterator[bytes]]
     is_text: bool = True
     keeps_rule: bool = True
     keeps_states: bool = False
     keeps_position: bool = False
     keeps_comments: bool = False
+    keeps_everything: bool = False
     limits_lines: bool = False
 
 
-_WHOLE = _Format(keeps_states=True, keeps_position=True, keeps_comments=True)
+_RLE = _Format(
+    rle.write, keeps_states=True, keeps_position=True, keeps_comments=True, keeps_everything=True
+)
 _FORMATS = {
-    ".rle": _WHOLE._replace(write_whole=rle.write),
-    ".mc": _WHOLE._replace(write_whole=macrocell.write, limits_lines=True),
+    ".rle": _RLE,
+    ".mc": _RLE._replace(write=macrocell.write, limits_lines=True),
     ".cells": _Format(plaintext.write, keeps_comments=True, limits_lines=True),
     ".lif": _Format(life1x.write, keeps_position=True),
     ".life": _Format(life1x.write, keeps_position=True),
@@ -56,7 +59,7 @@ def check_extension(path: str | os.PathLike[str]) -> None:
 
 def keeps_everything(path: str | os.PathLike[str]) -> bool:
     """Whether the format of this name has room for all that a pattern can have."""
-    return _FORMATS[_extension(path)].write_whole is not None
+    return _FORMATS[_extension(path)].keeps_everything
 
 
 def check_format(
@@ -73,14 +76,14 @@ def check_format(
 def save_pattern(
     pattern: Snapshot,
     path: str | os.PathLike[str],
-    on_progress: Callable[[int], None] | None = None,
+    on_progress: OnProgress = ignore_progress,
     *,
     force: bool = False,
 ) -> None:
     """Write the file, unless it would not open again as this pattern and `force` is not given.
 
     It replaces whatever file is there, but a failure harms none. `on_progress` is called now and
-    then with the number of bytes so far.
+    then, with the number of bytes so far as `done`.
     """
     extension, name, folder = _extension(path), os.fspath(path), user_path(path).parent
     if not force:
@@ -99,8 +102,7 @@ def save_pattern(
             lines += piece.count(b"\n") if _FORMATS[extension].limits_lines else 0
             if not force and ((limits_size and size > MAX_FILE_BYTES) or lines > MOST_LINES):
                 _refuse_size(pattern, name, extension, by_lines=lines > MOST_LINES)
-            if on_progress:
-                on_progress(size)
+            on_progress(Progress("Saving", size))
 
 
 def pattern_text(pattern: Snapshot, format: str = "rle", *, force: bool = False) -> str:
@@ -125,13 +127,13 @@ def _require_no_loss(
         lost.append(f"the {rule.states} states of {rule}")
     if not chosen.keeps_rule and rule != LIFE:
         lost.append(f"the rule {rule}")
-    elif not chosen.write_whole and not is_found_by_name(rule, folder):
+    elif not chosen.keeps_everything and not is_found_by_name(rule, folder):
         lost.append(f"the rule file of {rule}")
     if not chosen.keeps_rule and topology.bounded:
         lost.append(f"the board :{topology}")
     elif not chosen.keeps_position and topology.bounded and not _board_to_draw(pattern):
         lost.append(f"where the cells lie on the board :{topology}")
-    if not chosen.write_whole and pattern.generation % family_of(rule).period:
+    if not chosen.keeps_everything and pattern.generation % family_of(rule).period:
         lost.append(f"the odd generation, on which {rule} depends")
     if lost:
         refuse_loss(f"{extension} would lose {' and '.join(lost)}", "write .rle or .mc")
@@ -158,14 +160,12 @@ def _pieces(pattern: Snapshot, extension: str, folder: Path | None) -> Iterator[
     chosen = _FORMATS[extension]
     if pattern.extent:  # Golly would drop cells if an RLE's margins started off the board.
         pattern = replace(pattern, extent=pattern.extent.intersection(pattern.topology.rect))
-    if chosen.write_whole:
-        return chosen.write_whole(pattern, rule_file_to_carry(pattern.rule, folder))
     if not chosen.keeps_states and pattern.cells.highest > 1:
         pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, LIFE))
     if not chosen.keeps_position and (drawn := _board_to_draw(pattern)):
         pattern = replace(pattern, extent=drawn)
-    assert chosen.write is not None
-    return chosen.write(pattern)
+    rule_file = rule_file_to_carry(pattern.rule, folder) if chosen.keeps_everything else ""
+    return chosen.write(pattern, rule_file)
 
 
 def _board_to_draw(pattern: Snapshot) -> Rect | None:
