@@ -1,5 +1,6 @@
 """Decoding text files, and replacing the typographic look-alikes of ASCII characters in them."""
 
+import io
 import re
 import unicodedata
 from typing import NamedTuple
@@ -10,8 +11,8 @@ _UNICODE_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32"]
 # Latin-1 fits any bytes, so a comment in some other code page never costs the cells.
 _CODE_PAGES = ["cp1252", "latin_1"]
 
-# CR, CR LF, or the CR CR LF that a program on Windows makes when it writes CR LF in text mode.
-_CR_LINE_END = re.compile(r"\r(?:\r?\n)?")
+# What a program on Windows makes when it writes CR LF in text mode. It ends one line, not two.
+_DOUBLED_LINE_END = "\r\r\n"
 _BYTE_ORDER_MARK = "\ufeff"
 _DOS_END_OF_FILE = "\x1a"
 
@@ -58,7 +59,8 @@ def decode(source: bytes | str) -> DecodedText:
         text = str(match)
         is_unicode = match.encoding in _UNICODE_ENCODINGS
     if "\r" in text:  # This test is far faster than a search that finds nothing.
-        text = _CR_LINE_END.sub("\n", text)
+        universal_newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        text = universal_newlines.decode(text.replace(_DOUBLED_LINE_END, "\n"), final=True)
     return DecodedText(text.removeprefix(_BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE), is_unicode)
 
 
