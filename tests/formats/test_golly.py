@@ -12,12 +12,11 @@ import glife
 from scripts import sweep
 from tests.formats.samples import FIXTURES
 
-pytestmark = pytest.mark.skipif(not shutil.which("bgolly"), reason="bgolly is not installed")
-
-CORPUS = Path(__file__).parents[2].parent / "shared" / "corpus"
+GOLLYS_LIFE_PATTERNS = Path("/usr/share/golly/Patterns/Life")
 
 
 def through_golly(path, folder):
+    assert shutil.which("bgolly"), "install golly, or run scripts/test"
     copy = folder / "golly.mc"
     command = ["bgolly", "-a", "HashLife", "-m", "0", "-o", copy, path]
     subprocess.run(command, check=True, capture_output=True)
@@ -46,8 +45,10 @@ def test_fixtures_lie_where_golly_puts_them(name, tmp_path):
     assert through_golly(FIXTURES / name, tmp_path) == glife.load(FIXTURES / name)
 
 
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="there is no corpus beside the checkout")
-def test_a_sample_of_real_files():
-    small = [path for path in sweep.pattern_files([CORPUS]) if path.stat().st_size < 4000]
-    verdicts = {path: sweep.check(path, "numpy")[0] for path in random.Random(1).sample(small, 40)}
-    assert {path.name: verdict for path, verdict in verdicts.items() if verdict != "agrees"} == {}
+def test_a_sample_of_gollys_own_files():
+    files = sweep.pattern_files([GOLLYS_LIFE_PATTERNS])
+    assert files, "install golly, or run scripts/test"
+    small = [path for path in files if path.suffix != ".zip" and path.stat().st_size < 2000]
+    sample = random.Random(1).sample(small, 30)
+    verdicts = {path.name: sweep.check(path, "numpy")[0] for path in sample}
+    assert {name: verdict for name, verdict in verdicts.items() if verdict != "agrees"} == {}

@@ -89,11 +89,11 @@ def carried_rule_file(path):
     return found and found[0]
 
 
-@pytest.mark.skipif(not shutil.which("bgolly"), reason="bgolly is not installed")
 @pytest.mark.parametrize("rule", [rule for rule, algorithm in ALGORITHMS.items() if algorithm])
 @settings(max_examples=6)
 @given(data=st.data())
 def test_bgolly_opens_rle_and_macrocell_and_runs_them_alike(rule, data):
+    assert shutil.which("bgolly"), "install golly, or run scripts/test"
     pattern = data.draw(patterns(rule).filter(lambda pattern: pattern.topology.width < 100))
     pattern = pattern.clipped(
         pattern.topology.rect.intersection(pattern.extent) or Rect(0, 0, 1, 1)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from glife import InputError, Pattern, Rule, Universe
+from glife.formats import read_pattern
 from tests.formats.samples import GLIDER, read
 from tests.support import evolved
 
@@ -201,7 +202,39 @@ def test_short_text_is_never_taken_for_another_encoding(name, encoding):
         assert read(f"#N {name}\nbo$2bo$3o!{end}".encode(encoding)).name == name
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Müller", "cp437"), ("グライダー、", "shift_jis")])
-def test_a_comment_in_any_code_page_costs_no_cells(name, encoding):
+DESCRIBED = [
+    "#N {0}\n#O {0}\n#C {0}\nbo$2bo$3o!",
+    "!Name: {0}\n!Author: {0}\n!{0}\n.O\n..O\nOOO",
+]
+
+
+@pytest.mark.parametrize("text", DESCRIBED)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_words_in_windows_latin_or_unicode_survive_reading_and_writing(text, encoding):
+    words = "Müller “5²” \u2013 ½ € …"
+    pattern = read(text.format(words).encode(encoding))
+    for again in (pattern, *(read(pattern.to_text(kind)) for kind in ("rle", "mc", "cells"))):
+        assert (again, again.name, again.author, again.comments) == (GLIDER, words, words, (words,))
+
+
+@pytest.mark.parametrize("text", DESCRIBED)
+@pytest.mark.parametrize(
+    ("words", "encoding", "taken_for"),
+    [
+        ("Müller", "cp437", "latin-1"),
+        ("グライダー、", "shift_jis", "latin-1"),
+        ("Планер", "cp1251", "cp1252"),
+    ],
+)
+def test_words_in_another_code_page_lose_no_byte_and_the_guess_is_noted(
+    text, words, encoding, taken_for
+):
+    """The note is what stops Save from overwriting the file without asking."""
     for end in ("", "\n"):
-        assert read(f"#N {name}\nbo$2bo$3o!{end}".encode(encoding)) == GLIDER
+        data = (text.format(words) + end).encode(encoding)
+        pattern = read(data)
+        assert pattern == GLIDER
+        kept = (pattern.name, pattern.author, *pattern.comments)
+        assert [each.encode(taken_for).decode(encoding) for each in kept] == [words] * 3
+        assert read_pattern(data).notes == ("the encoding of the comments",)
+    assert read_pattern(text.format(words).encode()).notes == ()
