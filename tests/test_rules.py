@@ -12,9 +12,9 @@ from glife.core.rules.two_state import (
     CENTRE,
     NAMED_RULES,
     SHAPES,
-    SYMMETRIES,
+    SYMMETRIC_NEIGHBOURHOODS,
     TwoState,
-    table_spelling,
+    format_table,
 )
 from tests.support import arranged
 
@@ -25,7 +25,7 @@ LIFE_MAP = (
 HENSEL_MAP = (
     "MAPBBQyygaA2ARSCiWlCGTACiECzEAQSAgASYCSAiwBggoaQCWIUCylUICDaECRSAiASWSSkIABEFAyBEhABBIIAA"
 )
-SPELLINGS = {
+NOTATIONS = {
     "B3/S23": [
         *("b3/s23", "b3s23", "S23/B3", "s23b3", "23/3", "B3/23", "23/B3", "3/S23", "S23/3"),
         *("B33/S32", " B3 / S23 ", "B3_S23", "Life", "Conway's Life", "23/3/2", "B3/S23/C2"),
@@ -46,9 +46,9 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize(
-    ("text", "canonical"), [(text, rule) for rule, texts in SPELLINGS.items() for text in texts]
+    ("text", "canonical"), [(text, rule) for rule, texts in NOTATIONS.items() for text in texts]
 )
-def test_spellings(text, canonical):
+def test_every_notation_gives_the_canonical_name(text, canonical):
     assert str(Rule.parse(text)) == canonical
 
 
@@ -70,7 +70,9 @@ def test_neighbourhoods(rule, neighbours):
 
 
 def test_hensel_shapes_cover_every_neighbourhood_once():
-    shapes = [set(SYMMETRIES[:, one]) for count in SHAPES.values() for one in count.values()]
+    shapes = [
+        set(SYMMETRIC_NEIGHBOURHOODS[:, one]) for count in SHAPES.values() for one in count.values()
+    ]
     assert (len(shapes), sum(map(len, shapes)), len(set().union(*shapes))) == (51, 256, 256)
 
 
@@ -78,14 +80,18 @@ def test_hensel_shapes_cover_every_neighbourhood_once():
     ("shape", "member"), [("2i", 130), ("3y", 322), ("4w", 393), ("5k", 397), ("6n", 427)]
 )
 def test_a_hensel_letter_picks_its_shape(shape, member):
-    assert set(np.flatnonzero(Rule.parse(f"B{shape}/S").table)) == set(SYMMETRIES[:, member])
+    assert set(np.flatnonzero(Rule.parse(f"B{shape}/S").table)) == set(
+        SYMMETRIC_NEIGHBOURHOODS[:, member]
+    )
 
 
 @settings(max_examples=30)
 @given(st.binary(min_size=64, max_size=64), st.booleans())
-def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
+def test_any_rule_reads_back_from_its_name(bits, isotropic):
     table = np.unpackbits(np.frombuffer(bits, np.uint8))
-    rule = Rule(TwoState((table[SYMMETRIES.min(axis=0)] if isotropic else table).tobytes()))
+    rule = Rule(
+        TwoState((table[SYMMETRIC_NEIGHBOURHOODS.min(axis=0)] if isotropic else table).tobytes())
+    )
     assert Rule.parse(str(rule)) == rule
 
 
@@ -94,7 +100,7 @@ def test_any_rule_reads_back_from_its_spelling(bits, isotropic):
     [("B0123478/S01234678", ["B3/S23"]), ("B03/S23", ["B1245678/S0145678", "B56/S58"])],
 )
 def test_b0_steps_the_cells_that_differ_from_the_background(rule, steps):
-    assert [table_spelling(table) for table in two_state(Rule.parse(rule)).phases] == steps
+    assert [format_table(table) for table in two_state(Rule.parse(rule)).phases] == steps
 
 
 @pytest.mark.parametrize("text", ["LifeHistory", "B3/S23History", "lifesuper:T8,8"])

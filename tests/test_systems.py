@@ -1,4 +1,4 @@
-"""Other people's machines. Each test puts in what another system, driver or library does."""
+"""glife works on other systems. Each test imitates another system, driver or library."""
 
 import ctypes
 import errno
@@ -28,14 +28,15 @@ pytestmark = pytest.mark.usefixtures("scratch")
 GIB = 2**30
 
 
-def status_of(line):
+def exit_status_of(line):
+    """Run a glife command in this process, and return its exit status."""
     with pytest.raises(SystemExit) as stop:
         main(line.split())
     return stop.value.code
 
 
-def at_a_screen(program):
-    """What a program prints, given a display. `ui` is ready to use."""
+def run_with_display(program):
+    """Run a Python program with a virtual display, and return its output. `ui` is imported."""
     start = "import sys, glife.ui as ui\nui.require_display()\n"
     with virtual_screen() as display:
         environment = os.environ | {"DISPLAY": display}
@@ -64,20 +65,25 @@ def test_a_compatibility_context_draws_nothing_without_attribute_0(gpu, monkeypa
 
 @pytest.fixture
 def egl(monkeypatch):
-    """Takes the renderers of EGL's devices, with None for one that fails. Gives the calls made."""
+    """Return a function that fakes EGL devices from each one's renderer, or None if it fails.
+
+    That function returns a list, which collects each context that is then asked for.
+    """
 
     def install(*renderers, newest=460):
         made = []
 
         def create(standalone, require, device_index=None, **_):
-            made.append(context := mock.Mock(index=device_index, version_code=require, live=False))
+            context = mock.Mock(index=device_index, version_code=require, live=False)
+            made.append(context)
             if (
                 device_index is None
                 or require > newest
                 or not [*renderers, *[None] * 9][device_index]
             ):
                 raise Exception("eglInitialize failed")
-            context.info, context.live = {"GL_RENDERER": renderers[device_index]}, True
+            context.info = {"GL_RENDERER": renderers[device_index]}
+            context.live = True
             return context
 
         monkeypatch.setattr(moderngl, "create_context", create)
@@ -117,7 +123,7 @@ def test_with_no_display_none_is_guessed_at(egl, monkeypatch):
 
 
 def test_the_doctor_checks_the_windows_own_device():
-    said = at_a_screen("""
+    output = run_with_display("""
 from glife.cli import main
 from glife.gl import source
 from glife.ui import window
@@ -134,7 +140,7 @@ try:
 except SystemExit as stop:
     assert stop.code == 1
 """)
-    report = json.loads(said)
+    report = json.loads(output)
     assert (report["self_check"], report["window"]["self_check"]) == (True, False)
     assert "on The other GPU, the fragment kernel gave wrong cells" in report["problems"][0]
 
@@ -162,44 +168,47 @@ def test_an_integrated_gpu_may_use_the_memory_that_it_borrows(
         assert Device.open(device.context).usual_budget == budget
 
 
-@pytest.mark.parametrize("held", [["s.csv"], ["a.rle"], ["s.csv", "a.rle"]])
-def test_a_file_that_windows_will_not_replace_costs_no_result(scratch, monkeypatch, capsys, held):
+@pytest.mark.parametrize("locked", [["s.csv"], ["a.rle"], ["s.csv", "a.rle"]])
+def test_a_file_that_windows_will_not_replace_costs_no_result(scratch, monkeypatch, capsys, locked):
     def replace(path, target, replace=Path.replace):
-        if target.name in held:
+        if target.name in locked:
             raise PermissionError(errno.EACCES, "Access is denied")
         return replace(path, target)
 
-    for name in held:
+    for name in locked:
         (scratch / name).write_text("old")
     monkeypatch.setattr(Path, "replace", replace)
     monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
-    assert status_of("run glider -g 4 --step 4 --engine numpy -o a.rle --stats s.csv --force") == 1
+    assert (
+        exit_status_of("run glider -g 4 --step 4 --engine numpy -o a.rle --stats s.csv --force")
+        == 1
+    )
     table, pattern = (
-        name.replace(".", ".new.") if name in held else name for name in ("s.csv", "a.rle")
+        name.replace(".", ".new.") if name in locked else name for name in ("s.csv", "a.rle")
     )
     assert (scratch / table).read_text() == "generation,population\n0,5\n4,5\n"
     assert glife.load(pattern) == evolved(glife.load("glider"), 4)
-    said = capsys.readouterr().err
-    for name in held:
-        assert f"{name}: it is open in another program" in said
-        assert f"is in {name.replace('.', '.new.')}" in said
+    output = capsys.readouterr().err
+    for name in locked:
+        assert f"{name}: it is open in another program" in output
+        assert f"is in {name.replace('.', '.new.')}" in output
         assert (scratch / name).read_text() == "old"
 
 
 @pytest.mark.parametrize(
-    ("options", "said"),
+    ("options", "output"),
     [("", ""), ("--stats s.csv", "glife: kept the rows so far in s.partial.csv\n")],
 )
 @pytest.mark.usefixtures("scratch")
-def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, capsys, options, said):
+def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, capsys, options, output):
     class Closed(io.StringIO):
         def write(self, text):
             raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr("glife.system.files.sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(sys, "stdout", Closed())
-    assert status_of(f"run glider --engine numpy --print-every 1 {options}") == 1
-    assert capsys.readouterr().err == said
+    assert exit_status_of(f"run glider --engine numpy --print-every 1 {options}") == 1
+    assert capsys.readouterr().err == output
 
 
 @pytest.mark.parametrize(
@@ -217,7 +226,7 @@ def test_a_missing_library_gets_that_systems_cure(monkeypatch, platform, cure):
 
 @pytest.fixture
 def mac(monkeypatch):
-    """Gives a stand-in for pyglet.app."""
+    """Pretend to be on macOS, and return a mock of pyglet.app."""
     app = mock.Mock()
     monkeypatch.setattr(macos, "pyglet", SimpleNamespace(app=app))
     for module in ("macos", "keys", "launch"):
@@ -261,7 +270,7 @@ def test_quit_in_the_dock_asks_the_window(mac, monkeypatch):
     window.dispatch_event.assert_called_once_with("on_close")
     mac.windows = []
     assert methods["applicationShouldTerminate_"](None, None) == 1
-    # The names that the mend leans on are still pyglet's.
+    # The names that the patch relies on are still pyglet's.
     theirs = (Path(pyglet.__file__).parent / "app/cocoa.py").read_text()
     assert "class _AppDelegate_Implementation:\n    _AppDelegate = ObjCSubclass(" in theirs
     assert "class CocoaAlternateEventLoop(" in theirs
@@ -282,7 +291,7 @@ def test_a_macbooks_delete_key_clears_a_selection(request):
 
 
 def test_the_top_row_of_pixels_is_row_0_on_every_system():
-    said = at_a_screen("""
+    output = run_with_display("""
 from unittest import mock
 from glife.ui.events import Events
 
@@ -291,4 +300,4 @@ for sys.platform, top in ("win32", 480), ("linux", 479):
     events.on_mouse_motion(5, top)
     print(events.queue.pop().place)
 """)
-    assert said == "(5, 0)\n(5, 0)\n"
+    assert output == "(5, 0)\n(5, 0)\n"

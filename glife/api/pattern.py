@@ -1,4 +1,4 @@
-"""The Pattern: the public face of a snapshot."""
+"""The public `Pattern` is an immutable set of cells. It checks arguments and wraps a snapshot."""
 
 import contextlib
 import operator
@@ -36,8 +36,8 @@ from glife.old_pickles import upgrade_pattern_fields
 from glife.system import InputError
 from glife.system.outputs import LIBRARY, remember_output, require_replaceable
 
-_HASHED_SIDE = 4000
-_PAST_THE_LAST_GENERATION = 10**1000  # The readers take no more digits.
+_HASHED_CORNER_SIDE = 4000  # A pattern's hash covers a square of this many cells a side.
+_GENERATION_LIMIT = 10**1000  # The readers take no more digits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,16 +67,16 @@ class Pattern:
     def __post_init__(self) -> None:
         if not hasattr(self._cells, "blocks"):
             raise InputError("make a pattern with Pattern.parse, .from_array or .from_cells")
-        rule, topology = _rule_and_board(self.rule, self.topology)
+        rule, topology = _as_rule_and_board(self.rule, self.topology)
         require_states(self._cells, rule)
         checked = {
             "rule": rule,
             "topology": topology,
-            "generation": _generation(self.generation),
-            "name": _text(self.name, "a name"),
-            "author": _text(self.author, "an author"),
-            "comments": _comments(self.comments),
-            "extent": _extent(self.extent),
+            "generation": _as_generation(self.generation),
+            "name": _as_text(self.name, "a name"),
+            "author": _as_text(self.author, "an author"),
+            "comments": _as_comments(self.comments),
+            "extent": _as_extent(self.extent),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -89,15 +89,15 @@ class Pattern:
 
     @staticmethod
     def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> "Pattern":
-        """From a 2-D array of 0 and 1, indexed [y, x], with its top-left cell at (x, y)."""
-        cells = _cell_array(array)
+        """Make a pattern from a [y, x] array of 0 and 1, with its top-left cell at (x, y)."""
+        cells = _as_binary_array(array)
         x, y = whole_number(x, "x"), whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
 
     @staticmethod
     def from_states(array: ArrayLike, rule: Rule | str, x: int = 0, y: int = 0) -> "Pattern":
-        """From a 2-D array of the states of `rule`, placed as `from_array` places one."""
+        """Make a pattern from a [y, x] array of `rule`'s states, with its top-left at (x, y)."""
         cells = _as_array(array)
         if cells.ndim != 2 or cells.dtype.kind not in "biuf":
             raise InputError(
@@ -105,13 +105,13 @@ class Pattern:
             )
         x, y = whole_number(x, "x"), whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
-        chosen, board = _rule_and_board(rule, Topology())
+        parsed_rule, board = _as_rule_and_board(rule, Topology())
         states = from_states(as_states(cells, "the array"), x, y)
-        return Pattern(states, rule=chosen, topology=board, extent=extent)
+        return Pattern(states, rule=parsed_rule, topology=board, extent=extent)
 
     @staticmethod
     def from_cells(cells: ArrayLike) -> "Pattern":
-        """From the (x, y) of each live cell."""
+        """Make a pattern from the (x, y) of each live cell."""
         pairs = _as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
         if not pairs.size:
             return Pattern()
@@ -124,7 +124,7 @@ class Pattern:
 
     @property
     def population(self) -> int:
-        """How many cells live."""
+        """The number of live cells."""
         return snapshot_of(self).population
 
     @property
@@ -133,46 +133,49 @@ class Pattern:
         return self._cells.bounds
 
     def to_array(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """The cells as 0 and 1, indexed [y, x]: those of `region`, or else of the whole extent."""
-        return self._as_array(Snapshot.to_array, region)
+        """Return the live cells of `region`, or else of the extent, as 0 and 1 indexed [y, x]."""
+        return self._read_region(Snapshot.to_array, region)
 
     def states(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """As `to_array`, with each cell's state."""
-        return self._as_array(Snapshot.states, region)
+        """Return the states in `region`, or else in the extent, as an array indexed [y, x]."""
+        return self._read_region(Snapshot.states, region)
 
     def cells(self) -> NDArray[np.int64]:
-        """The (x, y) of each live cell, in reading order, as an array of shape (population, 2)."""
+        """Return the (x, y) of each live cell in reading order, with shape (population, 2)."""
         xs, ys = snapshot_of(self).live.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
     def moved(self, dx: int, dy: int) -> "Pattern":
-        """The same cells, `dx` to the right and `dy` down."""
+        """Return the same cells, `dx` to the right and `dy` down."""
         dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
     def rotated(self, degrees: int) -> "Pattern":
-        """Turned clockwise by a multiple of 90 degrees, keeping its top-left corner."""
-        turns, rest = divmod(whole_number(degrees, "the angle"), 90)
-        if rest:
+        """Return the pattern turned clockwise by a multiple of 90 degrees.
+
+        Its top-left corner stays where it is.
+        """
+        turns, remainder = divmod(whole_number(degrees, "the angle"), 90)
+        if remainder:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
         return pattern_of(snapshot_of(self).turned(turns))
 
     def flipped(self, axis: str = "x") -> "Pattern":
-        """Mirrored in place: left to right for "x", top to bottom for "y"."""
+        """Return the pattern mirrored in place: left to right for "x", top to bottom for "y"."""
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
         return pattern_of(snapshot_of(self).flipped(axis))
 
     def clipped(self, region: Rect) -> "Pattern":
-        """Only the cells inside `region`, which becomes the extent."""
+        """Return only the cells inside `region`, which becomes the extent."""
         return pattern_of(snapshot_of(self).clipped(as_rect(region)))
 
     def normalised(self) -> "Pattern":
-        """Without dead margins, and with the top-left corner at (0, 0): for comparing shapes."""
+        """Return the pattern at (0, 0) and without dead margins, for comparing shapes."""
         return pattern_of(snapshot_of(self).normalised())
 
     def advanced(self, generations: int = 1, *, force: bool = False) -> "Pattern":
-        """The pattern so many generations later, by whichever engine is faster.
+        """Return the pattern so many generations later, by whichever engine is faster.
 
         Cells that lie off its board are refused, unless `force` lets them be dropped.
         """
@@ -185,7 +188,7 @@ class Pattern:
             return pattern_of(replace(later, cells=later.cells.detached(), label=start.label))
 
     def to_text(self, format: str = "rle", *, force: bool = False) -> str:
-        """The pattern in a text format, named by its extension.
+        """Return the pattern in a text format, named by its extension.
 
         A format that would lose cells, states, the rule or the board is refused without `force`.
         """
@@ -204,23 +207,24 @@ class Pattern:
         remember_output(path, LIBRARY)
 
     def __or__(self, other: "Pattern") -> "Pattern":
-        return self._combined(operator.or_, other)
+        return self._combine(operator.or_, other)
 
     def __and__(self, other: "Pattern") -> "Pattern":
-        return self._combined(operator.and_, other)
+        return self._combine(operator.and_, other)
 
     def __xor__(self, other: "Pattern") -> "Pattern":
-        return self._combined(operator.xor, other)
+        return self._combine(operator.xor, other)
 
     def __sub__(self, other: "Pattern") -> "Pattern":
-        return self._combined(operator.sub, other)
+        return self._combine(operator.sub, other)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pattern) and self._cells == other._cells
 
     def __hash__(self) -> int:
-        """Of the cells in one corner, which any form can spell out."""
-        corner = Rect(*(self.bounds or (0, 0))[:2], _HASHED_SIDE, _HASHED_SIDE)
+        """Hash the population and one corner, which is small enough for any form to expand."""
+        x, y = (self.bounds.x, self.bounds.y) if self.bounds else (0, 0)
+        corner = Rect(x, y, _HASHED_CORNER_SIDE, _HASHED_CORNER_SIDE)
         return hash((self._cells.population, self._cells.clipped(corner).blocks()))
 
     def __repr__(self) -> str:
@@ -251,17 +255,19 @@ class Pattern:
             cells, fields = upgrade_pattern_fields(payload)
         vars(self).update(fields, _cells=cells)
 
-    def _as_array(
+    def _read_region(
         self, read: Callable[[Snapshot, Rect], NDArray[np.uint8]], region: Rect | None
     ) -> NDArray[np.uint8]:
+        """Call `read` for `region`, or else for the whole pattern with its margins."""
         snapshot = snapshot_of(self)
         rect = snapshot.frame if region is None else as_rect(region)
         return np.zeros((0, 0), np.uint8) if rect is None else read(snapshot, rect)
 
-    def _combined(self, operation: Callable[[Any, Any], Any], other: object) -> Any:
+    def _combine(self, operation: Callable[[Any, Any], Any], other: object) -> Any:
+        """Apply a set operator, or return NotImplemented if `other` is not a Pattern."""
         if not isinstance(other, Pattern):
             return NotImplemented
-        cells = _combined_cells(operation, snapshot_of(self), snapshot_of(other))
+        cells = _combine_live_cells(operation, snapshot_of(self), snapshot_of(other))
         return Pattern(cells, rule=self.rule, topology=self.topology, generation=self.generation)
 
 
@@ -269,15 +275,15 @@ Pattern.__module__ = "glife"  # Pickles name the class by its public address.
 
 
 def snapshot_of(pattern: Pattern) -> Snapshot:
-    """What is behind a pattern, for the rest of glife. It is no part of the public API."""
-    label = Label(pattern.name, pattern.author, pattern.comments)
+    """Return the snapshot behind a pattern. This is no part of the public API."""
+    about = Label(pattern.name, pattern.author, pattern.comments)
     return Snapshot(
-        pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, label
+        pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, about
     )
 
 
 def pattern_of(snapshot: Snapshot) -> Pattern:
-    """The public face of a snapshot."""
+    """Wrap a snapshot as a public Pattern."""
     return Pattern(
         _cells=snapshot.cells,
         rule=snapshot.rule,
@@ -323,22 +329,24 @@ def _cells_from_payload(payload: dict[str, Any]) -> Cells:
     return tree_class(root, payload["memory"])
 
 
-def _combined_cells(operation: Callable[[Any, Any], Any], left: Snapshot, right: Snapshot) -> Cells:
-    """The cells of `left` and `right` combined, so that a mark never counts as a live cell."""
+def _combine_live_cells(
+    operation: Callable[[Any, Any], Any], left: Snapshot, right: Snapshot
+) -> Cells:
+    """Apply a set operator to two snapshots, so that a mark never counts as a live cell."""
     if not (has_history(left.rule) or has_history(right.rule)):
         return combined(operation, left.cells, right.cells)
     if operation in (operator.and_, operator.sub):
         return combined(operation, left.cells, right.live)
     added = (right if has_history(left.rule) else live_cells_only(right)).cells
-    own, shared = left.cells, combined(operator.and_, left.live, right.live)
+    shared = combined(operator.and_, left.live, right.live)
     # A live cell shows through a mark on the other side.
     left_alone = combined(operator.sub, left.live, shared)
-    both = combined(operator.or_, own, combined(operator.sub, added, left_alone))
+    both = combined(operator.or_, left.cells, combined(operator.sub, added, left_alone))
     return both if operation is operator.or_ else combined(operator.sub, both, shared)
 
 
-def _cell_array(array: ArrayLike) -> NDArray[Any]:
-    """`array`, checked to be two-dimensional and to hold only 0 and 1."""
+def _as_binary_array(array: ArrayLike) -> NDArray[Any]:
+    """Return `array`, checked to be two-dimensional and to hold only 0 and 1."""
     cells = _as_array(array)
     if cells.ndim != 2 or cells.dtype.kind not in "biuf":
         raise InputError(
@@ -358,40 +366,44 @@ def _as_topology(value: object) -> Topology:
     return value
 
 
-def _rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]:
+def _as_rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]:
+    """Check a rule and a board, or read them from text. A rule string's own board wins."""
     topology = _as_topology(board)
     if isinstance(rule, Rule):
         return rule, topology
-    spelled = parse_rule(rule)
-    return spelled.rule, spelled.topology if spelled.topology.bounded else topology
+    parsed = parse_rule(rule)
+    return parsed.rule, parsed.topology if parsed.topology.bounded else topology
 
 
-def _generation(value: object) -> int:
+def _as_generation(value: object) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     number = whole_number(value, "a generation")
-    if abs(number) >= _PAST_THE_LAST_GENERATION:
+    if abs(number) >= _GENERATION_LIMIT:
         raise InputError("a generation has at most 1,000 digits")
     return number
 
 
-def _text(value: object, what: str) -> str:
+def _as_text(value: object, what: str) -> str:
+    """Return `value`, checked to be text, or "" for None. An error calls it `what`."""
     if value is not None and not isinstance(value, str):
         raise InputError(f"{what} is text, not {value!r:.60}")
     return value or ""
 
 
-def _comments(value: object) -> tuple[str, ...]:
+def _as_comments(value: object) -> tuple[str, ...]:
+    """Return comments as a tuple of lines, given either some lines or one text."""
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return tuple(_text(comment, "a comment") for comment in value)
-    return tuple(_text(value, "a comment").splitlines())
+        return tuple(_as_text(comment, "a comment") for comment in value)
+    return tuple(_as_text(value, "a comment").splitlines())
 
 
-def _extent(value: Any) -> Rect | None:
+def _as_extent(value: Any) -> Rect | None:
     if not isinstance(value, Rect):
         return None if value is None else as_rect(value, "an extent")
     x, y = (whole_number(place, "an extent's corner") for place in value[:2])
-    return Rect(x, y, *(whole_number(side, "an extent's side", least=0) for side in value[2:]))
+    width, height = (whole_number(side, "an extent's side", least=0) for side in value[2:])
+    return Rect(x, y, width, height)
 
 
 def _as_array(values: Any) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""The vocabulary: cells, rules, topologies, rectangles and limits."""
+"""The values that the rest of glife shares: cells, rules, topologies, rectangles and limits."""
 
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, spelled_out

@@ -1,7 +1,8 @@
-"""Live cells, sparse and packed: the form that every other kind of Cells can be spelled out in.
+"""Blocks store live cells sparsely, a bit a cell. Any other form of cells expands to them.
 
 The plane is cut into blocks of 64 x 64 cells, aligned to the origin. A block is 64 words, one a
-row. Only blocks with a live cell are kept, sorted by key, so equal cells have equal arrays.
+row, and bit 0 of a word is its leftmost cell. Only blocks with a live cell are kept, sorted by key,
+so equal cells have equal arrays. The functions at the top work on arrays of such words.
 """
 
 from __future__ import annotations
@@ -21,38 +22,48 @@ from glife.core.grid import Ints, Keys
 from glife.core.limits import Footprint, require_coordinates, require_memory
 from glife.core.rect import Rect, spanning
 
-# Tricks on arrays of 64-bit words. Bit 0 of a word is its leftmost cell.
+Words = NDArray[np.uint64]  # Each is a row of 64 cells.
 
-Words = NDArray[np.uint64]
+BLOCK = 64  # The side of a block, in cells.
+BLOCK_BYTES = BLOCK * 8
 
-_LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)
+_BLOCK_SHIFT = 6  # `x >> _BLOCK_SHIFT` is the column of the block that holds cell x,
+_BLOCK_MASK = BLOCK - 1  # and `x & _BLOCK_MASK` is the cell's column inside that block.
+_BLOCKS_PER_CHUNK = 2**14  # For loops in which a temporary of the whole would double the memory.
+_BYTES_PER_LISTED_CELL = 48  # Its two coordinates, and the temporaries that make them.
+_LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)  # [n]: the lowest n set.
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
 def span(start: ArrayLike, stop: ArrayLike) -> Words:
-    """Words with the bits from `start` up to `stop` set. Either may lie outside the word."""
+    """Return words with the bits from `start` up to `stop` set. Either may lie outside the word."""
     words: Words = _LOW_BITS[np.clip(stop, 0, 64)] & ~_LOW_BITS[np.clip(start, 0, 64)]
     return words
 
 
 def lowest_bit(words: Words) -> Ints:
+    """Return the index of the lowest set bit of each word, or 64 for a word of 0."""
     return np.bitwise_count(~words & (words - np.uint64(1))).astype(np.int64)
 
 
 def highest_bit(words: Words) -> Ints:
+    """Return the index of the highest set bit of each word, or -1 for a word of 0."""
     return 63 - lowest_bit(mirrored(words))
 
 
 def mirrored(words: Words) -> Words:
+    """Return each word with its bits in reverse order."""
     return _REVERSED_BYTES[np.ascontiguousarray(words).view(np.uint8)].view(np.uint64).byteswap()
 
 
 def transposed(squares: Words) -> Words:
-    """Each [64] square of bits flipped about its diagonal, by swapping ever smaller quarters."""
+    """Return each square of 64 words flipped about its diagonal. `squares` is [square, row]."""
     result = squares.copy()
+    # Swap the top-right quarter with the bottom-left one, in ever smaller squares.
     for size in (32, 16, 8, 4, 2, 1):
         halves = result.reshape(len(result), 32 // size, 2, size)
-        upper, lower = halves[:, :, 0], halves[:, :, 1]
+        upper = halves[:, :, 0]
+        lower = halves[:, :, 1]
         left_bits = np.uint64((2**64 - 1) // (2**size + 1))
         swap = ((upper >> np.uint64(size)) ^ lower) & left_bits
         lower ^= swap
@@ -61,34 +72,38 @@ def transposed(squares: Words) -> Words:
 
 
 def unpacked(words: Words) -> NDArray[np.uint8]:
-    """A byte for each bit: the last axis becomes 64 times as long."""
+    """Return a byte for each bit of the words, so that the last axis is 64 times as long."""
     return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
 
 
-BLOCK = 64
-BLOCK_BYTES = BLOCK * 8
-_CHUNK = 2**14  # Blocks at a time, where a temporary of the whole would double the memory.
-
-
 def require_blocks(count: int, what: str, memory: int | None = None) -> None:
-    """Refuse cells that no engine could run, since running takes two copies of each block."""
+    """Refuse `count` blocks if the budget `memory` could not run them, which takes two copies.
+
+    `what` names the cells in the error.
+    """
     require_memory(2 * count * BLOCK_BYTES, what, memory)
 
 
 def blocks_over(rect: Rect) -> Rect:
-    """The blocks that `rect` touches, in block coordinates."""
-    return spanning(rect.x >> 6, rect.y >> 6, (rect.right - 1) >> 6, (rect.bottom - 1) >> 6)
+    """Return the rectangle of blocks that `rect` touches, in block coordinates."""
+    return spanning(
+        rect.x >> _BLOCK_SHIFT,
+        rect.y >> _BLOCK_SHIFT,
+        (rect.right - 1) >> _BLOCK_SHIFT,
+        (rect.bottom - 1) >> _BLOCK_SHIFT,
+    )
 
 
 def keys_over(rect: Rect) -> Keys:
-    """The sorted keys of every block that `rect` touches."""
+    """Return the sorted keys of every block that `rect` touches."""
     area = blocks_over(rect)
-    columns, rows = np.arange(area.x, area.right), np.arange(area.y, area.bottom)
+    columns = np.arange(area.x, area.right)
+    rows = np.arange(area.y, area.bottom)
     return grid.make_keys(columns, rows[:, None]).ravel()
 
 
 def rect_mask(keys: Keys, rect: Rect) -> Words:
-    """For each key, the block whose live cells are those inside `rect`."""
+    """Return, for each key, the block whose live cells are those inside `rect`."""
     columns, rows = grid.split_keys(keys)
     across = span(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
     down = span(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
@@ -96,26 +111,32 @@ def rect_mask(keys: Keys, rect: Rect) -> Words:
 
 
 def clip_in_place(keys: Keys, rows: Words, rect: Rect) -> None:
-    """Kill the cells outside `rect`, touching only the blocks that are not well inside it."""
-    area, (x, y) = blocks_over(rect), grid.split_keys(keys)
+    """Clear the cells outside `rect`, touching only the blocks that are not well inside it."""
+    area = blocks_over(rect)
+    x, y = grid.split_keys(keys)
     rim = (x <= area.x) | (x >= area.right - 1) | (y <= area.y) | (y >= area.bottom - 1)
     rows[rim] &= rect_mask(keys[rim], rect)
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """An immutable set of live cells."""
+    """An immutable set of live cells. It meets the `Cells` protocol, which describes its methods.
 
-    keys: Keys
-    rows: Words  # [block, row]
+    Its length is its number of blocks. A `memory` argument is a budget in bytes, or None for the
+    default one.
+    """
+
+    keys: Keys  # The position of each block, sorted.
+    rows: Words  # [block, row]. No block is empty.
 
     @staticmethod
     def empty() -> Blocks:
+        """Return the set with no cells."""
         return Blocks(np.empty(0, np.complex128), np.empty((0, BLOCK), np.uint64))
 
     @staticmethod
     def of(keys: Keys, rows: Words) -> Blocks:
-        """From distinct keys in any order. Blocks may be empty."""
+        """Make Blocks from distinct keys in any order, leaving out the blocks that are empty."""
         kept = np.flatnonzero(np.bitwise_or.reduce(rows, axis=1))
         kept = kept[np.argsort(keys[kept], kind="stable")]
         if len(kept) == len(keys) and (kept[1:] > kept[:-1]).all():
@@ -124,38 +145,39 @@ class Blocks:
 
     @staticmethod
     def from_words(columns: Ints, ys: Ints, words: Words, memory: int | None = None) -> Blocks:
-        """The union of words, each at cell (64 * column, y)."""
-        keys, places = grid.group(columns, ys >> 6)
+        """Make the union of some words, each of which starts at cell (64 * column, y)."""
+        keys, indices = grid.group(columns, ys >> _BLOCK_SHIFT)
         require_blocks(len(keys), "the pattern", memory)
         rows = np.zeros((len(keys), BLOCK), np.uint64)
-        np.bitwise_or.at(rows.reshape(-1), places * BLOCK + (ys & 63), words)
+        np.bitwise_or.at(rows.reshape(-1), indices * BLOCK + (ys & _BLOCK_MASK), words)
         return Blocks.of(keys, rows)
 
     @staticmethod
     def from_cells(xs: Ints, ys: Ints, memory: int | None = None) -> Blocks:
-        """From the coordinates of live cells, in any order, repeats allowed."""
+        """Make Blocks from the coordinates of live cells, which may repeat and be in any order."""
         if len(xs):
             require_coordinates(int(xs.min()), int(xs.max()), int(ys.min()), int(ys.max()))
-        return Blocks.from_words(xs >> 6, ys, np.uint64(1) << (xs & 63).astype(np.uint64), memory)
+        words = np.uint64(1) << (xs & _BLOCK_MASK).astype(np.uint64)
+        return Blocks.from_words(xs >> _BLOCK_SHIFT, ys, words, memory)
 
     @staticmethod
     def from_runs(xs: Ints, ys: Ints, lengths: Ints, memory: int | None = None) -> Blocks:
-        """From horizontal runs of at least one live cell, which may overlap."""
+        """Make Blocks from horizontal runs of at least one live cell, which may overlap."""
         if not len(xs):
             return Blocks.empty()
         stops = xs + lengths
         require_coordinates(int(xs.min()), int(stops.max()) - 1, int(ys.min()), int(ys.max()))
-        counts = ((stops - 1) >> 6) - (xs >> 6) + 1
-        words = int(counts.sum(dtype=np.float64))
-        require_blocks(max(int(counts.max()), words // 8), "the pattern", memory)
-        run, rank = grid.expand(counts)
-        columns = (xs[run] >> 6) + rank
-        spans = span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
-        return Blocks.from_words(columns, ys[run], spans, memory)
+        word_counts = ((stops - 1) >> _BLOCK_SHIFT) - (xs >> _BLOCK_SHIFT) + 1
+        total_words = int(word_counts.sum(dtype=np.float64))
+        require_blocks(max(int(word_counts.max()), total_words // 8), "the pattern", memory)
+        run, rank = grid.expand(word_counts)
+        columns = (xs[run] >> _BLOCK_SHIFT) + rank
+        words = span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
+        return Blocks.from_words(columns, ys[run], words, memory)
 
     @staticmethod
     def from_array(cells: NDArray[Any], x: int = 0, y: int = 0) -> Blocks:
-        """From a dense [y, x] array whose top-left cell is (x, y). Nonzero is alive."""
+        """Make Blocks from a dense [y, x] array whose top-left cell is (x, y). Nonzero is alive."""
         height, width = cells.shape
         if not cells.size:
             return Blocks.empty()
@@ -164,19 +186,21 @@ class Blocks:
         area = blocks_over(rect)
         require_blocks(area.width * area.height, "the array")
         rows = np.empty((area.height, area.width, BLOCK), np.uint64)
-        bands = max(1, _CHUNK // 8 // area.width)
-        for first in range(0, area.height, bands):
-            count = min(bands, area.height - first)
-            top = first * BLOCK - (y & 63)
+        # A band is a row of blocks. The temporaries take a byte a cell, so the chunks are smaller.
+        bands_per_chunk = max(1, _BLOCKS_PER_CHUNK // 8 // area.width)
+        for first in range(0, area.height, bands_per_chunk):
+            count = min(bands_per_chunk, area.height - first)
+            top = first * BLOCK - (y & _BLOCK_MASK)
             part = cells[max(top, 0) : top + count * BLOCK]
             padded = np.zeros((count * BLOCK, area.width * BLOCK), bool)
-            padded[max(-top, 0) :, x & 63 :][: len(part), :width] = part
+            padded[max(-top, 0) :, x & _BLOCK_MASK :][: len(part), :width] = part
             words = np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
             rows[first : first + count] = words.reshape(count, BLOCK, -1).transpose(0, 2, 1)
         return Blocks.of(keys_over(rect), rows.reshape(-1, BLOCK))
 
     @staticmethod
     def filled(rect: Rect) -> Blocks:
+        """Make Blocks in which every cell of `rect` is alive."""
         area = blocks_over(rect)
         require_blocks(area.width * area.height, f"filling {rect.width:,} x {rect.height:,} cells")
         keys = keys_over(rect)
@@ -184,15 +208,16 @@ class Blocks:
 
     @staticmethod
     def union(parts: list[Blocks], memory: int | None = None) -> Blocks:
-        return _combined(parts, np.bitwise_or, memory)
+        """Return the cells that are in any of the parts."""
+        return _reduce_blocks(parts, np.bitwise_or, memory)
 
     @staticmethod
-    def toggled(parts: list[Blocks]) -> Blocks:
-        """The cells that are in an odd number of the parts."""
-        if len(parts) == 1:  # Every edit comes this way, and may be a giant one.
+    def symmetric_difference(parts: list[Blocks]) -> Blocks:
+        """Return the cells that are in an odd number of the parts."""
+        if len(parts) == 1:  # Every edit comes this way, and may be very large.
             return parts[0]
-        combined = _combined(parts, np.bitwise_xor, sys.maxsize)
-        return Blocks.of(combined.keys, combined.rows)
+        result = _reduce_blocks(parts, np.bitwise_xor, sys.maxsize)
+        return Blocks.of(result.keys, result.rows)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -209,7 +234,7 @@ class Blocks:
 
     @property
     def highest(self) -> int:
-        return int(bool(self))
+        return 1 if self else 0
 
     @property
     def nbytes(self) -> int:
@@ -217,6 +242,7 @@ class Blocks:
 
     @property
     def footprint(self) -> Footprint:
+        # A tile holds four blocks at most, and a block has one cell at least.
         return Footprint(len(self) // 4, cells=len(self))
 
     def detached(self) -> Blocks:
@@ -228,7 +254,8 @@ class Blocks:
     def planes(self) -> tuple[Blocks, ...]:
         return (self,)
 
-    def chunks(self, size: int = _CHUNK) -> Iterator[Blocks]:
+    def chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Blocks]:
+        """Yield the cells in order, `size` blocks at a time, without copying them."""
         for start in range(0, len(self), size):
             yield Blocks(self.keys[start : start + size], self.rows[start : start + size])
 
@@ -241,7 +268,8 @@ class Blocks:
         if not self:
             return None
         columns, rows = grid.split_keys(self.keys)
-        left, right, top, bottom = map(int, (columns.min(), columns.max(), rows[0], rows[-1]))
+        left, right = int(columns.min()), int(columns.max())
+        top, bottom = int(rows[0]), int(rows[-1])
         leftmost = int(np.bitwise_or.reduce(self.rows[columns == left], axis=None))
         rightmost = int(np.bitwise_or.reduce(self.rows[columns == right], axis=None))
         return spanning(
@@ -252,10 +280,10 @@ class Blocks:
         )
 
     def rows_at(self, keys: Keys) -> Words:
-        """The blocks at these keys, empty where there is none."""
-        places, found = grid.find(self.keys, keys)
+        """Return the blocks at these keys as [key, row], with zeros where there is no block."""
+        indices, found = grid.find(self.keys, keys)
         rows = np.zeros((len(keys), BLOCK), np.uint64)
-        rows[found] = self.rows[places[found]]
+        rows[found] = self.rows[indices[found]]
         return rows
 
     def __or__(self, other: Blocks) -> Blocks:
@@ -269,14 +297,15 @@ class Blocks:
         return Blocks.of(self.keys, self.rows & ~other.rows_at(self.keys))
 
     def __xor__(self, other: Blocks) -> Blocks:
-        return Blocks.toggled([self, other])
+        return Blocks.symmetric_difference([self, other])
 
     def clipped(self, rect: Rect) -> Blocks:
         if self.bounds is None or rect.contains(self.bounds):
             return self
         area = blocks_over(rect)
-        near = grid.within(self.keys, area.x, area.y, area.right - 1, area.bottom - 1)
-        keys, rows = self.keys[near], self.rows[near]
+        touched = grid.within(self.keys, area.x, area.y, area.right - 1, area.bottom - 1)
+        keys = self.keys[touched]
+        rows = self.rows[touched]
         clip_in_place(keys, rows, rect)
         return Blocks.of(keys, rows)
 
@@ -285,7 +314,8 @@ class Blocks:
             return self
         target = self.bounds.moved(dx, dy)
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
-        keys, right, down = self.keys + complex(dy >> 6, dx >> 6), dx & 63, dy & 63
+        keys = self.keys + complex(dy >> _BLOCK_SHIFT, dx >> _BLOCK_SHIFT)
+        right, down = dx & _BLOCK_MASK, dy & _BLOCK_MASK
         if not (right or down):
             return Blocks(keys, self.rows)
         # A block now straddles up to four, so each word and each column of words is cut in two.
@@ -305,8 +335,8 @@ class Blocks:
             for across, shift, amount in word_pieces:
                 words = shift(part.rows, np.uint64(amount))
                 for below, source, destination in column_pieces:
-                    places = np.searchsorted(targets, part.keys + across + below)
-                    rows[places, destination] |= words[:, source]
+                    indices = np.searchsorted(targets, part.keys + across + below)
+                    rows[indices, destination] |= words[:, source]
         return Blocks.of(targets, rows)
 
     def mirrored_x(self) -> Blocks:
@@ -322,9 +352,11 @@ class Blocks:
         return Blocks.of(grid.make_keys(rows, columns), transposed(self.rows))
 
     def cells(self) -> tuple[Ints, Ints]:
-        """The x and the y of every live cell, block by block."""
-        require_memory(self.population * 48, f"listing {self.population:,} cells")
-        xs, ys = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+        """Return the x and the y of every live cell, block by block."""
+        what = f"listing {self.population:,} cells"
+        require_memory(self.population * _BYTES_PER_LISTED_CELL, what)
+        xs = [np.empty(0, np.int64)]
+        ys = [np.empty(0, np.int64)]
         for part in self.chunks():
             block, row = np.nonzero(part.rows)
             word, bit = np.nonzero(unpacked(part.rows[block, row][:, None]))
@@ -334,22 +366,29 @@ class Blocks:
         return np.concatenate(xs), np.concatenate(ys)
 
     def counts(self, side: int) -> tuple[Ints, Ints, Ints]:
-        """The corner and the population of each occupied square of 1, 8 or 64 cells a side."""
+        """Return the left x, the top y and the population of each occupied square of a grid.
+
+        The squares are `side` cells wide, which is 1, 8 or 64.
+        """
         if side == 1:
             xs, ys = self.cells()
             return xs, ys, np.ones(len(xs), np.int64)
         columns, rows = grid.split_keys(self.keys)
         if side == BLOCK:
             return columns * BLOCK, rows * BLOCK, np.bitwise_count(self.rows).sum(1, np.int64)
-        octets = np.bitwise_count(np.ascontiguousarray(self.rows).view(np.uint8))
+        byte_counts = np.bitwise_count(np.ascontiguousarray(self.rows).view(np.uint8))
         # Eight counts in a word add up at once, since none passes 64.
-        counts = octets.view(np.uint64).reshape(-1, 8, 8).sum(2, np.uint64).view(np.uint8).ravel()
-        live = np.flatnonzero(counts)
-        xs, ys = columns[live >> 6] * BLOCK + (live & 7) * 8, rows[live >> 6] * BLOCK + (live & 56)
-        return xs, ys, counts[live].astype(np.int64)
+        sums = byte_counts.view(np.uint64).reshape(-1, 8, 8).sum(2, np.uint64)
+        populations = sums.view(np.uint8).ravel()
+        # The bits of a square's index are its block, its row (three) and its column (three).
+        live = np.flatnonzero(populations)
+        block = live >> 6
+        xs = columns[block] * BLOCK + (live & 0b000_111) * 8
+        ys = rows[block] * BLOCK + (live & 0b111_000)
+        return xs, ys, populations[live].astype(np.int64)
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
-        """The cells of `rect` as a dense [y, x] array of 0 and 1."""
+        """Return the cells of `rect` as a dense [y, x] array of 0 and 1."""
         what = f"an array of {rect.width:,} x {rect.height:,} cells"
         require_memory((rect.width + 2 * BLOCK) * rect.height, what)
         inside = self.clipped(rect)
@@ -359,10 +398,11 @@ class Blocks:
             block, row = np.nonzero(part.rows)
             columns, rows = grid.split_keys(part.keys[block])
             words[rows * BLOCK + row - rect.y, columns - area.x] = part.rows[block, row]
-        return unpacked(words)[:, rect.x & 63 :][:, : rect.width]
+        return unpacked(words)[:, rect.x & _BLOCK_MASK :][:, : rect.width]
 
 
-def _combined(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> Blocks:
+def _reduce_blocks(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> Blocks:
+    """Fold the parts together with a bitwise operation. The result may hold empty blocks."""
     parts = [part for part in parts if part]
     if len(parts) < 2:
         return parts[0] if parts else Blocks.empty()
@@ -370,7 +410,7 @@ def _combined(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> B
     require_blocks(len(keys), "the pattern", memory)
     rows = np.zeros((len(keys), BLOCK), np.uint64)
     for part in parts:
-        places = np.searchsorted(keys, part.keys)
-        so_far = rows[places]
-        rows[places] = operation(so_far, part.rows, out=so_far)
+        indices = np.searchsorted(keys, part.keys)
+        so_far = rows[indices]
+        rows[indices] = operation(so_far, part.rows, out=so_far)
     return Blocks(keys, rows)

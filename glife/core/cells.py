@@ -1,4 +1,7 @@
-"""Cells at rest, whatever form they are kept in."""
+"""The `Cells` protocol is what every form of stored cells offers: blocks, bit planes and trees.
+
+To *expand* cells is to give each occupied block its own memory, which a tree avoids.
+"""
 
 from typing import Protocol
 
@@ -9,9 +12,9 @@ from glife.core.rect import Rect
 
 
 class Cells(Protocol):
-    """An immutable set of cells, equal to any other with the same cells in the same places.
+    """An immutable set of cells, equal to any other with the same states in the same places.
 
-    Only `blocks` and `planes` may take memory for every one of them, or refuse to. So clip first.
+    Only `blocks` and `planes` expand the cells, which may exceed the memory budget. So clip first.
     """
 
     @property
@@ -19,43 +22,46 @@ class Cells(Protocol):
         """The number of cells whose state is not 0, whatever a rule makes of their states."""
 
     @property
-    def bounds(self) -> Rect | None: ...
+    def bounds(self) -> Rect | None:
+        """The smallest rectangle round the cells, or None if there are none."""
 
     @property
     def highest(self) -> int:
-        """The highest state that any of them has."""
+        """The highest state that any cell has."""
 
     @property
     def nbytes(self) -> int:
-        """The memory that keeping them costs."""
+        """The memory that the cells take in their present form."""
 
     @property
     def footprint(self) -> Footprint:
-        """The least that they would take, spelled out."""
+        """A lower bound on the size of the cells once they are expanded."""
 
     def detached(self) -> "Cells":
-        """The same cells in the handiest form, keeping none of an engine's memory alive."""
+        """Return the same cells in the most convenient form, holding none of an engine's memory."""
 
     def blocks(self) -> Blocks:
-        """The cells whose state is not 0, spelled out."""
+        """Return the cells whose state is not 0, expanded."""
 
     def planes(self) -> tuple[Blocks, ...]:
-        """Their states, spelled out: a plane for each bit, the lowest first."""
+        """Return the states, expanded, as a plane for each bit, the lowest first."""
 
     def clipped(self, rect: Rect) -> "Cells":
-        """The cells inside `rect`."""
+        """Return the cells inside `rect`."""
 
-    def moved(self, dx: int, dy: int) -> "Cells": ...
+    def moved(self, dx: int, dy: int) -> "Cells":
+        """Return the cells with each moved from (x, y) to (x + dx, y + dy)."""
 
     def mirrored_x(self) -> "Cells":
-        """Cell (x, y) goes to (-1 - x, y)."""
+        """Return the cells with each moved from (x, y) to (-1 - x, y)."""
 
     def mirrored_y(self) -> "Cells":
-        """Cell (x, y) goes to (x, -1 - y)."""
+        """Return the cells with each moved from (x, y) to (x, -1 - y)."""
 
     def transposed(self) -> "Cells":
-        """Cell (x, y) goes to (y, x)."""
+        """Return the cells with each moved from (x, y) to (y, x)."""
 
 
 def spelled_out(cells: Cells) -> Packed:
+    """Return the cells expanded to blocks or bit planes. Those that already are cost nothing."""
     return cells if isinstance(cells, Packed) else layered(cells.planes())

@@ -1,4 +1,4 @@
-"""The limits, and the checks that refuse before any memory is taken."""
+"""glife's limits, with the checks of numbers and sizes that refuse before memory is taken."""
 
 import operator
 import re
@@ -7,33 +7,34 @@ from typing import Any, NamedTuple
 
 from glife.system import CapacityError, InputError, quoted
 
-MAX_COORDINATE = 2**50
+MAX_COORDINATE = 2**50  # How far a cell may lie from the origin, along each axis.
 MAX_FILE_BYTES = 2**30
-MAX_FRAME_SIDE = 8192
-DEFAULT_MEMORY = 4 * 2**30
+MAX_FRAME_SIDE = 8192  # In pixels, for a picture or a frame of a video.
+DEFAULT_MEMORY = 4 * 2**30  # The memory budget, in bytes.
 
-_MOST_DIGITS = 120
-_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
+_MAX_DIGITS = 120  # In a number that is typed as a power.
+_MAX_EXPONENT = 400  # Even 2 to this power has too many digits, so no more need be computed.
+_BYTES_PER_UNIT = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 class Footprint(NamedTuple):
-    """The least that some cells will take, known before they are made."""
+    """A lower bound on the size of some cells, which is known before they are expanded."""
 
-    tiles: int  # Squares of 128 x 128 with life in them.
-    cells: int
-    what: str = "the pattern"
+    tiles: int  # How many squares of 128 x 128 cells are occupied.
+    cells: int  # How many cells are not empty.
+    what: str = "the pattern"  # What an error calls them.
 
 
-# Raises a CapacityError if the engine that is to run the cells could not hold them.
+# A capacity check raises CapacityError if the engine that is to run the cells could not hold them.
 RoomCheck = Callable[[Footprint], None]
 
 
 def any_room(footprint: Footprint) -> None:
-    """The check for cells that no engine is waiting for."""
+    """Accept any footprint. This is the capacity check for cells that no engine will run."""
 
 
 def whole_number(value: Any, what: str, least: int | None = None) -> int:
-    """`value` as an int, or an error that calls it `what`."""
+    """Return `value` as an int of at least `least`, or raise an error that calls it `what`."""
     try:
         number = operator.index(value)
     except TypeError:
@@ -44,26 +45,29 @@ def whole_number(value: Any, what: str, least: int | None = None) -> int:
 
 
 def parse_whole(text: str, least: int | None = None) -> int:
-    """A whole number as people type large ones: 1000000, 1,000,000, 1_000_000, 1e6 or 2^20."""
+    """Read a whole number as people type large ones: 1,000,000, 1_000_000, 1e6 or 2^20."""
     typed = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
         typed = re.sub("[,_ ]", "", typed)
-    match = re.fullmatch(r"([-+]?[0-9]{1,30})(?:e([0-9]{1,2}))?", typed)
-    number: int = int(match[1]) * 10 ** int(match[2] or 0) if match else 0
-    if power := re.fullmatch(r"([-+]?)([0-9]{1,30})\s*(?:\^|\*\*)\s*([0-9]{1,30})", typed):
-        number = int(f"{power[1]}1") * int(power[2]) ** min(int(power[3]), 400)
-        if abs(number) >= 10**_MOST_DIGITS:
+    number: int | None = None
+    if plain := re.fullmatch(r"([-+]?[0-9]{1,30})(?:e([0-9]{1,2}))?", typed):
+        number = int(plain[1]) * 10 ** int(plain[2] or 0)
+    elif power := re.fullmatch(r"([-+]?)([0-9]{1,30})\s*(?:\^|\*\*)\s*([0-9]{1,30})", typed):
+        sign, base, exponent = power.groups()
+        size: int = int(base) ** min(int(exponent), _MAX_EXPONENT)
+        if size >= 10**_MAX_DIGITS:
             raise InputError(
-                f"{quoted(text)} is too large; a number has at most {_MOST_DIGITS} digits"
+                f"{quoted(text)} is too large; a number has at most {_MAX_DIGITS} digits"
             )
-    if not (match or power) or (least is not None and number < least):
+        number = -size if sign == "-" else size
+    if number is None or (least is not None and number < least):
         limit = "" if least is None else f" of at least {least}"
         raise InputError(f"{quoted(text)} is not a whole number{limit}")
     return number
 
 
 def parse_memory(memory: int | str | None) -> int | None:
-    """A budget such as "4G" or "512 MiB", in bytes. None stays None: the default."""
+    """Return a budget such as "4G" or "512 MiB" in bytes. None, the default, stays None."""
     if memory is None:
         return None
     if not isinstance(memory, str):
@@ -71,12 +75,14 @@ def parse_memory(memory: int | str | None) -> int | None:
     match = re.fullmatch(
         r"\s*([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([kmgt]?)(?:i?b)?\s*", memory.lower()
     )
-    if not match or not (size := int(float(match[1]) * _UNITS[match[2]])):
+    size = int(float(match[1]) * _BYTES_PER_UNIT[match[2]]) if match else 0
+    if not size:
         raise InputError(f"{quoted(memory)} is not an amount of memory; write it like 512M or 4G")
     return size
 
 
 def format_bytes(size: int) -> str:
+    """Return a number of bytes as people read it, such as "1.5 GiB"."""
     if size >= 2**70:
         return "more than a billion TiB"
     for unit, name in ((2**40, "TiB"), (2**30, "GiB"), (2**20, "MiB")):
@@ -86,7 +92,7 @@ def format_bytes(size: int) -> str:
 
 
 def require_memory(needed: int, what: str, budget: int | None = None) -> None:
-    """Refuse `what` if its `needed` bytes are over the budget."""
+    """Raise a CapacityError about `what` if its `needed` bytes are over the budget."""
     budget = budget or DEFAULT_MEMORY
     if needed > budget:
         raise CapacityError(
@@ -96,5 +102,6 @@ def require_memory(needed: int, what: str, budget: int | None = None) -> None:
 
 
 def require_coordinates(*values: int) -> None:
+    """Raise an InputError if any of these coordinates is too far from the origin."""
     if any(abs(value) > MAX_COORDINATE for value in values):
         raise InputError("cells must lie within 2^50 (about 1.1e15) of the origin")

@@ -1,4 +1,8 @@
-"""Putting a pattern under another rule or on another board."""
+"""These functions put a snapshot under another rule or on another board.
+
+They refuse to lose cells or states unless `force` accepts that, and they send a warning of
+whatever they move or drop.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,18 +11,18 @@ from typing import Literal
 from glife.core.cells import Cells
 from glife.core.combining import recoloured
 from glife.core.rect import as_size, centred
-from glife.core.rule import Rule, family_of, has_history, parse_after
+from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule
 from glife.core.rules.multistate import WALL
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
 from glife.system import InputError, Tell, notice, refuse_loss
 
-Edges = Literal["infinite", "dead", "wrap"]
+Edges = Literal["infinite", "dead", "wrap"]  # The values of --edges.
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
 
 
 def arranged(
-    pattern: Snapshot,
+    snapshot: Snapshot,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
@@ -26,64 +30,69 @@ def arranged(
     *,
     force: bool = False,
 ) -> Snapshot:
-    """The pattern as --rule, --edges and --size ask for it, with no cell off its board.
+    """Apply --rule, --edges and --size to a snapshot, leaving no cell off its board.
 
     A board that is too small for the cells is refused, unless `force` lets them be dropped.
     """
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
-    topology = pattern.topology
+    topology = snapshot.topology
     if isinstance(rule, Rule):
-        pattern = under(pattern, rule)
+        snapshot = under(snapshot, rule)
     elif rule is not None:
-        parsed, topology = parse_after(pattern.rule, rule)
-        pattern = under(pattern, parsed)
+        new_rule, topology = parse_replacement_rule(snapshot.rule, rule)
+        snapshot = under(snapshot, new_rule)
 
     if edges == "infinite":
         if size is not None:
             raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
-        return replace(pattern, topology=Topology())
+        return replace(snapshot, topology=Topology())
     if edges is None and size is None:
-        return put_on_board(pattern, topology, tell, force=force)
+        return put_on_board(snapshot, topology, tell, force=force)
 
     kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
     if size is None and topology.bounded:
         topology = Topology(kind, topology.width, topology.height)
-        return put_on_board(pattern, topology, tell, force=force)
+        return put_on_board(snapshot, topology, tell, force=force)
     if size is None:
-        frame = pattern.frame
+        frame = snapshot.frame
         if frame is None:
             raise InputError("an empty pattern has no extent to make a board of; give --size")
         size = frame.width, frame.height
-    return put_on_board(pattern, Topology(kind, *as_size(size)), tell, centre=True, force=force)
+    return put_on_board(snapshot, Topology(kind, *as_size(size)), tell, centre=True, force=force)
 
 
-def under(pattern: Snapshot, rule: Rule) -> Snapshot:
-    """A History pattern sheds its marks for a two-state rule. No other state is ever dropped."""
-    if has_history(pattern.rule) and rule.states == 2:
-        pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, rule))
-    require_states(pattern.cells, rule)
-    return replace(pattern, rule=rule)
+def under(snapshot: Snapshot, rule: Rule) -> Snapshot:
+    """Return the snapshot with another rule, or refuse if that rule lacks one of its states.
 
-
-def live_cells_only(pattern: Snapshot, *, force: bool = False) -> Snapshot:
-    """The live cells of a History or Super pattern, to put among cells that can have no marks.
-
-    Walls decide its future, so they are refused unless `force` lets them be dropped.
+    The exception is a History or Super pattern, which loses its marks under a two-state rule.
     """
-    if not has_history(pattern.rule):
-        return pattern
-    if not force and pattern.cells.highest >= WALL:
-        is_wall = [int(state == WALL) for state in range(pattern.rule.states)]
-        if recoloured(pattern.cells, is_wall).bounds:
+    if has_history(snapshot.rule) and rule.states == 2:
+        snapshot = replace(snapshot, cells=carried_over(snapshot.cells, snapshot.rule, rule))
+    require_states(snapshot.cells, rule)
+    return replace(snapshot, rule=rule)
+
+
+def live_cells_only(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
+    """Return a History or Super snapshot without its marks, and any other as it is.
+
+    This is for putting it among cells that can have no marks. Walls decide its future, so they are
+    refused unless `force` lets them be dropped.
+    """
+    if not has_history(snapshot.rule):
+        return snapshot
+    if not force and snapshot.cells.highest >= WALL:
+        is_wall = [int(state == WALL) for state in range(snapshot.rule.states)]
+        if recoloured(snapshot.cells, is_wall).bounds:
             refuse_loss(
-                f"the walls of this {pattern.rule} pattern would be lost",
-                f"use {pattern.rule} for the other cells too",
+                f"the walls of this {snapshot.rule} pattern would be lost",
+                f"use {snapshot.rule} for the other cells too",
             )
-    return replace(pattern, cells=pattern.live)
+    return replace(snapshot, cells=snapshot.live)
 
 
 def require_states(cells: Cells, rule: Rule) -> None:
+    """Raise an InputError if a cell has a state that `rule` lacks."""
     if cells.highest >= rule.states:
         raise InputError(
             f"a cell has state {cells.highest}, but {rule} has only 0 to {rule.states - 1}; "
@@ -92,74 +101,82 @@ def require_states(cells: Cells, rule: Rule) -> None:
 
 
 def alters_states(highest: int, old: Rule, new: Rule) -> bool:
-    """Whether `carried_over` would change any state up to `highest`."""
+    """Return whether a change from rule `old` to `new` would alter any state up to `highest`."""
     return _state_map(old, new)[: highest + 1] != [*range(highest + 1)]
 
 
 def _state_map(old: Rule, new: Rule) -> list[int]:
-    """What each state becomes. One that `new` lacks is 1 if it was a live one, and else 0."""
-    kept = 2 if has_history(old) and not has_history(new) else new.states
-    living = family_of(old).living
-    return [state if state < kept else int(state in living) for state in range(old.states)]
+    """Return what each state of `old` becomes. One that `new` lacks is 1 if alive, and else 0."""
+    kept_states = 2 if has_history(old) and not has_history(new) else new.states
+    alive = family_of(old).living
+    return [state if state < kept_states else int(state in alive) for state in range(old.states)]
 
 
 def carried_over(cells: Cells, old: Rule, new: Rule) -> Cells:
+    """Convert the cells' states from rule `old` to rule `new`, dropping those that it lacks.
+
+    A live cell whose state is dropped gets state 1, and any other becomes empty.
+    """
     return recoloured(cells, _state_map(old, new))
 
 
 def put_on_board(
-    pattern: Snapshot,
+    snapshot: Snapshot,
     topology: Topology,
     tell: Tell = notice,
     *,
     centre: bool = False,
     force: bool = False,
 ) -> Snapshot:
-    """The pattern on this board: where it is, or centred if asked or if that keeps its cells.
+    """Return the snapshot on this board, centred if asked or if only that keeps its cells.
 
     Cells that still lie off the board are refused, unless `force` lets them be dropped.
     """
     if centre:
-        pattern = _centred_on(pattern, topology)
-    elif pattern.bounds and not topology.rect.contains(pattern.bounds):
-        moved = _centred_on(pattern, topology)
+        snapshot = _centre_on_board(snapshot, topology)
+    elif snapshot.bounds and not topology.rect.contains(snapshot.bounds):
+        moved = _centre_on_board(snapshot, topology)
         if moved.bounds and topology.rect.contains(moved.bounds):
             tell(f"the pattern lay off the board :{topology}, so it was moved to the centre")
-            pattern = moved
-    return clipped_to_board(pattern, topology, tell, force=force)
+            snapshot = moved
+    return clipped_to_board(snapshot, topology, tell, force=force)
 
 
-def require_on_board(pattern: Snapshot, topology: Topology) -> None:
-    """Refuse cells that lie off this board."""
-    if topology.bounded and pattern.bounds and not topology.rect.contains(pattern.bounds):
-        total = pattern.cells.population
-        off = total - pattern.cells.clipped(topology.rect).population
+def require_on_board(snapshot: Snapshot, topology: Topology) -> None:
+    """Raise a LossError if any cell lies off this board."""
+    if topology.bounded and snapshot.bounds and not topology.rect.contains(snapshot.bounds):
+        total = snapshot.cells.population
+        outside = total - snapshot.cells.clipped(topology.rect).population
         refuse_loss(
-            f"{off:,} of {total:,} cells lie off the board :{topology}, and would be dropped",
+            f"{outside:,} of {total:,} cells lie off the board :{topology}, and would be dropped",
             "use a larger board",
         )
 
 
 def clipped_to_board(
-    pattern: Snapshot, topology: Topology, tell: Tell = notice, *, force: bool = False
+    snapshot: Snapshot, topology: Topology, tell: Tell = notice, *, force: bool = False
 ) -> Snapshot:
-    """The pattern on this board. Cells that lie off it are refused, or with `force` dropped."""
+    """Return the snapshot on this board, unmoved.
+
+    Cells that lie off the board are refused, unless `force` lets them be dropped.
+    """
     if not force:
-        require_on_board(pattern, topology)
-    kept = pattern.cells.clipped(topology.rect)
-    if kept.bounds != pattern.bounds:
-        total = pattern.cells.population
+        require_on_board(snapshot, topology)
+    kept = snapshot.cells.clipped(topology.rect)
+    if kept.bounds != snapshot.bounds:
+        total = snapshot.cells.population
         tell(f"dropped {total - kept.population:,} of {total:,} cells: off the board :{topology}")
-    extent = pattern.extent and pattern.extent.intersection(topology.rect)
-    return replace(pattern, cells=kept, topology=topology, extent=extent)
+    extent = snapshot.extent and snapshot.extent.intersection(topology.rect)
+    return replace(snapshot, cells=kept, topology=topology, extent=extent)
 
 
-def _centred_on(pattern: Snapshot, topology: Topology) -> Snapshot:
-    """Centre the extent, or the live cells if the dead margins would not fit."""
-    frame, board = pattern.frame, topology.rect
+def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
+    """Centre the extent on the board, or the live cells if the dead margins would not fit."""
+    frame = snapshot.frame
+    board = topology.rect
     if frame and (frame.width > board.width or frame.height > board.height):
-        frame = pattern.bounds
+        frame = snapshot.bounds
     if frame is None:
-        return pattern
+        return snapshot
     target = centred(frame.width, frame.height)
-    return pattern.moved(target.x - frame.x, target.y - frame.y)
+    return snapshot.moved(target.x - frame.x, target.y - frame.y)

@@ -1,8 +1,9 @@
-"""Cells with more than two states, spelled out: a Blocks for each bit of the state."""
+"""Bit planes store expanded cells of more than two states: one `Blocks` for each bit of a state."""
 
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -21,19 +22,23 @@ from glife.system import InputError
 
 States = NDArray[np.uint8]
 
-_CHUNK = 2**12  # Blocks at a time.
+_BLOCKS_PER_CHUNK = 2**12
+_MAX_PLANES = 8
 
 
 @dataclass(frozen=True)
 class Planes:
-    """Make one with `layered`, so that equal cells have equal planes."""
+    """Immutable cells with states above 1. It meets the `Cells` protocol, as `Blocks` does.
 
-    layers: tuple[
-        Blocks, ...
-    ]  # The lowest bit first. There are two or more, and the last has life.
+    Make one with `from_planes`, so that equal cells have equal planes.
+    """
+
+    # The lowest bit comes first. There are two or more, and the last is not empty.
+    layers: tuple[Blocks, ...]
 
     @functools.cached_property
     def keys(self) -> Keys:
+        """The sorted keys of the blocks that have a cell in any plane."""
         return grid.distinct(np.concatenate([plane.keys for plane in self.layers]))
 
     def __len__(self) -> int:
@@ -49,7 +54,7 @@ class Planes:
 
     @functools.cached_property
     def highest(self) -> int:
-        return max(_highest_in(part) for part in self.chunks())
+        return max(_find_max_state(part) for part in self.chunks())
 
     @property
     def nbytes(self) -> int:
@@ -57,6 +62,7 @@ class Planes:
 
     @property
     def footprint(self) -> Footprint:
+        # A tile holds four blocks at most, and a block has one cell at least.
         return Footprint(len(self) // 4, cells=len(self))
 
     def detached(self) -> Planes:
@@ -68,123 +74,142 @@ class Planes:
     def planes(self) -> tuple[Blocks, ...]:
         return self.layers
 
-    def chunks(self, size: int = _CHUNK) -> Iterator[Packed]:
+    def chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Packed]:
+        """Yield the cells in order, `size` blocks at a time, without copying them."""
         for start in range(0, len(self), size):
             first, last = self.keys[start : start + size][[0, -1]]
-            yield self._each(functools.partial(_between, first, last))
+            yield self._map_planes(functools.partial(_slice_by_key, first, last))
 
     def cells(self) -> tuple[Ints, Ints]:
+        """Return the x and the y of every cell whose state is not 0, block by block."""
         return self.blocks().cells()
 
     def to_array(self, rect: Rect) -> States:
+        """Return the states in `rect` as a dense [y, x] array."""
         states = self.layers[0].to_array(rect)
         for bit, plane in enumerate(self.layers[1:], 1):
             states |= plane.to_array(rect) << bit
         return states
 
     def clipped(self, rect: Rect) -> Packed:
-        return self._each(lambda plane: plane.clipped(rect))
+        return self._map_planes(lambda plane: plane.clipped(rect))
 
     def moved(self, dx: int, dy: int) -> Packed:
-        return self._each(lambda plane: plane.moved(dx, dy))
+        return self._map_planes(lambda plane: plane.moved(dx, dy))
 
     def mirrored_x(self) -> Packed:
-        return self._each(Blocks.mirrored_x)
+        return self._map_planes(Blocks.mirrored_x)
 
     def mirrored_y(self) -> Packed:
-        return self._each(Blocks.mirrored_y)
+        return self._map_planes(Blocks.mirrored_y)
 
     def transposed(self) -> Packed:
-        return self._each(Blocks.transposed)
+        return self._map_planes(Blocks.transposed)
 
-    def _each(self, change: Callable[[Blocks], Blocks]) -> Packed:
-        changed = [*map(change, self.layers)]
-        return self if all(map(lambda a, b: a is b, changed, self.layers)) else layered(changed)
+    def _map_planes(self, change: Callable[[Blocks], Blocks]) -> Packed:
+        """Apply `change` to each plane. Return this very object if no plane changed."""
+        changed = [change(plane) for plane in self.layers]
+        return self if all(map(operator.is_, changed, self.layers)) else layered(changed)
 
 
-Packed = Blocks | Planes
+Packed = Blocks | Planes  # Expanded cells, with any number of states.
 
 
 def layered(planes: Iterable[Blocks]) -> Packed:
+    """Make cells from their bit planes, the lowest first. Empty planes at the top are dropped."""
     kept = list(planes)
     while len(kept) > 1 and not kept[-1]:
         kept.pop()
     return Planes(tuple(kept)) if len(kept) > 1 else kept[0]
 
 
-def by_plane(parts: Iterable[Packed], join: Callable[[list[Blocks]], Blocks]) -> Packed:
+def join_by_plane(parts: Iterable[Packed], join: Callable[[list[Blocks]], Blocks]) -> Packed:
+    """Make cells whose plane n is `join` of the parts' planes n, the empty ones left out."""
+    # The empty part makes sure that there is a first plane.
     layers = zip_longest(Blocks.empty().planes(), *(part.planes() for part in parts))
     return layered(join([plane for plane in planes if plane]) for planes in layers)
 
 
+def concatenate(parts: Iterable[Packed]) -> Packed:
+    """Join parts of which each has all its keys after those of the part before."""
+    return join_by_plane(parts, _concatenate_blocks)
+
+
 def in_state(cells: Blocks, state: int) -> Packed:
-    return layered(cells if state >> bit & 1 else Blocks.empty() for bit in range(8))
+    """Return these cells, all given one state."""
+    return layered(cells if state >> bit & 1 else Blocks.empty() for bit in range(_MAX_PLANES))
 
 
 def as_states(array: NDArray[Any], what: str) -> States:
+    """Convert an array to bytes, or refuse it by the name `what` if that would change a value."""
     with np.errstate(invalid="ignore"):
         states = array.astype(np.uint8, copy=False)
     if states is not array and not np.array_equal(states, array):
-        raise InputError(f"{what} holds values that are no states: those are whole, from 0 to 255")
+        raise InputError(
+            f"{what} holds values that are not states; a state is a whole number from 0 to 255"
+        )
     return states
 
 
 def from_states(states: States, x: int = 0, y: int = 0) -> Packed:
-    """From a dense [y, x] array whose top-left cell is (x, y)."""
-    count = max(int(states.max(initial=0)).bit_length(), 1)
-    return layered(Blocks.from_array(states & 1 << bit, x, y) for bit in range(count))
+    """Make cells from a dense [y, x] array of states whose top-left cell is (x, y)."""
+    return layered(Blocks.from_array(states & mask, x, y) for mask in _plane_masks(states))
 
 
 def from_places(xs: Ints, ys: Ints, states: States) -> Packed:
-    count = max(int(states.max(initial=0)).bit_length(), 1)
-    picks = (states & 1 << bit > 0 for bit in range(count))
-    return layered(Blocks.from_cells(xs[pick], ys[pick]) for pick in picks)
+    """Make cells from the x, the y and the state of each."""
+    in_planes = ((states & mask) > 0 for mask in _plane_masks(states))
+    return layered(Blocks.from_cells(xs[in_plane], ys[in_plane]) for in_plane in in_planes)
 
 
 def places_of(cells: Packed) -> tuple[Ints, Ints, States]:
-    """The x, the y and the state of every cell that is not empty."""
+    """Return the x, the y and the state of every cell whose state is not 0."""
     xs, ys = cells.cells()
     if isinstance(cells, Blocks):
         return xs, ys, np.ones(len(xs), np.uint8)
-    squares = (squares_of(part) for part in cells.chunks())
-    return xs, ys, np.concatenate([states[states > 0] for states in squares])
+    parts = (to_block_states(part) for part in cells.chunks())
+    return xs, ys, np.concatenate([states[states > 0] for states in parts])
 
 
-def squares_of(cells: Packed) -> States:
-    """[block, y, x], in the order of their keys."""
+def to_block_states(cells: Packed) -> States:
+    """Return the states as a dense [block, y, x] array, with the blocks in the order of keys."""
     states = np.zeros((len(cells), BLOCK, BLOCK), np.uint8)
     for bit, plane in enumerate(cells.planes()):
         states |= blocks.unpacked(plane.rows_at(cells.keys)[..., None]) << bit
     return states
 
 
-def from_squares(keys: Keys, states: States) -> Packed:
-    count = max(int(states.max(initial=0)).bit_length(), 1)
-    rows = (np.packbits(states & 1 << bit, axis=2, bitorder="little") for bit in range(count))
+def from_block_states(keys: Keys, states: States) -> Packed:
+    """Make cells from a dense [block, y, x] array of states, and the key of each block."""
+    rows = (np.packbits(states & mask, axis=2, bitorder="little") for mask in _plane_masks(states))
     return layered(Blocks.of(keys, plane.view(np.uint64)[..., 0]) for plane in rows)
 
 
-def end_to_end(parts: Iterable[Packed]) -> Packed:
-    """Of parts whose keys come one after another."""
-
-    def joined(planes: list[Blocks]) -> Blocks:
-        every = [Blocks.empty(), *planes]
-        return Blocks(
-            *(np.concatenate([getattr(p, name) for p in every]) for name in ("keys", "rows"))
-        )
-
-    return by_plane(parts, joined)
+def _plane_masks(states: States) -> list[int]:
+    """Return 1, 2, 4 and so on: the bit of each plane that these states need, and at least one."""
+    count = max(int(states.max(initial=0)).bit_length(), 1)
+    return [1 << bit for bit in range(count)]
 
 
-def _between(first: complex, last: complex, plane: Blocks) -> Blocks:
+def _concatenate_blocks(parts: list[Blocks]) -> Blocks:
+    parts = [Blocks.empty(), *parts]
+    keys = np.concatenate([part.keys for part in parts])
+    return Blocks(keys, np.concatenate([part.rows for part in parts]))
+
+
+def _slice_by_key(first: complex, last: complex, plane: Blocks) -> Blocks:
+    """Return the blocks whose keys are from `first` to `last`, both included."""
     part = slice(np.searchsorted(plane.keys, first), np.searchsorted(plane.keys, last, "right"))
     return Blocks(plane.keys[part], plane.rows[part])
 
 
-def _highest_in(cells: Packed) -> int:
-    *lower, leaders = cells.planes()
+def _find_max_state(cells: Packed) -> int:
+    """Find the highest state from its top bit down, keeping the cells that could still have it."""
+    *lower_planes, candidates = cells.planes()
     state = 1
-    for plane in reversed(lower):
-        ahead = leaders & plane
-        leaders, state = ahead or leaders, 2 * state + bool(ahead)
+    for plane in reversed(lower_planes):
+        state *= 2
+        if with_bit := candidates & plane:
+            candidates = with_bit
+            state += 1
     return state

@@ -1,4 +1,4 @@
-"""Rectangles of cells. x grows to the right and y downwards."""
+"""Rectangles of cells, and reading them from users. x grows to the right and y downwards."""
 
 import re
 from collections.abc import Sequence
@@ -32,44 +32,44 @@ class Rect(NamedTuple):
         return self.x + self.width / 2, self.y + self.height / 2
 
     def moved(self, dx: int, dy: int) -> "Rect":
-        """The same size, `dx` to the right and `dy` down."""
+        """Return a rectangle of the same size, `dx` to the right and `dy` down."""
         return Rect(self.x + dx, self.y + dy, self.width, self.height)
 
     def grown(self, margin: int) -> "Rect":
-        """With `margin` more cells on every side."""
+        """Return the rectangle with `margin` more cells on every side."""
         x, y = self.x - margin, self.y - margin
         return Rect(x, y, self.width + 2 * margin, self.height + 2 * margin)
 
     def union(self, other: "Rect | None") -> "Rect":
-        """The smallest rectangle that holds both."""
+        """Return the smallest rectangle that holds both."""
         if other is None:
             return self
         x, y = min(self.x, other.x), min(self.y, other.y)
         return Rect(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
 
     def intersection(self, other: "Rect") -> "Rect | None":
-        """The cells in both, or None if there are none."""
+        """Return the rectangle of the cells in both, or None if there are none."""
         x, y = max(self.x, other.x), max(self.y, other.y)
         width, height = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
         return Rect(x, y, width, height) if width > 0 and height > 0 else None
 
     def contains(self, other: "Rect") -> bool:
-        """Whether every cell of `other` is in this rectangle."""
+        """Return whether every cell of `other` is in this rectangle."""
         return self.union(other) == self
 
 
 def spanning(x0: int, y0: int, x1: int, y1: int) -> Rect:
-    """The rectangle that has these two cells as opposite corners."""
+    """Return the rectangle that has these two cells as opposite corners."""
     return Rect(min(x0, x1), min(y0, y1), abs(x1 - x0) + 1, abs(y1 - y0) + 1)
 
 
 def centred(width: int, height: int) -> Rect:
-    """A rectangle about the origin, placed as Golly places a bounded grid."""
+    """Return a rectangle about the origin, placed as Golly places a bounded grid."""
     return Rect(-(width // 2), -(height // 2), width, height)
 
 
 def as_rect(value: Sequence[int] | str, what: str = "a region") -> Rect:
-    """A checked Rect from four numbers or from the text "X,Y,W,H"."""
+    """Make a checked Rect from four numbers or the text "X,Y,W,H". Errors call it `what`."""
     if isinstance(value, str):
         parts = re.split(r"\s*,\s*|\s+", value.strip(" ()[]").replace("\N{MINUS SIGN}", "-"))
         if len(parts) != 4 or not all(re.fullmatch(r"[-+]?[0-9]{1,20}", part) for part in parts):
@@ -85,7 +85,10 @@ def as_rect(value: Sequence[int] | str, what: str = "a region") -> Rect:
 
 
 def as_size(value: Sequence[int] | str, what: str = "a size") -> tuple[int, int]:
-    """A checked (width, height) from two numbers or from the text "WxH". One number is a square."""
+    """Make a checked (width, height) from two numbers or the text "WxH".
+
+    Text with one number gives a square. Errors call the value `what`.
+    """
     if isinstance(value, str):
         times = "[x,*\N{MULTIPLICATION SIGN}]"
         match = re.fullmatch(

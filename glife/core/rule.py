@@ -1,4 +1,4 @@
-"""Rules, whatever their family, and the strings that name one with its board."""
+"""The public `Rule` wraps a rule of any family, and a rule string names one with its board."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from glife.core.rules.rule_file import (
     Tabled,
     find_rule,
     holding,
-    read_wireworld,
+    parse_wireworld,
     users_rules,
 )
 from glife.core.rules.two_state import Table, TwoState
@@ -22,16 +22,17 @@ from glife.system import InputError, quoted
 
 PICKLE_VERSION = 3  # Of the payloads of `Rule` and `Pattern`.
 
-# Each reads the names of one family, and gives None for any other.
-_READERS: tuple[Callable[[str], Family | None], ...] = (
+# Each parses the names of one family, and returns None for any other.
+_FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     HistoryLike.read,
     Generations.read,
     TwoState.read,
     Coloured.read,
-    read_wireworld,
+    parse_wireworld,
 )
-_LONGEST = 400
-_UNSUPPORTED = {
+_MAX_RULE_STRING_LENGTH = 400
+# The kinds of rule that glife cannot run, by a regular expression for their lower-case names.
+_UNSUPPORTED_KINDS = {
     r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
     r"w[0-9]+": "a one-dimensional Wolfram rule",
@@ -42,7 +43,7 @@ _UNSUPPORTED = {
 
 @dataclass(frozen=True, repr=False)
 class Rule:
-    """A rule. Make one with `Rule.parse`; `str()` gives its canonical spelling."""
+    """A cellular automaton's rule. Make one with `Rule.parse`; `str()` gives its canonical name."""
 
     _family: Family
 
@@ -57,19 +58,19 @@ class Rule:
 
         Any other name is that of a rule file in a folder of GLIFE_RULES.
         """
-        spelled = parse_rule(text)
-        if spelled.topology.bounded:
+        parsed = parse_rule(text)
+        if parsed.topology.bounded:
             raise InputError(f"{quoted(text)} names a bounded grid too; that part is a Topology")
-        return spelled.rule
+        return parsed.rule
 
     @property
     def states(self) -> int:
-        """How many a cell has, counting the empty one, 0."""
+        """The number of states that a cell can have, counting the empty one, 0."""
         return self._family.states
 
     @property
     def table(self) -> Table:
-        """Of a two-state rule: the next state for each neighbourhood, numbered as in a MAP rule."""
+        """A two-state rule's next state for each neighbourhood, numbered as in a MAP rule."""
         return two_state(self).table
 
     def __str__(self) -> str:
@@ -119,7 +120,7 @@ def _family_from_payload(payload: dict[str, Any]) -> Family:
     if "_table" in payload:  # All that version 1 held.
         return TwoState(payload["_table"])
     if "rule_string" in payload:
-        return _read_family(payload["rule_string"], ())
+        return _resolve_family(payload["rule_string"], ())
     return Tabled(
         name=payload["name"],
         tree=Decisions(payload["states"], payload["tree_order"], payload["tree_entries"]),
@@ -131,96 +132,122 @@ def _family_from_payload(payload: dict[str, Any]) -> Family:
 
 
 class Spelled(NamedTuple):
-    """All that a rule string says."""
+    """The rule and the board that a rule string names."""
 
     rule: Rule
     topology: Topology
 
 
 def parse_rule(text: str, shelves: Sequence[Shelf] = (users_rules,)) -> Spelled:
-    """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80"."""
-    name = _parts(text)[0]
-    return Spelled(Rule(_read_family(name, shelves)), board_of(text))
+    """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80".
+
+    The resolvers are asked in turn for a rule file. By default that means the folders of
+    GLIFE_RULES.
+    """
+    name, _ = _split_rule_string(text)
+    return Spelled(Rule(_resolve_family(name, shelves)), board_of(text))
 
 
-def parse_after(present: Rule, text: str) -> Spelled:
-    """For cells that are under a rule already: its name means that rule, wherever it came from."""
-    if _parts(text)[0] == str(present):
-        return Spelled(present, board_of(text))
+def parse_replacement_rule(current: Rule, text: str) -> Spelled:
+    """Read a rule string for cells that are under the rule `current` already.
+
+    The name of `current` means that very rule, wherever its file came from.
+    """
+    name, _ = _split_rule_string(text)
+    if name == str(current):
+        return Spelled(current, board_of(text))
     return parse_rule(text)
 
 
 def parse_carried(text: str, source: str) -> Spelled:
-    """A rule that came with the text of its file, if it has one. No other file is looked for."""
+    """Read a rule string that came with `source`, the text of its rule file or "".
+
+    No other rule file is looked for.
+    """
     name = text.partition(":")[0]
     shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
     return parse_rule(text, shelves)
 
 
 def board_of(text: str) -> Topology:
-    """That of a rule string, whose rule is not looked for."""
-    suffix = _parts(text)[1]
+    """Return the topology in a rule string, without looking for its rule."""
+    _, suffix = _split_rule_string(text)
     return Topology.parse(suffix) if suffix else Topology()
 
 
 def rule_string(rule: Rule, topology: Topology) -> str:
-    """The rule and the board as Golly writes them."""
+    """Return the rule and the board as Golly writes them."""
     return f"{rule}:{topology}" if topology.bounded else str(rule)
 
 
 def family_of(rule: Rule) -> Family:
-    """What is behind a rule, for the rest of glife. It is no part of the public API."""
+    """Return the object behind a rule, for the rest of glife. It is no part of the public API."""
     return rule._family
 
 
 def narrowed(rule: Rule, highest: int) -> Rule:
-    """The cheapest rule that does the same to cells with no state above `highest`, for engines."""
+    """Return the cheapest rule that acts the same on cells with no state above `highest`.
+
+    It is only for engines to step by, and is never shown or saved.
+    """
     return Rule(rule._family.narrowed(highest))
 
 
 def has_history(rule: Rule) -> bool:
-    """Whether it is a History or Super rule, under which the live cells are the odd states."""
+    """Return whether this is a History or Super rule, whose live cells are the odd states."""
     return isinstance(rule._family, HistoryLike)
 
 
 def source_of(rule: Rule) -> str:
-    """The text of its rule file, if it has one."""
+    """Return the text of the file that defined a rule, or "" if it is built in."""
     return rule._family.source if isinstance(rule._family, Tabled) else ""
 
 
 def two_state(rule: Rule) -> TwoState:
-    """For code that knows only this family."""
-    if not isinstance(family := rule._family, TwoState):
-        raise InputError(f"this needs a two-state rule such as B3/S23, and {rule} is none")
+    """Return the object behind a two-state rule, and refuse any other rule."""
+    family = rule._family
+    if not isinstance(family, TwoState):
+        raise InputError(f"this needs a two-state rule such as B3/S23, and {rule} is not one")
     return family
 
 
-def _parts(text: str) -> tuple[str, str]:
+def _split_rule_string(text: str) -> tuple[str, str]:
+    """Return the rule's name and the board's suffix, without blanks or the colon."""
     if not isinstance(text, str):
         raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_RULE_STRING_LENGTH:
         raise InputError(f"rule {quoted(text)} is too long to be a rule such as B3/S23")
     name, _, suffix = "".join(text.split()).partition(":")
     return name, suffix
 
 
-def _built_in(name: str) -> Family | None:
-    return next(filter(None, (read(name) for read in _READERS)), None)
+def _parse_built_in(name: str) -> Family | None:
+    """Return the built-in rule of this name, or None if no family knows it."""
+    for parse in _FAMILY_PARSERS:
+        if family := parse(name):
+            return family
+    return None
 
 
-def _read_family(name: str, shelves: Sequence[Shelf]) -> Family:
-    """A rule file comes before a built-in name for more states, but never before a notation."""
+def _resolve_family(name: str, shelves: Sequence[Shelf]) -> Family:
+    """Return the rule of this name, whether it is built in or has a file, or else refuse it.
+
+    A rule file comes before a built-in name for more states, such as WireWorld. It never comes
+    before a two-state, History or Super rule, or a notation with digits.
+    """
     try:
-        family = _built_in(name)
+        family = _parse_built_in(name)
     except InputError:
-        if not (family := find_rule(name, shelves)):
+        family = find_rule(name, shelves)
+        if not family:
             raise
     if isinstance(family, TwoState | HistoryLike) or (family and re.search("[0-9]", name)):
         return family
-    if family := find_rule(name, shelves) or family:
+    family = find_rule(name, shelves) or family
+    if family:
         return family
-    for form, kind in _UNSUPPORTED.items():
-        if re.fullmatch(form, name.lower()):
+    for regex, kind in _UNSUPPORTED_KINDS.items():
+        if re.fullmatch(regex, name.lower()):
             raise InputError(f"rule {quoted(name)} is {kind}; glife does not run those")
     raise InputError(
         f"rule {quoted(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "

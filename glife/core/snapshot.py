@@ -1,4 +1,4 @@
-"""A universe at rest: what a file holds, what an engine saves, and what is behind a Pattern."""
+"""A snapshot is a universe at rest: what a file holds, an engine saves, and a Pattern wraps."""
 
 import functools
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,7 @@ from glife.core.topology import Topology
 
 
 class Label(NamedTuple):
-    """What people say about a pattern."""
+    """A pattern's metadata: its name, its author and the comments in its file."""
 
     name: str = ""
     author: str = ""
@@ -25,13 +25,13 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`extent` is the rectangle that the source drew, dead margins included, if it drew one."""
+    """Immutable cells, with their rule, board, generation and metadata."""
 
     cells: Cells = field(default_factory=Blocks.empty)
     rule: Rule = LIFE
     topology: Topology = field(default_factory=Topology)
     generation: int = 0
-    extent: Rect | None = None
+    extent: Rect | None = None  # The rectangle that the source drew, dead margins included.
     label: Label = field(default_factory=Label)
 
     @functools.cached_property
@@ -46,57 +46,74 @@ class Snapshot:
 
     @property
     def population(self) -> int:
+        """The number of live cells, which leaves out the marks of a History or Super rule."""
         return odd_population(self.cells) if has_history(self.rule) else self.cells.population
 
     @property
     def bounds(self) -> Rect | None:
+        """The smallest rectangle round the cells of any state but 0, or None if there are none."""
         return self.cells.bounds
 
     @property
     def frame(self) -> Rect | None:
-        """The extent, grown to hold any cell that strays from it."""
+        """The extent, grown to hold any cell outside it; or the bounds, if there is no extent."""
         return self.extent.union(self.bounds) if self.extent else self.bounds
 
     @property
     def extent_with_margins(self) -> Rect | None:
-        """The extent, if it has dead margins. A board can be made of them, so a save keeps them."""
+        """The extent if it has dead margins, and otherwise None.
+
+        A board can be made of the margins, so a save keeps them.
+        """
         return self.extent if self.frame != self.bounds else None
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
+        """Return the live cells of `rect` as a dense [y, x] array of 0 and 1."""
         return self.clipped(rect).live.blocks().to_array(rect)
 
     def states(self, rect: Rect) -> NDArray[np.uint8]:
+        """Return the states in `rect` as a dense [y, x] array."""
         return spelled_out(self.cells.clipped(rect)).to_array(rect)
 
     def moved(self, dx: int, dy: int) -> Self:
+        """Return the snapshot with its cells and extent `dx` to the right and `dy` down."""
         extent = self.extent and self.extent.moved(dx, dy)
         return replace(self, cells=self.cells.moved(dx, dy), extent=extent)
 
     def clipped(self, rect: Rect) -> Self:
+        """Return the snapshot with only the cells inside `rect`, which becomes its extent."""
         return replace(self, cells=self.cells.clipped(rect), extent=rect)
 
     def normalised(self) -> Self:
-        """Without dead margins, and with the top-left corner at (0, 0)."""
+        """Return the snapshot without dead margins, and with its top-left corner at (0, 0)."""
         x, y, _, _ = self.bounds or (0, 0, 0, 0)
         return replace(self, extent=None).moved(-x, -y)
 
     def turned(self, quarters: int) -> Self:
-        """Clockwise, keeping the frame's top-left corner."""
+        """Return the snapshot rotated clockwise by quarter turns, keeping its top-left corner."""
         turns = quarters % 4
-        return self._oriented(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
+        return self._reorient(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
 
     def flipped(self, axis: str) -> Self:
-        return self._oriented(swap=False, flip_x=axis == "x", flip_y=axis == "y")
+        """Return the snapshot mirrored in place: left to right for "x", top to bottom for "y"."""
+        return self._reorient(swap=False, flip_x=axis == "x", flip_y=axis == "y")
 
-    def _oriented(self, *, swap: bool, flip_x: bool, flip_y: bool) -> Self:
-        if (frame := self.frame) is None:
+    def _reorient(self, *, swap: bool, flip_x: bool, flip_y: bool) -> Self:
+        """Transpose the cells if `swap`, then mirror them, keeping the top-left corner."""
+        frame = self.frame
+        if frame is None:
             return self
-        cells, (x, y, width, height) = self.cells, frame
+        cells = self.cells
+        x, y, width, height = frame
         if swap:
-            cells, (x, y, width, height) = cells.transposed(), (y, x, height, width)
+            cells = cells.transposed()
+            x, y = y, x
+            width, height = height, width
         if flip_x:
-            cells, x = cells.mirrored_x(), -x - width
+            cells = cells.mirrored_x()
+            x = -x - width
         if flip_y:
-            cells, y = cells.mirrored_y(), -y - height
+            cells = cells.mirrored_y()
+            y = -y - height
         extent = self.extent and Rect(frame.x, frame.y, width, height)
         return replace(self, cells=cells.moved(frame.x - x, frame.y - y), extent=extent)

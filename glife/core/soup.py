@@ -1,4 +1,4 @@
-"""Random soups. A seed gives the same cells on every machine and in every release."""
+"""Soups are random cells. A seed gives the same soup on every machine and in every release."""
 
 import numbers
 import secrets
@@ -12,16 +12,20 @@ from glife.core.rect import Rect, centred
 from glife.core.rule import Rule, family_of
 from glife.system import InputError
 
-_DENSITY_BITS = 24
-_CHUNK = 2**12  # Blocks from each run of the generator. Changing it would change every soup.
+_DENSITY_BITS = 24  # A density is rounded to this many binary digits.
+# How many blocks each run of the generator fills. Changing it would change every soup.
+_BLOCKS_PER_CHUNK = 2**12
 
 
 def fresh_seed() -> int:
+    """Return a random seed that is short enough for a user to type again."""
     return secrets.randbelow(10**9)
 
 
 def soup_footprint(width: int, height: int) -> Footprint:
+    """Return the footprint of a soup of this size about the origin, if it were full."""
     area = blocks_over(centred(width, height))
+    # A tile is two blocks wide.
     across = ((area.right - 1) >> 1) - (area.x >> 1) + 1
     down = ((area.bottom - 1) >> 1) - (area.y >> 1) + 1
     return Footprint(across * down, width * height, f"a {width:,} x {height:,} soup")
@@ -30,37 +34,45 @@ def soup_footprint(width: int, height: int) -> Footprint:
 def random_cells(
     rect: Rect, density: float, seed: int, rule: Rule, memory: int | None = None
 ) -> Packed:
-    """A seed fills the same places under every rule."""
+    """Return a soup that fills `rect`, in the states that `rule` uses for soups.
+
+    A seed fills the same places under every rule. `memory` is the budget in bytes.
+    """
     highest = family_of(rule).sown
     area = blocks_over(rect)
     what = f"a {rect.width:,} x {rect.height:,} soup"
     require_blocks(area.width * area.height * highest.bit_length(), what, memory)
-    return _sown(random_blocks(rect, density, seed, memory), highest, seed)
+    return _assign_random_states(_random_blocks(rect, density, seed, memory), highest, seed)
 
 
-def _sown(cells: Blocks, highest: int, seed: int) -> Packed:
-    """These cells, each in a state from 1 to `highest`, all equally likely."""
+def _assign_random_states(cells: Blocks, highest: int, seed: int) -> Packed:
+    """Give each of these cells a state from 1 to `highest`, all equally likely."""
     if highest == 1:
         return cells
-    generator, width = np.random.PCG64(seed).jumped(), (highest - 1).bit_length()
+    generator = np.random.PCG64(seed).jumped()
+    largest_draw = highest - 1
     planes = [np.zeros_like(cells.rows) for _ in range(highest.bit_length())]
-    for start in range(0, len(cells), _CHUNK):
-        waiting = cells.rows[start : start + _CHUNK].flatten()
-        while len(words := np.flatnonzero(waiting)):
+    for start in range(0, len(cells), _BLOCKS_PER_CHUNK):
+        chunk = slice(start, start + _BLOCKS_PER_CHUNK)
+        unassigned = cells.rows[chunk].flatten()
+        while len(indices := np.flatnonzero(unassigned)):
             # Draw a number for each cell, a bit at a time, and try again where it is too large.
-            drawn, fits = generator.random_raw((width, len(words))), ~np.uint64(0)
+            drawn = generator.random_raw((largest_draw.bit_length(), len(indices)))
+            fits = ~np.uint64(0)
             for bit, digits in enumerate(drawn):
-                fits = ~digits | fits if highest - 1 >> bit & 1 else ~digits & fits
-            carry = taken = waiting[words] & fits
-            waiting[words] ^= taken
-            for plane, digits in zip(planes, [*drawn & taken, np.uint64(0)], strict=False):
-                plane[start : start + _CHUNK].reshape(-1)[words] |= digits ^ carry  # Plus one.
+                fits = (~digits | fits) if largest_draw >> bit & 1 else (~digits & fits)
+            accepted = unassigned[indices] & fits
+            unassigned[indices] ^= accepted
+            # The state is the number plus one.
+            carry = accepted
+            for plane, digits in zip(planes, [*(drawn & accepted), np.uint64(0)], strict=False):
+                plane[chunk].reshape(-1)[indices] |= digits ^ carry
                 carry = carry & digits
     return layered(Blocks.of(cells.keys, rows) for rows in planes)
 
 
-def random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:
-    """Each cell of `rect`, alive with chance `density`."""
+def _random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:
+    """Make each cell of `rect` alive with the chance `density`."""
     if not isinstance(density, numbers.Real) or not 0 <= density <= 1:
         raise InputError(f"the density is a chance from 0 to 1, like 0.35, not {density!r}")
     area = blocks_over(rect)
@@ -74,10 +86,10 @@ def random_blocks(rect: Rect, density: float, seed: int, memory: int | None = No
         rows = ~rows
     # Working up the binary digits of the chance, OR with a fair bit adds a half and AND halves.
     digits = f"{chance % 2**_DENSITY_BITS:0{_DENSITY_BITS}b}".rstrip("0")[::-1]
-    for start in range(0, len(rows), _CHUNK):
-        words = rows[start : start + _CHUNK]
+    for start in range(0, len(rows), _BLOCKS_PER_CHUNK):
+        words = rows[start : start + _BLOCKS_PER_CHUNK]
         for digit in digits:
-            combine = np.bitwise_or if digit == "1" else np.bitwise_and
-            combine(words, generator.random_raw(words.shape), out=words)
+            operation = np.bitwise_or if digit == "1" else np.bitwise_and
+            operation(words, generator.random_raw(words.shape), out=words)
     clip_in_place(keys, rows, rect)
     return Blocks.of(keys, rows)

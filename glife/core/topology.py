@@ -1,5 +1,6 @@
-"""The shape of the universe: the infinite plane, or one of Golly's bounded grids."""
+"""A topology is the shape of a universe: the plane, or one of Golly's bounded grids."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,12 +9,19 @@ from glife.core.limits import MAX_COORDINATE, whole_number
 from glife.core.rect import Rect, centred
 from glife.system import InputError, quoted
 
-MAX_BOARD_SIDE = 2_000_000_000  # Golly's, so that it opens whatever we write.
+MAX_BOARD_SIDE = 2_000_000_000  # This is Golly's limit, so that it opens whatever we write.
 
 Kind = Literal["plane", "torus", "klein", "cross", "sphere"]
-_KINDS: dict[str, Kind] = {"P": "plane", "T": "torus", "K": "klein", "C": "cross", "S": "sphere"}
-_SIDE = r"([0-9]{1,20})(\*?)([-+][0-9]{1,20})?"
-_SUFFIX = re.compile(rf"([PTKCS]){_SIDE}(?:[,X]{_SIDE})?")
+_KINDS_BY_LETTER: dict[str, Kind] = {
+    "P": "plane",
+    "T": "torus",
+    "K": "klein",
+    "C": "cross",
+    "S": "sphere",
+}
+# A side is its length, then a * if its edges are reversed, then any shift.
+_SIDE_REGEX = r"([0-9]{1,20})(\*?)([-+][0-9]{1,20})?"
+_SUFFIX_REGEX = re.compile(rf"([PTKCS]){_SIDE_REGEX}(?:[,X]{_SIDE_REGEX})?")
 
 
 class Image(NamedTuple):
@@ -45,9 +53,9 @@ class Topology:
     shift: int = 0
 
     def __post_init__(self) -> None:
-        if self.kind not in _KINDS.values():
+        if self.kind not in _KINDS_BY_LETTER.values():
             raise InputError(
-                f"a topology is one of {', '.join(_KINDS.values())}, not {self.kind!r}"
+                f"a topology is one of {', '.join(_KINDS_BY_LETTER.values())}, not {self.kind!r}"
             )
         for name in ("width", "height", "shift"):
             object.__setattr__(self, name, whole_number(getattr(self, name), f"a board's {name}"))
@@ -61,7 +69,7 @@ class Topology:
             raise InputError("a sphere is square and takes one number, like :S100")
         if self.shift and self.kind not in ("torus", "klein"):
             raise InputError("only a torus or a Klein bottle can be shifted")
-        # One spelling for each shape, so that equal shapes compare equal.
+        # Keep one form of each shape, so that equal shapes compare equal.
         side = self.width if self.axis == "x" else self.height
         if self.shift:
             shift = self.shift % side if self.kind == "torus" else 1 - side % 2
@@ -75,14 +83,14 @@ class Topology:
     def parse(suffix: str) -> "Topology":
         """Read a suffix such as "T100,80", "P30" or "K40*+1,20"."""
         suffix = str(suffix)
-        match = _SUFFIX.fullmatch("".join(suffix.split()).upper().removeprefix(":"))
+        match = _SUFFIX_REGEX.fullmatch("".join(suffix.split()).upper().removeprefix(":"))
         if not match:
             raise InputError(
                 f"{quoted(suffix)} is not a bounded grid; write P, T, K, C or S and the size, "
                 "like :T100,80"
             )
         letter, width, star_x, shift_x, height, star_y, shift_y = match.groups()
-        kind = _KINDS[letter]
+        kind = _KINDS_BY_LETTER[letter]
         if (star_x or star_y) and (kind != "klein" or (star_x and star_y)):
             raise InputError(f"in {quoted(suffix)}: only one side, of a Klein bottle, takes a *")
         if shift_x and shift_y:
@@ -98,58 +106,63 @@ class Topology:
             return ""
         if self.kind == "sphere":
             return f"S{self.width}"
-        mark = "*" * (self.kind == "klein") + (f"+{self.shift}" if self.shift else "")
+        mark = "*" if self.kind == "klein" else ""
+        if self.shift:
+            mark += f"+{self.shift}"
         on_x, on_y = (mark, "") if self.axis == "x" else ("", mark)
         return f"{self.kind[0].upper()}{self.width}{on_x},{self.height}{on_y}"
 
     @property
     def bounded(self) -> bool:
-        """Whether there is any edge."""
+        """Whether the board has any edge."""
         return bool(self.width or self.height)
 
     @property
     def rect(self) -> Rect:
-        """Every cell of the board. An infinite side spans the whole range of coordinates."""
+        """The rectangle of the whole board. An infinite side spans every coordinate."""
         everything = 2 * MAX_COORDINATE + 1
         return centred(self.width or everything, self.height or everything)
 
 
 def images(topology: Topology) -> list[Image]:
-    """The copies of the board that touch it, the board itself first."""
-    width, height, board = topology.width, topology.height, topology.rect
+    """Return the board itself, and then each copy of it that joined edges put beside it."""
     found = [Image(False, 1, 1, 0, 0)]
     if topology.kind == "plane":
         return found
+    board = topology.rect
     # A shift slides one row (or column) of copies, so a fourth may touch the board.
-    for ox in (-2, -1, 0, 1, 2) if width else (0,):
-        for oy in (-2, -1, 0, 1, 2) if height else (0,):
-            across, along = (oy, ox) if topology.axis == "x" else (ox, oy)
-            slid = topology.shift and across
-            if (ox or oy) and abs(across) < 2 and (abs(along) < 2 or slid):
-                swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, ox, oy)
-                u, v = (board.y, board.x) if swap else (board.x, board.y)
-                dx, dy = dx + board.x - sign_x * u, dy + board.y - sign_y * v
-                found.append(Image(swap, sign_x, sign_y, dx, dy))
+    columns = range(-2, 3) if topology.width else [0]
+    rows = range(-2, 3) if topology.height else [0]
+    for column, row in itertools.product(columns, rows):
+        across, along = (row, column) if topology.axis == "x" else (column, row)
+        is_shifted = topology.shift and across
+        if (column or row) and abs(across) < 2 and (abs(along) < 2 or is_shifted):
+            swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, column, row)
+            u, v = (board.y, board.x) if swap else (board.x, board.y)
+            dx, dy = dx + board.x - sign_x * u, dy + board.y - sign_y * v
+            found.append(Image(swap, sign_x, sign_y, dx, dy))
     return found
 
 
-def _image_from_corner(topology: Topology, ox: int, oy: int) -> Image:
-    """The copy that is `ox` boards right and `oy` down, counting from the board's top-left cell."""
-    width, height, shift, on_x = (
-        topology.width,
-        topology.height,
-        topology.shift,
-        topology.axis == "x",
-    )
-    dx, dy = -ox * width, -oy * height
+def _image_from_corner(topology: Topology, column: int, row: int) -> Image:
+    """Return the copy that is `column` boards to the right and `row` boards down.
+
+    Its coordinates count from the board's top-left cell, and not from the origin.
+    """
+    width, height = topology.width, topology.height
+    shift = topology.shift
+    on_x = topology.axis == "x"
+    dx, dy = -column * width, -row * height
     if topology.kind == "torus":
-        return Image(False, 1, 1, dx + on_x * oy * shift, dy + (not on_x) * ox * shift)
-    if topology.kind == "sphere" and not (ox and oy):  # A quarter turn about a corner.
-        if oy:
+        if on_x:
+            return Image(False, 1, 1, dx + row * shift, dy)
+        return Image(False, 1, 1, dx, dy + column * shift)
+    if topology.kind == "sphere" and not (column and row):  # A quarter turn about a corner.
+        if row:
             return Image(True, -1, 1, width - 1 - dy, 0)
         return Image(True, 1, -1, 0, height - 1 - dx)
-    flip_x = bool(oy) and (topology.kind != "klein" or on_x)
-    flip_y = bool(ox) and (topology.kind != "klein" or not on_x)
+    flip_x = bool(row) and (topology.kind != "klein" or on_x)
+    flip_y = bool(column) and (topology.kind != "klein" or not on_x)
     return Image(
         False,
         -1 if flip_x else 1,

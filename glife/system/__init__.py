@@ -1,4 +1,7 @@
-"""What any program needs: errors and notices, safe writing, and interrupts. It loads no numpy."""
+"""What any program needs: errors, warnings, safe writing, interrupts and progress.
+
+Importing it loads no numpy.
+"""
 
 from glife.system.errors import (
     LOG,

@@ -1,4 +1,7 @@
-"""How inner loops are compiled and cached. Importing this loads numba, which takes a second."""
+"""These decorators compile inner loops with numba, and cache the machine code on disk.
+
+Importing this module loads numba, which takes a second.
+"""
 
 import contextlib
 import functools
@@ -14,43 +17,51 @@ from numba.core import serialize, sigutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so it can do without counting references, which costs a locked add.
 _CALLBACK_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_CALLBACK_OPTIONS}
+_JIT_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_CALLBACK_OPTIONS}
 
 
 @dataclass
 class CacheStatus:
     """What this process has learnt about the cache of compiled code, for `glife doctor`."""
 
-    folder: str | None = None
-    damaged: int = 0  # Functions that were compiled again because their files were unreadable.
-    write_error: str | None = None
+    folder: str | None = None  # Where the cache is.
+    damaged: int = 0  # How many functions were compiled again because their files were unreadable.
+    write_error: str | None = None  # Why the cache could not be saved.
 
 
 cache_status = CacheStatus()
 
 
-def inlined(function: _F) -> _F:
-    """Compile a function that only compiled code calls. A call would copy some 70 words."""
-    return cast(_F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+def inlined(function: _Function) -> _Function:
+    """Compile a function that only compiled code calls, and inline it.
+
+    A real call would copy some 70 words of arguments.
+    """
+    return cast(
+        _Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_JIT_OPTIONS)(function)
+    )
 
 
-def compiled(function: _F) -> _F:
+def compiled(function: _Function) -> _Function:
     """Compile a function that Python calls, at its first call, and cache the result."""
-    cache = _cache_for(function)
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    cache = _make_cache(function)
+    dispatcher = numba.njit(**_JIT_OPTIONS)(function)
     dispatcher._cache = cache
-    return cast(_F, dispatcher)
+    return cast(_Function, dispatcher)
 
 
 def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function that compiled code calls by its `address`, and cache the result."""
+    """Return a decorator that compiles and caches a function with this C signature.
+
+    Compiled code calls the result by its `address`.
+    """
 
     def compile_now(function: Callable[..., Any]) -> Any:
-        cache = _cache_for(function)
+        cache = _make_cache(function)
         # numba.cfunc compiles before it returns, which is too early to give it another cache.
         result = CFunc(function, sigutils.normalize_signature(signature), {}, _CALLBACK_OPTIONS)
         result._cache = cache
@@ -60,24 +71,25 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     return compile_now
 
 
-def _cache_for(function: Callable[..., Any]) -> Any:
+def _make_cache(function: Callable[..., Any]) -> Any:
+    """Return a disk cache for `function` that any edit in its folder makes stale."""
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
+    function.__qualname__ += f"_{_checksum_sources(Path(function.__code__.co_filename).parent):08x}"
     try:
-        return _OptionalCache(function)
+        return _FaultTolerantCache(function)
     except (RuntimeError, OSError):
         cache_status.write_error = "no folder for it can be written"
         return NullCache()
 
 
 @functools.cache
-def _checksum(folder: Path) -> int:
-    return zlib.crc32(
-        b"".join(map(Path.read_bytes, [Path(__file__), *sorted(folder.glob("*.py"))]))
-    )
+def _checksum_sources(folder: Path) -> int:
+    """Return a checksum of this module and of every Python file in `folder`."""
+    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
+class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
     """numba's cache of one function, changed so that a failure to read or write it is a miss.
 
     Unpickling a damaged file can raise almost anything, so every exception is caught.
@@ -85,7 +97,7 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file: Any = _CheckedFiles(self._cache_file)
+        self._cache_file: Any = _ChecksummedCacheFiles(self._cache_file)
         cache_status.folder = cache_status.folder or self.cache_path
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -105,7 +117,7 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             cache_status.write_error = getattr(error, "strerror", None) or str(error)
 
 
-class _CheckedFiles:
+class _ChecksummedCacheFiles:
     """numba's index and data files, with each entry's key and a checksum stored beside its code.
 
     Damaged machine code would crash the process, and not raise. The key is checked because the

@@ -1,4 +1,4 @@
-"""The errors that a user can cause, and the notices that fall short of an error."""
+"""This module has the errors that a user can cause, and the warnings that fall short of one."""
 
 import logging
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import NoReturn
 
 LOG = logging.getLogger("glife")
 
-Tell = Callable[[str], None]  # Where notices go.
+Tell = Callable[[str], None]  # A function that takes each warning for the user.
 
 
 class GlifeError(Exception):
@@ -36,54 +36,55 @@ class CapacityError(ResourceError):
 
 
 class LeftOut(str):
-    """A note of something in a file that is no part of its pattern, such as the words of a post.
+    """A note that a file holds something besides its pattern, such as the words of a forum post.
 
-    The user need not hear of it, but saving the pattern over that file would destroy it.
+    The user need not be warned, but saving the pattern over that file would destroy it.
     """
 
     __slots__ = ()
 
 
 def refuse_loss(loss: str, cure: str) -> NoReturn:
-    """Refuse to go on, saying what would be lost, how to avoid that, and how to accept it."""
+    """Raise a LossError that says what would be lost, how to avoid that, and how to accept it."""
     error = LossError(f"{loss}; {cure}, or accept the loss with --force (force=True in Python)")
     error.loss = loss
     raise error
 
 
 def notice(message: str) -> None:
-    """Tell the user about something that glife did for them, such as dropping cells."""
+    """Log a warning about something that glife did for the user, such as dropping cells."""
     LOG.warning("%s", message)
 
 
 def require_force(force: bool, loss: str, cure: str, tell: Tell = notice) -> None:
-    """Refuse a loss unless `force` accepts it, and then tell of it."""
+    """Refuse a loss, unless `force` accepts it; then only warn of it."""
     if not force:
         refuse_loss(loss, cure)
     tell(loss)
 
 
 class Notes:
-    """Takes notices in place of `notice`. It keeps each, and passes it on to `tell` at once.
+    """A sink for warnings that keeps each one, and passes it on at once to another sink.
 
-    A `LeftOut` note is only kept.
+    A note of content that was left out of a pattern is kept, but not passed on.
     """
 
     def __init__(self, tell: Tell = notice) -> None:
-        self._tell = tell
-        self.kept: tuple[str, ...] = ()
+        self._forward = tell
+        self.kept: tuple[str, ...] = ()  # Every message so far, in order.
 
     def __call__(self, message: str) -> None:
         self.kept += (message,)
         if not isinstance(message, LeftOut):
-            self._tell(message)
+            self._forward(message)
 
 
 def require_callable(callback: object, name: str) -> None:
+    """Refuse the optional argument called `name` if it was given and is not a function."""
     if callback and not callable(callback):
         raise InputError(f"{name} is a function to call, not {callback!r:.60}")
 
 
-def quoted(text: str, longest: int = 60) -> str:
-    """A user's text for a message: cut short, with control characters spelled out."""
-    return repr(text if len(text) <= longest else text[:longest] + "...")
+def quoted(text: str, max_length: int = 60) -> str:
+    """Quote a user's text for a message, cut short and with control characters escaped."""
+    return repr(text if len(text) <= max_length else text[:max_length] + "...")

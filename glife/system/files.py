@@ -1,4 +1,8 @@
-"""Finding glife's own data, and writing files so that a failure harms nothing."""
+"""This module finds glife's folders, and writes files so that a failure harms nothing.
+
+A file is written under a temporary name and then renamed. A result that cannot go where it was
+asked to is saved somewhere else.
+"""
 
 import contextlib
 import errno
@@ -18,10 +22,14 @@ from glife.system.errors import GlifeError, InputError, ResourceError
 from glife.system.interrupts import interrupts_held
 
 FileName = str | os.PathLike[str]
+Save = Callable[[Path], object]  # A function that writes a result to the file that it is given.
 
-TEMPORARY_FILES = ".glife-*.tmp*"
-OWNER_ONLY = 0o600
-_CURES = {
+TEMPORARY_FILES = ".glife-*.tmp*"  # A glob that matches every `PendingFile`.
+OWNER_ONLY = 0o600  # The mode of a private file.
+
+_DEFAULT_MODE = 0o666  # The umask is taken from this.
+_MAX_STEM_BYTES = 230  # Most disks allow 255 for the whole name.
+_CURES_BY_ERRNO = {
     errno.ENOENT: "its folder does not exist; make it, or choose another",
     errno.ENOTDIR: "part of that path is a file, not a folder",
     errno.EISDIR: "it is a folder; give a file name",
@@ -32,44 +40,63 @@ _CURES = {
     errno.EDQUOT: "the disk is full, as far as your quota goes; free some space",
     errno.EFBIG: "the file grew past the size allowed there; choose another disk",
 }
-_USERS_MISTAKES = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
+_BAD_PATH_ERRNOS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
 def is_closed_pipe(error: BaseException) -> bool:
-    """Windows calls that an invalid argument, as it does a bad file name, but names no file."""
+    """Return whether an error means that the reader of a pipe has gone.
+
+    Windows calls that an invalid argument, as it does a bad file name, but names no file.
+    """
     if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None
     return isinstance(error, BrokenPipeError)
 
 
 def data_folder(name: str) -> Path:
-    """shaders/ or patterns/: inside the package when installed, beside it in a checkout."""
+    """Return glife's folder "shaders" or "patterns".
+
+    It is inside the package when that is installed, and beside it in a checkout.
+    """
     package = Path(__file__).resolve().parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+def home_folder() -> Path:
+    """Return the user's own folder, where settings, themes and recovery files live."""
+    return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))
+
+
 def write_error(path: FileName, error: OSError) -> GlifeError:
-    cause = _CURES.get(error.errno or 0) or f"{error.strerror or error}; choose another place"
-    kind = InputError if error.errno in _USERS_MISTAKES else ResourceError
+    """Turn a failure to write `path` into an error that names the cause and the cure."""
+    cause = (
+        _CURES_BY_ERRNO.get(error.errno or 0) or f"{error.strerror or error}; choose another place"
+    )
+    kind = InputError if error.errno in _BAD_PATH_ERRNOS else ResourceError
     return kind(f"cannot write {os.fspath(path)}: {cause}")
 
 
 class PendingFile:
     """A temporary file beside `path`, to fill and then either commit or discard.
 
-    Only its owner can read it if it is `private`, or while it is to replace a file, which may be.
+    Its name is `temporary`, and ends in `ending`. Only its owner can read it if it is `private`, or
+    while it is to replace a file, since that file may be private.
     """
 
     def __init__(self, path: FileName, ending: str = "", *, private: bool = False) -> None:
-        self._path, self._private = path, private
-        with _explained(path):
-            target = _target(path)
+        self._path = path
+        self._private = private
+        with _explain_write_errors(path):
+            target = _resolve_target(path)
             self.temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
-            self.temporary.touch(OWNER_ONLY if private or target.exists() else 0o666, False)
+            mode = OWNER_ONLY if private or target.exists() else _DEFAULT_MODE
+            self.temporary.touch(mode, exist_ok=False)
 
     def commit(self, path: FileName | None = None) -> None:
-        with _explained(path := path or self._path):
-            target = _target(path)
+        """Put the finished file in place, at `path` or else at the path that it was made for."""
+        path = path or self._path
+        with _explain_write_errors(path):
+            target = _resolve_target(path)
             if target.parent != self.temporary.parent:  # It may be on another disk.
                 with replacing(path, private=self._private) as copy:
                     shutil.copyfile(self.temporary, copy)
@@ -78,8 +105,8 @@ class PendingFile:
                 os.fsync(written.fileno())
             if self._private and target.exists():
                 target.chmod(OWNER_ONLY)
-            if target.exists() and not _took_on_the_rights(self.temporary, target):
-                _overwrite(target, self.temporary)
+            if target.exists() and not _try_copy_permissions(self.temporary, target):
+                _overwrite_in_place(target, self.temporary)
                 return
             try:
                 self.temporary.replace(target)
@@ -91,6 +118,7 @@ class PendingFile:
                 ) from error
 
     def discard(self) -> None:
+        """Delete the temporary file, if it is still there."""
         with contextlib.suppress(OSError):
             self.temporary.unlink()
 
@@ -101,7 +129,10 @@ def require_writable(path: FileName) -> None:
 
 
 def same_file(one: FileName, other: FileName | int) -> bool:
-    """By any path or link, and even if it does not exist yet. A number is an open file's."""
+    """Return whether two names mean one file, by any path or link, even if it is not there yet.
+
+    A number is the descriptor of an open file.
+    """
     try:
         if isinstance(other, int):
             return os.path.samestat(user_path(one).stat(), os.fstat(other))
@@ -115,7 +146,7 @@ def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
     pending = PendingFile(path, private=private)
     try:
-        with _explained(path):
+        with _explain_write_errors(path):
             yield pending.temporary
         pending.commit()
     finally:
@@ -123,7 +154,7 @@ def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
 
 
 def size_and_time(file: Path) -> tuple[int, int] | None:
-    """A file's size and modification time, which show a change to it. None if it is not there."""
+    """Return a file's size and modification time, which show a change, or None if it is gone."""
     try:
         status = file.stat()
     except OSError:
@@ -132,43 +163,49 @@ def size_and_time(file: Path) -> tuple[int, int] | None:
 
 
 def real_path(path: FileName) -> Path:
-    """The absolute path, with ~ expanded and links followed."""
+    """Return the absolute path, with ~ expanded and links followed."""
     return Path(os.path.realpath(user_path(path)))
 
 
 def user_path(path: FileName) -> Path:
-    """With ~ expanded. Unlike Path.expanduser, it leaves a name such as ~draft.rle alone."""
+    """Return a Path with ~ expanded. Unlike Path.expanduser, leave a name like ~draft.rle alone."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a file's name is text or a Path, not {path!r:.60}")
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextlib.contextmanager
-def _explained(path: FileName) -> Iterator[None]:
+def _explain_write_errors(path: FileName) -> Iterator[None]:
+    """Turn an OSError in the block into a GlifeError about writing `path`."""
     try:
         yield
     except OSError as error:
-        if is_closed_pipe(error):  # Standard output's trouble, not this file's.
+        if is_closed_pipe(error):  # That is standard output's trouble, and not this file's.
             raise
         raise write_error(path, error) from error
 
 
-def _took_on_the_rights(new: Path, old: Path) -> bool:
-    """False if the system will not give `new` the owner and the group of `old`."""
-    theirs, ours = old.stat(), new.stat()
-    if (theirs.st_uid, theirs.st_gid) != (ours.st_uid, ours.st_gid):
+def _try_copy_permissions(new: Path, old: Path) -> bool:
+    """Give `new` the owner, group and mode of `old`. Return False if the system refuses."""
+    old_status = old.stat()
+    new_status = new.stat()
+    if (old_status.st_uid, old_status.st_gid) != (new_status.st_uid, new_status.st_gid):
         try:
-            os.chown(new, theirs.st_uid, theirs.st_gid)
+            os.chown(new, old_status.st_uid, old_status.st_gid)
         except OSError:
             return False
-    shutil.copystat(old, new)  # The mode and any access list, but the time too.
-    os.utime(new, ns=(ours.st_atime_ns, ours.st_mtime_ns))
+    shutil.copystat(old, new)  # This copies the mode and any access list, but the times too.
+    os.utime(new, ns=(new_status.st_atime_ns, new_status.st_mtime_ns))
     return True
 
 
-def _overwrite(target: Path, finished: Path) -> None:
-    """In place. The file grows first, so that a full disk shows while the old bytes are whole."""
-    old_size, size = target.stat().st_size, finished.stat().st_size
+def _overwrite_in_place(target: Path, finished: Path) -> None:
+    """Copy `finished` over the bytes of `target`, which keeps its owner.
+
+    The file grows first, so that a full disk shows while the old bytes are whole.
+    """
+    old_size = target.stat().st_size
+    size = finished.stat().st_size
     with interrupts_held():
         try:
             _copy_into(target, finished, start=old_size)
@@ -180,6 +217,7 @@ def _overwrite(target: Path, finished: Path) -> None:
 
 
 def _copy_into(target: Path, source: Path, start: int) -> None:
+    """Copy `source` from the offset `start` on to the same place in `target`, and sync it."""
     with source.open("rb") as new, target.open("rb+") as old:
         old.seek(new.seek(start))
         shutil.copyfileobj(new, old)
@@ -187,7 +225,8 @@ def _copy_into(target: Path, source: Path, start: int) -> None:
         os.fsync(old.fileno())
 
 
-def _target(path: FileName) -> Path:
+def _resolve_target(path: FileName) -> Path:
+    """Return the real path of a file to write, or raise an error if it cannot be written."""
     if "\0" in os.fspath(path):
         raise InputError("a file name cannot hold a NUL character")
     target = real_path(path)
@@ -200,23 +239,19 @@ def _target(path: FileName) -> Path:
     return target
 
 
-# Finding some place for a result that cannot go where it was asked to.
-
-Save = Callable[[Path], object]
-
-_LONGEST_STEM = 230  # Bytes. Most disks allow 255 for the whole name.
-
-
 def save_or_rescue(save: Save, path: Path, word: str, endings: Sequence[str] = ()) -> None:
-    """If `path` fails, the error goes on to say where the result is instead."""
+    """Save to `path`. If that fails, save a fallback copy and raise an error that says where.
+
+    `word` goes in the copy's name, and `endings` are other extensions to try for it.
+    """
     try:
         save(path)
     except GlifeError as error:
         try:
-            spare = save_aside(save, path, word, endings)
+            fallback = save_aside(save, path, word, endings)
         except GlifeError:
             raise error from None
-        raise type(error)(f"{error}. The result is in {spare}") from error
+        raise type(error)(f"{error}. The result is in {fallback}") from error
 
 
 def save_aside(
@@ -227,63 +262,61 @@ def save_aside(
     *,
     first_ending: str | None = None,
 ) -> Path:
-    """Save under an unused name with `word` in it, and say which.
+    """Save under an unused name made from `path` and `word`, such as a.new.rle, and return it.
 
     It tries the folder of `path`, the working one and the temporary one, and in each the
     `first_ending`, by default that of `path`, and then the other `endings`. Only its owner can read
     the file if `path` is private, or if it is in another folder, which more people may enter.
     """
-    own = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-    stem, failures = path.name.removesuffix(own), []
-    if len(os.fsencode(stem)) > _LONGEST_STEM:
-        stem = stem[: _LONGEST_STEM // 4]
-    for folder in _folders(path):
-        for ending in dict.fromkeys([first_ending or own, *endings]):
+    own_ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    stem = path.name.removesuffix(own_ending)
+    if len(os.fsencode(stem)) > _MAX_STEM_BYTES:
+        stem = stem[: _MAX_STEM_BYTES // 4]  # A character takes up to four bytes.
+    failures = []
+    for folder in _iter_fallback_folders(path):
+        for ending in dict.fromkeys([first_ending or own_ending, *endings]):
             try:
-                spare = _unused(folder, f"{stem}.{word}", ending)
-                _save_new(save, spare, private=folder != path.parent or _is_private(path))
-                return spare
+                fallback = _unused_path(folder, f"{stem}.{word}", ending)
+                _save_new(save, fallback, private=folder != path.parent or _is_private(path))
+                return fallback
             except GlifeError as error:
                 failures.append(error)
     raise ResourceError(f"the result could not be kept anywhere: {failures[0]}")
 
 
-def _save_new(save: Save, spare: Path, *, private: bool) -> None:
-    """Make the file empty first, since a save keeps the permissions of the file it replaces."""
+def _save_new(save: Save, fallback: Path, *, private: bool) -> None:
+    """Save to a file that must not exist yet, and delete it again if that fails.
+
+    The file is made empty first, since a save keeps the permissions of the file that it replaces.
+    """
     try:
-        spare.touch(OWNER_ONLY if private else 0o666, exist_ok=False)
+        fallback.touch(OWNER_ONLY if private else _DEFAULT_MODE, exist_ok=False)
     except OSError as error:
-        raise write_error(spare, error) from error
+        raise write_error(fallback, error) from error
     try:
-        save(spare)
+        save(fallback)
     except BaseException:
         with contextlib.suppress(OSError):
-            spare.unlink()
+            fallback.unlink()
         raise
 
 
 def _is_private(path: Path) -> bool:
+    """Return whether the file exists and other users cannot read it."""
     try:
         return not path.stat().st_mode & stat.S_IROTH
     except OSError:
         return False
 
 
-def _folders(path: Path) -> Iterator[Path]:
+def _iter_fallback_folders(path: Path) -> Iterator[Path]:
     yield from dict.fromkeys([path.parent, Path()])
     with contextlib.suppress(FileNotFoundError):
         yield Path(tempfile.gettempdir())
 
 
-def _unused(folder: Path, stem: str, ending: str) -> Path:
+def _unused_path(folder: Path, stem: str, ending: str) -> Path:
+    """Return the first of stem, stem-2, stem-3 and so on that is not taken in `folder`."""
     tags = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (folder / f"{stem}{tag}{ending}" for tag in tags)
     return next(name for name in names if not os.path.lexists(name))
-
-
-# The user's own folder.
-
-
-def home_folder() -> Path:
-    """Where settings, themes and recovery files live."""
-    return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))

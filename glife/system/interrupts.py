@@ -1,4 +1,4 @@
-"""Ctrl+C and the signals that mean the same, and holding them back from half-done work."""
+"""This module treats other stop signals as Ctrl+C, and defers them all past half-done work."""
 
 import atexit
 import contextlib
@@ -14,57 +14,65 @@ from typing import NoReturn
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 )
-_ECHO_SECONDS = 5.0
+_REPEAT_SIGNAL_SECONDS = 5.0  # A second SIGTERM or SIGHUP within this time is ignored.
 
-_held: list[Callable[[], object]] | None = None  # What the signals will do, while they are held.
+# The handlers of the signals that have come while interrupts are deferred. None at other times.
+_deferred_handlers: list[Callable[[], object]] | None = None
 _exit_callbacks: list[Callable[[], object]] = []
 
 
 @contextlib.contextmanager
 def stop_signals_interrupt() -> Iterator[None]:
-    """SIGTERM and SIGHUP raise KeyboardInterrupt too, unless they are ignored, as under nohup."""
-    last = -math.inf
+    """Make SIGTERM and SIGHUP raise KeyboardInterrupt during the block.
+
+    A signal that is ignored, as under nohup, stays so.
+    """
+    last_signal_time = -math.inf
 
     def stop(number: int, frame: object) -> None:
-        nonlocal last
+        nonlocal last_signal_time
         # A logout or a closed terminal sends two, and the second would cut the saving short.
-        if time.monotonic() - last > _ECHO_SECONDS:
-            last = time.monotonic()
-            if _held is None:
-                _interrupt()
+        if time.monotonic() - last_signal_time > _REPEAT_SIGNAL_SECONDS:
+            last_signal_time = time.monotonic()
+            if _deferred_handlers is None:
+                _raise_interrupt()
             else:
-                _held.append(_interrupt)
+                _deferred_handlers.append(_raise_interrupt)
 
-    numbers = STOP_SIGNALS[1:] if _on_main_thread() else ()
-    taken = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in taken:
+    numbers = STOP_SIGNALS[1:] if _is_main_thread() else ()
+    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in handled:
         signal.signal(number, stop)
     try:
         yield
     finally:
-        for number in taken:
+        for number in handled:
             signal.signal(number, signal.SIG_DFL)
 
 
 @contextlib.contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Deliver an interrupt that comes during the block at its end."""
-    global _held
-    if _held is not None or not _on_main_thread():
+    """Defer any interrupt that comes during the block, and deliver it at the end."""
+    global _deferred_handlers
+    if _deferred_handlers is not None or not _is_main_thread():
         yield
         return
-    held: list[Callable[[], object]] = []
-    if callable(handler := signal.getsignal(signal.SIGINT)):
-        signal.signal(signal.SIGINT, lambda *how: held.append(functools.partial(handler, *how)))
+    deferred: list[Callable[[], object]] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if callable(handler):
+        signal.signal(
+            signal.SIGINT,
+            lambda *arguments: deferred.append(functools.partial(handler, *arguments)),
+        )
     try:
-        _held = held
+        _deferred_handlers = deferred
         yield
     finally:
-        _held = None
+        _deferred_handlers = None
         if callable(handler):
             signal.signal(signal.SIGINT, handler)
-        if held:
-            held[0]()
+        if deferred:
+            deferred[0]()
 
 
 @contextlib.contextmanager
@@ -88,9 +96,9 @@ def exit_at_once(status: int) -> NoReturn:
         os._exit(status)
 
 
-def _interrupt() -> None:
+def _raise_interrupt() -> None:
     raise KeyboardInterrupt
 
 
-def _on_main_thread() -> bool:
+def _is_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()

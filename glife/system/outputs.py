@@ -1,7 +1,7 @@
-"""The record of the files that each command wrote, which decides what it may replace.
+"""This module records which files each command wrote, and so decides what it may replace.
 
 A command may replace a file that is empty, or that the same command wrote and nothing has changed
-since. Any other file may be the only copy of someone's work. Most formats have no room for a mark
+since. Any other file may be the only copy of someone's work. Most formats have no place for a mark
 of their writer, and a mark would not show a later edit, so the record is a database in the user's
 folder. It holds a hash of each file's path, size and time, and no names. Losing it loses no work:
 the files that it listed are then refused like any others.
@@ -18,13 +18,13 @@ from glife.system.files import FileName, home_folder, real_path
 
 LIBRARY = "Python"  # The writer of whatever is saved through the public API.
 
-_MOST_RECORDS = 1_000_000
+_MAX_RECORDS = 1_000_000
 
 
 def require_replaceable(path: FileName, writer: str) -> None:
     """Refuse to write to `path` if that would destroy a file that `writer` did not make.
 
-    `writer` is a command, such as "glife run", or `LIBRARY`.
+    `writer` is a command, such as "glife run", or "Python" for the public API.
     """
     if not is_replaceable(path, writer):
         refuse_loss(
@@ -35,31 +35,31 @@ def require_replaceable(path: FileName, writer: str) -> None:
 
 
 def is_replaceable(path: FileName, writer: str) -> bool:
-    """Whether `path` is free, empty, or just as `writer` left it."""
-    key = _key(path, writer)
+    """Return whether `path` is free, empty, or just as `writer` left it."""
+    key = _record_key(path, writer)
     if key is None:
         return True
-    with contextlib.suppress(OSError, sqlite3.Error), _database() as database:
+    with contextlib.suppress(OSError, sqlite3.Error), _open_database() as database:
         return bool(database.execute("SELECT 1 FROM outputs WHERE key = ?", [key]).fetchone())
     return False
 
 
 def remember_output(path: FileName, writer: str) -> None:
     """Record that `writer` has just finished this file, so that it may replace it."""
-    key = _key(path, writer)
+    key = _record_key(path, writer)
     if key is None:
         return
     # The file is safe by now, so a record that cannot be written is no reason to fail.
-    with contextlib.suppress(OSError, sqlite3.Error), _database() as database, database:
+    with contextlib.suppress(OSError, sqlite3.Error), _open_database() as database, database:
         database.execute("INSERT OR REPLACE INTO outputs (key) VALUES (?)", [key])
         database.execute(
             "DELETE FROM outputs WHERE rowid <= (SELECT max(rowid) FROM outputs) - ?",
-            [_MOST_RECORDS],
+            [_MAX_RECORDS],
         )
 
 
-def _key(path: FileName, writer: str) -> bytes | None:
-    """A hash of the writer and of the file as it is now. None if there is nothing to lose."""
+def _record_key(path: FileName, writer: str) -> bytes | None:
+    """Return a hash of the writer and the file as it is now, or None if it holds nothing."""
     try:
         file = real_path(path)
         status = file.stat()
@@ -72,7 +72,8 @@ def _key(path: FileName, writer: str) -> bytes | None:
 
 
 @contextlib.contextmanager
-def _database() -> Iterator[sqlite3.Connection]:
+def _open_database() -> Iterator[sqlite3.Connection]:
+    """Open the record of outputs, making it if need be. Delete it if it proves damaged."""
     file = home_folder() / "outputs-1.sqlite"
     file.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,4 +1,4 @@
-"""Long work in short pieces, which a window can do a few of in each frame."""
+"""Long tasks run in short pieces or on a thread, so that a window stays live."""
 
 import contextlib
 import sys
@@ -7,10 +7,16 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from typing import NamedTuple, TypeVar
 
-_T = TypeVar("_T")
+_Result = TypeVar("_Result")
 
-# Work yields the share that is done, or None if it cannot tell. Closing it cancels it.
-Work = Generator[float | None, None, _T]
+# Work is a generator that does a long task in short pieces, and returns its result. After each
+# piece it yields the fraction that is done, or None if it cannot tell. Closing it cancels it.
+Work = Generator[float | None, None, _Result]
+
+# A frame gives up the interpreter hundreds of times, and waits this long to get it back.
+_SHORT_SWITCH_INTERVAL_SECONDS = 1e-4
+
+_saved_switch_intervals: list[float] = []  # One for each thread that has shortened the interval.
 
 
 class Progress(NamedTuple):
@@ -32,11 +38,11 @@ OnProgress = Callable[[Progress], None]
 
 
 def ignore_progress(progress: Progress) -> None:
-    """The `OnProgress` of a caller that shows nothing."""
+    """Do nothing. This is the `OnProgress` of a caller that shows no progress."""
 
 
-def finish(work: Work[_T]) -> _T:
-    """Do all that is left of it now."""
+def finish(work: Work[_Result]) -> _Result:
+    """Run `work` to its end now, and return its result."""
     try:
         while True:
             next(work)
@@ -44,15 +50,9 @@ def finish(work: Work[_T]) -> _T:
         return end.value
 
 
-# Doing something on another thread.
-
-# Seconds. A frame gives up the interpreter hundreds of times, and waits this long to get it back.
-_BRIEF_TURN = 1e-4
-_usual_turns: list[float] = []  # One for each thread that wants brief ones.
-
-
-def on_a_thread(task: Callable[[], _T], name: str, *, daemon: bool = False) -> Future[_T]:
-    outcome: Future[_T] = Future()
+def on_a_thread(task: Callable[[], _Result], name: str, *, daemon: bool = False) -> Future[_Result]:
+    """Start `task` on a new thread with this name, and return a Future of its result."""
+    outcome: Future[_Result] = Future()
 
     def run() -> None:
         try:
@@ -66,10 +66,13 @@ def on_a_thread(task: Callable[[], _T], name: str, *, daemon: bool = False) -> F
 
 @contextlib.contextmanager
 def brief_turns() -> Iterator[None]:
-    """For a thread that is about to run Python for long, so that a window stays live."""
-    _usual_turns.append(sys.getswitchinterval())
-    sys.setswitchinterval(_BRIEF_TURN)
+    """Make Python switch between threads more often during the block.
+
+    A thread that is about to run Python for long uses this, so that a window stays live.
+    """
+    _saved_switch_intervals.append(sys.getswitchinterval())
+    sys.setswitchinterval(_SHORT_SWITCH_INTERVAL_SECONDS)
     try:
         yield
     finally:
-        sys.setswitchinterval(_usual_turns.pop())
+        sys.setswitchinterval(_saved_switch_intervals.pop())

@@ -1,4 +1,4 @@
-"""States in patterns and files, whether they are spelled out or a tree."""
+"""Patterns and files keep their states, whether the cells are expanded or a tree."""
 
 import operator
 import pickle
@@ -21,32 +21,35 @@ AREA = Rect(-200, -200, 400, 400)
 RULES = st.sampled_from(["//256", "2/2/25", "Immigration", "LifeHistory", "WireWorld:T300,280"])
 SIDES, PLACES = st.integers(1, 80), st.integers(-70, 40)
 BOARDS = st.builds(board, RULES, st.integers(0, 99), SIDES, SIDES, PLACES, PLACES)
-THREE_WAYS = [[1, 0, 25], [255, 255, 2]]
+SAMPLE_STATES = [[1, 0, 25], [255, 255, 2]]
 
 
 def live_in(states, pattern):
+    """Return which of an array of states are alive under the pattern's rule."""
     return states % 2 == 1 if "History" in str(pattern.rule) else states > 0
 
 
 def as_tree(pattern):
+    """Return the same pattern, with its cells stored as a tree of glyphs."""
     return replace(pattern, _cells=state_tree_of(snapshot_of(pattern).cells))
 
 
 @settings(max_examples=25)
 @given(pattern=BOARDS, tree=st.booleans(), dx=PLACES)
 def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tree, dx):
-    states, held = pattern.states(), as_tree(pattern) if tree else pattern
-    assert held == pattern == pickle.loads(pickle.dumps(held))
+    states = pattern.states()
+    stored = as_tree(pattern) if tree else pattern
+    assert stored == pattern == pickle.loads(pickle.dumps(stored))
     live = live_in(states, pattern)
-    assert (held.population, hash(held)) == (np.count_nonzero(live), hash(pattern))
-    assert held.bounds == Pattern.from_array(states > 0, *pattern.extent[:2]).bounds
-    assert snapshot_of(held).cells.highest == states.max()
-    assert np.array_equal(held.to_array(), live)
-    assert np.array_equal(held.rotated(90).states(), np.rot90(states, -1))
-    assert np.array_equal(held.flipped("y").moved(dx, 3).states(), states[::-1])
+    assert (stored.population, hash(stored)) == (np.count_nonzero(live), hash(pattern))
+    assert stored.bounds == Pattern.from_array(states > 0, *pattern.extent[:2]).bounds
+    assert snapshot_of(stored).cells.highest == states.max()
+    assert np.array_equal(stored.to_array(), live)
+    assert np.array_equal(stored.rotated(90).states(), np.rot90(states, -1))
+    assert np.array_equal(stored.flipped("y").moved(dx, 3).states(), states[::-1])
     wide = Rect(dx, -(10**6), 10**6, 2 * 10**6)
     assert np.array_equal(
-        held.clipped(wide).states(AREA), pattern.states(AREA) * (np.arange(-200, 200) >= dx)
+        stored.clipped(wide).states(AREA), pattern.states(AREA) * (np.arange(-200, 200) >= dx)
     )
 
 
@@ -56,15 +59,16 @@ def test_combining(one, other, form):
     one, other = replace(one, rule="//256"), replace(other, rule="//256")
     if form == "two-state tree":
         other = Pattern(tree_of(snapshot_of(other).cells))
-    a, b, held = one.states(AREA), other.states(AREA), as_tree(one) if form == "tree" else one
+    a, b = one.states(AREA), other.states(AREA)
+    stored = as_tree(one) if form == "tree" else one
     for operation, expected in {
         operator.or_: np.where(b, b, a),
         operator.and_: np.where(b, a, 0),
         operator.sub: np.where(b, 0, a),
         operator.xor: np.where(a, np.where(b, 0, a), b),
     }.items():
-        assert np.array_equal(operation(held, other).states(AREA), expected)
-    cells = [snapshot_of(p).cells for p in (held, other)]
+        assert np.array_equal(operation(stored, other).states(AREA), expected)
+    cells = [snapshot_of(p).cells for p in (stored, other)]
     assert np.array_equal(Pattern(toggled(cells), rule=one.rule).states(AREA), a ^ b)
     for table in (np.arange(256) % 2, np.arange(256) // 2):
         assert np.array_equal(
@@ -92,11 +96,11 @@ def test_the_writers_round_trip(pattern, tree, format):
     ],
 )
 def test_one_pattern_in_each_format(text):
-    assert Pattern.parse(text) == Pattern.from_states(THREE_WAYS, "//256")
+    assert Pattern.parse(text) == Pattern.from_states(SAMPLE_STATES, "//256")
 
 
 def test_rle_has_gollys_letters():
-    assert Pattern.from_states(THREE_WAYS, "//256").to_text().endswith("\nA.pA$2yOB!\n")
+    assert Pattern.from_states(SAMPLE_STATES, "//256").to_text().endswith("\nA.pA$2yOB!\n")
 
 
 @pytest.mark.parametrize(
@@ -107,12 +111,12 @@ def test_a_tiny_root(nodes, corner):
     assert (pattern.cells().tolist(), pattern.states().tolist()) == ([corner], [[2]])
 
 
-def test_a_giant_keeps_its_states_without_being_spelled_out():
-    giant = replace(blinker_field(40), rule="QuadLife") | Pattern.from_states(
+def test_a_very_large_pattern_keeps_its_states_without_being_expanded():
+    huge = replace(blinker_field(40), rule="QuadLife") | Pattern.from_states(
         [[4, 3]], "QuadLife", 9, 9
     )
-    again = Pattern.parse(giant.to_text("mc"))
-    assert (again, again.population) == (giant, 3 * 4**37 + 2)
+    again = Pattern.parse(huge.to_text("mc"))
+    assert (again, again.population) == (huge, 3 * 4**37 + 2)
     assert again.states(Rect(9, 9, 2, 1)).tolist() == [[4, 3]]
 
 
@@ -140,7 +144,8 @@ def test_what_is_no_array_of_states(array):
 
 
 def test_when_forced_npy_keeps_states_and_the_other_formats_keep_the_live_cells(scratch):
-    (pattern := board("WireWorld", x=0, y=0)).save("a.npy", force=True)
+    pattern = board("WireWorld", x=0, y=0)
+    pattern.save("a.npy", force=True)
     assert glife.load("a.npy", rule="WireWorld") == pattern
     for name in ("a.cells", "a.lif", "a.txt", "a.png"):
         pattern.save(name, force=True)
@@ -151,7 +156,8 @@ def test_when_forced_npy_keeps_states_and_the_other_formats_keep_the_live_cells(
 
 @pytest.mark.parametrize("rule", ["LifeHistory", "LifeSuper"])
 def test_marks_are_kept_unless_the_base_rule_is_asked_for(scratch, command, rule):
-    (scratch / "a.rle").write_text(text := f"x = 6, y = 1, rule = {rule}\nABCDEF!\n")
+    text = f"x = 6, y = 1, rule = {rule}\nABCDEF!\n"
+    (scratch / "a.rle").write_text(text)
     assert command("convert a.rle b.rle").err == ""
     assert (scratch / "b.rle").read_text() == text
     assert (
@@ -217,14 +223,14 @@ def test_a_universe_reads_and_writes_states():
 
 
 @pytest.mark.parametrize(
-    ("rule", "sown"),
+    ("rule", "highest"),
     [("Immigration", 2), ("WireWorld", 3), ("QuadLife", 4), ("Faders", 1)],
 )
-def test_a_soup_has_lifes_places_and_its_rules_states_in_equal_shares(rule, sown):
+def test_a_soup_has_lifes_places_and_equal_fractions_of_its_rules_states(rule, highest):
     soup = glife.load("soup:300x300", seed=5, rule=rule)
     assert np.array_equal(soup.to_array(), glife.soup(300, 300, seed=5).to_array())
-    shares = np.bincount(soup.states().ravel())[1:] / soup.population
-    assert shares.tolist() == pytest.approx([1 / sown] * sown, abs=0.01)
+    fractions = np.bincount(soup.states().ravel())[1:] / soup.population
+    assert fractions.tolist() == pytest.approx([1 / highest] * highest, abs=0.01)
     assert soup == glife.soup(300, 300, seed=5, rule=Rule.parse(rule))
 
 

@@ -1,4 +1,4 @@
-"""Rule strings and rule files."""
+"""Rules of more than two states are read from rule strings and from rule files."""
 
 import os
 import pickle
@@ -16,8 +16,8 @@ from glife.core.rules.rule_table import NEIGHBOURHOODS
 from tests.states.samples import RULE_FILES, SPARK, TRACK, board, random_table, rule_of
 from tests.support import evolved
 
-GOLLYS = Path("/usr/share/golly/Rules")
-HEAD = "@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
+GOLLY_RULES = Path("/usr/share/golly/Rules")
+TABLE_HEAD = "@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
 TREE = "@TREE" + (RULE_FILES / "Still.rule").read_text().partition("@TREE")[2]
 
 
@@ -27,7 +27,7 @@ def _no_folders_of_the_users(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("canonical", "spellings"),
+    ("canonical", "notations"),
     [
         ("345/2/4", "B2/S345/4 S345/B2/4 B2/345/4 345_2_4 B2/S345/C4 b2/s345/g4 g4b2s345"),
         ("345/2/4", "G4/B2/S345 b2s345g4 starwars Star-Wars R1,C4,S3-5,B2,NM"),
@@ -49,9 +49,9 @@ def _no_folders_of_the_users(monkeypatch):
         ("QuadLife", "quad_life"),
     ],
 )
-def test_spellings(canonical, spellings):
+def test_every_notation_gives_the_canonical_name(canonical, notations):
     rule = Rule.parse(canonical)
-    assert {Rule.parse(text) for text in spellings.split()} == {rule}
+    assert {Rule.parse(text) for text in notations.split()} == {rule}
     assert (str(rule), pickle.loads(pickle.dumps(rule))) == (canonical, rule)
 
 
@@ -81,7 +81,8 @@ def test_what_is_refused_by_name(text, message):
         Rule.parse(text)
 
 
-def by_golly(folder, pattern, generations, algorithm="RuleLoader", rule=None):
+def run_in_golly(folder, pattern, generations, algorithm="RuleLoader", rule=None):
+    """Return the pattern as bgolly leaves it, with `rule` in place of its own if that is given."""
     text = pattern.to_text().partition("@RULE")[0]
     (folder / "in.rle").write_text(text.replace(str(pattern.rule), rule or str(pattern.rule)))
     options = ["-a", algorithm, "-s", f"{folder}/", "-m", str(generations), "-o", "out.mc"]
@@ -97,17 +98,17 @@ def test_a_random_table_runs_as_in_golly(tmp_path, neighbourhood, symmetry):
     text = "@RULE Made\n" + random_table(3, 4, neighbourhood, symmetry, lines=6)
     (tmp_path / "Made.rule").write_text(text)
     start = Pattern.from_states(board("WireWorld").states(), rule_of(text))
-    assert by_golly(tmp_path, start, 3) == evolved(start, 3) != start
+    assert run_in_golly(tmp_path, start, 3) == evolved(start, 3) != start
 
 
 def test_a_hexagonal_map_has_the_order_of_gollys_generations(tmp_path):
     rule = "MAPFgFoF2gXgH5oF4B+gH4A6Q/4"
     start = Pattern.from_states(board("WireWorld").states(), rule)
-    assert by_golly(tmp_path, start, 3, "Generations", rule) == evolved(start, 3)
+    assert run_in_golly(tmp_path, start, 3, "Generations", rule) == evolved(start, 3)
 
 
 def test_a_table_and_the_tree_after_it_agree():
-    files = (path.read_text("latin-1") for path in sorted(GOLLYS.glob("*.rule")))
+    files = (path.read_text("latin-1") for path in sorted(GOLLY_RULES.glob("*.rule")))
     both = [text for text in files if 0 < text.find("\n@TABLE") < text.find("\n@TREE")]
     assert len(both) == 6
     for text in both:
@@ -120,12 +121,12 @@ def test_a_table_and_the_tree_after_it_agree():
 @pytest.mark.parametrize(
     ("text", "row", "later"),
     [
-        (HEAD + "100002", [1, 0, 1, 1], [2, 0, 1, 1]),
-        (HEAD + "1,0,0,0,0,2,extra\n1,0,0,0,0,0", [1], [2]),
-        (HEAD + "var a={1,2}\n0,0,a,0,a,a", [2, 0, 2, 0, 1], [2, 2, 2, 0, 1]),
-        (HEAD + "var a={1}\nvar a={2}\n1,0,0,0,0,a", [1], [2]),
-        (HEAD + "var 1={2}\n1,0,0,0,0,0", [1, 0, 2], [1, 0, 0]),
-        (TREE + HEAD + "100000", [1], [1]),
+        (TABLE_HEAD + "100002", [1, 0, 1, 1], [2, 0, 1, 1]),
+        (TABLE_HEAD + "1,0,0,0,0,2,extra\n1,0,0,0,0,0", [1], [2]),
+        (TABLE_HEAD + "var a={1,2}\n0,0,a,0,a,a", [2, 0, 2, 0, 1], [2, 2, 2, 0, 1]),
+        (TABLE_HEAD + "var a={1}\nvar a={2}\n1,0,0,0,0,a", [1], [2]),
+        (TABLE_HEAD + "var 1={2}\n1,0,0,0,0,0", [1, 0, 2], [1, 0, 0]),
+        (TREE + TABLE_HEAD + "100000", [1], [1]),
         (TREE.removeprefix("@TREE\n"), [1], [1]),
     ],
 )
@@ -137,14 +138,17 @@ def test_the_meaning_of_a_table(text, row, later):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEAD + "\n1,0,0,0,2", "line 6: a transition has 6 items"),
-        (HEAD + "1,0,0,0,q,2", "line 5: 'q' is no state"),
-        (HEAD + "1,0,0,0,3,2", "line 5: a state is a number from 0 to 2"),
-        (HEAD + "var a={1,2}\n1,0,0,0,0,a", "line 6: the new state 'a'"),
-        (HEAD + "var a={}", "line 5: write a variable like"),
-        (HEAD + "000001", "line 1: this rule turns empty space into state 1"),
-        (HEAD.replace("none", "rotate8"), "line 4: symmetries is one of none, permute, rotate4"),
-        (HEAD.replace(":3", ":300"), "line 2: n_states is a number from 2 to 256"),
+        (TABLE_HEAD + "\n1,0,0,0,2", "line 6: a transition has 6 items"),
+        (TABLE_HEAD + "1,0,0,0,q,2", "line 5: 'q' is no state"),
+        (TABLE_HEAD + "1,0,0,0,3,2", "line 5: a state is a number from 0 to 2"),
+        (TABLE_HEAD + "var a={1,2}\n1,0,0,0,0,a", "line 6: the new state 'a'"),
+        (TABLE_HEAD + "var a={}", "line 5: write a variable like"),
+        (TABLE_HEAD + "000001", "line 1: this rule turns empty space into state 1"),
+        (
+            TABLE_HEAD.replace("none", "rotate8"),
+            "line 4: symmetries is one of none, permute, rotate4",
+        ),
+        (TABLE_HEAD.replace(":3", ":300"), "line 2: n_states is a number from 2 to 256"),
         ("@TABLE\nn_states:3\n100002", "line 3: the table must first have a neighborhood"),
         ("", "no @TABLE or @TREE"),
         ("@RULE Made\n@COLORS\n", "no @TABLE or @TREE"),
@@ -153,7 +157,7 @@ def test_the_meaning_of_a_table(text, row, later):
         (TREE.replace("1 0 1", "1 0 2"), "line 5: this node gives state 2"),
         (TREE.replace("5 3 3", "4 2 2"), "line 9: the last node is the root"),
         (
-            HEAD.replace(":3", ":200")
+            TABLE_HEAD.replace(":3", ":200")
             + f"var a={{{','.join(map(str, range(1, 200)))}}}\n"
             + "var b={a}\nvar c={a}\na,a,b,b,c,c",
             "line 8: the table is too costly",
@@ -166,7 +170,7 @@ def test_a_broken_rule_names_its_line(text, message):
 
 
 def test_the_work_of_compiling_is_capped(monkeypatch):
-    monkeypatch.setattr(rule_table, "_MOST_WORK", 10**6)
+    monkeypatch.setattr(rule_table, "_MAX_COMBINED_MASK_BYTES", 10**6)
     with pytest.raises(InputError, match="line 1: this table is too costly"):
         rule_of(random_table(4, 30, lines=60))
 
@@ -190,8 +194,10 @@ def test_a_rule_file_reads_however_it_was_saved(save):
 
 @pytest.mark.parametrize("place", ["beside", "zip", "after", "variable", "bare"])
 def test_where_a_rule_is_found(scratch, monkeypatch, place):
-    (folder := scratch / "patterns").mkdir()
-    (file := folder / "track.rle").write_text(TRACK + SPARK * (place == "after"))
+    folder = scratch / "patterns"
+    folder.mkdir()
+    file = folder / "track.rle"
+    file.write_text(TRACK + SPARK if place == "after" else TRACK)
     if place == "beside":
         (folder / "Spark.rule").write_text(SPARK)
     elif place == "bare":
@@ -200,8 +206,10 @@ def test_where_a_rule_is_found(scratch, monkeypatch, place):
         (scratch / "Spark.rule").write_text(SPARK)
         monkeypatch.setenv("GLIFE_RULES", os.pathsep.join(["nowhere", str(scratch)]))
     elif place == "zip":
-        with zipfile.ZipFile(file := folder / "track.zip", "w") as archive:
-            archive.writestr("inner/track.rle", TRACK), archive.writestr("inner/Spark.rule", SPARK)
+        file = folder / "track.zip"
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("inner/track.rle", TRACK)
+            archive.writestr("inner/Spark.rule", SPARK)
     pattern = glife.load(file)
     assert (evolved(pattern, 2).states().tolist(), pattern.comments) == ([[3, 3, 2, 1]], ())
     assert glife.load(file, rule="Spark:T9,9").rule == pattern.rule
@@ -211,7 +219,8 @@ def test_where_a_rule_is_found(scratch, monkeypatch, place):
 
 @pytest.mark.parametrize("name", ["../Spark", "..\\Spark", "{folder}/Spark", "Spark", "Spark\0"])
 def test_a_name_reaches_no_other_folder(scratch, monkeypatch, name):
-    (inner := scratch / "inner").mkdir()
+    inner = scratch / "inner"
+    inner.mkdir()
     (scratch / "Spark.rule").write_text(SPARK)
     (inner / "track.rle").write_text(TRACK)
     monkeypatch.setenv("GLIFE_RULES", str(inner))

@@ -1,4 +1,8 @@
-"""What every family of rules can say of itself."""
+"""`Family` is what a rule of any family says of itself, and a rule tree is its step as data.
+
+A rule tree is Golly's term for a decision tree that looks at one cell of the neighbourhood after
+another, and ends on the next state.
+"""
 
 import functools
 import itertools
@@ -11,124 +15,151 @@ from numpy.typing import NDArray
 
 from glife.core.grid import Ints
 
-# Any rule as a decision tree, which looks at one cell after another and ends on the next state.
+MAX_STATES = 256
 
-Offset = tuple[int, int]  # From the cell that is being stepped: across, and down.
-C, N, E, S, W = (0, 0), (0, -1), (1, 0), (0, 1), (-1, 0)
-NE, SE, SW, NW = (1, -1), (1, 1), (-1, 1), (-1, -1)
-CENTRE_LAST = (NW, N, NE, W, E, SW, S, SE, C)
+# An offset goes across and down from the cell that is being stepped. These are the compass points.
+Offset = tuple[int, int]
+NW, N, NE = (-1, -1), (0, -1), (1, -1)
+W, C, E = (-1, 0), (0, 0), (1, 0)
+SW, S, SE = (-1, 1), (0, 1), (1, 1)
+CENTRE_LAST = (NW, N, NE, W, E, SW, S, SE, C)  # The neighbours in reading order, then the cell.
 
-_Memo = TypeVar("_Memo", bound=Hashable)
+# An orientation is a rotation or a reflection: whether to swap x and y, and then the signs that y
+# and x are multiplied by. The first of the eight changes nothing.
+Orientation = tuple[bool, int, int]
+ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1, -1))]
+
+_Summary = TypeVar("_Summary", bound=Hashable)
+
+
+def oriented(xs: Ints, ys: Ints, way: Orientation) -> tuple[Ints, Ints]:
+    """Return the coordinates of cells after a rotation or reflection about the origin."""
+    swap, down, across = way
+    if swap:
+        xs, ys = ys, xs
+    return across * xs, down * ys
+
+
+def weight(offset: Offset) -> int:
+    """Return the bit that a live cell at this offset sets in a two-state neighbourhood's number."""
+    dx, dy = offset
+    return 1 << (4 - dx - 3 * dy)
 
 
 class Decisions(NamedTuple):
-    """A node is an entry for each state, and goes by the place of its first. The root is last.
+    """A rule tree, as one array of nodes with the root last.
 
-    From the root, each cell of `order` picks an entry: a node, or for the last cell a state.
+    A node has an entry for each state, and is named by the index of its first entry. From the root,
+    the state of each cell of `order` picks an entry: a node, or for the last cell the next state.
     """
 
-    states: int
-    order: tuple[Offset, ...]
-    data: bytes
+    states: int  # How many states the rule has.
+    order: tuple[Offset, ...]  # The cells that the tree looks at, from the root down.
+    data: bytes  # The entries, as bytes so that trees can be compared and hashed.
 
     @property
     def entries(self) -> NDArray[np.int32]:
+        """The entries of all the nodes, end to end."""
         return np.frombuffer(self.data, np.int32)
 
     @property
     def root(self) -> int:
+        """The index of the root's first entry."""
         return len(self.entries) - self.states
 
     @property
-    def from_nothing(self) -> int:
-        """The state that comes of an empty neighbourhood."""
-        return int(functools.reduce(lambda at, _: self.entries[at], self.order, self.root))
+    def next_state_of_empty_space(self) -> int:
+        """The state that comes of a neighbourhood in which every cell has state 0."""
+        entry = self.root
+        for _ in self.order:
+            entry = int(self.entries[entry])
+        return entry
 
 
-class Nodes:
-    """A tree in the making, children first. Equal nodes are kept once."""
+class RuleTreeBuilder:
+    """A rule tree in the making. Add children before their parents; equal nodes are kept once."""
 
     def __init__(self, states: int, order: tuple[Offset, ...]) -> None:
-        self._states, self._order = states, order
-        self._places: dict[tuple[int, bytes], int] = {}
+        self._states = states
+        self._order = order
+        self._indices: dict[tuple[int, bytes], int] = {}  # By each node's depth and entries.
 
     @property
-    def entries(self) -> int:
-        return len(self._places) * self._states
+    def entry_count(self) -> int:
+        """The number of entries in all the nodes so far."""
+        return len(self._indices) * self._states
 
     def add(self, depth: int, entries: list[int] | NDArray[np.int32]) -> int:
+        """Add a node, unless an equal one is at this depth already, and return its index."""
         key = depth, np.asarray(entries, np.int32).tobytes()
-        return self._places.setdefault(key, self.entries)
+        return self._indices.setdefault(key, self.entry_count)
 
-    def tree(self) -> Decisions:
-        return Decisions(self._states, self._order, b"".join(row for _, row in self._places))
+    def build(self) -> Decisions:
+        """Return the tree whose root is the last new node."""
+        return Decisions(self._states, self._order, b"".join(row for _, row in self._indices))
 
 
 def unfolded(
     states: int,
-    start: _Memo,
-    noting: Callable[[_Memo, Offset, int], _Memo],
-    verdict: Callable[[_Memo, int], int],
+    start: _Summary,
+    add_neighbour: Callable[[_Summary, Offset, int], _Summary],
+    next_state: Callable[[_Summary, int], int],
 ) -> Decisions:
-    """The tree of a rule that notes something of each neighbour, and then looks at the cell."""
-    nodes = Nodes(states, CENTRE_LAST)
+    """Build the tree of a rule that sums up the eight neighbours, and then looks at the cell.
+
+    `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` takes in
+    one more. `next_state(summary, state)` is given the whole summary and the cell's own state.
+    """
+    builder = RuleTreeBuilder(states, CENTRE_LAST)
 
     @functools.cache
-    def node(depth: int, memo: _Memo) -> int:
-        if (offset := CENTRE_LAST[depth]) == C:
-            return nodes.add(depth, [verdict(memo, state) for state in range(states)])
-        return nodes.add(depth, [node(depth + 1, noting(memo, offset, s)) for s in range(states)])
+    def add_node(depth: int, summary: _Summary) -> int:
+        offset = CENTRE_LAST[depth]
+        if offset == C:
+            return builder.add(depth, [next_state(summary, state) for state in range(states)])
+        summaries = [add_neighbour(summary, offset, state) for state in range(states)]
+        return builder.add(depth, [add_node(depth + 1, each) for each in summaries])
 
-    node(0, start)
-    return nodes.tree()
-
-
-def weight(offset: Offset) -> int:
-    """That of a live cell there, in the number of a two-state neighbourhood."""
-    return 1 << 4 - offset[0] - 3 * offset[1]
-
-
-Orientation = tuple[bool, int, int]  # Swap x and y; then the step along y, and along x.
-ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1, -1))]
-MOST_STATES = 256
-
-
-def oriented(xs: Ints, ys: Ints, way: Orientation) -> tuple[Ints, Ints]:
-    """Cells turned or flipped about the origin."""
-    swap, down, across = way
-    return across * (ys if swap else xs), down * (xs if swap else ys)
+    add_node(0, start)
+    return builder.build()
 
 
 class Family(ABC):
-    """One rule, in the terms of its family. It is immutable, and equal rules compare equal."""
+    """One rule, in the terms of its family. It is immutable, and equal rules compare equal.
+
+    Each family of rules is a subclass, and each rule of that family is an instance.
+    """
 
     @property
     @abstractmethod
     def states(self) -> int:
-        """How many a cell has, counting the empty one, 0."""
+        """The number of states that a cell can have, counting the empty one, 0."""
 
     @property
     def planes(self) -> int:
-        """The bits that a state takes."""
+        """The number of bits, and so of bit planes, that a state takes."""
         return (self.states - 1).bit_length()
 
     @property
     def living(self) -> range:
-        """The states that stay alive under a rule that lacks them."""
+        """The states that count as alive, and so stay alive under a rule that lacks them."""
         return range(1, self.states)
 
     @property
     def sown(self) -> int:
-        """A soup has the states from 1 to this, in equal shares."""
+        """The highest state in a soup. The states from 1 to this are equally likely."""
         return self.states - 1
 
     @property
     def period(self) -> int:
-        """Equal cells share a future only if they are a multiple of this many generations apart."""
+        """The number of generations after which the step repeats: 2 if it strobes, and else 1.
+
+        Equal cells share a future only if they are a multiple of this many generations apart.
+        """
         return 1
 
     def narrowed(self, highest: int) -> "Family":
-        """The same rule on as few states as cells with none above `highest` can ever reach.
+        """Return the rule on as few states as cells with none above `highest` can ever reach.
 
         An engine may step those cells by it, in fewer planes or gates. It is never shown or saved.
         """
@@ -136,23 +167,23 @@ class Family(ABC):
 
     @abstractmethod
     def state_name(self, state: int) -> str:
-        """For people to read. It may be empty."""
+        """Return the name of a state, for people to read, or "" if it has none."""
 
     @property
     @abstractmethod
     def spelling(self) -> str:
-        """The canonical one, which the family's reader takes back."""
+        """The rule's canonical name, which the family's parser reads back."""
 
     @property
     @abstractmethod
     def symmetries(self) -> list[Orientation]:
-        """The turns and flips under which a pattern still behaves the same."""
+        """The rotations and reflections under which a pattern still behaves the same."""
 
 
 class ManyStates(Family):
-    """A family of more than two states, which any engine can run from its decision trees."""
+    """A family of more than two states, which any engine can run from its rule trees."""
 
     @property
     @abstractmethod
     def decisions(self) -> tuple[Decisions, ...]:
-        """One for each generation of the period."""
+        """The rule tree for each generation of the period."""

@@ -1,4 +1,4 @@
-"""Generations: a two-state rule whose cells take some generations to die, and block births."""
+"""The built-in families with more states are Generations, coloured Life, History and Super."""
 
 import base64
 import re
@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from glife.core.rules.family import (
-    MOST_STATES,
+    MAX_STATES,
     ORIENTATIONS,
     Decisions,
     Family,
@@ -21,12 +21,12 @@ from glife.core.rules.family import (
     weight,
 )
 from glife.core.rules.two_state import (
-    ALL,
     CENTRE,
     TwoState,
-    neighbours_spelled,
-    plain_name,
-    table_spelling,
+    format_table,
+    map_indices,
+    neighbours_in_notation,
+    normalise_name,
 )
 from glife.system import InputError, quoted
 
@@ -45,38 +45,74 @@ NAMED_GENERATIONS = {
     "Sticks": "3456/2/6",
     "Transers": "345/26/5",
 }
-_BY_NAME = {plain_name(name): spelling for name, spelling in NAMED_GENERATIONS.items()}
-_COUNT = r"(?P<count>[0-9]{1,9})"
-_BOTH_LISTS = r"(?!map)(?:[^/_]*[/_][^/_]*|b[^/_]*s[^/_]*|s[^/_]*b[^/_]*)"
-_MAP = r"map(?!.{86}=*$|.{22}=*$|.{6}=*$).+"  # Base64 has slashes and digits of its own.
-_SPELLINGS = [
+_GENERATIONS_BY_NAME = {
+    normalise_name(name): notation for name, notation in NAMED_GENERATIONS.items()
+}
+_STATE_COUNT = r"(?P<count>[0-9]{1,9})"
+_BIRTH_AND_SURVIVAL = r"(?!map)(?:[^/_]*[/_][^/_]*|b[^/_]*s[^/_]*|s[^/_]*b[^/_]*)"
+_MAP_BASE = r"map(?!.{86}=*$|.{22}=*$|.{6}=*$).+"  # Base64 has slashes and digits of its own.
+# Each splits a name into its count of states, and the two-state rule before and after that.
+_GENERATIONS_NOTATIONS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?P<base>{_BOTH_LISTS}|{_MAP})(?:[/_][cg]?|g){_COUNT}(?P<rest>[vh]?)",
-        rf"[cg]{_COUNT}[/_]?(?P<base>(?=[bs]){_BOTH_LISTS})(?P<rest>)",
-        rf"(?P<base>r1,c)(?![01],){_COUNT}(?P<rest>,.*)",
+        rf"(?P<base>{_BIRTH_AND_SURVIVAL}|{_MAP_BASE})(?:[/_][cg]?|g){_STATE_COUNT}(?P<rest>[vh]?)",
+        rf"[cg]{_STATE_COUNT}[/_]?(?P<base>(?=[bs]){_BIRTH_AND_SURVIVAL})(?P<rest>)",
+        rf"(?P<base>r1,c)(?![01],){_STATE_COUNT}(?P<rest>,.*)",
     )
 ]
-_HEXAGONAL_MAP_CELLS = 256, 128, 32, 16, 8, 2, 1  # Not the order of a two-state MAP.
+_HEXAGONAL_MAP_CELLS = 256, 128, 32, 16, 8, 2, 1  # A two-state MAP has another order.
+
+_COLOURED_RULE_NAMES = {2: "Immigration", 4: "QuadLife"}  # By the number of colours.
+_NO_NEIGHBOURS: tuple[int, ...] = ()
+_CROWDED = (1, 1, 1, 1)  # This stands for any four or more neighbours, whose colours do not matter.
+
+WALL = 6  # Under History and Super, the state that never changes, and kills the cells beside it.
+
+_HISTORY_STATE_NAMES: tuple[str, ...] = (
+    *("dead", "alive", "envelope"),
+    *("marked, alive", "marked, dead", "start, alive", "wall"),
+)
+_SUPER_STATE_NAMES = (
+    *_HISTORY_STATE_NAMES,
+    *("trail stop, alive", "trail stop, dead"),
+    *("second colour, alive", "second colour's envelope"),
+    *("third colour, alive", "third colour's envelope"),
+    *("no trail 1, alive", "label, vanishing"),
+    *("no trail 2, alive", "label, erased by life"),
+    *("no trail 3, alive", "label, cycling 1"),
+    *("no trail 4, alive", "label, cycling 2"),
+    *("no trail 5, alive", "label, cycling 3"),
+    *("no trail 6, alive", "label, set cycling by life"),
+    "no trail 7, alive",
+)
 
 
 @dataclass(frozen=True)
 class Generations(ManyStates):
-    base: TwoState
-    count: int
+    """A two-state rule whose cells take some generations to die, and block births meanwhile."""
+
+    base: TwoState  # It decides births and survivals, counting only the cells of state 1.
+    count: int  # The number of states.
 
     @staticmethod
     def read(name: str) -> Family | None:
-        text = _BY_NAME.get(plain_name(name), name)
-        found = next(filter(None, (form.fullmatch(text) for form in _SPELLINGS)), None)
+        """Return the rule that a name such as 345/2/4 names, or None if it is of another family.
+
+        With a count of 2 that is a two-state rule.
+        """
+        text = _GENERATIONS_BY_NAME.get(normalise_name(name), name)
+        found = next(filter(None, (form.fullmatch(text) for form in _GENERATIONS_NOTATIONS)), None)
         if not found:
             return None
-        in_ranges, count = found["rest"].startswith(","), int(found["count"])
-        if not (base := TwoState.read(found["base"] + "2" * in_ranges + found["rest"])):
+        count = int(found["count"])
+        # In Larger than Life's notation the count stands in the middle, and the base needs its own.
+        base_count = "2" if found["rest"].startswith(",") else ""
+        base = TwoState.read(found["base"] + base_count + found["rest"])
+        if not base:
             return None
         if re.fullmatch(r"(?i)map.{22}=*", found["base"]):
-            base = _hexagonal_map(found["base"][3:25])
-        if not 2 <= count <= MOST_STATES:
+            base = _parse_hexagonal_map(found["base"][3:25])
+        if not 2 <= count <= MAX_STATES:
             raise InputError(
                 f"rule {quoted(name)} has {count:,} states; a Generations rule has 2 to 256"
             )
@@ -113,40 +149,40 @@ class Generations(ManyStates):
     def decisions(self) -> tuple[Decisions, ...]:
         lives = self.base.next_states
 
-        def verdict(around: int, state: int) -> int:
-            if state < 2 and lives[around + CENTRE * state]:
+        def add_neighbour(neighbourhood: int, offset: Offset, state: int) -> int:
+            return neighbourhood + weight(offset) if state == 1 else neighbourhood
+
+        def next_state(neighbourhood: int, state: int) -> int:
+            if state < 2 and lives[neighbourhood + CENTRE * state]:
                 return 1
             return (state + 1) % self.count if state else 0
 
-        return (unfolded(self.count, 0, lambda n, at, s: n + weight(at) * (s == 1), verdict),)
+        return (unfolded(self.count, 0, add_neighbour, next_state),)
 
 
-def _hexagonal_map(data: str) -> TwoState:
-    index = np.zeros(512, np.int64)
-    for cell in _HEXAGONAL_MAP_CELLS:
-        index = 2 * index + ((ALL & cell) > 0)
+def _parse_hexagonal_map(data: str) -> TwoState:
+    """Return the base of a Generations rule, from the 22 characters of a hexagonal MAP."""
     states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
-    return TwoState(states[index].tobytes())
-
-
-# Life in colours: Don Woods's Immigration has two, and QuadLife four.
-#
-# A survivor keeps its colour. A newborn takes that of most of its parents, or else the one that
-# none of the three has.
-
-_NAMES = {2: "Immigration", 4: "QuadLife"}
-_LONELY: tuple[int, ...] = ()
-_CROWDED = (1, 1, 1, 1)
+    return TwoState(states[map_indices(_HEXAGONAL_MAP_CELLS)].tobytes())
 
 
 @dataclass(frozen=True)
 class Coloured(ManyStates):
-    colours: int
+    """Life in colours: Don Woods's Immigration has two, and QuadLife four.
+
+    A survivor keeps its colour. A newborn takes that of most of its parents, or else the one that
+    none of the three has.
+    """
+
+    colours: int  # How many colours there are.
 
     @staticmethod
     def read(name: str) -> "Coloured | None":
-        known = {spelling.lower(): colours for colours, spelling in _NAMES.items()}
-        return Coloured(known[plain_name(name)]) if plain_name(name) in known else None
+        """Return Immigration or QuadLife if `name` names it, and otherwise None."""
+        for colours, known_name in _COLOURED_RULE_NAMES.items():
+            if normalise_name(name) == known_name.lower():
+                return Coloured(colours)
+        return None
 
     @property
     def states(self) -> int:
@@ -154,7 +190,7 @@ class Coloured(ManyStates):
 
     @property
     def spelling(self) -> str:
-        return _NAMES[self.colours]
+        return _COLOURED_RULE_NAMES[self.colours]
 
     @property
     def symmetries(self) -> list[Orientation]:
@@ -165,7 +201,7 @@ class Coloured(ManyStates):
 
     @property
     def rule_file(self) -> str:
-        """The same rule as a rule file, for Golly, which does not have it built in."""
+        """The text of a rule file for this rule, for Golly, which does not have it built in."""
         colours = range(1, self.states)
         listed = ",".join(map(str, colours))
         lines = [f"@RULE {self.spelling}", "", "@TABLE", f"n_states:{self.states}"]
@@ -174,7 +210,7 @@ class Coloured(ManyStates):
         lines += [f"var any{n}={{0,{listed}}}" for n in range(8)]
         lines.append("# Births")
         for parents in combinations_with_replacement(colours, 3):
-            lines.append(f"0,{','.join(map(str, parents))},0,0,0,0,0,{_verdict(parents, 0)}")
+            lines.append(f"0,{','.join(map(str, parents))},0,0,0,0,0,{_next_colour(parents, 0)}")
         lines.append("# Survivals")
         lines.append("live0,live1,live2,0,0,0,0,0,0,live0")
         lines.append("live0,live1,live2,live3,0,0,0,0,0,live0")
@@ -184,74 +220,59 @@ class Coloured(ManyStates):
 
     @cached_property
     def decisions(self) -> tuple[Decisions, ...]:
-        return (unfolded(self.states, _LONELY, _noting, _verdict),)
+        return (unfolded(self.states, _NO_NEIGHBOURS, _add_neighbour_colour, _next_colour),)
 
 
-def _noting(around: tuple[int, ...], _: Offset, state: int) -> tuple[int, ...]:
+def _add_neighbour_colour(colours: tuple[int, ...], _: Offset, state: int) -> tuple[int, ...]:
+    """Add one more neighbour's state to the sorted colours of the live neighbours so far."""
     if not state:
-        return around
-    return tuple(sorted((*around, state))) if len(around) < 3 else _CROWDED
+        return colours
+    return tuple(sorted((*colours, state))) if len(colours) < 3 else _CROWDED
 
 
-def _verdict(around: tuple[int, ...], state: int) -> int:
-    if state or len(around) != 3:
-        return state if len(around) in (2, 3) else 0
-    return 1 + 2 + 3 + 4 - sum(around) if len(set(around)) == 3 else around[1]
-
-
-# History and Super: a two-state base rule, with more states that trace, mark and wall its cells.
-#
-# In both families the odd states are alive. Super's first seven states are History's, and behave
-# the same. `engine/reference/steps.py` has the definition of each step.
-
-WALL = 6
-
-_HISTORY_NAMES: tuple[str, ...] = (
-    *("dead", "alive", "envelope"),
-    *("marked, alive", "marked, dead", "start, alive", "wall"),
-)
-_SUPER_NAMES = (
-    *_HISTORY_NAMES,
-    *("trail stop, alive", "trail stop, dead"),
-    *("second colour, alive", "second colour's envelope"),
-    *("third colour, alive", "third colour's envelope"),
-    *("no trail 1, alive", "label, vanishing"),
-    *("no trail 2, alive", "label, erased by life"),
-    *("no trail 3, alive", "label, cycling 1"),
-    *("no trail 4, alive", "label, cycling 2"),
-    *("no trail 5, alive", "label, cycling 3"),
-    *("no trail 6, alive", "label, set cycling by life"),
-    "no trail 7, alive",
-)
+def _next_colour(colours: tuple[int, ...], state: int) -> int:
+    """Return the next state of a cell, given the sorted colours of its live neighbours."""
+    if len(colours) not in (2, 3):
+        return 0
+    if state or len(colours) == 2:
+        return state
+    if len(set(colours)) == 3:
+        return (1 + 2 + 3 + 4) - sum(colours)  # This is the colour that no parent has.
+    return colours[1]  # The middle one of three sorted colours is the commonest.
 
 
 @dataclass(frozen=True)
 class HistoryLike(Family):
-    """What the History and Super families share."""
+    """A History or Super rule: a two-state base, and states that trace, mark and wall cells.
 
-    suffix: ClassVar[str]
-    names: ClassVar[tuple[str, ...]]
+    In both families the odd states are alive. Super's first seven states are History's, and behave
+    the same. The reference engine has the definition of each step.
+    """
+
+    suffix: ClassVar[str]  # What follows the base in a rule's name.
+    names: ClassVar[tuple[str, ...]]  # The name of each state.
 
     base: TwoState
-    # One table can be spelled on several neighbourhoods, and walls tell those apart. This is None
-    # for the neighbourhood of the base's canonical spelling.
+    # One table can be written on several neighbourhoods, and walls tell those apart. This is None
+    # for the neighbourhood of the base's canonical name.
     other_neighbours: int | None = None
 
     @staticmethod
     def read(name: str) -> "HistoryLike | None":
-        """The rule that a name such as LifeHistory or B36/S23Super spells, or None for others."""
+        """Return the rule that a name such as LifeHistory or B36/S23Super names, or else None."""
         parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
         base = TwoState.read(parts[1]) if parts else None
         if not parts or not base:
             return None
-        kind = Super if parts[2].lower() == "super" else History
-        if kind is Super and base.period > 1:
+        family = Super if parts[2].lower() == "super" else History
+        if family is Super and base.period > 1:
             raise InputError(
                 f"rule {quoted(name)} has B0, so a cell whose neighbours are all alive must "
                 "survive; add that count to S, or use History in place of Super"
             )
-        neighbours = neighbours_spelled(parts[1])
-        return kind(base) if kind(base).neighbours == neighbours else kind(base, neighbours)
+        neighbours = neighbours_in_notation(parts[1])
+        canonical = family(base)
+        return canonical if canonical.neighbours == neighbours else family(base, neighbours)
 
     @property
     def states(self) -> int:
@@ -273,24 +294,24 @@ class HistoryLike(Family):
     def spelling(self) -> str:
         base = self.base.spelling
         if self.other_neighbours:
-            base = table_spelling(self.base.table, self.other_neighbours)
+            base = format_table(self.base.table, self.other_neighbours)
         return ("Life" if base == "B3/S23" else base) + self.suffix
 
     @property
     def symmetries(self) -> list[Orientation]:
         # Walls and labels act on the whole neighbourhood, even where the base ignores some of it.
-        shape = TwoState.born_beside(self.neighbours)
+        shape = TwoState.from_neighbour_mask(self.neighbours)
         return [way for way in self.base.symmetries if way in shape.symmetries]
 
     @property
     def neighbours(self) -> int:
-        """The neighbourhood in which walls, colours and labels act, as in `neighbourhoods.py`."""
-        return self.other_neighbours or neighbours_spelled(self.base.spelling)
+        """The mask of the neighbours through which walls, colours and labels act."""
+        return self.other_neighbours or neighbours_in_notation(self.base.spelling)
 
     def narrowed(self, highest: int) -> "HistoryLike":
-        for kind in (_EnvelopeOnly, _WithoutWalls, History):
-            if highest < len(kind.names) < self.states:
-                return kind(self.base, self.other_neighbours)
+        for family in (_HistoryWithEnvelopeOnly, _HistoryWithoutWalls, History):
+            if highest < len(family.names) < self.states:
+                return family(self.base, self.other_neighbours)
         return self
 
     def state_name(self, state: int) -> str:
@@ -301,23 +322,23 @@ class History(HistoryLike):
     """A rule of 7 states, which keeps the envelope of its live cells, and has marks and walls."""
 
     suffix = "History"
-    names = _HISTORY_NAMES
+    names = _HISTORY_STATE_NAMES
 
 
 class Super(HistoryLike):
     """A rule of 26 states, which adds inherited colours and labels to History's."""
 
     suffix = "Super"
-    names = _SUPER_NAMES
+    names = _SUPER_STATE_NAMES
 
 
-class _WithoutWalls(History):
+class _HistoryWithoutWalls(History):
     """History for cells that have no wall, and so never will."""
 
-    names = _HISTORY_NAMES[:WALL]
+    names = _HISTORY_STATE_NAMES[:WALL]
 
 
-class _EnvelopeOnly(History):
+class _HistoryWithEnvelopeOnly(History):
     """History for cells that have neither a mark nor a wall, and so never will."""
 
-    names = _HISTORY_NAMES[:3]
+    names = _HISTORY_STATE_NAMES[:3]

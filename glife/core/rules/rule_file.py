@@ -1,4 +1,7 @@
-"""A whole rule file: its sections, its colours and the names of its states."""
+"""This module finds Golly's rule files by name, and reads their rule, colours and state names.
+
+A rule's name is only ever the name of a file, and never a path. WireWorld is a built-in rule file.
+"""
 
 import functools
 import os
@@ -11,25 +14,67 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.core.rules.family import ORIENTATIONS, Decisions, ManyStates, Orientation
-from glife.core.rules.rule_table import Line, Section, read_table, read_tree
-from glife.core.rules.two_state import plain_name
+from glife.core.rules.rule_table import (
+    RuleFileLine,
+    RuleFileSection,
+    read_table_section,
+    read_tree_section,
+)
+from glife.core.rules.two_state import normalise_name
 from glife.system import InputError, user_path
 from glife.system.text import decode_text, plain
 
-# A rule that a rule file defines.
+MOST_BYTES = 2**24  # The size of the largest rule file.
 
-Colour = tuple[int, int, int]
+_MAX_LINES = 2**18
+_MAX_COLOUR_LINES = 1024
+_EXTENSIONS = ".rule", ".table", ".tree"  # In the order in which they are tried.
+_SECTION_READERS = {"TABLE": read_table_section, "TREE": read_tree_section}
+_HEADING = re.compile(r"@\s*([A-Za-z]*)")
+_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")
+# A line of @COLORS is a state and its colour, or the two ends of a ramp for all the live states.
+_COLOUR_LINE = re.compile(r"(?:[0-9]{1,3}(?:[\s,]+|$)){4,6}")
+
+# This is Brian Silverman's WireWorld, in which electrons run along copper.
+WIREWORLD_FILE = """@RULE WireWorld
+
+@TABLE
+n_states:4
+neighborhood:Moore
+symmetries:permute
+{variables}
+1, {anything}, 2         # A head becomes a tail,
+2, {anything}, 3         # and a tail copper.
+3, 1, 1, {calm}, 1       # Copper beside two heads becomes one,
+3, 1, calm0, {calm}, 1   # and so does copper beside one.
+
+@NAMES
+0 empty
+1 electron head
+2 electron tail
+3 copper
+""".format(
+    variables="\n".join(f"var any{n}={{0,1,2,3}}\nvar calm{n}={{0,2,3}}" for n in range(8)),
+    anything=",".join(f"any{n}" for n in range(8)),
+    calm=",".join(f"calm{n}" for n in range(1, 7)),
+)
+
+_Colour = tuple[int, int, int]  # Red, green and blue, from 0 to 255.
 
 
 @dataclass(frozen=True)
 class Tabled(ManyStates):
+    """A rule that a rule file defines. Two are equal if they have the same name and rule tree."""
+
     name: str
     tree: Decisions = field(repr=False)
-    # All that a file needs to define it again, or nothing if it is built in.
+    # The text of a file that would define it again, or "" if it is built in.
     source: str = field(default="", compare=False, repr=False)
-    colours: tuple[tuple[int, Colour], ...] = field(default=(), compare=False, repr=False)
+    # The colours and the names that the file gives to states, each paired with its state.
+    colours: tuple[tuple[int, _Colour], ...] = field(default=(), compare=False, repr=False)
     names: tuple[tuple[int, str], ...] = field(default=(), compare=False, repr=False)
-    isotropic: bool = field(default=False, compare=False, repr=False)  # Known to be so.
+    # Whether it is known to act the same under every rotation and reflection.
+    isotropic: bool = field(default=False, compare=False, repr=False)
 
     @property
     def states(self) -> int:
@@ -51,108 +96,24 @@ class Tabled(ManyStates):
         return (self.tree,)
 
 
-MOST_BYTES = 2**24
-_MOST_LINES = 2**18
-_READERS = {"TABLE": read_table, "TREE": read_tree}
-_HEADING = re.compile(r"@\s*([A-Za-z]*)")
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f]")
-_NUMBERS = re.compile(r"(?:[0-9]{1,3}(?:[\s,]+|$)){4,6}")
-
-
 class RuleText(NamedTuple):
+    """The contents of a rule file, and where they came from."""
+
     data: bytes | str
-    where: str
-    first_line: int = 1
+    where: str  # What an error calls the file.
+    first_line: int = 1  # The number of its first line, if it is part of a larger file.
 
 
-@functools.lru_cache(maxsize=8)
-def read_rule(name: str, file: RuleText) -> Tabled:
-    """Of a @TABLE and a @TREE, the earlier counts. A file with no sections is one of them bare."""
-    source, sections = _parsed(file)
-    if not (kind := next((kind for kind in sections if kind in _READERS), None)):
-        raise InputError(f"{file.where} has no @TABLE or @TREE section, so it defines no rule")
-    tree = _READERS[kind](sections[kind])
-    if tree.from_nothing:
-        raise sections[kind].heading.error(
-            f"this rule turns empty space into state {tree.from_nothing}, which glife cannot run"
-        )
-    names = (re.fullmatch(r"([0-9]{1,3})\s+(.*)", line.text) for line in _lines(sections, "NAMES"))
-    return Tabled(
-        name,
-        tree,
-        source if re.match(r"@RULE\b", source) else f"@RULE {name}\n{source}",
-        tuple(_colours(_lines(sections, "COLORS"), tree.states).items()),
-        tuple((int(found[1]), found[2]) for found in names if found),
-    )
-
-
-def colour_section(file: RuleText) -> str:
-    """To add to a rule that borrows this file's colours."""
-    return "\n".join(["", "@COLORS", *(line.text for line in _lines(_parsed(file)[1], "COLORS"))])
-
-
-def _parsed(file: RuleText) -> tuple[str, dict[str, Section]]:
-    if len(file.data) > MOST_BYTES or (source := decode_text(file.data)).count("\n") > _MOST_LINES:
-        raise InputError(
-            f"{file.where} is over the limit of 16 MiB and {_MOST_LINES:,} lines for a rule file"
-        )
-    source, first_line = _CONTROLS.sub(" ", source), file.first_line
-    if source.strip() and not re.search(r"(?m)^[^\S\n]*+@", source):
-        source, first_line = f"@{'TREE' if 'num_nodes' in source else 'TABLE'}\n{source}", 0
-    sections: dict[str, Section] = {}
-    lines: list[Line] = []
-    for number, text in enumerate(plain(source).split("\n"), first_line):
-        line = Line(text.partition("#")[0].strip(), file.where, max(number, 1))
-        if heading := _HEADING.match(line.text):
-            kind = heading[1].upper().replace("COLOURS", "COLORS")
-            sections.setdefault(kind, Section(line, lines := []))
-        elif line.text:
-            lines.append(line)
-    return source, sections
-
-
-def _lines(sections: dict[str, Section], kind: str) -> list[Line]:
-    return sections[kind].lines if kind in sections else []
-
-
-def _colours(lines: list[Line], states: int) -> dict[int, Colour]:
-    """They change no cell, so a line that is no colour is passed over, as Golly does."""
-    colours: dict[int, Colour] = {}
-    for line in lines[:1024]:
-        found = _NUMBERS.match(line.text)
-        numbers = [min(int(n), 255) for n in re.findall("[0-9]+", found[0])] if found else []
-        if len(numbers) == 6:
-            ramp = np.linspace(numbers[:3], numbers[3:], states - 1).round().astype(int).tolist()
-            colours |= {state: (r, g, b) for state, (r, g, b) in enumerate(ramp, 1)}
-        elif numbers and numbers[0] < states:
-            colours[numbers[0]] = numbers[1], numbers[2], numbers[3]
-    return colours
-
-
-# Where rule files are looked for. A rule's name is only ever the name of a file, never a path.
-
-Shelf = Callable[[str], RuleText | None]  # Gives the file that has this name.
-
-_ENDINGS = ".rule", ".table", ".tree"
-
-
-def find_rule(name: str, shelves: Iterable[Shelf]) -> Tabled | None:
-    stem = re.sub(r"[/\\:\0]", "_", name)
-    for shelf in shelves:
-        if file := next(filter(None, (shelf(stem + ending) for ending in _ENDINGS)), None):
-            rule = read_rule(name, file)
-            shared = (
-                not rule.colours and "-" in stem and shelf(f"{stem.rsplit('-', 1)[0]}-shared.rule")
-            )
-            if shared:
-                return read_rule(name, RuleText(rule.source + colour_section(shared), file.where))
-            return rule
-    return None
+# A resolver is given a file's name, such as "Codd.rule", and returns that file if it has it.
+Shelf = Callable[[str], RuleText | None]
 
 
 def folder_shelf(folder: Path) -> Shelf:
-    def take(name: str) -> RuleText | None:
-        if not os.path.isfile(path := folder / name):  # noqa: PTH113 - never raises
+    """Return a resolver that reads the rule files in one folder."""
+
+    def resolve(name: str) -> RuleText | None:
+        path = folder / name
+        if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this never raises.
             return None
         try:
             with path.open("rb") as file:
@@ -160,52 +121,130 @@ def folder_shelf(folder: Path) -> Shelf:
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror or error}") from error
 
-    return take
+    return resolve
 
 
 def holding(name: str, text: RuleText) -> Shelf:
-    """A shelf with one rule on it."""
-    return lambda wanted: text if wanted == re.sub(r"[/\\]", "_", name) + _ENDINGS[0] else None
+    """Return a resolver that has only one file, `text`, for the rule called `name`."""
+    file_name = re.sub(r"[/\\]", "_", name) + ".rule"
+    return lambda wanted: text if wanted == file_name else None
 
 
 def users_rules(name: str) -> RuleText | None:
-    """The shelf of the folders in GLIFE_RULES."""
-    folders = filter(str.strip, os.environ.get("GLIFE_RULES", "").split(os.pathsep))
-    return next(filter(None, (folder_shelf(user_path(folder))(name) for folder in folders)), None)
+    """Return the file of this name from the folders in GLIFE_RULES. This is a resolver."""
+    for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
+        file = folder_shelf(user_path(folder))(name) if folder.strip() else None
+        if file:
+            return file
+    return None
 
 
-# Brian Silverman's WireWorld, in which electrons run along copper.
+def find_rule(name: str, resolvers: Iterable[Shelf]) -> Tabled | None:
+    """Read the rule of this name from the first resolver that has its file, or return None.
 
-_TEMPLATE = """@RULE WireWorld
-
-@TABLE
-n_states:4
-neighborhood:Moore
-symmetries:permute
-{variables}
-1, {anything}, 2         # A head becomes a tail,
-2, {anything}, 3         # and a tail copper.
-3, 1, 1, {calm}, 1       # Copper beside two heads becomes one,
-3, 1, calm0, {calm}, 1   # and so does copper beside one.
-
-@NAMES
-0 empty
-1 electron head
-2 electron tail
-3 copper
-"""
-WIREWORLD_FILE = _TEMPLATE.format(
-    variables="\n".join(f"var any{n}={{0,1,2,3}}\nvar calm{n}={{0,2,3}}" for n in range(8)),
-    anything=",".join(f"any{n}" for n in range(8)),
-    calm=",".join(f"calm{n}" for n in range(1, 7)),
-)
+    A rule such as Ant-2 that has no colours takes those of Ant-shared.rule.
+    """
+    stem = re.sub(r"[/\\:\0]", "_", name)
+    for resolve in resolvers:
+        file = next(filter(None, (resolve(stem + extension) for extension in _EXTENSIONS)), None)
+        if not file:
+            continue
+        rule = _read_rule_file(name, file)
+        if rule.colours or "-" not in stem:
+            return rule
+        shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared.rule")
+        if not shared:
+            return rule
+        return _read_rule_file(name, RuleText(rule.source + _colour_section(shared), file.where))
+    return None
 
 
-def read_wireworld(name: str) -> Tabled | None:
-    return _wireworld() if plain_name(name) == "wireworld" else None
+def parse_wireworld(name: str) -> Tabled | None:
+    """Return WireWorld if `name` names it, and otherwise None."""
+    return _load_wireworld() if normalise_name(name) == "wireworld" else None
 
 
 @functools.cache
-def _wireworld() -> Tabled:
-    rule = read_rule("WireWorld", RuleText(WIREWORLD_FILE, "WireWorld"))
+def _load_wireworld() -> Tabled:
+    rule = _read_rule_file("WireWorld", RuleText(WIREWORLD_FILE, "WireWorld"))
     return replace(rule, source="", isotropic=True)
+
+
+@functools.lru_cache(maxsize=8)
+def _read_rule_file(name: str, file: RuleText) -> Tabled:
+    """Read a file as the rule called `name`. Of a @TABLE and a @TREE, the earlier counts."""
+    source, sections = _split_sections(file)
+    kind = next((kind for kind in sections if kind in _SECTION_READERS), None)
+    if not kind:
+        raise InputError(f"{file.where} has no @TABLE or @TREE section, so it defines no rule")
+    tree = _SECTION_READERS[kind](sections[kind])
+    if born := tree.next_state_of_empty_space:
+        raise sections[kind].heading.error(
+            f"this rule turns empty space into state {born}, which glife cannot run"
+        )
+    name_lines = _section_lines(sections, "NAMES")
+    matches = (re.fullmatch(r"([0-9]{1,3})\s+(.*)", line.text) for line in name_lines)
+    return Tabled(
+        name,
+        tree,
+        source=source if re.match(r"@RULE\b", source) else f"@RULE {name}\n{source}",
+        colours=tuple(_read_colours(_section_lines(sections, "COLORS"), tree.states).items()),
+        names=tuple((int(match[1]), match[2]) for match in matches if match),
+    )
+
+
+def _split_sections(file: RuleText) -> tuple[str, dict[str, RuleFileSection]]:
+    """Return a file's decoded text, and the first section under each heading, such as "TABLE".
+
+    A file with no headings is a bare table or tree, and is given its heading.
+    """
+    source = decode_text(file.data) if len(file.data) <= MOST_BYTES else None
+    if source is None or source.count("\n") > _MAX_LINES:
+        raise InputError(
+            f"{file.where} is over the limit of 16 MiB and {_MAX_LINES:,} lines for a rule file"
+        )
+    source = _CONTROL_CHARACTERS.sub(" ", source)
+    first_line = file.first_line
+    if source.strip() and not re.search(r"(?m)^[^\S\n]*+@", source):
+        source = ("@TREE\n" if "num_nodes" in source else "@TABLE\n") + source
+        first_line = 0
+    sections: dict[str, RuleFileSection] = {}
+    lines: list[RuleFileLine] = []
+    for number, text in enumerate(plain(source).split("\n"), first_line):
+        line = RuleFileLine(text.partition("#")[0].strip(), file.where, max(number, 1))
+        if heading := _HEADING.match(line.text):
+            kind = heading[1].upper().replace("COLOURS", "COLORS")
+            lines = []
+            sections.setdefault(kind, RuleFileSection(line, lines))
+        elif line.text:
+            lines.append(line)
+    return source, sections
+
+
+def _section_lines(sections: dict[str, RuleFileSection], kind: str) -> list[RuleFileLine]:
+    return sections[kind].lines if kind in sections else []
+
+
+def _colour_section(file: RuleText) -> str:
+    """Return a file's @COLORS as text, to add to a rule that borrows them."""
+    _, sections = _split_sections(file)
+    return "\n".join(["", "@COLORS", *(line.text for line in _section_lines(sections, "COLORS"))])
+
+
+def _read_colours(lines: list[RuleFileLine], states: int) -> dict[int, _Colour]:
+    """Return the colour that the lines of @COLORS give to each state.
+
+    Colours change no cell, so a line that is not a colour is skipped, as in Golly.
+    """
+    colours: dict[int, _Colour] = {}
+    for line in lines[:_MAX_COLOUR_LINES]:
+        found = _COLOUR_LINE.match(line.text)
+        if not found:
+            continue
+        numbers = [min(int(digits), 255) for digits in re.findall("[0-9]+", found[0])]
+        if len(numbers) == 6:
+            ramp = np.linspace(numbers[:3], numbers[3:], states - 1).round().astype(int).tolist()
+            colours |= {state: (r, g, b) for state, (r, g, b) in enumerate(ramp, 1)}
+        elif numbers[0] < states:
+            colours[numbers[0]] = numbers[1], numbers[2], numbers[3]
+    return colours

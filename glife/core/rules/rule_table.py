@@ -1,4 +1,8 @@
-"""@TABLE: settings, named sets of states, and transitions."""
+"""This module reads the @TABLE or the @TREE section of a Golly rule file into a rule tree.
+
+A @TREE lists the tree's nodes. A @TABLE has settings, variables, which are named sets of states,
+and transitions, of which the first that matches wins. It is parsed, and then compiled to a tree.
+"""
 
 import functools
 import itertools
@@ -12,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.rules.family import (
-    MOST_STATES,
+    MAX_STATES,
     NE,
     NW,
     SE,
@@ -21,256 +25,258 @@ from glife.core.rules.family import (
     Decisions,
     E,
     N,
-    Nodes,
     Offset,
+    RuleTreeBuilder,
     S,
     W,
 )
 from glife.system import InputError, quoted
 
-# The lines of a rule file, which know their place so that a fault can name it.
-
-
-class Line(NamedTuple):
-    text: str  # Without its comment or the blanks round it.
-    where: str
-    number: int
-
-    def error(self, message: str) -> InputError:
-        return InputError(f"{self.where}, line {self.number}: {message}")
-
-    def whole(self, word: str, what: str, least: int, most: int) -> int:
-        if not re.fullmatch("[0-9]{1,9}", word) or not least <= int(word) <= most:
-            raise self.error(f"{what} is a number from {least:,} to {most:,}, not {quoted(word)}")
-        return int(word)
-
-
-class Section(NamedTuple):
-    heading: Line
-    lines: list[Line]  # None is blank.
-
-
-# A table's neighbourhoods, and the orderings of a transition that each symmetry adds.
-
-_SQUARE = "rotate4", "rotate4reflect", "reflect_horizontal"
-# The cell, and then its neighbours as a ring; and the symmetries besides none and permute.
+_SQUARE_SYMMETRIES = "rotate4", "rotate4reflect", "reflect_horizontal"
+# Each neighbourhood of a table has the cell and then its neighbours as a ring, and the symmetries
+# that it allows besides none and permute.
 NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
-    "vonNeumann": ((C, N, E, S, W), _SQUARE),
-    "Moore": ((C, N, NE, E, SE, S, SW, W, NW), (*_SQUARE, "rotate8", "rotate8reflect")),
+    "vonNeumann": ((C, N, E, S, W), _SQUARE_SYMMETRIES),
+    "Moore": (
+        (C, N, NE, E, SE, S, SW, W, NW),
+        (*_SQUARE_SYMMETRIES, "rotate8", "rotate8reflect"),
+    ),
     "hexagonal": ((C, N, E, SE, S, W, NW), ("rotate2", "rotate3", "rotate6", "rotate6reflect")),
     "oneDimensional": ((C, W, E), ("reflect",)),
 }
+# The order in which a @TREE looks at the cells, by its num_neighbors.
+_TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
+
+# These limits keep any file from taking more than a few seconds, or much memory.
+_MAX_TREE_ENTRIES = 2**24
+_MAX_TRANSITIONS = 2**17  # Once bound variables and symmetries are expanded.
+_MAX_STATE_SETS = 2**14
+_MAX_VARIABLE_ITEMS = 2**20  # In all the definitions of variables together.
+_MAX_COMBINED_MASK_BYTES = 5 * 2**28  # This measures the compiler's work.
+_BRANCH_OVERHEAD_BYTES = 2**9  # Each branch costs as much work as this many more bytes.
+_MAX_CACHED_MASK_BYTES = 2**28
+
+_TABLE_SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
+_TABLE_VARIABLE = re.compile(r"var\s++([^\s=,{}]++)\s*+=?\s*+\{?([^{}]*+)\}?")
+_TABLE_ITEM = re.compile(r"[^\s,]+")
+_TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
+_TREE_NODE = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
+_STATES_BY_TEXT = {str(state): state for state in range(MAX_STATES)}
+
+_Ring = tuple[int, ...]  # The number of the set of states that each neighbour must be in.
 
 
-Ring = tuple[int, ...]
+class RuleFileLine(NamedTuple):
+    """A line of a rule file, which knows its place so that an error can name it."""
+
+    text: str  # Without its comment or the blanks round it.
+    file_name: str
+    number: int
+
+    def error(self, message: str) -> InputError:
+        """Return an error, for the caller to raise, that names this line."""
+        return InputError(f"{self.file_name}, line {self.number}: {message}")
+
+    def parse_int(self, word: str, what: str, minimum: int, maximum: int) -> int:
+        """Read a word of this line as a number in a range. An error calls it `what`."""
+        if not re.fullmatch("[0-9]{1,9}", word) or not minimum <= int(word) <= maximum:
+            raise self.error(
+                f"{what} is a number from {minimum:,} to {maximum:,}, not {quoted(word)}"
+            )
+        return int(word)
+
+    def parse_choice(self, word: str, what: str, choices: Collection[str]) -> str:
+        """Return the choice that a word of this line names, in any case of letters."""
+        for choice in choices:
+            if choice.lower() == word.lower():
+                return choice
+        raise self.error(f"{what} is one of {', '.join(choices)}, not {quoted(word)}")
 
 
-def orderings(ring: Ring, symmetry: str) -> Collection[Ring]:
-    """Each distinct one."""
-    if symmetry == "none":
-        return (ring,)
-    if symmetry in ("permute", "reflect"):  # The second is for a ring of two.
-        return _arrangements(tuple(sorted(ring)))
-    turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
-    rings = {ring[n:] + ring[:n] for n in range(0, len(ring), len(ring) // turns)}
-    if "reflect" in symmetry:
-        rings |= {turned[:1] + turned[:0:-1] for turned in rings}
-    return rings
+class RuleFileSection(NamedTuple):
+    """A heading of a rule file, such as @TABLE, and the lines under it that are not blank."""
+
+    heading: RuleFileLine
+    lines: list[RuleFileLine]
 
 
-@functools.lru_cache(maxsize=256)
-def _arrangements(items: Ring) -> list[Ring]:
-    """The distinct ones alone, where itertools would go through all 40,320."""
-    places = {item: place for place, item in enumerate(items)}
-    return [
-        (item, *rest)
-        for item, place in places.items()
-        for rest in _arrangements(items[:place] + items[place + 1 :])
-    ] or [()]
-
-
-# From transitions, of which the first that matches wins, to a decision tree.
-#
-# Going down the tree, a big integer has a bit for each transition that still matches.
-
-MOST_ENTRIES = 2**24
-MOST_TRANSITIONS = 2**17  # Once bound names and symmetries are spelled out.
-_MOST_WORK = 5 * 2**28  # Bytes of masks that are combined: a few seconds.
-_WORK_A_BRANCH = 2**9
-_MOST_KEPT = 2**28  # Bytes of masks that are remembered.
-
-
-class TooCostlyError(Exception):
-    pass
-
-
-class Transitions(NamedTuple):
-    """Between them they match every neighbourhood."""
-
-    members: NDArray[np.bool_]  # [set, state]
-    sets: NDArray[np.int32]  # [transition, cell]: the set that the cell must be in.
-    outputs: list[int]
-
-
-def compiled(transitions: Transitions, order: tuple[Offset, ...]) -> Decisions:
-    return _Compiler(transitions, order).tree()
-
-
-class _Compiler:
-    def __init__(self, transitions: Transitions, order: tuple[Offset, ...]) -> None:
-        members, sets, self._outputs = transitions
-        self._nodes, self._work, self._kept = Nodes(members.shape[1], order), 0, 0
-        self._known: list[dict[int, int]] = [{} for _ in order]
-        self._branches = [_branches(members, column) for column in sets.T]
-        # For each depth, those that no later cell can fail.
-        takes_any = np.asarray(members.all(axis=1))[sets]
-        self._certain = [_mask(takes_any[:, n + 1 :].all(axis=1)) for n in range(len(order))]
-
-    def tree(self) -> Decisions:
-        self._node(0, 2 ** len(self._outputs) - 1)
-        return self._nodes.tree()
-
-    def _node(self, depth: int, matching: int) -> int:
-        if depth == len(self._branches):
-            return self._outputs[matching.bit_length() - 1]
-        if (known := self._known[depth].get(matching)) is not None:
-            return known
-        (masks, branch_of), size = self._branches[depth], matching.bit_length() // 8
-        self._work, self._kept = (
-            self._work + len(masks) * (size + _WORK_A_BRANCH),
-            self._kept + size,
-        )
-        if self._work > _MOST_WORK or self._kept > _MOST_KEPT or self._nodes.entries > MOST_ENTRIES:
-            raise TooCostlyError
-        children = []
-        for mask in masks:
-            left = matching & mask
-            if certain := left & self._certain[depth]:
-                left &= certain ^ (certain - 1)  # None after the first of those can win.
-            children.append(self._node(depth + 1, left))
-        place = self._nodes.add(depth, np.array(children, np.int32)[branch_of])
-        self._known[depth][matching] = place
-        return place
-
-
-def _branches(
-    members: NDArray[np.bool_], sets: NDArray[np.int32]
-) -> tuple[list[int], NDArray[np.intp]]:
-    """The transitions that a state of this cell leaves, and which of those masks each state has."""
-    masks: dict[int, int] = {}
-    places = sets.astype(np.intp)
-    branch_of = [masks.setdefault(_mask(own.take(places)), len(masks)) for own in members.T.copy()]
-    return list(masks), np.array(branch_of, np.intp)
-
-
-def _mask(chosen: NDArray[np.bool_] | np.bool_) -> int:
-    return int.from_bytes(np.packbits(chosen, bitorder="little").tobytes(), "little")
-
-
-_SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
-_VARIABLE = re.compile(r"var\s++([^\s=,{}]++)\s*+=?\s*+\{?([^{}]*+)\}?")
-_ITEM = re.compile(r"[^\s,]+")
-_STATES = {str(state): state for state in range(MOST_STATES)}
-_MOST_SETS = 2**14
-_MOST_MEMBERS = 2**20  # In all the definitions of sets.
-
-
-def read_table(section: Section) -> Decisions:
-    table = _Table()
+def read_tree_section(section: RuleFileSection) -> Decisions:
+    """Read a @TREE, which has three settings and then a line for each node, children first."""
+    settings: dict[str, tuple[RuleFileLine, str]] = {}
+    node_lines = []
     for line in section.lines:
-        if setting := _SETTING.fullmatch(line.text):
-            table.set(line, setting[1].lower(), setting[2])
-        elif re.match(r"var\s", line.text):
-            table.define(line)
+        if setting := _TREE_SETTING.fullmatch(line.text):
+            settings[setting[1].lower().replace("our", "or")] = line, setting[2]
         else:
-            table.add(line)
-    table.require_settings(section.heading)
+            node_lines.append(line)
+    for name in ("states", "neighbors", "nodes"):
+        if name not in settings:
+            raise section.heading.error(f"this tree lacks its num_{name}= line")
+
+    line, word = settings["states"]
+    states = line.parse_int(word, "num_states", 2, MAX_STATES)
+    line, word = settings["neighbors"]
+    if word not in _TREE_ORDERS:
+        raise line.error(f"num_neighbors is 4 or 8, not {quoted(word)}")
+    order = _TREE_ORDERS[word]
+    line, word = settings["nodes"]
+    if line.parse_int(word, "num_nodes", 1, _MAX_TREE_ENTRIES // states) != len(node_lines):
+        raise line.error(
+            f"num_nodes is {word}, but the tree has {len(node_lines):,}; is it all here?"
+        )
+    return _read_tree_nodes(node_lines, states, order)
+
+
+def _read_tree_nodes(
+    lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]
+) -> Decisions:
+    """Read the nodes of a @TREE. Those of depth 1 hold states, and others name earlier nodes."""
+    builder = RuleTreeBuilder(states, order)
+    indices = np.zeros(len(lines), np.int32)  # Where the builder has put each of the file's nodes.
+    depths = np.zeros(len(lines), np.int32)
+    for number, line in enumerate(lines):
+        words = line.text.split()
+        if not _TREE_NODE.fullmatch(line.text) or len(words) != states + 1:
+            raise line.error(f"a node is its depth and {states} more numbers")
+        depth = line.parse_int(words[0], "a depth", 1, len(order))
+        entries = [*map(int, words[1:])]
+        if depth == 1 and max(entries) >= states:
+            raise line.error(f"this node gives state {max(entries)}, which the rule lacks")
+        if depth > 1 and (max(entries) >= number or (depths[entries] != depth - 1).any()):
+            raise line.error(f"a node of depth {depth} names earlier ones of depth {depth - 1}")
+        indices[number] = builder.add(depth, entries if depth == 1 else indices[entries])
+        depths[number] = depth
+    if depths[-1] != len(order):
+        raise lines[-1].error(f"the last node is the root, so its depth must be {len(order)}")
+    tree = builder.build()
+    # The root may equal an earlier node, and has to come last.
+    return tree._replace(data=tree.entries[: indices[-1] + states].tobytes())
+
+
+def read_table_section(section: RuleFileSection) -> Decisions:
+    """Read a @TABLE, and compile it to a rule tree."""
+    parser = _TableParser()
+    for line in section.lines:
+        if setting := _TABLE_SETTING.fullmatch(line.text):
+            parser.add_setting(line, setting[1].lower(), setting[2])
+        elif re.match(r"var\s", line.text):
+            parser.add_variable(line)
+        else:
+            parser.add_transition(line)
+    parser.require_settings(section.heading)
     try:
-        return compiled(table.transitions(), table.order)
-    except TooCostlyError:
+        return _TableCompiler(parser.finish(), parser.order).compile()
+    except _TooCostlyError:
         raise section.heading.error(
             "this table is too costly to compile; give the rule as a @TREE, or with fewer cases"
         ) from None
 
 
-class _Table:
-    def __init__(self) -> None:
-        self.order: tuple[Offset, ...] = ()
-        self._states, self._symmetry = 0, ""
-        self._symmetries: tuple[str, ...] = ()
-        self._variables: dict[str, tuple[int, ...]] = {}
-        self._sets: dict[frozenset[int], int] = {}  # Their numbers. A lone state's is its own.
-        self._set_of: dict[str, int] = {}
-        self._cells = array("i")  # The sets of each transition, end to end.
-        self._outputs: list[int] = []
-        self._members = 0
+class _Transitions(NamedTuple):
+    """A table's transitions, in order, fully expanded. Some one matches every neighbourhood."""
 
-    def set(self, line: Line, name: str, value: str) -> None:
+    membership: NDArray[np.bool_]  # [set, state]: whether the state is in the set.
+    cell_sets: NDArray[np.int32]  # [transition, cell]: the set that the cell must be in.
+    outputs: list[int]  # The new state that each transition gives.
+
+
+class _TableParser:
+    """A reader that takes the lines of a @TABLE in turn, and collects its transitions."""
+
+    def __init__(self) -> None:
+        self.order: tuple[Offset, ...] = ()  # The cells of a transition.
+        self._states = 0
+        self._symmetry = ""
+        self._allowed_symmetries: tuple[str, ...] = ()
+        self._variables: dict[str, tuple[int, ...]] = {}  # The states of each.
+        self._variable_items = 0
+        self._set_numbers: dict[frozenset[int], int] = {}  # A lone state's number is the state.
+        self._variable_set_numbers: dict[str, int] = {}
+        self._cell_sets = array("i")  # The sets of each transition, end to end.
+        self._outputs: list[int] = []
+
+    def add_setting(self, line: RuleFileLine, name: str, value: str) -> None:
+        """Take a line that sets n_states, neighborhood or symmetries."""
         if self._outputs or (self._variables and name == "n_states"):
             raise line.error(f"{name} must come before the variables and transitions")
         if name == "n_states":
-            self._states = line.whole(value, name, 2, MOST_STATES)
-            self._sets = {frozenset([state]): state for state in range(self._states)}
+            self._states = line.parse_int(value, name, 2, MAX_STATES)
+            self._set_numbers = {frozenset([state]): state for state in range(self._states)}
         elif name != "symmetries":
-            self.order, others = NEIGHBOURHOODS[_one_of(line, name, value, (*NEIGHBOURHOODS,))]
-            self._symmetries, self._symmetry = ("none", "permute", *others), ""
+            self.order, symmetries = NEIGHBOURHOODS[line.parse_choice(value, name, NEIGHBOURHOODS)]
+            self._allowed_symmetries = ("none", "permute", *symmetries)
+            self._symmetry = ""
         elif self.order:
-            self._symmetry = _one_of(line, name, value, self._symmetries)
+            self._symmetry = line.parse_choice(value, name, self._allowed_symmetries)
         else:
             raise line.error("symmetries must come after neighborhood")
 
-    def require_settings(self, line: Line) -> None:
+    def require_settings(self, line: RuleFileLine) -> None:
+        """Raise an error at `line` unless all three settings have been given."""
         given = {"n_states": self._states, "neighborhood": self.order, "symmetries": self._symmetry}
         for name, value in given.items():
             if not value:
                 raise line.error(f"the table must first have a {name}: line")
 
-    def define(self, line: Line) -> None:
+    def add_variable(self, line: RuleFileLine) -> None:
+        """Take a line such as `var a={0,1,2}`, whose items may be earlier variables."""
         self.require_settings(line)
-        found = _VARIABLE.fullmatch(line.text)
-        if not found or not (items := _ITEM.findall(found[2])):
+        found = _TABLE_VARIABLE.fullmatch(line.text)
+        items = _TABLE_ITEM.findall(found[2]) if found else []
+        if not found or not items:
             raise line.error("write a variable like var a={0,1,2}")
-        self._members += sum(len(self._variables.get(item, (item,))) for item in items)
-        if self._members > _MOST_MEMBERS or len(self._sets) > _MOST_SETS:
+        self._variable_items += sum(len(self._variables.get(item, (item,))) for item in items)
+        if self._variable_items > _MAX_VARIABLE_ITEMS or len(self._set_numbers) > _MAX_STATE_SETS:
             raise line.error("the table has too many variables to compile")
-        values = tuple(dict.fromkeys(n for item in items for n in self._values(line, item)))
-        self._variables[found[1]] = values
-        self._set_of[found[1]] = self._sets.setdefault(frozenset(values), len(self._sets))
+        states = (state for item in items for state in self._item_states(line, item))
+        name = found[1]
+        self._variables[name] = tuple(dict.fromkeys(states))
+        self._variable_set_numbers[name] = self._number_set(frozenset(self._variables[name]))
 
-    def add(self, line: Line) -> None:
+    def add_transition(self, line: RuleFileLine) -> None:
+        """Take a transition, and expand it for its symmetries and its bound variables.
+
+        A variable that a line uses twice is bound: it has the same state in each place.
+        """
         self.require_settings(line)
-        items = self._items(line)
-        values = {item: self._values(line, item) for item in items}
+        items = self._split_transition(line)
+        states = {item: self._item_states(line, item) for item in items}
         # The name that is first in the alphabet changes fastest.
-        bound = [name for name in sorted(values)[::-1] if items.count(name) > 1]
-        if items[-1] not in bound and len(values[items[-1]]) > 1:
+        bound = [name for name in sorted(states, reverse=True) if items.count(name) > 1]
+        if items[-1] not in bound and len(states[items[-1]]) > 1:
             raise line.error(f"the new state {quoted(items[-1])} is not one of the cells before it")
-        self._require_room(line, math.prod(len(values[name]) for name in bound))
-        sets = {item: self._set_of.get(item, values[item][0]) for item in items}
-        for choice in itertools.product(*(values[name] for name in bound)):
+        self._require_capacity(line, math.prod(len(states[name]) for name in bound))
+        sets = {item: self._variable_set_numbers.get(item, states[item][0]) for item in items}
+        for choice in itertools.product(*(states[name] for name in bound)):
             sets.update(zip(bound, choice, strict=True))
             cells = tuple(map(sets.__getitem__, items))
-            rings = orderings(cells[1:-1], self._symmetry)
-            self._require_room(line, len(rings))
+            rings = _symmetric_rings(cells[1:-1], self._symmetry)
+            self._require_capacity(line, len(rings))
             for ring in rings:
-                self._cells.extend(cells[:1] + ring)
+                self._cell_sets.extend(cells[:1] + ring)
             self._outputs += cells[-1:] * len(rings)
 
-    def transitions(self) -> Transitions:
-        """After the table's own come those by which a cell keeps its state."""
-        anything = self._sets.setdefault(frozenset(range(self._states)), len(self._sets))
-        keeping = np.full((self._states, len(self.order)), anything)
-        keeping[:, 0] = range(self._states)
-        members = np.zeros((len(self._sets), self._states), bool)
-        for states, number in self._sets.items():
-            members[number, list(states)] = True
-        sets = np.append(self._cells, keeping).astype(np.int32).reshape(-1, len(self.order))
-        return Transitions(members, sets, [*self._outputs, *range(self._states)])
+    def finish(self) -> _Transitions:
+        """Return the table's transitions, followed by those by which a cell keeps its state."""
+        any_state = self._number_set(frozenset(range(self._states)))
+        defaults = np.full((self._states, len(self.order)), any_state)
+        defaults[:, 0] = range(self._states)
+        membership = np.zeros((len(self._set_numbers), self._states), bool)
+        for states, number in self._set_numbers.items():
+            membership[number, list(states)] = True
+        sets = np.append(self._cell_sets, defaults).astype(np.int32).reshape(-1, len(self.order))
+        return _Transitions(membership, sets, [*self._outputs, *range(self._states)])
 
-    def _items(self, line: Line) -> list[str]:
-        items, wanted = _ITEM.findall(line.text), len(self.order) + 1
+    def _number_set(self, states: frozenset[int]) -> int:
+        """Return the number of a set of states, giving it the next one if it is new."""
+        return self._set_numbers.setdefault(states, len(self._set_numbers))
+
+    def _split_transition(self, line: RuleFileLine) -> list[str]:
+        """Return a transition's items: the cell, its neighbours and the new state."""
+        items = _TABLE_ITEM.findall(line.text)
+        wanted = len(self.order) + 1
         if "," not in line.text and not self._variables and self._states <= 10:
-            items = list("".join(items))
+            items = list("".join(items))  # Single digits need nothing between them.
         if len(items) < wanted:
             raise line.error(
                 f"a transition has {wanted} items: the cell, its {wanted - 2} neighbours and the "
@@ -278,70 +284,124 @@ class _Table:
             )
         return items[:wanted]
 
-    def _values(self, line: Line, item: str) -> tuple[int, ...]:
+    def _item_states(self, line: RuleFileLine, item: str) -> tuple[int, ...]:
+        """Return the states that an item stands for. It is a variable or a number."""
         if item in self._variables:
             return self._variables[item]
-        if (state := _STATES.get(item, MOST_STATES)) < self._states:
+        state = _STATES_BY_TEXT.get(item, MAX_STATES)
+        if state < self._states:
             return (state,)
         if not item[0].isdigit():
             raise line.error(f"{quoted(item)} is no state, and no variable defined above")
-        return (line.whole(item, "a state", 0, self._states - 1),)
+        return (line.parse_int(item, "a state", 0, self._states - 1),)
 
-    def _require_room(self, line: Line, more: int) -> None:
-        if len(self._outputs) + more > MOST_TRANSITIONS:
+    def _require_capacity(self, line: RuleFileLine, new_transitions: int) -> None:
+        if len(self._outputs) + new_transitions > _MAX_TRANSITIONS:
             raise line.error(
                 "the table is too costly to compile: by here its repeated names and symmetries "
-                f"make over {MOST_TRANSITIONS:,} transitions; give the rule as a @TREE"
+                f"make over {_MAX_TRANSITIONS:,} transitions; give the rule as a @TREE"
             )
 
 
-def _one_of(line: Line, name: str, value: str, choices: tuple[str, ...]) -> str:
-    for choice in choices:
-        if choice.lower() == value.lower():
-            return choice
-    raise line.error(f"{name} is one of {', '.join(choices)}, not {quoted(value)}")
+def _symmetric_rings(ring: _Ring, symmetry: str) -> Collection[_Ring]:
+    """Return each distinct ordering of a transition's neighbours that a symmetry makes."""
+    if symmetry == "none":
+        return (ring,)
+    if symmetry in ("permute", "reflect"):  # The second is for a ring of two.
+        return _distinct_permutations(tuple(sorted(ring)))
+    turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
+    rings = {ring[start:] + ring[:start] for start in range(0, len(ring), len(ring) // turns)}
+    if "reflect" in symmetry:
+        rings |= {turned[:1] + turned[:0:-1] for turned in rings}
+    return rings
 
 
-# @TREE: a decision tree, with a line for each node.
+@functools.lru_cache(maxsize=256)
+def _distinct_permutations(items: _Ring) -> list[_Ring]:
+    """Return each distinct permutation once, where itertools would go through all 40,320."""
+    if not items:
+        return [()]
+    indices = {item: index for index, item in enumerate(items)}
+    return [
+        (item, *rest)
+        for item, index in indices.items()
+        for rest in _distinct_permutations(items[:index] + items[index + 1 :])
+    ]
 
-_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
-_TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
-_NUMBERS = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
+
+class _TooCostlyError(Exception):
+    """Compiling a table would pass a limit on time or memory."""
 
 
-def read_tree(section: Section) -> Decisions:
-    settings: dict[str, tuple[Line, str]] = {}
-    rows = []
-    for line in section.lines:
-        if setting := _TREE_SETTING.fullmatch(line.text):
-            settings[setting[1].lower().replace("our", "or")] = line, setting[2]
-        else:
-            rows.append(line)
-    for name in ("states", "neighbors", "nodes"):
-        if name not in settings:
-            raise section.heading.error(f"this tree lacks its num_{name}= line")
+class _TableCompiler:
+    """A compiler from a table's transitions to a rule tree.
 
-    line, word = settings["states"]
-    states = line.whole(word, "num_states", 2, MOST_STATES)
-    line, word = settings["neighbors"]
-    if not (order := _ORDERS.get(word)):
-        raise line.error(f"num_neighbors is 4 or 8, not {quoted(word)}")
-    line, word = settings["nodes"]
-    if line.whole(word, "num_nodes", 1, MOST_ENTRIES // states) != len(rows):
-        raise line.error(f"num_nodes is {word}, but the tree has {len(rows):,}; is it all here?")
+    Going down the tree, a mask, which is a big integer, has a bit for each transition that still
+    matches. Equal masks at one depth give the same node.
+    """
 
-    nodes, (places, depths) = Nodes(states, order), np.zeros((2, len(rows)), np.int32)
-    for number, line in enumerate(rows):
-        if not _NUMBERS.fullmatch(line.text) or len(words := line.text.split()) != states + 1:
-            raise line.error(f"a node is its depth and {states} more numbers")
-        depth, entries = line.whole(words[0], "a depth", 1, len(order)), [*map(int, words[1:])]
-        if depth == 1 and max(entries) >= states:
-            raise line.error(f"this node gives state {max(entries)}, which the rule lacks")
-        if depth > 1 and (max(entries) >= number or (depths[entries] != depth - 1).any()):
-            raise line.error(f"a node of depth {depth} names earlier ones of depth {depth - 1}")
-        place = nodes.add(depth, entries if depth == 1 else places[entries])
-        places[number], depths[number] = place, depth
-    if depths[-1] != len(order):
-        raise rows[-1].error(f"the last node is the root, so its depth must be {len(order)}")
-    tree = nodes.tree()
-    return tree._replace(data=tree.entries[: places[-1] + states].tobytes())
+    def __init__(self, transitions: _Transitions, order: tuple[Offset, ...]) -> None:
+        membership, cell_sets, self._outputs = transitions
+        self._builder = RuleTreeBuilder(membership.shape[1], order)
+        self._combined_bytes = 0
+        self._cached_bytes = 0
+        self._nodes_by_mask: list[dict[int, int]] = [{} for _ in order]  # For each depth.
+        self._branches = [_find_branches(membership, column) for column in cell_sets.T]
+        # For each depth, this is the mask of the transitions that no later cell can fail.
+        takes_any_state = np.asarray(membership.all(axis=1))[cell_sets]
+        self._certain = [
+            _to_mask(takes_any_state[:, depth + 1 :].all(axis=1)) for depth in range(len(order))
+        ]
+
+    def compile(self) -> Decisions:
+        """Return the tree, or raise `_TooCostlyError`."""
+        self._add_node(0, 2 ** len(self._outputs) - 1)
+        return self._builder.build()
+
+    def _add_node(self, depth: int, matching: int) -> int:
+        """Return the node for the transitions in the mask `matching`, or at the end their state."""
+        if depth == len(self._branches):
+            return self._outputs[matching.bit_length() - 1]
+        known = self._nodes_by_mask[depth].get(matching)
+        if known is not None:
+            return known
+        masks, branch_of_state = self._branches[depth]
+        mask_bytes = matching.bit_length() // 8
+        self._combined_bytes += len(masks) * (mask_bytes + _BRANCH_OVERHEAD_BYTES)
+        self._cached_bytes += mask_bytes
+        if (
+            self._combined_bytes > _MAX_COMBINED_MASK_BYTES
+            or self._cached_bytes > _MAX_CACHED_MASK_BYTES
+            or self._builder.entry_count > _MAX_TREE_ENTRIES
+        ):
+            raise _TooCostlyError
+        children = []
+        for mask in masks:
+            remaining = matching & mask
+            if certain := remaining & self._certain[depth]:
+                remaining &= certain ^ (certain - 1)  # None after the first of those can win.
+            children.append(self._add_node(depth + 1, remaining))
+        node = self._builder.add(depth, np.array(children, np.int32)[branch_of_state])
+        self._nodes_by_mask[depth][matching] = node
+        return node
+
+
+def _find_branches(
+    membership: NDArray[np.bool_], sets: NDArray[np.int32]
+) -> tuple[list[int], NDArray[np.intp]]:
+    """Return the distinct masks of transitions that one cell's states match, and each state's.
+
+    `sets` has that cell's set in each transition. A state's mask is given by its index.
+    """
+    masks: dict[int, int] = {}
+    set_numbers = sets.astype(np.intp)
+    branch_of_state = []
+    for is_in_set in membership.T.copy():
+        mask = _to_mask(is_in_set.take(set_numbers))
+        branch_of_state.append(masks.setdefault(mask, len(masks)))
+    return list(masks), np.array(branch_of_state, np.intp)
+
+
+def _to_mask(chosen: NDArray[np.bool_] | np.bool_) -> int:
+    """Return the integer whose bit n is `chosen[n]`."""
+    return int.from_bytes(np.packbits(chosen, bitorder="little").tobytes(), "little")

@@ -1,4 +1,12 @@
-"""The family of Life: two states, and any rule on a cell and its eight neighbours."""
+"""Life's family has two states, and any rule on a cell and its eight neighbours.
+
+This module reads and writes its notations: B3/S23, Hensel's letters, MAP, and names. A rule is a
+table with an entry for each neighbourhood, whose number is the sum of its live cells:
+
+    256 128  64
+     32  16   8
+      4   2   1
+"""
 
 import base64
 import re
@@ -11,35 +19,30 @@ from numpy.typing import NDArray
 from glife.core.rules.family import ORIENTATIONS, Family, Orientation
 from glife.system import InputError, quoted
 
-# The 512 neighbourhoods of a cell, and Hensel's letters for their shapes.
-#
-# A neighbourhood is a number, the sum of its live cells:
-#
-#     256 128  64
-#      32  16   8
-#       4   2   1
+Table = NDArray[np.uint8]  # The next state for each of the 512 neighbourhoods.
 
-Table = NDArray[np.uint8]  # The next state for each neighbourhood.
+ALL = np.arange(512)  # The number of every neighbourhood.
+CENTRE = 16  # The bit of the cell itself.
 
-ALL = np.arange(512)
-CENTRE = 16
+# These masks have the bits of the cells that count as neighbours.
 MOORE = 0b111_101_111
-HEXAGONAL = 0b110_101_011
-VON_NEUMANN = 0b010_101_010
+_HEXAGONAL = 0b110_101_011
+_VON_NEUMANN = 0b010_101_010
 
-_SQUARES = (ALL[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
-_WEIGHTS = (1 << np.arange(8, -1, -1)).reshape(3, 3)
+_NEIGHBOURHOOD_CELLS = (ALL[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
+_CELL_BITS = (1 << np.arange(8, -1, -1)).reshape(3, 3)
 
 # [symmetry, neighbourhood]: what each rotation and reflection makes of it.
-SYMMETRIES = np.array(
+SYMMETRIC_NEIGHBOURHOODS = np.array(
     [
-        (np.rot90(squares, turns, axes=(1, 2)) * _WEIGHTS).sum(axis=(1, 2))
-        for squares in (_SQUARES, _SQUARES[:, ::-1])
+        (np.rot90(squares, turns, axes=(1, 2)) * _CELL_BITS).sum(axis=(1, 2))
+        for squares in (_NEIGHBOURHOOD_CELLS, _NEIGHBOURHOOD_CELLS[:, ::-1])
         for turns in range(4)
     ]
 )
 
-# One member of each shape, by the count of live neighbours.
+# Hensel's letters name the shapes that live neighbours can make, up to rotation and reflection.
+# This has one neighbourhood of each shape, by the count of live neighbours and then by the letter.
 SHAPES: dict[int, dict[str, int]] = {
     0: {"": 0},
     1: dict(zip("ce", (256, 128), strict=True)),
@@ -60,20 +63,7 @@ SHAPES |= {
 }
 
 
-def is_isotropic(table: Table) -> bool:
-    return bool((table[SYMMETRIES] == table).all())
-
-
-def totalistic_counts(table: Table, neighbours: int) -> tuple[list[int], list[int]] | None:
-    """The birth and the survival counts, if the table depends only on how many neighbours live."""
-    counts, alive = np.bitwise_count(ALL & neighbours), (ALL & CENTRE) > 0
-    born, survives = (np.unique(counts[(table == 1) & (alive == state)]) for state in (0, 1))
-    rebuilt = np.where(alive, np.isin(counts, survives), np.isin(counts, born))
-    return (born.tolist(), survives.tolist()) if (rebuilt == table).all() else None
-
-
-# The ways that people spell two-state rules: B3/S23, Hensel's letters, MAP and names.
-
+# The rules that are known by a name, which the editor lists. Nicknames are only read.
 NAMED_RULES = {
     "Life": "B3/S23",
     "HighLife": "B36/S23",
@@ -105,7 +95,7 @@ _NICKNAMES = {
     "Day and Night": "B3678/S34678",
     "Move": "B368/S245",
 }
-_NEIGHBOURS = {"": MOORE, "V": VON_NEUMANN, "H": HEXAGONAL}
+_NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": _HEXAGONAL}
 # The cells that make up a MAP's index, most significant first, by its length in characters.
 # The hexagonal order is the one that Golly's two-state engines use.
 _MAP_CELLS = {
@@ -113,165 +103,52 @@ _MAP_CELLS = {
     22: (2, 1, 32, 16, 8, 256, 128),
     6: (128, 32, 16, 8, 2),
 }
-_COUNTS = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
-_BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNTS}(?:[/_]?s|[/_]|$){_COUNTS}")
-_SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNTS}(?:[/_]?b|[/_]|$){_COUNTS}")
+# A list of counts is such as "23" or "2-a34q".
+_COUNT_LIST = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
+_BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNT_LIST}(?:[/_]?s|[/_]|$){_COUNT_LIST}")
+_SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNT_LIST}(?:[/_]?b|[/_]|$){_COUNT_LIST}")
 # A Generations rule with two states is an ordinary one, and so is a Larger than Life of range 1.
-_TWO_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2([vh]?)|g2(b.*s.*)")
+_TWO_STATE_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2([vh]?)|g2(b.*s.*)")
 _RANGE_1 = re.compile(
     r"r1,c[012],(?:m(?P<itself>[01]),)?s(?P<survivals>[-0-9.,]*),b(?P<births>[-0-9.,]*)"
     r"(?:,n(?P<shape>[mcn2+h]))?"
 )
 _RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
-_RANGE_1_SHAPES = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
-_SPAN = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
+# The letter that ends a B/S rule, for each of Larger than Life's neighbourhoods.
+_RANGE_1_LETTERS = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
+_COUNT_RANGE = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
 
 
-def read_table(name: str) -> Table | None:
-    """None if `name`, which has no blanks, is in none of these notations."""
-    counts = _without_state_count(name)
-    return _read_map(counts) if name[:3].upper() == "MAP" else _read_counts(counts)
-
-
-def neighbours_spelled(name: str) -> int:
-    """The neighbourhood that a name is written on. It must be one that `read_table` reads."""
-    text = _without_state_count(name)
-    if text[:3].upper() == "MAP":
-        return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE
-    return _NEIGHBOURS[_split_letter(text)[1]]
-
-
-def table_spelling(table: Table, only_on: int | None = None) -> str:
-    """The canonical spelling of a table, or else its spelling on the neighbourhood `only_on`."""
-    for letter, neighbours in _NEIGHBOURS.items():
-        if only_on in (None, neighbours) and (counts := totalistic_counts(table, neighbours)):
-            births, survivals = ("".join(map(str, part)) for part in counts)
-            return f"B{births}/S{survivals}{letter}"
-    neighbours = only_on or MOORE
-    if neighbours == MOORE and is_isotropic(table):
-        return f"B{_spell_shapes(table)}/S{_spell_shapes(table[CENTRE:])}"
-    cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE)
-    states = np.zeros(2 ** len(cells), np.uint8)
-    states[_map_index(cells)] = table
-    return "MAP" + base64.b64encode(np.packbits(states).tobytes()).decode().rstrip("=")
-
-
-def plain_name(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """Return a rule's name in lower case, without blanks or punctuation, for looking it up."""
     return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}&_-]", "", name.lower())
 
 
-_BY_NAME = {plain_name(name): spelling for name, spelling in (NAMED_RULES | _NICKNAMES).items()}
-
-
-def _without_state_count(name: str) -> str:
-    two_states = _TWO_GENERATIONS.fullmatch(name)
-    return "".join(two_states.groups("")) if two_states else name
-
-
-def _split_letter(name: str) -> tuple[str, str]:
-    """The counts in lower case, and the neighbourhood's letter, which is empty for Moore's."""
-    text = _from_range_1(_BY_NAME.get(plain_name(name), name).lower())
-    letter = text[-1].upper() if text.endswith(("v", "h")) else ""
-    return text.removesuffix(letter.lower()), letter
-
-
-def _read_counts(name: str) -> Table | None:
-    text, letter = _split_letter(name)
-    if match := _BIRTH_FIRST.fullmatch(text):
-        births, survivals = match.groups()
-    elif match := _SURVIVAL_FIRST.fullmatch(text):
-        survivals, births = match.groups()
-    else:
-        return None
-    born, survives = (_read_list(part, letter, name) for part in (births, survivals))
-    return np.where(ALL & CENTRE, survives[ALL & MOORE], born[ALL & MOORE]).astype(np.uint8)
-
-
-def _from_range_1(text: str) -> str:
-    """Such as r1,c2,s2-3,b3,nm in the usual spelling. Any other text is left as it is."""
-    if numbers := _RANGE_1_NUMBERS.fullmatch(text):
-        text = numbers.expand(r"r1,c0,m1,s\3..\4,b\1..\2")
-    if not (fields := _RANGE_1.fullmatch(text)):
-        return text
-    lists = []
-    for name, less in (("births", 0), ("survivals", int(fields["itself"] or 0))):
-        spans = [_SPAN.fullmatch(item) for item in fields[name].split(",") if item]
-        if None in spans:
-            return text
-        counts = (n for s in filter(None, spans) for n in range(int(s[1]), int(s[2] or s[1]) + 1))
-        lists.append("".join(str(count - less) for count in counts if 0 <= count - less <= 8))
-    return "b{}/s{}".format(*lists) + _RANGE_1_SHAPES[fields["shape"] or "m"]
-
-
-def _read_list(text: str, neighbourhood: str, name: str) -> NDArray[np.bool_]:
-    """Which neighbourhoods a list such as "2-a34q" picks out."""
-    neighbours = _NEIGHBOURS[neighbourhood]
-    picked = np.zeros(512, bool)
-    for digit, minus, letters in dict.fromkeys(re.findall(r"([0-9])(-?)([a-z]*)", text)):
-        count = int(digit)
-        if count > neighbours.bit_count():
-            raise InputError(
-                f"in rule {quoted(name)}: a cell has {neighbours.bit_count()} neighbours, "
-                f"so no count can be {count}"
-            )
-        shapes = np.zeros(512, bool)
-        for letter in letters:
-            if neighbourhood or letter not in SHAPES[count]:
-                raise InputError(f"in rule {quoted(name)}: {count}{letter} is not a Hensel shape")
-            shapes[SYMMETRIES[:, SHAPES[count][letter]]] = True
-        every = np.bitwise_count(ALL & neighbours) == count
-        picked |= shapes if letters and not minus else every & ~shapes
-    return picked
-
-
-def _read_map(name: str) -> Table:
-    data = name[3:].rstrip("=")
-    if len(data) not in _MAP_CELLS or not re.fullmatch(r"[A-Za-z0-9+/]+", data):
-        raise InputError(
-            f"rule {quoted(name)} is not a MAP rule: MAP is followed by 86, 22 or 6 "
-            "characters of base64"
-        )
-    states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
-    table: Table = states[_map_index(_MAP_CELLS[len(data)])]
-    return table
-
-
-def _map_index(cells: tuple[int, ...]) -> NDArray[np.int64]:
-    """For each of the 512 neighbourhoods, its place in a MAP of these cells."""
-    index = np.zeros(512, np.int64)
-    for cell in cells:
-        index = 2 * index + ((ALL & cell) > 0)
-    return index
-
-
-def _spell_shapes(table: Table) -> str:
-    text = ""
-    for count, shapes in SHAPES.items():
-        present = sorted(letter for letter, member in shapes.items() if table[member])
-        absent = sorted(shapes.keys() - present)
-        if present:
-            text += str(count)
-        if present and absent:
-            text += min("".join(present), "-" + "".join(absent), key=len)
-    return text
+_NOTATIONS_BY_NAME = {
+    normalise_name(name): notation for name, notation in (NAMED_RULES | _NICKNAMES).items()
+}
 
 
 @dataclass(frozen=True)
 class TwoState(Family):
+    """A rule of two states, given by the next state for each neighbourhood."""
+
     next_states: bytes  # One for each of the 512 neighbourhoods.
 
     @staticmethod
     def read(name: str) -> "TwoState | None":
-        table = read_table(name)
+        """Return the two-state rule that `name` names, or None if it is of another family."""
+        table = _parse_table(name)
         return None if table is None else TwoState(table.tobytes())
 
     @staticmethod
-    def born_beside(neighbours: int) -> "TwoState":
-        """The rule under which a cell lives if any of these neighbours does."""
-        return TwoState((ALL & neighbours > 0).astype(np.uint8).tobytes())
+    def from_neighbour_mask(neighbours: int) -> "TwoState":
+        """Return the rule under which a cell lives if any of these neighbours does."""
+        return TwoState(((ALL & neighbours) > 0).astype(np.uint8).tobytes())
 
     @property
     def table(self) -> Table:
+        """The next state for each neighbourhood, as an array."""
         return np.frombuffer(self.next_states, np.uint8)
 
     @cached_property
@@ -296,17 +173,178 @@ class TwoState(Family):
 
     @cached_property
     def spelling(self) -> str:
-        return table_spelling(self.table)
+        return format_table(self.table)
 
     @cached_property
     def symmetries(self) -> list[Orientation]:
         # With an axis for each of the nine cells, turning a neighbourhood reorders the axes.
-        table, cells = self.table.reshape((2,) * 9), np.arange(9).reshape(3, 3)
+        table = self.table.reshape((2,) * 9)
+        cells = np.arange(9).reshape(3, 3)
 
-        def turned(swap: bool, down: int, across: int) -> Table:
+        def reorient(swap: bool, down: int, across: int) -> Table:
             return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
 
-        return [way for way in ORIENTATIONS if (turned(*way) == table).all()]
+        return [way for way in ORIENTATIONS if (reorient(*way) == table).all()]
 
     def state_name(self, state: int) -> str:
         return ("dead", "alive")[state]
+
+
+def _is_isotropic(table: Table) -> bool:
+    """Return whether a table is the same under every rotation and reflection."""
+    return bool((table[SYMMETRIC_NEIGHBOURHOODS] == table).all())
+
+
+def totalistic_counts(table: Table, neighbours: int) -> tuple[list[int], list[int]] | None:
+    """Return a table's birth and survival counts, or None if counts do not describe it.
+
+    `neighbours` is the mask of the cells that are counted.
+    """
+    counts = np.bitwise_count(ALL & neighbours)
+    alive = (ALL & CENTRE) > 0
+    born = np.unique(counts[(table == 1) & ~alive])
+    survives = np.unique(counts[(table == 1) & alive])
+    rebuilt = np.where(alive, np.isin(counts, survives), np.isin(counts, born))
+    return (born.tolist(), survives.tolist()) if (rebuilt == table).all() else None
+
+
+def _parse_table(name: str) -> Table | None:
+    """Return the table that a name with no blanks gives, or None if it is in no known notation."""
+    counts = _strip_state_count(name)
+    return _parse_map(counts) if name[:3].upper() == "MAP" else _parse_birth_survival(counts)
+
+
+def neighbours_in_notation(name: str) -> int:
+    """Return the mask of the neighbours that a valid two-state rule's name is written on."""
+    text = _strip_state_count(name)
+    if text[:3].upper() == "MAP":
+        return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE
+    return _NEIGHBOURS_BY_LETTER[_split_neighbourhood_letter(text)[1]]
+
+
+def format_table(table: Table, only_on: int | None = None) -> str:
+    """Return a table's canonical name, or its name on the mask of neighbours `only_on`."""
+    for letter, neighbours in _NEIGHBOURS_BY_LETTER.items():
+        counts = totalistic_counts(table, neighbours) if only_on in (None, neighbours) else None
+        if counts:
+            births, survivals = ("".join(map(str, part)) for part in counts)
+            return f"B{births}/S{survivals}{letter}"
+    neighbours = only_on or MOORE
+    if neighbours == MOORE and _is_isotropic(table):
+        return f"B{_format_count_list(table)}/S{_format_count_list(table[CENTRE:])}"
+    cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE)
+    states = np.zeros(2 ** len(cells), np.uint8)
+    states[map_indices(cells)] = table
+    return "MAP" + base64.b64encode(np.packbits(states).tobytes()).decode().rstrip("=")
+
+
+def _strip_state_count(name: str) -> str:
+    """Turn a Generations name with two states, such as "23/3/2", into "23/3"."""
+    two_states = _TWO_STATE_GENERATIONS.fullmatch(name)
+    return "".join(two_states.groups("")) if two_states else name
+
+
+def _split_neighbourhood_letter(name: str) -> tuple[str, str]:
+    """Return a name's counts in lower case, and its final "V" or "H", or "" for Moore's."""
+    text = _convert_range_1(_NOTATIONS_BY_NAME.get(normalise_name(name), name).lower())
+    letter = text[-1].upper() if text.endswith(("v", "h")) else ""
+    return text.removesuffix(letter.lower()), letter
+
+
+def _parse_birth_survival(name: str) -> Table | None:
+    """Return the table for a name such as B3/S23, 23/3 or HighLife, or None for another."""
+    text, letter = _split_neighbourhood_letter(name)
+    if match := _BIRTH_FIRST.fullmatch(text):
+        births, survivals = match.groups()
+    elif match := _SURVIVAL_FIRST.fullmatch(text):
+        survivals, births = match.groups()
+    else:
+        return None
+    born, survives = (_parse_count_list(part, letter, name) for part in (births, survivals))
+    return np.where(ALL & CENTRE, survives[ALL & MOORE], born[ALL & MOORE]).astype(np.uint8)
+
+
+def _convert_range_1(text: str) -> str:
+    """Turn a Larger than Life name such as "r1,c2,s2-3,b3,nm" into "b3/s23".
+
+    Any other text is left as it is.
+    """
+    if numbers := _RANGE_1_NUMBERS.fullmatch(text):
+        text = numbers.expand(r"r1,c0,m1,s\3..\4,b\1..\2")
+    fields = _RANGE_1.fullmatch(text)
+    if not fields:
+        return text
+    births = _expand_count_ranges(fields["births"], 0)
+    # With M1 a live cell counts itself, so each survival count is one too high.
+    survivals = _expand_count_ranges(fields["survivals"], int(fields["itself"] or 0))
+    if births is None or survivals is None:
+        return text
+    return f"b{births}/s{survivals}" + _RANGE_1_LETTERS[fields["shape"] or "m"]
+
+
+def _expand_count_ranges(text: str, excess: int) -> str | None:
+    """Turn "2-4,6" into "2346", with `excess` taken from each count. Return None for other text."""
+    digits = ""
+    for item in filter(None, text.split(",")):
+        match = _COUNT_RANGE.fullmatch(item)
+        if not match:
+            return None
+        first = int(match[1]) - excess
+        last = int(match[2] or match[1]) - excess
+        digits += "".join(str(count) for count in range(first, last + 1) if 0 <= count <= 8)
+    return digits
+
+
+def _parse_count_list(text: str, neighbourhood_letter: str, name: str) -> NDArray[np.bool_]:
+    """Return which neighbourhoods a list such as "2-a34q" picks. Errors quote the rule's `name`."""
+    neighbours = _NEIGHBOURS_BY_LETTER[neighbourhood_letter]
+    picked = np.zeros(512, bool)
+    for digit, minus, letters in dict.fromkeys(re.findall(r"([0-9])(-?)([a-z]*)", text)):
+        count = int(digit)
+        if count > neighbours.bit_count():
+            raise InputError(
+                f"in rule {quoted(name)}: a cell has {neighbours.bit_count()} neighbours, "
+                f"so no count can be {count}"
+            )
+        shapes = np.zeros(512, bool)
+        for letter in letters:
+            if neighbourhood_letter or letter not in SHAPES[count]:
+                raise InputError(f"in rule {quoted(name)}: {count}{letter} is not a Hensel shape")
+            shapes[SYMMETRIC_NEIGHBOURHOODS[:, SHAPES[count][letter]]] = True
+        with_count = np.bitwise_count(ALL & neighbours) == count
+        picked |= shapes if letters and not minus else with_count & ~shapes
+    return picked
+
+
+def _parse_map(name: str) -> Table:
+    """Return the table for a name that is MAP and then base64."""
+    data = name[3:].rstrip("=")
+    if len(data) not in _MAP_CELLS or not re.fullmatch(r"[A-Za-z0-9+/]+", data):
+        raise InputError(
+            f"rule {quoted(name)} is not a MAP rule: MAP is followed by 86, 22 or 6 "
+            "characters of base64"
+        )
+    states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
+    table: Table = states[map_indices(_MAP_CELLS[len(data)])]
+    return table
+
+
+def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
+    """Return the index of each of the 512 neighbourhoods in a MAP rule on these cells."""
+    index = np.zeros(512, np.int64)
+    for cell in cells:
+        index = 2 * index + ((ALL & cell) > 0)
+    return index
+
+
+def _format_count_list(table: Table) -> str:
+    """Return the list, such as "2-a34q", of the dead-centre neighbourhoods that `table` sets."""
+    text = ""
+    for count, shapes in SHAPES.items():
+        present = sorted(letter for letter, member in shapes.items() if table[member])
+        absent = sorted(shapes.keys() - present)
+        if present:
+            text += str(count)
+        if present and absent:
+            text += min("".join(present), "-" + "".join(absent), key=len)
+    return text

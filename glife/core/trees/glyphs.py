@@ -1,7 +1,8 @@
-"""States in a two-state tree. Each cell is drawn as a *glyph* of 4 x 4 bits, so a leaf has 16.
+"""Glyphs let a quadtree of bits hold states: each cell is a *glyph* of 4 x 4 bits.
 
-A glyph's rows are the low and the high half of the state, and then of its complement. So every
-state but 0 has eight bits set, and a tree's own count of its bits gives the population.
+So a leaf has 4 x 4 cells. A glyph's rows are the low and the high half of the state, and then of
+its complement. Every state but 0 has eight bits set, so a tree's count of its bits gives the
+population.
 """
 
 from collections.abc import Callable
@@ -16,25 +17,27 @@ from glife.core.trees.nodes import (
     LEAF,
     LEAF_LEVEL,
     TILE_LEVEL,
-    TOP,
+    WHOLE_TREE,
     Leaves,
     Numbers,
-    Recipes,
     Root,
-    Sink,
-    built,
+    SquareSink,
+    SquareSpecs,
+    build_top_down,
 )
 from glife.core.trees.operations import Made
 from glife.system import interrupts_held
 
 SHIFT = 2  # A glyph's side is 2 to this power.
-BITS_A_CELL = 8
+BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
 
-_ACROSS = np.array([0, 4, 8, 12], np.uint16)
+_GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)  # Where each glyph starts in a leaf's row.
+_ODD_STATE_BITS = np.uint64(0x1111)  # Bit 0 of each state in a row of glyphs, which is one word.
+_EXACT_COUNT_LIMIT = 2**62  # Counts below this are safe in an int64.
 
 
 def leaves_of(states: States) -> Leaves:
-    """From [leaf, y, x]."""
+    """Encode a [leaf, y, x] array of states as leaves of glyphs."""
     complements = ~states * (states > 0)
     rows = np.stack([states & 15, states >> 4, complements & 15, complements >> 4], axis=2)
     packed = rows[..., ::2] | rows[..., 1::2] << 4
@@ -42,66 +45,73 @@ def leaves_of(states: States) -> Leaves:
 
 
 def states_of(leaves: Leaves) -> States:
-    halves = (leaves.reshape(-1, 4, 4)[:, :, :2, None] >> _ACROSS & 15).astype(np.uint8)
+    """Decode leaves of glyphs to a [leaf, y, x] array of states."""
+    halves = (leaves.reshape(-1, 4, 4)[:, :, :2, None] >> _GLYPH_SHIFTS & 15).astype(np.uint8)
     return np.asarray(halves[:, :, 0] | halves[:, :, 1] << 4, np.uint8)
 
 
 def on_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:
+    """Wrap a function on arrays of states, so that it takes and returns leaves of glyphs."""
     return lambda *leaves: leaves_of(change(*map(states_of, leaves)))
 
 
 def pictures(root: Root, squares: Numbers, level: int) -> States:
-    """The states in squares of this level, as [square, y, x]."""
+    """Return the states in squares of this level, as a dense [square, y, x] array."""
     return operations.pictures(
-        root, squares, level, LEAF_LEVEL, lambda n: states_of(root.leaves[n])
+        root, squares, level, LEAF_LEVEL, lambda leaves: states_of(root.leaves[leaves])
     )
 
 
-def magnified(sink: Sink, root: Root, memory: int | None) -> Made:
-    """From a tree of bits. A recipe is one of its squares, and below a leaf a part of that."""
+def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> Made:
+    """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit.
 
-    def split(recipes: Recipes, level: int) -> Recipes:
+    A spec is one of the old squares, and below the size of a leaf also a part of that.
+    """
+
+    def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         if level - SHIFT > LEAF_LEVEL:
-            squares = root.quarters(recipes[:, 0], level - SHIFT)
+            squares = root.quarters(specs[:, 0], level - SHIFT)
             return np.dstack([squares, np.zeros_like(squares)])
-        squares, parts = recipes[:, :1].repeat(4, axis=1), 4 * recipes[:, 1:] + np.arange(4)
+        squares = specs[:, :1].repeat(4, axis=1)
+        parts = 4 * specs[:, 1:] + np.arange(4)
         return np.dstack([squares, parts * (squares > 0)]).astype(np.int32)
 
-    def leaves(recipes: Recipes) -> Leaves:
-        (squares, parts), lines = recipes.T, np.arange(4)
-        top, left = 8 * (parts >> 3) + 4 * (parts >> 1 & 1), 8 * (parts >> 2 & 1) + 4 * (parts & 1)
-        rows = root.leaves[squares[:, None], top[:, None] + lines]
-        return leaves_of((rows[..., None] >> left[:, None, None] + lines & 1).astype(np.uint8))
+    def make_leaves(specs: SquareSpecs) -> Leaves:
+        squares, parts = specs.T
+        # A part's four bits choose a quarter of the leaf, and then a quarter of that.
+        top = 8 * (parts >> 3) + 4 * (parts >> 1 & 1)
+        left = 8 * (parts >> 2 & 1) + 4 * (parts & 1)
+        offsets = np.arange(4)
+        rows = root.leaves[squares[:, None], top[:, None] + offsets]
+        bits = (rows[..., None] >> (left[:, None, None] + offsets)) & 1
+        return leaves_of(bits.astype(np.uint8))
 
     level = root.level + SHIFT
-    return built(sink, np.array([TOP, 0], np.int32), level, split, leaves, None, memory), level
+    top = np.array([WHOLE_TREE, 0], np.int32)
+    return build_top_down(sink, top, level, split, make_leaves, None, memory), level
 
 
-def reduced(sink: Sink, root: Root, memory: int | None) -> Made:
-    """To a tree with a bit for each cell that is not empty."""
+def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> Made:
+    """Build the tree that has a set bit wherever a tree of glyphs has a state other than 0."""
 
-    def leaves(recipes: Recipes) -> Leaves:
-        states = pictures(root, recipes[:, 0], LEAF_LEVEL + SHIFT)
-        return np.packbits(states, axis=2, bitorder="little").view(np.uint16)[..., 0]
+    def make_leaves(specs: SquareSpecs) -> Leaves:
+        states = pictures(root, specs[:, 0], LEAF_LEVEL + SHIFT)
+        return operations.pack_leaves(states)
 
-    def split(recipes: Recipes, level: int) -> Recipes:
-        return root.quarters(recipes[:, 0], level + SHIFT)
+    def split(specs: SquareSpecs, level: int) -> SquareSpecs:
+        return root.quarters(specs[:, 0], level + SHIFT)
 
     level = max(root.level, TILE_LEVEL) - SHIFT
-    return built(sink, np.array([TOP], np.int32), level, split, leaves, None, memory), level
-
-
-# Counting the cells of a tree of glyphs whose states are odd: the live ones, under History.
-
-_LOWEST_BITS = np.uint64(0x1111)  # Of the four states in one row of glyphs, which is one word.
-_EXACT_BELOW = 2**62
+    top = np.array([WHOLE_TREE], np.int32)
+    return build_top_down(sink, top, level, split, make_leaves, None, memory), level
 
 
 class OddCounts:
-    """A counter that remembers nodes' counts, so that the next tree costs only its new nodes.
+    """A counter of the odd states in trees of glyphs, which are the live cells under History.
 
-    It goes by the nodes' numbers, so it serves one table, until any number there is used again.
-    Only one thread at a time may use it.
+    It caches nodes' counts, so that the next tree costs only its new nodes. The cache goes by the
+    nodes' numbers, so it serves one table, until any number there is used again. Only one thread
+    at a time may use it.
     """
 
     def __init__(self, slots: int = 1) -> None:
@@ -110,33 +120,36 @@ class OddCounts:
         self._counts = np.zeros(slots, np.int64)
 
     def of(self, root: Root) -> int:
-        """The number of cells in odd states in the whole tree."""
+        """Return the number of cells in odd states in the whole tree."""
         # No count can exceed that of all the bits. Python's integers take any that are too large.
-        kind = np.int64 if root.counts[root.node] < _EXACT_BELOW else object
-        return int(self._counted(root, np.array([root.node], np.int32), root.level, kind)[0])
+        dtype = np.int64 if root.counts[root.node] < _EXACT_COUNT_LIMIT else object
+        return int(self._count(root, np.array([root.node], np.int32), root.level, dtype)[0])
 
-    def _counted(self, root: Root, squares: Numbers, level: int, kind: type) -> NDArray[Any]:
+    def _count(self, root: Root, squares: Numbers, level: int, dtype: type) -> NDArray[Any]:
+        """Return the number of cells in odd states in each square of this level."""
         if level == LEAF_LEVEL:
-            rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _LOWEST_BITS)
-            return rows.sum(axis=1, dtype=np.int64).astype(kind, copy=False)
+            rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _ODD_STATE_BITS)
+            return rows.sum(axis=1, dtype=np.int64).astype(dtype, copy=False)
         slots = squares % len(self._nodes)
         known = self._nodes[slots] == squares
-        counts: NDArray[Any] = (self._counts[slots] * known).astype(kind, copy=False)
+        counts: NDArray[Any] = (self._counts[slots] * known).astype(dtype, copy=False)
         unknown = ~known & (squares > 0)
         if not unknown.any():
             return counts
-        nodes, places = np.unique(squares[unknown], return_inverse=True)
-        quarters = self._counted(root, root.children[nodes].ravel(), level - 1, kind)
+        nodes, inverse = np.unique(squares[unknown], return_inverse=True)
+        quarters = self._count(root, root.children[nodes].ravel(), level - 1, dtype)
         sums = quarters.reshape(-1, 4).sum(axis=1)
-        counts[unknown] = sums[places]
+        counts[unknown] = sums[inverse]
         self._remember(nodes, sums)
         return counts
 
     def _remember(self, nodes: Numbers, counts: NDArray[Any]) -> None:
-        small = counts < _EXACT_BELOW
-        nodes, counts = nodes[small], counts[small]
+        """Cache the counts of these nodes, apart from any that are too large for an int64."""
+        small = counts < _EXACT_COUNT_LIMIT
+        nodes = nodes[small]
+        counts = counts[small]
         slots = nodes % len(self._nodes)
         with interrupts_held():
             self._nodes[slots] = nodes
-            kept = self._nodes[slots] == nodes  # Of several that share a slot, just one.
+            kept = self._nodes[slots] == nodes  # Of several that share a slot, just one is kept.
             self._counts[slots[kept]] = counts[kept]

@@ -1,4 +1,4 @@
-"""The root of a quadtree, and the tables that it points into.
+"""This module has the root of a quadtree, its tables of squares, and the ways to build them.
 
 A square of level n is 2^n cells wide. Those of level 4 are *leaves*, 16 rows of 16 bits, with bit
 0 leftmost. Larger ones are *nodes*, which name their quarters: nw, ne, sw, se. Number 0 is empty at
@@ -19,98 +19,115 @@ from glife.core.limits import require_memory
 from glife.core.rect import Rect
 from glife.system import Work
 
-Numbers = NDArray[np.int32]
+Numbers = NDArray[np.int32]  # The numbers of squares: of leaves, or of nodes.
 Leaves = NDArray[np.uint16]  # [leaf, row]
+# A square's spec is a row of numbers that decides its cells, such as the squares that it is made
+# from. Each operation has its own kind. Squares with equal specs are built once.
+SquareSpecs = NDArray[Any]  # [square, number]
 
-LEAF_LEVEL, BLOCK_LEVEL, TILE_LEVEL = 4, 6, 7
-LEAF = 2**LEAF_LEVEL
-RIGHT, DOWN = np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1])  # Of each quarter.
+LEAF_LEVEL = 4
+BLOCK_LEVEL = 6
+TILE_LEVEL = 7
+LEAF = 2**LEAF_LEVEL  # The side of a leaf, in cells.
+RIGHT = np.array([0, 1, 0, 1])  # The column of each quarter in its parent.
+DOWN = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
 
-MIX = np.uint64(0x9E3779B97F4A7C15)  # For hashes.
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 # A root can be taken as one of any higher level, with empty space round it. So from its own level
-# up, the numbers are TOP for the whole, and 1 to 4 for a square that holds one quarter of it.
-TOP = 5
+# up, the numbers are WHOLE_TREE for all of it, and 1 to 4 for a square that holds one quarter.
+WHOLE_TREE = 5
+
+_BLOCKS_PER_CHUNK = 2**12
+_BYTES_PER_SPEC = 256  # This includes the temporaries of sorting its quarters.
+_MAX_NODE_POPULATION = 1e300  # Counts stop here, so that their sums stay finite.
 
 
 @dataclass(eq=False)
 class Root:
-    """The tables may be HashLife's own, which keeps these squares as long as this object lives."""
+    """The root node of a quadtree, with the tables that hold its squares.
+
+    The tables may be HashLife's own, which keeps these squares as long as this object lives.
+    """
 
     children: Numbers  # [node, quarter]
-    leaves: Leaves
+    leaves: Leaves  # [leaf, row]
     counts: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
-    node: int
+    node: int  # The number of the root node.
     level: int
-    share: int | None = None  # Of HashLife's bytes, those known to be kept for this root alone.
+    # If the tables are HashLife's, this is how many of their bytes are known to be kept for this
+    # root alone. It is None if the root has tables of its own.
+    share: int | None = None
 
     @property
     def nbytes(self) -> int:
+        """The memory that keeping this root costs."""
         own = self.children.nbytes + self.leaves.nbytes + self.counts.nbytes
         return own if self.share is None else self.share
 
     def quarters(self, nodes: Numbers, level: int) -> Numbers:
+        """Return the four quarters of each node of this level, along a new last axis."""
         if level < self.level:
             return self.children[nodes]
         inner = self.children[self.node]
         if level > self.level:
             inner = np.arange(1, 5) * (inner > 0)
-        table = np.zeros((TOP + 1, 4), np.int32)
-        table[TOP] = table[[1, 2, 3, 4], [3, 2, 1, 0]] = inner
+        table = np.zeros((WHOLE_TREE + 1, 4), np.int32)
+        table[WHOLE_TREE] = table[[1, 2, 3, 4], [3, 2, 1, 0]] = inner
         return table[nodes]
 
     def populations(self, squares: Numbers, level: int) -> NDArray[np.float64]:
+        """Return the number of set bits in each square of this level."""
         if level == LEAF_LEVEL:
-            return leaf_populations(self.leaves[squares])
+            return _count_leaf_cells(self.leaves[squares])
         if level < self.level:
             return self.counts[squares]
         return self.populations(self.quarters(squares, self.level), self.level - 1).sum(axis=-1)
 
 
-def level_for(bounds: Rect | None) -> int:
-    """That of the smallest root that holds them."""
+def root_level_for(bounds: Rect | None) -> int:
+    """Return the level of the smallest root that holds these bounds."""
     x, y, width, height = bounds or (0, 0, 1, 1)
     return max(TILE_LEVEL, (max(-x, -y, x + width, y + height) - 1).bit_length() + 1)
 
 
-def leaf_populations(leaves: Leaves) -> NDArray[np.float64]:
+def _count_leaf_cells(leaves: Leaves) -> NDArray[np.float64]:
     return np.bitwise_count(leaves.view(np.uint64)) @ np.ones(4)
 
 
 def joined(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
-    """Pictures of [square, quarter, y, x] as [square, y, x]."""
+    """Join arrays of [square, quarter, y, x] into arrays of [square, y, x], twice as wide."""
     count, _, height, width = quarters.shape
     side_by_side = quarters.reshape(count, 2, 2, height, width).transpose(0, 1, 3, 2, 4)
     return side_by_side.reshape(count, 2 * height, 2 * width)
 
 
-# Making squares, from the leaves up.
+class SquareSink(Protocol):
+    """A store that a tree is built in. It numbers the squares, and gives 0 to an empty one."""
 
-Recipes = NDArray[Any]  # [square, number]: all that decides a square's cells.
+    def add_leaves(self, leaves: Leaves) -> Numbers:
+        """Store these leaves, and return their numbers."""
 
-_BLOCKS_AT_ONCE = 2**12
-_BYTES_A_RECIPE = 256  # With the temporaries of sorting its quarters.
-
-
-class Sink(Protocol):
-    """Gives squares their numbers, and 0 to an empty one."""
-
-    def add_leaves(self, leaves: Leaves) -> Numbers: ...
-
-    def add_nodes(self, children: Numbers, level: int) -> Numbers: ...
+    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+        """Store nodes of this level, given as [node, quarter], and return their numbers."""
 
 
 class Builder:
-    """A sink with tables of its own. It merges the equal squares of one call."""
+    """A `SquareSink` with tables of its own, within a budget of `memory` bytes.
+
+    It merges equal squares only if they come in the same call.
+    """
 
     def __init__(self, memory: int | None = None) -> None:
         self._memory = memory
-        self._leaves, self._leaf_counts = _Table((LEAF,), np.uint16), _Table((), np.float64)
-        self._children, self._counts = _Table((4,), np.int32), _Table((), np.float64)
+        self._leaves = _GrowingArray((LEAF,), np.uint16)
+        self._leaf_counts = _GrowingArray((), np.float64)
+        self._children = _GrowingArray((4,), np.int32)
+        self._counts = _GrowingArray((), np.float64)
 
     def add_leaves(self, leaves: Leaves) -> Numbers:
         numbers, new = numbered(leaves, self._leaves.used)
-        self._leaf_counts.extend(leaf_populations(new))
+        self._leaf_counts.extend(_count_leaf_cells(new))
         self._leaves.extend(new)
         require_memory(self._leaves.rows.nbytes, "the pattern", self._memory)
         return numbers
@@ -118,98 +135,123 @@ class Builder:
     def add_nodes(self, children: Numbers, level: int) -> Numbers:
         numbers, new = numbered(children, self._children.used)
         below = self._leaf_counts if level == LEAF_LEVEL + 1 else self._counts
-        self._counts.extend(np.minimum(below.rows[new].sum(axis=1), 1e300))
+        self._counts.extend(np.minimum(below.rows[new].sum(axis=1), _MAX_NODE_POPULATION))
         self._children.extend(new)
         return numbers
 
     def root(self, node: int, level: int) -> Root:
-        return Root(self._children.whole(), self._leaves.whole(), self._counts.whole(), node, level)
+        """Return a root at this node, with a copy of the tables as they are now."""
+        return Root(
+            self._children.to_array(), self._leaves.to_array(), self._counts.to_array(), node, level
+        )
 
 
-class _Table:
-    def __init__(self, row: tuple[int, ...], kind: type[np.generic]) -> None:
-        self.rows: NDArray[Any] = np.zeros((64, *row), kind)
+class _GrowingArray:
+    """An array that rows are appended to. Its first `used` are filled, and row 0 stays zero."""
+
+    def __init__(self, row_shape: tuple[int, ...], dtype: type[np.generic]) -> None:
+        self.rows: NDArray[Any] = np.zeros((64, *row_shape), dtype)
         self.used = 1
 
     def extend(self, new: NDArray[Any]) -> None:
-        if (used := self.used + len(new)) > len(self.rows):
+        """Append rows, growing the array if it is full."""
+        used = self.used + len(new)
+        if used > len(self.rows):
             self.rows.resize((used + self.used // 2, *self.rows.shape[1:]), refcheck=False)
-        self.rows[self.used : used], self.used = new, used
+        self.rows[self.used : used] = new
+        self.used = used
 
-    def whole(self) -> NDArray[Any]:
+    def to_array(self) -> NDArray[Any]:
+        """Return a copy of the filled rows."""
         return self.rows[: self.used].copy()
 
 
-def distinct(table: Recipes) -> tuple[Recipes, Ints]:
-    """The distinct rows, and each row's place among them.
+def distinct(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
+    """Return the distinct rows of a table, and the index of each row among them.
 
-    Rows are sorted by a hash. A clash can only leave one in twice, which does no harm.
+    Rows are sorted by a hash. A collision can only leave one in twice, which does no harm.
     """
     if table.shape[1] == 1:
-        values, places = np.unique(table[:, 0], return_inverse=True)
-        return values[:, None], places
+        values, inverse = np.unique(table[:, 0], return_inverse=True)
+        return values[:, None], inverse
     words = np.ascontiguousarray(table).view(np.uint64)
-    codes = np.zeros(len(table), np.uint64)
+    hashes = np.zeros(len(table), np.uint64)
     for column in words.T:
-        codes = (codes ^ codes >> np.uint64(29) ^ column) * MIX
-    order = np.argsort(codes)
-    ordered, is_new = words[order], np.ones(len(table), bool)
+        hashes = (hashes ^ hashes >> np.uint64(29) ^ column) * HASH_MULTIPLIER
+    order = np.argsort(hashes)
+    ordered = words[order]
+    is_new = np.ones(len(table), bool)
     is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    places = np.empty(len(table), np.int64)
-    places[order] = np.cumsum(is_new) - 1
-    return ordered[is_new].view(table.dtype), places
+    inverse = np.empty(len(table), np.int64)
+    inverse[order] = np.cumsum(is_new) - 1
+    return ordered[is_new].view(table.dtype), inverse
 
 
-def numbered(table: Recipes, first: int) -> tuple[Numbers, Recipes]:
-    """A number from `first` on for each distinct row, but 0 for an empty one; and those rows."""
-    rows, places = distinct(table)
+def numbered(table: SquareSpecs, first: int) -> tuple[Numbers, SquareSpecs]:
+    """Number the distinct rows of a table from `first` on, with 0 for an empty row.
+
+    Return the number of each row, and the distinct rows that are not empty, in that order.
+    """
+    rows, inverse = distinct(table)
     live = rows.any(axis=1)
-    return ((first - 1 + np.cumsum(live)) * live).astype(np.int32)[places], rows[live]
+    numbers = np.where(live, first - 1 + np.cumsum(live), 0).astype(np.int32)
+    return numbers[inverse], rows[live]
 
 
-def built(
-    sink: Sink,
-    top: Recipes,
+def build_top_down(
+    sink: SquareSink,
+    top: SquareSpecs,
     level: int,
-    split: Callable[[Recipes, int], Recipes],
-    leaves: Callable[[Recipes], Leaves],
-    known: Callable[[Recipes, int], grid.Mask] | None = None,
+    split: Callable[[SquareSpecs, int], SquareSpecs],
+    make_leaves: Callable[[SquareSpecs], Leaves],
+    is_known: Callable[[SquareSpecs, int], grid.Mask] | None = None,
     memory: int | None = None,
 ) -> int:
-    """The node that the recipe `top` stands for. Equal recipes are followed once.
+    """Build the square of this level whose spec is `top`, and return its number in the sink.
 
-    `split` gives the recipes of some squares' quarters, as [square, quarter, number]. Where a
-    recipe is `known`, its first number is the square's own in the sink already.
+    `split(specs, level)` gives the specs of some squares' quarters, as [square, quarter, number],
+    and `make_leaves` turns the specs of leaves into their cells. Where `is_known(specs, level)` is
+    true, a spec's first number is the square's own in the sink already.
     """
-    recipes, links = top[None], []
+    specs = top[None]
+    levels = []
     for above in range(level, LEAF_LEVEL, -1):
-        require_memory(len(recipes) * _BYTES_A_RECIPE, "this change of the pattern", memory)
-        recipes, places = distinct(split(recipes, above).reshape(-1, len(top)))
-        numbers = recipes[:, 0].astype(np.int32)
-        unknown = ~known(recipes, above - 1) if known else slice(None)
-        links.append((above, numbers, unknown, places))
-        recipes = recipes[unknown]
-    made = sink.add_leaves(leaves(recipes))
-    for above, numbers, unknown, places in reversed(links):
-        numbers[unknown] = made
-        made = sink.add_nodes(numbers[places].reshape(-1, 4), above)
-    return int(made[0])
+        require_memory(len(specs) * _BYTES_PER_SPEC, "this change of the pattern", memory)
+        specs, inverse = distinct(split(specs, above).reshape(-1, len(top)))
+        numbers = specs[:, 0].astype(np.int32)
+        unknown = ~is_known(specs, above - 1) if is_known else slice(None)
+        levels.append((above, numbers, unknown, inverse))
+        specs = specs[unknown]
+    numbers_below = sink.add_leaves(make_leaves(specs))
+    for above, numbers, unknown, inverse in reversed(levels):
+        numbers[unknown] = numbers_below
+        numbers_below = sink.add_nodes(numbers[inverse].reshape(-1, 4), above)
+    return int(numbers_below[0])
 
 
-def planting(sink: Sink, blocks: Blocks) -> Work[tuple[int, int]]:
-    """The root's node and level. The pieces are small, so a giant soup takes no second copy."""
-    # [block, half down, quarter down, row, half across, quarter across], into tree order.
+def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, int]]:
+    """Build a tree of these blocks in the sink, and return the root's node and level.
+
+    The pieces of work are small, so a very large soup takes no second copy.
+    """
+    # The axes are [block, half down, quarter down, row, half across, quarter across].
     pieces = (
         np.ascontiguousarray(part.rows).view(np.uint16).reshape(-1, 2, 2, LEAF, 2, 2)
-        for part in blocks.chunks(_BLOCKS_AT_ONCE)
+        for part in blocks.chunks(_BLOCKS_PER_CHUNK)
     )
     leaves = (piece.transpose(0, 1, 4, 2, 5, 3).reshape(-1, LEAF) for piece in pieces)
-    return growing(sink, blocks.keys, BLOCK_LEVEL, leaves)
+    return iter_build_from_leaves(sink, blocks.keys, BLOCK_LEVEL, leaves)
 
 
-def growing(sink: Sink, keys: Keys, level: int, pieces: Iterable[Leaves]) -> Work[tuple[int, int]]:
-    """From the leaves of some squares of one level, each square's in the tree's own order."""
-    found, done = [np.zeros(0, np.int32)], 0
+def iter_build_from_leaves(
+    sink: SquareSink, keys: Keys, level: int, pieces: Iterable[Leaves]
+) -> Work[tuple[int, int]]:
+    """Build a tree of the squares of this level at `keys`, and return the root's node and level.
+
+    Each piece has the leaves of the next few squares, in the order of a depth-first walk.
+    """
+    found = [np.zeros(0, np.int32)]
+    done = 0
     for leaves in pieces:
         squares = sink.add_leaves(leaves)
         for above in range(LEAF_LEVEL + 1, level + 1):
@@ -217,14 +259,18 @@ def growing(sink: Sink, keys: Keys, level: int, pieces: Iterable[Leaves]) -> Wor
         found.append(squares)
         yield done / len(keys)
         done += len(squares)
-    nodes, (columns, rows) = np.concatenate(found), grid.split_keys(keys)
+    nodes = np.concatenate(found)
+    columns, rows = grid.split_keys(keys)
+    # Join squares four at a time, until only those that touch the origin are left.
     while len(nodes) and (
         min(columns.min(), rows.min()) < -1 or max(columns.max(), rows.max()) > 0
     ):
-        keys, places = grid.group(columns >> 1, rows >> 1)
-        quarters, level = np.zeros((len(keys), 4), np.int32), level + 1
-        quarters[places, (columns & 1) + 2 * (rows & 1)] = nodes
-        nodes, (columns, rows) = sink.add_nodes(quarters, level), grid.split_keys(keys)
+        keys, inverse = grid.group(columns >> 1, rows >> 1)
+        level += 1
+        quarters = np.zeros((len(keys), 4), np.int32)
+        quarters[inverse, (columns & 1) + 2 * (rows & 1)] = nodes
+        nodes = sink.add_nodes(quarters, level)
+        columns, rows = grid.split_keys(keys)
     top = np.zeros((1, 4), np.int32)
     top[0, columns + 1 + 2 * (rows + 1)] = nodes
     return int(sink.add_nodes(top, level + 1)[0]), level + 1

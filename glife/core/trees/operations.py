@@ -1,4 +1,8 @@
-"""Measuring a tree, and spelling out parts of it."""
+"""These functions measure a quadtree of bits, expand parts of it, and build new trees from it.
+
+Those that build take a sink to build in and a `memory` budget, and return the new root's node and
+level. `nodes.py` explains levels, squares and specs.
+"""
 
 import functools
 from collections.abc import Callable
@@ -14,118 +18,149 @@ from glife.core.rect import Rect, spanning
 from glife.core.trees.nodes import (
     BLOCK_LEVEL,
     DOWN,
+    HASH_MULTIPLIER,
     LEAF,
     LEAF_LEVEL,
-    MIX,
     RIGHT,
-    TOP,
+    WHOLE_TREE,
     Leaves,
     Numbers,
-    Recipes,
     Root,
-    Sink,
-    built,
+    SquareSink,
+    SquareSpecs,
+    build_top_down,
     joined,
-    level_for,
+    root_level_for,
 )
 
-_EXACT_BELOW = 2.0**53
-_BLOCKS_AT_ONCE = 2**13
-# The low and the high quarters, across and down.
-_SIDES = (np.s_[::2], np.s_[1::2]), (np.s_[:2], np.s_[2:])
+Made = tuple[int, int]  # The node and the level of a new root.
+LeafOperation = Callable[[Leaves, Leaves], Leaves]
+
+_EXACT_COUNT_LIMIT = 2.0**53  # A node's stored population is exact below this.
+_BLOCKS_PER_CHUNK = 2**13
+# [axis][side]: the left and the right quarters of a node, and then its top and its bottom ones.
+_QUARTERS_BY_SIDE = (np.s_[::2], np.s_[1::2]), (np.s_[:2], np.s_[2:])
 
 
 def population(root: Root) -> int:
-    return _exactly(root, root.node, {})
+    """Return the exact number of set bits in a tree."""
+    return _count_exactly(root, root.node, {})
 
 
-def _exactly(root: Root, node: int, known: dict[int, int]) -> int:
+def _count_exactly(root: Root, node: int, known: dict[int, int]) -> int:
+    """Return a node's population, adding up integers where its stored count is not exact."""
     # A nested function would make a cycle of references, which keeps the root's squares alive.
-    if (count := root.counts[node]) < _EXACT_BELOW:
+    count = root.counts[node]
+    if count < _EXACT_COUNT_LIMIT:
         return int(count)
     if node not in known:
-        known[node] = sum(_exactly(root, child, known) for child in root.children[node].tolist())
+        known[node] = sum(
+            _count_exactly(root, child, known) for child in root.children[node].tolist()
+        )
     return known[node]
 
 
 def bounds(root: Root) -> Rect | None:
+    """Return the smallest rectangle round a tree's set bits, or None if it has none."""
     if not root.node:
         return None
-    left, top, right, bottom = (_edge(root, axis, high) for high in (0, 1) for axis in (0, 1))
+    left, top = _find_edge(root, axis=0, high=0), _find_edge(root, axis=1, high=0)
+    right, bottom = _find_edge(root, axis=0, high=1), _find_edge(root, axis=1, high=1)
     return spanning(left, top, right, bottom)
 
 
-def _edge(root: Root, axis: int, high: int) -> int:
-    """Follow only the squares of the outermost line that has any."""
-    squares, place = [root.node], -(2 ** (root.level - 1))
+def _find_edge(root: Root, axis: int, high: int) -> int:
+    """Return the lowest x (axis 0) or y (axis 1) of any set bit, or with `high` 1 the highest.
+
+    It follows only the squares of the outermost line that has any.
+    """
+    squares = [root.node]
+    position = -(2 ** (root.level - 1))
     for level in range(root.level - 1, LEAF_LEVEL - 1, -1):
         quarters = root.children[squares]
         for side in (high, 1 - high):
-            if squares := list({*quarters[:, _SIDES[axis][side]].ravel().tolist()} - {0}):
-                place += side << level
+            on_side = quarters[:, _QUARTERS_BY_SIDE[axis][side]]
+            squares = list(set(on_side.ravel().tolist()) - {0})
+            if squares:
+                position += side << level
                 break
     rows = np.bitwise_or.reduce(root.leaves[squares]).tolist()
-    across = functools.reduce(int.__or__, rows)
-    live = [n for n in range(LEAF) if (rows[n] if axis else across >> n & 1)]
-    return place + live[-high]
+    if axis == 0:
+        columns = functools.reduce(int.__or__, rows)
+        live = [x for x in range(LEAF) if columns >> x & 1]
+    else:
+        live = [y for y in range(LEAF) if rows[y]]
+    return position + (live[-1] if high else live[0])
 
 
 def digest(root: Root, level: int) -> int:
-    """A hash of the cells and their places, whatever their numbers. They lie within this level."""
-    top = _codes(root, window(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
-    return int(_mixed(top[None])[0])
+    """Return a hash of the cells and their places, which lie within a root of this level.
+
+    It does not depend on how the squares are numbered.
+    """
+    top = _hash_squares(root, window(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
+    return int(_hash_rows(top[None])[0])
 
 
-def _codes(root: Root, squares: Numbers, level: int) -> Words:
-    squares, places = np.unique(squares.ravel(), return_inverse=True)
+def _hash_squares(root: Root, squares: Numbers, level: int) -> Words:
+    """Return a hash of the cells in each square of this level."""
+    squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level == LEAF_LEVEL:
-        return _mixed(root.leaves[squares].view(np.uint64))[places]
-    return _mixed(_codes(root, root.quarters(squares, level), level - 1).reshape(-1, 4))[places]
+        return _hash_rows(root.leaves[squares].view(np.uint64))[inverse]
+    quarter_hashes = _hash_squares(root, root.quarters(squares, level), level - 1)
+    return _hash_rows(quarter_hashes.reshape(-1, 4))[inverse]
 
 
-def _mixed(parts: Words) -> Words:
-    codes = np.zeros(len(parts), np.uint64)
+def _hash_rows(parts: Words) -> Words:
+    """Return a hash of each row of a table of words."""
+    hashes = np.zeros(len(parts), np.uint64)
     for column in parts.T:
-        codes = (codes ^ column) * MIX
-        codes ^= codes >> np.uint64(29)
-    return codes
+        hashes = (hashes ^ column) * HASH_MULTIPLIER
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
-def occupied(root: Root, level: int) -> int:
-    """About how many squares of this level have life in them: exactly, if it is below 2^53."""
-    squares = np.array([TOP], np.int32)
-    times: NDArray[Any] = np.ones(1)
+def count_occupied(root: Root, level: int) -> int:
+    """Return how many squares of this level are not empty. Below 2^53 that is exact."""
+    squares = np.array([WHOLE_TREE], np.int32)
+    occurrences: NDArray[Any] = np.ones(1)
     for above in range(max(root.level, level + 1), level, -1):
-        squares, places = np.unique(root.quarters(squares, above).ravel(), return_inverse=True)
-        times = np.bincount(places, np.repeat(times, 4)) * (squares > 0)
-    return int(times.sum())
+        squares, inverse = np.unique(root.quarters(squares, above).ravel(), return_inverse=True)
+        occurrences = np.bincount(inverse, np.repeat(occurrences, 4)) * (squares > 0)
+    return int(occurrences.sum())
 
 
-def placed(root: Root, level: int, most: int | None = None) -> tuple[Numbers, Ints, Ints] | None:
-    """Each occupied square of this level, its column and its row; or None if they pass `most`."""
+def placed(root: Root, level: int, limit: int | None = None) -> tuple[Numbers, Ints, Ints] | None:
+    """Return the number, the column and the row of each occupied square of this level.
+
+    Return None if there are more than `limit`.
+    """
     top = max(root.level, level + 1)
-    squares, columns, rows = np.array([TOP], np.int32), np.zeros(1, np.int64), np.zeros(1, np.int64)
+    squares = np.array([WHOLE_TREE], np.int32)
+    columns, rows = np.zeros(1, np.int64), np.zeros(1, np.int64)
     for above in range(top, level, -1):
         quarters = root.quarters(squares, above)
         parent, quarter = np.nonzero(quarters)
-        if most is not None and len(parent) > most:
+        if limit is not None and len(parent) > limit:
             return None
         squares = quarters[parent, quarter]
-        columns = 2 * columns[parent] + RIGHT[quarter] - (above == top)
-        rows = 2 * rows[parent] + DOWN[quarter] - (above == top)
+        first = -1 if above == top else 0  # The root's quarters lie round the origin.
+        columns = 2 * columns[parent] + RIGHT[quarter] + first
+        rows = 2 * rows[parent] + DOWN[quarter] + first
     return squares, columns, rows
 
 
 def window(root: Root, level: int, area: Rect) -> Numbers:
-    """The squares of this level, as [row, column], for an area that is counted in them."""
+    """Return the squares of this level in `area`, which is counted in them, as [row, column]."""
     top = max(root.level, level + 1)
-    squares, seen = np.full((1, 1), TOP, np.int32), Rect(-1, -1, 2, 2)
+    squares = np.full((1, 1), WHOLE_TREE, np.int32)
+    seen = Rect(-1, -1, 2, 2)  # Where the quarters of `squares` lie, counted in their own size.
     whole = np.zeros((area.height, area.width), np.int32)
     for above in range(top, level, -1):
         quarters = root.quarters(squares, above).reshape(*squares.shape, 2, 2)
         squares = quarters.transpose(0, 2, 1, 3).reshape(seen.height, seen.width)
         corners = area.x, area.y, area.right - 1, area.bottom - 1
-        needed = seen.intersection(spanning(*(at >> above - 1 - level for at in corners)))
+        needed = seen.intersection(spanning(*(at >> (above - 1 - level) for at in corners)))
         if needed is None:
             return whole
         squares = squares[needed.y - seen.y :, needed.x - seen.x :][: needed.height, : needed.width]
@@ -138,158 +173,185 @@ def window(root: Root, level: int, area: Rect) -> Numbers:
 def pictures(
     root: Root, squares: Numbers, level: int, lowest: int, draw: Callable[[Numbers], NDArray[Any]]
 ) -> NDArray[Any]:
-    """[square, y, x], put together from what `draw` makes of each distinct square of `lowest`."""
-    squares, places = np.unique(squares.ravel(), return_inverse=True)
+    """Return a dense [square, y, x] array for these squares of this level.
+
+    It is put together from what `draw` makes of each distinct square of the level `lowest`.
+    """
+    squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level == lowest:
-        return draw(squares)[places]
+        return draw(squares)[inverse]
     quarters = pictures(root, root.quarters(squares, level), level - 1, lowest, draw)
-    return joined(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[places]
+    return joined(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[inverse]
 
 
 def words_of(root: Root, squares: Numbers, level: int) -> Words:
-    """[square, row, word], from the level of a block up."""
+    """Return the bits of squares that are a block or larger, as [square, row, word]."""
     rows = pictures(root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None])
     return rows.view(np.uint64)
 
 
-def all_squares(root: Root, level: int) -> tuple[Keys, Numbers]:
-    """The occupied ones of this level, in the order of their keys."""
+def occupied_squares(root: Root, level: int) -> tuple[Keys, Numbers]:
+    """Return the sorted keys and the numbers of all the occupied squares of this level."""
     found = placed(root, level)
     assert found is not None
-    keys = grid.make_keys(*found[1:])
+    squares, columns, rows = found
+    keys = grid.make_keys(columns, rows)
     order = np.argsort(keys)
-    return keys[order], found[0][order]
+    return keys[order], squares[order]
 
 
 def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, Numbers]:
-    """The same, among those that have these keys."""
+    """Return the keys and the numbers of those squares at `keys` that are occupied."""
     top = max(root.level, level + 1)
     columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
-    squares = np.where((columns | rows) >> top - level, 0, TOP).astype(np.int32)
+    is_outside = (columns | rows) >> (top - level)
+    squares = np.where(is_outside, 0, WHOLE_TREE).astype(np.int32)
     each = np.arange(len(keys))
     for above in range(top, level, -1):
         bit = above - 1 - level
-        squares = root.quarters(squares, above)[each, (columns >> bit & 1) + 2 * (rows >> bit & 1)]
+        quarter = (columns >> bit & 1) + 2 * (rows >> bit & 1)
+        squares = root.quarters(squares, above)[each, quarter]
     return keys[squares > 0], squares[squares > 0]
 
 
-def blocks_of(root: Root, keys: Keys, squares: Numbers) -> Blocks:
+def expand_to_blocks(root: Root, keys: Keys, squares: Numbers) -> Blocks:
+    """Expand squares of a block's size to Blocks, with each put at its key."""
     rows = np.empty((len(keys), BLOCK), np.uint64)
-    for start in range(0, len(keys), _BLOCKS_AT_ONCE):
-        part = slice(start, start + _BLOCKS_AT_ONCE)
+    for start in range(0, len(keys), _BLOCKS_PER_CHUNK):
+        part = slice(start, start + _BLOCKS_PER_CHUNK)
         rows[part] = words_of(root, squares[part], BLOCK_LEVEL)[..., 0]
     return Blocks(keys, rows)
 
 
 def distinct_leaves(root: Root) -> Numbers:
-    squares = np.array([TOP], np.int32)
+    """Return the number of each leaf that a tree uses, once."""
+    squares = np.array([WHOLE_TREE], np.int32)
     for level in range(root.level, LEAF_LEVEL, -1):
         squares = np.unique(root.quarters(squares, level))
     return squares
 
 
-# Trees made from trees. Each function gives the new root's node and level.
-
-Made = tuple[int, int]
-Operation = Callable[[Leaves, Leaves], Leaves]
-
-
 def copied(
-    sink: Sink,
+    sink: SquareSink,
     root: Root,
     order: tuple[int, ...] = (0, 1, 2, 3),
-    turn: Callable[[Leaves], Leaves] = lambda leaves: leaves,
+    change_leaves: Callable[[Leaves], Leaves] = lambda leaves: leaves,
 ) -> Made:
-    """With each node's quarters in this `order`, and each leaf through `turn`."""
-    node = built(
+    """Copy a tree, putting each node's quarters in this `order` and changing each leaf."""
+    node = build_top_down(
         sink,
-        np.array([TOP], np.int32),
+        np.array([WHOLE_TREE], np.int32),
         root.level,
-        lambda recipes, level: root.quarters(recipes[:, 0], level)[:, order],
-        lambda recipes: turn(root.leaves[recipes[:, 0]]),
+        lambda specs, level: root.quarters(specs[:, 0], level)[:, order],
+        lambda specs: change_leaves(root.leaves[specs[:, 0]]),
         memory=np.iinfo(np.int64).max,  # It has fitted once already.
     )
     return node, root.level
 
 
-def mirrored_leaves(leaves: Leaves) -> Leaves:
-    return np.packbits(_cells(leaves)[:, :, ::-1], axis=2, bitorder="little").view(np.uint16)[
-        ..., 0
-    ]
+def mirror_leaves(leaves: Leaves) -> Leaves:
+    """Return each leaf mirrored left to right."""
+    return pack_leaves(_unpack_leaves(leaves)[:, :, ::-1])
 
 
-def transposed_leaves(leaves: Leaves) -> Leaves:
-    cells = np.ascontiguousarray(_cells(leaves).transpose(0, 2, 1))
+def transpose_leaves(leaves: Leaves) -> Leaves:
+    """Return each leaf flipped about its diagonal."""
+    return pack_leaves(np.ascontiguousarray(_unpack_leaves(leaves).transpose(0, 2, 1)))
+
+
+def pack_leaves(cells: NDArray[np.uint8]) -> Leaves:
+    """Make leaves from a [leaf, y, x] array, with a bit set for each cell that is not 0."""
     return np.packbits(cells, axis=2, bitorder="little").view(np.uint16)[..., 0]
 
 
 def combined(
-    sink: Sink,
+    sink: SquareSink,
     one: Root,
     other: Root,
-    operation: Operation,
+    operation: LeafOperation,
     memory: int | None,
     *,
     holds_one: bool = False,
 ) -> Made:
-    """If the sink `holds_one` and the operation keeps its lone cells, the cost is the other's."""
-    full, empty = np.ones((1, LEAF), np.uint16), np.zeros((1, LEAF), np.uint16)
-    keeps_one, keeps_other = bool(operation(full, empty).any()), bool(operation(empty, full).any())
+    """Build the tree whose leaves are `operation` of the leaves of two trees.
 
-    def split(recipes: Recipes, level: int) -> Recipes:
-        a, b = one.quarters(recipes[:, 0], level), other.quarters(recipes[:, 1], level)
+    `holds_one` says that the sink has the squares of `one` already, and that the operation keeps
+    them where `other` is empty. The cost then follows the size of `other` alone.
+    """
+    full = np.ones((1, LEAF), np.uint16)
+    empty = np.zeros((1, LEAF), np.uint16)
+    # A square that has no counterpart in the other tree is followed only if its cells are kept.
+    keeps_one = bool(operation(full, empty).any())
+    keeps_other = bool(operation(empty, full).any())
+
+    def split(specs: SquareSpecs, level: int) -> SquareSpecs:
+        a = one.quarters(specs[:, 0], level)
+        b = other.quarters(specs[:, 1], level)
         return np.stack([a * (keeps_one | (b > 0)), b * (keeps_other | (a > 0))], axis=2)
 
-    def leaves(recipes: Recipes) -> Leaves:
-        return operation(one.leaves[recipes[:, 0]], other.leaves[recipes[:, 1]])
+    def make_leaves(specs: SquareSpecs) -> Leaves:
+        return operation(one.leaves[specs[:, 0]], other.leaves[specs[:, 1]])
 
-    def untouched(recipes: Recipes, level: int) -> Mask:
-        return (recipes[:, 1] == 0) & (level < one.level)
+    def is_untouched(specs: SquareSpecs, level: int) -> Mask:
+        return (specs[:, 1] == 0) & (level < one.level)
 
-    top, level = np.array([TOP, TOP], np.int32), max(one.level, other.level)
-    return built(sink, top, level, split, leaves, untouched if holds_one else None, memory), level
+    top = np.array([WHOLE_TREE, WHOLE_TREE], np.int32)
+    level = max(one.level, other.level)
+    is_known = is_untouched if holds_one else None
+    return build_top_down(sink, top, level, split, make_leaves, is_known, memory), level
 
 
-def clipped(sink: Sink, root: Root, rect: Rect, memory: int | None) -> Made:
-    """A recipe is a square, and the part of it to keep: left, top, right and bottom."""
+def clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> Made:
+    """Build the tree of the bits inside `rect`.
 
-    def split(recipes: Recipes, level: int) -> Recipes:
+    A spec is a square, and the part of it to keep: left, top, right and bottom.
+    """
+
+    def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         half = 2 ** (level - 1)
-        kept = (recipes[:, None, 1:] - half * np.column_stack([RIGHT, DOWN] * 2)).clip(0, half)
-        squares = root.quarters(recipes[:, 0], level) * (kept[..., 2:] > kept[..., :2]).all(axis=2)
+        kept = (specs[:, None, 1:] - half * np.column_stack([RIGHT, DOWN] * 2)).clip(0, half)
+        has_area = (kept[..., 2:] > kept[..., :2]).all(axis=2)
+        squares = root.quarters(specs[:, 0], level) * has_area
         return np.dstack([squares, kept * (squares > 0)[..., None]])
 
-    def leaves(recipes: Recipes) -> Leaves:
-        squares, left, top, right, bottom = recipes.T[:, :, None]
-        mask = blocks.span(left, right) * ((top <= np.arange(LEAF)) & (np.arange(LEAF) < bottom))
+    def make_leaves(specs: SquareSpecs) -> Leaves:
+        squares, left, top, right, bottom = specs.T[:, :, None]
+        is_kept_row = (top <= np.arange(LEAF)) & (np.arange(LEAF) < bottom)
+        mask = blocks.span(left, right) * is_kept_row
         return root.leaves[squares[:, 0]] & mask.astype(np.uint16)
 
     half = 2 ** (root.level - 1)
     edges = (min(max(edge + half, 0), 2 * half) for edge in (*rect[:2], rect.right, rect.bottom))
-    return built(sink, np.array([TOP, *edges]), root.level, split, leaves, None, memory), root.level
+    top = np.array([WHOLE_TREE, *edges])
+    return build_top_down(sink, top, root.level, split, make_leaves, None, memory), root.level
 
 
-def moved(sink: Sink, root: Root, dx: int, dy: int, target: Rect, memory: int | None) -> Made:
-    """A recipe is the 2 x 2 old squares that a new one lies across. `target` holds the result."""
-    level = level_for(target)
+def moved(sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: int | None) -> Made:
+    """Build the tree moved by (dx, dy). `target` is a rectangle that holds the result.
+
+    A spec is the 2 x 2 old squares that a new one lies across.
+    """
+    level = root_level_for(target)
     left, top = -(2 ** (level - 1)) - dx, -(2 ** (level - 1)) - dy
 
-    def split(recipes: Recipes, level: int) -> Recipes:
-        sixteen = joined(root.quarters(recipes, level).reshape(-1, 4, 2, 2))
-        (across, rest_x), (down, rest_y) = (
-            divmod(at % 2**level, 2 ** (level - 1)) for at in (left, top)
-        )
+    def split(specs: SquareSpecs, level: int) -> SquareSpecs:
+        sixteen = joined(root.quarters(specs, level).reshape(-1, 4, 2, 2))
+        across, rest_x = divmod(left % 2**level, 2 ** (level - 1))
+        down, rest_y = divmod(top % 2**level, 2 ** (level - 1))
         fours = sixteen[:, down + DOWN[:, None] + DOWN, across + RIGHT[:, None] + RIGHT]
         # A square that lines up with the old ones needs no neighbour.
-        return fours * (((rest_x > 0) >= RIGHT) & ((rest_y > 0) >= DOWN))
+        is_needed = ((RIGHT == 0) | (rest_x > 0)) & ((DOWN == 0) | (rest_y > 0))
+        return fours * is_needed
 
-    def leaves(recipes: Recipes) -> Leaves:
-        rows = joined(root.leaves[recipes][..., None]).view(np.uint32)[:, top % LEAF :][:, :LEAF, 0]
+    def make_leaves(specs: SquareSpecs) -> Leaves:
+        wide_rows = joined(root.leaves[specs][..., None]).view(np.uint32)
+        rows = wide_rows[:, top % LEAF :][:, :LEAF, 0]
         return (rows >> left % LEAF).astype(np.uint16)
 
     four = window(root, level, Rect(left >> level, top >> level, 2, 2)).ravel()
-    return built(sink, four, level, split, leaves, None, memory), level
+    return build_top_down(sink, four, level, split, make_leaves, None, memory), level
 
 
-def _cells(leaves: Leaves) -> np.typing.NDArray[np.uint8]:
+def _unpack_leaves(leaves: Leaves) -> NDArray[np.uint8]:
+    """Return leaves as a [leaf, y, x] array of 0 and 1."""
     return np.unpackbits(leaves[:, :, None].view(np.uint8), axis=2, bitorder="little")

@@ -1,4 +1,4 @@
-"""The Cells protocol, for a quadtree: of bits, or of the glyphs that stand for states."""
+"""`Tree` and `StateTree` are cells stored as a quadtree: of bits, or of glyphs for states."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from glife.core.blocks import BLOCK_BYTES, Blocks, blocks_over, keys_over
 from glife.core.cells import Cells, spelled_out
 from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, Footprint, format_bytes, require_coordinates
-from glife.core.planes import Packed, States, end_to_end, from_squares, squares_of
+from glife.core.planes import Packed, States, concatenate, from_block_states, to_block_states
 from glife.core.rect import Rect, spanning
 from glife.core.trees import glyphs, operations
 from glife.core.trees.glyphs import OddCounts
@@ -24,44 +24,50 @@ from glife.core.trees.nodes import (
     Leaves,
     Numbers,
     Root,
-    Sink,
-    growing,
-    level_for,
-    planting,
+    SquareSink,
+    iter_build_from_blocks,
+    iter_build_from_leaves,
+    root_level_for,
 )
 from glife.system import CapacityError, Work, finish
 
-_FEW_BLOCKS = 2**12
-_STATE_BLOCKS_AT_ONCE = 2**8
+_MAX_CHEAP_BLOCKS = 2**12  # Up to this many, expanded cells are handier than a tree.
+_STATE_BLOCKS_PER_CHUNK = 2**8
 
 
 class Tree:
-    """`memory` is the budget for whatever is made from it."""
+    """Immutable two-state cells in a quadtree. It meets the `Cells` protocol, as `Blocks` does.
+
+    `memory` is the budget in bytes for whatever is made from it, or None for the default one.
+    """
 
     shift: ClassVar[int] = 0  # A cell is a square of this level.
-    bits_a_cell: ClassVar[int] = 1
+    bits_per_cell: ClassVar[int] = 1  # How many bits are set for each cell that is not empty.
 
     def __init__(self, root: Root, memory: int | None = None) -> None:
-        self.root, self.memory = root, memory
+        self.root = root
+        self.memory = memory
 
     @staticmethod
-    def planting(sink: Sink, cells: Packed) -> Work[operations.Made]:
+    def planting(sink: SquareSink, cells: Packed) -> Work[operations.Made]:
+        """Build this class's kind of tree from expanded cells. Return the root's node and level."""
         assert isinstance(cells, Blocks)
-        return planting(sink, cells)
+        return iter_build_from_blocks(sink, cells)
 
     @cached_property
     def population(self) -> int:
-        return operations.population(self.root) // self.bits_a_cell
+        return operations.population(self.root) // self.bits_per_cell
 
     @cached_property
     def bounds(self) -> Rect | None:
-        if not (box := operations.bounds(self.root)):
+        box = operations.bounds(self.root)
+        if not box:
             return None
         return spanning(*(at >> self.shift for at in (box.x, box.y, box.right - 1, box.bottom - 1)))
 
     @cached_property
     def highest(self) -> int:
-        return int(bool(self))
+        return 1 if self else 0
 
     @property
     def nbytes(self) -> int:
@@ -69,86 +75,96 @@ class Tree:
 
     @cached_property
     def footprint(self) -> Footprint:
-        return Footprint(operations.occupied(self.root, TILE_LEVEL + self.shift), self.population)
+        return Footprint(
+            operations.count_occupied(self.root, TILE_LEVEL + self.shift), self.population
+        )
 
     def blocks(self) -> Blocks:
-        return self._spelled_out().blocks()
+        return self._expand_all().blocks()
 
     def planes(self) -> tuple[Blocks, ...]:
-        return self._spelled_out().planes()
+        return self._expand_all().planes()
 
     def at(self, keys: Keys) -> Packed:
-        """The cells in the blocks that have these sorted keys."""
-        return self.spelled(*operations.squares_at(self.root, BLOCK_LEVEL + self.shift, keys))
+        """Return the cells, expanded, of the blocks that have these sorted keys."""
+        return self.expand_squares(
+            *operations.squares_at(self.root, BLOCK_LEVEL + self.shift, keys)
+        )
 
-    def spelled(self, keys: Keys, squares: Numbers) -> Packed:
-        """These squares of a block's size, each put at its key."""
-        return operations.blocks_of(self.root, keys, squares)
+    def expand_squares(self, keys: Keys, squares: Numbers) -> Packed:
+        """Expand these squares of a block's size, with each put at its key."""
+        return operations.expand_to_blocks(self.root, keys, squares)
 
     def counts(self, side: int) -> tuple[Ints, Ints, Any]:
-        """As `Blocks.counts`, for any power of two from 16 up."""
+        """Return the left x, the top y and the population of each occupied square of a grid.
+
+        The squares are `side` cells wide, which is any power of two from 16 up.
+        """
         level = max(side.bit_length() - 1, LEAF_LEVEL)
         found = operations.placed(self.root, level + self.shift)
         assert found is not None
-        counts = self.root.populations(found[0], level + self.shift) / self.bits_a_cell
-        return found[1] << level, found[2] << level, counts
+        squares, columns, rows = found
+        populations = self.root.populations(squares, level + self.shift) / self.bits_per_cell
+        return columns << level, rows << level, populations
 
     def digest(self) -> int:
-        """A hash of the cells and their places, for comparing with other trees' of its kind."""
-        return operations.digest(self.root, level_for(self.bounds) + self.shift)
+        """Return a hash of the cells and their places, to compare with a tree of the same class."""
+        return operations.digest(self.root, root_level_for(self.bounds) + self.shift)
 
     def detached(self) -> Cells:
-        """In the handier form, and keeping no engine's memory."""
         own = self if self.root.share is None else type(self)(self.packed(), self.memory)
-        wasteful = own._spelled_bytes > max(_FEW_BLOCKS * BLOCK_BYTES, 2 * own.nbytes)
-        return own._spelled_out() if own._can_be_spelled_out and not wasteful else own
+        is_wasteful = own._expanded_bytes > max(_MAX_CHEAP_BLOCKS * BLOCK_BYTES, 2 * own.nbytes)
+        return own._expand_all() if own._can_expand and not is_wasteful else own
 
     def packed(self) -> Root:
-        """With tables that hold these cells alone."""
-        return (
-            self.root if self.root.share is None else self._made(operations.copied, self.root).root
-        )
+        """Return the root with tables that hold only these cells, copied out of HashLife's."""
+        if self.root.share is None:
+            return self.root
+        return self._build(operations.copied, self.root).root
 
     def clipped(self, rect: Rect) -> Cells:
         area = blocks_over(rect)
-        if area.width * area.height <= _FEW_BLOCKS:
+        if area.width * area.height <= _MAX_CHEAP_BLOCKS:
             return self.at(keys_over(rect)).clipped(rect)
         if self.bounds is None or rect.contains(self.bounds):
             return self
-        return self._made(operations.clipped, self.root, self._scaled(rect), self.memory).detached()
+        bits = self._to_bit_coordinates(rect)
+        return self._build(operations.clipped, self.root, bits, self.memory).detached()
 
     def moved(self, dx: int, dy: int) -> Self:
         if self.bounds is None or not (dx or dy):
             return self
         target = self.bounds.moved(dx, dy)
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
-        return self._made(self.moving, dx, dy)
+        return self._build(self.moving, dx, dy)
 
-    def moving(self, sink: Sink, dx: int, dy: int) -> operations.Made:
+    def moving(self, sink: SquareSink, dx: int, dy: int) -> operations.Made:
+        """Build the tree moved by (dx, dy) in `sink`. It must not be empty."""
         assert self.bounds is not None
-        by, target = (dx << self.shift, dy << self.shift), self._scaled(self.bounds.moved(dx, dy))
-        return operations.moved(sink, self.root, *by, target, self.memory)
+        target = self._to_bit_coordinates(self.bounds.moved(dx, dy))
+        dx, dy = dx << self.shift, dy << self.shift
+        return operations.moved(sink, self.root, dx, dy, target, self.memory)
 
     def mirrored_x(self) -> Self:
-        return self._made(operations.copied, self.root, (1, 0, 3, 2), self._turns[0])
+        return self._build(operations.copied, self.root, (1, 0, 3, 2), self._mirror_leaves_x)
 
     def mirrored_y(self) -> Self:
-        return self._made(operations.copied, self.root, (2, 3, 0, 1), self._turns[1])
+        return self._build(operations.copied, self.root, (2, 3, 0, 1), self._mirror_leaves_y)
 
     def transposed(self) -> Self:
-        return self._made(operations.copied, self.root, (0, 2, 1, 3), self._turns[2])
+        return self._build(operations.copied, self.root, (0, 2, 1, 3), self._transpose_leaves)
 
     def __or__(self, other: Cells) -> Cells:
-        return self._combined(tree_of(other, self.memory), np.bitwise_or)
+        return self._combine(tree_of(other, self.memory), np.bitwise_or)
 
     def __and__(self, other: Cells) -> Cells:
-        return self._combined(tree_of(other, self.memory), np.bitwise_and)
+        return self._combine(tree_of(other, self.memory), np.bitwise_and)
 
     def __xor__(self, other: Cells) -> Cells:
-        return self._combined(tree_of(other, self.memory), np.bitwise_xor)
+        return self._combine(tree_of(other, self.memory), np.bitwise_xor)
 
     def __sub__(self, other: Cells) -> Cells:
-        return self._combined(tree_of(other, self.memory), _without)
+        return self._combine(tree_of(other, self.memory), _subtract_leaves)
 
     def __bool__(self) -> bool:
         return bool(self.root.node)
@@ -162,63 +178,78 @@ class Tree:
             return (other.root.node, other.root.level) == (self.root.node, self.root.level)
         if (self.bounds, self.highest) != (other.bounds, other.highest):
             return False
-        alike = state_tree_of if self.highest > 1 else tree_of
-        return not alike(self)._combined(alike(other, self.memory), np.bitwise_xor)
+        as_tree = state_tree_of if self.highest > 1 else tree_of
+        return not as_tree(self)._combine(as_tree(other, self.memory), np.bitwise_xor)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.packed(), self.memory)
 
-    @property
-    def _turns(self) -> tuple[Callable[[Leaves], Leaves], ...]:
-        return operations.mirrored_leaves, np.fliplr, operations.transposed_leaves
+    def _mirror_leaves_x(self, leaves: Leaves) -> Leaves:
+        return operations.mirror_leaves(leaves)
+
+    def _mirror_leaves_y(self, leaves: Leaves) -> Leaves:
+        return np.fliplr(leaves)
+
+    def _transpose_leaves(self, leaves: Leaves) -> Leaves:
+        return operations.transpose_leaves(leaves)
 
     @cached_property
-    def _spelled_bytes(self) -> int:
-        blocks = operations.occupied(self.root, BLOCK_LEVEL + self.shift)
+    def _expanded_bytes(self) -> int:
+        """The memory that the cells would take as bit planes, at most."""
+        blocks = operations.count_occupied(self.root, BLOCK_LEVEL + self.shift)
         return blocks * BLOCK_BYTES * self.highest.bit_length()
 
     @property
-    def _can_be_spelled_out(self) -> bool:
-        return 2 * self._spelled_bytes <= (self.memory or DEFAULT_MEMORY)
+    def _can_expand(self) -> bool:
+        """Whether the budget has space for two expanded copies, which running them takes."""
+        return 2 * self._expanded_bytes <= (self.memory or DEFAULT_MEMORY)
 
-    def _spelled_out(self) -> Packed:
-        if not self._can_be_spelled_out:
+    def _expand_all(self) -> Packed:
+        """Expand all the cells, or raise a CapacityError if they would not fit the budget."""
+        if not self._can_expand:
             raise CapacityError(
-                f"spelling out these {self.population:,} cells needs "
-                f"{format_bytes(2 * self._spelled_bytes)}, over the memory budget of "
+                f"expanding these cells needs {format_bytes(2 * self._expanded_bytes)} for "
+                f"{self.population:,} of them, over the memory budget of "
                 f"{format_bytes(self.memory or DEFAULT_MEMORY)}; keep them as a macrocell (.mc), "
                 "take a smaller part, or raise --memory"
             )
-        return self.spelled(*operations.all_squares(self.root, BLOCK_LEVEL + self.shift))
+        return self.expand_squares(
+            *operations.occupied_squares(self.root, BLOCK_LEVEL + self.shift)
+        )
 
-    def _scaled(self, rect: Rect) -> Rect:
+    def _to_bit_coordinates(self, rect: Rect) -> Rect:
+        """Return the rectangle of the tree's bits that holds this rectangle of cells."""
         return Rect(*(value << self.shift for value in rect))
 
-    def _combined(self, other: Tree, operation: operations.Operation) -> Cells:
-        return self._made(
-            operations.combined, self.root, other.root, operation, self.memory
-        ).detached()
+    def _combine(self, other: Tree, operation: operations.LeafOperation) -> Cells:
+        result = self._build(operations.combined, self.root, other.root, operation, self.memory)
+        return result.detached()
 
-    def _made(self, make: Callable[..., operations.Made], *arguments: Any) -> Self:
+    def _build(self, make: Callable[..., operations.Made], *arguments: Any) -> Self:
+        """Return the tree of this class that `make(sink, *arguments)` builds in new tables."""
         builder = Builder(self.memory)
         return type(self)(builder.root(*make(builder, *arguments)), self.memory)
 
 
 class StateTree(Tree):
-    """Combine it with `merged`, since the operators work on bits."""
+    """Immutable cells with any states, in a quadtree of glyphs.
 
-    shift, bits_a_cell = glyphs.SHIFT, glyphs.BITS_A_CELL
+    Combine it with `combine_states`, since the operators work on bits.
+    """
+
+    shift = glyphs.SHIFT
+    bits_per_cell = glyphs.BITS_PER_CELL
 
     @staticmethod
-    def planting(sink: Sink, cells: Packed) -> Work[operations.Made]:
-        def pieces() -> Iterator[Leaves]:
-            for part in cells.chunks(_STATE_BLOCKS_AT_ONCE):
-                # A bit of y and a bit of x for each level above a leaf, in turns.
-                states = squares_of(part).reshape(-1, *(2, 2, 2, 2, 4) * 2)
+    def planting(sink: SquareSink, cells: Packed) -> Work[operations.Made]:
+        def iter_leaves() -> Iterator[Leaves]:
+            for part in cells.chunks(_STATE_BLOCKS_PER_CHUNK):
+                # A depth-first walk takes a bit of y and a bit of x for each level above a leaf.
+                states = to_block_states(part).reshape(-1, *(2, 2, 2, 2, 4) * 2)
                 in_order = states.transpose(0, 1, 6, 2, 7, 3, 8, 4, 9, 5, 10)
                 yield glyphs.leaves_of(in_order.reshape(-1, 4, 4))
 
-        return growing(sink, cells.keys, BLOCK_LEVEL + glyphs.SHIFT, pieces())
+        return iter_build_from_leaves(sink, cells.keys, BLOCK_LEVEL + glyphs.SHIFT, iter_leaves())
 
     @cached_property
     def highest(self) -> int:
@@ -229,49 +260,60 @@ class StateTree(Tree):
         """The number of cells in odd states."""
         return OddCounts().of(self.root)
 
-    def merged(self, other: Cells, operation: Callable[[States, States], States]) -> Cells:
-        return self._combined(state_tree_of(other, self.memory), glyphs.on_leaves(operation))
+    def combine_states(self, other: Cells, operation: Callable[[States, States], States]) -> Cells:
+        """Return the cells whose states are `operation` of this tree's and those of `other`."""
+        return self._combine(state_tree_of(other, self.memory), glyphs.on_leaves(operation))
 
-    def recoloured(self, table: States) -> Cells:
-        turn = glyphs.on_leaves(lambda states: table[states])
-        made = self._made(operations.copied, self.root, (0, 1, 2, 3), turn)
-        return (made if made.highest > 1 else tree_of(made)).detached()
+    def map_states(self, table: States) -> Cells:
+        """Return the cells with each state s changed to `table[s]`."""
+        change_leaves = glyphs.on_leaves(lambda states: table[states])
+        result = self._build(operations.copied, self.root, (0, 1, 2, 3), change_leaves)
+        return (result if result.highest > 1 else tree_of(result)).detached()
 
-    @property
-    def _turns(self) -> tuple[Callable[[Leaves], Leaves], ...]:
-        turns = lambda s: s[:, :, ::-1], lambda s: s[:, ::-1], lambda s: s.transpose(0, 2, 1)
-        return tuple(map(glyphs.on_leaves, turns))
-
-    def spelled(self, keys: Keys, squares: Numbers) -> Packed:
-        level, size = BLOCK_LEVEL + self.shift, 4 * _STATE_BLOCKS_AT_ONCE
-        return end_to_end(
-            from_squares(
-                keys[n : n + size], glyphs.pictures(self.root, squares[n : n + size], level)
-            )
-            for n in range(0, len(keys), size)
+    def expand_squares(self, keys: Keys, squares: Numbers) -> Packed:
+        level = BLOCK_LEVEL + self.shift
+        size = 4 * _STATE_BLOCKS_PER_CHUNK
+        parts = (slice(start, start + size) for start in range(0, len(keys), size))
+        return concatenate(
+            from_block_states(keys[part], glyphs.pictures(self.root, squares[part], level))
+            for part in parts
         )
+
+    def _mirror_leaves_x(self, leaves: Leaves) -> Leaves:
+        return glyphs.leaves_of(glyphs.states_of(leaves)[:, :, ::-1])
+
+    def _mirror_leaves_y(self, leaves: Leaves) -> Leaves:
+        return glyphs.leaves_of(glyphs.states_of(leaves)[:, ::-1])
+
+    def _transpose_leaves(self, leaves: Leaves) -> Leaves:
+        return glyphs.leaves_of(glyphs.states_of(leaves).transpose(0, 2, 1))
 
 
 def tree_of(cells: Cells, memory: int | None = None) -> Tree:
-    """Of the cells that are not empty, whatever their states."""
+    """Return a two-state tree of the cells that are not empty, whatever their states."""
     if type(cells) is Tree:
         return cells
     builder = Builder(memory)
     if isinstance(cells, StateTree):
-        return Tree(builder.root(*glyphs.reduced(builder, cells.root, cells.memory)), cells.memory)
-    return Tree(builder.root(*finish(planting(builder, cells.blocks()))), memory)
+        memory = cells.memory
+        node, level = glyphs.glyphs_to_bits(builder, cells.root, memory)
+    else:
+        node, level = finish(iter_build_from_blocks(builder, cells.blocks()))
+    return Tree(builder.root(node, level), memory)
 
 
 def state_tree_of(cells: Cells, memory: int | None = None) -> StateTree:
+    """Return the cells, with their states, as a tree of glyphs."""
     if isinstance(cells, StateTree):
         return cells
     builder = Builder(memory)
     if isinstance(cells, Tree):
-        made, memory = glyphs.magnified(builder, cells.root, cells.memory), cells.memory
+        memory = cells.memory
+        node, level = glyphs.bits_to_glyphs(builder, cells.root, memory)
     else:
-        made = finish(StateTree.planting(builder, spelled_out(cells)))
-    return StateTree(builder.root(*made), memory)
+        node, level = finish(StateTree.planting(builder, spelled_out(cells)))
+    return StateTree(builder.root(node, level), memory)
 
 
-def _without(leaves: Leaves, others: Leaves) -> Leaves:
+def _subtract_leaves(leaves: Leaves, others: Leaves) -> Leaves:
     return leaves & ~others
