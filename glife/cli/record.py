@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from glife.api import LoadOptions, load_source, pattern_of
+from glife.api import LoadOptions
 from glife.cli.options import (
     COUNT,
     POSITIVE,
@@ -14,8 +14,7 @@ from glife.cli.options import (
     theme_option,
 )
 from glife.cli.output import print_summary, progress_bar
-from glife.recording import record
-from glife.recording.destination import Destination
+from glife.recording import Destination, ShotOptions, record_source
 from glife.system import user_path
 
 
@@ -58,10 +57,7 @@ def command(source: str, output: str, options: LoadOptions, **shot: Any) -> None
     Frames show generations start, start + step, ... below start + g. A still shows start + g.
     """
     destination = Destination(user_path(output), "glife record", options.force)
-    destination.require_safe(source, script=shot["script"], theme=shot["theme"])
-    pattern = pattern_of(load_source(source, options).pattern)
     with progress_bar() as bar:
-        shot |= {"progress": bar.show_stage, "time_left": bar.set_time_left}
-        made = record(pattern, destination, engine=options.engine, memory=options.memory, **shot)
+        made = record_source(source, destination, ShotOptions(**shot), options, bar)
     length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
     print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")

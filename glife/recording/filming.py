@@ -7,7 +7,7 @@ import html
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,10 +21,11 @@ from glife.gl import Device
 from glife.recording.destination import Destination
 from glife.recording.lookahead import run_to
 from glife.recording.script import CellLabel, placed
-from glife.recording.shot import Progress, Shot
+from glife.recording.shot import Shot
 from glife.recording.writers import keeping_frames, open_film, written_size
 from glife.render import Look, Renderer, palette_for
 from glife.system import interrupts_held
+from glife.system.tasks import OnProgress, Progress
 
 # How long the rest of a shot will take, though its steps may grow a millionfold.
 
@@ -122,8 +123,7 @@ def film_shot(
     fps: float,
     look: Look,
     wording: Wording,
-    progress: Progress,
-    time_left: Callable[[float], None] | None = None,
+    progress: OnProgress,
 ) -> Recording:
     from glife.recording import overlay  # Pillow is slow to import.
 
@@ -154,10 +154,11 @@ def film_shot(
                 with interrupts_held():
                     film.add(picture)
                     written += 1
-                if time_left and number:
+                seconds_left = None
+                if number:
                     forecast.note(step, stepped - started, time.perf_counter() - stepped)
-                    time_left(forecast.seconds_after(number))
-                progress("Recording", written, shot.frames)
+                    seconds_left = forecast.seconds_after(number)
+                progress(Progress("Recording", written, shot.frames, seconds_left))
         with interrupts_held():
             path = film.finish()
         return Recording(path, written, fps, written_size(shot.size, destination.medium))

@@ -13,8 +13,8 @@ from glife.core.grid import Ints
 from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.engine import ANSWER_WITHIN, Engine
-from glife.recording.shot import Progress
 from glife.system import InputError
+from glife.system.tasks import OnProgress, Progress
 
 LONGEST_WATCH = 2**15
 _COMMON_PERIOD = 120  # A multiple of the commonest periods.
@@ -25,19 +25,19 @@ class Cycle(NamedTuple):
     period: int
 
 
-def run_to(engine: Engine, generation: int, progress: Progress, stage: str) -> None:
+def run_to(engine: Engine, generation: int, progress: OnProgress, stage: str) -> None:
     """Step, with news now and then if it takes long."""
     first = engine.generation
     while engine.generation < generation:
         engine.advance(generation - engine.generation, ANSWER_WITHIN)
         if engine.generation < generation:
-            progress(stage, engine.generation - first, generation - first)
+            progress(Progress(stage, engine.generation - first, generation - first))
 
 
 class Scout:
     """Each look starts from the engine as it stood when the scout was made, and returns there."""
 
-    def __init__(self, engine: Engine, progress: Progress) -> None:
+    def __init__(self, engine: Engine, progress: OnProgress) -> None:
         self._engine, self._progress = engine, progress
         self.cell_count, self.bounds = engine.cell_count, engine.bounds
         self.topology = engine.topology
@@ -52,7 +52,7 @@ class Scout:
             for generation in generations:
                 run_to(self._engine, generation, self._progress, "Looking ahead")
                 found.append(self._engine.bounds)
-                self._progress("Looking ahead", len(found), len(generations))
+                self._progress(Progress("Looking ahead", len(found), len(generations)))
             return found
 
     def identify(self, cap: int) -> Identification:
@@ -60,7 +60,10 @@ class Scout:
 
         def identified() -> Identification:
             return identify_in(
-                self._engine, cap, None, lambda done: self._progress("Looking ahead", done, cap)
+                self._engine,
+                cap,
+                None,
+                lambda done: self._progress(Progress("Looking ahead", done, cap)),
             )
 
         if not self.has_marks:
@@ -116,7 +119,7 @@ class Scout:
             code = hash(cells.digest() if isinstance(cells, Tree) else cells)
             seen.append(code ^ engine.generation % parities)
             engine.step(1)
-            self._progress("Finding the loop", len(seen), length)
+            self._progress(Progress("Finding the loop", len(seen), length))
         return np.array(seen)
 
     @contextlib.contextmanager

@@ -25,6 +25,7 @@ class Request:
     start: int
     generations: int | None
     step: int | None
+    fps: float | None
     region: Rect | None
     frame: Size | None
     cell: float | None

@@ -197,23 +197,21 @@ def _whole_loop(request: Request, scout: Scout) -> tuple[Rect, int, tuple[int, i
 _FASTEST_GIF = 50
 
 
-def timed_by(
-    viewer: ViewerScript, request: Request, fps: float | None
-) -> tuple[Request, float | None]:
+def timed_by(viewer: ViewerScript, request: Request) -> Request:
     if request.medium == "still":
-        return request, fps
+        return request
     end = viewer.loop or (viewer.stop and viewer.stop + 1)
     if end and end > request.start and request.generations is None and not request.loop:
         request = replace(request, generations=end - request.start)
     if not (rate := viewer.steps_a_second):
-        return request, fps
+        return request
     thinning = 1
-    if request.medium == "gif" and rate > _FASTEST_GIF and not fps:
+    if request.medium == "gif" and rate > _FASTEST_GIF and not request.fps:
         thinning = 1 if request.step or request.loop else 3
         rate = min(rate / thinning, _FASTEST_GIF)
     step = request.step or (None if request.loop else viewer.step * thinning)
     nearest = 100 / round(100 / rate) if request.medium == "gif" else rate
-    return replace(request, step=step), fps or playable_rate(nearest, request.medium)
+    return replace(request, step=step, fps=request.fps or playable_rate(nearest, request.medium))
 
 
 def framed_by(viewer: ViewerScript, request: Request, scout: Scout) -> Shot:

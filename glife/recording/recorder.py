@@ -1,9 +1,12 @@
-"""`record`: from a source and some wishes to a finished file."""
+"""Record a source to a file: check the options, load the pattern, plan a shot and render it.
+
+`record` is the public function. It and the command line both go through `record_source`.
+"""
 
 import contextlib
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
@@ -13,21 +16,51 @@ from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for
 from glife.gl import Device
-from glife.recording.destination import Destination
+from glife.recording.destination import Destination, Medium
 from glife.recording.filming import Recording, Wording, film_shot
 from glife.recording.lookahead import Scout, run_to
 from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
 from glife.recording.planning import framed_by, timed_by
 from glife.recording.script import Script
-from glife.recording.shot import Progress, Shot, stage, wide_frame
+from glife.recording.shot import Shot, stage, wide_frame
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 from glife.recording.writers import playable_rate
 from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
 from glife.system import InputError, notice, require_callable, user_path
 from glife.system.outputs import LIBRARY
+from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _T = TypeVar("_T")
-_SLOW_LOOP_FRAMES = 20
+
+_DEFAULT_GIF_FPS = 20.0
+_DEFAULT_FPS = 30.0
+# A loop of at most so many frames plays at this lower rate, or it would only flicker.
+_SHORT_LOOP_FPS = {3: 5.0, 20: 10.0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShotOptions:
+    """What a recording should show, as the user gave it. `record` describes each field.
+
+    None leaves the choice to a script, or else to glife.
+    """
+
+    generations: int | None = None
+    start: int | None = None
+    step: int | None = None
+    fps: float | None = None
+    region: Sequence[int] | str | None = None
+    frame: Sequence[int] | str | None = None
+    cell: float | None = None
+    zoom_to: Sequence[int] | str | None = None
+    follow: bool = False
+    loop: bool = False
+    script: str | os.PathLike[str] | Script | None = None
+    theme: str | os.PathLike[str] | None = None
+    exposure: float | str | None = None
+    viewer_script: bool = True
+    grid: bool = False
+    counter: bool = False
 
 
 def record(
@@ -44,7 +77,7 @@ def record(
     zoom_to: Sequence[int] | str | None = None,
     follow: bool = False,
     loop: bool = False,
-    script: "str | os.PathLike[str] | Script | None" = None,
+    script: str | os.PathLike[str] | Script | None = None,
     theme: str | os.PathLike[str] | None = None,
     exposure: float | str | None = None,
     viewer_script: bool = True,
@@ -56,142 +89,233 @@ def record(
     engine: EngineName | None = None,
     memory: int | str | None = None,
     force: bool = False,
-    progress: Progress | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
     time_left: Callable[[float], None] | None = None,
     **source_options: Unpack[SoupAndPictureOptions],
 ) -> Recording:
-    """Film `source` to a .gif, an .mp4, a .png still, or numbered frames ("frame-%04d.png").
+    """Record `source` to a .gif, an .mp4, a .png still, or numbered frames ("frame-%04d.png").
 
     Frames show generations `start`, `start + step`, ... below `start + generations`; a still
     shows `start + generations`. `region` is the cells in view, `frame` the size in pixels and
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
     is left out comes from a LifeViewer script in the comments, unless `viewer_script` is false, or
-    is chosen to suit the pattern. `progress(stage, done, total)` hears how it goes, and
-    `time_left(seconds)` a forecast that allows for a shot that speeds up.
+    is chosen to suit the pattern. `progress(stage, done, total)` is called as the work goes on,
+    and `time_left(seconds)` with a forecast that allows for a shot that speeds up.
 
-    A Universe is filmed from its present state and left unchanged. After Ctrl+C or an error the
+    A Universe is recorded from its present state and left unchanged. After Ctrl+C or an error the
     frames so far are kept, and the log or the error says where.
 
-    It raises a LossError if it would replace its source, its script, its theme or any file that
-    Python did not write through glife, or if loading would lose cells. `force` accepts that.
+    A LossError is raised if the recording would replace its source, its script, its theme or any
+    file that Python did not write through glife, or if loading would lose cells. `force` accepts
+    the loss.
     """
-    if isinstance(output, Destination):
+    require_callable(progress, "progress")
+    require_callable(time_left, "time_left")
+    if isinstance(output, Destination):  # The editor's, whose file dialog has confirmed the name.
         destination = output
     else:
         destination = Destination(user_path(output), LIBRARY, force)
-    medium = destination.medium
-    require_callable(progress, "progress")
-    require_callable(time_left, "time_left")
-    destination.require_safe(source, script=script, theme=theme)
-    own = script if isinstance(script, Script) else Script(()) if script is None else _read(script)
-    if own.keyframes:
-        steering = generations, start, step, region, cell, zoom_to, follow or None, loop or None
-        if any(option is not None for option in steering) or medium == "still":
-            raise InputError(
-                "a script sets the time and the camera of a film; beside it use only "
-                "--fps, --frame, --theme, --exposure, --grid and --counter"
-                + "; to start later, give its first keyframe a generation"
-                * (start is not None)
-            )
-    fps, frame = _given(fps, own.fps), _given(frame, own.frame)
-    chosen = find_theme(_given(theme, own.theme) or DEFAULT_THEME)
-    look = Look(chosen, grid, exposure=as_exposure(_given(exposure, own.exposure)))
-    rate = None if fps is None else playable_rate(number_between(fps, "fps", FPS_RANGE), medium)
-    request = Request(
-        medium=medium,
-        start=0 if start is None else whole_number(start, "the start", least=0),
-        generations=None if generations is None else whole_number(generations, "generations", 0),
-        step=None if step is None else whole_number(step, "the step", least=1),
-        region=None if region is None else as_rect(region),
-        frame=None if frame is None else as_frame(frame),
-        cell=None if cell is None else number_between(cell, "a cell's size", CELL_RANGE),
-        zoom_to=None if zoom_to is None else as_rect(zoom_to),
+    shot_options = ShotOptions(
+        generations=generations,
+        start=start,
+        step=step,
+        fps=fps,
+        region=region,
+        frame=frame,
+        cell=cell,
+        zoom_to=zoom_to,
         follow=follow,
         loop=loop,
-        look=look,
-        trails=bool(look.theme.ages),
+        script=script,
+        theme=theme,
+        exposure=exposure,
+        viewer_script=viewer_script,
+        grid=grid,
+        counter=counter,
     )
-    report = progress or (lambda stage, done, total: None)
-
-    budget = parse_memory(memory)
-    options = LoadOptions(
+    load_options = LoadOptions(
         rule=rule,
         edges=edges,
         size=size,
         engine=engine,
-        memory=budget,
+        memory=parse_memory(memory),
         force=force,
         **source_options,
     )
-    pattern = load_source(source, options).pattern
-    if colouring_for(look.theme, pattern.rule):
+
+    def on_progress(update: Progress) -> None:
+        if time_left and update.seconds_left is not None:
+            time_left(update.seconds_left)
+        if progress and update.total is not None:
+            progress(update.stage, int(update.done), int(update.total))
+
+    return record_source(source, destination, shot_options, load_options, on_progress)
+
+
+def record_source(
+    source: Source | Universe,
+    destination: Destination,
+    options: ShotOptions,
+    load_options: LoadOptions,
+    on_progress: OnProgress = ignore_progress,
+) -> Recording:
+    """Load `source`, and record it to `destination` on a device and an engine of its own.
+
+    The destination and the options are checked first, since loading may take long.
+    """
+    destination.require_safe(source, script=options.script, theme=options.theme)
+    script = _load_script(options.script)
+    if script.keyframes:
+        _refuse_options_that_keyframes_set(options, destination.medium)
+    request = _build_request(options, script, destination.medium)
+
+    pattern = load_source(source, load_options).pattern
+    if colouring_for(request.look.theme, pattern.rule):  # State colours take the place of trails.
         request = replace(request, trails=False)
-    viewer = read_viewer_script(pattern if viewer_script else Snapshot())
-    _mention_what_is_lacking(own, viewer)
+    viewer = read_viewer_script(pattern if options.viewer_script else Snapshot())
+    _warn_of_what_cannot_be_shown(script, viewer)
     with (
         contextlib.closing(Device.open()) as device,
-        contextlib.closing(engine_for(pattern, device, engine, budget)) as running,
+        contextlib.closing(
+            engine_for(pattern, device, load_options.engine, load_options.memory)
+        ) as engine,
     ):
-        running.restore(pattern)
-        del pattern  # A giant soup is a third of the memory.
-        usual_rate = 20.0 if medium == "gif" else 30.0
-        scene, first = stage([running.bounds], running.topology), running.generation
-        if own.keyframes:
-            shot = own.shot(wide_frame(request), rate or usual_rate, first, scene)
-            _require_future(shot.moment(0).generation, running)
-            shot = shot.led_in(first, look)
+        engine.restore(pattern)
+        del pattern  # A very large soup is a third of the memory.
+        if script.keyframes:
+            shot, fps = _plan_from_keyframes(script, request, engine)
         else:
-            request = replace(request, start=_given(start, first))
-            _require_future(request.start, running)
-            request, rate = timed_by(viewer, request, rate)
-            shot = _planned(request, viewer, running, report)
-            if loop and shot.frames <= _SLOW_LOOP_FRAMES:
-                usual_rate = 5.0 if shot.frames <= 3 else 10.0
-        labels = [(own.labels, own.scale_in(shot.size)), (viewer.labels, 1.0)]
-        wording = Wording(counter, own.font, [lot for lot in labels if lot[0]])
+            request = replace(request, start=_value_or(options.start, engine.generation))
+            shot, fps = _plan_from_request(request, viewer, engine, on_progress)
+        overlays = _text_overlays(script, viewer, shot, counter=options.counter)
         return film_shot(
-            device, running, shot, destination, rate or usual_rate, look, wording, report, time_left
+            device, engine, shot, destination, fps, request.look, overlays, on_progress
         )
 
 
-def _planned(request: Request, viewer: ViewerScript, engine: Engine, report: Progress) -> Shot:
-    """It leaves the engine no later than the shot's first picture."""
-    past = TRAIL_MEMORY * (request.step or 1)
-    run_to(engine, request.start - past, report, "Running to the start")
-    earliest = engine.generation
-    before = engine.save() if earliest < request.start else None
-    run_to(engine, request.start, report, "Running to the start")
-    shot = framed_by(viewer, request, Scout(engine, report))
-    shot = shot.led_in(earliest, request.look, request.step)
-    if before and shot.moment(-shot.lead_in).generation < engine.generation:
-        engine.restore(before)
-    return shot
+def _load_script(script: str | os.PathLike[str] | Script | None) -> Script:
+    """Return the script that the option names, or an empty one if it names none."""
+    if script is None:
+        return Script(keyframes=())
+    if isinstance(script, Script):
+        return script
+    from glife.recording.script_file import read_script  # Its libraries would slow every start.
+
+    return read_script(script)
 
 
-def _mention_what_is_lacking(script: Script, viewer: ViewerScript) -> None:
+def _refuse_options_that_keyframes_set(options: ShotOptions, medium: Medium) -> None:
+    timing = options.generations, options.start, options.step
+    view = options.region, options.cell, options.zoom_to
+    sets_time_or_view = any(option is not None for option in (*timing, *view))
+    if sets_time_or_view or options.follow or options.loop or medium == "still":
+        message = (
+            "a script sets the time and the camera of a film; beside it use only "
+            "--fps, --frame, --theme, --exposure, --grid and --counter"
+        )
+        if options.start is not None:
+            message += "; to start later, give its first keyframe a generation"
+        raise InputError(message)
+
+
+def _build_request(options: ShotOptions, script: Script, medium: Medium) -> Request:
+    """Check the options, taking from the script those that the user left out."""
+    theme = find_theme(_value_or(options.theme, script.theme) or DEFAULT_THEME)
+    exposure = as_exposure(_value_or(options.exposure, script.exposure))
+    fps = _value_or(options.fps, script.fps)
+    if fps is not None:
+        fps = playable_rate(number_between(fps, "fps", FPS_RANGE), medium)
+    frame = _value_or(options.frame, script.frame)
+    return Request(
+        medium=medium,
+        start=whole_number(_value_or(options.start, 0), "the start", least=0),
+        generations=_check_if_given(whole_number, options.generations, "generations", 0),
+        step=_check_if_given(whole_number, options.step, "the step", 1),
+        fps=fps,
+        region=_check_if_given(as_rect, options.region),
+        frame=_check_if_given(as_frame, frame),
+        cell=_check_if_given(number_between, options.cell, "a cell's size", CELL_RANGE),
+        zoom_to=_check_if_given(as_rect, options.zoom_to),
+        follow=options.follow,
+        loop=options.loop,
+        look=Look(theme, options.grid, exposure=exposure),
+        trails=bool(theme.ages),
+    )
+
+
+def _warn_of_what_cannot_be_shown(script: Script, viewer: ViewerScript) -> None:
+    """Log the LifeViewer commands that were skipped, and the letters that the font lacks."""
     if viewer.complaint:
         notice(viewer.complaint)
     texts = [label.text for label in (*script.labels, *viewer.labels)]
-    texts += [viewer.caption, *(key.caption for key in script.keyframes)]
+    texts.append(viewer.caption)
+    texts.extend(keyframe.caption for keyframe in script.keyframes)
     if any(texts) or script.font:
         from glife.recording.overlay import mention_missing_letters  # Pillow is slow to import.
 
         mention_missing_letters(texts, script.font)
 
 
-def _read(script: str | os.PathLike[str]) -> Script:
-    from glife.recording.script_file import read_script  # Its libraries would slow every start.
+def _plan_from_keyframes(script: Script, request: Request, engine: Engine) -> tuple[Shot, float]:
+    """Return the shot that passes through the script's keyframes, and its frame rate."""
+    fps = request.fps or _default_fps(request.medium)
+    scene = stage([engine.bounds], engine.topology)
+    shot = script.shot(wide_frame(request), fps, engine.generation, scene)
+    _refuse_start_in_the_past(shot.moment(0).generation, engine)
+    return shot.led_in(engine.generation, request.look), fps
 
-    return read_script(script)
+
+def _plan_from_request(
+    request: Request, viewer: ViewerScript, engine: Engine, on_progress: OnProgress
+) -> tuple[Shot, float]:
+    """Return the shot that the options and the LifeViewer script ask for, and its frame rate.
+
+    The engine is left at or before the first frame that will be drawn, lead-in included.
+    """
+    _refuse_start_in_the_past(request.start, engine)
+    request = timed_by(viewer, request)
+
+    # Planning begins at the start, but the lead-in needs the generations just before it.
+    longest_lead_in = TRAIL_MEMORY * (request.step or 1)
+    run_to(engine, request.start - longest_lead_in, on_progress, "Running to the start")
+    earliest = engine.generation
+    before_lead_in = engine.save() if earliest < request.start else None
+    run_to(engine, request.start, on_progress, "Running to the start")
+
+    shot = framed_by(viewer, request, Scout(engine, on_progress))
+    shot = shot.led_in(earliest, request.look, request.step)
+    if before_lead_in and shot.moment(-shot.lead_in).generation < engine.generation:
+        engine.restore(before_lead_in)
+    loop_frames = shot.frames if request.loop else None
+    return shot, request.fps or _default_fps(request.medium, loop_frames)
 
 
-def _given(value: _T | None, otherwise: _T) -> _T:
-    return otherwise if value is None else value
+def _default_fps(medium: Medium, loop_frames: int | None = None) -> float:
+    """Return the frame rate to use if none was given. `loop_frames` is a loop's length."""
+    if loop_frames is not None:
+        for max_frames, fps in _SHORT_LOOP_FPS.items():
+            if loop_frames <= max_frames:
+                return fps
+    return _DEFAULT_GIF_FPS if medium == "gif" else _DEFAULT_FPS
 
 
-def _require_future(generation: int, engine: Engine) -> None:
-    if generation < engine.generation:
+def _text_overlays(script: Script, viewer: ViewerScript, shot: Shot, *, counter: bool) -> Wording:
+    label_groups = [(script.labels, script.scale_in(shot.size)), (viewer.labels, 1.0)]
+    return Wording(counter, script.font, [group for group in label_groups if group[0]])
+
+
+def _refuse_start_in_the_past(start: int, engine: Engine) -> None:
+    if start < engine.generation:
         raise InputError(
             f"the pattern is at generation {engine.generation:,} already, "
-            f"so a recording cannot start at {generation:,}"
+            f"so a recording cannot start at {start:,}"
         )
+
+
+def _value_or(value: _T | None, default: _T) -> _T:
+    return default if value is None else value
+
+
+def _check_if_given(check: Callable[..., _T], value: object, *arguments: object) -> _T | None:
+    """Return `check(value, *arguments)`, or None if the value is None."""
+    return None if value is None else check(value, *arguments)

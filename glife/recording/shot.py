@@ -17,9 +17,6 @@ from glife.system import InputError
 
 MAX_FRAMES = 1_000_000
 
-# Told the stage of the work, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
-
 
 # Shares of the way across the frame, and down it.
 CAPTION_PLACES = {

@@ -299,3 +299,17 @@ def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
 def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_watch():
     with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 1 in place"):
         glife.record("glider", "a.gif", size="100x101", region="20,-25,5,5", loop=True)
+
+
+def test_progress_is_counted_in_frames_and_the_time_left_is_forecast():
+    calls, forecasts = [], []
+    glife.record(
+        GLIDER,
+        "a.gif",
+        generations=3,
+        region="0,0,9,9",
+        progress=lambda *arguments: calls.append(arguments),
+        time_left=forecasts.append,
+    )
+    assert calls == [("Recording", done, 3) for done in (1, 2, 3)]
+    assert forecasts[0] > forecasts[1] == 0
