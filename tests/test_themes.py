@@ -1,5 +1,7 @@
 """Themes of one's own."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,14 +49,14 @@ def test_what_is_left_out_suits_the_rest(text, cells, aged):
     [
         ("", "has no colours"),
         ("background = #102030", "colours and fractions go in quotes"),
-        ('\nbackground = "blurple"', "line 2, 'background': 'blurple' is not a colour"),
+        ('\nbackground = "blurple"', "mine.toml, 'background': 'blurple' is not a colour"),
         ('backgrund = "red"', "did you mean background"),
         ("cells = [1, 2, 3]", "a colour in quotes, or a list"),
-        ('background = "red"\ncells = "#f00"', "line 2, 'cells': they would not show"),
+        ('background = "red"\ncells = "#f00"', "mine.toml, 'cells': they would not show"),
         ("version = 2", "update glife"),
     ],
 )
-def test_a_fault_is_named_with_its_line(text, said):
+def test_a_fault_is_named_with_its_key(text, said):
     with pytest.raises(glife.InputError, match=said):
         parse_theme(text.encode(), "mine.toml", "mine")
 
@@ -65,3 +67,9 @@ def test_a_script_finds_a_theme_beside_it(scratch):
     (folder / "shot.toml").write_text('theme = "red.toml"\n[[keyframe]]\nzoom = 1')
     frames = frames_of(glife.record(GLIDER, "a.gif", script=folder / "shot.toml"))
     assert frames[0, 0, 0].tolist() == [255, 0, 0]
+
+
+def test_a_built_in_theme_imports_no_toml_reader():
+    code = "import sys, glife.render; glife.render.find_theme('ember'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"msgspec", "tomllib", "tomli_w", "PIL.ImageColor"} & set(modules)

@@ -1,4 +1,4 @@
-"""Camera scripts as TOML. docs/recording.md describes the format."""
+"""Read and write camera scripts as TOML. docs/recording.md describes the format."""
 
 import os
 import re
@@ -26,161 +26,264 @@ from glife.recording.script import (
 from glife.recording.shot import CAPTION_PLACES
 from glife.render import as_exposure, find_theme
 from glife.system import InputError, quoted, user_path
-from glife.system.toml_tables import Key, TomlTables, number_key, small_file, text_key, version_key
+from glife.system.toml_tables import (
+    Text,
+    TomlTable,
+    convert_table,
+    errors_at_key,
+    in_range,
+    key_error,
+    only_version,
+    parse_toml,
+    read_small_file,
+)
 
-VERSION = 1
+_FORMAT_VERSION = 1
+_KEY_ALIASES = {"center": "centre", "keyframes": "keyframe", "labels": "label"}
+_MIN_KEYFRAME_GAP_SECONDS = 1e-6
+
+# The types of the values in a file. Each description completes "it must be ...".
+_Seconds = Annotated[float, in_range(0, 1e6)]
+_Zoom = Annotated[float, in_range(*CELL_RANGE)]
+_TextSize = Annotated[float, in_range(*TEXT_SIZES)]
+_Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+_Point = Annotated[
+    tuple[_Coordinate, _Coordinate],
+    Meta(description="two numbers within 2^50 of 0, like [10, -5.5]"),
+]
+_Region = Annotated[list[int] | str, Meta(description="four whole numbers, like [0, 0, 80, 45]")]
+_FrameSize = Annotated[list[int] | str, Meta(description="two whole numbers, like [640, 360]")]
+_Generation = Annotated[
+    Annotated[int, Meta(ge=-(2**62), le=2**62)]
+    | Annotated[float, Meta(ge=-(2**62), le=2**62, multiple_of=1)],  # Such as 1e9.
+    Meta(description="a whole number up to 2^62"),
+]
+_GenerationRange = Annotated[
+    tuple[_Generation, _Generation], Meta(description="the first and the last, like [0, 500]")
+]
+_Period = Annotated[int, Meta(ge=1, le=2**62, description="a whole number from 1 to 2^62")]
+_CellsPerGeneration = (
+    Annotated[float, Meta(ge=-1e3, le=1e3)]
+    | Annotated[str, Meta(pattern="^-?[0-9]{1,9}(/[1-9][0-9]{0,17})?$")]
+)
+_Velocity = Annotated[
+    tuple[_CellsPerGeneration, _CellsPerGeneration],
+    Meta(description='two speeds, like [0.25, "-1/12"]'),
+]
+_Tables = list[dict[str, Any]]
 
 
-def _easing(text: str) -> str:
+class _ScriptTable(TomlTable):
+    """The top level of a script file. Its keyframes and labels are converted one at a time."""
+
+    version: Annotated[float, only_version(_FORMAT_VERSION)] = _FORMAT_VERSION
+    fps: Annotated[float, in_range(*FPS_RANGE)] | None = None
+    frame: _FrameSize | None = None
+    exposure: Annotated[float | str, Meta(description='"auto" or a number')] | None = None
+    keyframe: Annotated[_Tables, Meta(description="tables that start with [[keyframe]]")] = []  # noqa: RUF012
+    label: Annotated[_Tables, Meta(description="tables that start with [[label]]")] = []  # noqa: RUF012
+    theme: Text | None = None
+    font: Text | None = None
+
+
+class _KeyframeTable(TomlTable):
+    """A [[keyframe]] as it is written. `Keyframe` describes the fields."""
+
+    time: _Seconds | None = None
+    centre: _Point | None = None
+    zoom: _Zoom | None = None
+    region: _Region | None = None
+    generation: _Generation | None = None
+    speed: Annotated[float, in_range(0, 1e15)] | None = None
+    easing: Text = Keyframe.easing
+    hold: _Seconds = Keyframe.hold
+    caption: Text = Keyframe.caption
+    caption_size: _TextSize | None = None
+    caption_place: Text | None = None
+    period: _Period | None = None
+
+
+class _LabelTable(TomlTable):
+    """A [[label]] as it is written. `CellLabel` describes the fields."""
+
+    text: Text
+    at: _Point
+    side: Text = CellLabel.side
+    size: _TextSize | None = None
+    start: _Seconds | None = None
+    end: _Seconds | None = None
+    generations: _GenerationRange | None = None
+    velocity: _Velocity = CellLabel.velocity
+    since: _Generation = CellLabel.since
+    zoom: _Zoom | None = None
+
+
+def read_script(path: str | os.PathLike[str]) -> Script:
+    """Read and check a script file."""
+    return parse_script(read_small_file(path, "script"), os.fspath(path), user_path(path).parent)
+
+
+def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) -> Script:
+    """Parse and check the contents of a script file, which errors refer to as `where`.
+
+    A theme's or a font's file is looked for in `folder` first.
+    """
+    document = parse_toml(data, where, "camera script")
+    top = convert_table(document, _ScriptTable, where, _KEY_ALIASES)
+    with errors_at_key(where, "frame"):
+        frame = None if top.frame is None else as_frame(top.frame)
+    with errors_at_key(where, "exposure"):
+        exposure = as_exposure(top.exposure)
+    with errors_at_key(where, "theme"):
+        theme = None if top.theme is None else _resolve_theme(top.theme, folder)
+    with errors_at_key(where, "font"):
+        font = None if top.font is None else _resolve_font(top.font, folder)
+
+    keyframes: list[Keyframe] = []
+    for number, table in enumerate(top.keyframe, 1):
+        previous = keyframes[-1] if keyframes else None
+        keyframes.append(_parse_keyframe(table, f"{where}, keyframe {number}", previous))
+    labels = tuple(
+        _parse_label(table, f"{where}, label {number}") for number, table in enumerate(top.label, 1)
+    )
+    if not (keyframes or labels):
+        raise InputError(f"{where} has no keyframes; start each with [[keyframe]]")
+
+    script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels)
+    try:
+        script.generations()
+    except KeyframeError as error:
+        raise key_error(f"{where}, keyframe {error.number}", "generation", str(error)) from None
+    return script
+
+
+def script_text(script: Script) -> str:
+    """Return the script as TOML, which `parse_script` reads back unchanged."""
+    settings = _non_default_fields(replace(script, labels=()))
+    del settings["keyframes"]
+    text = tomli_w.dumps({"version": _FORMAT_VERSION, **settings})
+    # A table at a time, or short ones would be written inline, which is harder to add to.
+    for keyframe in script.keyframes:
+        text += f"\n[[keyframe]]\n{tomli_w.dumps(_non_default_fields(keyframe))}"
+    for label in script.labels:
+        text += f"\n[[label]]\n{tomli_w.dumps(_non_default_fields(label))}"
+
+    def on_one_line(array: re.Match[str]) -> str:
+        return f"= [{' '.join(array[1].split())}]"
+
+    return re.sub(r"= \[\n(.*?),\n\]", on_one_line, text, flags=re.DOTALL)
+
+
+def _non_default_fields(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
+    return {
+        field.name: getattr(item, field.name)
+        for field in fields(item)
+        if getattr(item, field.name) != field.default
+    }
+
+
+def _parse_keyframe(table: dict[str, Any], where: str, previous: Keyframe | None) -> Keyframe:
+    """Check one [[keyframe]], on its own and against the one before it."""
+    given = convert_table(
+        table, _KeyframeTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__
+    )
+    with errors_at_key(where, "region"):
+        region = None if given.region is None else as_rect(given.region)
+    with errors_at_key(where, "easing"):
+        easing = _parse_easing(given.easing)
+    with errors_at_key(where, "caption_place"):
+        place = given.caption_place
+        if place is not None:
+            place = _parse_position(place, CAPTION_PLACES)
+
+    if region and (given.centre or given.zoom):
+        raise key_error(where, "region", "it sets centre and zoom, so give it or them")
+    if previous:
+        if given.time is None:
+            raise key_error(where, "time", "it is missing; give the seconds from the start")
+        if given.generation is not None and given.speed is not None:
+            raise key_error(where, "speed", "give a generation to reach or a speed, not both")
+        earliest = previous.time + previous.hold
+        if given.time < earliest + _MIN_KEYFRAME_GAP_SECONDS:
+            problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
+            raise key_error(where, "time", problem)
+    return Keyframe(
+        time=given.time or 0.0,
+        centre=given.centre,
+        zoom=given.zoom,
+        region=region,
+        generation=None if given.generation is None else int(given.generation),
+        speed=None if given.speed is None else round(given.speed, 9),
+        easing=easing,
+        hold=given.hold,
+        caption=given.caption,
+        period=given.period,
+        caption_size=given.caption_size,
+        caption_place=place,
+    )
+
+
+def _parse_label(table: dict[str, Any], where: str) -> CellLabel:
+    given = convert_table(table, _LabelTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__)
+    with errors_at_key(where, "side"):
+        side = _parse_position(given.side, SIDES)
+    if given.end is not None and given.end <= (given.start or 0):
+        raise key_error(where, "end", "it must be after the label's start")
+    generations = None
+    if given.generations:
+        first, last = map(int, given.generations)
+        if first > last:
+            raise key_error(where, "generations", "the first must not be after the last")
+        generations = first, last
+    dx, dy = (float(Fraction(speed)) for speed in given.velocity)
+    return CellLabel(
+        text=given.text,
+        at=given.at,
+        side=side,
+        size=given.size,
+        start=given.start,
+        end=given.end,
+        generations=generations,
+        velocity=(dx, dy),
+        since=int(given.since),
+        zoom=given.zoom,
+    )
+
+
+def _parse_easing(text: str) -> str:
+    """Return the key in `EASINGS` that `text` means. CSS's names, such as "ease-in", will do."""
     name = text.strip().lower().removeprefix("ease-").replace("in-out", "smooth")
     if name not in EASINGS:
         raise InputError(f"it must be one of {', '.join(EASINGS)}, not {quoted(text)}")
     return name
 
 
-def _one_of(names: Collection[str]) -> Key:
-    def finish(text: str) -> str:
-        name = "-".join(text.lower().replace("_", " ").split())
-        if (name := re.sub("^cent(re|er)$", "middle", name)) not in names:
-            raise InputError(f"it must be one of {', '.join(names)}, not {quoted(text)}")
-        return name
-
-    return text_key(finish)
-
-
-def _velocity(speeds: tuple[float | str, ...]) -> tuple[float, ...]:
-    return tuple(float(Fraction(speed)) for speed in speeds)
+def _parse_position(text: str, positions: Collection[str]) -> str:
+    """Return the one of `positions` that `text` means, such as "top-left" for "Top left"."""
+    name = "-".join(text.lower().replace("_", " ").split())
+    if name in ("centre", "center"):
+        name = "middle"
+    if name not in positions:
+        raise InputError(f"it must be one of {', '.join(positions)}, not {quoted(text)}")
+    return name
 
 
-_Place = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
-_WHOLE = (
-    Annotated[int, Meta(ge=-(2**62), le=2**62)]
-    | Annotated[float, Meta(ge=-(2**62), le=2**62, multiple_of=1)]
-)
-_KEYFRAME_KEYS = {
-    "time": number_key(0, 1e6),
-    "centre": Key(tuple[_Place, _Place], "two numbers within 2^50 of 0, like [10, -5.5]"),
-    "zoom": number_key(*CELL_RANGE),
-    "region": Key(list[int] | str, "four whole numbers, like [0, 0, 80, 45]", as_rect),
-    "generation": Key(_WHOLE, "a whole number up to 2^62", int),
-    "speed": number_key(0, 1e15, lambda speed: round(speed, 9)),
-    "easing": text_key(_easing),
-    "hold": number_key(0, 1e6),
-    "caption": text_key(),
-    "caption_size": number_key(*TEXT_SIZES),
-    "caption_place": _one_of(CAPTION_PLACES),
-    "period": Key(Annotated[int, Meta(ge=1, le=2**62)], "a whole number from 1 to 2^62"),
-}
-_Speed = (
-    Annotated[float, Meta(ge=-1e3, le=1e3)]
-    | Annotated[str, Meta(pattern="^-?[0-9]{1,9}(/[1-9][0-9]{0,17})?$")]
-)
-_LABEL_KEYS = {
-    "text": text_key(),
-    "at": _KEYFRAME_KEYS["centre"],
-    "side": _one_of(SIDES),
-    "size": number_key(*TEXT_SIZES),
-    "start": number_key(0, 1e6),
-    "end": number_key(0, 1e6),
-    "generations": Key(
-        tuple[_WHOLE, _WHOLE],
-        "the first and the last, like [0, 500]",
-        lambda ends: tuple(map(int, ends)),
-    ),
-    "velocity": Key(tuple[_Speed, _Speed], 'two speeds, like [0.25, "-1/12"]', _velocity),
-    "since": _KEYFRAME_KEYS["generation"],
-    "zoom": _KEYFRAME_KEYS["zoom"],
-}
-_TOP_KEYS = {
-    "version": version_key(VERSION),
-    "fps": number_key(*FPS_RANGE),
-    "frame": Key(list[int] | str, "two whole numbers, like [640, 360]", as_frame),
-    "exposure": Key(float | str, '"auto" or a number', as_exposure),
-    **{
-        name: Key(list[dict[str, Any]], f"tables that each start with [[{name}]]")
-        for name in ("keyframe", "label")
-    },
-}
-_SPELLINGS = {"center": "centre", "keyframes": "keyframe", "labels": "label"}
+def _resolve_theme(name: str, folder: Path) -> str:
+    """Check that a script's theme loads, and return a name that finds it from any folder."""
+    if name.lower().endswith(".toml"):
+        name = _prefer_file_in(folder, name)
+    return find_theme(name).name
 
 
-def read_script(path: str | os.PathLike[str]) -> Script:
-    return parse_script(small_file(path, "script"), os.fspath(path), user_path(path).parent)
+def _resolve_font(name: str, folder: Path) -> str:
+    """Check that a script's font loads, and return its path or its name."""
+    from glife.recording.overlay import font_at  # Pillow is slow to import.
+
+    name = _prefer_file_in(folder, name)
+    font_at(12, name)
+    return name
 
 
-def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) -> Script:
-    """A theme's or a font's file is looked for in `folder` first."""
-
-    def beside(name: str) -> str:
-        return str(folder / name) if os.path.isfile(folder / name) else name  # noqa: PTH113
-
-    def font(name: str) -> str:
-        from glife.recording.overlay import font_at  # Pillow is slow to import.
-
-        font_at(12, beside(name))
-        return beside(name)
-
-    def theme(name: str) -> str:
-        return find_theme(beside(name) if name.lower().endswith(".toml") else name).name
-
-    tables = TomlTables(data, where, "camera script", _SPELLINGS)
-    settings = tables.top(_TOP_KEYS | {"theme": text_key(theme), "font": text_key(font)})
-    keyframes: list[Keyframe] = []
-    for given in settings.pop("keyframe", ()):
-        keyframes.append(_keyframe(tables, given, keyframes))
-    labels = [_label(tables, *numbered) for numbered in enumerate(settings.pop("label", ()))]
-    if not (keyframes or labels):
-        raise InputError(f"{where} has no keyframes; start each with [[keyframe]]")
-    script = Script(tuple(keyframes), labels=tuple(labels), **settings)
-    try:
-        script.generations()
-    except KeyframeError as error:
-        raise tables.error(("keyframe", error.number - 1), "generation", str(error)) from None
-    return script
-
-
-def script_text(script: Script) -> str:
-    settings = _given(replace(script, labels=()))
-    del settings["keyframes"]
-    # A table at a time, or short ones would be written inline, which is harder to add to.
-    tables = [f"\n[[keyframe]]\n{tomli_w.dumps(_given(key))}" for key in script.keyframes]
-    tables += [f"\n[[label]]\n{tomli_w.dumps(_given(label))}" for label in script.labels]
-    text = tomli_w.dumps({"version": VERSION, **settings}) + "".join(tables)
-    return re.sub(
-        r"= \[\n(.*?),\n\]", lambda row: f"= [{' '.join(row[1].split())}]", text, flags=re.DOTALL
-    )
-
-
-def _given(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
-    values = ((field.name, getattr(item, field.name), field.default) for field in fields(item))
-    return {name: value for name, value, default in values if value != default}
-
-
-def _keyframe(tables: TomlTables, given: dict[str, Any], earlier: list[Keyframe]) -> Keyframe:
-    here, before = ("keyframe", len(earlier)), earlier[-1] if earlier else None
-    values = tables.checked(given, _KEYFRAME_KEYS, here)
-    if "time" not in values and before:
-        raise tables.error(here, "time", "it is missing; give the seconds from the start")
-    key = Keyframe(**{"time": 0.0, **values})
-    if key.region and (key.centre or key.zoom):
-        raise tables.error(here, "region", "it sets centre and zoom, so give it or them")
-    if before and key.generation is not None and key.speed is not None:
-        raise tables.error(here, "speed", "give a generation to reach or a speed, not both")
-    if before and key.time < before.time + before.hold + 1e-6:
-        earliest = before.time + before.hold
-        problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
-        raise tables.error(here, "time", problem)
-    return key
-
-
-def _label(tables: TomlTables, index: int, given: dict[str, Any]) -> CellLabel:
-    values = tables.checked(given, _LABEL_KEYS, here := ("label", index))
-    for name, what in (("text", "what it says"), ("at", "its cell, like [10, -5]")):
-        if name not in values:
-            raise tables.error(here, name, f"it is missing; give {what}")
-    label = CellLabel(**values)
-    if label.end is not None and label.end <= (label.start or 0):
-        raise tables.error(here, "end", "it must be after the label's start")
-    if label.generations and label.generations[0] > label.generations[1]:
-        raise tables.error(here, "generations", "the first must not be after the last")
-    return label
+def _prefer_file_in(folder: Path, name: str) -> str:
+    """Return the path of the file `name` in `folder` if there is one, and otherwise `name`."""
+    return str(folder / name) if os.path.isfile(folder / name) else name  # noqa: PTH113

@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-import tomli_w
-from msgspec import Meta
 from numpy.typing import NDArray
-from PIL import ImageColor
 
 from glife.system import InputError, quoted, user_path
 from glife.system.files import home_folder
-from glife.system.toml_tables import Key, TomlTables, small_file, version_key
+
+FORMAT_VERSION = 1  # Of a theme file.
+MOST_STOPS = 8  # The most colours in one gradient of a theme file.
+_MIN_CONTRAST = 8  # Between a live cell and the background, out of 255 in some channel.
+_DEFAULT_GRID_OPACITY = 0.22  # Of a live cell's colour over the background.
 
 CELL_COLOURS = 224  # The first so many are for cells.
 TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
@@ -47,7 +47,7 @@ class Theme:
 
     @property
     def light(self) -> bool:
-        return bool(rgb(self.background).mean() > 128)
+        return _is_light(self.background)
 
     @cached_property
     def palette(self) -> NDArray[np.uint8]:
@@ -145,99 +145,83 @@ THEMES = {
 DEFAULT_THEME = "midnight"
 
 
-# Themes of one's own, as TOML. docs/recording.md describes the format.
+def find_theme(name: str | os.PathLike[str]) -> Theme:
+    """Return a built-in theme, the theme in a file, or one from the user's folder of themes.
 
-VERSION = 1
-MOST_STOPS = 8
-_LEAST_CONTRAST = 8  # Of 255, in some channel.
-
-
-def _colour(text: str) -> str:
-    for spelling in (text.strip(), f"#{text.strip()}"):
-        try:
-            return hex_of(ImageColor.getrgb(spelling)[:3])
-        except ValueError:
-            continue
-    raise InputError(f'{quoted(text)} is not a colour; write one like "#ff8800" or "orange"')
-
-
-_COLOUR = Key(str, 'a colour in quotes, like "#ff8800"', _colour)
-_COLOURS = Key(
-    str | Annotated[list[str], Meta(max_length=MOST_STOPS)],
-    f'a colour in quotes, or a list of up to {MOST_STOPS}, like ["#204060", "white"]',
-    lambda given: tuple(map(_colour, [given] if isinstance(given, str) else given)),
-)
-_KEYS = {
-    "version": version_key(VERSION),
-    **dict.fromkeys(("background", "grid", "accent"), _COLOUR),
-    **dict.fromkeys(("cells", "changing", "ages", "trail"), _COLOURS),
-}
-_SPELLINGS = {"cell": "cells", "age": "ages", "trails": "trail"}
-
-
-def own_themes() -> dict[str, Path]:
-    """Those in the user's folder, by name."""
-    return {file.stem: file for file in sorted(own_theme_file("*").parent.glob("*.toml"))}
-
-
-def own_theme_file(name: str) -> Path:
-    return home_folder() / "themes" / f"{name}.toml"
-
-
-def find_own_theme(name: str) -> Theme:
-    """By its file, or by its name in the user's folder. Its `name` finds it again."""
+    The result's `name` finds the same theme again.
+    """
+    if built_in := THEMES.get(str(name).strip().lower()):
+        return built_in
+    name = os.fspath(name) if isinstance(name, os.PathLike) else str(name)
     if name.lower().endswith(".toml") or os.path.isfile(user_path(name)):  # noqa: PTH113
-        return parse_theme(small_file(name, "theme"), name, str(user_path(name).absolute()))
-    own = own_themes()
-    for known, file in own.items():
-        if known.casefold() == name.strip().casefold():
-            return parse_theme(small_file(file, "theme"), str(file), known)
+        return _read_theme(name, str(user_path(name).absolute()))
+    user_files = own_themes()
+    for user_name, file in user_files.items():
+        if user_name.casefold() == name.strip().casefold():
+            return _read_theme(str(file), user_name)
     raise InputError(
-        f"there is no theme {quoted(name)}; choose from {', '.join([*THEMES, *own])}, "
+        f"there is no theme {quoted(name)}; choose from {', '.join([*THEMES, *user_files])}, "
         "or name a .toml file"
     )
 
 
+def own_themes() -> dict[str, Path]:
+    """Return the files in the user's folder of themes, by theme name."""
+    return {file.stem: file for file in sorted(own_theme_file("*").parent.glob("*.toml"))}
+
+
+def own_theme_file(name: str) -> Path:
+    """Return the path at which the user's theme of this name is stored."""
+    return home_folder() / "themes" / f"{name}.toml"
+
+
 def parse_theme(data: bytes, where: str, name: str) -> Theme:
-    tables = TomlTables(data, where, "theme", _SPELLINGS)
-    if not (given := tables.top(_KEYS)):
+    """Parse the contents of a theme file, choosing colours to suit for any that it leaves out.
+
+    Errors refer to the file as `where`, and the theme is called `name`.
+    """
+    # The built-in themes must not pay for importing msgspec and Pillow.
+    from glife.render.theme_file import parse_theme_colours
+    from glife.system.toml_tables import key_error
+
+    given = parse_theme_colours(data, where)
+    if not given:
         raise InputError(f'{where} has no colours; start with background = "#101020"')
-    background = given.get("background", THEMES[DEFAULT_THEME].background)
-    ground = rgb(background)
-    like = THEMES["paper" if ground.mean() > 128 else DEFAULT_THEME]
-    cells = given.get("cells") or given.get("ages", ())[:1] or like.shades[-1:]
-    ink = rgb(cells[-1])
-    if np.abs(ink - ground).max() < _LEAST_CONTRAST:
-        raise tables.error(None, "cells", "they would not show against the background")
-    ages = given.get("ages") or (cells[-1:] if given.get("trail") else ())
-    return Theme(
-        name,
-        "your own",
-        (background, *cells),
-        grid=given.get("grid", hex_of(ground + (ink - ground) * 0.22)),
-        accent=given.get("accent", like.accent),
-        trail=given.get("trail", (hex_of(ground + (rgb(ages[-1]) - ground) / 3),)) if ages else (),
-        ages=ages,
-        changing=() if ages else given.get("changing", like.changing),
-    )
+    (background,) = given.get("background", [THEMES[DEFAULT_THEME].background])
+    fallback = THEMES["paper" if _is_light(background) else DEFAULT_THEME]
+    cells = given.get("cells") or given.get("ages", ())[:1] or fallback.shades[-1:]
+    background_rgb = rgb(background)
+    contrast = rgb(cells[-1]) - background_rgb
+    if np.abs(contrast).max() < _MIN_CONTRAST:
+        raise key_error(where, "cells", "they would not show against the background")
+    (grid,) = given.get("grid", [hex_of(background_rgb + contrast * _DEFAULT_GRID_OPACITY)])
+    (accent,) = given.get("accent", [fallback.accent])
+    theme = Theme(name, "your own", (background, *cells), grid, accent)
+
+    if not (given.get("ages") or given.get("trail")):
+        return replace(theme, changing=given.get("changing", fallback.changing))
+    ages = given.get("ages") or cells[-1:]
+    faint_old_cell = hex_of(background_rgb + (rgb(ages[-1]) - background_rgb) / 3)
+    return replace(theme, ages=ages, trail=given.get("trail", (faint_old_cell,)))
 
 
 def theme_text(theme: Theme) -> str:
-    past = (
-        {"ages": theme.ages, "trail": theme.trail} if theme.ages else {"changing": theme.changing}
-    )
-    colours = {"background": theme.background, "cells": theme.shades[1:], **past}
-    return tomli_w.dumps(
-        {"version": VERSION, **colours, "grid": theme.grid, "accent": theme.accent}
-    )
+    """Return the theme as the TOML of a theme file."""
+    import tomli_w
+
+    table = {"version": FORMAT_VERSION, "background": theme.background, "cells": theme.shades[1:]}
+    if theme.ages:
+        table |= {"ages": theme.ages, "trail": theme.trail}
+    else:
+        table |= {"changing": theme.changing}
+    return tomli_w.dumps({**table, "grid": theme.grid, "accent": theme.accent})
 
 
-# The theme that a name stands for: a built-in one, or one of the user's own.
+def _read_theme(path: str, name: str) -> Theme:
+    from glife.system.toml_tables import read_small_file  # msgspec is slow to import.
+
+    return parse_theme(read_small_file(path, "theme"), path, name)
 
 
-def find_theme(name: str | os.PathLike[str]) -> Theme:
-    if theme := THEMES.get(str(name).strip().lower()):
-        return theme
-    # Its libraries would slow every start.
-
-    return find_own_theme(os.fspath(name) if isinstance(name, os.PathLike) else str(name))
+def _is_light(colour: str) -> bool:
+    return bool(rgb(colour).mean() > 128)

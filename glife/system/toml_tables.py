@@ -1,12 +1,15 @@
-"""Small TOML files that people write by hand: each key is checked, and an error names its line."""
+"""Read small hand-written TOML files into msgspec Structs, with errors that name the key at fault.
 
-import bisect
+Throughout, `where` names the place in a user's terms: "shot.toml", or "shot.toml, keyframe 3".
+"""
+
+import contextlib
 import difflib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -15,120 +18,124 @@ from glife.system.errors import InputError, quoted
 from glife.system.files import user_path
 from glife.system.text import decode_text
 
-_LARGEST_BYTES = 2**20
+_MAX_FILE_BYTES = 2**20
+# A value such as #ff8800 or 1/4 that was written without quotes.
+_UNQUOTED_COLOUR_OR_FRACTION = re.compile(
+    r"(?m)^[^#\"'\n]*=[^#\"'\n]*?((?<=[=\[,]) *#[0-9A-Fa-f]{3}|[0-9]/[0-9])"
+)
+# msgspec names the key only in its message, as "field `zom`" or as "at `$.zoom`".
+_KEY_IN_MESSAGE = re.compile(r"(?s)field `(.*)`$|at `\$\.(\w+)")
 
-Table = tuple[str, int] | None  # One of those that start with [[name]], or the top of the file.
-
-
-class Key(NamedTuple):
-    """What a key's value must be, for msgspec and in words, and what it is then turned into."""
-
-    kind: Any
-    words: str
-    finish: Callable[[Any], Any] = lambda value: value
+Text = Annotated[str, Meta(description="text in quotes")]
 
 
-def text_key(finish: Callable[[str], Any] = str) -> Key:
-    return Key(str, "text in quotes", finish)
+class TomlTable(msgspec.Struct, forbid_unknown_fields=True):
+    """The base of a table's schema.
+
+    Each field is `T` or `T | None`, where `T` is annotated with a `Meta` whose description
+    completes the sentence "it must be ...".
+    """
 
 
-def number_key(least: float, most: float, finish: Callable[[Any], Any] = float) -> Key:
-    kind = Annotated[float, Meta(ge=least, le=most)]
-    return Key(kind, f"a number from {least:g} to {most:g}", finish)
+_Table = TypeVar("_Table", bound=TomlTable)
 
 
-def version_key(known: int) -> Key:
-    def check(number: float) -> None:
-        if number != known:
-            raise InputError(f"this glife reads version {known}, not {number:g}; update glife")
-
-    return number_key(1, 1e6, check)
+def in_range(low: float, high: float) -> Meta:
+    """Return the annotation for a number from `low` to `high`, inclusive."""
+    return Meta(ge=low, le=high, description=f"a number from {low:g} to {high:g}")
 
 
-def small_file(path: str | os.PathLike[str], what: str) -> bytes:
-    source = user_path(path)
+def only_version(version: int) -> Meta:
+    """Return the annotation for the `version` key of a format that has only this version."""
+    return Meta(ge=version, le=version, description=f"{version} (update glife for a newer file)")
+
+
+def read_small_file(path: str | os.PathLike[str], file_kind: str) -> bytes:
+    """Return a file's bytes, up to one more than `parse_toml` accepts.
+
+    `file_kind`, such as "theme", is for the error message.
+    """
+    file_path = user_path(path)
     try:
-        with source.open("rb") as file:
-            return file.read(_LARGEST_BYTES + 1)
+        with file_path.open("rb") as file:
+            return file.read(_MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise InputError(f"cannot read the {what} {os.fspath(path)}: {cause}") from error
+        raise InputError(f"cannot read the {file_kind} {os.fspath(path)}: {cause}") from error
 
 
-class TomlTables:
-    """`spellings` leads from other names for keys to the usual ones."""
+def parse_toml(data: bytes, where: str, file_kind: str) -> dict[str, Any]:
+    """Parse TOML in any encoding. A syntax error gives its line, and a hint for common slips."""
+    if len(data) > _MAX_FILE_BYTES:
+        raise InputError(f"{where} is over 1 MiB, which no {file_kind} is")
+    text = decode_text(data)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        message = f"{where} is not valid TOML: {error}"
+        if "\u201c" in text or "\u201d" in text:
+            message += '; quotes must be straight ones, like "this"'
+        elif _UNQUOTED_COLOUR_OR_FRACTION.search(text):
+            message += "; colours and fractions go in quotes"
+        raise InputError(message) from None
 
-    def __init__(self, data: bytes, where: str, what: str, spellings: Mapping[str, str]) -> None:
-        if len(data) > _LARGEST_BYTES:
-            raise InputError(f"{where} is over 1 MiB, which no {what} is")
-        self._text, self._where, self._spellings = decode_text(data), where, spellings
-        self._top_keys: set[str] = set()
 
-    def top(self, known: Mapping[str, Key]) -> dict[str, Any]:
-        try:
-            document = tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
-            curly = any(quote in self._text for quote in "\u201c\u201d")
-            hint = '; quotes must be straight ones, like "this"' if curly else ""
-            if re.search(
-                r"(?m)^[^#\"'\n]*=[^#\"'\n]*?((?<=[=\[,]) *#[0-9A-Fa-f]{3}|[0-9]/[0-9])", self._text
-            ):
-                hint = hint or "; colours and fractions go in quotes"
-            raise InputError(f"{self._where} is not valid TOML: {error}{hint}") from None
-        self._top_keys = set(known)
-        values = self.checked(document, known, None)
-        values.pop("version", None)
-        return values
+def convert_table(
+    table: Mapping[str, Any],
+    schema: type[_Table],
+    where: str,
+    aliases: Mapping[str, str],
+    top_level_keys: Collection[str] = (),
+) -> _Table:
+    """Check a parsed table against its schema, and return it as that Struct.
 
-    def checked(
-        self, given: dict[str, Any], known: Mapping[str, Key], table: Table
-    ) -> dict[str, Any]:
-        values = {}
-        for key, value in given.items():
-            try:
-                if (usual := self._usual(key)) in values:
-                    raise InputError("it is given twice, in two spellings")
-                if usual not in known and usual in self._top_keys:
-                    raise InputError("it belongs at the top of the file, before any [[table]]")
-                if usual not in known:
-                    near = difflib.get_close_matches(key.lower(), known, 1)
-                    hint = f"did you mean {near[0]}?" if near else f"use {', '.join(known)}"
-                    raise InputError(f"there is no such key; {hint}")
-                kind, words, finish = known[usual]
-                values[usual] = finish(msgspec.convert(value, kind))
-            except msgspec.ValidationError:
-                raise self.error(table, key, f"it must be {words}, not {value!r:.60}") from None
-            except InputError as error:
-                raise self.error(table, key, str(error)) from None
-        return values
+    A key may be in any case, have hyphens for underscores, or be one of `aliases`, which maps it to
+    its field. An unknown key that is among `top_level_keys` is reported as being out of place.
+    """
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        name = aliases.get(name, name)
+        if name in values:
+            raise key_error(where, key, "it is given twice, under two names")
+        values[name] = value
+    try:
+        return msgspec.convert(values, schema)
+    except msgspec.ValidationError as error:
+        match = _KEY_IN_MESSAGE.search(str(error))
+        if match is None:
+            raise InputError(f"{where}: {error}") from None
+        key = match[2] or match[1]
+        raise key_error(where, key, _describe_fault(key, values, schema, top_level_keys)) from None
 
-    def error(self, table: Table, key: str, problem: str) -> InputError:
-        line = self._line_of(table, key) or self._line_of(table, None) or 1
-        where = f"{self._where}, {table[0]} {table[1] + 1}" if table else self._where
-        return InputError(f"{where}, line {line}, {quoted(key)}: {problem}")
 
-    def _usual(self, key: str) -> str:
-        plain = key.lower().replace("-", "_")
-        return self._spellings.get(plain, plain)
+def key_error(where: str, key: str, problem: str) -> InputError:
+    """Return the error that reports a problem with one key."""
+    return InputError(f"{where}, {quoted(key)}: {problem}")
 
-    def _line_of(self, table: Table, key: str | None) -> int | None:
-        """tomllib keeps no positions, so find the shortest start of the text that has the key."""
-        lines = self._text.split("\n")
 
-        def has_key(count: int) -> bool:
-            for end in range(count, min(count + 50, len(lines)) + 1):  # A value may span lines.
-                try:
-                    start = tomllib.loads("\n".join(lines[:end]))
-                except ValueError:
-                    continue
-                found = {self._usual(k): v for k, v in start.items()}
-                if table:
-                    name, index = table
-                    if len(found.get(name, [])) <= index:
-                        return False
-                    found = {self._usual(k): v for k, v in found[name][index].items()}
-                return key is None or self._usual(key) in found
-            return False
+@contextlib.contextmanager
+def errors_at_key(where: str, key: str) -> Iterator[None]:
+    """Report any InputError in the block as a problem with this key."""
+    try:
+        yield
+    except InputError as error:
+        raise key_error(where, key, str(error)) from None
 
-        line = bisect.bisect(range(len(lines) + 1), False, key=has_key)
-        return line if line <= len(lines) else None
+
+def _describe_fault(
+    key: str, values: Mapping[str, Any], schema: type[TomlTable], top_level_keys: Collection[str]
+) -> str:
+    """Say in a user's terms why msgspec refused `key`: it is unknown, missing or invalid."""
+    types = {field.name: field.type for field in msgspec.structs.fields(schema)}
+    if key not in types:
+        if key in top_level_keys:
+            return "it belongs at the top of the file, before any [[table]]"
+        similar = difflib.get_close_matches(key, types, n=1)
+        hint = f"did you mean {similar[0]}?" if similar else f"use {', '.join(types)}"
+        return f"there is no such key; {hint}"
+    annotated = types[key] if get_origin(types[key]) is Annotated else get_args(types[key])[0]
+    expected = annotated.__metadata__[-1].description
+    if key not in values:
+        return f"it is missing; give {expected}"
+    return f"it must be {expected}, not {values[key]!r:.60}"

@@ -103,17 +103,17 @@ def test_a_missing_letter_gets_one_notice_and_a_font_mends_it(caplog):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('font = "nowhere.ttf"\n[[keyframe]]', "line 1, 'font': cannot load the font"),
-        ('[[keyframe]]\ncaption_place = "left"', "line 2, .* must be one of bottom, top"),
-        ('[[label]]\ntext = "a"', "label 1, line 1, 'at': it is missing"),
-        ('[[label]]\ntext = "a"\nat = [0, 0]\nstart = 2\nend = 1', "line 5, 'end'"),
+        ('font = "nowhere.ttf"\n[[keyframe]]', "script, 'font': cannot load the font"),
+        ('[[keyframe]]\ncaption_place = "left"', "keyframe 1, .* must be one of bottom, top"),
+        ('[[label]]\ntext = "a"', "label 1, 'at': it is missing"),
+        ('[[label]]\ntext = "a"\nat = [0, 0]\nstart = 2\nend = 1', "label 1, 'end'"),
         ('[[label]]\nvelocity = ["1/0", 0]', "two speeds"),
         ("[[label]]\nvelocity = [1/4, 0]", "fractions go in quotes"),
         ('[[keyframe]]\nfont = "a.ttf"', "belongs at the top"),
-        ("exposure = 0\n[[keyframe]]", "line 1, 'exposure'"),
+        ("exposure = 0\n[[keyframe]]", "script, 'exposure'"),
     ],
 )
-def test_a_fault_is_named_with_its_line(text, said):
+def test_a_fault_is_named_with_its_key(text, said):
     with pytest.raises(glife.InputError, match=said):
         parse_script(text.encode())
 

@@ -54,23 +54,26 @@ def test_a_script_as_windows_saves_it(encoding, ending):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("zoom = 16", "zom = 16", "line 9, 'zom'.*did you mean zoom"),
-        ("zoom = 16", "zoom = -1", "keyframe 1, line 9, 'zoom': it must be a number from"),
-        ("zoom = 16", "zoom = true", "line 9, 'zoom'"),
-        ("5000", "5000.5", "keyframe 3, line 22, 'generation'.*whole number"),
-        ("zoom = 16", "zoom = nan", "line 9, 'zoom'"),
-        ("time = 3", "time = 0.5", "line 15, 'time'.*after 1"),
-        ("time = 3\n", "", "line 14, 'time'.*missing"),
-        ("5000", "7", "line 22, 'generation'.*cannot go back"),
-        ("linear", "bouncy", "line 18, 'easing'"),
-        ("version = 1", "version = 2", "line 1, 'version'.*update glife"),
-        ("[200, 100]", "[9000, 100]", "line 3, 'frame'"),
+        ("zoom = 16", "zom = 16", "keyframe 1, 'zom'.*did you mean zoom"),
+        ("zoom = 16", "zoom = -1", "shot.toml, keyframe 1, 'zoom': it must be a number from"),
+        ("zoom = 16", "zoom = true", "keyframe 1, 'zoom'"),
+        ("5000", "5000.5", "keyframe 3, 'generation'.*whole number"),
+        ("zoom = 16", "zoom = nan", "keyframe 1, 'zoom'"),
+        ("time = 3", "time = 0.5", "keyframe 2, 'time'.*after 1"),
+        ("time = 3\n", "", "keyframe 2, 'time'.*missing"),
+        ("5000", "7", "keyframe 3, 'generation'.*cannot go back"),
+        ("linear", "bouncy", "keyframe 2, 'easing'"),
+        ("hold = 1", "hold = 1\nCenter = [0, 0]", "keyframe 1, 'Center': it is given twice"),
+        ("[1.5, 1.5]", '[1.5, "a"]', "keyframe 1, 'centre': it must be two numbers"),
+        ("version = 1", "version = 2\nnew_key = 1", "'version'.*update glife"),
+        ("version = 1", "version = 2", "shot.toml, 'version'.*update glife"),
+        ("[200, 100]", "[9000, 100]", "shot.toml, 'frame'"),
         ('"mono"', "mono", "not valid TOML.*line 4"),
     ],
 )
-def test_a_mistake_names_its_key_and_line(old, new, words):
+def test_a_mistake_names_its_table_and_key(old, new, words):
     with pytest.raises(glife.InputError, match=words):
-        parse_script(STORED.read_text().replace(old, new).encode())
+        parse_script(STORED.read_text().replace(old, new).encode(), "shot.toml")
 
 
 def test_any_caption_and_a_short_keyframe_survive_being_written():

@@ -1,0 +1,69 @@
+"""Check a theme's TOML file and read its colours. docs/recording.md describes the format.
+
+This module's libraries are slow to import, so `themes` imports it only when it has a file to read.
+"""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from PIL import ImageColor
+
+from glife.render.themes import FORMAT_VERSION, MOST_STOPS, hex_of
+from glife.system import InputError, quoted
+from glife.system.toml_tables import (
+    TomlTable,
+    convert_table,
+    errors_at_key,
+    only_version,
+    parse_toml,
+)
+
+_KEY_ALIASES = {"cell": "cells", "age": "ages", "trails": "trail"}
+
+_Colour = Annotated[str, Meta(description='a colour in quotes, like "#ff8800"')]
+_Gradient = Annotated[
+    str | Annotated[list[str], Meta(max_length=MOST_STOPS)],
+    Meta(
+        description=f'a colour in quotes, or a list of up to {MOST_STOPS}, like ["#204060", "red"]'
+    ),
+]
+
+
+class _ThemeTable(TomlTable):
+    """A theme file as it is written. Any key may be left out."""
+
+    version: Annotated[float, only_version(FORMAT_VERSION)] = FORMAT_VERSION
+    background: _Colour | None = None
+    grid: _Colour | None = None
+    accent: _Colour | None = None
+    cells: _Gradient | None = None
+    changing: _Gradient | None = None
+    ages: _Gradient | None = None
+    trail: _Gradient | None = None
+
+
+def parse_theme_colours(data: bytes, where: str) -> dict[str, tuple[str, ...]]:
+    """Return the colours of each key that the file gives, as "#rrggbb".
+
+    A key that takes a single colour has a tuple of one. Errors refer to the file as `where`.
+    """
+    table = convert_table(parse_toml(data, where, "theme"), _ThemeTable, where, _KEY_ALIASES)
+    colours = {}
+    for key, value in msgspec.structs.asdict(table).items():
+        if key == "version" or value is None:
+            continue
+        texts = [value] if isinstance(value, str) else value
+        with errors_at_key(where, key):
+            colours[key] = tuple(map(_parse_colour, texts))
+    return colours
+
+
+def _parse_colour(text: str) -> str:
+    """Return "#rrggbb" for any CSS colour, or for hex digits without their #."""
+    for candidate in (text.strip(), f"#{text.strip()}"):
+        try:
+            return hex_of(ImageColor.getrgb(candidate)[:3])
+        except ValueError:
+            continue
+    raise InputError(f'{quoted(text)} is not a colour; write one like "#ff8800" or "orange"')
