@@ -32,40 +32,35 @@ with atheris.instrument_imports(include=["glife"]):
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "formats" / "fixtures"
 RULE_FILES = ROOT / "tests" / "states" / "rules"
-ADDRESS_SPACE = 8 * 2**30
-SECONDS_AN_INPUT = 20
+MAX_ADDRESS_SPACE_BYTES = 8 * 2**30
+MAX_RESIDENT_MIB = 4096
+MAX_SECONDS_PER_INPUT = 20
+MAX_CELLS_TO_WRITE = 10_000
 OPTIONS = ReadOptions(memory=2**22)
 # Coverage cannot see inside a regular expression, so the fuzzer is told the words.
-WORDS = [
+DICTIONARY_WORDS = [
     *("#CXRLE ", "Pos=", "Gen=", "x = ", ", y = ", ", rule = ", "History", "MAP", ":T", ":K", ":S"),
     *("#C ", "#N ", "#R ", "#P ", "#G ", "#L ", "#GOLLY ", "!Name:", "pA", "aA", "yz", "1.0"),
     *("```", "[code]", "<pre>", "<br>", "&#10;", "&nbsp;", "> ", "\\n", "\r\n", "\xa0", "true"),
     *("[[keyframe]]", "time = ", "hold = ", "speed = ", "generation = ", "inf", "nan", "1e300"),
-    *(
-        "@RULE ",
-        "@TABLE",
-        "@TREE",
-        "@COLORS",
-        "@NAMES",
-        "var a={",
-        "n_states:",
-        "num_nodes=",
-        "256",
-    ),
+    *("@RULE ", "@TABLE", "@TREE", "@COLORS", "@NAMES"),
+    *("var a={", "n_states:", "num_nodes=", "256"),
     *("Moore", "hexagonal", "oneDimensional", "permute", "rotate8reflect", "/3", "WireWorld"),
     *("-1", "1125899906842624", "period = ", "9223372036854775807", "9" * 30),
 ]
 
 
-class Target(NamedTuple):
+class FuzzTarget(NamedTuple):
+    """A parser to fuzz, and the valid inputs that the mutations start from."""
+
     parse: Callable[[bytes], object]
     seeds: list[bytes]
 
 
-def read_file(data: bytes) -> None:
-    """Whatever is read must also survive being written."""
+def check_pattern_file(data: bytes) -> None:
+    """Read a pattern file, and check that what was read survives being written."""
     pattern = pattern_of(read_pattern(data, "the input", OPTIONS).pattern)
-    if pattern.population < 10_000:
+    if pattern.population < MAX_CELLS_TO_WRITE:
         text = pattern.to_text("mc" if len(data) % 8 == 0 else "rle")
         try:
             again = glife.Pattern.parse(text)
@@ -74,13 +69,14 @@ def read_file(data: bytes) -> None:
         assert (again, again.rule, again.topology) == (pattern, pattern.rule, pattern.topology)
 
 
-def read_rule(data: bytes) -> None:
+def check_rule_string(data: bytes) -> None:
+    """Parse a rule string, and check that glife's own string for it means the same."""
     rule, topology = parse_rule(data.decode(errors="replace"))
     assert parse_rule(rule_string(rule, topology)) == (rule, topology)
 
 
-def read_rule_file(data: bytes) -> None:
-    """Whatever is read must also step, and survive being carried in an RLE."""
+def check_rule_file(data: bytes) -> None:
+    """Parse a rule file, and check that the rule steps and survives being embedded in an RLE."""
     rule = parse_rule("Made", [holding("Made", RuleText(data, "Made.rule"))]).rule
     pattern = glife.Pattern.from_states([range(rule.states)], rule)
     with glife.Universe(pattern, engine="numpy") as universe:
@@ -91,7 +87,8 @@ def read_rule_file(data: bytes) -> None:
             raise AssertionError("cannot read the rule that we wrote") from error
 
 
-def read_script(data: bytes) -> None:
+def check_script(data: bytes) -> None:
+    """Parse a recording script, and check that it survives being written and runs forwards."""
     script = parse_script(data)
     assert parse_script(script_text(script).encode()) == script
     shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
@@ -99,63 +96,76 @@ def read_script(data: bytes) -> None:
     assert moments == sorted(moments, key=lambda moment: moment.generation)
 
 
-def files(*globs: str) -> Target:
-    return Target(read_file, [path.read_bytes() for glob in globs for path in FIXTURES.glob(glob)])
+def pattern_target(*globs: str) -> FuzzTarget:
+    """Return a target that reads pattern files, starting from the fixtures with these names."""
+    seeds = [path.read_bytes() for glob in globs for path in FIXTURES.glob(glob)]
+    return FuzzTarget(check_pattern_file, seeds)
 
 
-RULES = [*NAMED_RULES, *NAMED_RULES.values(), "34/2H:T9+2,8", "MAPARYXfg:K8*+1,9", "345/2/4:S9"]
+SEED_RULES = [
+    *NAMED_RULES,
+    *NAMED_RULES.values(),
+    "34/2H:T9+2,8",
+    "MAPARYXfg:K8*+1,9",
+    "345/2/4:S9",
+]
 TARGETS = {
-    "rle": files("*.rle"),
-    "cells": files("*.cells"),
-    "life105": files("blocks.lif"),
-    "life106": files("cells.lif"),
-    "macrocell": files("*.mc"),
-    "mcell": files("*.mcl"),
-    "apgcode": files("*.apg"),
-    "board": files("*.txt", "*.csv"),
-    "markup": files("forum.rle", "chat.rle", "web.rle", "one-line.rle"),
-    "npy": files("*.npy"),
-    "picture": files("*.png", "*.gif", "*.bmp"),
-    "packed": files("*.gz", "*.zip"),
-    "rule": Target(read_rule, [rule.encode() for rule in RULES]),
-    "rulefile": Target(read_rule_file, [path.read_bytes() for path in RULE_FILES.iterdir()]),
-    "script": Target(read_script, [path.read_bytes() for path in ROOT.glob("examples/*.toml")]),
+    "rle": pattern_target("*.rle"),
+    "cells": pattern_target("*.cells"),
+    "life105": pattern_target("blocks.lif"),
+    "life106": pattern_target("cells.lif"),
+    "macrocell": pattern_target("*.mc"),
+    "mcell": pattern_target("*.mcl"),
+    "apgcode": pattern_target("*.apg"),
+    "board": pattern_target("*.txt", "*.csv"),
+    "markup": pattern_target("forum.rle", "chat.rle", "web.rle", "one-line.rle"),
+    "npy": pattern_target("*.npy"),
+    "picture": pattern_target("*.png", "*.gif", "*.bmp"),
+    "packed": pattern_target("*.gz", "*.zip"),
+    "rule": FuzzTarget(check_rule_string, [rule.encode() for rule in SEED_RULES]),
+    "rulefile": FuzzTarget(check_rule_file, [path.read_bytes() for path in RULE_FILES.iterdir()]),
+    "script": FuzzTarget(
+        check_script, [path.read_bytes() for path in ROOT.glob("examples/*.toml")]
+    ),
 }
 
 
 def main() -> None:
+    """Fuzz the target that the command line names, or replay one input."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--replay", type=Path, metavar="FILE", help="run this one input")
     arguments = parser.parse_args()
     target = TARGETS[arguments.target]
-    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_ADDRESS_SPACE_BYTES, MAX_ADDRESS_SPACE_BYTES))
     logging.getLogger("glife").setLevel(logging.ERROR)
 
-    def attempt(data: bytes) -> None:
+    def run_one_input(data: bytes) -> None:
         with contextlib.suppress(glife.GlifeError):
             target.parse(data)
 
     if arguments.replay:
-        attempt(arguments.replay.read_bytes())
+        run_one_input(arguments.replay.read_bytes())
         return
     with tempfile.TemporaryDirectory() as folder:
-        (corpus := Path(folder, "corpus")).mkdir()
+        corpus = Path(folder, "corpus")
+        corpus.mkdir()
         for number, seed in enumerate(target.seeds):
             (corpus / str(number)).write_bytes(seed)
-        escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS)
-        (words := Path(folder, "words")).write_text("".join(f'"{word}"\n' for word in escaped))
+        escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in DICTIONARY_WORDS)
+        dictionary = Path(folder, "words")
+        dictionary.write_text("".join(f'"{word}"\n' for word in escaped))
         flags = {
             "max_total_time": arguments.seconds,
-            "timeout": SECONDS_AN_INPUT,
-            "rss_limit_mb": ADDRESS_SPACE // 2**21,
-            "dict": words,
+            "timeout": MAX_SECONDS_PER_INPUT,
+            "rss_limit_mb": MAX_RESIDENT_MIB,
+            "dict": dictionary,
             "verbosity": 0,
             "print_final_stats": 1,
         }
         settings = [f"-{flag}={value}" for flag, value in flags.items()]
-        atheris.Setup([sys.argv[0], *settings, str(corpus)], attempt)
+        atheris.Setup([sys.argv[0], *settings, str(corpus)], run_one_input)
         atheris.Fuzz()
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Open every pattern file under some folders, and hold each to bgolly.
+"""Open every pattern file under some folders, and compare each with bgolly.
 
     scripts/sweep.py /usr/share/golly/Patterns --sample 50
 
@@ -30,87 +30,102 @@ from glife.engine import EngineName, engine_names
 from glife.formats import READ_EXTENSIONS
 
 GENERATIONS = 100
-LARGEST_SIDE = 4096
+MAX_SIDE_CELLS = 4096
 # Golly 3.3 takes an RLE that starts with one of these for a drawing.
 MISREAD_STARTS = (b" ", b"\t", b"\xef\xbb\xbf", b"#P ")
-RULE_TABLES = Path("/usr/share/golly/Rules")
+RULE_TABLES = Path("/usr/share/golly/Rules")  # Golly's own rule files.
 
 
 def pattern_files(folders: list[Path]) -> list[Path]:
-    found = (path for folder in folders for path in (folder, *folder.rglob("*")))
-    return sorted(p for p in found if p.is_file() and p.suffix.lower() in READ_EXTENSIONS)
+    """Return every file under these folders whose extension glife reads, in order."""
+    paths = (path for folder in folders for path in (folder, *folder.rglob("*")))
+    return sorted(
+        path for path in paths if path.is_file() and path.suffix.lower() in READ_EXTENSIONS
+    )
 
 
-def bgolly_result(
-    path: Path, pattern: glife.Pattern, rules: Path
-) -> tuple[glife.Pattern, bool] | None:
-    """The file's future by bgolly, and whether that keeps its position; None if bgolly fails."""
-    # Only macrocell output has a position, and its engines have neither B0 nor quick edges.
-    two_state = isinstance(family := family_of(pattern.rule), TwoState)
-    placed = not (pattern.topology.bounded or (two_state and pattern.rule.table[0]))
-    algorithm = "Generations" if isinstance(family, Generations) else "RuleLoader"
-    attempts = [("HashLife", ".mc")] * placed + [("QuickLife", ".rle")] if two_state else []
-    with tempfile.TemporaryDirectory() as folder:
-        for engine, extension in [*attempts, (algorithm, ".mc")]:
-            result = Path(folder, engine + extension)
-            options = ["-a", engine, "-s", f"{rules}/", "-o", str(result)]
-            last = str(pattern.generation + GENERATIONS)
-            command = ["bgolly", "-q", "-q", "-m", last, *options, str(path.resolve())]
-            subprocess.run(command, capture_output=True, check=False)
-            if result.exists():
-                rule = "LifeHistory" if two_state else pattern.rule
-                return glife.load(result, rule=rule), extension == ".mc"
-    return None
-
-
-def unzipped(paths: list[Path], folder: Path) -> list[Path]:
-    """With the patterns inside each zip too, each beside the zip's rule files."""
+def extract_zips(paths: list[Path], folder: Path) -> list[Path]:
+    """Unzip any zip files into `folder`. Return their patterns, each beside its rule files."""
     for archive in (path for path in paths if path.suffix == ".zip"):
         with zipfile.ZipFile(archive) as opened:
             for member in opened.infolist():
                 if not member.is_dir() and not Path(member.filename).name.startswith("."):
                     member.filename = Path(member.filename).name
                     opened.extract(member, folder / archive.name)
-    return paths + pattern_files([folder])
+    return pattern_files([folder])
+
+
+def run_bgolly(
+    path: Path, pattern: glife.Pattern, rules_folder: Path
+) -> tuple[glife.Pattern, bool] | None:
+    """Run the file, which glife read as `pattern`, in bgolly.
+
+    Return the result and whether it has its true position, or None if bgolly fails.
+    """
+    family = family_of(pattern.rule)
+    is_two_state = isinstance(family, TwoState)
+    attempts = []  # Of an algorithm and the extension of its output.
+    if is_two_state:
+        # Only macrocell output has a position, and its engines have neither B0 nor quick edges.
+        has_b0 = pattern.rule.table[0]
+        if not (pattern.topology.bounded or has_b0):
+            attempts.append(("HashLife", ".mc"))
+        attempts.append(("QuickLife", ".rle"))
+    attempts.append(("Generations" if isinstance(family, Generations) else "RuleLoader", ".mc"))
+    with tempfile.TemporaryDirectory() as folder:
+        for algorithm, extension in attempts:
+            result = Path(folder, algorithm + extension)
+            options = ["-a", algorithm, "-s", f"{rules_folder}/", "-o", str(result)]
+            last_generation = str(pattern.generation + GENERATIONS)
+            command = ["bgolly", "-q", "-q", "-m", last_generation, *options, str(path.resolve())]
+            subprocess.run(command, capture_output=True, check=False)
+            if result.exists():
+                rule = "LifeHistory" if is_two_state else pattern.rule
+                return glife.load(result, rule=rule), extension == ".mc"
+    return None
 
 
 def check(path: Path, engine: EngineName | None = None) -> tuple[str, str]:
-    """A verdict on the file, and the reason or the notices that go with it."""
-    notices, log = BufferingHandler(capacity=100), logging.getLogger("glife")
-    log.addHandler(notices)
+    """Return a verdict on the file, and the error or the warnings that go with it."""
+    handler = BufferingHandler(capacity=100)
+    log = logging.getLogger("glife")
+    log.addHandler(handler)
     try:
         pattern = glife.load(path)
-        said = "; ".join(record.getMessage() for record in notices.buffer)
-        return _verdict(path, pattern, engine), said
+        warnings = "; ".join(record.getMessage() for record in handler.buffer)
+        return _compare(path, pattern, engine), warnings
     except glife.GlifeError as error:
         return "refused", str(error)
     finally:
-        log.removeHandler(notices)
+        log.removeHandler(handler)
 
 
-def _verdict(path: Path, pattern: glife.Pattern, engine: EngineName | None) -> str:
+def _compare(path: Path, pattern: glife.Pattern, engine: EngineName | None) -> str:
+    """Compare a file that loaded with its .rle twin and with bgolly, and return the verdict."""
     twin = path.with_suffix(".rle")
     has_twin = path.suffix == ".cells" and twin.exists()
     if has_twin and glife.load(twin, rule="Life").normalised() != pattern.normalised():
         return "differs from its .rle twin"
     _, _, width, height = pattern.bounds or (0, 0, 0, 0)
     side = max(width, height, pattern.topology.width, pattern.topology.height)
-    if side >= LARGEST_SIDE and pattern.rule.states == 2:
+    if side >= MAX_SIDE_CELLS and pattern.rule.states == 2:
         return "loads, too large to compare"
     if path.suffix == ".rle" and path.read_bytes().startswith(MISREAD_STARTS):
         return "loads, but bgolly misreads it"
-    rules = path.parent if (path.parent / f"{pattern.rule}.rule").exists() else RULE_TABLES
-    if path.suffix == ".zip" or (theirs := bgolly_result(path, pattern, rules)) is None:
+    rules_folder = path.parent if (path.parent / f"{pattern.rule}.rule").exists() else RULE_TABLES
+    theirs = None if path.suffix == ".zip" else run_bgolly(path, pattern, rules_folder)
+    if theirs is None:
         return "loads, but not in bgolly"
     with glife.Universe(pattern, engine=engine) as universe:
         universe.step(GENERATIONS)
         ours = universe.pattern()
-    expected, placed = theirs
-    same = ours == expected if placed else ours.normalised() == expected.normalised()
-    return "agrees" if same else "differs from bgolly"
+    expected, has_position = theirs
+    is_same = ours == expected if has_position else ours.normalised() == expected.normalised()
+    return "agrees" if is_same else "differs from bgolly"
 
 
 def main() -> int:
+    """Check the files, print the verdicts, and return the exit status."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--sample", type=int, help="check only this many files, chosen at random")
@@ -125,7 +140,7 @@ def main() -> int:
     verdicts: Counter[str] = Counter()
     os.environ.setdefault("GLIFE_RULES", str(RULE_TABLES))
     with tempfile.TemporaryDirectory() as folder:
-        for path in unzipped(paths, Path(folder)):
+        for path in paths + extract_zips(paths, Path(folder)):
             verdict, detail = check(path, arguments.engine)
             verdicts[verdict] += 1
             if verdict != "agrees" or detail:

@@ -1,4 +1,7 @@
-"""Pattern files: one module for each format, told apart by content and written by extension."""
+"""Reading and writing pattern files, with a module for each format.
+
+A file is read in the format that its content shows, and written in the one that its name gives.
+"""
 
 from glife.formats.base import ReadOptions
 from glife.formats.reading import READ_EXTENSIONS, Reading, read_file, read_pattern, read_stream

@@ -1,6 +1,8 @@
-"""apgcodes, Catagolue's names for objects: `xq4_153` is a glider.
+"""Reading and making apgcodes, Catagolue's names for objects: `xq4_153` is a glider.
 
-After the prefix come strips five rows high, a character for each column (Wechsler's format).
+The cells after the prefix are in extended Wechsler format: strips five rows high, with a character
+from `0` to `v` for each column. `z` starts the next strip. `w` and `x` are gaps of 2 and 3 empty
+columns, and `y` with the next character is a gap of 4 to 39.
 """
 
 import re
@@ -12,106 +14,129 @@ import numpy as np
 from glife.core import Blocks, Snapshot, grid
 from glife.core.grid import Ints
 from glife.core.limits import MAX_FILE_BYTES
-from glife.formats.base import About, Collector, ReadOptions
+from glife.formats.base import CellCollector, ReadOptions
+from glife.formats.header import PatternBuilder
 from glife.formats.text import Text
 from glife.system import InputError, quoted
 
-# A Catagolue address names the rule after the code.
-_ADDRESS = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object(?:/|\?apgcode=))?"
-START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _ADDRESS)
+_ALPHABET = digits + ascii_lowercase
+_CHARACTER_TO_VALUE = bytes.maketrans(_ALPHABET.encode(), bytes(range(len(_ALPHABET))))
+_W_VALUE, _Y_VALUE, _Z_VALUE = map(_ALPHABET.index, "wyz")
+_STRIP_HEIGHT = 5
+_SHORT_GAPS = ("", "0", "w", "x")  # By their number of columns.
+_MAX_GAP_COLUMNS = 39
+_MAX_CODE_LENGTH = 2**22
+
+# The part of a Catagolue address that comes before the code, if there is one.
+_URL_START = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object(?:/|\?apgcode=))?"
+# The start of any apgcode, even of a kind that holds no cells.
+START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _URL_START)
 _CODE = re.compile(
-    rb"%sx([spq])([0-9]{1,20})_([0-9a-z]++)(?:(?:/|&rule=)([\w-]*+)/?)?(?:[?#]\S*+)?" % _ADDRESS
+    _URL_START
+    + rb"(?P<code>x(?P<kind>[spq])(?P<number>[0-9]{1,20})_(?P<cells>[0-9a-z]++))"
+    + rb"(?:(?:/|&rule=)(?P<rule>[\w-]*+)/?)?(?:[?#]\S*+)?"  # An address names the rule next.
 )
-_SYMBOLS = digits + ascii_lowercase
-_VALUES = bytes.maketrans(_SYMBOLS.encode(), bytes(range(36)))
-_W, _X, _Y, _Z = range(32, 36)
-_STRIP = 5
-_LONGEST_GAP = 39
-_LONGEST_CODE = 2**22
+_PREFIX_WITHOUT_CELLS = re.compile(_URL_START + rb"(yl|ov|zz)")
+_CODE_WITH_LAYERS = re.compile(rb"x[spq][0-9]++(?>_[0-9a-z]*+){2,}+")
+_LONG_GAP = re.compile(rb"y.")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
+    """Read one apgcode, or the Catagolue address of one."""
     written = text.data.strip().lower()
     start = len(text.data) - len(text.data.lstrip())
-    code = _CODE.fullmatch(written) if len(written) <= _LONGEST_CODE else None
+    code = _CODE.fullmatch(written) if len(written) <= _MAX_CODE_LENGTH else None
     if not code:
-        raise text.error(start, f"{text.quote_line(start)} {_fault(written)}")
-    about = About(text, options, name=written[code.start(1) - 1 : code.end(3)].decode())
-    about.set_rule((code[4] or b"").decode(), text.place(start))
-    if re.sub(rb"y.", b"", code[3]).endswith(b"y"):
-        raise text.error(start, f"{quoted(about.name)} ends in the middle of a gap; is it whole?")
-    blocks = _decode(code[3], options).blocks()
-    if code[1] == b"s" and int(code[2]) != blocks.population:
-        raise text.error(
+        raise text.error_at(start, f"{text.quote_line(start)} {_why_unreadable(written)}")
+    name = code["code"].decode()
+    builder = PatternBuilder(text, options, name=name)
+    builder.set_rule((code["rule"] or b"").decode(), text.location(start))
+    if _LONG_GAP.sub(b"", code["cells"]).endswith(b"y"):
+        raise text.error_at(start, f"{quoted(name)} ends in the middle of a gap; is it whole?")
+    blocks = _decode_wechsler(code["cells"], options)
+    if code["kind"] == b"s" and int(code["number"]) != blocks.population:
+        raise text.error_at(
             start,
-            f"{quoted(about.name)} promises {int(code[2]):,} cells but holds "
+            f"{quoted(name)} promises {int(code['number']):,} cells but holds "
             f"{blocks.population:,}; check that it was copied whole",
         )
     box = blocks.bounds
-    return about.placed(blocks, box.right if box else 0, box.bottom if box else 0)
+    width, height = (box.right, box.bottom) if box else (0, 0)
+    return builder.build_at_default_corner(blocks, width, height)
+
+
+def _decode_wechsler(data: bytes, options: ReadOptions) -> Blocks:
+    values = np.frombuffer(data.translate(_CHARACTER_TO_VALUE), np.uint8).astype(np.int64)
+    # A `y` takes the next character for its length, so in `yyy` only every other one opens a gap.
+    index = np.arange(len(values))
+    consecutive_ys = index - np.maximum.accumulate(np.where(values == _Y_VALUE, -1, index))
+    is_gap_length = np.append(False, consecutive_ys[:-1] % 2 == 1)
+    is_column = ~is_gap_length & (values < _W_VALUE)
+    is_new_strip = ~is_gap_length & (values == _Z_VALUE)
+    gap_widths = values - _W_VALUE + 2  # Where the character is w, x or y.
+    widths = np.select([is_gap_length, is_column, is_new_strip], [values, 1, 0], gap_widths)
+    columns_passed = np.cumsum(widths)
+    strip_starts = np.maximum.accumulate(np.where(is_new_strip, columns_passed, 0))
+    xs = columns_passed - 1 - strip_starts
+    strip_tops = _STRIP_HEIGHT * np.cumsum(is_new_strip)
+    collector = CellCollector(options)
+    for row in range(_STRIP_HEIGHT):
+        is_alive = is_column & (values >> row & 1 == 1)
+        collector.add_cells(xs[is_alive], strip_tops[is_alive] + row)
+    return collector.to_blocks()
+
+
+def _why_unreadable(written: bytes) -> str:
+    """Return the end of a sentence that says why this text is no apgcode that glife reads."""
+    if _PREFIX_WITHOUT_CELLS.match(written):
+        return "names a kind of object but holds no cells; only xs, xp and xq codes do"
+    if _CODE_WITH_LAYERS.fullmatch(written):
+        return "has several layers, so it is for a rule with more than two states"
+    if len(written) > _MAX_CODE_LENGTH:
+        return f"is over the limit of {_MAX_CODE_LENGTH:,} characters for an apgcode"
+    return "is not one apgcode: after the _ come only digits and letters, as in xq4_153"
+
+
+def apgcode_of(variants: Iterable[tuple[Ints, Ints]], period: int, *, moves: bool) -> str:
+    """Return an object's apgcode, from the x and y of its cells in every phase and orientation.
+
+    The code is the shortest of theirs, and then the first in ASCII order.
+    """
+    populations = {_encode_coordinates(xs, ys): len(xs) for xs, ys in variants}
+    code = min(populations, key=lambda code: (len(code), code))
+    if moves:
+        return f"xq{period}_{code}"
+    if period > 1:
+        return f"xp{period}_{code}"
+    return f"xs{populations[code]}_{code}"
 
 
 def encode_wechsler(cells: Blocks) -> str:
-    """The part of an apgcode after the `_`, for the pattern as it lies."""
+    """Return the part of an apgcode after the `_`, for these cells as they lie."""
     box = cells.bounds
     if box is None:
         return "0"
-    if box.height // _STRIP + box.width // _LONGEST_GAP * cells.population > MAX_FILE_BYTES:
+    strip_count = box.height // _STRIP_HEIGHT
+    max_gap_count = box.width // _MAX_GAP_COLUMNS * cells.population
+    if strip_count + max_gap_count > MAX_FILE_BYTES:
         raise InputError(f"{box.width:,} x {box.height:,} cells are too many for an apgcode")
-    return _wechsler(*cells.cells())
+    return _encode_coordinates(*cells.cells())
 
 
-def apgcode_of(turns: Iterable[tuple[Ints, Ints]], period: int, *, moves: bool) -> str:
-    """From the x and y of an object's cells, in every phase and orientation.
-
-    It is the shortest of their codes, and then the first in ASCII order.
-    """
-    codes = {_wechsler(xs, ys): len(xs) for xs, ys in turns}
-    code = min(codes, key=lambda code: (len(code), code))
-    prefix = f"xq{period}" if moves else f"xp{period}" if period > 1 else f"xs{codes[code]}"
-    return f"{prefix}_{code}"
-
-
-def _wechsler(xs: Ints, ys: Ints) -> str:
-    strips, rows = np.divmod(ys - ys.min(), _STRIP)
-    keys, places = grid.group(xs - xs.min(), strips)
-    values = np.bincount(places, 1 << rows).astype(np.int64)
+def _encode_coordinates(xs: Ints, ys: Ints) -> str:
+    """Return the extended Wechsler format of the live cells at these coordinates."""
+    strips, rows = np.divmod(ys - ys.min(), _STRIP_HEIGHT)
+    keys, column_indices = grid.group(xs - xs.min(), strips)
+    values = np.bincount(column_indices, 1 << rows).astype(np.int64)
     columns, strips = grid.split_keys(keys)
-    downs = np.diff(strips, prepend=0)
-    gaps = np.where(downs, columns, np.diff(columns, prepend=-1) - 1)
-    return "".join(
-        "z" * down + _gap(gap) + _SYMBOLS[value]
-        for down, gap, value in zip(downs.tolist(), gaps.tolist(), values.tolist(), strict=True)
-    )
+    strips_down = np.diff(strips, prepend=0)
+    gaps = np.where(strips_down, columns, np.diff(columns, prepend=-1) - 1)
+    items = zip(strips_down.tolist(), gaps.tolist(), values.tolist(), strict=True)
+    return "".join("z" * down + _encode_gap(gap) + _ALPHABET[value] for down, gap, value in items)
 
 
-def _gap(columns: int) -> str:
-    whole, rest = divmod(columns, _LONGEST_GAP)
-    return "yz" * whole + (("", "0", "w", "x")[rest] if rest < 4 else "y" + _SYMBOLS[rest - 4])
-
-
-def _decode(data: bytes, options: ReadOptions) -> Collector:
-    values = np.frombuffer(data.translate(_VALUES), np.uint8).astype(np.int64)
-    # A `y` takes the next character for its length, so in `yyy` only every other one opens a gap.
-    index = np.arange(len(values))
-    ys_in_a_row = index - np.maximum.accumulate(np.where(values == _Y, -1, index))
-    is_length = np.append(False, ys_in_a_row[:-1] % 2 == 1)
-    is_column, is_break = ~is_length & (values < _W), ~is_length & (values == _Z)
-    steps = np.select([is_length, is_column, is_break], [values, 1, 0], values - _W + 2)
-    passed = np.cumsum(steps)
-    xs = passed - 1 - np.maximum.accumulate(passed * is_break)
-    tops, cells = _STRIP * np.cumsum(is_break), Collector(options)
-    for row in range(_STRIP):
-        live = is_column & (values >> row & 1 == 1)
-        cells.add_cells(xs[live], tops[live] + row)
-    return cells
-
-
-def _fault(written: bytes) -> str:
-    if re.match(_ADDRESS + rb"(yl|ov|zz)", written):
-        return "names a kind of object but holds no cells; only xs, xp and xq codes do"
-    if re.fullmatch(rb"x[spq][0-9]++(?>_[0-9a-z]*+){2,}+", written):
-        return "has several layers, so it is for a rule with more than two states"
-    if len(written) > _LONGEST_CODE:
-        return f"is over the limit of {_LONGEST_CODE:,} characters for an apgcode"
-    return "is not one apgcode: after the _ come only digits and letters, as in xq4_153"
+def _encode_gap(columns: int) -> str:
+    longest_gaps, rest = divmod(columns, _MAX_GAP_COLUMNS)
+    if rest < len(_SHORT_GAPS):
+        return "yz" * longest_gaps + _SHORT_GAPS[rest]
+    return "yz" * longest_gaps + "y" + _ALPHABET[rest - len(_SHORT_GAPS)]

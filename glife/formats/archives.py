@@ -1,4 +1,4 @@
-"""Getting at the bytes inside gzip and zip files, within the limit on their size."""
+"""Unpacking gzip and zip files, within the limit on the size of a pattern file."""
 
 import gzip
 import io
@@ -8,83 +8,93 @@ from glife.core.limits import MAX_FILE_BYTES
 from glife.core.rules.rule_file import MOST_BYTES, RuleText, Shelf
 from glife.system import InputError, Tell, quoted
 
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_MOST_LAYERS = 3
-_SMALL = 2**26
-_PATTERN_NAMES = (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".npy")
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = b"PK\x03\x04"
+_MAX_LAYERS = 3  # A web server may compress a compressed file again.
+_MAX_UNMEASURED_BYTES = 2**26  # A gzip file with more is measured before it is held in memory.
+_CHUNK_BYTES = 2**20
+_PATTERN_EXTENSIONS = (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".npy")
 
 
-def too_big(where: str) -> InputError:
+def too_large_error(where: str) -> InputError:
+    """Return the error for a file that is over the size limit."""
     return InputError(f"{where} is over the limit of 1 GiB for a pattern file, unpacked")
 
 
-def unpacked(data: bytes, where: str, tell: Tell) -> tuple[bytes, Shelf | None]:
-    """The pattern's bytes, and any rule files that came with them."""
-    shelf = None
-    for _ in range(_MOST_LAYERS):  # A web server may pack a packed file again.
-        if data.startswith(_GZIP):
-            data = _from_gzip(data, where)
-        elif data.startswith(_ZIP):
-            data, shelf = _from_zip(data, where, tell)
-    return data, shelf
+def unpack(data: bytes, where: str, warn: Tell) -> tuple[bytes, Shelf | None]:
+    """Return the bytes of the pattern, and a resolver of any rule files that were zipped with it.
+
+    Data that is not compressed is returned as it is.
+    """
+    resolver = None
+    for _ in range(_MAX_LAYERS):
+        if data.startswith(_GZIP_MAGIC):
+            data = _unpack_gzip(data, where)
+        elif data.startswith(_ZIP_MAGIC):
+            data, resolver = _unpack_zip(data, where, warn)
+    return data, resolver
 
 
-def _from_gzip(data: bytes, where: str) -> bytes:
+def _unpack_gzip(data: bytes, where: str) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            if len(start := stream.read(_SMALL)) < _SMALL:
-                return start
+            start = stream.read(_MAX_UNMEASURED_BYTES)
             size = len(start)
-            while size <= MAX_FILE_BYTES and (piece := stream.read(2**20)):
-                size += len(piece)  # Measure it before holding it.
-            if size > MAX_FILE_BYTES:
-                raise too_big(where)
+            if size < _MAX_UNMEASURED_BYTES:
+                return start
+            while chunk := stream.read(_CHUNK_BYTES):
+                size += len(chunk)
+                if size > MAX_FILE_BYTES:
+                    raise too_large_error(where)
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{where} is a damaged gzip file ({error}); fetch it again") from error
 
 
-def _from_zip(data: bytes, where: str, tell: Tell) -> tuple[bytes, Shelf]:
-    """The one pattern in the archive, and its rule files."""
+def _unpack_zip(data: bytes, where: str, warn: Tell) -> tuple[bytes, Shelf]:
+    """Return the bytes of the archive's one pattern, and a resolver of its rule files."""
     import zipfile
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except Exception as error:  # zipfile has no common error.
-        raise _damaged_zip(where) from error
-    members = [
-        member
-        for member in archive.infolist()
-        if member.filename.lower().removesuffix(".gz").endswith(_PATTERN_NAMES)
-        and not member.filename.startswith("__MACOSX/")
-    ]
-    if not members:
+        raise _damaged_zip_error(where) from error
+    patterns = [member for member in archive.infolist() if _is_pattern_name(member.filename)]
+    if not patterns:
         raise InputError(f"{where} is a zip file with no pattern file in it")
-    if len(members) > 1:
+    if len(patterns) > 1:
         raise InputError(
-            f"{where} is a zip file with {len(members):,} patterns in it; unzip it and open one"
+            f"{where} is a zip file with {len(patterns):,} patterns in it; unzip it and open one"
         )
-    if members[0].file_size > MAX_FILE_BYTES:
-        raise too_big(where)
+    (pattern,) = patterns
+    if pattern.file_size > MAX_FILE_BYTES:
+        raise too_large_error(where)
 
-    def contents(member: zipfile.ZipInfo, most: int) -> bytes:
+    def read_member(member: zipfile.ZipInfo, max_bytes: int) -> bytes:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise _damaged_zip(where)  # The other methods unpack with no bound.
+            raise _damaged_zip_error(where)  # The other methods unpack with no bound.
         try:
             with archive.open(member) as stream:
-                return stream.read(min(member.file_size, most) + 1)
+                return stream.read(min(member.file_size, max_bytes) + 1)
         except Exception as error:
-            raise _damaged_zip(where) from error
+            raise _damaged_zip_error(where) from error
 
-    def shelf(name: str) -> RuleText | None:
-        found = [m for m in archive.infolist() if m.filename.rpartition("/")[2] == name]
-        return RuleText(contents(found[0], MOST_BYTES), f"{name} in {where}") if found else None
+    def resolve_rule_file(name: str) -> RuleText | None:
+        for member in archive.infolist():
+            if member.filename.rpartition("/")[2] == name:
+                return RuleText(read_member(member, MOST_BYTES), f"{name} in {where}")
+        return None
 
-    inside = contents(members[0], MAX_FILE_BYTES)
-    tell(f"{where} is a zip file; its one pattern, {quoted(members[0].filename)}, was read")
-    return inside, shelf
+    pattern_data = read_member(pattern, MAX_FILE_BYTES)
+    warn(f"{where} is a zip file; its one pattern, {quoted(pattern.filename)}, was read")
+    return pattern_data, resolve_rule_file
 
 
-def _damaged_zip(where: str) -> InputError:
+def _is_pattern_name(name: str) -> bool:
+    has_extension = name.lower().removesuffix(".gz").endswith(_PATTERN_EXTENSIONS)
+    return has_extension and not name.startswith("__MACOSX/")
+
+
+def _damaged_zip_error(where: str) -> InputError:
     return InputError(f"{where} is a zip file that glife cannot unpack; unzip it first")

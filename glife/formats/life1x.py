@@ -1,122 +1,147 @@
-"""Life 1.05: blocks of dots and stars, each under a `#P x y` line that places it."""
+"""Reading Life 1.05, and reading and writing Life 1.06. Both use the extensions .lif and .life.
+
+Life 1.05 has blocks of dots and stars, each under a `#P x y` line that places it. Life 1.06 has a
+line of `x y` for each live cell.
+"""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from glife.core import Snapshot
+from glife.core import Blocks, Snapshot
 from glife.core.limits import MAX_COORDINATE, MAX_FILE_BYTES
-from glife.formats.base import (
-    About,
-    Collector,
-    ReadOptions,
-    extent_line,
-    rule_line,
-    set_bits,
-    words_in_order,
-)
+from glife.formats.base import CellCollector, ReadOptions
+from glife.formats.header import RULE_MARK, PatternBuilder, format_extent_line, format_rule_line
+from glife.formats.scanning import find_set_bits, iter_words
 from glife.formats.text import (
-    BLANKS,
     HASH_LINE,
+    WHITESPACE,
     Text,
+    format_table,
+    iter_live_cells,
     line_spans,
-    live_cells,
     read_table,
-    spell_table,
     string,
 )
 from glife.system import InputError
 
-_POSITION = re.compile(rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?\s*+")
-_STARS = bytes.maketrans(b"OoXx", b"****")
+_TAG_LINE = re.compile(r"(?i)#\s*life\s*1\.0[56]")
+
+# For Life 1.05.
+_LIVE_TO_STAR = bytes.maketrans(b"OoXx", b"****")
+_POSITION_MARK = re.compile(rb"(?i)#P(?![a-z])")
+_POSITION_LINE = re.compile(  # `#P`, with or without its two numbers.
+    rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?\s*+"
+)
+# The gap before a # or before a row of cells, in text whose line breaks were lost.
+_LOST_LINE_BREAK = re.compile(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))")
+_SPACE_INSIDE_ROW = re.compile(rb"\S\S[ \t]++\S")
+
+# For Life 1.06.
+_MIN_LINE_BYTES = len("0 0\n")
+_SEPARATORS_TO_SPACES = bytes.maketrans(b",;", b"  ")
+_TAG_WITH_CELLS_ON_ITS_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0-9][^\n]*+)")
+_TWO_WORDS = re.compile(rb"(\S++\s++\S++)\s++")
+_TWO_NUMBERS = re.compile(rb"\s-?[0-9]++\s++-?[0-9]")
+_POSITION_MARK_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")
 
 
 def read_105(text: Text, options: ReadOptions) -> Snapshot:
-    about = About(text, options)
-    if b"\n" not in text.data.strip():  # The line breaks were lost.
-        mended = re.sub(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))", b"\n", text.data)
-        text = text.changed(mended)
-    corners: dict[int, tuple[int, int]] = {}  # By line.
-    for number, line in text.hash_lines():
-        if position := _POSITION.fullmatch(line):
-            if position[1]:  # With no numbers, the rows go on under the last ones.
-                corners[number] = int(position[1]), int(position[2])
-                if max(map(abs, corners[number])) > MAX_COORDINATE:
-                    raise text.line_error(number, "a block must lie within 2^50 of the origin")
-        elif re.match(rb"(?i)#P(?![a-z])", line):
-            raise text.line_error(number, "#P takes two whole numbers, like #P -1 -1")
+    """Read a Life 1.05 file."""
+    builder = PatternBuilder(text, options)
+    if text.is_one_line():
+        text = text.with_data(_LOST_LINE_BREAK.sub(b"\n", text.data))
+    corners: dict[int, tuple[int, int]] = {}
+    for line_number, line in text.iter_hash_lines():
+        if position := _POSITION_LINE.fullmatch(line):
+            if not position[1]:  # With no numbers, the rows go on under the last ones.
+                continue
+            x, y = int(position[1]), int(position[2])
+            if max(abs(x), abs(y)) > MAX_COORDINATE:
+                raise text.error_on_line(line_number, "a block must lie within 2^50 of the origin")
+            corners[line_number] = x, y
+        elif _POSITION_MARK.match(line):
+            raise text.error_on_line(line_number, "#P takes two whole numbers, like #P -1 -1")
         else:
-            read_remark(string(line), text.line_place(number), about)
+            _read_hash_line(string(line), text.line_location(line_number), builder)
     rows = text.without(HASH_LINE)
-    if (stray := rows.first_outside(b".*OoXx" + BLANKS)) is not None:
-        raise rows.error(
+    stray = rows.find_byte_not_in(b".*OoXx" + WHITESPACE)
+    if stray is not None:
+        raise rows.error_at(
             stray, f"{rows.quote_character(stray)} is not a cell; Life 1.05 has only . and *"
         )
-    if b" " in rows.data and (gap := re.search(rb"\S\S[ \t]++\S", rows.data)):
-        raise rows.error(gap.start(), "there is a blank inside this row; write dead cells as dots")
-    rows = rows.changed(rows.data.translate(_STARS, b" \t"))
-    return about.pattern(_draw(rows, corners, options).blocks())
+    gap = _SPACE_INSIDE_ROW.search(rows.data) if b" " in rows.data else None
+    if gap:
+        raise rows.error_at(
+            gap.start(), "there is a blank inside this row; write dead cells as dots"
+        )
+    rows = rows.with_data(rows.data.translate(_LIVE_TO_STAR, b" \t"))
+    return builder.build(_place_rows(rows, corners, options))
 
 
-def read_remark(line: str, place: str, about: About) -> None:
-    """Take a # line of Life 1.05 or 1.06."""
-    if line.upper() == "#N":
-        about.set_rule("B3/S23", place)
-    elif re.match(r"#R(?![a-z]{3})|#r\s", line):
-        about.set_rule(line[2:], place)
-    elif not re.fullmatch(r"(?i)#\s*life\s*1\.0[56]", line):
-        about.add_hash_line(line)
-
-
-def _draw(rows: Text, corners: dict[int, tuple[int, int]], options: ReadOptions) -> Collector:
-    cells = Collector(options)
-    tops = np.array([0, *corners])
+def _place_rows(rows: Text, corners: dict[int, tuple[int, int]], options: ReadOptions) -> Blocks:
+    """Return the cells of the rows. `corners` has the x and y of each #P line, by line number."""
+    collector = CellCollector(options)
+    # A section is the rows under one #P line. Any rows above the first start at (0, 0).
+    section_lines = np.array([0, *corners])
     lefts, next_ys = np.array([(0, 0), *corners.values()]).T
-    for chunk in rows.chunks():
+    for chunk in rows.iter_chunks():
         starts, lengths = line_spans(chunk.data)
-        starts, numbers = starts[lengths > 0], chunk.first_line + np.flatnonzero(lengths)
-        block = np.searchsorted(tops, numbers) - 1
-        ys = next_ys[block] + np.arange(len(block)) - np.searchsorted(block, block)
-        np.add.at(next_ys, block, 1)
-        for columns, lines in live_cells(chunk.data, starts):
-            cells.add_cells(lefts[block][lines] + columns, ys[lines])
-    return cells
-
-
-# Life 1.06: a line of `x y` for each live cell.
-
-_CELLS_ON_THE_FIRST_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0-9][^\n]*+)")
-_SHORTEST_LINE = len("0 0\n")
+        row_starts = starts[lengths > 0]
+        line_numbers = chunk.first_line + np.flatnonzero(lengths)
+        sections = np.searchsorted(section_lines, line_numbers) - 1
+        row_in_section = np.arange(len(sections)) - np.searchsorted(sections, sections)
+        ys = next_ys[sections] + row_in_section
+        np.add.at(next_ys, sections, 1)
+        for columns, row_indices in iter_live_cells(chunk.data, row_starts):
+            collector.add_cells(lefts[sections][row_indices] + columns, ys[row_indices])
+    return collector.to_blocks()
 
 
 def read_106(text: Text, options: ReadOptions) -> Snapshot:
-    about, cells = About(text, options), Collector(options)
-    if joined := _CELLS_ON_THE_FIRST_LINE.match(text.data):
-        pairs = re.sub(rb"(\S++\s++\S++)\s++", rb"\1\n", joined[2])
-        text = text.changed(joined[1] + b"\n" + pairs + text.data[joined.end() :])
-    for number, line in text.hash_lines():
-        if re.match(rb"#P\s++[-0-9]", line) and line.split()[1:] != [b"0", b"0"]:
-            raise text.line_error(number, "Life 1.06 has no #P; add the offset to each cell")
-        if not about.read_extent_line(string(line)):
-            read_remark(string(line), text.line_place(number), about)
-    for chunk in text.chunks():
+    """Read a Life 1.06 file."""
+    builder = PatternBuilder(text, options)
+    if first_line := _TAG_WITH_CELLS_ON_ITS_LINE.match(text.data):  # The line breaks were lost.
+        tag, numbers = first_line.groups()
+        cell_lines = _TWO_WORDS.sub(rb"\1\n", numbers)
+        text = text.with_data(tag + b"\n" + cell_lines + text.data[first_line.end() :])
+    for line_number, line in text.iter_hash_lines():
+        if _POSITION_MARK_AND_NUMBER.match(line) and line.split()[1:] != [b"0", b"0"]:
+            raise text.error_on_line(
+                line_number, "Life 1.06 has no #P; add the offset to each cell"
+            )
+        if not builder.read_extent_line(string(line)):
+            _read_hash_line(string(line), text.line_location(line_number), builder)
+    collector = CellCollector(options)
+    for chunk in text.iter_chunks():
         data = HASH_LINE.sub(b"", chunk.data) if b"#" in chunk.data else chunk.data
-        numbers = chunk.changed(data.translate(bytes.maketrans(b",;", b"  ")))
-        cells.add_cells(*read_table(numbers, 2, "a cell's x and y, like -1 2").T)
-    if b"\n" not in text.data.strip() and re.search(rb"\s-?[0-9]++\s++-?[0-9]", text.data):
-        raise text.error(0, "the cells are inside a comment; put each on a line of its own")
-    return about.pattern(cells.blocks())
+        table = chunk.with_data(data.translate(_SEPARATORS_TO_SPACES))
+        xs, ys = read_table(table, 2, "a cell's x and y, like -1 2").T
+        collector.add_cells(xs, ys)
+    if text.is_one_line() and _TWO_NUMBERS.search(text.data):
+        raise text.error_at(0, "the cells are inside a comment; put each on a line of its own")
+    return builder.build(collector.to_blocks())
 
 
-def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
+    if line.upper() == "#N":  # On its own, this means the normal rule.
+        builder.set_rule("B3/S23", location)
+    elif RULE_MARK.match(line):
+        builder.set_rule(line[2:], location)
+    elif not _TAG_LINE.fullmatch(line):
+        builder.add_hash_line(line)
+
+
+def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+    """Yield the pattern as a Life 1.06 file, which cannot embed a rule file."""
     population = pattern.cells.population
-    if population * _SHORTEST_LINE > MAX_FILE_BYTES:
+    if population * _MIN_LINE_BYTES > MAX_FILE_BYTES:
         raise InputError(
             f"a line for each of {population:,} cells is over the limit of 1 GiB for a "
             "pattern file; write .rle or .mc"
         )
-    yield b"#Life 1.06\n" + rule_line(pattern, "#R ") + extent_line(pattern)
-    for xs, ys, words in words_in_order(pattern.cells.blocks()):
-        word, bit = set_bits(words[0])
-        yield spell_table(np.column_stack([xs[word] + bit, ys[word]]))
+    yield b"#Life 1.06\n" + format_rule_line(pattern, "#R ") + format_extent_line(pattern)
+    for xs, ys, planes in iter_words(pattern.cells.blocks()):
+        word, bit = find_set_bits(planes[0])
+        yield format_table(np.column_stack([xs[word] + bit, ys[word]]))

@@ -1,89 +1,126 @@
-"""MCell (.mcl): settings on # lines, and run-length data on the #L lines."""
+"""Reading MCell (.mcl), which has settings on # lines and run-length data on its #L lines."""
 
 import re
 
 from glife.core import Snapshot
-from glife.formats.base import About, ReadOptions
-from glife.formats.runs import DIGITS, STATE_LETTERS, decode_states, states_in
-from glife.formats.text import BLANKS, Text, string
+from glife.formats.base import ReadOptions
+from glife.formats.header import PatternBuilder
+from glife.formats.runs import (
+    DIGITS,
+    STATE_LETTERS,
+    SymbolStates,
+    decode_states,
+    drop_history_marks,
+    find_state_symbols,
+)
+from glife.formats.text import WHITESPACE, Text, string
 from glife.system import InputError, LeftOut, quoted, require_force
 
-_PREFIXES = b"abcdefghij"
-_GAMES = ("", "life", "generations", "larger than life")  # Those that spell rules as Golly does.
-_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")
+_STATE_PREFIXES = b"abcdefghij"
+# The values of #GAME whose rule strings are in Golly's notation.
+_SUPPORTED_GAMES = ("", "life", "generations", "larger than life")
+
+_LOST_LINE_BREAK = re.compile(rb"(?<=.)(?=#[A-Z])")
+_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")  # A #L mark, or any other # line.
+_PREFIX_WITHOUT_STATE = re.compile(rb"[a-j](?!\s*+[A-X])")
+_SETTING_LINE = re.compile(r"(?i)#(GAME|RULE|GOLLY|BOARD|WRAP)(.*)")
+_METADATA_MARK = re.compile(rb"#D(?!IV)|#d|#[Nn]\s")  # #DIV is a setting, not a description.
+_BOARD_SIZE = re.compile(r"(?i)([0-9]{1,20})\s*x\s*([0-9]{1,20})")
+# A count of states above 2, in the notation of Generations or of Larger than Life.
+_MULTISTATE_NOTATION = re.compile(r"/.*/(?!2$)|,C(?![012],)")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    about = About(text, options)
-    if b"\n" not in text.data.strip():  # The line breaks were lost.
-        text = text.changed(re.sub(rb"(?<=.)(?=#[A-Z])", b"\n", text.data))
-    _read_settings(text, about)
-    text.tell(LeftOut("MCell's settings"))
-    body = text.changed(_NOT_DATA.sub(b"", text.data))
-    if not any(code in body.data for code in STATE_LETTERS):
-        body = body.changed(body.data.upper())  # A prefix with no state after it is a state.
-    stray = body.first_outside(DIGITS + STATE_LETTERS + _PREFIXES + BLANKS + b".$")
-    if stray is None and (alone := re.search(rb"[a-j](?!\s*+[A-X])", body.data)):
-        stray = alone.start()
-    if stray is not None:
-        raise body.error(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
+    """Read an MCell file."""
+    builder = PatternBuilder(text, options)
+    if text.is_one_line():
+        text = text.with_data(_LOST_LINE_BREAK.sub(b"\n", text.data))
+    _read_settings(text, builder)
+    text.warn(LeftOut("MCell's settings"))
+    body = _extract_data(text)
 
-    rule, topology = about.spelled()
-    data = body.data.translate(None, BLANKS)
+    topology = builder.resolve_rule().topology
+    data = body.data.translate(None, WHITESPACE)
     if data[-1:].isdigit():
-        about.refuse_cut_file(f"{text.where} is cut short, since its data ends in a count")
-    symbols = states_in(data, _PREFIXES)
-    if about.drops_marks:
-        about.check_states(set(symbols.values()), text.where)
-        symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
-    else:
-        # Under a rule of two states, MCell's other states are only the ages of live cells.
-        has_states = rule.states > 2 or re.search(
-            r"/.*/(?!2$)|,C(?![012],)", about.rule.split(":")[0]
-        )
-        if has_states and (highest := max(symbols.values(), default=0)) >= rule.states:
-            require_force(
-                options.force,
-                f"{text.where} has a cell of state {highest}, but {rule} has only 0 to "
-                f"{rule.states - 1}, so the states that it lacks become 1",
-                "give a --rule with more states",
-                text.tell,
-            )
-        symbols = {symbol: state if state < rule.states else 1 for symbol, state in symbols.items()}
-
-    x = y = 0
-    blocks = decode_states(data, symbols, 0, 0, body, options)
-    if box := blocks.bounds:
-        x, y = _shift(topology.width, box.width), _shift(topology.height, box.height)
-    return about.pattern(blocks.moved(x, y))
+        builder.refuse_truncated_file(f"{text.where} is cut short, since its data ends in a count")
+    symbols = _fit_states_to_rule(find_state_symbols(data, _STATE_PREFIXES), builder)
+    cells = decode_states(data, symbols, 0, 0, body, options)
+    x, y = 0, 0
+    if box := cells.bounds:
+        x = _centring_offset(topology.width, box.width)
+        y = _centring_offset(topology.height, box.height)
+    return builder.build(cells.moved(x, y))
 
 
-def _read_settings(text: Text, about: About) -> None:
+def _read_settings(text: Text, builder: PatternBuilder) -> None:
+    """Give the builder the metadata, and a rule string made from the settings."""
     settings: dict[str, str] = {}
-    places: dict[str, str] = {}
-    for number, line in text.hash_lines():
-        if setting := re.match(r"(?i)#(GAME|RULE|GOLLY|BOARD|WRAP)(.*)", string(line)):
+    locations: dict[str, str] = {}
+    for line_number, line in text.iter_hash_lines():
+        if setting := _SETTING_LINE.match(string(line)):
             key = setting[1].upper()
-            settings[key] = (settings.get(key, "") if key == "RULE" else "") + setting[2].strip()
-            places[key] = text.line_place(number)
-        elif re.match(rb"#D(?!IV)|#d|#[Nn]\s", line):
-            about.add_hash_line(string(line))
+            value = setting[2].strip()
+            if key == "RULE":  # A long rule goes on over several lines.
+                value = settings.get(key, "") + value
+            settings[key] = value
+            locations[key] = text.line_location(line_number)
+        elif _METADATA_MARK.match(line):
+            builder.add_hash_line(string(line))
     game = settings.get("GAME", "")
-    if game.lower() not in _GAMES and "GOLLY" not in settings and about.options.rule is None:
+    has_other_rule = "GOLLY" in settings or builder.options.rule is not None
+    if game.lower() not in _SUPPORTED_GAMES and not has_other_rule:
         raise InputError(
-            f"{places['GAME']}: {quoted(game)} is a family of rules that glife does not run; "
+            f"{locations['GAME']}: {quoted(game)} is a family of rules that glife does not run; "
             "it runs MCell's Life and Generations families"
         )
-    key = "GOLLY" if "GOLLY" in settings else "RULE"
-    rule = settings.get(key) or "B3/S23"
+    rule_key = "GOLLY" if "GOLLY" in settings else "RULE"
+    rule = settings.get(rule_key) or "B3/S23"
     if "BOARD" in settings and ":" not in rule:
-        size = re.fullmatch(r"(?i)([0-9]{1,20})\s*x\s*([0-9]{1,20})", settings["BOARD"])
+        size = _BOARD_SIZE.fullmatch(settings["BOARD"])
         if not size:
-            raise InputError(f"{places['BOARD']}: write the board's size like #BOARD 200x100")
-        rule += f":{'T' if settings.get('WRAP') == '1' else 'P'}{size[1]},{size[2]}"
-    about.set_rule(rule, places.get(key, text.where))
+            raise InputError(f"{locations['BOARD']}: write the board's size like #BOARD 200x100")
+        kind = "T" if settings.get("WRAP") == "1" else "P"
+        rule += f":{kind}{size[1]},{size[2]}"
+    builder.set_rule(rule, locations.get(rule_key, text.where))
 
 
-def _shift(board: int, live: int) -> int:
-    """How far Golly moves the data along one side, to centre it on the board."""
-    return max(0, (board + 1 - live) // 2) - board // 2 if board else 0
+def _extract_data(text: Text) -> Text:
+    """Return the run-length data alone, or refuse a character that has no meaning in it."""
+    body = text.with_data(_NOT_DATA.sub(b"", text.data))
+    if not any(code in body.data for code in STATE_LETTERS):
+        body = body.with_data(body.data.upper())  # A prefix with no state after it is a state.
+    stray = body.find_byte_not_in(DIGITS + STATE_LETTERS + _STATE_PREFIXES + WHITESPACE + b".$")
+    if stray is None:
+        lone_prefix = _PREFIX_WITHOUT_STATE.search(body.data)
+        if not lone_prefix:
+            return body
+        stray = lone_prefix.start()
+    raise body.error_at(stray, f"{body.quote_character(stray)} has no meaning in MCell's data")
+
+
+def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> SymbolStates:
+    """Map each symbol to a state that the rule has, or refuse if that would lose real states."""
+    file = builder.file
+    if builder.drops_history_marks:
+        builder.check_states(set(symbols.values()), file.where)
+        return drop_history_marks(symbols)
+    rule = builder.resolve_rule().rule
+    highest = max(symbols.values(), default=0)
+    # Under a rule of two states, MCell's other states are only the ages of live cells.
+    are_real_states = rule.states > 2 or _MULTISTATE_NOTATION.search(builder.rule.split(":")[0])
+    if are_real_states and highest >= rule.states:
+        require_force(
+            builder.options.force,
+            f"{file.where} has a cell of state {highest}, but {rule} has only 0 to "
+            f"{rule.states - 1}, so the states that it lacks become 1",
+            "give a --rule with more states",
+            file.warn,
+        )
+    return {symbol: state if state < rule.states else 1 for symbol, state in symbols.items()}
+
+
+def _centring_offset(board_side: int, pattern_side: int) -> int:
+    """Return how far Golly moves the data along one axis, to centre it on the board."""
+    if not board_side:
+        return 0
+    return max(0, (board_side + 1 - pattern_side) // 2) - board_side // 2

@@ -1,4 +1,4 @@
-"""PNG, GIF and BMP pictures: a pixel is a cell, and ink is alive."""
+"""Reading PNG, GIF and BMP pictures, and writing PNG. A pixel is a cell, and ink is alive."""
 
 import io
 import re
@@ -12,87 +12,85 @@ from numpy.typing import NDArray
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_blocks
 from glife.core.limits import MAX_FILE_BYTES
-from glife.formats.base import About, Contents, ReadOptions, drawn_frame, rule_line, strips
+from glife.formats.base import InputFile, ReadOptions
+from glife.formats.header import PatternBuilder, format_rule_line
+from glife.formats.scanning import dense_frame, iter_strips
 from glife.system import GlifeError, InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MAGIC = re.compile(rb"\x89PNG\r\n\x1a\n|GIF8[79]a|BM[\0-\xff]{13}\0\0\0")
+MAGIC = re.compile(rb"\x89PNG\r\n\x1a\n|GIF8[79]a|BM[\0-\xff]{13}\0\0\0")  # PNG, GIF or BMP.
 
-# Our own pictures say which is their ground, since a dense pattern would look like a dark one.
-_GROUND_KEY = "glife ground"
+# The keys of glife's PNG text chunks. Its own pictures name their background, since a dense
+# pattern would look like a dark one.
+_BACKGROUND_KEY = "glife ground"
 _RULE_KEY = "glife rule"
-_LEAST_CONTRAST = 24  # Of 255. Less than this is one colour, with noise.
-_TINY = 64  # Pixels. A glider with no margin is mostly ink, and so is its rim.
+
+_WHITE = 255
+_MID_GREY = 128
+_MIN_OPAQUE_ALPHA = 128
+_MIN_CONTRAST = 24  # Greys that are closer than this are one colour, with noise.
+
+# How much of the border must be dark for the background to be. A glider with no margin is mostly
+# ink, and so is its border, so a tiny picture needs more.
+_MIN_DARK_BORDER_FRACTION = 0.6
+_MIN_DARK_BORDER_FRACTION_IF_TINY = 0.75
+_TINY_PIXELS = 64
+
+_ROW_POINTER_BYTES = 8  # Pillow keeps a pointer for each row.
+_MAX_IMAGE_BYTES = MAX_FILE_BYTES + 2**20  # The extra is for the pointers of the largest square.
 
 
-def read(file: Contents, options: ReadOptions) -> Snapshot:
-    about = About(file, options)
-    shades, ground_is_known = _brightness(about)
+def read(file: InputFile, options: ReadOptions) -> Snapshot:
+    """Read a picture whose first bytes match `MAGIC`."""
+    builder = PatternBuilder(file, options)
+    greys, is_background_known = _load_greyscale(builder)
     if options.threshold is not None:
-        level = 255 * options.threshold
+        threshold = _WHITE * options.threshold
     else:
-        level = _natural_level(shades, file)
-    if options.size and _is_larger(shades.size, options.size):
-        shades = _shrunk(shades, options.size)
-    ink = (
-        np.asarray(shades) < int(np.ceil(level)) if level > 0 else np.zeros(shades.size[::-1], bool)
-    )
-    if (not ground_is_known and _has_dark_ground(ink, file, options)) != options.invert:
+        threshold = _automatic_threshold(greys, file)
+    if options.size and _is_larger(greys.size, options.size):
+        greys = _shrink_to_fit(greys, options.size)
+    if threshold > 0:
+        ink = np.asarray(greys) < int(np.ceil(threshold))
+    else:
+        ink = np.zeros((greys.height, greys.width), bool)
+    is_background_dark = not is_background_known and _has_dark_background(ink, file, options)
+    if is_background_dark != options.invert:
         np.logical_not(ink, out=ink)
     blocks = Blocks.from_array(ink)
     require_blocks(len(blocks), "the pattern", options.memory)
-    return about.placed(blocks, *shades.size)
+    return builder.build_at_default_corner(blocks, greys.width, greys.height)
 
 
-def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Black on white."""
-    from PIL import Image, PngImagePlugin
+def _load_greyscale(builder: PatternBuilder) -> tuple["Image", bool]:
+    """Return the builder's file in greys, and whether its background is known to be the light part.
 
-    frame = drawn_frame(pattern)
-    if _is_over_the_limit(frame.width, frame.height, depth=1):
-        raise InputError(
-            f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for an "
-            "unpacked picture; write .rle or .mc"
-        )
-    rows = b"".join((~np.packbits(cells, axis=1)).tobytes() for cells in strips(pattern, frame))
-    about = PngImagePlugin.PngInfo()
-    about.add_text(_GROUND_KEY, "white")
-    if rule := rule_line(pattern, ""):
-        about.add_text(_RULE_KEY, rule.decode().strip())
-    image = Image.frombytes("1", (frame.width, frame.height), rows)
-    image.save(png := io.BytesIO(), "PNG", pnginfo=about)
-    yield png.getvalue()
-
-
-def _brightness(about: About) -> tuple["Image", bool]:
-    """The picture in greys, and whether its ground is known to be the light one.
-
-    `about` is given any rule that the picture carries.
+    The builder is given any rule that the picture names.
     """
     from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin
 
-    file, options = about.file, about.options
-    data, where = file.data, file.where
+    file = builder.file
+    where = file.where
     # Image.open has a lower size limit than ours, which can only be changed for the whole program.
-    kinds: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
+    openers_by_first_byte: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
         b"B": BmpImagePlugin.BmpImageFile,
         b"G": GifImagePlugin.GifImageFile,
         b"\x89": PngImagePlugin.PngImageFile,
     }
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = kinds[data[:1]](io.BytesIO(data))
-            _require_size(image, where, options)
-            about.set_rule(str(image.info.get(_RULE_KEY, "")), where)
+            image = openers_by_first_byte[file.data[:1]](io.BytesIO(file.data))
+            _check_size(image, where, builder.options)
+            builder.set_rule(str(image.info.get(_RULE_KEY, "")), where)
             if getattr(image, "is_animated", False):
-                file.tell(f"{where} is an animation; its first frame was read")
+                file.warn(f"{where} is an animation; its first frame was read")
             if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale.
                 return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)), False
             if image.has_transparency_data:
-                return _flattened(image.convert("RGBA"), options)
-            return image.convert("L"), image.info.get(_GROUND_KEY) == "white"
+                return _flatten_transparency(image.convert("RGBA"), builder.options)
+            return image.convert("L"), image.info.get(_BACKGROUND_KEY) == "white"
     except (GlifeError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -101,10 +99,11 @@ def _brightness(about: About) -> tuple["Image", bool]:
         raise InputError(f"{where} is a damaged picture ({error}); save it again") from error
 
 
-def _require_size(image: "Image", where: str, options: ReadOptions) -> None:
+def _check_size(image: "Image", where: str, options: ReadOptions) -> None:
+    """Refuse a picture that is too large to unpack, or for the size that the options give."""
     size = f"{where} is {image.width:,} x {image.height:,} pixels"
-    depth = 1 if image.mode in ("1", "L", "P") and not image.has_transparency_data else 4
-    if _is_over_the_limit(image.width, image.height, depth):
+    is_one_channel = image.mode in ("1", "L", "P") and not image.has_transparency_data
+    if _is_over_memory_limit(image.width, image.height, 1 if is_one_channel else 4):
         raise InputError(f"{size}, over the limit of 1 GiB for an unpacked file; shrink it")
     if options.scale and not options.size:
         raise InputError("--scale shrinks a picture to fit --size; give that too")
@@ -116,62 +115,97 @@ def _require_size(image: "Image", where: str, options: ReadOptions) -> None:
         )
 
 
-def _is_over_the_limit(width: int, height: int, depth: int) -> bool:
-    """Whether Pillow would need too much memory, with its 8 bytes for each row's pointer."""
-    return (width * depth + 8) * height > MAX_FILE_BYTES + 2**20
+def _is_over_memory_limit(width: int, height: int, bytes_per_pixel: int) -> bool:
+    return (width * bytes_per_pixel + _ROW_POINTER_BYTES) * height > _MAX_IMAGE_BYTES
 
 
-def _flattened(image: "Image", options: ReadOptions) -> tuple["Image", bool]:
-    """Ink of any colour on a clear ground becomes dark on white."""
+def _flatten_transparency(image: "Image", options: ReadOptions) -> tuple["Image", bool]:
+    """Turn ink of any colour on a transparent background into dark on white.
+
+    Return the greys, and whether the background is known to be the light part.
+    """
     from PIL import Image, ImageChops
 
-    greys, alpha = image.convert("L"), image.getchannel("A")
-    clear = np.asarray(alpha) < 128
-    if not clear.any():
+    greys = image.convert("L")
+    alpha = image.getchannel("A")
+    is_transparent = np.asarray(alpha) < _MIN_OPAQUE_ALPHA
+    if not is_transparent.any():
         return greys, False
-    solid = np.flatnonzero(greys.histogram(alpha.point(lambda value: 255 * (value >= 128))))
-    all_light = not len(solid) or solid[0] >= 128
-    one_colour = not len(solid) or solid[-1] - solid[0] < _LEAST_CONTRAST
-    if options.threshold is None and (one_colour or all_light or clear.mean() > 0.5):
+    opaque_mask = alpha.point(lambda value: _WHITE if value >= _MIN_OPAQUE_ALPHA else 0)
+    opaque_greys = np.flatnonzero(greys.histogram(opaque_mask))
+    is_all_light = not len(opaque_greys) or opaque_greys[0] >= _MID_GREY
+    is_one_colour = not len(opaque_greys) or opaque_greys[-1] - opaque_greys[0] < _MIN_CONTRAST
+    if options.threshold is None and (is_one_colour or is_all_light or is_transparent.mean() > 0.5):
         return ImageChops.invert(alpha), True
-    if all_light:
+    if is_all_light:
         greys = ImageChops.invert(greys)
-    flat = Image.composite(greys, Image.new("L", image.size, 255), alpha)
-    return flat, bool(all_light or _rim(clear).mean() > 0.5)
+    on_white = Image.composite(greys, Image.new("L", image.size, _WHITE), alpha)
+    return on_white, bool(is_all_light or _border(is_transparent).mean() > 0.5)
 
 
-def _natural_level(shades: "Image", file: Contents) -> float:
-    """Halfway from the darkest shade to the lightest, so that pale ink counts too."""
-    present = np.flatnonzero(shades.histogram())
+def _automatic_threshold(greys: "Image", file: InputFile) -> float:
+    """Return the grey halfway from the darkest to the lightest, so that pale ink counts too."""
+    present = np.flatnonzero(greys.histogram())
     darkest, lightest = int(present[0]), int(present[-1])
-    is_drawn = len(present) == 2 or lightest - darkest >= _LEAST_CONTRAST
-    level = (darkest + lightest) / 2 if is_drawn else 255 / 2
+    has_ink = len(present) == 2 or lightest - darkest >= _MIN_CONTRAST
+    threshold = (darkest + lightest) / 2 if has_ink else _WHITE / 2
     if len(present) > 2:
-        file.tell(f"{file.where} has several shades, parted at {level / 255:.2f}; see --threshold")
-    return level
+        file.warn(
+            f"{file.where} has several shades, split into dark and light at "
+            f"{threshold / _WHITE:.2f}; see --threshold"
+        )
+    return threshold
 
 
 def _is_larger(size: tuple[int, int], board: tuple[int, int]) -> bool:
     return size[0] > board[0] or size[1] > board[1]
 
 
-def _shrunk(shades: "Image", board: tuple[int, int]) -> "Image":
+def _shrink_to_fit(greys: "Image", board: tuple[int, int]) -> "Image":
     from PIL import Image
 
-    ratio = min(board[0] / shades.width, board[1] / shades.height)
-    width, height = (max(1, round(side * ratio)) for side in shades.size)
-    return shades.resize((width, height), Image.Resampling.BOX)
+    ratio = min(board[0] / greys.width, board[1] / greys.height)
+    width, height = (max(1, round(side * ratio)) for side in greys.size)
+    return greys.resize((width, height), Image.Resampling.BOX)
 
 
-def _has_dark_ground(dark: NDArray[np.bool_], file: Contents, options: ReadOptions) -> bool:
-    if 2 * np.count_nonzero(dark) <= dark.size:
+def _has_dark_background(is_dark: NDArray[np.bool_], file: InputFile, options: ReadOptions) -> bool:
+    """Return whether most pixels and most of the border are dark. Warn if most pixels are."""
+    if 2 * np.count_nonzero(is_dark) <= is_dark.size:
         return False
-    is_dark = bool(_rim(dark).mean() > (0.75 if dark.size < _TINY else 0.6))
+    is_tiny = is_dark.size < _TINY_PIXELS
+    min_fraction = _MIN_DARK_BORDER_FRACTION_IF_TINY if is_tiny else _MIN_DARK_BORDER_FRACTION
+    is_border_dark = bool(_border(is_dark).mean() > min_fraction)
     if not options.invert:
-        taken = "light pixels on a dark ground" if is_dark else "dark pixels, though most are dark,"
-        file.tell(f"in {file.where}, the {taken} were read as live cells; --invert swaps them")
-    return is_dark
+        if is_border_dark:
+            ink = "light pixels on a dark background"
+        else:
+            ink = "dark pixels, though most are dark,"
+        file.warn(f"in {file.where}, the {ink} were read as live cells; --invert swaps them")
+    return is_border_dark
 
 
-def _rim(pixels: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _border(pixels: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return the outermost pixels, in one flat array."""
     return np.concatenate([pixels[0], pixels[-1], pixels[1:-1, 0], pixels[1:-1, -1]])
+
+
+def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+    """Yield the pattern as a PNG in black on white, which cannot embed a rule file."""
+    from PIL import Image, PngImagePlugin
+
+    frame = dense_frame(pattern)
+    if _is_over_memory_limit(frame.width, frame.height, bytes_per_pixel=1):
+        raise InputError(
+            f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for an "
+            "unpacked picture; write .rle or .mc"
+        )
+    strips = (~np.packbits(cells, axis=1) for cells in iter_strips(pattern, frame))
+    rows = b"".join(strip.tobytes() for strip in strips)
+    text_chunks = PngImagePlugin.PngInfo()
+    text_chunks.add_text(_BACKGROUND_KEY, "white")
+    if rule := format_rule_line(pattern, ""):
+        text_chunks.add_text(_RULE_KEY, rule.decode().strip())
+    png = io.BytesIO()
+    Image.frombytes("1", (frame.width, frame.height), rows).save(png, "PNG", pnginfo=text_chunks)
+    yield png.getvalue()

@@ -1,465 +1,396 @@
-"""RLE, the format of LifeWiki, Golly and the forums.
+"""Reading and writing RLE, the format of LifeWiki, Golly and the forums.
 
-#N Glider
-x = 3, y = 3, rule = B3/S23
-bo$2bo$3o!
+    #N Glider
+    x = 3, y = 3, rule = B3/S23
+    bo$2bo$3o!
+
+The data is a list of items, each an optional count and a symbol: `b` for dead cells, `o` for live
+ones, and `$` for the end of a row. With more states, the symbols are `.`, `A` to `X`, and then
+`pA` and so on. A rule file may follow the `!` that ends the data.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from string import ascii_lowercase
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
-from glife.core import LIFE, Packed, Rect, Snapshot, layered, parse_rule, rule_string, spelled_out
-from glife.core.blocks import Words
+from glife.core import Packed, Rect, Snapshot, layered, rule_string, spelled_out
+from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rule import source_of
 from glife.core.rules.rule_file import RuleText
-from glife.formats.archives import too_big
-from glife.formats.base import (
-    About,
-    ReadOptions,
-    comment_lines,
-    corner_on,
-    set_bits,
-    words_in_order,
+from glife.formats.archives import too_large_error
+from glife.formats.base import ReadOptions
+from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
+from glife.formats.header import PatternBuilder, default_corner, format_metadata
+from glife.formats.rle_header import HEADER_SIZE, read_header
+from glife.formats.runs import (
+    DIGITS,
+    STATE_LETTERS,
+    RunDecoder,
+    SymbolStates,
+    decode_states,
+    drop_history_marks,
+    extract_bit_plane,
+    find_state_symbols,
 )
-from glife.formats.embedded_rules import is_built_in, with_carried_rule
-from glife.formats.runs import DIGITS, STATE_LETTERS, RunDecoder, decode_states, plane_of, states_in
-from glife.formats.text import BLANKS, HASH_LINE, Text, spell_numbers, string
+from glife.formats.scanning import find_set_bits, iter_words
+from glife.formats.text import HASH_LINE, WHITESPACE, Text, format_numbers, string
 from glife.system import InputError, LeftOut, quoted
 
-# Finding an RLE's `x = 3, y = 3, rule = B3/S23`, even where line breaks were lost round it.
+_STATE_PREFIXES = b"pqrstuvwxy"
+_TWO_STATE_DATA = DIGITS + b"bo$"
+_MULTISTATE_DATA = _TWO_STATE_DATA + STATE_LETTERS + _STATE_PREFIXES + b"."
+_SYNTHESIS_LETTERS = b"xyz"  # Glider syntheses mark live cells with these.
 
-_SIZE = rb"x[ \t]*+=[ \t]*+(-?[0-9]++)[ \t]*+[,;]?\s*+y[ \t]*+=[ \t]*+(-?[0-9]++)"
-HEADER = re.compile(rb"(?i)" + _SIZE)
-_HEADER_LINE = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")
-_RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rule(?:s|string)?[ \t]*+[=:][ \t]*+")
-_OTHER_KEYS = re.compile(rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?")
-_DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
-_DATA_WORD = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
-# Such as Robot, whose letters are no cells.
-_RULE_FILE_NAME = re.compile(
-    rb"(?i)(?!life(?:history)?[0-9bo]*+$|[bs][0-9]|map)[a-z][-\w]*+(?::[^$!bo]*+)?"
-)
-_LONGEST_RULE = 200
+_MAX_LAST_ROW_BYTES = 2**20  # How much of the last row is measured to see if it is complete.
+_LARGE_FILE_CHUNK_BYTES = 2**24
+_MAX_BYTES_AROUND_LARGE_DATA = 2**25  # Of comments above it, and of a rule file below it.
 
+_RULE_FILE_START = re.compile(rb"(?m)^[ \t]*+@RULE\b")
+_RULE_FILE_NAME = re.compile(rb"\s*+@RULE[ \t]++(\S++)")
+_RULE_LINE = re.compile(r"#[Rr]\s+(\S+)")
+_OLD_POSITION_LINE = re.compile(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+")
+_CXRLE_GENERATION = re.compile(r"(?i)gen\s*=\s*(\S*)")
+_CXRLE_POSITION_KEY = re.compile(r"(?i)pos\s*=")
+_CXRLE_POSITION = re.compile(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)")
+_LIFEVIEWER_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")  # `[[ ... ]]`
+_LAST_ROW_OF_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
+_NONSTANDARD_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")  # Not b, o or a state's prefix.
+_ITEM = re.compile(rb"([0-9]*)[p-y]?[^0-9]")  # The group is its count.
+_OUTPUT_LINE = re.compile(rb".{0,69}[bo$!.A-X]")  # Whole items, in up to 70 characters.
+_COMMENTS_AND_HEADER = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
 
-class Header(NamedTuple):
-    """The size is only a hint, and 0 where there is none. The data starts at `stop`."""
-
-    preamble: Text
-    stop: int = 0
-    width: int = 0
-    height: int = 0
-    rule: str = ""
-
-
-def has_header(text: Text) -> bool:
-    return _header_start(text.data) is not None
-
-
-def has_header_line(text: Text) -> bool:
-    return b"=" in text.data and bool(_HEADER_LINE.search(text.data))
-
-
-def find_header(text: Text) -> Header:
-    data, start = text.data, _header_start(text.data)
-    if start is None:
-        return Header(text.changed(b""))
-    size = HEADER.match(data, start)
-    if not size:
-        raise text.error(
-            start, f"{text.quote_line(start)} is not an RLE header like x = 3, y = 3, rule = B3/S23"
-        )
-    width, height = (_side(digits) for digits in size.groups())
-    header = Header(_preamble(text, start), size.end(), width, height)
-    if key := _RULE_KEY.match(data, size.end()):
-        return _with_rule(text, header, key.end())
-    if re.match(rb"(?i)[bo$]", data[size.end() : size.end() + 1]):
-        raise text.error(start, "the height runs into the data; put a line break between them")
-    stop = _past_other_keys(text, size.end())
-    key = _RULE_KEY.search(data, size.end(), stop)
-    return _with_rule(text, header, key.end()) if key else header._replace(stop=stop)
-
-
-def _header_start(data: bytes) -> int | None:
-    if b"=" not in data:
-        return None
-    if line := _HEADER_LINE.search(data):
-        return line.end() - len(line[0].lstrip())
-    # A header after other words is one only if data follows it, and not just more remarks.
-    size = HEADER.search(data)
-    if not size or not _DATA_FOLLOWS.match(data, size.end()):
-        return None
-    line_end = data.find(b"\n", size.end()) + 1 or len(data)
-    in_comment = data[data.rfind(b"\n", 0, size.start()) + 1 : size.start()].lstrip()[:1] == b"#"
-    whole = b"!" in data[size.end() : line_end]
-    data_below = re.compile(rb"(?m)^[ \t]*+[^#\s]").search(data, line_end)
-    return None if in_comment and whole and data_below else size.start()
-
-
-def _preamble(text: Text, start: int) -> Text:
-    """What comes before the header, with the breaks put back if comments ran into it."""
-    lines, _, last = text.data[:start].rpartition(b"\n")
-    mended = re.sub(rb"(?=#[CNO] |#CXRLE)", b"\n", last)
-    return text.changed(lines + b"\n" + mended)
-
-
-def _side(digits: bytes) -> int:
-    return int(digits) if len(digits) < 20 and 0 < int(digits) <= 2 * MAX_COORDINATE else 0
-
-
-def _past_other_keys(text: Text, start: int) -> int:
-    others = _OTHER_KEYS.match(text.data, start)
-    if others and b"=" in others[0]:
-        text.tell(LeftOut("the header's other fields"))
-    return others.end() if others else start
-
-
-def _with_rule(text: Text, header: Header, start: int) -> Header:
-    """The rule may hold commas and blanks, so it ends where something else begins."""
-    line = text.data[start : start + _LONGEST_RULE].partition(b"\n")[0]
-    ends = (re.search(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#", line), _DATA_WORD.search(line))
-    rule = line[: min((end.start() for end in ends if end), default=len(line))]
-    is_a_name = _RULE_FILE_NAME.fullmatch(rule.strip())
-    if re.search(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o", rule) and not is_a_name:
-        return _parted_from_data(text, header, start)
-    stop = _past_other_keys(text, start + len(rule))
-    return header._replace(stop=stop, rule=string(rule).strip(" \t,;\"'"))
-
-
-def _parted_from_data(text: Text, header: Header, start: int) -> Header:
-    """Part `B3/S2324bo$...`, where the rule must be well spelled and the first row must fit."""
-    joined = string(text.data[start : start + _LONGEST_RULE]).partition("$")[0].partition("!")[0]
-    rules = [
-        joined[:cut]
-        for cut in range(1, len(joined) + 1)
-        if _is_tidy_rule(joined[:cut]) and _row_fits(joined[cut:], header.width)
-    ]
-    if len(rules) > 1:
-        rules = [rule for rule in rules if rule.upper() == str(LIFE)]
-    if len(rules) != 1:
-        raise text.error(start, "the rule runs into the data; put a line break between them")
-    text.notice(start, f"the rule runs into the data, and was taken to be {rules[0]}")
-    return header._replace(stop=start + len(rules[0].encode()), rule=rules[0])
-
-
-def _is_tidy_rule(text: str) -> bool:
-    try:
-        rule, topology = parse_rule(text, ())
-    except InputError:
-        return False
-    return text.upper() in (rule_string(rule, topology).upper(), "LIFE", "LIFEHISTORY", "23/3")
-
-
-def _row_fits(row: str, width: int) -> bool:
-    items = re.findall(r"([0-9]*)[bo.A-X]", row)
-    return bool(re.fullmatch(r"[0-9bo.A-X\s]*", row)) and sum(int(n or 1) for n in items) <= width
-
-
-_Symbols = np.typing.NDArray[np.uint8]
-
-_LOWER_CASE = ascii_lowercase.encode()
-_STRAY_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")
-_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
-_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")
-_LINE = re.compile(rb".{0,69}[bo$!.A-X]")
-STATE_PREFIXES = b"pqrstuvwxy"
-_LONGEST_FULL_ROW = 2**20
-_RULE_FILE = re.compile(rb"(?m)^[ \t]*+@RULE\b")
+# Takes the counts [run, (rows down, dead cells before, length)] and the state of each run.
+# Returns the count and the symbol of each item. An item with a count of 0 is not written.
+_ItemMaker = Callable[[Ints, Ints], tuple[Ints, NDArray[np.uint8]]]
 
 
 def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) -> Snapshot:
-    """The pattern in an RLE file.
+    """Read an RLE file.
 
-    `decoded_cells` are the cells at (0, 0) of a large file, whose data `text` then lacks.
+    For a file over the size limit, `text` and `decoded_cells` are from `decode_large_file`.
     """
-    text, carried = without_rule_file(text)
-    header = find_header(text)
-    about = About(text, options)
-    end = _data_end(text.data, header.stop)
-    body = text.part(header.stop, end)
-    position = _read_remarks(header.preamble, about)
+    text, rule_file = split_off_rule_file(text)
+    header = read_header(text)
+    builder = PatternBuilder(text, options)
+    data_end = _find_data_end(text.data, header.data_start)
+    body = text.slice(header.data_start, data_end)
+    position = _read_hash_lines(header.preamble, builder)
     if b"#" in body.data:
-        position = _read_remarks(body, about) or position
-        body = body.changed(HASH_LINE.sub(b"", body.data))
-    if header.stop and _DATA.search(_without_remarks(header.preamble).data):
-        raise text.error(header.stop, "there is RLE data above this header; keep one pattern")
+        position = _read_hash_lines(body, builder) or position
+        body = body.with_data(HASH_LINE.sub(b"", body.data))
+    if header.data_start and _LAST_ROW_OF_DATA.search(_strip_comments(header.preamble).data):
+        raise text.error_at(
+            header.data_start, "there is RLE data above this header; keep one pattern"
+        )
     if header.rule:
-        about.set_rule(header.rule, text.place(header.stop))
-    if end is not None:
-        _read_afterword(text, end + 1, about)
-    if carried:
-        _read_rule_file(carried, about)
-    if any(header.preamble.without(HASH_LINE).lines()):
-        text.tell(LeftOut("the text above the pattern"))
+        builder.set_rule(header.rule, text.location(header.data_start))
+    if data_end is not None:
+        _read_trailing_comments(text.slice(data_end + 1), builder)
+    if rule_file:
+        _read_rule_file(rule_file, builder)
+    if any(header.preamble.without(HASH_LINE).iter_lines()):
+        text.warn(LeftOut("the text above the pattern"))
 
-    topology = about.spelled().topology
-    x, y = position or corner_on(topology, header.width, header.height)
+    topology = builder.resolve_rule().topology
+    x, y = position or default_corner(topology, header.width, header.height)
     extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
-    data, symbols, letters = _tidy_data(body, about)
+    data, symbols, nonstandard_letters = _normalise_data(body, builder)
     if decoded_cells is None:
-        blocks = decode_states(data, symbols, x, y, body, options)
+        cells = decode_states(data, symbols, x, y, body, options)
     else:
-        about.check_states({decoded_cells.highest}, text.where)
-        blocks = (decoded_cells.planes()[0] if about.drops_marks else decoded_cells).moved(x, y)
-    if letters:
-        _check_other_letters(body, letters, blocks, extent, ended=end is not None)
-    if end is None and not data:
-        raise text.error(header.stop, "no cells follow this header; RLE data ends with !")
-    if end is None and _is_cut_short(data, blocks, extent):
-        about.refuse_cut_file(
-            f"{text.place(len(text.data.rstrip()))}: the file is cut short, since its data stops "
-            "early and has no '!'"
+        builder.check_states({decoded_cells.highest}, text.where)
+        cells = decoded_cells.planes()[0] if builder.drops_history_marks else decoded_cells
+        cells = cells.moved(x, y)
+
+    has_end_mark = data_end is not None
+    _check_nonstandard_letters(body, nonstandard_letters, cells, extent, has_end_mark=has_end_mark)
+    if not has_end_mark and not data:
+        raise text.error_at(header.data_start, "no cells follow this header; RLE data ends with !")
+    if not has_end_mark and _is_truncated(data, cells, extent):
+        builder.refuse_truncated_file(
+            f"{text.location(len(text.data.rstrip()))}: the file is cut short, since its data "
+            "stops early and has no '!'"
         )
     if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
         extent = None
-    return about.pattern(blocks, extent)
+    return builder.build(cells, extent)
 
 
-def write(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """The file, with `rule_file` after its data unless that is empty."""
-    x, y, width, height = pattern.frame or (0, 0, 0, 0)
-    if (x, y) != corner_on(pattern.topology, width, height) or pattern.generation:
-        generation = f" Gen={pattern.generation}" if pattern.generation else ""
-        yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
-    yield comment_lines(pattern.label, "#N", "#O", "#C")
-    rule = rule_string(pattern.rule, pattern.topology)
-    yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
-    unfinished = b""
-    spell = _spell_states if pattern.rule.states > 2 else _spell_two_states
-    for items in _items(spelled_out(pattern.cells), x, y, spell):
-        *lines, unfinished = _LINE.findall(unfinished + items)
-        yield b"\n".join([*lines, b""])
-    yield unfinished + b"\n"
-    if rule_file:
-        yield f"\n{rule_file}".encode(errors="replace")
-
-
-def without_rule_file(text: Text) -> tuple[Text, Text | None]:
-    """One may follow the data."""
-    found = _RULE_FILE.search(text.data) if b"@" in text.data else None
+def split_off_rule_file(text: Text) -> tuple[Text, Text | None]:
+    """Return the text up to any rule file that follows the data, and that rule file or None."""
+    found = _RULE_FILE_START.search(text.data) if b"@" in text.data else None
     if not found or b"!" not in text.data[: found.start()]:
         return text, None
-    return text.part(0, found.start()), text.part(found.start())
+    return text.slice(0, found.start()), text.slice(found.start())
 
 
-def _data_end(data: bytes, start: int) -> int | None:
-    """Where the first `!` outside a comment is."""
-    while (end := data.find(b"!", start)) >= 0:
-        if not HASH_LINE.match(data, data.rfind(b"\n", start, end) + 1 or start):
+def _find_data_end(data: bytes, start: int) -> int | None:
+    """Return the offset of the first `!` from `start` on that is outside a comment, or None."""
+    while True:
+        end = data.find(b"!", start)
+        if end < 0:
+            return None
+        line_start = data.rfind(b"\n", start, end) + 1 or start
+        if not HASH_LINE.match(data, line_start):
             return end
         start = data.find(b"\n", end) + 1 or len(data)
-    return None
 
 
-def _read_remarks(text: Text, about: About) -> tuple[int, int] | None:
-    """Take in the # lines, and give the position if they state one."""
+def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | None:
+    """Give the # lines to the builder. Return the position if they state one."""
     position = None
-    for number, remark in text.hash_lines():
-        line, place = string(remark).strip(), text.line_place(number)
+    for line_number, raw_line in text.iter_hash_lines():
+        line = string(raw_line).strip()
+        location = text.line_location(line_number)
         if line[:6].upper() == "#CXRLE":
-            position = _read_extension(line, place, about) or position
-        elif re.fullmatch(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+", line):
-            about.file.tell(LeftOut("an old way to give a position, which Golly ignores"))
-        elif rule := re.fullmatch(r"#[Rr]\s+(\S+)", line):
-            about.set_rule(rule[1], place)
+            position = _read_cxrle_line(line, location, builder) or position
+        elif _OLD_POSITION_LINE.fullmatch(line):
+            builder.file.warn(LeftOut("an old way to give a position, which Golly ignores"))
+        elif rule := _RULE_LINE.fullmatch(line):
+            builder.set_rule(rule[1], location)
         else:
-            about.add_hash_line(line)
+            builder.add_hash_line(line)
     return position
 
 
-def _read_extension(line: str, place: str, about: About) -> tuple[int, int] | None:
-    if generation := re.search(r"(?i)gen\s*=\s*(\S*)", line):
-        about.set_generation(generation[1], place)
-    if not re.search(r"(?i)pos\s*=", line):
+def _read_cxrle_line(line: str, location: str, builder: PatternBuilder) -> tuple[int, int] | None:
+    """Give the builder any generation in `#CXRLE Pos=1,2 Gen=3`, and return any position."""
+    if generation := _CXRLE_GENERATION.search(line):
+        builder.set_generation(generation[1], location)
+    if not _CXRLE_POSITION_KEY.search(line):
         return None
-    numbers = re.search(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)", line)
+    numbers = _CXRLE_POSITION.search(line)
     if not numbers or max(abs(int(number)) for number in numbers.groups()) > MAX_COORDINATE:
-        raise InputError(f"{place}: Pos must be two whole numbers within 2^50, like Pos=-10,20")
+        raise InputError(f"{location}: Pos must be two whole numbers within 2^50, like Pos=-10,20")
     return int(numbers[1]), int(numbers[2])
 
 
-def _read_afterword(text: Text, start: int, about: About) -> None:
-    """What follows the `!` is comment, but a second pattern is not passed over in silence."""
-    rest = text.part(start)
-    bare = _without_remarks(rest)
-    if second := HEADER.search(bare.data) or _DATA.search(bare.data):
-        bare.notice(second.start(), "there is another pattern here; only the first was read")
+def _read_trailing_comments(text: Text, builder: PatternBuilder) -> None:
+    """Keep the text after the `!` as comments, or warn if it holds a second pattern."""
+    bare = _strip_comments(text)
+    second_pattern = HEADER_SIZE.search(bare.data) or _LAST_ROW_OF_DATA.search(bare.data)
+    if second_pattern:
+        bare.warn_at(
+            second_pattern.start(), "there is another pattern here; only the first was read"
+        )
         return
-    for _, line in rest.lines():
-        about.add_hash_line(line)
+    for line in text.iter_lines():
+        builder.add_hash_line(line)
 
 
-def _read_rule_file(carried: Text, about: About) -> None:
-    """Make it the definition of the file's rule, or else keep it as comments."""
-    if not about.rule and (name := re.match(rb"\s*+@RULE[ \t]++(\S++)", carried.data)):
-        about.set_rule(string(name[1]), carried.place(0))
-    rule_file = RuleText(carried.data, carried.where, carried.first_line)
-    about.options = with_carried_rule(about.options, about.rule, rule_file)
-    if not (source_of(about.spelled().rule) or is_built_in(about.rule, rule_file)):
-        _read_afterword(carried, 0, about)
+def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
+    """Make an embedded rule file the definition of the file's rule, or else keep it as comments."""
+    name = _RULE_FILE_NAME.match(text.data)
+    if name and not builder.rule:
+        builder.set_rule(string(name[1]), text.location(0))
+    rule_file = RuleText(text.data, text.where, text.first_line)
+    builder.options = with_embedded_rule(builder.options, builder.rule, rule_file)
+    rule = builder.resolve_rule().rule
+    if not (source_of(rule) or is_built_in_rule_file(builder.rule, rule_file)):
+        _read_trailing_comments(text, builder)
 
 
-def _without_remarks(text: Text) -> Text:
-    """Comments and LifeViewer's scripts may quote RLE."""
-    return text.without(HASH_LINE).without(_SCRIPT)
+def _strip_comments(text: Text) -> Text:
+    """Take out # lines and LifeViewer's scripts, both of which may quote RLE."""
+    return text.without(HASH_LINE).without(_LIFEVIEWER_SCRIPT)
 
 
-def _tidy_data(body: Text, about: About) -> tuple[bytes, dict[bytes, int], bytes]:
-    """The data, its symbols for states, and any other small letters, which have become `o`."""
-    data = body.data.translate(None, BLANKS)
-    others = data.translate(None, DIGITS + b"bo$")
-    history = about.drops_marks
-    if not (others or history):
+def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolStates, bytes]:
+    """Check the data's characters and states, and make it ready for `decode_states`.
+
+    Return the data with no whitespace, its symbols for states, and any nonstandard small letters
+    that it had, which have become `o`.
+    """
+    data = body.data.translate(None, WHITESPACE)
+    others = data.translate(None, _TWO_STATE_DATA)
+    drops_marks = builder.drops_history_marks
+    if not (others or drops_marks):
         return data, {}, b""
-    stray = body.first_outside(DIGITS + _LOWER_CASE + STATE_LETTERS + BLANKS + b".$")
+    stray = body.find_byte_not_in(_MULTISTATE_DATA + ascii_lowercase.encode() + WHITESPACE)
     if stray is not None:
-        raise body.error(
+        raise body.error_at(
             stray,
             f"{body.quote_character(stray)} has no meaning in RLE data, which is counts, b, o and "
             "$, and ends with !",
         )
-    if not (history or about.has_many_states or others.translate(None, b"BO")):
+    if not (drops_marks or builder.is_multistate or others.translate(None, b"BO")):
         return data.lower(), {}, b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
 
-    symbols, lacking = states_in(data, STATE_PREFIXES), about.spelled().rule.states
-    wrong = (body.data.find(symbol) for symbol, state in symbols.items() if state >= lacking)
-    about.check_states(set(symbols.values()), body.place(max(min(wrong, default=0), 0)))
-    if history:
-        symbols = {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
+    symbols = find_state_symbols(data, _STATE_PREFIXES)
+    state_count = builder.resolve_rule().rule.states
+    invalid_offsets = [
+        body.data.find(symbol) for symbol, state in symbols.items() if state >= state_count
+    ]
+    first_invalid = max(min(invalid_offsets, default=0), 0)  # It is -1 if a line break splits it.
+    builder.check_states(set(symbols.values()), body.location(first_invalid))
+    if drops_marks:
+        symbols = drop_history_marks(symbols)
     if not others.translate(None, STATE_LETTERS + b"."):
         return data, symbols, b""
-    letters = b"".join(sorted(set(_STRAY_LETTER.findall(data))))
-    return _STRAY_LETTER.sub(b"o", data), symbols, letters
+    letters = b"".join(sorted(set(_NONSTANDARD_LETTER.findall(data))))
+    return _NONSTANDARD_LETTER.sub(b"o", data), symbols, letters
 
 
-def _check_other_letters(
-    body: Text, letters: bytes, blocks: Packed, extent: Rect | None, *, ended: bool
+def _check_nonstandard_letters(
+    body: Text, letters: bytes, cells: Packed, extent: Rect | None, *, has_end_mark: bool
 ) -> None:
-    """By custom any letter is a live cell. Make sure that these are not words instead."""
-    unusual = letters.translate(None, b"xyz")  # Glider syntheses mark cells with these.
+    """Refuse letters that may be words, and warn of others. By custom any letter is a live cell."""
+    unusual = letters.translate(None, _SYNTHESIS_LETTERS)
     if not unusual:
         return
     offset = min(body.data.find(letter) for letter in unusual)
-    if not (ended and extent and blocks.bounds and extent.contains(blocks.bounds)):
-        raise body.error(
+    if not (has_end_mark and extent and cells.bounds and extent.contains(cells.bounds)):
+        raise body.error_at(
             offset, f"{body.quote_line(offset)} is not RLE data; end the data with ! before it"
         )
-    body.notice(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
+    body.warn_at(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
 
 
-def _is_cut_short(data: bytes, blocks: Packed, extent: Rect | None) -> bool:
-    """Whether data with no `!` lacks more than that, as far as the header's size shows."""
+def _is_truncated(data: bytes, cells: Packed, extent: Rect | None) -> bool:
+    """Return whether data with no `!` lacks more than that, as far as the header's size shows."""
     if data[-1:].isdigit():
         return True
     if extent is None:
         return False
-    box = blocks.bounds or Rect(extent.x, extent.y, 0, 0)
+    box = cells.bounds or Rect(extent.x, extent.y, 0, 0)
+    if box.bottom < extent.bottom:
+        return True
     last_row = data[data.rfind(b"$") + 1 :]
     if last_row.endswith((b"b", b".")):  # Only a writer that fills out every row ends one so.
-        runs = re.findall(rb"([0-9]*)[p-y]?[^0-9]", last_row[-_LONGEST_FULL_ROW:])
-        return box.bottom < extent.bottom or sum(int(n or 1) for n in runs) < extent.width
-    return box.bottom < extent.bottom or box.right < extent.right
+        counts = _ITEM.findall(last_row[-_MAX_LAST_ROW_BYTES:])
+        return sum(int(count or 1) for count in counts) < extent.width
+    return box.right < extent.right
 
 
-def _items(
-    cells: Packed, left: int, top: int, spell: Callable[[Ints, Ints], tuple[Ints, _Symbols]]
+def decode_large_file(stream: BinaryIO, where: str, options: ReadOptions) -> tuple[bytes, Packed]:
+    """Decode an RLE file that is over the size limit a chunk at a time, never holding it whole.
+
+    Return the file without its data, and the cells with their top-left corner at (0, 0).
+
+    No other format is small enough for a very large soup, so this is how one opens again. Only the
+    plain RLE that programs write is accepted: comments, a header, and data that ends with `!`.
+    """
+    head = _COMMENTS_AND_HEADER.match(stream.read(_MAX_BYTES_AROUND_LARGE_DATA))
+    if not head:
+        raise too_large_error(where)
+    stream.seek(head.end())
+    decoders = [RunDecoder(0, 0, Text(b"", where, options.tell), options)]  # One for each plane.
+    for data in _iter_data_chunks(stream, where):
+        symbols = find_state_symbols(data, _STATE_PREFIXES)
+        while len(decoders) < max(symbols.values(), default=1).bit_length():
+            decoders.append(decoders[0].empty_copy())
+        for bit, decoder in enumerate(decoders):
+            plane_data = extract_bit_plane(data, symbols, bit)
+            if plane_data.translate(None, _TWO_STATE_DATA):
+                raise too_large_error(where)
+            decoder.decode(plane_data)
+    tail = stream.read(_MAX_BYTES_AROUND_LARGE_DATA)
+    if stream.read(1):
+        raise too_large_error(where)
+    return head[0] + tail, layered(decoder.to_blocks() for decoder in decoders)
+
+
+def _iter_data_chunks(stream: BinaryIO, where: str) -> Iterator[bytes]:
+    """Yield the data in chunks of whole items, without line breaks. Leave the stream at the `!`."""
+    unfinished_item = b""
+    while chunk := stream.read(_LARGE_FILE_CHUNK_BYTES):
+        chunk, end_mark, after = chunk.partition(b"!")
+        data = unfinished_item + chunk.translate(None, b"\r\n")
+        whole_items = data.rstrip(DIGITS + _STATE_PREFIXES)
+        if data.translate(None, _MULTISTATE_DATA) or not (whole_items or end_mark):
+            raise too_large_error(where)
+        yield whole_items
+        unfinished_item = data[len(whole_items) :]
+        if end_mark:
+            stream.seek(-len(end_mark + after), os.SEEK_CUR)
+            return
+    raise InputError(f"{where} is cut short: its data stops with no '!'; fetch the whole file")
+
+
+def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
+    """Yield the pattern as an RLE file, with `rule_file` after the data unless it is empty."""
+    x, y, width, height = pattern.frame or (0, 0, 0, 0)
+    if (x, y) != default_corner(pattern.topology, width, height) or pattern.generation:
+        generation = f" Gen={pattern.generation}" if pattern.generation else ""
+        yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
+    yield format_metadata(pattern.label, "#N", "#O", "#C")
+    rule = rule_string(pattern.rule, pattern.topology)
+    yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
+    make_items = _make_multistate_items if pattern.rule.states > 2 else _make_two_state_items
+    unfinished_line = b""
+    for data in _iter_encoded_data(spelled_out(pattern.cells), x, y, make_items):
+        *lines, unfinished_line = _OUTPUT_LINE.findall(unfinished_line + data)
+        yield b"\n".join([*lines, b""])
+    yield unfinished_line + b"\n"
+    if rule_file:
+        yield f"\n{rule_file}".encode(errors="replace")
+
+
+def _iter_encoded_data(
+    cells: Packed, left: int, top: int, make_items: _ItemMaker
 ) -> Iterator[bytes]:
-    """The data, without line breaks. Each run of one state comes after its `$` and its dead run."""
-    last_y, one = top, np.uint64(1)
-    for xs, ys, planes in words_in_order(cells):
-        joined = np.append((np.diff(xs) == 64) & (np.diff(ys) == 0), False)
-        before = np.roll((planes >> np.uint64(63)) * joined, 1, axis=1)
-        after = (np.roll(planes, -1, axis=1) << np.uint64(63)) * joined
-        taken = _in_any(planes)
-        word, bit = set_bits(taken & _in_any(planes ^ (planes << one | before)))
-        starts, rows, states = xs[word] + bit, ys[word], np.ones(len(word), np.int64)
+    """Yield the data, without line breaks, for a frame whose corner is (left, top).
+
+    Each run of one state other than 0 is written after its `$` and its run of dead cells.
+    """
+    one = np.uint64(1)
+    last_bit = np.uint64(BLOCK - 1)
+    previous_y = top
+    for xs, ys, planes in iter_words(cells):
+        touches_next = np.append((np.diff(xs) == BLOCK) & (np.diff(ys) == 0), False)
+        carry_from_left = np.roll((planes >> last_bit) * touches_next, 1, axis=1)
+        carry_from_right = (np.roll(planes, -1, axis=1) << last_bit) * touches_next
+        occupied = _union_of_planes(planes)
+
+        differs_from_left = _union_of_planes(planes ^ (planes << one | carry_from_left))
+        word, bit = find_set_bits(occupied & differs_from_left)
+        run_starts = xs[word] + bit
+        run_ys = ys[word]
         if len(planes) > 1:
             states = 2 ** np.arange(len(planes)) @ (planes.view(np.int64)[:, word] >> bit & 1)
-        word, bit = set_bits(taken & _in_any(planes ^ (planes >> one | after)))
-        stops = xs[word] + bit + 1
+        else:
+            states = np.ones(len(word), np.int64)
+        differs_from_right = _union_of_planes(planes ^ (planes >> one | carry_from_right))
+        word, bit = find_set_bits(occupied & differs_from_right)
+        run_stops = xs[word] + bit + 1
 
-        counts = np.empty((len(starts), 3), np.int64)
-        counts[:, 0] = downs = np.diff(rows, prepend=last_y)
-        counts[:, 1] = starts - np.where(downs, left, np.append(left, stops[:-1]))
-        counts[:, 2] = stops - starts
-        counts, symbols = spell(counts, states)
+        rows_down = np.diff(run_ys, prepend=previous_y)
+        counts = np.empty((len(run_starts), 3), np.int64)
+        counts[:, 0] = rows_down
+        counts[:, 1] = run_starts - np.where(rows_down, left, np.append(left, run_stops[:-1]))
+        counts[:, 2] = run_stops - run_starts
+        counts, symbols = make_items(counts, states)
         needed = np.flatnonzero(counts.ravel() > 0)
-        yield spell_numbers(counts.take(needed), symbols.take(needed), least=2)
-        last_y = int(rows[-1])
+        yield format_numbers(counts.take(needed), symbols.take(needed), omit_below=2)
+        previous_y = int(run_ys[-1])
     yield b"!"
 
 
-def _in_any(planes: Words) -> Words:
+def _union_of_planes(planes: Words) -> Words:
     return np.asarray(np.bitwise_or.reduce(planes, axis=0))
 
 
-def _spell_two_states(counts: Ints, _: Ints) -> tuple[Ints, _Symbols]:
+def _make_two_state_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np.uint8]]:
+    """Make three items of each run: `$`, `b` and `o`."""
     return counts, np.tile(np.frombuffer(b"$bo", np.uint8), len(counts))
 
 
-def _spell_states(counts: Ints, states: Ints) -> tuple[Ints, _Symbols]:
-    """A prefix takes the run's count, and its letter then follows as an item of one."""
-    ranks, letters = np.divmod(states - 1, 24)
-    symbols = np.tile(np.frombuffer(b"$.oA", np.uint8), (len(counts), 1))
-    symbols[:, 2:] += np.column_stack([ranks, letters]).astype(np.uint8)
+def _make_multistate_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np.uint8]]:
+    """Make four items of each run: `$`, `.`, a prefix and a letter.
+
+    Where a state needs the prefix, that takes the run's count, and the letter has a count of 1.
+    """
+    prefix_numbers, letter_indices = np.divmod(states - 1, len(STATE_LETTERS))
+    symbols = np.tile(np.frombuffer(b"$.oA", np.uint8), (len(counts), 1))  # Prefix 1 is o + 1, p.
+    symbols[:, 2:] += np.column_stack([prefix_numbers, letter_indices]).astype(np.uint8)
     lengths = counts[:, 2]
-    return np.column_stack(
-        [counts[:, :2], lengths * (ranks > 0), np.where(ranks, 1, lengths)]
-    ), symbols
-
-
-# RLE files over the size limit, which are read a piece at a time and never held whole.
-#
-# No other format is small enough for a giant soup, so this is how one opens again. Only the plain
-# RLE that programs write is taken: comments, a header, and data that ends with `!`.
-
-_PIECE = 2**24
-_MOST_AROUND_THE_DATA = 2**25  # Bytes of comments above it, and of a rule file below it.
-_HEAD = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
-_SYMBOLS = DIGITS + STATE_LETTERS + STATE_PREFIXES + b"bo.$"
-
-
-def decode_in_pieces(stream: BinaryIO, where: str, options: ReadOptions) -> tuple[bytes, Packed]:
-    """The file without its data, and the cells of the data with their top-left corner at (0, 0)."""
-    head = _HEAD.match(stream.read(_MOST_AROUND_THE_DATA))
-    if not head:
-        raise too_big(where)
-    stream.seek(head.end())
-    source = Text(b"", where, options.tell)
-    planes = [RunDecoder(0, 0, source, options)]
-    for data in _data_pieces(stream, where):
-        symbols = states_in(data, STATE_PREFIXES)
-        while len(planes) < max(symbols.values(), default=1).bit_length():
-            planes.append(planes[0].empty_copy())
-        for bit, plane in enumerate(planes):
-            marks = plane_of(data, symbols, bit)
-            if marks.translate(None, DIGITS + b"bo$"):
-                raise too_big(where)
-            plane.decode(marks)
-    tail = stream.read(_MOST_AROUND_THE_DATA)
-    if stream.read(1):
-        raise too_big(where)
-    return head[0] + tail, layered(plane.blocks() for plane in planes)
-
-
-def _data_pieces(stream: BinaryIO, where: str) -> Iterator[bytes]:
-    """Whole items, without line breaks. The stream is left at the `!`."""
-    unfinished = b""
-    while piece := stream.read(_PIECE):
-        piece, end, after = piece.partition(b"!")
-        data = unfinished + piece.translate(None, b"\r\n")
-        whole = data.rstrip(DIGITS + STATE_PREFIXES)
-        if data.translate(None, _SYMBOLS) or not (whole or end):
-            raise too_big(where)
-        yield whole
-        unfinished = data[len(whole) :]
-        if end:
-            stream.seek(-len(end + after), 1)
-            return
-    raise InputError(f"{where} is cut short: its data stops with no '!'; fetch the whole file")
+    prefix_counts = np.where(prefix_numbers, lengths, 0)
+    letter_counts = np.where(prefix_numbers, 1, lengths)
+    return np.column_stack([counts[:, :2], prefix_counts, letter_counts]), symbols

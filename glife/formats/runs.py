@@ -1,8 +1,11 @@
-"""Decoding run-length data such as `bo$2bo$3o`, which RLE and MCell files share."""
+"""Decoding run-length data such as `bo$2bo$3o`, which RLE, MCell and dblife files share.
+
+An item is an optional count and a symbol. Data with more than two states is decoded one bit plane
+at a time, each as two-state data.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,173 +14,193 @@ from glife.core import Blocks, Packed, grid, layered
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
-from glife.formats.base import Collector, ReadOptions
+from glife.formats.base import CellCollector, ReadOptions
 from glife.formats.text import Text
 from glife.system import InputError
 
 DIGITS = b"0123456789"
-STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"
+STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"  # States 1 to 24.
 
-_CHUNK = 2**17
-_MOST_DIGITS = 16
-_SPAN = 2 * MAX_COORDINATE + 1
-_MOST_CELLS = 2.0**62  # In a chunk's counts, which are added up as int64.
-_DENSE = 24  # Cells an item, below which spelling out every cell beats handling every run.
+_CHUNK_BYTES = 2**17
+_MAX_COUNT_DIGITS = 16
+_MAX_SIDE = 2 * MAX_COORDINATE + 1
+_MAX_CELLS_PER_CHUNK = 2.0**62  # A chunk's counts are added up as int64.
+_DENSE_CELLS_PER_ITEM = 24  # Below this, expanding every cell is faster than handling every run.
+
 _ITEM_END = re.compile(rb"[bo$]")
+_HUGE_COUNT = re.compile(rb"[0-9]{12}")
+
+SymbolStates = dict[bytes, int]  # The state that each symbol, such as `B` or `pA`, stands for.
 
 
-@dataclass
-class _Cursor:
-    x: int
-    y: int
-
-
-def states_in(data: bytes, prefixes: bytes) -> dict[bytes, int]:
-    """The symbols for states that the data has. A prefix adds a multiple of 24."""
+def find_state_symbols(data: bytes, prefixes: bytes) -> SymbolStates:
+    """Return the symbols for states that occur in the data. The nth prefix adds n times 24."""
     letters = {bytes([code]): state for state, code in enumerate(STATE_LETTERS, 1) if code in data}
-    pairs = {
-        bytes([prefix]) + letter: 24 * rank + state
-        for rank, prefix in enumerate(prefixes, 1)
-        if prefix in data
-        for letter, state in letters.items()
-    }
-    return {pair: state for pair, state in pairs.items() if pair in data} | letters
+    pairs = {}
+    for number, prefix in enumerate(prefixes, 1):
+        if prefix not in data:
+            continue
+        for letter, state in letters.items():
+            pair = bytes([prefix]) + letter
+            if pair in data:
+                pairs[pair] = number * len(STATE_LETTERS) + state
+    return pairs | letters
 
 
-def plane_of(data: bytes, symbols: dict[bytes, int], bit: int) -> bytes:
-    """The data with `o` for the states that have this bit, and `b` for the other symbols."""
+def drop_history_marks(symbols: SymbolStates) -> SymbolStates:
+    """Map the states of a History or Super rule to two: odd states are alive, even ones dead."""
+    return {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
+
+
+def extract_bit_plane(data: bytes, symbols: SymbolStates, bit: int) -> bytes:
+    """Return two-state data, with `o` for the states that have this bit and `b` for the rest."""
     if bit:
         data = data.replace(b"o", b"b")
     letters = {symbol: state for symbol, state in symbols.items() if len(symbol) == 1} | {b".": 0}
     for pair in symbols.keys() - letters.keys():
         data = data.replace(pair, b"o" if symbols[pair] >> bit & 1 else b"b")
-    marks = bytes(b"bo"[state >> bit & 1] for state in letters.values())
-    return data.translate(bytes.maketrans(b"".join(letters), marks))
+    replacements = bytes(b"bo"[state >> bit & 1] for state in letters.values())
+    return data.translate(bytes.maketrans(b"".join(letters), replacements))
 
 
 def decode_states(
-    data: bytes, symbols: dict[bytes, int], x: int, y: int, source: Text, options: ReadOptions
+    data: bytes, symbols: SymbolStates, x: int, y: int, source: Text, options: ReadOptions
 ) -> Packed:
-    """As `decode_runs`, for data that has these symbols too."""
+    """Decode data as `decode_runs` does, where it may also have `.` and these symbols."""
     if not symbols and b"." not in data:
         return decode_runs(data, x, y, source, options)
-    count = max(symbols.values(), default=1).bit_length()
+    plane_count = max(symbols.values(), default=1).bit_length()
     return layered(
-        decode_runs(plane_of(data, symbols, bit), x, y, source, options) for bit in range(count)
+        decode_runs(extract_bit_plane(data, symbols, bit), x, y, source, options)
+        for bit in range(plane_count)
     )
 
 
 def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions) -> Blocks:
-    """The cells of data that holds only digits, `b`, `o` and `$`, and starts at (x, y).
+    """Decode data that holds only digits, `b`, `o` and `$`, and starts at (x, y).
 
     `source` is the text that the data came from, for messages.
     """
     decoder = RunDecoder(x, y, source, options)
     decoder.decode(data)
-    return decoder.blocks()
+    return decoder.to_blocks()
 
 
 class RunDecoder:
-    """Decodes data as `decode_runs` does, but in pieces, each of which ends with a whole item."""
+    """Decodes two-state data as `decode_runs` does, but takes it a piece at a time."""
 
     def __init__(self, x: int, y: int, source: Text, options: ReadOptions) -> None:
-        self._left, self._top, self._source, self._options = x, y, source, options
-        self._cells, self._cursor = Collector(options), _Cursor(x, y)
+        self._left, self._top = x, y
+        self._cursor_x, self._cursor_y = x, y  # Where the next item starts.
+        self._source = source
+        self._options = options
+        self._collector = CellCollector(options)
 
     def decode(self, data: bytes) -> None:
-        cursor = self._cursor
-        for chunk in _chunks(data):
-            counts, symbols = _items(chunk, self._source)
-            if counts.sum(dtype=np.float64) > _MOST_CELLS:
-                raise _too_far(self._source)
+        """Decode the next piece of the data, which must end with a whole item."""
+        for chunk in _iter_chunks(data):
+            counts, symbols = _parse_items(chunk, self._source)
+            if counts.sum(dtype=np.float64) > _MAX_CELLS_PER_CHUNK:
+                raise _out_of_range_error(self._source)
             if len(counts):
-                _draw(counts, symbols, self._left, cursor, self._cells)
-            if max(cursor.x - self._left, cursor.y - self._top) > _SPAN:
-                raise _too_far(self._source)
+                self._add_items(counts, symbols)
+            if max(self._cursor_x - self._left, self._cursor_y - self._top) > _MAX_SIDE:
+                raise _out_of_range_error(self._source)
 
     def empty_copy(self) -> "RunDecoder":
-        """A decoder that has come as far as this one, and has met no live cell."""
+        """Return a decoder that has come as far as this one, and has met no live cell."""
         copy = RunDecoder(self._left, self._top, self._source, self._options)
-        copy._cursor = replace(self._cursor)
+        copy._cursor_x, copy._cursor_y = self._cursor_x, self._cursor_y
         return copy
 
-    def blocks(self) -> Blocks:
-        return self._cells.blocks()
+    def to_blocks(self) -> Blocks:
+        """Return all the cells. This uses up the decoder."""
+        return self._collector.to_blocks()
+
+    def _add_items(self, counts: Ints, symbols: NDArray[np.uint8]) -> None:
+        """Collect the items' live cells, and move the cursor past them."""
+        row_ends = np.flatnonzero(symbols == ord("$"))
+        row_ys = self._cursor_y + np.concatenate([[0], np.cumsum(counts[row_ends])])
+        row_xs = np.full(len(row_ys), self._left)
+        row_xs[0] = self._cursor_x
+        # Each row gets a first item of its own, of no length as yet: its `$`, or a new one.
+        counts = np.concatenate([[0], counts])
+        is_alive = np.concatenate([[False], symbols == ord("o")])
+        first_items = np.concatenate([[0], row_ends + 1])
+        counts[first_items] = 0
+        widths = np.add.reduceat(counts, first_items)
+        self._cursor_x, self._cursor_y = int(row_xs[-1] + widths[-1]), int(row_ys[-1])
+        if widths.sum() < _DENSE_CELLS_PER_ITEM * len(counts):
+            self._add_dense_rows(counts, is_alive, first_items, row_xs, row_ys, widths)
+            return
+        live_items = np.flatnonzero(is_alive)
+        rows = np.searchsorted(first_items, live_items) - 1
+        cells_passed = np.cumsum(counts)
+        starts = row_xs[rows] + cells_passed[live_items - 1] - cells_passed[first_items][rows]
+        self._collector.add_runs(starts, row_ys[rows], counts[live_items])
+
+    def _add_dense_rows(
+        self,
+        counts: Ints,
+        is_alive: Mask,
+        first_items: Ints,
+        row_xs: Ints,
+        row_ys: Ints,
+        widths: Ints,
+    ) -> None:
+        """Expand the rows end to end into one array of bits, padded so each has its own words."""
+        indents = row_xs & 63
+        word_counts = (indents + widths + 63) >> 6
+        padding = word_counts * BLOCK - indents - widths
+        counts[first_items] = indents + np.concatenate([[0], padding[:-1]])
+        words = np.zeros(word_counts.sum(), np.uint64)
+        packed = np.packbits(np.repeat(is_alive, counts), bitorder="little")
+        words.view(np.uint8)[: len(packed)] = packed
+        rows, word_in_row = grid.expand(word_counts)
+        live = np.flatnonzero(words)
+        rows = rows[live]
+        columns = (row_xs >> 6)[rows] + word_in_row[live]
+        self._collector.add_words(columns, row_ys[rows], words[live])
 
 
-def _too_far(source: Text) -> InputError:
-    count = re.search(rb"[0-9]{12}", source.data) or re.search(rb"\S", source.data)
-    return source.error(
-        count.start() if count else 0,
-        "a count puts cells past the limit of 2^50 (about 1.1e15) from the origin",
-    )
-
-
-def _chunks(data: bytes) -> Iterator[NDArray[np.uint8]]:
-    codes, start = np.frombuffer(data, np.uint8), 0
+def _iter_chunks(data: bytes) -> Iterator[NDArray[np.uint8]]:
+    """Yield the data's bytes in chunks of whole items."""
+    codes = np.frombuffer(data, np.uint8)
+    start = 0
     while start < len(data):
-        end = _ITEM_END.search(data, start + _CHUNK)
+        end = _ITEM_END.search(data, start + _CHUNK_BYTES)
         stop = end.end() if end else len(data)
         yield codes[start:stop]
         start = stop
 
 
-def _items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[np.uint8]]:
-    """Each item's count and symbol."""
-    if len(codes) > _CHUNK + _MOST_DIGITS + 1:  # Only a count that is too long does that.
-        raise _too_far(source)
+def _parse_items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[np.uint8]]:
+    """Return the count and the symbol of each item in a chunk."""
+    if len(codes) > _CHUNK_BYTES + _MAX_COUNT_DIGITS + 1:  # Only an overlong count does that.
+        raise _out_of_range_error(source)
     digits = codes - np.uint8(ord("0"))
     is_digit = digits < 10
-    ends = np.flatnonzero(~is_digit)
-    # Shifted by one, so that [end] is the character before the symbol.
-    before = np.concatenate([np.zeros(1, np.uint8), digits * is_digit])
-    counts = before.take(ends).astype(np.int64)
-    long_ends = np.flatnonzero(is_digit[:-2] & is_digit[1:-1] & ~is_digit[2:]) + 2
-    items = np.searchsorted(ends, long_ends)
-    for power in range(1, _MOST_DIGITS + 1):
-        going_on = (long_ends > power) & is_digit[np.maximum(long_ends - power - 1, 0)]
-        long_ends, items = long_ends[going_on], items[going_on]
-        if not len(items):
-            return np.maximum(counts, 1, out=counts), codes.take(ends)  # Golly reads 0 as 1.
-        counts[items] += before[long_ends - power].astype(np.int64) * 10**power
-    raise _too_far(source)
+    symbol_offsets = np.flatnonzero(~is_digit)
+    digit_before = np.concatenate([np.zeros(1, np.uint8), digits * is_digit])
+    counts = digit_before.take(symbol_offsets).astype(np.int64)
+    # Most counts have one digit at most. Each pass adds one more to those that are longer.
+    long_offsets = np.flatnonzero(is_digit[:-2] & is_digit[1:-1] & ~is_digit[2:]) + 2
+    long_items = np.searchsorted(symbol_offsets, long_offsets)
+    for power in range(1, _MAX_COUNT_DIGITS + 1):
+        has_more = (long_offsets > power) & is_digit[np.maximum(long_offsets - power - 1, 0)]
+        long_offsets = long_offsets[has_more]
+        long_items = long_items[has_more]
+        if not len(long_items):
+            np.maximum(counts, 1, out=counts)  # No count means 1, and Golly reads 0 as 1 too.
+            return counts, codes.take(symbol_offsets)
+        counts[long_items] += digit_before[long_offsets - power].astype(np.int64) * 10**power
+    raise _out_of_range_error(source)
 
 
-def _draw(
-    counts: Ints, symbols: NDArray[np.uint8], left: int, cursor: _Cursor, cells: Collector
-) -> None:
-    """Add the items' live cells, and move the cursor past them."""
-    breaks, alive = np.flatnonzero(symbols == ord("$")), symbols == ord("o")
-    ys = cursor.y + np.concatenate([[0], np.cumsum(counts[breaks])])
-    xs = np.full(len(ys), left)
-    xs[0] = cursor.x
-    # Each row gets a first item of its own, of no length as yet: its `$`, or a new one.
-    counts, alive = np.concatenate([[0], counts]), np.concatenate([[False], alive])
-    firsts = np.concatenate([[0], breaks + 1])
-    counts[firsts] = 0
-    widths = np.add.reduceat(counts, firsts)
-    cursor.x, cursor.y = int(xs[-1] + widths[-1]), int(ys[-1])
-    if widths.sum() < _DENSE * len(counts):
-        _draw_dense(counts, alive, firsts, xs, ys, widths, cells)
-    else:
-        live = np.flatnonzero(alive)
-        rows, passed = np.searchsorted(firsts, live) - 1, np.cumsum(counts)
-        starts = xs[rows] + passed[live - 1] - passed[firsts][rows]
-        cells.add_runs(starts, ys[rows], counts[live])
-
-
-def _draw_dense(
-    counts: Ints, alive: Mask, firsts: Ints, xs: Ints, ys: Ints, widths: Ints, cells: Collector
-) -> None:
-    """Lay the rows end to end on one tape of bits, padded so that each has its own words."""
-    indents = xs & 63
-    sizes = (indents + widths + 63) >> 6
-    padding = sizes * BLOCK - indents - widths
-    counts[firsts] = indents + np.concatenate([[0], padding[:-1]])
-    tape = np.zeros(sizes.sum(), np.uint64)
-    packed = np.packbits(np.repeat(alive, counts), bitorder="little")
-    tape.view(np.uint8)[: len(packed)] = packed
-    rows, ranks = grid.expand(sizes)
-    live = np.flatnonzero(tape)
-    rows = rows[live]
-    cells.add_words((xs >> 6)[rows] + ranks[live], ys[rows], tape[live])
+def _out_of_range_error(source: Text) -> InputError:
+    """Return an error that points at the first huge count, or else at the start of the data."""
+    huge_count = _HUGE_COUNT.search(source.data)
+    offset = huge_count.start() if huge_count else source.find_byte_not_in(b" \t\n") or 0
+    return source.error_at(
+        offset, "a count puts cells past the limit of 2^50 (about 1.1e15) from the origin"
+    )

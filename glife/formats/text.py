@@ -1,4 +1,4 @@
-"""Plain text that knows its place in a file, and going through its lines."""
+"""The tools that the text formats share: text with line numbers, tables of numbers, drawn rows."""
 
 import re
 from collections.abc import Iterator
@@ -9,172 +9,163 @@ from numpy.typing import NDArray
 
 from glife.core import Snapshot
 from glife.core.grid import Ints
-from glife.formats.base import Contents, drawn_frame, strips
+from glife.formats.base import InputFile
+from glife.formats.scanning import dense_frame, iter_strips
 from glife.system import InputError, LeftOut, Tell, notice, quoted
 from glife.system.text import decode, plain
 
-BLANKS = b" \t\n"
-HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")
+WHITESPACE = b" \t\n"
+HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")  # A line that starts with #, without its line end.
+MAX_LINES = 2**25
 
-_LINE = re.compile(rb"[^\n]+")
-_CHUNK = 2**18
-MOST_LINES = 2**25
-_MOST_HASH_LINES = 2**20
+_MAX_HASH_LINES = 2**20
+_CHUNK_BYTES = 2**18
+_SEARCH_BATCH_BYTES = 2**19
+_MAX_CHARACTER_BYTES = 4  # In UTF-8.
+_MAX_QUOTED_BYTES = 400
+MAX_QUOTED_CHARACTERS = 40
+
+_NONEMPTY_LINE = re.compile(rb"[^\n]+")
+_INT64 = rb"[-+]?[0-9]{1,18}"  # A whole number that is sure to fit.
 
 
 @dataclass(frozen=True)
-class Text(Contents):
-    """Part of a file, which knows where it came from so that a message can name the line."""
+class Text(InputFile):
+    """Part of a text file, as UTF-8, which knows its first line's number for use in messages.
+
+    An `offset` is an index into `data`, and a `line_number` counts from the start of the file.
+    """
 
     first_line: int = 1
 
-    def part(self, start: int, stop: int | None = None) -> "Text":
-        return Text(self.data[start:stop], self.where, self.tell, self.line_at(start))
+    def slice(self, start: int, stop: int | None = None) -> "Text":
+        """Return the text between these offsets."""
+        return Text(self.data[start:stop], self.where, self.warn, self.line_number_at(start))
 
-    def changed(self, data: bytes) -> "Text":
-        """Other bytes, in which the lines are still where they were."""
+    def with_data(self, data: bytes) -> "Text":
+        """Return a copy with other bytes, in which the lines must still be where they were."""
         return replace(self, data=data)
 
-    def line_at(self, offset: int) -> int:
-        return self.first_line + self.data.count(b"\n", 0, offset)
-
     def without(self, unwanted: re.Pattern[bytes]) -> "Text":
-        """With every match taken out. Going by chunks keeps the list of pieces short."""
-        return self.changed(b"".join(unwanted.sub(b"", chunk.data) for chunk in self.chunks()))
+        """Return a copy with every match taken out."""
+        # Going by chunks keeps the list of pieces short.
+        chunks = (unwanted.sub(b"", chunk.data) for chunk in self.iter_chunks())
+        return self.with_data(b"".join(chunks))
 
-    def require_few_lines(self) -> None:
-        """For the formats whose readers keep a few numbers about every line."""
-        if len(self.data) > MOST_LINES and self.data.count(b"\n") > MOST_LINES:
-            raise InputError(f"{self.where} is over this format's limit of {MOST_LINES:,} lines")
-
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The offset and the stripped text of each line that is not blank."""
-        for match in _LINE.finditer(self.data):
+    def iter_lines(self) -> Iterator[str]:
+        """Yield each line that is not blank, stripped."""
+        for match in _NONEMPTY_LINE.finditer(self.data):
             if line := string(match[0]).strip():
-                yield match.start(), line
+                yield line
 
-    def hash_lines(self) -> Iterator[tuple[int, bytes]]:
-        """The number and the stripped bytes of each line that starts with #."""
-        if len(self.data) > _MOST_HASH_LINES and self.data.count(b"#") > _MOST_HASH_LINES:
-            raise InputError(f"{self.where} is over the limit of {_MOST_HASH_LINES:,} # lines")
+    def iter_hash_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Yield the line number and the stripped bytes of each line that starts with #."""
+        if len(self.data) > _MAX_HASH_LINES and self.data.count(b"#") > _MAX_HASH_LINES:
+            raise InputError(f"{self.where} is over the limit of {_MAX_HASH_LINES:,} # lines")
         if b"#" not in self.data:
             return
-        number, counted = self.first_line, 0
         # The search stops with the last such line, since megabytes of cells may follow it.
-        end = self.data.find(b"\n", self.data.rfind(b"#"))
-        for match in HASH_LINE.finditer(self.data, 0, len(self.data) if end < 0 else end):
-            number, counted = number + self.data.count(b"\n", counted, match.start()), match.start()
-            yield number, match[0].strip()
+        stop = find_line_end(self.data, self.data.rfind(b"#"))
+        line_number = self.first_line
+        counted_to = 0
+        for match in HASH_LINE.finditer(self.data, 0, stop):
+            line_number += self.data.count(b"\n", counted_to, match.start())
+            counted_to = match.start()
+            yield line_number, match[0].strip()
 
-    def chunks(self) -> Iterator["Text"]:
-        """Whole lines, few enough at a time for numpy's temporaries to stay in the cache."""
-        start, line = 0, self.first_line
+    def iter_chunks(self) -> Iterator["Text"]:
+        """Yield whole lines, few enough at a time for numpy's temporaries to stay in the cache."""
+        start = 0
+        line_number = self.first_line
         while start < len(self.data):
-            stop = self.data.find(b"\n", start + _CHUNK) + 1 or len(self.data)
-            yield Text(self.data[start:stop], self.where, self.tell, line)
-            start, line = stop, line + self.data.count(b"\n", start, stop)
+            stop = self.data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(self.data)
+            yield Text(self.data[start:stop], self.where, self.warn, line_number)
+            line_number += self.data.count(b"\n", start, stop)
+            start = stop
 
-    def place(self, offset: int) -> str:
-        return self.line_place(self.line_at(offset))
+    def find_byte_not_in(self, allowed: bytes) -> int | None:
+        """Return the offset of the first byte that is not one of these, or None."""
+        others = self.data.translate(None, allowed)
+        return self.data.find(others[:1]) if others else None
 
-    def line_place(self, number: int) -> str:
-        return f"{self.where}, line {number}"
+    def is_one_line(self) -> bool:
+        """Return whether there is only one line, as when the line breaks were lost in pasting."""
+        return b"\n" not in self.data.strip()
 
-    def line_error(self, number: int, message: str) -> InputError:
-        return InputError(f"{self.line_place(number)}: {message}")
+    def check_line_limit(self) -> None:
+        """Refuse too many lines, for a reader that keeps a few numbers about every line."""
+        if len(self.data) > MAX_LINES and self.data.count(b"\n") > MAX_LINES:
+            raise InputError(f"{self.where} is over this format's limit of {MAX_LINES:,} lines")
 
-    def line_notice(self, number: int, message: str) -> None:
-        self.tell(f"{self.line_place(number)}: {message}")
+    def line_number_at(self, offset: int) -> int:
+        """Return the number of the line that holds this offset."""
+        return self.first_line + self.data.count(b"\n", 0, offset)
 
-    def error(self, offset: int, message: str) -> InputError:
-        return self.line_error(self.line_at(offset), message)
+    def location(self, offset: int) -> str:
+        """Return the file and line of this offset for a message, such as "a.rle, line 3"."""
+        return self.line_location(self.line_number_at(offset))
 
-    def notice(self, offset: int, message: str) -> None:
-        self.line_notice(self.line_at(offset), message)
+    def line_location(self, line_number: int) -> str:
+        """Return the file and this line number for a message."""
+        return f"{self.where}, line {line_number}"
+
+    def error_at(self, offset: int, message: str) -> InputError:
+        """Return an error, for the caller to raise, that names the line of this offset."""
+        return self.error_on_line(self.line_number_at(offset), message)
+
+    def error_on_line(self, line_number: int, message: str) -> InputError:
+        """Return an error, for the caller to raise, that names this line."""
+        return InputError(f"{self.line_location(line_number)}: {message}")
+
+    def warn_at(self, offset: int, message: str) -> None:
+        """Give a warning that names the line of this offset."""
+        self.warn(f"{self.location(offset)}: {message}")
 
     def quote_character(self, offset: int) -> str:
-        return quoted(string(self.data[offset : offset + 4])[:1])
+        """Return the character at this offset, quoted for a message."""
+        return quoted(string(self.data[offset : offset + _MAX_CHARACTER_BYTES])[:1])
 
     def quote_line(self, offset: int) -> str:
-        start = self.data.rfind(b"\n", 0, offset) + 1
-        return quoted(string(self.data[start : start + 400]).partition("\n")[0].strip(), 40)
-
-    def first_outside(self, allowed: bytes) -> int | None:
-        """The offset of the first byte that is not one of these."""
-        strays = self.data.translate(None, allowed)
-        return self.data.find(strays[:1]) if strays else None
+        """Return the start of the line that holds this offset, quoted for a message."""
+        start = find_line_start(self.data, offset)
+        line = string(self.data[start : start + _MAX_QUOTED_BYTES]).partition("\n")[0]
+        return quoted(line.strip(), MAX_QUOTED_CHARACTERS)
 
 
-def string(data: bytes) -> str:
-    return data.decode(errors="replace")
-
-
-# A file's bytes as plain text, unless they are no text at all.
-
-
-def decoded(source: bytes | str, where: str, tell: Tell = notice) -> Text:
+def decoded(source: bytes | str, where: str, warn: Tell = notice) -> Text:
+    """Turn a file's bytes or a string into a `Text` with no look-alikes, or refuse binary data."""
     characters, is_unicode = decode(source)
     if not is_unicode:
-        tell(LeftOut("the encoding of the comments"))
-    data = plain(characters.replace("\f", " ").replace("\v", " ")).encode(errors="replace")
-    text = Text(data, where, tell)
-    if b"\0" in data:
-        raise text.error(
-            data.find(b"\0"),
+        warn(LeftOut("the encoding of the comments"))
+    characters = plain(characters.replace("\f", " ").replace("\v", " "))
+    text = Text(characters.encode(errors="replace"), where, warn)
+    if b"\0" in text.data:
+        raise text.error_at(
+            text.data.find(b"\0"),
             "there is a NUL byte here, so this is neither text nor a PNG, GIF, BMP or .npy file; "
             "if it should be text, save it as UTF-8, with no NUL",
         )
     return text
 
 
-# Many decimal numbers at once, to and from text.
-
-_NUMBER = rb"[-+]?[0-9]{1,18}"
-
-
-def spell_numbers(numbers: Ints, endings: NDArray[np.uint8], *, least: int | None = None) -> bytes:
-    """Each number and then its one-character ending. Numbers under `least` are left unsaid."""
-    if not len(numbers):
-        return b""
-    rest = np.abs(numbers)
-    rest = rest.astype(np.min_scalar_type(int(rest.max())))
-    signed = bool(numbers.min() < 0)
-    # A row for each number, right-aligned, where the zero bytes are padding.
-    table = np.zeros((len(numbers), signed + len(str(rest.max())) + 1), np.uint8)
-    table[:, -1] = endings
-    shown = np.ones(len(numbers), bool) if least is None else numbers >= least
-    for column in range(table.shape[1] - 2, signed - 1, -1):
-        higher = rest // 10
-        table[:, column] = ((rest - 10 * higher).astype(np.uint8) + ord("0")) * shown
-        rest, shown = higher, higher > 0
-    if signed:
-        table[:, 0] = (numbers < 0) * ord("-")
-    return table.tobytes().translate(None, b"\0")
+def string(data: bytes) -> str:
+    """Decode some of a `Text`'s bytes, which may have been cut in the middle of a character."""
+    return data.decode(errors="replace")
 
 
-def spell_table(table: Ints) -> bytes:
-    """A line for each row, with blanks between its numbers."""
-    endings = np.full(table.shape, ord(" "), np.uint8)
-    endings[:, -1] = ord("\n")
-    return spell_numbers(table.ravel(), endings.ravel())
+def find_line_start(data: bytes, offset: int) -> int:
+    """Return the offset at which the line that holds `offset` starts."""
+    return data.rfind(b"\n", 0, offset) + 1
 
 
-def read_table(text: Text, columns: int, expected: str) -> Ints:
-    """Lines of `columns` whole numbers each, as [line, column]. Blank lines are skipped."""
-    line = rb"[ \t]*+(?:%s(?:[ \t]++%s){%d}[ \t]*+)?" % (_NUMBER, _NUMBER, columns - 1)
-    good = re.match(rb"(?>%s(?:\n|\Z))*+" % line, text.data)
-    if good and good.end() < len(text.data):
-        raise text.error(good.end(), f"{text.quote_line(good.end())} is not {expected}")
-    return np.fromstring(text.data.strip(), np.int64, sep=" ").reshape(-1, columns)
-
-
-# Cells drawn as rows of characters, which .cells files, plain boards and Life 1.05 share.
-
-_BATCH = 2**19
+def find_line_end(data: bytes, offset: int) -> int:
+    """Return the offset of the first line break from `offset` on, or else the data's length."""
+    end = data.find(b"\n", offset)
+    return len(data) if end < 0 else end
 
 
 def line_spans(data: bytes) -> tuple[Ints, Ints]:
-    """Where each line starts, and its length."""
+    """Return the offset and the length of every line."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     if not data.endswith(b"\n"):
         ends = np.append(ends, len(data))
@@ -182,26 +173,86 @@ def line_spans(data: bytes) -> tuple[Ints, Ints]:
     return starts, ends - starts
 
 
-def live_cells(data: bytes, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """The column and the line of every `*`, in batches, since one line may be very long."""
-    for first in range(0, len(data), _BATCH):
-        stars = first + np.flatnonzero(np.frombuffer(data, np.uint8)[first:][:_BATCH] == ord("*"))
-        counts = np.diff(np.searchsorted(stars, starts), append=len(stars))
-        lines = np.repeat(np.arange(len(starts)), counts)
-        yield stars - starts[lines], lines
+# Many decimal numbers at once, to and from text.
+
+
+def format_numbers(
+    numbers: Ints, suffixes: NDArray[np.uint8], *, omit_below: int | None = None
+) -> bytes:
+    """Write each number in decimal, followed by its one-character suffix.
+
+    Of a number under `omit_below`, only the suffix is written.
+    """
+    if not len(numbers):
+        return b""
+    remaining = np.abs(numbers)
+    remaining = remaining.astype(np.min_scalar_type(int(remaining.max())))
+    sign_width = 1 if numbers.min() < 0 else 0
+    # A row for each number, right-aligned, where the zero bytes are padding.
+    table = np.zeros((len(numbers), sign_width + len(str(remaining.max())) + 1), np.uint8)
+    table[:, -1] = suffixes
+    has_digit = np.ones(len(numbers), bool) if omit_below is None else numbers >= omit_below
+    for column in range(table.shape[1] - 2, sign_width - 1, -1):
+        higher = remaining // 10
+        digits = (remaining - 10 * higher).astype(np.uint8) + ord("0")
+        table[:, column] = digits * has_digit  # Multiplying by a mask is faster than np.where.
+        remaining = higher
+        has_digit = higher > 0
+    if sign_width:
+        table[:, 0] = (numbers < 0) * ord("-")
+    return table.tobytes().translate(None, b"\0")
+
+
+def format_table(table: Ints) -> bytes:
+    """Write a line for each row of the table, with spaces between its numbers."""
+    suffixes = np.full(table.shape, ord(" "), np.uint8)
+    suffixes[:, -1] = ord("\n")
+    return format_numbers(table.ravel(), suffixes.ravel())
+
+
+def read_table(text: Text, columns: int, expected: str) -> Ints:
+    """Parse lines of `columns` whole numbers each, as [line, column], skipping blank lines.
+
+    `expected` describes a valid line, for the message about one that is not.
+    """
+    valid_line = rb"[ \t]*+(?:%s(?:[ \t]++%s){%d}[ \t]*+)?" % (_INT64, _INT64, columns - 1)
+    valid_lines = re.match(rb"(?>%s(?:\n|\Z))*+" % valid_line, text.data)
+    if valid_lines and valid_lines.end() < len(text.data):
+        offset = valid_lines.end()
+        raise text.error_at(offset, f"{text.quote_line(offset)} is not {expected}")
+    return np.fromstring(text.data.strip(), np.int64, sep=" ").reshape(-1, columns)
+
+
+# Cells drawn as rows of characters, as in .cells files, plain boards and Life 1.05.
+
+
+def iter_live_cells(data: bytes, line_starts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the column and the line index of every `*`, in batches, as a line may be very long."""
+    for first in range(0, len(data), _SEARCH_BATCH_BYTES):
+        batch = np.frombuffer(data, np.uint8)[first : first + _SEARCH_BATCH_BYTES]
+        stars = first + np.flatnonzero(batch == ord("*"))
+        stars_per_line = np.diff(np.searchsorted(stars, line_starts), append=len(stars))
+        lines = np.repeat(np.arange(len(line_starts)), stars_per_line)
+        yield stars - line_starts[lines], lines
 
 
 def write_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
+    """Yield the rows of a two-state pattern as lines of these two characters."""
     characters = bytes.maketrans(b"\0\1", dead + alive)
-    for cells in strips(pattern, drawn_frame(pattern)):
-        lines = np.pad(cells, ((0, 0), (0, 1)), constant_values=ord("\n"))
-        yield lines.tobytes().translate(characters)
+    for cells in iter_strips(pattern, dense_frame(pattern)):
+        yield _join_rows(cells).translate(characters)
 
 
 def state_rows(pattern: Snapshot) -> Iterator[bytes]:
-    """For people to read: _ for state 0, and else its number, in columns of one width."""
+    """Yield the rows for people to read, in columns of one width: _ or the state's number."""
     width = len(str(pattern.rule.states - 1))
-    width += width > 1
+    if width > 1:
+        width += 1  # Longer numbers need a space between them.
     names = np.array([f"{state or '_':>{width}}" for state in range(256)], f"S{width}")
-    for states in strips(pattern, drawn_frame(pattern)):
-        yield np.pad(names[states].view(np.uint8), ((0, 0), (0, 1)), constant_values=10).tobytes()
+    for states in iter_strips(pattern, dense_frame(pattern)):
+        yield _join_rows(names[states].view(np.uint8))
+
+
+def _join_rows(rows: NDArray[np.uint8]) -> bytes:
+    """Return the array's bytes, with a line break after each row."""
+    return np.pad(rows, ((0, 0), (0, 1)), constant_values=ord("\n")).tobytes()

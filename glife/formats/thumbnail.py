@@ -1,4 +1,4 @@
-"""Small pictures of patterns of any size, made without a GPU."""
+"""Drawing small pictures of patterns of any size, without a GPU."""
 
 import io
 import math
@@ -16,93 +16,122 @@ from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.core.trees.nodes import LEAF
 
-_LARGEST_CELL = 16
-_FAINTEST = 96  # Of a pixel with any life in it, so that a lone glider shows.
-_MARK = 64  # Of a dead cell of a History or Super rule, which is fainter than any life.
-_PNG_SIDE = 400
-_GROUND, _INK = np.array([14, 17, 23]), np.array([235, 240, 245])
+_MAX_CELL_PIXELS = 16
+_MIN_CELL_PIXELS_FOR_GRID = 6  # From here a line between the cells lets them be counted.
+_MARGIN_CELLS = 2  # One on each side.
+_MAX_PNG_PIXELS = 400  # A side.
+_BLOCKS_PER_CHUNK = 2**8  # When every cell is counted singly. Larger squares allow more.
+
+_MAX_SHADE = 255
+_MIN_LIVE_SHADE = 96  # Of a pixel with any life in it, so that a lone glider shows.
+_HISTORY_MARK_SHADE = 64  # Of a dead cell of a History or Super rule: fainter than any life.
+_BACKGROUND_RGB = np.array([14, 17, 23])
+_LIVE_RGB = np.array([235, 240, 245])
 
 
 def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
-    """How much life each pixel covers, from 0 to 255, with the pattern fitted and centred."""
-    width, height = whole_number(width, "a width", 1), whole_number(height, "a height", 1)
+    """Draw the pattern fitted and centred in an array of shades, from 0 for no life to 255."""
+    width = whole_number(width, "a width", 1)
+    height = whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
-    if box := pattern.bounds:
-        if box.width <= width and box.height <= height:
-            drawn = _enlarged(shaded(pattern, box), width, height)
-        else:
-            drawn = _shrunk(pattern.cells, box, width, height)
-            if has_history(pattern.rule):
-                drawn = np.maximum(drawn.clip(max=_MARK), _shrunk(pattern.live, box, width, height))
-        top, left = (height - drawn.shape[0]) // 2, (width - drawn.shape[1]) // 2
-        picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
+    box = pattern.bounds
+    if not box:
+        return picture
+    if box.width <= width and box.height <= height:
+        drawn = _enlarge(shaded(pattern, box), width, height)
+    else:
+        drawn = _draw_density(pattern.cells, box, width, height)
+        if has_history(pattern.rule):
+            live = _draw_density(pattern.live, box, width, height)
+            drawn = np.maximum(drawn.clip(max=_HISTORY_MARK_SHADE), live)
+    top = (height - drawn.shape[0]) // 2
+    left = (width - drawn.shape[1]) // 2
+    picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
     return picture
 
 
 def shaded(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
-    """A shade for each cell: 255 for state 1, or any live state of History, and less for others."""
-    shades = np.linspace(255, _FAINTEST, pattern.rule.states - 1).round()
+    """Return a shade for each cell in `rect`.
+
+    It is 0 for state 0, 255 for state 1 or any live state of a History rule, and less for others.
+    """
+    shades = np.linspace(_MAX_SHADE, _MIN_LIVE_SHADE, pattern.rule.states - 1).round()
     if has_history(pattern.rule):
-        shades = np.resize([255, _MARK], len(shades))
+        shades = np.resize([_MAX_SHADE, _HISTORY_MARK_SHADE], len(shades))
     return np.append(0, shades).astype(np.uint8)[pattern.states(rect)]
 
 
 def preview_png(pattern: Snapshot) -> bytes:
-    """A picture for a notebook, in the shape of the pattern."""
+    """Return a small PNG in the shape of the pattern, for a notebook to show."""
     from PIL import Image
 
     _, _, width, height = pattern.bounds or (0, 0, 1, 1)
-    scale = min(_LARGEST_CELL, _PNG_SIDE / (max(width, height) + 2))
-    scale = int(scale) or scale
-    sides = (max(round((side + 2) * scale), _LARGEST_CELL) for side in (width, height))
-    image = Image.fromarray(preview(pattern, *sides))
-    image.putpalette(np.linspace(_GROUND, _INK, 256).round().astype(np.uint8).tobytes())
-    image.save(png := io.BytesIO(), "PNG")
+    scale = min(_MAX_CELL_PIXELS, _MAX_PNG_PIXELS / (max(width, height) + _MARGIN_CELLS))
+    if scale >= 1:
+        scale = int(scale)
+    sides = (round((side + _MARGIN_CELLS) * scale) for side in (width, height))
+    image = Image.fromarray(preview(pattern, *(max(side, _MAX_CELL_PIXELS) for side in sides)))
+    palette = np.linspace(_BACKGROUND_RGB, _LIVE_RGB, _MAX_SHADE + 1).round()
+    image.putpalette(palette.astype(np.uint8).tobytes())
+    png = io.BytesIO()
+    image.save(png, "PNG")
     return png.getvalue()
 
 
-def _enlarged(cells: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
-    size = max(1, min(width // (cells.shape[1] + 2), height // (len(cells) + 2), _LARGEST_CELL))
-    cell = np.ones((size, size), np.uint8)
-    if size >= 6:  # Room for a line between cells, so that they can be counted.
-        cell[-1] = cell[:, -1] = 0
-    return np.kron(cells, cell).astype(np.uint8)
+def _enlarge(shades: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    """Draw each cell as a square of pixels, as large as fits in `width` by `height`."""
+    rows, columns = shades.shape
+    largest_fit = min(width // (columns + _MARGIN_CELLS), height // (rows + _MARGIN_CELLS))
+    side = max(1, min(largest_fit, _MAX_CELL_PIXELS))
+    cell = np.ones((side, side), np.uint8)
+    if side >= _MIN_CELL_PIXELS_FOR_GRID:
+        cell[-1] = 0
+        cell[:, -1] = 0
+    return np.kron(shades, cell).astype(np.uint8)
 
 
-def _shrunk(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
-    cells_a_pixel = max(box.width / width, box.height / height)
-    side, pieces = _counted(cells, cells_a_pixel)
+def _draw_density(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
+    """Shrink `box` to fit in `width` by `height`, shading each pixel by its density of cells."""
+    cells_per_pixel = max(box.width / width, box.height / height)
+    side, chunks = _count_by_square(cells, cells_per_pixel)
 
-    def pixels(corners: Ints, start: int, count: int) -> Ints:
-        return ((corners + side // 2 - start) / cells_a_pixel).astype(np.int64).clip(0, count - 1)
+    def pixel_indices(corners: Ints, start: int, pixel_count: int) -> Ints:
+        centres = corners + side // 2 - start
+        return (centres / cells_per_pixel).astype(np.int64).clip(0, pixel_count - 1)
 
-    across = max(1, min(width, round(box.width / cells_a_pixel)))
-    down = max(1, min(height, round(box.height / cells_a_pixel)))
-    live = np.zeros(down * across)
-    for xs, ys, counts in pieces:
-        places = pixels(ys, box.y, down) * across + pixels(xs, box.x, across)
-        np.add.at(live, places, counts.astype(np.float64))
+    columns = max(1, min(width, round(box.width / cells_per_pixel)))
+    rows = max(1, min(height, round(box.height / cells_per_pixel)))
+    populations = np.zeros(rows * columns)
+    for xs, ys, counts in chunks:
+        pixels = pixel_indices(ys, box.y, rows) * columns + pixel_indices(xs, box.x, columns)
+        np.add.at(populations, pixels, counts.astype(np.float64))
     # Pixels cover unequal numbers of squares, which would show as a plaid if left in.
-    shares = [
-        _squares_a_pixel(start, length, side, cells_a_pixel, count)
-        for start, length, count in ((box.y, box.height, down), (box.x, box.width, across))
-    ]
-    density = live.reshape(down, across) / np.outer(*shares)
-    shade = _FAINTEST + (255 - _FAINTEST) * np.sqrt(density / (density.max() or 1))
-    return np.where(density > 0, shade.round(), 0).astype(np.uint8)
+    squares_down = _squares_per_pixel(box.y, box.height, side, cells_per_pixel, rows)
+    squares_across = _squares_per_pixel(box.x, box.width, side, cells_per_pixel, columns)
+    density = populations.reshape(rows, columns) / np.outer(squares_down, squares_across)
+    brightness = np.sqrt(density / (density.max() or 1))
+    shades = _MIN_LIVE_SHADE + (_MAX_SHADE - _MIN_LIVE_SHADE) * brightness
+    return np.where(density > 0, shades.round(), 0).astype(np.uint8)
 
 
-def _counted(cells: Cells, widest: float) -> tuple[int, Iterable[tuple[Ints, Ints, NDArray[Any]]]]:
-    """The side of some squares, and in pieces the corner and the population of each."""
-    if isinstance(cells, Tree) and widest >= LEAF:
-        side = 2 ** int(math.log2(widest))
+def _count_by_square(
+    cells: Cells, max_side: float
+) -> tuple[int, Iterable[tuple[Ints, Ints, NDArray[Any]]]]:
+    """Count the cells in a grid of squares that are at most `max_side` wide.
+
+    Return the squares' side, and chunks of the x, the y and the population of each square.
+    """
+    if isinstance(cells, Tree) and max_side >= LEAF:
+        side = 2 ** int(math.log2(max_side))
         return side, [cells.counts(side)]
-    side = next((side for side in (BLOCK, 8) if widest >= side), 1)
-    return side, (part.counts(side) for part in cells.blocks().chunks(2**8 * side))
+    side = next((side for side in (BLOCK, 8) if max_side >= side), 1)
+    return side, (chunk.counts(side) for chunk in cells.blocks().chunks(_BLOCKS_PER_CHUNK * side))
 
 
-def _squares_a_pixel(
-    start: int, length: int, side: int, cells_a_pixel: float, count: int
+def _squares_per_pixel(
+    start: int, length: int, side: int, cells_per_pixel: float, pixel_count: int
 ) -> NDArray[np.float64]:
-    edges = start + np.append(np.arange(count) * cells_a_pixel, max(length, count * cells_a_pixel))
+    """Return how many squares have their centres in each pixel along one axis, but at least 1."""
+    last_edge = max(length, pixel_count * cells_per_pixel)
+    edges = start + np.append(np.arange(pixel_count) * cells_per_pixel, last_edge)
     return np.diff(np.ceil((edges - side // 2) / side)).clip(min=1).astype(np.float64)

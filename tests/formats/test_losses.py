@@ -289,7 +289,7 @@ def small_limit(monkeypatch):
     """Files of 2,000 bytes stand for those of 1 GiB."""
     for module in (reading, writing):
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 2000)
-    monkeypatch.setattr(rle, "_PIECE", 101)
+    monkeypatch.setattr(rle, "_LARGE_FILE_CHUNK_BYTES", 101)
 
 
 @pytest.mark.usefixtures("small_limit")

@@ -20,8 +20,8 @@ def picture(pixels, kind="PNG", **options):
     return file.getvalue()
 
 
-def painted(ground, ink):
-    return np.array([ground, ink], np.uint8)[DRAWN]
+def painted(background, ink):
+    return np.array([background, ink], np.uint8)[DRAWN]
 
 
 def array_file(array):

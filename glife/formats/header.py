@@ -1,0 +1,212 @@
+"""Reading and writing what a file says besides its cells: metadata, rule, board and extent."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from glife.core import (
+    LIFE,
+    Cells,
+    Label,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    centred,
+    parse_rule,
+    rule_string,
+)
+from glife.core.placement import clipped_to_board
+from glife.core.rect import as_rect
+from glife.core.rule import Spelled, board_of
+from glife.formats.base import InputFile, ReadOptions
+from glife.system import InputError, quoted, require_force
+
+MAX_COMMENT_LINES = 100_000
+_MAX_COMMENT_LENGTH = 2000  # Golly reads the rest of a very long comment as cells.
+
+# A capital mark may run into its text, unless that makes a word such as #Note.
+_NAME_MARK = re.compile(r"#[Nn](\s|$)|#N[^a-z]")
+_AUTHOR_MARK = re.compile(r"#[Oo](\s|$)|#O[^a-z]")
+_COMMENT_MARK = re.compile(r"^#([CD]|[cdNnOo](?=\s|$))?")
+RULE_MARK = re.compile(r"#R(?![a-z]{3})|#r\s")  # In Life 1.05, Life 1.06 and macrocell.
+_EXTENT_LINE = re.compile(  # `#X x y width height`
+    r"#X (-?[0-9]{1,16}) (-?[0-9]{1,16}) ([1-9][0-9]{0,15}) ([1-9][0-9]{0,15})"
+)
+_GENERATION = re.compile(r"[-+]?[0-9][0-9,]{0,999}")  # A number that may have commas.
+_HISTORY_OR_SUPER_SUFFIX = re.compile(r"(?i).(history|super)\s*(:|$)")
+_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\x7f]")
+
+
+@dataclass
+class PatternBuilder:
+    """Gathers what a file says besides its cells, and then makes the pattern from the cells.
+
+    A `location`, here and in the readers, is a prefix for messages, such as "a.rle, line 3".
+    """
+
+    file: InputFile
+    options: ReadOptions
+    name: str = ""
+    author: str = ""
+    comments: list[str] = field(default_factory=list)
+    generation: int = 0
+    rule: str = ""  # The file's own rule string, not yet parsed.
+    rule_location: str = ""
+    extent: Rect | None = None
+
+    def __post_init__(self) -> None:
+        self.rule, self.rule_location = self.options.stated_rule
+
+    def add_hash_line(self, line: str) -> None:
+        """Take a line that starts with #: #N is the name, #O the author, and the rest comments."""
+        if _NAME_MARK.match(line) and not self.name:
+            self.name = line[2:].strip()
+        elif _AUTHOR_MARK.match(line) and not self.author:
+            self.author = line[2:].strip()
+        else:
+            self.add_comment(_COMMENT_MARK.sub("", line))
+
+    def add_comment(self, text: str) -> None:
+        """Add a line of comment, given without its mark."""
+        if len(self.comments) >= MAX_COMMENT_LINES:
+            raise InputError(
+                f"{self.file.where} is over the limit of {MAX_COMMENT_LINES:,} comment lines"
+            )
+        self.comments.append(text.removeprefix(" ").rstrip())
+
+    def set_rule(self, rule: str, location: str) -> None:
+        """Record the file's rule string, unless it is blank."""
+        if rule.strip():
+            self.rule = rule.strip()
+            self.rule_location = location
+
+    def set_generation(self, digits: str, location: str) -> None:
+        """Parse and record the file's generation."""
+        if not _GENERATION.fullmatch(digits):
+            raise InputError(
+                f"{location}: {quoted(digits)} is not a generation; write one like 100"
+            )
+        self.generation = int(digits.replace(",", ""))
+
+    def read_extent_line(self, line: str) -> bool:
+        """Record the extent if this is a line from `format_extent_line`. Return whether it is."""
+        found = _EXTENT_LINE.fullmatch(line)
+        if found:
+            self.extent = as_rect([int(number) for number in found.groups()], "an extent")
+        return bool(found)
+
+    def resolve_rule(self) -> Spelled:
+        """Return the rule to run and its board: the caller's, or else the file's."""
+        override = self.options.rule
+        if isinstance(override, Rule):
+            return Spelled(override, self._file_topology())
+        if override is not None:
+            return parse_rule(override, self.options.shelves)
+        try:
+            return parse_rule(self.rule or "Life", self.options.shelves)
+        except InputError as error:
+            raise InputError(f"{self.rule_location}: {error}") from None
+
+    @property
+    def is_multistate(self) -> bool:
+        """Whether the rule to run has more than two states."""
+        return self.resolve_rule().rule.states > 2
+
+    @property
+    def drops_history_marks(self) -> bool:
+        """Whether a History or Super file is read under a two-state rule, by its odd states."""
+        return bool(_HISTORY_OR_SUPER_SUFFIX.search(self.rule)) and not self.is_multistate
+
+    def check_states(self, states: set[int], location: str) -> None:
+        """Refuse states that the rule lacks, and warn of any history marks that are dropped."""
+        rule = self.resolve_rule().rule
+        highest = max(states, default=0)
+        if self.drops_history_marks:
+            if highest > 1:
+                self.file.warn(f"under {rule}, only the live cells of {self.file.where} are read")
+        elif highest >= rule.states == 2:
+            raise InputError(
+                f"{location}: a cell has state {highest}, but {rule} has only dead and alive; "
+                "if the states are history marks, give --rule LifeHistory"
+            )
+        elif highest >= rule.states:
+            raise InputError(
+                f"{location}: a cell has state {highest}, but {rule} has only 0 to "
+                f"{rule.states - 1}"
+            )
+
+    def refuse_truncated_file(self, message: str) -> None:
+        """Refuse a file that is cut short, or only warn of it if the options force reading."""
+        require_force(self.options.force, message, "fetch the whole file", self.file.warn)
+
+    def build(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
+        """Make the pattern from cells that are already at their final coordinates.
+
+        The file's own board clips them, as in Golly. Fitting them to any other is the caller's job.
+        """
+        rule, topology = self.resolve_rule()
+        metadata = Label(self.name, self.author, tuple(self.comments))
+        pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, metadata)
+        with suppress(InputError):  # The caller's rule may replace one that cannot be read.
+            if topology == self._file_topology():
+                return clipped_to_board(pattern, topology, self.file.warn, force=True)
+        return pattern
+
+    def build_at_default_corner(self, cells: Cells, width: int, height: int) -> Snapshot:
+        """Make the pattern from cells drawn at (0, 0), for a file with a size but no position."""
+        x, y = default_corner(self.resolve_rule().topology, width, height)
+        extent = Rect(x, y, width, height) if width and height else None
+        return self.build(cells.moved(x, y), extent)
+
+    def _file_topology(self) -> Topology:
+        try:
+            return board_of(self.rule)
+        except InputError as error:
+            raise InputError(f"{self.rule_location}: {error}") from None
+
+
+def default_corner(topology: Topology, width: int, height: int) -> tuple[int, int]:
+    """Return where Golly puts the top-left corner of data that has this size and no position.
+
+    The data is centred on a board that it fits, and otherwise starts at the board's corner.
+    """
+    fits = 0 < width <= (topology.width or width) and 0 < height <= (topology.height or height)
+    if not (topology.bounded and fits):
+        width, height = topology.width, topology.height
+    return centred(width, height)[:2]
+
+
+def format_rule_line(pattern: Snapshot, prefix: str) -> bytes:
+    """Return a line with the rule and board after `prefix`, or nothing for Life on the plane."""
+    if pattern.rule == LIFE and not pattern.topology.bounded:
+        return b""
+    return f"{prefix}{rule_string(pattern.rule, pattern.topology)}\n".encode()
+
+
+def format_extent_line(pattern: Snapshot) -> bytes:
+    """Return a #X line, for a format that has no extent, or nothing if there are no margins."""
+    frame = pattern.frame
+    if not (frame and pattern.extent_with_margins):
+        return b""
+    return f"#X {frame.x} {frame.y} {frame.width} {frame.height}\n".encode()
+
+
+def format_metadata(metadata: Label, name_mark: str, author_mark: str, comment_mark: str) -> bytes:
+    """Return lines with the name, author and comments behind these marks.
+
+    Line breaks, control characters and long lines are dealt with, so that no text can become data.
+    """
+    marked_texts = []
+    for mark, text in ((name_mark, metadata.name), (author_mark, metadata.author)):
+        if text.strip():
+            marked_texts.append((mark, _LINE_BREAK.sub(" ", text).strip()))
+    for comment in metadata.comments:
+        marked_texts += [(comment_mark, line) for line in _LINE_BREAK.split(comment)]
+    lines = []
+    for mark, text in marked_texts:
+        for start in range(0, len(text) or 1, _MAX_COMMENT_LENGTH):
+            line = f"{mark} {text[start : start + _MAX_COMMENT_LENGTH]}".rstrip()
+            lines.append(_CONTROL_CHARACTER.sub(" ", line) + "\n")
+    return "".join(lines).encode(errors="replace")
