@@ -14,14 +14,17 @@ _CODE_PAGES = ["cp1252", "latin_1"]
 # What a program on Windows makes when it writes CR LF in text mode. It ends one line, not two.
 _DOUBLED_LINE_END = "\r\r\n"
 _BYTE_ORDER_MARK = "\ufeff"
-_DOS_END_OF_FILE = "\x1a"
+_END_PADDING = "\0\x1a"  # NUL, and DOS's end-of-file mark.
+# UTF-16 with no byte order mark also fits ASCII, as which it has a NUL beside every character.
+_UNMARKED_UTF_16_START = re.compile(r"\0?[^\0]\0[^\0]")
 
 # The characters that are given to NFKC: spaces, the no-break hyphen, the ellipsis and full-width
 # ASCII. On a whole text it would also change a board's title, turning "5²" into "52".
 _NFKC_CHARACTERS = "\xa0\u2000-\u200a\u202f\u205f\u3000\u2011\u2026\uff01-\uff5e"
-# The look-alikes that NFKC leaves alone: invisible marks, line separators, dashes and quotes.
+# The look-alikes that NFKC leaves alone: invisible marks, separators, dashes and quotes.
 _OTHER_LOOK_ALIKES = {
     **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
+    "\N{OGHAM SPACE MARK}": " ",
     **dict.fromkeys("\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\u2010\u2013\u2212", "-"),
     **dict.fromkeys("\u201c\u201d", '"'),
@@ -40,7 +43,7 @@ class DecodedText(NamedTuple):
 
 
 def decode(source: bytes | str) -> DecodedText:
-    """Decode a file, ending every line with LF and dropping a byte order mark or DOS end mark."""
+    """Decode a file, ending every line with LF and dropping a byte order mark and any padding."""
     if isinstance(source, str):
         text = source
         is_unicode = True
@@ -58,10 +61,12 @@ def decode(source: bytes | str) -> DecodedText:
         assert match is not None  # Latin-1 always fits.
         text = str(match)
         is_unicode = match.encoding in _UNICODE_ENCODINGS
+    if _UNMARKED_UTF_16_START.match(text):
+        text = text.replace("\0", "")
     if "\r" in text:  # This test is far faster than a search that finds nothing.
         universal_newlines = io.IncrementalNewlineDecoder(None, translate=True)
         text = universal_newlines.decode(text.replace(_DOUBLED_LINE_END, "\n"), final=True)
-    return DecodedText(text.removeprefix(_BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE), is_unicode)
+    return DecodedText(text.removeprefix(_BYTE_ORDER_MARK).rstrip(_END_PADDING), is_unicode)
 
 
 def decode_text(source: bytes | str) -> str:

@@ -31,6 +31,9 @@ SAVED = {
     "utf-8 mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
+    "utf-16 big-endian, unmarked": lambda text: text.encode("utf-16-be"),
+    "padded with nul": "{}\0\0\0".format,
     "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "indented": each_line("    {}\n"),
@@ -100,7 +103,7 @@ def test_a_boards_title_keeps_its_characters():
 
 
 @pytest.mark.parametrize(
-    "data", ["bo$2bo$3o!".encode("utf-16-le"), b"bo$2bo$3o!\0\0", bytes(range(256))]
+    "data", ["bo$2bo$3o!".encode("utf-32-le"), b"bo$2bo\0\0$3o!", bytes(range(256))]
 )
 def test_a_file_with_nul_bytes_is_refused_with_the_cure(data):
     with pytest.raises(InputError, match=r"line 1: .*neither text nor.*save it as UTF-8"):
