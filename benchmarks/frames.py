@@ -28,40 +28,40 @@ FRESH_GENERATIONS = 4096
 IN_TETRIS = -7_444_480, -5_242_880  # A corner of four metapixels.
 
 
-def frame_times(application, side: int) -> list[float]:
+def frame_times(editor_window, side: int) -> list[float]:
     """From the whole soup in to 32 pixels a cell and out again, circling all the while.
 
     A running soup ends it early, once it is no longer fresh.
     """
-    view, times = application.editor.tab.viewport, []
+    view, times = editor_window.app.editor.tab.viewport, []
     whole = 0.9 * min(view.size) / side
     for number in range(FRAMES):
         turn = 2 * math.pi * number / FRAMES
         zoom = whole * (32 / whole) ** ((1 - math.cos(turn)) / 2)
         radius = min(400 / zoom, side / 8)
         camera = Camera(radius * math.cos(3 * turn), radius * math.sin(3 * turn), zoom)
-        times.append(frame_time(application, camera))
-        if application.editor.tab.engine.generation >= FRESH_GENERATIONS:
+        times.append(frame_time(editor_window, camera))
+        if editor_window.app.editor.tab.engine.generation >= FRESH_GENERATIONS:
             break
     return times
 
 
-def frame_time(application, camera: Camera) -> float:
-    application.editor.tab.viewport.go(camera)
-    application.editor.tab.viewport.arrive()
+def frame_time(editor_window, camera: Camera) -> float:
+    editor_window.app.editor.tab.viewport.go(camera)
+    editor_window.app.editor.tab.viewport.arrive()
     started = time.perf_counter()
-    application.window.dispatch_events()
-    application.frame()
+    editor_window.window.dispatch_events()
+    editor_window.frame()
     return 1000 * (time.perf_counter() - started)
 
 
-def slowest_zoom(application, path: Path) -> list[float]:
+def slowest_zoom(editor_window, path: Path) -> list[float]:
     """Frames of a pan across Tetris, at the power of two that has the highest median."""
-    application.open(read_file(path), run=False)
+    editor_window.open(read_file(path), run=False)
     loading.load(None)
     pans = (
         [
-            frame_time(application, Camera(*IN_TETRIS, 2.0**power).dragged(7 * n, 0))
+            frame_time(editor_window, Camera(*IN_TETRIS, 2.0**power).dragged(7 * n, 0))
             for n in range(21)
         ]
         for power in range(-15, 6)
@@ -70,13 +70,13 @@ def slowest_zoom(application, path: Path) -> list[float]:
 
 
 def open_soup(side: int):
-    from glife.ui.application import Application
+    from glife.ui.pyglet_backend.editor_window import EditorWindow
 
-    application = Application((1280, 720), None, None)
-    application.editor.settings.gallery = True
-    application.open(random_soup(side, side, seed=1), run=False)
-    frame_times(application, side)  # Once unmeasured, to compile the shaders.
-    return application
+    editor_window = EditorWindow((1280, 720), None, None)
+    editor_window.app.editor.settings.gallery = True
+    editor_window.open(random_soup(side, side, seed=1), run=False)
+    frame_times(editor_window, side)  # Once unmeasured, to compile the shaders.
+    return editor_window
 
 
 def report(name: str, times: list[float]) -> tuple[float, float]:
@@ -85,13 +85,13 @@ def report(name: str, times: list[float]) -> tuple[float, float]:
     return median, high
 
 
-def idle_share(application) -> float:
+def idle_share(editor_window) -> float:
     """Of one core, over three untouched seconds."""
     marks = []
     for delay in (2, 5):
         pyglet.clock.schedule_once(lambda _: marks.append(time.process_time()), delay)
     pyglet.clock.schedule_once(lambda _: pyglet.app.exit(), 5.1)
-    application.run()
+    editor_window.run()
     return (marks[1] - marks[0]) / 3
 
 
@@ -101,23 +101,23 @@ def main() -> None:
     side = parser.parse_args().side
     sys.stdout.reconfigure(line_buffering=True)
     require_display()
-    application = open_soup(1024)
-    engine = application.editor.tab.engine
+    editor_window = open_soup(1024)
+    engine = editor_window.app.editor.tab.engine
     print(f"{engine.info.device_name}: {engine.active.kernel}")
-    small, _ = report("1024 x 1024, paused", frame_times(application, 1024))
+    small, _ = report("1024 x 1024, paused", frame_times(editor_window, 1024))
     for path in Path(GIANTS).glob("Tetris*") if GIANTS else ():
-        tetris, _ = report("Tetris, slowest zoom", slowest_zoom(application, path))
+        tetris, _ = report("Tetris, slowest zoom", slowest_zoom(editor_window, path))
         print(f"paused, Tetris / small: {tetris / small:.2f}   {verdict(tetris / small, most=3)}")
-    application.close()
+    editor_window.close()
 
-    application = open_soup(side)
-    editor = application.editor
-    paused, _ = report(f"{side} x {side}, paused", frame_times(application, side))
+    editor_window = open_soup(side)
+    editor = editor_window.app.editor
+    paused, _ = report(f"{side} x {side}, paused", frame_times(editor_window, side))
     editor.tab.pace.change(100)
     editor.tab.session.set_running(True)
     times = []
     while editor.tab.engine.generation < 16:
-        times += frame_times(application, side)
+        times += frame_times(editor_window, side)
     _, running = report(f"{side} x {side}, running", times)
     editor.tab.session.set_running(False)
     speed = 1000 * editor.tab.engine.generation / sum(times)
@@ -125,7 +125,7 @@ def main() -> None:
     print(f"and the longest {max(times):.1f} ms")
     print(f"paused, giant / small: {paused / small:.2f}   {verdict(paused / small, most=2)}")
     print(f"running 95th / paused: {running / paused:.2f}   {verdict(running / paused, most=3)}")
-    print(f"untouched: {idle_share(application):.1%} of a core")
+    print(f"untouched: {idle_share(editor_window):.1%} of a core")
 
 
 if __name__ == "__main__":

@@ -52,20 +52,20 @@ def main() -> None:
     watch("Universe", universe_cycle, lambda: f"{resident_mib():.0f} MiB")
 
     require_display()
-    from glife.ui.application import Application
+    from glife.ui.pyglet_backend.editor_window import EditorWindow
 
-    application = Application((800, 600), None, None)
+    editor_window = EditorWindow((800, 600), None, None)
 
     def editor_cycle() -> None:
-        application.open(Reading(snapshot_of(soup)), run=False)
-        application.editor.tab.engine.step(9)
-        application.frame()
+        editor_window.open(Reading(snapshot_of(soup)), run=False)
+        editor_window.app.editor.tab.engine.step(9)
+        editor_window.frame()
 
     def held() -> str:
-        return f"{resident_mib():.0f} MiB, {sum(gl_objects(application.device))} objects"
+        return f"{resident_mib():.0f} MiB, {sum(gl_objects(editor_window.device))} objects"
 
     watch("Editor", editor_cycle, held)
-    application.close()
+    editor_window.close()
 
 
 if __name__ == "__main__":

@@ -56,16 +56,16 @@ def stand_by(invitation, count, ready, done):
 
 def delays(invitation) -> tuple[list[float], list[int]]:
     """From one guest's `write` to the end of another's frame that has it: in ms, and in frames."""
-    from glife.ui.application import Application
+    from glife.ui.pyglet_backend.editor_window import EditorWindow
 
-    application, times, counts = Application((1280, 720), None, None), [], []
-    editor, frames, drawn = application.editor, [], threading.Condition()
+    editor_window, times, counts = EditorWindow((1280, 720), None, None), [], []
+    editor, frames, drawn = editor_window.app.editor, [], threading.Condition()
     client = Client(invitation)
-    application.open(
+    editor_window.open(
         Reading(Snapshot()), run=False, then=lambda _: finish(together.entering(editor, client))
     )
 
-    def frame(frame=application.frame):
+    def frame(frame=editor_window.frame):
         rest = frame()
         with drawn:
             frames.append((time.perf_counter(), editor.tab.engine.population))
@@ -87,9 +87,9 @@ def delays(invitation) -> tuple[list[float], list[int]]:
         editor.close()
         editor.tab.wake()
 
-    application.frame = frame
+    editor_window.frame = frame
     threading.Thread(target=draw, daemon=True).start()
-    application.run()
+    editor_window.run()
     return times[10:], counts[10:]  # The first compile shaders.
 
 

@@ -20,7 +20,8 @@ import glife
 from glife.cli import main
 from glife.gl import Device, headless
 from glife.gl.calls import loader
-from glife.ui import keys, macos
+from glife.ui import keys
+from glife.ui.pyglet_backend import macos
 from tests.support import GLIDER, ROOT, Twins, evolved
 from tests.window.desk import virtual_screen
 
@@ -126,7 +127,7 @@ def test_the_doctor_checks_the_windows_own_device():
     output = run_with_display("""
 from glife.cli import main
 from glife.gl import source
-from glife.ui import window
+from glife.ui.pyglet_backend import window
 
 def other_gpu(shown, device_of=window.device_of, read=source._read):
     device = device_of(shown)
@@ -217,7 +218,7 @@ def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, capsys, options, outp
 def test_a_missing_library_gets_that_systems_cure(monkeypatch, platform, cure):
     monkeypatch.setattr("glife.ui.launch.sys", SimpleNamespace(platform=platform))
     monkeypatch.setattr("glife.ui.launch.require_display", lambda: None)
-    monkeypatch.setitem(sys.modules, "glife.ui.application", None)
+    monkeypatch.setitem(sys.modules, "glife.ui.pyglet_backend.editor_window", None)
     with pytest.raises(glife.ResourceError) as raised:
         glife.view("glider")
     assert cure in str(raised.value)
@@ -229,7 +230,7 @@ def mac(monkeypatch):
     """Pretend to be on macOS, and return a mock of pyglet.app."""
     app = mock.Mock()
     monkeypatch.setattr(macos, "pyglet", SimpleNamespace(app=app))
-    for module in ("macos", "keys", "launch"):
+    for module in ("pyglet_backend.macos", "keys", "launch"):
         monkeypatch.setattr(f"glife.ui.{module}.sys", SimpleNamespace(platform="darwin"))
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     yield app
@@ -293,11 +294,12 @@ def test_a_macbooks_delete_key_clears_a_selection(request):
 def test_the_top_row_of_pixels_is_row_0_on_every_system():
     output = run_with_display("""
 from unittest import mock
-from glife.ui.events import Events
+from glife.ui.pyglet_backend.input import InputHandler
 
-events = Events(mock.Mock(get_framebuffer_size=lambda: (640, 480)), lambda: None)
+window = mock.Mock(get_framebuffer_size=lambda: (640, 480))
+handler = InputHandler(window, lambda: None, lambda: False)
 for sys.platform, top in ("win32", 480), ("linux", 479):
-    events.on_mouse_motion(5, top)
-    print(events.queue.pop().place)
+    handler.on_mouse_motion(5, top)
+    print(handler.take_events()[0].place)
 """)
     assert output == "(5, 0)\n(5, 0)\n"

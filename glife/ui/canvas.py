@@ -5,10 +5,11 @@ from imgui_bundle import imgui
 from glife.core import Rect, centred
 from glife.editor import Editor
 from glife.engine import Engine
-from glife.gl import Device, Screen
+from glife.gl import Device
 from glife.recording.writers import Frame
 from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
 from glife.render.camera import MIN_ZOOM
+from glife.ui.backend import TargetRegion
 from glife.ui.widgets import Kit, faded
 
 _MINIMAP = 168, 112
@@ -28,7 +29,8 @@ class Canvas:
         shown = ("view", "map") if self._map else ("view",)
         return all(self._renderer(name).up_to_date for name in shown)
 
-    def show(self, kit: Kit, window_height: int) -> None:
+    def show(self, kit: Kit, target: int, window_height: int) -> None:
+        """Draw the cells of the view and of the minimap in the framebuffer named `target`."""
         editor, self._scale = self._editor, kit.scale
         theme = editor.appearance.theme
         views = [("view", kit.canvas, editor.tab.viewport.camera, self._look(theme))]
@@ -39,7 +41,9 @@ class Canvas:
             renderer = self._renderer(name)
             if not editor.tab.session.running and self._generation > before + TRAIL_MEMORY:
                 renderer.forget()
-            screen = Screen(self._device, rect[2:], (rect.x, window_height - rect.bottom))
+            screen = TargetRegion(
+                self._device, target, rect[2:], (rect.x, window_height - rect.bottom)
+            )
             renderer.show(screen, camera, look)
         if not editor.appearance.exposure:
             editor.appearance.note_auto_exposure(self._renderer("view").exposure)

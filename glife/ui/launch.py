@@ -92,16 +92,16 @@ def open_editor(
     require_display()
     reading = read()  # Before the window, so that a bad source is a plain error.
     with _libraries_explained():
-        from glife.ui.application import Application
-        from glife.ui.trial_screen import WindowClosedError
+        from glife.ui.pyglet_backend.editor_window import EditorWindow
+        from glife.ui.pyglet_backend.trial_screen import WindowClosedError
     try:
-        application = Application(size, named, memory, engine)
+        editor_window = EditorWindow(size, named, memory, engine)
     except WindowClosedError:
         return
-    application.editor.appearance.set_exposure(brightness)
-    application.open(reading, source, run=run, then=then)
+    editor_window.app.editor.appearance.set_exposure(brightness)
+    editor_window.open(reading, source, run=run, then=then)
     del reading
-    application.run()
+    editor_window.run()
 
 
 @contextlib.contextmanager
@@ -109,8 +109,8 @@ def window_device() -> Iterator["Device"]:
     """The device that the editor would have, through a window that is never shown."""
     require_display()
     with _libraries_explained():
-        importlib.import_module("glife.ui.application")
-        from glife.ui.window import device_of, open_window
+        importlib.import_module("glife.ui.pyglet_backend.editor_window")
+        from glife.ui.pyglet_backend.window import device_of, open_window
     with (
         contextlib.closing(open_window((0, 0), visible=False)) as window,
         contextlib.closing(device_of(window)) as device,
@@ -135,7 +135,7 @@ def require_display() -> None:
     pyglet.options.shadow_window = pyglet.options.debug_gl = False
     pyglet.options.dpi_scaling = "scaled"
     if sys.platform == "darwin":
-        from glife.ui.macos import import_event_loop
+        from glife.ui.pyglet_backend.macos import import_event_loop
 
         import_event_loop()
     if sys.platform != "linux":

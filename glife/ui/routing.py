@@ -7,11 +7,22 @@ a frame. So the canvas is found by geometry, and each click or key for imgui get
 import collections
 import math
 import time
+from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
-from glife.ui.events import LEFT, RIGHT, Button, Close, Drop, Event, Key, Move, Wheel
+from glife.ui.events import (
+    LEFT,
+    RIGHT,
+    CloseRequest,
+    Event,
+    FileDrop,
+    KeyPress,
+    MouseButton,
+    PointerMove,
+    Scroll,
+)
 from glife.ui.keys import action_for
 from glife.ui.widgets import PATIENCE, Kit
 
@@ -26,8 +37,12 @@ _IMGUI_KEYS = {
 
 
 class Router:
-    def __init__(self, kit: Kit, queue: collections.deque[Event]) -> None:
-        self._kit, self._editor, self._queue = kit, kit.editor, queue
+    """Queues events, and gives each to imgui, to the current tab's canvas or to an action."""
+
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._editor = kit.editor
+        self._queue: collections.deque[Event] = collections.deque()
         self._place: tuple[float, float] | None = None
         self._held: set[int] = set()
         self._on_canvas: set[int] = set()  # The held buttons that went down there.
@@ -36,18 +51,23 @@ class Router:
         self._right_travel = 0.0  # Pixels, since that button went down.
 
     @property
+    def has_queued_events(self) -> bool:
+        return bool(self._queue)
+
+    @property
     def busy(self) -> bool:
         return bool(self._queue or self._tapped or self._held - self._on_canvas)
 
-    def route(self) -> None:
-        """Before a frame: take events until one needs that frame to take effect."""
+    def route(self, events: Iterable[Event]) -> None:
+        """Queue new events, and handle queued ones until one needs a frame to take effect."""
+        self._queue.extend(events)
         if self._tapped:
             self._send_key(self._tapped, down=False)
             return
         drawn_at = self._place
         while self._queue and not self._must_wait(self._queue[0]):
             dragged = self._held - self._on_canvas and self._place != drawn_at
-            if dragged and isinstance(self._queue[0], Button):
+            if dragged and isinstance(self._queue[0], MouseButton):
                 break  # A slider must see where its drag ended while the button is still down.
             if self._take(self._queue.popleft()):
                 break
@@ -57,29 +77,31 @@ class Router:
         """What is typed ahead of a short job or a new dialog is kept for afterwards."""
         job = self._editor.screen.jobs.current
         waiting = self._kit.settling or (job and time.monotonic() - job.started < PATIENCE)
-        return bool(waiting) and not isinstance(event, Move)
+        return bool(waiting) and not isinstance(event, PointerMove)
 
     def _take(self, event: Event) -> bool:
         editor = self._editor
         match event:
-            case Move(place):
+            case PointerMove(place):
                 self._move(place)
-            case Button():
+            case MouseButton():
                 self._button(event)
                 return True
-            case Wheel(notches) if self._over_canvas:
+            case Scroll(notches) if self._over_canvas:
                 zoom = editor.tab.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
                 editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
-            case Wheel(notches):
+            case Scroll(notches):
                 imgui.get_io().add_mouse_wheel_event(0, notches)
-            case Key():
+            case KeyPress():
                 return self._key(event)
-            case Drop(path) if editor.dialogs.current or editor.screen.jobs.current or editor.duel:
+            case FileDrop(path) if (
+                editor.dialogs.current or editor.screen.jobs.current or editor.duel
+            ):
                 editor.messages.say(f"finish what is open first, then drop {path} again")
-            case Drop(path):
+            case FileDrop(path):
                 opening.open_source(editor, path)
                 return True
-            case Close():
+            case CloseRequest():
                 self._kit.actions.perform("quit")
                 return True
         return False
@@ -106,7 +128,7 @@ class Router:
         place, canvas = self._place if self._over_canvas else None, self._kit.canvas
         self._editor.tab.controller.point(place and (place[0] - canvas.x, place[1] - canvas.y))
 
-    def _button(self, event: Button) -> None:
+    def _button(self, event: MouseButton) -> None:
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
         imgui.get_io().add_mouse_button_event(event.button, event.down)
         if event.down:
@@ -138,7 +160,7 @@ class Router:
         for buttons in (self._held, self._on_canvas, self._panning):
             buttons.discard(button)
 
-    def _key(self, event: Key) -> bool:
+    def _key(self, event: KeyPress) -> bool:
         io = imgui.get_io()
         if not (self._kit.modal or io.want_text_input):
             if action := action_for(event.chord, selected=bool(self._editor.tab.selection.rect)):
@@ -146,7 +168,7 @@ class Router:
             return self._editor.dialogs.current is not None
         if event.text:
             io.add_input_characters_utf8(event.text)
-            return not (self._queue and isinstance(then := self._queue[0], Key) and then.text)
+            return not (self._queue and isinstance(then := self._queue[0], KeyPress) and then.text)
         if key := getattr(imgui.Key, _IMGUI_KEYS.get(event.name, event.name.lower()), None):
             self._send_key(key, down=True, ctrl=event.ctrl, shift=event.shift)
         return True

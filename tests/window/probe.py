@@ -19,8 +19,8 @@ from glife.ui import require_display
 
 require_display()
 
-from glife.ui import trial_screen  # noqa: E402
-from glife.ui.application import Application  # noqa: E402
+from glife.ui.pyglet_backend import trial_screen  # noqa: E402
+from glife.ui.pyglet_backend.editor_window import EditorWindow  # noqa: E402
 from glife.ui.routing import Router  # noqa: E402
 
 WIDGETS = "button invisible_button menu_item begin_menu selectable radio_button checkbox combo"
@@ -68,9 +68,9 @@ def census_state(editor):
     }
 
 
-def frame(application, frame=Application.frame):
+def frame(application, frame=EditorWindow.frame):
     widgets.clear()
-    rest, editor = frame(application), application.editor
+    rest, editor = frame(application), application.app.editor
     counts["frames"] += 1
     camera, busy = (
         editor.tab.viewport.camera,
@@ -81,7 +81,7 @@ def frame(application, frame=Application.frame):
         "calm": not busy and counts["frames"] >= counts["marked_at"] + 3,
         "widgets": widgets,
         "window": application.window._window,
-        "canvas": application.kit.canvas,
+        "canvas": application.app.kit.canvas,
         "camera": [float(camera.x), float(camera.y), camera.zoom],
         "generation": editor.tab.engine.generation,
         "population": editor.tab.engine.population,
@@ -125,5 +125,5 @@ gallery._users_folders = slow_folders
 trial_screen.trying_kernels = slow_trials
 for name in WIDGETS.split():
     setattr(imgui, name, functools.partial(noting_place, getattr(imgui, name)))
-Router._take, Application.frame = take, frame
+Router._take, EditorWindow.frame = take, frame
 main()

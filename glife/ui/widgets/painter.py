@@ -9,38 +9,46 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife.gl import Device, Screen, Shader, calls
-from glife.render import Size
 
 
 class Painter:
+    """Draws the frames of the imgui context that is current, and owns their textures."""
+
     def __init__(self, device: Device) -> None:
-        self._device, context = device, device.context
-        self._shader = Shader(context, ("panel.vert", "panel.frag"), {})
-        self._vertices, self._indices = (context.buffer(reserve=4, dynamic=True) for _ in range(2))
-        layout = self._vertices, "2f 2f 4f1", "place", "uv", "tint"
-        self._array = context.vertex_array(
-            self._shader.program, [layout], self._indices, imgui.INDEX_SIZE
-        )
-        self._textures: dict[int, moderngl.Texture] = {}
-        flags = imgui.BackendFlags_
-        imgui.get_io().backend_flags |= flags.renderer_has_textures
+        self._device = device
+        self._textures: dict[int, moderngl.Texture] = {}  # By OpenGL name, which is imgui's id too.
+        with device:
+            context = device.context
+            self._shader = Shader(context, ("panel.vert", "panel.frag"), {})
+            self._vertices = context.buffer(reserve=4, dynamic=True)
+            self._indices = context.buffer(reserve=4, dynamic=True)
+            layout = self._vertices, "2f 2f 4f1", "place", "uv", "tint"
+            self._array = context.vertex_array(
+                self._shader.program, [layout], self._indices, imgui.INDEX_SIZE
+            )
+        imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
     def add_mask(self, cover: NDArray[np.uint8]) -> int:
-        """A [y, x] picture of how much ink there is, to be tinted. Give it back to `remove`."""
+        """Make a texture to be tinted from a [y, x] array of opacities. Return its name."""
         height, width = cover.shape
-        texture = self._device.context.texture((width, height), 1, np.ascontiguousarray(cover))
-        texture.swizzle = "111R"
-        texture.filter = moderngl.LINEAR, moderngl.NEAREST
-        return self._keep(texture)
+        with self._device as device:
+            texture = device.context.texture((width, height), 1, np.ascontiguousarray(cover))
+            texture.swizzle = "111R"
+            texture.filter = moderngl.LINEAR, moderngl.NEAREST
+            return self._keep(texture)
 
     def remove(self, name: int) -> None:
-        self._textures.pop(name).release()
+        """Free the texture of that name."""
+        with self._device:
+            self._textures.pop(name).release()
 
-    def paint(self, data: imgui.ImDrawData, size: Size) -> None:
-        for request in imgui.get_platform_io().textures:
-            self._serve(request)
+    def paint(self, data: imgui.ImDrawData, screen: Screen) -> None:
+        """Draw a frame of imgui's over what `screen`, which is a whole framebuffer, holds."""
+        size = screen.size
         with self._device as device:
-            Screen(device, size).use()
+            for request in imgui.get_platform_io().textures:
+                self._serve(request)
+            screen.use()
             device.calls.enable(calls.BLEND)
             device.calls.enable(calls.SCISSOR_TEST)
             # The window's own alpha stays whole, or a compositor would show the desktop through it.
@@ -58,11 +66,16 @@ class Painter:
                         self._array.render(
                             moderngl.TRIANGLES, command.elem_count, command.idx_offset
                         )
+            # A device that owns its context does not restore these by itself.
+            device.calls.disable(calls.BLEND)
+            device.calls.disable(calls.SCISSOR_TEST)
 
     def release(self) -> None:
+        """Free all of its OpenGL objects."""
         owned: list[Any] = [self._array, self._vertices, self._indices, self._shader]
-        for resource in (*owned, *self._textures.values()):
-            resource.release()
+        with self._device:
+            for resource in (*owned, *self._textures.values()):
+                resource.release()
 
     def _keep(self, texture: moderngl.Texture) -> int:
         texture.repeat_x = texture.repeat_y = False

@@ -54,9 +54,10 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
                 raise WindowClosedError
             window.switch_to()
             size = window.get_framebuffer_size()
+            screen = Screen(device, size)
             with device:
-                Screen(device, size).clear(background)
-            painter.paint(_progress(share or 0.0, size, window.scale), size)
+                screen.clear(background)
+            painter.paint(_progress(share or 0.0, size, window.scale), screen)
             window.flip()
     return [record.getMessage() for record in notices.buffer]
 

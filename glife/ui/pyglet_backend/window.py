@@ -11,7 +11,7 @@ from glife.gl import Device
 from glife.gl.headless import GL_CURE, wanted_versions
 from glife.render import Size
 from glife.system import NoGLError
-from glife.ui.macos import make_quit_ask_first
+from glife.ui.pyglet_backend.macos import make_quit_ask_first
 
 _SMALLEST = 640, 480
 
@@ -66,25 +66,6 @@ def set_full_screen(window: Any, wanted: bool) -> None:
         window.set_fullscreen(False, width=width, height=height)
     if sys.platform == "linux":
         window.pressed_keys.clear()  # The window is a new one, and may never hear of F11's release.
-
-
-class SystemClipboard:
-    def __init__(self, window: Any) -> None:
-        self._window = window
-
-    def get_clipboard_text(self) -> str:
-        return str(self._window.get_clipboard_text() or "")
-
-    def text_or_nothing(self) -> str:
-        try:
-            return self.get_clipboard_text()
-        except UnicodeError:
-            return ""
-
-    def set_clipboard_text(self, text: str) -> None:
-        # On X11 pyglet counts characters for bytes, so give it as many spare ones as it would cut.
-        padding = len(text.encode()) - len(text) if sys.platform == "linux" else 0
-        self._window.set_clipboard_text(text + " " * padding)
 
 
 def _mended_for_x11() -> Any:

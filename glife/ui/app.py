@@ -1,0 +1,253 @@
+"""The whole editor as a function from input events to frames. It needs OpenGL, but no window."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from imgui_bundle import imgui
+
+from glife.editor import Actions, Capture, Editor, Storyboard
+from glife.editor.commands import opening
+from glife.editor.storage import SettingsFile
+from glife.engine import EngineName, engine_for
+from glife.formats import Reading
+from glife.gl import Device
+from glife.render import Size
+from glife.system import finish
+from glife.ui.backend import Backend, Cursor, TargetRegion
+from glife.ui.canvas import Canvas
+from glife.ui.events import Event
+from glife.ui.panels import Panels
+from glife.ui.routing import Router
+from glife.ui.widgets import Kit, Painter, plain
+
+_LAYOUT_FRAMES = 3  # The frames that imgui needs to lay out what has just changed.
+_MIN_IMGUI_SECONDS = 1e-4  # imgui refuses a frame that takes no time.
+_MAX_TITLE_LENGTH = 200
+_AUTOSAVE_RETRY_SECONDS = 0.25
+_MAX_SECONDS_AFTER_IDLE = 1 / 60  # What the first frame after a pause counts as having taken.
+
+# Each frame gives stepping and jobs a fraction of the time that drawing takes, within limits.
+_WORK_PER_DRAWING = 0.8
+_MIN_WORK_SECONDS = 0.008
+_MAX_WORK_SECONDS = 0.05
+_DRAWING_AVERAGE_FRAMES = 8  # Roughly how many frames the drawing time is averaged over.
+
+
+class EditorApp:
+    """An `Editor` with its panels and canvas, which a back end drives by calling `frame`.
+
+    Several can live in one process, and share a device, if one thread makes all their frames.
+    `size` is a first guess at the frames' size. `clock` gives seconds, to pace runs and animation.
+    """
+
+    def __init__(
+        self,
+        device: Device,
+        backend: Backend,
+        settings_file: SettingsFile,
+        size: Size,
+        *,
+        memory: int | None = None,
+        engine_name: EngineName | None = None,
+        clock: Callable[[], float] = time.perf_counter,
+    ) -> None:
+        self._device = device
+        self._backend = backend
+        self._clock = clock
+        self._last_frame_at = clock()
+        self._drawing_seconds = 0.0  # A running average.
+        self._extra_frames = _LAYOUT_FRAMES
+        self._geometry: tuple[Size, float] | None = None  # The last frame's size and scale.
+        self._people: object = None  # The list of participants that the panels last showed.
+        self._title = ""
+        self._cursor: Cursor | None = None
+        self._full_screen = False
+        with contextlib.ExitStack() as stack:
+            self.editor = Editor(
+                lambda pattern, name: engine_for(pattern, device, name, memory, switchable=True),
+                backend,
+                settings_file,
+                size,
+                memory,
+                engine_name,
+                backend.request_frame,
+            )
+            stack.callback(self.editor.shut_down)
+            self._imgui_context = _create_imgui_context()
+            stack.callback(imgui.destroy_context, self._imgui_context)
+            self._painter = Painter(device)
+            stack.callback(self._painter.release)
+            self._canvas = Canvas(device, self.editor)
+            stack.callback(self._canvas.release)
+            self._capture = Capture(self.editor, self._canvas.photograph)
+            stack.callback(self._capture.close)
+            storyboard = Storyboard(self.editor)
+            self.actions = Actions(self.editor, self._capture, storyboard)
+            self.kit = Kit(self.editor, self.actions, self._capture, storyboard, self._painter)
+            self._panels = Panels(self.kit, self._canvas)
+            stack.callback(self._panels.close)
+            self._router = Router(self.kit)
+            self._resources = stack.pop_all()
+
+    @property
+    def has_queued_events(self) -> bool:
+        """Whether events from earlier frames are still waiting their turn."""
+        return self._router.has_queued_events
+
+    def open(
+        self,
+        reading: Reading,
+        source: str | None = None,
+        *,
+        run: bool,
+        then: Callable[[Editor], object] | None = None,
+    ) -> None:
+        """Open the first pattern, and offer to recover any unsaved work, or else call `then`.
+
+        Make a frame first: the view is fitted to the canvas, whose size a frame decides. `source`
+        is what the user named, and `then` starts something that the offer must not cover.
+        """
+        editor = self.editor
+        with editor.messages.claim_notices():
+            finish(opening.taking_up(editor.tab, reading, source))
+            if then:
+                then(editor)
+            for text in reading.notes:
+                editor.messages.say(text)
+            if not then:
+                editor.tab.session.set_running(run or editor.tab.session.running)
+                opening.offer_recovery(editor, editor.tab.recovery.orphans())
+        self._extra_frames = _LAYOUT_FRAMES
+
+    def frame(self, events: Sequence[Event], target: int, size: Size, scale: float) -> float:
+        """Take new events, work and draw. Return the seconds until another frame is needed.
+
+        `target` is the OpenGL name of a framebuffer of the device, and `size` is its size. `scale`
+        is 2 on a screen with twice the usual pixel density. The result is infinite when idle.
+        """
+        now = self._clock()
+        seconds = now - self._last_frame_at
+        self._last_frame_at = now
+        if events or (size, scale) != self._geometry:
+            self._extra_frames = _LAYOUT_FRAMES
+            self._geometry = size, scale
+        _make_imgui_current(self._imgui_context, self._backend)
+        with self.editor.messages.claim_notices():
+            self.kit.restyle(scale)
+            self._work(events, seconds)
+            self._draw(target, size, seconds)
+            self._capture.tick(seconds)
+            self._run_deferred()
+            self._update_title_and_cursor()
+            return self._finish_frame()
+
+    def close(self) -> None:
+        """Shut the editor down, and free all but the device. Closing twice is harmless."""
+        self._resources.close()
+
+    def _work(self, events: Sequence[Event], seconds: float) -> None:
+        """Route the events, and give the editor its share of the frame's time."""
+        editor = self.editor
+        if editor.participants:  # A shared board keeps its own time.
+            was_idle = not editor.tab.viewport.moving
+        else:
+            was_idle = editor.screen.next_tick_in == math.inf
+        self._router.route(events)
+        if was_idle:  # A zoom or a run that began just now has not had the time spent idle.
+            seconds = min(seconds, _MAX_SECONDS_AFTER_IDLE)
+        budget = _WORK_PER_DRAWING * self._drawing_seconds
+        editor.tick(seconds, min(max(budget, _MIN_WORK_SECONDS), _MAX_WORK_SECONDS))
+
+    def _draw(self, target: int, size: Size, seconds: float) -> None:
+        """Build the panels, draw the cells and then the panels, and time all of that."""
+        started = time.perf_counter()
+        io = imgui.get_io()
+        io.display_size = imgui.ImVec2(*size)
+        io.delta_time = max(seconds, _MIN_IMGUI_SECONDS)
+        imgui.new_frame()
+        self._panels.draw(size)
+        imgui.render()
+        whole_frame = TargetRegion(self._device, target, size)
+        with self._device:
+            whole_frame.clear(self.kit.colours.panel)
+        if not self.editor.duel:
+            with self.editor.messages.guarded():
+                self._canvas.show(self.kit, target, size[1])
+        self._painter.paint(imgui.get_draw_data(), whole_frame)
+        self._backend.present()
+        elapsed = time.perf_counter() - started
+        self._drawing_seconds += (elapsed - self._drawing_seconds) / _DRAWING_AVERAGE_FRAMES
+
+    def _run_deferred(self) -> None:
+        """Do what the panels asked for, and ask for more frames if their layout may change."""
+        participants = self.editor.participants
+        people = participants.wire.people if participants else None
+        ran_any = self.kit.do_later_deeds()
+        if ran_any or self._router.busy or self.kit.settling or people is not self._people:
+            self._extra_frames = _LAYOUT_FRAMES
+            self._people = people
+
+    def _update_title_and_cursor(self) -> None:
+        """Tell the back end of any change to the title, to full screen or to the cursor."""
+        title = plain(f"{self.editor.screen.title} - glife", _MAX_TITLE_LENGTH)
+        if title != self._title:
+            self._title = title
+            self._backend.set_title(title)
+        if self.editor.appearance.full_screen != self._full_screen:
+            self._full_screen = self.editor.appearance.full_screen
+            self._backend.set_full_screen(self._full_screen)
+        cursor = self._choose_cursor()
+        if cursor != self._cursor:
+            self._cursor = cursor
+            self._backend.set_cursor(cursor)
+
+    def _choose_cursor(self) -> Cursor:
+        if self.editor.tab.controller.pointer:
+            return "move" if self.editor.tools.tool == "pan" else "crosshair"
+        return "text" if imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input else "arrow"
+
+    def _finish_frame(self) -> float:
+        """Autosave, save the settings unless busy, and return when the next frame is due."""
+        editor = self.editor
+        autosaved = editor.tab.autosave()
+        self._extra_frames -= 1
+        canvas_is_behind = not (editor.duel or self._canvas.up_to_date)
+        if self._extra_frames > 0 or self._capture.take or canvas_is_behind:
+            return 0.0
+        next_tick_in = editor.screen.next_tick_in
+        if next_tick_in > 0:
+            editor.settings_file.save()
+        if not autosaved:
+            self.kit.redraw_in(_AUTOSAVE_RETRY_SECONDS)
+        return min(next_tick_in, self.kit.patience)
+
+
+def _create_imgui_context() -> imgui.internal.Context:
+    """Create and configure an imgui context, and make it current."""
+    context = imgui.create_context()
+    imgui.set_current_context(context)
+    io = imgui.get_io()
+    io.set_ini_filename(None)
+    io.config_flags |= imgui.ConfigFlags_.nav_enable_keyboard
+    io.config_input_trickle_event_queue = False  # The router paces the input.
+    io.config_mac_osx_behaviors = False  # Cmd arrives as Ctrl.
+    io.config_input_text_cursor_blink = False  # It would keep the window awake.
+    return context
+
+
+def _make_imgui_current(context: imgui.internal.Context, backend: Backend) -> None:
+    """Make imgui use this context, and this back end's clipboard in its text fields."""
+
+    def get_clipboard_text(_: object) -> str:
+        try:
+            return backend.get_clipboard_text()
+        except UnicodeError:
+            return ""
+
+    imgui.set_current_context(context)
+    # imgui_bundle keeps one pair of these functions for the process, not one for each context.
+    platform = imgui.get_platform_io()
+    platform.platform_get_clipboard_text_fn = get_clipboard_text
+    platform.platform_set_clipboard_text_fn = lambda _, text: backend.set_clipboard_text(text)

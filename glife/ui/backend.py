@@ -1,0 +1,115 @@
+"""What the editor needs from whatever shows it, and a back end that needs no window."""
+
+import threading
+from typing import Literal, Protocol
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.editor.clipboard import TextClipboard
+from glife.gl import Device, Screen, calls
+from glife.render import Size
+
+Cursor = Literal["arrow", "text", "crosshair", "move"]
+
+WINDOW_FRAMEBUFFER = 0  # OpenGL's name for the framebuffer of the context's own window.
+
+
+class Backend(TextClipboard, Protocol):
+    """The surroundings of an `EditorApp`: a window's title, cursor, clipboard and frame loop.
+
+    The back end calls `EditorApp.frame` when it has events or a new size, when the time that the
+    last call returned has passed, and after `request_frame`. The setters are called on a change.
+    """
+
+    def set_title(self, title: str) -> None:
+        """Show `title` as the window's."""
+
+    def set_cursor(self, cursor: Cursor) -> None:
+        """Give the mouse pointer this shape."""
+
+    def set_full_screen(self, full_screen: bool) -> None:
+        """Fill the screen, or stop filling it."""
+
+    def present(self) -> None:
+        """Show the frame that has just been drawn. The time that this takes counts as drawing."""
+
+    def request_frame(self) -> None:
+        """Arrange for another frame soon. Any thread may call this."""
+
+
+class HeadlessBackend(Backend):
+    """A back end with no window, which keeps what it is told for its owner to read."""
+
+    def __init__(self) -> None:
+        self.title = ""
+        self.cursor: Cursor = "arrow"
+        self.full_screen = False
+        self.frame_requested = threading.Event()  # The owner waits on this, and clears it.
+        self._clipboard_text = ""
+
+    def set_title(self, title: str) -> None:
+        self.title = title
+
+    def set_cursor(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+
+    def set_full_screen(self, full_screen: bool) -> None:
+        self.full_screen = full_screen
+
+    def present(self) -> None:
+        """Do nothing, since the owner reads the frame from its own target."""
+
+    def request_frame(self) -> None:
+        self.frame_requested.set()
+
+    def get_clipboard_text(self) -> str:
+        return self._clipboard_text
+
+    def set_clipboard_text(self, text: str) -> None:
+        self._clipboard_text = text
+
+
+class OffscreenTarget:
+    """A framebuffer to draw frames in and to read them back from, in place of a window's."""
+
+    def __init__(self, device: Device, size: Size) -> None:
+        self._device = device
+        self.size = size
+        with device:
+            self._colour: moderngl.Renderbuffer = device.context.renderbuffer(size)
+            self._framebuffer = device.context.framebuffer(self._colour)
+
+    @property
+    def name(self) -> int:
+        """The framebuffer's OpenGL name, which is the `target` for `EditorApp.frame`."""
+        return self._framebuffer.glo
+
+    def read(self) -> NDArray[np.uint8]:
+        """Return the last frame as [y, x, rgb], with the top row first."""
+        with self._device:
+            pixels = self._framebuffer.read(components=3)
+        width, height = self.size
+        return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::-1]
+
+    def release(self) -> None:
+        """Free the framebuffer."""
+        with self._device:
+            self._framebuffer.release()
+            self._colour.release()
+
+
+class TargetRegion(Screen):
+    """A rectangle of any framebuffer, to draw in as if it were part of a window."""
+
+    def __init__(
+        self, device: Device, target: int, size: Size, corner: tuple[int, int] = (0, 0)
+    ) -> None:
+        super().__init__(device, size, corner)
+        self._calls = device.calls
+        self._target = target
+
+    def use(self, size: Size | None = None) -> None:
+        self._calls.bind_framebuffer(calls.FRAMEBUFFER, self._target)
+        self._calls.viewport(*self.corner, *(size or self.size))
