@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -15,8 +14,10 @@ import numpy as np
 from PIL import ImageGrab
 
 from glife.render import Camera
+from tests.ui.widget_places import find_widget
 
 PATIENCE = 60
+PROBE = sys.executable, Path(__file__).with_name("probe.py")
 
 
 @contextlib.contextmanager
@@ -43,7 +44,7 @@ class Desk:
             shutil.copy(verdicts, home)  # To spare each window a trial.
         self.environment = os.environ | {"DISPLAY": display, "GLIFE_HOME": str(home)}
         self.environment |= {"HOME": str(folder)}
-        command = [sys.executable, Path(__file__).with_name("probe.py"), *arguments]
+        command = [*PROBE, *arguments]
         self.process = subprocess.Popen(command, cwd=folder, env=self.environment)
         self._report = home / f"{self.process.pid}.json"
         self.until(lambda state: state["frames"] > 3)
@@ -76,17 +77,10 @@ class Desk:
         self.send(*words)
         self.mark()
 
-    def at_once(self, *words):
-        """As `do`, but all of it arrives between two frames, as a tap on a touch screen does."""
-        self.process.send_signal(signal.SIGSTOP)
-        self.send(*words)
-        self.process.send_signal(signal.SIGCONT)
-        self.mark()
-
-    def mark(self, *, calm=True):
+    def mark(self):
         self.send("key", "F9")
         self._marks += 1
-        self.until(lambda state: state["marks"] >= self._marks and (state["calm"] or not calm))
+        self.until(lambda state: state["marks"] >= self._marks and state["calm"])
 
     def focus(self):
         self.do("windowraise", self["window"], "windowfocus", "--sync", self["window"])
@@ -117,17 +111,10 @@ class Desk:
         assert 0 <= py < size[1]
         return self.at(left + px, top + py)
 
-    def on_widget(self, label, across=0.5):
-        """A label, or the part of one before or after ##."""
-
-        def find(state):
-            places = state["widgets"]
-            return places.get(label) or next(
-                (places[n] for n in places if label in n.split("##")), 0
-            )
-
-        x, y, width, height = find(self.until(find))
-        return self.at(x + across * (width - 1), y + height / 2)
+    def on_widget(self, label):
+        state = self.until(lambda state: find_widget(state["widgets"], label))
+        x, y, width, height = find_widget(state["widgets"], label)
+        return self.at(x + width / 2, y + height / 2)
 
     def click(self, *labels):
         for label in labels:
