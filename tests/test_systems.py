@@ -126,13 +126,13 @@ def test_with_no_display_none_is_guessed_at(egl, monkeypatch):
 def test_the_doctor_checks_the_windows_own_device():
     output = run_with_display("""
 from glife.cli import main
-from glife.gl import source
+from glife.gl import shader
 from glife.ui.pyglet_backend import window
 
-def other_gpu(shown, device_of=window.device_of, read=source._read):
+def other_gpu(shown, device_of=window.device_of, read=shader._read):
     device = device_of(shown)
     device.name, device.can_compute = "The other GPU", False
-    source._read = lambda name: read(name).replace("first << 8", "first << 7")
+    shader._read = lambda name: read(name).replace("first << 8", "first << 7")
     return device
 
 window.device_of = other_gpu
