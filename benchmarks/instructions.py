@@ -15,11 +15,10 @@ from pathlib import Path
 
 from glife import Rule, Topology
 from glife.engine.gpu.codegen import compile_rule
-from glife.engine.gpu.kernels import COMPUTE_SHAPES, Kernel, step_defines
-from glife.gl.shader import shader_sources
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, JOB_ROWS, KernelConfig, two_state_defines
+from glife.gl.shader import load_sources
 
-JOB_WORDS = 256 * 256 // 32
-JOB_ROWS = 288
+JOB_WORDS = 256 * 256 // 32  # The words that a job keeps.
 CASES = {
     "Life": ("B3/S23", Topology()),
     "dead edges": ("B3/S23", Topology(width=65536, height=65536)),
@@ -27,8 +26,8 @@ CASES = {
 }
 
 
-def as_cuda(glsl: str) -> str:
-    """The shader's functions and variables become the members of a struct, one for each thread."""
+def translate_to_cuda(glsl: str) -> str:
+    """Translate a shader to CUDA, as a struct of its functions and variables for each thread."""
     command = ["glslangValidator", "-E", "--stdin", "-S", "comp"]
     code = subprocess.run(command, input=glsl, capture_output=True, text=True, check=True).stdout
     code = re.sub(r"\s*\.\s*([a-zA-Z])", r".\1", re.sub(r"^#.*", "", code, flags=re.MULTILINE))
@@ -39,7 +38,8 @@ def as_cuda(glsl: str) -> str:
     code = re.sub(r"^vec4 tilePosition.*?^\}", "", code, flags=re.MULTILINE | re.DOTALL)
     outside = []
 
-    def moved(pattern: str, declarations) -> None:
+    def move_outside(pattern: str, declarations) -> None:
+        """Take each match out of the struct, and declare it outside as `declarations` says."""
         nonlocal code
         outside.extend(declarations(found) for found in re.findall(pattern, code, re.DOTALL))
         code = re.sub(pattern, "", code, flags=re.DOTALL)
@@ -48,11 +48,11 @@ def as_cuda(glsl: str) -> str:
         members = re.sub(r"(\w+)\s*\[\s*\]", r"\1[1 << 16]", members)
         return "".join(f"__device__ {member};" for member in members.split(";")[:-1])
 
-    moved(r"\bstruct \w+\s*\{.*?\};", str)
-    moved(r"\bconst \w+ [A-Z].*?;", lambda text: text.replace("const", "constexpr"))
-    moved(r"\bbuffer \w+\s*\{(.*?)\};", in_buffer)
-    moved(r"\buniform (.*?;)", lambda text: f"__constant__ {text}")
-    moved(r"\bshared (.*?;)", lambda text: f"__shared__ {text}")
+    move_outside(r"\bstruct \w+\s*\{.*?\};", str)
+    move_outside(r"\bconst \w+ [A-Z].*?;", lambda text: text.replace("const", "constexpr"))
+    move_outside(r"\bbuffer \w+\s*\{(.*?)\};", in_buffer)
+    move_outside(r"\buniform (.*?;)", lambda text: f"__constant__ {text}")
+    move_outside(r"\bshared (.*?;)", lambda text: f"__shared__ {text}")
     code = re.sub(r"^(\w+ \w+\s*\()", r"__forceinline__ __device__ \1", code, flags=re.MULTILINE)
     prelude = Path(__file__).with_name("glsl.cuh").read_text()
     kernel = (
@@ -61,7 +61,8 @@ def as_cuda(glsl: str) -> str:
     return "\n".join([prelude, *outside, "struct Thread {", code, "};", kernel])
 
 
-def assembly_of(cuda: str, architecture: str) -> str:
+def compile_to_assembly(cuda: str, architecture: str) -> str:
+    """Compile CUDA source with nvcc, and return its disassembly."""
     with tempfile.TemporaryDirectory() as folder:
         source, binary = Path(folder, "step.cu"), Path(folder, "step.cubin")
         source.write_text(cuda)
@@ -71,31 +72,35 @@ def assembly_of(cuda: str, architecture: str) -> str:
 
 
 def generation_loop(assembly: str) -> list[str]:
-    """The instructions of the loop with the most gates, without any that a branch skips."""
+    """Return the instructions of the loop with the most gates, without any that a branch skips."""
     lines = re.findall(r"^(\.L_x_\d+):|^\s+/\*\w+\*/\s+(.*?)\s*;", assembly, re.MULTILINE)
-    labels = {label: place for place, (label, _) in enumerate(lines) if label}
+    labels = {label: index for index, (label, _) in enumerate(lines) if label}
     branches = [
-        (place, labels[found[1]])
-        for place, (_, text) in enumerate(lines)
+        (index, labels[found[1]])
+        for index, (_, text) in enumerate(lines)
         if (found := re.search(r"BRA.*(\.L_x_\d+)", text))
     ]
-    loops = [range(target, place + 1) for place, target in branches if target < place]
-    loop = max(loops, key=lambda places: sum("LOP3" in lines[place][1] for place in places))
+    loops = [range(target, index + 1) for index, target in branches if target < index]
+    loop = max(loops, key=lambda indices: sum("LOP3" in lines[index][1] for index in indices))
     forward = [
-        range(place + 1, target) for place, target in branches if place in loop and target in loop
+        range(index + 1, target) for index, target in branches if index in loop and target in loop
     ]
-    skipped = {place for places in forward for place in places}
-    return [lines[place][1] for place in loop if place not in skipped and lines[place][1]]
+    skipped = {index for indices in forward for index in indices}
+    return [lines[index][1] for index in loop if index not in skipped and lines[index][1]]
 
 
-def count(shape: Kernel, rule: str, topology: Topology, architecture: str) -> float:
-    defines = step_defines(shape, compile_rule(Rule.parse(rule)), topology)
-    [glsl] = shader_sources(["compute/step.comp"], defines)
-    loop = generation_loop(assembly_of(as_cuda(glsl), architecture))
-    return len(loop) * (JOB_ROWS // shape.rows) / JOB_WORDS
+def instructions_per_word(
+    shape: KernelConfig, rule: str, topology: Topology, architecture: str
+) -> float:
+    """Return the instructions that one generation takes for each word that a job keeps."""
+    defines = two_state_defines(shape, compile_rule(Rule.parse(rule)), topology)
+    [glsl] = load_sources(["compute/step.comp"], defines)
+    loop = generation_loop(compile_to_assembly(translate_to_cuda(glsl), architecture))
+    return len(loop) * (JOB_ROWS // shape.rows_per_lane) / JOB_WORDS
 
 
 def main() -> None:
+    """Print a table of the counts, for each shape that is meant for NVIDIA's GPUs."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--architecture", default="sm_90")
     architecture = parser.parse_args().architecture
@@ -104,8 +109,8 @@ def main() -> None:
             sys.exit(f"{program} is not installed")
     print("".join(f"{name:>12}" for name in CASES))
     for shape in COMPUTE_SHAPES:
-        if shape.by_threes:
-            counts = (count(shape, *case, architecture) for case in CASES.values())
+        if shape.uses_lut3:
+            counts = (instructions_per_word(shape, *case, architecture) for case in CASES.values())
             print("".join(f"{each:12.1f}" for each in counts), f"  {shape}", flush=True)
 
 

@@ -1,5 +1,6 @@
-// One generation of one word, 32 cells at a time, as a Boolean circuit.
+// Steps one word of 32 cells by one generation, as a Boolean circuit.
 
+// A word, the same word shifted to give each cell's west and east neighbours, and their sums.
 struct Row {
     uint west, centre, east;
     uint sides1, sides2;  // The two bits of west + east.
@@ -11,8 +12,8 @@ Row rowOf(uint west, uint centre, uint east) {
     return Row(west, centre, east, sides1, sides2, sides1 ^ centre, sides2 | (sides1 & centre));
 }
 
-// A word alone. Each generation spoils one more cell at each end of it.
-Row look(uint centre) {
+// The Row of a word alone. Each generation makes one more cell wrong at each end of it.
+Row rowAlone(uint centre) {
     return rowOf(centre << 1, centre, centre >> 1);
 }
 
@@ -20,8 +21,8 @@ uint majority(uint a, uint b, uint c) {
     return (a & b) | (a & c) | (b & c);
 }
 
-// A word with those on each side of it.
-Row lookBetween(uint before, uint centre, uint after) {
+// The Row of a word, given the words on each side of it.
+Row rowBetween(uint before, uint centre, uint after) {
     uint west = centre << 1 | before >> 31, east = centre >> 1 | after << 31;
     return Row(west, centre, east, west ^ east, west & east,
                west ^ centre ^ east, majority(west, centre, east));
@@ -49,7 +50,7 @@ Total total(Row up, Row row, Row down) {
                  up.all2 ^ row.all2 ^ down.all2, majority(up.all2, row.all2, down.all2));
 }
 
-// B3/S23. With `look` it is Tom Rokicki's circuit of 19 gates.
+// B3/S23. With `rowAlone` it is Tom Rokicki's circuit of 19 gates.
 uint conway(Row up, Row row, Row down) {
     uint odd = up.all1 ^ down.all1, carry = (up.all1 & down.all1) | (odd & row.sides1);
     uint oddTwos = up.all2 ^ down.all2 ^ carry ^ row.sides2;
@@ -57,10 +58,10 @@ uint conway(Row up, Row row, Row down) {
     return oddTwos & notThreeTwos & ((odd ^ row.sides1) | row.centre);
 }
 
-// B3/S23 for cards that do any gate of three inputs in one instruction: six of them, after the
+// B3/S23 for GPUs that do any gate of three inputs in one instruction: six of them, after the
 // two that add up a row. The neighbours number 2 * (up.all2 + down.all2 + carry) + odd + east.
-// Keep the spellings: NVIDIA's assembler makes up to three more gates of plainer ones.
-uint conwayByThrees(Row up, Row row, Row down) {
+// Keep these exact expressions: NVIDIA's assembler makes up to three more gates of plainer ones.
+uint conwayLut3(Row up, Row row, Row down) {
     uint odd = up.all1 ^ down.all1 ^ row.west, carry = majority(up.all1, down.all1, row.west);
     uint possible = (row.east ^ odd) | (row.centre & ~row.east);
     uint third = ~(carry ^ possible) & (carry | row.centre);
@@ -75,19 +76,20 @@ uint conwayByThrees(Row up, Row row, Row down) {
 uint nextFromEven(Row up, Row row, Row down) { EVEN_RULE }
 uint nextFromOdd(Row up, Row row, Row down) { ODD_RULE }
 
-// Rows stream through a window, top to bottom. Taking one in makes the row above it ready.
-struct Window {
+// Rows stream through a window, from top to bottom. Sliding one in returns the next generation of
+// the row above it.
+struct RowWindow {
     Row up, row;
 };
 
-uint slideEven(inout Window window, uint word) {
-    Row up = window.up, row = window.row, down = look(word);
-    window = Window(row, down);
+uint slideEven(inout RowWindow window, uint word) {
+    Row up = window.up, row = window.row, down = rowAlone(word);
+    window = RowWindow(row, down);
     return nextFromEven(up, row, down);
 }
 
-uint slideOdd(inout Window window, uint word) {
-    Row up = window.up, row = window.row, down = look(word);
-    window = Window(row, down);
+uint slideOdd(inout RowWindow window, uint word) {
+    Row up = window.up, row = window.row, down = rowAlone(word);
+    window = RowWindow(row, down);
     return nextFromOdd(up, row, down);
 }

@@ -1,5 +1,5 @@
 #version 330 core
-// One fragment counts one strip.
+// Counts the live cells in each square of 8 x 8, with a fragment for each strip.
 #include "pool.glsl"
 #include "counts.glsl"
 

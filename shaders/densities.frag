@@ -1,5 +1,5 @@
 #version 330 core
-// One fragment counts the live cells in one square of 2^LEVEL cells a side.
+// Counts the live cells in each square of 2^LEVEL cells a side, with a fragment for each square.
 #include "pool.glsl"
 
 #define LEVEL 0  // 0 to 6
@@ -14,7 +14,7 @@ uniform usampler2DArray pool;
 uint count(ivec2 corner, ivec2 cell) {
     uvec4 rows = tileTexel(pool, corner, cell.x >> 5, cell.y >> 2) >> (cell.x & 31);
 #if LEVEL == 0
-    return pick(rows, cell.y & 3) & 1u;
+    return wordAt(rows, cell.y & 3) & 1u;
 #elif LEVEL == 1
     uvec2 pair = (cell.y & 2) == 0 ? rows.xy : rows.zw;
     pair = (pair & 1u) + ((pair >> 1) & 1u);
@@ -45,7 +45,7 @@ uint wholeStrip(ivec2 corner, ivec2 cell) {
 uint count(ivec2 corner, ivec2 cell) {
     const ivec2 down = ivec2(0, 16);
 #if LEVEL == 3
-    uint quarter = pick(stripCounts(corner, cell), ((cell.x >> 4) & 2) + ((cell.y >> 3) & 1));
+    uint quarter = wordAt(stripCounts(corner, cell), ((cell.x >> 4) & 2) + ((cell.y >> 3) & 1));
     return (quarter >> (cell.x & 24)) & 255u;
 #elif LEVEL == 4
     return sumOfBytes((halfStrip(corner, cell) >> (cell.x & 16)) & 0xffffu);

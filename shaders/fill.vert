@@ -1,5 +1,6 @@
 #version 330 core
-// One triangle that covers the viewport. A compatibility context draws nothing without attribute 0.
+// Draws one triangle that covers the viewport.
+// A compatibility context draws nothing without attribute 0.
 
 layout(location = 0) in ivec2 vertex;
 

@@ -1,4 +1,4 @@
-// A list of integers from the CPU, folded into a texture.
+// Reads a list of integers from the CPU, which has been folded into the rows of a texture.
 
 #define LIST_WIDTH 1024
 

@@ -1,7 +1,7 @@
-// How cells lie in a pool texture.
+// Defines how cells lie in a pool texture.
 //
 // A cell is a bit. A word is 32 cells of one row, with bit 0 on the left.
-// A texel is the same word of 4 rows, so 32 x 4 cells.
+// A texel is the same word of 4 rows, so 32 x 4 cells. Those 4 rows are a band.
 // A strip is 64 x 16 cells: one pixel of the pool through its 8 layers, and one fragment's work.
 // A block is 64 x 64 cells: 4 strips, one under the other, stored as a row of 4 pixels.
 // A tile is 128 x 128 cells: 4 blocks, stored as a square of 4 x 4 pixels and drawn as one point.
@@ -20,6 +20,7 @@
 #define POOL_COLUMNS 1021
 #define PLANES 1
 
+// A slot's first pixel.
 ivec2 slotCorner(int slot) {
     return 4 * ivec2(slot % POOL_COLUMNS, slot / POOL_COLUMNS);
 }
@@ -33,34 +34,35 @@ ivec2 pixelStrip(ivec2 pixel) {
     return ivec2(pixel.y & 1, 4 * (pixel.y >> 1) + pixel.x);
 }
 
-// Word `word` (0 to 3) of the four rows from 4 * `band` on, in the tile at `corner`.
-ivec3 tilePlace(ivec2 corner, int word, int band) {
+// The texture coordinate of word `word` (0 to 3) of a band (0 to 31), in the tile at `corner`.
+ivec3 tileCoord(ivec2 corner, int word, int band) {
     return ivec3(corner + stripPixel(ivec2(word >> 1, band >> 2)), 4 * (word & 1) + (band & 3));
 }
 
 uvec4 tileTexel(usampler2DArray pool, ivec2 corner, int word, int band) {
-    return texelFetch(pool, tilePlace(corner, word, band), 0);
+    return texelFetch(pool, tileCoord(corner, word, band), 0);
 }
 
 uvec4 planeTexel(usampler2DArray pool, ivec2 corner, int word, int band, int plane) {
-    return texelFetch(pool, tilePlace(corner, word, band) + ivec3(0, 0, 8 * plane), 0);
+    return texelFetch(pool, tileCoord(corner, word, band) + ivec3(0, 0, 8 * plane), 0);
 }
 
 // The same within a block, whose address is 4 * its slot + its place in the tile.
-ivec3 blockPlace(int block, int word, int band, int plane) {
+ivec3 blockCoord(int block, int word, int band, int plane) {
     ivec2 pixel = slotCorner(block >> 2) + ivec2(band >> 2, block & 3);
     return ivec3(pixel, 8 * plane + 4 * word + (band & 3));
 }
 
 uvec4 blockTexel(usampler2DArray pool, int block, int word, int band, int plane) {
-    return texelFetch(pool, blockPlace(block, word, band, plane), 0);
+    return texelFetch(pool, blockCoord(block, word, band, plane), 0);
 }
 
-uint pick(uvec4 words, int index) {
+uint wordAt(uvec4 words, int index) {
     uvec2 pair = index < 2 ? words.xy : words.zw;
     return (index & 1) == 0 ? pair.x : pair.y;
 }
 
+// A word with its lowest `count` bits set. The count may be below 0 or above 32.
 uint lowBits(int count) {
     return count >= 32 ? 0xffffffffu : (1u << clamp(count, 0, 31)) - 1u;
 }
@@ -72,7 +74,7 @@ uvec4 byteCounts(uvec4 words) {
     return (words + (words >> 4)) & 0x0f0f0f0fu;
 }
 
-uint either(uvec4 words) {
+uint orWords(uvec4 words) {
     return words.x | words.y | words.z | words.w;
 }
 

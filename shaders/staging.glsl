@@ -1,5 +1,5 @@
-// Blocks on their way to or from the CPU lie in the staging texture exactly as numpy holds them:
-// one after another, each 32 texels of two 64-bit rows.
+// Defines the staging texture, where blocks on their way to or from the CPU lie exactly as numpy
+// holds them: one after another, each 32 texels of two 64-bit rows.
 
 #define STAGED_PER_ROW 32
 

@@ -1,5 +1,5 @@
 #version 330 core
-// A pass: each fragment advances one strip by GENERATIONS, without leaving its registers.
+// Runs a pass for two states. Each fragment advances one strip by GENERATIONS, in its registers.
 //
 // It reads the strip with 8 more cells on every side, as three overlapping columns of words:
 //
@@ -8,8 +8,8 @@
 //     middle                          |-------------------------------|
 //     right                                                   |-------------------------------|
 //
-// Each generation spoils one more row at the top and bottom, and one more bit at each end of a
-// word. After four the columns mend each other's ends; after eight just the strip is left.
+// Each generation makes one more row wrong at the top and bottom, and one more bit at each end of a
+// word. After four the columns repair each other's ends; after eight just the strip is left.
 //
 // The loops are macros because drivers will not unroll loops this large, and only unrolled code
 // stays in registers.
@@ -19,7 +19,7 @@
 #define GENERATIONS 8  // 1, 2, 4 or 8
 #define EDGES 0
 #define DEAD_EDGES 1    // Cells off the board die in every generation.
-#define JOINED_EDGES 2  // They are ghosts of cells across the join, dropped when the pass ends.
+#define JOINED_EDGES 2  // They are ghost cells, which are dropped when the pass ends.
 
 uniform usampler2DArray pool;
 flat in ivec3 above, level, below;
@@ -76,7 +76,7 @@ uvec4 fetch(int dx, int dy, int layer) {
     PUT(middle, at, (first >> 16) | (second << 16)) \
     PUT(right, at, (second >> 8) | (fetch(1, dy, band) << 24)) }
 
-#define MEND(at) { \
+#define REPAIR_ENDS(at) { \
     uvec4 a = GET(left, at) & 0x0fffffffu, b = GET(middle, at) & 0x0ffffff0u; \
     uvec4 c = GET(right, at) & 0xfffffff0u; \
     PUT(left, at, a | (b << 24)) PUT(middle, at, (a >> 24) | b | (c << 24)) PUT(right, at, (b >> 24) | c) }
@@ -100,19 +100,19 @@ uvec4 fetch(int dx, int dy, int layer) {
 #define TWO(column, at) column[at] = KEPT(slideOdd(odd, AFTER_ONE(column, at + 1)), at);
 
 #define SWEEP_ONE(column, x) START_COLUMN(x) \
-    even = Window(look(column[7]), look(column[8])); \
+    even = RowWindow(rowAlone(column[7]), rowAlone(column[8])); \
     ROWS_0(ONE, column)
 #define SWEEP_TWO(column, x, top, ROWS) START_COLUMN(x) \
-    even = Window(look(column[top - 2]), look(column[top - 1])); \
-    odd.up = look(AFTER_ONE(column, top - 1)); \
-    odd.row = look(AFTER_ONE(column, top)); \
+    even = RowWindow(rowAlone(column[top - 2]), rowAlone(column[top - 1])); \
+    odd.up = rowAlone(AFTER_ONE(column, top - 1)); \
+    odd.row = rowAlone(AFTER_ONE(column, top)); \
     ROWS(TWO, column)
 #define TWO_GENERATIONS(top, ROWS) \
     SWEEP_TWO(left, -8, top, ROWS) SWEEP_TWO(middle, 16, top, ROWS) SWEEP_TWO(right, 40, top, ROWS)
 
 void main() {
     strip = pixelStrip(ivec2(gl_FragCoord.xy) & 3);
-    Window even, odd;
+    RowWindow even, odd;
     uint onBoard;
 
     LOAD(0, -1, 2) LOAD(4, -1, 3)
@@ -121,7 +121,7 @@ void main() {
 #if GENERATIONS >= 8
     TWO_GENERATIONS(2, ROWS_6)
     TWO_GENERATIONS(4, ROWS_4)
-    MEND(4) MEND(8) MEND(12) MEND(16) MEND(20) MEND(24)
+    REPAIR_ENDS(4) REPAIR_ENDS(8) REPAIR_ENDS(12) REPAIR_ENDS(16) REPAIR_ENDS(20) REPAIR_ENDS(24)
 #endif
 #if GENERATIONS >= 4
     TWO_GENERATIONS(6, ROWS_2)

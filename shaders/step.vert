@@ -1,5 +1,5 @@
 #version 330 core
-// One point for each awake tile. Its fragments learn where the 3 x 3 tiles round it are.
+// Draws one point for each awake tile, and tells its fragments where the 3 x 3 tiles round it are.
 #include "pool.glsl"
 
 #define EDGES 0

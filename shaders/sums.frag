@@ -1,5 +1,5 @@
 #version 330 core
-// Populations that were added up as integers, as the floats that the renderer takes.
+// Converts populations that were added up as integers to the floats that the renderer takes.
 
 uniform usampler2D sums;
 out float population;

@@ -1,5 +1,5 @@
 #version 330 core
-// One point for each tile, with four integers for its fragments.
+// Draws one point for each tile, and hands four integers to its fragments.
 #include "pool.glsl"
 
 uniform vec2 targetSize;

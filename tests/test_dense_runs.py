@@ -16,48 +16,53 @@ from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, Twins, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
 from tests.test_scheduling import (
-    AT_LEISURE,
-    LEVEL,
+    HORIZONTAL_SHIPS,
     MOON,
-    UPRIGHT,
+    NO_DEADLINE,
+    VERTICAL_SHIPS,
     change_board,
     cut_off_and_widen_again,
 )
-from tests.test_sleep import asleep
+from tests.test_sleep import is_asleep
 
-SHARES = {"on": 0.0, "off": math.inf, "changing": 0.3}
-
-
-def with_share(share, shape=COMPUTE_SHAPES[0]):
-    return replace(shape, dense_share=share, rate=2e10)
+DENSE_FRACTIONS = {"on": 0.0, "off": math.inf, "changing": 0.3}
 
 
-@pytest.fixture(params=SHARES)
+def with_dense_fraction(fraction, shape=COMPUTE_SHAPES[0]):
+    return replace(shape, dense_fraction=fraction, rate=2e10)
+
+
+@pytest.fixture(params=DENSE_FRACTIONS)
 def mode(request):
     return request.param
 
 
 @pytest.fixture
 def engine(new_engine, mode):
-    return new_engine(with_share(SHARES[mode]))
+    return new_engine(with_dense_fraction(DENSE_FRACTIONS[mode]))
 
 
 @pytest.fixture
 def dense(new_engine):
-    return new_engine(with_share(0.0))
+    """An engine that makes a dense run wherever it can."""
+    return new_engine(with_dense_fraction(0.0))
 
 
 def ran_as_forced(engine, mode):
+    """Return whether the engine made dense passes just if its mode forces them."""
     return mode == "changing" or (engine.pass_counts.dense > 0) == (mode == "on")
 
 
 @pytest.mark.parametrize("suffix", ["", ":P80000,1300", ":T80000,1100", ":T1100,0"])
 def test_light_outruns_the_margin(engine, mode, suffix):
-    start(engine, UPRIGHT | LEVEL, f"B2/S{suffix}")
-    assert engine.advance(800, AT_LEISURE) == 800
+    start(engine, VERTICAL_SHIPS | HORIZONTAL_SHIPS, f"B2/S{suffix}")
+    assert engine.advance(800, NO_DEADLINE) == 800
     # The reference is quick only where a board is endless, so give each pair just its own edges.
     expected, width = Pattern(), engine.topology.width % 80000
-    for ships, sides in ((UPRIGHT, {"width": 0}), (LEVEL, {"width": width, "height": 0})):
+    for ships, sides in (
+        (VERTICAL_SHIPS, {"width": 0}),
+        (HORIZONTAL_SHIPS, {"width": width, "height": 0}),
+    ):
         topology = replace(engine.topology, **sides)
         expected |= evolved(replace(ships, rule=engine.rule, topology=topology), 800)
     assert Pattern(engine.read()) == expected
@@ -65,14 +70,14 @@ def test_light_outruns_the_margin(engine, mode, suffix):
 
 
 def test_an_explosion_outruns_a_margin_of_one_tile(engine, mode, monkeypatch):
-    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     Twins(engine, noise(Rect(120, 120, 6, 6), 1), "B2/S").step(400)
     assert (engine.pass_counts.dense > 0) == (mode != "off")
 
 
 @pytest.mark.parametrize("top", [1, 12, 15, 16, 111, 127])
 def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, monkeypatch, top):
-    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     Twins(dense, MOON.moved(60, top), "B2/S").step(512)
     assert dense.pass_counts.dense >= 7
 
@@ -80,7 +85,7 @@ def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, mo
 @pytest.mark.parametrize("from_edge", [20, 100, 140, 600])
 def test_a_run_stops_short_of_a_missing_tile_across_a_join(dense, monkeypatch, from_edge):
     """The top edge cuts its tiles 10 cells deep, so light from the next row is soon across."""
-    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     height = 2 * (20 * 128 + 10)
     moon = MOON.moved(60, from_edge - height // 2)
     start(dense, moon, f"B2/S:T0,{height}").step(1024)
@@ -100,18 +105,18 @@ def test_a_soup_falls_asleep_and_an_edit_wakes_it(engine, mode):
     assert (engine.pass_counts.dense > busy.dense) == (mode == "on")
     twins.flip(Pattern(engine.read()) ^ blocks)
     twins.step(160)
-    assert asleep(engine)
+    assert is_asleep(engine)
     twins.flip(diehards)
     sleeping = replace(engine.pass_counts)
     twins.step(112, 160)
     assert (engine.pass_counts.dense > sleeping.dense) == (mode != "off")
-    assert asleep(engine)
+    assert is_asleep(engine)
 
 
 def test_a_real_soup_settles(engine, mode):
     twins = Twins(engine, noise(Rect(-32, -32, 64, 64), 2), "B3/S23:P64,64")
     twins.step(2400)
-    assert asleep(engine)
+    assert is_asleep(engine)
     assert ran_as_forced(engine, mode)
 
 
@@ -128,7 +133,7 @@ def test_edits_in_mid_run(engine, mode, suffix):
 @pytest.mark.parametrize("tiles", [40, 70])
 @pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
 def test_growth_stops_whole_at_the_budget(new_engine, mode, rule, tiles):
-    engine = new_engine(with_share(SHARES[mode]), memory=tiles * TILE_BYTES)
+    engine = new_engine(with_dense_fraction(DENSE_FRACTIONS[mode]), memory=tiles * TILE_BYTES)
     seed = noise(Rect(400, 60, 6, 6), 1)
     start(engine, seed, rule)
     with pytest.raises(glife.CapacityError, match=r"stopped at generation \d+.*memory budget"):
@@ -140,12 +145,14 @@ def test_growth_stops_whole_at_the_budget(new_engine, mode, rule, tiles):
 
 
 def test_a_budget_too_tight_for_dense_runs_still_has_long_batches(new_engine, monkeypatch):
-    engine, batches = new_engine(with_share(0.0), memory=12 * TILE_BYTES), []
+    engine, batches = new_engine(with_dense_fraction(0.0), memory=12 * TILE_BYTES), []
     blinkers = Pattern.parse("2bo4bo$2ob4ob2o$2bo4bo!").moved(60, 60)  # The pentadecathlon.
     start(engine, blinkers).step(16)
-    work = engine._stepper.work
-    monkeypatch.setattr(engine._stepper, "work", lambda *how: batches.append(how) or work(*how))
-    assert engine.advance(15 * 16 * 4, AT_LEISURE) == 15 * 16 * 4
+    advance = engine._stepper.advance
+    monkeypatch.setattr(
+        engine._stepper, "advance", lambda *how: batches.append(how) or advance(*how)
+    )
+    assert engine.advance(15 * 16 * 4, NO_DEADLINE) == 15 * 16 * 4
     assert Pattern(engine.read()) == evolved(blinkers, 1)
     assert len(batches) == 1
 
@@ -178,36 +185,36 @@ def test_every_family_has_dense_runs(dense, family):
 
 @pytest.mark.parametrize("shape", [COMPUTE_SHAPES[0], COMPUTE_SHAPES[-1]], ids=["short", "tall"])
 @pytest.mark.parametrize("rule", ["345/2/4", "QuadLife:P70,50", "B026/S1History:T70,50", "Walked"])
-def test_more_states_have_dense_runs_in_pieces_of_both_heights(new_engine, shape, rule):
-    engine = new_engine(with_share(0.0, shape))
+def test_more_states_have_dense_runs_in_segments_of_both_heights(new_engine, shape, rule):
+    engine = new_engine(with_dense_fraction(0.0, shape))
     holds_to_the_reference(engine, board(rule), [40, (-20, -20), 19])
     assert engine.pass_counts.dense
 
 
 @pytest.mark.parametrize("suffix", ["", ":T2048,2048", ":P2048,2048"])
 def test_most_passes_over_fresh_soup_are_dense(new_engine, suffix):
-    engine = new_engine(with_share(0.5))
+    engine = new_engine(with_dense_fraction(0.5))
     start(engine, noise(Rect(-1024, -1024, 2048, 2048), 1), f"B3/S23{suffix}")
-    assert engine.advance(1024, AT_LEISURE) == 1024
+    assert engine.advance(1024, NO_DEADLINE) == 1024
     assert engine.pass_counts.dense >= 0.85 * engine.pass_counts.all == 0.85 * 64
 
 
 def test_jobs_are_numbered_and_listed_in_the_order_of_the_pool(new_engine, device):
-    engine = new_engine(with_share(math.inf))
+    engine = new_engine(with_dense_fraction(math.inf))
     start(engine, noise(Rect(0, 0, 2000, 1500), 1) | GLIDER.moved(-9000, 4000)).step(64)
     engine.flip(glife.api.snapshot_of(GLIDER.moved(0, -7000)).cells)
     engine.step(64)
-    report = engine._stepper._last[1]
-    with device, engine._store.ledger() as ledger:
+    report = engine._stepper._last_report
+    with device, engine._store.bound_tables() as tables:
         jobs, listed = (
             np.frombuffer(storage.read(storage.buffer.size), np.int32)
-            for storage in (ledger._buffers[3], ledger._buffers[5])
+            for storage in (tables._jobs, tables._flag_list)
         )
     own = jobs.reshape(-1, 24)[1 : report.all_jobs + 1, 16:20]
     first_slots = own[np.arange(len(own)), (own != 0).argmax(axis=1)]
     assert (np.diff(first_slots) > 0).all()
-    assert (np.diff(listed[: report.next_jobs]) > 0).all()
-    assert 48 < report.next_jobs < report.all_jobs
+    assert (np.diff(listed[: report.awake_jobs]) > 0).all()
+    assert 48 < report.awake_jobs < report.all_jobs
 
 
 @pytest.mark.parametrize("kind", ["plane", "torus"])
@@ -225,7 +232,7 @@ def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
     for each in (dense, twins.reference):
         each.configure(dense.rule, glife.Topology("plane", 1536, 1536))
     dense.prepare(16)
-    assert (dense.tiles.held, dense._stepper._longest_run(16)) == (12 * 12, 128 // 16)
+    assert (dense.tiles.held, dense._stepper._max_dense_run_passes(16)) == (12 * 12, 128 // 16)
     twins.step(512)
 
 

@@ -17,22 +17,25 @@ from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
-from glife.gl.storage import Storage
+from glife.gl.storage import StorageBuffer
 from glife.system import finish
 from tests.support import GLIDER, Twins, blocks_of, evolved, noise, start, step_until_ctrl_c
 from tests.test_engine import FAMILIES, board_noise, random_rule
 
-AT_LEISURE = 1e6  # Seconds.
+NO_DEADLINE = 1e6  # Seconds.
 # Under Seeds this is a spaceship that flies upwards at the speed of light.
 MOON = Pattern.parse("b2o$o2bo!")
-UPRIGHT = MOON.moved(0, -20) | MOON.rotated(180).normalised().moved(10, 20)
-LEVEL = MOON.rotated(90).normalised().moved(40, 60) | MOON.rotated(270).normalised().moved(-40, 80)
+VERTICAL_SHIPS = MOON.moved(0, -20) | MOON.rotated(180).normalised().moved(10, 20)
+HORIZONTAL_SHIPS = MOON.rotated(90).normalised().moved(40, 60) | MOON.rotated(
+    270
+).normalised().moved(-40, 80)
 
 
 @pytest.fixture
 def read_backs(monkeypatch):
+    """A list that gets the size of each read-back from the GPU."""
     sizes = []
-    for owner in (Storage, Surface):
+    for owner in (StorageBuffer, Surface):
 
         def read(self, *size, read=owner.read):
             sizes.append(size)
@@ -52,8 +55,8 @@ def test_every_shape_of_group(new_engine, shape):
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2500,2400"])
 def test_slices_and_a_change_of_shape_in_mid_run(new_engine, rule):
-    grouped = next(shape for shape in COMPUTE_SHAPES if shape.jobs > 1)
-    engine = new_engine(replace(grouped, rate=2e12, for_few=COMPUTE_SHAPES[0]))
+    grouped = next(shape for shape in COMPUTE_SHAPES if shape.jobs_per_group > 1)
+    engine = new_engine(replace(grouped, rate=2e12, shape_for_few_jobs=COMPUTE_SHAPES[0]))
     places = 256 * np.mgrid[-5:5, -4:5].reshape(2, -1).T[:, None] + 100
     diehards = Pattern.from_cells((places + glife.load("diehard").cells()).reshape(-1, 2))
     start(engine, diehards | GLIDER, rule)
@@ -65,11 +68,14 @@ def test_slices_and_a_change_of_shape_in_mid_run(new_engine, rule):
 
 @pytest.mark.parametrize("board", ["", ":P20000,3000", ":T20000,1500", ":T1400,0"])
 def test_light_outruns_the_margin_in_mid_batch(gpu, board):
-    start(gpu, UPRIGHT | LEVEL, f"B2/S{board}")
-    assert gpu.advance(1600, AT_LEISURE) == 1600
+    start(gpu, VERTICAL_SHIPS | HORIZONTAL_SHIPS, f"B2/S{board}")
+    assert gpu.advance(1600, NO_DEADLINE) == 1600
     # The reference is quick only where a board is endless, so give each pair just its own edges.
     expected, width = Pattern(), gpu.topology.width % 20000
-    for ships, sides in ((UPRIGHT, {"width": 0}), (LEVEL, {"width": width, "height": 0})):
+    for ships, sides in (
+        (VERTICAL_SHIPS, {"width": 0}),
+        (HORIZONTAL_SHIPS, {"width": width, "height": 0}),
+    ):
         expected |= evolved(
             replace(ships, rule=gpu.rule, topology=replace(gpu.topology, **sides)), 1600
         )
@@ -78,9 +84,9 @@ def test_light_outruns_the_margin_in_mid_batch(gpu, board):
 
 
 def test_an_explosion_outruns_the_margin_in_every_direction(gpu, monkeypatch):
-    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN", 1)
+    monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     twins = Twins(gpu, noise(Rect(120, 120, 6, 6), 1), "B2/S")
-    assert gpu.advance(400, AT_LEISURE) == 400
+    assert gpu.advance(400, NO_DEADLINE) == 400
     twins.reference.step(400)
     twins.check()
 
@@ -136,8 +142,8 @@ def test_ctrl_c_in_mid_batch_leaves_a_whole_generation(gpu, call):
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T900,700"])
 @pytest.mark.parametrize("jobs", [1, 7])
 def test_more_groups_than_a_row_of_a_dispatch_holds(new_engine, monkeypatch, rule, jobs):
-    compute = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.jobs == jobs))
-    monkeypatch.setattr("glife.gl.compute.GROUPS_IN_ROW", 1 if ":" in rule else 3)
+    compute = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.jobs_per_group == jobs))
+    monkeypatch.setattr("glife.gl.compute.GROUPS_PER_ROW", 1 if ":" in rule else 3)
     Twins(compute, noise(Rect(-450, -350, 900, 700), 1), rule).step(32, 3)
 
 
@@ -148,7 +154,7 @@ def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
         for way in np.eye(2, dtype=int)
     )
     engine = new_engine(replace(compute.kernel, rate=1e15))  # So that the pass is not sliced.
-    assert start(engine, flat).advance(1, AT_LEISURE) == 1
+    assert start(engine, flat).advance(1, NO_DEADLINE) == 1
     assert Pattern(engine.read()) == tall
 
 
@@ -158,7 +164,7 @@ def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
         (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:T300,270"),
         (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:P300,270"),
         (noise(Rect(-20, -20, 40, 40), 1), "B026/S1:S200"),
-        (UPRIGHT | LEVEL, "B2/S:T4000,4000"),
+        (VERTICAL_SHIPS | HORIZONTAL_SHIPS, "B2/S:T4000,4000"),
         (glife.soup(1500, 1500, seed=1), "B3/S23:P100000,100000"),
         (GLIDER, "B3/S23:T6,6"),
         (GLIDER, "B3/S23:T100000,100000"),
@@ -167,7 +173,7 @@ def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
 def test_a_bounded_board_needs_two_read_backs_at_most(compute, read_backs, source, rule):
     start(compute, source, rule)
     read_backs.clear()
-    assert compute.advance(1024, AT_LEISURE) == 1024
+    assert compute.advance(1024, NO_DEADLINE) == 1024
     assert compute.population
     assert compute.bounds
     assert len(read_backs) <= 2
@@ -192,20 +198,23 @@ def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device,
     while not compute.advance(16, 0):
         slices += 1
     with device, contextlib.ExitStack() as stack:
-        stack.callback((store := ComputeStore(device, None)).release)
-        stack.callback((stepper := ComputeStepper(device, store)).release)
-        store.clear_for(blocks_of(gliders))
-        stepper.start(compute.rule, compute.topology, compute.kernel)
+        store = ComputeStore(device, None)
+        stack.callback(store.release)
+        stepper = ComputeStepper(device, store)
+        stack.callback(stepper.release)
+        store.reset_for(blocks_of(gliders))
+        stepper.configure(compute.rule, compute.topology, compute.kernel)
         store.fill(blocks_of(gliders))
-        stepper.settle_in()
-        assert [stepper.work(0, 16, 0) for _ in range(slices)] == [0] * slices
-        stepper.drop_unfinished()
-        store.tidy()
-        free = np.flatnonzero(~store.table.taken)
-        assert not store.pool.survey(free, store.pool.back, store.pool.front)["counts"].any()
-        while not stepper.work(0, 16, AT_LEISURE):
+        stepper.after_load()
+        assert [stepper.advance(0, 16, 0) for _ in range(slices)] == [0] * slices
+        stepper.drop_unfinished_pass()
+        store.collect_garbage()
+        free = np.flatnonzero(~store.table.is_used)
+        stats = store.pool.reduce_tile_stats(free, store.pool.back, store.pool.front)
+        assert not stats["counts"].any()
+        while not stepper.advance(0, 16, NO_DEADLINE):
             pass
-        assert Pattern(finish(store.reading(None))) == gliders.moved(4, 4)
+        assert Pattern(finish(store.iter_read(None))) == gliders.moved(4, 4)
 
 
 def test_two_engines_take_turns_on_one_device(new_engine):
@@ -261,7 +270,7 @@ def test_compiling_is_not_taken_for_slow_tiles(fragment, device, monkeypatch, se
 
 
 def change_board(twins, topology):
-    """As the editor does it: the cells that would be off the board are erased first."""
+    """Change both engines' board as the editor does, first erasing the cells that fall off it."""
     cells = twins.reference.read()
     for engine in (twins.gpu, twins.reference):
         engine.flip(cells ^ cells.clipped(topology.rect))
@@ -269,7 +278,7 @@ def change_board(twins, topology):
 
 
 def cut_off_and_widen_again(engine, kind):
-    """An odd number of passes shows the pool's other texture."""
+    """Shrink the board and restore it. An odd number of passes shows the pool's other texture."""
     twins = Twins(engine, noise(Rect(-560, -140, 1120, 280), 1))
     for passes in (1, 2):
         twins.step(16)

@@ -10,16 +10,18 @@ import pytest
 from glife import Rule, Topology
 from glife.core.rule import narrowed
 from glife.engine.gpu.codegen import compile_rule
-from glife.engine.gpu.kernels import COMPUTE_SHAPES, states_defines, step_defines
-from glife.gl.shader import shader_sources
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_state_defines
+from glife.gl.shader import load_sources
 from tests.states.samples import FAMILIES as MANY_STATES
 from tests.states.samples import named
 from tests.support import ROOT
 from tests.test_engine import FAMILIES, random_rule
 
 CIRCUITS = [compile_rule(Rule.parse(random_rule(family, 1))).bodies[-1] for family in FAMILIES]
-PIECES = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
-PIECES += [compile_rule(narrowed(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)]
+MULTI_STATE_PROGRAMS = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
+MULTI_STATE_PROGRAMS += [
+    compile_rule(narrowed(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)
+]
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
@@ -30,11 +32,11 @@ PROGRAMS = [
         {"TAPS": [0, 1, 2, 3, 6], "HISTORY": range(3), "INDEXED": [0, 1]},
     ),
     ("patch.vert", "present.frag", {"STATES": [1], "INDEXED": [0, 1]}),
-    ("patch.vert", "tints.frag", {"LEVEL": range(8), "PLANES": [3]}),
+    ("patch.vert", "colour_sums.frag", {"LEVEL": range(8), "PLANES": [3]}),
     ("patch.vert", "history.frag", {}),
-    ("fill.vert", "ghost.frag", {"TURNS": [0, 1]}),
+    ("fill.vert", "ghosts.frag", {"TRANSPOSES": [0, 1]}),
     ("fill.vert", "download.frag", {}),
-    ("fill.vert", "survey.frag", {"PLANES": [1, 8]}),
+    ("fill.vert", "tile_stats.frag", {"PLANES": [1, 8]}),
     ("fill.vert", "meter.frag", {"TAPS": [1, 2, 3]}),
     ("fill.vert", "sums.frag", {}),
     ("tile.vert", "copy.frag", {}),
@@ -43,25 +45,25 @@ PROGRAMS = [
     ("panel.vert", "panel.frag", {}),
     *(
         ("step.vert", "states/step.frag", {name: [value] for name, value in defines.items()})
-        for pieces in PIECES
+        for program in MULTI_STATE_PROGRAMS
         for defines in (
-            pieces.defines(1, Topology()),
-            pieces.defines(pieces.pass_length, Topology(width=9), large=True) | {"EDGES": 1},
+            program.defines(1, Topology()),
+            program.defines(program.pass_length, Topology(width=9), unroll=True) | {"EDGES": 1},
         )
     ),
 ]
 COMPUTE = {
     **{name: [{}] for name in ("group", "number", "link", "wake", "plan", "report")},
     **{name: [{}] for name in ("counts", "sums", "upload", "download", "copy")},
-    **{name: [{"PLANES": 1}, {"PLANES": 8}] for name in ("survey", "summarise")},
-    "joins": [{"TURNS": 0}, {"TURNS": 1, "PLANES": 3}],
+    **{name: [{"PLANES": 1}, {"PLANES": 8}] for name in ("batch_stats", "tile_stats")},
+    "joins": [{"TRANSPOSES": 0}, {"TRANSPOSES": 1, "PLANES": 3}],
     "states": [
-        states_defines(shape, pieces, Topology(width=width))
-        for pieces in PIECES
+        multi_state_defines(shape, program, Topology(width=width))
+        for program in MULTI_STATE_PROGRAMS
         for shape, width in itertools.product((COMPUTE_SHAPES[0], COMPUTE_SHAPES[-1]), (0, 9))
     ],
     "step": [
-        step_defines(shape, compile_rule(Rule.parse(rule)), Topology(width=width))
+        two_state_defines(shape, compile_rule(Rule.parse(rule)), Topology(width=width))
         for shape in COMPUTE_SHAPES
         for rule in ("B3/S23", *(random_rule(family, 1) for family in FAMILIES))
         for width in (0, 9)
@@ -69,9 +71,10 @@ COMPUTE = {
 }
 
 
-def validated(folder, names, defines, version, *options):
+def validate(folder, names, defines, version, *options):
+    """Compile and link one variant with glslangValidator, and return what that prints."""
     files = [folder / Path(name).name for name in names]
-    for file, source in zip(files, shader_sources(names, defines), strict=True):
+    for file, source in zip(files, load_sources(names, defines), strict=True):
         assert source.startswith(f"#version {version} core\n")
         file.write_text(source)
     command = ["glslangValidator", "-l", *options, *files]
@@ -83,20 +86,20 @@ def validated(folder, names, defines, version, *options):
 @pytest.mark.parametrize(("vertex", "fragment", "choices"), PROGRAMS)
 def test_it_is_valid(tmp_path, vertex, fragment, choices):
     for values in itertools.product(*choices.values()):
-        validated(tmp_path, (vertex, fragment), dict(zip(choices, values, strict=True)), 330)
+        validate(tmp_path, (vertex, fragment), dict(zip(choices, values, strict=True)), 330)
 
 
 @pytest.mark.parametrize("name", COMPUTE)
 def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, name):
     for defines in COMPUTE[name]:
-        tree = validated(tmp_path, [f"compute/{name}.comp"], defines, 430, "-i")
+        tree = validate(tmp_path, [f"compute/{name}.comp"], defines, 430, "-i")
         objects = set(tree.rpartition("Linker Objects")[2].splitlines())
         shared = [
             re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
         ]
         assert 4 * sum(map(int, shared)) <= 32768
         blocks = sum(") buffer block" in line for line in objects)
-        assert blocks in ((0,) if name in ("upload", "download", "copy", "summarise") else (7, 8))
+        assert blocks in ((0,) if name in ("upload", "download", "copy", "tile_stats") else (7, 8))
         assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect
 from glife.core import parse_rule
-from glife.engine.gpu.activity import earliest_life
-from glife.engine.gpu.table import AROUND, TileTable, tiles_of_blocks
+from glife.engine.gpu.activity import earliest_arrival
+from glife.engine.gpu.table import NEIGHBOUR_OFFSETS, TileTable, tiles_of_blocks
 from glife.engine.reference import ReferenceEngine
 from tests.support import GLIDER, Twins, noise, start
 
@@ -18,11 +18,12 @@ BLOCK = Pattern.parse("2o$2o!")
 STEPS = st.lists(st.sampled_from([1, 2, 3, 4, 5, 8, 15, 16, 24, 64, 130]), min_size=3, max_size=7)
 
 
-def asleep(gpu):
-    """Only then does a leap of any length cost nothing. The generation is put back."""
-    generation, leap = gpu.generation, 2**40
-    done, gpu.generation = gpu.advance(leap, 0), generation
-    return done == leap
+def is_asleep(gpu):
+    """Return whether every tile sleeps, which is when a step of any length costs nothing."""
+    generation = gpu.generation
+    done = gpu.advance(2**40, 0)
+    gpu.generation = generation
+    return done == 2**40
 
 
 @pytest.mark.parametrize("name", ["blinker", "pulsar", "mold", "pentadecathlon"])
@@ -40,7 +41,7 @@ def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
 
 @pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"])
 def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
-    monkeypatch.setattr("glife.engine.gpu.fragment._MIDDLE_PASSES_FROM", 0)
+    monkeypatch.setattr("glife.engine.gpu.fragment._MIN_TILES_FOR_MIDDLE_PASSES", 0)
     scene = (
         noise(Rect(70, 50, 30, 25), 1) | MOLD.moved(-3, -3) | glife.load("pulsar").moved(-70, -6)
     )
@@ -53,7 +54,7 @@ def test_sleepers_cost_nothing_and_keep_their_phase(gpu):
     ash = glife.load("blinker").moved(-1, 0) | MOLD.moved(125, 125) | BLOCK.moved(-129, -1)
     twins = Twins(gpu, ash)
     twins.step(16)
-    assert asleep(gpu)
+    assert is_asleep(gpu)
     gpu.step(10**15 + 3)
     twins.reference.step(3)
     assert gpu.read() == twins.reference.read()
@@ -73,7 +74,7 @@ def test_a_glider_wakes_old_ash(gpu, seed, offset, steps):
 def test_an_edit_wakes_a_sleeping_tile_and_its_neighbours(gpu, x):
     twins = Twins(gpu, BLOCK.moved(x, 126) | BLOCK.moved(x + 3, 129))
     twins.step(64)
-    assert asleep(gpu)
+    assert is_asleep(gpu)
     twins.flip(noise(Rect(x - 3, 124, 4, 4), x, 0.6))
     twins.step(8, 64)
 
@@ -93,7 +94,7 @@ def test_a_change_of_rule_or_board_wakes_everything(gpu, before, after):
     """The last two keep the length of a pass, whose change would wake everything anyway."""
     twins = Twins(gpu, BLOCK.moved(126, 60) | BLOCK.moved(-128, 61), before)
     twins.step(64)
-    assert asleep(gpu)
+    assert is_asleep(gpu)
     for engine in (gpu, twins.reference):
         engine.configure(*parse_rule(after)[:2])
     twins.step(16)
@@ -119,13 +120,13 @@ def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(fragment,
     for x, y in [(100, 60), (118, 118), (110, 124), (64, 90)]:
         seed = noise(Rect(x, y, 4, 4), x, 0.8)
         seed = Pattern.from_array(np.rot90(seed.to_array(Rect(0, 0, 128, 128)), turns))
-        table = TileTable(2, linked=True)
+        table = TileTable(2, tracks_neighbours=True)
         table.add(np.zeros(1, complex))
         box = seed.bounds
-        table.live[table.slots] = box.x, box.y, box.right - 1, box.bottom - 1
+        table.live_box[table.slots] = box.x, box.y, box.right - 1, box.bottom - 1
         reference = start(ReferenceEngine(), seed, rule)
-        keys = np.delete(AROUND, 4)
-        earliest = earliest_life(table, keys, table.find(keys), 64)
+        keys = np.delete(NEIGHBOUR_OFFSETS, 4)
+        earliest = earliest_arrival(table, keys, table.find(keys), 64)
         for generation in range(1, 65):
             reference.step(1)
             reached = tiles_of_blocks(reference.read().keys)[0]

@@ -1,7 +1,7 @@
-"""OpenGL 3.3 core through moderngl: contexts, shaders, and things to draw into."""
+"""Use OpenGL 3.3 core through moderngl: contexts, shaders, and targets to draw into."""
 
 from glife.gl.device import Device
 from glife.gl.shader import Shader
-from glife.gl.surfaces import Layers, Screen, Surface
+from glife.gl.surfaces import LayeredTexture, Screen, Surface
 
-__all__ = ["Device", "Layers", "Screen", "Shader", "Surface"]
+__all__ = ["Device", "LayeredTexture", "Screen", "Shader", "Surface"]

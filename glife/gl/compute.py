@@ -1,4 +1,7 @@
-"""OpenGL 4.3's compute shaders, and the calls for them that moderngl lacks."""
+"""Run OpenGL 4.3's compute shaders, and bind the calls for them that moderngl lacks.
+
+Throughout glife, a *lane* is one invocation of a compute shader, and a *group* is a work group.
+"""
 
 import contextlib
 import ctypes
@@ -9,48 +12,59 @@ from typing import Any
 import moderngl
 
 from glife.gl.calls import loader
-from glife.gl.shader import Program
+from glife.gl.shader import ShaderProgram
 
-# OpenGL promises only 65,535 groups in a row. A short row wastes few at the end of the last.
-GROUPS_IN_ROW = 4096
-LANES = 64  # In a group of any kernel but the step.
+# A long dispatch is folded into rows, because OpenGL promises only 65,535 groups in each dimension.
+# A short row wastes few groups at the end of the last one.
+GROUPS_PER_ROW = 4096
+LANES_PER_GROUP = 64  # In the shaders that have a lane for each item of a list.
 
-# What one pass leaves for the next: its dispatch, its tables and its cells.
-BETWEEN_PASSES = (
+# These barriers let a pass see the dispatch, the tables and the cells that the last one wrote.
+_BARRIERS_BETWEEN_PASSES = (
     moderngl.COMMAND_BARRIER_BIT
     | moderngl.SHADER_STORAGE_BARRIER_BIT
     | moderngl.TEXTURE_FETCH_BARRIER_BIT
     | moderngl.SHADER_IMAGE_ACCESS_BARRIER_BIT
 )
 
-_STORAGE_BUFFER, _MAX_STORAGE_BLOCK_SIZE = 0x90D2, 0x90DE
-_STORAGE_BINDING = 0x90D3, 0x90D4, 0x90D5  # The buffer, the start and the size.
-_IMAGE_BINDING = 0x8F3A, 0x8F3B, 0x8F3C, 0x8F3D, 0x8F3E, 0x906E  # glBindImageTexture's arguments.
-_STORAGE_BINDINGS = 8
+_SHADER_STORAGE_BUFFER = 0x90D2
+_MAX_SHADER_STORAGE_BLOCK_SIZE = 0x90DE
+# The state variables that describe a storage binding: its buffer, its start and its size.
+_STORAGE_BINDING_STATE = 0x90D3, 0x90D4, 0x90D5
+# The state variables that describe an image binding, in the order of glBindImageTexture.
+_IMAGE_BINDING_STATE = 0x8F3A, 0x8F3B, 0x8F3C, 0x8F3D, 0x8F3E, 0x906E
+_STORAGE_BINDINGS_USED = 8
+_MAX_MODERNGL_BYTES = 2**31 - 1  # moderngl counts bytes in a C int.
 
 
-class ComputeShader(Program):
+class ComputeShader(ShaderProgram):
+    """A compiled compute shader. Each way to run it sets uniforms first, as `bind` does."""
+
     def run(self, groups: int, **uniforms: Any) -> None:
         """Run at least this many groups, and let whatever comes next see what they wrote."""
         self.bind(**uniforms)
-        self.program.run(min(max(groups, 1), GROUPS_IN_ROW), max(-(-groups // GROUPS_IN_ROW), 1))
+        groups = max(groups, 1)
+        rows = -(-groups // GROUPS_PER_ROW)
+        self.program.run(min(groups, GROUPS_PER_ROW), rows)
         self._context.memory_barrier()
 
     def run_indirect(self, buffer: moderngl.Buffer, offset: int, **uniforms: Any) -> None:
-        """Run as many groups as three integers at `offset` in the buffer say."""
+        """Run as many groups as the three integers at `offset` in the buffer say."""
         self.bind(**uniforms)
         self.program.run_indirect(buffer, offset)
-        self._context.memory_barrier(BETWEEN_PASSES)
+        self._context.memory_barrier(_BARRIERS_BETWEEN_PASSES)
 
     def run_for_each(self, items: int, **uniforms: Any) -> None:
-        self.run(-(-items // LANES), **uniforms)
+        """Run enough groups to give each of this many items a lane."""
+        self.run(-(-items // LANES_PER_GROUP), **uniforms)
 
 
 class ComputeCalls:
-    """`shared` says that other code uses the context too."""
+    """The raw OpenGL 4.3 calls of one context. `shared` says that other code uses it too."""
 
     def __init__(self, context: moderngl.Context, *, shared: bool) -> None:
-        load, self._shared = loader(context), shared
+        self._shared = shared
+        load = loader(context)
         self.bind_buffer = load("BindBuffer", c_uint, c_uint)
         self.buffer_data = load("BufferData", c_uint, c_ssize_t, c_void_p, c_uint)
         self.clear_buffer = load(
@@ -62,31 +76,37 @@ class ComputeCalls:
             "BindImageTexture", c_uint, c_uint, c_int, c_ubyte, c_int, c_uint, c_uint
         )
         self._get_indexed = load("GetInteger64i_v", c_uint, c_uint, c_void_p)
-        largest = c_int64()
-        load("GetInteger64v", c_uint, c_void_p)(_MAX_STORAGE_BLOCK_SIZE, ctypes.byref(largest))
-        self.largest_buffer = min(largest.value, 2**31 - 1)  # moderngl counts bytes in an int.
+        get_integer = load("GetInteger64v", c_uint, c_void_p)
+        max_block_bytes = c_int64()
+        get_integer(_MAX_SHADER_STORAGE_BLOCK_SIZE, ctypes.byref(max_block_bytes))
+        self.max_buffer_bytes = min(max_block_bytes.value, _MAX_MODERNGL_BYTES)
 
     @contextlib.contextmanager
-    def bindings_kept(self) -> Iterator[None]:
-        """Give other code its storage buffers and its first image back afterwards."""
+    def bindings_preserved(self) -> Iterator[None]:
+        """On a shared context, restore the storage buffers and image unit 0 after the block."""
         if not self._shared:
             yield
             return
-        buffers = [self._binding(_STORAGE_BINDING, index) for index in range(_STORAGE_BINDINGS)]
-        image = self._binding(_IMAGE_BINDING, 0)
+        buffers = [
+            self._query_binding(_STORAGE_BINDING_STATE, index)
+            for index in range(_STORAGE_BINDINGS_USED)
+        ]
+        image = self._query_binding(_IMAGE_BINDING_STATE, 0)
         try:
             yield
         finally:
             for index, (buffer, start, size) in enumerate(buffers):
                 if buffer and size:
-                    self._bind_range(_STORAGE_BUFFER, index, buffer, start, size)
+                    self._bind_range(_SHADER_STORAGE_BUFFER, index, buffer, start, size)
                 else:
-                    self._bind_base(_STORAGE_BUFFER, index, buffer)
+                    self._bind_base(_SHADER_STORAGE_BUFFER, index, buffer)
             self._bind_image(0, *image)
 
-    def _binding(self, names: tuple[int, ...], index: int) -> list[int]:
-        value, values = c_int64(), []
-        for name in names:
-            self._get_indexed(name, index, ctypes.byref(value))
+    def _query_binding(self, state_variables: tuple[int, ...], index: int) -> list[int]:
+        """Return the values that these state variables have for binding number `index`."""
+        value = c_int64()
+        values = []
+        for variable in state_variables:
+            self._get_indexed(variable, index, ctypes.byref(value))
             values.append(value.value)
         return values

@@ -1,4 +1,4 @@
-"""A GL context with its compiled shaders. All GL work happens inside `with device:`."""
+"""Wrap a GL context together with its compiled shaders. All GL work happens in `with device:`."""
 
 import contextlib
 import functools
@@ -13,24 +13,33 @@ from glife.core.limits import DEFAULT_MEMORY, format_bytes
 from glife.gl import calls
 from glife.gl.compute import ComputeCalls, ComputeShader
 from glife.gl.headless import (
+    context_released,
     create_headless_context,
-    destroy,
+    destroy_context,
     is_software,
-    others_set_aside,
     require_unforked,
 )
-from glife.gl.shader import Defines, Program, Shader
+from glife.gl.shader import Defines, Shader, ShaderProgram
 from glife.system import CapacityError
 
-_P = TypeVar("_P", bound=Program)
+_P = TypeVar("_P", bound=ShaderProgram)
 
-_NVX_DEDICATED, _NVX_TOTAL, _ATI_FREE = 0x9047, 0x9048, 0x87FC  # All in KiB.
-_KEPT_SHADERS = 64
-# A new context must compile its shaders again, and each one leaks a little. But a driver may hold
-# on to the last textures that it drew with, so one that had large ones is not kept.
-_SPARE = threading.local()
-_LARGEST_IN_A_SPARE = 2**24
-_STATE = {
+# These vendor extensions report video memory, in KiB.
+_NVX_DEDICATED_MEMORY = 0x9047
+_NVX_TOTAL_MEMORY = 0x9048
+_ATI_FREE_MEMORY = 0x87FC
+
+_MAX_CACHED_SHADERS = 64
+_MAX_QUEUED_ERRORS = 8
+
+# Each thread keeps one closed headless device for reuse, since a new context must compile its
+# shaders again, and each one leaks a little. But a driver may hold on to the last textures that it
+# drew with, so a device that had large ones is not kept.
+_reusable = threading.local()
+_MAX_REUSABLE_ALLOCATION_BYTES = 2**24
+
+# What glEnable and glDisable must have set for glife's drawing.
+_REQUIRED_CAPABILITIES = {
     calls.BLEND: False,
     calls.CULL_FACE: False,
     calls.DEPTH_TEST: False,
@@ -43,133 +52,172 @@ _STATE = {
 
 
 class Device:
-    """Wraps a context that is current now. `with` leaves other GL code's state as it was."""
+    """A GL context, its limits, and a cache of its compiled shaders.
+
+    The context must be current when the device is made. If it is `owned`, `with device:` makes it
+    current and `close` destroys it. Either way, `with` leaves other GL code's state as it was.
+    """
 
     def __init__(self, context: moderngl.Context, *, owned: bool) -> None:
         self.context = context
         self.calls = calls.Calls(context)
         self.name: str = context.info["GL_RENDERER"]
         self.version: str = context.info["GL_VERSION"]
+        # The most pixels along a side of a texture that can be drawn into.
         self.max_side: int = min(
             context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]
         )
-        self.software = is_software(self.name)
+        self.software = is_software(self.name)  # Whether the CPU does the rendering.
         self.can_compute: bool = context.version_code >= 430
-        self.usual_budget = DEFAULT_MEMORY if self.software else self._usual_budget()
-        self._shaders: dict[tuple[object, ...], Program] = {}
-        self._entered: list[contextlib.AbstractContextManager[None]] = []
-        self._destroy = weakref.finalize(self, destroy, context) if owned else None
-        self.largest_texture = 0  # Bytes.
-        self._thread = threading.current_thread()
-        if self._destroy:
-            self._destroy.atexit = False  # The driver may be gone by then.
-            self._switch(_STATE)
+        # The memory budget in bytes, where the user sets none.
+        self.usual_budget = DEFAULT_MEMORY if self.software else self._budget_from_video_memory()
+        self._shaders: dict[tuple[object, ...], ShaderProgram] = {}  # Least recently used first.
+        # There is one for each `with` block that is open.
+        self._open_scopes: list[contextlib.AbstractContextManager[None]] = []
+        self._finalizer = weakref.finalize(self, destroy_context, context) if owned else None
+        self._largest_allocation_bytes = 0
+        self._creating_thread = threading.current_thread()
+        if self._finalizer:
+            self._finalizer.atexit = False  # The driver may be gone by then.
+            self._set_capabilities(_REQUIRED_CAPABILITIES)
 
     @staticmethod
     def open(context: moderngl.Context | None = None) -> "Device":
-        """A device on someone else's context, or on a headless one of its own."""
+        """Return a device on the caller's context, or on a headless one that it owns."""
         if context is not None:
             return Device(context, owned=False)
         require_unforked()
-        if spare := vars(_SPARE).pop("device", None):
-            return spare
+        if reusable := vars(_reusable).pop("device", None):
+            return reusable
         created = create_headless_context()
-        with others_set_aside(), created:
+        with context_released(), created:
             return Device(created, owned=True)
 
     def __enter__(self) -> Self:
-        if self._entered:
-            scope: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
+        scope: contextlib.AbstractContextManager[None]
+        if self._open_scopes:
+            scope = contextlib.nullcontext()
+        elif self._finalizer:
+            scope = self._made_current()
         else:
-            scope = self._made_current() if self._destroy else self._state_saved()
+            scope = self._state_preserved()
         scope.__enter__()
-        self._entered.append(scope)
+        self._open_scopes.append(scope)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._entered.pop().__exit__(None, None, None)
+        self._open_scopes.pop().__exit__(None, None, None)
 
     def shader(self, vertex: str, fragment: str, **defines: int | str) -> Shader:
-        """Compile once. Do not keep the result: the least recently used are released."""
-        return self._program(Shader, (vertex, fragment), defines)
+        """Return the program of these two files in shaders/, compiling it if it is not cached.
+
+        Do not keep the result, because the least recently used programs are released.
+        """
+        return self._cached_program(Shader, (vertex, fragment), defines)
 
     def compute_shader(self, name: str, **defines: int | str) -> ComputeShader:
-        """As `shader`, for a device that has `compute`."""
-        return self._program(ComputeShader, (f"compute/{name}.comp",), defines)
+        """Return the program of shaders/compute/NAME.comp, cached as `shader` caches its own."""
+        return self._cached_program(ComputeShader, (f"compute/{name}.comp",), defines)
 
     @functools.cached_property
-    def compute(self) -> ComputeCalls:
-        """Only where `can_compute`."""
-        return ComputeCalls(self.context, shared=not self._destroy)
+    def compute_calls(self) -> ComputeCalls:
+        """The raw OpenGL 4.3 calls, which exist only if `can_compute`."""
+        return ComputeCalls(self.context, shared=not self._finalizer)
 
-    def _program(self, kind: type[_P], files: tuple[str, ...], defines: Defines) -> _P:
-        key = (*files, *defines.items())
-        program = self._shaders.pop(key, None) or kind(self.context, files, defines)
-        self._shaders[key] = program
-        if len(self._shaders) > _KEPT_SHADERS:
-            self._shaders.pop(next(iter(self._shaders))).release()
-        return cast(_P, program)
+    def before_allocating(self, size_bytes: int) -> None:
+        """Note the size of an allocation, and clear old errors so that its own can be seen."""
+        self._largest_allocation_bytes = max(self._largest_allocation_bytes, size_bytes)
+        self._clear_errors()
 
-    def before_allocating(self, size: int) -> None:
-        self.largest_texture = max(self.largest_texture, size)
-        self._forget_errors()
-
-    def _forget_errors(self) -> None:
-        """Clear errors that other GL code left, so that the next check is about our own call."""
-        for _ in range(8):
-            if self.context.error == "GL_NO_ERROR":
-                return
-
-    def refusal(self, size: int) -> CapacityError:
-        self._forget_errors()
+    def allocation_error(self, size_bytes: int) -> CapacityError:
+        """Return the error to raise for an allocation that failed, and clear GL's own."""
+        self._clear_errors()
         return CapacityError(
-            f"{self.name} could not allocate {format_bytes(size)}; "
+            f"{self.name} could not allocate {format_bytes(size_bytes)}; "
             "close other programs, or use a smaller pattern or frame"
         )
 
     def close(self) -> None:
-        """Call it once. A headless device may be kept for this thread's next `open`."""
-        at_home = self._thread is threading.current_thread()  # On Windows it dies with its thread.
-        light = self.largest_texture <= _LARGEST_IN_A_SPARE
-        if self._destroy and at_home and light and not hasattr(_SPARE, "device"):
-            _SPARE.device = self
+        """Release the shaders, and the context if it is owned. Call this only once.
+
+        A headless device may instead be kept for this thread's next `open`.
+        """
+        if self._is_reusable() and not hasattr(_reusable, "device"):
+            _reusable.device = self
             return
         if self._shaders:
             with self:
                 while self._shaders:
-                    self._shaders.popitem()[1].release()
-        if self._destroy:
-            self._destroy()
+                    _, program = self._shaders.popitem()
+                    program.release()
+        if self._finalizer:
+            self._finalizer()
+
+    def _is_reusable(self) -> bool:
+        return (
+            self._finalizer is not None
+            # On Windows a context dies with the thread that made it.
+            and self._creating_thread is threading.current_thread()
+            and self._largest_allocation_bytes <= _MAX_REUSABLE_ALLOCATION_BYTES
+        )
+
+    def _cached_program(
+        self, program_type: type[_P], files: tuple[str, ...], defines: Defines
+    ) -> _P:
+        key = (*files, *defines.items())
+        program = self._shaders.pop(key, None) or program_type(self.context, files, defines)
+        self._shaders[key] = program
+        if len(self._shaders) > _MAX_CACHED_SHADERS:
+            oldest = next(iter(self._shaders))
+            self._shaders.pop(oldest).release()
+        return cast(_P, program)
+
+    def _clear_errors(self) -> None:
+        """Clear errors that other GL code left, so that the next check is about our own call."""
+        for _ in range(_MAX_QUEUED_ERRORS):
+            if self.context.error == "GL_NO_ERROR":
+                return
 
     @contextlib.contextmanager
     def _made_current(self) -> Iterator[None]:
-        with others_set_aside(), self.context:
+        """Make an owned context current for the block, and then go back to the one before."""
+        with context_released(), self.context:
             yield
 
     @contextlib.contextmanager
-    def _state_saved(self) -> Iterator[None]:
+    def _state_preserved(self) -> Iterator[None]:
+        """Set up a shared context for glife's drawing, and restore its state after the block."""
         gl = self.calls
-        switches = {switch: bool(gl.is_enabled(switch)) for switch in _STATE}
+        capabilities = {name: bool(gl.is_enabled(name)) for name in _REQUIRED_CAPABILITIES}
         viewport = gl.integers(calls.VIEWPORT)
-        drawing = gl.integers(calls.DRAW_FRAMEBUFFER_BINDING)[0]
-        reading = gl.integers(calls.READ_FRAMEBUFFER_BINDING)[0]
-        self._switch(_STATE)
+        draw_framebuffer = gl.integers(calls.DRAW_FRAMEBUFFER_BINDING)[0]
+        read_framebuffer = gl.integers(calls.READ_FRAMEBUFFER_BINDING)[0]
+        self._set_capabilities(_REQUIRED_CAPABILITIES)
         yield
-        self._switch(switches)
-        gl.bind_framebuffer(calls.DRAW_FRAMEBUFFER, drawing)
-        gl.bind_framebuffer(calls.READ_FRAMEBUFFER, reading)
+        self._set_capabilities(capabilities)
+        gl.bind_framebuffer(calls.DRAW_FRAMEBUFFER, draw_framebuffer)
+        gl.bind_framebuffer(calls.READ_FRAMEBUFFER, read_framebuffer)
         gl.viewport(*viewport)
 
-    def _switch(self, switches: dict[int, bool]) -> None:
-        for switch, on in switches.items():
-            (self.calls.enable if on else self.calls.disable)(switch)
+    def _set_capabilities(self, capabilities: dict[int, bool]) -> None:
+        for name, enabled in capabilities.items():
+            if enabled:
+                self.calls.enable(name)
+            else:
+                self.calls.disable(name)
 
-    def _usual_budget(self) -> int:
-        """Half its memory. An integrated GPU has little of its own, and borrows the computer's."""
-        own = reachable = 0
+    def _budget_from_video_memory(self) -> int:
+        """Return half of the GPU's memory in bytes, or the default if the driver does not say.
+
+        An integrated GPU has little memory of its own and borrows the computer's, so half of what
+        it can borrow counts too, up to the default.
+        """
+        own_kib = total_kib = 0
         if "GL_NVX_gpu_memory_info" in self.context.extensions:
-            own, reachable = (self.calls.integers(name)[0] for name in (_NVX_DEDICATED, _NVX_TOTAL))
+            own_kib = self.calls.integers(_NVX_DEDICATED_MEMORY)[0]
+            total_kib = self.calls.integers(_NVX_TOTAL_MEMORY)[0]
         elif "GL_ATI_meminfo" in self.context.extensions:
-            own, _, borrowed, _ = self.calls.integers(_ATI_FREE)
-            reachable = own + borrowed
-        return max(own * 1024 // 2, min(reachable * 1024 // 2, DEFAULT_MEMORY)) or DEFAULT_MEMORY
+            own_kib, _, borrowed_kib, _ = self.calls.integers(_ATI_FREE_MEMORY)
+            total_kib = own_kib + borrowed_kib
+        with_borrowing = min(total_kib * 1024 // 2, DEFAULT_MEMORY)
+        return max(own_kib * 1024 // 2, with_borrowing) or DEFAULT_MEMORY

@@ -1,4 +1,4 @@
-"""Making a context without a window, and sharing a thread with other people's contexts."""
+"""Create a GL context without a window, and share a thread with other code's contexts."""
 
 import contextlib
 import ctypes
@@ -6,26 +6,38 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 
 from glife.system import NoGLError, ResourceError
 
-_LINUX_CURE = (
+_INSTALL_MESA_HINT = (
     "install Mesa (Debian and Ubuntu: sudo apt install libegl1 libgl1 libgl1-mesa-dri) "
     "or your GPU's driver"
 )
-GL_CURE = _LINUX_CURE if sys.platform == "linux" else "install or update your GPU's driver"
+# What an error message tells a user who has no usable OpenGL.
+GL_CURE = _INSTALL_MESA_HINT if sys.platform == "linux" else "install or update your GPU's driver"
 
-_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
-_MOST_DEVICES = 8
-_EGL_DRAW, _EGL_READ = 0x3059, 0x305A
-# For each window system: its library, the call that sets the current context, and the calls that
-# give that call's arguments. The context comes last.
-_WINDOW_SYSTEMS: dict[str, list[tuple[str, str, list[tuple[Any, ...]]]]] = {
+_SOFTWARE_RENDERER_WORDS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_MAX_EGL_DEVICES = 8
+_EGL_DRAW = 0x3059
+_EGL_READ = 0x305A
+
+
+class _WindowSystem(NamedTuple):
+    """The names of the calls with which EGL, GLX, WGL or CGL sets and gets the current context."""
+
+    library: str
+    make_current: str
+    # For each argument of `make_current`, the call that gives its present value, and that call's
+    # own arguments. The context comes last.
+    getters: list[tuple[Any, ...]]
+
+
+_WINDOW_SYSTEMS = {
     "linux": [
-        (
+        _WindowSystem(
             "libEGL.so.1",
             "eglMakeCurrent",
             [
@@ -35,15 +47,19 @@ _WINDOW_SYSTEMS: dict[str, list[tuple[str, str, list[tuple[Any, ...]]]]] = {
                 ("eglGetCurrentContext",),
             ],
         ),
-        (
+        _WindowSystem(
             "libGL.so.1",
             "glXMakeCurrent",
             [("glXGetCurrentDisplay",), ("glXGetCurrentDrawable",), ("glXGetCurrentContext",)],
         ),
     ],
-    "win32": [("opengl32", "wglMakeCurrent", [("wglGetCurrentDC",), ("wglGetCurrentContext",)])],
+    "win32": [
+        _WindowSystem(
+            "opengl32", "wglMakeCurrent", [("wglGetCurrentDC",), ("wglGetCurrentContext",)]
+        )
+    ],
     "darwin": [
-        (
+        _WindowSystem(
             "/System/Library/Frameworks/OpenGL.framework/OpenGL",
             "CGLSetCurrentContext",
             [("CGLGetCurrentContext",)],
@@ -51,13 +67,15 @@ _WINDOW_SYSTEMS: dict[str, list[tuple[str, str, list[tuple[Any, ...]]]]] = {
     ],
 }
 
-
-_first_process = functools.cache(os.getpid)
+_pid_at_first_use = functools.cache(os.getpid)
 
 
 def require_unforked() -> None:
-    """A fork has the driver's state but not its threads, so its first draw would hang."""
-    if _first_process() != os.getpid():
+    """Raise ResourceError if this process was forked from one that had used OpenGL.
+
+    A fork has the driver's state but not its threads, so its first draw would hang.
+    """
+    if _pid_at_first_use() != os.getpid():
         raise ResourceError(
             "OpenGL cannot be used in a process that was forked after using it; "
             'start workers with multiprocessing.get_context("spawn")'
@@ -65,39 +83,60 @@ def require_unforked() -> None:
 
 
 def is_software(renderer: str) -> bool:
-    return any(word in renderer.lower() for word in _SOFTWARE)
+    """Return whether a GL_RENDERER string names a renderer that runs on the CPU."""
+    return any(word in renderer.lower() for word in _SOFTWARE_RENDERER_WORDS)
+
+
+def wanted_versions() -> list[tuple[int, int]]:
+    """Return the OpenGL versions to ask for, the most preferred first.
+
+    Some drivers give only the version that is asked for. No Mac has compute shaders.
+    """
+    return [(3, 3)] if sys.platform == "darwin" else [(4, 3), (3, 3)]
 
 
 def create_headless_context() -> moderngl.Context:
-    """A new context, on hardware if any device is that. It is not left current."""
-    causes: list[str] = []
-    for devices in _ways_in():
-        software = None
-        for settings in devices:
-            if not (made := _create(settings, causes)):
+    """Create a context with no window, on a GPU if there is one. It is not left current."""
+    failures: list[str] = []
+    for backend in _iter_backend_candidates():
+        fallback = None  # The first software context, which is used if no GPU turns up.
+        for settings in backend:
+            created = _try_create_context(settings, failures)
+            if not created:
                 continue
-            context, renderer = made
+            context, renderer = created
             if not is_software(renderer):
-                if software:
-                    destroy(software)
+                if fallback:
+                    destroy_context(fallback)
                 return context
-            if software:
-                destroy(context)
-            software = software or context
-        if software:
-            return software
-    raise NoGLError(f"no OpenGL 3.3 is available ({causes[0]}); {GL_CURE}")
+            if fallback:
+                destroy_context(context)
+            else:
+                fallback = context
+        if fallback:
+            return fallback
+    raise NoGLError(f"no OpenGL 3.3 is available ({failures[0]}); {GL_CURE}")
 
 
-def destroy(context: moderngl.Context) -> None:
-    with others_set_aside():
+def destroy_context(context: moderngl.Context) -> None:
+    """Destroy a headless context, without disturbing whichever one is current."""
+    with context_released():
         context.release()
 
 
-def _ways_in() -> Iterator[list[dict[str, Any]]]:
-    """For each way to make a context, the settings for each device that it may reach."""
+@contextlib.contextmanager
+def context_released() -> Iterator[None]:
+    """Release whichever context is current, and make it current again after the block."""
+    with contextlib.ExitStack() as stack:
+        for restore in _release_current_context():
+            stack.callback(restore)
+        yield
+
+
+def _iter_backend_candidates() -> Iterator[list[dict[str, Any]]]:
+    """Yield, for each way to create a context, moderngl's settings for each device it may reach."""
     if sys.platform == "linux":
-        indices = range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MOST_DEVICES)
+        indices = range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MAX_EGL_DEVICES)
         # Naming the libraries skips a slow search, and the second needs no libgl1.
         for library in ("libGL.so.1", "libEGL.so.1"):
             egl = {"backend": "egl", "libgl": library, "libegl": "libEGL.so.1"}
@@ -107,58 +146,50 @@ def _ways_in() -> Iterator[list[dict[str, Any]]]:
         yield [{}]
 
 
-def _create(settings: dict[str, Any], causes: list[str]) -> tuple[moderngl.Context, str] | None:
-    """A context and its renderer's name, or else None and one more of `causes`."""
+def _try_create_context(
+    settings: dict[str, Any], failures: list[str]
+) -> tuple[moderngl.Context, str] | None:
+    """Return a new context and its renderer's name, or add the cause to `failures` and None."""
     for major, minor in wanted_versions():
         try:
-            with others_set_aside():
+            with context_released():
                 version = 100 * major + 10 * minor
                 context = moderngl.create_context(standalone=True, require=version, **settings)
                 renderer = context.info["GL_RENDERER"]
-                # Except under EGL, its own __exit__ would crash, having had no __enter__.
-                _release_current()
+                # Except under EGL, the context's own __exit__ would crash, having had no __enter__.
+                _release_current_context()
                 return context, renderer
         except Exception as error:  # glcontext raises nothing more specific.
             cause = str(error)
-    causes.append(cause)
+    failures.append(cause)
     return None
 
 
-def wanted_versions() -> list[tuple[int, int]]:
-    """Some drivers give only the version that is asked for. No Mac has compute shaders."""
-    return [(3, 3)] if sys.platform == "darwin" else [(4, 3), (3, 3)]
-
-
-@contextlib.contextmanager
-def others_set_aside() -> Iterator[None]:
-    """Release whichever context is current, and make it current again afterwards."""
-    with contextlib.ExitStack() as stack:
-        for restore in _release_current():
-            stack.callback(restore)
-        yield
-
-
-def _release_current() -> list[Callable[[], object]]:
-    """Returns the calls that would undo it."""
-    undoing: list[Callable[[], object]] = []
-    for make_current, getters in _window_systems():
-        if getters[-1]():
+def _release_current_context() -> list[Callable[[], object]]:
+    """Leave the thread with no current context, and return the calls that would restore it."""
+    restorers: list[Callable[[], object]] = []
+    for make_current, getters in _load_window_systems():
+        get_context = getters[-1]
+        if get_context():
             current = [ctypes.c_void_p(get()) for get in getters]
-            kept = current[:1] if len(current) > 1 else []  # The display, where there is one.
-            make_current(*kept, *[None] * (len(current) - len(kept)))
-            undoing.append(functools.partial(make_current, *current))
-    return undoing
+            display = current[:1] if len(current) > 1 else []  # CGL takes no display.
+            nulls = [None] * (len(current) - len(display))
+            make_current(*display, *nulls)
+            restorers.append(functools.partial(make_current, *current))
+    return restorers
 
 
 @functools.cache
-def _window_systems() -> list[tuple[Any, list[Callable[[], int | None]]]]:
-    found = []
-    for name, setter, getters in _WINDOW_SYSTEMS.get(sys.platform, []):
-        with contextlib.suppress(OSError, AttributeError):  # Not installed, so not in use.
-            library = ctypes.CDLL(name)
-            calls: list[Callable[[], int | None]] = []
-            for getter, *arguments in getters:
-                getattr(library, getter).restype = ctypes.c_void_p
-                calls.append(functools.partial(getattr(library, getter), *arguments))
-            found.append((getattr(library, setter), calls))
-    return found
+def _load_window_systems() -> list[tuple[Any, list[Callable[[], int | None]]]]:
+    """Return the `make_current` and the `getters` of each installed window system, as functions."""
+    loaded = []
+    for system in _WINDOW_SYSTEMS.get(sys.platform, []):
+        with contextlib.suppress(OSError, AttributeError):  # It is not installed, so not in use.
+            library = ctypes.CDLL(system.library)
+            getters: list[Callable[[], int | None]] = []
+            for name, *arguments in system.getters:
+                getter = getattr(library, name)
+                getter.restype = ctypes.c_void_p
+                getters.append(functools.partial(getter, *arguments))
+            loaded.append((getattr(library, system.make_current), getters))
+    return loaded

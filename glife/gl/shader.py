@@ -1,4 +1,4 @@
-"""A compiled program, and the ways that glife draws: a point a tile, a rectangle, or patches."""
+"""Load and compile the files in shaders/, and draw with them: points, a viewport, or patches."""
 
 import functools
 import re
@@ -11,58 +11,41 @@ from numpy.typing import NDArray
 
 from glife.system import ResourceError, data_folder
 
-# Shader source: the files in shaders/, with includes pasted in and #defines overridden.
+Defines = Mapping[str, int | str]  # New values for a shader's #defines, by name.
 
-Defines = Mapping[str, int | str]
-
-
-def shader_sources(files: Sequence[str], defines: Defines) -> list[str]:
-    """A program's stages, with each named #define given a new value. An unknown one is an error."""
-    sources = [_read(file) for file in files]
-    for name, value in defines.items():
-        line = re.compile(rf"^(#define {name}(?:\([\w, ]*\))?) .*$", re.MULTILINE)
-        if not any(line.search(source) for source in sources):
-            raise KeyError(f"there is no #define {name} in {' or '.join(files)}")
-        sources = [line.sub(rf"\1 {value}", source) for source in sources]
-    return sources
-
-
-def numbered(source: str) -> str:
-    return "\n".join(f"{number:4} {line}" for number, line in enumerate(source.split("\n"), 1))
-
-
-@functools.cache
-def _read(name: str) -> str:
-    text = (data_folder("shaders") / name).read_text(encoding="ascii")
-    text = text.replace("\\\n", "")  # GLSL has line continuation only from version 420.
-    return re.sub(r'^#include "(.+)"$', lambda match: _read(match[1]), text, flags=re.MULTILINE)
-
-
-_ATTRIBUTE = re.compile(r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE)
-_UNIFORMS = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+);", re.MULTILINE)
-_OVER_THE_VIEWPORT = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)
+_ATTRIBUTE_DECLARATION = re.compile(
+    r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE
+)
+_UNIFORM_DECLARATION = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+);", re.MULTILINE)
+_VIEWPORT_TRIANGLE = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)  # It covers the viewport.
 
 
 class CompileError(ResourceError):
-    """The driver refused a shader."""
+    """The graphics driver refused to compile a shader."""
 
 
-class Target(Protocol):
+class RenderTarget(Protocol):
+    """Anything that a shader can draw into."""
+
     @property
-    def size(self) -> tuple[int, int]: ...
+    def size(self) -> tuple[int, int]:
+        """The width and the height in pixels."""
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        """Draw into this from now on: all of it, or a corner of `size`."""
+        """Draw into this target from now on: into all of it, or into a corner of `size`."""
 
 
-class Program:
+class ShaderProgram:
     """A compiled program: a vertex and a fragment stage, or one compute stage."""
 
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
-        self._context, self._sources = context, shader_sources(files, defines)
+        self._context = context
+        self._sources = load_sources(files, defines)
         self._name = files[-1]
-        declarations = _UNIFORMS.findall("\n".join(self._sources))
-        self._declared = {name.strip() for names in declarations for name in names.split(",")}
+        declarations = _UNIFORM_DECLARATION.findall("\n".join(self._sources))
+        self._declared_uniforms = {
+            name.strip() for names in declarations for name in names.split(",")
+        }
         link: Any = context.compute_shader if len(files) == 1 else context.program
         try:
             self.program: Any = link(*self._sources)
@@ -71,89 +54,141 @@ class Program:
                 f"the graphics driver could not compile {self._name}; update the driver, "
                 "or run with --debug and report what it prints"
             )
-            failure.add_note("\n".join(map(numbered, self._sources)))
+            failure.add_note("\n".join(map(_with_line_numbers, self._sources)))
             raise failure from error
-        self._uniforms: dict[str, Any] = {name: self.program[name] for name in self.program}
+        # The uniforms and attributes that the driver kept. It drops those that go unused.
+        self._active_members: dict[str, Any] = {name: self.program[name] for name in self.program}
 
     def bind(self, **uniforms: Any) -> None:
-        """Set uniforms, giving each texture a unit. One that no variant declares is an error."""
-        unit = 0
+        """Set uniforms, and give each texture among them a unit.
+
+        A uniform that these defines leave unused is skipped. One that the source does not declare
+        at all raises KeyError.
+        """
+        next_unit = 0
         for name, value in uniforms.items():
-            if name not in self._uniforms:
-                if name in self._declared:  # The driver drops what this variant does not use.
+            if name not in self._active_members:
+                if name in self._declared_uniforms:
                     continue
                 raise KeyError(f"there is no uniform {name} in {self._name}")
             if isinstance(value, moderngl.Texture | moderngl.TextureArray):
-                value.use(unit)
-                value, unit = unit, unit + 1
-            self._uniforms[name].value = value
+                value.use(next_unit)
+                value = next_unit
+                next_unit += 1
+            self._active_members[name].value = value
 
     def release(self) -> None:
+        """Free the program's GL objects."""
         self.program.release()
 
 
-class Shader(Program):
+class Shader(ShaderProgram):
+    """A vertex and a fragment stage, with a buffer of integer vertices to draw."""
+
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
         super().__init__(context, files, defines)
-        self._buffer = context.buffer(reserve=4, dynamic=True)
-        declared = _ATTRIBUTE.findall(self._sources[0])
-        self._attributes = [(name, int(size or 1)) for size, name in declared]
-        self._arrays: dict[int, moderngl.VertexArray] = {}
-        self._loaded, self._columns = 0, 0
+        self._vertex_buffer = context.buffer(reserve=4, dynamic=True)
+        declared = _ATTRIBUTE_DECLARATION.findall(self._sources[0])
+        self._attributes = [(name, int(components or 1)) for components, name in declared]
+        self._vertex_arrays: dict[int, moderngl.VertexArray] = {}  # By the integers in a vertex.
+        self._vertex_count = 0
+        self._integers_per_vertex = 0
 
-    def load(self, vertices: NDArray[np.int32]) -> None:
-        """Take a row of integers for each point, in the order that the shader declares."""
-        self._buffer.orphan(vertices.nbytes)
-        self._buffer.write(np.ascontiguousarray(vertices))
-        self._loaded, self._columns = vertices.shape
+    def load_vertices(self, vertices: NDArray[np.int32]) -> None:
+        """Upload a row of integers for each vertex, in the order of the shader's attributes."""
+        self._vertex_buffer.orphan(vertices.nbytes)
+        self._vertex_buffer.write(np.ascontiguousarray(vertices))
+        self._vertex_count, self._integers_per_vertex = vertices.shape
 
-    def draw_points(self, target: Target, count: int | None = None, **uniforms: Any) -> None:
-        """Draw the first `count` of the points that were loaded, or all."""
+    def draw_points(self, target: RenderTarget, count: int | None = None, **uniforms: Any) -> None:
+        """Draw the first `count` of the loaded vertices as points, or by default all of them."""
         target.use()
         self.bind(targetSize=target.size, **uniforms)
-        self._vertex_array().render(moderngl.POINTS, self._loaded if count is None else count)
+        self._vertex_array().render(moderngl.POINTS, self._vertex_count if count is None else count)
 
-    def fill(self, target: Target, size: tuple[int, int] | None = None, **uniforms: Any) -> None:
-        """With fill.vert: draw all of the target, or a corner of `size`."""
-        if not self._loaded:
-            self.load(_OVER_THE_VIEWPORT)
+    def fill(
+        self, target: RenderTarget, size: tuple[int, int] | None = None, **uniforms: Any
+    ) -> None:
+        """Shade every pixel of the target, or of a corner of `size`. This needs fill.vert."""
+        if not self._vertex_count:
+            self.load_vertices(_VIEWPORT_TRIANGLE)
         target.use(size)
         self.bind(**uniforms)
-        self._vertex_array().render(moderngl.TRIANGLES, len(_OVER_THE_VIEWPORT))
+        self._vertex_array().render(moderngl.TRIANGLES, len(_VIEWPORT_TRIANGLE))
 
     def fill_patches(
         self,
-        target: Target,
+        target: RenderTarget,
         size: tuple[int, int],
         corners: NDArray[np.int32] | None,
         **uniforms: Any,
     ) -> None:
-        """With patch.vert: draw these triangles, or with None the whole of `size`."""
+        """Shade the triangles with these corners, or all of `size` if `corners` is None.
+
+        The corners are in pixels, within a viewport of `size`. This needs patch.vert.
+        """
         if corners is None:
             corners = np.array([(0, 0), (2 * size[0], 0), (0, 2 * size[1])], np.int32)
         if len(corners):
-            self.load(corners)
+            self.load_vertices(corners)
             target.use(size)
             self.bind(viewportSize=size, **uniforms)
             self._vertex_array().render(moderngl.TRIANGLES, len(corners))
 
     def release(self) -> None:
-        for array in self._arrays.values():
+        for array in self._vertex_arrays.values():
             array.release()
-        self._buffer.release()
+        self._vertex_buffer.release()
         super().release()
 
     def _vertex_array(self) -> moderngl.VertexArray:
-        """A driver drops the attributes that a variant never uses, so those become padding."""
-        if self._columns not in self._arrays:
-            forms, names, left = [], [], self._columns
-            for name, size in self._attributes:
-                if size <= left:
-                    used = name in self._uniforms
-                    forms.append(f"{size}i" if used else f"{4 * size}x")
-                    names += [name] * used
-                    left -= size
-            layout = " ".join(forms + [f"{4 * left}x"] * bool(left))
-            content = [(self._buffer, layout, *names)]
-            self._arrays[self._columns] = self._context.vertex_array(self.program, content)
-        return self._arrays[self._columns]
+        """Return the vertex array that fits the loaded vertices."""
+        integers = self._integers_per_vertex
+        if integers not in self._vertex_arrays:
+            self._vertex_arrays[integers] = self._create_vertex_array(integers)
+        return self._vertex_arrays[integers]
+
+    def _create_vertex_array(self, integers_per_vertex: int) -> moderngl.VertexArray:
+        """Lay the attributes out over a vertex. Those that the driver dropped become padding."""
+        formats = []
+        names = []
+        integers_left = integers_per_vertex
+        for name, components in self._attributes:
+            if components > integers_left:
+                continue
+            integers_left -= components
+            if name in self._active_members:
+                formats.append(f"{components}i")
+                names.append(name)
+            else:
+                formats.append(f"{4 * components}x")
+        if integers_left:
+            formats.append(f"{4 * integers_left}x")
+        content = [(self._vertex_buffer, " ".join(formats), *names)]
+        return self._context.vertex_array(self.program, content)
+
+
+def load_sources(files: Sequence[str], defines: Defines) -> list[str]:
+    """Return the source of each of a program's stages, with these #defines given new values.
+
+    A #define that no stage has raises KeyError.
+    """
+    sources = [_read(file) for file in files]
+    for name, value in defines.items():
+        definition = re.compile(rf"^(#define {name}(?:\([\w, ]*\))?) .*$", re.MULTILINE)
+        if not any(definition.search(source) for source in sources):
+            raise KeyError(f"there is no #define {name} in {' or '.join(files)}")
+        sources = [definition.sub(rf"\1 {value}", source) for source in sources]
+    return sources
+
+
+@functools.cache
+def _read(name: str) -> str:
+    """Return a file of shaders/, with its #includes pasted in and its continued lines joined."""
+    text = (data_folder("shaders") / name).read_text(encoding="ascii")
+    text = text.replace("\\\n", "")  # GLSL has line continuation only from version 420.
+    return re.sub(r'^#include "(.+)"$', lambda match: _read(match[1]), text, flags=re.MULTILINE)
+
+
+def _with_line_numbers(source: str) -> str:
+    return "\n".join(f"{number:4} {line}" for number, line in enumerate(source.split("\n"), 1))

@@ -1,4 +1,4 @@
-"""Buffers that compute shaders read and write. Every allocation is checked."""
+"""Allocate the buffers that compute shaders read and write, checking every allocation."""
 
 from typing import Any
 
@@ -6,55 +6,69 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.gl.calls import UNSIGNED_INT
 from glife.gl.device import Device
 
+# These are OpenGL's own constants, without their GL_ prefix.
 _COPY_WRITE_BUFFER = 0x8F37
-_DYNAMIC_COPY, _STREAM_READ = 0x88EA, 0x88E1
-_R32UI, _RED_INTEGER, _UNSIGNED_INT = 0x8236, 0x8D94, 0x1405
+_DYNAMIC_COPY = 0x88EA
+_STREAM_READ = 0x88E1
+_R32UI = 0x8236
+_RED_INTEGER = 0x8D94
 
 
-class Storage:
-    """A buffer for one binding. It is all zero after `resize`."""
+class StorageBuffer:
+    """A shader storage buffer that belongs to one binding point."""
 
     def __init__(self, device: Device, binding: int) -> None:
-        self._device, self._binding = device, binding
+        self._device = device
+        self._binding = binding
         self.buffer = device.context.buffer(reserve=4)
         # A driver moves a buffer that is read back into slow memory, so only a copy ever is.
-        self._copy = device.context.buffer(reserve=4)
+        self._readback_copy = device.context.buffer(reserve=4)
 
-    def resize(self, size: int) -> None:
-        self._allocate(self.buffer, size, _DYNAMIC_COPY)
+    def resize(self, size_bytes: int) -> None:
+        """Reallocate the buffer and fill it with zeros, or raise CapacityError."""
+        self._allocate(self.buffer, size_bytes, _DYNAMIC_COPY)
         self.clear()
 
-    def clear(self, size: int | None = None, start: int = 0) -> None:
-        gl, size = self._device.compute, self.buffer.size if size is None else size
+    def clear(self, size_bytes: int | None = None, start: int = 0) -> None:
+        """Zero this many bytes from byte `start` on, or by default the whole buffer."""
+        if size_bytes is None:
+            size_bytes = self.buffer.size
+        gl = self._device.compute_calls
         gl.bind_buffer(_COPY_WRITE_BUFFER, self.buffer.glo)
-        gl.clear_buffer(_COPY_WRITE_BUFFER, _R32UI, start, size, _RED_INTEGER, _UNSIGNED_INT, None)
+        gl.clear_buffer(
+            _COPY_WRITE_BUFFER, _R32UI, start, size_bytes, _RED_INTEGER, UNSIGNED_INT, None
+        )
 
-    def write(self, items: NDArray[Any], first: int = 0) -> None:
+    def write(self, items: NDArray[Any], first_index: int = 0) -> None:
+        """Upload an array, treating the buffer as an array of the same type."""
         if items.size:
-            self.buffer.write(items.view(np.uint8), first * items.itemsize)
+            self.buffer.write(items.view(np.uint8), first_index * items.itemsize)
 
-    def read(self, size: int) -> bytes:
-        """Its start. This waits for the GPU."""
-        if self._copy.size < size:
-            self._allocate(self._copy, size, _STREAM_READ)
-        self._device.context.copy_buffer(self._copy, self.buffer, size)
-        return self._copy.read(size)
+    def read(self, size_bytes: int) -> bytes:
+        """Read back the start of the buffer. This blocks until the GPU is done."""
+        if self._readback_copy.size < size_bytes:
+            self._allocate(self._readback_copy, size_bytes, _STREAM_READ)
+        self._device.context.copy_buffer(self._readback_copy, self.buffer, size_bytes)
+        return self._readback_copy.read(size_bytes)
 
-    def use(self) -> None:
+    def bind(self) -> None:
+        """Bind the buffer to its binding point."""
         self.buffer.bind_to_storage_buffer(self._binding)
 
     def release(self) -> None:
+        """Free the buffer's GL objects."""
         self.buffer.release()
-        self._copy.release()
+        self._readback_copy.release()
 
-    def _allocate(self, buffer: moderngl.Buffer, size: int, usage: int) -> None:
+    def _allocate(self, buffer: moderngl.Buffer, size_bytes: int, usage: int) -> None:
         device = self._device
-        device.before_allocating(size)
-        buffer.orphan(size)  # So that moderngl knows the size; it cannot give the usage.
-        device.compute.bind_buffer(_COPY_WRITE_BUFFER, buffer.glo)
-        device.compute.buffer_data(_COPY_WRITE_BUFFER, size, None, usage)
+        device.before_allocating(size_bytes)
+        buffer.orphan(size_bytes)  # This tells moderngl the size, but it cannot set the usage.
+        device.compute_calls.bind_buffer(_COPY_WRITE_BUFFER, buffer.glo)
+        device.compute_calls.buffer_data(_COPY_WRITE_BUFFER, size_bytes, None, usage)
         if device.context.error != "GL_NO_ERROR":
             buffer.orphan(4)
-            raise device.refusal(size)
+            raise device.allocation_error(size_bytes)

@@ -1,5 +1,5 @@
 #version 430 core
-// Copies tiles from one pool to another: a lane for each pixel of a tile, through all its layers.
+// Copies tiles from one pool to another, with a lane for each pixel, through all its layers.
 layout(local_size_x = 64) in;
 #include "pool.glsl"
 #include "list.glsl"
@@ -7,7 +7,7 @@ layout(local_size_x = 64) in;
 
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray target;
 uniform usampler2DArray pool;
-uniform isampler2D sources, targets;  // Slots.
+uniform isampler2D sources, targets;  // Lists of slots.
 uniform int count, layers;
 
 void main() {

@@ -1,4 +1,5 @@
-// Most kernels have a lane for each item of a list, and rows of groups if the list is long.
+// Gives each lane its ITEM. Most compute shaders have a lane for each item of a list, and a long
+// list's groups are dispatched in several rows.
 
 int groupIndex() {
     return int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);

@@ -1,14 +1,14 @@
 #version 430 core
-// The second step of linking: one group lists the slots of the jobs' first tiles, which numbers the
-// jobs in the order of the pool.
+// The second of the three shaders that link tiles into jobs. One group lists the slots of the jobs'
+// first tiles, which numbers the jobs in the order of the pool.
 layout(local_size_x = 256) in;
-#include "compute/ledger.glsl"
-#include "compute/listing.glsl"
+#include "compute/tables.glsl"
+#include "compute/prefix_sum.glsl"
 
 uniform int lastSlot;
 
 void main() {
-    Stretch stretch = countFlags(lastSlot);
-    listFlags(stretch);
-    if (gl_LocalInvocationIndex == 0u) jobCount = stretch.raisedInAll;
+    FlagRange flagRange = countFlags(lastSlot);
+    listFlags(flagRange);
+    if (gl_LocalInvocationIndex == 0u) jobCount = flagRange.setInAll;
 }

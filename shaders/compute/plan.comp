@@ -1,23 +1,23 @@
 #version 430 core
-// Before each pass: one group decides what comes next, and writes its dispatch. That is a pass over
-// the list of awake jobs, or a dense run, or the end of the batch.
+// Runs before each pass, in one group, to decide what comes next and write its dispatch. That is a
+// pass over the list of awake jobs, or a dense run, or the end of the batch.
 //
 // A dense run is several passes over every job. Only the last of them looks for changes.
 layout(local_size_x = 256) in;
-#include "compute/ledger.glsl"
-#include "compute/listing.glsl"
+#include "compute/tables.glsl"
+#include "compute/prefix_sum.glsl"
 
-uniform int passNumber, passCount;
-uniform int allowance;      // Of jobs, for the whole batch.
-uniform float denseShare;   // The share of the jobs that must be awake for a dense run.
-uniform int longestRun;     // The passes that a margin of one tile is good for.
-uniform bool marginIsNew;   // So ending the batch to ask for a wider one would be in vain.
-uniform int jobsInGroup;
-uniform int groupsInRow;    // OpenGL promises only 65,535.
+uniform int passNumber, maxPasses;
+uniform int maxJobs;            // In all the passes of the batch.
+uniform float denseFraction;    // The fraction of the jobs that must be awake for a dense run.
+uniform int maxDenseRunPasses;  // The passes that a margin of one tile is good for.
+uniform bool marginIsNew;       // If so, ending the batch to ask for a wider one would be in vain.
+uniform int jobsPerGroup;
+uniform int groupsPerRow;       // OpenGL promises only 65,535.
 
 void planPasses(int passes, int jobsInPass) {
-    int groups = passes == 0 ? 0 : (jobsInPass + jobsInGroup - 1) / jobsInGroup;
-    int rows = max((groups + groupsInRow - 1) / groupsInRow, 1);
+    int groups = passes == 0 ? 0 : (jobsInPass + jobsPerGroup - 1) / jobsPerGroup;
+    int rows = max((groups + groupsPerRow - 1) / groupsPerRow, 1);
     groupsAcross = uint((groups + rows - 1) / rows);
     groupsDown = uint(rows);
     groupsDeep = 1u;
@@ -37,19 +37,19 @@ void main() {
     // All of the batch's state is read before the barrier in countFlags, and written after it.
     bool isBlocked = blocked != 0u, isThin = marginThin != 0u;
     bool mayWiden = !marginIsNew || densePasses > 0;
-    int passesLeft = passCount - passNumber, jobsLeft = allowance - jobsPlanned;
+    int passesLeft = maxPasses - passNumber, jobsLeft = maxJobs - jobsPlanned;
     memoryBarrierBuffer();
-    Stretch stretch = countFlags(jobCount);
+    FlagRange flagRange = countFlags(jobCount);
 
-    int awake = stretch.raisedInAll;
-    bool busy = awake > 0 && float(awake) >= denseShare * float(jobCount) && longestRun > 1;
-    int run = min(min(longestRun, passesLeft), jobsLeft / max(jobCount, 1));
+    int awake = flagRange.setInAll;
+    bool busy = awake > 0 && float(awake) >= denseFraction * float(jobCount) && maxDenseRunPasses > 1;
+    int run = min(min(maxDenseRunPasses, passesLeft), jobsLeft / max(jobCount, 1));
     int passes = 1;
     if (isBlocked || passesLeft == 0 || awake > jobsLeft) passes = 0;
     else if (busy && run > 1) passes = !isThin ? run : mayWiden ? 0 : 1;
 
-    if (passes <= 1) listFlags(stretch);  // A pass that is past the allowance runs in slices.
-    lowerFlags(stretch);
+    if (passes <= 1) listFlags(flagRange);  // A pass that is over the limit of jobs runs in slices.
+    clearFlags(flagRange);
     if (first) {
         awakeJobs = awake;
         marginWanted = uint(isBlocked || (busy && isThin));

@@ -1,5 +1,5 @@
 #version 430 core
-// A pass: each group advances JOBS jobs by up to 16 generations.
+// Runs a pass for two states. Each group advances JOBS jobs by up to 16 generations.
 //
 // A job is 256 x 256 cells with a halo of 16: 288 rows of 9 words. The ninth has both halos, so a
 // row is a ring and no word needs shifting into place:
@@ -24,9 +24,9 @@
 layout(local_size_x = GROUP_LANES) in;
 #include "pool.glsl"
 #include "circuit.glsl"
-#include "compute/ledger.glsl"
-#include "compute/waking.glsl"
-#include "compute/passing.glsl"
+#include "compute/tables.glsl"
+#include "compute/wake.glsl"
+#include "compute/pass.glsl"
 
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
@@ -35,7 +35,7 @@ layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
 const int HALOS = 8, LANES = 288 / ROWS;
 
 // A band is the four rows of a texel. If lanes do not have whole bands, cells come and go through
-// shared memory, which has room for only one job. Between times it is for swapping rows.
+// shared memory, which can hold only one job. Between times it is for swapping rows.
 #define STAGED (ROWS % 4 != 0)
 shared uint exchange[STAGED ? max(9 * 288, 18 * GROUP_LANES) : 18 * GROUP_LANES];
 shared uint changedSides[JOBS];
@@ -54,7 +54,7 @@ uint rowOnBoard(int y) {
     return y >= board.y && y < board.w ? 0xffffffffu : 0u;
 }
 
-// Coming and going. A lane's nth band is BAND(n), of the 72.
+// Loading and storing the job. A lane's nth band is BAND(n), of the 72.
 
 #if STAGED
 #define BAND(n) ((lane + LANES * (n) + 4) % 72)  // The halo's come last, as they are not stored.
@@ -67,7 +67,7 @@ uint rowOnBoard(int y) {
 #define HELD(word, n, y) cells[word][4 * (n) + (y)]
 #endif
 
-void hold(int word, int n, uvec4 rows) {
+void holdBand(int word, int n, uvec4 rows) {
     HELD(word, n, 0) = rows.x, HELD(word, n, 1) = rows.y;
     HELD(word, n, 2) = rows.z, HELD(word, n, 3) = rows.w;
 }
@@ -81,7 +81,7 @@ void fetchBand(int n) {
     ivec2 left = placeCorner(place + 1), right = placeCorner(place + 2);
     uvec4 halos = (tileTexel(front, placeCorner(place + 3), 0, band) & 0xffffu)
                 | (tileTexel(front, placeCorner(place), 3, band) & 0xffff0000u);
-#define FETCH(word) hold(word, n, \
+#define FETCH(word) holdBand(word, n, \
         word == HALOS ? halos : tileTexel(front, word < 4 ? left : right, word & 3, band));
     EACH_WORD(FETCH)
 }
@@ -99,7 +99,7 @@ void storeBand(int n, int side) {
     ivec2 corner = slotCorner(jobs[job].own[tile]);
     uvec4 rows[4];
 #define STORE(word) rows[word] = heldOnBoard(4 * side + word, n); \
-    imageStore(back, tilePlace(corner, word, band & 31), rows[word]);
+    imageStore(back, tileCoord(corner, word, band & 31), rows[word]);
     STORE(0) STORE(1) STORE(2) STORE(3)
     if (dense) return;
 
@@ -107,33 +107,35 @@ void storeBand(int n, int side) {
     uvec4 changes = uvec4(CHANGES(0), CHANGES(1), CHANGES(2), CHANGES(3));
     uint sides = CHANGED | (changes.x << 16 != 0u ? WEST : 0u) | (changes.w >> 16 != 0u ? EAST : 0u)
                          | ((band & 31) < 4 ? NORTH : 0u) | ((band & 31) > 27 ? SOUTH : 0u);
-    if (either(changes) != 0u) atomicOr(changedSides[id / LANES], sides << (8 * tile));
+    if (orWords(changes) != 0u) atomicOr(changedSides[id / LANES], sides << (8 * tile));
 }
 
 #if STAGED
-void takeWord(int word) {
-#define TAKE(y) cells[word][y] = STAGE(word, y);
-    EACH_ROW(TAKE)
+void wordFromShared(int word) {
+#define FROM_SHARED(y) cells[word][y] = STAGE(word, y);
+    EACH_ROW(FROM_SHARED)
 }
 
-void giveWord(int word) {
-#define GIVE(y) STAGE(word, y) = cells[word][y];
-    EACH_ROW(GIVE)
+void wordToShared(int word) {
+#define TO_SHARED(y) STAGE(word, y) = cells[word][y];
+    EACH_ROW(TO_SHARED)
 }
 #endif
 
-// A generation.
+// Stepping one generation.
 
+// Each lane's first and last rows, in shared memory for the lanes above and below.
 #define FIRSTS(index, id) exchange[(index) * GROUP_LANES + (id)]
 #define LASTS(index, id) exchange[(9 + (index)) * GROUP_LANES + (id)]
-#define LOOK(FROM, word, at) lookBetween(FROM((word + 8) % 9, at), FROM(word, at), FROM((word + 1) % 9, at))
+#define ROW_OF(FROM, word, at) \
+    rowBetween(FROM((word + 8) % 9, at), FROM(word, at), FROM((word + 1) % 9, at))
 #define CELLS(word, y) cells[word][y]
 
 void advanceWord(int word, bool odd) {
     int over = max(id - 1, 0), under = min(id + 1, GROUP_LANES - 1);
-    Row row = LOOK(CELLS, word, 0), down;
+    Row row = ROW_OF(CELLS, word, 0), down;
 #if SWAP_SUMS
-    Row last = LOOK(CELLS, word, ROWS - 1), up = row, below = last;
+    Row last = ROW_OF(CELLS, word, ROWS - 1), up = row, below = last;
     int at = 2 * (word % 3);  // Two barriers pass before a place is used again.
     FIRSTS(at, id) = row.all1, FIRSTS(at + 1, id) = row.all2;
     LASTS(at, id) = last.all1, LASTS(at + 1, id) = last.all2;
@@ -141,9 +143,9 @@ void advanceWord(int word, bool odd) {
     up.all1 = LASTS(at, over), up.all2 = LASTS(at + 1, over);
     below.all1 = FIRSTS(at, under), below.all2 = FIRSTS(at + 1, under);
 #else
-    Row up = LOOK(LASTS, word, over), below = LOOK(FIRSTS, word, under);
+    Row up = ROW_OF(LASTS, word, over), below = ROW_OF(FIRSTS, word, under);
 #endif
-#define NEXT(y) down = y == ROWS - 1 ? below : LOOK(CELLS, word, min(y + 1, ROWS - 1)); \
+#define NEXT(y) down = y == ROWS - 1 ? below : ROW_OF(CELLS, word, min(y + 1, ROWS - 1)); \
     next[word][y] = odd ? nextFromOdd(up, row, down) : nextFromEven(up, row, down); \
     up = row, row = down;
     EACH_ROW(NEXT)
@@ -161,8 +163,9 @@ void clipWord(int word) {
 
 void advance(bool odd) {
 #if !SWAP_SUMS
-#define SHOW(word) FIRSTS(word, id) = cells[word][0], LASTS(word, id) = cells[word][ROWS - 1];
-    EACH_WORD(SHOW)
+#define SHARE_END_ROWS(word) \
+    FIRSTS(word, id) = cells[word][0], LASTS(word, id) = cells[word][ROWS - 1];
+    EACH_WORD(SHARE_END_ROWS)
     barrier();
 #endif
 #define ADVANCE(word) advanceWord(word, odd);
@@ -182,7 +185,7 @@ void main() {
     int first = part.x, end = part.y;
     if (first >= end) return;
 
-    // Lanes with no job of their own must still meet the others, so they shadow the last.
+    // Lanes with no job of their own must still reach the barriers, so they repeat the last job.
     int index = first + id / LANES;
     job = jobAt(min(index, end - 1));
     board = jobs[job].board;
@@ -193,8 +196,8 @@ void main() {
     EACH_BAND(FETCH_BAND)
 #if STAGED
     barrier();
-#define TAKE_WORD(word) takeWord(word);
-    EACH_WORD(TAKE_WORD)
+#define WORD_FROM_SHARED(word) wordFromShared(word);
+    EACH_WORD(WORD_FROM_SHARED)
     barrier();
 #endif
     for (int done = 0; done < generations; done++) {
@@ -203,12 +206,12 @@ void main() {
     }
     barrier();
 #if STAGED
-#define GIVE_WORD(word) if (word != HALOS) giveWord(word);
-    EACH_WORD(GIVE_WORD)
+#define WORD_TO_SHARED(word) if (word != HALOS) wordToShared(word);
+    EACH_WORD(WORD_TO_SHARED)
     barrier();
 #endif
 #define STORE_BAND(n) { storeBand(n, 0); storeBand(n, 1); }
     if (index < end) { EACH_BAND(STORE_BAND) }
     barrier();
-    if (index < end && !dense) announce(job, lane, changedSides[id / LANES]);
+    if (index < end && !dense) publishChanges(job, lane, changedSides[id / LANES]);
 }

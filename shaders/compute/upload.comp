@@ -17,6 +17,6 @@ void main() {
     int block = listItem(blocks, index).x;
     uvec4 upper = texelFetch(staging, stagedTexel(index, 2 * band), 0);
     uvec4 lower = texelFetch(staging, stagedTexel(index, 2 * band + 1), 0);
-    imageStore(pool, blockPlace(block, 0, band, plane), uvec4(upper.xz, lower.xz));
-    imageStore(pool, blockPlace(block, 1, band, plane), uvec4(upper.yw, lower.yw));
+    imageStore(pool, blockCoord(block, 0, band, plane), uvec4(upper.xz, lower.xz));
+    imageStore(pool, blockCoord(block, 1, band, plane), uvec4(upper.yw, lower.yw));
 }

@@ -1,12 +1,12 @@
-// Immigration and QuadLife: Life, and a vote among a newborn's three parents.
+// Steps Immigration and QuadLife, which are Life with a vote among a newborn cell's three parents.
 
 // Whether two or more of its parents are among these cells.
-uint most(Row up, Row row, Row down) {
+uint hasMajority(Row up, Row row, Row down) {
     uint both = up.all1 & down.all1, one = up.all1 ^ down.all1;
     return up.all2 | down.all2 | row.sides2 | both | (one & row.sides1);
 }
 
-#define LOOK(bits) lookAlong(bits(before), bits(centre), bits(after))
+#define ROW_OF(bits) rowAlong(bits(before), bits(centre), bits(after))
 #define FIRST(word) word.bit[0]
 #define SECOND(word) word.bit[1]
 
@@ -16,17 +16,18 @@ uint most(Row up, Row row, Row down) {
 #define ENCODE(word) word.bit[0] ^= word.bit[1];
 #define DECODE(word) ENCODE(word)
 
-struct View {
+struct RowView {
     Row alive, second;
 };
 
-View view(Word before, Word centre, Word after) {
-    return View(LOOK(FIRST), LOOK(SECOND));
+RowView viewRow(Word before, Word centre, Word after) {
+    return RowView(ROW_OF(FIRST), ROW_OF(SECOND));
 }
 
-Word next(View up, View row, View down, bool odd) {
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     uint lives = conway(up.alive, row.alive, down.alive);
-    uint second = row.second.centre | (~row.alive.centre & most(up.second, row.second, down.second));
+    uint second = row.second.centre
+                | (~row.alive.centre & hasMajority(up.second, row.second, down.second));
     return Word(uint[](lives, lives & second));
 }
 
@@ -38,24 +39,27 @@ Word next(View up, View row, View down, bool odd) {
 
 #define UNEQUAL(word) (word.bit[0] ^ word.bit[1])
 
-struct View {
+struct RowView {
     Row alive, first, second, unequal;
 };
 
-View view(Word before, Word centre, Word after) {
-    return View(LOOK(occupied), LOOK(FIRST), LOOK(SECOND), LOOK(UNEQUAL));
+RowView viewRow(Word before, Word centre, Word after) {
+    return RowView(ROW_OF(occupied), ROW_OF(FIRST), ROW_OF(SECOND), ROW_OF(UNEQUAL));
 }
 
-uint split(Row up, Row row, Row down) {
-    return most(up, row, down) ^ up.all1 ^ down.all1 ^ row.sides1;
+// Whether one or two of a newborn cell's three parents are among these cells.
+uint isSplit(Row up, Row row, Row down) {
+    return hasMajority(up, row, down) ^ up.all1 ^ down.all1 ^ row.sides1;
 }
 
-Word next(View up, View row, View down, bool odd) {
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     uint lives = conway(up.alive, row.alive, down.alive), empty = ~row.alive.centre;
-    uint unlike = split(up.first, row.first, down.first) & split(up.second, row.second, down.second)
-                & split(up.unequal, row.unequal, down.unequal);
-    uint first = row.first.centre | (empty & (most(up.first, row.first, down.first) ^ unlike));
-    uint second = row.second.centre | (empty & (most(up.second, row.second, down.second) ^ unlike));
+    uint unlike = isSplit(up.first, row.first, down.first)
+                & isSplit(up.second, row.second, down.second)
+                & isSplit(up.unequal, row.unequal, down.unequal);
+    uint first = row.first.centre | (empty & (hasMajority(up.first, row.first, down.first) ^ unlike));
+    uint second = row.second.centre
+                | (empty & (hasMajority(up.second, row.second, down.second) ^ unlike));
     return Word(uint[](lives & first, lives & second, lives & ~(first | second)));
 }
 

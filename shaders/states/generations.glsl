@@ -1,6 +1,6 @@
-// Generations: the base rule's circuit on the cells in state 1, and a counter.
+// Steps Generations rules, by the base rule's circuit on the cells in state 1, and a counter.
 
-struct View {
+struct RowView {
     Word word;
     Row alive;
 };
@@ -9,11 +9,11 @@ uint alive(Word word) {
     return STATES == 3 ? word.bit[0] : inState(word, 1);
 }
 
-View view(Word before, Word centre, Word after) {
-    return View(centre, lookAlong(alive(before), alive(centre), alive(after)));
+RowView viewRow(Word before, Word centre, Word after) {
+    return RowView(centre, rowAlong(alive(before), alive(centre), alive(after)));
 }
 
-Word next(View up, View row, View down, bool odd) {
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     Word word = row.word;
     uint lives = nextFromEven(up.alive, row.alive, down.alive), taken = occupied(word);
 #if PLANES == 2

@@ -1,24 +1,25 @@
-// History: the base rule's circuit on the odd states. 2 is the envelope, 3 to 5 marks, 6 a wall.
+// Steps History rules, by the base rule's circuit on the odd states.
+// State 2 is the envelope, 3 to 5 are marks, and 6 is a wall.
 // STATES is 7, or 6 for cells without walls, or 3 for cells without marks either.
 //
 // A cell sees only whether its neighbours live, and whether they are walls, which never changes.
-// So the compiler drops the other planes from a piece's halo, and without walls their fetches too.
+// So the compiler drops the other planes from a segment's halo, and with no walls their fetches too.
 
-struct View {
+struct RowView {
     Word word;
     Row alive, wall;
 };
 
-View view(Word before, Word centre, Word after) {
-    return View(centre, lookAlong(before.bit[0], centre.bit[0], after.bit[0]),
-                lookAlong(before.wall, centre.wall, after.wall));
+RowView viewRow(Word before, Word centre, Word after) {
+    return RowView(centre, rowAlong(before.bit[0], centre.bit[0], after.bit[0]),
+                rowAlong(before.wall, centre.wall, after.wall));
 }
 
 uint anyOf(Row row, int cells) {
     return anyOf(row.west, row.centre, row.east, cells);
 }
 
-uint nextAlive(View up, View row, View down, bool odd) {
+uint nextAlive(RowView up, RowView row, RowView down, bool odd) {
     uint lives = nextFromEven(up.alive, row.alive, down.alive);
     if (ALTERNATING != 0 && odd) lives = nextFromOdd(up.alive, row.alive, down.alive);
 #if STATES == 7
@@ -35,7 +36,7 @@ uint nextAlive(View up, View row, View down, bool odd) {
 #define ENCODE(word) word.bit[1] ^= word.bit[0]; word.wall = 0u;
 #define DECODE(word) word.bit[1] ^= word.bit[0];
 
-Word next(View up, View row, View down, bool odd) {
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     Word word = row.word;
     word.bit[0] = nextAlive(up, row, down, odd);
     word.bit[1] |= word.bit[0];
@@ -46,20 +47,20 @@ Word next(View up, View row, View down, bool odd) {
 
 // During a pass the third plane says whether a cell is unmarked. The second says of an unmarked
 // cell whether it has ever lived, and of a marked one whether it is still 5.
-#define ENCODE(word) word = encoded(word);
-#define DECODE(word) word = decoded(word);
+#define ENCODE(word) word = encodeWord(word);
+#define DECODE(word) word = decodeWord(word);
 
-Word encoded(Word word) {
+Word encodeWord(Word word) {
     uint ones = word.bit[0], twos = word.bit[1], fours = word.bit[2];
     return Word(uint[](ones, ones ^ twos, ~((ones & twos) | fours)), STATES == 7 ? twos & fours : 0u);
 }
 
-Word decoded(Word word) {
+Word decodeWord(Word word) {
     uint alive = word.bit[0], past = word.bit[1], marked = ~word.bit[2];
     return Word(uint[](alive, (alive ^ past) | word.wall, marked & (past | ~alive)), 0u);
 }
 
-Word next(View up, View row, View down, bool odd) {
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     Word word = row.word;
     word.bit[0] = nextAlive(up, row, down, odd);
     word.bit[1] = majority(word.bit[1], word.bit[0], word.bit[2]);

@@ -1,6 +1,6 @@
-// Super: the base rule's circuit on the odd states, and gates that engine/history_gates.py writes.
+// Steps Super rules, by the base rule's circuit on the odd states and gates from engine/gates.py.
 //
-// Beside the base rule's verdict, a cell needs only some flags from its neighbours. Each says
+// Beside the base rule's result, a cell needs only some flags from its neighbours. Each says
 // whether any neighbour is in a certain set of states.
 
 #define FLAGS 16
@@ -12,7 +12,7 @@ struct CellFlags {
     uint bit[FLAGS];
 };
 
-struct View {
+struct RowView {
     Word word;
     Row alive;
     CellFlags west, centre, east;
@@ -20,9 +20,9 @@ struct View {
 
 CellFlags flagsOf(Word word) { SUPER_FLAGS }
 
-Word superRule(Word word, CellFlags beside, uint verdict) { SUPER_RULE }
+Word superRule(Word word, CellFlags neighbourFlags, uint baseResult) { SUPER_RULE }
 
-View view(Word before, Word centre, Word after) {
+RowView viewRow(Word before, Word centre, Word after) {
     // Only one cell of each outer word matters, so one word can hold both.
     Word ends;
     EACH_PLANE(ends.bit[plane] = (before.bit[plane] & 0x80000000u) | (after.bit[plane] & 1u);)
@@ -31,16 +31,16 @@ View view(Word before, Word centre, Word after) {
         west.bit[flag] = own.bit[flag] << 1 | outer.bit[flag] >> 31;
         east.bit[flag] = own.bit[flag] >> 1 | outer.bit[flag] << 31;
     )
-    return View(centre, lookAlong(before.bit[0], centre.bit[0], after.bit[0]), west, own, east);
+    return RowView(centre, rowAlong(before.bit[0], centre.bit[0], after.bit[0]), west, own, east);
 }
 
 #define ANY_IN(seen, cells) anyOf(seen.west.bit[flag], seen.centre.bit[flag], seen.east.bit[flag], cells)
 
-Word next(View up, View row, View down, bool odd) {
-    CellFlags beside;
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
+    CellFlags neighbourFlags;
     EACH_FLAG(
-        beside.bit[flag] = ANY_IN(up, NEIGHBOURS >> 6) | ANY_IN(row, NEIGHBOURS >> 3)
+        neighbourFlags.bit[flag] = ANY_IN(up, NEIGHBOURS >> 6) | ANY_IN(row, NEIGHBOURS >> 3)
                          | ANY_IN(down, NEIGHBOURS);
     )
-    return superRule(row.word, beside, nextFromEven(up.alive, row.alive, down.alive));
+    return superRule(row.word, neighbourFlags, nextFromEven(up.alive, row.alive, down.alive));
 }

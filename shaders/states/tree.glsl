@@ -1,23 +1,23 @@
-// A rule file's decision tree. A small one comes as gates, and a larger one is walked for each cell.
+// Steps a rule by its rule tree. A small tree comes as gates, and each cell walks a larger one.
 
-struct View {
+struct RowView {
     Word west, centre, east;
 };
 
-View view(Word before, Word centre, Word after) {
+RowView viewRow(Word before, Word centre, Word after) {
     Word west, east;
     EACH_PLANE(
         west.bit[plane] = centre.bit[plane] << 1 | before.bit[plane] >> 31;
         east.bit[plane] = centre.bit[plane] >> 1 | after.bit[plane] << 31;
     )
-    return View(west, centre, east);
+    return RowView(west, centre, east);
 }
 
 #if FAMILY == TREE_GATES
 
 #define TREE_RULE return row.centre;
 
-Word next(View up, View row, View down, bool odd) { TREE_RULE }
+Word nextWord(RowView up, RowView row, RowView down, bool odd) { TREE_RULE }
 
 #else
 
@@ -32,18 +32,18 @@ int stateAt(Word word, uint cell) {
     return state;
 }
 
-Word next(View up, View row, View down, bool odd) {
-    Word word = noWord();
-    uint waiting = 0u;  // A cell with nothing round it stays empty.
-#define NOTE(neighbour, weight) waiting |= occupied(neighbour);
-    EACH_CELL(NOTE, ;)
-    while (waiting != 0u) {
-        uint cell = waiting & ~(waiting - 1u);
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
+    Word word = emptyWord();
+    uint remaining = 0u;  // A cell with nothing round it stays empty.
+#define MARK_OCCUPIED(neighbour, weight) remaining |= occupied(neighbour);
+    EACH_CELL(MARK_OCCUPIED, ;)
+    while (remaining != 0u) {
+        uint cell = remaining & ~(remaining - 1u);
         int at = 0;
 #define ADD(neighbour, weight) at += weight * stateAt(neighbour, cell);
         EACH_CELL(ADD, at = (listItem(tree, at).x);)
         EACH_PLANE(word.bit[plane] |= ((at >> plane) & 1) != 0 ? cell : 0u;)
-        waiting ^= cell;
+        remaining ^= cell;
     }
     return word;
 }

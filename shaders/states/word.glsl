@@ -1,7 +1,7 @@
-// 32 cells that have more than two states, and the families of rules that step them.
+// Defines a Word of 32 cells with more than two states, and includes the family that steps it.
 //
-// Each family has a View, which is what it needs to know of a word and those on each side of it,
-// and `next`, which makes a word's next generation from the views of three rows.
+// Each family has a RowView, which is what it needs to know of a word and those on each side of it,
+// and `nextWord`, which makes a word's next generation from the views of three rows.
 
 #define GENERATIONS 0
 #define COLOURED 1
@@ -25,7 +25,7 @@ struct Word {
 // Not a loop: drivers take many seconds to unroll so many.
 #define EACH_PLANE(BODY) { const int plane = 0; BODY }
 
-Word noWord() {
+Word emptyWord() {
     Word word;
     EACH_PLANE(word.bit[plane] = 0u;)
 #if FAMILY == HISTORY
@@ -46,8 +46,8 @@ uint inState(Word word, int state) {
     return cells;
 }
 
-// As lookBetween, in the spelling that is shortest where the words beside it are empty.
-Row lookAlong(uint before, uint centre, uint after) {
+// The same as rowBetween, in the form that is shortest where the words beside it are empty.
+Row rowAlong(uint before, uint centre, uint after) {
     return rowOf(centre << 1 | before >> 31, centre, centre >> 1 | after << 31);
 }
 

@@ -15,7 +15,7 @@ from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
 from glife.engine import engine_for, iter_select_engine
 from glife.engine.gates import gate_count
-from glife.engine.gpu import fragment as drawer
+from glife.engine.gpu import fragment as fragment_kernel
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
@@ -80,7 +80,7 @@ def test_every_topology_has_every_plane(gpu, rule):
 
 
 def test_the_unrolled_pass_agrees_too(fragment, monkeypatch):
-    monkeypatch.setattr(drawer, "_LARGE", 0)
+    monkeypatch.setattr(fragment_kernel, "_MIN_TILES_TO_UNROLL", 0)
     holds_to_the_reference(fragment, board("Immigration:P70,50"), [32])
 
 

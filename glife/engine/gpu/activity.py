@@ -1,7 +1,13 @@
-"""Which tiles a batch of passes must draw, and from which pass on.
+"""Work out which tiles a batch of the fragment kernel must draw, and from which pass on.
 
 A change spreads at most one cell a generation. So a sleeping tile joins the batch at the first
 pass that could carry a change to it, and a missing tile is added first.
+
+Conway's speed limit spares more tiles: life spreads into empty space at half the speed of light, or
+less. Say that every live cell has x + y <= 0. The cell (1, 1) could live two generations later only
+if (0, 0), (1, 0) and (0, 1) all lived after one. But the births of the last two need four live
+neighbours of (0, 0), which kill it. So the diamond round a pattern grows by one cell in two
+generations, under any rule that needs three cells for a birth and lets none survive four or five.
 """
 
 from typing import NamedTuple
@@ -12,53 +18,66 @@ from glife.core import Rule, Topology, family_of, grid
 from glife.core.grid import Ints, Keys
 from glife.core.rules.multistate import Coloured, HistoryLike
 from glife.core.rules.two_state import MOORE, TwoState, totalistic_counts
-from glife.engine.gpu.store import GROWTH, TileStore
+from glife.engine.gpu.boxes import is_near_edge, tiles_across_joins
+from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import (
-    AROUND,
-    NO_CELL,
+    EMPTY_BOX_LEFT,
+    NEIGHBOUR_OFFSETS,
     TILE,
     TileTable,
-    across_joins,
-    near_edge,
-    require_in_range,
+    require_tiles_in_range,
     tiles_over,
 )
 
-# Conway's speed limit: life spreads into empty space at half the speed of light, or less.
-#
-# Say that every live cell has x + y <= 0. The cell (1, 1) could live two generations later only if
-# (0, 0), (1, 0) and (0, 1) all lived after one. But the births of the last two need four live
-# neighbours of (0, 0), which kill it. So the diamond round a pattern grows by one cell in two
-# generations, under any rule that needs three cells for a birth and lets none survive four or five.
+# The corners of the 3 x 3 tiles round a tile, in cells from its own corner.
+_NEIGHBOUR_XS = TILE * NEIGHBOUR_OFFSETS.imag.astype(np.int32)
+_NEIGHBOUR_YS = TILE * NEIGHBOUR_OFFSETS.real.astype(np.int32)
+_OUT_OF_REACH_CELLS = np.int32(2**20)
+_MIN_GENERATIONS_FOR_SPEED_LIMIT = 16  # In a shorter batch, applying the limit does not pay.
 
-_ACROSS, _DOWN = (TILE * part.astype(np.int32) for part in (AROUND.imag, AROUND.real))
-_FAR = 2**20
+
+class AwakeTiles(NamedTuple):
+    """The tiles that a batch draws."""
+
+    slots: Ints  # Those that wake sooner come first.
+    count_by_pass: list[int]  # How many of the slots each pass draws.
 
 
 def obeys_speed_limit(rule: Rule) -> bool:
+    """Return whether the rule is known to spread at no more than half the speed of light."""
     family = family_of(rule)
     if isinstance(family, HistoryLike):
         family = family.base  # Walls only kill, and no other state arises but from a live cell.
     if not isinstance(family, TwoState):
-        return isinstance(family, Coloured)  # Its cells are Life's.
+        return isinstance(family, Coloured)  # Its cells live and die as Life's do.
     counts = totalistic_counts(family.table, MOORE)
-    return counts is not None and not ({0, 1, 2} & {*counts[0]} or {4, 5} & {*counts[1]})
+    if counts is None:
+        return False
+    births, survivals = counts
+    return {0, 1, 2}.isdisjoint(births) and {4, 5}.isdisjoint(survivals)
 
 
-def earliest_life(table: TileTable, keys: Keys, slots: Ints, reach: int) -> Ints:
-    """For empty tiles, a generation before which they stay empty, looking `reach` ahead."""
-    around, missing = table.neighbours[slots], slots == 0
-    around[missing] = table.find(keys[missing, None] + AROUND)
-    left, top, right, bottom = table.live[around].transpose(2, 0, 1).astype(np.int32)
-    blank, last = left == NO_CELL, TILE - 1
-    left, top, right, bottom = left + _ACROSS, top + _DOWN, right + _ACROSS, bottom + _DOWN
-    blank |= (np.minimum(right, bottom) < -reach) | (np.maximum(left, top) > last + reach)
-    ignored = blank * np.int32(_FAR)
+def earliest_arrival(table: TileTable, keys: Keys, slots: Ints, reach: int) -> Ints:
+    """Return, for each of these empty tiles, how many generations life needs at least to reach it.
+
+    This assumes the speed limit, and holds for up to `reach` generations. Slot 0 means missing.
+    """
+    neighbours = table.neighbours[slots]
+    missing = slots == 0
+    neighbours[missing] = table.find(keys[missing, None] + NEIGHBOUR_OFFSETS)
+    left, top, right, bottom = table.live_box[neighbours].transpose(2, 0, 1).astype(np.int32)
+    ignored = left == EMPTY_BOX_LEFT
+    left, top = left + _NEIGHBOUR_XS, top + _NEIGHBOUR_YS
+    right, bottom = right + _NEIGHBOUR_XS, bottom + _NEIGHBOUR_YS
+    last = TILE - 1
+    ignored |= (np.minimum(right, bottom) < -reach) | (np.maximum(left, top) > last + reach)
+    penalty = ignored * _OUT_OF_REACH_CELLS  # It keeps a box out of the extremes below.
 
     # The diamond round all the life that is near enough to matter, in x + y and x - y.
-    low_sum, high_sum = (left + top + ignored).min(1), (right + bottom - ignored).max(1)
-    low_difference = (left - bottom + ignored).min(1)
-    high_difference = (right - top - ignored).max(1)
+    low_sum = (left + top + penalty).min(1)
+    high_sum = (right + bottom - penalty).max(1)
+    low_difference = (left - bottom + penalty).min(1)
+    high_difference = (right - top - penalty).max(1)
 
     # Twice the gaps: from its sides to the tile's corners, and from its tips to the tile's sides.
     gaps = [
@@ -74,79 +93,84 @@ def earliest_life(table: TileTable, keys: Keys, slots: Ints, reach: int) -> Ints
     return np.max(gaps, axis=0) - 1
 
 
-_LIMIT_PAYS_FROM = 16  # Generations in a batch.
+def wake_tiles(
+    store: TileStore, topology: Topology, pass_length: int, passes: int, *, speed_limited: bool
+) -> AwakeTiles:
+    """Return the tiles that a batch of `passes` passes must draw, adding any that are missing.
 
-
-class Awake(NamedTuple):
-    slots: Ints  # Those that wake sooner come first.
-    counts: list[int]  # How many of them each pass draws.
-
-
-def wake(store: TileStore, topology: Topology, length: int, passes: int, limited: bool) -> Awake:
-    """Plan `passes` passes of `length` generations, which reach no farther than one tile.
-
-    `limited` says that Conway's speed limit holds.
+    The batch must be no more generations than a tile has cells a side. `speed_limited` says that
+    Conway's speed limit holds.
     """
-    reach = length * passes
+    reach = pass_length * passes
     while True:
         table = store.table
-        restless = table.restless_slots()
-        keys, slots, distances = _reached(table, restless, topology, reach)
-        if limited and reach >= _LIMIT_PAYS_FROM:
+        dirty = table.dirty_slots()
+        keys, slots, distances = _clean_tiles_in_reach(table, dirty, topology, reach)
+        if speed_limited and reach >= _MIN_GENERATIONS_FOR_SPEED_LIMIT:
             empty = np.flatnonzero(table.population[slots] == 0)
-            earliest = earliest_life(table, keys[empty], slots[empty], reach)
+            earliest = earliest_arrival(table, keys[empty], slots[empty], reach)
             distances[empty] = np.maximum(distances[empty], earliest)
             near = distances <= reach
             keys, slots, distances = keys[near], slots[near], distances[near]
         missing = np.flatnonzero(slots == 0)
         if not len(missing):
             break
-        new = np.unique(keys[missing])
-        require_in_range(new)
-        if not store.make_room(len(new), GROWTH):
-            table.add(new)
+        new_keys = np.unique(keys[missing])
+        require_tiles_in_range(new_keys)
+        tiles_moved = store.reserve_slots(len(new_keys), GROWING_PATTERN)
+        if not tiles_moved:
+            table.add(new_keys)
             slots[missing] = table.find(keys[missing])
             break
 
-    first_pass = np.full(table.capacity, passes, np.uint8)
-    np.minimum.at(first_pass, slots, ((distances - 1) // length).astype(np.uint8))
-    first_pass[restless] = first_pass[table.unsynced] = 0
+    first_pass = np.full(table.slot_count, passes, np.uint8)
+    np.minimum.at(first_pass, slots, ((distances - 1) // pass_length).astype(np.uint8))
+    first_pass[dirty] = 0
+    first_pass[table.unsynced] = 0
     awake = np.flatnonzero(first_pass < passes)
     starts = first_pass[awake]
     counts = np.cumsum(np.bincount(starts, minlength=passes))
-    return Awake(awake[np.argsort(starts, kind="stable")], counts.tolist())
+    return AwakeTiles(awake[np.argsort(starts, kind="stable")], counts.tolist())
 
 
-def _reached(
-    table: TileTable, restless: Ints, topology: Topology, reach: int
+def _clean_tiles_in_reach(
+    table: TileTable, dirty_slots: Ints, topology: Topology, reach: int
 ) -> tuple[Keys, Ints, Ints]:
-    """The quiet tiles within reach of a change: keys, slots (0 if missing) and distances."""
-    neighbours = table.neighbours[restless]
-    tile, direction = np.nonzero((table.restless[:, 0] == NO_CELL)[neighbours])
-    left, top, right, bottom = table.restless[restless[tile]].T.astype(np.int64)
-    across = np.choose(direction % 3, (left + 1, 0, TILE - right))
-    down = np.choose(direction // 3, (top + 1, 0, TILE - bottom))
+    """Return the tiles that are not dirty, but are within `reach` cells of a dirty box.
+
+    The result is their keys, their slots (0 if missing) and their distances. Tiles may repeat.
+    """
+    neighbours = table.neighbours[dirty_slots]
+    is_clean = table.dirty_box[:, 0] == EMPTY_BOX_LEFT
+    tiles, directions = np.nonzero(is_clean[neighbours])
+    left, top, right, bottom = table.dirty_box[dirty_slots[tiles]].T.astype(np.int64)
+    across = np.choose(directions % 3, (left + 1, 0, TILE - right))
+    down = np.choose(directions // 3, (top + 1, 0, TILE - bottom))
     distances = np.maximum(across, down)
     near = distances <= reach
-    tile, direction, distances = tile[near], direction[near], distances[near]
-    keys = table.keys[restless[tile]] + AROUND[direction]
-    slots = neighbours[tile, direction].astype(np.int64)
+    tiles, directions, distances = tiles[near], directions[near], distances[near]
+    keys = table.keys[dirty_slots[tiles]] + NEIGHBOUR_OFFSETS[directions]
+    slots = neighbours[tiles, directions].astype(np.int64)
     if not topology.bounded:
         return keys, slots, distances
 
-    board, (x, y) = tiles_over(topology.rect), grid.split_keys(keys)
-    on_board = ((x >= board.x) & (x < board.right) | (not topology.width)) & (
-        (y >= board.y) & (y < board.bottom) | (not topology.height)
-    )
+    board = tiles_over(topology.rect)
+    columns, rows = grid.split_keys(keys)
+    on_board = np.ones(len(keys), bool)
+    if topology.width:
+        on_board &= (columns >= board.x) & (columns < board.right)
+    if topology.height:
+        on_board &= (rows >= board.y) & (rows < board.bottom)
     keys, slots, distances = keys[on_board], slots[on_board], distances[on_board]
     if topology.kind == "plane":
         return keys, slots, distances
 
-    changes = table.boxes(restless, table.restless)
-    changes = changes[:, near_edge(changes, topology, reach)]
-    _, joined = across_joins(changes, topology, reach)
+    # Tiles across a join wake at once, whatever their distance.
+    changes = table.absolute_boxes(dirty_slots, table.dirty_box)
+    changes = changes[:, is_near_edge(changes, topology, reach)]
+    _, joined_keys = tiles_across_joins(changes, topology, reach)
     return (
-        np.concatenate([keys, joined]),
-        np.concatenate([slots, table.find(joined)]),
-        np.concatenate([distances, np.ones(len(joined), np.int64)]),
+        np.concatenate([keys, joined_keys]),
+        np.concatenate([slots, table.find(joined_keys)]),
+        np.concatenate([distances, np.ones(len(joined_keys), np.int64)]),
     )

@@ -1,246 +1,229 @@
-"""The compute kernel's calls to the GPU. The stepper decides which to make."""
+"""Make the compute kernel's calls to the GPU. The stepper decides which to make."""
 
-import time
 from typing import NamedTuple
 
 from glife.core import Topology
 from glife.core.grid import Keys
 from glife.engine.gpu import compute_margin
-from glife.engine.gpu.codegen import LIFE_GATES, Pieces, Program, WalkTexture
-from glife.engine.gpu.compute_margin import Joins, stand_ins_for
-from glife.engine.gpu.compute_store import DISPATCH, ComputeStore, Ledger, Report
-from glife.engine.gpu.kernels import FULL_PASS, Kernel, states_defines, step_defines
-from glife.engine.gpu.store import GROWTH
-from glife.engine.gpu.table import TILE
-from glife.gl import Device, Layers, compute
+from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
+from glife.engine.gpu.compute_store import ComputeStore
+from glife.engine.gpu.compute_tables import DISPATCH_OFFSET, BatchReport, GpuTileTables
+from glife.engine.gpu.edges import ComputeHalos, halo_tiles_for
+from glife.engine.gpu.kernels import KernelConfig, multi_state_defines, two_state_defines
+from glife.engine.gpu.store import GROWING_PATTERN
+from glife.gl import Device, LayeredTexture, compute
 from glife.gl.compute import ComputeShader
 
-# Having the GPU group the tiles into jobs, whenever tiles have come or gone.
+MAX_GLSL_INT = 2**31 - 1  # As a count of jobs or passes, it means that there is no limit.
+
+_CELLS_TEXTURE_UNIT = 0
+_TREE_TEXTURE_UNIT = 1
 
 
-def board_uniforms(topology: Topology) -> dict[str, tuple[int, ...]]:
-    """For finding.glsl."""
-    board, across, down = topology.rect, int(topology.width > 0), int(topology.height > 0)
-    cells = board.x * across, board.y * down, board.right * across, board.bottom * down
-    return {"boardCells": cells, "bounded": (across, down)}
-
-
-class Links:
-    def __init__(self, device: Device, store: ComputeStore) -> None:
-        self._device, self._store = device, store
-        self.joins = Joins(device)
-        self.has_every_tile = False
-        self._made_for: tuple[object, ...] = ()
-
-    def update(self, topology: Topology) -> None:
-        store = self._store
-        if self._made_for == (store.table, store.table.layout, topology):
-            return
-        self._made_for = ()
-        stand_ins, table = self._stand_ins_with_slots(topology), store.table
-        self.joins.plan(table, topology, stand_ins)
-        with store.ledger() as ledger:
-            ledger.write_entries(stand_ins, table.scratch[: len(stand_ins)], len(table.slots))
-            ledger.lower_flags()
-            tiles, shader = len(table.slots), self._device.compute_shader
-            uniforms = {"tileCount": tiles, "standInCount": len(stand_ins)}
-            board = board_uniforms(topology)
-            shader("group").run_for_each(tiles + len(stand_ins), **uniforms, **board)
-            shader("number").run(1, lastSlot=table.capacity - 1)
-            shader("link").run_for_each(tiles, **uniforms, **board)
-        self.has_every_tile = compute_margin.has_every_tile(table, topology)
-        self._made_for = table, table.layout, topology
-
-    def _stand_ins_with_slots(self, topology: Topology) -> Keys:
-        """Making room frees tiles, and so may change which stand-ins are wanted."""
-        store = self._store
-        while True:
-            stand_ins = stand_ins_for(store.table.sorted_keys, topology)
-            lacking = len(stand_ins) - len(store.table.scratch)
-            if lacking <= 0:
-                return stand_ins
-            if not store.make_room(lacking, GROWTH):
-                store.table.add_scratch(lacking)
-                return stand_ins
-
-
-# How long a batch should be: to keep to a deadline, and to waste few passes when it is blocked.
-
-NO_LIMIT = 2**31 - 1
-
-_JOB_UPDATES = (2 * TILE) ** 2 * FULL_PASS
-_LATENCY = 15e-6  # Seconds. Roughly what one job takes alone, on any card.
-_SHORTEST_QUEUE = 32  # Passes.
-_FEWEST = 64  # Fewer would measure the dispatch, not the jobs.
-
-
-class JobPace:
-    """It starts from the trial's rate, and then goes by the last batch of each length of pass."""
-
-    def __init__(self, kernel: Kernel, circuit: Program) -> None:
-        self._expected = _JOB_UPDATES / kernel.rate * max(1, circuit.gates / LIFE_GATES)
-        self._measured: dict[int, float] = {}
-        self._unblocked, self._usual_unblocked = 0, NO_LIMIT  # Passes: now, and the last time.
-
-    def jobs_in(self, seconds: float, length: int) -> int:
-        each = self._measured.get(length, self._expected)
-        return max(_FEWEST, int(min(seconds / each, NO_LIMIT)))
-
-    def are_few(self, jobs: int) -> bool:
-        """Whether a pass over them would be spent waiting for one job, with the card half idle."""
-        return jobs * self._expected < _LATENCY
-
-    def passes_worth_queueing(self, jobs: int) -> int:
-        """Passes behind a blocked one are empty, but a pass over few jobs costs little more."""
-        if not self.are_few(jobs // 8):
-            return NO_LIMIT
-        expected = self._usual_unblocked + self._usual_unblocked // 8 - self._unblocked
-        return max(_SHORTEST_QUEUE, expected, self._unblocked // 2)
-
-    def note_passes(self, passes: int, *, blocked: bool) -> None:
-        self._unblocked += passes
-        if blocked:
-            self._unblocked, self._usual_unblocked = 0, self._unblocked or self._usual_unblocked
-
-    def note(self, length: int, jobs: int, started: float) -> None:
-        if jobs >= _FEWEST:
-            self._measured[length] = max(time.perf_counter() - started, 1e-6) / jobs
-
-
-_TREE_UNIT = 1  # The cells have the first.
-
-
-class Passes(NamedTuple):
+class ComputePassConfig(NamedTuple):
     """What every pass of a batch has in common."""
 
-    circuit: Program
+    program: RuleProgram
     topology: Topology
-    shape: Kernel
-    generation: int  # That the first starts from.
-    length: int  # Generations in each.
+    shape: KernelConfig
+    first_generation: int  # The generation that the batch starts from.
+    length: int  # The generations in each pass.
 
 
-class Limits(NamedTuple):
-    """What plan.comp must keep to in a batch. The defaults allow no pass."""
+class BatchLimits(NamedTuple):
+    """The limits within which plan.comp plans a batch. The defaults allow no pass."""
 
-    passes: int = 0
-    jobs: int = 0  # In all the passes.
-    dense_share: float = 1.0  # The share of the jobs that must be awake for a dense run.
-    longest_run: int = 1  # The most passes in a dense run.
-    margin_is_new: bool = True  # If not, the batch may end at once to ask for a wider one.
+    max_passes: int = 0
+    max_jobs: int = 0  # In all the passes together.
+    dense_fraction: float = 1.0  # The fraction of the jobs that must be awake for a dense run.
+    max_dense_run_passes: int = 1
+    margin_is_new: bool = True  # If it is not, the batch may end at once to ask for a wider one.
 
 
-class Dispatcher:
+class ComputeDispatcher:
+    """Queues the compute shaders that make up a batch, and reads back the batch's report."""
+
     def __init__(self, device: Device, store: ComputeStore) -> None:
-        self._device, self._store = device, store
-        self._links, self._tree = Links(device, store), WalkTexture(device)
+        self._device = device
+        self._store = store
+        self._halos = ComputeHalos(device)
+        self._tree_texture = TreeTexture(device)
+        self._linked_for: tuple[object, ...] = ()  # The table, its layout and the board.
+        # Whether the board was finite, and none of its tiles missing, at the last `link_jobs`.
+        self.has_every_tile = False
 
-    @property
-    def has_every_tile(self) -> bool:
-        """Whether the board was finite, and none of its tiles missing, at the last `link`."""
-        return self._links.has_every_tile
+    def link_jobs(self, topology: Topology) -> None:
+        """Have the GPU group the tiles into jobs and find their neighbours, before a batch.
 
-    def link(self, topology: Topology) -> None:
-        """Before a batch, in case tiles have come or gone."""
-        self._links.update(topology)
+        This does nothing unless the board has changed, or tiles have come or gone.
+        """
+        store = self._store
+        if self._linked_for == (store.table, store.table.layout_revision, topology):
+            return
+        self._linked_for = ()
+        halo_keys = self._reserve_halo_tiles(topology)
+        table = store.table
+        tile_count = len(table.slots)
+        self._halos.plan(table, topology, halo_keys)
+        with store.bound_tables() as tables:
+            tables.write_entries(halo_keys, table.halo_slots[: len(halo_keys)], tile_count)
+            tables.clear_flags()
+            uniforms = {"tileCount": tile_count, "haloTileCount": len(halo_keys)}
+            board = _board_uniforms(topology)
+            shader = self._device.compute_shader
+            shader("group").run_for_each(tile_count + len(halo_keys), **uniforms, **board)
+            shader("number").run(1, lastSlot=table.slot_count - 1)
+            shader("link").run_for_each(tile_count, **uniforms, **board)
+        self.has_every_tile = compute_margin.has_every_tile(table, topology)
+        self._linked_for = table, table.layout_revision, topology
 
-    def run_batch(self, passes: Passes, limits: Limits, *, wake_all: bool) -> Report:
-        device, pool, tiles = self._device, self._store.pool, len(self._store.table.slots)
-        with self._store.ledger() as ledger:
-            ledger.begin_batch()
-            device.compute_shader("wake").run_for_each(tiles, everything=wake_all)
-            plan = self._plan_shader(passes, limits)
-            step = self._step_shader(passes, (0, NO_LIMIT))
-            front, back = pool.front, pool.back
-            for number in range(limits.passes):
-                self._plan_pass(plan, number, front)
-                front.texture.use(0)
-                self._use_tree(passes)
+    def run_batch(
+        self, config: ComputePassConfig, limits: BatchLimits, *, wake_all: bool
+    ) -> BatchReport:
+        """Run as many passes as the limits and the tiles allow, and wait for the report."""
+        store = self._store
+        with store.bound_tables() as tables:
+            tables.begin_batch()
+            wake = self._device.compute_shader("wake")
+            wake.run_for_each(len(store.table.slots), wakeAll=wake_all)
+            plan = self._plan_shader(config, limits)
+            step = self._step_shader(config, (0, MAX_GLSL_INT))
+            front, back = store.pool.front, store.pool.back
+            for pass_number in range(limits.max_passes):
+                self._plan_pass(plan, pass_number, front)
+                front.texture.use(_CELLS_TEXTURE_UNIT)
+                self._bind_tree(config)
                 back.texture.bind_to_image(0, read=False)
-                step.run_indirect(ledger.batch.buffer, DISPATCH, passNumber=number)
+                step.run_indirect(tables.batch.buffer, DISPATCH_OFFSET, passNumber=pass_number)
                 front, back = back, front
-            self._plan_pass(plan, limits.passes, front)  # It only counts the jobs that are awake.
-            return self._survey(ledger, passes.topology)
+            self._plan_pass(plan, limits.max_passes, front)  # This only counts the awake jobs.
+            return self._end_batch(tables, config.topology)
 
-    def run_slice(self, passes: Passes, part: tuple[int, int]) -> None:
-        """Some jobs of the first pass, which a batch listed and could not afford."""
-        with self._store.ledger():
-            pool, step = self._store.pool, self._step_shader(passes, part)
+    def run_slice(self, config: ComputePassConfig, job_range: tuple[int, int]) -> None:
+        """Step some jobs of a pass that the last batch listed, but could not afford to run."""
+        pool = self._store.pool
+        start, stop = job_range
+        with self._store.bound_tables():
+            step = self._step_shader(config, job_range)
             pool.back.texture.bind_to_image(0, read=False)
-            self._use_tree(passes)
-            groups = -(-(part[1] - part[0]) // passes.shape.jobs)
+            self._bind_tree(config)
+            groups = -(-(stop - start) // config.shape.jobs_per_group)
             step.run(groups, front=pool.front.texture, passNumber=0)
             self._device.context.finish()
 
-    def finish_slices(self, passes: Passes, limits: Limits) -> Report:
-        with self._store.ledger() as ledger:
-            ledger.reopen_batch(passes=1)
-            plan = self._plan_shader(passes, limits._replace(passes=1))
+    def finish_sliced_pass(self, config: ComputePassConfig, limits: BatchLimits) -> BatchReport:
+        """End a pass whose slices have all run, and report on it as a batch of one pass."""
+        with self._store.bound_tables() as tables:
+            tables.reopen_batch(passes=1)
+            plan = self._plan_shader(config, limits._replace(max_passes=1))
             self._plan_pass(plan, 1, self._store.pool.back)
-            return self._survey(ledger, passes.topology)
+            return self._end_batch(tables, config.topology)
 
-    def abandon_slices(self, topology: Topology) -> None:
-        with self._store.ledger() as ledger:
-            ledger.reopen_batch(passes=0)
-            self._survey(ledger, topology, abandoned=True)
+    def abandon_sliced_pass(self, topology: Topology) -> None:
+        """Drop a pass part way, keeping the tiles that it wrote awake so that they are redone."""
+        with self._store.bound_tables() as tables:
+            tables.reopen_batch(passes=0)
+            self._end_batch(tables, topology, abandoned=True)
 
-    def compile(self, passes: Passes, other_shape: Kernel) -> None:
-        """Drivers finish compiling at the first dispatch, so run no passes and empty slices."""
-        self.run_batch(passes, Limits(), wake_all=False)
-        for shape in (other_shape, passes.shape):
-            self.run_slice(passes._replace(shape=shape), (1, 1))
+    def compile(self, config: ComputePassConfig, other_shape: KernelConfig) -> None:
+        """Compile a batch's shaders, with the step shader in both of these shapes.
+
+        Drivers finish compiling at the first dispatch, so this runs them on no jobs.
+        """
+        self.run_batch(config, BatchLimits(), wake_all=False)
+        for shape in (other_shape, config.shape):
+            self.run_slice(config._replace(shape=shape), (1, 1))
 
     def release(self) -> None:
-        self._links.joins.release()
-        self._tree.release()
+        """Free the dispatcher's own textures."""
+        self._halos.release()
+        self._tree_texture.release()
 
-    def _plan_pass(self, plan: ComputeShader, number: int, front: Layers) -> None:
-        self._links.joins.before_pass(number, front)
-        plan.run(1, passNumber=number)
+    def _reserve_halo_tiles(self, topology: Topology) -> Keys:
+        """Return the keys of the halo tiles that are needed, having made sure of their slots."""
+        store = self._store
+        while True:  # Reserving slots frees tiles, and so may change which halo tiles are needed.
+            halo_keys = halo_tiles_for(store.table.sorted_keys, topology)
+            lacking_slots = len(halo_keys) - len(store.table.halo_slots)
+            if lacking_slots <= 0:
+                return halo_keys
+            tiles_moved = store.reserve_slots(lacking_slots, GROWING_PATTERN)
+            if not tiles_moved:
+                store.table.add_halo_slots(lacking_slots)
+                return halo_keys
 
-    def _use_tree(self, passes: Passes) -> None:
-        if isinstance(passes.circuit, Pieces) and (tree := self._tree.of(passes.circuit.walked)):
-            tree.use(_TREE_UNIT)
+    def _plan_pass(self, plan: ComputeShader, pass_number: int, front: LayeredTexture) -> None:
+        self._halos.before_pass(pass_number, front)
+        plan.run(1, passNumber=pass_number)
 
-    def _survey(self, ledger: Ledger, topology: Topology, *, abandoned: bool = False) -> Report:
-        device, store, tiles = self._device, self._store, len(self._store.table.slots)
-        device.compute_shader("survey", PLANES=store.pool.planes).run_for_each(
-            tiles,
-            tileCount=tiles,
+    def _bind_tree(self, config: ComputePassConfig) -> None:
+        """Bind the texture of the rule's tree, if the shader walks one."""
+        if isinstance(config.program, MultiStateProgram):
+            texture = self._tree_texture.load(config.program.walked)
+            if texture:
+                texture.use(_TREE_TEXTURE_UNIT)
+
+    def _end_batch(
+        self, tables: GpuTileTables, topology: Topology, *, abandoned: bool = False
+    ) -> BatchReport:
+        """Update the tiles' stats, read the report, and bring the newest cells to the front."""
+        store = self._store
+        tile_count = len(store.table.slots)
+        self._device.compute_shader("batch_stats", PLANES=store.pool.planes).run_for_each(
+            tile_count,
+            tileCount=tile_count,
             afterEven=store.pool.front.texture,
             afterOdd=store.pool.back.texture,
             revision=(store.revision + 1) % 2**32,
             abandoned=abandoned,
         )
-        device.compute_shader("report", MARGIN=compute_margin.MARGIN).run_for_each(
-            tiles, tileCount=tiles, joined=topology.kind != "plane", **board_uniforms(topology)
+        self._device.compute_shader("report", MARGIN=compute_margin.MARGIN_TILES).run_for_each(
+            tile_count,
+            tileCount=tile_count,
+            joined=topology.kind != "plane",
+            **_board_uniforms(topology),
         )
-        report = ledger.report()
+        report = tables.read_report()
         if report.passes % 2:
             store.pool.swap()
-        store.note_survey(report)
+        store.record_batch(report)
         return report
 
-    def _plan_shader(self, passes: Passes, limits: Limits) -> ComputeShader:
+    def _plan_shader(self, config: ComputePassConfig, limits: BatchLimits) -> ComputeShader:
+        """Return plan.comp, with its uniforms set for this batch."""
         shader = self._device.compute_shader("plan")
         shader.bind(
-            passCount=limits.passes,
-            allowance=limits.jobs,
-            denseShare=limits.dense_share,
-            longestRun=limits.longest_run,
+            maxPasses=limits.max_passes,
+            maxJobs=limits.max_jobs,
+            denseFraction=limits.dense_fraction,
+            maxDenseRunPasses=limits.max_dense_run_passes,
             marginIsNew=limits.margin_is_new,
-            jobsInGroup=passes.shape.jobs,
-            groupsInRow=compute.GROUPS_IN_ROW,
+            jobsPerGroup=config.shape.jobs_per_group,
+            groupsPerRow=compute.GROUPS_PER_ROW,
         )
         return shader
 
-    def _step_shader(self, passes: Passes, part: tuple[int, int]) -> ComputeShader:
-        if isinstance(program := passes.circuit, Pieces):
-            defines = states_defines(passes.shape, program, passes.topology)
+    def _step_shader(self, config: ComputePassConfig, job_range: tuple[int, int]) -> ComputeShader:
+        """Return the rule's step shader, with its uniforms set to step this range of the jobs."""
+        program = config.program
+        if isinstance(program, MultiStateProgram):
+            defines = multi_state_defines(config.shape, program, config.topology)
             shader = self._device.compute_shader("states", **defines)
-            shader.bind(tree=_TREE_UNIT)
+            shader.bind(tree=_TREE_TEXTURE_UNIT)
         else:
-            defines = step_defines(passes.shape, program, passes.topology)
+            defines = two_state_defines(config.shape, program, config.topology)
             shader = self._device.compute_shader("step", **defines)
-        shader.bind(generations=passes.length, firstPhase=passes.generation % 2, slice=part)
+        first_phase = config.first_generation % 2
+        shader.bind(generations=config.length, firstPhase=first_phase, slice=job_range)
         return shader
+
+
+def _board_uniforms(topology: Topology) -> dict[str, tuple[int, ...]]:
+    """Return the uniforms that describe the board to lookup.glsl."""
+    board = topology.rect
+    left, right = (board.x, board.right) if topology.width else (0, 0)
+    top, bottom = (board.y, board.bottom) if topology.height else (0, 0)
+    return {
+        "boardCells": (left, top, right, bottom),
+        "bounded": (int(topology.width > 0), int(topology.height > 0)),
+    }

@@ -1,7 +1,8 @@
-"""Adding empty tiles round life, so that many passes can run before one is blocked again.
+"""Add a margin of empty tiles round life, so that the compute kernel can run many passes unaided.
 
-Only the tiles that a change faces are needed. The rest of the margin is a luxury, which shrinks to
-what the budget allows and is the first thing freed.
+A batch is *blocked* when a change could spread into a missing tile. Only those tiles are needed.
+The rest of the margin is optional: it shrinks to what the budget allows, and is the first thing
+freed. The *frontier* is the dirty tiles that lack some of their margin.
 """
 
 import contextlib
@@ -10,207 +11,124 @@ from collections.abc import Iterator
 import numpy as np
 
 from glife.core import Rect, Topology, centred, grid
-from glife.core.grid import Ints, Keys
+from glife.core.grid import Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.engine.gpu.compute_store import Report
-from glife.engine.gpu.edges import haunting, pieces_of
-from glife.engine.gpu.kernels import FULL_PASS
-from glife.engine.gpu.pool import LAYERS
-from glife.engine.gpu.store import GROWTH, TileStore
-from glife.engine.gpu.table import (
-    TILE,
-    TILE_SHIFT,
-    TileTable,
-    across_joins,
-    clipped,
-    covering,
-    grown,
-    near_edge,
-    require_in_range,
-    squares,
-    tiles_over,
-)
+from glife.engine.gpu.boxes import boxes_of_squares, clip_boxes, grow_boxes, squares_touched
+from glife.engine.gpu.compute_tables import BatchReport
+from glife.engine.gpu.edges import halo_tiles_for, joined_tile_pairs, max_dense_run_length
+from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH
+from glife.engine.gpu.store import GROWING_PATTERN, TileStore
+from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_tiles_in_range, tiles_over
 from glife.engine.protocol import WrongCellsError
-from glife.gl import Device, Layers, Surface, compute
 from glife.system import CapacityError
 
-# Joined edges for the compute kernel: stand-ins round the whole rim, and waking across it.
-#
-# The plan holds until tiles come or go, whichever of them are awake.
+MARGIN_TILES = 4  # The depth of a full margin.
+
+_MAX_SMALL_BOARD_TILES = 2**12  # Such a board gets all its tiles at once, and is never blocked.
+_MAX_NEW_TILES = 2**14  # In one margin; or an eighth of the old tiles, if that is more.
+# A margin is skipped if the rows through the frontier have more tiles, as it would be too slow.
+_MAX_CANDIDATE_TILES = 2**18
 
 
-def dense_reach(topology: Topology) -> int:
-    """The most generations in a dense run where tiles may be missing: a margin of one tile.
+def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> bool:
+    """Add a margin round a batch's frontier, or at least the tiles that blocked the batch.
 
-    It is fewer on a narrow shifted board, where each crossing of the join leads somewhere new.
+    If too few slots are free, only free the idle tiles, and return False. Some of those were other
+    tiles' margins, so the next batch, which is blocked at once, must report the whole frontier.
     """
-    return min(TILE, topology.width, topology.height) if topology.shift else TILE
-
-
-def stand_ins_for(keys: Keys, topology: Topology) -> Keys:
-    """The tiles with ghosts in them that these tiles read."""
-    if topology.kind == "plane":
-        return keys[:0]
-    _, around, haunted = haunting(keys, topology, FULL_PASS)
-    return grid.distinct(around[haunted])
-
-
-def joined_to(keys: Keys, topology: Topology, reach: int = FULL_PASS) -> tuple[Keys, Keys]:
-    """Pairs of tiles: one of these, and one within `reach` cells of it across a join."""
-    if topology.kind == "plane":
-        return keys[:0], keys[:0]
-    rim = keys[near_edge(squares(keys, TILE), topology, reach)]
-    owners, reached = across_joins(clipped(squares(rim, TILE), topology.rect), topology, reach)
-    return rim[owners], reached
-
-
-def _pairs(table: TileTable, topology: Topology) -> Ints:
-    """The list that joins.comp reads. A tile that only a dense run reaches matters if missing."""
-    near, far = (
-        np.column_stack([*map(table.find, joined_to(table.sorted_keys, topology, reach))])
-        for reach in (FULL_PASS, dense_reach(topology))
-    )
-    far = far[far[:, 1] == 0]
-    pairs = np.zeros((len(near) + len(far), 4), np.int64)
-    pairs[:, :2] = np.concatenate([near, far])
-    pairs[: len(near), 2] = 1
-    return pairs
-
-
-class Joins:
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._pieces, self._pairs = Surface(device, 4, "i4"), Surface(device, 4, "i4")
-        self._uniforms: dict[str, object] = {}
-        self._groups, self._turns = 0, False
-
-    def plan(self, table: TileTable, topology: Topology, stand_ins: Keys) -> None:
-        """The stand-ins take the first of the table's scratch slots."""
-        self._groups, self._turns = 0, topology.kind == "sphere"
-        if not len(stand_ins):
-            return
-        pairs = _pairs(table, topology)
-        self._pieces.write_list(pieces_of(stand_ins, table, topology, FULL_PASS))
-        self._pairs.write_list(pairs)
-        self._groups = max(len(stand_ins), -(-len(pairs) // compute.LANES))
-        self._uniforms = {
-            "tileCount": len(table.slots),
-            "standInCount": len(stand_ins),
-            "pairCount": len(pairs),
-        }
-
-    def before_pass(self, number: int, front: Layers) -> None:
-        if self._groups:
-            front.texture.bind_to_image(0, read=False)
-            self._device.compute_shader(
-                "joins", TURNS=int(self._turns), PLANES=front.count // LAYERS
-            ).run(
-                self._groups,
-                pool=front.texture,
-                pieces=self._pieces.texture,
-                pairs=self._pairs.texture,
-                passNumber=number,
-                **self._uniforms,
-            )
-
-    def release(self) -> None:
-        self._pieces.release()
-        self._pairs.release()
-
-
-MARGIN = 4  # Tiles.
-
-_SMALL_BOARD = 2**12  # Tiles. It gets them all at once, and is never blocked again.
-_USUAL_ALLOWANCE = 2**14  # New tiles, or an eighth of the old ones if that is more.
-_MOST_CONSIDERED = 2**18  # Tiles in the rows through the frontier. More would take too long.
-_PAST_RANGE = 2 * MAX_COORDINATE
-
-
-def widen(store: TileStore, topology: Topology, report: Report) -> bool:
-    """Add a margin round a batch's frontier, or at least the tiles that blocked it.
-
-    With no room, it only frees the idle tiles, and returns False. Some of those were other tiles'
-    margins, so the next batch, which is blocked at once, must give the whole frontier.
-    """
-    keys = store.table.keys[report.frontier["slot"]]
+    frontier = store.table.keys[report.frontier["slot"]]
     if not report.blocked:
-        return _widen_for_dense_runs(store, topology, keys)
-    _, joined = joined_to(keys, topology)
-    added = _add_widest_margin(store, topology, np.concatenate([keys, joined]))
+        return _widen_for_dense_runs(store, topology, frontier)
+    _, joined = joined_tile_pairs(frontier, topology)
+    added = _add_widest_margin(store, topology, np.concatenate([frontier, joined]))
     if added is not None:
         return added
-    changes = report.frontier["restless"]
-    reach = grown(squares(keys, TILE)[[0, 1, 0, 1]] + changes.T, FULL_PASS)
-    _, columns, rows = covering(clipped(reach, _cells_of(topology, _PAST_RANGE)), TILE_SHIFT)
+
+    # No whole margin fits, so add just the tiles that one pass could carry a change into.
+    corners = boxes_of_squares(frontier, TILE)[[0, 1, 0, 1]]
+    reached = grow_boxes(corners + report.frontier["dirty_box"].T, MAX_COMPUTE_PASS_LENGTH)
+    # Tiles beyond the coordinates' range are kept here, so that they are refused below.
+    reached = clip_boxes(reached, _board_rect(topology, 2 * MAX_COORDINATE))
+    _, columns, rows = squares_touched(reached, TILE_SHIFT)
     needed = store.table.missing(np.concatenate([grid.make_keys(columns, rows), joined]))
     if not len(needed):
-        raise WrongCellsError(store.room.device)
-    require_in_range(needed)
-    return _add(store, topology, grid.distinct(needed))
+        raise WrongCellsError(store.capacity.device_name)
+    require_tiles_in_range(needed)
+    return _add_or_free_tiles(store, topology, grid.distinct(needed))
 
 
-def has_every_tile(table: TileTable, topology: Topology) -> bool:
-    """Whether the board is finite, and none of its tiles is missing."""
-    board = tiles_over(_cells_of(topology, MAX_COORDINATE))
-    tiles = board.width * board.height
-    return len(table.slots) >= tiles and len(table.within(board)) == tiles
-
-
-def first_margin(store: TileStore, topology: Topology) -> None:
-    """On a board, for cells that have just been loaded. Most runs there then need no other."""
+def add_first_margin(store: TileStore, topology: Topology) -> None:
+    """Add a margin round cells just loaded onto a bounded board. Most runs there need no other."""
     keys = store.table.sorted_keys
-    if topology.bounded and len(keys) <= _USUAL_ALLOWANCE:
-        _, joined = joined_to(keys, topology)
+    if topology.bounded and len(keys) <= _MAX_NEW_TILES:
+        _, joined = joined_tile_pairs(keys, topology)
         _add_widest_margin(store, topology, np.concatenate([keys, joined]))
 
 
-def _widen_for_dense_runs(store: TileStore, topology: Topology, keys: Keys) -> bool:
-    """As `widen`, where no tile is needed yet. So it adds none unless the budget has plenty."""
-    _, joined = joined_to(keys, topology, dense_reach(topology))
-    new = next(_margins(store.table, np.concatenate([keys, joined]), topology), keys[:0])
-    if len(new) and store.table.used + 2 * len(new) <= store.room.tiles:
+def has_every_tile(table: TileTable, topology: Topology) -> bool:
+    """Return whether the board is finite, and none of its tiles is missing."""
+    board = tiles_over(_board_rect(topology, MAX_COORDINATE))
+    tile_count = board.width * board.height
+    return len(table.slots) >= tile_count and len(table.slots_within(board)) == tile_count
+
+
+def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) -> bool:
+    """Do as `widen_margin` does where no tile is needed yet, but only if the budget has plenty."""
+    _, joined = joined_tile_pairs(frontier, topology, max_dense_run_length(topology))
+    margins = _iter_margins(store.table, np.concatenate([frontier, joined]), topology)
+    new_keys = next(margins, frontier[:0])
+    if len(new_keys) and store.table.used_slots + 2 * len(new_keys) <= store.capacity.max_tiles:
         with contextlib.suppress(CapacityError):
-            return _add(store, topology, new)
+            return _add_or_free_tiles(store, topology, new_keys)
     return True
 
 
 def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:
-    """What `_add` says of the first that is within the budget, or None if none adds a tile."""
-    for new in filter(len, _margins(store.table, keys, topology)):
-        with contextlib.suppress(CapacityError):
-            return _add(store, topology, new)
+    """Call `_add_or_free_tiles` for the widest margin round these tiles that is within the budget.
+
+    Return its result, or None if no such margin has a tile to add.
+    """
+    for new_keys in _iter_margins(store.table, keys, topology):
+        if len(new_keys):
+            with contextlib.suppress(CapacityError):
+                return _add_or_free_tiles(store, topology, new_keys)
     return None
 
 
-def _cells_of(topology: Topology, infinity: int) -> Rect:
-    return centred(topology.width or 2 * infinity, topology.height or 2 * infinity)
-
-
-def _margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[Keys]:
-    """The tiles that are missing round these, from the widest margin to the narrowest."""
-    board = tiles_over(_cells_of(topology, MAX_COORDINATE))
-    if board.width * board.height <= _SMALL_BOARD:
+def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[Keys]:
+    """Yield the tiles that are missing round these, from the widest margin to the narrowest."""
+    board = tiles_over(_board_rect(topology, MAX_COORDINATE))
+    if board.width * board.height <= _MAX_SMALL_BOARD_TILES:
         rows, columns = np.mgrid[board.y : board.bottom, board.x : board.right]
         yield table.missing(grid.make_keys(columns, rows).ravel())
-    for radius in (radius for radius in (MARGIN, 2, 1) if radius <= MARGIN):
-        if len(keys) * (2 * radius + 1) <= _MOST_CONSIDERED:
-            around = grid.dilated(keys, radius)
-            on_board = grid.within(around, board.x, board.y, board.right - 1, board.bottom - 1)
-            new = table.missing(around[on_board])
-            if len(new) <= max(_USUAL_ALLOWANCE, len(table.slots) // 8):
-                yield new
+    for depth in (MARGIN_TILES, 2, 1):
+        if depth > MARGIN_TILES or len(keys) * (2 * depth + 1) > _MAX_CANDIDATE_TILES:
+            continue
+        nearby = grid.dilated(keys, depth)
+        on_board = grid.within(nearby, board.x, board.y, board.right - 1, board.bottom - 1)
+        new_keys = table.missing(nearby[on_board])
+        if len(new_keys) <= max(_MAX_NEW_TILES, len(table.slots) // 8):
+            yield new_keys
 
 
-def _add(store: TileStore, topology: Topology, new: Keys) -> bool:
-    table, more = store.table, len(new)
+def _add_or_free_tiles(store: TileStore, topology: Topology, new_keys: Keys) -> bool:
+    """Add these tiles and return True, or return False if idle tiles had to be freed instead."""
+    table = store.table
+    needed_slots = len(new_keys)
     if topology.kind != "plane":
-        stand_ins = stand_ins_for(np.concatenate([table.sorted_keys, new]), topology)
-        more += max(0, len(stand_ins) - len(table.scratch))
-    if store.has_room(more) or not len(store.surveyed().idle()):
-        store.make_room(more, GROWTH)
-        store.table.add(new)
+        halo_keys = halo_tiles_for(np.concatenate([table.sorted_keys, new_keys]), topology)
+        needed_slots += max(0, len(halo_keys) - len(table.halo_slots))
+    if store.has_free_slots(needed_slots) or not len(store.table_with_stats().idle_slots()):
+        store.reserve_slots(needed_slots, GROWING_PATTERN)
+        store.table.add(new_keys)
         return True
-    table.remove(table.idle())
-    with contextlib.suppress(CapacityError):  # So that the next few margins need no freeing.
-        store.make_room(min(4 * more, _USUAL_ALLOWANCE), GROWTH)
+    table.remove(table.idle_slots())
+    # Reserve more than is needed, so that the next few margins need no freeing.
+    with contextlib.suppress(CapacityError):
+        store.reserve_slots(min(4 * needed_slots, _MAX_NEW_TILES), GROWING_PATTERN)
     return False
+
+
+def _board_rect(topology: Topology, infinity: int) -> Rect:
+    """Return the board's cells, with an unbounded direction running from -infinity to infinity."""
+    return centred(topology.width or 2 * infinity, topology.height or 2 * infinity)

@@ -1,10 +1,10 @@
-"""Planning batches for the compute kernel.
+"""Step the pool with the compute kernel, in batches whose passes the GPU plans for itself.
 
-A batch is a kernel that wakes the first pass's jobs, some passes that each wake the jobs of the
-next, and a survey whose report is read back. The GPU plans the passes: where most jobs are awake it
-makes a dense run of several. It ends a batch early when it needs more tiles, or when the next pass
-would overspend its allowance of jobs. If even the first would, that pass runs in slices over
-several calls, and can be dropped at any point.
+A batch is a shader that wakes the first pass's jobs, some passes that each wake the jobs of the
+next, and a report that is read back. Where most jobs are awake, the GPU makes a dense run of
+several passes. It ends a batch early when it needs more tiles, or when the next pass would go over
+the batch's limit of jobs. If even the first would, that pass runs in slices over several calls, and
+can be dropped at any point.
 """
 
 import contextlib
@@ -13,28 +13,35 @@ from dataclasses import dataclass, replace
 
 from glife.core import Rule, Topology
 from glife.engine.gpu import compute_margin
-from glife.engine.gpu.codegen import Pieces, compile_rule
-from glife.engine.gpu.compute_dispatch import Dispatcher, JobPace, Limits, Passes
-from glife.engine.gpu.compute_margin import dense_reach
-from glife.engine.gpu.compute_store import ComputeStore, Report
-from glife.engine.gpu.edges import longest_pass
-from glife.engine.gpu.kernels import FULL_PASS, Kernel, fitted_pieces
+from glife.engine.gpu.circuit import LIFE_GATES
+from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, compile_rule
+from glife.engine.gpu.compute_dispatch import (
+    MAX_GLSL_INT,
+    BatchLimits,
+    ComputeDispatcher,
+    ComputePassConfig,
+)
+from glife.engine.gpu.compute_store import ComputeStore
+from glife.engine.gpu.compute_tables import BatchReport
+from glife.engine.gpu.edges import max_dense_run_length, safe_pass_length
+from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH, KernelConfig, fit_to_shape
+from glife.engine.gpu.table import TILE
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError
 
-_USUAL_PASSES = 256  # In a batch, at most; but short passes may make _USUAL_GENERATIONS.
-_USUAL_GENERATIONS = 1024
-_LONGEST_RUN = 512  # Generations in a dense run on a board that has all its tiles.
-_SHORT_REQUEST = 128  # Generations.
+# A batch may have this many passes, or this many generations if that makes it longer.
+_MAX_BATCH_PASSES = 256
+_MAX_BATCH_GENERATIONS = 1024
+_MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS = 512  # On a board that has all its tiles.
+_HALF_PASS_LENGTH = MAX_COMPUTE_PASS_LENGTH // 2
+_MAX_SHORT_REQUEST_GENERATIONS = 128  # A request for no more may be run in half passes.
 
-
-@dataclass
-class _Slices:
-    passes: Passes
-    limits: Limits
-    jobs: int
-    done: int = 0
+_TILES_PER_JOB = 4
+_CELL_UPDATES_PER_JOB = _TILES_PER_JOB * TILE**2 * MAX_COMPUTE_PASS_LENGTH
+_JOB_LATENCY_SECONDS = 15e-6  # Roughly what one job takes alone, on any GPU.
+_MIN_QUEUED_PASSES = 32
+_MIN_TIMED_JOBS = 64  # Timing fewer would measure the dispatch, not the jobs.
 
 
 @dataclass
@@ -45,146 +52,251 @@ class PassCounts:
     dense: int = 0
 
 
+@dataclass
+class _SlicedComputePass:
+    """A pass that is being run in slices."""
+
+    config: ComputePassConfig
+    limits: BatchLimits
+    total_jobs: int
+    finished_jobs: int = 0
+
+
+class _BatchSizer:
+    """Sizes batches to keep to a deadline, and to waste few passes when one is blocked.
+
+    It starts from the rate that autotuning measured, and then goes by the last batch of each
+    length of pass.
+    """
+
+    def __init__(self, kernel: KernelConfig, program: RuleProgram) -> None:
+        cost_relative_to_life = max(1, program.gates / LIFE_GATES)
+        self._expected_job_seconds = _CELL_UPDATES_PER_JOB / kernel.rate * cost_relative_to_life
+        self._measured_job_seconds: dict[int, float] = {}  # By the length of the pass.
+        self._passes_since_blocked = 0
+        self._passes_between_blocks = MAX_GLSL_INT  # As it was the last time.
+
+    def affordable_jobs(self, seconds: float, pass_length: int) -> int:
+        """Return how many jobs can be stepped in this time, but at least enough to time."""
+        job_seconds = self._measured_job_seconds.get(pass_length, self._expected_job_seconds)
+        return max(_MIN_TIMED_JOBS, int(min(seconds / job_seconds, MAX_GLSL_INT)))
+
+    def is_latency_bound(self, jobs: int) -> bool:
+        """Return whether so few jobs would take only as long as one, with the GPU half idle."""
+        return jobs * self._expected_job_seconds < _JOB_LATENCY_SECONDS
+
+    def passes_worth_queueing(self, jobs: int) -> int:
+        """Return the most passes to queue, going by when the next one is likely to be blocked.
+
+        The passes behind a blocked one are empty. That waste matters only where the jobs are few,
+        because a real pass then costs little more than an empty one.
+        """
+        if not self.is_latency_bound(jobs // 8):
+            return MAX_GLSL_INT
+        interval = self._passes_between_blocks
+        until_blocked = interval + interval // 8 - self._passes_since_blocked
+        return max(_MIN_QUEUED_PASSES, until_blocked, self._passes_since_blocked // 2)
+
+    def record_passes(self, passes: int, *, blocked: bool) -> None:
+        """Note how many passes a batch made, and whether it then ended for want of tiles."""
+        self._passes_since_blocked += passes
+        if blocked and self._passes_since_blocked:
+            self._passes_between_blocks = self._passes_since_blocked
+            self._passes_since_blocked = 0
+
+    def record_time(self, pass_length: int, jobs: int, started: float) -> None:
+        """Note that this many jobs have been stepped since `perf_counter` gave `started`."""
+        if jobs >= _MIN_TIMED_JOBS:
+            seconds = max(time.perf_counter() - started, 1e-6)
+            self._measured_job_seconds[pass_length] = seconds / jobs
+
+
 class ComputeStepper:
+    """Steps a store's cells with the compute kernel. FragmentStepper has the same methods."""
+
     def __init__(self, device: Device, store: ComputeStore) -> None:
-        self._device, self._store = device, store
-        self._dispatcher = Dispatcher(device, store)
-        self._slices: _Slices | None = None
-        self._most_occupied = 0
+        self._device = device
+        self._store = store
+        self._dispatcher = ComputeDispatcher(device, store)
+        self._sliced_pass: _SlicedComputePass | None = None
+        self._peak_occupied_tiles = 0  # Since garbage was last collected.
         self.pass_counts = PassCounts()
 
-    def start(self, rule: Rule, topology: Topology, kernel: Kernel) -> None:
-        self.drop_unfinished()
-        self._topology, self._circuit, self._kernel = topology, compile_rule(rule), kernel
-        shapes = kernel, kernel.for_few or kernel
-        lengths = FULL_PASS, FULL_PASS // 2
-        if isinstance(self._circuit, Pieces):
-            shapes = (replace(kernel, jobs=1),) * 2
-            lengths = (fitted_pieces(kernel, self._circuit).pass_length,) * 2
-        self._for_many, self._for_few = shapes
-        self._full_length = max(longest_pass(rule, topology, length) for length in lengths)
-        self._kind: tuple[int, int] = 0, 0  # The last pass's length and phase.
-        self._last: tuple[object, Report] | None = None  # With the state that it describes.
-        self._pace = JobPace(self._kernel, self._circuit)
-        self._compiled = False
+    def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
+        """Set the rule, the board and the kernel's shape."""
+        self.drop_unfinished_pass()
+        self._program = compile_rule(rule)
+        self._topology = topology
+        self._kernel = kernel
+        if isinstance(self._program, MultiStateProgram):
+            self._shape = replace(kernel, jobs_per_group=1)
+            self._shape_for_few_jobs = self._shape
+            lengths = [fit_to_shape(kernel, self._program).pass_length]
+        else:
+            self._shape = kernel
+            self._shape_for_few_jobs = kernel.shape_for_few_jobs or kernel
+            lengths = [MAX_COMPUTE_PASS_LENGTH, _HALF_PASS_LENGTH]
+        self._max_pass_length = max(safe_pass_length(rule, topology, length) for length in lengths)
+        self._last_length_and_phase = 0, 0
+        self._last_report: BatchReport | None = None
+        self._last_report_version: tuple[object, ...] = ()  # The store's, when it was read.
+        self._sizer = _BatchSizer(kernel, self._program)
+        self._is_compiled = False
 
-    def settle_in(self) -> None:
-        """Link new cells now, or the first step would stall. A lack of room can wait for it."""
+    def after_load(self) -> None:
+        """Give newly loaded cells their margin and their jobs, so that the first step is prompt.
+
+        Any lack of capacity is left for that step to report.
+        """
         with contextlib.suppress(CapacityError):
-            compute_margin.first_margin(self._store, self._topology)
-            self._dispatcher.link(self._topology)
+            compute_margin.add_first_margin(self._store, self._topology)
+            self._dispatcher.link_jobs(self._topology)
 
-    def drop_unfinished(self) -> None:
-        slices, self._slices = self._slices, None
-        if slices and slices.done:
-            self._dispatcher.abandon_slices(self._topology)
-            self._last = None
+    def drop_unfinished_pass(self) -> None:
+        """Abandon any pass that is being run in slices."""
+        sliced_pass = self._sliced_pass
+        self._sliced_pass = None
+        if sliced_pass and sliced_pass.finished_jobs:
+            self._dispatcher.abandon_sliced_pass(self._topology)
+            self._last_report = None
 
-    def prepare(self, generation: int, generations: int) -> None:
-        if generations and not self._compiled and not self._slices:
-            self._dispatcher.link(self._topology)
-            passes = Passes(self._circuit, self._topology, self._for_many, generation, 1)
-            self._dispatcher.compile(passes, self._for_few)
-            self._compiled = True
+    def precompile(self, generation: int, generations: int) -> None:
+        """Compile the shaders that stepping by `generations` from `generation` will need."""
+        if generations and not self._is_compiled and not self._sliced_pass:
+            self._dispatcher.link_jobs(self._topology)
+            config = ComputePassConfig(self._program, self._topology, self._shape, generation, 1)
+            self._dispatcher.compile(config, self._shape_for_few_jobs)
+            self._is_compiled = True
 
-    def work(self, generation: int, most: int, seconds: float) -> int:
-        """Run a batch or a slice, of about `seconds` at most. Returns the generations finished."""
-        if self._slices and self._slices.passes.length <= most:
-            return self._continue(self._slices, seconds)
-        self.drop_unfinished()
-        length = self._length(most)
+    def advance(self, generation: int, max_generations: int, seconds: float) -> int:
+        """Run one batch or slice, of about `seconds` at most. Return the generations finished."""
+        if self._sliced_pass and self._sliced_pass.config.length <= max_generations:
+            return self._run_next_slice(self._sliced_pass, seconds)
+        self.drop_unfinished_pass()
+        length = self._choose_pass_length(max_generations)
         # An odd pass under a rule with two phases lets nothing sleep, so its phase is no matter.
-        kind = length, 0 if length % 2 else generation % len(self._circuit.bodies)
-        known = self._last[1] if self._last and self._last[0] == self._state else None
-        allowance = self._pace.jobs_in(seconds, length)
-        count = min(most // length, max(_USUAL_PASSES, _USUAL_GENERATIONS // length))
-        widening = bool(known and len(known.frontier))
-        if known and widening:
-            if not compute_margin.widen(self._store, self._topology, known):
-                count = 1
-        elif known:
-            self._tidy(known)
-        if known and kind == self._kind:
-            if not known.restless:
-                return most - most % length  # Everything sleeps, and will for ever.
-            count = min(count, max(1, allowance // max(known.next_jobs, 1)))
+        phase = 0 if length % 2 else generation % len(self._program.bodies)
+        max_jobs = self._sizer.affordable_jobs(seconds, length)
+        longest_batch = max(_MAX_BATCH_PASSES, _MAX_BATCH_GENERATIONS // length)
+        passes = min(max_generations // length, longest_batch)
 
-        self._dispatcher.link(self._topology)
-        jobs = known.next_jobs if known else len(self._store.table.slots) // 4
-        shape = self._for_few if self._pace.are_few(jobs) else self._for_many
-        count = min(count, self._pace.passes_worth_queueing(jobs))
-        passes = Passes(self._circuit, self._topology, shape, generation, length)
-        limits = Limits(count, allowance, self._dense_share(), self._longest_run(length), widening)
-        return self._run_batch(passes, limits, kind)
+        report = self._current_report()
+        margin_is_new = False
+        if report:
+            if len(report.frontier):
+                margin_is_new = True
+                if not compute_margin.widen_margin(self._store, self._topology, report):
+                    passes = 1
+            else:
+                self._collect_garbage_if_shrunk(report)
+            if (length, phase) == self._last_length_and_phase:
+                if not report.dirty_tiles:
+                    return max_generations - max_generations % length  # All sleeps, for ever.
+                passes = min(passes, max(1, max_jobs // max(report.awake_jobs, 1)))
+
+        self._dispatcher.link_jobs(self._topology)
+        jobs = report.awake_jobs if report else self._estimated_job_count()
+        shape = self._shape_for_few_jobs if self._sizer.is_latency_bound(jobs) else self._shape
+        config = ComputePassConfig(self._program, self._topology, shape, generation, length)
+        limits = BatchLimits(
+            max_passes=min(passes, self._sizer.passes_worth_queueing(jobs)),
+            max_jobs=max_jobs,
+            dense_fraction=self._dense_fraction(),
+            max_dense_run_passes=self._max_dense_run_passes(length),
+            margin_is_new=margin_is_new,
+        )
+        return self._run_batch(config, limits, phase)
 
     def release(self) -> None:
+        """Free the stepper's GL objects, but not the store's."""
         self._dispatcher.release()
 
-    @property
-    def _state(self) -> tuple[object, ...]:
-        return self._store.table, self._store.table.layout, self._store.revision
+    def _store_version(self) -> tuple[object, ...]:
+        """Return a value that changes whenever the store's tiles or cells do."""
+        return self._store.table, self._store.table.layout_revision, self._store.revision
 
-    def _run_batch(self, passes: Passes, limits: Limits, kind: tuple[int, int]) -> int:
-        started = time.perf_counter()
-        report = self._dispatcher.run_batch(passes, limits, wake_all=kind != self._kind)
-        self._kind = kind
-        self._note(report)
-        wants_margin = bool(len(report.frontier))
-        self._pace.note(passes.length, report.jobs, started)
-        ended_for_margin = report.blocked or (wants_margin and report.passes < limits.passes)
-        self._pace.note_passes(report.passes, blocked=ended_for_margin)
-        if report.passes:
-            return passes.length * report.passes
-        if not report.blocked and report.next_jobs > limits.jobs:
-            self._slices = _Slices(passes, limits, report.next_jobs)
-        elif not (wants_margin and (report.blocked or not limits.margin_is_new)):
-            raise WrongCellsError(self._device.name)  # It had no reason to make no pass.
-        return 0
+    def _current_report(self) -> BatchReport | None:
+        """Return the last batch's report, or None if the store has changed since."""
+        return self._last_report if self._last_report_version == self._store_version() else None
 
-    def _note(self, report: Report) -> None:
-        self._last = self._state, report
+    def _record_report(self, report: BatchReport) -> None:
+        self._last_report = report
+        self._last_report_version = self._store_version()
         self.pass_counts.all += report.passes
         self.pass_counts.dense += report.dense_passes
 
-    def _dense_share(self) -> float:
-        """The share of the jobs that must be awake for a dense run in the next batch.
-
-        Jobs that sleep cost nothing in a dense pass while the card has lanes to spare.
-        """
-        has_dense_runs = self._kernel.dense_share <= 1
-        if has_dense_runs and self._pace.are_few(len(self._store.table.slots) // 4):
-            return 0.0
-        return self._kernel.dense_share
-
-    def _longest_run(self, length: int) -> int:
-        if self._dispatcher.has_every_tile:
-            return _LONGEST_RUN // length
-        return dense_reach(self._topology) // length
-
-    def _length(self, most: int) -> int:
-        """A change of length wakes everything, so short requests stay with half passes."""
-        half = FULL_PASS // 2
-        suits_half = most % FULL_PASS == half or (most % FULL_PASS == 0 and self._kind[0] == half)
-        if most <= _SHORT_REQUEST and suits_half:
-            return min(half, self._full_length)
-        return min(most, self._full_length)
-
-    def _tidy(self, report: Report) -> None:
-        """Margins are freed when room is short, and here once most of the pattern has died."""
-        self._most_occupied = max(self._most_occupied, report.occupied)
-        if 8 * report.occupied < self._most_occupied:
-            self._most_occupied = report.occupied
-            self._store.tidy()
-
-    def _continue(self, slices: _Slices, seconds: float) -> int:
-        started, length = time.perf_counter(), slices.passes.length
-        jobs = min(self._pace.jobs_in(seconds, length), slices.jobs - slices.done)
-        self._dispatcher.run_slice(slices.passes, (slices.done, slices.done + jobs))
-        self._pace.note(length, jobs, started)
-        slices.done += jobs
-        if slices.done < slices.jobs:
+    def _run_batch(self, config: ComputePassConfig, limits: BatchLimits, phase: int) -> int:
+        """Run a batch and return its generations. If its first pass is too long, start slices."""
+        started = time.perf_counter()
+        length_and_phase = config.length, phase
+        wake_all = length_and_phase != self._last_length_and_phase
+        report = self._dispatcher.run_batch(config, limits, wake_all=wake_all)
+        self._last_length_and_phase = length_and_phase
+        self._record_report(report)
+        self._sizer.record_time(config.length, report.stepped_jobs, started)
+        wants_margin = len(report.frontier) > 0
+        ended_for_margin = report.blocked or (wants_margin and report.passes < limits.max_passes)
+        self._sizer.record_passes(report.passes, blocked=ended_for_margin)
+        if report.passes:
+            return config.length * report.passes
+        if not report.blocked and report.awake_jobs > limits.max_jobs:
+            self._sliced_pass = _SlicedComputePass(config, limits, report.awake_jobs)
             return 0
-        self._slices = None
-        report = self._dispatcher.finish_slices(slices.passes, slices.limits)
-        self._note(report)
-        return length * report.passes
+        if wants_margin and (report.blocked or not limits.margin_is_new):
+            return 0
+        raise WrongCellsError(self._device.name)  # The GPU had no reason to make no pass.
+
+    def _run_next_slice(self, sliced_pass: _SlicedComputePass, seconds: float) -> int:
+        """Run a slice, and return the pass's length if that finished it, or else 0."""
+        started = time.perf_counter()
+        config = sliced_pass.config
+        first_job = sliced_pass.finished_jobs
+        jobs_left = sliced_pass.total_jobs - first_job
+        jobs = min(self._sizer.affordable_jobs(seconds, config.length), jobs_left)
+        self._dispatcher.run_slice(config, (first_job, first_job + jobs))
+        self._sizer.record_time(config.length, jobs, started)
+        sliced_pass.finished_jobs += jobs
+        if jobs < jobs_left:
+            return 0
+        self._sliced_pass = None
+        report = self._dispatcher.finish_sliced_pass(config, sliced_pass.limits)
+        self._record_report(report)
+        return config.length * report.passes
+
+    def _estimated_job_count(self) -> int:
+        return len(self._store.table.slots) // _TILES_PER_JOB
+
+    def _dense_fraction(self) -> float:
+        """Return the fraction of the jobs that must be awake for a dense run in the next batch.
+
+        Jobs that sleep cost nothing in a dense pass while the GPU has lanes to spare.
+        """
+        has_dense_runs = self._kernel.dense_fraction <= 1
+        if has_dense_runs and self._sizer.is_latency_bound(self._estimated_job_count()):
+            return 0.0
+        return self._kernel.dense_fraction
+
+    def _max_dense_run_passes(self, pass_length: int) -> int:
+        if self._dispatcher.has_every_tile:
+            return _MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS // pass_length
+        return max_dense_run_length(self._topology) // pass_length
+
+    def _choose_pass_length(self, max_generations: int) -> int:
+        """Return the generations in each pass of the next batch.
+
+        A change of length wakes everything, so a series of short requests stays with half passes.
+        """
+        last_length, _ = self._last_length_and_phase
+        remainder = max_generations % MAX_COMPUTE_PASS_LENGTH
+        needs_half = remainder == _HALF_PASS_LENGTH
+        can_keep_half = remainder == 0 and last_length == _HALF_PASS_LENGTH
+        if max_generations <= _MAX_SHORT_REQUEST_GENERATIONS and (needs_half or can_keep_half):
+            return min(_HALF_PASS_LENGTH, self._max_pass_length)
+        return min(max_generations, self._max_pass_length)
+
+    def _collect_garbage_if_shrunk(self, report: BatchReport) -> None:
+        """Free the margins once most of the pattern has died. Otherwise they go only at need."""
+        self._peak_occupied_tiles = max(self._peak_occupied_tiles, report.occupied_tiles)
+        if 8 * report.occupied_tiles < self._peak_occupied_tiles:
+            self._peak_occupied_tiles = report.occupied_tiles
+            self._store.collect_garbage()

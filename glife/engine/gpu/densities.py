@@ -1,11 +1,13 @@
-"""Counting the live cells in view, square by square, into a texture for the renderer.
+"""Count the live cells in view, square by square, into a texture for the renderer.
 
-A square of level n has 2^n cells a side. Up to level 2 they are counted from the cells. Up to 6
-they come from counts of 8 x 8 cells, refreshed only where tiles in view have changed. From 7 on a
-square is whole tiles, whose populations are known. So the cost follows the view's size.
+A square of level n has 2^n cells a side. Up to level 2, squares are counted from the cells. Up to 6
+they come from counts of 8 x 8 cells, which are refreshed only where tiles in view have changed.
+From 7 on a square is whole tiles, whose populations are known. So the cost follows the view's size.
+
+Shaders find a tile through the *page table*, a texture with the slot of each tile in view.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,97 +20,133 @@ from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
 from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
 from glife.gl import Device, Surface
-from glife.gl.storage import Storage
+from glife.gl.storage import StorageBuffer
 
-# Adding up the colours of the cells in view, for a rule with more than two states.
-#
-# Squares smaller than a tile come from the cells. A tile's own sums are kept until it changes.
-
-_ROW = 64  # Tiles side by side, since fragments are shaded in squares.
-_AT_ONCE = 2**16
+_MIN_LEVEL_FROM_COUNTS = 3  # From here on, squares are made of the cached counts of 8 x 8 cells.
+_TILE_SUMS_PER_ROW = 64  # Tiles are summed in rows, since fragments are shaded in squares.
+_MAX_TILE_SUMS_PER_DRAW = 2**16
+_COUNTED_AT_BINDING = 7  # As in counts.comp.
 
 
-class Tints:
+class _SquarePopulations(NamedTuple):
+    """The populations of all the occupied squares of one level, at one revision of the cells."""
+
+    revision: int
+    level: int
+    columns: Ints
+    rows: Ints
+    populations: NDArray[Any]
+
+
+class _ColourSummer:
+    """Adds up the colours of the cells in each square, for a rule with more than two states.
+
+    Squares smaller than a tile come from the cells. A whole tile's sums are kept until it changes.
+    """
+
     def __init__(self, device: Device, store: TileStore) -> None:
-        self._device, self._store = device, store
-        self._weights, self._list = Surface(device, 4, "i4"), Surface(device, 1, "i4")
-        self._drawn = Surface(device, 4, "f4")
-        self._in_use: Weights | None = None
-        self._table: TileTable | None = None  # The one whose slots `_sums` goes by.
+        self._device = device
+        self._store = store
+        self._weights: Weights | None = None
+        self._weights_list = Surface(device, 4, "i4")
+        self._stale_slots = Surface(device, 1, "i4")
+        self._fresh_sums = Surface(device, 4, "f4")
+        self._table: TileTable | None = None  # The one by whose slots `_tile_sums` is indexed.
 
-    def use(self, weights: Weights) -> None:
-        if weights is not self._in_use:
-            self._weights.write_list(weights.astype(np.int32))
-            self._in_use, self._table = weights, None
+    def set_weights(self, weights: Weights) -> None:
+        """Set what a cell in each state adds to its square. New weights drop the kept sums."""
+        if weights is not self._weights:
+            self._weights_list.write_list(weights.astype(np.int32))
+            self._weights = weights
+            self._table = None
 
-    def draw(
+    def sum_cells(
         self,
         target: Surface,
         level: int,
         size: tuple[int, int],
         patches: NDArray[np.int32] | None,
-        pages: Surface,
-        first: tuple[int, int] = (0, 0),
+        page_table: Surface,
+        first_square: tuple[int, int] = (0, 0),
     ) -> None:
+        """Fill a corner of `target` with the sums of squares no larger than a tile.
+
+        `first_square` is counted from the corner of the page table's first tile.
+        """
         pool = self._store.pool
         target.reserve(*size)
         if patches is not None:
             target.clear()
-        shader = self._device.shader("patch.vert", "tints.frag", LEVEL=level, PLANES=pool.planes)
+        shader = self._device.shader(
+            "patch.vert", "colour_sums.frag", LEVEL=level, PLANES=pool.planes
+        )
         shader.fill_patches(
             target,
             size,
             patches,
             pool=pool.front.texture,
-            weights=self._weights.texture,
-            pages=pages.texture,
-            first=first,
+            weights=self._weights_list.texture,
+            pages=page_table.texture,
+            first=first_square,
         )
 
-    def from_afar(self, target: Surface, level: int, squares: Rect) -> None:
-        table = self._store.surveyed()
+    def sum_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
+        """Fill a corner of `target` with the sums of squares that are one tile or larger."""
+        table = self._store.table_with_stats()
         if table is not self._table:
-            self._table, self._sums = table, np.zeros((table.capacity, 4), np.float32)
-            self._summed_at = np.full(table.capacity, -1, np.int64)
-        slots = table.within(tiles_over(cells_of(squares, level)))
+            self._table = table
+            self._tile_sums = np.zeros((table.slot_count, 4), np.float32)
+            self._summed_at = np.full(table.slot_count, -1, np.int64)  # A revision for each slot.
+        slots = table.slots_within(tiles_over(cells_of(squares, level)))
         slots = slots[table.population[slots] > 0]
         stale = slots[self._summed_at[slots] != table.changed_at[slots]]
-        for start in range(0, len(stale), _AT_ONCE):
-            part = stale[start : start + _AT_ONCE]
-            listed = np.pad(part, (0, -len(part) % _ROW)).reshape(-1, _ROW)
-            self._list.write(listed)
-            self.draw(self._drawn, TILE_SHIFT, (_ROW, len(listed)), None, self._list)
-            self._sums[part] = self._drawn.read(_ROW, len(listed)).reshape(-1, 4)[: len(part)]
+        for start in range(0, len(stale), _MAX_TILE_SUMS_PER_DRAW):
+            self._refresh_tile_sums(stale[start : start + _MAX_TILE_SUMS_PER_DRAW])
         self._summed_at[stale] = table.changed_at[stale]
-        columns, rows = (axis >> level - TILE_SHIFT for axis in grid.split_keys(table.keys[slots]))
-        target.write(gathered(columns, rows, self._sums[slots], squares))
+        columns, rows = grid.split_keys(table.keys[slots])
+        shift = level - TILE_SHIFT
+        target.write(gathered(columns >> shift, rows >> shift, self._tile_sums[slots], squares))
 
     def release(self) -> None:
-        for surface in (self._weights, self._list, self._drawn):
+        """Free the summer's textures."""
+        for surface in (self._weights_list, self._stale_slots, self._fresh_sums):
             surface.release()
 
-
-_FIRST_COUNTED_LEVEL = 3
+    def _refresh_tile_sums(self, slots: Ints) -> None:
+        """Sum these tiles afresh, by passing their slots off as a page table."""
+        padding = -len(slots) % _TILE_SUMS_PER_ROW
+        pages = np.pad(slots, (0, padding)).reshape(-1, _TILE_SUMS_PER_ROW)
+        size = _TILE_SUMS_PER_ROW, len(pages)
+        self._stale_slots.write(pages)
+        self.sum_cells(self._fresh_sums, TILE_SHIFT, size, None, self._stale_slots)
+        self._tile_sums[slots] = self._fresh_sums.read(*size).reshape(-1, 4)[: len(slots)]
 
 
 class TileDensities:
+    """The Densities protocol for a TileStore, by fragment shaders and the CPU's tile table."""
+
     def __init__(self, device: Device, store: TileStore) -> None:
-        self._device, self._store = device, store
-        self._counts = Surface(device, 4, "u4")
-        self._pages = Surface(device, 1, "i4")
-        self._tints = Tints(device, store)
-        self._table: TileTable | None = None
-        self._paged: tuple[int, Rect] | None = None  # The table's layout, and the tiles covered.
+        self._device = device
+        self._store = store
+        self._counts = Surface(device, 4, "u4")  # Of each 8 x 8 cells, laid out as the pool is.
+        self._page_table = Surface(device, 1, "i4")
+        self._colour_summer = _ColourSummer(device, store)
+        self._table: TileTable | None = None  # The one that the caches are for.
+        self._paged_tiles: Rect | None = None  # The tiles that the page table covers.
+        self._paged_layout_revision = -1
+        self._square_populations: _SquarePopulations | None = None
 
     @property
     def revision(self) -> int:
+        """A number that changes whenever the cells do."""
         return self._store.revision
 
     def live_boxes(self) -> Ints | None:
+        """Return each occupied tile's live box, or None if there are too many tiles to help."""
         if len(self._store.table.slots) > MOST_BOXED:
             return None
-        table = self._store.surveyed()
-        return table.boxes(np.flatnonzero(table.population), table.live)
+        table = self._store.table_with_stats()
+        return table.absolute_boxes(np.flatnonzero(table.population), table.live_box)
 
     def count(
         self,
@@ -118,14 +156,18 @@ class TileDensities:
         patches: NDArray[np.int32] | None,
         most: int | None,
     ) -> bool:
-        size = squares.width, squares.height
-        tiles = tiles_over(cells_of(squares, level))
-        self._follow_table()
+        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
+
+        At most `most` tiles are recounted. Return whether that brought them all up to date.
+        """
+        self._drop_caches_if_repacked()
         if level >= TILE_SHIFT:
-            self._count_from_afar(target, level, squares)
+            self._count_whole_tiles(target, level, squares)
             return True
-        paged = self._page(tiles)
-        complete = level < _FIRST_COUNTED_LEVEL or self._recount(most)
+        paged_tiles = self._update_page_table(tiles_over(cells_of(squares, level)))
+        uses_counts = level >= _MIN_LEVEL_FROM_COUNTS
+        up_to_date = self._update_counts(most) if uses_counts else True
+        size = squares.width, squares.height
         target.reserve(*size)
         if patches is not None:
             target.clear()
@@ -133,12 +175,12 @@ class TileDensities:
             target,
             size,
             patches,
-            pages=self._pages.texture,
-            first=_first_among(paged, squares, level),
+            pages=self._page_table.texture,
+            first=_first_square_from(paged_tiles, squares, level),
             pool=self._store.pool.front.texture,
-            counts=self._counts.texture if level >= _FIRST_COUNTED_LEVEL else None,
+            counts=self._counts.texture if uses_counts else None,
         )
-        return complete
+        return up_to_date
 
     def tint(
         self,
@@ -148,138 +190,162 @@ class TileDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        self._follow_table()
-        self._tints.use(weights)
+        """Fill `target` with the total weights of each square's cells, for a multi-state rule."""
+        self._drop_caches_if_repacked()
+        summer = self._colour_summer
+        summer.set_weights(weights)
         if level >= TILE_SHIFT:
-            self._tints.from_afar(target, level, squares)
+            summer.sum_whole_tiles(target, level, squares)
             return
-        first = _first_among(self._page(tiles_over(cells_of(squares, level))), squares, level)
-        self._tints.draw(target, level, squares[2:], patches, self._pages, first)
+        paged_tiles = self._update_page_table(tiles_over(cells_of(squares, level)))
+        first_square = _first_square_from(paged_tiles, squares, level)
+        size = squares.width, squares.height
+        summer.sum_cells(target, level, size, patches, self._page_table, first_square)
 
     def release(self) -> None:
-        self._tints.release()
+        """Free this view's GL objects, but not the store's."""
+        self._colour_summer.release()
         self._counts.release()
-        self._pages.release()
+        self._page_table.release()
 
-    def _follow_table(self) -> None:
-        """A new table means that every tile may have moved."""
+    def _drop_caches_if_repacked(self) -> None:
+        """Drop the caches if the store has a new table, in which every tile may have moved."""
         if self._table is not self._store.table:
-            self._table, self._paged = self._store.table, None
-            self._forget_counts()
+            self._table = self._store.table
+            self._paged_tiles = None
+            self._square_populations = None
+            self._mark_all_counts_stale()
             self._counts.release()
-            self._summed: tuple[int, int, Ints, Ints, NDArray[Any]] | None = None
 
-    def _forget_counts(self) -> None:
-        self._counted_at = np.full(self._store.table.capacity, -1, np.int64)
+    def _mark_all_counts_stale(self) -> None:
+        # For each slot, the revision at which it was last counted.
+        self._counted_at = np.full(self._store.table.slot_count, -1, np.int64)
 
-    def _page(self, tiles: Rect) -> Rect:
-        """See that the page texture has the slots of these tiles, and some to spare for a pan."""
+    def _update_page_table(self, tiles: Rect) -> Rect:
+        """Make the page table cover these tiles, with some to spare for a pan. Return its tiles."""
         table = self._store.table
-        if self._paged and self._paged[0] == table.layout:
-            covered = self._paged[1]
-            if covered.contains(tiles) and covered.width <= 2 * tiles.width + 8:
-                return covered
+        covered = self._paged_tiles
+        if (
+            covered is not None
+            and self._paged_layout_revision == table.layout_revision
+            and covered.contains(tiles)
+            and covered.width <= 2 * tiles.width + 8
+        ):
+            return covered
         covered = tiles.grown(1 + tiles.width // 8)
-        self._in_view = table.within(covered)
-        columns, rows = grid.split_keys(table.keys[self._in_view])
+        self._paged_slots = table.slots_within(covered)
+        columns, rows = grid.split_keys(table.keys[self._paged_slots])
         pages = np.zeros((covered.height, covered.width), np.int32)
-        pages[rows - covered.y, columns - covered.x] = self._in_view
-        self._pages.write(pages)
-        self._paged, self._recounted_revision = (table.layout, covered), -1
+        pages[rows - covered.y, columns - covered.x] = self._paged_slots
+        self._page_table.write(pages)
+        self._paged_tiles = covered
+        self._paged_layout_revision = table.layout_revision
+        self._counts_revision = -1  # The revision at which all the paged tiles were counted.
         return covered
 
-    def _recount(self, most: int | None) -> bool:
+    def _update_counts(self, max_tiles: int | None) -> bool:
+        """Recount up to `max_tiles` of the paged tiles, and return whether all are up to date."""
         store = self._store
-        if self._recounted_revision != store.revision:
+        if self._counts_revision != store.revision:
             if self._counts.size != store.pool.front.size:
                 self._counts.reserve(*store.pool.front.size)
                 self._counts.clear()
-            if self._count_changed(most):
-                self._recounted_revision = store.revision
-        return self._recounted_revision == store.revision
+            if self._count_changed_tiles(max_tiles):
+                self._counts_revision = store.revision
+        return self._counts_revision == store.revision
 
-    def _count_changed(self, most: int | None) -> bool:
-        store, table, slots = self._store, self._store.table, self._in_view
-        stale = slots[self._counted_at[slots] < table.changed_at[slots]]
-        complete = most is None or len(stale) <= most
+    def _count_changed_tiles(self, max_tiles: int | None) -> bool:
+        """Recount the paged tiles that changed, stalest first. Return whether none is left."""
+        store = self._store
+        slots = self._paged_slots
+        stale = slots[self._counted_at[slots] < store.table.changed_at[slots]]
+        complete = max_tiles is None or len(stale) <= max_tiles
         if not complete:
-            stale = stale[np.argsort(self._counted_at[stale], kind="stable")[:most]]
+            stale = stale[np.argsort(self._counted_at[stale], kind="stable")[:max_tiles]]
         if len(stale):
             shader = self._device.shader("tile.vert", "counts.frag")
-            shader.load(tile_vertices(stale, stale))
+            shader.load_vertices(tile_vertices(stale, stale))
             shader.draw_points(self._counts, pool=store.pool.front.texture)
             self._counted_at[stale] = store.revision
         return complete
 
-    def _count_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
-        table, shift = self._store.surveyed(), level - TILE_SHIFT
-        if not self._summed or self._summed[:2] != (self._store.revision, level):
-            slots = np.flatnonzero(table.population)
-            columns, rows = grid.split_keys(table.keys[slots])
-            keys, places = grid.group(columns >> shift, rows >> shift)
-            sums = np.bincount(places, table.population[slots], len(keys))
-            self._summed = self._store.revision, level, *grid.split_keys(keys), sums
-        _, _, columns, rows, sums = self._summed
-        x, y = columns - squares.x, rows - squares.y
-        seen = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
-        populations = np.zeros((squares.height, squares.width), np.float32)
-        populations[y[seen], x[seen]] = sums[seen]
-        target.write(populations)
+    def _count_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
+        """Fill `target` with the populations of squares that are one tile or larger."""
+        occupied = self._populations_at(level)
+        x, y = occupied.columns - squares.x, occupied.rows - squares.y
+        in_view = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
+        pixels = np.zeros((squares.height, squares.width), np.float32)
+        pixels[y[in_view], x[in_view]] = occupied.populations[in_view]
+        target.write(pixels)
 
-
-def _first_among(tiles: Rect, squares: Rect, level: int) -> tuple[int, int]:
-    """The first of these squares, counted from the corner of the tiles."""
-    per_tile = TILE_SHIFT - level
-    return squares.x - (tiles.x << per_tile), squares.y - (tiles.y << per_tile)
-
-
-# The densities for the compute kernel, in which Python touches no tile that has changed.
+    def _populations_at(self, level: int) -> _SquarePopulations:
+        """Return the populations of all occupied squares, which are kept so that a pan is cheap."""
+        table = self._store.table_with_stats()
+        kept = self._square_populations
+        if kept and kept.revision == self._store.revision and kept.level == level:
+            return kept
+        slots = np.flatnonzero(table.population)
+        columns, rows = grid.split_keys(table.keys[slots])
+        shift = level - TILE_SHIFT
+        keys, square_indices = grid.group(columns >> shift, rows >> shift)
+        populations = np.bincount(square_indices, table.population[slots], len(keys))
+        self._square_populations = _SquarePopulations(
+            self._store.revision, level, *grid.split_keys(keys), populations
+        )
+        return self._square_populations
 
 
 class ComputeDensities(TileDensities):
+    """The Densities protocol for a ComputeStore. The GPU finds the changed tiles for itself."""
+
     _store: ComputeStore
 
     def __init__(self, device: Device, store: ComputeStore) -> None:
         super().__init__(device, store)
-        self._sums = Surface(device, 1, "u4")
-        self._stamps: Storage | None = None  # The revision at which each tile was last counted.
+        self._integer_sums = Surface(device, 1, "u4")
+        # For each slot, the revision at which it was last counted.
+        self._gpu_counted_at: StorageBuffer | None = None
 
     def release(self) -> None:
         super().release()
-        self._sums.release()
-        if self._stamps:
-            self._stamps.release()
+        self._integer_sums.release()
+        if self._gpu_counted_at:
+            self._gpu_counted_at.release()
 
-    def _forget_counts(self) -> None:
-        self._stamps = self._stamps or Storage(self._device, 7)
-        self._stamps.resize(4 * self._store.table.capacity)
+    def _mark_all_counts_stale(self) -> None:
+        if not self._gpu_counted_at:
+            self._gpu_counted_at = StorageBuffer(self._device, _COUNTED_AT_BINDING)
+        self._gpu_counted_at.resize(4 * self._store.table.slot_count)
 
-    def _count_changed(self, most: int | None) -> bool:
-        """All of them, since that takes a small part of the pass that changed them."""
-        assert self._paged is not None
-        assert self._stamps is not None
-        store, pages = self._store, self._paged[1]
-        with store.ledger():
-            self._stamps.use()
+    def _count_changed_tiles(self, max_tiles: int | None) -> bool:
+        """Recount all the changed tiles, which takes a small part of the pass that changed them."""
+        tiles = self._paged_tiles
+        assert tiles is not None
+        assert self._gpu_counted_at is not None
+        with self._store.bound_tables():
+            self._gpu_counted_at.bind()
             self._counts.texture.bind_to_image(0, read=False)
             self._device.compute_shader("counts").run_for_each(
-                pages.width * pages.height,
-                pool=store.pool.front.texture,
-                pages=self._pages.texture,
-                pagesSize=(pages.width, pages.height),
+                tiles.width * tiles.height,
+                pool=self._store.pool.front.texture,
+                pages=self._page_table.texture,
+                pagesSize=(tiles.width, tiles.height),
             )
         return True
 
-    def _count_from_afar(self, target: Surface, level: int, squares: Rect) -> None:
-        store, shift, size = self._store, level - TILE_SHIFT, (squares.width, squares.height)
-        if min(4**level, store.totals().population) >= 2**32:  # A sum might overflow.
-            super()._count_from_afar(target, level, squares)
+    def _count_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
+        store = self._store
+        may_overflow = min(4**level, store.totals().population) >= 2**32
+        if may_overflow:
+            super()._count_whole_tiles(target, level, squares)
             return
-        self._sums.reserve(*size)
-        self._sums.clear()
+        shift = level - TILE_SHIFT
+        size = squares.width, squares.height
+        self._integer_sums.reserve(*size)
+        self._integer_sums.clear()
         first_tile = np.array([squares.x << shift, squares.y << shift], np.int64)
-        with store.ledger():
-            self._sums.texture.bind_to_image(0)
+        with store.bound_tables():
+            self._integer_sums.texture.bind_to_image(0)
             self._device.compute_shader("sums").run_for_each(
                 len(store.table.slots),
                 tileCount=len(store.table.slots),
@@ -288,4 +354,11 @@ class ComputeDensities(TileDensities):
                 shift=shift,
             )
         target.reserve(*size)
-        self._device.shader("fill.vert", "sums.frag").fill(target, size, sums=self._sums.texture)
+        to_floats = self._device.shader("fill.vert", "sums.frag")
+        to_floats.fill(target, size, sums=self._integer_sums.texture)
+
+
+def _first_square_from(tiles: Rect, squares: Rect, level: int) -> tuple[int, int]:
+    """Return the first of these squares, counted in squares from the corner of the tiles."""
+    shift = TILE_SHIFT - level
+    return squares.x - (tiles.x << shift), squares.y - (tiles.y << shift)

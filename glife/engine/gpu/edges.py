@@ -1,124 +1,274 @@
-"""Joined edges. A pass must see, beyond each edge, ghosts of the cells across the join.
+"""Build the halo tiles through which a pass sees across a board's joined edges.
 
-Real tiles never hold a ghost. Each tile that an edge cuts or touches gets a stand-in, in a scratch
-slot, that is rebuilt before every pass from the board and its images; the pass reads those.
+Beyond a joined edge a pass must see *ghost cells*, which are copies of the cells across the join.
+Real tiles never hold one. Instead, each tile that an edge cuts or touches gets a *halo tile* in a
+slot of its own, which holds both that tile's cells and the ghost cells. Halo tiles are rebuilt from
+the board and its images before every pass, and the pass reads them in place of the real tiles.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glife.core import Rule, Topology, family_of, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.topology import images
-from glife.engine.gpu.pool import STAGED_BLOCKS, STAGED_PER_ROW, Pool
-from glife.engine.gpu.table import (
-    AROUND,
-    TILE,
-    TileTable,
-    carried,
-    clipped,
-    covering,
-    has_cells,
-    near_edge,
-    squares,
+from glife.engine.gpu.boxes import (
+    boxes_of_squares,
+    clip_boxes,
+    is_near_edge,
+    is_nonempty,
+    map_to_board,
+    squares_touched,
+    tiles_across_joins,
 )
-from glife.gl import Device, Surface
+from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH
+from glife.engine.gpu.pool import (
+    LAYERS_PER_PLANE,
+    MAX_STAGED_BLOCKS,
+    STAGED_BLOCKS_PER_ROW,
+    TilePool,
+)
+from glife.engine.gpu.table import NEIGHBOUR_OFFSETS, TILE, TILE_SHIFT, TileTable
+from glife.gl import Device, LayeredTexture, Surface, compute
 
-_DEPTH = 8  # The most generations in a pass of the fragment kernel.
-_QUARTERS = np.array([0, 1j, 1, 1 + 1j])
+_MAX_FRAGMENT_PASS_LENGTH = 8  # Generations, and so the depth of ghost cells that it needs.
+_MAX_STAGED_TILES = MAX_STAGED_BLOCKS // 4
+_BLOCK_OFFSETS = np.array([0, 1j, 1, 1 + 1j])  # From the key of a tile's first block to all four.
+_SYMMETRIES_OF_A_SQUARE = 8
 
-
-class Ghosts:
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._pieces = Surface(device, 4, "i4")
-        self._planned_for: tuple[object, ...] = ()
-
-    def plan(self, table: TileTable, topology: Topology, awake: Ints) -> int:
-        """Get ready for passes over these tiles, or else say how many scratch slots are lacking."""
-        situation = table, table.layout, topology, awake.tobytes()
-        if situation == self._planned_for:
-            return 0
-        rim, around, haunted = haunting(table.keys[awake], topology, _DEPTH)
-        keys, stand_in = np.unique(around[haunted], return_inverse=True)
-        if len(keys) > len(table.scratch):
-            return len(keys) - len(table.scratch)
-
-        self._slots = table.scratch[: len(keys)]
-        self.neighbours = table.neighbours[awake]
-        tile, direction = np.nonzero(haunted)
-        self.neighbours[rim[tile], direction] = self._slots[stand_in]
-        if len(keys):
-            self._pieces.write_list(pieces_of(keys, table, topology, _DEPTH))
-        self._turns = topology.kind == "sphere"
-        self._planned_for = situation
-        return 0
-
-    def build(self, pool: Pool) -> None:
-        """Fill the stand-ins from the front texture."""
-        for start in range(0, len(self._slots), STAGED_BLOCKS // 4):
-            slots = self._slots[start : start + STAGED_BLOCKS // 4]
-            for plane in range(pool.planes):
-                self._device.shader("fill.vert", "ghost.frag", TURNS=int(self._turns)).fill(
-                    pool.staging,
-                    pool.staged_size(4 * len(slots)),
-                    pool=pool.front.texture,
-                    pieces=self._pieces.texture,
-                    firstBlock=4 * start,
-                    plane=plane,
-                )
-                pool.unstage(slots, np.arange(4 * len(slots)), plane)
-
-    def release(self) -> None:
-        self._pieces.release()
+# The flags of a ghost source, as in ghosts.glsl.
+_TRANSPOSED = 1
+_LINES_BACKWARDS = 2
+_CELLS_BACKWARDS = 4
 
 
-def longest_pass(rule: Rule, topology: Topology, length: int) -> int:
-    """`length`, unless ghosts on this board could not be trusted for so many generations."""
+def safe_pass_length(rule: Rule, topology: Topology, length: int) -> int:
+    """Return `length`, or 1 if this board's ghost cells would not stay right for so long a pass."""
     if topology.kind == "plane":
         return length
     # The images make one ring round the board, so nothing may reach past them.
-    narrow = any(0 < side < length for side in (topology.width, topology.height))
-    # Ghosts evolve as their cells do only if mirroring leaves the rule the same.
-    mirrored = topology.kind != "torus" and len(family_of(rule).symmetries) < 8
-    return 1 if narrow or mirrored else length
+    too_narrow = any(0 < side < length for side in (topology.width, topology.height))
+    # Mirrored ghost cells evolve as their originals do only if mirroring leaves the rule the same.
+    mirrors = topology.kind != "torus"
+    asymmetric = len(family_of(rule).symmetries) < _SYMMETRIES_OF_A_SQUARE
+    return 1 if too_narrow or (mirrors and asymmetric) else length
 
 
-def haunting(keys: Keys, topology: Topology, depth: int) -> tuple[Ints, Keys, Mask]:
-    """Which of these tiles are at the rim, the nine round each, and which of those have ghosts."""
-    rim = np.flatnonzero(near_edge(squares(keys, TILE), topology, depth))
-    around = keys[rim, None] + AROUND
-    boxes = squares(around.ravel(), TILE)
-    haunted = near_edge(boxes, topology, 0) & has_cells(clipped(boxes, topology.rect.grown(depth)))
-    return rim, around, haunted.reshape(-1, 9)
+def max_dense_run_length(topology: Topology) -> int:
+    """Return the most generations in a dense run, where the margin may be only one tile deep.
+
+    They are fewer on a narrow shifted board, where each crossing of the join leads somewhere new.
+    """
+    return min(TILE, topology.width, topology.height) if topology.shift else TILE
 
 
-def pieces_of(stand_ins: Keys, table: TileTable, topology: Topology, depth: int) -> Ints:
-    """The list that pieces.glsl reads, to build the four blocks of each of these tiles."""
-    blocks = (2 * stand_ins[:, None] + _QUARTERS).ravel()
-    whole = squares(blocks, BLOCK)
-    needed = clipped(whole, topology.rect.grown(depth))
-    wanted = np.flatnonzero(has_cells(needed))
-    found = []
-    for image in images(topology):
-        owner, columns, rows = covering(
-            clipped(carried(needed[:, wanted], image), topology.rect), 6
+def halo_tiles_for(keys: Keys, topology: Topology) -> Keys:
+    """Return the keys of the halo tiles that the compute kernel reads to step these tiles."""
+    if topology.kind == "plane":
+        return keys[:0]
+    _, neighbour_keys, has_ghosts = _tiles_needing_ghosts(keys, topology, MAX_COMPUTE_PASS_LENGTH)
+    return grid.distinct(neighbour_keys[has_ghosts])
+
+
+def joined_tile_pairs(
+    keys: Keys, topology: Topology, reach: int = MAX_COMPUTE_PASS_LENGTH
+) -> tuple[Keys, Keys]:
+    """Pair each of these tiles with every tile that is within `reach` cells of it across a join."""
+    if topology.kind == "plane":
+        return keys[:0], keys[:0]
+    edge_keys = keys[is_near_edge(boxes_of_squares(keys, TILE), topology, reach)]
+    on_board = clip_boxes(boxes_of_squares(edge_keys, TILE), topology.rect)
+    indices, reached_keys = tiles_across_joins(on_board, topology, reach)
+    return edge_keys[indices], reached_keys
+
+
+class FragmentHalos:
+    """The fragment kernel's halo tiles, which are only those that the awake tiles read."""
+
+    # For each awake tile of the plan, the slots of its neighbours, with halo tiles put in.
+    neighbours: NDArray[np.int32]
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._ghost_sources = Surface(device, 4, "i4")
+        self._planned_for: tuple[object, ...] = ()
+
+    def plan(self, table: TileTable, topology: Topology, awake_slots: Ints) -> int:
+        """Plan the halo tiles for passes over these slots, and return 0.
+
+        If the table has too few halo slots, plan nothing and return how many more it needs.
+        """
+        inputs = table, table.layout_revision, topology, awake_slots.tobytes()
+        if inputs == self._planned_for:
+            return 0
+        edge_indices, neighbour_keys, has_ghosts = _tiles_needing_ghosts(
+            table.keys[awake_slots], topology, _MAX_FRAGMENT_PASS_LENGTH
         )
-        owner = wanted[owner]
-        slots = table.find(grid.make_keys(columns >> 1, rows >> 1))
-        # The source of the block's top-left cell, counted from the source block's corner.
-        u, v = whole[1::-1, owner] if image.swap else whole[:2, owner]
-        x = image.sign_x * u + image.dx - BLOCK * columns
-        y = image.sign_y * v + image.dy - BLOCK * rows
-        line, cell = (x, y) if image.swap else (y, x)
-        line_sign, cell_sign = (image.sign_y, image.sign_x)[:: -1 if image.swap else 1]
-        flags = np.full(len(owner), image.swap + 2 * (line_sign < 0) + 4 * (cell_sign < 0))
-        address = 4 * slots + 2 * (rows & 1) + (columns & 1)
-        found.append(np.column_stack([owner, address, flags, line, cell])[slots > 0])
-    pieces = np.concatenate(found)
-    pieces = pieces[np.argsort(pieces[:, 0], kind="stable")]
+        halo_keys, halo_indices = np.unique(neighbour_keys[has_ghosts], return_inverse=True)
+        if len(halo_keys) > len(table.halo_slots):
+            return len(halo_keys) - len(table.halo_slots)
 
-    headers = np.zeros((-(-len(blocks) // STAGED_PER_ROW) * STAGED_PER_ROW, 4), np.int64)
-    starts = len(headers) + np.searchsorted(pieces[:, 0], np.arange(len(headers) + 1))
-    headers[:, 0], headers[:, 1] = starts[:-1], starts[1:]
-    return np.concatenate([headers, pieces[:, 1:]])
+        self._slots = table.halo_slots[: len(halo_keys)]
+        self.neighbours = table.neighbours[awake_slots]
+        tiles, directions = np.nonzero(has_ghosts)
+        self.neighbours[edge_indices[tiles], directions] = self._slots[halo_indices]
+        if len(halo_keys):
+            sources = _list_ghost_sources(halo_keys, table, topology, _MAX_FRAGMENT_PASS_LENGTH)
+            self._ghost_sources.write_list(sources)
+        self._transposes = topology.kind == "sphere"
+        self._planned_for = inputs
+        return 0
+
+    def build(self, pool: TilePool) -> None:
+        """Fill the planned halo tiles from the front texture."""
+        for start in range(0, len(self._slots), _MAX_STAGED_TILES):
+            slots = self._slots[start : start + _MAX_STAGED_TILES]
+            block_count = 4 * len(slots)
+            for plane in range(pool.planes):
+                shader = self._device.shader(
+                    "fill.vert", "ghosts.frag", TRANSPOSES=int(self._transposes)
+                )
+                shader.fill(
+                    pool.staging,
+                    pool.reserve_staging(block_count),
+                    pool=pool.front.texture,
+                    ghostSources=self._ghost_sources.texture,
+                    firstBlock=4 * start,
+                    plane=plane,
+                )
+                pool.copy_tiles_from_staging(slots, np.arange(block_count), plane)
+
+    def release(self) -> None:
+        """Free the texture that holds the plan."""
+        self._ghost_sources.release()
+
+
+class ComputeHalos:
+    """The compute kernel's halo tiles, and the pairs of tiles that wake each other across a join.
+
+    They go all round the edge, whichever tiles are awake, so a plan holds until tiles come or go.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._ghost_sources = Surface(device, 4, "i4")
+        self._wake_pairs = Surface(device, 4, "i4")
+        self._uniforms: dict[str, object] = {}
+        self._groups = 0
+        self._transposes = False
+
+    def plan(self, table: TileTable, topology: Topology, halo_keys: Keys) -> None:
+        """Plan these halo tiles, which take the first of the table's halo slots."""
+        self._groups = 0
+        self._transposes = topology.kind == "sphere"
+        if not len(halo_keys):
+            return
+        pairs = _list_wake_pairs(table, topology)
+        sources = _list_ghost_sources(halo_keys, table, topology, MAX_COMPUTE_PASS_LENGTH)
+        self._ghost_sources.write_list(sources)
+        self._wake_pairs.write_list(pairs)
+        self._groups = max(len(halo_keys), -(-len(pairs) // compute.LANES_PER_GROUP))
+        self._uniforms = {
+            "tileCount": len(table.slots),
+            "haloTileCount": len(halo_keys),
+            "pairCount": len(pairs),
+        }
+
+    def before_pass(self, pass_number: int, front: LayeredTexture) -> None:
+        """Rebuild the halo tiles in `front`, and wake the tiles across a join from any change."""
+        if not self._groups:
+            return
+        front.texture.bind_to_image(0, read=False)
+        shader = self._device.compute_shader(
+            "joins", TRANSPOSES=int(self._transposes), PLANES=front.layer_count // LAYERS_PER_PLANE
+        )
+        shader.run(
+            self._groups,
+            pool=front.texture,
+            ghostSources=self._ghost_sources.texture,
+            pairs=self._wake_pairs.texture,
+            passNumber=pass_number,
+            **self._uniforms,
+        )
+
+    def release(self) -> None:
+        """Free the textures that hold the plan."""
+        self._ghost_sources.release()
+        self._wake_pairs.release()
+
+
+def _tiles_needing_ghosts(keys: Keys, topology: Topology, depth: int) -> tuple[Ints, Keys, Mask]:
+    """Find the tiles, among these, that read ghost cells up to `depth` cells beyond an edge.
+
+    Return their indices, the keys of the 3 x 3 tiles round each, and which of those have ghosts.
+    """
+    edge_indices = np.flatnonzero(is_near_edge(boxes_of_squares(keys, TILE), topology, depth))
+    neighbour_keys = keys[edge_indices, None] + NEIGHBOUR_OFFSETS
+    boxes = boxes_of_squares(neighbour_keys.ravel(), TILE)
+    within_depth = is_nonempty(clip_boxes(boxes, topology.rect.grown(depth)))
+    has_ghosts = is_near_edge(boxes, topology, 0) & within_depth
+    return edge_indices, neighbour_keys, has_ghosts.reshape(-1, 9)
+
+
+def _list_ghost_sources(halo_keys: Keys, table: TileTable, topology: Topology, depth: int) -> Ints:
+    """Return the list from which ghosts.glsl builds the four blocks of each of these halo tiles.
+
+    A *source* is a block of the board, and how to slide, mirror or turn it into place.
+    """
+    block_keys = (2 * halo_keys[:, None] + _BLOCK_OFFSETS).ravel()
+    block_boxes = boxes_of_squares(block_keys, BLOCK)
+    needed_boxes = clip_boxes(block_boxes, topology.rect.grown(depth))
+    needed_blocks = np.flatnonzero(is_nonempty(needed_boxes))
+    sources_by_image = []
+    for image in images(topology):
+        on_board = clip_boxes(map_to_board(needed_boxes[:, needed_blocks], image), topology.rect)
+        indices, columns, rows = squares_touched(on_board, TILE_SHIFT - 1)  # Those are blocks.
+        blocks = needed_blocks[indices]
+        slots = table.find(grid.make_keys(columns >> 1, rows >> 1))
+        addresses = 4 * slots + 2 * (rows & 1) + (columns & 1)
+
+        # The source of each block's top-left cell, counted from the source block's corner.
+        left, top = block_boxes[:2, blocks]
+        if image.swap:
+            left, top = top, left
+        x = image.sign_x * left + image.dx - BLOCK * columns
+        y = image.sign_y * top + image.dy - BLOCK * rows
+
+        # A line is a row of the source block, or a column if the image is transposed.
+        line, cell = (x, y) if image.swap else (y, x)
+        line_sign = image.sign_x if image.swap else image.sign_y
+        cell_sign = image.sign_y if image.swap else image.sign_x
+        flags = _TRANSPOSED if image.swap else 0
+        if line_sign < 0:
+            flags |= _LINES_BACKWARDS
+        if cell_sign < 0:
+            flags |= _CELLS_BACKWARDS
+        found = np.column_stack([blocks, addresses, np.full(len(blocks), flags), line, cell])
+        sources_by_image.append(found[slots > 0])
+    sources = np.concatenate(sources_by_image)
+    sources = sources[np.argsort(sources[:, 0], kind="stable")]
+
+    # Each block has a header that says where its sources start and stop in the list.
+    header_count = -(-len(block_keys) // STAGED_BLOCKS_PER_ROW) * STAGED_BLOCKS_PER_ROW
+    starts = header_count + np.searchsorted(sources[:, 0], np.arange(header_count + 1))
+    headers = np.zeros((header_count, 4), np.int64)
+    headers[:, 0] = starts[:-1]
+    headers[:, 1] = starts[1:]
+    return np.concatenate([headers, sources[:, 1:]])
+
+
+def _list_wake_pairs(table: TileTable, topology: Topology) -> Ints:
+    """Return the list of joins.comp: a slot, one across a join, and whether a pass can reach it."""
+
+    def slot_pairs(reach: int) -> Ints:
+        from_keys, to_keys = joined_tile_pairs(table.sorted_keys, topology, reach)
+        return np.column_stack([table.find(from_keys), table.find(to_keys)])
+
+    near = slot_pairs(MAX_COMPUTE_PASS_LENGTH)
+    far = slot_pairs(max_dense_run_length(topology))
+    far = far[far[:, 1] == 0]  # A tile that only a dense run reaches matters only if it is missing.
+    pairs = np.zeros((len(near) + len(far), 4), np.int64)
+    pairs[:, :2] = np.concatenate([near, far])
+    pairs[: len(near), 2] = 1
+    return pairs

@@ -1,4 +1,4 @@
-"""The Engine protocol on the GPU."""
+"""Implement the Engine protocol on the GPU, with a store of tiles and a stepper for its kernel."""
 
 import time
 from dataclasses import replace
@@ -27,27 +27,28 @@ from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.densities import ComputeDensities, TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernel_choice import KernelChooser
-from glife.engine.gpu.kernels import Kernel
-from glife.engine.gpu.pool import STAGED_BLOCKS
-from glife.engine.gpu.store import Room, TileStore
+from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.pool import MAX_STAGED_BLOCKS
+from glife.engine.gpu.store import TileCapacity, TileStore
 from glife.engine.protocol import Engine, EngineInfo
 from glife.gl import Device
 from glife.system import CapacityError, Work, finish, interrupts_held
 
 
-class Tiles(NamedTuple):
-    held: int
+class TileCounts(NamedTuple):
+    """How many tiles an engine has, and how many it could have."""
+
+    held: int  # The tiles that exist now, with any halo tiles.
     allocated: int  # The textures have slots for this many.
-    allowed: int  # By the budget and the device.
+    allowed: int  # The budget and the device allow this many.
 
 
 class GpuEngine(Engine):
-    """`shared` leaves the device open on `close`.
+    """The engine that keeps its cells in tiles on a GL device, and steps them with a shader.
 
-    A `kernel` is used as it is. By default each rule and board gets the best that passes its trial.
-
-    The pool and the shaders are for `_stepped`, which is the rule narrowed to the states that the
-    cells can reach. An edit that brings in other states widens it.
+    `memory` is the budget in bytes, or None for the device's default. `shared` leaves the device
+    open on `close`. A `kernel` is used as it is, unchecked. By default, each rule and board gets
+    the fastest kernel that passes its self-check.
     """
 
     def __init__(
@@ -56,20 +57,25 @@ class GpuEngine(Engine):
         memory: int | None = None,
         *,
         shared: bool = False,
-        kernel: Kernel | None = None,
+        kernel: KernelConfig | None = None,
     ) -> None:
-        self.device, self._shared = device, shared
-        self._fixed_kernel, self._memory = kernel, memory
-        self.kernel = self._kernel_for(LIFE, Topology())
+        self.device = device
+        self._memory = memory
+        self._shared = shared
+        self._fixed_kernel = kernel
+        self.kernel = self._choose_kernel(LIFE, Topology())
         with device:
-            self._store, self._stepper = self._parts_for(self.kernel)
-        self.generation, self._two_state_room = 0, self._store.room
-        self._stepped = LIFE
+            self._store, self._stepper = self._create_store_and_stepper(self.kernel)
+        self._two_state_capacity = self._store.capacity
+        self.generation = 0
+        # The pool and the shaders are for this rule, which is `rule` narrowed to the states that
+        # the cells can reach. An edit that brings in other states widens it.
+        self._narrowed_rule = LIFE
         self.configure(LIFE, Topology())
 
     @staticmethod
     def chooser(device: Device) -> KernelChooser:
-        """A chooser of kernels for the device, whose trials run on engines of this class."""
+        """Return a chooser of kernels for the device, whose checks run on engines of this class."""
         return KernelChooser(device, lambda kernel: GpuEngine(device, shared=True, kernel=kernel))
 
     @property
@@ -79,13 +85,15 @@ class GpuEngine(Engine):
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
     @property
-    def info(self) -> EngineInfo:
-        return EngineInfo("gpu", self.device.name, self._store.room.budget, self._check_capacity)
+    def tiles(self) -> TileCounts:
+        """How many tiles the engine has, and how many it could have."""
+        table = self._store.table
+        return TileCounts(table.used_slots - 1, table.slot_count, self._store.capacity.max_tiles)
 
     @property
-    def tiles(self) -> Tiles:
-        table = self._store.table
-        return Tiles(table.used - 1, table.capacity, self._store.room.tiles)
+    def info(self) -> EngineInfo:
+        budget = self._store.capacity.budget
+        return EngineInfo("gpu", self.device.name, budget, self._check_capacity)
 
     @property
     def population(self) -> int:
@@ -101,61 +109,63 @@ class GpuEngine(Engine):
         return self._store.totals().bounds
 
     def digest(self) -> int:
-        return self._store.surveyed().digest()
+        return self._store.table_with_stats().digest()
 
     def densities(self) -> Densities:
-        return FollowingDensities(lambda: self._store, self._densities_of)
+        return FollowingDensities(lambda: self._store, self._create_densities)
 
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
-        cells = yield from self._store.reading(region)
+        cells = yield from self._store.iter_read(region)
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
     def saves_within(self, max_bytes: int) -> bool:
-        each = BLOCK_BYTES * self._store.pool.planes
-        surely_more = self.cell_count // 8 > max_bytes
-        return not surely_more and self._store.occupied_blocks() * each <= max_bytes
+        if self.cell_count // 8 > max_bytes:  # This needs no read-back of the tiles' stats.
+            return False
+        block_bytes = BLOCK_BYTES * self._store.pool.planes
+        return self._store.max_occupied_blocks() * block_bytes <= max_bytes
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
         require_states(snapshot.cells, snapshot.rule)
-        yield from self._loading(snapshot, narrowed(snapshot.rule, snapshot.cells.highest))
+        yield from self._iter_load(snapshot, narrowed(snapshot.rule, snapshot.cells.highest))
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        self._change_rule(rule, narrowed(rule, self._stepped.states - 1), topology)
+        self._change_rule(rule, narrowed(rule, self._narrowed_rule.states - 1), topology)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
         with interrupts_held(), self.device:
-            self._stepper.prepare(self.generation, generations)
+            self._stepper.precompile(self.generation, generations)
 
     def advance(self, generations: int, seconds: float) -> int:
-        start, goal = self.generation, self.generation + generations
-        left, deadline = seconds, time.perf_counter() + seconds
+        start = self.generation
+        goal = start + generations
+        deadline = time.perf_counter() + seconds
+        seconds_left = seconds
         with interrupts_held(), self.device:
-            # The last scrap of time would only buy a batch too short to pay for its survey.
-            while self.generation < goal and left >= seconds / 2:
+            # The last scrap of time would only buy a batch too short to pay for its read-back.
+            while self.generation < goal and seconds_left >= seconds / 2:
                 try:
-                    self.generation += self._stepper.work(
-                        self.generation, goal - self.generation, left
+                    self.generation += self._stepper.advance(
+                        self.generation, goal - self.generation, seconds_left
                     )
                 except CapacityError as error:
-                    raise type(error)(
-                        f"stopped at generation {self.generation:,}: {error}"
-                    ) from None
-                left = deadline - time.perf_counter()
+                    message = f"stopped at generation {self.generation:,}: {error}"
+                    raise type(error)(message) from None
+                seconds_left = deadline - time.perf_counter()
         return self.generation - start
 
     def read(self, where: Rect | Keys | None = None) -> Packed:
         if where is None or isinstance(where, Rect):
-            return finish(self._store.reading(where))
+            return finish(self._store.iter_read(where))
         with self.device:
             return self._store.read_blocks(where)
 
     def flip(self, cells: Cells) -> None:
         if cells:
-            blocks = self._spelled_out(cells, self._store.pool.planes)
-            self._widen_for(blocks)
+            flips = self._expand_within_capacity(cells, self._store.pool.planes)
+            self._widen_rule_for(flips)
             with interrupts_held(), self.device:
-                self._stepper.drop_unfinished()
-                self._store.flip(blocks)
+                self._stepper.drop_unfinished_pass()
+                self._store.flip(flips)
 
     def close(self) -> None:
         with self.device:
@@ -165,80 +175,91 @@ class GpuEngine(Engine):
             self.device.close()
 
     def _check_capacity(self, footprint: Footprint) -> None:
-        self._two_state_room.require(footprint.tiles, footprint.what)
+        self._two_state_capacity.check(footprint.tiles, footprint.what)
 
-    def _loading(self, snapshot: Snapshot, stepped: Rule) -> Work[None]:
-        planes = family_of(stepped).planes
-        cells = self._spelled_out(snapshot.cells, planes)
-        kernel = self._kernel_for(stepped, snapshot.topology)
+    def _iter_load(self, snapshot: Snapshot, narrowed_rule: Rule) -> Work[None]:
+        """Replace everything with a snapshot, whose cells are to be stepped by `narrowed_rule`."""
+        planes = family_of(narrowed_rule).planes
+        cells = self._expand_within_capacity(snapshot.cells, planes)
+        kernel = self._choose_kernel(narrowed_rule, snapshot.topology)
         with interrupts_held(), self.device:
-            self._stepper.drop_unfinished()
+            self._stepper.drop_unfinished_pass()
             if kernel.name == self.kernel.name:
-                self._store.clear_for(cells, planes)
+                self._store.reset_for(cells, planes)
             else:
                 self._change_kernel(kernel, cells, planes)
-            self._start(kernel, snapshot.rule, stepped, snapshot.topology)
+            self._configure_stepper(kernel, snapshot.rule, narrowed_rule, snapshot.topology)
             self.generation = snapshot.generation
-        for number, part in enumerate(cells.chunks(STAGED_BLOCKS), 1):
+        for number, chunk in enumerate(cells.chunks(MAX_STAGED_BLOCKS), 1):
             with interrupts_held(), self.device:
-                self._store.fill(part)
-            yield min(number * STAGED_BLOCKS / len(cells), 1.0)
+                self._store.fill(chunk)
+            yield min(number * MAX_STAGED_BLOCKS / len(cells), 1.0)
         with interrupts_held(), self.device:
-            self._stepper.settle_in()
+            self._stepper.after_load()
 
-    def _change_rule(self, rule: Rule, stepped: Rule, topology: Topology) -> None:
-        kernel = self._kernel_for(stepped, topology)
-        if kernel.name != self.kernel.name or family_of(stepped).planes != self._store.pool.planes:
+    def _change_rule(self, rule: Rule, narrowed_rule: Rule, topology: Topology) -> None:
+        """Set the rule and the board, and reload the cells if they need another kernel or pool."""
+        kernel = self._choose_kernel(narrowed_rule, topology)
+        planes = family_of(narrowed_rule).planes
+        if kernel.name != self.kernel.name or planes != self._store.pool.planes:
             snapshot = replace(self.save(), rule=rule, topology=topology)
             require_states(snapshot.cells, rule)
             with interrupts_held():  # Until it ends, some of the cells are only in the snapshot.
-                finish(self._loading(snapshot, stepped))
+                finish(self._iter_load(snapshot, narrowed_rule))
             return
         with interrupts_held(), self.device:
-            self._start(kernel, rule, stepped, topology)
+            self._configure_stepper(kernel, rule, narrowed_rule, topology)
 
-    def _widen_for(self, flips: Packed) -> None:
+    def _widen_rule_for(self, flips: Packed) -> None:
         """See that the pool and the shaders take the states that these flips will leave."""
-        if self._stepped.states == self.rule.states:
+        if self._narrowed_rule.states == self.rule.states:
             return
         highest = toggled([self.read(flips.keys), flips]).highest
-        if highest >= self._stepped.states:
+        if highest >= self._narrowed_rule.states:
             self._change_rule(self.rule, narrowed(self.rule, highest), self.topology)
 
-    def _kernel_for(self, rule: Rule, topology: Topology) -> Kernel:
+    def _choose_kernel(self, rule: Rule, topology: Topology) -> KernelConfig:
         return self._fixed_kernel or self.chooser(self.device).choose(rule, topology)
 
-    def _parts_for(self, kernel: Kernel) -> tuple[TileStore, FragmentStepper | ComputeStepper]:
+    def _create_store_and_stepper(
+        self, kernel: KernelConfig
+    ) -> tuple[TileStore, FragmentStepper | ComputeStepper]:
         if kernel.name == "compute":
             compute_store = ComputeStore(self.device, self._memory)
             return compute_store, ComputeStepper(self.device, compute_store)
-        store = TileStore(self.device, Room(self.device, self._memory))
+        store = TileStore(self.device, TileCapacity(self.device, self._memory))
         return store, FragmentStepper(self.device, store)
 
-    def _change_kernel(self, kernel: Kernel, cells: Packed, planes: int) -> None:
-        """Move to that kernel's own store, made ready for `cells`. A refusal changes nothing."""
-        store, stepper = self._parts_for(kernel)
+    def _change_kernel(self, kernel: KernelConfig, cells: Packed, planes: int) -> None:
+        """Move to that kernel's own store, made ready for `cells`. A failure changes nothing."""
+        store, stepper = self._create_store_and_stepper(kernel)
         try:
-            store.clear_for(cells, planes)
+            store.reset_for(cells, planes)
             store, self._store = self._store, store
             stepper, self._stepper = self._stepper, stepper
-        finally:
+        finally:  # These are now the old pair, or after a failure still the new one.
             stepper.release()
             store.release()
 
-    def _start(self, kernel: Kernel, rule: Rule, stepped: Rule, topology: Topology) -> None:
-        self._stepper.start(stepped, topology, kernel)
-        self.kernel, self.rule, self._stepped, self.topology = kernel, rule, stepped, topology
+    def _configure_stepper(
+        self, kernel: KernelConfig, rule: Rule, narrowed_rule: Rule, topology: Topology
+    ) -> None:
+        self._stepper.configure(narrowed_rule, topology, kernel)
+        self.kernel = kernel
+        self.rule = rule
+        self._narrowed_rule = narrowed_rule
+        self.topology = topology
 
-    def _densities_of(self, store: TileStore) -> Densities:
+    def _create_densities(self, store: TileStore) -> Densities:
         if isinstance(store, ComputeStore):
             return ComputeDensities(self.device, store)
         return TileDensities(self.device, store)
 
-    def _spelled_out(self, cells: Cells, planes: int) -> Packed:
+    def _expand_within_capacity(self, cells: Cells, planes: int) -> Packed:
+        """Expand cells of any form into blocks, having first checked that their tiles will fit."""
         if not isinstance(cells, Packed):
             try:
-                self._store.room_for(planes).require(cells.footprint.tiles, "the pattern")
+                self._store.capacity_for(planes).check(cells.footprint.tiles, "the pattern")
             except CapacityError as error:
                 raise CapacityError(f"{error}, or use --engine hashlife") from None
         return spelled_out(cells)

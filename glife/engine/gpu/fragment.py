@@ -1,8 +1,9 @@
-"""Planning for the fragment kernel. A batch is some passes of one length, and then one survey.
+"""Step the pool with the fragment kernel, in batches that Python plans.
 
-A batch of several passes is short and runs whole. Where a single pass takes longer than the
-caller can wait, it runs in slices over several calls; the front texture and the table stay as they
-were until its end, so it can be dropped at any point.
+A batch is some passes of one length, and then one read-back of the tiles' stats. A batch of several
+passes is short, and runs whole. Where a single pass takes longer than the caller can wait, it runs
+in slices over several calls. The front texture and the table stay as they were until its end, so it
+can be dropped at any point.
 """
 
 import time
@@ -14,263 +15,341 @@ from numpy.typing import NDArray
 
 from glife.core import Rule, Topology
 from glife.core.grid import Ints
-from glife.engine.gpu.activity import Awake, obeys_speed_limit, wake
-from glife.engine.gpu.codegen import Pieces, Program, WalkTexture, compile_rule
-from glife.engine.gpu.edges import Ghosts, longest_pass
-from glife.engine.gpu.kernels import Kernel
-from glife.engine.gpu.pool import LAYERS
-from glife.engine.gpu.store import GROWTH, TileStore
-from glife.engine.gpu.table import NO_CELL, SUMMARY, TILE, squares
+from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
+from glife.engine.gpu.boxes import boxes_of_squares
+from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture, compile_rule
+from glife.engine.gpu.edges import FragmentHalos, safe_pass_length
+from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.pool import LAYERS_PER_PLANE
+from glife.engine.gpu.store import GROWING_PATTERN, TileStore
+from glife.engine.gpu.table import EMPTY_BOX_LEFT, TILE, TILE_STATS
 from glife.gl import Device, Shader
 
-# How long a tile takes, as last measured, for keeping to a deadline.
+# The most generations between read-backs. More wakes tiles needlessly, which is what costs a
+# software renderer. Fewer stalls more often, which is what costs a GPU.
+_SOFTWARE_BATCH_GENERATIONS = 48
+_GPU_BATCH_GENERATIONS = TILE
+# With fewer tiles, compiling passes of 2 and 4 generations costs more than it saves.
+_MIN_TILES_FOR_MIDDLE_PASSES = 2048
+# With this many tiles, a software renderer gets multi-state passes with no loop. Only such a
+# renderer pays much for a loop.
+_MIN_TILES_TO_UNROLL = 256
+_BATCHES_PER_GARBAGE_COLLECTION = 8
+_MIN_SLICE_TILES = 256  # Timing fewer would measure the draw call, not the tiles.
+_INITIAL_SECONDS_PER_TILE = 8e-6  # About what a software renderer takes.
 
-_SMALLEST_SLICE = 256  # Tiles. Fewer would measure the draw call, not the tiles.
-_AT_FIRST = 8e-6  # Seconds. About what a software renderer takes.
+# The values of EDGES in step.frag.
+_NO_EDGES = 0
+_DEAD_EDGES = 1
+_JOINED_EDGES = 2
+
+# A vertex of step.vert is a slot and its 3 x 3 neighbours, and on a board four more for its edges.
+_PLANE_VERTEX_INTEGERS = 10
+_BOARD_VERTEX_INTEGERS = 14
 
 
-class TilePace:
-    def __init__(self) -> None:
-        self._measured: dict[int, float] = {}  # By the length of the pass.
-
-    def tiles_in(self, seconds: float, length: int) -> int:
-        return max(_SMALLEST_SLICE, int(seconds / self._measured.get(length, _AT_FIRST)))
-
-    def note(self, length: int, tiles: int, started: float) -> None:
-        if tiles >= _SMALLEST_SLICE:
-            self._measured[length] = max(time.perf_counter() - started, 1e-6) / tiles
-
-
-# The fragment kernel's calls to the GPU. The stepper decides which to make.
-
-_LARGE = 256  # Tiles. Only a software renderer pays much for a loop.
-
-
-class Passes(NamedTuple):
+class _FragmentPassConfig(NamedTuple):
     """What every pass of a batch has in common."""
 
-    circuit: Program
+    program: RuleProgram
     topology: Topology
-    phase: int  # Of the rule, at the start.
-    length: int  # Generations in each.
+    phase: int  # The rule's phase at the start of the pass.
+    length: int  # In generations.
 
 
-class Drawer:
-    """On a joined board, `ghosts` must have planned for the tiles that are drawn."""
+class _SlicedFragmentPass(NamedTuple):
+    """A pass that is being run in slices."""
 
-    def __init__(self, device: Device, store: TileStore, ghosts: Ghosts, pace: TilePace) -> None:
-        self._device, self._store, self._ghosts, self._pace = device, store, ghosts, pace
-        self._tree = WalkTexture(device)
+    length: int  # In generations.
+    slices: Iterator[None]  # Each `next` runs one.
 
-    def points(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
-        """One for each tile, for step.vert."""
-        table, joined = self._store.table, topology.kind != "plane"
-        points = np.empty((len(slots), 14 if topology.bounded else 10), np.int32)
-        points[:, 0] = slots
-        points[:, 1:10] = self._ghosts.neighbours if joined else table.neighbours[slots]
+
+class _TileTimer:
+    """The time that a pass takes for each tile, as last measured, for keeping to a deadline."""
+
+    def __init__(self) -> None:
+        self._seconds_per_tile: dict[int, float] = {}  # By the length of the pass.
+
+    def affordable_tiles(self, seconds: float, pass_length: int) -> int:
+        """Return how many tiles can be drawn in this time, but at least the smallest slice."""
+        seconds_per_tile = self._seconds_per_tile.get(pass_length, _INITIAL_SECONDS_PER_TILE)
+        return max(_MIN_SLICE_TILES, int(seconds / seconds_per_tile))
+
+    def record(self, pass_length: int, tiles: int, started: float) -> None:
+        """Note that this many tiles have been drawn since `perf_counter` gave `started`."""
+        if tiles >= _MIN_SLICE_TILES:
+            self._seconds_per_tile[pass_length] = max(time.perf_counter() - started, 1e-6) / tiles
+
+
+class _FragmentDispatcher:
+    """Makes the fragment kernel's calls to the GPU. The stepper decides which to make.
+
+    On a board with joined edges, `halos` must have been planned for the tiles that are drawn.
+    """
+
+    def __init__(
+        self, device: Device, store: TileStore, halos: FragmentHalos, timer: _TileTimer
+    ) -> None:
+        self._device = device
+        self._store = store
+        self._halos = halos
+        self._timer = timer
+        self._tree_texture = TreeTexture(device)
+
+    def vertices(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
+        """Return a vertex of step.vert for each of these tiles."""
+        table = self._store.table
+        integers = _BOARD_VERTEX_INTEGERS if topology.bounded else _PLANE_VERTEX_INTEGERS
+        vertices = np.empty((len(slots), integers), np.int32)
+        vertices[:, 0] = slots
+        joined = topology.kind != "plane"
+        neighbours = self._halos.neighbours if joined else table.neighbours[slots]
+        vertices[:, 1:_PLANE_VERTEX_INTEGERS] = neighbours
         if topology.bounded:
-            board, corners = topology.rect, squares(table.keys[slots], TILE)[[0, 1, 0, 1]].T
+            board = topology.rect
+            corners = boxes_of_squares(table.keys[slots], TILE)[[0, 1, 0, 1]].T
             edges = np.array([board.x, board.y, board.right, board.bottom]) - corners
-            points[:, 10:] = edges.clip(-TILE, 2 * TILE)
-        return points
+            vertices[:, _PLANE_VERTEX_INTEGERS:] = edges.clip(-TILE, 2 * TILE)
+        return vertices
 
-    def run_batch(self, passes: Passes, awake: Awake, points: NDArray[np.int32]) -> None:
-        pool, shader = self._store.pool, self._shader(passes)
+    def run_batch(
+        self, config: _FragmentPassConfig, awake: AwakeTiles, vertices: NDArray[np.int32]
+    ) -> None:
+        """Run all the passes of a batch, and read back the stats of the tiles that they drew."""
+        pool = self._store.pool
+        shader = self._step_shader(config)
         started = time.perf_counter()  # Compiling says nothing of how long a tile takes.
-        shader.load(points)
-        for count in awake.counts:
-            self._build_ghosts(passes)
-            self._draw(shader, passes, count)
+        shader.load_vertices(vertices)
+        for count in awake.count_by_pass:
+            self._build_halos(config)
+            self._draw(shader, config, count)
             pool.swap()
-        self._commit(awake.slots, pool.survey(awake.slots, pool.front, pool.back))
-        self._pace.note(passes.length, sum(awake.counts), started)
+        self._record_stats(awake.slots, pool.reduce_tile_stats(awake.slots, pool.front, pool.back))
+        self._timer.record(config.length, sum(awake.count_by_pass), started)
 
-    def run_in_slices(
-        self, passes: Passes, slots: Ints, points: NDArray[np.int32], size: Callable[[], int]
+    def iter_slices(
+        self,
+        config: _FragmentPassConfig,
+        slots: Ints,
+        vertices: NDArray[np.int32],
+        next_slice_size: Callable[[], int],
     ) -> Iterator[None]:
-        """One pass, `size()` tiles at a time."""
+        """Run one pass over these tiles, yielding after each slice of them."""
         pool = self._store.pool
         self._store.table.unsynced[slots] = True
-        self._build_ghosts(passes)
-        summaries, start = np.empty(len(slots), SUMMARY), 0
+        self._build_halos(config)
+        stats = np.empty(len(slots), TILE_STATS)
+        start = 0
         while start < len(slots):
-            part, shader = slice(start, start + size()), self._shader(passes)
-            start, started = part.stop, time.perf_counter()
-            shader.load(points[part])
-            self._draw(shader, passes)
-            summaries[part] = pool.survey(slots[part], pool.back, pool.front)
-            self._pace.note(passes.length, len(slots[part]), started)
+            part = slice(start, start + next_slice_size())
+            shader = self._step_shader(config)
+            started = time.perf_counter()
+            shader.load_vertices(vertices[part])
+            self._draw(shader, config)
+            stats[part] = pool.reduce_tile_stats(slots[part], pool.back, pool.front)
+            self._timer.record(config.length, len(slots[part]), started)
+            start = part.stop
             yield
         pool.swap()
-        self._commit(slots, summaries)
+        self._record_stats(slots, stats)
 
-    def compile(self, passes: Passes) -> None:
-        """Drivers finish compiling at the first draw, so step the empty slot."""
-        shader = self._shader(passes)
-        shader.load(np.zeros((1, 14), np.int32))
-        self._draw(shader, passes)
+    def compile(self, config: _FragmentPassConfig) -> None:
+        """Compile a pass's shader and step the empty slot, since drivers finish at a first draw."""
+        shader = self._step_shader(config)
+        shader.load_vertices(np.zeros((1, _BOARD_VERTEX_INTEGERS), np.int32))
+        self._draw(shader, config)
         self._device.context.finish()
 
     def release(self) -> None:
-        self._tree.release()
+        """Free the dispatcher's own texture."""
+        self._tree_texture.release()
 
-    def _draw(self, shader: Shader, passes: Passes, count: int | None = None) -> None:
-        pool, program = self._store.pool, passes.circuit
-        if not isinstance(program, Pieces):
-            shader.draw_points(pool.back.eight(0), count, pool=pool.front.texture)
+    def _draw(self, shader: Shader, config: _FragmentPassConfig, count: int | None = None) -> None:
+        """Step the first `count` of the shader's loaded tiles, or all, into the back texture."""
+        pool = self._store.pool
+        program = config.program
+        if not isinstance(program, MultiStateProgram):
+            shader.draw_points(pool.back.group_target(0), count, pool=pool.front.texture)
             return
-        for first in range(0, LAYERS, program.bands):
+        for first_layer in range(0, LAYERS_PER_PLANE, program.bands):
             shader.draw_points(
-                pool.back.target(program.layers_from(first)),
+                pool.back.target(program.segment_layers(first_layer)),
                 count,
                 pool=pool.front.texture,
-                tree=self._tree.of(program.walked),
-                firstLayer=first,
-                generations=passes.length,
-                startsOdd=bool(passes.phase),
+                tree=self._tree_texture.load(program.walked),
+                firstLayer=first_layer,
+                generations=config.length,
+                startsOdd=bool(config.phase),
             )
 
-    def _build_ghosts(self, passes: Passes) -> None:
-        if passes.topology.kind != "plane":
-            self._ghosts.build(self._store.pool)
+    def _build_halos(self, config: _FragmentPassConfig) -> None:
+        if config.topology.kind != "plane":
+            self._halos.build(self._store.pool)
 
-    def _commit(self, slots: Ints, summaries: NDArray[np.void]) -> None:
+    def _record_stats(self, slots: Ints, stats: NDArray[np.void]) -> None:
+        """Bring the table up to date with tiles that have just been stepped."""
         store = self._store
         store.revision += 1
-        store.table.record(slots, summaries, store.revision)
-        store.table.restless[slots] = summaries["changed"]
+        store.table.record_stats(slots, stats, store.revision)
+        store.table.dirty_box[slots] = stats["dirty_box"]
         store.table.unsynced[slots] = False
 
-    def _shader(self, passes: Passes) -> Shader:
-        circuit, topology, phase, length = passes
-        if isinstance(circuit, Pieces):
-            large = self._device.software and len(self._store.table.slots) >= _LARGE
-            defines = circuit.defines(length, topology, large=large)
+    def _step_shader(self, config: _FragmentPassConfig) -> Shader:
+        program, topology, phase, length = config
+        if isinstance(program, MultiStateProgram):
+            unroll = self._device.software and len(self._store.table.slots) >= _MIN_TILES_TO_UNROLL
+            defines = program.defines(length, topology, unroll=unroll)
             defines["EDGES"] = int(topology.bounded)
             return self._device.shader("step.vert", "states/step.frag", **defines)
+        if topology.kind != "plane":
+            edges = _JOINED_EDGES
+        else:
+            edges = _DEAD_EDGES if topology.bounded else _NO_EDGES
         return self._device.shader(
             "step.vert",
             "step.frag",
             GENERATIONS=length,
-            EDGES=int(topology.bounded) if topology.kind == "plane" else 2,
-            EVEN_RULE=circuit.bodies[phase],
-            ODD_RULE=circuit.bodies[phase - 1],
+            EDGES=edges,
+            EVEN_RULE=program.bodies[phase],
+            ODD_RULE=program.bodies[phase - 1],
         )
 
 
-# Generations between read-backs. More wakes tiles needlessly, which is what costs a software
-# renderer; fewer stalls more often, which is what costs a GPU.
-_REACH_SOFTWARE, _REACH_GPU = 48, TILE
-_MIDDLE_PASSES_FROM = 2048  # Tiles. For fewer, compiling more shaders costs more than it saves.
-_TIDY_EVERY = 8  # Batches.
-
-
 class FragmentStepper:
+    """Steps a store's cells with the fragment kernel. ComputeStepper has the same methods."""
+
     def __init__(self, device: Device, store: TileStore) -> None:
-        self._device, self._store = device, store
-        self._ghosts, self._pace = Ghosts(device), TilePace()
-        self._drawer = Drawer(device, store, self._ghosts, self._pace)
-        self._batches = 0
-        self._seconds = 0.0
-        self._sliced: tuple[int, Iterator[None]] | None = None
+        self._device = device
+        self._store = store
+        self._halos = FragmentHalos(device)
+        self._timer = _TileTimer()
+        self._dispatcher = _FragmentDispatcher(device, store, self._halos, self._timer)
+        self._batch_count = 0
+        self._seconds_allowed = 0.0  # By the latest call of `advance`, for sizing the next slice.
+        self._sliced_pass: _SlicedFragmentPass | None = None
 
-    def start(self, rule: Rule, topology: Topology, kernel: Kernel) -> None:
-        """The fragment kernel has one shape, so `kernel` tells it nothing."""
-        self.drop_unfinished()
-        self._topology, self._circuit = topology, compile_rule(rule)
-        self._kind: tuple[int, int] | None = None  # The last pass's length and phase.
-        self._reach = _REACH_SOFTWARE if self._device.software else _REACH_GPU
+    def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
+        """Set the rule and the board. `kernel` is unused, since this kernel has only one shape."""
+        self.drop_unfinished_pass()
+        self._program = compile_rule(rule)
+        self._topology = topology
+        self._last_length_and_phase: tuple[int, int] | None = None
         self._joined = topology.kind != "plane"
-        self._limited = obeys_speed_limit(rule) and not self._joined
-        self._full_length = longest_pass(rule, topology, self._circuit.pass_length)
+        self._speed_limited = obeys_speed_limit(rule) and not self._joined
+        self._max_pass_length = safe_pass_length(rule, topology, self._program.pass_length)
+        limits = [_SOFTWARE_BATCH_GENERATIONS if self._device.software else _GPU_BATCH_GENERATIONS]
         if self._joined:  # Nothing may reach past the one ring of images round the board.
-            self._reach = min(
-                side for side in (self._reach, topology.width, topology.height) if side
-            )
+            limits += [side for side in (topology.width, topology.height) if side]
+        self._max_batch_generations = min(limits)
 
-    def settle_in(self) -> None:
-        """Each batch makes its own plan, so new cells need nothing."""
+    def after_load(self) -> None:
+        """Do nothing about newly loaded cells, because each batch makes its own plan."""
 
-    def drop_unfinished(self) -> None:
-        self._sliced = None
+    def drop_unfinished_pass(self) -> None:
+        """Abandon any pass that is being run in slices."""
+        self._sliced_pass = None
 
-    def prepare(self, generation: int, generations: int) -> None:
-        phases = len(self._circuit.bodies)
-        if self._full_length == 1 and generations:
+    def precompile(self, generation: int, generations: int) -> None:
+        """Compile the shaders that stepping by `generations` from `generation` will need."""
+        phases = len(self._program.bodies)
+        if self._max_pass_length == 1 and generations:
             for phase in range(phases):
-                self._drawer.compile(self._passes(phase, 1))
+                self._dispatcher.compile(self._pass_config(phase, 1))
             return
         while generations:
-            length = self._length(generation % phases, generations)
-            self._drawer.compile(self._passes(generation % phases, length))
-            done = 1 if length == 1 and phases > 1 else generations - generations % length
-            generation, generations = generation + done, generations - done
+            phase = generation % phases
+            length = self._choose_pass_length(phase, generations)
+            self._dispatcher.compile(self._pass_config(phase, length))
+            changes_phase = length == 1 and phases > 1
+            covered = 1 if changes_phase else generations - generations % length
+            generation += covered
+            generations -= covered
 
-    def work(self, generation: int, most: int, seconds: float) -> int:
-        """Run a batch or a slice, of about `seconds` at most. Returns the generations finished."""
-        self._seconds = seconds
-        if self._sliced and self._sliced[0] <= most:
-            return self._continue()
-        self.drop_unfinished()
-        self._batches += 1
-        if self._batches % _TIDY_EVERY == 0:
-            self._store.tidy()
+    def advance(self, generation: int, max_generations: int, seconds: float) -> int:
+        """Run one batch or slice, of about `seconds` at most. Return the generations finished."""
+        self._seconds_allowed = seconds
+        if self._sliced_pass and self._sliced_pass.length <= max_generations:
+            return self._run_next_slice(self._sliced_pass)
+        self.drop_unfinished_pass()
+        self._batch_count += 1
+        if self._batch_count % _BATCHES_PER_GARBAGE_COLLECTION == 0:
+            self._store.collect_garbage()
 
-        phase = generation % len(self._circuit.bodies)
-        length = self._length(phase, most)
+        phase = generation % len(self._program.bodies)
+        length = self._choose_pass_length(phase, max_generations)
         table = self._store.table
-        if self._kind != (length, phase):
+        if self._last_length_and_phase != (length, phase):
             table.wake_all()
-            self._kind = length, phase
-        busy = int(np.count_nonzero((table.restless[:, 0] != NO_CELL) | table.unsynced))
-        alternating = length == 1 and len(self._circuit.bodies) > 1
-        if not busy and not (alternating and table.population.any()):
-            return most - most % length  # Everything sleeps, and will for ever.
+            self._last_length_and_phase = length, phase
+        is_busy = (table.dirty_box[:, 0] != EMPTY_BOX_LEFT) | table.unsynced
+        busy_tiles = int(np.count_nonzero(is_busy))
+        changes_phase = length == 1 and len(self._program.bodies) > 1
+        if not busy_tiles and not (changes_phase and table.population.any()):
+            return max_generations - max_generations % length  # Everything sleeps, for ever.
 
-        affordable = self._pace.tiles_in(seconds, length) // max(busy, 1)
-        count = 1 if alternating else max(1, min(affordable, min(most, self._reach) // length))
-        awake, passes = self._wake(length, count), self._passes(phase, length)
-        points = self._drawer.points(awake.slots, self._topology)
-        if not affordable:
-            slices = self._drawer.run_in_slices(
-                passes, awake.slots, points, lambda: self._pace.tiles_in(self._seconds, length)
-            )
-            self._sliced = length, slices
+        affordable_passes = self._timer.affordable_tiles(seconds, length) // max(busy_tiles, 1)
+        wanted_passes = min(max_generations, self._max_batch_generations) // length
+        passes = 1 if changes_phase else max(1, min(affordable_passes, wanted_passes))
+        awake = self._wake_tiles(length, passes)
+        config = self._pass_config(phase, length)
+        vertices = self._dispatcher.vertices(awake.slots, self._topology)
+        if not affordable_passes:
+
+            def next_slice_size() -> int:
+                return self._timer.affordable_tiles(self._seconds_allowed, length)
+
+            slices = self._dispatcher.iter_slices(config, awake.slots, vertices, next_slice_size)
+            self._sliced_pass = _SlicedFragmentPass(length, slices)
             return 0
-        self._drawer.run_batch(passes, awake, points)
-        return length * count
+        self._dispatcher.run_batch(config, awake, vertices)
+        return length * passes
 
     def release(self) -> None:
-        self._ghosts.release()
-        self._drawer.release()
+        """Free the stepper's GL objects, but not the store's."""
+        self._halos.release()
+        self._dispatcher.release()
 
-    def _length(self, phase: int, most: int) -> int:
-        """The longest pass that fits. A short one saves little, since fetching is half the cost."""
+    def _choose_pass_length(self, phase: int, max_generations: int) -> int:
+        """Return the longest pass that fits. A short one saves little, as fetches cost half."""
         if phase:
             return 1
-        if len(self._store.table.slots) >= _MIDDLE_PASSES_FROM:
-            return min(self._full_length, 1 << most.bit_length() - 1)
-        return self._full_length if most >= self._full_length else 1
+        if len(self._store.table.slots) >= _MIN_TILES_FOR_MIDDLE_PASSES:
+            largest_power_of_two = 1 << (max_generations.bit_length() - 1)
+            return min(self._max_pass_length, largest_power_of_two)
+        return self._max_pass_length if max_generations >= self._max_pass_length else 1
 
-    def _passes(self, phase: int, length: int) -> Passes:
-        return Passes(self._circuit, self._topology, phase, length)
+    def _pass_config(self, phase: int, length: int) -> _FragmentPassConfig:
+        return _FragmentPassConfig(self._program, self._topology, phase, length)
 
-    def _wake(self, length: int, count: int) -> Awake:
-        """The tiles to draw, with stand-ins for those at a join."""
-        store, topology = self._store, self._topology
-        awake = wake(store, topology, length, count, self._limited)
-        while self._joined and (lacking := self._ghosts.plan(store.table, topology, awake.slots)):
-            store.table.unsynced[awake.slots] = True  # Keeps new, empty tiles from being freed.
-            if store.make_room(lacking, GROWTH):
-                awake = wake(store, topology, length, count, self._limited)
+    def _wake_tiles(self, pass_length: int, passes: int) -> AwakeTiles:
+        """Return the tiles that a batch must draw, and plan the halo tiles that those read."""
+        store = self._store
+
+        def wake() -> AwakeTiles:
+            return wake_tiles(
+                store, self._topology, pass_length, passes, speed_limited=self._speed_limited
+            )
+
+        awake = wake()
+        while self._joined:
+            lacking_slots = self._halos.plan(store.table, self._topology, awake.slots)
+            if not lacking_slots:
+                break
+            # This keeps new, empty tiles from being freed.
+            store.table.unsynced[awake.slots] = True
+            tiles_moved = store.reserve_slots(lacking_slots, GROWING_PATTERN)
+            if tiles_moved:
+                awake = wake()
             else:
-                store.table.add_scratch(lacking)
+                store.table.add_halo_slots(lacking_slots)
         return awake
 
-    def _continue(self) -> int:
-        assert self._sliced is not None
-        (length, slices), self._sliced = self._sliced, None
-        for _ in slices:
-            self._sliced = length, slices
-            return 0
-        return length
+    def _run_next_slice(self, sliced_pass: _SlicedFragmentPass) -> int:
+        """Run a slice and return 0, or finish the pass and return its length."""
+        self._sliced_pass = None  # If the slice raises an error, the pass stays dropped.
+        try:
+            next(sliced_pass.slices)
+        except StopIteration:
+            return sliced_pass.length
+        self._sliced_pass = sliced_pass
+        return 0

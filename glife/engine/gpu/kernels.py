@@ -1,81 +1,93 @@
-"""The shaders that can step the pool, as candidates for a device."""
+"""List the kernels, which are the shaders that can step the pool, and give each its #defines."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from glife.core import Topology
-from glife.engine.gpu.codegen import Circuit, Pieces
+from glife.engine.gpu.circuit import TwoStateCircuit
+from glife.engine.gpu.codegen import MultiStateProgram, has_dead_edges
 from glife.engine.gpu.table import TILE
 
-FULL_PASS = 16  # Generations of the compute kernel, and so the cells in its halo.
-_JOB_ROWS = 2 * (TILE + FULL_PASS)
-_SHORT_SHAPE_ROWS = 4
+# The most generations in a pass of the compute kernel, and so the depth of a job's halo in cells.
+MAX_COMPUTE_PASS_LENGTH = 16
+JOB_ROWS = 2 * (TILE + MAX_COMPUTE_PASS_LENGTH)  # The rows of cells in a job, with its halo.
+_MAX_SHORT_SHAPE_ROWS = 4  # Rows per lane.
 
 KernelName = Literal["fragment", "compute"]
 
 
 @dataclass(frozen=True)
-class Kernel:
-    """The fields after the name are the shape of a compute kernel's work group."""
+class KernelConfig:
+    """A kernel, its shape, and what autotuning has measured of it.
+
+    The *shape* is the four fields after the name, which lay out the compute kernel's work group.
+    Only the name and the shape count in comparisons. `str()` gives the key in kernels.json.
+    """
 
     name: KernelName
-    rows: int = 0  # That a lane keeps: a divisor of 288, up to 9.
-    jobs: int = 1  # In a group. It can be more only with 4 or 8 rows.
-    by_threes: bool = True  # Gates of three inputs: for Life, 8 of them in place of 19.
-    swap_sums: bool = False
+    rows_per_lane: int = 0  # A divisor of JOB_ROWS, up to 9.
+    jobs_per_group: int = 1  # It can be more than 1 only with 4 or 8 rows per lane.
+    uses_lut3: bool = True  # Whether gates have three inputs: for Life, 8 gates in place of 19.
+    swaps_sums: bool = False  # Whether lanes exchange their rows' sums, and not the rows.
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
-    # The share of the jobs that must be awake for dense runs to pay. Above 1 there are none.
-    dense_share: float = field(default=0.75, compare=False)
-    # The shape that is quickest where the jobs are too few to fill the card, if that is another.
-    for_few: "Kernel | None" = field(default=None, compare=False)
+    # The fraction of the jobs that must be awake for dense runs to pay. Above 1 there are none.
+    dense_fraction: float = field(default=0.75, compare=False)
+    # The shape that is fastest where the jobs are too few to fill the GPU, if that is another.
+    shape_for_few_jobs: "KernelConfig | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
         if self.name == "fragment":
             return self.name
-        circuit = f"{8 if self.by_threes else 19} gates{', sums swapped' * self.swap_sums}"
-        return f"compute, {self.rows} rows a lane, {self.jobs} a group, {circuit}"
+        gates = 8 if self.uses_lut3 else 19
+        text = f"compute, {self.rows_per_lane} rows a lane, {self.jobs_per_group} a group"
+        text += f", {gates} gates"
+        return f"{text}, sums swapped" if self.swaps_sums else text
 
 
-FRAGMENT = Kernel("fragment")
+FRAGMENT = KernelConfig("fragment")
 COMPUTE_SHAPES = (
-    # With gates of two inputs: for any card, for Intel's few registers, and for AMD's many.
-    Kernel("compute", rows=3, by_threes=False),
-    Kernel("compute", rows=4, jobs=4, by_threes=False),
-    Kernel("compute", rows=9, by_threes=False, swap_sums=True),
-    # With gates of three inputs, for NVIDIA's.
-    Kernel("compute", rows=3),
-    Kernel("compute", rows=8, jobs=7),
-    Kernel("compute", rows=9),
-    Kernel("compute", rows=9, swap_sums=True),
+    # With gates of two inputs: for any GPU, for Intel's few registers, and for AMD's many.
+    KernelConfig("compute", rows_per_lane=3, uses_lut3=False),
+    KernelConfig("compute", rows_per_lane=4, jobs_per_group=4, uses_lut3=False),
+    KernelConfig("compute", rows_per_lane=9, uses_lut3=False, swaps_sums=True),
+    # With gates of three inputs, for NVIDIA's GPUs.
+    KernelConfig("compute", rows_per_lane=3),
+    KernelConfig("compute", rows_per_lane=8, jobs_per_group=7),
+    KernelConfig("compute", rows_per_lane=9),
+    KernelConfig("compute", rows_per_lane=9, swaps_sums=True),
 )
 
 
-def states_defines(kernel: Kernel, pieces: Pieces, topology: Topology) -> dict[str, int | str]:
-    """For states.comp."""
-    pieces = fitted_pieces(kernel, pieces)
-    return pieces.defines(pieces.pass_length, topology)
-
-
-def fitted_pieces(kernel: Kernel, pieces: Pieces) -> Pieces:
-    """The pieces at the height that suits this shape.
-
-    A card on which a short shape beat the tall ones would spill tall pieces.
-    """
-    return pieces._replace(halved=kernel.rows <= _SHORT_SHAPE_ROWS)
-
-
-def step_defines(kernel: Kernel, circuit: Circuit, topology: Topology) -> dict[str, int | str]:
-    """For step.comp."""
-    if kernel.by_threes:
-        circuit = circuit.by_threes()
+def two_state_defines(
+    kernel: KernelConfig, circuit: TwoStateCircuit, topology: Topology
+) -> dict[str, int | str]:
+    """Return the #defines of compute/step.comp for a shape, a two-state rule and a board."""
+    if kernel.uses_lut3:
+        circuit = circuit.with_lut3_gates()
     return {
-        "ROWS": kernel.rows,
-        "JOBS": kernel.jobs,
-        "GROUP_LANES": kernel.jobs * _JOB_ROWS // kernel.rows,
-        "SWAP_SUMS": int(kernel.swap_sums and circuit.by_counts),
-        "EACH_ROW": " ".join(f"DO({row})" for row in range(kernel.rows)),
-        "DEAD_EDGES": int(topology.bounded and topology.kind == "plane"),
+        "ROWS": kernel.rows_per_lane,
+        "JOBS": kernel.jobs_per_group,
+        "GROUP_LANES": kernel.jobs_per_group * JOB_ROWS // kernel.rows_per_lane,
+        "SWAP_SUMS": int(kernel.swaps_sums and circuit.needs_only_row_sums),
+        "EACH_ROW": " ".join(f"DO({row})" for row in range(kernel.rows_per_lane)),
+        "DEAD_EDGES": int(has_dead_edges(topology)),
         "ALTERNATING": len(circuit.bodies) - 1,
         "EVEN_RULE": circuit.bodies[0],
         "ODD_RULE": circuit.bodies[-1],
     }
+
+
+def multi_state_defines(
+    kernel: KernelConfig, program: MultiStateProgram, topology: Topology
+) -> dict[str, int | str]:
+    """Return the #defines of compute/states.comp for a shape, a multi-state rule and a board."""
+    program = fit_to_shape(kernel, program)
+    return program.defines(program.pass_length, topology)
+
+
+def fit_to_shape(kernel: KernelConfig, program: MultiStateProgram) -> MultiStateProgram:
+    """Return the program with its segments at the height that suits this shape.
+
+    A GPU on which a short shape beat the tall ones has too few registers for tall segments.
+    """
+    return program._replace(half_height=kernel.rows_per_lane <= _MAX_SHORT_SHAPE_ROWS)

@@ -1,6 +1,7 @@
-"""The two textures that hold every tile, and moving cells in and out of them.
+"""Hold every tile in two textures, the pool, and move cells in and out of them.
 
-pool.glsl has the layout. `front` always holds a whole generation; a pass draws into `back`.
+shaders/pool.glsl has the layout. A block's *address* is 4 * its slot + its place in the tile.
+Blocks pass to and from the CPU through a staging texture, which holds them as numpy does.
 """
 
 import bisect
@@ -10,173 +11,213 @@ from numpy.typing import NDArray
 
 from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints
-from glife.engine.gpu.table import SUMMARY
-from glife.gl import Device, Layers, Surface
+from glife.engine.gpu.table import TILE_STATS
+from glife.gl import Device, LayeredTexture, Surface
 from glife.system import CapacityError
 
-COLUMNS = 1021  # As in pool.glsl. A power of two would crowd a tile's rows into one cache set.
-LAYERS = 8  # Of each plane.
-STAGED_PER_ROW = 32  # As in staging.glsl.
-STAGED_BLOCKS = 2**14
-_STAGING_WIDTH = 32 * STAGED_PER_ROW
-_MOST_ROWS = 8191  # step.vert packs a pixel's row into 15 bits.
-_SURVEYED_TILES = 2**16
+# The slots in a row of the pool, as in pool.glsl. A power of two would crowd a tile's rows of
+# pixels into one cache set.
+COLUMNS = 1021
+LAYERS_PER_PLANE = 8
+STAGED_BLOCKS_PER_ROW = 32  # As in staging.glsl.
+MAX_STAGED_BLOCKS = 2**14
+
+_SLOT_SIDE_PIXELS = 4
+_POOL_WIDTH_PIXELS = _SLOT_SIDE_PIXELS * COLUMNS
+_STAGING_WIDTH_PIXELS = 32 * STAGED_BLOCKS_PER_ROW  # A staged block is 32 pixels.
+_MAX_POOL_ROWS = 8191  # Rows of slots. step.vert packs a pixel's row into 15 bits.
+_MAX_TILES_PER_REDUCTION = 2**16
+_STATS_WIDTH_PIXELS = 256
 
 
 def largest_pool(device: Device, planes: int = 1) -> int:
-    """How many slots the largest texture that the driver accepts would have."""
-    rows = range(1, min(device.max_side // 4, _MOST_ROWS) + 1)
-    fits = device.calls.layers_would_fit
-    layers = LAYERS * planes
-    return COLUMNS * bisect.bisect(rows, False, key=lambda n: not fits(4 * COLUMNS, 4 * n, layers))
+    """Return the number of slots in the largest pool whose textures the driver accepts."""
+
+    def is_too_tall(rows: int) -> bool:
+        return not device.calls.layers_would_fit(
+            _POOL_WIDTH_PIXELS, _SLOT_SIDE_PIXELS * rows, LAYERS_PER_PLANE * planes
+        )
+
+    max_rows = min(device.max_side // _SLOT_SIDE_PIXELS, _MAX_POOL_ROWS)
+    return COLUMNS * bisect.bisect(range(1, max_rows + 1), False, key=is_too_tall)
 
 
 def tile_vertices(slots: Ints, sources: Ints) -> NDArray[np.int32]:
-    """Points for tile.vert."""
+    """Return the vertices of tile.vert: a slot to draw, and one or four integers for its shader."""
     vertices = np.empty((len(slots), 5), np.int32)
-    vertices[:, 0], vertices[:, 1:] = slots, sources.reshape(len(slots), -1)
+    vertices[:, 0] = slots
+    vertices[:, 1:] = sources.reshape(len(slots), -1)
     return vertices
 
 
-class Pool:
-    def __init__(self, device: Device, planes: int = 1, capacity: int = 1) -> None:
-        self._device, self.planes = device, planes
-        self.front = self._allocate(capacity)
+class TilePool:
+    """The two textures that hold the tiles' cells, with at least `min_slots` slots each.
+
+    `front` always holds a whole generation, and a pass draws into `back`.
+    """
+
+    def __init__(self, device: Device, planes: int = 1, min_slots: int = 1) -> None:
+        self._device = device
+        self.planes = planes
+        self.front = self._allocate_texture(min_slots)
         try:
-            self.back = self._allocate(capacity)
+            self.back = self._allocate_texture(min_slots)
         except CapacityError:
             self.front.release()
             raise
         self.staging = Surface(device, 4, "u4")
-        self._list = Surface(device, 1, "i4")
-        self._summaries = Surface(device, 4, "u4")
+        self._work_list = Surface(device, 1, "i4")  # The slots or addresses that a shader visits.
+        self._stats = Surface(device, 4, "u4")
 
     @property
-    def capacity(self) -> int:
-        return COLUMNS * self.front.size[1] // 4
+    def slot_count(self) -> int:
+        return COLUMNS * self.front.size[1] // _SLOT_SIDE_PIXELS
 
     def swap(self) -> None:
+        """Exchange the front and back textures, after a pass."""
         self.front, self.back = self.back, self.front
 
-    def repack(self, capacity: int, slots: Ints) -> None:
-        """Move these tiles to slots 1, 2, ... of new textures. A failure loses nothing.
+    def repack(self, min_slots: int, slots: Ints) -> None:
+        """Move the tiles in `slots` to slots 1, 2, ... of new textures. A failure loses nothing.
 
         Only two textures exist at any moment, so growing never needs more than the budget.
         """
-        before, packed = self.capacity, np.arange(1, len(slots) + 1)
+        old_slot_count = self.slot_count
+        new_slots = np.arange(1, len(slots) + 1)
         self.back.release()
         try:
-            self._move_front(capacity, slots, packed)
+            self._replace_front(min_slots, slots, new_slots)
             try:
-                self._new_back(packed)
+                self._recreate_back(new_slots)
             except CapacityError:
-                self._move_front(before, packed, slots)
+                self._replace_front(old_slot_count, new_slots, slots)
                 raise
         except CapacityError:
-            self._new_back(slots)
+            self._recreate_back(slots)
             raise
 
     def clear(self) -> None:
+        """Empty every slot of both textures."""
         self.front.clear()
         self.back.clear()
 
-    def upload(self, blocks: Ints, rows: Words, plane: int = 0) -> None:
-        """Replace blocks in the front texture. An address is 4 * slot + place in the tile."""
-        for start in range(0, len(blocks), STAGED_BLOCKS):
-            part = blocks[start : start + STAGED_BLOCKS]
-            staged = np.zeros((self.staged_size(len(part))[1] * STAGED_PER_ROW, BLOCK), np.uint64)
-            staged[: len(part)] = rows[start : start + STAGED_BLOCKS]
-            self.staging.write(staged.view(np.uint32).reshape(-1, _STAGING_WIDTH, 4))
-            self._unstage_blocks(part, plane)
+    def upload(self, addresses: Ints, rows: Words, plane: int = 0) -> None:
+        """Replace the blocks at these addresses, in one plane of the front texture."""
+        for start in range(0, len(addresses), MAX_STAGED_BLOCKS):
+            part = slice(start, start + MAX_STAGED_BLOCKS)
+            count = len(addresses[part])
+            _, height = self.reserve_staging(count)
+            padded = np.zeros((height * STAGED_BLOCKS_PER_ROW, BLOCK), np.uint64)
+            padded[:count] = rows[part]
+            self.staging.write(padded.view(np.uint32).reshape(-1, _STAGING_WIDTH_PIXELS, 4))
+            self._copy_blocks_from_staging(addresses[part], plane)
 
-    def unstage(self, slots: Ints, sources: Ints, plane: int) -> None:
-        """Copy four staged blocks into each of these slots of the front texture."""
-        shader = self._device.shader("tile.vert", "upload.frag")
-        shader.load(tile_vertices(slots, sources))
-        shader.draw_points(self.front.eight(plane), staging=self.staging.texture)
-
-    def download(self, blocks: Ints, plane: int = 0) -> Words:
-        rows = np.empty((len(blocks), BLOCK), np.uint64)
-        for start in range(0, len(blocks), STAGED_BLOCKS):
-            part = blocks[start : start + STAGED_BLOCKS]
-            size = self.staged_size(len(part))
-            self._stage_blocks(part, plane)
-            staged = self.staging.read(*size).view(np.uint64).reshape(-1, BLOCK)
-            rows[start : start + STAGED_BLOCKS] = staged[: len(part)]
+    def download(self, addresses: Ints, plane: int = 0) -> Words:
+        """Read back the blocks at these addresses, from one plane of the front texture."""
+        rows = np.empty((len(addresses), BLOCK), np.uint64)
+        for start in range(0, len(addresses), MAX_STAGED_BLOCKS):
+            part = slice(start, start + MAX_STAGED_BLOCKS)
+            count = len(addresses[part])
+            size = self.reserve_staging(count)
+            self._copy_blocks_to_staging(addresses[part], plane)
+            padded = self.staging.read(*size).view(np.uint64).reshape(-1, BLOCK)
+            rows[part] = padded[:count]
         return rows
 
-    def staged_size(self, blocks: int) -> tuple[int, int]:
-        """Make room to stage this many blocks, and say how much of the texture they take."""
-        size = _STAGING_WIDTH, -(-blocks // STAGED_PER_ROW)
+    def copy_tiles_from_staging(self, slots: Ints, staged_indices: Ints, plane: int) -> None:
+        """Copy four staged blocks into each of these slots of the front texture.
+
+        An index of -1 leaves that block of the tile as it is.
+        """
+        shader = self._device.shader("tile.vert", "upload.frag")
+        shader.load_vertices(tile_vertices(slots, staged_indices))
+        shader.draw_points(self.front.group_target(plane), staging=self.staging.texture)
+
+    def reserve_staging(self, block_count: int) -> tuple[int, int]:
+        """Grow the staging texture to hold this many blocks, and return the size that they take."""
+        size = _STAGING_WIDTH_PIXELS, -(-block_count // STAGED_BLOCKS_PER_ROW)
         self.staging.reserve(*size)
         return size
 
-    def survey(self, slots: Ints, newer: Layers, older: Layers) -> NDArray[np.void]:
-        """A SUMMARY of each tile. This waits for the GPU."""
-        summaries = np.empty(len(slots), SUMMARY)
-        for start in range(0, len(slots), _SURVEYED_TILES):
-            part = slots[start : start + _SURVEYED_TILES]
-            height = 4 * -(-len(part) // 1024)  # Fragments are shaded in squares, so fill those.
-            width = -(-len(part) // height)
-            self._summaries.reserve(256, height)
-            self._summarise(part, newer, older, (width, height))
-            found = self._summaries.read(width, height).view(SUMMARY).ravel()
-            summaries[start : start + _SURVEYED_TILES] = found[: len(part)]
-        return summaries
+    def reduce_tile_stats(
+        self, slots: Ints, newer: LayeredTexture, older: LayeredTexture
+    ) -> NDArray[np.void]:
+        """Return the TILE_STATS of these tiles in `newer`, with their changes since `older`.
+
+        This blocks until the GPU is done.
+        """
+        stats = np.empty(len(slots), TILE_STATS)
+        for start in range(0, len(slots), _MAX_TILES_PER_REDUCTION):
+            part = slice(start, start + _MAX_TILES_PER_REDUCTION)
+            count = len(slots[part])
+            # Fragments are shaded in squares of 4 x 4, so fill those.
+            height = 4 * -(-count // (4 * _STATS_WIDTH_PIXELS))
+            width = -(-count // height)
+            self._stats.reserve(_STATS_WIDTH_PIXELS, height)
+            self._run_stats_shader(slots[part], newer, older, (width, height))
+            padded = self._stats.read(width, height).view(TILE_STATS).ravel()
+            stats[part] = padded[:count]
+        return stats
 
     def release(self) -> None:
-        for resource in (self.front, self.back, self.staging, self._list, self._summaries):
+        """Free all of the pool's textures."""
+        for resource in (self.front, self.back, self.staging, self._work_list, self._stats):
             resource.release()
 
-    def _allocate(self, capacity: int) -> Layers:
-        return Layers(self._device, 4 * COLUMNS, 4 * -(-capacity // COLUMNS), LAYERS * self.planes)
+    def _allocate_texture(self, min_slots: int) -> LayeredTexture:
+        height = _SLOT_SIDE_PIXELS * -(-min_slots // COLUMNS)
+        layers = LAYERS_PER_PLANE * self.planes
+        return LayeredTexture(self._device, _POOL_WIDTH_PIXELS, height, layers)
 
-    def _move_front(self, capacity: int, slots: Ints, targets: Ints) -> None:
-        moved = self._allocate(capacity)
-        self._copy_front(moved, slots, targets)
+    def _replace_front(self, min_slots: int, from_slots: Ints, to_slots: Ints) -> None:
+        """Move tiles into a new front texture, and free the old one."""
+        texture = self._allocate_texture(min_slots)
+        if len(from_slots):
+            self._copy_front_tiles(texture, from_slots, to_slots)
         self.front.release()
-        self.front = moved
+        self.front = texture
 
-    def _new_back(self, slots: Ints) -> None:
+    def _recreate_back(self, slots: Ints) -> None:
+        """Allocate a back texture as large as the front one, and copy these tiles into it."""
         self._device.context.finish()  # Until then the driver holds on to released textures.
-        self.back = self._allocate(self.capacity)
-        self._copy_front(self.back, slots, slots)
-
-    def _copy_front(self, target: Layers, slots: Ints, targets: Ints) -> None:
+        self.back = self._allocate_texture(self.slot_count)
         if len(slots):
-            self._copy_tiles(target, slots, targets)
+            self._copy_front_tiles(self.back, slots, slots)
 
-    # The rest run the shaders. The compute kernel's pool has its own.
+    # The remaining methods run fragment shaders. ComputePool overrides them with compute shaders.
 
-    def _copy_tiles(self, target: Layers, slots: Ints, targets: Ints) -> None:
+    def _copy_front_tiles(self, target: LayeredTexture, from_slots: Ints, to_slots: Ints) -> None:
         shader = self._device.shader("tile.vert", "copy.frag")
-        shader.load(tile_vertices(targets, slots))
+        shader.load_vertices(tile_vertices(to_slots, from_slots))
         for plane in range(self.planes):
-            shader.draw_points(target.eight(plane), pool=self.front.texture, plane=plane)
+            shader.draw_points(target.group_target(plane), pool=self.front.texture, plane=plane)
 
-    def _unstage_blocks(self, blocks: Ints, plane: int) -> None:
-        slots, tiles = np.unique(blocks >> 2, return_inverse=True)
-        sources = np.full((len(slots), 4), -1)
-        sources[tiles, blocks & 3] = np.arange(len(blocks))
-        self.unstage(slots, sources, plane)
+    def _copy_blocks_from_staging(self, addresses: Ints, plane: int) -> None:
+        slots, tile_indices = np.unique(addresses >> 2, return_inverse=True)
+        staged_indices = np.full((len(slots), 4), -1)
+        staged_indices[tile_indices, addresses & 3] = np.arange(len(addresses))
+        self.copy_tiles_from_staging(slots, staged_indices, plane)
 
-    def _stage_blocks(self, blocks: Ints, plane: int) -> None:
-        self._list.write_list(blocks)
+    def _copy_blocks_to_staging(self, addresses: Ints, plane: int) -> None:
+        self._work_list.write_list(addresses)
         self._device.shader("fill.vert", "download.frag").fill(
             self.staging,
-            self.staged_size(len(blocks)),
+            self.reserve_staging(len(addresses)),
             pool=self.front.texture,
-            blocks=self._list.texture,
+            blocks=self._work_list.texture,
             plane=plane,
         )
 
-    def _summarise(self, slots: Ints, newer: Layers, older: Layers, size: tuple[int, int]) -> None:
-        self._list.write_list(slots)
-        self._device.shader("fill.vert", "survey.frag", PLANES=self.planes).fill(
-            self._summaries,
+    def _run_stats_shader(
+        self, slots: Ints, newer: LayeredTexture, older: LayeredTexture, size: tuple[int, int]
+    ) -> None:
+        """Write each tile's stats to one pixel of `_stats`, row by row in a corner of `size`."""
+        self._work_list.write_list(slots)
+        self._device.shader("fill.vert", "tile_stats.frag", PLANES=self.planes).fill(
+            self._stats,
             size,
             newer=newer.texture,
             older=older.texture,
-            slots=self._list.texture,
+            slots=self._work_list.texture,
             rowLength=size[0],
         )

@@ -1,4 +1,4 @@
-"""The pool and its table, kept in step: growing, shrinking, and reading and writing cells."""
+"""Keep the pool and its tile table in step while they grow and shrink, and cells come and go."""
 
 import sys
 from typing import NamedTuple
@@ -9,204 +9,255 @@ from glife.core import Blocks, Packed, Rect, grid, layered
 from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
-from glife.engine.gpu.pool import COLUMNS, STAGED_BLOCKS, Pool, largest_pool
+from glife.engine.gpu.pool import COLUMNS, MAX_STAGED_BLOCKS, TilePool, largest_pool
 from glife.engine.gpu.table import TILE, WHOLE_BOX, TileTable, tiles_of_blocks, tiles_over
 from glife.gl import Device
 from glife.system import CapacityError, Work
 
-_PLANE_BYTES = 2 * TILE * TILE // 8  # In both textures.
-TILE_BYTES = _PLANE_BYTES + 256  # With two states, and the counts for drawing from afar.
-GROWTH = "the growing pattern"
+_TILE_PLANE_BYTES = 2 * TILE * TILE // 8  # One plane of one tile, in both textures.
+# What a two-state tile costs of the budget, with the counts that are drawn when zoomed out.
+TILE_BYTES = _TILE_PLANE_BYTES + 256
+# What a CapacityError says needed the memory, when it runs out during a step.
+GROWING_PATTERN = "the growing pattern"
 
-_DOUBLING_BELOW = 2**16  # Slots. Past this, doubling would take too much that is never used.
+_MAX_SLOTS_TO_DOUBLE = 2**16  # Past this, doubling would take too much that is never used.
+_MIN_IDLE_TILES_TO_FREE = 64  # On top of a quarter of all the tiles.
 
 
-class Totals(NamedTuple):
+class CellTotals(NamedTuple):
     """The counts and the bounds of all the cells in a store."""
 
     population: int  # The cells whose state is not 0.
-    odd_population: int  # Those in odd states, if there is more than one plane.
+    odd_population: int  # The cells in odd states, if there is more than one plane.
     bounds: Rect | None
 
 
-class Room:
-    """How many tiles the budget and the device allow. `most` is any limit of the kernel's own."""
+class TileCapacity:
+    """The limit on the number of tiles, from the memory budget and from the device.
+
+    `memory` is the budget in bytes, or None for the device's default. `kernel_limit` is any
+    further limit on tiles that the kernel has.
+    """
 
     def __init__(
-        self, device: Device, memory: int | None, most: int | None = None, planes: int = 1
+        self, device: Device, memory: int | None, kernel_limit: int | None = None, planes: int = 1
     ) -> None:
-        self.budget, self._most = memory or device.usual_budget, most
-        self.device, self._tile_bytes = device.name, max(TILE_BYTES, planes * _PLANE_BYTES)
+        self.budget = memory or device.usual_budget
+        self.device_name = device.name
+        self._kernel_limit = kernel_limit
+        self._tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
         with device:
-            self._largest = min(largest_pool(device, planes), most or sys.maxsize)
-        self.tiles = min(self.budget // self._tile_bytes, self._largest)
+            self._device_limit = min(largest_pool(device, planes), kernel_limit or sys.maxsize)
+        self.max_tiles = min(self.budget // self._tile_bytes, self._device_limit)
 
-    def with_planes(self, device: Device, planes: int) -> "Room":
-        return Room(device, self.budget, self._most, planes)
+    def with_planes(self, device: Device, planes: int) -> "TileCapacity":
+        """Return the capacity that the same budget gives to tiles of this many planes."""
+        return TileCapacity(device, self.budget, self._kernel_limit, planes)
 
-    def require(self, tiles: int, what: str) -> None:
-        each = self._tile_bytes
-        if self._largest < tiles and self._largest <= self.budget // each:
+    def check(self, tiles: int, what: str) -> None:
+        """Raise CapacityError if this many tiles do not fit. `what` names what needs them."""
+        needed_bytes = tiles * self._tile_bytes
+        device_limit_bytes = self._device_limit * self._tile_bytes
+        if device_limit_bytes < needed_bytes and device_limit_bytes <= self.budget:
             raise CapacityError(
-                f"{what} needs {format_bytes(tiles * each)}, but the largest textures that "
-                f"{self.device} gives hold {format_bytes(self._largest * each)}; "
+                f"{what} needs {format_bytes(needed_bytes)}, but the largest textures that "
+                f"{self.device_name} gives hold {format_bytes(device_limit_bytes)}; "
                 "use a smaller pattern or board"
             )
-        require_memory(tiles * each, what, self.budget)
+        require_memory(needed_bytes, what, self.budget)
 
 
 class TileStore:
-    """`table` always knows where each tile is. For what is in them, ask `surveyed`."""
+    """A universe's cells on the GPU: a pool, and the table of which tile is in which slot.
 
-    pool_type = Pool
+    `table` always knows where each tile is. For what is in the tiles, ask `table_with_stats`.
+    """
 
-    def __init__(self, device: Device, room: Room, *, linked: bool = True) -> None:
-        self._device, self.room = device, room
-        self.pool = self.pool_type(device)
-        self.table = TileTable(self.pool.capacity, linked=linked)
-        self.revision = 0  # Counts changes to the cells.
-        self._totals = 0, Totals(0, 0, None)  # With the revision that they are for.
+    _pool_type = TilePool
 
-    def surveyed(self) -> TileTable:
+    def __init__(
+        self, device: Device, capacity: TileCapacity, *, tracks_neighbours: bool = True
+    ) -> None:
+        self._device = device
+        self.capacity = capacity
+        self.pool = self._pool_type(device)
+        self.table = TileTable(self.pool.slot_count, tracks_neighbours=tracks_neighbours)
+        self.revision = 0  # It goes up whenever the cells change.
+        self._totals = CellTotals(0, 0, None)
+        self._totals_revision = 0
+
+    def table_with_stats(self) -> TileTable:
+        """Return the table, with each tile's population, boxes and hash up to date."""
         return self.table
 
-    def totals(self) -> Totals:
-        if self._totals[0] != self.revision:
-            table = self.surveyed()
-            population, odd = int(table.population.sum()), int(table.odd_population.sum())
-            self._totals = self.revision, Totals(population, odd, table.bounds())
-        return self._totals[1]
+    def totals(self) -> CellTotals:
+        """Return the counts and the bounds of all the cells."""
+        if self._totals_revision != self.revision:
+            table = self.table_with_stats()
+            self._totals = CellTotals(
+                int(table.population.sum()), int(table.odd_population.sum()), table.bounds()
+            )
+            self._totals_revision = self.revision
+        return self._totals
 
-    def has_room(self, more: int) -> bool:
-        return self.table.used + more <= min(self.table.capacity, self.room.tiles)
+    def capacity_for(self, planes: int) -> TileCapacity:
+        """Return the capacity that the store would have with this many planes."""
+        if planes == self.pool.planes:
+            return self.capacity
+        return self.capacity.with_planes(self._device, planes)
 
-    def make_room(self, more: int, what: str) -> bool:
-        """See that `more` slots are free. True if that freed or moved any tile."""
-        if self.has_room(more):
+    def has_free_slots(self, count: int) -> bool:
+        """Return whether this many more tiles fit both the present pool and the capacity."""
+        return self.table.used_slots + count <= min(self.table.slot_count, self.capacity.max_tiles)
+
+    def reserve_slots(self, count: int, what: str) -> bool:
+        """Make this many slots free, by freeing idle tiles and growing the pool if need be.
+
+        Return whether any tile may have been freed or moved. If the slots do not fit, raise a
+        CapacityError which says that `what` needs them.
+        """
+        if self.has_free_slots(count):
             return False
-        self.table.remove(self.surveyed().idle())
-        needed = self.table.used + more
-        self.room.require(needed, what)
-        if needed + needed // 8 > self.table.capacity < self.room.tiles:
+        self.table.remove(self.table_with_stats().idle_slots())
+        needed = self.table.used_slots + count
+        self.capacity.check(needed, what)
+        nearly_full = needed + needed // 8 > self.table.slot_count
+        if nearly_full and self.table.slot_count < self.capacity.max_tiles:
             self._resize(needed)
         return True
 
-    def tidy(self) -> None:
-        """Free the empty tiles once there are many, and shrink a pool that is mostly unused."""
-        idle = self.surveyed().idle()
-        if len(idle) > 64 + len(self.table.slots) // 4:
+    def collect_garbage(self) -> None:
+        """Free the idle tiles once there are many, and shrink a pool that is mostly unused."""
+        idle = self.table_with_stats().idle_slots()
+        if len(idle) > _MIN_IDLE_TILES_TO_FREE + len(self.table.slots) // 4:
             self.table.remove(idle)
-        self._shrink()
+        self._shrink_if_mostly_unused()
 
-    def release(self) -> None:
-        self.pool.release()
-
-    def _shrink(self) -> None:
-        if self.table.capacity > max(COLUMNS, 8 * self.table.used):
-            self._resize(self.table.used)
-
-    def room_for(self, planes: int) -> Room:
-        return (
-            self.room if planes == self.pool.planes else self.room.with_planes(self._device, planes)
-        )
-
-    def clear_for(self, cells: Packed, planes: int = 1) -> None:
-        """Drop every cell, and add the empty tiles that `fill` needs for these."""
+    def reset_for(self, cells: Packed, planes: int = 1) -> None:
+        """Drop every cell, and add the empty tiles that `fill` needs for `cells`."""
         keys, _, _ = tiles_of_blocks(cells.keys)
-        needed, room = len(keys) + 1, self.room_for(planes)
-        room.require(needed, "the pattern")
-        # The old cells stay until there is room, so that a failure leaves them.
+        needed = len(keys) + 1  # Slot 0 holds no tile.
+        capacity = self.capacity_for(planes)
+        capacity.check(needed, "the pattern")
+        # The old cells stay until the new textures exist, so that a failure leaves them.
         if planes != self.pool.planes:
-            pool = self.pool_type(self._device, planes, _with_spare(needed, room))
+            pool = self._pool_type(self._device, planes, _with_spare_slots(needed, capacity))
             self.pool.release()
-            self.pool, self.room = pool, room
+            self.pool = pool
+            self.capacity = capacity
         else:
-            if needed > self.table.capacity:
+            if needed > self.table.slot_count:
                 self._resize(needed)
             self.pool.clear()
-        self.table = TileTable(self.pool.capacity, linked=self.table.linked)
+        self.table = TileTable(self.pool.slot_count, tracks_neighbours=self.table.tracks_neighbours)
         self.table.add(keys)
         self.revision += 1
-        self._shrink()
+        self._shrink_if_mostly_unused()
 
     def fill(self, cells: Packed) -> None:
-        self._write(cells, toggling=False)
+        """Upload all or part of the cells that `reset_for` was given."""
+        self._write(cells, xor=False)
 
     def flip(self, cells: Packed) -> None:
+        """XOR these cells into the store, adding any tiles that they need and waking them all."""
         keys, _, _ = tiles_of_blocks(cells.keys)
-        if self.make_room(len(self.surveyed().missing(keys)), "this edit"):
-            # Some of the empty tiles that it meant to use may have gone.
-            self.make_room(len(self.table.missing(keys)), "this edit")
+        if self.reserve_slots(len(self.table_with_stats().missing(keys)), "this edit"):
+            # Some of the empty tiles that the edit meant to use may have been freed.
+            self.reserve_slots(len(self.table.missing(keys)), "this edit")
         self.table.add(self.table.missing(keys))
-        self.table.restless[self._write(cells, toggling=True)] = WHOLE_BOX
+        slots = self._write(cells, xor=True)
+        self.table.dirty_box[slots] = WHOLE_BOX
 
-    def occupied_blocks(self) -> int:
-        """At most this many have life in them."""
-        table = self.surveyed()
-        left, top, right, bottom = (table.live[table.population > 0] >> 6).T
+    def max_occupied_blocks(self) -> int:
+        """Return an upper bound on the number of blocks that have cells in them."""
+        table = self.table_with_stats()
+        left, top, right, bottom = (table.live_box[table.population > 0] // BLOCK).T
         return int(((right - left + 1) * (bottom - top + 1)).sum())
 
-    def reading(self, rect: Rect | None) -> Work[Packed]:
-        (keys, addresses), count, planes = self._blocks_in(rect), self.pool.planes, []
-        for plane in range(count):
+    def iter_read(self, rect: Rect | None) -> Work[Packed]:
+        """Read back the cells in `rect`, or all of them, a staging texture's worth at a time."""
+        keys, addresses = self._occupied_blocks_in(rect)
+        plane_count = self.pool.planes
+        planes = []
+        for plane in range(plane_count):
             words = np.empty((len(keys), BLOCK), np.uint64)
-            for start in range(0, len(keys), STAGED_BLOCKS):
-                part = slice(start, start + STAGED_BLOCKS)
+            for start in range(0, len(keys), MAX_STAGED_BLOCKS):
+                part = slice(start, start + MAX_STAGED_BLOCKS)
                 with self._device:
                     words[part] = self.pool.download(addresses[part], plane)
-                yield (plane + start / len(keys)) / count
+                yield (plane + start / len(keys)) / plane_count
             if rect is not None:
                 clip_in_place(keys, words, rect)
             planes.append(Blocks.of(keys, words))
         return layered(planes)
 
     def read_blocks(self, keys: Keys) -> Packed:
-        addresses, planes = self._addresses(keys), range(self.pool.planes)
-        return layered(Blocks.of(keys, self.pool.download(addresses, plane)) for plane in planes)
-
-    def _addresses(self, blocks: Keys) -> Ints:
-        tiles, tile, place = tiles_of_blocks(blocks)
-        return 4 * self.table.find(tiles)[tile] + place
-
-    def _blocks_in(self, rect: Rect | None) -> tuple[Keys, Ints]:
-        """The blocks that the tiles' live boxes touch, sorted, and their addresses in the pool."""
-        table = self.surveyed()
-        slots = table.slots if rect is None else table.within(tiles_over(rect))
-        slots = slots[table.population[slots] > 0]
-        left, top, right, bottom = (table.live[slots] >> 6).T  # In blocks: 0 or 1.
-        across, down = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])[:, :, None]
-        place, tile = np.nonzero(
-            (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
+        """Read back the cells of the blocks with these keys."""
+        addresses = self._addresses_of(keys)
+        return layered(
+            Blocks.of(keys, self.pool.download(addresses, plane))
+            for plane in range(self.pool.planes)
         )
-        columns, rows = grid.split_keys(table.keys[slots[tile]])
-        keys = grid.make_keys(2 * columns + (place & 1), 2 * rows + (place >> 1))
-        order = np.argsort(keys, kind="stable")
-        return keys[order], (4 * slots[tile] + place)[order]
 
-    def _write(self, cells: Packed, *, toggling: bool) -> Ints:
-        """Gives the slots that it wrote in."""
+    def release(self) -> None:
+        """Free the store's GL objects."""
+        self.pool.release()
+
+    def _addresses_of(self, block_keys: Keys) -> Ints:
+        """Return where these blocks are in the pool. A missing tile's are in the empty slot."""
+        tile_keys, tile_indices, places = tiles_of_blocks(block_keys)
+        return 4 * self.table.find(tile_keys)[tile_indices] + places
+
+    def _occupied_blocks_in(self, rect: Rect | None) -> tuple[Keys, Ints]:
+        """Return the sorted keys of the blocks that tiles' live boxes touch, and the addresses."""
+        table = self.table_with_stats()
+        slots = table.slots if rect is None else table.slots_within(tiles_over(rect))
+        slots = slots[table.population[slots] > 0]
+        left, top, right, bottom = (table.live_box[slots] // BLOCK).T  # Each is 0 or 1.
+        across, down = np.array([[0, 1, 0, 1], [0, 0, 1, 1]])[:, :, None]
+        touched = (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
+        places, tile_indices = np.nonzero(touched)
+        slots = slots[tile_indices]
+        columns, rows = grid.split_keys(table.keys[slots])
+        keys = grid.make_keys(2 * columns + (places & 1), 2 * rows + (places >> 1))
+        order = np.argsort(keys, kind="stable")
+        return keys[order], (4 * slots + places)[order]
+
+    def _write(self, cells: Packed, *, xor: bool) -> Ints:
+        """Replace blocks with `cells`, or XOR those in, and return the slots that were written."""
         pool = self.pool
         for plane, blocks in enumerate(cells.planes()):
-            addresses, rows = self._addresses(blocks.keys), blocks.rows
-            if toggling:
+            addresses = self._addresses_of(blocks.keys)
+            rows = blocks.rows
+            if xor:
                 rows = pool.download(addresses, plane)
                 rows ^= blocks.rows
             pool.upload(addresses, rows, plane)
         self.revision += 1
-        slots = self.table.find(tiles_of_blocks(cells.keys)[0])
-        self.surveyed().record(slots, pool.survey(slots, pool.front, pool.back), self.revision)
+        tile_keys, _, _ = tiles_of_blocks(cells.keys)
+        slots = self.table.find(tile_keys)
+        table = self.table_with_stats()
+        stats = pool.reduce_tile_stats(slots, pool.front, pool.back)
+        table.record_stats(slots, stats, self.revision)
         return slots
 
-    def _resize(self, needed: int) -> None:
+    def _shrink_if_mostly_unused(self) -> None:
+        if self.table.slot_count > max(COLUMNS, 8 * self.table.used_slots):
+            self._resize(self.table.used_slots)
+
+    def _resize(self, needed_slots: int) -> None:
+        """Repack the tiles into a pool of this many slots, with some to spare if those fit."""
         try:
-            self.pool.repack(_with_spare(needed, self.room), self.table.slots)
+            self.pool.repack(_with_spare_slots(needed_slots, self.capacity), self.table.slots)
         except CapacityError:
-            if needed <= self.table.capacity:
-                return  # The textures that it has will do.
-            self.pool.repack(needed, self.table.slots)
-        self.table = self.surveyed().repacked(self.pool.capacity)
+            if needed_slots <= self.table.slot_count:
+                return  # The present textures will do.
+            self.pool.repack(needed_slots, self.table.slots)
+        self.table = self.table_with_stats().repack(self.pool.slot_count)
 
 
-def _with_spare(needed: int, room: Room) -> int:
-    spare = min(needed, _DOUBLING_BELOW // 2) if needed < _DOUBLING_BELOW else needed // 8
-    return min(needed + spare, room.tiles)
+def _with_spare_slots(needed: int, capacity: TileCapacity) -> int:
+    """Return how many slots to allocate when `needed` must fit, so that growth seldom repacks."""
+    if needed < _MAX_SLOTS_TO_DOUBLE:
+        return min(needed + min(needed, _MAX_SLOTS_TO_DOUBLE // 2), capacity.max_tiles)
+    return min(needed + needed // 8, capacity.max_tiles)

@@ -1,226 +1,197 @@
-"""The tile table: which tile is in which slot of the pool, and what the CPU knows about each.
+"""Record which tile is in which slot of the pool, and what the CPU knows about each tile.
 
-Every array here is indexed by slot. Slot 0 holds no tile and stands for any missing one.
-
-A tile's `restless` box holds the cells that changed in the last pass. The same pass again can
-only change cells near those, so a tile that no box comes near may sleep. A tile that does not
-exist is just an empty one asleep.
+A tile's *dirty box* holds the cells that changed in the last pass. The same pass again can change
+only cells near those, so a tile that no dirty box comes near may sleep. A tile that does not exist
+is just an empty one asleep.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, Topology, grid, spanning
-from glife.core.grid import Ints, Keys, Mask
+from glife.core import Rect, grid, spanning
+from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.core.topology import Image, images
 from glife.engine.protocol import out_of_range
 
-TILE = 128
-TILE_SHIFT = 7
-AROUND = np.array([complex(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
+TILE = 128  # The cells along a tile's side.
+TILE_SHIFT = 7  # Shifting a cell's coordinate right by this gives its tile's.
+# Adding these to a tile's key gives the keys of the 3 x 3 tiles centred on it, row by row.
+NEIGHBOUR_OFFSETS = np.array([complex(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
 
-# A box is left, top, right and bottom within the tile, inclusive.
-NO_CELL = 255
-NO_BOX = (NO_CELL, NO_CELL, 0, 0)
+# A box within a tile is its left, top, right and bottom cells, inclusive.
+EMPTY_BOX_LEFT = 255  # This left side marks a box that holds no cell.
+_EMPTY_BOX = (EMPTY_BOX_LEFT, EMPTY_BOX_LEFT, 0, 0)
 WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)
 
-# What summary.glsl says of a tile.
-SUMMARY = np.dtype([("counts", "u2", 2), ("live", "u1", 4), ("changed", "u1", 4), ("hash", "u4")])
+# What tile_stats.glsl works out for each tile.
+TILE_STATS = np.dtype(
+    [("counts", "u2", 2), ("live_box", "u1", 4), ("dirty_box", "u1", 4), ("hash", "u4")]
+)
 
 
 def tiles_over(rect: Rect) -> Rect:
-    """The tiles that `rect` touches, in tile coordinates."""
+    """Return the tiles that a rectangle of cells touches, in tile coordinates."""
     corners = rect.x, rect.y, rect.right - 1, rect.bottom - 1
     return spanning(*(value >> TILE_SHIFT for value in corners))
 
 
-def require_in_range(keys: Keys) -> None:
-    coordinates, limit = keys.view(np.float64), MAX_COORDINATE // TILE
+def require_tiles_in_range(keys: Keys) -> None:
+    """Raise OutOfRangeError if any of these tiles lies beyond the largest coordinate."""
+    coordinates = keys.view(np.float64)
+    limit = MAX_COORDINATE // TILE
     if len(keys) and (coordinates.min() < -limit or coordinates.max() >= limit):
         raise out_of_range()
 
 
 def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
-    """The distinct tiles; then for each block its tile's index, and its place in that tile."""
+    """Return the keys of these blocks' tiles, and each block's index among those and place in it.
+
+    A block's place in its tile is from 0 to 3, in reading order.
+    """
     columns, rows = grid.split_keys(block_keys)
-    return *grid.group(columns >> 1, rows >> 1), 2 * (rows & 1) + (columns & 1)
+    tile_keys, tile_indices = grid.group(columns >> 1, rows >> 1)
+    return tile_keys, tile_indices, 2 * (rows & 1) + (columns & 1)
 
 
 class TileTable:
-    """Only a `linked` table keeps `neighbours`. The compute kernel finds its own."""
+    """The map from tiles' keys to the pool's slots, with each tile's stats.
 
-    def __init__(self, capacity: int, *, linked: bool) -> None:
-        self.linked = linked
-        self.keys = np.zeros(capacity, np.complex128)
-        self.neighbours = np.zeros((capacity if linked else 0, 9), np.int32)
-        self.counts = np.zeros((capacity, 2), np.uint16)
+    Slot 0 holds no tile, and stands for any missing one. Only a table that `tracks_neighbours`
+    fills in `neighbours`; the compute kernel finds them for itself.
+    """
+
+    def __init__(self, slot_count: int, *, tracks_neighbours: bool) -> None:
+        self.tracks_neighbours = tracks_neighbours
+
+        # These arrays are indexed by slot.
+        self.keys = np.zeros(slot_count, np.complex128)
+        # The slots of the tiles at NEIGHBOUR_OFFSETS.
+        self.neighbours = np.zeros((slot_count if tracks_neighbours else 0, 9), np.int32)
+        self.counts = np.zeros((slot_count, 2), np.uint16)
         # The cells whose state is not 0; and, with more than one plane, those in odd states.
         self.population, self.odd_population = self.counts.T
-        self.hash = np.zeros(capacity, np.uint32)
-        self.live = np.full((capacity, 4), NO_BOX, np.uint8)
-        self.restless = np.full((capacity, 4), NO_BOX, np.uint8)
-        self.unsynced = np.zeros(capacity, bool)  # The two textures may differ, so draw it.
-        self.changed_at = np.zeros(capacity, np.int64)  # The revision that last altered its cells.
-        self.taken = np.zeros(capacity, bool)
-        self.taken[0] = True
+        self.hash = np.zeros(slot_count, np.uint32)
+        self.live_box = np.full((slot_count, 4), _EMPTY_BOX, np.uint8)
+        self.dirty_box = np.full((slot_count, 4), _EMPTY_BOX, np.uint8)
+        self.unsynced = np.zeros(slot_count, bool)  # The two textures may differ, so draw it.
+        self.changed_at = np.zeros(slot_count, np.int64)  # The revision that last altered it.
+        self.is_used = np.zeros(slot_count, bool)
+        self.is_used[0] = True
+
         self.sorted_keys: Keys = np.empty(0, np.complex128)
-        self.slots: Ints = np.empty(0, np.int64)  # In the order of sorted_keys.
-        self.scratch: Ints = np.empty(0, np.int64)  # Slots that hold no tile, for ghosts.
-        self.layout = 0  # Counts changes to which tile is where.
+        self.slots: Ints = np.empty(0, np.int64)  # The tiles' slots, in the order of sorted_keys.
+        self.halo_slots: Ints = np.empty(0, np.int64)  # The slots that are kept for halo tiles.
+        self.layout_revision = 0  # It goes up whenever slots are taken or freed.
 
     @property
-    def capacity(self) -> int:
+    def slot_count(self) -> int:
         return len(self.keys)
 
     @property
-    def used(self) -> int:
-        return 1 + len(self.slots) + len(self.scratch)
+    def used_slots(self) -> int:
+        """The number of slots that are not free, counting slot 0 and the halo tiles' slots."""
+        return 1 + len(self.slots) + len(self.halo_slots)
 
     def find(self, keys: Keys) -> Ints:
-        """The slot of each tile, or 0."""
-        places, found = grid.find(self.sorted_keys, keys)
-        return np.where(found, self.slots[places], 0) if len(self.slots) else places
+        """Return the slot of each of these tiles, or 0 for one that is missing."""
+        indices, found = grid.find(self.sorted_keys, keys)
+        return np.where(found, self.slots[indices], 0) if len(self.slots) else indices
 
     def missing(self, keys: Keys) -> Keys:
-        return keys[~grid.find(self.sorted_keys, keys)[1]]
+        """Return the keys, among these, of the tiles that have no slot."""
+        _, found = grid.find(self.sorted_keys, keys)
+        return keys[~found]
 
-    def within(self, tiles: Rect) -> Ints:
-        """The slots of the tiles in a rectangle of tile coordinates, in key order."""
+    def slots_within(self, tiles: Rect) -> Ints:
+        """Return the slots of the tiles in a rectangle of tile coordinates, in key order."""
         corners = tiles.x, tiles.y, tiles.right - 1, tiles.bottom - 1
         return self.slots[grid.within(self.sorted_keys, *corners)]
 
+    def idle_slots(self) -> Ints:
+        """Return the slots of the tiles that are empty in both textures, and so can be freed."""
+        slots = self.slots[self.population[self.slots] == 0]
+        return slots[(self.dirty_box[slots, 0] == EMPTY_BOX_LEFT) & ~self.unsynced[slots]]
+
+    def dirty_slots(self) -> Ints:
+        """Return the slots of the tiles that have a dirty box."""
+        return np.flatnonzero(self.dirty_box[:, 0] != EMPTY_BOX_LEFT)
+
     def add(self, keys: Keys) -> None:
         """Give slots to new tiles, whose keys are sorted and distinct. A free slot is empty."""
-        slots = self._take(len(keys))
+        slots = self._take_free_slots(len(keys))
         self.keys[slots] = keys
-        places = np.searchsorted(self.sorted_keys, keys)
-        self.sorted_keys = np.insert(self.sorted_keys, places, keys)
-        self.slots = np.insert(self.slots, places, slots)
-        if self.linked:
-            self.neighbours[slots] = self.find(AROUND[:, None] + keys).T
-            self._tell_neighbours(slots, slots[:, None])
+        indices = np.searchsorted(self.sorted_keys, keys)
+        self.sorted_keys = np.insert(self.sorted_keys, indices, keys)
+        self.slots = np.insert(self.slots, indices, slots)
+        if self.tracks_neighbours:
+            self.neighbours[slots] = self.find(NEIGHBOUR_OFFSETS[:, None] + keys).T
+            self._set_back_links(slots, slots[:, None])
 
-    def add_scratch(self, count: int) -> None:
-        self.scratch = np.concatenate([self.scratch, self._take(count)])
-
-    def idle(self) -> Ints:
-        """The tiles that are empty in both textures."""
-        slots = self.slots[self.population[self.slots] == 0]
-        return slots[(self.restless[slots, 0] == NO_CELL) & ~self.unsynced[slots]]
+    def add_halo_slots(self, count: int) -> None:
+        """Keep this many more of the free slots for halo tiles."""
+        self.halo_slots = np.concatenate([self.halo_slots, self._take_free_slots(count)])
 
     def remove(self, slots: Ints) -> None:
-        self.taken[slots] = False
-        self.layout += 1
-        if self.linked:
-            self._tell_neighbours(slots, 0)
-        kept = self.taken[self.slots]
-        self.sorted_keys, self.slots = self.sorted_keys[kept], self.slots[kept]
+        """Free the slots of these tiles, which must be idle."""
+        self.is_used[slots] = False
+        self.layout_revision += 1
+        if self.tracks_neighbours:
+            self._set_back_links(slots, 0)
+        kept = self.is_used[self.slots]
+        self.sorted_keys = self.sorted_keys[kept]
+        self.slots = self.slots[kept]
 
-    def repacked(self, capacity: int) -> "TileTable":
-        """The same tiles in the first slots of a new table, in key order, without scratch."""
-        table = TileTable(capacity, linked=self.linked)
-        table.sorted_keys, table.slots = self.sorted_keys, table._take(len(self.slots))
-        if self.linked:
-            renumbered = np.zeros(self.capacity, np.int32)
-            renumbered[self.slots] = table.slots
-            table.neighbours[table.slots] = renumbered[self.neighbours[self.slots]]
-        for name in ("keys", "counts", "hash", "live", "restless", "changed_at"):
+    def repack(self, slot_count: int) -> "TileTable":
+        """Return a new table with the same tiles in its first slots, by key, and no halo slots."""
+        table = TileTable(slot_count, tracks_neighbours=self.tracks_neighbours)
+        table.sorted_keys = self.sorted_keys
+        table.slots = table._take_free_slots(len(self.slots))
+        if self.tracks_neighbours:
+            new_slot_of = np.zeros(self.slot_count, np.int32)
+            new_slot_of[self.slots] = table.slots
+            table.neighbours[table.slots] = new_slot_of[self.neighbours[self.slots]]
+        for name in ("keys", "counts", "hash", "live_box", "dirty_box", "changed_at"):
             getattr(table, name)[table.slots] = getattr(self, name)[self.slots]
         return table
 
-    def record(self, slots: Ints, summaries: NDArray[np.void], revision: int) -> None:
-        self.counts[slots] = summaries["counts"]
-        self.live[slots] = summaries["live"]
-        self.hash[slots] = summaries["hash"]
+    def record_stats(self, slots: Ints, stats: NDArray[np.void], revision: int) -> None:
+        """Store the TILE_STATS of tiles that `revision` altered, except for their dirty boxes."""
+        self.counts[slots] = stats["counts"]
+        self.live_box[slots] = stats["live_box"]
+        self.hash[slots] = stats["hash"]
         self.changed_at[slots] = revision
 
-    def restless_slots(self) -> Ints:
-        return np.flatnonzero(self.restless[:, 0] != NO_CELL)
-
     def wake_all(self) -> None:
-        """Forget what was still: it may not be under a pass of another kind."""
-        self.unsynced[self.restless_slots()] = True
-        self.restless[:] = self.live
+        """Mark every live cell dirty, since what slept may change under a pass of another kind."""
+        self.unsynced[self.dirty_slots()] = True
+        self.dirty_box[:] = self.live_box
 
-    def boxes(self, slots: Ints, boxes: NDArray[np.uint8]) -> Ints:
-        """These slots' boxes in cell coordinates, as [left, top, right, bottom][slot]."""
-        corners = np.stack(grid.split_keys(self.keys[slots]) * 2) * TILE
-        return corners + boxes[slots].T
+    def absolute_boxes(self, slots: Ints, boxes_by_slot: NDArray[np.uint8]) -> Ints:
+        """Return these slots' boxes in cell coordinates, as [left, top, right, bottom][tile]."""
+        columns, rows = grid.split_keys(self.keys[slots])
+        return np.stack([columns, rows, columns, rows]) * TILE + boxes_by_slot[slots].T
 
     def bounds(self) -> Rect | None:
+        """Return the bounding box of all the cells, or None if there are none."""
         occupied = np.flatnonzero(self.population)
         if not len(occupied):
             return None
-        left, top, right, bottom = self.boxes(occupied, self.live)
+        left, top, right, bottom = self.absolute_boxes(occupied, self.live_box)
         return spanning(int(left.min()), int(top.min()), int(right.max()), int(bottom.max()))
 
     def digest(self) -> int:
+        """Return a hash of all the cells, which does not depend on the slots that they are in."""
         slots = self.slots[self.population[self.slots] > 0]
         return hash((self.keys[slots].tobytes(), self.hash[slots].tobytes()))
 
-    def _take(self, count: int) -> Ints:
-        slots = np.flatnonzero(~self.taken)[:count]
-        self.taken[slots] = True
-        self.layout += 1
+    def _take_free_slots(self, count: int) -> Ints:
+        slots = np.flatnonzero(~self.is_used)[:count]
+        self.is_used[slots] = True
+        self.layout_revision += 1
         return slots
 
-    def _tell_neighbours(self, slots: Ints, value: Ints | int) -> None:
-        self.neighbours[self.neighbours[slots], np.arange(8, -1, -1)] = value
+    def _set_back_links(self, slots: Ints, value: Ints | int) -> None:
+        """Store `value` in the entries by which these tiles' neighbours point back at them."""
+        opposite_directions = np.arange(8, -1, -1)
+        self.neighbours[self.neighbours[slots], opposite_directions] = value
         self.neighbours[0] = 0
-
-
-# Many rectangles at once: arrays of [left, top, right, bottom][box], all inclusive.
-
-
-def squares(keys: Keys, side: int) -> Ints:
-    """The cells of each square of a grid."""
-    columns, rows = grid.split_keys(keys)
-    return np.stack([columns, rows, columns + 1, rows + 1]) * side - [[0], [0], [1], [1]]
-
-
-def clipped(boxes: Ints, rect: Rect) -> Ints:
-    """A box that misses `rect` ends up with its right before its left, or the like."""
-    lows = np.maximum(boxes[:2], [[rect.x], [rect.y]])
-    return np.concatenate([lows, np.minimum(boxes[2:], [[rect.right - 1], [rect.bottom - 1]])])
-
-
-def grown(boxes: Ints, margin: int) -> Ints:
-    return boxes + margin * np.array([[-1], [-1], [1], [1]])
-
-
-def has_cells(boxes: Ints) -> Mask:
-    return (boxes[0] <= boxes[2]) & (boxes[1] <= boxes[3])
-
-
-def near_edge(boxes: Ints, topology: Topology, margin: int) -> Mask:
-    """Which boxes, grown by `margin`, stick out of the board."""
-    inner = topology.rect.grown(-margin)
-    sides = (boxes[0] < inner.x) | (boxes[2] >= inner.right)
-    ends = (boxes[1] < inner.y) | (boxes[3] >= inner.bottom)
-    return (sides & bool(topology.width)) | (ends & bool(topology.height))
-
-
-def carried(boxes: Ints, image: Image) -> Ints:
-    """The cells that these boxes show, where they lie in `image`."""
-    us, vs = (boxes[1::2], boxes[::2]) if image.swap else (boxes[::2], boxes[1::2])
-    left, right = (image.sign_x * us + image.dx)[:: image.sign_x]
-    top, bottom = (image.sign_y * vs + image.dy)[:: image.sign_y]
-    return np.stack([left, top, right, bottom])
-
-
-def covering(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
-    """Each square of side 2^shift that a box touches: which box, the column and the row."""
-    left, top, right, bottom = boxes >> shift
-    widths = right - left + 1
-    owners, ranks = grid.expand(widths * (bottom - top + 1) * has_cells(boxes))
-    down, across = np.divmod(ranks, widths[owners])
-    return owners, left[owners] + across, top[owners] + down
-
-
-def across_joins(boxes: Ints, topology: Topology, reach: int) -> tuple[Ints, Keys]:
-    """Each tile within `reach` of a box by way of a joined edge: which box, and the tile."""
-    around = grown(boxes, reach)
-    beyond = np.concatenate([carried(around, image) for image in images(topology)[1:]], axis=1)
-    owners, columns, rows = covering(clipped(beyond, topology.rect), TILE_SHIFT)
-    return owners % max(boxes.shape[1], 1), grid.make_keys(columns, rows)

@@ -1,6 +1,6 @@
-// Stepping a piece: BANDS texels of every plane, one under the other, within a lane's registers.
+// Steps a segment in a lane's registers. A segment is BANDS texels of every plane, one under another.
 //
-// A fragment can write only 8 texels, so a piece is shorter where there are more planes. For more
+// A fragment can write only 8 texels, so a segment is shorter where there are more planes. For more
 // than one generation it is two overlapping columns of words, each good for 16 cells after eight:
 //
 //     cell   -8      0       8       16      24      32      40
@@ -8,14 +8,14 @@
 //     right                   |-------------------------------|
 //
 // Whoever includes this first defines `uvec4 fetch(int dx, int band, int plane)`, for a texel that
-// is `dx` words to the right and `band` texels below the piece's first, and `generations`.
+// is `dx` words to the right and `band` texels below the segment's first, and `generations`.
 
 #define HALO 8        // The most generations: 1, 4 or 8.
 #define DEAD_EDGES 0  // Cells off the board die in every generation, not only at the end.
 
-// Only unrolled code stays in registers. A row's number counts from 8 above the piece.
+// Only unrolled code stays in registers. A row's number counts from 8 above the segment.
 #define EACH_FETCHED_BAND(DO) DO(0)
-#define EACH_ROW(DO, column) DO(column, 8)       // The piece's own.
+#define EACH_ROW(DO, column) DO(column, 8)       // The segment's own.
 #define EACH_NEAR_ROW(DO, column) DO(column, 8)  // With the 3 above and below.
 #define EACH_FAR_ROW(DO, column) DO(column, 8)   // With 7.
 
@@ -24,17 +24,17 @@
 #define WHOLE_PASS(column, x) START(column, x, 8) STEP(column, 8)
 
 Word left[4 * BANDS + 16], middle[4 * BANDS + 16], right[4 * BANDS + 16];
-ivec4 pieceBoard;  // Left, top, right and bottom, from the piece's corner.
+ivec4 segmentBoard;  // Left, top, right and bottom, from the segment's corner.
 
 uint columnsOnBoard(int x) {
-    return lowBits(pieceBoard.z - x) & ~lowBits(pieceBoard.x - x);
+    return lowBits(segmentBoard.z - x) & ~lowBits(segmentBoard.x - x);
 }
 
 uint rowOnBoard(int at) {
-    return at - 8 >= pieceBoard.y && at - 8 < pieceBoard.w ? 0xffffffffu : 0u;
+    return at - 8 >= segmentBoard.y && at - 8 < segmentBoard.w ? 0xffffffffu : 0u;
 }
 
-Word masked(Word word, uint cells) {
+Word maskWord(Word word, uint cells) {
     EACH_PLANE(word.bit[plane] &= cells;)
     return word;
 }
@@ -51,7 +51,7 @@ Word masked(Word word, uint cells) {
 // The words on each side are kept as they are, and the result goes in the middle.
 #define LOAD(band) EACH_PLANE(PUT(left, band, fetch(-1, band, plane)) \
     PUT(middle, band, fetch(0, band, plane)) PUT(right, band, fetch(1, band, plane)))
-#define VIEW(column, at) view(left[at], middle[at], right[at])
+#define VIEW(column, at) viewRow(left[at], middle[at], right[at])
 #define RESULT(band, plane) GET(middle, band, plane)
 
 #else
@@ -59,14 +59,14 @@ Word masked(Word word, uint cells) {
 #define LOAD(band) EACH_PLANE(uvec4 own = fetch(0, band, plane); \
     PUT(left, band, (fetch(-1, band, plane) >> 24) | (own << 8)) \
     PUT(right, band, (own >> 8) | (fetch(1, band, plane) << 24)))
-#define VIEW(column, at) view(noWord(), column[at], noWord())
+#define VIEW(column, at) viewRow(emptyWord(), column[at], emptyWord())
 #define RESULT(band, plane) \
     (((GET(left, band, plane) >> 8) & 0xffffu) | ((GET(right, band, plane) << 8) & 0xffff0000u))
 
 #endif
 
-#define STEP(column, at) down = VIEW(column, at + 1); column[at] = next(up, row, down, odd); \
-    if (DEAD_EDGES != 0 && HALO > 1) column[at] = masked(column[at], onBoard & rowOnBoard(at)); \
+#define STEP(column, at) down = VIEW(column, at + 1); column[at] = nextWord(up, row, down, odd); \
+    if (DEAD_EDGES != 0 && HALO > 1) column[at] = maskWord(column[at], onBoard & rowOnBoard(at)); \
     up = row; row = down;
 #define START(column, x, top) onBoard = columnsOnBoard(x); \
     up = VIEW(column, top - 1); row = VIEW(column, top);
@@ -79,8 +79,8 @@ Word masked(Word word, uint cells) {
 #define ENCODE_BAND(band) ENCODE_ROW(4 * (band) + 8) ENCODE_ROW(4 * (band) + 9) \
     ENCODE_ROW(4 * (band) + 10) ENCODE_ROW(4 * (band) + 11)
 
-void stepPiece(bool odd) {
-    View up, row, down;
+void stepSegment(bool odd) {
+    RowView up, row, down;
     uint onBoard;
     EACH_FETCHED_BAND(LOAD)
     EACH_FETCHED_BAND(ENCODE_BAND)

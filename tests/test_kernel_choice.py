@@ -17,8 +17,8 @@ from glife import Rect, Rule, Topology
 from glife.api import engine_of
 from glife.cli import main
 from glife.core import LIFE
-from glife.engine.gpu import GpuEngine, kernel_choice, kernel_trials, trial_record
-from glife.engine.gpu.kernel_trials import SIDES
+from glife.engine.gpu import GpuEngine, kernel_cache, kernel_choice, kernel_trials
+from glife.engine.gpu.kernel_trials import SOUP_SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.protocol import out_of_range
 from glife.gl import Device, Surface, shader
@@ -26,44 +26,44 @@ from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, ROOT, Twins, noise
 
-KERNELS = [FRAGMENT, COMPUTE_SHAPES[0], replace(COMPUTE_SHAPES[0], by_threes=True)]
+KERNELS = [FRAGMENT, COMPUTE_SHAPES[0], replace(COMPUTE_SHAPES[0], uses_lut3=True)]
 MAIN = "void main() {"
-LATE_GROUPS = MAIN + " if (gl_WorkGroupID.x >= 8u) return;"
+SKIP_LATE_GROUPS = MAIN + " if (gl_WorkGroupID.x >= 8u) return;"
 
 
 @pytest.fixture
-def card(compute, device, tmp_path, monkeypatch):
-    """Gives the kernels that get timed. The later a kernel is in KERNELS, the faster it seems."""
+def timed_kernels(compute, device, tmp_path, monkeypatch):
+    """Pass the device off as a GPU, and list the kernels timed. Later KERNELS seem faster."""
     timed = []
 
     def rate(engine, side):
-        if side == SIDES[0]:
+        if side == SOUP_SIDES[0]:
             timed.append(engine.kernel)
-        scheduling = 0.6 if engine.kernel.dense_share > 1 else 1
+        scheduling = 0.6 if engine.kernel.dense_fraction > 1 else 1
         return round(scheduling * (side + 10**9 * (1 + KERNELS.index(engine.kernel))))
 
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     monkeypatch.delenv("GLIFE_KERNEL", raising=False)
-    monkeypatch.setattr(kernel_trials, "measured_rate", rate)
+    monkeypatch.setattr(kernel_trials, "_measure_rate", rate)
     monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:])
     monkeypatch.setattr("glife.gl.device.is_software", lambda _: False)
-    forget()
+    clear_caches()
     yield timed
-    forget()
+    clear_caches()
 
 
 @pytest.fixture
-def one_shape(card, monkeypatch):
+def one_shape(timed_kernels, monkeypatch):
     monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:2])
 
 
 @pytest.fixture
-def new_device(card, device):
-    """As a new process would have it: with no shader compiled, and no result in memory."""
+def new_device(timed_kernels, device):
+    """Opens a device as a new process would: with no shader compiled, and no result in memory."""
 
     @contextlib.contextmanager
     def opened(**facts):
-        forget()
+        clear_caches()
         with device, contextlib.closing(Device.open(device.context)) as fresh:
             vars(fresh).update(facts)
             yield fresh
@@ -89,19 +89,21 @@ def users_engine(one_shape, new_device):
         )
 
 
-def forget():
-    trial_record._record_named.cache_clear()
+def clear_caches():
+    kernel_cache._cache_for_key.cache_clear()
     kernel_choice._notice_once.cache_clear()
 
 
 def notices(caplog):
-    """All but the one with which every device's first trial begins."""
+    """Return the notices, except the one with which every device's autotuning begins."""
     first, *others = caplog.messages
     assert first.startswith("checking and timing")
     return others
 
 
 def miscompile(monkeypatch, file, old, new):
+    """Make one shader compile with `old` replaced by `new`, as a faulty driver might."""
+
     def read(name, read=shader._read):
         assert name != file or old in read(name)
         return read(name).replace(old, new) if name == file else read(name)
@@ -109,28 +111,30 @@ def miscompile(monkeypatch, file, old, new):
     monkeypatch.setattr(shader, "_read", read)
 
 
-def test_the_fastest_is_chosen_and_remembered_for_that_driver(card, choose):
+def test_the_fastest_is_chosen_and_remembered_for_that_driver(timed_kernels, choose):
     assert choose() == choose() == KERNELS[-1]
-    assert card == KERNELS
-    assert choose().rate == 3e9 + SIDES[1]
-    assert choose().dense_share == pytest.approx(0.6)
+    assert timed_kernels == KERNELS
+    assert choose().rate == 3e9 + SOUP_SIDES[1]
+    assert choose().dense_fraction == pytest.approx(0.6)
     choose(version="4.6, a newer driver", can_compute=False)
     choose()
-    assert card == [*KERNELS, FRAGMENT]
+    assert timed_kernels == [*KERNELS, FRAGMENT]
 
 
-LATE = "step joins group link wake survey report counts sums upload download copy summarise"
+MANY_GROUP_SHADERS = (
+    "step joins group link wake batch_stats report counts sums upload download copy tile_stats"
+)
 FAULTS = [
-    *((name, MAIN, LATE_GROUPS) for name in LATE.split()),
-    ("number", "listed[index++]", "if (gl_LocalInvocationIndex < 8u) listed[index++]"),
-    ("plan", "listed[index++]", "if (gl_LocalInvocationIndex < 8u) listed[index++]"),
+    *((name, MAIN, SKIP_LATE_GROUPS) for name in MANY_GROUP_SHADERS.split()),
+    ("number", "flagList[index++]", "if (gl_LocalInvocationIndex < 8u) flagList[index++]"),
+    ("plan", "flagList[index++]", "if (gl_LocalInvocationIndex < 8u) flagList[index++]"),
     ("plan", "groupsDeep = 1u;", "groupsDeep = passes > 1 ? 0u : 1u;"),
     ("step", "after << 31", "after << 30"),
     ("step", "return everyJob ? index + 1", "return everyJob ? max(index, 1)"),
     ("step", "done < generations", "done < max(generations, 8)"),
-    ("step", "slice.x + jobsEach", "jobsEach"),
+    ("step", "slice.x + groupJobs", "groupJobs"),
     ("joins", "upper.xz", "upper.zx"),
-    ("survey", "(population, summary.counts & 0xffffu)", "(population, 1u)"),
+    ("batch_stats", "(population, tileStats.counts & 0xffffu)", "(population, 1u)"),
     ("report", "&& atFrontier(entry)", "&& false"),
     ("wake", "job == MISSING && facing", "facing"),
     ("counts", "strip < 16", "strip < 15"),
@@ -145,13 +149,13 @@ def test_every_compute_shader_has_a_fault_put_into_it():
 
 
 @pytest.mark.parametrize(("name", "old", "new"), FAULTS)
-def test_a_faulty_kernel_is_set_aside_with_a_notice(
+def test_a_faulty_kernel_is_disabled_with_a_notice(
     users_engine, monkeypatch, caplog, name, old, new
 ):
     miscompile(monkeypatch, f"compute/{name}.comp", old, new)
     engine, fault = users_engine(), "did not compile" if "voids" in new else "gave wrong cells"
     assert engine.kernel == FRAGMENT
-    assert [fault in message and "set aside" in message for message in notices(caplog)] == [True]
+    assert [fault in message and "is disabled" in message for message in notices(caplog)] == [True]
     Twins(engine, noise(Rect(-500, -500, 1000, 1000), 1)).step(32)
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     with pytest.raises(glife.ResourceError, match=f"compute kernel {fault}.*unset GLIFE_KERNEL"):
@@ -161,11 +165,11 @@ def test_a_faulty_kernel_is_set_aside_with_a_notice(
 @pytest.mark.parametrize(
     ("name", "old", "new", "rule"),
     [
-        ("states", MAIN, LATE_GROUPS, "345/2/4"),
+        ("states", MAIN, SKIP_LATE_GROUPS, "345/2/4"),
         ("states", "EACH_RESULT(STORE)", "if (!dense) { EACH_RESULT(STORE) }", "/2/3"),
-        ("survey", "atomicAdd(occupied, 1u);", "atomicAdd(population, PLANES - 1u);", "/2/3"),
+        ("batch_stats", "atomicAdd(occupied, 1u);", "atomicAdd(population, PLANES - 1u);", "/2/3"),
         ("joins", "plane < PLANES", "plane < 1", "/2/3:T70,50"),
-        ("joins", "line = mirrored(line);", "", "Life:K70*,50"),
+        ("joins", "line = reverseLine(line);", "", "Life:K70*,50"),
         ("joins", "line = blockColumn(", "line = ~blockColumn(", "Life:S70"),
         ("step", "DEAD_EDGES != 0 && atEdge", "false", "Life:P70,50"),
         ("step", "Count(odd ^ row.sides1,", "Count(odd,", "B36/S23"),
@@ -204,18 +208,20 @@ def test_a_change_of_rule_takes_the_cells_and_the_picture_to_the_other_kernel(
     assert len(revisions) == 2
 
 
-def test_a_rule_has_one_trial_whatever_the_size_of_its_board(one_shape, choose, monkeypatch):
-    tried, rule_trial = [], kernel_choice.rule_trial
+def test_a_rule_has_one_self_check_whatever_the_size_of_its_board(one_shape, choose, monkeypatch):
+    tried, check_kernel_for_rule = [], kernel_choice.check_kernel_for_rule
     monkeypatch.setattr(
-        kernel_choice, "rule_trial", lambda *how: tried.append(how[-1]) or rule_trial(*how)
+        kernel_choice,
+        "check_kernel_for_rule",
+        lambda *how: tried.append(how[-1]) or check_kernel_for_rule(*how),
     )
     for suffix in ("P70,50", "P900,0", "T70,50", "T9,9+2"):
         assert choose(LIFE, Topology.parse(suffix)).name == "compute"
     assert tried == [Topology.parse("P70,50"), Topology.parse("T70,50")]
 
 
-def test_a_software_renderer_turns_to_compute_only_if_it_must(card, choose, monkeypatch):
-    assert (choose(software=True), card) == (FRAGMENT, [FRAGMENT])
+def test_a_software_renderer_turns_to_compute_only_if_it_must(timed_kernels, choose, monkeypatch):
+    assert (choose(software=True), timed_kernels) == (FRAGMENT, [FRAGMENT])
     miscompile(monkeypatch, "step.frag", "first << 8", "first << 7")
     assert choose(software=True, version="faulty") == KERNELS[1]
 
@@ -226,9 +232,9 @@ def test_with_no_right_kernel_nothing_runs(choose, monkeypatch):
         choose(can_compute=False)
 
 
-def test_the_variable_overrides(card, choose, monkeypatch):
+def test_the_variable_overrides(timed_kernels, choose, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", " Fragment")
-    assert (choose(), card) == (FRAGMENT, [FRAGMENT])
+    assert (choose(), timed_kernels) == (FRAGMENT, [FRAGMENT])
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     with pytest.raises(glife.ResourceError, match=r"needs OpenGL 4\.3"):
         choose(can_compute=False)
@@ -242,47 +248,47 @@ def test_the_variable_overrides(card, choose, monkeypatch):
 @pytest.mark.parametrize(
     "text", ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}']
 )
-def test_a_damaged_record_costs_only_a_trial(card, choose, tmp_path, text):
+def test_a_damaged_cache_costs_only_a_check(timed_kernels, choose, tmp_path, text):
     (tmp_path / "kernels.json").write_text(text, encoding="latin-1")
     assert choose(can_compute=False) == choose(can_compute=False) == FRAGMENT
-    assert card == [FRAGMENT]
+    assert timed_kernels == [FRAGMENT]
 
 
 @pytest.mark.parametrize("results", [3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}])
-def test_a_damaged_result_costs_only_a_trial(card, choose, tmp_path, results):
+def test_a_damaged_result_costs_only_a_check(timed_kernels, choose, tmp_path, results):
     choose(can_compute=False)
     stored = json.loads((tmp_path / "kernels.json").read_text())
     stored["devices"] = dict.fromkeys(stored["devices"], results)
     (tmp_path / "kernels.json").write_text(json.dumps(stored))
     assert choose(can_compute=False) == choose(can_compute=False) == FRAGMENT
-    assert card == [FRAGMENT] * 2
+    assert timed_kernels == [FRAGMENT] * 2
 
 
-def test_a_home_that_cannot_be_written_is_no_error(card, new_device, monkeypatch):
+def test_a_home_that_cannot_be_written_is_no_error(timed_kernels, new_device, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", "/dev/null/home")
     with new_device(can_compute=False) as fresh:
         for topology in (Topology(), Topology(width=9), Topology()):
             assert GpuEngine.chooser(fresh).choose(LIFE, topology) == FRAGMENT
-    assert card == [FRAGMENT]
+    assert timed_kernels == [FRAGMENT]
 
 
-def test_ctrl_c_in_a_trial_is_not_held_against_the_kernel(one_shape, choose, monkeypatch):
+def test_ctrl_c_in_a_check_is_not_held_against_the_kernel(one_shape, choose, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
     choose(can_compute=False)
     with monkeypatch.context() as patch:
-        patch.setattr(kernel_trials, "check_counts", interrupted)
+        patch.setattr(kernel_trials, "_check_densities", interrupted)
         with pytest.raises(KeyboardInterrupt):
             choose()
     assert choose() == KERNELS[1]
 
 
-def test_a_shape_whose_trial_was_unfinished_is_not_passed_over_in_silence(choose, tmp_path, caplog):
+def test_a_shape_whose_check_was_unfinished_is_not_passed_over_in_silence(choose, tmp_path, caplog):
     choose()
     stored = json.loads((tmp_path / "kernels.json").read_text())
     [results] = stored["devices"].values()
-    results["main"][str(KERNELS[2])] = trial_record.Result(trial_record.UNFINISHED)
+    results["main"][str(KERNELS[2])] = kernel_cache.KernelResult(kernel_cache.UNFINISHED)
     (tmp_path / "kernels.json").write_text(json.dumps(stored))
     assert choose() == KERNELS[1]
     [said] = notices(caplog)
@@ -290,45 +296,49 @@ def test_a_shape_whose_trial_was_unfinished_is_not_passed_over_in_silence(choose
 
 
 def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
-    def check(engine, rule, topology, side, check=kernel_trials.check_large_soup):
-        if engine.kernel.name == "compute" and side == SIDES[1]:
+    def check(engine, rule, topology, side, check=kernel_trials._check_large_soup):
+        if engine.kernel.name == "compute" and side == SOUP_SIDES[1]:
             raise errors.pop()
         check(engine, rule, topology, side)
 
     errors = [out_of_range(), glife.CapacityError("no memory")]
-    monkeypatch.setattr(kernel_trials, "check_large_soup", check)
+    monkeypatch.setattr(kernel_trials, "_check_large_soup", check)
     with pytest.raises(glife.CapacityError, match="no memory"):
         choose()
     assert choose() == FRAGMENT
 
 
-def test_the_doctor_tries_them_again_and_reports(card, capsys, monkeypatch):
+def test_the_doctor_tries_them_again_and_reports(timed_kernels, capsys, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     monkeypatch.delenv("DISPLAY", raising=False)
     with pytest.raises(SystemExit):
         main(["doctor", "--json"])
     report = json.loads(capsys.readouterr().out)
-    assert (report["ok"], report["kernel"], card) == (True, "compute", KERNELS)
-    assert report["kernels"][1] == {"name": str(KERNELS[1]), "rate": 2e9 + SIDES[1], "fault": None}
+    assert (report["ok"], report["kernel"], timed_kernels) == (True, "compute", KERNELS)
+    assert report["kernels"][1] == {
+        "name": str(KERNELS[1]),
+        "rate": 2e9 + SOUP_SIDES[1],
+        "fault": None,
+    }
 
 
 # The command on a device that passes for a GPU. Its driver stops in linking the shader in argv[1].
 DYING_DRIVER = """
 import os, signal, sys
 from glife.cli import main
-from glife.engine.gpu import kernel_choice, trial_record
+from glife.engine.gpu import kernel_choice, kernel_cache
 from glife.gl import device, shader
 
-def link(program, context, files, defines, link=shader.Program.__init__):
+def link(program, context, files, defines, link=shader.ShaderProgram.__init__):
     if files[-1] == sys.argv[1]:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # A driver does not return.
         print("linking", flush=True)
         sys.stdin.read()
     link(program, context, files, defines)
 
-device.is_software, shader.Program.__init__ = lambda _: False, link
+device.is_software, shader.ShaderProgram.__init__ = lambda _: False, link
 kernel_choice.COMPUTE_SHAPES = kernel_choice.COMPUTE_SHAPES[:2]
-trial_record._HUNG_AFTER = float(os.environ.get("HUNG_AFTER", "inf"))
+kernel_cache._HUNG_AFTER_SECONDS = float(os.environ.get("HUNG_AFTER", "inf"))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 main(sys.argv[2:])
 """
@@ -337,6 +347,8 @@ RUN = "run acorn --engine gpu --generations 100 --json"
 
 @pytest.fixture
 def launch(tmp_path):
+    """Starts glife with a driver that hangs in linking the given shader, until stdin closes."""
+
     def launched(stops_at, line=RUN, **variables):
         environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
         environment |= {"GLIFE_HOME": str(tmp_path), "GLIFE_KERNEL": "", **variables}
@@ -353,13 +365,13 @@ def launch(tmp_path):
         process.communicate()
 
 
-def killed_in_the_trial(process):
+def is_killed_in_a_check(process):
     assert process.stdout.readline() == "linking\n"
     process.kill()
     return process.wait() == -signal.SIGKILL
 
 
-def what_a_right_run_says(process):
+def stderr_of_correct_run(process):
     out, said = process.communicate(timeout=120)
     assert process.returncode == 0, said
     assert json.loads(out.removeprefix("linking\n"))["population"] == 76
@@ -367,65 +379,70 @@ def what_a_right_run_says(process):
 
 
 def test_the_start_after_a_driver_died_works_and_the_doctor_tries_again(compute, launch):
-    assert killed_in_the_trial(launch("compute/step.comp"))
-    said = what_a_right_run_says(launch("compute/step.comp"))
+    assert is_killed_in_a_check(launch("compute/step.comp"))
+    said = stderr_of_correct_run(launch("compute/step.comp"))
     assert "compute kernel did not finish its trial, so the fragment kernel runs" in said
     report = json.loads(launch("none", "doctor --json").communicate()[0])
     assert [kernel["fault"] for kernel in report["kernels"]] == [None] * 3
-    assert what_a_right_run_says(launch("none")) == ""
+    assert stderr_of_correct_run(launch("none")) == ""
 
 
-def test_the_only_kernel_gets_a_second_trial_and_then_an_error_in_place_of_a_crash(
+def test_the_only_kernel_gets_a_second_check_and_then_an_error_in_place_of_a_crash(
     launch, tmp_path
 ):
-    assert killed_in_the_trial(launch("step.frag", GLIFE_KERNEL="fragment"))
+    assert is_killed_in_a_check(launch("step.frag", GLIFE_KERNEL="fragment"))
     after_one = (tmp_path / "kernels.json").read_bytes()
-    assert what_a_right_run_says(launch("none", GLIFE_KERNEL="fragment")) == ""
+    assert stderr_of_correct_run(launch("none", GLIFE_KERNEL="fragment")) == ""
     (tmp_path / "kernels.json").write_bytes(after_one)
-    assert killed_in_the_trial(launch("step.frag", GLIFE_KERNEL="fragment"))
+    assert is_killed_in_a_check(launch("step.frag", GLIFE_KERNEL="fragment"))
     _, said = launch("step.frag", GLIFE_KERNEL="fragment").communicate()
     assert "the fragment kernel did not finish its trial" in said
 
 
 @pytest.mark.parametrize("hung_after", ["inf", "0"])
-def test_ctrl_c_inside_the_driver_counts_only_against_a_trial_that_has_hung(
+def test_ctrl_c_inside_the_driver_counts_only_against_a_check_that_has_hung(
     launch, tmp_path, hung_after
 ):
     process = launch("step.frag", GLIFE_KERNEL="fragment", HUNG_AFTER=hung_after)
     assert process.stdout.readline() == "linking\n"
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
-    on_record = trial_record.UNFINISHED in (tmp_path / "kernels.json").read_text()
+    on_record = kernel_cache.UNFINISHED in (tmp_path / "kernels.json").read_text()
     assert on_record == (hung_after == "0")
 
 
-def test_the_wait_for_another_process_lasts_while_its_trials_go_on(tmp_path, monkeypatch):
+def test_the_wait_for_another_process_lasts_while_its_checks_go_on(tmp_path, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
-    monkeypatch.setattr(trial_record, "_LOCK_WAIT", 2.0)
-    first, second = trial_record.TrialRecord("card"), trial_record.TrialRecord("card")
+    monkeypatch.setattr(kernel_cache, "_LOCK_WAIT_SECONDS", 2.0)
+    first, second = (
+        kernel_cache.KernelCache("device"),
+        kernel_cache.KernelCache("device"),
+    )
     holding = threading.Event()
 
-    def make_trials():
+    def run_checks():
         with first.locked():
             holding.set()
             for number in range(25):
-                first.attempt("main", str(number), lambda: time.sleep(0.1) or trial_record.Result())
+                first.run_check(
+                    "main", str(number), lambda: time.sleep(0.1) or kernel_cache.KernelResult()
+                )
 
-    thread = threading.Thread(target=make_trials)
+    thread = threading.Thread(target=run_checks)
     thread.start()
     holding.wait()
     with second.locked():
-        assert list(second.results("main").values()) == [trial_record.Result()] * 25
+        assert list(second.results("main").values()) == [kernel_cache.KernelResult()] * 25
     thread.join()
 
 
-def test_an_exit_while_a_thread_makes_a_trial_is_not_taken_for_a_crash(tmp_path):
+def test_an_exit_while_a_thread_runs_a_check_is_not_taken_for_a_crash(tmp_path):
     script = """
 import glife, threading
-from glife.engine.gpu import trial, trial_record
+from glife.engine.gpu import kernel_trials, kernel_cache
 begun = threading.Event()
-trial_record._HUNG_AFTER = float("inf")
-trial.check_counts = lambda *_: (begun.set(), threading.Event().wait())
+kernel_cache._HUNG_AFTER_SECONDS = float("inf")
+kernel_trials._check_densities = lambda *_: (begun.set(), threading.Event().wait())
 threading.Thread(target=lambda: glife.Universe("acorn", engine="gpu"), daemon=True).start()
 begun.wait()
 """
@@ -435,11 +452,11 @@ begun.wait()
     assert results == {"main": {}}
 
 
-def test_a_trial_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
+def test_a_check_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
     first = launch("step.frag", GLIFE_KERNEL="fragment")
     assert first.stdout.readline() == "linking\n"
     second = launch("none", GLIFE_KERNEL="fragment")
     with pytest.raises(subprocess.TimeoutExpired):
         second.wait(4)
     first.communicate()
-    assert "did not finish" not in what_a_right_run_says(second)
+    assert "did not finish" not in stderr_of_correct_run(second)

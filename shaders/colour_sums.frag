@@ -1,6 +1,6 @@
 #version 330 core
-// For more than two states: one fragment adds up the colours of the cells in one square of 2^LEVEL
-// a side, and counts them. At level 7 the squares are a list of tiles.
+// Counts the cells in each square of 2^LEVEL a side and adds up their colours, for more than two
+// states, with a fragment for each square. At level 7 the squares are a list of tiles.
 
 #include "pool.glsl"
 #include "list.glsl"
@@ -16,24 +16,24 @@ out vec4 sums;  // The weighted population, and then red, green and blue.
 
 const int SIDE = 1 << LEVEL;
 
-// It takes away one state at a time, of which a texel seldom has many.
-uvec4 tint(ivec2 corner, int word, int band, uvec4 cells) {
-    uvec4 planes[PLANES], waiting = uvec4(0u), total = uvec4(0u);
+// Adds up the weights of these cells of one texel, a state at a time, since it seldom has many.
+uvec4 sumTexel(ivec2 corner, int word, int band, uvec4 cells) {
+    uvec4 planes[PLANES], remaining = uvec4(0u), total = uvec4(0u);
     for (int plane = 0; plane < PLANES; plane++) {
         planes[plane] = planeTexel(pool, corner, word, band, plane) & cells;
-        waiting |= planes[plane];
+        remaining |= planes[plane];
     }
-    while (either(waiting) != 0u) {
-        int row = waiting.x != 0u ? 0 : waiting.y != 0u ? 1 : waiting.z != 0u ? 2 : 3, state = 0;
-        uint cell = pick(waiting, row) & ~(pick(waiting, row) - 1u);
-        uvec4 alike = waiting;
+    while (orWords(remaining) != 0u) {
+        int row = remaining.x != 0u ? 0 : remaining.y != 0u ? 1 : remaining.z != 0u ? 2 : 3, state = 0;
+        uint cell = wordAt(remaining, row) & ~(wordAt(remaining, row) - 1u);
+        uvec4 alike = remaining;
         for (int plane = 0; plane < PLANES; plane++) {
-            bool set = (pick(planes[plane], row) & cell) != 0u;
+            bool set = (wordAt(planes[plane], row) & cell) != 0u;
             alike &= set ? planes[plane] : ~planes[plane];
             state |= set ? 1 << plane : 0;
         }
         total += sumOfBytes(sum(byteCounts(alike))) * uvec4(listItem(weights, state));
-        waiting ^= alike;
+        remaining ^= alike;
     }
     return total;
 }
@@ -48,7 +48,7 @@ void main() {
     const int WORDS = max(SIDE >> 5, 1), TEXELS = WORDS * max(SIDE >> 2, 1);
     for (int texel = 0; texel < TEXELS && slot != 0; texel++) {
         ivec2 at = (cell >> ivec2(5, 2)) + ivec2(texel % WORDS, texel / WORDS);
-        total += tint(slotCorner(slot), at.x, at.y, cells);
+        total += sumTexel(slotCorner(slot), at.x, at.y, cells);
     }
     sums = vec4(total);
 }

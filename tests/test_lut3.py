@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
-from glife.engine.gpu.ternary import ternary_circuit
+from glife.engine.gpu.lut3 import find_lut3_circuit
 from tests.support import Twins
 from tests.test_engine import board_noise
 
@@ -15,7 +15,7 @@ ROWS = np.array([*itertools.product((0, 1), repeat=9)]).reshape(-1, 3, 3)
 
 
 def next_states(body):
-    """The GLSL's gates are Python expressions too."""
+    """Run a GLSL body on every neighbourhood. Its gates are Python expressions too."""
     ones, twos = (bits.sum(axis=1) for bits in (ROWS.sum(axis=2) & 1, ROWS.sum(axis=2) >> 1))
     total = SimpleNamespace(ones=ones & 1, twos=ones >> 1, moreTwos=twos & 1, fours=twos >> 1)
     names = {"t": total, "row": SimpleNamespace(centre=ROWS[:, 1, 1])}
@@ -36,7 +36,7 @@ def by_definition(births, survivals):
 )
 def test_well_known_rules_have_short_circuits(rule, gates):
     births, survivals = ([*map(int, digits)] for digits in rule.split("/"))
-    body = ternary_circuit(births, survivals)
+    body = find_lut3_circuit(births, survivals)
     assert np.array_equal(next_states(body), by_definition(births, survivals))
     assert body.count("uint ") == gates
 
@@ -45,7 +45,7 @@ def test_every_circuit_that_is_found_is_right():
     random, found = np.random.default_rng(1), 0
     for _ in range(16):
         births, survivals = (np.flatnonzero(random.random(9) < 0.45).tolist() for _ in range(2))
-        if body := ternary_circuit(births, survivals):
+        if body := find_lut3_circuit(births, survivals):
             assert np.array_equal(next_states(body), by_definition(births, survivals))
             found += 1
     assert found >= 10
@@ -53,5 +53,5 @@ def test_every_circuit_that_is_found_is_right():
 
 @pytest.mark.parametrize("rule", ["B36/S23:P300,270", "B026/S1:T140,150"])
 def test_the_shader_agrees_with_the_reference(new_engine, rule):
-    engine = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.by_threes))
+    engine = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.uses_lut3))
     Twins(engine, board_noise(rule, 1), rule).step(35)

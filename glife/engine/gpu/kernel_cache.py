@@ -1,0 +1,187 @@
+"""Keep the results of a device's kernel checks in kernels.json, so that each is run only once.
+
+A check is recorded as unfinished before it begins, so that a driver that crashes or hangs in it
+leaves a trace. A running check holds a lock, which tells that trace from one in another process.
+"""
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from glife.gl import Device
+from glife.system import GlifeError, data_folder, replacing
+from glife.system.interrupts import if_process_exits
+
+# The fault of a check that has begun and not ended. kernels.json stores these very words.
+UNFINISHED = "did not finish its trial"
+
+_FORMAT_VERSION = 2
+_LOCK_WAIT_SECONDS = 30.0  # A process that holds the lock so long and records nothing has hung.
+_HUNG_AFTER_SECONDS = 10.0  # From so far into one check, a user who quits is escaping a hang.
+_MAX_STORED_DEVICES = 8  # A new driver or release counts as a new device.
+_MAX_STORED_SELF_CHECKS = 256  # For each device.
+
+
+class KernelResult(NamedTuple):
+    """How one kernel did in one check. kernels.json stores the fields as a list, in this order.
+
+    Only autotuning measures the rates, which are in cell updates a second.
+    """
+
+    fault: str | None = None  # What went wrong, in words that can follow "the kernel".
+    small_soup_rate: int = 0  # On the smallest soup.
+    rate: int = 0  # On the soup that it ran fastest.
+    scheduled_rate: int = 0  # On that same soup, with no dense runs.
+    attempts: int = 1  # How many in a row, if they were unfinished.
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.fault == UNFINISHED
+
+
+class KernelCache:
+    """One device's results, by the check's key and then by the kernel's.
+
+    A check's key stands for autotuning, or for the shaders of one rule and kind of board.
+    """
+
+    def __init__(self, device_key: str) -> None:
+        self._device_key = device_key
+        self._lock_wait_seconds = _LOCK_WAIT_SECONDS
+        self._checks: dict[str, dict[str, KernelResult]] = {}
+        self._merge_stored_results()
+
+    def results(self, check_key: str) -> dict[str, KernelResult]:
+        """Return the results of one check, by the kernel's key."""
+        return self._checks.get(check_key, {})
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the file's lock, after waiting for any other process and taking in its results.
+
+        If the lock cannot be had, go on without it, and never wait for it again.
+        """
+        with contextlib.ExitStack() as stack:
+            try:
+                stack.enter_context(_acquire_lock(self._lock_wait_seconds))
+            except (OSError, NotImplementedError):  # A timeout is an OSError too.
+                self._lock_wait_seconds = 0
+            self._merge_stored_results()
+            yield
+
+    def run_check(
+        self, check_key: str, kernel_key: str, check: Callable[[], KernelResult]
+    ) -> KernelResult:
+        """Run a check, and record and return its result. Call this while `locked`."""
+        previous = self.results(check_key).get(kernel_key)
+        attempts = previous.attempts + 1 if previous and previous.is_unfinished else 1
+        self._store(check_key, kernel_key, KernelResult(UNFINISHED, attempts=attempts))
+        started = time.monotonic()
+
+        def withdraw_unless_hung() -> None:
+            if time.monotonic() - started < _HUNG_AFTER_SECONDS:
+                self._store(check_key, kernel_key, previous)
+
+        try:
+            with if_process_exits(withdraw_unless_hung):
+                result = check()
+        except BaseException:  # Ctrl+C or a lack of memory is no fault of the kernel's.
+            self._store(check_key, kernel_key, previous)
+            raise
+        self._store(check_key, kernel_key, result)
+        return result
+
+    def keep_only(self, check_key: str) -> None:
+        """Drop the results of every other check, so that those are run again."""
+        self._checks = {check_key: self.results(check_key)}
+        self._write_file()
+
+    def _merge_stored_results(self) -> None:
+        """Take in the file's results. Our own finished ones stay, in case it cannot be written."""
+        checks = {
+            check_key: {key: result for key, result in results.items() if not result.is_unfinished}
+            for check_key, results in self._checks.items()
+        }
+        with contextlib.suppress(AttributeError):  # The file is damaged.
+            for check_key, rows in _read_devices().get(self._device_key, {}).items():
+                stored = {key: KernelResult(*row) for key, row in rows.items() if _is_result(row)}
+                checks[check_key] = checks.get(check_key, {}) | stored
+        self._checks = checks
+
+    def _store(self, check_key: str, kernel_key: str, result: KernelResult | None) -> None:
+        """Record a result, or remove the present one if `result` is None, and write the file."""
+        results = self._checks.setdefault(check_key, {})
+        if result:
+            results[kernel_key] = result
+        else:
+            results.pop(kernel_key, None)
+        self._write_file()
+
+    def _write_file(self) -> None:
+        autotuning, *self_checks = self._checks.items()  # Autotuning always comes first.
+        devices = _read_devices()
+        devices.pop(self._device_key, None)  # This moves the device to the end, as the newest.
+        devices[self._device_key] = dict([autotuning, *self_checks[-_MAX_STORED_SELF_CHECKS:]])
+        newest = dict([*devices.items()][-_MAX_STORED_DEVICES:])
+        with contextlib.suppress(GlifeError, OSError), replacing(_cache_path()) as temporary:
+            text = json.dumps({"version": _FORMAT_VERSION, "devices": newest})
+            temporary.write_text(text, "ascii")
+
+
+_cache_for_key = functools.cache(KernelCache)
+
+
+def cache_for(device: Device) -> KernelCache:
+    """Return this process's cache for the device, its driver and the present shaders."""
+    return _cache_for_key(f"{device.name}; {device.version}; {_shaders_digest()}")
+
+
+@functools.cache
+def _shaders_digest() -> str:
+    files = sorted(path for path in data_folder("shaders").rglob("*") if path.is_file())
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+
+
+def _cache_path() -> Path:
+    folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
+    return Path(folder, "kernels.json")
+
+
+def _acquire_lock(wait_seconds: float) -> contextlib.AbstractContextManager[object]:
+    """Take the file's lock. The wait starts again whenever its holder has recorded something."""
+    import filelock  # Most starts run no check, and are spared the import.
+
+    _cache_path().parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(_cache_path().with_suffix(".lock"), timeout=wait_seconds)
+    while True:
+        before = _read_devices()
+        try:
+            return lock.acquire()
+        except filelock.Timeout:
+            if _read_devices() == before:
+                raise
+
+
+def _read_devices() -> dict[str, Any]:
+    """Return the file's contents by device, or nothing if it is unusable, which costs a check."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        stored = json.loads(_cache_path().read_bytes())
+        if stored["version"] == _FORMAT_VERSION:
+            return dict(stored["devices"])
+    return {}
+
+
+def _is_result(row: object) -> bool:
+    """Return whether a value from the file has the form of a KernelResult."""
+    match row:
+        case [None | str(), *numbers] if len(numbers) == len(KernelResult._fields) - 1:
+            return all(isinstance(number, int) and 0 <= number < 2**63 for number in numbers)
+    return False
