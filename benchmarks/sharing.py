@@ -22,7 +22,7 @@ from websockets.asyncio.client import ClientConnection
 
 import glife
 from glife.core import Snapshot
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.formats import Reading
 from glife.sharing.client import Client
 from glife.sharing.protocol import Board, Look, Reached, Run, Speed
@@ -62,7 +62,7 @@ def delays(invitation) -> tuple[list[float], list[int]]:
     editor, frames, drawn = editor_window.app.editor, [], threading.Condition()
     client = Client(invitation)
     editor_window.open(
-        Reading(Snapshot()), run=False, then=lambda _: finish(together.entering(editor, client))
+        Reading(Snapshot()), run=False, then=lambda _: finish(sharing.entering(editor, client))
     )
 
     def frame(frame=editor_window.frame):

@@ -3,7 +3,7 @@ import click
 from glife.cli.options import COUNT, theme_option, window_option
 from glife.core import Snapshot
 from glife.duel import LEVELS, Level
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.formats import Reading
 from glife.ui import open_editor
 
@@ -35,5 +35,5 @@ def command(
         lambda: Reading(Snapshot()),
         window=window,
         theme=theme,
-        then=lambda editor: together.duel(editor, level if against == "computer" else None, seed),
+        then=lambda editor: sharing.duel(editor, level if against == "computer" else None, seed),
     )

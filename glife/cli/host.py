@@ -21,8 +21,9 @@ from glife.cli.output import say
 from glife.core import Snapshot
 from glife.core.soup import fresh_seed
 from glife.editor import Editor
-from glife.editor.commands import together
-from glife.editor.storage import HostOutput, Orphan, Recovery
+from glife.editor.commands import sharing
+from glife.editor.recovery import Orphan, Recovery
+from glife.editor.recovery_file import HostOutput
 from glife.formats import Reading
 from glife.sharing.api import Host, worker_of
 from glife.sharing.connection import Roll
@@ -103,7 +104,7 @@ def command(
         return Reading(Snapshot()) if duel else read_board(source, options)
 
     def begin(editor: Editor) -> None:
-        together.serve(editor, server, seed)
+        sharing.serve(editor, server, seed)
         if not duel:
             with _orphans_of(editor.tab.recovery) as orphans:
                 list_unsaved_boards(orphans)

@@ -11,7 +11,8 @@ from glife import formats
 from glife.api import LoadOptions, Pattern, load_source, pattern_of
 from glife.cli.output import say
 from glife.core import Rect, Snapshot, rule_string
-from glife.editor.storage import Contents, HostOutput, Orphan, Recovery, Revision
+from glife.editor.recovery import Orphan, Recovery, Revision
+from glife.editor.recovery_file import Contents, HostOutput
 from glife.sharing.api import Worker
 from glife.system import InputError, LossError, refuse_loss, same_file, user_path
 from glife.system.files import save_aside, save_or_rescue

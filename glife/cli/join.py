@@ -5,7 +5,7 @@ import click
 
 from glife.cli.options import engine_option, memory_option, name_option, theme_option, window_option
 from glife.core import Snapshot
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.engine import EngineName
 from glife.formats import Reading
 from glife.sharing.client import Client
@@ -44,7 +44,7 @@ def command(
             theme=theme,
             engine=engine,
             memory=memory,
-            then=lambda editor: finish(together.entering(editor, client)),
+            then=lambda editor: finish(sharing.entering(editor, client)),
         )
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from glife.editor.storage import Settings
+from glife.editor.settings import Settings
 from glife.render import THEMES, Theme, find_theme
 from glife.render.history import EXPOSURE_RANGE
 from glife.render.themes import own_theme_file, own_themes, theme_text

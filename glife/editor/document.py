@@ -2,18 +2,21 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, combined, toggled
 from glife.core.placement import alters_states, carried_over, put_on_board
-from glife.editor.history import Change, Holdings, Position, Timeline
-from glife.editor.shot_plan import ShotPlan
+from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id, live_near
-from glife.system import GlifeError, Work
+from glife.recording.script import CellLabel, Keyframe, Script
+from glife.system import GlifeError, Work, same_file
+from glife.system.files import size_and_time
+
+SHOT_FRAME = 1280, 720
 
 _T = TypeVar("_T")
 
@@ -22,6 +25,72 @@ PaintMode = Literal["or", "xor", "erase"]
 # Makes an edit, at once or by way of a shared board's host. It is also given the name of the undo
 # step, and the cells that the edit toggles if they are known.
 SubmitEdit = Callable[[Edit, str, Cells | None], None]
+
+
+@dataclass
+class ShotPlan:
+    keyframes: list[Keyframe] = field(default_factory=list)
+    labels: list[CellLabel] = field(default_factory=list)
+    font: str = ""
+    saved: Script | None = None
+
+    @property
+    def unsaved(self) -> bool:
+        return bool(self.keyframes or self.labels) and self.script() != self.saved
+
+    def note_saved(self) -> None:
+        """Record that a file now holds the plan as it is."""
+        self.saved = self.script()
+
+    def set_font(self, font: str) -> None:
+        """Name the .ttf file for captions and labels. An empty name means the usual font."""
+        self.font = font
+
+    def script(self, theme: str | None = None, exposure: float | None = None) -> Script:
+        font, labels = self.font.strip() or None, tuple(self.labels)
+        return Script(tuple(self.keyframes), None, SHOT_FRAME, theme, exposure, font, labels)
+
+
+class _Holding(NamedTuple):
+    state: Position
+    stamp: tuple[int, int] | None  # The file's size and time, to tell if it is still the same.
+
+
+class Holdings:
+    """A file holds one generation with the edits up to it, and by running on, every later one."""
+
+    def __init__(self) -> None:
+        self._held: dict[Path | None, _Holding] = {}
+
+    def note(self, file: Path | None, state: Position) -> None:
+        """None is a source that can be had again, such as the gallery."""
+        if file:
+            self.forget(file)
+        self._held[file and file.absolute()] = _Holding(state, _stamp(file))
+
+    def forget(self, file: Path) -> None:
+        """Something else has been written over it."""
+        while known := self.known_as(file):
+            del self._held[known]
+
+    def forget_changed_files(self) -> None:
+        self._held = {file: held for file, held in self._held.items() if held.stamp == _stamp(file)}
+
+    def known_as(self, file: Path) -> Path | None:
+        return next((path for path in self._held if path and same_file(path, file)), None)
+
+    def state_in(self, file: Path | None) -> Position | None:
+        return self._held[file].state if file in self._held else None
+
+    def has_change(self, change: Change) -> bool:
+        return any(state.tip is change for state, _ in self._held.values())
+
+    def leads_to(self, change: Change, generation: int) -> bool:
+        return any(s.tip is change and s.generation <= generation for s, _ in self._held.values())
+
+
+def _stamp(file: Path | None) -> tuple[int, int] | None:
+    return size_and_time(file) if file else None
 
 
 class Stage(NamedTuple):

@@ -5,17 +5,48 @@ from collections.abc import Callable
 from glife.duel import Contest
 from glife.editor.appearance import Appearance
 from glife.editor.clipboard import Clipboard, TextClipboard
-from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
-from glife.editor.drawing import Toolbox
-from glife.editor.duel import Duel
+from glife.editor.jobs import Jobs
 from glife.editor.messages import Messages
-from glife.editor.storage import SettingsFile
+from glife.editor.participants import Company
+from glife.editor.settings import SettingsFile
 from glife.editor.tab import EngineFactory, Tab
+from glife.editor.tools import Toolbox
 from glife.engine import EngineName
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server
+
+
+class Duel:
+    """A contest, with the people who are connected to it and the job that saves its video."""
+
+    title = "Duel"
+
+    def __init__(self, contest: Contest, messages: Messages, participants: Company | None) -> None:
+        self.contest = contest
+        self.participants = participants  # None unless it is being played over the network.
+        self.jobs = Jobs(messages)
+
+    @property
+    def next_tick_in(self) -> float:
+        """The seconds until `tick` has something to do."""
+        return 0.0 if self.jobs.current else self.contest.rest
+
+    def tick(self, seconds: float, budget: float) -> None:
+        """Work on any job for about `budget` seconds, and take in the other side's moves."""
+        if self.jobs.current:
+            self.jobs.work_for(budget)
+        if self.participants:
+            self.participants.announce()
+        self.contest.tick()
+        if self.contest.abandoned:
+            self.participants = None
+
+    def close(self) -> None:
+        """Leave the contest."""
+        self.jobs.cancel()
+        self.contest.close()
 
 
 class Editor:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from glife.core import Cells, Snapshot
-from glife.editor.company import Company
+from glife.editor.participants import Company
 from glife.editor.tab import Session, Tab
 from glife.engine import Edit, Engine
 from glife.sharing.api import peer_for

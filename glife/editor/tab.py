@@ -9,15 +9,17 @@ from typing import NamedTuple
 from glife.api import LoadOptions, load_source
 from glife.core import Cells, Rect, Snapshot
 from glife.editor.census import CensusTaker, Tour
-from glife.editor.company import Company
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
-from glife.editor.drawing import Hand, Selection, Toolbox
-from glife.editor.history import Change
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
+from glife.editor.participants import Company
 from glife.editor.playback import Playback
-from glife.editor.storage import Bookmarks, Recovery, SettingsFile
+from glife.editor.recovery import Recovery
+from glife.editor.selection import Selection
+from glife.editor.settings import Bookmarks, SettingsFile
+from glife.editor.timeline import Change
+from glife.editor.tools import Hand, Toolbox
 from glife.editor.viewport import Viewport
 from glife.engine import Edit, Engine, EngineName, selection_of
 from glife.engine.speed import Pace

@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.commands import opening
-from glife.editor.storage import SettingsFile
+from glife.editor.settings import SettingsFile
 from glife.engine import EngineName, engine_for
 from glife.formats import Reading
 from glife.gl import Device
@@ -17,10 +17,12 @@ from glife.render import Size
 from glife.system import finish
 from glife.ui.backend import Backend, Cursor, TargetRegion
 from glife.ui.canvas import Canvas
+from glife.ui.context import Kit
 from glife.ui.events import Event
+from glife.ui.imgui_renderer import Painter
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
-from glife.ui.widgets import Kit, Painter, plain
+from glife.ui.text import plain
 
 _LAYOUT_FRAMES = 3  # The frames that imgui needs to lay out what has just changed.
 _MIN_IMGUI_SECONDS = 1e-4  # imgui refuses a frame that takes no time.

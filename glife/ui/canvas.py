@@ -10,7 +10,8 @@ from glife.recording.writers import Frame
 from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
 from glife.render.camera import MIN_ZOOM
 from glife.ui.backend import TargetRegion
-from glife.ui.widgets import Kit, faded
+from glife.ui.context import Kit
+from glife.ui.style import faded
 
 _MINIMAP = 168, 112
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
+from glife.ui.context import PATIENCE, Kit
 from glife.ui.events import (
     LEFT,
     RIGHT,
@@ -24,7 +25,6 @@ from glife.ui.events import (
     Scroll,
 )
 from glife.ui.keys import action_for
-from glife.ui.widgets import PATIENCE, Kit
 
 _ZOOM_A_NOTCH = 2 ** (1 / 3)
 _SLIP = 4  # Pixels that a click may move and still be no drag.

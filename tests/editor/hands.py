@@ -6,7 +6,7 @@ from glife import Pattern
 from glife.api import snapshot_of
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.commands import opening
-from glife.editor.storage import SettingsFile
+from glife.editor.settings import SettingsFile
 from glife.engine import engine_for
 from glife.formats import Reading
 from glife.render import Camera

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
+from glife.editor import shapes
 from glife.editor.commands import pasting
-from glife.editor.drawing import shapes
 from glife.engine.speed import Pace
 from glife.recording.script_file import read_script
 from glife.ui.keys import ACTION_FOR

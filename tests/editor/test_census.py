@@ -7,7 +7,7 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.census import ACTIVE, run_until_settled, settling, taker
+from glife.editor.census import ACTIVE, run_until_settled
 from glife.system import finish
 from tests.support import GLIDER, arranged, frames_of
 
@@ -19,7 +19,7 @@ SCENE = BLOCK | BLOCK.moved(10, 0) | PULSAR.moved(3000, -500) | PULSAR.moved(-80
 
 @pytest.fixture(autouse=True)
 def _no_pause(monkeypatch):
-    monkeypatch.setattr(taker, "_PAUSE", 0)
+    monkeypatch.setattr("glife.editor.census._PAUSE", 0)
 
 
 def counted(hands):
@@ -124,7 +124,7 @@ def test_running_until_settled_waits_for_a_hit_and_not_for_a_miss(hands):
 
 
 def test_running_until_settled_says_when_it_gives_up(hands, monkeypatch):
-    monkeypatch.setattr(settling, "LONGEST_WAIT", 200)
+    monkeypatch.setattr("glife.editor.census.LONGEST_WAIT", 200)
     assert "has not settled" in said_after_settling(hands, "gosper-glider-gun")
 
 
@@ -158,7 +158,7 @@ def test_a_rule_that_has_no_census_is_explained_until_it_changes(hands):
 
 
 def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):
-    monkeypatch.setattr(taker, "_READ_AT_ONCE", 1)
+    monkeypatch.setattr("glife.editor.census._READ_AT_ONCE", 1)
     hands.open(SCENE)
     hands.do("census")
     assert counted(hands) == {"block": 2, "pulsar": 2}
@@ -169,7 +169,7 @@ def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):
 
 
 def test_it_counts_again_while_the_universe_runs(hands, monkeypatch):
-    monkeypatch.setattr(taker, "_LEAST_GAP", 0)
+    monkeypatch.setattr("glife.editor.census._LEAST_GAP", 0)
     hands.open(PULSAR)
     hands.do("census", "run")
     census, deadline = hands.editor.tab.census, time.monotonic() + 60

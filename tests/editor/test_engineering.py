@@ -8,11 +8,11 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.core import Label
-from glife.editor.commands import looks
-from glife.editor.sparing import Sparing
+from glife.editor.commands import view
 from glife.engine.preview import outlook
 from glife.render import THEMES, Camera, find_theme
 from glife.system.files import home_folder
+from glife.ui.context import Sparing
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, noise
 
@@ -170,7 +170,7 @@ def test_the_selections_cells_are_counted(hands):
 
 def test_a_dear_figure_waits_before_it_is_worked_out_again(monkeypatch):
     clock, figure = [0.0], Sparing()
-    monkeypatch.setattr("glife.editor.sparing.time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("glife.ui.context.time.monotonic", lambda: clock[0])
 
     def dear():
         clock[0] += 1
@@ -261,11 +261,11 @@ def test_a_viewer_scripts_loop_goes_round_until_it_is_not_obeyed(hands):
 @pytest.mark.parametrize(
     "board", ["", ":T9,7", ":K9*,7", ":C9,7", ":S8", ":T9+2,7", ":P9,7", ":T0,7"]
 )
-@pytest.mark.parametrize("view", [Rect(-9, -9, 20, 20), Rect(-4, -3, 3, 2)])
-def test_the_outlook_is_what_the_next_generation_brings(hands, board, view):
+@pytest.mark.parametrize("rect", [Rect(-9, -9, 20, 20), Rect(-4, -3, 3, 2)])
+def test_the_outlook_is_what_the_next_generation_brings(hands, board, rect):
     pattern = replace(noise(Rect(-4, -3, 8, 7), 3), topology=board[1:] or glife.Topology())
     hands.open(pattern)
-    found, later = outlook(hands.editor.tab.engine, view), evolved(pattern, 1)
+    found, later = outlook(hands.editor.tab.engine, rect), evolved(pattern, 1)
     assert np.array_equal(found.born, (later - pattern).to_array(found.rect))
     assert np.array_equal(found.dying, (pattern - later).to_array(found.rect))
     lives = (found.neighbours == 3) | (found.neighbours == 2) & (found.alive == 1)
@@ -320,9 +320,9 @@ def test_a_mixed_theme_is_kept_and_found_again(tmp_path, monkeypatch, caplog):
 
 def test_a_mixed_theme_asks_before_it_replaces_another(hands, tmp_path, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
-    looks.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#111111"))
+    view.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#111111"))
     hands.do("theme-mono")
-    looks.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#222222"))
+    view.save_theme(hands.editor, replace(THEMES["ember"], name="mine", accent="#222222"))
     assert find_theme("mine").accent == "#111111"
     hands.answer("Replace")
     assert find_theme("mine").accent == "#222222"

@@ -9,7 +9,7 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.engine import selection_of
 from glife.sharing.server import Door
 from tests.editor.hands import Hands
@@ -52,7 +52,7 @@ def paste_another_rule(hands):
 
 
 def share(hands):
-    together.share(hands.editor, Door(), "Ann")
+    sharing.share(hands.editor, Door(), "Ann")
     hands.text = ""
 
 

@@ -12,7 +12,7 @@ import glife
 from glife import Pattern, formats
 from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
-from glife.editor.storage import Bookmark, Settings, SettingsFile
+from glife.editor.settings import Bookmark, Settings, SettingsFile
 from glife.render import Camera
 from glife.system import notice
 from tests.editor.hands import Hands

@@ -9,8 +9,8 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.api import pattern_of
-from glife.editor.commands import opening, together
-from glife.editor.commands.engineering import WAYS
+from glife.editor.commands import opening, sharing
+from glife.editor.commands.selection import WAYS
 from glife.sharing.client import Client
 from glife.sharing.server import Door
 from glife.system import finish
@@ -216,8 +216,8 @@ def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
 def test_it_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
     with Hands(tmp_path / "host") as host, Hands(tmp_path / "guest") as guest:
         host.open(GUN | SHIP)
-        together.share(host.editor, Door(), "Host")
-        finish(together.entering(guest.editor, Client(host.text, "Guest")))
+        sharing.share(host.editor, Door(), "Host")
+        finish(sharing.entering(guest.editor, Client(host.text, "Guest")))
         hands, other = (host, guest) if mover == 0 else (guest, host)
 
         def agree_on(cells):

@@ -12,9 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
 from glife.core import Blocks, Label
-from glife.editor.commands.engineering import WAYS
-from glife.editor.history import Change, Checkpoint, Timeline
-from glife.editor.history.checkpoints import Checkpoints
+from glife.editor.commands.selection import WAYS
+from glife.editor.timeline import Change, Checkpoint, Checkpoints, Timeline
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
 from tests.support import blocks_of, evolved, noise

@@ -9,8 +9,9 @@ import pytest
 
 import glife
 from glife import Pattern
+from glife.editor import recovery
 from glife.editor.commands import opening
-from glife.editor.storage import SettingsFile, recovery
+from glife.editor.settings import SettingsFile
 from glife.recording.script_file import read_script
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, frames_of

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 import glife
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.sharing.server import Door
 from tests.editor.hands import Hands
 from tests.sharing.network import until
@@ -30,8 +30,8 @@ def editors(stack, tmp_path):
     """A host's and a guest's, at a board with one block."""
     host, guest = (stack.enter_context(Hands(tmp_path / name)) for name in ("host", "guest"))
     host.open("block")
-    together.share(host.editor, Door(), "Ann")
-    together.join(guest.editor, host.text, "Bo")
+    sharing.share(host.editor, Door(), "Ann")
+    sharing.join(guest.editor, host.text, "Bo")
     until(
         lambda: guest.editor.tab.session.is_shared and guest.editor.tab.session.peer.settled,
         host,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from glife import Rect, Rule, Topology
-from glife.editor.commands import rules, together
+from glife.editor.commands import rules, sharing
 from glife.sharing import host_board
 from glife.sharing.client import Client
 from glife.sharing.protocol import Sync
@@ -35,7 +35,7 @@ class Party(RuleBasedStateMachine):
     @initialize(seed=st.integers(0, 99))
     def gather(self, seed):
         self.open_another(seed)
-        together.share(self.host.editor, Door(), "Host")
+        sharing.share(self.host.editor, Door(), "Host")
         for who in (1, 2, 3):
             self.relays[who] = Relay(self.host.text, seed + who, delay=0.004 * who)
             self.stack.callback(self.relays[who].close)
@@ -104,7 +104,7 @@ class Party(RuleBasedStateMachine):
     def come_afresh(self, who):
         editor = self.peers[who].editor
         editor.leave_duel_or_session()
-        finish(together.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
+        finish(sharing.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
 
     @rule(count=st.integers(1, 12), only=st.sets(PEERS, min_size=1))
     def frames(self, count, only=range(4)):

@@ -4,7 +4,7 @@ import pytest
 
 import glife
 from glife import Pattern
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.engine.speed import SPEEDS
 from glife.render import Camera
 from glife.sharing import guest_board
@@ -148,7 +148,7 @@ def test_a_failed_join_changes_nothing(editors):
     invitation = host.text
     guest.do("leave")
     host.editor.leave_duel_or_session()
-    together.join(guest.editor, invitation, "Bo")
+    sharing.join(guest.editor, invitation, "Bo")
     guest.answer("Discard")
     assert "Cannot reach a host" in guest.errors[-1]
     assert guest.cells == BLOCK
@@ -324,8 +324,8 @@ def test_a_duel_whose_host_has_gone_is_over_and_is_left_without_a_question(edito
     host, guest = editors
     host.editor.leave_duel_or_session()
     until(lambda: not guest.editor.tab.session.is_shared, guest)
-    together.share(host.editor, Door(), "Ann", duel=True)
-    finish(together.entering(guest.editor, Client(host.text, "Bo")))
+    sharing.share(host.editor, Door(), "Ann", duel=True)
+    finish(sharing.entering(guest.editor, Client(host.text, "Bo")))
     until(lambda: host.editor.duel.contest.can_move, *editors)
     host.editor.duel.contest.play(())
     until(lambda: guest.editor.duel.contest.match.game.turn, *editors)

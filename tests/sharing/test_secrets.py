@@ -13,7 +13,7 @@ import pytest
 import glife
 from glife import InputError, ResourceError
 from glife.cli import join as join_command
-from glife.editor.commands import together
+from glife.editor.commands import sharing
 from glife.sharing import certificates, client
 from glife.sharing import server as door
 from glife.sharing.invitations import parse_invitation
@@ -124,9 +124,9 @@ def test_a_key_is_on_disk_only_encrypted_private_and_for_a_moment(tmp_path, monk
 @pytest.mark.parametrize("duel", [False, True], ids=["board", "duel"])
 def test_editors_on_a_network_speak_tls(stack, tmp_path, as_if_on_a_network, duel):
     host, guest = (stack.enter_context(Hands(tmp_path / name)) for name in ("host", "guest"))
-    together.share(host.editor, Door(), "Ann", duel=duel)
+    sharing.share(host.editor, Door(), "Ann", duel=duel)
     assert host.text.startswith("wss://")
-    together.join(guest.editor, host.text, "Bo")
+    sharing.join(guest.editor, host.text, "Bo")
     until(
         lambda: len(host.editor.participants.wire.people) == 2 and guest.editor.participants,
         host,

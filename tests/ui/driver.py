@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import glife
-from glife.editor.storage import SettingsFile
+from glife.editor.settings import SettingsFile
 from glife.ui.app import EditorApp
 from glife.ui.backend import HeadlessBackend, OffscreenTarget
 from glife.ui.events import LEFT, KeyPress, MouseButton, PointerMove

@@ -1,7 +1,6 @@
 """What a user can ask of the editor, each as a named action."""
 
-from glife.editor.commands.actions import Actions
-from glife.editor.commands.capture import Capture
-from glife.editor.commands.storyboard import Storyboard
+from glife.editor.commands.recording import Capture, Storyboard
+from glife.editor.commands.registry import Actions
 
 __all__ = ["Actions", "Capture", "Storyboard"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from glife.editor.dialogs import Dialog
 from glife.editor.editor import Editor
-from glife.editor.storage import Settings
+from glife.editor.settings import Settings
 
 
 @dataclass(frozen=True)

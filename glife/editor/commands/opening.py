@@ -10,11 +10,11 @@ from glife import formats
 from glife.core import Snapshot
 from glife.editor.commands import pasting
 from glife.editor.commands.saving import after_asking
-from glife.editor.commands.together import after_warning
+from glife.editor.commands.sharing import after_warning
 from glife.editor.dialogs import OpenFile, Question, loss_question
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
-from glife.editor.storage import Orphan
+from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import Reading
 from glife.system import LossError, Work, data_folder, user_path

@@ -10,8 +10,8 @@ from glife.core.rule import source_of
 from glife.core.rules.rule_file import RuleText, holding
 from glife.editor.commands import rules
 from glife.editor.dialogs import loss_question
-from glife.editor.drawing import Floating
 from glife.editor.editor import Editor
+from glife.editor.floating import Floating
 from glife.editor.jobs import Job, in_background
 from glife.editor.tab import Tab
 from glife.system import InputError, LossError, Work

@@ -10,9 +10,9 @@ from glife import formats
 from glife.core import Rect, Snapshot
 from glife.editor.dialogs import Deed, Question, SaveFile, loss_question, nothing
 from glife.editor.editor import Editor
-from glife.editor.history import Change, Position
 from glife.editor.jobs import Job, in_background
 from glife.editor.tab import Tab
+from glife.editor.timeline import Change, Position
 from glife.recording.script_file import script_text
 from glife.system import LossError, Work, replacing, same_file
 from glife.system.tasks import Progress

@@ -1,5 +1,5 @@
 """The editor's questions, each put as a modal form."""
 
-from glife.ui.dialogs.box import DialogBox
+from glife.ui.dialogs.modal import DialogBox
 
 __all__ = ["DialogBox"]

@@ -16,7 +16,7 @@ from glife.editor.commands import opening, rules
 from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
 from glife.formats import Reading
 from glife.sources import random_soup
-from glife.ui.dialogs.form import Form
+from glife.ui.dialogs.base import Form
 
 _EDGES: dict[str, Kind | None] = {
     "Infinite plane": None,

@@ -1,17 +1,28 @@
-"""The toolbar, the column of tools, and the options of the tool in hand."""
+"""The bars round the canvas: the toolbar, the tools and their options, and the status bar."""
+
+import math
 
 from imgui_bundle import imgui
 
-from glife.core import Rect
-from glife.editor.drawing import TOOLS
-from glife.editor.storage import MAX_BRUSH, PASTE_MODES
+from glife.core import Rect, family_of, rule_string
+from glife.editor.commands.registry import ENGINE_TITLES
+from glife.editor.settings import MAX_BRUSH, PASTE_MODES
+from glife.editor.tools import TOOLS, Shaping
+from glife.engine import AUTO, selection_of
 from glife.engine.speed import FASTEST
+from glife.render import colouring_for
+from glife.ui.context import BUTTON, Kit, Sparing
 from glife.ui.keys import shortcut
-from glife.ui.widgets import BUTTON, Kit, label_of
-from glife.ui.widgets.numbers import speed_text
+from glife.ui.text import count_text, label_of, plain, speed_text, zoom_text
 
 _TURNS = "turn-left", "turn-right", "flip-x", "flip-y"
 _SLIDER_BEND = 8  # Less gives the everyday speeds more of the slider.
+
+_SWATCH, _SMALL_SWATCH = 24, 13
+_IN_A_ROW, _IN_A_SMALL_ROW = 8, 24
+
+_Reading = tuple[str, str, str]  # Its name, its value, and the action of a click on it.
+_ROOMY = 1200
 
 
 def draw_toolbar(kit: Kit, rect: Rect) -> None:
@@ -92,3 +103,109 @@ def draw_tool_options(kit: Kit) -> None:
     elif editor.tools.tool in ("rectangle", "ellipse"):
         with kit.card("shape options", 0):
             _, settings.filled = imgui.checkbox("Filled", settings.filled)
+
+
+def draw_states(kit: Kit) -> None:
+    editor, rule = kit.editor, kit.editor.tab.engine.rule
+    colouring = colouring_for(editor.appearance.theme, rule)
+    if not colouring or rule.states == 2 or editor.tools.tool in ("select", "pan"):
+        return
+    chosen, few = editor.tools.state_for(rule), rule.states <= 4 * _IN_A_ROW
+    side, in_a_row = (_SWATCH, _IN_A_ROW) if few else (_SMALL_SWATCH, _IN_A_SMALL_ROW)
+
+    def title(state: int) -> str:
+        return plain(f"State {state}: {family_of(rule).state_name(state)}".removesuffix(": "), 40)
+
+    with kit.card("states", 0, down=1):
+        imgui.text_disabled(title(chosen))
+        imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(kit.px(3), kit.px(3)))
+        ink = imgui.get_window_draw_list()
+        for state, (red, green, blue) in enumerate(colouring.states.tolist()):
+            if state % in_a_row:
+                imgui.same_line()
+            if imgui.invisible_button(f"state {state}", (kit.px(side), kit.px(side))):
+                editor.tools.choose_state(state)
+            kit.tip(title(state))
+            corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+            ink.add_rect_filled(*corners, imgui.IM_COL32(red, green, blue, 255), kit.px(3))
+            edge, width = (kit.colours.accent, 3) if state == chosen else (kit.colours.line, 1)
+            ink.add_rect(*corners, edge, kit.px(3), thickness=kit.px(width))
+        imgui.pop_style_var()
+
+
+class StatusBar:
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._selected: Sparing[int | None] = Sparing()
+
+    def draw(self, rect: Rect) -> None:
+        kit, editor = self._kit, self._kit.editor
+        readings = _standing_readings(kit)
+        if sized := self._size():
+            spare = () if rect.width >= kit.px(_ROOMY) else ("Engine", "Speed")
+            readings = [*(reading for reading in readings if reading[0] not in spare), sized]
+        if cell := editor.tab.controller.cell:
+            readings.append(("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
+        _lay_out(kit, rect, readings)
+
+    def _size(self) -> _Reading | None:
+        selection, gesture = self._kit.editor.tab.selection, self._kit.editor.tab.controller.gesture
+        if not (rect := gesture.rect if isinstance(gesture, Shaping) else selection.rect):
+            return None
+        size = f"{rect.width:,} \xd7 {rect.height:,}"
+        if isinstance(gesture, Shaping):
+            return "Size", size, "fit-selection"
+        count = self._kit.spared(self._selected, selection.state, lambda: selection.population)
+        cells = "" if count is None else f", {count_text(count)} cell{'s' * (count != 1)}"
+        return "Selected", size + cells, "fit-selection"
+
+
+def draw_counter(kit: Kit) -> None:
+    engine = kit.editor.tab.engine
+    with kit.card("counter", 0), kit.bold(20):
+        imgui.text(f"Generation {count_text(engine.generation)}")
+
+
+def _standing_readings(kit: Kit) -> list[_Reading]:
+    editor, engine = kit.editor, kit.editor.tab.engine
+    rule = rule_string(engine.rule, engine.topology)
+    pinned = selection_of(engine) != AUTO
+    return [
+        ("Generation", count_text(engine.generation), "go-to-generation"),
+        ("Population", count_text(engine.population), "identify"),
+        ("Rule", rule if len(rule) < 28 else rule[:24] + "...", "rule"),
+        (
+            "Speed",
+            speed_text(
+                editor.tab.pace.reached if editor.tab.session.running else editor.tab.pace.speed
+            ),
+            "run",
+        ),
+        (
+            "Engine",
+            ENGINE_TITLES.get(engine.info.name, engine.info.name) + ", pinned" * pinned,
+            "engine-auto" if pinned else f"engine-{engine.info.name}",
+        ),
+        ("Zoom", zoom_text(editor.tab.viewport.camera.zoom), "fit"),
+    ]
+
+
+def _lay_out(kit: Kit, rect: Rect, readings: list[_Reading]) -> None:
+    with kit.panel("status", rect, (12, 5)):
+        # Widths come in steps, so that one reading's changes do not shake the others.
+        gap, step = kit.px(18), kit.px(16)
+        widths = [imgui.calc_text_size(f"{name} {value}").x for name, value, _ in readings]
+        named = sum(widths) + (gap + step / 2) * len(widths) < rect.width
+        left = imgui.get_cursor_pos_x()
+        for name, value, action in readings:
+            imgui.begin_group()
+            if named or name in ("Generation", "Population"):
+                imgui.text_disabled(name if named else name[:3])
+                imgui.same_line(0, kit.px(5))
+            imgui.text(value)
+            imgui.end_group()
+            kit.tip(f"{name}. Click: {kit.actions.label(action).rstrip('.')}")
+            if imgui.is_item_clicked():
+                kit.perform(action)
+            left += math.ceil(imgui.get_item_rect_size().x / step) * step + gap - step // 4
+            imgui.same_line(left)

@@ -16,10 +16,9 @@ from glife.api import snapshot_of
 from glife.core import Rect
 from glife.editor.census import ACTIVE
 from glife.sources.gallery import name_key
-from glife.ui.panels.thumbnails import Thumbnails
-from glife.ui.widgets import Kit, label_of, plain
-from glife.ui.widgets.lists import ALL_KINDS, picture_row, rows_in_view, search_box
-from glife.ui.widgets.numbers import count_text
+from glife.ui.context import Kit
+from glife.ui.lists import ALL_KINDS, Thumbnails, picture_row, rows_in_view, search_box
+from glife.ui.text import count_text, label_of, plain
 
 _KINDS = get_args(ObjectKind)
 _ROW = 44

@@ -16,9 +16,8 @@ from glife.core import Rect
 from glife.editor.commands import opening, pasting
 from glife.sources.gallery import Catalogue, GalleryEntry, credit_of, shipped_entries, users_entries
 from glife.system import GlifeError
-from glife.ui.panels.thumbnails import Thumbnails
-from glife.ui.widgets import Kit
-from glife.ui.widgets.lists import ALL_KINDS, picture_row, rows_in_view, search_box
+from glife.ui.context import Kit
+from glife.ui.lists import ALL_KINDS, Thumbnails, picture_row, rows_in_view, search_box
 
 _LARGEST_FILE, _MEMORY = 2**22, 2**26  # For a thumbnail.
 _REFRESH = 0.3  # Seconds between searches while entries are still arriving.

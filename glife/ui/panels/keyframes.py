@@ -18,7 +18,7 @@ from glife.recording.script import (
 )
 from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
-from glife.ui.widgets import Kit
+from glife.ui.context import Kit
 
 _LONGEST = 3600.0  # Seconds.
 _FASTEST, _LATEST = 1e15, 2**62

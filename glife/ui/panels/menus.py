@@ -8,12 +8,13 @@ from imgui_bundle import imgui
 
 from glife.duel import LEVELS
 from glife.editor.commands import opening
-from glife.editor.commands.actions import ENGINE_TITLES
-from glife.editor.commands.engineering import WAYS
+from glife.editor.commands.registry import ENGINE_TITLES
+from glife.editor.commands.selection import WAYS
 from glife.render import THEMES, Camera
 from glife.render.history import EXPOSURE_RANGE
 from glife.render.themes import own_themes
-from glife.ui.widgets import Kit, label_of
+from glife.ui.context import Kit
+from glife.ui.text import label_of
 
 # An action's name, "" for a rule, a submenu, or a function that draws items.
 _Item = str | tuple[str, Sequence["_Item"]] | Callable[[Kit], None]

@@ -1,4 +1,4 @@
-"""What is laid over the cells to explain them: the ghost, and the next births and deaths."""
+"""What is drawn over the cells: the ghost, births and deaths, census marks, labels and captions."""
 
 import math
 from typing import NamedTuple
@@ -9,17 +9,21 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.core import Rect, Snapshot, toggled
-from glife.editor.sparing import Sparing
+from glife.editor.census import Boxes
 from glife.engine.preview import Outlook, outlook
-from glife.ui.widgets import Kit, faded
-from glife.ui.widgets.numbers import count_text
-from glife.ui.widgets.style import packed
+from glife.recording.shot import CAPTION_PLACES
+from glife.ui.context import Kit, Sparing
+from glife.ui.style import faded, packed
+from glife.ui.text import count_text, plain
 
 _GHOST = packed("#ff4fb8")
 _BORN, _DYING = packed("#22c58b"), packed("#f2552c")  # Their shapes differ too.
 _SHAPES_FROM, _COUNTS_FROM, _OUTLOOK_FROM = 6, 20, 1  # Pixels a cell.
 _GRAIN = 8  # Pixels of a mask to a cell that has a shape.
 _COMPARED_BYTES = 2**24
+
+_MOST_RINGS = 500  # More become dots in one picture.
+_DOT, _LEAST_RADIUS, _LARGEST_RADIUS = 3, 6, 1e4  # Pixels.
 
 
 class _Mask(NamedTuple):
@@ -163,3 +167,127 @@ def _key(kit: Kit, colour: int, text: str, *, round_: bool = False) -> None:
     imgui.align_text_to_frame_padding()
     imgui.text(text)
     imgui.same_line()
+
+
+class Marks:
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self._shown: tuple[Boxes, object] | None = None  # The boxes, and how they are seen.
+        self._rings: list[list[float]] = []
+        self._dots: int | None = None  # A texture.
+
+    def draw(self) -> None:
+        kit, tour, canvas = self._kit, self._kit.editor.tab.tour, self._kit.canvas
+        if not tour.count:
+            return
+        ink, colours = imgui.get_background_draw_list(), kit.colours
+        ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+        if tour.marking:
+            self._place(tour.boxes)
+            if self._dots is not None:
+                dot = kit.px(_DOT)
+                end = (
+                    canvas.x + -(-canvas.width // dot) * dot,
+                    canvas.y + -(-canvas.height // dot) * dot,
+                )
+                ink.add_image(imgui.ImTextureRef(self._dots), canvas[:2], end, col=colours.accent)
+            for x, y, radius in self._rings:
+                self._ring(x, y, radius, colours.accent)
+        for x, y, radius in self._in_view(tour.boxes[tour.index : tour.index + 1]).tolist():
+            self._ring(x, y, radius + kit.px(4), colours.text)
+        ink.pop_clip_rect()
+
+    def _ring(self, x: float, y: float, radius: float, colour: int) -> None:
+        """Edged with the ground's colour, to show on any ash."""
+        kit, ink = self._kit, imgui.get_background_draw_list()
+        centre = kit.canvas.x + x, kit.canvas.y + y
+        ink.add_circle(centre, radius, faded(kit.colours.canvas, 0.8), thickness=4 * kit.scale)
+        ink.add_circle(centre, radius, colour, thickness=2 * kit.scale)
+
+    def _place(self, boxes: Boxes) -> None:
+        kit = self._kit
+        view = kit.editor.tab.viewport.camera, kit.canvas, kit.scale
+        if self._shown and self._shown[0] is boxes and self._shown[1] == view:
+            return
+        self._shown, rings = (boxes, view), self._in_view(boxes)
+        if self._dots is not None:
+            kit.painter.remove(self._dots)
+        self._rings, self._dots = [], None
+        if len(rings) <= _MOST_RINGS:
+            self._rings = rings.tolist()
+            return
+        dot = kit.px(_DOT)
+        picture = np.zeros((-(-kit.canvas.height // dot), -(-kit.canvas.width // dot)), np.uint8)
+        columns, rows = (rings[:, :2] // dot).astype(np.int64).T
+        seen = (columns >= 0) & (columns < picture.shape[1]) & (rows >= 0) & (rows < len(picture))
+        picture[rows[seen], columns[seen]] = 255
+        self._dots = kit.painter.add_mask(picture)
+
+    def _in_view(self, boxes: Boxes) -> NDArray[np.float64]:
+        """Rows of x, y and radius, in the canvas's pixels."""
+        camera, size = self._kit.editor.tab.viewport.camera, self._kit.canvas[2:]
+        anchor = round(camera.x), round(camera.y)
+        left, top = camera.pixel_at(*anchor, size)
+        xs = (boxes[:, 0] - anchor[0]) * camera.zoom + left
+        ys = (boxes[:, 1] - anchor[1]) * camera.zoom + top
+        radii = np.maximum((0.71 * boxes[:, 2] + 1) * camera.zoom, self._kit.px(_LEAST_RADIUS))
+        seen = (abs(xs - size[0] / 2) < size[0] / 2 + radii) & (radii < _LARGEST_RADIUS)
+        seen &= abs(ys - size[1] / 2) < size[1] / 2 + radii
+        return np.column_stack([xs[seen], ys[seen], radii[seen]])
+
+
+def draw_labels(kit: Kit) -> None:
+    for _ in kit.over_the_cells():
+        _labels_and_caption(kit)
+
+
+def _labels_and_caption(kit: Kit) -> None:
+    canvas, ink = kit.canvas, imgui.get_background_draw_list()
+    for text, x, y, size, (dx, dy), strength in kit.editor.tab.place_labels(
+        canvas[2:], kit.editor.tab.shot_preview.seconds
+    ):
+        x, y, gap = canvas.x + x, canvas.y + y, size / 4
+        if dx or dy:
+            ends = ((x + dx * reach, y + dy * reach) for reach in (gap, gap + size))
+            ink.add_line(next(ends), next(ends), faded(kit.colours.ink, strength), size / 14)
+        place = x + dx * (gap + size), y + dy * (gap + size)
+        _plate(
+            kit,
+            text,
+            size,
+            place,
+            ((1 - dx) / 2, (1 - dy) / 2),
+            strength,
+            0.85 if dx or dy else 0.4,
+        )
+    text, height, where = kit.editor.tab.shot_preview.caption
+    if text := text or kit.editor.tab.playback.script.caption:
+        inner, (across, down) = canvas.grown(-min(canvas[2:]) // 20), CAPTION_PLACES[where]
+        place = inner.x + across * inner.width, inner.y + down * inner.height
+        size = height or max(11, min(canvas.height // 22, canvas.width // 30))
+        _plate(kit, text, size, place, (across, down), 1.0, 0.85)
+
+
+def _plate(
+    kit: Kit,
+    text: str,
+    size: float,
+    place: tuple[float, float],
+    pivot: tuple[float, float],
+    strength: float,
+    opacity: float,
+) -> None:
+    # imgui's size is a line's height, and a film's is the letters'. Each size takes room to keep.
+    font, pitch = imgui.get_font(), float(round(min(size * 1.17, 160)))
+    lines, ink = plain(text, 600).splitlines()[:20], imgui.get_background_draw_list()
+    widths = [kit.text_width(line, pitch) for line in lines]
+    width, height = max(widths, default=0) + size, pitch * 1.1 * len(lines) + size / 2
+    left, top = round(place[0] - pivot[0] * width), round(place[1] - pivot[1] * height)
+    ground = faded(kit.colours.canvas, opacity * strength)
+    ink.add_rect_filled((left, top), (left + width, top + height), ground, size / 4)
+    for number, (line, wide) in enumerate(zip(lines, widths, strict=True)):
+        corner = (
+            round(left + (width - wide) / 2),
+            round(top + size / 4 + pitch * (0.05 + 1.1 * number)),
+        )
+        ink.add_text(font, pitch, corner, faded(kit.colours.ink, strength), line)

@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor.drawing import Cell, Floating, Shaping, shapes
-from glife.ui.widgets import Kit, faded
+from glife.editor import shapes
+from glife.editor.floating import Floating
+from glife.editor.shapes import Cell
+from glife.editor.tools import Shaping
+from glife.ui.context import Kit
+from glife.ui.style import faded
 
 # The cells that a click would add, and those that the selection floats over.
 _Layer = Literal["new", "beneath"]

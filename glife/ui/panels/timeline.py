@@ -4,8 +4,9 @@ import numpy as np
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.ui.widgets import Kit, faded
-from glife.ui.widgets.numbers import count_text
+from glife.ui.context import Kit
+from glife.ui.style import faded
+from glife.ui.text import count_text
 
 
 class TimelinePanel:

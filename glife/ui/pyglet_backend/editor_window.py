@@ -9,7 +9,7 @@ from collections.abc import Callable
 import pyglet
 
 from glife.editor import Editor
-from glife.editor.storage import SettingsFile
+from glife.editor.settings import SettingsFile
 from glife.engine import EngineName
 from glife.formats import Reading
 from glife.render import Size, find_theme

@@ -13,7 +13,8 @@ from glife.engine import trying_kernels
 from glife.gl import Device, Screen
 from glife.render import Theme
 from glife.system.errors import LOG
-from glife.ui.widgets import Painter, style
+from glife.ui import style
+from glife.ui.imgui_renderer import Painter
 
 _BAR_WIDTH = 360
 
