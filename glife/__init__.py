@@ -14,4 +14,5 @@ __version__ = "0.1.0"
 # Each name is imported at first use, so that the command can answer Ctrl+C while numpy is loading.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-sys.meta_path.append(OldModuleFinder())
+# The finder comes first, since some of the modules that old pickles name still have files.
+sys.meta_path.insert(0, OldModuleFinder())

@@ -1,20 +1,20 @@
 """The migration that opens what releases 1 and 2 pickled, before pickles had a versioned payload.
 
 Such a pickle names each private class by its module, and holds its fields as they were then.
-`OldModuleFinder` makes the modules that have gone importable again, and `_find_old_class` gives a
-class that turns the old fields into one of today's objects. Old names appear here only as strings.
+`OldModuleFinder` keeps those modules importable, and `_find_old_class` gives a class that turns the
+old fields into one of today's objects. Old names appear here only as strings.
 
-Some addresses still exist: those of `Blocks`, `Planes`, `Tree` and `StateTree`, among others. If
-one moves, tests/test_stored.py fails until its old module is added to `_OLD_MODULES`.
+Some addresses are still the real ones: those of `Blocks`, `Planes` and `Tree`, among others. If one
+moves, tests/test_stored.py fails until its old module and its name are added here.
 
 `import glife` loads this module, so it imports the rest of glife only when a pickle needs it.
 """
 
 import functools
 import importlib
-from collections.abc import Callable
-from importlib.machinery import ModuleSpec
-from types import ModuleType
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 
 Fields = dict[str, Any]  # An object's attributes by name, as a pickle stored them.
 
-# The modules that old pickles name, with their packages. Any that still exists is used as it is.
+# The modules that old pickles name, with their packages. Some of them still exist.
 _OLD_MODULES = {
     "glife.analysis.identification",
     "glife.analysis.objects",
     "glife.analysis.objects.results",
+    "glife.analysis.objects.species",
     "glife.analysis.repeats",
     "glife.core.errors",
     "glife.core.families",
@@ -37,28 +38,47 @@ _OLD_MODULES = {
     "glife.core.families.tabled",
     "glife.core.families.two_state",
     "glife.core.pattern",
+    "glife.core.snapshot",
     "glife.core.trees.root",
+    "glife.engine.reference",
+    "glife.engine.universe",
     "glife.recording.filming",
     "glife.recording.recorder",
     "glife.sources.entries",
 }
+# The private classes that old pickles name, and that may have gone or changed their names.
+_OLD_PRIVATE_CLASSES = {
+    *("Coloured", "Decisions", "Generations", "History", "Super", "Tabled", "TwoState"),  # Rules.
+    *("Label", "Shape", "Species", "_Objects"),  # The parts of a census.
+    "ReferenceEngine",  # In a Universe of release 1.
+    "Root",  # Of a tree.
+}
 
 
 class OldModuleFinder:
-    """An import hook, for the end of `sys.meta_path`, that supplies the modules that have gone."""
+    """An import hook that lets each old module answer for the classes that it no longer has."""
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        """Claim `name` if old pickles use it. Python asks only when it has found no such file."""
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: object = None
+    ) -> ModuleSpec | None:
+        """Return how to import an old module, whether or not it has a file. Ignore any other."""
         if name not in _OLD_MODULES:
             return None
-        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        spec = PathFinder.find_spec(name, path)
+        if spec is None:
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        if spec.submodule_search_locations is None:  # No pickle names a class in a package.
+            spec.loader.create_module = self.create_module  # type: ignore[method-assign, union-attr]
+        return spec
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        """Ask for an ordinary, empty module."""
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        """Return a new module that looks up any name that it lacks among the old classes."""
+        module = ModuleType(spec.name)
+        vars(module)["__getattr__"] = _find_old_class
+        return module
 
     def exec_module(self, module: ModuleType) -> None:
-        """Make the module look up each class when a pickle asks for it."""
-        vars(module)["__getattr__"] = _find_old_class
+        """Do nothing, since a module that has gone has no code."""
 
 
 def upgrade_pattern_fields(fields: Fields) -> tuple["Cells", Fields]:
@@ -83,16 +103,44 @@ def _upgrade_cells(old_cells: Any) -> "Cells":
 def _find_old_class(name: str) -> Any:
     """Return the class to unpickle in place of the old class `name`, whatever its module was."""
     package = importlib.import_module("glife")
+    if name == "Universe":
+        return _make_upgrading_class(package.Universe, _upgrade_universe)
     if name in package.__all__:
         return getattr(package, name)
-    if name.startswith("__") or name not in _private_classes():
-        raise AttributeError(f"no release of glife pickled a class named {name}")
-    return _private_classes()[name]
+    if name not in _OLD_PRIVATE_CLASSES:
+        raise AttributeError(f"this module has no attribute {name!r}")
+    return _replacement_classes()[name]
+
+
+def _upgrade_universe(fields: Fields) -> object:
+    """Rebuild a Universe of release 1, which could be pickled only on the numpy engine."""
+    import dataclasses
+
+    import numpy as np
+
+    package = importlib.import_module("glife")
+    engine = vars(fields["_open_engine"])
+    rows, columns = engine["_board"].nonzero()
+    cells = package.Pattern.from_cells(
+        np.column_stack([engine["_xs"][columns], engine["_ys"][rows]])
+    )
+    about = fields["_about"]
+    start = dataclasses.replace(
+        cells,
+        rule=engine["rule"],
+        topology=engine["topology"],
+        generation=engine["generation"],
+        name=about.name,
+        author=about.author,
+        comments=about.comments,
+    )
+    return package.Universe(start, engine="numpy", memory=engine["_memory"])
 
 
 @functools.cache
-def _private_classes() -> dict[str, type]:
-    """Return the replacement for each private class in an old rule or tree, by its old name."""
+def _replacement_classes() -> dict[str, type]:
+    """Return the replacement for each of `_OLD_PRIVATE_CLASSES`, by its old name."""
+    from glife.core import Label
     from glife.core.rules.family import Decisions
     from glife.core.rules.multistate import Coloured, Generations, History, Super
     from glife.core.rules.rule_file import Tabled
@@ -128,7 +176,11 @@ def _private_classes() -> dict[str, type]:
         "Root": (Root, upgrade_root),
     }
     classes = {name: _make_upgrading_class(*upgrade) for name, upgrade in upgrades.items()}
-    return classes | {"Decisions": Decisions}  # A tuple of states, order and entries, as it was.
+    # A tuple is stored without the names of its fields.
+    tuples = {"Decisions": Decisions, "Label": Label, "_Objects": tuple}
+    # These are only read for their fields, by the upgrade of the object that holds them.
+    records = dict.fromkeys(["ReferenceEngine", "Shape", "Species"], SimpleNamespace)
+    return classes | tuples | records
 
 
 def _make_upgrading_class(current: type, upgrade: Callable[[Fields], object]) -> type:

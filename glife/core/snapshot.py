@@ -32,7 +32,8 @@ class Snapshot:
     topology: Topology = field(default_factory=Topology)
     generation: int = 0
     extent: Rect | None = None  # The rectangle that the source drew, dead margins included.
-    label: Label = field(default_factory=Label)
+    # A class attribute, not a factory, so that it also serves a snapshot from an old pickle.
+    label: Label = Label()  # noqa: RUF009 - it is a tuple.
 
     @functools.cached_property
     def live(self) -> Cells:
