@@ -88,7 +88,24 @@ def test_the_other_public_values_open(version):
             assert (universe.pattern(), universe.engine) == (GLIDER, "numpy")
 
 
-def test_a_new_pickle_names_only_public_classes():
+def test_a_universe_of_the_first_release_opens():
+    with through_a_new_process((STORED / "universe-1.pickle").read_bytes()) as universe:
+        pattern = universe.pattern()
+    expected = evolved(kinds_in_version_2()["blocks"], 5)
+    assert (pattern, pattern.rule, pattern.topology) == (expected, expected.rule, expected.topology)
+    assert (pattern.generation, pattern.name) == (12, "Kept")
+
+
+def test_a_census_of_the_second_release_opens():
+    census = through_a_new_process((STORED / "census-2.pickle").read_bytes())
+    (gliders,) = census.objects
+    assert (gliders.name, gliders.count, gliders.bounds(1)) == ("glider", 2, Rect(20, 0, 3, 3))
+    assert gliders.pattern() == GLIDER | GLIDER.moved(20, 0)
+    assert "glider" in str(census)
+
+
+def glife_names_in_a_pickle_of(value):
+    """Return the full name of each of glife's classes and functions that a new pickle holds."""
     named = set()
 
     class RecordingUnpickler(pickle.Unpickler):
@@ -96,9 +113,19 @@ def test_a_new_pickle_names_only_public_classes():
             named.add(f"{module}.{name}")
             return super().find_class(module, name)
 
-    RecordingUnpickler(io.BytesIO(pickle.dumps(kinds_in_version_3()))).load()
-    ours = {name for name in named if not name.startswith("numpy")}
-    assert ours == {"glife.Pattern", "glife.Rule"}
+    RecordingUnpickler(io.BytesIO(pickle.dumps(value))).load()
+    return {name for name in named if name.startswith("glife")}
+
+
+def test_a_new_pickle_of_a_pattern_names_only_public_classes():
+    assert glife_names_in_a_pickle_of(kinds_in_version_3()) == {"glife.Pattern", "glife.Rule"}
+
+
+@pytest.mark.parametrize(
+    "value", [Rect(1, 2, 3, 4), Topology.parse("T9,8"), glife.LossError("lost")], ids=repr
+)
+def test_a_new_pickle_of_a_plain_value_names_only_its_public_class(value):
+    assert glife_names_in_a_pickle_of(value) == {f"glife.{type(value).__name__}"}
 
 
 def test_a_pickled_tree_stays_small():

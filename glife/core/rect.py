@@ -58,6 +58,9 @@ class Rect(NamedTuple):
         return self.union(other) == self
 
 
+Rect.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def spanning(x0: int, y0: int, x1: int, y1: int) -> Rect:
     """Return the rectangle that has these two cells as opposite corners."""
     return Rect(min(x0, x1), min(y0, y1), abs(x1 - x0) + 1, abs(y1 - y0) + 1)

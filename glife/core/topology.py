@@ -124,6 +124,9 @@ class Topology:
         return centred(self.width or everything, self.height or everything)
 
 
+Topology.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def images(topology: Topology) -> list[Image]:
     """Return the board itself, and then each copy of it that joined edges put beside it."""
     found = [Image(False, 1, 1, 0, 0)]

@@ -35,6 +35,11 @@ class CapacityError(ResourceError):
     """The cells need more than the memory budget, the device or the coordinate range gives."""
 
 
+# Pickles and tracebacks name the classes by their public address.
+for _error_class in (GlifeError, InputError, LossError, ResourceError, NoGLError, CapacityError):
+    _error_class.__module__ = "glife"
+
+
 class LeftOut(str):
     """A note that a file holds something besides its pattern, such as the words of a forum post.
 
