@@ -276,7 +276,7 @@ def test_a_large_run_is_kept_at_ctrl_c_and_a_second_one_waits(command, monkeypat
     assert glife.load("a.partial.rle") == glife.soup(2100, 2100, seed=1)
 
 
-def test_an_interrupted_giant_is_kept_as_a_tree(command, monkeypatch):
+def test_an_interrupted_huge_pattern_is_kept_as_a_tree(command, monkeypatch):
     blinker_field(30).save("giant.mc")
     monkeypatch.setattr("glife.cli.run._Run.go", Mock(side_effect=KeyboardInterrupt))
     command("run giant.mc -o a.rle --engine hashlife", 130)

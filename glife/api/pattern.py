@@ -37,7 +37,7 @@ from glife.system import InputError
 from glife.system.outputs import LIBRARY, remember_output, require_replaceable
 
 _HASHED_CORNER_SIDE = 4000  # A pattern's hash covers a square of this many cells a side.
-_GENERATION_LIMIT = 10**1000  # The readers take no more digits.
+_GENERATION_LIMIT = 10**1000  # A generation is below this, since the readers take no more digits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +91,8 @@ class Pattern:
     def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> "Pattern":
         """Make a pattern from a [y, x] array of 0 and 1, with its top-left cell at (x, y)."""
         cells = _as_binary_array(array)
-        x, y = whole_number(x, "x"), whole_number(y, "y")
+        x = whole_number(x, "x")
+        y = whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
 
@@ -103,7 +104,8 @@ class Pattern:
             raise InputError(
                 f"states must be a 2-D array of numbers, not {cells.ndim}-D of type {cells.dtype}"
             )
-        x, y = whole_number(x, "x"), whole_number(y, "y")
+        x = whole_number(x, "x")
+        y = whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         parsed_rule, board = _as_rule_and_board(rule, Topology())
         states = from_states(as_states(cells, "the array"), x, y)
@@ -147,7 +149,8 @@ class Pattern:
 
     def moved(self, dx: int, dy: int) -> "Pattern":
         """Return the same cells, `dx` to the right and `dy` down."""
-        dx, dy = whole_number(dx, "dx"), whole_number(dy, "dy")
+        dx = whole_number(dx, "dx")
+        dy = whole_number(dy, "dy")
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
     def rotated(self, degrees: int) -> "Pattern":
@@ -276,9 +279,9 @@ Pattern.__module__ = "glife"  # Pickles name the class by its public address.
 
 def snapshot_of(pattern: Pattern) -> Snapshot:
     """Return the snapshot behind a pattern. This is no part of the public API."""
-    about = Label(pattern.name, pattern.author, pattern.comments)
+    metadata = Label(pattern.name, pattern.author, pattern.comments)
     return Snapshot(
-        pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, about
+        pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, metadata
     )
 
 

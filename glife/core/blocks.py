@@ -25,7 +25,7 @@ from glife.core.rect import Rect, spanning
 Words = NDArray[np.uint64]  # Each is a row of 64 cells.
 
 BLOCK = 64  # The side of a block, in cells.
-BLOCK_BYTES = BLOCK * 8
+BLOCK_BYTES = BLOCK * 8  # The memory that a block's cells take.
 
 _BLOCK_SHIFT = 6  # `x >> _BLOCK_SHIFT` is the column of the block that holds cell x,
 _BLOCK_MASK = BLOCK - 1  # and `x & _BLOCK_MASK` is the cell's column inside that block.
@@ -268,8 +268,10 @@ class Blocks:
         if not self:
             return None
         columns, rows = grid.split_keys(self.keys)
-        left, right = int(columns.min()), int(columns.max())
-        top, bottom = int(rows[0]), int(rows[-1])
+        left = int(columns.min())
+        right = int(columns.max())
+        top = int(rows[0])
+        bottom = int(rows[-1])
         leftmost = int(np.bitwise_or.reduce(self.rows[columns == left], axis=None))
         rightmost = int(np.bitwise_or.reduce(self.rows[columns == right], axis=None))
         return spanning(
@@ -315,7 +317,8 @@ class Blocks:
         target = self.bounds.moved(dx, dy)
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
         keys = self.keys + complex(dy >> _BLOCK_SHIFT, dx >> _BLOCK_SHIFT)
-        right, down = dx & _BLOCK_MASK, dy & _BLOCK_MASK
+        right = dx & _BLOCK_MASK
+        down = dy & _BLOCK_MASK
         if not (right or down):
             return Blocks(keys, self.rows)
         # A block now straddles up to four, so each word and each column of words is cut in two.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Keys = NDArray[np.complex128]
+Keys = NDArray[np.complex128]  # Each is row + column * 1j.
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
@@ -17,7 +17,8 @@ Mask = NDArray[np.bool_]
 def make_keys(columns: ArrayLike, rows: ArrayLike) -> Keys:
     """Return the keys of these columns and rows, which are broadcast together."""
     keys = np.empty(np.broadcast_shapes(np.shape(columns), np.shape(rows)), np.complex128)
-    keys.real, keys.imag = rows, columns
+    keys.real = rows
+    keys.imag = columns
     return keys
 
 
@@ -46,8 +47,10 @@ def group(columns: Ints, rows: Ints) -> tuple[Keys, Ints]:
     """Return the distinct keys of some squares, sorted, and each square's index among them."""
     if not len(columns):
         return np.empty(0, np.complex128), np.empty(0, np.int64)
-    left, top = int(columns.min()), int(rows.min())
-    width, height = int(columns.max()) - left + 1, int(rows.max()) - top + 1
+    left = int(columns.min())
+    top = int(rows.min())
+    width = int(columns.max()) - left + 1
+    height = int(rows.max()) - top + 1
     if width * height >= 2**62:  # A square's number in the bounding box could overflow.
         keys, indices = np.unique(make_keys(columns, rows), return_inverse=True)
         return keys, indices

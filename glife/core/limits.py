@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from glife.system import CapacityError, InputError, quoted
 
 MAX_COORDINATE = 2**50  # How far a cell may lie from the origin, along each axis.
-MAX_FILE_BYTES = 2**30
+MAX_FILE_BYTES = 2**30  # For a pattern file, once it is unpacked. Only plain RLE may be larger.
 MAX_FRAME_SIDE = 8192  # In pixels, for a picture or a frame of a video.
 DEFAULT_MEMORY = 4 * 2**30  # The memory budget, in bytes.
 

@@ -20,10 +20,10 @@ from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.system import InputError
 
-States = NDArray[np.uint8]
+States = NDArray[np.uint8]  # Each is the state of one cell.
 
 _BLOCKS_PER_CHUNK = 2**12
-_MAX_PLANES = 8
+_MAX_PLANES = 8  # A state is a byte.
 
 
 @dataclass(frozen=True)

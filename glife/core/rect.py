@@ -37,20 +37,24 @@ class Rect(NamedTuple):
 
     def grown(self, margin: int) -> "Rect":
         """Return the rectangle with `margin` more cells on every side."""
-        x, y = self.x - margin, self.y - margin
+        x = self.x - margin
+        y = self.y - margin
         return Rect(x, y, self.width + 2 * margin, self.height + 2 * margin)
 
     def union(self, other: "Rect | None") -> "Rect":
         """Return the smallest rectangle that holds both."""
         if other is None:
             return self
-        x, y = min(self.x, other.x), min(self.y, other.y)
+        x = min(self.x, other.x)
+        y = min(self.y, other.y)
         return Rect(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
 
     def intersection(self, other: "Rect") -> "Rect | None":
         """Return the rectangle of the cells in both, or None if there are none."""
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        width, height = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
+        x = max(self.x, other.x)
+        y = max(self.y, other.y)
+        width = min(self.right, other.right) - x
+        height = min(self.bottom, other.bottom) - y
         return Rect(x, y, width, height) if width > 0 and height > 0 else None
 
     def contains(self, other: "Rect") -> bool:

@@ -165,8 +165,8 @@ def parse_carried(text: str, source: str) -> Spelled:
     No other rule file is looked for.
     """
     name = text.partition(":")[0]
-    shelves = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
-    return parse_rule(text, shelves)
+    resolvers = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
+    return parse_rule(text, resolvers)
 
 
 def board_of(text: str) -> Topology:
@@ -229,7 +229,7 @@ def _parse_built_in(name: str) -> Family | None:
     return None
 
 
-def _resolve_family(name: str, shelves: Sequence[Shelf]) -> Family:
+def _resolve_family(name: str, resolvers: Sequence[Shelf]) -> Family:
     """Return the rule of this name, whether it is built in or has a file, or else refuse it.
 
     A rule file comes before a built-in name for more states, such as WireWorld. It never comes
@@ -238,12 +238,12 @@ def _resolve_family(name: str, shelves: Sequence[Shelf]) -> Family:
     try:
         family = _parse_built_in(name)
     except InputError:
-        family = find_rule(name, shelves)
+        family = find_rule(name, resolvers)
         if not family:
             raise
     if isinstance(family, TwoState | HistoryLike) or (family and re.search("[0-9]", name)):
         return family
-    family = find_rule(name, shelves) or family
+    family = find_rule(name, resolvers) or family
     if family:
         return family
     for regex, kind in _UNSUPPORTED_KINDS.items():
@@ -256,4 +256,4 @@ def _resolve_family(name: str, shelves: Sequence[Shelf]) -> Family:
     )
 
 
-LIFE = Rule.parse("B3/S23")
+LIFE = Rule.parse("B3/S23")  # Conway's Life, the default rule.

@@ -11,6 +11,7 @@ from glife.system import InputError, quoted
 
 MAX_BOARD_SIDE = 2_000_000_000  # This is Golly's limit, so that it opens whatever we write.
 
+# How a board's edges join: not at all, or as a torus, Klein bottle, cross-surface or sphere.
 Kind = Literal["plane", "torus", "klein", "cross", "sphere"]
 _KINDS_BY_LETTER: dict[str, Kind] = {
     "P": "plane",
@@ -142,7 +143,8 @@ def images(topology: Topology) -> list[Image]:
         if (column or row) and abs(across) < 2 and (abs(along) < 2 or is_shifted):
             swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, column, row)
             u, v = (board.y, board.x) if swap else (board.x, board.y)
-            dx, dy = dx + board.x - sign_x * u, dy + board.y - sign_y * v
+            dx = dx + board.x - sign_x * u
+            dy = dy + board.y - sign_y * v
             found.append(Image(swap, sign_x, sign_y, dx, dy))
     return found
 
@@ -152,10 +154,12 @@ def _image_from_corner(topology: Topology, column: int, row: int) -> Image:
 
     Its coordinates count from the board's top-left cell, and not from the origin.
     """
-    width, height = topology.width, topology.height
+    width = topology.width
+    height = topology.height
     shift = topology.shift
     on_x = topology.axis == "x"
-    dx, dy = -column * width, -row * height
+    dx = -column * width
+    dy = -row * height
     if topology.kind == "torus":
         if on_x:
             return Image(False, 1, 1, dx + row * shift, dy)

@@ -53,9 +53,9 @@ class ReadOptions:
         if level is not None and not (isinstance(level, Real) and 0 <= float(level) <= 1):
             raise InputError(f"a threshold is a brightness from 0 to 1, not {level!r}")
 
-    def looking_first(self, shelf: Shelf) -> "ReadOptions":
+    def looking_first(self, resolver: Shelf) -> "ReadOptions":
         """Return a copy that tries this resolver of rule files before the others."""
-        return replace(self, shelves=(shelf, *self.shelves))
+        return replace(self, shelves=(resolver, *self.shelves))
 
     def without_rule_file(self, rule_name: str) -> "ReadOptions":
         """Return a copy under which no rule file is found for the rule of this name."""

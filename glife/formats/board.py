@@ -102,7 +102,8 @@ def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
         text = _tidy_spaces_as_dead_cells(text)
     stars = text.with_data(text.data.translate(_LIVE_TO_STAR))
     collector = CellCollector(options)
-    width, height = 0, 0
+    width = 0
+    height = 0
     for chunk in stars.iter_chunks():
         starts, lengths = line_spans(chunk.data)
         for xs, ys in iter_live_cells(chunk.data, starts):

@@ -174,7 +174,8 @@ def default_corner(topology: Topology, width: int, height: int) -> tuple[int, in
     """
     fits = 0 < width <= (topology.width or width) and 0 < height <= (topology.height or height)
     if not (topology.bounded and fits):
-        width, height = topology.width, topology.height
+        width = topology.width
+        height = topology.height
     return centred(width, height)[:2]
 
 

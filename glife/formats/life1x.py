@@ -57,7 +57,8 @@ def read_105(text: Text, options: ReadOptions) -> Snapshot:
         if position := _POSITION_LINE.fullmatch(line):
             if not position[1]:  # With no numbers, the rows go on under the last ones.
                 continue
-            x, y = int(position[1]), int(position[2])
+            x = int(position[1])
+            y = int(position[2])
             if max(abs(x), abs(y)) > MAX_COORDINATE:
                 raise text.error_on_line(line_number, "a block must lie within 2^50 of the origin")
             corners[line_number] = x, y

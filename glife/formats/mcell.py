@@ -45,7 +45,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         builder.refuse_truncated_file(f"{text.where} is cut short, since its data ends in a count")
     symbols = _fit_states_to_rule(find_state_symbols(data, _STATE_PREFIXES), builder)
     cells = decode_states(data, symbols, 0, 0, body, options)
-    x, y = 0, 0
+    x = 0
+    y = 0
     if box := cells.bounds:
         x = _centring_offset(topology.width, box.width)
         y = _centring_offset(topology.height, box.height)

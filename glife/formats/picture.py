@@ -146,7 +146,8 @@ def _flatten_transparency(image: "Image", options: ReadOptions) -> tuple["Image"
 def _automatic_threshold(greys: "Image", file: InputFile) -> float:
     """Return the grey halfway from the darkest to the lightest, so that pale ink counts too."""
     present = np.flatnonzero(greys.histogram())
-    darkest, lightest = int(present[0]), int(present[-1])
+    darkest = int(present[0])
+    lightest = int(present[-1])
     has_ink = len(present) == 2 or lightest - darkest >= _MIN_CONTRAST
     threshold = (darkest + lightest) / 2 if has_ink else _WHITE / 2
     if len(present) > 2:

@@ -90,8 +90,10 @@ class RunDecoder:
     """Decodes two-state data as `decode_runs` does, but takes it a piece at a time."""
 
     def __init__(self, x: int, y: int, source: Text, options: ReadOptions) -> None:
-        self._left, self._top = x, y
-        self._cursor_x, self._cursor_y = x, y  # Where the next item starts.
+        self._left = x
+        self._top = y
+        self._cursor_x = x  # Where the next item starts.
+        self._cursor_y = y
         self._source = source
         self._options = options
         self._collector = CellCollector(options)
@@ -110,7 +112,8 @@ class RunDecoder:
     def empty_copy(self) -> "RunDecoder":
         """Return a decoder that has come as far as this one, and has met no live cell."""
         copy = RunDecoder(self._left, self._top, self._source, self._options)
-        copy._cursor_x, copy._cursor_y = self._cursor_x, self._cursor_y
+        copy._cursor_x = self._cursor_x
+        copy._cursor_y = self._cursor_y
         return copy
 
     def to_blocks(self) -> Blocks:
@@ -129,7 +132,8 @@ class RunDecoder:
         first_items = np.concatenate([[0], row_ends + 1])
         counts[first_items] = 0
         widths = np.add.reduceat(counts, first_items)
-        self._cursor_x, self._cursor_y = int(row_xs[-1] + widths[-1]), int(row_ys[-1])
+        self._cursor_x = int(row_xs[-1] + widths[-1])
+        self._cursor_y = int(row_ys[-1])
         if widths.sum() < _DENSE_CELLS_PER_ITEM * len(counts):
             self._add_dense_rows(counts, is_alive, first_items, row_xs, row_ys, widths)
             return

@@ -30,7 +30,8 @@ def iter_words(cells: Packed) -> Iterator[tuple[Ints, Ints, Words]]:
         block_columns, block_rows = grid.split_keys(keys)
         row, block = np.nonzero(occupied.T)
         order = np.argsort(block_rows[block], kind="stable")
-        row, block = row[order], block[order]
+        row = row[order]
+        block = block[order]
         if cells is blocks:
             planes = [occupied]
         else:

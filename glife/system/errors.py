@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import NoReturn
 
-LOG = logging.getLogger("glife")
+LOG = logging.getLogger("glife")  # Warnings for the user go here.
 
 Tell = Callable[[str], None]  # A function that takes each warning for the user.
 
@@ -61,11 +61,11 @@ def notice(message: str) -> None:
     LOG.warning("%s", message)
 
 
-def require_force(force: bool, loss: str, cure: str, tell: Tell = notice) -> None:
+def require_force(force: bool, loss: str, cure: str, warn: Tell = notice) -> None:
     """Refuse a loss, unless `force` accepts it; then only warn of it."""
     if not force:
         refuse_loss(loss, cure)
-    tell(loss)
+    warn(loss)
 
 
 class Notes:
@@ -74,8 +74,8 @@ class Notes:
     A note of content that was left out of a pattern is kept, but not passed on.
     """
 
-    def __init__(self, tell: Tell = notice) -> None:
-        self._forward = tell
+    def __init__(self, forward: Tell = notice) -> None:
+        self._forward = forward
         self.kept: tuple[str, ...] = ()  # Every message so far, in order.
 
     def __call__(self, message: str) -> None:

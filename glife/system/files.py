@@ -79,16 +79,16 @@ def write_error(path: FileName, error: OSError) -> GlifeError:
 class PendingFile:
     """A temporary file beside `path`, to fill and then either commit or discard.
 
-    Its name is `temporary`, and ends in `ending`. Only its owner can read it if it is `private`, or
+    Its name is `temporary`, and ends in `suffix`. Only its owner can read it if it is `private`, or
     while it is to replace a file, since that file may be private.
     """
 
-    def __init__(self, path: FileName, ending: str = "", *, private: bool = False) -> None:
+    def __init__(self, path: FileName, suffix: str = "", *, private: bool = False) -> None:
         self._path = path
         self._private = private
         with _explain_write_errors(path):
             target = _resolve_target(path)
-            self.temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp{ending}")
+            self.temporary = target.with_name(f".glife-{secrets.token_hex(4)}.tmp{suffix}")
             mode = OWNER_ONLY if private or target.exists() else _DEFAULT_MODE
             self.temporary.touch(mode, exist_ok=False)
 
@@ -239,16 +239,16 @@ def _resolve_target(path: FileName) -> Path:
     return target
 
 
-def save_or_rescue(save: Save, path: Path, word: str, endings: Sequence[str] = ()) -> None:
+def save_or_rescue(save: Save, path: Path, tag: str, other_suffixes: Sequence[str] = ()) -> None:
     """Save to `path`. If that fails, save a fallback copy and raise an error that says where.
 
-    `word` goes in the copy's name, and `endings` are other extensions to try for it.
+    `tag` goes in the copy's name, and `other_suffixes` are extensions to try for it.
     """
     try:
         save(path)
     except GlifeError as error:
         try:
-            fallback = save_aside(save, path, word, endings)
+            fallback = save_aside(save, path, tag, other_suffixes)
         except GlifeError:
             raise error from None
         raise type(error)(f"{error}. The result is in {fallback}") from error
@@ -257,26 +257,26 @@ def save_or_rescue(save: Save, path: Path, word: str, endings: Sequence[str] = (
 def save_aside(
     save: Save,
     path: Path,
-    word: str,
-    endings: Sequence[str] = (),
+    tag: str,
+    other_suffixes: Sequence[str] = (),
     *,
     first_ending: str | None = None,
 ) -> Path:
-    """Save under an unused name made from `path` and `word`, such as a.new.rle, and return it.
+    """Save under an unused name made from `path` and `tag`, such as a.new.rle, and return it.
 
     It tries the folder of `path`, the working one and the temporary one, and in each the
-    `first_ending`, by default that of `path`, and then the other `endings`. Only its owner can read
-    the file if `path` is private, or if it is in another folder, which more people may enter.
+    `first_ending`, by default that of `path`, and then the `other_suffixes`. Only its owner can
+    read the file if `path` is private, or if it is in another folder, which more people may enter.
     """
-    own_ending = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
-    stem = path.name.removesuffix(own_ending)
+    own_suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+    stem = path.name.removesuffix(own_suffix)
     if len(os.fsencode(stem)) > _MAX_STEM_BYTES:
         stem = stem[: _MAX_STEM_BYTES // 4]  # A character takes up to four bytes.
     failures = []
     for folder in _iter_fallback_folders(path):
-        for ending in dict.fromkeys([first_ending or own_ending, *endings]):
+        for suffix in dict.fromkeys([first_ending or own_suffix, *other_suffixes]):
             try:
-                fallback = _unused_path(folder, f"{stem}.{word}", ending)
+                fallback = _unused_path(folder, f"{stem}.{tag}", suffix)
                 _save_new(save, fallback, private=folder != path.parent or _is_private(path))
                 return fallback
             except GlifeError as error:
@@ -315,8 +315,8 @@ def _iter_fallback_folders(path: Path) -> Iterator[Path]:
         yield Path(tempfile.gettempdir())
 
 
-def _unused_path(folder: Path, stem: str, ending: str) -> Path:
+def _unused_path(folder: Path, stem: str, suffix: str) -> Path:
     """Return the first of stem, stem-2, stem-3 and so on that is not taken in `folder`."""
     tags = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    names = (folder / f"{stem}{tag}{ending}" for tag in tags)
+    names = (folder / f"{stem}{tag}{suffix}" for tag in tags)
     return next(name for name in names if not os.path.lexists(name))

@@ -1,4 +1,4 @@
-"""This module treats other stop signals as Ctrl+C, and defers them all past half-done work."""
+"""This module makes SIGTERM and SIGHUP act as Ctrl+C, and defers them in critical sections."""
 
 import atexit
 import contextlib
@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
+# The signals that ask a process to stop, as far as this system has them. Ctrl+C's is first.
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 )

@@ -115,7 +115,7 @@ def test_the_devices_limit_is_checked_before_the_cells_are_made(
         tracemalloc.stop()
 
 
-def test_a_giant_macrocell_is_read_as_it_is_and_refused_only_where_it_must_be_spelled_out():
+def test_a_huge_macrocell_is_read_as_it_is_and_refused_only_where_it_must_be_expanded():
     tracemalloc.start()
     try:
         giant = read(macrocell(30))

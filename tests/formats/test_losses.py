@@ -137,7 +137,7 @@ def test_a_refusal_says_what_would_be_lost_and_force_accepts_it(pattern, name, l
 
 
 @pytest.mark.parametrize("extension", [".cells", ".lif", ".txt", ".png"])
-def test_a_rule_and_a_board_go_into_every_format_that_has_room(extension):
+def test_a_rule_and_a_board_go_into_every_format_that_can_hold_them(extension):
     pattern = glife.load("soup:8x6", seed=1, rule="B36/S23:K12,9*")
     pattern.save(f"a{extension}")
     again = glife.load(f"a{extension}")

@@ -190,7 +190,7 @@ def test_a_generation_may_be_negative(format):
         ("34/2/2H", "B2/S34H"),
     ],
 )
-def test_an_ordinary_rule_in_a_wider_familys_spelling(spelling, usual):
+def test_an_ordinary_rule_in_a_wider_familys_notation(spelling, usual):
     pattern = read(RLE.format(spelling))
     assert (pattern, pattern.rule) == (GLIDER, Rule.parse(usual))
 

@@ -1,4 +1,4 @@
-"""`Family` is what a rule of any family says of itself, and a rule tree is its step as data.
+"""`Family` is the base class of every rule, and a rule tree describes a rule's step as data.
 
 A rule tree is Golly's term for a decision tree that looks at one cell of the neighbourhood after
 another, and ends on the next state.
@@ -32,9 +32,9 @@ ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1
 _Summary = TypeVar("_Summary", bound=Hashable)
 
 
-def oriented(xs: Ints, ys: Ints, way: Orientation) -> tuple[Ints, Ints]:
+def oriented(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, Ints]:
     """Return the coordinates of cells after a rotation or reflection about the origin."""
-    swap, down, across = way
+    swap, down, across = orientation
     if swap:
         xs, ys = ys, xs
     return across * xs, down * ys

@@ -301,7 +301,7 @@ class HistoryLike(Family):
     def symmetries(self) -> list[Orientation]:
         # Walls and labels act on the whole neighbourhood, even where the base ignores some of it.
         shape = TwoState.from_neighbour_mask(self.neighbours)
-        return [way for way in self.base.symmetries if way in shape.symmetries]
+        return [each for each in self.base.symmetries if each in shape.symmetries]
 
     @property
     def neighbours(self) -> int:

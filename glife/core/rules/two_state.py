@@ -184,7 +184,7 @@ class TwoState(Family):
         def reorient(swap: bool, down: int, across: int) -> Table:
             return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
 
-        return [way for way in ORIENTATIONS if (reorient(*way) == table).all()]
+        return [each for each in ORIENTATIONS if (reorient(*each) == table).all()]
 
     def state_name(self, state: int) -> str:
         return ("dead", "alive")[state]

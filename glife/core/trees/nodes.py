@@ -26,13 +26,15 @@ Leaves = NDArray[np.uint16]  # [leaf, row]
 SquareSpecs = NDArray[Any]  # [square, number]
 
 LEAF_LEVEL = 4
-BLOCK_LEVEL = 6
-TILE_LEVEL = 7
+BLOCK_LEVEL = 6  # The level of a square that is the size of a block.
+TILE_LEVEL = 7  # The same for a tile of the GPU engine.
 LEAF = 2**LEAF_LEVEL  # The side of a leaf, in cells.
 RIGHT = np.array([0, 1, 0, 1])  # The column of each quarter in its parent.
 DOWN = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
 
-HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+HASH_MULTIPLIER = np.uint64(
+    0x9E3779B97F4A7C15
+)  # 2^64 over the golden ratio, which mixes bits well.
 
 # A root can be taken as one of any higher level, with empty space round it. So from its own level
 # up, the numbers are WHOLE_TREE for all of it, and 1 to 4 for a square that holds one quarter.

@@ -64,8 +64,10 @@ def bounds(root: Root) -> Rect | None:
     """Return the smallest rectangle round a tree's set bits, or None if it has none."""
     if not root.node:
         return None
-    left, top = _find_edge(root, axis=0, high=0), _find_edge(root, axis=1, high=0)
-    right, bottom = _find_edge(root, axis=0, high=1), _find_edge(root, axis=1, high=1)
+    left = _find_edge(root, axis=0, high=0)
+    top = _find_edge(root, axis=1, high=0)
+    right = _find_edge(root, axis=0, high=1)
+    bottom = _find_edge(root, axis=1, high=1)
     return spanning(left, top, right, bottom)
 
 
@@ -137,7 +139,8 @@ def placed(root: Root, level: int, limit: int | None = None) -> tuple[Numbers, I
     """
     top = max(root.level, level + 1)
     squares = np.array([WHOLE_TREE], np.int32)
-    columns, rows = np.zeros(1, np.int64), np.zeros(1, np.int64)
+    columns = np.zeros(1, np.int64)
+    rows = np.zeros(1, np.int64)
     for above in range(top, level, -1):
         quarters = root.quarters(squares, above)
         parent, quarter = np.nonzero(quarters)
@@ -165,7 +168,8 @@ def window(root: Root, level: int, area: Rect) -> Numbers:
             return whole
         squares = squares[needed.y - seen.y :, needed.x - seen.x :][: needed.height, : needed.width]
         seen = Rect(*(2 * value for value in needed))
-    top, left = seen.y // 2 - area.y, seen.x // 2 - area.x
+    top = seen.y // 2 - area.y
+    left = seen.x // 2 - area.x
     whole[top : top + len(squares), left : left + squares.shape[1]] = squares
     return whole
 
@@ -332,7 +336,8 @@ def moved(sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: 
     A spec is the 2 x 2 old squares that a new one lies across.
     """
     level = root_level_for(target)
-    left, top = -(2 ** (level - 1)) - dx, -(2 ** (level - 1)) - dy
+    left = -(2 ** (level - 1)) - dx
+    top = -(2 ** (level - 1)) - dy
 
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         sixteen = joined(root.quarters(specs, level).reshape(-1, 4, 2, 2))

@@ -41,7 +41,7 @@ class Tree:
     `memory` is the budget in bytes for whatever is made from it, or None for the default one.
     """
 
-    shift: ClassVar[int] = 0  # A cell is a square of this level.
+    shift: ClassVar[int] = 0  # The level of the square of bits that holds one cell.
     bits_per_cell: ClassVar[int] = 1  # How many bits are set for each cell that is not empty.
 
     def __init__(self, root: Root, memory: int | None = None) -> None:
@@ -142,7 +142,8 @@ class Tree:
         """Build the tree moved by (dx, dy) in `sink`. It must not be empty."""
         assert self.bounds is not None
         target = self._to_bit_coordinates(self.bounds.moved(dx, dy))
-        dx, dy = dx << self.shift, dy << self.shift
+        dx = dx << self.shift
+        dy = dy << self.shift
         return operations.moved(sink, self.root, dx, dy, target, self.memory)
 
     def mirrored_x(self) -> Self:
@@ -178,8 +179,8 @@ class Tree:
             return (other.root.node, other.root.level) == (self.root.node, self.root.level)
         if (self.bounds, self.highest) != (other.bounds, other.highest):
             return False
-        as_tree = state_tree_of if self.highest > 1 else tree_of
-        return not as_tree(self)._combine(as_tree(other, self.memory), np.bitwise_xor)
+        convert = state_tree_of if self.highest > 1 else tree_of
+        return not convert(self)._combine(convert(other, self.memory), np.bitwise_xor)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.packed(), self.memory)
