@@ -24,10 +24,10 @@ PICKLE_VERSION = 3  # Of the payloads of `Rule` and `Pattern`.
 
 # Each parses the names of one family, and returns None for any other.
 _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
-    HistoryLike.read,
-    Generations.read,
-    TwoState.read,
-    Coloured.read,
+    HistoryLike.parse,
+    Generations.parse,
+    TwoState.parse,
+    Coloured.parse,
     parse_wireworld,
 )
 _MAX_RULE_STRING_LENGTH = 400

@@ -29,7 +29,7 @@ def live_in(states, pattern):
     return states % 2 == 1 if "History" in str(pattern.rule) else states > 0
 
 
-def as_tree(pattern):
+def stored_as_tree(pattern):
     """Return the same pattern, with its cells stored as a tree of glyphs."""
     return replace(pattern, _cells=state_tree_of(snapshot_of(pattern).cells))
 
@@ -38,7 +38,7 @@ def as_tree(pattern):
 @given(pattern=BOARDS, tree=st.booleans(), dx=PLACES)
 def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tree, dx):
     states = pattern.states()
-    stored = as_tree(pattern) if tree else pattern
+    stored = stored_as_tree(pattern) if tree else pattern
     assert stored == pattern == pickle.loads(pickle.dumps(stored))
     live = live_in(states, pattern)
     assert (stored.population, hash(stored)) == (np.count_nonzero(live), hash(pattern))
@@ -60,7 +60,7 @@ def test_combining(one, other, form):
     if form == "two-state tree":
         other = Pattern(tree_of(snapshot_of(other).cells))
     a, b = one.states(AREA), other.states(AREA)
-    stored = as_tree(one) if form == "tree" else one
+    stored = stored_as_tree(one) if form == "tree" else one
     for operation, expected in {
         operator.or_: np.where(b, b, a),
         operator.and_: np.where(b, a, 0),
@@ -79,7 +79,7 @@ def test_combining(one, other, form):
 @settings(max_examples=40)
 @given(pattern=BOARDS, tree=st.booleans(), format=st.sampled_from(["rle", "mc"]))
 def test_the_writers_round_trip(pattern, tree, format):
-    text = (as_tree(pattern) if tree else pattern).to_text(format)
+    text = (stored_as_tree(pattern) if tree else pattern).to_text(format)
     again = Pattern.parse(text)
     assert (again, again.rule, again.topology) == (pattern, pattern.rule, pattern.topology)
     assert format == "mc" or max(map(len, text.splitlines())) <= 70

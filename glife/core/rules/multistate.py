@@ -95,7 +95,7 @@ class Generations(ManyStates):
     count: int  # The number of states.
 
     @staticmethod
-    def read(name: str) -> Family | None:
+    def parse(name: str) -> Family | None:
         """Return the rule that a name such as 345/2/4 names, or None if it is of another family.
 
         With a count of 2 that is a two-state rule.
@@ -107,7 +107,7 @@ class Generations(ManyStates):
         count = int(found["count"])
         # In Larger than Life's notation the count stands in the middle, and the base needs its own.
         base_count = "2" if found["rest"].startswith(",") else ""
-        base = TwoState.read(found["base"] + base_count + found["rest"])
+        base = TwoState.parse(found["base"] + base_count + found["rest"])
         if not base:
             return None
         if re.fullmatch(r"(?i)map.{22}=*", found["base"]):
@@ -177,7 +177,7 @@ class Coloured(ManyStates):
     colours: int  # How many colours there are.
 
     @staticmethod
-    def read(name: str) -> "Coloured | None":
+    def parse(name: str) -> "Coloured | None":
         """Return Immigration or QuadLife if `name` names it, and otherwise None."""
         for colours, known_name in _COLOURED_RULE_NAMES.items():
             if normalise_name(name) == known_name.lower():
@@ -258,10 +258,10 @@ class HistoryLike(Family):
     other_neighbours: int | None = None
 
     @staticmethod
-    def read(name: str) -> "HistoryLike | None":
+    def parse(name: str) -> "HistoryLike | None":
         """Return the rule that a name such as LifeHistory or B36/S23Super names, or else None."""
         parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
-        base = TwoState.read(parts[1]) if parts else None
+        base = TwoState.parse(parts[1]) if parts else None
         if not parts or not base:
             return None
         family = Super if parts[2].lower() == "super" else History

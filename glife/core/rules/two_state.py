@@ -136,7 +136,7 @@ class TwoState(Family):
     next_states: bytes  # One for each of the 512 neighbourhoods.
 
     @staticmethod
-    def read(name: str) -> "TwoState | None":
+    def parse(name: str) -> "TwoState | None":
         """Return the two-state rule that `name` names, or None if it is of another family."""
         table = _parse_table(name)
         return None if table is None else TwoState(table.tobytes())
