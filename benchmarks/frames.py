@@ -47,8 +47,8 @@ def frame_times(editor_window, side: int) -> list[float]:
 
 
 def frame_time(editor_window, camera: Camera) -> float:
-    editor_window.app.editor.tab.viewport.go(camera)
-    editor_window.app.editor.tab.viewport.arrive()
+    editor_window.app.editor.tab.viewport.ease_to(camera)
+    editor_window.app.editor.tab.viewport.jump_to_target()
     started = time.perf_counter()
     editor_window.window.dispatch_events()
     editor_window.frame()

@@ -16,8 +16,8 @@ class Appearance:
         self._settings, self._chosen = settings, find_theme(settings.theme)
         self.trying: Theme | None = None  # While colours are being mixed.
         self.exposure: float | None = None  # None is automatic.
-        self.metered = 1.0  # What the automatic one last was.
-        self.outlook = False  # Births and deaths are marked.
+        self.auto_exposure = 1.0  # What the automatic one last was.
+        self.step_preview_shown = False  # Births and deaths are marked.
         self.full_screen = False
         self.presenting = False  # It is full screen, with no panels.
 
@@ -25,7 +25,7 @@ class Appearance:
     def theme(self) -> Theme:
         return self.trying or self._chosen
 
-    def choose(self, name: str | Path) -> None:
+    def choose_theme(self, name: str | Path) -> None:
         self._chosen = find_theme(name)
         self._settings.theme = self._chosen.name
 
@@ -35,30 +35,30 @@ class Appearance:
         after = names.index(self._chosen.name) + 1 if self._chosen.name in names else 0
         for name in names[after:] + names:
             try:
-                self.choose(name)
+                self.choose_theme(name)
             except InputError:
                 continue
             return
 
     def keep(self, theme: Theme, name: str) -> Path:
         """Save it among the user's own, and choose it."""
-        file = own_theme_file(name := theme_name(name))
+        file = own_theme_file(name := normalise_theme_name(name))
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ResourceError(f"cannot make {file.parent}: {error.strerror}") from error
         with replacing(file) as temporary:
             temporary.write_text(theme_text(replace(theme, name=name)), encoding="utf-8")
-        self.choose(name)
+        self.choose_theme(name)
         return file
 
     def preview_theme(self, theme: Theme | None) -> None:
         """Show a theme without choosing it, or with None go back to the chosen one."""
         self.trying = theme
 
-    def toggle_outlook(self) -> None:
+    def toggle_step_preview(self) -> None:
         """Show or hide the marks on the cells that are about to be born or to die."""
-        self.outlook = not self.outlook
+        self.step_preview_shown = not self.step_preview_shown
 
     def toggle_full_screen(self) -> None:
         """Enter or leave full screen, with the panels."""
@@ -74,19 +74,19 @@ class Appearance:
         """Fix the brightness of zoomed-out views, or with None make it automatic."""
         self.exposure = exposure
 
-    def note_auto_exposure(self, exposure: float) -> None:
+    def set_auto_exposure(self, exposure: float) -> None:
         """Remember what the renderer chose, which is where a manual exposure starts from."""
-        self.metered = exposure
+        self.auto_exposure = exposure
 
     def expose(self, factor: float) -> None:
         least, most = EXPOSURE_RANGE
-        self.exposure = min(max((self.exposure or self.metered) * factor, least), most)
+        self.exposure = min(max((self.exposure or self.auto_exposure) * factor, least), most)
 
     def switch_auto_exposure(self) -> None:
-        self.exposure = None if self.exposure else self.metered
+        self.exposure = None if self.exposure else self.auto_exposure
 
 
-def theme_name(typed: str) -> str:
+def normalise_theme_name(typed: str) -> str:
     name = "-".join(typed.lower().split())
     if not re.fullmatch(r"\w[\w-]{0,39}", name):
         raise InputError("a theme's name has up to 40 letters, digits and hyphens")

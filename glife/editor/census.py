@@ -20,7 +20,7 @@ from glife.analysis.objects.api import (
 from glife.analysis.objects.results import ON_COURSE, boxes_of
 from glife.core import Rect, Snapshot, Topology
 from glife.editor.document import Document
-from glife.editor.jobs import Errand, Job, Jobs, fraction_callback, in_background
+from glife.editor.jobs import BackgroundTask, Job, Jobs, fraction_callback, in_background
 from glife.editor.messages import Messages, explained
 from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
@@ -48,17 +48,19 @@ class Subject(NamedTuple):
     region: Rect | None
 
 
-class CensusTaker:
-    """`result` is the last census, of `counted`. `problem` says why there is none."""
+class BackgroundCensus:
+    """`result` is the last census, of `counted`. `error_message` says why there is none."""
 
     def __init__(self, jobs: Jobs, wake: Callable[[], object]) -> None:
         self._jobs, self._wake = jobs, wake
-        self.open = self.of_selection = False
+        self.panel_open = self.selection_only = False
         self.result: Census | None = None
-        self.problem = ""
+        self.error_message = ""
         self.counted: Subject | None = None
         self._subject: Subject | None = None  # What is shown now.
-        self._counting: tuple[Subject, Errand[Census], float] | None = None  # And since when.
+        self._counting: tuple[Subject, BackgroundTask[Census], float] | None = (
+            None  # And since when.
+        )
         self._due = self._rested = 0.0  # Times for the next count: if paused, and if running.
         self._asked = False
 
@@ -67,56 +69,58 @@ class CensusTaker:
         return self._counting is not None
 
     @property
-    def share(self) -> float | None:
-        return self._counting[1].share if self._counting else None
+    def fraction_done(self) -> float | None:
+        return self._counting[1].fraction_done if self._counting else None
 
     @property
     def stale(self) -> bool:
         return self.counted != self._subject
 
     @property
-    def waits_to_be_asked(self) -> bool:
+    def needs_manual_recount(self) -> bool:
         """Whether it is out of date, and will stay so until `count_again`."""
         return self.stale and not (self.counting or self._asked or self._is_quick_to_read)
 
     @property
-    def rest(self) -> float:
+    def next_tick_in(self) -> float:
         """Seconds until there may be news."""
-        idle = not self.open or (not self.counting and (not self.stale or self.waits_to_be_asked))
+        idle = not self.panel_open or (
+            not self.counting and (not self.stale or self.needs_manual_recount)
+        )
         return math.inf if idle else _PROGRESS_EVERY
 
     def toggle(self, *, selected: bool) -> None:
-        self.open, self.of_selection, self._asked = not self.open, selected, True
-        if not self.open:
+        self.panel_open, self.selection_only, self._asked = not self.panel_open, selected, True
+        if not self.panel_open:
             self.forget()
 
     def set_scope(self, *, selection_only: bool) -> None:
         """Count only the selection, while there is one, or else everything."""
-        self.of_selection = selection_only
+        self.selection_only = selection_only
 
     def count_again(self) -> None:
         self._asked = True
 
     def forget(self) -> None:
         self._stop()
-        self.result, self.problem, self.counted, self._subject = None, "", None, None
+        self.result, self.error_message, self.counted, self._subject = None, "", None, None
 
     def tick(
         self, document: Document, selection: Rect | None, *, running: bool, busy: bool
     ) -> None:
         """It begins nothing while the editor is `busy`."""
-        if not self.open:
+        if not self.panel_open:
             return
         now = time.monotonic()
         if self._subject and self._subject.document is not document:
             self.forget()
             self._asked = True
         subject = Subject(
-            document, document.timeline.position, selection if self.of_selection else None
+            document, document.timeline.position, selection if self.selection_only else None
         )
         if subject != self._subject:
             self._subject, self._due = subject, now + _PAUSE
-        if self._counting and self._counting[1].outcome.done():
+        if self._counting and self._counting[1].future.done():
             self._collect(now)
         elif self._counting and self._counting[0] != subject and not running:
             self._stop()
@@ -149,27 +153,27 @@ class CensusTaker:
             around = None  # Its surroundings are across the board.
         try:
             require_countable(engine.rule)
-            universe: Snapshot = yield from document.holding(engine.saving(around))
+            universe: Snapshot = yield from document.iter_locked(engine.saving(around))
         except (GlifeError, MemoryError) as error:
             self._fail(subject, error)
             return
-        errand = Errand(
+        task = BackgroundTask(
             lambda on_progress: census_of(universe, fraction_callback(on_progress), region)
         )
-        errand.outcome.add_done_callback(lambda _: self._wake())
-        self._counting = subject, errand, since
+        task.future.add_done_callback(lambda _: self._wake())
+        self._counting = subject, task, since
 
     def _collect(self, now: float) -> None:
         assert self._counting is not None
-        (subject, errand, since), self._counting = self._counting, None
+        (subject, task, since), self._counting = self._counting, None
         self._rested = now + max(_LEAST_GAP, _GAP_IN_COUNTS * (now - since))
         try:
-            self.result, self.problem, self.counted = errand.outcome.result(), "", subject
+            self.result, self.error_message, self.counted = task.future.result(), "", subject
         except (GlifeError, MemoryError) as error:
             self._fail(subject, error)
 
     def _fail(self, subject: Subject, error: Exception) -> None:
-        self.result, self.problem, self.counted = None, explained(error), subject
+        self.result, self.error_message, self.counted = None, explained(error), subject
 
     def _stop(self) -> None:
         if self._counting:
@@ -177,20 +181,20 @@ class CensusTaker:
             self._counting = None
 
 
-class Tour:
+class CensusTour:
     """`chosen` is an apgcode or ACTIVE, and `index` says which of those was last flown to."""
 
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
         self.chosen: str | None = None
         self.index = 0
-        self.marking = False
+        self.marks_shown = False
         self._census: Census | None = None
         self._board, self._elapsed = Topology(), 0
         self._boxes: Boxes | None = None
 
     @property
-    def found(self) -> CensusObject | None:
+    def chosen_object(self) -> CensusObject | None:
         objects = self._census.objects if self._census else ()
         return next((one for one in objects if one.apgcode == self.chosen), None)
 
@@ -198,13 +202,13 @@ class Tour:
     def count(self) -> int:
         if self._census and self.chosen == ACTIVE:
             return len(self._census.active)
-        return self.found.count if self.found else 0
+        return self.chosen_object.count if self.chosen_object else 0
 
     @property
     def boxes(self) -> Boxes:
         """Of all that are chosen. It is the same array for as long as they stay where they are."""
         if self._boxes is None:
-            if found := self.found:
+            if found := self.chosen_object:
                 self._boxes = boxes_of(found, self._elapsed)
                 self._wrap(self._boxes)
             else:
@@ -224,14 +228,14 @@ class Tour:
             self.index = int(distances.argmin()) if self.count else 0
         elif elapsed != self._elapsed:
             self._elapsed = elapsed
-            if self.found and self.found.kind == "spaceship":
+            if self.chosen_object and self.chosen_object.kind == "spaceship":
                 self._boxes = None
 
     def choose(self, chosen: str, index: int | None = None) -> None:
         """Without an index it flies to the first, or back to the one last seen."""
         if chosen != self.chosen:
             self.chosen, self.index, self._boxes = chosen, 0, None
-        self.go(0 if index is None else index - self.index)
+        self.move_by(0 if index is None else index - self.index)
 
     def end(self) -> None:
         """Stop touring, so that no kind of object is chosen."""
@@ -239,9 +243,9 @@ class Tour:
 
     def toggle_marking(self) -> None:
         """Show or hide the rings round all the objects of the chosen kind."""
-        self.marking = not self.marking
+        self.marks_shown = not self.marks_shown
 
-    def go(self, places_on: int) -> None:
+    def move_by(self, places_on: int) -> None:
         if self.count:
             self.index = (self.index + places_on) % self.count
             x, y, side = self.boxes[self.index].tolist()
@@ -268,7 +272,7 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
                 break
         yield from _running(document, next_stride(elapsed + PROBE))
     else:
-        messages.say(f"it has not settled: it is still active after {elapsed:,} generations")
+        messages.show(f"it has not settled: it is still active after {elapsed:,} generations")
         return
     if not census.settled:
         # Only running on tells a hit from a near miss, and a miss should not move the document.
@@ -276,10 +280,10 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
             lambda on_progress: settling_of(now, memory, fraction_callback(on_progress))
         )
         if generation is None:
-            messages.say(f"it has not settled: {ON_COURSE}, and no end was found")
+            messages.show(f"it has not settled: {ON_COURSE}, and no end was found")
             return
         yield from _running(document, generation - engine.generation)
-    messages.say(f"it has settled by generation {engine.generation:,}")
+    messages.show(f"it has settled by generation {engine.generation:,}")
 
 
 def _iter_census(universe: Snapshot) -> Work[Census]:
@@ -287,5 +291,5 @@ def _iter_census(universe: Snapshot) -> Work[Census]:
 
 
 def _running(document: Document, generations: int) -> Work[None]:
-    for _ in document.go_to(document.engine.generation + generations):
+    for _ in document.iter_go_to(document.engine.generation + generations):
         yield None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-Deed = Callable[[], object]
+Callback = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,18 @@ class SaveFile:
 
 @dataclass(frozen=True)
 class Question:
-    """`answers` has a deed for each button. Enter gives the first, and Esc the last."""
+    """`answers` has a callback for each button. Enter gives the first, and Esc the last."""
 
     title: str
     text: str
-    answers: Mapping[str, Deed]
-    remark: str = ""
+    answers: Mapping[str, Callback]
+    detail: str = ""
 
 
-def loss_question(loss: str, button: str, accept: Deed, remark: str = "") -> Question:
+def loss_question(loss: str, button: str, accept: Callback, detail: str = "") -> Question:
     """The question that stands for a `LossError`, where a command would ask for --force."""
-    answers = {button: accept, "Cancel": nothing}
-    return Question("Accept the loss?", f"{loss}.", answers, remark)
+    answers = {button: accept, "Cancel": do_nothing}
+    return Question("Accept the loss?", f"{loss}.", answers, detail)
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,8 @@ Dialog = (
 )
 
 
-def nothing() -> None:
-    """The deed of a button that only closes its dialog."""
+def do_nothing() -> None:
+    """The callback of a button that only closes its dialog."""
 
 
 class Dialogs:
@@ -135,12 +135,12 @@ class Dialogs:
         """Open a dialog, in place of any that is open."""
         self.current = dialog
 
-    def answer(self, deed: Deed = nothing) -> None:
-        """The dialog closes first, since the deed may open another."""
+    def answer(self, callback: Callback = do_nothing) -> None:
+        """The dialog closes first, since the callback may open another."""
         self.current = None
-        deed()
+        callback()
 
-    def choose(self, path: Path) -> None:
+    def choose_file(self, path: Path) -> None:
         dialog = self.current
         assert isinstance(dialog, OpenFile | SaveFile)
         self.folder = path.parent

@@ -51,97 +51,101 @@ class ShotPlan:
         return Script(tuple(self.keyframes), None, SHOT_FRAME, theme, exposure, font, labels)
 
 
-class _Holding(NamedTuple):
+class _SavePoint(NamedTuple):
     state: Position
     stamp: tuple[int, int] | None  # The file's size and time, to tell if it is still the same.
 
 
-class Holdings:
+class SavePoints:
     """A file holds one generation with the edits up to it, and by running on, every later one."""
 
     def __init__(self) -> None:
-        self._held: dict[Path | None, _Holding] = {}
+        self._by_file: dict[Path | None, _SavePoint] = {}
 
-    def note(self, file: Path | None, state: Position) -> None:
+    def record(self, file: Path | None, state: Position) -> None:
         """None is a source that can be had again, such as the gallery."""
         if file:
             self.forget(file)
-        self._held[file and file.absolute()] = _Holding(state, _stamp(file))
+        self._by_file[file and file.absolute()] = _SavePoint(state, _stamp(file))
 
     def forget(self, file: Path) -> None:
         """Something else has been written over it."""
-        while known := self.known_as(file):
-            del self._held[known]
+        while known := self.recorded_path(file):
+            del self._by_file[known]
 
     def forget_changed_files(self) -> None:
-        self._held = {file: held for file, held in self._held.items() if held.stamp == _stamp(file)}
+        self._by_file = {
+            file: held for file, held in self._by_file.items() if held.stamp == _stamp(file)
+        }
 
-    def known_as(self, file: Path) -> Path | None:
-        return next((path for path in self._held if path and same_file(path, file)), None)
+    def recorded_path(self, file: Path) -> Path | None:
+        return next((path for path in self._by_file if path and same_file(path, file)), None)
 
-    def state_in(self, file: Path | None) -> Position | None:
-        return self._held[file].state if file in self._held else None
+    def position_in(self, file: Path | None) -> Position | None:
+        return self._by_file[file].state if file in self._by_file else None
 
     def has_change(self, change: Change) -> bool:
-        return any(state.tip is change for state, _ in self._held.values())
+        return any(state.tip is change for state, _ in self._by_file.values())
 
-    def leads_to(self, change: Change, generation: int) -> bool:
-        return any(s.tip is change and s.generation <= generation for s, _ in self._held.values())
+    def is_saved(self, change: Change, generation: int) -> bool:
+        return any(
+            s.tip is change and s.generation <= generation for s, _ in self._by_file.values()
+        )
 
 
 def _stamp(file: Path | None) -> tuple[int, int] | None:
     return size_and_time(file) if file else None
 
 
-class Stage(NamedTuple):
+class UndoState(NamedTuple):
     """All that Undo brings back."""
 
     timeline: Timeline
     position: Position
-    label: Label
+    metadata: Label
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     name: str
-    before: Stage
-    after: Stage
+    before: UndoState
+    after: UndoState
 
 
 class Document:
-    """All that happens between one `begin` and the next is one undo step, under its name.
+    """All that happens between one `begin_step` and the next is one undo step, under its name.
 
     Whatever is painted in it is one edit.
     """
 
     timeline: Timeline
     _name: str
-    _since: Stage
+    _since: UndoState
 
     def __init__(
         self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
     ) -> None:
         self.engine = engine
         self.path = path  # Where Save writes.
-        self.holdings = Holdings()
+        self.save_points = SavePoints()
         self.shot = ShotPlan()
         self._submit_edit = submit_edit
-        self.held = 0  # By work that needs a shared board to keep still.
+        self.lock_count = 0  # By work that needs a shared board to keep still.
         self._start_from(pattern)
 
     @property
     def title(self) -> str:
-        return self.path.name if self.path else self.label.name or "Untitled"
+        return self.path.name if self.path else self.metadata.name or "Untitled"
 
     @property
     def unsaved(self) -> bool:
         """Whether no file leads to what is shown, or to the last edit. Running is not an edit."""
-        timeline, holdings = self.timeline, self.holdings
-        shown = holdings.leads_to(timeline.applied, self.engine.generation)
-        own = holdings.state_in(self.path)
+        timeline, save_points = self.timeline, self.save_points
+        shown = save_points.is_saved(timeline.last_applied, self.engine.generation)
+        own = save_points.position_in(self.path)
         # Its own file has an edit that was since taken back.
         undone = own is not None and not own.tip.is_in(timeline.line)
-        described = self.label != self.saved_label
-        return undone or described or not (shown and holdings.has_change(timeline.line[-1]))
+        described = self.metadata != self.saved_metadata
+        return undone or described or not (shown and save_points.has_change(timeline.line[-1]))
 
     @property
     def start_change(self) -> Change:
@@ -182,46 +186,46 @@ class Document:
     def note_saved(self, path: Path, position: Position, metadata: Label) -> None:
         """Record that `path` now holds all of the document at `position`, and is its own file."""
         self.path = path.absolute()
-        self.saved_label = metadata
-        self.holdings.note(path, position)
+        self.saved_metadata = metadata
+        self.save_points.record(path, position)
 
-    def holding(self, work: Work[_T]) -> Work[_T]:
-        self.held += 1
+    def iter_locked(self, work: Work[_T]) -> Work[_T]:
+        self.lock_count += 1
         try:
             return (yield from work)
         finally:
-            self.held -= 1
+            self.lock_count -= 1
 
-    def begin(self, name: str = "Run") -> None:
+    def begin_step(self, name: str = "Run") -> None:
         if self._moved:
-            self._undo.append(Step(self._name, self._since, self._stage))
+            self._undo.append(UndoStep(self._name, self._since, self._undo_state))
             self._redo.clear()
-        self._name, self._since, self._edit_id = name, self._stage, fresh_id()
+        self._name, self._since, self._edit_id = name, self._undo_state, fresh_id()
 
     @contextlib.contextmanager
     def step(self, name: str) -> Iterator[None]:
-        self.begin(name)
+        self.begin_step(name)
         try:
             yield
         finally:
-            self.begin()
+            self.begin_step()
 
     def undo(self) -> Work[None]:
-        self.begin()
+        self.begin_step()
         if self._undo:
             yield from self._return_to(self._undo[-1].before, self._undo, self._redo)
 
     def redo(self) -> Work[None]:
-        self.begin()
+        self.begin_step()
         if self._redo:
             yield from self._return_to(self._redo[-1].after, self._redo, self._undo)
 
-    def go_to(self, generation: int) -> Work[None]:
+    def iter_go_to(self, generation: int) -> Work[None]:
         timeline = self.timeline
         return self.travel(Position(timeline.line[-1], max(generation, timeline.start)))
 
     def travel(self, to: Position) -> Work[None]:
-        return self.holding(self.timeline.travel(to))
+        return self.iter_locked(self.timeline.travel(to))
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying `cleared`. It costs their size."""
@@ -262,7 +266,7 @@ class Document:
 
     def forget_later_edits(self) -> Work[None]:
         with self.step("Forget Later Edits"):
-            yield from self.travel(Position(self.timeline.applied, self.engine.generation))
+            yield from self.travel(Position(self.timeline.last_applied, self.engine.generation))
 
     def bring_back_dropped_edits(self) -> Work[None]:
         """That drops the edits made since, so doing it again brings those back."""
@@ -275,9 +279,9 @@ class Document:
                 if timeline.line[-1] is not here.tip:
                     timeline.dropped = here
 
-    def describe(self, label: Label) -> None:
+    def set_metadata(self, metadata: Label) -> None:
         with self.step("Describe"):
-            self.label = label
+            self.metadata = metadata
 
     def start_here(self) -> Work[None]:
         """The past, and any later edits, are then only in the undo steps."""
@@ -290,29 +294,29 @@ class Document:
         """The first generation, with the edits that were made to it."""
         first, last = self.timeline.checkpoints.first.snapshot, self.start_change
         cells = toggled([first.cells, *(change.flips for change in last.line())])
-        pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.label)
+        pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.metadata)
         return Position(last, first.generation), pattern
 
     def snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
         """The present, with its label; or a part of it, off its board."""
-        now = yield from self.holding(self.engine.saving(region))
-        return replace(now, topology=Topology()) if region else replace(now, label=self.label)
+        now = yield from self.iter_locked(self.engine.saving(region))
+        return replace(now, topology=Topology()) if region else replace(now, label=self.metadata)
 
     @property
-    def _stage(self) -> Stage:
-        return Stage(self.timeline, self.timeline.position, self.label)
+    def _undo_state(self) -> UndoState:
+        return UndoState(self.timeline, self.timeline.position, self.metadata)
 
     @property
     def _moved(self) -> bool:
-        return self._stage != self._since
+        return self._undo_state != self._since
 
     def _start_from(self, pattern: Snapshot) -> None:
-        self.timeline, self.label = Timeline(self.engine, pattern), pattern.label
-        self.saved_label = pattern.label
+        self.timeline, self.metadata = Timeline(self.engine, pattern), pattern.label
+        self.saved_metadata = pattern.label
         self.extent = pattern.extent_with_margins
-        self._undo: list[Step] = []
-        self._redo: list[Step] = []
-        self._name, self._since, self._edit_id = "Run", self._stage, fresh_id()
+        self._undo: list[UndoStep] = []
+        self._redo: list[UndoStep] = []
+        self._name, self._since, self._edit_id = "Run", self._undo_state, fresh_id()
 
     def _lacks_states(self, rule: Rule) -> bool:
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
@@ -320,20 +324,22 @@ class Document:
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
-    def _return_to(self, stage: Stage, source: list[Step], target: list[Step]) -> Work[None]:
+    def _return_to(
+        self, state: UndoState, source: list[UndoStep], target: list[UndoStep]
+    ) -> Work[None]:
         """The last step goes from `source` to `target`, unless the engine refuses to move."""
         target.append(step := source.pop())
         try:
-            if stage.timeline is not self.timeline:
+            if state.timeline is not self.timeline:
                 now = self.engine.save()
-                stage.timeline.resume()
+                state.timeline.resume()
                 self.timeline.leave(now)
-                self.timeline = stage.timeline
-            yield from self.travel(stage.position)
+                self.timeline = state.timeline
+            yield from self.travel(state.position)
         except GlifeError:
             if not self._moved:
                 source.append(target.pop())
             raise
         finally:
-            self.label = self.label if source and source[-1] is step else stage.label
-            self._since = self._stage
+            self.metadata = self.metadata if source and source[-1] is step else state.metadata
+            self._since = self._undo_state

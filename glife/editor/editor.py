@@ -8,7 +8,7 @@ from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.dialogs import Dialogs
 from glife.editor.jobs import Jobs
 from glife.editor.messages import Messages
-from glife.editor.participants import Company
+from glife.editor.participants import Participants
 from glife.editor.settings import SettingsFile
 from glife.editor.tab import EngineFactory, Tab
 from glife.editor.tools import Toolbox
@@ -23,7 +23,9 @@ class Duel:
 
     title = "Duel"
 
-    def __init__(self, contest: Contest, messages: Messages, participants: Company | None) -> None:
+    def __init__(
+        self, contest: Contest, messages: Messages, participants: Participants | None
+    ) -> None:
         self.contest = contest
         self.participants = participants  # None unless it is being played over the network.
         self.jobs = Jobs(messages)
@@ -38,7 +40,7 @@ class Duel:
         if self.jobs.current:
             self.jobs.work_for(budget)
         if self.participants:
-            self.participants.announce()
+            self.participants.announce_roster_changes()
         self.contest.tick()
         if self.contest.abandoned:
             self.participants = None
@@ -73,7 +75,7 @@ class Editor:
         self.settings = settings_file.settings
         self.messages = Messages()
         self.dialogs = Dialogs()
-        self.clipboard = Clipboard(clipboard, self.messages.say)
+        self.clipboard = Clipboard(clipboard, self.messages.show)
         self.appearance = Appearance(self.settings)
         self.tools = Toolbox()
         self.tab = self.new_tab(size)
@@ -86,7 +88,7 @@ class Editor:
         return self.duel or self.tab
 
     @property
-    def participants(self) -> Company | None:
+    def participants(self) -> Participants | None:
         """The people connected to the duel or the shared board, if there is either."""
         return self.duel.participants if self.duel else self.tab.session.participants
 
@@ -106,14 +108,14 @@ class Editor:
 
     def switch_tab(self, tab: Tab) -> None:
         """Make `tab` the one that is shown and edited, ending any drag in the old one."""
-        self.tab.controller.let_go()
+        self.tab.controller.release()
         self.tab = tab
 
     def start_duel(self, contest: Contest, endpoint: Server | Client | None = None) -> None:
         """Show a duel in place of the tab. `endpoint` is its connection, if it has one."""
         self.leave_duel_or_session()
-        self.tab.controller.let_go()
-        participants = Company(endpoint, self.messages, self._wake) if endpoint else None
+        self.tab.controller.release()
+        participants = Participants(endpoint, self.messages, self._wake) if endpoint else None
         self.duel = Duel(contest, self.messages, participants)
 
     def leave_duel_or_session(self) -> None:

@@ -85,7 +85,7 @@ class Layers:
         return combined(or_, self.beneath, visible_over(self.own, self.beneath))
 
     @functools.cached_property
-    def uncovered(self) -> Snapshot:
+    def visible_beneath(self) -> Snapshot:
         """The cells of the lower layer that can be seen."""
         cells = combined(sub, self.beneath, visible_over(self.own, self.beneath))
         return Snapshot(cells, self.own.rule)

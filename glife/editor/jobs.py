@@ -23,7 +23,7 @@ class Job:
     work: Work[None]
     writes: bool = False  # A file, so closing waits for it.
     destination: int | None = None  # The generation, if it goes to one.
-    share: float | None = None  # That is done.
+    fraction_done: float | None = None  # That is done.
     started: float = field(default_factory=time.monotonic)
 
 
@@ -56,9 +56,9 @@ class Jobs:
         job, afterwards, deadline = self.current, self._afterwards, time.perf_counter() + seconds
         assert job is not None
         self.current = None  # Its last piece may start another.
-        with self._messages.guarded():
+        with self._messages.report_errors():
             for share in job.work:
-                job.share = share
+                job.fraction_done = share
                 if time.perf_counter() >= deadline:
                     self.current = job
                     return
@@ -70,14 +70,15 @@ class _CancelledError(Exception):
     pass
 
 
-class Errand(Generic[_T]):
+class BackgroundTask(Generic[_T]):
     """A task on a thread. Once cancelled, it is stopped the next time that it reports progress."""
 
     def __init__(self, task: Callable[[OnProgress], _T]) -> None:
-        self.share: float | None = None  # How much is done, from 0 to 1, if the task can tell.
+        # How much is done, from 0 to 1, if the task can tell.
+        self.fraction_done: float | None = None
         self._cancelled = threading.Event()
         context = contextvars.copy_context()  # It says which editor gets the task's notices.
-        self.outcome = on_a_thread(lambda: context.run(task, self._on_progress), "job")
+        self.future = on_a_thread(lambda: context.run(task, self._on_progress), "job")
 
     def cancel(self) -> None:
         """Ask the task to stop, without waiting for it."""
@@ -86,19 +87,19 @@ class Errand(Generic[_T]):
     def _on_progress(self, progress: Progress) -> None:
         if self._cancelled.is_set():
             raise _CancelledError
-        self.share = progress.fraction
+        self.fraction_done = progress.fraction
 
 
 def in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
     """Run a task on a thread, as work that waits for its result. Closing the work cancels it."""
-    errand = Errand(task)
+    running = BackgroundTask(task)
     try:
-        while not errand.outcome.done():
-            wait([errand.outcome], 0.005)
-            yield errand.share
-        return errand.outcome.result()
+        while not running.future.done():
+            wait([running.future], 0.005)
+            yield running.fraction_done
+        return running.future.result()
     finally:
-        errand.cancel()
+        running.cancel()
 
 
 def fraction_callback(on_progress: OnProgress) -> Callable[[float | None], None]:

@@ -44,7 +44,7 @@ class Messages:
         self._handler = _NoticeHandler(self)
         LOG.addHandler(self._handler)
 
-    def say(self, text: str, *, topic: str = "") -> None:
+    def show(self, text: str, *, topic: str = "") -> None:
         """Show a message, in place of the last one if that had the same words or topic."""
         self._add(Message(_capitalise(text), False, time.monotonic(), topic or text))
 
@@ -62,7 +62,7 @@ class Messages:
             _notice_owner.reset(token)
 
     @contextlib.contextmanager
-    def guarded(self) -> Iterator[None]:
+    def report_errors(self) -> Iterator[None]:
         """Show the block's notices, and any error in it that a user can cause, and carry on."""
         try:
             with self.claim_notices():
@@ -89,7 +89,7 @@ class _NoticeHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if _notice_owner.get() in (None, self._messages):
-            self._messages.say(record.getMessage())
+            self._messages.show(record.getMessage())
 
 
 def _capitalise(text: str) -> str:

@@ -33,8 +33,8 @@ class Playback:
     def begin(self, pace: Pace) -> None:
         script, view = self.script, self._viewport
         if script.sets_the_view:
-            view.go(script.camera(view.goal))
-            view.arrive()
+            view.ease_to(script.camera(view.target))
+            view.jump_to_target()
         if script.switches.get("AUTOFIT"):
             view.set_keep_fitting(True)
         if script.steps_a_second:

@@ -92,7 +92,7 @@ class Recovery:
             self._discard()
             return True
         last_edit, generation = document.timeline.position
-        work = Revision((last_edit, document.shot.script(), document.label), generation)
+        work = Revision((last_edit, document.shot.script(), document.metadata), generation)
         return self.keep_revision(work, lambda: Contents.of_document(document), now=now)
 
     def keep_revision(

@@ -112,7 +112,7 @@ class Contents:
         timeline = document.timeline
         generation = max(document.engine.generation, timeline.line[-1].generation)
         first = timeline.checkpoints.first
-        start = replace(first.snapshot, label=document.label)
+        start = replace(first.snapshot, label=document.metadata)
         contents = cls(document.title, start, timeline.line[1:], generation, document.shot)
         contents._about["path"] = document.path and str(document.path.absolute())
         if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:

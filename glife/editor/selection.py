@@ -73,7 +73,7 @@ class Selection:
     @property
     def state(self) -> tuple[Change, int, Rect | None]:
         """A value that stays equal for as long as the selected cells do."""
-        return self.document.timeline.applied, self.document.engine.generation, self.rect
+        return self.document.timeline.last_applied, self.document.engine.generation, self.rect
 
     @property
     def overlap(self) -> Layers | None:
@@ -242,7 +242,7 @@ class Selection:
         """Do the work. If it takes back a move or makes it again, go with the cells."""
         was, generation, _ = self.state
         yield from undo_or_redo
-        now = self.document.timeline.applied
+        now = self.document.timeline.last_applied
         if generation != self.document.engine.generation:
             return
         if was.parent is now and was in self._moves:
@@ -295,12 +295,12 @@ class Selection:
     ) -> None:
         """Paint as one undo step, and note what was selected on each side of it."""
         document, before = self.document, self.selected
-        last_change = document.timeline.applied
+        last_change = document.timeline.last_applied
         with document.step(name):
             document.paint(drawn, "or", cleared)
         self.selected = after
-        if document.timeline.applied is not last_change:
-            self._moves[document.timeline.applied] = _Move(before, after)
+        if document.timeline.last_applied is not last_change:
+            self._moves[document.timeline.last_applied] = _Move(before, after)
         if self._is_shared():
             self._shared_moves.append(_Move(Selected(before.rect, layers), after))
         if self.overlap:

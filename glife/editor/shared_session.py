@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from glife.core import Cells, Snapshot
-from glife.editor.participants import Company
+from glife.editor.participants import Participants
 from glife.editor.tab import Session, Tab
 from glife.engine import Edit, Engine
 from glife.sharing.api import peer_for
@@ -20,14 +20,14 @@ class SharedSession(Session):
     """Sends what this user does to the board's `peer`, which runs it and makes everyone's edits."""
 
     is_shared = True
-    participants: Company
+    participants: Participants
 
     def __init__(self, tab: Tab, endpoint: Server | Client) -> None:
         super().__init__(tab)
         self.is_guest = not isinstance(endpoint, Server)
         self._replica = _TabReplica(tab, has_board=not self.is_guest)
         self.peer = peer_for(self._replica, endpoint, tab.pace, tab.messages.show_error)
-        self.participants = Company(endpoint, tab.messages, tab.wake)
+        self.participants = Participants(endpoint, tab.messages, tab.wake)
         self._was_moving_selection = False
         self._resume_after_move = False
         self._undo_in_flight = False
@@ -60,10 +60,10 @@ class SharedSession(Session):
     def tick(self, seconds: float, budget: float) -> None:
         """Exchange edits and views with the others. The peer keeps its own time."""
         tab = self._tab
-        self.participants.announce()
+        self.participants.announce_roster_changes()
         document = tab.document
-        if not document.held:
-            with tab.messages.guarded():
+        if not document.lock_count:
+            with tab.messages.report_errors():
                 self._pause_while_moving_selection()
                 self.peer.tick(budget)
             if tab.document is not document:
@@ -71,7 +71,7 @@ class SharedSession(Session):
             if self._undo_in_flight and self.peer.settled:
                 self._undo_in_flight = False
                 tab.selection.follow_shared_undo()
-        self.participants.exchange_looks(tab.viewport, tab.controller)
+        self.participants.exchange_presence(tab.viewport, tab.controller)
         if self.peer.ended:
             tab.messages.show_error(f"{self.peer.ended}; this copy of the board is yours")
             tab.leave_session()
@@ -114,7 +114,7 @@ class SharedSession(Session):
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
         """Ask the host to run on, or as the host, travel within the timeline's past."""
-        if not self.is_guest and generation <= self._tab.document.timeline.horizon:
+        if not self.is_guest and generation <= self._tab.document.timeline.furthest_generation:
             super()._go_to(generation, relative=relative)
             return
         distance = generation - self._tab.engine.generation
@@ -152,7 +152,7 @@ class _TabReplica(Table):
 
     @property
     def mark(self) -> object:
-        return self._tab.document.timeline.applied
+        return self._tab.document.timeline.last_applied
 
     def make(self, edit: Edit, flips: Cells) -> None:
         self._tab.document.timeline.make(edit, flips)
@@ -162,7 +162,7 @@ class _TabReplica(Table):
 
     def snapshot(self) -> Snapshot:
         now = self.engine.save()
-        return replace(now, cells=now.cells.detached(), label=self._tab.document.label)
+        return replace(now, cells=now.cells.detached(), label=self._tab.document.metadata)
 
     def take_up(self, snapshot: Snapshot, edition: int) -> None:
         """Load the host's board. Another pattern is a new document, so Save spares the old file."""
@@ -171,11 +171,11 @@ class _TabReplica(Table):
         old_document.restart(snapshot)
         if edition == self.edition:
             return
-        tab.controller.let_go(cancel=True)
+        tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
         tab.document.adopt_shot(old_document.shot)
         if self.edition:
-            tab.messages.say(f"the host has opened another pattern: {tab.document.title}")
+            tab.messages.show(f"the host has opened another pattern: {tab.document.title}")
         self.edition = edition
 
     def start_next_board(self) -> None:

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from glife.api import LoadOptions, load_source
 from glife.core import Cells, Rect, Snapshot
-from glife.editor.census import CensusTaker, Tour
+from glife.editor.census import BackgroundCensus, CensusTour
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
-from glife.editor.participants import Company
+from glife.editor.participants import Participants
 from glife.editor.playback import Playback
 from glife.editor.recovery import Recovery
 from glife.editor.selection import Selection
 from glife.editor.settings import Bookmarks, SettingsFile
 from glife.editor.timeline import Change
-from glife.editor.tools import Hand, Toolbox
+from glife.editor.tools import Toolbox, ToolController
 from glife.editor.viewport import Viewport
 from glife.engine import Edit, Engine, EngineName, selection_of
 from glife.engine.speed import Pace
@@ -37,7 +37,7 @@ class IdentifyResult(NamedTuple):
     """What the Identify command last reported, and which cells it examined."""
 
     subject: str  # For example, "The selection at generation 30".
-    finding: str
+    description: str
     change: Change  # The latest edit at that time, which tells whether the cells were edited since.
 
 
@@ -78,16 +78,16 @@ class Tab:
         self.viewport = Viewport(size)
         self.pace = Pace()
         self.jobs = Jobs(messages)
-        self.controller = Hand(tools, self.viewport, self.settings, messages, dialogs)
-        self.census = CensusTaker(self.jobs, wake)
-        self.tour = Tour(self.viewport)
+        self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
+        self.census = BackgroundCensus(self.jobs, wake)
+        self.tour = CensusTour(self.viewport)
         self.recovery = Recovery(settings_file.folder)
         self.identify_result: IdentifyResult | None = None
         self.ghost: Snapshot | None = None  # A pinned generation, drawn over the cells to compare.
         self.shot_preview = ShotPreview()
         self.session: Session = LocalSession(self)
         self.replace_document(new_engine(Snapshot(), engine_name), Snapshot())
-        self.document.holdings.note(None, self.document.timeline.position)
+        self.document.save_points.record(None, self.document.timeline.position)
 
     @property
     def engine(self) -> Engine:
@@ -128,7 +128,7 @@ class Tab:
             self.document, self.selection.rect, running=self.session.running, busy=busy
         )
         self.tour.follow(self.census.result, self.engine.generation, self.engine.topology)
-        self.playback.follow(self.engine.generation, self.document.label)
+        self.playback.follow(self.engine.generation, self.document.metadata)
         if self.viewport.keep_fitting:
             self.viewport.follow(self.engine.bounds)
         self.viewport.ease(seconds)
@@ -143,7 +143,7 @@ class Tab:
     def interrupt(self) -> None:
         """Cancel the job and end the drag, so that something else can change the document."""
         self.jobs.cancel()
-        self.controller.let_go()
+        self.controller.release()
 
     def press(self, *, keep: bool = False) -> None:
         """Handle a press of the left button. With `keep`, a paste stays for another click."""
@@ -186,7 +186,7 @@ class Tab:
         self.ghost = None
         self.tour.end()
         self.viewport.fit(self.scene_bounds)
-        self.viewport.arrive()
+        self.viewport.jump_to_target()
 
     def join_session(self, session: "Session") -> None:
         """Hand the document over to a shared session. A host's run carries on."""
@@ -199,7 +199,7 @@ class Tab:
         """Stop any sharing, and keep the document, paused."""
         session = self.session
         self.session = LocalSession(self)
-        with self.messages.guarded():
+        with self.messages.report_errors():
             session.close()
 
     def set_identify_result(self, result: IdentifyResult | None) -> None:
@@ -241,7 +241,7 @@ class Tab:
     def _pause_for_overlap(self) -> None:
         """Pause, since the next generation would merge the selection with the cells beneath it."""
         if self.session.running:
-            self.messages.say("paused, since the selection is over other cells")
+            self.messages.show("paused, since the selection is over other cells")
         # On a shared board, this also keeps a run from resuming after the drag.
         self.session.set_running(False)
 
@@ -254,7 +254,7 @@ class Session(abc.ABC):
 
     is_shared = False
     is_guest = False  # Someone else hosts the board, and only they may change its rule or its past.
-    participants: Company | None = None
+    participants: Participants | None = None
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
@@ -292,7 +292,7 @@ class Session(abc.ABC):
         if running and not self.running:
             self._tab.pace.restart()
             if not self._tab.controller.gesture:
-                self._tab.document.begin("Run")
+                self._tab.document.begin_step("Run")
         self._set_running(running)
 
     def go_to(
@@ -304,7 +304,7 @@ class Session(abc.ABC):
         """
         self._tab.interrupt()
         if step_name:
-            self._tab.document.begin(step_name)
+            self._tab.document.begin_step(step_name)
         self._go_to(generation, relative=relative)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
@@ -340,7 +340,7 @@ class Session(abc.ABC):
     def _go_to(self, generation: int, *, relative: bool) -> None:
         """Set off for a generation, once the undo step has been begun."""
         self.set_running(False)
-        work = self._tab.document.go_to(generation)
+        work = self._tab.document.iter_go_to(generation)
         name = f"Going to generation {generation:,}"
         self._tab.start_job(Job(name, work, destination=generation))
 
@@ -397,11 +397,11 @@ class LocalSession(Session):
         if limit:
             generations = min(generations, limit)
         self._running = False  # It stays paused if the engine runs out of memory.
-        with tab.messages.guarded():
+        with tab.messages.report_errors():
             done = timeline.advance(generations, budget)
             tab.pace.paid(done)
             self._running = not (done and tab.engine.generation == script.stop)
             if done and tab.engine.generation == script.loop:
-                tab.jobs.start(Job("Starting again", tab.document.go_to(timeline.start)))
+                tab.jobs.start(Job("Starting again", tab.document.iter_go_to(timeline.start)))
             elif not self._running:
-                tab.messages.say("the pattern's LifeViewer script stops here")
+                tab.messages.show("the pattern's LifeViewer script stops here")

@@ -158,7 +158,7 @@ class Checkpoints:
         return worths.index(min(worths))
 
 
-class Populations:
+class PopulationHistory:
     def __init__(self, generation: int, population: int) -> None:
         self.samples = [(generation, population)]  # In order of generation.
 
@@ -177,7 +177,7 @@ class Populations:
     def forget_from(self, generation: int) -> None:
         del self.samples[max(bisect.bisect_left(self.samples, (generation, 0)), 1) :]
 
-    def stretches(self, grain: float) -> list[NDArray[np.float64]]:
+    def plot_segments(self, grain: float) -> list[NDArray[np.float64]]:
         """Rows of (generations from the first, population), about one for each `grain` of them.
 
         A stretch ends where more than two grains went uncounted: nobody knows what happened there.
@@ -197,7 +197,7 @@ class Timeline:
         root = Change.root(start)
         self.engine, self.line, self._applied = engine, [root], root
         self.checkpoints = Checkpoints(Checkpoint(root, start))
-        self.populations = Populations(root.generation, engine.population)
+        self.populations = PopulationHistory(root.generation, engine.population)
         self.dropped: Position | None = None  # Where the last edit in the past was made.
         self._stepped_seconds, self._checkpoint_after = 0.0, _CHECKPOINT_EVERY
         self._left_at: Snapshot | None = None
@@ -207,7 +207,7 @@ class Timeline:
         return self.line[0].generation
 
     @property
-    def horizon(self) -> int:
+    def furthest_generation(self) -> int:
         """The farthest that this line has been."""
         return max(
             self.populations.samples[-1][0], self.line[-1].generation, self.engine.generation
@@ -218,7 +218,7 @@ class Timeline:
         return Position(self.line[-1], self.engine.generation)
 
     @property
-    def applied(self) -> Change:
+    def last_applied(self) -> Change:
         return self._applied
 
     def make(self, edit: Edit, flips: Cells | None = None) -> None:

@@ -39,22 +39,22 @@ def start_gesture(
     document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
-        return Moving(selection, cell) if inside else Selecting(selection, cell)
+        return MoveGesture(selection, cell) if inside else SelectGesture(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
-        return Shaping(document, tool, cell, settings.filled, state)
+        return ShapeGesture(document, tool, cell, settings.filled, state)
     erasing = tool == "eraser" or (tool == "pencil" and state_at(document, cell) == state)
     size = 1 if tool == "pencil" else settings.brush_size
-    return Stroking(document, tool.capitalize(), cell, size, 0 if erasing else state)
+    return StrokeGesture(document, tool.capitalize(), cell, size, 0 if erasing else state)
 
 
 def _draw(document: Document, cells: Blocks, state: int) -> None:
     document.paint(in_state(cells, state or 1), "or" if state else "erase")
 
 
-class Stroking:
+class StrokeGesture:
     def __init__(self, document: Document, name: str, cell: Cell, size: int, state: int) -> None:
         self._document, self._last, self._size, self._state = document, cell, size, state
-        document.begin(name)
+        document.begin_step(name)
         self._paint_to(cell)
 
     def drag(self, cell: Cell) -> None:
@@ -62,7 +62,7 @@ class Stroking:
             self._paint_to(cell)
 
     def finish(self) -> None:
-        self._document.begin()
+        self._document.begin_step()
 
     cancel = finish
 
@@ -71,7 +71,7 @@ class Stroking:
         _draw(self._document, shapes.stroke(start, cell, self._size).blocks(), self._state)
 
 
-class Shaping:
+class ShapeGesture:
     """Nothing changes until the button is let go. Until then the window previews it."""
 
     def __init__(
@@ -107,7 +107,7 @@ class Shaping:
         """There is nothing to take back."""
 
 
-class Selecting:
+class SelectGesture:
     """A click without a drag selects nothing."""
 
     def __init__(self, selection: Selection, cell: Cell) -> None:
@@ -125,7 +125,7 @@ class Selecting:
         self._selection.restore(self._before)
 
 
-class Moving:
+class MoveGesture:
     """A drag from inside the selection, which moves its cells when the button is let go."""
 
     def __init__(self, selection: Selection, cell: Cell) -> None:
@@ -170,7 +170,7 @@ class Toolbox:
             self.tool = self._last_drawing_tool
 
 
-class Hand:
+class ToolController:
     """Turns the pointer's presses and moves over one tab's canvas into the chosen tool's drags."""
 
     def __init__(
@@ -184,7 +184,7 @@ class Hand:
         self._tools = tools
         self._viewport = viewport
         self._settings = settings
-        self._guarded = messages.guarded
+        self._guarded = messages.report_errors
         self._dialogs = dialogs
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None  # The drag that is in progress.
@@ -193,7 +193,7 @@ class Hand:
     @property
     def is_moving_selection(self) -> bool:
         """Whether the drag in progress carries the selected cells."""
-        return isinstance(self.gesture, Moving)
+        return isinstance(self.gesture, MoveGesture)
 
     def set_menu_cell(self, cell: Cell | None) -> None:
         """Note which cell a context menu was opened on, or with None that it has closed."""
@@ -213,19 +213,21 @@ class Hand:
             elif self._tools.tool == "picker":
                 self._tools.choose_state(state_at(selection.document, cell))
             elif self._tools.tool != "pan":
-                self._viewport.go(self._viewport.camera)  # Cells must not slide under a stroke.
+                self._viewport.ease_to(
+                    self._viewport.camera
+                )  # Cells must not slide under a stroke.
                 state = self._tools.state_for(selection.document.engine.rule)
                 self.gesture = start_gesture(
                     self._tools.tool, cell, selection, self._settings, state
                 )
 
-    def point(self, pointer: tuple[float, float] | None) -> None:
+    def move_pointer(self, pointer: tuple[float, float] | None) -> None:
         self.pointer = pointer
         if self.gesture and (cell := self.cell):
             with self._guarded():
                 self.gesture.drag(cell)
 
-    def let_go(self, *, cancel: bool = False) -> None:
+    def release(self, *, cancel: bool = False) -> None:
         gesture, self.gesture = self.gesture, None
         if gesture:
             with self._guarded():

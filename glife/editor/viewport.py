@@ -13,15 +13,15 @@ _FIT_MARGIN, _FIT_ZOOM = 0.06, 24.0
 class Viewport:
     def __init__(self, size: Size) -> None:
         self.size = size
-        self.camera = self.goal = Camera()
+        self.camera = self.target = Camera()
         self.keep_fitting = False
 
     @property
     def moving(self) -> bool:
-        return self.camera != self.goal
+        return self.camera != self.target
 
     def ease(self, seconds: float) -> None:
-        camera, goal = self.camera, self.goal
+        camera, goal = self.camera, self.target
         pixels_off = math.hypot(*goal.pixel_at(camera.x, camera.y, (0, 0)))
         if pixels_off < 0.3 and abs(math.log(goal.zoom / camera.zoom)) < 0.001:
             self.camera = goal
@@ -29,42 +29,42 @@ class Viewport:
             eased = camera.towards(goal, -math.expm1(-_EASING * seconds))
             self.camera = goal if eased == camera else eased  # Far out, floats can stall it.
 
-    def go(self, camera: Camera) -> None:
-        self.goal, self.keep_fitting = camera.snapped(self.size), False
+    def ease_to(self, camera: Camera) -> None:
+        self.target, self.keep_fitting = camera.snapped(self.size), False
 
-    def arrive(self) -> None:
-        self.camera = self.goal
+    def jump_to_target(self) -> None:
+        self.camera = self.target
 
     def resize(self, size: Size) -> None:
         if size != self.size:
             self.size = size
-            self.camera, self.goal = self.camera.snapped(size), self.goal.snapped(size)
+            self.camera, self.target = self.camera.snapped(size), self.target.snapped(size)
 
     def drag(self, dx: float, dy: float) -> None:
-        self.camera, self.goal = self.camera.dragged(dx, dy), self.goal.dragged(dx, dy)
+        self.camera, self.target = self.camera.dragged(dx, dy), self.target.dragged(dx, dy)
         self.keep_fitting = False
 
     def drift(self, dx: float, dy: float) -> None:
         """By so many cells."""
-        self.camera, self.goal = (
+        self.camera, self.target = (
             camera.dragged(-dx * camera.zoom, -dy * camera.zoom)
-            for camera in (self.camera, self.goal)
+            for camera in (self.camera, self.target)
         )
 
     def nudge(self, dx: int, dy: int) -> None:
         step = min(self.size) // 8
-        self.go(self.goal.dragged(-dx * step, -dy * step))
+        self.ease_to(self.target.dragged(-dx * step, -dy * step))
 
     def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
         px, py = about or (self.size[0] / 2, self.size[1] / 2)
         if abs(zoom - round(zoom)) < 1e-6 and zoom > 0.5:
             zoom = round(zoom)
-        self.go(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), px, py, self.size))
+        self.ease_to(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), px, py, self.size))
 
     def fit(self, rect: Rect | None) -> None:
         camera = Camera.framing(rect or centred(32, 32), self.size, _FIT_MARGIN, _FIT_ZOOM)
         zoom = math.floor(camera.zoom) if camera.zoom >= 3 else max(camera.zoom, MIN_ZOOM)
-        self.goal = Camera(camera.x, camera.y, zoom).snapped(self.size)
+        self.target = Camera(camera.x, camera.y, zoom).snapped(self.size)
 
     def fit_once(self, rect: Rect | None) -> None:
         """Fit `rect`, and stop following the pattern so that the view stays there."""
@@ -80,7 +80,7 @@ class Viewport:
         if rect:
             tight = Camera.framing(rect, self.size, _FIT_MARGIN, _FIT_ZOOM).zoom
             if (
-                not self.goal.visible(self.size).contains(rect.grown(1))
-                or tight > 2 * self.goal.zoom
+                not self.target.visible(self.size).contains(rect.grown(1))
+                or tight > 2 * self.target.zoom
             ):
                 self.fit(rect.grown(max(4, max(rect.width, rect.height) // 16)))

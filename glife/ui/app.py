@@ -17,9 +17,9 @@ from glife.render import Size
 from glife.system import finish
 from glife.ui.backend import Backend, Cursor, TargetRegion
 from glife.ui.canvas import Canvas
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.events import Event
-from glife.ui.imgui_renderer import Painter
+from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.panels import Panels
 from glife.ui.routing import Router
 from glife.ui.text import plain
@@ -79,18 +79,20 @@ class EditorApp:
             stack.callback(self.editor.shut_down)
             self._imgui_context = _create_imgui_context()
             stack.callback(imgui.destroy_context, self._imgui_context)
-            self._painter = Painter(device)
-            stack.callback(self._painter.release)
+            self._imgui_renderer = ImguiRenderer(device)
+            stack.callback(self._imgui_renderer.release)
             self._canvas = Canvas(device, self.editor)
             stack.callback(self._canvas.release)
             self._capture = Capture(self.editor, self._canvas.photograph)
             stack.callback(self._capture.close)
             storyboard = Storyboard(self.editor)
             self.actions = Actions(self.editor, self._capture, storyboard)
-            self.kit = Kit(self.editor, self.actions, self._capture, storyboard, self._painter)
-            self._panels = Panels(self.kit, self._canvas)
+            self.ui = UiContext(
+                self.editor, self.actions, self._capture, storyboard, self._imgui_renderer
+            )
+            self._panels = Panels(self.ui, self._canvas)
             stack.callback(self._panels.close)
-            self._router = Router(self.kit)
+            self._router = Router(self.ui)
             self._resources = stack.pop_all()
 
     @property
@@ -113,11 +115,11 @@ class EditorApp:
         """
         editor = self.editor
         with editor.messages.claim_notices():
-            finish(opening.taking_up(editor.tab, reading, source))
+            finish(opening.iter_open_document(editor.tab, reading, source))
             if then:
                 then(editor)
             for text in reading.notes:
-                editor.messages.say(text)
+                editor.messages.show(text)
             if not then:
                 editor.tab.session.set_running(run or editor.tab.session.running)
                 opening.offer_recovery(editor, editor.tab.recovery.orphans())
@@ -137,7 +139,7 @@ class EditorApp:
             self._geometry = size, scale
         _make_imgui_current(self._imgui_context, self._backend)
         with self.editor.messages.claim_notices():
-            self.kit.restyle(scale)
+            self.ui.restyle(scale)
             self._work(events, seconds)
             self._draw(target, size, seconds)
             self._capture.tick(seconds)
@@ -173,11 +175,11 @@ class EditorApp:
         imgui.render()
         whole_frame = TargetRegion(self._device, target, size)
         with self._device:
-            whole_frame.clear(self.kit.colours.panel)
+            whole_frame.clear(self.ui.colours.panel)
         if not self.editor.duel:
-            with self.editor.messages.guarded():
-                self._canvas.show(self.kit, target, size[1])
-        self._painter.paint(imgui.get_draw_data(), whole_frame)
+            with self.editor.messages.report_errors():
+                self._canvas.show(self.ui, target, size[1])
+        self._imgui_renderer.render(imgui.get_draw_data(), whole_frame)
         self._backend.present()
         elapsed = time.perf_counter() - started
         self._drawing_seconds += (elapsed - self._drawing_seconds) / _DRAWING_AVERAGE_FRAMES
@@ -185,9 +187,9 @@ class EditorApp:
     def _run_deferred(self) -> None:
         """Do what the panels asked for, and ask for more frames if their layout may change."""
         participants = self.editor.participants
-        people = participants.wire.people if participants else None
-        ran_any = self.kit.do_later_deeds()
-        if ran_any or self._router.busy or self.kit.settling or people is not self._people:
+        people = participants.endpoint.people if participants else None
+        ran_any = self.ui.run_deferred()
+        if ran_any or self._router.busy or self.ui.input_hold_frames or people is not self._people:
             self._extra_frames = _LAYOUT_FRAMES
             self._people = people
 
@@ -216,14 +218,14 @@ class EditorApp:
         autosaved = editor.tab.autosave()
         self._extra_frames -= 1
         canvas_is_behind = not (editor.duel or self._canvas.up_to_date)
-        if self._extra_frames > 0 or self._capture.take or canvas_is_behind:
+        if self._extra_frames > 0 or self._capture.live_recording or canvas_is_behind:
             return 0.0
         next_tick_in = editor.screen.next_tick_in
         if next_tick_in > 0:
             editor.settings_file.save()
         if not autosaved:
-            self.kit.redraw_in(_AUTOSAVE_RETRY_SECONDS)
-        return min(next_tick_in, self.kit.patience)
+            self.ui.redraw_in(_AUTOSAVE_RETRY_SECONDS)
+        return min(next_tick_in, self.ui.redraw_timeout)
 
 
 def _create_imgui_context() -> imgui.internal.Context:

@@ -10,7 +10,7 @@ from glife.recording.writers import Frame
 from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
 from glife.render.camera import MIN_ZOOM
 from glife.ui.backend import TargetRegion
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.style import faded
 
 _MINIMAP = 168, 112
@@ -30,11 +30,11 @@ class Canvas:
         shown = ("view", "map") if self._map else ("view",)
         return all(self._renderer(name).up_to_date for name in shown)
 
-    def show(self, kit: Kit, target: int, window_height: int) -> None:
+    def show(self, ui: UiContext, target: int, window_height: int) -> None:
         """Draw the cells of the view and of the minimap in the framebuffer named `target`."""
-        editor, self._scale = self._editor, kit.scale
+        editor, self._scale = self._editor, ui.scale
         theme = editor.appearance.theme
-        views = [("view", kit.canvas, editor.tab.viewport.camera, self._look(theme))]
+        views = [("view", ui.canvas, editor.tab.viewport.camera, self._look(theme))]
         if self._map:
             views.append(("map", self._map, self._map_camera, Look(theme)))
         before, self._generation = self._generation, editor.tab.engine.generation
@@ -47,19 +47,19 @@ class Canvas:
             )
             renderer.show(screen, camera, look)
         if not editor.appearance.exposure:
-            editor.appearance.note_auto_exposure(self._renderer("view").exposure)
+            editor.appearance.set_auto_exposure(self._renderer("view").exposure)
 
     def photograph(self, size: Size, theme: Theme) -> Frame:
         return self._renderer("view").picture(
             size, self._editor.tab.viewport.camera, self._look(theme)
         )
 
-    def draw_minimap(self, kit: Kit) -> None:
+    def draw_minimap(self, ui: UiContext) -> None:
         """Its frame, the view's outline, and its clicks. `show` draws its cells."""
-        editor, canvas, view = self._editor, kit.canvas, self._editor.tab.viewport
-        size, gap = (kit.px(_MINIMAP[0]), kit.px(_MINIMAP[1])), kit.px(10)
+        editor, canvas, view = self._editor, ui.canvas, self._editor.tab.viewport
+        size, gap = (ui.px(_MINIMAP[0]), ui.px(_MINIMAP[1])), ui.px(10)
         self._map = None
-        kit.set_minimap(None)
+        ui.set_minimap(None)
         if (
             not editor.settings.minimap
             or editor.appearance.presenting
@@ -67,17 +67,17 @@ class Canvas:
         ):
             return
         rect = self._map = Rect(canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size)
-        kit.set_minimap(rect)
-        with kit.panel("minimap", rect, (0, 0)):
+        ui.set_minimap(rect)
+        with ui.panel("minimap", rect, (0, 0)):
             imgui.invisible_button("minimap", size)
             if imgui.is_item_active():
                 x, y = imgui.get_mouse_pos()
                 on_map = min(max(x - rect.x, 0), rect.width), min(max(y - rect.y, 0), rect.height)
                 centre = self._map_camera.point_at(*on_map, size)
-                view.go(Camera(*centre, view.goal.zoom).dragged(0, 0))
+                view.ease_to(Camera(*centre, view.target.zoom).dragged(0, 0))
             else:
                 self._frame_map(size)
-            ink, least = imgui.get_window_draw_list(), kit.px(5)
+            ink, least = imgui.get_window_draw_list(), ui.px(5)
             corners = []
             for corner, (low, high) in (((0, 0), (0, least)), (view.size, (least, 0))):
                 x, y = self._map_camera.pixel_at(*view.camera.point_at(*corner, view.size), size)
@@ -86,8 +86,8 @@ class Canvas:
             (left, top), (right, bottom) = corners
             outline = (left, top), (max(right, left + least), max(bottom, top + least))
             ink.push_clip_rect_full_screen()
-            ink.add_rect(rect[:2], (rect.right, rect.bottom), kit.colours.line, thickness=kit.px(2))
-            ink.add_rect(*outline, faded(kit.colours.accent, 0.8), thickness=kit.px(1))
+            ink.add_rect(rect[:2], (rect.right, rect.bottom), ui.colours.line, thickness=ui.px(2))
+            ink.add_rect(*outline, faded(ui.colours.accent, 0.8), thickness=ui.px(1))
             ink.pop_clip_rect()
 
     def release(self) -> None:

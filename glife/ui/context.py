@@ -11,14 +11,14 @@ from glife.core import Rect
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.render import Theme
 from glife.ui import style
-from glife.ui.imgui_renderer import Painter
+from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.keys import shortcut
 from glife.ui.style import ICONS
 from glife.ui.text import plain
 
 _CHEAP, _REST = 0.004, 10  # Seconds; and how many times its cost a dearer one then waits.
 
-PATIENCE = 0.4  # Seconds that a job runs before the panels show it.
+PROGRESS_DELAY_SECONDS = 0.4  # Seconds that a job runs before the panels show it.
 BUTTON = 30
 
 _T = TypeVar("_T")
@@ -28,24 +28,24 @@ _FIXED = _FLAGS.no_decoration | _FLAGS.no_move | _FLAGS.no_focus_on_appearing | 
 _FIXED |= _FLAGS.no_scroll_with_mouse
 
 
-class Sparing(Generic[_T]):
+class ThrottledValue(Generic[_T]):
     def __init__(self) -> None:
         self._known: tuple[object, _T] | None = None
         self._next = 0.0
-        self.wait: float | None = None  # Seconds, if the last answer was out of date.
+        self.refresh_in: float | None = None  # Seconds, if the last answer was out of date.
 
-    def of(self, subject: object, work_out: Callable[[], _T]) -> _T:
-        self.wait, started = None, time.monotonic()
-        if self._known and self._known[0] != subject and started < self._next:
-            self.wait = self._next - started
-        elif not self._known or self._known[0] != subject:
-            self._known = subject, work_out()
+    def get(self, key: object, compute: Callable[[], _T]) -> _T:
+        self.refresh_in, started = None, time.monotonic()
+        if self._known and self._known[0] != key and started < self._next:
+            self.refresh_in = self._next - started
+        elif not self._known or self._known[0] != key:
+            self._known = key, compute()
             cost = time.monotonic() - started
             self._next = started + cost * _REST * (cost > _CHEAP)
         return self._known[1]
 
 
-class Kit:
+class UiContext:
     """What every panel is given: the editor, its actions, this frame's layout, and the widgets."""
 
     def __init__(
@@ -54,25 +54,25 @@ class Kit:
         actions: Actions,
         capture: Capture,
         storyboard: Storyboard,
-        painter: Painter,
+        imgui_renderer: ImguiRenderer,
     ) -> None:
         self.editor = editor
         self.actions = actions
         self.capture = capture
         self.storyboard = storyboard
-        self.painter = painter
+        self.imgui_renderer = imgui_renderer
         self.canvas = Rect(0, 0, *editor.tab.viewport.size)  # Where the cells are, in the window.
         self.minimap: Rect | None = None
         self.scale = 0.0  # Framebuffer pixels to one pixel of the layout.
         self.modal = False  # A menu or a dialog has the mouse and the keys.
-        self.settling = 0  # Frames until a new dialog can take keys.
-        self.patience = 0.0  # Seconds until something on the panels changes by itself.
+        self.input_hold_frames = 0  # Frames until a new dialog can take keys.
+        self.redraw_timeout = 0.0  # Seconds until something on the panels changes by itself.
         self._context_menu_requested = False
         self._bold = style.add_fonts()
         self._tip = ""
         self._theme: Theme | None = None
         self._covers: list[Rect] = []
-        self._later: list[Callable[[], object]] = []
+        self._deferred: list[Callable[[], object]] = []
 
     def set_canvas(self, rect: Rect) -> None:
         """Record the part of the window that the layout has given to the cells."""
@@ -84,7 +84,7 @@ class Kit:
 
     def hold_input(self, frames: int) -> None:
         """Keep clicks and keys queued for so many frames, while a dialog opens or closes."""
-        self.settling = frames
+        self.input_hold_frames = frames
 
     def request_context_menu(self) -> None:
         """Ask for the context menu to open in the next frame."""
@@ -103,29 +103,33 @@ class Kit:
 
     def begin_frame(self) -> None:
         self.floor = 2**31  # The top of the cards at the bottom of the canvas.
-        self._covers, self.patience, self.settling = [], float("inf"), max(self.settling - 1, 0)
+        self._covers, self.redraw_timeout, self.input_hold_frames = (
+            [],
+            float("inf"),
+            max(self.input_hold_frames - 1, 0),
+        )
 
     def end_frame(self) -> None:
         self.modal = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
 
-    def later(self, deed: Callable[[], object]) -> None:
+    def defer(self, callback: Callable[[], object]) -> None:
         """What can fail waits until the frame is built: imgui cannot survive a missed end()."""
-        self._later.append(deed)
+        self._deferred.append(callback)
 
-    def do_later_deeds(self) -> bool:
-        deeds, self._later = self._later, []
-        for deed in deeds:
-            with self.editor.messages.guarded():
-                deed()
-        return bool(deeds)
+    def run_deferred(self) -> bool:
+        callbacks, self._deferred = self._deferred, []
+        for callback in callbacks:
+            with self.editor.messages.report_errors():
+                callback()
+        return bool(callbacks)
 
     def redraw_in(self, seconds: float) -> None:
-        self.patience = min(self.patience, seconds)
+        self.redraw_timeout = min(self.redraw_timeout, seconds)
 
-    def spared(self, figure: Sparing[_T], subject: object, work_out: Callable[[], _T]) -> _T:
-        answer = figure.of(subject, work_out)
-        if figure.wait is not None:
-            self.redraw_in(figure.wait)
+    def throttled(self, value: ThrottledValue[_T], key: object, compute: Callable[[], _T]) -> _T:
+        answer = value.get(key, compute)
+        if value.refresh_in is not None:
+            self.redraw_in(value.refresh_in)
         return answer
 
     def px(self, size: float) -> int:
@@ -209,12 +213,14 @@ class Kit:
     def enabled(self, name: str) -> bool:
         """A short job does not make every button blink."""
         job = self.editor.screen.jobs.current
-        if job and time.monotonic() - job.started < PATIENCE:
-            return bool(self.actions.table[name].possible()) and not self.actions.barred(name)
+        if job and time.monotonic() - job.started < PROGRESS_DELAY_SECONDS:
+            return bool(self.actions.table[name].is_applicable()) and not self.actions.is_forbidden(
+                name
+            )
         return self.actions.enabled(name)
 
     def perform(self, name: str) -> None:
-        self.later(lambda: self.actions.perform(name))
+        self.defer(lambda: self.actions.perform(name))
 
     def menu_item(self, name: str) -> None:
         checked, label = self.actions.table[name].checked, f"{self.actions.label(name)}##{name}"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glife.gl import Device, Screen, Shader, calls
 
 
-class Painter:
+class ImguiRenderer:
     """Draws the frames of the imgui context that is current, and owns their textures."""
 
     def __init__(self, device: Device) -> None:
@@ -42,7 +42,7 @@ class Painter:
         with self._device:
             self._textures.pop(name).release()
 
-    def paint(self, data: imgui.ImDrawData, screen: Screen) -> None:
+    def render(self, data: imgui.ImDrawData, screen: Screen) -> None:
         """Draw a frame of imgui's over what `screen`, which is a whole framebuffer, holds."""
         size = screen.size
         with self._device as device:

@@ -7,8 +7,8 @@ import numpy as np
 from imgui_bundle import imgui
 from numpy.typing import NDArray
 
-from glife.ui.context import Kit
-from glife.ui.imgui_renderer import Painter
+from glife.ui.context import UiContext
+from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.text import label_of, plain
 
 ALL_KINDS = "All kinds"
@@ -17,11 +17,11 @@ _KEPT, _QUEUED = 300, 12
 
 
 def search_box(
-    kit: Kit, words: str, kind: str, kinds: Callable[[], Iterable[str]]
+    ui: UiContext, words: str, kind: str, kinds: Callable[[], Iterable[str]]
 ) -> tuple[str, str]:
     """Returns the words and the kind, as they now are."""
-    kind_width = kit.px(112)
-    imgui.set_next_item_width(-kind_width - kit.px(8))
+    kind_width = ui.px(112)
+    imgui.set_next_item_width(-kind_width - ui.px(8))
     flags = imgui.InputTextFlags_.auto_select_all
     _, words = imgui.input_text_with_hint("##search", "Search", words, flags)
     imgui.same_line()
@@ -43,24 +43,29 @@ def rows_in_view(count: int) -> Iterator[int]:
 
 
 def picture_row(
-    kit: Kit, key: str, chosen: bool, side: int, texture: int | None, lines: tuple[str, str, str]
+    ui: UiContext,
+    key: str,
+    chosen: bool,
+    side: int,
+    texture: int | None,
+    lines: tuple[str, str, str],
 ) -> bool:
     """Whether it was clicked. `lines` are a title, facts below it, and a figure at its right."""
-    colours, ink, (title, facts, figure) = kit.colours, imgui.get_window_draw_list(), lines
+    colours, ink, (title, facts, figure) = ui.colours, imgui.get_window_draw_list(), lines
     (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
     flags = imgui.SelectableFlags_.allow_double_click
     clicked, _ = imgui.selectable(f"##{key}", chosen, flags, (0, side))
-    corners = (x + kit.px(4), y), (x + kit.px(4) + side, y + side)
-    ink.add_rect_filled(*corners, colours.canvas, kit.px(4))
+    corners = (x + ui.px(4), y), (x + ui.px(4) + side, y + side)
+    ink.add_rect_filled(*corners, colours.canvas, ui.px(4))
     if texture:
         ink.add_image(imgui.ImTextureRef(texture), *corners, col=colours.ink)
     else:
-        kit.redraw_in(0.02)
-    left, top = x + side + kit.px(14), y + side // 2 - kit.px(18)
-    right = x + width - imgui.calc_text_size(figure).x - kit.px(4)
+        ui.redraw_in(0.02)
+    left, top = x + side + ui.px(14), y + side // 2 - ui.px(18)
+    right = x + width - imgui.calc_text_size(figure).x - ui.px(4)
     ink.add_text((right, top), colours.accent, figure)
-    ink.add_text((left, top), colours.text, _shortened(plain(title, 60), right - left - kit.px(6)))
-    ink.add_text((left, top + kit.px(20)), colours.dim, plain(facts, 60))
+    ink.add_text((left, top), colours.text, _shortened(plain(title, 60), right - left - ui.px(6)))
+    ink.add_text((left, top + ui.px(20)), colours.dim, plain(facts, 60))
     return clicked
 
 
@@ -73,8 +78,8 @@ def _shortened(text: str, width: float) -> str:
 
 
 class Thumbnails:
-    def __init__(self, painter: Painter, worker: ThreadPoolExecutor) -> None:
-        self._painter, self._worker = painter, worker
+    def __init__(self, imgui_renderer: ImguiRenderer, worker: ThreadPoolExecutor) -> None:
+        self._painter, self._worker = imgui_renderer, worker
         self._textures: dict[Hashable, int] = {}
         self._coming: dict[Hashable, Future[NDArray[np.uint8]]] = {}
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
-from glife.ui.context import PATIENCE, Kit
+from glife.ui.context import PROGRESS_DELAY_SECONDS, UiContext
 from glife.ui.events import (
     LEFT,
     RIGHT,
@@ -39,9 +39,9 @@ _IMGUI_KEYS = {
 class Router:
     """Queues events, and gives each to imgui, to the current tab's canvas or to an action."""
 
-    def __init__(self, kit: Kit) -> None:
-        self._kit = kit
-        self._editor = kit.editor
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._editor = ui.editor
         self._queue: collections.deque[Event] = collections.deque()
         self._place: tuple[float, float] | None = None
         self._held: set[int] = set()
@@ -76,7 +76,9 @@ class Router:
     def _must_wait(self, event: Event) -> bool:
         """What is typed ahead of a short job or a new dialog is kept for afterwards."""
         job = self._editor.screen.jobs.current
-        waiting = self._kit.settling or (job and time.monotonic() - job.started < PATIENCE)
+        waiting = self._ui.input_hold_frames or (
+            job and time.monotonic() - job.started < PROGRESS_DELAY_SECONDS
+        )
         return bool(waiting) and not isinstance(event, PointerMove)
 
     def _take(self, event: Event) -> bool:
@@ -88,7 +90,7 @@ class Router:
                 self._button(event)
                 return True
             case Scroll(notches) if self._over_canvas:
-                zoom = editor.tab.viewport.goal.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
+                zoom = editor.tab.viewport.target.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
                 editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
             case Scroll(notches):
                 imgui.get_io().add_mouse_wheel_event(0, notches)
@@ -97,12 +99,12 @@ class Router:
             case FileDrop(path) if (
                 editor.dialogs.current or editor.screen.jobs.current or editor.duel
             ):
-                editor.messages.say(f"finish what is open first, then drop {path} again")
+                editor.messages.show(f"finish what is open first, then drop {path} again")
             case FileDrop(path):
                 opening.open_source(editor, path)
                 return True
             case CloseRequest():
-                self._kit.actions.perform("quit")
+                self._ui.actions.perform("quit")
                 return True
         return False
 
@@ -112,7 +114,7 @@ class Router:
             return False
         if self._held:
             return bool(self._on_canvas)
-        return self._place is not None and self._kit.is_canvas(*self._place)
+        return self._place is not None and self._ui.is_canvas(*self._place)
 
     def _move(self, place: tuple[float, float] | None) -> None:
         if place is None and self._held:
@@ -125,8 +127,10 @@ class Router:
         self._point()
 
     def _point(self) -> None:
-        place, canvas = self._place if self._over_canvas else None, self._kit.canvas
-        self._editor.tab.controller.point(place and (place[0] - canvas.x, place[1] - canvas.y))
+        place, canvas = self._place if self._over_canvas else None, self._ui.canvas
+        self._editor.tab.controller.move_pointer(
+            place and (place[0] - canvas.x, place[1] - canvas.y)
+        )
 
     def _button(self, event: MouseButton) -> None:
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
@@ -151,20 +155,20 @@ class Router:
     def _release(self, button: int) -> None:
         """End the drag. A right click on the canvas that did not pan opens the context menu."""
         controller = self._editor.tab.controller
-        stayed_put = self._right_travel <= self._kit.px(_SLIP)
+        stayed_put = self._right_travel <= self._ui.px(_SLIP)
         if button == LEFT:
-            controller.let_go()
+            controller.release()
         elif button == RIGHT and self._on_canvas == {RIGHT} and stayed_put:
-            self._kit.request_context_menu()
+            self._ui.request_context_menu()
             controller.set_menu_cell(controller.cell)
         for buttons in (self._held, self._on_canvas, self._panning):
             buttons.discard(button)
 
     def _key(self, event: KeyPress) -> bool:
         io = imgui.get_io()
-        if not (self._kit.modal or io.want_text_input):
+        if not (self._ui.modal or io.want_text_input):
             if action := action_for(event.chord, selected=bool(self._editor.tab.selection.rect)):
-                self._kit.actions.perform(action)
+                self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None
         if event.text:
             io.add_input_characters_utf8(event.text)

@@ -65,7 +65,7 @@ class Hands:
 
     def open(self, source):
         if isinstance(source, Pattern):
-            opening.open_made(self.editor, lambda: Reading(snapshot_of(source)))
+            opening.open_from_reader(self.editor, lambda: Reading(snapshot_of(source)))
         else:
             opening.open_source(self.editor, source)
         self.wait()
@@ -79,13 +79,13 @@ class Hands:
         self.wait()
 
     def choose(self, path):
-        self.editor.dialogs.choose(path)
+        self.editor.dialogs.choose_file(path)
         self.wait()
 
     def point(self, x, y):
         view = self.editor.tab.viewport
-        view.camera = view.goal = Camera(0, 0, 4)
-        self.editor.tab.controller.point(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
+        view.camera = view.target = Camera(0, 0, 4)
+        self.editor.tab.controller.move_pointer(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
 
     def drag(self, tool, first, *rest):
         self.do(tool)
@@ -93,7 +93,7 @@ class Hands:
         self.editor.tab.press()
         for cell in rest:
             self.point(*cell)
-        self.editor.tab.controller.let_go()
+        self.editor.tab.controller.release()
 
     def click(self, x, y):
         self.drag(self.editor.tools.tool, (x, y))

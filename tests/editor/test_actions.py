@@ -151,7 +151,7 @@ def test_identify_takes_the_selection(hands):
     hands.open(GLIDER | drawn("OOO").moved(20, 0))
     hands.drag("select", (15, -3), (30, 3))
     hands.do("identify")
-    assert hands.editor.tab.identify_result.finding.startswith(
+    assert hands.editor.tab.identify_result.description.startswith(
         "Blinker: an oscillator with period 2."
     )
     assert hands.editor.tab.identify_result.subject == "The selection at generation 0"
@@ -220,7 +220,7 @@ def test_exporting_a_loop_a_screenshot_and_a_live_take(hands, tmp_path):
 def test_keyframes_are_previewed_and_saved_as_a_script(hands, tmp_path):
     hands.open(GLIDER)
     hands.do("add-keyframe", "step", "step", "zoom-4", "add-keyframe")
-    hands.storyboard.change(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
+    hands.storyboard.change_keyframe(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
     hands.do("reset", "zoom-32", "preview-shot")
     assert hands.editor.tab.engine.generation == 2
     assert hands.editor.tab.viewport.camera.zoom == pytest.approx(
@@ -254,7 +254,7 @@ def test_the_run_waits_while_a_selection_is_moved(hands):
     for x in range(2, 22):
         hands.point(x, 1)
         hands.editor.tick(0.2, 0.01)
-    hands.editor.tab.controller.let_go()
+    hands.editor.tab.controller.release()
     assert (hands.cells, hands.editor.tab.session.running) == (GLIDER.moved(20, 0), True)
 
 

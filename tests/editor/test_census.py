@@ -25,7 +25,7 @@ def _no_pause(monkeypatch):
 def counted(hands):
     census, deadline = hands.editor.tab.census, time.monotonic() + 60
     hands.editor.tick(0, 0.05)
-    while census.stale and not census.waits_to_be_asked:
+    while census.stale and not census.needs_manual_recount:
         assert time.monotonic() < deadline
         time.sleep(0.005)
         hands.editor.tick(0, 0.05)
@@ -33,7 +33,7 @@ def counted(hands):
 
 
 def looks_at(hands):
-    return round(hands.editor.tab.viewport.goal.x), round(hands.editor.tab.viewport.goal.y)
+    return round(hands.editor.tab.viewport.target.x), round(hands.editor.tab.viewport.target.y)
 
 
 def test_it_follows_edits_undo_time_and_new_patterns(hands):
@@ -48,7 +48,7 @@ def test_it_follows_edits_undo_time_and_new_patterns(hands):
     assert counted(hands) == {}
     hands.go_to(1103)
     assert counted(hands)["glider"] == 6
-    assert hands.editor.tab.census.rest == float("inf")
+    assert hands.editor.tab.census.next_tick_in == float("inf")
     hands.do("census")
     assert counted(hands) is None
 
@@ -64,12 +64,12 @@ def test_the_tour_goes_to_each_in_turn_and_round_again(hands):
         hands.do(action)
         seen.append(looks_at(hands))
     assert seen == [(3006, -494), (-794, 46)] * 2
-    assert hands.editor.tab.viewport.goal.zoom >= 8
+    assert hands.editor.tab.viewport.target.zoom >= 8
     hands.drag("pencil", (-9, 9), (-7, 9))
     counted(hands)
     assert hands.editor.tab.tour.index == 1
     hands.do("mark-objects")
-    assert hands.editor.tab.tour.marking
+    assert hands.editor.tab.tour.marks_shown
     assert hands.editor.tab.tour.boxes.tolist() == [[3006.5, -493.5, 13], [-793.5, 46.5, 13]]
 
 
@@ -109,7 +109,7 @@ def test_active_places_are_toured_and_run_until_they_settle(hands):
 def said_after_settling(hands, scene):
     hands.open(scene)
     said = []
-    finish(run_until_settled(hands.editor.tab.document, SimpleNamespace(say=said.append), None))
+    finish(run_until_settled(hands.editor.tab.document, SimpleNamespace(show=said.append), None))
     return said[-1]
 
 
@@ -152,9 +152,9 @@ def test_a_rule_that_has_no_census_is_explained_until_it_changes(hands):
     hands.open(arranged(BLOCK, "/2/3"))
     hands.do("census")
     assert counted(hands) is None
-    assert hands.editor.tab.census.problem.startswith("A census needs a two-state rule")
+    assert hands.editor.tab.census.error_message.startswith("A census needs a two-state rule")
     hands.open(BLOCK)
-    assert (counted(hands), hands.editor.tab.census.problem) == ({"block": 1}, "")
+    assert (counted(hands), hands.editor.tab.census.error_message) == ({"block": 1}, "")
 
 
 def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):

@@ -12,7 +12,7 @@ from glife.editor.commands import view
 from glife.engine.preview import outlook
 from glife.render import THEMES, Camera, find_theme
 from glife.system.files import home_folder
-from glife.ui.context import Sparing
+from glife.ui.context import ThrottledValue
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved, noise
 
@@ -135,7 +135,7 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(hands, tmp_path
     GLIDER.save(file := tmp_path / "a.rle")
     hands.open(file)
     document = hands.editor.tab.document
-    document.describe(label := Label("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
+    document.set_metadata(label := Label("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
     assert document.unsaved
     hands.editor.tab.recovery.keep(document, now=True)
     hands.do("save")
@@ -143,14 +143,14 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(hands, tmp_path
     assert (saved, saved.name, saved.author, saved.comments) == (GLIDER, *label)
     assert not document.unsaved
     hands.do("undo")
-    assert (document.unsaved, document.label.author) == (True, "")
+    assert (document.unsaved, document.metadata.author) == (True, "")
 
 
 def test_labels_and_a_description_survive_a_crash(tmp_path):
     with Hands(tmp_path) as hands:
         hands.open(GLIDER)
         hands.storyboard.add_label("Here", (3, 4))
-        hands.editor.tab.document.describe(Label("Mine"))
+        hands.editor.tab.document.set_metadata(Label("Mine"))
         labels = hands.storyboard.labels
     with Hands(tmp_path) as hands:
         (orphan,) = hands.editor.tab.recovery.orphans()
@@ -169,16 +169,16 @@ def test_the_selections_cells_are_counted(hands):
 
 
 def test_a_dear_figure_waits_before_it_is_worked_out_again(monkeypatch):
-    clock, figure = [0.0], Sparing()
+    clock, figure = [0.0], ThrottledValue()
     monkeypatch.setattr("glife.ui.context.time.monotonic", lambda: clock[0])
 
     def dear():
         clock[0] += 1
         return clock[0]
 
-    assert [figure.of(subject, dear) for subject in "ab"] == [1, 1]
-    clock[0] += figure.wait
-    assert (figure.of("b", dear), figure.wait) == (11, None)
+    assert [figure.get(subject, dear) for subject in "ab"] == [1, 1]
+    clock[0] += figure.refresh_in
+    assert (figure.get("b", dear), figure.refresh_in) == (11, None)
 
 
 @pytest.mark.parametrize(
@@ -283,9 +283,11 @@ def test_only_a_rules_own_neighbours_are_counted(hands, rule, count):
 def test_switches_switch(hands):
     editor = hands.editor
     hands.do("outlook", "log-scale", "present")
-    assert (editor.appearance.outlook, editor.settings.log_scale, editor.appearance.presenting) == (
-        True,
-    ) * 3
+    assert (
+        editor.appearance.step_preview_shown,
+        editor.settings.log_scale,
+        editor.appearance.presenting,
+    ) == (True,) * 3
     hands.do("cancel")
     assert not editor.appearance.full_screen
     hands.do("full-screen")
@@ -294,7 +296,7 @@ def test_switches_switch(hands):
 
 def test_the_exposure_starts_from_the_automatic_one(hands):
     look = hands.editor.appearance
-    look.metered = 3
+    look.auto_exposure = 3
     hands.do("brighter", "brighter", "brighter", "darker")
     assert look.exposure == pytest.approx(6)
     hands.do("auto-exposure")
@@ -340,13 +342,13 @@ def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(ha
     for generation in (0, 30, 90):
         hands.go_to(generation)
         hands.do("add-keyframe")
-    board.time_by(1, speed=True)
+    board.set_timing(1, speed=True)
     assert (board.generations, board.keyframes[1].speed) == ([0, 30, 90], 10)
-    board.change(1, speed=1000.0)
+    board.change_keyframe(1, speed=1000.0)
     hands.do("preview-shot")
     assert "cannot go back" in hands.errors[0]
-    board.change(1, speed=10.0)
-    board.remove(0)
+    board.change_keyframe(1, speed=10.0)
+    board.remove_keyframe(0)
     assert board.generations == [30, 90]
     hands.do("select-all", "add-label")
     board.add_label("Glider \u6ed1", hands.dialog.cell)

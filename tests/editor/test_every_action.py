@@ -63,7 +63,7 @@ def play_a_move(hands):
 
 def plan_a_shot(hands):
     hands.do("add-keyframe", "step", "add-keyframe")
-    hands.storyboard.change(1, time=0.1)
+    hands.storyboard.change_keyframe(1, time=0.1)
     hands.do("back")
 
 
@@ -99,7 +99,12 @@ def observe(hands):
     return (
         (hands.cells, tab.engine.generation, tab.engine.rule, selection_of(tab.engine)),
         (tab.document.undo_name, tab.selection.rect, bool(tab.selection.floating)),
-        (tab.viewport.goal, tab.pace.level, tab.session.running, len(tab.document.shot.keyframes)),
+        (
+            tab.viewport.target,
+            tab.pace.level,
+            tab.session.running,
+            len(tab.document.shot.keyframes),
+        ),
         (bool(tab.ghost), bool(tab.identify_result), tab.tour.index, tab.census.counting),
         (editor.tools.tool, editor.tools.state_for(tab.engine.rule), editor.appearance.exposure),
         (hands.dialog, hands.text, asdict(editor.settings), editor.closing),
@@ -141,11 +146,11 @@ def test_keep_fitting_follows_the_pattern_until_the_selection_is_fitted(hands):
     hands.do("keep-fitting")
     hands.go_to(400)
     hands.editor.tick(0, 0.01)
-    assert viewport.goal.visible(viewport.size).contains(Rect(100, 100, 3, 3))
+    assert viewport.target.visible(viewport.size).contains(Rect(100, 100, 3, 3))
     hands.editor.tab.selection.select(Rect(-500, 0, 10, 10))
     hands.do("fit-selection")
     hands.editor.tick(0, 0.01)
-    assert (round(viewport.goal.x), round(viewport.goal.y)) == (-495, 5)
+    assert (round(viewport.target.x), round(viewport.target.y)) == (-495, 5)
 
 
 def test_the_invitation_is_copied_again(hands):

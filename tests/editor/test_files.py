@@ -107,7 +107,9 @@ def test_a_file_that_is_cut_short_opens_only_after_a_question(hands, scratch):
 
 def test_a_board_that_would_drop_cells_asks(hands):
     hands.open(Pattern.parse("9o!").moved(-4, 0))
-    rules.change(hands.editor, "Board", hands.editor.tab.engine.rule, glife.Topology.parse("T4,4"))
+    rules.change_rule_or_board(
+        hands.editor, "Board", hands.editor.tab.engine.rule, glife.Topology.parse("T4,4")
+    )
     assert ("5 of 9 cells" in hands.dialog.text, hands.cells.population) == (True, 9)
     hands.answer("Change")
     assert hands.cells.population == 4
@@ -120,7 +122,7 @@ def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
         notice("unsaved work is being kept again")
         return hands.editor.tab.read_source(path)
 
-    opening.open_made(hands.editor, read, str(path))
+    opening.open_from_reader(hands.editor, read, str(path))
     hands.wait()
     assert hands.editor.tab.document.path == path
 
@@ -264,7 +266,7 @@ def test_a_save_that_fails_takes_the_wish_to_quit_with_it(hands, tmp_path, monke
     allowed, save = threading.Event(), formats.save_pattern
     monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
     hands.do("save")
-    hands.editor.dialogs.choose(tmp_path / "nowhere" / "slow.rle")
+    hands.editor.dialogs.choose_file(tmp_path / "nowhere" / "slow.rle")
     hands.actions.perform("quit")
     allowed.set()
     hands.wait()
@@ -288,7 +290,7 @@ def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
     monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
     hands.open(GLIDER)
     hands.do("save")
-    hands.editor.dialogs.choose(tmp_path / "slow.rle")
+    hands.editor.dialogs.choose_file(tmp_path / "slow.rle")
     hands.actions.perform("quit")
     assert not hands.editor.closing
     allowed.set()

@@ -10,7 +10,7 @@ import glife
 from glife import Pattern, Rect
 from glife.api import pattern_of
 from glife.editor.commands import opening, sharing
-from glife.editor.commands.selection import WAYS
+from glife.editor.commands.selection import DIRECTIONS
 from glife.sharing.client import Client
 from glife.sharing.server import Door
 from glife.system import finish
@@ -100,15 +100,17 @@ def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, 
         selection = hands.editor.tab.selection
         selection.select(first)
         own, others = start.clipped(first), start - start.clipped(first)
-        for action in chance.choices([*TURNS, *WAYS, "drag", "inside", "outside", "undo"], k=40):
+        for action in chance.choices(
+            [*TURNS, *DIRECTIONS, "drag", "inside", "outside", "undo"], k=40
+        ):
             if action in TURNS:
                 turned = TURNS[action](replace(own, extent=selection.rect))
                 hands.do(action)
                 x, y, _, _ = selection.rect
                 own = turned.moved(x - turned.extent.x, y - turned.extent.y)
-            elif action in WAYS:
+            elif action in DIRECTIONS:
                 hands.do(f"nudge-{action}")
-                own = own.moved(*WAYS[action])
+                own = own.moved(*DIRECTIONS[action])
             elif action == "drag":
                 drag_by(hands, *(by := (chance.choice([-3, 2, 4]), chance.randint(-3, 3))))
                 own = own.moved(*by)
@@ -165,7 +167,7 @@ def test_only_its_own_cells_are_copied_counted_and_identified(hands):
     hands.drag("select", (0, 0), (4, 2))
     hands.do(*["nudge-right"] * 3, "copy", "identify")
     assert (Pattern.parse(hands.text), hands.editor.tab.selection.population) == (GLIDER, 5)
-    assert hands.editor.tab.identify_result.finding.startswith("Glider")
+    assert hands.editor.tab.identify_result.description.startswith("Glider")
 
 
 def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
 from glife.core import Blocks, Label
-from glife.editor.commands.selection import WAYS
+from glife.editor.commands.selection import DIRECTIONS
 from glife.editor.timeline import Change, Checkpoint, Checkpoints, Timeline
 from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
@@ -90,12 +90,12 @@ class History(RuleBasedStateMachine):
             return evolved(replace(cells, rule=now.rule, topology=now.topology), 1)
         return None
 
-    @rule(corner=CELLS, way=st.sampled_from(list(WAYS)))
+    @rule(corner=CELLS, way=st.sampled_from(list(DIRECTIONS)))
     def nudge(self, corner, way):
         part = self.selected(corner)
         if self.now.topology.rect.contains(part.extent.grown(1)):
             self.hands.do(f"nudge-{way}")
-            self.edited(self.now - part | part.moved(*WAYS[way]))
+            self.edited(self.now - part | part.moved(*DIRECTIONS[way]))
 
     @rule(corner=CELLS, inside=st.booleans())
     def advance_a_part(self, corner, inside):
@@ -111,7 +111,7 @@ class History(RuleBasedStateMachine):
         self.hands.text = "x = 1, y = 1, rule = B36/S23\no!"
         self.hands.do("paste", *actions, "adopt-rule")
         self.edited(replace(self.now, rule="B36/S23"))
-        dx, dy = WAYS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
+        dx, dy = DIRECTIONS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
         self.hands.click(*cell)
         self.edited(self.now | Pattern.from_cells([(cell[0] + dx, cell[1] + dy)]))
 
@@ -125,7 +125,7 @@ class History(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from(["", "A", "B"]))
     def describe(self, name):
-        self.editor.tab.document.describe(Label(name))
+        self.editor.tab.document.set_metadata(Label(name))
         self.become((*self.state[:2], Label(name)))
 
     @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
@@ -174,7 +174,7 @@ class History(RuleBasedStateMachine):
         engine, now = self.editor.tab.engine, self.now
         assert (engine.generation, self.hands.cells) == (self.state[0], now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
-        assert self.editor.tab.document.label == self.state[2]
+        assert self.editor.tab.document.metadata == self.state[2]
         assert self.hands.errors == []
 
 
@@ -247,7 +247,7 @@ def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(hands):
         hands.point(3 * x, 0)
         if x % 2 == 0:
             hands.editor.tick(0.13, 1)
-    hands.editor.tab.controller.let_go()
+    hands.editor.tab.controller.release()
     hands.do("run")
     hands.click(0, 30)
     *stroke, click = hands.editor.tab.document.timeline.line[1:]
@@ -304,9 +304,9 @@ def test_the_plot_joins_only_populations_that_were_counted_close_together(hands)
     populations = hands.editor.tab.document.timeline.populations
     for generation in (900, 901, 903, 904):
         populations.note(generation, generation)
-    assert [s.tolist() for s in populations.stretches(0.1)] == [
+    assert [s.tolist() for s in populations.plot_segments(0.1)] == [
         [[0, 5], [1, 6], [2, 7]],
         [[900, 900], [901, 901]],
         [[903, 903], [904, 904]],
     ]
-    assert [s[:, 0].tolist() for s in populations.stretches(10)] == [[0, 2], [900, 904]]
+    assert [s[:, 0].tolist() for s in populations.plot_segments(10)] == [[0, 2], [900, 904]]

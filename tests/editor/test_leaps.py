@@ -87,7 +87,7 @@ def test_what_version_2_stored_still_opens(tmp_path, device):
 def test_a_giant_is_pasted_turned_and_put_on_a_board_and_each_is_undone(hands, mode):
     hands.open(GIANT)
     hands.do("select-all", "copy", f"paste-{mode}")
-    hands.editor.tab.document.holdings.note(None, hands.editor.tab.document.timeline.position)
+    hands.editor.tab.document.save_points.record(None, hands.editor.tab.document.timeline.position)
     hands.open(GLIDER.moved(2**35, 0))
     states = [now(hands)]
     hands.do("paste")
@@ -167,8 +167,8 @@ def test_a_power_can_be_typed():
 
 def test_the_pointer_is_exact_at_the_end_of_the_coordinates(hands):
     view, far = hands.editor.tab.viewport, 2**50 - 1000
-    view.go(Camera(far, -far, 64))
-    view.arrive()
+    view.ease_to(Camera(far, -far, 64))
+    view.jump_to_target()
     for _ in range(640):
         view.drag(-1, 1)
     assert view.camera.pixel_at(far + 10, -far - 10, view.size) == (400, 300)

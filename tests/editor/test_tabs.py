@@ -36,11 +36,11 @@ def state_of(tab):
         [*tab.document.shot.keyframes],
         tab.selection.rect,
         tab.selection.floating,
-        tab.viewport.goal,
+        tab.viewport.target,
         tab.viewport.keep_fitting,
         tab.pace.level,
         tab.session.running,
-        tab.census.open,
+        tab.census.panel_open,
         tab.playback.obeyed,
         tab.identify_result,
         tab.ghost,
@@ -61,7 +61,7 @@ def test_actions_and_undo_act_on_the_current_tab_alone(hands, tabs):
         hands.do(name)
         assert state_of(second) != untouched, name
     hands.do("identify", "pin-ghost", "add-keyframe", "copy", "paste", "run")
-    assert second.identify_result.finding.startswith("Blinker")
+    assert second.identify_result.description.startswith("Blinker")
     assert (second.session.running, hands.errors) == (True, [])
     assert state_of(first) == before
 
@@ -92,7 +92,7 @@ def test_two_editors_have_messages_of_their_own(tmp_path):
         one, other = (stack.enter_context(Hands(tmp_path / name)) for name in "ab")
         one.editor.tab.start_job(Job("Reading", in_background(lambda _: notice("on a thread"))))
         one.wait()
-        with other.editor.messages.guarded():
+        with other.editor.messages.report_errors():
             notice("in an action")
         notice("for all")
         assert said(one) == ["On a thread", "For all"]

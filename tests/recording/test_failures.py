@@ -174,7 +174,7 @@ def test_the_editors_live_recording_keeps_its_frames_too(tmp_path, encoders):
     with Hands(tmp_path / "home") as hands:
         hands.do("record")
         hands.choose(Path("live.gif"))
-        while hands.capture.take:
+        while hands.capture.live_recording:
             if any(file.stat().st_size > 4000 for file in Path().glob(".glife-*")):
                 encoders[0].kill()
             hands.capture.tick(0.1)

@@ -84,7 +84,7 @@ class Party(RuleBasedStateMachine):
     @rule(action=st.sampled_from(["back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
     def use_the_hosts_rights(self, action):
         if "/" in action:
-            rules.change(self.host.editor, "Rule", Rule.parse(action), Topology())
+            rules.change_rule_or_board(self.host.editor, "Rule", Rule.parse(action), Topology())
             if self.host.dialog:
                 self.host.answer("Change")
         else:

@@ -89,14 +89,14 @@ def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
 
 def test_a_follower_sees_what_the_other_sees_until_it_looks_away(editors):
     host, guest = editors
-    host.editor.tab.viewport.go(Camera(500, -70, 2))
+    host.editor.tab.viewport.ease_to(Camera(500, -70, 2))
     guest.editor.participants.follow(0)
-    until(lambda: guest.editor.tab.viewport.goal == Camera(500, -70, 2), *editors)
+    until(lambda: guest.editor.tab.viewport.target == Camera(500, -70, 2), *editors)
     guest.do("pan-left")
     settle(*editors)
-    assert guest.editor.participants.followed is None
+    assert guest.editor.participants.followed_person is None
     guest.point(3, 4)
-    until(lambda: host.editor.participants.wire.looks[1].pointer == (3.5, 4.5), *editors)
+    until(lambda: host.editor.participants.endpoint.looks[1].pointer == (3.5, 4.5), *editors)
 
 
 def test_a_slow_guest_stalls_nobody_is_told_and_skips_ahead(editors, monkeypatch):
@@ -133,7 +133,7 @@ def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, 
 def test_a_guest_that_opens_a_pattern_is_warned_and_leaves(editors):
     host, guest = editors
     guest.open("glider")
-    assert "leave the shared board" in guest.dialog.remark
+    assert "leave the shared board" in guest.dialog.detail
     guest.answer("Discard")
     until(lambda: "Bo has left" in said(host), host)
     assert (host.cells, guest.cells.population, guest.editor.tab.session.is_shared) == (
@@ -195,7 +195,10 @@ def test_another_pattern_is_another_document_for_a_guest(editors, tmp_path):
     host.open(FAR_GLIDER)
     settle(*editors)
     assert "another pattern" in said(guest)[-1]
-    assert (guest.editor.tab.viewport.goal.x > 400, guest.editor.tab.selection.rect) == (True, None)
+    assert (guest.editor.tab.viewport.target.x > 400, guest.editor.tab.selection.rect) == (
+        True,
+        None,
+    )
     assert len(guest.editor.tab.document.shot.keyframes) == 1
     guest.do("save")
     guest.choose(tmp_path / "glider.rle")
@@ -252,7 +255,7 @@ def test_the_hosts_undo_never_takes_the_rest_of_a_guests_stroke(editors):
     guest.point(9, 9)
     guest.editor.tab.press()
     settle(*editors)
-    host.editor.tab.document.begin()
+    host.editor.tab.document.begin_step()
     guest.point(12, 9)
     settle(*editors)
     assert (host.cells.population, host.actions.enabled("undo")) == (8, False)
@@ -314,7 +317,7 @@ def test_a_move_pauses_the_run_and_takes_the_cells_as_they_are_by_then(editors, 
     )
     other.drag("rectangle", (4, 4), (5, 5))
     settle(*editors)
-    mover.editor.tab.controller.let_go()
+    mover.editor.tab.controller.release()
     until(lambda: host.editor.tab.session.running, *editors)
     settle(*editors)
     assert host.cells == guest.cells == BLOCK.moved(20, 4) | BLOCK.moved(24, 0)

@@ -128,7 +128,7 @@ def test_editors_on_a_network_speak_tls(stack, tmp_path, as_if_on_a_network, due
     assert host.text.startswith("wss://")
     sharing.join(guest.editor, host.text, "Bo")
     until(
-        lambda: len(host.editor.participants.wire.people) == 2 and guest.editor.participants,
+        lambda: len(host.editor.participants.endpoint.people) == 2 and guest.editor.participants,
         host,
         guest,
     )

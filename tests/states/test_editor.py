@@ -35,7 +35,7 @@ def row(hands):
 
 
 def change_rule(hands, name):
-    rules.change(hands.editor, "Change Rule", Rule.parse(name), Topology())
+    rules.change_rule_or_board(hands.editor, "Change Rule", Rule.parse(name), Topology())
 
 
 def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(hands):
@@ -129,10 +129,10 @@ def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(hands, tm
     hands.open(file)
     spark = now(hands).rule
     change_rule(hands, "QuadLife")
-    reader = rules.RuleReader(hands.editor)
-    assert (reader.read("Spark:T9,9").rule, reader.read("Other").rule.states) == (spark, 4)
+    reader = rules.RuleParser(hands.editor)
+    assert (reader.parse("Spark:T9,9").rule, reader.parse("Other").rule.states) == (spark, 4)
     with pytest.raises(InputError, match="not one that glife runs"):
-        reader.read("Spar")
+        reader.parse("Spar")
 
 
 def work_on(hands):

@@ -65,7 +65,7 @@ class Driver:
 
     @property
     def canvas(self):
-        return self.app.kit.canvas
+        return self.app.ui.canvas
 
     @property
     def dialog_title(self):

@@ -40,7 +40,7 @@ def test_a_rare_object_is_found_marked_and_looped(open_editor, scale):
 def test_identify_leaves_its_subject_in_view(open_editor, scale):
     ui = open_editor("pulsar", size=(1000, 700), scale=scale)
     ui.click("Universe", "Identify##identify")
-    assert "volatility 0.73" in ui.tab.identify_result.finding
+    assert "volatility 0.73" in ui.tab.identify_result.description
     assert ui.dialog_title is None
     assert ui.widgets["Copy##identity"][0] > ui.canvas.right
     ui.click("close close-identity")

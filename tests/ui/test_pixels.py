@@ -47,7 +47,7 @@ def test_the_canvas_equals_a_recorded_frame(
         monkeypatch.setattr(device, "software", False)
         monkeypatch.setenv("GLIFE_KERNEL", "fragment")
     ui = open_editor(SOUP, scale=scale)
-    ui.editor.appearance.choose(theme)
+    ui.editor.appearance.choose_theme(theme)
     ui.editor.appearance.set_exposure(1.5)
     ui.click("View", "Minimap")
     ui.move((1, 1))

@@ -49,17 +49,19 @@ def test_two_editors_draw_on_one_board(open_editor):
     ann.click("Together", "share")
     ann.type("Ann")
     ann.keys("Enter")
-    company = ann.editor.participants
-    assert company.invitation.startswith("ws://127.0.0.1:")
+    participants = ann.editor.participants
+    assert participants.invitation.startswith("ws://127.0.0.1:")
     assert ann.backend.title.endswith("(shared) - glife")
     bo = open_editor("block", folder="bo", size=SIZE)
     bo.click("Together", "join")
-    bo.type(company.invitation)
+    bo.type(participants.invitation)
     bo.keys("Tab")
     bo.type("Bo ##%s")
     bo.keys("Enter")
     bo.until(lambda: bo.population == 48)
-    ann.until(lambda: [person.name for person in company.wire.people] == ["Ann", "Bo ##%s"])
+    ann.until(
+        lambda: [person.name for person in participants.endpoint.people] == ["Ann", "Bo ##%s"]
+    )
 
     ann.drag(ann.on_cell(-3, 0), ann.on_cell(-3, 4))
     bo.drag(bo.on_cell(15, 8), bo.on_cell(15, 10))

@@ -50,7 +50,7 @@ def frame(editor_window, frame=EditorWindow.frame):
         "idle": delay == math.inf,
         "widgets": widget_places.places,
         "window": editor_window.window._window,
-        "canvas": app.kit.canvas,
+        "canvas": app.ui.canvas,
         "camera": [float(camera.x), float(camera.y), camera.zoom],
         "generation": tab.engine.generation,
         "population": tab.engine.population,

@@ -17,7 +17,9 @@ class Action:
 
     label: str
     run: Callable[[], object]
-    possible: Callable[[], object] = lambda: True  # Returns something false if it would do nothing.
+    is_applicable: Callable[[], object] = lambda: (
+        True
+    )  # Returns something false if it would do nothing.
     checked: Callable[[], bool] | None = None  # Whether its menu item has a tick.
     current_label: Callable[[], str | None] = lambda: None  # Replaces `label` unless it is None.
     any_time: bool = False  # It leaves the document alone, so it works during a job or a drag.

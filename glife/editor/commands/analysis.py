@@ -17,8 +17,8 @@ from glife.system.tasks import Progress
 def actions(editor: Editor) -> dict[str, Action]:
     def toured() -> Snapshot:
         tour = editor.tab.tour
-        assert tour.found is not None
-        return snapshot_of(tour.found.pattern(tour.index))
+        assert tour.chosen_object is not None
+        return snapshot_of(tour.chosen_object.pattern(tour.index))
 
     def export_loop() -> None:
         alone = toured()  # Now, since the census may change while a name is chosen.
@@ -31,14 +31,14 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     def settle() -> None:
         require_countable(editor.tab.engine.rule)
-        editor.tab.document.begin("Run Until Settled")
+        editor.tab.document.begin_step("Run Until Settled")
         work = run_until_settled(editor.tab.document, editor.messages, editor.memory)
         editor.tab.start_job(Job("Running until it settles", work))
 
     def touring(label: str, places_on: int) -> Action:
         return Action(
             label,
-            lambda: editor.tab.tour.go(places_on),
+            lambda: editor.tab.tour.move_by(places_on),
             lambda: editor.tab.tour.count,
             any_time=True,
         )
@@ -56,13 +56,13 @@ def actions(editor: Editor) -> dict[str, Action]:
         "census": Action(
             "Census",
             lambda: editor.tab.census.toggle(selected=editor.tab.selection.rect is not None),
-            checked=lambda: editor.tab.census.open,
+            checked=lambda: editor.tab.census.panel_open,
             any_time=True,
         ),
         "count-again": Action(
             "Count Again",
             lambda: editor.tab.census.count_again(),
-            lambda: editor.tab.census.open and editor.tab.census.stale,
+            lambda: editor.tab.census.panel_open and editor.tab.census.stale,
         ),
         "next-object": touring("Next Object", 1),
         "previous-object": touring("Previous Object", -1),
@@ -70,16 +70,16 @@ def actions(editor: Editor) -> dict[str, Action]:
             "Mark All of This Kind",
             lambda: editor.tab.tour.toggle_marking(),
             lambda: editor.tab.tour.count,
-            checked=lambda: editor.tab.tour.marking,
+            checked=lambda: editor.tab.tour.marks_shown,
             any_time=True,
         ),
         "copy-object": Action(
             "Copy This Object",
             lambda: editor.clipboard.put(toured()),
-            lambda: editor.tab.tour.found,
+            lambda: editor.tab.tour.chosen_object,
         ),
         "loop-object": Action(
-            "Export a Loop of This Object...", export_loop, lambda: editor.tab.tour.found
+            "Export a Loop of This Object...", export_loop, lambda: editor.tab.tour.chosen_object
         ),
         "settle": Action("Run Until Settled", settle, lambda: not editor.tab.session.is_shared),
     }
@@ -87,7 +87,7 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 def _identifying(editor: Editor) -> Work[None]:
     tab = editor.tab
-    region, change = tab.selection.rect, tab.document.timeline.applied
+    region, change = tab.selection.rect, tab.document.timeline.last_applied
     pattern = pattern_of((yield from tab.selection.snapshot()))
     found = yield from in_background(
         lambda on_progress: identify(

@@ -20,7 +20,7 @@ from glife.formats import Reading
 from glife.system import LossError, Work, data_folder, user_path
 
 
-def taking_up(tab: Tab, reading: Reading, source: str | None = None) -> Work[None]:
+def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) -> Work[None]:
     """`source` is what the user named, if anything."""
     pattern, file = reading.pattern, _users_file(source)
     # After any note, writing over the file would destroy something that only it holds.
@@ -29,17 +29,19 @@ def taking_up(tab: Tab, reading: Reading, source: str | None = None) -> Work[Non
         name = Path(file.name.removesuffix(".gz")).stem
         pattern = replace(pattern, label=pattern.label._replace(name=name))
     yield from tab.iter_open(pattern, file if in_place else None)
-    tab.document.holdings.note(file, tab.document.timeline.position)
+    tab.document.save_points.record(file, tab.document.timeline.position)
     _begin_its_script(tab)
     if file:
         tab.settings.note_recent(file)
 
 
-def open_made(editor: Editor, read: Callable[[], Reading], source: str | None = None) -> None:
+def open_from_reader(
+    editor: Editor, read: Callable[[], Reading], source: str | None = None
+) -> None:
     tab = editor.tab
 
     def work() -> Work[None]:
-        yield from taking_up(tab, (yield from in_background(lambda _: read())), source)
+        yield from iter_open_document(tab, (yield from in_background(lambda _: read())), source)
 
     after_asking(editor, lambda: tab.start_job(Job("Opening", work())))
 
@@ -53,7 +55,7 @@ def open_source(editor: Editor, source: str | Path) -> None:
         except LossError as error:
             editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
             return
-        yield from taking_up(tab, reading, str(source))
+        yield from iter_open_document(tab, reading, str(source))
 
     def start(*, force: bool) -> None:
         tab.start_job(Job("Opening", work(force=force)))
@@ -63,7 +65,7 @@ def open_source(editor: Editor, source: str | Path) -> None:
 
 def open_clipboard(editor: Editor) -> None:
     def open_it(pattern: Snapshot) -> None:
-        open_made(editor, lambda: Reading(pattern))
+        open_from_reader(editor, lambda: Reading(pattern))
 
     pasting.with_clipboard(editor, "Open Anyway", open_it)
 
@@ -77,7 +79,7 @@ def close(editor: Editor) -> None:
     jobs = editor.screen.jobs
     if jobs.current and jobs.current.writes:
         jobs.on_success(lambda: close(editor))
-        editor.messages.say("glife will close once the file is written")
+        editor.messages.show("glife will close once the file is written")
         return
     jobs.cancel()
     after_warning(editor, lambda: after_asking(editor, editor.close))
@@ -124,7 +126,7 @@ def _begin_its_script(tab: Tab) -> None:
     if script.switches.get("AUTOSTART"):
         tab.session.set_running(True)
     if script.complaint:
-        tab.messages.say(script.complaint)
+        tab.messages.show(script.complaint)
 
 
 def _users_file(source: str | None) -> Path | None:

@@ -37,7 +37,7 @@ def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None])
     """Give the clipboard's pattern to `use`. If it is cut short, `button` first accepts that."""
 
     def accept() -> None:
-        with editor.messages.guarded():
+        with editor.messages.report_errors():
             use(from_clipboard(editor, force=True))
 
     try:
@@ -69,9 +69,9 @@ def rule_on_offer(tab: Tab) -> Rule | None:
 def adopt_rule(editor: Editor) -> None:
     tab = editor.tab
     if rule := rule_on_offer(tab):
-        rules.change(editor, "Adopt the Rule", rule, tab.engine.topology)
+        rules.change_rule_or_board(editor, "Adopt the Rule", rule, tab.engine.topology)
         if tab.engine.rule == rule:
-            editor.messages.say(f"the rule is now {rule}", topic="rule")
+            editor.messages.show(f"the rule is now {rule}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path) -> None:
@@ -87,7 +87,7 @@ def stamp(editor: Editor, path: Path) -> None:
 def _float(tab: Tab, pattern: Snapshot, name: str) -> None:
     tab.selection.set_floating(Floating.of(pattern, name))
     if rule_on_offer(tab):
-        tab.messages.say(
+        tab.messages.show(
             f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",
             topic="rule",
         )

@@ -38,7 +38,7 @@ _KEYFRAME_GAP = 3.0  # Seconds.
 _PREVIEW_FPS = 60
 
 
-class _Take:
+class LiveRecording:
     """A live recording in progress. Its size, theme and palette stay as they were at its start."""
 
     def __init__(self, film: Film, size: Size, theme: Theme, palette: Frame) -> None:
@@ -55,20 +55,20 @@ class _Take:
 class Capture:
     def __init__(self, editor: Editor, photograph: Photographer) -> None:
         self._editor, self._photograph = editor, photograph
-        self.take: _Take | None = None
+        self.live_recording: LiveRecording | None = None
 
     def ask_to_screenshot(self) -> None:
         def shoot(path: Path) -> None:
             size, theme = self._editor.tab.viewport.size, self._theme
             save_picture(path, self._labelled(size, theme), self._palette(theme))
-            self._editor.tab.document.holdings.forget(path)
-            self._editor.messages.say(f"saved {path}")
+            self._editor.tab.document.save_points.forget(path)
+            self._editor.messages.show(f"saved {path}")
 
         ask_for_name(self._editor, "Save a screenshot", ".png", (".png",), shoot)
 
     def toggle_recording(self) -> None:
-        if take := self.take:
-            self.take = None
+        if take := self.live_recording:
+            self.live_recording = None
             finishing = Job("Finishing the film", self._finishing(take), writes=True)
             self._editor.tab.start_job(finishing, resume=True)
         else:
@@ -76,29 +76,29 @@ class Capture:
 
     def tick(self, seconds: float) -> None:
         """Add the frames that the clock has made due, so that the film plays at true speed."""
-        if not (take := self.take) or self._editor.dialogs.current:
+        if not (take := self.live_recording) or self._editor.dialogs.current:
             return
         take.seconds += min(seconds, 0.25)
         due = int(take.seconds * _LIVE_FPS) + 1 - take.frames
         if due > 0:
             with (
                 interrupts_held(),
-                self._editor.messages.guarded(),
+                self._editor.messages.report_errors(),
                 contextlib.ExitStack() as on_failure,
             ):
-                self.take = None  # It stays so if the encoder fails.
+                self.live_recording = None  # It stays so if the encoder fails.
                 on_failure.callback(take.film.abandon)
                 with keeping_frames(take.film):
                     frame = self._labelled(take.size, take.theme)
                     frame = repainted(frame, self._palette(take.theme), take.palette)
                     for _ in range(due):
                         take.film.add(frame)
-                self.take, take.frames = take, take.frames + due
+                self.live_recording, take.frames = take, take.frames + due
                 on_failure.pop_all()
 
     def close(self) -> None:
-        if take := self.take:
-            self.take = None
+        if take := self.live_recording:
+            self.live_recording = None
             with interrupts_held():
                 take.finish()
 
@@ -125,12 +125,14 @@ class Capture:
         if medium_of(path) == "mp4":
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
-        self.take = _Take(open_film(path, size, _LIVE_FPS, palette), size, self._theme, palette)
+        self.live_recording = LiveRecording(
+            open_film(path, size, _LIVE_FPS, palette), size, self._theme, palette
+        )
         self.tick(0)  # The encoder starts with the first frame.
 
-    def _finishing(self, take: _Take) -> Work[None]:
+    def _finishing(self, take: LiveRecording) -> Work[None]:
         path = yield from in_background(lambda _: take.finish())
-        self._editor.messages.say(f"saved {path}")
+        self._editor.messages.show(f"saved {path}")
 
 
 def ask_to_film(
@@ -153,7 +155,7 @@ def ask_to_film(
                 progress=lambda stage, done, total: on_progress(Progress(stage, done, total))
             )
         )
-        editor.messages.say(f"saved {made.path}: {made.frames:,} frames")
+        editor.messages.show(f"saved {made.path}: {made.frames:,} frames")
 
     extensions = _FILMS if ending.endswith(_FILMS[0]) else _FILMS[::-1]
     ask_for_name(
@@ -197,14 +199,14 @@ class Storyboard:
     def ask_for_a_label(self) -> None:
         """At the cell that was right-clicked, or else amid the selection or the view."""
         editor = self._editor
-        rect, camera = editor.tab.selection.rect, editor.tab.viewport.goal
+        rect, camera = editor.tab.selection.rect, editor.tab.viewport.target
         x, y = editor.tab.controller.menu_cell or (rect.centre if rect else (camera.x, camera.y))
         editor.dialogs.ask(NameLabel((math.floor(x), math.floor(y))))
 
     def add_label(self, text: str, cell: tuple[int, int]) -> None:
         self.labels.append(CellLabel(text, cell))
         self.panel_open = True
-        self.check_the_font()
+        self.warn_of_missing_glyphs()
 
     def change_label(self, index: int, **changes: Any) -> None:
         label = replace(self.labels[index], **changes)
@@ -212,25 +214,25 @@ class Storyboard:
             label = replace(label, end=max(label.end, round((label.start or 0) + 0.1, 2)))
         self.labels[index] = label
 
-    def check_the_font(self) -> None:
+    def warn_of_missing_glyphs(self) -> None:
         texts = [key.caption for key in self.keyframes] + [label.text for label in self.labels]
         mention_missing_letters(texts, self._script.font)
 
-    def time_by(self, index: int, *, speed: bool) -> None:
+    def set_timing(self, index: int, *, speed: bool) -> None:
         """Give a keyframe after the first a speed in place of a generation, or the other way."""
         key, before = self.keyframes[index], self.keyframes[index - 1]
         reached = self._reached()
         steady = max(reached[index] - reached[index - 1], 0) / (key.time - before.time)
         if not speed:
-            self.change(index, generation=max(reached[index - 1 : index + 1]), speed=None)
+            self.change_keyframe(index, generation=max(reached[index - 1 : index + 1]), speed=None)
             return
-        self.change(index, generation=None, speed=float(f"{steady or DEFAULT_SPEED:.3g}"))
+        self.change_keyframe(index, generation=None, speed=float(f"{steady or DEFAULT_SPEED:.3g}"))
         if index == 1 and before.speed is None:
-            self.change(0, speed=self.keyframes[1].speed)
+            self.change_keyframe(0, speed=self.keyframes[1].speed)
 
-    def add(self) -> None:
+    def add_keyframe(self) -> None:
         editor, last = self._editor, self.keyframes[-1] if self.keyframes else None
-        camera = editor.tab.viewport.goal
+        camera = editor.tab.viewport.target
         if last and editor.tab.engine.generation < (reached := self._reached()[-1]):
             raise InputError(
                 f"a shot cannot go back in time; go to generation {reached:,} or later"
@@ -244,7 +246,7 @@ class Storyboard:
         self.keyframes.append(key)
         self.panel_open = True
 
-    def change(self, index: int, **changes: Any) -> None:
+    def change_keyframe(self, index: int, **changes: Any) -> None:
         """Later keyframes are pushed on as far as they must be to stay in order."""
         keys = self.keyframes
         keys[index] = replace(keys[index], **changes)
@@ -252,27 +254,27 @@ class Storyboard:
             earliest = round(keys[number - 1].time + keys[number - 1].hold + 0.1, 3)
             keys[number] = replace(keys[number], time=max(keys[number].time, earliest))
 
-    def remove(self, index: int) -> None:
+    def remove_keyframe(self, index: int) -> None:
         if index == 0 and len(self.keyframes) > 1:
-            self.change(1, generation=self._reached()[1])
+            self.change_keyframe(1, generation=self._reached()[1])
         del self.keyframes[index]
 
-    def show(self, index: int) -> None:
+    def go_to_keyframe(self, index: int) -> None:
         editor, key = self._editor, self.keyframes[index]
         if key.centre and key.zoom and not editor.tab.jobs.current:
-            editor.tab.viewport.go(Camera(*key.centre, key.zoom / self._to_shot))
+            editor.tab.viewport.ease_to(Camera(*key.centre, key.zoom / self._to_shot))
             editor.tab.session.go_to(self._reached()[index])
 
     def preview(self) -> None:
         _ = self.generations
-        self._editor.tab.document.begin("Preview")
+        self._editor.tab.document.begin_step("Preview")
         self._editor.tab.start_job(
-            Job("Previewing the shot", self._editor.tab.document.holding(self._previewing()))
+            Job("Previewing the shot", self._editor.tab.document.iter_locked(self._previewing()))
         )
 
     def ask_to_film(self) -> None:
         first, *_, last = self.generations
-        self.check_the_font()
+        self.warn_of_missing_glyphs()
         for edit in self._editor.tab.document.timeline.line[1:]:
             if first < edit.generation <= last:
                 raise InputError(
@@ -282,10 +284,10 @@ class Storyboard:
 
         def first_scene() -> Work[Snapshot]:
             document, now = self._editor.tab.document, self._editor.tab.engine.generation
-            document.begin("Go To Generation")
-            yield from document.go_to(first)
+            document.begin_step("Go To Generation")
+            yield from document.iter_go_to(first)
             pattern = yield from document.snapshot()
-            yield from document.go_to(now)
+            yield from document.iter_go_to(now)
             return pattern
 
         script = replace(
@@ -318,7 +320,7 @@ class Storyboard:
         """Play the shot in the tab's own view, in real time."""
         tab = self._editor.tab
         shot = self._script.shot(tab.viewport.size, _PREVIEW_FPS, 0, centred(1, 1))
-        yield from tab.document.go_to(shot.moment(0).generation)
+        yield from tab.document.iter_go_to(shot.moment(0).generation)
         started = time.monotonic()
         frame = 0
         try:
@@ -326,8 +328,8 @@ class Storyboard:
                 frame = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frames - 1)
                 generation, camera, caption = shot.moment(frame)
                 tab.set_shot_preview(ShotPreview(frame / _PREVIEW_FPS, caption))
-                tab.viewport.go(camera)
-                tab.viewport.arrive()
+                tab.viewport.ease_to(camera)
+                tab.viewport.jump_to_target()
                 if generation > tab.engine.generation:
                     tab.document.timeline.advance(generation - tab.engine.generation, SLICE_SECONDS)
                 yield frame / shot.frames

@@ -59,14 +59,14 @@ class Actions:
     def enabled(self, name: str) -> bool:
         """Return whether an action can be performed now."""
         action = self.table[name]
-        if self.barred(name) or not action.possible():
+        if self.is_forbidden(name) or not action.is_applicable():
             return False
         jobs = self._editor.screen.jobs
         if action.any_time or not jobs.current:
             return True
         return action.accumulates and jobs.destination is not None
 
-    def barred(self, name: str) -> bool:
+    def is_forbidden(self, name: str) -> bool:
         """Return whether an action has no place in the duel, or is not allowed to a guest."""
         action = self.table[name]
         if self._editor.duel:
@@ -78,12 +78,12 @@ class Actions:
         editor = self._editor
         action = self.table[name]
         if action.host_only and editor.tab.session.is_guest:
-            editor.messages.say(HOSTS_RIGHT)
+            editor.messages.show(HOSTS_RIGHT)
         if not self.enabled(name):
             return
         if not (action.any_time or action.during_drag):
-            editor.tab.controller.let_go()
-        with editor.messages.guarded():
+            editor.tab.controller.release()
+        with editor.messages.report_errors():
             action.run()
 
 
@@ -109,7 +109,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     def transform(label: str, change: Callable[[Snapshot], Snapshot]) -> Action:
         def run() -> None:
             if not editor.tab.selection.floating:
-                editor.tab.controller.let_go()
+                editor.tab.controller.release()
             editor.tab.selection.transform(label, change)
 
         return Action(
@@ -143,7 +143,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         elif editor.duel:
             editor.duel.contest.start_over()
         elif tab.controller.gesture:
-            tab.controller.let_go(cancel=True)
+            tab.controller.release(cancel=True)
         elif tab.selection.floating:
             tab.selection.set_floating(None)
         elif editor.appearance.presenting and not tab.session.running:
@@ -268,7 +268,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.tab.start_job(
                 Job(
                     "Moving the cells",
-                    editor.tab.document.holding(iter_select_engine(editor.tab.engine, name)),
+                    editor.tab.document.iter_locked(iter_select_engine(editor.tab.engine, name)),
                 ),
                 resume=True,
             ),
@@ -310,7 +310,8 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             "Forget Later Edits",
             drop_later_edits,
             lambda: (
-                editor.tab.document.timeline.applied is not editor.tab.document.timeline.line[-1]
+                editor.tab.document.timeline.last_applied
+                is not editor.tab.document.timeline.line[-1]
             ),
             host_only=True,
         ),
@@ -342,7 +343,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         return Action(label, run, possible, any_time=True)
 
     def zoom_by(factor: float) -> None:
-        zoom_to(editor.tab.viewport.goal.zoom * factor)
+        zoom_to(editor.tab.viewport.target.zoom * factor)
 
     def zoom_to(zoom: float) -> None:
         editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
@@ -366,7 +367,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         },
         **{
             f"pan-{way}": looking(f"Pan {way.capitalize()}", functools.partial(pan, *by))
-            for way, by in selection.WAYS.items()
+            for way, by in selection.DIRECTIONS.items()
         },
         "fit": looking("Fit the Pattern", lambda: editor.tab.viewport.fit(editor.tab.scene_bounds)),
         "fit-selection": looking(
@@ -403,8 +404,8 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
         "record": Action(
             "Record the View...",
             capture.toggle_recording,
-            checked=lambda: bool(capture.take),
-            current_label=lambda: "Stop Recording" if capture.take else None,
+            checked=lambda: bool(capture.live_recording),
+            current_label=lambda: "Stop Recording" if capture.live_recording else None,
         ),
         "screenshot": Action("Screenshot...", capture.ask_to_screenshot),
         "export-loop": Action("Export a Loop...", capture.ask_to_export_loop),
@@ -414,7 +415,7 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
             checked=lambda: storyboard.panel_open,
             any_time=True,
         ),
-        "add-keyframe": Action("Add a Keyframe Here", storyboard.add),
+        "add-keyframe": Action("Add a Keyframe Here", storyboard.add_keyframe),
         "preview-shot": on_shot("Preview the Shot", storyboard.preview),
         "add-label": Action("Label a Cell...", storyboard.ask_for_a_label),
         "save-script": Action(

@@ -6,14 +6,14 @@ from glife.core.rule import Spelled, source_of
 from glife.core.rules.multistate import History, HistoryLike
 from glife.core.rules.rule_file import RuleText, Shelf, folder_shelf, holding, users_rules
 from glife.core.rules.two_state import TwoState
-from glife.editor.dialogs import Question, loss_question, nothing
+from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
 
 _UNDO_REMARK = "Undo brings them back."
 
 
-class RuleReader:
+class RuleParser:
     """Reads what is typed in a dialog, once for each text, since a rule file may take seconds.
 
     It knows the rules that the document has had, and those beside its file.
@@ -30,7 +30,7 @@ class RuleReader:
         self._shelves += [folder_shelf(document.path.parent)] if document.path else []
         self._last: tuple[str, Spelled | InputError] | None = None
 
-    def read(self, text: str) -> Spelled:
+    def parse(self, text: str) -> Spelled:
         if not self._last or self._last[0] != text:
             try:
                 self._last = text, parse_rule(text, [*self._shelves, users_rules])
@@ -41,7 +41,7 @@ class RuleReader:
         return found
 
 
-def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
+def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
     """`name` is that of the undo step."""
     tab = editor.tab
 
@@ -61,7 +61,7 @@ def change(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
             f"Some cells have states that {rule} lacks. Those that are alive will get state 1, and "
             "the rest will be emptied."
         )
-        answers = {"Change": proceed, "Cancel": nothing}
+        answers = {"Change": proceed, "Cancel": do_nothing}
         editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_REMARK))
 
     try:
@@ -83,4 +83,4 @@ def with_envelope_switched(rule: Rule) -> Rule | None:
 
 def switch_envelope(editor: Editor) -> None:
     if rule := with_envelope_switched(editor.tab.engine.rule):
-        change(editor, "Envelope", rule, editor.tab.engine.topology)
+        change_rule_or_board(editor, "Envelope", rule, editor.tab.engine.topology)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor.dialogs import Deed, Question, SaveFile, loss_question, nothing
+from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, in_background
 from glife.editor.tab import Tab
@@ -30,7 +30,7 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
     def ask(
         title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
     ) -> None:
-        answers = {"Save": lambda: saving(editor, then), "Discard": then, "Cancel": nothing}
+        answers = {"Save": lambda: saving(editor, then), "Discard": then, "Cancel": do_nothing}
         editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
 
     def about_keyframes() -> None:
@@ -40,11 +40,11 @@ def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
         else:
             proceed()
 
-    document.holdings.forget_changed_files()
+    document.save_points.forget_changed_files()
     if document.unsaved:
         ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
     elif remark and not document.shot.unsaved:
-        answers = {"Yes": proceed, "Cancel": nothing}
+        answers = {"Yes": proceed, "Cancel": do_nothing}
         editor.dialogs.ask(
             Question("Leave the shared board?", "The others go on without you.", answers)
         )
@@ -63,7 +63,7 @@ def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
     own = editor.tab.document.path
 
     def named(path: Path) -> None:
-        if (own and same_file(path, own)) or editor.tab.document.holdings.known_as(path):
+        if (own and same_file(path, own)) or editor.tab.document.save_points.recorded_path(path):
             _save_in_place(editor, path, then)
         else:
             _save_anew(editor.tab, path, then)
@@ -96,7 +96,9 @@ def ask_to_save_script(editor: Editor, then: Then = None) -> None:
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
         shot.note_saved()
-        editor.messages.say(f"saved {path}; film it with glife record PATTERN --script {path.name}")
+        editor.messages.show(
+            f"saved {path}; film it with glife record PATTERN --script {path.name}"
+        )
         if then:
             then()
 
@@ -131,9 +133,9 @@ def _usual_format(tab: Tab, region: Rect | None = None) -> str:
 
 def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
     """Life runs only forwards, so a file's generation is never replaced by another unasked."""
-    holdings, now = editor.tab.document.holdings, editor.tab.engine.generation
-    holdings.forget_changed_files()
-    held = holdings.state_in(holdings.known_as(path) or path)
+    save_points, now = editor.tab.document.save_points, editor.tab.engine.generation
+    save_points.forget_changed_files()
+    held = save_points.position_in(save_points.recorded_path(path) or path)
     if (held and held.generation == now) or not path.exists():
         _save_anew(editor.tab, path, then)
         return
@@ -150,8 +152,13 @@ def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
 def _save_anew(tab: Tab, path: Path, then: Then) -> None:
     """The document goes when `then` is called, so this is the last chance to keep its start."""
     document, start = tab.document, tab.document.timeline.start
-    now, held = tab.engine.generation, document.holdings.known_as(path)
-    if not then or held or now == start or document.holdings.leads_to(document.start_change, start):
+    now, held = tab.engine.generation, document.save_points.recorded_path(path)
+    if (
+        not then
+        or held
+        or now == start
+        or document.save_points.is_saved(document.start_change, start)
+    ):
         _save_to(tab, path, then)
         return
     answers = {
@@ -161,10 +168,10 @@ def _save_anew(tab: Tab, path: Path, then: Then) -> None:
     _ask_which(tab, f"This is generation {now:,}, and no file holds the start.", answers)
 
 
-def _ask_which(tab: Tab, why: str, answers: Mapping[str, Deed]) -> None:
+def _ask_which(tab: Tab, why: str, answers: Mapping[str, Callback]) -> None:
     start = tab.document.timeline.start
     text = f"{why}\nSave the Start writes generation {start:,}, with its edits."
-    tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": nothing}))
+    tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
 
 
 def _save_to(tab: Tab, path: Path, then: Then, *, start: bool = False) -> None:
@@ -173,7 +180,7 @@ def _save_to(tab: Tab, path: Path, then: Then, *, start: bool = False) -> None:
         if start:
             state, pattern = document.start()
         else:
-            state = Position(timeline.applied, document.engine.generation)
+            state = Position(timeline.last_applied, document.engine.generation)
             pattern = yield from document.snapshot()
         pattern = replace(pattern, extent=document.extent)
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
@@ -185,7 +192,7 @@ def _save_to(tab: Tab, path: Path, then: Then, *, start: bool = False) -> None:
             document.note_saved(path, state, pattern.label)
             tab.bookmarks.follow(path.absolute())
         tab.settings.note_recent(path)
-        if state.tip is not last and not document.holdings.has_change(last):
+        if state.tip is not last and not document.save_points.has_change(last):
             tab.messages.show_error(
                 f"the file lacks the edits after generation {state.generation:,}; "
                 "go to the end of the timeline and save under another name to keep them"
@@ -220,6 +227,6 @@ def _writing(
         remark = "An .rle file keeps everything."
         tab.dialogs.ask(loss_question(error.loss, "Save Anyway", save_anyway, remark))
         return
-    tab.document.holdings.forget(path)
-    tab.messages.say(f"saved {path}")
+    tab.document.save_points.forget(path)
+    tab.messages.show(f"saved {path}")
     saved(not force and formats.keeps_everything(path))

@@ -15,7 +15,7 @@ from glife.editor.timeline import SLICE_SECONDS
 from glife.engine import REFERENCE, engine_for
 from glife.system import InputError, Work
 
-WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _SMALL = 256  # Cells a side, of a part that is quicker to step than an engine is to start.
 
 
@@ -27,7 +27,8 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     def working(name: str, work: Work[None]) -> None:
         editor.tab.start_job(
-            Job(name, editor.tab.document.holding(work)), resume=bool(editor.tab.selection.floating)
+            Job(name, editor.tab.document.iter_locked(work)),
+            resume=bool(editor.tab.selection.floating),
         )
 
     def nudge(dx: int, dy: int) -> None:
@@ -45,7 +46,7 @@ def actions(editor: Editor) -> dict[str, Action]:
     return {
         **{
             f"nudge-{way}": Action(f"Nudge {way.title()}", functools.partial(nudge, *by), in_hand)
-            for way, by in WAYS.items()
+            for way, by in DIRECTIONS.items()
         },
         "advance-inside": Action(
             "Advance It Alone", lambda: working("Advancing", _advancing_inside(editor.tab)), in_hand

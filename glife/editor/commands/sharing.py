@@ -9,7 +9,7 @@ from glife.duel import LEVELS, AgainstComputer, AtOneScreen, Level
 from glife.duel.film import save_film
 from glife.editor.commands.action import Action
 from glife.editor.commands.saving import after_asking
-from glife.editor.dialogs import Join, Question, SaveFile, Share, nothing
+from glife.editor.dialogs import Join, Question, SaveFile, Share, do_nothing
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, fraction_callback, in_background
 from glife.editor.shared_session import SharedSession
@@ -86,7 +86,7 @@ def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
 def copy_invitation(editor: Editor) -> None:
     if editor.participants:
         editor.clipboard.put_text(editor.participants.invitation)
-        editor.messages.say("the invitation is copied; guests run glife join, and paste it")
+        editor.messages.show("the invitation is copied; guests run glife join, and paste it")
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:
@@ -126,22 +126,22 @@ def after_warning(editor: Editor, go: Callable[[], None]) -> None:
         editor.leave_duel_or_session()
         go()
 
-    company = editor.participants
+    participants = editor.participants
     contest = editor.duel.contest if editor.duel else None
     game = contest.match.game if contest and not contest.abandoned else None
     if game and game.turn and not game.over:
         text = "This game is not finished."
-    elif company and company.invitation and len(company.wire.people) > 1:
+    elif participants and participants.invitation and len(participants.endpoint.people) > 1:
         text = "That ends it for your guests." if game else "Each guest keeps a copy of the board."
     else:
         go()
         return
     title = "Leave the duel?" if game else "Stop sharing?"
-    editor.dialogs.ask(Question(title, text, {"Yes": part_and_go, "Cancel": nothing}))
+    editor.dialogs.ask(Question(title, text, {"Yes": part_and_go, "Cancel": do_nothing}))
 
 
 def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
-    answers = {"Remove": lambda: server.remove(person.number), "Cancel": nothing}
+    answers = {"Remove": lambda: server.remove(person.number), "Cancel": do_nothing}
     remark = "The others stay. The invitation changes, so copy it again for any newcomer."
     editor.dialogs.ask(Question("Remove a guest", f"Send {person.name} away?", answers, remark))
 
@@ -163,7 +163,7 @@ def ask_to_save_the_game(editor: Editor) -> None:
         yield from in_background(
             lambda on_progress: save_film(game, names, theme, path, fraction_callback(on_progress))
         )
-        editor.messages.say(f"saved {path}")
+        editor.messages.show(f"saved {path}")
 
     def start(path: Path) -> None:
         jobs.start(Job("Saving the game", filming(path), writes=True))

@@ -16,7 +16,7 @@ def save_theme(editor: Editor, theme: Theme) -> None:
     """Keep a mixed theme, asking first if that replaces another than the one it was mixed from."""
 
     def save() -> None:
-        editor.messages.say(f"saved {editor.appearance.keep(theme, theme.name)}")
+        editor.messages.show(f"saved {editor.appearance.keep(theme, theme.name)}")
 
     if theme.name in own_themes() and theme.name != editor.appearance.theme.name:
         loss = f"Your theme {theme.name} would be replaced"
@@ -27,7 +27,7 @@ def save_theme(editor: Editor, theme: Theme) -> None:
 
 def actions(editor: Editor) -> dict[str, Action]:
     look = editor.appearance
-    say = editor.messages.say
+    say = editor.messages.show
 
     def showing(
         label: str, run: Callable[[], object], checked: Callable[[], bool] | None = None
@@ -35,7 +35,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         return Action(label, run, checked=checked, any_time=True)
 
     def theme(name: str) -> Action:
-        choose = functools.partial(look.choose, name)
+        choose = functools.partial(look.choose_theme, name)
         return showing(name.capitalize(), choose, lambda: look.theme.name == name)
 
     def next_theme() -> None:
@@ -43,11 +43,11 @@ def actions(editor: Editor) -> dict[str, Action]:
         say(f"{look.theme.name} ({look.theme.about})", topic="theme")
 
     def open_theme() -> None:
-        editor.dialogs.ask(dialogs.OpenFile((".toml",), look.choose, "Open a theme"))
+        editor.dialogs.ask(dialogs.OpenFile((".toml",), look.choose_theme, "Open a theme"))
 
     def expose(factor: float) -> None:
         look.expose(factor)
-        close = "; it shows from afar" * (editor.tab.viewport.goal.zoom >= 1)
+        close = "; it shows from afar" * (editor.tab.viewport.target.zoom >= 1)
         say(f"exposure {look.exposure:.3g}{close}", topic="exposure")
 
     def present() -> None:
@@ -65,7 +65,9 @@ def actions(editor: Editor) -> dict[str, Action]:
         "auto-exposure": showing("Automatic", look.switch_auto_exposure, lambda: not look.exposure),
         "brighter": showing("Brighter", lambda: expose(_EXPOSURE_STEP)),
         "darker": showing("Darker", lambda: expose(1 / _EXPOSURE_STEP)),
-        "outlook": showing("Births and Deaths", look.toggle_outlook, lambda: look.outlook),
+        "outlook": showing(
+            "Births and Deaths", look.toggle_step_preview, lambda: look.step_preview_shown
+        ),
         "present": showing("Full Screen, No Panels", present, lambda: look.presenting),
         "viewer-script": Action(
             "Obey Its LifeViewer Script",

@@ -25,9 +25,9 @@ class Browser(Form[OpenFile | SaveFile]):
         self._enter(self.editor.dialogs.folder or (path.parent if path else Path()))
 
     def draw(self) -> None:
-        kit = self.kit
+        ui = self.ui
         if path := self._to_replace:
-            kit.note(f"{path} exists already. Replace it?", kit.colours.text)
+            ui.note(f"{path} exists already. Replace it?", ui.colours.text)
             choices = {"Replace": lambda: self._choose(path), "Back": self._keep_existing}
             self.buttons(choices, closing=False)
             return
@@ -43,26 +43,26 @@ class Browser(Form[OpenFile | SaveFile]):
                 self._enter(self._folder)
         elif len(self._extensions) > 1:
             self._types()
-        kit.note(self._problem, kit.colours.error)
+        ui.note(self._problem, ui.colours.error)
         accept = self._accept if self._name.strip() else None
         label = "Save" if self._saving else "Open"
         self.buttons({label: accept, "Cancel": self.editor.dialogs.answer}, closing=False)
 
     def _place(self) -> None:
-        kit, side = self.kit, imgui.get_frame_height()
+        ui, side = self.ui, imgui.get_frame_height()
         for icon, tip, folder in (
             ("parent", "The folder above", self._folder.parent),
             ("home", "Your home folder", user_path("~")),
         ):
-            if kit.icon_button(icon, icon, tip, side=side):
+            if ui.icon_button(icon, icon, tip, side=side):
                 self._enter(folder)
-            imgui.same_line(0, kit.px(4))
+            imgui.same_line(0, ui.px(4))
         imgui.align_text_to_frame_padding()
         shown = plain(str(self._folder))
         imgui.text_disabled(shown if len(shown) <= 64 else "..." + shown[-61:])
 
     def _listing(self) -> None:
-        height = min(self.kit.px(260), imgui.get_io().display_size.y - self.kit.px(290))
+        height = min(self.ui.px(260), imgui.get_io().display_size.y - self.ui.px(290))
         imgui.begin_child("files", (0, height), imgui.ChildFlags_.borders)
         entries = self._entries
         if not entries:
@@ -76,14 +76,14 @@ class Browser(Form[OpenFile | SaveFile]):
             imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
         )
         imgui.text_disabled(ICONS["file" if is_file else "folder"])
-        imgui.same_line(self.kit.px(36))
+        imgui.same_line(self.ui.px(36))
         chosen = is_file and plain(name) == self._name
         if imgui.selectable(label_of(name, number), chosen, flags)[0]:
             double = imgui.is_mouse_double_clicked(0)
             if is_file:
                 self._name, self._problem = plain(name), ""
                 if double:
-                    self.kit.later(self._accept)
+                    self.ui.defer(self._accept)
             elif not double:  # A double click's second half would fall in the new folder.
                 self._enter(self._folder / name)
 
@@ -119,7 +119,7 @@ class Browser(Form[OpenFile | SaveFile]):
         name = next((name for _, name in self._entries if plain(name) == self._name), typed)
         path = self._folder / user_path(name)
         self.wants_focus = True
-        self.kit.hold_input(frames=4)  # Until the name field has the keyboard again.
+        self.ui.hold_input(frames=4)  # Until the name field has the keyboard again.
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
                 self._enter(path)
@@ -148,5 +148,5 @@ class Browser(Form[OpenFile | SaveFile]):
         self._to_replace = None
 
     def _choose(self, path: Path) -> None:
-        with self.editor.messages.guarded():
-            self.editor.dialogs.choose(path)
+        with self.editor.messages.report_errors():
+            self.editor.dialogs.choose_file(path)

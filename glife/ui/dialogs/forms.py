@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from glife.core import Label, rule_string
 from glife.core.limits import parse_whole, require_coordinates
-from glife.editor.appearance import theme_name
+from glife.editor.appearance import normalise_theme_name
 from glife.editor.commands import sharing, view
 from glife.editor.dialogs import (
     AboutPattern,
@@ -21,7 +21,7 @@ from glife.editor.dialogs import (
     NameLabel,
     Question,
     Share,
-    nothing,
+    do_nothing,
 )
 from glife.render import THEMES, Camera, Theme
 from glife.render.themes import MOST_STOPS, hex_of, own_themes, parse_theme, rgb, theme_text
@@ -77,9 +77,9 @@ class QuestionForm(Form[Question]):
             self.width = 540
 
     def draw(self) -> None:
-        self.kit.note(self.dialog.text, self.kit.colours.text)
-        if self.dialog.remark:
-            self.kit.note(self.dialog.remark)
+        self.ui.note(self.dialog.text, self.ui.colours.text)
+        if self.dialog.detail:
+            self.ui.note(self.dialog.detail)
         self.buttons(self.dialog.answers)
 
 
@@ -105,18 +105,18 @@ class GenerationForm(Form[GoToGeneration]):
 
 class CellForm(Form[GoToCell]):
     def set_up(self) -> None:
-        camera = self.editor.tab.viewport.goal
+        camera = self.editor.tab.viewport.target
         self._x, self._y = str(int(camera.x)), str(int(camera.y))
 
     def draw(self) -> None:
         self._x, self._y = self.field("x", self._x), self.field("y", self._y)
         camera = self.checked(self._read, lambda _: "x grows to the right, and y downwards.")
-        self.confirm("Go", camera, self.editor.tab.viewport.go)
+        self.confirm("Go", camera, self.editor.tab.viewport.ease_to)
 
     def _read(self) -> Camera:
         x, y = parse_whole(self._x), parse_whole(self._y)
         require_coordinates(x, y)
-        return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.goal.zoom)
+        return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.target.zoom)
 
 
 class BookmarkForm(Form[NameBookmark]):
@@ -125,8 +125,10 @@ class BookmarkForm(Form[NameBookmark]):
 
     def draw(self) -> None:
         self._name = self.field("Name", self._name)
-        self.kit.note("It will be under View > Bookmarks.")
-        add = functools.partial(self.editor.tab.bookmarks.add, camera=self.editor.tab.viewport.goal)
+        self.ui.note("It will be under View > Bookmarks.")
+        add = functools.partial(
+            self.editor.tab.bookmarks.add, camera=self.editor.tab.viewport.target
+        )
         self.confirm("Add", self._name.strip() or None, add)
 
 
@@ -136,8 +138,8 @@ class LabelForm(Form[NameLabel]):
 
     def draw(self) -> None:
         self._text, (x, y) = self.field("Text", self._text), self.dialog.cell
-        self.kit.note(f"It is pinned to the cell {x}, {y}, and kept with the keyframes.")
-        add = functools.partial(self.kit.storyboard.add_label, cell=(x, y))
+        self.ui.note(f"It is pinned to the cell {x}, {y}, and kept with the keyframes.")
+        add = functools.partial(self.ui.storyboard.add_label, cell=(x, y))
         self.confirm("Add", self._text.strip() or None, add)
 
 
@@ -145,7 +147,7 @@ class AboutForm(Form[AboutPattern]):
     width = 680
 
     def set_up(self) -> None:
-        label = self.editor.tab.document.label
+        label = self.editor.tab.document.metadata
         # imgui takes only text that UTF-8 can hold, and ends it at a NUL.
         self._first = [
             text.encode(errors="replace").decode().replace("\0", " ")
@@ -154,14 +156,14 @@ class AboutForm(Form[AboutPattern]):
         self._name, self._author, self._comments = self._first
 
     def draw(self) -> None:
-        kit, document, engine = self.kit, self.editor.tab.document, self.editor.tab.engine
+        ui, document, engine = self.ui, self.editor.tab.document, self.editor.tab.engine
         self._name = self.field("Name", self._name)
         self._author = self.field("Author", self._author)
         self.label("Comments")
         _, self._comments = imgui.input_text_multiline(
             "##Comments",
             self._comments,
-            (-imgui.FLT_MIN, kit.px(190)),
+            (-imgui.FLT_MIN, ui.px(190)),
             imgui.InputTextFlags_.word_wrap,
         )
         in_the_comments, box = imgui.is_item_active(), engine.bounds
@@ -174,17 +176,17 @@ class AboutForm(Form[AboutPattern]):
         for name, value in facts.items():
             if value:
                 imgui.text_disabled(name)
-                imgui.same_line(kit.px(112))
-                kit.note(value)
-        self.buttons({"OK": self._describe, "Cancel": nothing}, enter=not in_the_comments)
+                imgui.same_line(ui.px(112))
+                ui.note(value)
+        self.buttons({"OK": self._describe, "Cancel": do_nothing}, enter=not in_the_comments)
 
     def _describe(self) -> None:
         """What was not touched stays exactly as it was."""
-        old, texts = self.editor.tab.document.label, (self._name, self._author, self._comments)
+        old, texts = self.editor.tab.document.metadata, (self._name, self._author, self._comments)
         name, author, comments = (
             new != first for new, first in zip(texts, self._first, strict=True)
         )
-        self.editor.tab.document.describe(
+        self.editor.tab.document.set_metadata(
             Label(
                 self._name.strip() if name else old.name,
                 self._author.strip() if author else old.author,
@@ -282,14 +284,14 @@ class ColoursForm(Form[MixTheme]):
         self.label(label)
         imgui.push_id(label)
         imgui.push_style_var(
-            imgui.StyleVar_.item_spacing, imgui.ImVec2(self.kit.px(2), self.kit.px(7))
+            imgui.StyleVar_.item_spacing, imgui.ImVec2(self.ui.px(2), self.ui.px(7))
         )
         flags, mixed = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_tooltip, []
         for number, colour in enumerate(colours):
             _, channels = imgui.color_edit3(
                 f"##{label} {number}", (rgb(colour) / 255).tolist(), flags
             )
-            self.kit.tip(_TIPS.get(label, label))
+            self.ui.tip(_TIPS.get(label, label))
             mixed.append(hex_of(255 * channel for channel in channels))
             imgui.same_line()
         side = (imgui.get_frame_height(),) * 2
@@ -307,7 +309,9 @@ class ColoursForm(Form[MixTheme]):
 
     def _named(self) -> Theme:
         """It is checked as its file will be."""
-        return parse_theme(theme_text(self._theme).encode(), "this theme", theme_name(self._name))
+        return parse_theme(
+            theme_text(self._theme).encode(), "this theme", normalise_theme_name(self._name)
+        )
 
     def _remark(self, theme: Theme) -> str:
         replaces = " It replaces the one of that name." * (theme.name in self._own)
@@ -321,25 +325,25 @@ class HelpForm(Form[Help]):
     width = 850
 
     def draw(self) -> None:
-        kit = self.kit
-        kit.note(_LIFE, kit.colours.text)
+        ui = self.ui
+        ui.note(_LIFE, ui.colours.text)
         if imgui.begin_table("keys", len(_COLUMNS), imgui.TableFlags_.sizing_stretch_same):
             for groups in _COLUMNS:
                 imgui.table_next_column()
-                imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, kit.px(4)))
+                imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, ui.px(4)))
                 for group in groups:
-                    with kit.bold():
+                    with ui.bold():
                         imgui.text(group)
                     for key, meaning in self._lines(group).items():
                         imgui.text_colored(
-                            imgui.color_convert_u32_to_float4(kit.colours.accent), key
+                            imgui.color_convert_u32_to_float4(ui.colours.accent), key
                         )
-                        imgui.same_line(kit.px(98))
+                        imgui.same_line(ui.px(98))
                         imgui.text(meaning)
-                    imgui.dummy((0, kit.px(6)))
+                    imgui.dummy((0, ui.px(6)))
                 imgui.pop_style_var()
             imgui.end_table()
-        self.buttons({"Close": nothing})
+        self.buttons({"Close": do_nothing})
 
     def _lines(self, group: str) -> dict[str, str]:
         if group == "Mouse":
@@ -349,6 +353,6 @@ class HelpForm(Form[Help]):
             if name in _FAMILIES:
                 lines.append(_FAMILIES[name])
             elif not (name[-1].isdigit() or name.startswith(("pan-", "nudge-"))):
-                label = "Run or Pause" if name == "run" else self.kit.actions.table[name].label
+                label = "Run or Pause" if name == "run" else self.ui.actions.table[name].label
                 lines.append((shortcut(name), label.rstrip(".").removeprefix("Draw with the ")))
         return dict(lines)

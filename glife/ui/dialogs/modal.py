@@ -5,7 +5,7 @@ from typing import Any
 from imgui_bundle import imgui
 
 from glife.editor import Dialog, dialogs
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.dialogs import file_browser, forms, universe
 from glife.ui.dialogs.base import Form
 
@@ -32,16 +32,16 @@ _FRAMES_TO_CLOSE = 2
 
 
 class DialogBox:
-    def __init__(self, kit: Kit) -> None:
-        self._kit = kit
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
         self._shown: tuple[Dialog, Form[Any]] | None = None
 
     def draw(self) -> None:
-        kit, dialog = self._kit, self._kit.editor.dialogs.current
+        ui, dialog = self._ui, self._ui.editor.dialogs.current
         if self._shown and self._shown[0] is not dialog:
             self._shown[1].close()
             self._shown = None
-            kit.hold_input(_FRAMES_TO_CLOSE)
+            ui.hold_input(_FRAMES_TO_CLOSE)
             if imgui.begin_popup_modal(_POPUP, None, imgui.WindowFlags_.no_background)[0]:
                 imgui.close_current_popup()
                 imgui.end_popup()
@@ -49,18 +49,18 @@ class DialogBox:
         if dialog is None:
             return
         if not self._shown:
-            self._shown = dialog, _FORMS[type(dialog)](kit, dialog)
-            kit.hold_input(_FRAMES_TO_TAKE_KEYS)
+            self._shown = dialog, _FORMS[type(dialog)](ui, dialog)
+            ui.hold_input(_FRAMES_TO_TAKE_KEYS)
             imgui.open_popup(_POPUP)
         form, (width, height) = self._shown[1], imgui.get_io().display_size
-        wide, flags = min(kit.px(form.width), width - kit.px(16)), imgui.WindowFlags_
+        wide, flags = min(ui.px(form.width), width - ui.px(16)), imgui.WindowFlags_
         imgui.set_next_window_pos(
-            (width - kit.px(8), height / 2) if form.aside else (width / 2, height / 2),
+            (width - ui.px(8), height / 2) if form.aside else (width / 2, height / 2),
             imgui.Cond_.always,
             (1 if form.aside else 0.5, 0.5),
         )
-        imgui.set_next_window_size_constraints((wide, 0), (wide, height - kit.px(16)))
-        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(kit.px(20), kit.px(16)))
+        imgui.set_next_window_size_constraints((wide, 0), (wide, height - ui.px(16)))
+        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(ui.px(20), ui.px(16)))
         shown, _ = imgui.begin_popup_modal(
             _POPUP, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize
         )
@@ -69,7 +69,7 @@ class DialogBox:
             not form.aside
         )  # A fade would stop halfway.
         if shown:
-            with kit.bold(18):
+            with ui.bold(18):
                 imgui.text(dialog.title)
             imgui.spacing()
             form.draw()

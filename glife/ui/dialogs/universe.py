@@ -58,7 +58,7 @@ class NewForm(_EdgesForm):
     def set_up(self) -> None:
         super().set_up()
         self._soup, self._seed = False, str(fresh_seed())
-        self._rule, self._reader = str(self.editor.tab.engine.rule), rules.RuleReader(self.editor)
+        self._rule, self._reader = str(self.editor.tab.engine.rule), rules.RuleParser(self.editor)
 
     def draw(self) -> None:
         self.label("Start with")
@@ -70,16 +70,18 @@ class NewForm(_EdgesForm):
         self._board_fields(sized=self._soup)
         imgui.begin_disabled(not self._soup)
         self.label("Density")
-        self.kit.density_slider()
+        self.ui.density_slider()
         self._seed = self.field("Seed", self._seed)
         imgui.end_disabled()
         self._rule = self.field("Rule", self._rule)
         self.confirm(
-            "Create", self.checked(self._read), lambda make: opening.open_made(self.editor, make)
+            "Create",
+            self.checked(self._read),
+            lambda make: opening.open_from_reader(self.editor, make),
         )
 
     def _read(self) -> Callable[[], Reading]:
-        rule, suffix = self._reader.read(self._rule)
+        rule, suffix = self._reader.parse(self._rule)
         topology = suffix if suffix.bounded else self._topology()
         if not self._soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
@@ -110,7 +112,9 @@ class BoardForm(_EdgesForm):
         topology = self.checked(self._topology, lambda board: _fit(self.editor, board))
         rule = self.editor.tab.engine.rule
         self.confirm(
-            "Apply", topology, lambda board: rules.change(self.editor, "Change Board", rule, board)
+            "Apply",
+            topology,
+            lambda board: rules.change_rule_or_board(self.editor, "Change Board", rule, board),
         )
 
 
@@ -118,26 +122,30 @@ class RuleForm(Form[ChangeRule]):
     width = 460
 
     def set_up(self) -> None:
-        self._text, self._reader = str(self.editor.tab.engine.rule), rules.RuleReader(self.editor)
+        self._text, self._reader = str(self.editor.tab.engine.rule), rules.RuleParser(self.editor)
 
     def draw(self) -> None:
         self._text = self.field(
             "Rule", self._text, "B3/S23, HighLife, B2-a/S12, 345/2/4, Life:T80,60"
         )
-        imgui.begin_child("presets", (0, self.kit.px(216)), imgui.ChildFlags_.borders)
+        imgui.begin_child("presets", (0, self.ui.px(216)), imgui.ChildFlags_.borders)
         for name, spelling in _PRESETS.items():
             if imgui.selectable(name, self._text == spelling)[0]:
                 self._text = spelling
-            imgui.same_line(self.kit.px(220))
+            imgui.same_line(self.ui.px(220))
             imgui.text_disabled(spelling)
         imgui.end_child()
         chosen = self.checked(
             self._read, lambda both: f"{rule_string(*both)}. {_fit(self.editor, both[1])}"
         )
-        self.confirm("Apply", chosen, lambda both: rules.change(self.editor, "Change Rule", *both))
+        self.confirm(
+            "Apply",
+            chosen,
+            lambda both: rules.change_rule_or_board(self.editor, "Change Rule", *both),
+        )
 
     def _read(self) -> tuple[Rule, Topology]:
-        rule, topology = self._reader.read(self._text)
+        rule, topology = self._reader.parse(self._text)
         return rule, topology if ":" in self._text else self.editor.tab.engine.topology
 
 

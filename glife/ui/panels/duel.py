@@ -21,10 +21,10 @@ from glife.duel.boards import HEIGHT, WIDTH
 from glife.duel.contest import prompt, with_click
 from glife.duel.film import outcome
 from glife.duel.game import TURNS, counts, marked, stepped
-from glife.editor.dialogs import Deed
+from glife.editor.dialogs import Callback
 from glife.render import Size
 from glife.render.colours import TEAMS
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.panels.people import list_people
 from glife.ui.style import faded, packed
 from glife.ui.text import plain
@@ -57,14 +57,14 @@ _HINTS = {
 }
 
 
-def side_colour(kit: Kit, side: int) -> int:
-    return packed(TEAMS[kit.editor.appearance.theme.light][side])
+def side_colour(ui: UiContext, side: int) -> int:
+    return packed(TEAMS[ui.editor.appearance.theme.light][side])
 
 
 class Tiles:
-    def __init__(self, kit: Kit, side: float) -> None:
-        self._ink, self._side, self._scale = imgui.get_window_draw_list(), side, kit.scale
-        self._fills = kit.colours.panel, side_colour(kit, 0), side_colour(kit, 1)
+    def __init__(self, ui: UiContext, side: float) -> None:
+        self._ink, self._side, self._scale = imgui.get_window_draw_list(), side, ui.scale
+        self._fills = ui.colours.panel, side_colour(ui, 0), side_colour(ui, 1)
 
     def draw(self, centre: Point, now: int, coming: int, stepped: float = 0.0) -> None:
         """As the step is made, from 0 to 1, the small square grows to fill the large."""
@@ -92,21 +92,21 @@ class Tiles:
 
 
 class Board:
-    def __init__(self, kit: Kit, match: Match) -> None:
-        self._kit, self._number = kit, match.number
+    def __init__(self, ui: UiContext, match: Match) -> None:
+        self._ui, self._number = ui, match.number
         self.shown = match.game  # It lags the match while turns are played out.
         self.outlook: tuple[int, int] | None = None  # The counts after the coming step.
         self._since: float | None = None
 
     def draw(self, duel: Contest, room: Rect) -> Rect:
         """Returns the part of `room` that it takes."""
-        kit = self._kit
+        ui = self._ui
         self._side = side = max(min(room.width // WIDTH, room.height // HEIGHT), 1)
         (x, y), size = room.centre, (side * WIDTH, side * HEIGHT)
         rect = self._rect = Rect(round(x - size[0] / 2), round(y - size[1] / 2), *size)
-        edge = rect.grown(kit.px(6))
+        edge = rect.grown(ui.px(6))
         imgui.get_window_draw_list().add_rect_filled(
-            edge[:2], (edge.right, edge.bottom), kit.colours.canvas, kit.px(10)
+            edge[:2], (edge.right, edge.bottom), ui.colours.canvas, ui.px(10)
         )
         imgui.set_cursor_screen_pos(rect[:2])
         imgui.invisible_button("board", size)
@@ -118,7 +118,7 @@ class Board:
         elif right:
             duel.start_over()
         elif left and pointed is not None:
-            kit.later(functools.partial(duel.click, pointed))
+            ui.defer(functools.partial(duel.click, pointed))
         if not self._play_out(duel):
             self._show_the_choice(duel, pointed)
         return rect
@@ -141,7 +141,7 @@ class Board:
         self._draw(game, after.move, share * share * (3 - 2 * share))
         if share == 1:
             self.shown, self._since = after, None
-        self._kit.redraw_in(0)
+        self._ui.redraw_in(0)
         return True
 
     def _show_the_choice(self, duel: Contest, pointed: int | None) -> None:
@@ -154,10 +154,10 @@ class Board:
                 tiles.ring(self._centre(cell), _HINT, 3.5)
         if not chosen and game.before and game.before.side not in duel.sides:
             for cell in game.move:
-                tiles.ring(self._centre(cell), side_colour(self._kit, game.before.side), 1.5)
+                tiles.ring(self._centre(cell), side_colour(self._ui, game.before.side), 1.5)
 
     def _draw(self, game: Game, move: Move, share: float) -> Tiles:
-        tiles, text = Tiles(self._kit, self._side), self._kit.colours.text
+        tiles, text = Tiles(self._ui, self._side), self._ui.colours.text
         now = marked(game.states, game.side, move)
         coming, otherwise = (game.states,) * 2 if game.over else map(stepped, (now, game.states))
         self.outlook = None if game.over else counts(coming)
@@ -178,24 +178,24 @@ class Board:
         return self._rect.x + (column + 0.5) * self._side, self._rect.y + (row + 0.5) * self._side
 
 
-def draw_sidebar(kit: Kit, duel: Contest, board: Board, rect: Rect) -> None:
+def draw_sidebar(ui: UiContext, duel: Contest, board: Board, rect: Rect) -> None:
     game, match = board.shown, duel.match
-    with kit.panel("duel sidebar", rect, (12, 14)):
+    with ui.panel("duel sidebar", rect, (12, 14)):
         imgui.begin_child("contents")
-        with kit.bold(18):
+        with ui.bold(18):
             imgui.text(f"Round {game.round} of {ROUNDS}")
         _at_the_right(f"Game {match.number + 1}")
         wins = match.wins if game.over else match.earlier_wins
         for side in (0, 1):
-            _player(kit, duel, board, side, wins[side])
-        _course(kit, game)
-        _buttons(kit, duel, game)
-        if company := kit.editor.participants:
+            _player(ui, duel, board, side, wins[side])
+        _course(ui, game)
+        _buttons(ui, duel, game)
+        if participants := ui.editor.participants:
             imgui.separator()
-            list_people(kit, company, imgui.get_content_region_avail().x)
+            list_people(ui, participants, imgui.get_content_region_avail().x)
         imgui.separator()
-        _rules(kit)
-        kit.note(f"Opening {match.seed + match.number}")
+        _rules(ui)
+        ui.note(f"Opening {match.seed + match.number}")
         imgui.end_child()
 
 
@@ -205,12 +205,12 @@ def _at_the_right(text: str) -> None:
     imgui.text_disabled(text)
 
 
-def _player(kit: Kit, duel: Contest, board: Board, side: int, wins: int) -> None:
+def _player(ui: UiContext, duel: Contest, board: Board, side: int, wins: int) -> None:
     game, ink, px, colour = (
         board.shown,
         imgui.get_window_draw_list(),
-        kit.px,
-        side_colour(kit, side),
+        ui.px,
+        side_colour(ui, side),
     )
     (x, y), width, height = (
         imgui.get_cursor_screen_pos(),
@@ -221,57 +221,57 @@ def _player(kit: Kit, duel: Contest, board: Board, side: int, wins: int) -> None
     lit = side == (game.winner if game.over else game.side)
     ink.add_rect_filled(*corners, faded(colour, 0.2 if lit else 0.07), px(8))
     if lit:
-        ink.add_rect(*corners, colour, px(8), thickness=1.5 * kit.scale)
+        ink.add_rect(*corners, colour, px(8), thickness=1.5 * ui.scale)
     ink.push_clip_rect(corners[0], (x + width - px(88), y + height), True)
-    with kit.bold():
+    with ui.bold():
         ink.add_text((x + px(12), y + px(8)), colour, plain(duel.names[side]))
-    ink.add_text((x + px(12), y + px(29)), kit.colours.dim, f"{wins} game{'s' * (wins != 1)} won")
+    ink.add_text((x + px(12), y + px(29)), ui.colours.dim, f"{wins} game{'s' * (wins != 1)} won")
     ink.pop_clip_rect()
     count = str(game.counts[side])
-    with kit.bold(30):
+    with ui.bold(30):
         place = x + width - px(46) - imgui.calc_text_size(count).x, y + px(11)
         ink.add_text(place, colour, count)
     if board.outlook:
         change = f"{board.outlook[side] - game.counts[side]:+}"
-        ink.add_text((x + width - px(39), y + px(20)), kit.colours.text, change)
+        ink.add_text((x + width - px(39), y + px(20)), ui.colours.text, change)
     imgui.dummy((width, height))
-    kit.tip("Cells now, and what the coming step will make of that")
+    ui.tip("Cells now, and what the coming step will make of that")
 
 
-def _course(kit: Kit, game: Game) -> None:
+def _course(ui: UiContext, game: Game) -> None:
     """Each turn's lead, as a bar in the leader's colour."""
     (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-    ink, half, pitch = imgui.get_window_draw_list(), kit.px(22), width / TURNS
+    ink, half, pitch = imgui.get_window_draw_list(), ui.px(22), width / TURNS
     leads = [position.counts[0] - position.counts[1] for position in game.line()[1:]]
     most = max(10, *map(abs, leads), 0)
-    ink.add_rect_filled((x, y), (x + width, y + 2 * half), kit.colours.canvas, kit.px(6))
-    ink.add_line((x, y + half), (x + width, y + half), kit.colours.line)
+    ink.add_rect_filled((x, y), (x + width, y + 2 * half), ui.colours.canvas, ui.px(6))
+    ink.add_line((x, y + half), (x + width, y + half), ui.colours.line)
     for turn, lead in enumerate(leads):
         top, bottom = sorted((y + half, y + half - (half - 2) * lead / most))
         left = x + turn * pitch
-        ink.add_rect_filled((left, top), (left + pitch - 1, bottom), side_colour(kit, lead < 0))
+        ink.add_rect_filled((left, top), (left + pitch - 1, bottom), side_colour(ui, lead < 0))
     imgui.dummy((width, 2 * half))
-    kit.tip("The lead, turn by turn")
+    ui.tip("The lead, turn by turn")
 
 
-def _buttons(kit: Kit, duel: Contest, game: Game) -> None:
-    def row(buttons: dict[str, Deed | None], lit: str = "") -> None:
-        width = (imgui.get_content_region_avail().x + kit.px(8)) / len(buttons) - kit.px(8)
-        for label, deed in buttons.items():
-            imgui.begin_disabled(deed is None)
-            ground = kit.colours.chosen if label == lit else kit.colours.field
+def _buttons(ui: UiContext, duel: Contest, game: Game) -> None:
+    def row(buttons: dict[str, Callback | None], lit: str = "") -> None:
+        width = (imgui.get_content_region_avail().x + ui.px(8)) / len(buttons) - ui.px(8)
+        for label, callback in buttons.items():
+            imgui.begin_disabled(callback is None)
+            ground = ui.colours.chosen if label == lit else ui.colours.field
             imgui.push_style_color(imgui.Col_.button, ground)
-            if imgui.button(label, (width, kit.px(28))) and deed:
-                kit.later(deed)
+            if imgui.button(label, (width, ui.px(28))) and callback:
+                ui.defer(callback)
             imgui.pop_style_color()
             imgui.end_disabled()
             imgui.same_line()
         imgui.new_line()
 
-    def action(name: str) -> Deed | None:
-        return functools.partial(kit.actions.perform, name) if kit.enabled(name) else None
+    def action(name: str) -> Callback | None:
+        return functools.partial(ui.actions.perform, name) if ui.enabled(name) else None
 
-    buttons: dict[str, Deed | None]
+    buttons: dict[str, Callback | None]
     if game.over:
         may = not duel.hold_up and any(not duel.eager[side] for side in duel.sides)
         buttons = {"Rematch": duel.rematch if may and duel.match.game.over else None}
@@ -290,37 +290,37 @@ def _buttons(kit: Kit, duel: Contest, game: Game) -> None:
         row({**levels}, duel.level.capitalize())
 
 
-def _rules(kit: Kit) -> None:
-    with kit.bold():
+def _rules(ui: UiContext) -> None:
+    with ui.bold():
         imgui.text("How to play")
     for rule in _RULES:
-        kit.note(rule, kit.colours.text)
-    side = kit.px(22)
+        ui.note(rule, ui.colours.text)
+    side = ui.px(22)
     for now, coming, meaning in _KEY:
-        (x, y), tiles = imgui.get_cursor_screen_pos(), Tiles(kit, side)
+        (x, y), tiles = imgui.get_cursor_screen_pos(), Tiles(ui, side)
         centre = x + side / 2, y + side / 2
         tiles.draw(centre, now, coming)
         if not now:
-            tiles.ring(centre, kit.colours.line if coming else faded(kit.colours.text, 0.7), 1.5)
+            tiles.ring(centre, ui.colours.line if coming else faded(ui.colours.text, 0.7), 1.5)
         imgui.dummy((side, side))
         imgui.same_line()
-        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + kit.px(3))
-        kit.note(meaning)
+        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + ui.px(3))
+        ui.note(meaning)
 
 
 class DuelScreen:
-    def __init__(self, kit: Kit) -> None:
-        self._kit = kit
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
         self._shown: tuple[Contest, Board] | None = None
 
     def draw(self, duel: Contest, size: Size) -> None:
-        kit, px, (width, height) = self._kit, self._kit.px, size
+        ui, px, (width, height) = self._ui, self._ui.px, size
         if not self._shown or self._shown[0] is not duel:
-            self._shown = duel, Board(kit, duel.match)
+            self._shown = duel, Board(ui, duel.match)
         board, sidebar = self._shown[1], px(_SIDEBAR if width >= px(900) else _NARROW_SIDEBAR)
         left = Rect(0, 0, max(width - sidebar, 1), height)
-        kit.set_canvas(left)
-        with kit.panel("duel", left, (0, 0)):
+        ui.set_canvas(left)
+        with ui.panel("duel", left, (0, 0)):
             margin, header = px(_MARGIN), px(_HEADER)
             rect = board.draw(
                 duel, Rect(margin, header, left.width - 2 * margin, height - header - margin)
@@ -328,18 +328,18 @@ class DuelScreen:
             title, colour, remark = self._headline(duel, board.shown)
             imgui.set_cursor_screen_pos((rect.x, rect.y - header + px(8)))
             imgui.begin_group()
-            with kit.bold(22):
+            with ui.bold(22):
                 imgui.text_colored(imgui.color_convert_u32_to_float4(colour), plain(title))
             imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() - px(5))
             imgui.text_disabled(plain(remark[:1].upper() + remark[1:]))
             imgui.end_group()
-        draw_sidebar(kit, duel, board, Rect(left.right, 0, sidebar, height))
+        draw_sidebar(ui, duel, board, Rect(left.right, 0, sidebar, height))
 
     def _headline(self, duel: Contest, game: Game) -> tuple[str, int, str]:
-        kit, side = self._kit, game.side
+        ui, side = self._ui, game.side
         if game.over:
             winner = game.winner
-            colour = kit.colours.text if winner is None else side_colour(kit, winner)
+            colour = ui.colours.text if winner is None else side_colour(ui, winner)
             how = f"{max(game.counts)} to {min(game.counts)}, in round {game.round}"
             won = "You win" if duel.sides == (winner,) else outcome(game, duel.names)
             eager = [
@@ -350,7 +350,7 @@ class DuelScreen:
         if duel.hold_up:
             return (
                 "The duel has ended" if duel.abandoned else "Waiting",
-                kit.colours.text,
+                ui.colours.text,
                 duel.hold_up,
             )
         title = (
@@ -364,4 +364,4 @@ class DuelScreen:
             remark = _HINTS[len(duel.hint)]
         else:
             remark = prompt(game, duel.chosen)
-        return title, side_colour(kit, side), remark
+        return title, side_colour(ui, side), remark

@@ -16,7 +16,7 @@ from glife.core import Rect
 from glife.editor.commands import opening, pasting
 from glife.sources.gallery import Catalogue, GalleryEntry, credit_of, shipped_entries, users_entries
 from glife.system import GlifeError
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.lists import ALL_KINDS, Thumbnails, picture_row, rows_in_view, search_box
 
 _LARGEST_FILE, _MEMORY = 2**22, 2**26  # For a thumbnail.
@@ -24,9 +24,9 @@ _REFRESH = 0.3  # Seconds between searches while entries are still arriving.
 
 
 class GalleryPanel:
-    def __init__(self, kit: Kit) -> None:
-        self._kit, self._worker = kit, ThreadPoolExecutor(2, "glife gallery")
-        self._thumbnails = Thumbnails(kit.painter, self._worker)
+    def __init__(self, ui: UiContext) -> None:
+        self._ui, self._worker = ui, ThreadPoolExecutor(2, "glife gallery")
+        self._thumbnails = Thumbnails(ui.imgui_renderer, self._worker)
         self._catalogue, self._closed = Catalogue(), threading.Event()
         self._listing: Future[None] | None = None
         self._known, self._refresh_at = 0, 0.0
@@ -36,19 +36,19 @@ class GalleryPanel:
         self._chosen: GalleryEntry | None = None
 
     def draw(self, rect: Rect) -> None:
-        kit = self._kit
+        ui = self._ui
         if not self._listing:
             self._catalogue = Catalogue(shipped_entries())
             self._listing = self._worker.submit(self._list_users_folders)
         self._thumbnails.collect()
-        with kit.panel("gallery panel", rect, (10, 8)):
-            kit.heading("Gallery", "gallery")
-            self._words, self._kind = search_box(kit, self._words, self._kind, self._kinds)
+        with ui.panel("gallery panel", rect, (10, 8)):
+            ui.heading("Gallery", "gallery")
+            self._words, self._kind = search_box(ui, self._words, self._kind, self._kinds)
             changed = self._search()
             if not self._listing.done() or self._known != len(self._catalogue):
-                kit.note(f"Reading your folders: {self._known:,} patterns so far")
-                kit.redraw_in(_REFRESH)
-            details = min(kit.px(150), rect.height // 3) if self._chosen else 0
+                ui.note(f"Reading your folders: {self._known:,} patterns so far")
+                ui.redraw_in(_REFRESH)
+            details = min(ui.px(150), rect.height // 3) if self._chosen else 0
             imgui.begin_child("entries", (0, -details))
             if changed:
                 imgui.set_scroll_y(0)
@@ -83,39 +83,39 @@ class GalleryPanel:
 
     def _entries(self) -> None:
         if not self._matches:
-            self._kit.note("Nothing matches. Try a name, a discoverer, or a period such as p30.")
+            self._ui.note("Nothing matches. Try a name, a discoverer, or a period such as p30.")
         for number in rows_in_view(len(self._matches)):
             self._entry(number, self._matches[number])
 
     def _entry(self, number: int, entry: GalleryEntry) -> None:
-        kit, side = self._kit, self._kit.px(52)
+        ui, side = self._ui, self._ui.px(52)
         texture = self._thumbnails.texture(
             entry.path, side, functools.partial(_picture, entry.path)
         )
         period = f"period {entry.period}" if entry.period and entry.period > 1 else ""
         lines = entry.title, ", ".join(filter(None, [entry.kind, period])) or entry.path.name, ""
-        if picture_row(kit, f"entry {number}", entry is self._chosen, side, texture, lines):
+        if picture_row(ui, f"entry {number}", entry is self._chosen, side, texture, lines):
             self._chosen = entry
-            if imgui.is_mouse_double_clicked(0) and kit.enabled("open"):
-                kit.later(lambda: opening.open_source(kit.editor, entry.path))
+            if imgui.is_mouse_double_clicked(0) and ui.enabled("open"):
+                ui.defer(lambda: opening.open_source(ui.editor, entry.path))
 
     def _details(self, entry: GalleryEntry) -> None:
-        kit = self._kit
+        ui = self._ui
         imgui.separator()
         imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))
-        kit.note(entry.description or entry.title, kit.colours.text)
+        ui.note(entry.description or entry.title, ui.colours.text)
         if credit := credit_of(entry):
-            kit.note(credit)
+            ui.note(credit)
         imgui.end_child()
-        half = (imgui.get_content_region_avail().x - kit.px(8)) / 2
-        imgui.begin_disabled(not kit.enabled("open"))
+        half = (imgui.get_content_region_avail().x - ui.px(8)) / 2
+        imgui.begin_disabled(not ui.enabled("open"))
         if imgui.button("Open##entry", (half, 0)):
-            kit.later(lambda: opening.open_source(kit.editor, entry.path))
-        kit.tip("Open it in place of what is here")
+            ui.defer(lambda: opening.open_source(ui.editor, entry.path))
+        ui.tip("Open it in place of what is here")
         imgui.same_line()
         if imgui.button("Stamp", (half, 0)):
-            kit.later(lambda: pasting.stamp(kit.editor, entry.path))
-        kit.tip("Add it to what is here, wherever you click next")
+            ui.defer(lambda: pasting.stamp(ui.editor, entry.path))
+        ui.tip("Add it to what is here, wherever you click next")
         imgui.end_disabled()
 
 

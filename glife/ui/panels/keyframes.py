@@ -18,7 +18,7 @@ from glife.recording.script import (
 )
 from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 
 _LONGEST = 3600.0  # Seconds.
 _FASTEST, _LATEST = 1e15, 2**62
@@ -27,147 +27,147 @@ _USUAL_CAPTION, _USUAL_LABEL = 32.0, 25.0  # Pixels, in the shot's frame.
 _Change = Callable[..., None]
 
 
-def draw_keyframes(kit: Kit, rect: Rect) -> None:
-    storyboard = kit.storyboard
-    with kit.panel("keyframes panel", rect, (10, 8)):
-        kit.heading("Keyframes", "keyframes")
-        kit.text_button("add-keyframe", "Add a Keyframe Here", 2 * _third(kit) + kit.px(8))
+def draw_keyframes(ui: UiContext, rect: Rect) -> None:
+    storyboard = ui.storyboard
+    with ui.panel("keyframes panel", rect, (10, 8)):
+        ui.heading("Keyframes", "keyframes")
+        ui.text_button("add-keyframe", "Add a Keyframe Here", 2 * _third(ui) + ui.px(8))
         imgui.same_line()
-        kit.text_button("add-label", "Label...", -1)
+        ui.text_button("add-label", "Label...", -1)
         imgui.begin_child("list", (0, -imgui.get_frame_height_with_spacing()))
         if len(storyboard.keyframes) < 2:
-            kit.note("A keyframe is a view and a generation. Add two or more to make a shot.")
-        _keyframes(kit)
+            ui.note("A keyframe is a view and a generation. Add two or more to make a shot.")
+        _keyframes(ui)
         for index, label in enumerate(storyboard.labels):
             imgui.push_id(f"label {index}")
-            _label(kit, index, label)
+            _label(ui, index, label)
             imgui.pop_id()
         if storyboard.labels or any(key.caption for key in storyboard.keyframes):
             imgui.separator()
-            shot = kit.editor.tab.document.shot
+            shot = ui.editor.tab.document.shot
             _text(
-                kit,
+                ui,
                 "font",
                 "The film's font, as a .ttf file",
                 shot.font,
                 shot.set_font,
             )
         imgui.end_child()
-        third = _third(kit)
+        third = _third(ui)
         buttons = {"preview-shot": "Preview", "save-script": "Script...", "film-shot": "Film..."}
         for name, text in buttons.items():
-            kit.text_button(name, text, third)
-            kit.tip(kit.actions.label(name).rstrip("."))
+            ui.text_button(name, text, third)
+            ui.tip(ui.actions.label(name).rstrip("."))
             imgui.same_line()
 
 
-def _keyframes(kit: Kit) -> None:
+def _keyframes(ui: UiContext) -> None:
     try:
-        generations, fault = kit.storyboard.generations, None
+        generations, fault = ui.storyboard.generations, None
     except KeyframeError as error:
         generations, fault = [], error
     size, place = _USUAL_CAPTION, "bottom"
-    for index, key in enumerate(kit.storyboard.keyframes):
+    for index, key in enumerate(ui.storyboard.keyframes):
         imgui.push_id(index)
-        _keyframe(kit, index, key, generations[index] if generations else key.generation)
+        _keyframe(ui, index, key, generations[index] if generations else key.generation)
         size, place = key.caption_size or size, key.caption_place or place
-        change = functools.partial(kit.storyboard.change, index)
-        _text(kit, "caption", "Caption", key.caption, change)
+        change = functools.partial(ui.storyboard.change_keyframe, index)
+        _text(ui, "caption", "Caption", key.caption, change)
         if key.caption:
-            third = _third(kit)
-            _dragged(kit, "caption_size", size, "%.0f px", TEXT_SIZES, third, change)
+            third = _third(ui)
+            _dragged(ui, "caption_size", size, "%.0f px", TEXT_SIZES, third, change)
             imgui.same_line()
-            _choice(kit, "caption_place", place, CAPTION_PLACES, "Where the caption goes", change)
+            _choice(ui, "caption_place", place, CAPTION_PLACES, "Where the caption goes", change)
         if fault and fault.number == index + 1:
-            kit.note(str(fault).capitalize(), kit.colours.error)
+            ui.note(str(fault).capitalize(), ui.colours.error)
         imgui.pop_id()
 
 
-def _keyframe(kit: Kit, index: int, key: Keyframe, generation: int | None) -> None:
-    storyboard = kit.storyboard
-    change = functools.partial(storyboard.change, index)
+def _keyframe(ui: UiContext, index: int, key: Keyframe, generation: int | None) -> None:
+    storyboard = ui.storyboard
+    change = functools.partial(storyboard.change_keyframe, index)
     imgui.separator()
     title = f"{index + 1}." + ("" if generation is None else f"  Generation {generation:,}")
-    if imgui.button(title, (-imgui.get_frame_height() - kit.px(8), 0)):
-        kit.later(lambda: storyboard.show(index))
-    kit.tip("Go to this view")
-    _remover(kit, lambda: storyboard.remove(index))
-    third = _third(kit)
+    if imgui.button(title, (-imgui.get_frame_height() - ui.px(8), 0)):
+        ui.defer(lambda: storyboard.go_to_keyframe(index))
+    ui.tip("Go to this view")
+    _remover(ui, lambda: storyboard.remove_keyframe(index))
+    third = _third(ui)
     for name, shown in (("time", "at %.1f s"), ("hold", "hold %.1f s")):
-        _dragged(kit, name, getattr(key, name), shown, (0, _LONGEST), third, change)
+        _dragged(ui, name, getattr(key, name), shown, (0, _LONGEST), third, change)
         imgui.same_line()
-    _choice(kit, "easing", key.easing, EASINGS, "How the camera eases on its way here", change)
+    _choice(ui, "easing", key.easing, EASINGS, "How the camera eases on its way here", change)
 
     imgui.set_next_item_width(third * 1.4)
     if index:
         changed, by_speed = imgui.combo("##timing", key.generation is None, ["Generation", "Speed"])
-        kit.tip("Be at a generation by this keyframe, or have reached a speed")
+        ui.tip("Be at a generation by this keyframe, or have reached a speed")
         if changed and bool(by_speed) != (key.generation is None):
-            kit.later(lambda: storyboard.time_by(index, speed=bool(by_speed)))
+            ui.defer(lambda: storyboard.set_timing(index, speed=bool(by_speed)))
     else:
         imgui.align_text_to_frame_padding()
         imgui.text_disabled("From generation")
-    imgui.same_line(third * 1.4 + kit.px(8))
+    imgui.same_line(third * 1.4 + ui.px(8))
     if key.generation is not None:
         imgui.set_next_item_width(-1)
         _, typed = imgui.input_text("##generation", str(key.generation))
-        kit.tip("Its generation")
+        ui.tip("Its generation")
         if imgui.is_item_deactivated_after_edit():
-            kit.later(lambda: change(generation=_generation(kit, typed)))
+            ui.defer(lambda: change(generation=_generation(ui, typed)))
     later = storyboard.keyframes[1:2]
     if key.generation is None or (not index and later and later[0].generation is None):
         speed = DEFAULT_SPEED if key.speed is None else key.speed
-        _dragged(
-            kit, "speed", speed, "%.4g gen/s", (0, _FASTEST), -1, change, max(speed / 100, 0.1)
-        )
+        _dragged(ui, "speed", speed, "%.4g gen/s", (0, _FASTEST), -1, change, max(speed / 100, 0.1))
 
 
-def _label(kit: Kit, index: int, label: CellLabel) -> None:
-    storyboard = kit.storyboard
+def _label(ui: UiContext, index: int, label: CellLabel) -> None:
+    storyboard = ui.storyboard
     change = functools.partial(storyboard.change_label, index)
     imgui.separator()
-    _text(kit, "text", "Label", label.text, change, -imgui.get_frame_height() - kit.px(8))
-    kit.tip(f"Pinned to the cell {label.at[0]:.0f}, {label.at[1]:.0f}")
-    _remover(kit, lambda: storyboard.labels.pop(index))
-    half, times = 1.5 * _third(kit) + kit.px(4), (0, _LONGEST)
-    _dragged(kit, "size", label.size or _USUAL_LABEL, "%.0f px", TEXT_SIZES, half, change)
+    _text(ui, "text", "Label", label.text, change, -imgui.get_frame_height() - ui.px(8))
+    ui.tip(f"Pinned to the cell {label.at[0]:.0f}, {label.at[1]:.0f}")
+    _remover(ui, lambda: storyboard.labels.pop(index))
+    half, times = 1.5 * _third(ui) + ui.px(4), (0, _LONGEST)
+    _dragged(ui, "size", label.size or _USUAL_LABEL, "%.0f px", TEXT_SIZES, half, change)
     imgui.same_line()
-    _choice(kit, "side", label.side, SIDES, "Which side of its cell it is on", change)
-    _dragged(kit, "start", label.start or 0, "from %.1f s", times, half, change)
+    _choice(ui, "side", label.side, SIDES, "Which side of its cell it is on", change)
+    _dragged(ui, "start", label.start or 0, "from %.1f s", times, half, change)
     imgui.same_line()
     last = storyboard.keyframes[-1] if storyboard.keyframes else Keyframe(0)
     end, shown = (label.end, "until %.1f s") if label.end else (last.time + last.hold, "to the end")
-    _dragged(kit, "end", end, shown, times, -1, change)
+    _dragged(ui, "end", end, shown, times, -1, change)
 
 
-def _generation(kit: Kit, typed: str) -> int:
-    generation, start = parse_whole(typed), kit.editor.tab.document.timeline.start
+def _generation(ui: UiContext, typed: str) -> int:
+    generation, start = parse_whole(typed), ui.editor.tab.document.timeline.start
     if not start <= generation <= _LATEST:
         raise InputError(f"a keyframe's generation is from {start:,} to 2^62")
     return generation
 
 
-def _third(kit: Kit) -> float:
-    return (imgui.get_content_region_avail().x - kit.px(16)) / 3
+def _third(ui: UiContext) -> float:
+    return (imgui.get_content_region_avail().x - ui.px(16)) / 3
 
 
-def _remover(kit: Kit, remove: Callable[[], object]) -> None:
+def _remover(ui: UiContext, remove: Callable[[], object]) -> None:
     imgui.same_line()
-    if kit.icon_button("remove", "close", "Remove it", side=imgui.get_frame_height()):
-        kit.later(remove)
+    if ui.icon_button("remove", "close", "Remove it", side=imgui.get_frame_height()):
+        ui.defer(remove)
 
 
-def _text(kit: Kit, name: str, hint: str, text: str, change: _Change, width: float = -1) -> None:
+def _text(
+    ui: UiContext, name: str, hint: str, text: str, change: _Change, width: float = -1
+) -> None:
     imgui.set_next_item_width(width)
     changed, typed = imgui.input_text_with_hint(f"##{name}", hint, text)
     if changed:
-        kit.later(functools.partial(change, **{name: typed}))
+        ui.defer(functools.partial(change, **{name: typed}))
     if imgui.is_item_deactivated_after_edit():
-        kit.later(kit.storyboard.check_the_font)
+        ui.defer(ui.storyboard.warn_of_missing_glyphs)
 
 
 def _dragged(
-    kit: Kit,
+    ui: UiContext,
     name: str,
     value: float,
     shown: str,
@@ -180,17 +180,17 @@ def _dragged(
     pace = pace or (0.2 if "px" in shown else 0.05)
     flags = imgui.SliderFlags_.always_clamp
     changed, number = imgui.drag_float(f"##{name}", value, pace, *limits, shown, flags)
-    kit.tip("Drag, or double-click to type")
+    ui.tip("Drag, or double-click to type")
     if changed:
-        kit.later(functools.partial(change, **{name: round(min(number, limits[1]), 2)}))
+        ui.defer(functools.partial(change, **{name: round(min(number, limits[1]), 2)}))
 
 
 def _choice(
-    kit: Kit, name: str, value: str, choices: Collection[str], tip: str, change: _Change
+    ui: UiContext, name: str, value: str, choices: Collection[str], tip: str, change: _Change
 ) -> None:
     imgui.set_next_item_width(-1)
     names = list(choices)
     changed, chosen = imgui.combo(f"##{name}", names.index(value), names)
-    kit.tip(tip)
+    ui.tip(tip)
     if changed:
-        kit.later(functools.partial(change, **{name: names[chosen]}))
+        ui.defer(functools.partial(change, **{name: names[chosen]}))

@@ -9,63 +9,63 @@ from imgui_bundle import imgui
 from glife.duel import LEVELS
 from glife.editor.commands import opening
 from glife.editor.commands.registry import ENGINE_TITLES
-from glife.editor.commands.selection import WAYS
+from glife.editor.commands.selection import DIRECTIONS
 from glife.render import THEMES, Camera
 from glife.render.history import EXPOSURE_RANGE
 from glife.render.themes import own_themes
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.text import label_of
 
 # An action's name, "" for a rule, a submenu, or a function that draws items.
-_Item = str | tuple[str, Sequence["_Item"]] | Callable[[Kit], None]
+_Item = str | tuple[str, Sequence["_Item"]] | Callable[[UiContext], None]
 
 
-def _recent_files(kit: Kit) -> None:
-    recent = kit.editor.settings.recent
+def _recent_files(ui: UiContext) -> None:
+    recent = ui.editor.settings.recent
     for number, path in enumerate(recent):
-        if imgui.menu_item(label_of(Path(path).name, number), "", False, kit.enabled("open"))[0]:
-            kit.later(functools.partial(opening.open_source, kit.editor, path))
-        kit.tip(path)
+        if imgui.menu_item(label_of(Path(path).name, number), "", False, ui.enabled("open"))[0]:
+            ui.defer(functools.partial(opening.open_source, ui.editor, path))
+        ui.tip(path)
     if not recent:
         imgui.text_disabled("None yet")
 
 
-def _bookmarks(kit: Kit) -> None:
-    bookmarks = kit.editor.tab.bookmarks
+def _bookmarks(ui: UiContext) -> None:
+    bookmarks = ui.editor.tab.bookmarks
     for number, mark in enumerate(bookmarks.all):
         if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
-            kit.editor.tab.viewport.go(Camera(mark.x, mark.y, mark.zoom))
+            ui.editor.tab.viewport.ease_to(Camera(mark.x, mark.y, mark.zoom))
     if bookmarks.all and imgui.begin_menu("Remove a Bookmark"):
         for number, mark in enumerate(bookmarks.all):
             if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
-                kit.later(functools.partial(bookmarks.remove, number))
+                ui.defer(functools.partial(bookmarks.remove, number))
         imgui.end_menu()
 
 
-def _own_themes(kit: Kit) -> None:
-    look = kit.editor.appearance
+def _own_themes(ui: UiContext) -> None:
+    look = ui.editor.appearance
     for number, name in enumerate(own_themes()):
         if imgui.menu_item(label_of(name, f"theme {number}"), "", name == look.theme.name)[0]:
-            kit.later(functools.partial(look.choose, name))
+            ui.defer(functools.partial(look.choose_theme, name))
 
 
-def _exposure(kit: Kit) -> None:
-    look, flags = kit.editor.appearance, imgui.SliderFlags_
-    imgui.set_next_item_width(kit.px(190))
+def _exposure(ui: UiContext) -> None:
+    look, flags = ui.editor.appearance, imgui.SliderFlags_
+    imgui.set_next_item_width(ui.px(190))
     changed, exposure = imgui.slider_float(
         "##exposure",
-        look.exposure or look.metered,
+        look.exposure or look.auto_exposure,
         *EXPOSURE_RANGE,
         "%.2f",
         flags.logarithmic | flags.always_clamp,
     )
-    kit.tip("Brightness from afar, where a pixel is many cells")
+    ui.tip("Brightness from afar, where a pixel is many cells")
     if changed:
         look.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
 
 
 _TURNS = "turn-right", "turn-left", "flip-x", "flip-y"
-_NUDGE: _Item = "Nudge", [f"nudge-{way}" for way in WAYS]
+_NUDGE: _Item = "Nudge", [f"nudge-{way}" for way in DIRECTIONS]
 _ON_A_PASTE: list[_Item] = [
     *(*_TURNS, "advance-inside", ""),
     *("paste-or", "paste-copy", "paste-xor", "adopt-rule", "", "cancel"),
@@ -134,40 +134,40 @@ MENUS: dict[str, list[_Item]] = {
 }
 
 
-def draw_menus(kit: Kit) -> int:
+def draw_menus(ui: UiContext) -> int:
     """Returns the bar's height."""
     imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
     shown = imgui.begin_main_menu_bar()
     imgui.pop_style_var()
     if shown:
-        _items(kit, list(MENUS.items()))
+        _items(ui, list(MENUS.items()))
         imgui.end_main_menu_bar()
     return round(imgui.get_frame_height())
 
 
-def draw_context_menu(kit: Kit) -> None:
-    editor = kit.editor
-    if kit.take_context_menu_request():
+def draw_context_menu(ui: UiContext) -> None:
+    editor = ui.editor
+    if ui.take_context_menu_request():
         imgui.open_popup("context")
     if not imgui.begin_popup("context"):
         editor.tab.controller.set_menu_cell(None)
         return
     if editor.tab.selection.floating:
-        _items(kit, _ON_A_PASTE)
+        _items(ui, _ON_A_PASTE)
     else:
-        _items(kit, _ON_A_SELECTION if editor.tab.selection.rect else _ON_THE_CANVAS)
+        _items(ui, _ON_A_SELECTION if editor.tab.selection.rect else _ON_THE_CANVAS)
     imgui.end_popup()
 
 
-def _items(kit: Kit, items: Sequence[_Item]) -> None:
+def _items(ui: UiContext, items: Sequence[_Item]) -> None:
     for item in items:
         if callable(item):
-            item(kit)
+            item(ui)
         elif isinstance(item, tuple):
             if imgui.begin_menu(item[0]):
-                _items(kit, item[1])
+                _items(ui, item[1])
                 imgui.end_menu()
         elif item:
-            kit.menu_item(item)
+            ui.menu_item(item)
         else:
             imgui.separator()

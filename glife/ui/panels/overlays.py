@@ -12,7 +12,7 @@ from glife.core import Rect, Snapshot, toggled
 from glife.editor.census import Boxes
 from glife.engine.preview import Outlook, outlook
 from glife.recording.shot import CAPTION_PLACES
-from glife.ui.context import Kit, Sparing
+from glife.ui.context import ThrottledValue, UiContext
 from glife.ui.style import faded, packed
 from glife.ui.text import count_text, plain
 
@@ -33,43 +33,45 @@ class _Mask(NamedTuple):
 
 
 class Overlays:
-    def __init__(self, kit: Kit) -> None:
-        self._kit, self._editor = kit, kit.editor
+    def __init__(self, ui: UiContext) -> None:
+        self._ui, self._editor = ui, ui.editor
         self._masks: dict[str, list[_Mask]] = {"ghost": [], "outlook": []}
-        self._ghost: Sparing[None] = Sparing()
-        self._differences: Sparing[int | None] = Sparing()
+        self._ghost: ThrottledValue[None] = ThrottledValue()
+        self._differences: ThrottledValue[int | None] = ThrottledValue()
         self._foreseen: tuple[object, Outlook | None] = None, None
 
     def draw(self) -> None:
-        kit, editor, canvas = self._kit, self._editor, self._kit.canvas
+        ui, editor, canvas = self._ui, self._editor, self._ui.canvas
         look, camera = editor.appearance, editor.tab.viewport.camera
         self._view, self._zoom = camera.visible(canvas[2:]), camera.zoom
         if ghost := self._editor.tab.ghost:
-            kit.spared(self._ghost, (id(ghost), self._view), lambda: self._mask_the_ghost(ghost))
+            ui.throttled(self._ghost, (id(ghost), self._view), lambda: self._mask_the_ghost(ghost))
         else:
-            self._ghost = Sparing()
+            self._ghost = ThrottledValue()
             self._replace("ghost", [])
-        marking = look.outlook and self._zoom >= _OUTLOOK_FROM and not editor.tab.jobs.current
+        marking = (
+            look.step_preview_shown and self._zoom >= _OUTLOOK_FROM and not editor.tab.jobs.current
+        )
         subject = marking and (editor.tab.selection.state[:2], self._view)
         if subject != self._foreseen[0]:
             self._foreseen = subject, self._mask_the_outlook() if marking else None
             if not self._foreseen[1]:
                 self._replace("outlook", [])
 
-        for ink in kit.over_the_cells():
+        for ink in ui.over_the_cells():
             for rect, texture, colour in (*self._masks["ghost"], *self._masks["outlook"]):
-                ink.add_image(imgui.ImTextureRef(texture), *kit.corners(rect), col=colour)
-            if (next_up := self._foreseen[1]) and self._zoom >= kit.px(_COUNTS_FROM):
+                ink.add_image(imgui.ImTextureRef(texture), *ui.corners(rect), col=colour)
+            if (next_up := self._foreseen[1]) and self._zoom >= ui.px(_COUNTS_FROM):
                 self._counts(next_up)
-        if ghost or look.outlook:
+        if ghost or look.step_preview_shown:
             self._legend()
 
     def _replace(self, name: str, layers: list[tuple[Rect, NDArray[np.uint8], int]]) -> None:
-        painter = self._kit.painter
+        imgui_renderer = self._ui.imgui_renderer
         for mask in self._masks[name]:
-            painter.remove(mask.texture)
+            imgui_renderer.remove(mask.texture)
         self._masks[name] = [
-            _Mask(rect, painter.add_mask(cover), colour) for rect, cover, colour in layers
+            _Mask(rect, imgui_renderer.add_mask(cover), colour) for rect, cover, colour in layers
         ]
 
     def _shaped(self, cells: NDArray[np.uint8], shape: str) -> NDArray[np.uint8]:
@@ -106,37 +108,37 @@ class Overlays:
         return found or None
 
     def _counts(self, found: Outlook) -> None:
-        kit, ink, font = self._kit, imgui.get_background_draw_list(), imgui.get_font()
-        size, ((left, top), _) = float(round(self._zoom * 0.3) * 2), kit.corners(found.rect)
-        width = kit.text_width("0", size)
+        ui, ink, font = self._ui, imgui.get_background_draw_list(), imgui.get_font()
+        size, ((left, top), _) = float(round(self._zoom * 0.3) * 2), ui.corners(found.rect)
+        width = ui.text_width("0", size)
         for y, x in np.argwhere(found.neighbours | found.alive).tolist():
             filled = found.alive[y, x] or found.born[y, x]
             place = (
                 left + (x + 0.5) * self._zoom - width / 2,
                 top + (y + 0.5) * self._zoom - size / 2,
             )
-            colour = kit.colours.canvas if filled else faded(kit.colours.dim, 0.8)
+            colour = ui.colours.canvas if filled else faded(ui.colours.dim, 0.8)
             if not filled and self._editor.tab.engine.rule.states > 2:  # It may lie on any colour.
-                colour, corner = kit.colours.text, (place[0] + width, place[1] + size)
-                ink.add_rect_filled(place, corner, faded(kit.colours.canvas, 0.6), size / 4)
+                colour, corner = ui.colours.text, (place[0] + width, place[1] + size)
+                ink.add_rect_filled(place, corner, faded(ui.colours.canvas, 0.6), size / 4)
             ink.add_text(font, size, place, colour, str(found.neighbours[y, x]))
 
     def _legend(self) -> None:
-        kit, look = self._kit, self._editor.appearance
-        with kit.card("legend", 0.5, down=1):
+        ui, look = self._ui, self._editor.appearance
+        with ui.card("legend", 0.5, down=1):
             if self._editor.tab.ghost:
                 _key(
-                    kit,
+                    ui,
                     _GHOST,
                     f"Ghost of generation {count_text(self._editor.tab.ghost.generation)}",
                 )
                 imgui.text_disabled(self._comparison(self._editor.tab.ghost))
                 imgui.same_line()
-                kit.text_button("clear-ghost", "Clear")
-            if look.outlook:
-                _key(kit, _BORN, "About to be born", round_=True)
-                _key(kit, _DYING, "About to die")
-                far = self._zoom < kit.px(_COUNTS_FROM)
+                ui.text_button("clear-ghost", "Clear")
+            if look.step_preview_shown:
+                _key(ui, _BORN, "About to be born", round_=True)
+                _key(ui, _DYING, "About to die")
+                far = self._zoom < ui.px(_COUNTS_FROM)
                 imgui.text_disabled("Zoom in for more" if far else "Numbers: live neighbours")
 
     def _comparison(self, ghost: Snapshot) -> str:
@@ -149,7 +151,7 @@ class Overlays:
 
         if editor.tab.session.running or editor.tab.jobs.current:
             return ""
-        count = self._kit.spared(
+        count = self._ui.throttled(
             self._differences, (id(ghost), editor.tab.selection.state[:2]), differences
         )
         if count is None:
@@ -157,35 +159,35 @@ class Overlays:
         return f"{count_text(count)} differ{'s' * (count == 1)}" if count else "No cell differs"
 
 
-def _key(kit: Kit, colour: int, text: str, *, round_: bool = False) -> None:
-    side, (x, y) = kit.px(12), imgui.get_cursor_screen_pos()
+def _key(ui: UiContext, colour: int, text: str, *, round_: bool = False) -> None:
+    side, (x, y) = ui.px(12), imgui.get_cursor_screen_pos()
     top = y + (imgui.get_frame_height() - side) // 2
     ink = imgui.get_window_draw_list()
     ink.add_rect_filled((x, top), (x + side, top + side), colour, side / 2 * round_)
     imgui.dummy((side, side))
-    imgui.same_line(0, kit.px(5))
+    imgui.same_line(0, ui.px(5))
     imgui.align_text_to_frame_padding()
     imgui.text(text)
     imgui.same_line()
 
 
 class Marks:
-    def __init__(self, kit: Kit) -> None:
-        self._kit = kit
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
         self._shown: tuple[Boxes, object] | None = None  # The boxes, and how they are seen.
         self._rings: list[list[float]] = []
         self._dots: int | None = None  # A texture.
 
     def draw(self) -> None:
-        kit, tour, canvas = self._kit, self._kit.editor.tab.tour, self._kit.canvas
+        ui, tour, canvas = self._ui, self._ui.editor.tab.tour, self._ui.canvas
         if not tour.count:
             return
-        ink, colours = imgui.get_background_draw_list(), kit.colours
+        ink, colours = imgui.get_background_draw_list(), ui.colours
         ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
-        if tour.marking:
+        if tour.marks_shown:
             self._place(tour.boxes)
             if self._dots is not None:
-                dot = kit.px(_DOT)
+                dot = ui.px(_DOT)
                 end = (
                     canvas.x + -(-canvas.width // dot) * dot,
                     canvas.y + -(-canvas.height // dot) * dot,
@@ -194,65 +196,65 @@ class Marks:
             for x, y, radius in self._rings:
                 self._ring(x, y, radius, colours.accent)
         for x, y, radius in self._in_view(tour.boxes[tour.index : tour.index + 1]).tolist():
-            self._ring(x, y, radius + kit.px(4), colours.text)
+            self._ring(x, y, radius + ui.px(4), colours.text)
         ink.pop_clip_rect()
 
     def _ring(self, x: float, y: float, radius: float, colour: int) -> None:
         """Edged with the ground's colour, to show on any ash."""
-        kit, ink = self._kit, imgui.get_background_draw_list()
-        centre = kit.canvas.x + x, kit.canvas.y + y
-        ink.add_circle(centre, radius, faded(kit.colours.canvas, 0.8), thickness=4 * kit.scale)
-        ink.add_circle(centre, radius, colour, thickness=2 * kit.scale)
+        ui, ink = self._ui, imgui.get_background_draw_list()
+        centre = ui.canvas.x + x, ui.canvas.y + y
+        ink.add_circle(centre, radius, faded(ui.colours.canvas, 0.8), thickness=4 * ui.scale)
+        ink.add_circle(centre, radius, colour, thickness=2 * ui.scale)
 
     def _place(self, boxes: Boxes) -> None:
-        kit = self._kit
-        view = kit.editor.tab.viewport.camera, kit.canvas, kit.scale
+        ui = self._ui
+        view = ui.editor.tab.viewport.camera, ui.canvas, ui.scale
         if self._shown and self._shown[0] is boxes and self._shown[1] == view:
             return
         self._shown, rings = (boxes, view), self._in_view(boxes)
         if self._dots is not None:
-            kit.painter.remove(self._dots)
+            ui.imgui_renderer.remove(self._dots)
         self._rings, self._dots = [], None
         if len(rings) <= _MOST_RINGS:
             self._rings = rings.tolist()
             return
-        dot = kit.px(_DOT)
-        picture = np.zeros((-(-kit.canvas.height // dot), -(-kit.canvas.width // dot)), np.uint8)
+        dot = ui.px(_DOT)
+        picture = np.zeros((-(-ui.canvas.height // dot), -(-ui.canvas.width // dot)), np.uint8)
         columns, rows = (rings[:, :2] // dot).astype(np.int64).T
         seen = (columns >= 0) & (columns < picture.shape[1]) & (rows >= 0) & (rows < len(picture))
         picture[rows[seen], columns[seen]] = 255
-        self._dots = kit.painter.add_mask(picture)
+        self._dots = ui.imgui_renderer.add_mask(picture)
 
     def _in_view(self, boxes: Boxes) -> NDArray[np.float64]:
         """Rows of x, y and radius, in the canvas's pixels."""
-        camera, size = self._kit.editor.tab.viewport.camera, self._kit.canvas[2:]
+        camera, size = self._ui.editor.tab.viewport.camera, self._ui.canvas[2:]
         anchor = round(camera.x), round(camera.y)
         left, top = camera.pixel_at(*anchor, size)
         xs = (boxes[:, 0] - anchor[0]) * camera.zoom + left
         ys = (boxes[:, 1] - anchor[1]) * camera.zoom + top
-        radii = np.maximum((0.71 * boxes[:, 2] + 1) * camera.zoom, self._kit.px(_LEAST_RADIUS))
+        radii = np.maximum((0.71 * boxes[:, 2] + 1) * camera.zoom, self._ui.px(_LEAST_RADIUS))
         seen = (abs(xs - size[0] / 2) < size[0] / 2 + radii) & (radii < _LARGEST_RADIUS)
         seen &= abs(ys - size[1] / 2) < size[1] / 2 + radii
         return np.column_stack([xs[seen], ys[seen], radii[seen]])
 
 
-def draw_labels(kit: Kit) -> None:
-    for _ in kit.over_the_cells():
-        _labels_and_caption(kit)
+def draw_labels(ui: UiContext) -> None:
+    for _ in ui.over_the_cells():
+        _labels_and_caption(ui)
 
 
-def _labels_and_caption(kit: Kit) -> None:
-    canvas, ink = kit.canvas, imgui.get_background_draw_list()
-    for text, x, y, size, (dx, dy), strength in kit.editor.tab.place_labels(
-        canvas[2:], kit.editor.tab.shot_preview.seconds
+def _labels_and_caption(ui: UiContext) -> None:
+    canvas, ink = ui.canvas, imgui.get_background_draw_list()
+    for text, x, y, size, (dx, dy), strength in ui.editor.tab.place_labels(
+        canvas[2:], ui.editor.tab.shot_preview.seconds
     ):
         x, y, gap = canvas.x + x, canvas.y + y, size / 4
         if dx or dy:
             ends = ((x + dx * reach, y + dy * reach) for reach in (gap, gap + size))
-            ink.add_line(next(ends), next(ends), faded(kit.colours.ink, strength), size / 14)
+            ink.add_line(next(ends), next(ends), faded(ui.colours.ink, strength), size / 14)
         place = x + dx * (gap + size), y + dy * (gap + size)
         _plate(
-            kit,
+            ui,
             text,
             size,
             place,
@@ -260,16 +262,16 @@ def _labels_and_caption(kit: Kit) -> None:
             strength,
             0.85 if dx or dy else 0.4,
         )
-    text, height, where = kit.editor.tab.shot_preview.caption
-    if text := text or kit.editor.tab.playback.script.caption:
+    text, height, where = ui.editor.tab.shot_preview.caption
+    if text := text or ui.editor.tab.playback.script.caption:
         inner, (across, down) = canvas.grown(-min(canvas[2:]) // 20), CAPTION_PLACES[where]
         place = inner.x + across * inner.width, inner.y + down * inner.height
         size = height or max(11, min(canvas.height // 22, canvas.width // 30))
-        _plate(kit, text, size, place, (across, down), 1.0, 0.85)
+        _plate(ui, text, size, place, (across, down), 1.0, 0.85)
 
 
 def _plate(
-    kit: Kit,
+    ui: UiContext,
     text: str,
     size: float,
     place: tuple[float, float],
@@ -280,14 +282,14 @@ def _plate(
     # imgui's size is a line's height, and a film's is the letters'. Each size takes room to keep.
     font, pitch = imgui.get_font(), float(round(min(size * 1.17, 160)))
     lines, ink = plain(text, 600).splitlines()[:20], imgui.get_background_draw_list()
-    widths = [kit.text_width(line, pitch) for line in lines]
+    widths = [ui.text_width(line, pitch) for line in lines]
     width, height = max(widths, default=0) + size, pitch * 1.1 * len(lines) + size / 2
     left, top = round(place[0] - pivot[0] * width), round(place[1] - pivot[1] * height)
-    ground = faded(kit.colours.canvas, opacity * strength)
+    ground = faded(ui.colours.canvas, opacity * strength)
     ink.add_rect_filled((left, top), (left + width, top + height), ground, size / 4)
     for number, (line, wide) in enumerate(zip(lines, widths, strict=True)):
         corner = (
             round(left + (width - wide) / 2),
             round(top + size / 4 + pitch * (0.05 + 1.1 * number)),
         )
-        ink.add_text(font, pitch, corner, faded(kit.colours.ink, strength), line)
+        ink.add_text(font, pitch, corner, faded(ui.colours.ink, strength), line)

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.editor.tab import IdentifyResult
-from glife.ui.context import Kit
+from glife.ui.context import UiContext
 from glife.ui.panels.census import CensusPanel
 from glife.ui.panels.gallery import GalleryPanel
 from glife.ui.panels.keyframes import draw_keyframes
@@ -17,25 +17,25 @@ from glife.ui.text import plain
 _WIDTH = 290
 
 
-def identity_height(kit: Kit, identity: IdentifyResult, width: int) -> int:
-    texts = _subject(kit, identity), identity.finding
-    sizes = (imgui.calc_text_size(plain(text), wrap_width=width - kit.px(20)) for text in texts)
-    return round(sum(size.y for size in sizes) + 2 * imgui.get_frame_height() + kit.px(48))
+def identity_height(ui: UiContext, identity: IdentifyResult, width: int) -> int:
+    texts = _subject(ui, identity), identity.description
+    sizes = (imgui.calc_text_size(plain(text), wrap_width=width - ui.px(20)) for text in texts)
+    return round(sum(size.y for size in sizes) + 2 * imgui.get_frame_height() + ui.px(48))
 
 
-def draw_identity(kit: Kit, identity: IdentifyResult, rect: Rect) -> None:
-    with kit.panel("identity panel", rect, (10, 8)):
-        kit.heading("Identify", "close-identity")
+def draw_identity(ui: UiContext, identity: IdentifyResult, rect: Rect) -> None:
+    with ui.panel("identity panel", rect, (10, 8)):
+        ui.heading("Identify", "close-identity")
         imgui.begin_child("finding", (0, -imgui.get_frame_height_with_spacing()))
-        kit.note(_subject(kit, identity))
-        kit.note(identity.finding, kit.colours.text)
+        ui.note(_subject(ui, identity))
+        ui.note(identity.description, ui.colours.text)
         imgui.end_child()
         if imgui.button("Copy##identity", (-1, 0)):
-            kit.later(lambda: kit.editor.clipboard.put_text(identity.finding))
+            ui.defer(lambda: ui.editor.clipboard.put_text(identity.description))
 
 
-def _subject(kit: Kit, identity: IdentifyResult) -> str:
-    edited = identity.change is not kit.editor.tab.document.timeline.applied
+def _subject(ui: UiContext, identity: IdentifyResult) -> str:
+    edited = identity.change is not ui.editor.tab.document.timeline.last_applied
     return identity.subject + ", which has been changed since" * edited
 
 
@@ -46,13 +46,13 @@ class _Panel(NamedTuple):
 
 
 class Side:
-    def __init__(self, kit: Kit) -> None:
-        self._kit, self._census, self._gallery = kit, CensusPanel(kit), GalleryPanel(kit)
+    def __init__(self, ui: UiContext) -> None:
+        self._ui, self._census, self._gallery = ui, CensusPanel(ui), GalleryPanel(ui)
         self._opened: list[str] = []  # The oldest first.
 
     @property
     def width(self) -> int:
-        return self._kit.px(_WIDTH) * bool(self._open_panels())
+        return self._ui.px(_WIDTH) * bool(self._open_panels())
 
     def draw(self, rect: Rect) -> None:
         panels = self._open_panels()
@@ -74,18 +74,18 @@ class Side:
 
     def _open_panels(self) -> dict[str, _Panel]:
         """By the action that closes each."""
-        kit, editor, panels = self._kit, self._kit.editor, {}
+        ui, editor, panels = self._ui, self._ui.editor, {}
         if identity := editor.tab.identify_result:
-            draw = functools.partial(draw_identity, kit, identity)
+            draw = functools.partial(draw_identity, ui, identity)
             panels["close-identity"] = _Panel(
-                draw, identity_height(kit, identity, kit.px(_WIDTH)), False
+                draw, identity_height(ui, identity, ui.px(_WIDTH)), False
             )
-        if editor.tab.census.open:
-            panels["census"] = _Panel(self._census.draw, kit.px(350))
+        if editor.tab.census.panel_open:
+            panels["census"] = _Panel(self._census.draw, ui.px(350))
         if editor.settings.gallery:
-            panels["gallery"] = _Panel(self._gallery.draw, kit.px(210))
-        if kit.storyboard.panel_open:
-            panels["keyframes"] = _Panel(functools.partial(draw_keyframes, kit), kit.px(170))
+            panels["gallery"] = _Panel(self._gallery.draw, ui.px(210))
+        if ui.storyboard.panel_open:
+            panels["keyframes"] = _Panel(functools.partial(draw_keyframes, ui), ui.px(170))
         return panels
 
     def _make_room(self, panels: dict[str, _Panel], height: int) -> None:
@@ -95,4 +95,4 @@ class Side:
         self._opened, needed = older + newer, sum(panel.least for panel in panels.values())
         while newer and older and needed > height:
             needed -= panels[older[0]].least
-            self._kit.perform(older.pop(0))
+            self._ui.perform(older.pop(0))

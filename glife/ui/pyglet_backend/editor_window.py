@@ -59,9 +59,9 @@ class EditorWindow(Backend):
                 engine_name=engine_name,
             )
             stack.callback(self.app.close)
-            self.app.editor.appearance.choose(theme)
+            self.app.editor.appearance.choose_theme(theme)
             for text in notices:
-                self.app.editor.messages.say(text)
+                self.app.editor.messages.show(text)
             self._input = InputHandler(
                 self.window, self._schedule_frame, lambda: self.app.has_queued_events
             )

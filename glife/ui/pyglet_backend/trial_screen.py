@@ -14,7 +14,7 @@ from glife.gl import Device, Screen
 from glife.render import Theme
 from glife.system.errors import LOG
 from glife.ui import style
-from glife.ui.imgui_renderer import Painter
+from glife.ui.imgui_renderer import ImguiRenderer
 
 _BAR_WIDTH = 360
 
@@ -45,8 +45,8 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
         stack.callback(imgui.destroy_context, context)
         imgui.set_current_context(context)
         imgui.get_io().set_ini_filename(None)
-        painter = Painter(device)
-        stack.callback(painter.release)
+        imgui_renderer = ImguiRenderer(device)
+        stack.callback(imgui_renderer.release)
         style.add_fonts()
         background = style.apply_style(theme, window.scale).canvas
         for share in itertools.chain([first_share, first_share], trials):  # One is for the layout.
@@ -58,7 +58,7 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
             screen = Screen(device, size)
             with device:
                 screen.clear(background)
-            painter.paint(_progress(share or 0.0, size, window.scale), screen)
+            imgui_renderer.render(_progress(share or 0.0, size, window.scale), screen)
             window.flip()
     return [record.getMessage() for record in notices.buffer]
 
