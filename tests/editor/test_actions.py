@@ -175,7 +175,7 @@ def test_the_pace_is_kept_at_any_frame_rate(level):
         pace, done = Pace(), 0
         pace.level = level
         for _ in range(10 * frames):
-            done += (due := pace.due(1 / frames, lambda _: 8))
+            done += (due := pace.due(1 / frames))
             pace.paid(due)
         assert done == pytest.approx(10 * 2**level, abs=1, rel=0.01)
 
@@ -275,5 +275,5 @@ def test_the_speed_shown_is_the_one_reached():
     pace = Pace()
     for frame in range(400):
         assert pace.reached == pace.speed or frame > 9
-        pace.paid(min(pace.due(0.05, lambda _: 8), frame % 10 == 0))
+        pace.paid(min(pace.due(0.05), frame % 10 == 0))
     assert pace.reached == pytest.approx(2, rel=0.3)
