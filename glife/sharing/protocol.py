@@ -26,7 +26,7 @@ from glife.engine import Edit, Engine
 from glife.engine.speed import FASTEST
 from glife.system import InputError
 
-PROTOCOL = "1"  # It changes with any message, and with the meaning of any.
+PROTOCOL = "2"  # It changes with any message, and with the meaning of any.
 HOST = 0  # Its number among the people.
 MOST_GUESTS = 64
 MOST_EDIT_BYTES = 64 * 2**20  # Unpacked.
@@ -46,7 +46,7 @@ class Part(msgspec.Struct, array_like=True, frozen=True):
     pass
 
 
-class Message(Part, tag=True, frozen=True):
+class Message(Part, frozen=True):
     pass
 
 
@@ -71,7 +71,7 @@ class Branches(Part, frozen=True):
 # What a guest may wish for. The host's own wishes take the same form.
 
 
-class Stroke(Message, frozen=True):
+class Stroke(Message, tag="edit", frozen=True):
     """An edit. The parts of one drag have the same id."""
 
     id: Name
@@ -86,63 +86,63 @@ class Stroke(Message, frozen=True):
         return sum(packet.size for plane in (*self.drawn, *self.erased) for packet in plane)
 
 
-class Undo(Message, frozen=True):
+class Undo(Message, tag="undo", frozen=True):
     redo: bool = False
 
 
-class Step(Message, frozen=True):
+class Step(Message, tag="step-by", frozen=True):
     generations: Digits
 
 
-class Reach(Message, frozen=True):
+class Reach(Message, tag="step-to", frozen=True):
     generation: Digits
 
 
-class Run(Message, frozen=True):
+class Run(Message, tag="run", frozen=True):
     running: bool
 
 
-class Speed(Message, frozen=True):
+class Speed(Message, tag="speed", frozen=True):
     level: Level
 
 
-class Sync(Message, frozen=True):
+class Sync(Message, tag="sync", frozen=True):
     """It does nothing, but is answered in its turn."""
 
 
-class Play(Message, frozen=True):
+class Play(Message, tag="move", frozen=True):
     game: Count
     turn: Count
     move: _Move
 
 
-class Rematch(Message, frozen=True):
+class Rematch(Message, tag="rematch", frozen=True):
     game: Count
 
 
 Wish = Stroke | Undo | Step | Reach | Run | Speed | Sync | Play | Rematch
 
 
-class Ask(Message, frozen=True):
+class Ask(Message, tag="request", frozen=True):
     """Numbered, so that one sent again after a lost connection is granted only once."""
 
     number: Count
     wish: Wish
 
 
-class Look(Message, frozen=True):
+class Look(Message, tag="presence", frozen=True):
     pointer: tuple[_Place, _Place] | None
     camera: tuple[_Place, _Place, _Zoom]
 
 
-class Resend(Message, frozen=True):
+class Resend(Message, tag="resend", frozen=True):
     """The guest's cells are wrong, or far behind."""
 
 
 # What the host says about people.
 
 
-class Welcome(Message, frozen=True):
+class Welcome(Message, tag="welcome", frozen=True):
     you: Count
     token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # The secret to come back with.
     duel: bool
@@ -155,11 +155,11 @@ class Person(Part, frozen=True):
     away: bool = False
 
 
-class People(Message, frozen=True):
+class People(Message, tag="roster", frozen=True):
     people: Annotated[list[Person], Meta(max_length=MOST_GUESTS + 1)]
 
 
-class Looks(Message, frozen=True):
+class Looks(Message, tag="presences", frozen=True):
     """Those that have changed."""
 
     looks: Annotated[dict[Count, Look], Meta(max_length=MOST_GUESTS + 1)]
@@ -168,7 +168,7 @@ class Looks(Message, frozen=True):
 # The host's orders, which every guest carries out in the same sequence.
 
 
-class Done(Message, frozen=True):
+class Done(Message, tag="ack", frozen=True):
     """The guest's wishes up to this number are dealt with. It names what Undo and Redo would do."""
 
     number: Count
@@ -177,7 +177,7 @@ class Done(Message, frozen=True):
     redo: Name = ""
 
 
-class Board(Message, frozen=True):
+class Board(Message, tag="board", frozen=True):
     cells: Planes
     tree: Branches | None
     rule: Sentence
@@ -187,31 +187,31 @@ class Board(Message, frozen=True):
     edition: Count  # It counts the patterns that the host has shared, from 1.
 
 
-class Reached(Message, frozen=True):
+class Reached(Message, tag="reached", frozen=True):
     generation: Digits
     stepping: bool  # A step that was asked for has further to go.
 
 
-class Made(Message, frozen=True):
+class Made(Message, tag="edited", frozen=True):
     author: Count
     stroke: Stroke
 
 
-class Check(Message, frozen=True):
+class Check(Message, tag="checksum", frozen=True):
     population: Digits
     fingerprint: int | None
 
 
-class Tempo(Message, frozen=True):
+class Tempo(Message, tag="run-state", frozen=True):
     running: bool
     level: Level
 
 
-class Halted(Message, frozen=True):
+class Halted(Message, tag="halted", frozen=True):
     reason: Sentence
 
 
-class Standing(Message, frozen=True):
+class Standing(Message, tag="duel", frozen=True):
     """All of a duel."""
 
     seed: Digits

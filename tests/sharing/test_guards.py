@@ -42,7 +42,7 @@ BAD = {
     "nothing": (b"", "malformed"),
     "a pickle": (b"cos\ngetcwd\n(tR.", "malformed"),
     "an order": (encode(protocol.Tempo(True, 3)), "malformed"),
-    "deep": (b"\x93\xa4Look" + b"\x91" * 10**5, "malformed"),
+    "deep": (b"\x93\xa8presence" + b"\x91" * 10**5, "malformed"),
     "bad UTF-8": (encode(Ask(1, Step("12"))).replace(b"12", b"\xff\xfe"), "malformed"),
     "a step back": (encode(Ask(1, Step("-1"))), "malformed"),
     "no speed": (encode(Ask(1, protocol.Speed(99))), "malformed"),
@@ -56,7 +56,7 @@ BAD = {
     "no rectangle": (stroke(cleared=(0, 0, -5, 1)), "malformed"),
     "a bomb": (stroke(rows=Packet(2**26 + 512, BOMB)), "too large"),
     "a bomb that lies": (stroke(rows=Packet(2**20, BOMB)), "malformed"),
-    "padded": (msgspec.msgpack.encode(["Resend", bytes(2**20)]), "too large"),
+    "padded": (msgspec.msgpack.encode(["resend", bytes(2**20)]), "too large"),
 }
 
 
@@ -149,7 +149,7 @@ def test_a_caller_that_says_nothing_holds_nobody_up(host, guest):
 def test_unlike_versions_refuse_each_other(host, still_serving, monkeypatch):
     monkeypatch.setattr("glife.sharing.client.PROTOCOL", "0")
     with pytest.raises(
-        ResourceError, match=r"host has glife \S+ \(protocol 1\).*protocol 0.*upgrade"
+        ResourceError, match=r"host has glife \S+ \(protocol 2\).*protocol 0.*upgrade"
     ):
         glife.join(host.invitation)
 
