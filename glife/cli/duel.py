@@ -1,3 +1,5 @@
+"""The `glife duel` command, which starts a duel against the computer or at one screen."""
+
 import click
 
 from glife.cli.options import COUNT, theme_option, window_option
@@ -13,15 +15,17 @@ from glife.ui import open_editor
     "--against",
     type=click.Choice(["computer", "person"], case_sensitive=False),
     default="computer",
-    help="A person plays at the same screen. [default: computer]",
+    help="The opponent. A person plays at the same screen. [default: computer]",
 )
 @click.option(
     "--level",
     type=click.Choice(LEVELS, case_sensitive=False),
     default="medium",
-    help="The computer's. [default: medium]",
+    help="How strongly the computer plays. [default: medium]",
 )
-@click.option("--seed", type=COUNT, help="The opening's. [default: a fresh one]")
+@click.option(
+    "--seed", type=COUNT, help="The random seed for the opening position. [default: a fresh one]"
+)
 @window_option
 @theme_option
 def command(
@@ -31,9 +35,10 @@ def command(
 
     To play over the network, use `glife host --duel`.
     """
+    computer_level = level if against == "computer" else None
     open_editor(
         lambda: Reading(Snapshot()),
         window=window,
         theme=theme,
-        then=lambda editor: sharing.duel(editor, level if against == "computer" else None, seed),
+        then=lambda editor: sharing.duel(editor, computer_level, seed),
     )

@@ -1,3 +1,5 @@
+"""The `glife host` command, which shares a board or a duel, with a window or without one."""
+
 import contextlib
 import signal
 import threading
@@ -8,7 +10,8 @@ from click.core import ParameterSource
 
 from glife import formats
 from glife.api import LoadOptions
-from glife.cli.host_files import BoardSaver, choose_start, list_unsaved_boards, read_board
+from glife.cli.host_save import BoardSaver
+from glife.cli.host_start import choose_starting_board, print_unsaved_boards, read_board
 from glife.cli.options import (
     LOAD_OPTION_NAMES,
     engine_option,
@@ -25,7 +28,7 @@ from glife.editor.commands import sharing
 from glife.editor.recovery import Orphan, Recovery
 from glife.editor.recovery_file import HostOutput
 from glife.formats import Reading
-from glife.sharing.api import Host, worker_of
+from glife.sharing.api import Host, thread_of
 from glife.sharing.connection import Roll
 from glife.sharing.invitations import LOOPBACK
 from glife.sharing.referee import Referee
@@ -35,7 +38,7 @@ from glife.system.files import home_folder
 from glife.system.interrupts import STOP_SIGNALS
 from glife.ui import open_editor
 
-_NEWS_EVERY = 0.2  # Seconds.
+_POLL_SECONDS = 0.2  # The longest that a headless host waits between turns of its main loop.
 
 
 @click.command("host")
@@ -44,21 +47,39 @@ _NEWS_EVERY = 0.2  # Seconds.
     "--listen",
     metavar="ADDRESS",
     default=LOOPBACK,
-    help=f"0.0.0.0 lets other computers in. [default: {LOOPBACK}, this one alone]",
+    help="The address to listen on. 0.0.0.0 lets other computers join. "
+    f"[default: {LOOPBACK}, this computer only]",
 )
-@click.option("--port", type=int, metavar="N", default=0, help="[default: 0, any free one]")
-@click.option("--address", metavar="NAME", help="The one to put in the invitation.")
-@click.option("--cert", metavar="FILE", help="A PEM certificate, in place of the one glife makes.")
+@click.option(
+    "--port",
+    type=int,
+    metavar="N",
+    default=0,
+    help="The port to listen on. [default: any free port]",
+)
+@click.option(
+    "--address",
+    metavar="NAME",
+    help="The address to put in the invitation, if guests know this computer by another.",
+)
+@click.option(
+    "--cert", metavar="FILE", help="A PEM certificate to use instead of a self-signed one."
+)
 @click.option("--key", metavar="FILE", help="The certificate's private key.")
 @click.option("--headless", is_flag=True, help="Serve with no window, until Ctrl+C.")
 @click.option(
     "-o",
     "--output",
     metavar="FILE",
-    help="With --headless: save the board there at the end. With no SOURCE, go on from it.",
+    help="With --headless: save the board to FILE at the end. "
+    "If there is no SOURCE, start from FILE too.",
 )
-@click.option("--recover", metavar="FILE", help="With --headless: go on from an unsaved board.")
-@click.option("--duel", is_flag=True, help="Referee a duel, in place of a board.")
+@click.option(
+    "--recover",
+    metavar="FILE",
+    help="With --headless: continue from an earlier host's autosave file.",
+)
+@click.option("--duel", is_flag=True, help="Host a duel instead of a shared board.")
 @name_option
 @window_option
 @theme_option
@@ -83,10 +104,10 @@ def command(
     """Share SOURCE or an empty board, and print the invitation."""
     if duel and source:
         raise InputError("a duel has a board of its own, so it takes no SOURCE")
-    if duel and (needless := _given(LOAD_OPTION_NAMES - {"seed"})):
-        raise InputError(f"a duel has a board of its own, so it takes no {needless}")
-    if headless and (needless := _given({"window", "theme"})):
-        raise InputError(f"--headless opens no window, so it takes no {needless}")
+    if duel:
+        _refuse_options(LOAD_OPTION_NAMES - {"seed"}, "a duel has a board of its own")
+    if headless:
+        _refuse_options({"window", "theme"}, "--headless opens no window")
     if output is not None:
         if duel or not headless:
             raise InputError("-o is for a --headless board; the window has its own Save")
@@ -95,64 +116,83 @@ def command(
     if recover is not None:
         if duel or not headless:
             raise InputError("--recover is for a --headless board; `glife` offers it in a window")
-        needless = "SOURCE" if source else _given(LOAD_OPTION_NAMES - {"engine", "memory", "force"})
-        if needless:
-            raise InputError(f"--recover brings its own board, so it takes no {needless}")
-    door, memory, seed = Door(listen, port, address, cert, key), options.memory, options.seed
+        if source:
+            raise InputError("--recover brings its own board, so it takes no SOURCE")
+        board_options = LOAD_OPTION_NAMES - {"engine", "memory", "force"}
+        _refuse_options(board_options, "--recover brings its own board")
+    config = Door(listen, port, address, cert, key)
 
-    def read() -> Reading:
+    def read_first_board() -> Reading:
         return Reading(Snapshot()) if duel else read_board(source, options)
 
-    def begin(editor: Editor) -> None:
-        sharing.serve(editor, server, seed)
+    def start_sharing(editor: Editor) -> None:
+        sharing.serve(editor, server, options.seed)
         if not duel:
-            with _orphans_of(editor.tab.recovery) as orphans:
-                list_unsaved_boards(orphans)
-        _invite(server)
+            with _lock_orphans(editor.tab.recovery) as orphans:
+                print_unsaved_boards(orphans)
+        _print_invitation(server)
 
-    with contextlib.closing(Server(door, name, duel=duel, present=not headless)) as server:
+    with contextlib.closing(Server(config, name, duel=duel, present=not headless)) as server:
         if not headless:
             open_editor(
-                read,
+                read_first_board,
                 source=source,
                 window=window,
                 theme=theme,
                 engine=options.engine,
-                memory=memory,
-                then=begin,
+                memory=options.memory,
+                then=start_sharing,
             )
         elif duel:
-            server.wake = (stirred := threading.Event()).set
-            _serve(server, Referee(server, fresh_seed() if seed is None else seed).tick, stirred)
+            _host_headless_duel(server, options.seed)
         else:
-            _host_a_board(server, source, output, recover, options)
+            _host_headless_board(server, source, output, recover, options)
 
 
-def _given(names: Iterable[str]) -> str:
-    """Those of these options that were typed."""
+def _refuse_options(names: Iterable[str], reason: str) -> None:
+    """Raise InputError, giving `reason`, if any of these options is on the command line."""
     context = click.get_current_context()
-    typed = (n for n in names if context.get_parameter_source(n) is ParameterSource.COMMANDLINE)
-    return " or ".join(sorted(f"--{name.replace('_', '-')}" for name in typed))
+    given = sorted(
+        f"--{name.replace('_', '-')}"
+        for name in names
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+    )
+    if given:
+        raise InputError(f"{reason}, so it takes no {' or '.join(given)}")
 
 
-def _invite(server: Server) -> None:
+def _print_invitation(server: Server) -> None:
+    """Print the invitation alone on standard output, so that it can be piped to a guest."""
     print(server.invitation, flush=True)
     say("glife: guests run `glife join`, and paste the invitation when it asks")
 
 
-def _serve(server: Server, tick: Callable[[], object], stirred: threading.Event) -> None:
-    """Print the invitation, and then report who comes and goes until `tick` or Ctrl+C raises."""
-    roll = Roll(server)
-    _invite(server)
+def _run_headless_loop(
+    server: Server, tick: Callable[[], object], wake_event: threading.Event
+) -> None:
+    """Print the invitation, and then report who comes and goes until `tick` or Ctrl+C raises.
+
+    `tick` is called several times a second, and at once when `wake_event` is set.
+    """
+    roster_watcher = Roll(server)
+    _print_invitation(server)
     while True:
-        stirred.wait(_NEWS_EVERY)
-        stirred.clear()
+        wake_event.wait(_POLL_SECONDS)
+        wake_event.clear()
         tick()
-        for news in roll.news():
-            say(f"glife: {news}")
+        for change in roster_watcher.news():
+            say(f"glife: {change}")
 
 
-def _host_a_board(
+def _host_headless_duel(server: Server, seed: int | None) -> None:
+    """Serve a duel with no window, until Ctrl+C. `seed` chooses the opening position."""
+    wake_event = threading.Event()
+    server.wake = wake_event.set
+    duel = Referee(server, fresh_seed() if seed is None else seed)
+    _run_headless_loop(server, duel.tick, wake_event)
+
+
+def _host_headless_board(
     server: Server,
     source: str | None,
     output: str | None,
@@ -160,42 +200,44 @@ def _host_a_board(
     options: LoadOptions,
 ) -> None:
     """Serve a board with no window until a signal or an error stops it, and then save it."""
-    recovery, found = Recovery(home_folder()), HostOutput.found_at(output)
+    recovery = Recovery(home_folder())
+    output_at_start = HostOutput.found_at(output)
     with contextlib.ExitStack() as stack:
-        orphans = stack.enter_context(_orphans_of(recovery))
-        board, recovered_from = choose_start(source, output, recover, orphans, options)
+        orphans = stack.enter_context(_lock_orphans(recovery))
+        board, recovered_from = choose_starting_board(source, output, recover, orphans, options)
         others = [orphan for orphan in orphans if orphan is not recovered_from]
-        list_unsaved_boards(others)
+        print_unsaved_boards(others)
         for orphan in others:
             orphan.release(discard=False)
-        worker = worker_of(stack.enter_context(Host(server, board, options.engine, options.memory)))
+        host = stack.enter_context(Host(server, board, options.engine, options.memory))
+        board_thread = thread_of(host)
         saver = BoardSaver(
-            worker,
+            board_thread,
             recovery,
             recovered_from,
             output,
-            found,
+            output_at_start,
             board.extent_with_margins,
             force=options.force,
         )
-        del board  # It may be a giant.
-        signals = stack.enter_context(_stop_signals_noted())
-        stack.callback(saver.finish)
+        del board  # It may be huge, and the engine has its own copy now.
+        received_signals = stack.enter_context(_defer_stop_signals())
+        stack.callback(saver.stop_and_save)
 
         def tick() -> None:
-            if worker.failure:
-                raise worker.failure
-            if signals:
+            if board_thread.failure:
+                raise board_thread.failure
+            if received_signals:
                 raise KeyboardInterrupt
             saver.autosave()
 
         saver.autosave(now=True)
-        _serve(server, tick, threading.Event())
+        _run_headless_loop(server, tick, threading.Event())
 
 
 @contextlib.contextmanager
-def _orphans_of(recovery: Recovery) -> Iterator[list[Orphan]]:
-    """Lock the recovery files that nobody is using, until the block ends."""
+def _lock_orphans(recovery: Recovery) -> Iterator[list[Orphan]]:
+    """Find the autosave files that nobody is using, and lock them until the block ends."""
     orphans = recovery.orphans()
     try:
         yield orphans
@@ -205,13 +247,14 @@ def _orphans_of(recovery: Recovery) -> Iterator[list[Orphan]]:
 
 
 @contextlib.contextmanager
-def _stop_signals_noted() -> Iterator[list[int]]:
-    """Add Ctrl+C and its like to a list, in place of raising, so that none can cut a save short."""
-    noted: list[int] = []
+def _defer_stop_signals() -> Iterator[list[int]]:
+    """Collect stop signals in a list instead of raising, so that none can cut a save short."""
+    received: list[int] = []
+    # Only the main thread may set a signal's handler.
     numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     with contextlib.ExitStack() as stack:
         for number in numbers:
             if signal.getsignal(number) is not signal.SIG_IGN:  # As SIGHUP is under nohup.
-                before = signal.signal(number, lambda number, _: noted.append(number))
-                stack.callback(signal.signal, number, before)
-        yield noted
+                old_handler = signal.signal(number, lambda number, _: received.append(number))
+                stack.callback(signal.signal, number, old_handler)
+        yield received

@@ -1,3 +1,5 @@
+"""The `glife join` command, which opens a window on a board or a duel that a host shares."""
+
 import contextlib
 import sys
 
@@ -12,7 +14,7 @@ from glife.sharing.client import Client
 from glife.system import InputError, finish
 from glife.ui import open_editor
 
-_LONGEST_LINE = 4096
+_MAX_LINE_LENGTH = 4096  # Standard input is read this many characters at a time, at most.
 
 
 @click.command("join")
@@ -32,8 +34,8 @@ def command(
 ) -> None:
     """Open a board or a duel that someone shares.
 
-    It asks for the invitation, or reads it from standard input. Other users of this computer can
-    see an INVITATION that is given on the command line.
+    If there is no INVITATION, glife asks for it, or reads it from standard input. That is safer,
+    since other users of this computer can see a command line.
     """
     if invitation is None or invitation == "-":
         invitation = _read_invitation()
@@ -49,7 +51,7 @@ def command(
 
 
 def _read_invitation() -> str:
-    """Take the first line of standard input that is not blank, with a prompt at a terminal.
+    """Return the first line of standard input that is not blank, with a prompt at a terminal.
 
     It does not wait for the end of the input, so that a host can be piped to a guest.
     """
@@ -57,7 +59,7 @@ def _read_invitation() -> str:
         if sys.stdin.isatty():
             click.echo("Paste the invitation: ", nl=False, err=True)
         try:
-            while line := sys.stdin.readline(_LONGEST_LINE):
+            while line := sys.stdin.readline(_MAX_LINE_LENGTH):
                 if line.strip():
                     return line
         except UnicodeError:

@@ -1,4 +1,4 @@
-"""Hosting and joining from Python."""
+"""Hosting and joining from Python: the public `Host` and `Guest`, and the thread behind each."""
 
 import atexit
 import collections
@@ -33,149 +33,185 @@ from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
 from glife.sharing.host_board import BoardHost
 from glife.sharing.invitations import LOOPBACK
-from glife.sharing.protocol import HOST, Run, Speed, Step, Sync, Undo, Wish
-from glife.sharing.replica import BareTable, Table
-from glife.sharing.server import Door, File, Server
+from glife.sharing.protocol import HOST, Request, Run, Speed, Step, Sync, Undo
+from glife.sharing.replica import HeadlessReplica, Table
+from glife.sharing.server import Door, FilePath, Server
 from glife.system import GlifeError, InputError, ResourceError, notice, quoted
 from glife.system.tasks import on_a_thread
 
-# A peer with no window. Its thread keeps the board going while the program does other things.
-
 _T = TypeVar("_T")
 
-Peer = BoardHost | BoardGuest
+Peer = BoardHost | BoardGuest  # Either side of a shared board.
 
-_BUDGET = 0.01  # Seconds of stepping between looks at the wishes.
-_FRAME = 1 / 120
+_TICK_BUDGET_SECONDS = 0.01  # How long the board may run before calls and requests are checked.
+_MIN_TICK_INTERVAL_SECONDS = 1 / 120  # Between ticks, unless a call or a message comes.
+_INTERRUPT_POLL_SECONDS = 0.1  # Windows does not notice Ctrl+C during one long wait.
+_MAX_STEP_GENERATIONS = 10**200
 
 
 def peer_for(
-    table: Table, wire: Server | Client, pace: Pace, refused: Callable[[str], None]
+    replica: Table, endpoint: Server | Client, pace: Pace, on_refusal: Callable[[str], None]
 ) -> Peer:
-    if isinstance(wire, Server):
-        return BoardHost(table, wire, pace, refused)
-    return BoardGuest(table, wire, pace, refused)
+    """Make the host's peer for a server, or a guest's peer for a client."""
+    if isinstance(endpoint, Server):
+        return BoardHost(replica, endpoint, pace, on_refusal)
+    return BoardGuest(replica, endpoint, pace, on_refusal)
 
 
-class Worker:
-    """The universe is made, used and closed on that thread alone, as a GL context demands."""
+class BoardThread:
+    """The thread that keeps a windowless peer's board going while the program does other things.
 
-    def __init__(self, new_universe: Callable[[], Universe], wire: Server | Client) -> None:
-        self.pace, self._stirred, self._closing = Pace(), threading.Event(), False
-        self._calls: collections.deque[tuple[Callable[[], Any], Future[Any]]] = collections.deque()
-        self._waiting: list[Future[None]] = []
-        self._refusal = ""
+    The universe is made, used and closed on this thread alone, as a GL context demands. So other
+    threads may use `replica` and `peer` only within a task that they give to `call`.
+    """
+
+    replica: HeadlessReplica
+    peer: Peer
+
+    def __init__(self, make_universe: Callable[[], Universe], endpoint: Server | Client) -> None:
         self.failure: Exception | None = None  # What ended the sharing, if an error did.
-        wire.wake = self._stirred.set
-        self.ended = on_a_thread(lambda: self._work(new_universe, wire), "board", daemon=True)
+        self._wake_event = threading.Event()
+        self._is_closing = False
+        # The tasks that wait to be run on the thread, each with the future for its result.
+        self._tasks: collections.deque[tuple[Callable[[], Any], Future[Any]]] = collections.deque()
+        # A future for each caller that waits for the host to carry out this peer's requests.
+        self._waiters: list[Future[None]] = []
+        self._refusal_for_waiters = ""
+        endpoint.wake = self._wake_event.set
+        self._thread_result = on_a_thread(
+            lambda: self._main(make_universe, endpoint), "board", daemon=True
+        )
         atexit.register(self.close)
 
     def call(self, task: Callable[[], _T]) -> _T:
-        outcome: Future[_T] = Future()
-        self._calls.append((task, outcome))
-        self._stirred.set()
-        return self._result(outcome)
+        """Run a task on the board's thread, and return its result or raise its error."""
+        result: Future[_T] = Future()
+        self._tasks.append((task, result))
+        self._wake_event.set()
+        return self._wait_for(result)
 
-    def settle(self, task: Callable[[], object]) -> None:
-        """Do something to the shared board, and wait until the host has ordered all of it."""
-        settled: Future[None] = Future()
+    def call_and_wait_for_host(self, task: Callable[[], object]) -> None:
+        """Run a task that makes requests, and wait until the host has carried out all of them.
 
-        def begin() -> None:
-            if error := self._why_not_shared():
+        Raise InputError if the host refuses one, and ResourceError if the sharing is over.
+        """
+        waiter: Future[None] = Future()
+
+        def start() -> None:
+            error = self._error_if_not_shared()
+            if error:
                 raise error
             task()
-            self._waiting.append(settled)
+            self._waiters.append(waiter)
 
-        self.call(begin)
-        self._result(settled)
+        self.call(start)
+        self._wait_for(waiter)
 
     def close(self) -> None:
+        """End the sharing, close the universe, and wait for the thread to finish."""
         atexit.unregister(self.close)
-        self._closing = True
-        self._stirred.set()
-        wait([self.ended])
+        self._is_closing = True
+        self._wake_event.set()
+        wait([self._thread_result])
 
-    def _result(self, outcome: Future[_T]) -> _T:
-        while not wait([outcome], 0.1).done:  # In parts, or Windows would not hear Ctrl+C.
-            if self.ended.done() and not outcome.done():
-                self.ended.result()
+    def _wait_for(self, future: Future[_T]) -> _T:
+        """Return a future's result, or raise an error if the thread ends without setting it."""
+        while not wait([future], _INTERRUPT_POLL_SECONDS).done:
+            if self._thread_result.done() and not future.done():
+                self._thread_result.result()  # This raises any error that ended the thread.
                 raise InputError("this shared board is closed")
-        return outcome.result()
+        return future.result()
 
-    def _work(self, new_universe: Callable[[], Universe], wire: Server | Client) -> None:
-        with contextlib.closing(wire), new_universe() as universe:
-            self.table = BareTable(universe)
-            self.peer = peer_for(self.table, wire, self.pace, self._refused)
-            while not self._closing:
-                started = time.monotonic()
-                self._stirred.clear()
-                while self._calls:
-                    task, outcome = self._calls.popleft()
-                    try:
-                        outcome.set_result(task())
-                    except Exception as error:
-                        outcome.set_exception(error)
-                rest = self._tick()
-                self._release()
-                rest = max(rest, started + _FRAME - time.monotonic())
-                self._stirred.wait(None if rest == math.inf else rest)
+    def _main(self, make_universe: Callable[[], Universe], endpoint: Server | Client) -> None:
+        """Make the universe and the peer, and then run tasks and ticks in turn until closed."""
+        with contextlib.closing(endpoint), make_universe() as universe:
+            self.replica = HeadlessReplica(universe)
+            self.peer = peer_for(self.replica, endpoint, Pace(), self._report_refusal)
+            while not self._is_closing:
+                earliest_next_tick = time.monotonic() + _MIN_TICK_INTERVAL_SECONDS
+                self._wake_event.clear()
+                self._run_queued_tasks()
+                idle_seconds = self._tick()
+                self._release_waiters()
+                idle_seconds = max(idle_seconds, earliest_next_tick - time.monotonic())
+                self._wake_event.wait(None if idle_seconds == math.inf else idle_seconds)
             with contextlib.suppress(GlifeError):
                 self.peer.close()
 
+    def _run_queued_tasks(self) -> None:
+        while self._tasks:
+            task, result = self._tasks.popleft()
+            try:
+                result.set_result(task())
+            except Exception as error:
+                result.set_exception(error)
+
     def _tick(self) -> float:
-        """Do the peer's work, and give the seconds until it has more.
+        """Do the peer's work, and return the seconds until it has more.
 
         An error ends the sharing but not the thread, so that the board can still be read and saved.
         """
         if self.failure:
             return math.inf
         try:
-            self.peer.tick(_BUDGET)
+            self.peer.tick(_TICK_BUDGET_SECONDS)
             return self.peer.rest
         except Exception as error:
             self.failure = error
-        if not self._waiting:
+        if not self._waiters:
             notice(f"the board is no longer shared, after an error: {self.failure!r}")
         with contextlib.suppress(Exception):  # The first error is the one to report.
             self.peer.close()
         self.peer.wire.close()
         return math.inf
 
-    def _why_not_shared(self) -> Exception | None:
+    def _error_if_not_shared(self) -> Exception | None:
+        """Return the error that says why the sharing is over, or None while it goes on."""
         if self.peer.ended and not self.failure:
             return ResourceError(f"the board is no longer shared: {self.peer.ended}")
         return self.failure
 
-    def _refused(self, why: str) -> None:
-        if self._waiting:
-            self._refusal = why
+    def _report_refusal(self, reason: str) -> None:
+        """Keep a refusal to be raised in the waiting callers. With none, show it as a notice."""
+        if self._waiters:
+            self._refusal_for_waiters = reason
         else:
-            notice(why)
+            notice(reason)
 
-    def _release(self) -> None:
-        if self._waiting and (self._why_not_shared() or self.peer.settled):
-            waiting, refusal, self._waiting, self._refusal = self._waiting, self._refusal, [], ""
-            for settled in waiting:
-                if error := self._why_not_shared():
-                    settled.set_exception(error)
-                elif refusal:
-                    settled.set_exception(InputError(refusal))
-                else:
-                    settled.set_result(None)
+    def _release_waiters(self) -> None:
+        """Let the waiting callers go on, once their requests are done or the sharing is over."""
+        if not self._waiters or not (self._error_if_not_shared() or self.peer.settled):
+            return
+        for waiter in self._waiters:
+            error = self._error_if_not_shared()
+            if error:
+                waiter.set_exception(error)
+            elif self._refusal_for_waiters:
+                waiter.set_exception(InputError(self._refusal_for_waiters))
+            else:
+                waiter.set_result(None)
+        self._waiters.clear()
+        self._refusal_for_waiters = ""
 
 
-_MOST_GENERATIONS = 10**200  # In one step.
+class _SharedBoard:
+    """What a `Host` and a `Guest` have in common: reading, editing and running the board."""
 
-
-class _Peer:
     def __init__(
-        self, wire: Server | Client, start: Snapshot, engine: EngineName | None, memory: int | None
+        self,
+        endpoint: Server | Client,
+        start: Snapshot,
+        engine: EngineName | None,
+        memory: int | None,
     ) -> None:
-        starts = [pattern_of(start)]  # Taken out when used, since it may be a giant.
-        self._wire = wire
-        self._worker = Worker(lambda: Universe(starts.pop(), engine=engine, memory=memory), wire)
+        # The pattern is popped when it is used, so that the thread does not keep a huge one alive.
+        start_holder = [pattern_of(start)]
+        self._endpoint = endpoint
+        self._thread = BoardThread(
+            lambda: Universe(start_holder.pop(), engine=engine, memory=memory), endpoint
+        )
         try:
-            self._worker.settle(lambda: None)
+            self._thread.call_and_wait_for_host(lambda: None)  # A guest waits here for the cells.
         except BaseException:
             self.close()
             raise
@@ -187,7 +223,7 @@ class _Peer:
 
     @property
     def population(self) -> int:
-        """How many cells live."""
+        """The number of live cells."""
         return self._read(lambda universe: universe.population)
 
     @property
@@ -197,29 +233,29 @@ class _Peer:
 
     @property
     def rule(self) -> Rule:
-        """The rule, without the board."""
+        """The rule, without the topology."""
         return self._read(lambda universe: universe.rule)
 
     @property
     def topology(self) -> Topology:
-        """The board and its edges."""
+        """The board's size, and how its edges are joined."""
         return self._read(lambda universe: universe.topology)
 
     @property
     def people(self) -> list[str]:
         """Everyone's name, in the order in which they came."""
-        return [person.name for person in self._wire.people]
+        return [person.name for person in self._endpoint.people]
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """As `Universe.read`."""
+        """Return a region's live cells as an array of 0 and 1, as `Universe.read` does."""
         return self._read(lambda universe: universe.read(region))
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """As `Universe.read_states`."""
+        """Return a region's states as an array, as `Universe.read_states` does."""
         return self._read(lambda universe: universe.read_states(region))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
-        """As `Universe.pattern`. It still works once the host has gone."""
+        """Return a region's cells as a Pattern. This still works once the host has gone."""
         return self._read(lambda universe: universe.pattern(region))
 
     def write(
@@ -230,23 +266,24 @@ class _Peer:
         *,
         force: bool = False,
     ) -> None:
-        """As `Universe.write`, for everyone. It returns once the host has made the edit."""
-        worker = self._worker
+        """Write cells for everyone, as `Universe.write` does, and wait for the host to do so."""
+        thread = self._thread
 
         def paint() -> None:
-            worker.peer.paint(writing(worker.table.engine, cells, x, y, force=force), "Write")
+            edit = writing(thread.replica.engine, cells, x, y, force=force)
+            thread.peer.paint(edit, "Write")
 
-        worker.settle(paint)
+        thread.call_and_wait_for_host(paint)
 
     def step(self, generations: int = 1) -> None:
         """Pause everyone's board, and advance it. Ctrl+C stops it short."""
-        if whole_number(generations, "the number of generations", least=0) > _MOST_GENERATIONS:
+        if whole_number(generations, "the number of generations", least=0) > _MAX_STEP_GENERATIONS:
             raise InputError("a shared board steps at most 10^200 generations at once")
         try:
-            self._ask(Step(str(int(generations))))
+            self._submit(Step(str(int(generations))))
         except KeyboardInterrupt:
             with contextlib.suppress(GlifeError):
-                self._worker.call(lambda: self._worker.peer.ask(Run(False)))
+                self._thread.call(lambda: self._thread.peer.ask(Run(False)))
             raise
 
     def run(self, speed: float | None = None) -> None:
@@ -254,24 +291,25 @@ class _Peer:
         if speed is not None:
             if not (isinstance(speed, int | float) and speed > 0):
                 raise InputError(f"a speed is a number above 0, not {speed!r:.60}")
-            self._ask(Speed(round(min(max(math.log2(speed), 0), len(SPEEDS) - 1))))
-        self._ask(Run(True))
+            speed_level = round(min(max(math.log2(speed), 0), len(SPEEDS) - 1))
+            self._submit(Speed(speed_level))
+        self._submit(Run(True))
 
     def pause(self) -> None:
-        """Stop the run, or a step that is on its way."""
-        self._ask(Run(False))
+        """Stop the run, or a step that is under way."""
+        self._submit(Run(False))
 
     def undo(self) -> None:
-        """Take back this peer's last edit, in those cells that have not changed since."""
-        self._ask(Undo())
+        """Undo this peer's last edit, in those cells that have not changed since."""
+        self._submit(Undo())
 
     def redo(self) -> None:
-        """Make again what `undo` took back."""
-        self._ask(Undo(redo=True))
+        """Redo the edit that `undo` last undid."""
+        self._submit(Undo(redo=True))
 
     def close(self) -> None:
-        """Leave, and free the engine's memory. Closing twice is harmless."""
-        self._worker.close()
+        """Leave the board, and free the engine's memory. Closing twice is harmless."""
+        self._thread.close()
 
     def __enter__(self) -> Self:
         return self
@@ -280,16 +318,18 @@ class _Peer:
         self.close()
 
     def _read(self, read: Callable[[Universe], _T]) -> _T:
-        return self._worker.call(lambda: read(self._worker.table.universe))
+        """Call a function with the universe on the board's thread, and return its result."""
+        return self._thread.call(lambda: read(self._thread.replica.universe))
 
-    def _ask(self, wish: Wish) -> None:
-        self._worker.settle(lambda: self._worker.peer.ask(wish))
+    def _submit(self, request: Request) -> None:
+        """Make a request, and wait until the host has carried it out."""
+        self._thread.call_and_wait_for_host(lambda: self._thread.peer.ask(request))
 
 
-class Host(_Peer):
+class Host(_SharedBoard):
     """A board that others can join. Make one with `glife.host`."""
 
-    _wire: Server
+    _endpoint: Server
 
     def __init__(
         self,
@@ -300,46 +340,48 @@ class Host(_Peer):
         overrides: Overrides | None = None,
     ) -> None:
         super().__init__(server, start, engine, memory)
-        self._memory, self._overrides = memory, overrides or Overrides()
+        self._memory = memory
+        self._overrides = overrides or Overrides()  # The rule and board that outlast a reset.
 
     @property
     def invitation(self) -> str:
-        """What a guest needs, and all that a guest needs. It changes when one is removed."""
-        return str(self._wire.invitation)
+        """The URL with which a guest joins. It holds a secret, and changes after `remove`."""
+        return str(self._endpoint.invitation)
 
     def reset(self, pattern: Source | Universe, *, force: bool = False) -> None:
         """Give everyone another pattern, and pause. A rule or board given to `host` still holds."""
-        worker = self._worker
-        room = worker.call(lambda: worker.table.engine.info.check_capacity)
-        start = self._overrides.load(pattern, room, self._memory, force=force)
+        thread = self._thread
+        check_capacity = thread.call(lambda: thread.replica.engine.info.check_capacity)
+        start = self._overrides.load(pattern, check_capacity, self._memory, force=force)
         self.pause()
-        worker.call(lambda: worker.table.take_up(start, worker.table.edition + 1))
+        thread.call(lambda: thread.replica.take_up(start, thread.replica.edition + 1))
 
     def stop_sharing(self) -> None:
-        """Send everyone away, each with a copy. The board keeps still, and can still be read."""
-        self._worker.call(lambda: self._worker.peer.close())
+        """Disconnect all guests, who keep their copies. The board pauses, and can still be read."""
+        self._thread.call(lambda: self._thread.peer.close())
 
     def set_watcher(self, name: str, watcher: bool = True) -> None:
-        """A watcher sees the board, and cannot change or run it."""
-        self._wire.set_watcher(self._number_of(name), bool(watcher))
+        """Make a guest a watcher, who sees the board but cannot change or run it, or undo that."""
+        self._endpoint.set_watcher(self._guest_number(name), bool(watcher))
 
     def remove(self, name: str) -> None:
-        """Send a guest away. The others stay, and the invitation is a new one."""
-        self._wire.remove(self._number_of(name))
+        """Disconnect a guest, and change the invitation. The other guests stay."""
+        self._endpoint.remove(self._guest_number(name))
 
-    def _number_of(self, name: str) -> int:
-        for person in self._wire.people:
+    def _guest_number(self, name: str) -> int:
+        """Return the person number of the guest with this name, or raise InputError."""
+        for person in self._endpoint.people:
             if person.name == name and person.number != HOST:
                 return person.number
         raise InputError(f"there is no guest called {quoted(str(name))}")
 
 
-class Guest(_Peer):
+class Guest(_SharedBoard):
     """A copy of someone else's board, which keeps up by itself. Make one with `glife.join`."""
 
     def sync(self) -> None:
-        """Return once this copy has all that the host has ordered."""
-        self._ask(Sync())
+        """Wait until this copy has every update that the host has sent so far."""
+        self._submit(Sync())
 
 
 def host(
@@ -348,8 +390,8 @@ def host(
     port: int = 0,
     listen: str = LOOPBACK,
     address: str | None = None,
-    cert: File | None = None,
-    key: File | None = None,
+    cert: FilePath | None = None,
+    key: FilePath | None = None,
     name: str | None = None,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
@@ -366,8 +408,8 @@ def host(
     `key`, or else with a certificate that it makes. `name` is shown to the guests, and the rest is
     as for a Universe.
     """
-    door, budget = Door(listen, port, address, cert, key), parse_memory(memory)
-    chosen = Pattern() if source is None else source
+    config = Door(listen, port, address, cert, key)
+    budget = parse_memory(memory)
     options = LoadOptions(
         rule=rule,
         edges=edges,
@@ -377,13 +419,13 @@ def host(
         force=force,
         **source_options,
     )
-    start = load_source(chosen, options).pattern
-    return Host(Server(door, name), start, engine, budget, Overrides.from_options(start, options))
+    start = load_source(Pattern() if source is None else source, options).pattern
+    return Host(Server(config, name), start, engine, budget, Overrides.from_options(start, options))
 
 
-def worker_of(host: Host) -> Worker:
-    """The thread behind a host, for the rest of glife. It is no part of the public API."""
-    return host._worker
+def thread_of(host: Host) -> BoardThread:
+    """Return the thread behind a host, for the rest of glife. This is not public."""
+    return host._thread
 
 
 def join(
@@ -393,7 +435,7 @@ def join(
     engine: EngineName | None = None,
     memory: int | str | None = None,
 ) -> Guest:
-    """Join a shared board, and return once its cells are here. The engine may be any."""
+    """Join a shared board, and return once its cells are here. Any engine suits any host."""
     budget = parse_memory(memory)
     client = Client(invitation, name, budget)
     if client.duel:

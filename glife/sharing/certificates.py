@@ -1,4 +1,4 @@
-"""TLS for a host: with the user's certificate, or with one that glife makes for the occasion.
+"""TLS for a host: with the user's certificate, or with one that glife makes at each start.
 
 No authority vouches for a certificate that glife makes. Its fingerprint goes in the invitation
 instead, and a guest accepts no other certificate.
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric import ec
 
-_LIFETIME = datetime.timedelta(days=3650)  # Guests check the fingerprint, and not the dates.
+_CERTIFICATE_LIFETIME = datetime.timedelta(days=3650)  # Guests ignore the dates.
 
 
 class ServerTLS(NamedTuple):
@@ -30,7 +30,7 @@ class ServerTLS(NamedTuple):
 
 
 def fingerprint_of(certificate: bytes) -> str:
-    """The SHA-256 hash of a certificate in DER form, as 64 hexadecimal digits."""
+    """Return the SHA-256 hash of a certificate in DER form, as 64 hexadecimal digits."""
     return hashlib.sha256(certificate).hexdigest()
 
 
@@ -41,9 +41,9 @@ def load_certificate(cert: Path, key: Path | None) -> ServerTLS:
         context.load_cert_chain(cert, key)
     except OSError as error:
         was_read = isinstance(error, ssl.SSLError)
-        why = "they must be a PEM certificate and its own key" if was_read else error.strerror
+        cause = "they must be a PEM certificate and its own key" if was_read else error.strerror
         files = f"{cert} with {key}" if key else cert
-        raise InputError(f"cannot use {files}: {why}") from error
+        raise InputError(f"cannot use {files}: {cause}") from error
     return ServerTLS(context)
 
 
@@ -54,7 +54,7 @@ def make_certificate() -> ServerTLS:
     from cryptography.hazmat.primitives.asymmetric import ec
 
     key = ec.generate_private_key(ec.SECP256R1())
-    certificate = _self_signed(key)
+    certificate = _make_self_signed_certificate(key)
     # The ssl module takes a key only from a file. Encrypting it with a password that stays in
     # memory makes that file useless to anyone, even if a kill leaves it behind.
     password = secrets.token_hex(32).encode()
@@ -80,7 +80,7 @@ def make_certificate() -> ServerTLS:
 
 
 def context_for_pinning() -> ssl.SSLContext:
-    """A guest's TLS context that takes any certificate. The caller must check the fingerprint."""
+    """Make a guest's TLS context that takes any certificate. The caller checks the fingerprint."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_3
     context.check_hostname = False
@@ -88,7 +88,7 @@ def context_for_pinning() -> ssl.SSLContext:
     return context
 
 
-def _self_signed(key: "ec.EllipticCurvePrivateKey") -> "x509.Certificate":
+def _make_self_signed_certificate(key: "ec.EllipticCurvePrivateKey") -> "x509.Certificate":
     from cryptography import x509
     from cryptography.hazmat.primitives import hashes
 
@@ -100,6 +100,6 @@ def _self_signed(key: "ec.EllipticCurvePrivateKey") -> "x509.Certificate":
         public_key=key.public_key(),
         serial_number=x509.random_serial_number(),
         not_valid_before=now,
-        not_valid_after=now + _LIFETIME,
+        not_valid_after=now + _CERTIFICATE_LIFETIME,
     )
     return builder.sign(key, hashes.SHA256())

@@ -1,4 +1,4 @@
-"""A guest's end: getting in, and coming back after a lost connection with nothing missed."""
+"""A guest's WebSocket client, which joins a host and reconnects without losing any request."""
 
 import asyncio
 import collections
@@ -9,7 +9,7 @@ import time
 import urllib.parse
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
@@ -17,41 +17,80 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.frames import CloseCode
 
 from glife.core.limits import DEFAULT_MEMORY
-from glife.sharing import connection as wire
-from glife.sharing import protocol as messages
 from glife.sharing.certificates import context_for_pinning, fingerprint_of
-from glife.sharing.invitations import Invitation, checked_name, is_loopback, parse_invitation, tidy
+from glife.sharing.connection import (
+    FINAL_CLOSE_CODE,
+    NAME_HEADER,
+    PRESENCE_INTERVAL_SECONDS,
+    PROTOCOL_HEADER,
+    RECONNECT_SECONDS,
+    SILENT_LOGGER,
+    VERSION_HEADER,
+    Endpoint,
+    TokenBucket,
+    receive_fragmented,
+    send_fragmented,
+)
+from glife.sharing.invitations import (
+    Invitation,
+    checked_name,
+    is_loopback,
+    parse_invitation,
+    sanitise_text,
+)
 from glife.sharing.protocol import (
-    PROTOCOL,
-    Ask,
-    Done,
+    DECODE_ERRORS,
+    HOST_MESSAGE_DECODER,
+    PROTOCOL_VERSION,
+    Ack,
+    GuestMessage,
+    HostMessage,
     Look,
-    Looks,
-    Message,
-    Order,
-    People,
-    Resend,
+    PresenceUpdate,
+    Request,
+    ResendBoard,
+    Roster,
+    SequencedRequest,
+    Update,
     Welcome,
-    Wish,
-    encode,
+    encode_message,
 )
 from glife.system import ResourceError
 
-_OPEN_WITHIN, _LEAVE_WITHIN = 10.0, 2.0  # Seconds.
-_MALFORMED = "the host sent a malformed message"
+_CONNECT_TIMEOUT_SECONDS = 10.0
+_CLOSE_TIMEOUT_SECONDS = 2.0  # For sending the last requests, and again for closing.
+# The pause before each attempt to reconnect doubles, from the first of these to the second.
+_MIN_RETRY_SECONDS = 0.04
+_MAX_RETRY_SECONDS = 1.0
+# A guest keeps to this part of the host's rate limit, since the network may bunch messages up.
+_RATE_LIMIT_FRACTION = 0.5
+
+# The most characters of the other end's own text that an error message quotes.
+_MAX_QUOTED_ERROR_LENGTH = 200
+_MAX_QUOTED_VERSION_LENGTH = 20
+_MALFORMED_MESSAGE_ERROR = "the host sent a malformed message"
 
 
-class _RefusedError(ResourceError):
-    """Trying again would not help."""
+class ReceivedUpdate(NamedTuple):
+    """An update from the host, with the time at which it arrived."""
+
+    update: Update
+    received_at: float  # By `time.monotonic`.
 
 
-class _Direct(connect):
+class _PermanentError(ResourceError):
+    """A failure of the connection that reconnecting would not cure."""
+
+
+class _ConnectWithoutRedirects(connect):
+    """The library's `connect`, but a host cannot redirect this computer to anywhere else."""
+
     def process_redirect(self, exc: Exception) -> Exception | str:
-        """A peer must not be able to send this computer anywhere else."""
+        """Return the error as it is, which tells the library not to follow the redirect."""
         return exc
 
 
-class _CheckedConnection(ClientConnection):
+class _VerifiedConnection(ClientConnection):
     """A connection that checks who is at the other end before it sends the secret."""
 
     def __init__(self, invitation: Invitation, *arguments: Any, **options: Any) -> None:
@@ -59,209 +98,276 @@ class _CheckedConnection(ClientConnection):
         self._invitation = invitation
 
     async def handshake(self, *arguments: Any, **options: Any) -> None:
-        """Send the WebSocket request, which holds the secret. Any TLS is set up by now."""
-        place, expected = self._invitation.place, self._invitation.fingerprint
+        """Verify the host, and then send the WebSocket request, which holds the secret.
+
+        Any TLS is set up before this is called.
+        """
+        address = self._invitation.place
+        expected = self._invitation.fingerprint
         tls = self.transport.get_extra_info("ssl_object")
         if expected and fingerprint_of(tls.getpeercert(binary_form=True) or b"") != expected:
-            raise _RefusedError(
-                f"the certificate of {place} is not the one in the invitation, so the secret was "
+            raise _PermanentError(
+                f"the certificate of {address} is not the one in the invitation, so the secret was "
                 "not sent; the host has started again, or someone else is answering. Ask the "
                 "host for a fresh invitation"
             )
         # The name localhost can be made to lead to another computer.
         if not tls and not is_loopback(self.remote_address[0]):
-            raise _RefusedError(
-                f"{place} leads to another computer, so the secret was not sent unencrypted; "
+            raise _PermanentError(
+                f"{address} leads to another computer, so the secret was not sent unencrypted; "
                 "put 127.0.0.1 in the invitation"
             )
         await super().handshake(*arguments, **options)
 
 
-class Client(wire.Wire):
-    """It has been let in by the time that it is made. `orders` come with their time of arrival."""
+class Client(Endpoint):
+    """A guest's endpoint, which sends its requests and queues the host's updates.
+
+    The constructor returns once the host has admitted the guest. `name` is the guest's own, and
+    `memory` is its budget in bytes, which limits the size of a message from the host. The private
+    methods run on the network thread.
+    """
 
     def __init__(self, invitation: str, name: str | None = None, memory: int | None = None) -> None:
-        self._invitation, self._name = parse_invitation(invitation), checked_name(name, "Guest")
-        self.memory, self.place = memory, self._invitation.place
-        self.orders: collections.deque[tuple[Order, float]] = collections.deque()
-        self.connected, self.ended = False, ""  # Why it is over for good.
-        self._asked, self._unanswered = 0, collections.deque[Ask]()
-        self._unsent: asyncio.Queue[Message] = asyncio.Queue()
-        self._look: Look | None = None
-        self._allowance = wire.Allowance(0.5)  # The rest is for what the network bunches up.
+        # Once the guest is admitted, the secret in this is replaced by its reconnect token.
+        self._invitation = parse_invitation(invitation)
+        self._name = checked_name(name, "Guest")
+        self.memory = memory
+        # The host's updates, oldest first. The board's thread removes them.
+        self.orders: collections.deque[ReceivedUpdate] = collections.deque()
+        self.connected = False
+        self.end_reason = ""  # Why the connection is over for good, once it is.
+        self._last_sequence_number = 0
+        # These are sent again after a reconnection, and the host ignores those that it has had.
+        self._unacknowledged: collections.deque[SequencedRequest] = collections.deque()
+        self._outbox: asyncio.Queue[GuestMessage] = asyncio.Queue()
+        self._own_presence: Look | None = None
+        self._rate_limiter = TokenBucket(_RATE_LIMIT_FRACTION)
         super().__init__()
 
-    def ask(self, wish: Wish) -> int:
-        """Gives the number that `Done` will have."""
-        self._asked += 1
-        self._soon(self._post, Ask(self._asked, wish))
-        return self._asked
+    def ask(self, request: Request) -> int:
+        """Queue a request for the host, and return the sequence number that its `Ack` will have."""
+        self._last_sequence_number += 1
+        sequenced = SequencedRequest(self._last_sequence_number, request)
+        self._call_on_network_thread(self._enqueue, sequenced)
+        return sequenced.sequence_number
 
-    def ask_for_the_board(self) -> None:
-        self._soon(self._post, Resend())
+    def request_snapshot(self) -> None:
+        """Ask the host to send the whole board again."""
+        self._call_on_network_thread(self._enqueue, ResendBoard())
 
-    def look(self, look: Look) -> None:
-        self._look = look
-        self._soon(self._looked.set)
+    def look(self, presence: Look) -> None:
+        self._own_presence = presence
+        self._call_on_network_thread(self._presence_changed.set)
 
     async def _main(self) -> None:
-        connection, stopping = await self._dial(), asyncio.create_task(self._stop.wait())
+        websocket = await self._connect()
+        stop_task = asyncio.create_task(self._stop_requested.wait())
         self._ready.set_result(None)
-        visiting = asyncio.create_task(self._visit(connection))
-        await asyncio.wait([stopping, visiting], return_when=asyncio.FIRST_COMPLETED)
+        session_task = asyncio.create_task(self._run_session(websocket))
+        await asyncio.wait([stop_task, session_task], return_when=asyncio.FIRST_COMPLETED)
         if self.connected:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._unsent.join(), _LEAVE_WITHIN)
+                await asyncio.wait_for(self._outbox.join(), _CLOSE_TIMEOUT_SECONDS)
 
-    async def _visit(self, connection: ClientConnection) -> None:
-        reason = "you have left"
+    # Connecting.
+
+    async def _run_session(self, websocket: ClientConnection) -> None:
+        """Exchange messages and reconnect as needed, until cancelled or until that fails."""
+        end_reason = "you have left"
         try:
             while True:
-                await self._converse(connection)
+                await self._exchange_messages(websocket)
                 self.connected = False
                 self.wake()
-                connection = await self._dial_again()
+                websocket = await self._reconnect()
         except ResourceError as error:
-            reason = str(error)
+            end_reason = str(error)
         finally:
-            self.connected, self.ended = False, reason
+            self.connected = False
+            self.end_reason = end_reason
             self.wake()
-            await connection.close()
+            await websocket.close()
 
-    async def _dial_again(self) -> ClientConnection:
-        deadline, pause = time.monotonic() + wire.COME_BACK_WITHIN, 0.02
+    async def _reconnect(self) -> ClientConnection:
+        """Try to connect again, with growing pauses. Raise ResourceError on giving up."""
+        deadline = time.monotonic() + RECONNECT_SECONDS
+        pause_seconds = _MIN_RETRY_SECONDS
         while time.monotonic() < deadline:
-            await asyncio.sleep(pause := min(2 * pause, 1.0))
+            await asyncio.sleep(pause_seconds)
             try:
-                return await self._dial()
-            except _RefusedError:
+                return await self._connect()
+            except _PermanentError:
                 break
             except ResourceError:
-                continue
+                pause_seconds = min(2 * pause_seconds, _MAX_RETRY_SECONDS)
         raise ResourceError("the connection to the host is lost")
 
-    async def _dial(self) -> ClientConnection:
-        headers = {
-            wire.NAME_HEADER: urllib.parse.quote(self._name),
-            wire.PROTOCOL_HEADER: PROTOCOL,
-        }
+    async def _connect(self) -> ClientConnection:
+        """Connect to the host, and read its welcome and roster. Raise ResourceError on failure."""
+        address = self._invitation.place
+        try:
+            async with asyncio.timeout(_CONNECT_TIMEOUT_SECONDS):
+                websocket = await self._open_websocket()
+                welcome = await _receive_message(websocket)
+                roster = await _receive_message(websocket)
+        except InvalidStatus as error:
+            raise _error_for_status(address, error) from None
+        except ssl.SSLCertVerificationError as error:
+            raise _PermanentError(
+                f"cannot trust the certificate of {address} ({error.verify_message}); copy "
+                "the whole invitation, with any # and what follows it. If the host signed its own "
+                "certificate, get a copy and name that file in SSL_CERT_FILE"
+            ) from None
+        except (OSError, WebSocketException, EOFError, ValueError) as error:
+            cause = sanitise_text(str(error))[:_MAX_QUOTED_ERROR_LENGTH] or "no answer"
+            raise ResourceError(
+                f"cannot reach a host at {address} ({cause}); is it still sharing, and listening "
+                "on an address that this computer can reach?"
+            ) from None
+        if not (isinstance(welcome, Welcome) and isinstance(roster, Roster)):
+            raise _PermanentError(_MALFORMED_MESSAGE_ERROR)
+        self._invitation = self._invitation._replace(secret=welcome.reconnect_token)
+        self.me = welcome.guest_number
+        self.duel = welcome.is_duel
+        self.connected = True
+        self._handle_message(roster)
+        return websocket
+
+    async def _open_websocket(self) -> ClientConnection:
+        """Open a connection straight to the invitation's address, with no proxy or redirect."""
         invitation = self._invitation
+        headers = {
+            NAME_HEADER: urllib.parse.quote(self._name),
+            PROTOCOL_HEADER: PROTOCOL_VERSION,
+        }
         options: dict[str, Any] = {
-            "create_connection": functools.partial(_CheckedConnection, invitation)
+            "create_connection": functools.partial(_VerifiedConnection, invitation)
         }
         if invitation.fingerprint:
             options["ssl"] = context_for_pinning()
-        try:
-            async with asyncio.timeout(_OPEN_WITHIN):
-                connection = await _Direct(
-                    invitation.url,
-                    additional_headers=headers,
-                    user_agent_header=None,
-                    proxy=None,
-                    compression=None,
-                    max_size=self.memory or DEFAULT_MEMORY,
-                    close_timeout=_LEAVE_WITHIN,
-                    logger=wire.QUIET,
-                    **options,
-                )
-                welcome, people = [await self._next(connection) for _ in range(2)]
-        except InvalidStatus as error:
-            raise _refusal(self.place, error) from None
-        except ssl.SSLCertVerificationError as error:
-            raise _RefusedError(
-                f"cannot trust the certificate of {self.place} ({error.verify_message}); copy "
-                "the whole invitation, with any # and what follows it. If the host gave a "
-                "certificate of its own making, get a copy and name that file in SSL_CERT_FILE"
-            ) from None
-        except (OSError, WebSocketException, EOFError, ValueError) as error:
-            why = tidy(str(error))[:200] or "no answer"
-            raise ResourceError(
-                f"cannot reach a host at {self.place} ({why}); is it still sharing, and listening "
-                "on an address that this computer can reach?"
-            ) from None
-        if not (isinstance(welcome, Welcome) and isinstance(people, People)):
-            raise _RefusedError(_MALFORMED)
-        self._invitation = self._invitation._replace(secret=welcome.token)
-        self.me, self.duel, self.connected = welcome.you, welcome.duel, True
-        self._take(people)
-        return connection
+        return await _ConnectWithoutRedirects(
+            invitation.url,
+            additional_headers=headers,
+            user_agent_header=None,
+            proxy=None,
+            compression=None,
+            max_size=self.memory or DEFAULT_MEMORY,
+            close_timeout=_CLOSE_TIMEOUT_SECONDS,
+            logger=SILENT_LOGGER,
+            **options,
+        )
 
-    async def _converse(self, connection: ClientConnection) -> None:
-        """Until the connection is lost."""
-        self._unsent = asyncio.Queue()
-        for ask in self._unanswered:
-            self._unsent.put_nowait(ask)
-        self._looked.set()
-        tasks = [
-            asyncio.create_task(work) for work in (self._speak(connection), self._show_looks())
-        ]
+    # Exchanging messages.
+
+    async def _exchange_messages(self, websocket: ClientConnection) -> None:
+        """Send and receive until this connection is lost, first resending unanswered requests."""
+        self._outbox = asyncio.Queue()
+        for request in self._unacknowledged:
+            self._outbox.put_nowait(request)
+        self._presence_changed.set()
+        send_task = asyncio.create_task(self._run_send_loop(websocket))
+        presence_task = asyncio.create_task(self._run_presence_loop())
         try:
             with contextlib.suppress(ConnectionClosed):
                 while True:
-                    self._take(await self._next(connection))
+                    self._handle_message(await _receive_message(websocket))
         finally:
-            for task in tasks:
-                task.cancel()
+            send_task.cancel()
+            presence_task.cancel()
 
-    async def _next(self, connection: ClientConnection) -> Welcome | People | Looks | Order:
-        try:
-            return messages.FROM_THE_HOST.decode(await wire.receive(connection))
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            raise _RefusedError(_MALFORMED) from None
-        except ConnectionClosed as end:
-            if end.rcvd and end.rcvd.code == wire.FAREWELL:
-                raise _RefusedError(tidy(end.rcvd.reason) or "the host has gone") from None
-            if end.sent and end.sent.code == CloseCode.MESSAGE_TOO_BIG:
-                raise _RefusedError("the board is over the memory budget; raise --memory") from None
-            raise
-
-    def _take(self, message: Welcome | People | Looks | Order) -> None:
-        if isinstance(message, People):
-            self.people = [msgspec.structs.replace(p, name=tidy(p.name)) for p in message.people]
-        if isinstance(message, People | Looks):
-            looks = self.looks | (message.looks if isinstance(message, Looks) else {})
-            self.looks = {p.number: looks[p.number] for p in self.people if p.number in looks}
-        elif not isinstance(message, Welcome):
-            if isinstance(message, Done):
-                while self._unanswered and self._unanswered[0].number <= message.number:
-                    self._unanswered.popleft()
-            self.orders.append((message, time.monotonic()))
+    def _handle_message(self, message: HostMessage) -> None:
+        """Record a message about people, or queue an update, and wake the board's thread."""
+        match message:
+            case Welcome():
+                pass  # Only the first one on a connection counts.
+            case Roster(people):
+                self.people = [
+                    msgspec.structs.replace(person, name=sanitise_text(person.name))
+                    for person in people
+                ]
+                self._store_presences(self.looks)
+            case PresenceUpdate(changed):
+                self._store_presences(self.looks | changed)
+            case _:
+                if isinstance(message, Ack):
+                    self._discard_acknowledged(message)
+                self.orders.append(ReceivedUpdate(message, time.monotonic()))
         self.wake()
 
-    def _post(self, message: Message) -> None:
-        if isinstance(message, Ask):
-            self._unanswered.append(message)
-        self._unsent.put_nowait(message)
+    def _store_presences(self, presences: dict[int, Look]) -> None:
+        """Replace the known pointers and cameras, keeping only those of people in the roster."""
+        numbers = (person.number for person in self.people)
+        self.looks = {number: presences[number] for number in numbers if number in presences}
 
-    async def _speak(self, connection: ClientConnection) -> None:
+    def _discard_acknowledged(self, ack: Ack) -> None:
+        """Stop keeping the requests that the host has answered, since none needs resending."""
+        requests = self._unacknowledged
+        while requests and requests[0].sequence_number <= ack.sequence_number:
+            requests.popleft()
+
+    def _enqueue(self, message: GuestMessage) -> None:
+        """Put a message in the outbox. A request is also kept until it is acknowledged."""
+        if isinstance(message, SequencedRequest):
+            self._unacknowledged.append(message)
+        self._outbox.put_nowait(message)
+
+    async def _run_send_loop(self, websocket: ClientConnection) -> None:
+        """Send the outbox's messages within the rate limit, until the connection fails."""
         try:
-            while message := await self._unsent.get():
-                await asyncio.sleep(self._allowance.spend(message))
-                await wire.send(connection, encode(message))
-                self._unsent.task_done()
+            while True:
+                message = await self._outbox.get()
+                await asyncio.sleep(self._rate_limiter.charge(message))
+                await send_fragmented(websocket, encode_message(message))
+                self._outbox.task_done()
         except (ConnectionClosed, TimeoutError):
-            connection.transport.abort()
+            websocket.transport.abort()
 
-    async def _show_looks(self) -> None:
-        while await self._looked.wait():
-            await self._unsent.join()
-            self._looked.clear()
-            if self._look:
-                self._post(self._look)
-            await asyncio.sleep(wire.LOOKS_EVERY)
+    async def _run_presence_loop(self) -> None:
+        """Send this guest's pointer and camera when they change and nothing else is waiting."""
+        while True:
+            await self._presence_changed.wait()
+            await self._outbox.join()
+            self._presence_changed.clear()
+            if self._own_presence:
+                self._enqueue(self._own_presence)
+            await asyncio.sleep(PRESENCE_INTERVAL_SECONDS)
 
 
-def _refusal(place: str, error: InvalidStatus) -> ResourceError:
-    status, headers = error.response.status_code, error.response.headers
+async def _receive_message(websocket: ClientConnection) -> HostMessage:
+    """Read and decode the host's next message.
+
+    Raise ConnectionClosed if reconnecting may help, and _PermanentError if it will not.
+    """
+    try:
+        return HOST_MESSAGE_DECODER.decode(await receive_fragmented(websocket))
+    except DECODE_ERRORS:
+        raise _PermanentError(_MALFORMED_MESSAGE_ERROR) from None
+    except ConnectionClosed as closure:
+        if closure.rcvd and closure.rcvd.code == FINAL_CLOSE_CODE:
+            reason = sanitise_text(closure.rcvd.reason)
+            raise _PermanentError(reason or "the host has gone") from None
+        if closure.sent and closure.sent.code == CloseCode.MESSAGE_TOO_BIG:
+            raise _PermanentError("the board is over the memory budget; raise --memory") from None
+        raise
+
+
+def _error_for_status(address: str, error: InvalidStatus) -> ResourceError:
+    """Return the error to show the user when a host answers the handshake with an HTTP refusal."""
+    status = error.response.status_code
     if status == HTTPStatus.NOT_FOUND:
-        return _RefusedError(f"{place} does not know this invitation; ask the host for a fresh one")
+        return _PermanentError(
+            f"{address} does not know this invitation; ask the host for a fresh one"
+        )
     if status == HTTPStatus.UPGRADE_REQUIRED:
-        theirs, protocol = (
-            tidy("".join(headers.get_all(name)))[:20]
-            for name in (wire.VERSION_HEADER, wire.PROTOCOL_HEADER)
+        host_version, host_protocol = (
+            sanitise_text("".join(error.response.headers.get_all(name)))[
+                :_MAX_QUOTED_VERSION_LENGTH
+            ]
+            for name in (VERSION_HEADER, PROTOCOL_HEADER)
         )
-        return _RefusedError(
-            f"the host has glife {theirs} (protocol {protocol}), and this is glife "
-            f"{version('glife')} (protocol {PROTOCOL}); upgrade the older one"
+        return _PermanentError(
+            f"the host has glife {host_version} (protocol {host_protocol}), and this is glife "
+            f"{version('glife')} (protocol {PROTOCOL_VERSION}); upgrade the older one"
         )
-    return ResourceError(f"{place} answered with status {status}, so no glife is sharing there")
+    return ResourceError(f"{address} answered with status {status}, so no glife is sharing there")

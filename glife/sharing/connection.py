@@ -1,4 +1,8 @@
-"""What both ends of a connection share: a thread of their own, the limits, and the company."""
+"""What the host's and the guests' ends of a connection have in common.
+
+That is the handshake's headers, the time and rate limits, sending large messages in fragments,
+and the `Endpoint` base class, which runs the network on a thread of its own.
+"""
 
 import asyncio
 import contextlib
@@ -10,131 +14,167 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from websockets.asyncio.connection import Connection
 
-from glife.sharing.protocol import MOST_EDIT_BYTES, Ask, Look, Message, Person, Stroke
+from glife.sharing.protocol import MAX_EDIT_BYTES, Look, PeerMessage, Person, edit_bytes_in
 from glife.system.tasks import on_a_thread
 
-NAME_HEADER, PROTOCOL_HEADER, VERSION_HEADER = "Glife-Name", "Glife-Protocol", "Glife-Version"
-FAREWELL = 4000  # The close code after which a guest does not come back. Its reason says why.
+# The HTTP headers of the handshake. Peers whose protocols differ find that out from these, and
+# from status 426, so they must stay the same in every version.
+NAME_HEADER = "Glife-Name"
+PROTOCOL_HEADER = "Glife-Protocol"
+VERSION_HEADER = "Glife-Version"
 
-COME_BACK_WITHIN = 30.0  # Seconds.
-STALLED_AFTER = 30.0  # Seconds in which the other end took in nothing.
-LOOKS_EVERY = 0.05
+# The WebSocket close code after which a guest does not reconnect. The close reason says why.
+FINAL_CLOSE_CODE = 4000
 
-# A guest's messages are charged their unpacked bytes, and each this much more: 512 a second.
-RATE, BURST, _CHARGE = 16 * 2**20, 2 * MOST_EDIT_BYTES + 2**22, 32 * 2**10
+RECONNECT_SECONDS = 30.0  # How long a guest keeps trying after its connection is lost.
+PRESENCE_INTERVAL_SECONDS = 0.05  # The least time between reports of pointers and cameras.
+_STALL_SECONDS = 30.0  # Sending fails if the other end takes in nothing for this long.
+_CLOSE_WAIT_SECONDS = 5.0  # How long `Endpoint.close` waits for the network thread.
 
-QUIET = logging.Logger("glife wire", logging.CRITICAL + 1)  # The library's own would show secrets.
+# A guest's rate limit. A message costs the bytes of its decompressed cells, plus a fixed cost that
+# allows 512 messages a second.
+_RATE_BYTES_PER_SECOND = 16 * 2**20
+_BURST_BYTES = 2 * MAX_EDIT_BYTES + 2**22
+_MESSAGE_COST_BYTES = 32 * 2**10
 
-_PIECE = 2**16
+_FRAGMENT_BYTES = 2**16
 
-
-class Allowance:
-    """A token bucket."""
-
-    def __init__(self, share: float = 1.0) -> None:
-        self._rate, self._most = share * RATE, share * BURST
-        self._left, self._at = self._most, time.monotonic()
-
-    def spend(self, message: Message) -> float:
-        """Returns the seconds by which it comes too early."""
-        wish = message.wish if isinstance(message, Ask) else None
-        cost, now = _CHARGE + (wish.size if isinstance(wish, Stroke) else 0), time.monotonic()
-        self._left, self._at = min(self._left + (now - self._at) * self._rate, self._most), now
-        self._left -= cost
-        return max(0.0, -self._left / self._rate)
+# A logger that drops everything, for the websockets library, whose own log would show secrets.
+SILENT_LOGGER = logging.Logger("glife network", logging.CRITICAL + 1)
 
 
-async def send(connection: Connection, data: bytes) -> None:
-    """In pieces, so that pings get through and a slow reader can be told from a stalled one."""
+class TokenBucket:
+    """A rate limiter for one guest's messages, which allows `fraction` of the rate and burst."""
 
-    def pieces() -> Iterator[memoryview]:
-        for start in range(0, len(data), _PIECE):
-            limit.reschedule(asyncio.get_running_loop().time() + STALLED_AFTER)
-            yield memoryview(data)[start : start + _PIECE]
+    def __init__(self, fraction: float = 1.0) -> None:
+        self._rate = fraction * _RATE_BYTES_PER_SECOND
+        self._capacity = fraction * _BURST_BYTES
+        self._tokens = self._capacity
+        self._refilled_at = time.monotonic()
 
-    async with asyncio.timeout(STALLED_AFTER) as limit:
-        await connection.send(data if len(data) <= _PIECE else pieces())
+    def charge(self, message: PeerMessage) -> float:
+        """Take a message's cost from the bucket, and return how many seconds too early it is."""
+        now = time.monotonic()
+        refill = (now - self._refilled_at) * self._rate
+        self._tokens = min(self._tokens + refill, self._capacity)
+        self._refilled_at = now
+        self._tokens -= _MESSAGE_COST_BYTES + edit_bytes_in(message)
+        return max(0.0, -self._tokens / self._rate)
 
 
-async def receive(connection: Connection) -> bytearray:
-    """Read one message of any number of pieces, up to the connection's `max_size`.
+async def send_fragmented(websocket: Connection, data: bytes) -> None:
+    """Send one message, and raise TimeoutError if the other end stops reading.
 
-    The library's own `recv` refuses more than 4,096 pieces, which is a board of 256 MiB.
+    A large message goes in fragments, so that pings get through, and so that a slow reader can be
+    told from a stalled one.
+    """
+
+    def iter_fragments() -> Iterator[memoryview]:
+        for start in range(0, len(data), _FRAGMENT_BYTES):
+            timeout.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
+            yield memoryview(data)[start : start + _FRAGMENT_BYTES]
+
+    async with asyncio.timeout(_STALL_SECONDS) as timeout:
+        await websocket.send(data if len(data) <= _FRAGMENT_BYTES else iter_fragments())
+
+
+async def receive_fragmented(websocket: Connection) -> bytearray:
+    """Read one message of any number of fragments, up to the connection's `max_size`.
+
+    The library's own `recv` refuses more than 4,096 fragments, which is a board of 256 MiB.
     """
     message = bytearray()
-    async for piece in connection.recv_streaming(decode=False):
-        message += piece
+    async for fragment in websocket.recv_streaming(decode=False):
+        message += fragment
     return message
 
 
-class Wire(ABC):
-    """The network has a thread to itself, so no peer ever waits for it, nor it for a peer.
+class Endpoint(ABC):
+    """One peer's end of the network: the host's server, or a guest's client.
 
-    `wake` is called there, whenever there is something new.
+    The network has a thread to itself, so the board never waits for it, nor it for the board. The
+    constructor returns once the endpoint is ready, or raises whatever stopped it.
     """
 
-    duel: bool
-    me: int
+    duel: bool  # Whether a duel is shared, and not a board.
+    me: int  # This peer's own `Person.number`.
 
     def __init__(self) -> None:
+        # The network thread calls this whenever there is something new to handle.
         self.wake: Callable[[], object] = lambda: None
+        # These two are replaced, and never changed in place, so any thread may read them.
         self.people: list[Person] = []
-        self.looks: dict[int, Look] = {}
+        self.looks: dict[int, Look] = {}  # Each person's pointer and camera, by their number.
         self._ready: Future[None] = Future()
-        self._stop, self._looked = asyncio.Event(), asyncio.Event()
+        self._stop_requested = asyncio.Event()
+        self._presence_changed = asyncio.Event()
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop = self._runner.get_loop()
-        self._ended = on_a_thread(self._run, "wire", daemon=True)
+        self._thread_result = on_a_thread(self._run_event_loop, "network", daemon=True)
         try:
-            wait([self._ready, self._ended], return_when=FIRST_COMPLETED)
+            wait([self._ready, self._thread_result], return_when=FIRST_COMPLETED)
         except BaseException:
-            self._soon(self._stop.set)
+            self._call_on_network_thread(self._stop_requested.set)
             raise
         if not self._ready.done():
-            self._ended.result()
+            self._thread_result.result()
 
     @property
     def watching(self) -> bool:
+        """Whether this peer is a watcher, who cannot change or run the board."""
         return any(person.watcher for person in self.people if person.number == self.me)
 
     def name_of(self, number: int | None) -> str:
+        """Return the name of the person with this number, or "" if there is no such person."""
         return next((person.name for person in self.people if person.number == number), "")
 
     @abstractmethod
-    def look(self, look: Look) -> None:
-        """Show the others where this peer points, and what it sees."""
+    def look(self, presence: Look) -> None:
+        """Show the others where this peer points, and which part of the board it views."""
 
     def close(self) -> None:
+        """Disconnect, and wait a few seconds at most for the network thread to end."""
         self.wake = lambda: None
-        self._soon(self._stop.set)
-        wait([self._ended], 5)
+        self._call_on_network_thread(self._stop_requested.set)
+        wait([self._thread_result], _CLOSE_WAIT_SECONDS)
 
     @abstractmethod
     async def _main(self) -> None:
-        """It sets `_ready`, and runs until `_stop`."""
+        """Connect or listen, then set `_ready`, and then run until `_stop_requested` is set."""
 
-    def _soon(self, call: Callable[..., object], *arguments: object) -> None:
-        with contextlib.suppress(RuntimeError):  # The loop has ended.
-            self._loop.call_soon_threadsafe(call, *arguments)
+    def _call_on_network_thread(self, function: Callable[..., object], *arguments: object) -> None:
+        """Schedule a call and return at once. The call is dropped if the event loop has ended."""
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(function, *arguments)
 
-    def _run(self) -> None:
+    def _run_event_loop(self) -> None:
         with self._runner:
             self._runner.run(self._main())
 
 
 class Roll:
-    """Puts comings and goings into words."""
+    """A tracker of an endpoint's roster, which puts each change to it in a sentence."""
 
-    def __init__(self, wire: Wire) -> None:
-        self._wire, self._known = wire, {person.number: person for person in wire.people}
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._known_people = self._people_by_number()
 
     def news(self) -> Iterator[str]:
-        before, self._known = self._known, {person.number: person for person in self._wire.people}
-        for number, person in self._known.items():
+        """Yield a sentence for each arrival, departure and change of role since the last call."""
+        before = self._known_people
+        now = self._people_by_number()
+        self._known_people = now
+        for number, person in now.items():
+            is_me = number == self._endpoint.me
             if number not in before:
-                if number != self._wire.me:
+                if not is_me:
                     yield f"{person.name} has joined"
             elif person.watcher != before[number].watcher:
-                who = "you are" if number == self._wire.me else f"{person.name} is"
-                yield f"{who} {'now' if person.watcher else 'no longer'} a watcher"
-        yield from (f"{before[n].name} has left" for n in before if n not in self._known)
+                subject = "you are" if is_me else f"{person.name} is"
+                yield f"{subject} {'now' if person.watcher else 'no longer'} a watcher"
+        for number, person in before.items():
+            if number not in now:
+                yield f"{person.name} has left"
+
+    def _people_by_number(self) -> dict[int, Person]:
+        return {person.number: person for person in self._endpoint.people}

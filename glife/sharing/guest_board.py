@@ -1,4 +1,9 @@
-"""A guest's board. It carries out the host's orders, and shows its own edits ahead of them."""
+"""A guest's side of a shared board, which follows the host's updates.
+
+The guest's own edits are *predicted*: their cells are flipped at once, before the host has
+answered. The flips are taken back before any update is applied, and made again afterwards for the
+edits that are still unacknowledged.
+"""
 
 import collections
 import itertools
@@ -10,218 +15,308 @@ from dataclasses import replace
 from glife.core import Cells, toggled
 from glife.engine import Edit
 from glife.engine.speed import Pace
-from glife.sharing import protocol
-from glife.sharing.client import Client
-from glife.sharing.host_board import WATCHERS_REFUSAL
-from glife.sharing.invitations import tidy
+from glife.sharing import serialization
+from glife.sharing.client import Client, ReceivedUpdate
+from glife.sharing.host_board import WATCHER_REFUSAL, UnsentEdit
+from glife.sharing.invitations import sanitise_text
 from glife.sharing.protocol import (
+    Ack,
     Board,
-    Check,
-    Done,
-    Halted,
-    Made,
-    Order,
+    Checksum,
+    EditApplied,
     Reached,
+    Request,
     Run,
+    RunHalted,
+    RunState,
     Speed,
     Sync,
-    Tempo,
-    Wish,
 )
-from glife.sharing.replica import Table, agrees
+from glife.sharing.replica import Table, matches_checksum
 from glife.system import GlifeError, InputError, notice
 
-LAGGING_FROM = 1.0  # Seconds.
-SKIPPING_FROM = 5.0  # Seconds behind, at which a fresh board is quicker.
+LAGGING_FROM = 1.0  # The seconds of lag after which the user is told of it.
+# A guest fetches the board afresh, which is quicker than catching up, once it lags by this many
+# seconds, and by this multiple of the time that the last snapshot took to load.
+SKIPPING_FROM = 5.0
+_REFETCH_LOAD_TIME_FACTOR = 10
 
-_LEAST_STEP = 0.002  # Seconds.
+_MIN_ADVANCE_SECONDS = 0.002  # The engine gets this long to run, even in a tick that is overdue.
 
 
 class BoardGuest:
-    """`refused` hears why a wish was not granted, or why a run has stopped."""
+    """A guest's peer, which keeps its replica in step with the host's and sends its requests.
+
+    `on_refusal` is called with the reason when the host refuses a request, or when its run stops.
+    """
 
     def __init__(
-        self, table: Table, wire: Client, pace: Pace, refused: Callable[[str], None]
+        self, replica: Table, client: Client, pace: Pace, on_refusal: Callable[[str], None]
     ) -> None:
-        self.wire, self.running, self.ended = wire, False, ""
-        self.undo_names = "", ""
-        self.awaits_the_board = True
-        self._table, self._pace, self._refused = table, pace, refused
-        self._orders: collections.deque[tuple[Order, float]] = collections.deque()
-        self._pending: dict[int, Edit | Wish] = {}  # By number, until they are done.
-        self._stroke: tuple[Edit, str] | None = None  # Not yet sent.
-        self._foreseen: list[Cells] = []  # The flips that show the pending edits.
-        self._tempo, self._level, self._stepping = Tempo(False, pace.level), pace.level, False
-        self._loading_cost = 0.0
+        self.wire = client  # This guest's endpoint.
+        self.running = False
+        self.ended = ""  # Why the sharing is over, once it is.
+        self.undo_names = "", ""  # The edits that this guest's Undo and Redo would act on.
+        self.awaits_the_board = True  # Whether a snapshot of the whole board is on its way.
+        self._replica = replica
+        self._pace = pace
+        self._on_refusal = on_refusal
+        self._updates: collections.deque[ReceivedUpdate] = collections.deque()  # Not yet applied.
+        self._unacknowledged: dict[int, Edit | Request] = {}  # By sequence number.
+        self._unsent_edit: UnsentEdit | None = None
+        self._predicted_flips: list[Cells] = []
+        self._host_run_state = RunState(False, pace.level)
+        self._host_is_stepping = False
+        self._last_speed_level = pace.level  # If the pace's level differs, the user changed it.
+        self._snapshot_load_seconds = 0.0
 
     @property
     def settled(self) -> bool:
-        """Whether all that was asked for has been done."""
-        return not (self._pending or self._stroke or self._stepping or self.awaits_the_board)
+        """Whether the board is here, and all of this guest's requests have been carried out."""
+        return not (
+            self._unacknowledged
+            or self._unsent_edit
+            or self._host_is_stepping
+            or self.awaits_the_board
+        )
 
     @property
     def lag(self) -> float:
-        """The seconds that the oldest order has waited."""
-        return time.monotonic() - self._orders[0][1] if self._orders else 0.0
+        """The seconds that the oldest unapplied update has waited."""
+        return time.monotonic() - self._updates[0].received_at if self._updates else 0.0
 
     @property
     def rest(self) -> float:
-        """Seconds until `tick` has something to do, unless the wire wakes."""
-        wire, changed = self.wire, self._pace.level != self._level
-        busy = self._orders or wire.orders or self._stroke or changed or wire.ended
-        return 0.0 if busy and not self.ended else math.inf
+        """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
+        has_updates = self._updates or self.wire.orders
+        has_requests = self._unsent_edit or self._pace.level != self._last_speed_level
+        has_work = has_updates or has_requests or self.wire.end_reason
+        return 0.0 if has_work and not self.ended else math.inf
 
-    def paint(self, edit: Edit, name: str) -> None:
-        self._require_a_say()
-        protocol.require_travel(edit)
-        earlier = self._stroke[0] if self._stroke and not edit.cleared else None
-        # A mouse may give a thousand parts a second, so a frame's are sent as one.
-        whole = earlier.followed_by(edit) if earlier and earlier.id == edit.id else edit
-        if whole is edit or not protocol.can_travel(whole):
-            self._send_the_stroke()
-            whole = edit
-        self._foresee(edit)
-        self._stroke = whole, name
+    def paint(self, edit: Edit, undo_name: str) -> None:
+        """Show this user's edit at once, and send it to the host by the next tick."""
+        self._require_not_watcher()
+        serialization.require_fits_in_message(edit)
+        merged = self._merge_with_unsent(edit)
+        if merged is None:
+            self._flush_edit()
+            merged = edit
+        self._predict(edit)
+        self._unsent_edit = UnsentEdit(merged, undo_name)
 
-    def ask(self, wish: Wish) -> None:
-        if not isinstance(wish, Sync):
-            self._require_a_say()
-        self._send_the_stroke()
-        self._pending[self.wire.ask(wish)] = wish
-        if isinstance(wish, Run):
-            self.running = wish.running
+    def ask(self, request: Request) -> None:
+        """Send a request to the host, after any edit that is still unsent."""
+        if not isinstance(request, Sync):
+            self._require_not_watcher()
+        self._flush_edit()
+        self._send_request(request)
+        if isinstance(request, Run):
+            self.running = request.running
 
-    def tick(self, budget: float) -> None:
+    def tick(self, budget_seconds: float) -> None:
+        """Send what the user has done, and apply the host's updates for about this long."""
         if self.ended:
             return
-        ended, deadline = self.wire.ended, time.monotonic() + budget
-        self._send_the_stroke()
-        if self._pace.level != self._level:
-            wish = Speed(self._pace.level)
-            self._pending[self.wire.ask(wish)] = wish
-        self._take_in()
+        # This is read before the updates are collected, so that none comes after it and is missed.
+        end_reason = self.wire.end_reason
+        deadline = time.monotonic() + budget_seconds
+        self._flush_edit()
+        if self._pace.level != self._last_speed_level:
+            self._send_request(Speed(self._pace.level))
+        self._collect_updates()
         try:
-            if self._orders:
-                self._lift()
-                while self._orders and self._obey(deadline) and time.monotonic() < deadline:
-                    pass
-                for edit in self._pending_edits():
-                    self._foresee(edit)
+            self._apply_updates(deadline)
         except (GlifeError, MemoryError) as error:
-            self._orders.clear()
-            ended = str(error) or "this computer has too little free memory for the board"
-        if not any(isinstance(wish, Run | Speed) for wish in self._pending.values()):
-            self.running = self._tempo.running
-            self._pace.change(self._tempo.level - self._pace.level)
-        self._level = self._pace.level
-        if self.lag > max(SKIPPING_FROM, 10 * self._loading_cost):
-            self._ask_for_the_board()
-        if ended and not self._orders:
-            self.close(ended)
+            self._updates.clear()
+            end_reason = str(error) or "this computer has too little free memory for the board"
+        self._follow_run_state()
+        if self.lag > max(SKIPPING_FROM, _REFETCH_LOAD_TIME_FACTOR * self._snapshot_load_seconds):
+            self._request_snapshot()
+        if end_reason and not self._updates:
+            self.close(end_reason)
 
-    def close(self, why: str = "you have left") -> None:
-        """What was drawn here and never answered stays on this copy of the board."""
+    def close(self, reason: str = "you have left") -> None:
+        """Leave the board. Edits that the host never acknowledged stay on this copy of it."""
         if self.ended:
             return
-        self._send_the_stroke()
-        self.running, self.ended = False, why
+        self._flush_edit()
+        self.running = False
+        self.ended = reason
         self.wire.close()
-        self._lift()
-        engine = self._table.engine
-        for edit in self._pending_edits():
-            self._table.make(replace(edit, generation=engine.generation), edit.flips_in(engine))
-        self._pending.clear()
+        self._revert_predictions()
+        engine = self._replica.engine
+        for edit in self._unacknowledged_edits():
+            self._replica.make(replace(edit, generation=engine.generation), edit.flips_in(engine))
+        self._unacknowledged.clear()
 
-    def _require_a_say(self) -> None:
+    # Sending requests.
+
+    def _require_not_watcher(self) -> None:
         if self.wire.watching:
-            raise InputError(WATCHERS_REFUSAL)
+            raise InputError(WATCHER_REFUSAL)
 
-    def _send_the_stroke(self) -> None:
-        if self._stroke:
-            table = self._table
-            parcel = protocol.stroke_of(*self._stroke, table.edition if table.by_eye else None)
-            self._pending[self.wire.ask(parcel)] = self._stroke[0]
-            self._stroke = None
+    def _send_request(self, request: Request) -> None:
+        """Send a request, and keep it until the host acknowledges it."""
+        sequence_number = self.wire.ask(request)
+        self._unacknowledged[sequence_number] = request
 
-    def _pending_edits(self) -> list[Edit]:
-        edits: list[Edit] = []
-        for edit in self._pending.values():
-            if isinstance(edit, Edit) and edit.drawn.highest < self._table.engine.rule.states:
-                edits.append(edits.pop().followed_by(edit) if edits and not edit.cleared else edit)
-        return edits
+    def _merge_with_unsent(self, edit: Edit) -> Edit | None:
+        """Return one edit for the unsent edit and this one, or None if they must go apart."""
+        if not (self._unsent_edit and self._unsent_edit.is_continued_by(edit)):
+            return None
+        merged = self._unsent_edit.edit.followed_by(edit)
+        return merged if serialization.fits_in_message(merged) else None
 
-    def _stop_showing_pending_edits(self) -> None:
-        """The host will refuse them, and that answer is still waited for."""
-        self._pending |= {n: Sync() for n, wish in self._pending.items() if isinstance(wish, Edit)}
+    def _flush_edit(self) -> None:
+        """Send the unsent edit, if there is one."""
+        if not self._unsent_edit:
+            return
+        edit, undo_name = self._unsent_edit
+        epoch = self._replica.edition if self._replica.by_eye else None
+        sequence_number = self.wire.ask(serialization.encode_edit(edit, undo_name, epoch))
+        self._unacknowledged[sequence_number] = edit
+        self._unsent_edit = None
 
-    def _foresee(self, edit: Edit) -> None:
-        engine = self._table.engine
-        if flips := edit.flips_in(engine):
-            engine.flip(flips)
-            self._foreseen.append(flips)
-
-    def _lift(self) -> None:
-        """Back to the cells as the host has ordered them."""
-        foreseen, self._foreseen = self._foreseen, []
-        if foreseen:
-            self._table.engine.flip(toggled(foreseen))
-
-    def _take_in(self) -> None:
-        for _ in range(len(self.wire.orders)):
-            order, came = self.wire.orders.popleft()
-            if isinstance(order, Tempo):
-                self._tempo = order
-            elif isinstance(order, Board):  # It makes all but the answers needless.
-                answers = [kept for kept in self._orders if isinstance(kept[0], Done | Halted)]
-                self._orders = collections.deque([(order, came), *answers])
-            else:
-                self._orders.append((order, came))
-
-    def _obey(self, deadline: float) -> bool:
-        """Work on the oldest order. False if it is not finished."""
-        order, engine = self._orders[0][0], self._table.engine
-        match order:
-            case Reached():
-                return self._run(deadline)
-            case Board():
-                started = time.monotonic()
-                if self._table.by_eye and order.edition != self._table.edition:
-                    self._stop_showing_pending_edits()
-                self._table.take_up(protocol.snapshot_in(order, self.wire.memory), order.edition)
-                self.awaits_the_board, self._loading_cost = False, time.monotonic() - started
-            case Made(author, stroke):
-                edit = protocol.edit_in(stroke, author, engine)
-                if edit.drawn.highest >= engine.rule.states:
-                    raise protocol.MalformedError("the host sent states that the rule lacks")
-                self._table.make(edit, edit.flips_in(engine))
-            case Check() if not (self.awaits_the_board or agrees(engine, order)):
-                notice("the cells here differed from the host's, so they are being fetched again")
-                self._ask_for_the_board()
-            case Done(number, refusal, undo, redo):
-                self._pending = {n: wish for n, wish in self._pending.items() if n > number}
-                self.undo_names = tidy(undo), tidy(redo)
-                if refusal:
-                    self._refused(tidy(refusal))
-            case Halted(reason):
-                self._refused(tidy(reason))
-        self._orders.popleft()
-        return True
-
-    def _run(self, deadline: float) -> bool:
-        """Straight for the last generation before any other order, since long steps are faster."""
-        engine, orders = self._table.engine, self._orders
-        *_, last = itertools.takewhile(lambda order: isinstance(order[0], Reached), orders)
-        assert isinstance(last[0], Reached)
-        if (behind := int(last[0].generation) - engine.generation) > 0:
-            self._table.advance(behind, max(deadline - time.monotonic(), _LEAST_STEP))
-        while orders and isinstance(order := orders[0][0], Reached):
-            if int(order.generation) > engine.generation:
-                return False
-            self._stepping = order.stepping
-            orders.popleft()
-        return True
-
-    def _ask_for_the_board(self) -> None:
+    def _request_snapshot(self) -> None:
+        """Ask the host for the whole board, unless it is already on its way."""
         if not self.awaits_the_board:
             self.awaits_the_board = True
-            self.wire.ask_for_the_board()
+            self.wire.request_snapshot()
+
+    # Predicting this guest's own edits.
+
+    def _unacknowledged_edits(self) -> list[Edit]:
+        """Return the unacknowledged edits that the rule allows, merged into as few as can be."""
+        edits: list[Edit] = []
+        for edit in self._unacknowledged.values():
+            if not isinstance(edit, Edit) or edit.drawn.highest >= self._replica.engine.rule.states:
+                continue
+            if edits and not edit.cleared:
+                edits[-1] = edits[-1].followed_by(edit)
+            else:
+                edits.append(edit)
+        return edits
+
+    def _predict(self, edit: Edit) -> None:
+        """Show an edit before the host has made it, by flipping cells that can be flipped back."""
+        engine = self._replica.engine
+        flips = edit.flips_in(engine)
+        if flips:
+            engine.flip(flips)
+            self._predicted_flips.append(flips)
+
+    def _revert_predictions(self) -> None:
+        """Put the cells back as the host's updates left them."""
+        predicted = self._predicted_flips
+        self._predicted_flips = []
+        if predicted:
+            self._replica.engine.flip(toggled(predicted))
+
+    def _stop_predicting_edits(self) -> None:
+        """Stop showing edits that the host is going to refuse, but still wait for its answers."""
+        for sequence_number, request in self._unacknowledged.items():
+            if isinstance(request, Edit):
+                self._unacknowledged[sequence_number] = Sync()
+
+    # Applying the host's updates.
+
+    def _collect_updates(self) -> None:
+        """Move the updates that have arrived from the client's queue to this one."""
+        for _ in range(len(self.wire.orders)):
+            received = self.wire.orders.popleft()
+            if isinstance(received.update, RunState):
+                self._host_run_state = received.update
+            elif isinstance(received.update, Board):
+                # A snapshot supersedes all earlier updates but the answers to requests.
+                answers = [old for old in self._updates if isinstance(old.update, Ack | RunHalted)]
+                self._updates = collections.deque([received, *answers])
+            else:
+                self._updates.append(received)
+
+    def _apply_updates(self, deadline: float) -> None:
+        """Apply updates until the deadline, beneath this guest's predicted edits."""
+        if not self._updates:
+            return
+        self._revert_predictions()
+        while self._updates:
+            is_finished = self._apply_next_update(deadline)
+            if not is_finished or time.monotonic() >= deadline:
+                break
+        for edit in self._unacknowledged_edits():
+            self._predict(edit)
+
+    def _apply_next_update(self, deadline: float) -> bool:
+        """Work on the oldest update, and return whether it was finished."""
+        update = self._updates[0].update
+        engine = self._replica.engine
+        match update:
+            case Reached():
+                return self._advance_to_host(deadline)
+            case Board():
+                self._load_snapshot(update)
+            case EditApplied(author, serialized):
+                edit = serialization.decode_edit(serialized, author, engine)
+                if edit.drawn.highest >= engine.rule.states:
+                    raise serialization.MalformedMessageError(
+                        "the host sent states that the rule lacks"
+                    )
+                self._replica.make(edit, edit.flips_in(engine))
+            case Checksum() if not (self.awaits_the_board or matches_checksum(engine, update)):
+                notice("the cells here differed from the host's, so they are being fetched again")
+                self._request_snapshot()
+            case Ack():
+                self._handle_ack(update)
+            case RunHalted(reason):
+                self._on_refusal(sanitise_text(reason))
+        self._updates.popleft()
+        return True
+
+    def _advance_to_host(self, deadline: float) -> bool:
+        """Advance the replica by the generation reports at the head of the queue.
+
+        Return whether all of them were finished. The engine heads straight for the last one,
+        since long steps are faster.
+        """
+        engine = self._replica.engine
+        updates = (received.update for received in self._updates)
+        leading = itertools.takewhile(lambda update: isinstance(update, Reached), updates)
+        targets = [update for update in leading if isinstance(update, Reached)]
+        generations_behind = int(targets[-1].generation) - engine.generation
+        if generations_behind > 0:
+            seconds = max(deadline - time.monotonic(), _MIN_ADVANCE_SECONDS)
+            self._replica.advance(generations_behind, seconds)
+        for target in targets:
+            if int(target.generation) > engine.generation:
+                return False
+            self._host_is_stepping = target.is_stepping
+            self._updates.popleft()
+        return True
+
+    def _load_snapshot(self, message: Board) -> None:
+        """Replace the replica's board with the host's, and note how long that took."""
+        started = time.monotonic()
+        if self._replica.by_eye and message.epoch != self._replica.edition:
+            self._stop_predicting_edits()
+        snapshot = serialization.decode_snapshot(message, self.wire.memory)
+        self._replica.take_up(snapshot, message.epoch)
+        self.awaits_the_board = False
+        self._snapshot_load_seconds = time.monotonic() - started
+
+    def _handle_ack(self, ack: Ack) -> None:
+        """Drop the requests that the host has answered, and report any refusal."""
+        self._unacknowledged = {
+            sequence_number: request
+            for sequence_number, request in self._unacknowledged.items()
+            if sequence_number > ack.sequence_number
+        }
+        self.undo_names = sanitise_text(ack.undo_name), sanitise_text(ack.redo_name)
+        if ack.refusal:
+            self._on_refusal(sanitise_text(ack.refusal))
+
+    def _follow_run_state(self) -> None:
+        """Adopt the host's run state, unless a request of this guest's is about to change it."""
+        requests = self._unacknowledged.values()
+        if not any(isinstance(request, Run | Speed) for request in requests):
+            self.running = self._host_run_state.running
+            self._pace.change(self._host_run_state.speed_level - self._pace.level)
+        self._last_speed_level = self._pace.level

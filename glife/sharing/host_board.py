@@ -1,4 +1,9 @@
-"""The host's board. It runs, grants wishes as they come, and tells every guest in that order."""
+"""The host's side of a shared board, which decides the order of everything that happens on it.
+
+A guest's connection is *subscribed* from when it is sent a snapshot of the board, and from then on
+gets every update. A change that no update can express unsubscribes everyone, so that they are all
+sent a new snapshot.
+"""
 
 import contextlib
 import math
@@ -7,315 +12,445 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from typing import NamedTuple
 
 from glife.core import Cells
 from glife.engine import Edit
 from glife.engine.protocol import WrongCellsError
 from glife.engine.speed import Pace
-from glife.sharing import protocol
+from glife.sharing import serialization
 from glife.sharing.protocol import (
     HOST,
-    Done,
-    Halted,
-    Made,
+    MAX_TEXT_LENGTH,
+    Ack,
+    EditApplied,
     Reach,
     Reached,
+    Request,
     Run,
+    RunHalted,
+    RunState,
+    SerializedEdit,
     Speed,
     Step,
-    Stroke,
     Sync,
-    Tempo,
     Undo,
-    Wish,
-    encode,
+    encode_message,
 )
-from glife.sharing.replica import Deed, Ledger, Table, check_of
-from glife.sharing.server import Line, Member, Server
+from glife.sharing.replica import Table, compute_checksum
+from glife.sharing.server import Server
+from glife.sharing.sessions import GuestConnection, GuestSession
+from glife.sharing.undo import UndoEntry, UndoStack
 from glife.system import GlifeError, InputError
 from glife.system.tasks import on_a_thread
 
-HOSTS_RIGHT = "only the host changes the rule, the board or the past"
-WATCHERS_REFUSAL = "you are a watcher; the host can let you take part"
-CHECK_EVERY = 2.0  # Seconds, at least.
+# What a guest is told when it tries something that its role does not allow.
+HOSTS_RIGHT = "only the host can change the rule or the board, or go back"
+WATCHER_REFUSAL = "you are a watcher; the host can let you take part"
 
-_FRAME = 1 / 60  # The least time between reports of the generation.
-_CHECKS_SHARE, _BOARDS_SHARE = 0.02, 0.25  # Of the host's time, at most.
-_CHEAP = 0.01  # Seconds, for a check that can go with every Sync.
-_SHORT_OF_MEMORY = "the host has too little free memory for that"
+_MIN_REPORT_INTERVAL_SECONDS = 1 / 60  # Between reports of the generation, while the board runs.
+_MIN_CHECKSUM_INTERVAL_SECONDS = 2.0
+_CHEAP_CHECKSUM_SECONDS = 0.01  # A checksum that takes less than this is sent with every Sync.
+
+# The most of the host's time that may go on checksums, and on taking snapshots for guests.
+_MAX_CHECKSUM_TIME_FRACTION = 0.02
+_MAX_SNAPSHOT_TIME_FRACTION = 0.25
+# The part of a tick's budget that running gets, even if requests have used all of it.
+_MIN_RUN_BUDGET_FRACTION = 0.25
+
+
+class UnsentEdit(NamedTuple):
+    """An edit that is held back until the next tick, in case more of the same drag follows.
+
+    A mouse may give a thousand parts a second, so one frame's parts are sent as one edit.
+    """
+
+    edit: Edit
+    undo_name: str
+
+    def is_continued_by(self, later: Edit) -> bool:
+        """Return whether `later` is another part of the same drag, and can be merged into it."""
+        return later.id == self.edit.id and not later.cleared
 
 
 class BoardHost:
-    """`refused` hears why a run has stopped. The host's own wishes raise their errors."""
+    """The host's peer, which runs the board, applies all requests and broadcasts the updates.
+
+    `on_refusal` is called with the reason when an error stops the run. The host's own requests
+    raise their errors instead.
+    """
 
     def __init__(
-        self, table: Table, wire: Server, pace: Pace, refused: Callable[[str], None]
+        self, replica: Table, server: Server, pace: Pace, on_refusal: Callable[[str], None]
     ) -> None:
-        self.wire, self.running, self.ended = wire, False, ""
-        self._table, self._pace, self._refused = table, pace, refused
-        self._goal = 0  # The generation to step to.
-        self._ledgers: defaultdict[int, Ledger] = defaultdict(Ledger)
-        self._current: set[Line] = set()  # Those that have the board, and get the orders.
-        self._mark, self._generation = table.mark, table.engine.generation
-        self._reached, self._tempo = self._progress, Tempo(False, pace.level)
-        self._stroke: tuple[Edit, str] | None = None  # The host's own, not yet told.
-        self._packing: Future[bytes] | None = None
-        self._ran_at = self._reached_at = self._checked_at = self._next_board = time.monotonic()
-        self._check_cost = 0.0
+        self.wire = server  # The host's endpoint.
+        self.running = False
+        self.ended = ""  # Why the sharing is over, once it is.
+        self._replica = replica
+        self._pace = pace
+        self._on_refusal = on_refusal
+        self._target_generation = 0  # Where a step ends. It has no effect once it is reached.
+        self._undo_stacks: defaultdict[int, UndoStack] = defaultdict(UndoStack)  # By person.
+        self._subscribers: set[GuestConnection] = set()
+        self._unsent_edit: UnsentEdit | None = None
+        self._snapshot_being_encoded: Future[bytes] | None = None
+        self._checksum_seconds = 0.0  # How long the last checksum took.
+        # The replica as it was last seen, to detect changes that did not come through this class.
+        self._seen_change_marker = replica.mark
+        self._seen_generation = replica.engine.generation
+        # What the subscribers were last told.
+        self._sent_generation = self._generation_update()
+        self._sent_run_state = RunState(False, pace.level)
+        now = time.monotonic()
+        self._advanced_at = now
+        self._generation_sent_at = now
+        self._checksum_sent_at = now
+        self._next_snapshot_at = now
 
     @property
     def settled(self) -> bool:
-        """Whether all that was asked for has been done."""
-        return self._goal <= self._table.engine.generation
+        """Whether every step that was requested has been completed."""
+        return self._target_generation <= self._replica.engine.generation
 
     @property
     def undo_names(self) -> tuple[str, str]:
-        return self._ledgers[HOST].names
+        """The names of the host's own edits that Undo and Redo would act on."""
+        return self._undo_stacks[HOST].next_names
 
     @property
     def rest(self) -> float:
-        """Seconds until `tick` has something to do, unless the wire wakes."""
+        """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
         if self.ended:
             return math.inf
-        if not self.settled or self._stroke or self._has_jumped:
+        if not self.settled or self._unsent_edit or self._has_outside_change():
             return 0.0
-        if any(member.inbox and self._is_ready(member) for member in self.wire.members):
+        if any(guest.inbox and self._can_answer(guest) for guest in self.wire.members):
             return 0.0
-        now, times = time.monotonic(), [self._pace.wait if self.running else math.inf]
-        if self._current:
-            times.append(self._next_check - now)
-            if self._progress != self._reached or self._tempo.level != self._pace.level:
-                times.append(self._reached_at + _FRAME - now)
-        if self._waiting():
-            times.append(max(self._next_board - now, _FRAME))
-        return max(0.0, min(times))
+        now = time.monotonic()
+        delays = [self._pace.wait if self.running else math.inf]
+        if self._subscribers:
+            delays.append(self._next_checksum_at - now)
+            speed_changed = self._sent_run_state.speed_level != self._pace.level
+            if speed_changed or self._generation_update() != self._sent_generation:
+                delays.append(self._next_report_at - now)
+        if self._guests_needing_snapshot():
+            delays.append(max(self._next_snapshot_at - now, _MIN_REPORT_INTERVAL_SECONDS))
+        return max(0.0, min(delays))
 
-    def paint(self, edit: Edit, name: str) -> None:
-        self._notice_a_jump()
-        self._draw(HOST, replace(edit, author=str(HOST)), name)
+    def paint(self, edit: Edit, undo_name: str) -> None:
+        """Make an edit of the host's own, and send it to the guests by the next tick."""
+        self._handle_outside_change()
+        self._apply_undoable_edit(HOST, replace(edit, author=str(HOST)), undo_name)
 
-    def ask(self, wish: Wish) -> None:
-        self._notice_a_jump()
-        self._grant(HOST, wish)
+    def ask(self, request: Request) -> None:
+        """Apply a request of the host's own at once, and raise InputError if it is refused."""
+        self._handle_outside_change()
+        self._apply_request(HOST, request)
 
-    def tick(self, budget: float) -> None:
+    def tick(self, budget_seconds: float) -> None:
+        """Answer the guests' requests, run the board and send the updates, in about this long."""
         if self.ended:
             return
-        started = time.monotonic()
-        self._notice_a_jump()
-        self._serve_boards()
-        for member, ask in self.wire.wishes(self._is_ready):
-            self._answer(member, ask.wish)
-            if time.monotonic() > started + budget:
+        deadline = time.monotonic() + budget_seconds
+        self._handle_outside_change()
+        self._send_snapshots()
+        for guest, sequenced in self.wire.iter_pending_requests(self._can_answer):
+            self._answer(guest, sequenced.request)
+            if time.monotonic() > deadline:
                 break
-        self._run(max(started + budget - time.monotonic(), budget / 4))
-        self._notice_a_jump()
-        moving = self.running or not self.settled
-        if self._stroke or not moving or time.monotonic() >= self._reached_at + _FRAME:
-            self._catch_guests_up()
-        self._tell_the_tempo()
-        if self._current and time.monotonic() >= self._next_check:
-            self._check(self._current)
-            self._checked_at = time.monotonic()
+        self._advance(max(deadline - time.monotonic(), budget_seconds * _MIN_RUN_BUDGET_FRACTION))
+        self._handle_outside_change()
+        is_advancing = self.running or not self.settled
+        if self._unsent_edit or not is_advancing or time.monotonic() >= self._next_report_at:
+            self._flush_updates()
+        self._flush_run_state()
+        if self._subscribers and time.monotonic() >= self._next_checksum_at:
+            self._send_checksum(self._subscribers)
+            self._checksum_sent_at = time.monotonic()
 
     def close(self) -> None:
+        """Stop sharing, after bringing every guest's copy of the board up to date."""
         if self.ended:
             return
-        self.running, self._goal, self.ended = False, 0, "the host has stopped sharing"
+        self._stop_advancing()
+        self.ended = "the host has stopped sharing"
         with contextlib.closing(self.wire):
-            self._notice_a_jump()
-            self._catch_guests_up()
-            self._next_board = 0.0
-            self._serve_boards()
+            self._handle_outside_change()
+            self._flush_updates()
+            self._next_snapshot_at = 0.0
+            self._send_snapshots()
 
-    def _is_ready(self, member: Member) -> bool:
-        """A wish waits until its guest has the board, so that the answer comes after that."""
-        return member.line is None or member.line in self._current
+    # Applying requests.
 
-    def _answer(self, member: Member, wish: Wish) -> None:
+    def _can_answer(self, guest: GuestSession) -> bool:
+        """Return False while a guest waits for its snapshot, since answers must come after that."""
+        return guest.connection is None or guest.connection in self._subscribers
+
+    def _answer(self, guest: GuestSession, request: Request) -> None:
+        """Apply or refuse a guest's request, send the resulting updates, and acknowledge it."""
         refusal = ""
         try:
-            if isinstance(wish, Sync):
-                if member.line and self._check_cost < _CHEAP:
-                    self._check({member.line})
-            elif member.watcher:
-                refusal = WATCHERS_REFUSAL
+            if isinstance(request, Sync):
+                if guest.connection and self._checksum_seconds < _CHEAP_CHECKSUM_SECONDS:
+                    self._send_checksum({guest.connection})
+            elif guest.is_watcher:
+                refusal = WATCHER_REFUSAL
             else:
-                self._grant(member.number, wish)
-        except protocol.MalformedError as error:
-            self.wire.drop(member, f"the host has dropped you: {error}")
+                self._apply_request(guest.number, request)
+        except serialization.MalformedMessageError as error:
+            self.wire.drop(guest, f"the host has dropped you: {error}")
         except (GlifeError, MemoryError) as error:
-            refusal = _in_words(error)
-        self._catch_guests_up()
-        self._tell_the_tempo()
-        if member.line in self._current:
-            self.wire.send([member.line], self._done(member, refusal))
+            refusal = _describe_error(error)
+        self._flush_updates()
+        self._flush_run_state()
+        if guest.connection in self._subscribers:
+            self.wire.send([guest.connection], self._ack_for(guest, refusal))
 
-    def _done(self, member: Member, refusal: str = "") -> Done:
-        return Done(member.done, refusal, *self._ledgers[member.number].names)
+    def _ack_for(self, guest: GuestSession, refusal: str = "") -> Ack:
+        """Return the acknowledgement of all of a guest's requests that have been handled."""
+        return Ack(guest.last_handled, refusal, *self._undo_stacks[guest.number].next_names)
 
-    def _grant(self, author: int, wish: Wish) -> None:
-        engine = self._table.engine
-        match wish:
-            case Stroke() if wish.edition not in (None, self._table.edition):
+    def _apply_request(self, author: int, request: Request) -> None:
+        """Carry out a request from the person numbered `author`, or raise InputError."""
+        engine = self._replica.engine
+        match request:
+            case SerializedEdit() if request.epoch not in (None, self._replica.edition):
                 raise InputError("that edit was for a pattern which is no longer on the board")
-            case Stroke():
-                self._draw(author, protocol.edit_in(wish, author, engine), wish.name, wish)
+            case SerializedEdit():
+                edit = serialization.decode_edit(request, author, engine)
+                self._apply_undoable_edit(author, edit, request.undo_name, request)
             case Undo(redo):
-                self._take_back(author, redo=redo)
+                self._undo(author, redo=redo)
             case Step(generations):
                 self.running = False
-                self._goal = max(self._goal, engine.generation) + int(generations)
+                start = max(self._target_generation, engine.generation)
+                self._target_generation = start + int(generations)
             case Reach(generation) if int(generation) < engine.generation:
                 raise InputError(f"that generation has gone by, and {HOSTS_RIGHT}")
             case Reach(generation):
-                self.running, self._goal = False, int(generation)
+                self.running = False
+                self._target_generation = int(generation)
             case Run(running):
                 if running and not self.running:
                     self._pace.restart()
-                    self._ran_at = time.monotonic()
-                self.running, self._goal = running, 0
-            case Speed(level):
-                self._pace.change(level - self._pace.level)
+                    self._advanced_at = time.monotonic()
+                self.running = running
+                self._target_generation = 0
+            case Speed(speed_level):
+                self._pace.change(speed_level - self._pace.level)
             case _:
-                raise InputError("this is a board, and no duel")
+                raise InputError("this is a shared board, not a duel")
 
-    def _draw(self, author: int, edit: Edit, name: str, stroke: Stroke | None = None) -> None:
-        engine = self._table.engine
+    def _apply_undoable_edit(
+        self, author: int, edit: Edit, undo_name: str, serialized: SerializedEdit | None = None
+    ) -> None:
+        """Check and make a new edit, and put it on its author's undo stack if it changed cells."""
+        engine = self._replica.engine
         if edit.drawn.highest >= engine.rule.states:
-            raise InputError(f"that has states which {engine.rule} lacks")
-        if flips := edit.flips_in(engine):
-            deed = Deed.about_to_be(edit, name or "Edit", flips, engine)
-            self._make(edit, flips, deed.name, stroke)
-            self._ledgers[author].enter(deed)
+            raise InputError(f"that edit has states that {engine.rule} lacks")
+        flips = edit.flips_in(engine)
+        if flips:
+            entry = UndoEntry.from_edit(edit, undo_name or "Edit", flips, engine)
+            self._apply_and_broadcast(edit, flips, entry.name, serialized)
+            self._undo_stacks[author].push(entry)
 
-    def _take_back(self, author: int, *, redo: bool) -> None:
-        engine, ledger = self._table.engine, self._ledgers[author]
-        source, target = (ledger.undone, ledger.done) if redo else (ledger.done, ledger.undone)
+    def _undo(self, author: int, *, redo: bool) -> None:
+        """Undo or redo a person's last edit, in those of its cells that have not changed since."""
+        engine = self._replica.engine
+        stack = self._undo_stacks[author]
+        source = stack.redoable if redo else stack.undoable
+        destination = stack.undoable if redo else stack.redoable
         if not source:
             raise InputError(f"you have no edit to {'redo' if redo else 'undo'}")
-        edit, name = source[-1].opposite(engine, str(author)), source[-1].name
-        if not (flips := edit.flips_in(engine)):
+        entry = source[-1]
+        edit = entry.inverse_edit(engine, str(author))
+        flips = edit.flips_in(engine)
+        if not flips:
             source.pop()
-            raise InputError(f"the cells of that edit ({name}) have all changed since")
-        deed = Deed.about_to_be(edit, name, flips, engine)
-        self._make(edit, flips, name)
+            raise InputError(f"the cells of that edit ({entry.name}) have all changed since")
+        inverse_entry = UndoEntry.from_edit(edit, entry.name, flips, engine)
+        self._apply_and_broadcast(edit, flips, entry.name)
         source.pop()
-        target.append(deed)
+        destination.append(inverse_entry)
 
-    def _make(self, edit: Edit, flips: Cells, name: str, stroke: Stroke | None = None) -> None:
-        earlier = self._stroke[0] if self._stroke else None
-        if stroke or edit.cleared or not earlier or earlier.id != edit.id:
-            self._catch_guests_up()
+    def _apply_and_broadcast(
+        self, edit: Edit, flips: Cells, undo_name: str, serialized: SerializedEdit | None = None
+    ) -> None:
+        """Make an edit on the replica, and tell the subscribers.
+
+        A guest's edit comes with its `serialized` form, which is passed on at once. Any other edit
+        is held back, so that the parts of a drag can be merged.
+        """
+        earlier = self._unsent_edit
+        if serialized or not (earlier and earlier.is_continued_by(edit)):
+            self._flush_updates()
             earlier = None
-        self._table.make(edit, flips)
-        self._mark = self._table.mark
-        if stroke:
-            self.wire.send(self._current, Made(int(edit.author), stroke))
-        else:  # A mouse may give a thousand parts a second, so a frame's are sent as one.
-            self._stroke = earlier.followed_by(edit) if earlier else edit, name
+        self._replica.make(edit, flips)
+        self._seen_change_marker = self._replica.mark
+        if serialized:
+            self.wire.send(self._subscribers, EditApplied(int(edit.author), serialized))
+        else:
+            merged = earlier.edit.followed_by(edit) if earlier else edit
+            self._unsent_edit = UnsentEdit(merged, undo_name)
 
-    def _run(self, seconds: float) -> None:
-        engine, now = self._table.engine, time.monotonic()
-        passed, self._ran_at = now - self._ran_at, now
-        due = self._pace.due(passed) if self.running else self._goal - engine.generation
-        if due <= 0:
+    # Running the board.
+
+    def _advance(self, seconds: float) -> None:
+        """Run the generations that are due, by the speed or by a step, for about this long."""
+        now = time.monotonic()
+        elapsed = now - self._advanced_at
+        self._advanced_at = now
+        if self.running:
+            generations_due = self._pace.due(elapsed)
+        else:
+            generations_due = self._target_generation - self._replica.engine.generation
+        if generations_due <= 0:
             return
-        self._tell_the_stroke()
+        self._flush_edit()
         try:
-            done = self._table.advance(due, seconds)
+            generations_run = self._replica.advance(generations_due, seconds)
         except (GlifeError, MemoryError) as error:
-            self.running, self._goal = False, 0
-            self.wire.send(self._current, Halted(_in_words(error)))
+            self._stop_advancing()
+            self.wire.send(self._subscribers, RunHalted(_describe_error(error)))
             if isinstance(error, WrongCellsError):  # No later edit could be trusted either.
                 raise
-            self._refused(_in_words(error))
+            self._on_refusal(_describe_error(error))
         else:
             if self.running:
-                self._pace.paid(done)
+                self._pace.paid(generations_run)
 
-    @property
-    def _has_jumped(self) -> bool:
-        table = self._table
-        return table.mark is not self._mark or table.engine.generation < self._generation
+    def _stop_advancing(self) -> None:
+        """Pause the run, and cancel any step that is under way."""
+        self.running = False
+        self._target_generation = 0
 
-    def _notice_a_jump(self) -> None:
-        """After a new rule, board or pattern, or a move in the past, no order would lead here."""
-        generation = self._table.engine.generation
-        if self._has_jumped:
-            self._current.clear()
-            self._ledgers.clear()
-            if generation < self._generation:
-                self.running, self._goal = False, 0
-        self._mark, self._generation = self._table.mark, generation
-
-    @property
-    def _progress(self) -> Reached:
-        return Reached(str(self._table.engine.generation), not self.settled)
-
-    def _catch_guests_up(self) -> None:
-        self._tell_the_stroke()
-        if (progress := self._progress) != self._reached:
-            self._reached, self._reached_at = progress, time.monotonic()
-            self.wire.send(self._current, progress)
-
-    def _tell_the_stroke(self) -> None:
-        stroke, self._stroke = self._stroke, None
-        if stroke and not protocol.can_travel(stroke[0]):
-            self._current.clear()
-        elif stroke and self._current:
-            self.wire.send(self._current, Made(int(stroke[0].author), protocol.stroke_of(*stroke)))
-
-    def _tell_the_tempo(self) -> None:
-        if (tempo := Tempo(self.running, self._pace.level)) != self._tempo:
-            self._tempo = tempo
-            self.wire.send(self._current, tempo)
-
-    @property
-    def _next_check(self) -> float:
-        return self._checked_at + max(CHECK_EVERY, self._check_cost / _CHECKS_SHARE)
-
-    def _check(self, lines: set[Line]) -> None:
-        self._catch_guests_up()
-        started = time.monotonic()
-        self.wire.send(lines & self._current, check_of(self._table.engine))
-        self._check_cost = time.monotonic() - started
-
-    def _waiting(self) -> list[tuple[Member, Line]]:
-        return [
-            (member, line)
-            for member in self.wire.members
-            if (line := member.line) and (line.wants_board or line not in self._current)
-        ]
-
-    def _serve_boards(self) -> None:
-        members, started = self.wire.members, time.monotonic()
-        self._current &= {member.line for member in members}
-        for number in self._ledgers.keys() - {HOST, *(m.number for m in members if not m.gone)}:
-            del self._ledgers[number]
-        if self._packing and not self._packing.done():
-            return
-        self._packing = None
-        waiting = [(member, line) for member, line in self._waiting() if not line.board_on_its_way]
-        if not waiting or started < self._next_board:
-            return
-        self._catch_guests_up()
-        try:
-            snapshot, edition = self._table.snapshot(), self._table.edition
-        except (GlifeError, MemoryError) as error:
-            for member, _ in waiting:
-                self.wire.drop(member, f"the host cannot send the board: {_in_words(error)}")
-            return
-        self._next_board = started + (time.monotonic() - started) / _BOARDS_SHARE
-        self._packing = on_a_thread(
-            lambda: encode(protocol.board_of(snapshot, edition)), "pack", daemon=True
+    def _has_outside_change(self) -> bool:
+        """Return whether the host has changed the rule, the board or the pattern, or gone back."""
+        return (
+            self._replica.mark is not self._seen_change_marker
+            or self._replica.engine.generation < self._seen_generation
         )
-        for member, line in waiting:
-            self.wire.send_board(line, self._packing)
-            for news in (self._reached, self._tempo, self._done(member)):
-                self.wire.send([line], news)
-            self._current.add(line)
+
+    def _handle_outside_change(self) -> None:
+        """Unsubscribe everyone and empty the undo stacks, after a change that no update covers."""
+        generation = self._replica.engine.generation
+        if self._has_outside_change():
+            self._subscribers.clear()
+            self._undo_stacks.clear()
+            if generation < self._seen_generation:
+                self._stop_advancing()
+        self._seen_change_marker = self._replica.mark
+        self._seen_generation = generation
+
+    # Sending updates.
+
+    @property
+    def _next_report_at(self) -> float:
+        """The time from which a running board's generation may be sent again."""
+        return self._generation_sent_at + _MIN_REPORT_INTERVAL_SECONDS
+
+    @property
+    def _next_checksum_at(self) -> float:
+        """The time at which the next periodic checksum is due."""
+        affordable_interval = self._checksum_seconds / _MAX_CHECKSUM_TIME_FRACTION
+        return self._checksum_sent_at + max(_MIN_CHECKSUM_INTERVAL_SECONDS, affordable_interval)
+
+    def _generation_update(self) -> Reached:
+        """Return the update that would bring a guest to the replica's generation."""
+        return Reached(str(self._replica.engine.generation), not self.settled)
+
+    def _flush_updates(self) -> None:
+        """Send the subscribers the unsent edit, and then the generation if it has changed."""
+        self._flush_edit()
+        update = self._generation_update()
+        if update != self._sent_generation:
+            self._sent_generation = update
+            self._generation_sent_at = time.monotonic()
+            self.wire.send(self._subscribers, update)
+
+    def _flush_edit(self) -> None:
+        """Send the unsent edit. If it is too large for that, everyone gets a snapshot instead."""
+        if not self._unsent_edit:
+            return
+        edit, undo_name = self._unsent_edit
+        self._unsent_edit = None
+        if not serialization.fits_in_message(edit):
+            self._subscribers.clear()
+        elif self._subscribers:
+            serialized = serialization.encode_edit(edit, undo_name)
+            self.wire.send(self._subscribers, EditApplied(int(edit.author), serialized))
+
+    def _flush_run_state(self) -> None:
+        """Send the subscribers the run state, if it has changed."""
+        run_state = RunState(self.running, self._pace.level)
+        if run_state != self._sent_run_state:
+            self._sent_run_state = run_state
+            self.wire.send(self._subscribers, run_state)
+
+    def _send_checksum(self, connections: set[GuestConnection]) -> None:
+        """Send a checksum of the cells to those of these connections that are subscribed."""
+        self._flush_updates()
+        started = time.monotonic()
+        self.wire.send(connections & self._subscribers, compute_checksum(self._replica.engine))
+        self._checksum_seconds = time.monotonic() - started
+
+    # Sending snapshots.
+
+    def _guests_needing_snapshot(self) -> list[tuple[GuestSession, GuestConnection]]:
+        """Return the connected guests that have asked for a snapshot, or are not subscribed."""
+        needing = []
+        for guest in self.wire.members:
+            connection = guest.connection  # It is read once, as the network thread may change it.
+            if connection and (connection.wants_snapshot or connection not in self._subscribers):
+                needing.append((guest, connection))
+        return needing
+
+    def _discard_departed_guests(self) -> None:
+        """Unsubscribe closed connections, and delete the undo stacks of guests who have left."""
+        guests = self.wire.members
+        self._subscribers &= {guest.connection for guest in guests}
+        remaining = {HOST} | {guest.number for guest in guests if not guest.has_left}
+        for number in self._undo_stacks.keys() - remaining:
+            del self._undo_stacks[number]
+
+    def _send_snapshots(self) -> None:
+        """Send the whole board to the guests that need it, if one is due, and subscribe them."""
+        started = time.monotonic()
+        self._discard_departed_guests()
+        if self._snapshot_being_encoded and not self._snapshot_being_encoded.done():
+            return
+        self._snapshot_being_encoded = None
+        recipients = [
+            (guest, connection)
+            for guest, connection in self._guests_needing_snapshot()
+            if not connection.snapshot_in_flight
+        ]
+        if not recipients or started < self._next_snapshot_at:
+            return
+        self._flush_updates()
+        try:
+            snapshot = self._replica.snapshot()
+        except (GlifeError, MemoryError) as error:
+            for guest, _ in recipients:
+                self.wire.drop(guest, f"the host cannot send the board: {_describe_error(error)}")
+            return
+        epoch = self._replica.edition
+        elapsed = time.monotonic() - started
+        self._next_snapshot_at = started + elapsed / _MAX_SNAPSHOT_TIME_FRACTION
+
+        def encode() -> bytes:
+            return encode_message(serialization.encode_snapshot(snapshot, epoch))
+
+        self._snapshot_being_encoded = on_a_thread(encode, "encode snapshot", daemon=True)
+        for guest, connection in recipients:
+            self.wire.send_snapshot(connection, self._snapshot_being_encoded)
+            for update in (self._sent_generation, self._sent_run_state, self._ack_for(guest)):
+                self.wire.send([connection], update)
+            self._subscribers.add(connection)
 
 
-def _in_words(error: BaseException) -> str:
-    return _SHORT_OF_MEMORY if isinstance(error, MemoryError) else str(error)[:1000]
+def _describe_error(error: BaseException) -> str:
+    """Return the reason to give a guest for an error, short enough to fit in a message."""
+    if isinstance(error, MemoryError):
+        return "the host has too little free memory for that"
+    return str(error)[:MAX_TEXT_LENGTH]

@@ -1,4 +1,4 @@
-"""Invitations, and the names that people go by."""
+"""What a guest needs in order to join: an invitation, and a name that is safe to show."""
 
 import ipaddress
 import itertools
@@ -8,42 +8,49 @@ import socket
 from collections.abc import Collection
 from typing import NamedTuple
 
-from glife.sharing.protocol import LONGEST_NAME
+from glife.sharing.protocol import MAX_NAME_LENGTH
 from glife.system import InputError
 
-LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+LOOPBACK = "127.0.0.1"  # Only this computer can reach a host that listens here.
+EVERYWHERE = "0.0.0.0"  # A host that listens here does so on all of its IPv4 interfaces.
+MAX_PORT = 65535
 
-_FINGERPRINT_DIGITS = 64
-_AROUND = "\"'`<>().,\u2018\u2019\u201c\u201d"
-_FORM = re.compile(
+_SECRET_BYTES = 16
+_FINGERPRINT_DIGITS = 64  # A SHA-256 hash, in hexadecimal.
+_SURROUNDING_PUNCTUATION = "\"'`<>().,\u2018\u2019\u201c\u201d"  # It may come with a pasted link.
+_INVITATION_REGEX = re.compile(
     r"(?P<scheme>wss?)://"
-    r"(?P<place>(?P<address>[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
-    r"(?P<folder>(?:/[\w.~-]+)*)/(?P<secret>[\w-]{1,200})/?"
+    r"(?P<address_and_port>(?P<address>[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
+    r"(?P<path_prefix>(?:/[\w.~-]+)*)/(?P<secret>[\w-]{1,200})/?"
     r"(?:#(?P<fingerprint>[0-9a-f]*))?",
     re.IGNORECASE | re.ASCII,
 )
+_NAME_SUFFIX_LENGTH = 3  # The space and the two digits that may be added to make a name unique.
+# An address that is reserved for documentation, and so is reached only by the default route.
+_DEFAULT_ROUTE_DESTINATION = "192.0.2.1", 9
 
 
 class Invitation(NamedTuple):
     """All that a guest needs to find a host, to recognise it, and to be let in."""
 
-    scheme: str
-    place: str  # The address with its port, which is all that messages may show.
+    scheme: str  # "wss" with TLS, or else "ws".
+    place: str  # The host's address with its port. Error messages may show no other part.
     secret: str
-    folder: str = ""  # A proxy's.
-    fingerprint: str = ""  # Of the host's certificate, if glife made that.
+    path_prefix: str = ""  # The path before the secret, for a host behind a reverse proxy.
+    fingerprint: str = ""  # The hash of the host's certificate, if glife made that certificate.
 
     @property
     def url(self) -> str:
-        """What the guest connects to."""
-        return f"{self.scheme}://{self.place}{self.folder}/{self.secret}"
+        """The URL that the guest connects to, which is all of this but the fingerprint."""
+        return f"{self.scheme}://{self.place}{self.path_prefix}/{self.secret}"
 
     def __str__(self) -> str:
         return f"{self.url}#{self.fingerprint}" if self.fingerprint else self.url
 
 
-def fresh_secret() -> str:
-    return secrets.token_hex(16)
+def generate_secret() -> str:
+    """Return 128 random bits in hexadecimal, for an invitation or a reconnect token."""
+    return secrets.token_hex(_SECRET_BYTES)
 
 
 def parse_invitation(text: str) -> Invitation:
@@ -51,60 +58,78 @@ def parse_invitation(text: str) -> Invitation:
 
     It may be as it comes out of a chat or a mail: wrapped, quoted, or at the end of a sentence.
     """
-    word = "".join(text.split()).strip(_AROUND) if isinstance(text, str) else ""
-    found = _FORM.fullmatch(word)
-    if not found or int(found["port"] or 0) > 65535:
+    unwrapped = "".join(text.split()) if isinstance(text, str) else ""
+    parts = _INVITATION_REGEX.fullmatch(unwrapped.strip(_SURROUNDING_PUNCTUATION))
+    if not parts or int(parts["port"] or 0) > MAX_PORT:
         raise InputError(
-            "that is no invitation; one looks like wss://ADDRESS:PORT/SECRET#FINGERPRINT"
+            "that is not an invitation; one looks like wss://ADDRESS:PORT/SECRET#FINGERPRINT"
         )
-    scheme, place, fingerprint = found["scheme"].lower(), found["place"], found["fingerprint"]
+    scheme = parts["scheme"].lower()
+    address_and_port = parts["address_and_port"]
+    fingerprint = parts["fingerprint"]
     if fingerprint is not None and (len(fingerprint) != _FINGERPRINT_DIGITS or scheme != "wss"):
         raise InputError("that invitation is cut short or altered; copy the whole of it again")
-    if scheme == "ws" and not is_loopback(found["address"].strip("[]")):
+    if scheme == "ws" and not is_loopback(parts["address"].strip("[]")):
         raise InputError(
-            f"that invitation would send its secret to {place} unencrypted; ask the host to "
-            "upgrade glife, and for a new invitation, which starts with wss://"
+            f"that invitation would send its secret to {address_and_port} unencrypted; ask the "
+            "host to upgrade glife, and for a new invitation, which starts with wss://"
         )
-    return Invitation(scheme, place, found["secret"], found["folder"], (fingerprint or "").lower())
+    return Invitation(
+        scheme, address_and_port, parts["secret"], parts["path_prefix"], (fingerprint or "").lower()
+    )
 
 
-def place_for(address: str, port: int) -> str:
-    """Where guests find a host that listens there."""
-    address = _own_address() if address in (EVERYWHERE, "::") else address
+def format_address_and_port(address: str, port: int) -> str:
+    """Return the ADDRESS:PORT at which guests find a host that listens on this address and port.
+
+    An address that stands for all interfaces is replaced by this computer's own.
+    """
+    if address in (EVERYWHERE, "::"):
+        address = _own_address()
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
 
 def is_loopback(address: str) -> bool:
+    """Return whether this is a loopback IP address, or the name localhost."""
     try:
         return ipaddress.ip_address(address).is_loopback
     except ValueError:
         return address.lower() == "localhost"
 
 
-def tidy(text: str) -> str:
-    """One line, with nothing in it that steers a terminal or turns other text round."""
-    return " ".join("".join(c for c in text if c.isprintable() or c.isspace()).split())
+def sanitise_text(text: str) -> str:
+    """Return a peer's text as one line, with no terminal controls or bidirectional overrides."""
+    printable = "".join(char for char in text if char.isprintable() or char.isspace())
+    return " ".join(printable.split())
 
 
-def checked_name(name: str | None, usual: str) -> str:
+def checked_name(name: str | None, default: str) -> str:
+    """Return a person's name sanitised, or `default` for none. Raise InputError if it is long."""
     if not isinstance(name, str | None):
         raise InputError(f"a name is text, not {name!r:.60}")
-    if len(name := tidy(name or "")) > LONGEST_NAME:
-        raise InputError(f"a name has at most {LONGEST_NAME} letters, and this has {len(name)}")
-    return name or usual
+    name = sanitise_text(name or "")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"a name has at most {MAX_NAME_LENGTH} characters, and this has {len(name)}"
+        )
+    return name or default
 
 
-def distinct_name(name: str, taken: Collection[str]) -> str:
-    name = tidy(name)[:LONGEST_NAME] or "Guest"
-    numbered = (f"{name[: LONGEST_NAME - 3]} {number}" for number in itertools.count(2))
-    return next(free for free in itertools.chain([name], numbered) if free not in taken)
+def unique_name(name: str, taken: Collection[str]) -> str:
+    """Return a guest's name sanitised and cut to length, with a number added if it is taken."""
+    name = sanitise_text(name)[:MAX_NAME_LENGTH] or "Guest"
+    if name not in taken:
+        return name
+    stem = name[: MAX_NAME_LENGTH - _NAME_SUFFIX_LENGTH]
+    candidates = (f"{stem} {number}" for number in itertools.count(2))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def _own_address() -> str:
-    """That of the interface with the default route. Connecting a UDP socket sends nothing."""
+    """Return the address of this computer's interface that has the default route."""
     try:
         with socket.socket(type=socket.SOCK_DGRAM) as probe:
-            probe.connect(("192.0.2.1", 9))
+            probe.connect(_DEFAULT_ROUTE_DESTINATION)  # Connecting a UDP socket sends nothing.
             return str(probe.getsockname()[0])
     except OSError:
         return socket.gethostname()

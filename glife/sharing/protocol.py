@@ -1,371 +1,281 @@
-"""All that peers say to each other, as MessagePack. Decoding checks each type and range."""
+"""The messages that a host and its guests exchange, and the limits on their contents.
 
-import contextlib
-import zlib
-from collections.abc import Iterator
-from typing import Annotated, Any
+Each message is a MessagePack array: its tag, and then its fields in order. The names of classes
+and fields are not sent. Decoding checks every field's type and range. The `serialization` module
+converts cells to and from the forms that are defined here.
+
+An *epoch* counts the patterns that the host has shared, from 1. It rises when the host opens
+another, so that an edit which was aimed at the earlier one can be refused.
+"""
+
+from typing import Annotated
 
 import msgspec
-import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 
-from glife.core import Blocks, Cells, Label, Packed, Rect, Snapshot, grid, layered, rule_string
-from glife.core.blocks import BLOCK
-from glife.core.limits import (
-    MAX_COORDINATE,
-    format_bytes,
-    require_coordinates,
-    require_memory,
-)
-from glife.core.rect import as_rect
-from glife.core.rule import parse_carried, source_of
-from glife.core.trees import Builder, StateTree, Tree, glyphs
-from glife.core.trees.nodes import LEAF, LEAF_LEVEL
-from glife.engine import Edit, Engine
+from glife.core.limits import MAX_COORDINATE
 from glife.engine.speed import FASTEST
-from glife.system import InputError
 
-PROTOCOL = "2"  # It changes with any message, and with the meaning of any.
-HOST = 0  # Its number among the people.
-MOST_GUESTS = 64
-MOST_EDIT_BYTES = 64 * 2**20  # Unpacked.
-LONGEST_NAME = 40
+# The protocol's version. Raise it whenever the form or the meaning of any message changes.
+PROTOCOL_VERSION = "2"
+HOST = 0  # The host's `Person.number`. Guests are numbered from 1.
+MAX_GUESTS = 64
+MAX_EDIT_BYTES = 64 * 2**20  # The size of an edit's cells, before compression.
+MAX_NAME_LENGTH = 40
+MAX_TEXT_LENGTH = 1000  # The longest rule string, or reason for a refusal.
 
-Count = Annotated[int, Meta(ge=0, le=2**62)]
-Digits = Annotated[str, Meta(pattern=r"\A[0-9]{1,300}\Z")]  # Generations pass 2^64.
-Name = Annotated[str, Meta(max_length=LONGEST_NAME)]
-Sentence = Annotated[str, Meta(max_length=1000)]
-Level = Annotated[int, Meta(ge=0, le=FASTEST)]
-_Place = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]
+_Count = Annotated[int, Meta(ge=0, le=2**62)]
+# Generations and populations can pass 2^64, MessagePack's limit, so they are sent as digits.
+_DecimalString = Annotated[str, Meta(pattern=r"\A[0-9]{1,300}\Z")]
+_Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
+_Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+_SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST)]  # An index into `SPEEDS`.
+_Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]
 _Zoom = Annotated[float, Meta(ge=2.0**-50, le=64)]
-_Move = Annotated[tuple[int, ...], Meta(max_length=3)]
+_DuelMove = Annotated[tuple[int, ...], Meta(max_length=3)]  # As `glife.duel.Move`.
 
 
-class Part(msgspec.Struct, array_like=True, frozen=True):
-    pass
+class _ArrayStruct(msgspec.Struct, array_like=True, frozen=True):
+    """A record that is encoded as an array of its fields."""
 
 
-class Message(Part, frozen=True):
-    pass
+class PeerMessage(_ArrayStruct, frozen=True):
+    """The base of all messages. Each has a tag of its own, by which it is decoded."""
 
 
-class Packet(Part, frozen=True):
-    """An array, deflated. Its size is known before it is unpacked."""
+# Cells, in the forms in which they are sent.
 
-    size: Count
+
+class CompressedArray(_ArrayStruct, frozen=True):
+    """The bytes of a numpy array, compressed with zlib."""
+
+    size: _Count  # Bytes when decompressed, so that limits can be checked beforehand.
     data: bytes
 
 
-Planes = Annotated[list[tuple[Packet, Packet]], Meta(max_length=8)]  # Keys and rows, for each bit.
+# For each bit plane, the coordinates of its blocks and then their rows of bits.
+SerializedPlanes = Annotated[list[tuple[CompressedArray, CompressedArray]], Meta(max_length=8)]
 
 
-class Branches(Part, frozen=True):
-    """A tree, from its root down. A level names each square's quarters by places in the next."""
+class SerializedTree(_ArrayStruct, frozen=True):
+    """A quadtree of cells, level by level from its root down.
 
-    levels: Annotated[list[Packet], Meta(min_length=5, max_length=56)]
-    leaves: Packet
-    has_states: bool
+    A level lists the four children of each of its nodes, as indices into the next level.
+    """
+
+    levels: Annotated[list[CompressedArray], Meta(min_length=5, max_length=56)]
+    leaves: CompressedArray
+    has_states: bool  # Whether it is a `StateTree`, for a rule with more than two states.
 
 
-# What a guest may wish for. The host's own wishes take the same form.
+# Requests, which a guest sends to the host. The host's own user makes the same requests.
 
 
-class Stroke(Message, tag="edit", frozen=True):
-    """An edit. The parts of one drag have the same id."""
+class SerializedEdit(PeerMessage, tag="edit", frozen=True):
+    """An `Edit` in the form in which it is sent. From a guest, it is a request to make the edit."""
 
-    id: Name
-    name: Name  # For Undo.
-    drawn: Planes
-    erased: Planes
-    cleared: tuple[int, int, int, int] | None
-    edition: Count | None = None  # Of the only board that it may be made on.
+    id: _Name  # The parts of one drag have the same id.
+    undo_name: _Name  # What the Undo command calls the edit, such as "Pencil".
+    drawn: SerializedPlanes
+    erased: SerializedPlanes
+    cleared: tuple[int, int, int, int] | None  # A rectangle that is emptied first.
+    epoch: _Count | None = None  # If given, the host refuses the edit in any other epoch.
 
     @property
     def size(self) -> int:
-        return sum(packet.size for plane in (*self.drawn, *self.erased) for packet in plane)
+        """The bytes that its cells take when decompressed."""
+        return sum(keys.size + rows.size for keys, rows in (*self.drawn, *self.erased))
 
 
-class Undo(Message, tag="undo", frozen=True):
+class Undo(PeerMessage, tag="undo", frozen=True):
+    """A request to undo, or to redo, the sender's own last edit."""
+
     redo: bool = False
 
 
-class Step(Message, tag="step-by", frozen=True):
-    generations: Digits
+class Step(PeerMessage, tag="step-by", frozen=True):
+    """A request to pause the board, and advance it by a number of generations."""
+
+    generations: _DecimalString
 
 
-class Reach(Message, tag="step-to", frozen=True):
-    generation: Digits
+class Reach(PeerMessage, tag="step-to", frozen=True):
+    """A request to pause the board, and advance it to a generation."""
+
+    generation: _DecimalString
 
 
-class Run(Message, tag="run", frozen=True):
+class Run(PeerMessage, tag="run", frozen=True):
+    """A request to run or to pause the board."""
+
     running: bool
 
 
-class Speed(Message, tag="speed", frozen=True):
-    level: Level
+class Speed(PeerMessage, tag="speed", frozen=True):
+    """A request to change the speed at which the board runs."""
+
+    speed_level: _SpeedLevel
 
 
-class Sync(Message, tag="sync", frozen=True):
-    """It does nothing, but is answered in its turn."""
+class Sync(PeerMessage, tag="sync", frozen=True):
+    """A request that changes nothing. Its `Ack` shows that all earlier updates have arrived."""
 
 
-class Play(Message, tag="move", frozen=True):
-    game: Count
-    turn: Count
-    move: _Move
+class Play(PeerMessage, tag="move", frozen=True):
+    """A request to make a move in a duel. It is refused in any other game or turn."""
+
+    game_number: _Count
+    turn: _Count
+    move: _DuelMove
 
 
-class Rematch(Message, tag="rematch", frozen=True):
-    game: Count
+class Rematch(PeerMessage, tag="rematch", frozen=True):
+    """A request for another game of a duel, after the finished game `game_number`."""
+
+    game_number: _Count
 
 
-Wish = Stroke | Undo | Step | Reach | Run | Speed | Sync | Play | Rematch
+Request = SerializedEdit | Undo | Step | Reach | Run | Speed | Sync | Play | Rematch
 
 
-class Ask(Message, tag="request", frozen=True):
-    """Numbered, so that one sent again after a lost connection is granted only once."""
-
-    number: Count
-    wish: Wish
+# The messages that a guest sends.
 
 
-class Look(Message, tag="presence", frozen=True):
-    pointer: tuple[_Place, _Place] | None
-    camera: tuple[_Place, _Place, _Zoom]
+class SequencedRequest(PeerMessage, tag="request", frozen=True):
+    """A request with a number, so that it is applied only once if it is sent again."""
+
+    sequence_number: _Count
+    request: Request
 
 
-class Resend(Message, tag="resend", frozen=True):
-    """The guest's cells are wrong, or far behind."""
+class Look(PeerMessage, tag="presence", frozen=True):
+    """Where one person is pointing, and which part of the board they are viewing."""
+
+    pointer: tuple[_Coordinate, _Coordinate] | None  # In cells. None if it is off the view.
+    camera: tuple[_Coordinate, _Coordinate, _Zoom]  # The view's centre, and its pixels a cell.
 
 
-# What the host says about people.
+class ResendBoard(PeerMessage, tag="resend", frozen=True):
+    """A guest's call for a new snapshot of the board, because its cells are wrong or far behind."""
 
 
-class Welcome(Message, tag="welcome", frozen=True):
-    you: Count
-    token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # The secret to come back with.
-    duel: bool
+GuestMessage = SequencedRequest | Look | ResendBoard
 
 
-class Person(Part, frozen=True):
-    number: Count
-    name: Name
-    watcher: bool = False
-    away: bool = False
+# The host's messages about who is connected.
 
 
-class People(Message, tag="roster", frozen=True):
-    people: Annotated[list[Person], Meta(max_length=MOST_GUESTS + 1)]
+class Welcome(PeerMessage, tag="welcome", frozen=True):
+    """The host's first message on every connection, which tells a guest who it is."""
+
+    guest_number: _Count
+    # The guest uses this in place of the invitation's secret when it reconnects.
+    reconnect_token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+    is_duel: bool
 
 
-class Looks(Message, tag="presences", frozen=True):
-    """Those that have changed."""
+class Person(_ArrayStruct, frozen=True):
+    """The host or a guest, as listed in the roster."""
 
-    looks: Annotated[dict[Count, Look], Meta(max_length=MOST_GUESTS + 1)]
-
-
-# The host's orders, which every guest carries out in the same sequence.
-
-
-class Done(Message, tag="ack", frozen=True):
-    """The guest's wishes up to this number are dealt with. It names what Undo and Redo would do."""
-
-    number: Count
-    refusal: Sentence = ""
-    undo: Name = ""
-    redo: Name = ""
+    number: _Count  # It identifies the person, and is never used for another.
+    name: _Name
+    watcher: bool = False  # A watcher sees the board, but cannot change or run it.
+    away: bool = False  # Their connection is lost, and they may yet reconnect.
 
 
-class Board(Message, tag="board", frozen=True):
-    cells: Planes
-    tree: Branches | None
-    rule: Sentence
-    rule_file: str
-    generation: Digits
-    label: tuple[str, str, tuple[str, ...]]
-    edition: Count  # It counts the patterns that the host has shared, from 1.
+class Roster(PeerMessage, tag="roster", frozen=True):
+    """Everyone at the board or the duel, in the order in which they came."""
+
+    people: Annotated[list[Person], Meta(max_length=MAX_GUESTS + 1)]
 
 
-class Reached(Message, tag="reached", frozen=True):
-    generation: Digits
-    stepping: bool  # A step that was asked for has further to go.
+class PresenceUpdate(PeerMessage, tag="presences", frozen=True):
+    """The pointers and cameras that have changed, by person number."""
+
+    presences: Annotated[dict[_Count, Look], Meta(max_length=MAX_GUESTS + 1)]
 
 
-class Made(Message, tag="edited", frozen=True):
-    author: Count
-    stroke: Stroke
+# Updates, which the host sends and every guest applies in the same order.
 
 
-class Check(Message, tag="checksum", frozen=True):
-    population: Digits
-    fingerprint: int | None
+class Ack(PeerMessage, tag="ack", frozen=True):
+    """An acknowledgement that a guest's requests up to this number are applied or refused."""
+
+    sequence_number: _Count
+    refusal: _Text = ""  # Why the last of them was refused, if it was.
+    undo_name: _Name = ""  # The edit that this guest's Undo would now take back.
+    redo_name: _Name = ""
 
 
-class Tempo(Message, tag="run-state", frozen=True):
+class Board(PeerMessage, tag="board", frozen=True):
+    """The whole board, which replaces the guest's copy. Its cells are in `planes` or in `tree`."""
+
+    planes: SerializedPlanes
+    tree: SerializedTree | None
+    rule_string: _Text  # The rule with its topology.
+    rule_file_text: str  # Empty unless the rule comes from a rule file.
+    generation: _DecimalString
+    metadata: tuple[str, str, tuple[str, ...]]  # The name, the author and the comments.
+    epoch: _Count
+
+
+class Reached(PeerMessage, tag="reached", frozen=True):
+    """The generation that the host has reached, to which guests advance their copies."""
+
+    generation: _DecimalString
+    is_stepping: bool  # Whether a step that was requested has further to go.
+
+
+class EditApplied(PeerMessage, tag="edited", frozen=True):
+    """An edit that the host has made, which guests make too, at their present generation."""
+
+    author: _Count  # A person's number.
+    edit: SerializedEdit
+
+
+class Checksum(PeerMessage, tag="checksum", frozen=True):
+    """A summary of the host's cells, against which a guest checks its own."""
+
+    population: _DecimalString
+    fingerprint: int | None  # A hash of the cells, or None if they would take too long to read.
+
+
+class RunState(PeerMessage, tag="run-state", frozen=True):
+    """Whether the host's board is running, and at what speed."""
+
     running: bool
-    level: Level
+    speed_level: _SpeedLevel
 
 
-class Halted(Message, tag="halted", frozen=True):
-    reason: Sentence
+class RunHalted(PeerMessage, tag="halted", frozen=True):
+    """A report that an error has stopped the host's run or step."""
+
+    reason: _Text
 
 
-class Standing(Message, tag="duel", frozen=True):
-    """All of a duel."""
+class DuelState(PeerMessage, tag="duel", frozen=True):
+    """The whole state of a duel. Each pair has blue's value and then orange's."""
 
-    seed: Digits
-    game: Count
-    wins: tuple[Count, Count]
-    moves: Annotated[list[_Move], Meta(max_length=100)]
-    players: tuple[Count | None, Count | None]
-    eager: tuple[bool, bool]  # For a rematch.
-
-
-Order = Done | Board | Reached | Made | Check | Tempo | Halted | Standing
-
-encode = msgspec.msgpack.encode
-FROM_A_GUEST: msgspec.msgpack.Decoder[Ask | Look | Resend] = msgspec.msgpack.Decoder(
-    Ask | Look | Resend
-)
-FROM_THE_HOST: msgspec.msgpack.Decoder[Welcome | People | Looks | Order] = msgspec.msgpack.Decoder(
-    Welcome | People | Looks | Order
-)
+    seed: _DecimalString  # It chooses the opening positions.
+    game_number: _Count
+    earlier_wins: tuple[_Count, _Count]
+    moves: Annotated[list[_DuelMove], Meta(max_length=100)]  # Those of the present game.
+    players: tuple[_Count | None, _Count | None]  # Person numbers. None is a side with no player.
+    wants_rematch: tuple[bool, bool]
 
 
-# Edits and boards into messages, and back. Nothing that comes back is taken on trust.
+Update = Ack | Board | Reached | EditApplied | Checksum | RunState | RunHalted | DuelState
+HostMessage = Welcome | Roster | PresenceUpdate | Update
 
-_UNIVERSE = Rect(0, 0, 1, 1).grown(MAX_COORDINATE)
-
-
-class MalformedError(InputError):
-    """No glife would send this."""
-
-
-def can_travel(edit: Edit) -> bool:
-    parts = edit.drawn, edit.erased
-    spelled_out = all(isinstance(part, Packed) for part in parts)
-    return spelled_out and sum(part.nbytes for part in parts) <= MOST_EDIT_BYTES
+encode_message = msgspec.msgpack.encode
+GUEST_MESSAGE_DECODER: msgspec.msgpack.Decoder[GuestMessage] = msgspec.msgpack.Decoder(GuestMessage)
+HOST_MESSAGE_DECODER: msgspec.msgpack.Decoder[HostMessage] = msgspec.msgpack.Decoder(HostMessage)
+# What the decoders raise for bytes that are not a valid message.
+DECODE_ERRORS = msgspec.DecodeError, UnicodeError, RecursionError
 
 
-def require_travel(edit: Edit) -> None:
-    if not can_travel(edit):
-        raise InputError(
-            f"a guest's edit can hold at most {format_bytes(MOST_EDIT_BYTES)} of cells, spelled "
-            "out; the host can make a larger one"
-        )
-
-
-def stroke_of(edit: Edit, name: str, edition: int | None = None) -> Stroke:
-    cleared = edit.cleared and edit.cleared.intersection(_UNIVERSE)
-    drawn, erased = _planes_of(edit.drawn), _planes_of(edit.erased.blocks())
-    return Stroke(edit.id, name, drawn, erased, cleared, edition)
-
-
-def edit_in(stroke: Stroke, author: int, engine: Engine) -> Edit:
-    """For the engine's present generation."""
-    with _checking():
-        _require(stroke.size <= MOST_EDIT_BYTES, "an edit is too large")
-        drawn, erased = _cells_in(stroke.drawn), _cells_in(stroke.erased)
-        cleared = stroke.cleared and as_rect(stroke.cleared)
-    return Edit(engine.generation, drawn, erased, cleared, author=str(author), id=stroke.id)
-
-
-def board_of(snapshot: Snapshot, edition: int) -> Board:
-    """Its cells are detached, so any thread may call this."""
-    cells = snapshot.cells
-    return Board(
-        [] if isinstance(cells, Tree) else _planes_of(cells),
-        _branches_of(cells) if isinstance(cells, Tree) else None,
-        rule_string(snapshot.rule, snapshot.topology),
-        source_of(snapshot.rule),
-        str(snapshot.generation),
-        # A file's name may hold bytes that are no text.
-        (_text(snapshot.label.name), _text(snapshot.label.author), snapshot.label.comments),
-        edition,
-    )
-
-
-def snapshot_in(board: Board, memory: int | None) -> Snapshot:
-    tree = board.tree
-    packets = [*tree.levels, tree.leaves] if tree else [p for plane in board.cells for p in plane]
-    require_memory(sum(packet.size for packet in packets), "the shared board", memory)
-    with _checking():
-        rule, topology = parse_carried(board.rule, board.rule_file)
-        cells = _tree_in(tree, memory) if tree else _cells_in(board.cells)
-        _require(cells.highest < rule.states, "cells have states that the rule lacks")
-        _require(
-            not cells.bounds or topology.rect.contains(cells.bounds), "cells are off the board"
-        )
-    return Snapshot(cells, rule, topology, int(board.generation), label=Label(*board.label))
-
-
-def _text(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
-def _planes_of(cells: Cells) -> Planes:
-    return [
-        (_packet_of(np.stack(grid.split_keys(plane.keys))), _packet_of(plane.rows))
-        for plane in (cells.planes() if cells else ())
-    ]
-
-
-def _cells_in(planes: Planes) -> Packed:
-    layers = []
-    for key_packet, row_packet in planes:
-        places = _array_in(key_packet, np.int64).reshape(2, -1)
-        rows = _array_in(row_packet, np.uint64).reshape(places.shape[1], BLOCK)
-        require_coordinates(BLOCK * int(places.min(initial=0)), BLOCK * int(places.max(initial=0)))
-        keys = grid.make_keys(*places)
-        _require(bool((keys[1:] > keys[:-1]).all()), "blocks are out of order")
-        layers.append(Blocks.of(keys, rows))
-    return _in_range(layered(layers or [Blocks.empty()]))
-
-
-def _branches_of(tree: Tree) -> Branches:
-    root, levels = tree.root, []
-    squares = np.array([root.node], np.int32)
-    for _ in range(root.level, LEAF_LEVEL, -1):
-        squares, places = np.unique(root.children[squares].ravel(), return_inverse=True)
-        levels.append(_packet_of(places.astype(np.uint32)))
-    return Branches(levels, _packet_of(root.leaves[squares]), isinstance(tree, StateTree))
-
-
-def _tree_in(branches: Branches, memory: int | None) -> Tree:
-    builder, leaves = Builder(memory), _array_in(branches.leaves, np.uint16).reshape(-1, LEAF)
-    if branches.has_states:
-        leaves = glyphs.leaves_of(glyphs.states_of(leaves))
-    squares = builder.add_leaves(leaves)
-    for level, packet in enumerate(reversed(branches.levels), LEAF_LEVEL + 1):
-        squares = builder.add_nodes(squares[_array_in(packet, np.uint32)].reshape(-1, 4), level)
-    root = builder.root(int(squares.item()), level)
-    return _in_range((StateTree if branches.has_states else Tree)(root, memory))
-
-
-def _in_range(cells: Any) -> Any:
-    _require(not cells.bounds or _UNIVERSE.contains(cells.bounds), "cells are out of range")
-    return cells
-
-
-def _packet_of(array: NDArray[Any]) -> Packet:
-    return Packet(array.nbytes, zlib.compress(np.ascontiguousarray(array).view(np.uint8).data, 1))
-
-
-def _array_in(packet: Packet, kind: type[np.generic]) -> NDArray[Any]:
-    data = zlib.decompressobj().decompress(packet.data, packet.size + 1)
-    _require(len(data) == packet.size, "cells are not of their stated size")
-    return np.frombuffer(bytearray(data), kind)
-
-
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise ValueError(otherwise)
-
-
-@contextlib.contextmanager
-def _checking() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, IndexError, zlib.error) as error:
-        raise MalformedError(f"a message was malformed: {error}") from error
+def edit_bytes_in(message: PeerMessage) -> int:
+    """Return the decompressed size of the edit that a guest's message carries, or 0 for none."""
+    if isinstance(message, SequencedRequest) and isinstance(message.request, SerializedEdit):
+        return message.request.size
+    return 0

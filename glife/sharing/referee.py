@@ -1,4 +1,4 @@
-"""A duel over the network. The host is the referee, and tells everyone how the match stands."""
+"""A duel over the network. The host checks every move, and sends everyone the duel's state."""
 
 import functools
 from collections.abc import Callable
@@ -6,153 +6,201 @@ from dataclasses import replace
 
 from glife.duel import COLOURS, Contest, Match, Move
 from glife.sharing.client import Client
-from glife.sharing.invitations import tidy
-from glife.sharing.protocol import HOST, Done, Play, Rematch, Standing, Wish
-from glife.sharing.server import Line, Server
+from glife.sharing.invitations import sanitise_text
+from glife.sharing.protocol import HOST, Ack, DuelState, Play, Rematch, Request
+from glife.sharing.server import Server
+from glife.sharing.sessions import GuestConnection
 from glife.system import InputError
 
-Players = tuple[int | None, int | None]  # The people's numbers.
+# The person numbers of blue's player and of orange's. None is a side with no player.
+Players = tuple[int | None, int | None]
+
+_NO_PLAYERS: Players = None, None
+_SIDES = 0, 1  # Blue and orange.
 
 
 class NetworkContest(Contest):
-    wire: Server | Client
-    players: Players = None, None
+    """What the host's and a guest's sides of a duel have in common: who plays which colour."""
 
-    def _seat(self, players: Players) -> None:
-        wire, self.players = self.wire, players
-        self.sides = tuple(side for side in (0, 1) if players[side] == wire.me)
-        blue, orange = (wire.name_of(players[side]) or COLOURS[side] for side in (0, 1))
+    wire: Server | Client  # This peer's endpoint.
+    players: Players = _NO_PLAYERS
+
+    def _set_players(self, players: Players) -> None:
+        """Record who is playing, and from that their names and the sides that are played here."""
+        self.players = players
+        self.sides = tuple(side for side in _SIDES if players[side] == self.wire.me)
+        blue, orange = (self.wire.name_of(players[side]) or COLOURS[side] for side in _SIDES)
         self.names = blue, orange
-        self.hold_up = "waiting for another player to join" * (None in players)
+        self.hold_up = "waiting for another player to join" if None in players else ""
 
 
 class Referee(NetworkContest):
-    """The first two people play, and the rest watch. A seat that falls empty goes to the next."""
+    """The host's side of a duel, which accepts or refuses everyone's moves.
+
+    The first two people play, and the rest watch. If a player leaves, the next person takes over.
+    `seed` chooses the opening position.
+    """
 
     wire: Server
 
-    def __init__(self, wire: Server, seed: int) -> None:
-        self.wire, self.match = wire, Match.opened(seed)
-        self._scorers: Players = None, None  # Whose the wins are.
-        self._told: tuple[Standing, set[Line | None]] | None = None
+    def __init__(self, server: Server, seed: int) -> None:
+        self.wire = server
+        self.match = Match.opened(seed)
+        self._scored_players = _NO_PLAYERS  # The two people whose wins the match is counting.
+        self._sent_state: DuelState | None = None
+        self._sent_to: set[GuestConnection | None] = set()  # The connections that have that state.
         self.tick()
 
     def play(self, move: Move) -> None:
-        self._grant(HOST, Play(self.match.number, self.match.game.turn, move))
+        self._apply_request(HOST, Play(self.match.number, self.match.game.turn, move))
 
     def rematch(self) -> None:
-        self._grant(HOST, Rematch(self.match.number))
+        self._apply_request(HOST, Rematch(self.match.number))
 
     def tick(self) -> None:
-        self._fill_the_seats()
-        for member, ask in self.wire.wishes(lambda _: True):
+        """Answer the guests' requests, and send the duel's state to everyone who lacks it."""
+        self._assign_players()
+        for guest, sequenced in self.wire.iter_pending_requests(is_ready=lambda _: True):
             refusal = ""
             try:
-                self._grant(member.number, ask.wish)
+                self._apply_request(guest.number, sequenced.request)
             except InputError as error:
                 refusal = str(error)
-            self._tell()
-            self.wire.send([member.line], Done(ask.number, refusal))
-        self._tell()
+            self._send_state()
+            self.wire.send([guest.connection], Ack(sequenced.sequence_number, refusal))
+        self._send_state()
 
     def close(self) -> None:
-        self._tell()
+        self._send_state()
         self.wire.close()
 
-    def _fill_the_seats(self) -> None:
-        able = [person.number for person in self.wire.people if not person.watcher]
-        free = (number for number in able if number not in self.players)
-        blue, orange = (n if n in able else next(free, None) for n in self.players)
+    def _assign_players(self) -> None:
+        """Give each side that lacks a player to the next person. A new pair starts with no wins."""
+        eligible = [person.number for person in self.wire.people if not person.watcher]
+        waiting = (number for number in eligible if number not in self.players)
+        blue, orange = (
+            number if number in eligible else next(waiting, None) for number in self.players
+        )
         if (blue, orange) != self.players:
             self.eager = False, False
-        self._seat((blue, orange))
-        if None not in self.players and self.players != self._scorers:
+        self._set_players((blue, orange))
+        if None not in self.players and self.players != self._scored_players:
             self.match = replace(self.match, earlier_wins=(0, 0))
-            self._scorers = (None, None) if self.match.game.over else self.players
+            # A game that was already over is not theirs, so the score is reset again after it.
+            self._scored_players = _NO_PLAYERS if self.match.game.over else self.players
 
-    def _grant(self, person: int, wish: Wish) -> None:
-        match, game = self.match, self.match.game
-        if not isinstance(wish, Play | Rematch):
+    def _apply_request(self, person_number: int, request: Request) -> None:
+        """Carry out a person's move or call for a rematch, or raise InputError."""
+        if not isinstance(request, Play | Rematch):
             raise InputError("this is a duel, in which only moves can be made")
-        if person not in self.players:
+        if person_number not in self.players:
             raise InputError("you are only watching this duel")
-        side = self.players.index(person)
-        if isinstance(wish, Play):
-            if self.hold_up or (wish.game, wish.turn, side) != (match.number, game.turn, game.side):
-                raise InputError("it is not your turn")
-            self.match = match.after(wish.move)
-        elif wish.game != match.number or not game.over:
+        side = self.players.index(person_number)
+        if isinstance(request, Play):
+            self._apply_move(side, request)
+        else:
+            self._apply_rematch(side, request)
+        self._send_state()
+
+    def _apply_move(self, side: int, request: Play) -> None:
+        """Make a side's move, or raise InputError if it is out of turn or illegal."""
+        game = self.match.game
+        is_for_this_turn = (request.game_number, request.turn) == (self.match.number, game.turn)
+        if self.hold_up or not is_for_this_turn or side != game.side:
+            raise InputError("it is not your turn")
+        self.match = self.match.after(request.move)
+
+    def _apply_rematch(self, side: int, request: Rematch) -> None:
+        """Record that a side wants a rematch, and start the next game once both do."""
+        if request.game_number != self.match.number or not self.match.game.over:
             raise InputError("this game is not over")
-        elif self.eager[1 - side]:
-            self.match, self.eager = match.rematch(), (False, False)
-            self._fill_the_seats()
+        other_side = 1 - side
+        if self.eager[other_side]:
+            self.match = self.match.rematch()
+            self.eager = False, False
+            self._assign_players()
         else:
             self.eager = side == 0, side == 1
-        self._tell()
 
-    def _tell(self) -> None:
-        match, members = self.match, self.wire.members
-        moves = [game.move for game in match.game.line()[1:]]
-        now = Standing(
+    def _send_state(self) -> None:
+        """Send the duel's state on each connection that has not had it as it is now."""
+        match = self.match
+        moves = [position.move for position in match.game.line()[1:]]
+        state = DuelState(
             str(match.seed), match.number, match.earlier_wins, moves, self.players, self.eager
         )
-        lines = {member.line for member in members}
-        told = self._told[1] if self._told and self._told[0] == now else set()
-        self.wire.send(lines - told, now)
-        self._told = now, lines
+        connections = {guest.connection for guest in self.wire.members}
+        up_to_date = self._sent_to if state == self._sent_state else set()
+        self.wire.send(connections - up_to_date, state)
+        self._sent_state = state
+        self._sent_to = connections
 
 
 class Challenger(NetworkContest):
-    """A guest at a duel, playing or watching. `refused` hears why a move was not taken."""
+    """A guest's side of a duel, as a player or a watcher, which follows the host's state.
+
+    `on_refusal` is called with the reason when the host refuses a request.
+    """
 
     wire: Client
 
-    def __init__(self, wire: Client, refused: Callable[[str], None]) -> None:
-        self.wire, self._refused = wire, refused
-        self.match = Match.opened(0)
-        self._standing: Standing | None = None
-        self._sent: tuple[int, Play] | None = None  # Not yet answered.
+    def __init__(self, client: Client, on_refusal: Callable[[str], None]) -> None:
+        self.wire = client
+        self.match = Match.opened(0)  # A placeholder, until the host's state arrives.
+        self._on_refusal = on_refusal
+        self._host_state: DuelState | None = None
+        self._unacknowledged_move: Play | None = None
+        self._move_sequence_number = 0  # The sequence number with which that move was sent.
         self.tick()
 
     def play(self, move: Move) -> None:
-        """It shows at once, and stays unless the referee refuses it."""
-        wish = Play(self.match.number, self.match.game.turn, move)
+        """Show a move at once, and send it to the host. It stays unless the host refuses it."""
+        request = Play(self.match.number, self.match.game.turn, move)
         super().play(move)
-        self._sent = self.wire.ask(wish), wish
+        self._move_sequence_number = self.wire.ask(request)
+        self._unacknowledged_move = request
 
     def rematch(self) -> None:
         self.wire.ask(Rematch(self.match.number))
 
     def tick(self) -> None:
-        wire = self.wire
-        while wire.orders:
-            order, _ = wire.orders.popleft()
-            if isinstance(order, Standing):
-                self._standing = order
-            elif isinstance(order, Done):
-                if self._sent and self._sent[0] <= order.number:
-                    self._sent = None
-                if order.refusal:
-                    self._refused(tidy(order.refusal))
-            if self._standing:
-                self._take_up(self._standing)
-        if not wire.ended:
-            self._seat(self.players)
-        self.abandoned = bool(wire.ended)
-        if not wire.connected:
-            self.hold_up = wire.ended or "the connection is lost; trying again"
+        """Apply the host's updates, and note whether the connection is lost or over."""
+        client = self.wire
+        while client.orders:
+            update = client.orders.popleft().update
+            if isinstance(update, DuelState):
+                self._host_state = update
+            elif isinstance(update, Ack):
+                self._handle_ack(update)
+            if self._host_state:
+                self._load_state(self._host_state)
+        if not client.end_reason:
+            self._set_players(self.players)
+        self.abandoned = bool(client.end_reason)
+        if not client.connected:
+            self.hold_up = client.end_reason or "the connection is lost; trying again"
 
     def close(self) -> None:
         self.wire.close()
 
-    def _take_up(self, standing: Standing) -> None:
-        start = Match.opened(int(standing.seed), standing.game, standing.wins)
-        moves, own = standing.moves, self._sent and self._sent[1]
-        if own and (own.game, own.turn) == (standing.game, len(moves)):
+    def _handle_ack(self, ack: Ack) -> None:
+        """Stop predicting a move that the host has answered, and report any refusal."""
+        if self._move_sequence_number <= ack.sequence_number:
+            self._unacknowledged_move = None
+        if ack.refusal:
+            self._on_refusal(sanitise_text(ack.refusal))
+
+    def _load_state(self, state: DuelState) -> None:
+        """Rebuild the match by replaying the host's moves, and then this guest's unanswered one."""
+        start = Match.opened(int(state.seed), state.game_number, state.earlier_wins)
+        moves = state.moves
+        own = self._unacknowledged_move
+        if own and (own.game_number, own.turn) == (state.game_number, len(moves)):
             moves = [*moves, own.move]
         try:
             self.match = functools.reduce(Match.after, moves, start)
         except InputError as error:
-            self._refused(f"the host allowed an illegal move ({error})")
+            self._on_refusal(f"the host allowed an illegal move ({error})")
             self.close()
-        self.players, self.eager = standing.players, standing.eager
+        self.players = state.players
+        self.eager = state.wants_rematch

@@ -1,133 +1,100 @@
-"""Where a peer keeps its copy of the board: a bare universe, or an editor with its history."""
+"""A peer's own copy of the shared board, and the checksum by which two copies are compared."""
 
-from operator import and_, or_, sub
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from glife.api import Universe, engine_of, pattern_of, snapshot_of
-from glife.core import Cells, Snapshot, combined, toggled
+from glife.core import Cells, Snapshot
 from glife.core.combining import fingerprint
 from glife.engine import Edit, Engine
-from glife.engine.edits import live_near
 from glife.engine.protocol import WrongCellsError
-from glife.sharing.protocol import Check
+from glife.sharing.protocol import Checksum
 
-_MOST_CHECKED = 256 * 2**20  # Bytes of cells. Reading back more would stall the board.
+_MAX_FINGERPRINTED_BYTES = 256 * 2**20  # Reading back more cells would stall the board.
 
 
 class Table(Protocol):
-    edition: int  # As in a Board.
-    by_eye: bool  # Whether edits are aimed at what is seen, so make no sense on another pattern.
+    """One peer's copy of the shared board: a plain universe, or an editor's document."""
+
+    # The epoch: which of the host's patterns this is, counted from 1.
+    edition: int
+    # Whether a person aims edits at what they see, so that those make no sense on another pattern.
+    by_eye: bool
 
     @property
-    def engine(self) -> Engine: ...
+    def engine(self) -> Engine:
+        """The engine that holds the cells."""
 
     @property
     def mark(self) -> object:
-        """Another object whenever the cells have been changed other than by running."""
-
-    def make(self, edit: Edit, flips: Cells) -> None: ...
-
-    def advance(self, generations: int, seconds: float) -> int: ...
-
-    def snapshot(self) -> Snapshot:
-        """With its label, and with cells that are detached."""
-
-    def take_up(self, snapshot: Snapshot, edition: int) -> None: ...
-
-
-class BareTable:
-    def __init__(self, universe: Universe) -> None:
-        self.universe, self.engine, self.mark = universe, engine_of(universe), object()
-        self.first_mark = self.mark  # While this is the mark, there has been no edit.
-        self.edition, self.by_eye = 1, False
-        self._wrong_cells: WrongCellsError | None = None
+        """A marker object that is replaced whenever the cells change other than by running."""
 
     def make(self, edit: Edit, flips: Cells) -> None:
-        self.engine.flip(flips)
-        self.mark = object()
+        """Apply an edit, given the cells that it flips."""
+
+    def advance(self, generations: int, seconds: float) -> int:
+        """Run up to `generations`, for about `seconds` at most, and return how many were run."""
+
+    def snapshot(self) -> Snapshot:
+        """Return the board with its metadata, and with cells that are detached from the engine."""
+
+    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+        """Replace the whole board with a snapshot, which belongs to the given epoch."""
+
+
+class HeadlessReplica(Table):
+    """The copy of the board that a peer with no window keeps: a universe, with no history."""
+
+    by_eye = False
+
+    def __init__(self, universe: Universe) -> None:
+        self.universe = universe
+        self.edition = 1
+        self.initial_change_marker = object()  # The marker until the first edit.
+        self._engine = engine_of(universe)
+        self._change_marker = self.initial_change_marker
+        self._wrong_cells_error: WrongCellsError | None = None
+
+    @property
+    def engine(self) -> Engine:
+        return self._engine
+
+    @property
+    def mark(self) -> object:
+        return self._change_marker
+
+    def make(self, edit: Edit, flips: Cells) -> None:
+        self._engine.flip(flips)
+        self._change_marker = object()
 
     def advance(self, generations: int, seconds: float) -> int:
         try:
-            return self.engine.advance(generations, seconds)
+            return self._engine.advance(generations, seconds)
         except WrongCellsError as error:
-            self._wrong_cells = error
+            self._wrong_cells_error = error
             raise
 
     def snapshot(self) -> Snapshot:
-        if self._wrong_cells:  # They must reach no guest and no file.
-            raise self._wrong_cells
+        if self._wrong_cells_error:  # Wrong cells must reach no guest and no file.
+            raise self._wrong_cells_error
         return snapshot_of(self.universe.pattern())
 
     def take_up(self, snapshot: Snapshot, edition: int) -> None:
         self.universe.reset(pattern_of(snapshot))
-        self.mark, self.edition = object(), edition
-        self._wrong_cells = None
+        self.edition = edition
+        self._change_marker = object()
+        self._wrong_cells_error = None
 
 
-def check_of(engine: Engine) -> Check:
-    affordable = engine.saves_within(_MOST_CHECKED)
-    return Check(str(engine.cell_count), fingerprint(engine.save().cells) if affordable else None)
+def compute_checksum(engine: Engine) -> Checksum:
+    """Return the engine's population, and its cells' fingerprint if they are cheap to read."""
+    is_cheap_to_read = engine.saves_within(_MAX_FINGERPRINTED_BYTES)
+    population = str(engine.cell_count)
+    return Checksum(population, fingerprint(engine.save().cells) if is_cheap_to_read else None)
 
 
-def agrees(engine: Engine, check: Check) -> bool:
-    own = check_of(engine)
-    prints = own.fingerprint, check.fingerprint
-    return own.population == check.population and (None in prints or prints[0] == prints[1])
-
-
-# One person's edits, for taking back. Cells that have changed since are left as they are.
-
-_MOST_DEEDS, _MOST_BYTES = 200, 256 * 2**20
-
-
-class Deed(NamedTuple):
-    id: str
-    name: str
-    touched: Cells
-    before: Cells  # Among those touched.
-    after: Cells
-
-    @staticmethod
-    def about_to_be(edit: Edit, name: str, flips: Cells, engine: Engine) -> "Deed":
-        before = _among(flips, engine)
-        parts = flips, before, toggled([before, flips])
-        return Deed(edit.id, name, *(part.detached() for part in parts))
-
-    @property
-    def nbytes(self) -> int:
-        return self.touched.nbytes + self.before.nbytes + self.after.nbytes
-
-    def continued(self, later: "Deed") -> "Deed":
-        return self._replace(
-            touched=combined(or_, self.touched, later.touched),
-            before=combined(or_, self.before, combined(sub, later.before, self.touched)),
-            after=combined(or_, combined(sub, self.after, later.touched), later.after),
-        )
-
-    def opposite(self, engine: Engine, author: str) -> Edit:
-        as_left = combined(sub, self.touched, toggled([_among(self.touched, engine), self.after]))
-        return Edit(engine.generation, combined(and_, self.before, as_left), as_left, author=author)
-
-
-class Ledger:
-    def __init__(self) -> None:
-        self.done: list[Deed] = []
-        self.undone: list[Deed] = []
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """Of what Undo and Redo would do."""
-        undo, redo = (deeds[-1].name if deeds else "" for deeds in (self.done, self.undone))
-        return undo, redo
-
-    def enter(self, deed: Deed) -> None:
-        self.undone.clear()
-        if self.done and self.done[-1].id == deed.id:
-            deed = self.done.pop().continued(deed)
-        self.done = [*self.done[1 - _MOST_DEEDS :], deed]
-        while len(self.done) > 1 and sum(kept.nbytes for kept in self.done) > _MOST_BYTES:
-            del self.done[0]
-
-
-def _among(cells: Cells, engine: Engine) -> Cells:
-    return combined(and_, live_near(engine, cells), cells)
+def matches_checksum(engine: Engine, expected: Checksum) -> bool:
+    """Return whether the engine's cells have this checksum, as far as both sides can tell."""
+    own = compute_checksum(engine)
+    if own.fingerprint is None or expected.fingerprint is None:
+        return own.population == expected.population
+    return own == expected

@@ -1,434 +1,449 @@
-"""The host's end: who gets in, who is there, and keeping each guest within the limits."""
+"""The host's WebSocket server, which admits guests, tracks them and holds them to the limits."""
 
 import asyncio
-import collections
 import contextlib
 import hmac
 import ipaddress
 import itertools
 import os
 import socket
-import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http import HTTPStatus
 from importlib.metadata import version
-from socket import IPPROTO_TCP, TCP_NODELAY
 
-import msgspec
-from websockets.asyncio.connection import Connection
+from websockets import http11
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 from websockets.frames import CloseCode
-from websockets.http11 import Request, Response
 
 from glife.core.limits import whole_number
-from glife.sharing import connection as wire
-from glife.sharing import protocol
 from glife.sharing.certificates import ServerTLS, load_certificate, make_certificate
+from glife.sharing.connection import (
+    FINAL_CLOSE_CODE,
+    NAME_HEADER,
+    PRESENCE_INTERVAL_SECONDS,
+    PROTOCOL_HEADER,
+    RECONNECT_SECONDS,
+    SILENT_LOGGER,
+    VERSION_HEADER,
+    Endpoint,
+)
 from glife.sharing.invitations import (
     LOOPBACK,
+    MAX_PORT,
     Invitation,
     checked_name,
-    distinct_name,
-    fresh_secret,
+    format_address_and_port,
+    generate_secret,
     is_loopback,
     parse_invitation,
-    place_for,
+    unique_name,
 )
 from glife.sharing.protocol import (
+    DECODE_ERRORS,
+    GUEST_MESSAGE_DECODER,
     HOST,
-    MOST_EDIT_BYTES,
-    Ask,
+    MAX_EDIT_BYTES,
+    MAX_GUESTS,
+    PROTOCOL_VERSION,
     Look,
-    Looks,
-    Message,
-    People,
+    PeerMessage,
     Person,
-    Stroke,
+    PresenceUpdate,
+    Roster,
+    SequencedRequest,
     Welcome,
-    encode,
+    edit_bytes_in,
+    encode_message,
 )
-from glife.system import GlifeError, InputError, ResourceError, quoted, user_path
+from glife.sharing.sessions import GuestConnection, GuestSession
+from glife.system import InputError, ResourceError, quoted, user_path
 
-# What the host keeps of each guest: who they are, and the connection that they are on.
+FilePath = str | os.PathLike[str]
 
-MOST_BACKLOG = 2 * MOST_EDIT_BYTES  # Bytes that wait, to a guest or from one.
-OVERHEAD = 256  # The bytes that a waiting message costs beside its own.
+_CLOSE_TIMEOUT_SECONDS = 2.0  # How long a guest has to read its last messages before an abort.
+# A disconnected guest's session is kept a little longer than the guest tries to reconnect.
+_SESSION_EXPIRY_SECONDS = RECONNECT_SECONDS + 5
 
-
-class Line:
-    """One connection. What is sent waits in an outbox, so a slow guest holds up nobody."""
-
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        with contextlib.suppress(OSError):  # Or the second of two small messages waits 40 ms.
-            connection.transport.get_extra_info("socket").setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
-        self.wants_board = self.board_on_its_way = False
-        self._outbox: asyncio.Queue[tuple[bytes | asyncio.Future[bytes] | None, int]]
-        self._outbox, self._backlog, self._farewell = asyncio.Queue(), 0, ""
-
-    def put(self, data: bytes | asyncio.Future[bytes]) -> None:
-        """A future is a board, which is still being packed. It may be of any size."""
-        cost = OVERHEAD + (len(data) if isinstance(data, bytes) else 0)
-        self._backlog += cost
-        if self._backlog > MOST_BACKLOG:
-            self.cut()
-        else:
-            self._outbox.put_nowait((data, cost))
-
-    def end(self, reason: str) -> None:
-        """After all that waits."""
-        self._farewell = reason.encode()[:120].decode(errors="ignore")
-        self._outbox.put_nowait((None, 0))
-
-    def cut(self) -> None:
-        self.connection.transport.abort()
-
-    async def deliver(self) -> None:
-        try:
-            while (waiting := await self._outbox.get())[0] is not None:
-                data, cost = waiting
-                if isinstance(data, asyncio.Future):
-                    await self._send_board(data)
-                elif data:
-                    await wire.send(self.connection, data)
-                self._backlog -= cost
-            await self.connection.close(wire.FAREWELL, self._farewell)
-        except (ConnectionClosed, TimeoutError):
-            pass
-        finally:
-            self.cut()
-
-    async def _send_board(self, packing: asyncio.Future[bytes]) -> None:
-        try:
-            board = await asyncio.shield(packing)
-        except (GlifeError, MemoryError, msgspec.EncodeError):
-            # A guest that was merely cut off would come back for the same board, for ever.
-            await self.connection.close(
-                wire.FAREWELL, "the board is too large for the host to send"
-            )
-            return
-        await wire.send(self.connection, board)
-        self.board_on_its_way = False
-
-
-@dataclass(eq=False)
-class Member:
-    """A guest outlasts a lost connection. The wire's thread fills the inbox, and another takes."""
-
-    number: int
-    name: str
-    token: str = field(default_factory=fresh_secret)
-    line: Line | None = None
-    watcher: bool = False
-    gone: bool = False
-    heard: int = 0  # The number of the last wish that came.
-    done: int = 0  # And of the last that was dealt with.
-    inbox: collections.deque[tuple[Ask, int]] = field(default_factory=collections.deque)
-    given: int = 0  # Bytes put in the inbox.
-    taken: int = 0
-    served_at: float = 0.0
-    allowance: wire.Allowance = field(default_factory=wire.Allowance)
-    expiry: asyncio.TimerHandle | None = None
-
-    @property
-    def person(self) -> Person:
-        return Person(self.number, self.name, self.watcher, self.line is None)
-
-    def take(self) -> Ask | None:
-        try:
-            ask, cost = self.inbox.popleft()
-        except IndexError:
-            return None
-        self.taken += cost
-        self.done, self.served_at = ask.number, time.monotonic()
-        return ask
-
-
-# Where a host listens, and whether with TLS.
-
-File = str | os.PathLike[str]
+_MAX_MESSAGE_BYTES = MAX_EDIT_BYTES + 2**20  # A larger message is refused before it is read.
+_MAX_QUEUED_FRAMES = 2  # The library stops reading from a guest once this many are unhandled.
+# A message may be longer than the cells in it by this factor, since compression can lengthen
+# noise, and by this many bytes for its other fields.
+_MAX_COMPRESSION_GROWTH = 1.01
+_MAX_OTHER_FIELDS_BYTES = 1024
 
 
 @dataclass(frozen=True)
 class Door:
-    """`address` is the one to put in the invitation, where that is not the one listened on."""
+    """The settings for a host's listening socket: its address, its port and its certificate."""
 
-    listen: str = LOOPBACK
-    port: int = 0
-    address: str | None = None
-    cert: File | None = None
-    key: File | None = None
+    listen: str = LOOPBACK  # The address to listen on.
+    port: int = 0  # 0 is any free port.
+    address: str | None = None  # The address to put in the invitation, if that differs.
+    cert: FilePath | None = None  # The user's own PEM certificate.
+    key: FilePath | None = None  # The certificate's private key, if that is in another file.
 
     def __post_init__(self) -> None:
-        if whole_number(self.port, "a port", least=0) > 65535:
-            raise InputError(f"a port is at most 65535, not {self.port}")
-        for address in (self.listen, self.address or self.listen):
-            try:
-                place = place_for(_bare(address), 0)
-                if parse_invitation(f"wss://{place}/0").place != place:
-                    raise ValueError(place)
-                if ":" in _bare(address):
-                    ipaddress.IPv6Address(_bare(address))
-            except ValueError:
-                raise InputError(
-                    f"{quoted(str(address))} is no address; give a name or a number, with no port"
-                ) from None
+        if whole_number(self.port, "a port", least=0) > MAX_PORT:
+            raise InputError(f"a port is at most {MAX_PORT}, not {self.port}")
+        _require_valid_address(self.listen)
+        _require_valid_address(self._invitation_address)
         if self.key and not self.cert:
             raise InputError("a key needs its certificate too (--cert)")
 
     @property
-    def on_a_network(self) -> bool:
+    def is_on_network(self) -> bool:
         """Whether guests may come from other computers, directly or through a forwarded port."""
-        addresses = self.listen, self.address or self.listen
-        return not all(is_loopback(_bare(address)) for address in addresses)
+        addresses = self.listen, self._invitation_address
+        return not all(is_loopback(_strip_brackets(address)) for address in addresses)
 
-    def tls(self) -> ServerTLS | None:
+    def prepare_tls(self) -> ServerTLS | None:
         """Load or make the host's certificate. Only a host on the loopback address needs none."""
         if self.cert:
             return load_certificate(user_path(self.cert), user_path(self.key) if self.key else None)
-        return make_certificate() if self.on_a_network else None
+        return make_certificate() if self.is_on_network else None
 
-    def invitation(self, port: int, tls: ServerTLS | None) -> Invitation:
-        """An invitation with a fresh secret, to a host that listens on `port`."""
-        place = place_for(_bare(self.address or self.listen), port)
+    def make_invitation(self, port: int, tls: ServerTLS | None) -> Invitation:
+        """Return an invitation with a fresh secret, for a host that listens on `port`."""
+        address_and_port = format_address_and_port(_strip_brackets(self._invitation_address), port)
+        secret = generate_secret()
         if tls:
-            return Invitation("wss", place, fresh_secret(), fingerprint=tls.fingerprint)
-        return Invitation("ws", place, fresh_secret())
+            return Invitation("wss", address_and_port, secret, fingerprint=tls.fingerprint)
+        return Invitation("ws", address_and_port, secret)
 
-    def open(self) -> socket.socket:
-        address = _bare(self.listen)
+    def open_socket(self) -> socket.socket:
+        """Return a socket that is listening, or raise ResourceError."""
+        address = _strip_brackets(self.listen)
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:
             return socket.create_server(
                 (address, self.port), family=family, dualstack_ipv6=address == "::"
             )
         except (OSError, ValueError) as error:
-            why = str(getattr(error, "strerror", error)).partition(" (while")[0]
+            # Python's own text goes on to repeat the address, after " (while".
+            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
             raise ResourceError(
-                f"cannot listen on {address}, port {self.port} ({why}); choose another port, or "
+                f"cannot listen on {address}, port {self.port} ({cause}); choose another port, or "
                 "an address of this computer"
             ) from error
 
+    @property
+    def _invitation_address(self) -> str:
+        return self.address or self.listen
 
-def _bare(address: str) -> str:
+
+def _strip_brackets(address: str) -> str:
+    """Remove any spaces round an address, and the brackets that may enclose an IPv6 one."""
     return str(address).strip().strip("[]")
 
 
-_FAREWELL_SECONDS = 2.0
+def _require_valid_address(address: str) -> None:
+    """Raise InputError unless this is a host name or an IP address that an invitation can hold."""
+    stripped = _strip_brackets(address)
+    try:
+        address_and_port = format_address_and_port(stripped, 0)
+        if parse_invitation(f"wss://{address_and_port}/0").place != address_and_port:
+            raise ValueError(address_and_port)
+        if ":" in stripped:
+            ipaddress.IPv6Address(stripped)
+    except ValueError:
+        raise InputError(
+            f"{quoted(str(address))} is not an address; give a host name or an IP address, with "
+            "no port"
+        ) from None
 
 
-class Server(wire.Wire):
-    """A host that is not `present` only serves, and is not among the people."""
+class Server(Endpoint):
+    """The host's endpoint, which accepts guests and queues their requests for the board's thread.
+
+    `name` is the host's own. With `present` false, the host only serves, and is not in the roster.
+    The private methods run on the network thread.
+    """
 
     me = HOST
 
     def __init__(
-        self, door: Door, name: str | None = None, *, duel: bool = False, present: bool = True
+        self, config: Door, name: str | None = None, *, duel: bool = False, present: bool = True
     ) -> None:
-        self.door, self.duel, self._tls = door, duel, door.tls()
-        self._host = [Person(HOST, checked_name(name, "Host"))] * present
-        self._members: dict[int, Member] = {}
-        self._numbers = itertools.count(HOST + 1)
-        self._moved: set[int] = set()
-        self._socket = door.open()
-        self.invitation = door.invitation(self._socket.getsockname()[1], self._tls)
+        self.duel = duel
+        self._tls = config.prepare_tls()
+        host_person = Person(HOST, checked_name(name, "Host"))
+        self._host_person = host_person if present else None
+        # By person number. It is replaced, and never changed in place, so any thread may read it.
+        self._sessions: dict[int, GuestSession] = {}
+        self._unused_person_numbers = itertools.count(HOST + 1)
+        self._dirty_presences: set[int] = set()  # The people whose presence has yet to be sent.
+        self._listening_socket = config.open_socket()
+        port = self._listening_socket.getsockname()[1]
+        self.invitation = config.make_invitation(port, self._tls)
         super().__init__()
 
     @property
-    def members(self) -> list[Member]:
-        """With those who have gone, until their last wishes are taken."""
-        return list(self._members.values())
+    def members(self) -> list[GuestSession]:
+        """All the guests' sessions, including ended ones whose requests may still be queued."""
+        return list(self._sessions.values())
 
-    def wishes(self, is_ready: Callable[[Member], bool]) -> Iterator[tuple[Member, Ask]]:
-        """The guests take turns, so that a busy one cannot crowd out the others."""
-        while waiting := [member for member in self.members if member.inbox and is_ready(member)]:
-            for member in sorted(waiting, key=lambda member: member.served_at):
-                if ask := member.take():
-                    yield member, ask
+    def iter_pending_requests(
+        self, is_ready: Callable[[GuestSession], bool]
+    ) -> Iterator[tuple[GuestSession, SequencedRequest]]:
+        """Remove and yield the queued requests of the guests for which `is_ready` is true.
 
-    def send(self, lines: Iterable[Line | None], message: Message) -> None:
-        if open_lines := [line for line in lines if line]:
-            self._soon(self._put, open_lines, encode(message))
+        The guests take turns, so that a busy one cannot crowd out the others.
+        """
+        while True:
+            waiting = [guest for guest in self.members if guest.inbox and is_ready(guest)]
+            if not waiting:
+                return
+            for guest in sorted(waiting, key=lambda guest: guest.last_handled_at):
+                request = guest.pop_request()
+                if request:
+                    yield guest, request
 
-    def send_board(self, line: Line, packed: Future[bytes]) -> None:
-        line.wants_board, line.board_on_its_way = False, True
-        self._soon(lambda: line.put(asyncio.wrap_future(packed)))
+    def send(self, connections: Iterable[GuestConnection | None], message: PeerMessage) -> None:
+        """Queue a message on each of these connections, skipping any that is None."""
+        recipients = [connection for connection in connections if connection]
+        if recipients:
+            self._call_on_network_thread(_enqueue_on_all, recipients, encode_message(message))
 
-    def look(self, look: Look) -> None:
-        self._soon(self._note_look, HOST, look)
+    def send_snapshot(self, connection: GuestConnection, encoded: Future[bytes]) -> None:
+        """Queue a snapshot that may still be being encoded. Later messages wait behind it."""
+        connection.wants_snapshot = False
+        connection.snapshot_in_flight = True
+        self._call_on_network_thread(lambda: connection.enqueue(asyncio.wrap_future(encoded)))
+
+    def look(self, presence: Look) -> None:
+        self._call_on_network_thread(self._record_presence, HOST, presence)
 
     def set_watcher(self, number: int, watcher: bool) -> None:
-        if member := self._members.get(number):
-            member.watcher = watcher
-            self._soon(self._call_the_roll)
+        """Make the guest with this number a watcher, or let it take part again."""
+        guest = self._sessions.get(number)
+        if guest:
+            guest.is_watcher = watcher
+            self._call_on_network_thread(self._broadcast_roster)
 
     def remove(self, number: int) -> None:
-        """The invitation changes, or they could come straight back."""
-        if member := self._members.get(number):
-            self.invitation = self.invitation._replace(secret=fresh_secret())
-            self.drop(member, "the host has removed you")
+        """Disconnect a guest, and change the invitation so that it cannot come straight back."""
+        guest = self._sessions.get(number)
+        if guest:
+            self.invitation = self.invitation._replace(secret=generate_secret())
+            self.drop(guest, "the host has removed you")
 
-    def drop(self, member: Member, reason: str) -> None:
-        member.gone = True
-        member.inbox.clear()
-        self._soon(self._let_go, member, reason)
+    def drop(self, guest: GuestSession, reason: str) -> None:
+        """End a guest's session, discard its queued requests, and tell it the reason."""
+        guest.has_left = True
+        guest.inbox.clear()
+        self._call_on_network_thread(self._end_session, guest, reason)
 
     async def _main(self) -> None:
-        server = await serve(
-            self._attend,
-            sock=self._socket,
+        websocket_server = await serve(
+            self._handle_connection,
+            sock=self._listening_socket,
             ssl=self._tls.context if self._tls else None,
-            process_request=self._admit,
+            process_request=self._check_handshake,
             compression=None,
-            max_size=MOST_EDIT_BYTES + 2**20,
-            max_queue=2,
-            close_timeout=_FAREWELL_SECONDS,
+            max_size=_MAX_MESSAGE_BYTES,
+            max_queue=_MAX_QUEUED_FRAMES,
+            close_timeout=_CLOSE_TIMEOUT_SECONDS,
             server_header=None,
-            logger=wire.QUIET,
+            logger=SILENT_LOGGER,
         )
-        self._call_the_roll()
+        self._broadcast_roster()
         self._ready.set_result(None)
-        showing = asyncio.create_task(self._show_looks())
-        await self._stop.wait()
-        showing.cancel()
-        server.close(close_connections=False)
-        lines = self._lines()
-        for line in lines:
-            line.end("the host has stopped sharing")
+        presence_task = asyncio.create_task(self._run_presence_loop())
+        await self._stop_requested.wait()
+        presence_task.cancel()
+        websocket_server.close(close_connections=False)
+        connections = self._open_connections()
+        for connection in connections:
+            connection.close_when_sent("the host has stopped sharing")
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(server.wait_closed(), _FAREWELL_SECONDS)
-        for line in lines:
-            line.cut()
+            await asyncio.wait_for(websocket_server.wait_closed(), _CLOSE_TIMEOUT_SECONDS)
+        for connection in connections:
+            connection.abort()
 
-    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
-        if not (self._is(request, self.invitation.secret) or self._returning(request)):
-            return connection.respond(HTTPStatus.NOT_FOUND, "")
-        if request.headers.get_all(wire.PROTOCOL_HEADER) != [protocol.PROTOCOL]:
-            refusal = connection.respond(
-                HTTPStatus.UPGRADE_REQUIRED, "Open this with glife join.\n"
-            )
-            refusal.headers[wire.VERSION_HEADER] = version("glife")
-            refusal.headers[wire.PROTOCOL_HEADER] = protocol.PROTOCOL
+    # Admitting guests.
+
+    def _check_handshake(
+        self, websocket: ServerConnection, handshake: http11.Request
+    ) -> http11.Response | None:
+        """Return the HTTP response that refuses a caller, or None to let it connect.
+
+        The secret is checked first, so that a caller without it learns nothing.
+        """
+        is_invited = _has_secret(handshake, self.invitation.secret)
+        if not (is_invited or self._find_session(handshake)):
+            return websocket.respond(HTTPStatus.NOT_FOUND, "")
+        if handshake.headers.get_all(PROTOCOL_HEADER) != [PROTOCOL_VERSION]:
+            refusal = websocket.respond(HTTPStatus.UPGRADE_REQUIRED, "Open this with glife join.\n")
+            refusal.headers[VERSION_HEADER] = version("glife")
+            refusal.headers[PROTOCOL_HEADER] = PROTOCOL_VERSION
             return refusal
         return None
 
-    def _is(self, request: Request, secret: str) -> bool:
-        given = request.path.rpartition("/")[2].encode(errors="replace")
-        return hmac.compare_digest(given, secret.encode())
+    def _find_session(self, handshake: http11.Request) -> GuestSession | None:
+        """Return the session whose reconnect token is in the handshake, if there is one."""
+        for guest in self._live_sessions():
+            if _has_secret(handshake, guest.reconnect_token):
+                return guest
+        return None
 
-    def _returning(self, request: Request) -> Member | None:
-        return next((m for m in self._present() if self._is(request, m.token)), None)
-
-    def _newcomer(self, request: Request) -> Member | None:
-        present = self._present()
-        if len(present) >= protocol.MOST_GUESTS or not self._is(request, self.invitation.secret):
+    def _create_session(self, handshake: http11.Request) -> GuestSession | None:
+        """Start a new guest's session. Return None if the host is full or the secret is stale."""
+        is_full = len(self._live_sessions()) >= MAX_GUESTS
+        if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
-        name = urllib.parse.unquote("".join(request.headers.get_all(wire.NAME_HEADER)))
-        taken = {person.name for person in self.people}
-        member = Member(next(self._numbers), distinct_name(name, taken))
-        kept = {m.number: m for m in self.members if m.inbox or not m.gone}
-        self._members = kept | {member.number: member}
-        return member
+        wanted_name = urllib.parse.unquote("".join(handshake.headers.get_all(NAME_HEADER)))
+        name = unique_name(wanted_name, taken={person.name for person in self.people})
+        newcomer = GuestSession(next(self._unused_person_numbers), name)
+        kept = {guest.number: guest for guest in self.members if guest.inbox or not guest.has_left}
+        self._sessions = kept | {newcomer.number: newcomer}
+        return newcomer
 
-    async def _attend(self, connection: ServerConnection) -> None:
-        assert connection.request is not None
-        if not (
-            member := self._returning(connection.request) or self._newcomer(connection.request)
-        ):
-            await connection.close(
-                wire.FAREWELL, f"the host has {protocol.MOST_GUESTS} guests already"
-            )
+    # Serving one guest.
+
+    async def _handle_connection(self, websocket: ServerConnection) -> None:
+        """Serve one connection that has passed the handshake, until it closes."""
+        assert websocket.request is not None
+        guest = self._find_session(websocket.request) or self._create_session(websocket.request)
+        if not guest:
+            await websocket.close(FINAL_CLOSE_CODE, f"the host has {MAX_GUESTS} guests already")
             return
-        if member.line:
-            member.line.cut()
-        if member.expiry:
-            member.expiry.cancel()
-        line = Line(connection)
-        line.put(encode(Welcome(member.number, member.token, self.duel)))
-        member.line = line
-        self._call_the_roll()
-        line.put(encode(Looks(self.looks)))
-        delivering = asyncio.create_task(line.deliver())
+        connection = self._attach_connection(guest, websocket)
+        send_task = asyncio.create_task(connection.run_send_loop())
         try:
-            while True:
-                data = await connection.recv(decode=False)
-                if not member.gone and (fault := self._hear(member, line, data)):
-                    self.drop(member, f"the host has dropped you: {fault}")
-                await asyncio.sleep(0)  # Or a flood would keep the loop to itself.
-        except ConnectionClosed as end:
-            too_big = end.sent and end.sent.code == CloseCode.MESSAGE_TOO_BIG
-            if too_big or isinstance(end, ConnectionClosedOK):
-                self._let_go(member, "")
+            await self._run_receive_loop(guest, connection)
+        except ConnectionClosed as closure:
+            was_too_big = closure.sent and closure.sent.code == CloseCode.MESSAGE_TOO_BIG
+            if was_too_big or isinstance(closure, ConnectionClosedOK):
+                self._end_session(guest)
         finally:
-            delivering.cancel()
-            if member.line is line:
-                member.line = None
-                away = wire.COME_BACK_WITHIN + 5
-                member.expiry = self._loop.call_later(away, self._let_go, member, "")
-                self._call_the_roll()
+            send_task.cancel()
+            if guest.connection is connection:
+                self._detach_connection(guest)
 
-    def _hear(self, member: Member, line: Line, data: bytes) -> str | None:
-        """Returns what is wrong with it."""
+    def _attach_connection(
+        self, guest: GuestSession, websocket: ServerConnection
+    ) -> GuestConnection:
+        """Make this the guest's connection, in place of any earlier one, and queue its welcome."""
+        if guest.connection:
+            guest.connection.abort()
+        if guest.expiry_timer:
+            guest.expiry_timer.cancel()
+        connection = GuestConnection(websocket)
+        connection.enqueue(encode_message(Welcome(guest.number, guest.reconnect_token, self.duel)))
+        guest.connection = connection
+        self._broadcast_roster()
+        connection.enqueue(encode_message(PresenceUpdate(self.looks)))
+        return connection
+
+    def _detach_connection(self, guest: GuestSession) -> None:
+        """Mark a guest as disconnected, and end its session unless it reconnects in time."""
+        guest.connection = None
+        guest.expiry_timer = self._loop.call_later(
+            _SESSION_EXPIRY_SECONDS, self._end_session, guest
+        )
+        self._broadcast_roster()
+
+    async def _run_receive_loop(self, guest: GuestSession, connection: GuestConnection) -> None:
+        """Handle a guest's messages as they come, until ConnectionClosed is raised."""
+        while True:
+            data = await connection.websocket.recv(decode=False)
+            if not guest.has_left:
+                violation = self._accept_message(guest, connection, data)
+                if violation:
+                    self.drop(guest, f"the host has dropped you: {violation}")
+            await asyncio.sleep(0)  # Otherwise a flood would keep the event loop to itself.
+
+    def _accept_message(
+        self, guest: GuestSession, connection: GuestConnection, data: bytes
+    ) -> str | None:
+        """Check a guest's message and act on it. If it breaks a rule, return which one instead."""
         try:
-            message = protocol.FROM_A_GUEST.decode(data)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            message = GUEST_MESSAGE_DECODER.decode(data)
+        except DECODE_ERRORS:
             return "a message was malformed"
-        stroke = message.wish if isinstance(message, Ask) else None
-        size = stroke.size if isinstance(stroke, Stroke) else 0
-        if size > MOST_EDIT_BYTES or len(data) > size * 1.01 + 1024:
+        edit_bytes = edit_bytes_in(message)
+        max_encoded_bytes = edit_bytes * _MAX_COMPRESSION_GROWTH + _MAX_OTHER_FIELDS_BYTES
+        if edit_bytes > MAX_EDIT_BYTES or len(data) > max_encoded_bytes:
             return "a message was too large"
-        if member.allowance.spend(message) or member.given - member.taken > MOST_BACKLOG:
+        seconds_too_early = guest.rate_limiter.charge(message)
+        if seconds_too_early or guest.inbox_is_full:
             return "too many messages came too fast"
         if isinstance(message, Look):
-            self._note_look(member.number, message)
+            self._record_presence(guest.number, message)
             return None
-        if not isinstance(message, Ask):
-            line.wants_board = True
-        elif message.number > member.heard:
-            member.heard, member.given = message.number, member.given + len(data) + OVERHEAD
-            member.inbox.append((message, len(data) + OVERHEAD))
+        if isinstance(message, SequencedRequest):
+            guest.add_request(message, len(data))
+        else:
+            connection.wants_snapshot = True
         self.wake()
         return None
 
-    def _let_go(self, member: Member, reason: str) -> None:
-        line, member.line, member.gone = member.line, None, True
-        if line:
-            line.end(reason)
-            self._loop.call_later(_FAREWELL_SECONDS, line.cut)
+    def _end_session(self, guest: GuestSession, reason: str = "") -> None:
+        """Take a guest off the roster for good, and close its connection with this reason."""
+        connection = guest.connection
+        guest.connection = None
+        guest.has_left = True
+        if connection:
+            connection.close_when_sent(reason)
+            self._loop.call_later(_CLOSE_TIMEOUT_SECONDS, connection.abort)
         self.looks = {
-            number: look for number, look in self.looks.items() if number != member.number
+            number: presence for number, presence in self.looks.items() if number != guest.number
         }
-        self._call_the_roll()
+        self._broadcast_roster()
 
-    def _present(self) -> list[Member]:
-        return [member for member in self.members if not member.gone]
+    # Telling everyone who is here, and where they point.
 
-    def _lines(self) -> list[Line]:
-        return [member.line for member in self._present() if member.line]
+    def _live_sessions(self) -> list[GuestSession]:
+        """Return the sessions of the guests that are connected, or may yet reconnect."""
+        return [guest for guest in self.members if not guest.has_left]
 
-    def _put(self, lines: list[Line], data: bytes) -> None:
-        for line in lines:
-            line.put(data)
+    def _open_connections(self) -> list[GuestConnection]:
+        """Return the connections of the guests that are connected now."""
+        return [guest.connection for guest in self._live_sessions() if guest.connection]
 
-    def _call_the_roll(self) -> None:
-        self.people = self._host + [member.person for member in self._present()]
-        self._put(self._lines(), encode(People(self.people)))
+    def _broadcast(self, message: PeerMessage) -> None:
+        """Queue a message for every connected guest, and wake the host's own thread."""
+        _enqueue_on_all(self._open_connections(), encode_message(message))
         self.wake()
 
-    def _note_look(self, number: int, look: Look) -> None:
-        self.looks = self.looks | {number: look}
-        self._moved.add(number)
-        self._looked.set()
+    def _broadcast_roster(self) -> None:
+        """Rebuild `people` from the sessions, and send it to every connected guest."""
+        guests = [guest.person for guest in self._live_sessions()]
+        self.people = [self._host_person, *guests] if self._host_person else guests
+        self._broadcast(Roster(self.people))
 
-    async def _show_looks(self) -> None:
-        while await self._looked.wait():
-            self._looked.clear()
-            moved, self._moved = self._moved, set()
-            changes = {number: look for number, look in self.looks.items() if number in moved}
-            self._put(self._lines(), encode(Looks(changes)))
-            self.wake()
-            await asyncio.sleep(wire.LOOKS_EVERY)
+    def _record_presence(self, number: int, presence: Look) -> None:
+        """Store a person's pointer and camera, to be sent with the next presence update."""
+        self.looks = self.looks | {number: presence}
+        self._dirty_presences.add(number)
+        self._presence_changed.set()
+
+    async def _run_presence_loop(self) -> None:
+        """Broadcast the pointers and cameras that change, at a limited rate, until cancelled."""
+        while True:
+            await self._presence_changed.wait()
+            self._presence_changed.clear()
+            changed = {
+                number: presence
+                for number, presence in self.looks.items()
+                if number in self._dirty_presences
+            }
+            self._dirty_presences.clear()
+            self._broadcast(PresenceUpdate(changed))
+            await asyncio.sleep(PRESENCE_INTERVAL_SECONDS)
+
+
+def _has_secret(handshake: http11.Request, secret: str) -> bool:
+    """Return whether the handshake's path ends with this secret, comparing in constant time."""
+    given = handshake.path.rpartition("/")[2].encode(errors="replace")
+    return hmac.compare_digest(given, secret.encode())
+
+
+def _enqueue_on_all(connections: list[GuestConnection], data: bytes) -> None:
+    """Queue one encoded message on each of these connections."""
+    for connection in connections:
+        connection.enqueue(data)

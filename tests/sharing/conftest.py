@@ -27,7 +27,7 @@ def guest(stack, host):
 
 @pytest.fixture
 def editors(stack, tmp_path):
-    """A host's and a guest's, at a board with one block."""
+    """A host's editor and a guest's, sharing a board that has one block."""
     host, guest = (stack.enter_context(Hands(tmp_path / name)) for name in ("host", "guest"))
     host.open("block")
     sharing.share(host.editor, Door(), "Ann")

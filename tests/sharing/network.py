@@ -1,4 +1,4 @@
-"""A bad network, and a caller that keeps to no manners. Both stay on the loopback address."""
+"""An unreliable network, and a raw client that sends whatever a test likes. Both use loopback."""
 
 import contextlib
 import random
@@ -9,93 +9,105 @@ import time
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from glife.sharing import connection as wire
-from glife.sharing import protocol
+from glife.sharing.connection import NAME_HEADER, PROTOCOL_HEADER
 from glife.sharing.invitations import parse_invitation
+from glife.sharing.protocol import HOST_MESSAGE_DECODER, PROTOCOL_VERSION
 
-PATIENCE = 60
+PATIENCE = 60  # The seconds that a test waits for something before it fails.
 
 
 def until(condition, *editors):
-    """Any editors get their frames meanwhile."""
+    """Wait until `condition()` is true, and meanwhile run frames of these editors."""
     deadline = time.monotonic() + PATIENCE
     while not condition():
-        assert time.monotonic() < deadline, "it never came about"
+        assert time.monotonic() < deadline, "the condition never became true"
         for hands in editors:
             hands.editor.tick(0.002, 0.005)
         time.sleep(0.002)
 
 
 def port_of(invitation):
+    """Return the port number in an invitation."""
     return int(parse_invitation(str(invitation)).place.rpartition(":")[2])
 
 
 class Relay:
-    """It stands between a guest and the host, and can delay, hold or cut what passes."""
+    """A TCP proxy between guests and a host, which can delay data and cut connections.
+
+    Guests join by its own `invitation`. Each piece of data waits for up to `delay` seconds.
+    """
 
     def __init__(self, invitation, seed=0, delay=0.0):
-        self.delay, self.bytes_down, self.open = delay, 0, threading.Event()
-        self.open.set()
-        self._random, self._sockets, self._port = random.Random(seed), [], port_of(invitation)
-        self._door = socket.create_server(("127.0.0.1", 0))
-        place = f"127.0.0.1:{self._door.getsockname()[1]}"
-        self.invitation = str(parse_invitation(str(invitation))._replace(place=place))
-        threading.Thread(target=self._accept, daemon=True).start()
+        self.delay = delay
+        self.bytes_from_host = 0
+        self._random = random.Random(seed)
+        self._sockets = []
+        self._host_port = port_of(invitation)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        own_port = self._listener.getsockname()[1]
+        self.invitation = str(invitation).replace(f":{self._host_port}/", f":{own_port}/")
+        threading.Thread(target=self._accept_guests, daemon=True).start()
 
     def cut(self):
-        sockets, self._sockets = self._sockets, []
+        """Break every connection that is open now. Guests can connect again."""
+        sockets = self._sockets
+        self._sockets = []
         for end in sockets:
-            _shut(end)
+            _shut_down(end)
 
     def close(self):
-        _shut(self._door)
-        self._door.close()
-        self.open.set()
+        """Break every connection, and accept no more."""
+        _shut_down(self._listener)
+        self._listener.close()
         self.cut()
 
-    def _accept(self):
+    def _accept_guests(self):
         with contextlib.suppress(OSError):
             while True:
-                guest = self._door.accept()[0]
-                host = socket.create_connection(("127.0.0.1", self._port))
+                guest = self._listener.accept()[0]
+                host = socket.create_connection(("127.0.0.1", self._host_port))
                 self._sockets += guest, host
-                for ends in ((guest, host, 0), (host, guest, 1)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._pass_on, args=ends, daemon=True).start()
+                for source, target in ((guest, host), (host, guest)):
+                    source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    arguments = source, target, source is host
+                    threading.Thread(target=self._forward, args=arguments, daemon=True).start()
 
-    def _pass_on(self, source, target, down):
+    def _forward(self, source, target, is_from_host):
+        """Copy data from one socket to another, until either closes."""
         with source, contextlib.suppress(OSError):
             while data := source.recv(2**16):
                 time.sleep(self._random.uniform(0, self.delay))
-                self.open.wait()
-                self.bytes_down += down * len(data)
+                if is_from_host:
+                    self.bytes_from_host += len(data)
                 target.sendall(data)
-        _shut(target)
+        _shut_down(target)
 
 
-def _shut(end):
+def _shut_down(end):
     with contextlib.suppress(OSError):
         end.shutdown(socket.SHUT_RDWR)
 
 
-def caller(invitation, name="Rogue", **options):
-    headers = {wire.PROTOCOL_HEADER: protocol.PROTOCOL, wire.NAME_HEADER: name}
+def connect_raw(invitation, name="Rogue", **options):
+    """Open a plain WebSocket to a host, as a guest that none of glife's own checks hold back."""
+    headers = {PROTOCOL_HEADER: PROTOCOL_VERSION, NAME_HEADER: name}
     return connect(str(invitation), additional_headers=headers, proxy=None, **options)
 
 
-def heard(connection, kind):
-    """The next message of that kind."""
-    while not isinstance(message := protocol.FROM_THE_HOST.decode(connection.recv(PATIENCE)), kind):
-        pass
-    return message
+def next_message(websocket, message_type):
+    """Return the host's next message of this type, skipping any others."""
+    while True:
+        message = HOST_MESSAGE_DECODER.decode(websocket.recv(PATIENCE))
+        if isinstance(message, message_type):
+            return message
 
 
-def farewell(connection, *sent):
-    """How the host ends the connection, after these."""
+def close_reason_after(websocket, *messages):
+    """Send these encoded messages, and return the reason with which the host then disconnects."""
     try:
-        for data in sent:
-            connection.send(data)
+        for data in messages:
+            websocket.send(data)
         while True:
-            connection.recv(PATIENCE)
-    except ConnectionClosed as end:
-        return end.rcvd.reason if end.rcvd else ""
+            websocket.recv(PATIENCE)
+    except ConnectionClosed as closure:
+        return closure.rcvd.reason if closure.rcvd else ""

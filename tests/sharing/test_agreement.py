@@ -19,27 +19,29 @@ from tests.sharing.network import Relay, until
 from tests.support import GLIDER, noise
 
 ENGINES = "auto", "numpy", "gpu", "hashlife"  # The host's first.
-PEERS, GUESTS = st.integers(0, 3), st.integers(1, 3)
+PEERS = st.integers(0, 3)
+GUESTS = st.integers(1, 3)
 CELLS = st.tuples(st.integers(-6, 6), st.integers(-6, 6))  # Close together, so that edits clash.
 
 
-class Party(RuleBasedStateMachine):
+class SharedBoardMachine(RuleBasedStateMachine):
     def __init__(self, homes, device):
         super().__init__()
-        self.stack, self.relays = contextlib.ExitStack(), {}
+        self.stack = contextlib.ExitStack()
+        self.relays = {}
         self.peers = [
             self.stack.enter_context(Hands(next(homes), device, engine=name)) for name in ENGINES
         ]
         self.host = self.peers[0]
 
     @initialize(seed=st.integers(0, 99))
-    def gather(self, seed):
+    def share_and_join(self, seed):
         self.open_another(seed)
         sharing.share(self.host.editor, Door(), "Host")
         for who in (1, 2, 3):
             self.relays[who] = Relay(self.host.text, seed + who, delay=0.004 * who)
             self.stack.callback(self.relays[who].close)
-            self.come_afresh(who)
+            self.leave_and_rejoin(who)
 
     @rule(
         who=PEERS,
@@ -73,16 +75,16 @@ class Party(RuleBasedStateMachine):
             hands.drag(("brush", "eraser")[who % 2], (at[0] + who, at[1]))
 
     @rule(who=PEERS, action=st.sampled_from(["undo", "redo"]))
-    def take_back(self, who, action):
+    def undo_or_redo(self, who, action):
         self.frames(10)
         self.peers[who].do(action)
 
     @rule(who=PEERS, action=st.sampled_from(["run", "step", "faster", "slower"]))
-    def keep_time(self, who, action):
+    def control_the_run(self, who, action):
         self.peers[who].do(action)
 
     @rule(action=st.sampled_from(["back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
-    def use_the_hosts_rights(self, action):
+    def do_what_only_the_host_can(self, action):
         if "/" in action:
             rules.change_rule_or_board(self.host.editor, "Rule", Rule.parse(action), Topology())
             if self.host.dialog:
@@ -101,7 +103,7 @@ class Party(RuleBasedStateMachine):
         self.relays[who].cut()
 
     @rule(who=GUESTS)
-    def come_afresh(self, who):
+    def leave_and_rejoin(self, who):
         editor = self.peers[who].editor
         editor.leave_duel_or_session()
         finish(sharing.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
@@ -112,7 +114,7 @@ class Party(RuleBasedStateMachine):
         until(lambda: next(passed) == count, *(self.peers[who] for who in only))
 
     @rule()
-    def agree(self):
+    def check_that_all_agree(self):
         def all_settled():
             return all(hands.editor.tab.session.peer.settled for hands in self.peers)
 
@@ -136,14 +138,14 @@ class Party(RuleBasedStateMachine):
     def teardown(self):
         with self.stack:
             if self.relays:
-                self.agree()
+                self.check_that_all_agree()
 
 
-def test_everyone_ends_with_equal_cells_and_nobody_needs_mending(
+def test_everyone_ends_with_equal_cells_and_nobody_refetches_the_board(
     tmp_path, device, caplog, monkeypatch
 ):
-    monkeypatch.setattr(host_board, "CHECK_EVERY", 0.05)
+    monkeypatch.setattr(host_board, "_MIN_CHECKSUM_INTERVAL_SECONDS", 0.05)
     homes = (tmp_path / str(number) for number in itertools.count())
-    effort = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate])
-    run_state_machine_as_test(lambda: Party(homes, device), settings=effort)
+    search_settings = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: SharedBoardMachine(homes, device), settings=search_settings)
     assert "differed" not in caplog.text

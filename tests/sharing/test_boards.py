@@ -17,9 +17,10 @@ from glife.api import snapshot_of
 from glife.core import Snapshot
 from glife.core.combining import fingerprint
 from glife.core.trees import state_tree_of, tree_of
-from glife.sharing import Guest, connection, host_board, protocol
+from glife.sharing import Guest, client, connection, host_board, serialization
 from glife.sharing.client import Client
 from glife.sharing.invitations import parse_invitation
+from glife.sharing.protocol import Step
 from tests.sharing.network import Relay, port_of, until
 from tests.support import GLIDER, ROOT, blinker_field, blocks_of, evolved, noise
 
@@ -27,7 +28,8 @@ BLOCK = np.ones((2, 2), int)
 
 
 def corrupt(peer, pattern):
-    peer._worker.call(lambda: peer._worker.table.engine.flip(blocks_of(pattern)))
+    """Flip these cells in one peer's engine, without telling anyone."""
+    peer._thread.call(lambda: peer._thread.replica.engine.flip(blocks_of(pattern)))
 
 
 def test_a_shared_board_runs_as_a_universe_does(host, guest):
@@ -45,8 +47,8 @@ def test_a_shared_board_runs_as_a_universe_does(host, guest):
 
 
 def test_the_host_never_holds_a_small_message_back(host, guest):
-    (member,) = host._wire.members
-    end = member.line.connection.transport.get_extra_info("socket")
+    (session,) = host._endpoint.members
+    end = session.connection.websocket.transport.get_extra_info("socket")
     assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
@@ -59,7 +61,7 @@ def test_a_running_board_needs_no_calls_and_a_late_guest_catches_up(host, guest)
         assert late.pattern() == evolved(glife.load("acorn"), host.generation)
 
 
-def test_undo_takes_back_ones_own_edit_and_spares_what_changed_since(host, guest):
+def test_undo_reverts_ones_own_edit_and_spares_what_changed_since(host, guest):
     host.reset(Pattern.parse("2bo!"))
     guest.write([[1, 1, 0, 1]])
     host.write([[0]], 1, 0)
@@ -89,7 +91,7 @@ def test_the_rule_and_the_board_travel_with_the_cells(rule, monkeypatch):
 
 
 @pytest.mark.parametrize("rule", ["B3/S23", "Immigration"])
-def test_a_giant_travels_as_a_tree_and_leaps_past_2_to_the_64(rule):
+def test_a_huge_board_travels_as_a_tree_and_jumps_past_2_to_the_64(rule):
     giant = blinker_field(30)
     with (
         glife.host(giant, rule=rule, engine="hashlife") as host,
@@ -106,8 +108,8 @@ def test_a_giant_travels_as_a_tree_and_leaps_past_2_to_the_64(rule):
         assert guest.population == giant.population
 
 
-def test_a_board_may_come_in_more_than_4096_pieces(monkeypatch):
-    monkeypatch.setattr(connection, "_PIECE", 2)
+def test_a_board_may_come_in_more_than_4096_fragments(monkeypatch):
+    monkeypatch.setattr(connection, "_FRAGMENT_BYTES", 2)
     soup = glife.soup(320, 320, seed=5)  # Over 12,800 bytes, since noise does not compress.
     with glife.host(soup, engine="numpy") as host:
         with glife.join(host.invitation, engine="numpy") as guest:
@@ -116,11 +118,11 @@ def test_a_board_may_come_in_more_than_4096_pieces(monkeypatch):
             Guest(Client(host.invitation, memory=4096), Snapshot(), "numpy", None)
 
 
-def test_a_guest_is_told_if_the_host_cannot_pack_the_board(host, monkeypatch):
+def test_a_guest_is_told_if_the_host_cannot_encode_the_board(host, monkeypatch):
     def run_out_of_memory(*_):
         raise MemoryError
 
-    monkeypatch.setattr(protocol, "board_of", run_out_of_memory)
+    monkeypatch.setattr(serialization, "encode_snapshot", run_out_of_memory)
     with pytest.raises(ResourceError, match="too large for the host to send"):
         glife.join(host.invitation, engine="numpy")
 
@@ -164,7 +166,7 @@ def test_an_error_on_the_boards_thread_ends_the_sharing_and_keeps_the_board(
 ):
     guest.write(BLOCK, 30, 30)
     drawn = host.pattern()
-    monkeypatch.setattr(host._worker.table, "advance", lambda *_: 1 / 0)
+    monkeypatch.setattr(host._thread.replica, "advance", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         host.step()
     assert host.pattern() == drawn
@@ -185,9 +187,9 @@ def test_a_fingerprint_knows_the_cells_and_not_their_form():
 
 
 @pytest.mark.parametrize("asked", [True, False], ids=["at a sync", "by itself"])
-def test_corrupted_cells_are_found_and_mended(host, guest, asked, caplog, monkeypatch):
-    monkeypatch.setattr(host_board, "CHECK_EVERY", 60 if asked else 0.05)
-    monkeypatch.setattr(host_board, "_CHEAP", 60)
+def test_corrupted_cells_are_found_and_refetched(host, guest, asked, caplog, monkeypatch):
+    monkeypatch.setattr(host_board, "_MIN_CHECKSUM_INTERVAL_SECONDS", 60 if asked else 0.05)
+    monkeypatch.setattr(host_board, "_CHEAP_CHECKSUM_SECONDS", 60)
     corrupt(guest, Pattern.from_cells([host.pattern().cells()[0], (50, 50)]))  # As many as before.
     if asked:
         assert guest.pattern() != host.pattern()
@@ -199,7 +201,7 @@ def test_corrupted_cells_are_found_and_mended(host, guest, asked, caplog, monkey
 
 
 def test_running_costs_the_same_bytes_whatever_the_cells(monkeypatch):
-    monkeypatch.setattr(host_board, "CHECK_EVERY", 60)
+    monkeypatch.setattr(host_board, "_MIN_CHECKSUM_INTERVAL_SECONDS", 60)
 
     def cost(source):
         with (
@@ -208,10 +210,10 @@ def test_running_costs_the_same_bytes_whatever_the_cells(monkeypatch):
             glife.join(relay.invitation, engine="numpy") as guest,
         ):
             guest.pause()
-            before = relay.bytes_down
+            before = relay.bytes_from_host
             for _ in range(20):
                 guest.step(1)
-            return relay.bytes_down - before
+            return relay.bytes_from_host - before
 
     assert cost(glife.soup(300, 300, seed=1)) <= 1.5 * cost("glider") < 3000
 
@@ -220,7 +222,7 @@ def test_an_edit_cut_off_on_its_way_is_made_exactly_once(stack, host):
     relay = stack.enter_context(contextlib.closing(Relay(host.invitation, delay=0.003)))
     guest = stack.enter_context(glife.join(relay.invitation, engine="numpy"))
     for _ in range(8):
-        guest._worker.call(lambda: guest._worker.peer.ask(host_board.Step("1")))
+        guest._thread.call(lambda: guest._thread.peer.ask(Step("1")))
         time.sleep(0.002)
         relay.cut()
         guest.sync()
@@ -232,7 +234,7 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
     for attempt in (lambda: guest.write(BLOCK, 30, 0), guest.step, guest.run):
         with pytest.raises(InputError, match="you are a watcher"):
             attempt()
-    guest._worker.call(lambda: guest._wire.ask(host_board.Step("9")))  # Past its own manners.
+    guest._thread.call(lambda: guest._endpoint.ask(Step("9")))  # Bypass the guest's own check.
     host.step(3)
     with contextlib.suppress(InputError):
         guest.sync()
@@ -241,7 +243,7 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
     host.remove("Guest")
     with pytest.raises(ResourceError, match="has removed you"):
         guest.sync()
-    for spent in (old, str(guest._wire._invitation)):
+    for spent in (old, str(guest._endpoint._invitation)):
         with pytest.raises(ResourceError, match="does not know this invitation"):
             glife.join(spent)
     glife.join(host.invitation, engine="numpy").close()
@@ -249,7 +251,7 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
 
 @pytest.mark.parametrize("politely", [True, False])
 def test_a_guest_keeps_the_board_when_the_host_goes(host, politely, monkeypatch):
-    monkeypatch.setattr(connection, "COME_BACK_WITHIN", 0.2)
+    monkeypatch.setattr(client, "RECONNECT_SECONDS", 0.2)
     with (
         contextlib.closing(Relay(host.invitation)) as relay,
         glife.join(relay.invitation, engine="numpy") as guest,
@@ -291,20 +293,20 @@ def test_an_invitation_is_read_as_people_paste_it(pasted):
 @pytest.mark.parametrize(
     ("line", "status", "cause"),
     [
-        ("join glider", 2, "no invitation"),
-        ("join ws://127.0.0.1:99999/0", 2, "no invitation"),
+        ("join glider", 2, "not an invitation"),
+        ("join ws://127.0.0.1:99999/0", 2, "not an invitation"),
         ("join {invitation}0", 1, "does not know this invitation"),
         ("join {invitation} --name " + "n" * 41, 2, "at most 40"),
         ("host --headless --port {port}", 1, "cannot listen"),
         ("host --headless --port 70000", 2, "at most 65535"),
-        ("host --headless --listen 127.0.0.1:80:", 2, "is no address"),
+        ("host --headless --listen 127.0.0.1:80:", 2, "is not an address"),
         ("host --headless --cert absent.pem", 2, "absent.pem"),
         ("host --headless --key k.pem", 2, "needs its certificate"),
         ("host --headless absent.rle", 2, "absent.rle"),
         ("host glider --duel", 2, "takes no SOURCE"),
         ("host --duel --size 9x9 --rule B3/S2", 2, "takes no --rule or --size"),
         ("host --headless --theme mono", 2, "takes no --theme"),
-        ("host --headless --address a/b", 2, "is no address"),
+        ("host --headless --address a/b", 2, "is not an address"),
         ("host -o board.rle", 2, "--headless"),
         ("host --recover a.npz", 2, "--headless"),
         ("host --headless --recover a.npz", 2, "not a recovery file"),
@@ -320,11 +322,11 @@ def test_a_bad_command_names_the_cause(host, command, line, status, cause):
 
 
 def test_an_address_with_a_space_is_refused():
-    with pytest.raises(InputError, match="is no address"):
+    with pytest.raises(InputError, match="is not an address"):
         glife.host(address="a b")
 
 
-def test_a_host_that_has_stopped_sharing_keeps_still_with_all_that_it_granted(host, guest):
+def test_a_host_that_has_stopped_sharing_is_paused_with_every_edit_that_it_accepted(host, guest):
     guest.run(1000)
     until(lambda: host.generation > 3)
     guest.write([[1, 1], [1, 1]], 5000, 0)

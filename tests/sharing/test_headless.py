@@ -17,7 +17,7 @@ from glife.editor.commands import opening
 from glife.engine.protocol import WrongCellsError
 from glife.engine.reference import ReferenceEngine
 from glife.sharing.host_board import BoardHost
-from glife.sharing.replica import BareTable
+from glife.sharing.replica import HeadlessReplica
 from tests.editor.hands import Hands
 from tests.sharing.network import PATIENCE, until
 from tests.support import GLIDER
@@ -35,19 +35,19 @@ def home(scratch, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def serve(command, monkeypatch):
-    """Runs a host in this process, lets a guest visit it, and then presses Ctrl+C.
+    """A function that runs a host in this process, lets a guest visit, and then presses Ctrl+C.
 
-    The guest's second argument makes one turn of the host's loop.
+    `visit` is called with the guest, and with a function that makes one turn of the host's loop.
     """
 
     def run(words, visit=lambda guest, tick: None, status=130):
-        def serving(server, tick, _):
+        def run_with_one_guest(server, tick, _):
             with glife.join(str(server.invitation), engine="numpy") as guest:
                 visit(guest, tick)
             signal.raise_signal(signal.SIGINT)
             tick()
 
-        monkeypatch.setattr(host_command, "_serve", serving)
+        monkeypatch.setattr(host_command, "_run_headless_loop", run_with_one_guest)
         return command(f"host --headless --engine numpy {words}", status).err
 
     return run
@@ -65,8 +65,8 @@ def names_here():
     return sorted(path.name for path in Path().iterdir())
 
 
-def words_to_go_on(said):
-    """The options in the command that a host suggests."""
+def suggested_options(said):
+    """Return the options in the command that a host suggests."""
     return " ".join(shlex.split(re.search("run: glife host --headless (.*)", said)[1]))
 
 
@@ -83,9 +83,9 @@ def kill_after_an_edit(home, words):
 
 
 @pytest.mark.parametrize("source", ["", "./board.rle"])
-def test_a_host_goes_on_from_its_file(serve, home, source):
+def test_a_host_continues_from_its_file(serve, home, source):
     Path("board.rle").write_text("#CXRLE Pos=0,0 Gen=12\nx = 3, y = 3, rule = B36/S23\nbo$2bo$3o!")
-    assert "going on from board.rle" in serve(f"{source} -o board.rle", draw_a_boat)
+    assert "continuing from board.rle" in serve(f"{source} -o board.rle", draw_a_boat)
     saved = glife.load("board.rle")
     assert (saved, saved.generation, str(saved.rule)) == (GLIDER | BOAT, 12, "B36/S23")
     assert (names_here(), recovery_files(home)) == (["board.rle"], [])
@@ -130,7 +130,7 @@ def test_a_format_that_could_not_hold_the_board_is_refused_before_serving(serve,
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.lif", "a.txt"])
-def test_a_host_goes_on_from_a_plain_format_only_if_a_host_wrote_it(serve, command, name):
+def test_a_host_continues_from_a_plain_format_only_if_a_host_wrote_it(serve, command, name):
     command(f"convert glider {name}")
     before = Path(name).read_bytes()
     assert "no host wrote it" in command(f"host --headless -o {name}", 2).err
@@ -152,10 +152,10 @@ def test_a_file_that_another_program_writes_meanwhile_is_left_alone(serve):
     assert (glife.load("board.rle").population, glife.load("board.rescued.rle")) == (3, BOAT)
 
 
-def test_a_stopped_host_with_no_file_says_how_to_go_on_and_so_does_the_next(serve, home):
-    words = words_to_go_on(serve("--rule 345/2/4 --size 40x30", draw_a_boat))
-    assert words_to_go_on(serve("glider")) == words
-    words = words_to_go_on(serve(words))  # Going on and stopping keeps one copy still.
+def test_a_stopped_host_with_no_file_says_how_to_continue_and_so_does_the_next(serve, home):
+    words = suggested_options(serve("--rule 345/2/4 --size 40x30", draw_a_boat))
+    assert suggested_options(serve("glider")) == words
+    words = suggested_options(serve(words))  # Continuing and stopping keeps one copy still.
     assert len(recovery_files(home)) == 1
     serve(f"{words} -o board.rle")
     saved = glife.load("board.rle")
@@ -186,19 +186,19 @@ def test_a_host_with_nowhere_for_recovery_saves_in_the_working_folder(serve, hom
     assert glife.load("board.rescued.rle") == BOAT
 
 
-def test_the_same_command_goes_on_where_a_killed_host_was(serve, home):
+def test_the_same_command_continues_where_a_killed_host_was(serve, home):
     GLIDER.save("board.rle")
     kill_after_an_edit(home, "-o board.rle")
     assert glife.load("board.rle") == GLIDER
-    assert words_to_go_on(serve("")).endswith("board.rle")
-    assert "going on from the unsaved board" in serve("-o board.rle")
+    assert suggested_options(serve("")).endswith("board.rle")
+    assert "continuing from the unsaved board" in serve("-o board.rle")
     assert (glife.load("board.rle"), recovery_files(home)) == (GLIDER | BOAT, [])
 
 
 def test_a_killed_hosts_board_does_not_replace_a_file_that_is_newer(serve, home):
     kill_after_an_edit(home, "-o board.rle")
     GLIDER.save("board.rle")
-    words = words_to_go_on(serve("-o board.rle"))
+    words = suggested_options(serve("-o board.rle"))
     assert "would be lost" in serve(f"{words} -o board.rle", status=2)
     serve(f"{words} -o other.rle")
     assert (glife.load("board.rle"), glife.load("other.rle")) == (GLIDER, BOAT)
@@ -224,7 +224,7 @@ def fail(*_):
 def test_an_error_on_the_boards_thread_while_serving_saves_the_board(serve, home, monkeypatch):
     def visit(guest, tick):
         guest.write(BOAT)
-        monkeypatch.setattr(BareTable, "advance", fail)
+        monkeypatch.setattr(HeadlessReplica, "advance", fail)
         with contextlib.suppress(ResourceError):
             guest.step()
 

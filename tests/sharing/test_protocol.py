@@ -9,7 +9,7 @@ from websockets.sync.client import connect
 
 from glife.sharing import protocol
 
-# The tag of each message, and how many fields follow it. A change here needs a new PROTOCOL.
+# The tag of each message, and how many fields follow it. A change here needs a new version.
 FIELD_COUNTS = {
     "ack": 4,
     "board": 7,
@@ -40,10 +40,10 @@ FIELD_COUNTS = {
 def test_the_messages_are_those_of_this_protocol_version():
     field_counts = {
         message_type.__struct_config__.tag: len(message_type.__struct_fields__)
-        for message_type in protocol.Message.__subclasses__()
+        for message_type in protocol.PeerMessage.__subclasses__()
     }
     assert field_counts == FIELD_COUNTS
-    assert protocol.PROTOCOL == "2"
+    assert protocol.PROTOCOL_VERSION == "2"
 
 
 def test_a_guest_of_protocol_1_is_refused_in_the_form_that_it_understands(host):
@@ -52,5 +52,5 @@ def test_a_guest_of_protocol_1_is_refused_in_the_form_that_it_understands(host):
         connect(host.invitation, additional_headers=headers, proxy=None)
     response = refusal.value.response
     assert response.status_code == HTTPStatus.UPGRADE_REQUIRED
-    assert response.headers["Glife-Protocol"] == protocol.PROTOCOL
+    assert response.headers["Glife-Protocol"] == protocol.PROTOCOL_VERSION
     assert re.fullmatch(r"\d\S*", response.headers["Glife-Version"])

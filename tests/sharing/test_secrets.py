@@ -15,7 +15,6 @@ from glife import InputError, ResourceError
 from glife.cli import join as join_command
 from glife.editor.commands import sharing
 from glife.sharing import certificates, client
-from glife.sharing import server as door
 from glife.sharing.invitations import parse_invitation
 from glife.sharing.server import Door, Server
 from tests.editor.hands import Hands
@@ -24,19 +23,20 @@ from tests.sharing.network import Relay, until
 
 @pytest.fixture
 def as_if_on_a_network(monkeypatch):
-    monkeypatch.setattr(door, "is_loopback", lambda _: False)
+    monkeypatch.setattr("glife.sharing.server.is_loopback", lambda _: False)
 
 
 @pytest.fixture
 def requests(monkeypatch):
     """The path of each request that any host receives."""
-    paths, admit = [], Server._admit
+    paths = []
+    check_handshake = Server._check_handshake
 
-    def noting(server, connection, request):
+    def record_path(server, connection, request):
         paths.append(request.path)
-        return admit(server, connection, request)
+        return check_handshake(server, connection, request)
 
-    monkeypatch.setattr(Server, "_admit", noting)
+    monkeypatch.setattr(Server, "_check_handshake", record_path)
     return paths
 
 
@@ -58,8 +58,8 @@ def test_only_a_host_on_the_loopback_address_goes_without_tls(
     listen, address, encrypted, monkeypatch
 ):
     monkeypatch.setattr("glife.sharing.invitations._own_address", lambda: "192.0.2.7")
-    unopened = Door(listen, address=address)
-    invitation = unopened.invitation(4000, unopened.tls())
+    config = Door(listen, address=address)
+    invitation = config.make_invitation(4000, config.prepare_tls())
     expected = ("wss", 64) if encrypted else ("ws", 0)
     assert (invitation.scheme, len(invitation.fingerprint)) == expected
     assert parse_invitation(f"<{invitation}>.") == invitation
@@ -83,7 +83,7 @@ def test_a_host_with_another_certificate_never_gets_the_secret(stack, as_if_on_a
         for _ in range(2)
     )
     with pytest.raises(ResourceError, match="not the one in the invitation"):
-        glife.join(str(meant._replace(place=other.place)))
+        glife.join(str(meant).replace(meant.place, other.place))
     with pytest.raises(ResourceError, match="copy the whole invitation"):
         glife.join(meant.url)
     with pytest.raises(InputError, match="cut short"):
@@ -93,7 +93,9 @@ def test_a_host_with_another_certificate_never_gets_the_secret(stack, as_if_on_a
 
 @pytest.mark.parametrize("place", ["192.0.2.7:4000", "life.example", "[2001:db8::1]:4000"])
 def test_a_plain_invitation_to_another_computer_is_refused_unsent(place, monkeypatch):
-    monkeypatch.setattr(client, "_Direct", lambda *_, **__: pytest.fail("it tried to connect"))
+    monkeypatch.setattr(
+        client, "_ConnectWithoutRedirects", lambda *_, **__: pytest.fail("it tried to connect")
+    )
     with pytest.raises(InputError, match="unencrypted") as refusal:
         glife.join(f"ws://{place}/00ff00ff")
     assert "00ff00ff" not in str(refusal.value)
@@ -107,14 +109,15 @@ def test_a_local_name_that_leads_elsewhere_gets_no_secret(host, requests, monkey
 
 
 def test_a_key_is_on_disk_only_encrypted_private_and_for_a_moment(tmp_path, monkeypatch):
-    seen, load = [], ssl.SSLContext.load_cert_chain
+    seen = []
+    load = ssl.SSLContext.load_cert_chain
 
-    def looking(context, file, **options):
+    def record_file(context, file, **options):
         seen.append((stat.S_IMODE(Path(file).stat().st_mode), Path(file).read_text()))
         load(context, file, **options)
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(ssl.SSLContext, "load_cert_chain", looking)
+    monkeypatch.setattr(ssl.SSLContext, "load_cert_chain", record_file)
     certificates.make_certificate()
     ((mode, text),) = seen
     assert (mode, text.count("PRIVATE KEY"), text.count("ENCRYPTED PRIVATE KEY")) == (0o600, 2, 2)

@@ -1,0 +1,193 @@
+"""Choosing the board that a headless host starts with, so that its -o file loses nothing.
+
+An `Orphan` is an autosave file that an earlier glife left behind, and that nobody is using now.
+"""
+
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+from glife import formats
+from glife.api import LoadOptions, Pattern, load_source, pattern_of
+from glife.cli.host_save import WRITER_NAME, print_recovery_command
+from glife.cli.output import say
+from glife.core import Snapshot, rule_string
+from glife.editor.recovery import Orphan
+from glife.system import InputError, LossError, refuse_loss, same_file, user_path
+from glife.system.outputs import is_replaceable
+
+
+class StartingBoard(NamedTuple):
+    """A headless host's first board, and the autosave file that it came from, if any."""
+
+    board: Snapshot
+    recovered_from: Orphan | None = None
+
+
+def choose_starting_board(
+    source: str | None,
+    output: str | None,
+    recover: str | None,
+    orphans: list[Orphan],
+    options: LoadOptions,
+) -> StartingBoard:
+    """Choose the first board from an autosave file, the -o file, SOURCE or an empty board.
+
+    They are preferred in that order. Unless `options.force` is set, a choice is refused if saving
+    the board would then lose anything.
+    """
+    start: StartingBoard | None
+    if recover is not None:
+        start = _recover_from(_find_orphan(recover, orphans), output, force=options.force)
+    elif output is not None and (not source or same_file(source, output)):
+        start = _recover_for_output(output, orphans, options)
+        if start is None:
+            start = StartingBoard(_continue_from_output(source, output, options))
+    else:
+        if output is not None and not options.force:
+            _refuse_overwriting(output, remedy="leave out SOURCE to continue from it")
+        start = StartingBoard(read_board(source, options).pattern)
+    if output is not None and not options.force:
+        formats.check_format(start.board, output, any_state=True)  # Guests may draw any state.
+    return start
+
+
+def read_board(source: str | None, options: LoadOptions) -> formats.Reading:
+    """Read SOURCE, or make an empty board, with the rule and the size that the options give."""
+    if source:
+        return load_source(source, options)
+    return _apply_options(Pattern(), options)
+
+
+def print_unsaved_boards(orphans: list[Orphan]) -> None:
+    """Print how to continue from each board that an earlier headless host left unsaved."""
+    for orphan in orphans:
+        if orphan.host_output:
+            saved_at = _format_autosave_time(orphan)
+            say(f"glife: a host left its board unsaved at {saved_at}: {orphan.title}")
+            print_recovery_command(orphan.file, orphan.host_output)
+
+
+def _find_orphan(file: str, orphans: list[Orphan]) -> Orphan:
+    """Return the orphan that --recover names, or raise InputError."""
+    for orphan in orphans:
+        if same_file(orphan.file, file):
+            return orphan
+    raise InputError(
+        f"{file} is not a recovery file, or another glife is using it; `glife host --headless` "
+        "lists the boards that can be recovered"
+    )
+
+
+def _recover_from(orphan: Orphan, output: str | None, *, force: bool) -> StartingBoard:
+    """Read a host's autosave file, refusing it if its board would replace an unrelated -o file."""
+    board = orphan.read().pattern
+    if not orphan.host_output:
+        raise InputError(f"{orphan.file} holds an editor's work; run `glife`, which offers it")
+    if output is not None and not force and not _was_meant_for(orphan, output):
+        _refuse_overwriting(output, remedy="choose another name")
+    return StartingBoard(board, orphan)
+
+
+def _recover_for_output(
+    output: str, orphans: list[Orphan], options: LoadOptions
+) -> StartingBoard | None:
+    """Return the newest board that an earlier host failed to save in `output`, if there is one."""
+    for orphan in orphans:
+        if not _was_meant_for(orphan, output):
+            continue
+        try:
+            board = orphan.read().pattern
+        except InputError as error:  # A damaged file must not keep the host from starting.
+            say(f"glife: {error}")
+            continue
+        if _agrees_with_options(board, options):
+            saved_at = _format_autosave_time(orphan)
+            say(f"glife: continuing from the unsaved board that was autosaved at {saved_at}")
+            return StartingBoard(board, orphan)
+    return None
+
+
+def _was_meant_for(orphan: Orphan, output: str) -> bool:
+    """Return whether the orphan's host was going to save over `output`, as that file is now."""
+    intended = orphan.host_output
+    if not (intended and intended.path):
+        return False
+    return same_file(intended.path, output) and intended.is_unchanged()
+
+
+def _continue_from_output(source: str | None, output: str, options: LoadOptions) -> Snapshot:
+    """Return the board in the -o file, or a new one if there is no such file yet."""
+    if not _is_nonempty_file(output):
+        return read_board(source, options).pattern
+    file = str(user_path(output))
+    try:
+        board = _read_without_loss(file, options)
+    except LossError:
+        if not options.force:
+            raise
+        try:
+            board = load_source(file, options).pattern
+        except InputError:
+            if source:
+                raise
+            return read_board(None, options).pattern
+    say(f"glife: continuing from {output}")
+    return board
+
+
+def _read_without_loss(file: str, options: LoadOptions) -> Snapshot:
+    """Read a file that will be saved over, refusing it if the board is not all that it holds."""
+    remedy = "choose another name for -o"
+    if not (formats.keeps_everything(file) or is_replaceable(file, WRITER_NAME)):
+        # A picture's colours or a list's comments are not read, and could not be written back.
+        refuse_loss(f"{file} would be lost, since no host wrote it as it is now", remedy)
+    try:
+        # Without --size, which would centre the cells anew at each start.
+        board, notes = load_source(file, replace(options, rule=None, edges=None, size=None))
+    except LossError:
+        raise
+    except InputError as error:
+        refuse_loss(f"{file} would be lost, since it cannot be read as a board ({error})", remedy)
+    if notes:
+        refuse_loss(f"saving over {file} would lose what was not read ({'; '.join(notes)})", remedy)
+    if not _agrees_with_options(board, options):
+        file_rule = rule_string(board.rule, board.topology)
+        refuse_loss(
+            f"{file} would lose its rule or its board, {file_rule}",
+            "leave out --rule, --edges and --size to continue from it",
+        )
+    return board
+
+
+def _agrees_with_options(board: Snapshot, options: LoadOptions) -> bool:
+    """Return whether --rule, --edges and --size ask only for what this board has already."""
+    empty = pattern_of(Snapshot(rule=board.rule, topology=board.topology))
+    try:
+        requested = _apply_options(empty, options).pattern
+    except InputError:
+        return False
+    return (requested.rule, requested.topology) == (board.rule, board.topology)
+
+
+def _apply_options(empty: Pattern, options: LoadOptions) -> formats.Reading:
+    """Give an empty pattern the rule, the edges and the size that the options ask for."""
+    return load_source(empty, replace(options, force=False))
+
+
+def _refuse_overwriting(output: str, remedy: str) -> None:
+    """Raise LossError, which suggests `remedy`, if the -o file exists and is not empty.
+
+    Even a host's own earlier output is refused, since no command can draw that again.
+    """
+    if _is_nonempty_file(output):
+        refuse_loss(f"{output} would be lost, since this board would replace it", remedy)
+
+
+def _is_nonempty_file(output: str) -> bool:
+    file = user_path(output)
+    return file.is_file() and file.stat().st_size > 0
+
+
+def _format_autosave_time(orphan: Orphan) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))

@@ -1,0 +1,154 @@
+"""What the host keeps for each guest: its session, and the connection that it is on now."""
+
+import asyncio
+import collections
+import contextlib
+import time
+from dataclasses import dataclass, field
+from socket import IPPROTO_TCP, TCP_NODELAY
+from typing import NamedTuple
+
+import msgspec
+from websockets.asyncio.connection import Connection
+from websockets.exceptions import ConnectionClosed
+
+from glife.sharing.connection import FINAL_CLOSE_CODE, TokenBucket, send_fragmented
+from glife.sharing.invitations import generate_secret
+from glife.sharing.protocol import MAX_EDIT_BYTES, Person, SequencedRequest
+from glife.system import GlifeError
+
+_MAX_BACKLOG_BYTES = 2 * MAX_EDIT_BYTES  # The most that may wait in one guest's outbox, or inbox.
+_QUEUE_OVERHEAD_BYTES = 256  # What a waiting message counts for, on top of its own bytes.
+_MAX_CLOSE_REASON_BYTES = 120  # A WebSocket close frame holds little more.
+
+
+class _OutboxEntry(NamedTuple):
+    """A message that waits to be sent. A future is a snapshot that is still being encoded."""
+
+    data: bytes | asyncio.Future[bytes]
+    cost_bytes: int  # What it adds to the backlog.
+
+
+class GuestConnection:
+    """The host's end of one WebSocket connection. Only the network thread may call its methods.
+
+    Messages wait in an outbox, so a slow guest holds up nobody else.
+    """
+
+    def __init__(self, websocket: Connection) -> None:
+        self.websocket = websocket
+        self.wants_snapshot = False  # Whether the guest has asked for the whole board again.
+        self.snapshot_in_flight = False  # Whether a snapshot is queued, or is being sent.
+        self._outbox: asyncio.Queue[_OutboxEntry | None] = asyncio.Queue()  # None means close.
+        self._backlog_bytes = 0
+        self._close_reason = ""
+        # Without TCP_NODELAY, the second of two small messages waits for 40 ms.
+        with contextlib.suppress(OSError):
+            websocket.transport.get_extra_info("socket").setsockopt(IPPROTO_TCP, TCP_NODELAY, 1)
+
+    def enqueue(self, data: bytes | asyncio.Future[bytes]) -> None:
+        """Queue an encoded message, or abort the connection if too much is waiting already.
+
+        A future is a snapshot that is still being encoded. Its size is not limited.
+        """
+        cost_bytes = _QUEUE_OVERHEAD_BYTES
+        if isinstance(data, bytes):
+            cost_bytes += len(data)
+        self._backlog_bytes += cost_bytes
+        if self._backlog_bytes > _MAX_BACKLOG_BYTES:
+            self.abort()
+        else:
+            self._outbox.put_nowait(_OutboxEntry(data, cost_bytes))
+
+    def close_when_sent(self, reason: str) -> None:
+        """Close the connection for good once the queued messages are sent, and give the reason."""
+        self._close_reason = reason.encode()[:_MAX_CLOSE_REASON_BYTES].decode(errors="ignore")
+        self._outbox.put_nowait(None)
+
+    def abort(self) -> None:
+        """Break the connection at once, and drop whatever is unsent. The guest may reconnect."""
+        self.websocket.transport.abort()
+
+    async def run_send_loop(self) -> None:
+        """Send the queued messages in order, until the connection closes or stalls."""
+        try:
+            while (entry := await self._outbox.get()) is not None:
+                if isinstance(entry.data, asyncio.Future):
+                    await self._send_snapshot(entry.data)
+                else:
+                    await send_fragmented(self.websocket, entry.data)
+                self._backlog_bytes -= entry.cost_bytes
+            await self.websocket.close(FINAL_CLOSE_CODE, self._close_reason)
+        except (ConnectionClosed, TimeoutError):
+            pass
+        finally:
+            self.abort()
+
+    async def _send_snapshot(self, encoded: asyncio.Future[bytes]) -> None:
+        """Wait until a snapshot has been encoded, and send it."""
+        try:
+            data = await asyncio.shield(encoded)  # Other guests may be waiting for the same one.
+        except (GlifeError, MemoryError, msgspec.EncodeError):
+            # After a mere abort, the guest would reconnect for the same board, for ever.
+            reason = "the board is too large for the host to send"
+            await self.websocket.close(FINAL_CLOSE_CODE, reason)
+            return
+        await send_fragmented(self.websocket, data)
+        self.snapshot_in_flight = False
+
+
+@dataclass(eq=False)
+class GuestSession:
+    """The host's record of one guest, which outlasts a lost connection.
+
+    The network thread adds requests to the inbox, and the board's thread removes them.
+    """
+
+    number: int  # As in `Person`.
+    name: str
+    reconnect_token: str = field(default_factory=generate_secret)
+    connection: GuestConnection | None = None  # None while the guest is disconnected.
+    is_watcher: bool = False
+    has_left: bool = False  # Whether the guest has gone for good, and cannot reconnect.
+    # The requests that wait to be handled, each with the bytes that it counts for.
+    inbox: collections.deque[tuple[SequencedRequest, int]] = field(
+        default_factory=collections.deque
+    )
+    last_received: int = 0  # The sequence number of the last request that entered the inbox.
+    last_handled: int = 0  # The sequence number of the last request that was taken from it.
+    last_handled_at: float = 0.0  # When that was, by `time.monotonic`.
+    rate_limiter: TokenBucket = field(default_factory=TokenBucket)
+    expiry_timer: asyncio.TimerHandle | None = None  # Ends the session of a disconnected guest.
+    # The inbox's size is the difference of two totals, so that each thread writes only its own.
+    _bytes_added: int = 0
+    _bytes_removed: int = 0
+
+    @property
+    def person(self) -> Person:
+        """This guest's entry in the roster."""
+        return Person(self.number, self.name, self.is_watcher, away=self.connection is None)
+
+    @property
+    def inbox_is_full(self) -> bool:
+        """Whether the waiting requests are over the limit on their size."""
+        return self._bytes_added - self._bytes_removed > _MAX_BACKLOG_BYTES
+
+    def add_request(self, request: SequencedRequest, encoded_bytes: int) -> None:
+        """Put a request in the inbox, unless it is a repeat of one that has already come."""
+        if request.sequence_number <= self.last_received:
+            return
+        cost_bytes = encoded_bytes + _QUEUE_OVERHEAD_BYTES
+        self.last_received = request.sequence_number
+        self._bytes_added += cost_bytes
+        self.inbox.append((request, cost_bytes))
+
+    def pop_request(self) -> SequencedRequest | None:
+        """Remove and return the oldest request in the inbox, or None if the inbox is empty."""
+        try:
+            request, cost_bytes = self.inbox.popleft()
+        except IndexError:  # The network thread may empty the inbox at any moment.
+            return None
+        self._bytes_removed += cost_bytes
+        self.last_handled = request.sequence_number
+        self.last_handled_at = time.monotonic()
+        return request
