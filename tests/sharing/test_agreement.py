@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
@@ -141,11 +142,14 @@ class SharedBoardMachine(RuleBasedStateMachine):
                 self.check_that_all_agree()
 
 
+@pytest.mark.parametrize("examples", [2, pytest.param(10, marks=pytest.mark.slow)])
 def test_everyone_ends_with_equal_cells_and_nobody_refetches_the_board(
-    tmp_path, device, caplog, monkeypatch
+    tmp_path, device, caplog, monkeypatch, examples
 ):
     monkeypatch.setattr(host_board, "_MIN_CHECKSUM_INTERVAL_SECONDS", 0.05)
     homes = (tmp_path / str(number) for number in itertools.count())
-    search_settings = settings(max_examples=10, stateful_step_count=50, phases=[Phase.generate])
+    search_settings = settings(
+        max_examples=examples, stateful_step_count=50, phases=[Phase.generate]
+    )
     run_state_machine_as_test(lambda: SharedBoardMachine(homes, device), settings=search_settings)
     assert "differed" not in caplog.text
