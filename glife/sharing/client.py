@@ -8,7 +8,6 @@ import ssl
 import time
 import urllib.parse
 from http import HTTPStatus
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import msgspec
@@ -22,14 +21,14 @@ from glife.sharing.connection import (
     FINAL_CLOSE_CODE,
     NAME_HEADER,
     PRESENCE_INTERVAL_SECONDS,
-    PROTOCOL_HEADER,
     RECONNECT_SECONDS,
     SILENT_LOGGER,
-    VERSION_HEADER,
     Endpoint,
     TokenBucket,
+    describe_protocol_mismatch,
     receive_fragmented,
     send_fragmented,
+    version_headers,
 )
 from glife.sharing.invitations import (
     Invitation,
@@ -41,7 +40,6 @@ from glife.sharing.invitations import (
 from glife.sharing.protocol import (
     DECODE_ERRORS,
     HOST_MESSAGE_DECODER,
-    PROTOCOL_VERSION,
     Ack,
     GuestMessage,
     HostMessage,
@@ -67,7 +65,6 @@ _RATE_LIMIT_FRACTION = 0.5
 
 # The most characters of the other end's own text that an error message quotes.
 _MAX_QUOTED_ERROR_LENGTH = 200
-_MAX_QUOTED_VERSION_LENGTH = 20
 _MALFORMED_MESSAGE_ERROR = "the host sent a malformed message"
 
 
@@ -237,10 +234,7 @@ class Client(Endpoint):
     async def _open_websocket(self) -> ClientConnection:
         """Open a connection straight to the invitation's address, with no proxy or redirect."""
         invitation = self._invitation
-        headers = {
-            NAME_HEADER: urllib.parse.quote(self._name),
-            PROTOCOL_HEADER: PROTOCOL_VERSION,
-        }
+        headers = {NAME_HEADER: urllib.parse.quote(self._name), **version_headers()}
         options: dict[str, Any] = {
             "create_connection": functools.partial(_VerifiedConnection, invitation)
         }
@@ -360,14 +354,5 @@ def _error_for_status(address: str, error: InvalidStatus) -> ResourceError:
             f"{address} does not know this invitation; ask the host for a fresh one"
         )
     if status == HTTPStatus.UPGRADE_REQUIRED:
-        host_version, host_protocol = (
-            sanitise_text("".join(error.response.headers.get_all(name)))[
-                :_MAX_QUOTED_VERSION_LENGTH
-            ]
-            for name in (VERSION_HEADER, PROTOCOL_HEADER)
-        )
-        return _PermanentError(
-            f"the host has glife {host_version} (protocol {host_protocol}), and this is glife "
-            f"{version('glife')} (protocol {PROTOCOL_VERSION}); upgrade the older one"
-        )
+        return _PermanentError(describe_protocol_mismatch("the host", error.response.headers))
     return ResourceError(f"{address} answered with status {status}, so no glife is sharing there")

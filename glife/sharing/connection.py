@@ -11,10 +11,20 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from importlib.metadata import version
 
 from websockets.asyncio.connection import Connection
+from websockets.datastructures import Headers
 
-from glife.sharing.protocol import MAX_EDIT_BYTES, Look, PeerMessage, Person, edit_bytes_in
+from glife.sharing.invitations import sanitise_text
+from glife.sharing.protocol import (
+    MAX_EDIT_BYTES,
+    PROTOCOL_VERSION,
+    Look,
+    PeerMessage,
+    Person,
+    edit_bytes_in,
+)
 from glife.system.tasks import on_a_thread
 
 # The HTTP headers of the handshake. Peers whose protocols differ find that out from these, and
@@ -22,6 +32,7 @@ from glife.system.tasks import on_a_thread
 NAME_HEADER = "Glife-Name"
 PROTOCOL_HEADER = "Glife-Protocol"
 VERSION_HEADER = "Glife-Version"
+_MAX_QUOTED_HEADER_LENGTH = 20  # The most characters of a peer's header that a message shows.
 
 # The WebSocket close code after which a guest does not reconnect. The close reason says why.
 FINAL_CLOSE_CODE = 4000
@@ -41,6 +52,35 @@ _FRAGMENT_BYTES = 2**16
 
 # A logger that drops everything, for the websockets library, whose own log would show secrets.
 SILENT_LOGGER = logging.Logger("glife network", logging.CRITICAL + 1)
+
+
+def version_headers() -> dict[str, str]:
+    """Return the handshake headers that give this glife's release and its protocol version."""
+    return {VERSION_HEADER: version("glife"), PROTOCOL_HEADER: PROTOCOL_VERSION}
+
+
+def describe_protocol_mismatch(peer: str, headers: Headers) -> str:
+    """Return a sentence that gives both ends' versions, and says which end must upgrade.
+
+    `peer` is what to call the other end, such as "the host", and `headers` are those that it sent.
+    """
+
+    def read_header(name: str) -> str:
+        return sanitise_text("".join(headers.get_all(name)))[:_MAX_QUOTED_HEADER_LENGTH]
+
+    peer_release = read_header(VERSION_HEADER)  # A guest of protocol 1 does not send this.
+    peer_protocol = read_header(PROTOCOL_HEADER)
+    peer_glife = f"glife {peer_release}" if peer_release else "another version of glife"
+    if not peer_protocol.isdecimal():
+        remedy = "upgrade the older one"
+    elif int(peer_protocol) < int(PROTOCOL_VERSION):
+        remedy = f"{peer} must upgrade glife"
+    else:
+        remedy = "upgrade glife on this computer"
+    return (
+        f"{peer} has {peer_glife} (protocol {peer_protocol or 'unknown'}), and this is glife "
+        f"{version('glife')} (protocol {PROTOCOL_VERSION}); {remedy}"
+    )
 
 
 class TokenBucket:

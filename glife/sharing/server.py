@@ -7,12 +7,12 @@ import ipaddress
 import itertools
 import os
 import socket
+import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from http import HTTPStatus
-from importlib.metadata import version
 
 from websockets import http11
 from websockets.asyncio.server import ServerConnection, serve
@@ -28,8 +28,9 @@ from glife.sharing.connection import (
     PROTOCOL_HEADER,
     RECONNECT_SECONDS,
     SILENT_LOGGER,
-    VERSION_HEADER,
     Endpoint,
+    describe_protocol_mismatch,
+    version_headers,
 )
 from glife.sharing.invitations import (
     LOOPBACK,
@@ -60,13 +61,15 @@ from glife.sharing.protocol import (
     encode_message,
 )
 from glife.sharing.sessions import GuestConnection, GuestSession
-from glife.system import InputError, ResourceError, quoted, user_path
+from glife.system import InputError, ResourceError, notice, quoted, user_path
 
 FilePath = str | os.PathLike[str]
 
 _CLOSE_TIMEOUT_SECONDS = 2.0  # How long a guest has to read its last messages before an abort.
 # A disconnected guest's session is kept a little longer than the guest tries to reconnect.
 _SESSION_EXPIRY_SECONDS = RECONNECT_SECONDS + 5
+# The least time between notices of a refused guest, so that retries cannot flood the host's user.
+_MISMATCH_NOTICE_INTERVAL_SECONDS = 5.0
 
 _MAX_MESSAGE_BYTES = MAX_EDIT_BYTES + 2**20  # A larger message is refused before it is read.
 _MAX_QUEUED_FRAMES = 2  # The library stops reading from a guest once this many are unhandled.
@@ -176,6 +179,7 @@ class Server(Endpoint):
         self._sessions: dict[int, GuestSession] = {}
         self._unused_person_numbers = itertools.count(HOST + 1)
         self._dirty_presences: set[int] = set()  # The people whose presence has yet to be sent.
+        self._next_mismatch_notice_at = time.monotonic()
         self._listening_socket = config.open_socket()
         port = self._listening_socket.getsockname()[1]
         self.invitation = config.make_invitation(port, self._tls)
@@ -278,10 +282,24 @@ class Server(Endpoint):
             return websocket.respond(HTTPStatus.NOT_FOUND, "")
         if handshake.headers.get_all(PROTOCOL_HEADER) != [PROTOCOL_VERSION]:
             refusal = websocket.respond(HTTPStatus.UPGRADE_REQUIRED, "Open this with glife join.\n")
-            refusal.headers[VERSION_HEADER] = version("glife")
-            refusal.headers[PROTOCOL_HEADER] = PROTOCOL_VERSION
+            refusal.headers.update(version_headers())
+            self._report_protocol_mismatch(handshake)
             return refusal
         return None
+
+    def _report_protocol_mismatch(self, handshake: http11.Request) -> None:
+        """Tell the host's user that a guest was refused because its protocol version differs."""
+        is_glife = PROTOCOL_HEADER in handshake.headers  # A browser may have opened the link.
+        now = time.monotonic()
+        if is_glife and now >= self._next_mismatch_notice_at:
+            self._next_mismatch_notice_at = now + _MISMATCH_NOTICE_INTERVAL_SECONDS
+            mismatch = describe_protocol_mismatch("that guest", handshake.headers)
+            notice(f"{self._name_for_guest(handshake)} could not join: {mismatch}")
+
+    def _name_for_guest(self, handshake: http11.Request) -> str:
+        """Return the name that a new guest asks for, sanitised and made unique."""
+        wanted_name = urllib.parse.unquote("".join(handshake.headers.get_all(NAME_HEADER)))
+        return unique_name(wanted_name, taken={person.name for person in self.people})
 
     def _find_session(self, handshake: http11.Request) -> GuestSession | None:
         """Return the session whose reconnect token is in the handshake, if there is one."""
@@ -295,9 +313,7 @@ class Server(Endpoint):
         is_full = len(self._live_sessions()) >= MAX_GUESTS
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
-        wanted_name = urllib.parse.unquote("".join(handshake.headers.get_all(NAME_HEADER)))
-        name = unique_name(wanted_name, taken={person.name for person in self.people})
-        newcomer = GuestSession(next(self._unused_person_numbers), name)
+        newcomer = GuestSession(next(self._unused_person_numbers), self._name_for_guest(handshake))
         kept = {guest.number: guest for guest in self.members if guest.inbox or not guest.has_left}
         self._sessions = kept | {newcomer.number: newcomer}
         return newcomer

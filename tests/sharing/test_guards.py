@@ -155,7 +155,7 @@ def test_a_guest_that_never_reads_holds_nobody_up_and_is_cut_off(stack, limit, m
 
 
 @pytest.mark.parametrize("path", ["/", "/" + "0" * 32, "/favicon.ico", "/%ff/../x"])
-def test_without_the_secret_a_caller_learns_nothing(host, still_serving, path):
+def test_without_the_secret_a_caller_learns_nothing(host, still_serving, path, caplog):
     with contextlib.closing(
         http.client.HTTPConnection("127.0.0.1", port_of(host.invitation))
     ) as web:
@@ -163,6 +163,7 @@ def test_without_the_secret_a_caller_learns_nothing(host, still_serving, path):
         answer = web.getresponse()
         assert (answer.status, answer.read()) == (404, b"")
         assert set(answer.headers) == {"Date", "Connection", "Content-Length", "Content-Type"}
+    assert not caplog.text
 
 
 def test_a_caller_that_says_nothing_holds_nobody_up(host, guest):
@@ -172,12 +173,11 @@ def test_a_caller_that_says_nothing_holds_nobody_up(host, guest):
     assert host._endpoint._thread_result.done()
 
 
-def test_different_protocol_versions_refuse_each_other(host, still_serving, monkeypatch):
-    monkeypatch.setattr(client, "PROTOCOL_VERSION", "0")
-    with pytest.raises(
-        ResourceError, match=r"host has glife \S+ \(protocol 2\).*protocol 0.*upgrade"
-    ):
-        glife.join(host.invitation)
+def test_different_protocol_versions_refuse_each_other(host, still_serving, monkeypatch, caplog):
+    monkeypatch.setattr(client, "version_headers", lambda: {connection.PROTOCOL_HEADER: "0"})
+    with pytest.raises(ResourceError, match=r"host has glife \S+ \(protocol 2\).*upgrade"):
+        glife.join(host.invitation, name="Bo")
+    assert "Bo could not join" in caplog.text
 
 
 def test_a_full_host_says_so(host, still_serving, monkeypatch):
