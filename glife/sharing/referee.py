@@ -52,9 +52,11 @@ class Referee(NetworkContest):
         self.tick()
 
     def play(self, move: Move) -> None:
+        """Make the host's own move, or raise InputError if it is out of turn or illegal."""
         self._apply_request(HOST, Play(self.match.number, self.match.game.turn, move))
 
     def rematch(self) -> None:
+        """Ask for another game, which starts once the other player has asked too."""
         self._apply_request(HOST, Rematch(self.match.number))
 
     def tick(self) -> None:
@@ -71,6 +73,7 @@ class Referee(NetworkContest):
         self._send_state()
 
     def close(self) -> None:
+        """Send the final state, and disconnect the guests."""
         self._send_state()
         self.wire.close()
 
@@ -161,6 +164,7 @@ class Challenger(NetworkContest):
         self._unacknowledged_move = request
 
     def rematch(self) -> None:
+        """Ask for another game, which starts once the other player has asked too."""
         self.wire.ask(Rematch(self.match.number))
 
     def tick(self) -> None:
@@ -181,6 +185,7 @@ class Challenger(NetworkContest):
             self.hold_up = client.end_reason or "the connection is lost; trying again"
 
     def close(self) -> None:
+        """Disconnect from the host."""
         self.wire.close()
 
     def _handle_ack(self, ack: Ack) -> None:

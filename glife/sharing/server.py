@@ -135,6 +135,7 @@ class Door:
 
     @property
     def _invitation_address(self) -> str:
+        """The address by which guests are to reach the host."""
         return self.address or self.listen
 
 
@@ -162,7 +163,7 @@ def _require_valid_address(address: str) -> None:
 class Server(Endpoint):
     """The host's endpoint, which accepts guests and queues their requests for the board's thread.
 
-    `name` is the host's own. With `present` false, the host only serves, and is not in the roster.
+    `name` is the host's own. A host that does not take part only serves, and is not in the roster.
     The private methods run on the network thread.
     """
 
