@@ -22,6 +22,18 @@ GOLLYS_FOLDER = Path("/usr/share/golly/Patterns/HashLife")
 GLIDER = Pattern.parse("bo$2bo$3o!")
 
 
+def slow_except(cases, *quick):
+    """Return the cases as parameters of a test, with all but the `quick` ones marked as slow."""
+    assert all(case in cases for case in quick)
+    return [
+        pytest.param(
+            *(case if isinstance(case, tuple) else [case]),
+            marks=[] if case in quick else [pytest.mark.slow],
+        )
+        for case in cases
+    ]
+
+
 def blocks_of(pattern):
     return snapshot_of(pattern).cells.blocks()
 

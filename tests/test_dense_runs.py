@@ -13,7 +13,7 @@ from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
-from tests.support import GLIDER, Twins, evolved, noise, start, step_until_ctrl_c
+from tests.support import GLIDER, Twins, evolved, noise, slow_except, start, step_until_ctrl_c
 from tests.test_engine import BOARDS, FAMILIES, board_noise, random_rule
 from tests.test_scheduling import (
     HORIZONTAL_SHIPS,
@@ -32,7 +32,7 @@ def with_dense_fraction(fraction, shape=COMPUTE_SHAPES[0]):
     return replace(shape, dense_fraction=fraction, rate=2e10)
 
 
-@pytest.fixture(params=DENSE_FRACTIONS)
+@pytest.fixture(params=slow_except(DENSE_FRACTIONS, "changing"))
 def mode(request):
     return request.param
 
@@ -53,7 +53,9 @@ def ran_as_forced(engine, mode):
     return mode == "changing" or (engine.pass_counts.dense > 0) == (mode == "on")
 
 
-@pytest.mark.parametrize("suffix", ["", ":P80000,1300", ":T80000,1100", ":T1100,0"])
+@pytest.mark.parametrize(
+    "suffix", slow_except(["", ":P80000,1300", ":T80000,1100", ":T1100,0"], ":T1100,0")
+)
 def test_light_outruns_the_margin(engine, mode, suffix):
     start(engine, VERTICAL_SHIPS | HORIZONTAL_SHIPS, f"B2/S{suffix}")
     assert engine.advance(800, NO_DEADLINE) == 800
@@ -75,14 +77,14 @@ def test_an_explosion_outruns_a_margin_of_one_tile(engine, mode, monkeypatch):
     assert (engine.pass_counts.dense > 0) == (mode != "off")
 
 
-@pytest.mark.parametrize("top", [1, 12, 15, 16, 111, 127])
+@pytest.mark.parametrize("top", slow_except([1, 12, 15, 16, 111, 127], 1, 16))
 def test_a_run_is_as_long_as_a_margin_of_one_tile_allows_and_no_longer(dense, monkeypatch, top):
     monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     Twins(dense, MOON.moved(60, top), "B2/S").step(512)
     assert dense.pass_counts.dense >= 7
 
 
-@pytest.mark.parametrize("from_edge", [20, 100, 140, 600])
+@pytest.mark.parametrize("from_edge", slow_except([20, 100, 140, 600], 20))
 def test_a_run_stops_short_of_a_missing_tile_across_a_join(dense, monkeypatch, from_edge):
     """The top edge cuts its tiles 10 cells deep, so light from the next row is soon across."""
     monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
@@ -120,7 +122,7 @@ def test_a_real_soup_settles(engine, mode):
     assert ran_as_forced(engine, mode)
 
 
-@pytest.mark.parametrize("suffix", ["", ":T700,600"])
+@pytest.mark.parametrize("suffix", slow_except(["", ":T700,600"], ":T700,600"))
 def test_edits_in_mid_run(engine, mode, suffix):
     twins = Twins(engine, noise(Rect(-300, -280, 600, 560), 1), f"B3/S23{suffix}")
     for seed, corner in enumerate([(0, 0), (320, -300), (900, 40), (-351, 250)]):
@@ -130,8 +132,8 @@ def test_edits_in_mid_run(engine, mode, suffix):
     assert ran_as_forced(engine, mode)
 
 
-@pytest.mark.parametrize("tiles", [40, 70])
-@pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
+@pytest.mark.parametrize("tiles", slow_except([40, 70], 70))
+@pytest.mark.parametrize("rule", slow_except(["B2/S", "B2/S:T900,20000"], "B2/S"))
 def test_growth_stops_whole_at_the_budget(new_engine, mode, rule, tiles):
     engine = new_engine(with_dense_fraction(DENSE_FRACTIONS[mode]), memory=tiles * TILE_BYTES)
     seed = noise(Rect(400, 60, 6, 6), 1)
@@ -166,7 +168,7 @@ def test_ctrl_c_in_mid_run_leaves_a_whole_generation(engine, call):
     twins.step(40)
 
 
-@pytest.mark.parametrize("suffix", BOARDS.values())
+@pytest.mark.parametrize("suffix", slow_except(BOARDS.values(), BOARDS["shifted across"]))
 def test_every_board_has_dense_runs(dense, suffix):
     for width, height in [(270, 130), (20, 33), (3, 5)]:
         rule = "B3/S23:" + suffix.format(w=width, h=height, s=7)
@@ -175,7 +177,7 @@ def test_every_board_has_dense_runs(dense, suffix):
         assert dense.pass_counts.dense > before
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", slow_except(FAMILIES, "B0"))
 def test_every_family_has_dense_runs(dense, family):
     for suffix in ("", ":K130*,34"):
         rule, before = random_rule(family, len(family)) + suffix, dense.pass_counts.dense
@@ -184,13 +186,17 @@ def test_every_family_has_dense_runs(dense, family):
 
 
 @pytest.mark.parametrize("shape", [COMPUTE_SHAPES[0], COMPUTE_SHAPES[-1]], ids=["short", "tall"])
-@pytest.mark.parametrize("rule", ["345/2/4", "QuadLife:P70,50", "B026/S1History:T70,50", "Walked"])
+@pytest.mark.parametrize(
+    "rule",
+    slow_except(["345/2/4", "QuadLife:P70,50", "B026/S1History:T70,50", "Walked"], "345/2/4"),
+)
 def test_more_states_have_dense_runs_in_segments_of_both_heights(new_engine, shape, rule):
     engine = new_engine(with_dense_fraction(0.0, shape))
     holds_to_the_reference(engine, board(rule), [40, (-20, -20), 19])
     assert engine.pass_counts.dense
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["", ":T2048,2048", ":P2048,2048"])
 def test_most_passes_over_fresh_soup_are_dense(new_engine, suffix):
     engine = new_engine(with_dense_fraction(0.5))
@@ -217,7 +223,7 @@ def test_jobs_are_numbered_and_listed_in_the_order_of_the_pool(new_engine, devic
     assert 48 < report.awake_jobs < report.all_jobs
 
 
-@pytest.mark.parametrize("kind", ["plane", "torus"])
+@pytest.mark.parametrize("kind", slow_except(["plane", "torus"], "torus"))
 def test_cells_that_a_smaller_board_cut_off_never_come_back(engine, kind):
     cut_off_and_widen_again(engine, kind)
 
@@ -242,7 +248,7 @@ def test_a_joined_board_whose_only_tile_is_off_it_runs(engine):
     twins.step(20)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", slow_except(range(4), 0))
 def test_steps_edits_and_changes_of_board_in_any_order(engine, seed):
     random = Random(seed)
 

@@ -13,7 +13,7 @@ from glife import Pattern, Rect, Universe
 from glife.core import parse_rule
 from glife.core.rules.two_state import SHAPES
 from glife.engine.gpu.pool import COLUMNS
-from tests.support import GLIDER, Twins, arranged, bgolly, noise, start
+from tests.support import GLIDER, Twins, arranged, bgolly, noise, slow_except, start
 
 SIDES = st.sampled_from(
     [1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 270]
@@ -65,7 +65,7 @@ def board_noise(rule, seed):
     return noise(parse_rule(rule).topology.rect.intersection(Rect(-140, -140, 280, 280)), seed)
 
 
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", slow_except(BOARDS, "dead", "shifted klein down"))
 @settings(max_examples=20)
 @given(w=SIDES, h=SIDES, shift=st.integers(1, 300), steps=STEPS, seed=SEEDS)
 def test_every_board(gpu, board, w, h, shift, steps, seed):
@@ -77,18 +77,26 @@ def test_every_board(gpu, board, w, h, shift, steps, seed):
     twins.step(8)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", slow_except(range(8), 0))
 def test_random_life_like_rules_on_the_plane(gpu, seed):
     Twins(gpu, noise(Rect(-30, 100, 60, 50), seed), random_rule("life-like", seed)).step(1, 19, 8)
 
 
-@pytest.mark.parametrize("board", ["", ":P300,270", ":T300,270"])
-@pytest.mark.parametrize("rule", ["B/S", "B012345678/S012345678", "B/S012345678", "MAP8PDw8A"])
+@pytest.mark.parametrize("board", slow_except(["", ":P300,270", ":T300,270"], ":P300,270"))
+@pytest.mark.parametrize(
+    "rule", slow_except(["B/S", "B012345678/S012345678", "B/S012345678", "MAP8PDw8A"], "B/S")
+)
 def test_rules_that_ignore_some_or_all_of_their_cells(gpu, rule, board):
     """A driver drops the inputs that they leave unused."""
     Twins(gpu, noise(Rect(-150, -135, 300, 270), 1), rule + board).step(2, 16)
 
 
+@pytest.mark.parametrize("rule", ["B026/S1", "B2/S34H:K34*,130"])
+def test_a_strobing_rule_and_an_asymmetric_rule_on_a_mirroring_board(gpu, rule):
+    Twins(gpu, board_noise(rule, 1), rule, generation=1).step(1, 13, 8)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_of_rules_on_every_board(gpu, family):
     rng = np.random.default_rng(len(family))
@@ -100,7 +108,12 @@ def test_every_family_of_rules_on_every_board(gpu, family):
 
 
 @pytest.mark.parametrize(
-    "board", ["P0,0", "P300,260", "T300,260", "T300+90,260", "K300*+1,260", "C300,260", "S270"]
+    "board",
+    slow_except(
+        ["P0,0", "P300,260", "T300,260", "T300+90,260", "K300*+1,260", "C300,260", "S270"],
+        "P0,0",
+        "C300,260",
+    ),
 )
 def test_gliders_cross_every_seam_edge_and_corner(gpu, board):
     gliders = Pattern()
@@ -111,7 +124,12 @@ def test_gliders_cross_every_seam_edge_and_corner(gpu, board):
 
 
 @pytest.mark.parametrize("turns", range(4))
-@pytest.mark.parametrize("board", ["T600,520", "T600+250,520", "K600,520*", "C600,520", "S520"])
+@pytest.mark.parametrize(
+    "board",
+    slow_except(
+        ["T600,520", "T600+250,520", "K600,520*", "C600,520", "S520"], "T600+250,520", "S520"
+    ),
+)
 def test_a_lone_glider_wakes_the_far_side_of_a_join(gpu, board, turns):
     x, y = [(245, 245), (-100, 245), (-255, -250), (255, -30)][turns]
     Twins(gpu, GLIDER.rotated(90 * turns).moved(x, y), f"B3/S23:{board}").step(240)
@@ -185,7 +203,10 @@ def test_digests_tell_cells_and_places_apart(gpu):
     assert blinker.digest() == before
 
 
-@pytest.mark.parametrize("name", ["gosper-glider-gun", "breeder", "acorn", "switch-engine"])
+@pytest.mark.parametrize(
+    "name",
+    slow_except(["gosper-glider-gun", "breeder", "acorn", "switch-engine"], "gosper-glider-gun"),
+)
 def test_real_patterns_agree_with_golly(gpu, tmp_path, name):
     pattern = glife.load(name)
     start(gpu, pattern).step(1501)

@@ -1,4 +1,4 @@
-"""Pictures over time and from afar: true trails, an exposure that suits, and fires that show."""
+"""Pictures over time and zoomed out: true trails, automatic exposure, and visible activity."""
 
 import contextlib
 
@@ -9,7 +9,7 @@ import glife
 from glife import Pattern, Rect
 from glife.engine.hashlife import HashLifeEngine
 from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer
-from tests.support import GLIDER, GOLLYS_FOLDER, start
+from tests.support import GLIDER, GOLLYS_FOLDER, slow_except, start
 
 SIZE = 160, 120
 EMBER, MIDNIGHT = Look(THEMES["ember"]), Look(THEMES["midnight"])
@@ -28,13 +28,13 @@ def renderer_of(engine, pattern, **options):
 
 
 def lightness(picture, look):
-    """From the background, 0, to 255."""
+    """Return how far each pixel stands out from the background, from 0 to 255."""
     grey = look.theme.palette[:, :3] @ [0.299, 0.587, 0.114]
     return 255 - grey[picture] if look.theme.light else grey[picture]
 
 
 def pixels_near(cells, camera, reach):
-    """Those within `reach` pixels of any of these cells."""
+    """Return a mask of the pixels within `reach` pixels of any of these cells."""
     near = np.zeros(SIZE[::-1], bool)
     middles = (cells + 0.5 - (camera.x, camera.y)) * camera.zoom + np.divide(SIZE, 2)
     span = int(np.ceil(reach + camera.zoom / 2))
@@ -47,7 +47,7 @@ def pixels_near(cells, camera, reach):
 
 
 @pytest.mark.parametrize("live", [False, True])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", slow_except(range(4), 0))
 def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, live):
     rng, lived, trails = np.random.default_rng(seed), [], 0
     soup = glife.soup(96, 96, seed=seed)
@@ -90,8 +90,8 @@ def lit_squares():
     return Pattern.from_array(np.kron(squares, np.tile(stream, (12, 16))))
 
 
-@pytest.mark.parametrize("theme", COLOURED)
-def test_sparse_machinery_is_bright_from_afar(gpu, theme):
+@pytest.mark.parametrize("theme", slow_except(COLOURED, "midnight"))
+def test_sparse_machinery_is_bright_when_zoomed_out(gpu, theme):
     look = Look(THEMES[theme])
     with renderer_of(gpu, lit_squares()) as renderer:
         for zoom in (1 / 40, 1 / 50):
@@ -100,6 +100,7 @@ def test_sparse_machinery_is_bright_from_afar(gpu, theme):
             assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
 
+@pytest.mark.slow
 def test_the_paused_galaxy_is_bright_up_to_a_thousand_pixels_high(device):
     """Its dense frames must not pass for the whole scene."""
     engine = start(HashLifeEngine(), glife.load(GOLLYS_FOLDER / "metapixel-galaxy.mc.gz"))
@@ -116,7 +117,7 @@ def test_the_paused_galaxy_is_bright_up_to_a_thousand_pixels_high(device):
         assert min(lightness(lit, Look(THEMES[theme])).mean() for theme in COLOURED) >= 150
 
 
-@pytest.mark.parametrize("theme", COLOURED)
+@pytest.mark.parametrize("theme", slow_except(COLOURED, "midnight"))
 @pytest.mark.parametrize("zoom", [0.7, 0.1, 0.01, 1e-6])
 def test_a_lone_glider_shows_beside_a_soup(gpu, theme, zoom):
     look, far = Look(THEMES[theme]), int(60 / zoom)
@@ -138,7 +139,7 @@ def test_a_pull_back_is_smooth_and_never_darkest_midway(gpu):
     assert min(lights[5:]) > lights[0]
 
 
-@pytest.mark.parametrize("octave", [1, 1 / 2, 1 / 4, 1 / 8])
+@pytest.mark.parametrize("octave", slow_except([1, 1 / 2, 1 / 4, 1 / 8], 1 / 4))
 def test_a_zoom_does_not_jolt_where_the_squares_double(gpu, octave):
     look = Look(MIDNIGHT.theme, exposure=1)
     with renderer_of(gpu, glife.soup(1400, 1400, seed=1)) as renderer:
@@ -167,8 +168,8 @@ def test_an_exposure_overrides_it(gpu):
     assert lights[0] + 5 < lights[1] < lights[2] - 5
 
 
-@pytest.mark.parametrize("step", [1, 2, 7])
-def test_from_afar_a_fire_is_warm_and_blocks_and_blinkers_are_not(gpu, step):
+@pytest.mark.parametrize("step", slow_except([1, 2, 7], 2))
+def test_zoomed_out_an_active_soup_is_warm_and_blocks_and_blinkers_are_not(gpu, step):
     calm = np.zeros((16, 16), np.uint8)
     calm[:2, :2] = calm[8, 7:10] = 1
     ash = Pattern.from_array(np.tile(calm, (30, 20)), x=-600, y=-240)
@@ -181,7 +182,7 @@ def test_from_afar_a_fire_is_warm_and_blocks_and_blinkers_are_not(gpu, step):
     assert (fire >= WARM).sum() > 0.6 * (fire > 0).sum()
 
 
-@pytest.mark.parametrize("zoom", [1 / 15, 1 / 7.4, 1 / 3.7])
+@pytest.mark.parametrize("zoom", slow_except([1 / 15, 1 / 7.4, 1 / 3.7], 1 / 7.4))
 def test_no_plaid_crosses_a_soup(gpu, zoom):
     """A plaid is rows and columns in which the grain is smoother than in others."""
     with renderer_of(gpu, glife.soup(4096, 4096, density=0.03, seed=1)) as renderer:

@@ -13,7 +13,7 @@ import glife
 from benchmarks.leaks import gl_objects
 from glife.gl.calls import TEXTURE_2D_ARRAY
 from tests.editor.hands import Hands
-from tests.support import evolved, glife_command, start
+from tests.support import evolved, glife_command, slow_except, start
 from tests.window.desk import virtual_screen
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -25,22 +25,32 @@ def finished(line, **options):
     return result
 
 
-def test_with_no_gl_small_jobs_fall_back_and_others_name_the_cure():
-    blind = os.environ | {
+@pytest.fixture
+def no_gl():
+    """An environment in which no GL context can be made."""
+    return os.environ | {
         "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent",
         "GLCONTEXT_LINUX_LIBX11": "/nonexistent",
     }
-    small = finished("run glider --json", env=blind)
+
+
+def test_with_no_gl_a_small_job_falls_back_to_numpy(no_gl):
+    small = finished("run glider --json", env=no_gl)
     assert (json.loads(small.stdout)["device"], "no OpenGL" in small.stderr) == ("numpy", True)
-    assert finished("convert glider a.mc", env=blind).returncode == 0
+
+
+@pytest.mark.slow
+def test_with_no_gl_larger_jobs_use_hashlife_or_name_the_cure(no_gl):
+    assert finished("convert glider a.mc", env=no_gl).returncode == 0
     for line in ("run soup:2100x2100 -g 1", "run acorn -g 1e9"):
-        assert json.loads(finished(f"{line} --json", env=blind).stdout)["engine"] == "hashlife"
-    assert "c/4" in finished("identify glider --engine hashlife", env=blind).stdout
+        assert json.loads(finished(f"{line} --json", env=no_gl).stdout)["engine"] == "hashlife"
+    assert "c/4" in finished("identify glider --engine hashlife", env=no_gl).stdout
     for line in ("run soup:4096x4096 --edges wrap", "record glider -o a.gif", "doctor"):
-        result = finished(line, env=blind)
+        result = finished(line, env=no_gl)
         assert (result.returncode, "apt install libegl1" in result.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_headless_context_works_without_egl_as_on_macos_and_windows():
     with virtual_screen() as display:
         no_egl = os.environ | {"GLCONTEXT_LINUX_LIBEGL": "/nonexistent", "DISPLAY": display}
@@ -49,7 +59,11 @@ def test_a_headless_context_works_without_egl_as_on_macos_and_windows():
 
 
 @pytest.mark.parametrize(
-    "line", ["convert {} a.rle", "record {} -g 50 -o a.gif", "record {} -g 9 -o a.mp4"]
+    "line",
+    slow_except(
+        ["convert {} a.rle", "record {} -g 50 -o a.gif", "record {} -g 9 -o a.mp4"],
+        "convert {} a.rle",
+    ),
 )
 def test_a_write_that_fails_part_way_harms_nothing(scratch, line):
     (old := scratch / line.split()[-1]).write_text("old")

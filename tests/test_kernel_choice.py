@@ -24,7 +24,7 @@ from glife.engine.protocol import out_of_range
 from glife.gl import Device, Surface, shader
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
-from tests.support import GLIDER, ROOT, Twins, noise
+from tests.support import GLIDER, ROOT, Twins, noise, slow_except
 
 KERNELS = [FRAGMENT, COMPUTE_SHAPES[0], replace(COMPUTE_SHAPES[0], uses_lut3=True)]
 MAIN = "void main() {"
@@ -146,9 +146,10 @@ FAULTS = [
 def test_every_compute_shader_has_a_fault_put_into_it():
     shaders = {path.stem for path in (ROOT / "shaders" / "compute").glob("*.comp")}
     assert {name for name, *_ in FAULTS} | {"states"} == shaders
+    assert [old for name, old, _ in FAULTS if old not in shader._read(f"compute/{name}.comp")] == []
 
 
-@pytest.mark.parametrize(("name", "old", "new"), FAULTS)
+@pytest.mark.parametrize(("name", "old", "new"), slow_except(FAULTS, FAULTS[0], FAULTS[-1]))
 def test_a_faulty_kernel_is_disabled_with_a_notice(
     users_engine, monkeypatch, caplog, name, old, new
 ):
@@ -162,6 +163,7 @@ def test_a_faulty_kernel_is_disabled_with_a_notice(
         users_engine()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new", "rule"),
     [
@@ -208,6 +210,7 @@ def test_a_change_of_rule_takes_the_cells_and_the_picture_to_the_other_kernel(
     assert len(revisions) == 2
 
 
+@pytest.mark.slow
 def test_a_rule_has_one_self_check_whatever_the_size_of_its_board(one_shape, choose, monkeypatch):
     tried, check_kernel_for_rule = [], kernel_choice.check_kernel_for_rule
     monkeypatch.setattr(
@@ -220,6 +223,7 @@ def test_a_rule_has_one_self_check_whatever_the_size_of_its_board(one_shape, cho
     assert tried == [Topology.parse("P70,50"), Topology.parse("T70,50")]
 
 
+@pytest.mark.slow
 def test_a_software_renderer_turns_to_compute_only_if_it_must(timed_kernels, choose, monkeypatch):
     assert (choose(software=True), timed_kernels) == (FRAGMENT, [FRAGMENT])
     miscompile(monkeypatch, "step.frag", "first << 8", "first << 7")
@@ -232,6 +236,7 @@ def test_with_no_right_kernel_nothing_runs(choose, monkeypatch):
         choose(can_compute=False)
 
 
+@pytest.mark.slow
 def test_the_variable_overrides(timed_kernels, choose, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", " Fragment")
     assert (choose(), timed_kernels) == (FRAGMENT, [FRAGMENT])
@@ -246,7 +251,11 @@ def test_the_variable_overrides(timed_kernels, choose, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}']
+    "text",
+    slow_except(
+        ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}'],
+        "\0\xff",
+    ),
 )
 def test_a_damaged_cache_costs_only_a_check(timed_kernels, choose, tmp_path, text):
     (tmp_path / "kernels.json").write_text(text, encoding="latin-1")
@@ -254,7 +263,9 @@ def test_a_damaged_cache_costs_only_a_check(timed_kernels, choose, tmp_path, tex
     assert timed_kernels == [FRAGMENT]
 
 
-@pytest.mark.parametrize("results", [3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}])
+@pytest.mark.parametrize(
+    "results", slow_except([3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}], 3)
+)
 def test_a_damaged_result_costs_only_a_check(timed_kernels, choose, tmp_path, results):
     choose(can_compute=False)
     stored = json.loads((tmp_path / "kernels.json").read_text())
@@ -264,6 +275,7 @@ def test_a_damaged_result_costs_only_a_check(timed_kernels, choose, tmp_path, re
     assert timed_kernels == [FRAGMENT] * 2
 
 
+@pytest.mark.slow
 def test_a_home_that_cannot_be_written_is_no_error(timed_kernels, new_device, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", "/dev/null/home")
     with new_device(can_compute=False) as fresh:
@@ -272,6 +284,7 @@ def test_a_home_that_cannot_be_written_is_no_error(timed_kernels, new_device, mo
     assert timed_kernels == [FRAGMENT]
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_a_check_is_not_held_against_the_kernel(one_shape, choose, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
@@ -284,6 +297,7 @@ def test_ctrl_c_in_a_check_is_not_held_against_the_kernel(one_shape, choose, mon
     assert choose() == KERNELS[1]
 
 
+@pytest.mark.slow
 def test_a_shape_whose_check_was_unfinished_is_not_passed_over_in_silence(choose, tmp_path, caplog):
     choose()
     stored = json.loads((tmp_path / "kernels.json").read_text())
@@ -295,6 +309,7 @@ def test_a_shape_whose_check_was_unfinished_is_not_passed_over_in_silence(choose
     assert "a shape of the compute kernel did not finish its trial, so another runs" in said
 
 
+@pytest.mark.slow
 def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
     def check(engine, rule, topology, side, check=kernel_trials._check_large_soup):
         if engine.kernel.name == "compute" and side == SOUP_SIDES[1]:
@@ -308,6 +323,7 @@ def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
     assert choose() == FRAGMENT
 
 
+@pytest.mark.slow
 def test_the_doctor_tries_them_again_and_reports(timed_kernels, capsys, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     monkeypatch.delenv("DISPLAY", raising=False)
@@ -378,6 +394,7 @@ def stderr_of_correct_run(process):
     return said
 
 
+@pytest.mark.slow
 def test_the_start_after_a_driver_died_works_and_the_doctor_tries_again(compute, launch):
     assert is_killed_in_a_check(launch("compute/step.comp"))
     said = stderr_of_correct_run(launch("compute/step.comp"))
@@ -387,6 +404,7 @@ def test_the_start_after_a_driver_died_works_and_the_doctor_tries_again(compute,
     assert stderr_of_correct_run(launch("none")) == ""
 
 
+@pytest.mark.slow
 def test_the_only_kernel_gets_a_second_check_and_then_an_error_in_place_of_a_crash(
     launch, tmp_path
 ):
@@ -399,6 +417,7 @@ def test_the_only_kernel_gets_a_second_check_and_then_an_error_in_place_of_a_cra
     assert "the fragment kernel did not finish its trial" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hung_after", ["inf", "0"])
 def test_ctrl_c_inside_the_driver_counts_only_against_a_check_that_has_hung(
     launch, tmp_path, hung_after
@@ -411,6 +430,7 @@ def test_ctrl_c_inside_the_driver_counts_only_against_a_check_that_has_hung(
     assert on_record == (hung_after == "0")
 
 
+@pytest.mark.slow
 def test_the_wait_for_another_process_lasts_while_its_checks_go_on(tmp_path, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     monkeypatch.setattr(kernel_cache, "_LOCK_WAIT_SECONDS", 2.0)
@@ -452,6 +472,7 @@ begun.wait()
     assert results == {"main": {}}
 
 
+@pytest.mark.slow
 def test_a_check_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
     first = launch("step.frag", GLIFE_KERNEL="fragment")
     assert first.stdout.readline() == "linking\n"

@@ -8,7 +8,7 @@ import pytest
 
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.lut3 import find_lut3_circuit
-from tests.support import Twins
+from tests.support import Twins, slow_except
 from tests.test_engine import board_noise
 
 ROWS = np.array([*itertools.product((0, 1), repeat=9)]).reshape(-1, 3, 3)
@@ -41,6 +41,7 @@ def test_well_known_rules_have_short_circuits(rule, gates):
     assert body.count("uint ") == gates
 
 
+@pytest.mark.slow
 def test_every_circuit_that_is_found_is_right():
     random, found = np.random.default_rng(1), 0
     for _ in range(16):
@@ -51,7 +52,9 @@ def test_every_circuit_that_is_found_is_right():
     assert found >= 10
 
 
-@pytest.mark.parametrize("rule", ["B36/S23:P300,270", "B026/S1:T140,150"])
+@pytest.mark.parametrize(
+    "rule", slow_except(["B36/S23:P300,270", "B026/S1:T140,150"], "B36/S23:P300,270")
+)
 def test_the_shader_agrees_with_the_reference(new_engine, rule):
     engine = new_engine(next(shape for shape in COMPUTE_SHAPES if shape.uses_lut3))
     Twins(engine, board_noise(rule, 1), rule).step(35)

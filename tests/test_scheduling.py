@@ -19,7 +19,16 @@ from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
 from glife.gl.storage import StorageBuffer
 from glife.system import finish
-from tests.support import GLIDER, Twins, blocks_of, evolved, noise, start, step_until_ctrl_c
+from tests.support import (
+    GLIDER,
+    Twins,
+    blocks_of,
+    evolved,
+    noise,
+    slow_except,
+    start,
+    step_until_ctrl_c,
+)
 from tests.test_engine import FAMILIES, board_noise, random_rule
 
 NO_DEADLINE = 1e6  # Seconds.
@@ -45,6 +54,12 @@ def read_backs(monkeypatch):
     return sizes
 
 
+@pytest.mark.parametrize("shape", [COMPUTE_SHAPES[4], COMPUTE_SHAPES[-1]], ids=str)
+def test_groups_of_several_jobs_and_lanes_that_swap_sums(new_engine, shape):
+    Twins(new_engine(shape), board_noise("B3/S23", 1)).step(16, 35)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", COMPUTE_SHAPES, ids=str)
 def test_every_shape_of_group(new_engine, shape):
     engine = new_engine(shape)
@@ -53,7 +68,7 @@ def test_every_shape_of_group(new_engine, shape):
     Twins(engine, noise(Rect(-9, -9, 40, 40), 1), random_rule(FAMILIES[-1], 2)).step(18)
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2500,2400"])
+@pytest.mark.parametrize("rule", slow_except(["B3/S23", "B3/S23:T2500,2400"], "B3/S23"))
 def test_slices_and_a_change_of_shape_in_mid_run(new_engine, rule):
     grouped = next(shape for shape in COMPUTE_SHAPES if shape.jobs_per_group > 1)
     engine = new_engine(replace(grouped, rate=2e12, shape_for_few_jobs=COMPUTE_SHAPES[0]))
@@ -66,7 +81,7 @@ def test_slices_and_a_change_of_shape_in_mid_run(new_engine, rule):
         assert Pattern(engine.read()) == evolved(diehards | GLIDER, goal)
 
 
-@pytest.mark.parametrize("board", ["", ":P20000,3000", ":T20000,1500", ":T1400,0"])
+@pytest.mark.parametrize("board", slow_except(["", ":P20000,3000", ":T20000,1500", ":T1400,0"], ""))
 def test_light_outruns_the_margin_in_mid_batch(gpu, board):
     start(gpu, VERTICAL_SHIPS | HORIZONTAL_SHIPS, f"B2/S{board}")
     assert gpu.advance(1600, NO_DEADLINE) == 1600
@@ -91,7 +106,7 @@ def test_an_explosion_outruns_the_margin_in_every_direction(gpu, monkeypatch):
     twins.check()
 
 
-@pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
+@pytest.mark.parametrize("rule", slow_except(["B2/S", "B2/S:T900,20000"], "B2/S"))
 def test_growth_stops_whole_at_the_budget(new_engine, kernel, rule):
     engine = new_engine(kernel, memory=40 * TILE_BYTES)
     seed = noise(Rect(400, 60, 6, 6), 1)
@@ -147,6 +162,7 @@ def test_more_groups_than_a_row_of_a_dispatch_holds(new_engine, monkeypatch, rul
     Twins(compute, noise(Rect(-450, -350, 900, 700), 1), rule).step(32, 3)
 
 
+@pytest.mark.slow
 def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
     centres = 256 * np.mgrid[:257, :256].reshape(2, -1).T[:, None] + 60
     flat, tall = (
@@ -163,9 +179,11 @@ def test_more_jobs_than_opengl_promises_groups(compute, new_engine):
     [
         (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:T300,270"),
         (noise(Rect(-150, -135, 300, 270), 1), "B3/S23:P300,270"),
-        (noise(Rect(-20, -20, 40, 40), 1), "B026/S1:S200"),
+        pytest.param(noise(Rect(-20, -20, 40, 40), 1), "B026/S1:S200", marks=pytest.mark.slow),
         (VERTICAL_SHIPS | HORIZONTAL_SHIPS, "B2/S:T4000,4000"),
-        (glife.soup(1500, 1500, seed=1), "B3/S23:P100000,100000"),
+        pytest.param(
+            glife.soup(1500, 1500, seed=1), "B3/S23:P100000,100000", marks=pytest.mark.slow
+        ),
         (GLIDER, "B3/S23:T6,6"),
         (GLIDER, "B3/S23:T100000,100000"),
     ],
@@ -188,7 +206,7 @@ def test_the_gpu_ends_a_batch_that_grows_past_its_deadline(compute):
     twins.check()
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T2304,2304"])
+@pytest.mark.parametrize("rule", slow_except(["B3/S23", "B3/S23:T2304,2304"], "B3/S23"))
 def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device, rule):
     """The gliders were entering empty tiles, which must not be freed with cells at the back."""
     corners = 256 * np.mgrid[-4:5, -4:5].reshape(2, -1).T[:, None] - 4

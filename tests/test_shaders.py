@@ -52,6 +52,7 @@ PROGRAMS = [
         )
     ),
 ]
+FIRST_CHOICES = {(vertex, fragment): choices for vertex, fragment, choices in reversed(PROGRAMS)}
 COMPUTE = {
     **{name: [{}] for name in ("group", "number", "link", "wake", "plan", "report")},
     **{name: [{}] for name in ("counts", "sums", "upload", "download", "copy")},
@@ -83,24 +84,42 @@ def validate(folder, names, defines, version, *options):
     return result.stdout
 
 
+def validate_compute(folder, name, defines):
+    """Validate one variant of a compute shader, and check it against OpenGL's minimum limits."""
+    tree = validate(folder, [f"compute/{name}.comp"], defines, 430, "-i")
+    objects = set(tree.rpartition("Linker Objects")[2].splitlines())
+    shared = [
+        re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
+    ]
+    assert 4 * sum(map(int, shared)) <= 32768
+    blocks = sum(") buffer block" in line for line in objects)
+    assert blocks in ((0,) if name in ("upload", "download", "copy", "tile_stats") else (7, 8))
+    assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
+
+
+@pytest.mark.parametrize(("vertex", "fragment"), FIRST_CHOICES)
+def test_a_drawing_shader_is_valid(tmp_path, vertex, fragment):
+    defines = {name: values[0] for name, values in FIRST_CHOICES[vertex, fragment].items()}
+    validate(tmp_path, (vertex, fragment), defines, 330)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("vertex", "fragment", "choices"), PROGRAMS)
-def test_it_is_valid(tmp_path, vertex, fragment, choices):
+def test_every_variant_of_a_drawing_shader_is_valid(tmp_path, vertex, fragment, choices):
     for values in itertools.product(*choices.values()):
         validate(tmp_path, (vertex, fragment), dict(zip(choices, values, strict=True)), 330)
 
 
 @pytest.mark.parametrize("name", COMPUTE)
 def test_a_compute_shader_is_valid_and_within_what_opengl_promises(tmp_path, name):
-    for defines in COMPUTE[name]:
-        tree = validate(tmp_path, [f"compute/{name}.comp"], defines, 430, "-i")
-        objects = set(tree.rpartition("Linker Objects")[2].splitlines())
-        shared = [
-            re.search(r"(\d+)-element|$", line)[1] or 1 for line in objects if "( shared " in line
-        ]
-        assert 4 * sum(map(int, shared)) <= 32768
-        blocks = sum(") buffer block" in line for line in objects)
-        assert blocks in ((0,) if name in ("upload", "download", "copy", "tile_stats") else (7, 8))
-        assert int(re.search(r"local_size = \((\d+), 1, 1\)", tree)[1]) <= 1024
+    validate_compute(tmp_path, name, COMPUTE[name][0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in COMPUTE if len(COMPUTE[name]) > 1])
+def test_every_other_variant_of_a_compute_shader_is_too(tmp_path, name):
+    for defines in COMPUTE[name][1:]:
+        validate_compute(tmp_path, name, defines)
 
 
 def test_no_shader_is_left_out():

@@ -11,7 +11,7 @@ from glife.core import parse_rule
 from glife.engine.gpu.activity import earliest_arrival
 from glife.engine.gpu.table import NEIGHBOUR_OFFSETS, TileTable, tiles_of_blocks
 from glife.engine.reference import ReferenceEngine
-from tests.support import GLIDER, Twins, noise, start
+from tests.support import GLIDER, Twins, noise, slow_except, start
 
 MOLD = Pattern.parse("3b2o$2bo2bo$o2bobo$4bo$ob2o$bo!")
 BLOCK = Pattern.parse("2o$2o!")
@@ -26,7 +26,9 @@ def is_asleep(gpu):
     return done == 2**40
 
 
-@pytest.mark.parametrize("name", ["blinker", "pulsar", "mold", "pentadecathlon"])
+@pytest.mark.parametrize(
+    "name", slow_except(["blinker", "pulsar", "mold", "pentadecathlon"], "mold")
+)
 @settings(max_examples=15)
 @given(
     dx=st.integers(-16, 2),
@@ -39,7 +41,9 @@ def test_oscillators_over_seams(gpu, name, dx, dy, steps, board):
     Twins(gpu, oscillator | oscillator.moved(128, 40), f"B3/S23:{board}").step(*steps)
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"])
+@pytest.mark.parametrize(
+    "rule", slow_except(["B3/S23", "B3/S23:T200,150", "B3/S23:P200,150", "B026/S1"], "B3/S23")
+)
 def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
     monkeypatch.setattr("glife.engine.gpu.fragment._MIN_TILES_FOR_MIDDLE_PASSES", 0)
     scene = (
@@ -88,7 +92,11 @@ def test_an_edit_that_undoes_the_last_pass(gpu):
 
 @pytest.mark.parametrize(
     ("before", "after"),
-    [("B3/S23", "B2/S"), ("B36/S23", "B36/S24"), ("B3/S23:P256,256", "B3/S23:T256,256")],
+    [
+        ("B3/S23", "B2/S"),
+        pytest.param("B36/S23", "B36/S24", marks=pytest.mark.slow),
+        ("B3/S23:P256,256", "B3/S23:T256,256"),
+    ],
 )
 def test_a_change_of_rule_or_board_wakes_everything(gpu, before, after):
     """The last two keep the length of a pass, whose change would wake everything anyway."""
@@ -101,6 +109,7 @@ def test_a_change_of_rule_or_board_wakes_everything(gpu, before, after):
     assert Pattern(gpu.read()) != BLOCK.moved(126, 60) | BLOCK.moved(-128, 61)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 999),

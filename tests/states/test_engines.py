@@ -20,7 +20,7 @@ from glife.engine.gpu.codegen import compile_rule
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
 from tests.states.samples import FAMILIES, board, named
-from tests.support import GLIDER, evolved
+from tests.support import GLIDER, evolved, slow_except
 
 BOARDS = ["P70,50", "T70+3,50", "K70*,50", "C70,50", "S70", "T0,50", "T5,3"]
 MOVES = st.lists(
@@ -29,7 +29,10 @@ MOVES = st.lists(
 
 
 def holds_to_the_reference(engine, pattern, moves):
-    """A move is a count of generations, or the place of an edit."""
+    """Assert that the engine matches the reference after each move.
+
+    A move is a count of generations, or the place of an edit.
+    """
     reference = ReferenceEngine()
     start = snapshot_of(pattern).clipped(pattern.topology.rect)
     engine.restore(start), reference.restore(start)
@@ -46,13 +49,15 @@ def holds_to_the_reference(engine, pattern, moves):
         assert engine.cell_count == reference.cell_count
 
 
-def test_the_two_tables_take_the_two_ways():
+def test_one_sample_table_becomes_gates_and_the_other_is_walked():
     counts = [gate_count(family_of(named(name)[0]).decisions[0]) for name in ("Gated", "Walked")]
     assert counts[0] < 2000 < 3000 < counts[1]
     assert compile_rule(named("Walked")[0]).walked
 
 
-@pytest.mark.parametrize("rule", FAMILIES)
+@pytest.mark.parametrize(
+    "rule", slow_except(FAMILIES, "345/2/4", "Immigration", "WireWorld", "Walked")
+)
 def test_both_kernels_agree_with_the_reference(gpu, rule):
     @settings(max_examples=3)
     @given(seed=st.integers(0, 99), x=st.sampled_from([-35, 90, 2**45]), moves=MOVES)
@@ -62,7 +67,7 @@ def test_both_kernels_agree_with_the_reference(gpu, rule):
     check()
 
 
-@pytest.mark.parametrize("rule", FAMILIES)
+@pytest.mark.parametrize("rule", slow_except(FAMILIES, "345/2/4", "Walked"))
 def test_hashlife_agrees_with_the_reference(rule):
     @settings(max_examples=4)
     @given(seed=st.integers(0, 99), x=st.sampled_from([-35, 2**50 - 400]), moves=MOVES)
@@ -73,12 +78,13 @@ def test_hashlife_agrees_with_the_reference(rule):
         check()
 
 
-@pytest.mark.parametrize("rule", ["QuadLife", "Walked", "LifeSuper"])
+@pytest.mark.parametrize("rule", slow_except(["QuadLife", "Walked", "LifeSuper"], "Walked"))
 def test_every_topology_has_every_plane(gpu, rule):
     for shape in BOARDS:
         holds_to_the_reference(gpu, board(f"{rule}:{shape}"), [1, 24, (-20, -20), 6])
 
 
+@pytest.mark.slow
 def test_the_unrolled_pass_agrees_too(fragment, monkeypatch):
     monkeypatch.setattr(fragment_kernel, "_MIN_TILES_TO_UNROLL", 0)
     holds_to_the_reference(fragment, board("Immigration:P70,50"), [32])
@@ -183,6 +189,7 @@ def test_the_reference_agrees_with_golly(rule, tmp_path):
     assert glife.load(tmp_path / "out.mc") == evolved(start, 20)
 
 
+@pytest.mark.slow
 def test_a_pass_in_slices_gives_the_same_cells(gpu):
     soup = snapshot_of(glife.soup(2300, 2300, seed=1, rule="QuadLife"))
     gpu.restore(soup)

@@ -23,7 +23,7 @@ from glife.engine.reference import ReferenceEngine
 from tests.editor.hands import Hands
 from tests.states.samples import board
 from tests.states.test_engines import BOARDS, holds_to_the_reference
-from tests.support import GLIDER, evolved
+from tests.support import GLIDER, evolved, slow_except
 
 # Under LifeSuper: a cell's state, its neighbours that are not 0, and its next state.
 SUPER_CASES = {
@@ -112,11 +112,12 @@ def test_each_line_of_supers_definition(engine, line):
     assert later.tolist() == [expected for _, _, expected in SUPER_CASES[line]]
 
 
-@pytest.mark.parametrize("rule", ["LifeSuper", "B2/S34HSuper"])
+@pytest.mark.parametrize("rule", slow_except(["LifeSuper", "B2/S34HSuper"], "LifeSuper"))
 def test_colours_are_inherited_as_in_the_reference(engine, rule):
     holds_to_the_reference(engine, patches(rule, range(1, 26)), [1, 1, 2, 12])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["B2-a/S12Super", "B13/S012VSuper", "B0123478/S01234678Super"])
 def test_super_takes_any_base(fragment, rule):
     with contextlib.closing(HashLifeEngine()) as hashlife:
@@ -131,7 +132,7 @@ def test_supers_first_states_behave_as_historys():
 
 
 @pytest.mark.parametrize("highest", [2, 5, 6])
-@pytest.mark.parametrize("shape", ["", ":T70,50"])
+@pytest.mark.parametrize("shape", slow_except(["", ":T70,50"], ""))
 def test_history_agrees_with_golly(engine, highest, shape, tmp_path):
     if shape and engine.info.name == "hashlife":
         return
@@ -145,6 +146,7 @@ def test_history_agrees_with_golly(engine, highest, shape, tmp_path):
     assert pattern_of(engine.save()) == glife.load(tmp_path / "out.mc")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("highest", [2, 5, 6])
 def test_history_on_every_topology(gpu, highest):
     for shape in BOARDS:
@@ -152,7 +154,7 @@ def test_history_on_every_topology(gpu, highest):
         holds_to_the_reference(gpu, start, [1, 24, 6])
 
 
-@pytest.mark.parametrize("highest", [2, 5])
+@pytest.mark.parametrize("highest", slow_except([2, 5], 2))
 def test_history_with_b0_alternates_without_walls_too(gpu, highest):
     holds_to_the_reference(gpu, patches("B026/S1History", range(1, highest + 1)), [1, 16, 5])
 
