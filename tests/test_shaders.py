@@ -14,6 +14,7 @@ from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_st
 from glife.gl.shader import load_sources
 from tests.states.samples import FAMILIES as MANY_STATES
 from tests.states.samples import named
+from tests.states.test_engines import alternation
 from tests.support import ROOT
 from tests.test_engine import FAMILIES, random_rule
 
@@ -22,6 +23,7 @@ MULTI_STATE_PROGRAMS = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
 MULTI_STATE_PROGRAMS += [
     compile_rule(narrowed(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)
 ]
+MULTI_STATE_PROGRAMS += [compile_rule(alternation(form)) for form in ("TREE_GATES", "TREE_WALK")]
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),

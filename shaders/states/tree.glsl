@@ -16,13 +16,22 @@ RowView viewRow(Word before, Word centre, Word after) {
 #if FAMILY == TREE_GATES
 
 #define TREE_RULE return row.centre;
+#define ODD_TREE_RULE return row.centre;  // For odd generations, if the rule is ALTERNATING.
 
-Word nextWord(RowView up, RowView row, RowView down, bool odd) { TREE_RULE }
+Word nextWord(RowView up, RowView row, RowView down, bool odd) {
+#if ALTERNATING
+    if (odd) { ODD_TREE_RULE }
+#endif
+    TREE_RULE
+}
 
 #else
 
 // A fetch goes down several levels, to the entry that their cells' states add up to. The root is 0.
 #define EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
+// An ALTERNATING rule has a second tree, for odd generations, which follows the first.
+#define ODD_EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
+#define ODD_ROOT 0
 
 uniform isampler2D tree;
 
@@ -32,19 +41,29 @@ int stateAt(Word word, uint cell) {
     return state;
 }
 
+#define MARK_OCCUPIED(neighbour, weight) remaining |= occupied(neighbour);
+#define ADD(neighbour, weight) at += weight * stateAt(neighbour, cell);
+// Walks one tree for each cell of the word. A cell with nothing round it stays empty.
+#define WALK(CELLS, root) \
+    CELLS(MARK_OCCUPIED, ;) \
+    while (remaining != 0u) { \
+        uint cell = remaining & ~(remaining - 1u); \
+        int at = root; \
+        CELLS(ADD, at = (listItem(tree, at).x);) \
+        EACH_PLANE(word.bit[plane] |= ((at >> plane) & 1) != 0 ? cell : 0u;) \
+        remaining ^= cell; \
+    }
+
 Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     Word word = emptyWord();
-    uint remaining = 0u;  // A cell with nothing round it stays empty.
-#define MARK_OCCUPIED(neighbour, weight) remaining |= occupied(neighbour);
-    EACH_CELL(MARK_OCCUPIED, ;)
-    while (remaining != 0u) {
-        uint cell = remaining & ~(remaining - 1u);
-        int at = 0;
-#define ADD(neighbour, weight) at += weight * stateAt(neighbour, cell);
-        EACH_CELL(ADD, at = (listItem(tree, at).x);)
-        EACH_PLANE(word.bit[plane] |= ((at >> plane) & 1) != 0 ? cell : 0u;)
-        remaining ^= cell;
+    uint remaining = 0u;
+#if ALTERNATING
+    if (odd) {
+        WALK(ODD_EACH_CELL, ODD_ROOT)
+        return word;
     }
+#endif
+    WALK(EACH_CELL, 0)
     return word;
 }
 

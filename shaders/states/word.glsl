@@ -12,7 +12,7 @@
 
 #define FAMILY GENERATIONS
 #define STATES 3
-#define ALTERNATING 0  // The base rule has a circuit for each parity.
+#define ALTERNATING 0  // The rule has a base circuit, or a rule tree, for each of two phases.
 #define NEIGHBOURS 495  // Of History and Super: a bit for each of the nine cells, the last lowest.
 
 struct Word {

@@ -2,7 +2,7 @@
 
 import contextlib
 import subprocess
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -13,13 +13,14 @@ import glife
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
+from glife.core.rules.family import ORIENTATIONS, ManyStates
 from glife.engine import engine_for, iter_select_engine
 from glife.engine.gates import gate_count
 from glife.engine.gpu import fragment as fragment_kernel
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
-from tests.states.samples import FAMILIES, board, named
+from tests.states.samples import FAMILIES, board, named, random_table, rule_of
 from tests.support import GLIDER, evolved, slow_except
 
 BOARDS = ["P70,50", "T70+3,50", "K70*,50", "C70,50", "S70", "T0,50", "T5,3"]
@@ -52,7 +53,7 @@ def holds_to_the_reference(engine, pattern, moves):
 def test_one_sample_table_becomes_gates_and_the_other_is_walked():
     counts = [gate_count(family_of(named(name)[0]).decisions[0]) for name in ("Gated", "Walked")]
     assert counts[0] < 2000 < 3000 < counts[1]
-    assert compile_rule(named("Walked")[0]).walked
+    assert compile_rule(named("Walked")[0]).tree_entries is not None
 
 
 @pytest.mark.parametrize(
@@ -88,6 +89,60 @@ def test_every_topology_has_every_plane(gpu, rule):
 def test_the_unrolled_pass_agrees_too(fragment, monkeypatch):
     monkeypatch.setattr(fragment_kernel, "_MIN_TILES_TO_UNROLL", 0)
     holds_to_the_reference(fragment, board("Immigration:P70,50"), [32])
+
+
+@dataclass(frozen=True)
+class Alternation(ManyStates):
+    """A family that steps by one rule file in even generations, and by another in odd ones."""
+
+    rules: tuple[Rule, Rule]
+    period = 2
+    spelling = "Alternation"
+    symmetries = ORIENTATIONS[:1]
+
+    @property
+    def states(self):
+        return self.rules[0].states
+
+    @property
+    def decisions(self):
+        return tuple(family_of(rule).decisions[0] for rule in self.rules)
+
+    def state_name(self, state):
+        return ""
+
+
+def alternation(form):
+    """Return a rule of two phases, whose trees look at different cells and compile to this form."""
+    if form == "TREE_GATES":  # So few that a pass has several generations.
+        even = rule_of(random_table(2, 3, "oneDimensional", "reflect", lines=2))
+        odd = rule_of(random_table(3, 3, "vonNeumann", "none", lines=2))
+    else:
+        even, _ = named("Walked")
+        odd = rule_of(random_table(3, even.states, "hexagonal", "rotate2"))
+    return Rule(Alternation((even, odd)))
+
+
+@pytest.mark.parametrize("suffix", slow_except(["", "T70,50"], ""))
+@pytest.mark.parametrize("form", ["TREE_GATES", "TREE_WALK"])
+def test_a_family_with_two_phases_steps_by_the_tree_of_each(gpu, form, suffix):
+    rule = alternation(form)
+    program = compile_rule(rule)
+    assert program.family_defines["FAMILY"] == form
+    assert (program.pass_length > 1) == (form == "TREE_GATES")
+    phases = family_of(rule).rules
+    states = np.random.default_rng(1).integers(0, rule.states, (50, 70))
+    soup = snapshot_of(replace(Pattern.from_states(states, phases[0], -35, -25), topology=suffix))
+    reference = ReferenceEngine()
+    reference.restore(soup)
+    gpu.restore(replace(soup, rule=rule))
+    for generations in (1, 1, 1, 16, 5, 16):
+        gpu.step(generations)
+        for _ in range(generations):
+            reference.configure(phases[reference.generation % 2], soup.topology)
+            reference.step(1)
+        assert gpu.read() == reference.read()
+    assert gpu.population
 
 
 def test_a_change_in_a_higher_plane_alone_keeps_a_tile_awake(gpu):

@@ -38,7 +38,7 @@ _FIRST_SEGMENT_ROW = 8  # segment.glsl numbers its rows from this far above the 
 _BAND_ROWS = 4
 
 
-class TreeWalkTable(NamedTuple):
+class _TreeWalkTable(NamedTuple):
     """A rule tree, flattened for a shader to walk.
 
     Fetches are what costs, so each *stage* goes down several levels in one. It adds its cells'
@@ -59,7 +59,8 @@ class MultiStateProgram(NamedTuple):
     bodies: tuple[str, ...]  # The circuit of its two-state base, for each phase.
     gates: int  # An estimate for the whole rule.
     family_defines: dict[str, int | str]  # The #defines that select and describe its family.
-    walked: TreeWalkTable | None = None  # The rule tree, if that is too large to become gates.
+    # The flattened rule tree of each phase, end to end, if they are too large to become gates.
+    tree_entries: NDArray[np.int32] | None = None
     half_height: bool = False  # Whether segments are half as tall, for a GPU with few registers.
     cheap_halo: bool = False  # Whether only one plane changes in a halo, so a deep one is cheap.
 
@@ -136,19 +137,19 @@ RuleProgram = TwoStateCircuit | MultiStateProgram
 
 
 class TreeTexture:
-    """The texture that holds the TreeWalkTable of the rule that is being run."""
+    """The texture that holds the `tree_entries` of the multi-state rule that is being run."""
 
     def __init__(self, device: Device) -> None:
         self._surface = Surface(device, 1, "i4")
-        self._loaded: TreeWalkTable | None = None
+        self._loaded: NDArray[np.int32] | None = None
 
-    def load(self, table: TreeWalkTable | None) -> moderngl.Texture | None:
-        """Upload the table unless it is there already, and return its texture. None gives None."""
-        if table is None:
+    def load(self, entries: NDArray[np.int32] | None) -> moderngl.Texture | None:
+        """Upload the entries unless they are loaded, and return the texture. None gives None."""
+        if entries is None:
             return None
-        if table is not self._loaded:
-            self._surface.write_list(table.entries)
-            self._loaded = table
+        if entries is not self._loaded:
+            self._surface.write_list(entries)
+            self._loaded = entries
         return self._surface.texture
 
     def release(self) -> None:
@@ -182,28 +183,41 @@ def compile_rule(rule: Rule) -> RuleProgram:
     elif isinstance(family, HistoryLike):
         defines = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
     else:
-        return _compile_rule_tree(family)
+        return _compile_rule_trees(family)
     defines["STATES"] = family.states
     cheap_halo = isinstance(family, History)
     return MultiStateProgram(family.planes, base.bodies, gates, defines, cheap_halo=cheap_halo)
 
 
-def _compile_rule_tree(family: ManyStates) -> MultiStateProgram:
+def _compile_rule_trees(family: ManyStates) -> MultiStateProgram:
     """Compile a family that has no shader of its own, as gates or else as a table to walk."""
-    tree = family.decisions[0]
-    bodies = compile_circuit(two_state(LIFE)).bodies  # They must compile, but are never called.
-    gates = gate_count(tree)
+    trees = family.decisions  # One for each phase.
+    # These bodies must compile, and their number gives the phases, but they are never called.
+    bodies = compile_circuit(two_state(LIFE)).bodies * len(trees)
+    gates = sum(map(gate_count, trees))  # One shader holds the gates of every phase.
     defines: dict[str, int | str]
     if gates <= _MAX_TREE_GATES:
-        defines = {"FAMILY": "TREE_GATES", "TREE_RULE": _tree_body(tree), "STATES": family.states}
+        tree_bodies = [_tree_body(tree) for tree in trees]
+        defines = {"FAMILY": "TREE_GATES", "TREE_RULE": tree_bodies[0], "STATES": family.states}
+        if len(trees) > 1:
+            defines["ODD_TREE_RULE"] = tree_bodies[1]
         return MultiStateProgram(family.planes, bodies, int(gates), defines)
-    table = _flatten_tree(tree)
+    table = _flatten_tree(trees[0], root_index=0)
+    entries = table.entries
     defines = {"FAMILY": "TREE_WALK", "EACH_CELL": _walk_macro(table), "STATES": family.states}
-    return MultiStateProgram(family.planes, bodies, _MAX_TREE_GATES, defines, table)
+    if len(trees) > 1:
+        odd_table = _flatten_tree(trees[1], root_index=len(entries))
+        defines["ODD_EACH_CELL"] = _walk_macro(odd_table)
+        defines["ODD_ROOT"] = len(entries)
+        entries = np.concatenate([entries, odd_table.entries])
+    return MultiStateProgram(family.planes, bodies, _MAX_TREE_GATES, defines, entries)
 
 
-def _flatten_tree(tree: Decisions) -> TreeWalkTable:
-    """Merge a rule tree's levels into as few stages as their sizes allow."""
+def _flatten_tree(tree: Decisions, root_index: int) -> _TreeWalkTable:
+    """Merge a rule tree's levels into as few stages as their sizes allow.
+
+    `root_index` is where the table's first entry will be in the shader's texture.
+    """
     tables: list[NDArray[np.int32]] = []  # One for each stage.
     stages = []
     cells_left = list(tree.order)
@@ -217,15 +231,15 @@ def _flatten_tree(tree: Decisions) -> TreeWalkTable:
             table = table.reshape(len(nodes), -1)
             cells.append(cells_left.pop(0))
         if tables:  # Only now is it known where the last stage's children are.
-            table_start = sum(map(len, tables))
+            table_start = root_index + sum(map(len, tables))
             tables[-1] = (table_start + node_indices * table.shape[1]).astype(np.int32)
         tables.append(table.ravel())
         stages.append([(cell, tree.states**power) for power, cell in enumerate(reversed(cells))])
         nodes, node_indices = np.unique(tables[-1], return_inverse=True)
-    return TreeWalkTable(np.concatenate(tables), stages)
+    return _TreeWalkTable(np.concatenate(tables), stages)
 
 
-def _walk_macro(table: TreeWalkTable) -> str:
+def _walk_macro(table: _TreeWalkTable) -> str:
     """Return the EACH_CELL of tree.glsl, which visits each stage's cells and then fetches."""
     steps = []
     for stage in table.stages:

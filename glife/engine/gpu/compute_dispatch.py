@@ -159,7 +159,7 @@ class ComputeDispatcher:
     def _bind_tree(self, config: ComputePassConfig) -> None:
         """Bind the texture of the rule's tree, if the shader walks one."""
         if isinstance(config.program, MultiStateProgram):
-            texture = self._tree_texture.load(config.program.walked)
+            texture = self._tree_texture.load(config.program.tree_entries)
             if texture:
                 texture.use(_TREE_TEXTURE_UNIT)
 

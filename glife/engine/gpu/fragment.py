@@ -176,7 +176,7 @@ class _FragmentDispatcher:
                 pool.back.target(program.segment_layers(first_layer)),
                 count,
                 pool=pool.front.texture,
-                tree=self._tree_texture.load(program.walked),
+                tree=self._tree_texture.load(program.tree_entries),
                 firstLayer=first_layer,
                 generations=config.length,
                 startsOdd=bool(config.phase),
