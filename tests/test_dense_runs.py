@@ -95,6 +95,7 @@ def test_a_run_stops_short_of_a_missing_tile_across_a_join(dense, monkeypatch, f
     assert dense.pass_counts.dense
 
 
+@pytest.mark.slow
 def test_a_soup_falls_asleep_and_an_edit_wakes_it(engine, mode):
     places = 128 * np.mgrid[-4:4, -4:4].reshape(2, -1).T[:, None] + 60
     diehards = Pattern.from_cells((places + glife.load("diehard").cells()).reshape(-1, 2))
@@ -132,8 +133,9 @@ def test_edits_in_mid_run(engine, mode, suffix):
     assert ran_as_forced(engine, mode)
 
 
-@pytest.mark.parametrize("tiles", slow_except([40, 70], 70))
-@pytest.mark.parametrize("rule", slow_except(["B2/S", "B2/S:T900,20000"], "B2/S"))
+@pytest.mark.slow
+@pytest.mark.parametrize("tiles", [40, 70])
+@pytest.mark.parametrize("rule", ["B2/S", "B2/S:T900,20000"])
 def test_growth_stops_whole_at_the_budget(new_engine, mode, rule, tiles):
     engine = new_engine(with_dense_fraction(DENSE_FRACTIONS[mode]), memory=tiles * TILE_BYTES)
     seed = noise(Rect(400, 60, 6, 6), 1)
@@ -228,6 +230,7 @@ def test_cells_that_a_smaller_board_cut_off_never_come_back(engine, kind):
     cut_off_and_widen_again(engine, kind)
 
 
+@pytest.mark.slow
 def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
     """The board is 12 tiles a side. It has 9 of them, and 135 more lie off it."""
     near = [(128 * x, 128 * y) for x in (-1, 0, 1) for y in (-1, 0, 1)]

@@ -155,7 +155,9 @@ def test_gliders_far_apart(gpu):
     assert gpu.tiles.held <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
 
 
-def test_the_pool_grows_and_shrinks(gpu):
+@pytest.mark.parametrize("name", slow_except(["fragment", "compute"], "fragment"))
+def test_the_pool_grows_and_shrinks(request, name):
+    gpu = request.getfixturevalue(name)
     # Each diehard spreads into the tiles round it, and is gone after 130 generations.
     diehard = Pattern.parse("6bo$2o$bo3b3o!").cells()
     places = 512 * np.mgrid[:30, :30].reshape(2, -1, 1).transpose(1, 2, 0) - 2

@@ -46,7 +46,7 @@ def pixels_near(cells, camera, reach):
     return near
 
 
-@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("live", slow_except([False, True], True))
 @pytest.mark.parametrize("seed", slow_except(range(4), 0))
 def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, live):
     rng, lived, trails = np.random.default_rng(seed), [], 0

@@ -58,6 +58,13 @@ def one_shape(timed_kernels, monkeypatch):
 
 
 @pytest.fixture
+def small_soups_only(monkeypatch):
+    """Skip the checks on large soups, in a test that is about what is done with the results."""
+    for check in ("_check_large_soup", "_check_densities"):
+        monkeypatch.setattr(kernel_trials, check, lambda *_: None)
+
+
+@pytest.fixture
 def new_device(timed_kernels, device):
     """Opens a device as a new process would: with no shader compiled, and no result in memory."""
 
@@ -111,6 +118,7 @@ def miscompile(monkeypatch, file, old, new):
     monkeypatch.setattr(shader, "_read", read)
 
 
+@pytest.mark.usefixtures("small_soups_only")
 def test_the_fastest_is_chosen_and_remembered_for_that_driver(timed_kernels, choose):
     assert choose() == choose() == KERNELS[-1]
     assert timed_kernels == KERNELS
@@ -149,7 +157,7 @@ def test_every_compute_shader_has_a_fault_put_into_it():
     assert [old for name, old, _ in FAULTS if old not in shader._read(f"compute/{name}.comp")] == []
 
 
-@pytest.mark.parametrize(("name", "old", "new"), slow_except(FAULTS, FAULTS[0], FAULTS[-1]))
+@pytest.mark.parametrize(("name", "old", "new"), slow_except(FAULTS, FAULTS[3]))
 def test_a_faulty_kernel_is_disabled_with_a_notice(
     users_engine, monkeypatch, caplog, name, old, new
 ):
@@ -190,6 +198,7 @@ def test_a_shader_that_is_wrong_only_for_some_rules_or_boards_never_runs_them(
     assert engine.kernel.name == "compute"
 
 
+@pytest.mark.slow
 def test_a_change_of_rule_takes_the_cells_and_the_picture_to_the_other_kernel(
     users_engine, monkeypatch
 ):
@@ -210,7 +219,7 @@ def test_a_change_of_rule_takes_the_cells_and_the_picture_to_the_other_kernel(
     assert len(revisions) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("small_soups_only")
 def test_a_rule_has_one_self_check_whatever_the_size_of_its_board(one_shape, choose, monkeypatch):
     tried, check_kernel_for_rule = [], kernel_choice.check_kernel_for_rule
     monkeypatch.setattr(
@@ -236,7 +245,7 @@ def test_with_no_right_kernel_nothing_runs(choose, monkeypatch):
         choose(can_compute=False)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("small_soups_only")
 def test_the_variable_overrides(timed_kernels, choose, monkeypatch):
     monkeypatch.setenv("GLIFE_KERNEL", " Fragment")
     assert (choose(), timed_kernels) == (FRAGMENT, [FRAGMENT])
@@ -252,20 +261,17 @@ def test_the_variable_overrides(timed_kernels, choose, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    slow_except(
-        ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}'],
-        "\0\xff",
-    ),
+    ["", "[]", "\0\xff", '{"version": 1, "devices": {}}', '{"version": 2, "devices": 3}'],
 )
+@pytest.mark.usefixtures("small_soups_only")
 def test_a_damaged_cache_costs_only_a_check(timed_kernels, choose, tmp_path, text):
     (tmp_path / "kernels.json").write_text(text, encoding="latin-1")
     assert choose(can_compute=False) == choose(can_compute=False) == FRAGMENT
     assert timed_kernels == [FRAGMENT]
 
 
-@pytest.mark.parametrize(
-    "results", slow_except([3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}], 3)
-)
+@pytest.mark.parametrize("results", [3, {"main": []}, {"main": {"fragment": [None, -1, 0.5]}}])
+@pytest.mark.usefixtures("small_soups_only")
 def test_a_damaged_result_costs_only_a_check(timed_kernels, choose, tmp_path, results):
     choose(can_compute=False)
     stored = json.loads((tmp_path / "kernels.json").read_text())
@@ -275,7 +281,7 @@ def test_a_damaged_result_costs_only_a_check(timed_kernels, choose, tmp_path, re
     assert timed_kernels == [FRAGMENT] * 2
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("small_soups_only")
 def test_a_home_that_cannot_be_written_is_no_error(timed_kernels, new_device, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", "/dev/null/home")
     with new_device(can_compute=False) as fresh:
@@ -297,7 +303,7 @@ def test_ctrl_c_in_a_check_is_not_held_against_the_kernel(one_shape, choose, mon
     assert choose() == KERNELS[1]
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("small_soups_only")
 def test_a_shape_whose_check_was_unfinished_is_not_passed_over_in_silence(choose, tmp_path, caplog):
     choose()
     stored = json.loads((tmp_path / "kernels.json").read_text())

@@ -14,6 +14,7 @@ from glife.core.limits import MAX_COORDINATE
 from glife.engine import engine_for
 from glife.engine.gpu.compute_stepper import ComputeStepper
 from glife.engine.gpu.compute_store import ComputeStore
+from glife.engine.gpu.kernel_choice import KernelChooser
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
@@ -98,6 +99,7 @@ def test_light_outruns_the_margin_in_mid_batch(gpu, board):
     assert gpu.population >= 8
 
 
+@pytest.mark.slow
 def test_an_explosion_outruns_the_margin_in_every_direction(gpu, monkeypatch):
     monkeypatch.setattr("glife.engine.gpu.compute_margin.MARGIN_TILES", 1)
     twins = Twins(gpu, noise(Rect(120, 120, 6, 6), 1), "B2/S")
@@ -245,7 +247,7 @@ def test_two_engines_take_turns_on_one_device(new_engine):
 
 
 def test_a_shared_context_gets_its_compute_bindings_back(compute, device, monkeypatch):
-    monkeypatch.setenv("GLIFE_KERNEL", "compute")
+    monkeypatch.setattr(KernelChooser, "choose", lambda *_: compute.kernel)
     with device:
         context = device.context
         theirs, image = context.buffer(reserve=512), context.texture((1, 1), 1, dtype="u4")
