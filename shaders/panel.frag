@@ -1,10 +1,11 @@
 #version 330 core
+// Colour imgui's triangles: a texture, multiplied by the vertices' colour.
 
-uniform sampler2D picture;
-in vec2 at;
-in vec4 ink;
+uniform sampler2D picture;  // The font atlas or a thumbnail.
+in vec2 texturePosition;
+in vec4 vertexColour;
 out vec4 colour;
 
 void main() {
-    colour = ink * texture(picture, at);
+    colour = vertexColour * texture(picture, texturePosition);
 }

@@ -1,5 +1,5 @@
 #version 330 core
-// Triangles whose corners are given in pixels of the viewport.
+// Place triangles whose vertices are given in pixels of the viewport.
 
 uniform vec2 viewportSize;
 layout(location = 0) in ivec2 pixelCorner;

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from glife.recording.script import Placed
 from glife.recording.shot import CAPTION_PLACES, Caption
 from glife.recording.writers import Frame
-from glife.render.themes import TEXT, TEXT_SHADES
+from glife.render.themes import TEXT_START, TEXT_SHADES
 from glife.system import InputError, notice, quoted, user_path
 
 _NO_LETTER = "\U0010ffff"  # No font has it.
@@ -37,7 +37,9 @@ def add_labels(frame: Frame, labels: Iterable[Placed], font: str | None = None) 
         plate = _plate(text, size, 40 * size, font)
         (high, wide), thick = plate.shape, max(1, round(size / 14))
         if dx or dy:
-            stem = np.full((size, thick) if dy else (thick, size), TEXT + TEXT_SHADES - 1, np.uint8)
+            stem = np.full(
+                (size, thick) if dy else (thick, size), TEXT_START + TEXT_SHADES - 1, np.uint8
+            )
             _lay_beside(frame, _faded(stem, ink), x, y, (dx, dy), size // 4)
             _lay_beside(frame, _faded(plate, ink), x, y, (dx, dy), size // 4 + size, ink)
         else:
@@ -85,7 +87,7 @@ def font_at(size: int, name: str | None = None) -> ImageFont.FreeTypeFont | Imag
 
 
 def _faded(plate: Frame, ink: float) -> Frame:
-    return (TEXT + ((plate - TEXT) * ink).round()).astype(np.uint8)
+    return (TEXT_START + ((plate - TEXT_START) * ink).round()).astype(np.uint8)
 
 
 def _lay_beside(
@@ -103,9 +105,9 @@ def _lay(
     plate = plate[max(-y, 0) :, max(-x, 0) :]
     place = frame[max(y, 0) :, max(x, 0) :][: plate.shape[0], : plate.shape[1]]
     plate = plate[: place.shape[0], : place.shape[1]]
-    covered = plate > TEXT
+    covered = plate > TEXT_START
     if ink > 0.5 and outlined and covered.size:
-        covered = np.asarray(Image.fromarray(plate).filter(ImageFilter.MaxFilter(3))) > TEXT
+        covered = np.asarray(Image.fromarray(plate).filter(ImageFilter.MaxFilter(3))) > TEXT_START
     np.copyto(place, plate, where=covered | (ink > 0.5 and not outlined))
 
 
@@ -129,4 +131,4 @@ def _plate(text: str, size: int, widest: int, name: str | None) -> Frame:
     for number, line in enumerate(lines):
         middle = width / 2, size // 4 + pitch * (number + 0.5)
         ImageDraw.Draw(picture).text(middle, line, fill=255, font=font, anchor="mm")
-    return (TEXT + (np.asarray(picture) / 255 * (TEXT_SHADES - 1)).round()).astype(np.uint8)
+    return (TEXT_START + (np.asarray(picture) / 255 * (TEXT_SHADES - 1)).round()).astype(np.uint8)

@@ -121,7 +121,7 @@ def _loop(request: Request, scout: Scout) -> Shot:
     frames = math.lcm(period, step) // step
     require_frames(frames)
     if camera.zoom < 1:  # From afar, a change is measured against two pictures before.
-        lead_in = TRAIL_MEMORY + 3 if request.look.lead_in(camera.zoom) else 0
+        lead_in = TRAIL_MEMORY + 3 if request.look.lead_in_frames(camera.zoom) else 0
     else:
         lead_in = TRAIL_MEMORY + 1 if request.trails else 0
     first += period * math.ceil(lead_in * step / period)

@@ -52,7 +52,7 @@ class Shot:
     def led_in(self, earliest: int, look: Look, step: int | None = None) -> "Shot":
         """With as much of a past as the look shows, from the generations since `earliest`."""
         first = self.moment(0)
-        wanted, room = look.lead_in(first.camera.zoom), first.generation - earliest
+        wanted, room = look.lead_in_frames(first.camera.zoom), first.generation - earliest
         if self.lead_in or not (wanted and room):
             return self
         step = step or self.moment(min(1, self.frames - 1)).generation - first.generation

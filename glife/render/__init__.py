@@ -1,8 +1,9 @@
-"""Pictures of a universe: its densities, a camera and a theme, drawn into any framebuffer."""
+"""Render a universe through a camera, in a theme's colours, to a window or to an array."""
 
 from glife.render.camera import Camera, Size
 from glife.render.colours import colouring_for, palette_for
-from glife.render.history import TRAIL_MEMORY, as_exposure
+from glife.render.history import as_exposure
+from glife.render.history_buffer import TRAIL_MEMORY
 from glife.render.renderer import Look, Renderer
 from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
 

@@ -1,4 +1,7 @@
-"""The camera: pure arithmetic between cells and pixels. Pixels count from top-left."""
+"""The camera, which converts between cell coordinates and pixels by pure arithmetic.
+
+Pixels count from the top-left corner of the frame. Throughout, `size` is the frame's size.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,17 +10,24 @@ from fractions import Fraction
 from glife.core import Rect, spanning
 from glife.core.limits import MAX_COORDINATE
 
-Size = tuple[int, int]
-Place = float | Fraction  # A float counts in quarters of a cell at 2^50, so far places are exact.
+Size = tuple[int, int]  # A width and a height.
+# A coordinate in cells. At 2^50 a float has steps of a quarter of a cell, so a coordinate that is
+# far from the origin is kept as an exact Fraction.
+Place = float | Fraction
 
-MIN_ZOOM = 2.0**-44  # The whole universe in 128 pixels.
+MIN_ZOOM = 2.0**-44  # This fits the whole universe in 128 pixels.
 MAX_ZOOM = 64.0
-_FAR = 2**32
+_MAX_FLOAT_COORDINATE = 2**32  # Further from the origin, arithmetic is done in Fractions.
+# Just short of a half, so that float noise cannot round two equal cases apart.
+_ROUNDING_OFFSET = 0.499
 
 
 @dataclass(frozen=True)
 class Camera:
-    """Looks at the point (x, y), with `zoom` pixels to a cell. Cell (0, 0) spans 0 to 1."""
+    """A view that is centred on the point (x, y), with `zoom` pixels to a cell.
+
+    Cell (0, 0) spans from 0 to 1 on each axis. A view is *zoomed out* when its zoom is below 1.
+    """
 
     x: Place = 0.0
     y: Place = 0.0
@@ -25,68 +35,88 @@ class Camera:
 
     @staticmethod
     def framing(rect: Rect, size: Size, margin: float = 0.0, most: float = math.inf) -> "Camera":
-        """Shows all of `rect`, with `margin` of the frame to spare on each side."""
+        """Return the closest camera, up to a maximum zoom, that shows all of `rect`.
+
+        `margin` is the fraction of the frame to leave empty on each side.
+        """
         zoom = min(size[0] / rect.width, size[1] / rect.height) * (1 - 2 * margin)
         return Camera(*rect.centre, min(zoom, most))
 
-    def point_at(self, px: float, py: float, size: Size) -> tuple[Place, Place]:
-        dx, dy = (px - size[0] / 2) / self.zoom, (py - size[1] / 2) / self.zoom
-        return _moved(self.x, dx), _moved(self.y, dy)
+    def point_at(self, pixel_x: float, pixel_y: float, size: Size) -> tuple[Place, Place]:
+        """Convert a position in pixels to a point in cell coordinates."""
+        dx = (pixel_x - size[0] / 2) / self.zoom
+        dy = (pixel_y - size[1] / 2) / self.zoom
+        return _add_offset(self.x, dx), _add_offset(self.y, dy)
 
-    def cell_at(self, px: float, py: float, size: Size) -> tuple[int, int]:
-        """The cell under the middle of a pixel."""
-        x, y = self.point_at(math.floor(px) + 0.5, math.floor(py) + 0.5, size)
-        return math.floor(_in_range(x)), math.floor(_in_range(y))
+    def cell_at(self, pixel_x: float, pixel_y: float, size: Size) -> tuple[int, int]:
+        """Return the cell that is under the middle of a pixel."""
+        x, y = self.point_at(math.floor(pixel_x) + 0.5, math.floor(pixel_y) + 0.5, size)
+        return math.floor(_clamp_to_universe(x)), math.floor(_clamp_to_universe(y))
 
     def pixel_at(self, x: Place, y: Place, size: Size) -> tuple[float, float]:
-        dx, dy = _gap(self.x, x), _gap(self.y, y)
+        """Convert a point in cell coordinates to a position in pixels."""
+        dx = _offset_between(self.x, x)
+        dy = _offset_between(self.y, y)
         return dx * self.zoom + size[0] / 2, dy * self.zoom + size[1] / 2
 
     def visible(self, size: Size) -> Rect:
+        """Return the rectangle of the cells that are wholly or partly in view."""
         left, top = self.point_at(0, 0, size)
         right, bottom = self.point_at(*size, size)
-        corners = math.floor(left), math.floor(top), math.ceil(right) - 1, math.ceil(bottom) - 1
-        return spanning(*(int(_in_range(value)) for value in corners))
+        edges = math.floor(left), math.floor(top), math.ceil(right) - 1, math.ceil(bottom) - 1
+        return spanning(*(int(_clamp_to_universe(edge)) for edge in edges))
 
     def dragged(self, dx: float, dy: float) -> "Camera":
-        """After the picture is pulled by this many pixels."""
-        x, y = _moved(self.x, -dx / self.zoom), _moved(self.y, -dy / self.zoom)
-        return Camera(_in_range(x), _in_range(y), self.zoom)
+        """Return the camera after the image has been dragged by (dx, dy) pixels."""
+        x = _add_offset(self.x, -dx / self.zoom)
+        y = _add_offset(self.y, -dy / self.zoom)
+        return Camera(_clamp_to_universe(x), _clamp_to_universe(y), self.zoom)
 
-    def zoomed(self, zoom: float, px: float, py: float, size: Size) -> "Camera":
-        """At another zoom, with the same point under the pixel (px, py)."""
-        x, y = self.point_at(px, py, size)
-        return Camera(x, y, zoom).dragged(px - size[0] / 2, py - size[1] / 2)
+    def zoomed(self, zoom: float, pixel_x: float, pixel_y: float, size: Size) -> "Camera":
+        """Return the camera at another zoom, with the same point under the given pixel."""
+        x, y = self.point_at(pixel_x, pixel_y, size)
+        return Camera(x, y, zoom).dragged(pixel_x - size[0] / 2, pixel_y - size[1] / 2)
 
     def snapped(self, size: Size) -> "Camera":
-        """Nudged so that cells start on whole pixels, where the zoom is whole."""
+        """Return the camera shifted so that cells start on whole pixels, if the zoom is whole."""
         if self.zoom < 1 or self.zoom % 1:
             return self
-        px, py = self.pixel_at(math.floor(self.x), math.floor(self.y), size)
-        # Just short of a half, so that float noise cannot round two equal cases apart.
-        return self.dragged(math.floor(px + 0.499) - px, math.floor(py + 0.499) - py)
+        pixel_x, pixel_y = self.pixel_at(math.floor(self.x), math.floor(self.y), size)
+        dx = math.floor(pixel_x + _ROUNDING_OFFSET) - pixel_x
+        dy = math.floor(pixel_y + _ROUNDING_OFFSET) - pixel_y
+        return self.dragged(dx, dy)
 
-    def towards(self, other: "Camera", share: float) -> "Camera":
-        """Part of the way to `other`, at an even pace in log scale.
+    def towards(self, other: "Camera", fraction: float) -> "Camera":
+        """Return the camera `fraction` of the way to `other`, zooming evenly in log scale.
 
         The centre moves in step with the view's width, which makes the move a plain zoom about
         one fixed point: whatever is in view at both ends is in view throughout.
         """
-        if share >= 1:
+        if fraction >= 1:
             return other
-        growth = math.log(self.zoom / other.zoom)
-        moved = math.expm1(growth * share) / math.expm1(growth) if abs(growth) > 1e-9 else share
-        x, y = (_moved(a, _gap(a, b) * moved) for a, b in ((self.x, other.x), (self.y, other.y)))
-        return Camera(x, y, self.zoom * math.exp(-growth * share))
+        log_growth = math.log(self.zoom / other.zoom)
+        if abs(log_growth) > 1e-9:
+            travelled = math.expm1(log_growth * fraction) / math.expm1(log_growth)
+        else:
+            travelled = fraction
+        x = _add_offset(self.x, _offset_between(self.x, other.x) * travelled)
+        y = _add_offset(self.y, _offset_between(self.y, other.y) * travelled)
+        return Camera(x, y, self.zoom * math.exp(-log_growth * fraction))
 
 
-def _moved(place: Place, by: float) -> Place:
-    return place + by if -_FAR < place < _FAR else Fraction(place) + Fraction(by)
+def _add_offset(coordinate: Place, offset: float) -> Place:
+    """Return `coordinate + offset`, without losing precision far from the origin."""
+    if -_MAX_FLOAT_COORDINATE < coordinate < _MAX_FLOAT_COORDINATE:
+        return coordinate + offset
+    return Fraction(coordinate) + Fraction(offset)
 
 
-def _gap(start: Place, end: Place) -> float:
-    return float(end - start if -_FAR < start < _FAR else Fraction(end) - Fraction(start))
+def _offset_between(start: Place, end: Place) -> float:
+    """Return `end - start`, without losing precision far from the origin."""
+    if -_MAX_FLOAT_COORDINATE < start < _MAX_FLOAT_COORDINATE:
+        return float(end - start)
+    return float(Fraction(end) - Fraction(start))
 
 
-def _in_range(coordinate: Place) -> Place:
+def _clamp_to_universe(coordinate: Place) -> Place:
     return max(-MAX_COORDINATE, min(coordinate, MAX_COORDINATE))

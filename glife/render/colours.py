@@ -1,7 +1,11 @@
-"""A colour for each state, and a palette for their blends, which keeps a GIF exact."""
+"""Choose a colour for each state of a multi-state rule, and a palette of their blends.
+
+Every pixel is drawn from that palette, so a GIF can hold the frame exactly.
+"""
 
 import functools
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +17,22 @@ from glife.core.rules.multistate import Coloured, Generations, HistoryLike
 from glife.core.rules.rule_file import Tabled
 from glife.core.rules.two_state import TwoState
 from glife.engine.densities import Weights
-from glife.render.themes import CELL_COLOURS, Theme, ramp, rgb
+from glife.render.themes import CELL_COLOUR_COUNT, Theme, ramp, rgb
 
-Colours = NDArray[np.uint8]  # [state, red green blue]
+Colours = NDArray[np.uint8]  # [colour, red green blue]
 
-LATTICE = 64  # Steps of red, green and blue. As in palette.glsl.
-
-# On a dark ground, and on a light one.
+# Each of these tables is a pair: colours for a dark background, and colours for a light one.
+# The sides in Immigration, QuadLife and duels.
 TEAMS = ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"), ("#1668c9", "#e0700a", "#13915a", "#cf2f83")
-_WIRES = ("#e8f8ff", "#3d8bff", "#b8692a"), ("#12308f", "#3fa2ff", "#e0a878")
-_MARKS = ("#ffe45c", "#c4384a", "#6fe88a", "#8a8f99"), ("#b87800", "#f08a94", "#128a3c", "#7d828c")
-# States 7 to 25. Each live one stands out more than the dead one after it.
-_SUPER = (
+# Electron head, electron tail and wire.
+_WIREWORLD_COLOURS = ("#e8f8ff", "#3d8bff", "#b8692a"), ("#12308f", "#3fa2ff", "#e0a878")
+# States 3 to 6 of a History rule.
+_HISTORY_COLOURS = (
+    ("#ffe45c", "#c4384a", "#6fe88a", "#8a8f99"),
+    ("#b87800", "#f08a94", "#128a3c", "#7d828c"),
+)
+# States 7 to 25 of a Super rule. Each live one stands out more than the dead one after it.
+_SUPER_COLOURS = (
     (
         *("#ff5a5a", "#7a2a52", "#4f9dff", "#2a3a9c", "#2ee6d0", "#1c6f66"),
         *("#ffa23a", "#a8824e", "#ff6fb5", "#6e6a2a", "#b98aff", "#6a3fb0", "#b8f03c"),
@@ -36,137 +44,180 @@ _SUPER = (
         *("#7fc4dc", "#123a80", "#e0a0dc", "#74381c", "#f5bc78", "#9a14a8"),
     ),
 )
-_USUAL_GROUND = 48, 48, 48  # What a rule file that gives none was made to be seen on.
-_TOO_FAINT = 24  # Its distance from the ground.
-_LIVE_WEIGHT = 8  # From afar, against the envelope, which would otherwise hide the life in it.
-_MOST_EXACT = 192  # Colours of states. The rest of the palette is for blends.
+_ENVELOPE_OPACITY = 0.3  # A History rule's envelope is the accent colour, this strongly.
+# When zoomed out, a live cell counts as so many cells of the envelope, which would else hide it.
+_LIVE_CELL_WEIGHT = 8
+
+_DEFAULT_RULE_FILE_BACKGROUND = 48, 48, 48  # What a rule file that gives none was designed for.
+_MIN_STATE_CONTRAST = 24  # A state shows if some channel differs from the background's by this.
+_GOLDEN_ANGLE_TURNS = 0.381966  # Hues that are this far apart never repeat.
+_FIRST_HUE_TURNS = 0.57
+
+_MAX_EXACT_COLOURS = 192  # Palette entries for the states themselves. The rest are for blends.
+_MAX_MIXED_STATES = 8  # Blends are sampled between pairs of at most so many states.
+_MIXTURES_PER_PAIR = 5
+_BRIGHTNESS_LEVELS = 48
+# The lookup table has this many steps of red, green and blue, in a square texture with this side.
+# palette.glsl has the same numbers.
+_LOOKUP_STEPS = 64
+_LOOKUP_TEXTURE_SIDE = 512
 
 
 class Colouring(NamedTuple):
-    states: Colours  # The first is the ground.
-    palette: NDArray[np.uint8]  # As a theme's.
-    nearest: NDArray[np.uint8]  # The index for each point of the lattice, folded to a square.
-    near_weights: Weights  # Where a cell is a pixel or more.
-    far_weights: Weights
+    """The colours in which one theme draws one multi-state rule."""
 
-
-def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
-    return colouring.palette if (colouring := colouring_for(theme, rule)) else theme.palette
-
-
-def repainted(
-    frame: NDArray[np.uint8], old: NDArray[np.uint8], new: NDArray[np.uint8]
-) -> NDArray[np.uint8]:
-    """In the nearest colours of another palette."""
-    if old is new:
-        return frame
-    distances = np.square(old[:, None, :3].astype(int) - new[:-1, :3]).sum(axis=2)
-    return distances.argmin(axis=1).astype(np.uint8)[frame]
+    states: Colours  # Each state's colour. The first is the background.
+    palette: NDArray[np.uint8]  # [256, RGBA]: the theme's, with the cells' entries replaced.
+    palette_lookup: NDArray[np.uint8]  # A texture that maps RGB to the nearest palette index.
+    zoomed_in_weights: Weights  # What each state adds to its square, at a zoom of 1 or more.
+    zoomed_out_weights: Weights  # The same at a zoom below 1.
 
 
 def colouring_for(theme: Theme, rule: Rule) -> Colouring | None:
-    """None for the family of Life, which has the theme's own palette."""
-    if isinstance(family := family_of(rule), TwoState):
+    """Return the colours of a rule's states, or None if the theme's own palette draws the rule."""
+    family = family_of(rule)
+    if isinstance(family, TwoState):
         return None
-    return _colouring(theme, family, family.colours if isinstance(family, Tabled) else ())
+    return _build_colouring(theme, family, family.colours if isinstance(family, Tabled) else ())
+
+
+def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
+    """Return the [256, RGBA] palette that frames of this rule have in this theme."""
+    colouring = colouring_for(theme, rule)
+    return colouring.palette if colouring else theme.palette
+
+
+def repainted(
+    frame: NDArray[np.uint8], old_palette: NDArray[np.uint8], new_palette: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
+    """Convert a frame of indices into one palette to the nearest colours of another."""
+    if old_palette is new_palette:
+        return frame
+    opaque_colours = new_palette[:-1, :3]
+    distances = np.square(old_palette[:, None, :3].astype(int) - opaque_colours).sum(axis=2)
+    return distances.argmin(axis=1).astype(np.uint8)[frame]
 
 
 @functools.lru_cache(maxsize=16)
-def _colouring(theme: Theme, family: Family, _: object) -> Colouring:
-    """Rules that differ only in their colours are equal, so the cache is told those too."""
+def _build_colouring(theme: Theme, family: Family, _given_colours: object) -> Colouring:
+    """Build the state colours, the palette and its lookup table.
+
+    Rules that differ only in their colours compare equal, so the last argument is a cache key.
+    """
     from PIL import Image
 
-    states = _state_colours(theme, family).round().astype(np.uint8)
-    exact = _fewest(states[1:], _MOST_EXACT)
-    blends = _fewest(_blends(states), CELL_COLOURS - 1 - len(exact))
-    cells = np.concatenate([states[:1], exact, blends])
+    state_colours = _state_colours(theme, family).round().astype(np.uint8)
+    exact = _quantise(state_colours[1:], _MAX_EXACT_COLOURS)
+    blends = _quantise(_sample_blends(state_colours), CELL_COLOUR_COUNT - 1 - len(exact))
+    cell_colours = np.concatenate([state_colours[:1], exact, blends])
     palette = theme.palette.copy()
-    palette[:CELL_COLOURS, :3] = cells[np.arange(CELL_COLOURS).clip(max=len(cells) - 1)]
+    padded_indices = np.arange(CELL_COLOUR_COUNT).clip(max=len(cell_colours) - 1)
+    palette[:CELL_COLOUR_COUNT, :3] = cell_colours[padded_indices]
 
-    steps = np.arange(LATTICE, dtype=np.uint8) * (256 // LATTICE)
-    lattice = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1).reshape(512, -1, 3)
-    (choices := Image.new("P", (1, 1))).putpalette(cells.tobytes())
-    nearest = np.array(Image.fromarray(lattice).quantize(palette=choices, dither=Image.Dither.NONE))
-    own = np.arange(len(exact), -1, -1)  # The ground last, so that it is surely itself.
-    nearest.reshape((LATTICE,) * 3)[*(cells[own] // (256 // LATTICE)).T] = own
-    return Colouring(states, palette, nearest, *_weights(states, family))
+    step_size = 256 // _LOOKUP_STEPS
+    channel = np.arange(_LOOKUP_STEPS, dtype=np.uint8) * step_size
+    cube = np.stack(np.meshgrid(channel, channel, channel, indexing="ij"), axis=-1)
+    all_colours = Image.fromarray(cube.reshape(_LOOKUP_TEXTURE_SIDE, -1, 3))
+    palette_image = Image.new("P", (1, 1))
+    palette_image.putpalette(cell_colours.tobytes())
+    lookup = np.array(all_colours.quantize(palette=palette_image, dither=Image.Dither.NONE))
+    # Each exact colour must map to itself. The background is written last, so that it surely does.
+    exact_indices = np.arange(len(exact), -1, -1)
+    red, green, blue = (cell_colours[exact_indices] // step_size).T
+    lookup.reshape(cube.shape[:3])[red, green, blue] = exact_indices
+    return Colouring(state_colours, palette, lookup, *_state_weights(state_colours, family))
 
 
-def _weights(states: Colours, family: Family) -> tuple[Weights, Weights]:
-    """Those for near views and for far ones, which are one array unless dead cells have states."""
-    near = np.column_stack([np.ones(len(states)), states]).astype(np.float32)
-    near[0] = 0
+def _state_weights(state_colours: Colours, family: Family) -> tuple[Weights, Weights]:
+    """Return the zoomed-in and zoomed-out weights: one array, unless dead cells have states."""
+    zoomed_in = np.column_stack([np.ones(len(state_colours)), state_colours]).astype(np.float32)
+    zoomed_in[0] = 0
     if not isinstance(family, HistoryLike):
-        return near, near
-    far = near.copy()
-    far[family.living] *= _LIVE_WEIGHT
-    return near, far
+        return zoomed_in, zoomed_in
+    zoomed_out = zoomed_in.copy()
+    zoomed_out[family.living] *= _LIVE_CELL_WEIGHT
+    return zoomed_in, zoomed_out
 
 
 def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
-    ground, ink, count = rgb(theme.background), theme.shades[-1], family.states - 1
+    """Return the RGB colour of each state, starting with the background."""
+    background = rgb(theme.background)
+    nonzero_states = family.states - 1
+    variant = 1 if theme.light else 0
     if isinstance(family, Generations):
-        colours = ramp(_afterglow(theme), count + 1)[:-1]
+        colours = ramp(_dying_cell_gradient(theme), family.states)[:-1]
     elif isinstance(family, Coloured):
-        colours = _listed(TEAMS[theme.light][:count])
+        colours = _to_rgb_array(TEAMS[variant][:nonzero_states])
     elif isinstance(family, HistoryLike):
-        envelope = ground + 0.3 * (rgb(theme.accent) - ground)
-        others = _listed(_MARKS[theme.light] + _SUPER[theme.light])
-        colours = np.vstack([rgb(ink), envelope, others])[:count]
+        envelope = background + _ENVELOPE_OPACITY * (rgb(theme.accent) - background)
+        others = _to_rgb_array(_HISTORY_COLOURS[variant] + _SUPER_COLOURS[variant])
+        colours = np.vstack([rgb(theme.shades[-1]), envelope, others])[:nonzero_states]
     elif isinstance(family, Tabled) and family.source:
-        return _from_the_file(theme, family)
+        return _rule_file_colours(theme, family)
     else:
-        colours = _listed(_WIRES[theme.light])
-    return np.vstack([ground, colours])
+        colours = _to_rgb_array(_WIREWORLD_COLOURS[variant])
+    return np.vstack([background, colours])
 
 
-def _afterglow(theme: Theme) -> tuple[str, ...]:
-    """From a live cell to the faintest that still shows."""
+def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
+    """Return gradient stops from a live cell's colour to the faintest that still shows."""
     if theme.ages:
         return theme.shades[-1], *theme.ages[1:], theme.trail[-1]
-    return theme.shades[:0:-1] if len(theme.shades) > 2 else (theme.shades[-1], theme.grid)
+    if len(theme.shades) > 2:
+        return theme.shades[:0:-1]
+    return theme.shades[-1], theme.grid
 
 
-def _from_the_file(theme: Theme, family: Tabled) -> NDArray[np.float64]:
-    """A state that it gives no colour gets a hue of its own."""
-    hues = (
-        2 * np.pi * (0.57 + 0.381966 * np.arange(-1, family.states - 1)[:, None] - np.arange(3) / 3)
-    )
-    colours = (110 if theme.light else 165) + 90 * np.cos(hues)
-    colours[0], given = rgb(theme.background), dict(family.colours)
+def _rule_file_colours(theme: Theme, family: Tabled) -> NDArray[np.float64]:
+    """Return each state's colour from a rule file, or a distinct hue where the file gives none.
+
+    The background is the theme's, unless more states would show against the file's own.
+    """
+    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, family.states - 1)[:, None]
+    channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
+    grey_level = 110 if theme.light else 165
+    colours = grey_level + 90 * np.cos(channel_angles)
+    colours[0] = rgb(theme.background)
     if family.states == 2:
         colours[1] = rgb(theme.shades[-1])
-    ground = given.pop(0, _USUAL_GROUND)
+    given = dict(family.colours)
+    file_background = given.pop(0, _DEFAULT_RULE_FILE_BACKGROUND)
     colours[list(given)] = np.reshape(list(given.values()), (-1, 3))
 
-    def hidden(on: NDArray[np.float64] | tuple[int, ...]) -> int:
-        return int((abs(colours[1:] - on).max(axis=1) < _TOO_FAINT).sum())
+    def count_hidden_states(background: NDArray[np.float64] | tuple[int, ...]) -> int:
+        return int((abs(colours[1:] - background).max(axis=1) < _MIN_STATE_CONTRAST).sum())
 
-    if hidden(colours[0]) > hidden(ground):
-        colours[0] = ground
+    if count_hidden_states(colours[0]) > count_hidden_states(file_background):
+        colours[0] = file_background
     return colours
 
 
-def _listed(colours: tuple[str, ...]) -> NDArray[np.float64]:
-    return np.array([*map(rgb, colours)])
+def _to_rgb_array(hex_colours: tuple[str, ...]) -> NDArray[np.float64]:
+    return np.array([rgb(colour) for colour in hex_colours])
 
 
-def _blends(states: Colours) -> Colours:
-    """A sample of what pixels may be: each state and mixtures of them, at every brightness."""
-    live, shares = states[1:].astype(float), np.linspace(0, 1, 7)[1:-1, None]
-    # States 1 and 2 are most often side by side, as life is with its envelope.
-    some = np.vstack([live[:1], live[1 :: max(-(-(len(live) - 1) // 7), 1)]])
-    pairs = [a + (b - a) * shares for a, b in itertools.combinations(some, 2)]
-    mixed = np.vstack([live, live, live.mean(axis=0), *pairs])
-    brightness = np.linspace(0, 1, 49)[1:, None, None]
-    return (states[0] + (mixed - states[0]) * brightness).round().reshape(-1, 3).astype(np.uint8)
+def _sample_blends(state_colours: Colours) -> Colours:
+    """Return a sample of the colours that pixels may have: states and mixtures, dim and bright."""
+    background = state_colours[0]
+    pure = state_colours[1:].astype(float)
+    # States 1 and 2 are always among those mixed. They are the most often side by side, as live
+    # cells are with their envelope.
+    stride = max(math.ceil((len(pure) - 1) / (_MAX_MIXED_STATES - 1)), 1)
+    to_mix = np.vstack([pure[:1], pure[1::stride]])
+    fractions = np.linspace(0, 1, _MIXTURES_PER_PAIR + 2)[1:-1, None]
+    mixtures = [a + (b - a) * fractions for a, b in itertools.combinations(to_mix, 2)]
+    brightest = np.vstack([pure, pure, pure.mean(axis=0), *mixtures])  # Pure states count twice.
+    brightness = np.linspace(0, 1, _BRIGHTNESS_LEVELS + 1)[1:, None, None]
+    blends = background + (brightest - background) * brightness
+    return blends.round().reshape(-1, 3).astype(np.uint8)
 
 
-def _fewest(colours: Colours, most: int) -> Colours:
-    """The distinct ones, or so many that stand for them."""
+def _quantise(colours: Colours, max_colours: int) -> Colours:
+    """Return the distinct colours, or if there are too many, `max_colours` that are near them."""
     from PIL import Image
 
-    if len(distinct := np.unique(colours, axis=0)) <= most:
+    distinct = np.unique(colours, axis=0)
+    if len(distinct) <= max_colours:
         return distinct
-    reduced = Image.fromarray(colours[None]).quantize(most, kmeans=1).convert("RGB")
+    reduced = Image.fromarray(colours[None]).quantize(max_colours, kmeans=1).convert("RGB")
     return np.unique(np.array(reduced)[0], axis=0)

@@ -1,4 +1,9 @@
-"""The squares in which a picture counts its cells, each about a pixel wide."""
+"""Work out which cells a frame has to count, and which of its pixels it has to draw.
+
+A *square* is a group of cells, about a pixel wide, whose population is one texel of the density
+texture. A *patch* is a group of pixels. Most patterns leave most of a frame empty, so only the
+patches that are near live cells are drawn.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,69 +16,76 @@ from glife.core.grid import Ints
 from glife.engine.densities import cells_of
 from glife.render.camera import Camera, Place, Size
 
-# The parts of a picture that have life in them. Most patterns leave most of it empty.
-
-_PATCH = 32  # Pixels a side.
-_MARGIN = 4  # Pixels. A cell shows in all that touch its square.
-_MOST_COVERED = 0.6
-
-
-def patches(
-    boxes: Ints | None, corner: tuple[Place, Place], zoom: float, size: Size
-) -> NDArray[np.int32] | None:
-    """Triangles over the boxes, in a picture whose top-left is at the point `corner`.
-
-    None means that it is better to draw the whole picture.
-    """
-    if boxes is None:
-        return None
-    counts = -(-np.array(size)[:, None] // _PATCH)
-    origin = np.array(corner, float)[:, None]
-    margin = _MARGIN + zoom * np.spacing(abs(origin))  # Far out, a float misses the corner.
-    lows = np.floor(((boxes[:2] - origin) * zoom - margin) / _PATCH)
-    highs = np.ceil(((boxes[2:] + 1 - origin) * zoom + margin) / _PATCH)
-    (left, top), (right, bottom) = (ends.clip(0, counts).astype(np.int64) for ends in (lows, highs))
-
-    # Summing a box's four signed corners, down and then across, fills it in.
-    marks = np.zeros(counts[::-1, 0] + 1, np.int32)
-    for rows, down in ((top, 1), (bottom, -1)):
-        for columns, across in ((left, 1), (right, -1)):
-            np.add.at(marks, (rows, columns), down * across)
-    covered = marks.cumsum(0).cumsum(1) > 0
-    if covered[:-1, :-1].mean() > _MOST_COVERED:
-        return None
-    rows, ends = np.nonzero(np.diff(covered, prepend=False))
-    x0, x1, y0, y1 = ends[::2], ends[1::2], rows[::2], rows[::2] + 1
-    corners = np.column_stack([x0, y0, x1, y0, x0, y1, x1, y0, x1, y1, x0, y1])
-    return (corners.reshape(-1, 2) * _PATCH).astype(np.int32)
+_MARGIN_SQUARES = 3  # Squares beyond the view, which the filter of the outermost pixels reads.
+_PATCH_SIDE_PIXELS = 32
+_BOX_MARGIN_PIXELS = 4  # A cell shows in every pixel whose filter touches its square.
+_MAX_COVERED_FRACTION = 0.6  # If patches cover more of the frame, all of it is drawn.
 
 
-_MARGIN_SQUARES = 3  # Squares beyond the view, for the filter of its outermost pixels.
+class SquareGrid(NamedTuple):
+    """A rectangle of squares, each of which is one texel of the density texture."""
 
-
-class Squares(NamedTuple):
-    level: int  # Each is 2^level cells wide.
-    rect: Rect
+    level: int  # Each square is 2^level cells wide.
+    rect: Rect  # Measured in squares.
 
     @staticmethod
-    def under(camera: Camera, size: Size, finest: float) -> "Squares":
-        """Those in view, none narrower than `finest` pixels."""
-        level = max(0, math.ceil(math.log2(finest / camera.zoom) - 1e-9))
-        left, top = (
-            math.floor(value / 2**level) - _MARGIN_SQUARES for value in camera.point_at(0, 0, size)
-        )
-        extent = (
-            math.ceil(side / (camera.zoom * 2**level)) + 2 * _MARGIN_SQUARES + 2 for side in size
-        )
-        return Squares(level, Rect(left, top, *extent))
+    def for_view(camera: Camera, size: Size, min_square_pixels: float) -> "SquareGrid":
+        """Return the finest grid over the view whose squares are at least so many pixels wide."""
+        level = max(0, math.ceil(math.log2(min_square_pixels / camera.zoom) - 1e-9))
+        top_left = camera.point_at(0, 0, size)
+        left, top = (math.floor(value / 2**level) - _MARGIN_SQUARES for value in top_left)
+        square_pixels = camera.zoom * 2**level
+        extent = (math.ceil(side / square_pixels) + 2 * _MARGIN_SQUARES + 2 for side in size)
+        return SquareGrid(level, Rect(left, top, *extent))
 
     @property
     def size(self) -> Size:
+        """The number of squares across and down."""
         return self.rect.width, self.rect.height
 
     @property
     def cells(self) -> Rect:
+        """The rectangle of cells that the grid covers."""
         return cells_of(self.rect, self.level)
 
     def patches(self, boxes: Ints | None) -> NDArray[np.int32] | None:
-        return patches(boxes, self.cells[:2], 2.0**-self.level, self.size)
+        """Return `patches_covering` the boxes, in a texture that has one texel for each square."""
+        return patches_covering(boxes, self.cells[:2], 2.0**-self.level, self.size)
+
+
+def patches_covering(
+    boxes: Ints | None, top_left: tuple[Place, Place], zoom: float, size: Size
+) -> NDArray[np.int32] | None:
+    """Return the vertices, in pixels, of triangles that cover the patches round some boxes.
+
+    `boxes` is [left, top, right, bottom][box] in cells, and `top_left` is the point at the frame's
+    corner. Return None if there are no boxes to go by, or it is faster to draw the whole frame.
+    """
+    if boxes is None:
+        return None
+    patch_counts = -(-np.array(size)[:, None] // _PATCH_SIDE_PIXELS)
+    origin = np.array(top_left, float)[:, None]
+    # Far from cell 0, the float `origin` misses the true corner.
+    margin = _BOX_MARGIN_PIXELS + zoom * np.spacing(abs(origin))
+    starts = np.floor(((boxes[:2] - origin) * zoom - margin) / _PATCH_SIDE_PIXELS)
+    ends = np.ceil(((boxes[2:] + 1 - origin) * zoom + margin) / _PATCH_SIDE_PIXELS)
+    left, top = starts.clip(0, patch_counts).astype(np.int64)
+    right, bottom = ends.clip(0, patch_counts).astype(np.int64)
+
+    # Summing a box's four signed corners, down and then across, fills it in.
+    signed_corners = np.zeros(patch_counts[::-1, 0] + 1, np.int32)
+    for rows, row_sign in ((top, 1), (bottom, -1)):
+        for columns, column_sign in ((left, 1), (right, -1)):
+            np.add.at(signed_corners, (rows, columns), row_sign * column_sign)
+    covered = signed_corners.cumsum(0).cumsum(1) > 0
+    if covered[:-1, :-1].mean() > _MAX_COVERED_FRACTION:
+        return None
+
+    # Each run of covered patches in a row becomes two triangles.
+    rows, run_edges = np.nonzero(np.diff(covered, prepend=False))
+    x0 = run_edges[::2]
+    x1 = run_edges[1::2]
+    y0 = rows[::2]
+    y1 = y0 + 1
+    vertices = np.column_stack([x0, y0, x1, y0, x0, y1, x1, y0, x1, y1, x0, y1])
+    return (vertices.reshape(-1, 2) * _PATCH_SIDE_PIXELS).astype(np.int32)

@@ -1,12 +1,12 @@
-"""The one way a universe becomes pixels, for the window and for recordings alike.
+"""The renderer, which turns a universe into pixels for the window and for recordings alike.
 
-Whatever is drawn counts its cells in squares of about a pixel, and present.frag colours those.
-Shaders see only offsets from the view, so cell 2^50 is as sharp as cell 0.
+The engine counts its cells in squares of about a pixel, into a density texture, and present.frag
+colours those. Shaders see only offsets from the view, so cell 2^50 is as sharp as cell 0.
 """
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,221 +16,316 @@ from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.colours import Colouring, colouring_for
-from glife.render.history import METER_PITCH, TRAIL_MEMORY, Adaptation, Past, Sight, gain, suiting
-from glife.render.regions import Squares, patches
+from glife.render.history import AutoExposure, density_gain, meter_log_exposure
+from glife.render.history_buffer import TRAIL_MEMORY, FrameInfo, HistoryBuffer
+from glife.render.regions import SquareGrid, patches_covering
 from glife.render.themes import Theme
 
-_GRID_FROM, _GRID_FULL = 4.0, 10.0  # Pixels a cell, before scaling for the display.
-_NO_HISTORY, _TRAILS, _CHANGE = range(3)  # As in present.frag.
-_PICTURES_FOR_CHANGE = 10
-_BELL = 2.75  # Pixels. A narrower filter would let a plaid through.
-_MOST_SAMPLES = 160  # Across.
+# The values of HISTORY in present.frag.
+_SHOW_NO_HISTORY = 0
+_SHOW_TRAILS = 1
+_SHOW_CHANGE = 2
+_CHANGE_LEAD_IN_FRAMES = 10  # After so many frames, a zoomed-out view shows what is changing.
+
+# Grid lines fade in between these zooms, which are multiplied by the display's scale.
+_GRID_FADE_START_ZOOM = 4.0
+_GRID_FADE_END_ZOOM = 10.0
+_MINOR_GRID_STRENGTH = 0.45  # As a fraction of a major line's.
+_MAJOR_GRID_CELLS = 10  # As in present.frag.
+_BORDER_WIDTH_PIXELS = 1.5
+
+_FILTER_WIDTH_PIXELS = 2.75  # A narrower antialiasing filter would let moire through.
+_MAX_DENSITY_TEXTURE_SIDE = 8200
+_GRID_PADDING_SQUARES = 8  # A `SquareGrid` is so many squares wider than its view.
+
+# An interactive renderer recounts at most so many tiles for one frame.
+_MAX_RECOUNTED_TILES = 2**17
+_MAX_RECOUNTED_TILES_IN_SOFTWARE = 4096
+_INTERACTIVE_METER_INTERVAL = 4  # In frames. Reading the samples back stalls a frame.
+_MIN_SAMPLE_SPACING_PIXELS = 6
+_MAX_SAMPLES_ACROSS = 160
 
 
 @dataclass(frozen=True)
 class Look:
-    theme: Theme
-    grid: bool = False
-    tenths: bool = False  # Stronger lines every ten cells.
-    scale: float = 1.0  # Of the display.
-    exposure: float | None = None  # From afar. None suits it to the scene.
+    """The options that decide how a view is drawn: its theme, grid lines and exposure."""
 
-    def lead_in(self, zoom: float) -> int:
-        """How many should be drawn before a picture at this zoom, to give it a past."""
+    theme: Theme
+    grid: bool = False  # Whether to draw grid lines when zoomed in.
+    tenths: bool = False  # Whether every tenth grid line is stronger.
+    scale: float = 1.0  # The display's scale, such as 2 on a high-density screen.
+    exposure: float | None = None  # The brightness when zoomed out, or None for automatic.
+
+    def lead_in_frames(self, zoom: float) -> int:
+        """Return how many earlier frames must be drawn for a frame to show trails or change."""
         if self.theme.ages:
             return TRAIL_MEMORY
-        return _PICTURES_FOR_CHANGE * (zoom < 1)
+        return _CHANGE_LEAD_IN_FRAMES if zoom < 1 else 0
+
+
+class _CountKey(NamedTuple):
+    """Everything on which the contents of the density texture depend."""
+
+    cells_revision: int
+    squares: SquareGrid
+    zoomed_out: bool
 
 
 class Renderer:
-    """A `live` renderer trades a little sharpness from afar, and brief staleness, for time."""
+    """An object that draws one universe, and keeps its trails and exposure from frame to frame.
 
-    def __init__(self, device: Device, subject: Drawable, *, live: bool = False) -> None:
-        self._device, self._subject = device, subject
-        hurried = live and device.software
-        self._finest = 1.0 if hurried else 0.5  # The smallest square, in pixels.
-        self._most_recounted = (4096 if hurried else 2**17) if live else None
-        self._source = subject.densities()
+    An interactive renderer saves time: it may be briefly out of date, and on a software device it
+    is a little less sharp when zoomed out.
+    """
+
+    def __init__(self, device: Device, drawable: Drawable, *, live: bool = False) -> None:
+        self._device = device
+        self._drawable = drawable
+        self._density_source = drawable.densities()
+        self._min_square_pixels = 0.5
+        self._max_recounted_tiles: int | None = None
+        self._meter_interval = 1
+        if live:
+            self._max_recounted_tiles = _MAX_RECOUNTED_TILES
+            self._meter_interval = _INTERACTIVE_METER_INTERVAL
+            if device.software:
+                self._min_square_pixels = 1.0
+                self._max_recounted_tiles = _MAX_RECOUNTED_TILES_IN_SOFTWARE
+
         self._densities = Surface(device, 1, "f4")
-        self._past, self._adaptation = Past(device, subject), Adaptation()
-        self._palette, self._frame = Surface(device, 4, "f1"), Surface(device, 1, "f1")
-        self._nearest, self._samples = Surface(device, 1, "f1"), Surface(device, 1, "f4")
+        self._palette = Surface(device, 4, "f1")
+        self._palette_lookup = Surface(device, 1, "f1")  # See `Colouring.palette_lookup`.
+        self._meter_samples = Surface(device, 1, "f4")
+        self._offscreen_frame = Surface(device, 1, "f1")
+        self._history = HistoryBuffer(device, drawable)
+        self._auto_exposure = AutoExposure()
+
+        # The theme and the state colours whose palette is on the GPU.
         self._theme: Theme | None = None
         self._colouring: Colouring | None = None
-        self._counted: tuple[int, Squares, bool] | None = None  # The revision, and if far.
-        self._boxes: Ints | None = None  # Round the cells that were last counted.
-        self._complete, self._edition = True, 0
-        self._metered: object = None
-        self._unmetered, self._meters_every = 0, 4 if live else 1  # Reading back stalls a frame.
+        # What the density texture holds. `FrameInfo` describes the last three.
+        self._count_key: _CountKey | None = None
+        self._live_boxes: Ints | None = None
+        self._counts_complete = True
+        self._count_revision = 0
+        # The count revision, size and camera at the last metering, and the frames since it changed.
+        self._metered_view: tuple[int, Size, Camera] | None = None
+        self._unmetered_frames = 0
 
     @property
     def up_to_date(self) -> bool:
-        """Whether drawing again would give the same picture."""
-        return self._complete and self._adaptation.settled and not self._unmetered
+        """Whether drawing the same view again would give the same pixels."""
+        is_exposure_final = self._auto_exposure.is_settled and not self._unmetered_frames
+        return self._counts_complete and is_exposure_final
 
     @property
     def exposure(self) -> float:
-        """The automatic one, as it stands."""
-        return self._adaptation.exposure
+        """The present value of the automatic exposure."""
+        return self._auto_exposure.exposure
 
-    def show(self, screen: Screen, camera: Camera, look: Look) -> None:
+    def show(self, screen: Screen, camera: Camera, style: Look) -> None:
+        """Draw a frame in colour to a rectangle of the window."""
         with self._device:
-            self._draw(screen, screen.size, camera, look)
+            self._draw(screen, screen.size, camera, style)
 
-    def picture(self, size: Size, camera: Camera, look: Look) -> NDArray[np.uint8]:
-        """A frame as [y, x] indices into the theme's palette."""
+    def picture(self, size: Size, camera: Camera, style: Look) -> NDArray[np.uint8]:
+        """Draw a frame off screen, and return it as [y, x] indices into `palette_for`'s palette."""
         with self._device:
-            self._frame.reserve(*size)
-            self._draw(self._frame, size, camera, look)
-            return self._frame.read(*size)[:, :, 0]
+            self._offscreen_frame.reserve(*size)
+            self._draw(self._offscreen_frame, size, camera, style)
+            return self._offscreen_frame.read(*size)[:, :, 0]
 
     def forget(self) -> None:
-        """Drop the trails, after a jump in time."""
-        self._past.forget()
+        """Clear the trails and the record of change, as is needed after a jump in time."""
+        self._history.clear()
 
     def release(self) -> None:
+        """Free everything that the renderer holds on the GPU."""
         with self._device:
-            for surface in (
-                self._densities,
-                self._samples,
-                self._palette,
-                self._nearest,
-                self._frame,
-            ):
-                surface.release()
-            self._past.release()
-            self._source.release()
+            self._densities.release()
+            self._meter_samples.release()
+            self._palette.release()
+            self._palette_lookup.release()
+            self._offscreen_frame.release()
+            self._history.release()
+            self._density_source.release()
 
-    def _draw(self, target: Screen | Surface, size: Size, camera: Camera, look: Look) -> None:
-        device, theme = self._device, look.theme
-        # Large frames make do with coarser squares, to keep the densities within a texture.
-        finest = max(self._finest, max(size) / (min(device.max_side, 8200) - 8))
-        squares = Squares.under(camera, size, finest)
+    def _draw(self, target: Screen | Surface, size: Size, camera: Camera, style: Look) -> None:
+        """Update the densities, the history and the exposure, and then colour the target."""
+        # A large frame gets coarser squares, to keep the densities within one texture.
+        max_squares = min(self._device.max_side, _MAX_DENSITY_TEXTURE_SIDE) - _GRID_PADDING_SQUARES
+        min_square_pixels = max(self._min_square_pixels, max(size) / max_squares)
+        squares = SquareGrid.for_view(camera, size, min_square_pixels)
         level, rect = squares
-        pixel, octaves = 1 / (camera.zoom * 2**level), max(-math.log2(camera.zoom), 0.0)
-        left, top = (value / 2**level for value in camera.point_at(0, 0, size))
-        self._dress(theme)
-        self._count(squares, far=camera.zoom < 1)
-        colouring, history = self._colouring, self._remember(squares, camera.zoom, theme)
-        taps = math.ceil(_BELL * pixel) if pixel > 1 else 1 if level else 2
-        sampling = {
+        self._upload_palette(style.theme)
+        self._update_densities(squares, zoomed_out=camera.zoom < 1)
+        history_mode = self._update_history(squares, camera.zoom, style.theme)
+
+        pixel_side = 1 / (camera.zoom * 2**level)  # In squares.
+        octaves_out = max(-math.log2(camera.zoom), 0.0)
+        taps = _filter_taps(pixel_side, level)
+        top_left = camera.point_at(0, 0, size)
+        left, top = (value / 2**level for value in top_left)
+        filter_uniforms = {
             "densities": self._densities.texture,
             "origin": (float(left - rect.x), float(top - rect.y)),
-            "pixel": pixel,
-            "bell": _BELL * pixel,
-            "even": min(octaves, 1.0),
+            "pixelSide": pixel_side,
+            "filterWidth": _FILTER_WIDTH_PIXELS * pixel_side,
+            "smoothing": min(octaves_out, 1.0),
         }
-        if octaves and look.exposure is None:
-            self._meter(size, camera, level, taps, sampling)
+        if octaves_out and style.exposure is None:
+            self._update_auto_exposure(size, camera, level, taps, filter_uniforms)
         else:
-            self._adaptation.forget()
-            self._unmetered = 0
-        exposure = look.exposure or self._adaptation.exposure
+            self._auto_exposure.clear()
+            self._unmetered_frames = 0
+        exposure = style.exposure or self._auto_exposure.exposure
 
-        closeness = (camera.zoom / look.scale - _GRID_FROM) / (_GRID_FULL - _GRID_FROM)
-        grid = min(max(closeness, 0.0), 1.0) if look.grid else 0.0
+        colouring = self._colouring
+        grid_strength = _grid_strength(style, camera.zoom)
+        minor_grid_strength = _MINOR_GRID_STRENGTH * grid_strength
+        major_grid_strength = grid_strength if style.tenths else minor_grid_strength
         screen = target if isinstance(target, Screen) else None
-        uniforms = sampling | {
-            "history": self._past.texture,
-            "nearest": self._nearest.texture if colouring else None,
-            "ground": tuple(colouring.states[0].tolist()) if colouring else None,
+        uniforms = filter_uniforms | {
+            "history": self._history.texture,
             "palette": self._palette.texture,
+            "paletteLookup": self._palette_lookup.texture if colouring else None,
+            "background": tuple(colouring.states[0].tolist()) if colouring else None,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
             "toDensity": 4.0**-level,
-            "farness": min(2 * octaves, 1.0),
-            "gain": gain(exposure, camera.zoom),
-            "warmth": self._past.warmth * min(octaves, 1.0),
-            "unknown": (1 - self._past.warmth) * min(octaves / 2, 1.0),
-            "board": self._board(camera, size),
-            "borderWidth": max(1.0, round(1.5 * look.scale)),
-            "gridShades": (0.45 * grid, grid if look.tenths else 0.45 * grid),
-            "gridPhase": (rect.x % 10, rect.y % 10),
+            "zoomedOut": min(2 * octaves_out, 1.0),
+            "gain": density_gain(exposure, camera.zoom),
+            "changeStrength": self._history.fade_in * min(octaves_out, 1.0),
+            "ageUnknown": (1 - self._history.fade_in) * min(octaves_out / 2, 1.0),
+            "board": self._board_edges(camera, size),
+            "borderWidth": max(1.0, round(_BORDER_WIDTH_PIXELS * style.scale)),
+            "gridStrengths": (minor_grid_strength, major_grid_strength),
+            "gridPhase": (rect.x % _MAJOR_GRID_CELLS, rect.y % _MAJOR_GRID_CELLS),
         }
 
-        def present(taps: int, corners: NDArray[np.int32] | None) -> None:
-            variant = {"TAPS": taps, "HISTORY": history, "INDEXED": int(not screen)}
-            shader = device.shader(
-                "patch.vert", "present.frag", STATES=int(bool(colouring)), **variant
+        def present(taps: int, patches: NDArray[np.int32] | None) -> None:
+            shader = self._device.shader(
+                "patch.vert",
+                "present.frag",
+                STATES=int(colouring is not None),
+                TAPS=taps,
+                HISTORY=history_mode,
+                INDEXED=int(screen is None),
             )
-            shader.fill_patches(target, size, corners, **uniforms)
+            shader.fill_patches(target, size, patches, **uniforms)
 
-        boxes = self._past.boxes() if history == _TRAILS else self._boxes
-        lively = patches(boxes, camera.point_at(0, 0, size), camera.zoom, size)
-        if lively is not None:
-            if isinstance(target, Surface) and not grid and not self._subject.topology.bounded:
+        boxes = self._history.live_boxes() if history_mode == _SHOW_TRAILS else self._live_boxes
+        patches = patches_covering(boxes, top_left, camera.zoom, size)
+        if patches is not None:
+            is_background_plain = not grid_strength and not self._drawable.topology.bounded
+            if isinstance(target, Surface) and is_background_plain:
                 target.clear()
             else:
-                present(0, None)
+                present(0, None)  # With no taps it draws only the background, grid and border.
             if screen:
-                lively[:, 1] = size[1] - lively[:, 1]
-        present(taps, lively)
+                patches[:, 1] = size[1] - patches[:, 1]
+        present(taps, patches)
 
-    def _dress(self, theme: Theme) -> None:
-        colouring = colouring_for(theme, self._subject.rule)
+    def _upload_palette(self, theme: Theme) -> None:
+        """Send the palette to the GPU, if the theme or the rule's colours have changed."""
+        colouring = colouring_for(theme, self._drawable.rule)
         if theme is self._theme and colouring is self._colouring:
             return
-        self._palette.write((colouring or theme).palette[None])
+        palette = colouring.palette if colouring else theme.palette
+        self._palette.write(palette[None])
         if colouring:
-            self._nearest.write(colouring.nearest)
-        if colouring or self._colouring:
+            self._palette_lookup.write(colouring.palette_lookup)
+        if colouring or self._colouring:  # State colours are summed in the density texture.
             self._densities.release()
-            self._densities, self._counted = (
-                Surface(self._device, 4 if colouring else 1, "f4"),
-                None,
+            self._densities = Surface(self._device, 4 if colouring else 1, "f4")
+            self._count_key = None
+        self._theme = theme
+        self._colouring = colouring
+
+    def _update_densities(self, squares: SquareGrid, *, zoomed_out: bool) -> None:
+        """Count the cells of each square into the density texture, unless it is up to date."""
+        source = self._density_source
+        key = _CountKey(source.revision, squares, zoomed_out)
+        if key == self._count_key and self._counts_complete:
+            return
+        same_cells = self._count_key and self._count_key.cells_revision == key.cells_revision
+        if not (same_cells and self._counts_complete):
+            self._count_revision += 1
+        self._live_boxes = source.live_boxes()
+        patches = squares.patches(self._live_boxes)
+        if self._colouring:
+            colouring = self._colouring
+            weights = colouring.zoomed_out_weights if zoomed_out else colouring.zoomed_in_weights
+            source.tint(self._densities, *squares, patches, weights)
+            self._counts_complete = True
+        else:
+            self._counts_complete = source.count(
+                self._densities, *squares, patches, self._max_recounted_tiles
             )
-        self._theme, self._colouring = theme, colouring
+        self._count_key = key
 
-    def _count(self, squares: Squares, *, far: bool) -> None:
-        wanted = self._source.revision, squares, far
-        if wanted == self._counted and self._complete:
-            return
-        if not self._complete or not self._counted or self._counted[0] != wanted[0]:
-            self._edition += 1
-        self._boxes = self._source.live_boxes()
-        lively = squares.patches(self._boxes)
-        if colouring := self._colouring:
-            weights = colouring.far_weights if far else colouring.near_weights
-            self._source.tint(self._densities, *squares, lively, weights)
-        self._complete = bool(self._colouring) or self._source.count(
-            self._densities, *squares, lively, self._most_recounted
+    def _update_history(self, squares: SquareGrid, zoom: float, theme: Theme) -> int:
+        """Add this frame to the history buffer, and return the value of HISTORY to draw with."""
+        shows_trails = bool(theme.ages)
+        shows_change = bool(theme.changing) and zoom < 1
+        if self._colouring or not (shows_trails or shows_change):
+            self._history.clear()
+            return _SHOW_NO_HISTORY
+        frame = FrameInfo(
+            self._drawable.generation,
+            self._count_revision,
+            squares,
+            zoom,
+            self._live_boxes,
+            self._counts_complete,
         )
-        self._counted = wanted
+        if not self._history.add_frame(self._densities, frame, shows_trails):
+            return _SHOW_NO_HISTORY
+        return _SHOW_TRAILS if shows_trails else _SHOW_CHANGE
 
-    def _remember(self, squares: Squares, zoom: float, theme: Theme) -> int:
-        """What the picture shows of the past."""
-        if self._colouring or not (theme.ages or (theme.changing and zoom < 1)):
-            self._past.forget()
-            return _NO_HISTORY
-        generation = self._subject.generation
-        now = Sight(generation, self._edition, squares, zoom, self._boxes, self._complete)
-        if not self._past.take_in(self._densities, now, trails=bool(theme.ages)):
-            return _NO_HISTORY
-        return _TRAILS if theme.ages else _CHANGE
-
-    def _meter(
-        self, size: Size, camera: Camera, level: int, taps: int, sampling: dict[str, Any]
+    def _update_auto_exposure(
+        self, size: Size, camera: Camera, level: int, taps: int, filter_uniforms: dict[str, Any]
     ) -> None:
-        scene = self._edition, size, camera
-        self._unmetered = 0 if scene == self._metered else self._unmetered + 1
-        if self._unmetered < self._meters_every and self._adaptation.begun:
-            self._adaptation.note(None)
+        """Meter a sample of the frame's pixels if a reading is due, or else repeat the last one."""
+        view = self._count_revision, size, camera
+        self._unmetered_frames = 0 if view == self._metered_view else self._unmetered_frames + 1
+        if self._unmetered_frames < self._meter_interval and self._auto_exposure.has_readings:
+            self._auto_exposure.repeat_reading()
             return
-        pitch = max(METER_PITCH, max(size) // _MOST_SAMPLES)
-        pitch = min(pitch, *size)
-        width, height = (side // pitch for side in size)
-        self._samples.reserve(width, height)
+        spacing = max(_MIN_SAMPLE_SPACING_PIXELS, max(size) // _MAX_SAMPLES_ACROSS)
+        spacing = min(spacing, *size)
+        width, height = (side // spacing for side in size)
+        self._meter_samples.reserve(width, height)
         shader = self._device.shader("fill.vert", "meter.frag", TAPS=taps)
-        shader.fill(self._samples, (width, height), pitch=pitch, **sampling)
-        densities = self._samples.read(width, height) * 4.0**-level
-        self._adaptation.note(suiting(densities, camera.zoom))
-        self._metered, self._unmetered = scene, 0
+        shader.fill(self._meter_samples, (width, height), spacing=spacing, **filter_uniforms)
+        densities = self._meter_samples.read(width, height) * 4.0**-level
+        self._auto_exposure.add_reading(meter_log_exposure(densities, camera.zoom))
+        self._metered_view = view
+        self._unmetered_frames = 0
 
-    def _board(self, camera: Camera, size: Size) -> tuple[float, ...]:
-        """Its edges in pixels, rounded outwards so that no cell is hidden."""
-        topology = self._subject.topology
+    def _board_edges(self, camera: Camera, size: Size) -> tuple[float, ...]:
+        """Return the board's left, top, right and bottom in pixels, rounded so as to hide no cell.
+
+        An unbounded side lies far outside the frame.
+        """
+        topology = self._drawable.topology
         board = topology.rect
         lows = np.floor(np.add(camera.pixel_at(board.x, board.y, size), 1e-3))
         highs = np.ceil(np.add(camera.pixel_at(board.right, board.bottom, size), -1e-3))
         bounded = np.array([topology.width, topology.height]) > 0
         edges = [*np.where(bounded, lows, -np.inf), *np.where(bounded, highs, np.inf)]
         return tuple(np.clip(edges, -1e5, 1e5))
+
+
+def _filter_taps(pixel_side: float, level: int) -> int:
+    """Return how many squares a pixel reads along each axis. `pixel_side` is in squares."""
+    if pixel_side > 1:
+        return math.ceil(_FILTER_WIDTH_PIXELS * pixel_side)
+    return 1 if level else 2
+
+
+def _grid_strength(style: Look, zoom: float) -> float:
+    """Return how strongly the grid lines show at this zoom, from 0 to 1."""
+    if not style.grid:
+        return 0.0
+    past_start = zoom / style.scale - _GRID_FADE_START_ZOOM
+    return min(max(past_start / (_GRID_FADE_END_ZOOM - _GRID_FADE_START_ZOOM), 0.0), 1.0)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 from PIL import ImageColor
 
-from glife.render.themes import FORMAT_VERSION, MOST_STOPS, hex_of
+from glife.render.themes import MOST_STOPS, THEME_FILE_VERSION, hex_of
 from glife.system import InputError, quoted
 from glife.system.toml_tables import (
     TomlTable,
@@ -19,7 +19,7 @@ from glife.system.toml_tables import (
     parse_toml,
 )
 
-_KEY_ALIASES = {"cell": "cells", "age": "ages", "trails": "trail"}
+_KEY_ALIASES = {"cell": "cells", "age": "ages", "trails": "trail"}  # Other accepted spellings.
 
 _Colour = Annotated[str, Meta(description='a colour in quotes, like "#ff8800"')]
 _Gradient = Annotated[
@@ -33,7 +33,7 @@ _Gradient = Annotated[
 class _ThemeTable(TomlTable):
     """A theme file as it is written. Any key may be left out."""
 
-    version: Annotated[float, only_version(FORMAT_VERSION)] = FORMAT_VERSION
+    version: Annotated[float, only_version(THEME_FILE_VERSION)] = THEME_FILE_VERSION
     background: _Colour | None = None
     grid: _Colour | None = None
     accent: _Colour | None = None

@@ -1,4 +1,4 @@
-"""Colour themes, each a palette of at most 255 colours laid out as palette.glsl expects."""
+"""Colour themes: the built-in ones, the user's own, and the palette that each one makes."""
 
 import os
 from collections.abc import Iterable
@@ -12,71 +12,114 @@ from numpy.typing import NDArray
 from glife.system import InputError, quoted, user_path
 from glife.system.files import home_folder
 
-FORMAT_VERSION = 1  # Of a theme file.
+THEME_FILE_VERSION = 1
 MOST_STOPS = 8  # The most colours in one gradient of a theme file.
 _MIN_CONTRAST = 8  # Between a live cell and the background, out of 255 in some channel.
-_DEFAULT_GRID_OPACITY = 0.22  # Of a live cell's colour over the background.
+_DEFAULT_GRID_OPACITY = 0.22  # Grid lines are a live cell's colour, this strongly.
 
-CELL_COLOURS = 224  # The first so many are for cells.
-TEXT, TEXT_SHADES = 238, 16  # For captions: from the background up to the ink.
+# The layout of a palette: where each kind of colour starts, and how many entries it has.
+# palette.glsl has the same numbers.
+CELL_COLOUR_COUNT = 224  # The entries that draw cells come first. They are those before the grid's.
+_DENSITY_SHADES = 64  # These start at 0, and run from the background to a live cell.
+_TRAIL_START = 64
+_TRAIL_SHADES = 32
+_AGE_START = 96
+_AGE_LEVELS = 16
+_SHADES_PER_AGE = 8
+_CHANGE_START = 64  # A theme without trails and age has the colours of change in their place.
+_CHANGE_LEVELS = 5
+_SHADES_PER_CHANGE_LEVEL = 32
+_GRID_START = 224
+_GRID_SHADES = 12
+_OFF_BOARD_INDEX = 236
+_BORDER_INDEX = 237
+TEXT_START = 238  # The shades of text run from the background to a live cell's colour.
+TEXT_SHADES = 16
 
 
 def rgb(colour: str) -> NDArray[np.float64]:
+    """Convert "#rrggbb" to an array of red, green and blue, each from 0 to 255."""
     return np.array(list(bytes.fromhex(colour.removeprefix("#"))), np.float64)
 
 
 def hex_of(channels: Iterable[float]) -> str:
+    """Convert red, green and blue, each from 0 to 255, to "#rrggbb"."""
     return "#" + bytes(min(max(round(value), 0), 255) for value in channels).hex()
+
+
+def ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
+    """Return `count` RGB colours along a gradient whose stops are evenly spaced hex colours."""
+    positions = np.linspace(0, len(stops) - 1, count)
+    channels = np.array([rgb(stop) for stop in stops]).T
+    return np.column_stack([np.interp(positions, range(len(stops)), values) for values in channels])
 
 
 @dataclass(frozen=True)
 class Theme:
+    """A named set of colours, each "#rrggbb". A tuple of them is a gradient's evenly spaced stops.
+
+    A theme that has `ages` draws trails and age. One that has `changing` instead highlights the
+    cells that are changing, when zoomed out.
+    """
+
     name: str
-    about: str
-    shades: tuple[str, ...]  # Evenly spaced, from the background to a live cell.
-    grid: str
-    accent: str  # Borders, selections and the editor's controls.
-    trail: tuple[str, ...] = ()  # From the faintest to the freshest.
-    ages: tuple[str, ...] = ()  # From newborn to old.
-    changing: tuple[str, ...] = ()  # As `shades`, for what is changing in a far view.
-    bare: bool = False  # Nothing but cells is drawn.
+    about: str  # A few words that describe the theme to a user.
+    shades: tuple[str, ...]  # By density, from the background to a live cell.
+    grid: str  # The colour of grid lines.
+    accent: str  # The colour of borders, selections and the editor's controls.
+    trail: tuple[str, ...] = ()  # Where cells have died, from the faintest to the most recent.
+    ages: tuple[str, ...] = ()  # Live cells, from newborn to old.
+    changing: tuple[str, ...] = ()  # Changing cells, from the faintest to a live cell.
+    bare: bool = False  # Whether to draw only cells, with no border round the board.
 
     @property
     def background(self) -> str:
+        """The colour of empty space."""
         return self.shades[0]
 
     @property
     def light(self) -> bool:
+        """Whether the background is a light colour."""
         return _is_light(self.background)
 
     @cached_property
     def palette(self) -> NDArray[np.uint8]:
-        """[256, 4] RGBA. The last is clear and unused, which lets a GIF skip what is still."""
-        ground, ink = rgb(self.background), rgb(self.shades[-1])
-        colours = np.tile(ground, (256, 1))
-        colours[:64] = ramp(self.shades, 64)
+        """The [256, RGBA] palette into which the renderer's frames index.
+
+        The last entry is transparent and unused, which lets a GIF skip the pixels that stay still.
+        """
+        background = rgb(self.background)
+        colours = np.tile(background, (256, 1))
+        colours[:_DENSITY_SHADES] = ramp(self.shades, _DENSITY_SHADES)
         if self.ages:
-            colours[64:96] = ramp((self.background, *self.trail), 32)
-            cover = np.arange(1, 9)[:, None] / 8
-            ages = ramp(self.ages, 16)[:, None]
-            # Faint white would be grey, so what is faint leans to the colour of old age.
-            aged = ground + (ages[-1] + (ages - ages[-1]) * cover - ground) * cover**0.75
-            colours[96:224] = aged.reshape(-1, 3)
+            colours[_TRAIL_START:_AGE_START] = ramp((self.background, *self.trail), _TRAIL_SHADES)
+            colours[_AGE_START:_GRID_START] = self._age_colours()
         elif self.changing:
-            still, warm = ramp(self.shades, 32), ramp((self.background, *self.changing), 32)
-            warmths = np.arange(1, 6)[:, None, None] / 5
-            colours[64:224] = (still + (warm - still) * warmths).reshape(-1, 3)
+            colours[_CHANGE_START:_GRID_START] = self._change_colours()
+        colours[_GRID_START:_OFF_BOARD_INDEX] = ramp((self.background, self.grid), _GRID_SHADES)
         if not self.bare:
-            colours[236] = ground * (0.9 if self.light else 0.45)
-            colours[237] = (ground + rgb(self.accent)) / 2
-        colours[224:236] = ramp((self.background, self.grid), 12)
-        colours[TEXT : TEXT + TEXT_SHADES] = np.linspace(ground, ink, TEXT_SHADES)
-        return np.column_stack([colours.round(), [255] * 255 + [0]]).astype(np.uint8)
+            colours[_OFF_BOARD_INDEX] = background * (0.9 if self.light else 0.45)
+            colours[_BORDER_INDEX] = (background + rgb(self.accent)) / 2
+        text_colours = np.linspace(background, rgb(self.shades[-1]), TEXT_SHADES)
+        colours[TEXT_START : TEXT_START + TEXT_SHADES] = text_colours
+        alphas = [255] * 255 + [0]
+        return np.column_stack([colours.round(), alphas]).astype(np.uint8)
 
+    def _age_colours(self) -> NDArray[np.float64]:
+        """Return the palette's entries for each age, at each level of density."""
+        background = rgb(self.background)
+        coverage = np.arange(1, _SHADES_PER_AGE + 1)[:, None] / _SHADES_PER_AGE
+        by_age = ramp(self.ages, _AGE_LEVELS)[:, None]
+        # Faint white would be grey, so a faint pixel leans towards the colour of old age.
+        hues = by_age[-1] + (by_age - by_age[-1]) * coverage
+        return (background + (hues - background) * coverage**0.75).reshape(-1, 3)
 
-def ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
-    places, channels = np.linspace(0, len(stops) - 1, count), np.array([*map(rgb, stops)]).T
-    return np.column_stack([np.interp(places, range(len(stops)), values) for values in channels])
+    def _change_colours(self) -> NDArray[np.float64]:
+        """Return the palette's entries for each amount of change, at each level of density."""
+        still = ramp(self.shades, _SHADES_PER_CHANGE_LEVEL)
+        changing = ramp((self.background, *self.changing), _SHADES_PER_CHANGE_LEVEL)
+        amounts = np.arange(1, _CHANGE_LEVELS + 1)[:, None, None] / _CHANGE_LEVELS
+        return (still + (changing - still) * amounts).reshape(-1, 3)
 
 
 THEMES = {
@@ -150,7 +193,8 @@ def find_theme(name: str | os.PathLike[str]) -> Theme:
 
     The result's `name` finds the same theme again.
     """
-    if built_in := THEMES.get(str(name).strip().lower()):
+    built_in = THEMES.get(str(name).strip().lower())
+    if built_in:
         return built_in
     name = os.fspath(name) if isinstance(name, os.PathLike) else str(name)
     if name.lower().endswith(".toml") or os.path.isfile(user_path(name)):  # noqa: PTH113
@@ -209,7 +253,11 @@ def theme_text(theme: Theme) -> str:
     """Return the theme as the TOML of a theme file."""
     import tomli_w
 
-    table = {"version": FORMAT_VERSION, "background": theme.background, "cells": theme.shades[1:]}
+    table = {
+        "version": THEME_FILE_VERSION,
+        "background": theme.background,
+        "cells": theme.shades[1:],
+    }
     if theme.ages:
         table |= {"ages": theme.ages, "trail": theme.trail}
     else:
@@ -218,6 +266,7 @@ def theme_text(theme: Theme) -> str:
 
 
 def _read_theme(path: str, name: str) -> Theme:
+    """Read the theme file at `path`, and call the theme `name`."""
     from glife.system.toml_tables import read_small_file  # msgspec is slow to import.
 
     return parse_theme(read_small_file(path, "theme"), path, name)

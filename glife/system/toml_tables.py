@@ -26,7 +26,7 @@ _UNQUOTED_COLOUR_OR_FRACTION = re.compile(
 # msgspec names the key only in its message, as "field `zom`" or as "at `$.zoom`".
 _KEY_IN_MESSAGE = re.compile(r"(?s)field `(.*)`$|at `\$\.(\w+)")
 
-Text = Annotated[str, Meta(description="text in quotes")]
+Text = Annotated[str, Meta(description="text in quotes")]  # The type of a key that takes a string.
 
 
 class TomlTable(msgspec.Struct, forbid_unknown_fields=True):
