@@ -1,4 +1,4 @@
-"""Where a recording goes: its kind of file, its numbered names, and what it may replace."""
+"""The file that a recording goes to: its format, its numbered names, and what it may replace."""
 
 import os
 import re
@@ -10,15 +10,15 @@ from glife.sources import spare_the_source
 from glife.system import InputError, refuse_loss, require_writable, same_file, user_path
 from glife.system.outputs import is_replaceable, remember_output, require_replaceable
 
-Medium = Literal["gif", "mp4", "still", "frames"]
+# A "still" is one PNG file, and "frames" is a series of numbered PNG files.
+OutputFormat = Literal["gif", "mp4", "still", "frames"]
 
-EDITOR = "the editor"  # The writer of what is recorded in the window.
+_WRITTEN_BY_EDITOR = "the editor"
+_FRAME_NUMBER_PLACEHOLDER = re.compile(r"%(?:0[1-9])?d")
 
-_FRAME_NUMBER = re.compile(r"%(?:0[1-9])?d")
 
-
-def medium_of(path: str | os.PathLike[str]) -> Medium:
-    """The kind of recording that a file name asks for."""
+def medium_of(path: str | os.PathLike[str]) -> OutputFormat:
+    """Return the output format that a file name asks for."""
     name = user_path(path).name
     match Path(name).suffix.lower():
         case ".gif":
@@ -26,7 +26,7 @@ def medium_of(path: str | os.PathLike[str]) -> Medium:
         case ".mp4":
             return "mp4"
         case ".png":
-            return "frames" if _FRAME_NUMBER.search(name) else "still"
+            return "frames" if _FRAME_NUMBER_PLACEHOLDER.search(name) else "still"
     raise InputError(
         f"cannot record to {os.fspath(path)}: end the name in .gif, .mp4 or .png "
         "(frame-%04d.png for numbered frames)"
@@ -35,83 +35,86 @@ def medium_of(path: str | os.PathLike[str]) -> Medium:
 
 @dataclass(frozen=True)
 class Destination:
-    """The name of a recording, and who writes it.
-
-    `writer` is a command, as in `glife.system.outputs`. It may replace its own earlier output, and
-    with `force` any file.
-    """
+    """The path of a recording, and which existing files the recording may replace."""
 
     path: Path
-    writer: str
-    force: bool = False
+    # The command that is recording, as `glife.system.outputs` names it. It may replace its own
+    # earlier output.
+    written_by: str
+    force: bool = False  # Whether any other file may be replaced too.
 
     @staticmethod
     def confirmed(path: Path) -> "Destination":
-        """A name from the editor's file dialog, which has asked before replacing a file."""
-        return Destination(path, EDITOR, force=True)
+        """Return the destination for a path from the file dialog, which asks before replacing."""
+        return Destination(path, _WRITTEN_BY_EDITOR, force=True)
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
     @property
-    def medium(self) -> Medium:
+    def output_format(self) -> OutputFormat:
+        """The format that the file's name asks for."""
         return medium_of(self.path)
 
     def frame_file(self, number: int) -> Path:
-        """The file of one numbered frame."""
-        name = _FRAME_NUMBER.sub(lambda match: match[0] % number, self.path.name)
+        """Return the path of one numbered frame."""
+        name = _FRAME_NUMBER_PLACEHOLDER.sub(lambda match: match[0] % number, self.path.name)
         return self.path.with_name(name)
 
     def existing_files(self) -> list[Path]:
-        """The files that have its name. For numbered frames, those of any number, in order."""
-        if self.medium != "frames":
+        """Return the files that have this name already: for numbered frames, all, in order."""
+        if self.output_format != "frames":
             return [self.path] if self.path.is_file() else []
-        before, *after = map(re.escape, _FRAME_NUMBER.split(self.path.name))
+        before, *after = map(re.escape, _FRAME_NUMBER_PLACEHOLDER.split(self.path.name))
         numbered = re.compile(f"{before}([0-9]+){'[0-9]+'.join(after)}", re.IGNORECASE)
         try:
             names = [file.name for file in self.path.parent.iterdir()]
-        except OSError:  # A folder that cannot be listed: each frame is checked as it is written.
+        except OSError:  # The folder cannot be listed, but each frame is checked as it is written.
             return []
         numbers = {int(match[1]) for match in map(numbered.fullmatch, names) if match}
-        # Another padding is another series, and the disk decides whether another case is.
+        # Another padding is another series, and the file system decides whether another case is.
         return [file for file in map(self.frame_file, sorted(numbers)) if file.is_file()]
 
-    def require_safe(self, source: object, **inputs: object) -> None:
-        """Refuse, before any work, a name that cannot be written or that would destroy a file.
+    def require_safe(self, source: object, **other_inputs: object) -> None:
+        """Raise an error if the path cannot be written, or if writing it would destroy a file.
 
-        `source` and `inputs`, such as the script and the theme, are what the recording reads.
+        `source` and `other_inputs`, such as the script and the theme, are what the recording reads.
         """
-        medium = self.medium
+        output_format = self.output_format
         require_writable(self.path)
         if self.force:
             return
         existing = self.existing_files()
         spare_the_source(source, existing)
-        for role, name in inputs.items():
-            if isinstance(name, str | os.PathLike) and any(same_file(f, name) for f in existing):
+        for role, name in other_inputs.items():
+            if not isinstance(name, str | os.PathLike):
+                continue
+            if any(same_file(file, name) for file in existing):
                 refuse_loss(
                     f"{os.fspath(name)} is the {role} that is being read, and would be destroyed",
                     cure="choose another name",
                 )
-        if medium != "frames":
-            require_replaceable(self.path, self.writer)
-        elif others := [file for file in existing if not self.is_own(file)]:
-            more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+        if output_format != "frames":
+            require_replaceable(self.path, self.written_by)
+            return
+        foreign_files = [file for file in existing if not self.is_own_output(file)]
+        if foreign_files:
+            more = f" and {len(foreign_files) - 1:,} more" if len(foreign_files) > 1 else ""
             refuse_loss(
-                f"the frames {self.path} would take the place of {others[0]}{more}, which "
-                f"{self.writer} did not write, or which changed since",
+                f"the frames {self.path} would take the place of {foreign_files[0]}{more}, which "
+                f"{self.written_by} did not write, or which changed since",
                 cure="choose another name",
             )
 
     def require_replaceable(self, file: Path) -> None:
         """Check a file again just before it is written, since it may have appeared meanwhile."""
         if not self.force:
-            require_replaceable(file, self.writer)
+            require_replaceable(file, self.written_by)
 
-    def is_own(self, file: Path) -> bool:
-        """Whether the file is the writer's own earlier output, or holds nothing."""
-        return is_replaceable(file, self.writer)
+    def is_own_output(self, file: Path) -> bool:
+        """Return whether the file is this command's own earlier output, or holds nothing."""
+        return is_replaceable(file, self.written_by)
 
-    def remember(self, file: Path) -> None:
-        """Note that the writer has finished this file, so that it may replace it next time."""
-        remember_output(file, self.writer)
+    def remember_output(self, file: Path) -> None:
+        """Note that this command has finished the file, so that it may replace it next time."""
+        remember_output(file, self.written_by)

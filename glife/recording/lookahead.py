@@ -1,4 +1,4 @@
-"""Running ahead of the camera, to learn where the pattern goes and when it repeats."""
+"""Run a pattern before it is recorded, to learn where it goes and when it repeats."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -16,124 +16,146 @@ from glife.engine import ANSWER_WITHIN, Engine
 from glife.system import InputError
 from glife.system.tasks import OnProgress, Progress
 
-LONGEST_WATCH = 2**15
-_COMMON_PERIOD = 120  # A multiple of the commonest periods.
+MAX_LOOP_GENERATIONS = 2**15  # The search for a loop runs no further than this.
+MAX_IDENTIFIED_CELLS = 5000  # A larger pattern is not identified just to choose a length.
+_MAX_IDENTIFIED_GENERATIONS = 12_000
+_COMMON_PERIOD_MULTIPLE = 120  # The commonest periods all divide this.
 
 
 class Cycle(NamedTuple):
-    start: int  # A generation by which it has begun.
+    """A repetition: from generation `start` on, the cells recur every `period` generations."""
+
+    start: int  # The repetition may have begun earlier.
     period: int
 
 
-def run_to(engine: Engine, generation: int, progress: OnProgress, stage: str) -> None:
-    """Step, with news now and then if it takes long."""
+def run_to(engine: Engine, generation: int, on_progress: OnProgress, stage: str) -> None:
+    """Advance the engine to a generation, reporting progress as `stage` if that takes long."""
     first = engine.generation
     while engine.generation < generation:
         engine.advance(generation - engine.generation, ANSWER_WITHIN)
         if engine.generation < generation:
-            progress(Progress(stage, engine.generation - first, generation - first))
+            on_progress(Progress(stage, engine.generation - first, generation - first))
 
 
-class Scout:
-    """Each look starts from the engine as it stood when the scout was made, and returns there."""
+class Lookahead:
+    """A source of answers about a pattern's future, which runs the engine and then restores it.
 
-    def __init__(self, engine: Engine, progress: OnProgress) -> None:
-        self._engine, self._progress = engine, progress
-        self.cell_count, self.bounds = engine.cell_count, engine.bounds
+    The attributes describe the pattern as it was when this object was made.
+    """
+
+    def __init__(self, engine: Engine, on_progress: OnProgress) -> None:
+        self._engine = engine
+        self._on_progress = on_progress
+        self.cell_count = engine.cell_count
+        self.bounds = engine.bounds
         self.topology = engine.topology
-        # Identification goes by the live cells, but a film shows the marks too.
-        self.has_marks = has_history(engine.rule)
+        # A History rule marks dead cells. Identification ignores the marks, but frames show them.
+        self.has_history_states = has_history(engine.rule)
 
     def bounds_at(self, generations: Sequence[int]) -> list[Rect | None]:
+        """Return the pattern's bounding box at each of some ascending generations."""
         if list(generations) == [self._engine.generation]:
             return [self.bounds]
-        with self._returning():
-            found = []
+        with self._restore_afterwards():
+            boxes = []
             for generation in generations:
-                run_to(self._engine, generation, self._progress, "Looking ahead")
-                found.append(self._engine.bounds)
-                self._progress(Progress("Looking ahead", len(found), len(generations)))
-            return found
+                run_to(self._engine, generation, self._on_progress, "Looking ahead")
+                boxes.append(self._engine.bounds)
+                self._on_progress(Progress("Looking ahead", len(boxes), len(generations)))
+            return boxes
 
-    def identify(self, cap: int) -> Identification:
-        """What the live cells do within `cap` generations."""
+    def identify(self) -> Identification:
+        """Classify what the live cells do, such as oscillate, grow or settle."""
 
-        def identified() -> Identification:
-            return identify_in(
-                self._engine,
-                cap,
-                None,
-                lambda done: self._progress(Progress("Looking ahead", done, cap)),
-            )
+        def report(done: int) -> None:
+            self._on_progress(Progress("Looking ahead", done, _MAX_IDENTIFIED_GENERATIONS))
 
-        if not self.has_marks:
-            return identified()
+        if not self.has_history_states:
+            return identify_in(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
         try:
-            live = without_marks(self._engine.save())
-        except InputError:  # Walls under a rule with B0 cannot be analysed, but can be filmed.
+            live_cells = without_marks(self._engine.save())
+        except InputError:  # Walls under a rule with B0 cannot be analysed, but can be recorded.
             return Identification("unknown")
-        with self._returning():
-            self._engine.restore(live)
-            return identified()
+        with self._restore_afterwards():
+            self._engine.restore(live_cells)
+            return identify_in(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
 
-    def cycle_in(self, rect: Rect, whole: Cycle | None = None) -> Cycle:
-        """When and how the cells in `rect` repeat.
+    def find_cycle(self, region: Rect, whole_cycle: Cycle | None = None) -> Cycle:
+        """Find when and how often the cells in `region` repeat, or raise an InputError.
 
-        The `whole` pattern's cycle gives an exact answer. Without one that begins soon, it
-        watches long enough for a glider to cross the scene, and then for four whole periods.
+        `whole_cycle`, the cycle of the whole pattern, gives an exact answer. Without one that
+        begins soon, the search runs long enough for a glider to cross the scene, and then for four
+        whole periods.
         """
-        scene = rect.union(self.bounds)
-        watch = min(256 + 8 * max(scene.width, scene.height), LONGEST_WATCH // 4)
+        scene = region.union(self.bounds)
+        search_length = min(256 + 8 * max(scene.width, scene.height), MAX_LOOP_GENERATIONS // 4)
         first = self._engine.generation
         seen: list[int] = []
-        with self._returning() as before:
-            if not whole and isinstance(before, Tree):  # A giant region is slow to watch.
-                landmark = Landmark(self._engine)
-                self._watch(rect, seen, _COMMON_PERIOD)
-                if landmark.displacement(self._engine, self._engine.population) == (0, 0):
-                    whole = Cycle(first, _COMMON_PERIOD)
-            if whole and whole.period <= LONGEST_WATCH and whole.start - first <= 2 * watch:
-                # Marks take another period to settle, and a last generation shows that they have.
-                longer = whole.period + 1 if self.has_marks else 0
-                states = self._watch(rect, seen, whole.start - first + whole.period + longer)
-                if not self.has_marks or states[-1] == states[-1 - whole.period]:
-                    period = _shortest_period(states[-whole.period :])
-                    return Cycle(first + _settled(states, period), period)
-            while watch <= LONGEST_WATCH:
-                states = self._watch(rect, seen, watch)
-                likely = np.flatnonzero(states[-2 : -2 - watch // 8 : -1] == seen[-1]) + 1
-                for period in likely.tolist():
-                    if (settled := _settled(states, period)) <= watch // 2:
-                        return Cycle(first + settled, period)
-                watch *= 2
+        with self._restore_afterwards() as first_cells:
+            # A giant region is slow to hash, so see first whether the whole tree comes back soon.
+            if not whole_cycle and isinstance(first_cells, Tree):
+                checkpoint = Landmark(self._engine)
+                self._extend_hashes(region, seen, _COMMON_PERIOD_MULTIPLE)
+                if checkpoint.displacement(self._engine, self._engine.population) == (0, 0):
+                    whole_cycle = Cycle(first, _COMMON_PERIOD_MULTIPLE)
+
+            if (
+                whole_cycle
+                and whole_cycle.period <= MAX_LOOP_GENERATIONS
+                and whole_cycle.start - first <= 2 * search_length
+            ):
+                length = whole_cycle.start - first + whole_cycle.period
+                if self.has_history_states:
+                    # Marks take another period to settle, and one more generation shows they have.
+                    length += whole_cycle.period + 1
+                hashes = self._extend_hashes(region, seen, length)
+                if not self.has_history_states or hashes[-1] == hashes[-1 - whole_cycle.period]:
+                    period = _shortest_period(hashes[-whole_cycle.period :])
+                    return Cycle(first + _index_of_cycle_start(hashes, period), period)
+
+            while search_length <= MAX_LOOP_GENERATIONS:
+                hashes = self._extend_hashes(region, seen, search_length)
+                recent_newest_first = hashes[-2 : -2 - search_length // 8 : -1]
+                candidate_periods = np.flatnonzero(recent_newest_first == seen[-1]) + 1
+                for period in candidate_periods.tolist():
+                    start = _index_of_cycle_start(hashes, period)
+                    if start <= search_length // 2:
+                        return Cycle(first + start, period)
+                search_length *= 2
         raise InputError(
             f"what is in view did not settle into a loop within {len(seen):,} generations; "
             "choose a region that repeats, or start later"
         )
 
-    def _watch(self, rect: Rect, seen: list[int], length: int) -> Ints:
-        """Step until `seen` has this many generations' hashes."""
-        engine, parities = self._engine, family_of(self._engine.rule).period
-        while len(seen) < length:
-            cells = engine.save(rect).cells
-            code = hash(cells.digest() if isinstance(cells, Tree) else cells)
-            seen.append(code ^ engine.generation % parities)
+    def _extend_hashes(self, region: Rect, hashes: list[int], length: int) -> Ints:
+        """Step, appending each generation's hash of `region`, up to `length`. Return them all."""
+        engine = self._engine
+        rule_phases = family_of(engine.rule).period
+        while len(hashes) < length:
+            cells = engine.save(region).cells
+            cells_hash = hash(cells.digest() if isinstance(cells, Tree) else cells)
+            hashes.append(cells_hash ^ (engine.generation % rule_phases))
             engine.step(1)
-            self._progress(Progress("Finding the loop", len(seen), length))
-        return np.array(seen)
+            self._on_progress(Progress("Finding the loop", len(hashes), length))
+        return np.array(hashes)
 
     @contextlib.contextmanager
-    def _returning(self) -> Iterator[Cells]:
-        before = self._engine.save()
-        yield before.cells
-        self._engine.restore(before)
+    def _restore_afterwards(self) -> Iterator[Cells]:
+        """Save the engine and yield its cells. Restore it if the block ends without an error."""
+        saved = self._engine.save()
+        yield saved.cells
+        self._engine.restore(saved)
 
 
-def _shortest_period(turn: Ints) -> int:
-    divisors = (n for n in range(1, len(turn) + 1) if len(turn) % n == 0)
-    return next(n for n in divisors if np.array_equal(turn, np.roll(turn, n)))
+def _shortest_period(cycle_hashes: Ints) -> int:
+    """Return the shortest period of a sequence that repeats these hashes for ever."""
+    length = len(cycle_hashes)
+    divisors = (n for n in range(1, length + 1) if length % n == 0)
+    return next(n for n in divisors if np.array_equal(cycle_hashes, np.roll(cycle_hashes, n)))
 
 
-def _settled(states: Ints, period: int) -> int:
-    breaks = np.flatnonzero(states[period:] != states[:-period])
-    return int(breaks[-1]) + 1 if len(breaks) else 0
+def _index_of_cycle_start(hashes: Ints, period: int) -> int:
+    """Return the first index from which the hashes repeat with this period."""
+    mismatches = np.flatnonzero(hashes[period:] != hashes[:-period])
+    return int(mismatches[-1]) + 1 if len(mismatches) else 0

@@ -1,4 +1,4 @@
-"""What the user asked of a recording, checked before any work is done."""
+"""A recording's options in their checked form, and the limits on their values."""
 
 import numbers
 from collections.abc import Sequence
@@ -8,62 +8,65 @@ from typing import Any
 from glife.core import Rect
 from glife.core.limits import MAX_FRAME_SIDE
 from glife.core.rect import as_size
-from glife.recording.destination import Medium
+from glife.recording.destination import OutputFormat
 from glife.render import Look, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
 FPS_RANGE = 0.01, 240.0
-CELL_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)
+ZOOM_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)  # In pixels to a cell.
 
 
 @dataclass(frozen=True)
-class Request:
-    """None leaves the choice to glife."""
+class CheckedOptions:
+    """A recording's options, each valid and none in conflict. None leaves the choice to glife."""
 
-    medium: Medium
-    start: int
-    generations: int | None
-    step: int | None
+    output_format: OutputFormat
+    start: int  # The first generation.
+    generations: int | None  # How many generations to record.
+    step: int | None  # Generations from one frame to the next.
     fps: float | None
-    region: Rect | None
-    frame: Size | None
-    cell: float | None
-    zoom_to: Rect | None
-    follow: bool
-    loop: bool
-    look: Look
-    trails: bool
+    region: Rect | None  # The cells in view.
+    frame_size: Size | None
+    zoom: float | None  # Pixels to a cell, which is the option `cell`.
+    zoom_to: Rect | None  # The cells in view at the end of a zoom.
+    follow: bool  # Whether the camera keeps the pattern in view.
+    loop: bool  # Whether to record exactly one period.
+    style: Look
+    has_trails: bool  # Whether the theme draws trails under this pattern's rule.
 
     def __post_init__(self) -> None:
-        asked = {
+        is_given = {
             "--zoom-to": self.zoom_to is not None,
             "--follow": self.follow,
             "--loop": self.loop,
         }
-        moves = [name for name, given in asked.items() if given]
+        moves = [name for name, given in is_given.items() if given]
         if len(moves) > 1:
-            raise InputError(f"{moves[0]} and {moves[1]} each steer the camera; choose one")
-        if moves and self.medium == "still":
-            raise InputError(f"{moves[0]} needs a film; record to .gif, .mp4 or frame-%04d.png")
+            raise InputError(f"{moves[0]} and {moves[1]} each move the camera; choose one")
+        if moves and self.output_format == "still":
+            raise InputError(
+                f"{moves[0]} needs an animation; record to .gif, .mp4 or frame-%04d.png"
+            )
         if self.follow and self.region:
             raise InputError("--follow chooses what is in view; drop --region")
         if self.loop and self.generations is not None:
             raise InputError("--loop records exactly one period; drop --generations")
-        if self.generations == 0 and self.medium != "still":
-            raise InputError("a film needs at least 1 generation")
+        if self.generations == 0 and self.output_format != "still":
+            raise InputError("an animation needs at least 1 generation")
 
 
-def number_between(value: Any, what: str, limits: tuple[float, float]) -> float:
-    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not real or not limits[0] <= value <= limits[1]:
-        raise InputError(
-            f"{what} must be a number from {limits[0]:g} to {limits[1]:g}, not {value!r:.60}"
-        )
+def as_number_in_range(value: Any, name: str, limits: tuple[float, float]) -> float:
+    """Check that a value is a number within inclusive limits. An error calls it `name`."""
+    low, high = limits
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not low <= value <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r:.60}")
     return float(value)
 
 
-def as_frame(value: Sequence[int] | str) -> Size:
+def as_frame_size(value: Sequence[int] | str) -> Size:
+    """Check a frame's size in pixels, given as two numbers or as text such as "640x360"."""
     width, height = as_size(value, "a frame's size")
     if max(width, height) > MAX_FRAME_SIDE:
         raise InputError(

@@ -1,4 +1,8 @@
-"""Captions, labels and the counter, lettered onto a frame in the theme's own text colours."""
+"""Draw captions, labels and the generation counter onto a frame, in the theme's text colours.
+
+Text is first rendered to a *sprite*, a small array of palette indices, and then pasted on.
+Throughout, `font` names a font file, or is None for the default font.
+"""
 
 import functools
 import importlib.util
@@ -12,73 +16,93 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from glife.recording.script import Placed
 from glife.recording.shot import CAPTION_PLACES, Caption
 from glife.recording.writers import Frame
-from glife.render.themes import TEXT_START, TEXT_SHADES
+from glife.render.themes import TEXT_SHADES, TEXT_START
 from glife.system import InputError, notice, quoted, user_path
 
-_NO_LETTER = "\U0010ffff"  # No font has it.
-_MOST_LISTED = 10
+_UNASSIGNED_CHARACTER = "\U0010ffff"  # No font has it, so it draws the missing-glyph box.
+_MAX_LISTED_CHARACTERS = 10  # In the notice of what a font lacks.
+_MAX_LABEL_WIDTH_EMS = 40
+_MAX_PARAGRAPHS = 20
+_MAX_PARAGRAPH_CHARACTERS = 400
+_MAX_SPRITE_HEIGHT = 8192
+_LINE_SPACING = 1.3  # As a multiple of the font size.
+_BACKDROP_OPACITY_THRESHOLD = 0.5  # Fainter text has no background, so that the cells show.
 
 
-def add_caption(frame: Frame, caption: Caption, font: str | None = None, top: int = 0) -> None:
-    """It keeps below the row `top`."""
+def draw_caption(frame: Frame, caption: Caption, font: str | None = None, top: int = 0) -> None:
+    """Draw the caption on the frame, no higher than pixel row `top`."""
     height, width = frame.shape
-    size = round(caption.size or max(11, min(height // 22, width // 30)))
-    plate, margin = _plate(caption.text, size, width * 9 // 10, font), height // 20
+    font_size = round(caption.size or max(11, min(height // 22, width // 30)))
+    sprite = _render_text(caption.text, font_size, width * 9 // 10, font)
+    margin = height // 20
     across, down = CAPTION_PLACES[caption.place]
-    x = margin + math.floor(across * (width - 2 * margin - plate.shape[1]))
-    y = margin + math.floor(down * (height - 2 * margin - plate.shape[0]))
-    _lay(frame, plate, max(x, 0), max(y, top))
+    x = margin + math.floor(across * (width - 2 * margin - sprite.shape[1]))
+    y = margin + math.floor(down * (height - 2 * margin - sprite.shape[0]))
+    _paste(frame, sprite, max(x, 0), max(y, top), boxed=True)
 
 
 def add_labels(frame: Frame, labels: Iterable[Placed], font: str | None = None) -> None:
-    """One beside its cell has a stem that points to it."""
-    for text, x, y, height, (dx, dy), ink in labels:
-        size, x, y = round(height), math.floor(x), math.floor(y)
-        plate = _plate(text, size, 40 * size, font)
-        (high, wide), thick = plate.shape, max(1, round(size / 14))
-        if dx or dy:
-            stem = np.full(
-                (size, thick) if dy else (thick, size), TEXT_START + TEXT_SHADES - 1, np.uint8
-            )
-            _lay_beside(frame, _faded(stem, ink), x, y, (dx, dy), size // 4)
-            _lay_beside(frame, _faded(plate, ink), x, y, (dx, dy), size // 4 + size, ink)
-        else:
-            _lay(frame, _faded(plate, ink), x - wide // 2, y - high // 2, ink, outlined=True)
+    """Draw the labels on the frame. A label that is beside its cell has a line pointing to it."""
+    for text, exact_x, exact_y, exact_size, side, opacity in labels:
+        font_size = round(exact_size)
+        x = math.floor(exact_x)
+        y = math.floor(exact_y)
+        sprite = _render_text(text, font_size, _MAX_LABEL_WIDTH_EMS * font_size, font)
+        sprite = _fade(sprite, opacity)
+        has_backdrop = opacity > _BACKDROP_OPACITY_THRESHOLD
+        if side == (0, 0):
+            height, width = sprite.shape
+            _paste(frame, sprite, x - width // 2, y - height // 2, outlined=has_backdrop)
+            continue
+        thickness = max(1, round(font_size / 14))
+        line_shape = (font_size, thickness) if side[1] else (thickness, font_size)
+        line = _fade(np.full(line_shape, TEXT_START + TEXT_SHADES - 1, np.uint8), opacity)
+        gap = font_size // 4
+        _paste(frame, line, *_corner_beside(line, x, y, side, gap))
+        corner = _corner_beside(sprite, x, y, side, gap + font_size)
+        _paste(frame, sprite, *corner, boxed=has_backdrop)
 
 
-def add_counter(frame: Frame, generation: int, population: int, font: str | None = None) -> int:
-    """Returns the row below it."""
+def draw_counter(frame: Frame, generation: int, population: int, font: str | None = None) -> int:
+    """Draw the generation and population at the top left. Return the first pixel row below them."""
     height, width = frame.shape
-    size = max(10, min(height // 34, width // 40))
+    font_size = max(10, min(height // 34, width // 40))
     text = f"generation {generation:,}\N{NO-BREAK SPACE} population {population:,}"
-    _lay(frame, plate := _plate(text, size, width - size, font), size // 2, size // 2)
-    return size // 2 + len(plate)
+    sprite = _render_text(text, font_size, width - font_size, font)
+    margin = font_size // 2
+    _paste(frame, sprite, margin, margin, boxed=True)
+    return margin + len(sprite)
 
 
 def mention_missing_letters(texts: Iterable[str], font: str | None) -> None:
+    """Log a notice that lists the characters in `texts` that the font cannot draw, if any."""
     face = font_at(24, font)
-    letters = dict.fromkeys(letter for text in texts for letter in text if not letter.isspace())
-    box = np.array(face.getmask(_NO_LETTER))
-    if missing := [c for c in letters if np.array_equal(np.array(face.getmask(c)), box)]:
-        listed = " ".join(c if c.isprintable() else ascii(c) for c in missing[:_MOST_LISTED])
-        notice(
-            f"the font lacks {listed}{' and more' * (len(missing) > _MOST_LISTED)}; "
-            'a script can name another, as in font = "NotoSans-Regular.ttf"'
-        )
+    characters = dict.fromkeys(char for text in texts for char in text if not char.isspace())
+    box = np.array(face.getmask(_UNASSIGNED_CHARACTER))
+    missing = [char for char in characters if np.array_equal(np.array(face.getmask(char)), box)]
+    if not missing:
+        return
+    first_few = missing[:_MAX_LISTED_CHARACTERS]
+    listed = " ".join(char if char.isprintable() else ascii(char) for char in first_few)
+    if len(missing) > len(first_few):
+        listed += " and more"
+    notice(
+        f'the font lacks {listed}; a script can name another, as in font = "NotoSans-Regular.ttf"'
+    )
 
 
 @functools.lru_cache(maxsize=512)
-def font_at(size: int, name: str | None = None) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    """Unless named, the editor's Roboto, found without importing imgui, which needs a display."""
-    if name:
+def font_at(size: int, font: str | None = None) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Load a font at a size in pixels. The default is Roboto, which the editor also uses."""
+    if font:
         try:
-            return ImageFont.truetype(user_path(name), size)
+            return ImageFont.truetype(user_path(font), size)
         except (OSError, ValueError):
             raise InputError(
-                f"cannot load the font {quoted(name)}; give a .ttf or .otf file, by its path or, "
+                f"cannot load the font {quoted(font)}; give a .ttf or .otf file, by its path or, "
                 "if it is installed, by the file's name"
             ) from None
-    spec = importlib.util.find_spec("imgui_bundle")
+    spec = importlib.util.find_spec("imgui_bundle")  # Importing it would need a display.
     if spec and spec.origin:
         path = Path(spec.origin).parent / "assets/fonts/Roboto/Roboto-Regular.ttf"
         if path.is_file():
@@ -86,49 +110,65 @@ def font_at(size: int, name: str | None = None) -> ImageFont.FreeTypeFont | Imag
     return ImageFont.load_default(size)
 
 
-def _faded(plate: Frame, ink: float) -> Frame:
-    return (TEXT_START + ((plate - TEXT_START) * ink).round()).astype(np.uint8)
+def _fade(sprite: Frame, opacity: float) -> Frame:
+    """Return the sprite blended towards the background colour."""
+    return (TEXT_START + ((sprite - TEXT_START) * opacity).round()).astype(np.uint8)
 
 
-def _lay_beside(
-    frame: Frame, plate: Frame, x: int, y: int, side: tuple[int, int], gap: int, ink: float = 0.0
+def _corner_beside(
+    sprite: Frame, x: int, y: int, side: tuple[int, int], gap: int
+) -> tuple[int, int]:
+    """Return the top-left corner that puts the sprite `gap` pixels to one side of (x, y)."""
+
+    def start(point: int, length: int, direction: int) -> int:
+        if direction < 0:
+            return point - gap - length
+        if direction > 0:
+            return point + gap
+        return point - length // 2
+
+    height, width = sprite.shape
+    return start(x, width, side[0]), start(y, height, side[1])
+
+
+def _paste(
+    frame: Frame, sprite: Frame, x: int, y: int, *, boxed: bool = False, outlined: bool = False
 ) -> None:
-    (high, wide), (dx, dy) = plate.shape, side
-    left, top = x + dx * gap + (dx - 1) * wide // 2, y + dy * gap + (dy - 1) * high // 2
-    _lay(frame, plate, left + (not dx) * (wide % 2), top + (not dy) * (high % 2), ink)
+    """Copy a sprite's text onto the frame with its top-left corner at (x, y), clipping it.
 
-
-def _lay(
-    frame: Frame, plate: Frame, x: int, y: int, ink: float = 1.0, *, outlined: bool = False
-) -> None:
-    """Faint text has no patch behind it, and `outlined` text only a rim, so that cells show."""
-    plate = plate[max(-y, 0) :, max(-x, 0) :]
-    place = frame[max(y, 0) :, max(x, 0) :][: plate.shape[0], : plate.shape[1]]
-    plate = plate[: place.shape[0], : place.shape[1]]
-    covered = plate > TEXT_START
-    if ink > 0.5 and outlined and covered.size:
-        covered = np.asarray(Image.fromarray(plate).filter(ImageFilter.MaxFilter(3))) > TEXT_START
-    np.copyto(place, plate, where=covered | (ink > 0.5 and not outlined))
+    `boxed` copies all of the sprite's background too, and `outlined` one pixel round each letter.
+    """
+    sprite = sprite[max(-y, 0) :, max(-x, 0) :]
+    target = frame[max(y, 0) :, max(x, 0) :][: sprite.shape[0], : sprite.shape[1]]
+    sprite = sprite[: target.shape[0], : target.shape[1]]
+    if boxed:
+        target[:] = sprite
+        return
+    mask = sprite
+    if outlined and sprite.size:
+        mask = np.asarray(Image.fromarray(sprite).filter(ImageFilter.MaxFilter(3)))
+    np.copyto(target, sprite, where=mask > TEXT_START)
 
 
 @functools.lru_cache(maxsize=128)
-def _plate(text: str, size: int, widest: int, name: str | None) -> Frame:
-    """The text, wrapped, on a patch of background."""
-    font, lines = font_at(size, name), []
-    for paragraph in text.splitlines()[:20] or [""]:
+def _render_text(text: str, font_size: int, max_width: int, font: str | None) -> Frame:
+    """Return a sprite of the text, wrapped and centred on a rectangle of the background colour."""
+    face = font_at(font_size, font)
+    lines = []
+    for paragraph in text.splitlines()[:_MAX_PARAGRAPHS] or [""]:
         line = ""
-        for word in paragraph[:400].split(" "):
-            if line and font.getlength(f"{line} {word}") > widest - size:
+        for word in paragraph[:_MAX_PARAGRAPH_CHARACTERS].split(" "):
+            if line and face.getlength(f"{line} {word}") > max_width - font_size:
                 lines.append(line)
                 line = word
             else:
                 line = f"{line} {word}".lstrip()
         lines.append(line)
-    width = min(round(max(map(font.getlength, lines))) + size, max(widest, 1))
-    pitch = round(size * 1.3)
-    lines = lines[: 8192 // pitch]
-    picture = Image.new("L", (width, pitch * len(lines) + size // 2))
+    width = min(round(max(map(face.getlength, lines))) + font_size, max(max_width, 1))
+    line_height = round(font_size * _LINE_SPACING)
+    lines = lines[: _MAX_SPRITE_HEIGHT // line_height]
+    image = Image.new("L", (width, line_height * len(lines) + font_size // 2))
     for number, line in enumerate(lines):
-        middle = width / 2, size // 4 + pitch * (number + 0.5)
-        ImageDraw.Draw(picture).text(middle, line, fill=255, font=font, anchor="mm")
-    return (TEXT_START + (np.asarray(picture) / 255 * (TEXT_SHADES - 1)).round()).astype(np.uint8)
+        centre = width / 2, font_size // 4 + line_height * (number + 0.5)
+        ImageDraw.Draw(image).text(centre, line, fill=255, font=face, anchor="mm")
+    return (TEXT_START + (np.asarray(image) / 255 * (TEXT_SHADES - 1)).round()).astype(np.uint8)

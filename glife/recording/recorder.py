@@ -16,15 +16,22 @@ from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for
 from glife.gl import Device
-from glife.recording.destination import Destination, Medium
-from glife.recording.filming import Recording, Wording, film_shot
-from glife.recording.lookahead import Scout, run_to
-from glife.recording.options import CELL_RANGE, FPS_RANGE, Request, as_frame, number_between
-from glife.recording.planning import framed_by, timed_by
+from glife.recording.destination import Destination, OutputFormat
+from glife.recording.frame_loop import Recording, TextOverlays, render_shot
+from glife.recording.framing import frame_size_or_widescreen, view_bounds
+from glife.recording.lookahead import Lookahead, run_to
+from glife.recording.options import (
+    FPS_RANGE,
+    ZOOM_RANGE,
+    CheckedOptions,
+    as_frame_size,
+    as_number_in_range,
+)
+from glife.recording.planning import apply_viewer_timing, plan_shot_with_viewer
 from glife.recording.script import Script
-from glife.recording.shot import Shot, stage, wide_frame
+from glife.recording.shot import Shot
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
-from glife.recording.writers import playable_rate
+from glife.recording.writers import playable_fps
 from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
 from glife.system import InputError, notice, require_callable, user_path
 from glife.system.outputs import LIBRARY
@@ -100,7 +107,7 @@ def record(
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
     is left out comes from a LifeViewer script in the comments, unless `viewer_script` is false, or
     is chosen to suit the pattern. `progress(stage, done, total)` is called as the work goes on,
-    and `time_left(seconds)` with a forecast that allows for a shot that speeds up.
+    and `time_left(seconds)` with an estimate that allows for a shot that speeds up.
 
     A Universe is recorded from its present state and left unchanged. After Ctrl+C or an error the
     frames so far are kept, and the log or the error says where.
@@ -166,14 +173,14 @@ def record_source(
     destination.require_safe(source, script=options.script, theme=options.theme)
     script = _load_script(options.script)
     if script.keyframes:
-        _refuse_options_that_keyframes_set(options, destination.medium)
-    request = _build_request(options, script, destination.medium)
+        _refuse_options_that_keyframes_set(options, destination.output_format)
+    checked = _check_options(options, script, destination.output_format)
 
     pattern = load_source(source, load_options).pattern
-    if colouring_for(request.look.theme, pattern.rule):  # State colours take the place of trails.
-        request = replace(request, trails=False)
+    if colouring_for(checked.style.theme, pattern.rule):  # State colours take the place of trails.
+        checked = replace(checked, has_trails=False)
     viewer = read_viewer_script(pattern if options.viewer_script else Snapshot())
-    _warn_of_what_cannot_be_shown(script, viewer)
+    _warn_of_unsupported_content(script, viewer)
     with (
         contextlib.closing(Device.open()) as device,
         contextlib.closing(
@@ -183,13 +190,13 @@ def record_source(
         engine.restore(pattern)
         del pattern  # A very large soup is a third of the memory.
         if script.keyframes:
-            shot, fps = _plan_from_keyframes(script, request, engine)
+            shot, fps = _plan_from_keyframes(script, checked, engine)
         else:
-            request = replace(request, start=_value_or(options.start, engine.generation))
-            shot, fps = _plan_from_request(request, viewer, engine, on_progress)
+            checked = replace(checked, start=_value_or(options.start, engine.generation))
+            shot, fps = _plan_from_options(checked, viewer, engine, on_progress)
         overlays = _text_overlays(script, viewer, shot, counter=options.counter)
-        return film_shot(
-            device, engine, shot, destination, fps, request.look, overlays, on_progress
+        return render_shot(
+            device, engine, shot, destination, fps, checked.style, overlays, on_progress
         )
 
 
@@ -204,13 +211,14 @@ def _load_script(script: str | os.PathLike[str] | Script | None) -> Script:
     return read_script(script)
 
 
-def _refuse_options_that_keyframes_set(options: ShotOptions, medium: Medium) -> None:
+def _refuse_options_that_keyframes_set(options: ShotOptions, output_format: OutputFormat) -> None:
+    """Raise an InputError if an option sets the time or the view, as the keyframes do."""
     timing = options.generations, options.start, options.step
     view = options.region, options.cell, options.zoom_to
     sets_time_or_view = any(option is not None for option in (*timing, *view))
-    if sets_time_or_view or options.follow or options.loop or medium == "still":
+    if sets_time_or_view or options.follow or options.loop or output_format == "still":
         message = (
-            "a script sets the time and the camera of a film; beside it use only "
+            "a script sets the time and the camera of an animation; beside it use only "
             "--fps, --frame, --theme, --exposure, --grid and --counter"
         )
         if options.start is not None:
@@ -218,33 +226,35 @@ def _refuse_options_that_keyframes_set(options: ShotOptions, medium: Medium) -> 
         raise InputError(message)
 
 
-def _build_request(options: ShotOptions, script: Script, medium: Medium) -> Request:
+def _check_options(
+    options: ShotOptions, script: Script, output_format: OutputFormat
+) -> CheckedOptions:
     """Check the options, taking from the script those that the user left out."""
     theme = find_theme(_value_or(options.theme, script.theme) or DEFAULT_THEME)
     exposure = as_exposure(_value_or(options.exposure, script.exposure))
     fps = _value_or(options.fps, script.fps)
     if fps is not None:
-        fps = playable_rate(number_between(fps, "fps", FPS_RANGE), medium)
+        fps = playable_fps(as_number_in_range(fps, "fps", FPS_RANGE), output_format)
     frame = _value_or(options.frame, script.frame)
-    return Request(
-        medium=medium,
+    return CheckedOptions(
+        output_format=output_format,
         start=whole_number(_value_or(options.start, 0), "the start", least=0),
         generations=_check_if_given(whole_number, options.generations, "generations", 0),
         step=_check_if_given(whole_number, options.step, "the step", 1),
         fps=fps,
         region=_check_if_given(as_rect, options.region),
-        frame=_check_if_given(as_frame, frame),
-        cell=_check_if_given(number_between, options.cell, "a cell's size", CELL_RANGE),
+        frame_size=_check_if_given(as_frame_size, frame),
+        zoom=_check_if_given(as_number_in_range, options.cell, "a cell's size", ZOOM_RANGE),
         zoom_to=_check_if_given(as_rect, options.zoom_to),
         follow=options.follow,
         loop=options.loop,
-        look=Look(theme, options.grid, exposure=exposure),
-        trails=bool(theme.ages),
+        style=Look(theme, options.grid, exposure=exposure),
+        has_trails=bool(theme.ages),
     )
 
 
-def _warn_of_what_cannot_be_shown(script: Script, viewer: ViewerScript) -> None:
-    """Log the LifeViewer commands that were skipped, and the letters that the font lacks."""
+def _warn_of_unsupported_content(script: Script, viewer: ViewerScript) -> None:
+    """Log the LifeViewer commands that were skipped, and the characters that the font lacks."""
     if viewer.complaint:
         notice(viewer.complaint)
     texts = [label.text for label in (*script.labels, *viewer.labels)]
@@ -256,55 +266,61 @@ def _warn_of_what_cannot_be_shown(script: Script, viewer: ViewerScript) -> None:
         mention_missing_letters(texts, script.font)
 
 
-def _plan_from_keyframes(script: Script, request: Request, engine: Engine) -> tuple[Shot, float]:
+def _plan_from_keyframes(
+    script: Script, checked: CheckedOptions, engine: Engine
+) -> tuple[Shot, float]:
     """Return the shot that passes through the script's keyframes, and its frame rate."""
-    fps = request.fps or _default_fps(request.medium)
-    scene = stage([engine.bounds], engine.topology)
-    shot = script.shot(wide_frame(request), fps, engine.generation, scene)
+    fps = checked.fps or _default_fps(checked.output_format)
+    scene = view_bounds([engine.bounds], engine.topology)
+    shot = script.shot(frame_size_or_widescreen(checked), fps, engine.generation, scene)
     _refuse_start_in_the_past(shot.moment(0).generation, engine)
-    return shot.led_in(engine.generation, request.look), fps
+    return shot.with_lead_in(engine.generation, checked.style), fps
 
 
-def _plan_from_request(
-    request: Request, viewer: ViewerScript, engine: Engine, on_progress: OnProgress
+def _plan_from_options(
+    checked: CheckedOptions, viewer: ViewerScript, engine: Engine, on_progress: OnProgress
 ) -> tuple[Shot, float]:
     """Return the shot that the options and the LifeViewer script ask for, and its frame rate.
 
     The engine is left at or before the first frame that will be drawn, lead-in included.
     """
-    _refuse_start_in_the_past(request.start, engine)
-    request = timed_by(viewer, request)
+    _refuse_start_in_the_past(checked.start, engine)
+    checked = apply_viewer_timing(viewer, checked)
 
     # Planning begins at the start, but the lead-in needs the generations just before it.
-    longest_lead_in = TRAIL_MEMORY * (request.step or 1)
-    run_to(engine, request.start - longest_lead_in, on_progress, "Running to the start")
+    longest_lead_in = TRAIL_MEMORY * (checked.step or 1)
+    run_to(engine, checked.start - longest_lead_in, on_progress, "Running to the start")
     earliest = engine.generation
-    before_lead_in = engine.save() if earliest < request.start else None
-    run_to(engine, request.start, on_progress, "Running to the start")
+    before_lead_in = engine.save() if earliest < checked.start else None
+    run_to(engine, checked.start, on_progress, "Running to the start")
 
-    shot = framed_by(viewer, request, Scout(engine, on_progress))
-    shot = shot.led_in(earliest, request.look, request.step)
-    if before_lead_in and shot.moment(-shot.lead_in).generation < engine.generation:
+    shot = plan_shot_with_viewer(viewer, checked, Lookahead(engine, on_progress))
+    shot = shot.with_lead_in(earliest, checked.style, checked.step)
+    if before_lead_in and shot.moment(-shot.lead_in_frames).generation < engine.generation:
         engine.restore(before_lead_in)
-    loop_frames = shot.frames if request.loop else None
-    return shot, request.fps or _default_fps(request.medium, loop_frames)
+    loop_frames = shot.frames if checked.loop else None
+    return shot, checked.fps or _default_fps(checked.output_format, loop_frames)
 
 
-def _default_fps(medium: Medium, loop_frames: int | None = None) -> float:
+def _default_fps(output_format: OutputFormat, loop_frames: int | None = None) -> float:
     """Return the frame rate to use if none was given. `loop_frames` is a loop's length."""
     if loop_frames is not None:
         for max_frames, fps in _SHORT_LOOP_FPS.items():
             if loop_frames <= max_frames:
                 return fps
-    return _DEFAULT_GIF_FPS if medium == "gif" else _DEFAULT_FPS
+    return _DEFAULT_GIF_FPS if output_format == "gif" else _DEFAULT_FPS
 
 
-def _text_overlays(script: Script, viewer: ViewerScript, shot: Shot, *, counter: bool) -> Wording:
+def _text_overlays(
+    script: Script, viewer: ViewerScript, shot: Shot, *, counter: bool
+) -> TextOverlays:
+    """Collect the labels of both scripts, with the font and the counter."""
     label_groups = [(script.labels, script.scale_in(shot.size)), (viewer.labels, 1.0)]
-    return Wording(counter, script.font, [group for group in label_groups if group[0]])
+    return TextOverlays(counter, script.font, [group for group in label_groups if group[0]])
 
 
 def _refuse_start_in_the_past(start: int, engine: Engine) -> None:
+    """Raise an InputError if the engine has already passed generation `start`."""
     if start < engine.generation:
         raise InputError(
             f"the pattern is at generation {engine.generation:,} already, "
@@ -313,6 +329,7 @@ def _refuse_start_in_the_past(start: int, engine: Engine) -> None:
 
 
 def _value_or(value: _T | None, default: _T) -> _T:
+    """Return `value`, or `default` if it is None."""
     return default if value is None else value
 
 

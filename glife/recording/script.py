@@ -1,4 +1,7 @@
-"""Camera scripts: keyframes, and the shot that passes through them."""
+"""Camera scripts: their keyframes and labels, and what those show at each frame.
+
+`script_file` reads and writes them. The fields' names are the keys in a file.
+"""
 
 import bisect
 import itertools
@@ -9,44 +12,243 @@ from typing import NamedTuple
 
 from glife.core import Rect
 from glife.engine import stride_for
-from glife.recording.shot import Caption, Moment, Shot, require_frames
+from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count
 from glife.render import Camera, Size
 from glife.system import InputError
 
-# Labels that are pinned to cells, and where they fall in a picture.
+DEFAULT_SPEED = 15.0  # In generations a second.
+# Each easing maps the fraction of a camera move's time to the fraction of the move that is done.
+EASINGS: dict[str, Callable[[float], float]] = {
+    "smooth": lambda t: t * t * (3 - 2 * t),
+    "linear": lambda t: t,
+    "in": lambda t: t * t,
+    "out": lambda t: t * (2 - t),
+}
+_MIN_STRIDED_STEP = 16  # From so many generations a frame, frames are whole strides apart.
 
-# From the cell to the label.
+# The direction from a cell to its label.
 SIDES = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0), "on": (0, 0)}
-TEXT_SIZES = 4.0, 400.0  # Pixels.
-_FADE_SECONDS = 0.3
-_FADE_OCTAVES = 1.0, 2.0  # From a label's own zoom: where it starts to fade, and where it is gone.
+TEXT_SIZES = 4.0, 400.0  # The smallest and largest font sizes, in pixels.
+_LABEL_FADE_SECONDS = 0.3
+# A label with a zoom of its own fades out between so many doublings or halvings of that zoom.
+_LABEL_FADE_START_OCTAVES = 1.0
+_LABEL_FADE_END_OCTAVES = 2.0
+_MAX_LABEL_GENERATIONS = 2**200  # A label moves for no longer, so that its position fits a float.
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    """The camera, the speed and the caption at one time in a script.
+
+    A field that is None keeps its value from the keyframe before.
+    """
+
+    time: float  # In seconds from the start.
+    centre: tuple[float, float] | None = None  # The point in the middle of the frame.
+    zoom: float | None = None  # In pixels to a cell.
+    region: Rect | None = None  # The cells to show, in place of `centre` and `zoom`.
+    generation: int | None = None  # The generation at this time, reached at a steady speed.
+    speed: float | None = None  # In generations a second, ramped up to from the keyframe before.
+    easing: str = "smooth"  # The key in EASINGS for the camera's move to this keyframe.
+    hold: float = 0.0  # The seconds for which the camera rests here.
+    caption: str = ""  # The text that shows until the next keyframe.
+    period: int | None = None  # From here on, frames are a multiple of so many generations apart.
+    caption_size: float | None = None  # The font size in pixels.
+    caption_place: str | None = None  # A key of CAPTION_PLACES.
 
 
 @dataclass(frozen=True)
 class CellLabel:
+    """A piece of text that is pinned to a cell, and may move with a spaceship."""
+
     text: str
-    at: tuple[float, float]  # The cell, at generation `since`.
-    side: str = "above"
-    size: float | None = None  # Pixels.
-    start: float | None = None  # Seconds.
-    end: float | None = None
+    at: tuple[float, float]  # The cell that it is pinned to at generation `since`.
+    side: str = "above"  # Which side of the cell it is on: "above", "below", "left", "right", "on".
+    size: float | None = None  # The font size in pixels, or None to suit the frame.
+    start: float | None = None  # When it appears, in seconds.
+    end: float | None = None  # When it disappears, in seconds.
     generations: tuple[int, int] | None = None  # The first and the last at which it shows.
-    velocity: tuple[float, float] = (0.0, 0.0)  # Cells a generation.
-    since: int = 0
-    zoom: float | None = None  # With one, it scales like the cells, and has its size at this zoom.
+    velocity: tuple[float, float] = (0.0, 0.0)  # In cells a generation.
+    since: int = 0  # The generation at which it is on the cell `at`.
+    zoom: float | None = None  # If given, it scales like the cells, and has its size at this zoom.
 
 
 class Placed(NamedTuple):
+    """A label as it is to be drawn in one frame."""
+
     text: str
-    x: float  # The pixel of the cell's middle.
+    x: float  # The position of the middle of its cell, in pixels.
     y: float
-    size: float
-    side: tuple[int, int]
-    ink: float  # From 0, unseen, to 1.
+    size: float  # The font size in pixels.
+    side: tuple[int, int]  # The direction from the cell to the text.
+    ink: float  # The opacity, from 0 to 1.
 
 
-def usual_text_size(size: Size) -> int:
-    return max(11, min(size[1] // 28, size[0] // 40))
+class KeyframeError(InputError):
+    """The error that a keyframe's generation cannot be reached. `number` counts from 1."""
+
+    def __init__(self, number: int, problem: str) -> None:
+        super().__init__(problem)
+        self.number = number
+
+
+@dataclass(frozen=True)
+class Script:
+    """A camera script: keyframes, labels, and defaults for the recording's options."""
+
+    keyframes: tuple[Keyframe, ...]
+    fps: float | None = None
+    frame: Size | None = None  # The frame size for which its zooms and font sizes are given.
+    theme: str | None = None
+    exposure: float | None = None
+    font: str | None = None  # A font file's path or name.
+    labels: tuple[CellLabel, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        """The length in seconds, to the end of the last keyframe's hold."""
+        return self.keyframes[-1].time + self.keyframes[-1].hold
+
+    def shot(self, size: Size, fps: float, start_generation: int, initial_view: Rect) -> Shot:
+        """Return the shot that passes through the keyframes.
+
+        It begins at `start_generation` and shows `initial_view`, unless a keyframe says otherwise.
+        """
+        frame_count = math.floor(self.seconds * fps + 1e-6) + 1
+        check_frame_count(frame_count)
+        keyframes = self.keyframes
+        times = [keyframe.time for keyframe in keyframes]
+        cameras = self._keyframe_cameras(size, initial_view)
+        segments = self._segments(start_generation)
+        periods = self._keyframe_periods(segments)
+        captions = self._keyframe_captions(size)
+
+        def plan_frame(number: int) -> FramePlan:
+            time = min(number / fps, self.seconds) if number < frame_count - 1 else self.seconds
+            index = max(bisect.bisect(times, time + 1e-9) - 1, 0)
+            keyframe = keyframes[index]
+            camera = cameras[index]
+            seconds_moving = time - keyframe.time - keyframe.hold
+            if index + 1 < len(keyframes) and seconds_moving > 0:
+                fraction = seconds_moving / (times[index + 1] - keyframe.time - keyframe.hold)
+                ease = EASINGS[keyframes[index + 1].easing]
+                camera = camera.towards(cameras[index + 1], ease(fraction))
+
+            elapsed = max(time - keyframe.time, 0)
+            origin, period = periods[index]
+            if period > 1:
+                generation = segments[index].generation_at(elapsed)
+                generation -= (generation - origin) % period
+            else:
+                generation = segments[index].strided_generation_at(elapsed, fps)
+            return FramePlan(generation, camera, captions[index])
+
+        return Shot(size, frame_count, plan_frame)
+
+    def generations(self, start_generation: int = 0) -> list[int]:
+        """Return the generation at each keyframe, or raise a KeyframeError if one goes back."""
+        if not self.keyframes:
+            return []
+        return [segment.start_generation for segment in self._segments(start_generation)]
+
+    def scale_in(self, size: Size) -> float:
+        """Return the factor for zooms and font sizes that makes a frame of `size` look the same."""
+        return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
+
+    def _keyframe_captions(self, size: Size) -> list[Caption]:
+        """Return the caption that shows from each keyframe on, in a frame of `size`."""
+        font_size = None
+        place = Caption().place
+        captions = []
+        for keyframe in self.keyframes:
+            if keyframe.caption_size:
+                font_size = max(keyframe.caption_size * self.scale_in(size), 1)
+            place = keyframe.caption_place or place
+            captions.append(Caption(keyframe.caption, font_size, place))
+        return captions
+
+    def _keyframe_cameras(self, size: Size, initial_view: Rect) -> list[Camera]:
+        """Return the camera at each keyframe, for a frame of `size`."""
+        camera = Camera.framing(initial_view, size)
+        scale = self.scale_in(size)
+        cameras = []
+        for keyframe in self.keyframes:
+            if keyframe.region:
+                camera = Camera.framing(keyframe.region, size)
+            x, y = keyframe.centre or (camera.x, camera.y)
+            camera = Camera(x, y, keyframe.zoom * scale if keyframe.zoom else camera.zoom)
+            cameras.append(camera)
+        return cameras
+
+    def _keyframe_periods(self, segments: list["_Segment"]) -> list[tuple[int, int]]:
+        """Return (origin, period) for each keyframe: its frames show origin + n * period."""
+        origin_and_period = 0, 1
+        periods = []
+        for keyframe, segment in zip(self.keyframes, segments, strict=True):
+            if keyframe.period is not None:
+                origin_and_period = segment.start_generation, keyframe.period
+            periods.append(origin_and_period)
+        return periods
+
+    def _segments(self, start_generation: int) -> list["_Segment"]:
+        """Return the segment that starts at each keyframe. The last one has no end."""
+        first = self.keyframes[0]
+        generation = start_generation if first.generation is None else first.generation
+        speed = DEFAULT_SPEED if first.speed is None else first.speed
+        segments = []
+        for number, (previous, keyframe) in enumerate(itertools.pairwise(self.keyframes), 2):
+            seconds = keyframe.time - previous.time
+            if keyframe.generation is None:
+                end_speed = speed if keyframe.speed is None else keyframe.speed
+                segment = _Segment(generation, speed, end_speed, seconds)
+                generation = segment.generation_at(seconds)
+            elif keyframe.generation >= generation:
+                steady_speed = (keyframe.generation - generation) / seconds
+                segment = _Segment(generation, steady_speed, steady_speed, seconds)
+                generation = keyframe.generation
+            else:
+                raise KeyframeError(
+                    number,
+                    f"the run is already at generation {generation:,} by then, and cannot go back",
+                )
+            segments.append(segment)
+            speed = segment.end_speed
+        if segments and self.keyframes[-1].generation is not None:
+            speed = 0.0
+        return [*segments, _Segment(generation, speed, speed, math.inf)]
+
+
+@dataclass(frozen=True)
+class _Segment:
+    """How the generation advances from one keyframe to the next.
+
+    The speed, in generations a second, ramps exponentially, or linearly to or from a standstill.
+    """
+
+    start_generation: int
+    start_speed: float
+    end_speed: float
+    seconds: float
+
+    def generation_at(self, elapsed: float) -> int:
+        """Return the generation that is reached `elapsed` seconds into the segment."""
+        fraction = elapsed / self.seconds
+        log_growth = 0.0
+        if self.start_speed and self.end_speed:
+            log_growth = math.log(self.end_speed / self.start_speed)
+        if abs(log_growth) > 1e-9:
+            run = self.start_speed * self.seconds * math.expm1(log_growth * fraction) / log_growth
+        else:
+            run = elapsed * (self.start_speed + (self.end_speed - self.start_speed) * fraction / 2)
+        return self.start_generation + math.floor(run + 1e-6)
+
+    def strided_generation_at(self, elapsed: float, fps: float) -> int:
+        """Return `generation_at(elapsed)`, rounded down to a whole stride if the speed is high."""
+        generation = self.generation_at(elapsed)
+        step = generation - self.generation_at(max(elapsed - 1 / fps, 0))
+        if step >= _MIN_STRIDED_STEP:  # Whole strides are faster, and hold blinkers still.
+            generation -= (generation - self.start_generation) % stride_for(step)
+        return generation
 
 
 def placed(
@@ -57,186 +259,40 @@ def placed(
     seconds: float | None = None,
     scale: float = 1.0,
 ) -> Iterator[Placed]:
-    """Those that show. `scale` is of this picture to the one that their sizes were given for."""
+    """Yield the position, font size and opacity of each label that shows in one frame.
+
+    `seconds` is the frame's time, or None to ignore the labels' times. `scale` is the size of this
+    frame relative to the one for which their sizes were given.
+    """
+    width, height = size
+    default_font_size = max(11, min(height // 28, width // 40))
     for label in labels:
         first, last = label.generations or (generation, generation)
-        height = label.size * scale if label.size else usual_text_size(size)
-        ink = 1.0 if seconds is None else _ink_at(label, seconds)
+        font_size = label.size * scale if label.size else default_font_size
+        opacity = 1.0 if seconds is None else _opacity_at_time(label, seconds)
         if label.zoom:
-            height *= (nearness := camera.zoom / scale / label.zoom)
-            near, far = _FADE_OCTAVES
-            ink *= min((far - abs(math.log2(nearness))) / (far - near), 1.0)
-        if not first <= generation <= last or ink <= 0 or height < TEXT_SIZES[0]:
+            magnification = camera.zoom / scale / label.zoom
+            font_size *= magnification
+            opacity *= _opacity_at_magnification(magnification)
+        if not first <= generation <= last or opacity <= 0 or font_size < TEXT_SIZES[0]:
             continue
-        age = min(generation - label.since, 2**200)
-        cell = (
-            start + 0.5 + speed * age for start, speed in zip(label.at, label.velocity, strict=True)
-        )
-        x, y = camera.pixel_at(next(cell), next(cell), size)
-        if -size[0] < x < 2 * size[0] and -size[1] < y < 2 * size[1]:
-            yield Placed(label.text, x, y, min(height, TEXT_SIZES[1]), SIDES[label.side], ink)
+        elapsed = min(generation - label.since, _MAX_LABEL_GENERATIONS)
+        cell_x = label.at[0] + 0.5 + label.velocity[0] * elapsed
+        cell_y = label.at[1] + 0.5 + label.velocity[1] * elapsed
+        x, y = camera.pixel_at(cell_x, cell_y, size)
+        if -width < x < 2 * width and -height < y < 2 * height:
+            font_size = min(font_size, TEXT_SIZES[1])
+            yield Placed(label.text, x, y, font_size, SIDES[label.side], opacity)
 
 
-def _ink_at(label: CellLabel, seconds: float) -> float:
-    shown = seconds - label.start if label.start else math.inf
-    left = math.inf if label.end is None else label.end - seconds
-    return min(min(shown, left) / _FADE_SECONDS, 1.0)
+def _opacity_at_time(label: CellLabel, seconds: float) -> float:
+    """Return a label's opacity as it fades in and out. It is 0 or less outside its times."""
+    since_start = seconds - label.start if label.start else math.inf
+    until_end = math.inf if label.end is None else label.end - seconds
+    return min(min(since_start, until_end) / _LABEL_FADE_SECONDS, 1.0)
 
 
-DEFAULT_SPEED = 15.0
-EASINGS: dict[str, Callable[[float], float]] = {
-    "smooth": lambda t: t * t * (3 - 2 * t),
-    "linear": lambda t: t,
-    "in": lambda t: t * t,
-    "out": lambda t: t * (2 - t),
-}
-_WHOLE_STRIDES_FROM = 16  # Generations a frame.
-
-
-@dataclass(frozen=True)
-class Keyframe:
-    """None carries the value on from the keyframe before."""
-
-    time: float
-    centre: tuple[float, float] | None = None
-    zoom: float | None = None
-    region: Rect | None = None
-    generation: int | None = None
-    speed: float | None = None
-    easing: str = "smooth"
-    hold: float = 0.0
-    caption: str = ""
-    period: int | None = None
-    caption_size: float | None = None
-    caption_place: str | None = None
-
-
-@dataclass(frozen=True)
-class Script:
-    keyframes: tuple[Keyframe, ...]
-    fps: float | None = None
-    frame: Size | None = None
-    theme: str | None = None
-    exposure: float | None = None
-    font: str | None = None
-    labels: tuple[CellLabel, ...] = ()
-
-    @property
-    def seconds(self) -> float:
-        return self.keyframes[-1].time + self.keyframes[-1].hold
-
-    def shot(self, size: Size, fps: float, start: int, scene: Rect) -> Shot:
-        """`scene` is in view until a keyframe says otherwise."""
-        frames = math.floor(self.seconds * fps + 1e-6) + 1
-        require_frames(frames)
-        keys, times = self.keyframes, [key.time for key in self.keyframes]
-        cameras, legs = self._cameras(size, scene), self._legs(start)
-        beats, captions = self._beats(legs), self._captions(size)
-
-        def moment(number: int) -> Moment:
-            time = min(number / fps, self.seconds) if number < frames - 1 else self.seconds
-            index = max(bisect.bisect(times, time + 1e-9) - 1, 0)
-            key, camera = keys[index], cameras[index]
-            if index + 1 < len(keys) and (moving := time - key.time - key.hold) > 0:
-                share = moving / (times[index + 1] - key.time - key.hold)
-                camera = camera.towards(cameras[index + 1], EASINGS[keys[index + 1].easing](share))
-            leg, since, (first, period) = legs[index], max(time - key.time, 0), beats[index]
-            if period > 1:
-                generation = first + (leg.reached(since) - first) // period * period
-            else:
-                generation = leg.generation_at(since, fps)
-            return Moment(generation, camera, captions[index])
-
-        return Shot(size, frames, moment)
-
-    def generations(self, start: int = 0) -> list[int]:
-        """At each keyframe. It raises a KeyframeError if time would have to run backwards."""
-        return [leg.generation for leg in self._legs(start)] if self.keyframes else []
-
-    def scale_in(self, size: Size) -> float:
-        """Pixels are those of the script's own frame, so that a draft at another size is alike."""
-        return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
-
-    def _captions(self, size: Size) -> list[Caption]:
-        caption, captions = Caption(), []
-        for key in self.keyframes:
-            height = max(key.caption_size * self.scale_in(size), 1) if key.caption_size else None
-            caption = Caption(
-                key.caption, height or caption.size, key.caption_place or caption.place
-            )
-            captions.append(caption)
-        return captions
-
-    def _cameras(self, size: Size, scene: Rect) -> list[Camera]:
-        camera, cameras, scale = Camera.framing(scene, size), [], self.scale_in(size)
-        for key in self.keyframes:
-            if key.region:
-                camera = Camera.framing(key.region, size)
-            x, y = key.centre or (camera.x, camera.y)
-            cameras.append(camera := Camera(x, y, key.zoom * scale if key.zoom else camera.zoom))
-        return cameras
-
-    def _beats(self, legs: list["_Leg"]) -> list[tuple[int, int]]:
-        """For each keyframe, the period that frames are held to, and a generation on its beat."""
-        beat, beats = (0, 1), []
-        for key, leg in zip(self.keyframes, legs, strict=True):
-            beats.append(beat := beat if key.period is None else (leg.generation, key.period))
-        return beats
-
-    def _legs(self, start: int) -> list["_Leg"]:
-        """How time runs from each keyframe to the next, and on through the last one's hold."""
-        first, legs = self.keyframes[0], []
-        generation = start if first.generation is None else first.generation
-        speed = DEFAULT_SPEED if first.speed is None else first.speed
-        for number, (key, after) in enumerate(itertools.pairwise(self.keyframes), 2):
-            seconds = after.time - key.time
-            if after.generation is None:
-                leg = _Leg(
-                    generation, speed, speed if after.speed is None else after.speed, seconds
-                )
-            elif after.generation >= generation:
-                steady = (after.generation - generation) / seconds
-                leg = _Leg(generation, steady, steady, seconds)
-            else:
-                raise KeyframeError(
-                    number,
-                    f"the run is already at generation {generation:,} by then, and cannot go back",
-                )
-            legs.append(leg)
-            speed = leg.last_speed
-            generation = leg.reached(seconds) if after.generation is None else after.generation
-        if legs and self.keyframes[-1].generation is not None:
-            speed = 0.0
-        return [*legs, _Leg(generation, speed, speed, math.inf)]
-
-
-class KeyframeError(InputError):
-    """A keyframe's generation cannot be reached. The reader adds the line."""
-
-    def __init__(self, number: int, problem: str) -> None:
-        super().__init__(problem)
-        self.number = number
-
-
-@dataclass(frozen=True)
-class _Leg:
-    generation: int
-    first_speed: float
-    last_speed: float
-    seconds: float
-
-    def reached(self, time: float) -> int:
-        """Speed ramps by an even factor a second; to or from a standstill, by an even amount."""
-        first, last, share = self.first_speed, self.last_speed, time / self.seconds
-        if first and last and abs(growth := math.log(last / first)) > 1e-9:
-            run = first * self.seconds * math.expm1(growth * share) / growth
-        else:
-            run = time * (first + (last - first) * share / 2)
-        return self.generation + math.floor(run + 1e-6)
-
-    def generation_at(self, time: float, fps: float) -> int:
-        now = self.reached(time)
-        if (step := now - self.reached(max(time - 1 / fps, 0))) >= _WHOLE_STRIDES_FROM:
-            # Whole strides are faster, and hold blinkers still.
-            now -= (now - self.generation) % stride_for(step)
-        return now
+def _opacity_at_magnification(magnification: float) -> float:
+    """Return the opacity of a label at this multiple of its own zoom. It is 0 or less if gone."""
+    octaves_left = _LABEL_FADE_END_OCTAVES - abs(math.log2(magnification))
+    return min(octaves_left / (_LABEL_FADE_END_OCTAVES - _LABEL_FADE_START_OCTAVES), 1.0)

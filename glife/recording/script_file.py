@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import as_rect
-from glife.recording.options import CELL_RANGE, FPS_RANGE, as_frame
+from glife.recording.options import FPS_RANGE, ZOOM_RANGE, as_frame_size
 from glife.recording.script import (
     EASINGS,
     SIDES,
@@ -39,12 +39,12 @@ from glife.system.toml_tables import (
 )
 
 _FORMAT_VERSION = 1
-_KEY_ALIASES = {"center": "centre", "keyframes": "keyframe", "labels": "label"}
+_KEY_ALIASES = {"center": "centre", "keyframes": "keyframe", "labels": "label"}  # Other spellings.
 _MIN_KEYFRAME_GAP_SECONDS = 1e-6
 
 # The types of the values in a file. Each description completes "it must be ...".
 _Seconds = Annotated[float, in_range(0, 1e6)]
-_Zoom = Annotated[float, in_range(*CELL_RANGE)]
+_Zoom = Annotated[float, in_range(*ZOOM_RANGE)]
 _TextSize = Annotated[float, in_range(*TEXT_SIZES)]
 _Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Point = Annotated[
@@ -70,7 +70,7 @@ _Velocity = Annotated[
     tuple[_CellsPerGeneration, _CellsPerGeneration],
     Meta(description='two speeds, like [0.25, "-1/12"]'),
 ]
-_Tables = list[dict[str, Any]]
+_Tables = list[dict[str, Any]]  # An array of tables, not yet checked.
 
 
 class _ScriptTable(TomlTable):
@@ -131,7 +131,7 @@ def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) 
     document = parse_toml(data, where, "camera script")
     top = convert_table(document, _ScriptTable, where, _KEY_ALIASES)
     with errors_at_key(where, "frame"):
-        frame = None if top.frame is None else as_frame(top.frame)
+        frame = None if top.frame is None else as_frame_size(top.frame)
     with errors_at_key(where, "exposure"):
         exposure = as_exposure(top.exposure)
     with errors_at_key(where, "theme"):
@@ -175,6 +175,7 @@ def script_text(script: Script) -> str:
 
 
 def _non_default_fields(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
+    """Return the fields whose values are not their defaults, by name."""
     return {
         field.name: getattr(item, field.name)
         for field in fields(item)
@@ -224,6 +225,7 @@ def _parse_keyframe(table: dict[str, Any], where: str, previous: Keyframe | None
 
 
 def _parse_label(table: dict[str, Any], where: str) -> CellLabel:
+    """Check one [[label]]."""
     given = convert_table(table, _LabelTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__)
     with errors_at_key(where, "side"):
         side = _parse_position(given.side, SIDES)

@@ -1,4 +1,8 @@
-"""LifeViewer's scripts: the words between [[ and ]] in a pattern's comments."""
+"""Parse a LifeViewer script: the commands between [[ and ]] in a pattern's comments.
+
+LifeViewer is the pattern viewer of conwaylife.com. Commands that glife does not support are skipped
+and reported.
+"""
 
 import collections
 import math
@@ -12,205 +16,276 @@ from glife.recording.script import CellLabel
 from glife.render import Camera, Size
 from glife.system import quoted
 
-_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
+_BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
+_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')  # A string in quotes, or a word.
+# A decimal number, and its denominator if it is a fraction.
 _NUMBER = re.compile(r"([-+]?(?:[0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20}))(?:/([0-9]{1,20}))?")
-_FAR = -MAX_COORDINATE, MAX_COORDINATE
-_LATE, _DRIFT = (0, 2**62), (-8, 8)
-# The range of each number that follows a word.
-_NUMBERS: dict[str, list[tuple[float, float]]] = {
-    "X": [_FAR],
-    "Y": [_FAR],
-    "ZOOM": [(-32, 64)],
+
+_COORDINATE_RANGE = -MAX_COORDINATE, MAX_COORDINATE
+_GENERATION_RANGE = 0, 2**62
+_VELOCITY_RANGE = -8, 8  # In cells a generation.
+_ZOOM_RANGE = -32, 64  # A zoom of -n means 1/n.
+# The supported commands that take numbers, and the range of each number.
+_ARGUMENT_RANGES: dict[str, list[tuple[float, float]]] = {
+    "X": [_COORDINATE_RANGE],
+    "Y": [_COORDINATE_RANGE],
+    "ZOOM": [_ZOOM_RANGE],
     "GPS": [(1, 60)],
     "STEP": [(1, 64)],
-    "STOP": [_LATE],
-    "LOOP": [_LATE],
+    "STOP": [_GENERATION_RANGE],
+    "LOOP": [_GENERATION_RANGE],
     "WIDTH": [(16, 4096)],
     "HEIGHT": [(16, 4096)],
     "GRIDMAJOR": [(0, 16)],
-    "TRACK": [_DRIFT, _DRIFT],
-    "TRACKLOOP": [(1, 2**50), _DRIFT, _DRIFT],
+    "TRACK": [_VELOCITY_RANGE, _VELOCITY_RANGE],
+    "TRACKLOOP": [(1, 2**50), _VELOCITY_RANGE, _VELOCITY_RANGE],
     "LABELSIZE": [(4, 400)],
-    "LABELT": [_LATE, _LATE, _LATE],
-    "LABELTRACK": [_DRIFT, _DRIFT],
-    "LABEL": [_FAR, _FAR, (-32, 64)],
+    "LABELT": [_GENERATION_RANGE, _GENERATION_RANGE, _GENERATION_RANGE],
+    "LABELTRACK": [_VELOCITY_RANGE, _VELOCITY_RANGE],
+    "LABEL": [_COORDINATE_RANGE, _COORDINATE_RANGE, _ZOOM_RANGE],
 }
-_SWITCHES = "AUTOSTART", "AUTOFIT", "GRID"
-_NAMES_AFTER = {"THEME": 1, "COLOR": 2, "COLOUR": 2, "LINEAR": 1, "BEZIER": 1}
-_SCREEN_RATE = 60
-_LABEL_SIZE, _MAJOR_GRID = 18, 10  # Where the script gives none.
-_MOST_LISTED, _MOST_LABELS = 12, 1000
+_SWITCH_COMMANDS = "AUTOSTART", "AUTOFIT", "GRID"  # These are on unless a modifier follows.
+_MODIFIERS = "OFF", "ALL", "FIXED"  # After any command but LABEL, each of these cancels it.
+# Unsupported commands whose arguments are words, and how many they take.
+_WORD_ARGUMENT_COUNTS = {"THEME": 1, "COLOR": 2, "COLOUR": 2, "LINEAR": 1, "BEZIER": 1}
+# After a command that starts a waypoint, which is LifeViewer's keyframe, the view and the speed are
+# that waypoint's. They are skipped.
+_WAYPOINT_START_COMMANDS = "T", "PAUSE"
+_WAYPOINT_SETTING_COMMANDS = "X", "Y", "ZOOM", "GPS", "STEP", "AUTOFIT"
+
+_LIFEVIEWER_FPS = 60  # With a STEP above 1, LifeViewer takes a step in every frame.
+_DEFAULT_LABEL_SIZE = 18
+_DEFAULT_MAJOR_GRID_CELLS = 10
+_MIN_ZOOM = 1 / 1024
+_MAX_LABELS = 1000
+_MAX_LISTED_COMMANDS = 12  # In the notice of what was skipped.
 
 
 @dataclass
 class ViewerScript:
-    """What glife honours of one. None is what it leaves unsaid."""
+    """The parts of a LifeViewer script that glife supports. A property is None if it is not set."""
 
-    data: Rect  # The cells that it was written for.
-    middle: tuple[int, int]  # What X and Y count from.
-    start: int
-    numbers: dict[str, list[float]] = field(default_factory=dict)
-    switches: dict[str, bool] = field(default_factory=dict)
+    pattern_rect: Rect  # The cells of the pattern that the script was written for.
+    origin: tuple[int, int]  # The cell from which X and Y count.
+    start_generation: int  # The pattern's generation, from which the script's generations count.
+    arguments: dict[str, list[float]] = field(default_factory=dict)  # Numbers, by command.
+    switches: dict[str, bool] = field(default_factory=dict)  # Whether a command is on, by command.
     labels: list[CellLabel] = field(default_factory=list)
     caption: str = ""
-    skipped: dict[str, None] = field(default_factory=dict)
+    skipped_commands: dict[str, None] = field(default_factory=dict)  # An ordered set.
 
     @property
     def sets_the_view(self) -> bool:
-        return bool(self.numbers.keys() & {"X", "Y", "ZOOM"}) or any(self.drift)
+        """Whether the script positions, zooms or moves the camera."""
+        return bool(self.arguments.keys() & {"X", "Y", "ZOOM"}) or any(self.drift)
 
-    def camera(self, fitted: Camera, scale: float = 1.0) -> Camera:
-        x, y, zoom = (self._number(word) for word in ("X", "Y", "ZOOM"))
+    def camera(self, default: Camera, scale: float = 1.0) -> Camera:
+        """Return the script's camera, with its zoom times `scale`. `default` fills any gaps."""
+        x = self._first_argument("X")
+        y = self._first_argument("Y")
+        zoom = self._first_argument("ZOOM")
         return Camera(
-            fitted.x if x is None else self.middle[0] + x,
-            fitted.y if y is None else self.middle[1] + y,
-            _zoom(zoom) * scale if zoom else fitted.zoom,
+            default.x if x is None else self.origin[0] + x,
+            default.y if y is None else self.origin[1] + y,
+            _to_pixels_per_cell(zoom) * scale if zoom else default.zoom,
         )
 
     @property
-    def frame(self) -> Size | None:
-        width, height = self._number("WIDTH"), self._number("HEIGHT")
+    def frame_size(self) -> Size | None:
+        """The size in pixels that WIDTH and HEIGHT give."""
+        width = self._first_argument("WIDTH")
+        height = self._first_argument("HEIGHT")
         return (int(width), int(height)) if width and height else None
 
     @property
     def step(self) -> int:
-        return int(self._number("STEP") or 1)
+        """The number of generations in each step."""
+        return int(self._first_argument("STEP") or 1)
 
     @property
     def steps_a_second(self) -> float | None:
-        return _SCREEN_RATE if self.step > 1 else self._number("GPS")
+        """The playback speed, in steps a second."""
+        return _LIFEVIEWER_FPS if self.step > 1 else self._first_argument("GPS")
 
     @property
     def drift(self) -> tuple[float, float]:
-        """Of the camera, in cells a generation."""
-        *_, dx, dy = self.numbers.get("TRACK") or self.numbers.get("TRACKLOOP") or (0.0, 0.0)
+        """The camera's velocity from TRACK or TRACKLOOP, in cells a generation."""
+        *_, dx, dy = self.arguments.get("TRACK") or self.arguments.get("TRACKLOOP") or (0.0, 0.0)
         return dx, dy
 
     @property
     def stop(self) -> int | None:
-        return self._generation(self._number("STOP"))
+        """The generation at which playback stops."""
+        return self._generation_after(self._first_argument("STOP"))
 
     @property
     def loop(self) -> int | None:
-        if period := self._number("TRACKLOOP"):
-            major = self._number("GRIDMAJOR")
-            return self._generation(period * (_MAJOR_GRID if major is None else major or 1))
-        return self._generation(self._number("LOOP"))
+        """The generation at which playback goes back to the start."""
+        period = self._first_argument("TRACKLOOP")
+        if not period:
+            return self._generation_after(self._first_argument("LOOP"))
+        # A tracking loop lasts until the major grid lines are back in place.
+        major_grid_cells = self._first_argument("GRIDMAJOR")
+        if major_grid_cells is None:
+            major_grid_cells = _DEFAULT_MAJOR_GRID_CELLS
+        return self._generation_after(period * (major_grid_cells or 1))
 
     @property
     def complaint(self) -> str:
-        words, more = list(self.skipped)[:_MOST_LISTED], len(self.skipped) - _MOST_LISTED
+        """A notice that lists the commands that were skipped, or "" if none were."""
+        commands = list(self.skipped_commands)
+        if not commands:
+            return ""
         listed = ", ".join(
-            word if word.isalnum() and len(word) < 30 else quoted(word) for word in words
+            command if command.isalnum() and len(command) < 30 else quoted(command)
+            for command in commands[:_MAX_LISTED_COMMANDS]
         )
-        listed += f" and {more:,} more" * (more > 0)
-        return f"skipped in the pattern's LifeViewer script: {listed}" if words else ""
+        if len(commands) > _MAX_LISTED_COMMANDS:
+            listed += f" and {len(commands) - _MAX_LISTED_COMMANDS:,} more"
+        return f"skipped in the pattern's LifeViewer script: {listed}"
 
-    def _number(self, word: str) -> float | None:
-        return self.numbers[word][0] if word in self.numbers else None
+    def _first_argument(self, command: str) -> float | None:
+        """Return the first number after a command, or None if the script lacks the command."""
+        return self.arguments[command][0] if command in self.arguments else None
 
-    def _generation(self, count: float | None) -> int | None:
-        return self.start + int(count) if count and count >= 1 else None
+    def _generation_after(self, count: float | None) -> int | None:
+        """Return the generation `count` after the start, or None if `count` is None or under 1."""
+        return self.start_generation + int(count) if count and count >= 1 else None
 
 
 def read_viewer_script(pattern: Snapshot) -> ViewerScript:
-    data = pattern.extent or pattern.bounds or centred(1, 1)
-    # On the plane, data lies where its Pos says, and LifeViewer moves it that far from the middle.
-    left, top = data[:2] if pattern.topology.bounded else (0, 0)
-    middle = left + data.width // 2, top + data.height // 2
-    script = ViewerScript(data, middle, pattern.generation)
-    words, later = collections.deque(_words(pattern.label.comments)), False
-    while words:
-        word = words.popleft()
-        if word.startswith('"'):
-            script.caption = script.caption if later else _text(word)
+    """Parse the LifeViewer script in a pattern's comments. With none, the result sets nothing."""
+    rect = pattern.extent or pattern.bounds or centred(1, 1)
+    # On the plane a pattern lies where its Pos says, and LifeViewer puts it that far off centre.
+    left, top = (rect.x, rect.y) if pattern.topology.bounded else (0, 0)
+    origin = left + rect.width // 2, top + rect.height // 2
+    script = ViewerScript(rect, origin, pattern.generation)
+    tokens = collections.deque(_iter_tokens(pattern.label.comments))
+    in_waypoint = False
+    while tokens:
+        token = tokens.popleft()
+        if token.startswith('"'):
+            if not in_waypoint:
+                script.caption = _unquote(token)
             continue
-        name = "ZOOM" if word.upper() == "Z" else word.upper()
-        numbers = []
-        while words and (number := _value(words[0])) is not None:
-            numbers.append(number)
-            words.popleft()
-        if name == "T" and numbers == [0]:
+        command = "ZOOM" if token.upper() == "Z" else token.upper()
+        numbers = _take_numbers(tokens)
+        if command == "T" and numbers == [0]:
             continue
-        later |= name in ("T", "PAUSE")  # The view and the speed are then a waypoint's.
-        if later and name in ("X", "Y", "ZOOM", "GPS", "STEP", "AUTOFIT"):
-            script.skipped[name] = None
+        if command in _WAYPOINT_START_COMMANDS:
+            in_waypoint = True
+        if in_waypoint and command in _WAYPOINT_SETTING_COMMANDS:
+            script.skipped_commands[command] = None
         else:
-            _obey(script, name, numbers, words)
+            _apply_command(script, command, numbers, tokens)
     return script
 
 
-def _obey(
-    script: ViewerScript, name: str, numbers: list[float], words: collections.deque[str]
+def _apply_command(
+    script: ViewerScript, command: str, numbers: list[float], tokens: collections.deque[str]
 ) -> None:
-    ranges = _NUMBERS.get(name, [])
-    fit = len(numbers) == len(ranges) and all(
-        least <= number <= most for number, (least, most) in zip(numbers, ranges, strict=True)
+    """Store one command in the script, or note it as skipped. Its other tokens are consumed."""
+    ranges = _ARGUMENT_RANGES.get(command, [])
+    are_valid = len(numbers) == len(ranges) and all(
+        low <= number <= high for number, (low, high) in zip(numbers, ranges, strict=True)
     )
-    off = bool(words) and words[0].upper() in ("OFF", "ALL", "FIXED")
-    quotes = words.popleft() if off or (not off and name == "LABEL" and words) else ""
-    if name == "LABEL" and off and words:  # FIXED comes before the text.
-        quotes = words.popleft()
-    if name in _SWITCHES:
-        script.switches[name] = not off
-    elif name == "LABEL" and fit and numbers[2] and len(script.labels) < _MOST_LABELS:
-        script.labels.append(_label(script, numbers, _text(quotes)))
-    elif ranges and name != "LABEL" and off:
-        script.numbers.pop(name, None)
-    elif ranges and name != "LABEL" and fit:
-        script.numbers[name] = numbers
+    has_modifier = bool(tokens) and tokens[0].upper() in _MODIFIERS
+    last_token = tokens.popleft() if has_modifier else ""
+    is_label = command == "LABEL"
+    if is_label and tokens:  # Its text comes after any FIXED.
+        last_token = tokens.popleft()
+
+    if command in _SWITCH_COMMANDS:
+        script.switches[command] = not has_modifier
+    elif is_label and are_valid and numbers[2] and len(script.labels) < _MAX_LABELS:
+        script.labels.append(_make_label(script, numbers, _unquote(last_token)))
+    elif ranges and not is_label and has_modifier:
+        script.arguments.pop(command, None)
+    elif ranges and not is_label and are_valid:
+        script.arguments[command] = numbers
     else:
-        script.skipped[name] = None
-        for _ in range(0 if off or numbers else _NAMES_AFTER.get(name, 0)):
-            if words and _value(words.popleft()) is not None:
-                break
-        while words and _value(words[0]) is not None:
-            words.popleft()
-        if words and words[0].startswith('"') and not quotes and not numbers:
-            words.popleft()  # Its text, and no caption.
+        script.skipped_commands[command] = None
+        _skip_arguments(command, tokens, has_begun=bool(last_token or numbers))
 
 
-def _label(script: ViewerScript, numbers: list[float], text: str) -> CellLabel:
-    (x, y, zoom), said = numbers, script.numbers
-    (dx, dy), span = said.get("LABELTRACK", (0.0, 0.0)), said.get("LABELT")
+def _skip_arguments(command: str, tokens: collections.deque[str], *, has_begun: bool) -> None:
+    """Consume the rest of a skipped command. `has_begun` says that some arguments are gone."""
+    if has_begun:
+        _take_numbers(tokens)
+        return
+    for _ in range(_WORD_ARGUMENT_COUNTS.get(command, 0)):
+        if tokens and _parse_number(tokens.popleft()) is not None:
+            break
+    _take_numbers(tokens)
+    if tokens and tokens[0].startswith('"'):
+        tokens.popleft()  # This string is the command's own, and no caption.
+
+
+def _make_label(script: ViewerScript, numbers: list[float], text: str) -> CellLabel:
+    """Return a LABEL command's label, with the size, velocity and times that were set before it."""
+    x, y, zoom = numbers
+    dx, dy = script.arguments.get("LABELTRACK", (0.0, 0.0))
+    start = script.start_generation
+    times = script.arguments.get("LABELT")
     return CellLabel(
         text,
-        (script.data.x + x, script.data.y + y),
+        (script.pattern_rect.x + x, script.pattern_rect.y + y),
         side="on",
-        size=said.get("LABELSIZE", [_LABEL_SIZE])[0],
-        generations=(script.start + int(span[0]), script.start + int(span[1])) if span else None,
+        size=script.arguments.get("LABELSIZE", [_DEFAULT_LABEL_SIZE])[0],
+        generations=(start + int(times[0]), start + int(times[1])) if times else None,
         velocity=(dx, dy),
-        since=script.start,
-        zoom=_zoom(zoom),
+        since=start,
+        zoom=_to_pixels_per_cell(zoom),
     )
 
 
-def _words(comments: tuple[str, ...]) -> Iterator[str]:
-    """A block may span lines, and one that is never closed is prose."""
+def _iter_tokens(comments: tuple[str, ...]) -> Iterator[str]:
+    """Yield the tokens of each [[ ]] block. A block may span lines, and an open one is prose."""
     block: list[str] | None = None
     for comment in comments:
-        if block is None and not (opening := re.search(r"(?<!\S)\[\[(?!\S)", comment)):
-            continue
-        for word in _TOKEN.findall(comment, opening.start() if block is None and opening else 0):
-            if word == "[[":
+        position = 0
+        if block is None:
+            opening = _BLOCK_OPENING.search(comment)
+            if not opening:
+                continue
+            position = opening.start()
+        for token in _TOKEN.findall(comment, position):
+            if token == "[[":
                 block = []
-            elif word == "]]":
+            elif token == "]]":
                 yield from block or ()
                 block = None
             elif block is not None:
-                block.append(word)
+                block.append(token)
 
 
-def _value(word: str) -> float | None:
-    if not (found := _NUMBER.fullmatch(word)):
+def _take_numbers(tokens: collections.deque[str]) -> list[float]:
+    """Remove the leading tokens that are numbers, and return their values."""
+    numbers = []
+    while tokens:
+        number = _parse_number(tokens[0])
+        if number is None:
+            break
+        numbers.append(number)
+        tokens.popleft()
+    return numbers
+
+
+def _parse_number(token: str) -> float | None:
+    """Return the value of a decimal or a fraction, NaN if it divides by 0, or None for a word."""
+    match = _NUMBER.fullmatch(token)
+    if not match:
         return None
-    return float(found[1]) / (float(found[2] or 1) or math.nan)
+    denominator = float(match[2] or 1)
+    return float(match[1]) / denominator if denominator else math.nan
 
 
-def _text(word: str) -> str:
-    inner = word.removeprefix('"').removesuffix('"')
-    return re.sub(r"\\(.)", lambda found: "\n" if found[1] == "n" else found[1], inner)
+def _unquote(token: str) -> str:
+    """Return a string token's text, without its quotes and backslash escapes."""
+    inner = token.removeprefix('"').removesuffix('"')
+    return re.sub(r"\\(.)", lambda match: "\n" if match[1] == "n" else match[1], inner)
 
 
-def _zoom(number: float) -> float:
-    return max(number if number > 0 else -1 / number, 1 / 1024)
+def _to_pixels_per_cell(viewer_zoom: float) -> float:
+    """Convert a LifeViewer zoom, in which -n means 1/n."""
+    return max(viewer_zoom if viewer_zoom > 0 else -1 / viewer_zoom, _MIN_ZOOM)

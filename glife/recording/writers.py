@@ -1,4 +1,7 @@
-"""Writing frames out as they come, so that memory does not grow with a film's length."""
+"""Write frames to disk as they come, so that memory does not grow with a recording's length.
+
+This module has the writers' interface and the two PNG writers. `video` has the one for GIF and MP4.
+"""
 
 import contextlib
 import stat
@@ -9,37 +12,111 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.recording.destination import Destination, Medium
-from glife.recording.video import Video
+from glife.recording.destination import Destination, OutputFormat
+from glife.recording.video import VideoWriter
 from glife.render import Size
 from glife.system import GlifeError, ResourceError, interrupts_held, notice, replacing
 from glife.system.files import OWNER_ONLY, save_aside, save_or_rescue, write_error
 
-# Writing PNG files: a still, or a series of numbered frames.
-
 Frame = NDArray[np.uint8]  # [y, x] indices into a palette.
+
+# A GIF's frames last whole hundredths of a second, and browsers slow down any that last under two.
+MAX_GIF_FPS = 50
+_FPS_TOLERANCE = 0.005  # A frame rate that is adjusted by a smaller fraction gets no notice.
+
+
+class Film(Protocol):
+    """An object that writes the frames of one recording.
+
+    If writing fails, it keeps the frames so far, and its error says where they are.
+    """
+
+    def add(self, frame: Frame) -> None:
+        """Write the next frame."""
+
+    def finish(self) -> Path:
+        """Complete the recording, and return its path."""
+
+    def keep_partial(self) -> None:
+        """Keep the frames so far, and say where in a notice. After a failure, do nothing."""
+
+    def abandon(self) -> None:
+        """Delete any temporary file. After `finish`, do nothing."""
+
+
+def open_film(
+    output: Destination | Path, size: Size, fps: float, palette: NDArray[np.uint8]
+) -> Film:
+    """Return the writer for the output's format. A plain path is one from the file dialog."""
+    destination = output if isinstance(output, Destination) else Destination.confirmed(output)
+    if destination.output_format == "still":
+        return StillWriter(destination, palette)
+    if destination.output_format == "frames":
+        return NumberedFramesWriter(destination, palette)
+    width, height = encoded_size(size, destination.output_format)
+    if (width, height) != size:
+        notice(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
+    return VideoWriter(destination, size, fps, palette)
+
+
+@contextlib.contextmanager
+def keeping_frames(writer: Film) -> Iterator[None]:
+    """Keep the frames so far if the block ends by Ctrl+C, or the engine, memory or a pipe fails."""
+    try:
+        yield
+    except (KeyboardInterrupt, GlifeError, MemoryError, OSError):
+        with interrupts_held():
+            writer.keep_partial()
+        raise
+
+
+def nearest_gif_fps(fps: float) -> float:
+    """Return the nearest frame rate that a GIF can have."""
+    centiseconds = round(100 / min(fps, MAX_GIF_FPS))
+    return 100 / centiseconds
+
+
+def playable_fps(fps: float, output_format: OutputFormat) -> float:
+    """Return the nearest frame rate that the format can have, with a notice if that differs."""
+    playable = nearest_gif_fps(fps) if output_format == "gif" else fps
+    if abs(playable - fps) > _FPS_TOLERANCE * fps:
+        notice(f"a GIF cannot hold {fps:g} frames a second, so it has {playable:.4g}")
+    return playable
+
+
+def encoded_size(size: Size, output_format: OutputFormat) -> Size:
+    """Return the size that frames have in the file. An MP4's sides are rounded up to be even."""
+    if output_format != "mp4":
+        return size
+    width, height = size
+    return width + width % 2, height + height % 2
 
 
 def save_picture(
-    path: Path, frame: Frame, palette: NDArray[np.uint8], mode: int | None = None
+    path: Path, frame: Frame, palette: NDArray[np.uint8], permissions: int | None = None
 ) -> None:
-    """Write one PNG. `mode` is its permissions, if it is a new file and must not have the usual."""
+    """Write one frame as a PNG file. A new file gets `permissions`, if they are given."""
     from PIL import Image
 
-    picture = Image.fromarray(frame)
-    picture.putpalette(palette[:, :3].tobytes())
-    mode = None if path.exists() else mode
-    with replacing(path, private=mode is not None) as temporary:
-        picture.save(temporary, "PNG")
-        if mode is not None:
-            temporary.chmod(mode)
+    image = Image.fromarray(frame)
+    image.putpalette(palette[:, :3].tobytes())
+    if path.exists():
+        permissions = None
+    with replacing(path, private=permissions is not None) as temporary:
+        image.save(temporary, "PNG")
+        if permissions is not None:
+            temporary.chmod(permissions)
 
 
-class Still:
-    """A single picture. It may be the end of a long run, so it is kept even if its name fails."""
+class StillWriter(Film):
+    """The frame writer for a single PNG file.
+
+    A still may be the end of a long run, so if its name cannot be had, it is saved under another.
+    """
 
     def __init__(self, destination: Destination, palette: NDArray[np.uint8]) -> None:
-        self._destination, self._palette = destination, palette
+        self._destination = destination
+        self._palette = palette
 
     def add(self, frame: Frame) -> None:
         def save(file: Path) -> None:
@@ -47,93 +124,98 @@ class Still:
             save_picture(file, frame, self._palette)
 
         save_or_rescue(save, self._destination.path, "partial")
-        self._destination.remember(self._destination.path)
+        self._destination.remember_output(self._destination.path)
 
     def finish(self) -> Path:
         return self._destination.path
 
-    def cut_short(self) -> None:
-        """The picture is either whole or not begun."""
+    def keep_partial(self) -> None:
+        """Do nothing, since the file is either whole or not begun."""
 
     def abandon(self) -> None:
-        """There is no temporary file."""
+        """Do nothing, since there is no temporary file."""
 
 
-class Series:
-    """Numbered frames, which take the place of all earlier frames of the same name.
+class NumberedFramesWriter(Film):
+    """The frame writer for a series of numbered PNG files, which replaces any earlier series.
 
-    The earlier ones go as soon as the first new one is written. So the series is never a mixture of
-    two films, even after a kill, and a recording that fails at once leaves the old one whole.
+    The earlier frames go as soon as the first new one is written. So the series is never a mixture
+    of two recordings, even after a kill, and a recording that fails at once leaves the old one.
     """
 
     def __init__(self, destination: Destination, palette: NDArray[np.uint8]) -> None:
-        self._destination, self._palette = destination, palette
-        self._frames, self._ended = 0, False
-        self._mode: int | None = None  # The permissions of the earlier frames, if private.
-        self._others: set[Path] = set()  # Files of the series that were not the writer's own.
+        self._destination = destination
+        self._palette = palette
+        self._frame_count = 0
+        self._is_closed = False
+        self._permissions: int | None = None  # Those of the earlier frames, if they were private.
+        self._foreign_files: set[Path] = set()  # Files in the series that were not its own output.
 
     def add(self, frame: Frame) -> None:
-        file = self._destination.frame_file(self._frames)
+        file = self._destination.frame_file(self._frame_count)
         try:
             self._destination.require_replaceable(file)
-            save_picture(file, frame, self._palette, self._mode)
+            save_picture(file, frame, self._palette, self._permissions)
         except GlifeError as error:
-            self._end()
-            if not self._frames:
+            self._close_series()
+            if not self._frame_count:
                 raise
-            raise ResourceError(f"{error}. Kept {self._so_far}") from error
-        self._destination.remember(file)
-        self._others.discard(file)
-        self._frames += 1
-        if self._frames == 1:
+            raise ResourceError(f"{error}. Kept {self._describe_written_frames()}") from error
+        self._destination.remember_output(file)
+        self._foreign_files.discard(file)
+        self._frame_count += 1
+        if self._frame_count == 1:
             self._delete_earlier_frames()
 
     def finish(self) -> Path:
-        self._end()
+        self._close_series()
         return self._destination.path
 
-    def cut_short(self) -> None:
-        if self._frames and not self._ended:
-            self._end()
-            notice(f"kept {self._so_far}")
+    def keep_partial(self) -> None:
+        if self._frame_count and not self._is_closed:
+            self._close_series()
+            notice(f"kept {self._describe_written_frames()}")
 
     def abandon(self) -> None:
-        """Each picture was whole when it was written."""
+        """Do nothing, since each file was whole when it was written."""
 
-    @property
-    def _so_far(self) -> str:
-        first, last = map(self._destination.frame_file, (0, self._frames - 1))
+    def _describe_written_frames(self) -> str:
+        """Return a phrase that says how many frames were written, and where."""
+        first = self._destination.frame_file(0)
+        last = self._destination.frame_file(self._frame_count - 1)
         if first == last:
             return f"the first frame in {first}"
-        return f"the first {self._frames:,} frames in {first} to {last.name}"
+        return f"the first {self._frame_count:,} frames in {first} to {last.name}"
 
     def _delete_earlier_frames(self) -> None:
-        destination, mode = self._destination, 0o666
-        first = destination.frame_file(0)
-        for file in destination.existing_files():
-            if file != first and not destination.is_own(file):
-                self._others.add(file)
+        """Delete the command's earlier frames, noting their permissions and any foreign files."""
+        first = self._destination.frame_file(0)
+        common_permissions = 0o666
+        for file in self._destination.existing_files():
+            if file != first and not self._destination.is_own_output(file):
+                self._foreign_files.add(file)
                 continue
             try:
-                mode &= file.stat().st_mode
+                common_permissions &= file.stat().st_mode
                 if file != first:
                     file.unlink()
             except OSError as error:
                 raise write_error(file, error) from error
-        if not mode & stat.S_IROTH:
-            self._mode = mode | OWNER_ONLY
+        if not common_permissions & stat.S_IROTH:
+            self._permissions = common_permissions | OWNER_ONLY
 
-    def _end(self) -> None:
-        """Rename what a forced recording did not replace, which would pass for the film's end."""
-        others = sorted(filter(Path.exists, self._others))
-        self._others, self._ended = set(), True
-        if others and self._destination.force:
-            renamed = [_move_out_of_series(file) for file in others]
+    def _close_series(self) -> None:
+        """End the series. If it was forced, rename the files that would pass for later frames."""
+        leftovers = sorted(filter(Path.exists, self._foreign_files))
+        self._foreign_files = set()
+        self._is_closed = True
+        if leftovers and self._destination.force:
+            renamed = [_rename_out_of_series(file) for file in leftovers]
             more = f" and {len(renamed) - 1:,} more" if len(renamed) > 1 else ""
             notice(f"renamed the files that were numbered past the last frame: {renamed[0]}{more}")
 
 
-def _move_out_of_series(file: Path) -> Path:
+def _rename_out_of_series(file: Path) -> Path:
     """Give the file an unused name that has "old" in it, and return that."""
 
     def rename(name: Path) -> None:
@@ -143,62 +225,3 @@ def _move_out_of_series(file: Path) -> Path:
             raise write_error(name, error) from error
 
     return save_aside(rename, file, "old")
-
-
-__all__ = ["Film", "Frame", "keeping_frames", "open_film", "playable_rate", "written_size"]
-
-
-class Film(Protocol):
-    """A recording that is being written.
-
-    If it cannot be written, it keeps the frames so far, and its error says where they are.
-    """
-
-    def add(self, frame: Frame) -> None: ...
-
-    def finish(self) -> Path:
-        """Complete the file and say where it is."""
-
-    def cut_short(self) -> None:
-        """Keep the frames so far, and say where in a notice. After a failure it does nothing."""
-
-    def abandon(self) -> None:
-        """Leave no temporary file behind. After `finish` this does nothing."""
-
-
-@contextlib.contextmanager
-def keeping_frames(film: Film) -> Iterator[None]:
-    """Keep the film's frames so far if Ctrl+C, the engine, the memory or a pipe ends the block."""
-    try:
-        yield
-    except (KeyboardInterrupt, GlifeError, MemoryError, OSError):
-        with interrupts_held():
-            film.cut_short()
-        raise
-
-
-def playable_rate(fps: float, medium: Medium) -> float:
-    """A GIF's frames last whole hundredths of a second, and browsers slow any under two."""
-    rate = 100 / max(2, round(100 / fps)) if medium == "gif" else fps
-    if abs(rate - fps) > 0.005 * fps:
-        notice(f"a GIF cannot hold {fps:g} frames a second, so it has {rate:.4g}")
-    return rate
-
-
-def written_size(size: Size, medium: Medium) -> Size:
-    return (size[0] + size[0] % 2, size[1] + size[1] % 2) if medium == "mp4" else size
-
-
-def open_film(
-    output: Destination | Path, size: Size, fps: float, palette: NDArray[np.uint8]
-) -> Film:
-    """Begin a recording. A plain path is one that the user has confirmed in the editor."""
-    destination = output if isinstance(output, Destination) else Destination.confirmed(output)
-    if destination.medium == "still":
-        return Still(destination, palette)
-    if destination.medium == "frames":
-        return Series(destination, palette)
-    width, height = written_size(size, destination.medium)
-    if (width, height) != size:
-        notice(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
-    return Video(destination, size, fps, palette)

@@ -15,8 +15,7 @@ import pytest
 from PIL import Image
 
 import glife
-from glife.recording import video
-from glife.recording import video as salvage
+from glife.recording import salvage, video
 from glife.recording.writers import open_film
 from glife.render import THEMES
 from tests.editor.hands import Hands
@@ -113,7 +112,9 @@ def test_a_film_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, nam
         def close(close=writer.close):
             if not writer.closed:
                 close()
-                end = path.stat().st_size if name == "a.gif" else salvage.fragment_ends(path)[-1]
+                end = (
+                    path.stat().st_size if name == "a.gif" else salvage.mp4_fragment_ends(path)[-1]
+                )
                 os.truncate(path, round(end * (1 - lost)) - 1)
 
         writer.close = close
@@ -127,14 +128,14 @@ def test_a_film_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, nam
 
 def test_frames_stored_ahead_of_missing_ones_are_left_out():
     packets = [salvage.Packet(10 * time, 10) for time in (0, 3, 1, 2, 6, 4)]
-    assert [salvage.gapless_frames(packets[:n]) for n in range(7)] == [0, 1, 1, 1, 4, 4, 4]
+    assert [salvage.count_gapless_frames(packets[:n]) for n in range(7)] == [0, 1, 1, 1, 4, 4, 4]
 
 
 def test_an_mp4_is_finished_where_there_is_no_room_for_a_copy(monkeypatch):
-    def no_copy(*arguments, ffmpeg=video._ffmpeg):
+    def no_copy(*arguments, ffmpeg=video._start_ffmpeg):
         return ffmpeg("-no-such-option") if "+faststart" in arguments else ffmpeg(*arguments)
 
-    monkeypatch.setattr(video, "_ffmpeg", no_copy)
+    monkeypatch.setattr(video, "_start_ffmpeg", no_copy)
     glife.record(SOUP, "a.mp4", generations=9, **OPTIONS)
     assert (len(decoded("a.mp4")), names()) == (9, ["a.mp4"])
 

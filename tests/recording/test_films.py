@@ -11,7 +11,7 @@ from PIL import Image
 import glife
 from glife import Pattern, Rect
 from glife.recording import planning
-from glife.recording.planning import plan
+from glife.recording.planning import plan_shot
 from glife.render import THEMES
 from tests.support import GLIDER, evolved, frames_of
 
@@ -26,10 +26,10 @@ def loop_and_one_more(monkeypatch, source, **options):
     loop = frames_of(glife.record(source, "loop.gif", loop=True, **options))
 
     def one_more(*arguments):
-        shot = plan(*arguments)
+        shot = plan_shot(*arguments)
         return replace(shot, frames=shot.frames + 1)
 
-    monkeypatch.setattr(planning, "plan", one_more)
+    monkeypatch.setattr(planning, "plan_shot", one_more)
     return loop, frames_of(glife.record(source, "longer.gif", loop=True, **options))
 
 

@@ -7,9 +7,9 @@ import pytest
 
 import glife
 from glife import Rect
-from glife.recording.filming import Forecast
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_text
+from glife.recording.time_estimate import TimeEstimator
 from glife.render import Camera
 from tests.support import GLIDER, frames_of
 
@@ -127,7 +127,7 @@ def test_machinery_stands_still_in_a_film_that_is_held_to_its_period(scratch):
 def test_the_time_left_allows_for_the_speed_to_come(power):
     shot = ramp()
     steps = np.diff([shot.moment(number).generation for number in range(shot.frames)])
-    forecast, costs, half = Forecast(shot), 1e-3 * steps**power, shot.frames // 2
+    estimator, costs, half = TimeEstimator(shot), 1e-3 * steps**power, shot.frames // 2
     for step, cost in zip(steps[:half].tolist(), costs, strict=False):
-        forecast.note(step, cost, 0.01)
-    assert forecast.seconds_after(half) == pytest.approx((costs[half:] + 0.01).sum(), rel=0.15)
+        estimator.add_timing(step, cost, 0.01)
+    assert estimator.seconds_after(half) == pytest.approx((costs[half:] + 0.01).sum(), rel=0.15)

@@ -1,0 +1,122 @@
+"""Step an engine through a shot, rendering and writing each frame, to make a finished recording."""
+
+import base64
+import contextlib
+import html
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from glife.engine import Engine
+from glife.gl import Device
+from glife.recording.destination import Destination
+from glife.recording.lookahead import run_to
+from glife.recording.script import CellLabel, placed
+from glife.recording.shot import FramePlan, Shot
+from glife.recording.time_estimate import TimeEstimator
+from glife.recording.writers import Frame, encoded_size, keeping_frames, open_film
+from glife.render import Look, Renderer, palette_for
+from glife.system import interrupts_held
+from glife.system.tasks import OnProgress, Progress
+
+_MAX_JUPYTER_INLINE_BYTES = 2**25
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A finished recording. In Jupyter it plays inline. It works wherever a path does."""
+
+    path: Path
+    frames: int  # The number of frames.
+    fps: float
+    size: tuple[int, int]  # The width and height in pixels.
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def _repr_html_(self) -> str | None:
+        """Return HTML with the file embedded in it, for Jupyter to show."""
+        extension = self.path.suffix.lower()[1:]
+        if not self.path.is_file():
+            return None
+        if self.path.stat().st_size > _MAX_JUPYTER_INLINE_BYTES:
+            return f"<code>{html.escape(str(self.path))}</code> is too large to show here."
+        data = base64.b64encode(self.path.read_bytes()).decode()
+        if extension == "mp4":
+            return (
+                f'<video controls autoplay loop muted src="data:video/mp4;base64,{data}"></video>'
+            )
+        name = html.escape(self.path.name)
+        return f'<img alt="{name}" src="data:image/{extension};base64,{data}">'
+
+
+class TextOverlays(NamedTuple):
+    """The text to draw over the frames, apart from the shot's own captions."""
+
+    show_counter: bool  # Whether to show the generation and the population.
+    font: str | None  # A font file, or None for the default.
+    label_groups: list[tuple[Sequence[CellLabel], float]]  # Labels, and a factor for their sizes.
+
+
+def render_shot(
+    device: Device,
+    engine: Engine,
+    shot: Shot,
+    destination: Destination,
+    fps: float,
+    style: Look,
+    overlays: TextOverlays,
+    on_progress: OnProgress,
+) -> Recording:
+    """Render every frame of the shot and write it to the destination, advancing the engine."""
+    with contextlib.ExitStack() as stack:
+        renderer = Renderer(device, engine)
+        stack.callback(renderer.release)
+        writer = open_film(destination, shot.size, fps, palette_for(style.theme, engine.rule))
+        stack.callback(writer.abandon)
+        estimator = TimeEstimator(shot)
+        with keeping_frames(writer):
+            for number in range(-shot.lead_in_frames, shot.frames):
+                plan = shot.moment(number)
+                step = plan.generation - engine.generation
+                stage = f"Running to generation {plan.generation:,}"
+                started_at = time.perf_counter()
+                run_to(engine, plan.generation, on_progress, stage)
+                stepped_at = time.perf_counter()
+                frame = renderer.picture(shot.size, plan.camera, style)
+                if number < 0:
+                    continue
+                video_seconds = number / fps if shot.frames > 1 else None
+                _draw_text(frame, plan, video_seconds, overlays, engine)
+                with interrupts_held():
+                    writer.add(frame)
+                seconds_left = None
+                if number > 0:  # The first frame's time is mostly that of starting up.
+                    drawing_seconds = time.perf_counter() - stepped_at
+                    estimator.add_timing(step, stepped_at - started_at, drawing_seconds)
+                    seconds_left = estimator.seconds_after(number)
+                on_progress(Progress("Recording", number + 1, shot.frames, seconds_left))
+        with interrupts_held():
+            path = writer.finish()
+        return Recording(path, shot.frames, fps, encoded_size(shot.size, destination.output_format))
+
+
+def _draw_text(
+    frame: Frame, plan: FramePlan, seconds: float | None, overlays: TextOverlays, engine: Engine
+) -> None:
+    """Draw the labels, counter and caption. `seconds` is the frame's time, or None in a still."""
+    from glife.recording import overlay  # Pillow is slow to import.
+
+    height, width = frame.shape
+    for labels, scale in overlays.label_groups:
+        visible = placed(labels, plan.camera, (width, height), plan.generation, seconds, scale)
+        overlay.add_labels(frame, visible, overlays.font)
+    first_free_row = 0
+    if overlays.show_counter:
+        population = engine.population
+        first_free_row = overlay.draw_counter(frame, plan.generation, population, overlays.font)
+    if plan.caption.text:
+        overlay.draw_caption(frame, plan.caption, overlays.font, first_free_row)
