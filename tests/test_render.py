@@ -1,4 +1,4 @@
-"""Pictures: exact up close, informative from afar, and the same however they were drawn."""
+"""Pictures: exact up close, informative when zoomed out, and the same however they were drawn."""
 
 import contextlib
 
@@ -43,7 +43,7 @@ def test_a_lone_glider_shows_from_any_distance_and_in_its_place(gpu, renderer, z
 
 
 @pytest.mark.parametrize("zoom", [0.2, 0.06, 0.03, 0.012, 0.006, 0.002])
-def test_from_afar_denser_is_brighter(gpu, renderer, zoom):
+def test_when_zoomed_out_denser_is_brighter(gpu, renderer, zoom):
     thin, thick = (glife.soup(2048, 2048, density=d, seed=1) for d in (0.03, 0.2))
     start(gpu, thin.moved(-1024, 0) | thick.moved(1024, 0))
     side = int(4096 * zoom)
@@ -53,7 +53,7 @@ def test_from_afar_denser_is_brighter(gpu, renderer, zoom):
     assert right < FULL
 
 
-def test_mono_is_as_bright_from_afar_as_any_theme(fragment):
+def test_mono_is_as_bright_when_zoomed_out_as_any_theme(fragment):
     start(fragment, glife.soup(512, 512, density=0.1, seed=1))
     pictures = []
     for theme in ("mono", "midnight"):
@@ -78,9 +78,9 @@ def test_a_board_shows_its_border(gpu, renderer):
 
 
 @pytest.mark.parametrize("theme", ["midnight", "ember"])
-@pytest.mark.parametrize("board", ["", ":T400,300"])
-def test_drawing_only_the_lively_patches_changes_no_pixel(gpu, monkeypatch, theme, board):
-    def film():
+@pytest.mark.parametrize("board", ["", pytest.param(":T400,300", marks=pytest.mark.slow)])
+def test_drawing_only_the_occupied_patches_changes_no_pixel(gpu, monkeypatch, theme, board):
+    def iter_frames():
         start(gpu, glife.load("acorn") | glife.load("lwss").moved(-70, 40), "B3/S23" + board)
         with contextlib.ExitStack() as stack:
             stack.callback((renderer := Renderer(gpu.device, gpu)).release)
@@ -89,9 +89,9 @@ def test_drawing_only_the_lively_patches_changes_no_pixel(gpu, monkeypatch, them
                 look = Look(THEMES[theme], grid=True)
                 yield renderer.picture((330, 250), Camera(number / 3, 5, zoom), look)
 
-    patched = np.array(list(film()))
+    patched = np.array(list(iter_frames()))
     monkeypatch.setattr(type(gpu.densities()), "live_boxes", lambda _: None)
-    whole = np.array(list(film()))
+    whole = np.array(list(iter_frames()))
     assert np.array_equal(patched, whole)
 
 
@@ -103,7 +103,7 @@ def test_a_zoom_keeps_the_point_under_the_pointer():
     )
 
 
-def test_a_glide_is_even_in_log_scale_and_keeps_its_target_in_view():
+def test_a_camera_move_is_even_in_log_scale_and_keeps_its_target_in_view():
     size, target = (160, 90), Rect(9000, -4000, 16, 9)
     far, near = (
         Camera.framing(Rect(-16000, -9000, 32000, 18000), size),

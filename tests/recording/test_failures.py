@@ -1,4 +1,4 @@
-"""A film that cannot be finished keeps its frames so far, and says where."""
+"""A video that cannot be finished keeps its frames so far, and says where."""
 
 import errno
 import os
@@ -42,7 +42,7 @@ def decoded(name):
 
 
 def check_what_was_kept(said, name):
-    """The message counts the frames of a playable film, which are the first generations in turn."""
+    """The message counts the frames of a playable video, which shows the first generations."""
     count, kept = re.search(r"Kept the first (\d+) frames in (\S+)", said).groups()
     frames = decoded(kept)
     assert (kept, len(frames)) == (name.replace(".", ".partial."), int(count))
@@ -54,7 +54,7 @@ def check_what_was_kept(said, name):
     return len(frames)
 
 
-@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.parametrize("name", [pytest.param("a.gif", marks=pytest.mark.slow), "a.mp4"])
 def test_a_limit_on_the_size_of_files_keeps_what_fits_and_keeps_it_private(name):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
@@ -74,7 +74,7 @@ def test_a_limit_on_the_size_of_files_keeps_what_fits_and_keeps_it_private(name)
 
 @pytest.fixture
 def encoders(monkeypatch):
-    """The processes that imageio starts to encode a film."""
+    """The processes that imageio starts to encode a video."""
     started = []
 
     class Noted(subprocess.Popen):
@@ -92,7 +92,7 @@ def kill_once_it_has_written(encoders):
         encoders[0].kill()
 
 
-@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.parametrize("name", [pytest.param("a.gif", marks=pytest.mark.slow), "a.mp4"])
 def test_an_encoder_that_is_killed_leaves_its_frames(encoders, name):
     def progress(*_):
         kill_once_it_has_written(encoders)
@@ -104,8 +104,10 @@ def test_an_encoder_that_is_killed_leaves_its_frames(encoders, name):
 
 
 @pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
-@pytest.mark.parametrize("lost", [0, 0.1, 0.2, 0.3, 0.4])
-def test_a_film_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, name, lost):
+@pytest.mark.parametrize(
+    "lost", [0, 0.3, *(pytest.param(lost, marks=pytest.mark.slow) for lost in (0.1, 0.2, 0.4))]
+)
+def test_a_video_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, name, lost):
     def get_writer(path, get_writer=imageio.v2.get_writer, **options):
         writer = get_writer(path, **options)
 
@@ -131,7 +133,7 @@ def test_frames_stored_ahead_of_missing_ones_are_left_out():
     assert [salvage.count_gapless_frames(packets[:n]) for n in range(7)] == [0, 1, 1, 1, 4, 4, 4]
 
 
-def test_an_mp4_is_finished_where_there_is_no_room_for_a_copy(monkeypatch):
+def test_an_mp4_is_finished_where_there_is_no_space_for_a_copy(monkeypatch):
     def no_copy(*arguments, ffmpeg=video._start_ffmpeg):
         return ffmpeg("-no-such-option") if "+faststart" in arguments else ffmpeg(*arguments)
 
@@ -165,10 +167,10 @@ def test_a_failure_outside_the_encoder_keeps_every_frame(caplog, error):
     assert len(decoded("a.partial.mp4")) == 5
 
 
-def test_a_film_of_one_frame_is_whole():
-    film = open_film(Path("a.mp4"), (96, 96), 30, THEMES["mono"].palette)
-    film.add(np.zeros((96, 96), np.uint8))
-    assert len(decoded(film.finish().name)) == 1
+def test_a_video_of_one_frame_is_whole():
+    writer = open_film(Path("a.mp4"), (96, 96), 30, THEMES["mono"].palette)
+    writer.add(np.zeros((96, 96), np.uint8))
+    assert len(decoded(writer.finish().name)) == 1
 
 
 def test_the_editors_live_recording_keeps_its_frames_too(tmp_path, encoders):

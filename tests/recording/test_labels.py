@@ -22,24 +22,24 @@ FAR_BLOCK = Pattern.parse("2o$2o!").moved(900, 900)
 TOP = 'frame = [200, 100]\nfps = 10\ntheme = "mono"\n'
 
 
-def filmed(script, pattern=FAR_BLOCK, **options):
+def record_script(script, pattern=FAR_BLOCK, **options):
     Path("shot.toml").write_text(TOP + script, encoding="utf-8")
     made = glife.record(pattern, "f%d.png", script="shot.toml", **options)
     return [frames_of(f"f{number}.png")[0, ..., 0] for number in range(made.frames)]
 
 
-def ink_box(frame):
+def text_box(frame):
     rows, columns = np.nonzero(frame)
     return columns.min(), rows.min(), columns.max(), rows.max()
 
 
 def middle_of(frame):
-    left, top, right, bottom = ink_box(frame)
+    left, top, right, bottom = text_box(frame)
     return (left + right) / 2, (top + bottom) / 2
 
 
 def test_a_label_stays_with_its_cell_as_the_camera_moves_and_goes_when_told():
-    frames = filmed(
+    frames = record_script(
         "[[keyframe]]\ncentre = [0, 0]\nzoom = 2\n[[keyframe]]\ntime = 1\ncentre = [20, 5]\n"
         'easing = "linear"\n[[label]]\ntext = "H"\nat = [10, 0]\nside = "on"\nend = 0.9'
     )
@@ -55,7 +55,9 @@ def test_a_label_is_on_its_side_and_may_leave_the_frame(side, way):
     label = (
         f'[[label]]\ntext = "H"\nside = "{side}"\nsize = 16\nat = [0, 0]\nvelocity = ["-1/4", 0]'
     )
-    frames = filmed(f"[[keyframe]]\ncentre = [0, 0]\nzoom = 1\nspeed = 120\nhold = 5\n{label}")
+    frames = record_script(
+        f"[[keyframe]]\ncentre = [0, 0]\nzoom = 1\nspeed = 120\nhold = 5\n{label}"
+    )
     offset = np.subtract(middle_of(frames[0]), (100, 50))
     assert np.sign((offset / 10).round()).tolist() == list(way)
     assert np.array_equal(np.roll(frames[0], -3, 1), frames[1])
@@ -67,7 +69,7 @@ def test_labels_alone_go_with_any_shot():
     options = {"region": "-20,-20,40,40", "cell": 4}
     plain = frames_of(glife.record(GLIDER, "a.png", **options))[0]
     labelled = frames_of(glife.record(GLIDER, "b.png", script="labels.toml", **options))[0]
-    assert ink_box((plain != labelled).any(axis=2))[3] < 86
+    assert text_box((plain != labelled).any(axis=2))[3] < 86
 
 
 def test_a_captions_size_and_place_carry_on_and_scale_with_a_draft():
@@ -76,26 +78,28 @@ def test_a_captions_size_and_place_carry_on_and_scale_with_a_draft():
         'caption = "H"\ncaption_size = 30\ncaption-place = "Top left"\n'
         '[[keyframe]]\ntime = 0.2\ncaption = "H"'
     )
-    usual, large, again = filmed(script)
+    usual, large, again = record_script(script)
     assert middle_of(usual)[1] > 75
     assert max(middle_of(large)) < 35
     assert np.array_equal(large, again)
-    heights = [ink_box(f)[3] - ink_box(f)[1] for f in (large, filmed(script, frame="400x200")[1])]
+    heights = [
+        text_box(f)[3] - text_box(f)[1] for f in (large, record_script(script, frame="400x200")[1])
+    ]
     assert heights == pytest.approx([21, 42], abs=2)
 
 
 def test_a_caption_keeps_clear_of_the_counter():
     key = "[[keyframe]]\ncentre = [0, 0]\nzoom = 1\n"
-    (alone,) = filmed(key, counter=True)
-    (both,) = filmed(key + 'caption = "HHH"\ncaption_place = "top-left"', counter=True)
-    assert ink_box(both != alone)[1] > ink_box(alone)[3]
+    (alone,) = record_script(key, counter=True)
+    (both,) = record_script(key + 'caption = "HHH"\ncaption_place = "top-left"', counter=True)
+    assert text_box(both != alone)[1] > text_box(alone)[3]
 
 
-def test_a_missing_letter_gets_one_notice_and_a_font_mends_it(caplog):
+def test_a_missing_glyph_gets_one_notice_and_a_font_mends_it(caplog):
     script = '[[keyframe]]\ncentre = [0, 0]\nzoom = 1\nhold = 0.2\ncaption = "\uf004 \uf004"'
-    boxes = filmed(script)
+    boxes = record_script(script)
     assert caplog.text.count("the font lacks") == 1
-    hearts = filmed(f"font = '{ICONS}'\n{script}")
+    hearts = record_script(f"font = '{ICONS}'\n{script}")
     assert caplog.text.count("the font lacks") == 1
     assert not np.array_equal(boxes[0], hearts[0])
 

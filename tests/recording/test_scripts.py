@@ -29,7 +29,7 @@ def test_a_version_1_script_keeps_its_meaning():
     assert [moments[number].caption.text for number in (29, 30)] == ['50% of {x}: "a" \\n <b>', ""]
 
 
-def test_filming_a_script_letters_its_captions(scratch):
+def test_recording_a_script_draws_its_captions(scratch):
     made = glife.record(GLIDER, "a.gif", script=STORED)
     frames = frames_of(made)[..., 0]
     assert (made.fps, frames.shape) == (10, (46, 100, 200))
@@ -113,7 +113,7 @@ def test_a_ramp_reaches_millions_a_frame_and_holds_to_its_period():
     assert steps[-1] > 30_000_000
 
 
-def test_machinery_stands_still_in_a_film_that_is_held_to_its_period(scratch):
+def test_machinery_stands_still_in_a_video_that_is_held_to_its_period(scratch):
     (scratch / "a.toml").write_text(RAMP)
     glife.record(
         "gosper-glider-gun", "%03d.png", script="a.toml", frame="64x32", fps=4, theme="mono"

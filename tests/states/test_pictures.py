@@ -1,3 +1,5 @@
+"""Frames under multi-state rules: a colour for each state, and blends when zoomed out."""
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,14 @@ from tests.states.samples import SPARK, board, named, rule_of
 from tests.support import GLIDER, evolved, frames_of
 
 
-@pytest.mark.parametrize("rule", ["QuadLife", "2/13/21", "LifeSuper"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "QuadLife",
+        pytest.param("2/13/21", marks=pytest.mark.slow),
+        pytest.param("LifeSuper", marks=pytest.mark.slow),
+    ],
+)
 def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
     look, pictures = Look(THEMES["ember"]), []
     scene = board(rule, 1, 260, 190, -150, -100) | board(rule, 2, 9, 9, 9000, -7000)
@@ -48,7 +57,7 @@ def test_a_gif_has_each_cell_in_exactly_its_states_colour(scratch, rule, theme):
     assert np.array_equal(frames_of("a.gif")[:, ::2, ::2], expected)
 
 
-def test_from_afar_a_pixel_blends_the_states(fragment):
+def test_when_zoomed_out_a_pixel_blends_the_states(fragment):
     stripes = Pattern.from_states(np.tile([1, 2], (256, 128)), "Immigration", -128, -128)
     fragment.restore(snapshot_of(stripes))
     theme, renderer = THEMES["midnight"], Renderer(fragment.device, fragment)
@@ -58,7 +67,7 @@ def test_from_afar_a_pixel_blends_the_states(fragment):
     assert abs(palette_for(theme, stripes.rule)[index, :3] - mean).max() < 16
 
 
-def test_a_rule_file_gives_its_colours_and_its_ground_if_the_themes_would_hide_them():
+def test_a_rule_file_gives_its_colours_and_its_background_if_the_themes_would_hide_them():
     assert colouring_for(THEMES["paper"], rule_of(SPARK)).states[:3].tolist() == [
         [248, 245, 238],
         [10, 200, 30],
@@ -88,7 +97,7 @@ def test_a_thumbnail_tells_the_states_apart():
     assert np.unique(thumbnail).tolist() == [0, 96, 176, 255]
 
 
-def test_from_afar_life_shows_in_its_envelope(fragment):
+def test_when_zoomed_out_life_shows_in_its_envelope(fragment):
     states = np.full((256, 256), 2)
     states[::4, ::4] = 1  # One cell in 16.
     fragment.restore(snapshot_of(Pattern.from_states(states, "LifeHistory", -128, -128)))

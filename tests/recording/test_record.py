@@ -45,9 +45,17 @@ def test_a_mono_gif_equals_the_reference_in_every_frame():
 @pytest.mark.parametrize(
     ("source", "options"),
     [
-        ("breeder", {"step": 20, "generations": 400, "theme": "ember", "zoom_to": "0,0,60,40"}),
+        pytest.param(
+            "breeder",
+            {"step": 20, "generations": 400, "theme": "ember", "zoom_to": "0,0,60,40"},
+            marks=pytest.mark.slow,
+        ),
         ("gosper-glider-gun", {"generations": 12, "size": "60x40", "counter": True}),
-        (glife.soup(512, 512, seed=1), {"step": 64, "generations": 768, "edges": "wrap"}),
+        pytest.param(
+            glife.soup(512, 512, seed=1),
+            {"step": 64, "generations": 768, "edges": "wrap"},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_both_kernels_record_the_same_gif(compute, monkeypatch, scratch, source, options):
@@ -58,7 +66,13 @@ def test_both_kernels_record_the_same_gif(compute, monkeypatch, scratch, source,
     assert len(np.unique(frames_of("compute.gif"), axis=0)) > 10
 
 
-@pytest.mark.parametrize("theme", THEMES)
+@pytest.mark.parametrize(
+    "theme",
+    [
+        name if name in ("midnight", "ember") else pytest.param(name, marks=pytest.mark.slow)
+        for name in THEMES
+    ],
+)
 def test_a_gif_holds_exactly_the_frames_that_were_drawn(theme):
     options = {"generations": 6, "theme": theme, "cell": 6.5, "grid": True, "counter": True}
     for name in ("a.gif", "f%02d.png"):
@@ -72,10 +86,10 @@ def test_a_gif_holds_exactly_the_frames_that_were_drawn(theme):
 @pytest.mark.parametrize(
     ("name", "region", "period"),
     [
-        ("pulsar", None, 3),
+        pytest.param("pulsar", None, 3, marks=pytest.mark.slow),
         ("glider", None, 4),
-        ("turtle", None, 3),
-        ("gosper-glider-gun", "-3,-3,50,40", 30),
+        pytest.param("turtle", None, 3, marks=pytest.mark.slow),
+        pytest.param("gosper-glider-gun", "-3,-3,50,40", 30, marks=pytest.mark.slow),
     ],
 )
 def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, period, theme):
@@ -87,10 +101,12 @@ def test_the_frame_after_a_loops_last_is_its_first(monkeypatch, name, region, pe
 @pytest.mark.parametrize(
     ("name", "options", "period"),
     [
-        ("pulsar", {}, 3),
+        pytest.param("pulsar", {}, 3, marks=pytest.mark.slow),
         ("pulsar", {"region": "-2,-2,9,9"}, 3),
         ("glider", {}, 4),
-        ("glider", {"region": "-5,-5,10,10", "size": "20x20"}, 80),
+        pytest.param(
+            "glider", {"region": "-5,-5,10,10", "size": "20x20"}, 80, marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_loop_waits_for_the_envelope(monkeypatch, name, options, period):
@@ -98,7 +114,7 @@ def test_a_loop_waits_for_the_envelope(monkeypatch, name, options, period):
     assert (len(loop), np.array_equal(longer, [*loop, loop[0]])) == (period, True)
 
 
-def test_marks_and_walls_alone_are_filmed():
+def test_marks_and_walls_alone_are_recorded():
     marks = Pattern.from_states([[2, 6, 4]], "LifeHistory").moved(500, 500)
     for name, options in (("a.png", {}), ("a.gif", {"loop": True}), ("b.gif", {})):
         frame = frames_of(glife.record(marks, name, cell=1, **options))[0]
@@ -106,15 +122,24 @@ def test_marks_and_walls_alone_are_filmed():
 
 
 @pytest.mark.parametrize("theme", ["midnight", "ember"])
-@pytest.mark.parametrize("name", ["pulsar", "queen-bee-shuttle"])
-def test_a_loop_closes_from_afar_too(monkeypatch, name, theme):
+@pytest.mark.parametrize(
+    "name", ["pulsar", pytest.param("queen-bee-shuttle", marks=pytest.mark.slow)]
+)
+def test_a_loop_closes_when_zoomed_out_too(monkeypatch, name, theme):
     options = {"region": "-40,-40,100,100", "cell": 0.3, "theme": theme}
     loop, longer = loop_and_one_more(monkeypatch, name, **options)
     assert np.array_equal(longer, [*loop, loop[0]])
 
 
-@pytest.mark.parametrize(("theme", "cell"), [("ember", 3), ("ember", 0.4), ("midnight", 0.4)])
-def test_a_late_start_has_the_past_that_a_longer_film_shows(theme, cell):
+@pytest.mark.parametrize(
+    ("theme", "cell"),
+    [
+        ("ember", 3),
+        pytest.param("ember", 0.4, marks=pytest.mark.slow),
+        pytest.param("midnight", 0.4, marks=pytest.mark.slow),
+    ],
+)
+def test_a_late_start_has_the_trails_that_a_longer_video_shows(theme, cell):
     soup = glife.soup(80, 80, seed=2)
     options = {"region": "-50,-50,100,100", "cell": cell, "theme": theme, "exposure": 1, "step": 2}
     glife.record(soup, "whole%d.png", generations=202, **options)
@@ -122,21 +147,24 @@ def test_a_late_start_has_the_past_that_a_longer_film_shows(theme, cell):
     glife.record(soup, "still.png", start=200, **options)
     whole, late, still = (frames_of(name) for name in ("whole100.png", "late0.png", "still.png"))
     assert np.array_equal(late, still)
-    glife.record(evolved(soup, 200), "pastless.png", **options)
-    pastless = frames_of("pastless.png")
-    wrong = [(frame != whole).any(axis=-1).mean() for frame in (late, pastless)]
+    glife.record(evolved(soup, 200), "no_lead_in.png", **options)
+    no_lead_in = frames_of("no_lead_in.png")
+    wrong = [(frame != whole).any(axis=-1).mean() for frame in (late, no_lead_in)]
     assert wrong[1] > 0.05 and wrong[0] < wrong[1] / 3  # noqa: PT018
 
 
 @pytest.mark.parametrize(("fps", "delay", "adjusted"), [(25, 40, 0), (30, 30, 1), (120, 20, 1)])
 def test_a_gif_loops_at_a_rate_that_it_can_hold(caplog, fps, delay, adjusted):
-    with Image.open(glife.record(GLIDER, "a.gif", generations=5, fps=fps).path) as film:
-        assert film.info["loop"] == 0
-        assert [film.seek(n) or film.info["duration"] for n in range(5)] == [delay] * 5
+    with Image.open(glife.record(GLIDER, "a.gif", generations=5, fps=fps).path) as video:
+        assert video.info["loop"] == 0
+        assert [video.seek(n) or video.info["duration"] for n in range(5)] == [delay] * 5
     assert caplog.text.count("a GIF cannot hold") == adjusted
 
 
-@pytest.mark.parametrize(("asked", "size"), [("1920x1080", "1920x1080"), ("101x75", "102x76")])
+@pytest.mark.parametrize(
+    ("asked", "size"),
+    [pytest.param("1920x1080", "1920x1080", marks=pytest.mark.slow), ("101x75", "102x76")],
+)
 def test_an_mp4_is_tagged_h264_at_the_size_asked_for(asked, size):
     made = glife.record("block", "a.mp4", generations=3, frame=asked, cell=10, theme="orchid")
     path = made.path
@@ -217,7 +245,7 @@ def test_a_file_name_stays_text_and_the_same_command_gives_the_same_file(scratch
         ({"frame": "9000x10"}, "over the limit"),
     ],
 )
-def test_a_bad_wish_is_refused_and_leaves_nothing(scratch, options, words):
+def test_a_bad_option_is_refused_and_leaves_nothing(scratch, options, words):
     with pytest.raises(glife.InputError, match=words):
         glife.record(GLIDER | Pattern.from_cells([(9, -9)]), "a.gif", **options)
     assert not list(scratch.iterdir())
@@ -231,7 +259,7 @@ def test_a_dead_encoder_is_an_error_and_the_old_file_stays(scratch, monkeypatch)
     assert [path.read_text() for path in scratch.iterdir()] == ["old"]
 
 
-def test_a_film_whose_name_cannot_be_had_at_the_end_is_kept(scratch):
+def test_a_video_whose_name_cannot_be_had_at_the_end_is_kept(scratch):
     with pytest.raises(glife.ResourceError, match=r"is in a\.partial\.gif"):
         glife.record(
             GLIDER,
@@ -243,6 +271,7 @@ def test_a_film_whose_name_cannot_be_had_at_the_end_is_kept(scratch):
     assert len(frames_of("a.partial.gif")) == 4
 
 
+@pytest.mark.slow
 def test_a_loop_of_a_region_waits_for_what_comes_round_the_board(caplog):
     options = {"loop": True, "region": "-5,-5,10,10", "cell": 1, "theme": "mono"}
     frames = lit(glife.record("glider", "a.gif", size="100x100", **options))
@@ -256,8 +285,10 @@ def test_a_loop_of_a_region_waits_for_what_comes_round_the_board(caplog):
     assert "the loop is a still" in caplog.text
 
 
-@pytest.mark.parametrize(("glider", "watched_long"), [(False, False), (True, True)])
-def test_a_tree_is_watched_no_longer_once_all_of_it_has_come_back(glider, watched_long):
+@pytest.mark.parametrize(
+    ("glider", "searched_long"), [(False, False), pytest.param(True, True, marks=pytest.mark.slow)]
+)
+def test_a_tree_is_searched_no_longer_once_all_of_it_has_come_back(glider, searched_long):
     field = Pattern.from_array(np.tile(np.pad([[1, 1, 1]], ((0, 7), (0, 5))), (50, 50)))
     scene = field | GLIDER.moved(-60, 1000) if glider else field
     stages = []
@@ -265,7 +296,7 @@ def test_a_tree_is_watched_no_longer_once_all_of_it_has_come_back(glider, watche
         scene, "a.gif", loop=True, region=(0, 0, 16, 16), engine="hashlife",
         progress=lambda stage, *_: stages.append(stage),
     )  # fmt: skip
-    assert (loop.frames, stages.count("Finding the loop") > 120) == (2, watched_long)
+    assert (loop.frames, stages.count("Finding the loop") > 120) == (2, searched_long)
 
 
 def test_a_loop_of_a_region_is_no_longer_than_the_region_needs():
@@ -273,7 +304,7 @@ def test_a_loop_of_a_region_is_no_longer_than_the_region_needs():
     assert glife.record(scene, "a.gif", size="64x64", region="-5,-20,9,9", loop=True).frames == 2
 
 
-@pytest.mark.parametrize("board", ["T0,10", "T10,0"])
+@pytest.mark.parametrize("board", ["T0,10", pytest.param("T10,0", marks=pytest.mark.slow)])
 def test_a_loop_on_a_tube_closes(monkeypatch, board):
     loop, longer = loop_and_one_more(monkeypatch, "glider", rule=f"B3/S23:{board}")
     assert len(loop) == 40
@@ -291,12 +322,13 @@ def test_a_folder_may_be_named_like_an_archive(scratch):
     assert len(frames_of(glife.record(GLIDER, "old.zip/a.gif", generations=3))) == 3
 
 
+@pytest.mark.slow
 def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
     with pytest.raises(glife.InputError, match="only every 40,400 generations"):
         glife.record("glider", "a.gif", size="100x101", region="-5,-5,10,10", loop=True)
 
 
-def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_watch():
+def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_search():
     with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 1 in place"):
         glife.record("glider", "a.gif", size="100x101", region="20,-25,5,5", loop=True)
 
