@@ -13,9 +13,11 @@ import glife
 
 
 def main() -> None:
+    """Print each apgcode with its count and its name, commonest first."""
     parser = argparse.ArgumentParser(description="Rank the objects of Life's ash.")
     parser.add_argument("--soups", type=int, default=10)
-    counts, names = Counter[str](), {}
+    counts = Counter[str]()
+    names = {}
     for seed in range(1, parser.parse_args().soups + 1):
         soup = glife.load("soup:8192x8192", seed=seed, edges="wrap")
         for found in glife.census(soup, generations=8192).objects:

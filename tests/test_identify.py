@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import glife
 from glife.analysis import identify
-from glife.analysis.identification import speed_of
-from glife.analysis.trends import Trend, find_trend, predicted
+from glife.analysis.identification import format_speed
+from glife.analysis.trends import Trend, find_trend, predict_population
 from scripts import check_lexicon
 from tests.support import GLIDER, blinker_field
 
@@ -99,7 +99,7 @@ def test_the_answer_in_words(source, sentence, engine):
     ],
 )
 def test_speeds(displacement, period, speed):
-    assert speed_of(displacement, period) == speed
+    assert format_speed(displacement, period) == speed
 
 
 def test_at_the_cap_it_is_unknown_but_still_named():
@@ -109,8 +109,8 @@ def test_at_the_cap_it_is_unknown_but_still_named():
     assert identified("pentadecathlon", generations=15).kind == "oscillator"
 
 
-def test_only_the_default_cap_runs_out_of_patience(monkeypatch):
-    monkeypatch.setattr("glife.analysis.identifying.PATIENCE_SECONDS", -1)
+def test_only_the_default_cap_has_a_time_limit(monkeypatch):
+    monkeypatch.setattr("glife.analysis.identifier._DEFAULT_WATCH_SECONDS", -1)
     assert identify("diehard", engine="numpy").kind == "unknown"
     assert identify("diehard", generations=200, engine="numpy").lifespan == 130
 
@@ -145,7 +145,7 @@ def test_the_cells_period_is_given_where_the_populations_is_shorter():
     assert (found.kind, found.lifespan, found.period) == ("settles", 0, 12)
 
 
-def test_a_slow_oscillator_with_long_quiet_spells_is_not_taken_for_ash():
+def test_a_slow_oscillator_with_long_quiet_stretches_is_not_taken_for_ash():
     relay = glife.load("relay")
     far_end = relay.clipped(glife.Rect(24, 0, 20, 10))
     found = identified((relay - far_end) | far_end.moved(60, -60))
@@ -157,7 +157,9 @@ def test_a_spacefiller_grows_quadratically():
     assert (found.kind, found.growth, found.period) == ("grows", "quadratic", 4)
 
 
-@pytest.mark.parametrize("place", [(-900, 40), (700, 800), (5, -(10**6))])
+@pytest.mark.parametrize(
+    "place", [(-900, 40), (700, 800), pytest.param((5, -(10**6)), marks=pytest.mark.slow)]
+)
 def test_a_spacefiller_that_a_distant_object_will_wreck_is_not_said_to_grow(place):
     scene = glife.load("spacefiller") | glife.load("beehive").moved(*place)
     assert identify(scene, generations=300, engine="hashlife").kind == "unknown"
@@ -222,7 +224,7 @@ def test_what_needs_its_board_has_no_apgcode():
     assert (found.kind, found.apgcode) == ("still life", None)
 
 
-def test_two_blinkers_that_swap_looks_on_a_torus_are_not_a_spaceship():
+def test_two_blinkers_that_swap_phases_on_a_torus_are_not_a_spaceship():
     pair = glife.Pattern.parse("9bo$3o6bo$9bo!").moved(-6, -1)
     found = identified(under("B3/S23:T16,8", pair))
     assert (found.kind, found.period) == ("oscillator", 2)
@@ -288,7 +290,9 @@ def test_a_trend_is_found_and_carried_on(start, period, degree, seed):
     curve[:start] = 0
     trend = find_trend(curve[:1000])
     assert trend == Trend(start, period, degree)
-    assert [predicted(curve[:1000], trend, t) for t in time[1000::37]] == list(curve[1000::37])
+    assert [predict_population(curve[:1000], trend, t) for t in time[1000::37]] == list(
+        curve[1000::37]
+    )
 
 
 def test_a_falling_or_brief_trend_is_none():
@@ -297,6 +301,7 @@ def test_a_falling_or_brief_trend_is_none():
     assert find_trend(np.append(noise, [5] * 100)) is None
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not check_lexicon.LEXICON.is_dir(), reason="the Life Lexicon is not installed")
 def test_a_sample_of_the_lexicon():
     claims = [
@@ -309,19 +314,20 @@ def test_a_sample_of_the_lexicon():
         assert check_lexicon.agrees(claim, identified(claim.pattern)), claim.name
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not check_lexicon.LEXICON.is_dir(), reason="the Life Lexicon is not installed")
 def test_the_names_from_the_lexicon_are_its_own():
     assert list(check_lexicon.wrong_names()) == []
 
 
-def test_two_parts_that_swap_looks_on_a_torus_are_no_spaceship():
+def test_two_parts_that_swap_phases_on_a_torus_are_no_spaceship():
     shuttle = glife.load("queen-bee-shuttle")
     pair = shuttle | later(shuttle, 15).moved(0, 12)
     found = identified(under("B3/S23:T40,24", pair))
     assert (found.kind, found.period) == ("oscillator", 30)
 
 
-def test_two_ships_that_swap_looks_keep_their_own_speed():
+def test_two_ships_that_swap_phases_keep_their_own_speed():
     ship = glife.load("lwss")
     found = identified(under("B3/S23:T40,24", ship | later(ship, 2).moved(0, 12)))
     assert (found.kind, found.period, found.speed) == ("spaceship", 4, "c/2 orthogonal")
@@ -340,19 +346,22 @@ def test_a_glider_that_will_overtake_a_slow_ship_has_not_settled(aside, meets):
 
 @pytest.fixture
 def short_watch(monkeypatch):
-    monkeypatch.setattr("glife.analysis.identifying.DEFAULT_GENERATIONS", 40)
+    monkeypatch.setattr("glife.analysis.identifier.DEFAULT_GENERATIONS", 40)
 
 
-@pytest.mark.parametrize("name", ["acorn", "diehard", "pi-heptomino", "gosper-glider-gun"])
-def test_leaps_find_what_watching_would(name, request):
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param("acorn", marks=pytest.mark.slow), "diehard", "pi-heptomino", "gosper-glider-gun"],
+)
+def test_jumps_find_what_watching_would(name, request):
     watched = glife.identify(name, engine="hashlife")
     request.getfixturevalue("short_watch")
-    leapt = glife.identify(name, engine="hashlife")
-    assert str(leapt) == str(watched)
-    assert leapt.generations > 40
+    jumped = glife.identify(name, engine="hashlife")
+    assert str(jumped) == str(watched)
+    assert jumped.generations > 40
 
 
-def test_leaps_see_a_crash_that_is_a_billion_generations_off(short_watch):
+def test_jumps_see_a_crash_that_is_a_billion_generations_off(short_watch):
     def crash(distance):
         return GLIDER.moved(-distance, -distance) | glife.load("block").moved(9, 9)
 

@@ -1,8 +1,13 @@
-"""What a pattern does: when it repeats, what kind of thing it is, and which objects it holds."""
+"""Analysis finds when a pattern repeats, what kind of thing it is, and which objects it holds.
+
+`identifier` holds `identify`, which gets the kind from `classifier` and the rest of its answer
+from `description`. `cycles` finds cells that come back, and `trends`, `motion` and `collisions`
+judge the patterns that never do. The census is the subpackage `objects`.
+"""
 
 from glife.analysis.cycles import Landmark, Repeat, find_repeat
 from glife.analysis.identification import Identification
-from glife.analysis.identifying import DEFAULT_GENERATIONS, identify, identify_in
+from glife.analysis.identifier import DEFAULT_GENERATIONS, identify, identify_in
 from glife.analysis.objects import Census, CensusObject, Tally, census
 
 __all__ = [

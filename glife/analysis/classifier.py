@@ -1,4 +1,4 @@
-"""Running a pattern until it shows what it is.
+"""The classifier runs a pattern until it shows what kind of thing it is.
 
 Cells that come back, in place or moved, are proof. Something that throws off spaceships or grows
 never comes back, so there the population curve is the evidence, tested by running well ahead.
@@ -11,232 +11,298 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.analysis.cycles import Displacement, Landmark, comes_back, lifespan_of
-from glife.analysis.identification import Identification, speed_of
+from glife.analysis.cycles import Displacement, Landmark, bisect_lifespan, comes_back
+from glife.analysis.identification import Identification, format_speed
 from glife.analysis.live_cells import base_rule
-from glife.analysis.motion import LARGEST_ASH, SteadyMotion, ash_period, last_encounter
-from glife.analysis.stepping import Tick, leap, put_back
+from glife.analysis.motion import (
+    MAX_ASH_CELLS,
+    SteadyMotion,
+    find_ash_period,
+    measure_collision_horizon,
+)
+from glife.analysis.stepping import advance_by, restore_after
 from glife.analysis.trends import (
-    MODULUS,
-    SHORTEST_SPELL,
-    Curve,
+    MIN_TREND_GENERATIONS,
+    POPULATION_MODULUS,
+    PopulationCurve,
     Trend,
+    find_distant_break,
+    find_gun_period,
     find_trend,
-    follows,
-    gun_period,
-    leaves_curve_by,
-    look_ahead_distance,
-    predicted,
-    settled_from,
-    spreads,
+    first_periodic_generation,
+    is_spreading,
+    look_ahead_generations,
+    predict_population,
+    run_along_curve,
 )
 from glife.core import Rect, Snapshot
 from glife.engine import Engine
+from glife.system.tasks import OnProgress
 
-_FURTHEST_LOOK = 8  # Times the cap. Looking ahead takes long strides, which are cheap.
-_LONGEST_WALK = 400_000  # Generations. A longer look ahead leaps, if it can.
+_FIRST_TREND_CHECK_GENERATION = 8
+# A look-ahead may go this many times as far as the cap, since its long steps are cheap.
+_MAX_LOOK_AHEAD_FACTOR = 8
+_MAX_STEPPED_LOOK_AHEAD_GENERATIONS = 400_000  # A longer look-ahead jumps, if the engine can.
+# A population that keeps to its final cycle for this long is taken to have settled.
+_MIN_SETTLED_GENERATIONS = 256
 
 
-class Inquiry:
-    """Watches an engine's cells, generation by generation, counted from where they stand now.
+class Classifier:
+    """A watch over an engine's cells, one generation at a time, from where they stand now.
 
-    On that engine it looks ahead only some way past `cap`. If it `looks_far`, HashLife tests each
-    trend much further.
+    `cap` is the caller's limit in generations, and bounds how far a trend is followed on this
+    engine. With `checks_far_future`, a HashLife engine then follows each trend much further.
     """
 
-    def __init__(self, engine: Engine, cap: int, tick: Tick, *, looks_far: bool = True) -> None:
-        self._engine, self._cap, self._tick, self._looks_far = engine, cap, tick, looks_far
-        # The recent landmark catches a short cycle soon. The old one, as in Brent's algorithm,
+    def __init__(
+        self, engine: Engine, cap: int, on_progress: OnProgress, *, checks_far_future: bool = True
+    ) -> None:
+        self._engine = engine
+        self._cap = cap
+        self._on_progress = on_progress
+        self._checks_far_future = checks_far_future
+        self.start = Landmark(engine)
+        # The recent checkpoint catches a short cycle soon. The old one, as in Brent's algorithm,
         # moves only when the count has doubled, so it catches a cycle of any length in the end.
-        self.start = self._old = self._recent = Landmark(engine)
-        self._next_review = self._next_doubling = 8
-        self._populations = array("q", [engine.population % MODULUS])
-        self._trusted_from = 0  # Looking ahead has shown that any trend before this breaks.
+        self._recent_checkpoint = self.start
+        self._old_checkpoint = self.start
+        self._populations = array("q", [engine.population % POPULATION_MODULUS])
+        # These three count generations from the start.
+        self._next_trend_check = _FIRST_TREND_CHECK_GENERATION
+        self._next_doubling = _FIRST_TREND_CHECK_GENERATION
+        self._trend_broken_by = 0  # Looking ahead has shown that any trend before this breaks.
 
     @property
     def watched(self) -> int:
+        """How many generations have been watched one by one."""
         return len(self._populations) - 1
 
     @property
-    def trusted_from(self) -> int:
+    def trend_break_generation(self) -> int:
         """The engine's generation by which the last trend was seen to break."""
-        return self.start.snapshot.generation + self._trusted_from
+        return self.start.snapshot.generation + self._trend_broken_by
 
-    def watch(self, until: int) -> Identification | None:
-        """If it finds nothing, it can be asked to go on."""
+    def run(self, until: int) -> Identification | None:
+        """Watch until the kind is known, or return None once `until` generations are watched.
+
+        After None it can be called again, with a higher limit.
+        """
         engine = self._engine
-        if (origin := self.start.snapshot.bounds) is None:
+        start_bounds = self.start.snapshot.bounds
+        if start_bounds is None:
             return Identification("empty")
         while self.watched < until:
-            leap(engine, 1, self._tick)
+            advance_by(engine, 1, self._on_progress)
             population = engine.population
-            self._populations.append(population % MODULUS)
+            self._populations.append(population % POPULATION_MODULUS)
             if not population:
                 return Identification("settles", lifespan=self.watched, dies_out=True)
-            for landmark in dict.fromkeys((self.start, self._recent, self._old)):
-                if moved := landmark.displacement(engine, population):
-                    return self._cycle(landmark, moved)
-            if self.watched >= self._next_review or self.watched == until:
-                if found := self._review(origin):
+            checkpoints = self.start, self._recent_checkpoint, self._old_checkpoint
+            for checkpoint in dict.fromkeys(checkpoints):  # Some of them may be the same one.
+                moved = checkpoint.displacement(engine, population)
+                if moved is not None:
+                    return self._classify_cycle(checkpoint, moved)
+            if self.watched >= self._next_trend_check or self.watched == until:
+                if found := self._classify_by_population(start_bounds):
                     return found
-                self._recent = Landmark(engine)
-                if self.watched >= self._next_doubling:
-                    self._old, self._next_doubling = self._recent, 2 * self.watched
-                self._next_review += max(self.watched // 8, min(self.watched, SHORTEST_SPELL // 2))
+                self._move_checkpoints()
         return None
 
-    def _cycle(self, landmark: Landmark, moved: Displacement) -> Identification:
-        period = self._engine.generation - landmark.snapshot.generation
-        if landmark is not self.start:
-            lifespan = self._lifespan(landmark, period)
-            kept = moved if any(moved) else None
-            speed = kept and speed_of(kept, period)
-            return Identification("settles", period, kept, speed, lifespan=lifespan)
-        if any(moved):
-            return Identification("spaceship", period, moved, speed_of(moved, period))
+    def _move_checkpoints(self) -> None:
+        """Bring the checkpoints that are due up to now, and schedule the next check for a trend."""
+        self._recent_checkpoint = Landmark(self._engine)
+        if self.watched >= self._next_doubling:
+            self._old_checkpoint = self._recent_checkpoint
+            self._next_doubling = 2 * self.watched
+        min_interval = min(self.watched, MIN_TREND_GENERATIONS // 2)
+        self._next_trend_check += max(self.watched // 8, min_interval)
+
+    def _classify_cycle(self, checkpoint: Landmark, moved: Displacement) -> Identification:
+        """Return the answer for cells that have just come back to those of `checkpoint`."""
+        period = self._engine.generation - checkpoint.snapshot.generation
+        displacement = moved if any(moved) else None
+        speed = format_speed(moved, period) if displacement else None
+        if checkpoint is not self.start:
+            lifespan = self._find_lifespan(checkpoint, period)
+            return Identification("settles", period, displacement, speed, lifespan=lifespan)
+        if displacement:
+            return Identification("spaceship", period, displacement, speed)
         return Identification("still life" if period == 1 else "oscillator", period)
 
-    def _lifespan(self, settled: Landmark, period: int) -> int:
-        engine, tick = self._engine, self._tick
-        if base_rule(engine.rule).states == 2:
-            return settled_from(np.array(self._populations), period)
-        start, by = self.start.snapshot, settled.snapshot.generation
-        return lifespan_of(engine, start, by, lambda: comes_back(engine, period, tick), tick)
-
-    def _review(self, origin: Rect) -> Identification | None:
-        """What the population says so far. Unless it says something, the engine is put back."""
+    def _find_lifespan(self, settled: Landmark, period: int) -> int:
+        """Return when the pattern entered the cycle that the checkpoint `settled` is part of."""
         engine = self._engine
-        if self.watched < self._trusted_from or (engine.topology.width and engine.topology.height):
+        if base_rule(engine.rule).states == 2:
+            return first_periodic_generation(np.array(self._populations), period)
+        is_settled = functools.partial(comes_back, engine, period, self._on_progress)
+        return bisect_lifespan(
+            engine, self.start.snapshot, settled.snapshot.generation, is_settled, self._on_progress
+        )
+
+    def _classify_by_population(self, start_bounds: Rect) -> Identification | None:
+        """Return what the population curve shows so far, or None with the engine left as it was."""
+        engine = self._engine
+        if self.watched < self._trend_broken_by:
+            return None
+        if engine.topology.width and engine.topology.height:
             return None  # On a finite board nothing escapes or grows for ever.
         populations = np.array(self._populations)
         trend = find_trend(populations)
         if trend is None or (trend.degree == 2 and engine.topology.bounded):
-            return None  # A strip has room only for linear growth.
-        distance = look_ahead_distance(engine, trend, self.watched, origin)
-        if distance > _FURTHEST_LOOK * self._cap:
+            return None  # A strip has space only for linear growth.
+        look_ahead = look_ahead_generations(engine, trend, self.watched, start_bounds)
+        if look_ahead > _MAX_LOOK_AHEAD_FACTOR * self._cap:
             return None
-        here, first = engine.save(), self.start.snapshot.generation
-        found = self._confirmed(
-            trend, lambda at: predicted(populations, trend, at - first), distance, origin, here
-        )
+        current = engine.save()
+        first_generation = self.start.snapshot.generation
+
+        def curve(generation: int) -> int:
+            return predict_population(populations, trend, generation - first_generation)
+
+        found = self._confirm_trend(trend, curve, look_ahead, start_bounds, current)
         if not found:
-            self._trusted_from = max(self._trusted_from, engine.generation - first)
-            engine.restore(here)
+            self._trend_broken_by = max(self._trend_broken_by, engine.generation - first_generation)
+            engine.restore(current)
         return found
 
-    def _confirmed(
-        self, trend: Trend, curve: Curve, distance: int, origin: Rect, here: Snapshot
+    def _confirm_trend(
+        self,
+        trend: Trend,
+        curve: PopulationCurve,
+        look_ahead: int,
+        start_bounds: Rect,
+        current: Snapshot,
     ) -> Identification | None:
-        engine = self._engine
-        sizes = self._follows(curve, distance)
-        if sizes is None or not (trend.degree or spreads(sizes)):
+        """Run `look_ahead` generations on from `current`, and return the answer if `trend` held."""
+        sizes = self._run_along_curve(curve, look_ahead)
+        if sizes is None:
             return None
         if not trend.degree:
-            return self._settled(trend, curve, here)
+            return self._confirm_settled(trend, curve, current) if is_spreading(sizes) else None
         if not self._holds_far_ahead(curve):
             return None
         if trend.degree == 2:
             return Identification("grows", trend.period, by_population=True, growth="quadratic")
-        firing = gun_period(engine, trend.period, origin, self._tick)
-        return Identification("grows", firing, by_population=True, growth="linear")
+        period = find_gun_period(self._engine, trend.period, start_bounds, self._on_progress)
+        return Identification("grows", period, by_population=True, growth="linear")
 
-    def _settled(self, trend: Trend, curve: Curve, here: Snapshot) -> Identification | None:
-        """The verdict on a steady population, if nothing collides from `here` on."""
-        engine, tick = self._engine, self._tick
-        period = ash_period(engine, trend.period, tick)
-        wait = last_encounter(engine, period, tick) if period else None
-        if period and wait is not None:
-            if wait > _FURTHEST_LOOK * self._cap or self._follows(curve, wait) is None:
+    def _confirm_settled(
+        self, trend: Trend, curve: PopulationCurve, current: Snapshot
+    ) -> Identification | None:
+        """Return the answer for a steady population, or None if a collision follows `current`."""
+        engine = self._engine
+        on_progress = self._on_progress
+        period = find_ash_period(engine, trend.period, on_progress)
+        horizon = measure_collision_horizon(engine, period, on_progress) if period else None
+        if period and horizon is not None:
+            if horizon > _MAX_LOOK_AHEAD_FACTOR * self._cap:
                 return None
-            leap(engine, (here.generation - engine.generation) % period, tick)
-            if not SteadyMotion(engine, period, tick).explains(here):
+            if self._run_along_curve(curve, horizon) is None:
+                return None
+            advance_by(engine, (current.generation - engine.generation) % period, on_progress)
+            if not SteadyMotion(engine, period, on_progress).predicts(current):
                 return None
         elif engine.topology.bounded or not self._holds_far_ahead(curve):
             return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
 
-    def _holds_far_ahead(self, curve: Curve) -> bool:
+    def _holds_far_ahead(self, curve: PopulationCurve) -> bool:
+        """Return False if HashLife sees the population leave `curve`, and record when it does."""
         engine = self._engine
-        if not self._looks_far or engine.topology.bounded:
+        if not self._checks_far_future or engine.topology.bounded:
             return True
-        broken = leaves_curve_by(engine.save(), curve, engine.info.budget, self._tick)
-        if broken is not None:
-            self._trusted_from = broken - self.start.snapshot.generation
-        return broken is None
+        broken_by = find_distant_break(engine.save(), curve, engine.info.budget, self._on_progress)
+        if broken_by is not None:
+            self._trend_broken_by = broken_by - self.start.snapshot.generation
+        return broken_by is None
 
-    def _follows(self, curve: Curve, distance: int) -> list[int] | None:
-        leaping = distance > _LONGEST_WALK and self._engine.info.can_leap
-        return follows(self._engine, curve, distance, self._tick, leaping=leaping)
-
-
-# Seeing farther than can be watched: leap to twice the generation, look a little, and again.
-
-_SPELL = 256  # Generations on the final curve, which are taken to mean that it has settled.
+    def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
+        """Call `run_along_curve` on this engine, with jumps if the way is long."""
+        engine = self._engine
+        use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_leap
+        return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)
 
 
-class Leaps:
-    """`glance` watches briefly from the engine's present, and may leave it anywhere later."""
+class ExponentialSearch:
+    """A search beyond what can be watched, which jumps to each power of two and classifies there.
+
+    `classify_here` watches briefly from the engine's current generation, and may leave it on any
+    later one. All numbers of generations count from `start`.
+    """
 
     def __init__(
         self,
         engine: Engine,
         start: Landmark,
-        glance: Callable[[], Identification | None],
-        tick: Tick,
+        classify_here: Callable[[], Identification | None],
+        on_progress: OnProgress,
     ) -> None:
-        self._engine, self._start, self._glance, self._tick = engine, start, glance, tick
-        self.reached = 0  # Generations from the start, like all the others here.
+        self._engine = engine
+        self._start = start
+        self._classify_here = classify_here
+        self._on_progress = on_progress
+        self.reached = 0  # The generation at which the last jump landed.
 
-    def answer(self, watched: int, furthest: int) -> Identification | None:
-        """The start has not come back within `watched` generations."""
-        engine, first = self._engine, self._start.snapshot.generation
-        for power in range(watched.bit_length(), furthest.bit_length()):
-            if engine.generation > first + 2**power:  # A look ahead was cut short.
+    def run(self, watched: int, limit: int) -> Identification | None:
+        """Try each power of two above `watched` and up to `limit`, and return the first answer.
+
+        The start must be known not to come back within `watched` generations.
+        """
+        engine = self._engine
+        first_generation = self._start.snapshot.generation
+        for power in range(watched.bit_length(), limit.bit_length()):
+            elapsed = 2**power
+            if engine.generation > first_generation + elapsed:  # A look-ahead was cut short.
                 engine.restore(self._start.snapshot)
-            leap(engine, first + 2**power - engine.generation, self._tick)
-            self.reached, landing = 2**power, engine.save()
-            if moved := self._start.displacement(engine, engine.population):
+            advance_by(engine, first_generation + elapsed - engine.generation, self._on_progress)
+            landing = engine.save()
+            self.reached = elapsed
+            moved = self._start.displacement(engine, engine.population)
+            if moved is not None:
                 # Its period divides this power of two, and no smaller one.
                 if any(moved):
-                    return Identification("spaceship", 2**power, moved, speed_of(moved, 2**power))
-                return Identification("oscillator", 2**power)
-            if found := self._glance():
-                return found if found.kind == "grows" else self._settling(found)
+                    return Identification("spaceship", elapsed, moved, format_speed(moved, elapsed))
+                return Identification("oscillator", elapsed)
+            if found := self._classify_here():
+                return found if found.kind == "grows" else self._classify_as_settled(found)
             engine.restore(landing)
         return None
 
-    def _settling(self, found: Identification) -> Identification | None:
-        """The engine stands where it has settled, and is left there."""
-        engine, period = (
-            self._engine,
-            1 if found.dies_out or found.kind == "empty" else found.period,
-        )
+    def _classify_as_settled(self, found: Identification) -> Identification | None:
+        """Turn the answer for what is left into one for the start, with its lifespan.
+
+        The engine stands where the pattern has settled, and is left on a settled generation.
+        """
+        engine = self._engine
+        on_progress = self._on_progress
+        period = 1 if found.dies_out or found.kind == "empty" else found.period
         if period is None:
             return None
-        curve, settled = {}, engine.generation
+        settled_by = engine.generation
+        population_by_phase = {}
         for _ in range(period):
-            curve[engine.generation % period] = engine.population
-            leap(engine, 1, self._tick)
+            population_by_phase[engine.generation % period] = engine.population
+            advance_by(engine, 1, on_progress)
+        is_measurable = max(population_by_phase.values()) <= MAX_ASH_CELLS
+        motion = SteadyMotion(engine, period, on_progress) if is_measurable else None
 
-        motion = (
-            SteadyMotion(engine, period, self._tick) if max(curve.values()) <= LARGEST_ASH else None
-        )
-
-        def is_settled() -> bool:
-            for _ in range(max(_SPELL, period)):
-                if engine.population != curve[engine.generation % period]:
+        def has_final_population_and_motion() -> bool:
+            for _ in range(max(_MIN_SETTLED_GENERATIONS, period)):
+                if engine.population != population_by_phase[engine.generation % period]:
                     return False
-                leap(engine, 1, self._tick)
+                advance_by(engine, 1, on_progress)
             if motion is None:
                 return True
             # The population may be the same before a collision and after it.
-            leap(engine, (motion.generation - engine.generation) % period, self._tick)
-            return motion.explains(engine.save())
+            advance_by(engine, (motion.generation - engine.generation) % period, on_progress)
+            return motion.predicts(engine.save())
 
-        exactly = base_rule(engine.rule).states > 2 and not found.by_population
-        test = functools.partial(comes_back, engine, period, self._tick) if exactly else is_settled
-        with put_back(engine):
-            lifespan = lifespan_of(engine, self._start.snapshot, settled, test, self._tick)
-        if not any(curve.values()):
+        is_settled: Callable[[], bool] = has_final_population_and_motion
+        if base_rule(engine.rule).states > 2 and not found.by_population:
+            is_settled = functools.partial(comes_back, engine, period, on_progress)
+        with restore_after(engine):
+            start = self._start.snapshot
+            lifespan = bisect_lifespan(engine, start, settled_by, is_settled, on_progress)
+        if not any(population_by_phase.values()):
             return Identification("settles", lifespan=lifespan, dies_out=True)
         return replace(found, kind="settles", lifespan=lifespan)

@@ -1,4 +1,8 @@
-"""Noticing that the cells have come back, in place or moved."""
+"""This module detects that a pattern's cells have come back, in place or moved.
+
+`find_repeat` hashes every generation, to find the very first repeat. `identify` needs only the
+period, and must see spaceships too, so it compares each generation with a few checkpoints.
+"""
 
 import contextlib
 import itertools
@@ -8,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glife.analysis.live_cells import without_marks
-from glife.analysis.stepping import Tick, leap, put_back
+from glife.analysis.stepping import advance_by, restore_after
 from glife.api import Source, Universe, engine_of
 from glife.core import Cells, Packed, Snapshot, Topology, family_of, spelled_out
 from glife.core.grid import Ints
@@ -17,117 +21,12 @@ from glife.core.planes import from_places, places_of
 from glife.core.rule import has_history
 from glife.engine import AUTO, Engine, engine_for, iter_select_engine, selection_of
 from glife.system import finish, require_callable
+from glife.system.tasks import OnProgress, Progress, ignore_progress
 
-Displacement = tuple[int, int]
+Displacement = tuple[int, int]  # (dx, dy), in cells.
 
-_LARGEST_UNWRAPPED = 2**18  # Cells. Anything larger on a torus counts only when back in place.
-_CUTS_TRIED = 4
-
-
-class Landmark:
-    """One generation's cells, for later ones to be compared with.
-
-    A move counts only where the same future must follow it: along an infinite side, or round a
-    plain torus. A glider between walls is not a spaceship, since it is going to hit one.
-    """
-
-    def __init__(self, engine: Engine) -> None:
-        self.snapshot, self._population = engine.save(), engine.population
-        self._digests, self._parities = (
-            {engine.info.name: engine.digest()},
-            family_of(engine.rule).period,
-        )
-        self._topology = topology = engine.topology
-        cells = self.snapshot.cells
-        self._wraps = (
-            topology.kind == "torus"
-            and not topology.shift
-            and 0 < cells.population <= _LARGEST_UNWRAPPED
-        )
-        self.shape: Cells = cells  # In one piece, even if it lies across a torus's edge.
-        if self._wraps:
-            self._corner, self.shape = next(_unwrapped(spelled_out(cells), topology, (0, 0)))
-
-    def displacement(self, engine: Engine, population: int) -> Displacement | None:
-        """How far the engine's cells are from these, if they are the same cells."""
-        cells, elapsed = self.snapshot.cells, engine.generation - self.snapshot.generation
-        if population != self._population or elapsed % self._parities:
-            return None
-        then, now = cells.bounds, engine.bounds
-        if then is None or now is None:
-            return 0, 0
-        if now == then and self._may_be_in(engine) and engine.save().cells == cells:
-            return 0, 0
-        if self._wraps:
-            return self._displacement_round_torus(engine, elapsed)
-        dx, dy = now.x - then.x, now.y - then.y
-        if (dx and self._topology.width) or (dy and self._topology.height):
-            return None
-        if (dx or dy) and now == then.moved(dx, dy) and engine.save().cells == cells.moved(dx, dy):
-            return dx, dy
-        return None
-
-    def _may_be_in(self, engine: Engine) -> bool:
-        return (
-            engine.info.name not in self._digests
-            or engine.digest() == self._digests[engine.info.name]
-        )
-
-    def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
-        for (x, y), shape in _unwrapped(engine.read(), self._topology, self._corner):
-            dx = _shortest(x - self._corner[0], self._topology.width)
-            dy = _shortest(y - self._corner[1], self._topology.height)
-            if shape == self.shape and (moved := self._travel(engine, (dx, dy), elapsed)):
-                return moved
-        return None
-
-    def _travel(self, engine: Engine, seeming: Displacement, elapsed: int) -> Displacement | None:
-        """How far the cells go once the edges that they seem to cross are taken away.
-
-        Two parts that have only swapped looks, half a board apart, go nowhere.
-        """
-        board = self._topology
-        across, down = map(bool, seeming)
-        opened = Topology("torus", 0 if across else board.width, 0 if down else board.height)
-        start = self.shape.moved(-(opened.width // 2), -(opened.height // 2))
-        with put_back(engine):
-            engine.restore(replace(self.snapshot, cells=start, topology=opened))
-            engine.step(elapsed)
-            then, later = start.bounds, engine.bounds
-            if not (then and later):
-                return None
-            dx, dy = across * (later.x - then.x), down * (later.y - then.y)
-            return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
-
-
-def _unwrapped(
-    cells: Packed, topology: Topology, near: tuple[int, int]
-) -> Iterator[tuple[tuple[int, int], Packed]]:
-    """The torus cut open where it is emptiest: each likely corner, and the cells seen from it."""
-    (xs, ys, states), width, height = places_of(cells), topology.width, topology.height
-    for x, y in itertools.product(_cuts(xs, width, near[0]), _cuts(ys, height, near[1])):
-        across = (xs - x) % width if width else xs - x
-        down = (ys - y) % height if height else ys - y
-        yield (x, y), from_places(across, down, states)
-
-
-def _cuts(live: Ints, side: int, near: int) -> list[int]:
-    """The lines that follow the widest gaps round one axis, the nearest to `near` first."""
-    if not side:
-        return [int(live.min())]
-    lines = np.unique(live)
-    gaps = np.diff(lines, prepend=lines[-1] - side) - 1
-    if gaps.max() < 2:  # The cells are joined all the way round, so they have no place to leave.
-        return [0]
-    widest: list[int] = lines[gaps == gaps.max()].tolist()
-    return sorted(widest, key=lambda line: abs(_shortest(line - near, side)))[:_CUTS_TRIED]
-
-
-def _shortest(distance: int, side: int) -> int:
-    return (distance + side // 2) % side - side // 2 if side else distance
-
-
-# The first generation that equals an earlier one.
+_MAX_UNWRAPPED_CELLS = 2**18  # Anything larger on a torus counts only when it is back in place.
+_MAX_CUTS_PER_AXIS = 4  # How many places are tried for cutting a torus open.
 
 
 @dataclass(frozen=True)
@@ -152,40 +51,42 @@ def find_repeat(
     Under a History or Super rule only the live cells are compared. The universe keeps its marks.
     """
     if not isinstance(universe, Universe):
-        with Universe(universe) as own:
-            return find_repeat(own, limit, on_generation)
+        with Universe(universe) as own_universe:
+            return find_repeat(own_universe, limit, on_generation)
     require_callable(on_generation, "on_generation")
+    on_progress: OnProgress = (lambda _: on_generation()) if on_generation else ignore_progress
     engine = engine_of(universe)
     if limit is not None:
         limit = whole_number(limit, "the number of generations", least=0)
     if has_history(engine.rule):
-        return _first_repeat_of_live_cells(engine, limit, on_generation)
-    with _pinned(engine):
-        return _first_repeat(engine, limit, on_generation)
+        return _find_repeat_of_live_cells(engine, limit, on_progress)
+    with _engine_pinned(engine):
+        return _find_repeat_by_hash(engine, limit, on_progress)
 
 
-def _first_repeat_of_live_cells(
-    engine: Engine, limit: int | None, on_generation: Callable[[], None] | None
+def _find_repeat_of_live_cells(
+    engine: Engine, limit: int | None, on_progress: OnProgress
 ) -> Repeat | None:
-    """An engine's hash covers the marks, so a second one runs beside it without them."""
+    """Find the first repeat under a History or Super rule, ignoring the marks.
 
-    def keep_in_step() -> None:
+    An engine's hash covers the marks, so a second engine runs beside it without them.
+    """
+
+    def step_marked_engine(progress: Progress) -> None:
         engine.step(1)
-        if on_generation:
-            on_generation()
+        on_progress(progress)
 
     start = without_marks(engine.save())
-    with contextlib.closing(
-        engine_for(start, None, engine.info.name, engine.info.budget)
-    ) as unmarked:
-        unmarked.restore(start)
-        with _pinned(engine):
-            return _first_repeat(unmarked, limit, keep_in_step)
+    unmarked_engine = engine_for(start, None, engine.info.name, engine.info.budget)
+    with contextlib.closing(unmarked_engine):
+        unmarked_engine.restore(start)
+        with _engine_pinned(engine):
+            return _find_repeat_by_hash(unmarked_engine, limit, step_marked_engine)
 
 
 @contextlib.contextmanager
-def _pinned(engine: Engine) -> Iterator[None]:
-    """Each engine has a hash of its own."""
+def _engine_pinned(engine: Engine) -> Iterator[None]:
+    """Keep an `auto` engine from switching, since each engine hashes cells in its own way."""
     with contextlib.ExitStack() as stack:
         if selection_of(engine) == AUTO:
             finish(iter_select_engine(engine, engine.info.name))
@@ -193,55 +94,194 @@ def _pinned(engine: Engine) -> Iterator[None]:
         yield
 
 
-def _first_repeat(
-    engine: Engine, limit: int | None, on_generation: Callable[[], None] | None
+def _find_repeat_by_hash(
+    engine: Engine, limit: int | None, on_progress: OnProgress
 ) -> Repeat | None:
-    start, parities = engine.save(), family_of(engine.rule).period
-    seen: dict[int, int] = {}
+    """Step to the first repeat of the engine's cells, calling `on_progress` once a generation."""
+    start = engine.save()
+    rule_period = family_of(engine.rule).period  # 2 for a strobing rule, and otherwise 1.
+    generation_by_key: dict[int, int] = {}
     while True:
-        key = engine.digest() * parities + engine.generation % parities
-        while (earlier := seen.get(key)) is not None:
-            if _equals_earlier(engine, start, earlier):
+        key = engine.digest() * rule_period + engine.generation % rule_period
+        while key in generation_by_key:
+            earlier = generation_by_key[key]
+            if _equals_earlier_generation(engine, start, earlier):
                 return Repeat(earlier, engine.generation - earlier)
-            key += parities  # Other cells with the same hash: both must be remembered.
-        seen[key] = engine.generation
+            key += rule_period  # Other cells have the same hash, and both must be remembered.
+        generation_by_key[key] = engine.generation
         if engine.generation - start.generation == limit:
             return None
         engine.step(1)
-        if on_generation:
-            on_generation()
+        on_progress(Progress())
 
 
-def _equals_earlier(engine: Engine, start: Snapshot, generation: int) -> bool:
-    with put_back(engine) as now:
+def _equals_earlier_generation(engine: Engine, start: Snapshot, generation: int) -> bool:
+    """Replay from `start` to `generation`, and return whether its cells are the engine's now."""
+    with restore_after(engine) as now:
         engine.restore(start)
         engine.step(generation - start.generation)
         return engine.save().cells == now.cells
 
 
-# Finding when a pattern settled, once it is known to have.
+class Landmark:
+    """A checkpoint for cycle detection: one generation's cells, to compare later ones with.
+
+    A move counts only where the same future must follow it: along an infinite side, or round a
+    plain torus. A glider between walls is not a spaceship, since it is going to hit one.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.snapshot = engine.save()
+        self._population = engine.population
+        self._digest_engine_name = engine.info.name
+        self._digest = engine.digest()
+        self._rule_period = family_of(engine.rule).period
+        self._topology = engine.topology
+        cells = self.snapshot.cells
+        is_plain_torus = self._topology.kind == "torus" and not self._topology.shift
+        self._unwraps = is_plain_torus and 0 < cells.population <= _MAX_UNWRAPPED_CELLS
+        # The cells in one piece, even if they lie across a torus's edge.
+        self.unwrapped_cells: Cells = cells
+        if self._unwraps:
+            unwrappings = _iter_unwrappings(spelled_out(cells), self._topology, (0, 0))
+            self._corner, self.unwrapped_cells = next(unwrappings)
+
+    def displacement(self, engine: Engine, population: int) -> Displacement | None:
+        """Return how far the engine's cells have moved from these, or None if they differ.
+
+        `population` is the engine's own, which the caller has usually read already.
+        """
+        cells = self.snapshot.cells
+        elapsed = engine.generation - self.snapshot.generation
+        if population != self._population or elapsed % self._rule_period:
+            return None
+        old_bounds = cells.bounds
+        new_bounds = engine.bounds
+        if old_bounds is None or new_bounds is None:
+            return 0, 0
+        may_be_in_place = new_bounds == old_bounds and not self._digest_differs(engine)
+        if may_be_in_place and engine.save().cells == cells:
+            return 0, 0
+        if self._unwraps:
+            return self._displacement_round_torus(engine, elapsed)
+        dx, dy = new_bounds.x - old_bounds.x, new_bounds.y - old_bounds.y
+        if (dx and self._topology.width) or (dy and self._topology.height):
+            return None
+        may_have_moved = (dx or dy) and new_bounds == old_bounds.moved(dx, dy)
+        if may_have_moved and engine.save().cells == cells.moved(dx, dy):
+            return dx, dy
+        return None
+
+    def _digest_differs(self, engine: Engine) -> bool:
+        """Return whether the hashes prove that the cells differ, which needs the same engine."""
+        return engine.info.name == self._digest_engine_name and engine.digest() != self._digest
+
+    def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
+        """Return how far the cells have moved in `elapsed` generations, even across an edge."""
+        for (x, y), cells in _iter_unwrappings(engine.read(), self._topology, self._corner):
+            if cells != self.unwrapped_cells:
+                continue
+            dx = _shortest_offset(x - self._corner[0], self._topology.width)
+            dy = _shortest_offset(y - self._corner[1], self._topology.height)
+            if moved := self._true_displacement(engine, (dx, dy), elapsed):
+                return moved
+        return None
+
+    def _true_displacement(
+        self, engine: Engine, apparent: Displacement, elapsed: int
+    ) -> Displacement | None:
+        """Return how far the cells go if each axis along which they seem to move is infinite.
+
+        Two parts, half a board apart, that have only swapped phases seem to move, but go nowhere.
+        """
+        moves_in_x, moves_in_y = map(bool, apparent)
+        width = 0 if moves_in_x else self._topology.width
+        height = 0 if moves_in_y else self._topology.height
+        opened = Topology("torus", width, height)
+        start = self.unwrapped_cells.moved(-(width // 2), -(height // 2))
+        with restore_after(engine):
+            engine.restore(replace(self.snapshot, cells=start, topology=opened))
+            engine.step(elapsed)
+            old_bounds = start.bounds
+            new_bounds = engine.bounds
+            if not (old_bounds and new_bounds):
+                return None
+            dx = new_bounds.x - old_bounds.x if moves_in_x else 0
+            dy = new_bounds.y - old_bounds.y if moves_in_y else 0
+            return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
 
 
-def lifespan_of(
-    engine: Engine, start: Snapshot, settled: int, is_settled: Callable[[], bool], tick: Tick
+def _iter_unwrappings(
+    cells: Packed, topology: Topology, near: tuple[int, int]
+) -> Iterator[tuple[tuple[int, int], Packed]]:
+    """Cut a torus open where it is emptiest, and yield each likely corner with the cells from it.
+
+    The corners that are nearest to `near` come first.
+    """
+    xs, ys, states = places_of(cells)
+    width, height = topology.width, topology.height
+    for x, y in itertools.product(_cut_lines(xs, width, near[0]), _cut_lines(ys, height, near[1])):
+        new_xs = (xs - x) % width if width else xs - x
+        new_ys = (ys - y) % height if height else ys - y
+        yield (x, y), from_places(new_xs, new_ys, states)
+
+
+def _cut_lines(coordinates: Ints, side: int, near: int) -> list[int]:
+    """Return the rows or columns that follow the widest empty gaps round one axis of a torus.
+
+    `coordinates` are the live cells' along that axis, and `side` is its length, or 0 if it is
+    infinite. The lines that are nearest to `near` come first.
+    """
+    if not side:
+        return [int(coordinates.min())]
+    lines = np.unique(coordinates)
+    gaps = np.diff(lines, prepend=lines[-1] - side) - 1
+    if gaps.max() < 2:  # The cells are joined all the way round, so there is no place to cut.
+        return [0]
+    after_widest: list[int] = lines[gaps == gaps.max()].tolist()
+    after_widest.sort(key=lambda line: abs(_shortest_offset(line - near, side)))
+    return after_widest[:_MAX_CUTS_PER_AXIS]
+
+
+def _shortest_offset(offset: int, side: int) -> int:
+    """Return the equivalent offset that is nearest to 0, on an axis that wraps after `side`."""
+    return (offset + side // 2) % side - side // 2 if side else offset
+
+
+def comes_back(engine: Engine, period: int, on_progress: OnProgress) -> bool:
+    """Step on by `period`, and return whether the cells are the same again, in place or moved.
+
+    This tests for settling under a rule with more than two states, whose cells can change while
+    the population does not.
+    """
+    checkpoint = Landmark(engine)
+    advance_by(engine, period, on_progress)
+    return checkpoint.displacement(engine, engine.population) is not None
+
+
+def bisect_lifespan(
+    engine: Engine,
+    start: Snapshot,
+    settled_by: int,
+    is_settled: Callable[[], bool],
+    on_progress: OnProgress,
 ) -> int:
-    """By halving the time up to generation `settled`. The test may step the engine on."""
-    engine.restore(before := start)
+    """Return how many generations after `start` the pattern first settles, by binary search.
+
+    It is known to have settled by generation `settled_by`. `is_settled` tests the engine's
+    current generation, and may step it on.
+    """
+    engine.restore(start)
     if is_settled():
         return 0
-    while settled - before.generation > 1:
-        engine.restore(before)
-        leap(engine, 2 ** ((settled - before.generation - 1).bit_length() - 1), tick)
+    unsettled = start
+    while settled_by - unsettled.generation > 1:
+        gap = settled_by - unsettled.generation
+        engine.restore(unsettled)
+        advance_by(engine, 2 ** ((gap - 1).bit_length() - 1), on_progress)
         between = engine.save()
         if is_settled():
-            settled = between.generation
+            settled_by = between.generation
         else:
-            before = between
-    return settled - start.generation
-
-
-def comes_back(engine: Engine, period: int, tick: Tick) -> bool:
-    """The test for more than two states, which can change while the population does not."""
-    landmark = Landmark(engine)
-    leap(engine, period, tick)
-    return landmark.displacement(engine, engine.population) is not None
+            unsettled = between
+    return settled_by - start.generation

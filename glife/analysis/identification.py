@@ -1,12 +1,16 @@
-"""What `identify` answers, and how it reads in words."""
+"""An `Identification` is the result of `identify`, and can put itself into words."""
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Final, Literal
 
-from glife.analysis.objects import Tally, in_words
+from glife.analysis.objects import Tally, format_tallies
 
-Kind = Literal["empty", "still life", "oscillator", "spaceship", "settles", "grows", "unknown"]
+PatternKind = Literal[
+    "empty", "still life", "oscillator", "spaceship", "settles", "grows", "unknown"
+]
+# The kinds whose starting cells come back.
+CYCLIC_KINDS: Final = "still life", "oscillator", "spaceship"
 
 
 @dataclass(frozen=True)
@@ -19,15 +23,15 @@ class Identification:
     `name` and `title` are those of the same pattern in the gallery, or what the census calls it.
     `lifespan` counts the generations until the population is periodic, or with more than two
     states the cells, and `dies_out` says that none is left.
-    `by_population` marks an answer drawn from the population curve: strong
-    evidence, but no proof. `generations` is how many were watched.
+    `by_population` marks an answer drawn from the population curve: strong evidence, but no proof.
+    `generations` is how many were watched.
     `objects` is the census of what is left when a pattern settles, or else of one that repeats, and
     `unsettled` counts any cells that belong to none of them.
     `heat` is the mean number of cells that change a generation, in an oscillator or spaceship, and
-    `volatility` the share of an oscillator's cells that ever change.
+    `volatility` the fraction of an oscillator's cells that ever change.
     """
 
-    kind: Kind
+    kind: PatternKind
     period: int | None = None
     displacement: tuple[int, int] | None = None
     speed: str | None = None
@@ -39,29 +43,37 @@ class Identification:
     growth: Literal["linear", "quadratic"] | None = None
     dies_out: bool = False
     generations: int = 0
-    # These follow from the pattern, and an answer that was made without them is the same answer.
+    # These follow from the pattern, so an answer that lacks them still equals one that has them.
     objects: tuple[Tally, ...] | None = field(default=None, compare=False)
     unsettled: int | None = field(default=None, compare=False)
     heat: float | None = field(default=None, compare=False)
     volatility: float | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        finding = self._finding()
-        text = f"{self.title}: {finding}." if self.title else f"{finding[0].upper()}{finding[1:]}."
+        phrase = self._describe_kind()
+        if self.title:
+            sentences = [f"{self.title}: {phrase}."]
+        else:
+            sentences = [f"{phrase[0].upper()}{phrase[1:]}."]
         if self.apgcode:
-            text += f" Its apgcode is {self.apgcode}."
+            sentences.append(f"Its apgcode is {self.apgcode}.")
         if self.by_population:
-            text += " This is judged from the population alone."
-        if self.objects and self.kind == "settles":
-            text += f" It leaves {in_words(self.objects, self.unsettled or 0)}."
-        elif self.objects and (self.unsettled or sum(one.count for one in self.objects) > 1):
-            text += f" It is made of {in_words(self.objects, self.unsettled or 0)}."
+            sentences.append("This is judged from the population alone.")
+        if self.objects:
+            parts = format_tallies(self.objects, self.unsettled or 0)
+            if self.kind == "settles":
+                sentences.append(f"It leaves {parts}.")
+            elif self.unsettled or sum(tally.count for tally in self.objects) > 1:
+                sentences.append(f"It is made of {parts}.")
         if self.heat is not None:
-            share = "" if self.volatility is None else f" and its volatility {self.volatility:.2f}"
-            text += f" Its heat is {round(self.heat, 1):,.12g}{share}."
-        return text
+            sentence = f"Its heat is {round(self.heat, 1):,.12g}"
+            if self.volatility is not None:
+                sentence += f" and its volatility {self.volatility:.2f}"
+            sentences.append(f"{sentence}.")
+        return " ".join(sentences)
 
-    def _finding(self) -> str:
+    def _describe_kind(self) -> str:
+        """Return a phrase such as "an oscillator with period 2"."""
         period = f"period {self.period:,}" if self.period else ""
         match self.kind:
             case "empty":
@@ -73,29 +85,32 @@ class Identification:
             case "spaceship":
                 return f"a spaceship with {period}, moving {self.displacement} at {self.speed}"
             case "settles" if self.dies_out:
-                return f"dies out after {_generations(self.lifespan or 0)}"
+                return f"dies out after {_format_generations(self.lifespan or 0)}"
             case "settles":
-                when = f"after {_generations(self.lifespan)}" if self.lifespan else "at once"
-                left = "still lifes" if self.period == 1 else f"objects with {period}"
+                when = f"after {_format_generations(self.lifespan)}" if self.lifespan else "at once"
+                ash = "still lifes" if self.period == 1 else f"objects with {period}"
                 if self.speed:
-                    left = f"spaceships with {period}, moving at {self.speed}"
-                return f"settles {when}" + (f", into {left}" if period else "")
+                    ash = f"spaceships with {period}, moving at {self.speed}"
+                return f"settles {when}, into {ash}" if period else f"settles {when}"
             case "grows":
                 how = "quadratically" if self.growth == "quadratic" else "steadily"
                 return f"grows {how}, with {period}"
             case "unknown":
-                return f"unknown: no repeat or lasting growth in {_generations(self.generations)}"
+                watched = _format_generations(self.generations)
+                return f"unknown: no repeat or lasting growth in {watched}"
 
 
-def speed_of(displacement: tuple[int, int], period: int) -> str:
-    """As enthusiasts write it: "2c/5 orthogonal", "c/4 diagonal" or "(2,1)c/6 oblique"."""
-    shared = math.gcd(*displacement, period)
-    short, long = sorted(abs(distance) // shared for distance in displacement)
-    per = f"c/{period // shared}" if period > shared else "c"
+def format_speed(displacement: tuple[int, int], period: int) -> str:
+    """Return a speed in the usual notation: "2c/5 orthogonal" or "(2,1)c/6 oblique"."""
+    divisor = math.gcd(*displacement, period)
+    short, long = sorted(abs(distance) // divisor for distance in displacement)
+    unit = f"c/{period // divisor}" if period > divisor else "c"
     if short not in (0, long):
-        return f"({long},{short}){per} oblique"
-    return f"{long if long > 1 else ''}{per} {'diagonal' if short else 'orthogonal'}"
+        return f"({long},{short}){unit} oblique"
+    multiple = str(long) if long > 1 else ""
+    direction = "diagonal" if short else "orthogonal"
+    return f"{multiple}{unit} {direction}"
 
 
-def _generations(count: int) -> str:
-    return f"{count:,} generation{'s' * (count != 1)}"
+def _format_generations(count: int) -> str:
+    return "1 generation" if count == 1 else f"{count:,} generations"

@@ -1,9 +1,9 @@
-"""Reducing a History or Super pattern to what decides its future: live cells and walls.
+"""A History or Super pattern is reduced here to what decides its future: live cells and walls.
 
 In both families the odd states are alive, and whether a cell lives depends only on which of its
-neighbours are alive and which are walls (state 6). With no wall, the live cells follow the base
-rule. With walls they follow a rule that leaves no envelope, in which the walls are cells that
-never change. So the rest of the analysis need know nothing of marks.
+neighbours are alive and which are walls (state 6). All else is *marks*: the envelope, marked cells
+and labels. With no wall, the live cells follow the base rule. With walls they follow a
+`WalledRule`, which leaves no envelope. So the rest of the analysis need know nothing of marks.
 
 There is one exception. Under Super a wall erases a dead cell's label, and that cell misses any
 birth that it was due. No label returns there, so this can happen only in the first generation.
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from glife.analysis.stepping import folded
+from glife.analysis.edges import wrap_to_board
 from glife.core import Blocks, Cells, Rule, Snapshot, family_of, grid, toggled
 from glife.core.combining import recoloured
 from glife.core.grid import Ints
@@ -26,39 +26,46 @@ from glife.core.rules.rule_file import Tabled
 from glife.core.rules.two_state import CENTRE, TwoState
 from glife.system import InputError
 
-_DEAD, _ALIVE, _WALL, _MISSES_BIRTH = range(4)
-_ERASED_BY_WALLS = 8, *range(14, 26, 2)  # Super's dead states.
+# The states of a `WalledRule`.
+_STATE_COUNT = 4
+_DEAD, _ALIVE, _WALL, _MISSES_BIRTH = range(_STATE_COUNT)
+
+_STATES_ERASED_BY_WALLS = 8, *range(14, 26, 2)  # Super's labelled dead states.
 
 
 @dataclass(frozen=True)
-class Walled(Tabled):
-    """A two-state rule with walls, which kill the live cells beside them."""
+class WalledRule(Tabled):
+    """A two-state rule with walls, which never change and which kill the live cells beside them."""
 
     base: TwoState = field(kw_only=True)
     neighbours: int = field(kw_only=True)  # The neighbourhood in which a wall kills, as bits.
 
 
 def base_rule(rule: Rule) -> Rule:
-    """The two-state rule under a History, Super or walled rule. Any other rule is its own."""
+    """Return the two-state rule under a History, Super or walled rule, or else `rule` itself."""
     family = family_of(rule)
-    return Rule(family.base) if isinstance(family, HistoryLike | Walled) else rule
+    return Rule(family.base) if isinstance(family, HistoryLike | WalledRule) else rule
 
 
 def has_walls(rule: Rule) -> bool:
-    """Whether this is the rule that `without_marks` gives a pattern that has walls."""
-    return isinstance(family_of(rule), Walled)
+    """Return whether this is the rule that `without_marks` gives a pattern that has walls."""
+    return isinstance(family_of(rule), WalledRule)
 
 
 def without_marks(snapshot: Snapshot) -> Snapshot:
-    """The live cells and walls of a History or Super pattern. Any other pattern is unchanged."""
+    """Return only the live cells and walls of a History or Super pattern.
+
+    The result is under a `WalledRule` if it has walls, and else under the base rule. A pattern of
+    any other family is returned as it is.
+    """
     family = family_of(snapshot.rule)
     if not isinstance(family, HistoryLike):
         return snapshot
-    states = range(family.states)
     if snapshot.cells.highest >= WALL:
-        cells = recoloured(snapshot.cells, [_WALL if s == WALL else s % 2 for s in states])
+        new_states = [_WALL if state == WALL else state % 2 for state in range(family.states)]
+        cells = recoloured(snapshot.cells, new_states)
         if cells.highest == _WALL:
-            rule = _walled(family.base, family.neighbours)
+            rule = _make_walled_rule(family.base, family.neighbours)
             if missed := _missed_births(snapshot, family):
                 cells = toggled([cells, in_state(missed, _MISSES_BIRTH)])
             return replace(snapshot, cells=cells, rule=rule)
@@ -66,65 +73,72 @@ def without_marks(snapshot: Snapshot) -> Snapshot:
 
 
 def without_walls(snapshot: Snapshot) -> Snapshot:
-    """The live cells of a result of `without_marks`, under the base rule."""
+    """Return only the live cells of a result of `without_marks`, under the base rule."""
     if not has_walls(snapshot.rule):
         return snapshot
     live = recoloured(snapshot.cells, [0, 1, 0, 0])
     return replace(snapshot, cells=live, rule=base_rule(snapshot.rule))
 
 
-def walls_of(snapshot: Snapshot) -> Cells:
-    """The walls of a result of `without_marks`, and any cells that are to miss a birth."""
+def wall_cells(snapshot: Snapshot) -> Cells:
+    """Return the walls of a result of `without_marks`, and any cells that are to miss a birth."""
     return recoloured(snapshot.cells, [0, 0, 1, 1]) if has_walls(snapshot.rule) else Blocks.empty()
 
 
 def _missed_births(snapshot: Snapshot, family: HistoryLike) -> Blocks:
-    """The labelled cells beside a wall, at which the base rule would give birth."""
-    if snapshot.cells.highest < min(_ERASED_BY_WALLS):
+    """Return the labelled dead cells beside a wall at which the base rule would give birth."""
+    if snapshot.cells.highest < min(_STATES_ERASED_BY_WALLS):
         return Blocks.empty()
 
-    def having(wanted: Container[int]) -> Blocks:
-        table = [state in wanted for state in range(family.states)]
-        return recoloured(snapshot.cells, table).blocks()
+    def cells_in_states(wanted: Container[int]) -> Blocks:
+        is_wanted = [state in wanted for state in range(family.states)]
+        return recoloured(snapshot.cells, is_wanted).blocks()
+
+    xs, ys = cells_in_states(_STATES_ERASED_BY_WALLS).cells()
 
     def neighbourhoods(cells: Blocks) -> Ints:
-        """Of each labelled cell, numbered as in a rule's table."""
-        numbers = np.zeros(len(xs), np.int64)
-        for at in CENTRE_LAST:
-            across, down = folded(snapshot.topology, xs + at[0], ys + at[1])
-            keys, blocks = grid.group(across >> 6, down >> 6)
-            words = cells.rows_at(keys)[blocks, down & 63].view(np.int64)
-            numbers += weight(at) * (words >> (across & 63) & 1)
-        return numbers
+        """Return which of `cells` lie round each labelled cell, as an index into a rule's table."""
+        indices = np.zeros(len(xs), np.int64)
+        for offset in CENTRE_LAST:
+            near_xs, near_ys = wrap_to_board(snapshot.topology, xs + offset[0], ys + offset[1])
+            keys, block_of_cell = grid.group(near_xs >> 6, near_ys >> 6)
+            words = cells.rows_at(keys)[block_of_cell, near_ys & 63].view(np.int64)
+            indices += weight(offset) * (words >> (near_xs & 63) & 1)
+        return indices
 
-    xs, ys = having(_ERASED_BY_WALLS).cells()
-    born = family.base.phases[0][neighbourhoods(snapshot.live.blocks())] > 0
-    missed = born & (neighbourhoods(having([WALL])) & family.neighbours > 0)
+    would_be_born = family.base.phases[0][neighbourhoods(snapshot.live.blocks())] > 0
+    beside_wall = (neighbourhoods(cells_in_states([WALL])) & family.neighbours) > 0
+    missed = would_be_born & beside_wall
     return Blocks.from_cells(xs[missed], ys[missed])
 
 
 @functools.cache
-def _walled(base: TwoState, neighbours: int) -> Rule:
+def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
+    """Return `base` with walls that kill in the neighbourhood whose bits are `neighbours`."""
     rule = Rule(base)
     if base.period > 1:
         raise InputError(
-            f"walls (state 6) cannot be analysed under {rule}, whose background flashes; "
+            f"walls (state 6) cannot be analysed under {rule}, which is a strobing B0 rule; "
             f"remove them, or give the rule {rule} without its history"
         )
     (table,) = base.phases
 
-    def noting(memo: tuple[int, bool], at: Offset, state: int) -> tuple[int, bool]:
-        around, beside_a_wall = memo
-        kills = state == _WALL and bool(neighbours & weight(at))
-        return around + weight(at) * (state == _ALIVE), beside_a_wall or kills
+    # The rule tree carries a summary of the neighbours that it has read: the bits of the live
+    # ones, and whether any is a wall that kills.
+    def add_neighbour(summary: tuple[int, bool], offset: Offset, state: int) -> tuple[int, bool]:
+        live_bits, beside_wall = summary
+        if state == _ALIVE:
+            live_bits += weight(offset)
+        kills = state == _WALL and bool(neighbours & weight(offset))
+        return live_bits, beside_wall or kills
 
-    def verdict(memo: tuple[int, bool], state: int) -> int:
-        around, beside_a_wall = memo
+    def next_state(summary: tuple[int, bool], state: int) -> int:
+        live_bits, beside_wall = summary
         if state == _WALL:
             return _WALL
-        if state == _MISSES_BIRTH or (state == _ALIVE and beside_a_wall):
+        if state == _MISSES_BIRTH or (state == _ALIVE and beside_wall):
             return _DEAD
-        return int(table[around + CENTRE * state])
+        return int(table[live_bits + CENTRE * state])
 
-    tree = unfolded(4, (0, False), noting, verdict)
-    return Rule(Walled(f"{rule} with walls", tree, base=base, neighbours=neighbours))
+    tree = unfolded(_STATE_COUNT, (0, False), add_neighbour, next_state)
+    return Rule(WalledRule(f"{rule} with walls", tree, base=base, neighbours=neighbours))

@@ -10,14 +10,9 @@ from numpy.typing import NDArray
 
 from glife.analysis import Census, CensusObject
 from glife.analysis.objects import census_of, require_countable
-from glife.analysis.objects.api import (
-    LONGEST_WAIT,
-    PROBE,
-    is_quiet,
-    next_stride,
-    settling_of,
-)
+from glife.analysis.objects.api import settling_of
 from glife.analysis.objects.results import ON_COURSE, boxes_of
+from glife.analysis.objects.settling import LONGEST_WAIT, PROBE, is_quiet, next_stride
 from glife.core import Rect, Snapshot, Topology
 from glife.editor.document import Document
 from glife.editor.jobs import BackgroundTask, Job, Jobs, fraction_callback, in_background

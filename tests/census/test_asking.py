@@ -11,7 +11,7 @@ import pytest
 
 import glife
 from glife import InputError, Pattern, Rect, Tally
-from glife.analysis.objects import api, separate
+from glife.analysis.objects import separate, settling
 from glife.analysis.objects.results import json_of
 from glife.sources.gallery import composed_name, lexicon_name
 from tests.census.test_objects import as_it_is, counts
@@ -47,7 +47,7 @@ def test_the_table_has_a_line_for_each_kind(command):
     assert said == "Generation 0 has no objects, and 5 unsettled cells, active in 1 place.\n"
 
 
-def test_find_lists_every_place_in_any_phase_and_turn(command):
+def test_find_lists_every_place_in_any_phase_and_orientation(command):
     blinker_field(7).save("field.mc")
     listed = json.loads(command("census field.mc --json").out)["objects"][0]
     assert (listed["count"], len(listed["places"])) == (256, 100)
@@ -114,19 +114,19 @@ def test_a_glider_settles_at_a_wall_and_at_once_on_a_torus(board, expected):
     assert counts(glife.census(arranged(GLIDER, f"B3/S23:{board}"))) == expected
 
 
-def test_a_far_collision_is_leapt_to_or_else_it_has_not_settled(caplog, monkeypatch):
+def test_a_far_collision_is_jumped_to_or_else_it_has_not_settled(caplog, monkeypatch):
     scene = GLIDER | BLOCK.moved(30_000, 30_000)
     census = glife.census(scene)
     assert (census.generation, census.objects) == (119_990, ())
     assert not caplog.messages
-    monkeypatch.setattr(api, "LONGEST_WAIT", 500)
+    monkeypatch.setattr(settling, "LONGEST_WAIT", 500)
     assert not glife.census(scene, engine="gpu").settled
     assert "on course for something more than 500 generations on" in caplog.text
 
 
 def test_identify_lists_no_parts_of_what_the_census_cannot_see_whole(monkeypatch):
-    monkeypatch.setattr(separate, "_LONGER", ())
-    monkeypatch.setattr(separate, "LONGEST_LOOK", 0)
+    monkeypatch.setattr(separate, "_REFINEMENT_PASSES", ())
+    monkeypatch.setattr(separate, "MAX_PASS_GENERATIONS", 0)
     found = glife.identify(glife.load("queen-bee-shuttle") | BLOCK.moved(90, 0))
     assert (found.period, found.objects, found.unsettled) == (30, None, None)
 
@@ -136,8 +136,9 @@ def test_ash_with_a_rare_period_settles_when_the_rest_does():
     assert (census.generation, counts(census)) == (130, {"tumbler": 1})
 
 
+@pytest.mark.slow
 def test_a_gun_never_settles_and_its_gliders_are_counted(monkeypatch, caplog):
-    monkeypatch.setattr(api, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(settling, "LONGEST_WAIT", 3000)
     census = glife.census("gosper-glider-gun")
     assert 3000 <= census.generation < 3200
     assert counts(census)["glider"] in range(99, 107)
@@ -161,6 +162,19 @@ def test_a_census_can_be_pickled():
     assert again.objects[0].pattern() == census.objects[0].pattern()
 
 
+def test_progress_names_each_stage_with_whole_numbers():
+    reports = []
+
+    def record(*report):
+        reports.append(report)
+
+    glife.census(glife.load(ODD_ONE), engine="numpy", progress=record)
+    glife.census("blinker", generations=5, engine="numpy", progress=record)
+    assert {stage for stage, _, _ in reports} == {"Settling", "Naming", "Running", "Counting"}
+    assert ("Running", 5, 5) in reports
+    assert all(type(done) is type(total) is int and done <= total for _, done, total in reports)
+
+
 def test_the_commonest_objects_of_ash_all_have_names():
     ranking = Path(__file__).with_name("commonest.txt").read_text().splitlines()[1:]
     codes = [line.split()[0] for line in ranking]
@@ -168,7 +182,7 @@ def test_the_commonest_objects_of_ash_all_have_names():
     assert [code for code in codes if not (lexicon_name(code) or composed_name(code))] == []
 
 
-@pytest.mark.parametrize("table", NAMES)
+@pytest.mark.parametrize("table", [pytest.param("lexicon", marks=pytest.mark.slow), "composed"])
 def test_each_name_is_a_source_of_its_own_object(table):
     for apgcode, name in NAMES[table].items():
         (found,) = as_it_is(glife.load(name)).objects
@@ -179,7 +193,7 @@ def test_lifes_names_are_for_life_alone():
     assert counts(as_it_is(arranged(BLOCK, "B36/S23"))) == {"xs4_33": 1}
 
 
-def test_the_users_folders_name_things_in_any_turn(scratch, monkeypatch, command):
+def test_the_users_folders_name_things_in_any_orientation(scratch, monkeypatch, command):
     scene = glife.load(ODD_ONE) | glife.load("xs12_330f96").moved(30, 0) | BLOCK.moved(60, 0)
     assert counts(as_it_is(scene)) == {"block": 1, "block and cap": 1, ODD_ONE: 1}
     (mine := scratch / "mine").mkdir()

@@ -7,7 +7,7 @@ import glife
 from glife import Pattern, Repeat
 from glife.analysis.live_cells import without_marks, without_walls
 from glife.api import pattern_of, snapshot_of
-from tests.census.test_objects import as_it_is, counts
+from tests.census.test_objects import as_it_is, counts, slow_cases
 from tests.support import GLIDER, arranged, evolved
 
 BLOCK, BLINKER = Pattern.parse("2o$2o!"), Pattern.parse("3o!")
@@ -61,7 +61,7 @@ def test_objects_away_from_a_wall_are_as_without_it():
     assert counts(glife.census(scene, engine="numpy")) == {"blinker": 1}
 
 
-@pytest.mark.parametrize("board", ["", ":T150,150"])
+@pytest.mark.parametrize("board", ["", *slow_cases(":T150,150")])
 def test_a_glider_is_a_spaceship_only_if_it_misses_the_wall(board):
     misses = walled(GLIDER, (20, 60, 20, 1), rule=f"LifeHistory{board}")
     found = glife.identify(misses, engine="numpy")
@@ -74,6 +74,7 @@ def test_a_glider_is_a_spaceship_only_if_it_misses_the_wall(board):
     assert (census.generation, census.objects) == (found.lifespan, ())
 
 
+@pytest.mark.slow
 def test_a_gun_that_fires_at_a_wall_does_not_grow():
     gun = glife.load("gosper-glider-gun")
     scene = walled(gun, (0, 40, 90, 1))
@@ -116,6 +117,6 @@ def test_a_repeat_is_of_the_live_cells(rule, engine):
         assert glife.find_repeat(universe, 9) == Repeat(2, 1)
 
 
-def test_walls_under_a_flashing_background_are_refused():
-    with pytest.raises(glife.InputError, match="whose background flashes"):
+def test_walls_under_a_strobing_rule_are_refused():
+    with pytest.raises(glife.InputError, match="a strobing B0 rule"):
         glife.identify(walled(BLOCK, (5, 5, 1, 1), rule="B03/S23History"), engine="numpy")

@@ -15,7 +15,8 @@ from glife.analysis.objects.results import shape_of
 from glife.core.rules.two_state import TwoState
 from tests.support import GLIDER, arranged, evolved, noise
 
-SIDE, FILM = 128, 120  # Every planted period divides the film's length.
+SIDE = 128
+RUN_LENGTH = 120  # Every planted period divides this.
 PLANTED = {
     *("xs4_33", "xs6_696", "xs5_253", "xs7_2596", "xs6_39c", "xs6_bd", "xs7_178c", "xs9_4aar"),
     *("xs12_g8o653z11", "xs10_32qr", "xs12_raar", "xp2_7", "xp2_7e", "xp2_318c", "xp2_2a54"),
@@ -32,6 +33,11 @@ def counts(census):
     return {found.name or found.apgcode: found.count for found in census.objects}
 
 
+def slow_cases(*values):
+    """Return the values as test parameters that only the slow tier runs."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
 def reassembled(census):
     """With exclusive or, so that a cell which is in two objects goes missing."""
     parts = [census.rest, *(found.pattern() for found in census.objects)]
@@ -41,22 +47,22 @@ def reassembled(census):
     return whole
 
 
-def neighbours(film):
-    rows = film + np.roll(film, 1, -1) + np.roll(film, -1, -1)
-    return rows + np.roll(rows, 1, -2) + np.roll(rows, -1, -2) - film
+def neighbours(frames):
+    rows = frames + np.roll(frames, 1, -1) + np.roll(frames, -1, -1)
+    return rows + np.roll(rows, 1, -2) + np.roll(rows, -1, -2) - frames
 
 
-def life(film):
+def life(frames):
     """On a torus, and with no help from glife."""
-    around = neighbours(film)
-    return ((around == 3) | (around + film == 3)).astype(np.uint8)
+    around = neighbours(frames)
+    return ((around == 3) | (around + frames == 3)).astype(np.uint8)
 
 
 @functools.cache
-def film_of(apgcode):
+def generations_of(apgcode):
     cells, frames = glife.load(apgcode).to_array(), [np.zeros((SIDE, SIDE), np.uint8)]
     frames[0][48:, 48:][: len(cells), : cells.shape[1]] = cells
-    for _ in range(FILM + 30):
+    for _ in range(RUN_LENGTH + 30):
         frames.append(life(frames[-1]))
     return np.array(frames)
 
@@ -64,7 +70,7 @@ def film_of(apgcode):
 @pytest.fixture
 def small_patches(monkeypatch):
     """So that seams cross everything."""
-    monkeypatch.setattr(patches, "MOST_CELLS", 20)
+    monkeypatch.setattr(patches, "MAX_PATCH_CELLS", 20)
 
 
 PLANTS = st.tuples(
@@ -78,14 +84,14 @@ PLANTS = st.tuples(
 
 def planted(plants):
     """A torus with all of those that keep clear of each other, and each one's corner."""
-    scene, corners, last = np.zeros((FILM + 1, SIDE, SIDE), np.uint8), [], None
+    scene, corners, last = np.zeros((RUN_LENGTH + 1, SIDE, SIDE), np.uint8), [], None
     for apgcode, phase, (swap, down, across), (x, y), close in plants:
-        film = film_of(apgcode)[phase:][: FILM + 1]
-        film = (film.transpose(0, 2, 1) if swap else film)[:, ::down, ::across]
-        top, left = np.argwhere(film[0]).min(axis=0)
+        frames = generations_of(apgcode)[phase:][: RUN_LENGTH + 1]
+        frames = (frames.transpose(0, 2, 1) if swap else frames)[:, ::down, ::across]
+        top, left = np.argwhere(frames[0]).min(axis=0)
         for gap in range(3, 20) if close and last else [None]:
             at = (x, y) if gap is None else (last[0] + gap, last[1] + y % 5 - 2)
-            moved = np.roll(film, (at[1] - top, at[0] - left), (1, 2))
+            moved = np.roll(frames, (at[1] - top, at[0] - left), (1, 2))
             if ((neighbours(scene[:2]) + scene[:2]) * moved[:2]).any():
                 continue
             both, touching = scene | moved, (neighbours(scene) + scene) * moved
@@ -97,6 +103,7 @@ def planted(plants):
     return arranged(board, f"B3/S23:T{SIDE},{SIDE}"), corners
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(plants=st.lists(PLANTS, min_size=4, max_size=14))
 def test_planted_objects_come_back_exactly(small_patches, plants):
@@ -109,24 +116,24 @@ def test_planted_objects_come_back_exactly(small_patches, plants):
 
 
 @pytest.mark.parametrize(
-    "board", ["", ":T140,100", ":K140*,100", ":T140+7,100", ":C140,100", ":S140"]
+    "board", [":K140*,100", *slow_cases("", ":T140,100", ":T140+7,100", ":C140,100", ":S140")]
 )
 def test_ash_is_put_back_together_cell_for_cell(board, monkeypatch):
     with glife.Universe(noise(Rect(-70, -50, 140, 100), 3), rule=f"B3/S23{board}") as universe:
         universe.step(400)
-        burning = universe.pattern()
-    ash = glife.census(burning)
+        unsettled = universe.pattern()
+    ash = glife.census(unsettled)
     assert ash.unsettled == 0
     assert len(ash.objects) > 4
-    later = burning.advanced(ash.generation - 400)
-    for pattern, census in ((later, ash), (burning, as_it_is(burning))):
+    later = unsettled.advanced(ash.generation - 400)
+    for pattern, census in ((later, ash), (unsettled, as_it_is(unsettled))):
         assert reassembled(census) == pattern
     # Each goes its own way, as it would with nothing else there.
     apart = (evolved(found.pattern(), 7) for found in ash.objects)
     assert functools.reduce(operator.xor, apart) == evolved(later, 7)
-    monkeypatch.setattr(patches, "MOST_CELLS", 500)
+    monkeypatch.setattr(patches, "MAX_PATCH_CELLS", 500)
     assert counts(as_it_is(later)) == counts(ash)
-    assert reassembled(as_it_is(burning)) == burning
+    assert reassembled(as_it_is(unsettled)) == unsettled
 
 
 @pytest.mark.parametrize(
@@ -207,20 +214,20 @@ def test_a_long_period_is_found_across_an_edge_and_a_seam(small_patches):
         assert census.objects[0].places.tolist() == [[shift % 200 - 100, 95]]
 
 
-def test_a_field_of_oscillators_is_not_taken_for_a_fire_too_large_to_look_at():
+def test_a_field_of_oscillators_is_not_taken_for_chaos_too_large_for_a_long_pass():
     one = glife.load("twin-bees-shuttle").normalised().to_array(Rect(0, 0, 40, 26))
     census = as_it_is(Pattern.from_array(np.tile(one, (60, 40))))
     assert (counts(census), census.unsettled) == ({"twin bees shuttle": 2400}, 0)
 
 
-def test_what_burns_is_unsettled_and_its_neighbours_are_not():
-    fire = glife.load("r-pentomino").normalised()
+def test_what_is_active_is_unsettled_and_its_neighbours_are_not():
+    chaos = glife.load("r-pentomino").normalised()
     census = as_it_is(
-        fire | glife.load("block").moved(12, 0) | fire.moved(500, 300) | GLIDER.moved(0, 50)
+        chaos | glife.load("block").moved(12, 0) | chaos.moved(500, 300) | GLIDER.moved(0, 50)
     )
     assert (counts(census), census.unsettled) == ({"block": 1, "glider": 1}, 10)
     assert census.active == (Rect(0, 0, 3, 3), Rect(500, 300, 3, 3))
-    assert census.rest == fire | fire.moved(500, 300)
+    assert census.rest == chaos | chaos.moved(500, 300)
 
 
 @pytest.mark.parametrize("cells", ["2o$o!", "o!", "2o$2o$2bo!", "4o!", "2o2bo$2o2bo$4bo!"])
@@ -290,7 +297,7 @@ def test_under_other_rules_every_object_is_what_identify_says_it_is(rule):
         assert alone.apgcode in (found.apgcode, None)
 
 
-def test_cells_that_a_rule_does_not_feel_do_not_join_objects():
+def test_cells_that_a_rule_ignores_do_not_join_objects():
     dots = Pattern.parse("x = 2, y = 2, rule = B3/S0V\no$bo!")
     assert counts(as_it_is(dots)) == {"xs1_1": 2}
 

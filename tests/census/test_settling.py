@@ -6,8 +6,8 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.analysis.objects import api, separate
-from tests.census.test_objects import as_it_is, counts
+from glife.analysis.objects import separate, settling
+from tests.census.test_objects import as_it_is, counts, slow_cases
 from tests.support import GLIDER, arranged
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -24,21 +24,22 @@ def periods(census):
     return sorted((found.period, found.count) for found in census.objects)
 
 
-@pytest.mark.parametrize("board", ["", ":T700,700"])
+@pytest.mark.parametrize("board", ["", *slow_cases(":T700,700")])
 def test_a_relay_with_a_long_period_is_one_oscillator(board):
     census = glife.census(arranged(relay(180) | BLOCK.moved(100, 30), f"B3/S23{board}"))
     assert (census.generation, census.settled) == (0, True)
     assert periods(census) == [(1, 1), (1500, 1)]
 
 
+@pytest.mark.slow
 def test_identify_does_not_list_the_parts_of_a_relay():
     found = glife.identify(relay(150), engine="hashlife")
     assert [(one.period, one.count) for one in found.objects] == [(found.period, 1)]
 
 
 def test_a_relay_too_long_to_be_seen_whole_has_not_settled(monkeypatch):
-    monkeypatch.setattr(separate, "LONGEST_LOOK", 0)
-    monkeypatch.setattr(api, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(separate, "MAX_PASS_GENERATIONS", 0)
+    monkeypatch.setattr(settling, "LONGEST_WAIT", 3000)
     assert not glife.census(relay(180), engine="hashlife").settled
 
 
@@ -49,6 +50,7 @@ def test_a_reflection_is_waited_for():
     assert census.generation > 2400
 
 
+@pytest.mark.slow
 def test_a_gun_and_its_distant_eater_are_one_oscillator():
     gun = glife.load("gosper-glider-gun")
     x, y = gun.advanced(400).cells()[-1].tolist()
@@ -66,6 +68,7 @@ def test_a_long_crash_far_in_the_future_is_followed_to_its_end():
     assert census.generation == glife.census(near).generation + 4 * 10**6
 
 
+@pytest.mark.slow
 def test_a_slow_chase_round_a_torus_is_waited_for():
     slow = glife.load("58p5h1v1")
     turns = (slow.rotated(degrees) for degrees in (0, 90, 180, 270))
@@ -91,7 +94,8 @@ def test_a_chosen_generation_says_whether_it_has_settled():
 
 
 @pytest.mark.parametrize(
-    "board", ["T90,60", "T64,64", "T60+30,60", "T60,60+20", "T60,0", "P0,60", "K60*,60", "S60"]
+    "board",
+    ["T90,60", "K60*,60", *slow_cases("T64,64", "T60+30,60", "T60,60+20", "T60,0", "P0,60", "S60")],
 )
 def test_what_is_called_settled_never_collides(board):
     chance, names = random.Random(board), ["glider", "lwss", "block", "blinker", "pentadecathlon"]

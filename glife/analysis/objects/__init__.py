@@ -1,7 +1,12 @@
-"""The census: splitting a universe into objects, and naming and locating each."""
+"""The census splits a universe into objects, and counts, names and locates them.
+
+`api` is the way in. `settling` runs a pattern until it is worth counting, and `counter` counts it:
+`separate` chooses which `passes` to make, and each pass traces `components` in `patches` of cells.
+The modules from `counter` down to `loops` need numba, so `api` imports them only for a census.
+"""
 
 from glife.analysis.objects.api import census, census_of, require_countable
-from glife.analysis.objects.results import Census, CensusObject, Tally, in_words
+from glife.analysis.objects.results import Census, CensusObject, Tally, format_tallies
 
 __all__ = [
     "Census",
@@ -9,6 +14,6 @@ __all__ = [
     "Tally",
     "census",
     "census_of",
-    "in_words",
+    "format_tallies",
     "require_countable",
 ]

@@ -1,10 +1,11 @@
-"""The census's inner loops, compiled. Their callers make all the room that they need.
+"""These are the census's compiled inner loops. Their callers allocate every array.
 
-A cell is the number y * ROW + x, and a pattern is a sorted list of those, closed by END. So the
-neighbours of any site are three short runs of the list, and moving a pattern adds one number to it.
+A cell is packed as the number y * ROW_STRIDE + x, and a pattern is a sorted list of those, closed
+by END. So the neighbours of any site are three short runs of the list, and moving a pattern adds
+one number to it. A *neighbourhood* is the nine bits round a site, as an index into a rule's table.
 
-A strand is a set of cells that have had to do with each other. Each cell carries the number of its
-strand, and `joined` is the union-find forest of those numbers.
+A *component* is a set of cells that have affected each other. Each cell carries the id of its
+component, and `parents` is the union-find forest of those ids.
 """
 
 import numpy as np
@@ -18,267 +19,329 @@ from glife.system.compiling import compiled, inlined
 Bytes = NDArray[np.uint8]
 Edges = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
 
-ROW = 2**32
-END = 2**62
-NO_EDGES: Edges = 0, ROW, 0, END // ROW
+ROW_STRIDE = 2**32
+END = 2**62  # The sentinel that closes a list of cells.
+NO_EDGES: Edges = 0, ROW_STRIDE, 0, END // ROW_STRIDE
+MAX_GROWTH_PER_STEP = 9  # The next generation has at most this many cells for each live one.
 
-# What a neighbourhood means, as flags.
-LIVES = 1  # Its site is alive in the next generation.
-CROWDED = 2  # It stays dead, where some of its neighbours alone would bring it to life.
+# The flags in `outcomes`, a table that says what happens to the site in each neighbourhood.
+LIVES = 1  # It is alive in the next generation.
+OVERCROWDED = 2  # It stays dead, though some of its neighbours alone would bring it to life.
 
-# Where a cell of a patch lies.
-OWN, HALO, RIM = 0, 1, 2
+# The zones of a patch, in one of which each of its cells lies.
+INTERIOR = 0  # The area that the patch is responsible for.
+HALO = 1  # The surroundings, which belong to other patches.
+RIM = 2  # The halo's outer edge, where a cell may be part of something that was cut off.
 
-_TWO_COLUMNS = 0b011_011_011
+_RIGHT_TWO_COLUMNS = 0b011_011_011  # Of a neighbourhood. They stay in it when it moves right.
 
 
 @compiled
 def step(
     cells: Ints,
-    strands: Ints,
-    later: Ints,
-    later_strands: Ints,
-    meanings: Bytes,
+    components: Ints,
+    next_cells: Ints,
+    next_components: Ints,
+    outcomes: Bytes,
     edges: Edges,
     walls: Ints,
-    joined: Ints,
-    felt: int,
-    choosing: bool,
+    parents: Ints,
+    relevant_bits: int,
+    resolve_ties: bool,
 ) -> int:
-    """Write the next generation to `later`, and return its population.
+    """Write the next generation to `next_cells`, and return its population.
 
     Nothing lives beyond the `edges`. `walls` is a sorted list, closed by END, of the sites at
     which a History rule's walls act: a wall's own site twice, and any site beside one once.
-    Unless `joined` is empty, strands that meet are joined. See `_meet` for the last two.
+    Unless `parents` is empty, components that interact are merged. `_merge_at_site` explains the
+    last two arguments.
     """
     left, right, top, bottom = edges
-    above = level = below = 0  # In each row, the next cell to come into the neighbourhood.
-    count = site = around = wall = 0
+    # In each of the three rows, the index of the next cell to come into the neighbourhood.
+    above = level = below = 0
+    population = site = neighbourhood = wall_index = 0
     while True:
-        if around & _TWO_COLUMNS:
+        if neighbourhood & _RIGHT_TWO_COLUMNS:
             site += 1
         elif cells[above] == END:
-            later[count] = END
-            return count
+            next_cells[population] = END
+            return population
         else:
-            site = min(cells[above] + ROW, cells[level], cells[below] - ROW) - 1
-        up = int(cells[above] == site + 1 - ROW)
-        beside = int(cells[level] == site + 1)
-        down = int(cells[below] == site + 1 + ROW)
-        around = (around & _TWO_COLUMNS) << 1 | up << 6 | beside << 3 | down
-        above, level, below = above + up, level + beside, below + down
-        meaning = meanings[around]
-        if meaning or around & CENTRE:
-            if not (left <= site & (ROW - 1) < right and top <= site >> 32 < bottom):
+            site = min(cells[above] + ROW_STRIDE, cells[level], cells[below] - ROW_STRIDE) - 1
+        north_east = int(cells[above] == site + 1 - ROW_STRIDE)
+        east = int(cells[level] == site + 1)
+        south_east = int(cells[below] == site + 1 + ROW_STRIDE)
+        new_column = north_east << 6 | east << 3 | south_east
+        neighbourhood = (neighbourhood & _RIGHT_TWO_COLUMNS) << 1 | new_column
+        above += north_east
+        level += east
+        below += south_east
+        outcome = outcomes[neighbourhood]
+        if outcome or neighbourhood & CENTRE:
+            if not (left <= site & (ROW_STRIDE - 1) < right and top <= site >> 32 < bottom):
                 continue
-            while walls[wall] < site:
-                wall += 1
-            if walls[wall] == site:
-                if walls[wall + 1] == site:
+            while walls[wall_index] < site:
+                wall_index += 1
+            if walls[wall_index] == site:
+                if walls[wall_index + 1] == site:
                     continue
-                if around & CENTRE:
-                    meaning = 0
-            later[count] = site
-            if len(joined):
-                ends = below, level, above
-                later_strands[count] = _meet(
-                    around, ends, strands, meanings, joined, felt, choosing
+                if neighbourhood & CENTRE:
+                    outcome = 0
+            next_cells[population] = site
+            if len(parents):
+                run_ends = below, level, above
+                next_components[population] = _merge_at_site(
+                    neighbourhood,
+                    run_ends,
+                    components,
+                    outcomes,
+                    parents,
+                    relevant_bits,
+                    resolve_ties,
                 )
-            count += meaning & LIVES
+            population += outcome & LIVES  # A site that is dead is overwritten by the next.
 
 
 @inlined
-def _meet(
-    around: int,
-    ends: tuple[int, int, int],
-    strands: Ints,
-    meanings: Bytes,
-    joined: Ints,
-    felt: int,
-    choosing: bool,
+def _merge_at_site(
+    neighbourhood: int,
+    run_ends: tuple[int, int, int],
+    components: Ints,
+    outcomes: Bytes,
+    parents: Ints,
+    relevant_bits: int,
+    resolve_ties: bool,
 ) -> int:
-    """Join the strands that need each other at this site, and return one of them.
+    """Merge the components that need each other at this site, and return one of them.
 
-    Those that touch a live cell, or are the parents of one, are one. A strand that would give birth
-    here by itself needs whatever prevents that. If either of two would do, it waits until
-    `choosing`, in case it comes to need one of them anyway. Only the neighbours in `felt` count.
+    All that touch a live cell, or give birth to one, are merged. A component that would give birth
+    here by itself needs whatever prevents that. If either of two would do, neither is taken until
+    `resolve_ties`, in case it comes to need one of them anyway. Only the neighbours in
+    `relevant_bits` count. `run_ends` is as for `_component_of_neighbour`.
     """
-    first = other = -1
-    firsts = others = 0  # The neighbours that belong to each.
-    touching = around & CENTRE or meanings[around] & LIVES
-    left = around & felt
-    while left:
-        bit = left & -left
-        left ^= bit
-        strand = _strand_at(bit, around, ends, strands, joined)
-        if first < 0 or strand == first:
-            first, firsts = strand, firsts | bit
-        elif touching:
-            first = _join(joined, first, strand)
-        elif other < 0 or strand == other:
-            other, others = strand, others | bit
-    if other >= 0:
-        rest = around & felt & ~firsts & ~others
-        if (choosing or not rest) and (meanings[firsts] | meanings[others]) & LIVES:
-            _join(joined, first, other)
-        elif choosing:
-            _help_the_rest(rest, first, around, ends, strands, meanings, joined)
+    first = second = -1  # The first two components that are found.
+    first_bits = second_bits = 0  # The neighbours that belong to each.
+    merges_all = neighbourhood & CENTRE or outcomes[neighbourhood] & LIVES
+    unvisited = neighbourhood & relevant_bits
+    while unvisited:
+        bit = unvisited & -unvisited
+        unvisited ^= bit
+        component = _component_of_neighbour(bit, neighbourhood, run_ends, components, parents)
+        if first < 0 or component == first:
+            first = component
+            first_bits |= bit
+        elif merges_all:
+            first = _union_roots(parents, first, component)
+        elif second < 0 or component == second:
+            second = component
+            second_bits |= bit
+    if second >= 0:
+        other_bits = neighbourhood & relevant_bits & ~first_bits & ~second_bits
+        either_gives_birth = (outcomes[first_bits] | outcomes[second_bits]) & LIVES
+        if (resolve_ties or not other_bits) and either_gives_birth:
+            _union_roots(parents, first, second)
+        elif resolve_ties:
+            _merge_other_components(
+                other_bits, first, neighbourhood, run_ends, components, outcomes, parents
+            )
     return first
 
 
 @inlined
-def _help_the_rest(
-    rest: int,
-    helper: int,
-    around: int,
-    ends: tuple[int, int, int],
-    strands: Ints,
-    meanings: Bytes,
-    joined: Ints,
+def _merge_other_components(
+    other_bits: int,
+    first: int,
+    neighbourhood: int,
+    run_ends: tuple[int, int, int],
+    components: Ints,
+    outcomes: Bytes,
+    parents: Ints,
 ) -> None:
-    """The same for any third or fourth strand round a site."""
-    while rest:
-        strand = _strand_at(rest & -rest, around, ends, strands, joined)
-        own = 0
-        for place in range(9):
-            if (
-                rest >> place & 1
-                and _strand_at(1 << place, around, ends, strands, joined) == strand
+    """Merge with `first` any third or fourth component that would give birth here by itself."""
+    while other_bits:
+        lowest_bit = other_bits & -other_bits
+        component = _component_of_neighbour(
+            lowest_bit, neighbourhood, run_ends, components, parents
+        )
+        own_bits = 0
+        for position in range(9):
+            bit = 1 << position
+            if other_bits & bit and component == _component_of_neighbour(
+                bit, neighbourhood, run_ends, components, parents
             ):
-                own |= 1 << place
-        rest ^= own
-        if meanings[own] & LIVES:
-            _join(joined, _root(joined, helper), strand)
+                own_bits |= bit
+        other_bits ^= own_bits
+        if outcomes[own_bits] & LIVES:
+            _union_roots(parents, _find_root(parents, first), component)
 
 
 @inlined
-def _strand_at(
-    bit: int, around: int, ends: tuple[int, int, int], strands: Ints, joined: Ints
+def _component_of_neighbour(
+    bit: int, neighbourhood: int, run_ends: tuple[int, int, int], components: Ints, parents: Ints
 ) -> int:
-    """A neighbour lies as far before the end of its row's run as it has live cells to its right."""
+    """Return the root component of the live cell at this bit of the neighbourhood.
+
+    `run_ends` has the index just past the neighbourhood's cells in each row, from the bottom one
+    up. A neighbour lies as far before that as it has live cells to its right.
+    """
     row = int(bit >= 8) + int(bit >= 64)
-    end = ends[0] if row == 0 else ends[1] if row == 1 else ends[2]
-    rightwards = (around & (bit - 1)) >> 3 * row
-    return _root(joined, strands[end - 1 - (rightwards & 1) - (rightwards >> 1)])
+    run_end = run_ends[2]
+    if row == 1:
+        run_end = run_ends[1]
+    if row == 0:
+        run_end = run_ends[0]
+    bits_to_right = (neighbourhood & (bit - 1)) >> 3 * row
+    cells_to_right = (bits_to_right & 1) + (bits_to_right >> 1)
+    return _find_root(parents, components[run_end - 1 - cells_to_right])
 
 
 @inlined
-def _root(joined: Ints, strand: int) -> int:
-    while joined[strand] != strand:
-        joined[strand] = joined[joined[strand]]
-        strand = joined[strand]
-    return strand
+def _find_root(parents: Ints, member: int) -> int:
+    """Return the root of a member's set in the union-find forest, and halve the path to it."""
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member
 
 
 @inlined
-def _join(joined: Ints, one: int, other: int) -> int:
-    """Both are roots, and the lower stays one."""
-    joined[max(one, other)] = min(one, other)
+def _union_roots(parents: Ints, one: int, other: int) -> int:
+    """Merge the sets that have these two roots, and return the lower, which stays a root."""
+    parents[max(one, other)] = min(one, other)
     return min(one, other)
 
 
 @compiled
-def join_pairs(joined: Ints, ones: Ints, others: Ints) -> None:
-    """Afterwards every number points straight at the lowest of its set."""
+def union_pairs(parents: Ints, ones: Ints, others: Ints) -> None:
+    """Merge the sets of each pair, and then point every member straight at its set's lowest."""
     for pair in range(len(ones)):
-        _join(joined, _root(joined, ones[pair]), _root(joined, others[pair]))
-    for number in range(len(joined)):
-        joined[number] = joined[joined[number]]
+        _union_roots(parents, _find_root(parents, ones[pair]), _find_root(parents, others[pair]))
+    for member in range(len(parents)):
+        parents[member] = parents[parents[member]]
 
 
 @compiled
-def first_returns(
-    cells: Ints, starts: Ints, sizes: Ints, meanings: Bytes, room: Ints, periods: Ints, longest: int
+def find_periods(
+    cells: Ints,
+    starts: Ints,
+    sizes: Ints,
+    outcomes: Bytes,
+    scratch: Ints,
+    periods: Ints,
+    max_period: int,
 ) -> None:
-    """Run each shape alone, and note its period if it comes back within `longest` generations."""
-    no_walls, room = room[:1], room[1:]
-    no_walls[0] = END
-    half, nothing = len(room) // 2, room[:0]
-    for shape in range(len(starts)):
-        start = cells[starts[shape] : starts[shape] + sizes[shape]]
-        now, later, count = room[:half], room[half:], len(start)
-        for cell in range(count):
-            now[cell] = start[cell]
-        now[count] = END
-        for elapsed in range(1, longest + 1):
-            if not 0 < 9 * count < half:
-                break
-            count = step(
-                now, nothing, later, nothing, meanings, NO_EDGES, no_walls, nothing, 0, False
-            )
-            now, later = later, now
-            if count == len(start) and _is_moved(start, now):
-                periods[shape] = elapsed
-                break
+    """Run each slice of `cells` alone, and write its period to `periods` if it comes back.
 
-
-@inlined
-def _is_moved(cells: Ints, moved: Ints) -> bool:
-    same = 1
-    while same < len(cells) and moved[same] - cells[same] == moved[0] - cells[0]:
-        same += 1
-    return same == len(cells)
-
-
-@compiled
-def claim(
-    patch: tuple[Ints, Ints, Bytes],
-    strands: tuple[Ints, Ints],
-    shapes: tuple[Ints, Ints],
-    wanted: tuple[Ints, Ints, Ints],
-    unclaimed: Words,
-    found: Ints,
-    granted: Mask,
-) -> None:
-    """Give each wanted object its cells, if they are all there and free, and take in its strand.
-
-    patch: its cells, their bits' places in `unclaimed`, and their zones
-    strands: each cell's, and how many cells each has
-    shapes: all their cells, counted from the corner, and where each shape's begin
-    wanted: each object's strand, shape and corner
+    `scratch` holds an END and two generations. A pattern that outgrows it is given up.
     """
-    (cells, addresses, zones), (strand_of, strand_sizes), (offsets, starts) = patch, strands, shapes
-    for number in range(len(granted)):
-        strand, shape, corner = wanted[0][number], wanted[1][number], wanted[2][number]
-        size, taken, of_strand, owned = starts[shape + 1] - starts[shape], 0, 0, False
-        place = strand  # A strand is numbered by its first cell.
-        while taken < size:
-            cell = corner + offsets[starts[shape] + taken]
-            place = _find(cells, cell, place)
-            if cells[place] != cell or zones[place] == RIM:
+    no_walls = scratch[:1]
+    no_walls[0] = END
+    buffers = scratch[1:]
+    capacity = len(buffers) // 2
+    unused = buffers[:0]
+    for index in range(len(starts)):
+        original = cells[starts[index] : starts[index] + sizes[index]]
+        current = buffers[:capacity]
+        spare = buffers[capacity:]
+        population = len(original)
+        for cell in range(population):
+            current[cell] = original[cell]
+        current[population] = END
+        for elapsed in range(1, max_period + 1):
+            if not 0 < MAX_GROWTH_PER_STEP * population < capacity:
                 break
-            if not _flip(unclaimed, addresses[place], 1):
+            population = step(
+                current, unused, spare, unused, outcomes, NO_EDGES, no_walls, unused, 0, False
+            )
+            current, spare = spare, current
+            if population == len(original) and _is_translation(original, current):
+                periods[index] = elapsed
                 break
-            found[taken] = addresses[place]
-            taken += 1
-            of_strand += strand_of[place] == strand
-            owned |= zones[place] == OWN
-        granted[number] = owned and taken == size and of_strand == strand_sizes[strand]
-        if not granted[number]:
-            for cell in range(taken):
-                _flip(unclaimed, found[cell], 0)
 
 
 @inlined
-def _find(cells: Ints, cell: int, near: int) -> int:
-    """The place of the first that is not below `cell`."""
-    if cells[near] == cell:
-        return near
-    if cells[near + 1] == cell:
-        return near + 1
-    low, count = 0, len(cells)
+def _is_translation(cells: Ints, others: Ints) -> bool:
+    """Return whether `others` begins with the same pattern as `cells`, in place or moved."""
+    matched = 1
+    while matched < len(cells) and others[matched] - cells[matched] == others[0] - cells[0]:
+        matched += 1
+    return matched == len(cells)
+
+
+@compiled
+def claim_cells(
+    patch: tuple[Ints, Ints, Bytes],
+    components: tuple[Ints, Ints],
+    shapes: tuple[Ints, Ints],
+    candidates: tuple[Ints, Ints, Ints],
+    unclaimed: Words,
+    scratch: Ints,
+    accepted: Mask,
+) -> None:
+    """Accept each candidate object whose cells are all present and unclaimed, and claim them.
+
+    It must also cover its whole component, reach into the interior, and keep off the rim.
+
+    patch: its cells, their bit addresses in `unclaimed`, and their zones
+    components: the component of each cell, and the size of each component
+    shapes: the result of `ShapeCache.packed_cells`
+    candidates: each one's component, shape id and packed corner
+    unclaimed: a bit for each cell of the universe, which is cleared when the cell is claimed
+    scratch: space for the addresses of one shape's cells
+    accepted: where to write the answer for each candidate
+    """
+    cells, addresses, zones = patch
+    component_of_cell, component_sizes = components
+    shape_cells, shape_starts = shapes
+    candidate_components, shape_ids, corners = candidates
+    for candidate in range(len(accepted)):
+        component = candidate_components[candidate]
+        shape_id = shape_ids[candidate]
+        corner = corners[candidate]
+        size = shape_starts[shape_id + 1] - shape_starts[shape_id]
+        claimed = 0
+        claimed_in_component = 0
+        reaches_interior = False
+        index = component  # A component's id is the index of its first cell.
+        while claimed < size:
+            cell = corner + shape_cells[shape_starts[shape_id] + claimed]
+            index = _lower_bound(cells, cell, index)
+            if cells[index] != cell or zones[index] == RIM:
+                break
+            if not _flip_bit_if(unclaimed, addresses[index], 1):
+                break
+            scratch[claimed] = addresses[index]
+            claimed += 1
+            claimed_in_component += component_of_cell[index] == component
+            reaches_interior |= zones[index] == INTERIOR
+        covers_component = claimed_in_component == component_sizes[component]
+        accepted[candidate] = reaches_interior and claimed == size and covers_component
+        if not accepted[candidate]:
+            for undone in range(claimed):
+                _flip_bit_if(unclaimed, scratch[undone], 0)
+
+
+@inlined
+def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
+    """Return the index of the first of `cells` that is not below `cell`, trying `hint` first."""
+    if cells[hint] == cell:
+        return hint
+    if cells[hint + 1] == cell:
+        return hint + 1
+    low = 0
+    count = len(cells)
     while count > 1:
         half = count >> 1
-        low += half * (cells[low + half - 1] < cell)
+        low += half * (cells[low + half - 1] < cell)  # A branch here could not be predicted.
         count -= half
     return low
 
 
 @inlined
-def _flip(words: Words, address: int, was: int) -> bool:
-    """Only if the bit is as it `was`, which is returned."""
+def _flip_bit_if(words: Words, address: int, expected: int) -> bool:
+    """Flip the bit at `address` if it has the value `expected`, and return whether it had."""
     bit = np.uint64(1) << np.uint64(address & 63)
-    if bool(words[address >> 6] & bit) != bool(was):
+    if bool(words[address >> 6] & bit) != bool(expected):
         return False
     words[address >> 6] ^= bit
     return True

@@ -1,12 +1,11 @@
-"""What objects are called: by the Life Lexicon, by a file in the gallery, or after their parts."""
+"""Objects are named here: by the Life Lexicon, by a file in the gallery, or after their parts."""
 
 import contextlib
 import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from glife.analysis.objects.species import Species, look_of
-from glife.analysis.stepping import Tick
+from glife.analysis.objects.species import Species, hash_shape
 from glife.core import LIFE, Rule
 from glife.formats import ReadOptions, read_file
 from glife.sources.gallery import (
@@ -17,41 +16,65 @@ from glife.sources.gallery import (
     users_entries,
 )
 from glife.system import GlifeError
+from glife.system.tasks import OnProgress, Progress
 
-_LARGEST_FILE, _MOST_CELLS, _MEMORY = 2**16, 2**16, 2**24
+# A gallery file can name an object only if it is within these limits.
+_MAX_FILE_BYTES = 2**16
+_MAX_FILE_CELLS = 2**16
+_READ_BUDGET_BYTES = 2**24
 
 
-def names_of(species: Iterable[Species], rule: Rule, tick: Tick) -> dict[Species, str | None]:
-    names = {one: lexicon_name(one.apgcode) if rule == LIFE else None for one in species}
-    nameless = [one for one, name in names.items() if not name]
-    looks = {look: one for one in nameless for look in one.looks}
-    for entry in _entries({one.period for one in nameless}) if nameless else ():
-        tick()
-        its_rule, look = _contents(entry.path) or (None, b"")
-        if its_rule == rule and look in looks:
-            names[looks[look]] = names[looks[look]] or entry.title
-    if rule == LIFE:
-        names |= {one: composed_name(one.apgcode) for one in nameless if not names[one]}
+def find_names(
+    all_species: Iterable[Species], rule: Rule, on_progress: OnProgress
+) -> dict[Species, str | None]:
+    """Return the name of each species under this rule, or None where there is none."""
+    is_life = rule == LIFE
+    names = {species: lexicon_name(species.apgcode) if is_life else None for species in all_species}
+    unnamed = [species for species, name in names.items() if not name]
+    if not unnamed:
+        return names
+    species_by_hash = {
+        shape_hash: species for species in unnamed for shape_hash in species.shape_hashes
+    }
+    for entry in _iter_candidate_entries({species.period for species in unnamed}):
+        on_progress(Progress("Naming", 0, 1))
+        contents = _read_rule_and_shape_hash(entry.path)
+        if contents is None:
+            continue
+        entry_rule, shape_hash = contents
+        if entry_rule == rule and shape_hash in species_by_hash:
+            species = species_by_hash[shape_hash]
+            names[species] = names[species] or entry.title
+    if is_life:
+        for species in unnamed:
+            names[species] = names[species] or composed_name(species.apgcode)
     return names
 
 
-def _entries(periods: set[int]) -> Iterator[GalleryEntry]:
+def _iter_candidate_entries(periods: set[int]) -> Iterator[GalleryEntry]:
+    """Yield the shipped gallery entries that have one of these periods, then all the user's."""
     yield from (entry for entry in shipped_entries() if entry.period in periods)
     yield from users_entries()
 
 
-def _contents(path: Path) -> tuple[Rule, bytes] | None:
-    """None for a file that is broken or large. Opening it would say more."""
+def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
+    """Return a pattern file's rule and `hash_shape`, or None if it is broken, empty or large.
+
+    A fault is not reported here, since the user is told of it on opening the file.
+    """
     with contextlib.suppress(GlifeError, OSError):
-        if (status := path.stat()).st_size <= _LARGEST_FILE:
-            return _read(path, status.st_mtime_ns, status.st_size)
+        status = path.stat()
+        if status.st_size <= _MAX_FILE_BYTES:
+            return _read_cached(path, status.st_mtime_ns, status.st_size)
     return None
 
 
 @functools.cache
-def _read(path: Path, *version: int) -> tuple[Rule, bytes] | None:
+def _read_cached(path: Path, modified_ns: int, size: int) -> tuple[Rule, bytes] | None:
+    """Read a file for `_read_rule_and_shape_hash`, once for each time of change and size."""
     with contextlib.suppress(GlifeError):
-        pattern = read_file(path, ReadOptions(memory=_MEMORY, tell=lambda _: None)).pattern
-        if 0 < pattern.population <= _MOST_CELLS:
-            return pattern.rule, look_of(*pattern.cells.blocks().cells())
+        options = ReadOptions(memory=_READ_BUDGET_BYTES, tell=lambda _: None)
+        pattern = read_file(path, options).pattern
+        if 0 < pattern.population <= _MAX_FILE_CELLS:
+            return pattern.rule, hash_shape(*pattern.cells.blocks().cells())
     return None

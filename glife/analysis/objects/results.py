@@ -1,4 +1,7 @@
-"""What a census answers, and how it reads as text, as JSON and in a notebook."""
+"""These are the results of a census, and their forms as text, as JSON and in a notebook.
+
+Users pickle these classes, so their names and fields are a stored format, private ones included.
+"""
 
 import html
 from collections.abc import Sequence
@@ -8,22 +11,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.objects.species import Finds, ObjectKind, Shape
+from glife.analysis.objects.species import Instances, ObjectKind, Shape
 from glife.api import Pattern, pattern_of
 from glife.core import Blocks, Label, Rect, Snapshot
 from glife.core.limits import whole_number
 from glife.system import InputError
 
-LISTED_PLACES = 100
+# The reason given when nothing is active, and yet the pattern has not settled.
 ON_COURSE = "a spaceship is on course to hit or graze something"
-_HEADINGS = "Count", "Name", "Kind", "Period", "First at", "apgcode"
-_ALIGNMENTS = "><<><<"
-_MOST_IN_WORDS = 16
+
+_MAX_JSON_PLACES = 100  # For each kind of object, by default.
+_MAX_TALLIES_IN_SENTENCE = 16
+_COLUMN_HEADINGS = "Count", "Name", "Kind", "Period", "First at", "apgcode"
+_COLUMN_ALIGNMENTS = "><<><<"  # As in a format string.
 
 
 @dataclass(frozen=True)
 class Tally:
-    """How many there are of one object. `name` is None if glife knows none."""
+    """The number of objects of one kind. `name` is None if glife knows no name for it."""
 
     apgcode: str
     name: str | None
@@ -32,54 +37,60 @@ class Tally:
     count: int
 
     def __str__(self) -> str:
-        return f"{f'{self.count:,} x' if self.count > 1 else 'one'} {self.name or self.apgcode}"
+        quantity = f"{self.count:,} x" if self.count > 1 else "one"
+        return f"{quantity} {self.name or self.apgcode}"
 
 
 @dataclass(frozen=True, eq=False)
 class CensusObject(Tally):
-    """One object, and every place where it lies in any phase and turn.
+    """One kind of object, and every place where it lies, in any phase and orientation.
 
     `places` has the top-left corner of each as a row (x, y), in reading order.
     """
 
     places: NDArray[np.int64] = field(repr=False)
-    _shape_numbers: NDArray[np.int32] = field(repr=False)
+    _shape_numbers: NDArray[np.int32] = field(repr=False)  # Each place's index into `_shapes`.
     _shapes: Sequence[Shape] = field(repr=False)
-    _universe: Snapshot = field(repr=False)  # Without its cells.
+    _universe: Snapshot = field(repr=False)  # The rule, board and generation, with no cells.
 
     def bounds(self, index: int) -> Rect:
-        """The rectangle round the one at `places[index]`. It may reach across a joined edge."""
+        """Return the bounds of the one at `places[index]`, which may reach across a joined edge."""
         shape = shape_of(self, index)
         x, y = self.places[int(index)].tolist()
         return Rect(x, y, int(shape.xs.max()) + 1, int(shape.ys.max()) + 1)
 
     def pattern(self, index: int | None = None) -> Pattern:
-        """All of them, on their board; or the one at `places[index]`, whole, on the plane."""
-        finds, start = Finds(self.places, self._shape_numbers), self._universe
-        if index is not None:
-            shape, (x, y, _, _) = shape_of(self, index), self.bounds(index)
-            cells = Blocks.from_cells(shape.xs + x, shape.ys + y)
-            label = Label(self.name or self.apgcode)
-            return pattern_of(Snapshot(cells, start.rule, generation=start.generation, label=label))
-        xs, ys, _ = finds.cells(self._shapes, start.topology)
-        return pattern_of(replace(start, cells=Blocks.from_cells(xs, ys)))
+        """Return all of them on their board, or the one at `places[index]` whole on the plane."""
+        empty = self._universe
+        if index is None:
+            instances = Instances(self.places, self._shape_numbers)
+            xs, ys, _ = instances.cells(self._shapes, empty.topology)
+            return pattern_of(replace(empty, cells=Blocks.from_cells(xs, ys)))
+        shape = shape_of(self, index)
+        bounds = self.bounds(index)
+        cells = Blocks.from_cells(shape.xs + bounds.x, shape.ys + bounds.y)
+        label = Label(self.name or self.apgcode)
+        return pattern_of(Snapshot(cells, empty.rule, generation=empty.generation, label=label))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CensusObject):
             return NotImplemented
-        return tally_of(self) == tally_of(other) and np.array_equal(self.places, other.places)
+        return as_tally(self) == as_tally(other) and np.array_equal(self.places, other.places)
 
     def __hash__(self) -> int:
-        return hash(tally_of(self))
+        return hash(as_tally(self))
 
 
 class _Objects(tuple[CensusObject, ...]):
-    def _repr_html_(self) -> str:
-        def row(tag: str, cells: Sequence[str]) -> str:
-            return "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells)
+    """A tuple of a census's objects, which a notebook shows as a table."""
 
-        rows = row("th", _HEADINGS), *(row("td", _row(found)) for found in self)
-        return f"<table>{''.join(f'<tr>{cells}</tr>' for cells in rows)}</table>"
+    def _repr_html_(self) -> str:
+        def html_row(tag: str, texts: Sequence[str]) -> str:
+            cells = "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
+            return f"<tr>{cells}</tr>"
+
+        body = "".join(html_row("td", _table_row(found)) for found in self)
+        return f"<table>{html_row('th', _COLUMN_HEADINGS)}{body}</table>"
 
 
 @dataclass(frozen=True)
@@ -98,46 +109,57 @@ class Census:
     active: tuple[Rect, ...] = field(repr=False)
     rest: Pattern = field(repr=False)
     settled: bool = field(default=False, compare=False)
-    _sought: str = field(default="", repr=False)  # The one object that was asked for.
+    _sought: str = field(default="", repr=False)  # The name of the object that `find` asked for.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", _Objects(self.objects))
 
     def __str__(self) -> str:
-        rows = [_HEADINGS, *map(_row, self.objects)]
+        if not self.objects:
+            return summary_of(self)
+        rows = [_COLUMN_HEADINGS, *map(_table_row, self.objects)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = (
-            "  ".join(map("{:{}{}}".format, row, _ALIGNMENTS, widths)).rstrip() for row in rows
-        )
-        return "\n".join([summary_of(self), *(("", *lines) if self.objects else ())])
+        lines = [summary_of(self), ""]
+        for row in rows:
+            columns = zip(row, _COLUMN_ALIGNMENTS, widths, strict=True)
+            line = "  ".join(f"{text:{alignment}{width}}" for text, alignment, width in columns)
+            lines.append(line.rstrip())
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(summary_of(self))}</p>{_Objects(self.objects)._repr_html_()}"
 
 
 def shape_of(found: CensusObject, index: int) -> Shape:
-    if not -found.count <= (index := int(whole_number(index, "an object's index"))) < found.count:
+    """Return the shape of the object at `found.places[index]`, or raise InputError."""
+    index = int(whole_number(index, "an object's index"))
+    if not -found.count <= index < found.count:
         raise InputError(f"there is no index {index:,}, since the census found {found}")
     return found._shapes[found._shape_numbers[index]]
 
 
 def boxes_of(found: CensusObject, elapsed: int) -> NDArray[np.float64]:
-    """About where each is so many generations on, as rows of centre x, centre y and longer side."""
-    used, numbers = np.unique(found._shape_numbers, return_inverse=True)
-    shapes = [found._shapes[number] for number in used]
-    sides = np.array([(shape.xs.max() + 1, shape.ys.max() + 1) for shape in shapes])
-    flown = np.array([shape.displacement for shape in shapes]) * (elapsed / found.period)
-    centres = found.places + (sides / 2 + flown)[numbers]
-    return np.column_stack([centres, sides.max(axis=1)[numbers]])
+    """Return about where each object is `elapsed` generations after the census.
+
+    Each row has the x and y of an object's centre, and the length of its longer side.
+    """
+    used_ids, index_of_object = np.unique(found._shape_numbers, return_inverse=True)
+    shapes = [found._shapes[shape_id] for shape_id in used_ids]
+    sizes = np.array([(shape.xs.max() + 1, shape.ys.max() + 1) for shape in shapes])
+    travelled = np.array([shape.displacement for shape in shapes]) * (elapsed / found.period)
+    centres = found.places + (sizes / 2 + travelled)[index_of_object]
+    return np.column_stack([centres, sizes.max(axis=1)[index_of_object]])
 
 
-def tally_of(found: Tally) -> Tally:
+def as_tally(found: Tally) -> Tally:
+    """Return a plain `Tally`, without the places of a `CensusObject`."""
     return Tally(found.apgcode, found.name, found.kind, found.period, found.count)
 
 
-def json_of(census: Census, most_places: int | None = LISTED_PLACES) -> dict[str, Any]:
+def json_of(census: Census, max_places: int | None = _MAX_JSON_PLACES) -> dict[str, Any]:
+    """Return what `glife census --json` prints. If `max_places` is None, every place is listed."""
     objects = [
-        asdict(tally_of(found)) | {"places": found.places[:most_places].tolist()}
+        asdict(as_tally(found)) | {"places": found.places[:max_places].tolist()}
         for found in census.objects
     ]
     return {
@@ -149,6 +171,7 @@ def json_of(census: Census, most_places: int | None = LISTED_PLACES) -> dict[str
 
 
 def summary_of(census: Census) -> str:
+    """Return one sentence such as "Generation 1,103 has 25 objects of 7 kinds."."""
     if census._sought:
         what = census.objects[0] if census.objects else f"no {census._sought}"
         return f"Generation {census.generation:,} has {what}."
@@ -165,22 +188,33 @@ def summary_of(census: Census) -> str:
     return f"{text}."
 
 
-def in_words(objects: Sequence[Tally], unsettled: int = 0) -> str:
-    """Such as "8 x block, 6 x glider and one loaf"."""
+def format_tallies(objects: Sequence[Tally], unsettled: int = 0) -> str:
+    """Return a list in words, such as "8 x block, 6 x glider and one loaf"."""
     parts = [str(found) for found in objects]
-    if len(parts) > _MOST_IN_WORDS:
-        parts[_MOST_IN_WORDS - 1 :] = [f"{len(parts) - _MOST_IN_WORDS + 1:,} rarer kinds"]
+    if len(parts) > _MAX_TALLIES_IN_SENTENCE:
+        listed = _MAX_TALLIES_IN_SENTENCE - 1
+        parts[listed:] = [f"{len(parts) - listed:,} rarer kinds"]
     if unsettled:
         parts.append(f"{counted(unsettled, 'cell')} of no object")
-    *first, last = parts or ["nothing"]
-    return f"{', '.join(first)} and {last}" if first else last
+    *others, last = parts or ["nothing"]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{f'{count:,}' if count else 'no'} {noun}{'s' * (count != 1)}"
+    """Return a number with its noun: "no cells", "1 cell" or "1,200 cells"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s" if count else f"no {noun}s"
 
 
-def _row(found: CensusObject) -> tuple[str, ...]:
+def _table_row(found: CensusObject) -> tuple[str, ...]:
+    """Return the object's text for each of `_COLUMN_HEADINGS`."""
     x, y = found.places[0].tolist()
-    facts = found.name or "", found.kind, f"{found.period:,}", f"{x},{y}", found.apgcode
-    return f"{found.count:,}", *facts
+    return (
+        f"{found.count:,}",
+        found.name or "",
+        found.kind,
+        f"{found.period:,}",
+        f"{x},{y}",
+        found.apgcode,
+    )

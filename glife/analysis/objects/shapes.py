@@ -1,85 +1,106 @@
-"""The shapes that a census has met, so that each is worked out once."""
+"""The shape cache works out each shape's species, apgcode and motion only once.
+
+Lists of cells here are packed and sorted as in `loops`, with no END.
+"""
 
 import math
 
 import numpy as np
 
-from glife.analysis.objects.loops import ROW
-from glife.analysis.objects.patches import Physics
-from glife.analysis.objects.species import ObjectKind, Shape, Species, look_of
+from glife.analysis.objects.components import SparseStepper
+from glife.analysis.objects.loops import ROW_STRIDE
+from glife.analysis.objects.species import ObjectKind, Shape, Species, hash_shape
 from glife.core.grid import Ints
 from glife.core.rules.family import oriented
 from glife.core.rules.two_state import TwoState
 from glife.formats.apgcode import apgcode_of
 
-_MIDDLE = 2**29 * (ROW + 1)  # Where a shape is run, clear of the ends of the numbers.
+# A shape is run with its first cell here, far from the limits of the packed coordinates.
+_WORKING_POSITION = 2**29 * (ROW_STRIDE + 1)
 
 
-class Shapes:
+class ShapeCache:
+    """The shapes that have been met under one rule. A shape's id is its index in `shapes`."""
+
     def __init__(self, family: TwoState) -> None:
-        self.physics, self._symmetries = Physics(family.table), family.symmetries
-        self.all: list[Shape] = []
-        self._numbers: dict[bytes, int] = {}
-        self._species: dict[bytes, Species] = {}
-        self._pasts: dict[tuple[bytes, int], tuple[int, int]] = {}
+        self.stepper = SparseStepper(family.table)
+        self.shapes: list[Shape] = []
+        self._symmetries = family.symmetries
+        self._id_by_hash: dict[bytes, int] = {}
+        self._species_by_hash: dict[bytes, Species] = {}
+        self._rewind_results: dict[tuple[bytes, int], tuple[int, int]] = {}
 
-    def earlier(self, cells: Ints, period: int, generations: int) -> tuple[int, int]:
-        """What an object was so long ago: its shape's number, and the way to that shape's corner.
+    def rewind(self, cells: Ints, period: int, generations: int) -> tuple[int, int]:
+        """Return what an object with this period was `generations` ago: a shape id and a corner.
 
-        The way is from the first of `cells`.
+        The corner is a packed offset from the first of `cells`.
         """
-        cells = cells - cells[0] + _MIDDLE
+        cells = cells - cells[0] + _WORKING_POSITION
         key = cells.tobytes(), generations
-        if key not in self._pasts:
+        if key not in self._rewind_results:
             phases = [cells]
             for _ in range(period):
-                phases.append(self.physics.stepped(phases[-1]))
-            move = int(phases.pop()[0]) - _MIDDLE
+                phases.append(self.stepper.step(phases[-1]))
+            after_period = phases.pop()
+            packed_move = int(after_period[0]) - _WORKING_POSITION
             periods, phase = divmod(-generations, period)
-            ys, xs = np.divmod(phases[phase], ROW)
-            corner = int(ys.min()) * ROW + int(xs.min()) - _MIDDLE + periods * move
-            self._pasts[key] = self._number(phases, phase, move), corner
-        return self._pasts[key]
+            ys, xs = np.divmod(phases[phase], ROW_STRIDE)
+            corner = int(ys.min()) * ROW_STRIDE + int(xs.min()) - _WORKING_POSITION
+            shape_id = self._find_or_add_shape(phases, phase, packed_move)
+            self._rewind_results[key] = shape_id, corner + periods * packed_move
+        return self._rewind_results[key]
 
-    def table(self) -> tuple[Ints, Ints]:
-        """All their cells in one list, and where each shape's begin."""
-        cells = [shape.ys * ROW + shape.xs for shape in self.all]
+    def packed_cells(self) -> tuple[Ints, Ints]:
+        """Return every shape's cells in one list, and the index at which each shape's begin."""
+        cells = [shape.ys * ROW_STRIDE + shape.xs for shape in self.shapes]
         return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
 
-    def _number(self, phases: list[Ints], phase: int, move: int) -> int:
-        ys, xs = np.divmod(phases[phase], ROW)
-        if (look := look_of(xs, ys)) not in self._numbers:
-            species = self._species.get(look) or self._new_species(phases, move)
-            down, across = divmod(move + ROW // 2, ROW)
-            displacement = across - ROW // 2, down
-            corner = int(xs.min()), int(ys.min())
-            disc = _covering_disc(phases, phase, corner, displacement)
-            self._numbers[look] = len(self.all)
-            self.all.append(Shape(species, xs - corner[0], ys - corner[1], displacement, *disc))
-        return self._numbers[look]
+    def _find_or_add_shape(self, phases: list[Ints], phase: int, packed_move: int) -> int:
+        """Return the id of `phases[phase]`, of an object that goes `packed_move` in a period."""
+        ys, xs = np.divmod(phases[phase], ROW_STRIDE)
+        shape_hash = hash_shape(xs, ys)
+        if shape_hash not in self._id_by_hash:
+            species = self._species_by_hash.get(shape_hash)
+            if species is None:
+                species = self._add_species(phases, moves=bool(packed_move))
+            dy = (packed_move + ROW_STRIDE // 2) // ROW_STRIDE
+            displacement = packed_move - dy * ROW_STRIDE, dy
+            left = int(xs.min())
+            top = int(ys.min())
+            centre, radius = _covering_disc(phases, phase, (left, top), displacement)
+            self._id_by_hash[shape_hash] = len(self.shapes)
+            self.shapes.append(Shape(species, xs - left, ys - top, displacement, centre, radius))
+        return self._id_by_hash[shape_hash]
 
-    def _new_species(self, phases: list[Ints], move: int) -> Species:
-        turns = [
-            oriented(cells % ROW, cells // ROW, way) for cells in phases for way in self._symmetries
+    def _add_species(self, phases: list[Ints], *, moves: bool) -> Species:
+        """Make the species that has these phases, and record it under each of its shapes."""
+        variants = [
+            oriented(cells % ROW_STRIDE, cells // ROW_STRIDE, symmetry)
+            for cells in phases
+            for symmetry in self._symmetries
         ]
-        distinct = {look_of(xs, ys): (xs, ys) for xs, ys in turns}
+        distinct = {hash_shape(xs, ys): (xs, ys) for xs, ys in variants}
         period = len(phases)
-        kind: ObjectKind = "spaceship" if move else "oscillator" if period > 1 else "still life"
-        code = apgcode_of(distinct.values(), period, moves=bool(move))
-        species = Species(code, kind, period, frozenset(distinct))
-        self._species |= dict.fromkeys(distinct, species)
+        kind: ObjectKind = "still life"
+        if moves:
+            kind = "spaceship"
+        elif period > 1:
+            kind = "oscillator"
+        apgcode = apgcode_of(distinct.values(), period, moves=moves)
+        species = Species(apgcode, kind, period, frozenset(distinct))
+        self._species_by_hash |= dict.fromkeys(distinct, species)
         return species
 
 
 def _covering_disc(
     phases: list[Ints], phase: int, corner: tuple[int, int], displacement: tuple[int, int]
 ) -> tuple[tuple[int, int], float]:
-    """The centre and radius of a `Shape`, for the one of these phases that has this corner."""
+    """Return `Shape.centre` and `Shape.radius` for `phases[phase]`, which has this corner."""
     period = len(phases)
-    ages = np.repeat(np.arange(period) - phase, [len(cells) for cells in phases])
-    ys, xs = np.divmod(np.concatenate(phases), ROW)
-    # As seen by one who moves with the object, and multiplied by the period.
-    across = period * (xs - corner[0]) - ages * displacement[0]
-    down = period * (ys - corner[1]) - ages * displacement[1]
-    centre = int(across.min() + across.max()), int(down.min() + down.max())
-    return centre, math.hypot(np.ptp(across), np.ptp(down)) / (2 * period)
+    elapsed = np.repeat(np.arange(period) - phase, [len(cells) for cells in phases])
+    ys, xs = np.divmod(np.concatenate(phases), ROW_STRIDE)
+    # These are in a frame that moves with the object, and are multiplied by the period.
+    moving_xs = period * (xs - corner[0]) - elapsed * displacement[0]
+    moving_ys = period * (ys - corner[1]) - elapsed * displacement[1]
+    centre = int(moving_xs.min() + moving_xs.max()), int(moving_ys.min() + moving_ys.max())
+    return centre, math.hypot(np.ptp(moving_xs), np.ptp(moving_ys)) / (2 * period)

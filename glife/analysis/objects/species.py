@@ -1,38 +1,41 @@
-"""What the census finds: species, the shapes that they take, and where each object lies."""
+"""These types hold what the census finds: kinds of object, their shapes, and where each one lies.
+
+A pickled `Census` names `Species` and `Shape` in this module, and stores their fields.
+"""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.stepping import folded, inside
+from glife.analysis.edges import is_inside, wrap_to_board
 from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
 
 ObjectKind = Literal["still life", "oscillator", "spaceship"]
 
-# A look is a run that finds the objects whose periods are at most its length. In generations:
-USUAL_LOOK = 1200  # the longest that is made without a special reason,
-LONGEST_LOOK = 2**15  # and the longest of all.
+# A *pass* runs cells for some generations, and finds the objects whose periods are no longer.
+DEFAULT_MAX_PASS_GENERATIONS = 1200  # The longest pass that is made without a special reason.
+MAX_PASS_GENERATIONS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
 class Species:
-    """An object, whatever its phase and turn. `looks` has the `look_of` each of those."""
+    """One kind of object, such as the glider, in all its phases and orientations."""
 
     apgcode: str
     kind: ObjectKind
     period: int
-    looks: frozenset[bytes]
+    shape_hashes: frozenset[bytes]  # The `hash_shape` of each phase and orientation.
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One phase and turn of a species. Its cells are counted from its top-left corner.
+    """One phase and orientation of a species, with its cells counted from its top-left corner.
 
     All its phases lie in a disc of this `radius` that moves at the object's mean velocity. The
     disc's `centre` is multiplied by twice the period, which makes it whole numbers.
@@ -41,64 +44,82 @@ class Shape:
     species: Species
     xs: Ints
     ys: Ints
-    displacement: tuple[int, int]  # In a period.
+    displacement: tuple[int, int]  # In one period.
     centre: tuple[int, int]
     radius: float
 
 
-class Finds(NamedTuple):
-    """Objects: the top-left corner of each, and the number of its shape."""
+class Instances(NamedTuple):
+    """A batch of objects on the board, each given by its top-left corner and its shape."""
 
-    places: Ints  # [object, x or y]
-    shapes: NDArray[np.int32]
+    corners: Ints  # [object, x or y]
+    shape_ids: NDArray[np.int32]  # Indices into the census's list of shapes.
 
-    def where(self, chosen: Mask | Ints) -> "Finds":
-        return Finds(self.places[chosen], self.shapes[chosen])
+    @staticmethod
+    def concatenate(batches: Iterable["Instances"]) -> "Instances":
+        """Return the objects of one or more batches as a single batch."""
+        corners, shape_ids = zip(*batches, strict=True)
+        return Instances(np.concatenate(corners), np.concatenate(shape_ids))
+
+    def select(self, chosen: Mask | Ints) -> "Instances":
+        """Return the objects that a mask or an array of indices picks."""
+        return Instances(self.corners[chosen], self.shape_ids[chosen])
 
     def cells(self, shapes: Sequence[Shape], topology: Topology) -> tuple[Ints, Ints, Ints]:
-        """Their cells' x and y on the board, and the object that each belongs to."""
-        used, of_object = np.unique(self.shapes, return_inverse=True)
-        if not len(used):
-            return self.places[:, 0], self.places[:, 1], of_object
-        xs, ys = zip(*((shapes[number].xs, shapes[number].ys) for number in used), strict=True)
-        sizes = np.array([len(cells) for cells in xs])
-        owners, ranks = grid.expand(sizes[of_object])
-        ranks += (np.cumsum(sizes) - sizes)[of_object][owners]
-        across, down = np.concatenate(xs)[ranks], np.concatenate(ys)[ranks]
-        lying = self.places[owners, 0] + across, self.places[owners, 1] + down
-        return *folded(topology, *lying), owners
+        """Return the x and y on the board of every cell, and the index of its object."""
+        used_ids, index_of_object = np.unique(self.shape_ids, return_inverse=True)
+        if not len(used_ids):
+            return self.corners[:, 0], self.corners[:, 1], index_of_object
+        used_shapes = [shapes[shape_id] for shape_id in used_ids]
+        sizes = np.array([len(shape.xs) for shape in used_shapes])
+        owners, cell_indices = grid.expand(sizes[index_of_object])
+        cell_indices += (np.cumsum(sizes) - sizes)[index_of_object][owners]
+        xs = np.concatenate([shape.xs for shape in used_shapes])[cell_indices]
+        ys = np.concatenate([shape.ys for shape in used_shapes])[cell_indices]
+        xs, ys = wrap_to_board(topology, self.corners[owners, 0] + xs, self.corners[owners, 1] + ys)
+        return xs, ys, owners
 
 
 class Separation(NamedTuple):
-    """Between them, the objects and the `rest` have every live cell once."""
+    """A generation's live cells, split so that each is in just one object or is left over."""
 
-    shapes: Sequence[Shape]
-    objects: dict[Species, Finds]  # In reading order.
-    rest: Blocks
-    active: Blocks  # The part of the rest that is changing.
-    walls: Blocks  # Of a History or Super rule.
-    longest_look: int  # The longest that changed what was found.
+    shapes: Sequence[Shape]  # By id.
+    objects: dict[Species, Instances]  # Each batch is in reading order.
+    leftover: Blocks
+    active: Blocks  # The leftover cells that are changing.
+    walls: Blocks  # Under a History or Super rule.
+    longest_useful_pass: int  # The generations of the longest pass that changed what was found.
 
     def within(self, region: Rect, topology: Topology) -> "Separation":
-        """The objects whose middles lie there, and the other cells there."""
-        middles = np.array([(shape.xs.max() // 2, shape.ys.max() // 2) for shape in self.shapes])
+        """Return only the objects whose middles lie in `region`, and the leftover cells there."""
+        to_middle = np.array([(shape.xs.max() // 2, shape.ys.max() // 2) for shape in self.shapes])
         objects = {}
-        for species, finds in self.objects.items():
-            there = inside(region, *folded(topology, *(finds.places + middles[finds.shapes]).T))
-            if there.any():
-                objects[species] = finds.where(there)
-        rest, active = self.rest.clipped(region), self.active.clipped(region)
-        return self._replace(objects=objects, rest=rest, active=active)
+        for species, instances in self.objects.items():
+            middles = instances.corners + to_middle[instances.shape_ids]
+            in_region = is_inside(region, *wrap_to_board(topology, *middles.T))
+            if in_region.any():
+                objects[species] = instances.select(in_region)
+        leftover = self.leftover.clipped(region)
+        return self._replace(objects=objects, leftover=leftover, active=self.active.clipped(region))
+
+    def with_only(self, apgcode: str) -> "Separation":
+        """Return the same without any object that has another apgcode."""
+        objects = {
+            species: instances
+            for species, instances in self.objects.items()
+            if species.apgcode == apgcode
+        }
+        return self._replace(objects=objects)
 
 
-def look_of(xs: Ints, ys: Ints) -> bytes:
-    """The same for cells that differ only in where they lie."""
+def hash_shape(xs: Ints, ys: Ints) -> bytes:
+    """Return a hash of these cells that does not depend on where they lie or on their order."""
     cells = np.sort((ys - ys.min()) << 32 | xs - xs.min())
     return hashlib.blake2b(cells.tobytes(), digest_size=16).digest()
 
 
-def scrambled(numbers: Ints) -> Words:
-    """A hash of each, fit to be added up. It is SplitMix64's."""
+def splitmix64(numbers: Ints) -> Words:
+    """Return the SplitMix64 hash of each number. A sum of these is a good hash of a set."""
     words = numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         words ^= words >> np.uint64(shift)

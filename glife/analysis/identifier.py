@@ -1,0 +1,255 @@
+"""`identify` watches every generation, then jumps ahead, and then describes what it has found."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from glife.analysis.classifier import Classifier, ExponentialSearch
+from glife.analysis.description import add_objects_and_heat, find_apgcode, find_gallery_entry
+from glife.analysis.identification import CYCLIC_KINDS, Identification
+from glife.analysis.live_cells import has_walls, without_marks, without_walls
+from glife.analysis.stepping import MAX_JUMP_GENERATIONS, advance_by, restore_after
+from glife.api import LoadOptions, Source, Universe, engine_of, load_source, pattern_of
+from glife.core import Cells, Snapshot
+from glife.core.limits import parse_memory, whole_number
+from glife.core.rule import has_history
+from glife.engine import Engine, EngineName
+from glife.system import CapacityError, require_callable
+from glife.system.tasks import OnProgress, Progress
+
+# How long `identify` watches if it is given no number of generations.
+DEFAULT_GENERATIONS = 50_000
+_DEFAULT_WATCH_SECONDS = 45.0
+
+_JUMP_TIME_FRACTION = 1 / 3  # Jumping gets this much of the time for watching, on top of it.
+_GENERATIONS_WATCHED_PER_JUMP = 2**9
+
+
+def identify(
+    source: Source | Universe,
+    *,
+    generations: int | None = None,
+    engine: EngineName | None = None,
+    memory: int | str | None = None,
+    on_progress: Callable[[int], None] | None = None,
+) -> Identification:
+    """Say whether a pattern is a still life, oscillator or spaceship, or settles, or grows.
+
+    `source` is a Pattern, anything that `glife.load` takes, or a Universe, which is left as it
+    was. The kind is "unknown" if `generations` are not enough to tell: by default it watches
+    50,000, for 45 seconds at most, and then jumps ahead for 15 more. `on_progress` is told now and
+    then how many have been watched. Under a History or Super rule it goes by the live cells.
+    """
+    require_callable(on_progress, "on_progress")
+
+    def report_watched(progress: Progress) -> None:
+        if on_progress:
+            on_progress(int(progress.done))
+
+    seconds = None
+    if generations is None:
+        generations = DEFAULT_GENERATIONS
+        seconds = _DEFAULT_WATCH_SECONDS
+    cap = whole_number(generations, "the number of generations", least=0)
+    if isinstance(source, Universe) and engine is None and memory is None:
+        # Its own engine has the right context and budget, and a second would double the memory.
+        own_engine = engine_of(source)
+        with restore_after(own_engine) as start:
+            if has_history(start.rule):
+                own_engine.restore(without_marks(start))
+            return _Identifier(own_engine, cap, seconds, report_watched).identify_fully()
+    budget = parse_memory(memory)
+    start = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
+    with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
+        del start  # It may be very large, and the engine now has its own copy.
+        return _Identifier(engine_of(universe), cap, seconds, report_watched).identify_fully()
+
+
+def identify_in(
+    engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None]
+) -> Identification:
+    """Identify an engine's cells quickly, to plan a recording, and leave the engine as it was.
+
+    It watches for up to `cap` generations and `seconds`, and `on_progress` hears how many have been
+    watched. There is no census, no heat and no test of the far future.
+    """
+    with restore_after(engine):
+        identifier = _Identifier(
+            engine,
+            cap,
+            seconds,
+            lambda watched: on_progress(int(watched.done)),
+            checks_far_future=False,
+        )
+        return identifier.classify_and_name()
+
+
+class _OutOfTimeError(Exception):
+    """A stage of the identification has reached its deadline."""
+
+
+class _Identifier:
+    """One identification of an engine's cells, which keeps each stage within its limits.
+
+    It watches for up to `cap` generations and `seconds`. If `seconds` is None, `cap` limits the
+    jumps too. `checks_far_future` is as for `Classifier`.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        cap: int,
+        seconds: float | None,
+        on_progress: OnProgress,
+        *,
+        checks_far_future: bool = True,
+    ) -> None:
+        self._engine = engine
+        self._cap = cap
+        self._seconds = seconds
+        self._on_progress = on_progress
+        self._checks_far_future = checks_far_future
+        self._deadline = math.inf  # Of the current stage, by `time.monotonic`.
+        self._generations_jumped = 0
+        self._classifier = self._make_classifier(cap)
+
+    def classify_and_name(self) -> Identification:
+        """Return the pattern's kind, with its apgcode and gallery name."""
+        classifier = self._classifier
+        start = classifier.start.snapshot
+        if not without_walls(start).cells:
+            return Identification("empty")
+        found = self._run_stage(1, lambda: classifier.run(min(self._cap, DEFAULT_GENERATIONS)))
+        if found is None:
+            found = self._run_stage(_JUMP_TIME_FRACTION, self._search_by_jumps)
+        if found is None and not self._seconds:
+            found = classifier.run(self._cap)
+        if found is None:
+            found = Identification("unknown")
+        if has_walls(start.rule):
+            found = _discount_walls(found, start, self._engine, self._report_watched)
+        generations = max(classifier.watched, self._generations_jumped)
+        return self._add_names(replace(found, generations=generations))
+
+    def identify_fully(self) -> Identification:
+        """Return the answer of `classify_and_name`, with the objects and the heat added."""
+        found = self.classify_and_name()
+        start = self._classifier.start.snapshot
+        return add_objects_and_heat(found, start, self._engine, self._report_watched)
+
+    def _make_classifier(self, cap: int) -> Classifier:
+        """Return a classifier that starts from the engine's current generation."""
+        return Classifier(
+            self._engine,
+            cap,
+            self._report_and_check_deadline,
+            checks_far_future=self._checks_far_future,
+        )
+
+    def _run_stage(
+        self, time_fraction: float, stage: Callable[[], Identification | None]
+    ) -> Identification | None:
+        """Return what `stage` finds, or None if it outlasts this fraction of the time limit."""
+        if self._seconds:
+            self._deadline = time.monotonic() + time_fraction * self._seconds
+        with contextlib.suppress(_OutOfTimeError):
+            return stage()
+        return None
+
+    def _search_by_jumps(self) -> Identification | None:
+        """Run an `ExponentialSearch` if the engine can jump, and go back if it finds nothing."""
+        engine = self._engine
+        watched = self._classifier.watched
+        limit = MAX_JUMP_GENERATIONS if self._seconds else self._cap
+        if not engine.info.can_leap or limit.bit_length() <= watched.bit_length():
+            return None
+        before = engine.save()
+        trend_break = self._classifier.trend_break_generation
+        first_generation = self._classifier.start.snapshot.generation
+
+        def classify_here() -> Identification | None:
+            nonlocal trend_break
+            is_last_jump = 2 * (engine.generation - first_generation) > limit
+            if engine.generation < trend_break and not is_last_jump:
+                return None  # It would only look ahead to the same collision again.
+            classifier = self._make_classifier(limit)
+            found = classifier.run(_GENERATIONS_WATCHED_PER_JUMP)
+            trend_break = classifier.trend_break_generation
+            return found
+
+        search = ExponentialSearch(
+            engine, self._classifier.start, classify_here, self._report_and_check_deadline
+        )
+        try:
+            with contextlib.suppress(CapacityError):
+                if found := search.run(watched, limit):
+                    return found
+            engine.restore(before)
+            return None
+        finally:
+            self._generations_jumped = search.reached
+
+    def _add_names(self, found: Identification) -> Identification:
+        """Return `found` with its apgcode and its gallery name, where it has them."""
+        checkpoint = self._classifier.start
+        start = without_walls(replace(checkpoint.snapshot, cells=checkpoint.unwrapped_cells))
+        is_cyclic = found.kind in CYCLIC_KINDS
+        if is_cyclic and found.period:
+            moved = found.displacement or (0, 0)
+            apgcode = find_apgcode(start, found.period, moved, self._report_watched)
+            found = replace(found, apgcode=apgcode)
+        if found.kind == "settles" and has_walls(checkpoint.snapshot.rule):
+            return found  # A block that a wall kills is not the gallery's block.
+        period = None if found.kind == "settles" else found.period
+        entry = find_gallery_entry(start, period, is_cyclic, self._report_watched)
+        return replace(found, name=entry.name, title=entry.title) if entry else found
+
+    def _report_watched(self, progress: Progress) -> None:
+        """Report how many generations have been watched, in place of a subtask's own progress."""
+        self._on_progress(Progress("Watching", self._classifier.watched))
+
+    def _report_and_check_deadline(self, progress: Progress) -> None:
+        """Report progress, and raise `_OutOfTimeError` if the current stage's time is up."""
+        self._report_watched(progress)
+        if time.monotonic() > self._deadline:
+            raise _OutOfTimeError
+
+
+def _discount_walls(
+    found: Identification, start: Snapshot, engine: Engine, on_progress: OnProgress
+) -> Identification:
+    """Turn an answer about live cells and walls together into one about the live cells alone.
+
+    Walls never die or move, so they hide a pattern's death, and a spaceship that misses them.
+    The engine stands where the answer was reached, and is left there.
+    """
+    if found.kind == "settles" and not without_walls(engine.save()).cells:
+        return Identification("settles", lifespan=found.lifespan, dies_out=True)
+    may_fly_off = found.kind == "settles" and found.by_population and not found.lifespan
+    may_go_round = found.kind == "oscillator" and start.topology.kind == "torus"
+    if not (found.period and (may_fly_off or may_go_round)):
+        return found
+    with restore_after(engine) as end:
+        unwalled_start = without_walls(start)
+        engine.restore(unwalled_start)
+        unwalled = Classifier(engine, 0, on_progress).run(found.period)
+        if not unwalled or unwalled.kind != "spaceship":
+            return found
+        # Compare half way too, since whatever goes round a torus ends where it began.
+        whole_run = max(end.generation - start.generation, found.period)
+        for generations in (whole_run // 2, whole_run):
+            among_walls = _live_cells_after(engine, start, generations, on_progress)
+            if among_walls != _live_cells_after(engine, unwalled_start, generations, on_progress):
+                return found
+    return unwalled
+
+
+def _live_cells_after(
+    engine: Engine, start: Snapshot, generations: int, on_progress: OnProgress
+) -> Cells:
+    """Run `start` on the engine for `generations`, and return the cells that are then alive."""
+    engine.restore(start)
+    advance_by(engine, generations, on_progress)
+    return without_walls(engine.save()).cells

@@ -1,0 +1,135 @@
+"""The sparse stepper runs lists of cells, to learn which of them affect each other or repeat.
+
+`loops` defines packed cells and components.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glife.analysis.objects import loops
+from glife.analysis.objects.loops import END, LIVES, MAX_GROWTH_PER_STEP, NO_EDGES, OVERCROWDED, RIM
+from glife.analysis.objects.patches import Patch
+from glife.core.grid import Ints
+from glife.core.rules.two_state import ALL, CENTRE, Table
+from glife.system.tasks import OnProgress, Progress
+
+_EMPTY = np.empty(0, np.int64)
+_NO_WALLS = np.array([END])
+# A run is given up once it has grown by this factor, and also has more than this many cells.
+_MAX_GROWTH_FACTOR = 4
+_MIN_CAPACITY_CELLS = 2**14
+_CELLS_PER_PROGRESS_REPORT = 2**20
+
+
+class Components(NamedTuple):
+    """A patch's components after a run. A component's id is the index of its first initial cell.
+
+    All but `of_initial_cell` cover only the survivors: components that still have live cells, and
+    that had none in the patch's rim.
+    """
+
+    of_initial_cell: Ints  # The component id of each of the patch's cells.
+    ids: Ints
+    final_cells: Ints  # Packed, and grouped by component.
+    starts: Ints  # The index in `final_cells` at which each component's cells begin.
+    sizes: Ints
+
+
+class SparseStepper:
+    """A stepper for sorted lists of packed cells, under a two-state rule without B0."""
+
+    def __init__(self, table: Table) -> None:
+        bits = 1 << np.arange(9)
+        can_change_outcome = (table[ALL ^ bits[:, None]] != table).any(axis=1)
+        self._relevant_bits = CENTRE | int(bits[can_change_outcome].sum())
+        some_subset_lives = table.copy()
+        for bit in bits:
+            some_subset_lives |= some_subset_lives[ALL & ~bit]
+        is_overcrowded = (some_subset_lives > table) & (ALL & CENTRE == 0)
+        self._outcomes = (LIVES * table | np.where(is_overcrowded, OVERCROWDED, 0)).astype(np.uint8)
+
+    def step(self, cells: Ints) -> Ints:
+        """Return the next generation on the infinite plane. Neither list is closed by END."""
+        next_cells = np.empty(MAX_GROWTH_PER_STEP * len(cells) + 1, np.int64)
+        population = loops.step(
+            cells=np.append(cells, END),
+            components=_EMPTY,
+            next_cells=next_cells,
+            next_components=_EMPTY,
+            outcomes=self._outcomes,
+            edges=NO_EDGES,
+            walls=_NO_WALLS,
+            parents=_EMPTY,
+            relevant_bits=0,
+            resolve_ties=False,
+        )
+        return next_cells[:population].copy()
+
+    def trace_components(
+        self, patch: Patch, generations: int, on_progress: OnProgress
+    ) -> Components | None:
+        """Run a patch for `generations` and return its components, or None if it explodes."""
+        initial_population = len(patch.cells) - 1
+        max_population = _population_limit(initial_population)
+        parents = np.arange(initial_population)
+        # Row 0 has the cells, and row 1 their components. Pages that are never written cost
+        # nothing, so there is space for the worst case.
+        current = np.empty((2, MAX_GROWTH_PER_STEP * max_population + 1), np.int64)
+        spare = np.empty_like(current)
+        current[0, : initial_population + 1] = patch.cells
+        current[1, :initial_population] = parents
+        population = initial_population
+        cells_since_report = 0
+        for elapsed in range(generations):
+            if population > max_population:
+                return None
+            population = loops.step(
+                current[0],
+                current[1],
+                spare[0],
+                spare[1],
+                self._outcomes,
+                patch.edges,
+                patch.walls,
+                parents,
+                self._relevant_bits,
+                2 * elapsed >= generations,  # Ties are resolved in the second half of the run.
+            )
+            current, spare = spare, current
+            cells_since_report += population
+            if cells_since_report > _CELLS_PER_PROGRESS_REPORT:
+                cells_since_report = 0
+                on_progress(Progress())
+        loops.union_pairs(parents, _EMPTY, _EMPTY)
+        return _group_survivors(patch, parents, current[0], parents[current[1, :population]])
+
+    def find_periods(self, cells: Ints, starts: Ints, sizes: Ints, max_period: int) -> Ints:
+        """Return the period of each slice of `cells` when it is run alone, or 0 if it has none."""
+        capacity = MAX_GROWTH_PER_STEP * _population_limit(int(sizes.max(initial=0))) + 1
+        scratch = np.empty(2 * capacity + 1, np.int64)
+        periods = np.zeros(len(starts), np.int64)
+        loops.find_periods(cells, starts, sizes, self._outcomes, scratch, periods, max_period)
+        return periods
+
+
+def _population_limit(initial_population: int) -> int:
+    """Return the population beyond which a run is given up."""
+    return max(_MAX_GROWTH_FACTOR * initial_population, _MIN_CAPACITY_CELLS)
+
+
+def _group_survivors(
+    patch: Patch, of_initial_cell: Ints, final_cells: Ints, of_final_cell: Ints
+) -> Components:
+    """Group the final cells by their component ids, leaving out components that reach the rim."""
+    reaches_rim = np.zeros(len(of_initial_cell), bool)
+    reaches_rim[of_initial_cell[patch.zones == RIM]] = True
+    kept = np.flatnonzero(~reaches_rim[of_final_cell])
+    # One number holds a cell's component and its index, since plain sorting is much the fastest.
+    sort_keys = np.sort(of_final_cell[kept] << 32 | kept)
+    ids = sort_keys >> 32
+    starts = np.flatnonzero(np.diff(ids, prepend=-1))
+    sizes = np.diff(starts, append=len(ids))
+    return Components(
+        of_initial_cell, ids[starts], final_cells[sort_keys & 2**32 - 1], starts, sizes
+    )

@@ -1,0 +1,104 @@
+"""The object counter turns a snapshot into a `Census`.
+
+Importing this module loads numba, and compiles the census's loops.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glife.analysis.live_cells import WalledRule, base_rule, wall_cells, without_walls
+from glife.analysis.objects import loops
+from glife.analysis.objects.names import find_names
+from glife.analysis.objects.patches import Walls
+from glife.analysis.objects.results import Census, CensusObject
+from glife.analysis.objects.separate import separate
+from glife.analysis.objects.shapes import ShapeCache
+from glife.analysis.objects.species import Separation
+from glife.api import pattern_of
+from glife.core import LIFE, Blocks, Rect, Rule, Snapshot, family_of, grid, two_state
+from glife.core.blocks import BLOCK
+from glife.system.tasks import OnProgress, ignore_progress
+
+_CLUSTER_SQUARE_SIDE = 16  # Active cells are one cluster if they lie in squares that touch.
+_MAX_CELLS_CLUSTERED_SINGLY = 2**20  # More than this are clustered by whole blocks.
+# Half of a square's eight neighbours, as offsets to its key. The other half have it as theirs.
+_FORWARD_NEIGHBOURS = 1j, 1 - 1j, 1, 1 + 1j
+
+
+class ObjectCounter:
+    """A counter of the objects in snapshots under one rule, which caches the shapes that it meets.
+
+    A snapshot under a History or Super rule must have been through `without_marks`.
+    """
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = base_rule(rule)
+        self._cache = ShapeCache(two_state(self._rule))
+
+    def separate(
+        self, snapshot: Snapshot, on_progress: OnProgress, max_pass_generations: int | None = None
+    ) -> Separation:
+        """Split the snapshot's live cells into objects, as the function `separate` does."""
+        family = family_of(snapshot.rule)
+        walls = Walls()
+        if isinstance(family, WalledRule):
+            walls = Walls(wall_cells(snapshot).blocks(), family.neighbours)
+        live = without_walls(snapshot).cells.blocks()
+        topology = snapshot.topology
+        return separate(live, walls, topology, self._cache, on_progress, max_pass_generations)
+
+    def make_census(
+        self, snapshot: Snapshot, separation: Separation, on_progress: OnProgress, *, settled: bool
+    ) -> Census:
+        """Name and sort the objects that were separated from `snapshot`, and return the census."""
+        empty = Snapshot(Blocks.empty(), self._rule, snapshot.topology, snapshot.generation)
+        names = find_names(separation.objects, self._rule, on_progress)
+        objects = []
+        for species, (corners, shape_ids) in separation.objects.items():
+            corners.flags.writeable = False
+            found = CensusObject(
+                apgcode=species.apgcode,
+                name=names[species],
+                kind=species.kind,
+                period=species.period,
+                count=len(corners),
+                places=corners,
+                _shape_numbers=shape_ids,
+                _shapes=separation.shapes,
+                _universe=empty,
+            )
+            objects.append(found)
+        objects.sort(key=_commonest_first)
+        rest = pattern_of(replace(empty, cells=separation.leftover))
+        active = _cluster_bounds(separation.active)
+        return Census(snapshot.generation, rest.population, tuple(objects), active, rest, settled)
+
+
+def _commonest_first(found: CensusObject) -> tuple[int, bool, int, str]:
+    """Return a sort key. Among equal counts, unnamed and large objects are taken to be rarer."""
+    return -found.count, not found.name, len(found.apgcode), found.apgcode
+
+
+def _cluster_bounds(cells: Blocks) -> tuple[Rect, ...]:
+    """Return a rectangle round each cluster of cells, the most populous first."""
+    unit = 1 if cells.population <= _MAX_CELLS_CLUSTERED_SINGLY else BLOCK
+    xs, ys, populations = cells.counts(unit)
+    square_side = max(unit, _CLUSTER_SQUARE_SIDE)
+    squares, square_of_unit = grid.group(xs // square_side, ys // square_side)
+    parents = np.arange(len(squares))
+    for offset in _FORWARD_NEIGHBOURS:
+        neighbours, is_occupied = grid.find(squares, squares + offset)
+        loops.union_pairs(parents, np.flatnonzero(is_occupied), neighbours[is_occupied])
+    cluster_of_unit = parents[square_of_unit]
+    order = np.argsort(cluster_of_unit, kind="stable")
+    starts = np.flatnonzero(np.diff(cluster_of_unit[order], prepend=-1))
+    positions = np.column_stack([xs, ys])[order]
+    corners = np.minimum.reduceat(positions, starts)
+    sizes = np.maximum.reduceat(positions, starts) - corners + unit
+    ranking = np.argsort(-np.add.reduceat(populations[order], starts), kind="stable")
+    return tuple(map(Rect._make, np.hstack([corners, sizes])[ranking].tolist()))
+
+
+# Counting one block compiles every loop.
+ObjectCounter(LIFE).separate(Snapshot(Blocks.filled(Rect(0, 0, 2, 2))), ignore_progress)
