@@ -1,4 +1,4 @@
-"""Life as a contest for two: the rules, the computer's moves, a match, and its film."""
+"""The duel is Life as a game for two: its rules, a computer player, matches, and recordings."""
 
 from glife.duel.computer import LEVELS, Level
 from glife.duel.contest import AgainstComputer, AtOneScreen, Contest, Match

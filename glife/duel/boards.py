@@ -1,7 +1,10 @@
-"""Many duel boards at once, a word for each row, so that the computer can try a million moves.
+"""These functions step many duel boards at once, so that the computer can try a million moves.
 
-Boards are [side, row, board]. An empty row lies above and below each, for its dead edge.
-A move is three cell numbers. Each named cell is emptied if it lives, and else given to the mover.
+A batch of boards is an array [side, row, board], with a bit for each cell of a row. An empty row
+lies above and below each board, for its dead edge.
+
+A move here is three cell numbers, padded with NO_CELL. Each cell that it names is emptied if it is
+alive, and otherwise is given to the side that moves.
 """
 
 import numpy as np
@@ -12,77 +15,84 @@ from glife.core.planes import States
 
 Boards = NDArray[np.uint32]
 
-WIDTH, HEIGHT = 18, 16
-NO_CELL = CELLS = WIDTH * HEIGHT  # Cell (x, y) has the number x + WIDTH * y.
+WIDTH = 18
+HEIGHT = 16
+CELL_COUNT = WIDTH * HEIGHT  # Cell (x, y) has the number x + WIDTH * y.
+NO_CELL = CELL_COUNT  # The padding of a move that names fewer than three cells.
 
 _COLUMNS = np.arange(WIDTH, dtype=np.uint32)
-_ROW = np.uint32(2**WIDTH - 1)
-_AT_ONCE = 1024  # Boards, whose temporaries stay in the processor's cache.
+_ROW_MASK = np.uint32(2**WIDTH - 1)
+_BOARDS_PER_CHUNK = 1024  # The temporaries for this many stay in the processor's cache.
 
-_MASKS = np.zeros((HEIGHT + 2, CELLS + 1), np.uint32)
-_MASKS[1 + np.arange(CELLS) // WIDTH, np.arange(CELLS)] = 1 << np.tile(_COLUMNS, HEIGHT)
+# [row, cell number]: the rows of a board on which only that cell is set.
+_CELL_MASKS = np.zeros((HEIGHT + 2, CELL_COUNT + 1), np.uint32)
+_CELL_NUMBERS = np.arange(CELL_COUNT)
+_CELL_MASKS[1 + _CELL_NUMBERS // WIDTH, _CELL_NUMBERS] = 1 << np.tile(_COLUMNS, HEIGHT)
 
 
-def packed(states: States) -> Boards:
-    """One board, from [y, x] with the states 1 and 2 for the sides."""
+def pack(states: States) -> Boards:
+    """Return a batch of one board, from an array [y, x] with the states 1 and 2 for the sides."""
     rows = [((states == state) << _COLUMNS).sum(axis=1, dtype=np.uint32) for state in (1, 2)]
     return np.pad(np.array(rows), ((0, 0), (1, 1)))[..., None]
 
 
-def unpacked(boards: Boards) -> States:
-    """[board, y, x]"""
-    first, second = boards[:, 1:-1].transpose(0, 2, 1)[..., None] >> _COLUMNS & 1
-    return (first + 2 * second).astype(np.uint8)
+def unpack(boards: Boards) -> States:
+    """Return the cells' states as an array [board, y, x]."""
+    blue, orange = boards[:, 1:-1].transpose(0, 2, 1)[..., None] >> _COLUMNS & 1
+    return (blue + 2 * orange).astype(np.uint8)
 
 
 def populations(boards: Boards) -> NDArray[np.int16]:
-    """[side, board]"""
+    """Return the numbers of live cells as an array [side, board]."""
     return np.bitwise_count(boards).sum(axis=1, dtype=np.int16)
 
 
-def moved(boards: Boards, side: int, moves: Ints) -> Boards:
-    """Each board after each of its moves, which are [board, move, cell]."""
-    named = np.bitwise_or.reduce([_MASKS[:, cells] for cells in moves.transpose(2, 0, 1)])
+def apply_moves(boards: Boards, side: int, moves: Ints) -> Boards:
+    """Return one batch with each board after each of its moves, which are [board, move, cell]."""
+    named = np.bitwise_or.reduce([_CELL_MASKS[:, cells] for cells in moves.transpose(2, 0, 1)])
     after = boards[..., None] & ~named
     after[side] |= named & ~(boards[0] | boards[1])[..., None]
     return after.reshape(2, HEIGHT + 2, -1)
 
 
-def stepped(boards: Boards) -> Boards:
-    """One generation of Immigration."""
+def step(boards: Boards) -> Boards:
+    """Return the boards after one generation of Immigration."""
     after = np.zeros(boards.shape, np.uint32)
-    for start in range(0, boards.shape[2], _AT_ONCE):
-        part = np.s_[..., start : start + _AT_ONCE]
-        after[:, 1:-1][part] = _next_rows(*np.ascontiguousarray(boards[part]))
+    for start in range(0, boards.shape[2], _BOARDS_PER_CHUNK):
+        chunk = np.s_[..., start : start + _BOARDS_PER_CHUNK]
+        after[:, 1:-1][chunk] = _next_rows(*np.ascontiguousarray(boards[chunk]))
     return after
 
 
-def _next_rows(first: Boards, second: Boards) -> tuple[Boards, Boards]:
-    alive = first | second
-    ones, twos = _across(alive)
-    # The nine cells hold `one` + 2 * (`carry` + `two`) + 4 * `four`.
-    (one, carry), (two, four) = _down(ones), _down(twos)
-    three = one & (carry ^ two) & ~four
-    just_four = ~one & ~(carry ^ two) & (carry ^ four)
-    born = three & ~alive[1:-1] & _ROW
-    ones, twos = _across(first)
-    mostly_first = twos[:-2] | twos[1:-1] | twos[2:] | _down(ones)[1]
-    survives = three | just_four
-    return (
-        first[1:-1] & survives | born & mostly_first,
-        second[1:-1] & survives | born & ~mostly_first,
-    )
+def _next_rows(blue: Boards, orange: Boards) -> tuple[Boards, Boards]:
+    """Return each side's next generation, without the empty rows above and below."""
+    alive = blue | orange
+    # The nine cells round each one hold `ones` + 2 * (`carries` + `twos`) + 4 * `fours`.
+    row_ones, row_twos = _sum_horizontally(alive)
+    ones, carries = _sum_vertically(row_ones)
+    twos, fours = _sum_vertically(row_twos)
+    total_is_three = ones & (carries ^ twos) & ~fours
+    total_is_four = ~ones & ~(carries ^ twos) & (carries ^ fours)
+    born = total_is_three & ~alive[1:-1] & _ROW_MASK
+    survives = total_is_three | total_is_four
+
+    blue_row_ones, blue_row_twos = _sum_horizontally(blue)
+    _, blue_carries = _sum_vertically(blue_row_ones)
+    mostly_blue = blue_row_twos[:-2] | blue_row_twos[1:-1] | blue_row_twos[2:] | blue_carries
+    return blue[1:-1] & survives | born & mostly_blue, orange[1:-1] & survives | born & ~mostly_blue
 
 
-def _across(rows: Boards) -> tuple[Boards, Boards]:
-    return _added(rows << np.uint32(1), rows, rows >> np.uint32(1))
+def _sum_horizontally(rows: Boards) -> tuple[Boards, Boards]:
+    """Return the low and high bits of each cell plus those to its left and right."""
+    return _full_adder(rows << np.uint32(1), rows, rows >> np.uint32(1))
 
 
-def _down(rows: Boards) -> tuple[Boards, Boards]:
-    return _added(rows[:-2], rows[1:-1], rows[2:])
+def _sum_vertically(rows: Boards) -> tuple[Boards, Boards]:
+    """Return the low and high bits of each cell plus those above and below, for the inner rows."""
+    return _full_adder(rows[:-2], rows[1:-1], rows[2:])
 
 
-def _added(a: Boards, b: Boards, c: Boards) -> tuple[Boards, Boards]:
-    """The low and the high bit."""
+def _full_adder(a: Boards, b: Boards, c: Boards) -> tuple[Boards, Boards]:
+    """Return the sum bits and the carry bits."""
     odd = a ^ b
     return odd ^ c, a & b | odd & c

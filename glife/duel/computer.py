@@ -1,4 +1,7 @@
-"""The computer's moves. Its effort is counted in positions, so a seed gives one game everywhere."""
+"""The computer player chooses a move, at one of three levels.
+
+Its effort is counted in positions and not in seconds, so a seed gives the same game everywhere.
+"""
 
 import itertools
 from typing import Literal, get_args
@@ -6,99 +9,140 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.grid import Ints
+from glife.core.grid import Ints, Mask
 from glife.duel import boards
-from glife.duel.boards import CELLS, NO_CELL, Boards
-from glife.duel.game import TURNS, Game, Move
+from glife.duel.boards import CELL_COUNT, NO_CELL, Boards
+from glife.duel.game import BIRTH_MOVE_CELLS, TURNS, Game, Move
 
 Level = Literal["easy", "medium", "hard"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-Worths = NDArray[np.float32]  # To the side that has just moved.
+Scores = NDArray[np.float32]  # Higher is better for the side that has just moved.
 
-_GLANCES, _SAMPLED_BIRTHS = 6, 150
-_BEAM = 20, 8, 5, 1  # The moves that are followed, at each depth.
-_KILLS, _SQUARES, _SPARE_CELLS = 12, 8, 4  # The best of each alone, of which moves are made up.
-_PAIRS = np.array([*itertools.combinations(range(_SPARE_CELLS), 2)])
-_BOARDS_AT_ONCE = 2  # More are slower: each of their temporaries is fetched from the system afresh.
-_WON = 4.0  # More than any lead.
+_EASY_RANDOM_MOVES = 6
+_MEDIUM_RANDOM_BIRTHS = 150
+
+_BEAM_WIDTHS = 20, 8, 5, 1  # How many moves the hard level follows, at each depth.
+# Its moves are made up from this many of the best cells to kill, to give birth at, and to give up.
+_KILL_CANDIDATES = 12
+_BIRTH_CANDIDATES = 8
+_SACRIFICE_CANDIDATES = 4
+_SACRIFICE_PAIRS = np.array([*itertools.combinations(range(_SACRIFICE_CANDIDATES), 2)])
+# More at once are slower, since each of their temporaries is fetched from the system afresh.
+_BOARDS_PER_SEARCH = 2
+
+_WIN_SCORE = 4.0  # More than any lead.
+_DISCOUNT_PER_TURN = 0.98  # So that the sooner win is the better.
+_LEAD_SMOOTHING_CELLS = 4  # Added to the population that a lead is divided by, which may be 0.
 
 
-def choose(game: Game, level: Level, random: np.random.Generator) -> Move:
-    """Easy takes the best of a few moves, medium looks one step ahead, and hard four turns."""
-    board = boards.packed(game.states)
+def choose(game: Game, level: Level, rng: np.random.Generator) -> Move:
+    """Return the computer's move.
+
+    Easy takes the best of a few random moves, medium looks one step ahead, and hard four turns.
+    """
+    board = boards.pack(game.states)
     if level == "hard":
-        moves, worths = _searched(board, game.side, _BEAM, TURNS - game.turn)
+        moves, scores = _beam_search(board, game.side, _BEAM_WIDTHS, TURNS - game.turn)
     else:
-        if level == "easy":
-            tried = [random_move(game, random) for _ in range(_GLANCES)]
-        else:
-            kills = [(cell,) for cell in np.flatnonzero(game.states).tolist()]
-            tried = [(), *kills, *(_random_birth(game, random) for _ in range(_SAMPLED_BIRTHS))]
-        moves = np.array([[(*move, *[NO_CELL] * (3 - len(move))) for move in tried]])
-        counts = boards.populations(boards.stepped(boards.moved(board, game.side, moves)))
-        worths = (counts[game.side] - counts[1 - game.side])[None].astype(np.float32)
-    best = random.choice(np.flatnonzero(worths[0] == worths.max()))
+        moves = np.array([[_pad_move(move) for move in _sample_moves(game, level, rng)]])
+        counts = boards.populations(boards.step(boards.apply_moves(board, game.side, moves)))
+        scores = (counts[game.side] - counts[1 - game.side])[None].astype(np.float32)
+    best = rng.choice(np.flatnonzero(scores[0] == scores.max()))
     return tuple(cell for cell in moves[0, best].tolist() if cell != NO_CELL)
 
 
-def random_move(game: Game, random: np.random.Generator) -> Move:
-    """A kill or a birth, equally often."""
-    birth = _random_birth(game, random) if random.integers(2) else ()
-    return birth or (int(random.choice(np.flatnonzero(game.states))),)
+def random_move(game: Game, rng: np.random.Generator) -> Move:
+    """Return a random legal kill or birth, each equally often."""
+    birth = _random_birth(game, rng) if rng.integers(2) else ()
+    if birth:
+        return birth
+    return (int(rng.choice(np.flatnonzero(game.states))),)
 
 
-def _random_birth(game: Game, random: np.random.Generator) -> Move:
-    own, empty = (np.flatnonzero(game.states == state) for state in (game.side + 1, 0))
+def _random_birth(game: Game, rng: np.random.Generator) -> Move:
+    """Return a random legal birth, or a pass if the side has too few cells to pay for one."""
+    own = np.flatnonzero(game.states == game.side + 1)
     if len(own) < 2:
         return ()
-    return int(random.choice(empty)), *random.choice(own, 2, replace=False).tolist()
+    empty = np.flatnonzero(game.states == 0)
+    return int(rng.choice(empty)), *rng.choice(own, 2, replace=False).tolist()
 
 
-def _searched(now: Boards, side: int, beam: tuple[int, ...], turns: int) -> tuple[Ints, Worths]:
-    """For each board its most promising moves, and their worths against the best replies."""
-    moves = _candidates(now, side, turns)
-    worths = _worths(now, side, moves, turns)
-    best = np.argsort(-worths, axis=1, kind="stable")[:, : beam[0]]
+def _sample_moves(game: Game, level: Level, rng: np.random.Generator) -> list[Move]:
+    """Return the moves among which the easy or the medium level chooses."""
+    if level == "easy":
+        return [random_move(game, rng) for _ in range(_EASY_RANDOM_MOVES)]
+    kills = [(cell,) for cell in np.flatnonzero(game.states).tolist()]
+    births = [_random_birth(game, rng) for _ in range(_MEDIUM_RANDOM_BIRTHS)]
+    return [(), *kills, *births]
+
+
+def _pad_move(move: Move) -> Move:
+    """Return the move with NO_CELL added up to three cells, as `boards` takes it."""
+    return move + (NO_CELL,) * (BIRTH_MOVE_CELLS - len(move))
+
+
+def _beam_search(
+    positions: Boards, side: int, widths: tuple[int, ...], turns_left: int
+) -> tuple[Ints, Scores]:
+    """Return each board's most promising moves, and their scores against the best replies."""
+    moves = _candidate_moves(positions, side, turns_left)
+    scores = _score_moves(positions, side, moves, turns_left)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : widths[0]]
     moves = np.take_along_axis(moves, best[..., None], axis=1)
-    worths = np.take_along_axis(worths, best, axis=1).ravel()
-    if len(beam) > 1 and turns > 1:
-        after = boards.stepped(boards.moved(now, side, moves))
-        going = np.flatnonzero(boards.populations(after).all(axis=0))
-        for start in range(0, len(going), _BOARDS_AT_ONCE):
-            part = going[start : start + _BOARDS_AT_ONCE]
-            replies = _searched(after[..., part], 1 - side, beam[1:], turns - 1)[1]
-            worths[part] = -0.98 * replies.max(axis=1)  # So that the sooner win is the better.
-    return moves, worths.reshape(best.shape)
+    scores = np.take_along_axis(scores, best, axis=1).ravel()
+    if len(widths) > 1 and turns_left > 1:
+        after = boards.step(boards.apply_moves(positions, side, moves))
+        unfinished = np.flatnonzero(boards.populations(after).all(axis=0))
+        for start in range(0, len(unfinished), _BOARDS_PER_SEARCH):
+            chunk = unfinished[start : start + _BOARDS_PER_SEARCH]
+            _, reply_scores = _beam_search(after[..., chunk], 1 - side, widths[1:], turns_left - 1)
+            scores[chunk] = -_DISCOUNT_PER_TURN * reply_scores.max(axis=1)
+    return moves, scores.reshape(best.shape)
 
 
-def _candidates(now: Boards, side: int, turns: int) -> Ints:
-    """A board has some 100,000 moves. Each cell is tried alone, and the best are put together."""
-    count, states = now.shape[2], boards.unpacked(now).reshape(-1, CELLS)
-    alone = _worths(now, side, np.tile(np.arange(CELLS)[:, None], (count, 1, 1)), turns)
+def _candidate_moves(positions: Boards, side: int, turns_left: int) -> Ints:
+    """Return the moves worth scoring on each board, as an array [board, move, cell].
 
-    def best(allowed: NDArray[np.bool_], most: int) -> Ints:
-        cells = np.argsort(np.where(allowed, -alone, np.inf), axis=1, kind="stable")[:, :most]
+    A board has some 100,000 moves. So each cell is tried alone, and the best are put together.
+    """
+    board_count = positions.shape[2]
+    states = boards.unpack(positions).reshape(-1, CELL_COUNT)
+    single_cells = np.tile(np.arange(CELL_COUNT)[:, None], (board_count, 1, 1))
+    cell_scores = _score_moves(positions, side, single_cells, turns_left)
+
+    def best_cells(allowed: Mask, count: int) -> Ints:
+        """Return each board's best `count` allowed cells, padded with NO_CELL."""
+        ranking = np.argsort(np.where(allowed, -cell_scores, np.inf), axis=1, kind="stable")
+        cells = ranking[:, :count]
         return np.where(np.take_along_axis(allowed, cells, axis=1), cells, NO_CELL)
 
-    kills = np.full((count, _KILLS + 1, 3), NO_CELL)  # The last stays a pass.
-    kills[:, :-1, 0] = best(states > 0, _KILLS)
-    births = np.empty((count, _SQUARES, len(_PAIRS), 3), np.int64)
-    births[..., 0] = best(states == 0, _SQUARES)[..., None]
-    births[..., 1:] = best(states == side + 1, _SPARE_CELLS)[:, None, _PAIRS]
+    kills = np.full((board_count, _KILL_CANDIDATES + 1, BIRTH_MOVE_CELLS), NO_CELL)
+    kills[:, :-1, 0] = best_cells(states > 0, _KILL_CANDIDATES)  # The last stays a pass.
+    births_shape = board_count, _BIRTH_CANDIDATES, len(_SACRIFICE_PAIRS), BIRTH_MOVE_CELLS
+    births = np.empty(births_shape, np.int64)
+    births[..., 0] = best_cells(states == 0, _BIRTH_CANDIDATES)[..., None]
+    sacrifices = best_cells(states == side + 1, _SACRIFICE_CANDIDATES)
+    births[..., 1:] = sacrifices[:, None, _SACRIFICE_PAIRS]
     births[(births == NO_CELL).any(axis=3)] = NO_CELL
-    return np.concatenate([kills, births.reshape(count, -1, 3)], axis=1)
+    return np.concatenate([kills, births.reshape(board_count, -1, BIRTH_MOVE_CELLS)], axis=1)
 
 
-def _worths(now: Boards, side: int, moves: Ints, turns: int) -> Worths:
-    """The lead after the step, and after one more, which shows the cells that are doomed."""
-    after = boards.stepped(boards.moved(now, side, moves))
-    lead, ended = _lead(after, side), ~boards.populations(after).all(axis=0) | (turns == 1)
-    outlook = (lead + _lead(boards.stepped(after), side)) / 2
-    return np.where(ended, lead + _WON * np.sign(lead), outlook).reshape(moves.shape[:2])
+def _score_moves(positions: Boards, side: int, moves: Ints, turns_left: int) -> Scores:
+    """Return each move's mean lead after one step and after two, as an array [board, move].
+
+    The second step shows the cells that are doomed. A move that ends the game gets a win's score.
+    """
+    after = boards.step(boards.apply_moves(positions, side, moves))
+    lead = _relative_lead(after, side)
+    ends_game = ~boards.populations(after).all(axis=0) | (turns_left == 1)
+    mean_lead = (lead + _relative_lead(boards.step(after), side)) / 2
+    scores = np.where(ends_game, lead + _WIN_SCORE * np.sign(lead), mean_lead)
+    return scores.reshape(moves.shape[:2])
 
 
-def _lead(now: Boards, side: int) -> Worths:
-    """As a share, since the same few cells count for more as the board empties."""
-    counts = boards.populations(now).astype(np.float32)
-    return (counts[side] - counts[1 - side]) / (counts.sum(axis=0) + 4)
+def _relative_lead(positions: Boards, side: int) -> Scores:
+    """Return the side's lead as a fraction, since a few cells count for more on an empty board."""
+    counts = boards.populations(positions).astype(np.float32)
+    return (counts[side] - counts[1 - side]) / (counts.sum(axis=0) + _LEAD_SMOOTHING_CELLS)

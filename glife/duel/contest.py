@@ -1,9 +1,13 @@
-"""A match as one screen takes part in it: whose moves it makes, and where the others come from."""
+"""A contest is a match as one screen takes part in it.
+
+It turns clicks into the moves of the sides that are played there, and takes in the other moves.
+"""
 
 import math
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,104 +16,123 @@ from glife.duel.game import COLOURS, Game, Move, opening
 from glife.system import InputError
 from glife.system.tasks import on_a_thread
 
-# A series of games. Each has an opening of its own, and the sides take turns to begin.
+_MIN_REPLY_SECONDS = 0.7  # The computer waits so long, so that the player's move is seen first.
+_SEARCH_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Match:
+    """A series of games. Each has an opening of its own, and the sides take turns to begin."""
+
     seed: int
-    number: int  # Of the game, from 0.
-    earlier_wins: tuple[int, int]
+    number: int  # Which game is being played, from 0.
+    earlier_wins: tuple[int, int]  # Each side's wins before that game.
     game: Game
 
     @staticmethod
     def opened(seed: int, number: int = 0, earlier_wins: tuple[int, int] = (0, 0)) -> "Match":
+        """Return a match at the opening of the game with this number."""
         return Match(seed, number, earlier_wins, Game(opening(seed + number), number % 2))
 
     @property
     def wins(self) -> tuple[int, int]:
-        (blue, orange), winner = self.earlier_wins, self.game.winner
-        return blue + (winner == 0), orange + (winner == 1)
+        """Each side's wins, counting the current game if it is over."""
+        blue, orange = self.earlier_wins
+        if self.game.winner == 0:
+            blue += 1
+        elif self.game.winner == 1:
+            orange += 1
+        return blue, orange
 
     def after(self, move: Move) -> "Match":
+        """Return the match after a move in its current game."""
         return replace(self, game=self.game.after(move))
 
     def rematch(self) -> "Match":
+        """Return the match at the opening of its next game."""
         return Match.opened(self.seed, self.number + 1, self.wins)
 
 
-# A move from clicks: one on a live cell, or one on an empty square and two on one's own.
+def with_click(game: Game, partial_move: Move, cell: int) -> Move:
+    """Return the move, whole or partial, that a click on `cell` makes of `partial_move`.
 
-
-def with_click(game: Game, chosen: Move, cell: int) -> Move:
-    """What is chosen after it. A click on a chosen cell takes that back."""
+    A kill is one click on a live cell. A birth is one on an empty square, and two on the mover's
+    own cells. A click on a cell that is already chosen takes back that choice and any later one.
+    """
+    if cell in partial_move:
+        return partial_move[: partial_move.index(cell)]
     state = game.states.flat[cell]
-    if cell in chosen:
-        return chosen[: chosen.index(cell)]
     if not state:
-        return (cell, *chosen[1:]) if game.counts[game.side] >= 2 else ()
-    if not chosen or state == game.side + 1:
-        return *chosen, cell
-    return chosen
+        can_afford_birth = game.counts[game.side] >= 2
+        return (cell, *partial_move[1:]) if can_afford_birth else ()
+    if not partial_move or state == game.side + 1:
+        return *partial_move, cell
+    return partial_move
 
 
-def is_whole(game: Game, chosen: Move) -> bool:
-    return bool(chosen) and not game.fault(chosen)
-
-
-def prompt(game: Game, chosen: Move) -> str:
-    if not chosen:
+def prompt(game: Game, partial_move: Move) -> str:
+    """Return a sentence that tells the player what to click next."""
+    if not partial_move:
         return "Click a live cell to kill it, or an empty square for a birth."
-    return f"Click {'one more' if chosen[1:] else 'two'} of your own cells, to pay for the birth."
-
-
-_SEEMS_TO_THINK = 0.7  # Seconds, so that one's own move is seen before the reply.
-_POLL = 0.05
+    how_many = "two" if len(partial_move) == 1 else "one more"
+    return f"Click {how_many} of your own cells, to pay for the birth."
 
 
 class Contest:
+    """The base class of a match that is played or watched at this screen."""
+
     match: Match
-    names: tuple[str, str] = COLOURS
-    sides: tuple[int, ...] = (0, 1)  # Those that are played here.
-    eager: tuple[bool, bool] = False, False  # Who has asked for a rematch.
-    hold_up = ""  # Why nobody can move just now.
-    abandoned = False  # Whether that is for good.
-    _begun: tuple[Game, Move] | None = None
+    names: tuple[str, str] = COLOURS  # What each side's player is called.
+    sides: tuple[int, ...] = (0, 1)  # The sides that are played at this screen.
+    eager: tuple[bool, bool] = False, False  # Whether each side has asked for a rematch.
+    hold_up = ""  # The reason that nobody can move just now, if there is one.
+    abandoned = False  # Whether the match has been broken off for good.
+    # The clicks so far, and the position that they were made in.
+    _partial_move: Move = ()
+    _partial_move_position: Game | None = None
 
     @property
     def chosen(self) -> Move:
-        """The clicks so far of a move that is not whole."""
-        return self._begun[1] if self._begun and self._begun[0] is self.match.game else ()
+        """The cells that have been clicked so far, of a move that is not yet whole."""
+        return self._partial_move if self._partial_move_position is self.match.game else ()
 
     @property
     def can_move(self) -> bool:
+        """Whether a player at this screen may move now."""
         game = self.match.game
         return game.side in self.sides and not (game.over or self.hold_up)
 
     @property
     def rest(self) -> float:
-        """Seconds until `tick` has something to do."""
+        """The seconds until `tick` has something to do."""
         return math.inf
 
     def click(self, cell: int) -> None:
-        game = self.match.game
+        """Add a clicked cell to the move that is being made, and play the move once it is whole."""
         if not self.can_move:
             return
-        if is_whole(game, chosen := with_click(game, self.chosen, cell)):
+        game = self.match.game
+        move = with_click(game, self.chosen, cell)
+        if move and not game.why_illegal(move):
             self.start_over()
-            self.play(chosen)
+            self.play(move)
         else:
-            self._begun = game, chosen
+            self._partial_move = move
+            self._partial_move_position = game
 
     def start_over(self) -> None:
-        self._begun = None
+        """Forget the clicks of the move that is being made."""
+        self._partial_move = ()
 
     def play(self, move: Move) -> None:
+        """Make a move for this screen's player. Raise InputError if it is not allowed."""
         if not self.can_move:
             raise InputError("it is not your turn")
-        self.match, self._begun = self.match.after(move), None
+        self.match = self.match.after(move)
+        self.start_over()
 
     def rematch(self) -> None:
+        """Begin the next game, or ask for it if another player must agree."""
         self.match = self.match.rematch()
 
     def tick(self) -> None:
@@ -119,68 +142,93 @@ class Contest:
         """Leave the match."""
 
 
+class _Search(NamedTuple):
+    """The computer's search for a move in one position, which runs on a thread."""
+
+    position: Game
+    best_move: Future[Move]
+
+
 class AtOneScreen(Contest):
-    """Nobody elsewhere is waiting, so a player may have hints and take moves back."""
+    """A contest with no remote player, so that a player may have hints and undo moves."""
 
     def __init__(self, seed: int) -> None:
         self.match = Match.opened(seed)
-        self._thought: tuple[Game, Future[Move]] | None = None
+        self._last_search: _Search | None = None
 
     @property
     def thinking(self) -> bool:
-        return bool(self._thought and self._thought[0] is self.match.game and self._idea is None)
+        """Whether the computer is searching for a move or a hint in the current position."""
+        return self._current_search is not None and self._found_move is None
 
     @property
     def hint(self) -> Move | None:
-        return self._idea if self.can_move else None
+        """The move that the computer suggests to the player, once it has found one."""
+        return self._found_move if self.can_move else None
 
     @property
     def rest(self) -> float:
-        return _POLL if self.thinking else math.inf
+        return _SEARCH_POLL_SECONDS if self.thinking else math.inf
 
     @property
     def last_choice(self) -> Game | None:
-        """The latest position in which a move was made here."""
+        """The latest position in which a player at this screen moved, which an undo returns to."""
         earlier = reversed(self.match.game.line()[:-1])
         return next((game for game in earlier if game.side in self.sides), None)
 
     def take_back(self) -> None:
+        """Undo the last move that was made at this screen, and any reply to it."""
         self.match = replace(self.match, game=self.last_choice or self.match.game)
 
     def think(self, level: Level = "hard") -> None:
-        match, game = self.match, self.match.game
-        if not (self._thought and self._thought[0] is game):
-            random = np.random.default_rng([match.seed, match.number, game.turn])
-            idea = on_a_thread(lambda: choose(game, level, random), "duel", daemon=True)
-            self._thought = game, idea
+        """Start a search for the best move in the current position, unless there has been one."""
+        if self._current_search:
+            return
+        match = self.match
+        game = match.game
+        rng = np.random.default_rng([match.seed, match.number, game.turn])
+        best_move = on_a_thread(lambda: choose(game, level, rng), "duel", daemon=True)
+        self._last_search = _Search(game, best_move)
 
     @property
-    def _idea(self) -> Move | None:
-        thought = self._thought
-        is_ready = thought and thought[0] is self.match.game and thought[1].done()
-        return thought[1].result() if thought and is_ready else None
+    def _current_search(self) -> _Search | None:
+        """The search, running or finished, that was started in the current position."""
+        search = self._last_search
+        return search if search and search.position is self.match.game else None
+
+    @property
+    def _found_move(self) -> Move | None:
+        """The result of the search in the current position, if that has finished."""
+        search = self._current_search
+        return search.best_move.result() if search and search.best_move.done() else None
 
 
 class AgainstComputer(AtOneScreen):
-    sides, names = (0,), ("You", "Computer")
+    """A contest in which the player is Blue, and the computer plays Orange at this `level`."""
+
+    sides = (0,)
+    names = "You", "Computer"
 
     def __init__(self, seed: int, level: Level) -> None:
         super().__init__(seed)
-        self.level, self._since = level, time.monotonic()
+        self.level = level
+        self._search_started_at = time.monotonic()
 
     @property
     def rest(self) -> float:
-        return _POLL if self._computers_turn else super().rest
+        return _SEARCH_POLL_SECONDS if self._is_computers_turn else super().rest
 
     def tick(self) -> None:
-        if not self._computers_turn:
+        if not self._is_computers_turn:
             return
-        if not (self._thought and self._thought[0] is self.match.game):
-            self._since = time.monotonic()
+        if not self._current_search:
+            self._search_started_at = time.monotonic()
             self.think(self.level)
-        elif self._idea is not None and time.monotonic() > self._since + _SEEMS_TO_THINK:
-            self.match = self.match.after(self._idea)
+            return
+        move = self._found_move
+        if move is not None and time.monotonic() > self._search_started_at + _MIN_REPLY_SECONDS:
+            self.match = self.match.after(move)
 
     @property
-    def _computers_turn(self) -> bool:
+    def _is_computers_turn(self) -> bool:
         return not (self.match.game.over or self.can_move)

@@ -1,4 +1,4 @@
-"""A game as a film: each move is ringed, and then the step follows."""
+"""A game is saved here as an animation or a video: each move is outlined, then its step follows."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,85 +7,127 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from glife.duel.boards import HEIGHT, WIDTH
-from glife.duel.game import ROUNDS, Game, marked
+from glife.duel.game import ROUNDS, Game, Move, marked
 from glife.recording.overlay import font_at
 from glife.recording.writers import Frame, open_film
 from glife.render import Theme
 from glife.render.colours import TEAMS
 from glife.render.themes import ramp
 
-_CELL, _MARGIN, _HEADER = 26, 14, 62  # Pixels.
-_SIZE = WIDTH * _CELL + 2 * _MARGIN, HEIGHT * _CELL + _HEADER + _MARGIN
-_FPS, _SHADES, _FINER = 10, 64, 2  # It is drawn finer, and shrunk for smooth edges.
-_OPENING, _MOVE, _STEP, _ENDING = 10, 3, 3, 30  # Frames.
+# Lengths are in pixels of the finished frame.
+_CELL_SIDE = 26
+_CELL_CORNER_RADIUS = 5
+_MOVE_OUTLINE_WIDTH = 3
+_MARGIN = 14
+_HEADER_HEIGHT = 62
+_NAME_Y = 17  # The middle of the header's first line, which has the players' names.
+_SCORE_Y = 42  # The middle of its second line, which has the scores and the round.
+_FRAME_WIDTH = WIDTH * _CELL_SIDE + 2 * _MARGIN
+_FRAME_HEIGHT = HEIGHT * _CELL_SIDE + _HEADER_HEIGHT + _MARGIN
+_MAX_CENTRED_TEXT_WIDTH = 0.7 * _FRAME_WIDTH  # Text at a side may be half as wide.
+
+_SUPERSAMPLING = 2  # A frame is drawn this many times as large, and shrunk for smooth edges.
+_SHADES_PER_COLOUR = 64  # The palette has this many steps from the background to each colour.
+_TEXT_COLOUR_INDEX = 2  # It follows the two sides' colours.
+_EMPTY_SQUARE_SHADE = 5  # Which shade of the text colour an empty square has.
+
+_FPS = 10
+# How many frames each picture is shown for.
+_OPENING_FRAMES = 10
+_MOVE_FRAMES = 3
+_STEP_FRAMES = 3
+_ENDING_FRAMES = 30
 
 
 def outcome(game: Game, names: tuple[str, str]) -> str:
+    """Return the result of a finished game in words, such as "Blue wins" or "A draw"."""
     if game.winner is None:
         return "A draw"
-    return f"{names[game.winner]} win{'s' * (names[game.winner] != 'You')}"
+    name = names[game.winner]
+    return "You win" if name == "You" else f"{name} wins"
 
 
 def save_film(
     game: Game, names: tuple[str, str], theme: Theme, path: Path, report: Callable[[float], None]
 ) -> None:
-    easel, line = _Easel(theme, names), game.line()
-    film = open_film(path, _SIZE, _FPS, easel.palette)
+    """Record every turn up to the position `game`, in the format that the path's suffix names."""
+    renderer = _FrameRenderer(theme, names)
+    positions = game.line()
+    writer = open_film(path, (_FRAME_WIDTH, _FRAME_HEIGHT), _FPS, renderer.palette)
+
+    def add_frames(frame: Frame, count: int) -> None:
+        for _ in range(count):
+            writer.add(frame)
+
     try:
-        for position in line:
-            frames = [easel.frame(position, moving=True)] * _MOVE if position.before else []
-            held = _ENDING if position is game else _STEP if position.before else _OPENING
-            for frame in (*frames, *[easel.frame(position, moving=False)] * held):
-                film.add(frame)
-            report(position.turn / len(line))
-        film.finish()
+        for position in positions:
+            if position.before:
+                add_frames(renderer.render(position.before, move=position.move), _MOVE_FRAMES)
+            count = _STEP_FRAMES if position.before else _OPENING_FRAMES
+            add_frames(renderer.render(position), _ENDING_FRAMES if position is game else count)
+            report(position.turn / len(positions))
+        writer.finish()
     finally:
-        film.abandon()
+        writer.abandon()
 
 
-class _Easel:
+class _FrameRenderer:
+    """A renderer of positions, as frames of indices into its `palette`."""
+
     def __init__(self, theme: Theme, names: tuple[str, str]) -> None:
-        self._ground, self._names = theme.background, names
-        self._inks = (*TEAMS[theme.light][:2], "#22232e" if theme.light else "#e6eaf2")
-        shades = np.vstack([ramp((self._ground, ink), _SHADES) for ink in self._inks]).round()
-        self._empty = tuple(int(value) for value in shades[2 * _SHADES + 5])
+        self._background = theme.background
+        self._names = names
+        text_colour = "#22232e" if theme.light else "#e6eaf2"
+        self._colours = (*TEAMS[theme.light][:2], text_colour)
+        ramps = [ramp((self._background, colour), _SHADES_PER_COLOUR) for colour in self._colours]
+        shades = np.vstack(ramps).round()
+        empty_shade = shades[_TEXT_COLOUR_INDEX * _SHADES_PER_COLOUR + _EMPTY_SQUARE_SHADE]
+        self._empty_colour = tuple(int(channel) for channel in empty_shade)
         self.palette = theme.palette.copy()
         self.palette[: len(shades), :3] = shades
-        self._sample = Image.new("P", (1, 1))
-        self._sample.putpalette(shades.astype(np.uint8).tobytes())
+        self._palette_image = Image.new("P", (1, 1))  # Pillow takes a palette only as an image.
+        self._palette_image.putpalette(shades.astype(np.uint8).tobytes())
 
-    def frame(self, game: Game, *, moving: bool) -> Frame:
-        """The position; or the one before it, with the move made."""
-        picture = Image.new("RGB", (_SIZE[0] * _FINER, _SIZE[1] * _FINER), self._ground)
-        draw, shown = ImageDraw.Draw(picture), game.before if moving and game.before else game
-        states = marked(shown.states, shown.side, game.move) if moving else game.states
-        for cell, state in enumerate(states.ravel().tolist()):
-            y, x = divmod(cell, WIDTH)
-            left, top = _MARGIN + x * _CELL, _HEADER + y * _CELL
+    def render(self, game: Game, move: Move = ()) -> Frame:
+        """Return a frame of the position, with `move` made and outlined but not yet stepped."""
+        size = _FRAME_WIDTH * _SUPERSAMPLING, _FRAME_HEIGHT * _SUPERSAMPLING
+        image = Image.new("RGB", size, self._background)
+        draw = ImageDraw.Draw(image)
+        for cell, state in enumerate(marked(game.states, game.side, move).ravel().tolist()):
+            row, column = divmod(cell, WIDTH)
+            left = _MARGIN + column * _CELL_SIDE
+            top = _HEADER_HEIGHT + row * _CELL_SIDE
+            box = left + 1, top + 1, left + _CELL_SIDE - 1, top + _CELL_SIDE - 1
             draw.rounded_rectangle(
-                [_FINER * at for at in (left + 1, top + 1, left + _CELL - 1, top + _CELL - 1)],
-                5 * _FINER,
-                self._inks[state - 1] if state else self._empty,
-                self._inks[2] if moving and cell in game.move else None,
-                3 * _FINER,
+                [_SUPERSAMPLING * coordinate for coordinate in box],
+                radius=_SUPERSAMPLING * _CELL_CORNER_RADIUS,
+                fill=self._colours[state - 1] if state else self._empty_colour,
+                outline=self._colours[_TEXT_COLOUR_INDEX] if cell in move else None,
+                width=_SUPERSAMPLING * _MOVE_OUTLINE_WIDTH,
             )
-        self._head(draw, shown)
-        return np.asarray(
-            picture.reduce(_FINER).quantize(palette=self._sample, dither=Image.Dither.NONE)
-        )
+        self._draw_header(draw, game)
+        image = image.reduce(_SUPERSAMPLING)
+        return np.asarray(image.quantize(palette=self._palette_image, dither=Image.Dither.NONE))
 
-    def _head(self, draw: ImageDraw.ImageDraw, game: Game) -> None:
-        def write(text: str, x: float, y: int, size: int, ink: int, anchor: str) -> None:
-            font = font_at(size * _FINER)
-            while font.getlength(text) > _SIZE[0] * _FINER * 0.7 / (1 + (anchor != "mm")):
+    def _draw_header(self, draw: ImageDraw.ImageDraw, game: Game) -> None:
+        """Draw the players' names and scores, and between them the round or the result."""
+
+        def draw_text(text: str, x: float, y: int, anchor: str, *, size: int, colour: int) -> None:
+            font = font_at(size * _SUPERSAMPLING)
+            max_width = _MAX_CENTRED_TEXT_WIDTH if anchor == "mm" else _MAX_CENTRED_TEXT_WIDTH / 2
+            while font.getlength(text) > max_width * _SUPERSAMPLING:
                 text = text[:-2] + "\N{HORIZONTAL ELLIPSIS}"
-            draw.text((x * _FINER, y * _FINER), text, self._inks[ink], font, anchor)
+            position = x * _SUPERSAMPLING, y * _SUPERSAMPLING
+            draw.text(position, text, self._colours[colour], font, anchor)
 
-        for side, (x, anchor) in enumerate(((_MARGIN + 2, "lm"), (_SIZE[0] - _MARGIN - 2, "rm"))):
-            write(self._names[side], x, 17, 14, side, anchor)
-            write(str(game.counts[side]), x, 42, 26, side, anchor)
+        inset = _MARGIN + 2
+        for side, x, anchor in ((0, inset, "lm"), (1, _FRAME_WIDTH - inset, "rm")):
+            draw_text(self._names[side], x, _NAME_Y, anchor, size=14, colour=side)
+            draw_text(str(game.counts[side]), x, _SCORE_Y, anchor, size=26, colour=side)
+        middle = _FRAME_WIDTH / 2
         if game.over:
-            ink = 2 if game.winner is None else game.winner
-            write(outcome(game, self._names), _SIZE[0] / 2, 42, 22, ink, "mm")
+            colour = _TEXT_COLOUR_INDEX if game.winner is None else game.winner
+            draw_text(outcome(game, self._names), middle, _SCORE_Y, "mm", size=22, colour=colour)
         else:
-            write(f"Round {game.round} of {ROUNDS}", _SIZE[0] / 2, 42, 15, 2, "mm")
+            text = f"Round {game.round} of {ROUNDS}"
+            draw_text(text, middle, _SCORE_Y, "mm", size=15, colour=_TEXT_COLOUR_INDEX)

@@ -1,7 +1,7 @@
-"""One game of the duel: Immigration on a small board, with a move before each generation.
+"""One game of the duel is Immigration on a small board, with a move before each generation.
 
 The rules are those of the Riddles.io contest, which follow Cary Huang's Game of Life and Death,
-cut to 30 rounds.
+cut to 30 rounds. In a round each side has one turn.
 """
 
 from dataclasses import dataclass
@@ -11,96 +11,110 @@ import numpy as np
 
 from glife.core.planes import States
 from glife.duel import boards
-from glife.duel.boards import CELLS, HEIGHT, NO_CELL, WIDTH
+from glife.duel.boards import CELL_COUNT, HEIGHT, NO_CELL, WIDTH
 from glife.system import InputError
 
 ROUNDS = 30
 TURNS = 2 * ROUNDS
-COLOURS = "Blue", "Orange"  # Of sides 0 and 1, whose cells have the states 1 and 2.
+COLOURS = "Blue", "Orange"  # The names of sides 0 and 1, whose cells have the states 1 and 2.
 
-_CELLS_EACH = 40
-
-# Cell numbers. None is a pass, and one a kill. Three are a birth, and the two cells given for it.
+# A move is a tuple of cell numbers. An empty one is a pass, and a single cell is a kill. A birth
+# names the empty square, and then the two cells of the mover's own that are given up for it.
 Move = tuple[int, ...]
+BIRTH_MOVE_CELLS = 3
+
+_OPENING_CELLS_PER_SIDE = 40
 
 
 def opening(seed: int) -> States:
-    """Blue's cells lie in the top half, and Orange's are the same turned about the centre."""
+    """Return a starting board: Blue at random in the top half, and Orange the same rotated."""
     # A bit generator's own stream is the only one that numpy keeps the same in every release.
-    draws = np.random.PCG64(seed).random_raw(CELLS // 2)
-    half = np.zeros(CELLS // 2, np.uint8)
-    half[np.argsort(draws)[:_CELLS_EACH]] = 1
+    draws = np.random.PCG64(seed).random_raw(CELL_COUNT // 2)
+    half = np.zeros(CELL_COUNT // 2, np.uint8)
+    half[np.argsort(draws)[:_OPENING_CELLS_PER_SIDE]] = 1
     return np.concatenate([half, 2 * half[::-1]]).reshape(HEIGHT, WIDTH)
 
 
 def marked(states: States, side: int, move: Move) -> States:
-    """With the move made, or as much of one as has been chosen."""
-    cells = np.array([[[*move, NO_CELL]]])
-    return boards.unpacked(boards.moved(boards.packed(states), side, cells))[0]
+    """Return the board with a move, or a partial one, made by `side`, but not yet stepped."""
+    moves = np.array([[[*move, NO_CELL]]])
+    return boards.unpack(boards.apply_moves(boards.pack(states), side, moves))[0]
 
 
 def stepped(states: States) -> States:
-    return boards.unpacked(boards.stepped(boards.packed(states)))[0]
+    """Return the board after one generation."""
+    return boards.unpack(boards.step(boards.pack(states)))[0]
 
 
 def counts(states: States) -> tuple[int, int]:
+    """Return the populations of Blue and Orange."""
     return int((states == 1).sum()), int((states == 2).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Game:
-    """A position, linked to the one before by the move that was made there."""
+    """A position in a game, linked to the previous one by the move that was made there."""
 
-    states: States
-    first: int = 0  # The side that began.
-    turn: int = 0
-    before: "Game | None" = None
-    move: Move = ()
+    states: States  # [y, x]
+    first: int = 0  # The side that had the first turn.
+    turn: int = 0  # How many turns have been played.
+    before: "Game | None" = None  # The previous position.
+    move: Move = ()  # The move that led here.
 
     @property
     def side(self) -> int:
-        """The one to move."""
+        """The side whose turn it is."""
         return (self.first + self.turn) % 2
 
     @property
     def round(self) -> int:
-        return (self.turn - self.over) // 2 + 1
+        """The round that is being played, from 1, or the one in which the game ended."""
+        turn = self.turn - 1 if self.over else self.turn
+        return turn // 2 + 1
 
     @cached_property
     def counts(self) -> tuple[int, int]:
+        """The populations of Blue and Orange."""
         return counts(self.states)
 
     @property
     def over(self) -> bool:
+        """Whether the last turn has been played, or a side has no cells."""
         return self.turn == TURNS or not all(self.counts)
 
     @property
     def winner(self) -> int | None:
-        """None for a draw, and until it is over."""
+        """The side that has won, or None for a draw or an unfinished game."""
         blue, orange = self.counts
-        return int(orange > blue) if self.over and blue != orange else None
+        if not self.over or blue == orange:
+            return None
+        return 0 if blue > orange else 1
 
     def line(self) -> list["Game"]:
-        """Every position from the opening to this one."""
+        """Return every position from the opening to this one."""
         return [*self.before.line(), self] if self.before else [self]
 
-    def fault(self, move: Move) -> str:
-        """Why the move is illegal, or nothing."""
+    def why_illegal(self, move: Move) -> str:
+        """Return the reason that the move cannot be made here, or "" if it can."""
         if self.over:
             return "the game is over"
-        if len(move) not in (0, 1, 3) or not all(0 <= cell < CELLS for cell in move):
-            return "a move is a pass, a kill or a birth, on the board"
+        is_on_board = all(0 <= cell < CELL_COUNT for cell in move)
+        if len(move) not in (0, 1, BIRTH_MOVE_CELLS) or not is_on_board:
+            return "a move must be a pass, a kill or a birth, on the board"
         states = self.states.ravel()[list(move)].tolist()
         if states == [0]:
             return "only a live cell can be killed"
-        if len(move) == 3 and states[0]:
-            return "a birth needs an empty square"
-        if len(move) == 3 and (states[1:] != [self.side + 1] * 2 or move[1] == move[2]):
-            return "a birth costs two cells of your own"
+        if len(move) == BIRTH_MOVE_CELLS:
+            own_state = self.side + 1
+            if states[0]:
+                return "a birth needs an empty square"
+            if states[1:] != [own_state, own_state] or move[1] == move[2]:
+                return "a birth costs two cells of your own"
         return ""
 
     def after(self, move: Move) -> "Game":
-        if fault := self.fault(move):
-            raise InputError(fault)
+        """Return the position after a move and its step, or raise InputError if it is illegal."""
+        if reason := self.why_illegal(move):
+            raise InputError(reason)
         states = stepped(marked(self.states, self.side, move))
         return Game(states, self.first, self.turn + 1, self, move)

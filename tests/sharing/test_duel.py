@@ -76,7 +76,7 @@ ILLEGAL = {
 
 
 @pytest.mark.parametrize("move", ILLEGAL)
-def test_an_illegal_move_names_its_fault(move):
+def test_an_illegal_move_names_its_cause(move):
     with pytest.raises(InputError, match=ILLEGAL[move]):
         position(*BLOCKS).after(move)
 
@@ -84,7 +84,7 @@ def test_an_illegal_move_names_its_fault(move):
 @pytest.mark.parametrize("level", LEVELS)
 def test_the_computer_moves_legally_even_with_one_cell(level):
     for game in (position([40], BLOCKS[1]), position(*BLOCKS, turn=59)):
-        assert not game.fault(choose(game, level, np.random.default_rng(0)))
+        assert not game.why_illegal(choose(game, level, np.random.default_rng(0)))
 
 
 def test_the_hard_level_takes_a_win():
@@ -92,7 +92,7 @@ def test_the_hard_level_takes_a_win():
     assert game.after(choose(game, "hard", np.random.default_rng(0))).winner == 0
 
 
-def test_clicks_make_a_move_and_can_be_taken_back():
+def test_clicks_make_a_move_and_can_be_undone():
     duel = AtOneScreen(0)
     duel.match = Match(0, 0, (0, 0), position(*BLOCKS))
     for cell, chosen in ((100, (100,)), (287, (100,)), (0, (100, 0)), (2, (2, 0)), (0, (2,))):
@@ -118,12 +118,12 @@ def test_a_rematch_keeps_the_score_and_the_other_side_begins():
 
 
 @pytest.mark.parametrize("theme", THEMES)
-def test_a_game_is_saved_as_a_film_of_every_turn(tmp_path, theme):
+def test_a_game_is_saved_as_an_animation_of_every_turn(tmp_path, theme):
     game = position(BLOCKS[0], [100, 101, 102]).after(()).after((101,))
     save_film(game, ("W" * 40, "\u4e16"), THEMES[theme], tmp_path / "game.gif", lambda _: None)
-    with Image.open(tmp_path / "game.gif") as film:
-        assert film.n_frames == 10 + 6 + 33
-        red, _, blue = film.convert("RGB").getpixel((27, 75))
+    with Image.open(tmp_path / "game.gif") as animation:
+        assert animation.n_frames == 10 + 6 + 33
+        red, _, blue = animation.convert("RGB").getpixel((27, 75))
     assert blue > red + 100
 
 
