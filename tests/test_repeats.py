@@ -1,7 +1,6 @@
 import itertools
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,8 +9,6 @@ from hypothesis import strategies as st
 import glife
 from glife.analysis import Repeat, find_repeat
 from glife.api import engine_of
-
-SOUP25 = Path(__file__).parents[2] / "shared/samples/soup25.txt"
 
 
 def universe_of(source, **options):
@@ -46,11 +43,17 @@ def test_it_stops_on_the_first_repeat(source, rule, repeat, engine):
         assert universe.generation == repeat.first + repeat.period
 
 
-@pytest.mark.skipif(not SOUP25.exists(), reason="the shared samples are absent")
-def test_the_sample_soup():
-    with universe_of(SOUP25, edges="dead") as universe:
-        assert find_repeat(universe) == Repeat(120, 2)
-        assert (universe.generation, universe.population) == (122, 33)
+def test_a_soup_in_a_text_file_between_dead_edges(tmp_path):
+    soup = glife.load("soup:25x25", seed=1, edges="dead")
+    rows = (
+        "".join("_*"[cell] for cell in row) for row in soup.to_array(soup.topology.rect).tolist()
+    )
+    path = tmp_path / "soup.txt"
+    path.write_text("\n".join(rows))
+    expected = repeat_by_keeping_every_board(soup, 1, 1000)
+    with universe_of(path, edges="dead") as universe:
+        assert find_repeat(universe) == expected == Repeat(75, 2)
+        assert (universe.generation, universe.population) == (77, 28)
 
 
 @settings(max_examples=30)
