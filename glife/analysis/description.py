@@ -130,11 +130,9 @@ def _add_objects(
         return found
     if settled.population > _MAX_CENSUS_CELLS or settled.cells.footprint.tiles > _MAX_CENSUS_TILES:
         return found
-    census = census_of(settled, lambda _: on_progress(Progress()))
+    census = census_of(settled, on_progress)
     if _misses_a_period(census, settled):
-        census = census_of(
-            settled, lambda _: on_progress(Progress()), max_pass_generations=MAX_PASS_GENERATIONS
-        )
+        census = census_of(settled, on_progress, max_pass_generations=MAX_PASS_GENERATIONS)
     if _misses_a_period(census, settled):
         return found
     return replace(found, objects=tuple(map(as_tally, census.objects)), unsettled=census.unsettled)

@@ -68,7 +68,7 @@ def identify(
 
 
 def identify_in(
-    engine: Engine, cap: int, seconds: float | None, on_progress: Callable[[int], None]
+    engine: Engine, cap: int, seconds: float | None, on_progress: OnProgress
 ) -> Identification:
     """Identify an engine's cells quickly, to plan a recording, and leave the engine as it was.
 
@@ -76,13 +76,7 @@ def identify_in(
     watched. There is no census, no heat and no test of the far future.
     """
     with restore_after(engine):
-        identifier = _Identifier(
-            engine,
-            cap,
-            seconds,
-            lambda watched: on_progress(int(watched.done)),
-            checks_far_future=False,
-        )
+        identifier = _Identifier(engine, cap, seconds, on_progress, checks_far_future=False)
         return identifier.classify_and_name()
 
 

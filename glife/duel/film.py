@@ -1,6 +1,5 @@
 """A game is saved here as an animation or a video: each move is outlined, then its step follows."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from glife.recording.writers import Frame, open_film
 from glife.render import Theme
 from glife.render.colours import TEAMS
 from glife.render.themes import ramp
+from glife.system.tasks import OnProgress, Progress
 
 # Lengths are in pixels of the finished frame.
 _CELL_SIDE = 26
@@ -48,7 +48,7 @@ def outcome(game: Game, names: tuple[str, str]) -> str:
 
 
 def save_film(
-    game: Game, names: tuple[str, str], theme: Theme, path: Path, report: Callable[[float], None]
+    game: Game, names: tuple[str, str], theme: Theme, path: Path, on_progress: OnProgress
 ) -> None:
     """Record every turn up to the position `game`, in the format that the path's suffix names."""
     renderer = _FrameRenderer(theme, names)
@@ -65,7 +65,7 @@ def save_film(
                 add_frames(renderer.render(position.before, move=position.move), _MOVE_FRAMES)
             count = _STEP_FRAMES if position.before else _OPENING_FRAMES
             add_frames(renderer.render(position), _ENDING_FRAMES if position is game else count)
-            report(position.turn / len(positions))
+            on_progress(Progress(done=position.turn, total=len(positions)))
         writer.finish()
     finally:
         writer.abandon()

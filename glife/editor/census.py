@@ -15,7 +15,7 @@ from glife.analysis.objects.results import ON_COURSE, boxes_of
 from glife.analysis.objects.settling import LONGEST_WAIT, PROBE, is_quiet, next_stride
 from glife.core import Rect, Snapshot, Topology
 from glife.editor.document import Document
-from glife.editor.jobs import BackgroundTask, Job, Jobs, fraction_callback, in_background
+from glife.editor.jobs import BackgroundTask, Job, Jobs, in_background
 from glife.editor.messages import Messages, explained
 from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
@@ -152,9 +152,7 @@ class BackgroundCensus:
         except (GlifeError, MemoryError) as error:
             self._fail(subject, error)
             return
-        task = BackgroundTask(
-            lambda on_progress: census_of(universe, fraction_callback(on_progress), region)
-        )
+        task = BackgroundTask(lambda on_progress: census_of(universe, on_progress, region))
         task.future.add_done_callback(lambda _: self._wake())
         self._counting = subject, task, since
 
@@ -272,7 +270,7 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
     if not census.settled:
         # Only running on tells a hit from a near miss, and a miss should not move the document.
         generation = yield from in_background(
-            lambda on_progress: settling_of(now, memory, fraction_callback(on_progress))
+            lambda on_progress: settling_of(now, memory, on_progress)
         )
         if generation is None:
             messages.show(f"it has not settled: {ON_COURSE}, and no end was found")
@@ -282,7 +280,7 @@ def run_until_settled(document: Document, messages: Messages, memory: int | None
 
 
 def _iter_census(universe: Snapshot) -> Work[Census]:
-    return in_background(lambda on_progress: census_of(universe, fraction_callback(on_progress)))
+    return in_background(lambda on_progress: census_of(universe, on_progress))
 
 
 def _running(document: Document, generations: int) -> Work[None]:

@@ -100,12 +100,3 @@ def in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
         return running.future.result()
     finally:
         running.cancel()
-
-
-def fraction_callback(on_progress: OnProgress) -> Callable[[float | None], None]:
-    """Adapt `on_progress` for a function that reports the fraction done, or None if unknown."""
-
-    def report(fraction: float | None) -> None:
-        on_progress(Progress() if fraction is None else Progress(done=fraction, total=1))
-
-    return report

@@ -68,8 +68,8 @@ class Lookahead:
     def identify(self) -> Identification:
         """Classify what the live cells do, such as oscillate, grow or settle."""
 
-        def report(done: int) -> None:
-            self._on_progress(Progress("Looking ahead", done, _MAX_IDENTIFIED_GENERATIONS))
+        def report(watched: Progress) -> None:
+            self._on_progress(Progress("Looking ahead", watched.done, _MAX_IDENTIFIED_GENERATIONS))
 
         if not self.has_history_states:
             return identify_in(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)

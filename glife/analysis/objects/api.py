@@ -23,7 +23,7 @@ from glife.core import Rect, Rule, Snapshot, Topology
 from glife.core.limits import any_room, parse_memory, whole_number
 from glife.engine import Engine, EngineName
 from glife.system import InputError, interrupts_held, notice, quoted, require_callable
-from glife.system.tasks import OnProgress, Progress, brief_turns
+from glife.system.tasks import OnProgress, Progress, brief_turns, ignore_progress
 
 if TYPE_CHECKING:
     from glife.analysis.objects.counter import ObjectCounter
@@ -89,7 +89,7 @@ def census(
 
 def census_of(
     snapshot: Snapshot,
-    report: Callable[[float], None],
+    on_progress: OnProgress,
     region: Rect | None = None,
     max_pass_generations: int | None = None,
 ) -> Census:
@@ -100,29 +100,25 @@ def census_of(
     """
     counter = _make_counter(snapshot.rule)
     snapshot = without_marks(snapshot)
-    separation = counter.separate(
-        snapshot, lambda update: report(update.fraction or 0), max_pass_generations
-    )
+    separation = counter.separate(snapshot, on_progress, max_pass_generations)
     if region:
         separation = separation.within(region, snapshot.topology)
     settled = is_settled(separation, snapshot.topology)
 
     def report_counting_done(progress: Progress) -> None:
-        report(1)
+        on_progress(Progress(done=1, total=1))
 
     return counter.make_census(snapshot, separation, report_counting_done, settled=settled)
 
 
-def settling_of(
-    snapshot: Snapshot, memory: int | None, report: Callable[[None], None]
-) -> int | None:
+def settling_of(snapshot: Snapshot, memory: int | None, on_progress: OnProgress) -> int | None:
     """Return the generation at which a snapshot settles, or None if it does not do so in time.
 
     It is run on an engine of its own, with the budget `memory`.
     """
     counter = _make_counter(snapshot.rule)
     with Universe(pattern_of(without_marks(snapshot)), memory=memory) as universe:
-        counted = run_until_settled(engine_of(universe), counter, lambda _: report(None))
+        counted = run_until_settled(engine_of(universe), counter, lambda _: on_progress(Progress()))
     return counted.snapshot.generation if counted.settled else None
 
 
@@ -175,7 +171,7 @@ def _load_single_object(source: Source, rule: Rule) -> CensusObject:
     if isinstance(source, Pattern):
         source = pattern_of(without_walls(without_marks(snapshot_of(source))))
     snapshot = load_source(source, LoadOptions(rule=rule), any_room).pattern
-    contents = census_of(replace(snapshot, topology=Topology()), lambda _: None)
+    contents = census_of(replace(snapshot, topology=Topology()), ignore_progress)
     if not contents.unsettled and sum(found.count for found in contents.objects) == 1:
         return contents.objects[0]
     name = (source.name or "the pattern") if isinstance(source, Pattern) else quoted(str(source))

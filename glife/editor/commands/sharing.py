@@ -11,7 +11,7 @@ from glife.editor.commands.action import Action
 from glife.editor.commands.saving import after_asking
 from glife.editor.dialogs import Join, Question, SaveFile, Share, do_nothing
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, fraction_callback, in_background
+from glife.editor.jobs import Job, in_background
 from glife.editor.shared_session import SharedSession
 from glife.sharing.client import Client
 from glife.sharing.protocol import Person
@@ -161,7 +161,7 @@ def ask_to_save_the_game(editor: Editor) -> None:
 
     def filming(path: Path) -> Work[None]:
         yield from in_background(
-            lambda on_progress: save_film(game, names, theme, path, fraction_callback(on_progress))
+            lambda on_progress: save_film(game, names, theme, path, on_progress)
         )
         editor.messages.show(f"saved {path}")
 
