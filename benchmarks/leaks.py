@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Memory and GL objects over 1000 cycles of open, run and close. It needs Linux and a display."""
+"""Measure memory and GL objects over 1000 cycles of open, run and close.
+
+The target is that neither grows. It needs Linux and a display.
+"""
 
 import ctypes
 import gc
