@@ -1,10 +1,10 @@
-"""Crash two gliders at right angles in many ways, and list what they build."""
+"""Collide two gliders at right angles, with many timings and offsets, and list what they build."""
 
 import itertools
 
 import glife
 
-glider = glife.Pattern.parse("bo$2bo$3o!")  # It flies down and to the right.
+glider = glife.Pattern.parse("bo$2bo$3o!")  # It moves down and to the right.
 built = {}
 
 with glife.Universe() as universe:
