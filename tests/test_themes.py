@@ -53,6 +53,7 @@ def test_what_is_left_out_suits_the_rest(text, cells, aged):
         ('backgrund = "red"', "did you mean background"),
         ("cells = [1, 2, 3]", "a colour in quotes, or a list"),
         ('background = "red"\ncells = "#f00"', "mine.toml, 'cells': they would not show"),
+        (f"cells = {['red'] * 9}", "'cells': it may have at most 8 colours"),
         ("version = 2", "update glife"),
     ],
 )

@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Meta
 from PIL import ImageColor
 
-from glife.render.themes import MOST_STOPS, THEME_FILE_VERSION, hex_of
 from glife.system import InputError, quoted
 from glife.system.toml_tables import (
     TomlTable,
@@ -19,14 +18,12 @@ from glife.system.toml_tables import (
     parse_toml,
 )
 
+THEME_FILE_VERSION = 1
 _KEY_ALIASES = {"cell": "cells", "age": "ages", "trails": "trail"}  # Other accepted spellings.
 
 _Colour = Annotated[str, Meta(description='a colour in quotes, like "#ff8800"')]
 _Gradient = Annotated[
-    str | Annotated[list[str], Meta(max_length=MOST_STOPS)],
-    Meta(
-        description=f'a colour in quotes, or a list of up to {MOST_STOPS}, like ["#204060", "red"]'
-    ),
+    str | list[str], Meta(description='a colour in quotes, or a list, like ["#204060", "red"]')
 ]
 
 
@@ -43,10 +40,10 @@ class _ThemeTable(TomlTable):
     trail: _Gradient | None = None
 
 
-def parse_theme_colours(data: bytes, where: str) -> dict[str, tuple[str, ...]]:
-    """Return the colours of each key that the file gives, as "#rrggbb".
+def parse_theme_colours(data: bytes, where: str) -> dict[str, list[tuple[int, ...]]]:
+    """Return the colours of each key that the file gives, as (red, green, blue).
 
-    A key that takes a single colour has a tuple of one. Errors refer to the file as `where`.
+    A key that takes a single colour has a list of one. Errors refer to the file as `where`.
     """
     table = convert_table(parse_toml(data, where, "theme"), _ThemeTable, where, _KEY_ALIASES)
     colours = {}
@@ -55,15 +52,15 @@ def parse_theme_colours(data: bytes, where: str) -> dict[str, tuple[str, ...]]:
             continue
         texts = [value] if isinstance(value, str) else value
         with errors_at_key(where, key):
-            colours[key] = tuple(map(_parse_colour, texts))
+            colours[key] = [_parse_colour(text) for text in texts]
     return colours
 
 
-def _parse_colour(text: str) -> str:
-    """Return "#rrggbb" for any CSS colour, or for hex digits without their #."""
+def _parse_colour(text: str) -> tuple[int, ...]:
+    """Return (red, green, blue) for any CSS colour, or for hex digits without their #."""
     for candidate in (text.strip(), f"#{text.strip()}"):
         try:
-            return hex_of(ImageColor.getrgb(candidate)[:3])
+            return ImageColor.getrgb(candidate)[:3]
         except ValueError:
             continue
     raise InputError(f'{quoted(text)} is not a colour; write one like "#ff8800" or "orange"')

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from glife.system import InputError, quoted, user_path
 from glife.system.files import home_folder
 
-THEME_FILE_VERSION = 1
 MOST_STOPS = 8  # The most colours in one gradient of a theme file.
 _MIN_CONTRAST = 8  # Between a live cell and the background, out of 255 in some channel.
 _DEFAULT_GRID_OPACITY = 0.22  # Grid lines are a live cell's colour, this strongly.
@@ -228,7 +227,11 @@ def parse_theme(data: bytes, where: str, name: str) -> Theme:
     from glife.render.theme_file import parse_theme_colours
     from glife.system.toml_tables import key_error
 
-    given = parse_theme_colours(data, where)
+    given = {}
+    for key, colours in parse_theme_colours(data, where).items():
+        if len(colours) > MOST_STOPS:
+            raise key_error(where, key, f"it may have at most {MOST_STOPS} colours")
+        given[key] = tuple(map(hex_of, colours))
     if not given:
         raise InputError(f'{where} has no colours; start with background = "#101020"')
     (background,) = given.get("background", [THEMES[DEFAULT_THEME].background])
@@ -252,6 +255,8 @@ def parse_theme(data: bytes, where: str, name: str) -> Theme:
 def theme_text(theme: Theme) -> str:
     """Return the theme as the TOML of a theme file."""
     import tomli_w
+
+    from glife.render.theme_file import THEME_FILE_VERSION
 
     table = {
         "version": THEME_FILE_VERSION,
