@@ -299,6 +299,7 @@ def test_a_tree_is_searched_no_longer_once_all_of_it_has_come_back(glider, searc
     assert (loop.frames, stages.count("Finding the loop") > 120) == (2, searched_long)
 
 
+@pytest.mark.slow
 def test_a_loop_of_a_region_is_no_longer_than_the_region_needs():
     scene = Pattern.parse("3o!") | GLIDER.moved(0, 30)
     assert glife.record(scene, "a.gif", size="64x64", region="-5,-20,9,9", loop=True).frames == 2
@@ -322,12 +323,12 @@ def test_a_folder_may_be_named_like_an_archive(scratch):
     assert len(frames_of(glife.record(GLIDER, "old.zip/a.gif", generations=3))) == 3
 
 
-@pytest.mark.slow
 def test_a_loop_that_would_be_too_long_is_refused_and_not_left_blank():
     with pytest.raises(glife.InputError, match="only every 40,400 generations"):
         glife.record("glider", "a.gif", size="100x101", region="-5,-5,10,10", loop=True)
 
 
+@pytest.mark.slow
 def test_a_loop_is_refused_if_something_may_come_round_the_board_after_the_search():
     with pytest.raises(glife.InputError, match=r"only every 40,400 .* --start 0 -g 1 in place"):
         glife.record("glider", "a.gif", size="100x101", region="20,-25,5,5", loop=True)

@@ -87,6 +87,7 @@ def test_one_renderer_follows_a_change_of_rule(fragment):
     renderer.release()
 
 
+@pytest.mark.slow
 def test_a_loop_is_one_period_of_the_states(scratch):
     assert glife.record("wire-clock", "a.gif", loop=True, engine="numpy").frames == 12
     assert len(np.unique(frames_of("a.gif"), axis=0)) == 12
