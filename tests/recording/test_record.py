@@ -42,20 +42,13 @@ def test_a_mono_gif_equals_the_reference_in_every_frame():
     assert np.array_equal(frames_of(made), np.kron(cells[..., None], np.full((3, 3, 3), 255)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "options"),
     [
-        pytest.param(
-            "breeder",
-            {"step": 20, "generations": 400, "theme": "ember", "zoom_to": "0,0,60,40"},
-            marks=pytest.mark.slow,
-        ),
+        ("breeder", {"step": 20, "generations": 400, "theme": "ember", "zoom_to": "0,0,60,40"}),
         ("gosper-glider-gun", {"generations": 12, "size": "60x40", "counter": True}),
-        pytest.param(
-            glife.soup(512, 512, seed=1),
-            {"step": 64, "generations": 768, "edges": "wrap"},
-            marks=pytest.mark.slow,
-        ),
+        (glife.soup(512, 512, seed=1), {"step": 64, "generations": 768, "edges": "wrap"}),
     ],
 )
 def test_both_kernels_record_the_same_gif(compute, monkeypatch, scratch, source, options):
