@@ -29,7 +29,7 @@ from glife.core import Snapshot
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernel_choice import with_measured_rates
 from glife.engine.gpu.kernels import KernelConfig
-from glife.engine.selfcheck import require_agreement
+from glife.engine.reference import check_against_reference
 from glife.gl import Device, Surface
 from glife.gl.storage import StorageBuffer
 
@@ -146,7 +146,7 @@ def require_exact(engine: GpuEngine, soup: Snapshot, side: int) -> None:
     corners = [-48] if soup.topology.bounded else [-48, -side // 2 - 16, side // 2 - 80]
     for corner in corners:
         plane = Snapshot(soup.cells, soup.rule)  # So far from an edge, it makes no difference.
-        require_agreement(engine, plane, glife.Rect(corner, corner, 96, 96))
+        check_against_reference(engine, plane, glife.Rect(corner, corner, 96, 96))
 
 
 def measure_rate(setup: Setup, engine: GpuEngine, soup: Snapshot, side: int) -> tuple[float, float]:

@@ -58,7 +58,7 @@ def test_identify_patterns_and_doctor_answer_in_json(command):
 
 
 def test_bench_checks_what_it_times(command, monkeypatch):
-    monkeypatch.setattr("glife.cli.bench._SIDES", (256,))
+    monkeypatch.setattr("glife.cli.diagnose._BENCH_SOUP_SIDES", (256,))
     assert [row["size"] for row in json.loads(command("bench --json").out)["results"]] == [
         [256, 256]
     ]

@@ -100,7 +100,7 @@ def test_a_save_that_failed_half_way_does_not_give_another_signatures_code(
 @pytest.fixture
 def no_trials(monkeypatch):
     """The doctor's trials of the GPU are slow, and tested elsewhere."""
-    monkeypatch.setattr("glife.cli.doctor._examined", lambda *_, **__: {})
+    monkeypatch.setattr("glife.cli.diagnose._check_device", lambda *_, **__: {})
 
 
 def test_the_doctor_runs_hashlife_and_reports_its_cache(command, status, no_trials):

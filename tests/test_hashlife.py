@@ -14,7 +14,7 @@ import glife
 from glife import Rect, Rule, Universe
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
-from glife.engine.hashlife.store import Leap
+from glife.engine.hashlife.jump import Jump
 from tests.support import GLIDER, GOLLYS_FOLDER, ROOT, Twins, blinker_field, evolved, noise, start
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 
@@ -117,17 +117,17 @@ def test_growth_past_the_budget_stops_on_a_whole_generation():
 def test_a_leap_that_is_given_up_leaves_a_whole_generation(monkeypatch, how):
     engine = start(HashLifeEngine(), soup := noise(Rect(0, 0, 700, 700), 1))
     engine.step(64)
-    monkeypatch.setattr("glife.engine.hashlife.store._FUEL", 10)
-    monkeypatch.setattr("glife.engine.hashlife.engine._UNWATCHED", 0)
+    monkeypatch.setattr("glife.engine.hashlife.jump._NODES_PER_SLICE", 10)
+    monkeypatch.setattr("glife.engine.hashlife.engine._BACKGROUND_SECONDS", 0)
     assert engine.advance(10**6, 0) == 0
     if how == "interrupted":
 
-        def work(*arguments):
+        def interrupt(*arguments):
             usual(arguments[0], 0, 0)
             raise KeyboardInterrupt
 
-        usual = Leap.work
-        monkeypatch.setattr(Leap, "work", work)
+        usual = Jump.run
+        monkeypatch.setattr(Jump, "run", interrupt)
         with pytest.raises(KeyboardInterrupt):
             engine.step(10**6)
     monkeypatch.undo()
@@ -184,8 +184,8 @@ def test_gollys_hashlife_folder_agrees_with_bgolly(scratch):
 
 
 def test_collecting_before_each_growth_changes_nothing(monkeypatch):
-    monkeypatch.setattr("glife.engine.hashlife.store._FIRST_SLOTS", 2**13)
-    monkeypatch.setattr("glife.engine.hashlife.store._FEW_SLOTS", 2**13)
+    monkeypatch.setattr("glife.engine.hashlife.store._INITIAL_SLOTS", 2**13)
+    monkeypatch.setattr("glife.engine.hashlife.store._LARGE_INDEX_SLOTS", 2**13)
     twins = Twins(engine := HashLifeEngine(), noise(Rect(0, 0, 300, 300), 1))
     saved = engine.save(), twins.reference.save()
     twins.step(1, 255, 256)

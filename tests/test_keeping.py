@@ -278,7 +278,7 @@ def test_a_large_run_is_kept_at_ctrl_c_and_a_second_one_waits(command, monkeypat
 
 def test_an_interrupted_huge_pattern_is_kept_as_a_tree(command, monkeypatch):
     blinker_field(30).save("giant.mc")
-    monkeypatch.setattr("glife.cli.run._Run.go", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr("glife.cli.run._Runner.run", Mock(side_effect=KeyboardInterrupt))
     command("run giant.mc -o a.rle --engine hashlife", 130)
     assert glife.load("a.partial.mc") == blinker_field(30)
 
@@ -329,4 +329,4 @@ def test_a_file_that_appears_during_the_run_is_not_replaced(command, scratch, mo
 
 def test_an_end_of_file_inside_a_library_is_no_interrupt(command, monkeypatch):
     during_the_run(monkeypatch, Mock(side_effect=EOFError))
-    assert "a fault in glife (EOFError" in command("run glider --engine numpy", 1).err
+    assert "a bug in glife (EOFError" in command("run glider --engine numpy", 1).err

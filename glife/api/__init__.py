@@ -1,4 +1,4 @@
-"""Pattern and Universe, as users hold them. They check what they are given, and hand it down."""
+"""The public Pattern and Universe, which check their arguments and call the layers below."""
 
 from glife.api.loading import SoupAndPictureOptions, Source, load, load_source, soup
 from glife.api.pattern import Pattern, pattern_of, snapshot_of

@@ -15,6 +15,7 @@ from glife.engine import GLContext, capacity_check, default_budget
 from glife.formats import Reading
 from glife.sources import LoadOptions, random_soup, read_source, soup_size, with_overrides
 
+# A pattern, or a name for one: a file, "-", a gallery name, an apgcode or "soup:WxH".
 Source = Pattern | str | os.PathLike[str]
 
 
@@ -29,7 +30,7 @@ class SoupAndPictureOptions(TypedDict, total=False):
 
 
 class PatternHolder(ABC):
-    """Something whose present cells can serve as a source. `Universe` is one."""
+    """An object whose present cells can serve as a source, such as a `Universe`."""
 
     @abstractmethod
     def pattern(self) -> Pattern:
@@ -44,8 +45,8 @@ def load_source(
 ) -> Reading:
     """Load any source under `options`, refusing cells that will not fit before they are made.
 
-    `check_capacity` is that of an engine which exists already. Without it, the check is that of
-    the engine which `options` names, on `context`.
+    Pass the `check_capacity` of the engine that will run them, if it exists already. Otherwise
+    the check is that of the engine which `options` names, on the GL `context`.
     """
     if isinstance(source, PatternHolder):
         source = source.pattern()
@@ -53,9 +54,9 @@ def load_source(
         return with_overrides(Reading(snapshot_of(source)), options)
     if check_capacity is None:
         check_capacity = capacity_check(options.engine, options.memory, context)
-        sides = soup_size(source) if isinstance(source, str) else None
-        if sides and options.memory is None:
-            budget = default_budget(options.engine, soup_footprint(*sides), context)
+        size = soup_size(source) if isinstance(source, str) else None
+        if size and options.memory is None:
+            budget = default_budget(options.engine, soup_footprint(*size), context)
             options = replace(options, memory=budget)
     return read_source(source, options, check_capacity)
 
@@ -77,10 +78,10 @@ def load(
     """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
 
     An existing file wins. `rule`, `edges` and `size` override the source's rule and board.
-    `density` and `seed` are for soups. For pictures, `threshold` is the brightness from 0 to 1
-    that parts ink from ground, `invert` swaps the two, and `scale` shrinks one to fit `size`.
-    `memory` is the budget for cells, such as "4G". `force` accepts a file that is cut short, and
-    a board that drops cells.
+    `density` and `seed` are for soups. For a picture, `threshold` is the brightness from 0 to 1
+    that divides live cells from dead, `invert` swaps the two, and `scale` shrinks it to fit
+    `size`. `memory` is the budget for cells, such as "4G". `force` accepts a file that is cut
+    short, and a board that drops cells.
     """
     options = LoadOptions(
         rule=rule,
@@ -107,11 +108,12 @@ def soup(
     rule: Rule | str | None = None,
     force: bool = False,
 ) -> Pattern:
-    """Random cells about the origin. A seed always gives the same ones; a fresh one is logged.
+    """Make a rectangle of random cells, centred on the origin.
 
-    Under a `rule` with colours, or from a rule file, they have random states. `force` lets a
-    board in the rule drop cells.
+    A seed always gives the same cells. With no seed, a new one is chosen and logged. Under a
+    `rule` with colours, or from a rule file, the cells have random states. `force` lets a board in
+    the rule drop cells.
     """
-    chosen = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
-    made = random_soup(width, height, density, seed, parse_memory(memory), chosen or LIFE)
-    return pattern_of(with_overrides(made, LoadOptions(rule=rule, force=force)).pattern)
+    parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
+    loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)
+    return pattern_of(with_overrides(loaded, LoadOptions(rule=rule, force=force)).pattern)

@@ -1,4 +1,4 @@
-"""The Universe: the public face of an engine."""
+"""The public `Universe` is a set of cells that evolve. It checks arguments and wraps an engine."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -33,38 +33,43 @@ if TYPE_CHECKING:
 class Overrides(NamedTuple):
     """The rule and the board that a universe was given, which hold for every pattern in it.
 
-    Either is None if it was not given. `centres` says whether a pattern is centred on the board.
+    The rule or the topology is None if it was not given.
     """
 
     rule: Rule | None = None
     topology: Topology | None = None
-    centres: bool = False
+    centre_on_board: bool = False  # Whether a pattern is moved to the middle of the board.
 
     @staticmethod
     def from_options(start: Snapshot, options: LoadOptions) -> "Overrides":
         """Return the overrides that `options` asks for. `start` was loaded with them."""
-        by_rule = isinstance(options.rule, str) and board_of(options.rule).bounded
+        rule_has_board = isinstance(options.rule, str) and board_of(options.rule).bounded
         has_size = options.size is not None
-        has_board = by_rule or has_size or options.edges is not None
+        has_board = rule_has_board or has_size or options.edges is not None
         return Overrides(
             rule=None if options.rule is None else start.rule,
             topology=start.topology if has_board else None,
-            centres=has_size or (options.edges in ("dead", "wrap") and not by_rule),
+            centre_on_board=has_size or (options.edges in ("dead", "wrap") and not rule_has_board),
         )
 
     def load(
-        self, source: "Source | Universe", room: RoomCheck, memory: int | None, *, force: bool
+        self,
+        source: "Source | Universe",
+        check_capacity: RoomCheck,
+        memory: int | None,
+        *,
+        force: bool,
     ) -> Snapshot:
         """Load any source, and put it under this rule and on this board."""
         options = LoadOptions(rule=self.rule, memory=memory, force=force)
-        pattern = load_source(source, options, room).pattern
+        pattern = load_source(source, options, check_capacity).pattern
         topology = pattern.topology if self.topology is None else self.topology
-        centre = self.centres and topology != pattern.topology
+        centre = self.centre_on_board and topology != pattern.topology
         return put_on_board(pattern, topology, centre=centre, force=force)
 
 
 class Universe(PatternHolder):
-    """Cells that evolve.
+    """A set of cells that evolve under a rule, on a board.
 
     `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
     the universe is empty.
@@ -115,12 +120,12 @@ class Universe(PatternHolder):
 
     @property
     def generation(self) -> int:
-        """How many generations have passed, counted from the pattern's own."""
+        """The number of the present generation, counting on from the starting pattern's."""
         return self._engine.generation
 
     @property
     def population(self) -> int:
-        """How many cells live."""
+        """The number of live cells."""
         return self._engine.population
 
     @property
@@ -140,7 +145,7 @@ class Universe(PatternHolder):
 
     @property
     def engine(self) -> str:
-        """The one that holds the cells now: "gpu", "hashlife" or "numpy"."""
+        """The name of the engine that holds the cells now: "gpu", "hashlife" or "numpy"."""
         return self._engine.info.name
 
     @property
@@ -149,19 +154,22 @@ class Universe(PatternHolder):
         return self._engine.info.device_name
 
     def step(self, generations: int = 1) -> None:
-        """Advance. After a CapacityError or Ctrl+C the universe stands on a whole generation."""
+        """Advance by `generations`. A CapacityError or Ctrl+C stops it on a whole generation."""
         self._engine.step(whole_number(generations, "the number of generations", least=0))
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """The cells of `region` (by default the board, or the bounds) as 0 and 1, as [y, x]."""
-        rect = self._region(region)
+        """Return the live cells of `region` as 0 and 1, indexed [y, x].
+
+        The default region is the board, or on an infinite board the bounds.
+        """
+        rect = self._resolve_region(region)
         if not rect:
             return np.zeros((0, 0), np.uint8)
         return Snapshot(self._engine.read(rect), self.rule).to_array(rect)
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """As `read`, with each cell's state."""
-        rect = self._region(region)
+        """Return the state of each cell of `region`, indexed [y, x]. The default is as `read`."""
+        rect = self._resolve_region(region)
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
     def write(
@@ -178,7 +186,8 @@ class Universe(PatternHolder):
         A Pattern is moved by (x, y) and replaces the cells under its extent. Cells that would lie
         off the board are refused, unless `force` lets them be dropped.
         """
-        self._engine.flip(writing(self._engine, cells, x, y, force=force).flips_in(self._engine))
+        edit = writing(self._engine, cells, x, y, force=force)
+        self._engine.flip(edit.flips_in(self._engine))
 
     def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
         """Start again from `pattern`, or any other source, at its generation.
@@ -186,15 +195,15 @@ class Universe(PatternHolder):
         A rule or a board that this universe was given still holds. Otherwise it takes the
         pattern's. `force` is as for `glife.load`.
         """
-        room = self._engine.info.check_capacity
-        self._start_from(self._overrides.load(pattern, room, self._budget, force=force))
+        check_capacity = self._engine.info.check_capacity
+        self._start_from(self._overrides.load(pattern, check_capacity, self._budget, force=force))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
-        """The cells as they are now, or only those in `region`."""
+        """Return the cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
-        now = self._engine.save(rect)
-        kept = replace(now, cells=now.cells.detached(), extent=rect, label=self._label)
-        return pattern_of(kept)
+        snapshot = self._engine.save(rect)
+        cells = snapshot.cells.detached()
+        return pattern_of(replace(snapshot, cells=cells, extent=rect, label=self._label))
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -214,7 +223,7 @@ class Universe(PatternHolder):
         self.close()
 
     def __copy__(self) -> "Universe":
-        """One that evolves by itself."""
+        """Return an independent universe with the same cells, engine and budget."""
         copy = Universe(
             self, engine=selection_of(self._engine), memory=self._budget, context=self._context
         )
@@ -225,8 +234,10 @@ class Universe(PatternHolder):
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern], object]:
-        again = functools.partial(Universe, engine=selection_of(self._engine), memory=self._budget)
-        return again, (self.pattern(),), tuple(self._overrides)
+        rebuild = functools.partial(
+            Universe, engine=selection_of(self._engine), memory=self._budget
+        )
+        return rebuild, (self.pattern(),), tuple(self._overrides)
 
     def __setstate__(self, overrides: tuple[Rule | None, Topology | None, bool]) -> None:
         self._overrides = Overrides(*overrides)
@@ -238,39 +249,48 @@ class Universe(PatternHolder):
         return f"<Universe {rule}: generation {self.generation:,}, {self.population:,} cells>"
 
     def _repr_png_(self) -> bytes | None:
+        """Return a picture of the cells, for Jupyter."""
         return None if self._open_engine is None else self.pattern()._repr_png_()
 
-    def _region(self, region: Rect | None) -> Rect | None:
+    def _resolve_region(self, region: Rect | None) -> Rect | None:
+        """Return `region` checked, or else a bounded board, or else the bounds of the cells."""
         if region is not None:
             return as_rect(region)
         return self.topology.rect if self.topology.width and self.topology.height else self.bounds
 
     def _start_from(self, start: Snapshot) -> None:
+        """Load `start` into the engine, and keep its name, author and comments."""
         self._engine.restore(start)
         self._label = start.label
 
     @property
     def _engine(self) -> Engine:
+        """The engine. Asking for it after `close` raises an error."""
         if self._open_engine is None:
             raise InputError("this universe is closed")
         return self._open_engine
 
 
 def engine_of(universe: Universe) -> Engine:
-    """The engine behind a universe, for the rest of glife. It is no part of the public API."""
+    """Return the engine behind a universe. This is for the rest of glife, and is not public."""
     return universe._engine
 
 
 def writing(
     engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None, *, force: bool = False
 ) -> Edit:
-    """The edit that `Universe.write` makes."""
+    """Return the edit that `Universe.write` makes with these arguments, without applying it."""
     if not isinstance(cells, Pattern):
-        many = engine.rule.states > 2
-        cells = Pattern.from_states(cells, engine.rule) if many else Pattern.from_array(cells)
+        if engine.rule.states > 2:
+            cells = Pattern.from_states(cells, engine.rule)
+        else:
+            cells = Pattern.from_array(cells)
         board = engine.topology.rect
-        if x is None and y is None and cells.extent and cells.extent[2:] == board[2:]:
-            x, y = board.x, board.y
+        extent = cells.extent
+        covers_board = extent and (extent.width, extent.height) == (board.width, board.height)
+        if x is None and y is None and covers_board:
+            x = board.x
+            y = board.y
     moved = cells.moved(0 if x is None else x, 0 if y is None else y)
     snapshot = snapshot_of(moved)
     if not has_history(engine.rule):

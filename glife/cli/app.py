@@ -1,50 +1,74 @@
-"""The `glife` command: choosing a subcommand, and turning errors into messages and exit codes."""
+"""The `glife` command: it runs a subcommand, and turns errors and Ctrl+C into exit statuses."""
 
 import contextlib
 import difflib
-import importlib
 import logging
 import os
+import pkgutil
+import signal
+import socket
 import sys
+import threading
+from collections.abc import Iterator
 
 import click
 
-from glife.cli.output import say
+from glife.cli.output import INTERRUPTED_STATUS, say
 from glife.system import LOG, GlifeError, InputError, interrupts_held
 from glife.system.files import is_closed_pipe
+from glife.system.interrupts import STOP_SIGNALS, exit_at_once
 
-_GROUP_FLAGS = ("-h", "--help", "--version")
-COMMANDS = (
-    *("view", "run", "record", "convert", "identify", "census", "patterns", "doctor", "bench"),
-    *("host", "join", "duel"),
-)
+# Where each subcommand is defined, as module:attribute within this package.
+COMMANDS = {
+    "view": "view:command",
+    "run": "run:command",
+    "record": "record:command",
+    "convert": "patterns:convert_command",
+    "identify": "analyse:identify_command",
+    "census": "analyse:census_command",
+    "patterns": "patterns:patterns_command",
+    "doctor": "diagnose:doctor_command",
+    "bench": "diagnose:bench_command",
+    "host": "host:command",
+    "join": "join:command",
+    "duel": "duel:command",
+}
+
+_TOP_LEVEL_FLAGS = ("-h", "--help", "--version")  # These need no subcommand.
+_FAILURE_STATUS = 1  # The exit status when the device, memory, disk or network fails.
+_USAGE_STATUS = 2  # The exit status for bad usage or input.
+_MIN_TYPO_SIMILARITY = 0.75  # A word this like a command's name, from 0 to 1, is a typo for it.
+_INTERRUPT_GRACE_SECONDS = 0.3  # How long a KeyboardInterrupt has to act before a forced exit.
 
 
-class _Commands(click.Group):
-    """Each is imported only when it is wanted, for a quicker start."""
+class _LazyGroup(click.Group):
+    """A group that imports each subcommand only when it is wanted, for a quicker start."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _imported(cmd_name)
+        return _import_command(cmd_name)
 
 
-def _imported(name: str) -> click.Command | None:
+def _import_command(name: str) -> click.Command | None:
+    """Import and return the subcommand of this name, or return None if there is none."""
+    if name not in COMMANDS:
+        return None
     with interrupts_held():
-        return importlib.import_module(f"glife.cli.{name}").command if name in COMMANDS else None
+        return pkgutil.resolve_name(f"glife.cli.{COMMANDS[name]}")
 
 
 @click.group(
-    cls=_Commands,
+    cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="glife", message="glife %(version)s")
 def glife() -> None:
     """Explore, edit and record the Game of Life on the GPU.
 
-    With no command, `glife [SOURCE]` opens the window. A SOURCE is a pattern file, - for standard
-    input, a gallery name, an apgcode, or soup:WxH.
+    With no command, `glife [SOURCE]` opens the editor. A SOURCE is a pattern file, - for standard
+    input, a gallery name, an apgcode, or soup:WxH for a random soup.
 
     \b
       glife gosper-glider-gun
@@ -57,61 +81,72 @@ def glife() -> None:
     """
 
 
-class _Notices(logging.Handler):
+class _NoticeHandler(logging.Handler):
+    """A log handler that prints glife's notices on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(f"glife: {record.getMessage()}")
 
 
-def run_command(words: list[str]) -> int:
-    """Gives the exit status."""
-    options_end = words.index("--") if "--" in words else len(words)
-    if debug := "--debug" in words[:options_end]:
-        words.remove("--debug")
-    LOG.addHandler(notices := _Notices())
+def run_command(arguments: list[str]) -> int:
+    """Run a command line, print any error as a short message, and return the exit status."""
+    options_end = arguments.index("--") if "--" in arguments else len(arguments)
+    debug = "--debug" in arguments[:options_end]
+    if debug:
+        arguments.remove("--debug")
+    notice_handler = _NoticeHandler()
+    LOG.addHandler(notice_handler)
     try:
-        words = _with_command(words)
-        _imported(words[0])  # Here, since click answers Ctrl+C with a blank line.
-        status = glife.main(words, "glife", standalone_mode=False)
+        arguments = _add_default_command(arguments)
+        _import_command(arguments[0])  # Import it now, since click prints a blank line on Ctrl+C.
+        status = glife.main(arguments, "glife", standalone_mode=False)
         sys.stdout.flush()
         return status or 0
     except click.ClickException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "glife")
         say(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
-        return 2
+        return _USAGE_STATUS
     except click.Abort as abort:
-        if isinstance(abort.__cause__, EOFError):  # Click takes any of these for Ctrl+D.
+        if isinstance(abort.__cause__, EOFError):  # Click takes any EOFError for Ctrl+D.
             if debug:
                 raise abort.__cause__ from None
-            return _report(abort.__cause__)
+            return _report_error(abort.__cause__)
         raise KeyboardInterrupt from None
     except Exception as error:
         if isinstance(error.__context__, KeyboardInterrupt) and isinstance(error, OSError):
             raise KeyboardInterrupt from None  # Click wrote to a terminal that had hung up.
         if debug:
             raise
-        return _report(error)
+        return _report_error(error)
     finally:
-        LOG.removeHandler(notices)
+        LOG.removeHandler(notice_handler)
 
 
-def _with_command(words: list[str]) -> list[str]:
-    if words and (words[0] in COMMANDS or words[0] in _GROUP_FLAGS):
-        return words
-    if words == ["help"]:
+def _add_default_command(arguments: list[str]) -> list[str]:
+    """Put "view" before arguments that name no subcommand, unless the first is a typo for one."""
+    if not arguments:
+        return ["view"]
+    first = arguments[0]
+    if first in COMMANDS or first in _TOP_LEVEL_FLAGS:
+        return arguments
+    if arguments == ["help"]:
         return ["--help"]
-    near = difflib.get_close_matches(words[0], COMMANDS, 1, 0.75) if words else []
-    near += [name for name in COMMANDS if words and sorted(name) == sorted(words[0])]
-    if near and not os.path.lexists(words[0]):
-        raise click.UsageError(f"there is no command {words[0]!r}; did you mean {near[0]}?")
-    return ["view", *words]
+    similar = difflib.get_close_matches(first, COMMANDS, n=1, cutoff=_MIN_TYPO_SIMILARITY)
+    anagrams = [name for name in COMMANDS if sorted(name) == sorted(first)]
+    suggestions = similar + anagrams
+    if suggestions and not os.path.lexists(first):
+        raise click.UsageError(f"there is no command {first!r}; did you mean {suggestions[0]}?")
+    return ["view", *arguments]
 
 
-def _report(error: Exception) -> int:
+def _report_error(error: Exception) -> int:
+    """Print an error with what to do about it, and return the exit status for it."""
     if isinstance(error, OSError):
-        with contextlib.suppress(OSError):  # Or Python's last flush would complain as well.
+        # Point standard output at nothing, or Python's last flush would report the error again.
+        with contextlib.suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if is_closed_pipe(error):
-        return 1
+        return _FAILURE_STATUS
     if isinstance(error, GlifeError):
         message = str(error)
     elif isinstance(error, MemoryError):
@@ -119,6 +154,37 @@ def _report(error: Exception) -> int:
     elif isinstance(error, OSError):
         message = f"{error.strerror or error}; check the disk, and where the output goes"
     else:
-        message = f"a fault in glife ({error!r}); run again with --debug, and please report it"
+        message = f"a bug in glife ({error!r}); run again with --debug, and please report it"
     say(f"glife: error: {message}")
-    return 2 if isinstance(error, InputError) else 1
+    return _USAGE_STATUS if isinstance(error, InputError) else _FAILURE_STATUS
+
+
+@contextlib.contextmanager
+def force_exit_on_interrupt() -> Iterator[None]:
+    """Make Ctrl+C end the process during the block, even inside a long call to the GL driver.
+
+    Python cannot raise KeyboardInterrupt in such a call, so another thread ends the process. Use
+    this only for work that leaves nothing to save or clean up.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    reader, writer = socket.socketpair()
+    writer.setblocking(False)
+    block_ended = threading.Event()
+
+    def exit_on_signal() -> None:
+        with reader:
+            signal_number = int.from_bytes(reader.recv(1))
+            if signal_number in STOP_SIGNALS and not block_ended.wait(_INTERRUPT_GRACE_SECONDS):
+                say("glife: interrupted")
+                exit_at_once(INTERRUPTED_STATUS)
+
+    threading.Thread(target=exit_on_signal, daemon=True).start()
+    previous_wakeup_fd = signal.set_wakeup_fd(writer.fileno())
+    try:
+        yield
+    finally:
+        block_ended.set()
+        signal.set_wakeup_fd(previous_wakeup_fd)
+        writer.close()

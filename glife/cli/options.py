@@ -1,4 +1,4 @@
-"""Options that several commands share, and loading the SOURCE that they describe."""
+"""The click options that several commands share, and the check of their output files."""
 
 import dataclasses
 import functools
@@ -16,76 +16,103 @@ from glife.sources import spare_the_source
 from glife.system import InputError, require_writable
 from glife.system.outputs import require_replaceable
 
+# The names of the options that `source_options` gathers into one value.
 LOAD_OPTION_NAMES = frozenset(field.name for field in dataclasses.fields(LoadOptions))
 
 
-class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic only lately.
+class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic in newer clicks.
+    """The type of an option that is a whole number, typed as 1000000, 1,000,000, 1e6 or 2^20."""
+
     name = "N"
 
-    def __init__(self, least: int) -> None:
-        self._least = least
+    def __init__(self, minimum: int) -> None:
+        self._minimum = minimum
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         try:
-            return parse_whole(str(value), self._least)
+            return parse_whole(str(value), self._minimum)
         except InputError as error:
             self.fail(f"{error}.", param, ctx)
 
 
-COUNT, POSITIVE = _Count(0), _Count(1)
+COUNT = _Count(minimum=0)
+POSITIVE_COUNT = _Count(minimum=1)
 
 memory_option = click.option(
     "--memory",
     metavar="SIZE",
     callback=lambda _context, _option, text: parse_memory(text),
-    help="The budget for cells, like 8G. [default: half the GPU's memory, or 4G]",
+    help="The memory budget for cells, such as 8G. [default: half the GPU's memory, or 4G]",
 )
 _SOURCE_OPTIONS = [
     click.option(
-        "--rule", metavar="R", help="Override the rule: B36/S23, 345/2/4, WireWorld, Life:T100,80."
+        "--rule",
+        metavar="RULE",
+        help="Use this rule in place of the source's, such as B36/S23, 345/2/4, WireWorld or "
+        "Life:T100,80.",
     ),
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),
-        help="The board's edges. [default: the rule's suffix, else infinite]",
+        help="The kind of edge that the board has. [default: the rule's suffix, else infinite]",
     ),
-    click.option("--size", metavar="WxH", help="The board, which wraps unless --edges is dead."),
     click.option(
-        "--density", type=float, default=0.5, metavar="P", help="A soup's. [default: 0.5]"
+        "--size",
+        metavar="WxH",
+        help="Use a board of this many cells, which wraps unless --edges is dead.",
     ),
-    click.option("--seed", type=COUNT, help="A soup's. [default: a fresh one, reported]"),
+    click.option(
+        "--density",
+        type=float,
+        default=0.5,
+        metavar="P",
+        help="The fraction of a soup's cells that are alive. [default: 0.5]",
+    ),
+    click.option(
+        "--seed",
+        type=COUNT,
+        help="The random seed of a soup. [default: a new one, which is printed]",
+    ),
     click.option(
         "--threshold",
         type=float,
         metavar="T",
-        help="For a picture: the brightness, 0 to 1, that parts ink from ground.",
+        help="The brightness, from 0 to 1, that divides a picture into live and dead cells.",
     ),
-    click.option("--invert", is_flag=True, help="For a picture: swap ink and ground."),
-    click.option("--scale", is_flag=True, help="For a picture: shrink it to fit --size."),
+    click.option("--invert", is_flag=True, help="Swap a picture's live and dead cells."),
+    click.option("--scale", is_flag=True, help="Shrink a picture to fit --size."),
     memory_option,
-    click.option("--force", is_flag=True, help="Accept a loss that would be refused."),
+    click.option(
+        "--force",
+        is_flag=True,
+        help="Go ahead even if that drops cells, states or the rule, or overwrites a file.",
+    ),
 ]
 
 engine_option = click.option(
     "--engine",
     type=click.Choice(engine_names(), case_sensitive=False),
-    help="[default: auto, which moves the cells to the fastest engine]",
+    help="The engine that steps the cells. [default: auto, which moves them to the fastest]",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 theme_option = click.option(
-    "--theme", metavar="NAME", help=f"One of {', '.join(THEMES)}; or your own, such as FILE.toml."
+    "--theme",
+    metavar="NAME",
+    help=f"The colour theme: {', '.join(THEMES)}, or your own, such as FILE.toml.",
 )
 exposure_option = click.option(
-    "--exposure", metavar="auto|N", help="Brightness from afar; 1 suits ash. [default: auto]"
+    "--exposure",
+    metavar="auto|N",
+    help="The brightness of the zoomed-out view; 1 suits ash. [default: auto]",
 )
-window_option = click.option("--window", metavar="WxH", help="The window's size.")
-name_option = click.option("--name", help="Yours, as the others see it.")
+window_option = click.option("--window", metavar="WxH", help="The size of the window.")
+name_option = click.option("--name", help="Your name, as the other users see it.")
 
 
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options for loading a SOURCE, which reach `command` as one `options: LoadOptions`.
 
-    That takes in --engine too, if the command has it.
+    That value includes --engine too, if the command has it.
     """
 
     @functools.wraps(command)
@@ -101,8 +128,13 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: bool) -> None:
-    """Refuse, before any work is done, outputs that cannot be written or that would lose a file."""
-    for path in (path for path in paths if path is not None):
+    """Refuse, before any work is done, outputs that cannot be written or that would lose a file.
+
+    `writer` is the command's name, such as "glife run". It may replace its own earlier outputs.
+    """
+    for path in paths:
+        if path is None:
+            continue
         require_writable(path)
         if not force:
             spare_the_source(source, [path])

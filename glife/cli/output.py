@@ -1,4 +1,7 @@
-"""Results go to standard output. Progress, notices and errors go to standard error."""
+"""What a command prints: results on standard output, and progress and errors on standard error.
+
+This module is imported before Ctrl+C is handled, so it must stay quick to import.
+"""
 
 import contextlib
 import datetime
@@ -17,15 +20,18 @@ from glife.system.tasks import Progress
 if TYPE_CHECKING:
     import rich.progress
 
-INTERRUPTED = 130
+INTERRUPTED_STATUS = 130  # The exit status after Ctrl+C, as shells report it.
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # All but tab and newline.
 _BAR_DELAY_SECONDS = 0.3  # Work that ends sooner shows no bar.
-_BAR_REDRAW_SECONDS = 0.05
+_BAR_REDRAW_SECONDS = 0.05  # The least time between two drawings of the bar.
+_STDERR_DESCRIPTOR = 2  # The highest of the three standard file descriptors.
 _MAX_SECONDS_LEFT = 1e9  # A forecast can be more than a timedelta holds.
 
 
 class _ClosedOutput(io.StringIO):
+    """A substitute for a closed standard output. Writing to it raises a clear error."""
+
     def write(self, text: str) -> int:
         if text:
             raise ResourceError("standard output is closed, so the result has nowhere to go")
@@ -33,35 +39,40 @@ class _ClosedOutput(io.StringIO):
 
 
 def prepare_streams() -> None:
-    # Where one is closed, the next file opened would get its number, and stray messages with it.
-    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
-        os.set_inheritable(spare, True)
-    os.close(spare)
+    """Make the standard streams safe to use, even if the process started with some closed."""
+    # The next file opened would get a closed stream's descriptor, and stray messages with it.
+    descriptor = os.open(os.devnull, os.O_RDWR)
+    while descriptor <= _STDERR_DESCRIPTOR:
+        os.set_inheritable(descriptor, True)
+        descriptor = os.open(os.devnull, os.O_RDWR)
+    os.close(descriptor)
     if sys.stderr is None or sys.stderr.closed:
         sys.stderr = io.StringIO()
     if sys.stdout is None or sys.stdout.closed:
         sys.stdout = _ClosedOutput()
     elif isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Names come in any script.
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may be in any alphabet.
 
 
-def harmless(text: str) -> str:
-    """A file's own text must not steer the terminal."""
-    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+def sanitise(text: str) -> str:
+    """Replace control characters, so that text from a file cannot give the terminal commands."""
+    return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def say(message: str) -> None:
-    with contextlib.suppress(OSError):  # After a hang-up there is still work to keep.
-        print(harmless(message), file=sys.stderr, flush=True)
+    """Print a notice or an error on standard error, and ignore any failure to do so."""
+    with contextlib.suppress(OSError):  # After a hang-up there is still work to save.
+        print(sanitise(message), file=sys.stderr, flush=True)
 
 
 def print_summary(text: str) -> None:
-    """For a command whose real result is in a file, and so is no failure if it goes unheard."""
+    """Print the summary of a result that is in a file, unless standard output is closed."""
     if not isinstance(sys.stdout, _ClosedOutput):
-        print(harmless(text))
+        print(sanitise(text))
 
 
 def print_json(value: Any) -> None:
+    """Print a value on standard output, as one line of JSON."""
     print(json.dumps(value))
 
 
@@ -100,11 +111,11 @@ class ProgressBar:
         self._display.start()
 
     def show_stage(self, stage: str, done: int, total: int) -> None:
-        """Draw the bar. This is the `progress` argument of the public functions."""
+        """Draw the bar. Pass this as the `progress` argument of a public function."""
         self(Progress(stage, done, total))
 
     def set_time_left(self, seconds: float) -> None:
-        """Count down from a forecast, in place of the estimate that assumes an even pace."""
+        """Count down from a forecast, in place of the estimate that assumes a steady speed."""
         self._forecast_end_time = time.monotonic() + seconds
 
 
@@ -117,7 +128,10 @@ def _format_time_left(seconds: float | None) -> str:
 
 @contextlib.contextmanager
 def progress_bar(shown: bool = True) -> Iterator[ProgressBar]:
-    """Give a bar on standard error, and erase it afterwards. It is drawn only on a terminal."""
+    """Give a progress bar on standard error, and erase it afterwards.
+
+    It is drawn only if `shown` is true and standard error is a terminal.
+    """
     if not (shown and sys.stderr.isatty()):
         yield ProgressBar(None)
         return

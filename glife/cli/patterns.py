@@ -1,3 +1,5 @@
+"""The commands that list and convert pattern files: `glife patterns` and `glife convert`."""
+
 import shutil
 import sys
 import textwrap
@@ -5,20 +7,28 @@ from dataclasses import asdict
 
 import click
 
-from glife.cli.options import json_option
-from glife.cli.output import harmless, print_json, say
+from glife import formats
+from glife.api import LoadOptions, load_source
+from glife.cli.options import check_outputs, json_option, source_options
+from glife.cli.output import print_json, sanitise, say
+from glife.core.limits import any_room
 from glife.sources.gallery import GalleryEntry, credit_of, gallery
+from glife.system.outputs import remember_output
 
-_DESCRIBED = 8  # With no more matches than this, there is room to say what each is.
+_MAX_DESCRIBED_MATCHES = 8  # A listing of more patterns than this leaves out their descriptions.
+_MAX_NAME_COLUMNS = 36  # Names are padded to the longest, or to this many characters.
+_PIPED_COLUMNS = 100  # The width of the text when it does not go to a terminal.
+_DESCRIPTION_INDENT = "    "
+_CONVERT_WRITER = "glife convert"  # Its name in the record of which command wrote each file.
 
 
 @click.command("patterns")
 @click.argument("words", nargs=-1, metavar="[WORD]")
 @json_option
-def command(words: tuple[str, ...], as_json: bool) -> None:
+def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
     """List the gallery, or search it by name, kind or discoverer.
 
-    The folders named in GLIFE_PATTERNS join the gallery.
+    The gallery includes the folders named in the environment variable GLIFE_PATTERNS.
     """
     entries = gallery(" ".join(words))
     if as_json:
@@ -26,14 +36,30 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
         return
     if not entries:
         say("glife: no pattern matches; `glife patterns` lists them all")
-    width = min(max((len(entry.name) for entry in entries), default=0), 36)
-    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
+    longest_name = max((len(entry.name) for entry in entries), default=0)
+    name_columns = min(longest_name, _MAX_NAME_COLUMNS)
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_COLUMNS
     for entry in entries:
-        print(harmless(f"{entry.name:{width}}  {_facts(entry)}".rstrip()))
-        if len(entries) <= _DESCRIBED and entry.description:
-            print(textwrap.indent(textwrap.fill(harmless(entry.description), columns - 4), "    "))
+        print(sanitise(_format_entry(entry, name_columns)))
+        if len(entries) <= _MAX_DESCRIBED_MATCHES and entry.description:
+            wrapped = textwrap.fill(sanitise(entry.description), columns - len(_DESCRIPTION_INDENT))
+            print(textwrap.indent(wrapped, _DESCRIPTION_INDENT))
 
 
-def _facts(entry: GalleryEntry) -> str:
+def _format_entry(entry: GalleryEntry, name_columns: int) -> str:
+    """Return an entry's line in the listing: its name, kind, period, discoverer and year."""
     period = f"p{entry.period}" if entry.period and entry.period > 1 else ""
-    return f"{entry.kind:12} {period:7} {credit_of(entry)}"
+    return f"{entry.name:{name_columns}}  {entry.kind:12} {period:7} {credit_of(entry)}".rstrip()
+
+
+@click.command("convert", epilog=f"Extensions: {' '.join(formats.WRITE_EXTENSIONS)}")
+@click.argument("source")
+@click.argument("file")
+@source_options
+def convert_command(source: str, file: str, options: LoadOptions) -> None:
+    """Write SOURCE to FILE, in the format that FILE's extension names."""
+    formats.check_extension(file)
+    check_outputs(source, [file], _CONVERT_WRITER, options.force)
+    pattern = load_source(source, options, any_room).pattern
+    formats.save_pattern(pattern, file, force=options.force)
+    remember_output(file, _CONVERT_WRITER)

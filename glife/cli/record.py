@@ -1,4 +1,4 @@
-"""The `record` command, which films a pattern without a window."""
+"""The `glife record` command, which saves a video, an animation or pictures of a pattern."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import click
 from glife.api import LoadOptions
 from glife.cli.options import (
     COUNT,
-    POSITIVE,
+    POSITIVE_COUNT,
     engine_option,
     exposure_option,
     source_options,
@@ -25,19 +25,36 @@ from glife.system import user_path
     "--output",
     required=True,
     metavar="FILE",
-    help="A .gif, an .mp4, a .png still, or numbered frames like frame-%04d.png.",
+    help="The file to write: a .gif, an .mp4, one .png, or numbered frames like frame-%04d.png.",
 )
-@click.option("-g", "--generations", type=COUNT, help="How far. [default: to suit the pattern]")
-@click.option("--start", type=COUNT, help="The first frame's generation.")
-@click.option("--step", type=POSITIVE, help="Generations from one frame to the next.")
-@click.option("--fps", type=float, metavar="N", help="[default: 20 for a GIF, else 30]")
-@click.option("--region", metavar="X,Y,W,H", help="The cells in view. [default: the whole run]")
-@click.option("--frame", metavar="WxH", help="The picture's size, in pixels.")
-@click.option("--cell", type=float, metavar="PX", help="Pixels to a cell.")
-@click.option("--zoom-to", metavar="X,Y,W,H", help="Glide from --region to these cells.")
-@click.option("--follow", is_flag=True, help="Keep a moving or growing pattern in frame.")
+@click.option(
+    "-g",
+    "--generations",
+    type=COUNT,
+    help="Generations to record. [default: chosen to suit the pattern]",
+)
+@click.option("--start", type=COUNT, help="The generation in the first frame.")
+@click.option("--step", type=POSITIVE_COUNT, help="Generations from one frame to the next.")
+@click.option(
+    "--fps", type=float, metavar="N", help="Frames a second. [default: 20 for a GIF, else 30]"
+)
+@click.option(
+    "--region",
+    metavar="X,Y,W,H",
+    help="The rectangle of cells in view. [default: all that the pattern covers during the run]",
+)
+@click.option("--frame", metavar="WxH", help="The size of each frame, in pixels.")
+@click.option("--cell", type=float, metavar="PX", help="The width of a cell, in pixels.")
+@click.option(
+    "--zoom-to", metavar="X,Y,W,H", help="Pan and zoom from --region to this rectangle of cells."
+)
+@click.option("--follow", is_flag=True, help="Keep a moving or growing pattern in view.")
 @click.option("--loop", is_flag=True, help="Record exactly one period, so that it loops.")
-@click.option("--script", metavar="F.toml", help="Take the camera, the time and labels from it.")
+@click.option(
+    "--script",
+    metavar="FILE",
+    help="Take the camera, the timing and the labels from a TOML script.",
+)
 @click.option(
     "--no-viewer-script",
     "viewer_script",
@@ -51,13 +68,17 @@ from glife.system import user_path
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
 @engine_option
 @source_options
-def command(source: str, output: str, options: LoadOptions, **shot: Any) -> None:
-    """Film SOURCE without a window.
+def command(source: str, output: str, options: LoadOptions, **shot_options: Any) -> None:
+    """Record SOURCE as a video, an animation or pictures, without a window.
 
-    Frames show generations start, start + step, ... below start + g. A still shows start + g.
+    The frames show every --step generations from --start, and stop before --start plus
+    --generations. A single picture shows generation --start plus --generations.
     """
     destination = Destination(user_path(output), "glife record", options.force)
     with progress_bar() as bar:
-        made = record_source(source, destination, ShotOptions(**shot), options, bar)
-    length = f", {made.frames:,} frames at {made.fps:.4g} a second" if made.frames > 1 else ""
-    print_summary(f"Wrote {made.path}: {made.size[0]} x {made.size[1]}{length}.")
+        recording = record_source(source, destination, ShotOptions(**shot_options), options, bar)
+    width, height = recording.size
+    summary = f"Wrote {recording.path}: {width} x {height}"
+    if recording.frames > 1:
+        summary += f", {recording.frames:,} frames at {recording.fps:.4g} a second"
+    print_summary(f"{summary}.")

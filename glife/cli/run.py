@@ -1,181 +1,64 @@
-import contextlib
+"""The `glife run` command, which advances a pattern without a window."""
+
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any, Self, TextIO
+from typing import Any, TextIO
 
 import click
 
 from glife import formats
 from glife.analysis import Repeat, find_repeat
 from glife.api import LoadOptions, Universe, engine_of, load_source, pattern_of, snapshot_of
+from glife.cli.app import force_exit_on_interrupt
 from glife.cli.options import (
     COUNT,
-    POSITIVE,
+    POSITIVE_COUNT,
     check_outputs,
     engine_option,
     json_option,
     source_options,
 )
 from glife.cli.output import print_json, print_summary, progress_bar
-from glife.cli.quitting import quitting_at_once
+from glife.cli.run_files import RUN_WRITER, RunFiles
 from glife.core import Rect, Snapshot, rule_string
-from glife.core.limits import format_bytes
-from glife.core.trees import Tree
 from glife.engine import ANSWER_WITHIN
 from glife.formats.text import state_rows, write_rows
-from glife.system import (
-    CapacityError,
-    GlifeError,
-    InputError,
-    interrupts_held,
-    notice,
-    same_file,
-    user_path,
-)
-from glife.system.files import (
-    PendingFile,
-    Save,
-    is_closed_pipe,
-    save_aside,
-    save_or_rescue,
-    write_error,
-)
-from glife.system.outputs import remember_output, require_replaceable
+from glife.system import InputError, same_file
 from glife.system.tasks import OnProgress, Progress
 
-# The files of a run. Whatever goes wrong with one, neither is thrown away.
-
-WRITER = "glife run"
-
-_HOLDS_ANY_PATTERN = (".rle", ".mc")
-_MOST_TO_SPELL_OUT = 2**30  # Cells of a tree. More would keep an interrupted run going for minutes.
-_STOPS = CapacityError, InputError, OSError, KeyboardInterrupt  # The cells are still right.
-
-
-class Results:
-    """Saves a run's pattern and statistics. Leaving the block raises any failures to do so.
-
-    No interrupt cuts a save short. With `force`, a file is written whatever that loses.
-    """
-
-    def __init__(
-        self, universe: Universe, output: str | None, stats: str | None, *, force: bool
-    ) -> None:
-        self._universe, self._output, self._stats, self._force = universe, output, stats, force
-        self._failures: list[GlifeError] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if self._failures:
-            message = "\n".join(map(str, self._failures))
-            if not kind:
-                raise type(self._failures[0])(message)
-            notice(message)
-
-    def save_pattern(self) -> None:
-        if self._output is not None:
-            with interrupts_held():
-                pattern = snapshot_of(self._universe.pattern())
-                self._deliver(self._saver_of(pattern), self._output, _HOLDS_ANY_PATTERN)
-
-    @contextlib.contextmanager
-    def kept_if_stopped(self) -> Iterator[None]:
-        """Save a partial copy of the pattern if the block is interrupted or fails."""
-        try:
-            yield
-        except _STOPS:
-            if self._output:
-                with interrupts_held():
-                    self._keep_pattern(self._output)
-            raise
-
-    @contextlib.contextmanager
-    def table(self) -> Iterator[TextIO | None]:
-        """Give the open file of statistics, and keep a partial copy if the block does not end."""
-        if self._stats is None:
-            yield None
-            return
-        pending = PendingFile(self._stats)
-        try:
-            with pending.temporary.open("w", encoding="ascii") as table:
-                print("generation,population", file=table)
-                yield table
-        except _STOPS as stop:
-            with interrupts_held():
-                _keep("kept the rows so far", pending.commit, self._stats)
-            if isinstance(stop, OSError) and not is_closed_pipe(stop):
-                raise write_error(self._stats, stop) from stop
-            raise
-        else:
-            with interrupts_held():
-                self._deliver(pending.commit, self._stats)
-        finally:
-            pending.discard()
-
-    def _keep_pattern(self, output: str) -> None:
-        pattern = snapshot_of(self._universe.pattern())
-        is_giant = isinstance(pattern.cells, Tree) and pattern.cells.population > _MOST_TO_SPELL_OUT
-        ending = ".mc" if is_giant and not output.lower().endswith(".mc.gz") else None
-        what = f"saved generation {pattern.generation:,}"
-        _keep(what, self._saver_of(pattern), output, _HOLDS_ANY_PATTERN, ending)
-
-    def _saver_of(self, pattern: Snapshot) -> Save:
-        def save(path: Path) -> None:
-            with progress_bar() as bar:
-                formats.save_pattern(
-                    pattern,
-                    path,
-                    lambda saved: bar(
-                        Progress(f"Saving {path.name}: {format_bytes(int(saved.done))}")
-                    ),
-                    force=self._force,
-                )
-
-        return save
-
-    def _deliver(self, save: Save, name: str, endings: tuple[str, ...] = ()) -> None:
-        def save_and_remember(path: Path) -> None:
-            if not self._force:  # Someone may have made or changed the file during the run.
-                require_replaceable(path, WRITER)
-            save(path)
-            remember_output(path, WRITER)
-
-        try:
-            save_or_rescue(save_and_remember, user_path(name), "new", endings)
-        except GlifeError as error:
-            self._failures.append(error)
-
-
-def _keep(
-    what: str, save: Save, name: str, endings: tuple[str, ...] = (), first: str | None = None
-) -> None:
-    try:
-        spare = save_aside(save, user_path(name), "partial", endings, first_ending=first)
-        notice(f"{what} in {spare}")
-    except GlifeError as error:
-        notice(str(error))
-
-
-_USUAL_GENERATIONS, _USUAL_REPEAT_CAP = 100, 1_000_000
+_DEFAULT_GENERATIONS = 100
+_DEFAULT_GENERATIONS_UNTIL_REPEAT = 1_000_000
 
 
 @click.command("run")
 @click.argument("source")
-@click.option("-g", "--generations", type=COUNT, help="How far. [default: 100]")
-@click.option("-o", "--output", metavar="FILE", help="Save the result, in its extension's format.")
 @click.option(
-    "--until-repeat",
-    is_flag=True,
-    help="Stop at the first generation that equals an earlier one; -g caps it. [cap: 1,000,000]",
+    "-g",
+    "--generations",
+    type=COUNT,
+    help="Generations to run. [default: 100, or with --until-repeat at most 1,000,000]",
 )
-@click.option("--print", "print_last", is_flag=True, help="Show the last board as text.")
-@click.option("--print-every", type=POSITIVE, help="Show every Nth board as text.")
-@click.option("--stats", metavar="F.csv", help="Write generation and population.")
-@click.option("--step", type=POSITIVE, default=1, help="Generations between rows of --stats.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Save the last generation, in the format that the extension names.",
+)
+@click.option(
+    "--until-repeat", is_flag=True, help="Stop at the first generation that equals an earlier one."
+)
+@click.option("--print", "print_last", is_flag=True, help="Print the last generation as text.")
+@click.option("--print-every", type=POSITIVE_COUNT, help="Print every Nth generation as text.")
+@click.option(
+    "--stats", metavar="FILE", help="Write the population of each generation to a CSV file."
+)
+@click.option(
+    "--step",
+    type=POSITIVE_COUNT,
+    default=1,
+    help="Generations between rows of --stats. [default: 1]",
+)
 @engine_option
 @json_option
 @source_options
@@ -193,115 +76,142 @@ def command(
 ) -> None:
     """Advance SOURCE without a window."""
     if as_json and (print_last or print_every):
-        raise InputError("--json allows nothing else on standard output; drop it, or --print")
+        raise InputError(
+            "--json cannot be combined with --print or --print-every, since each writes to "
+            "standard output"
+        )
     if output is not None:
         formats.check_extension(output)
     if output and stats and same_file(output, stats):
-        raise InputError("-o and --stats name the same file; give each its own")
-    force = options.force
-    check_outputs(source, [output, stats], WRITER, force)
+        raise InputError("-o and --stats name the same file; choose a different name for each")
+    check_outputs(source, [output, stats], RUN_WRITER, options.force)
     if generations is None:
-        generations = _USUAL_REPEAT_CAP if until_repeat else _USUAL_GENERATIONS
+        generations = _DEFAULT_GENERATIONS_UNTIL_REPEAT if until_repeat else _DEFAULT_GENERATIONS
 
-    with quitting_at_once():
+    with force_exit_on_interrupt():
         pattern = pattern_of(load_source(source, options).pattern)
-        if output is not None and not force:
-            _check_format(snapshot_of(pattern), output, generations)
+        if output is not None and not options.force:
+            _check_output_format(snapshot_of(pattern), output, generations)
         universe = Universe(pattern, engine=options.engine, memory=options.memory)
-    frame = snapshot_of(pattern).frame
-    del pattern  # A giant soup is a third of the memory.
-    with universe, Results(universe, output, stats, force=force) as results:
-        with results.table() as table:
-            with results.kept_if_stopped():
-                run = _Run(universe, frame, print_every, table, step)
+    printed_region = snapshot_of(pattern).frame
+    del pattern  # This copy of a very large soup would be a third of the memory in use.
+    with universe, RunFiles(universe, output, stats, force=options.force) as files:
+        with files.open_stats() as stats_file:
+            with files.save_partial_pattern_on_error():
+                runner = _Runner(universe, printed_region, print_every, stats_file, step)
                 with progress_bar(shown=not print_every) as bar:
-                    repeat = run.go(generations, until_repeat, bar)
-            results.save_pattern()
-            run.write_last_row()
+                    repeat = runner.run(generations, until_repeat, bar)
+            files.save_pattern()
+            runner.write_last_row()
         if print_last:
-            run.print_last_board()
+            runner.print_last_board()
         if as_json:
-            print_json(_summary(universe, run.seconds, repeat))
+            print_json(_summary_json(universe, runner.seconds, repeat))
+        elif output or stats:
+            print_summary(_summary_text(universe, runner.seconds, repeat, until_repeat))
         else:
-            tell = print_summary if output or stats else print
-            tell(_sentence(universe, run.seconds, repeat, until_repeat))
+            print(_summary_text(universe, runner.seconds, repeat, until_repeat))
 
 
-def _check_format(start: Snapshot, output: str, generations: int) -> None:
-    """Refuse now a format that will not hold the result, and not after the run."""
+def _check_output_format(start: Snapshot, output: str, generations: int) -> None:
+    """Refuse a format that will not hold the result, before the run and not after it."""
     last = replace(start, generation=start.generation + generations)
     formats.check_format(last, output, any_state=generations > 0)
 
 
-class _Run:
-    """Steps a universe, stopping wherever a board or a row of statistics is due."""
+class _Runner:
+    """A loop that steps a universe, and stops whenever a board or a row of statistics is due.
+
+    A board is printed every `print_every` generations, and a row is written to `stats_file` every
+    `stats_every`. `printed_region` is the least that a printed board shows, unless the universe is
+    bounded in both directions and so is printed whole.
+    """
 
     def __init__(
         self,
         universe: Universe,
-        frame: Rect | None,
+        printed_region: Rect | None,
         print_every: int | None,
-        table: TextIO | None,
-        step: int,
+        stats_file: TextIO | None,
+        stats_every: int,
     ) -> None:
-        self._universe, self._frame, self._table = universe, frame, table
-        self._first, self.seconds = universe.generation, 0.0
-        self._duties: dict[Callable[[], None], int] = {}
+        self.seconds = 0.0  # The time spent stepping, without the time spent on output.
+        self._universe = universe
+        self._printed_region = printed_region
+        self._stats_file = stats_file
+        self._first_generation = universe.generation
+        # Each function that writes output, with the generations between its calls.
+        self._output_intervals: dict[Callable[[], None], int] = {}
         if print_every:
-            self._duties[self._print_board] = print_every
-        if table:
-            self._duties[self._write_row] = step
+            self._output_intervals[self._print_board] = print_every
+        if stats_file:
+            self._output_intervals[self._write_row] = stats_every
 
-    def go(self, generations: int, until_repeat: bool, on_progress: OnProgress) -> Repeat | None:
-        def arrived() -> None:
+    def run(self, generations: int, until_repeat: bool, on_progress: OnProgress) -> Repeat | None:
+        """Advance by `generations`. With `until_repeat`, stop at any repeat and return it."""
+
+        def write_due_output() -> None:
             started = time.perf_counter()
-            for duty, every in self._duties.items():
-                if self._done % every == 0:
-                    duty()
-            on_progress(Progress("Running", self._done, generations))
+            for write, interval in self._output_intervals.items():
+                if self._generations_done % interval == 0:
+                    write()
+            on_progress(Progress("Running", self._generations_done, generations))
             self.seconds -= time.perf_counter() - started
 
-        engine, repeat = engine_of(self._universe), None
-        for count in [1] if until_repeat else [generations, *self._duties.values()]:
-            engine.prepare(min(count, generations))
+        engine = engine_of(self._universe)
+        intervals = self._output_intervals.values()
+        step_sizes = [1] if until_repeat else [generations, *intervals]
+        for step_size in step_sizes:
+            engine.prepare(min(step_size, generations))
         started = time.perf_counter()
-        arrived()
+        write_due_output()
+        repeat = None
         if until_repeat:
-            repeat = find_repeat(self._universe, generations, arrived)
-        while not until_repeat and self._done < generations:
-            due = (every - self._done % every for every in self._duties.values())
-            if engine.advance(min([generations - self._done, *due]), ANSWER_WITHIN):
-                arrived()
+            repeat = find_repeat(self._universe, generations, write_due_output)
+        else:
+            while self._generations_done < generations:
+                done = self._generations_done
+                until_output = (interval - done % interval for interval in intervals)
+                if engine.advance(min([generations - done, *until_output]), ANSWER_WITHIN):
+                    write_due_output()
         self.seconds += time.perf_counter() - started
         return repeat
 
     def write_last_row(self) -> None:
-        if self._table and self._is_off_the_beat(self._write_row):
+        """Write the last generation's statistics, unless that has just been done."""
+        if self._stats_file and not self._was_just_called(self._write_row):
             self._write_row()
 
     def print_last_board(self) -> None:
-        if self._is_off_the_beat(self._print_board):
+        """Print the last generation, unless that has just been done."""
+        if not self._was_just_called(self._print_board):
             self._print_board()
 
-    def _is_off_the_beat(self, duty: Callable[[], None]) -> bool:
-        return duty not in self._duties or self._done % self._duties[duty] != 0
+    def _was_just_called(self, write: Callable[[], None]) -> bool:
+        """Return whether this output function was due at the present generation."""
+        interval = self._output_intervals.get(write)
+        return interval is not None and self._generations_done % interval == 0
 
     @property
-    def _done(self) -> int:
-        return self._universe.generation - self._first
+    def _generations_done(self) -> int:
+        return self._universe.generation - self._first_generation
 
     def _print_board(self) -> None:
-        topology, pattern = self._universe.topology, self._universe.pattern()
-        frame = topology.rect if topology.width and topology.height else self._frame
-        shown = replace(snapshot_of(pattern), extent=frame)
+        """Print the present generation's number and cells."""
+        topology = self._universe.topology
+        pattern = self._universe.pattern()
+        region = topology.rect if topology.width and topology.height else self._printed_region
+        shown = replace(snapshot_of(pattern), extent=region)
         rows = state_rows(shown) if pattern.rule.states > 2 else write_rows(shown, b"_", b"*")
         print(f"Generation {pattern.generation}\n{b''.join(rows).decode()}")
 
     def _write_row(self) -> None:
-        print(f"{self._universe.generation},{self._universe.population}", file=self._table)
+        """Write the present generation and population to the statistics."""
+        print(f"{self._universe.generation},{self._universe.population}", file=self._stats_file)
 
 
-def _summary(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:
+def _summary_json(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:
+    """Return the outcome of a run, as `--json` prints it."""
     return {
         "generation": universe.generation,
         "population": universe.population,
@@ -310,15 +220,21 @@ def _summary(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[
         "seconds": round(seconds, 6),
         "engine": universe.engine,
         "device": universe.device,
-        "repeat": repeat and asdict(repeat),
+        "repeat": asdict(repeat) if repeat else None,
     }
 
 
-def _sentence(universe: Universe, seconds: float, repeat: Repeat | None, sought: bool) -> str:
+def _summary_text(
+    universe: Universe, seconds: float, repeat: Repeat | None, until_repeat: bool
+) -> str:
+    """Return the outcome of a run, in a sentence or two."""
     text = f"Generation {universe.generation:,}: {universe.population:,} cells"
-    if bounds := universe.bounds:
+    bounds = universe.bounds
+    if bounds:
         text += f", {bounds.width:,} x {bounds.height:,} at {bounds.x},{bounds.y}"
     text += f". It took {seconds:.2f} s on {universe.device}."
     if repeat:
-        return f"{text}\nIt repeats generation {repeat.first:,}: the period is {repeat.period:,}."
-    return f"{text}\nNo generation so far repeats an earlier one." if sought else text
+        text += f"\nIt repeats generation {repeat.first:,}: the period is {repeat.period:,}."
+    elif until_repeat:
+        text += "\nNo generation so far repeats an earlier one."
+    return text

@@ -1,3 +1,5 @@
+"""The `glife view` command, which opens the editor. It is the default command."""
+
 import click
 
 from glife.api import LoadOptions, load_source
@@ -13,7 +15,7 @@ from glife.ui import FIRST_SCENE, open_editor
 
 @click.command("view")
 @click.argument("source", required=False)
-@click.option("--run", is_flag=True, help="Start running. A SOURCE otherwise opens paused.")
+@click.option("--run", is_flag=True, help="Start running at once. Otherwise SOURCE opens paused.")
 @window_option
 @theme_option
 @exposure_option
@@ -27,7 +29,7 @@ def command(
     exposure: str | None,
     options: LoadOptions,
 ) -> None:
-    """Open the editor, on SOURCE or on a first scene."""
+    """Open SOURCE in the editor, or with no SOURCE a running glider gun."""
     open_editor(
         lambda: load_source(source or FIRST_SCENE, options),
         source=source,

@@ -30,7 +30,7 @@ from glife.system import (
     notice,
 )
 
-_FIRST_STEP_SECONDS = 0.05  # Enough stepping to tell how long a job will take.
+_FIRST_STEP_SECONDS = 0.05  # A first step this long tells how long a job will take.
 
 
 class AutoEngine(Engine):
@@ -45,7 +45,7 @@ class AutoEngine(Engine):
         self.selection = selection
         self._pool = pool
         self._autotuner = Autotuner(pool)
-        self._full_at: dict[EngineName, int] = {}  # The generation of each one's last refusal.
+        self._full_at: dict[EngineName, int] = {}  # When each engine last ran out of capacity.
         self.active = pool.initial_engine(pattern, selection, None)
         if self.active.info.can_leap:
             self._autotuner.set_active(self.active)
@@ -54,11 +54,11 @@ class AutoEngine(Engine):
     @property
     def info(self) -> EngineInfo:
         info = self.active.info
-        can_move_to_leap = self.selection == AUTO and leaping_engine_name(self.rule, self.topology)
+        can_move_to_jump = self.selection == AUTO and leaping_engine_name(self.rule, self.topology)
         return info._replace(
             budget=self._pool.budget or info.budget,
             check_capacity=functools.partial(self._pool.check_capacity, self.selection),
-            can_leap=info.can_leap or bool(can_move_to_leap),
+            can_leap=info.can_leap or bool(can_move_to_jump),
         )
 
     @property
@@ -108,7 +108,7 @@ class AutoEngine(Engine):
         try:
             yield from self._iter_move(snapshot, engine)
         except CapacityError as refusal:
-            # A tree that an engine which leaps cannot hold would be far larger on any other.
+            # A tree that a memoising engine cannot hold would be far larger on any other.
             if self.selection != AUTO or engine.info.can_leap:
                 raise
             entries = self._pool.alternatives(engine.info.name, snapshot.rule, snapshot.topology)
@@ -220,12 +220,12 @@ class AutoEngine(Engine):
 
     def _with_capacity(self, entries: list[EngineEntry], cell_count: int) -> list[EngineEntry]:
         """Return those of `entries` whose engines are available and might hold so many cells."""
-        able = []
+        capable = []
         for entry in entries:
             with contextlib.suppress(GlifeError):
                 self._pool.get(entry.name).info.check_capacity(Footprint(0, cell_count))
-                able.append(entry)
-        return able
+                capable.append(entry)
+        return capable
 
     def _iter_move_to_any(
         self, snapshot: Snapshot, entries: list[EngineEntry], refusal: CapacityError

@@ -14,29 +14,36 @@ from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName
 from glife.engine.registry import EngineEntry
 from glife.system import CapacityError, GlifeError, Work
 
-_MIN_SAMPLE_SECONDS = 0.02
+_MIN_SAMPLE_SECONDS = 0.02  # A speed is measured over at least this long.
 _MAX_FLOAT_GENERATIONS = 10**300  # More would overflow a float.
 
-_TRIAL_TIME_FRACTION = 1 / 8  # Of the active engine's time.
-_MAX_BALANCE_SECONDS = 4.0
-_LOAN_FRACTION = 1 / 16  # Of the time that the rest of the job is expected to take.
+_TRIAL_TIME_FRACTION = 1 / 8  # Trials earn this fraction of the active engine's time.
+_MAX_BALANCE_SECONDS = 4.0  # The most unspent trial time that can build up.
+# Trials may also borrow this fraction of the time that the rest of the job is expected to take.
+_LOAN_FRACTION = 1 / 16
 _MAX_LOAN_SECONDS = 0.5
-_IDLE_WEIGHT = 0.25  # So a caller that steps for under a fifth of its time builds up no work.
+# Each idle second cancels this many seconds of work, so a caller that steps for under a fifth of
+# its time builds up none.
+_IDLE_WEIGHT = 0.25
 
-_WINNING_SPEED_RATIO = 1.5
-_MIN_WORK_SECONDS = 0.75  # Done or expected, before any trial: about what loading HashLife takes.
-_SOUP_WORK_FACTOR = 4  # A soup waits so many times as long for the trial of an engine that leaps.
+_WINNING_SPEED_RATIO = 1.5  # A candidate must be this many times as fast to take over.
+_MIN_COPIES_LEFT = 3  # Nor does it take over if the job ends within the time of this many copies.
+# No trial starts until this much work is done or expected. Loading HashLife takes about as long.
+_MIN_WORK_SECONDS = 0.75
+_SOUP_WORK_FACTOR = 4  # A soup waits so many times as long for the trial of a memoising engine.
+# Cells look like a soup if they are denser than this within their bounds, and more than this many.
 _MIN_SOUP_DENSITY = 0.025
 _MIN_SOUP_POPULATION = 10**5
 
 # A trial's length, in seconds of the active engine's work.
 _MIN_TRIAL_SECONDS = 0.5
 _MAX_TRIAL_SECONDS = 30.0
-_MIN_TURN_SECONDS = 0.02
+_MIN_TURN_SECONDS = 0.02  # The shortest turn that is worth giving a candidate.
 
-_COPIED_BYTES_PER_SECOND = 100e6  # An estimate.
-_MAX_COPIED_BYTES = DEFAULT_MEMORY // 32
-_MAX_UNPROVEN_CACHE_BYTES = DEFAULT_MEMORY // 16  # For a candidate that has never been active.
+_COPIED_BYTES_PER_SECOND = 100e6  # An estimate of how fast cells move between engines.
+_MAX_COPIED_BYTES = DEFAULT_MEMORY // 32  # A larger pattern gets no trial.
+# The trial of a candidate that has never been active ends if its caches grow past this.
+_MAX_UNPROVEN_CACHE_BYTES = DEFAULT_MEMORY // 16
 
 
 class SpeedMeter:
@@ -96,7 +103,7 @@ class Trial:
 
     def __init__(self, active: Engine, candidate: Engine, entry: EngineEntry) -> None:
         self.candidate = candidate
-        self.entry = entry  # The candidate's.
+        self.entry = entry  # The candidate's entry in the registry.
         self._active = active
         self._meter = SpeedMeter()
         self._copy: Work[None] | None = _iter_copy(active, candidate)
@@ -136,7 +143,8 @@ class Trial:
         has_caught_up = active.generation <= candidate.generation <= goal
         if has_caught_up and (is_faster or candidate.generation == goal):
             return True
-        ends_soon = is_same_goal and active_meter.seconds_for(step) < 3 * self._copy_seconds
+        seconds_left = active_meter.seconds_for(step)
+        ends_soon = is_same_goal and seconds_left < _MIN_COPIES_LEFT * self._copy_seconds
         if is_faster and not ends_soon:
             self._has_won = True
             self._copy = _iter_copy(active, candidate)
@@ -167,10 +175,10 @@ class Trial:
 
 
 class Autotuner:
-    """Schedules the trials. Candidates take turns, and each trial lasts half the work so far."""
+    """The scheduler of trials. It tries each candidate in turn, for half the work done so far."""
 
     def __init__(self, pool: EnginePool) -> None:
-        self.meter = SpeedMeter()  # The active engine's.
+        self.meter = SpeedMeter()  # The active engine's speed.
         self._pool = pool
         self._budget = TimeBudget()
         self._trial: Trial | None = None
@@ -230,8 +238,12 @@ class Autotuner:
             self._last_call_ended = time.perf_counter()
 
     def _start_trial_if_due(self, active: Engine, expected_seconds: float, seconds: float) -> None:
+        """Start the next candidate's trial, if the job is long enough to be worth one.
+
+        `expected_seconds` is the forecast for the rest of the job, and `seconds` this call's time.
+        """
         work_seconds = self._budget.worked_seconds
-        if not active.info.can_leap:  # One that leaps speeds up, so its forecast is far too long.
+        if not active.info.can_leap:  # A memoising engine speeds up, so its forecast is too long.
             work_seconds += expected_seconds
         if not self.meter.speed or work_seconds < _MIN_WORK_SECONDS:
             return
@@ -249,6 +261,7 @@ class Autotuner:
         self._schedule_next_trial(min(max(half_the_work, _MIN_TRIAL_SECONDS), _MAX_TRIAL_SECONDS))
 
     def _schedule_next_trial(self, seconds: float) -> None:
+        """Move on to the next candidate, after this many seconds of the active engine's work."""
         self._trials_considered += 1
         self._seconds_to_next_trial = seconds
 

@@ -1,4 +1,7 @@
-"""What the renderer draws: the live cells counted in squares. A square of level n is 2^n wide."""
+"""Densities are what the renderer draws: the populations of the squares of a grid.
+
+A square of level n is 2^n cells wide. Each engine counts them in its own way, behind one protocol.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
@@ -14,24 +17,36 @@ from glife.core.planes import places_of
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-# What a cell in each state adds to its square, in whole numbers: its weight, and its red, green and
-# blue times that.
+# What a cell in each state adds to its square, as [state, channel]. The four channels are whole
+# numbers: the state's weight, and its red, green and blue times that weight.
 Weights = NDArray[np.float32]
 
-MOST_BOXED = 2**13  # Tiles. With more, drawing only round them would cost what it saves.
+# The most tiles that `live_boxes` gives boxes for. With more, drawing only inside the boxes would
+# cost as much as it saves.
+MOST_BOXED = 2**13
 
-_BOXED_LEVEL = 7  # As the GPU's tiles, so that trails are cut off in the same places.
+# There is a box for each occupied square of this level. That is the size of the GPU's tiles, so
+# that every engine cuts trails off in the same places.
+_BOX_LEVEL = 7
+_COUNTABLE_SIDES = (1, 8, BLOCK)  # The sizes of square that `Blocks.counts` can count.
 
 
 class Densities(Protocol):
-    """One renderer's view of some cells. It is called with that renderer's device current."""
+    """One renderer's view of an engine's cells. Call it with that renderer's device current.
+
+    In its methods, `squares` is a rectangle measured in squares of `level`, and `target` gets one
+    pixel for each. `patches`, if given, are the only parts of it that can hold a live cell.
+    """
 
     @property
     def revision(self) -> int:
-        """It changes whenever the cells do."""
+        """A number that changes whenever the cells do."""
 
     def live_boxes(self) -> Ints | None:
-        """[left, top, right, bottom][box] round all live cells, or None if that is no quicker."""
+        """Return boxes that together hold every live cell, or None if they would save no time.
+
+        The array's four rows are the boxes' left, top, right and bottom cells.
+        """
 
     def count(
         self,
@@ -41,9 +56,9 @@ class Densities(Protocol):
         patches: NDArray[np.int32] | None,
         most: int | None,
     ) -> bool:
-        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
+        """Fill `target` with the population of each square, and return whether all are up to date.
 
-        It may stop after recounting `most` tiles, and returns False if that left some out of date.
+        The last argument limits how many changed tiles are counted again in this call.
         """
 
     def tint(
@@ -54,22 +69,30 @@ class Densities(Protocol):
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        """As `count`, for a rule with more states: each square gets its cells' total weights."""
+        """Fill `target` with the sum of the `weights` of each square's cells, to colour states."""
 
-    def release(self) -> None: ...
+    def release(self) -> None:
+        """Free whatever this view holds on the GPU."""
 
 
-class Readable(Protocol):
+class ReadableCells(Protocol):
+    """The part of an engine that `ReadDensities` needs."""
+
     @property
-    def revision(self) -> int: ...
+    def revision(self) -> int:
+        """A number that changes whenever the cells do."""
 
-    def read(self, rect: Rect | None = None) -> Packed: ...
+    def read(self, rect: Rect | None = None) -> Packed:
+        """Return the cells in a rectangle, or all of them."""
 
 
 class ReadDensities:
-    """For cells that are not on the GPU, and are few enough to read for every picture."""
+    """`Densities` that read the cells and count them with numpy, for every frame.
 
-    def __init__(self, cells: Readable) -> None:
+    This suits an engine whose cells are few, and are not on the GPU.
+    """
+
+    def __init__(self, cells: ReadableCells) -> None:
         self._cells = cells
 
     @property
@@ -77,13 +100,13 @@ class ReadDensities:
         return self._cells.revision
 
     def live_boxes(self) -> Ints | None:
-        places = np.stack(self._cells.read().cells())
-        keys, box = grid.group(*places >> _BOXED_LEVEL)
+        positions = np.stack(self._cells.read().cells())  # [axis, cell]
+        keys, box_of_cell = grid.group(*(positions >> _BOX_LEVEL))
         lows = np.full((2, len(keys)), np.iinfo(np.int64).max)
         highs = -lows
         for axis in (0, 1):
-            np.minimum.at(lows[axis], box, places[axis])
-            np.maximum.at(highs[axis], box, places[axis])
+            np.minimum.at(lows[axis], box_of_cell, positions[axis])
+            np.maximum.at(highs[axis], box_of_cell, positions[axis])
         return np.concatenate([lows, highs])
 
     def count(
@@ -95,9 +118,9 @@ class ReadDensities:
         most: int | None,
     ) -> bool:
         in_view = self._cells.read(cells_of(squares, level)).blocks()
-        xs, ys, counts = in_view.counts(max(side for side in (1, 8, BLOCK) if side <= 2**level))
-        places = ((ys >> level) - squares.y) * squares.width + (xs >> level) - squares.x
-        populations = np.bincount(places, counts, squares.width * squares.height)
+        xs, ys, counts = in_view.counts(max(side for side in _COUNTABLE_SIDES if side <= 2**level))
+        indices = ((ys >> level) - squares.y) * squares.width + (xs >> level) - squares.x
+        populations = np.bincount(indices, counts, squares.width * squares.height)
         target.write(populations.reshape(squares.height, squares.width))
         return True
 
@@ -113,68 +136,77 @@ class ReadDensities:
         target.write(gathered(xs >> level, ys >> level, weights[states], squares))
 
     def release(self) -> None:
-        """It holds nothing."""
+        """Do nothing, since this holds nothing on the GPU."""
 
 
-_Holder = TypeVar("_Holder")
+_Owner = TypeVar("_Owner")  # An engine or a store, which holds cells.
 
 
-class FollowingDensities(Generic[_Holder]):
-    """The densities of whichever engine or store holds the cells now.
+class FollowingDensities(Generic[_Owner]):
+    """`Densities` that pass every call on to those of whichever engine or store has the cells now.
 
-    `holder` gives that engine or store, and `densities_of` makes its densities.
+    `get_owner` returns that engine or store, and `make_densities` makes its densities.
     """
 
     def __init__(
-        self, holder: Callable[[], _Holder], densities_of: Callable[[_Holder], Densities]
+        self, get_owner: Callable[[], _Owner], make_densities: Callable[[_Owner], Densities]
     ) -> None:
-        self._holder, self._densities_of = holder, densities_of
-        self._followed = holder()
-        self._source = densities_of(self._followed)
+        self._get_owner = get_owner
+        self._make_densities = make_densities
+        self._owner = get_owner()
+        self._delegate = make_densities(self._owner)
         self._revision = 0
-        self._source_revision: int | None = self._source.revision  # None just after a move.
+        # The delegate's revision when it was last asked, or None just after a change of owner.
+        self._delegate_revision: int | None = self._delegate.revision
 
     @property
     def revision(self) -> int:
-        revision = self._present.revision
-        if revision != self._source_revision:
-            self._source_revision = revision
+        revision = self._current_delegate().revision
+        if revision != self._delegate_revision:
+            self._delegate_revision = revision
             self._revision += 1
         return self._revision
 
     def live_boxes(self) -> Ints | None:
-        return self._present.live_boxes()
+        return self._current_delegate().live_boxes()
 
-    def count(self, *arguments: Any, **named: Any) -> bool:
-        return self._present.count(*arguments, **named)
+    def count(self, *arguments: Any, **keywords: Any) -> bool:
+        return self._current_delegate().count(*arguments, **keywords)
 
-    def tint(self, *arguments: Any, **named: Any) -> None:
-        self._present.tint(*arguments, **named)
+    def tint(self, *arguments: Any, **keywords: Any) -> None:
+        self._current_delegate().tint(*arguments, **keywords)
 
     def release(self) -> None:
-        self._source.release()
+        self._delegate.release()
 
-    @property
-    def _present(self) -> Densities:
-        if (holder := self._holder()) is not self._followed:
-            self._source.release()
-            self._followed, self._source = holder, self._densities_of(holder)
-            self._source_revision = None
-        return self._source
+    def _current_delegate(self) -> Densities:
+        """Return the present owner's densities, making new ones if the cells have moved."""
+        owner = self._get_owner()
+        if owner is not self._owner:
+            self._delegate.release()
+            self._delegate = self._make_densities(owner)
+            self._owner = owner
+            self._delegate_revision = None
+        return self._delegate
 
 
 def gathered(
-    columns: Ints, rows: Ints, sums: NDArray[np.float32], squares: Rect
+    columns: Ints, rows: Ints, values: NDArray[np.float32], squares: Rect
 ) -> NDArray[np.float32]:
-    """The totals for each of `squares`, as [row, column, sum]."""
-    x, y = columns - squares.x, rows - squares.y
-    seen = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
-    places, which = np.unique(y[seen] * squares.width + x[seen], return_inverse=True)
-    totals = np.zeros((squares.height * squares.width, sums.shape[1]), np.float32)
-    for number, values in enumerate(sums[seen].T):
-        totals[places, number] = np.bincount(which, values, len(places))
+    """Add up `values` by square, and return the totals for `squares` as [row, column, channel].
+
+    `values` is [item, channel], and each item is in the square that `columns` and `rows` give.
+    """
+    x = columns - squares.x
+    y = rows - squares.y
+    in_view = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
+    occupied, inverse = np.unique(y[in_view] * squares.width + x[in_view], return_inverse=True)
+    totals = np.zeros((squares.height * squares.width, values.shape[1]), np.float32)
+    for channel, channel_values in enumerate(values[in_view].T):
+        totals[occupied, channel] = np.bincount(inverse, channel_values, len(occupied))
     return totals.reshape(squares.height, squares.width, -1)
 
 
 def cells_of(squares: Rect, level: int) -> Rect:
+    """Convert a rectangle that is measured in squares of this level to one measured in cells."""
     return Rect(*(value << level for value in squares))

@@ -1,4 +1,4 @@
-"""An edit: a plain value that means the same to whoever holds it."""
+"""An edit is a change to the cells, as a plain value that can be stored, sent and replayed."""
 
 import secrets
 from dataclasses import dataclass, field, replace
@@ -7,52 +7,54 @@ from operator import and_, or_, sub
 from glife.core import Blocks, Cells, Packed, Rect, Rule, Topology, combined, toggled
 from glife.engine.protocol import Engine
 
+_ID_BYTES = 8
+
 
 def fresh_id() -> str:
-    """One that no other author will draw."""
-    return secrets.token_hex(8)
+    """Return a random id for an edit, which no other author's edit will have."""
+    return secrets.token_hex(_ID_BYTES)
 
 
 @dataclass(frozen=True)
 class Edit:
-    """At `generation`, empty `cleared` and `erased`, and then put `drawn` there.
+    """A change made at one generation: empty `cleared` and `erased`, and then set `drawn`.
 
-    It sets cells and toggles none, so it does not depend on what was there, and making it twice
+    It sets cells and toggles none, so it does not depend on what was there, and applying it twice
     changes nothing more. A stroke comes in parts as it is drawn, which all have the same id.
     """
 
     generation: int
-    drawn: Cells = field(default_factory=Blocks.empty)
-    erased: Cells = field(default_factory=Blocks.empty)
-    cleared: Rect | None = None
-    rule: Rule | None = None  # From then on. None keeps the one in force.
-    topology: Topology | None = None
-    author: str = ""  # Nobody is named on a board that is not shared.
+    drawn: Cells = field(default_factory=Blocks.empty)  # The cells to set, with their states.
+    erased: Cells = field(default_factory=Blocks.empty)  # The cells to empty.
+    cleared: Rect | None = None  # A rectangle to empty.
+    rule: Rule | None = None  # The rule from then on, or None to keep the present one.
+    topology: Topology | None = None  # The board from then on, or None to keep the present one.
+    author: str = ""  # This is empty on a board that is not shared.
     id: str = field(default_factory=fresh_id)
 
     def flips_in(self, engine: Engine) -> Cells:
-        """The cells that it would change there. Flipping them makes it, and again takes it back."""
+        """Return the cells for `engine.flip` to apply this edit. Flipping them again undoes it."""
         drawn = self.drawn.clipped((self.topology or engine.topology).rect)
-        doomed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
+        removed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
         if self.erased:
-            doomed = combined(
-                or_, doomed, combined(and_, live_near(engine, self.erased), self.erased)
-            )
+            live_erased = combined(and_, live_near(engine, self.erased), self.erased)
+            removed = combined(or_, removed, live_erased)
         if not drawn.bounds:
-            return doomed
+            return removed
         if self.cleared and self.cleared.contains(drawn.bounds):
-            return toggled([doomed, drawn])  # Every live cell under it has been read already.
-        changed = toggled([drawn, combined(and_, live_near(engine, drawn), drawn)])
-        return toggled([combined(sub, doomed, drawn), changed])
+            return toggled([removed, drawn])  # Every live cell under `drawn` is in `removed`.
+        overwritten = combined(and_, live_near(engine, drawn), drawn)
+        changed = toggled([drawn, overwritten])
+        return toggled([combined(sub, removed, drawn), changed])
 
     def followed_by(self, later: "Edit") -> "Edit":
-        """One edit for both. The `later` one clears no rectangle."""
+        """Return one edit that does this and then `later`, which must clear no rectangle."""
         drawn = combined(or_, combined(sub, self.drawn, later.erased), later.drawn)
         return replace(self, drawn=drawn, erased=combined(or_, self.erased, later.erased))
 
 
 def live_near(engine: Engine, cells: Cells) -> Cells:
-    """The engine's live cells among these, and maybe others near them."""
+    """Read the engine's cells at the positions of `cells`, and perhaps some others near them."""
     if isinstance(cells, Packed):
         return engine.read(cells.keys)
     return engine.save(cells.bounds).cells if cells.bounds else Blocks.empty()

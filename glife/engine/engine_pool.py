@@ -102,9 +102,7 @@ class EnginePool:
         """Return the reference engine in place of the GPU's, with a notice the first time."""
         if REFERENCE not in self._engines:
             verb = "starts" if is_temporary else "runs"
-            notice(
-                f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` has the cure"
-            )
+            notice(f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` says why")
         return self.get(REFERENCE)
 
 
@@ -154,4 +152,5 @@ def _require_any(checks: Sequence[RoomCheck], footprint: Footprint) -> None:
 def _is_small_job(pattern: Snapshot) -> bool:
     """Return whether the reference engine can run `pattern` at a bearable speed."""
     board_cells = pattern.topology.width * pattern.topology.height
-    return max(board_cells, 8 * pattern.cells.nbytes) <= _MAX_REFERENCE_CELLS
+    stored_cells = 8 * pattern.cells.nbytes  # A cell takes a bit.
+    return max(board_cells, stored_cells) <= _MAX_REFERENCE_CELLS

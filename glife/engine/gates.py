@@ -1,4 +1,14 @@
-"""A decision tree as Boolean gates, which step many cells at once, for shaders and for HashLife."""
+"""Multi-state rules as Boolean gates, which step many cells at once, for shaders and HashLife.
+
+Cells come as *planes*: one vector of bits for each bit of the state, the lowest first. The
+functions here work on any such vector whose operators emit code. Where a result is the same for
+every cell, it is a plain bool, and costs no gate.
+
+Most rules are compiled from their rule trees. History and Super are written out by hand, on top of
+their base rule. Beside its own state and the base rule's verdict, such a cell needs only a few
+*flags*, each of which says whether any neighbour is in some set of states. HashLife compiles both
+families from here, and the shaders take Super's gates from here.
+"""
 
 import functools
 import operator
@@ -9,11 +19,12 @@ import numpy as np
 
 from glife.core.rules.family import Decisions, Offset
 
-_MOST_ENTRIES = 2**15  # A larger tree would take too many gates to be worth counting them.
+_MAX_COUNTED_ENTRIES = 2**15  # A larger rule tree takes too many gates to be worth counting them.
+_SUPER_STATES = 26
 
 
-class Bits(Protocol):
-    """A bit for each of some cells. Its operators write the gates down."""
+class BitVector(Protocol):
+    """One bit for each of some cells, in generated code. Its operators emit gates."""
 
     def __and__(self, other: Self) -> Self: ...
 
@@ -22,187 +33,228 @@ class Bits(Protocol):
     def __invert__(self) -> Self: ...
 
 
-_B = TypeVar("_B", bound=Bits)
+_Bits = TypeVar("_Bits", bound=BitVector)
 
 
 class Listing:
-    """Gates as lines of GLSL. Equal ones share a name."""
+    """A `BitVector` that emits GLSL. `name` is the expression that gives its value.
 
-    def __init__(self, name: str, lines: dict[str, str]) -> None:
-        self.name, self._lines = name, lines
+    Each gate is added to `variables`, which maps its expression to the name of a variable, in
+    order. So equal gates share a variable.
+    """
+
+    def __init__(self, name: str, variables: dict[str, str]) -> None:
+        self.name = name
+        self._variables = variables
 
     def __and__(self, other: "Listing") -> "Listing":
-        return self._line(f"{self.name} & {other.name}")
+        return self._emit_gate(f"{self.name} & {other.name}")
 
     def __or__(self, other: "Listing") -> "Listing":
-        return self._line(f"{self.name} | {other.name}")
+        return self._emit_gate(f"{self.name} | {other.name}")
 
     def __invert__(self) -> "Listing":
-        return Listing(f"~{self.name}", self._lines)
+        return Listing(f"~{self.name}", self._variables)
 
-    def _line(self, gate: str) -> "Listing":
-        return Listing(self._lines.setdefault(gate, f"g{len(self._lines)}"), self._lines)
+    def _emit_gate(self, expression: str) -> "Listing":
+        """Return the variable that holds this expression, adding one if it is new."""
+        name = self._variables.setdefault(expression, f"g{len(self._variables)}")
+        return Listing(name, self._variables)
 
 
 def gate_count(tree: Decisions) -> float:
-    if len(tree.entries) > _MOST_ENTRIES:
+    """Return the number of gates that a rule tree compiles to, or infinity for a very large one."""
+    if len(tree.entries) > _MAX_COUNTED_ENTRIES:
         return float("inf")
-    lines: dict[str, str] = {}
-    through_gates(tree, lambda offset, plane: Listing(f"{offset}{plane}", lines))
-    return len(lines)
+    variables: dict[str, str] = {}
+    through_gates(tree, lambda offset, plane: Listing(f"{offset}{plane}", variables))
+    return len(variables)
 
 
-def through_gates(tree: Decisions, bit_of: Callable[[Offset, int], _B]) -> list[_B]:
-    """Each plane of the next states. A node's gates pick out the cells that pass through it."""
-    planes = (tree.states - 1).bit_length()
+def through_gates(tree: Decisions, plane_at: Callable[[Offset, int], _Bits]) -> list[_Bits]:
+    """Emit a rule tree as gates, and return the planes of the next states.
+
+    `plane_at(offset, n)` gives plane n of each cell's neighbour at that offset. Each node's gates
+    pick out the cells whose path through the tree passes that node.
+    """
+    plane_count = (tree.states - 1).bit_length()
 
     @functools.cache
-    def among(offset: Offset, states: bytes) -> _B | bool:
-        return _split(states, functools.partial(bit_of, offset), functools.partial(among, offset))
+    def match_at(offset: Offset, is_wanted: bytes) -> _Bits | bool:
+        return _match_top_plane(
+            is_wanted, functools.partial(plane_at, offset), functools.partial(match_at, offset)
+        )
 
-    passing: dict[int, _B | bool] = {tree.root: True}
+    cells_by_node: dict[int, _Bits | bool] = {tree.root: True}
     for offset in tree.order:
-        ways: dict[int, list[_B | bool]] = {}
-        for node, cells in passing.items():
+        paths_by_child: dict[int, list[_Bits | bool]] = {}
+        for node, cells in cells_by_node.items():
             entries = tree.entries[node : node + tree.states]
             for child in np.unique(entries).tolist():
-                way = _both(cells, among(offset, (entries == child).tobytes()))
-                ways.setdefault(child, []).append(way)
-        passing = {child: _either(ways[child]) for child in ways}
-    some = bit_of(tree.order[0], 0)
-    words = (_either([passing[s] for s in passing if s >> plane & 1]) for plane in range(planes))
-    # Empty space stays empty, so no plane is always set.
-    return [some & ~some if isinstance(word, bool) else word for word in words]
+                path = _and(cells, match_at(offset, (entries == child).tobytes()))
+                paths_by_child.setdefault(child, []).append(path)
+        cells_by_node = {child: _or(paths) for child, paths in paths_by_child.items()}
+    cells_by_next_state = cells_by_node  # The last level's entries are states.
+    any_plane = plane_at(tree.order[0], 0)
+    next_planes = []
+    for plane in range(plane_count):
+        bits = _or([cells for state, cells in cells_by_next_state.items() if state >> plane & 1])
+        # Empty space stays empty, so a plane that is constant is all zeros.
+        next_planes.append(any_plane & ~any_plane if isinstance(bits, bool) else bits)
+    return next_planes
 
 
-def in_states(planes: Sequence[_B], states: bytes) -> _B | bool:
-    """The cells whose state has a 1 in `states`, or a bool if that is all of them or none."""
-    return _split(states, planes.__getitem__, functools.partial(in_states, planes))
+def _match_states(planes: Sequence[_Bits], is_wanted: bytes) -> _Bits | bool:
+    """Return the cells that are in a wanted state. `is_wanted` has a 0 or a 1 for each state."""
+    return _match_top_plane(is_wanted, planes.__getitem__, functools.partial(_match_states, planes))
 
 
-def _split(
-    states: bytes, plane: Callable[[int], _B], among: Callable[[bytes], _B | bool]
-) -> _B | bool:
-    """As `in_states`. The highest plane halves `states`, and `among` answers for each half."""
-    if 0 not in states or 1 not in states:
-        return 1 in states
-    half = 1 << (len(states) - 1).bit_length() - 1
-    if states.startswith(states[half:]):
-        return among(states[:half])
-    bit = plane(half.bit_length() - 1)
-    low, high = among(states[:half]), among(states[half:])
-    return _either([_both(~bit, low), _both(bit, high)])
+def _match_top_plane(
+    is_wanted: bytes, get_plane: Callable[[int], _Bits], match_half: Callable[[bytes], _Bits | bool]
+) -> _Bits | bool:
+    """Do one level of `_match_states`: split the states into two halves by their highest bit.
+
+    `match_half` gives the cells that match each half of `is_wanted`, by their lower planes.
+    """
+    if 0 not in is_wanted or 1 not in is_wanted:
+        return 1 in is_wanted
+    top_plane = (len(is_wanted) - 1).bit_length() - 1
+    lower_half = is_wanted[: 2**top_plane]
+    upper_half = is_wanted[2**top_plane :]
+    if lower_half.startswith(upper_half):  # The highest bit makes no difference.
+        return match_half(lower_half)
+    top_bit = get_plane(top_plane)
+    in_lower_half = match_half(lower_half)
+    in_upper_half = match_half(upper_half)
+    return _or([_and(~top_bit, in_lower_half), _and(top_bit, in_upper_half)])
 
 
-def _both(one: _B | bool, other: _B | bool) -> _B | bool:
+def _and(one: _Bits | bool, other: _Bits | bool) -> _Bits | bool:
+    """Return the AND of two terms, with no gate if either is a constant."""
     if isinstance(one, bool):
-        return one and other
-    return (other and one) if isinstance(other, bool) else one & other
+        return other if one else False
+    if isinstance(other, bool):
+        return one if other else False
+    return one & other
 
 
-def _either(terms: list[_B | bool]) -> _B | bool:
-    gates = [term for term in terms if not isinstance(term, bool)]
+def _or(terms: list[_Bits | bool]) -> _Bits | bool:
+    """Return the OR of any number of terms, with no gate for those that are constants."""
     if any(term is True for term in terms):
         return True
-    return functools.reduce(operator.or_, gates) if gates else False
+    vectors = [term for term in terms if not isinstance(term, bool)]
+    return union(vectors) if vectors else False
 
 
-# The steps of History and Super as Boolean gates, given the base rule's verdict for each cell.
-#
-# A state comes as a list of planes, the lowest bit first. Beside the verdict, a cell needs
-# only a few
-# *flags* from its neighbours, each of which says whether any neighbour is in some set of states.
-# HashLife compiles both families from here, and the shaders take Super's gates from here.
+def union(vectors: list[_Bits]) -> _Bits:
+    """Return the OR of one or more vectors."""
+    return functools.reduce(operator.or_, vectors)
 
 
-def history_flags(planes: Sequence[_B]) -> list[_B]:
-    """The one flag that a History cell shows to its neighbours: whether it is a wall."""
+def history_flags(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return the one flag that a History cell shows its neighbours: being a boundary, state 6."""
     return [planes[1] & planes[2]]
 
 
-def next_history(planes: Sequence[_B], beside: Sequence[_B], verdict: _B) -> list[_B]:
-    """The next states under History. `beside` is the union of the neighbours' flags."""
-    (ones, twos, fours), (walled,) = planes, beside
-    wall = twos & fours
-    start = ones & fours
-    marked = (ones & twos) | (fours & ~twos)
-    lives = verdict & ~((ones & walled) | wall)
-    envelope = ~marked & ~lives & (ones | twos)
-    return [lives, wall | (marked & lives & ~start) | envelope, wall | (marked & ~lives) | start]
+def next_history(
+    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_verdict: _Bits
+) -> list[_Bits]:
+    """Return the planes of the next states under a History rule.
+
+    `neighbour_flags` is the OR of the neighbours' `history_flags`. `base_verdict` has the cells
+    that the base rule makes alive.
+    """
+    ones, twos, fours = planes
+    (by_boundary,) = neighbour_flags
+    boundary = twos & fours  # State 6.
+    start = ones & fours  # State 5.
+    marked = (ones & twos) | (fours & ~twos)  # States 3, 4 and 5.
+    lives = base_verdict & ~((ones & by_boundary) | boundary)
+    envelope = ~marked & ~lives & (ones | twos)  # Unmarked cells that have lived become state 2.
+    next_twos = boundary | (marked & lives & ~start) | envelope
+    next_fours = boundary | (marked & ~lives) | start
+    return [lives, next_twos, next_fours]
 
 
-def super_flags(planes: Sequence[_B]) -> list[_B]:
-    """The flags that a Super cell shows to its neighbours, in the order of `next_super`.
+def super_flags(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return the flags that a Super cell shows its neighbours, in the order of `next_super`.
 
     The last eight are the upper four bits of a live state from 9 up, and their complements. The
     neighbours in those states are all equal unless some bit shows in both forms.
     """
-    alive, *upper = planes
+    alive, *upper_planes = planes
     coloured = alive & (planes[3] | planes[4])
     return [
-        *(_among(planes, state) for state in (6, 14, 18, 20, 22)),
-        _among(planes, 1, 3, 5),
-        _among(planes, 1, 5, 7),
-        _among(planes, 9, 11),
-        *(coloured & bit for bit in upper),
-        *(coloured & ~bit for bit in upper),
+        *(_in_super_states(planes, state) for state in (6, 14, 18, 20, 22)),
+        _in_super_states(planes, 1, 3, 5),
+        _in_super_states(planes, 1, 5, 7),
+        _in_super_states(planes, 9, 11),
+        *(coloured & plane for plane in upper_planes),
+        *(coloured & ~plane for plane in upper_planes),
     ]
 
 
-def next_super(planes: Sequence[_B], beside: Sequence[_B], verdict: _B) -> list[_B]:
-    """The next states under Super. `beside` is the union of the neighbours' flags."""
-    walled, by_14, by_18, by_20, by_22, by_1_3_5, by_1_5_7, by_9_11 = beside[:8]
-    set_bits, clear_bits = beside[8:12], beside[12:]
-    among = functools.partial(_among, planes)
+def next_super(
+    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_verdict: _Bits
+) -> list[_Bits]:
+    """Return the planes of the next states under a Super rule.
+
+    `neighbour_flags` is the OR of the neighbours' `super_flags`. `base_verdict` has the cells that
+    the base rule makes alive.
+    """
+    # A name such as by_14 holds the cells that have a neighbour in that state.
+    by_boundary, by_14, by_18, by_20, by_22, by_1_3_5, by_1_5_7, by_9_11 = neighbour_flags[:8]
+    set_bits = neighbour_flags[8:12]
+    clear_bits = neighbour_flags[12:]
+    in_states = functools.partial(_in_super_states, planes)
     alive = planes[0]
 
-    erased = walled & among(7, 8, *range(13, 26))
-    lives = verdict & ~(among(6) | erased | (alive & walled))
+    erased = by_boundary & in_states(7, 8, *range(13, _SUPER_STATES))
+    lives = base_verdict & ~(in_states(6) | erased | (alive & by_boundary))
     dies = alive & ~lives & ~erased
     born = lives & ~alive
     stays_dead = ~(alive | lives | erased)
 
     by_colour = set_bits[2] | set_bits[3]
-    mixed = _union([one & other for one, other in zip(set_bits, clear_bits, strict=True)])
-    spoiled = (by_9_11 & by_1_3_5) | (~by_9_11 & by_1_5_7)
-    one_colour = by_colour & ~(mixed | spoiled)
-    plain_birth = born & ~among(4, 8)
-    inherits = plain_birth & one_colour
+    by_two_colours = union([one & other for one, other in zip(set_bits, clear_bits, strict=True)])
+    by_conflicting_state = (by_9_11 & by_1_3_5) | (~by_9_11 & by_1_5_7)
+    by_one_colour = by_colour & ~(by_two_colours | by_conflicting_state)
+    unmarked_birth = born & ~in_states(4, 8)
+    inherits_colour = unmarked_birth & by_one_colour
 
     by_life = by_1_3_5 | by_1_5_7 | by_colour
-    to_14 = among(16) & (by_life | by_14)
-    to_18 = (among(24) & (by_life | by_14 | by_18)) | (among(20) & by_18)
-    to_20 = among(22) & by_20
-    to_22 = among(18) & by_22
-    keeps = (alive & lives) | (stays_dead & ~_union([among(14), to_14, to_18, to_20, to_22]))
+    to_14 = in_states(16) & (by_life | by_14)
+    to_18 = (in_states(24) & (by_life | by_14 | by_18)) | (in_states(20) & by_18)
+    to_20 = in_states(22) & by_20
+    to_22 = in_states(18) & by_22
+    survives = alive & lives
+    unchanged = survives | (stays_dead & ~union([in_states(14), to_14, to_18, to_20, to_22]))
 
-    becoming = {
-        2: dies & among(1),
-        3: born & among(4),
-        4: dies & among(3, 5),
-        7: born & among(8),
-        8: dies & among(7),
-        10: dies & among(9),
-        12: dies & among(11),
-        13: plain_birth & ~(one_colour | by_1_3_5 | by_9_11),
+    cells_by_next_state = {
+        2: dies & in_states(1),
+        3: born & in_states(4),
+        4: dies & in_states(3, 5),
+        7: born & in_states(8),
+        8: dies & in_states(7),
+        10: dies & in_states(9),
+        12: dies & in_states(11),
+        13: unmarked_birth & ~(by_one_colour | by_1_3_5 | by_9_11),
         14: stays_dead & to_14,
         18: stays_dead & to_18,
         20: stays_dead & to_20,
         22: stays_dead & to_22,
     }
-    later = [lives]
+    next_planes = [lives]
     for bit in range(1, len(planes)):
-        changed = [cells for state, cells in becoming.items() if state >> bit & 1]
-        later.append(_union([keeps & planes[bit], inherits & set_bits[bit - 1], *changed]))
-    return later
+        changed = [cells for state, cells in cells_by_next_state.items() if state >> bit & 1]
+        kept = unchanged & planes[bit]
+        inherited = inherits_colour & set_bits[bit - 1]
+        next_planes.append(union([kept, inherited, *changed]))
+    return next_planes
 
 
-def _among(planes: Sequence[_B], *states: int) -> _B:
-    """The cells that are in any of these states of Super's."""
-    cells = in_states(planes, bytes(state in states for state in range(26)))
+def _in_super_states(planes: Sequence[_Bits], *states: int) -> _Bits:
+    """Return the cells of a Super rule that are in any of these states."""
+    cells = _match_states(planes, bytes(state in states for state in range(_SUPER_STATES)))
     assert not isinstance(cells, bool)
     return cells
-
-
-def _union(parts: list[_B]) -> _B:
-    return functools.reduce(operator.or_, parts)

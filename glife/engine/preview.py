@@ -1,68 +1,87 @@
-"""What the next generation will do to some cells, and how many neighbours each has."""
+"""A preview of the next generation: which cells will be born or die, and their neighbour counts."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from glife.core import Rect, family_of, spanning
-from glife.core.rules.family import Family
+from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, weight
 from glife.core.rules.multistate import Generations, HistoryLike
 from glife.core.rules.two_state import ALL, MOORE, TwoState
 from glife.engine.protocol import Engine
-from glife.engine.reference import Board, across_the_edge, next_generation
+from glife.engine.reference import Board, next_generation, wrap_border_cells
 
 
 class Outlook(NamedTuple):
+    """What the next generation will do to a rectangle of cells. Each array is indexed [y, x]."""
+
     rect: Rect
-    alive: Board  # Each is [y, x].
-    born: Board
-    dying: Board
-    neighbours: Board
+    alive: Board  # 1 for each cell that is alive now.
+    born: Board  # 1 for each cell that is about to be born.
+    dying: Board  # 1 for each cell that is about to die.
+    neighbours: Board  # The number of each cell's live neighbours.
 
 
 def outlook(engine: Engine, area: Rect) -> Outlook | None:
-    """None if `area` is off the board."""
-    if not (rect := area.intersection(engine.topology.rect)):
+    """Preview the next generation in `area`, or return None if that is wholly off the board."""
+    rect = area.intersection(engine.topology.rect)
+    if not rect:
         return None
-    family, cells = family_of(engine.rule), _with_border(engine, rect)
-    living = np.isin(np.arange(256), family.living).astype(np.uint8)
-    around, then = living[cells], living[next_generation(cells, family, engine.generation)]
-    now, counted = around[1:-1, 1:-1], _neighbourhood(family)
-    neighbours = np.zeros_like(now)
-    for place in range(9):
-        if counted >> (8 - place) & 1:
-            down, across = divmod(place, 3)
-            neighbours += around[down : down + rect.height, across : across + rect.width]
-    return Outlook(rect, now, then & ~now, now & ~then, neighbours)
+    family = family_of(engine.rule)
+    cells = _read_with_border(engine, rect)
+    is_alive_by_state = np.isin(np.arange(MAX_STATES), family.living).astype(np.uint8)
+    alive_with_border = is_alive_by_state[cells]
+    alive = alive_with_border[1:-1, 1:-1]
+    alive_next = is_alive_by_state[next_generation(cells, family, engine.generation)]
+    neighbour_mask = _neighbour_mask(family)
+    neighbours = np.zeros_like(alive)
+    for dx, dy in CENTRE_LAST:
+        if neighbour_mask & weight((dx, dy)):
+            neighbours += alive_with_border[1 + dy :, 1 + dx :][: rect.height, : rect.width]
+    return Outlook(rect, alive, alive_next & ~alive, alive & ~alive_next, neighbours)
 
 
-def _neighbourhood(family: Family) -> int:
-    """The neighbours that have a say, as bits."""
+def _neighbour_mask(family: Family) -> int:
+    """Return the neighbours that can affect a cell under this rule, as the sum of their weights."""
     base = family.base if isinstance(family, Generations | HistoryLike) else family
     if not isinstance(base, TwoState):
         return MOORE
-    bits = (1 << place for place in range(9))
-    return MOORE & sum(bit for bit in bits if (base.table != base.table[ALL ^ bit]).any())
+    weights = map(weight, CENTRE_LAST)
+    return MOORE & sum(bit for bit in weights if (base.table != base.table[ALL ^ bit]).any())
 
 
-def _with_border(engine: Engine, rect: Rect) -> Board:
-    outer, board = rect.grown(1), engine.topology.rect
-    cells = engine.read(outer.intersection(board)).to_array(outer)
+def _read_with_border(engine: Engine, rect: Rect) -> Board:
+    """Return the states in `rect` and a border one cell wide, which may be across joined edges."""
+    outer = rect.grown(1)
+    board = engine.topology.rect
+    on_board = outer.intersection(board)
+    assert on_board is not None
+    cells = engine.read(on_board).to_array(outer)
     if engine.topology.kind == "plane" or board.contains(outer):
         return cells
-    beyond = np.ones(cells.shape, bool)
-    on = outer.intersection(board)
-    assert on is not None
-    beyond[on.y - outer.y : on.bottom - outer.y, on.x - outer.x : on.right - outer.x] = False
-    rows, columns = np.nonzero(beyond)
-    order = np.lexsort((rows, columns, (rows == 0) * 1 - (rows == outer.height - 1)))
-    rows, columns = rows[order], columns[order]  # Side by side, so that they come in a few runs.
-    place = columns + (outer.x - board.x), rows + (outer.y - board.y)
-    xs, ys = across_the_edge(*place, board.width, board.height, engine.topology)
-    xs, ys = xs % board.width + board.x, ys % board.height + board.y
-    breaks = np.flatnonzero(abs(np.diff(xs)) + abs(np.diff(ys)) > 1) + 1
-    for run in np.split(np.arange(len(xs)), breaks):
-        x, y = xs[run], ys[run]
-        box = spanning(int(x.min()), int(y.min()), int(x.max()), int(y.max()))
-        cells[rows[run], columns[run]] = engine.read(box).to_array(box)[y - box.y, x - box.x]
+    is_off_board = np.ones(cells.shape, bool)
+    inside = on_board.moved(-outer.x, -outer.y)
+    is_off_board[inside.y : inside.bottom, inside.x : inside.right] = False
+    rows, columns = np.nonzero(is_off_board)
+    # Take the border a side at a time, so that the cells that it shows come in a few runs.
+    side = np.select([rows == 0, rows == outer.height - 1], [1, -1], 0)
+    order = np.lexsort((rows, columns, side))
+    rows = rows[order]
+    columns = columns[order]
+    xs, ys = wrap_border_cells(
+        columns + (outer.x - board.x),
+        rows + (outer.y - board.y),
+        board.width,
+        board.height,
+        engine.topology,
+    )
+    xs = xs % board.width + board.x
+    ys = ys % board.height + board.y
+    run_starts = np.flatnonzero(abs(np.diff(xs)) + abs(np.diff(ys)) > 1) + 1
+    for run in np.split(np.arange(len(xs)), run_starts):
+        run_xs = xs[run]
+        run_ys = ys[run]
+        box = spanning(int(run_xs.min()), int(run_ys.min()), int(run_xs.max()), int(run_ys.max()))
+        states = engine.read(box).to_array(box)
+        cells[rows[run], columns[run]] = states[run_ys - box.y, run_xs - box.x]
     return cells

@@ -14,7 +14,7 @@ from glife.system import CapacityError, ResourceError, Work, finish
 
 EngineName: TypeAlias = str  # A value of --engine: "auto", or a name in the registry.
 
-ANSWER_WITHIN = 0.4  # Seconds of stepping between chances for Ctrl+C and progress.
+ANSWER_WITHIN = 0.4  # The seconds that a long run steps for, between checks for Ctrl+C.
 
 
 class WrongCellsError(ResourceError):
@@ -44,7 +44,7 @@ class EngineInfo(NamedTuple):
     budget: int  # Bytes for cells.
     check_capacity: RoomCheck  # Refuses cells that could never fit. Any thread may call it.
     saves_instantly: bool = False  # Whether a snapshot costs almost no time and no memory.
-    can_leap: bool = False  # Whether a long step may cost far less than its generations.
+    can_leap: bool = False  # Whether a step of many generations may cost far less than each alone.
 
 
 class Drawable(Protocol):
@@ -100,11 +100,11 @@ class Engine(Drawable):
 
     @abstractmethod
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
-        """Do the work of `save` in short pieces. The cells must not change meanwhile."""
+        """Take a snapshot as `save` does, in short pieces. The cells must not change meanwhile."""
 
     @abstractmethod
     def restoring(self, snapshot: Snapshot) -> Work[None]:
-        """Do the work of `restore` in short pieces. Once begun, finish it or close the engine."""
+        """Load a snapshot as `restore` does, in short pieces. Finish it, or close the engine."""
 
     @abstractmethod
     def close(self) -> None:
@@ -131,7 +131,7 @@ class Engine(Drawable):
 
     @final
     def step(self, generations: int) -> None:
-        """Advance. An error or Ctrl+C leaves a whole generation, short of the goal."""
+        """Advance by `generations`. An error or Ctrl+C stops it sooner, on a whole generation."""
         while generations:
             generations -= self.advance(generations, ANSWER_WITHIN)
 

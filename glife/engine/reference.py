@@ -1,4 +1,7 @@
-"""The Engine protocol, on a dense array."""
+"""The reference engine: each family's rule written from its definition, on a dense numpy array.
+
+It is slow and simple, and the other engines are checked against it.
+"""
 
 import itertools
 import time
@@ -32,171 +35,30 @@ from glife.core.rules.multistate import Coloured, Generations, History, Super
 from glife.core.rules.rule_file import Tabled
 from glife.core.rules.two_state import Table, TwoState
 from glife.engine.densities import Densities, ReadDensities
-from glife.engine.protocol import Engine, EngineInfo, out_of_range
+from glife.engine.protocol import Engine, EngineInfo, WrongCellsError, out_of_range
 from glife.system import Work
 
-# What lies across the edges of a board.
+Board = NDArray[np.uint8]  # The states of a rectangle of cells, indexed [y, x].
 
-Board = NDArray[np.uint8]
-
-
-def bordered(board: Board, topology: Topology) -> Board:
-    """The board inside a border, one cell wide, of what lies across each edge."""
-    height, width = board.shape
-    cells = np.zeros((height + 2, width + 2), np.uint8)
-    cells[1:-1, 1:-1] = board
-    if topology.kind != "plane" and board.size:
-        border = np.ones(cells.shape, bool)
-        border[1:-1, 1:-1] = False
-        y, x = np.argwhere(border).T
-        shown_x, shown_y = across_the_edge(x - 1, y - 1, width, height, topology)
-        cells[y, x] = board[shown_y % height, shown_x % width]
-    return cells
-
-
-def across_the_edge(x: Ints, y: Ints, w: int, h: int, topology: Topology) -> tuple[Ints, Ints]:
-    """The cell that the border cell (x, y) shows, modulo the board's size."""
-    ox, oy = x // w, y // h  # -1 before the board, 1 past it
-    shift = topology.shift
-    match topology.kind, topology.axis:
-        case "torus", "x":
-            return x + oy * shift, y
-        case "torus", "y":
-            return x, y + ox * shift
-        case "klein", "x":
-            return np.where(oy, -1 - shift - x, x), y
-        case "klein", "y":
-            return x, np.where(ox, -1 - shift - y, y)
-        case "cross", _:
-            return np.where(oy, -1 - x, x), np.where(ox, -1 - y, y)
-        case _:  # A sphere: an edge shows its mirror image in the diagonal, a corner itself.
-            x, y, corner = x.clip(0, w - 1), y.clip(0, h - 1), (ox != 0) & (oy != 0)
-            return np.where(corner, x, y), np.where(corner, y, x)
-
-
-# One generation of each family, from its definition. The cells come inside a border.
-
-_T = TypeVar("_T", bound=np.generic)
-
-_AROUND = [(dx, dy) for dy, dx in itertools.product((-1, 0, 1), repeat=2) if dx or dy]
-# The next state, for each present one.
-_HISTORY_IF_DEAD = np.array([0, 2, 2, 4, 4, 4, 6], np.uint8)
-_HISTORY_IF_WALLED = np.array([1, 2, 1, 4, 3, 4, 6], np.uint8)
-_HISTORY_IF_ALIVE = np.array([1, 1, 1, 3, 3, 5, 6], np.uint8)
-_SUPER_DEATHS = np.zeros(26, np.uint8)
-_SUPER_DEATHS[[1, 3, 5, 7, 9, 11]] = 2, 4, 4, 8, 10, 12
-
-
-def next_generation(cells: Board, family: Family, generation: int) -> Board:
-    match family:
-        case TwoState():
-            return _looked_up(cells, family.phases[generation % family.period])
-        case Generations():
-            return _generations(cells, family)
-        case Coloured():
-            return _coloured(cells, family.colours)
-        case History():
-            return _history(cells, family, generation)
-        case Super():
-            return _super(cells, family)
-    assert isinstance(family, Tabled)
-    places = np.full(_beside(cells).shape, family.tree.root)
-    for offset in family.tree.order:
-        places = family.tree.entries.take(places + _beside(cells, *offset))
-    return places.astype(np.uint8)
-
-
-def _beside(cells: np.typing.NDArray[_T], dx: int = 0, dy: int = 0) -> np.typing.NDArray[_T]:
-    """For each cell inside the border, its neighbour in this direction."""
-    return cells[1 + dy : cells.shape[0] - 1 + dy, 1 + dx : cells.shape[1] - 1 + dx]
-
-
-def _neighbourhoods(alive: np.typing.NDArray[np.generic]) -> np.typing.NDArray[np.uint16]:
-    cells = alive.astype(np.uint16)
-    rows = 4 * cells[:, :-2] + 2 * cells[:, 1:-1] + cells[:, 2:]
-    return np.asarray(64 * rows[:-2] + 8 * rows[1:-1] + rows[2:])
-
-
-def _looked_up(alive: np.typing.NDArray[np.generic], table: Table) -> Board:
-    """The table's entry for each cell's 3 x 3 neighbourhood."""
-    return np.asarray(table.take(_neighbourhoods(alive)))
-
-
-def _generations(cells: Board, family: Generations) -> Board:
-    own, lives = _beside(cells), _looked_up(cells == 1, family.base.table)
-    older = np.where((own == 0) | (own == family.count - 1), 0, own + 1)
-    return np.where((own <= 1) & (lives == 1), 1, older).astype(np.uint8)
-
-
-def _coloured(cells: Board, colours: int) -> Board:
-    own, around = _beside(cells), np.stack([_beside(cells, *offset) for offset in _AROUND])
-    votes = np.stack([(around == colour).sum(0, np.uint8) for colour in range(1, colours + 1)])
-    count = votes.sum(0, np.uint8)
-    newborn = 1 + np.where(votes.max(0) >= 2, votes.argmax(0), votes.argmin(0))
-    survivor = np.where((count == 2) | (count == 3), own, 0)
-    return np.where((own == 0) & (count == 3), newborn, survivor).astype(np.uint8)
-
-
-def _history(cells: Board, family: History, generation: int) -> Board:
-    own, lives = (
-        _beside(cells),
-        _looked_up(cells % 2, family.base.phases[generation % family.period]),
-    )
-    walled = _neighbourhoods(cells == 6) & family.neighbours
-    if_alive = np.where(walled, _HISTORY_IF_WALLED[own], _HISTORY_IF_ALIVE[own])
-    return np.where(lives, if_alive, _HISTORY_IF_DEAD[own])
-
-
-def _super(cells: Board, family: Super) -> Board:
-    own = _beside(cells)
-    alive = own % 2 == 1
-    lives = _looked_up(cells % 2, family.base.phases[0]) == 1
-    # The set of the neighbours' states, with a bit for each state.
-    each = np.uint32(1) << cells
-    around = np.zeros(own.shape, np.uint32)
-    for offset in _AROUND:
-        if family.neighbours & weight(offset):
-            around |= _beside(each, *offset)
-    parents = around & _set_of(*family.living)
-
-    def beside(*states: int) -> Mask:
-        return np.asarray(around & _set_of(*states) != 0)
-
-    newborn = np.where(parents & ~_set_of(7, *range(13, 26)), np.uint8(1), np.uint8(13))
-    for state in range(9, 26, 2):
-        partner = 3 if state >= 13 else 7
-        newborn[(parents == _set_of(state)) | (parents == _set_of(state, partner))] = state
-
-    # The first line that applies wins.
-    lines: list[tuple[Mask, Board | int]] = [
-        (beside(6) & ((own == 7) | (own == 8) | (own >= 13)), 0),
-        (beside(6) & alive, _SUPER_DEATHS[own]),
-        (alive & lives, own),
-        (alive, _SUPER_DEATHS[own]),
-        (lives & (own == 4), 3),
-        (lives & (own == 8), 7),
-        (own == 6, 6),
-        (lives, newborn),
-        (own == 14, 0),
-        ((own == 16) & beside(*family.living, 14), 14),
-        ((own == 24) & beside(*family.living, 14, 18), 18),
-        ((own == 18) & beside(22), 22),
-        ((own == 22) & beside(20), 20),
-        ((own == 20) & beside(18), 18),
-    ]
-    later = [np.asarray(state, np.uint8) for _, state in lines]
-    return np.select([where for where, _ in lines], later, own)
-
-
-def _set_of(*states: int) -> np.uint32:
-    return np.uint32(sum(1 << state for state in states))
-
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 _BYTES_PER_CELL = 16  # The board, and numpy's temporaries during a step.
+_NEIGHBOUR_OFFSETS = [(dx, dy) for dy, dx in itertools.product((-1, 0, 1), repeat=2) if dx or dy]
+
+_BOUNDARY = 6  # Under History and Super, the state that never changes and kills its neighbours.
+# A History cell's next state, indexed by its present one: if the base rule makes it dead, if that
+# makes it alive but it is beside a boundary cell, and if that makes it alive otherwise.
+_HISTORY_IF_DEAD = np.array([0, 2, 2, 4, 4, 4, 6], np.uint8)
+_HISTORY_IF_BY_BOUNDARY = np.array([1, 2, 1, 4, 3, 4, 6], np.uint8)
+_HISTORY_IF_ALIVE = np.array([1, 1, 1, 3, 3, 5, 6], np.uint8)
+_SUPER_STATES = 26
+# The state that a live Super cell leaves when it dies, indexed by its present one.
+_SUPER_AFTER_DEATH = np.zeros(_SUPER_STATES, np.uint8)
+_SUPER_AFTER_DEATH[[1, 3, 5, 7, 9, 11]] = 2, 4, 4, 8, 10, 12
 
 
 class ReferenceEngine(Engine):
-    """`_board[j, i]` is the cell (`_xs[i]`, `_ys[j]`).
+    """The engine called "numpy", in which `_board[j, i]` is the cell at (`_xs[i]`, `_ys[j]`).
 
     In an infinite direction the board has only the lines that hold or touch a live cell. Lines
     that become neighbours that way are both dead and stay so, so leaving out the gap is exact.
@@ -205,7 +67,8 @@ class ReferenceEngine(Engine):
     _board: Board
 
     def __init__(self, memory: int | None = None) -> None:
-        self._memory, self.revision = memory, 0
+        self.revision = 0  # This changes whenever the cells do.
+        self._memory = memory
         self.restore(Snapshot())
 
     @property
@@ -220,13 +83,16 @@ class ReferenceEngine(Engine):
         yield from ()
         require_states(snapshot.cells, snapshot.rule)
         topology = snapshot.topology
-        self._require(max(snapshot.cells.population, topology.width * topology.height))
-        self._place(*places_of(spelled_out(snapshot.cells)), topology)
-        self.rule, self.topology, self.generation = snapshot.rule, topology, snapshot.generation
+        self._require_memory_for(max(snapshot.cells.population, topology.width * topology.height))
+        self._set_cells(*places_of(spelled_out(snapshot.cells)), topology)
+        self.rule = snapshot.rule
+        self.topology = topology
+        self.generation = snapshot.generation
 
     def saves_within(self, max_bytes: int) -> bool:
-        columns, rows = np.unique(self._xs // BLOCK), np.unique(self._ys // BLOCK)
-        blocks = min(len(columns) * len(rows), self.cell_count) * family_of(self.rule).planes
+        block_columns = len(np.unique(self._xs // BLOCK))
+        block_rows = len(np.unique(self._ys // BLOCK))
+        blocks = min(block_columns * block_rows, self.cell_count) * family_of(self.rule).planes
         return blocks * BLOCK_BYTES <= max_bytes
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -247,14 +113,15 @@ class ReferenceEngine(Engine):
 
     @property
     def bounds(self) -> Rect | None:
-        xs, ys = self._xs[self._board.any(axis=0)], self._ys[self._board.any(axis=1)]
+        xs = self._xs[self._board.any(axis=0)]
+        ys = self._ys[self._board.any(axis=1)]
         return spanning(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])) if len(xs) else None
 
     def digest(self) -> int:
         return hash((self._xs.tobytes(), self._ys.tobytes(), self._board.tobytes()))
 
     def read(self, where: Rect | Keys | None = None) -> Packed:
-        cells = from_places(*self._live(self._board))
+        cells = from_places(*self._list_cells(self._board))
         if where is None:
             return cells
         if isinstance(where, Rect):
@@ -262,48 +129,232 @@ class ReferenceEngine(Engine):
         return layered(Blocks.of(where, plane.rows_at(where)) for plane in cells.planes())
 
     def flip(self, cells: Cells) -> None:
-        self._place(
-            *places_of(spelled_out(toggled([self.read(), spelled_out(cells)]))), self.topology
-        )
+        flipped = toggled([self.read(), spelled_out(cells)])
+        self._set_cells(*places_of(spelled_out(flipped)), self.topology)
 
     def densities(self) -> Densities:
         return ReadDensities(self)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since Python frees the arrays."""
 
     def _check_capacity(self, footprint: Footprint) -> None:
-        self._require(footprint.cells)
+        """Refuse cells that would exceed the memory budget."""
+        self._require_memory_for(footprint.cells)
 
     def _step_once(self) -> None:
-        cells = bordered(self._board, self.topology)
+        """Advance by one generation."""
+        cells = _add_border(self._board, self.topology)
         board = next_generation(cells, family_of(self.rule), self.generation)
         if self.topology.width and self.topology.height:
             self._board = board
             self.revision += 1
         else:
-            self._place(*self._live(board), self.topology)
+            self._set_cells(*self._list_cells(board), self.topology)
         self.generation += 1
 
-    def _live(self, board: Board) -> tuple[Ints, Ints, States]:
-        j, i = np.nonzero(board != 0)
-        return self._xs[i], self._ys[j], board[j, i]
+    def _list_cells(self, board: Board) -> tuple[Ints, Ints, States]:
+        """Return the x, the y and the state of each cell that is not 0, in a board like ours."""
+        rows, columns = np.nonzero(board != 0)
+        return self._xs[columns], self._ys[rows], board[rows, columns]
 
-    def _place(self, x: Ints, y: Ints, states: States, topology: Topology) -> None:
+    def _set_cells(self, x: Ints, y: Ints, states: States, topology: Topology) -> None:
+        """Replace the board with one that holds just these cells."""
         if len(x) and max(abs(x).max(), abs(y).max()) > MAX_COORDINATE:
             raise out_of_range()
-        xs, ys = self._lines(x, topology.width), self._lines(y, topology.height)
-        self._require(len(xs) * len(ys))
+        xs = self._lines_to_store(x, topology.width)
+        ys = self._lines_to_store(y, topology.height)
+        self._require_memory_for(len(xs) * len(ys))
         board = np.zeros((len(ys), len(xs)), np.uint8)
         board[np.searchsorted(ys, y), np.searchsorted(xs, x)] = states
-        self._xs, self._ys, self._board = xs, ys, board
+        self._xs = xs
+        self._ys = ys
+        self._board = board
         self.revision += 1
 
-    def _lines(self, live: Ints, side: int) -> Ints:
-        if side:
-            self._require(side)
-            return np.arange(side) - side // 2
-        return np.unique(np.unique(live)[:, None] + [-1, 0, 1])
+    def _lines_to_store(self, coordinates: Ints, board_side: int) -> Ints:
+        """Return the columns or rows that the board needs, for cells with these x or y coordinates.
 
-    def _require(self, cells: int) -> None:
+        That is all of them in a bounded direction. In an infinite one `board_side` is 0.
+        """
+        if board_side:
+            self._require_memory_for(board_side)
+            return np.arange(board_side) - board_side // 2
+        return np.unique(np.unique(coordinates)[:, None] + [-1, 0, 1])
+
+    def _require_memory_for(self, cells: int) -> None:
+        """Raise CapacityError if a board of this many cells would exceed the memory budget."""
         require_memory(cells * _BYTES_PER_CELL, "the numpy engine", self._memory)
+
+
+def check_against_reference(engine: Engine, start: Snapshot, region: Rect) -> None:
+    """Raise WrongCellsError unless `engine`, which has run on from `start`, is right in `region`.
+
+    The reference engine replays only the cells that are near enough to affect that region.
+    """
+    generations = engine.generation - start.generation
+    reference = ReferenceEngine()
+    reference.restore(start.clipped(region.grown(generations)))
+    reference.step(generations)
+    if engine.read(region) != reference.read(region):
+        raise WrongCellsError(engine.info.device_name)
+
+
+def _add_border(board: Board, topology: Topology) -> Board:
+    """Return the board inside a border, one cell wide, of what lies across each edge."""
+    height, width = board.shape
+    cells = np.zeros((height + 2, width + 2), np.uint8)
+    cells[1:-1, 1:-1] = board
+    if topology.kind != "plane" and board.size:
+        is_border = np.ones(cells.shape, bool)
+        is_border[1:-1, 1:-1] = False
+        y, x = np.argwhere(is_border).T
+        source_x, source_y = wrap_border_cells(x - 1, y - 1, width, height, topology)
+        cells[y, x] = board[source_y % height, source_x % width]
+    return cells
+
+
+def wrap_border_cells(
+    x: Ints, y: Ints, width: int, height: int, topology: Topology
+) -> tuple[Ints, Ints]:
+    """Return the cells of a board with joined edges that appear at these positions just off it.
+
+    Coordinates count from the board's top left. Take the results modulo its width and height.
+    """
+    # Each of these is -1 before the board, 0 on it, and 1 past it.
+    beyond_x = x // width
+    beyond_y = y // height
+    shift = topology.shift
+    match topology.kind, topology.axis:
+        case "torus", "x":
+            return x + beyond_y * shift, y
+        case "torus", "y":
+            return x, y + beyond_x * shift
+        case "klein", "x":
+            return np.where(beyond_y, -1 - shift - x, x), y
+        case "klein", "y":
+            return x, np.where(beyond_x, -1 - shift - y, y)
+        case "cross", _:
+            return np.where(beyond_y, -1 - x, x), np.where(beyond_x, -1 - y, y)
+        case _:  # A sphere: an edge shows its mirror image in the diagonal, a corner itself.
+            x = x.clip(0, width - 1)
+            y = y.clip(0, height - 1)
+            is_corner = (beyond_x != 0) & (beyond_y != 0)
+            return np.where(is_corner, x, y), np.where(is_corner, y, x)
+
+
+def next_generation(cells: Board, family: Family, generation: int) -> Board:
+    """Return the next states of the cells inside a border one cell wide, without that border.
+
+    `generation` is the present one, which picks the phase of a strobing rule. The `_step`
+    functions below do the same for one family each.
+    """
+    match family:
+        case TwoState():
+            return _apply_table(cells, family.phases[generation % family.period])
+        case Generations():
+            return _step_generations(cells, family)
+        case Coloured():
+            return _step_coloured(cells, family.colours)
+        case History():
+            return _step_history(cells, family, generation)
+        case Super():
+            return _step_super(cells, family)
+    assert isinstance(family, Tabled)
+    nodes = np.full(_interior(cells).shape, family.tree.root)
+    for offset in family.tree.order:
+        nodes = family.tree.entries.take(nodes + _interior(cells, *offset))
+    return nodes.astype(np.uint8)
+
+
+def _interior(cells: NDArray[_Scalar], dx: int = 0, dy: int = 0) -> NDArray[_Scalar]:
+    """Return the cells inside the border, or with an offset, the neighbour of each."""
+    return cells[1 + dy : cells.shape[0] - 1 + dy, 1 + dx : cells.shape[1] - 1 + dx]
+
+
+def _neighbourhood_numbers(alive: NDArray[np.generic]) -> NDArray[np.uint16]:
+    """Return each interior cell's 3 x 3 neighbourhood, as nine bits in reading order."""
+    cells = alive.astype(np.uint16)
+    rows = 4 * cells[:, :-2] + 2 * cells[:, 1:-1] + cells[:, 2:]
+    return np.asarray(64 * rows[:-2] + 8 * rows[1:-1] + rows[2:])
+
+
+def _apply_table(alive: NDArray[np.generic], table: Table) -> Board:
+    """Return a two-state table's entry for each interior cell's 3 x 3 neighbourhood."""
+    return np.asarray(table.take(_neighbourhood_numbers(alive)))
+
+
+def _step_generations(cells: Board, family: Generations) -> Board:
+    """Step a Generations rule, under which a cell that does not survive ages until it is gone."""
+    state = _interior(cells)
+    lives = _apply_table(cells == 1, family.base.table)
+    aged = np.where((state == 0) | (state == family.count - 1), 0, state + 1)
+    return np.where((state <= 1) & (lives == 1), 1, aged).astype(np.uint8)
+
+
+def _step_coloured(cells: Board, colours: int) -> Board:
+    """Step Life in several colours. A birth takes its parents' majority, or else the absent one."""
+    state = _interior(cells)
+    neighbours = np.stack([_interior(cells, *offset) for offset in _NEIGHBOUR_OFFSETS])
+    votes = np.stack([(neighbours == colour).sum(0, np.uint8) for colour in range(1, colours + 1)])
+    count = votes.sum(0, np.uint8)
+    newborn = 1 + np.where(votes.max(0) >= 2, votes.argmax(0), votes.argmin(0))
+    survivor = np.where((count == 2) | (count == 3), state, 0)
+    return np.where((state == 0) & (count == 3), newborn, survivor).astype(np.uint8)
+
+
+def _step_history(cells: Board, family: History, generation: int) -> Board:
+    """Step a History rule, such as LifeHistory."""
+    state = _interior(cells)
+    lives = _apply_table(cells % 2, family.base.phases[generation % family.period])
+    by_boundary = _neighbourhood_numbers(cells == _BOUNDARY) & family.neighbours
+    if_alive = np.where(by_boundary, _HISTORY_IF_BY_BOUNDARY[state], _HISTORY_IF_ALIVE[state])
+    return np.where(lives, if_alive, _HISTORY_IF_DEAD[state])
+
+
+def _step_super(cells: Board, family: Super) -> Board:
+    """Step a Super rule, such as LifeSuper."""
+    state = _interior(cells)
+    alive = state % 2 == 1
+    lives = _apply_table(cells % 2, family.base.phases[0]) == 1
+    state_bits = np.uint32(1) << cells
+    neighbour_states = np.zeros(state.shape, np.uint32)  # A set, with a bit for each state.
+    for offset in _NEIGHBOUR_OFFSETS:
+        if family.neighbours & weight(offset):
+            neighbour_states |= _interior(state_bits, *offset)
+    parents = neighbour_states & _state_set(*family.living)
+
+    def has_neighbour(*states: int) -> Mask:
+        return np.asarray(neighbour_states & _state_set(*states) != 0)
+
+    has_plain_parent = parents & ~_state_set(7, *range(13, _SUPER_STATES))
+    newborn = np.where(has_plain_parent, np.uint8(1), np.uint8(13))
+    for colour in range(9, _SUPER_STATES, 2):
+        partner = 3 if colour >= 13 else 7  # A parent in this state does not stop the inheritance.
+        newborn[(parents == _state_set(colour)) | (parents == _state_set(colour, partner))] = colour
+
+    # Each is a condition and a next state. The first that applies wins.
+    transitions: list[tuple[Mask, Board | int]] = [
+        (has_neighbour(_BOUNDARY) & ((state == 7) | (state == 8) | (state >= 13)), 0),
+        (has_neighbour(_BOUNDARY) & alive, _SUPER_AFTER_DEATH[state]),
+        (alive & lives, state),
+        (alive, _SUPER_AFTER_DEATH[state]),
+        (lives & (state == 4), 3),
+        (lives & (state == 8), 7),
+        (state == _BOUNDARY, _BOUNDARY),
+        (lives, newborn),
+        (state == 14, 0),
+        ((state == 16) & has_neighbour(*family.living, 14), 14),
+        ((state == 24) & has_neighbour(*family.living, 14, 18), 18),
+        ((state == 18) & has_neighbour(22), 22),
+        ((state == 22) & has_neighbour(20), 20),
+        ((state == 20) & has_neighbour(18), 18),
+    ]
+    conditions = [condition for condition, _ in transitions]
+    next_states = [np.asarray(next_state, np.uint8) for _, next_state in transitions]
+    return np.select(conditions, next_states, state)
+
+
+def _state_set(*states: int) -> np.uint32:
+    """Return a set of states as a number, with the bit of each state set."""
+    return np.uint32(sum(1 << state for state in states))

@@ -33,16 +33,18 @@ REFERENCE: EngineName = "numpy"
 # A pattern of up to this many tiles takes too little memory to be worth opening a device early.
 SMALL_PATTERN_TILES = 2**16
 
-_CELLS_PER_TILE = 2**14
+_CELLS_PER_TILE = 2**14  # A tile is the GPU engine's square of 128 x 128.
 # Generous estimates of the GPU engine's speed, as cell updates a second and as generations a
 # second however few the cells.
 _CARD_SPEED_LIMITS = 2e13, 1e6
 _SOFTWARE_SPEED_LIMITS = 4e10, 1e5
 
+# A large pattern starts on HashLife if a sample of its blocks shows it to be regular or sparse.
 _SAMPLED_BLOCKS = 2**12
+_MAX_REGULAR_DISTINCT_FRACTION = 0.6  # It is regular if fewer of the sampled blocks are distinct.
+# It is sparse if it has more blocks than the first of these, with fewer cells each than the second.
 _MIN_SPARSE_BLOCKS = 2**16
 _MAX_SPARSE_CELLS_PER_BLOCK = 64  # Ash has twice as many.
-_MAX_REGULAR_DISTINCT_FRACTION = 0.6  # Of the sampled blocks.
 
 
 class EngineEntry(ABC):
@@ -68,7 +70,10 @@ class EngineEntry(ABC):
             return engine.info.check_capacity
 
     def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
-        """Return whether `auto` should start `pattern` here, before anything has been timed."""
+        """Return whether `auto` should start `pattern` here, before anything has been timed.
+
+        `is_active` says whether this engine has been holding the cells until now.
+        """
         return False
 
     def load(self, seconds: float) -> bool:
@@ -76,7 +81,7 @@ class EngineEntry(ABC):
         return True
 
     def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
-        """Return whether a trial is worthwhile against `speed` generations a second on `active`."""
+        """Return whether this engine might beat `active`, at `speed` generations a second."""
         return True
 
     def before_trial(self, engine: Engine, active: Engine) -> None:
@@ -84,7 +89,7 @@ class EngineEntry(ABC):
         return
 
     def after_turn(self, engine: Engine) -> int:
-        """Stop any background work of an engine on trial, and return the bytes of its caches."""
+        """Stop an engine's background work between turns of a trial, and return its cache bytes."""
         return 0
 
 
@@ -205,14 +210,14 @@ def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
 
 
 def leaping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
-    """Return the name of an engine that can leap under this rule on this board, if there is one."""
+    """Return the name of an engine that memoises, as HashLife does, for this rule and board."""
     return next((entry.name for entry in automatic_entries(rule, topology) if entry.leaps), None)
 
 
 def trying_kernels(device: "Device") -> Work[None]:
     """Check and time the GPU kernels, as a new device's first engine would.
 
-    On a device that has been used before it never yields.
+    It works in short pieces. On a device that has been used before, it never yields.
     """
     from glife.engine.gpu import GpuEngine
 

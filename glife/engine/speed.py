@@ -1,18 +1,30 @@
-"""How many generations are due, at the chosen speed."""
+"""The speed of playback: how many generations are due in each frame, and in what step sizes."""
 
 import math
+from typing import NamedTuple
 
-SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second.
-FASTEST = len(SPEEDS) - 1  # The level that keeps accelerating.
-_DEFAULT = SPEEDS.index(8)
-_FRAMES_A_SECOND = 64
-_MEASURED_OVER = 1.0  # Seconds, at least.
-_WHOLE_STEPS_FROM = 2**13  # Steps of one size reuse what HashLife has learnt.
-_FIRST_RUSH, _LAST_RUSH = 2**11, 2**200  # Generations a frame.
-_RUSH_DOUBLES = 0.25, 1.0  # Seconds: no sooner than this, and only if a step takes under this.
+SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second, by speed level.
+FASTEST = len(SPEEDS) - 1  # The speed level that keeps accelerating, like Golly's hyperspeed.
 
+_DEFAULT_LEVEL = SPEEDS.index(8)
+_NOMINAL_FRAME_RATE = 64  # Frames a second, rounded up to a power of two.
+_MIN_MEASURING_SECONDS = 1.0  # The true speed is averaged over at least this long.
+_SHORTFALL_FRACTION = 0.6  # A true speed under this part of the chosen one is worth reporting.
+# Generations that the engine cannot keep up with are dropped, beyond the larger of these two.
+_MAX_BACKLOG_SECONDS = 0.25
+_MAX_BACKLOG_GENERATIONS = 1.5
 
-USUAL_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
+# A stride is a number of generations in whose multiples the engines run fastest.
+_GPU_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
+_MIN_STRIDED_SPEED = 4 * _NOMINAL_FRAME_RATE  # From this speed, steps are whole strides.
+_MIN_HASHLIFE_STEP = 2**13  # From this size, steps are rounded so that HashLife's cache serves.
+_HASHLIFE_STEP_BITS = 4  # How many leading binary digits such a step keeps.
+
+# At the fastest level, a step starts at the first of these sizes and may double up to the second.
+_FIRST_ACCELERATING_STEP = 2**11
+_MAX_ACCELERATING_STEP = 2**200
+_MIN_SECONDS_BETWEEN_DOUBLINGS = 0.25
+_MAX_DOUBLED_STEP_SECONDS = 1.0  # A step that takes this long is not doubled.
 
 
 def stride_for(generations: float) -> int:
@@ -20,91 +32,136 @@ def stride_for(generations: float) -> int:
 
     It is the same for every engine, so that a recording does not depend on the engine.
     """
-    if generations < _WHOLE_STEPS_FROM:
-        return USUAL_STRIDE
-    # HashLife makes a leap for each binary 1 of a step, so keep only the first four digits.
-    return 2 ** (int(generations).bit_length() - 4)
+    if generations < _MIN_HASHLIFE_STEP:
+        return _GPU_STRIDE
+    # HashLife makes a jump for each binary 1 of a step, so keep only the first few digits.
+    return 2 ** (int(generations).bit_length() - _HASHLIFE_STEP_BITS)
 
 
-class Rush:
-    """A step that doubles for as long as the engine keeps up."""
+class _AutoAccelerator:
+    """The step size of the fastest level, which doubles for as long as the engine keeps up."""
 
     def __init__(self) -> None:
-        self.step, self.seconds, self._done = _FIRST_RUSH, 0.0, 0
+        self.step_size = _FIRST_ACCELERATING_STEP
+        # The time and the generations since a doubling was last considered.
+        self.seconds = 0.0
+        self._generations = 0
 
-    def paid(self, generations: int) -> None:
-        self._done += generations
-        if self._done >= self.step and self.seconds >= _RUSH_DOUBLES[0]:
-            if self.seconds < _RUSH_DOUBLES[1]:
-                self.step = min(2 * self.step, _LAST_RUSH)
-            self.seconds, self._done = 0.0, 0
+    def record_advance(self, generations: int) -> None:
+        """Count generations that were done, and double the step if it finished quickly enough."""
+        self._generations += generations
+        if self._generations >= self.step_size and self.seconds >= _MIN_SECONDS_BETWEEN_DOUBLINGS:
+            if self.seconds < _MAX_DOUBLED_STEP_SECONDS:
+                self.step_size = min(2 * self.step_size, _MAX_ACCELERATING_STEP)
+            self.seconds = 0.0
+            self._generations = 0
+
+
+class _LevelSpeed(NamedTuple):
+    """A speed in generations a second, which applies only while this speed level is chosen."""
+
+    level: int
+    speed: float
 
 
 class Pace:
+    """The chosen speed of playback, which turns elapsed time into generations to run.
+
+    In each frame, ask it how many generations are due, and then tell it how many were done.
+    """
+
     def __init__(self) -> None:
-        self.level = self._before_fastest = _DEFAULT
-        self._owed, self._rush = 0.0, Rush()
-        self._measured: tuple[int, float] | None = None  # A level, and the speed that it reached.
-        self._seconds, self._done = 0.0, 0
-        self._between: tuple[int, float] | None = None  # A speed that stands in for a level's.
+        self.level = _DEFAULT_LEVEL  # An index into SPEEDS.
+        self._previous_level = _DEFAULT_LEVEL
+        self._exact_speed: _LevelSpeed | None = None  # It takes the place of that level's speed.
+        self._backlog = 0.0  # Generations that are due and not yet done.
+        self._accelerator = _AutoAccelerator()
+        self._measured: _LevelSpeed | None = None  # The last true speed that was measured.
+        # The time and the generations of the measurement that is under way.
+        self._sample_seconds = 0.0
+        self._sample_generations = 0
 
     @property
     def speed(self) -> float:
-        between = self._between
-        return between[1] if between and between[0] == self.level else SPEEDS[self.level]
+        """The chosen speed, in generations a second. It is infinite at the fastest level."""
+        if self._exact_speed and self._exact_speed.level == self.level:
+            return self._exact_speed.speed
+        return SPEEDS[self.level]
 
     def set_speed(self, speed: float) -> None:
+        """Choose an exact number of generations a second, and the level nearest to it."""
         self.change(round(math.log2(speed)) - self.level)
-        self._between = self.level, speed
+        self._exact_speed = _LevelSpeed(self.level, speed)
 
     @property
     def reached(self) -> float:
-        """The true speed, where the device falls clearly short of the chosen one."""
-        level, speed = self._measured or (None, 0)
-        return speed if level == self.level and speed < 0.6 * self.speed else self.speed
+        """The measured speed if that falls clearly short of the chosen one, and else the chosen."""
+        measured = self._measured
+        if measured is None or measured.level != self.level:
+            return self.speed
+        return measured.speed if measured.speed < _SHORTFALL_FRACTION * self.speed else self.speed
 
     @property
     def step_size(self) -> int:
-        """About what one frame advances."""
+        """The number of generations that one frame advances, roughly."""
         if self.level == FASTEST:
-            return self._rush.step
-        return max(1, int(self.speed) // _FRAMES_A_SECOND)
+            return self._accelerator.step_size
+        return max(1, int(self.speed) // _NOMINAL_FRAME_RATE)
 
     @property
     def wait(self) -> float:
-        """Seconds until the next generation is due."""
-        return max(0.0, (1 - self._owed) / self.speed)
+        """The seconds until the next generation is due."""
+        return max(0.0, (1 - self._backlog) / self.speed)
 
-    def change(self, by: int) -> None:
-        if (level := min(max(self.level + by, 0), FASTEST)) != self.level:
-            self.level, self._before_fastest, self._rush = level, self.level, Rush()
-            self._seconds, self._done, self._between = 0.0, 0, None
+    def change(self, levels: int) -> None:
+        """Move the speed up by this many levels, or down if it is negative, as far as they go."""
+        level = min(max(self.level + levels, 0), FASTEST)
+        if level != self.level:
+            self._previous_level = self.level
+            self.level = level
+            self._exact_speed = None
+            self._accelerator = _AutoAccelerator()
+            self._start_sample()
 
     def toggle_fastest(self) -> None:
-        self.change((self._before_fastest if self.level == FASTEST else FASTEST) - self.level)
+        """Switch to the fastest level, or from there back to the level before."""
+        level = self._previous_level if self.level == FASTEST else FASTEST
+        self.change(level - self.level)
 
     def restart(self) -> None:
-        self._owed, self._measured, self._seconds, self._done = 1.0, None, 0.0, 0
-        self._rush = Rush()
+        """Begin a run: make one generation due at once, and discard the measurements."""
+        self._backlog = 1.0
+        self._measured = None
+        self._accelerator = _AutoAccelerator()
+        self._start_sample()
 
     def due(self, seconds: float) -> int:
-        self._seconds += seconds
-        step = self.step_size
+        """Count `seconds` more as elapsed, and return how many generations to run now."""
+        self._sample_seconds += seconds
+        step_size = self.step_size
         if self.level == FASTEST:
-            self._rush.seconds += seconds
-            return step
-        # What cannot be kept up with is forgiven, not made up for later.
-        self._owed = min(self._owed + self.speed * seconds, max(1.5, self.speed / 4))
-        due = int(self._owed)
-        if self.speed < 4 * _FRAMES_A_SECOND:
-            return due
-        # Whole strides are several times faster.
-        return due - due % (step if step >= _WHOLE_STEPS_FROM else stride_for(step))
+            self._accelerator.seconds += seconds
+            return step_size
+        max_backlog = max(_MAX_BACKLOG_GENERATIONS, _MAX_BACKLOG_SECONDS * self.speed)
+        self._backlog = min(self._backlog + self.speed * seconds, max_backlog)
+        generations = int(self._backlog)
+        if self.speed < _MIN_STRIDED_SPEED:
+            return generations
+        # Whole strides are several times faster, and steps of one size reuse HashLife's cache.
+        stride = step_size if step_size >= _MIN_HASHLIFE_STEP else stride_for(step_size)
+        return generations - generations % stride
 
     def paid(self, generations: int) -> None:
-        self._owed = max(0.0, self._owed - generations)
-        self._done += generations
-        self._rush.paid(generations)
-        if generations and self._seconds >= _MEASURED_OVER:
-            self._measured = self.level, self._done / self._seconds
-            self._seconds, self._done = 0.0, 0
+        """Record that the engine has done this many generations."""
+        self._backlog = max(0.0, self._backlog - generations)
+        self._sample_generations += generations
+        self._accelerator.record_advance(generations)
+        if generations and self._sample_seconds >= _MIN_MEASURING_SECONDS:
+            speed = self._sample_generations / self._sample_seconds
+            self._measured = _LevelSpeed(self.level, speed)
+            self._start_sample()
+
+    def _start_sample(self) -> None:
+        """Begin a new measurement of the true speed."""
+        self._sample_seconds = 0.0
+        self._sample_generations = 0

@@ -1,4 +1,8 @@
-"""The gallery: the patterns that come with glife and those in the user's folders, by name."""
+"""The gallery: the patterns that come with glife and those in the user's folders, by name.
+
+An entry is made from the comments at the start of a file, without reading its cells. This module
+also has the names of Life's objects by apgcode, which patterns/names.toml holds.
+"""
 
 import difflib
 import gzip
@@ -16,18 +20,29 @@ from glife.formats import READ_EXTENSIONS
 from glife.formats.text import decoded, string
 from glife.system import InputError, Tell, data_folder, notice, quoted, user_path
 
-# What the head of a pattern file says about the pattern, without reading its cells.
+_HEADER_BYTES = 4096  # How much of each file is read for its comments.
+_MAX_DESCRIPTION_LENGTH = 400
+_GZIP_MAGIC = b"\x1f\x8b"
+_BINARY_EXTENSIONS = (".npy", ".png", ".gif", ".bmp", ".zip")  # These have no comments to read.
+_GENERIC_EXTENSIONS = (".txt", ".csv")  # Such a file is listed only if it starts like a pattern.
 
-_HEAD_BYTES = 4096
-_LONGEST_DESCRIPTION = 400
-_EXTENSION = re.compile(rf"(?i)({'|'.join(map(re.escape, READ_EXTENSIONS))})(\.gz)?$")
-_WITHOUT_COMMENTS = (".npy", ".png", ".gif", ".bmp", ".zip")
-_OFTEN_NO_PATTERN = (".txt", ".csv")
-_COMMENT = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")
-_FIELD = re.compile(r"(?i)(name|author|kind|period|lifespan|also called|source):\s*(.*)")
-_NOT_PROSE = re.compile(r"#(CXRLE|Life|MCell|[A-Z]{4,}|[PRrG])$")
-_CELLS = re.compile(r"[#!]|\[M2\]|x\s*=|x[spq][0-9]+_|[-.*#OoXxb$!0-9,\s]+$")
+_PATTERN_EXTENSION = re.compile(rf"(?i)({'|'.join(map(re.escape, READ_EXTENSIONS))})(\.gz)?$")
+_PATTERN_FIRST_LINE = re.compile(r"[#!]|\[M2\]|x\s*=|x[spq][0-9]+_|[-.*#OoXxb$!0-9,\s]+$")
+_COMMENT_LINE = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")  # Its tag, and its text.
+_LABELLED_COMMENT = re.compile(r"(?i)(name|author|kind|period|lifespan|also called|source):\s*(.*)")
+# The tag of a line that looks like a comment, but gives the format, the rule or the position.
+_DIRECTIVE_TAG = re.compile(r"#(CXRLE|Life|MCell|[A-Z]{4,}|[PRrG])$")
+_LINK_OR_VIEWER_SCRIPT = re.compile(r"https?://|www\.|\[\[")
 _YEAR = re.compile(r"\b(?:19[6-9]|20[0-9])[0-9]\b")
+_LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$")
+_APOSTROPHE_OR_ACCENT = re.compile("['\u2019\u0300-\u036f]")
+_FIELDS_BY_TAG = {"#N": "name", "#O": "author"}
+
+# The patterns for a beginner to meet first, which head the gallery in this order.
+_LISTED_FIRST = "block", "blinker", "glider", "r-pentomino", "pulsar", "lwss", "gosper-glider-gun"
+_MAX_SUGGESTIONS = 4  # How many similar names an error offers.
+_MIN_SUGGESTION_SIMILARITY = 0.7  # From 0 to 1, as difflib measures it.
+_MAX_NAME_LENGTH = 200  # Past this, looking for similar names is slow and finds none.
 
 
 @dataclass(frozen=True)
@@ -49,135 +64,133 @@ class GalleryEntry:
 
 
 def credit_of(entry: GalleryEntry) -> str:
-    """Such as "Bill Gosper, 1970", or as much of that as is known."""
+    """Return the discoverer and year, as in "Bill Gosper, 1970", or as much as is known."""
     return ", ".join(str(part) for part in (entry.discoverer, entry.year) if part)
 
 
-def has_pattern_extension(name: str) -> bool:
-    return bool(_EXTENSION.search(name))
-
-
-def read_entry(path: Path) -> GalleryEntry | None:
-    """The entry for a file, or None if it cannot be read or plainly holds no pattern."""
-    extension = _EXTENSION.search(path.name)
-    if not extension or not os.path.isfile(path):  # noqa: PTH113 - never raises
+def _read_entry(path: Path) -> GalleryEntry | None:
+    """Return the entry for a file, or None if it cannot be read or plainly holds no pattern."""
+    extension_match = _PATTERN_EXTENSION.search(path.name)
+    if not extension_match or not os.path.isfile(path):  # noqa: PTH113 - never raises
         return None
+    extension = extension_match[1].lower()
     try:
-        lines = [] if extension[1].lower() in _WITHOUT_COMMENTS else _head(path)
+        lines = [] if extension in _BINARY_EXTENSIONS else _read_header_lines(path)
     except (OSError, EOFError, zlib.error, InputError):
         return None
-    if extension[1].lower() in _OFTEN_NO_PATTERN and not (lines and _CELLS.match(lines[0])):
+    if extension in _GENERIC_EXTENSIONS and not (lines and _PATTERN_FIRST_LINE.match(lines[0])):
         return None
-    fields, prose = _comments(lines)
-    name = _printable(path.name[: extension.start()])
-    author, period = fields.get("author", ""), fields.get("period", "")
+    fields, prose = _parse_comments(lines)
+    name = _blank_unprintable(path.name[: extension_match.start()])
+    author = fields.get("author", "")
+    period = fields.get("period", "")
     year = _YEAR.search(author)
+    nicknames = (nickname.strip() for nickname in fields.get("also called", "").split(","))
     description = " ".join(prose)
-    if len(description) > _LONGEST_DESCRIPTION:
-        description = description[:_LONGEST_DESCRIPTION].rsplit(" ", 1)[0] + "..."
+    if len(description) > _MAX_DESCRIPTION_LENGTH:
+        description = description[:_MAX_DESCRIPTION_LENGTH].rsplit(" ", 1)[0] + "..."
     return GalleryEntry(
         name=name,
-        title=_EXTENSION.sub("", fields.get("name", "")) or name,
+        title=_PATTERN_EXTENSION.sub("", fields.get("name", "")) or name,
         kind=fields.get("kind", "").lower(),
         period=int(period) if re.fullmatch("[0-9]{1,20}", period) else None,
         discoverer=re.sub(rf"(^|,\s*){_YEAR.pattern}$", "", author) or None,
         year=int(year[0]) if year else None,
         description=description,
-        nicknames=tuple(filter(None, map(str.strip, fields.get("also called", "").split(",")))),
+        nicknames=tuple(nickname for nickname in nicknames if nickname),
         path=path,
     )
 
 
-def _head(path: Path) -> list[str]:
-    """The first lines that are not blank."""
+def _read_header_lines(path: Path) -> list[str]:
+    """Return the first lines of a file, which may be gzipped, leaving out the blank ones."""
     with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        lines = decoded(stream.read(_HEAD_BYTES), str(path)).data.splitlines()
+        is_gzipped = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
+        stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
+        lines = decoded(stream.read(_HEADER_BYTES), str(path)).data.splitlines()
     return [string(line.strip()) for line in lines if line.strip()]
 
 
-def _comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The labelled facts, and the rest of the comments."""
+def _parse_comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the comments with labels such as "Period:", by label, and then the other comments."""
     fields: dict[str, str] = {}
     prose = []
     for line in lines:
-        comment = _COMMENT.fullmatch(line)
-        if not comment or _NOT_PROSE.match(comment[1]):
+        comment = _COMMENT_LINE.fullmatch(line)
+        if not comment or _DIRECTIVE_TAG.match(comment[1]):
             continue
-        tag, text = line[:2], _printable(line[2 if line[0] == "#" else 1 :].strip())
-        if tag in ("#N", "#O"):
-            fields.setdefault("name" if tag == "#N" else "author", text)
-        elif field := _FIELD.fullmatch(text):
-            fields.setdefault(field[1].lower(), field[2])
-        elif text and not re.match(r"https?://|www\.|\[\[", text):
+        tag = line[:2] if line.startswith("#") else "!"
+        text = _blank_unprintable(line.removeprefix(tag).strip())
+        labelled = _LABELLED_COMMENT.fullmatch(text)
+        if tag in _FIELDS_BY_TAG:
+            fields.setdefault(_FIELDS_BY_TAG[tag], text)
+        elif labelled:
+            fields.setdefault(labelled[1].lower(), labelled[2])
+        elif text and not _LINK_OR_VIEWER_SCRIPT.match(text):
             prose.append(text)
     return fields, prose
 
 
-def _printable(text: str) -> str:
-    """A listing goes to a terminal, which would obey control characters."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
-
-
-__all__ = [
-    "Catalogue",
-    "GalleryEntry",
-    "find_pattern",
-    "gallery",
-    "name_key",
-    "shipped_entries",
-    "users_entries",
-]
-
-_FIRST = "block", "blinker", "glider", "r-pentomino", "pulsar", "lwss", "gosper-glider-gun"
-_SUGGESTIONS = 4
-_LONGEST_NAME = 200  # Past this, looking for near matches is slow and finds none.
+def _blank_unprintable(text: str) -> str:
+    """Replace unprintable characters with spaces, since a terminal would obey control codes."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 class Catalogue:
-    """Entries made ready for one search after another. A thread may add to it meanwhile."""
+    """A search index of gallery entries. One thread may add to it while another searches."""
 
     def __init__(self, entries: Iterable[GalleryEntry] = ()) -> None:
-        self._cards = [_Card(entry) for entry in entries]
+        self._indexed = [_IndexedEntry(entry) for entry in entries]
 
     def __len__(self) -> int:
-        return len(self._cards)
+        return len(self._indexed)
 
     def add(self, entry: GalleryEntry) -> None:
-        self._cards.append(_Card(entry))
+        """Add an entry at the end of the index."""
+        self._indexed.append(_IndexedEntry(entry))
 
-    def search(self, word: str = "") -> list[GalleryEntry]:
-        key, terms, cards = name_key(word), _folded(word).split(), self._cards[:]
-        if not key:
-            return [card.entry for card in cards]
-        ranked = [(rank, c.entry) for c in cards if (rank := c.rank(key, terms)) is not None]
-        return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
+    def search(self, query: str = "") -> list[GalleryEntry]:
+        """Return the entries that match `query`, the best first. An empty one matches them all."""
+        indexed = self._indexed.copy()
+        query_key = name_key(query)
+        if not query_key:
+            return [item.entry for item in indexed]
+        query_words = _normalise(query).split()
+        ranked = [(item.rank(query_key, query_words), item.entry) for item in indexed]
+        matches = [(rank, entry) for rank, entry in ranked if rank is not None]
+        return [entry for _, entry in sorted(matches, key=lambda match: match[0])]
 
 
-class _Card:
+class _IndexedEntry:
+    """A gallery entry, with its text normalised once for many searches."""
+
     def __init__(self, entry: GalleryEntry) -> None:
-        self.entry, self._names, kind = entry, _keys(entry), name_key(entry.kind)
-        self._kinds = (kind, f"{kind}s") if entry.kind else ()
+        self.entry = entry
+        self._name_keys = _name_keys(entry)
+        kind_key = name_key(entry.kind)
+        self._kind_keys = (kind_key, f"{kind_key}s") if entry.kind else ()  # Singular and plural.
         period = f"p{entry.period} period {entry.period}" if entry.period else ""
         facts = f"{entry.kind} {entry.discoverer or ''} {entry.year or ''} {period}"
-        self._facts = _folded(facts).split()
-        words = entry.name, entry.title, *entry.nicknames, entry.description, *self._facts
-        self._text = _folded(" ".join(words))
+        self._fact_words = _normalise(facts).split()
+        texts = entry.name, entry.title, *entry.nicknames, entry.description, *self._fact_words
+        self._full_text = _normalise(" ".join(texts))
 
-    def rank(self, key: str, terms: list[str]) -> int | None:
-        """The first of these tests that the entry passes."""
-        tests = (
-            key in self._names,
-            key in self._kinds,
-            any(key in name for name in self._names),
-            all(term in self._facts for term in terms),
-            all(term in self._text for term in terms),
+    def rank(self, query_key: str, query_words: list[str]) -> int | None:
+        """Return how well the entry matches a query, where 0 is best, or None if it does not."""
+        tests_best_first = (
+            query_key in self._name_keys,
+            query_key in self._kind_keys,
+            any(query_key in key for key in self._name_keys),
+            all(word in self._fact_words for word in query_words),
+            all(word in self._full_text for word in query_words),
         )
-        return tests.index(True) if any(tests) else None
+        return tests_best_first.index(True) if any(tests_best_first) else None
 
 
 def gallery(word: str = "") -> list[GalleryEntry]:
-    """Every pattern in the gallery, or those that match `word`, the best first.
+    """Return every pattern in the gallery, or those that match `word`, the best first.
 
     The search covers names, nicknames, kind, discoverer, year, period (as "p30") and description.
     The folders in the environment variable GLIFE_PATTERNS are part of the gallery.
@@ -187,140 +200,164 @@ def gallery(word: str = "") -> list[GalleryEntry]:
     return _search([*shipped_entries(), *users_entries()], word)
 
 
-def find_pattern(name: str, tell: Tell = notice) -> GalleryEntry:
-    """The entry with this name, title or nickname, in any case and with any spaces, - or _."""
-    if entry := _named(list(shipped_entries()), name):
+def find_pattern(name: str, warn: Tell = notice) -> GalleryEntry:
+    """Return the entry with this name, title or nickname, or raise an error with suggestions.
+
+    Case, spaces, - and _ do not matter. `warn` is told of any missing folder in GLIFE_PATTERNS.
+    """
+    entry = _find_by_name(list(shipped_entries()), name)
+    if entry:
         return entry
-    users = list(users_entries(tell))
-    if entry := _named(users, name):
+    user_entries = list(users_entries(warn))
+    entry = _find_by_name(user_entries, name)
+    if entry:
         return entry
-    raise InputError(_why_not(name, [*shipped_entries(), *users]))
+    raise InputError(_explain_not_found(name, [*shipped_entries(), *user_entries]))
 
 
 @cache
 def shipped_entries() -> tuple[GalleryEntry, ...]:
-    """The patterns that come with glife, by kind and then by name, after the first few to meet."""
-    entries = _entries_under(data_folder("patterns"))
-    rank = {name: number - len(_FIRST) for number, name in enumerate(_FIRST)}
-    return tuple(
-        sorted(entries, key=lambda entry: (rank.get(entry.name, 0), entry.kind, entry.name))
-    )
+    """Return the patterns that come with glife: a few for beginners, then by kind and name."""
+
+    def sort_key(entry: GalleryEntry) -> tuple[int, str, str]:
+        is_first = entry.name in _LISTED_FIRST
+        position = _LISTED_FIRST.index(entry.name) if is_first else len(_LISTED_FIRST)
+        return position, entry.kind, entry.name
+
+    return tuple(sorted(_iter_entries_under(data_folder("patterns")), key=sort_key))
 
 
-def users_entries(tell: Tell = notice) -> Iterator[GalleryEntry]:
-    """Each has a name of its own: the file's, or where that is taken, more of its path."""
-    taken = {key for entry in shipped_entries() for key in _keys(entry)}
-    seen = {entry.path for entry in shipped_entries()}
-    for folder in _users_folders(tell):
-        for entry in _entries_under(folder):
-            if entry.path in seen:
+def users_entries(warn: Tell = notice) -> Iterator[GalleryEntry]:
+    """Yield the patterns in the user's folders, which GLIFE_PATTERNS lists.
+
+    Each gets a unique name: the file's, or where that is taken, more of its path.
+    """
+    taken_keys = {key for entry in shipped_entries() for key in _name_keys(entry)}
+    seen_paths = {entry.path for entry in shipped_entries()}
+    for folder in _iter_user_folders(warn):
+        for entry in _iter_entries_under(folder):
+            if entry.path in seen_paths:
                 continue
             name = entry.name
-            if not name_key(name) or name_key(name) in taken:
+            if not name_key(name) or name_key(name) in taken_keys:
                 name = entry.path.relative_to(folder).as_posix()
-            if name_key(name) in taken:
+            if name_key(name) in taken_keys:
                 name = str(entry.path)
-            seen.add(entry.path)
-            taken.add(name_key(name))
+            seen_paths.add(entry.path)
+            taken_keys.add(name_key(name))
             yield replace(entry, name=name)
 
 
-def _users_folders(tell: Tell) -> Iterator[Path]:
+def _iter_user_folders(warn: Tell) -> Iterator[Path]:
+    """Yield the folders that GLIFE_PATTERNS lists, and warn of any that is not a folder."""
     for name in filter(str.strip, os.environ.get("GLIFE_PATTERNS", "").split(os.pathsep)):
         folder = os.path.realpath(user_path(name))
         if os.path.isdir(folder):  # noqa: PTH112 - never raises
             yield Path(folder)
         else:
-            tell(f"GLIFE_PATTERNS names {quoted(name, _LONGEST_NAME)}, which is not a folder")
+            warn(f"GLIFE_PATTERNS names {quoted(name, _MAX_NAME_LENGTH)}, which is not a folder")
 
 
-def _entries_under(top: Path) -> Iterator[GalleryEntry]:
+def _iter_entries_under(top: Path) -> Iterator[GalleryEntry]:
+    """Yield an entry for each pattern file in a folder and its subfolders, but for hidden ones."""
     visited = set()
-    for folder, folders, files in os.walk(top, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:  # A link may lead round in a circle.
-            folders.clear()
+    for folder, subfolders, files in os.walk(top, followlinks=True):
+        real_folder = os.path.realpath(folder)
+        if real_folder in visited:  # A link may lead round in a circle.
+            subfolders.clear()
             continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__MACOSX")
+        visited.add(real_folder)
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith(".") and name != "__MACOSX"
+        )
         # Of the same pattern in several formats, the RLE gets the plain name: it has a rule.
         for name in sorted(files, key=lambda name: (".rle" not in name.lower(), name)):
-            if name[0] != "." and (entry := read_entry(Path(folder, name))):
+            entry = None if name.startswith(".") else _read_entry(Path(folder, name))
+            if entry:
                 yield entry
 
 
-def _folded(text: str) -> str:
-    """Without case, accents or apostrophes, and with - and _ as spaces."""
-    plain = unicodedata.normalize("NFKD", text).casefold()
-    return re.sub(r"[\s_-]+", " ", re.sub("['\u2019\u0300-\u036f]", "", plain)).strip()
+def _normalise(text: str) -> str:
+    """Return text without case, accents or apostrophes, and with - and _ as spaces."""
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    plain = _APOSTROPHE_OR_ACCENT.sub("", decomposed)
+    return re.sub(r"[\s_-]+", " ", plain).strip()
 
 
 def name_key(name: str) -> str:
-    """The same for all ways of typing a name."""
-    return _folded(name).replace(" ", "")
+    """Return a look-up key that ignores a name's case, accents, apostrophes, spaces, - and _."""
+    return _normalise(name).replace(" ", "")
 
 
-def _keys(entry: GalleryEntry) -> list[str]:
+def _name_keys(entry: GalleryEntry) -> list[str]:
+    """Return the `name_key` of an entry's name, its title and each nickname."""
     return [name_key(name) for name in (entry.name, entry.title, *entry.nicknames)]
 
 
-def _named(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
-    """An entry's own name counts before another's title or nickname."""
+def _find_by_name(entries: list[GalleryEntry], name: str) -> GalleryEntry | None:
+    """Return the first entry with this name, or failing that with this title or nickname."""
     key = name_key(name)
     by_name = next((entry for entry in entries if name_key(entry.name) == key), None)
-    return by_name or next((entry for entry in entries if key and key in _keys(entry)), None)
+    if by_name or not key:
+        return by_name
+    return next((entry for entry in entries if key in _name_keys(entry)), None)
 
 
-def _search(entries: list[GalleryEntry], word: str) -> list[GalleryEntry]:
-    return Catalogue(entries).search(word) if name_key(word) else entries
+def _search(entries: list[GalleryEntry], query: str) -> list[GalleryEntry]:
+    """Search these entries once, without building an index if the query is empty."""
+    return Catalogue(entries).search(query) if name_key(query) else entries
 
 
-def _why_not(name: str, entries: list[GalleryEntry]) -> str:
-    shown = quoted(name, _LONGEST_NAME)
+def _explain_not_found(name: str, entries: list[GalleryEntry]) -> str:
+    """Return the error message for a name that is neither a file nor one of `entries`."""
+    shown = quoted(name, _MAX_NAME_LENGTH)
     if not name.strip():
         return "the pattern's name is empty; give a file, or a name from `glife patterns`"
     if os.path.isdir(user_path(name)):  # noqa: PTH112 - never raises
         return f"{shown} is a folder; name a file in it, or add it to GLIFE_PATTERNS to search it"
-    if has_pattern_extension(name) or re.search(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$", name):
+    if _PATTERN_EXTENSION.search(name) or _LOOKS_LIKE_A_PATH.search(name):
         stem = re.split(r"[/\\]", name)[-1].partition(".")[0]
-        entry = _named(entries, stem)
-        cure = f"the gallery has {entry.name}" if entry else "check the name and the folder"
-        return f"cannot read {shown}: no such file; {cure}"
-    nearest = ", ".join(_nearest(name[:_LONGEST_NAME], entries))
-    cure = f"the nearest are {nearest}" if nearest else "`glife patterns` lists the gallery"
-    return f"no file or gallery pattern is called {shown}; {cure}"
+        entry = _find_by_name(entries, stem)
+        advice = f"the gallery has {entry.name}" if entry else "check the name and the folder"
+        return f"cannot read {shown}: no such file; {advice}"
+    similar = ", ".join(_suggest_names(name[:_MAX_NAME_LENGTH], entries))
+    advice = f"the nearest are {similar}" if similar else "`glife patterns` lists the gallery"
+    return f"no file or gallery pattern is called {shown}; {advice}"
 
 
-def _nearest(name: str, entries: list[GalleryEntry]) -> list[str]:
-    owners = {key: entry.name for entry in reversed(entries) for key in _keys(entry)}
-    misspelt = [
-        owners[key] for key in difflib.get_close_matches(name_key(name), owners, cutoff=0.7)
-    ]
-    mentioned = [entry.name for entry in _search(entries, name)]
-    return list(dict.fromkeys(misspelt + mentioned))[:_SUGGESTIONS]
-
-
-# The names of Life's objects, by apgcode. patterns/names.toml holds them.
+def _suggest_names(name: str, entries: list[GalleryEntry]) -> list[str]:
+    """Return the names of a few entries that are spelt like `name`, or that mention it."""
+    names_by_key = {key: entry.name for entry in reversed(entries) for key in _name_keys(entry)}
+    similar_keys = difflib.get_close_matches(
+        name_key(name), names_by_key, cutoff=_MIN_SUGGESTION_SIMILARITY
+    )
+    spelt_alike = [names_by_key[key] for key in similar_keys]
+    mentioning = [entry.name for entry in _search(entries, name)]
+    return list(dict.fromkeys(spelt_alike + mentioning))[:_MAX_SUGGESTIONS]
 
 
 def lexicon_name(apgcode: str) -> str | None:
-    return _tables()["lexicon"].get(apgcode)
+    """Return the Life Lexicon's name for the object with this apgcode, if it has one."""
+    return _object_name_tables()["lexicon"].get(apgcode)
 
 
 def composed_name(apgcode: str) -> str | None:
-    """For a common object that the Lexicon has no entry for: one made from those of its parts."""
-    return _tables()["composed"].get(apgcode)
+    """Return the name of a common object that the Lexicon lacks, made from those of its parts."""
+    return _object_name_tables()["composed"].get(apgcode)
 
 
-def apgcode_named(name: str) -> str | None:
-    """In any case, and with any spaces, - or _."""
-    return _codes().get(name_key(name))
+def apgcode_for_name(name: str) -> str | None:
+    """Return the apgcode of the object with this name, ignoring case, spaces, - and _."""
+    return _apgcodes_by_name_key().get(name_key(name))
 
 
 @cache
-def _tables() -> dict[str, dict[str, str]]:
+def _object_name_tables() -> dict[str, dict[str, str]]:
+    """Return the tables "lexicon" and "composed", each of which maps apgcodes to names."""
     return tomllib.loads((data_folder("patterns") / "names.toml").read_text("utf-8"))
 
 
 @cache
-def _codes() -> dict[str, str]:
-    return {name_key(name): code for table in _tables().values() for code, name in table.items()}
+def _apgcodes_by_name_key() -> dict[str, str]:
+    tables = _object_name_tables().values()
+    return {name_key(name): apgcode for table in tables for apgcode, name in table.items()}

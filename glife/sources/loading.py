@@ -25,33 +25,37 @@ from glife.core.rect import as_rect, as_size
 from glife.core.rule import board_of
 from glife.core.soup import fresh_seed, random_cells, soup_footprint
 from glife.formats import Reading, apgcode
-from glife.sources.gallery import apgcode_named, composed_name, find_pattern, lexicon_name
+from glife.sources.gallery import apgcode_for_name, composed_name, find_pattern, lexicon_name
 from glife.system import InputError, Notes, Tell, notice, quoted, refuse_loss, same_file, user_path
 
-_STANDARD_INPUT = 0  # Its file descriptor.
+_STDIN_DESCRIPTOR = 0
+_SOUP_PREFIX = "soup:"
 
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions:
     """How to load a source: the options of `glife.load`, and the engine that will run it."""
 
+    # These three override the source's own rule and board.
     rule: Rule | str | None = None
     edges: Edges | None = None
-    size: Sequence[int] | str | None = None
-    density: float = 0.5
-    seed: int | None = None
-    threshold: float | None = None
-    invert: bool = False
-    scale: bool = False
+    size: Sequence[int] | str | None = None  # The board's width and height.
+    density: float = 0.5  # The fraction of a soup's cells that are alive.
+    seed: int | None = None  # A soup's random seed, or None for a new one.
+    threshold: float | None = None  # The brightness that divides a picture into live and dead.
+    invert: bool = False  # Whether to swap a picture's live and dead cells.
+    scale: bool = False  # Whether to shrink a picture to fit `size`.
     engine: str | None = None  # Cells that it could never hold are refused before they are made.
     memory: int | None = None  # The budget for cells in bytes, or None for the default.
-    force: bool = False
+    force: bool = False  # Whether to accept a file that is cut short, or a board that drops cells.
 
 
-def read_source(source: str | os.PathLike[str], options: LoadOptions, room: RoomCheck) -> Reading:
+def read_source(
+    source: str | os.PathLike[str], options: LoadOptions, check_capacity: RoomCheck
+) -> Reading:
     """Read a file, "-", a gallery name, an apgcode or a soup, and apply the overrides.
 
-    `room` is asked before the cells take any memory.
+    `check_capacity` is called before the cells take any memory, and may refuse them.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
@@ -63,37 +67,48 @@ def read_source(source: str | os.PathLike[str], options: LoadOptions, room: Room
         invert=options.invert,
         scale=options.scale,
         memory=options.memory,
-        room=_within_board(room, rule, options.size),
+        room=_limit_check_to_board(check_capacity, rule, options.size),
         force=options.force,
     )
     name = os.fspath(source)
-    if sides := soup_size(name):
-        read_options.room(soup_footprint(*sides))
-        chosen = read_options.rule
-        if isinstance(chosen, str):
-            chosen = parse_rule(chosen).rule
-        reading = random_soup(*sides, options.density, options.seed, options.memory, chosen or LIFE)
+    size = soup_size(name)
+    if size:
+        read_options.room(soup_footprint(*size))
+        soup_rule = read_options.rule
+        if isinstance(soup_rule, str):
+            soup_rule = parse_rule(soup_rule).rule
+        loaded = random_soup(
+            *size, options.density, options.seed, options.memory, soup_rule or LIFE
+        )
     elif name == "-":
-        reading = _read_standard_input(read_options)
-    elif file := _file_named(name, searching := Notes()):
-        pattern, notes = formats.read_file(file, read_options)
-        reading = Reading(pattern, searching.kept + notes)
-    elif code := apgcode_named(name):
-        pattern, notes = formats.read_pattern(code, "the apgcode", read_options)
-        label = Label(lexicon_name(code) or composed_name(code) or "", comments=(code,))
-        reading = Reading(replace(pattern, label=label), notes)
+        loaded = _read_standard_input(read_options)
     else:
-        reading = formats.read_pattern(name, "the apgcode", read_options)
-    return with_overrides(reading, options)
+        loaded = _read_file_or_object(name, read_options)
+    return with_overrides(loaded, options)
 
 
-def with_overrides(reading: Reading, options: LoadOptions) -> Reading:
+def _read_file_or_object(name: str, options: formats.ReadOptions) -> Reading:
+    """Read a file, a gallery pattern, an object known by name, or an apgcode."""
+    search_notes = Notes()
+    file = _find_file(name, search_notes)
+    if file:
+        pattern, notes = formats.read_file(file, options)
+        return Reading(pattern, search_notes.kept + notes)
+    code = apgcode_for_name(name)
+    if not code:
+        return formats.read_pattern(name, "the apgcode", options)
+    pattern, notes = formats.read_pattern(code, "the apgcode", options)
+    label = Label(lexicon_name(code) or composed_name(code) or "", comments=(code,))
+    return Reading(replace(pattern, label=label), notes)
+
+
+def with_overrides(loaded: Reading, options: LoadOptions) -> Reading:
     """Apply the options' rule, edges and size, adding a note of any cells moved or dropped."""
     notes = Notes()
     pattern = arranged(
-        reading.pattern, options.rule, options.edges, options.size, notes, force=options.force
+        loaded.pattern, options.rule, options.edges, options.size, notes, force=options.force
     )
-    return Reading(pattern, reading.notes + notes.kept)
+    return Reading(pattern, loaded.notes + notes.kept)
 
 
 def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
@@ -102,25 +117,32 @@ def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) 
     if not existing or not isinstance(source, str | os.PathLike):
         return  # Finding a gallery name's file may take a walk through the user's folders.
     name = os.fspath(source)
-    read = None if soup_size(name) else _STANDARD_INPUT if name == "-" else _file_named(name)
+    if soup_size(name):
+        return
+    input_file = _STDIN_DESCRIPTOR if name == "-" else _find_file(name)
     for path in existing:
-        if read is not None and same_file(path, read):
+        if input_file is not None and same_file(path, input_file):
             refuse_loss(
                 f"{os.fspath(path)} is the file that is being read, and would be destroyed",
                 "choose another name",
             )
 
 
-def _within_board(
-    room: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
+def _limit_check_to_board(
+    check_capacity: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
 ) -> RoomCheck:
-    """What falls off the board that these ask for will need no room."""
+    """Return a capacity check that counts no more cells than the board of `rule` or `size` holds.
+
+    Cells that fall off that board are dropped, and so take no memory.
+    """
     board = board_of(rule).rect if isinstance(rule, str) else Topology().rect
-    most = soup_footprint(*(board[2:] if size is None else as_size(size)))
+    width, height = (board.width, board.height) if size is None else as_size(size)
+    full_board = soup_footprint(width, height)
 
     def check(footprint: Footprint) -> None:
-        tiles, cells, what = footprint
-        room(Footprint(min(tiles, most.tiles), min(cells, most.cells), what))
+        tiles = min(footprint.tiles, full_board.tiles)
+        cells = min(footprint.cells, full_board.cells)
+        check_capacity(Footprint(tiles, cells, footprint.what))
 
     return check
 
@@ -133,28 +155,34 @@ def random_soup(
     memory: int | None = None,
     rule: Rule = LIFE,
 ) -> Reading:
-    """Its one note is the seed, if that is a fresh one."""
-    rect, notes = as_rect(centred(*as_size((width, height), "a soup's size"))), Notes()
-    chosen = fresh_seed() if seed is None else seed
-    cells = random_cells(rect, density, chosen, rule, memory)
+    """Make a soup centred on the origin. With no `seed`, choose one and report it in a note."""
+    rect = as_rect(centred(*as_size((width, height), "a soup's size")))
+    notes = Notes()
+    used_seed = fresh_seed() if seed is None else seed
+    cells = random_cells(rect, density, used_seed, rule, memory)
     if seed is None:
-        notes(f"this soup's seed is {chosen}")
-    recipe = f"soup:{width}x{height} --density {density} --seed {chosen}"
-    recipe += f" --rule {rule}" * (family_of(rule).sown > 1)
-    label = Label(f"Soup {chosen}", comments=(recipe,))
+        notes(f"this soup's seed is {used_seed}")
+    command_line = f"soup:{width}x{height} --density {density} --seed {used_seed}"
+    if family_of(rule).sown > 1:  # The rule then decides which states the cells get.
+        command_line += f" --rule {rule}"
+    label = Label(f"Soup {used_seed}", comments=(command_line,))
     return Reading(Snapshot(cells, rule, extent=rect, label=label), notes.kept)
 
 
 def soup_size(source: str) -> tuple[int, int] | None:
-    """The width and height, if `source` asks for a soup."""
-    if not source.lower().startswith("soup:") or os.path.lexists(source):
+    """Return the width and height if `source` is "soup:WxH" and no file has that name."""
+    if not source.lower().startswith(_SOUP_PREFIX) or os.path.lexists(source):
         return None
-    return as_size(source[len("soup:") :], "a soup's size")
+    return as_size(source[len(_SOUP_PREFIX) :], "a soup's size")
 
 
-def _file_named(name: str, tell: Tell = notice) -> Path | None:
-    """The user's, or else the gallery's. None for an apgcode, or an object that has no file."""
-    if os.path.lexists(path := user_path(name)) and not path.is_dir():
+def _find_file(name: str, warn: Tell = notice) -> Path | None:
+    """Return the file that a name means: the user's own, or else one in the gallery.
+
+    Return None for an apgcode, or for the name of an object that has no file.
+    """
+    path = user_path(name)
+    if os.path.lexists(path) and not path.is_dir():
         return path
     if apgcode.START.match(name.encode(errors="replace")):
         return None
@@ -164,9 +192,9 @@ def _file_named(name: str, tell: Tell = notice) -> Path | None:
             "Catagolue; download the file, or copy the pattern and use File > Open Clipboard"
         )
     try:
-        return find_pattern(name, tell).path
+        return find_pattern(name, warn).path
     except InputError:
-        if apgcode_named(name):
+        if apgcode_for_name(name):
             return None
         raise
 

@@ -1,4 +1,9 @@
-"""HashLife. Cells can be held, drawn, edited and saved with numpy alone; a step loads numba."""
+"""The HashLife engine. It holds, draws, edits and saves cells with numpy, and steps with numba.
+
+`engine` runs each step as *jumps* of 2^n generations (`jump`), by Gosper's algorithm (`recursion`)
+on a hash table of squares (`table`) that is kept within a memory budget (`store`). The recursion
+ends in a kernel for the rule (`codegen`, `tree_walk`). `loading` imports numba on a thread.
+"""
 
 from glife.engine.hashlife.engine import HashLifeEngine
 

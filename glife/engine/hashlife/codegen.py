@@ -1,14 +1,20 @@
-"""HashLife's base case: a rule compiled to vector code that steps a square of 64 x 64 cells.
+"""HashLife's base case: a *kernel*, compiled by LLVM for the rule, that steps a node of level 6.
 
-The square is 4 x 4 leaves, and a leaf is 16 rows of 16 bits. Transposed as a 16 x 16 matrix of
-those rows, it is 16 vectors of four 64-bit words, where vector j has the square's rows j, 16 + j,
-32 + j and 48 + j. So the rows above and below a vector's are simply the vectors beside it.
-Each generation spoils one more cell round the edge, which leaves the middle 32 x 32 after 16.
+Such a node is 4 x 4 leaves, and a leaf is 16 rows of 16 bits. Here `builder` is always llvmlite's
+IRBuilder, and a vector is one of its values, 256 bits wide.
+
+Under a two-state rule the node is 64 x 64 cells. Transposed as a 16 x 16 matrix of the leaves'
+rows, it is 16 vectors of four 64-bit words, where vector j has the square's rows j, 16 + j, 32 + j
+and 48 + j. So the rows above and below a vector's are simply the vectors beside it. Each generation
+spoils one more cell round the edge, which leaves the middle 32 x 32 after 16.
+
+With more states a cell is a glyph of 4 x 4 bits, so the node is 16 x 16 cells. One vector holds a
+*plane* of it: one bit of each state, with a 16-bit lane for each row. Within a lane, bit 4 * x + n
+is cell x of the nth leaf across, which is where a glyph has it already.
 """
 
 import functools
 import itertools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,339 +22,449 @@ import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 
-from glife.core import LIFE
-from glife.core.rules.family import CENTRE_LAST, Decisions, Offset, weight
+from glife.core import LIFE, Rule, family_of
+from glife.core.rules.family import CENTRE_LAST, Decisions, ManyStates, Offset, weight
 from glife.core.rules.multistate import HistoryLike, Super
 from glife.core.rules.two_state import MOORE, Table, TwoState, totalistic_counts
 from glife.core.trees import glyphs
-from glife.engine.gates import history_flags, next_history, next_super, super_flags, through_gates
+from glife.engine.gates import (
+    gate_count,
+    history_flags,
+    next_history,
+    next_super,
+    super_flags,
+    through_gates,
+    union,
+)
 
-# Writing a base case as LLVM's instructions, and compiling it for this processor.
+_MAX_GATES = 3000  # If a rule tree needs more, walking it for each cell is as quick.
 
-I16, I32, I64 = (ir.IntType(bits) for bits in (16, 32, 64))
-LEAF = ir.VectorType(I16, 16)
+_LANES = 16  # The rows of a leaf, and also the leaves of a node.
+_INT16 = ir.IntType(16)
+_INT32 = ir.IntType(32)
+_INT64 = ir.IntType(64)
+_LEAF_VECTOR = ir.VectorType(_INT16, _LANES)  # The type of a leaf, or of a plane.
+_WORD_VECTOR = ir.VectorType(_INT64, 4)  # The type of four rows of a two-state node.
 
-# The address of row 0, the node, the address for four leaves, steps, and the first one's phase.
-SIGNATURE = ir.FunctionType(ir.VoidType(), [I64] * 5)
+# A kernel's arguments are the address of the table's row 0, the node to step, the address for the
+# result's four leaves, the number of steps, and the phase of the first.
+KERNEL_SIGNATURE = ir.FunctionType(ir.VoidType(), [_INT64] * 5)
 
-
-class Kernel(NamedTuple):
-    address: int
-    owner: object  # The code is freed with it.
-
-
-class Bits:
-    """256 cells. Its operators write instructions."""
-
-    def __init__(self, builder: Any, value: Any) -> None:
-        self.builder, self.value = builder, value
-
-    def _then(self, instruction: Callable[..., Any], *others: Any) -> "Bits":
-        return Bits(self.builder, instruction(self.value, *others))
-
-    def __and__(self, other: "Bits") -> "Bits":
-        return self._then(self.builder.and_, other.value)
-
-    def __or__(self, other: "Bits") -> "Bits":
-        return self._then(self.builder.or_, other.value)
-
-    def __xor__(self, other: "Bits") -> "Bits":
-        return self._then(self.builder.xor, other.value)
-
-    def __invert__(self) -> "Bits":
-        return self._then(self.builder.not_)
-
-    def __lshift__(self, cells: int) -> "Bits":
-        return self._then(self.builder.shl, self.value.type(cells))
-
-    def __rshift__(self, cells: int) -> "Bits":
-        return self._then(self.builder.lshr, self.value.type(cells))
+_ROW_BYTES_LOG2 = 5  # A row of the table is 32 bytes.
+_MIDDLE_LEAVES = (5, 6, 9, 10)  # The indices of the result among a node's 4 x 4 leaves.
+_DONT_CARE = 2  # In a truth table, the value for a case that cannot occur.
+_FIRST_BIT_OF_EACH_GLYPH = 0x1111  # A mask for one row of a leaf.
 
 
-def assembled(write: Callable[[Any], None]) -> Kernel:
-    """`write` fills in a function."""
-    function = ir.Function(ir.Module(), SIGNATURE, "kernel")
-    write(function)
+class BaseCase(NamedTuple):
+    """A rule's kernel, and how to call it for steps that start in one phase."""
+
+    address: int  # The address of the kernel's machine code.
+    argument: int  # The kernel's last argument: the phase, or the address of a workspace.
+    cell_level: int  # A cell is a square of this level, so a generation is 2^this of its steps.
+    keep_alive: object  # The memory at those addresses is freed with this object.
+
+
+class _Kernel(NamedTuple):
+    """A kernel that LLVM has compiled."""
+
+    address: int  # The address of its machine code.
+    keep_alive: object  # The code is freed with this object.
+
+
+def base_case_for(rule: Rule, phase: int) -> BaseCase:
+    """Return the fastest base case for steps of this rule that start in this phase."""
+    family = family_of(rule)
+    if isinstance(family, TwoState):
+        kernel = _compile_two_state(family)
+        return BaseCase(kernel.address, phase, 0, kernel)
+    if isinstance(family, HistoryLike):
+        kernel = _compile_history(family)
+        return BaseCase(kernel.address, phase, glyphs.SHIFT, kernel)
+    assert isinstance(family, ManyStates)
+    if max(map(gate_count, family.decisions)) <= _MAX_GATES:
+        kernel = _compile_rule_trees(family.decisions)
+        return BaseCase(kernel.address, phase, glyphs.SHIFT, kernel)
+    # Importing this module compiles its kernel, which takes a moment.
+    from glife.engine.hashlife.tree_walk import make_workspace, tree_walk_kernel
+
+    workspace = make_workspace(family, phase)
+    return BaseCase(tree_walk_kernel.address, workspace.ctypes.data, glyphs.SHIFT, workspace)
+
+
+# The parts that every kernel shares.
+
+
+class _Bits:
+    """A vector with one bit for each of 256 cells. Its operators emit LLVM instructions."""
+
+    def __init__(self, builder: Any, vector: Any) -> None:
+        self.builder = builder
+        self.vector = vector
+
+    def _emit(self, instruction: Callable[..., Any], *operands: Any) -> "_Bits":
+        """Emit an instruction whose first operand is this vector, and return its result."""
+        return _Bits(self.builder, instruction(self.vector, *operands))
+
+    def __and__(self, other: "_Bits") -> "_Bits":
+        return self._emit(self.builder.and_, other.vector)
+
+    def __or__(self, other: "_Bits") -> "_Bits":
+        return self._emit(self.builder.or_, other.vector)
+
+    def __xor__(self, other: "_Bits") -> "_Bits":
+        return self._emit(self.builder.xor, other.vector)
+
+    def __invert__(self) -> "_Bits":
+        return self._emit(self.builder.not_)
+
+    def __lshift__(self, bits: int) -> "_Bits":
+        return self._emit(self.builder.shl, self.vector.type(bits))
+
+    def __rshift__(self, bits: int) -> "_Bits":
+        return self._emit(self.builder.lshr, self.vector.type(bits))
+
+
+def _compile(emit_body: Callable[[Any], None]) -> _Kernel:
+    """Compile a kernel for this processor. `emit_body` fills in the LLVM function it is given."""
+    function = ir.Function(ir.Module(), KERNEL_SIGNATURE, "kernel")
+    emit_body(function)
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_default_triple().create_target_machine(
         cpu=llvm.get_host_cpu_name(), features=llvm.get_host_cpu_features().flatten(), jit=True
     )
-    # A context of its own, since numba may be using the global one on another thread.
+    # It needs a context of its own, since numba may be using the global one on another thread.
     context = llvm.create_context()
     module = llvm.parse_assembly(str(function.module), context)
     compiler = llvm.create_mcjit_compiler(module, machine)
-    return Kernel(compiler.get_function_address("kernel"), (compiler, context))
+    return _Kernel(compiler.get_function_address("kernel"), (compiler, context))
 
 
-def load_leaves(builder: Any, rows: Any, node: Any) -> list[Any]:
-    """The node's 4 x 4, row by row."""
+def _emit_load_leaves(builder: Any, rows: Any, node: Any) -> list[Any]:
+    """Emit loads of a node's 4 x 4 leaves from the table at `rows`, and return them row by row."""
 
-    def child(parent: Any, down: int, across: int) -> Any:
-        place = builder.gep(_row(builder, rows, parent, I32), [I32(2 * down + across)])
-        return builder.zext(builder.load(place), I64)
+    def child(parent: Any, y: int, x: int) -> Any:
+        field = builder.gep(_emit_row_pointer(builder, rows, parent, _INT32), [_INT32(2 * y + x)])
+        return builder.zext(builder.load(field), _INT64)
 
-    numbers = (
-        child(child(node, y // 2, x // 2), y % 2, x % 2)
-        for y, x in itertools.product(range(4), repeat=2)
-    )
-    return [builder.load(_row(builder, rows, number, LEAF), align=4) for number in numbers]
+    leaves = []
+    for y, x in itertools.product(range(4), repeat=2):
+        number = child(child(node, y // 2, x // 2), y % 2, x % 2)
+        leaves.append(builder.load(_emit_row_pointer(builder, rows, number, _LEAF_VECTOR), align=4))
+    return leaves
 
 
-def store_leaves(builder: Any, out: Any, leaves: list[Any]) -> None:
+def _emit_return_leaves(builder: Any, out: Any, leaves: list[Any]) -> None:
+    """Emit stores of the result's four leaves at the address `out`, and end the function."""
     for quarter, leaf in enumerate(leaves):
-        builder.store(leaf, _row(builder, out, I64(quarter), LEAF), align=4)
+        builder.store(leaf, _emit_row_pointer(builder, out, _INT64(quarter), _LEAF_VECTOR), align=4)
     builder.ret_void()
 
 
-def stepped(
+def _emit_generation_loop(
     builder: Any,
     start: list[Any],
-    count: Any,
+    generations: Any,
     first_phase: Any,
-    phases: Sequence[Callable[[list[Any]], list[Any]]],
+    step_by_phase: Sequence[Callable[[list[Any]], list[Any]]],
 ) -> list[Any]:
-    """The vectors after `count` steps, which take the phases in turn."""
-    function, entry = builder.function, builder.block
-    test, end = (function.append_basic_block() for _ in range(2))
-    builder.branch(test)
-    builder.position_at_end(test)
-    square, done = [builder.phi(vector.type) for vector in start], builder.phi(I64)
-    for phi, value in zip([*square, done], [*start, I64(0)], strict=True):
-        phi.add_incoming(value, entry)
-    phase = builder.and_(builder.add(first_phase, done), I64(len(phases) - 1))
-    finished = builder.icmp_signed("==", done, count)
-    choice = builder.switch(builder.select(finished, I64(-1), phase), end)
-    for number, step in enumerate(phases):
-        choice.add_case(I64(number), body := function.append_basic_block())
-        builder.position_at_end(body)
-        for phi, value in zip(
-            [*square, done], [*step(square), builder.add(done, I64(1))], strict=True
-        ):
-            phi.add_incoming(value, body)
-        builder.branch(test)
-    builder.position_at_end(end)
-    return square
+    """Emit a loop that steps the vectors `start` by `generations`, and return the final vectors.
 
-
-def shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(I32, len(lanes))(lanes))
-
-
-def _row(builder: Any, first: Any, number: Any, kind: Any) -> Any:
-    return builder.inttoptr(builder.add(first, builder.shl(number, I64(5))), kind.as_pointer())
-
-
-_SIDE = 16
-_WORDS = ir.VectorType(I64, 4)
-_EITHER = 2  # In a truth table: a case that cannot occur.
-
-
-@functools.lru_cache(maxsize=64)
-def compile_kernel(family: TwoState) -> Kernel:
-    return assembled(functools.partial(_write_kernel, family.phases))
-
-
-class Row:
-    """Cells with their neighbours on each side, as in circuit.glsl. LLVM drops the unused sums."""
-
-    def __init__(self, west: Bits, centre: Bits, east: Bits) -> None:
-        self.cells, self.centre = (west, centre, east), centre
-        self.sides1, self.sides2 = west ^ east, west & east
-        self.all1, self.all2 = self.sides1 ^ centre, self.sides2 | (self.sides1 & centre)
-
-
-def next_row(table: Table, up: Row, row: Row, down: Row) -> Bits:
-    """The cells of `row` that this two-state table makes alive."""
-    if (counts := _counts(table.tobytes())) is None:
-        return _decided(table, [*up.cells, *row.cells, *down.cells])
-    odd = up.all1 ^ down.all1
-    ones, carry = odd ^ row.sides1, (up.all1 & down.all1) | (odd & row.sides1)
-    outer, inner = up.all2 ^ down.all2, carry ^ row.sides2
-    twos = outer ^ inner
-    if np.array_equal(table, LIFE.table):
-        return twos & ((up.all2 | down.all2) ^ (carry | row.sides2)) & (ones | row.centre)
-    both_outer, both_inner = up.all2 & down.all2, carry & row.sides2
-    fours, eights = (both_outer ^ both_inner) | (outer & inner), both_outer & both_inner
-    truth = np.zeros((16, 2), np.uint8)
-    truth[counts[0], 0] = truth[counts[1], 1] = 1
-    truth[9:] = _EITHER
-    return _decided(truth.ravel(), [eights, fours, twos, ones, row.centre])
-
-
-@functools.lru_cache(maxsize=2)
-def _counts(table: bytes) -> tuple[list[int], list[int]] | None:
-    return totalistic_counts(np.frombuffer(table, np.uint8), MOORE)
-
-
-def _decided(truth: Table, inputs: list[Bits]) -> Bits:
-    """A binary decision diagram. The first input is the highest bit of a place in `truth`."""
-
-    @functools.cache
-    def decide(outputs: bytes) -> Bits:
-        if 0 not in outputs or 1 not in outputs:
-            return Bits(inputs[0].builder, inputs[0].value.type(-(1 in outputs)))
-        half = len(outputs) // 2
-        low, high, bit = outputs[:half], outputs[half:], inputs[-half.bit_length()]
-        if all(a + b != 1 for a, b in zip(low, high, strict=True)):
-            return decide(bytes(map(min, low, high)))
-        return (bit & decide(high)) | (~bit & decide(low))
-
-    return decide(truth.tobytes())
-
-
-def _write_kernel(phases: tuple[Table, ...], function: Any) -> None:
-    rows, node, out, generations, first_phase = function.args
-    builder = ir.IRBuilder(function.append_basic_block())
-    leaves = load_leaves(builder, rows, node)
-    start = [builder.bitcast(words, _WORDS) for words in _transposed(builder, leaves)]
-    steps = [functools.partial(_generation, builder, table) for table in phases]
-    square = stepped(builder, start, generations, first_phase, steps)
-    leaves = _transposed(builder, [builder.bitcast(words, LEAF) for words in square])
-    store_leaves(builder, out, [leaves[middle] for middle in (5, 6, 9, 10)])
-
-
-def _generation(builder: Any, table: Table, square: list[Any]) -> list[Any]:
-    above = shuffled(builder, square[-1], square[-1], [3, 0, 1, 2])
-    below = shuffled(builder, square[0], square[0], [1, 2, 3, 0])
-    centres = (Bits(builder, words) for words in (above, *square, below))
-    rows = (Row(centre << 1, centre, centre >> 1) for centre in centres)
-    up, row, later = next(rows), next(rows), []
-    for down in rows:  # A row at a time, which keeps the sums in registers.
-        later.append(next_row(table, up, row, down).value)
-        up, row = row, down
-    return later
-
-
-def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Each round trades one bit of a vector's number for one of a lane's, in one instruction."""
-    lanes = np.arange(2 * _SIDE).reshape(2, 2, 2, 4)  # [vector of the pair, half, quarter, lane]
-    halves, interleaved = lanes.transpose(1, 0, 2, 3), lanes.transpose(2, 1, 3, 0)
-    vectors = list(vectors)
-    for bit, picks in ((8, halves), (4, interleaved), (2, interleaved), (1, interleaved)):
-        for low in (number for number in range(_SIDE) if not number & bit):
-            pair = vectors[low], vectors[low + bit]
-            vectors[low], vectors[low + bit] = (
-                shuffled(builder, pair[0], pair[1], pick.ravel().tolist()) for pick in picks
-            )
+    `step_by_phase` has a function that emits one generation for each phase, which take turns.
+    """
+    function = builder.function
+    entry_block = builder.block
+    test_block = function.append_basic_block()
+    end_block = function.append_basic_block()
+    builder.branch(test_block)
+    builder.position_at_end(test_block)
+    vectors = [builder.phi(vector.type) for vector in start]
+    done = builder.phi(_INT64)
+    loop_variables = [*vectors, done]
+    for variable, value in zip(loop_variables, [*start, _INT64(0)], strict=True):
+        variable.add_incoming(value, entry_block)
+    phase = builder.and_(builder.add(first_phase, done), _INT64(len(step_by_phase) - 1))
+    is_finished = builder.icmp_signed("==", done, generations)
+    switch = builder.switch(builder.select(is_finished, _INT64(-1), phase), end_block)
+    for number, emit_step in enumerate(step_by_phase):
+        body_block = function.append_basic_block()
+        switch.add_case(_INT64(number), body_block)
+        builder.position_at_end(body_block)
+        next_values = [*emit_step(vectors), builder.add(done, _INT64(1))]
+        for variable, value in zip(loop_variables, next_values, strict=True):
+            variable.add_incoming(value, body_block)
+        builder.branch(test_block)
+    builder.position_at_end(end_block)
     return vectors
 
 
-# HashLife's base case for a rule with more states, whose step can be written as gates.
-#
-# A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and one vector holds a
-# plane
-# of it, with a lane for each row. Within a lane, bit 4 * x + n is cell x of the nth leaf across,
-# which is where a glyph has it already.
+def _emit_shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    """Emit a vector of the chosen `lanes`, which are numbered through `first` and then `second`."""
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
 
-_FIRST_BITS = 0x1111  # Of each glyph in a row.
+
+def _emit_row_pointer(builder: Any, rows: Any, number: Any, item_type: Any) -> Any:
+    """Emit a pointer to row `number` of the table at the address `rows`."""
+    address = builder.add(rows, builder.shl(number, _INT64(_ROW_BYTES_LOG2)))
+    return builder.inttoptr(address, item_type.as_pointer())
+
+
+class _RowSums:
+    """Some cells with their west and east neighbours, and the bits of their sums, as circuit.glsl.
+
+    LLVM drops the sums that a rule does not use.
+    """
+
+    def __init__(self, west: _Bits, centre: _Bits, east: _Bits) -> None:
+        self.cells = west, centre, east
+        self.centre = centre
+        # The ones and the twos of west + east.
+        self.sides_ones = west ^ east
+        self.sides_twos = west & east
+        # The ones and the twos of west + centre + east.
+        self.all_ones = self.sides_ones ^ centre
+        self.all_twos = self.sides_twos | (self.sides_ones & centre)
+
+
+def _emit_next_row(table: Table, above: _RowSums, row: _RowSums, below: _RowSums) -> _Bits:
+    """Emit the cells of `row` that this two-state table makes alive."""
+    counts = _birth_and_survival_counts(table.tobytes())
+    if counts is None:
+        return _emit_truth_table(table, [*above.cells, *row.cells, *below.cells])
+    # Add up the eight neighbours, into the bits `ones` to `eights`.
+    outer_ones = above.all_ones ^ below.all_ones
+    ones = outer_ones ^ row.sides_ones
+    carry = (above.all_ones & below.all_ones) | (outer_ones & row.sides_ones)
+    outer_twos = above.all_twos ^ below.all_twos
+    inner_twos = carry ^ row.sides_twos
+    twos = outer_twos ^ inner_twos
+    if np.array_equal(table, LIFE.table):  # Life needs fewer gates than the general case.
+        two_or_three = twos & ((above.all_twos | below.all_twos) ^ (carry | row.sides_twos))
+        return two_or_three & (ones | row.centre)
+    outer_fours = above.all_twos & below.all_twos
+    inner_fours = carry & row.sides_twos
+    fours = (outer_fours ^ inner_fours) | (outer_twos & inner_twos)
+    eights = outer_fours & inner_fours
+    births, survivals = counts
+    truth = np.zeros((16, 2), np.uint8)  # [neighbour count, centre]
+    truth[births, 0] = 1
+    truth[survivals, 1] = 1
+    truth[9:] = _DONT_CARE
+    return _emit_truth_table(truth.ravel(), [eights, fours, twos, ones, row.centre])
+
+
+@functools.lru_cache(maxsize=2)
+def _birth_and_survival_counts(table: bytes) -> tuple[list[int], list[int]] | None:
+    """Return a table's neighbour counts for birth and survival, or None if it is not totalistic."""
+    return totalistic_counts(np.frombuffer(table, np.uint8), MOORE)
+
+
+def _emit_truth_table(truth: Table, inputs: list[_Bits]) -> _Bits:
+    """Emit a truth table as a binary decision diagram. The first input is its index's top bit."""
+    builder = inputs[0].builder
+    vector_type = inputs[0].vector.type
+
+    @functools.cache
+    def emit(outputs: bytes) -> _Bits:
+        if 1 not in outputs:
+            return _Bits(builder, vector_type(0))
+        if 0 not in outputs:
+            return _Bits(builder, vector_type(-1))
+        half = len(outputs) // 2
+        if_clear = outputs[:half]
+        if_set = outputs[half:]
+        # If no case is 0 in one half and 1 in the other, this input makes no difference.
+        if all(one + other != 1 for one, other in zip(if_clear, if_set, strict=True)):
+            return emit(bytes(map(min, if_clear, if_set)))
+        bit = inputs[-half.bit_length()]
+        return (bit & emit(if_set)) | (~bit & emit(if_clear))
+
+    return emit(truth.tobytes())
+
+
+# The kernel of a two-state rule.
+
+
+@functools.lru_cache(maxsize=64)
+def _compile_two_state(family: TwoState) -> _Kernel:
+    return _compile(functools.partial(_emit_two_state_kernel, family.phases))
+
+
+def _emit_two_state_kernel(table_by_phase: tuple[Table, ...], function: Any) -> None:
+    """Fill in an LLVM function with the kernel of a two-state rule."""
+    rows, node, out, generations, first_phase = function.args
+    builder = ir.IRBuilder(function.append_basic_block())
+    leaves = _emit_load_leaves(builder, rows, node)
+    start = [builder.bitcast(vector, _WORD_VECTOR) for vector in _emit_transpose(builder, leaves)]
+    steps = [functools.partial(_emit_two_state_step, builder, table) for table in table_by_phase]
+    end = _emit_generation_loop(builder, start, generations, first_phase, steps)
+    leaves = _emit_transpose(builder, [builder.bitcast(vector, _LEAF_VECTOR) for vector in end])
+    _emit_return_leaves(builder, out, [leaves[index] for index in _MIDDLE_LEAVES])
+
+
+def _emit_two_state_step(builder: Any, table: Table, vectors: list[Any]) -> list[Any]:
+    """Emit one generation of a transposed node's 16 vectors."""
+    before_first = _emit_shuffle(builder, vectors[-1], vectors[-1], [3, 0, 1, 2])
+    after_last = _emit_shuffle(builder, vectors[0], vectors[0], [1, 2, 3, 0])
+    centres = (_Bits(builder, vector) for vector in (before_first, *vectors, after_last))
+    # Each row's sums are emitted only when it is reached, which keeps them in registers.
+    rows = (_RowSums(centre << 1, centre, centre >> 1) for centre in centres)
+    above = next(rows)
+    row = next(rows)
+    next_vectors = []
+    for below in rows:
+        next_vectors.append(_emit_next_row(table, above, row, below).vector)
+        above = row
+        row = below
+    return next_vectors
+
+
+def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit the transpose of 16 vectors of 16 lanes.
+
+    Each round trades one bit of a vector's number for one of a lane's, in one instruction.
+    """
+    lanes = np.arange(2 * _LANES).reshape(2, 2, 2, 4)  # [vector of the pair, half, quarter, lane]
+    swap_halves = lanes.transpose(1, 0, 2, 3)
+    interleave = lanes.transpose(2, 1, 3, 0)
+    vectors = list(vectors)
+    for bit, shuffles in ((8, swap_halves), (4, interleave), (2, interleave), (1, interleave)):
+        for low in (number for number in range(_LANES) if not number & bit):
+            first = vectors[low]
+            second = vectors[low + bit]
+            vectors[low] = _emit_shuffle(builder, first, second, shuffles[0].ravel().tolist())
+            vectors[low + bit] = _emit_shuffle(builder, first, second, shuffles[1].ravel().tolist())
+    return vectors
+
+
+# The kernel of a rule with more states, whose step can be written as gates.
+
+_PlaneStep = Callable[[list[_Bits]], list[_Bits]]  # It emits one generation of a node's planes.
 
 
 @functools.lru_cache(maxsize=16)
-def compile_gated(trees: tuple[Decisions, ...]) -> Kernel:
-    """The base case of a rule that has a small decision tree for each phase."""
-    steps = [functools.partial(_tree_generation, tree) for tree in trees]
-    return assembled(
-        functools.partial(_write_gated_kernel, (trees[0].states - 1).bit_length(), steps)
-    )
+def _compile_rule_trees(tree_by_phase: tuple[Decisions, ...]) -> _Kernel:
+    """Compile the kernel of a rule that has a small rule tree for each phase."""
+    steps = [functools.partial(_emit_rule_tree_step, tree) for tree in tree_by_phase]
+    plane_count = (tree_by_phase[0].states - 1).bit_length()
+    return _compile(functools.partial(_emit_multistate_kernel, plane_count, steps))
 
 
 @functools.lru_cache(maxsize=16)
-def compile_history(family: HistoryLike) -> Kernel:
-    """The base case of a History or Super rule."""
-    steps = [functools.partial(_history_generation, family, table) for table in family.base.phases]
-    return assembled(functools.partial(_write_gated_kernel, family.planes, steps))
+def _compile_history(family: HistoryLike) -> _Kernel:
+    """Compile the kernel of a History or Super rule."""
+    steps = [functools.partial(_emit_history_step, family, table) for table in family.base.phases]
+    return _compile(functools.partial(_emit_multistate_kernel, family.planes, steps))
 
 
-def _write_gated_kernel(
-    count: int, generation_by_phase: Sequence[Callable[[list[Bits]], list[Bits]]], function: Any
+def _emit_multistate_kernel(
+    plane_count: int, step_by_phase: Sequence[_PlaneStep], function: Any
 ) -> None:
+    """Fill in an LLVM function with a kernel that steps this many planes."""
     rows, node, out, steps, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
-    start = _planes(builder, load_leaves(builder, rows, node), count)
-    generations = builder.lshr(steps, I64(glyphs.SHIFT))
+    start = _emit_planes_from_leaves(builder, _emit_load_leaves(builder, rows, node), plane_count)
+    generations = builder.lshr(steps, _INT64(glyphs.SHIFT))
 
-    def step(generation: Callable[[list[Bits]], list[Bits]], vectors: list[Any]) -> list[Any]:
-        return [plane.value for plane in generation([Bits(builder, vector) for vector in vectors])]
+    def step_vectors(emit_step: _PlaneStep, vectors: list[Any]) -> list[Any]:
+        next_planes = emit_step([_Bits(builder, vector) for vector in vectors])
+        return [plane.vector for plane in next_planes]
 
-    phases = [functools.partial(step, generation) for generation in generation_by_phase]
-    planes = [
-        Bits(builder, plane) for plane in stepped(builder, start, generations, first_phase, phases)
-    ]
-    store_leaves(builder, out, [_leaf(planes, x, y) for y in (1, 2) for x in (1, 2)])
+    vector_steps = [functools.partial(step_vectors, emit_step) for emit_step in step_by_phase]
+    end = _emit_generation_loop(builder, start, generations, first_phase, vector_steps)
+    planes = [_Bits(builder, vector) for vector in end]
+    leaves = [_emit_leaf_from_planes(planes, x, y) for y in (1, 2) for x in (1, 2)]
+    _emit_return_leaves(builder, out, leaves)
 
 
-def _planes(builder: Any, leaves: list[Any], count: int) -> list[Any]:
+def _emit_planes_from_leaves(builder: Any, leaves: list[Any], plane_count: int) -> list[Any]:
+    """Emit the conversion of a node's 16 leaves of glyphs to planes, the lowest bit first."""
+
     @functools.cache
-    def halves(across: int, half: int) -> Bits:
-        """The low or the high halves of the states, in one column of leaves."""
-        lanes = [*range(half, 32, 4)]
-        pairs = [shuffled(builder, leaves[n], leaves[n + 4], lanes) for n in (across, across + 8)]
-        return Bits(builder, shuffled(builder, pairs[0], pairs[1], [*range(16)]))
+    def nibbles(column: int, nibble: int) -> _Bits:
+        """Emit the low (0) or high (1) four bits of the states in one column of leaves."""
+        lanes = list(range(nibble, 2 * _LANES, 4))
+        upper = _emit_shuffle(builder, leaves[column], leaves[column + 4], lanes)
+        lower = _emit_shuffle(builder, leaves[column + 8], leaves[column + 12], lanes)
+        return _Bits(builder, _emit_shuffle(builder, upper, lower, list(range(_LANES))))
 
-    first = Bits(builder, LEAF(_FIRST_BITS))
-    parts = (
-        [(halves(n, bit // 4) >> bit % 4 & first) << n for n in range(4)] for bit in range(count)
-    )
-    return [_union(plane).value for plane in parts]
+    mask = _Bits(builder, _LEAF_VECTOR(_FIRST_BIT_OF_EACH_GLYPH))
+    planes = []
+    for plane in range(plane_count):
+        nibble, bit = divmod(plane, 4)
+        columns = [((nibbles(column, nibble) >> bit) & mask) << column for column in range(4)]
+        planes.append(union(columns).vector)
+    return planes
 
 
-def _tree_generation(tree: Decisions, planes: list[Bits]) -> list[Bits]:
+def _emit_leaf_from_planes(planes: list[_Bits], column: int, row: int) -> Any:
+    """Emit the leaf of glyphs at this place among a node's 4 x 4, from the node's planes."""
+    builder = planes[0].builder
+    mask = _Bits(builder, _LEAF_VECTOR(_FIRST_BIT_OF_EACH_GLYPH))
+    zero = _Bits(builder, _LEAF_VECTOR(0))
+    bits = [(plane >> column) & mask for plane in planes]
+
+    def pack_nibble(four_bits: list[_Bits]) -> _Bits:
+        return union([zero, *(bit << place for place, bit in enumerate(four_bits))])
+
+    low = pack_nibble(bits[:4])
+    high = pack_nibble(bits[4:])
+    occupied = union([union(bits) << place for place in range(4)])  # 15 for each state but 0.
+    lanes = [4 * row + y + _LANES * nibble for y in range(4) for nibble in (0, 1)]
+    states = _emit_shuffle(builder, low.vector, high.vector, lanes)
+    complements = _emit_shuffle(builder, (low ^ occupied).vector, (high ^ occupied).vector, lanes)
+    glyph_rows = [2 * y + lane for y in range(4) for lane in (0, 1, 8, 9)]
+    return _emit_shuffle(builder, states, complements, glyph_rows)
+
+
+def _emit_rule_tree_step(tree: Decisions, planes: list[_Bits]) -> list[_Bits]:
+    """Emit one generation of the planes, by the gates of a rule tree."""
+
     @functools.cache
-    def bit_of(offset: Offset, plane: int) -> Bits:
+    def plane_at(offset: Offset, plane: int) -> _Bits:
         dx, dy = offset
-        return _from_row(bit_of((dx, 0), plane), dy) if dy else _from_column(planes[plane], dx)
+        if dy:
+            return _emit_vertical_neighbours(plane_at((dx, 0), plane), dy)
+        return _emit_horizontal_neighbours(planes[plane], dx)
 
-    return through_gates(tree, bit_of)
+    return through_gates(tree, plane_at)
 
 
-def _history_generation(family: HistoryLike, table: Table, planes: list[Bits]) -> list[Bits]:
-    alive = [_from_column(planes[0], dx) for dx in (-1, 0, 1)]
-    rows = (Row(*(_from_row(cells, dy) for cells in alive)) for dy in (-1, 0, 1))
-    verdict = next_row(table, *rows)
+def _emit_history_step(family: HistoryLike, table: Table, planes: list[_Bits]) -> list[_Bits]:
+    """Emit one generation of the planes under a History or Super rule, whose base is `table`."""
+    alive = [_emit_horizontal_neighbours(planes[0], dx) for dx in (-1, 0, 1)]
+    rows = [
+        _RowSums(*(_emit_vertical_neighbours(cells, dy) for cells in alive)) for dy in (-1, 0, 1)
+    ]
+    base_verdict = _emit_next_row(table, *rows)
     offsets = [offset for offset in CENTRE_LAST if family.neighbours & weight(offset)]
 
-    def spread(flag: Bits) -> Bits:
-        """The cells that have a neighbour with this flag."""
-        columns = {dx: _from_column(flag, dx) for dx in (-1, 0, 1)}
-        by_row = {dy: _union([columns[x] for x, y in offsets if y == dy]) for dy in (-1, 0, 1)}
-        return _union([_from_row(cells, dy) for dy, cells in by_row.items()])
+    def any_neighbour(flag: _Bits) -> _Bits:
+        """Emit the cells that have a neighbour with this flag."""
+        by_column = {dx: _emit_horizontal_neighbours(flag, dx) for dx in (-1, 0, 1)}
+        by_row = {dy: union([by_column[x] for x, y in offsets if y == dy]) for dy in (-1, 0, 1)}
+        return union([_emit_vertical_neighbours(cells, dy) for dy, cells in by_row.items()])
 
     if isinstance(family, Super):
-        return next_super(planes, [*map(spread, super_flags(planes))], verdict)
-    return next_history(planes, [*map(spread, history_flags(planes))], verdict)
+        return next_super(planes, [*map(any_neighbour, super_flags(planes))], base_verdict)
+    return next_history(planes, [*map(any_neighbour, history_flags(planes))], base_verdict)
 
 
-def _from_column(plane: Bits, dx: int) -> Bits:
-    """Each cell's neighbour `dx` to the right, which is -1, 0 or 1."""
-    turning = Bits(plane.builder, LEAF(0b1110))  # The cells whose neighbour is in another leaf.
+def _emit_horizontal_neighbours(plane: _Bits, dx: int) -> _Bits:
+    """Emit the plane of each cell's neighbour `dx` to the right, where that is -1, 0 or 1."""
+    if not dx:
+        return plane
+    # The first cell of each leaf but the first. Its neighbour to the left is 11 bits higher.
+    leaf_starts = _Bits(plane.builder, _LEAF_VECTOR(0b1110))
     if dx > 0:
-        return plane >> 4 | (plane & turning) << 11
-    return plane << 4 | plane >> 11 & turning if dx else plane
+        return (plane >> 4) | ((plane & leaf_starts) << 11)
+    return (plane << 4) | ((plane >> 11) & leaf_starts)
 
 
-def _from_row(plane: Bits, dy: int) -> Bits:
-    """Each cell's neighbour `dy` below."""
-    lanes = [(y + dy) % 16 for y in range(16)]
-    builder = plane.builder
-    return Bits(builder, shuffled(builder, plane.value, plane.value, lanes)) if dy else plane
-
-
-def _leaf(planes: list[Bits], across: int, down: int) -> Any:
-    builder = planes[0].builder
-    first, nothing = Bits(builder, LEAF(_FIRST_BITS)), Bits(builder, LEAF(0))
-    bits = [plane >> across & first for plane in planes]
-    low, high = (
-        _union([nothing, *(b << n for n, b in enumerate(bits[at : at + 4]))]) for at in (0, 4)
-    )
-    taken = _union([_union(bits) << n for n in range(4)])
-    lanes = [4 * down + y + 16 * half for y in range(4) for half in (0, 1)]
-    states = shuffled(builder, low.value, high.value, lanes)
-    complements = shuffled(builder, (low ^ taken).value, (high ^ taken).value, lanes)
-    return shuffled(
-        builder, states, complements, [2 * y + n for y in range(4) for n in (0, 1, 8, 9)]
-    )
-
-
-def _union(parts: list[Bits]) -> Bits:
-    return functools.reduce(operator.or_, parts)
+def _emit_vertical_neighbours(plane: _Bits, dy: int) -> _Bits:
+    """Emit the plane of each cell's neighbour `dy` below."""
+    if not dy:
+        return plane
+    lanes = [(y + dy) % _LANES for y in range(_LANES)]
+    return _Bits(plane.builder, _emit_shuffle(plane.builder, plane.vector, plane.vector, lanes))

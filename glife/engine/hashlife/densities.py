@@ -1,4 +1,4 @@
-"""Counting a tree's cells for the renderer. Only the distinct squares in view are looked into."""
+"""The densities of a quadtree, for the renderer. Only the distinct squares in view are counted."""
 
 import functools
 from collections.abc import Callable
@@ -16,25 +16,32 @@ from glife.engine.densities import MOST_BOXED, Weights
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-_PATCH_LEVELS = 4  # The view is cut into patches of 16 x 16 squares.
+# The view is assembled from the nodes this many levels above its squares: 16 x 16 squares each.
+_CHUNK_LEVELS = 4
+_LEAF_CELLS = LEAF >> glyphs.SHIFT  # The side of a multi-state tree's leaf, in cells.
+_CHANNELS = 4  # A state's weights are this many floats.
+_PACKED_CHANNELS = np.dtype("V16")  # Those floats as one item, so that they make one pixel.
 
 
 class TreeDensities:
-    """`present` gives the cells' revision and their tree."""
+    """The `Densities` of a tree. `get_tree` returns the present cells' revision and their tree."""
 
-    def __init__(self, present: Callable[[], tuple[int, Tree]]) -> None:
-        self._present = present
-        self._boxed: tuple[int, Ints | None] | None = None
+    def __init__(self, get_tree: Callable[[], tuple[int, Tree]]) -> None:
+        self._get_tree = get_tree
+        self._boxes: Ints | None = None  # The last result of `live_boxes`.
+        self._boxes_revision: int | None = None
 
     @property
     def revision(self) -> int:
-        return self._present()[0]
+        revision, _ = self._get_tree()
+        return revision
 
     def live_boxes(self) -> Ints | None:
-        revision, tree = self._present()
-        if not self._boxed or self._boxed[0] != revision:
-            self._boxed = revision, _tile_boxes(tree)
-        return self._boxed[1]
+        revision, tree = self._get_tree()
+        if revision != self._boxes_revision:
+            self._boxes = _tile_boxes(tree)
+            self._boxes_revision = revision
+        return self._boxes
 
     def count(
         self,
@@ -44,8 +51,9 @@ class TreeDensities:
         patches: NDArray[np.int32] | None,
         most: int | None,
     ) -> bool:
-        root = self._present()[1].root
-        target.write(_view(root, level, squares, functools.partial(_counts, root, level)))
+        _, tree = self._get_tree()
+        draw = functools.partial(_draw_populations, tree.root, level)
+        target.write(_draw_view(tree.root, level, squares, draw))
         return True
 
     def tint(
@@ -56,72 +64,90 @@ class TreeDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        root, level = self._present()[1].root, level + glyphs.SHIFT
-        draw = functools.partial(_tints, root, level, weights)
-        target.write(_view(root, level, squares, draw)[..., None].view(np.float32))
+        _, tree = self._get_tree()
+        tree_level = level + glyphs.SHIFT
+        draw = functools.partial(_draw_weights, tree.root, tree_level, weights)
+        pixels = _draw_view(tree.root, tree_level, squares, draw)
+        target.write(pixels[..., None].view(np.float32))
 
     def release(self) -> None:
-        """It holds nothing."""
+        """Do nothing, since this holds nothing on the GPU."""
 
 
-def _view(
+def _draw_view(
     root: Root, level: int, squares: Rect, draw: Callable[[Numbers], NDArray[Any]]
 ) -> NDArray[Any]:
-    above, side = level + _PATCH_LEVELS, 2**_PATCH_LEVELS
-    corners = squares.x, squares.y, squares.right - 1, squares.bottom - 1
-    area = spanning(*(at >> _PATCH_LEVELS for at in corners))
-    drawn = operations.pictures(
-        root, operations.window(root, above, area), above, max(level, LEAF_LEVEL), draw
-    )
-    rows = drawn.reshape(area.height, area.width, side, side).transpose(0, 2, 1, 3)
-    whole = rows.reshape(area.height * side, area.width * side)
-    return whole[squares.y % side :, squares.x % side :][: squares.height, : squares.width]
+    """Return a [y, x] array with a pixel for each square of this level in the rectangle `squares`.
+
+    `draw` gives the pixels of some squares of that level, or of some leaves if those are larger.
+    """
+    chunk_level = level + _CHUNK_LEVELS
+    chunk_side = 2**_CHUNK_LEVELS
+    edges = squares.x, squares.y, squares.right - 1, squares.bottom - 1
+    area = spanning(*(edge >> _CHUNK_LEVELS for edge in edges))  # It is measured in chunks.
+    chunks = operations.window(root, chunk_level, area)
+    pictures = operations.pictures(root, chunks, chunk_level, max(level, LEAF_LEVEL), draw)
+    rows = pictures.reshape(area.height, area.width, chunk_side, chunk_side).transpose(0, 2, 1, 3)
+    pixels = rows.reshape(area.height * chunk_side, area.width * chunk_side)
+    top = squares.y % chunk_side
+    left = squares.x % chunk_side
+    return pixels[top : top + squares.height, left : left + squares.width]
 
 
-def _tints(
-    root: Root, level: int, weights: NDArray[np.float32], squares: Numbers
-) -> NDArray[np.void]:
-    """As `_counts`, where each item is four floats."""
-    if level >= LEAF_LEVEL:
-        sums = _sums(root, level, weights, squares)[:, None, None]
-    else:
-        side = 2 ** (level - glyphs.SHIFT)
-        each = weights[glyphs.states_of(root.leaves[squares])]
-        sums = each.reshape(-1, 4 // side, side, 4 // side, side, 4).sum(axis=(2, 4))
-    return np.ascontiguousarray(sums, np.float32).view("V16")[..., 0]
+def _draw_populations(root: Root, level: int, squares: Numbers) -> NDArray[np.float32]:
+    """Return the populations of squares of this level, as [square, y, x] with one pixel each.
 
-
-def _sums(root: Root, level: int, weights: NDArray[np.float32], squares: Numbers) -> NDArray[Any]:
-    if level == LEAF_LEVEL:
-        return np.asarray(weights[glyphs.states_of(root.leaves[squares])].sum((1, 2), np.float64))
-    quarters, places = np.unique(root.quarters(squares, level).ravel(), return_inverse=True)
-    return np.asarray(_sums(root, level - 1, weights, quarters)[places].reshape(-1, 4, 4).sum(1))
-
-
-def _counts(root: Root, level: int, squares: Numbers) -> NDArray[np.float32]:
-    """As [square, y, x]. Below a leaf's level they are leaves, counted in smaller squares."""
+    Below a leaf's level, `squares` are leaves, and each has a pixel for every square in it.
+    """
     if level >= LEAF_LEVEL:
         return root.populations(squares, level).astype(np.float32)[:, None, None]
     side = 2**level
-    masks = ((2**side - 1) << np.arange(0, LEAF, side)).astype(np.uint16)
-    in_rows = np.bitwise_count(root.leaves[squares][:, :, None] & masks)
-    return functools.reduce(np.add, (in_rows[:, row::side] for row in range(side))).astype(
-        np.float32
-    )
+    column_masks = ((2**side - 1) << np.arange(0, LEAF, side)).astype(np.uint16)
+    row_counts = np.bitwise_count(root.leaves[squares][:, :, None] & column_masks)
+    counts = functools.reduce(np.add, (row_counts[:, row::side] for row in range(side)))
+    return counts.astype(np.float32)
+
+
+def _draw_weights(root: Root, level: int, weights: Weights, squares: Numbers) -> NDArray[np.void]:
+    """Return pixels as `_draw_populations` does, but each is the total weights of its cells."""
+    if level >= LEAF_LEVEL:
+        sums = _sum_weights(root, level, weights, squares)[:, None, None]
+    else:
+        side = 2 ** (level - glyphs.SHIFT)
+        across = _LEAF_CELLS // side
+        cell_weights = weights[glyphs.states_of(root.leaves[squares])]
+        sums = cell_weights.reshape(-1, across, side, across, side, _CHANNELS).sum(axis=(2, 4))
+    return np.ascontiguousarray(sums, np.float32).view(_PACKED_CHANNELS)[..., 0]
+
+
+def _sum_weights(root: Root, level: int, weights: Weights, squares: Numbers) -> NDArray[Any]:
+    """Return the total weights of the cells in each square of this level, as [square, channel]."""
+    if level == LEAF_LEVEL:
+        return np.asarray(weights[glyphs.states_of(root.leaves[squares])].sum((1, 2), np.float64))
+    quarters, inverse = np.unique(root.quarters(squares, level).ravel(), return_inverse=True)
+    quarter_sums = _sum_weights(root, level - 1, weights, quarters)[inverse]
+    return np.asarray(quarter_sums.reshape(-1, 4, _CHANNELS).sum(axis=1))
 
 
 def _tile_boxes(tree: Tree) -> Ints | None:
-    root, level = tree.root, TILE_LEVEL + tree.shift
-    if not (found := operations.placed(root, level, MOST_BOXED // 4**tree.shift)):
+    """Return the bounding box of the cells in each occupied tile, or None if there are too many."""
+    root = tree.root
+    level = TILE_LEVEL + tree.shift
+    occupied = operations.placed(root, level, MOST_BOXED // 4**tree.shift)
+    if not occupied:
         return None
-    tiles, places = np.unique(found[0], return_inverse=True)
+    numbers, columns, rows = occupied
+    tiles, inverse = np.unique(numbers, return_inverse=True)
     if tree.shift:
         states = glyphs.pictures(root, tiles, level)
-        across, down = states.max(axis=1) > 0, states.max(axis=2) > 0
+        has_cell_in_column = states.max(axis=1) > 0
+        has_cell_in_row = states.max(axis=2) > 0
     else:
         words = operations.words_of(root, tiles, level)
-        across = blocks.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0
-        down = (words[..., 0] | words[..., 1]) > 0
-    lows = [lines.argmax(axis=1) for lines in (across, down)]
-    highs = [2**TILE_LEVEL - 1 - lines[:, ::-1].argmax(axis=1) for lines in (across, down)]
-    return np.array(lows + highs)[:, places] + (np.array(found[1:] * 2) << TILE_LEVEL)
+        has_cell_in_column = blocks.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0
+        has_cell_in_row = (words[..., 0] | words[..., 1]) > 0
+    axes = has_cell_in_column, has_cell_in_row
+    firsts = [has_cell.argmax(axis=1) for has_cell in axes]
+    lasts = [2**TILE_LEVEL - 1 - has_cell[:, ::-1].argmax(axis=1) for has_cell in axes]
+    tile_corners = np.array([columns, rows, columns, rows]) << TILE_LEVEL
+    return np.array(firsts + lasts)[:, inverse] + tile_corners

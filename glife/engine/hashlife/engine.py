@@ -1,4 +1,7 @@
-"""The Engine protocol, by HashLife."""
+"""The HashLife engine, which advances a quadtree in *jumps* of 2^n generations.
+
+Here n is called the jump's *exponent*. The modules that load numba are imported only for a step.
+"""
 
 import time
 from collections.abc import Callable
@@ -43,61 +46,84 @@ from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineInfo, out_of_rang
 from glife.system import CapacityError, InputError, Work, interrupts_held, notice
 
 if TYPE_CHECKING:
-    from glife.engine.hashlife.bases import Base
-    from glife.engine.hashlife.store import Leap, Store
+    from glife.engine.hashlife.codegen import BaseCase
+    from glife.engine.hashlife.jump import Jump
+    from glife.engine.hashlife.store import Store
 
-# How long a leap to try. A longer one does more a second, but shows nothing until it ends.
-
-_FIRST_POWER = 6
-_FIRST_IF_REGULAR = 10  # Any leap visits the whole tree, which is then most of a short one's cost.
-_QUICK, _SLOW = 0.25, 1.0  # Seconds, for a leap that somebody is watching.
-_HARDLY_LONGER = 1.4
-_CROWDED = 4  # Collections in one leap.
-
-
-class Reach:
-    """It doubles all the way to one distant goal. Where goals keep changing, leaps stay short."""
-
-    def __init__(self) -> None:
-        self.power = _FIRST_POWER
-        self._goal: int | None = None
-        self._shorter_took = 0.0
-
-    def start_again(self, *, regular: bool = False) -> None:
-        self.power, self._shorter_took = _FIRST_IF_REGULAR if regular else _FIRST_POWER, 0.0
-
-    def note(self, power: int, seconds: float, collections: int, goal: int) -> None:
-        """A leap has ended, on the way to `goal`."""
-        same_goal, self._goal = goal == self._goal, goal
-        if power < self.power:
-            return
-        paid_off = seconds < _HARDLY_LONGER * self._shorter_took
-        if collections < _CROWDED and (same_goal or seconds < _QUICK or paid_off):
-            self.power, self._shorter_took = power + 1, seconds
-        elif not same_goal and seconds > max(_SLOW, 2 * _HARDLY_LONGER * self._shorter_took):
-            self.power, self._shorter_took = max(power - 1, _FIRST_POWER), 0.0
-
+_INITIAL_EXPONENT = 6
+# A pattern that comes as a tree starts with longer jumps. Any jump visits the whole tree, which
+# is then most of a short one's cost.
+_INITIAL_EXPONENT_FOR_A_TREE = 10
+# While someone is watching, a jump quicker than the first of these is followed by a longer one,
+# and a jump slower than the second by a shorter one.
+_QUICK_JUMP_SECONDS = 0.25
+_SLOW_JUMP_SECONDS = 1.0
+# Doubling a jump has paid off if it takes less than this many times as long as before.
+_WORTHWHILE_TIME_RATIO = 1.4
+_MAX_COLLECTIONS_TO_LENGTHEN = 3  # A jump that needed more garbage collections is long enough.
+_THRASHING_EXPONENT_DROP = 3  # How far the exponent falls when a jump runs out of memory.
 
 _PLANE = Topology()
-_SURELY_IN_RANGE = _PLANE.rect.width.bit_length() - 1  # A root's level.
-_POWERS = 2**12  # Of two, that stamps tell apart. A generation has at most 1,000 digits.
-_BYTES_A_LEAF = 160  # With its part of the nodes above, and the next few generations of both.
-_ROWS_A_BLOCK = 22
-_UNWATCHED = 0.1  # Seconds that a leap goes on for after a call, while a window draws.
+_MAX_IN_RANGE_LEVEL = _PLANE.rect.width.bit_length() - 1  # A larger root may exceed coordinates.
+# Each rule and phase has this many cache keys, one for each exponent. That is enough, since a
+# generation has at most 1,000 digits.
+_CACHE_KEYS_PER_PHASE = 2**12
+_MAX_EXPONENT = _CACHE_KEYS_PER_PHASE - 1 - glyphs.SHIFT
+_MAX_PHASES = 2  # A strobing rule alternates between two steps.
+# The memory for a leaf, with its part of the nodes above, and the next few generations of both.
+_BYTES_PER_LEAF = 160
+_ROWS_PER_BLOCK = 22  # A two-state block's 16 leaves and 5 nodes, and its part of those above.
+_BACKGROUND_SECONDS = 0.1  # How long a jump goes on after a call returns, while a window draws.
+
+
+class _JumpSizer:
+    """The choice of how long a jump to try next.
+
+    A longer one does more generations a second, but shows nothing until it ends. So jumps keep
+    doubling on the way to one distant goal, and stay short where the goal keeps changing.
+    """
+
+    def __init__(self) -> None:
+        self.exponent = _INITIAL_EXPONENT  # That of the longest jump to try now.
+        self._last_goal: int | None = None
+        self._half_jump_seconds = 0.0  # What the jump of half that length took, or 0 if unknown.
+
+    def reset(self, exponent: int = _INITIAL_EXPONENT) -> None:
+        """Start again from a jump of this exponent, and discard the timings."""
+        self.exponent = exponent
+        self._half_jump_seconds = 0.0
+
+    def record_jump(self, exponent: int, seconds: float, collections: int, goal: int) -> None:
+        """Adjust the length after a jump towards generation `goal`, from what that jump cost."""
+        is_same_goal = goal == self._last_goal
+        self._last_goal = goal
+        if exponent < self.exponent:
+            return
+        worthwhile_seconds = _WORTHWHILE_TIME_RATIO * self._half_jump_seconds
+        can_afford_longer = is_same_goal or seconds < max(_QUICK_JUMP_SECONDS, worthwhile_seconds)
+        if can_afford_longer and collections <= _MAX_COLLECTIONS_TO_LENGTHEN:
+            self.exponent = exponent + 1
+            self._half_jump_seconds = seconds
+        elif not is_same_goal and seconds > max(_SLOW_JUMP_SECONDS, 2 * worthwhile_seconds):
+            self.reset(max(exponent - 1, _INITIAL_EXPONENT))
 
 
 class HashLifeEngine(Engine):
-    """Its cells are a tree, which moves into the store at the first step."""
+    """The engine called "hashlife". Its tree of cells enters the store at the first step."""
 
     def __init__(self, memory: int | None = None) -> None:
+        self.rule = LIFE
+        self.topology = _PLANE
+        self.generation = 0
         self._memory = memory
-        self._store: Store | None = None
-        self._leap: Leap | None = None
-        self._reach, self._stamps = Reach(), {LIFE: 0}
-        self._tree, self._revision = tree_of(Blocks.empty(), memory), 0
-        self._warned = False
-        self._bases: dict[tuple[Rule, int], Base] = {}  # By phase, for the rule in force.
-        self.rule, self.topology, self.generation = LIFE, _PLANE, 0
+        self._tree = tree_of(Blocks.empty(), memory)
+        self._revision = 0  # This changes whenever the cells do.
+        self._store: Store | None = None  # None until the first step.
+        self._jump: Jump | None = None  # The jump that is under way.
+        self._jump_sizer = _JumpSizer()
+        self._rule_numbers = {LIFE: 0}  # Each rule that has been run, for its cache keys.
+        self._base_cases: dict[tuple[Rule, int], BaseCase] = {}  # For the present rule, by phase.
+        self._has_warned_of_memory = False
 
     @property
     def info(self) -> EngineInfo:
@@ -112,7 +138,7 @@ class HashLifeEngine(Engine):
 
     @property
     def nbytes(self) -> int:
-        """Of the rows in use in the store."""
+        """The memory that the store is using, cached results included."""
         return self._store.nbytes if self._store else 0
 
     @property
@@ -137,11 +163,6 @@ class HashLifeEngine(Engine):
     def densities(self) -> Densities:
         return TreeDensities(lambda: (self._revision, self._tree))
 
-    def _check_capacity(self, footprint: Footprint) -> None:
-        """As if no two leaves were alike, which is true of a soup."""
-        leaves = max(footprint.tiles, footprint.cells // LEAF**2)
-        require_memory(leaves * _BYTES_A_LEAF, footprint.what, self._memory)
-
     def saving(self, region: Rect | None = None) -> Work[Snapshot]:
         yield from ()
         cells = self._tree.clipped(region).detached() if region else self._tree
@@ -151,71 +172,58 @@ class HashLifeEngine(Engine):
         return True
 
     def restoring(self, snapshot: Snapshot) -> Work[None]:
-        _require_the_plane(snapshot.topology)
+        _require_infinite_plane(snapshot.topology)
         require_states(snapshot.cells, snapshot.rule)
-        self._drop_leap()
-        kind = _tree_for(snapshot.rule)
-        if isinstance(cells := snapshot.cells, Tree):
-            root = self._as(kind, cells).root
-        elif store := self._store:
-            store.make_room(_ROWS_A_BLOCK * 4**kind.shift * len(packed := spelled_out(cells)))
-            root = store.root(*(yield from kind.planting(store, packed)))
+        self._cancel_jump()
+        cells = snapshot.cells
+        tree_class = _tree_class_for(snapshot.rule)
+        if isinstance(cells, Tree):
+            root = self._convert(cells, tree_class).root
+            if not (self._store and self._store.holds(root)):
+                self._jump_sizer.reset(_INITIAL_EXPONENT_FOR_A_TREE)
         else:
-            builder = Builder(self._memory)
-            root = builder.root(*(yield from kind.planting(builder, spelled_out(cells))))
-        if not (self._store and isinstance(cells, Tree) and self._store.holds(root)):
-            self._reach.start_again(regular=isinstance(cells, Tree))
+            root = yield from self._iter_build(spelled_out(cells), tree_class)
+            self._jump_sizer.reset()
         with interrupts_held():
-            self.rule, self.generation = snapshot.rule, snapshot.generation
-            self._become(root)
+            self.rule = snapshot.rule
+            self.generation = snapshot.generation
+            self._set_root(root)
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        _require_the_plane(topology)
-        self._drop_leap()
-        self._reach.start_again()
-        root = self._as(_tree_for(rule), self._tree).root
+        _require_infinite_plane(topology)
+        self._cancel_jump()
+        self._jump_sizer.reset()
+        root = self._convert(self._tree, _tree_class_for(rule)).root
         with interrupts_held():
             self.rule = rule
-            self._become(root)
+            self._set_root(root)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
         if generations and not wait:
             loading.load(0)
         elif generations:
-            while not self.get_ready(ANSWER_WITHIN):
+            while not self._prepare_store(ANSWER_WITHIN):
                 pass
 
-    def get_ready(self, seconds: float) -> bool:
-        """Load the core, and move the cells in. False if that needs longer."""
-        if not loading.load(seconds):
-            return False
-        from glife.engine.hashlife.store import Store
-
-        store = self._store = self._store or Store(self.info.budget)
-        self._base(0)
-        if not store.holds(root := self._tree.root):
-            root = self._in_store(lambda: operations.copied(store, root))
-            self._tree = type(self._tree)(root, self._memory)
-        return True
-
     def advance(self, generations: int, seconds: float) -> int:
-        start, goal = self.generation, self.generation + generations
+        start = self.generation
+        goal = start + generations
         deadline = time.perf_counter() + seconds
         try:
-            if generations and self._tree and (self._leap or self.get_ready(seconds)):
-                while self._leap_towards(goal, deadline) and time.perf_counter() < deadline:
+            if generations and self._tree and (self._jump or self._prepare_store(seconds)):
+                while self._jump_towards(goal, deadline) and time.perf_counter() < deadline:
                     pass
         except CapacityError as error:
-            self._drop_leap()
+            self._cancel_jump()
             raise type(error)(f"stopped at generation {self.generation:,}: {error}") from None
         if not self._tree:
             self.generation = goal
         return self.generation - start
 
     def pause(self) -> None:
-        """Leave the processor alone until the next call."""
-        if self._leap:
-            self._leap.stop(wait=False)
+        """Stop any jump from working in the background, until the next call of `advance`."""
+        if self._jump:
+            self._jump.stop(wait=False)
 
     def read(self, where: Rect | Keys | None = None) -> Packed:
         if where is None:
@@ -227,117 +235,177 @@ class HashLifeEngine(Engine):
     def flip(self, cells: Cells) -> None:
         if not cells:
             return
-        self._drop_leap()
-        self._reach.start_again()
-        roots = self._tree.root, self._as(type(self._tree), cells).root
+        self._cancel_jump()
+        self._jump_sizer.reset()
+        flips = self._convert(cells, type(self._tree)).root
         xor = glyphs.on_leaves(np.bitwise_xor) if self._tree.shift else np.bitwise_xor
-        if loading.is_loaded() and self.get_ready(0) and (store := self._store):
-            roots = self._tree.root, roots[1]
-            self._become(
-                self._in_store(
-                    lambda: operations.combined(store, *roots, xor, self._memory, holds_one=True)
+        if loading.is_loaded() and self._prepare_store(0):
+            root = self._build_in_store(
+                lambda store: operations.combined(
+                    store, self._tree.root, flips, xor, self._memory, holds_one=True
                 )
             )
         else:
             builder = Builder(self._memory)
-            self._become(builder.root(*operations.combined(builder, *roots, xor, self._memory)))
+            node, level = operations.combined(builder, self._tree.root, flips, xor, self._memory)
+            root = builder.root(node, level)
+        self._set_root(root)
 
     def close(self) -> None:
         self.pause()
-        self._leap = self._store = None
-        self._become(tree_of(Blocks.empty()).root)
+        self._jump = None
+        self._store = None
+        self._set_root(tree_of(Blocks.empty()).root)
 
-    def _become(self, root: Root) -> None:
-        self._tree, self._revision = _tree_for(self.rule)(root, self._memory), self._revision + 1
+    def _check_capacity(self, footprint: Footprint) -> None:
+        """Refuse cells that would exceed the budget if no two leaves were alike, as in a soup."""
+        leaves = max(footprint.tiles, footprint.cells // LEAF**2)
+        require_memory(leaves * _BYTES_PER_LEAF, footprint.what, self._memory)
 
-    def _as(self, kind: type[Tree], cells: Cells) -> Tree:
-        return (state_tree_of if kind is StateTree else tree_of)(cells, self._memory)
+    def _set_root(self, root: Root) -> None:
+        """Make the tree at `root` the engine's cells."""
+        self._tree = _tree_class_for(self.rule)(root, self._memory)
+        self._revision += 1
 
-    def _base(self, phase: int) -> "Base":
-        from glife.engine.hashlife.bases import base_for
+    def _convert(self, cells: Cells, tree_class: type[Tree]) -> Tree:
+        """Return `cells` as a two-state Tree or as a StateTree."""
+        convert = state_tree_of if tree_class is StateTree else tree_of
+        return convert(cells, self._memory)
 
-        if (self.rule, phase) not in self._bases:
-            kept = {key: base for key, base in self._bases.items() if key[0] == self.rule}
-            self._bases = kept | {(self.rule, phase): base_for(self.rule, phase)}
-        return self._bases[self.rule, phase]
+    def _iter_build(self, cells: Packed, tree_class: type[Tree]) -> Work[Root]:
+        """Build a tree of dense cells in short pieces, straight into the store if there is one."""
+        if self._store:
+            self._store.collect_if_needed(_ROWS_PER_BLOCK * 4**tree_class.shift * len(cells))
+        sink = self._store or Builder(self._memory)
+        node, level = yield from tree_class.planting(sink, cells)
+        return sink.root(node, level)
 
-    def _in_store(self, make: Callable[[], operations.Made]) -> Root:
-        """What it makes is held by nothing until it ends, so a collection means starting again."""
-        assert self._store is not None
+    def _prepare_store(self, seconds: float) -> bool:
+        """Load the compiled code, and move the cells into the store.
+
+        Return False if the loading needs longer than `seconds`.
+        """
+        if not loading.load(seconds):
+            return False
+        from glife.engine.hashlife.store import Store
+
+        if not self._store:
+            self._store = Store(self.info.budget)
+        self._base_case(phase=0)  # This compiles the rule's kernel.
+        if not self._store.holds(self._tree.root):
+            root = self._build_in_store(lambda store: operations.copied(store, self._tree.root))
+            self._tree = type(self._tree)(root, self._memory)
+        return True
+
+    def _base_case(self, phase: int) -> "BaseCase":
+        """Return the present rule's base case for this phase, compiling it the first time."""
+        from glife.engine.hashlife.codegen import base_case_for
+
+        key = self.rule, phase
+        if key not in self._base_cases:
+            same_rule = {old: case for old, case in self._base_cases.items() if old[0] == self.rule}
+            self._base_cases = same_rule | {key: base_case_for(self.rule, phase)}
+        return self._base_cases[key]
+
+    def _build_in_store(self, build: Callable[["Store"], operations.Made]) -> Root:
+        """Return the root of the tree that `build` makes in the store.
+
+        Nothing refers to the new squares until it ends, so no garbage can be collected meanwhile.
+        If the store fills, this collects garbage and starts again.
+        """
+        store = self._store
+        assert store is not None
         try:
-            return self._store.root(*make())
+            return store.root(*build(store))
         except CapacityError:
-            self._store.make_room(self._store.budget)
-            return self._store.root(*make())
+            store.collect_if_needed(store.budget)  # More rows than there are, so it frees the most.
+            return store.root(*build(store))
 
-    def _drop_leap(self) -> None:
-        if self._leap:
-            self._leap.stop()
-            self._leap = None
+    def _cancel_jump(self) -> None:
+        """Drop any jump that is under way, and wait for its thread to leave the store."""
+        if self._jump:
+            self._jump.stop()
+            self._jump = None
 
-    def _leap_towards(self, goal: int, deadline: float) -> bool:
-        """Whether a leap has ended, short of the goal."""
-        from glife.engine.hashlife.store import ThrashingError
+    def _jump_towards(self, goal: int, deadline: float) -> bool:
+        """Start or continue a jump towards generation `goal`, and return whether another is due.
 
-        if self._leap and self.generation + 2**self._leap.power > goal:
-            self._drop_leap()
-        leap = self._leap = self._leap or self._new_leap(goal)
+        So it returns False at the deadline, at the goal, or when the pattern has died out.
+        """
+        from glife.engine.hashlife.jump import ThrashingError
+
+        if self._jump and self.generation + 2**self._jump.exponent > goal:
+            self._cancel_jump()
+        if not self._jump:
+            self._jump = self._new_jump(goal)
+        jump = self._jump
         try:
-            root = leap.work(deadline - time.perf_counter(), _UNWATCHED)
+            root = jump.run(deadline - time.perf_counter(), _BACKGROUND_SECONDS)
         except ThrashingError:
-            self._shorten(leap, self._short_of_memory(leap))
+            self._recover_from_thrashing(jump)
             return True
         except BaseException:
-            leap.stop(wait=False)
-            self._leap = leap if leap.is_running else None
+            jump.stop(wait=False)
+            self._jump = jump if jump.is_running else None
             raise
         if root is None:
             return False
-        if root.level > _SURELY_IN_RANGE and not _PLANE.rect.contains(
-            type(self._tree)(root).bounds or _PLANE.rect
-        ):
-            if not leap.power:
+        if self._is_out_of_range(root):
+            if not jump.exponent:
                 raise out_of_range()
-            self._shorten(leap, 1)
+            self._retry_shorter(jump, exponent_drop=1)
             return True
         with interrupts_held():
-            self._leap, self.generation = None, self.generation + 2**leap.power
-            self._become(root)
-        self._reach.note(leap.power, leap.seconds, leap.collections, goal)
+            self._jump = None
+            self.generation += 2**jump.exponent
+            self._set_root(root)
+        self._jump_sizer.record_jump(jump.exponent, jump.seconds, jump.collections, goal)
         return self.generation < goal and bool(self._tree)
 
-    def _new_leap(self, goal: int) -> "Leap":
-        from glife.engine.hashlife.store import Leap
+    def _is_out_of_range(self, root: Root) -> bool:
+        """Return whether any cell of this tree is past the largest coordinate."""
+        if root.level <= _MAX_IN_RANGE_LEVEL:
+            return False
+        bounds = type(self._tree)(root).bounds
+        return bounds is not None and not _PLANE.rect.contains(bounds)
+
+    def _new_jump(self, goal: int) -> "Jump":
+        """Return the longest jump that the sizer allows, and that does not pass `goal`."""
+        from glife.engine.hashlife.jump import Jump
 
         assert self._store is not None
-        # Only a single generation starts out of step.
         phase = self.generation % family_of(self.rule).period
-        power = (
-            0
-            if phase
-            else min((goal - self.generation).bit_length() - 1, self._reach.power, _POWERS - 3)
-        )
-        stamp = 1 + _POWERS * (2 * self._stamps.setdefault(self.rule, len(self._stamps)) + phase)
-        return Leap(self._store, self._tree.root, self._base(phase), power, stamp)
+        if phase:  # Longer jumps all start in phase 0, so take one generation to get there.
+            exponent = 0
+        else:
+            longest_to_goal = (goal - self.generation).bit_length() - 1
+            exponent = min(longest_to_goal, self._jump_sizer.exponent, _MAX_EXPONENT)
+        rule_number = self._rule_numbers.setdefault(self.rule, len(self._rule_numbers))
+        # The keys start at 1, since 0 means that a node has no result.
+        base_cache_key = 1 + _CACHE_KEYS_PER_PHASE * (_MAX_PHASES * rule_number + phase)
+        return Jump(self._store, self._tree.root, self._base_case(phase), exponent, base_cache_key)
 
-    def _shorten(self, leap: "Leap", powers: int) -> None:
-        self._leap, self._reach.power = None, max(leap.power - powers, 0)
+    def _retry_shorter(self, jump: "Jump", exponent_drop: int) -> None:
+        """Drop a jump that has failed, and make the next one's exponent this much smaller."""
+        self._jump = None
+        self._jump_sizer.exponent = max(jump.exponent - exponent_drop, 0)
 
-    def _short_of_memory(self, leap: "Leap") -> int:
-        """Gives the powers of two by which to shorten it."""
+    def _recover_from_thrashing(self, jump: "Jump") -> None:
+        """Shorten a jump that ran out of memory, or raise CapacityError if it is the shortest."""
         assert self._store is not None
-        if not leap.power:
-            raise self._store.refusal()
-        if not self._warned:
-            self._warned = True
-            notice("HashLife is short of memory, so it takes shorter, slower leaps; raise --memory")
-        return 3
+        if not jump.exponent:
+            raise self._store.capacity_error()
+        if not self._has_warned_of_memory:
+            self._has_warned_of_memory = True
+            notice("HashLife is short of memory, which slows it down; raise --memory")
+        self._retry_shorter(jump, _THRASHING_EXPONENT_DROP)
 
 
-def _tree_for(rule: Rule) -> type[Tree]:
+def _tree_class_for(rule: Rule) -> type[Tree]:
+    """Return Tree for a two-state rule, and StateTree for any other."""
     return Tree if isinstance(family_of(rule), TwoState) else StateTree
 
 
-def _require_the_plane(topology: Topology) -> None:
+def _require_infinite_plane(topology: Topology) -> None:
     if topology.bounded:
         raise InputError(f"HashLife runs only the infinite plane, not the board :{topology}")

@@ -1,4 +1,4 @@
-"""Importing numba and compiling the core, on a thread, so that a window stays live meanwhile."""
+"""This module imports numba and compiles HashLife on a thread, so that a window stays live."""
 
 import concurrent.futures
 import functools
@@ -9,16 +9,21 @@ from glife.system.tasks import brief_turns, on_a_thread
 
 
 def is_loaded() -> bool:
-    return bool(_loading.cache_info().currsize) and _loading().done()
+    """Return whether loading has finished, without starting it."""
+    has_started = bool(_start_loading.cache_info().currsize)
+    return has_started and _start_loading().done()
 
 
 def load(seconds: float | None) -> bool:
-    """Start if need be, wait at most so long, and say whether it is ready."""
-    loading = _loading()
-    if not (loading.done() or concurrent.futures.wait([loading], seconds).done):
+    """Start loading if need be, wait up to `seconds`, and return whether HashLife is ready.
+
+    With None, wait for as long as it takes.
+    """
+    future = _start_loading()
+    if not (future.done() or concurrent.futures.wait([future], seconds).done):
         return False
     try:
-        loading.result()
+        future.result()
     except (ImportError, OSError) as error:
         raise ResourceError(
             f"cannot load HashLife ({error}); install glife again, or use --engine gpu"
@@ -27,14 +32,16 @@ def load(seconds: float | None) -> bool:
 
 
 @functools.cache
-def _loading() -> concurrent.futures.Future[None]:
+def _start_loading() -> concurrent.futures.Future[None]:
+    """Start the loading thread at the first call, and return its future at every call."""
     return on_a_thread(_compile, "compiler")
 
 
 def _compile() -> None:
+    """Import numba and compile each function, but stop early if the program is ending."""
     with brief_turns():
-        from glife.engine.hashlife.store import compile_all
+        from glife.engine.hashlife.store import iter_compile
 
-        for _ in compile_all():
-            if not threading.main_thread().is_alive():  # The program is waiting to end.
+        for _ in iter_compile():
+            if not threading.main_thread().is_alive():
                 return

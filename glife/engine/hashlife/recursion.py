@@ -1,16 +1,20 @@
 """Gosper's algorithm. A node's *result* is its middle half, some generations later.
 
 A node of level n is 2^n cells wide, and nothing outside it can reach its middle half in 2^(n - 2)
-generations. Nine overlapping quarters of it give nine results, which make four nodes, whose results
-are its own. For a shorter leap the four are only the middles of those. The kernel does level 6.
+generations. That is its *full* jump. Nine overlapping quarters of it give nine results, which make
+four nodes, whose results are the quarters of its own. For a shorter jump the four are only the
+middles of those nodes, and are not stepped again. The rule's kernel does level 6.
 
     0 1 2
     3 4 5      0 1
-    6 7 8      2 3      are a node's *parts*, and each turns into its result where it stands.
+    6 7 8      2 3      are a node's 13 *parts*. Each is overwritten with its result.
 
 One node at a time, this would do little but wait for memory. So each level works on a batch of
-nodes, and asks for all that a stage will need before it uses any. The recursion has a stack of its
-own, so that it can stop anywhere, and the collector can see its nodes.
+nodes, and prefetches all that a stage will need before it uses any. The recursion has a stack of
+its own, so that it can stop anywhere, and the garbage collector can see its nodes.
+
+In the functions here, `nodes[:size]` is a level's batch, and `parts` holds its parts: nine for each
+node, and after all of those, four for each.
 """
 
 from typing import Any, NamedTuple
@@ -20,232 +24,362 @@ from numba import int64, uint64
 from numpy.typing import NDArray
 
 from glife.engine.hashlife.table import (
+    CACHE_KEY,
     LEAF,
     NODE,
     RESULT,
     ROW_BYTES,
-    STAMP,
-    USED,
-    Numbers,
-    Table,
-    Wanted,
+    ROWS_IN_USE,
+    Int32s,
+    LookupBatch,
+    SquareTable,
     call_kernel,
-    find,
-    pair,
+    find_or_add,
+    pack_children,
     prefetch_row,
 )
 from glife.system.compiling import compiled, inlined
 
-BASE_LEVEL = 6
-BATCH = 128
-MOST_WANTED = 5 * BATCH
-MOST_ROWS_A_TURN = 10 * BATCH
-UNFINISHED = -1
+KERNEL_LEVEL = 6  # The level of the nodes that the kernel steps, where the recursion ends.
+MAX_BATCH_NODES = 128
+MAX_LOOKUPS = 5 * MAX_BATCH_NODES  # The most squares that one stage looks up.
+MAX_NEW_ROWS_PER_ITERATION = 10 * MAX_BATCH_NODES  # For one pass of the loop in `continue_jump`.
+UNFINISHED = -1  # What `continue_jump` returns in place of a result.
 
-_SIZE, _NEXT, _WAITING = range(3)  # Of a batch: its nodes, its next part, and those sent down.
-_UNBEGUN = -1  # For its next part.
+# The indices of a node's children.
+_NW, _NE, _SW, _SE = range(4)
+
+# The indices of the counters that the stack has for each level.
+_BATCH_SIZE = 0  # The number of nodes in the batch.
+_NEXT_PART = 1  # The index of the first part that has not been looked up in the cache.
+_PENDING_COUNT = 2  # The number of parts that wait for the level below.
+_NOT_STARTED = -1  # The value of _NEXT_PART until the batch has been split into parts.
 
 
 class Stack(NamedTuple):
-    """A row for each level, from the root's down."""
+    """The state of the recursion. All but `depth` have a row for each level, the root's first."""
 
-    owners: Numbers  # The batch.
-    parts: Numbers  # Nine for each owner, and after all those, four for each.
-    waiting: Numbers  # The places of the parts that the level below is working on.
-    tallies: NDArray[np.int64]
-    depth: NDArray[np.int64]
+    nodes: Int32s  # The batch of nodes whose results are being worked out.
+    parts: Int32s  # The parts of those nodes.
+    pending: Int32s  # The indices of the parts that the level below is working on.
+    counters: NDArray[np.int64]  # _BATCH_SIZE, _NEXT_PART and _PENDING_COUNT.
+    depth: NDArray[np.int64]  # One number: the row of the level that is being worked on.
 
     @staticmethod
-    def of(levels: int) -> "Stack":
-        owners, parts, waiting = (np.zeros((levels, n * BATCH), np.int32) for n in (1, 13, 9))
-        return Stack(owners, parts, waiting, np.zeros((levels, 3), np.int64), np.zeros(1, np.int64))
+    def allocate(levels: int) -> "Stack":
+        """Return an empty stack for this many levels."""
+        return Stack(
+            nodes=np.zeros((levels, MAX_BATCH_NODES), np.int32),
+            parts=np.zeros((levels, 13 * MAX_BATCH_NODES), np.int32),
+            pending=np.zeros((levels, 9 * MAX_BATCH_NODES), np.int32),
+            counters=np.zeros((levels, 3), np.int64),
+            depth=np.zeros(1, np.int64),
+        )
 
     def begin(self, root: int) -> None:
-        self.owners[0, 0], self.tallies[0], self.depth[0] = root, (1, _UNBEGUN, 0), 0
+        """Start the recursion at this node, in a new stack."""
+        self.nodes[0, 0] = root
+        self.counters[0, _BATCH_SIZE] = 1
+        self.counters[0, _NEXT_PART] = _NOT_STARTED
 
-    def nodes(self) -> Numbers:
-        """All that the leap still needs."""
-        needed = []
-        for depth, (size, place, _) in enumerate(self.tallies[: self.depth[0] + 1]):
-            needed += [self.owners[depth, :size], self.parts[depth, : 13 * size * (place >= 0)]]
-        return np.concatenate(needed)
-
-
-@inlined
-def _want(wanted: Wanted, count: int, place: int, nw: Any, ne: Any, sw: Any, se: Any) -> int:
-    """Gives the new count. An empty node is left out, without a branch to mispredict."""
-    north, south, i = pair(nw, ne), pair(sw, se), uint64(count)
-    wanted.words[i, 0], wanted.words[i, 1], wanted.places[i] = north, south, place
-    wanted.words[i, 2] = wanted.words[i, 3] = 0
-    return count + (north | south != 0)
+    def live_nodes(self) -> Int32s:
+        """Return every node that the recursion still needs, for the garbage collector to keep."""
+        live = []
+        for depth, (size, next_part, _) in enumerate(self.counters[: self.depth[0] + 1]):
+            live.append(self.nodes[depth, :size])
+            if next_part != _NOT_STARTED:
+                live.append(self.parts[depth, : 13 * size])
+        return np.concatenate(live)
 
 
 @inlined
-def _prefetch_children(table: Table, owners: Numbers, size: int) -> None:
+def _add_lookup(
+    lookups: LookupBatch, count: int, destination: int, nw: Any, ne: Any, sw: Any, se: Any
+) -> int:
+    """Append the node with these children to the `count` in `lookups`, and return the new count.
+
+    An empty node is written but not counted, which leaves it out with no branch to mispredict.
+    """
+    north = pack_children(nw, ne)
+    south = pack_children(sw, se)
+    i = uint64(count)
+    lookups.words[i, 0] = north
+    lookups.words[i, 1] = south
+    lookups.destinations[i] = destination
+    lookups.words[i, 2] = 0
+    lookups.words[i, 3] = 0
+    return count + ((north | south) != 0)
+
+
+@inlined
+def _prefetch_children(table: SquareTable, nodes: Int32s, size: int) -> None:
     for i in range(size):
         for quarter in range(4):
-            prefetch_row(table, table.numbers[uint64(owners[i]), quarter])
+            prefetch_row(table, table.ints[uint64(nodes[i]), quarter])
 
 
 @inlined
-def _lay_out(table: Table, wanted: Wanted, owners: Numbers, size: int, parts: Numbers) -> None:
-    t, count = table.numbers, 0
-    _prefetch_children(table, owners, size)
-    for place in range(13 * size):
-        parts[place] = 0
+def _split_into_nine(
+    table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s
+) -> None:
+    """Set each node's first nine parts to its overlapping quarters, and clear its last four."""
+    rows = table.ints
+    count = 0
+    _prefetch_children(table, nodes, size)
+    for index in range(13 * size):
+        parts[index] = 0
     for i in range(size):
-        node, at = uint64(owners[i]), 9 * i
-        a, b, c, d = uint64(t[node, 0]), uint64(t[node, 1]), uint64(t[node, 2]), uint64(t[node, 3])
-        parts[at], parts[at + 2], parts[at + 6], parts[at + 8] = a, b, c, d
-        count = _want(wanted, count, at + 1, t[a, 1], t[b, 0], t[a, 3], t[b, 2])
-        count = _want(wanted, count, at + 3, t[a, 2], t[a, 3], t[c, 0], t[c, 1])
-        count = _want(wanted, count, at + 4, t[a, 3], t[b, 2], t[c, 1], t[d, 0])
-        count = _want(wanted, count, at + 5, t[b, 2], t[b, 3], t[d, 0], t[d, 1])
-        count = _want(wanted, count, at + 7, t[c, 1], t[d, 0], t[c, 3], t[d, 2])
-    find(table, wanted, count, int64(NODE), parts)
+        node = uint64(nodes[i])
+        first = 9 * i
+        nw = uint64(rows[node, _NW])
+        ne = uint64(rows[node, _NE])
+        sw = uint64(rows[node, _SW])
+        se = uint64(rows[node, _SE])
+        parts[first] = nw
+        parts[first + 2] = ne
+        parts[first + 6] = sw
+        parts[first + 8] = se
+        count = _add_lookup(
+            lookups, count, first + 1, rows[nw, _NE], rows[ne, _NW], rows[nw, _SE], rows[ne, _SW]
+        )
+        count = _add_lookup(
+            lookups, count, first + 3, rows[nw, _SW], rows[nw, _SE], rows[sw, _NW], rows[sw, _NE]
+        )
+        count = _add_lookup(
+            lookups, count, first + 4, rows[nw, _SE], rows[ne, _SW], rows[sw, _NE], rows[se, _NW]
+        )
+        count = _add_lookup(
+            lookups, count, first + 5, rows[ne, _SW], rows[ne, _SE], rows[se, _NW], rows[se, _NE]
+        )
+        count = _add_lookup(
+            lookups, count, first + 7, rows[sw, _NE], rows[se, _NW], rows[sw, _SE], rows[se, _SW]
+        )
+    find_or_add(table, lookups, count, int64(NODE), parts)
 
 
 @inlined
-def _join(table: Table, wanted: Wanted, size: int, parts: Numbers, whole: bool) -> None:
-    t, count = table.numbers, 0
-    for place in range(0 if whole else 9 * size):
-        prefetch_row(table, parts[place])
+def _join_into_four(
+    table: SquareTable, lookups: LookupBatch, size: int, parts: Int32s, is_full_jump: bool
+) -> None:
+    """Make each node's last four parts from the results of its first nine.
+
+    Unless the node makes its full jump, they are only the middles, which need no more stepping.
+    """
+    rows = table.ints
+    count = 0
+    if not is_full_jump:
+        for index in range(9 * size):
+            prefetch_row(table, parts[index])
     for i in range(size):
         for quarter in range(4):
-            at = 9 * i + quarter + quarter // 2
-            a, b, c, d = parts[at], parts[at + 1], parts[at + 3], parts[at + 4]
-            if not whole:
-                a, b, c, d = t[a, 3], t[b, 2], t[c, 1], t[d, 0]
-            count = _want(wanted, count, 9 * size + 4 * i + quarter, a, b, c, d)
-    find(table, wanted, count, int64(NODE), parts)
+            corner = 9 * i + quarter + quarter // 2  # Part 0, 1, 3 or 4.
+            nw = parts[corner]
+            ne = parts[corner + 1]
+            sw = parts[corner + 3]
+            se = parts[corner + 4]
+            if not is_full_jump:
+                nw = rows[nw, _SE]
+                ne = rows[ne, _SW]
+                sw = rows[sw, _NE]
+                se = rows[se, _NW]
+            count = _add_lookup(lookups, count, 9 * size + 4 * i + quarter, nw, ne, sw, se)
+    find_or_add(table, lookups, count, int64(NODE), parts)
 
 
 @inlined
 def _run_kernel(
-    table: Table, wanted: Wanted, owners: Numbers, size: int, parts: Numbers, job: Any
+    table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s, call: Any
 ) -> None:
-    """The last four parts of each owner become its result's leaves."""
-    (kernel, generations, phase), t, words = job, table.numbers, wanted.words
-    _prefetch_children(table, owners, size)
+    """Step each node with the kernel, and set its last four parts to the leaves of its result.
+
+    `call` is the kernel's address, the number of steps, and the kernel's last argument.
+    """
+    kernel_address, steps, kernel_argument = call
+    rows = table.ints
+    words = lookups.words
+    _prefetch_children(table, nodes, size)
     for i in range(size):
         for quarter in range(4):
             for leaf in range(4):
-                prefetch_row(table, t[uint64(t[uint64(owners[i]), quarter]), leaf])
-    rows, out, count = int64(t.ctypes.data), int64(words.ctypes.data), 0
+                prefetch_row(table, rows[uint64(rows[uint64(nodes[i]), quarter]), leaf])
+    rows_address = int64(rows.ctypes.data)
+    words_address = int64(words.ctypes.data)
     for i in range(size):
-        call_kernel(kernel, rows, owners[i], out + 4 * ROW_BYTES * i, generations, phase)
+        out = words_address + 4 * ROW_BYTES * i
+        call_kernel(kernel_address, rows_address, nodes[i], out, steps, kernel_argument)
+    # Pack the leaves that are not empty at the start of the batch, with no branch to mispredict.
+    count = 0
     for i in range(4 * size):
-        a, b, c, d, to = words[i, 0], words[i, 1], words[i, 2], words[i, 3], uint64(count)
-        words[to, 0], words[to, 1], words[to, 2], words[to, 3] = a, b, c, d
-        wanted.places[to], parts[9 * size + i] = 9 * size + i, 0
-        count += a | b | c | d != 0
-    find(table, wanted, count, int64(LEAF), parts)
+        a = words[i, 0]
+        b = words[i, 1]
+        c = words[i, 2]
+        d = words[i, 3]
+        packed = uint64(count)
+        words[packed, 0] = a
+        words[packed, 1] = b
+        words[packed, 2] = c
+        words[packed, 3] = d
+        lookups.destinations[packed] = 9 * size + i
+        parts[9 * size + i] = 0
+        count += (a | b | c | d) != 0
+    find_or_add(table, lookups, count, int64(LEAF), parts)
 
 
 @inlined
-def _conclude(
-    table: Table, wanted: Wanted, owners: Numbers, size: int, parts: Numbers, stamp: int
+def _cache_results(
+    table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s, key: int
 ) -> None:
+    """Join each node's last four parts into its result, and cache that under the cache key `key`.
+
+    The results are also left in `parts[:size]`.
+    """
     count = 0
     for i in range(size):
-        at, parts[i] = 9 * size + 4 * i, 0
-        count = _want(wanted, count, i, parts[at], parts[at + 1], parts[at + 2], parts[at + 3])
-    find(table, wanted, count, int64(NODE), parts)
+        first = 9 * size + 4 * i
+        parts[i] = 0
+        count = _add_lookup(
+            lookups, count, i, parts[first], parts[first + 1], parts[first + 2], parts[first + 3]
+        )
+    find_or_add(table, lookups, count, int64(NODE), parts)
     for i in range(size):
-        node = uint64(owners[i])
-        table.numbers[node, RESULT], table.numbers[node, STAMP] = parts[i], stamp
+        node = uint64(nodes[i])
+        table.ints[node, RESULT] = parts[i]
+        table.ints[node, CACHE_KEY] = key
 
 
 @inlined
-def _look_up(table: Table, stack: Stack, depth: int, stop: int, stamp: int) -> int:
-    """Turn parts into their known results, until enough are unknown for a batch. Gives its size."""
-    t, parts, below = table.numbers, stack.parts[depth], stack.owners[depth + 1]
-    place, size, waiting = stack.tallies[depth, _NEXT], 0, 0
-    while place < stop and size < BATCH:
-        part = uint64(parts[uint64(place)])
-        if (t[part, STAMP] == stamp) | (part == 0):
-            parts[uint64(place)] = t[part, RESULT]
+def _use_cached_results(table: SquareTable, stack: Stack, depth: int, stop: int, key: int) -> int:
+    """Replace parts with the results cached under `key`, and batch the rest for the level below.
+
+    It goes on from the level's next part, until index `stop` or until that batch is full. Return
+    the size of the batch.
+    """
+    rows = table.ints
+    parts = stack.parts[depth]
+    batch_below = stack.nodes[depth + 1]
+    index = stack.counters[depth, _NEXT_PART]
+    size = 0
+    pending_count = 0
+    while index < stop and size < MAX_BATCH_NODES:
+        part = uint64(parts[uint64(index)])
+        if (rows[part, CACHE_KEY] == key) | (part == 0):
+            parts[uint64(index)] = rows[part, RESULT]
         else:
-            stack.waiting[depth, waiting], waiting = place, waiting + 1
-            # A negative stamp says where a node is in the batch, unless it is left from another.
-            joined = -1 - t[part, STAMP]
-            if not (0 <= joined < size and uint64(below[joined]) == part):
-                below[size], t[part, STAMP], size = part, -1 - size, size + 1
-        place += 1
-    stack.tallies[depth, _NEXT], stack.tallies[depth, _WAITING] = place, waiting
+            stack.pending[depth, pending_count] = index
+            pending_count += 1
+            # A negative key says where a node is in the batch, unless it is left from another.
+            position = -1 - rows[part, CACHE_KEY]
+            if not (0 <= position < size and uint64(batch_below[position]) == part):
+                batch_below[size] = part
+                rows[part, CACHE_KEY] = -1 - size
+                size += 1
+        index += 1
+    stack.counters[depth, _NEXT_PART] = index
+    stack.counters[depth, _PENDING_COUNT] = pending_count
     return size
 
 
 @compiled
-def leap(
-    table: Table,
-    wanted: Wanted,
+def continue_jump(
+    table: SquareTable,
+    lookups: LookupBatch,
     stack: Stack,
     root_level: int,
-    job: tuple[int, int, int, int],
-    fuel: int,
-    most_rows: int,
+    parameters: tuple[int, int, int, int],
+    max_nodes: int,
+    max_rows: int,
 ) -> int:
-    """Work on the root's result for `fuel` nodes, or until `most_rows` are in use.
+    """Work on the result of the stack's root, and return it, or UNFINISHED.
 
-    The `job` is the kernel, the first generation's phase, the power of 2 to leap by, and a stamp
-    for the rule and phase. A result's stamp adds the power that it is for, so a change of step
-    spoils no result of a node that is too small to feel it.
+    It stops after visiting `max_nodes` nodes, or once `max_rows` rows are in use. `parameters` are
+    the kernel's address and last argument, the exponent of the jump, and a base cache key for the
+    rule and phase. A result's key adds the exponent that it is for, so a change of step size keeps
+    the results of the nodes that are too small to be affected.
     """
-    kernel, phase, power, first_stamp = job
-    depth, tallies = stack.depth[0], stack.tallies
-    while fuel > 0 and table.tally[USED] < most_rows:
-        owners, parts, size = stack.owners[depth], stack.parts[depth], tallies[depth, _SIZE]
-        level, fuel = root_level - depth, fuel - size
-        if level == BASE_LEVEL:
-            _run_kernel(table, wanted, owners, size, parts, (kernel, 1 << min(power, 4), phase))
+    kernel_address, kernel_argument, exponent, base_key = parameters
+    depth = stack.depth[0]
+    counters = stack.counters
+    nodes_left = max_nodes
+    while nodes_left > 0 and table.counters[ROWS_IN_USE] < max_rows:
+        nodes = stack.nodes[depth]
+        parts = stack.parts[depth]
+        size = counters[depth, _BATCH_SIZE]
+        level = root_level - depth
+        nodes_left -= size
+        if level == KERNEL_LEVEL:
+            steps = 1 << min(exponent, KERNEL_LEVEL - 2)
+            _run_kernel(
+                table, lookups, nodes, size, parts, (kernel_address, steps, kernel_argument)
+            )
         else:
-            if tallies[depth, _NEXT] == _UNBEGUN:
-                _lay_out(table, wanted, owners, size, parts)
-                tallies[depth, _NEXT] = 0
-            stamp, whole, unknown = first_stamp + min(power, level - 3), power > level - 3, 0
-            if tallies[depth, _NEXT] <= 9 * size:
-                unknown = _look_up(table, stack, depth, 9 * size, stamp)
-                if not unknown:
-                    _join(table, wanted, size, parts, whole)
-            if whole and not unknown:
-                unknown = _look_up(table, stack, depth, 13 * size, stamp)
-            if unknown:
+            if counters[depth, _NEXT_PART] == _NOT_STARTED:
+                _split_into_nine(table, lookups, nodes, size, parts)
+                counters[depth, _NEXT_PART] = 0
+            part_key = base_key + min(exponent, level - 3)
+            is_full_jump = exponent > level - 3
+            uncached = 0
+            if counters[depth, _NEXT_PART] <= 9 * size:
+                uncached = _use_cached_results(table, stack, depth, 9 * size, part_key)
+                if not uncached:
+                    _join_into_four(table, lookups, size, parts, is_full_jump)
+            if is_full_jump and not uncached:
+                uncached = _use_cached_results(table, stack, depth, 13 * size, part_key)
+            if uncached:
                 depth += 1
-                tallies[depth, _SIZE], tallies[depth, _NEXT] = unknown, _UNBEGUN
+                counters[depth, _BATCH_SIZE] = uncached
+                counters[depth, _NEXT_PART] = _NOT_STARTED
                 continue
-        _conclude(table, wanted, owners, size, parts, first_stamp + min(power, level - 2))
+        _cache_results(table, lookups, nodes, size, parts, base_key + min(exponent, level - 2))
         if not depth:
             return parts[0]
         depth -= 1
-        for i in range(tallies[depth, _WAITING]):
-            place = stack.waiting[depth, i]
-            stack.parts[depth, place] = table.numbers[stack.parts[depth, place], RESULT]
+        for i in range(counters[depth, _PENDING_COUNT]):
+            index = stack.pending[depth, i]
+            stack.parts[depth, index] = table.ints[stack.parts[depth, index], RESULT]
     stack.depth[0] = depth
     return UNFINISHED
 
 
 @compiled
-def framed(
-    table: Table, wanted: Wanted, root: int, level: int, least: int, scratch: Numbers
+def resize_root(
+    table: SquareTable, lookups: LookupBatch, root: int, level: int, min_level: int, scratch: Int32s
 ) -> tuple[int, int]:
-    """The same cells in the smallest root of level `least` or more, and that level."""
-    t = table.numbers
-    while root and level != least:
-        a, b, c, d = t[root, 0], t[root, 1], t[root, 2], t[root, 3]
-        if level > least:
-            rim = t[a, 0] | t[a, 1] | t[a, 2] | t[b, 0] | t[b, 1] | t[b, 3]
-            if rim | t[c, 0] | t[c, 2] | t[c, 3] | t[d, 1] | t[d, 2] | t[d, 3]:
+    """Trim or pad a root's empty margins, and return the new root and its level.
+
+    The result is the smallest root of at least `min_level` that holds the same cells.
+    """
+    rows = table.ints
+    while root and level != min_level:
+        nw = rows[root, _NW]
+        ne = rows[root, _NE]
+        sw = rows[root, _SW]
+        se = rows[root, _SE]
+        if level > min_level:
+            margin = rows[nw, _NW] | rows[nw, _NE] | rows[nw, _SW]
+            margin |= rows[ne, _NW] | rows[ne, _NE] | rows[ne, _SE]
+            margin |= rows[sw, _NW] | rows[sw, _SW] | rows[sw, _SE]
+            margin |= rows[se, _NE] | rows[se, _SW] | rows[se, _SE]
+            if margin:
                 break
-            a, b, c, d, level = t[a, 3], t[b, 2], t[c, 1], t[d, 0], level - 1
+            nw = rows[nw, _SE]
+            ne = rows[ne, _SW]
+            sw = rows[sw, _NE]
+            se = rows[se, _NW]
+            level -= 1
         else:
-            scratch[0] = scratch[1] = scratch[2] = scratch[3] = 0
-            count = _want(wanted, int64(0), 0, 0, 0, 0, a)
-            count = _want(wanted, count, 1, 0, 0, b, 0)
-            count = _want(wanted, count, 2, 0, c, 0, 0)
-            count = _want(wanted, count, 3, d, 0, 0, 0)
-            find(table, wanted, count, int64(NODE), scratch)
-            a, b, c, d, level = scratch[0], scratch[1], scratch[2], scratch[3], level + 1
-        find(table, wanted, _want(wanted, int64(0), 0, a, b, c, d), int64(NODE), scratch)
+            for quarter in range(4):
+                scratch[quarter] = 0
+            count = _add_lookup(lookups, int64(0), _NW, 0, 0, 0, nw)
+            count = _add_lookup(lookups, count, _NE, 0, 0, ne, 0)
+            count = _add_lookup(lookups, count, _SW, 0, sw, 0, 0)
+            count = _add_lookup(lookups, count, _SE, se, 0, 0, 0)
+            find_or_add(table, lookups, count, int64(NODE), scratch)
+            nw = scratch[_NW]
+            ne = scratch[_NE]
+            sw = scratch[_SW]
+            se = scratch[_SE]
+            level += 1
+        count = _add_lookup(lookups, int64(0), 0, nw, ne, sw, se)
+        find_or_add(table, lookups, count, int64(NODE), scratch)
         root = scratch[0]
-    return root, level if root else least
+    return root, level if root else min_level

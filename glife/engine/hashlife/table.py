@@ -1,13 +1,17 @@
-"""Every distinct square, kept once: finding one, adding one, and freeing those that nothing needs.
+"""HashLife's hash table, which keeps every distinct square once: look-up and garbage collection.
 
 A square is a row of 32 bytes, and never moves. Row 0 is empty space, at every level.
 
     a leaf:   16 rows of 16 cells
-    a node:   nw ne sw se | its result, and the stamp of that | its population, 0 until counted
-              4 x int32     2 x int32                           float64
+    a node:   nw ne sw se | its result and its cache key | its population, 0 until counted
+              4 x int32     2 x int32                      float64
 
-A slot of the hash table is a row's number in its low bits, more of the hash above that, and on
-top a bit for leaves. So a search seldom touches a row that is not the one it wants.
+A node's cached result is valid only for the rule, phase and step size that its cache key encodes.
+
+A slot of the hash table is a row's number in its low bits, and above that a *tag*: more of the
+hash, and on top a bit for leaves. So a search seldom touches a row that is not the one it wants.
+
+numba compiles the functions here. An index that is cast to uint64 skips its test for a negative.
 """
 
 from collections.abc import Callable
@@ -20,219 +24,309 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from glife.engine.hashlife.codegen import SIGNATURE
+from glife.engine.hashlife.codegen import KERNEL_SIGNATURE
 from glife.system.compiling import compiled, inlined
 
-# The few instructions that numba has no word for.
-
-
-def _prefetch(typing: Any, address: Any) -> Any:
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, flag = cgutils.voidptr_t, ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        reading, kept_close, data = flag(0), flag(3), flag(1)
-        place = builder.inttoptr(arguments[0], pointer)
-        builder.call(instruction, [place, reading, kept_close, data])
-
-    return types.void(types.int64), write
-
-
-def _popcount(typing: Any, word: Any) -> Any:
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), write
-
-
-def _call_kernel(
-    typing: Any, address: Any, rows: Any, node: Any, out: Any, generations: Any, phase: Any
-) -> Any:
-    def write(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.call(builder.inttoptr(arguments[0], SIGNATURE.as_pointer()), arguments[1:])
-
-    return types.void(*[types.int64] * 6), write
-
-
-prefetch: Callable[[int], None] = intrinsic(_prefetch)
-popcount: Callable[[int], int] = intrinsic(_popcount)
-call_kernel: Callable[[int, int, int, int, int, int], None] = intrinsic(_call_kernel)
-
-
-ROW_BYTES = 32
-RESULT, STAMP = 4, 5  # Of a row's numbers.
-POPULATION = 3  # Of its floats.
-FREE, LEAF, NODE, MARKED = 0, 1, 2, 4  # Kinds of row.
-TOP, USED, FIRST_FREE = 0, 1, 2  # In `tally`: rows ever touched, those in use, and a linked list.
-AHEAD = 16  # Rows between asking for memory and using it.
-
-Numbers = NDArray[np.int32]
+Int32s = NDArray[np.int32]
 Words = NDArray[np.uint64]
 
-_MIX = tuple(np.random.default_rng(1970).integers(2**64, size=5, dtype=np.uint64) | np.uint64(1))
+ROW_BYTES = 32
+SLOT_BYTES = 4
+
+# The fields of a node. Its four children are the first four of its int32s.
+RESULT = 4  # The index of its result among its int32s.
+CACHE_KEY = 5  # The index of its result's cache key among its int32s.
+POPULATION = 3  # The index of its population among its float64s.
+
+# The kinds of row.
+FREE = 0
+LEAF = 1
+NODE = 2
+MARKED = 4  # Garbage collection adds this flag to the kind of each row that it reaches.
+
+# The indices of a table's counters.
+HIGH_WATER_MARK = 0  # No row from this number on has ever been used.
+ROWS_IN_USE = 1
+FIRST_FREE_ROW = 2  # The head of a list that is linked through each row's first int32, or 0.
+
+PREFETCH_DISTANCE = 16  # A loop over rows prefetches the memory for this many rows ahead.
+
+# Random odd numbers: one for each word of a row, and one to mix their sum.
+_HASH_MULTIPLIERS = tuple(
+    np.random.default_rng(1970).integers(2**64, size=5, dtype=np.uint64) | np.uint64(1)
+)
 
 
-class Table(NamedTuple):
-    numbers: Numbers  # The same rows, three ways.
-    words: Words
-    floats: NDArray[np.float64]
-    kinds: NDArray[np.uint8]
-    slots: NDArray[np.uint32]
-    tally: NDArray[np.int64]
+def _define_prefetch(typing_context: Any, address: Any) -> Any:
+    """Define `prefetch(address)` for numba: start loading that memory into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer_type = cgutils.voidptr_t
+        flag = ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [pointer_type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        for_reading = flag(0)
+        highest_locality = flag(3)
+        data_cache = flag(1)
+        pointer = builder.inttoptr(arguments[0], pointer_type)
+        builder.call(function, [pointer, for_reading, highest_locality, data_cache])
+
+    return types.void(types.int64), emit
 
 
-class Wanted(NamedTuple):
-    """Squares to find. A search mostly waits for memory, so many are made side by side."""
+def _define_popcount(typing_context: Any, word: Any) -> Any:
+    """Define `popcount(word)` for numba: return the number of set bits."""
 
-    words: Words  # A node's last two are 0.
-    codes: Numbers
-    places: Numbers  # Where each one's row is to be noted.
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit
+
+
+def _define_call_kernel(
+    typing_context: Any, address: Any, rows: Any, node: Any, out: Any, steps: Any, argument: Any
+) -> Any:
+    """Define `call_kernel` for numba: call the base case at `address` with the other arguments."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.call(builder.inttoptr(arguments[0], KERNEL_SIGNATURE.as_pointer()), arguments[1:])
+
+    return types.void(*[types.int64] * 6), emit
+
+
+# These are instructions that numba lacks. Only compiled code can call them.
+prefetch: Callable[[int], None] = intrinsic(_define_prefetch)
+popcount: Callable[[int], int] = intrinsic(_define_popcount)
+call_kernel: Callable[[int, int, int, int, int, int], None] = intrinsic(_define_call_kernel)
+
+
+class SquareTable(NamedTuple):
+    """The arrays that hold the squares. The first three are views of the same rows."""
+
+    ints: Int32s  # [row, 8]
+    words: Words  # [row, 4]
+    floats: NDArray[np.float64]  # [row, 4]
+    kinds: NDArray[np.uint8]  # Each row's kind: FREE, LEAF or NODE.
+    slots: NDArray[np.uint32]  # The hash index, with linear probing. Its size is a power of two.
+    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and FIRST_FREE_ROW.
+
+
+class LookupBatch(NamedTuple):
+    """Squares to look up together. A search mostly waits for memory, so many run side by side."""
+
+    words: Words  # Each square's row, as [square, 4]. A node's last two words are 0.
+    hashes: Int32s  # Scratch space for each square's hash.
+    destinations: Int32s  # The index in the output array for each square's row number.
 
 
 @inlined
-def pair(low: Any, high: Any) -> Any:
-    """Two children, as the word that they make."""
-    return uint64(low) | uint64(high) << uint64(32)
+def pack_children(west: Any, east: Any) -> Any:
+    """Return the word of a node's row that holds these two children."""
+    return uint64(west) | uint64(east) << uint64(32)
 
 
 @inlined
-def prefetch_row(table: Table, row: int) -> None:
+def prefetch_row(table: SquareTable, row: int) -> None:
+    """Start loading a row into the processor's cache."""
     prefetch(int64(table.words.ctypes.data) + ROW_BYTES * row)
 
 
 @inlined
-def _hashed(table: Table, words: Words, row: int, kind: int) -> Any:
-    """31 bits. It asks for their slot too."""
-    half, a, b = uint64(32), words[row, 0], words[row, 1]
-    mixed = (a ^ a >> half) * _MIX[0] + (b ^ b >> half) * _MIX[1]
+def _hash_and_prefetch(table: SquareTable, words: Words, row: int, kind: int) -> Any:
+    """Return a 31-bit hash of the square `words[row]`, and prefetch the slot that it leads to."""
+    half = uint64(32)
+    a = words[row, 0]
+    b = words[row, 1]
+    mixed = (a ^ a >> half) * _HASH_MULTIPLIERS[0] + (b ^ b >> half) * _HASH_MULTIPLIERS[1]
     if kind == LEAF:
-        c, d = words[row, 2], words[row, 3]
-        mixed += (c ^ c >> half) * _MIX[2] + (d ^ d >> half) * _MIX[3]
-    code = int64((mixed ^ mixed >> half) * _MIX[4] >> uint64(33))
-    prefetch(int64(table.slots.ctypes.data) + 4 * (code & len(table.slots) - 1))
-    return code
+        c = words[row, 2]
+        d = words[row, 3]
+        mixed += (c ^ c >> half) * _HASH_MULTIPLIERS[2] + (d ^ d >> half) * _HASH_MULTIPLIERS[3]
+    hashed = int64((mixed ^ mixed >> half) * _HASH_MULTIPLIERS[4] >> uint64(33))
+    slot = hashed & (len(table.slots) - 1)
+    prefetch(int64(table.slots.ctypes.data) + SLOT_BYTES * slot)
+    return hashed
 
 
 @inlined
-def _tag(table: Table, code: int, kind: int) -> int:
-    return code & -len(table.slots) | (kind & LEAF) << 31
+def _slot_tag(table: SquareTable, hashed: int, kind: int) -> int:
+    """Return the bits of a slot that are above its row number."""
+    return (hashed & -len(table.slots)) | ((kind & LEAF) << 31)
 
 
 @inlined
-def _found(table: Table, code: int, kind: int, a: Any, b: Any, c: Any, d: Any) -> int:
-    slots, words, tally, last = table.slots, table.words, table.tally, len(table.slots) - 1
-    slot, tag = code & last, _tag(table, code, kind)
+def _find_or_add_one(
+    table: SquareTable, hashed: int, kind: int, a: Any, b: Any, c: Any, d: Any
+) -> int:
+    """Return the row of the square whose words are `a` to `d`, adding it if it is new."""
+    slots = table.slots
+    words = table.words
+    counters = table.counters
+    slot_mask = len(slots) - 1
+    slot = hashed & slot_mask
+    tag = _slot_tag(table, hashed, kind)
     while slots[uint64(slot)]:
         row = uint64(slots[uint64(slot)] ^ tag)
-        if int64(row) <= last:
-            differs = words[row, 0] ^ a | words[row, 1] ^ b
+        if int64(row) <= slot_mask:  # The tags were equal, and so have cancelled.
+            difference = (words[row, 0] ^ a) | (words[row, 1] ^ b)
             if kind == LEAF:
-                differs |= words[row, 2] ^ c | words[row, 3] ^ d
-            if not differs:
+                difference |= (words[row, 2] ^ c) | (words[row, 3] ^ d)
+            if not difference:
                 return int64(row)
-        slot = slot + 1 & last
-    row = uint64(tally[FIRST_FREE])
+        slot = (slot + 1) & slot_mask
+    row = uint64(counters[FIRST_FREE_ROW])
     if row:
-        tally[FIRST_FREE] = table.numbers[row, 0]
+        counters[FIRST_FREE_ROW] = table.ints[row, 0]
     else:
-        row = uint64(tally[TOP])
-        tally[TOP] += 1
-    tally[USED] += 1
-    slots[uint64(slot)], table.kinds[row] = tag | int64(row), kind
-    words[row, 0], words[row, 1], words[row, 2], words[row, 3] = a, b, c, d
+        row = uint64(counters[HIGH_WATER_MARK])
+        counters[HIGH_WATER_MARK] += 1
+    counters[ROWS_IN_USE] += 1
+    slots[uint64(slot)] = tag | int64(row)
+    table.kinds[row] = kind
+    words[row, 0] = a
+    words[row, 1] = b
+    words[row, 2] = c
+    words[row, 3] = d
     return int64(row)
 
 
 @inlined
-def find(table: Table, wanted: Wanted, count: int, kind: int, rows: Numbers) -> None:
-    """Add those that are new. None is empty, and the caller has seen to room."""
-    words, codes, places = wanted
-    last = len(table.slots) - 1
-    for i in range(count):
-        codes[i] = _hashed(table, words, i, kind)
-    for i in range(count):
-        prefetch_row(table, table.slots[uint64(codes[i] & last)] & last)
-    for i in range(count):
-        a, b, c, d = words[i, 0], words[i, 1], words[i, 2], words[i, 3]
-        rows[uint64(places[i])] = _found(table, int64(codes[i]), kind, a, b, c, d)
+def find_or_add(
+    table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
+) -> None:
+    """Write the row of each of the first `count` squares to `output`, adding those that are new.
 
-
-@compiled
-def find_from_python(table: Table, wanted: Wanted, count: int, kind: int, rows: Numbers) -> None:
-    find(table, wanted, count, kind, rows)
-
-
-@compiled
-def fill_slots(table: Table, codes: Numbers) -> None:
-    """From the rows in use, when the slots are empty. `codes` is scratch."""
-    slots, kinds, last, top = table.slots, table.kinds, len(table.slots) - 1, table.tally[TOP]
-    for ahead in range(top + AHEAD):
-        row = ahead - AHEAD
-        if row > 0 and kinds[row]:
-            code = int64(codes[row % AHEAD])
-            slot = code & last
-            while slots[slot]:
-                slot = slot + 1 & last
-            slots[slot] = _tag(table, code, kinds[row]) | row
-        if ahead < top and kinds[ahead]:
-            codes[ahead % AHEAD] = _hashed(table, table.words, ahead, kinds[ahead])
-
-
-@compiled
-def collect(table: Table, roots: Numbers, shares: NDArray[np.int64], most_kept: int) -> None:
-    """Free what the roots do not reach, by children or, up to about `most_kept` rows, by results.
-
-    A root's share is the rows that it keeps and no earlier one does. The slots serve as a queue.
+    No square may be empty, and the caller must have made sure that the table has the capacity.
     """
-    numbers, kinds, queue, tally = table.numbers, table.kinds, table.slots, table.tally
-    kinds[0], visited, queued = MARKED, 0, 0
+    words, hashes, destinations = lookups
+    slot_mask = len(table.slots) - 1
+    for i in range(count):
+        hashes[i] = _hash_and_prefetch(table, words, i, kind)
+    for i in range(count):
+        prefetch_row(table, table.slots[uint64(hashes[i] & slot_mask)] & slot_mask)
+    for i in range(count):
+        output[uint64(destinations[i])] = _find_or_add_one(
+            table, int64(hashes[i]), kind, words[i, 0], words[i, 1], words[i, 2], words[i, 3]
+        )
+
+
+@compiled
+def find_or_add_from_python(
+    table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
+) -> None:
+    """Call `find_or_add`, which Python cannot call directly."""
+    find_or_add(table, lookups, count, kind, output)
+
+
+@compiled
+def rehash(table: SquareTable, scratch: Int32s) -> None:
+    """Put every row that is in use into the slots, which must be empty.
+
+    `scratch` holds the hashes of the next PREFETCH_DISTANCE rows, while their slots load.
+    """
+    slots = table.slots
+    kinds = table.kinds
+    slot_mask = len(slots) - 1
+    end = table.counters[HIGH_WATER_MARK]
+    for ahead in range(end + PREFETCH_DISTANCE):
+        row = ahead - PREFETCH_DISTANCE
+        if row > 0 and kinds[row]:
+            hashed = int64(scratch[row % PREFETCH_DISTANCE])
+            slot = hashed & slot_mask
+            while slots[slot]:
+                slot = (slot + 1) & slot_mask
+            slots[slot] = _slot_tag(table, hashed, kinds[row]) | row
+        if ahead < end and kinds[ahead]:
+            scratch[ahead % PREFETCH_DISTANCE] = _hash_and_prefetch(
+                table, table.words, ahead, kinds[ahead]
+            )
+
+
+@compiled
+def collect_garbage(
+    table: SquareTable, roots: Int32s, rows_by_root: NDArray[np.int64], max_rows_kept: int
+) -> None:
+    """Free every row that `roots` do not reach, by mark and sweep.
+
+    Cached results are kept too, until about `max_rows_kept` rows are marked. `rows_by_root` gets
+    the number of rows that each root keeps and no earlier one does. The slots serve as the queue,
+    so they must be rebuilt afterwards.
+    """
+    ints = table.ints
+    kinds = table.kinds
+    counters = table.counters
+    queue = table.slots
+    kinds[0] = MARKED
+    visited = 0
+    queued = 0
+    # There is a pass for each root, and then one over all the marked rows that follows results.
     for i in range(len(roots) + 1):
-        by_results, before = i == len(roots), queued
-        if by_results:
+        is_results_pass = i == len(roots)
+        queued_before = queued
+        if is_results_pass:
             visited = 0
         elif kinds[roots[i]] < MARKED:
             kinds[roots[i]] |= MARKED
-            queue[queued], queued = roots[i], queued + 1
+            queue[queued] = roots[i]
+            queued += 1
         while visited < queued:
-            row, visited = queue[visited], visited + 1
-            prefetch_row(table, queue[min(visited + AHEAD, queued - 1)])
-            for place in range(4 + (by_results and queued < most_kept) if kinds[row] & NODE else 0):
-                reached = numbers[row, place]
-                if kinds[reached] < MARKED:
-                    kinds[reached] |= MARKED
-                    queue[queued], queued = reached, queued + 1
-        if not by_results:
-            shares[i] = queued - before
-    for row in range(tally[TOP] if queued >= most_kept else 0):
-        if kinds[row] == NODE | MARKED and kinds[numbers[row, RESULT]] < MARKED:
-            numbers[row, RESULT] = numbers[row, STAMP] = 0
-    tally[USED], tally[FIRST_FREE] = queued + 1, 0
-    for row in range(tally[TOP] - 1, 0, -1):
+            row = queue[visited]
+            visited += 1
+            prefetch_row(table, queue[min(visited + PREFETCH_DISTANCE, queued - 1)])
+            if kinds[row] & NODE:
+                keeps_result = is_results_pass and queued < max_rows_kept
+                for field in range(RESULT + 1 if keeps_result else RESULT):
+                    reached = ints[row, field]
+                    if kinds[reached] < MARKED:
+                        kinds[reached] |= MARKED
+                        queue[queued] = reached
+                        queued += 1
+        if not is_results_pass:
+            rows_by_root[i] = queued - queued_before
+    if queued >= max_rows_kept:  # Some results were left unmarked, so drop the links to them.
+        for row in range(counters[HIGH_WATER_MARK]):
+            if kinds[row] == (NODE | MARKED) and kinds[ints[row, RESULT]] < MARKED:
+                ints[row, RESULT] = 0
+                ints[row, CACHE_KEY] = 0
+    counters[ROWS_IN_USE] = queued + 1
+    counters[FIRST_FREE_ROW] = 0
+    for row in range(counters[HIGH_WATER_MARK] - 1, 0, -1):
         if kinds[row] < MARKED:
-            kinds[row], numbers[row, 0], tally[FIRST_FREE] = FREE, tally[FIRST_FREE], row
+            kinds[row] = FREE
+            ints[row, 0] = counters[FIRST_FREE_ROW]
+            counters[FIRST_FREE_ROW] = row
         else:
             kinds[row] ^= MARKED
 
 
 @compiled
-def count(table: Table, path: Numbers) -> None:
-    """Give the node `path[0]`, and all below it, their populations. The rest of it is scratch."""
-    numbers, floats, kinds = table.numbers, table.floats, table.kinds
+def count_populations(table: SquareTable, path: Int32s) -> None:
+    """Store the population of the node `path[0]`, and of every node below it that lacks one.
+
+    The rest of `path` is scratch space for a depth-first walk, with an item for each level.
+    """
+    ints = table.ints
+    floats = table.floats
+    kinds = table.kinds
     depth = 0
     while depth >= 0:
-        row, total, deeper = path[depth], 0.0, False
-        for place in range(4):
-            prefetch_row(table, numbers[row, place])
-        for place in range(4):
-            child = numbers[row, place]
+        row = path[depth]
+        total = 0.0
+        has_uncounted_child = False
+        for quarter in range(4):
+            prefetch_row(table, ints[row, quarter])
+        for quarter in range(4):
+            child = ints[row, quarter]
             if kinds[child] == LEAF:
                 for word in range(4):
                     total += popcount(table.words[child, word])
             elif child and not floats[child, POPULATION]:
-                depth, deeper = depth + 1, True
+                has_uncounted_child = True
+                depth += 1
                 path[depth] = child
                 break
             else:
                 total += floats[child, POPULATION]
-        if not deeper:
-            floats[row, POPULATION], depth = total, depth - 1
+        if not has_uncounted_child:
+            floats[row, POPULATION] = total
+            depth -= 1

@@ -1,7 +1,14 @@
-"""HashLife's base case for a rule with a large tree: walk it for each cell.
+"""HashLife's base case for a rule whose rule tree is large: it walks that tree for each cell.
 
-A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and light crosses one in
-four of the steps that the rest of HashLife counts.
+A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and a generation is four of
+the steps that the rest of HashLife counts. Importing this module compiles the kernel.
+
+The kernel works in one array of int32, its *workspace*, which holds in order:
+
+    two headers   for the even and the odd generations of a call. Each has the index where its
+                  rule tree starts, the tree's root, its depth, and the offset of each cell it reads
+    two boards    of 16 x 16 states, for one generation and the next
+    rule trees    one for each phase of the rule
 """
 
 from typing import Any
@@ -12,79 +19,108 @@ from numba import types
 from numpy.typing import NDArray
 
 from glife.core.rules.family import Decisions, ManyStates
+from glife.core.trees import glyphs
 from glife.system.compiling import callback, inlined
 
-_SIDE = 16
-# A program is an array: a header for each parity, two boards to work in, and the trees.
-# A header is where its tree starts, its root, how many cells it looks at, and their offsets.
-_HEADER = 16
-_BOARDS = 2 * _HEADER
-_TREES = _BOARDS + 2 * _SIDE**2
+_BOARD_SIDE = 16
+_RESULT_MARGIN = 4  # The result is the board without this many cells on each side.
+_INTS_PER_ROW = 8  # The size of a square in HashLife's table.
+_HEADER_SIZE = 16
+_BOARDS_START = 2 * _HEADER_SIZE
+_TREES_START = _BOARDS_START + 2 * _BOARD_SIDE**2
+_INT32_POINTER = types.CPointer(numba.int32)
 
 
-def program_for(family: ManyStates, phase: int) -> NDArray[np.int32]:
-    """One leap at a time may use it."""
+def make_workspace(family: ManyStates, phase: int) -> NDArray[np.int32]:
+    """Return a workspace for steps that start in this phase. One jump at a time may use it."""
     trees: list[Decisions] = [*family.decisions[phase:], *family.decisions[:phase]]
-    program = np.concatenate([np.zeros(_TREES, np.int32), *(tree.entries for tree in trees)])
+    workspace = np.concatenate(
+        [np.zeros(_TREES_START, np.int32), *(tree.entries for tree in trees)]
+    )
     for parity, tree in enumerate((trees[0], trees[-1])):
-        start = len(program) - len(tree.entries) if parity else _TREES
-        header = [start, tree.root, len(tree.order), *(dx + _SIDE * dy for dx, dy in tree.order)]
-        program[parity * _HEADER :][: len(header)] = header
-    return program
+        tree_start = len(workspace) - len(tree.entries) if parity else _TREES_START
+        offsets = [dx + _BOARD_SIDE * dy for dx, dy in tree.order]
+        header = [tree_start, tree.root, len(tree.order), *offsets]
+        workspace[parity * _HEADER_SIZE :][: len(header)] = header
+    return workspace
 
 
 @inlined
-def _unpack(numbers: Any, node: int, program: Any) -> None:
+def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
+    """Decode the 16 leaves of a node of the table `rows` into the first board."""
     for leaf in range(16):
-        row = 8 * numbers[8 * numbers[8 * node + (leaf >> 2)] + (leaf & 3)]
-        top, left = (leaf & 8) + (leaf & 2) * 2, (leaf & 4) * 2 + (leaf & 1) * 4
+        child = rows[_INTS_PER_ROW * node + (leaf >> 2)]
+        leaf_start = _INTS_PER_ROW * rows[_INTS_PER_ROW * child + (leaf & 3)]
+        # The bits of `leaf` are y and x of the child, and then y and x within that.
+        top = (leaf & 8) + (leaf & 2) * 2
+        left = (leaf & 4) * 2 + (leaf & 1) * 4
         for y in range(4):
-            halves, start = numbers[row + 2 * y], _BOARDS + _SIDE * (top + y) + left
+            nibbles = rows[leaf_start + 2 * y]  # Four states' low nibbles, and then their high.
+            start = _BOARDS_START + _BOARD_SIDE * (top + y) + left
             for x in range(4):
-                program[start + x] = (halves >> 4 * x & 15) | (halves >> 4 * x + 12 & 240)
+                low = (nibbles >> (4 * x)) & 0x0F
+                high = (nibbles >> (4 * x + 12)) & 0xF0
+                workspace[start + x] = low | high
 
 
 @inlined
-def _step(program: Any, header: int, source: int, target: int, margin: int) -> None:
-    """A row's cells go down the tree side by side, so that none waits for memory."""
-    tree, root, depth = program[header], program[header + 1], program[header + 2]
-    for y in range(margin, _SIDE - margin):
-        first, stop = _SIDE * y + margin, _SIDE * (y + 1) - margin
-        around = 0
+def _step_board(workspace: Any, header: int, source: int, target: int, margin: int) -> None:
+    """Write the next generation of the board at `source` to `target`, but for `margin` cells round.
+
+    A row's cells go down the rule tree side by side, so that none waits for memory.
+    """
+    tree_start = workspace[header]
+    root = workspace[header + 1]
+    depth = workspace[header + 2]
+    for y in range(margin, _BOARD_SIDE - margin):
+        first = _BOARD_SIDE * y + margin
+        stop = _BOARD_SIDE * (y + 1) - margin
+        nearby = 0  # This stays 0 if the row and its neighbours are empty, so it needs no walk.
         for cell in range(source + first - 1, source + stop + 1):
-            around |= program[cell - _SIDE] | program[cell] | program[cell + _SIDE]
+            nearby |= (
+                workspace[cell - _BOARD_SIDE] | workspace[cell] | workspace[cell + _BOARD_SIDE]
+            )
         for cell in range(first, stop):
-            program[target + cell] = root if around else 0
-        for level in range(depth if around else 0):
-            seen = source + program[header + 3 + level]
+            workspace[target + cell] = root if nearby else 0
+        for level in range(depth if nearby else 0):
+            neighbours = source + workspace[header + 3 + level]
             for cell in range(first, stop):
-                at = program[target + cell] + program[seen + cell]
-                program[target + cell] = program[tree + at]
+                entry = workspace[target + cell] + workspace[neighbours + cell]
+                workspace[target + cell] = workspace[tree_start + entry]
 
 
 @inlined
-def _pack(program: Any, board: int, out: Any) -> None:
+def _pack_result(workspace: Any, board: int, out: Any) -> None:
+    """Encode the middle 8 x 8 cells of the board at `board` as four leaves of glyphs, in `out`."""
     for leaf in range(4):
+        top = _RESULT_MARGIN + 2 * (leaf & 2)
+        left = _RESULT_MARGIN + 4 * (leaf & 1)
         for y in range(4):
-            start, halves, complements = board + _SIDE * (4 + 2 * (leaf & 2) + y) + 4, 0, 0
+            start = board + _BOARD_SIDE * (top + y) + left
+            nibbles = 0
+            complement_nibbles = 0
             for x in range(4):
-                state = program[start + 4 * (leaf & 1) + x]
-                other = 255 - state if state else 0
-                halves |= ((state & 15) | (state & 240) << 12) << 4 * x
-                complements |= ((other & 15) | (other & 240) << 12) << 4 * x
-            out[8 * leaf + 2 * y], out[8 * leaf + 2 * y + 1] = halves, complements
+                state = workspace[start + x]
+                complement = 0xFF - state if state else 0
+                nibbles |= ((state & 0x0F) | (state & 0xF0) << 12) << (4 * x)
+                complement_nibbles |= ((complement & 0x0F) | (complement & 0xF0) << 12) << (4 * x)
+            out[_INTS_PER_ROW * leaf + 2 * y] = nibbles
+            out[_INTS_PER_ROW * leaf + 2 * y + 1] = complement_nibbles
 
 
-_NUMBERS = types.CPointer(numba.int32)
+@callback(types.void(_INT32_POINTER, numba.int64, _INT32_POINTER, numba.int64, _INT32_POINTER))
+def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any) -> None:
+    """Step a node of the table `rows`, and write the four leaves of its result to `out`.
 
-
-@callback(types.void(_NUMBERS, numba.int64, _NUMBERS, numba.int64, _NUMBERS))
-def walk(numbers: Any, node: int, out: Any, steps: int, program: Any) -> None:
-    """It is called as the two-state kernel is, with a program in place of the phase."""
-    _unpack(numbers, node, program)
-    source, target = _BOARDS, _BOARDS + _SIDE**2
-    generations = steps >> 2
+    It is called as the compiled kernels are, with a workspace in place of the phase.
+    """
+    _unpack_node(rows, node, workspace)
+    source = _BOARDS_START
+    target = _BOARDS_START + _BOARD_SIDE**2
+    generations = steps >> glyphs.SHIFT
     for done in range(generations):
-        _step(program, _HEADER * (done & 1), source, target, 5 - generations + done)
+        # Only the cells that can still affect the result are stepped.
+        margin = _RESULT_MARGIN + 1 - generations + done
+        _step_board(workspace, _HEADER_SIZE * (done & 1), source, target, margin)
         source, target = target, source
-    _pack(program, source, out)
+    _pack_result(workspace, source, out)

@@ -1,0 +1,95 @@
+"""The commands that analyse a pattern: `glife identify` and `glife census`."""
+
+import sys
+from dataclasses import asdict
+
+import click
+import numpy as np
+
+from glife.analysis import DEFAULT_GENERATIONS, census, identify
+from glife.analysis.objects.results import json_of, summary_of
+from glife.api import LoadOptions, load_source, pattern_of
+from glife.cli.options import COUNT, engine_option, json_option, source_options
+from glife.cli.output import print_json, progress_bar, sanitise, say
+from glife.system.tasks import Progress
+
+
+@click.command("identify")
+@click.argument("source")
+@click.option(
+    "-g",
+    "--generations",
+    type=COUNT,
+    help="The most generations to run. [default: 50,000, or as many as fit in 45 seconds]",
+)
+@engine_option
+@json_option
+@source_options
+def identify_command(
+    source: str, generations: int | None, as_json: bool, options: LoadOptions
+) -> None:
+    """Classify SOURCE as a still life, an oscillator, a spaceship and so on."""
+    pattern = pattern_of(load_source(source, options).pattern)
+    total = generations or DEFAULT_GENERATIONS
+    with progress_bar() as bar:
+        identification = identify(
+            pattern,
+            generations=generations,
+            engine=options.engine,
+            memory=options.memory,
+            on_progress=lambda done: bar(Progress("Identifying", done, total)),
+        )
+    if as_json:
+        print_json(asdict(identification))
+    else:
+        print(identification)
+
+
+@click.command("census")
+@click.argument("source")
+@click.option(
+    "-g",
+    "--generations",
+    type=COUNT,
+    help="Generations to run before counting; 0 counts SOURCE as it is. "
+    "[default: until it has settled]",
+)
+@click.option(
+    "--find",
+    metavar="OBJECT",
+    help="List the positions of this object, given as a name, an apgcode or a file.",
+)
+@engine_option
+@json_option
+@source_options
+def census_command(
+    source: str,
+    generations: int | None,
+    find: str | None,
+    as_json: bool,
+    options: LoadOptions,
+) -> None:
+    """Count, name and locate the objects in SOURCE.
+
+    \b
+      glife census acorn
+      glife census soup:4096x4096 --edges wrap --seed 1 --find pulsar
+    """
+    with progress_bar() as bar:
+        result = census(
+            pattern_of(load_source(source, options).pattern),
+            generations=generations,
+            find=find,
+            engine=options.engine,
+            memory=options.memory,
+            progress=bar.show_stage,
+        )
+    if as_json:
+        print_json(json_of(result, None) if find is not None else json_of(result))
+    elif find is None:
+        print(sanitise(str(result)))
+    else:
+        # Only the positions go to standard output, so that another program can read them.
+        say(summary_of(result))
+        for found in result.objects:
+            np.savetxt(sys.stdout, found.places, "%d", ",")
