@@ -21,6 +21,7 @@ from tests.test_hashlife import RECTS
 ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     family=st.sampled_from(FAMILIES[:-1]),
@@ -38,6 +39,16 @@ def test_a_change_of_engine_at_any_moment_changes_no_cell(device, family, seed, 
             twins.step(count)
             if edited:
                 twins.flip(noise(edited, count))
+
+
+def test_the_cells_move_between_engines_with_edits_between(device):
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        twins = Twins(engine, noise(Rect(-9, -9, 30, 30), 1))
+        for seed, name in enumerate(["hashlife", "gpu", "auto", "hashlife"]):
+            finish(iter_select_engine(engine, name))
+            assert name in ("auto", engine.info.name)
+            twins.step(9)
+            twins.flip(noise(Rect(0, 0, 20, 20), seed))
 
 
 @pytest.mark.parametrize("step", [1, 7, 64])
@@ -77,7 +88,7 @@ def test_what_outgrows_the_gpus_budget_goes_on_as_a_tree():
         assert (universe.engine, universe.population) == ("hashlife", 2**27)
 
 
-def test_a_giant_starts_as_a_tree_and_is_refused_by_the_gpu_with_the_cure():
+def test_a_huge_pattern_starts_as_a_tree_and_the_gpus_refusal_suggests_hashlife():
     with Universe(giant := blinker_field(30)) as universe:
         assert universe.engine == "hashlife"
         with pytest.raises(glife.CapacityError):

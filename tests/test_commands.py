@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import glife
+from glife.engine.gpu import GpuEngine
 from tests.support import GLIDER
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -46,15 +47,30 @@ def test_a_fresh_seed_is_reported_and_gives_the_same_soup(command):
     assert glife.load("a.rle") == glife.load("b.mc") == glife.soup(30, 20, seed=int(seed))
 
 
-def test_identify_patterns_and_doctor_answer_in_json(command):
+def test_identify_and_patterns_answer_in_json(command):
     found = json.loads(command("identify xq4_153 --json").out)
     assert [found[key] for key in ("kind", "period", "speed", "apgcode", "name")] == [
         *("spaceship", 4, "c/4 diagonal", "xq4_153", "glider")
     ]
     entry = json.loads(command("patterns glider --json").out)[0]
     assert (entry["name"], entry["kind"], entry["period"]) == ("glider", "spaceship", 4)
+
+
+@pytest.mark.slow
+def test_the_doctor_tries_every_kernel_and_answers_in_json(command):
     report = json.loads(command("doctor --json").out)
     assert (report["ok"], report["self_check"]) == (True, True)
+    assert report["kernels"]
+
+
+def test_the_doctor_describes_the_device_and_checks_it(command, monkeypatch, device):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    chooser_class = type(GpuEngine.chooser(device))
+    monkeypatch.setattr(chooser_class, chooser_class.retried.__name__, lambda _: [])  # It is slow.
+    rows = {line[:11].strip(): line[12:] for line in command("doctor").out.splitlines()}
+    assert rows["Device"] == device.name
+    assert "cells, a soup of about" in rows["Capacity"]
+    assert rows["Self-check"] == rows["HashLife"] == "agrees with numpy"
 
 
 def test_bench_checks_what_it_times(command, monkeypatch):

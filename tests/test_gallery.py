@@ -1,6 +1,9 @@
+"""The gallery: finding patterns by name, and that each does what its file says."""
+
 import gzip
 import os
 import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +14,6 @@ from glife.analysis import identify
 from glife.sources.gallery import find_pattern, gallery, shipped_entries
 from glife.system import data_folder
 
-CORPUS = Path(__file__).parents[2] / "shared/corpus"
 CYCLIC = ("still life", "oscillator", "spaceship")
 STEADY_GROWERS = ("gun", "puffer", "rake", "wickstretcher", "growing spaceship")
 # The generation by which the growth is regular, where the start is messy.
@@ -36,9 +38,17 @@ def start():
 
 
 def each(test):
+    """Parametrise a test with the entries that pass `test`. Only one of each kind is quick."""
     chosen = [entry for entry in shipped_entries() if test(entry)]
     assert chosen
-    return pytest.mark.parametrize("entry", chosen, ids=lambda entry: entry.name)
+    first_of_each_kind = {entry.kind: entry for entry in reversed(chosen)}.values()
+    cases = [
+        pytest.param(
+            entry, id=entry.name, marks=[] if entry in first_of_each_kind else [pytest.mark.slow]
+        )
+        for entry in chosen
+    ]
+    return pytest.mark.parametrize("entry", cases)
 
 
 def populations(universe, generations):
@@ -252,7 +262,7 @@ def test_searching_puts_the_best_first():
         (str(Path(__file__).parent), "is a folder"),
     ],
 )
-def test_an_unknown_name_gets_a_cure(name, message):
+def test_an_unknown_name_gets_advice(name, message):
     with pytest.raises(glife.InputError, match=message):
         glife.load(name)
 
@@ -288,9 +298,20 @@ def test_a_users_folders_join_in(tmp_path, monkeypatch):
     assert {name: glife.load(name).population for name in wanted} == wanted
 
 
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="the shared corpus is absent")
-def test_a_whole_collection_gets_names_of_its_own(monkeypatch):
-    monkeypatch.setenv("GLIFE_PATTERNS", str(CORPUS))
+def test_every_file_of_a_collection_with_clashing_names_gets_its_own_name(tmp_path, monkeypatch):
+    collections = [tmp_path / "old", tmp_path / "new"]
+    subfolders = ["", "guns", "ships/small"]
+    stems = ["glider", "Glider", "big fish", "p30_gun", "p30-gun", "P30 gun", "café", "cafe", "_"]
+    places = product(collections, subfolders, stems, [".rle", ".cells"])
+    for number, (collection, subfolder, stem, extension) in enumerate(places, 1):
+        # Each file has a population of its own, and all have the same title.
+        text = f"#N Clash\n{number}o!" if extension == ".rle" else f"!Name: Clash\n{'O' * number}\n"
+        (collection / subfolder).mkdir(parents=True, exist_ok=True)
+        (collection / subfolder / f"{stem}{extension}").write_text(text)
+    monkeypatch.setenv("GLIFE_PATTERNS", os.pathsep.join(map(str, collections)))
+
     entries = gallery()
-    assert len(set(names(entries))) == len(entries) > 2000
-    assert find_pattern(entries[-1].name) == entries[-1]
+    file_count = sum(path.is_file() for path in tmp_path.rglob("*"))
+    assert len(set(names(entries))) == len(entries) == len(shipped_entries()) + file_count
+    for entry in entries[len(shipped_entries()) :]:
+        assert glife.load(entry.name) == glife.load(entry.path)

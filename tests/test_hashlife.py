@@ -15,32 +15,49 @@ from glife import Rect, Rule, Universe
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.hashlife.jump import Jump
-from tests.support import GLIDER, GOLLYS_FOLDER, ROOT, Twins, blinker_field, evolved, noise, start
+from tests.support import (
+    GLIDER,
+    GOLLYS_FOLDER,
+    ROOT,
+    Twins,
+    blinker_field,
+    evolved,
+    noise,
+    slow_except,
+    start,
+)
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 
 PLACES = st.integers(-90, 90)
 RECTS = st.builds(Rect, PLACES, PLACES, st.integers(1, 70), st.integers(1, 70))
-TIGHT = 250_000  # Bytes.
+TIGHT_BUDGET = 250_000  # A budget in bytes that forces garbage collection.
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", slow_except(FAMILIES, "life-like", "B0", "hexagonal"))
 @settings(max_examples=8)
 @given(seed=SEEDS, moves=st.lists(st.integers(0, 70) | RECTS, min_size=2, max_size=5))
 def test_any_rule_and_any_count_with_edits_between(family, seed, moves):
     first = noise(Rect(-20, -13, 37, 30), seed)
     twins = Twins(HashLifeEngine(), first, random_rule(family, seed), generation=seed % 3)
     for move in moves:
-        twins.flip(noise(move, seed)) if isinstance(move, Rect) else twins.step(move)
+        if isinstance(move, Rect):
+            twins.flip(noise(move, seed))
+        else:
+            twins.step(move)
 
 
-@pytest.mark.parametrize("rule", ["B3/S23", "B36/S23", "B0123478/S01234678"])
+def test_an_isotropic_rule_is_compiled_from_its_table():
+    Twins(HashLifeEngine(), noise(Rect(-20, -13, 37, 30), 1), "B2-a/S12").step(1, 20)
+
+
+@pytest.mark.parametrize("rule", slow_except(["B3/S23", "B36/S23", "B0123478/S01234678"], "B3/S23"))
 @settings(max_examples=3)
 @given(seed=SEEDS, counts=st.lists(st.integers(40, 130), min_size=3, max_size=3))
-def test_a_budget_that_forces_collection_changes_nothing_and_spares_what_was_saved(
+def test_a_budget_that_forces_collection_changes_nothing_and_keeps_what_was_saved(
     rule, seed, counts
 ):
     twins = Twins(
-        engine := HashLifeEngine(TIGHT),
+        engine := HashLifeEngine(TIGHT_BUDGET),
         noise(Rect(-90, -90, 180, 180), seed),
         rule,
     )
@@ -58,7 +75,7 @@ def test_a_budget_that_forces_collection_changes_nothing_and_spares_what_was_sav
     twins.step(33)
 
 
-def test_a_change_of_rule_uses_nothing_learnt_under_the_last():
+def test_a_change_of_rule_uses_no_result_cached_under_the_last():
     twins = Twins(HashLifeEngine(), noise(Rect(0, 0, 60, 60), 1))
     first = twins.gpu.save()
     for name in ("Life", "HighLife", "B026/S1", "Life"):
@@ -70,7 +87,7 @@ def test_a_change_of_rule_uses_nothing_learnt_under_the_last():
 
 @given(st.integers(0, 2**51), st.integers(0, 10**40))
 @settings(max_examples=20)
-def test_leaps_of_any_length(far, longer):
+def test_jumps_of_any_length(far, longer):
     with Universe(GLIDER, engine="hashlife") as universe:
         universe.step(far)
         assert universe.pattern() == evolved(GLIDER, far % 4).moved(far // 4, far // 4)
@@ -95,7 +112,7 @@ def test_populations_past_64_bits_are_exact_through_edits_and_steps():
         assert (universe.engine, universe.population) == ("hashlife", 3 * 4**45 + 4)
 
 
-def test_the_end_of_the_coordinates_stops_it_whole():
+def test_the_end_of_the_coordinates_stops_it_on_a_whole_generation():
     with Universe(GLIDER, engine="hashlife") as universe:
         with pytest.raises(glife.CapacityError, match=r"stopped at generation .*2\^50"):
             universe.step(2**60)
@@ -105,7 +122,7 @@ def test_the_end_of_the_coordinates_stops_it_whole():
 
 
 def test_growth_past_the_budget_stops_on_a_whole_generation():
-    engine = start(HashLifeEngine(TIGHT), seed := noise(Rect(0, 0, 300, 300), 1), "B2/S")
+    engine = start(HashLifeEngine(TIGHT_BUDGET), seed := noise(Rect(0, 0, 300, 300), 1), "B2/S")
     with pytest.raises(glife.CapacityError, match="raise --memory"):
         engine.step(10**6)
     with Universe(seed, rule="B2/S", engine="gpu") as oracle:
@@ -114,7 +131,7 @@ def test_growth_past_the_budget_stops_on_a_whole_generation():
 
 
 @pytest.mark.parametrize("how", ["left", "interrupted"])
-def test_a_leap_that_is_given_up_leaves_a_whole_generation(monkeypatch, how):
+def test_a_jump_that_is_abandoned_leaves_a_whole_generation(monkeypatch, how):
     engine = start(HashLifeEngine(), soup := noise(Rect(0, 0, 700, 700), 1))
     engine.step(64)
     monkeypatch.setattr("glife.engine.hashlife.jump._NODES_PER_SLICE", 10)
@@ -142,6 +159,7 @@ def test_a_bounded_board_stays_on_the_gpu(command):
     assert (json.loads(said.out)["engine"], "infinite plane" in said.err) == ("gpu", True)
 
 
+@pytest.mark.slow
 def test_it_works_where_no_cache_can_be_written_and_answers_while_it_compiles(scratch):
     shutil.copytree(ROOT / "glife", "glife", ignore=shutil.ignore_patterns("__pycache__"))
     (scratch / "glife/engine/hashlife/__pycache__").touch()  # No folder can be made here.
@@ -155,11 +173,11 @@ def test_it_works_where_no_cache_can_be_written_and_answers_while_it_compiles(sc
             answers += universe.population == 5
         print(glife.__file__, answers > 1, *universe.bounds)
     """
-    homeless = {
+    unwritable_folders = {
         name: str(scratch / "home/x") for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
     }
     said = subprocess.check_output(
-        [sys.executable, "-c", program], env=os.environ | homeless, text=True
+        [sys.executable, "-c", program], env=os.environ | unwritable_folders, text=True
     )
     assert said == f"{scratch}/glife/__init__.py True 1 1 3 3\n"
 
@@ -169,6 +187,7 @@ def test_a_short_job_does_not_load_the_compiler():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not GOLLYS_FOLDER.is_dir(), reason="Golly's patterns are not installed")
 def test_gollys_hashlife_folder_agrees_with_bgolly(scratch):
     paths = [path for path in sorted(GOLLYS_FOLDER.glob("*.mc*")) if "wolfram" not in path.name]

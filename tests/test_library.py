@@ -156,16 +156,16 @@ def test_beside_other_gl_code(shared):
     context.release()
 
 
-def test_jupyter_gets_pictures_and_a_playing_film(scratch):
+def test_jupyter_gets_pictures_and_a_playing_animation(scratch):
     with Universe(GLIDER) as universe:
         assert universe._repr_png_() == GLIDER._repr_png_() != GLIDER.rotated(90)._repr_png_()
-        film = glife.record(universe, "<a>.gif", generations=4)
+        recording = glife.record(universe, "<a>.gif", generations=4)
         assert universe.generation == 0
     assert Image.open(io.BytesIO(GLIDER._repr_png_())).format == "PNG"
     tag = re.fullmatch(
-        r'<img alt="&lt;a&gt;.gif" src="data:image/gif;base64,(.*)">', film._repr_html_()
+        r'<img alt="&lt;a&gt;.gif" src="data:image/gif;base64,(.*)">', recording._repr_html_()
     )
-    assert base64.b64decode(tag[1]) == film.path.read_bytes()
+    assert base64.b64decode(tag[1]) == recording.path.read_bytes()
 
 
 def test_importing_glife_loads_no_window_toolkit_or_gl_driver():
@@ -215,7 +215,7 @@ def test_any_source_goes_where_a_pattern_or_a_universe_does():
 @pytest.mark.parametrize(
     "again", [copy.copy, copy.deepcopy, lambda u: pickle.loads(pickle.dumps(u))]
 )
-def test_a_copied_universe_goes_its_own_way(engine, again):
+def test_a_copied_universe_evolves_independently(engine, again):
     with Universe(GLIDER, engine=engine) as universe:
         universe.step(4)
         twin, device = again(universe), universe.device

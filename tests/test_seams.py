@@ -39,7 +39,7 @@ def engine(request, device):
         yield made
 
 
-def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
+def record_on(monkeypatch, new_engine, source, name="a.gif", **options):
     made = []
 
     def choose(pattern, device, name, memory):
@@ -57,18 +57,22 @@ def filmed_on(monkeypatch, new_engine, source, name="a.gif", **options):
         ("lwss", {"loop": True, "theme": "ember", "grid": True}),
         ("r-pentomino", {"generations": 400, "step": 16, "follow": True, "theme": "clear"}),
         ("pulsar", {"rule": "B026/S1:K40*,30", "generations": 9}),
-        (SCENE, {"generations": 40, "region": "-40000,-30000,80000,60000", "zoom_to": "0,0,9,9"}),
+        pytest.param(
+            SCENE,
+            {"generations": 40, "region": "-40000,-30000,80000,60000", "zoom_to": "0,0,9,9"},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
-def test_every_engine_makes_the_same_film(scratch, monkeypatch, source, options):
-    films = {}
+def test_every_engine_makes_the_same_recording(scratch, monkeypatch, source, options):
+    recordings = {}
     for name in ("gpu", "numpy", "hashlife"):
         new_engine = functools.partial(engine_for, name=name)
-        film, used = filmed_on(monkeypatch, new_engine, source, frame="160x120", **options)
-        films[used.info.name] = frames_of(film)
-    assert len(np.unique(films["numpy"], axis=0)) > 3
-    assert len(films) == (2 if used.topology.bounded else 3)
-    assert all(np.array_equal(films["numpy"], film) for film in films.values())
+        recording, used = record_on(monkeypatch, new_engine, source, frame="160x120", **options)
+        recordings[used.info.name] = frames_of(recording)
+    assert len(np.unique(recordings["numpy"], axis=0)) > 3
+    assert len(recordings) == (2 if used.topology.bounded else 3)
+    assert all(np.array_equal(recordings["numpy"], recording) for recording in recordings.values())
 
 
 @pytest.mark.parametrize("far", [0, -(2**50) + 10**4])
@@ -136,7 +140,7 @@ class MinimalEntry(EngineEntry):
         return rule.states == 2
 
 
-def test_a_registered_engine_runs_when_named_and_gives_way_where_it_cannot(monkeypatch, caplog):
+def test_a_registered_engine_runs_when_named_and_is_replaced_where_it_cannot(monkeypatch, caplog):
     monkeypatch.setitem(ENGINES, "minimal", MinimalEntry())
     with glife.Universe("pentadecathlon", engine="minimal") as universe:
         assert (glife.find_repeat(universe, 20), universe.engine) == (
@@ -165,7 +169,7 @@ def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, devi
         assert engine.info.name == "minimal"
 
 
-def test_any_engine_takes_up_what_another_saved(engine, gpu):
+def test_any_engine_restores_what_another_saved(engine, gpu):
     twins = Twins(gpu, noise(Rect(-40, -30, 80, 60), 2), "B026/S1:K80*,60", generation=4)
     twins.step(3)
     engine.restore(saved := gpu.save())
@@ -190,7 +194,7 @@ def test_a_state_is_saved_in_pieces_or_in_part_and_its_size_is_known_beforehand(
     assert (gpu.saves_within(size // 2), gpu.saves_within(size)) == (False, True)
 
 
-def test_films_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
+def test_recordings_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
     class Watched(ReferenceEngine):
         def advance(self, generations, seconds):
             steps.append(generations)
@@ -200,7 +204,7 @@ def test_films_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
     (scratch / "shot.toml").write_text("[[keyframe]]\nspeed = 3000\n[[keyframe]]\ntime = 1")
     for options, unit in (({"generations": 30_000}, 8), ({"script": "shot.toml"}, 8)):
         steps = []
-        filmed_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
+        record_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
         assert math.gcd(*steps[:-1]) % unit == 0  # A script ends wherever its last keyframe does.
     with Hands(scratch, new_engine=lambda *_: Watched()) as hands:
         steps = []
@@ -220,14 +224,15 @@ def test_the_editor_shows_each_pattern_to_the_choice_of_engine(scratch):
 
 
 @given(drawn=RECTS, erased=RECTS, cleared=st.none() | RECTS)
-def test_an_edit_sets_cells_whatever_was_there_and_its_flips_take_it_back(drawn, erased, cleared):
-    ink, rubber = noise(drawn, 1), noise(erased, 2)
-    edit = Edit(0, blocks_of(ink), blocks_of(rubber), cleared)
+def test_an_edit_sets_cells_whatever_was_there_and_its_flips_undo_it(drawn, erased, cleared):
+    drawn_cells = noise(drawn, 1)
+    erased_cells = noise(erased, 2)
+    edit = Edit(0, blocks_of(drawn_cells), blocks_of(erased_cells), cleared)
     before = noise(Rect(-60, -60, 120, 120), 3)
     engine = start(ReferenceEngine(), before)
     engine.flip(flips := edit.flips_in(engine))
     kept = before - before.clipped(cleared) if cleared else before
-    assert Pattern(engine.read()) == kept - rubber | ink
+    assert Pattern(engine.read()) == kept - erased_cells | drawn_cells
     assert not edit.flips_in(engine)
     engine.flip(flips)
     assert Pattern(engine.read()) == before
@@ -283,7 +288,7 @@ class Solid:
         return Solid(Rect(y, x, height, width))
 
 
-def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_board(engine):
+def test_cells_too_many_to_expand_can_be_turned_moved_clipped_and_put_on_a_board(engine):
     giant = Pattern(Solid(Rect(0, 0, 10**9, 10**8))).rotated(90).flipped("y").moved(-2, -1)
     assert (giant.population, giant.bounds) == (10**17, Rect(-2, -1, 10**8, 10**9))
     assert giant.to_array(Rect(-3, -2, 3, 2)).tolist() == [[0, 0, 0], [0, 1, 1]]
@@ -297,7 +302,7 @@ def test_cells_too_many_to_spell_out_can_be_turned_moved_clipped_and_put_on_a_bo
         giant.cells()
 
 
-def test_work_that_cannot_be_spelled_out_for_recovery_is_a_message(scratch):
+def test_work_that_cannot_be_expanded_for_recovery_is_a_message(scratch):
     document = Document(
         ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))), lambda *_: None
     )
@@ -322,10 +327,10 @@ class Drift(ManyStates):
 
 @pytest.mark.parametrize("name", ["gpu", "hashlife"])
 def test_a_new_family_is_parsed_written_and_run_by_its_tree_alone(monkeypatch, device, name):
-    def read(name):
+    def parse(name):
         return Drift() if name.lower() == "drift" else None
 
-    monkeypatch.setattr(rules, "_READERS", (*rules._READERS, read))
+    monkeypatch.setattr(rules, "_FAMILY_PARSERS", (*rules._FAMILY_PARSERS, parse))
     pattern = Pattern.parse("x = 2, y = 1, rule = drift\nAB!")
     assert pattern.rule == Rule.parse("DRIFT") != Rule.parse("Life")
     assert "rule = Drift" in pattern.to_text()

@@ -123,6 +123,7 @@ def test_with_no_display_none_is_guessed_at(egl, monkeypatch):
     assert None not in [context.index for context in made]
 
 
+@pytest.mark.slow
 def test_the_doctor_checks_the_windows_own_device():
     output = run_with_display("""
 from glife.cli import main
@@ -213,15 +214,15 @@ def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, capsys, options, outp
 
 
 @pytest.mark.parametrize(
-    ("platform", "cure"), [("win32", "Visual C++"), ("darwin", "macOS 14"), ("linux", "apt")]
+    ("platform", "advice"), [("win32", "Visual C++"), ("darwin", "macOS 14"), ("linux", "apt")]
 )
-def test_a_missing_library_gets_that_systems_cure(monkeypatch, platform, cure):
+def test_a_missing_library_gets_advice_for_that_system(monkeypatch, platform, advice):
     monkeypatch.setattr("glife.ui.launch.sys", SimpleNamespace(platform=platform))
     monkeypatch.setattr("glife.ui.launch.require_display", lambda: None)
     monkeypatch.setitem(sys.modules, "glife.ui.pyglet_backend.editor_window", None)
     with pytest.raises(glife.ResourceError) as raised:
         glife.view("glider")
-    assert cure in str(raised.value)
+    assert advice in str(raised.value)
     assert ("apt" in str(raised.value)) == (platform == "linux")
 
 
