@@ -28,7 +28,7 @@ from glife.system.tasks import Progress
 def identify_command(
     source: str, generations: int | None, as_json: bool, options: LoadOptions
 ) -> None:
-    """Classify SOURCE as a still life, an oscillator, a spaceship and so on."""
+    """Classify SOURCE: still life, oscillator, spaceship and so on."""
     pattern = pattern_of(load_source(source, options).pattern)
     total = generations or DEFAULT_GENERATIONS
     with progress_bar() as bar:

@@ -59,7 +59,10 @@ _CHECKED_SQUARE_OVERHANG = 16  # How far those at the soup's corners reach outsi
 @click.command("doctor")
 @json_option
 def doctor_command(as_json: bool) -> None:
-    """Show the OpenGL device and its limits, and check it and HashLife against numpy."""
+    """Check the OpenGL device, HashLife, ffmpeg and the window.
+
+    It shows the device's limits, and checks the device and HashLife against the numpy engine.
+    """
     report: _Report = dict.fromkeys([*_DEVICE_KEYS, "window"])
     problems: list[str] = []
     try:
@@ -231,7 +234,7 @@ def _describe_self_check(report: _Report) -> str:
 @click.command("bench")
 @json_option
 def bench_command(as_json: bool) -> None:
-    """Measure the GPU's speed on random soups, in cell updates a second."""
+    """Measure the GPU's cell updates a second, on random soups."""
     results: list[_Report] = []
     with contextlib.closing(GpuEngine(Device.open())) as engine:
         device_name = engine.info.device_name

@@ -69,10 +69,10 @@ from glife.system import user_path
 @engine_option
 @source_options
 def command(source: str, output: str, options: LoadOptions, **shot_options: Any) -> None:
-    """Record SOURCE as a video, an animation or pictures, without a window.
+    """Record SOURCE as a video, an animation or pictures.
 
-    The frames show every --step generations from --start, and stop before --start plus
-    --generations. A single picture shows generation --start plus --generations.
+    This needs no window. There is a frame every --step generations from --start, and the last is
+    before --start plus --generations. A single picture shows --start plus --generations.
     """
     destination = Destination(user_path(output), "glife record", options.force)
     with progress_bar() as bar:

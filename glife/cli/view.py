@@ -29,7 +29,10 @@ def command(
     exposure: str | None,
     options: LoadOptions,
 ) -> None:
-    """Open SOURCE in the editor, or with no SOURCE a running glider gun."""
+    """Open SOURCE in the editor.
+
+    With no SOURCE, it opens on a running glider gun.
+    """
     open_editor(
         lambda: load_source(source or FIRST_SCENE, options),
         source=source,
