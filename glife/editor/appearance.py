@@ -1,4 +1,4 @@
-"""How the cells are shown: the theme, the exposure, and what is laid over them."""
+"""How the cells are shown: the theme, the exposure, the step preview and full-screen modes."""
 
 import re
 from dataclasses import replace
@@ -10,39 +10,48 @@ from glife.render.history import EXPOSURE_RANGE
 from glife.render.themes import own_theme_file, own_themes, theme_text
 from glife.system import InputError, ResourceError, replacing
 
+_MAX_THEME_NAME_LENGTH = 40
+
 
 class Appearance:
+    """The display options that all tabs share. Only the theme is kept in the settings."""
+
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._chosen = settings, find_theme(settings.theme)
-        self.trying: Theme | None = None  # While colours are being mixed.
-        self.exposure: float | None = None  # None is automatic.
-        self.auto_exposure = 1.0  # What the automatic one last was.
-        self.step_preview_shown = False  # Births and deaths are marked.
+        self._settings = settings
+        self._chosen_theme = find_theme(settings.theme)
+        self._previewed_theme: Theme | None = None  # Shown instead while its colours are edited.
+        self.exposure: float | None = None  # The brightness of zoomed-out views. None is automatic.
+        self.auto_exposure = 1.0  # The exposure that the renderer last chose by itself.
+        self.step_preview_shown = False  # Whether the next births and deaths are marked.
         self.full_screen = False
-        self.presenting = False  # It is full screen, with no panels.
+        self.presenting = False  # Whether the window is full screen with no panels.
 
     @property
     def theme(self) -> Theme:
-        return self.trying or self._chosen
+        """The theme to draw with: the one being previewed, or else the chosen one."""
+        return self._previewed_theme or self._chosen_theme
 
     def choose_theme(self, name: str | Path) -> None:
-        self._chosen = find_theme(name)
-        self._settings.theme = self._chosen.name
+        """Switch to the theme with this name or in this file, and remember it in the settings."""
+        self._chosen_theme = find_theme(name)
+        self._settings.theme = self._chosen_theme.name
 
-    def choose_next(self) -> None:
-        """A file that cannot be read is passed over. Choosing it by name says why."""
+    def choose_next_theme(self) -> None:
+        """Switch to the next theme, cycling through the built-in ones and then the user's."""
         names = [*THEMES, *(name for name in own_themes() if name.lower() not in THEMES)]
-        after = names.index(self._chosen.name) + 1 if self._chosen.name in names else 0
-        for name in names[after:] + names:
+        current = self._chosen_theme.name
+        start = names.index(current) + 1 if current in names else 0
+        for name in names[start:] + names:
             try:
                 self.choose_theme(name)
             except InputError:
-                continue
+                continue  # Its file is unreadable. Choosing it by name says why.
             return
 
     def keep(self, theme: Theme, name: str) -> Path:
-        """Save it among the user's own, and choose it."""
-        file = own_theme_file(name := normalise_theme_name(name))
+        """Save a theme in the user's themes folder, switch to it, and return its file."""
+        name = normalise_theme_name(name)
+        file = own_theme_file(name)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -54,7 +63,7 @@ class Appearance:
 
     def preview_theme(self, theme: Theme | None) -> None:
         """Show a theme without choosing it, or with None go back to the chosen one."""
-        self.trying = theme
+        self._previewed_theme = theme
 
     def toggle_step_preview(self) -> None:
         """Show or hide the marks on the cells that are about to be born or to die."""
@@ -78,18 +87,24 @@ class Appearance:
         """Remember what the renderer chose, which is where a manual exposure starts from."""
         self.auto_exposure = exposure
 
-    def expose(self, factor: float) -> None:
-        least, most = EXPOSURE_RANGE
-        self.exposure = min(max((self.exposure or self.auto_exposure) * factor, least), most)
+    def scale_exposure(self, factor: float) -> None:
+        """Multiply the exposure by `factor`, within its range. That makes it manual."""
+        minimum, maximum = EXPOSURE_RANGE
+        current = self.exposure or self.auto_exposure
+        self.exposure = min(max(current * factor, minimum), maximum)
 
-    def switch_auto_exposure(self) -> None:
+    def toggle_auto_exposure(self) -> None:
+        """Switch between automatic exposure and a manual one that starts at the same value."""
         self.exposure = None if self.exposure else self.auto_exposure
 
 
 def normalise_theme_name(typed: str) -> str:
+    """Return a typed name in lower case with hyphens. Refuse an invalid or built-in one."""
     name = "-".join(typed.lower().split())
-    if not re.fullmatch(r"\w[\w-]{0,39}", name):
-        raise InputError("a theme's name has up to 40 letters, digits and hyphens")
+    if len(name) > _MAX_THEME_NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
+        raise InputError(
+            f"a theme's name must be 1 to {_MAX_THEME_NAME_LENGTH} letters, digits and hyphens"
+        )
     if name in THEMES:
-        raise InputError(f"{name} comes with glife; give yours another name")
+        raise InputError(f"{name} is a built-in theme; give yours another name")
     return name

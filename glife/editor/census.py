@@ -15,77 +15,106 @@ from glife.analysis.objects.results import ON_COURSE, boxes_of
 from glife.analysis.objects.settling import LONGEST_WAIT, PROBE, is_quiet, next_stride
 from glife.core import Rect, Snapshot, Topology
 from glife.editor.document import Document
-from glife.editor.jobs import BackgroundTask, Job, Jobs, in_background
-from glife.editor.messages import Messages, explained
+from glife.editor.jobs import BackgroundTask, Job, Jobs, iter_in_background
+from glife.editor.messages import Messages, describe_error
 from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
 from glife.system import GlifeError, Work, finish
 
-_CONTEXT = 128  # Cells round a selection, so that what lies across its edge is seen whole.
-_READ_AT_ONCE = 2**26  # Bytes. More would stall the window, so it is read only when asked for.
-_PAUSE = 0.15  # Seconds without a change, before a recount.
-_LEAST_GAP = 1.0  # Seconds between counts while it runs,
-_GAP_IN_COUNTS = 3  # and times the length of the last.
-_PROGRESS_EVERY = 0.1  # Seconds.
+# Cells that are read round a selection, so that an object across its edge is seen whole.
+_SELECTION_MARGIN = 128
+# Reading more cells than this would stall the window, so it is done only when the user asks.
+_MAX_AUTOMATIC_READ_BYTES = 2**26
+_CELLS_PER_BYTE = 8
+_DEBOUNCE_SECONDS = 0.15  # A paused universe is recounted once it has not changed for this long.
+# A running universe is recounted after this many seconds, or after this many times the duration
+# of the last count if that is longer.
+_MIN_RECOUNT_DELAY = 1.0
+_RECOUNT_DELAY_FACTOR = 3
+_POLL_SECONDS = 0.1  # Between checks on a count that is due or in progress.
 
-ACTIVE = "active"  # In place of an apgcode.
+ACTIVE = "active"  # Stands in place of an apgcode for the regions that have not settled.
 
-Boxes = NDArray[np.float64]  # Rows of centre x, centre y and longer side.
+Boxes = NDArray[
+    np.float64
+]  # A row for each object's bounding box: centre x, centre y, longer side.
 
-_LEAST_MARGIN = 14  # Cells in view round what is flown to.
+_MIN_TOUR_MARGIN = 14  # Cells left in view on each side of the object that the tour shows.
 
 
-class Subject(NamedTuple):
-    """All that a census depends on."""
+class CensusInput(NamedTuple):
+    """Everything that a census depends on. Equal inputs give the same census."""
 
     document: Document
     position: Position
-    region: Rect | None
+    region: Rect | None  # None is the whole universe.
+
+
+class _CountInProgress(NamedTuple):
+    """A census that a thread is working on."""
+
+    census_input: CensusInput
+    task: BackgroundTask[Census]
+    start_time: float  # By `time.monotonic`.
 
 
 class BackgroundCensus:
-    """`result` is the last census, of `counted`. `error_message` says why there is none."""
+    """A tab's census, which is kept up to date on a thread while its panel is open.
+
+    That thread calls `wake` when a count has finished, to ask for a `tick`.
+    """
 
     def __init__(self, jobs: Jobs, wake: Callable[[], object]) -> None:
-        self._jobs, self._wake = jobs, wake
-        self.panel_open = self.selection_only = False
-        self.result: Census | None = None
-        self.error_message = ""
-        self.counted: Subject | None = None
-        self._subject: Subject | None = None  # What is shown now.
-        self._counting: tuple[Subject, BackgroundTask[Census], float] | None = (
-            None  # And since when.
-        )
-        self._due = self._rested = 0.0  # Times for the next count: if paused, and if running.
-        self._asked = False
+        self._jobs = jobs
+        self._wake = wake
+        self.panel_open = False
+        self.selection_only = False
+        self.result: Census | None = None  # The latest census.
+        self.error_message = ""  # Why the latest count failed, if it did.
+        self.counted: CensusInput | None = None  # What `result` or `error_message` describes.
+        self._current_input: CensusInput | None = None  # What the tab shows now.
+        self._in_progress: _CountInProgress | None = None
+        # The earliest times for the next count, by `time.monotonic`.
+        self._recount_time_if_paused = 0.0
+        self._recount_time_if_running = 0.0
+        self._recount_requested = False
 
     @property
     def counting(self) -> bool:
-        return self._counting is not None
+        """Whether a count is in progress."""
+        return self._in_progress is not None
 
     @property
     def fraction_done(self) -> float | None:
-        return self._counting[1].fraction_done if self._counting else None
+        """The progress of the count from 0 to 1, or None if it is unknown or there is no count."""
+        return self._in_progress.task.fraction_done if self._in_progress else None
 
     @property
     def stale(self) -> bool:
-        return self.counted != self._subject
+        """Whether the cells or the region have changed since the latest count."""
+        return self.counted != self._current_input
 
     @property
     def needs_manual_recount(self) -> bool:
-        """Whether it is out of date, and will stay so until `count_again`."""
-        return self.stale and not (self.counting or self._asked or self._is_quick_to_read)
+        """Whether the census is stale, and too large to be recounted without `count_again`."""
+        if not self.stale or self.counting or self._recount_requested:
+            return False
+        return not self._is_quick_to_read
 
     @property
     def next_tick_in(self) -> float:
-        """Seconds until there may be news."""
-        idle = not self.panel_open or (
-            not self.counting and (not self.stale or self.needs_manual_recount)
-        )
-        return math.inf if idle else _PROGRESS_EVERY
+        """The seconds until `tick` may have something to do."""
+        if not self.panel_open:
+            return math.inf
+        if self.counting or (self.stale and not self.needs_manual_recount):
+            return _POLL_SECONDS
+        return math.inf
 
-    def toggle(self, *, selected: bool) -> None:
-        self.panel_open, self.selection_only, self._asked = not self.panel_open, selected, True
+    def toggle_panel(self, *, selection_only: bool) -> None:
+        """Open the census panel and ask for a count, or close it and discard the census."""
+        self.panel_open = not self.panel_open
+        self.selection_only = selection_only
+        self._recount_requested = True
         if not self.panel_open:
             self.forget()
 
@@ -94,195 +123,245 @@ class BackgroundCensus:
         self.selection_only = selection_only
 
     def count_again(self) -> None:
-        self._asked = True
+        """Ask for a stale census to be recounted at the next tick, however large it is."""
+        self._recount_requested = True
 
     def forget(self) -> None:
-        self._stop()
-        self.result, self.error_message, self.counted, self._subject = None, "", None, None
+        """Cancel any count, and discard the latest census."""
+        self._cancel_count()
+        self.result = None
+        self.error_message = ""
+        self.counted = None
+        self._current_input = None
 
     def tick(
         self, document: Document, selection: Rect | None, *, running: bool, busy: bool
     ) -> None:
-        """It begins nothing while the editor is `busy`."""
+        """Collect a finished count, and start another if one is due and the tab is not `busy`."""
         if not self.panel_open:
             return
         now = time.monotonic()
-        if self._subject and self._subject.document is not document:
+        if self._current_input and self._current_input.document is not document:
             self.forget()
-            self._asked = True
-        subject = Subject(
-            document, document.timeline.position, selection if self.selection_only else None
-        )
-        if subject != self._subject:
-            self._subject, self._due = subject, now + _PAUSE
-        if self._counting and self._counting[1].future.done():
-            self._collect(now)
-        elif self._counting and self._counting[0] != subject and not running:
-            self._stop()
+            self._recount_requested = True
+        region = selection if self.selection_only else None
+        census_input = CensusInput(document, document.timeline.position, region)
+        if census_input != self._current_input:
+            self._current_input = census_input
+            self._recount_time_if_paused = now + _DEBOUNCE_SECONDS
+        count = self._in_progress
+        if count and count.task.future.done():
+            self._collect_result(count, now)
+        elif count and count.census_input != census_input and not running:
+            self._cancel_count()
         if self.counting or not self.stale:
-            self._asked = False
+            self._recount_requested = False
         elif not busy:
-            due = now >= (self._rested if running else self._due)
-            if self._asked or (due and self._is_quick_to_read):
-                self._begin(subject)
+            due = self._recount_time_if_running if running else self._recount_time_if_paused
+            if self._recount_requested or (now >= due and self._is_quick_to_read):
+                self._start_count(census_input)
 
     @property
     def _is_quick_to_read(self) -> bool:
-        if not (subject := self._subject):
+        """Whether the cells to count can be read from the engine without stalling the window."""
+        if self._current_input is None:
             return False
-        area = subject.region.width * subject.region.height if subject.region else math.inf
-        return area <= 8 * _READ_AT_ONCE or subject.document.engine.saves_within(_READ_AT_ONCE)
+        document, _, region = self._current_input
+        if region and region.width * region.height <= _CELLS_PER_BYTE * _MAX_AUTOMATIC_READ_BYTES:
+            return True
+        return document.engine.saves_within(_MAX_AUTOMATIC_READ_BYTES)
 
-    def _begin(self, subject: Subject) -> None:
-        self._asked = False
+    def _start_count(self, census_input: CensusInput) -> None:
+        """Start a count, reading the cells at once if that is quick, and otherwise as a job."""
+        self._recount_requested = False
+        work = self._iter_read_and_start(census_input)
         if self._is_quick_to_read:
-            finish(self._reading(subject))
+            finish(work)
         else:
-            self._jobs.start(Job("Reading the cells", self._reading(subject)))
+            self._jobs.start(Job("Reading the cells", work))
 
-    def _reading(self, subject: Subject) -> Work[None]:
-        document, _, region = subject
-        engine, since = document.engine, time.monotonic()
-        around = region and region.grown(_CONTEXT)
-        if around and engine.topology.kind != "plane" and not engine.topology.rect.contains(around):
-            around = None  # Its surroundings are across the board.
+    def _iter_read_and_start(self, census_input: CensusInput) -> Work[None]:
+        """Read the cells from the engine, and start the thread that counts them."""
+        document, _, region = census_input
+        engine = document.engine
+        start_time = time.monotonic()
+        to_read = region.grown(_SELECTION_MARGIN) if region else None
+        topology = engine.topology
+        if to_read and topology.kind != "plane" and not topology.rect.contains(to_read):
+            to_read = None  # The margin wraps round a joined edge, so read the whole board.
         try:
             require_countable(engine.rule)
-            universe: Snapshot = yield from document.iter_locked(engine.saving(around))
+            universe: Snapshot = yield from document.iter_locked(engine.saving(to_read))
         except (GlifeError, MemoryError) as error:
-            self._fail(subject, error)
+            self._record_failure(census_input, error)
             return
         task = BackgroundTask(lambda on_progress: census_of(universe, on_progress, region))
         task.future.add_done_callback(lambda _: self._wake())
-        self._counting = subject, task, since
+        self._in_progress = _CountInProgress(census_input, task, start_time)
 
-    def _collect(self, now: float) -> None:
-        assert self._counting is not None
-        (subject, task, since), self._counting = self._counting, None
-        self._rested = now + max(_LEAST_GAP, _GAP_IN_COUNTS * (now - since))
+    def _collect_result(self, count: _CountInProgress, now: float) -> None:
+        """Store the outcome of a finished count, and schedule the next."""
+        self._in_progress = None
+        delay = max(_MIN_RECOUNT_DELAY, _RECOUNT_DELAY_FACTOR * (now - count.start_time))
+        self._recount_time_if_running = now + delay
         try:
-            self.result, self.error_message, self.counted = task.future.result(), "", subject
+            self.result = count.task.future.result()
         except (GlifeError, MemoryError) as error:
-            self._fail(subject, error)
+            self._record_failure(count.census_input, error)
+        else:
+            self.error_message = ""
+            self.counted = count.census_input
 
-    def _fail(self, subject: Subject, error: Exception) -> None:
-        self.result, self.error_message, self.counted = None, explained(error), subject
+    def _record_failure(self, census_input: CensusInput, error: Exception) -> None:
+        """Replace the latest census with the error that stopped the count of `census_input`."""
+        self.result = None
+        self.error_message = describe_error(error)
+        self.counted = census_input
 
-    def _stop(self) -> None:
-        if self._counting:
-            self._counting[1].cancel()
-            self._counting = None
+    def _cancel_count(self) -> None:
+        if self._in_progress:
+            self._in_progress.task.cancel()
+            self._in_progress = None
 
 
 class CensusTour:
-    """`chosen` is an apgcode or ACTIVE, and `index` says which of those was last flown to."""
+    """A tour that moves the camera to each object of one kind in a census, one after another."""
 
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
-        self.chosen: str | None = None
-        self.index = 0
-        self.marks_shown = False
+        self.chosen: str | None = None  # The kind that is toured: an apgcode, or ACTIVE.
+        self.index = 0  # Which object of that kind the camera last went to.
+        self.marks_shown = False  # Whether all the objects of that kind have rings round them.
         self._census: Census | None = None
-        self._board, self._elapsed = Topology(), 0
-        self._boxes: Boxes | None = None
+        self._topology = Topology()
+        self._generations_since_census = 0
+        self._cached_boxes: Boxes | None = None
 
     @property
     def chosen_object(self) -> CensusObject | None:
-        objects = self._census.objects if self._census else ()
-        return next((one for one in objects if one.apgcode == self.chosen), None)
+        """The census's entry for the chosen apgcode, if it has one."""
+        entries = self._census.objects if self._census else ()
+        return next((entry for entry in entries if entry.apgcode == self.chosen), None)
 
     @property
     def count(self) -> int:
+        """The number of objects, or of active regions, on the tour."""
         if self._census and self.chosen == ACTIVE:
             return len(self._census.active)
         return self.chosen_object.count if self.chosen_object else 0
 
     @property
     def boxes(self) -> Boxes:
-        """Of all that are chosen. It is the same array for as long as they stay where they are."""
-        if self._boxes is None:
-            if found := self.chosen_object:
-                self._boxes = boxes_of(found, self._elapsed)
-                self._wrap(self._boxes)
-            else:
-                active = self._census.active if self._census and self.chosen == ACTIVE else ()
-                rects = np.array(active, np.float64).reshape(-1, 4)
-                centres = rects[:, :2] + rects[:, 2:] / 2
-                self._boxes = np.column_stack([centres, rects[:, 2:].max(axis=1)])
-        return self._boxes
+        """The bounding boxes of the objects on the tour. It is the same array until they move."""
+        if self._cached_boxes is None:
+            self._cached_boxes = self._compute_boxes()
+        return self._cached_boxes
 
     def follow(self, census: Census | None, generation: int, board: Topology) -> None:
-        """Keep up with a new census, and with spaceships that have flown on since the last."""
+        """Update the tour for a new census, or for spaceships that have moved since the last.
+
+        After a recount, the current object is the one nearest to where the old one was.
+        """
         elapsed = generation - census.generation if census else 0
         if census is not self._census:
-            before = self.boxes[self.index, :2] if self.count else (0, 0)
-            self._census, self._board, self._elapsed, self._boxes = census, board, elapsed, None
-            distances = np.abs(self.boxes[:, :2] - before).max(axis=1)
+            old_centre = self.boxes[self.index, :2] if self.count else (0, 0)
+            self._census = census
+            self._topology = board
+            self._generations_since_census = elapsed
+            self._cached_boxes = None
+            distances = np.abs(self.boxes[:, :2] - old_centre).max(axis=1)
             self.index = int(distances.argmin()) if self.count else 0
-        elif elapsed != self._elapsed:
-            self._elapsed = elapsed
+        elif elapsed != self._generations_since_census:
+            self._generations_since_census = elapsed
             if self.chosen_object and self.chosen_object.kind == "spaceship":
-                self._boxes = None
+                self._cached_boxes = None
 
     def choose(self, chosen: str, index: int | None = None) -> None:
-        """Without an index it flies to the first, or back to the one last seen."""
+        """Tour an apgcode or ACTIVE, and move the camera to its object number `index`.
+
+        With no index, go to the first object of a new kind, or back to the current object.
+        """
         if chosen != self.chosen:
-            self.chosen, self.index, self._boxes = chosen, 0, None
+            self.chosen = chosen
+            self.index = 0
+            self._cached_boxes = None
         self.move_by(0 if index is None else index - self.index)
 
     def end(self) -> None:
         """Stop touring, so that no kind of object is chosen."""
         self.chosen = None
 
-    def toggle_marking(self) -> None:
+    def toggle_marks(self) -> None:
         """Show or hide the rings round all the objects of the chosen kind."""
         self.marks_shown = not self.marks_shown
 
-    def move_by(self, places_on: int) -> None:
+    def move_by(self, offset: int) -> None:
+        """Move the camera to the object `offset` places later in the tour, which wraps round."""
         if self.count:
-            self.index = (self.index + places_on) % self.count
+            self.index = (self.index + offset) % self.count
             x, y, side = self.boxes[self.index].tolist()
-            half = round(side / 2 + max(side / 8, _LEAST_MARGIN))
-            self._viewport.fit_once(Rect(round(x), round(y), 0, 0).grown(half))
+            margin = max(side / 8, _MIN_TOUR_MARGIN)
+            radius = round(side / 2 + margin)
+            self._viewport.fit_once(Rect(round(x), round(y), 0, 0).grown(radius))
 
-    def _wrap(self, boxes: Boxes) -> None:
-        if self._board.kind == "torus" and not self._board.shift:
-            corner, sides = np.array(self._board.rect[:2]), self._board.rect[2:]
-            for axis in np.flatnonzero([self._board.width, self._board.height]):
+    def _compute_boxes(self) -> Boxes:
+        if entry := self.chosen_object:
+            boxes = boxes_of(entry, self._generations_since_census)
+            self._wrap_onto_torus(boxes)
+            return boxes
+        active = self._census.active if self._census and self.chosen == ACTIVE else ()
+        rects = np.array(active, np.float64).reshape(-1, 4)
+        centres = rects[:, :2] + rects[:, 2:] / 2
+        return np.column_stack([centres, rects[:, 2:].max(axis=1)])
+
+    def _wrap_onto_torus(self, boxes: Boxes) -> None:
+        """Wrap, in place, the boxes of spaceships that have crossed an unshifted torus's edge."""
+        topology = self._topology
+        if topology.kind == "torus" and not topology.shift:
+            corner = np.array(topology.rect[:2])
+            sides = topology.rect[2:]
+            for axis in np.flatnonzero([topology.width, topology.height]):
                 boxes[:, axis] = (boxes[:, axis] - corner[axis]) % sides[axis] + corner[axis]
 
 
-def run_until_settled(document: Document, messages: Messages, memory: int | None) -> Work[None]:
+def iter_run_until_settled(
+    document: Document, messages: Messages, memory: int | None
+) -> Work[None]:
     """Run until nothing is active and no spaceship will hit anything, or say that it gave up."""
-    engine, first = document.engine, document.engine.generation
+    engine = document.engine
+    first = engine.generation
     while (elapsed := engine.generation - first) < LONGEST_WAIT:
         population = engine.population
-        yield from _running(document, PROBE)
+        yield from _iter_advance(document, PROBE)
         if is_quiet(population, engine.population):
-            now = yield from document.snapshot()
-            census = yield from _iter_census(now)
+            universe = yield from document.snapshot()
+            census = yield from _iter_census(universe)
             if not census.active:
                 break
-        yield from _running(document, next_stride(elapsed + PROBE))
+        yield from _iter_advance(document, next_stride(elapsed + PROBE))
     else:
-        messages.show(f"it has not settled: it is still active after {elapsed:,} generations")
+        messages.show(
+            f"the pattern has not settled: it is still active after {elapsed:,} generations"
+        )
         return
     if not census.settled:
         # Only running on tells a hit from a near miss, and a miss should not move the document.
-        generation = yield from in_background(
-            lambda on_progress: settling_of(now, memory, on_progress)
+        generation = yield from iter_in_background(
+            lambda on_progress: settling_of(universe, memory, on_progress)
         )
         if generation is None:
-            messages.show(f"it has not settled: {ON_COURSE}, and no end was found")
+            messages.show(f"the pattern has not settled: {ON_COURSE}, and no end was found")
             return
-        yield from _running(document, generation - engine.generation)
-    messages.show(f"it has settled by generation {engine.generation:,}")
+        yield from _iter_advance(document, generation - engine.generation)
+    messages.show(f"the pattern has settled by generation {engine.generation:,}")
 
 
 def _iter_census(universe: Snapshot) -> Work[Census]:
-    return in_background(lambda on_progress: census_of(universe, on_progress))
+    """Take a census on a thread."""
+    return iter_in_background(lambda on_progress: census_of(universe, on_progress))
 
 
-def _running(document: Document, generations: int) -> Work[None]:
+def _iter_advance(document: Document, generations: int) -> Work[None]:
+    """Advance the document by some generations, reporting no fraction done."""
     for _ in document.iter_go_to(document.engine.generation + generations):
         yield None

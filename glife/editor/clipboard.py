@@ -1,4 +1,4 @@
-"""The system's clipboard carries RLE, so Golly and forums are a paste away."""
+"""Copying and pasting patterns as RLE on the system's clipboard, as Golly and forums use it."""
 
 from typing import Protocol
 
@@ -7,42 +7,59 @@ from glife.core import Snapshot
 from glife.system import InputError, Tell
 
 # X11 hands larger texts over in pieces, which pyglet cannot receive.
-_LARGEST_TEXT = 1_000_000
-_TOO_LARGE = "glife holds a copy of {:,} cells, too many for the clipboard; paste it in glife"
+_MAX_TEXT_LENGTH = 1_000_000
+# Goes on the clipboard, and is shown to the user, in place of RLE that is longer than that.
+_TOO_LARGE_PLACEHOLDER = (
+    "glife holds a copy of {:,} cells, too many for the clipboard; paste it in glife"
+)
 
 
 class TextClipboard(Protocol):
-    def get_clipboard_text(self) -> str: ...
+    """The system's clipboard, as a window provides it."""
 
-    def set_clipboard_text(self, text: str) -> None: ...
+    def get_clipboard_text(self) -> str:
+        """Return the text on the clipboard."""
+
+    def set_clipboard_text(self, text: str) -> None:
+        """Put text on the clipboard."""
 
 
 class Clipboard:
-    def __init__(self, system: TextClipboard, tell: Tell) -> None:
-        self._system, self._tell = system, tell
-        self._copied: tuple[str, Snapshot] | None = None  # The text that was put, and its source.
+    """A clipboard for patterns, on top of the system's clipboard for text."""
+
+    def __init__(self, system: TextClipboard, warn: Tell) -> None:
+        self._system = system
+        self._warn = warn
+        # The last pattern that was copied, and the text that went on the clipboard for it.
+        self._copied_pattern: Snapshot | None = None
+        self._copied_text = ""
 
     def put_text(self, text: str) -> None:
+        """Put plain text on the clipboard."""
         self._system.set_clipboard_text(text)
 
-    def put(self, pattern: Snapshot) -> None:
-        count = pattern.cells.population
-        small = count <= _LARGEST_TEXT
-        text = formats.pattern_text(pattern.normalised()) if small else ""
-        if not 0 < len(text) <= _LARGEST_TEXT:
-            self._tell(text := _TOO_LARGE.format(count))
+    def put_pattern(self, pattern: Snapshot) -> None:
+        """Copy a pattern as RLE. If that is too long, only this editor can paste the pattern."""
+        population = pattern.cells.population
+        may_fit = population <= _MAX_TEXT_LENGTH
+        text = formats.pattern_text(pattern.normalised()) if may_fit else ""
+        if not 0 < len(text) <= _MAX_TEXT_LENGTH:
+            text = _TOO_LARGE_PLACEHOLDER.format(population)
+            self._warn(text)
         self.put_text(text)
-        self._copied = text, pattern
+        self._copied_pattern = pattern
+        self._copied_text = text
 
     def get(self, options: formats.ReadOptions) -> Snapshot:
+        """Return the pattern on the clipboard, or raise an InputError if there is none."""
         try:
             text = self._system.get_clipboard_text()
         except UnicodeError:
             raise InputError(
                 "the clipboard's text is not UTF-8; save it as a file and open that"
             ) from None
-        if self._copied and text == self._copied[0]:
-            return self._copied[1]  # With its dead margins, and whatever its size.
+        if self._copied_pattern is not None and text == self._copied_text:
+            return self._copied_pattern  # With its dead margins, and whatever its size.
         if not text.strip():
             raise InputError(
                 "the clipboard is empty or too large to read; open the pattern as a file"

@@ -1,4 +1,4 @@
-"""The questions that the editor may ask. Each is a plain value, which the window puts as a form."""
+"""The dialogs that the editor can open. Each is a plain value, which `glife.ui` draws."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,95 +9,126 @@ Callback = Callable[[], object]
 
 @dataclass(frozen=True)
 class OpenFile:
+    """A file browser for choosing a file to read."""
+
     extensions: tuple[str, ...]
-    then: Callable[[Path], None]
+    then: Callable[[Path], None]  # Called with the chosen file.
     title: str = "Open a pattern"
 
 
 @dataclass(frozen=True)
 class SaveFile:
+    """A file browser for naming a file to write."""
+
     title: str
-    name: str  # The one to suggest.
+    name: str  # The file name to suggest.
     extensions: tuple[str, ...]
-    then: Callable[[Path], None]
-    own_file: Path | None = None  # One that may be chosen without a warning that it exists.
+    then: Callable[[Path], None]  # Called with the chosen file.
+    own_file: Path | None = None  # The document's file, which may be overwritten with no warning.
 
 
 @dataclass(frozen=True)
 class Question:
-    """`answers` has a callback for each button. Enter gives the first, and Esc the last."""
+    """A message with a row of buttons. Enter presses the first, and Esc the last."""
 
     title: str
     text: str
-    answers: Mapping[str, Callback]
-    detail: str = ""
+    answers: Mapping[str, Callback]  # The callback of each button, by its label.
+    detail: str = ""  # A remark below the text.
 
 
 def loss_question(loss: str, button: str, accept: Callback, detail: str = "") -> Question:
-    """The question that stands for a `LossError`, where a command would ask for --force."""
+    """Return a question that asks whether to accept a loss of data, as --force would.
+
+    `loss` is the text of a `LossError`, and `button` labels the button that calls `accept`.
+    """
     answers = {button: accept, "Cancel": do_nothing}
     return Question("Accept the loss?", f"{loss}.", answers, detail)
 
 
 @dataclass(frozen=True)
 class NewUniverse:
+    """The form for creating an empty universe or a random soup."""
+
     title: str = "New universe"
 
 
 @dataclass(frozen=True)
 class ChangeRule:
+    """The form for changing the document's rule."""
+
     title: str = "Rule"
 
 
 @dataclass(frozen=True)
 class ChangeBoard:
+    """The form for changing the board's size and how its edges are joined."""
+
     title: str = "Board and edges"
 
 
 @dataclass(frozen=True)
 class GoToGeneration:
+    """The form that asks for a generation to go to."""
+
     title: str = "Go to generation"
 
 
 @dataclass(frozen=True)
 class GoToCell:
+    """The form that asks for the coordinates of a cell to centre the view on."""
+
     title: str = "Go to coordinates"
 
 
 @dataclass(frozen=True)
 class NameBookmark:
+    """The form that asks for the name of a new bookmark of the view."""
+
     title: str = "Bookmark this view"
 
 
 @dataclass(frozen=True)
 class AboutPattern:
+    """The form for editing the pattern's name, author and comments."""
+
     title: str = "About this pattern"
 
 
 @dataclass(frozen=True)
 class MixTheme:
+    """The theme editor, in which the user chooses colours and saves them as a theme."""
+
     title: str = "Colours of your own"
 
 
 @dataclass(frozen=True)
 class NameLabel:
+    """The form that asks for the text of a new label on `cell`, for recordings."""
+
     cell: tuple[int, int]
     title: str = "Label this cell"
 
 
 @dataclass(frozen=True)
 class Help:
+    """The help screen, which explains the rules and lists the keys and mouse controls."""
+
     title: str = "The rules, the keys and the mouse"
 
 
 @dataclass(frozen=True)
 class Share:
+    """The form for hosting the board over the network, or with `duel`, for hosting a duel."""
+
     title: str = "Share this board"
     duel: bool = False
 
 
 @dataclass(frozen=True)
 class Join:
+    """The form that asks for an invitation to a shared board or a duel."""
+
     title: str = "Join a board or a duel"
 
 
@@ -121,11 +152,11 @@ Dialog = (
 
 
 def do_nothing() -> None:
-    """The callback of a button that only closes its dialog."""
+    """Do nothing, as the callback of a button that only closes its dialog."""
 
 
 class Dialogs:
-    """One is open at a time."""
+    """The holder of the editor's open dialog. At most one is open at a time."""
 
     def __init__(self) -> None:
         self.current: Dialog | None = None
@@ -136,11 +167,12 @@ class Dialogs:
         self.current = dialog
 
     def answer(self, callback: Callback = do_nothing) -> None:
-        """The dialog closes first, since the callback may open another."""
+        """Close the dialog, and then call `callback`, which may open another."""
         self.current = None
         callback()
 
     def choose_file(self, path: Path) -> None:
+        """Answer the open file browser with `path`, and remember its folder."""
         dialog = self.current
         assert isinstance(dialog, OpenFile | SaveFile)
         self.folder = path.parent

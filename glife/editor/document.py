@@ -1,4 +1,4 @@
-"""What is being edited: a timeline, its named undo steps, its shot, and where it is saved."""
+"""A document: a timeline of edits, its undo stack, its planned shot, and where it is saved."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -16,11 +16,11 @@ from glife.recording.script import CellLabel, Keyframe, Script
 from glife.system import GlifeError, Work, same_file
 from glife.system.files import size_and_time
 
-SHOT_FRAME = 1280, 720
+SHOT_FRAME_SIZE = 1280, 720  # The size in pixels of a video recorded from the editor's keyframes.
 
 _T = TypeVar("_T")
 
-PaintMode = Literal["or", "xor", "erase"]
+PaintMode = Literal["or", "xor", "erase"]  # Painted cells are set, toggled or emptied.
 
 # Makes an edit, at once or by way of a shared board's host. It is also given the name of the undo
 # step, and the cells that the edit toggles if they are known.
@@ -29,13 +29,16 @@ SubmitEdit = Callable[[Edit, str, Cells | None], None]
 
 @dataclass
 class ShotPlan:
+    """The keyframes and labels of a shot: a video with scripted camera moves."""
+
     keyframes: list[Keyframe] = field(default_factory=list)
     labels: list[CellLabel] = field(default_factory=list)
-    font: str = ""
-    saved: Script | None = None
+    font: str = ""  # The .ttf file for captions and labels, or empty for the default font.
+    saved: Script | None = None  # The plan as it was when it was last saved.
 
     @property
     def unsaved(self) -> bool:
+        """Whether there are keyframes or labels, and the plan has changed since it was saved."""
         return bool(self.keyframes or self.labels) and self.script() != self.saved
 
     def note_saved(self) -> None:
@@ -47,58 +50,75 @@ class ShotPlan:
         self.font = font
 
     def script(self, theme: str | None = None, exposure: float | None = None) -> Script:
-        font, labels = self.font.strip() or None, tuple(self.labels)
-        return Script(tuple(self.keyframes), None, SHOT_FRAME, theme, exposure, font, labels)
+        """Return the plan as a camera script."""
+        font = self.font.strip() or None
+        labels = tuple(self.labels)
+        return Script(tuple(self.keyframes), None, SHOT_FRAME_SIZE, theme, exposure, font, labels)
 
 
 class _SavePoint(NamedTuple):
-    state: Position
-    stamp: tuple[int, int] | None  # The file's size and time, to tell if it is still the same.
+    """The state of the document that one file holds."""
+
+    position: Position
+    size_and_mtime: tuple[int, int] | None  # The file's, to detect that it was changed outside.
 
 
 class SavePoints:
-    """A file holds one generation with the edits up to it, and by running on, every later one."""
+    """A record of which state of a document each file holds, to tell whether work is unsaved.
+
+    A file holds one generation with the edits up to it. Later generations count as saved too,
+    since running the file reproduces them.
+    """
 
     def __init__(self) -> None:
         self._by_file: dict[Path | None, _SavePoint] = {}
 
-    def record(self, file: Path | None, state: Position) -> None:
-        """None is a source that can be had again, such as the gallery."""
+    def record(self, file: Path | None, position: Position) -> None:
+        """Record that a file holds `position`. None is a built-in source, such as the gallery."""
         if file:
             self.forget(file)
-        self._by_file[file and file.absolute()] = _SavePoint(state, _stamp(file))
+            file = file.absolute()
+        self._by_file[file] = _SavePoint(position, _size_and_mtime(file))
 
     def forget(self, file: Path) -> None:
-        """Something else has been written over it."""
-        while known := self.recorded_path(file):
-            del self._by_file[known]
+        """Remove the record of a file, because something else has been written over it."""
+        while recorded := self.recorded_path(file):
+            del self._by_file[recorded]
 
     def forget_changed_files(self) -> None:
+        """Remove the records of files that another program has changed or deleted."""
         self._by_file = {
-            file: held for file, held in self._by_file.items() if held.stamp == _stamp(file)
+            file: point
+            for file, point in self._by_file.items()
+            if point.size_and_mtime == _size_and_mtime(file)
         }
 
     def recorded_path(self, file: Path) -> Path | None:
+        """Return the path under which `file` is recorded, which may be another name for it."""
         return next((path for path in self._by_file if path and same_file(path, file)), None)
 
     def position_in(self, file: Path | None) -> Position | None:
-        return self._by_file[file].state if file in self._by_file else None
+        """Return the state that the file recorded under exactly this path holds, if any."""
+        return self._by_file[file].position if file in self._by_file else None
 
     def has_change(self, change: Change) -> bool:
-        return any(state.tip is change for state, _ in self._by_file.values())
+        """Return whether some file's last edit is `change`, at whatever generation."""
+        return any(position.tip is change for position, _ in self._by_file.values())
 
     def is_saved(self, change: Change, generation: int) -> bool:
+        """Return whether running some file reproduces `generation`, with `change` its last edit."""
         return any(
-            s.tip is change and s.generation <= generation for s, _ in self._by_file.values()
+            position.tip is change and position.generation <= generation
+            for position, _ in self._by_file.values()
         )
 
 
-def _stamp(file: Path | None) -> tuple[int, int] | None:
+def _size_and_mtime(file: Path | None) -> tuple[int, int] | None:
     return size_and_time(file) if file else None
 
 
 class UndoState(NamedTuple):
-    """All that Undo brings back."""
+    """A state of the document that Undo or Redo can restore."""
 
     timeline: Timeline
     position: Position
@@ -106,20 +126,29 @@ class UndoState(NamedTuple):
 
 
 class UndoStep(NamedTuple):
+    """One entry of the undo stack, named as in the menu: "Paste" for "Undo Paste"."""
+
     name: str
     before: UndoState
     after: UndoState
 
 
 class Document:
-    """All that happens between one `begin_step` and the next is one undo step, under its name.
+    """An edited universe, with its history, its undo stack and its file.
 
-    Whatever is painted in it is one edit.
+    Everything between one `begin_step` and the next is one undo step, called the open step until
+    it ends. All that is painted in one step is one edit.
     """
 
     timeline: Timeline
-    _name: str
-    _since: UndoState
+    metadata: Label  # The pattern's name, author and comments.
+    saved_metadata: Label  # The same, as last opened or saved.
+    extent: Rect | None  # The opened pattern's rectangle if it had dead margins, which Save keeps.
+    _undo_stack: list[UndoStep]
+    _redo_stack: list[UndoStep]
+    _step_name: str  # The name of the open undo step.
+    _step_start: UndoState  # The state when the open step began.
+    _edit_id: str  # Shared by everything that is painted in the open step.
 
     def __init__(
         self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
@@ -129,55 +158,71 @@ class Document:
         self.save_points = SavePoints()
         self.shot = ShotPlan()
         self._submit_edit = submit_edit
-        self.lock_count = 0  # By work that needs a shared board to keep still.
-        self._start_from(pattern)
+        self.lock_count = 0  # While this is above 0, a shared board does not update the document.
+        self._reset_history(pattern)
 
     @property
     def title(self) -> str:
+        """The name to show: that of the file, or else the pattern's own, or "Untitled"."""
         return self.path.name if self.path else self.metadata.name or "Untitled"
 
     @property
     def unsaved(self) -> bool:
-        """Whether no file leads to what is shown, or to the last edit. Running is not an edit."""
-        timeline, save_points = self.timeline, self.save_points
-        shown = save_points.is_saved(timeline.last_applied, self.engine.generation)
-        own = save_points.position_in(self.path)
-        # Its own file has an edit that was since taken back.
-        undone = own is not None and not own.tip.is_in(timeline.line)
-        described = self.metadata != self.saved_metadata
-        return undone or described or not (shown and save_points.has_change(timeline.line[-1]))
+        """Whether closing would lose an edit, the state shown, or a change to the metadata.
+
+        Running is not an edit, since a file's later generations can be reproduced from it.
+        """
+        if self.metadata != self.saved_metadata:
+            return True
+        line = self.timeline.line
+        in_own_file = self.save_points.position_in(self.path)
+        if in_own_file is not None and not in_own_file.tip.is_in(line):
+            return True  # The file has an edit that has since been undone.
+        if not self.save_points.is_saved(self.timeline.last_applied, self.engine.generation):
+            return True
+        return not self.save_points.has_change(line[-1])
 
     @property
-    def start_change(self) -> Change:
-        """The last one made at the first generation."""
-        return [c for c in self.timeline.line if c.generation == self.timeline.start][-1]
+    def last_change_at_start(self) -> Change:
+        """The last change that was made at the timeline's first generation."""
+        start = self.timeline.start
+        return [change for change in self.timeline.line if change.generation == start][-1]
 
     @property
     def undo_name(self) -> str | None:
-        if self._moved:
-            return self._name
-        return self._undo[-1].name if self._undo else None
+        """The name of the step that Undo would undo, if there is one."""
+        if self._step_has_changes:
+            return self._step_name
+        return self._undo_stack[-1].name if self._undo_stack else None
 
     @property
     def redo_name(self) -> str | None:
-        return self._redo[-1].name if self._redo and not self._moved else None
+        """The name of the step that Redo would redo, if there is one."""
+        return (
+            self._redo_stack[-1].name if self._redo_stack and not self._step_has_changes else None
+        )
 
     @property
     def undo_drops_shared_edits(self) -> bool:
-        since = self._since if self._moved or not self._undo else self._undo[-1].before
-        return any(change.author for change in since.position.tip.lacks_of(self.timeline.line))
+        """Whether Undo would remove an edit that somebody made while the board was shared."""
+        if self._step_has_changes or not self._undo_stack:
+            target = self._step_start
+        else:
+            target = self._undo_stack[-1].before
+        undone = target.position.tip.changes_only_in(self.timeline.line)
+        return any(change.author for change in undone)
 
     @property
     def has_dropped_edits(self) -> bool:
-        """Whether the last that an edit in the past dropped are still off the line."""
+        """Whether an edit in the past has discarded later edits, and they can be brought back."""
         dropped = self.timeline.dropped
         return dropped is not None and not dropped.tip.is_in(self.timeline.line)
 
     def restart(self, pattern: Snapshot) -> None:
-        """With no past."""
+        """Replace the pattern, and clear the timeline and the undo history."""
         self.engine.restore(pattern)
         self.engine.prepare(1, wait=False)
-        self._start_from(pattern)
+        self._reset_history(pattern)
 
     def adopt_shot(self, shot: ShotPlan) -> None:
         """Take over keyframes and labels that were planned earlier."""
@@ -190,6 +235,7 @@ class Document:
         self.save_points.record(path, position)
 
     def iter_locked(self, work: Work[_T]) -> Work[_T]:
+        """Do `work` with the document locked, so that a shared board does not change it."""
         self.lock_count += 1
         try:
             return (yield from work)
@@ -197,39 +243,51 @@ class Document:
             self.lock_count -= 1
 
     def begin_step(self, name: str = "Run") -> None:
-        if self._moved:
-            self._undo.append(UndoStep(self._name, self._since, self._undo_state))
-            self._redo.clear()
-        self._name, self._since, self._edit_id = name, self._undo_state, fresh_id()
+        """End the open undo step, pushing it if it changed anything, and open one called `name`."""
+        if self._step_has_changes:
+            self._undo_stack.append(UndoStep(self._step_name, self._step_start, self._undo_state))
+            self._redo_stack.clear()
+        self._open_step(name)
 
     @contextlib.contextmanager
     def step(self, name: str) -> Iterator[None]:
+        """Make everything in a `with` block one undo step, called `name`."""
         self.begin_step(name)
         try:
             yield
         finally:
             self.begin_step()
 
-    def undo(self) -> Work[None]:
+    def iter_undo(self) -> Work[None]:
+        """Undo the last step, if there is one."""
         self.begin_step()
-        if self._undo:
-            yield from self._return_to(self._undo[-1].before, self._undo, self._redo)
+        if self._undo_stack:
+            state = self._undo_stack[-1].before
+            yield from self._iter_restore_state(state, self._undo_stack, self._redo_stack)
 
-    def redo(self) -> Work[None]:
+    def iter_redo(self) -> Work[None]:
+        """Redo the last step that was undone, if there is one."""
         self.begin_step()
-        if self._redo:
-            yield from self._return_to(self._redo[-1].after, self._redo, self._undo)
+        if self._redo_stack:
+            state = self._redo_stack[-1].after
+            yield from self._iter_restore_state(state, self._redo_stack, self._undo_stack)
 
     def iter_go_to(self, generation: int) -> Work[None]:
+        """Go to a generation on the current line of edits, but no earlier than its start."""
         timeline = self.timeline
-        return self.travel(Position(timeline.line[-1], max(generation, timeline.start)))
+        return self.iter_travel(Position(timeline.line[-1], max(generation, timeline.start)))
 
-    def travel(self, to: Position) -> Work[None]:
-        return self.iter_locked(self.timeline.travel(to))
+    def iter_travel(self, to: Position) -> Work[None]:
+        """Go to a position on any line of edits, with the document locked."""
+        return self.iter_locked(self.timeline.iter_travel(to))
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
-        """Combine `cells` with the universe, after emptying `cleared`. It costs their size."""
-        edit, flips = self._new_edit(cleared), None
+        """Combine `cells` with the universe, after emptying the rectangle `cleared`.
+
+        The cost depends on the size of those two, and not on the size of the universe.
+        """
+        edit = self._new_edit(cleared)
+        flips = None
         if mode == "or":
             edit = replace(edit, drawn=cells)
         elif mode == "erase":
@@ -237,68 +295,78 @@ class Document:
         else:
             cells = cells.clipped(self.engine.topology.rect)
             live = live_near(self.engine, cells)
-            live = combined(sub, live, live.clipped(cleared)) if cleared else live
+            if cleared:
+                live = combined(sub, live, live.clipped(cleared))
             edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
-            flips = None if cleared or self.engine.rule.states > 2 else cells
-            del live  # It may be a giant.
-        self._submit_edit(edit, self._name, flips)
+            if not cleared and self.engine.rule.states <= 2:
+                flips = cells
+            del live  # It may be very large, so free it before the edit is made.
+        self._submit_edit(edit, self._step_name, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, keeping every cell and state that can be kept.
 
         The caller has asked the user about any that cannot.
         """
-        edit, flips, bounds = self._new_edit(), None, self.engine.bounds
-        if bounds and (self._lacks_states(rule) or not topology.rect.contains(bounds)):
+        edit = self._new_edit()
+        flips = None
+        bounds = self.engine.bounds
+        if bounds and (self._could_lose_states(rule) or not topology.rect.contains(bounds)):
             now = self.engine.save()
-            carried = replace(now, cells=carried_over(now.cells, now.rule, rule))
-            kept = put_on_board(carried, topology, force=True).cells
+            converted = replace(now, cells=carried_over(now.cells, now.rule, rule))
+            kept = put_on_board(converted, topology, force=True).cells
             edit = replace(edit, cleared=bounds, drawn=kept)
             flips = toggled([now.cells, kept])
-        self.timeline.make(replace(edit, rule=rule, topology=topology), flips)
+        self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)
 
     def loses_states(self, rule: Rule) -> bool:
-        """Whether changing to this rule would alter any cell."""
+        """Return whether any cell has a state that changing to `rule` would alter."""
         engine = self.engine
-        return self._lacks_states(rule) and alters_states(
+        return self._could_lose_states(rule) and alters_states(
             engine.save().cells.highest, engine.rule, rule
         )
 
-    def forget_later_edits(self) -> Work[None]:
+    def iter_forget_later_edits(self) -> Work[None]:
+        """Discard the edits that lie after the present generation, as one undo step."""
         with self.step("Forget Later Edits"):
-            yield from self.travel(Position(self.timeline.last_applied, self.engine.generation))
+            yield from self.iter_travel(
+                Position(self.timeline.last_applied, self.engine.generation)
+            )
 
-    def bring_back_dropped_edits(self) -> Work[None]:
-        """That drops the edits made since, so doing it again brings those back."""
-        timeline, here = self.timeline, self.timeline.position
+    def iter_bring_back_dropped_edits(self) -> Work[None]:
+        """Switch to the line of edits that was last discarded. Doing it again switches back."""
+        timeline = self.timeline
+        here = timeline.position
         assert timeline.dropped is not None
         with self.step("Bring Back Dropped Edits"):
             try:
-                yield from self.travel(timeline.dropped)
+                yield from self.iter_travel(timeline.dropped)
             finally:
                 if timeline.line[-1] is not here.tip:
                     timeline.dropped = here
 
     def set_metadata(self, metadata: Label) -> None:
+        """Change the pattern's name, author and comments, as one undo step."""
         with self.step("Describe"):
             self.metadata = metadata
 
-    def start_here(self) -> Work[None]:
-        """The past, and any later edits, are then only in the undo steps."""
+    def iter_start_here(self) -> Work[None]:
+        """Start a new timeline at the present generation. Only Undo brings the old one back."""
         now = yield from self.snapshot()
         with self.step("Make This the Start"):
-            self.timeline.leave(now)
+            self.timeline.suspend(now)
             self.timeline = Timeline(self.engine, now)
 
     def start(self) -> tuple[Position, Snapshot]:
-        """The first generation, with the edits that were made to it."""
-        first, last = self.timeline.checkpoints.first.snapshot, self.start_change
-        cells = toggled([first.cells, *(change.flips for change in last.line())])
-        pattern = Snapshot(cells, last.rule, last.topology, first.generation, label=self.metadata)
-        return Position(last, first.generation), pattern
+        """Return the first generation with the edits made to it, as a position and as a pattern."""
+        opened = self.timeline.checkpoints.first.snapshot
+        last = self.last_change_at_start
+        cells = toggled([opened.cells, *(change.flips for change in last.line())])
+        pattern = Snapshot(cells, last.rule, last.topology, opened.generation, label=self.metadata)
+        return Position(last, opened.generation), pattern
 
     def snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
-        """The present, with its label; or a part of it, off its board."""
+        """Read the present universe with its metadata, or only `region`, on the infinite plane."""
         now = yield from self.iter_locked(self.engine.saving(region))
         return replace(now, topology=Topology()) if region else replace(now, label=self.metadata)
 
@@ -307,39 +375,56 @@ class Document:
         return UndoState(self.timeline, self.timeline.position, self.metadata)
 
     @property
-    def _moved(self) -> bool:
-        return self._undo_state != self._since
+    def _step_has_changes(self) -> bool:
+        """Whether anything has been edited or run since the open undo step began."""
+        return self._undo_state != self._step_start
 
-    def _start_from(self, pattern: Snapshot) -> None:
-        self.timeline, self.metadata = Timeline(self.engine, pattern), pattern.label
+    def _reset_history(self, pattern: Snapshot) -> None:
+        """Start a new timeline and an empty undo stack at `pattern`, which the engine holds."""
+        self.timeline = Timeline(self.engine, pattern)
+        self.metadata = pattern.label
         self.saved_metadata = pattern.label
         self.extent = pattern.extent_with_margins
-        self._undo: list[UndoStep] = []
-        self._redo: list[UndoStep] = []
-        self._name, self._since, self._edit_id = "Run", self._undo_state, fresh_id()
+        self._undo_stack = []
+        self._redo_stack = []
+        self._open_step("Run")
 
-    def _lacks_states(self, rule: Rule) -> bool:
+    def _open_step(self, name: str) -> None:
+        """Open an undo step at the present state, without pushing the last one."""
+        self._step_name = name
+        self._step_start = self._undo_state
+        self._edit_id = fresh_id()
+
+    def _could_lose_states(self, rule: Rule) -> bool:
+        """Return whether the present rule has states that `rule` lacks, whether in use or not."""
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
 
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
+        """Return an edit for the open undo step that only empties `cleared`, if that is given."""
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
-    def _return_to(
+    def _iter_restore_state(
         self, state: UndoState, source: list[UndoStep], target: list[UndoStep]
     ) -> Work[None]:
-        """The last step goes from `source` to `target`, unless the engine refuses to move."""
-        target.append(step := source.pop())
+        """Go to `state`, moving the top step of the stack `source` onto the stack `target`.
+
+        If the engine refuses before anything has changed, the step is moved back.
+        """
+        step = source.pop()
+        target.append(step)
         try:
             if state.timeline is not self.timeline:
                 now = self.engine.save()
                 state.timeline.resume()
-                self.timeline.leave(now)
+                self.timeline.suspend(now)
                 self.timeline = state.timeline
-            yield from self.travel(state.position)
+            yield from self.iter_travel(state.position)
         except GlifeError:
-            if not self._moved:
+            if not self._step_has_changes:
                 source.append(target.pop())
             raise
         finally:
-            self.metadata = self.metadata if source and source[-1] is step else state.metadata
-            self._since = self._undo_state
+            was_refused = bool(source) and source[-1] is step
+            if not was_refused:
+                self.metadata = state.metadata
+            self._step_start = self._undo_state

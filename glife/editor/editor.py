@@ -7,7 +7,7 @@ from glife.editor.appearance import Appearance
 from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.dialogs import Dialogs
 from glife.editor.jobs import Jobs
-from glife.editor.messages import Messages
+from glife.editor.messages import Messages, NoticeHandler
 from glife.editor.participants import Participants
 from glife.editor.settings import SettingsFile
 from glife.editor.tab import EngineFactory, Tab
@@ -16,10 +16,11 @@ from glife.engine import EngineName
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server
+from glife.system import LOG
 
 
 class Duel:
-    """A contest, with the people who are connected to it and the job that saves its video."""
+    """A game of the two-player Life duel, with its network participants and its own jobs."""
 
     title = "Duel"
 
@@ -74,6 +75,8 @@ class Editor:
         self.settings_file = settings_file
         self.settings = settings_file.settings
         self.messages = Messages()
+        self._notice_handler = NoticeHandler(self.messages)
+        LOG.addHandler(self._notice_handler)  # Until `shut_down`.
         self.dialogs = Dialogs()
         self.clipboard = Clipboard(clipboard, self.messages.show)
         self.appearance = Appearance(self.settings)
@@ -84,7 +87,7 @@ class Editor:
 
     @property
     def screen(self) -> Tab | Duel:
-        """Whichever fills the window and gets the time: the duel if there is one, or the tab."""
+        """The duel if there is one, and otherwise the tab: whichever is shown and ticked."""
         return self.duel or self.tab
 
     @property
@@ -137,7 +140,7 @@ class Editor:
 
     def shut_down(self) -> None:
         """Free everything. Unless the user chose to quit, unsaved work is kept for recovery."""
-        self.messages.close()
+        LOG.removeHandler(self._notice_handler)
         with self.messages.claim_notices():  # So that no other editor shows them.
             self.settings_file.save(retry=True)
             self.tab.close(discard=self.closing)

@@ -18,7 +18,7 @@ from glife.core.rules.multistate import WALL
 from glife.editor.shapes import Cell
 from glife.system import InputError
 
-Turn = Callable[[Snapshot], Snapshot]
+Transform = Callable[[Snapshot], Snapshot]  # A rotation or a reflection.
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,15 @@ class Floating:
     """A pattern that follows the pointer. Its extent starts at (0, 0)."""
 
     pattern: Snapshot
-    grip: Cell  # The cell of it that is under the pointer.
-    name: str  # Of the undo step.
-    is_selection: bool = False  # It is the selection in a drag, and not a paste.
-    turns: tuple[Turn, ...] = ()  # Since it was picked up.
-    may_lose_states: bool = False  # The user has agreed to that.
+    anchor: Cell  # The cell of the pattern that is under the pointer.
+    name: str  # The name of the undo step that placing it will make.
+    is_selection: bool = False  # True for a selection that is being dragged, False for a paste.
+    transforms: tuple[Transform, ...] = ()  # Those applied since it began to float.
+    may_lose_states: bool = False  # The user has agreed to lose states that the rule lacks.
 
     @staticmethod
     def of(pattern: Snapshot, name: str) -> "Floating":
-        """The pattern, held by its middle."""
+        """Return `pattern` floating with its middle under the pointer. Refuse an empty one."""
         frame = pattern.frame
         if frame is None or pattern.bounds is None:
             raise InputError("that pattern has no cells")
@@ -42,46 +42,55 @@ class Floating:
         return Floating(at_origin, (frame.width // 2, frame.height // 2), name)
 
     def rect_at(self, cell: Cell) -> Rect:
-        """The rectangle that it covers while the pointer is on `cell`."""
+        """Return the rectangle that the pattern covers while the pointer is on `cell`."""
         assert self.pattern.extent is not None
-        return self.pattern.extent.moved(cell[0] - self.grip[0], cell[1] - self.grip[1])
+        return self.pattern.extent.moved(cell[0] - self.anchor[0], cell[1] - self.anchor[1])
 
     def loses_states(self, rule: Rule) -> bool:
-        """Whether `rule` lacks any state of its cells, apart from marks that affect no cell."""
-        own_rule, highest = self.pattern.rule, self.pattern.cells.highest
-        if has_history(own_rule) and highest < WALL:
+        """Return whether `rule` lacks any of the pattern's states, ignoring History marks."""
+        own_rule = self.pattern.rule
+        max_state = self.pattern.cells.highest
+        if has_history(own_rule) and max_state < WALL:
             return False
-        return alters_states(highest, own_rule, rule)
+        return alters_states(max_state, own_rule, rule)
 
     def nudged(self, dx: int, dy: int) -> "Floating":
-        return replace(self, grip=(self.grip[0] - dx, self.grip[1] - dy))
+        """Return a copy that is moved by (dx, dy) cells relative to the pointer."""
+        return replace(self, anchor=(self.anchor[0] - dx, self.anchor[1] - dy))
 
-    def turned(self, turn: Turn) -> "Floating":
-        """Turned or flipped, and held by its middle."""
-        pattern = turn(self.pattern)
+    def transformed(self, transform: Transform) -> "Floating":
+        """Return a rotated or reflected copy, with its middle under the pointer."""
+        pattern = transform(self.pattern)
         assert pattern.extent is not None
-        grip = pattern.extent.width // 2, pattern.extent.height // 2
-        return replace(self, pattern=pattern, grip=grip, turns=(*self.turns, turn))
+        anchor = pattern.extent.width // 2, pattern.extent.height // 2
+        return replace(
+            self, pattern=pattern, anchor=anchor, transforms=(*self.transforms, transform)
+        )
 
-    def become(self, later: Snapshot) -> "Floating":
-        """With the cells of a later generation. An extent that had no margin gets none."""
+    def with_evolved_cells(self, later: Snapshot) -> "Floating":
+        """Return a copy that holds a later generation of the pattern, in the same place.
+
+        A pattern that had no dead margin is given none.
+        """
         frame = later.bounds if self.pattern.extent == self.pattern.bounds else later.frame
         assert frame is not None
         pattern = replace(later, extent=frame).moved(-frame.x, -frame.y)
-        return replace(self, pattern=pattern, grip=(self.grip[0] - frame.x, self.grip[1] - frame.y))
+        return replace(
+            self, pattern=pattern, anchor=(self.anchor[0] - frame.x, self.anchor[1] - frame.y)
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Layers:
-    """The cells in the selected rectangle at one generation, parted into two layers."""
+    """The cells in the selected rectangle, split into the selection's own and those beneath."""
 
     own: Snapshot  # Its extent is the whole rectangle, even where that reaches off the board.
-    beneath: Cells  # The cells that it was moved over, including those that its own now cover.
-    generation: int
+    beneath: Cells  # The cells that it was moved over, including those that are now hidden.
+    generation: int  # The only one at which the split is valid.
 
     @property
     def merged(self) -> Cells:
-        """Both layers, as the universe holds them."""
+        """The cells of both layers together, as the universe holds them."""
         return combined(or_, self.beneath, visible_over(self.own, self.beneath))
 
     @functools.cached_property
@@ -91,24 +100,24 @@ class Layers:
         return Snapshot(cells, self.own.rule)
 
     def matches(self, cells: Cells) -> bool:
-        """Whether these are exactly the cells of both layers."""
+        """Return whether `cells` are exactly the two layers merged."""
         return toggled([self.merged, cells]).bounds is None
 
-    def updated(self, cells: Cells, rule: Rule) -> "Layers":
-        """The layers after later edits have left `cells` in the rectangle.
+    def after_edits(self, cells: Cells, rule: Rule) -> "Layers":
+        """Return the layers brought up to date with edits that left `cells` in the rectangle.
 
         A cell that was drawn there joins the selection. One that was erased leaves both layers.
         """
         if self.beneath.bounds is None:
             return replace(self, own=replace(self.own, cells=cells, rule=rule))
-        before = self._under(rule)
+        before = self._with_rule(rule)
         edited = toggled([before.merged, cells])
         own = combined(or_, combined(sub, before.own.cells, edited), combined(and_, cells, edited))
         beneath = combined(sub, before.beneath, edited)
         return Layers(replace(before.own, cells=own), beneath, self.generation)
 
-    def _under(self, rule: Rule) -> "Layers":
-        """The layers with the states that a change to `rule` gave the universe."""
+    def _with_rule(self, rule: Rule) -> "Layers":
+        """Return the layers with their states converted as a change to `rule` converts them."""
         old = self.own.rule
         if rule == old:
             return self
@@ -117,7 +126,7 @@ class Layers:
 
 
 def visible_over(pattern: Snapshot, others: Cells) -> Cells:
-    """The cells of `pattern` that show when it is laid over `others`.
+    """Return the cells of `pattern` that show when it is laid over `others`.
 
     That is all of them, except that under a History or Super rule a mark on a dead cell covers
     nothing. Otherwise the envelope of a pattern would erase whatever it was put down on.

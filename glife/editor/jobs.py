@@ -14,64 +14,77 @@ from glife.system.tasks import OnProgress, Progress, on_a_thread
 
 _T = TypeVar("_T")
 
-_INSTANT = 0.05  # Seconds. Work that fits in this is done before the action returns.
+# A new job works for this long at once, so a short one is done before its action returns.
+_FIRST_SLICE_SECONDS = 0.05
+_THREAD_POLL_SECONDS = 0.005  # How long a job waits for its thread before it yields.
 
 
 @dataclass(eq=False)
 class Job:
-    name: str
+    """A long operation, as a generator that is advanced a little in each frame."""
+
+    name: str  # Shown beside its progress bar.
     work: Work[None]
-    writes: bool = False  # A file, so closing waits for it.
-    destination: int | None = None  # The generation, if it goes to one.
-    fraction_done: float | None = None  # That is done.
-    started: float = field(default_factory=time.monotonic)
+    writes_file: bool = False  # If so, quitting waits for it.
+    target_generation: int | None = None  # Set if the job is going to a generation.
+    fraction_done: float | None = None  # From 0 to 1, or None if it is unknown.
+    started: float = field(default_factory=time.monotonic)  # The time at which it was made.
 
 
 class Jobs:
-    """One at a time. A failure ends it, and becomes a message."""
+    """A runner of one job at a time. A job that fails ends, and its error is shown to the user."""
 
     def __init__(self, messages: Messages) -> None:
         self._messages = messages
         self.current: Job | None = None
-        self._afterwards: Callable[[], None] | None = None
+        self._on_success: Callable[[], None] | None = None
 
     @property
-    def destination(self) -> int | None:
-        return self.current.destination if self.current else None
+    def target_generation(self) -> int | None:
+        """The generation that the current job is going to, if it is going to one."""
+        return self.current.target_generation if self.current else None
 
     def start(self, job: Job) -> None:
+        """Start a job, cancelling any other, and do its first slice of work at once."""
         self.cancel()
-        self.current, self._afterwards = job, None
-        self.work_for(_INSTANT)
+        self.current = job
+        self._on_success = None
+        self.work_for(_FIRST_SLICE_SECONDS)
 
-    def on_success(self, afterwards: Callable[[], None]) -> None:
-        self._afterwards = afterwards
+    def call_on_success(self, callback: Callable[[], None]) -> None:
+        """Call `callback` when the current job ends, unless it fails or is cancelled."""
+        self._on_success = callback
 
     def cancel(self) -> None:
-        job, self.current = self.current, None
+        """Cancel the current job, if there is one."""
+        job = self.current
+        self.current = None
         if job:
             job.work.close()
 
     def work_for(self, seconds: float) -> None:
-        job, afterwards, deadline = self.current, self._afterwards, time.perf_counter() + seconds
+        """Advance the current job until it ends or about `seconds` have passed."""
+        job = self.current
         assert job is not None
-        self.current = None  # Its last piece may start another.
+        on_success = self._on_success
+        deadline = time.perf_counter() + seconds
+        self.current = None  # The job may start another as it ends.
         with self._messages.report_errors():
-            for share in job.work:
-                job.fraction_done = share
+            for fraction_done in job.work:
+                job.fraction_done = fraction_done
                 if time.perf_counter() >= deadline:
                     self.current = job
                     return
-            if afterwards:
-                afterwards()
+            if on_success:
+                on_success()
 
 
 class _CancelledError(Exception):
-    pass
+    """The exception that a cancelled task's progress callback raises to stop the task."""
 
 
 class BackgroundTask(Generic[_T]):
-    """A task on a thread. Once cancelled, it is stopped the next time that it reports progress."""
+    """A function that runs on a thread, and is stopped at its next progress report if cancelled."""
 
     def __init__(self, task: Callable[[OnProgress], _T]) -> None:
         # How much is done, from 0 to 1, if the task can tell.
@@ -85,18 +98,19 @@ class BackgroundTask(Generic[_T]):
         self._cancelled.set()
 
     def _on_progress(self, progress: Progress) -> None:
+        """Store the task's progress, or stop the task if it has been cancelled."""
         if self._cancelled.is_set():
             raise _CancelledError
         self.fraction_done = progress.fraction
 
 
-def in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
+def iter_in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
     """Run a task on a thread, as work that waits for its result. Closing the work cancels it."""
-    running = BackgroundTask(task)
+    background_task = BackgroundTask(task)
     try:
-        while not running.future.done():
-            wait([running.future], 0.005)
-            yield running.fraction_done
-        return running.future.result()
+        while not background_task.future.done():
+            wait([background_task.future], _THREAD_POLL_SECONDS)
+            yield background_task.fraction_done
+        return background_task.future.result()
     finally:
-        running.cancel()
+        background_task.cancel()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from glife.system import LOG, GlifeError
+from glife.system import GlifeError
 
 _MAX_MESSAGES = 20
 
@@ -17,7 +17,7 @@ _notice_owner: ContextVar["Messages | None"] = ContextVar("notice_owner", defaul
 
 
 class Message(NamedTuple):
-    """One line of news, or one error, for the user."""
+    """One notice or error for the user."""
 
     text: str
     error: bool
@@ -25,7 +25,7 @@ class Message(NamedTuple):
     topic: str  # The next message replaces this one if it has the same topic.
 
 
-def explained(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """Return a GlifeError or a MemoryError in words for the user."""
     if isinstance(error, GlifeError):
         return _capitalise(str(error))
@@ -41,8 +41,6 @@ class Messages:
 
     def __init__(self) -> None:
         self.recent: collections.deque[Message] = collections.deque(maxlen=_MAX_MESSAGES)
-        self._handler = _NoticeHandler(self)
-        LOG.addHandler(self._handler)
 
     def show(self, text: str, *, topic: str = "") -> None:
         """Show a message, in place of the last one if that had the same words or topic."""
@@ -54,7 +52,7 @@ class Messages:
 
     @contextlib.contextmanager
     def claim_notices(self) -> Iterator[None]:
-        """Keep the notices of this block, and of the editor's threads that it starts, to here."""
+        """Show in this editor alone what a `with` block, and the tasks that it starts, log."""
         token = _notice_owner.set(self)
         try:
             yield
@@ -63,25 +61,22 @@ class Messages:
 
     @contextlib.contextmanager
     def report_errors(self) -> Iterator[None]:
-        """Show the block's notices, and any error in it that a user can cause, and carry on."""
+        """Catch any GlifeError or MemoryError in a `with` block and show it. Claim notices too."""
         try:
             with self.claim_notices():
                 yield
         except (GlifeError, MemoryError) as error:
-            self.show_error(explained(error))
-
-    def close(self) -> None:
-        """Stop receiving notices."""
-        LOG.removeHandler(self._handler)
+            self.show_error(describe_error(error))
 
     def _add(self, message: Message) -> None:
+        """Append a message, first removing the last one if it has the same topic."""
         if self.recent and self.recent[-1].topic == message.topic:
             self.recent.pop()
         self.recent.append(message)
 
 
-class _NoticeHandler(logging.Handler):
-    """Passes logged notices on to one editor's messages, unless another editor has claimed them."""
+class NoticeHandler(logging.Handler):
+    """A logging handler that shows notices in one editor, unless another has claimed them."""
 
     def __init__(self, messages: Messages) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The others at a shared board or a duel: who comes and goes, and following one's view."""
+"""The other people at a shared board or a duel: arrivals, departures, pointers and views."""
 
 from collections.abc import Callable
 
@@ -15,54 +15,74 @@ from glife.sharing.server import Server
 
 
 class Participants:
-    """The people who are connected. The connection's thread calls `wake` when it has news."""
+    """The people at the far end of a connection, and which one's view this user follows.
+
+    The connection's thread calls `wake` when something arrives, to ask for a tick.
+    """
 
     def __init__(
         self, endpoint: Server | Client, messages: Messages, wake: Callable[[], object]
     ) -> None:
         endpoint.wake = wake
-        self.endpoint, self._messages, self._roll = endpoint, messages, Roll(endpoint)
+        self.endpoint = endpoint
+        self._messages = messages
+        self._roster = Roll(endpoint)
         self.panel_open = True
-        self.followed_person: int | None = None
-        self._led_to: Camera | None = None
-        self._shown: Look | None = None
+        self.followed_person: int | None = None  # A person's number.
+        self._followed_camera: Camera | None = None  # Where following last sent the view.
+        self._sent_presence: Look | None = None
 
     @property
     def invitation(self) -> str:
-        """Only the host has one to give."""
+        """The text that lets a guest join, or an empty string if this user is not the host."""
         return str(self.endpoint.invitation) if isinstance(self.endpoint, Server) else ""
 
     def follow(self, person: int | None) -> None:
-        """Until this view is moved by hand."""
-        self.followed_person, self._led_to = person, None
+        """Follow a person's view until this user moves the camera, or with None stop following."""
+        self.followed_person = person
+        self._followed_camera = None
 
     def toggle_panel(self) -> None:
         """Show or hide the list of people."""
         self.panel_open = not self.panel_open
 
     def announce_roster_changes(self) -> None:
-        for news in self._roll.news():
-            self._messages.show(news)
+        """Show a message for each change in who is present since the last call."""
+        for announcement in self._roster.news():
+            self._messages.show(announcement)
 
     def exchange_presence(self, view: Viewport, controller: ToolController) -> None:
-        if self._led_to not in (None, view.target) or not self.endpoint.name_of(
-            self.followed_person
-        ):
+        """Move the view to that of the followed person, and send this user's view and pointer."""
+        self._follow_camera(view)
+        self._send_presence(view, controller.pointer)
+
+    def _follow_camera(self, view: Viewport) -> None:
+        """Move `view` to the followed person's, unless they have left or this user has moved it."""
+        user_moved_view = self._followed_camera not in (None, view.target)
+        if user_moved_view or not self.endpoint.name_of(self.followed_person):
             self.follow(None)
-        if self.followed_person is not None and (
-            theirs := self.endpoint.looks.get(self.followed_person)
-        ):
-            x, y, zoom = theirs.camera
+        if self.followed_person is None:
+            return
+        presence = self.endpoint.looks.get(self.followed_person)
+        if presence:
+            x, y, zoom = presence.camera
             view.ease_to(Camera(x, y, min(max(zoom, MIN_ZOOM), MAX_ZOOM)).dragged(0, 0))
-            self._led_to = view.target
-        camera = _near(view.target.x), _near(view.target.y), float(view.target.zoom)
-        place = controller.pointer and view.camera.point_at(*controller.pointer, view.size)
-        look = Look(place and (_near(place[0]), _near(place[1])), camera)
-        if look != self._shown:
-            self._shown = look
-            self.endpoint.look(look)
+            self._followed_camera = view.target
+
+    def _send_presence(self, view: Viewport, pointer: tuple[float, float] | None) -> None:
+        """Tell the others where this user's camera and pointer are, if either has moved."""
+        target = view.target
+        camera = _clamp_coordinate(target.x), _clamp_coordinate(target.y), float(target.zoom)
+        point = None
+        if pointer:
+            x, y = view.camera.point_at(*pointer, view.size)
+            point = _clamp_coordinate(x), _clamp_coordinate(y)
+        presence = Look(point, camera)
+        if presence != self._sent_presence:
+            self._sent_presence = presence
+            self.endpoint.look(presence)
 
 
-def _near(place: Place) -> float:
-    """From far enough out, a pointer may be well outside the universe."""
-    return float(min(max(place, -MAX_COORDINATE), MAX_COORDINATE))
+def _clamp_coordinate(coordinate: Place) -> float:
+    """Limit a coordinate to the universe, which a zoomed-out pointer may be well outside."""
+    return float(min(max(coordinate, -MAX_COORDINATE), MAX_COORDINATE))

@@ -1,4 +1,4 @@
-"""What a pattern's LifeViewer script makes the editor do."""
+"""Applying the LifeViewer script in a pattern's comments to the editor's view and speed."""
 
 from dataclasses import replace
 
@@ -9,46 +9,58 @@ from glife.recording.viewer_script import ViewerScript, read_viewer_script
 
 
 class Playback:
+    """The LifeViewer script of an opened pattern, and its effect on the camera and the run."""
+
     def __init__(self, opened: Snapshot, viewport: Viewport) -> None:
-        self._viewport, self._generation = viewport, opened.generation
-        self._opened = Snapshot(
+        self._viewport = viewport
+        self._last_generation = opened.generation
+        # A script's coordinates depend on where the pattern lay, so that is kept without its cells.
+        self._opened_geometry = Snapshot(
             topology=opened.topology, generation=opened.generation, extent=opened.frame
         )
-        self._read, self._silent = read_viewer_script(opened), read_viewer_script(self._opened)
-        self._label, self.obeyed = opened.label, True
+        self._metadata = opened.label  # What `_parsed_script` was read from.
+        self._parsed_script = read_viewer_script(opened)
+        self._empty_script = read_viewer_script(self._opened_geometry)
+        self.enabled = True  # Whether the editor obeys the script.
 
     @property
     def script(self) -> ViewerScript:
-        """An empty one, unless it is obeyed."""
-        return self._read if self.obeyed else self._silent
+        """The script in effect: the pattern's, or an empty one while it is disabled."""
+        return self._parsed_script if self.enabled else self._empty_script
 
     @property
-    def has_a_script(self) -> bool:
-        return self._read != self._silent
+    def has_script(self) -> bool:
+        """Whether the pattern's comments hold a script, enabled or not."""
+        return self._parsed_script != self._empty_script
 
-    def toggle_obeyed(self) -> None:
+    def toggle_enabled(self) -> None:
         """Start or stop obeying the script."""
-        self.obeyed = not self.obeyed
+        self.enabled = not self.enabled
 
     def begin(self, pace: Pace) -> None:
-        script, view = self.script, self._viewport
+        """Set the view and the speed that the script asks for at its start."""
+        script = self.script
+        viewport = self._viewport
         if script.sets_the_view:
-            view.ease_to(script.camera(view.target))
-            view.jump_to_target()
+            viewport.ease_to(script.camera(viewport.target))
+            viewport.jump_to_target()
         if script.switches.get("AUTOFIT"):
-            view.set_keep_fitting(True)
+            viewport.set_keep_fitting(True)
         if script.steps_a_second:
             pace.set_speed(script.steps_a_second * script.step)
 
-    def room_after(self, generation: int) -> int | None:
-        """Generations until the run is to stop or to start again."""
+    def generations_until_stop(self, generation: int) -> int | None:
+        """Return how far after `generation` the script's next STOP or LOOP is, if there is one."""
         ends = (end for end in (self.script.stop, self.script.loop) if end is not None)
         return min((end - generation for end in ends if end > generation), default=None)
 
-    def follow(self, generation: int, label: Label) -> None:
-        if label is not self._label:
-            self._label, self._read = label, read_viewer_script(replace(self._opened, label=label))
-        (dx, dy), passed = self.script.drift, generation - self._generation
-        if passed and (dx or dy):
-            self._viewport.drift(dx * passed, dy * passed)
-        self._generation = generation
+    def follow(self, generation: int, metadata: Label) -> None:
+        """Pan the camera as the script's TRACK says, first reading an edited script again."""
+        if metadata is not self._metadata:
+            self._metadata = metadata
+            self._parsed_script = read_viewer_script(replace(self._opened_geometry, label=metadata))
+        dx, dy = self.script.drift
+        elapsed = generation - self._last_generation
+        if elapsed and (dx or dy):
+            self._viewport.drift(dx * elapsed, dy * elapsed)
+        self._last_generation = generation

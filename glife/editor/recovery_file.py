@@ -1,10 +1,11 @@
-"""A recovery file: a numpy .npz of the first cells, the edits since, and a JSON description.
+"""The format of a recovery file: a numpy .npz of the starting cells and the edits since.
 
-It may also have a shot, and a later checkpoint that spares a long replay. Cells are blocks, or
-from version 2 a tree. The edits that are blocks lie end to end in one pair of arrays.
+The array `about` holds a JSON header. The file may also have a planned shot, and a later checkpoint
+that saves a long replay. Cells are stored as blocks or, from version 2, as a quadtree. All the
+edits that are two-state blocks are concatenated in one pair of arrays.
 
-Version 3 adds states: further planes of blocks, trees of glyphs, and the text of each rule file.
-A headless host's file has no edits, only the board as it last was, and a `host` entry.
+Version 3 adds multistate cells, as further bit planes or as a quadtree of glyphs, and the text of
+each rule file. A headless host's file has no edits, only its latest board and a `host` entry.
 """
 
 import contextlib
@@ -29,27 +30,33 @@ from glife.engine import Edit
 from glife.system import InputError, replacing
 from glife.system.files import real_path, size_and_time
 
-VERSION = 3
-_TREE_ARRAYS = "children", "leaves", "counts"
+VERSION = 3  # The version of the format that is written. Every earlier one can be read.
+_TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The fields of a quadtree's `Root` to store.
+_MAX_BIT_PLANES = 8
 
 
-class Recovered(NamedTuple):
-    pattern: Snapshot
+class RecoveredWork(NamedTuple):
+    """The work that was read from a recovery file."""
+
+    pattern: Snapshot  # The universe at the start of the timeline, before any edit.
     edits: list[tuple[int, Cells, Spelled]]  # Generation, flips, and the rule with its board.
-    generation: int
-    path: Path | None
+    generation: int  # The one to return to.
+    path: Path | None  # The document's own file.
     shot: ShotPlan
-    checkpoint: tuple[int, int, Cells] | None  # How many edits it has, and its generation.
+    checkpoint: tuple[int, int, Cells] | None  # The number of edits applied, generation and cells.
 
-    def laid_on(self, timeline: Timeline) -> Position:
-        """Where the work stood, for a timeline that starts with `pattern`."""
+    def attach_to(self, timeline: Timeline) -> Position:
+        """Rebuild the edits on a timeline that starts at `pattern`. Return the position to go to.
+
+        The checkpoint is added to the timeline, but the engine is left as it is.
+        """
         line = timeline.line[:1]
         for generation, flips, (rule, topology) in self.edits:
             line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
-            later = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
-            timeline.checkpoints.add(Checkpoint(line[depth], later), line)
+            snapshot = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
+            timeline.checkpoints.add(Checkpoint(line[depth], snapshot), line)
         return Position(line[-1], self.generation)
 
 
@@ -57,7 +64,7 @@ class HostOutput(msgspec.Struct, frozen=True):
     """The file that a headless host was to save its board in, if any, as the host found it."""
 
     path: str | None = None  # Absolute.
-    stamp: tuple[int, int] | None = None  # Its size and time, if it existed.
+    stamp: tuple[int, int] | None = None  # Its size and modification time, if it existed.
 
     @classmethod
     def found_at(cls, name: str | None) -> Self:
@@ -68,20 +75,20 @@ class HostOutput(msgspec.Struct, frozen=True):
         return cls(str(file), size_and_time(file))
 
     def is_unchanged(self) -> bool:
-        """Whether nothing has written, made or deleted the file since it was found."""
+        """Return whether nothing has written, created or deleted the file since it was found."""
         return self.found_at(self.path).stamp == self.stamp
 
 
 class Contents:
-    """What goes in a recovery file. It is all in memory, so any thread can write it."""
+    """The data to write to a recovery file. It is all in memory, so any thread can write it."""
 
     def __init__(
         self, title: str, start: Snapshot, edits: list[Change], generation: int, shot: ShotPlan
     ) -> None:
-        sources: dict[str, int] = {}
+        rule_files: dict[str, int] = {}  # The index of each distinct rule file, by its text.
         rules = [start.rule, *(edit.rule for edit in edits)]
-        files = [sources.setdefault(source_of(rule), len(sources)) for rule in rules]
-        self._about = {
+        indices = [rule_files.setdefault(source_of(rule), len(rule_files)) for rule in rules]
+        self._header = {
             "version": VERSION,
             "title": title,
             "path": None,
@@ -91,98 +98,122 @@ class Contents:
             "generation": generation,
             "edits": [
                 (
-                    e.generation,
-                    rule_string(e.rule, e.topology),
-                    len(e.flips) if isinstance(e.flips, Blocks) else None,
+                    edit.generation,
+                    rule_string(edit.rule, edit.topology),
+                    len(edit.flips) if isinstance(edit.flips, Blocks) else None,
                 )
-                for e in edits
+                for edit in edits
             ],
-            "rule_files": [*sources],
-            "rule_file_of": files,  # For the start, and then each edit.
+            "rule_files": [*rule_files],
+            "rule_file_of": indices,  # For the start, and then each edit.
             "keyframes": msgspec.to_builtins(shot.keyframes),
             "labels": msgspec.to_builtins(shot.labels),
             "font": shot.font,
         }
-        self._edits = [edit.flips for edit in edits]
-        self._cells = {"": start.cells}  # By the prefix of their arrays' names.
+        self._edit_flips = [edit.flips for edit in edits]
+        self._cells_by_prefix = {"": start.cells}  # The key begins their arrays' names.
 
     @classmethod
     def of_document(cls, document: Document) -> Self:
-        """An editor's work, from values that it holds anyway, without asking the GPU."""
+        """Gather a document's work from its timeline, without reading cells from the engine."""
         timeline = document.timeline
         generation = max(document.engine.generation, timeline.line[-1].generation)
         first = timeline.checkpoints.first
         start = replace(first.snapshot, label=document.metadata)
         contents = cls(document.title, start, timeline.line[1:], generation, document.shot)
-        contents._about["path"] = document.path and str(document.path.absolute())
-        if (later := timeline.checkpoints.latest(timeline.line, generation)) is not first:
-            contents._about["checkpoint"] = later.change.depth, later.generation
-            contents._cells["later_"] = later.snapshot.cells
+        contents._header["path"] = document.path and str(document.path.absolute())
+        later = timeline.checkpoints.latest(timeline.line, generation)
+        if later is not first:
+            contents._header["checkpoint"] = later.change.depth, later.generation
+            contents._cells_by_prefix["later_"] = later.snapshot.cells
         return contents
 
     @classmethod
     def of_shared_board(cls, board: Snapshot, output: HostOutput) -> Self:
-        """A headless host's board."""
+        """Gather a headless host's work: its board, and the file that it was to be saved in."""
         name = Path(output.path).name if output.path else board.label.name
         title = f"{name} (shared)" if name else "A shared board"
         contents = cls(title, board, [], board.generation, ShotPlan())
-        contents._about["host"] = msgspec.to_builtins(output)
+        contents._header["host"] = msgspec.to_builtins(output)
         return contents
 
     def write(self, file: Path) -> None:
-        arrays: dict[str, Any] = {
-            "about": np.frombuffer(json.dumps(self._about).encode(), np.uint8)
-        }
-        spelled = [flips for flips in self._edits if isinstance(flips, Blocks)] or [Blocks.empty()]
+        """Write the recovery file atomically, readable by its owner alone."""
+        header = np.frombuffer(json.dumps(self._header).encode(), np.uint8)
+        arrays: dict[str, Any] = {"about": header}
+        block_edits = [flips for flips in self._edit_flips if isinstance(flips, Blocks)]
         for name in ("keys", "rows"):
-            pieces = [getattr(flips, name) for flips in spelled]
-            alone = len(pieces) == 1  # Joining it would copy a giant.
-            arrays[f"edit_{name}"] = pieces[0] if alone else np.concatenate(pieces)
-        others = {
-            f"edit{n}_": flips
-            for n, flips in enumerate(self._edits)
+            pieces = [getattr(flips, name) for flips in block_edits or [Blocks.empty()]]
+            # Concatenating a single piece would copy it, and it may be very large.
+            arrays[f"edit_{name}"] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        other_edits = {
+            f"edit{number}_": flips
+            for number, flips in enumerate(self._edit_flips)
             if not isinstance(flips, Blocks)
         }
-        for prefix, cells in (self._cells | others).items():
-            arrays |= {prefix + name: array for name, array in _arrays_of(cells).items()}
+        for prefix, cells in (self._cells_by_prefix | other_edits).items():
+            arrays |= {prefix + name: array for name, array in _encode_cells(cells).items()}
         with replacing(file, private=True) as temporary, temporary.open("wb") as stream:
             np.savez(stream, **arrays)
 
 
 def read_summary(file: Path) -> tuple[str, HostOutput | None]:
-    """Read a file's title and, if a headless host wrote it, that host's output."""
-    with _opened(file) as (about, _):
-        return str(about["title"]), msgspec.convert(about.get("host"), HostOutput | None)
+    """Read a recovery file's title and, if a headless host wrote it, that host's output file."""
+    with _open_archive(file) as (header, _):
+        return str(header["title"]), msgspec.convert(header.get("host"), HostOutput | None)
 
 
-def read_recovery(file: Path) -> Recovered:
-    with _opened(file) as (about, arrays):
-        keys, rows, edits, start = arrays["edit_keys"], arrays["edit_rows"], [], 0
-        sources, parsed = about.get("rule_files", [""]), functools.cache(parse_carried)
-        files = about.get("rule_file_of") or [0] * (1 + len(about["edits"]))
-        for number, (generation, text, count) in enumerate(about["edits"]):
-            spelled = parsed(text, sources[files[1 + number]])
-            if count is None:
-                edits.append((generation, _cells_in(arrays, f"edit{number}_"), spelled))
-            else:
-                part, start = slice(start, start + count), start + count
-                edits.append((generation, Blocks(keys[part], rows[part]), spelled))
-        rule, topology = parsed(about["rule"], sources[files[0]])
-        label = msgspec.convert([about[name] for name in Label._fields], Label)
-        first = operator.index(about["start"])
-        pattern = Snapshot(_cells_in(arrays, ""), rule, topology, first, label=label)
-        path = about["path"] and Path(about["path"])
-        shot = msgspec.convert(about, ShotPlan)
-        if later := about.get("checkpoint"):
-            later = *later, _cells_in(arrays, "later_")
-        return Recovered(pattern, edits, about["generation"], path, shot, later)
+def read_recovery(file: Path) -> RecoveredWork:
+    """Read a recovery file of any version, or raise an InputError if it is damaged."""
+    with _open_archive(file) as (header, arrays):
+        (rule, topology), *edit_rules = _read_rules(header)
+        edits = _read_edits(header, arrays, edit_rules)
+        metadata = msgspec.convert([header[name] for name in Label._fields], Label)
+        start = operator.index(header["start"])
+        pattern = Snapshot(_decode_cells(arrays, ""), rule, topology, start, label=metadata)
+        path = header["path"] and Path(header["path"])
+        shot = msgspec.convert(header, ShotPlan)
+        checkpoint = header.get("checkpoint")
+        if checkpoint:
+            checkpoint = *checkpoint, _decode_cells(arrays, "later_")
+        return RecoveredWork(pattern, edits, header["generation"], path, shot, checkpoint)
 
 
-def _arrays_of(cells: Cells) -> dict[str, Any]:
+def _read_rules(header: dict[str, Any]) -> list[Spelled]:
+    """Parse the rule and board of the starting pattern, and then those of each edit."""
+    names = [header["rule"], *(name for _, name, _ in header["edits"])]
+    rule_files = header.get("rule_files", [""])
+    indices = header.get("rule_file_of") or [0] * len(names)
+    parse = functools.cache(parse_carried)  # Compiling a rule file may take seconds.
+    return [parse(name, rule_files[indices[number]]) for number, name in enumerate(names)]
+
+
+def _read_edits(
+    header: dict[str, Any], arrays: Any, rules: list[Spelled]
+) -> list[tuple[int, Cells, Spelled]]:
+    """Return each edit's generation and flips, with its entry in `rules`."""
+    keys = arrays["edit_keys"]
+    rows = arrays["edit_rows"]
+    edits = []
+    offset = 0
+    for number, (generation, _, block_count) in enumerate(header["edits"]):
+        if block_count is None:
+            flips = _decode_cells(arrays, f"edit{number}_")
+        else:
+            end = offset + block_count
+            flips = Blocks(keys[offset:end], rows[offset:end])
+            offset = end
+        edits.append((generation, flips, rules[number]))
+    return edits
+
+
+def _encode_cells(cells: Cells) -> dict[str, Any]:
+    """Return the arrays that store some cells, by name."""
     if isinstance(cells, Tree):
-        root, kind = cells.packed(), "glyph_root" if isinstance(cells, StateTree) else "root"
-        arrays = {name: getattr(root, name) for name in _TREE_ARRAYS}
-        return arrays | {kind: (root.node, root.level)}
+        root = cells.packed()
+        root_name = "glyph_root" if isinstance(cells, StateTree) else "root"
+        arrays = {name: getattr(root, name) for name in _TREE_ARRAY_NAMES}
+        return arrays | {root_name: (root.node, root.level)}
     return {
         f"{name}{bit or ''}": getattr(plane, name)
         for bit, plane in enumerate(cells.planes())
@@ -190,22 +221,27 @@ def _arrays_of(cells: Cells) -> dict[str, Any]:
     }
 
 
-def _cells_in(arrays: Any, prefix: str) -> Cells:
-    for name, kind in (("root", Tree), ("glyph_root", StateTree)):
-        if prefix + name in arrays:
-            tables = (arrays[prefix + table] for table in _TREE_ARRAYS)
-            return kind(Root(*tables, *arrays[prefix + name].tolist()))
-    bits = ["", *(bit for bit in "1234567" if f"{prefix}keys{bit}" in arrays)]
-    return layered(Blocks(arrays[f"{prefix}keys{n}"], arrays[f"{prefix}rows{n}"]) for n in bits)
+def _decode_cells(arrays: Any, prefix: str) -> Cells:
+    """Rebuild the cells that are stored in the arrays whose names begin with `prefix`."""
+    for root_name, tree_class in (("root", Tree), ("glyph_root", StateTree)):
+        if prefix + root_name in arrays:
+            tables = (arrays[prefix + name] for name in _TREE_ARRAY_NAMES)
+            return tree_class(Root(*tables, *arrays[prefix + root_name].tolist()))
+    higher_bits = (str(bit) for bit in range(1, _MAX_BIT_PLANES) if f"{prefix}keys{bit}" in arrays)
+    return layered(
+        Blocks(arrays[f"{prefix}keys{suffix}"], arrays[f"{prefix}rows{suffix}"])
+        for suffix in ("", *higher_bits)
+    )
 
 
 @contextlib.contextmanager
-def _opened(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
+def _open_archive(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Open a recovery file as its header and its arrays, turning any fault into an InputError."""
     try:
         with file.open("rb") as stream, np.load(stream) as arrays:
-            about = json.loads(arrays["about"].tobytes())
-            if about["version"] not in range(1, VERSION + 1):
+            header = json.loads(arrays["about"].tobytes())
+            if header["version"] not in range(1, VERSION + 1):
                 raise ValueError("a newer glife wrote it")
-            yield about, arrays
+            yield header, arrays
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot recover {file}: {error}") from error

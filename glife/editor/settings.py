@@ -15,91 +15,110 @@ from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.system import GlifeError, InputError, notice, replacing
 from glife.system.text import decode_text
 
+# A paste adds its live cells, replaces its whole rectangle, or toggles under its live cells.
 PasteMode = Literal["or", "copy", "xor"]
 PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")
 
-VERSION = 1
-MAX_BRUSH = 128
-_RECENT_FILES = 10
+VERSION = 1  # Of the settings file's format.
+MAX_BRUSH = 128  # The widest brush, in cells.
+_MAX_RECENT_FILES = 10
 
 
-_Side = Annotated[float, Meta(ge=1, le=2**14)]
-_Place = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
+_WindowSide = Annotated[float, Meta(ge=1, le=2**14)]
+_Coordinate = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
 
 
 class Bookmark(NamedTuple):
+    """A named view: the cell coordinates of its centre, and its zoom in pixels per cell."""
+
     name: str
-    x: _Place
-    y: _Place
+    x: _Coordinate
+    y: _Coordinate
     zoom: Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]
 
 
 @dataclass
 class Settings:
+    """The user's preferences. The fields' names are the keys of settings.json."""
+
     theme: str = DEFAULT_THEME  # A name, or a file.
-    grid: bool = True
-    gallery: bool = False
-    timeline: bool = True
-    log_scale: bool = False  # Of the timeline's plot.
-    minimap: bool = True
-    window: Annotated[list[_Side], Meta(min_length=2, max_length=2)] = field(
+    grid: bool = True  # Whether grid lines are shown.
+    gallery: bool = False  # Whether the gallery panel is shown.
+    timeline: bool = True  # Whether the timeline panel is shown.
+    log_scale: bool = False  # Whether the timeline plots the population on a log scale.
+    minimap: bool = True  # Whether the minimap is shown.
+    # The window's width and height, in pixels at a display scale of 1.
+    window: Annotated[list[_WindowSide], Meta(min_length=2, max_length=2)] = field(
         default_factory=lambda: [1280, 800]
     )
-    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH)] = 5
-    filled: bool = False
-    density: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH)] = 5  # The brush's and the eraser's width.
+    filled: bool = False  # Whether rectangles and ellipses are drawn filled.
+    density: Annotated[float, Meta(ge=0, le=1)] = 0.5  # The live fraction of a random fill.
     paste_mode: PasteMode = "or"
-    name: Annotated[str, Meta(max_length=200)] = ""  # The one that others see.
+    name: Annotated[str, Meta(max_length=200)] = ""  # The user's name on a shared board.
+    # The absolute paths of recent files, newest first.
     recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
-    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)  # For each file.
+    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)  # By the file's path.
 
     def note_recent(self, path: Path) -> None:
-        name = str(path.absolute())
-        self.recent = [name, *(other for other in self.recent if other != name)][:_RECENT_FILES]
+        """Put a file at the top of the list of recent files."""
+        newest = str(path.absolute())
+        others = [other for other in self.recent if other != newest]
+        self.recent = [newest, *others][:_MAX_RECENT_FILES]
 
 
-_KINDS = get_type_hints(Settings, include_extras=True)
+_SETTING_TYPES = get_type_hints(Settings, include_extras=True)
 
 
 class SettingsFile:
-    """Writes only what this editor changed, so a second editor's changes and newer keys survive."""
+    """The settings.json in a folder, and the `settings` that were loaded from it.
+
+    Saving writes only what this editor changed, so another editor's changes and the keys of a
+    later release survive. An invalid setting gets its default, with a warning.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._path, self.settings = folder / "settings.json", Settings()
+        self._path = folder / "settings.json"
+        self.settings = Settings()
         for name, value in self._read().items():
             if name == "paste_mode" and isinstance(value, str):
                 value = value.strip().lower()
-            if _acceptable(name, value):
-                setattr(self.settings, name, msgspec.convert(value, _KINDS[name]))
-            elif name in _KINDS:
-                notice(f"in {self._path}, {name} cannot be {value!r:.60}, so it has its default")
+            if _is_valid(name, value):
+                setattr(self.settings, name, msgspec.convert(value, _SETTING_TYPES[name]))
+            elif name in _SETTING_TYPES:
+                notice(f"in {self._path}, {name} cannot be {value!r:.60}, so the default is used")
         try:
             self.settings.theme = find_theme(self.settings.theme).name
         except InputError as error:
-            notice(f"in {self._path}, theme has its default: {error}")
+            notice(f"in {self._path}, the theme cannot be loaded, so the default is used: {error}")
             self.settings.theme = DEFAULT_THEME
-        self._written = self._tried = asdict(self.settings)
+        # The settings as they were at the last save that succeeded, and at the last of any kind.
+        self._last_written = asdict(self.settings)
+        self._last_attempted = self._last_written
 
     def save(self, *, retry: bool = False) -> None:
-        """After a failure it waits for another change, unless told to `retry`."""
-        now, before = asdict(self.settings), self._written
-        if now == before or (now == self._tried and not retry):
+        """Write any changed settings. After a failure, wait for another change unless `retry`."""
+        current = asdict(self.settings)
+        before = self._last_written
+        if current == before or (current == self._last_attempted and not retry):
             return
-        self._tried, stored = now, {"version": VERSION} | self._read()
-        for name, value in now.items():
+        self._last_attempted = current
+        stored = {"version": VERSION} | self._read()
+        for name, value in current.items():
             if value != before[name]:
-                theirs = stored[name] if _acceptable(name, stored.get(name)) else before[name]
-                stored[name] = _merged(name, before[name], value, theirs)
+                theirs = stored[name] if _is_valid(name, stored.get(name)) else before[name]
+                stored[name] = _merge_setting(name, before[name], value, theirs)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self._path) as temporary:
                 temporary.write_text(json.dumps(stored, indent=2), encoding="ascii")
-            self._written = now
+            self._last_written = current
         except (GlifeError, OSError) as error:
             notice(f"the settings were not saved: {error}")
 
     def _read(self) -> dict[str, Any]:
+        """Return the file's JSON object, or an empty one. A damaged file is renamed."""
         try:
             stored = json.loads(decode_text(self._path.read_bytes()))
         except OSError:
@@ -109,46 +128,59 @@ class SettingsFile:
         if isinstance(stored, dict):
             return stored
         with contextlib.suppress(OSError):
-            aside = self._path.replace(self._path.with_suffix(".damaged.json"))
-            notice(f"the settings file was damaged, so it was set aside as {aside}")
+            backup = self._path.replace(self._path.with_suffix(".damaged.json"))
+            notice(f"the settings file was damaged, so it was renamed to {backup}")
         return {}
 
 
-def _acceptable(name: str, value: Any) -> bool:
-    """Each setting is checked by itself, so that a wrong one does not cost the others."""
+def _is_valid(name: str, value: Any) -> bool:
+    """Return whether `name` is a setting and `value` suits it.
+
+    Each setting is checked by itself, so that a wrong one does not cost the others.
+    """
     try:
-        msgspec.convert(value, _KINDS[name])
+        msgspec.convert(value, _SETTING_TYPES[name])
     except (KeyError, msgspec.ValidationError):
         return False
     return True
 
 
-def _merged(name: str, before: Any, ours: Any, theirs: Any) -> Any:
+def _merge_setting(name: str, before: Any, ours: Any, theirs: Any) -> Any:
+    """Return the value to store for a setting that this editor changed from `before` to `ours`.
+
+    `theirs` is the value now in the file. Bookmarks and recent files keep both editors' changes.
+    """
     if name == "bookmarks":
         return theirs | {path: marks for path, marks in ours.items() if marks != before.get(path)}
     if name == "recent":
         added = [path for path in theirs if path not in before]
-        return list(dict.fromkeys(ours[:1] + added + ours[1:]))[:_RECENT_FILES]
+        return list(dict.fromkeys(ours[:1] + added + ours[1:]))[:_MAX_RECENT_FILES]
     return ours
 
 
 class Bookmarks:
+    """One document's bookmarks, which are kept in the settings once the document has a file."""
+
     def __init__(self, settings: Settings, path: Path | None) -> None:
-        self._stored, self._path = settings.bookmarks, path
-        self.all: tuple[Bookmark, ...] = tuple(self._stored.get(str(path), ()))
+        self._by_file = settings.bookmarks
+        self._path = path
+        self.all: tuple[Bookmark, ...] = tuple(self._by_file.get(str(path), ()))
 
     def add(self, name: str, camera: Camera) -> None:
-        self._become((*self.all, Bookmark(name, float(camera.x), float(camera.y), camera.zoom)))
+        """Bookmark a camera's position and zoom."""
+        self._set_all((*self.all, Bookmark(name, float(camera.x), float(camera.y), camera.zoom)))
 
     def remove(self, index: int) -> None:
-        self._become(self.all[:index] + self.all[index + 1 :])
+        """Remove the bookmark at this index of `all`."""
+        self._set_all(self.all[:index] + self.all[index + 1 :])
 
     def follow(self, path: Path) -> None:
-        """The document has been saved there."""
+        """Keep the bookmarks under `path` from now on, since the document has been saved there."""
         self._path = path
-        self._become(self.all)
+        self._set_all(self.all)
 
-    def _become(self, bookmarks: tuple[Bookmark, ...]) -> None:
+    def _set_all(self, bookmarks: tuple[Bookmark, ...]) -> None:
+        """Replace the bookmarks, here and in the settings."""
         self.all = bookmarks
-        if self._path and (bookmarks or str(self._path) in self._stored):
-            self._stored[str(self._path)] = list(bookmarks)
+        if self._path and (bookmarks or str(self._path) in self._by_file):
+            self._by_file[str(self._path)] = list(bookmarks)

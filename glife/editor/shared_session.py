@@ -17,7 +17,10 @@ from glife.system import InputError
 
 
 class SharedSession(Session):
-    """Sends what this user does to the board's `peer`, which runs it and makes everyone's edits."""
+    """The session of a shared board, which sends this user's edits and commands to `peer`.
+
+    The peer is the board's host or a guest. It runs the board and applies everyone's edits.
+    """
 
     is_shared = True
     participants: Participants
@@ -28,9 +31,9 @@ class SharedSession(Session):
         self._replica = _TabReplica(tab, has_board=not self.is_guest)
         self.peer = peer_for(self._replica, endpoint, tab.pace, tab.messages.show_error)
         self.participants = Participants(endpoint, tab.messages, tab.wake)
-        self._was_moving_selection = False
-        self._resume_after_move = False
-        self._undo_in_flight = False
+        self._was_moving_selection = False  # At the last tick.
+        self._resume_after_move = False  # Whether this user's drag has paused the run.
+        self._undo_in_flight = False  # Whether an undo request awaits the host's answer.
 
     @property
     def running(self) -> bool:
@@ -73,14 +76,17 @@ class SharedSession(Session):
                 tab.selection.follow_shared_undo()
         self.participants.exchange_presence(tab.viewport, tab.controller)
         if self.peer.ended:
-            tab.messages.show_error(f"{self.peer.ended}; this copy of the board is yours")
+            tab.messages.show_error(f"{self.peer.ended}; you keep your own copy of the board")
             tab.leave_session()
 
-    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+    def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
         self.peer.paint(edit, step_name)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
-        """Name this user's last edit. The host may also undo a step that has nobody's edit."""
+        """Return the name of this user's last edit, or for a host with none, of its last step.
+
+        A step that holds anybody's shared edit is never offered.
+        """
         own_edit = self.peer.undo_names[redo]
         if own_edit:
             return own_edit
@@ -89,7 +95,7 @@ class SharedSession(Session):
         return super().undo_name(redo=redo)
 
     def undo(self, *, redo: bool = False) -> None:
-        """Ask the host to undo or redo this user's last edit. With none, a host undoes a step."""
+        """Ask the host to undo or redo this user's last edit. A host with none undoes a step."""
         if self.peer.undo_names[redo]:
             self.peer.ask(Undo(redo))
             self._undo_in_flight = True
@@ -113,7 +119,7 @@ class SharedSession(Session):
             self.peer.ask(Run(running))
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
-        """Ask the host to run on, or as the host, travel within the timeline's past."""
+        """Ask the host to advance to a generation. The host goes to a visited one by itself."""
         if not self.is_guest and generation <= self._tab.document.timeline.furthest_generation:
             super()._go_to(generation, relative=relative)
             return
@@ -155,7 +161,7 @@ class _TabReplica(Table):
         return self._tab.document.timeline.last_applied
 
     def make(self, edit: Edit, flips: Cells) -> None:
-        self._tab.document.timeline.make(edit, flips)
+        self._tab.document.timeline.apply_edit(edit, flips)
 
     def advance(self, generations: int, seconds: float) -> int:
         return self._tab.document.timeline.advance(generations, seconds)
@@ -165,7 +171,10 @@ class _TabReplica(Table):
         return replace(now, cells=now.cells.detached(), label=self._tab.document.metadata)
 
     def take_up(self, snapshot: Snapshot, edition: int) -> None:
-        """Load the host's board. Another pattern is a new document, so Save spares the old file."""
+        """Load the host's board, as a new document if the host has opened another pattern.
+
+        That keeps Save from writing the new pattern over the old one's file.
+        """
         tab = self._tab
         old_document = tab.document
         old_document.restart(snapshot)

@@ -76,7 +76,7 @@ class Tab:
         self.dialogs = dialogs
         self.wake = wake  # Any thread may call this to ask for a `tick`.
         self.viewport = Viewport(size)
-        self.pace = Pace()
+        self.pace = Pace()  # The speed of the run.
         self.jobs = Jobs(messages)
         self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
         self.census = BackgroundCensus(self.jobs, wake)
@@ -131,7 +131,7 @@ class Tab:
         self.playback.follow(self.engine.generation, self.document.metadata)
         if self.viewport.keep_fitting:
             self.viewport.follow(self.engine.bounds)
-        self.viewport.ease(seconds)
+        self.viewport.tick(seconds)
 
     def start_job(self, job: Job, *, resume: bool = False) -> None:
         """Start a job in place of any other. With `resume`, a run continues after it."""
@@ -236,7 +236,8 @@ class Tab:
         self.engine.close()
 
     def _submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        self.session.paint(edit, step_name, flips)
+        """Pass one of the document's edits to whichever session the tab has now."""
+        self.session.submit_edit(edit, step_name, flips)
 
     def _pause_for_overlap(self) -> None:
         """Pause, since the next generation would merge the selection with the cells beneath it."""
@@ -247,7 +248,7 @@ class Tab:
 
 
 class Session(abc.ABC):
-    """Runs, edits and undoes a tab's document, either alone or in step with other people.
+    """The strategy for running, editing and undoing a tab's document: alone, or shared.
 
     Going to a generation and undoing act on the tab's own timeline unless a subclass takes over.
     """
@@ -284,7 +285,7 @@ class Session(abc.ABC):
         """Run the generations that `seconds` have made due, for about `budget` seconds."""
 
     @abc.abstractmethod
-    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+    def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
         """Make an edit of this user's. `flips` are the cells that it toggles, if they are known."""
 
     def set_running(self, running: bool) -> None:
@@ -308,18 +309,18 @@ class Session(abc.ABC):
         self._go_to(generation, relative=relative)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
-        """Return the name of the step that `undo` would undo or redo, if there is one."""
+        """Return the name of the step that `iter_undo` would undo or redo, if there is one."""
         document = self._tab.document
         return document.redo_name if redo else document.undo_name
 
     def undo(self, *, redo: bool = False) -> None:
-        """Undo the last step, or with `redo`, redo the last one that was undone."""
+        """Undo the last step, or with `iter_redo`, redo the last one that was undone."""
         tab = self._tab
         self.set_running(False)
         if redo:
-            tab.start_job(Job("Redoing", tab.selection.following(tab.document.redo())))
+            tab.start_job(Job("Redoing", tab.selection.iter_follow_undo(tab.document.iter_redo())))
         else:
-            tab.start_job(Job("Undoing", tab.selection.following(tab.document.undo())))
+            tab.start_job(Job("Undoing", tab.selection.iter_follow_undo(tab.document.iter_undo())))
 
     @abc.abstractmethod
     def pause_for_job(self) -> None:
@@ -338,11 +339,11 @@ class Session(abc.ABC):
         """Start or stop the run itself, with no bookkeeping."""
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
-        """Set off for a generation, once the undo step has been begun."""
+        """Start the job that goes to a generation. The undo step has been begun already."""
         self.set_running(False)
         work = self._tab.document.iter_go_to(generation)
         name = f"Going to generation {generation:,}"
-        self._tab.start_job(Job(name, work, destination=generation))
+        self._tab.start_job(Job(name, work, target_generation=generation))
 
 
 class LocalSession(Session):
@@ -366,8 +367,8 @@ class LocalSession(Session):
             if generations:
                 self._advance(generations, budget)
 
-    def paint(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        self._tab.document.timeline.make(edit, flips)
+    def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        self._tab.document.timeline.apply_edit(edit, flips)
 
     def pause_for_job(self) -> None:
         self._running = False
@@ -383,17 +384,18 @@ class LocalSession(Session):
 
     @property
     def _may_advance(self) -> bool:
-        """A run waits for a job, a dialog, and dragged cells, which it would leave behind."""
+        """Whether the run is on and need not wait for a job, a dialog or a drag of cells."""
         tab = self._tab
+        # Running on would leave dragged cells behind.
         waiting = tab.jobs.current or tab.dialogs.current or tab.controller.is_moving_selection
         return self._running and not waiting
 
     def _advance(self, generations: int, budget: float) -> None:
-        """Run on, stopping or looping where the pattern's LifeViewer script says so."""
+        """Advance the universe, stopping or looping where its LifeViewer script says so."""
         tab = self._tab
         script = tab.playback.script
         timeline = tab.document.timeline
-        limit = tab.playback.room_after(tab.engine.generation)
+        limit = tab.playback.generations_until_stop(tab.engine.generation)
         if limit:
             generations = min(generations, limit)
         self._running = False  # It stays paused if the engine runs out of memory.
@@ -402,6 +404,6 @@ class LocalSession(Session):
             tab.pace.paid(done)
             self._running = not (done and tab.engine.generation == script.stop)
             if done and tab.engine.generation == script.loop:
-                tab.jobs.start(Job("Starting again", tab.document.iter_go_to(timeline.start)))
+                tab.jobs.start(Job("Looping to the start", tab.document.iter_go_to(timeline.start)))
             elif not self._running:
                 tab.messages.show("the pattern's LifeViewer script stops here")

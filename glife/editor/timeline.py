@@ -1,7 +1,11 @@
-"""Time for an edited universe. Any generation is a checkpoint plus a replay of runs and edits.
+"""The history of an edited universe, in which any generation is a checkpoint plus a replay.
 
-Going back leaves later edits ahead on the line, to happen again on the way forward. A new edit
-made in the past starts a new line.
+Edits form a tree, like commits. A line is one path from its root, and a timeline follows one line.
+Going back leaves later edits ahead on the line, to be replayed on the way forward. A new edit made
+in the past starts a new line.
+
+An edit is stored as its flips: the XOR of the cells before and after it. So applying the same flips
+again reverts it.
 """
 
 from __future__ import annotations
@@ -22,87 +26,105 @@ from glife.engine import Edit, Engine
 from glife.engine.edits import fresh_id
 from glife.system import CapacityError, GlifeError, Work, finish, notice
 
-BUDGET = 256 * 2**20
-_MOST = 256
+CHECKPOINT_BUDGET = 256 * 2**20  # Bytes, for all of a timeline's checkpoints but the first.
+_MAX_CHECKPOINTS = 256
 
-_MOST_SAMPLES = 2048
+_MAX_POPULATION_SAMPLES = 2048
 
-SLICE_SECONDS = 0.02
-_CHECKPOINT_EVERY = 0.15  # Seconds of stepping, at least.
+SLICE_SECONDS = 0.02  # How long a job steps the engine before it yields to the window.
+# A checkpoint is taken after this many seconds of stepping, or after this many times the duration
+# of the last checkpoint if that is longer.
+_MIN_CHECKPOINT_INTERVAL = 0.15
+_CHECKPOINT_INTERVAL_FACTOR = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Change:
-    """At `generation` an edit flipped some cells, and left this rule and board.
+    """A node in the tree of edits: the cells that an edit flipped, and the rule and board after.
 
-    It is a place in the tree of all that was done, so the same edit on another line is another.
+    Changes are compared by identity, so the same edit on another line is another change.
     """
 
     parent: Change | None
-    depth: int  # How many come before it.
+    depth: int  # The number of its ancestors, which is its index in any line.
     generation: int
-    parts: tuple[Cells, ...]  # The flips of each part of the edit.
+    parts: tuple[Cells, ...]  # The flips of each part of the edit, such as a stroke's segments.
     rule: Rule
     topology: Topology
-    id: str  # The edit's.
-    author: str = ""
+    id: str  # The edit's id, which all its parts share.
+    author: str = ""  # Who made it, if it was made on a shared board.
 
     @staticmethod
     def root(start: Snapshot) -> Change:
+        """Return the empty change that begins every line of a timeline that starts at `start`."""
         return Change(None, 0, start.generation, (), start.rule, start.topology, fresh_id())
 
     @cached_property
     def flips(self) -> Cells:
+        """The flips of all the edit's parts together."""
         return toggled(self.parts)
 
     def then(self, edit: Edit, flips: Cells) -> Change:
-        """The next change, or one to replace this if `edit` is a further part of the same."""
-        rule, topology = edit.rule or self.rule, edit.topology or self.topology
+        """Return the change that `edit` makes after this one.
+
+        If `edit` is a further part of the same edit, the result replaces this change instead.
+        """
+        rule = edit.rule or self.rule
+        topology = edit.topology or self.topology
         if (edit.id, edit.generation) == (self.id, self.generation):
             return replace(self, parts=(*self.parts, flips), rule=rule, topology=topology)
         depth = self.depth + 1
         return Change(self, depth, edit.generation, (flips,), rule, topology, edit.id, edit.author)
 
     def line(self) -> list[Change]:
-        """Every change up to this one, oldest first."""
+        """Return every change from the root up to this one, oldest first."""
         changes = [self]
         while changes[-1].parent:
             changes.append(changes[-1].parent)
         return changes[::-1]
 
     def is_in(self, line: list[Change]) -> bool:
+        """Return whether this change is one of those in `line`."""
         return self.depth < len(line) and line[self.depth] is self
 
-    def lacks_of(self, line: list[Change]) -> list[Change]:
-        """Those changes of `line` that do not lead to this one."""
-        shared = self
-        while shared.parent and not shared.is_in(line):
-            shared = shared.parent
-        return line[shared.depth + 1 :]
+    def changes_only_in(self, line: list[Change]) -> list[Change]:
+        """Return the changes of `line` that are neither this one nor its ancestors."""
+        ancestor = self
+        while ancestor.parent and not ancestor.is_in(line):
+            ancestor = ancestor.parent
+        return line[ancestor.depth + 1 :]
 
 
 class Position(NamedTuple):
-    """A state of the universe: `generation`, with the changes up to `tip` that came by then."""
+    """A state of the universe: a generation on the line of changes that ends at `tip`.
+
+    Any changes of that line that come after the generation have yet to be applied.
+    """
 
     tip: Change
     generation: int
 
     def is_on(self, line: list[Change]) -> bool:
-        """Whether `line` passes through the state that has the tip last, at this generation."""
+        """Return whether `line` passes through this generation with `tip` as its latest change."""
         tip, generation = self
         if not tip.is_in(line):
             return False
         return tip is line[-1] or generation <= line[tip.depth + 1].generation
 
 
-def toggle(engine: Engine, flips: list[Cells], to: Change) -> None:
-    """Make changes of one generation, or take them back, in one go. `to` is then the last."""
-    cells, rule, topology = toggled(flips), engine.rule, engine.topology
+def apply_flips(engine: Engine, flips: list[Cells], to: Change) -> None:
+    """Apply or revert some changes of one generation, ending with the rule and board of `to`.
+
+    If the engine refuses any part of that, it is left as it was.
+    """
+    cells = toggled(flips)
+    rule = engine.rule
+    topology = engine.topology
     with contextlib.ExitStack() as on_failure:
         # The flips may lie on either board, and be of either rule's states.
-        roomier = to.rule if to.rule.states > rule.states else rule
-        if (roomier, to.topology) != (rule, topology):
-            engine.configure(roomier, topology if to.topology == topology else Topology())
+        wider_rule = to.rule if to.rule.states > rule.states else rule
+        if (wider_rule, to.topology) != (rule, topology):
+            engine.configure(wider_rule, topology if to.topology == topology else Topology())
             on_failure.callback(engine.configure, rule, topology)
         engine.flip(cells)
         on_failure.callback(engine.flip, cells)
@@ -112,169 +134,232 @@ def toggle(engine: Engine, flips: list[Cells], to: Change) -> None:
 
 
 class Checkpoint(NamedTuple):
-    change: Change  # The last one applied.
+    """A saved copy of the universe, from which later generations can be replayed."""
+
+    change: Change  # The last change that the snapshot includes.
     snapshot: Snapshot
 
     @property
     def generation(self) -> int:
+        """The generation that was saved."""
         return self.snapshot.generation
 
     def is_on(self, line: list[Change]) -> bool:
+        """Return whether `line` passes through the saved state."""
         return Position(self.change, self.generation).is_on(line)
 
 
 class Checkpoints:
-    """The first is the pattern that was opened. It is always kept, and outside the budget."""
+    """A timeline's checkpoints, which are thinned out to stay within a `budget` of bytes.
 
-    def __init__(self, first: Checkpoint, budget: int = BUDGET) -> None:
-        self.first, self.budget = first, budget
-        self.later: list[Checkpoint] = []
+    `first` is the pattern that was opened. It is always kept, and does not count in the budget.
+    """
+
+    def __init__(self, first: Checkpoint, budget: int = CHECKPOINT_BUDGET) -> None:
+        self.first = first
+        self.budget = budget
+        self.later: list[Checkpoint] = []  # All but the first, in order of generation.
 
     def latest(self, line: list[Change], generation: int) -> Checkpoint:
-        """The last one that lies on this line of changes, no later than `generation`."""
-        usable = (c for c in self.later if c.generation <= generation and c.is_on(line))
-        return max(usable, key=lambda c: (c.generation, c.change.depth), default=self.first)
+        """Return the last checkpoint on `line` that is no later than `generation`."""
+        usable = (
+            checkpoint
+            for checkpoint in self.later
+            if checkpoint.generation <= generation and checkpoint.is_on(line)
+        )
+        return max(
+            usable,
+            key=lambda checkpoint: (checkpoint.generation, checkpoint.change.depth),
+            default=self.first,
+        )
 
     def add(self, new: Checkpoint, line: list[Change]) -> None:
-        self.later = sorted([*self.later, new], key=lambda c: c.generation)
-        while len(self.later) > _MOST or self._bytes > self.budget:
-            del self.later[self._least_worth(line, new.generation)]
+        """Add a checkpoint, evicting those least useful to `line` if there are then too many."""
+        self.later = sorted([*self.later, new], key=lambda checkpoint: checkpoint.generation)
+        while len(self.later) > _MAX_CHECKPOINTS or self._total_bytes > self.budget:
+            del self.later[self._least_useful_index(line, new.generation)]
 
-    def halve(self) -> bool:
-        """Give back memory that they share with the engine. False if there are none left."""
-        had, self.later = bool(self.later), self.later[1::2]
-        return had
+    def drop_half(self) -> bool:
+        """Drop every other checkpoint, to free the engine's memory. Return whether any went."""
+        had_any = bool(self.later)
+        self.later = self.later[1::2]
+        return had_any
 
     @property
-    def _bytes(self) -> int:
+    def _total_bytes(self) -> int:
         return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)
 
-    def _least_worth(self, line: list[Change], now: int) -> int:
-        """Undone lines go first; then gaps are let grow with distance from the present."""
-        worths = []
-        for before, kept in itertools.pairwise([self.first, *self.later]):
-            gap, distance = kept.generation - before.generation, abs(now - kept.generation)
-            worths.append((kept.is_on(line), gap / (1 + distance)))
-        return worths.index(min(worths))
+    def _least_useful_index(self, line: list[Change], present_generation: int) -> int:
+        """Return the index in `later` of the checkpoint to evict.
+
+        Those on other lines go first. After that, gaps may grow with distance from the present.
+        """
+        scores = []
+        for previous, checkpoint in itertools.pairwise([self.first, *self.later]):
+            gap = checkpoint.generation - previous.generation
+            distance = abs(present_generation - checkpoint.generation)
+            scores.append((checkpoint.is_on(line), gap / (1 + distance)))
+        return scores.index(min(scores))
 
 
 class PopulationHistory:
+    """A bounded list of (generation, population) samples, for the timeline's plot."""
+
     def __init__(self, generation: int, population: int) -> None:
         self.samples = [(generation, population)]  # In order of generation.
 
     def note(self, generation: int, population: int) -> None:
+        """Add a sample, replacing any for the same generation."""
         samples = self.samples
-        place = bisect.bisect_left(samples, (generation, 0))
-        known = place < len(samples) and samples[place][0] == generation
-        samples[place : place + known] = [(generation, population)]
-        if len(samples) > _MOST_SAMPLES:
-            # Halve them, keeping the last in each even share of the span.
-            first = samples[0][0]
-            span = samples[-1][0] - first + 1
-            spaced = {(g - first) * _MOST_SAMPLES // 2 // span: (g, n) for g, n in samples[1:]}
-            samples[1:] = spaced.values()
+        index = bisect.bisect_left(samples, (generation, 0))
+        if index < len(samples) and samples[index][0] == generation:
+            samples[index] = generation, population
+        else:
+            samples.insert(index, (generation, population))
+        if len(samples) > _MAX_POPULATION_SAMPLES:
+            self._downsample()
 
     def forget_from(self, generation: int) -> None:
-        del self.samples[max(bisect.bisect_left(self.samples, (generation, 0)), 1) :]
+        """Remove the samples from `generation` on, but never the first sample."""
+        index = bisect.bisect_left(self.samples, (generation, 0))
+        del self.samples[max(index, 1) :]
 
     def plot_segments(self, grain: float) -> list[NDArray[np.float64]]:
-        """Rows of (generations from the first, population), about one for each `grain` of them.
+        """Return the polylines to plot, with about one point for every `grain` generations.
 
-        A stretch ends where more than two grains went uncounted: nobody knows what happened there.
+        Each is an array of rows of (generations since the first sample, population). A polyline
+        ends where more than twice that interval went unsampled, since the population is unknown.
         """
         first = self.samples[0][0]
-        points = np.array([(g - first, count) for g, count in self.samples], np.float64)
+        points = np.array(
+            [(generation - first, population) for generation, population in self.samples],
+            np.float64,
+        )
         gaps = np.flatnonzero(np.diff(points[:, 0]) > max(2 * grain, 1)) + 1
-        # The first point of each grain is kept, and the last of each stretch.
+        # The first point of each interval is kept, and the last of each polyline.
         kept = np.diff(points[:, 0] // grain, prepend=-1) > 0
-        kept[gaps - 1] = kept[-1] = True
+        kept[gaps - 1] = True
+        kept[-1] = True
         return np.split(points[kept], np.cumsum(kept)[gaps - 1].tolist())
+
+    def _downsample(self) -> None:
+        """Halve the samples, keeping the first, and the last in each of some equal intervals."""
+        first = self.samples[0][0]
+        span = self.samples[-1][0] - first + 1
+        intervals = _MAX_POPULATION_SAMPLES // 2
+        last_by_interval = {
+            (generation - first) * intervals // span: (generation, population)
+            for generation, population in self.samples[1:]
+        }
+        self.samples[1:] = last_by_interval.values()
 
 
 class Timeline:
+    """An engine with its history: it records edits, and can go to any generation of any line."""
+
     def __init__(self, engine: Engine, start: Snapshot) -> None:
-        """`engine` holds `start` already."""
+        """Begin the history at `start`, which `engine` holds already."""
         root = Change.root(start)
-        self.engine, self.line, self._applied = engine, [root], root
+        self.engine = engine
+        self.line = [root]  # The current line of changes, including any that are still ahead.
+        self._last_applied = root  # The last change that the engine's cells include.
         self.checkpoints = Checkpoints(Checkpoint(root, start))
         self.populations = PopulationHistory(root.generation, engine.population)
-        self.dropped: Position | None = None  # Where the last edit in the past was made.
-        self._stepped_seconds, self._checkpoint_after = 0.0, _CHECKPOINT_EVERY
-        self._left_at: Snapshot | None = None
+        # The line that the last edit in the past discarded, at the generation of that edit.
+        self.dropped: Position | None = None
+        self._seconds_since_checkpoint = 0.0  # Only time spent stepping counts.
+        self._checkpoint_interval = _MIN_CHECKPOINT_INTERVAL
+        self._suspended_state: Snapshot | None = None
 
     @property
     def start(self) -> int:
+        """The first generation."""
         return self.line[0].generation
 
     @property
     def furthest_generation(self) -> int:
-        """The farthest that this line has been."""
+        """The latest generation that has been reached on the current line."""
         return max(
             self.populations.samples[-1][0], self.line[-1].generation, self.engine.generation
         )
 
     @property
     def position(self) -> Position:
+        """The current line and the engine's generation."""
         return Position(self.line[-1], self.engine.generation)
 
     @property
     def last_applied(self) -> Change:
-        return self._applied
+        """The last change that the engine's cells include. The line may go on beyond it."""
+        return self._last_applied
 
-    def make(self, edit: Edit, flips: Cells | None = None) -> None:
-        """Make an edit for the present generation. One that changes nothing leaves no trace.
+    def apply_edit(self, edit: Edit, flips: Cells | None = None) -> None:
+        """Apply and record an edit at the present generation, unless it changes nothing.
 
-        A caller that knows its `flips` already can spare a second reading of the cells.
+        Later edits on the line are discarded, with a notice. Passing the edit's `flips`, if they
+        are known, saves reading the cells again.
         """
-        before, now = self._applied, self.engine.generation
+        before = self._last_applied
+        now = self.engine.generation
         assert edit.generation == now
-        flips = edit.flips_in(self.engine) if flips is None else flips
+        if flips is None:
+            flips = edit.flips_in(self.engine)
         change = before.then(edit, flips)
         if not flips and (change.rule, change.topology) == (before.rule, before.topology):
             return
-        toggle(self.engine, [flips], change)
+        apply_flips(self.engine, [flips], change)
         if before is not self.line[-1]:
             self.dropped = Position(self.line[-1], now)
             # At a shared board, Undo only makes the opposite edit.
-            way = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
+            command = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
             notice(
                 f"this edit drops the later ones, from generation "
-                f"{self.line[before.depth + 1].generation:,} on; {way} brings them back"
+                f"{self.line[before.depth + 1].generation:,} on; {command} brings them back"
             )
-        self.line[change.depth :], self._applied = [change], change
+        self.line[change.depth :] = [change]
+        self._last_applied = change
         self.populations.forget_from(now)
         self._note_population()
-        if not isinstance(flips, Packed):  # Another engine may have no room to replay it.
+        if not isinstance(flips, Packed):  # A tree may be too large for another engine to replay.
             self.take_checkpoint()
 
     def advance(self, generations: int, seconds: float) -> int:
-        """Work towards `generations` more for about `seconds`. Returns how many were finished."""
-        engine, started = self.engine, time.perf_counter()
-        if self._applied is not self.line[-1]:
-            upcoming = self.line[self._applied.depth + 1]
+        """Advance by up to `generations`, for about `seconds`. Return how many were done.
+
+        The run stops at the next edit on the line, and replays it.
+        """
+        engine = self.engine
+        started = time.perf_counter()
+        if self._last_applied is not self.line[-1]:
+            upcoming = self.line[self._last_applied.depth + 1]
             generations = min(generations, upcoming.generation - engine.generation)
         first = engine.generation
         try:
             engine.advance(generations, seconds)
         except CapacityError:
-            if not (engine.info.saves_instantly and self.checkpoints.halve()):
+            if not (engine.info.saves_instantly and self.checkpoints.drop_half()):
                 raise
-        self._stepped_seconds += time.perf_counter() - started
+        self._seconds_since_checkpoint += time.perf_counter() - started
         self._apply_due_changes()
-        if done := engine.generation - first:
+        done = engine.generation - first
+        if done:
             self._note_population()
-            if engine.info.saves_instantly or self._stepped_seconds >= self._checkpoint_after:
+            if (
+                engine.info.saves_instantly
+                or self._seconds_since_checkpoint >= self._checkpoint_interval
+            ):
                 self.take_checkpoint()
         return done
 
-    def travel(self, to: Position) -> Work[None]:
-        """Go there a little at a time. Stopped early, it stands on a true earlier generation."""
-        engine, old_line = self.engine, self.line
+    def iter_travel(self, to: Position) -> Work[None]:
+        """Go to a position in short steps. If stopped early, stay at a valid earlier generation."""
+        engine = self.engine
+        old_line = self.line
         try:
-            yield from self._setting_out(to)
+            yield from self._iter_rewind(to)
         except GlifeError:
-            if Position(self._applied, engine.generation).is_on(old_line):
-                self._switch_to(old_line)
+            if Position(self._last_applied, engine.generation).is_on(old_line):
+                self._switch_line(old_line)
             raise
         first = engine.generation
         while engine.generation < to.generation:
@@ -282,74 +367,88 @@ class Timeline:
             self.advance(to.generation - engine.generation, SLICE_SECONDS)
         self._note_population()
 
-    def leave(self, now: Snapshot) -> None:
-        """Another timeline takes the engine, which holds `now`."""
-        self._left_at = now
+    def suspend(self, now: Snapshot) -> None:
+        """Keep `now`, the engine's present state, while another timeline uses the engine."""
+        self._suspended_state = now
 
     def resume(self) -> None:
-        """Take the engine back."""
-        assert self._left_at is not None
-        self.engine.restore(self._left_at)
-        self._left_at = None
+        """Take the engine back, restoring the state that `suspend` kept."""
+        assert self._suspended_state is not None
+        self.engine.restore(self._suspended_state)
+        self._suspended_state = None
 
     def take_checkpoint(self) -> None:
+        """Save the present state as a checkpoint, unless it needs over a quarter of the budget."""
         started = time.perf_counter()
-        # A larger one would stall the window, and leave room for hardly any other.
+        # A larger one would stall the window, and crowd out the others.
         if self.engine.saves_within(self.checkpoints.budget // 4):
-            self.checkpoints.add(Checkpoint(self._applied, self.engine.save()), self.line)
-        self._stepped_seconds = 0.0
-        self._checkpoint_after = max(_CHECKPOINT_EVERY, 10 * (time.perf_counter() - started))
+            self.checkpoints.add(Checkpoint(self._last_applied, self.engine.save()), self.line)
+        self._seconds_since_checkpoint = 0.0
+        duration = time.perf_counter() - started
+        self._checkpoint_interval = max(
+            _MIN_CHECKPOINT_INTERVAL, _CHECKPOINT_INTERVAL_FACTOR * duration
+        )
 
-    def _setting_out(self, to: Position) -> Work[None]:
-        """Get to a state from which running on leads there."""
+    def _iter_rewind(self, to: Position) -> Work[None]:
+        """Switch to the line of `to`, and to the nearest state from which running reaches `to`."""
         engine = self.engine
         line = self.line if to.tip is self.line[-1] else to.tip.line()
         on_the_way = False  # Whether running on from here would get there.
         if engine.generation <= to.generation:
-            self._take_back_what_is_off(line)
-            on_the_way = Position(self._applied, engine.generation).is_on(line)
-        self._switch_to(line)
+            self._revert_edits_not_on(line)
+            on_the_way = Position(self._last_applied, engine.generation).is_on(line)
+        self._switch_line(line)
         checkpoint = self.checkpoints.latest(line, to.generation)
         if not on_the_way or checkpoint.generation > engine.generation:
-            yield from self._restore(checkpoint)
+            yield from self._iter_restore(checkpoint)
         self._apply_due_changes()
 
-    def _restore(self, checkpoint: Checkpoint) -> Work[None]:
-        pieces, before = self.engine.restoring(checkpoint.snapshot), self._applied
-        self._applied, self._stepped_seconds = checkpoint.change, 0.0
+    def _iter_restore(self, checkpoint: Checkpoint) -> Work[None]:
+        """Load a checkpoint into the engine. If cancelled, finish loading it first."""
+        restore_steps = self.engine.restoring(checkpoint.snapshot)
+        before = self._last_applied
+        self._last_applied = checkpoint.change
+        self._seconds_since_checkpoint = 0.0
         try:
-            for _ in pieces:
+            for _ in restore_steps:
                 yield 0.0
         except GlifeError:  # A refusal changes nothing.
-            self._applied = before
+            self._last_applied = before
             raise
-        except GeneratorExit:  # Half a checkpoint is no state to stop in.
-            finish(pieces)
+        except GeneratorExit:  # The engine must not be left half loaded.
+            finish(restore_steps)
             self._apply_due_changes()
             raise
 
-    def _take_back_what_is_off(self, line: list[Change]) -> None:
-        """Edits made at this very generation need no replay: they cost only their size."""
-        now, last, flips = self.engine.generation, self._applied, []
+    def _revert_edits_not_on(self, line: list[Change]) -> None:
+        """Revert the edits of the present generation that `line` lacks, which needs no replay."""
+        now = self.engine.generation
+        last = self._last_applied
+        flips = []
         while last.parent and last.generation == now and not Position(last, now).is_on(line):
             flips.append(last.flips)
             last = last.parent
         if flips:
-            toggle(self.engine, flips, last)
-            self._applied = last
+            apply_flips(self.engine, flips, last)
+            self._last_applied = last
 
     def _apply_due_changes(self) -> None:
-        stop = bisect.bisect(self.line, self.engine.generation, key=lambda c: c.generation)
-        if due := self.line[self._applied.depth + 1 : stop]:
-            toggle(self.engine, [change.flips for change in due], due[-1])
-            self._applied = due[-1]
+        """Replay the line's changes up to the present generation that have yet to be applied."""
+        generation = self.engine.generation
+        stop = bisect.bisect(self.line, generation, key=lambda change: change.generation)
+        due = self.line[self._last_applied.depth + 1 : stop]
+        if due:
+            apply_flips(self.engine, [change.flips for change in due], due[-1])
+            self._last_applied = due[-1]
 
-    def _switch_to(self, line: list[Change]) -> None:
+    def _switch_line(self, line: list[Change]) -> None:
+        """Make `line` the current one, removing the population samples after the two diverge."""
         if line is not self.line:
-            shared = sum(old is new for old, new in zip(self.line, line, strict=False))
-            parting = self.line[shared : shared + 1] + line[shared : shared + 1]
-            self.populations.forget_from(min(change.generation for change in parting))
+            common = sum(old is new for old, new in zip(self.line, line, strict=False))
+            first_differences = self.line[common : common + 1] + line[common : common + 1]
+            self.populations.forget_from(min(change.generation for change in first_differences))
             self.line = line
 
     def _note_population(self) -> None:
+        """Add the present generation's population to the plot's samples."""
         self.populations.note(self.engine.generation, self.engine.population)

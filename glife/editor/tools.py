@@ -15,27 +15,37 @@ from glife.editor.shapes import Cell, Runs
 from glife.editor.viewport import Viewport
 from glife.system import LossError
 
+# The picker chooses the drawing state from the cell that is clicked.
 TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "picker", "select", "pan")
 
 _DRAWING_TOOLS = "pencil", "brush", "line", "rectangle", "ellipse"
 
 
 class Gesture(Protocol):
-    def drag(self, cell: Cell) -> None: ...
+    """One drag with a tool, from the press of the button to its release."""
 
-    def finish(self) -> None: ...
+    def drag(self, cell: Cell) -> None:
+        """Continue the drag with the pointer on `cell`."""
 
-    def cancel(self) -> None: ...
+    def finish(self) -> None:
+        """Complete the drag, because the button has been released."""
+
+    def cancel(self) -> None:
+        """Abandon the drag."""
 
 
 def state_at(document: Document, cell: Cell) -> int:
+    """Return the state of one cell."""
     return document.engine.read(Rect(*cell, 1, 1)).highest
 
 
 def start_gesture(
     tool: str, cell: Cell, selection: Selection, settings: Settings, state: int
 ) -> Gesture:
-    """`state` is the one to draw with. A pencil that starts on it erases."""
+    """Start a drag with `tool` at `cell`, drawing in `state`.
+
+    A pencil that starts on a cell that has that state erases instead.
+    """
     document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
@@ -47,45 +57,68 @@ def start_gesture(
     return StrokeGesture(document, tool.capitalize(), cell, size, 0 if erasing else state)
 
 
-def _draw(document: Document, cells: Blocks, state: int) -> None:
-    document.paint(in_state(cells, state or 1), "or" if state else "erase")
+def _paint_state(document: Document, cells: Blocks, state: int) -> None:
+    """Give `state` to these cells. State 0 erases them."""
+    if state:
+        document.paint(in_state(cells, state), "or")
+    else:
+        document.paint(in_state(cells, 1), "erase")
 
 
-class StrokeGesture:
+class StrokeGesture(Gesture):
+    """A freehand stroke `size` cells wide, which is painted as the pointer moves.
+
+    Cancelling keeps what has been painted. The whole stroke is one undo step, called `name`.
+    """
+
     def __init__(self, document: Document, name: str, cell: Cell, size: int, state: int) -> None:
-        self._document, self._last, self._size, self._state = document, cell, size, state
+        self._document = document
+        self._last_cell = cell
+        self._size = size
+        self._state = state
         document.begin_step(name)
         self._paint_to(cell)
 
     def drag(self, cell: Cell) -> None:
-        if cell != self._last:
+        if cell != self._last_cell:
             self._paint_to(cell)
 
     def finish(self) -> None:
         self._document.begin_step()
 
-    cancel = finish
+    def cancel(self) -> None:
+        self.finish()
 
     def _paint_to(self, cell: Cell) -> None:
-        start, self._last = self._last, cell
-        _draw(self._document, shapes.stroke(start, cell, self._size).blocks(), self._state)
+        """Paint a straight segment from the last cell of the stroke to `cell`."""
+        start = self._last_cell
+        self._last_cell = cell
+        _paint_state(self._document, shapes.stroke(start, cell, self._size).blocks(), self._state)
 
 
-class ShapeGesture:
-    """Nothing changes until the button is let go. Until then the window previews it."""
+class ShapeGesture(Gesture):
+    """A drag that draws a line, a rectangle or an ellipse when the button is released.
+
+    Until then the document is unchanged, and the window previews the shape.
+    """
 
     def __init__(
         self, document: Document, shape: str, cell: Cell, filled: bool, state: int
     ) -> None:
         self._state = state
-        self._document, self.shape, self.filled = document, shape, filled
-        self.start = self.end = cell
+        self._document = document
+        self.shape = shape
+        self.filled = filled
+        self.start = cell
+        self.end = cell
 
     @property
     def rect(self) -> Rect:
+        """The rectangle whose opposite corners are the two ends of the drag."""
         return spanning(*self.start, *self.end)
 
     def runs(self) -> Runs:
+        """Return the cells that the shape covers, as horizontal runs."""
         if self.shape == "line":
             return shapes.stroke(self.start, self.end)
         draw = shapes.rectangle if self.shape == "rectangle" else shapes.ellipse
@@ -95,23 +128,24 @@ class ShapeGesture:
         self.end = cell
 
     def finish(self) -> None:
-        solid = self.shape == "rectangle" and self.filled
         with self._document.step(self.shape.capitalize()):
-            _draw(
-                self._document,
-                Blocks.filled(self.rect) if solid else self.runs().blocks(),
-                self._state,
-            )
+            if self.shape == "rectangle" and self.filled:
+                cells = Blocks.filled(self.rect)
+            else:
+                cells = self.runs().blocks()
+            _paint_state(self._document, cells, self._state)
 
     def cancel(self) -> None:
-        """There is nothing to take back."""
+        """Do nothing, since nothing has been painted yet."""
 
 
-class SelectGesture:
-    """A click without a drag selects nothing."""
+class SelectGesture(Gesture):
+    """A drag that selects a rectangle. A click without a drag selects nothing."""
 
     def __init__(self, selection: Selection, cell: Cell) -> None:
-        self._selection, self._start, self._before = selection, cell, selection.selected
+        self._selection = selection
+        self._start = cell
+        self._previous_selection = selection.selected
         selection.select(None)
 
     def drag(self, cell: Cell) -> None:
@@ -119,27 +153,28 @@ class SelectGesture:
             self._selection.select(spanning(*self._start, *cell))
 
     def finish(self) -> None:
-        """The selection has followed the drag."""
+        """Do nothing, since the selection has followed the drag."""
 
     def cancel(self) -> None:
-        self._selection.restore(self._before)
+        self._selection.restore(self._previous_selection)
 
 
-class MoveGesture:
+class MoveGesture(Gesture):
     """A drag from inside the selection, which moves its cells when the button is let go."""
 
     def __init__(self, selection: Selection, cell: Cell) -> None:
         self._selection = selection
-        self._start = self._cell = cell
+        self._start = cell
+        self._last_cell = cell
 
     def drag(self, cell: Cell) -> None:
-        self._cell = cell
+        self._last_cell = cell
         if cell != self._start and not self._selection.floating:
-            self._selection.lift(self._start)
+            self._selection.begin_drag(self._start)
 
     def finish(self) -> None:
         if self._selection.floating:
-            self._selection.drop(self._cell)
+            self._selection.end_drag(self._last_cell)
 
     def cancel(self) -> None:
         self._selection.set_floating(None)
@@ -171,7 +206,7 @@ class Toolbox:
 
 
 class ToolController:
-    """Turns the pointer's presses and moves over one tab's canvas into the chosen tool's drags."""
+    """The handler that turns pointer presses and moves over one tab's canvas into gestures."""
 
     def __init__(
         self,
@@ -184,7 +219,7 @@ class ToolController:
         self._tools = tools
         self._viewport = viewport
         self._settings = settings
-        self._guarded = messages.report_errors
+        self._report_errors = messages.report_errors
         self._dialogs = dialogs
         self.pointer: tuple[float, float] | None = None  # In the canvas's pixels.
         self.gesture: Gesture | None = None  # The drag that is in progress.
@@ -201,37 +236,49 @@ class ToolController:
 
     @property
     def cell(self) -> Cell | None:
-        """The one under the pointer."""
+        """The cell under the pointer, or None if the pointer is off the canvas."""
         return self.pointer and self._viewport.camera.cell_at(*self.pointer, self._viewport.size)
 
     def press(self, selection: Selection, *, keep: bool) -> None:
-        if self.gesture or not (cell := self.cell):
+        """Handle a press of the left button: place a paste, pick a state, or start a gesture.
+
+        With `keep`, a paste stays floating for another click.
+        """
+        if self.gesture:
             return
-        with self._guarded():
+        cell = self.cell
+        if not cell:
+            return
+        tool = self._tools.tool
+        with self._report_errors():
             if selection.floating:
                 self._paste(selection, cell, keep=keep)
-            elif self._tools.tool == "picker":
+            elif tool == "picker":
                 self._tools.choose_state(state_at(selection.document, cell))
-            elif self._tools.tool != "pan":
-                self._viewport.ease_to(
-                    self._viewport.camera
-                )  # Cells must not slide under a stroke.
+            elif tool != "pan":
+                # Stop the camera, so that the cells do not slide under a stroke.
+                self._viewport.ease_to(self._viewport.camera)
                 state = self._tools.state_for(selection.document.engine.rule)
-                self.gesture = start_gesture(
-                    self._tools.tool, cell, selection, self._settings, state
-                )
+                self.gesture = start_gesture(tool, cell, selection, self._settings, state)
 
     def move_pointer(self, pointer: tuple[float, float] | None) -> None:
+        """Record the pointer's pixel, or None if it left the canvas, and continue any gesture."""
         self.pointer = pointer
         if self.gesture and (cell := self.cell):
-            with self._guarded():
+            with self._report_errors():
                 self.gesture.drag(cell)
 
     def release(self, *, cancel: bool = False) -> None:
-        gesture, self.gesture = self.gesture, None
-        if gesture:
-            with self._guarded():
-                (gesture.cancel if cancel else gesture.finish)()
+        """Finish the gesture in progress, if there is one, or with `cancel`, abandon it."""
+        gesture = self.gesture
+        self.gesture = None
+        if not gesture:
+            return
+        with self._report_errors():
+            if cancel:
+                gesture.cancel()
+            else:
+                gesture.finish()
 
     def _paste(self, selection: Selection, cell: Cell, *, keep: bool) -> None:
         """Put the paste down, after asking if that would lose some of its states."""
@@ -239,11 +286,11 @@ class ToolController:
         def paste_anyway() -> None:
             if selection.floating:
                 selection.set_floating(replace(selection.floating, may_lose_states=True))
-                with self._guarded():
+                with self._report_errors():
                     self._paste(selection, cell, keep=keep)
 
         try:
-            selection.put_down(cell, self._settings.paste_mode, keep=keep)
+            selection.place_paste(cell, self._settings.paste_mode, keep=keep)
         except LossError as error:
             remark = "To keep them, cancel and change to the pattern's rule."
             self._dialogs.ask(loss_question(error.loss, "Paste Anyway", paste_anyway, remark))

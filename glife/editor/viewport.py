@@ -6,64 +6,91 @@ from glife.core import Rect, centred
 from glife.render import Camera, Size
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 
-_EASING = 18.0  # A second. Higher is snappier.
-_FIT_MARGIN, _FIT_ZOOM = 0.06, 24.0
+_EASING_RATE = 18.0  # The distance to the target shrinks by a factor of e this often per second.
+# The easing ends when the camera is this close to its target.
+_ARRIVAL_PIXELS = 0.3
+_ARRIVAL_LOG_ZOOM = 0.001
+_FIT_MARGIN = 0.06  # The margin round a fitted pattern, as a fraction of the view.
+_MAX_FIT_ZOOM = 24.0  # Pixels per cell.
+_MIN_WHOLE_FIT_ZOOM = 3  # From this zoom up, a fit rounds down to whole pixels per cell.
+_EMPTY_FIT_SIDE = 32  # The side in cells of the square that is fitted when there is no pattern.
+_PAN_STEPS_PER_VIEW = 8  # How many presses of a pan key cross the view's shorter side.
 
 
 class Viewport:
+    """A tab's view of the universe: a `camera` that moves smoothly towards a `target` camera."""
+
     def __init__(self, size: Size) -> None:
-        self.size = size
-        self.camera = self.target = Camera()
-        self.keep_fitting = False
+        self.size = size  # The canvas's, in pixels.
+        self.camera = Camera()
+        self.target = self.camera
+        self.keep_fitting = False  # Whether the view follows the pattern as it grows and moves.
 
     @property
     def moving(self) -> bool:
+        """Whether the camera has yet to reach its target."""
         return self.camera != self.target
 
-    def ease(self, seconds: float) -> None:
-        camera, goal = self.camera, self.target
-        pixels_off = math.hypot(*goal.pixel_at(camera.x, camera.y, (0, 0)))
-        if pixels_off < 0.3 and abs(math.log(goal.zoom / camera.zoom)) < 0.001:
-            self.camera = goal
+    def tick(self, seconds: float) -> None:
+        """Move the camera towards its target by as much as `seconds` allow."""
+        camera = self.camera
+        target = self.target
+        pixels_off = math.hypot(*target.pixel_at(camera.x, camera.y, (0, 0)))
+        log_zoom_off = abs(math.log(target.zoom / camera.zoom))
+        if pixels_off < _ARRIVAL_PIXELS and log_zoom_off < _ARRIVAL_LOG_ZOOM:
+            self.camera = target
         elif seconds > 0:
-            eased = camera.towards(goal, -math.expm1(-_EASING * seconds))
-            self.camera = goal if eased == camera else eased  # Far out, floats can stall it.
+            eased = camera.towards(target, -math.expm1(-_EASING_RATE * seconds))
+            # At very large coordinates, rounding can stall the easing.
+            self.camera = target if eased == camera else eased
 
     def ease_to(self, camera: Camera) -> None:
-        self.target, self.keep_fitting = camera.snapped(self.size), False
+        """Make `camera` the target, and stop following the pattern."""
+        self.target = camera.snapped(self.size)
+        self.keep_fitting = False
 
     def jump_to_target(self) -> None:
+        """Put the camera at its target at once, with no easing."""
         self.camera = self.target
 
     def resize(self, size: Size) -> None:
+        """Change the canvas's size in pixels, keeping the cells aligned with the pixels."""
         if size != self.size:
             self.size = size
-            self.camera, self.target = self.camera.snapped(size), self.target.snapped(size)
+            self.camera = self.camera.snapped(size)
+            self.target = self.target.snapped(size)
 
     def drag(self, dx: float, dy: float) -> None:
-        self.camera, self.target = self.camera.dragged(dx, dy), self.target.dragged(dx, dy)
+        """Drag the cells by (dx, dy) pixels at once, and stop following the pattern."""
+        self.camera = self.camera.dragged(dx, dy)
+        self.target = self.target.dragged(dx, dy)
         self.keep_fitting = False
 
     def drift(self, dx: float, dy: float) -> None:
-        """By so many cells."""
-        self.camera, self.target = (
-            camera.dragged(-dx * camera.zoom, -dy * camera.zoom)
-            for camera in (self.camera, self.target)
-        )
+        """Move the camera by (dx, dy) cells at once, as when it tracks a spaceship."""
+        self.camera = self.camera.dragged(-dx * self.camera.zoom, -dy * self.camera.zoom)
+        self.target = self.target.dragged(-dx * self.target.zoom, -dy * self.target.zoom)
 
-    def nudge(self, dx: int, dy: int) -> None:
-        step = min(self.size) // 8
+    def pan(self, dx: int, dy: int) -> None:
+        """Ease the camera by (dx, dy) steps, each a fixed fraction of the view."""
+        step = min(self.size) // _PAN_STEPS_PER_VIEW
         self.ease_to(self.target.dragged(-dx * step, -dy * step))
 
     def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
-        px, py = about or (self.size[0] / 2, self.size[1] / 2)
+        """Ease to `zoom` pixels per cell, keeping the pixel `about`, or else the centre, still."""
+        x, y = about or (self.size[0] / 2, self.size[1] / 2)
+        # Repeated zoom steps leave rounding errors, which would miss a whole number of pixels.
         if abs(zoom - round(zoom)) < 1e-6 and zoom > 0.5:
             zoom = round(zoom)
-        self.ease_to(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), px, py, self.size))
+        self.ease_to(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), x, y, self.size))
 
     def fit(self, rect: Rect | None) -> None:
-        camera = Camera.framing(rect or centred(32, 32), self.size, _FIT_MARGIN, _FIT_ZOOM)
-        zoom = math.floor(camera.zoom) if camera.zoom >= 3 else max(camera.zoom, MIN_ZOOM)
+        """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
+        rect = rect or centred(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
+        camera = Camera.framing(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM)
+        zoom = max(camera.zoom, MIN_ZOOM)
+        if zoom >= _MIN_WHOLE_FIT_ZOOM:
+            zoom = math.floor(zoom)
         self.target = Camera(camera.x, camera.y, zoom).snapped(self.size)
 
     def fit_once(self, rect: Rect | None) -> None:
@@ -76,11 +103,12 @@ class Viewport:
         self.keep_fitting = keep_fitting
 
     def follow(self, rect: Rect | None) -> None:
-        """Fit again only when `rect` nears the edge or has become small, so the view can rest."""
-        if rect:
-            tight = Camera.framing(rect, self.size, _FIT_MARGIN, _FIT_ZOOM).zoom
-            if (
-                not self.target.visible(self.size).contains(rect.grown(1))
-                or tight > 2 * self.target.zoom
-            ):
-                self.fit(rect.grown(max(4, max(rect.width, rect.height) // 16)))
+        """Fit `rect` again, but only if it has reached the view's edge or become small in it."""
+        if not rect:
+            return
+        reaches_edge = not self.target.visible(self.size).contains(rect.grown(1))
+        fitted_zoom = Camera.framing(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM).zoom
+        if reaches_edge or fitted_zoom > 2 * self.target.zoom:
+            # The slack lets the view rest for a while as the pattern grows.
+            slack = max(4, max(rect.width, rect.height) // 16)
+            self.fit(rect.grown(slack))

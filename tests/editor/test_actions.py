@@ -261,7 +261,7 @@ def test_the_run_waits_while_a_selection_is_moved(hands):
 def test_steps_back_add_up_while_the_first_is_on_its_way(hands, monkeypatch):
     hands.open(GLIDER)
     hands.do(*["step"] * 9)
-    monkeypatch.setattr("glife.editor.jobs._INSTANT", 0)
+    monkeypatch.setattr("glife.editor.jobs._FIRST_SLICE_SECONDS", 0)
     for _ in range(3):
         hands.actions.perform("back")
         assert hands.editor.tab.jobs.current

@@ -7,7 +7,7 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.census import ACTIVE, run_until_settled
+from glife.editor.census import ACTIVE, iter_run_until_settled
 from glife.system import finish
 from tests.support import GLIDER, arranged, frames_of
 
@@ -19,7 +19,7 @@ SCENE = BLOCK | BLOCK.moved(10, 0) | PULSAR.moved(3000, -500) | PULSAR.moved(-80
 
 @pytest.fixture(autouse=True)
 def _no_pause(monkeypatch):
-    monkeypatch.setattr("glife.editor.census._PAUSE", 0)
+    monkeypatch.setattr("glife.editor.census._DEBOUNCE_SECONDS", 0)
 
 
 def counted(hands):
@@ -109,7 +109,9 @@ def test_active_places_are_toured_and_run_until_they_settle(hands):
 def said_after_settling(hands, scene):
     hands.open(scene)
     said = []
-    finish(run_until_settled(hands.editor.tab.document, SimpleNamespace(show=said.append), None))
+    finish(
+        iter_run_until_settled(hands.editor.tab.document, SimpleNamespace(show=said.append), None)
+    )
     return said[-1]
 
 
@@ -158,7 +160,7 @@ def test_a_rule_that_has_no_census_is_explained_until_it_changes(hands):
 
 
 def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):
-    monkeypatch.setattr("glife.editor.census._READ_AT_ONCE", 1)
+    monkeypatch.setattr("glife.editor.census._MAX_AUTOMATIC_READ_BYTES", 1)
     hands.open(SCENE)
     hands.do("census")
     assert counted(hands) == {"block": 2, "pulsar": 2}
@@ -169,7 +171,7 @@ def test_a_giant_is_read_again_only_when_asked(hands, monkeypatch):
 
 
 def test_it_counts_again_while_the_universe_runs(hands, monkeypatch):
-    monkeypatch.setattr("glife.editor.census._LEAST_GAP", 0)
+    monkeypatch.setattr("glife.editor.census._MIN_RECOUNT_DELAY", 0)
     hands.open(PULSAR)
     hands.do("census", "run")
     census, deadline = hands.editor.tab.census, time.monotonic() + 60

@@ -33,7 +33,7 @@ def test_a_selection_advances_alone_and_keeps_hold_of_its_cells(hands):
     assert hands.editor.tab.selection.population == 5
     hands.do("advance-outside")
     assert hands.cells == evolved(GLIDER, 9) | evolved(BLINKER, 1)
-    assert hands.actions.label("undo") == "Undo Advance All Else"
+    assert hands.actions.label("undo") == "Undo Advance Outside the Selection"
 
 
 def test_with_nothing_selected_all_else_is_a_step(hands):
@@ -99,7 +99,7 @@ def test_a_floating_paste_is_nudged_and_phased_before_it_is_put_down(hands):
 
 
 @pytest.mark.parametrize(
-    ("rule", "said"), [("B3/S23", "Nothing of the paste"), ("B0/S", "flashes")]
+    ("rule", "said"), [("B3/S23", "would die out"), ("B0/S", "strobes")]
 )
 def test_a_paste_that_cannot_advance_stays_as_it_is(hands, rule, said):
     hands.open(replace(BLOCK, rule=rule))

@@ -119,7 +119,7 @@ def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
     GLIDER.save(path := tmp_path / "mine.rle")
 
     def read():
-        notice("unsaved work is being kept again")
+        notice("autosave is working again")
         return hands.editor.tab.read_source(path)
 
     opening.open_from_reader(hands.editor, read, str(path))

@@ -286,11 +286,11 @@ def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, 
     hands.open(START)
     document, agreed = hands.editor.tab.document, []
 
-    def make(timeline, edit, flips, make=Timeline.make):
+    def make(timeline, edit, flips, make=Timeline.apply_edit):
         agreed.append(flips == edit.flips_in(timeline.engine) and flips.population > 0)
         make(timeline, edit, flips)
 
-    monkeypatch.setattr(Timeline, "make", make)
+    monkeypatch.setattr(Timeline, "apply_edit", make)
     if change == "invert":
         document.paint(Blocks.filled(Rect(-3, -3, 40, 5)), "xor")
     else:

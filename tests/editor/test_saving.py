@@ -141,7 +141,7 @@ def test_recovery_has_the_keyframes_and_the_drawing_behind_a_checkpoint(tmp_path
 
 
 def test_a_failed_autosave_is_no_success_and_is_tried_again(hands, monkeypatch):
-    monkeypatch.setattr(recovery, "_PAUSE", 0)
+    monkeypatch.setattr(recovery, "_MIN_WRITE_INTERVAL", 0)
     editor = hands.editor
     editor.settings_file.folder.mkdir(exist_ok=True)
     (blocker := editor.settings_file.folder / "recovery").write_text("not a folder")
@@ -153,7 +153,7 @@ def test_a_failed_autosave_is_no_success_and_is_tried_again(hands, monkeypatch):
     while not editor.tab.autosave() and time.monotonic() < deadline:
         time.sleep(0.01)
     assert (editor.tab.recovery.safe, len(list(blocker.glob("*.npz")))) == (True, 1)
-    assert "being kept again" in editor.messages.recent[-1].text
+    assert "Autosave is working again" in editor.messages.recent[-1].text
 
 
 def test_settings_that_could_not_be_saved_are_tried_again_at_the_end(tmp_path):

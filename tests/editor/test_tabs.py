@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from glife import Pattern
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.system import notice
 from tests.editor.hands import Hands
 from tests.support import GLIDER, evolved
@@ -41,7 +41,7 @@ def state_of(tab):
         tab.pace.level,
         tab.session.running,
         tab.census.panel_open,
-        tab.playback.obeyed,
+        tab.playback.enabled,
         tab.identify_result,
         tab.ghost,
     )
@@ -90,7 +90,9 @@ def test_two_editors_have_messages_of_their_own(tmp_path):
 
     with contextlib.ExitStack() as stack:
         one, other = (stack.enter_context(Hands(tmp_path / name)) for name in "ab")
-        one.editor.tab.start_job(Job("Reading", in_background(lambda _: notice("on a thread"))))
+        one.editor.tab.start_job(
+            Job("Reading", iter_in_background(lambda _: notice("on a thread")))
+        )
         one.wait()
         with other.editor.messages.report_errors():
             notice("in an action")

@@ -123,7 +123,7 @@ def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, 
     host.do("leave")
     host.answer("Yes")
     until(lambda: not guest.editor.tab.session.is_shared, guest)
-    assert "this copy of the board is yours" in guest.errors[-1]
+    assert "you keep your own copy of the board" in guest.errors[-1]
     guest.do("quit")
     guest.answer("Save")
     guest.choose(tmp_path / "kept.rle")

@@ -17,16 +17,15 @@ class Action:
 
     label: str
     run: Callable[[], object]
-    is_applicable: Callable[[], object] = lambda: (
-        True
-    )  # Returns something false if it would do nothing.
+    # Returns something false if the action would do nothing.
+    is_applicable: Callable[[], object] = lambda: True
     checked: Callable[[], bool] | None = None  # Whether its menu item has a tick.
     current_label: Callable[[], str | None] = lambda: None  # Replaces `label` unless it is None.
-    any_time: bool = False  # It leaves the document alone, so it works during a job or a drag.
-    during_drag: bool = False  # It does not end the drag that is in progress.
-    accumulates: bool = False  # Repeated before its job reaches its generation, it adds up.
+    works_during_job: bool = False  # It leaves the document alone, so a job or a drag goes on.
+    keeps_drag: bool = False  # It does not end the drag that is in progress.
+    accumulates: bool = False  # Repeating it during its job moves the job's target generation.
     host_only: bool = False  # A shared board's guests may not do it.
-    in_duel: bool = False  # It also works on the duel's screen.
+    works_in_duel: bool = False  # It also works on the duel's screen.
 
 
 def dialog_action(editor: Editor, label: str, dialog: Dialog, *, host_only: bool = False) -> Action:
@@ -40,5 +39,5 @@ def setting_toggle(label: str, settings: Settings, name: str) -> Action:
         label,
         lambda: setattr(settings, name, not getattr(settings, name)),
         checked=lambda: bool(getattr(settings, name)),
-        any_time=True,
+        works_during_job=True,
     )

@@ -1,81 +1,88 @@
-"""The commands that say what is there: Identify, and the census with its tour."""
+"""The commands that analyse the pattern: Identify, the census and its tour, Run Until Settled."""
 
 from glife.analysis import identify
 from glife.analysis.objects import require_countable
 from glife.api import pattern_of, snapshot_of
 from glife.core import Snapshot
-from glife.editor.census import run_until_settled
+from glife.editor.census import iter_run_until_settled
 from glife.editor.commands.action import Action
-from glife.editor.commands.recording import ask_to_film
+from glife.editor.commands.recording import ask_to_record
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import IdentifyResult
 from glife.system import Work
 from glife.system.tasks import Progress
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    def toured() -> Snapshot:
+    """Return the analysis actions by name."""
+
+    def current_object() -> Snapshot:
+        """Return the object that the tour is showing, alone."""
         tour = editor.tab.tour
         assert tour.chosen_object is not None
         return snapshot_of(tour.chosen_object.pattern(tour.index))
 
     def export_loop() -> None:
-        alone = toured()  # Now, since the census may change while a name is chosen.
+        pattern = current_object()  # Now, since the census may change while a name is chosen.
 
-        def scene() -> Work[Snapshot]:
+        def iter_start() -> Work[Snapshot]:
             yield None
-            return alone
+            return pattern
 
-        ask_to_film(editor, "Export a loop", "-loop.gif", scene, alone.label.name, loop=True)
+        ask_to_record(
+            editor, "Export a loop", "-loop.gif", iter_start, pattern.label.name, loop=True
+        )
 
     def settle() -> None:
         require_countable(editor.tab.engine.rule)
         editor.tab.document.begin_step("Run Until Settled")
-        work = run_until_settled(editor.tab.document, editor.messages, editor.memory)
+        work = iter_run_until_settled(editor.tab.document, editor.messages, editor.memory)
         editor.tab.start_job(Job("Running until it settles", work))
 
-    def touring(label: str, places_on: int) -> Action:
+    def tour_action(label: str, offset: int) -> Action:
         return Action(
             label,
-            lambda: editor.tab.tour.move_by(places_on),
+            lambda: editor.tab.tour.move_by(offset),
             lambda: editor.tab.tour.count,
-            any_time=True,
+            works_during_job=True,
         )
 
     return {
         "identify": Action(
-            "Identify", lambda: editor.tab.start_job(Job("Identifying", _identifying(editor)))
+            "Identify", lambda: editor.tab.start_job(Job("Identifying", _iter_identify(editor)))
         ),
         "close-identity": Action(
             "Close",
             lambda: editor.tab.set_identify_result(None),
             lambda: editor.tab.identify_result,
-            any_time=True,
+            works_during_job=True,
         ),
         "census": Action(
             "Census",
-            lambda: editor.tab.census.toggle(selected=editor.tab.selection.rect is not None),
+            lambda: editor.tab.census.toggle_panel(
+                selection_only=editor.tab.selection.rect is not None
+            ),
             checked=lambda: editor.tab.census.panel_open,
-            any_time=True,
+            works_during_job=True,
         ),
         "count-again": Action(
             "Count Again",
             lambda: editor.tab.census.count_again(),
             lambda: editor.tab.census.panel_open and editor.tab.census.stale,
         ),
-        "next-object": touring("Next Object", 1),
-        "previous-object": touring("Previous Object", -1),
+        "next-object": tour_action("Next Object", 1),
+        "previous-object": tour_action("Previous Object", -1),
         "mark-objects": Action(
             "Mark All of This Kind",
-            lambda: editor.tab.tour.toggle_marking(),
+            lambda: editor.tab.tour.toggle_marks(),
             lambda: editor.tab.tour.count,
             checked=lambda: editor.tab.tour.marks_shown,
-            any_time=True,
+            works_during_job=True,
         ),
         "copy-object": Action(
             "Copy This Object",
-            lambda: editor.clipboard.put(toured()),
+            lambda: editor.clipboard.put_pattern(current_object()),
             lambda: editor.tab.tour.chosen_object,
         ),
         "loop-object": Action(
@@ -85,14 +92,16 @@ def actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def _identifying(editor: Editor) -> Work[None]:
+def _iter_identify(editor: Editor) -> Work[None]:
+    """Identify the selection, or else the whole pattern, on a thread, and show the result."""
     tab = editor.tab
-    region, change = tab.selection.rect, tab.document.timeline.last_applied
+    region = tab.selection.rect
+    change = tab.document.timeline.last_applied
     pattern = pattern_of((yield from tab.selection.snapshot()))
-    found = yield from in_background(
+    identification = yield from iter_in_background(
         lambda on_progress: identify(
             pattern, memory=editor.memory, on_progress=lambda _: on_progress(Progress())
         )
     )
     subject = f"The {'selection' if region else 'pattern'} at generation {pattern.generation:,}"
-    tab.set_identify_result(IdentifyResult(subject, str(found), change))
+    tab.set_identify_result(IdentifyResult(subject, str(identification), change))

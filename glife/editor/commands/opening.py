@@ -9,11 +9,11 @@ from pathlib import Path
 from glife import formats
 from glife.core import Snapshot
 from glife.editor.commands import pasting
-from glife.editor.commands.saving import after_asking
-from glife.editor.commands.sharing import after_warning
+from glife.editor.commands.saving import confirm_unsaved_work
+from glife.editor.commands.sharing import confirm_leaving
 from glife.editor.dialogs import OpenFile, Question, loss_question
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import Reading
@@ -21,16 +21,20 @@ from glife.system import LossError, Work, data_folder, user_path
 
 
 def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) -> Work[None]:
-    """`source` is what the user named, if anything."""
-    pattern, file = reading.pattern, _users_file(source)
-    # After any note, writing over the file would destroy something that only it holds.
-    in_place = file and file.suffix.lower() == ".rle" and not reading.notes
-    if file and not pattern.label.name and not in_place:
+    """Make a pattern that has been read the tab's document, and apply its LifeViewer script.
+
+    `source` is the name that the user gave for it. Save writes back only to a plain RLE file.
+    """
+    pattern = reading.pattern
+    file = _user_file(source)
+    # If the reader noted anything, writing over the file would destroy what only it holds.
+    saves_in_place = file and file.suffix.lower() == ".rle" and not reading.notes
+    if file and not pattern.label.name and not saves_in_place:
         name = Path(file.name.removesuffix(".gz")).stem
         pattern = replace(pattern, label=pattern.label._replace(name=name))
-    yield from tab.iter_open(pattern, file if in_place else None)
+    yield from tab.iter_open(pattern, file if saves_in_place else None)
     tab.document.save_points.record(file, tab.document.timeline.position)
-    _begin_its_script(tab)
+    _apply_viewer_script(tab)
     if file:
         tab.settings.note_recent(file)
 
@@ -38,87 +42,94 @@ def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) ->
 def open_from_reader(
     editor: Editor, read: Callable[[], Reading], source: str | None = None
 ) -> None:
+    """Open the pattern that `read` returns on a thread, after asking about unsaved work."""
     tab = editor.tab
 
-    def work() -> Work[None]:
-        yield from iter_open_document(tab, (yield from in_background(lambda _: read())), source)
+    def iter_open() -> Work[None]:
+        reading = yield from iter_in_background(lambda _: read())
+        yield from iter_open_document(tab, reading, source)
 
-    after_asking(editor, lambda: tab.start_job(Job("Opening", work())))
+    confirm_unsaved_work(editor, lambda: tab.start_job(Job("Opening", iter_open())))
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
+    """Open a file, a gallery name or an apgcode, after asking about unsaved work and any loss."""
     tab = editor.tab
 
-    def work(*, force: bool) -> Work[None]:
+    def iter_open(*, force: bool) -> Work[None]:
         try:
-            reading = yield from in_background(lambda _: tab.read_source(source, force=force))
+            reading = yield from iter_in_background(lambda _: tab.read_source(source, force=force))
         except LossError as error:
             editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
             return
         yield from iter_open_document(tab, reading, str(source))
 
     def start(*, force: bool) -> None:
-        tab.start_job(Job("Opening", work(force=force)))
+        tab.start_job(Job("Opening", iter_open(force=force)))
 
-    after_asking(editor, lambda: start(force=False))
+    confirm_unsaved_work(editor, lambda: start(force=False))
 
 
 def open_clipboard(editor: Editor) -> None:
-    def open_it(pattern: Snapshot) -> None:
+    """Open the pattern on the clipboard as a new document."""
+
+    def open_pattern(pattern: Snapshot) -> None:
         open_from_reader(editor, lambda: Reading(pattern))
 
-    pasting.with_clipboard(editor, "Open Anyway", open_it)
+    pasting.use_clipboard_pattern(editor, "Open Anyway", open_pattern)
 
 
 def ask_to_open(editor: Editor) -> None:
+    """Show the file browser, and open the pattern that is chosen."""
     editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_source(editor, path)))
 
 
 def close(editor: Editor) -> None:
     """Quit, once any file has been written and the user has been asked about what would be lost."""
     jobs = editor.screen.jobs
-    if jobs.current and jobs.current.writes:
-        jobs.on_success(lambda: close(editor))
+    if jobs.current and jobs.current.writes_file:
+        jobs.call_on_success(lambda: close(editor))
         editor.messages.show("glife will close once the file is written")
         return
     jobs.cancel()
-    after_warning(editor, lambda: after_asking(editor, editor.close))
+    confirm_leaving(editor, lambda: confirm_unsaved_work(editor, editor.close))
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
-    """Ask about each in turn, until one is taken. The others wait for another start.
+    """Offer each abandoned recovery file in turn, until the user recovers one.
 
-    Any question that was open comes back if none is.
+    The rest are left for another start. If none is recovered, any dialog that was open comes back.
     """
     if not orphans:
         return
-    waiting = editor.dialogs.current
+    interrupted_dialog = editor.dialogs.current
     orphan, *others = orphans
 
     def recover() -> None:
         for other in others:
             other.release(discard=False)
-        editor.tab.start_job(Job("Recovering", _recovering(editor.tab, orphan)))
+        editor.tab.start_job(Job("Recovering", _iter_recover(editor.tab, orphan)))
 
-    def pass_over(*, discard: bool) -> None:
+    def skip(*, discard: bool) -> None:
         orphan.release(discard=discard)
-        if waiting:
-            editor.dialogs.ask(waiting)
+        if interrupted_dialog:
+            editor.dialogs.ask(interrupted_dialog)
         offer_recovery(editor, others)
 
     answers = {
         "Recover": recover,
-        "Discard": lambda: pass_over(discard=True),
-        "Later": lambda: pass_over(discard=False),
+        "Discard": lambda: skip(discard=True),
+        "Later": lambda: skip(discard=False),
     }
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))
-    why = "glife was closed before these edits were saved."
+    detail = "glife was closed before these edits were saved."
     editor.dialogs.ask(
-        Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, why)
+        Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, detail)
     )
 
 
-def _begin_its_script(tab: Tab) -> None:
+def _apply_viewer_script(tab: Tab) -> None:
+    """Set the view, speed and grid, and start the run, as the pattern's LifeViewer script says."""
     script = tab.playback.script
     tab.playback.begin(tab.pace)
     if script.switches.get("GRID"):
@@ -129,20 +140,22 @@ def _begin_its_script(tab: Tab) -> None:
         tab.messages.show(script.complaint)
 
 
-def _users_file(source: str | None) -> Path | None:
+def _user_file(source: str | None) -> Path | None:
+    """Return the file that `source` names, unless it names none or one of the gallery's."""
     file = user_path(source or "").absolute()
     is_file = os.path.isfile(file)  # noqa: PTH113 - never raises
     return file if is_file and not file.is_relative_to(data_folder("patterns")) else None
 
 
-def _recovering(tab: Tab, orphan: Orphan) -> Work[None]:
+def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
+    """Open an abandoned recovery file, and delete it once this tab has autosaved its work."""
     try:
-        found = yield from in_background(lambda _: orphan.read())
-        yield from tab.iter_open(found.pattern, found.path)
+        recovered = yield from iter_in_background(lambda _: orphan.read())
+        yield from tab.iter_open(recovered.pattern, recovered.path)
         document = tab.document
-        document.adopt_shot(found.shot)
+        document.adopt_shot(recovered.shot)
         with document.step("Recover"):
-            yield from document.travel(found.laid_on(document.timeline))
+            yield from document.iter_travel(recovered.attach_to(document.timeline))
         tab.viewport.fit(tab.scene_bounds)
         tab.autosave(now=True)
         orphan.release(discard=tab.recovery.safe)

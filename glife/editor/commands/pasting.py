@@ -1,4 +1,4 @@
-"""Copying, and making a paste or a stamp float under the pointer."""
+"""Cutting, copying and pasting, and stamping a pattern from a file."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -12,81 +12,100 @@ from glife.editor.commands import rules
 from glife.editor.dialogs import loss_question
 from glife.editor.editor import Editor
 from glife.editor.floating import Floating
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.system import InputError, LossError, Work
 
 
 def copy(editor: Editor) -> None:
+    """Copy the selection to the clipboard."""
     pattern = editor.tab.selection.pattern()
     if pattern.bounds is None:
         raise InputError("the selection has no cells to copy")
-    editor.clipboard.put(pattern)
+    editor.clipboard.put_pattern(pattern)
 
 
 def cut(editor: Editor) -> None:
+    """Copy the selection to the clipboard, and empty it."""
     copy(editor)
     editor.tab.selection.clear_inside("Cut")
 
 
 def paste(editor: Editor) -> None:
-    with_clipboard(editor, "Paste Anyway", lambda pattern: _float(editor.tab, pattern, "Paste"))
+    """Float the clipboard's pattern under the pointer, for a click to place."""
+    use_clipboard_pattern(
+        editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
+    )
 
 
-def with_clipboard(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
-    """Give the clipboard's pattern to `use`. If it is cut short, `button` first accepts that."""
+def use_clipboard_pattern(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
+    """Call `use` with the clipboard's pattern, asking first if only part of it can be read.
+
+    `button` is the label of the button that accepts that loss.
+    """
 
     def accept() -> None:
         with editor.messages.report_errors():
-            use(from_clipboard(editor, force=True))
+            use(read_clipboard(editor, force=True))
 
     try:
-        pattern = from_clipboard(editor)
+        pattern = read_clipboard(editor)
     except LossError as error:
         editor.dialogs.ask(loss_question(error.loss, button, accept))
     else:
         use(pattern)
 
 
-def from_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
-    rule, room = editor.tab.engine.rule, editor.tab.engine.info.check_capacity
-    options = formats.ReadOptions(memory=editor.memory, room=room, force=force)
+def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
+    """Return the clipboard's pattern. Without `force`, raise a LossError if it is truncated."""
+    rule = editor.tab.engine.rule
+    check_capacity = editor.tab.engine.info.check_capacity
+    options = formats.ReadOptions(memory=editor.memory, room=check_capacity, force=force)
     if source := source_of(rule):  # Golly's clipboard has only the rule's name.
         options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
     return editor.clipboard.get(options)
 
 
-def rule_on_offer(tab: Tab) -> Rule | None:
-    """That of the floating paste, if it would behave otherwise here."""
-    floating, rule = tab.selection.floating, tab.engine.rule
+def adoptable_rule(tab: Tab) -> Rule | None:
+    """Return the floating paste's own rule, if it would behave differently under the tab's."""
+    floating = tab.selection.floating
     if floating is None:
         return None
-    own = floating.pattern.rule
-    loses = alters_states(floating.pattern.cells.highest, own, rule)
-    return own if loses or own not in (rule, rules.with_envelope_switched(rule)) else None
+    rule = tab.engine.rule
+    paste_rule = floating.pattern.rule
+    loses_states = alters_states(floating.pattern.cells.highest, paste_rule, rule)
+    if loses_states or paste_rule not in (rule, rules.with_envelope_toggled(rule)):
+        return paste_rule
+    return None
 
 
 def adopt_rule(editor: Editor) -> None:
+    """Change the document's rule to that of the floating paste."""
     tab = editor.tab
-    if rule := rule_on_offer(tab):
+    if rule := adoptable_rule(tab):
         rules.change_rule_or_board(editor, "Adopt the Rule", rule, tab.engine.topology)
         if tab.engine.rule == rule:
             editor.messages.show(f"the rule is now {rule}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path) -> None:
+    """Read a pattern file and float it under the pointer, like a paste."""
     tab = editor.tab
 
-    def work() -> Work[None]:
-        pattern, _ = yield from in_background(lambda _: tab.read_source(path))
-        _float(tab, pattern, "Stamp")
+    def iter_read() -> Work[None]:
+        pattern, _ = yield from iter_in_background(lambda _: tab.read_source(path))
+        _start_floating(tab, pattern, "Stamp")
 
-    tab.start_job(Job("Reading the pattern", work()), resume=True)
+    tab.start_job(Job("Reading the pattern", iter_read()), resume=True)
 
 
-def _float(tab: Tab, pattern: Snapshot, name: str) -> None:
+def _start_floating(tab: Tab, pattern: Snapshot, name: str) -> None:
+    """Float a pattern under the pointer, and mention it if it was made for another rule.
+
+    `name` is the name of the undo step that placing it will make.
+    """
     tab.selection.set_floating(Floating.of(pattern, name))
-    if rule_on_offer(tab):
+    if adoptable_rule(tab):
         tab.messages.show(
             f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",
             topic="rule",

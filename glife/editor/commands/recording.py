@@ -11,11 +11,11 @@ from typing import Any
 
 from glife.api import pattern_of
 from glife.core import Snapshot, centred
-from glife.editor.commands.saving import ask_for_name
+from glife.editor.commands.saving import ask_for_file_name
 from glife.editor.dialogs import NameLabel
-from glife.editor.document import SHOT_FRAME
+from glife.editor.document import SHOT_FRAME_SIZE
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import ShotPreview
 from glife.editor.timeline import SLICE_SECONDS
 from glife.recording import record
@@ -24,152 +24,186 @@ from glife.recording.overlay import add_labels, mention_missing_letters
 from glife.recording.script import DEFAULT_SPEED, CellLabel, Keyframe, KeyframeError, Script
 from glife.recording.writers import Film, Frame, keeping_frames, open_film, save_picture
 from glife.render import Camera, Size, Theme, palette_for
+from glife.render.camera import Place
 from glife.render.colours import repainted
 from glife.system import InputError, Work, interrupts_held
 from glife.system.tasks import Progress
 
-_FILMS = (".gif", ".mp4")
-_LIVE_FPS = 25
+# The extensions that a file browser offers for a recording. The first is the default.
+_GIF_FIRST = (".gif", ".mp4")
+_MP4_FIRST = (".mp4", ".gif")
+_LIVE_FPS = 25  # Of a live recording.
+_MAX_LIVE_STALL_SECONDS = 0.25  # A longer stall of the window is cut to this in a live recording.
 
 # Draws the view as it is now, without panels, at a size and in a theme.
-Photographer = Callable[[Size, Theme], Frame]
+FrameRenderer = Callable[[Size, Theme], Frame]
 
-_KEYFRAME_GAP = 3.0  # Seconds.
+_DEFAULT_KEYFRAME_GAP = 3.0  # Seconds from the end of the last keyframe's hold to a new keyframe.
+_MIN_DURATION = 0.1  # Seconds: the shortest move between keyframes, and a label's shortest showing.
 _PREVIEW_FPS = 60
 
 
 class LiveRecording:
     """A live recording in progress. Its size, theme and palette stay as they were at its start."""
 
-    def __init__(self, film: Film, size: Size, theme: Theme, palette: Frame) -> None:
-        self.film, self.size, self.theme, self.palette = film, size, theme, palette
-        self.seconds, self.frames = 0.0, 0
+    def __init__(self, writer: Film, size: Size, theme: Theme, palette: Frame) -> None:
+        self.writer = writer
+        self.size = size
+        self.theme = theme
+        self.palette = palette
+        self.seconds = 0.0  # Its duration so far.
+        self.frames = 0  # How many have been written.
 
     def finish(self) -> Path:
+        """Complete the file and return its path. The encoder is freed even if that fails."""
         try:
-            return self.film.finish()
+            return self.writer.finish()
         finally:
-            self.film.abandon()
+            self.writer.abandon()
 
 
 class Capture:
-    def __init__(self, editor: Editor, photograph: Photographer) -> None:
-        self._editor, self._photograph = editor, photograph
+    """The commands that record what the view shows: screenshots, live video and loops."""
+
+    def __init__(self, editor: Editor, render_frame: FrameRenderer) -> None:
+        self._editor = editor
+        self._render_frame = render_frame
         self.live_recording: LiveRecording | None = None
 
     def ask_to_screenshot(self) -> None:
-        def shoot(path: Path) -> None:
-            size, theme = self._editor.tab.viewport.size, self._theme
-            save_picture(path, self._labelled(size, theme), self._palette(theme))
+        """Ask for a file name, and save the view there as a PNG."""
+
+        def save_screenshot(path: Path) -> None:
+            frame = self._render_with_labels(self._editor.tab.viewport.size, self._theme)
+            save_picture(path, frame, self._palette(self._theme))
             self._editor.tab.document.save_points.forget(path)
             self._editor.messages.show(f"saved {path}")
 
-        ask_for_name(self._editor, "Save a screenshot", ".png", (".png",), shoot)
+        ask_for_file_name(self._editor, "Save a screenshot", ".png", (".png",), save_screenshot)
 
     def toggle_recording(self) -> None:
-        if take := self.live_recording:
+        """Finish the live recording, or if there is none, ask for a file name and start one."""
+        if recording := self.live_recording:
             self.live_recording = None
-            finishing = Job("Finishing the film", self._finishing(take), writes=True)
-            self._editor.tab.start_job(finishing, resume=True)
+            job = Job("Finishing the recording", self._iter_finish(recording), writes_file=True)
+            self._editor.tab.start_job(job, resume=True)
         else:
-            ask_for_name(self._editor, "Record the view", ".mp4", _FILMS[::-1], self._start_take)
+            ask_for_file_name(
+                self._editor, "Record the view", ".mp4", _MP4_FIRST, self._start_recording
+            )
 
     def tick(self, seconds: float) -> None:
-        """Add the frames that the clock has made due, so that the film plays at true speed."""
-        if not (take := self.live_recording) or self._editor.dialogs.current:
+        """Add the frames that `seconds` have made due, so that the recording has true speed."""
+        recording = self.live_recording
+        if not recording or self._editor.dialogs.current:
             return
-        take.seconds += min(seconds, 0.25)
-        due = int(take.seconds * _LIVE_FPS) + 1 - take.frames
-        if due > 0:
+        recording.seconds += min(seconds, _MAX_LIVE_STALL_SECONDS)
+        frames_due = int(recording.seconds * _LIVE_FPS) + 1 - recording.frames
+        if frames_due > 0:
             with (
                 interrupts_held(),
                 self._editor.messages.report_errors(),
                 contextlib.ExitStack() as on_failure,
             ):
                 self.live_recording = None  # It stays so if the encoder fails.
-                on_failure.callback(take.film.abandon)
-                with keeping_frames(take.film):
-                    frame = self._labelled(take.size, take.theme)
-                    frame = repainted(frame, self._palette(take.theme), take.palette)
-                    for _ in range(due):
-                        take.film.add(frame)
-                self.live_recording, take.frames = take, take.frames + due
+                on_failure.callback(recording.writer.abandon)
+                with keeping_frames(recording.writer):
+                    frame = self._render_with_labels(recording.size, recording.theme)
+                    frame = repainted(frame, self._palette(recording.theme), recording.palette)
+                    for _ in range(frames_due):
+                        recording.writer.add(frame)
+                recording.frames += frames_due
+                self.live_recording = recording
                 on_failure.pop_all()
 
     def close(self) -> None:
-        if take := self.live_recording:
+        """Finish any live recording at once, because the editor is closing."""
+        if recording := self.live_recording:
             self.live_recording = None
             with interrupts_held():
-                take.finish()
+                recording.finish()
 
     def ask_to_export_loop(self) -> None:
+        """Ask for a file name, and record a seamless loop of the selection or the pattern."""
         editor = self._editor
-        scene, region = editor.tab.document.snapshot, editor.tab.selection.rect
-        ask_to_film(editor, "Export a loop", "-loop.gif", scene, loop=True, region=region)
+        iter_start = editor.tab.document.snapshot
+        region = editor.tab.selection.rect
+        ask_to_record(editor, "Export a loop", "-loop.gif", iter_start, loop=True, region=region)
 
     @property
     def _theme(self) -> Theme:
         return self._editor.appearance.theme
 
-    def _labelled(self, size: Size, theme: Theme) -> Frame:
-        frame = self._photograph(size, theme)
-        if labels := self._editor.tab.place_labels(size):
-            add_labels(frame := frame.copy(), labels, self._editor.tab.document.shot.script().font)
+    def _render_with_labels(self, size: Size, theme: Theme) -> Frame:
+        frame = self._render_frame(size, theme)
+        labels = self._editor.tab.place_labels(size)
+        if labels:
+            frame = frame.copy()
+            add_labels(frame, labels, self._editor.tab.document.shot.script().font)
         return frame
 
     def _palette(self, theme: Theme) -> Frame:
+        """Return the colours that `theme` has under the tab's present rule."""
         return palette_for(theme, self._editor.tab.engine.rule)
 
-    def _start_take(self, path: Path) -> None:
+    def _start_recording(self, path: Path) -> None:
         size = self._editor.tab.viewport.size
-        if medium_of(path) == "mp4":
+        if medium_of(path) == "mp4":  # Its encoder needs even sides.
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
-        self.live_recording = LiveRecording(
-            open_film(path, size, _LIVE_FPS, palette), size, self._theme, palette
-        )
+        writer = open_film(path, size, _LIVE_FPS, palette)
+        self.live_recording = LiveRecording(writer, size, self._theme, palette)
         self.tick(0)  # The encoder starts with the first frame.
 
-    def _finishing(self, take: LiveRecording) -> Work[None]:
-        path = yield from in_background(lambda _: take.finish())
+    def _iter_finish(self, recording: LiveRecording) -> Work[None]:
+        """Complete a live recording's file on a thread, and say where it was saved."""
+        path = yield from iter_in_background(lambda _: recording.finish())
         self._editor.messages.show(f"saved {path}")
 
 
-def ask_to_film(
+def ask_to_record(
     editor: Editor,
     title: str,
-    ending: str,
-    scene: Callable[[], Work[Snapshot]],
+    suffix: str,
+    iter_start: Callable[[], Work[Snapshot]],
     subject: str = "",
-    **wishes: Any,
+    **record_options: Any,
 ) -> None:
-    """Once there is a name, `record` films the scene on a thread, with an engine of its own."""
+    """Ask for a file name, and run `glife.record` on a thread, with an engine of its own.
 
-    def filming(path: Path) -> Work[None]:
-        pattern, look = pattern_of((yield from scene())), editor.appearance
-        wishes.update(theme=look.theme.name, exposure=look.exposure, viewer_script=False)
+    `iter_start` produces the pattern to record. The suggested name is `subject`, or else the
+    document's name, followed by `suffix`.
+    """
+
+    def iter_record(path: Path) -> Work[None]:
+        start = yield from iter_start()
+        appearance = editor.appearance
+        record_options.update(
+            theme=appearance.theme.name, exposure=appearance.exposure, viewer_script=False
+        )
         destination = Destination.confirmed(path)
-        film = functools.partial(record, pattern, destination, memory=editor.memory, **wishes)
-        made = yield from in_background(
-            lambda on_progress: film(
+        run_recorder = functools.partial(
+            record, pattern_of(start), destination, memory=editor.memory, **record_options
+        )
+        recording = yield from iter_in_background(
+            lambda on_progress: run_recorder(
                 progress=lambda stage, done, total: on_progress(Progress(stage, done, total))
             )
         )
-        editor.messages.show(f"saved {made.path}: {made.frames:,} frames")
+        editor.messages.show(f"saved {recording.path}: {recording.frames:,} frames")
 
-    extensions = _FILMS if ending.endswith(_FILMS[0]) else _FILMS[::-1]
-    ask_for_name(
-        editor,
-        title,
-        ending,
-        extensions,
-        lambda path: editor.tab.start_job(Job("Recording", filming(path), writes=True)),
-        subject=subject,
-    )
+    def start_job(path: Path) -> None:
+        editor.tab.start_job(Job("Recording", iter_record(path), writes_file=True))
+
+    extensions = _GIF_FIRST if suffix.endswith(".gif") else _MP4_FIRST
+    ask_for_file_name(editor, title, suffix, extensions, start_job, subject=subject)
 
 
 class Storyboard:
-    """The commands that edit, preview and record the shot of whichever tab is current."""
+    """The commands that edit, preview and record the current tab's shot.
+
+    A shot is a video whose camera and generation move through a list of keyframes.
+    """
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
@@ -177,17 +211,19 @@ class Storyboard:
 
     @property
     def keyframes(self) -> list[Keyframe]:
-        """Those of the document that is open."""
+        """The keyframes of the current document's shot."""
         return self._editor.tab.document.shot.keyframes
 
     @property
     def labels(self) -> list[CellLabel]:
+        """The text labels that the current document's shot attaches to cells."""
         return self._editor.tab.document.shot.labels
 
     @property
     def generations(self) -> list[int]:
-        """At each keyframe. It raises a KeyframeError if one cannot be reached."""
-        generations, start = self._script.generations(), self._editor.tab.document.timeline.start
+        """The generation at each keyframe. Raises a KeyframeError if one cannot be reached."""
+        generations = self._script.generations()
+        start = self._editor.tab.document.timeline.start
         if generations and generations[0] < start:
             raise KeyframeError(1, f"the shot cannot begin before the start, generation {start:,}")
         return generations
@@ -196,94 +232,121 @@ class Storyboard:
         """Show or hide the keyframes panel."""
         self.panel_open = not self.panel_open
 
-    def ask_for_a_label(self) -> None:
-        """At the cell that was right-clicked, or else amid the selection or the view."""
-        editor = self._editor
-        rect, camera = editor.tab.selection.rect, editor.tab.viewport.target
-        x, y = editor.tab.controller.menu_cell or (rect.centre if rect else (camera.x, camera.y))
-        editor.dialogs.ask(NameLabel((math.floor(x), math.floor(y))))
+    def ask_for_label(self) -> None:
+        """Ask for a label on the right-clicked cell, or the middle of the selection or view."""
+        tab = self._editor.tab
+        point: tuple[Place, Place]
+        if tab.controller.menu_cell:
+            point = tab.controller.menu_cell
+        elif tab.selection.rect:
+            point = tab.selection.rect.centre
+        else:
+            point = tab.viewport.target.x, tab.viewport.target.y
+        self._editor.dialogs.ask(NameLabel((math.floor(point[0]), math.floor(point[1]))))
 
     def add_label(self, text: str, cell: tuple[int, int]) -> None:
+        """Add a label on a cell, and open the keyframes panel."""
         self.labels.append(CellLabel(text, cell))
         self.panel_open = True
         self.warn_of_missing_glyphs()
 
     def change_label(self, index: int, **changes: Any) -> None:
+        """Change some fields of a label, keeping its end after its start."""
         label = replace(self.labels[index], **changes)
         if label.end is not None:
-            label = replace(label, end=max(label.end, round((label.start or 0) + 0.1, 2)))
+            label = replace(label, end=max(label.end, round((label.start or 0) + _MIN_DURATION, 2)))
         self.labels[index] = label
 
     def warn_of_missing_glyphs(self) -> None:
-        texts = [key.caption for key in self.keyframes] + [label.text for label in self.labels]
+        """Warn if the shot's font lacks a character of any caption or label."""
+        texts = [keyframe.caption for keyframe in self.keyframes] + [
+            label.text for label in self.labels
+        ]
         mention_missing_letters(texts, self._script.font)
 
     def set_timing(self, index: int, *, speed: bool) -> None:
-        """Give a keyframe after the first a speed in place of a generation, or the other way."""
-        key, before = self.keyframes[index], self.keyframes[index - 1]
-        reached = self._reached()
-        steady = max(reached[index] - reached[index - 1], 0) / (key.time - before.time)
+        """Give a keyframe after the first a speed in place of its generation, or the reverse."""
+        keyframe = self.keyframes[index]
+        previous = self.keyframes[index - 1]
+        generations = self._unchecked_generations()
         if not speed:
-            self.change_keyframe(index, generation=max(reached[index - 1 : index + 1]), speed=None)
+            generation = max(generations[index - 1], generations[index])
+            self.change_keyframe(index, generation=generation, speed=None)
             return
-        self.change_keyframe(index, generation=None, speed=float(f"{steady or DEFAULT_SPEED:.3g}"))
-        if index == 1 and before.speed is None:
+        advanced = max(generations[index] - generations[index - 1], 0)
+        mean_speed = advanced / (keyframe.time - previous.time)
+        rounded_speed = float(f"{mean_speed or DEFAULT_SPEED:.3g}")
+        self.change_keyframe(index, generation=None, speed=rounded_speed)
+        if index == 1 and previous.speed is None:
             self.change_keyframe(0, speed=self.keyframes[1].speed)
 
     def add_keyframe(self) -> None:
-        editor, last = self._editor, self.keyframes[-1] if self.keyframes else None
-        camera = editor.tab.viewport.target
-        if last and editor.tab.engine.generation < (reached := self._reached()[-1]):
-            raise InputError(
-                f"a shot cannot go back in time; go to generation {reached:,} or later"
-            )
-        key = Keyframe(
-            time=last.time + last.hold + _KEYFRAME_GAP if last else 0.0,
+        """Append a keyframe with the present view and generation, and open the panel."""
+        tab = self._editor.tab
+        camera = tab.viewport.target
+        seconds = 0.0
+        if self.keyframes:
+            last_generation = self._unchecked_generations()[-1]
+            if tab.engine.generation < last_generation:
+                raise InputError(
+                    f"a shot cannot go back in time; go to generation {last_generation:,} or later"
+                )
+            last = self.keyframes[-1]
+            seconds = last.time + last.hold + _DEFAULT_KEYFRAME_GAP
+        keyframe = Keyframe(
+            time=seconds,
             centre=(round(float(camera.x), 2), round(float(camera.y), 2)),
-            zoom=float(f"{camera.zoom * self._to_shot:.5g}"),
-            generation=editor.tab.engine.generation,
+            zoom=float(f"{camera.zoom * self._shot_scale:.5g}"),
+            generation=tab.engine.generation,
         )
-        self.keyframes.append(key)
+        self.keyframes.append(keyframe)
         self.panel_open = True
 
     def change_keyframe(self, index: int, **changes: Any) -> None:
-        """Later keyframes are pushed on as far as they must be to stay in order."""
-        keys = self.keyframes
-        keys[index] = replace(keys[index], **changes)
-        for number in range(max(index, 1), len(keys)):
-            earliest = round(keys[number - 1].time + keys[number - 1].hold + 0.1, 3)
-            keys[number] = replace(keys[number], time=max(keys[number].time, earliest))
+        """Change some fields of a keyframe, delaying any keyframes that would be out of order."""
+        keyframes = self.keyframes
+        keyframes[index] = replace(keyframes[index], **changes)
+        for later in range(max(index, 1), len(keyframes)):
+            previous = keyframes[later - 1]
+            earliest = round(previous.time + previous.hold + _MIN_DURATION, 3)
+            keyframes[later] = replace(keyframes[later], time=max(keyframes[later].time, earliest))
 
     def remove_keyframe(self, index: int) -> None:
+        """Remove a keyframe. If it was the first, fix the generation of the one that follows."""
         if index == 0 and len(self.keyframes) > 1:
-            self.change_keyframe(1, generation=self._reached()[1])
+            self.change_keyframe(1, generation=self._unchecked_generations()[1])
         del self.keyframes[index]
 
     def go_to_keyframe(self, index: int) -> None:
-        editor, key = self._editor, self.keyframes[index]
-        if key.centre and key.zoom and not editor.tab.jobs.current:
-            editor.tab.viewport.ease_to(Camera(*key.centre, key.zoom / self._to_shot))
-            editor.tab.session.go_to(self._reached()[index])
+        """Move the view and the generation to those of a keyframe, unless a job is running."""
+        editor = self._editor
+        keyframe = self.keyframes[index]
+        if keyframe.centre and keyframe.zoom and not editor.tab.jobs.current:
+            editor.tab.viewport.ease_to(Camera(*keyframe.centre, keyframe.zoom / self._shot_scale))
+            editor.tab.session.go_to(self._unchecked_generations()[index])
 
     def preview(self) -> None:
-        _ = self.generations
-        self._editor.tab.document.begin_step("Preview")
-        self._editor.tab.start_job(
-            Job("Previewing the shot", self._editor.tab.document.iter_locked(self._previewing()))
-        )
+        """Start a job that plays the shot in the tab's own view."""
+        _ = self.generations  # This refuses a shot with a keyframe that cannot be reached.
+        tab = self._editor.tab
+        tab.document.begin_step("Preview")
+        tab.start_job(Job("Previewing the shot", tab.document.iter_locked(self._iter_preview())))
 
-    def ask_to_film(self) -> None:
+    def ask_to_record(self) -> None:
+        """Ask for a file name, and record the shot. Refuse one that runs across an edit."""
         first, *_, last = self.generations
         self.warn_of_missing_glyphs()
         for edit in self._editor.tab.document.timeline.line[1:]:
             if first < edit.generation <= last:
                 raise InputError(
-                    f"a shot cannot film the edit at generation {edit.generation:,}; "
+                    f"a shot cannot run across the edit at generation {edit.generation:,}; "
                     "start it there or later, or use Record the View"
                 )
 
-        def first_scene() -> Work[Snapshot]:
-            document, now = self._editor.tab.document, self._editor.tab.engine.generation
+        def iter_start() -> Work[Snapshot]:
+            """Visit the shot's first generation to read it, and come back."""
+            document = self._editor.tab.document
+            now = document.engine.generation
             document.begin_step("Go To Generation")
             yield from document.iter_go_to(first)
             pattern = yield from document.snapshot()
@@ -293,30 +356,32 @@ class Storyboard:
         script = replace(
             self._script, labels=(*self._editor.tab.playback.script.labels, *self.labels)
         )
-        ask_to_film(self._editor, "Film the shot", "-shot.mp4", first_scene, script=script)
+        ask_to_record(self._editor, "Film the shot", "-shot.mp4", iter_start, script=script)
 
     @property
-    def _to_shot(self) -> float:
-        """Pixels of the shot's frame to one of the view's, so that the frame shows all of it."""
+    def _shot_scale(self) -> float:
+        """The ratio of the shot's pixels to the view's at which the shot shows the whole view."""
         width, height = self._editor.tab.viewport.size
-        return min(SHOT_FRAME[0] / width, SHOT_FRAME[1] / height)
+        return min(SHOT_FRAME_SIZE[0] / width, SHOT_FRAME_SIZE[1] / height)
 
     @property
     def _script(self) -> Script:
+        """The current document's shot as a camera script."""
         return self._editor.tab.document.shot.script()
 
-    def _reached(self) -> list[int]:
-        """As `generations`, but one that lies in the past is taken as it is given."""
-        keys, reached = list(self.keyframes), []
-        for index, key in enumerate(keys):
-            if key.generation is None or not index:
-                reached.append(Script(tuple(keys[: index + 1])).generations()[-1])
+    def _unchecked_generations(self) -> list[int]:
+        """Return the generation at each keyframe, even if one goes back in time."""
+        keyframes = list(self.keyframes)
+        generations = []
+        for index, keyframe in enumerate(keyframes):
+            if keyframe.generation is None or not index:
+                generations.append(Script(tuple(keyframes[: index + 1])).generations()[-1])
             else:
-                reached.append(key.generation)
-                keys[index] = replace(key, generation=max(reached))
-        return reached
+                generations.append(keyframe.generation)
+                keyframes[index] = replace(keyframe, generation=max(generations))
+        return generations
 
-    def _previewing(self) -> Work[None]:
+    def _iter_preview(self) -> Work[None]:
         """Play the shot in the tab's own view, in real time."""
         tab = self._editor.tab
         shot = self._script.shot(tab.viewport.size, _PREVIEW_FPS, 0, centred(1, 1))

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 
-from glife.core import Snapshot
 from glife.core.rule import has_history
 from glife.editor import dialogs
 from glife.editor.commands import (
@@ -19,6 +18,7 @@ from glife.editor.commands import (
 from glife.editor.commands.action import Action, dialog_action, setting_toggle
 from glife.editor.commands.recording import Capture, Storyboard
 from glife.editor.editor import Editor
+from glife.editor.floating import Transform
 from glife.editor.jobs import Job
 from glife.editor.settings import PasteMode
 from glife.editor.tools import TOOLS
@@ -26,12 +26,14 @@ from glife.engine import AUTO, ENGINES, EngineName, iter_select_engine, selectio
 from glife.engine.speed import FASTEST
 from glife.sharing.host_board import HOSTS_RIGHT
 
+# The menu's label for each engine that the user can choose.
 ENGINE_TITLES: dict[EngineName, str] = {
     AUTO: "Whichever Is Fastest",
     **{name: entry.title for name, entry in ENGINES.items() if entry.automatic},
 }
-_ZOOM_STEP = 2**0.5
-_MAX_LABEL_LENGTH = 50
+_ZOOM_STEP = 2**0.5  # The factor of one Zoom In.
+_PRESET_ZOOMS = (1, 2, 4, 8, 16, 32)  # Pixels per cell.
+_MAX_LABEL_LENGTH = 50  # Characters, in a menu item that names a rule.
 
 
 class Actions:
@@ -62,15 +64,15 @@ class Actions:
         if self.is_forbidden(name) or not action.is_applicable():
             return False
         jobs = self._editor.screen.jobs
-        if action.any_time or not jobs.current:
+        if action.works_during_job or not jobs.current:
             return True
-        return action.accumulates and jobs.destination is not None
+        return action.accumulates and jobs.target_generation is not None
 
     def is_forbidden(self, name: str) -> bool:
         """Return whether an action has no place in the duel, or is not allowed to a guest."""
         action = self.table[name]
         if self._editor.duel:
-            return not action.in_duel
+            return not action.works_in_duel
         return action.host_only and self._editor.tab.session.is_guest
 
     def perform(self, name: str) -> None:
@@ -81,13 +83,14 @@ class Actions:
             editor.messages.show(HOSTS_RIGHT)
         if not self.enabled(name):
             return
-        if not (action.any_time or action.during_drag):
+        if not (action.works_during_job or action.keeps_drag):
             editor.tab.controller.release()
         with editor.messages.report_errors():
             action.run()
 
 
 def _file_actions(editor: Editor) -> dict[str, Action]:
+    """Return the actions for opening, saving, help and quitting."""
     return {
         "new": dialog_action(editor, "New...", dialogs.NewUniverse()),
         "open": Action("Open...", lambda: opening.ask_to_open(editor)),
@@ -96,40 +99,44 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),
         "help": dialog_action(editor, "Rules, Keys and Mouse...", dialogs.Help()),
-        "quit": Action("Quit", lambda: opening.close(editor), any_time=True, in_duel=True),
+        "quit": Action(
+            "Quit", lambda: opening.close(editor), works_during_job=True, works_in_duel=True
+        ),
     }
 
 
 def _edit_actions(editor: Editor) -> dict[str, Action]:
-    def on_selection(label: str, run: Callable[[], object]) -> Action:
+    """Return the actions for undo, the clipboard, the selection, the rule and the tools."""
+
+    def selection_action(label: str, run: Callable[[], object]) -> Action:
         return Action(
             label, run, lambda: editor.tab.selection.rect and not editor.tab.selection.floating
         )
 
-    def transform(label: str, change: Callable[[Snapshot], Snapshot]) -> Action:
+    def transform_action(label: str, transform: Transform) -> Action:
         def run() -> None:
             if not editor.tab.selection.floating:
                 editor.tab.controller.release()
-            editor.tab.selection.transform(label, change)
+            editor.tab.selection.transform(label, transform)
 
         return Action(
             label,
             run,
             lambda: editor.tab.selection.rect or editor.tab.selection.floating,
-            during_drag=True,
+            keeps_drag=True,
         )
 
     def drawing_state() -> int:
         return editor.tools.state_for(editor.tab.engine.rule)
 
-    def stepping_state(label: str, by: int) -> Action:
+    def cycle_state_action(label: str, offset: int) -> Action:
         return Action(
             label,
             lambda: editor.tools.choose_state(
-                (drawing_state() + by) % editor.tab.engine.rule.states
+                (drawing_state() + offset) % editor.tab.engine.rule.states
             ),
             lambda: editor.tab.engine.rule.states > 2,
-            any_time=True,
+            works_during_job=True,
         )
 
     def select_all() -> None:
@@ -137,6 +144,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         editor.tab.selection.select(editor.tab.engine.bounds)
 
     def cancel() -> None:
+        """Cancel the innermost thing in progress, or if there is none, pause the run."""
         tab = editor.tab
         if editor.screen.jobs.current:
             editor.screen.jobs.cancel()
@@ -167,7 +175,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         )
 
     def adopt_rule_label() -> str | None:
-        rule = pasting.rule_on_offer(editor.tab)
+        rule = pasting.adoptable_rule(editor.tab)
         return f"Change the Rule to {rule}"[:_MAX_LABEL_LENGTH] if rule else None
 
     def paste_mode_action(label: str, mode: PasteMode) -> Action:
@@ -175,7 +183,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             editor.settings.paste_mode = mode
 
         return Action(
-            label, choose, checked=lambda: editor.settings.paste_mode == mode, any_time=True
+            label, choose, checked=lambda: editor.settings.paste_mode == mode, works_during_job=True
         )
 
     def tool_action(tool: str) -> Action:
@@ -183,19 +191,19 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             tool.capitalize(),
             lambda: editor.tools.choose_tool(tool),
             checked=lambda: editor.tools.tool == tool,
-            any_time=True,
+            works_during_job=True,
         )
 
     return {
         "undo": undo_action("Undo", redo=False),
         "redo": undo_action("Redo", redo=True),
-        "cut": on_selection("Cut", lambda: pasting.cut(editor)),
-        "copy": on_selection("Copy", lambda: pasting.copy(editor)),
+        "cut": selection_action("Cut", lambda: pasting.cut(editor)),
+        "copy": selection_action("Copy", lambda: pasting.copy(editor)),
         "paste": Action("Paste", lambda: pasting.paste(editor)),
         "adopt-rule": Action(
             "Adopt the Paste's Rule",
             lambda: pasting.adopt_rule(editor),
-            lambda: pasting.rule_on_offer(editor.tab),
+            lambda: pasting.adoptable_rule(editor.tab),
             current_label=adopt_rule_label,
             host_only=True,
         ),
@@ -203,79 +211,84 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "paste-copy": paste_mode_action("Copy: Replace What Is Under It", "copy"),
         "paste-xor": paste_mode_action("Xor: Toggle Under Its Live Cells", "xor"),
         "select-all": Action("Select All", select_all),
-        "deselect": on_selection("Deselect", lambda: editor.tab.selection.select(None)),
-        "shrink": on_selection("Shrink to Fit", lambda: editor.tab.selection.shrink()),
-        "clear": on_selection("Clear Inside", lambda: editor.tab.selection.clear_inside()),
-        "clear-outside": on_selection(
+        "deselect": selection_action("Deselect", lambda: editor.tab.selection.select(None)),
+        "shrink": selection_action("Shrink to Fit", lambda: editor.tab.selection.shrink()),
+        "clear": selection_action("Clear Inside", lambda: editor.tab.selection.clear_inside()),
+        "clear-outside": selection_action(
             "Clear Outside", lambda: editor.tab.selection.clear_outside()
         ),
-        "invert": on_selection("Invert", lambda: editor.tab.selection.invert(drawing_state() or 1)),
-        "fill": on_selection(
-            "Fill at Random", lambda: editor.tab.selection.fill(editor.settings.density)
+        "invert": selection_action(
+            "Invert", lambda: editor.tab.selection.invert(drawing_state() or 1)
         ),
-        "save-selection": on_selection(
+        "fill": selection_action(
+            "Fill at Random", lambda: editor.tab.selection.fill_randomly(editor.settings.density)
+        ),
+        "save-selection": selection_action(
             "Save Selection...", lambda: saving.ask_to_save_selection(editor)
         ),
-        "turn-right": transform("Turn Clockwise", lambda cells: cells.turned(1)),
-        "turn-left": transform("Turn Anticlockwise", lambda cells: cells.turned(-1)),
-        "flip-x": transform("Flip Left to Right", lambda cells: cells.flipped("x")),
-        "flip-y": transform("Flip Top to Bottom", lambda cells: cells.flipped("y")),
+        "turn-right": transform_action("Turn Clockwise", lambda cells: cells.turned(1)),
+        "turn-left": transform_action("Turn Anticlockwise", lambda cells: cells.turned(-1)),
+        "flip-x": transform_action("Flip Left to Right", lambda cells: cells.flipped("x")),
+        "flip-y": transform_action("Flip Top to Bottom", lambda cells: cells.flipped("y")),
         "rule": dialog_action(editor, "Rule...", dialogs.ChangeRule(), host_only=True),
         "board": dialog_action(editor, "Board and Edges...", dialogs.ChangeBoard(), host_only=True),
         "envelope": Action(
             "Envelope",
-            lambda: rules.switch_envelope(editor),
-            lambda: rules.with_envelope_switched(editor.tab.engine.rule),
+            lambda: rules.toggle_envelope(editor),
+            lambda: rules.with_envelope_toggled(editor.tab.engine.rule),
             checked=lambda: has_history(editor.tab.engine.rule),
             host_only=True,
         ),
-        "next-state": stepping_state("Draw with the Next State", 1),
-        "previous-state": stepping_state("Draw with the Previous State", -1),
-        "cancel": Action("Cancel, or Pause", cancel, any_time=True, in_duel=True),
+        "next-state": cycle_state_action("Draw with the Next State", 1),
+        "previous-state": cycle_state_action("Draw with the Previous State", -1),
+        "cancel": Action("Cancel, or Pause", cancel, works_during_job=True, works_in_duel=True),
         **{tool: tool_action(tool) for tool in TOOLS},
     }
 
 
 def _time_actions(editor: Editor) -> dict[str, Action]:
-    def aim() -> int:
-        return (
-            editor.tab.engine.generation
-            if editor.tab.jobs.destination is None
-            else editor.tab.jobs.destination
-        )
+    """Return the actions for running, stepping, the timeline, the speed and the engine."""
 
-    def by(generations: int, name: str) -> None:
-        begins = editor.tab.jobs.destination is None
-        editor.tab.session.go_to(aim() + generations, name if begins else None, relative=True)
+    def target_generation() -> int:
+        """Return the generation that a job is going to, or else the present one."""
+        target = editor.tab.jobs.target_generation
+        return editor.tab.engine.generation if target is None else target
 
-    def past_the_start() -> bool:
-        return aim() > editor.tab.document.timeline.start
+    def step_by(generations: int, step_name: str) -> None:
+        # Steps that are added to a job in progress join its undo step.
+        is_new_step = editor.tab.jobs.target_generation is None
+        target = target_generation() + generations
+        editor.tab.session.go_to(target, step_name if is_new_step else None, relative=True)
 
-    def drop_later_edits() -> None:
+    def is_after_start() -> bool:
+        return target_generation() > editor.tab.document.timeline.start
+
+    def forget_later_edits() -> None:
         editor.tab.start_job(
-            Job("Forgetting", editor.tab.document.forget_later_edits()), resume=True
+            Job("Forgetting later edits", editor.tab.document.iter_forget_later_edits()),
+            resume=True,
         )
 
     def bring_back_edits() -> None:
         editor.tab.session.set_running(False)
         editor.tab.start_job(
-            Job("Bringing them back", editor.tab.document.bring_back_dropped_edits())
+            Job("Bringing back dropped edits", editor.tab.document.iter_bring_back_dropped_edits())
         )
 
-    def choosing(name: EngineName) -> Action:
+    def engine_action(name: EngineName) -> Action:
+        def switch_engine() -> None:
+            tab = editor.tab
+            work = tab.document.iter_locked(iter_select_engine(tab.engine, name))
+            tab.start_job(Job("Switching engine", work), resume=True)
+
+        def is_supported() -> bool:
+            engine = editor.tab.engine
+            return name == AUTO or ENGINES[name].supports(engine.rule, engine.topology)
+
         return Action(
             ENGINE_TITLES[name],
-            lambda: editor.tab.start_job(
-                Job(
-                    "Moving the cells",
-                    editor.tab.document.iter_locked(iter_select_engine(editor.tab.engine, name)),
-                ),
-                resume=True,
-            ),
-            lambda: (
-                name == AUTO
-                or ENGINES[name].supports(editor.tab.engine.rule, editor.tab.engine.topology)
-            ),
+            switch_engine,
+            is_supported,
             checked=lambda: selection_of(editor.tab.engine) == name,
         )
 
@@ -284,31 +297,31 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             "Run",
             lambda: editor.tab.session.set_running(not editor.tab.session.running),
             current_label=lambda: "Pause" if editor.tab.session.running else None,
-            during_drag=True,
+            keeps_drag=True,
         ),
-        "step": Action("One Generation", lambda: by(1, "Step"), accumulates=True),
+        "step": Action("One Generation", lambda: step_by(1, "Step"), accumulates=True),
         "big-step": Action(
             "One Step at This Speed",
-            lambda: by(editor.tab.pace.step_size, "Step"),
+            lambda: step_by(editor.tab.pace.step_size, "Step"),
             accumulates=True,
         ),
         "back": Action(
             "One Generation Back",
-            lambda: by(-1, "Step Back"),
-            past_the_start,
+            lambda: step_by(-1, "Step Back"),
+            is_after_start,
             accumulates=True,
             host_only=True,
         ),
         "reset": Action(
             "Back to the Start",
             lambda: editor.tab.session.go_to(editor.tab.document.timeline.start, "Reset"),
-            past_the_start,
+            is_after_start,
             host_only=True,
         ),
         "go-to-generation": dialog_action(editor, "Go to Generation...", dialogs.GoToGeneration()),
         "forget-later-edits": Action(
             "Forget Later Edits",
-            drop_later_edits,
+            forget_later_edits,
             lambda: (
                 editor.tab.document.timeline.last_applied
                 is not editor.tab.document.timeline.line[-1]
@@ -321,26 +334,27 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.tab.document.has_dropped_edits,
             host_only=True,
         ),
-        "faster": Action("Faster", lambda: editor.tab.pace.change(1), any_time=True),
-        "slower": Action("Slower", lambda: editor.tab.pace.change(-1), any_time=True),
+        "faster": Action("Faster", lambda: editor.tab.pace.change(1), works_during_job=True),
+        "slower": Action("Slower", lambda: editor.tab.pace.change(-1), works_during_job=True),
         "fastest": Action(
             "Keep Accelerating",
             lambda: editor.tab.pace.toggle_fastest(),
             checked=lambda: editor.tab.pace.level == FASTEST,
-            any_time=True,
+            works_during_job=True,
         ),
-        **{f"engine-{name}": choosing(name) for name in ENGINE_TITLES},
+        **{f"engine-{name}": engine_action(name) for name in ENGINE_TITLES},
     }
 
 
 def _view_actions(editor: Editor) -> dict[str, Action]:
+    """Return the actions for zooming, panning, and showing or hiding parts of the window."""
     settings = editor.settings
     appearance = editor.appearance
 
-    def looking(
-        label: str, run: Callable[[], object], possible: Callable[[], object] = lambda: True
+    def camera_action(
+        label: str, run: Callable[[], object], is_applicable: Callable[[], object] = lambda: True
     ) -> Action:
-        return Action(label, run, possible, any_time=True)
+        return Action(label, run, is_applicable, works_during_job=True)
 
     def zoom_by(factor: float) -> None:
         zoom_to(editor.tab.viewport.target.zoom * factor)
@@ -348,36 +362,41 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
     def zoom_to(zoom: float) -> None:
         editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
 
+    def preset_zoom_action(zoom: int) -> Action:
+        unit = "Pixel" if zoom == 1 else "Pixels"
+        return camera_action(f"{zoom} {unit} a Cell", functools.partial(zoom_to, zoom))
+
     def fit_selection() -> None:
         editor.tab.viewport.fit_once(editor.tab.selection.rect)
 
     def pan(dx: int, dy: int) -> None:
-        editor.tab.viewport.nudge(dx, dy)
+        editor.tab.viewport.pan(dx, dy)
 
     def toggle_keep_fitting() -> None:
         viewport = editor.tab.viewport
         viewport.set_keep_fitting(not viewport.keep_fitting)
 
     return {
-        "zoom-in": looking("Zoom In", lambda: zoom_by(_ZOOM_STEP)),
-        "zoom-out": looking("Zoom Out", lambda: zoom_by(1 / _ZOOM_STEP)),
+        "zoom-in": camera_action("Zoom In", lambda: zoom_by(_ZOOM_STEP)),
+        "zoom-out": camera_action("Zoom Out", lambda: zoom_by(1 / _ZOOM_STEP)),
+        **{f"zoom-{zoom}": preset_zoom_action(zoom) for zoom in _PRESET_ZOOMS},
         **{
-            f"zoom-{n}": looking(f"{n} Pixel{'s' * (n > 1)} a Cell", functools.partial(zoom_to, n))
-            for n in (1, 2, 4, 8, 16, 32)
+            f"pan-{direction}": camera_action(
+                f"Pan {direction.capitalize()}", functools.partial(pan, *offset)
+            )
+            for direction, offset in selection.DIRECTIONS.items()
         },
-        **{
-            f"pan-{way}": looking(f"Pan {way.capitalize()}", functools.partial(pan, *by))
-            for way, by in selection.DIRECTIONS.items()
-        },
-        "fit": looking("Fit the Pattern", lambda: editor.tab.viewport.fit(editor.tab.scene_bounds)),
-        "fit-selection": looking(
+        "fit": camera_action(
+            "Fit the Pattern", lambda: editor.tab.viewport.fit(editor.tab.scene_bounds)
+        ),
+        "fit-selection": camera_action(
             "Fit the Selection", fit_selection, lambda: editor.tab.selection.rect
         ),
         "keep-fitting": Action(
             "Keep Fitting",
             toggle_keep_fitting,
             checked=lambda: editor.tab.viewport.keep_fitting,
-            any_time=True,
+            works_during_job=True,
         ),
         "go-to-cell": dialog_action(editor, "Go to Coordinates...", dialogs.GoToCell()),
         "add-bookmark": dialog_action(editor, "Bookmark This View...", dialogs.NameBookmark()),
@@ -390,14 +409,16 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
             "Full Screen",
             appearance.toggle_full_screen,
             checked=lambda: appearance.full_screen,
-            any_time=True,
-            in_duel=True,
+            works_during_job=True,
+            works_in_duel=True,
         ),
     }
 
 
 def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) -> dict[str, Action]:
-    def on_shot(label: str, run: Callable[[], object]) -> Action:
+    """Return the actions for screenshots, live recordings, loops and keyframed shots."""
+
+    def shot_action(label: str, run: Callable[[], object]) -> Action:
         return Action(label, run, lambda: len(storyboard.keyframes) > 1, host_only=True)
 
     return {
@@ -413,15 +434,15 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
             "Keyframes",
             storyboard.toggle_panel,
             checked=lambda: storyboard.panel_open,
-            any_time=True,
+            works_during_job=True,
         ),
         "add-keyframe": Action("Add a Keyframe Here", storyboard.add_keyframe),
-        "preview-shot": on_shot("Preview the Shot", storyboard.preview),
-        "add-label": Action("Label a Cell...", storyboard.ask_for_a_label),
+        "preview-shot": shot_action("Preview the Shot", storyboard.preview),
+        "add-label": Action("Label a Cell...", storyboard.ask_for_label),
         "save-script": Action(
             "Save the Script...",
             lambda: saving.ask_to_save_script(editor),
             lambda: len(storyboard.keyframes) > 1 or storyboard.labels,
         ),
-        "film-shot": on_shot("Film the Shot...", storyboard.ask_to_film),
+        "film-shot": shot_action("Film the Shot...", storyboard.ask_to_record),
     }

@@ -1,4 +1,4 @@
-"""Changing the rule or the board. Cells and states are never dropped unasked."""
+"""Changing the rule or the board, after asking about any cells or states that would be lost."""
 
 from glife.core import Rule, Topology, family_of, parse_rule
 from glife.core.placement import put_on_board
@@ -10,46 +10,49 @@ from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
 
-_UNDO_REMARK = "Undo brings them back."
+_UNDO_HINT = "Undo brings them back."
 
 
 class RuleParser:
-    """Reads what is typed in a dialog, once for each text, since a rule file may take seconds.
+    """A parser for a rule that is typed in a dialog.
 
-    It knows the rules that the document has had, and those beside its file.
+    It caches its last result, since a rule file may take seconds to compile. Besides the user's
+    rule files, it finds those that the document has used and those beside the document's file.
     """
 
     def __init__(self, editor: Editor) -> None:
         document = editor.tab.document
-        had = {change.rule for change in document.timeline.line} - {document.engine.rule}
-        self._shelves: list[Shelf] = [
-            holding(str(rule), RuleText(source, f"{rule}.rule"))
-            for rule in (document.engine.rule, *had)
-            if (source := source_of(rule))
-        ]
-        self._shelves += [folder_shelf(document.path.parent)] if document.path else []
-        self._last: tuple[str, Spelled | InputError] | None = None
+        other_rules = {change.rule for change in document.timeline.line} - {document.engine.rule}
+        self._resolvers: list[Shelf] = []
+        for rule in (document.engine.rule, *other_rules):
+            if source := source_of(rule):
+                self._resolvers.append(holding(str(rule), RuleText(source, f"{rule}.rule")))
+        if document.path:
+            self._resolvers.append(folder_shelf(document.path.parent))
+        self._cache: tuple[str, Spelled | InputError] | None = None  # A text, and its result.
 
     def parse(self, text: str) -> Spelled:
-        if not self._last or self._last[0] != text:
+        """Return the rule and board that `text` names, or raise an InputError."""
+        if not self._cache or self._cache[0] != text:
             try:
-                self._last = text, parse_rule(text, [*self._shelves, users_rules])
+                self._cache = text, parse_rule(text, [*self._resolvers, users_rules])
             except InputError as error:
-                self._last = text, error
-        if isinstance(found := self._last[1], InputError):
-            raise found.with_traceback(None)
-        return found
+                self._cache = text, error
+        _, result = self._cache
+        if isinstance(result, InputError):
+            raise result.with_traceback(None)
+        return result
 
 
 def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
-    """`name` is that of the undo step."""
+    """Change the rule and the board as an undo step called `name`, asking before any loss."""
     tab = editor.tab
 
     def proceed() -> None:
-        new_board = topology != tab.engine.topology
+        board_changes = topology != tab.engine.topology
         with tab.document.step(name):
             tab.document.reconfigure(rule, topology)
-        if new_board:
+        if board_changes:
             tab.selection.select(tab.selection.rect)
             tab.viewport.fit(tab.scene_bounds)
 
@@ -62,25 +65,31 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
             "the rest will be emptied."
         )
         answers = {"Change": proceed, "Cancel": do_nothing}
-        editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_REMARK))
+        editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_HINT))
 
     try:
-        if (bounds := tab.engine.bounds) and not topology.rect.contains(bounds):
+        bounds = tab.engine.bounds
+        if bounds and not topology.rect.contains(bounds):
+            # A dry run, for its LossError.
             put_on_board(tab.engine.save(), topology, tell=lambda _: None)
     except LossError as error:
-        editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_REMARK))
+        editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_HINT))
     else:
         ask_about_states()
 
 
-def with_envelope_switched(rule: Rule) -> Rule | None:
-    """None if its family has no envelope."""
+def with_envelope_toggled(rule: Rule) -> Rule | None:
+    """Return a two-state rule's History version, or a History or Super rule's base rule.
+
+    A History rule marks the envelope: every cell that has ever been alive. Other rules give None.
+    """
     family = family_of(rule)
     if isinstance(family, HistoryLike):
         return Rule(family.base)
     return Rule(History(family)) if isinstance(family, TwoState) else None
 
 
-def switch_envelope(editor: Editor) -> None:
-    if rule := with_envelope_switched(editor.tab.engine.rule):
+def toggle_envelope(editor: Editor) -> None:
+    """Switch the document between its two-state rule and that rule's History version."""
+    if rule := with_envelope_toggled(editor.tab.engine.rule):
         change_rule_or_board(editor, "Envelope", rule, editor.tab.engine.topology)

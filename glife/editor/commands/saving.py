@@ -10,215 +10,259 @@ from glife import formats
 from glife.core import Rect, Snapshot
 from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.editor.timeline import Change, Position
 from glife.recording.script_file import script_text
 from glife.system import LossError, Work, replacing, same_file
 from glife.system.tasks import Progress
 
-Then = Callable[[], None] | None  # What follows a save that has succeeded.
+AfterSave = Callable[[], None] | None  # Called once a save has succeeded, for example to quit.
 
-_MOST_FOR_RLE = 10**6  # Cells in a tree.
+_MAX_RLE_POPULATION = 10**6  # A quadtree with more live cells is saved as a macrocell by default.
+_MAX_SUGGESTED_STEM_LENGTH = 60
 
 
-def after_asking(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Do something that replaces the document, first offering to save its edits and keyframes."""
+def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
+    """Call `proceed`, which discards the document, after offering to save its edits and shot.
+
+    A guest is also warned that this leaves the shared board.
+    """
     document = editor.tab.document
     remark = "You will leave the shared board." if editor.tab.session.is_guest else ""
 
-    def ask(
-        title: str, what: str, saving: Callable[[Editor, Then], None], then: Callable[[], None]
+    def offer_to_save(
+        title: str,
+        what: str,
+        save_command: Callable[[Editor, AfterSave], None],
+        carry_on: Callable[[], None],
     ) -> None:
-        answers = {"Save": lambda: saving(editor, then), "Discard": then, "Cancel": do_nothing}
+        answers = {
+            "Save": lambda: save_command(editor, carry_on),
+            "Discard": carry_on,
+            "Cancel": do_nothing,
+        }
         editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
 
-    def about_keyframes() -> None:
+    def ask_about_shot() -> None:
         if document.shot.unsaved:
             what = "keyframes" if document.shot.keyframes else "labels"
-            ask(f"Unsaved {what}", f"the {what} as a script", ask_to_save_script, proceed)
+            offer_to_save(f"Unsaved {what}", f"the {what} as a script", ask_to_save_script, proceed)
         else:
             proceed()
 
     document.save_points.forget_changed_files()
     if document.unsaved:
-        ask("Unsaved edits", f"the edits to {document.title}", save, about_keyframes)
+        offer_to_save("Unsaved edits", f"the edits to {document.title}", save, ask_about_shot)
     elif remark and not document.shot.unsaved:
         answers = {"Yes": proceed, "Cancel": do_nothing}
         editor.dialogs.ask(
             Question("Leave the shared board?", "The others go on without you.", answers)
         )
     else:
-        about_keyframes()
+        ask_about_shot()
 
 
-def save(editor: Editor, then: Then = None) -> None:
+def save(editor: Editor, after_save: AfterSave = None) -> None:
+    """Save the document to its own file, or if it has none, ask for a name."""
     if editor.tab.document.path:
-        _save_in_place(editor, editor.tab.document.path, then)
+        _save_in_place(editor, editor.tab.document.path, after_save)
     else:
-        ask_to_save(editor, then)
+        ask_to_save(editor, after_save)
 
 
-def ask_to_save(editor: Editor, then: Then = None, ending: str = "") -> None:
-    own = editor.tab.document.path
+def ask_to_save(editor: Editor, after_save: AfterSave = None, name_suffix: str = "") -> None:
+    """Ask for a file name and save the document there. `name_suffix` ends the suggested stem."""
+    own_file = editor.tab.document.path
 
-    def named(path: Path) -> None:
-        if (own and same_file(path, own)) or editor.tab.document.save_points.recorded_path(path):
-            _save_in_place(editor, path, then)
+    def on_name_chosen(path: Path) -> None:
+        is_own_file = own_file and same_file(path, own_file)
+        if is_own_file or editor.tab.document.save_points.recorded_path(path):
+            _save_in_place(editor, path, after_save)
         else:
-            _save_anew(editor.tab, path, then)
+            _save_or_offer_start(editor.tab, path, after_save)
 
-    ask_for_name(
-        editor, "Save as", ending + _usual_format(editor.tab), formats.WRITE_EXTENSIONS, named, own
-    )
+    suffix = name_suffix + _default_extension(editor.tab)
+    ask_for_file_name(editor, "Save as", suffix, formats.WRITE_EXTENSIONS, on_name_chosen, own_file)
 
 
 def ask_to_save_selection(editor: Editor) -> None:
+    """Ask for a file name, and save the selected cells there."""
     tab = editor.tab
 
-    def saving(path: Path) -> Work[None]:
+    def iter_save(path: Path) -> Work[None]:
         pattern = yield from tab.selection.snapshot()
-        yield from _writing(tab, pattern, path, lambda _: None)
+        yield from _iter_write(tab, pattern, path, lambda _: None)
 
-    ask_for_name(
+    ask_for_file_name(
         editor,
         "Save the selection",
-        "-selection" + _usual_format(tab, tab.selection.rect),
+        "-selection" + _default_extension(tab, tab.selection.rect),
         formats.WRITE_EXTENSIONS,
-        lambda path: tab.start_job(Job("Saving", saving(path), writes=True), resume=True),
+        lambda path: tab.start_job(Job("Saving", iter_save(path), writes_file=True), resume=True),
     )
 
 
-def ask_to_save_script(editor: Editor, then: Then = None) -> None:
+def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
+    """Ask for a file name, and save the shot's keyframes and labels there as a camera script."""
+
     def write(path: Path) -> None:
-        shot, look = editor.tab.document.shot, editor.appearance
-        script = shot.script(look.theme.name, look.exposure)
+        shot = editor.tab.document.shot
+        appearance = editor.appearance
+        script = shot.script(appearance.theme.name, appearance.exposure)
         with replacing(path) as temporary:
             temporary.write_text(script_text(script), encoding="utf-8")
         shot.note_saved()
         editor.messages.show(
-            f"saved {path}; film it with glife record PATTERN --script {path.name}"
+            f"saved {path}; record it with glife record PATTERN --script {path.name}"
         )
-        if then:
-            then()
+        if after_save:
+            after_save()
 
-    ask_for_name(editor, "Save the camera script", ".toml", (".toml",), write)
+    ask_for_file_name(editor, "Save the camera script", ".toml", (".toml",), write)
 
 
-def ask_for_name(
+def ask_for_file_name(
     editor: Editor,
     title: str,
-    ending: str,
+    suffix: str,
     extensions: tuple[str, ...],
-    then: Callable[[Path], None],
+    on_chosen: Callable[[Path], None],
     own_file: Path | None = None,
     subject: str = "",
 ) -> None:
-    """The name on offer is the document's, unless the file has a `subject` of its own."""
+    """Show the file browser for saving, and pass the chosen path to `on_chosen`.
+
+    The suggested name is `subject`, or else the document's name, followed by `suffix`. Choosing
+    `own_file` gives no warning that it exists.
+    """
     document = editor.tab.document
     if document.path and not subject:
         stem = Path(document.path.name.removesuffix(".gz")).stem
     else:
         stem = re.sub(r"\W+", "-", (subject or document.title).lower())
-    name = (stem.strip("-")[:60] or "pattern") + ending
-    editor.dialogs.ask(SaveFile(title, name, extensions, then, own_file))
+    stem = stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
+    editor.dialogs.ask(SaveFile(title, stem + suffix, extensions, on_chosen, own_file))
 
 
-def _usual_format(tab: Tab, region: Rect | None = None) -> str:
-    """A tree's RLE could be millions of times the size of its macrocell."""
+def _default_extension(tab: Tab, region: Rect | None = None) -> str:
+    """Return ".rle", or ".mc" for a large quadtree, whose RLE could be millions of times bigger."""
     engine = tab.engine
-    is_giant = engine.info.saves_instantly and engine.save(region).cells.population > _MOST_FOR_RLE
-    return ".mc" if is_giant else ".rle"
+    is_large_tree = (
+        engine.info.saves_instantly and engine.save(region).cells.population > _MAX_RLE_POPULATION
+    )
+    return ".mc" if is_large_tree else ".rle"
 
 
-def _save_in_place(editor: Editor, path: Path, then: Then) -> None:
-    """Life runs only forwards, so a file's generation is never replaced by another unasked."""
-    save_points, now = editor.tab.document.save_points, editor.tab.engine.generation
+def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
+    """Save over one of the document's files, asking first if it holds another generation.
+
+    Life runs only forwards, so an earlier generation that is overwritten cannot be had again.
+    """
+    save_points = editor.tab.document.save_points
+    now = editor.tab.engine.generation
     save_points.forget_changed_files()
-    held = save_points.position_in(save_points.recorded_path(path) or path)
-    if (held and held.generation == now) or not path.exists():
-        _save_anew(editor.tab, path, then)
+    in_file = save_points.position_in(save_points.recorded_path(path) or path)
+    if (in_file and in_file.generation == now) or not path.exists():
+        _save_or_offer_start(editor.tab, path, after_save)
         return
     answers = {
-        "Save This As...": lambda: ask_to_save(editor, then, f"-{now}"),
-        "Save the Start": lambda: _save_to(editor.tab, path, then, start=True),
+        "Save This As...": lambda: ask_to_save(editor, after_save, f"-{now}"),
+        "Save the Start": lambda: _start_saving(editor.tab, path, after_save, start=True),
     }
     if now != editor.tab.document.timeline.start:
-        answers["Replace with This"] = lambda: _save_to(editor.tab, path, then)
-    holds = f"holds generation {held.generation:,}" if held else "may have been changed"
-    _ask_which(editor.tab, f"{path.name} {holds}, and this is generation {now:,}.", answers)
+        answers["Replace with This"] = lambda: _start_saving(editor.tab, path, after_save)
+    file_state = f"holds generation {in_file.generation:,}" if in_file else "may have been changed"
+    _ask_which_generation(
+        editor.tab, f"{path.name} {file_state}, and this is generation {now:,}.", answers
+    )
 
 
-def _save_anew(tab: Tab, path: Path, then: Then) -> None:
-    """The document goes when `then` is called, so this is the last chance to keep its start."""
-    document, start = tab.document, tab.document.timeline.start
-    now, held = tab.engine.generation, document.save_points.recorded_path(path)
+def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
+    """Save the present generation, or ask whether to save the first if it is about to be lost.
+
+    The document is discarded when `after_save` is called, so that is the last chance for its start.
+    """
+    document = tab.document
+    start = document.timeline.start
+    now = tab.engine.generation
     if (
-        not then
-        or held
+        not after_save
+        or document.save_points.recorded_path(path)
         or now == start
-        or document.save_points.is_saved(document.start_change, start)
+        or document.save_points.is_saved(document.last_change_at_start, start)
     ):
-        _save_to(tab, path, then)
+        _start_saving(tab, path, after_save)
         return
     answers = {
-        "Save This One": lambda: _save_to(tab, path, then),
-        "Save the Start": lambda: _save_to(tab, path, then, start=True),
+        "Save This One": lambda: _start_saving(tab, path, after_save),
+        "Save the Start": lambda: _start_saving(tab, path, after_save, start=True),
     }
-    _ask_which(tab, f"This is generation {now:,}, and no file holds the start.", answers)
+    reason = f"This is generation {now:,}, and the starting pattern has not been saved."
+    _ask_which_generation(tab, reason, answers)
 
 
-def _ask_which(tab: Tab, why: str, answers: Mapping[str, Callback]) -> None:
+def _ask_which_generation(tab: Tab, reason: str, answers: Mapping[str, Callback]) -> None:
+    """Ask whether to save the present generation or the first, giving `reason` for asking."""
     start = tab.document.timeline.start
-    text = f"{why}\nSave the Start writes generation {start:,}, with its edits."
+    text = f"{reason}\nSave the Start writes generation {start:,}, with its edits."
     tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
 
 
-def _save_to(tab: Tab, path: Path, then: Then, *, start: bool = False) -> None:
-    def saving() -> Work[None]:
-        document, timeline = tab.document, tab.document.timeline
+def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = False) -> None:
+    """Start the job that saves the present generation, or with `start`, the first.
+
+    `after_save` is not called if later edits would be left in no file.
+    """
+
+    def iter_save() -> Work[None]:
+        document = tab.document
+        timeline = document.timeline
         if start:
-            state, pattern = document.start()
+            position, pattern = document.start()
         else:
-            state = Position(timeline.last_applied, document.engine.generation)
+            position = Position(timeline.last_applied, document.engine.generation)
             pattern = yield from document.snapshot()
         pattern = replace(pattern, extent=document.extent)
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
-        yield from _writing(tab, pattern, path, partial(saved, state, pattern, last))
+        yield from _iter_write(tab, pattern, path, partial(on_saved, position, pattern, last))
 
-    def saved(state: Position, pattern: Snapshot, last: Change, is_whole: bool) -> None:
+    def on_saved(position: Position, pattern: Snapshot, last: Change, is_lossless: bool) -> None:
         document = tab.document
-        if is_whole:
-            document.note_saved(path, state, pattern.label)
+        if is_lossless:
+            document.note_saved(path, position, pattern.label)
             tab.bookmarks.follow(path.absolute())
         tab.settings.note_recent(path)
-        if state.tip is not last and not document.save_points.has_change(last):
+        if position.tip is not last and not document.save_points.has_change(last):
             tab.messages.show_error(
-                f"the file lacks the edits after generation {state.generation:,}; "
+                f"the file lacks the edits after generation {position.generation:,}; "
                 "go to the end of the timeline and save under another name to keep them"
             )
-        elif then:
-            then()
+        elif after_save:
+            after_save()
 
-    tab.start_job(Job("Saving", saving(), writes=True), resume=True)
+    tab.start_job(Job("Saving", iter_save(), writes_file=True), resume=True)
 
 
-def _writing(
+def _iter_write(
     tab: Tab,
     pattern: Snapshot,
     path: Path,
-    saved: Callable[[bool], None],
+    on_saved: Callable[[bool], None],
     *,
     force: bool = False,
 ) -> Work[None]:
-    """Write the file, asking first about any loss. `saved` is told if the file holds everything."""
+    """Write a pattern on a thread, asking first if the file's format would lose something.
+
+    `on_saved` is then told whether the file holds everything.
+    """
 
     def save_anyway() -> None:
-        work = _writing(tab, pattern, path, saved, force=True)
-        tab.start_job(Job("Saving", work, writes=True), resume=True)
+        work = _iter_write(tab, pattern, path, on_saved, force=True)
+        tab.start_job(Job("Saving", work, writes_file=True), resume=True)
 
     try:
-        yield from in_background(
+        yield from iter_in_background(
             lambda on_progress: formats.save_pattern(
                 pattern, path, lambda _: on_progress(Progress()), force=force
             )
@@ -229,4 +273,4 @@ def _writing(
         return
     tab.document.save_points.forget(path)
     tab.messages.show(f"saved {path}")
-    saved(not force and formats.keeps_everything(path))
+    on_saved(not force and formats.keeps_everything(path))

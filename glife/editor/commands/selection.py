@@ -1,4 +1,7 @@
-"""Bringing parts into place and into phase, and comparing the outcome with a ghost."""
+"""Commands for assembling patterns: nudging parts, advancing them alone, and the ghost.
+
+The ghost is a pinned copy of one generation, drawn over the cells for comparison.
+"""
 
 import contextlib
 import functools
@@ -15,52 +18,62 @@ from glife.editor.timeline import SLICE_SECONDS
 from glife.engine import REFERENCE, engine_for
 from glife.system import InputError, Work
 
-DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
-_SMALL = 256  # Cells a side, of a part that is quicker to step than an engine is to start.
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}  # As (dx, dy).
+# The reference engine steps a part this many cells across sooner than another engine can start.
+_MAX_REFERENCE_SIDE = 256
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    def in_hand() -> object:
+    """Return the actions for nudging, advancing a part, the ghost and a new start, by name."""
+
+    def has_movable_cells() -> object:
         # At a shared board, the last move may still be on its way.
         waiting = editor.tab.session.has_pending_edits and not editor.tab.session.running
         return editor.tab.selection.floating or (editor.tab.selection.rect and not waiting)
 
-    def working(name: str, work: Work[None]) -> None:
-        editor.tab.start_job(
-            Job(name, editor.tab.document.iter_locked(work)),
-            resume=bool(editor.tab.selection.floating),
-        )
+    def start_advancing(work: Work[None]) -> None:
+        tab = editor.tab
+        job = Job("Advancing", tab.document.iter_locked(work))
+        tab.start_job(job, resume=bool(tab.selection.floating))
 
     def nudge(dx: int, dy: int) -> None:
         editor.tab.selection.nudge(dx, dy)
 
     def advance_outside() -> None:
         if editor.tab.selection.rect and not editor.tab.selection.floating:
-            working("Advancing", _advancing_outside(editor.tab))
-        else:  # A floating paste is not in the universe yet, so all else is everything.
+            start_advancing(_iter_advance_outside(editor.tab))
+        else:  # A floating paste is not in the universe yet, so everything is outside it.
             editor.tab.session.go_to(editor.tab.engine.generation + 1, "Step", relative=True)
 
-    def unpin() -> None:
+    def clear_ghost() -> None:
         editor.tab.set_ghost(None)
 
     return {
         **{
-            f"nudge-{way}": Action(f"Nudge {way.title()}", functools.partial(nudge, *by), in_hand)
-            for way, by in DIRECTIONS.items()
+            f"nudge-{direction}": Action(
+                f"Nudge {direction.title()}", functools.partial(nudge, *offset), has_movable_cells
+            )
+            for direction, offset in DIRECTIONS.items()
         },
         "advance-inside": Action(
-            "Advance It Alone", lambda: working("Advancing", _advancing_inside(editor.tab)), in_hand
+            "Advance the Selection",
+            lambda: start_advancing(_iter_advance_inside(editor.tab)),
+            has_movable_cells,
         ),
-        "advance-outside": Action("Advance All Else", advance_outside),
+        "advance-outside": Action("Advance Outside the Selection", advance_outside),
         "pin-ghost": Action(
             "Pin as a Ghost",
-            lambda: editor.tab.start_job(Job("Pinning", _pinning(editor.tab)), resume=True),
+            lambda: editor.tab.start_job(
+                Job("Pinning the ghost", _iter_pin_ghost(editor.tab)), resume=True
+            ),
         ),
-        "clear-ghost": Action("Clear the Ghost", unpin, lambda: editor.tab.ghost, any_time=True),
+        "clear-ghost": Action(
+            "Clear the Ghost", clear_ghost, lambda: editor.tab.ghost, works_during_job=True
+        ),
         "start-here": Action(
             "Make This the Start",
             lambda: editor.tab.start_job(
-                Job("Starting here", editor.tab.document.start_here()), resume=True
+                Job("Making this the start", editor.tab.document.iter_start_here()), resume=True
             ),
             lambda: (
                 not editor.tab.session.is_shared
@@ -70,50 +83,60 @@ def actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def _advancing_inside(tab: Tab) -> Work[None]:
-    selection, rule = tab.selection, tab.engine.rule
+def _iter_advance_inside(tab: Tab) -> Work[None]:
+    """Advance the floating paste, or else the selection, by one generation, and nothing else."""
+    selection = tab.selection
+    rule = tab.engine.rule
     if floating := selection.floating:
-        part, own = floating.pattern, floating.pattern.rule
-        if not alters_states(part.cells.highest, own, rule):
-            part = replace(part, cells=carried_over(part.cells, own, rule), rule=rule)
-        later = yield from _advanced(tab, replace(part, topology=Topology()))
+        part = floating.pattern
+        paste_rule = part.rule
+        if not alters_states(part.cells.highest, paste_rule, rule):
+            part = replace(part, cells=carried_over(part.cells, paste_rule, rule), rule=rule)
+        later = yield from _iter_step_alone(tab, replace(part, topology=Topology()))
         if later.bounds is None:
-            raise InputError("nothing of the paste would be left in its next generation")
-        alike = own.states == rule.states  # Its rule is then still on offer.
-        selection.set_floating(floating.become(replace(later, rule=own) if alike else later))
+            raise InputError("the paste would die out in its next generation")
+        if paste_rule.states == rule.states:
+            later = replace(later, rule=paste_rule)  # So that its rule can still be adopted.
+        selection.set_floating(floating.with_evolved_cells(later))
     else:
-        board = tab.engine.topology  # A rectangle cannot follow a part across a joined edge.
-        fits = board.kind == "plane" or selection.rect == board.rect
+        topology = tab.engine.topology
+        if topology.kind != "plane" and selection.rect != topology.rect:
+            topology = Topology()  # A rectangle cannot follow a part across a joined edge.
         layers = selection.layers()
-        later = yield from _advanced(
-            tab, replace(layers.own, topology=board if fits else Topology())
-        )
-        selection.exchange("Advance the Selection", layers, later)
+        later = yield from _iter_step_alone(tab, replace(layers.own, topology=topology))
+        selection.replace_own("Advance the Selection", layers, later)
 
 
-def _advancing_outside(tab: Tab) -> Work[None]:
+def _iter_advance_outside(tab: Tab) -> Work[None]:
+    """Advance every cell but the selection's own by one generation."""
     whole = yield from tab.engine.saving()
     layers = tab.selection.layers()
     others = combined(or_, combined(sub, whole.cells, layers.own.cells), layers.beneath)
-    later = yield from _advanced(tab, replace(whole, cells=others))
-    tab.selection.exchange_others("Advance All Else", layers, later.cells)
+    later = yield from _iter_step_alone(tab, replace(whole, cells=others))
+    tab.selection.replace_others("Advance Outside the Selection", layers, later.cells)
 
 
-def _advanced(tab: Tab, part: Snapshot) -> Work[Snapshot]:
-    """A generation later, with nothing else in the universe."""
+def _iter_step_alone(tab: Tab, part: Snapshot) -> Work[Snapshot]:
+    """Return `part` one generation later, stepped on a temporary engine with no other cells."""
     if family_of(part.rule).period > 1:
         raise InputError(
-            f"under {part.rule} the whole background flashes, so one part cannot run ahead"
+            f"cannot advance only part of the universe under {part.rule}, whose background strobes"
         )
-    small = max((part.bounds or (0, 0, 0, 0))[2:]) <= _SMALL and not part.topology.bounded
-    engine = engine_for(part, name=REFERENCE) if small else tab.new_engine_for(part)
+    bounds = part.bounds
+    side = max(bounds.width, bounds.height) if bounds else 0
+    if side <= _MAX_REFERENCE_SIDE and not part.topology.bounded:
+        engine = engine_for(part, name=REFERENCE)
+    else:
+        engine = tab.new_engine_for(part)
     with contextlib.closing(engine):
         yield from engine.restoring(part)
         while not engine.advance(1, SLICE_SECONDS):
             yield None
-        return replace(part, cells=(yield from engine.saving()).cells.detached())
+        later = yield from engine.saving()
+        return replace(part, cells=later.cells.detached())
 
 
-def _pinning(tab: Tab) -> Work[None]:
+def _iter_pin_ghost(tab: Tab) -> Work[None]:
+    """Make a copy of the present generation the tab's ghost."""
     now = yield from tab.document.snapshot()
     tab.set_ghost(replace(now, cells=now.cells.detached()))

@@ -8,10 +8,10 @@ from glife.core.soup import fresh_seed
 from glife.duel import LEVELS, AgainstComputer, AtOneScreen, Level
 from glife.duel.film import save_film
 from glife.editor.commands.action import Action
-from glife.editor.commands.saving import after_asking
+from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.dialogs import Join, Question, SaveFile, Share, do_nothing
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, in_background
+from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shared_session import SharedSession
 from glife.sharing.client import Client
 from glife.sharing.protocol import Person
@@ -22,10 +22,13 @@ from glife.system.tasks import OnProgress, Progress
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    def alone(label: str, run: Callable[..., object], *arguments: object) -> Action:
+    """Return the actions for sharing and for duels, by name."""
+
+    def offline_action(label: str, run: Callable[..., object], *arguments: object) -> Action:
+        """Return an action that is available only while nobody is connected."""
         return Action(label, lambda: run(*arguments), lambda: not editor.participants)
 
-    def switch_panel() -> None:
+    def toggle_people_panel() -> None:
         if editor.participants:
             editor.participants.toggle_panel()
 
@@ -35,48 +38,53 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     ask = editor.dialogs.ask
     return {
-        "share": alone("Share This Board...", ask, Share()),
-        "join": alone("Join...", ask, Join()),
+        "share": offline_action("Share This Board...", ask, Share()),
+        "join": offline_action("Join...", ask, Join()),
         "copy-invitation": Action(
             "Copy the Invitation",
             lambda: copy_invitation(editor),
             lambda: editor.participants and editor.participants.invitation,
-            any_time=True,
-            in_duel=True,
+            works_during_job=True,
+            works_in_duel=True,
         ),
         "people": Action(
             "People",
-            switch_panel,
+            toggle_people_panel,
             lambda: editor.participants,
             lambda: bool(editor.participants and editor.participants.panel_open),
-            any_time=True,
+            works_during_job=True,
         ),
         "leave": Action(
             "Leave",
-            lambda: after_warning(editor, editor.leave_duel_or_session),
+            lambda: confirm_leaving(editor, editor.leave_duel_or_session),
             lambda: editor.participants or editor.duel,
             current_label=leave_label,
-            in_duel=True,
+            works_in_duel=True,
         ),
-        **{f"duel-{level}": alone(level.capitalize(), duel, editor, level) for level in LEVELS},
-        "duel-person": alone("Duel at This Screen", duel, editor, None),
-        "duel-network": alone("Host a Duel...", ask, Share("Host a duel", duel=True)),
+        **{
+            f"duel-{level}": offline_action(level.capitalize(), duel, editor, level)
+            for level in LEVELS
+        },
+        "duel-person": offline_action("Duel at This Screen", duel, editor, None),
+        "duel-network": offline_action("Host a Duel...", ask, Share("Host a duel", duel=True)),
         "save-game": Action(
             "Save as a GIF...",
-            lambda: ask_to_save_the_game(editor),
+            lambda: ask_to_save_game(editor),
             lambda: editor.duel and editor.duel.contest.match.game.turn,
-            in_duel=True,
+            works_in_duel=True,
         ),
     }
 
 
-def share(editor: Editor, door: Door, name: str, *, duel: bool = False) -> None:
-    serve(editor, Server(door, name, duel=duel))
+def share(editor: Editor, listen_config: Door, name: str, *, duel: bool = False) -> None:
+    """Host the board, or a duel, under the user's `name`, and copy the invitation."""
+    serve(editor, Server(listen_config, name, duel=duel))
     editor.settings.name = name
     copy_invitation(editor)
 
 
 def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
+    """Host the current tab's board, or a duel, on a server that is listening already."""
     if server.duel:
         editor.start_duel(Referee(server, fresh_seed() if seed is None else seed), server)
     else:
@@ -84,13 +92,16 @@ def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
 
 
 def copy_invitation(editor: Editor) -> None:
+    """Put the host's invitation on the clipboard."""
     if editor.participants:
         editor.clipboard.put_text(editor.participants.invitation)
         editor.messages.show("the invitation is copied; guests run glife join, and paste it")
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:
-    def dial(on_progress: OnProgress) -> Client:
+    """Connect to a shared board or a duel as `name`, after asking about unsaved work."""
+
+    def connect(on_progress: OnProgress) -> Client:
         client = Client(invitation, name, editor.memory)
         try:
             on_progress(Progress())  # It raises if this was cancelled meanwhile.
@@ -99,14 +110,16 @@ def join(editor: Editor, invitation: str, name: str) -> None:
             raise
         return client
 
-    def work() -> Work[None]:
-        yield from entering(editor, (yield from in_background(dial)))
+    def iter_join() -> Work[None]:
+        client = yield from iter_in_background(connect)
+        yield from entering(editor, client)
 
     editor.settings.name = name
-    after_asking(editor, lambda: editor.tab.start_job(Job("Joining", work())))
+    confirm_unsaved_work(editor, lambda: editor.tab.start_job(Job("Joining", iter_join())))
 
 
 def entering(editor: Editor, client: Client) -> Work[None]:
+    """Show the duel or the shared board that a connected client has joined."""
     tab = editor.tab
     if client.duel:
         editor.start_duel(Challenger(client, editor.messages.show_error), client)
@@ -119,12 +132,15 @@ def entering(editor: Editor, client: Client) -> Work[None]:
     tab.join_session(SharedSession(tab, client))
 
 
-def after_warning(editor: Editor, go: Callable[[], None]) -> None:
-    """If going would end things for others or throw a game away, it asks, and parts first."""
+def confirm_leaving(editor: Editor, proceed: Callable[[], None]) -> None:
+    """Call `proceed`, asking first if leaving would abandon a game or disconnect guests.
 
-    def part_and_go() -> None:
+    If the user had to be asked, the duel or the sharing is ended before `proceed` is called.
+    """
+
+    def leave_and_proceed() -> None:
         editor.leave_duel_or_session()
-        go()
+        proceed()
 
     participants = editor.participants
     contest = editor.duel.contest if editor.duel else None
@@ -134,38 +150,40 @@ def after_warning(editor: Editor, go: Callable[[], None]) -> None:
     elif participants and participants.invitation and len(participants.endpoint.people) > 1:
         text = "That ends it for your guests." if game else "Each guest keeps a copy of the board."
     else:
-        go()
+        proceed()
         return
     title = "Leave the duel?" if game else "Stop sharing?"
-    editor.dialogs.ask(Question(title, text, {"Yes": part_and_go, "Cancel": do_nothing}))
+    editor.dialogs.ask(Question(title, text, {"Yes": leave_and_proceed, "Cancel": do_nothing}))
 
 
 def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
+    """Ask the host to confirm, and then disconnect a guest."""
     answers = {"Remove": lambda: server.remove(person.number), "Cancel": do_nothing}
     remark = "The others stay. The invitation changes, so copy it again for any newcomer."
     editor.dialogs.ask(Question("Remove a guest", f"Send {person.name} away?", answers, remark))
 
 
 def duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
-    """With no level, it is between two people."""
+    """Start a duel against the computer, or with no level, between two people at this screen."""
     seed = fresh_seed() if seed is None else seed
     editor.start_duel(AgainstComputer(seed, level) if level else AtOneScreen(seed))
 
 
-def ask_to_save_the_game(editor: Editor) -> None:
+def ask_to_save_game(editor: Editor) -> None:
+    """Ask for a file name, and save the duel's game so far as an animation or a video."""
     assert editor.duel is not None
     jobs = editor.duel.jobs
     game = editor.duel.contest.match.game
     names = editor.duel.contest.names
     theme = editor.appearance.theme
 
-    def filming(path: Path) -> Work[None]:
-        yield from in_background(
+    def iter_record(path: Path) -> Work[None]:
+        yield from iter_in_background(
             lambda on_progress: save_film(game, names, theme, path, on_progress)
         )
         editor.messages.show(f"saved {path}")
 
     def start(path: Path) -> None:
-        jobs.start(Job("Saving the game", filming(path), writes=True))
+        jobs.start(Job("Saving the game", iter_record(path), writes_file=True))
 
     editor.dialogs.ask(SaveFile("Save the game", "duel.gif", (".gif", ".mp4"), start))

@@ -13,7 +13,7 @@ _EXPOSURE_STEP = 2**0.5
 
 
 def save_theme(editor: Editor, theme: Theme) -> None:
-    """Keep a mixed theme, asking first if that replaces another than the one it was mixed from."""
+    """Save an edited theme, asking first if that replaces one other than the theme in use."""
 
     def save() -> None:
         editor.messages.show(f"saved {editor.appearance.keep(theme, theme.name)}")
@@ -26,54 +26,63 @@ def save_theme(editor: Editor, theme: Theme) -> None:
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    look = editor.appearance
-    say = editor.messages.show
+    """Return the actions for themes, exposure and other display options, by name."""
+    appearance = editor.appearance
+    show_message = editor.messages.show
 
-    def showing(
+    def display_action(
         label: str, run: Callable[[], object], checked: Callable[[], bool] | None = None
     ) -> Action:
-        return Action(label, run, checked=checked, any_time=True)
+        return Action(label, run, checked=checked, works_during_job=True)
 
-    def theme(name: str) -> Action:
-        choose = functools.partial(look.choose_theme, name)
-        return showing(name.capitalize(), choose, lambda: look.theme.name == name)
+    def theme_action(name: str) -> Action:
+        choose = functools.partial(appearance.choose_theme, name)
+        return display_action(name.capitalize(), choose, lambda: appearance.theme.name == name)
 
     def next_theme() -> None:
-        look.choose_next()
-        say(f"{look.theme.name} ({look.theme.about})", topic="theme")
+        appearance.choose_next_theme()
+        show_message(f"{appearance.theme.name} ({appearance.theme.about})", topic="theme")
 
     def open_theme() -> None:
-        editor.dialogs.ask(dialogs.OpenFile((".toml",), look.choose_theme, "Open a theme"))
+        editor.dialogs.ask(dialogs.OpenFile((".toml",), appearance.choose_theme, "Open a theme"))
 
-    def expose(factor: float) -> None:
-        look.expose(factor)
-        close = "; it shows from afar" * (editor.tab.viewport.target.zoom >= 1)
-        say(f"exposure {look.exposure:.3g}{close}", topic="exposure")
+    def scale_exposure(factor: float) -> None:
+        appearance.scale_exposure(factor)
+        text = f"exposure {appearance.exposure:.3g}"
+        if editor.tab.viewport.target.zoom >= 1:
+            text += "; it affects only zoomed-out views"
+        show_message(text, topic="exposure")
 
-    def present() -> None:
-        look.toggle_presenting()
-        if look.presenting:
-            say("Shift+F11 brings the panels back")
+    def toggle_presenting() -> None:
+        appearance.toggle_presenting()
+        if appearance.presenting:
+            show_message("Shift+F11 brings the panels back")
 
     return {
-        **{f"theme-{name}": theme(name) for name in THEMES},
-        "next-theme": Action("Next Theme", next_theme, any_time=True, in_duel=True),
+        **{f"theme-{name}": theme_action(name) for name in THEMES},
+        "next-theme": Action("Next Theme", next_theme, works_during_job=True, works_in_duel=True),
         "open-theme": Action("Open a Theme...", open_theme),
         "mix-theme": Action(
             "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.MixTheme())
         ),
-        "auto-exposure": showing("Automatic", look.switch_auto_exposure, lambda: not look.exposure),
-        "brighter": showing("Brighter", lambda: expose(_EXPOSURE_STEP)),
-        "darker": showing("Darker", lambda: expose(1 / _EXPOSURE_STEP)),
-        "outlook": showing(
-            "Births and Deaths", look.toggle_step_preview, lambda: look.step_preview_shown
+        "auto-exposure": display_action(
+            "Automatic", appearance.toggle_auto_exposure, lambda: not appearance.exposure
         ),
-        "present": showing("Full Screen, No Panels", present, lambda: look.presenting),
+        "brighter": display_action("Brighter", lambda: scale_exposure(_EXPOSURE_STEP)),
+        "darker": display_action("Darker", lambda: scale_exposure(1 / _EXPOSURE_STEP)),
+        "outlook": display_action(
+            "Births and Deaths",
+            appearance.toggle_step_preview,
+            lambda: appearance.step_preview_shown,
+        ),
+        "present": display_action(
+            "Full Screen, No Panels", toggle_presenting, lambda: appearance.presenting
+        ),
         "viewer-script": Action(
             "Obey Its LifeViewer Script",
-            lambda: editor.tab.playback.toggle_obeyed(),
-            lambda: editor.tab.playback.has_a_script,
-            checked=lambda: editor.tab.playback.has_a_script and editor.tab.playback.obeyed,
-            any_time=True,
+            lambda: editor.tab.playback.toggle_enabled(),
+            lambda: editor.tab.playback.has_script,
+            checked=lambda: editor.tab.playback.has_script and editor.tab.playback.enabled,
+            works_during_job=True,
         ),
     }
