@@ -4,6 +4,6 @@ from tests.editor.hands import Hands
 
 
 @pytest.fixture
-def hands(tmp_path):
+def driver(tmp_path):
     with Hands(tmp_path / "home") as made:
         yield made

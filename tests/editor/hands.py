@@ -13,10 +13,10 @@ from glife.render import Camera
 
 
 class Hands:
-    """It is the clipboard too."""
+    """A driver for an editor with no window, which also stands in for the system's clipboard."""
 
     def __init__(self, home, device=None, new_engine=None, engine=None):
-        """It edits on the numpy engine, unless it is given a device."""
+        """Use the numpy engine, unless a device is given."""
         self.text = ""
         self.editor = Editor(
             new_engine
@@ -51,10 +51,12 @@ class Hands:
         return [message.text for message in self.editor.messages.recent if message.error]
 
     def wait(self):
+        """Tick until the current job has finished."""
         while self.editor.screen.jobs.current:
             self.editor.tick(0, 0.05)
 
     def do(self, *names):
+        """Perform some actions by name, waiting for each."""
         for name in names:
             self.actions.perform(name)
             self.wait()
@@ -79,15 +81,18 @@ class Hands:
         self.wait()
 
     def choose(self, path):
+        """Answer the open file browser with `path`."""
         self.editor.dialogs.choose_file(path)
         self.wait()
 
     def point(self, x, y):
+        """Move the pointer to a cell."""
         view = self.editor.tab.viewport
         view.camera = view.target = Camera(0, 0, 4)
         self.editor.tab.controller.move_pointer(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
 
     def drag(self, tool, first, *rest):
+        """Drag with a tool through some cells."""
         self.do(tool)
         self.point(*first)
         self.editor.tab.press()

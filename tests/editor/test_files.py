@@ -22,15 +22,15 @@ STORED = Path(__file__).with_name("stored")
 DOT = Pattern.from_cells([(9, 9)])
 
 
-def test_an_rle_is_saved_in_place_with_its_comments(hands, tmp_path):
+def test_an_rle_is_saved_in_place_with_its_comments(driver, tmp_path):
     (path := tmp_path / "mine.rle").write_text("#N Mine\n#C Keep me\nx = 3, y = 3\nbo$2bo$3o!")
-    hands.open(path)
-    hands.click(9, 9)
-    hands.do("save")
+    driver.open(path)
+    driver.click(9, 9)
+    driver.do("save")
     saved = glife.load(path)
     assert (saved, saved.name, saved.comments) == (GLIDER | DOT, "Mine", ("Keep me",))
-    assert not hands.editor.tab.document.unsaved
-    assert hands.editor.settings.recent == [str(path)]
+    assert not driver.editor.tab.document.unsaved
+    assert driver.editor.settings.recent == [str(path)]
 
 
 BARE = b"x = 3, y = 3\nbo$2bo$3o!\n"
@@ -50,110 +50,110 @@ MORE_THAN_A_PATTERN = {
 
 
 @pytest.mark.parametrize("source", ["glider", *MORE_THAN_A_PATTERN])
-def test_save_asks_for_a_name_where_writing_in_place_would_lose_something(hands, scratch, source):
+def test_save_asks_for_a_name_where_writing_in_place_would_lose_something(driver, scratch, source):
     for name, data in MORE_THAN_A_PATTERN.items():
         Path(name).write_bytes(data)
-    hands.open(source)
-    assert hands.cells.normalised() == GLIDER
-    hands.do("save")
-    assert isinstance(hands.dialog, SaveFile)
+    driver.open(source)
+    assert driver.cells.normalised() == GLIDER
+    driver.do("save")
+    assert isinstance(driver.dialog, SaveFile)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_marks_and_unicode_are_saved_in_place(hands, scratch, encoding):
+def test_marks_and_unicode_are_saved_in_place(driver, scratch, encoding):
     Path("a.rle").write_text("#N \u00c9t\u00e9\nx = 3, y = 1, rule = LifeHistory\nABF!", encoding)
-    hands.open("a.rle")
-    hands.do("save")
-    assert hands.dialog is None
+    driver.open("a.rle")
+    driver.do("save")
+    assert driver.dialog is None
     assert (
         Path("a.rle").read_text("utf-8")
         == "#N \u00c9t\u00e9\nx = 3, y = 1, rule = LifeHistory\nABF!\n"
     )
 
 
-def test_a_save_keeps_the_margins_that_the_file_drew(hands, scratch):
+def test_a_save_keeps_the_margins_that_the_file_drew(driver, scratch):
     Path("a.rle").write_text("x = 9, y = 8\n2$3bo$4bo$2b3o!")
-    hands.open("a.rle")
-    hands.click(1, 1)
-    hands.do("save")
+    driver.open("a.rle")
+    driver.click(1, 1)
+    driver.do("save")
     assert (glife.load("a.rle").population, glife.load("a.rle").extent) == (6, (0, 0, 9, 8))
 
 
-def test_a_clipboard_that_is_cut_short_opens_only_after_a_question(hands):
-    hands.text = "x = 3, y = 3\nbo$2b"
-    opening.open_clipboard(hands.editor)
-    hands.answer("Open Anyway")
-    assert hands.cells.population == 1
+def test_a_clipboard_that_is_cut_short_opens_only_after_a_question(driver):
+    driver.text = "x = 3, y = 3\nbo$2b"
+    opening.open_clipboard(driver.editor)
+    driver.answer("Open Anyway")
+    assert driver.cells.population == 1
 
 
-def test_a_save_that_would_lose_states_asks_and_does_not_count_as_whole(hands, scratch):
-    hands.open(Pattern.from_states([[2, 1, 3]], "WireWorld"))
-    hands.click(9, 9)
+def test_a_save_that_would_lose_states_asks_and_does_not_count_as_whole(driver, scratch):
+    driver.open(Pattern.from_states([[2, 1, 3]], "WireWorld"))
+    driver.click(9, 9)
     for answer, written in (("Cancel", False), ("Save Anyway", True)):
-        hands.do("save")
-        hands.choose(scratch / "a.cells")
-        assert "the 4 states of WireWorld" in hands.dialog.text
-        hands.answer(answer)
-        assert (Path("a.cells").exists(), hands.editor.tab.document.unsaved) == (written, True)
+        driver.do("save")
+        driver.choose(scratch / "a.cells")
+        assert "the 4 states of WireWorld" in driver.dialog.text
+        driver.answer(answer)
+        assert (Path("a.cells").exists(), driver.editor.tab.document.unsaved) == (written, True)
 
 
-def test_a_file_that_is_cut_short_opens_only_after_a_question(hands, scratch):
+def test_a_file_that_is_cut_short_opens_only_after_a_question(driver, scratch):
     Path("cut.rle").write_text("x = 3, y = 3\nbo$2b")
-    hands.open("cut.rle")
-    assert ("cut short" in hands.dialog.text, hands.cells.population) == (True, 0)
-    hands.answer("Open Anyway")
-    assert (hands.cells.population, hands.editor.tab.document.path) == (1, None)
+    driver.open("cut.rle")
+    assert ("cut short" in driver.dialog.text, driver.cells.population) == (True, 0)
+    driver.answer("Open Anyway")
+    assert (driver.cells.population, driver.editor.tab.document.path) == (1, None)
 
 
-def test_a_board_that_would_drop_cells_asks(hands):
-    hands.open(Pattern.parse("9o!").moved(-4, 0))
+def test_a_board_that_would_drop_cells_asks(driver):
+    driver.open(Pattern.parse("9o!").moved(-4, 0))
     rules.change_rule_or_board(
-        hands.editor, "Board", hands.editor.tab.engine.rule, glife.Topology.parse("T4,4")
+        driver.editor, "Board", driver.editor.tab.engine.rule, glife.Topology.parse("T4,4")
     )
-    assert ("5 of 9 cells" in hands.dialog.text, hands.cells.population) == (True, 9)
-    hands.answer("Change")
-    assert hands.cells.population == 4
+    assert ("5 of 9 cells" in driver.dialog.text, driver.cells.population) == (True, 9)
+    driver.answer("Change")
+    assert driver.cells.population == 4
 
 
-def test_only_the_readers_own_notes_stop_a_save_in_place(hands, tmp_path):
+def test_only_the_readers_own_notes_stop_a_save_in_place(driver, tmp_path):
     GLIDER.save(path := tmp_path / "mine.rle")
 
     def read():
         notice("autosave is working again")
-        return hands.editor.tab.read_source(path)
+        return driver.editor.tab.read_source(path)
 
-    opening.open_from_reader(hands.editor, read, str(path))
-    hands.wait()
-    assert hands.editor.tab.document.path == path
+    opening.open_from_reader(driver.editor, read, str(path))
+    driver.wait()
+    assert driver.editor.tab.document.path == path
 
 
-def test_closing_with_edits_asks_and_a_failed_save_does_not_close(hands, tmp_path):
-    hands.click(9, 9)
-    hands.do("quit")
-    hands.answer("Save")
-    hands.choose(tmp_path / "nowhere" / "dot.rle")
-    assert not hands.editor.closing
-    assert "folder does not exist" in hands.errors[0]
-    hands.do("quit")
-    hands.answer("Save")
-    hands.choose(tmp_path / "dot.rle")
-    assert hands.editor.closing
+def test_closing_with_edits_asks_and_a_failed_save_does_not_close(driver, tmp_path):
+    driver.click(9, 9)
+    driver.do("quit")
+    driver.answer("Save")
+    driver.choose(tmp_path / "nowhere" / "dot.rle")
+    assert not driver.editor.closing
+    assert "folder does not exist" in driver.errors[0]
+    driver.do("quit")
+    driver.answer("Save")
+    driver.choose(tmp_path / "dot.rle")
+    assert driver.editor.closing
     assert glife.load(tmp_path / "dot.rle") == DOT
 
 
-def test_a_bad_file_leaves_the_work(hands, tmp_path):
+def test_a_bad_file_leaves_the_work(driver, tmp_path):
     (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = JvN29\n3A!")
-    hands.click(9, 9)
-    hands.open(tmp_path / "bad.rle")
-    hands.answer("Discard")
-    assert "JvN29" in hands.errors[0]
-    assert (hands.cells, hands.editor.tab.document.unsaved) == (DOT, True)
+    driver.click(9, 9)
+    driver.open(tmp_path / "bad.rle")
+    driver.answer("Discard")
+    assert "JvN29" in driver.errors[0]
+    assert (driver.cells, driver.editor.tab.document.unsaved) == (DOT, True)
 
 
-def recovered(hands):
-    opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
-    hands.answer("Recover")
-    return hands.cells, hands.editor.tab.engine.generation
+def recovered(driver):
+    opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+    driver.answer("Recover")
+    return driver.cells, driver.editor.tab.engine.generation
 
 
 def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path):
@@ -175,11 +175,11 @@ def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path
     assert list((tmp_path / "recovery").iterdir()) == []
 
 
-def test_a_damaged_recovery_file_is_a_message_and_is_kept(hands):
-    (folder := hands.editor.settings_file.folder / "recovery").mkdir(parents=True)
+def test_a_damaged_recovery_file_is_a_message_and_is_kept(driver):
+    (folder := driver.editor.settings_file.folder / "recovery").mkdir(parents=True)
     (folder / "torn.npz").write_bytes((STORED / "recovery-1.npz").read_bytes()[:300])
-    recovered(hands)
-    assert "Cannot recover" in hands.errors[0]
+    recovered(driver)
+    assert "Cannot recover" in driver.errors[0]
     assert (folder / "torn.npz").exists()
 
 
@@ -187,12 +187,12 @@ def test_what_version_1_stored_still_opens(tmp_path):
     (tmp_path / "recovery").mkdir()
     shutil.copy(STORED / "recovery-1.npz", tmp_path / "recovery")
     shutil.copy(STORED / "settings-1.json", tmp_path / "settings.json")
-    with Hands(tmp_path) as hands:
-        assert recovered(hands) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
+    with Hands(tmp_path) as driver:
+        assert recovered(driver) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
         stored = json.loads((STORED / "settings-1.json").read_text())
         assert stored.pop("version") == 1
         usual = asdict(Settings())  # For the settings that version 1 did not yet have.
-        assert json.loads(json.dumps(asdict(hands.editor.settings))) == usual | stored != usual
+        assert json.loads(json.dumps(asdict(driver.editor.settings))) == usual | stored != usual
 
 
 @pytest.mark.parametrize(
@@ -232,22 +232,22 @@ def test_two_editors_keep_each_others_settings(tmp_path):
 
 def test_bookmarks_stay_with_their_file(tmp_path):
     GLIDER.save(path := tmp_path / "glider.rle")
-    with Hands(tmp_path) as hands:
-        hands.open(path)
-        hands.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
-    with Hands(tmp_path) as hands:
-        assert hands.editor.tab.bookmarks.all == ()
-        hands.open(path)
-        assert hands.editor.tab.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
-        hands.editor.tab.bookmarks.remove(0)
+    with Hands(tmp_path) as driver:
+        driver.open(path)
+        driver.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
+    with Hands(tmp_path) as driver:
+        assert driver.editor.tab.bookmarks.all == ()
+        driver.open(path)
+        assert driver.editor.tab.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
+        driver.editor.tab.bookmarks.remove(0)
     assert SettingsFile(tmp_path).settings.bookmarks == {str(path): []}
 
 
-def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(hands, tmp_path):
-    hands.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
-    hands.do("save")
-    hands.choose(path := tmp_path / "new.rle")
-    assert hands.editor.settings.bookmarks == {str(path): [Bookmark("Nose", 1.5, -2, 8)]}
+def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(driver, tmp_path):
+    driver.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
+    driver.do("save")
+    driver.choose(path := tmp_path / "new.rle")
+    assert driver.editor.settings.bookmarks == {str(path): [Bookmark("Nose", 1.5, -2, 8)]}
 
 
 def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
@@ -262,37 +262,37 @@ def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
     assert (tmp_path / "mine.rle").read_text() == replace(mine | DOT, **about).to_text()
 
 
-def test_a_save_that_fails_takes_the_wish_to_quit_with_it(hands, tmp_path, monkeypatch):
+def test_a_save_that_fails_cancels_the_quit(driver, tmp_path, monkeypatch):
     allowed, save = threading.Event(), formats.save_pattern
     monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
-    hands.do("save")
-    hands.editor.dialogs.choose_file(tmp_path / "nowhere" / "slow.rle")
-    hands.actions.perform("quit")
+    driver.do("save")
+    driver.editor.dialogs.choose_file(tmp_path / "nowhere" / "slow.rle")
+    driver.actions.perform("quit")
     allowed.set()
-    hands.wait()
-    hands.do("step")
-    assert (hands.editor.closing, len(hands.errors)) == (False, 1)
+    driver.wait()
+    driver.do("step")
+    assert (driver.editor.closing, len(driver.errors)) == (False, 1)
 
 
-def test_saving_in_the_past_does_not_close_over_later_edits(hands, tmp_path):
+def test_saving_in_the_past_does_not_close_over_later_edits(driver, tmp_path):
     GLIDER.save(tmp_path / "mine.rle")
-    hands.open(tmp_path / "mine.rle")
-    hands.do("step")
-    hands.click(9, 9)
-    hands.do("reset", "quit")
-    hands.answer("Save")
-    assert not hands.editor.closing
-    assert "lacks the edits after generation 0" in hands.errors[0]
+    driver.open(tmp_path / "mine.rle")
+    driver.do("step")
+    driver.click(9, 9)
+    driver.do("reset", "quit")
+    driver.answer("Save")
+    assert not driver.editor.closing
+    assert "lacks the edits after generation 0" in driver.errors[0]
 
 
-def test_quitting_waits_for_a_save(hands, tmp_path, monkeypatch):
+def test_quitting_waits_for_a_save(driver, tmp_path, monkeypatch):
     allowed, save = threading.Event(), formats.save_pattern
     monkeypatch.setattr(formats, "save_pattern", lambda *a, **k: allowed.wait(30) and save(*a, **k))
-    hands.open(GLIDER)
-    hands.do("save")
-    hands.editor.dialogs.choose_file(tmp_path / "slow.rle")
-    hands.actions.perform("quit")
-    assert not hands.editor.closing
+    driver.open(GLIDER)
+    driver.do("save")
+    driver.editor.dialogs.choose_file(tmp_path / "slow.rle")
+    driver.actions.perform("quit")
+    assert not driver.editor.closing
     allowed.set()
-    hands.wait()
-    assert (hands.editor.closing, glife.load(tmp_path / "slow.rle")) == (True, GLIDER)
+    driver.wait()
+    assert (driver.editor.closing, glife.load(tmp_path / "slow.rle")) == (True, GLIDER)

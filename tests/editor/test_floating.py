@@ -28,31 +28,31 @@ TURNS = {
 }
 
 
-def select_the_gun(hands):
-    hands.drag("select", (0, 0), (35, 8))
+def select_the_gun(driver):
+    driver.drag("select", (0, 0), (35, 8))
 
 
-def drag_by(hands, dx, dy):
-    x, y, _, _ = hands.editor.tab.selection.rect
-    hands.drag("select", (x, y), (x + dx, y + dy))
+def drag_by(driver, dx, dy):
+    x, y, _, _ = driver.editor.tab.selection.rect
+    driver.drag("select", (x, y), (x + dx, y + dy))
 
 
 @pytest.fixture
-def over_the_ship(hands):
+def over_the_ship(driver):
     """The gun has been dragged 10 cells down, so that its rectangle holds the ship."""
-    hands.open(GUN | SHIP)
-    select_the_gun(hands)
-    drag_by(hands, 0, 10)
-    assert hands.cells == GUN.moved(0, 10) | SHIP
-    return hands
+    driver.open(GUN | SHIP)
+    select_the_gun(driver)
+    drag_by(driver, 0, 10)
+    assert driver.cells == GUN.moved(0, 10) | SHIP
+    return driver
 
 
-def now(hands):
-    return pattern_of(hands.editor.tab.engine.save())
+def now(driver):
+    return pattern_of(driver.editor.tab.engine.save())
 
 
-def row(hands, width):
-    return now(hands).states(Rect(0, 0, width, 1)).tolist()[0]
+def row(driver, width):
+    return now(driver).states(Rect(0, 0, width, 1)).tolist()[0]
 
 
 @pytest.mark.parametrize(
@@ -69,22 +69,22 @@ def row(hands, width):
     ],
     ids=" ".join,
 )
-def test_a_gun_is_turned_over_a_ship_and_back(hands, actions):
-    hands.open(GUN | SHIP)
-    select_the_gun(hands)
-    hands.do(*actions)
-    assert (hands.cells, hands.errors) == (GUN | SHIP, [])
-    assert hands.editor.tab.selection.rect == (0, 0, 36, 9)
+def test_a_gun_is_turned_over_a_ship_and_back(driver, actions):
+    driver.open(GUN | SHIP)
+    select_the_gun(driver)
+    driver.do(*actions)
+    assert (driver.cells, driver.errors) == (GUN | SHIP, [])
+    assert driver.editor.tab.selection.rect == (0, 0, 36, 9)
 
 
 @pytest.mark.parametrize("mode", ["or", "copy", "xor"])
-def test_a_gun_is_dragged_over_a_ship_and_on_in_any_paste_mode(hands, mode):
-    hands.open(GUN | SHIP)
-    hands.do(f"paste-{mode}")
-    select_the_gun(hands)
+def test_a_gun_is_dragged_over_a_ship_and_on_in_any_paste_mode(driver, mode):
+    driver.open(GUN | SHIP)
+    driver.do(f"paste-{mode}")
+    select_the_gun(driver)
     for distance in range(5, 30, 5):
-        drag_by(hands, 0, 5)
-        assert hands.cells == GUN.moved(0, distance) | SHIP
+        drag_by(driver, 0, 5)
+        assert driver.cells == GUN.moved(0, distance) | SHIP
 
 
 @pytest.mark.parametrize("engine", ["numpy", "gpu", "hashlife"])
@@ -95,9 +95,9 @@ def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, 
     if rule == "QuadLife":
         soup = soup * np.random.default_rng(1).integers(1, 5, soup.shape)
     start, first = Pattern.from_states(soup, rule, -14, -14), Rect(-4, -2, 9, 4)
-    with Hands(tmp_path, None if engine == "numpy" else device, engine=engine) as hands:
-        hands.open(start)
-        selection = hands.editor.tab.selection
+    with Hands(tmp_path, None if engine == "numpy" else device, engine=engine) as driver:
+        driver.open(start)
+        selection = driver.editor.tab.selection
         selection.select(first)
         own, others = start.clipped(first), start - start.clipped(first)
         for action in chance.choices(
@@ -105,42 +105,42 @@ def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, 
         ):
             if action in TURNS:
                 turned = TURNS[action](replace(own, extent=selection.rect))
-                hands.do(action)
+                driver.do(action)
                 x, y, _, _ = selection.rect
                 own = turned.moved(x - turned.extent.x, y - turned.extent.y)
             elif action in DIRECTIONS:
-                hands.do(f"nudge-{action}")
+                driver.do(f"nudge-{action}")
                 own = own.moved(*DIRECTIONS[action])
             elif action == "drag":
-                drag_by(hands, *(by := (chance.choice([-3, 2, 4]), chance.randint(-3, 3))))
+                drag_by(driver, *(by := (chance.choice([-3, 2, 4]), chance.randint(-3, 3))))
                 own = own.moved(*by)
             elif action == "inside":
-                hands.do("advance-inside")
+                driver.do("advance-inside")
                 own = evolved(own, 1)
             elif action == "outside":
-                hands.do("advance-outside")
+                driver.do("advance-outside")
                 others = evolved(others, 1)
             else:
-                hands.do("advance-outside", "undo", "redo", "undo")
-            assert (pattern_of(selection.pattern()), now(hands)) == (own, others | own), action
-        assert hands.errors == []
+                driver.do("advance-outside", "undo", "redo", "undo")
+            assert (pattern_of(selection.pattern()), now(driver)) == (own, others | own), action
+        assert driver.errors == []
 
 
-def test_a_turn_and_back_at_the_edge_of_a_board_comes_back(hands):
+def test_a_turn_and_back_at_the_edge_of_a_board_comes_back(driver):
     start = replace(GLIDER.moved(-1, -10), topology="P20,20")
-    hands.open(start)
-    hands.drag("select", (-6, -10), (6, -8))
-    hands.do("turn-right", "turn-left")
-    assert (hands.cells, hands.errors) == (start, [])
+    driver.open(start)
+    driver.drag("select", (-6, -10), (6, -8))
+    driver.do("turn-right", "turn-left")
+    assert (driver.cells, driver.errors) == (start, [])
 
 
 @pytest.mark.parametrize("move", ["turn-right", "nudge-up", "drag"])
-def test_no_move_pushes_cells_off_a_board(hands, move):
-    hands.open(start := replace(GUN.moved(-18, -10), topology="T40,20"))
-    hands.do("select-all")
-    drag_by(hands, 0, -3) if move == "drag" else hands.do(move)
-    assert (hands.cells, "off the board" in hands.errors[0]) == (start, True)
-    assert (hands.editor.tab.selection.rect, hands.editor.tab.selection.floating) == (
+def test_no_move_pushes_cells_off_a_board(driver, move):
+    driver.open(start := replace(GUN.moved(-18, -10), topology="T40,20"))
+    driver.do("select-all")
+    drag_by(driver, 0, -3) if move == "drag" else driver.do(move)
+    assert (driver.cells, "off the board" in driver.errors[0]) == (start, True)
+    assert (driver.editor.tab.selection.rect, driver.editor.tab.selection.floating) == (
         start.bounds,
         None,
     )
@@ -148,149 +148,149 @@ def test_no_move_pushes_cells_off_a_board(hands, move):
 
 @pytest.mark.parametrize("action", ["cut", "clear", "invert", "fill", "shrink"])
 def test_what_changes_the_selection_leaves_the_cells_beneath(over_the_ship, action):
-    hands = over_the_ship
-    hands.do(action)
-    drag_by(hands, 0, 30)
-    assert hands.cells.clipped(Rect(0, 0, 40, 30)) == SHIP
+    driver = over_the_ship
+    driver.do(action)
+    drag_by(driver, 0, 30)
+    assert driver.cells.clipped(Rect(0, 0, 40, 30)) == SHIP
 
 
 @pytest.mark.parametrize("action", ["cut", "invert", "fill"])
-def test_it_floats_on_after_such_a_change_is_undone(over_the_ship, action):
-    hands = over_the_ship
-    hands.do(action, "undo")
-    drag_by(hands, 0, 30)
-    assert hands.cells == GUN.moved(0, 40) | SHIP
+def test_a_selection_floats_on_after_such_a_change_is_undone(over_the_ship, action):
+    driver = over_the_ship
+    driver.do(action, "undo")
+    drag_by(driver, 0, 30)
+    assert driver.cells == GUN.moved(0, 40) | SHIP
 
 
-def test_only_its_own_cells_are_copied_counted_and_identified(hands):
-    hands.open(GLIDER | Pattern.parse("2o$2o!").moved(6, 0))
-    hands.drag("select", (0, 0), (4, 2))
-    hands.do(*["nudge-right"] * 3, "copy", "identify")
-    assert (Pattern.parse(hands.text), hands.editor.tab.selection.population) == (GLIDER, 5)
-    assert hands.editor.tab.identify_result.description.startswith("Glider")
+def test_only_its_own_cells_are_copied_counted_and_identified(driver):
+    driver.open(GLIDER | Pattern.parse("2o$2o!").moved(6, 0))
+    driver.drag("select", (0, 0), (4, 2))
+    driver.do(*["nudge-right"] * 3, "copy", "identify")
+    assert (Pattern.parse(driver.text), driver.editor.tab.selection.population) == (GLIDER, 5)
+    assert driver.editor.tab.identify_result.description.startswith("Glider")
 
 
 def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):
-    hands = over_the_ship
-    hands.drag("pencil", (0, 10))
-    drag_by(hands, 0, 30)
-    assert hands.cells == (GUN | Pattern.from_cells([(0, 0)])).moved(0, 40) | SHIP
+    driver = over_the_ship
+    driver.drag("pencil", (0, 10))
+    drag_by(driver, 0, 30)
+    assert driver.cells == (GUN | Pattern.from_cells([(0, 0)])).moved(0, 40) | SHIP
 
 
-def test_a_new_selection_lets_go_unless_it_is_cancelled(over_the_ship):
-    hands, both = over_the_ship, over_the_ship.cells
-    hands.point(50, 50)
-    hands.editor.tab.press()
-    hands.do("cancel")
-    assert hands.editor.tab.selection.population == GUN.population
-    hands.do("select-all", "nudge-down")
-    assert hands.cells == both.moved(0, 1)
+def test_a_new_selection_ends_the_floating_unless_it_is_cancelled(over_the_ship):
+    driver, both = over_the_ship, over_the_ship.cells
+    driver.point(50, 50)
+    driver.editor.tab.press()
+    driver.do("cancel")
+    assert driver.editor.tab.selection.population == GUN.population
+    driver.do("select-all", "nudge-down")
+    assert driver.cells == both.moved(0, 1)
 
 
-def test_a_move_onto_other_cells_pauses_the_run_and_running_on_merges_them(hands):
-    hands.open(GUN | SHIP)
-    select_the_gun(hands)
-    hands.do("run", "turn-right")
-    both = hands.cells
-    hands.editor.tick(1, 1)
-    hands.do("turn-left")
-    assert (hands.cells, hands.editor.tab.session.running) == (GUN | SHIP, False)
-    hands.do("turn-right", "step")
-    assert (hands.cells, hands.editor.tab.selection.overlap) == (evolved(both, 1), None)
+def test_a_move_onto_other_cells_pauses_the_run_and_running_on_merges_them(driver):
+    driver.open(GUN | SHIP)
+    select_the_gun(driver)
+    driver.do("run", "turn-right")
+    both = driver.cells
+    driver.editor.tick(1, 1)
+    driver.do("turn-left")
+    assert (driver.cells, driver.editor.tab.session.running) == (GUN | SHIP, False)
+    driver.do("turn-right", "step")
+    assert (driver.cells, driver.editor.tab.selection.overlap) == (evolved(both, 1), None)
 
 
 def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
-    with Hands(tmp_path) as hands:
-        hands.open(GUN | SHIP)
-        select_the_gun(hands)
-        drag_by(hands, 0, 10)
-        hands.do("save")
-        hands.choose(tmp_path / "a.rle")
+    with Hands(tmp_path) as driver:
+        driver.open(GUN | SHIP)
+        select_the_gun(driver)
+        drag_by(driver, 0, 10)
+        driver.do("save")
+        driver.choose(tmp_path / "a.rle")
         assert glife.load(tmp_path / "a.rle") == GUN.moved(0, 10) | SHIP
-        hands.do("nudge-down")
-    with Hands(tmp_path) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
-        hands.answer("Recover")
-        assert hands.cells == GUN.moved(0, 11) | SHIP
+        driver.do("nudge-down")
+    with Hands(tmp_path) as driver:
+        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+        driver.answer("Recover")
+        assert driver.cells == GUN.moved(0, 11) | SHIP
 
 
 @pytest.mark.parametrize("mover", [0, 1], ids=["host", "guest"])
-def test_it_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
+def test_a_selection_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
     with Hands(tmp_path / "host") as host, Hands(tmp_path / "guest") as guest:
         host.open(GUN | SHIP)
         sharing.share(host.editor, Door(), "Host")
         finish(sharing.entering(guest.editor, Client(host.text, "Guest")))
-        hands, other = (host, guest) if mover == 0 else (guest, host)
+        driver, other = (host, guest) if mover == 0 else (guest, host)
 
         def agree_on(cells):
             def agreed():
                 return guest.editor.tab.session.peer.settled and host.cells == guest.cells == cells
 
             until(agreed, host, guest)
-            hands.editor.tick(0, 0.01)
+            driver.editor.tick(0, 0.01)
 
         agree_on(GUN | SHIP)
-        select_the_gun(hands)
-        drag_by(hands, 0, 10)
+        select_the_gun(driver)
+        drag_by(driver, 0, 10)
         other.drag("pencil", (-9, -9))
         rest = SHIP | Pattern.from_cells([(-9, -9)])
         agree_on(GUN.moved(0, 10) | rest)
-        drag_by(hands, 0, 1)
+        drag_by(driver, 0, 1)
         agree_on(GUN.moved(0, 11) | rest)
         for action, distance in (("undo", 10), ("undo", 0), ("redo", 10)):
-            hands.do(action)
+            driver.do(action)
             agree_on(GUN.moved(0, distance) | rest)
-            assert hands.editor.tab.selection.rect == (0, distance, 36, 9)
-        drag_by(hands, 0, 20)
+            assert driver.editor.tab.selection.rect == (0, distance, 36, 9)
+        drag_by(driver, 0, 20)
         agree_on(GUN.moved(0, 30) | rest)
 
 
-def test_marks_and_walls_alone_are_cut_pasted_and_moved(hands):
-    hands.open(Pattern.from_states([[2, 6, 4]], "LifeHistory"))
-    hands.do("select-all", "nudge-right")
-    assert row(hands, 4) == [0, 2, 6, 4]
-    hands.do("cut", "paste", "advance-inside")
-    assert row(hands, 4) == [0, 0, 0, 0]
-    hands.click(1, 0)
-    assert (row(hands, 4), hands.errors) == ([2, 6, 4, 0], [])
+def test_marks_and_walls_alone_are_cut_pasted_and_moved(driver):
+    driver.open(Pattern.from_states([[2, 6, 4]], "LifeHistory"))
+    driver.do("select-all", "nudge-right")
+    assert row(driver, 4) == [0, 2, 6, 4]
+    driver.do("cut", "paste", "advance-inside")
+    assert row(driver, 4) == [0, 0, 0, 0]
+    driver.click(1, 0)
+    assert (row(driver, 4), driver.errors) == ([2, 6, 4, 0], [])
 
 
-def test_a_mark_covers_no_other_cell_in_a_move_or_a_paste(hands):
-    hands.open(Pattern.from_states([[2, 2, 0, 1, 6, 0, 0]], "LifeHistory"))
-    hands.drag("select", (0, 0), (1, 0))
-    hands.do("copy", *["nudge-right"] * 3)
-    assert row(hands, 7) == [0, 0, 0, 1, 6, 0, 0]
-    hands.do("nudge-right", "nudge-right", "paste")
-    hands.click(3, 0)
-    assert row(hands, 7) == [0, 0, 2, 1, 6, 2, 2]
+def test_a_mark_covers_no_other_cell_in_a_move_or_a_paste(driver):
+    driver.open(Pattern.from_states([[2, 2, 0, 1, 6, 0, 0]], "LifeHistory"))
+    driver.drag("select", (0, 0), (1, 0))
+    driver.do("copy", *["nudge-right"] * 3)
+    assert row(driver, 7) == [0, 0, 0, 1, 6, 0, 0]
+    driver.do("nudge-right", "nudge-right", "paste")
+    driver.click(3, 0)
+    assert row(driver, 7) == [0, 0, 2, 1, 6, 2, 2]
 
 
-def test_a_paste_with_only_marks_gives_its_live_cells_unasked(hands):
-    hands.text = "x = 5, y = 1, rule = LifeHistory\nABCDE!"
-    hands.do("paste")
-    hands.click(2, 0)
-    assert (hands.dialog, row(hands, 5)) == (None, [1, 0, 1, 0, 1])
+def test_a_paste_with_only_marks_gives_its_live_cells_unasked(driver):
+    driver.text = "x = 5, y = 1, rule = LifeHistory\nABCDE!"
+    driver.do("paste")
+    driver.click(2, 0)
+    assert (driver.dialog, row(driver, 5)) == (None, [1, 0, 1, 0, 1])
 
 
 @pytest.mark.parametrize(
     ("text", "left"), [("LifeHistory\nAFC!", [1, 0, 1]), ("345/2/4\nABA!", [1, 0, 1])]
 )
-def test_a_paste_that_would_lose_states_asks_once(hands, text, left):
-    hands.text = f"x = 3, y = 1, rule = {text}"
-    hands.do("paste")
-    hands.click(1, 0)
-    assert "has states that B3/S23 lacks" in hands.dialog.text
-    hands.answer("Cancel")
-    assert (hands.cells, hands.actions.enabled("adopt-rule")) == (Pattern(), True)
-    hands.editor.tab.press(keep=True)
-    hands.answer("Paste Anyway")
-    hands.click(4, 0)
-    assert (hands.dialog, row(hands, 6)) == (None, left * 2)
+def test_a_paste_that_would_lose_states_asks_once(driver, text, left):
+    driver.text = f"x = 3, y = 1, rule = {text}"
+    driver.do("paste")
+    driver.click(1, 0)
+    assert "has states that B3/S23 lacks" in driver.dialog.text
+    driver.answer("Cancel")
+    assert (driver.cells, driver.actions.enabled("adopt-rule")) == (Pattern(), True)
+    driver.editor.tab.press(keep=True)
+    driver.answer("Paste Anyway")
+    driver.click(4, 0)
+    assert (driver.dialog, row(driver, 6)) == (None, left * 2)
 
 
-def test_a_clipboard_that_is_cut_short_is_pasted_only_after_asking(hands):
-    hands.text = "x = 3, y = 9\n3o$3o$o"
-    hands.do("paste")
-    assert ("cut short" in hands.dialog.text, hands.editor.tab.selection.floating) == (True, None)
-    hands.answer("Paste Anyway")
-    assert hands.editor.tab.selection.floating.pattern.population == 7
+def test_a_clipboard_that_is_cut_short_is_pasted_only_after_asking(driver):
+    driver.text = "x = 3, y = 9\n3o$3o$o"
+    driver.do("paste")
+    assert ("cut short" in driver.dialog.text, driver.editor.tab.selection.floating) == (True, None)
+    driver.answer("Paste Anyway")
+    assert driver.editor.tab.selection.floating.pattern.population == 7

@@ -28,9 +28,9 @@ class History(RuleBasedStateMachine):
     def __init__(self, device, start=START):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
-        self.hands = Hands(Path(self.folder.name), device)
-        self.hands.open(replace(start, name="", comments=()))
-        self.editor = self.hands.editor
+        self.driver = Hands(Path(self.folder.name), device)
+        self.driver.open(replace(start, name="", comments=()))
+        self.editor = self.driver.editor
         self.editor.tab.document.timeline.checkpoints.budget = 10_000
         self.state, self.undone, self.done = (0, ((0, start),), Label()), [], []
 
@@ -61,14 +61,14 @@ class History(RuleBasedStateMachine):
 
     @rule(cell=CELLS)
     def toggle(self, cell):
-        self.hands.drag("pencil", cell)
+        self.driver.drag("pencil", cell)
         self.edited(self.now ^ Pattern.from_cells([cell]))
 
     @rule(corner=CELLS)
     def clear(self, corner):
-        self.hands.do("deselect")
-        self.hands.drag("select", corner, (corner[0] + 5, corner[1] + 5))
-        self.hands.do("clear")
+        self.driver.do("deselect")
+        self.driver.drag("select", corner, (corner[0] + 5, corner[1] + 5))
+        self.driver.do("clear")
         self.edited(self.now - self.now.clipped(Rect(*corner, 6, 6)))
 
     @rule(name=st.sampled_from(["Life", "HighLife"]), kind=st.sampled_from(["plane", "torus"]))
@@ -79,8 +79,8 @@ class History(RuleBasedStateMachine):
         self.edited(replace(self.now, **chosen))
 
     def selected(self, corner):
-        self.hands.do("deselect")
-        self.hands.drag("select", corner, (corner[0] + 5, corner[1] + 5))
+        self.driver.do("deselect")
+        self.driver.drag("select", corner, (corner[0] + 5, corner[1] + 5))
         return self.now.clipped(self.editor.tab.selection.rect)
 
     def alone(self, cells):
@@ -94,7 +94,7 @@ class History(RuleBasedStateMachine):
     def nudge(self, corner, way):
         part = self.selected(corner)
         if self.now.topology.rect.contains(part.extent.grown(1)):
-            self.hands.do(f"nudge-{way}")
+            self.driver.do(f"nudge-{way}")
             self.edited(self.now - part | part.moved(*DIRECTIONS[way]))
 
     @rule(corner=CELLS, inside=st.booleans())
@@ -103,22 +103,22 @@ class History(RuleBasedStateMachine):
         moving = part if inside else self.now - part
         clear_of_edges = self.now.topology.rect.contains(part.extent.grown(1))
         if clear_of_edges and (later := self.alone(moving)) is not None:
-            self.hands.do("advance-inside" if inside else "advance-outside")
+            self.driver.do("advance-inside" if inside else "advance-outside")
             self.edited(self.now - moving | later)
 
     @rule(cell=CELLS, actions=st.lists(st.sampled_from(["nudge-up", "nudge-left"]), max_size=1))
     def paste_with_its_rule(self, cell, actions):
-        self.hands.text = "x = 1, y = 1, rule = B36/S23\no!"
-        self.hands.do("paste", *actions, "adopt-rule")
+        self.driver.text = "x = 1, y = 1, rule = B36/S23\no!"
+        self.driver.do("paste", *actions, "adopt-rule")
         self.edited(replace(self.now, rule="B36/S23"))
         dx, dy = DIRECTIONS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
-        self.hands.click(*cell)
+        self.driver.click(*cell)
         self.edited(self.now | Pattern.from_cells([(cell[0] + dx, cell[1] + dy)]))
 
     @rule()
     def start_here(self):
         generation, edits, label = self.state
-        self.hands.do("start-here")
+        self.driver.do("start-here")
         if generation > edits[0][0]:
             self.done.append(self.state)
             self.state, self.undone = (generation, ((generation, self.now),), label), []
@@ -130,24 +130,24 @@ class History(RuleBasedStateMachine):
 
     @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
     def only_look(self, action):
-        self.hands.do(action)
+        self.driver.do(action)
 
     @rule(action=st.sampled_from(["step", "back", "reset"]))
     def step(self, action):
-        self.hands.do(action)
+        self.driver.do(action)
         self.go({"step": self.state[0] + 1, "back": self.state[0] - 1, "reset": 0}[action])
 
     @rule(generation=st.integers(0, 40))
     def go_to(self, generation):
-        self.hands.go_to(generation)
+        self.driver.go_to(generation)
         self.go(generation)
 
     @rule(frames=st.integers(1, 4))
     def run(self, frames):
-        self.hands.do("run")
+        self.driver.do("run")
         for _ in range(frames):
             self.editor.tick(0.25, 5)
-        self.hands.do("run")
+        self.driver.do("run")
         assert self.editor.tab.engine.generation >= self.state[0] + frames
         self.go(self.editor.tab.engine.generation)
 
@@ -160,28 +160,28 @@ class History(RuleBasedStateMachine):
         for _ in range(min(times, len(self.done))):
             self.undone.append(self.state)
             self.state = self.done.pop()
-        self.hands.do(*["undo"] * times)
+        self.driver.do(*["undo"] * times)
 
     @rule(times=st.integers(1, 3))
     def redo(self, times):
         for _ in range(min(times, len(self.undone))):
             self.done.append(self.state)
             self.state = self.undone.pop()
-        self.hands.do(*["redo"] * times)
+        self.driver.do(*["redo"] * times)
 
     @invariant()
     def agrees(self):
         engine, now = self.editor.tab.engine, self.now
-        assert (engine.generation, self.hands.cells) == (self.state[0], now)
+        assert (engine.generation, self.driver.cells) == (self.state[0], now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
         assert self.editor.tab.document.metadata == self.state[2]
-        assert self.hands.errors == []
+        assert self.driver.errors == []
 
 
 class HistoryOnThePlane(History):
     def __init__(self, device):
         super().__init__(device, replace(START, topology=Topology()))
-        self.hands.do("engine-hashlife")
+        self.driver.do("engine-hashlife")
 
     @rule(name=st.sampled_from(["Life", "HighLife", "B026/S1"]))
     def reconfigure(self, name):
@@ -191,7 +191,7 @@ class HistoryOnThePlane(History):
 
     @rule(name=st.sampled_from(["gpu", "hashlife", "auto"]))
     def change_engine(self, name):
-        self.hands.do(f"engine-{name}")
+        self.driver.do(f"engine-{name}")
 
 
 def test_history_is_exact_across_engines(device):
@@ -199,7 +199,10 @@ def test_history_is_exact_across_engines(device):
     run_state_machine_as_test(lambda: HistoryOnThePlane(device), settings=quick)
 
 
-@pytest.mark.parametrize(("engine", "examples"), [("numpy", 80), ("gpu", 6)])
+@pytest.mark.parametrize(
+    ("engine", "examples"),
+    [("numpy", 15), pytest.param("numpy", 80, marks=pytest.mark.slow), ("gpu", 6)],
+)
 def test_history_is_exact(engine, examples, device):
     quick = settings(max_examples=examples, stateful_step_count=40)
     run_state_machine_as_test(lambda: History(device if engine == "gpu" else None), settings=quick)
@@ -218,51 +221,51 @@ def test_checkpoints_thin_out_with_age_and_keep_to_their_budget():
     assert kept[0] < 700
 
 
-def test_a_long_stroke_is_replayed_and_undone_as_one_edit(hands, monkeypatch):
+def test_a_long_stroke_is_replayed_and_undone_as_one_edit(driver, monkeypatch):
     path = [(n % 60 if n // 60 % 2 == 0 else 59 - n % 60, n // 60) for n in range(600)]
-    hands.drag("pencil", *path)
-    drawn, flips = hands.cells, []
-    assert len(hands.editor.tab.document.timeline.line[1:]) == 1
-    hands.go_to(3)
+    driver.drag("pencil", *path)
+    drawn, flips = driver.cells, []
+    assert len(driver.editor.tab.document.timeline.line[1:]) == 1
+    driver.go_to(3)
 
     def flip(engine, cells, flip=ReferenceEngine.flip):
         flips.append(cells.population)
         flip(engine, cells)
 
     monkeypatch.setattr(ReferenceEngine, "flip", flip)
-    hands.do("reset")
-    assert (hands.cells, flips) == (drawn, [600])
-    hands.do("undo", "undo")
+    driver.do("reset")
+    assert (driver.cells, flips) == (drawn, [600])
+    driver.do("undo", "undo")
     flips.clear()
-    hands.do("undo")
-    assert (hands.cells, flips) == (Pattern(), [600])
+    driver.do("undo")
+    assert (driver.cells, flips) == (Pattern(), [600])
 
 
-def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(hands):
-    hands.open(block := Pattern.parse("2o$2o!").moved(-20, 0))
-    hands.do("run")
-    hands.point(0, 0)
-    hands.editor.tab.press()
+def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(driver):
+    driver.open(block := Pattern.parse("2o$2o!").moved(-20, 0))
+    driver.do("run")
+    driver.point(0, 0)
+    driver.editor.tab.press()
     for x in range(1, 7):
-        hands.point(3 * x, 0)
+        driver.point(3 * x, 0)
         if x % 2 == 0:
-            hands.editor.tick(0.13, 1)
-    hands.editor.tab.controller.release()
-    hands.do("run")
-    hands.click(0, 30)
-    *stroke, click = hands.editor.tab.document.timeline.line[1:]
+            driver.editor.tick(0.13, 1)
+    driver.editor.tab.controller.release()
+    driver.do("run")
+    driver.click(0, 30)
+    *stroke, click = driver.editor.tab.document.timeline.line[1:]
     assert len({part.generation for part in stroke}) == len(stroke) == 3
     assert {part.id for part in stroke} == {stroke[0].id} != {click.id}
-    drawn = hands.cells
-    hands.do("undo", "undo")
-    assert (hands.cells, hands.editor.tab.engine.generation) == (block, 0)
-    hands.do("redo", "redo")
-    assert hands.cells == drawn
+    drawn = driver.cells
+    driver.do("undo", "undo")
+    assert (driver.cells, driver.editor.tab.engine.generation) == (block, 0)
+    driver.do("redo", "redo")
+    assert driver.cells == drawn
 
 
-def test_no_checkpoint_is_taken_that_would_crowd_out_the_others(hands):
-    hands.open(START)
-    timeline = hands.editor.tab.document.timeline
+def test_no_checkpoint_is_taken_that_would_crowd_out_the_others(driver):
+    driver.open(START)
+    timeline = driver.editor.tab.document.timeline
     for copies, taken in ((2, 0), (8, 1)):
         timeline.checkpoints.budget = copies * blocks_of(START).nbytes
         timeline.take_checkpoint()
@@ -270,21 +273,21 @@ def test_no_checkpoint_is_taken_that_would_crowd_out_the_others(hands):
 
 
 @pytest.mark.parametrize("mode", ["or", "copy", "xor"])
-def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(hands, mode):
-    hands.open(before := noise(Rect(0, 0, 14, 8), 1, 0.6))
-    hands.do(f"paste-{mode}")
-    hands.drag("select", (0, 0), (7, 7))
-    hands.drag("select", (1, 1), (4, 1))
+def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(driver, mode):
+    driver.open(before := noise(Rect(0, 0, 14, 8), 1, 0.6))
+    driver.do(f"paste-{mode}")
+    driver.drag("select", (0, 0), (7, 7))
+    driver.drag("select", (1, 1), (4, 1))
     lifted = before.clipped(Rect(0, 0, 8, 8))
     left, moved = before - lifted, lifted.moved(3, 0)
-    assert hands.cells == left | moved
-    assert len(hands.editor.tab.document.timeline.line[1:]) == 1
+    assert driver.cells == left | moved
+    assert len(driver.editor.tab.document.timeline.line[1:]) == 1
 
 
 @pytest.mark.parametrize("change", ["invert", "board"])
-def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, change):
-    hands.open(START)
-    document, agreed = hands.editor.tab.document, []
+def test_flips_that_a_caller_supplies_are_those_of_its_edit(driver, monkeypatch, change):
+    driver.open(START)
+    document, agreed = driver.editor.tab.document, []
 
     def make(timeline, edit, flips, make=Timeline.apply_edit):
         agreed.append(flips == edit.flips_in(timeline.engine) and flips.population > 0)
@@ -298,10 +301,10 @@ def test_flips_that_a_caller_supplies_are_those_of_its_edit(hands, monkeypatch, 
     assert agreed == [True]
 
 
-def test_the_plot_joins_only_populations_that_were_counted_close_together(hands):
-    hands.open("r-pentomino")
-    hands.do("step", "step")
-    populations = hands.editor.tab.document.timeline.populations
+def test_the_plot_joins_only_populations_that_were_counted_close_together(driver):
+    driver.open("r-pentomino")
+    driver.do("step", "step")
+    populations = driver.editor.tab.document.timeline.populations
     for generation in (900, 901, 903, 904):
         populations.note(generation, generation)
     assert [s.tolist() for s in populations.plot_segments(0.1)] == [

@@ -31,9 +31,9 @@ def test_the_folder_the_lock_the_file_and_its_temporary_copy_are_private(tmp_pat
         savez(*arguments, **arrays)
 
     monkeypatch.setattr(np, "savez", looking)
-    with Hands(tmp_path) as hands:
-        hands.click(4, 4)
-        assert hands.editor.tab.autosave(now=True)
+    with Hands(tmp_path) as driver:
+        driver.click(4, 4)
+        assert driver.editor.tab.autosave(now=True)
         assert while_writing == {"": 0o700, ".lock": 0o600, ".tmp": 0o600}
         assert modes_in(tmp_path / "recovery") == {"": 0o700, ".lock": 0o600, ".npz": 0o600}
 

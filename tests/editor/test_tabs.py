@@ -14,15 +14,15 @@ BLINKER = Pattern.parse("3o!")
 
 
 @pytest.fixture
-def tabs(hands):
+def tabs(driver):
     """A tab with an edited, selected glider, and a second with a blinker, which is current."""
-    editor = hands.editor
-    hands.open(GLIDER)
-    hands.click(9, 9)
-    hands.do("select-all")
+    editor = driver.editor
+    driver.open(GLIDER)
+    driver.click(9, 9)
+    driver.do("select-all")
     first, second = editor.tab, editor.new_tab((800, 600))
     editor.switch_tab(second)
-    hands.open(BLINKER)
+    driver.open(BLINKER)
     yield first, second
     (first if editor.tab is second else second).close(discard=True)
 
@@ -47,46 +47,46 @@ def state_of(tab):
     )
 
 
-def test_actions_and_undo_act_on_the_current_tab_alone(hands, tabs):
+def test_actions_and_undo_act_on_the_current_tab_alone(driver, tabs):
     first, second = tabs
     before = state_of(first)
-    assert not hands.actions.enabled("undo")
-    hands.do("step")
-    hands.click(20, 20)
-    assert hands.cells == evolved(BLINKER, 1) | Pattern.from_cells([(20, 20)])
-    hands.do("undo", "undo")
-    assert (hands.cells, hands.actions.label("redo")) == (BLINKER, "Redo Step")
+    assert not driver.actions.enabled("undo")
+    driver.do("step")
+    driver.click(20, 20)
+    assert driver.cells == evolved(BLINKER, 1) | Pattern.from_cells([(20, 20)])
+    driver.do("undo", "undo")
+    assert (driver.cells, driver.actions.label("redo")) == (BLINKER, "Redo Step")
     for name in ("select-all", "pan-left", "zoom-in", "keep-fitting", "fastest", "census"):
         untouched = state_of(second)
-        hands.do(name)
+        driver.do(name)
         assert state_of(second) != untouched, name
-    hands.do("identify", "pin-ghost", "add-keyframe", "copy", "paste", "run")
+    driver.do("identify", "pin-ghost", "add-keyframe", "copy", "paste", "run")
     assert second.identify_result.description.startswith("Blinker")
-    assert (second.session.running, hands.errors) == (True, [])
+    assert (second.session.running, driver.errors) == (True, [])
     assert state_of(first) == before
 
 
-def test_a_copy_from_one_tab_is_pasted_in_another_which_keeps_its_own_undo(hands, tabs):
+def test_a_copy_from_one_tab_is_pasted_in_another_which_keeps_its_own_undo(driver, tabs):
     first, second = tabs
-    hands.do("select-all", "copy", "run")
-    hands.editor.switch_tab(first)
-    hands.do("paste")
-    hands.click(31, 30)
-    assert hands.cells == GLIDER | Pattern.from_cells([(9, 9)]) | BLINKER.moved(30, 30)
-    hands.do("undo", "undo")
-    hands.editor.tick(1, 1)
-    assert (hands.cells, second.engine.generation) == (GLIDER, 0)
+    driver.do("select-all", "copy", "run")
+    driver.editor.switch_tab(first)
+    driver.do("paste")
+    driver.click(31, 30)
+    assert driver.cells == GLIDER | Pattern.from_cells([(9, 9)]) | BLINKER.moved(30, 30)
+    driver.do("undo", "undo")
+    driver.editor.tick(1, 1)
+    assert (driver.cells, second.engine.generation) == (GLIDER, 0)
 
 
-def test_each_tab_has_a_recovery_file_of_its_own(hands, tabs):
-    hands.click(5, 5)
+def test_each_tab_has_a_recovery_file_of_its_own(driver, tabs):
+    driver.click(5, 5)
     assert all(tab.autosave(now=True) for tab in tabs)
     assert [Pattern(tab.recovery.read().pattern.cells) for tab in tabs] == [GLIDER, BLINKER]
 
 
 def test_two_editors_have_messages_of_their_own(tmp_path):
-    def said(hands):
-        return [message.text for message in hands.editor.messages.recent]
+    def said(driver):
+        return [message.text for message in driver.editor.messages.recent]
 
     with contextlib.ExitStack() as stack:
         one, other = (stack.enter_context(Hands(tmp_path / name)) for name in "ab")

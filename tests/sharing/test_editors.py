@@ -25,8 +25,8 @@ def settle(host, guest):
     until(lambda: guest.editor.tab.session.peer.settled, host, guest)
 
 
-def said(hands):
-    return [message.text for message in hands.editor.messages.recent]
+def said(driver):
+    return [message.text for message in driver.editor.messages.recent]
 
 
 def test_a_stroke_shows_at_once_and_is_one_undo_step(editors):

@@ -18,7 +18,7 @@ MARKED = Pattern.from_states([[1, 2, 3, 6]], "LifeHistory")
 
 
 @pytest.fixture(params=["numpy", "gpu", "hashlife"])
-def hands(request, tmp_path, device):
+def driver(request, tmp_path, device):
     with Hands(
         tmp_path, None if request.param == "numpy" else device, engine=request.param
     ) as made:
@@ -26,60 +26,60 @@ def hands(request, tmp_path, device):
         assert made.errors == []
 
 
-def now(hands):
-    return pattern_of(hands.editor.tab.engine.save())
+def now(driver):
+    return pattern_of(driver.editor.tab.engine.save())
 
 
-def row(hands):
-    return now(hands).states(ROW).tolist()[0]
+def row(driver):
+    return now(driver).states(ROW).tolist()[0]
 
 
-def change_rule(hands, name):
-    rules.change_rule_or_board(hands.editor, "Change Rule", Rule.parse(name), Topology())
+def change_rule(driver, name):
+    rules.change_rule_or_board(driver.editor, "Change Rule", Rule.parse(name), Topology())
 
 
-def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(hands):
-    hands.open(Pattern(rule="WireWorld"))
-    hands.do("previous-state", "previous-state")
-    hands.drag("line", (0, 0), (3, 0))
-    hands.editor.tools.choose_state(2)
-    hands.drag("pencil", (1, 0), (2, 0))
-    assert row(hands) == [3, 2, 2, 3]
-    hands.click(2, 0)  # It starts on its own state, so it erases.
-    hands.drag("picker", (0, 0))
-    assert hands.editor.tools.tool == "pencil"
-    hands.click(1, 0)
-    assert row(hands) == [3, 3, 0, 3]
-    hands.do("undo", "undo")
-    assert row(hands) == [3, 2, 2, 3]
+def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(driver):
+    driver.open(Pattern(rule="WireWorld"))
+    driver.do("previous-state", "previous-state")
+    driver.drag("line", (0, 0), (3, 0))
+    driver.editor.tools.choose_state(2)
+    driver.drag("pencil", (1, 0), (2, 0))
+    assert row(driver) == [3, 2, 2, 3]
+    driver.click(2, 0)  # It starts on its own state, so it erases.
+    driver.drag("picker", (0, 0))
+    assert driver.editor.tools.tool == "pencil"
+    driver.click(1, 0)
+    assert row(driver) == [3, 3, 0, 3]
+    driver.do("undo", "undo")
+    assert row(driver) == [3, 2, 2, 3]
 
 
 @pytest.mark.parametrize(
     ("mode", "pasted"), [("or", [1, 2, 1, 3]), ("copy", [1, 2, 0, 3]), ("xor", [0, 2, 1, 0])]
 )
-def test_a_paste_keeps_states(hands, mode, pasted):
-    hands.open(Pattern.from_states([[2, 0, 1, 1]], "WireWorld"))
-    hands.text = "x = 4, y = 1, rule = WireWorld\nAB.C!"
-    hands.do(f"paste-{mode}", "paste")
-    hands.click(2, 0)
-    assert row(hands) == pasted
-    hands.do("undo")
-    assert row(hands) == [2, 0, 1, 1]
+def test_a_paste_keeps_states(driver, mode, pasted):
+    driver.open(Pattern.from_states([[2, 0, 1, 1]], "WireWorld"))
+    driver.text = "x = 4, y = 1, rule = WireWorld\nAB.C!"
+    driver.do(f"paste-{mode}", "paste")
+    driver.click(2, 0)
+    assert row(driver) == pasted
+    driver.do("undo")
+    assert row(driver) == [2, 0, 1, 1]
 
 
-def test_selections_and_the_timeline_keep_states(hands):
-    hands.open(start := board("QuadLife", width=20, height=20, x=0, y=0))
-    hands.go_to(8)
-    hands.do("select-all", "flip-x", "copy")
+def test_selections_and_the_timeline_keep_states(driver):
+    driver.open(start := board("QuadLife", width=20, height=20, x=0, y=0))
+    driver.go_to(8)
+    driver.do("select-all", "flip-x", "copy")
     flipped = evolved(start, 8).flipped("x")
-    assert Pattern.parse(hands.text) == flipped.normalised()
-    hands.go_to(16)
-    hands.do("reset")
-    assert now(hands) == start
-    hands.go_to(12)
-    assert now(hands) == evolved(flipped, 4)
-    hands.do("select-all", "fill")
-    assert set(now(hands).states().ravel()) == {0, 1, 2, 3, 4}
+    assert Pattern.parse(driver.text) == flipped.normalised()
+    driver.go_to(16)
+    driver.do("reset")
+    assert now(driver) == start
+    driver.go_to(12)
+    assert now(driver) == evolved(flipped, 4)
+    driver.do("select-all", "fill")
+    assert set(now(driver).states().ravel()) == {0, 1, 2, 3, 4}
 
 
 @pytest.mark.parametrize(
@@ -90,74 +90,78 @@ def test_selections_and_the_timeline_keep_states(hands):
         (MARKED, "2/13/21", [1, 0, 1, 0]),
     ],
 )
-def test_a_rule_with_fewer_states_asks_first_and_can_be_undone(hands, start, rule, left):
-    hands.open(start)
-    change_rule(hands, rule)
-    hands.answer("Cancel")
-    assert (now(hands), now(hands).rule) == (start, start.rule)
-    change_rule(hands, rule)
-    hands.answer("Change")
-    assert (row(hands), now(hands).rule) == (left, Rule.parse(rule))
-    hands.do("undo")
-    assert (now(hands), now(hands).rule) == (start, start.rule)
-    hands.do("redo")
-    assert row(hands) == left
+def test_a_rule_with_fewer_states_asks_first_and_can_be_undone(driver, start, rule, left):
+    driver.open(start)
+    change_rule(driver, rule)
+    driver.answer("Cancel")
+    assert (now(driver), now(driver).rule) == (start, start.rule)
+    change_rule(driver, rule)
+    driver.answer("Change")
+    assert (row(driver), now(driver).rule) == (left, Rule.parse(rule))
+    driver.do("undo")
+    assert (now(driver), now(driver).rule) == (start, start.rule)
+    driver.do("redo")
+    assert row(driver) == left
 
 
-def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(hands):
-    hands.open(GLIDER)
-    hands.do("envelope", "envelope", "envelope")
-    assert (hands.dialog, str(now(hands).rule)) == (None, "LifeHistory")
-    hands.go_to(4)
-    assert (now(hands).population, (now(hands).states() == 2).any()) == (5, True)
-    hands.do("envelope")
-    hands.answer("Change")
-    assert now(hands) == GLIDER.moved(1, 1)
-    hands.go_to(2)
-    assert now(hands) == evolved(replace(GLIDER, rule=MARKED.rule), 2)
+def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(driver):
+    driver.open(GLIDER)
+    driver.do("envelope", "envelope", "envelope")
+    assert (driver.dialog, str(now(driver).rule)) == (None, "LifeHistory")
+    driver.go_to(4)
+    assert (now(driver).population, (now(driver).states() == 2).any()) == (5, True)
+    driver.do("envelope")
+    driver.answer("Change")
+    assert now(driver) == GLIDER.moved(1, 1)
+    driver.go_to(2)
+    assert now(driver) == evolved(replace(GLIDER, rule=MARKED.rule), 2)
 
 
-def test_a_history_file_opens_with_its_states_and_no_question(hands, tmp_path):
+def test_a_history_file_opens_with_its_states_and_no_question(driver, tmp_path):
     MARKED.save(file := tmp_path / "marked.rle")
-    hands.open(file)
-    assert (row(hands), hands.editor.tab.document.path, hands.dialog) == ([1, 2, 3, 6], file, None)
+    driver.open(file)
+    assert (row(driver), driver.editor.tab.document.path, driver.dialog) == (
+        [1, 2, 3, 6],
+        file,
+        None,
+    )
 
 
-def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(hands, tmp_path):
+def test_the_rule_dialog_knows_earlier_rules_and_those_beside_the_file(driver, tmp_path):
     (tmp_path / "Other.rule").write_text(SPARK)
     (file := tmp_path / "track.rle").write_text(TRACK + SPARK)
-    hands.open(file)
-    spark = now(hands).rule
-    change_rule(hands, "QuadLife")
-    reader = rules.RuleParser(hands.editor)
+    driver.open(file)
+    spark = now(driver).rule
+    change_rule(driver, "QuadLife")
+    reader = rules.RuleParser(driver.editor)
     assert (reader.parse("Spark:T9,9").rule, reader.parse("Other").rule.states) == (spark, 4)
     with pytest.raises(InputError, match="not one that glife runs"):
         reader.parse("Spar")
 
 
-def work_on(hands):
+def work_on(driver):
     """A rule that only the file carries, states painted on it, and then a built-in rule."""
-    hands.open(Pattern.parse(TRACK + SPARK))
-    hands.go_to(1)
-    hands.editor.tools.choose_state(3)
-    hands.drag("pencil", (3, 0))
-    hands.go_to(2)
-    change_rule(hands, "LifeHistory")
+    driver.open(Pattern.parse(TRACK + SPARK))
+    driver.go_to(1)
+    driver.editor.tools.choose_state(3)
+    driver.drag("pencil", (3, 0))
+    driver.go_to(2)
+    change_rule(driver, "LifeHistory")
 
 
 def check_recovered(home, device):
-    with Hands(home, device) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
-        hands.answer("Recover")
-        assert (row(hands), now(hands).rule) == ([3, 3, 2, 3], MARKED.rule)
-        hands.go_to(1)
-        assert (row(hands), str(now(hands).rule), hands.errors) == ([3, 2, 1, 3], "Spark", [])
+    with Hands(home, device) as driver:
+        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+        driver.answer("Recover")
+        assert (row(driver), now(driver).rule) == ([3, 3, 2, 3], MARKED.rule)
+        driver.go_to(1)
+        assert (row(driver), str(now(driver).rule), driver.errors) == ([3, 2, 1, 3], "Spark", [])
 
 
 @pytest.mark.parametrize("engine", ["gpu", "hashlife"])
 def test_recovery_keeps_states_and_rule_files(tmp_path, device, engine):
-    with Hands(tmp_path, device, engine=engine) as hands:
-        work_on(hands)
+    with Hands(tmp_path, device, engine=engine) as driver:
+        work_on(driver)
     check_recovered(tmp_path, device)
 
 
