@@ -301,6 +301,6 @@ window = mock.Mock(get_framebuffer_size=lambda: (640, 480))
 handler = InputHandler(window, lambda: None, lambda: False)
 for sys.platform, top in ("win32", 480), ("linux", 479):
     handler.on_mouse_motion(5, top)
-    print(handler.take_events()[0].place)
+    print(handler.take_events()[0].position)
 """)
     assert output == "(5, 0)\n(5, 0)\n"

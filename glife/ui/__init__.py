@@ -1,8 +1,8 @@
-"""What the editor looks like, and how it takes input. Importing this loads no window toolkit.
+"""The editor's user interface: its drawing and its input. Importing this loads no window toolkit.
 
 `app.EditorApp` turns `events` into frames, with imgui `panels` and `dialogs` round the `canvas`.
-They draw through the `context`. A `backend` shows the frames: `pyglet_backend` does so in a desktop
-window, which `launch` opens.
+They are built from `widgets`, and share a `context.UiContext`. A `backend` shows the frames:
+`pyglet_backend` does so in a desktop window, which `launch` opens.
 """
 
 from glife.ui.launch import FIRST_SCENE, open_editor, require_display, view, window_device

@@ -21,17 +21,17 @@ from glife.ui.context import UiContext
 from glife.ui.events import Event
 from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.panels import Panels
-from glife.ui.routing import Router
-from glife.ui.text import plain
+from glife.ui.routing import EventRouter
+from glife.ui.text import sanitise
 
 _LAYOUT_FRAMES = 3  # The frames that imgui needs to lay out what has just changed.
 _MIN_IMGUI_SECONDS = 1e-4  # imgui refuses a frame that takes no time.
 _MAX_TITLE_LENGTH = 200
-_AUTOSAVE_RETRY_SECONDS = 0.25
-_MAX_SECONDS_AFTER_IDLE = 1 / 60  # What the first frame after a pause counts as having taken.
+_AUTOSAVE_RETRY_SECONDS = 0.25  # Between frames, while the autosave file is out of date.
+_MAX_SECONDS_AFTER_IDLE = 1 / 60  # The longest time step in the first frame after a pause.
 
 # Each frame gives stepping and jobs a fraction of the time that drawing takes, within limits.
-_WORK_PER_DRAWING = 0.8
+_WORK_TO_DRAWING_RATIO = 0.8
 _MIN_WORK_SECONDS = 0.008
 _MAX_WORK_SECONDS = 0.05
 _DRAWING_AVERAGE_FRAMES = 8  # Roughly how many frames the drawing time is averaged over.
@@ -60,9 +60,9 @@ class EditorApp:
         self._clock = clock
         self._last_frame_at = clock()
         self._drawing_seconds = 0.0  # A running average.
-        self._extra_frames = _LAYOUT_FRAMES
-        self._geometry: tuple[Size, float] | None = None  # The last frame's size and scale.
-        self._people: object = None  # The list of participants that the panels last showed.
+        self._extra_frames = _LAYOUT_FRAMES  # Still to be drawn, even if nothing else changes.
+        self._last_size_and_scale: tuple[Size, float] | None = None
+        self._last_people: object = None  # The list of participants that the panels last showed.
         self._title = ""
         self._cursor: Cursor | None = None
         self._full_screen = False
@@ -83,21 +83,21 @@ class EditorApp:
             stack.callback(self._imgui_renderer.release)
             self._canvas = Canvas(device, self.editor)
             stack.callback(self._canvas.release)
-            self._capture = Capture(self.editor, self._canvas.photograph)
+            self._capture = Capture(self.editor, self._canvas.render_to_array)
             stack.callback(self._capture.close)
             storyboard = Storyboard(self.editor)
             self.actions = Actions(self.editor, self._capture, storyboard)
             self.ui = UiContext(
                 self.editor, self.actions, self._capture, storyboard, self._imgui_renderer
             )
-            self._panels = Panels(self.ui, self._canvas)
+            self._panels = Panels(self.ui)
             stack.callback(self._panels.close)
-            self._router = Router(self.ui)
+            self._router = EventRouter(self.ui)
             self._resources = stack.pop_all()
 
     @property
     def has_queued_events(self) -> bool:
-        """Whether events from earlier frames are still waiting their turn."""
+        """Whether events from earlier frames are still waiting to be handled."""
         return self._router.has_queued_events
 
     def open(
@@ -108,10 +108,11 @@ class EditorApp:
         run: bool,
         then: Callable[[Editor], object] | None = None,
     ) -> None:
-        """Open the first pattern, and offer to recover any unsaved work, or else call `then`.
+        """Open the first pattern, and offer to recover any unsaved work.
 
         Make a frame first: the view is fitted to the canvas, whose size a frame decides. `source`
-        is what the user named, and `then` starts something that the offer must not cover.
+        is the name that the user gave. A callback is called in place of the offer, to start
+        something that a dialog must not cover, such as a duel.
         """
         editor = self.editor
         with editor.messages.claim_notices():
@@ -126,7 +127,7 @@ class EditorApp:
         self._extra_frames = _LAYOUT_FRAMES
 
     def frame(self, events: Sequence[Event], target: int, size: Size, scale: float) -> float:
-        """Take new events, work and draw. Return the seconds until another frame is needed.
+        """Handle new events, update the editor and draw. Return the seconds until the next frame.
 
         `target` is the OpenGL name of a framebuffer of the device, and `size` is its size. `scale`
         is 2 on a screen with twice the usual pixel density. The result is infinite when idle.
@@ -134,13 +135,13 @@ class EditorApp:
         now = self._clock()
         seconds = now - self._last_frame_at
         self._last_frame_at = now
-        if events or (size, scale) != self._geometry:
+        if events or (size, scale) != self._last_size_and_scale:
             self._extra_frames = _LAYOUT_FRAMES
-            self._geometry = size, scale
+            self._last_size_and_scale = size, scale
         _make_imgui_current(self._imgui_context, self._backend)
         with self.editor.messages.claim_notices():
-            self.ui.restyle(scale)
-            self._work(events, seconds)
+            self.ui.update_style(scale)
+            self._update_editor(events, seconds)
             self._draw(target, size, seconds)
             self._capture.tick(seconds)
             self._run_deferred()
@@ -151,7 +152,7 @@ class EditorApp:
         """Shut the editor down, and free all but the device. Closing twice is harmless."""
         self._resources.close()
 
-    def _work(self, events: Sequence[Event], seconds: float) -> None:
+    def _update_editor(self, events: Sequence[Event], seconds: float) -> None:
         """Route the events, and give the editor its share of the frame's time."""
         editor = self.editor
         if editor.participants:  # A shared board keeps its own time.
@@ -161,7 +162,7 @@ class EditorApp:
         self._router.route(events)
         if was_idle:  # A zoom or a run that began just now has not had the time spent idle.
             seconds = min(seconds, _MAX_SECONDS_AFTER_IDLE)
-        budget = _WORK_PER_DRAWING * self._drawing_seconds
+        budget = _WORK_TO_DRAWING_RATIO * self._drawing_seconds
         editor.tick(seconds, min(max(budget, _MIN_WORK_SECONDS), _MAX_WORK_SECONDS))
 
     def _draw(self, target: int, size: Size, seconds: float) -> None:
@@ -178,24 +179,26 @@ class EditorApp:
             whole_frame.clear(self.ui.colours.panel)
         if not self.editor.duel:
             with self.editor.messages.report_errors():
-                self._canvas.show(self.ui, target, size[1])
+                self._canvas.draw(self.ui, self._panels.minimap.camera, target, size[1])
         self._imgui_renderer.render(imgui.get_draw_data(), whole_frame)
         self._backend.present()
         elapsed = time.perf_counter() - started
         self._drawing_seconds += (elapsed - self._drawing_seconds) / _DRAWING_AVERAGE_FRAMES
 
     def _run_deferred(self) -> None:
-        """Do what the panels asked for, and ask for more frames if their layout may change."""
+        """Call the panels' deferred callbacks, and ask for more frames if the layout may change."""
         participants = self.editor.participants
         people = participants.endpoint.people if participants else None
-        ran_any = self.ui.run_deferred()
-        if ran_any or self._router.busy or self.ui.input_hold_frames or people is not self._people:
+        scheduler = self.ui.scheduler
+        ran_any = scheduler.run_deferred()
+        has_pending_input = self._router.is_busy or scheduler.input_hold_frames
+        if ran_any or has_pending_input or people is not self._last_people:
             self._extra_frames = _LAYOUT_FRAMES
-            self._people = people
+            self._last_people = people
 
     def _update_title_and_cursor(self) -> None:
-        """Tell the back end of any change to the title, to full screen or to the cursor."""
-        title = plain(f"{self.editor.screen.title} - glife", _MAX_TITLE_LENGTH)
+        """Pass on to the back end any change to the title, to full screen or to the cursor."""
+        title = sanitise(f"{self.editor.screen.title} - glife", _MAX_TITLE_LENGTH)
         if title != self._title:
             self._title = title
             self._backend.set_title(title)
@@ -217,15 +220,15 @@ class EditorApp:
         editor = self.editor
         autosaved = editor.tab.autosave()
         self._extra_frames -= 1
-        canvas_is_behind = not (editor.duel or self._canvas.up_to_date)
+        canvas_is_behind = not (editor.duel or self._canvas.is_up_to_date)
         if self._extra_frames > 0 or self._capture.live_recording or canvas_is_behind:
             return 0.0
         next_tick_in = editor.screen.next_tick_in
         if next_tick_in > 0:
             editor.settings_file.save()
         if not autosaved:
-            self.ui.redraw_in(_AUTOSAVE_RETRY_SECONDS)
-        return min(next_tick_in, self.ui.redraw_timeout)
+            self.ui.scheduler.redraw_in(_AUTOSAVE_RETRY_SECONDS)
+        return min(next_tick_in, self.ui.scheduler.redraw_timeout)
 
 
 def _create_imgui_context() -> imgui.internal.Context:

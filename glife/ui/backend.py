@@ -1,4 +1,4 @@
-"""What the editor needs from whatever shows it, and a back end that needs no window."""
+"""The interface between the editor and a window, and a headless back end that needs no window."""
 
 import threading
 from typing import Literal, Protocol
@@ -17,20 +17,20 @@ WINDOW_FRAMEBUFFER = 0  # OpenGL's name for the framebuffer of the context's own
 
 
 class Backend(TextClipboard, Protocol):
-    """The surroundings of an `EditorApp`: a window's title, cursor, clipboard and frame loop.
+    """The services that an `EditorApp` needs: a window's title, cursor, clipboard and frame loop.
 
     The back end calls `EditorApp.frame` when it has events or a new size, when the time that the
     last call returned has passed, and after `request_frame`. The setters are called on a change.
     """
 
     def set_title(self, title: str) -> None:
-        """Show `title` as the window's."""
+        """Set the window's title."""
 
     def set_cursor(self, cursor: Cursor) -> None:
         """Give the mouse pointer this shape."""
 
     def set_full_screen(self, full_screen: bool) -> None:
-        """Fill the screen, or stop filling it."""
+        """Enter or leave full-screen mode."""
 
     def present(self) -> None:
         """Show the frame that has just been drawn. The time that this takes counts as drawing."""
@@ -40,7 +40,7 @@ class Backend(TextClipboard, Protocol):
 
 
 class HeadlessBackend(Backend):
-    """A back end with no window, which keeps what it is told for its owner to read."""
+    """A back end with no window, which stores the title, cursor and clipboard for its owner."""
 
     def __init__(self) -> None:
         self.title = ""
@@ -78,11 +78,11 @@ class OffscreenTarget:
         self._device = device
         self.size = size
         with device:
-            self._colour: moderngl.Renderbuffer = device.context.renderbuffer(size)
-            self._framebuffer = device.context.framebuffer(self._colour)
+            self._colour_buffer: moderngl.Renderbuffer = device.context.renderbuffer(size)
+            self._framebuffer = device.context.framebuffer(self._colour_buffer)
 
     @property
-    def name(self) -> int:
+    def gl_name(self) -> int:
         """The framebuffer's OpenGL name, which is the `target` for `EditorApp.frame`."""
         return self._framebuffer.glo
 
@@ -97,7 +97,7 @@ class OffscreenTarget:
         """Free the framebuffer."""
         with self._device:
             self._framebuffer.release()
-            self._colour.release()
+            self._colour_buffer.release()
 
 
 class TargetRegion(Screen):

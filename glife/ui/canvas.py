@@ -1,4 +1,6 @@
-"""The universe on screen: the main view and the minimap, each through its own renderer."""
+"""The cells on screen: the main view and the minimap, each drawn by its own renderer."""
+
+from typing import Literal
 
 from imgui_bundle import imgui
 
@@ -9,105 +11,153 @@ from glife.gl import Device
 from glife.recording.writers import Frame
 from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
 from glife.render.camera import MIN_ZOOM
+from glife.ui import widgets
 from glife.ui.backend import TargetRegion
-from glife.ui.context import UiContext
-from glife.ui.style import faded
+from glife.ui.context import UiContext, clamp
+from glife.ui.style import with_opacity
 
-_MINIMAP = 168, 112
+_ViewName = Literal["main", "minimap"]
+
+_MINIMAP_WIDTH = 168  # Logical pixels.
+_MINIMAP_HEIGHT = 112
+_MIN_OUTLINE_SIDE = 5  # Logical pixels, of the box that marks the main view on the minimap.
+_MINIMAP_MARGIN = 0.1  # On each side of the pattern, as a fraction of the minimap.
+_MAX_MINIMAP_ZOOM = 2  # Logical pixels per cell.
+_MINIMAP_ZOOM_TOLERANCE = 0.3  # How far its zoom may be from the best fit, as a fraction.
+_EMPTY_MINIMAP_BOUNDS = centred(32, 32)  # What it shows when there are no cells.
+
+
+class Minimap:
+    """The small map of the whole pattern: its camera, border and clicks, but not its cells."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self.camera = Camera()
+        self._last_scale = 1.0  # The display's scale in the previous frame.
+
+    def draw(self) -> None:
+        """Place the minimap in the canvas's corner if it is wanted, and let it move the view."""
+        ui = self._ui
+        width = ui.px(_MINIMAP_WIDTH)
+        height = ui.px(_MINIMAP_HEIGHT)
+        is_wanted = ui.editor.settings.minimap and not ui.editor.appearance.presenting
+        if not is_wanted or ui.canvas.width < 2 * width:
+            ui.set_minimap(None)
+            return
+        inner = ui.canvas.grown(-ui.px(widgets.CANVAS_MARGIN))
+        rect = Rect(inner.right - width, inner.bottom - height, width, height)
+        ui.set_minimap(rect)
+        with widgets.panel(ui, "minimap", rect, padding=(0, 0)):
+            imgui.invisible_button("minimap", (width, height))
+            if imgui.is_item_active():
+                self._centre_view_on_pointer(rect)
+            else:
+                self._fit_camera((width, height))
+            self._draw_outlines(rect)
+
+    def _centre_view_on_pointer(self, rect: Rect) -> None:
+        viewport = self._ui.editor.tab.viewport
+        mouse_x, mouse_y = imgui.get_mouse_pos()
+        x = clamp(mouse_x - rect.x, 0, rect.width)
+        y = clamp(mouse_y - rect.y, 0, rect.height)
+        centre = self.camera.point_at(x, y, rect[2:])
+        # A drag of no distance clamps the camera to the range of valid coordinates.
+        viewport.ease_to(Camera(*centre, viewport.target.zoom).dragged(0, 0))
+
+    def _fit_camera(self, size: Size) -> None:
+        """Refit only if the pattern has outgrown the map or shrunk, so that it does not shake."""
+        bounds = self._ui.editor.tab.scene_bounds or _EMPTY_MINIMAP_BOUNDS
+        fitted = Camera.framing(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._last_scale)
+        # On a dense screen the limit rises after the first frame, which centres the first pattern.
+        self._last_scale = self._ui.scale
+        is_zoom_close = abs(fitted.zoom / self.camera.zoom - 1) < _MINIMAP_ZOOM_TOLERANCE
+        if not (is_zoom_close and self.camera.visible(size).contains(bounds)):
+            self.camera = Camera(fitted.x, fitted.y, max(fitted.zoom, MIN_ZOOM / 2))
+
+    def _draw_outlines(self, rect: Rect) -> None:
+        """Draw the minimap's border, and a box round the part that the main view shows."""
+        ui = self._ui
+        viewport = ui.editor.tab.viewport
+        min_side = ui.px(_MIN_OUTLINE_SIDE)
+
+        def view_corner_on_map(view_pixel: Size, low: int, inset: int) -> tuple[int, int]:
+            """Locate a corner, at least `low` from the top left and `inset` from the far edges."""
+            cell = viewport.camera.point_at(*view_pixel, viewport.size)
+            x, y = self.camera.pixel_at(*cell, rect[2:])
+            return (
+                rect.x + round(clamp(x, low, rect.width - inset)),
+                rect.y + round(clamp(y, low, rect.height - inset)),
+            )
+
+        left, top = view_corner_on_map((0, 0), low=0, inset=min_side)
+        right, bottom = view_corner_on_map(viewport.size, low=min_side, inset=0)
+        outline = (left, top), (max(right, left + min_side), max(bottom, top + min_side))
+        border = rect[:2], (rect.right, rect.bottom)
+        draw_list = imgui.get_window_draw_list()
+        draw_list.push_clip_rect_full_screen()
+        draw_list.add_rect(*border, ui.colours.border, thickness=ui.px(2))
+        draw_list.add_rect(*outline, with_opacity(ui.colours.accent, 0.8), thickness=ui.px(1))
+        draw_list.pop_clip_rect()
 
 
 class Canvas:
+    """The renderers that draw the current tab's cells, in the main view and in the minimap."""
+
     def __init__(self, device: Device, editor: Editor) -> None:
-        self._device, self._editor = device, editor
-        self._engine: Engine | None = None
-        self._renderers: dict[str, Renderer] = {}
-        self._map: Rect | None = None
-        self._map_camera = Camera()
-        self._scale, self._generation = 1.0, 0
+        self._device = device
+        self._editor = editor
+        self._engine: Engine | None = None  # The engine that the renderers read.
+        self._renderers: dict[_ViewName, Renderer] = {}
+        self._drawn_views: list[_ViewName] = ["main"]
+        self._drawn_generation = 0
+        self._scale = 1.0
 
     @property
-    def up_to_date(self) -> bool:
-        shown = ("view", "map") if self._map else ("view",)
-        return all(self._renderer(name).up_to_date for name in shown)
+    def is_up_to_date(self) -> bool:
+        """Whether drawing again would give the same picture, so that no further frame is needed."""
+        return all(self._get_renderer(name).up_to_date for name in self._drawn_views)
 
-    def show(self, ui: UiContext, target: int, window_height: int) -> None:
-        """Draw the cells of the view and of the minimap in the framebuffer named `target`."""
-        editor, self._scale = self._editor, ui.scale
-        theme = editor.appearance.theme
-        views = [("view", ui.canvas, editor.tab.viewport.camera, self._look(theme))]
-        if self._map:
-            views.append(("map", self._map, self._map_camera, Look(theme)))
-        before, self._generation = self._generation, editor.tab.engine.generation
-        for name, rect, camera, look in views:
-            renderer = self._renderer(name)
-            if not editor.tab.session.running and self._generation > before + TRAIL_MEMORY:
+    def draw(self, ui: UiContext, minimap_camera: Camera, target: int, window_height: int) -> None:
+        """Draw the cells of the main view and of the minimap in the framebuffer named `target`."""
+        tab = self._editor.tab
+        appearance = self._editor.appearance
+        self._scale = ui.scale
+        views: dict[_ViewName, tuple[Rect, Camera, Look]] = {
+            "main": (ui.canvas, tab.viewport.camera, self._main_view_style(appearance.theme))
+        }
+        if ui.minimap:
+            views["minimap"] = ui.minimap, minimap_camera, Look(appearance.theme)
+        self._drawn_views = list(views)
+        has_jumped = tab.engine.generation > self._drawn_generation + TRAIL_MEMORY
+        self._drawn_generation = tab.engine.generation
+        for name, (rect, camera, render_style) in views.items():
+            renderer = self._get_renderer(name)
+            if has_jumped and not tab.session.running:
                 renderer.forget()
-            screen = TargetRegion(
-                self._device, target, rect[2:], (rect.x, window_height - rect.bottom)
-            )
-            renderer.show(screen, camera, look)
-        if not editor.appearance.exposure:
-            editor.appearance.set_auto_exposure(self._renderer("view").exposure)
+            bottom_left = rect.x, window_height - rect.bottom  # OpenGL counts rows upwards.
+            region = TargetRegion(self._device, target, rect[2:], bottom_left)
+            renderer.show(region, camera, render_style)
+        if not appearance.exposure:
+            appearance.set_auto_exposure(self._get_renderer("main").exposure)
 
-    def photograph(self, size: Size, theme: Theme) -> Frame:
-        return self._renderer("view").picture(
-            size, self._editor.tab.viewport.camera, self._look(theme)
-        )
-
-    def draw_minimap(self, ui: UiContext) -> None:
-        """Its frame, the view's outline, and its clicks. `show` draws its cells."""
-        editor, canvas, view = self._editor, ui.canvas, self._editor.tab.viewport
-        size, gap = (ui.px(_MINIMAP[0]), ui.px(_MINIMAP[1])), ui.px(10)
-        self._map = None
-        ui.set_minimap(None)
-        if (
-            not editor.settings.minimap
-            or editor.appearance.presenting
-            or canvas.width < 2 * size[0]
-        ):
-            return
-        rect = self._map = Rect(canvas.right - size[0] - gap, canvas.bottom - size[1] - gap, *size)
-        ui.set_minimap(rect)
-        with ui.panel("minimap", rect, (0, 0)):
-            imgui.invisible_button("minimap", size)
-            if imgui.is_item_active():
-                x, y = imgui.get_mouse_pos()
-                on_map = min(max(x - rect.x, 0), rect.width), min(max(y - rect.y, 0), rect.height)
-                centre = self._map_camera.point_at(*on_map, size)
-                view.ease_to(Camera(*centre, view.target.zoom).dragged(0, 0))
-            else:
-                self._frame_map(size)
-            ink, least = imgui.get_window_draw_list(), ui.px(5)
-            corners = []
-            for corner, (low, high) in (((0, 0), (0, least)), (view.size, (least, 0))):
-                x, y = self._map_camera.pixel_at(*view.camera.point_at(*corner, view.size), size)
-                x, y = min(max(x, low), size[0] - high), min(max(y, low), size[1] - high)
-                corners.append((rect.x + round(x), rect.y + round(y)))
-            (left, top), (right, bottom) = corners
-            outline = (left, top), (max(right, left + least), max(bottom, top + least))
-            ink.push_clip_rect_full_screen()
-            ink.add_rect(rect[:2], (rect.right, rect.bottom), ui.colours.line, thickness=ui.px(2))
-            ink.add_rect(*outline, faded(ui.colours.accent, 0.8), thickness=ui.px(1))
-            ink.pop_clip_rect()
+    def render_to_array(self, size: Size, theme: Theme) -> Frame:
+        """Render the main view's cells off screen, for a screenshot or a live recording."""
+        camera = self._editor.tab.viewport.camera
+        return self._get_renderer("main").picture(size, camera, self._main_view_style(theme))
 
     def release(self) -> None:
+        """Free the renderers. New ones are made if they are needed again."""
         while self._renderers:
-            self._renderers.popitem()[1].release()
+            _, renderer = self._renderers.popitem()
+            renderer.release()
 
-    def _frame_map(self, size: Size) -> None:
-        """Only when the scene has outgrown it or shrunk, so an oscillator cannot shake it."""
-        scene, now = self._editor.tab.scene_bounds or centred(32, 32), self._map_camera
-        wanted = Camera.framing(scene, size, 0.1, most=2 * self._scale)
-        if not now.visible(size).contains(scene) or not 0.7 < wanted.zoom / now.zoom < 1.3:
-            self._map_camera = Camera(wanted.x, wanted.y, max(wanted.zoom, MIN_ZOOM / 2))
-
-    def _look(self, theme: Theme) -> Look:
+    def _main_view_style(self, theme: Theme) -> Look:
         grid = self._editor.settings.grid and not theme.bare
-        return Look(
-            theme, grid, tenths=True, scale=self._scale, exposure=self._editor.appearance.exposure
-        )
+        exposure = self._editor.appearance.exposure
+        return Look(theme, grid, tenths=True, scale=self._scale, exposure=exposure)
 
-    def _renderer(self, name: str) -> Renderer:
+    def _get_renderer(self, name: _ViewName) -> Renderer:
+        """Return a view's renderer, which is made anew if the tab's engine has changed."""
         engine = self._editor.tab.engine
         if engine is not self._engine:
             self.release()

@@ -6,14 +6,14 @@ LEFT, RIGHT, MIDDLE = range(3)  # Mouse buttons, numbered as imgui numbers them.
 
 
 class PointerMove(NamedTuple):
-    """The pointer has moved."""
+    """A movement of the mouse pointer."""
 
     # In framebuffer pixels from the top-left corner, or None once it has left the window.
-    place: tuple[float, float] | None
+    position: tuple[float, float] | None
 
 
 class MouseButton(NamedTuple):
-    """A mouse button has gone down or up, wherever the pointer last moved to."""
+    """A press or a release of a mouse button, at the position of the last `PointerMove`."""
 
     button: int  # LEFT, RIGHT or MIDDLE.
     down: bool
@@ -21,13 +21,13 @@ class MouseButton(NamedTuple):
 
 
 class Scroll(NamedTuple):
-    """The wheel has turned."""
+    """A turn of the mouse wheel."""
 
     notches: float  # Positive is up, which zooms in.
 
 
 class KeyPress(NamedTuple):
-    """A key has been pressed, or has repeated. There is no event for its release."""
+    """A press or a repeat of a key. There is no event for its release."""
 
     name: str  # As in the key table: "A", "]", "Space", "Enter", "Esc", "Del", "Left" or "F2".
     ctrl: bool = False  # Cmd, on macOS.
@@ -49,13 +49,13 @@ class KeyPress(NamedTuple):
 
 
 class FileDrop(NamedTuple):
-    """A file has been dropped on the window."""
+    """A file that was dropped on the window."""
 
     path: str
 
 
 class CloseRequest:
-    """The user has asked to close the window."""
+    """The user's request to close the window."""
 
 
 Event = PointerMove | MouseButton | Scroll | KeyPress | FileDrop | CloseRequest

@@ -12,7 +12,7 @@ from glife.gl import Device, Screen, Shader, calls
 
 
 class ImguiRenderer:
-    """Draws the frames of the imgui context that is current, and owns their textures."""
+    """The OpenGL renderer for the current imgui context, and the owner of its textures."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -23,47 +23,47 @@ class ImguiRenderer:
             self._vertices = context.buffer(reserve=4, dynamic=True)
             self._indices = context.buffer(reserve=4, dynamic=True)
             layout = self._vertices, "2f 2f 4f1", "place", "uv", "tint"
-            self._array = context.vertex_array(
+            self._vertex_array = context.vertex_array(
                 self._shader.program, [layout], self._indices, imgui.INDEX_SIZE
             )
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
-    def add_mask(self, cover: NDArray[np.uint8]) -> int:
-        """Make a texture to be tinted from a [y, x] array of opacities. Return its name."""
-        height, width = cover.shape
+    def add_mask(self, opacities: NDArray[np.uint8]) -> int:
+        """Make a white texture, for tinting, from [y, x] opacities. Return its OpenGL name."""
+        height, width = opacities.shape
         with self._device as device:
-            texture = device.context.texture((width, height), 1, np.ascontiguousarray(cover))
+            texture = device.context.texture((width, height), 1, np.ascontiguousarray(opacities))
             texture.swizzle = "111R"
             texture.filter = moderngl.LINEAR, moderngl.NEAREST
-            return self._keep(texture)
+            return self._register_texture(texture)
 
-    def remove(self, name: int) -> None:
-        """Free the texture of that name."""
+    def remove_texture(self, name: int) -> None:
+        """Free the texture that has this OpenGL name."""
         with self._device:
             self._textures.pop(name).release()
 
-    def render(self, data: imgui.ImDrawData, screen: Screen) -> None:
-        """Draw a frame of imgui's over what `screen`, which is a whole framebuffer, holds."""
+    def render(self, draw_data: imgui.ImDrawData, screen: Screen) -> None:
+        """Draw an imgui frame over the contents of `screen`, which is a whole framebuffer."""
         size = screen.size
         with self._device as device:
             for request in imgui.get_platform_io().textures:
-                self._serve(request)
+                self._handle_texture_request(request)
             screen.use()
             device.calls.enable(calls.BLEND)
             device.calls.enable(calls.SCISSOR_TEST)
-            # The window's own alpha stays whole, or a compositor would show the desktop through it.
-            over = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
-            device.context.blend_func = (*over, moderngl.ZERO, moderngl.ONE)  # type: ignore[assignment]
+            # The window's alpha stays opaque, or a compositor would show the desktop through it.
+            colour_factors = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA
+            device.context.blend_func = (*colour_factors, moderngl.ZERO, moderngl.ONE)  # type: ignore[assignment]
             self._shader.bind(windowSize=size, picture=0)
-            for part in data.cmd_lists:
-                _fill(self._vertices, part.vtx_buffer, imgui.VERTEX_SIZE)
-                _fill(self._indices, part.idx_buffer, imgui.INDEX_SIZE)
-                for command in part.cmd_buffer:
+            for draw_list in draw_data.cmd_lists:
+                _upload_vector(self._vertices, draw_list.vtx_buffer, imgui.VERTEX_SIZE)
+                _upload_vector(self._indices, draw_list.idx_buffer, imgui.INDEX_SIZE)
+                for command in draw_list.cmd_buffer:
                     left, top, right, bottom = map(round, command.clip_rect)
                     if command.elem_count and left < right and top < bottom:
                         device.calls.scissor(left, size[1] - bottom, right - left, bottom - top)
                         self._textures[command.get_tex_id()].use(0)
-                        self._array.render(
+                        self._vertex_array.render(
                             moderngl.TRIANGLES, command.elem_count, command.idx_offset
                         )
             # A device that owns its context does not restore these by itself.
@@ -71,33 +71,37 @@ class ImguiRenderer:
             device.calls.disable(calls.SCISSOR_TEST)
 
     def release(self) -> None:
-        """Free all of its OpenGL objects."""
-        owned: list[Any] = [self._array, self._vertices, self._indices, self._shader]
+        """Free the renderer's buffers, shader and textures."""
+        resources: list[Any] = [self._vertex_array, self._vertices, self._indices, self._shader]
         with self._device:
-            for resource in (*owned, *self._textures.values()):
+            for resource in (*resources, *self._textures.values()):
                 resource.release()
 
-    def _keep(self, texture: moderngl.Texture) -> int:
+    def _register_texture(self, texture: moderngl.Texture) -> int:
         texture.repeat_x = texture.repeat_y = False
         self._textures[texture.glo] = texture
         return texture.glo
 
-    def _serve(self, request: imgui.ImTextureData) -> None:
+    def _handle_texture_request(self, request: imgui.ImTextureData) -> None:
+        """Create, update or destroy one of imgui's own textures, such as its font atlas."""
         status = imgui.ImTextureStatus
         if request.status == status.want_create:
-            size, pixels = (request.width, request.height), request.get_pixels_array()
-            request.set_tex_id(self._keep(self._device.context.texture(size, 4, pixels)))
+            size = request.width, request.height
+            texture = self._device.context.texture(size, 4, request.get_pixels_array())
+            request.set_tex_id(self._register_texture(texture))
             request.set_status(status.ok)
         elif request.status == status.want_updates:
             self._textures[request.get_tex_id()].write(request.get_pixels_array())
             request.set_status(status.ok)
         elif request.status == status.want_destroy and request.unused_frames:
-            self.remove(request.get_tex_id())
+            self.remove_texture(request.get_tex_id())
             request.set_tex_id(0)
             request.set_status(status.destroyed)
 
 
-def _fill(buffer: moderngl.Buffer, items: Any, item_bytes: int) -> None:
-    if size := items.size() * item_bytes:
+def _upload_vector(buffer: moderngl.Buffer, vector: Any, item_bytes: int) -> None:
+    """Replace a buffer's contents with those of an ImVector."""
+    size = vector.size() * item_bytes
+    if size:
         buffer.orphan(size)
-        buffer.write(ctypes.string_at(items.data_address(), size))
+        buffer.write(ctypes.string_at(vector.data_address(), size))

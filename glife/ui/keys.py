@@ -2,6 +2,7 @@
 
 import sys
 
+# The key chords of each action, under the help dialog's headings. Menus show the first chord.
 KEYS = {
     "Time": {
         "run": ["Enter"],
@@ -19,8 +20,16 @@ KEYS = {
     "View": {
         "zoom-in": ["]"],
         "zoom-out": ["["],
-        **{f"zoom-{zoom}": [key] for zoom, key in zip((1, 2, 4, 8, 16, 32), "124863", strict=True)},
-        **{f"pan-{way}": [way.capitalize()] for way in ("left", "right", "up", "down")},
+        "zoom-1": ["1"],
+        "zoom-2": ["2"],
+        "zoom-4": ["4"],
+        "zoom-8": ["8"],
+        "zoom-16": ["6"],
+        "zoom-32": ["3"],
+        "pan-left": ["Left"],
+        "pan-right": ["Right"],
+        "pan-up": ["Up"],
+        "pan-down": ["Down"],
         "fit": ["F"],
         "fit-selection": ["Shift+F"],
         "keep-fitting": ["T"],
@@ -54,9 +63,10 @@ KEYS = {
         "fill": ["Ctrl+5"],
     },
     "Engineering": {
-        **{
-            f"nudge-{way}": [f"Shift+{way.capitalize()}"] for way in ("left", "right", "up", "down")
-        },
+        "nudge-left": ["Shift+Left"],
+        "nudge-right": ["Shift+Right"],
+        "nudge-up": ["Shift+Up"],
+        "nudge-down": ["Shift+Down"],
         "advance-inside": ["Ctrl+Space"],
         "advance-outside": ["Shift+Space"],
         "pin-ghost": ["P"],
@@ -82,19 +92,25 @@ KEYS = {
     },
 }
 
-_KEYS_OF = {action: keys for group in KEYS.values() for action, keys in group.items()}
-ACTION_FOR = {key: action for action, keys in _KEYS_OF.items() for key in keys}
+_CHORDS_BY_ACTION = {action: chords for group in KEYS.values() for action, chords in group.items()}
+# The name of the action that each chord performs.
+ACTION_FOR = {chord: action for action, chords in _CHORDS_BY_ACTION.items() for chord in chords}
 
 
 def action_for(chord: str, *, selected: bool) -> str | None:
-    """A MacBook's only delete key is Backspace, so there it clears while something is selected."""
+    """Return the name of the action that a key chord performs, if any.
+
+    A MacBook's only delete key is Backspace, so on macOS it acts as Del while cells are selected.
+    """
     if selected and sys.platform == "darwin":
         chord = chord.replace("Backspace", "Del")
     return ACTION_FOR.get(chord)
 
 
-def shortcut(action: str) -> str:
-    """Its first key as this platform writes it, or nothing."""
-    key = _KEYS_OF.get(action, [""])[0]
-    # On macOS, Cmd+Space is the system's.
-    return key.replace("Ctrl", "Cmd") if sys.platform == "darwin" and "Space" not in key else key
+def format_shortcut(action: str) -> str:
+    """Return an action's first key chord as this platform writes it, or "" if it has none."""
+    chord = _CHORDS_BY_ACTION.get(action, [""])[0]
+    # Cmd+Space belongs to macOS itself, so that chord keeps Ctrl.
+    if sys.platform == "darwin" and "Space" not in chord:
+        return chord.replace("Ctrl", "Cmd")
+    return chord

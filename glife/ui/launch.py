@@ -1,4 +1,4 @@
-"""Opening the editor, or saying why it cannot open."""
+"""Opening the editor in a desktop window, with a helpful error if that is not possible."""
 
 import contextlib
 import importlib
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from glife.editor import Editor
     from glife.gl import Device
 
-FIRST_SCENE = "gosper-glider-gun"
+FIRST_SCENE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
-_WINDOWLESS = "`glife run` and `glife record` need no window"
-_LIBRARY_CURES = {
+_NO_WINDOW_ADVICE = "`glife run` and `glife record` need no window"
+_MISSING_LIBRARY_ADVICE = {
     "linux": "on Debian and Ubuntu: sudo apt install libgl1 libx11-6 libxext6 libxrender1",
     "win32": "install Microsoft's Visual C++ Redistributable, which has MSVCP140.dll",
     "darwin": "the editor needs macOS 14 or later, or imgui-bundle built from source",
@@ -61,9 +61,9 @@ def view(
         force=force,
         **source_options,
     )
-    chosen = FIRST_SCENE if source is None else source
+    first_source = FIRST_SCENE if source is None else source
     open_editor(
-        lambda: load_source(chosen, options),
+        lambda: load_source(first_source, options),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
         run=run or source is None,
         window=window,
@@ -86,29 +86,34 @@ def open_editor(
     memory: int | None = None,
     then: "Callable[[Editor], object] | None" = None,
 ) -> None:
-    """`source` is what the user named, if anything, and `read` reads it. `then` begins with it."""
+    """Open the editor on the pattern that `read` returns, and return when its window closes.
+
+    `source` is the name that the user gave, if any. A callback is called with the editor once the
+    pattern is open, to start sharing or a duel. The other arguments are those of `view`.
+    """
     size = None if window is None else as_size(window, "a window's size")
-    named, brightness = None if theme is None else find_theme(theme).name, as_exposure(exposure)
+    theme_name = None if theme is None else find_theme(theme).name
+    fixed_exposure = as_exposure(exposure)
     require_display()
     reading = read()  # Before the window, so that a bad source is a plain error.
-    with _libraries_explained():
+    with _explain_import_errors():
         from glife.ui.pyglet_backend.editor_window import EditorWindow
         from glife.ui.pyglet_backend.trial_screen import WindowClosedError
     try:
-        editor_window = EditorWindow(size, named, memory, engine)
+        editor_window = EditorWindow(size, theme_name, memory, engine)
     except WindowClosedError:
         return
-    editor_window.app.editor.appearance.set_exposure(brightness)
+    editor_window.app.editor.appearance.set_exposure(fixed_exposure)
     editor_window.open(reading, source, run=run, then=then)
-    del reading
+    del reading  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
 
 
 @contextlib.contextmanager
 def window_device() -> Iterator["Device"]:
-    """The device that the editor would have, through a window that is never shown."""
+    """Open the device that the editor would use, through a window that is never shown."""
     require_display()
-    with _libraries_explained():
+    with _explain_import_errors():
         importlib.import_module("glife.ui.pyglet_backend.editor_window")
         from glife.ui.pyglet_backend.window import device_of, open_window
     with (
@@ -119,20 +124,26 @@ def window_device() -> Iterator["Device"]:
 
 
 @contextlib.contextmanager
-def _libraries_explained() -> Iterator[None]:
+def _explain_import_errors() -> Iterator[None]:
+    """Turn a failure to import the window's libraries into an error that says what to install."""
     try:
-        with interrupts_held():  # Inside a compiled module's import, one would pass for a fault.
+        # Inside a compiled module's import, an interrupt would look like a failed import.
+        with interrupts_held():
             yield
     except (ImportError, OSError) as error:
-        cure = _LIBRARY_CURES.get(sys.platform, _LIBRARY_CURES["linux"])
-        raise ResourceError(f"cannot load the window's libraries ({error}); {cure}") from error
+        advice = _MISSING_LIBRARY_ADVICE.get(sys.platform, _MISSING_LIBRARY_ADVICE["linux"])
+        raise ResourceError(f"cannot load the window's libraries ({error}); {advice}") from error
 
 
 def require_display() -> None:
-    """It also sets pyglet's options, which must come before its window module is imported."""
+    """Raise a ResourceError unless there is a display to open a window on.
+
+    This also sets pyglet's options, so it must be called before `pyglet.window` is imported.
+    """
     import pyglet
 
-    pyglet.options.shadow_window = pyglet.options.debug_gl = False
+    pyglet.options.shadow_window = False
+    pyglet.options.debug_gl = False
     pyglet.options.dpi_scaling = "scaled"
     if sys.platform == "darwin":
         from glife.ui.pyglet_backend.macos import import_event_loop
@@ -141,10 +152,10 @@ def require_display() -> None:
     if sys.platform != "linux":
         return
     if not os.environ.get("DISPLAY"):
-        raise ResourceError(f"there is no display (DISPLAY is not set); {_WINDOWLESS}")
+        raise ResourceError(f"there is no display (DISPLAY is not set); {_NO_WINDOW_ADVICE}")
     try:
         pyglet.display.get_display()
-    except Exception as error:  # pyglet has no one base for these.
+    except Exception as error:  # pyglet's errors have no common base class.
         raise ResourceError(
-            f"cannot open the display ({error}); check DISPLAY. {_WINDOWLESS}"
+            f"cannot open the display ({error}); check DISPLAY. {_NO_WINDOW_ADVICE}"
         ) from error

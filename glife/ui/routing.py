@@ -1,4 +1,4 @@
-"""Giving each event to the panels or to the canvas, never to both.
+"""Routing each input event to the panels or to the canvas, never to both.
 
 imgui says whether it wants the mouse only a frame late, and drops input that comes and goes within
 a frame. So the canvas is found by geometry, and each click or key for imgui gets a frame to itself.
@@ -6,13 +6,12 @@ a frame. So the canvas is found by geometry, and each click or key for imgui get
 
 import collections
 import math
-import time
 from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
-from glife.ui.context import PROGRESS_DELAY_SECONDS, UiContext
+from glife.ui.context import Point, UiContext, clamp
 from glife.ui.events import (
     LEFT,
     RIGHT,
@@ -26,162 +25,193 @@ from glife.ui.events import (
 )
 from glife.ui.keys import action_for
 
-_ZOOM_A_NOTCH = 2 ** (1 / 3)
-_SLIP = 4  # Pixels that a click may move and still be no drag.
-_NOWHERE = -imgui.FLT_MAX, -imgui.FLT_MAX
-_IMGUI_KEYS = {
+_ZOOM_PER_NOTCH = 2 ** (1 / 3)
+_MAX_NOTCHES_PER_EVENT = 6
+_DRAG_THRESHOLD = 4  # Logical pixels that the pointer may move during a click.
+_NO_POINTER = -imgui.FLT_MAX, -imgui.FLT_MAX  # imgui's position for a pointer outside the window.
+# Members of `imgui.Key`, for the keys whose member is not just their name in lower case.
+_IMGUI_KEY_NAMES = {
     "Esc": "escape",
     "Del": "delete",
-    **{way: f"{way.lower()}_arrow" for way in ("Left", "Right", "Up", "Down")},
+    "Left": "left_arrow",
+    "Right": "right_arrow",
+    "Up": "up_arrow",
+    "Down": "down_arrow",
 }
 
 
-class Router:
-    """Queues events, and gives each to imgui, to the current tab's canvas or to an action."""
+class EventRouter:
+    """A queue of input events, which gives each to imgui, to the canvas or to an action."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._editor = ui.editor
         self._queue: collections.deque[Event] = collections.deque()
-        self._place: tuple[float, float] | None = None
-        self._held: set[int] = set()
-        self._on_canvas: set[int] = set()  # The held buttons that went down there.
-        self._panning: set[int] = set()
-        self._tapped: imgui.Key | None = None
-        self._right_travel = 0.0  # Pixels, since that button went down.
+        self._pointer: Point | None = None
+        self._held_buttons: set[int] = set()
+        self._canvas_buttons: set[int] = set()  # The held buttons that went down on the canvas.
+        self._panning_buttons: set[int] = set()  # Those of them that are dragging the view.
+        self._key_to_release: imgui.Key | None = None  # It was pressed in the last frame.
+        self._right_drag_distance = 0.0  # Pixels, since the right button went down.
 
     @property
     def has_queued_events(self) -> bool:
+        """Whether some events have not been handled yet."""
         return bool(self._queue)
 
     @property
-    def busy(self) -> bool:
-        return bool(self._queue or self._tapped or self._held - self._on_canvas)
+    def is_busy(self) -> bool:
+        """Whether more frames are needed for queued events, a key's release or a widget's drag."""
+        return bool(self._queue or self._key_to_release or self._is_dragging_widget)
+
+    @property
+    def _is_dragging_widget(self) -> bool:
+        return bool(self._held_buttons - self._canvas_buttons)
+
+    @property
+    def _canvas_has_pointer(self) -> bool:
+        """Whether mouse input goes to the canvas. A drag stays with whatever it began on."""
+        if self._editor.duel:
+            return False
+        if self._held_buttons:
+            return bool(self._canvas_buttons)
+        return self._pointer is not None and self._ui.is_on_canvas(*self._pointer)
 
     def route(self, events: Iterable[Event]) -> None:
         """Queue new events, and handle queued ones until one needs a frame to take effect."""
         self._queue.extend(events)
-        if self._tapped:
-            self._send_key(self._tapped, down=False)
+        if self._key_to_release:
+            self._send_key_to_imgui(self._key_to_release, down=False)
             return
-        drawn_at = self._place
+        last_drawn_pointer = self._pointer
         while self._queue and not self._must_wait(self._queue[0]):
-            dragged = self._held - self._on_canvas and self._place != drawn_at
-            if dragged and isinstance(self._queue[0], MouseButton):
+            widget_was_dragged = self._is_dragging_widget and self._pointer != last_drawn_pointer
+            if widget_was_dragged and isinstance(self._queue[0], MouseButton):
                 break  # A slider must see where its drag ended while the button is still down.
-            if self._take(self._queue.popleft()):
+            needs_frame = self._handle(self._queue.popleft())
+            if needs_frame:
                 break
-        self._point()  # The panels or the view may have moved under a still pointer.
+        self._update_tool_pointer()  # The panels or the view may have moved under a still pointer.
 
     def _must_wait(self, event: Event) -> bool:
-        """What is typed ahead of a short job or a new dialog is kept for afterwards."""
-        job = self._editor.screen.jobs.current
-        waiting = self._ui.input_hold_frames or (
-            job and time.monotonic() - job.started < PROGRESS_DELAY_SECONDS
-        )
-        return bool(waiting) and not isinstance(event, PointerMove)
+        """Return whether an event stays queued until a short job ends or a new dialog is ready."""
+        if isinstance(event, PointerMove):
+            return False
+        return self._ui.scheduler.input_hold_frames > 0 or self._ui.has_new_job
 
-    def _take(self, event: Event) -> bool:
-        editor = self._editor
+    def _handle(self, event: Event) -> bool:
+        """Handle one event. Return whether a frame must be drawn before the next is handled."""
         match event:
-            case PointerMove(place):
-                self._move(place)
+            case PointerMove(position):
+                self._handle_move(position)
             case MouseButton():
-                self._button(event)
+                self._handle_button(event)
                 return True
-            case Scroll(notches) if self._over_canvas:
-                zoom = editor.tab.viewport.target.zoom * _ZOOM_A_NOTCH ** max(-6, min(notches, 6))
-                editor.tab.viewport.zoom_to(zoom, editor.tab.controller.pointer)
             case Scroll(notches):
-                imgui.get_io().add_mouse_wheel_event(0, notches)
+                self._handle_scroll(notches)
             case KeyPress():
-                return self._key(event)
-            case FileDrop(path) if (
-                editor.dialogs.current or editor.screen.jobs.current or editor.duel
-            ):
-                editor.messages.show(f"finish what is open first, then drop {path} again")
+                return self._handle_key(event)
             case FileDrop(path):
-                opening.open_source(editor, path)
-                return True
+                return self._handle_drop(path)
             case CloseRequest():
                 self._ui.actions.perform("quit")
                 return True
         return False
 
-    @property
-    def _over_canvas(self) -> bool:
-        if self._editor.duel:
+    def _handle_scroll(self, notches: float) -> None:
+        if not self._canvas_has_pointer:
+            imgui.get_io().add_mouse_wheel_event(0, notches)
+            return
+        tab = self._editor.tab
+        notches = clamp(notches, -_MAX_NOTCHES_PER_EVENT, _MAX_NOTCHES_PER_EVENT)
+        zoom = tab.viewport.target.zoom * _ZOOM_PER_NOTCH**notches
+        tab.viewport.zoom_to(zoom, tab.controller.pointer)
+
+    def _handle_drop(self, path: str) -> bool:
+        """Open a dropped file, unless the editor is busy. Return whether it is being opened."""
+        editor = self._editor
+        if editor.dialogs.current or editor.screen.jobs.current or editor.duel:
+            editor.messages.show(f"finish what is open first, then drop {path} again")
             return False
-        if self._held:
-            return bool(self._on_canvas)
-        return self._place is not None and self._ui.is_canvas(*self._place)
+        opening.open_source(editor, path)
+        return True
 
-    def _move(self, place: tuple[float, float] | None) -> None:
-        if place is None and self._held:
+    def _handle_move(self, position: Point | None) -> None:
+        if position is None and self._held_buttons:
             return  # A drag goes on outside the window.
-        if self._panning and place and self._place:
-            self._editor.tab.viewport.drag(place[0] - self._place[0], place[1] - self._place[1])
-            self._right_travel += math.dist(place, self._place)
-        self._place = place
-        imgui.get_io().add_mouse_pos_event(*(place or _NOWHERE))
-        self._point()
+        previous = self._pointer
+        if self._panning_buttons and position and previous:
+            self._editor.tab.viewport.drag(position[0] - previous[0], position[1] - previous[1])
+            self._right_drag_distance += math.dist(position, previous)
+        self._pointer = position
+        imgui.get_io().add_mouse_pos_event(*(position or _NO_POINTER))
+        self._update_tool_pointer()
 
-    def _point(self) -> None:
-        place, canvas = self._place if self._over_canvas else None, self._ui.canvas
-        self._editor.tab.controller.move_pointer(
-            place and (place[0] - canvas.x, place[1] - canvas.y)
-        )
+    def _update_tool_pointer(self) -> None:
+        """Tell the tool controller where the pointer is on the canvas, or that it is not there."""
+        controller = self._editor.tab.controller
+        if self._pointer and self._canvas_has_pointer:
+            x, y = self._pointer
+            controller.move_pointer((x - self._ui.canvas.x, y - self._ui.canvas.y))
+        else:
+            controller.move_pointer(None)
 
-    def _button(self, event: MouseButton) -> None:
+    def _handle_button(self, event: MouseButton) -> None:
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
         imgui.get_io().add_mouse_button_event(event.button, event.down)
         if event.down:
-            self._press(event.button, shift=event.shift)
+            self._handle_press(event.button, shift=event.shift)
         else:
-            self._release(event.button)
+            self._handle_release(event.button)
 
-    def _press(self, button: int, *, shift: bool) -> None:
+    def _handle_press(self, button: int, *, shift: bool) -> None:
         """Start to pan or to use the tool, if the button went down on the canvas."""
         tab = self._editor.tab
-        if self._over_canvas:
-            self._on_canvas.add(button)
-            self._right_travel = 0.0 if button == RIGHT else math.inf
+        if self._canvas_has_pointer:
+            self._canvas_buttons.add(button)
+            # Any other button cancels a right click that is under way.
+            self._right_drag_distance = 0.0 if button == RIGHT else math.inf
             if button != LEFT or (self._editor.tools.tool == "pan" and not tab.selection.floating):
-                self._panning.add(button)
+                self._panning_buttons.add(button)
             else:
                 tab.press(keep=shift)
-        self._held.add(button)
+        self._held_buttons.add(button)
 
-    def _release(self, button: int) -> None:
+    def _handle_release(self, button: int) -> None:
         """End the drag. A right click on the canvas that did not pan opens the context menu."""
         controller = self._editor.tab.controller
-        stayed_put = self._right_travel <= self._ui.px(_SLIP)
+        is_click = self._right_drag_distance <= self._ui.px(_DRAG_THRESHOLD)
         if button == LEFT:
             controller.release()
-        elif button == RIGHT and self._on_canvas == {RIGHT} and stayed_put:
+        elif button == RIGHT and self._canvas_buttons == {RIGHT} and is_click:
             self._ui.request_context_menu()
             controller.set_menu_cell(controller.cell)
-        for buttons in (self._held, self._on_canvas, self._panning):
+        for buttons in (self._held_buttons, self._canvas_buttons, self._panning_buttons):
             buttons.discard(button)
 
-    def _key(self, event: KeyPress) -> bool:
+    def _handle_key(self, event: KeyPress) -> bool:
+        """Perform a key's action, or give the key to imgui. Return whether a frame is needed."""
         io = imgui.get_io()
-        if not (self._ui.modal or io.want_text_input):
-            if action := action_for(event.chord, selected=bool(self._editor.tab.selection.rect)):
+        if not (self._ui.is_popup_open or io.want_text_input):
+            action = action_for(event.chord, selected=bool(self._editor.tab.selection.rect))
+            if action:
                 self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None
         if event.text:
             io.add_input_characters_utf8(event.text)
-            return not (self._queue and isinstance(then := self._queue[0], KeyPress) and then.text)
-        if key := getattr(imgui.Key, _IMGUI_KEYS.get(event.name, event.name.lower()), None):
-            self._send_key(key, down=True, ctrl=event.ctrl, shift=event.shift)
+            next_event = self._queue[0] if self._queue else None
+            more_text_follows = isinstance(next_event, KeyPress) and next_event.text
+            return not more_text_follows
+        key = getattr(imgui.Key, _IMGUI_KEY_NAMES.get(event.name, event.name.lower()), None)
+        if key:
+            self._send_key_to_imgui(key, down=True, ctrl=event.ctrl, shift=event.shift)
         return True
 
-    def _send_key(
+    def _send_key_to_imgui(
         self, key: imgui.Key, *, down: bool, ctrl: bool = False, shift: bool = False
     ) -> None:
         io = imgui.get_io()
         io.add_key_event(imgui.Key.mod_ctrl, ctrl)
         io.add_key_event(imgui.Key.mod_shift, shift)
         io.add_key_event(key, down)
-        self._tapped = key if down else None
+        self._key_to_release = key if down else None

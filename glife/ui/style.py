@@ -10,18 +10,26 @@ from imgui_bundle import imgui
 from glife.render import Theme
 from glife.render.themes import rgb
 
+# Sizes are in logical pixels.
 FONT_SIZE = 15
+ITEM_GAP = 8  # Between two widgets on one line.
+ROUNDING = 6  # The radius of the corners of popups, message boxes and icon buttons.
+_ICON_FONT_SIZE = 14
 
-_FONTS = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
-_SPACING: dict[str, tuple[int, ...]] = {
+_DISABLED_OPACITY = 0.4
+_TOOLTIP_DELAY_SECONDS = 0.35
+
+_FONT_FOLDER = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
+# Values for the fields of imgui's style, before scaling.
+_STYLE_SIZES: dict[str, tuple[int, ...]] = {
     "window_padding": (12, 10),
     "frame_padding": (9, 5),
-    "item_spacing": (8, 7),
+    "item_spacing": (ITEM_GAP, 7),
     "item_inner_spacing": (6, 4),
     "cell_padding": (4, 2),
     "window_rounding": (8,),
-    "popup_rounding": (6,),
-    "child_rounding": (6,),
+    "popup_rounding": (ROUNDING,),
+    "child_rounding": (ROUNDING,),
     "frame_rounding": (5,),
     "grab_rounding": (4,),
     "grab_min_size": (10,),
@@ -30,19 +38,21 @@ _SPACING: dict[str, tuple[int, ...]] = {
     "window_border_size": (1,),
     "window_min_size": (1, 1),
 }
-_ROLES = {
+# The members of `imgui.Col_` that take each field of `Colours`.
+_IMGUI_COLOUR_NAMES = {
     "text": "text input_text_cursor",
-    "dim": "text_disabled scrollbar_grab_active",
+    "dim_text": "text_disabled scrollbar_grab_active",
     "panel": "menu_bar_bg",
-    "raised": "window_bg popup_bg",
+    "popup": "window_bg popup_bg",
     "field": "frame_bg button",
-    "line": "border separator scrollbar_grab",
+    "border": "border separator scrollbar_grab",
     "hover": "frame_bg_hovered button_hovered header_hovered scrollbar_grab_hovered",
-    "chosen": "frame_bg_active button_active header header_active text_selected_bg",
+    "selected": "frame_bg_active button_active header header_active text_selected_bg",
     "accent": "check_mark plot_histogram nav_cursor",
 }
 
-_CODES = {
+# Glyphs of Font Awesome. The icon of an action's button has that action's name.
+_ICON_CODE_POINTS = {
     "new": 0xF15B,
     "open": 0xF07C,
     "save": 0xF0C7,
@@ -95,81 +105,101 @@ _CODES = {
     "watcher": 0xF023,
     "remove": 0xF235,
 }
-ICONS = {name: chr(code) for name, code in _CODES.items()}
+ICONS = {name: chr(code) for name, code in _ICON_CODE_POINTS.items()}
 
 
 class Colours(NamedTuple):
-    """Packed as imgui's draw lists take them."""
+    """The panels' colours, each packed into an integer as imgui's draw lists take it."""
 
-    canvas: int
-    ink: int
-    panel: int
-    raised: int
-    field: int
-    line: int
-    hover: int
-    chosen: int
+    canvas: int  # The background of the cells.
+    live_cell: int
+    panel: int  # The background of the bars and panels.
+    popup: int  # The background of menus, dialogs, cards and messages.
+    field: int  # The background of buttons and text fields.
+    border: int
+    hover: int  # The background of a widget under the pointer.
+    selected: int  # The background of a widget that is selected or pressed.
     accent: int
-    dim: int
+    dim_text: int
     text: int
     error: int
 
 
-def faded(colour: int, opacity: float) -> int:
+def with_opacity(colour: int, opacity: float) -> int:
+    """Return a packed colour with its opacity set to a value from 0 to 1."""
     return colour & 0xFFFFFF | round(255 * opacity) << 24
 
 
-def packed(colour: str) -> int:
-    """From "#rrggbb"."""
-    return faded(int.from_bytes(bytes.fromhex(colour[1:]), "little"), 1)
+def pack_colour(hex_colour: str) -> int:
+    """Convert "#rrggbb" to an opaque packed colour."""
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return imgui.IM_COL32(red, green, blue, 255)
 
 
 def add_fonts() -> imgui.ImFont:
-    """The regular font with the icons merged in. Returns the bold one."""
-    fonts, merged = imgui.get_io().fonts, imgui.ImFontConfig()
-    merged.merge_mode = True
-    fonts.add_font_from_file_ttf(str(_FONTS / "Roboto/Roboto-Regular.ttf"), FONT_SIZE)
-    fonts.add_font_from_file_ttf(str(_FONTS / "Font_Awesome_6_Free-Solid-900.otf"), 14, merged)
-    return fonts.add_font_from_file_ttf(str(_FONTS / "Roboto/Roboto-Bold.ttf"), FONT_SIZE)
+    """Load the regular font, with the icons merged in, and the bold font. Return the bold one."""
+    fonts = imgui.get_io().fonts
+    merge = imgui.ImFontConfig()
+    merge.merge_mode = True
+    icon_file = _FONT_FOLDER / "Font_Awesome_6_Free-Solid-900.otf"
+    fonts.add_font_from_file_ttf(str(_FONT_FOLDER / "Roboto/Roboto-Regular.ttf"), FONT_SIZE)
+    fonts.add_font_from_file_ttf(str(icon_file), _ICON_FONT_SIZE, merge)
+    return fonts.add_font_from_file_ttf(str(_FONT_FOLDER / "Roboto/Roboto-Bold.ttf"), FONT_SIZE)
 
 
 def apply_style(theme: Theme, scale: float) -> Colours:
-    style, colours = imgui.get_style(), _colours(theme)
-    style.font_size_base, style.font_scale_dpi = FONT_SIZE, scale
-    for name, value in _SPACING.items():
-        scaled = [round(part * scale) for part in value]
+    """Set the current imgui context's style for a theme and a scale. Return the colours."""
+    style = imgui.get_style()
+    style.font_size_base = FONT_SIZE
+    style.font_scale_dpi = scale
+    style.disabled_alpha = _DISABLED_OPACITY
+    style.hover_delay_short = _TOOLTIP_DELAY_SECONDS
+    for name, sizes in _STYLE_SIZES.items():
+        scaled = [round(size * scale) for size in sizes]
         setattr(style, name, imgui.ImVec2(*scaled) if len(scaled) == 2 else scaled[0])
-    style.disabled_alpha, style.hover_delay_short = 0.4, 0.35
-    (imgui.style_colors_light if theme.light else imgui.style_colors_dark)()
-    settings = {n: getattr(colours, role) for role, names in _ROLES.items() for n in names.split()}
-    settings |= {"scrollbar_bg": 0, "modal_window_dim_bg": faded(0, 0.25 if theme.light else 0.5)}
-    # Faint, so that the value shows through.
-    settings |= dict.fromkeys(["slider_grab", "slider_grab_active"], faded(colours.accent, 0.5))
-    for name, colour in settings.items():
+
+    if theme.light:
+        imgui.style_colors_light()
+    else:
+        imgui.style_colors_dark()
+    colours = _mix_colours(theme)
+    slider_grab = with_opacity(colours.accent, 0.5)  # Faint, so that the value shows through.
+    imgui_colours = {
+        "scrollbar_bg": 0,
+        "modal_window_dim_bg": with_opacity(0, 0.25 if theme.light else 0.5),
+        "slider_grab": slider_grab,
+        "slider_grab_active": slider_grab,
+    }
+    for field, names in _IMGUI_COLOUR_NAMES.items():
+        imgui_colours |= dict.fromkeys(names.split(), getattr(colours, field))
+    for name, colour in imgui_colours.items():
         style.set_color_(getattr(imgui.Col_, name), imgui.color_convert_u32_to_float4(colour))
     return colours
 
 
-def _colours(theme: Theme) -> Colours:
-    ground, accent = rgb(theme.background), rgb(theme.accent)
+def _mix_colours(theme: Theme) -> Colours:
+    """Derive the panels' colours by blending the theme's background with its other colours."""
+    background = rgb(theme.background)
+    accent = rgb(theme.accent)
     text = rgb("#22232e" if theme.light else "#e6eaf2")
-    lift = 0.8 * text + 0.2 * accent
+    tinted_text = 0.8 * text + 0.2 * accent
 
-    def mixed(towards: np.ndarray, share: float) -> int:
-        red, green, blue = (round(value) for value in ground + (towards - ground) * share)
+    def blend(colour: np.ndarray, fraction: float) -> int:
+        channels = background + (colour - background) * fraction
+        red, green, blue = (round(channel) for channel in channels)
         return imgui.IM_COL32(red, green, blue, 255)
 
     return Colours(
-        canvas=mixed(ground, 0),
-        ink=mixed(rgb(theme.shades[-1]), 1),
-        panel=mixed(lift, 0.06),
-        raised=mixed(lift, 0.02 if theme.light else 0.09),
-        field=mixed(lift, 0.12 if theme.light else 0.16),
-        line=mixed(lift, 0.2),
-        hover=mixed(lift, 0.18 if theme.light else 0.23),
-        chosen=mixed(accent, 0.25 if theme.light else 0.33),
-        accent=mixed(accent, 1),
-        dim=mixed(text, 0.64),
-        text=mixed(text, 1),
-        error=mixed(rgb("#c0362c" if theme.light else "#ff8a80"), 1),
+        canvas=blend(background, 0),
+        live_cell=blend(rgb(theme.shades[-1]), 1),
+        panel=blend(tinted_text, 0.06),
+        popup=blend(tinted_text, 0.02 if theme.light else 0.09),
+        field=blend(tinted_text, 0.12 if theme.light else 0.16),
+        border=blend(tinted_text, 0.2),
+        hover=blend(tinted_text, 0.18 if theme.light else 0.23),
+        selected=blend(accent, 0.25 if theme.light else 0.33),
+        accent=blend(accent, 1),
+        dim_text=blend(text, 0.64),
+        text=blend(text, 1),
+        error=pack_colour("#c0362c" if theme.light else "#ff8a80"),
     )

@@ -3,37 +3,68 @@
 import math
 from decimal import Decimal
 
-_SPELLED_BELOW = 10**18
-_SLOW_BELOW = 10**6
+_MIN_SCIENTIFIC_COUNT = 10**18  # Counts from here up are written with an exponent.
+_MIN_POWER_OF_TWO_SPEED = 10**6  # Speeds from here up are written as 2^n.
+_MAX_LABEL_LENGTH = 70
 
 
-def count_text(count: int) -> str:
-    return f"{count:,}" if abs(count) < _SPELLED_BELOW else f"{Decimal(count):.4e}".replace("+", "")
+def format_count(count: int) -> str:
+    """Write an integer with thousands separators, or as 1.2345e20 if it is huge."""
+    if abs(count) < _MIN_SCIENTIFIC_COUNT:
+        return f"{count:,}"
+    return f"{Decimal(count):.4e}".replace("+", "")
 
 
-def speed_text(speed: float) -> str:
+def format_quantity(count: int, noun: str) -> str:
+    """Write a count with its noun, such as "1 cell" or "2,500 cells"."""
+    return f"1 {noun}" if count == 1 else f"{format_count(count)} {noun}s"
+
+
+def format_size(width: int, height: int) -> str:
+    """Write a width and a height with a multiplication sign between them."""
+    return f"{width:,} \N{MULTIPLICATION SIGN} {height:,}"
+
+
+def format_speed(speed: float) -> str:
+    """Write a speed in generations a second, such as "8 gen/s" or "2^30 gen/s"."""
     if speed == math.inf:
         return "Fastest"
-    if speed < _SLOW_BELOW:
-        return f"{speed:,.{int(speed < 1)}f} gen/s"
+    if speed < 1:
+        return f"{speed:.1f} gen/s"
+    if speed < _MIN_POWER_OF_TWO_SPEED:
+        return f"{speed:,.0f} gen/s"
     return f"2^{math.log2(speed):.0f} gen/s"
 
 
-def zoom_text(zoom: float) -> str:
-    """Pixels to cells."""
+def format_zoom(zoom: float) -> str:
+    """Write a zoom as a ratio of pixels to cells, such as "8:1" or "1:256"."""
     ratio = max(zoom, 1 / zoom)
     number = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}"
     return f"{number}:1" if zoom >= 1 else f"1:{number}"
 
 
-def plain(text: str, longest: int = 2000) -> str:
-    """Text from a file or a file's name, safe for imgui.text and for draw lists."""
-    shown = text if len(text) <= longest else text[:longest] + "..."
-    return "".join(
-        c if c.isprintable() or c == "\n" else " " if c.isspace() else "?" for c in shown
-    )
+def capitalise_first(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, this leaves the rest alone."""
+    return text[:1].upper() + text[1:]
 
 
-def label_of(text: str, key: object) -> str:
-    """The same for a widget's label, where imgui would hide all that follows ##."""
-    return plain(text, 70).replace("\n", " ").replace("#", "#\N{ZERO WIDTH SPACE}") + f"##{key}"
+def sanitise(text: str, max_length: int = 2000) -> str:
+    """Make untrusted text safe for imgui, by truncating it and replacing what is unprintable."""
+    if len(text) > max_length:
+        text = text[:max_length] + "..."
+    if text.isprintable():
+        return text
+    return "".join(map(_sanitise_character, text))
+
+
+def _sanitise_character(character: str) -> str:
+    if character.isprintable() or character == "\n":
+        return character
+    return " " if character.isspace() else "?"
+
+
+def widget_label(text: str, widget_id: object) -> str:
+    """Make an imgui label that shows untrusted text on one line, and has a hidden id."""
+    one_line = sanitise(text, _MAX_LABEL_LENGTH).replace("\n", " ")
+    escaped = one_line.replace("#", "#\N{ZERO WIDTH SPACE}")  # imgui hides all that follows ##.
+    return f"{escaped}##{widget_id}"

@@ -111,7 +111,7 @@ class Driver:
         self._time += 1.0 if self.tab.viewport.moving else _FRAME_SECONDS  # To cut easing short.
         self.frames += 1
         widget_places.places.clear()
-        delay = self.app.frame(events, (target or self._tiny_target).name, self.size, self.scale)
+        delay = self.app.frame(events, (target or self._tiny_target).gl_name, self.size, self.scale)
         self.widgets = dict(widget_places.places)
         return delay
 

@@ -1,4 +1,4 @@
-"""The editor's questions, each put as a modal form."""
+"""The modal dialogs: one form for each kind of `glife.editor.Dialog`."""
 
 from glife.ui.dialogs.modal import DialogBox
 

@@ -1,4 +1,4 @@
-"""What dialogs share: labelled fields, checking as you type, and the row of buttons."""
+"""The base class of the dialogs' forms: labelled fields, validation as you type, and buttons."""
 
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
@@ -8,92 +8,131 @@ from imgui_bundle import imgui
 from glife.editor import Dialog
 from glife.editor.dialogs import Callback, do_nothing
 from glife.system import GlifeError
+from glife.ui import widgets
 from glife.ui.context import UiContext
+from glife.ui.style import ITEM_GAP
+from glife.ui.text import capitalise_first
+
+FRAMES_TO_FOCUS = 4  # The frames that imgui needs to give a text field the keyboard focus.
+
+# Sizes are in logical pixels.
+LABEL_COLUMN_WIDTH = 112
+_MIN_BUTTON_WIDTH = 88
+_BUTTON_HEIGHT = 30
+_BUTTON_PADDING = 14  # On each side of a button's label.
 
 _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Dialog)
 
 
 class Form(Generic[_D]):
-    width = 420
-    aside = False  # It leaves the canvas in plain view.
+    """The contents of a dialog box. An instance holds the fields' values while the box is open."""
+
+    width = 420  # Logical pixels.
+    keeps_canvas_visible = False  # If true, the box is at the right, and nothing is dimmed.
 
     def __init__(self, ui: UiContext, dialog: _D) -> None:
-        self.ui, self.editor, self.dialog = ui, ui.editor, dialog
-        self.wants_focus = True
-        self._popup_was_open = False
+        self.ui = ui
+        self.editor = ui.editor
+        self.dialog = dialog
+        self.wants_focus = True  # The next text field to be drawn takes the keyboard focus.
+        self._had_popup_open = False  # A drop-down list or a colour picker, in the last frame.
         self.set_up()
 
     def set_up(self) -> None:
-        """Give the fields their first values."""
+        """Give the fields their initial values."""
 
     def close(self) -> None:
-        """Undo whatever it was only trying out."""
+        """Undo any preview that the form has made. This is called however the box closes."""
 
     def draw(self) -> None:
+        """Draw the fields and the buttons, and act on this frame's input."""
         raise NotImplementedError
 
-    def label(self, text: str) -> None:
+    def draw_label(self, text: str) -> None:
+        """Draw a label in the left column, and make the next widget fill the rest of the line."""
         imgui.align_text_to_frame_padding()
         imgui.text(text)
-        imgui.same_line(self.ui.px(112))
+        imgui.same_line(self.ui.px(LABEL_COLUMN_WIDTH))
         imgui.set_next_item_width(-imgui.FLT_MIN)
 
-    def field(self, label: str, text: str, hint: str = "") -> str:
-        """The first one drawn takes the keyboard."""
-        self.label(label)
+    def text_field(self, label: str, text: str, hint: str = "") -> str:
+        """Draw a labelled text field, and return its new text. The first one takes the focus."""
+        self.draw_label(label)
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
             self.wants_focus = False
         flags = imgui.InputTextFlags_.auto_select_all
-        return imgui.input_text_with_hint(f"##{label}", hint, text, flags)[1]
+        _, text = imgui.input_text_with_hint(f"##{label}", hint, text, flags)
+        return text
 
-    def checked(
-        self, read: Callable[[], _T], remark: Callable[[_T], str] = lambda _: ""
+    def validate(
+        self, parse: Callable[[], _T], describe: Callable[[_T], str] = lambda _: ""
     ) -> _T | None:
-        """What the fields say, with a remark on it; or else None, with what is wrong."""
+        """Return `parse()` and show its description, or show its error and return None."""
         try:
-            value = read()
+            value = parse()
         except GlifeError as error:
-            self.ui.note(str(error)[:1].upper() + str(error)[1:], self.ui.colours.error)
+            widgets.paragraph(self.ui, capitalise_first(str(error)), self.ui.colours.error)
             return None
-        self.ui.note(remark(value))
+        widgets.paragraph(self.ui, describe(value))
         return value
 
-    def buttons(
-        self, choices: Mapping[str, Callback | None], *, closing: bool = True, enter: bool = True
+    def draw_buttons(
+        self,
+        buttons: Mapping[str, Callback | None],
+        *,
+        closes_dialog: bool = True,
+        accepts_enter: bool = True,
     ) -> None:
-        """Enter presses the first, and Esc the last. One without a callback is disabled."""
-        ui, io = self.ui, imgui.get_io()
-        keys_ours = not self._popup_was_open
-        self._popup_was_open = imgui.is_popup_open("", imgui.PopupFlags_.any_popup_id)
-        # After Tab has moved to a button, Enter is that button's.
-        entered = (
-            enter
-            and imgui.is_key_pressed(imgui.Key.enter)
-            and (io.want_text_input or not io.nav_visible)
-        )
-        escaped = imgui.is_key_pressed(imgui.Key.escape)
-        widths = [max(ui.px(88), imgui.calc_text_size(text).x + ui.px(28)) for text in choices]
+        """Draw a right-aligned row of buttons, given as the callback for each label.
+
+        Enter presses the first, and Esc the last. A button with no callback is disabled.
+        """
+        ui = self.ui
+        label_pressed_by_key = self._find_button_pressed_by_key(list(buttons), accepts_enter)
+        padding = ui.px(2 * _BUTTON_PADDING)
+        widths = [
+            max(ui.px(_MIN_BUTTON_WIDTH), imgui.calc_text_size(label).x + padding)
+            for label in buttons
+        ]
         imgui.spacing()
-        spare = imgui.get_content_region_avail().x - sum(widths) - ui.px(8) * (len(widths) - 1)
-        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + spare)
-        for number, (text, callback) in enumerate(choices.items()):
+        row_width = sum(widths) + ui.px(ITEM_GAP) * (len(widths) - 1)
+        indent = imgui.get_content_region_avail().x - row_width
+        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + indent)
+        for index, (label, callback) in enumerate(buttons.items()):
             imgui.begin_disabled(callback is None)
-            imgui.push_style_color(
-                imgui.Col_.button, ui.colours.field if number else ui.colours.chosen
-            )
-            pressed = imgui.button(text, (widths[number], ui.px(30)))
-            imgui.pop_style_color()
+            size = widths[index], ui.px(_BUTTON_HEIGHT)
+            clicked = widgets.button(ui, label, size, highlighted=index == 0)
             imgui.end_disabled()
             imgui.same_line()
-            keyed = (entered and number == 0) or (escaped and number == len(choices) - 1)
-            if callback and (pressed or (keyed and keys_ours)):
-                self.finish(callback) if closing else ui.defer(callback)
+            if callback and (clicked or label == label_pressed_by_key):
+                if closes_dialog:
+                    self._defer_answer(callback)
+                else:
+                    ui.scheduler.defer(callback)
         imgui.new_line()
 
-    def confirm(self, label: str, value: _T | None, use: Callable[[_T], object]) -> None:
-        self.buttons({label: None if value is None else lambda: use(value), "Cancel": do_nothing})
+    def draw_submit_and_cancel(
+        self, label: str, value: _T | None, submit: Callable[[_T], object]
+    ) -> None:
+        """Draw a button that calls `submit(value)`, disabled if `value` is None, and Cancel."""
+        callback = None if value is None else lambda: submit(value)
+        self.draw_buttons({label: callback, "Cancel": do_nothing})
 
-    def finish(self, callback: Callback) -> None:
-        self.ui.defer(lambda: self.editor.dialogs.answer(callback))
+    def _find_button_pressed_by_key(self, labels: list[str], accepts_enter: bool) -> str | None:
+        """Return the first label if Enter was pressed in this frame, or the last if Esc was."""
+        had_popup_open = self._had_popup_open
+        self._had_popup_open = imgui.is_popup_open("", imgui.PopupFlags_.any_popup_id)
+        if had_popup_open:
+            return None  # The key was meant for the popup.
+        io = imgui.get_io()
+        # After Tab has moved the focus to a button, Enter presses that button.
+        has_tabbed_to_button = io.nav_visible and not io.want_text_input
+        if accepts_enter and not has_tabbed_to_button and imgui.is_key_pressed(imgui.Key.enter):
+            return labels[0]
+        return labels[-1] if imgui.is_key_pressed(imgui.Key.escape) else None
+
+    def _defer_answer(self, callback: Callback) -> None:
+        """Close the dialog and call `callback`, once the frame has been built."""
+        self.ui.scheduler.defer(lambda: self.editor.dialogs.answer(callback))

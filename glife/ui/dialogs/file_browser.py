@@ -1,152 +1,201 @@
-"""Choosing a file to open or to save."""
+"""The dialog that chooses a file to open or to save."""
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from glife.editor.dialogs import OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
-from glife.ui.dialogs.base import Form
-from glife.ui.lists import rows_in_view
+from glife.ui import widgets
+from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
+from glife.ui.lists import iter_visible_rows
 from glife.ui.style import ICONS
-from glife.ui.text import label_of, plain
+from glife.ui.text import sanitise, widget_label
+
+_MAX_PATH_LENGTH = 64  # Characters of the folder's path that are shown.
+
+# Sizes are in logical pixels.
+_MAX_LIST_HEIGHT = 260
+_HEIGHT_WITHOUT_LIST = 290  # What the rest of the dialog needs of the window's height.
+_ICON_COLUMN_WIDTH = 36
 
 
-class Browser(Form[OpenFile | SaveFile]):
+class _Entry(NamedTuple):
+    """A file or a subfolder of the folder that is listed."""
+
+    name: str
+    is_file: bool
+
+
+class FileBrowser(Form[OpenFile | SaveFile]):
+    """A folder's listing and a field for a name. It asks before a save replaces another file."""
+
     width = 600
 
     def set_up(self) -> None:
-        self._saving = self.dialog if isinstance(self.dialog, SaveFile) else None
-        self._name = self._suggested = plain(self._saving.name) if self._saving else ""
-        self._extensions, self._every_file = self.dialog.extensions, False
-        self._to_replace: Path | None = None
-        path = self.editor.tab.document.path
-        self._enter(self.editor.dialogs.folder or (path.parent if path else Path()))
+        self._save_dialog = self.dialog if isinstance(self.dialog, SaveFile) else None
+        self._suggested_name = sanitise(self._save_dialog.name) if self._save_dialog else ""
+        self._name = self._suggested_name
+        self._extensions = self.dialog.extensions
+        self._shows_all_files = False
+        self._path_to_replace: Path | None = None  # Set while the user is asked to confirm.
+        document_path = self.editor.tab.document.path
+        document_folder = document_path.parent if document_path else Path()
+        self._list_folder(self.editor.dialogs.folder or document_folder)
 
     def draw(self) -> None:
-        ui = self.ui
-        if path := self._to_replace:
-            ui.note(f"{path} exists already. Replace it?", ui.colours.text)
-            choices = {"Replace": lambda: self._choose(path), "Back": self._keep_existing}
-            self.buttons(choices, closing=False)
+        if self._path_to_replace:
+            self._draw_replace_question(self._path_to_replace)
             return
-        self._place()
-        self._listing()
-        typed = self.field("Name", self._name, "A file's name, or a whole path")
+        self._draw_folder_bar()
+        self._draw_entries()
+        typed = self.text_field("Name", self._name, "A file's name, or a whole path")
         if typed != self._name:
-            self._name, self._problem = typed, ""
-        if not self._saving:
-            self.label("Show")
-            changed, self._every_file = imgui.checkbox("Files of every type", self._every_file)
+            self._name = typed
+            self._error = ""
+        if not self._save_dialog:
+            self.draw_label("Show")
+            changed, self._shows_all_files = imgui.checkbox(
+                "Files of every type", self._shows_all_files
+            )
             if changed:
-                self._enter(self._folder)
+                self._list_folder(self._folder)
         elif len(self._extensions) > 1:
-            self._types()
-        ui.note(self._problem, ui.colours.error)
-        accept = self._accept if self._name.strip() else None
-        label = "Save" if self._saving else "Open"
-        self.buttons({label: accept, "Cancel": self.editor.dialogs.answer}, closing=False)
+            self._draw_extension_choice()
+        widgets.paragraph(self.ui, self._error, self.ui.colours.error)
+        submit = self._submit_name if self._name.strip() else None
+        label = "Save" if self._save_dialog else "Open"
+        buttons = {label: submit, "Cancel": self.editor.dialogs.answer}
+        self.draw_buttons(buttons, closes_dialog=False)
 
-    def _place(self) -> None:
-        ui, side = self.ui, imgui.get_frame_height()
-        for icon, tip, folder in (
+    def _draw_replace_question(self, path: Path) -> None:
+        widgets.paragraph(self.ui, f"{path} exists already. Replace it?", self.ui.colours.text)
+        buttons = {"Replace": lambda: self._choose_file(path), "Back": self._cancel_replace}
+        self.draw_buttons(buttons, closes_dialog=False)
+
+    def _draw_folder_bar(self) -> None:
+        """Draw the buttons for the parent and home folders, and the end of this folder's path."""
+        ui = self.ui
+        for icon, tooltip, folder in (
             ("parent", "The folder above", self._folder.parent),
             ("home", "Your home folder", user_path("~")),
         ):
-            if ui.icon_button(icon, icon, tip, side=side):
-                self._enter(folder)
+            if widgets.icon_button(ui, icon, icon, tooltip, side=imgui.get_frame_height()):
+                self._list_folder(folder)
             imgui.same_line(0, ui.px(4))
         imgui.align_text_to_frame_padding()
-        shown = plain(str(self._folder))
-        imgui.text_disabled(shown if len(shown) <= 64 else "..." + shown[-61:])
+        path_text = sanitise(str(self._folder))
+        if len(path_text) > _MAX_PATH_LENGTH:
+            path_text = "..." + path_text[len("...") - _MAX_PATH_LENGTH :]
+        imgui.text_disabled(path_text)
 
-    def _listing(self) -> None:
-        height = min(self.ui.px(260), imgui.get_io().display_size.y - self.ui.px(290))
+    def _draw_entries(self) -> None:
+        available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LIST)
+        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
         imgui.begin_child("files", (0, height), imgui.ChildFlags_.borders)
-        entries = self._entries
+        entries = self._entries  # A click on a folder replaces that list during the loop.
         if not entries:
             imgui.text_disabled("No folders or matching files here")
-        for number in rows_in_view(len(entries)):
-            self._entry(number, *entries[number])
+        for index in iter_visible_rows(len(entries)):
+            self._draw_entry(index, entries[index])
         imgui.end_child()
 
-    def _entry(self, number: int, is_file: bool, name: str) -> None:
+    def _draw_entry(self, index: int, entry: _Entry) -> None:
         flags = (
             imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
         )
-        imgui.text_disabled(ICONS["file" if is_file else "folder"])
-        imgui.same_line(self.ui.px(36))
-        chosen = is_file and plain(name) == self._name
-        if imgui.selectable(label_of(name, number), chosen, flags)[0]:
-            double = imgui.is_mouse_double_clicked(0)
-            if is_file:
-                self._name, self._problem = plain(name), ""
-                if double:
-                    self.ui.defer(self._accept)
-            elif not double:  # A double click's second half would fall in the new folder.
-                self._enter(self._folder / name)
+        imgui.text_disabled(ICONS["file" if entry.is_file else "folder"])
+        imgui.same_line(self.ui.px(_ICON_COLUMN_WIDTH))
+        selected = entry.is_file and sanitise(entry.name) == self._name
+        clicked, _ = imgui.selectable(widget_label(entry.name, index), selected, flags)
+        if not clicked:
+            return
+        is_double_click = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
+        if entry.is_file:
+            self._name = sanitise(entry.name)
+            self._error = ""
+            if is_double_click:
+                self.ui.scheduler.defer(self._submit_name)
+        elif not is_double_click:  # A double click's second half would fall in the new folder.
+            self._list_folder(self._folder / entry.name)
 
-    def _types(self) -> None:
-        self.label("Type")
-        current = self._extension_of(self._name)
-        listed = list(self._extensions)
-        changed, chosen = imgui.combo("##type", listed.index(current or listed[0]), listed)
+    def _draw_extension_choice(self) -> None:
+        """Draw the list of file types, which changes the extension of the typed name."""
+        self.draw_label("Type")
+        current = self._find_extension(self._name)
+        extensions = list(self._extensions)
+        current_index = extensions.index(current) if current else 0
+        changed, index = imgui.combo("##type", current_index, extensions)
         if changed:
-            self._name = self._name[: len(self._name) - len(current)] + listed[chosen]
+            stem = self._name[: len(self._name) - len(current)]
+            self._name = stem + extensions[index]
 
-    def _extension_of(self, name: str) -> str:
-        return next((end for end in self._extensions if name.strip().lower().endswith(end)), "")
+    def _find_extension(self, name: str) -> str:
+        """Return the one of the dialog's extensions that a name ends with, or else ""."""
+        name = name.strip().lower()
+        return next((extension for extension in self._extensions if name.endswith(extension)), "")
 
-    def _enter(self, folder: Path) -> None:
-        self._folder, self._problem = Path(os.path.abspath(folder)), ""  # noqa: PTH100 - keeps links
-        self._entries: list[tuple[bool, str]] = []
+    def _list_folder(self, folder: Path) -> None:
+        """Make `folder` the current one, and read its subfolders and matching files."""
+        self._folder = Path(os.path.abspath(folder))  # noqa: PTH100 - keeps links
+        self._error = ""
+        self._entries: list[_Entry] = []
         try:
-            for entry in os.scandir(self._folder):
-                is_file = not os.path.isdir(entry)  # noqa: PTH112 - never raises
-                wanted = self._extension_of(entry.name) or self._extension_of(
-                    entry.name.removesuffix(".gz")
-                )
-                if entry.name[0] != "." and (wanted or self._every_file or not is_file):
-                    self._entries.append((is_file, entry.name))
+            for found in os.scandir(self._folder):
+                entry = _Entry(found.name, not os.path.isdir(found))  # noqa: PTH112 - never raises
+                if self._is_listed(entry):
+                    self._entries.append(entry)
         except OSError as error:
-            self._problem = f"Cannot list this folder: {error.strerror}"
-        self._entries.sort(key=lambda entry: (entry[0], entry[1].casefold()))
+            self._error = f"Cannot list this folder: {error.strerror}"
+        self._entries.sort(key=lambda entry: (entry.is_file, entry.name.casefold()))
 
-    def _accept(self) -> None:
+    def _is_listed(self, entry: _Entry) -> bool:
+        if entry.name.startswith("."):
+            return False
+        if self._shows_all_files or not entry.is_file:
+            return True
+        uncompressed_name = entry.name.removesuffix(".gz")
+        return bool(self._find_extension(entry.name) or self._find_extension(uncompressed_name))
+
+    def _submit_name(self) -> None:
+        """Act on the name field: enter a folder, choose a file, or show what is wrong."""
         typed = self._name.strip().strip('"')
-        # The field shows a stand-in for a name that is not valid text.
-        name = next((name for _, name in self._entries if plain(name) == self._name), typed)
-        path = self._folder / user_path(name)
+        # The field shows a sanitised form of a listed name that is not valid text.
+        listed = (entry.name for entry in self._entries if sanitise(entry.name) == self._name)
+        path = self._folder / user_path(next(listed, typed))
         self.wants_focus = True
-        self.ui.hold_input(frames=4)  # Until the name field has the keyboard again.
+        self.ui.scheduler.hold_input(FRAMES_TO_FOCUS)
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
-                self._enter(path)
-                self._name = self._suggested
-            elif self._saving:
-                self._check_to_save(path, self._saving.own_file)
+                self._list_folder(path)
+                self._name = self._suggested_name
+            elif self._save_dialog:
+                self._submit_save_path(path, self._save_dialog.own_file)
             elif os.path.lexists(path):
-                self._choose(path)
+                self._choose_file(path)
             else:
                 raise InputError(f"There is no file {path}")
         except GlifeError as error:
-            self._problem = str(error)
+            self._error = str(error)
 
-    def _check_to_save(self, path: Path, own_file: Path | None) -> None:
-        if not self._extension_of(
-            path.name.removesuffix(".gz") if ".rle" in self._extensions else path.name
-        ):
+    def _submit_save_path(self, path: Path, document_path: Path | None) -> None:
+        """Add any missing extension, and ask first if a file other than the document's is there."""
+        can_be_compressed = ".rle" in self._extensions
+        name = path.name.removesuffix(".gz") if can_be_compressed else path.name
+        if not self._find_extension(name):
             path = path.with_name(path.name + self._extensions[0])
         require_writable(path)
-        if path.exists() and path != own_file:
-            self._to_replace = path
+        if path.exists() and path != document_path:
+            self._path_to_replace = path
         else:
-            self._choose(path)
+            self._choose_file(path)
 
-    def _keep_existing(self) -> None:
-        self._to_replace = None
+    def _cancel_replace(self) -> None:
+        self._path_to_replace = None
 
-    def _choose(self, path: Path) -> None:
+    def _choose_file(self, path: Path) -> None:
+        """Answer the dialog with this path."""
         with self.editor.messages.report_errors():
             self.editor.dialogs.choose_file(path)

@@ -1,358 +1,267 @@
-"""The smaller dialogs: questions, one-field prompts, About, sharing, the theme mixer and help."""
+"""The smaller dialogs: questions, prompts for a number or a name, About, Share and Join."""
 
 import functools
 import re
-from dataclasses import replace
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from glife.core import Label, rule_string
 from glife.core.limits import parse_whole, require_coordinates
-from glife.editor.appearance import normalise_theme_name
-from glife.editor.commands import sharing, view
+from glife.editor.commands import sharing
 from glife.editor.dialogs import (
     AboutPattern,
     GoToCell,
     GoToGeneration,
-    Help,
     Join,
-    MixTheme,
     NameBookmark,
     NameLabel,
     Question,
     Share,
     do_nothing,
 )
-from glife.render import THEMES, Camera, Theme
-from glife.render.themes import MOST_STOPS, hex_of, own_themes, parse_theme, rgb, theme_text
+from glife.render import Camera
 from glife.sharing.invitations import EVERYWHERE, LOOPBACK, checked_name, parse_invitation
 from glife.sharing.server import Door
 from glife.system import InputError
-from glife.ui.dialogs.base import Form
-from glife.ui.keys import KEYS, shortcut
+from glife.ui import widgets
+from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
+from glife.ui.text import format_size
 
-_LONG_ANSWERS = 24  # Letters on all the buttons.
+_MAX_NARROW_ANSWERS_LENGTH = 24  # A question whose buttons have more letters gets a wider box.
+_WIDE_QUESTION_WIDTH = 540  # Logical pixels.
+_COMMENTS_HEIGHT = 190  # Logical pixels.
+_COMMENT_PREFIX = re.compile("^#[CD]( |$)", re.MULTILINE)  # As on lines pasted from a pattern file.
 
-_REACHES = {
-    "This computer only": (LOOPBACK, "Others can still come in through an SSH tunnel."),
-    "Anyone on the network who has the invitation": (
+
+class _ListenChoice(NamedTuple):
+    """One of the Share dialog's choices of who can connect."""
+
+    label: str
+    address: str  # The address to listen on.
+    explanation: str
+
+
+_LISTEN_CHOICES = (
+    _ListenChoice(
+        "This computer only", LOOPBACK, "Others can still come in through an SSH tunnel."
+    ),
+    _ListenChoice(
+        "Anyone on the network who has the invitation",
         EVERYWHERE,
         "It is encrypted. Whoever has the invitation can join.",
     ),
-}
-
-_TIPS = {
-    "Cells": "From the faintest, as seen from afar, to a live cell",
-    "Changing": "The same, for what is changing in a far view",
-    "Ages": "From newborn to old",
-    "Trail": "From the faintest to the freshest",
-    "Accent": "Selections, borders and controls",
-}
-
-_MOUSE = {
-    "Left drag": "Use the Tool",
-    "Right drag": "Pan",
-    "Right click": "Menu",
-    "Wheel": "Zoom",
-    "Shift+click": "Paste Again",
-    "Drop a file": "Open It",
-}
-# Families of keys take one line each.
-_FAMILIES = {
-    "zoom-1": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell"),
-    "pan-left": ("Arrows", "Pan"),
-    "nudge-left": ("Shift+arrows", "Nudge the Selection"),
-}
-_COLUMNS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing", "Engineering"]]
-_LIFE = (
-    "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
-    "live neighbours is born. A live cell with two or three lives on; with fewer or more, it dies. "
-    "That is Life, B3/S23. Press D to see it at work."
 )
 
 
 class QuestionForm(Form[Question]):
+    """A question, with a button for each answer."""
+
     def set_up(self) -> None:
-        if len("".join(self.dialog.answers)) > _LONG_ANSWERS:
-            self.width = 540
+        if len("".join(self.dialog.answers)) > _MAX_NARROW_ANSWERS_LENGTH:
+            self.width = _WIDE_QUESTION_WIDTH
 
     def draw(self) -> None:
-        self.ui.note(self.dialog.text, self.ui.colours.text)
+        widgets.paragraph(self.ui, self.dialog.text, self.ui.colours.text)
         if self.dialog.detail:
-            self.ui.note(self.dialog.detail)
-        self.buttons(self.dialog.answers)
+            widgets.paragraph(self.ui, self.dialog.detail)
+        self.draw_buttons(self.dialog.answers)
 
 
-class GenerationForm(Form[GoToGeneration]):
+class GoToGenerationForm(Form[GoToGeneration]):
+    """A prompt for a generation to go to, which is absolute, or relative if it has a sign."""
+
     def set_up(self) -> None:
         self._text = str(self.editor.tab.engine.generation)
 
     def draw(self) -> None:
-        self._text = self.field("Generation", self._text)
-        generation = self.checked(
-            self._read, lambda _: "2^30 or 1e9 will do. +100 or -100 counts from this one."
+        self._text = self.text_field("Generation", self._text)
+        generation = self.validate(
+            self._parse_generation,
+            lambda _: "2^30 or 1e9 will do. +100 or -100 counts from this one.",
         )
-        self.confirm("Go", generation, self.editor.tab.session.go_to)
+        self.draw_submit_and_cancel("Go", generation, self.editor.tab.session.go_to)
 
-    def _read(self) -> int:
-        generation, start = parse_whole(self._text), self.editor.tab.document.timeline.start
+    def _parse_generation(self) -> int:
+        generation = parse_whole(self._text)
         if self._text.strip()[0] in "+-":
             generation += self.editor.tab.engine.generation
+        start = self.editor.tab.document.timeline.start
         if generation < start:
             raise InputError(f"this pattern starts at generation {start:,}")
         return generation
 
 
-class CellForm(Form[GoToCell]):
+class GoToCellForm(Form[GoToCell]):
+    """A prompt for the coordinates of a cell to centre the view on."""
+
     def set_up(self) -> None:
         camera = self.editor.tab.viewport.target
-        self._x, self._y = str(int(camera.x)), str(int(camera.y))
+        self._x_text = str(int(camera.x))
+        self._y_text = str(int(camera.y))
 
     def draw(self) -> None:
-        self._x, self._y = self.field("x", self._x), self.field("y", self._y)
-        camera = self.checked(self._read, lambda _: "x grows to the right, and y downwards.")
-        self.confirm("Go", camera, self.editor.tab.viewport.ease_to)
+        self._x_text = self.text_field("x", self._x_text)
+        self._y_text = self.text_field("y", self._y_text)
+        camera = self.validate(
+            self._parse_camera, lambda _: "x grows to the right, and y downwards."
+        )
+        self.draw_submit_and_cancel("Go", camera, self.editor.tab.viewport.ease_to)
 
-    def _read(self) -> Camera:
-        x, y = parse_whole(self._x), parse_whole(self._y)
+    def _parse_camera(self) -> Camera:
+        """Return a camera that is centred on the typed cell, at the present zoom."""
+        x = parse_whole(self._x_text)
+        y = parse_whole(self._y_text)
         require_coordinates(x, y)
         return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.target.zoom)
 
 
 class BookmarkForm(Form[NameBookmark]):
+    """A prompt for the name of a bookmark of the present view."""
+
     def set_up(self) -> None:
         self._name = f"View {len(self.editor.tab.bookmarks.all) + 1}"
 
     def draw(self) -> None:
-        self._name = self.field("Name", self._name)
-        self.ui.note("It will be under View > Bookmarks.")
-        add = functools.partial(
-            self.editor.tab.bookmarks.add, camera=self.editor.tab.viewport.target
-        )
-        self.confirm("Add", self._name.strip() or None, add)
+        tab = self.editor.tab
+        self._name = self.text_field("Name", self._name)
+        widgets.paragraph(self.ui, "It will be under View > Bookmarks.")
+        add = functools.partial(tab.bookmarks.add, camera=tab.viewport.target)
+        self.draw_submit_and_cancel("Add", self._name.strip() or None, add)
 
 
 class LabelForm(Form[NameLabel]):
+    """A prompt for the text of a label that points at a cell."""
+
     def set_up(self) -> None:
         self._text = ""
 
     def draw(self) -> None:
-        self._text, (x, y) = self.field("Text", self._text), self.dialog.cell
-        self.ui.note(f"It is pinned to the cell {x}, {y}, and kept with the keyframes.")
+        x, y = self.dialog.cell
+        self._text = self.text_field("Text", self._text)
+        widgets.paragraph(
+            self.ui, f"It is pinned to the cell {x}, {y}, and kept with the keyframes."
+        )
         add = functools.partial(self.ui.storyboard.add_label, cell=(x, y))
-        self.confirm("Add", self._text.strip() or None, add)
+        self.draw_submit_and_cancel("Add", self._text.strip() or None, add)
 
 
-class AboutForm(Form[AboutPattern]):
+class AboutPatternForm(Form[AboutPattern]):
+    """The pattern's name, author and comments to edit, above its file, rule and bounds."""
+
     width = 680
 
     def set_up(self) -> None:
-        label = self.editor.tab.document.metadata
-        # imgui takes only text that UTF-8 can hold, and ends it at a NUL.
-        self._first = [
-            text.encode(errors="replace").decode().replace("\0", " ")
-            for text in (label.name, label.author, "\n".join(label.comments))
-        ]
-        self._name, self._author, self._comments = self._first
+        metadata = self.editor.tab.document.metadata
+        self._name = _to_editable_text(metadata.name)
+        self._author = _to_editable_text(metadata.author)
+        self._comments = _to_editable_text("\n".join(metadata.comments))
+        self._initial_texts = self._name, self._author, self._comments
 
     def draw(self) -> None:
-        ui, document, engine = self.ui, self.editor.tab.document, self.editor.tab.engine
-        self._name = self.field("Name", self._name)
-        self._author = self.field("Author", self._author)
-        self.label("Comments")
+        self._name = self.text_field("Name", self._name)
+        self._author = self.text_field("Author", self._author)
+        self.draw_label("Comments")
         _, self._comments = imgui.input_text_multiline(
             "##Comments",
             self._comments,
-            (-imgui.FLT_MIN, ui.px(190)),
+            (-imgui.FLT_MIN, self.ui.px(_COMMENTS_HEIGHT)),
             imgui.InputTextFlags_.word_wrap,
         )
-        in_the_comments, box = imgui.is_item_active(), engine.bounds
-        facts = {
-            "File": str(document.path or ""),
+        is_editing_comments = imgui.is_item_active()
+        self._draw_properties()
+        buttons = {"OK": self._apply_metadata, "Cancel": do_nothing}
+        self.draw_buttons(buttons, accepts_enter=not is_editing_comments)
+
+    def _draw_properties(self) -> None:
+        """List the file, the rule, the bounding box and the device, which cannot be edited here."""
+        engine = self.editor.tab.engine
+        box = engine.bounds
+        properties = {
+            "File": str(self.editor.tab.document.path or ""),
             "Rule": rule_string(engine.rule, engine.topology),
-            "Bounds": f"{box.width:,} \xd7 {box.height:,}, from {box.x}, {box.y}" if box else "",
+            "Bounds": f"{format_size(box.width, box.height)}, from {box.x}, {box.y}" if box else "",
             "Device": engine.info.device_name,
         }
-        for name, value in facts.items():
+        for name, value in properties.items():
             if value:
                 imgui.text_disabled(name)
-                imgui.same_line(ui.px(112))
-                ui.note(value)
-        self.buttons({"OK": self._describe, "Cancel": do_nothing}, enter=not in_the_comments)
+                imgui.same_line(self.ui.px(LABEL_COLUMN_WIDTH))
+                widgets.paragraph(self.ui, value)
 
-    def _describe(self) -> None:
-        """What was not touched stays exactly as it was."""
-        old, texts = self.editor.tab.document.metadata, (self._name, self._author, self._comments)
-        name, author, comments = (
-            new != first for new, first in zip(texts, self._first, strict=True)
-        )
-        self.editor.tab.document.set_metadata(
-            Label(
-                self._name.strip() if name else old.name,
-                self._author.strip() if author else old.author,
-                tuple(re.sub("(?m)^#[CD]( |$)", "", self._comments).rstrip().splitlines())
-                if comments
-                else old.comments,
-            )
-        )
+    def _apply_metadata(self) -> None:
+        """Store the fields that were edited. The others keep their exact original values."""
+        document = self.editor.tab.document
+        initial_name, initial_author, initial_comments = self._initial_texts
+        name = document.metadata.name
+        author = document.metadata.author
+        comments = document.metadata.comments
+        if self._name != initial_name:
+            name = self._name.strip()
+        if self._author != initial_author:
+            author = self._author.strip()
+        if self._comments != initial_comments:
+            comments = tuple(_COMMENT_PREFIX.sub("", self._comments).rstrip().splitlines())
+        document.set_metadata(Label(name, author, comments))
+
+
+def _to_editable_text(text: str) -> str:
+    """Replace what an imgui text field cannot hold: lone surrogates, and NUL, which ends it."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
 
 
 class ShareForm(Form[Share]):
+    """The form that starts hosting a board or a duel: a name, a port, and who can connect."""
+
     width = 500
 
     def set_up(self) -> None:
-        self._name, self._port, self._reach = self.editor.settings.name, "", next(iter(_REACHES))
+        self._name = self.editor.settings.name
+        self._port_text = ""
+        self._listen_choice = _LISTEN_CHOICES[0]
 
     def draw(self) -> None:
-        self._name = self.field("Your name", self._name, "Host")
-        self._port = self.field("Port", self._port, "Any free one")
+        self._name = self.text_field("Your name", self._name, "Host")
+        self._port_text = self.text_field("Port", self._port_text, "Any free one")
         imgui.spacing()
         imgui.text("Who may reach it?")
-        for reach in _REACHES:
-            if imgui.radio_button(reach, reach == self._reach):
-                self._reach = reach
-        door = self.checked(self._read, lambda _: _REACHES[self._reach][1])
-        self.confirm(
-            "Share",
-            door,
-            lambda door: sharing.share(self.editor, door, self._name, duel=self.dialog.duel),
-        )
+        for choice in _LISTEN_CHOICES:
+            if imgui.radio_button(choice.label, choice == self._listen_choice):
+                self._listen_choice = choice
+        config = self.validate(self._parse_listen_config, lambda _: self._listen_choice.explanation)
+        self.draw_submit_and_cancel("Share", config, self._share)
 
-    def _read(self) -> Door:
+    def _parse_listen_config(self) -> Door:
         checked_name(self._name, "")
-        return Door(_REACHES[self._reach][0], parse_whole(self._port.strip() or "0", least=0))
+        port = parse_whole(self._port_text.strip() or "0", least=0)
+        return Door(self._listen_choice.address, port)
+
+    def _share(self, config: Door) -> None:
+        sharing.share(self.editor, config, self._name, duel=self.dialog.duel)
 
 
 class JoinForm(Form[Join]):
+    """The form that joins a host as a guest: an invitation and a name."""
+
     width = 600
 
     def set_up(self) -> None:
-        self._invitation, self._name = "", self.editor.settings.name
+        self._invitation = ""
+        self._name = self.editor.settings.name
 
     def draw(self) -> None:
-        self._invitation = self.field("Invitation", self._invitation, "Paste it here")
-        self._name = self.field("Your name", self._name, "Guest")
-        place = self.checked(self._read, lambda place: place and f"This is at {place}.")
-        self.confirm(
+        self._invitation = self.text_field("Invitation", self._invitation, "Paste it here")
+        self._name = self.text_field("Your name", self._name, "Guest")
+        address = self.validate(
+            self._parse_host_address, lambda address: f"This is at {address}." if address else ""
+        )
+        self.draw_submit_and_cancel(
             "Join",
-            place or None,
+            address or None,
             lambda _: sharing.join(self.editor, self._invitation, self._name),
         )
 
-    def _read(self) -> str:
+    def _parse_host_address(self) -> str:
+        """Check both fields, and return the invitation's address and port, or "" if it is blank."""
         checked_name(self._name, "")
         return parse_invitation(self._invitation).place if self._invitation.strip() else ""
-
-
-class ColoursForm(Form[MixTheme]):
-    width = 400
-    aside = True
-
-    def set_up(self) -> None:
-        theme, self._own = self.editor.appearance.theme, own_themes()
-        self._name = theme.name if theme.name in self._own else "my-theme"
-        self._theme = replace(theme, bare=False)
-
-    def close(self) -> None:
-        self.editor.appearance.preview_theme(None)
-
-    def draw(self) -> None:
-        self._name, theme = self.field("Name", self._name), self._theme
-        (background,) = self._colours("Background", (theme.background,), several=False)
-        theme = replace(theme, shades=(background, *self._colours("Cells", theme.shades[1:])))
-        self.label("The past")
-        switched, aged = imgui.checkbox("Show trails and age", bool(theme.ages))
-        if switched:
-            plain = THEMES["paper" if theme.light else "midnight"]
-            like = THEMES["ember"] if aged else plain
-            theme = replace(theme, ages=like.ages, trail=like.trail, changing=like.changing)
-        if aged:
-            ages, trail = self._colours("Ages", theme.ages), self._colours("Trail", theme.trail)
-            theme = replace(theme, ages=ages, trail=trail)
-        else:
-            theme = replace(theme, changing=self._colours("Changing", theme.changing))
-        (grid,) = self._colours("Grid", (theme.grid,), several=False)
-        (accent,) = self._colours("Accent", (theme.accent,), several=False)
-        if (theme := replace(theme, grid=grid, accent=accent)) != self._theme:
-            self._theme = theme  # Only then, since the renderer knows a theme by its identity.
-        self.editor.appearance.preview_theme(self._theme)
-        self.confirm("Save", self.checked(self._named, self._remark), self._save)
-
-    def _colours(
-        self, label: str, colours: tuple[str, ...], *, several: bool = True
-    ) -> tuple[str, ...]:
-        self.label(label)
-        imgui.push_id(label)
-        imgui.push_style_var(
-            imgui.StyleVar_.item_spacing, imgui.ImVec2(self.ui.px(2), self.ui.px(7))
-        )
-        flags, mixed = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_tooltip, []
-        for number, colour in enumerate(colours):
-            _, channels = imgui.color_edit3(
-                f"##{label} {number}", (rgb(colour) / 255).tolist(), flags
-            )
-            self.ui.tip(_TIPS.get(label, label))
-            mixed.append(hex_of(255 * channel for channel in channels))
-            imgui.same_line()
-        side = (imgui.get_frame_height(),) * 2
-        if several and len(mixed) < MOST_STOPS:
-            if imgui.button("+", side):
-                mixed.append(mixed[-1] if mixed else self._theme.accent)
-            imgui.same_line()
-        if several and len(mixed) > 1 and imgui.button("-", side):
-            mixed.pop(0)
-        if not several or len(mixed) <= 1:
-            imgui.new_line()
-        imgui.pop_style_var()
-        imgui.pop_id()
-        return tuple(mixed)
-
-    def _named(self) -> Theme:
-        """It is checked as its file will be."""
-        return parse_theme(
-            theme_text(self._theme).encode(), "this theme", normalise_theme_name(self._name)
-        )
-
-    def _remark(self, theme: Theme) -> str:
-        replaces = " It replaces the one of that name." * (theme.name in self._own)
-        return f"It will be under View > Theme, and --theme {theme.name} will find it.{replaces}"
-
-    def _save(self, theme: Theme) -> None:
-        view.save_theme(self.editor, theme)
-
-
-class HelpForm(Form[Help]):
-    width = 850
-
-    def draw(self) -> None:
-        ui = self.ui
-        ui.note(_LIFE, ui.colours.text)
-        if imgui.begin_table("keys", len(_COLUMNS), imgui.TableFlags_.sizing_stretch_same):
-            for groups in _COLUMNS:
-                imgui.table_next_column()
-                imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(0, ui.px(4)))
-                for group in groups:
-                    with ui.bold():
-                        imgui.text(group)
-                    for key, meaning in self._lines(group).items():
-                        imgui.text_colored(
-                            imgui.color_convert_u32_to_float4(ui.colours.accent), key
-                        )
-                        imgui.same_line(ui.px(98))
-                        imgui.text(meaning)
-                    imgui.dummy((0, ui.px(6)))
-                imgui.pop_style_var()
-            imgui.end_table()
-        self.buttons({"Close": do_nothing})
-
-    def _lines(self, group: str) -> dict[str, str]:
-        if group == "Mouse":
-            return _MOUSE
-        lines = []
-        for name in KEYS[group]:
-            if name in _FAMILIES:
-                lines.append(_FAMILIES[name])
-            elif not (name[-1].isdigit() or name.startswith(("pan-", "nudge-"))):
-                label = "Run or Pause" if name == "run" else self.ui.actions.table[name].label
-                lines.append((shortcut(name), label.rstrip(".").removeprefix("Draw with the ")))
-        return dict(lines)

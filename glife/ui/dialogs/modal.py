@@ -1,76 +1,96 @@
-"""The box that a dialog appears in, and the form for each kind."""
+"""The modal box that shows the editor's current dialog, and the table of forms."""
 
 from typing import Any
 
 from imgui_bundle import imgui
 
 from glife.editor import Dialog, dialogs
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.dialogs import file_browser, forms, universe
-from glife.ui.dialogs.base import Form
+from glife.ui.dialogs import file_browser, forms, help_form, theme_form, universe
+from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
 
-_FORMS: dict[type[Dialog], type[Form[Any]]] = {
-    dialogs.OpenFile: file_browser.Browser,
-    dialogs.SaveFile: file_browser.Browser,
+_FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
+    dialogs.OpenFile: file_browser.FileBrowser,
+    dialogs.SaveFile: file_browser.FileBrowser,
     dialogs.Question: forms.QuestionForm,
-    dialogs.AboutPattern: forms.AboutForm,
-    dialogs.MixTheme: forms.ColoursForm,
+    dialogs.AboutPattern: forms.AboutPatternForm,
+    dialogs.MixTheme: theme_form.ThemeForm,
     dialogs.NameLabel: forms.LabelForm,
     dialogs.NameBookmark: forms.BookmarkForm,
-    dialogs.GoToCell: forms.CellForm,
-    dialogs.GoToGeneration: forms.GenerationForm,
-    dialogs.Help: forms.HelpForm,
-    dialogs.NewUniverse: universe.NewForm,
+    dialogs.GoToCell: forms.GoToCellForm,
+    dialogs.GoToGeneration: forms.GoToGenerationForm,
+    dialogs.Help: help_form.HelpForm,
+    dialogs.NewUniverse: universe.NewUniverseForm,
     dialogs.ChangeRule: universe.RuleForm,
     dialogs.ChangeBoard: universe.BoardForm,
     dialogs.Share: forms.ShareForm,
     dialogs.Join: forms.JoinForm,
 }
-_POPUP = "dialog"
-_FRAMES_TO_TAKE_KEYS = 4
-_FRAMES_TO_CLOSE = 2
+_POPUP_ID = "dialog"
+_FRAMES_TO_CLOSE = 2  # The frames that imgui needs to close a popup and give up the keyboard.
+
+# Sizes are in logical pixels.
+_MARGIN = 8  # The least gap between the box and the window's edge.
+_PADDING = 20, 16
+_TITLE_FONT_SIZE = 18
 
 
 class DialogBox:
+    """The modal popup that opens and closes to follow the editor's current dialog."""
+
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self._shown: tuple[Dialog, Form[Any]] | None = None
+        self._form: Form[Any] | None = None
 
     def draw(self) -> None:
-        ui, dialog = self._ui, self._ui.editor.dialogs.current
-        if self._shown and self._shown[0] is not dialog:
-            self._shown[1].close()
-            self._shown = None
-            ui.hold_input(_FRAMES_TO_CLOSE)
-            if imgui.begin_popup_modal(_POPUP, None, imgui.WindowFlags_.no_background)[0]:
-                imgui.close_current_popup()
-                imgui.end_popup()
+        """Draw the current dialog's form, or close the box if its dialog has been answered."""
+        ui = self._ui
+        dialog = ui.editor.dialogs.current
+        if self._form and self._form.dialog is not dialog:
+            self._form.close()
+            self._form = None
+            self._close_popup()
             return
         if dialog is None:
             return
-        if not self._shown:
-            self._shown = dialog, _FORMS[type(dialog)](ui, dialog)
-            ui.hold_input(_FRAMES_TO_TAKE_KEYS)
-            imgui.open_popup(_POPUP)
-        form, (width, height) = self._shown[1], imgui.get_io().display_size
-        wide, flags = min(ui.px(form.width), width - ui.px(16)), imgui.WindowFlags_
-        imgui.set_next_window_pos(
-            (width - ui.px(8), height / 2) if form.aside else (width / 2, height / 2),
-            imgui.Cond_.always,
-            (1 if form.aside else 0.5, 0.5),
-        )
-        imgui.set_next_window_size_constraints((wide, 0), (wide, height - ui.px(16)))
-        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(ui.px(20), ui.px(16)))
-        shown, _ = imgui.begin_popup_modal(
-            _POPUP, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize
-        )
-        imgui.pop_style_var()
-        imgui.get_current_context().dim_bg_ratio = float(
-            not form.aside
-        )  # A fade would stop halfway.
-        if shown:
-            with ui.bold(18):
+        if not self._form:
+            self._form = _FORM_CLASSES[type(dialog)](ui, dialog)
+            ui.scheduler.hold_input(FRAMES_TO_FOCUS)
+            imgui.open_popup(_POPUP_ID)
+        if self._begin_popup(self._form):
+            with widgets.bold_font(ui, _TITLE_FONT_SIZE):
                 imgui.text(dialog.title)
             imgui.spacing()
-            form.draw()
+            self._form.draw()
+            imgui.end_popup()
+
+    def _begin_popup(self, form: Form[Any]) -> bool:
+        """Position and size the popup for a form, and begin it. Return whether it is open."""
+        ui = self._ui
+        window_width, window_height = imgui.get_io().display_size
+        if form.keeps_canvas_visible:
+            right_middle = window_width - ui.px(_MARGIN), window_height / 2
+            imgui.set_next_window_pos(right_middle, imgui.Cond_.always, (1, 0.5))
+        else:
+            centre = window_width / 2, window_height / 2
+            imgui.set_next_window_pos(centre, imgui.Cond_.always, (0.5, 0.5))
+        width = min(ui.px(form.width), window_width - ui.px(2 * _MARGIN))
+        max_height = window_height - ui.px(2 * _MARGIN)
+        imgui.set_next_window_size_constraints((width, 0), (width, max_height))
+        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(*map(ui.px, _PADDING)))
+        flags = imgui.WindowFlags_
+        is_open, _ = imgui.begin_popup_modal(
+            _POPUP_ID, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize
+        )
+        imgui.pop_style_var()
+        # imgui's own fade would stop halfway, because an idle editor draws no frames.
+        imgui.get_current_context().dim_bg_ratio = 0.0 if form.keeps_canvas_visible else 1.0
+        return is_open
+
+    def _close_popup(self) -> None:
+        self._ui.scheduler.hold_input(_FRAMES_TO_CLOSE)
+        is_open, _ = imgui.begin_popup_modal(_POPUP_ID, None, imgui.WindowFlags_.no_background)
+        if is_open:
+            imgui.close_current_popup()
             imgui.end_popup()

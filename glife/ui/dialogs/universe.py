@@ -1,4 +1,4 @@
-"""The dialogs for a new universe, the rule, and the board."""
+"""The dialogs that create a universe, change its rule, and change its board."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,9 +16,11 @@ from glife.editor.commands import opening, rules
 from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
 from glife.formats import Reading
 from glife.sources import random_soup
+from glife.ui import widgets
 from glife.ui.dialogs.base import Form
 
-_EDGES: dict[str, Kind | None] = {
+# The topology for each choice in the Edges list. None is the infinite plane.
+_EDGE_CHOICES: dict[str, Kind | None] = {
     "Infinite plane": None,
     "Wrapping (a torus)": "torus",
     "Dead": "plane",
@@ -26,131 +28,168 @@ _EDGES: dict[str, Kind | None] = {
     "Cross-surface": "cross",
     "Sphere": "sphere",
 }
-_OTHERS = "Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"
-_PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _OTHERS}
+_MULTISTATE_PRESETS = "Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"
+# The rule string for each name in the Rule dialog's list.
+_RULE_PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _MULTISTATE_PRESETS}
+
+_DEFAULT_BOARD_SIDE = 256  # Cells.
+_MIN_SUGGESTED_BOARD_SIDE = 64
+_PRESET_LIST_HEIGHT = 216  # Logical pixels.
+_PRESET_NAME_WIDTH = 220
 
 
-class _EdgesForm(Form[NewUniverse | ChangeBoard]):
+class _TopologyForm(Form[NewUniverse | ChangeBoard]):
+    """The base of the forms that have fields for a board's edges, width and height."""
+
     def set_up(self) -> None:
-        self._edges, self._width, self._height = 0, "256", "256"
+        self._edges_index = 0
+        self._width_text = str(_DEFAULT_BOARD_SIDE)
+        self._height_text = str(_DEFAULT_BOARD_SIDE)
 
     @property
-    def _kind(self) -> Kind | None:
-        return list(_EDGES.values())[self._edges]
+    def _topology_kind(self) -> Kind | None:
+        return list(_EDGE_CHOICES.values())[self._edges_index]
 
-    def _board_fields(self, *, sized: bool = False) -> None:
-        self.label("Edges")
-        _, self._edges = imgui.combo("##edges", self._edges, list(_EDGES))
-        imgui.begin_disabled(not (sized or self._kind))
-        self.wants_focus &= bool(sized or self._kind)
-        self._width = self.field("Width", self._width)
-        self._height = self.field("Height", self._height)
+    def _draw_topology_fields(self, *, needs_size: bool = False) -> None:
+        """Draw the three fields. The size is disabled on the infinite plane unless needed."""
+        self.draw_label("Edges")
+        _, self._edges_index = imgui.combo("##edges", self._edges_index, list(_EDGE_CHOICES))
+        has_size = needs_size or self._topology_kind is not None
+        if not has_size:
+            self.wants_focus = False
+        imgui.begin_disabled(not has_size)
+        self._width_text = self.text_field("Width", self._width_text)
+        self._height_text = self.text_field("Height", self._height_text)
         imgui.end_disabled()
 
-    def _sides(self) -> tuple[int, int]:
-        return parse_whole(self._width, least=1), parse_whole(self._height, least=1)
+    def _parse_size(self) -> tuple[int, int]:
+        return parse_whole(self._width_text, least=1), parse_whole(self._height_text, least=1)
 
-    def _topology(self) -> Topology:
-        return Topology(self._kind, *self._sides()) if self._kind else Topology()
+    def _parse_topology(self) -> Topology:
+        kind = self._topology_kind
+        return Topology(kind, *self._parse_size()) if kind else Topology()
 
 
-class NewForm(_EdgesForm):
+class NewUniverseForm(_TopologyForm):
+    """The form that creates an empty universe or a random soup, with a board and a rule."""
+
     def set_up(self) -> None:
         super().set_up()
-        self._soup, self._seed = False, str(fresh_seed())
-        self._rule, self._reader = str(self.editor.tab.engine.rule), rules.RuleParser(self.editor)
+        self._is_soup = False
+        self._seed_text = str(fresh_seed())
+        self._rule_text = str(self.editor.tab.engine.rule)
+        self._rule_parser = rules.RuleParser(self.editor)
 
     def draw(self) -> None:
-        self.label("Start with")
-        for text, is_soup in (("Nothing", False), ("Random soup", True)):
-            if imgui.radio_button(text, self._soup == is_soup):
-                self._soup = is_soup
+        self.draw_label("Start with")
+        for label, is_soup in (("Nothing", False), ("Random soup", True)):
+            if imgui.radio_button(label, self._is_soup == is_soup):
+                self._is_soup = is_soup
             imgui.same_line()
         imgui.new_line()
-        self._board_fields(sized=self._soup)
-        imgui.begin_disabled(not self._soup)
-        self.label("Density")
-        self.ui.density_slider()
-        self._seed = self.field("Seed", self._seed)
+        self._draw_topology_fields(needs_size=self._is_soup)
+        imgui.begin_disabled(not self._is_soup)
+        self.draw_label("Density")
+        widgets.density_slider(self.ui)
+        self._seed_text = self.text_field("Seed", self._seed_text)
         imgui.end_disabled()
-        self._rule = self.field("Rule", self._rule)
-        self.confirm(
+        self._rule_text = self.text_field("Rule", self._rule_text)
+        self.draw_submit_and_cancel(
             "Create",
-            self.checked(self._read),
-            lambda make: opening.open_from_reader(self.editor, make),
+            self.validate(self._parse_pattern_factory),
+            lambda make_pattern: opening.open_from_reader(self.editor, make_pattern),
         )
 
-    def _read(self) -> Callable[[], Reading]:
-        rule, suffix = self._reader.parse(self._rule)
-        topology = suffix if suffix.bounded else self._topology()
-        if not self._soup:
+    def _parse_pattern_factory(self) -> Callable[[], Reading]:
+        """Check the fields, and return a function that makes the pattern, which may be slow."""
+        rule, suffix_topology = self._rule_parser.parse(self._rule_text)
+        topology = suffix_topology if suffix_topology.bounded else self._parse_topology()
+        if not self._is_soup:
             return lambda: Reading(Snapshot(rule=rule, topology=topology))
-        (width, height), seed = self._sides(), parse_whole(self._seed, least=0)
-        engine, density = self.editor.tab.engine, self.editor.settings.density
+        width, height = self._parse_size()
+        seed = parse_whole(self._seed_text, least=0)
+        engine = self.editor.tab.engine
+        density = self.editor.settings.density
         engine.info.check_capacity(soup_footprint(width, height))
 
-        def make() -> Reading:
+        def make_soup() -> Reading:
             soup = random_soup(width, height, density, seed, engine.info.budget, rule).pattern
             if not topology.rect.contains(centred(width, height)):
                 soup = soup.clipped(topology.rect)
             return Reading(replace(soup, rule=rule, topology=topology))
 
-        return make
+        return make_soup
 
 
-class BoardForm(_EdgesForm):
+class BoardForm(_TopologyForm):
+    """The form that changes the board's edges and size."""
+
     def set_up(self) -> None:
         super().set_up()
-        topology, box = self.editor.tab.engine.topology, self.editor.tab.engine.bounds
+        topology = self.editor.tab.engine.topology
+        box = self.editor.tab.engine.bounds
         if topology.bounded:
-            self._edges = list(_EDGES.values()).index(topology.kind)
-        self._width = str(topology.width or max(2 * box.width if box else 256, 64))
-        self._height = str(topology.height or max(2 * box.height if box else 256, 64))
+            self._edges_index = list(_EDGE_CHOICES.values()).index(topology.kind)
+        width, height = (2 * box.width, 2 * box.height) if box else self._parse_size()
+        self._width_text = str(topology.width or max(width, _MIN_SUGGESTED_BOARD_SIDE))
+        self._height_text = str(topology.height or max(height, _MIN_SUGGESTED_BOARD_SIDE))
 
     def draw(self) -> None:
-        self._board_fields()
-        topology = self.checked(self._topology, lambda board: _fit(self.editor, board))
-        rule = self.editor.tab.engine.rule
-        self.confirm(
-            "Apply",
-            topology,
-            lambda board: rules.change_rule_or_board(self.editor, "Change Board", rule, board),
+        self._draw_topology_fields()
+        topology = self.validate(
+            self._parse_topology, lambda topology: _describe_board_change(self.editor, topology)
         )
+        self.draw_submit_and_cancel("Apply", topology, self._apply)
+
+    def _apply(self, topology: Topology) -> None:
+        rule = self.editor.tab.engine.rule
+        rules.change_rule_or_board(self.editor, "Change Board", rule, topology)
 
 
 class RuleForm(Form[ChangeRule]):
+    """The form that changes the rule, which is typed or picked from a list of named rules."""
+
     width = 460
 
     def set_up(self) -> None:
-        self._text, self._reader = str(self.editor.tab.engine.rule), rules.RuleParser(self.editor)
+        self._rule_text = str(self.editor.tab.engine.rule)
+        self._rule_parser = rules.RuleParser(self.editor)
 
     def draw(self) -> None:
-        self._text = self.field(
-            "Rule", self._text, "B3/S23, HighLife, B2-a/S12, 345/2/4, Life:T80,60"
+        self._rule_text = self.text_field(
+            "Rule", self._rule_text, "B3/S23, HighLife, B2-a/S12, 345/2/4, Life:T80,60"
         )
-        imgui.begin_child("presets", (0, self.ui.px(216)), imgui.ChildFlags_.borders)
-        for name, spelling in _PRESETS.items():
-            if imgui.selectable(name, self._text == spelling)[0]:
-                self._text = spelling
-            imgui.same_line(self.ui.px(220))
-            imgui.text_disabled(spelling)
+        list_size = 0, self.ui.px(_PRESET_LIST_HEIGHT)
+        imgui.begin_child("presets", list_size, imgui.ChildFlags_.borders)
+        for name, rule_text in _RULE_PRESETS.items():
+            clicked, _ = imgui.selectable(name, self._rule_text == rule_text)
+            if clicked:
+                self._rule_text = rule_text
+            imgui.same_line(self.ui.px(_PRESET_NAME_WIDTH))
+            imgui.text_disabled(rule_text)
         imgui.end_child()
-        chosen = self.checked(
-            self._read, lambda both: f"{rule_string(*both)}. {_fit(self.editor, both[1])}"
-        )
-        self.confirm(
-            "Apply",
-            chosen,
-            lambda both: rules.change_rule_or_board(self.editor, "Change Rule", *both),
-        )
+        rule_and_topology = self.validate(self._parse_rule_and_topology, self._describe_change)
+        self.draw_submit_and_cancel("Apply", rule_and_topology, self._apply)
 
-    def _read(self) -> tuple[Rule, Topology]:
-        rule, topology = self._reader.parse(self._text)
-        return rule, topology if ":" in self._text else self.editor.tab.engine.topology
+    def _parse_rule_and_topology(self) -> tuple[Rule, Topology]:
+        """Parse the field. The board changes only if the text has a suffix such as :T80,60."""
+        rule, topology = self._rule_parser.parse(self._rule_text)
+        if ":" not in self._rule_text:
+            topology = self.editor.tab.engine.topology
+        return rule, topology
+
+    def _describe_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
+        rule, topology = rule_and_topology
+        return f"{rule_string(rule, topology)}. {_describe_board_change(self.editor, topology)}"
+
+    def _apply(self, rule_and_topology: tuple[Rule, Topology]) -> None:
+        rules.change_rule_or_board(self.editor, "Change Rule", *rule_and_topology)
 
 
-def _fit(editor: Editor, topology: Topology) -> str:
-    box, board = editor.tab.engine.bounds, topology.rect
+def _describe_board_change(editor: Editor, topology: Topology) -> str:
+    """Tell the user what will happen to the cells if the board is changed to `topology`."""
+    box = editor.tab.engine.bounds
+    board = topology.rect
     if not box or board.contains(box):
         return "Every cell stays where it is."
     if box.width <= board.width and box.height <= board.height:

@@ -1,6 +1,7 @@
-"""The census panel: the objects, rarest first, and the places that are still active."""
+"""The census panel, which lists objects and active regions, and its marks over the cells."""
 
 import functools
+import math
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
@@ -10,188 +11,329 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.analysis import Census, CensusObject
-from glife.analysis.objects.results import ON_COURSE, counted, shape_of
+from glife.analysis.objects.results import ON_COURSE, shape_of
 from glife.analysis.objects.species import ObjectKind
 from glife.api import snapshot_of
 from glife.core import Rect
-from glife.editor.census import ACTIVE
+from glife.editor.census import ACTIVE, Boxes
 from glife.sources.gallery import name_key
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.lists import ALL_KINDS, Thumbnails, picture_row, rows_in_view, search_box
-from glife.ui.text import count_text, label_of, plain
+from glife.ui.lists import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
+from glife.ui.style import ITEM_GAP, with_opacity
+from glife.ui.text import format_count, format_quantity, format_size, sanitise, widget_label
+from glife.ui.widgets import FILL_WIDTH, SIDEBAR_PADDING
 
-_KINDS = get_args(ObjectKind)
-_ROW = 44
+_OBJECT_KINDS = get_args(ObjectKind)
+_MAX_TOOLTIP_LENGTH = 200
+_MAX_RINGS = 500  # If more objects are in view, they are marked by dots in one texture.
+_HALF_DIAGONAL = 0.71  # Of a square whose side is 1.
+_MAX_RING_RADIUS = 1e4  # Framebuffer pixels. A larger ring is not drawn.
+
+# Sizes are in logical pixels.
+_ROW_HEIGHT = 44
+_PROGRESS_BAR_WIDTH = 104
+_DOT_SIDE = 3
+_MIN_RING_RADIUS = 6
+_CURRENT_RING_GAP = 4  # The current object's ring is this much larger than the others.
 
 
 class CensusPanel:
+    """The sidebar panel with a searchable list of objects, rarest first, and of active regions."""
+
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self._worker = ThreadPoolExecutor(1, "glife census")
-        self._thumbnails = Thumbnails(ui.imgui_renderer, self._worker)
-        self._words, self._kind, self._showing_active = "", ALL_KINDS, False
-        self._searched: tuple[Census, str, str] | None = None
+        self._executor = ThreadPoolExecutor(1, "glife census")
+        self._thumbnails = ThumbnailCache(ui.imgui_renderer, self._executor)
+        self._shows_active_regions = False  # Which of the two tabs is chosen.
+        self._query = ""
+        self._kind = ALL_KINDS
         self._matches: list[CensusObject] = []
+        self._searched_census: Census | None = None  # The census that `_matches` came from.
+        self._last_search: tuple[str, str] | None = None  # And its query and kind.
 
     def draw(self, rect: Rect) -> None:
-        ui, taker = self._ui, self._ui.editor.tab.census
-        self._thumbnails.collect()
-        ui.redraw_in(taker.next_tick_in)
-        with ui.panel("census panel", rect, (10, 8)):
-            ui.heading("Census", "census")
-            self._scope()
-            self._state()
-            footer = 2 * imgui.get_frame_height_with_spacing() + ui.px(8)
-            if census := taker.result:
-                self._tabs(census)
-                if self._showing_active:
-                    self._active_places(census, footer)
+        """Draw the panel in this rectangle."""
+        ui = self._ui
+        counter = ui.editor.tab.census
+        self._thumbnails.upload_finished()
+        ui.scheduler.redraw_in(counter.next_tick_in)
+        with widgets.panel(ui, "census panel", rect, SIDEBAR_PADDING):
+            widgets.heading(ui, "Census", "census")
+            self._draw_scope_choice()
+            self._draw_status_line()
+            footer_height = 2 * imgui.get_frame_height_with_spacing() + ui.px(ITEM_GAP)
+            census = counter.result
+            if census:
+                self._draw_tabs(census)
+                if self._shows_active_regions:
+                    self._draw_active_regions(census, footer_height)
                 else:
-                    self._objects(census, footer)
-                self._footer()
-            elif not taker.error_message:  # Counting a giant's fresh soup takes a while.
-                imgui.dummy((0, imgui.get_content_region_avail().y - footer))
-                self._footer()
+                    self._draw_objects(census, footer_height)
+                self._draw_footer()
+            elif not counter.error_message:  # Counting a large, fresh soup takes a while.
+                imgui.dummy((0, imgui.get_content_region_avail().y - footer_height))
+                self._draw_footer()
 
     def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        """Stop the thread that renders thumbnails."""
+        self._executor.shutdown(cancel_futures=True)
 
-    def _scope(self) -> None:
-        taker, selected = (
-            self._ui.editor.tab.census,
-            self._ui.editor.tab.selection.rect is not None,
-        )
-        if imgui.radio_button("Everything", not (taker.selection_only and selected)):
-            taker.set_scope(selection_only=False)
+    def _draw_scope_choice(self) -> None:
+        """Draw the choice between counting everything and counting only the selection."""
+        counter = self._ui.editor.tab.census
+        has_selection = self._ui.editor.tab.selection.rect is not None
+        if imgui.radio_button("Everything", not (counter.selection_only and has_selection)):
+            counter.set_scope(selection_only=False)
         imgui.same_line()
-        imgui.begin_disabled(not selected)
-        if imgui.radio_button("The selection", taker.selection_only and selected):
-            taker.set_scope(selection_only=True)
+        imgui.begin_disabled(not has_selection)
+        if imgui.radio_button("The selection", counter.selection_only and has_selection):
+            counter.set_scope(selection_only=True)
         imgui.end_disabled()
 
-    def _state(self) -> None:
-        """It keeps its height, so that the list does not move under the pointer."""
-        ui, taker, census = (
-            self._ui,
-            self._ui.editor.tab.census,
-            self._ui.editor.tab.census.result,
-        )
-        if taker.error_message:
-            ui.note(taker.error_message)
+    def _draw_status_line(self) -> None:
+        """Draw the generation that was counted, and any progress or error.
+
+        The line keeps its height, so that the list does not move under the pointer.
+        """
+        ui = self._ui
+        counter = ui.editor.tab.census
+        if counter.error_message:
+            widgets.paragraph(ui, counter.error_message)
             return
         imgui.align_text_to_frame_padding()
-        if census:
-            imgui.text_disabled(f"Generation {count_text(census.generation)}")
+        if counter.result:
+            imgui.text_disabled(f"Generation {format_count(counter.result.generation)}")
         else:
-            imgui.text_disabled("Counting..." if taker.counting else "Not counted yet")
-        width = ui.px(104)
-        imgui.same_line(imgui.get_window_width() - width - ui.px(10))
-        if taker.counting:
-            ui.progress_bar(taker.fraction_done, width)
-        elif taker.needs_manual_recount:
-            ui.text_button("count-again", "Count Again", width)
+            imgui.text_disabled("Counting..." if counter.counting else "Not counted yet")
+        width = ui.px(_PROGRESS_BAR_WIDTH)
+        imgui.same_line(imgui.get_window_width() - width - ui.px(SIDEBAR_PADDING[0]))
+        if counter.counting:
+            widgets.progress_bar(counter.fraction_done, width)
+        elif counter.needs_manual_recount:
+            widgets.action_text_button(ui, "count-again", "Count Again", width)
         else:
             imgui.new_line()
 
-    def _tabs(self, census: Census) -> None:
-        ui, total = self._ui, sum(found.count for found in census.objects)
-        half = (imgui.get_content_region_avail().x - ui.px(8)) / 2
-        tabs = (
-            f"{counted(total, 'object').capitalize()}###objects",
-            f"{len(census.active):,} active###active",
-        )
-        for active, label in enumerate(tabs):
-            on = bool(active) == self._showing_active
-            imgui.push_style_color(imgui.Col_.button, ui.colours.chosen if on else ui.colours.field)
-            if imgui.button(label, (half, 0)):
-                self._showing_active = bool(active)
-            imgui.pop_style_color()
+    def _draw_tabs(self, census: Census) -> None:
+        total = sum(found.count for found in census.objects)
+        objects_text = format_quantity(total, "object") if total else "No objects"
+        size = widgets.column_width(self._ui, 2), 0
+        for label, is_active_tab in (
+            (f"{objects_text}###objects", False),
+            (f"{len(census.active):,} active###active", True),
+        ):
+            is_chosen = is_active_tab == self._shows_active_regions
+            if widgets.button(self._ui, label, size, highlighted=is_chosen):
+                self._shows_active_regions = is_active_tab
             imgui.same_line()
         imgui.new_line()
 
-    def _objects(self, census: Census, footer: float) -> None:
+    def _draw_objects(self, census: Census, footer_height: float) -> None:
         ui = self._ui
-        self._words, self._kind = search_box(ui, self._words, self._kind, lambda: _KINDS)
-        last = self._searched
-        changed = not last or last[1:] != (self._words, self._kind)
-        if changed or (last and last[0] is not census):
-            self._searched = census, self._words, self._kind
-            self._matches = [found for found in census.objects[::-1] if self._matches_search(found)]
-        imgui.begin_child("objects", (0, -footer))
-        if changed:
+        self._query, self._kind = search_box(ui, self._query, self._kind, lambda: _OBJECT_KINDS)
+        search_changed = self._last_search != (self._query, self._kind)
+        if search_changed or self._searched_census is not census:
+            self._last_search = self._query, self._kind
+            self._searched_census = census
+            self._matches = list(filter(self._matches_search, reversed(census.objects)))
+        imgui.begin_child("objects", (0, -footer_height))
+        if search_changed:
             imgui.set_scroll_y(0)
         if census.objects and not self._matches:
-            ui.note("Nothing matches. Try a name, an apgcode, or a period such as p3.")
+            widgets.paragraph(
+                ui, "Nothing matches. Try a name, an apgcode, or a period such as p3."
+            )
         elif not census.objects and census.active:
-            ui.note("Everything here is still active.")
-        for number in rows_in_view(len(self._matches)):
-            self._object(self._matches[number])
+            widgets.paragraph(ui, "Everything here is still active.")
+        for index in iter_visible_rows(len(self._matches)):
+            self._draw_object_row(self._matches[index])
         imgui.end_child()
 
     def _matches_search(self, found: CensusObject) -> bool:
-        name, words = name_key(found.name or ""), name_key(self._words)
-        exact = f"p{found.period}", name_key(found.apgcode)
-        return self._kind in (ALL_KINDS, found.kind) and (words in name or words in exact)
+        """Return whether an object is of the chosen kind, and its name, period or code matches."""
+        if self._kind not in (ALL_KINDS, found.kind):
+            return False
+        query = name_key(self._query)
+        exact_matches = f"p{found.period}", name_key(found.apgcode)
+        return query in name_key(found.name or "") or query in exact_matches
 
-    def _object(self, found: CensusObject) -> None:
-        ui, side, rule = self._ui, self._ui.px(_ROW), self._ui.editor.tab.engine.rule
-        chosen = self._ui.editor.tab.tour.chosen == found.apgcode
-        texture = self._thumbnails.texture(
-            (found.apgcode, rule), side, functools.partial(_picture, found)
+    def _draw_object_row(self, found: CensusObject) -> None:
+        ui = self._ui
+        tab = ui.editor.tab
+        height = ui.px(_ROW_HEIGHT)
+        texture = self._thumbnails.get_texture(
+            (found.apgcode, tab.engine.rule), height, functools.partial(_render_thumbnail, found)
         )
-        still = found.kind == "still life"
-        facts = counted(len(shape_of(found, 0).xs), "cell") if still else f"period {found.period:,}"
-        lines = found.name or found.apgcode, f"{found.kind}, {facts}", f"{found.count:,}"
-        if picture_row(ui, found.apgcode, chosen, side, texture, lines):
-            self._ui.editor.tab.tour.choose(found.apgcode)
-        ui.tip(plain(f"{found.name}\n{found.apgcode}" if found.name else found.apgcode, 200))
+        if found.kind == "still life":
+            detail = format_quantity(len(shape_of(found, 0).xs), "cell")
+        else:
+            detail = f"period {found.period:,}"
+        clicked = thumbnail_row(
+            ui,
+            found.apgcode,
+            texture,
+            height=height,
+            selected=tab.tour.chosen == found.apgcode,
+            title=found.name or found.apgcode,
+            subtitle=f"{found.kind}, {detail}",
+            count_text=f"{found.count:,}",
+        )
+        if clicked:
+            tab.tour.choose(found.apgcode)
+        tooltip = f"{found.name}\n{found.apgcode}" if found.name else found.apgcode
+        widgets.tooltip(ui, sanitise(tooltip, _MAX_TOOLTIP_LENGTH))
 
-    def _active_places(self, census: Census, footer: float) -> None:
-        ui, tour = self._ui, self._ui.editor.tab.tour
-        imgui.begin_child("active places", (0, -footer))
+    def _draw_active_regions(self, census: Census, footer_height: float) -> None:
+        ui = self._ui
+        tour = ui.editor.tab.tour
+        imgui.begin_child("active regions", (0, -footer_height))
         if census.unsettled:
-            ui.note(f"{counted(census.unsettled, 'cell').capitalize()} in no object")
+            widgets.paragraph(ui, f"{format_quantity(census.unsettled, 'cell')} in no object")
         if census.settled:
-            ui.note("It has settled.")
+            widgets.paragraph(ui, "It has settled.")
         elif not census.active:
-            ui.note(f"It has not settled: {ON_COURSE}.")
-        for number in rows_in_view(len(census.active)):
-            x, y, width, height = census.active[number]
-            label = f"{width:,} \xd7 {height:,} at {x + width // 2}, {y + height // 2}"
-            chosen = tour.chosen == ACTIVE and tour.index == number
-            if imgui.selectable(label_of(label, f"place {number}"), chosen)[0]:
-                tour.choose(ACTIVE, number)
+            widgets.paragraph(ui, f"It has not settled: {ON_COURSE}.")
+        for index in iter_visible_rows(len(census.active)):
+            x, y, width, height = census.active[index]
+            text = f"{format_size(width, height)} at {x + width // 2}, {y + height // 2}"
+            selected = tour.chosen == ACTIVE and tour.index == index
+            clicked, _ = imgui.selectable(widget_label(text, f"region {index}"), selected)
+            if clicked:
+                tour.choose(ACTIVE, index)
         imgui.end_child()
 
-    def _footer(self) -> None:
-        ui, tour, census = self._ui, self._ui.editor.tab.tour, self._ui.editor.tab.census.result
+    def _draw_footer(self) -> None:
+        """Draw the buttons for the chosen row, or a hint while no row is chosen."""
+        ui = self._ui
+        census = ui.editor.tab.census.result
         imgui.separator()
-        width = imgui.get_content_region_avail().x
-        if not tour.count:
-            listed = bool(census and (census.active if self._showing_active else self._matches))
-            imgui.align_text_to_frame_padding()
-            imgui.text_disabled("Click one to fly there." * listed)
-            if not (census and census.settled):
-                ui.text_button("settle", "Run Until Settled", width)
+        if ui.editor.tab.tour.count:
+            self._draw_tour_buttons()
             return
-        third = (width - ui.px(16)) / 3
-        ui.text_button("previous-object", "Previous", third)
-        place = f"{tour.index + 1:,} of {tour.count:,}"
-        imgui.same_line(ui.px(10) + (width - imgui.calc_text_size(place).x) / 2)
-        imgui.text(place)
-        imgui.same_line(ui.px(10) + width - third)
-        ui.text_button("next-object", "Next", third)
-        if imgui.checkbox("Mark all", tour.marks_shown)[0]:
-            ui.perform("mark-objects")
-        imgui.same_line(ui.px(10) + third + ui.px(8))
+        width = imgui.get_content_region_avail().x
+        has_rows = census and (census.active if self._shows_active_regions else self._matches)
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled("Click one to fly there." if has_rows else "")
+        if not (census and census.settled):
+            widgets.action_text_button(ui, "settle", "Run Until Settled", width)
+
+    def _draw_tour_buttons(self) -> None:
+        """Draw the buttons that visit and mark the chosen object's instances, and export it."""
+        ui = self._ui
+        tour = ui.editor.tab.tour
+        left = ui.px(SIDEBAR_PADDING[0])
+        width = imgui.get_content_region_avail().x
+        third = widgets.column_width(ui, 3)
+        widgets.action_text_button(ui, "previous-object", "Previous", third)
+        position_text = f"{tour.index + 1:,} of {tour.count:,}"
+        imgui.same_line(left + (width - imgui.calc_text_size(position_text).x) / 2)
+        imgui.text(position_text)
+        imgui.same_line(left + width - third)
+        widgets.action_text_button(ui, "next-object", "Next", third)
+        toggled, _ = imgui.checkbox("Mark all", tour.marks_shown)
+        if toggled:
+            ui.defer_action("mark-objects")
+        imgui.same_line(left + third + ui.px(ITEM_GAP))
         if tour.chosen_object:
-            ui.text_button("copy-object", "Copy##object", third)
+            widgets.action_text_button(ui, "copy-object", "Copy##object", third)
             imgui.same_line()
-            ui.text_button("loop-object", "Loop...", third)
-            ui.tip("Export a loop of this object alone")
+            widgets.action_text_button(ui, "loop-object", "Loop...", third)
+            widgets.tooltip(ui, "Export a loop of this object alone")
         else:
-            ui.text_button("settle", "Run Until Settled", -1)
+            widgets.action_text_button(ui, "settle", "Run Until Settled", FILL_WIDTH)
 
 
-def _picture(found: CensusObject, side: int) -> NDArray[np.uint8]:
+def _render_thumbnail(found: CensusObject, side: int) -> NDArray[np.uint8]:
     return formats.preview(snapshot_of(found.pattern(0)), side, side)
+
+
+class CensusMarks:
+    """The rings over the cells that mark each instance of the object chosen in the census panel."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._rings: list[list[float]] = []  # Each is x, y and radius, in the canvas's pixels.
+        self._dots_texture: int | None = None  # In place of the rings, if there are too many.
+        self._cached_boxes: Boxes | None = None  # What the rings or dots were computed for.
+        self._cached_view: object = None
+
+    def draw(self) -> None:
+        """Draw a ring round the current instance, and mark all the others if that is turned on."""
+        ui = self._ui
+        tour = ui.editor.tab.tour
+        canvas = ui.canvas
+        if not tour.count:
+            return
+        draw_list = imgui.get_background_draw_list()
+        draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+        if tour.marks_shown:
+            self._update_marks(tour.boxes)
+            if self._dots_texture is not None:
+                rows, columns = self._dot_grid_shape
+                dot_side = ui.px(_DOT_SIDE)
+                bottom_right = canvas.x + columns * dot_side, canvas.y + rows * dot_side
+                texture = imgui.ImTextureRef(self._dots_texture)
+                draw_list.add_image(texture, canvas[:2], bottom_right, col=ui.colours.accent)
+            for x, y, radius in self._rings:
+                self._draw_ring(x, y, radius, ui.colours.accent)
+        current_box = tour.boxes[tour.index : tour.index + 1]
+        for x, y, radius in self._find_visible_rings(current_box).tolist():
+            self._draw_ring(x, y, radius + ui.px(_CURRENT_RING_GAP), ui.colours.text)
+        draw_list.pop_clip_rect()
+
+    @property
+    def _dot_grid_shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns of dots that cover the canvas."""
+        canvas = self._ui.canvas
+        dot_side = self._ui.px(_DOT_SIDE)
+        return math.ceil(canvas.height / dot_side), math.ceil(canvas.width / dot_side)
+
+    def _draw_ring(self, x: float, y: float, radius: float, colour: int) -> None:
+        """Draw a ring with an outline in the background's colour, so that it shows on any ash."""
+        ui = self._ui
+        draw_list = imgui.get_background_draw_list()
+        centre = ui.canvas.x + x, ui.canvas.y + y
+        outline_colour = with_opacity(ui.colours.canvas, 0.8)
+        draw_list.add_circle(centre, radius, outline_colour, thickness=4 * ui.scale)
+        draw_list.add_circle(centre, radius, colour, thickness=2 * ui.scale)
+
+    def _update_marks(self, boxes: Boxes) -> None:
+        """Compute the rings or the texture of dots again, if the boxes or the view have changed."""
+        ui = self._ui
+        view = ui.editor.tab.viewport.camera, ui.canvas, ui.scale
+        if self._cached_boxes is boxes and self._cached_view == view:
+            return
+        self._cached_boxes = boxes
+        self._cached_view = view
+        if self._dots_texture is not None:
+            ui.imgui_renderer.remove_texture(self._dots_texture)
+        self._rings = []
+        self._dots_texture = None
+        rings = self._find_visible_rings(boxes)
+        if len(rings) <= _MAX_RINGS:
+            self._rings = rings.tolist()
+            return
+        height, width = self._dot_grid_shape
+        mask = np.zeros((height, width), np.uint8)
+        columns, rows = (rings[:, :2] // ui.px(_DOT_SIDE)).astype(np.int64).T
+        inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+        mask[rows[inside], columns[inside]] = 255
+        self._dots_texture = ui.imgui_renderer.add_mask(mask)
+
+    def _find_visible_rings(self, boxes: Boxes) -> NDArray[np.float64]:
+        """Return a row of x, y and radius, in the canvas's pixels, for each box that is in view."""
+        camera = self._ui.editor.tab.viewport.camera
+        width, height = self._ui.canvas[2:]
+        # Offsets from a cell near the camera stay precise, however far it is from the origin.
+        anchor_x = round(camera.x)
+        anchor_y = round(camera.y)
+        anchor_left, anchor_top = camera.pixel_at(anchor_x, anchor_y, (width, height))
+        xs = (boxes[:, 0] - anchor_x) * camera.zoom + anchor_left
+        ys = (boxes[:, 1] - anchor_y) * camera.zoom + anchor_top
+        radii_in_cells = _HALF_DIAGONAL * boxes[:, 2] + 1
+        radii = np.maximum(radii_in_cells * camera.zoom, self._ui.px(_MIN_RING_RADIUS))
+        visible = radii < _MAX_RING_RADIUS
+        visible &= abs(xs - width / 2) < width / 2 + radii
+        visible &= abs(ys - height / 2) < height / 2 + radii
+        return np.column_stack([xs[visible], ys[visible], radii[visible]])

@@ -1,367 +1,291 @@
-"""The duel's screen, which fills the window: whose turn it is, the board, and the sidebar."""
+"""The duel's screen, which fills the window: a headline above the board, and a sidebar."""
 
 import functools
-import time
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.duel import (
-    COLOURS,
-    LEVELS,
-    ROUNDS,
-    AgainstComputer,
-    AtOneScreen,
-    Contest,
-    Game,
-    Match,
-    Move,
-)
-from glife.duel.boards import HEIGHT, WIDTH
-from glife.duel.contest import prompt, with_click
+from glife.duel import COLOURS, LEVELS, ROUNDS, AgainstComputer, AtOneScreen, Contest, Game
+from glife.duel.contest import prompt
 from glife.duel.film import outcome
-from glife.duel.game import TURNS, counts, marked, stepped
+from glife.duel.game import TURNS
 from glife.editor.dialogs import Callback
 from glife.render import Size
-from glife.render.colours import TEAMS
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.panels.people import list_people
-from glife.ui.style import faded, packed
-from glife.ui.text import plain
+from glife.ui.panels.duel_board import (
+    AFFECTED_OUTLINE_OPACITY,
+    THIN_OUTLINE,
+    DuelBoard,
+    SquareRenderer,
+    side_colour,
+)
+from glife.ui.panels.people import draw_people_list
+from glife.ui.style import ROUNDING, with_opacity
+from glife.ui.text import capitalise_first, format_quantity, sanitise
 
-Point = tuple[float, float]
-
-_WHOLE, _PIP = 0.92, 0.3  # Of a square's side.
-
-_THEIR_MOVE, _STEP = 0.7, 0.3  # Seconds that each is shown for.
-_HINT = packed("#2fd672")
-
-_RULES = (
+_HOW_TO_PLAY = (
     f"Wipe out the other colour, or have more cells after {ROUNDS} rounds.",
     "In your turn, kill any one cell; or give up two of yours for a birth on any empty square; "
     "or pass.",
     "Then Life takes a step. A cell with 2 or 3 neighbours lives on. An empty square with 3 is "
     "born, in the colour that most of them have.",
 )
-_KEY = (
+# Each entry is a square's state, its next state, and what such a square means.
+_LEGEND = (
     (0, 1, "is born at the step"),
     (2, 0, "dies at the step"),
     (0, 0, "your move changes its fate"),
 )
-
-_SIDEBAR, _NARROW_SIDEBAR, _HEADER, _MARGIN = 320, 240, 66, 18
-_HINTS = {
+_HINTS_BY_MOVE_LENGTH = {
     0: "Hint: pass.",
     1: "Hint: kill the ringed cell.",
     3: "Hint: click the ringed empty square, then the other two.",
 }
+_MIN_LEAD_AXIS = 10  # Cells. The chart of the lead always has room for at least this many.
+
+# Sizes are in logical pixels.
+_SIDEBAR_WIDTH = 320
+_NARROW_SIDEBAR_WIDTH = 240
+_MIN_WIDE_WINDOW_WIDTH = 900  # A narrower window gets the narrow sidebar.
+_HEADLINE_HEIGHT = 66
+_BOARD_MARGIN = 18
+_PLAYER_CARD_HEIGHT = 54
+_PLAYER_SCORE_WIDTH = 88  # At the right of that card. The name is clipped to leave it free.
+_LEAD_CHART_HALF_HEIGHT = 22
+_BUTTON_HEIGHT = 28
+_LEGEND_SQUARE_SIZE = 22
+_HEADLINE_FONT_SIZE = 22
+_ROUND_FONT_SIZE = 18
+_SCORE_FONT_SIZE = 30
 
 
-def side_colour(ui: UiContext, side: int) -> int:
-    return packed(TEAMS[ui.editor.appearance.theme.light][side])
+class _Headline(NamedTuple):
+    """The two lines above the board, which give the result or say whose turn it is."""
 
-
-class Tiles:
-    def __init__(self, ui: UiContext, side: float) -> None:
-        self._ink, self._side, self._scale = imgui.get_window_draw_list(), side, ui.scale
-        self._fills = ui.colours.panel, side_colour(ui, 0), side_colour(ui, 1)
-
-    def draw(self, centre: Point, now: int, coming: int, stepped: float = 0.0) -> None:
-        """As the step is made, from 0 to 1, the small square grows to fill the large."""
-        self._fill(centre, _WHOLE, self._fills[now if stepped < 1 else coming])
-        if coming != now and stepped < 1:
-            self._fill(centre, _PIP + (_WHOLE - _PIP) * stepped, self._fills[coming])
-
-    def ghost(self, centre: Point, state: int) -> None:
-        """A cell that the move takes away."""
-        (x, y), reach = centre, self._side * 0.3
-        for lean in (-reach, reach):
-            ends = (x - reach, y - lean), (x + reach, y + lean)
-            self._ink.add_line(*ends, faded(self._fills[state], 0.8), 2.5 * self._scale)
-
-    def ring(self, centre: Point, colour: int, thickness: float) -> None:
-        corners = self._corners(centre, _WHOLE)
-        self._ink.add_rect(*corners, colour, self._side * 0.16, thickness=thickness * self._scale)
-
-    def _fill(self, centre: Point, share: float, colour: int) -> None:
-        self._ink.add_rect_filled(*self._corners(centre, share), colour, self._side * share * 0.17)
-
-    def _corners(self, centre: Point, share: float) -> tuple[Point, Point]:
-        (x, y), half = centre, self._side * share / 2
-        return (x - half, y - half), (x + half, y + half)
-
-
-class Board:
-    def __init__(self, ui: UiContext, match: Match) -> None:
-        self._ui, self._number = ui, match.number
-        self.shown = match.game  # It lags the match while turns are played out.
-        self.outlook: tuple[int, int] | None = None  # The counts after the coming step.
-        self._since: float | None = None
-
-    def draw(self, duel: Contest, room: Rect) -> Rect:
-        """Returns the part of `room` that it takes."""
-        ui = self._ui
-        self._side = side = max(min(room.width // WIDTH, room.height // HEIGHT), 1)
-        (x, y), size = room.centre, (side * WIDTH, side * HEIGHT)
-        rect = self._rect = Rect(round(x - size[0] / 2), round(y - size[1] / 2), *size)
-        edge = rect.grown(ui.px(6))
-        imgui.get_window_draw_list().add_rect_filled(
-            edge[:2], (edge.right, edge.bottom), ui.colours.canvas, ui.px(10)
-        )
-        imgui.set_cursor_screen_pos(rect[:2])
-        imgui.invisible_button("board", size)
-        pointed = self._pointed() if imgui.is_item_hovered() else None
-        left, right = (imgui.is_item_clicked(button) for button in (0, 1))
-        if (left or right) and self.shown.turn != duel.match.game.turn:
-            # It only skips ahead, since it was aimed at a position that has gone.
-            self.shown, self._since = duel.match.game, None
-        elif right:
-            duel.start_over()
-        elif left and pointed is not None:
-            ui.defer(functools.partial(duel.click, pointed))
-        if not self._play_out(duel):
-            self._show_the_choice(duel, pointed)
-        return rect
-
-    def _pointed(self) -> int:
-        x, y = imgui.get_mouse_pos()
-        column, row = int(x - self._rect.x) // self._side, int(y - self._rect.y) // self._side
-        return min(max(column, 0), WIDTH - 1) + WIDTH * min(max(row, 0), HEIGHT - 1)
-
-    def _play_out(self, duel: Contest) -> bool:
-        """False if there is no turn left to show."""
-        match, game, now = duel.match, self.shown, time.monotonic()
-        if match.number != self._number or not 0 < match.game.turn - game.turn <= 2:
-            self.shown, self._number, self._since = match.game, match.number, None
-            return False
-        after = match.game.line()[game.turn + 1]
-        self._since = self._since or now
-        pause = 0 if game.side in duel.sides else _THEIR_MOVE
-        share = min(max((now - self._since - pause) / _STEP, 0), 1)
-        self._draw(game, after.move, share * share * (3 - 2 * share))
-        if share == 1:
-            self.shown, self._since = after, None
-        self._ui.redraw_in(0)
-        return True
-
-    def _show_the_choice(self, duel: Contest, pointed: int | None) -> None:
-        game, chosen = self.shown, duel.chosen
-        if duel.can_move and pointed is not None and pointed not in chosen:
-            chosen = with_click(game, chosen, pointed)
-        tiles = self._draw(game, chosen, 0)
-        if isinstance(duel, AtOneScreen):
-            for cell in duel.hint or ():
-                tiles.ring(self._centre(cell), _HINT, 3.5)
-        if not chosen and game.before and game.before.side not in duel.sides:
-            for cell in game.move:
-                tiles.ring(self._centre(cell), side_colour(self._ui, game.before.side), 1.5)
-
-    def _draw(self, game: Game, move: Move, share: float) -> Tiles:
-        tiles, text = Tiles(self._ui, self._side), self._ui.colours.text
-        now = marked(game.states, game.side, move)
-        coming, otherwise = (game.states,) * 2 if game.over else map(stepped, (now, game.states))
-        self.outlook = None if game.over else counts(coming)
-        squares = zip(*(a.ravel().tolist() for a in (now, coming, otherwise)), strict=True)
-        for cell, (state, next_state, without_the_move) in enumerate(squares):
-            centre = self._centre(cell)
-            tiles.draw(centre, state, next_state, share)
-            if cell in move and share < 0.5:
-                if not state:
-                    tiles.ghost(centre, int(game.states.flat[cell]))
-                tiles.ring(centre, text, 3)
-            elif next_state != without_the_move and not share:
-                tiles.ring(centre, faded(text, 0.7), 1.5)
-        return tiles
-
-    def _centre(self, cell: int) -> Point:
-        row, column = divmod(cell, WIDTH)
-        return self._rect.x + (column + 0.5) * self._side, self._rect.y + (row + 0.5) * self._side
-
-
-def draw_sidebar(ui: UiContext, duel: Contest, board: Board, rect: Rect) -> None:
-    game, match = board.shown, duel.match
-    with ui.panel("duel sidebar", rect, (12, 14)):
-        imgui.begin_child("contents")
-        with ui.bold(18):
-            imgui.text(f"Round {game.round} of {ROUNDS}")
-        _at_the_right(f"Game {match.number + 1}")
-        wins = match.wins if game.over else match.earlier_wins
-        for side in (0, 1):
-            _player(ui, duel, board, side, wins[side])
-        _course(ui, game)
-        _buttons(ui, duel, game)
-        if participants := ui.editor.participants:
-            imgui.separator()
-            list_people(ui, participants, imgui.get_content_region_avail().x)
-        imgui.separator()
-        _rules(ui)
-        ui.note(f"Opening {match.seed + match.number}")
-        imgui.end_child()
-
-
-def _at_the_right(text: str) -> None:
-    width = imgui.get_content_region_avail().x
-    imgui.same_line(width - imgui.calc_text_size(text).x)
-    imgui.text_disabled(text)
-
-
-def _player(ui: UiContext, duel: Contest, board: Board, side: int, wins: int) -> None:
-    game, ink, px, colour = (
-        board.shown,
-        imgui.get_window_draw_list(),
-        ui.px,
-        side_colour(ui, side),
-    )
-    (x, y), width, height = (
-        imgui.get_cursor_screen_pos(),
-        imgui.get_content_region_avail().x,
-        px(54),
-    )
-    corners = (x + 1, y), (x + width - 1, y + height)
-    lit = side == (game.winner if game.over else game.side)
-    ink.add_rect_filled(*corners, faded(colour, 0.2 if lit else 0.07), px(8))
-    if lit:
-        ink.add_rect(*corners, colour, px(8), thickness=1.5 * ui.scale)
-    ink.push_clip_rect(corners[0], (x + width - px(88), y + height), True)
-    with ui.bold():
-        ink.add_text((x + px(12), y + px(8)), colour, plain(duel.names[side]))
-    ink.add_text((x + px(12), y + px(29)), ui.colours.dim, f"{wins} game{'s' * (wins != 1)} won")
-    ink.pop_clip_rect()
-    count = str(game.counts[side])
-    with ui.bold(30):
-        place = x + width - px(46) - imgui.calc_text_size(count).x, y + px(11)
-        ink.add_text(place, colour, count)
-    if board.outlook:
-        change = f"{board.outlook[side] - game.counts[side]:+}"
-        ink.add_text((x + width - px(39), y + px(20)), ui.colours.text, change)
-    imgui.dummy((width, height))
-    ui.tip("Cells now, and what the coming step will make of that")
-
-
-def _course(ui: UiContext, game: Game) -> None:
-    """Each turn's lead, as a bar in the leader's colour."""
-    (x, y), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
-    ink, half, pitch = imgui.get_window_draw_list(), ui.px(22), width / TURNS
-    leads = [position.counts[0] - position.counts[1] for position in game.line()[1:]]
-    most = max(10, *map(abs, leads), 0)
-    ink.add_rect_filled((x, y), (x + width, y + 2 * half), ui.colours.canvas, ui.px(6))
-    ink.add_line((x, y + half), (x + width, y + half), ui.colours.line)
-    for turn, lead in enumerate(leads):
-        top, bottom = sorted((y + half, y + half - (half - 2) * lead / most))
-        left = x + turn * pitch
-        ink.add_rect_filled((left, top), (left + pitch - 1, bottom), side_colour(ui, lead < 0))
-    imgui.dummy((width, 2 * half))
-    ui.tip("The lead, turn by turn")
-
-
-def _buttons(ui: UiContext, duel: Contest, game: Game) -> None:
-    def row(buttons: dict[str, Callback | None], lit: str = "") -> None:
-        width = (imgui.get_content_region_avail().x + ui.px(8)) / len(buttons) - ui.px(8)
-        for label, callback in buttons.items():
-            imgui.begin_disabled(callback is None)
-            ground = ui.colours.chosen if label == lit else ui.colours.field
-            imgui.push_style_color(imgui.Col_.button, ground)
-            if imgui.button(label, (width, ui.px(28))) and callback:
-                ui.defer(callback)
-            imgui.pop_style_color()
-            imgui.end_disabled()
-            imgui.same_line()
-        imgui.new_line()
-
-    def action(name: str) -> Callback | None:
-        return functools.partial(ui.actions.perform, name) if ui.enabled(name) else None
-
-    buttons: dict[str, Callback | None]
-    if game.over:
-        may = not duel.hold_up and any(not duel.eager[side] for side in duel.sides)
-        buttons = {"Rematch": duel.rematch if may and duel.match.game.over else None}
-    else:
-        buttons = {"Pass": functools.partial(duel.play, ()) if duel.can_move else None}
-        if isinstance(duel, AtOneScreen):
-            buttons["Hint"] = duel.think if duel.can_move and not duel.thinking else None
-    if isinstance(duel, AtOneScreen):
-        buttons["Undo"] = duel.take_back if duel.last_choice else None
-    row(buttons, "Rematch")
-    row({"Save as a GIF...": action("save-game"), "Leave": action("leave")})
-    if isinstance(duel, AgainstComputer):
-        levels = {
-            level.capitalize(): functools.partial(setattr, duel, "level", level) for level in LEVELS
-        }
-        row({**levels}, duel.level.capitalize())
-
-
-def _rules(ui: UiContext) -> None:
-    with ui.bold():
-        imgui.text("How to play")
-    for rule in _RULES:
-        ui.note(rule, ui.colours.text)
-    side = ui.px(22)
-    for now, coming, meaning in _KEY:
-        (x, y), tiles = imgui.get_cursor_screen_pos(), Tiles(ui, side)
-        centre = x + side / 2, y + side / 2
-        tiles.draw(centre, now, coming)
-        if not now:
-            tiles.ring(centre, ui.colours.line if coming else faded(ui.colours.text, 0.7), 1.5)
-        imgui.dummy((side, side))
-        imgui.same_line()
-        imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + ui.px(3))
-        ui.note(meaning)
+    title: str
+    title_colour: int
+    subtitle: str
 
 
 class DuelScreen:
+    """The screen that replaces the editor's panels and canvas during a duel."""
+
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self._shown: tuple[Contest, Board] | None = None
+        self._contest: Contest | None = None  # The contest that the board was made for.
+        self._board: DuelBoard | None = None
 
-    def draw(self, duel: Contest, size: Size) -> None:
-        ui, px, (width, height) = self._ui, self._ui.px, size
-        if not self._shown or self._shown[0] is not duel:
-            self._shown = duel, Board(ui, duel.match)
-        board, sidebar = self._shown[1], px(_SIDEBAR if width >= px(900) else _NARROW_SIDEBAR)
-        left = Rect(0, 0, max(width - sidebar, 1), height)
-        ui.set_canvas(left)
-        with ui.panel("duel", left, (0, 0)):
-            margin, header = px(_MARGIN), px(_HEADER)
-            rect = board.draw(
-                duel, Rect(margin, header, left.width - 2 * margin, height - header - margin)
-            )
-            title, colour, remark = self._headline(duel, board.shown)
-            imgui.set_cursor_screen_pos((rect.x, rect.y - header + px(8)))
-            imgui.begin_group()
-            with ui.bold(22):
-                imgui.text_colored(imgui.color_convert_u32_to_float4(colour), plain(title))
-            imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() - px(5))
-            imgui.text_disabled(plain(remark[:1].upper() + remark[1:]))
-            imgui.end_group()
-        draw_sidebar(ui, duel, board, Rect(left.right, 0, sidebar, height))
+    def draw(self, contest: Contest, size: Size) -> None:
+        """Draw a contest's headline, board and sidebar in a window of this size."""
+        ui = self._ui
+        width, height = size
+        if not self._board or self._contest is not contest:
+            self._contest = contest
+            self._board = DuelBoard(ui, contest.match)
+        is_wide = width >= ui.px(_MIN_WIDE_WINDOW_WIDTH)
+        sidebar_width = ui.px(_SIDEBAR_WIDTH if is_wide else _NARROW_SIDEBAR_WIDTH)
+        main_rect = Rect(0, 0, max(width - sidebar_width, 1), height)
+        ui.set_canvas(main_rect)
+        with widgets.panel(ui, "duel", main_rect, padding=(0, 0)):
+            margin = ui.px(_BOARD_MARGIN)
+            top = ui.px(_HEADLINE_HEIGHT)
+            area = Rect(margin, top, main_rect.width - 2 * margin, height - top - margin)
+            board_rect = self._board.draw(contest, area)
+            imgui.set_cursor_screen_pos((board_rect.x, board_rect.y - top + ui.px(8)))
+            _draw_headline(ui, _choose_headline(ui, contest, self._board.shown_game))
+        _draw_sidebar(ui, contest, self._board, Rect(main_rect.right, 0, sidebar_width, height))
 
-    def _headline(self, duel: Contest, game: Game) -> tuple[str, int, str]:
-        ui, side = self._ui, game.side
-        if game.over:
-            winner = game.winner
-            colour = ui.colours.text if winner is None else side_colour(ui, winner)
-            how = f"{max(game.counts)} to {min(game.counts)}, in round {game.round}"
-            won = "You win" if duel.sides == (winner,) else outcome(game, duel.names)
-            eager = [
-                name for name, is_eager in zip(duel.names, duel.eager, strict=True) if is_eager
-            ]
-            then = duel.hold_up or (eager and f"{eager[0]} asks for a rematch") or ""
-            return won, colour, f"{how}. {then[:1].upper()}{then[1:]}"
-        if duel.hold_up:
-            return (
-                "The duel has ended" if duel.abandoned else "Waiting",
-                ui.colours.text,
-                duel.hold_up,
-            )
-        title = (
-            f"Your move, as {COLOURS[side]}"
-            if duel.sides == (side,)
-            else f"{duel.names[side]} to move"
-        )
-        if side not in duel.sides:
-            remark = "You are watching." * (not duel.sides)
-        elif isinstance(duel, AtOneScreen) and duel.hint is not None and not duel.chosen:
-            remark = _HINTS[len(duel.hint)]
-        else:
-            remark = prompt(game, duel.chosen)
-        return title, side_colour(ui, side), remark
+
+def _choose_headline(ui: UiContext, contest: Contest, game: Game) -> _Headline:
+    if game.over:
+        return _describe_result(ui, contest, game)
+    if contest.hold_up:
+        title = "The duel has ended" if contest.abandoned else "Waiting"
+        return _Headline(title, ui.colours.text, contest.hold_up)
+    side = game.side
+    if contest.sides == (side,):
+        title = f"Your move, as {COLOURS[side]}"
+    else:
+        title = f"{contest.names[side]} to move"
+    if not contest.sides:
+        subtitle = "You are watching."
+    elif side not in contest.sides:
+        subtitle = ""
+    elif isinstance(contest, AtOneScreen) and contest.hint is not None and not contest.chosen:
+        subtitle = _HINTS_BY_MOVE_LENGTH[len(contest.hint)]
+    else:
+        subtitle = prompt(game, contest.chosen)
+    return _Headline(title, side_colour(ui, side), subtitle)
+
+
+def _describe_result(ui: UiContext, contest: Contest, game: Game) -> _Headline:
+    """Return the headline for a finished game: the winner, the score, and any rematch request."""
+    winner = game.winner
+    title = "You win" if contest.sides == (winner,) else outcome(game, contest.names)
+    colour = ui.colours.text if winner is None else side_colour(ui, winner)
+    score = f"{max(game.counts)} to {min(game.counts)}, in round {game.round}"
+    status = contest.hold_up
+    if not status and any(contest.eager):
+        status = f"{contest.names[contest.eager.index(True)]} asks for a rematch"
+    return _Headline(title, colour, f"{score}. {capitalise_first(status)}")
+
+
+def _draw_headline(ui: UiContext, headline: _Headline) -> None:
+    imgui.begin_group()
+    with widgets.bold_font(ui, _HEADLINE_FONT_SIZE):
+        widgets.coloured_text(sanitise(headline.title), headline.title_colour)
+    widgets.move_cursor_down(-ui.px(5))
+    imgui.text_disabled(sanitise(capitalise_first(headline.subtitle)))
+    imgui.end_group()
+
+
+def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect) -> None:
+    """Draw the round, the scores, the buttons, any list of people, and the rules."""
+    game = board.shown_game
+    match = contest.match
+    with widgets.panel(ui, "duel sidebar", rect, padding=(12, 14)):
+        imgui.begin_child("contents")
+        with widgets.bold_font(ui, _ROUND_FONT_SIZE):
+            imgui.text(f"Round {game.round} of {ROUNDS}")
+        game_text = f"Game {match.number + 1}"
+        imgui.same_line(imgui.get_content_region_avail().x - imgui.calc_text_size(game_text).x)
+        imgui.text_disabled(game_text)
+        wins = match.wins if game.over else match.earlier_wins
+        for side in (0, 1):
+            _draw_player_card(ui, board, side, contest.names[side], wins[side])
+        _draw_lead_chart(ui, game)
+        _draw_buttons(ui, contest, game)
+        if ui.editor.participants:
+            imgui.separator()
+            draw_people_list(ui, ui.editor.participants, imgui.get_content_region_avail().x)
+        imgui.separator()
+        _draw_how_to_play(ui)
+        widgets.paragraph(ui, f"Opening {match.seed + match.number}")
+        imgui.end_child()
+
+
+def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, wins: int) -> None:
+    """Draw a player's name, wins and cells. The player to move, or the winner, is highlighted."""
+    px = ui.px
+    game = board.shown_game
+    colour = side_colour(ui, side)
+    draw_list = imgui.get_window_draw_list()
+    x, y = imgui.get_cursor_screen_pos()
+    width = imgui.get_content_region_avail().x
+    height = px(_PLAYER_CARD_HEIGHT)
+    right = x + width
+    corners = (x + 1, y), (right - 1, y + height)
+    is_highlighted = side == (game.winner if game.over else game.side)
+    background = with_opacity(colour, 0.2 if is_highlighted else 0.07)
+    draw_list.add_rect_filled(*corners, background, rounding=px(8))
+    if is_highlighted:
+        draw_list.add_rect(*corners, colour, rounding=px(8), thickness=THIN_OUTLINE * ui.scale)
+
+    text_left = x + px(12)
+    draw_list.push_clip_rect(corners[0], (right - px(_PLAYER_SCORE_WIDTH), y + height), True)
+    with widgets.bold_font(ui):
+        draw_list.add_text((text_left, y + px(8)), colour, sanitise(name))
+    wins_text = f"{format_quantity(wins, 'game')} won"
+    draw_list.add_text((text_left, y + px(29)), ui.colours.dim_text, wins_text)
+    draw_list.pop_clip_rect()
+
+    count_text = str(game.counts[side])
+    with widgets.bold_font(ui, _SCORE_FONT_SIZE):
+        count_left = right - px(46) - imgui.calc_text_size(count_text).x
+        draw_list.add_text((count_left, y + px(11)), colour, count_text)
+    if board.next_counts:
+        change_text = f"{board.next_counts[side] - game.counts[side]:+}"
+        draw_list.add_text((right - px(39), y + px(20)), ui.colours.text, change_text)
+    imgui.dummy((width, height))
+    widgets.tooltip(ui, "Cells now, and what the coming step will make of that")
+
+
+def _draw_lead_chart(ui: UiContext, game: Game) -> None:
+    """Draw the lead in cells after each turn, as a bar in the leader's colour."""
+    draw_list = imgui.get_window_draw_list()
+    x, y = imgui.get_cursor_screen_pos()
+    width = imgui.get_content_region_avail().x
+    half_height = ui.px(_LEAD_CHART_HALF_HEIGHT)
+    axis_y = y + half_height
+    bar_width = width / TURNS
+    leads = [position.counts[0] - position.counts[1] for position in game.line()[1:]]
+    largest_lead = max([_MIN_LEAD_AXIS, *map(abs, leads)])
+    bottom_right = x + width, axis_y + half_height
+    draw_list.add_rect_filled((x, y), bottom_right, ui.colours.canvas, ui.px(ROUNDING))
+    draw_list.add_line((x, axis_y), (x + width, axis_y), ui.colours.border)
+    for turn, lead in enumerate(leads):
+        bar_end = axis_y - (half_height - 2) * lead / largest_lead
+        top, bottom = sorted((axis_y, bar_end))
+        left = x + turn * bar_width
+        colour = side_colour(ui, 1 if lead < 0 else 0)
+        draw_list.add_rect_filled((left, top), (left + bar_width - 1, bottom), colour)
+    imgui.dummy((width, 2 * half_height))
+    widgets.tooltip(ui, "The lead, turn by turn")
+
+
+def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:
+    """Draw the rows of buttons: for the game, for saving and leaving, and for the level."""
+
+    def action_callback(action: str) -> Callback | None:
+        return functools.partial(ui.actions.perform, action) if ui.looks_enabled(action) else None
+
+    buttons: dict[str, Callback | None] = {}
+    if game.over:
+        has_asked = all(contest.eager[side] for side in contest.sides)
+        can_ask = contest.match.game.over and not (has_asked or contest.hold_up)
+        buttons["Rematch"] = contest.rematch if can_ask else None
+    else:
+        buttons["Pass"] = functools.partial(contest.play, ()) if contest.can_move else None
+        if isinstance(contest, AtOneScreen):
+            buttons["Hint"] = contest.think if contest.can_move and not contest.thinking else None
+    if isinstance(contest, AtOneScreen):
+        buttons["Undo"] = contest.take_back if contest.last_choice else None
+    _draw_button_row(ui, buttons, highlighted="Rematch")
+    _draw_button_row(
+        ui, {"Save as a GIF...": action_callback("save-game"), "Leave": action_callback("leave")}
+    )
+    if isinstance(contest, AgainstComputer):
+        level_buttons = {
+            level.capitalize(): functools.partial(setattr, contest, "level", level)
+            for level in LEVELS
+        }
+        _draw_button_row(ui, level_buttons, highlighted=contest.level.capitalize())
+
+
+def _draw_button_row(
+    ui: UiContext, buttons: Mapping[str, Callback | None], highlighted: str = ""
+) -> None:
+    """Draw a button for each label, across the sidebar. One with no callback is disabled."""
+    size = widgets.column_width(ui, len(buttons)), ui.px(_BUTTON_HEIGHT)
+    for label, callback in buttons.items():
+        imgui.begin_disabled(callback is None)
+        if widgets.button(ui, label, size, highlighted=label == highlighted) and callback:
+            ui.scheduler.defer(callback)
+        imgui.end_disabled()
+        imgui.same_line()
+    imgui.new_line()
+
+
+def _draw_how_to_play(ui: UiContext) -> None:
+    """Draw the rules of the duel, and the legend for the marks on its board."""
+    with widgets.bold_font(ui):
+        imgui.text("How to play")
+    for text in _HOW_TO_PLAY:
+        widgets.paragraph(ui, text, ui.colours.text)
+    size = ui.px(_LEGEND_SQUARE_SIZE)
+    renderer = SquareRenderer(ui, size)
+    for state, next_state, meaning in _LEGEND:
+        x, y = imgui.get_cursor_screen_pos()
+        centre = x + size / 2, y + size / 2
+        renderer.draw_cell(centre, state, next_state)
+        if not state:  # An empty square is of the sidebar's own colour, so it needs an outline.
+            affected_colour = with_opacity(ui.colours.text, AFFECTED_OUTLINE_OPACITY)
+            colour = ui.colours.border if next_state else affected_colour
+            renderer.draw_outline(centre, colour, THIN_OUTLINE)
+        imgui.dummy((size, size))
+        imgui.same_line()
+        widgets.move_cursor_down(ui.px(3))
+        widgets.paragraph(ui, meaning)

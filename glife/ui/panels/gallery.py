@@ -1,10 +1,9 @@
-"""The gallery panel: search, thumbnails, and opening or stamping what is chosen."""
+"""The gallery panel, which searches the shipped and the user's patterns, to open or stamp."""
 
 import functools
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -16,115 +15,157 @@ from glife.core import Rect
 from glife.editor.commands import opening, pasting
 from glife.sources.gallery import Catalogue, GalleryEntry, credit_of, shipped_entries, users_entries
 from glife.system import GlifeError
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.lists import ALL_KINDS, Thumbnails, picture_row, rows_in_view, search_box
+from glife.ui.lists import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
 
-_LARGEST_FILE, _MEMORY = 2**22, 2**26  # For a thumbnail.
-_REFRESH = 0.3  # Seconds between searches while entries are still arriving.
+_MAX_THUMBNAIL_FILE_BYTES = 2**22  # A larger file gets a blank thumbnail.
+_THUMBNAIL_MEMORY_BYTES = 2**26  # The memory budget for reading a file for its thumbnail.
+_REFRESH_SECONDS = 0.3  # Between searches, while entries are still arriving.
+_ROW_HEIGHT = 52  # Logical pixels.
+_MAX_DETAILS_HEIGHT = 150
 
 
 class GalleryPanel:
+    """The sidebar panel with a searchable list of patterns, and the selected one's description."""
+
     def __init__(self, ui: UiContext) -> None:
-        self._ui, self._worker = ui, ThreadPoolExecutor(2, "glife gallery")
-        self._thumbnails = Thumbnails(ui.imgui_renderer, self._worker)
-        self._catalogue, self._closed = Catalogue(), threading.Event()
-        self._listing: Future[None] | None = None
-        self._known, self._refresh_at = 0, 0.0
-        self._words, self._kind = "", ALL_KINDS
-        self._searched: tuple[str, str] | None = None
+        self._ui = ui
+        self._executor = ThreadPoolExecutor(2, "glife gallery")
+        self._thumbnails = ThumbnailCache(ui.imgui_renderer, self._executor)
+        self._catalogue = Catalogue()
+        self._folder_scan: Future[None] | None = None  # It starts when the panel is first drawn.
+        self._closed = threading.Event()
+        self._query = ""
+        self._kind = ALL_KINDS
         self._matches: list[GalleryEntry] = []
-        self._chosen: GalleryEntry | None = None
+        self._selected: GalleryEntry | None = None
+        self._last_search: tuple[str, str] | None = None  # The query and kind behind `_matches`.
+        self._searched_count = 0  # How many entries the catalogue had at that search.
+        self._refresh_at = 0.0  # The earliest time to repeat it for new entries.
 
     def draw(self, rect: Rect) -> None:
+        """Draw the panel in this rectangle."""
         ui = self._ui
-        if not self._listing:
+        if not self._folder_scan:
             self._catalogue = Catalogue(shipped_entries())
-            self._listing = self._worker.submit(self._list_users_folders)
-        self._thumbnails.collect()
-        with ui.panel("gallery panel", rect, (10, 8)):
-            ui.heading("Gallery", "gallery")
-            self._words, self._kind = search_box(ui, self._words, self._kind, self._kinds)
-            changed = self._search()
-            if not self._listing.done() or self._known != len(self._catalogue):
-                ui.note(f"Reading your folders: {self._known:,} patterns so far")
-                ui.redraw_in(_REFRESH)
-            details = min(ui.px(150), rect.height // 3) if self._chosen else 0
-            imgui.begin_child("entries", (0, -details))
-            if changed:
+            self._folder_scan = self._executor.submit(self._scan_user_folders)
+        self._thumbnails.upload_finished()
+        with widgets.panel(ui, "gallery panel", rect, widgets.SIDEBAR_PADDING):
+            widgets.heading(ui, "Gallery", "gallery")
+            self._query, self._kind = search_box(ui, self._query, self._kind, self._list_kinds)
+            search_changed = self._update_matches()
+            if not self._folder_scan.done() or self._has_new_entries:
+                widgets.paragraph(
+                    ui, f"Reading your folders: {self._searched_count:,} patterns so far"
+                )
+                ui.scheduler.redraw_in(_REFRESH_SECONDS)
+            details_height = 0
+            if self._selected:
+                details_height = min(ui.px(_MAX_DETAILS_HEIGHT), rect.height // 3)
+            imgui.begin_child("entries", (0, -details_height))
+            if search_changed:
                 imgui.set_scroll_y(0)
-            self._entries()
+            self._draw_entries()
             imgui.end_child()
-            if details and self._chosen:
-                self._details(self._chosen)
+            if details_height and self._selected:
+                self._draw_details(self._selected)
 
     def close(self) -> None:
+        """Stop the threads that scan folders and render thumbnails."""
         self._closed.set()
-        self._worker.shutdown(cancel_futures=True)
+        self._executor.shutdown(cancel_futures=True)
 
-    def _list_users_folders(self) -> None:
-        for entry in takewhile(lambda _: not self._closed.is_set(), users_entries()):
+    @property
+    def _has_new_entries(self) -> bool:
+        """Whether the catalogue has grown since the last search."""
+        return self._searched_count != len(self._catalogue)
+
+    def _scan_user_folders(self) -> None:
+        """Add the user's own patterns to the catalogue. This runs on a worker thread."""
+        for entry in users_entries():
+            if self._closed.is_set():
+                return
             self._catalogue.add(entry)
 
-    def _kinds(self) -> list[str]:
-        return sorted({entry.kind for entry in self._catalogue.search()} - {""})
+    def _list_kinds(self) -> list[str]:
+        return sorted({entry.kind for entry in self._catalogue.search() if entry.kind})
 
-    def _search(self) -> bool:
-        """True if the question has changed. More answers to the old one move nothing."""
-        changed = self._searched != (self._words, self._kind)
-        grown = self._known != len(self._catalogue) and time.monotonic() >= self._refresh_at
-        if changed or grown:
-            self._searched, self._known = (self._words, self._kind), len(self._catalogue)
-            found = self._catalogue.search(self._words)
+    def _update_matches(self) -> bool:
+        """Search again if that is due. Return whether the query or the kind has changed.
+
+        New matches for the same search leave the selection and the scroll position alone.
+        """
+        search_changed = self._last_search != (self._query, self._kind)
+        is_refresh_due = self._has_new_entries and time.monotonic() >= self._refresh_at
+        if search_changed or is_refresh_due:
+            self._last_search = self._query, self._kind
+            self._searched_count = len(self._catalogue)
+            found = self._catalogue.search(self._query)
             self._matches = [entry for entry in found if self._kind in (ALL_KINDS, entry.kind)]
-            self._refresh_at = time.monotonic() + _REFRESH
-            if changed or not self._chosen:
-                self._chosen = next(iter(self._matches), None)
-        return changed
+            self._refresh_at = time.monotonic() + _REFRESH_SECONDS
+            if search_changed or not self._selected:
+                self._selected = self._matches[0] if self._matches else None
+        return search_changed
 
-    def _entries(self) -> None:
+    def _draw_entries(self) -> None:
         if not self._matches:
-            self._ui.note("Nothing matches. Try a name, a discoverer, or a period such as p30.")
-        for number in rows_in_view(len(self._matches)):
-            self._entry(number, self._matches[number])
+            hint = "Nothing matches. Try a name, a discoverer, or a period such as p30."
+            widgets.paragraph(self._ui, hint)
+        for index in iter_visible_rows(len(self._matches)):
+            self._draw_entry(index, self._matches[index])
 
-    def _entry(self, number: int, entry: GalleryEntry) -> None:
-        ui, side = self._ui, self._ui.px(52)
-        texture = self._thumbnails.texture(
-            entry.path, side, functools.partial(_picture, entry.path)
+    def _draw_entry(self, index: int, entry: GalleryEntry) -> None:
+        ui = self._ui
+        height = ui.px(_ROW_HEIGHT)
+        texture = self._thumbnails.get_texture(
+            entry.path, height, functools.partial(_render_thumbnail, entry.path)
         )
-        period = f"period {entry.period}" if entry.period and entry.period > 1 else ""
-        lines = entry.title, ", ".join(filter(None, [entry.kind, period])) or entry.path.name, ""
-        if picture_row(ui, f"entry {number}", entry is self._chosen, side, texture, lines):
-            self._chosen = entry
-            if imgui.is_mouse_double_clicked(0) and ui.enabled("open"):
-                ui.defer(lambda: opening.open_source(ui.editor, entry.path))
+        details = [entry.kind] if entry.kind else []
+        if entry.period and entry.period > 1:
+            details.append(f"period {entry.period}")
+        clicked = thumbnail_row(
+            ui,
+            f"entry {index}",
+            texture,
+            height=height,
+            selected=entry is self._selected,
+            title=entry.title,
+            subtitle=", ".join(details) or entry.path.name,
+        )
+        if clicked:
+            self._selected = entry
+            if imgui.is_mouse_double_clicked(imgui.MouseButton_.left) and ui.looks_enabled("open"):
+                ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
 
-    def _details(self, entry: GalleryEntry) -> None:
+    def _draw_details(self, entry: GalleryEntry) -> None:
+        """Draw an entry's description and credit, above the Open and Stamp buttons."""
         ui = self._ui
         imgui.separator()
         imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))
-        ui.note(entry.description or entry.title, ui.colours.text)
-        if credit := credit_of(entry):
-            ui.note(credit)
+        widgets.paragraph(ui, entry.description or entry.title, ui.colours.text)
+        credit = credit_of(entry)
+        if credit:
+            widgets.paragraph(ui, credit)
         imgui.end_child()
-        half = (imgui.get_content_region_avail().x - ui.px(8)) / 2
-        imgui.begin_disabled(not ui.enabled("open"))
-        if imgui.button("Open##entry", (half, 0)):
-            ui.defer(lambda: opening.open_source(ui.editor, entry.path))
-        ui.tip("Open it in place of what is here")
+        button_size = widgets.column_width(ui, 2), 0
+        imgui.begin_disabled(not ui.looks_enabled("open"))
+        if imgui.button("Open##entry", button_size):
+            ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
+        widgets.tooltip(ui, "Open it in place of what is here")
         imgui.same_line()
-        if imgui.button("Stamp", (half, 0)):
-            ui.defer(lambda: pasting.stamp(ui.editor, entry.path))
-        ui.tip("Add it to what is here, wherever you click next")
+        if imgui.button("Stamp", button_size):
+            ui.scheduler.defer(lambda: pasting.stamp(ui.editor, entry.path))
+        widgets.tooltip(ui, "Add it to what is here, wherever you click next")
         imgui.end_disabled()
 
 
-def _picture(path: Path, side: int) -> NDArray[np.uint8]:
-    """Blank for a file that is broken or large. Opening it will say more."""
+def _render_thumbnail(path: Path, side: int) -> NDArray[np.uint8]:
+    """Render a pattern file's thumbnail, which is blank if the file is large or cannot be read."""
     try:
-        if path.stat().st_size <= _LARGEST_FILE:
-            options = formats.ReadOptions(memory=_MEMORY, tell=lambda _: None)
+        if path.stat().st_size <= _MAX_THUMBNAIL_FILE_BYTES:
+            options = formats.ReadOptions(memory=_THUMBNAIL_MEMORY_BYTES, tell=lambda _: None)
             return formats.preview(formats.read_file(path, options).pattern, side, side)
     except (GlifeError, OSError, MemoryError):
-        pass
+        pass  # Opening the file will report the error.
     return np.zeros((side, side), np.uint8)

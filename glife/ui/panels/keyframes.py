@@ -1,4 +1,4 @@
-"""The keyframes panel: building a camera script from views, captions and labels."""
+"""The keyframes panel, which builds a camera script from views, captions and labels."""
 
 import functools
 from collections.abc import Callable, Collection
@@ -18,179 +18,235 @@ from glife.recording.script import (
 )
 from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
+from glife.ui import widgets
 from glife.ui.context import UiContext
+from glife.ui.style import ITEM_GAP
+from glife.ui.widgets import FILL_WIDTH
 
-_LONGEST = 3600.0  # Seconds.
-_FASTEST, _LATEST = 1e15, 2**62
-_USUAL_CAPTION, _USUAL_LABEL = 32.0, 25.0  # Pixels, in the shot's frame.
+_TIME_LIMITS = 0, 3600.0  # Seconds.
+_SPEED_LIMITS = 0, 1e15  # Generations a second.
+_MAX_GENERATION = 2**62
+_DEFAULT_CAPTION_SIZE = 32.0  # Pixels in the recording's frame.
+_DEFAULT_LABEL_SIZE = 25.0
 
-_Change = Callable[..., None]
+# How much a number changes for each pixel that the pointer is dragged.
+_SECONDS_DRAG_STEP = 0.05
+_TEXT_SIZE_DRAG_STEP = 0.2
+_SPEED_DRAG_FRACTION = 0.01  # Of the speed itself.
+_MIN_SPEED_DRAG_STEP = 0.1
+
+# The label of each button at the bottom of the panel, by its action.
+_FOOTER_BUTTONS = {"preview-shot": "Preview", "save-script": "Script...", "film-shot": "Film..."}
 
 
-def draw_keyframes(ui: UiContext, rect: Rect) -> None:
+class _FieldEditor:
+    """The widgets that edit the fields of one keyframe or label, each by the field's name.
+
+    When the user changes a field, `set_fields(name=value)` is called after the frame is built.
+    """
+
+    def __init__(self, ui: UiContext, set_fields: Callable[..., None]) -> None:
+        self._ui = ui
+        self._set_fields = set_fields
+
+    def text(self, name: str, value: str, hint: str, width: float = FILL_WIDTH) -> None:
+        """Draw a text field, which warns of characters that the font lacks when editing ends."""
+        imgui.set_next_item_width(width)
+        changed, typed = imgui.input_text_with_hint(f"##{name}", hint, value)
+        if changed:
+            self._defer_change(name, typed)
+        if imgui.is_item_deactivated_after_edit():
+            self._ui.scheduler.defer(self._ui.storyboard.warn_of_missing_glyphs)
+
+    def number(
+        self,
+        name: str,
+        value: float,
+        printf_format: str,
+        limits: tuple[float, float],
+        drag_step: float,
+        width: float = FILL_WIDTH,
+    ) -> None:
+        """Draw a number that is changed by dragging or typing."""
+        imgui.set_next_item_width(width)
+        flags = imgui.SliderFlags_.always_clamp
+        changed, value = imgui.drag_float(
+            f"##{name}", value, drag_step, *limits, printf_format, flags
+        )
+        widgets.tooltip(self._ui, "Drag, or double-click to type")
+        if changed:
+            self._defer_change(name, round(min(value, limits[1]), 2))
+
+    def seconds(self, name: str, value: float, printf_format: str, width: float) -> None:
+        """Draw a number that is a time or a duration."""
+        self.number(name, value, printf_format, _TIME_LIMITS, _SECONDS_DRAG_STEP, width)
+
+    def text_size(self, name: str, value: float, width: float) -> None:
+        """Draw a number that is the size of a caption or a label."""
+        self.number(name, value, "%.0f px", TEXT_SIZES, _TEXT_SIZE_DRAG_STEP, width)
+
+    def choice(self, name: str, value: str, choices: Collection[str], tooltip: str) -> None:
+        """Draw a drop-down list that fills the rest of the line."""
+        imgui.set_next_item_width(FILL_WIDTH)
+        listed = list(choices)
+        changed, index = imgui.combo(f"##{name}", listed.index(value), listed)
+        widgets.tooltip(self._ui, tooltip)
+        if changed:
+            self._defer_change(name, listed[index])
+
+    def _defer_change(self, name: str, value: object) -> None:
+        self._ui.scheduler.defer(functools.partial(self._set_fields, **{name: value}))
+
+
+def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
+    """Draw the sidebar panel that lists the keyframes and the labels, for editing."""
     storyboard = ui.storyboard
-    with ui.panel("keyframes panel", rect, (10, 8)):
-        ui.heading("Keyframes", "keyframes")
-        ui.text_button("add-keyframe", "Add a Keyframe Here", 2 * _third(ui) + ui.px(8))
+    with widgets.panel(ui, "keyframes panel", rect, widgets.SIDEBAR_PADDING):
+        widgets.heading(ui, "Keyframes", "keyframes")
+        two_thirds = 2 * widgets.column_width(ui, 3) + ui.px(ITEM_GAP)
+        widgets.action_text_button(ui, "add-keyframe", "Add a Keyframe Here", two_thirds)
         imgui.same_line()
-        ui.text_button("add-label", "Label...", -1)
+        widgets.action_text_button(ui, "add-label", "Label...", FILL_WIDTH)
+
         imgui.begin_child("list", (0, -imgui.get_frame_height_with_spacing()))
         if len(storyboard.keyframes) < 2:
-            ui.note("A keyframe is a view and a generation. Add two or more to make a shot.")
-        _keyframes(ui)
+            hint = "A keyframe is a view and a generation. Add two or more to make a shot."
+            widgets.paragraph(ui, hint)
+        _draw_keyframe_list(ui)
         for index, label in enumerate(storyboard.labels):
             imgui.push_id(f"label {index}")
-            _label(ui, index, label)
+            _draw_label_fields(ui, index, label)
             imgui.pop_id()
-        if storyboard.labels or any(key.caption for key in storyboard.keyframes):
+        if storyboard.labels or any(keyframe.caption for keyframe in storyboard.keyframes):
             imgui.separator()
             shot = ui.editor.tab.document.shot
-            _text(
-                ui,
-                "font",
-                "The film's font, as a .ttf file",
-                shot.font,
-                shot.set_font,
-            )
+            fields = _FieldEditor(ui, shot.set_font)
+            fields.text("font", shot.font, "The film's font, as a .ttf file")
         imgui.end_child()
-        third = _third(ui)
-        buttons = {"preview-shot": "Preview", "save-script": "Script...", "film-shot": "Film..."}
-        for name, text in buttons.items():
-            ui.text_button(name, text, third)
-            ui.tip(ui.actions.label(name).rstrip("."))
+
+        button_width = widgets.column_width(ui, len(_FOOTER_BUTTONS))
+        for action, text in _FOOTER_BUTTONS.items():
+            widgets.action_text_button(ui, action, text, button_width)
+            widgets.tooltip(ui, widgets.action_title(ui, action))
             imgui.same_line()
 
 
-def _keyframes(ui: UiContext) -> None:
+def _draw_keyframe_list(ui: UiContext) -> None:
+    """Draw the fields of every keyframe, with any error under the keyframe that causes it."""
+    generations = []
+    keyframe_error = None
     try:
-        generations, fault = ui.storyboard.generations, None
+        generations = ui.storyboard.generations
     except KeyframeError as error:
-        generations, fault = [], error
-    size, place = _USUAL_CAPTION, "bottom"
-    for index, key in enumerate(ui.storyboard.keyframes):
+        keyframe_error = error
+    # A caption's size and place carry over to the keyframes that follow.
+    caption_size = _DEFAULT_CAPTION_SIZE
+    caption_place = "bottom"
+    for index, keyframe in enumerate(ui.storyboard.keyframes):
         imgui.push_id(index)
-        _keyframe(ui, index, key, generations[index] if generations else key.generation)
-        size, place = key.caption_size or size, key.caption_place or place
-        change = functools.partial(ui.storyboard.change_keyframe, index)
-        _text(ui, "caption", "Caption", key.caption, change)
-        if key.caption:
-            third = _third(ui)
-            _dragged(ui, "caption_size", size, "%.0f px", TEXT_SIZES, third, change)
+        fields = _FieldEditor(ui, functools.partial(ui.storyboard.change_keyframe, index))
+        _draw_keyframe_title(ui, index, generations[index] if generations else keyframe.generation)
+        third = widgets.column_width(ui, 3)
+        fields.seconds("time", keyframe.time, "at %.1f s", third)
+        imgui.same_line()
+        fields.seconds("hold", keyframe.hold, "hold %.1f s", third)
+        imgui.same_line()
+        fields.choice("easing", keyframe.easing, EASINGS, "How the camera eases on its way here")
+        _draw_generation_or_speed(ui, fields, index, keyframe)
+
+        caption_size = keyframe.caption_size or caption_size
+        caption_place = keyframe.caption_place or caption_place
+        fields.text("caption", keyframe.caption, "Caption")
+        if keyframe.caption:
+            fields.text_size("caption_size", caption_size, third)
             imgui.same_line()
-            _choice(ui, "caption_place", place, CAPTION_PLACES, "Where the caption goes", change)
-        if fault and fault.number == index + 1:
-            ui.note(str(fault).capitalize(), ui.colours.error)
+            fields.choice("caption_place", caption_place, CAPTION_PLACES, "Where the caption goes")
+        if keyframe_error and keyframe_error.number == index + 1:
+            widgets.paragraph(ui, str(keyframe_error).capitalize(), ui.colours.error)
         imgui.pop_id()
 
 
-def _keyframe(ui: UiContext, index: int, key: Keyframe, generation: int | None) -> None:
+def _draw_keyframe_title(ui: UiContext, index: int, generation: int | None) -> None:
+    """Draw the button that goes to a keyframe, and the one that removes it."""
     storyboard = ui.storyboard
-    change = functools.partial(storyboard.change_keyframe, index)
     imgui.separator()
-    title = f"{index + 1}." + ("" if generation is None else f"  Generation {generation:,}")
-    if imgui.button(title, (-imgui.get_frame_height() - ui.px(8), 0)):
-        ui.defer(lambda: storyboard.go_to_keyframe(index))
-    ui.tip("Go to this view")
-    _remover(ui, lambda: storyboard.remove_keyframe(index))
-    third = _third(ui)
-    for name, shown in (("time", "at %.1f s"), ("hold", "hold %.1f s")):
-        _dragged(ui, name, getattr(key, name), shown, (0, _LONGEST), third, change)
-        imgui.same_line()
-    _choice(ui, "easing", key.easing, EASINGS, "How the camera eases on its way here", change)
+    title = f"{index + 1}."
+    if generation is not None:
+        title += f"  Generation {generation:,}"
+    if imgui.button(title, (_width_beside_remove_button(ui), 0)):
+        ui.scheduler.defer(lambda: storyboard.go_to_keyframe(index))
+    widgets.tooltip(ui, "Go to this view")
+    _draw_remove_button(ui, lambda: storyboard.remove_keyframe(index))
 
-    imgui.set_next_item_width(third * 1.4)
-    if index:
-        changed, by_speed = imgui.combo("##timing", key.generation is None, ["Generation", "Speed"])
-        ui.tip("Be at a generation by this keyframe, or have reached a speed")
-        if changed and bool(by_speed) != (key.generation is None):
-            ui.defer(lambda: storyboard.set_timing(index, speed=bool(by_speed)))
-    else:
+
+def _draw_generation_or_speed(
+    ui: UiContext, fields: _FieldEditor, index: int, keyframe: Keyframe
+) -> None:
+    """Draw the choice of timing a keyframe by its generation or by its speed, and that value."""
+    storyboard = ui.storyboard
+    is_first = index == 0
+    is_timed_by_speed = keyframe.generation is None
+    choice_width = widgets.column_width(ui, 3) * 1.4
+    imgui.set_next_item_width(choice_width)
+    if is_first:
         imgui.align_text_to_frame_padding()
         imgui.text_disabled("From generation")
-    imgui.same_line(third * 1.4 + ui.px(8))
-    if key.generation is not None:
-        imgui.set_next_item_width(-1)
-        _, typed = imgui.input_text("##generation", str(key.generation))
-        ui.tip("Its generation")
+    else:
+        changed, choice = imgui.combo("##timing", int(is_timed_by_speed), ["Generation", "Speed"])
+        widgets.tooltip(ui, "Be at a generation by this keyframe, or have reached a speed")
+        wants_speed = bool(choice)
+        if changed and wants_speed != is_timed_by_speed:
+            ui.scheduler.defer(lambda: storyboard.set_timing(index, speed=wants_speed))
+    imgui.same_line(choice_width + ui.px(ITEM_GAP))
+    if not is_timed_by_speed:
+        imgui.set_next_item_width(FILL_WIDTH)
+        _, typed = imgui.input_text("##generation", str(keyframe.generation))
+        widgets.tooltip(ui, "Its generation")
         if imgui.is_item_deactivated_after_edit():
-            ui.defer(lambda: change(generation=_generation(ui, typed)))
-    later = storyboard.keyframes[1:2]
-    if key.generation is None or (not index and later and later[0].generation is None):
-        speed = DEFAULT_SPEED if key.speed is None else key.speed
-        _dragged(ui, "speed", speed, "%.4g gen/s", (0, _FASTEST), -1, change, max(speed / 100, 0.1))
+            ui.scheduler.defer(lambda: _set_typed_generation(ui, index, typed))
+    # The first keyframe gives the initial speed if the second is timed by its speed.
+    keyframes = storyboard.keyframes
+    needs_initial_speed = is_first and len(keyframes) > 1 and keyframes[1].generation is None
+    if is_timed_by_speed or needs_initial_speed:
+        speed = DEFAULT_SPEED if keyframe.speed is None else keyframe.speed
+        drag_step = max(speed * _SPEED_DRAG_FRACTION, _MIN_SPEED_DRAG_STEP)
+        fields.number("speed", speed, "%.4g gen/s", _SPEED_LIMITS, drag_step)
 
 
-def _label(ui: UiContext, index: int, label: CellLabel) -> None:
-    storyboard = ui.storyboard
-    change = functools.partial(storyboard.change_label, index)
-    imgui.separator()
-    _text(ui, "text", "Label", label.text, change, -imgui.get_frame_height() - ui.px(8))
-    ui.tip(f"Pinned to the cell {label.at[0]:.0f}, {label.at[1]:.0f}")
-    _remover(ui, lambda: storyboard.labels.pop(index))
-    half, times = 1.5 * _third(ui) + ui.px(4), (0, _LONGEST)
-    _dragged(ui, "size", label.size or _USUAL_LABEL, "%.0f px", TEXT_SIZES, half, change)
-    imgui.same_line()
-    _choice(ui, "side", label.side, SIDES, "Which side of its cell it is on", change)
-    _dragged(ui, "start", label.start or 0, "from %.1f s", times, half, change)
-    imgui.same_line()
-    last = storyboard.keyframes[-1] if storyboard.keyframes else Keyframe(0)
-    end, shown = (label.end, "until %.1f s") if label.end else (last.time + last.hold, "to the end")
-    _dragged(ui, "end", end, shown, times, -1, change)
-
-
-def _generation(ui: UiContext, typed: str) -> int:
-    generation, start = parse_whole(typed), ui.editor.tab.document.timeline.start
-    if not start <= generation <= _LATEST:
+def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
+    generation = parse_whole(text)
+    start = ui.editor.tab.document.timeline.start
+    if not start <= generation <= _MAX_GENERATION:
         raise InputError(f"a keyframe's generation is from {start:,} to 2^62")
-    return generation
+    ui.storyboard.change_keyframe(index, generation=generation)
 
 
-def _third(ui: UiContext) -> float:
-    return (imgui.get_content_region_avail().x - ui.px(16)) / 3
-
-
-def _remover(ui: UiContext, remove: Callable[[], object]) -> None:
+def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
+    storyboard = ui.storyboard
+    fields = _FieldEditor(ui, functools.partial(storyboard.change_label, index))
+    imgui.separator()
+    fields.text("text", label.text, "Label", _width_beside_remove_button(ui))
+    widgets.tooltip(ui, f"Pinned to the cell {label.at[0]:.0f}, {label.at[1]:.0f}")
+    _draw_remove_button(ui, lambda: storyboard.labels.pop(index))
+    half = widgets.column_width(ui, 2)
+    fields.text_size("size", label.size or _DEFAULT_LABEL_SIZE, half)
     imgui.same_line()
-    if ui.icon_button("remove", "close", "Remove it", side=imgui.get_frame_height()):
-        ui.defer(remove)
+    fields.choice("side", label.side, SIDES, "Which side of its cell it is on")
+    fields.seconds("start", label.start or 0, "from %.1f s", half)
+    imgui.same_line()
+    if label.end:
+        fields.seconds("end", label.end, "until %.1f s", FILL_WIDTH)
+    else:
+        last = storyboard.keyframes[-1] if storyboard.keyframes else Keyframe(0)
+        fields.seconds("end", last.time + last.hold, "to the end", FILL_WIDTH)
 
 
-def _text(
-    ui: UiContext, name: str, hint: str, text: str, change: _Change, width: float = -1
-) -> None:
-    imgui.set_next_item_width(width)
-    changed, typed = imgui.input_text_with_hint(f"##{name}", hint, text)
-    if changed:
-        ui.defer(functools.partial(change, **{name: typed}))
-    if imgui.is_item_deactivated_after_edit():
-        ui.defer(ui.storyboard.warn_of_missing_glyphs)
+def _width_beside_remove_button(ui: UiContext) -> float:
+    """Return the imgui width that fills a line but for the remove button at its end."""
+    return -imgui.get_frame_height() - ui.px(ITEM_GAP)
 
 
-def _dragged(
-    ui: UiContext,
-    name: str,
-    value: float,
-    shown: str,
-    limits: tuple[float, float],
-    width: float,
-    change: _Change,
-    pace: float | None = None,
-) -> None:
-    imgui.set_next_item_width(width)
-    pace = pace or (0.2 if "px" in shown else 0.05)
-    flags = imgui.SliderFlags_.always_clamp
-    changed, number = imgui.drag_float(f"##{name}", value, pace, *limits, shown, flags)
-    ui.tip("Drag, or double-click to type")
-    if changed:
-        ui.defer(functools.partial(change, **{name: round(min(number, limits[1]), 2)}))
-
-
-def _choice(
-    ui: UiContext, name: str, value: str, choices: Collection[str], tip: str, change: _Change
-) -> None:
-    imgui.set_next_item_width(-1)
-    names = list(choices)
-    changed, chosen = imgui.combo(f"##{name}", names.index(value), names)
-    ui.tip(tip)
-    if changed:
-        ui.defer(functools.partial(change, **{name: names[chosen]}))
+def _draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
+    imgui.same_line()
+    if widgets.icon_button(ui, "remove", "close", "Remove it", side=imgui.get_frame_height()):
+        ui.scheduler.defer(remove)

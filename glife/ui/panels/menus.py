@@ -1,4 +1,4 @@
-"""The menu bar, and the menu that a right click opens."""
+"""The menu bar, and the context menu that a right click on the canvas opens."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -13,92 +13,109 @@ from glife.editor.commands.selection import DIRECTIONS
 from glife.render import THEMES, Camera
 from glife.render.history import EXPOSURE_RANGE
 from glife.render.themes import own_themes
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.text import label_of
+from glife.ui.text import widget_label
+from glife.ui.widgets import DIVIDER
 
-# An action's name, "" for a rule, a submenu, or a function that draws items.
-_Item = str | tuple[str, Sequence["_Item"]] | Callable[[UiContext], None]
+# An action's name, a DIVIDER, a submenu's title and items, or a function that draws items.
+_MenuItem = str | tuple[str, Sequence["_MenuItem"]] | Callable[[UiContext], None]
+
+_EXPOSURE_SLIDER_WIDTH = 190  # Logical pixels.
 
 
-def _recent_files(ui: UiContext) -> None:
+def _text_menu_item(
+    text: str, widget_id: object, *, checked: bool = False, enabled: bool = True
+) -> bool:
+    """Draw a menu item that shows untrusted text. Return whether it was clicked."""
+    clicked, _ = imgui.menu_item(widget_label(text, widget_id), "", checked, enabled)
+    return clicked
+
+
+def _draw_recent_files(ui: UiContext) -> None:
     recent = ui.editor.settings.recent
-    for number, path in enumerate(recent):
-        if imgui.menu_item(label_of(Path(path).name, number), "", False, ui.enabled("open"))[0]:
-            ui.defer(functools.partial(opening.open_source, ui.editor, path))
-        ui.tip(path)
+    for index, path in enumerate(recent):
+        if _text_menu_item(Path(path).name, index, enabled=ui.looks_enabled("open")):
+            ui.scheduler.defer(functools.partial(opening.open_source, ui.editor, path))
+        widgets.tooltip(ui, path)
     if not recent:
         imgui.text_disabled("None yet")
 
 
-def _bookmarks(ui: UiContext) -> None:
+def _draw_bookmarks(ui: UiContext) -> None:
     bookmarks = ui.editor.tab.bookmarks
-    for number, mark in enumerate(bookmarks.all):
-        if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
-            ui.editor.tab.viewport.ease_to(Camera(mark.x, mark.y, mark.zoom))
+    for index, bookmark in enumerate(bookmarks.all):
+        if _text_menu_item(bookmark.name, index):
+            ui.editor.tab.viewport.ease_to(Camera(bookmark.x, bookmark.y, bookmark.zoom))
     if bookmarks.all and imgui.begin_menu("Remove a Bookmark"):
-        for number, mark in enumerate(bookmarks.all):
-            if imgui.menu_item(label_of(mark.name, number), "", False)[0]:
-                ui.defer(functools.partial(bookmarks.remove, number))
+        for index, bookmark in enumerate(bookmarks.all):
+            if _text_menu_item(bookmark.name, index):
+                ui.scheduler.defer(functools.partial(bookmarks.remove, index))
         imgui.end_menu()
 
 
-def _own_themes(ui: UiContext) -> None:
-    look = ui.editor.appearance
-    for number, name in enumerate(own_themes()):
-        if imgui.menu_item(label_of(name, f"theme {number}"), "", name == look.theme.name)[0]:
-            ui.defer(functools.partial(look.choose_theme, name))
+def _draw_user_themes(ui: UiContext) -> None:
+    appearance = ui.editor.appearance
+    for index, name in enumerate(own_themes()):
+        if _text_menu_item(name, f"theme {index}", checked=name == appearance.theme.name):
+            ui.scheduler.defer(functools.partial(appearance.choose_theme, name))
 
 
-def _exposure(ui: UiContext) -> None:
-    look, flags = ui.editor.appearance, imgui.SliderFlags_
-    imgui.set_next_item_width(ui.px(190))
+def _draw_exposure_slider(ui: UiContext) -> None:
+    appearance = ui.editor.appearance
+    imgui.set_next_item_width(ui.px(_EXPOSURE_SLIDER_WIDTH))
     changed, exposure = imgui.slider_float(
         "##exposure",
-        look.exposure or look.auto_exposure,
+        appearance.exposure or appearance.auto_exposure,
         *EXPOSURE_RANGE,
         "%.2f",
-        flags.logarithmic | flags.always_clamp,
+        imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp,
     )
-    ui.tip("Brightness from afar, where a pixel is many cells")
+    widgets.tooltip(ui, "Brightness from afar, where a pixel is many cells")
     if changed:
-        look.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
+        appearance.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
 
 
-_TURNS = "turn-right", "turn-left", "flip-x", "flip-y"
-_NUDGE: _Item = "Nudge", [f"nudge-{way}" for way in DIRECTIONS]
-_ON_A_PASTE: list[_Item] = [
-    *(*_TURNS, "advance-inside", ""),
-    *("paste-or", "paste-copy", "paste-xor", "adopt-rule", "", "cancel"),
+_TRANSFORM_ACTIONS = "turn-right", "turn-left", "flip-x", "flip-y"
+_NUDGE_SUBMENU: _MenuItem = "Nudge", [f"nudge-{direction}" for direction in DIRECTIONS]
+_PASTE_CONTEXT_MENU: list[_MenuItem] = [
+    *(*_TRANSFORM_ACTIONS, "advance-inside", DIVIDER),
+    *("paste-or", "paste-copy", "paste-xor", "adopt-rule", DIVIDER, "cancel"),
 ]
-_ON_A_SELECTION: list[_Item] = [
-    *("cut", "copy", "paste", "clear", "clear-outside", ""),
-    *(*_TURNS, _NUDGE, "advance-inside", "advance-outside", ""),
+_SELECTION_CONTEXT_MENU: list[_MenuItem] = [
+    *("cut", "copy", "paste", "clear", "clear-outside", DIVIDER),
+    *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU, "advance-inside", "advance-outside", DIVIDER),
     *("identify", "shrink", "fit-selection", "save-selection", "add-label", "deselect"),
 ]
-_ON_THE_CANVAS: list[_Item] = [
-    *("undo", "redo", "", "paste", "select-all", "", "run", "step", "start-here", ""),
-    *("pin-ghost", "clear-ghost", "outlook", "add-label", "", "fit", "present", "about-pattern"),
+_CANVAS_CONTEXT_MENU: list[_MenuItem] = [
+    *("undo", "redo", DIVIDER),
+    *("paste", "select-all", DIVIDER),
+    *("run", "step", "start-here", DIVIDER),
+    *("pin-ghost", "clear-ghost", "outlook", "add-label", DIVIDER),
+    *("fit", "present", "about-pattern"),
 ]
-MENUS: dict[str, list[_Item]] = {
+_MENU_BAR: dict[str, list[_MenuItem]] = {
     "File": [
-        *("new", "open", ("Open Recent", [_recent_files]), "open-clipboard", "gallery", ""),
-        *("save", "save-as", "save-selection", "", "about-pattern", "", "quit"),
+        *("new", "open", ("Open Recent", [_draw_recent_files]), "open-clipboard"),
+        *("gallery", DIVIDER),
+        *("save", "save-as", "save-selection", DIVIDER, "about-pattern", DIVIDER, "quit"),
     ],
     "Edit": [
-        *("undo", "redo", "", "cut", "copy", "paste"),
-        ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", "", "adopt-rule"]),
-        *("", "select-all", "deselect", "shrink", ""),
-        *(*_TURNS, _NUDGE),
-        *("advance-inside", "advance-outside", ""),
-        *("clear", "clear-outside", "invert", "fill", ""),
+        *("undo", "redo", DIVIDER, "cut", "copy", "paste"),
+        ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", DIVIDER, "adopt-rule"]),
+        *(DIVIDER, "select-all", "deselect", "shrink", DIVIDER),
+        *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
+        *("advance-inside", "advance-outside", DIVIDER),
+        *("clear", "clear-outside", "invert", "fill", DIVIDER),
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
-        *("run", "step", "big-step", "faster", "slower", "fastest", "settle", ""),
+        *("run", "step", "big-step", "faster", "slower", "fastest", "settle", DIVIDER),
         *("back", "reset", "go-to-generation", "start-here"),
-        *("forget-later-edits", "bring-back-edits", ""),
-        *("rule", "board", "envelope", ("Engine", [f"engine-{name}" for name in ENGINE_TITLES])),
-        *("", "identify", "census"),
+        *("forget-later-edits", "bring-back-edits", DIVIDER),
+        *("rule", "board", "envelope"),
+        ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
+        *(DIVIDER, "identify", "census"),
         (
             "Objects",
             ["next-object", "previous-object", "mark-objects", "copy-object", "loop-object"],
@@ -108,25 +125,25 @@ MENUS: dict[str, list[_Item]] = {
         *("fit", "fit-selection", "keep-fitting", "zoom-in", "zoom-out"),
         ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),
         "go-to-cell",
-        ("Bookmarks", ["add-bookmark", _bookmarks]),
-        "",
+        ("Bookmarks", ["add-bookmark", _draw_bookmarks]),
+        DIVIDER,
         (
             "Theme",
             [
-                *("next-theme", "", *(f"theme-{name}" for name in THEMES), _own_themes),
-                *("", "mix-theme", "open-theme"),
+                *("next-theme", DIVIDER, *(f"theme-{name}" for name in THEMES), _draw_user_themes),
+                *(DIVIDER, "mix-theme", "open-theme"),
             ],
         ),
-        ("Exposure", ["auto-exposure", _exposure, "brighter", "darker"]),
-        *("grid", "outlook", "pin-ghost", "clear-ghost", "viewer-script", ""),
+        ("Exposure", ["auto-exposure", _draw_exposure_slider, "brighter", "darker"]),
+        *("grid", "outlook", "pin-ghost", "clear-ghost", "viewer-script", DIVIDER),
         *("gallery", "timeline", "log-scale", "minimap", "full-screen", "present"),
     ],
     "Record": [
-        *("record", "screenshot", "export-loop", ""),
+        *("record", "screenshot", "export-loop", DIVIDER),
         *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "film-shot"),
     ],
     "Together": [
-        *("share", "join", "copy-invitation", "people", "leave", ""),
+        *("share", "join", "copy-invitation", "people", "leave", DIVIDER),
         ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),
         *("duel-person", "duel-network"),
     ],
@@ -134,18 +151,19 @@ MENUS: dict[str, list[_Item]] = {
 }
 
 
-def draw_menus(ui: UiContext) -> int:
-    """Returns the bar's height."""
+def draw_menu_bar(ui: UiContext) -> int:
+    """Draw the menu bar, and return its height."""
     imgui.push_style_var(imgui.StyleVar_.window_border_size, 0)
-    shown = imgui.begin_main_menu_bar()
+    is_shown = imgui.begin_main_menu_bar()
     imgui.pop_style_var()
-    if shown:
-        _items(ui, list(MENUS.items()))
+    if is_shown:
+        _draw_items(ui, list(_MENU_BAR.items()))
         imgui.end_main_menu_bar()
     return round(imgui.get_frame_height())
 
 
 def draw_context_menu(ui: UiContext) -> None:
+    """Draw the context menu if it is open, with the items for a paste, a selection or neither."""
     editor = ui.editor
     if ui.take_context_menu_request():
         imgui.open_popup("context")
@@ -153,21 +171,24 @@ def draw_context_menu(ui: UiContext) -> None:
         editor.tab.controller.set_menu_cell(None)
         return
     if editor.tab.selection.floating:
-        _items(ui, _ON_A_PASTE)
+        _draw_items(ui, _PASTE_CONTEXT_MENU)
+    elif editor.tab.selection.rect:
+        _draw_items(ui, _SELECTION_CONTEXT_MENU)
     else:
-        _items(ui, _ON_A_SELECTION if editor.tab.selection.rect else _ON_THE_CANVAS)
+        _draw_items(ui, _CANVAS_CONTEXT_MENU)
     imgui.end_popup()
 
 
-def _items(ui: UiContext, items: Sequence[_Item]) -> None:
+def _draw_items(ui: UiContext, items: Sequence[_MenuItem]) -> None:
     for item in items:
         if callable(item):
             item(ui)
         elif isinstance(item, tuple):
-            if imgui.begin_menu(item[0]):
-                _items(ui, item[1])
+            title, submenu_items = item
+            if imgui.begin_menu(title):
+                _draw_items(ui, submenu_items)
                 imgui.end_menu()
-        elif item:
-            ui.menu_item(item)
-        else:
+        elif item == DIVIDER:
             imgui.separator()
+        else:
+            widgets.action_menu_item(ui, item)

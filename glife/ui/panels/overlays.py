@@ -1,7 +1,11 @@
-"""What is drawn over the cells: the ghost, births and deaths, census marks, labels and captions."""
+"""Two overlays on the cells, with their legend: the ghost, and the step preview.
+
+The ghost is a generation that the user has pinned, to compare with the present one. The step
+preview marks the cells that the next generation will give birth to or kill, and counts neighbours.
+"""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -9,287 +13,232 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.core import Rect, Snapshot, toggled
-from glife.editor.census import Boxes
 from glife.engine.preview import Outlook, outlook
-from glife.recording.shot import CAPTION_PLACES
-from glife.ui.context import ThrottledValue, UiContext
-from glife.ui.style import faded, packed
-from glife.ui.text import count_text, plain
+from glife.ui import widgets
+from glife.ui.context import ThrottledValue, UiContext, clamp
+from glife.ui.style import pack_colour, with_opacity
+from glife.ui.text import format_count
 
-_GHOST = packed("#ff4fb8")
-_BORN, _DYING = packed("#22c58b"), packed("#f2552c")  # Their shapes differ too.
-_SHAPES_FROM, _COUNTS_FROM, _OUTLOOK_FROM = 6, 20, 1  # Pixels a cell.
-_GRAIN = 8  # Pixels of a mask to a cell that has a shape.
-_COMPARED_BYTES = 2**24
+_OverlayName = Literal["ghost", "step preview"]
+_MarkerShape = Literal["frame", "dot", "square"]
 
-_MOST_RINGS = 500  # More become dots in one picture.
-_DOT, _LEAST_RADIUS, _LARGEST_RADIUS = 3, 6, 1e4  # Pixels.
+_GHOST_COLOUR = pack_colour("#ff4fb8")
+# Births and deaths differ in their markers' shapes too, not only in colour.
+_BIRTH_COLOUR = pack_colour("#22c58b")
+_DEATH_COLOUR = pack_colour("#f2552c")
+
+# Zooms are in pixels per cell.
+_MIN_STEP_PREVIEW_ZOOM = 1
+_MIN_MARKER_SHAPE_ZOOM = 6  # Below this, a marker is one flat texel.
+_MIN_NEIGHBOUR_COUNT_ZOOM = 20  # In logical pixels, since the digits must be legible.
+
+_MIN_MARKER_TEXELS = 8  # Along the side of one cell's marker.
+_MAX_MARKER_TEXELS = 32
+_FRAME_INNER_EDGE = 0.72  # From a cell's centre, as a fraction of the way to its edge.
+_DOT_RADIUS = 0.8  # Likewise.
+_MAX_COMPARED_BYTES = 2**24  # A larger pattern is not compared with the ghost.
+_LEGEND_SWATCH_SIDE = 12  # Logical pixels.
 
 
-class _Mask(NamedTuple):
+class _MaskLayer(NamedTuple):
+    """A texture that is drawn in one colour over a rectangle of cells."""
+
     rect: Rect
     texture: int
     colour: int
 
 
 class Overlays:
+    """The textures of the ghost and the step preview, which are remade as the view changes."""
+
     def __init__(self, ui: UiContext) -> None:
-        self._ui, self._editor = ui, ui.editor
-        self._masks: dict[str, list[_Mask]] = {"ghost": [], "outlook": []}
-        self._ghost: ThrottledValue[None] = ThrottledValue()
-        self._differences: ThrottledValue[int | None] = ThrottledValue()
-        self._foreseen: tuple[object, Outlook | None] = None, None
+        self._ui = ui
+        self._editor = ui.editor
+        self._layers: dict[_OverlayName, list[_MaskLayer]] = {"ghost": [], "step preview": []}
+        self._ghost_throttle: ThrottledValue[None] = ThrottledValue()
+        self._difference_count: ThrottledValue[int | None] = ThrottledValue()
+        self._step_preview: Outlook | None = None
+        self._step_preview_key: object = None  # The cells and the view that it was computed for.
 
     def draw(self) -> None:
-        ui, editor, canvas = self._ui, self._editor, self._ui.canvas
-        look, camera = editor.appearance, editor.tab.viewport.camera
-        self._view, self._zoom = camera.visible(canvas[2:]), camera.zoom
-        if ghost := self._editor.tab.ghost:
-            ui.throttled(self._ghost, (id(ghost), self._view), lambda: self._mask_the_ghost(ghost))
-        else:
-            self._ghost = ThrottledValue()
-            self._replace("ghost", [])
-        marking = (
-            look.step_preview_shown and self._zoom >= _OUTLOOK_FROM and not editor.tab.jobs.current
-        )
-        subject = marking and (editor.tab.selection.state[:2], self._view)
-        if subject != self._foreseen[0]:
-            self._foreseen = subject, self._mask_the_outlook() if marking else None
-            if not self._foreseen[1]:
-                self._replace("outlook", [])
+        """Draw whichever overlays are turned on, and their legend."""
+        ui = self._ui
+        camera = self._editor.tab.viewport.camera
+        self._visible_cells = camera.visible(ui.canvas[2:])
+        self._zoom = camera.zoom
+        self._update_ghost()
+        self._update_step_preview()
+        for draw_list in ui.iter_clipped_draw_lists():
+            for rect, texture, colour in (*self._layers["ghost"], *self._layers["step preview"]):
+                corners = ui.corners_in_window(rect)
+                draw_list.add_image(imgui.ImTextureRef(texture), *corners, col=colour)
+            if self._step_preview and self._shows_neighbour_counts:
+                self._draw_neighbour_counts(draw_list, self._step_preview)
+        if self._editor.tab.ghost or self._editor.appearance.step_preview_shown:
+            self._draw_legend()
 
-        for ink in ui.over_the_cells():
-            for rect, texture, colour in (*self._masks["ghost"], *self._masks["outlook"]):
-                ink.add_image(imgui.ImTextureRef(texture), *ui.corners(rect), col=colour)
-            if (next_up := self._foreseen[1]) and self._zoom >= ui.px(_COUNTS_FROM):
-                self._counts(next_up)
-        if ghost or look.step_preview_shown:
-            self._legend()
+    @property
+    def _shows_neighbour_counts(self) -> bool:
+        return self._zoom >= self._ui.px(_MIN_NEIGHBOUR_COUNT_ZOOM)
 
-    def _replace(self, name: str, layers: list[tuple[Rect, NDArray[np.uint8], int]]) -> None:
+    @property
+    def _cells_version(self) -> object:
+        """A value that changes whenever the cells do: the last edit, and the generation."""
+        tab = self._editor.tab
+        return tab.document.timeline.last_applied, tab.engine.generation
+
+    def _set_layers(
+        self, name: _OverlayName, masks: list[tuple[Rect, NDArray[np.uint8], int]]
+    ) -> None:
+        """Replace an overlay's textures with new ones, each from a rectangle, mask and colour."""
         imgui_renderer = self._ui.imgui_renderer
-        for mask in self._masks[name]:
-            imgui_renderer.remove(mask.texture)
-        self._masks[name] = [
-            _Mask(rect, imgui_renderer.add_mask(cover), colour) for rect, cover, colour in layers
+        for layer in self._layers[name]:
+            imgui_renderer.remove_texture(layer.texture)
+        self._layers[name] = [
+            _MaskLayer(rect, imgui_renderer.add_mask(mask), colour) for rect, mask, colour in masks
         ]
 
-    def _shaped(self, cells: NDArray[np.uint8], shape: str) -> NDArray[np.uint8]:
-        if self._zoom < _SHAPES_FROM:
+    def _make_marker_mask(self, cells: NDArray[np.uint8], shape: _MarkerShape) -> NDArray[np.uint8]:
+        """Return opacities that put a marker on each cell that is 1, in detail to suit the zoom."""
+        if self._zoom < _MIN_MARKER_SHAPE_ZOOM:
             return cells * np.uint8(150 if shape == "frame" else 230)
-        grain = max(_GRAIN, min(int(self._zoom), 32))
-        off = abs(np.arange(grain) + 0.5 - grain / 2) / grain * 2
-        radius, ring = np.hypot.outer(off, off), np.maximum.outer(off, off)
-        stamps = {
-            "frame": np.where(ring > 0.72, 255, 50),
-            "dot": np.clip((0.8 - radius) * grain / 2 + 0.5, 0, 1) * 235,
-            "square": np.full(ring.shape, 235),
-        }
-        return np.kron(cells, stamps[shape].astype(np.uint8)).astype(np.uint8, copy=False)
-
-    def _mask_the_ghost(self, ghost: Snapshot) -> None:
-        seen = ghost.clipped(self._view)
-        if not (box := seen.bounds):
-            self._replace("ghost", [])
-        elif self._zoom >= 1:
-            cover = self._shaped(seen.cells.blocks().to_array(box), "frame")
-            self._replace("ghost", [(box, cover, _GHOST)])
+        side = clamp(int(self._zoom), _MIN_MARKER_TEXELS, _MAX_MARKER_TEXELS)
+        # Each texel's distance from the cell's centre along one axis, where the edge is at 1.
+        offsets = abs(np.arange(side) + 0.5 - side / 2) / side * 2
+        if shape == "frame":
+            marker = np.where(np.maximum.outer(offsets, offsets) > _FRAME_INNER_EDGE, 255, 50)
+        elif shape == "dot":
+            texels_inside = (_DOT_RADIUS - np.hypot.outer(offsets, offsets)) * side / 2
+            marker = np.clip(texels_inside + 0.5, 0, 1) * 235
         else:
-            size = (max(1, math.floor(side * self._zoom)) for side in box[2:])
-            self._replace("ghost", [(box, formats.preview(seen, *size), faded(_GHOST, 0.6))])
+            marker = np.full((side, side), 235)
+        return np.kron(cells, marker.astype(np.uint8)).astype(np.uint8, copy=False)
 
-    def _mask_the_outlook(self) -> Outlook | None:
-        engine = self._editor.tab.engine
-        lively = engine.bounds and engine.bounds.grown(1)
-        area = self._view if engine.topology.bounded else lively and lively.intersection(self._view)
-        if found := area and outlook(engine, area):
-            born, dying = self._shaped(found.born, "dot"), self._shaped(found.dying, "square")
-            self._replace("outlook", [(found.rect, born, _BORN), (found.rect, dying, _DYING)])
-        return found or None
-
-    def _counts(self, found: Outlook) -> None:
-        ui, ink, font = self._ui, imgui.get_background_draw_list(), imgui.get_font()
-        size, ((left, top), _) = float(round(self._zoom * 0.3) * 2), ui.corners(found.rect)
-        width = ui.text_width("0", size)
-        for y, x in np.argwhere(found.neighbours | found.alive).tolist():
-            filled = found.alive[y, x] or found.born[y, x]
-            place = (
-                left + (x + 0.5) * self._zoom - width / 2,
-                top + (y + 0.5) * self._zoom - size / 2,
+    def _update_ghost(self) -> None:
+        """Remake the ghost's texture if the ghost or the view has changed."""
+        ghost = self._editor.tab.ghost
+        if ghost:
+            key = id(ghost), self._visible_cells
+            self._ui.scheduler.get_throttled(
+                self._ghost_throttle, key, lambda: self._make_ghost_layer(ghost)
             )
-            colour = ui.colours.canvas if filled else faded(ui.colours.dim, 0.8)
-            if not filled and self._editor.tab.engine.rule.states > 2:  # It may lie on any colour.
-                colour, corner = ui.colours.text, (place[0] + width, place[1] + size)
-                ink.add_rect_filled(place, corner, faded(ui.colours.canvas, 0.6), size / 4)
-            ink.add_text(font, size, place, colour, str(found.neighbours[y, x]))
+        else:
+            self._ghost_throttle = ThrottledValue()
+            self._set_layers("ghost", [])
 
-    def _legend(self) -> None:
-        ui, look = self._ui, self._editor.appearance
-        with ui.card("legend", 0.5, down=1):
-            if self._editor.tab.ghost:
-                _key(
-                    ui,
-                    _GHOST,
-                    f"Ghost of generation {count_text(self._editor.tab.ghost.generation)}",
-                )
-                imgui.text_disabled(self._comparison(self._editor.tab.ghost))
-                imgui.same_line()
-                ui.text_button("clear-ghost", "Clear")
-            if look.step_preview_shown:
-                _key(ui, _BORN, "About to be born", round_=True)
-                _key(ui, _DYING, "About to die")
-                far = self._zoom < ui.px(_COUNTS_FROM)
-                imgui.text_disabled("Zoom in for more" if far else "Numbers: live neighbours")
+    def _make_ghost_layer(self, ghost: Snapshot) -> None:
+        visible = ghost.clipped(self._visible_cells)
+        bounds = visible.bounds
+        if not bounds:
+            self._set_layers("ghost", [])
+        elif self._zoom >= 1:
+            mask = self._make_marker_mask(visible.cells.blocks().to_array(bounds), "frame")
+            self._set_layers("ghost", [(bounds, mask, _GHOST_COLOUR)])
+        else:
+            width, height = (max(1, math.floor(side * self._zoom)) for side in bounds[2:])
+            mask = formats.preview(visible, width, height)
+            self._set_layers("ghost", [(bounds, mask, with_opacity(_GHOST_COLOUR, 0.6))])
 
-    def _comparison(self, ghost: Snapshot) -> str:
-        editor = self._editor
-
-        def differences() -> int | None:
-            if not editor.tab.engine.saves_within(_COMPARED_BYTES):
-                return None
-            return toggled([editor.tab.engine.save().cells, ghost.cells]).population
-
-        if editor.tab.session.running or editor.tab.jobs.current:
-            return ""
-        count = self._ui.throttled(
-            self._differences, (id(ghost), editor.tab.selection.state[:2]), differences
+    def _update_step_preview(self) -> None:
+        """Remake the step preview and its textures if the cells or the view have changed."""
+        is_shown = (
+            self._editor.appearance.step_preview_shown
+            and self._zoom >= _MIN_STEP_PREVIEW_ZOOM
+            and not self._editor.tab.jobs.current
         )
+        key = (self._cells_version, self._visible_cells) if is_shown else None
+        if key == self._step_preview_key:
+            return
+        preview = self._compute_step_preview() if is_shown else None
+        masks = []
+        if preview:
+            births = self._make_marker_mask(preview.born, "dot")
+            deaths = self._make_marker_mask(preview.dying, "square")
+            masks = [(preview.rect, births, _BIRTH_COLOUR), (preview.rect, deaths, _DEATH_COLOUR)]
+        self._set_layers("step preview", masks)
+        self._step_preview = preview
+        self._step_preview_key = key
+
+    def _compute_step_preview(self) -> Outlook | None:
+        """Preview the next generation for the cells in view that can change, if there are any."""
+        engine = self._editor.tab.engine
+        if engine.topology.bounded:  # Cells can be born across an edge, far from the pattern.
+            return outlook(engine, self._visible_cells)
+        bounds = engine.bounds
+        if not bounds:
+            return None
+        area = bounds.grown(1).intersection(self._visible_cells)
+        return outlook(engine, area) if area else None
+
+    def _draw_neighbour_counts(self, draw_list: imgui.ImDrawList, preview: Outlook) -> None:
+        ui = self._ui
+        font = imgui.get_font()
+        font_size = float(round(self._zoom * 0.3) * 2)  # Even, so that the atlas needs fewer sizes.
+        digit_width = widgets.text_width(ui, "0", font_size)
+        left, top = ui.to_window(preview.rect.x, preview.rect.y)
+        is_multistate = self._editor.tab.engine.rule.states > 2
+        for y, x in np.argwhere(preview.neighbours | preview.alive).tolist():
+            digit_left = left + (x + 0.5) * self._zoom - digit_width / 2
+            digit_top = top + (y + 0.5) * self._zoom - font_size / 2
+            position = digit_left, digit_top
+            if preview.alive[y, x] or preview.born[y, x]:
+                colour = ui.colours.canvas
+            elif is_multistate:  # The cell may be of any colour, so the digit needs a background.
+                colour = ui.colours.text
+                bottom_right = digit_left + digit_width, digit_top + font_size
+                background = with_opacity(ui.colours.canvas, 0.6)
+                draw_list.add_rect_filled(position, bottom_right, background, font_size / 4)
+            else:
+                colour = with_opacity(ui.colours.dim_text, 0.8)
+            draw_list.add_text(font, font_size, position, colour, str(preview.neighbours[y, x]))
+
+    def _draw_legend(self) -> None:
+        ui = self._ui
+        ghost = self._editor.tab.ghost
+        with widgets.card(ui, "legend", align_x=0.5, at_bottom=True):
+            if ghost:
+                title = f"Ghost of generation {format_count(ghost.generation)}"
+                _draw_legend_entry(ui, _GHOST_COLOUR, title)
+                imgui.text_disabled(self._describe_difference(ghost))
+                imgui.same_line()
+                widgets.action_text_button(ui, "clear-ghost", "Clear")
+            if self._editor.appearance.step_preview_shown:
+                _draw_legend_entry(ui, _BIRTH_COLOUR, "About to be born", is_round=True)
+                _draw_legend_entry(ui, _DEATH_COLOUR, "About to die")
+                if self._shows_neighbour_counts:
+                    imgui.text_disabled("Numbers: live neighbours")
+                else:
+                    imgui.text_disabled("Zoom in for more")
+
+    def _describe_difference(self, ghost: Snapshot) -> str:
+        """Say how many cells differ from the ghost's, or nothing if it is too costly to count."""
+        tab = self._editor.tab
+
+        def count_differences() -> int | None:
+            if not tab.engine.saves_within(_MAX_COMPARED_BYTES):
+                return None
+            return toggled([tab.engine.save().cells, ghost.cells]).population
+
+        if tab.session.running or tab.jobs.current:
+            return ""
+        key = id(ghost), self._cells_version
+        count = self._ui.scheduler.get_throttled(self._difference_count, key, count_differences)
         if count is None:
             return ""
-        return f"{count_text(count)} differ{'s' * (count == 1)}" if count else "No cell differs"
+        if count == 0:
+            return "No cell differs"
+        return "1 differs" if count == 1 else f"{format_count(count)} differ"
 
 
-def _key(ui: UiContext, colour: int, text: str, *, round_: bool = False) -> None:
-    side, (x, y) = ui.px(12), imgui.get_cursor_screen_pos()
+def _draw_legend_entry(ui: UiContext, colour: int, text: str, *, is_round: bool = False) -> None:
+    """Draw a swatch and its meaning, and leave the cursor on the same line."""
+    side = ui.px(_LEGEND_SWATCH_SIDE)
+    x, y = imgui.get_cursor_screen_pos()
     top = y + (imgui.get_frame_height() - side) // 2
-    ink = imgui.get_window_draw_list()
-    ink.add_rect_filled((x, top), (x + side, top + side), colour, side / 2 * round_)
+    rounding = side / 2 if is_round else 0
+    imgui.get_window_draw_list().add_rect_filled((x, top), (x + side, top + side), colour, rounding)
     imgui.dummy((side, side))
     imgui.same_line(0, ui.px(5))
     imgui.align_text_to_frame_padding()
     imgui.text(text)
     imgui.same_line()
-
-
-class Marks:
-    def __init__(self, ui: UiContext) -> None:
-        self._ui = ui
-        self._shown: tuple[Boxes, object] | None = None  # The boxes, and how they are seen.
-        self._rings: list[list[float]] = []
-        self._dots: int | None = None  # A texture.
-
-    def draw(self) -> None:
-        ui, tour, canvas = self._ui, self._ui.editor.tab.tour, self._ui.canvas
-        if not tour.count:
-            return
-        ink, colours = imgui.get_background_draw_list(), ui.colours
-        ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
-        if tour.marks_shown:
-            self._place(tour.boxes)
-            if self._dots is not None:
-                dot = ui.px(_DOT)
-                end = (
-                    canvas.x + -(-canvas.width // dot) * dot,
-                    canvas.y + -(-canvas.height // dot) * dot,
-                )
-                ink.add_image(imgui.ImTextureRef(self._dots), canvas[:2], end, col=colours.accent)
-            for x, y, radius in self._rings:
-                self._ring(x, y, radius, colours.accent)
-        for x, y, radius in self._in_view(tour.boxes[tour.index : tour.index + 1]).tolist():
-            self._ring(x, y, radius + ui.px(4), colours.text)
-        ink.pop_clip_rect()
-
-    def _ring(self, x: float, y: float, radius: float, colour: int) -> None:
-        """Edged with the ground's colour, to show on any ash."""
-        ui, ink = self._ui, imgui.get_background_draw_list()
-        centre = ui.canvas.x + x, ui.canvas.y + y
-        ink.add_circle(centre, radius, faded(ui.colours.canvas, 0.8), thickness=4 * ui.scale)
-        ink.add_circle(centre, radius, colour, thickness=2 * ui.scale)
-
-    def _place(self, boxes: Boxes) -> None:
-        ui = self._ui
-        view = ui.editor.tab.viewport.camera, ui.canvas, ui.scale
-        if self._shown and self._shown[0] is boxes and self._shown[1] == view:
-            return
-        self._shown, rings = (boxes, view), self._in_view(boxes)
-        if self._dots is not None:
-            ui.imgui_renderer.remove(self._dots)
-        self._rings, self._dots = [], None
-        if len(rings) <= _MOST_RINGS:
-            self._rings = rings.tolist()
-            return
-        dot = ui.px(_DOT)
-        picture = np.zeros((-(-ui.canvas.height // dot), -(-ui.canvas.width // dot)), np.uint8)
-        columns, rows = (rings[:, :2] // dot).astype(np.int64).T
-        seen = (columns >= 0) & (columns < picture.shape[1]) & (rows >= 0) & (rows < len(picture))
-        picture[rows[seen], columns[seen]] = 255
-        self._dots = ui.imgui_renderer.add_mask(picture)
-
-    def _in_view(self, boxes: Boxes) -> NDArray[np.float64]:
-        """Rows of x, y and radius, in the canvas's pixels."""
-        camera, size = self._ui.editor.tab.viewport.camera, self._ui.canvas[2:]
-        anchor = round(camera.x), round(camera.y)
-        left, top = camera.pixel_at(*anchor, size)
-        xs = (boxes[:, 0] - anchor[0]) * camera.zoom + left
-        ys = (boxes[:, 1] - anchor[1]) * camera.zoom + top
-        radii = np.maximum((0.71 * boxes[:, 2] + 1) * camera.zoom, self._ui.px(_LEAST_RADIUS))
-        seen = (abs(xs - size[0] / 2) < size[0] / 2 + radii) & (radii < _LARGEST_RADIUS)
-        seen &= abs(ys - size[1] / 2) < size[1] / 2 + radii
-        return np.column_stack([xs[seen], ys[seen], radii[seen]])
-
-
-def draw_labels(ui: UiContext) -> None:
-    for _ in ui.over_the_cells():
-        _labels_and_caption(ui)
-
-
-def _labels_and_caption(ui: UiContext) -> None:
-    canvas, ink = ui.canvas, imgui.get_background_draw_list()
-    for text, x, y, size, (dx, dy), strength in ui.editor.tab.place_labels(
-        canvas[2:], ui.editor.tab.shot_preview.seconds
-    ):
-        x, y, gap = canvas.x + x, canvas.y + y, size / 4
-        if dx or dy:
-            ends = ((x + dx * reach, y + dy * reach) for reach in (gap, gap + size))
-            ink.add_line(next(ends), next(ends), faded(ui.colours.ink, strength), size / 14)
-        place = x + dx * (gap + size), y + dy * (gap + size)
-        _plate(
-            ui,
-            text,
-            size,
-            place,
-            ((1 - dx) / 2, (1 - dy) / 2),
-            strength,
-            0.85 if dx or dy else 0.4,
-        )
-    text, height, where = ui.editor.tab.shot_preview.caption
-    if text := text or ui.editor.tab.playback.script.caption:
-        inner, (across, down) = canvas.grown(-min(canvas[2:]) // 20), CAPTION_PLACES[where]
-        place = inner.x + across * inner.width, inner.y + down * inner.height
-        size = height or max(11, min(canvas.height // 22, canvas.width // 30))
-        _plate(ui, text, size, place, (across, down), 1.0, 0.85)
-
-
-def _plate(
-    ui: UiContext,
-    text: str,
-    size: float,
-    place: tuple[float, float],
-    pivot: tuple[float, float],
-    strength: float,
-    opacity: float,
-) -> None:
-    # imgui's size is a line's height, and a film's is the letters'. Each size takes room to keep.
-    font, pitch = imgui.get_font(), float(round(min(size * 1.17, 160)))
-    lines, ink = plain(text, 600).splitlines()[:20], imgui.get_background_draw_list()
-    widths = [ui.text_width(line, pitch) for line in lines]
-    width, height = max(widths, default=0) + size, pitch * 1.1 * len(lines) + size / 2
-    left, top = round(place[0] - pivot[0] * width), round(place[1] - pivot[1] * height)
-    ground = faded(ui.colours.canvas, opacity * strength)
-    ink.add_rect_filled((left, top), (left + width, top + height), ground, size / 4)
-    for number, (line, wide) in enumerate(zip(lines, widths, strict=True)):
-        corner = (
-            round(left + (width - wide) / 2),
-            round(top + size / 4 + pitch * (0.05 + 1.1 * number)),
-        )
-        ink.add_text(font, pitch, corner, faded(ui.colours.ink, strength), line)

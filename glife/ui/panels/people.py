@@ -1,6 +1,8 @@
-"""The people at a shared board or a duel: the list of them, and their pointers over the cells."""
+"""The participants in a shared board or a duel: the list of them, and their pointers."""
 
 import functools
+from collections.abc import Callable
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
@@ -8,94 +10,148 @@ from glife.editor.commands import sharing
 from glife.editor.participants import Participants
 from glife.sharing.protocol import HOST, Person
 from glife.sharing.server import Server
+from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.style import packed
-from glife.ui.text import plain
+from glife.ui.style import pack_colour
+from glife.ui.text import sanitise
 
-_COLOURS = "#ff7a90", "#5fd38d", "#ffc145", "#b594ff", "#4fd0e0", "#ff9a52", "#c3e05a", "#f590e0"
-_MOST_ROWS = 8
+# People take these in turn, by their numbers.
+_PERSON_COLOURS = (
+    pack_colour("#ff7a90"),
+    pack_colour("#5fd38d"),
+    pack_colour("#ffc145"),
+    pack_colour("#b594ff"),
+    pack_colour("#4fd0e0"),
+    pack_colour("#ff9a52"),
+    pack_colour("#c3e05a"),
+    pack_colour("#f590e0"),
+)
+_NAME_TAG_TEXT_COLOUR = pack_colour("#14161c")
+_MAX_VISIBLE_ROWS = 8
+_CARD_WIDTH = 250  # Logical pixels.
 
-_ON_A_TAG = packed("#14161c")
-_WIDTH = 250
+
+class _RowButton(NamedTuple):
+    """An icon button at the right of a person's row."""
+
+    icon: str
+    tooltip: str
+    checked: bool
+    on_click: Callable[[], object]
 
 
-def list_people(ui: UiContext, participants: Participants, width: float) -> None:
-    people, row = participants.endpoint.people, imgui.get_frame_height_with_spacing()
-    imgui.begin_child("list", (width, row * min(len(people), _MOST_ROWS) - ui.px(4)))
+def draw_people_card(ui: UiContext) -> None:
+    """Draw the People card at the top right of the canvas, if it is open."""
+    participants = ui.editor.participants
+    if participants and participants.panel_open:
+        with widgets.card(ui, "people", align_x=1):
+            widgets.heading(ui, "People", "people")
+            draw_people_list(ui, participants, ui.px(_CARD_WIDTH))
+
+
+def draw_people_list(ui: UiContext, participants: Participants, width: float) -> None:
+    """Draw a row for each person, and for the host a button that copies the invitation."""
+    people = participants.endpoint.people
+    rows = min(len(people), _MAX_VISIBLE_ROWS)
+    imgui.begin_child("list", (width, rows * imgui.get_frame_height_with_spacing() - ui.px(4)))
     for person in people:
-        _row(ui, participants, person)
+        _draw_person_row(ui, participants, person)
     imgui.end_child()
     if participants.invitation:
-        ui.text_button("copy-invitation", "Copy the Invitation", width)
+        widgets.action_text_button(ui, "copy-invitation", "Copy the Invitation", width)
 
 
-def _row(ui: UiContext, participants: Participants, person: Person) -> None:
-    wire, number, side = participants.endpoint, person.number, imgui.get_frame_height()
-    buttons = []
-    if number != wire.me and not wire.duel:
-        following = participants.followed_person == number
-        follow = functools.partial(participants.follow, None if following else number)
-        buttons.append(("follow", "Follow their view", following, follow))
-    if number != wire.me and isinstance(wire, Server):
-        switch = functools.partial(wire.set_watcher, number, not person.watcher)
-        remove = functools.partial(sharing.ask_to_remove, ui.editor, wire, person)
-        buttons.append(("watcher", "Let them only watch", person.watcher, switch))
-        buttons.append(("remove", "Remove them", False, remove))
-
-    (x, y), ink = imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
-    room = imgui.get_content_region_avail().x - side * len(buttons)
-    facts = {"you": number == wire.me, "host": number == HOST != wire.me}
-    facts |= {"watching": person.watcher, "away": person.away}
-    name, top = plain(person.name), y + ui.px(5)
-    ink.add_circle_filled((x + ui.px(6), y + side / 2), ui.px(5), colour_of(person))
-    ink.push_clip_rect((x, y), (x + room, y + side), True)
-    ink.add_text((x + ui.px(18), top), ui.colours.text, name)
-    after = x + ui.px(25) + imgui.calc_text_size(name).x
-    ink.add_text((after, top), ui.colours.dim, ", ".join(word for word in facts if facts[word]))
-    ink.pop_clip_rect()
-    imgui.dummy((room, side))
-    for icon, tip, on, callback in buttons:
+def _draw_person_row(ui: UiContext, participants: Participants, person: Person) -> None:
+    """Draw a dot in the person's colour, their name and status, and the buttons that apply."""
+    buttons = _list_row_buttons(ui, participants, person)
+    draw_list = imgui.get_window_draw_list()
+    x, y = imgui.get_cursor_screen_pos()
+    height = imgui.get_frame_height()
+    text_width = imgui.get_content_region_avail().x - height * len(buttons)
+    name = sanitise(person.name)
+    text_top = y + ui.px(5)
+    status_left = x + ui.px(25) + imgui.calc_text_size(name).x
+    status = _describe_status(participants, person)
+    draw_list.add_circle_filled((x + ui.px(6), y + height / 2), ui.px(5), _person_colour(person))
+    draw_list.push_clip_rect((x, y), (x + text_width, y + height), True)
+    draw_list.add_text((x + ui.px(18), text_top), ui.colours.text, name)
+    draw_list.add_text((status_left, text_top), ui.colours.dim_text, status)
+    draw_list.pop_clip_rect()
+    imgui.dummy((text_width, height))
+    for icon, tooltip, checked, on_click in buttons:
         imgui.same_line(0, 0)
-        if ui.icon_button(f"{icon} {number}", icon, tip, on=on, side=side):
-            ui.defer(callback)
+        widget_id = f"{icon} {person.number}"
+        if widgets.icon_button(ui, widget_id, icon, tooltip, checked=checked, side=height):
+            ui.scheduler.defer(on_click)
 
 
-def colour_of(person: Person) -> int:
-    return packed(_COLOURS[person.number % len(_COLOURS)])
+def _list_row_buttons(
+    ui: UiContext, participants: Participants, person: Person
+) -> list[_RowButton]:
+    """Return the buttons for another person: Follow, and the host's two for managing a guest."""
+    endpoint = participants.endpoint
+    if person.number == endpoint.me:
+        return []
+    buttons = []
+    if not endpoint.duel:
+        is_followed = participants.followed_person == person.number
+        follow = functools.partial(participants.follow, None if is_followed else person.number)
+        buttons.append(_RowButton("follow", "Follow their view", is_followed, follow))
+    if isinstance(endpoint, Server):
+        toggle = functools.partial(endpoint.set_watcher, person.number, not person.watcher)
+        remove = functools.partial(sharing.ask_to_remove, ui.editor, endpoint, person)
+        buttons.append(_RowButton("watcher", "Let them only watch", person.watcher, toggle))
+        buttons.append(_RowButton("remove", "Remove them", False, remove))
+    return buttons
+
+
+def _describe_status(participants: Participants, person: Person) -> str:
+    """Return the words that follow a person's name, such as "you, watching"."""
+    is_me = person.number == participants.endpoint.me
+    statuses = {
+        "you": is_me,
+        "host": person.number == HOST and not is_me,
+        "watching": person.watcher,
+        "away": person.away,
+    }
+    return ", ".join(word for word, applies in statuses.items() if applies)
+
+
+def _person_colour(person: Person) -> int:
+    return _PERSON_COLOURS[person.number % len(_PERSON_COLOURS)]
 
 
 def draw_pointers(ui: UiContext) -> None:
-    if not (participants := ui.editor.participants):
-        return
-    wire, canvas, px = participants.endpoint, ui.canvas, ui.px
-    ink = imgui.get_background_draw_list()
-    ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
-    for person in wire.people:
-        look = wire.looks.get(person.number)
-        if person.number == wire.me or person.away or not (look and look.pointer):
-            continue
-        x, y = ui.editor.tab.viewport.camera.pixel_at(*look.pointer, canvas[2:])
-        if not (0 <= x < canvas.width and 0 <= y < canvas.height):
-            continue
-        x, y, colour, name = canvas.x + x, canvas.y + y, colour_of(person), plain(person.name)
-        arrow = (x, y), (x + px(13), y + px(11)), (x + px(2), y + px(17))
-        ink.add_triangle_filled(*arrow, colour)
-        ink.add_triangle(*arrow, _ON_A_TAG)
-        (width, height), left, top = (
-            imgui.calc_text_size(name),
-            round(x + px(11)),
-            round(y + px(16)),
-        )
-        corner = left + width + px(12), top + height + px(4)
-        ink.add_rect_filled((left, top), corner, colour, px(5))
-        ink.add_text((left + px(6), top + px(2)), _ON_A_TAG, name)
-    ink.pop_clip_rect()
-
-
-def draw_people(ui: UiContext) -> None:
+    """Draw the other people's mouse pointers over the cells, each with a name tag."""
     participants = ui.editor.participants
-    if not (participants and participants.panel_open):
+    if not participants:
         return
-    with ui.card("people", 1):
-        ui.heading("People", "people")
-        list_people(ui, participants, ui.px(_WIDTH))
+    endpoint = participants.endpoint
+    canvas = ui.canvas
+    draw_list = imgui.get_background_draw_list()
+    draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+    for person in endpoint.people:
+        presence = endpoint.looks.get(person.number)
+        if person.number == endpoint.me or person.away or not (presence and presence.pointer):
+            continue
+        x, y = ui.editor.tab.viewport.camera.pixel_at(*presence.pointer, canvas[2:])
+        if 0 <= x < canvas.width and 0 <= y < canvas.height:
+            _draw_pointer(ui, person, canvas.x + x, canvas.y + y)
+    draw_list.pop_clip_rect()
+
+
+def _draw_pointer(ui: UiContext, person: Person, x: float, y: float) -> None:
+    px = ui.px
+    draw_list = imgui.get_background_draw_list()
+    colour = _person_colour(person)
+    arrow = (x, y), (x + px(13), y + px(11)), (x + px(2), y + px(17))
+    draw_list.add_triangle_filled(*arrow, colour)
+    draw_list.add_triangle(*arrow, _NAME_TAG_TEXT_COLOUR)
+
+    name = sanitise(person.name)
+    name_width, name_height = imgui.calc_text_size(name)
+    tag_left = round(x + px(11))
+    tag_top = round(y + px(16))
+    tag_bottom_right = tag_left + name_width + px(12), tag_top + name_height + px(4)
+    draw_list.add_rect_filled((tag_left, tag_top), tag_bottom_right, colour, rounding=px(5))
+    draw_list.add_text((tag_left + px(6), tag_top + px(2)), _NAME_TAG_TEXT_COLOUR, name)

@@ -1,8 +1,8 @@
-"""What is drawn over the cells: the selection, the brush's tip, and what a click would add."""
+"""The tools' feedback over the cells: the selection, the brush, and what a click would add."""
 
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -15,115 +15,166 @@ from glife.editor.floating import Floating
 from glife.editor.shapes import Cell
 from glife.editor.tools import ShapeGesture
 from glife.ui.context import UiContext
-from glife.ui.style import faded
+from glife.ui.style import with_opacity
 
-# The cells that a click would add, and those that the selection floats over.
+# The cells that a click would add, and those that a moved selection floats over.
 _Layer = Literal["new", "beneath"]
 
-_LARGEST_EXACT = 2**14  # Cells a side, of a shape that is previewed cell by cell.
+_MAX_EXACT_SHAPE_SIDE = 2**14  # Cells. A larger shape is previewed as an outline, not cell by cell.
+_MAX_MASK_SIDE = 1024  # Texels, in the mask of a pattern that is zoomed out.
+_MAX_SQUARE_BRUSH_SIZE = 3  # Cells. A larger brush is outlined by a circle.
+_MIN_BRUSH_OUTLINE_PIXELS = 4  # A square brush that is smaller on screen gets no outline.
+
+_TRANSPARENT = 0
+_SELECTION_OPACITY = 0.14
+_PASTE_BOX_OPACITY = 0.08
+_REPLACING_PASTE_OPACITY = 0.9  # Of the background, over the cells that the paste would erase.
+_FILLED_SHAPE_OPACITY = 0.7
+_NEW_CELLS_OPACITY = 0.85
+_BENEATH_OPACITY = 0.6  # Of the background, to dim the cells under a moved selection.
 
 
-class Previews:
+class _CachedMask(NamedTuple):
+    """A layer's texture, with a key that stays equal for as long as the texture is valid."""
+
+    key: object
+    texture: int
+
+
+class ToolPreviews:
+    """The selection's box, the brush's outline, and the preview of a paste or a shape."""
+
     def __init__(self, ui: UiContext) -> None:
-        self._ui, self._editor = ui, ui.editor
-        self._masks: dict[_Layer, tuple[object, int]] = {}  # What each shows, and its texture.
+        self._ui = ui
+        self._editor = ui.editor
+        self._masks: dict[_Layer, _CachedMask] = {}
 
     def draw(self) -> None:
-        editor, canvas, accent = self._editor, self._ui.canvas, self._ui.colours.accent
-        self._ink = imgui.get_background_draw_list()
-        self._ink.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
-        self._zoom, self._view = (
-            editor.tab.viewport.camera.zoom,
-            editor.tab.viewport.camera.visible(canvas[2:]),
-        )
-        if overlap := editor.tab.selection.overlap:
-            self._pattern("beneath", overlap, overlap.visible_beneath, (0, 0))
-        if editor.tab.selection.rect:
-            self._box(editor.tab.selection.rect, faded(accent, 0.14))
-        if editor.tab.selection.floating:
-            self._floating(editor.tab.selection.floating)
-        elif isinstance(editor.tab.controller.gesture, ShapeGesture):
-            self._shape(editor.tab.controller.gesture)
-        elif (cell := editor.tab.controller.cell) and editor.tools.tool not in ("select", "pan"):
-            size = editor.settings.brush_size if editor.tools.tool in ("brush", "eraser") else 1
-            tip = Rect(cell[0] - size // 2, cell[1] - size // 2, size, size)
-            if size > 3:
-                self._ellipse(tip, filled=False)
-            elif size * self._zoom >= 4:
-                self._box(tip, 0)
-        self._ink.pop_clip_rect()
+        """Draw the previews that apply now over the canvas."""
+        tab = self._editor.tab
+        canvas = self._ui.canvas
+        self._zoom = tab.viewport.camera.zoom
+        self._visible_cells = tab.viewport.camera.visible(canvas[2:])
+        self._draw_list = imgui.get_background_draw_list()
+        self._draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+        overlap = tab.selection.overlap
+        if overlap:
+            self._draw_pattern("beneath", overlap, overlap.visible_beneath, (0, 0))
+        if tab.selection.rect:
+            fill = with_opacity(self._ui.colours.accent, _SELECTION_OPACITY)
+            self._draw_box(tab.selection.rect, fill)
+        if tab.selection.floating:
+            self._draw_floating(tab.selection.floating)
+        elif isinstance(tab.controller.gesture, ShapeGesture):
+            self._draw_shape(tab.controller.gesture)
+        elif tab.controller.cell and self._editor.tools.tool not in ("select", "pan"):
+            self._draw_brush_outline(tab.controller.cell)
+        self._draw_list.pop_clip_rect()
 
-    def _floating(self, floating: Floating) -> None:
-        camera, colours = self._editor.tab.viewport.camera, self._ui.colours
+    def _draw_brush_outline(self, cell: Cell) -> None:
+        has_size = self._editor.tools.tool in ("brush", "eraser")
+        size = self._editor.settings.brush_size if has_size else 1
+        x, y = cell
+        rect = Rect(x - size // 2, y - size // 2, size, size)
+        if size > _MAX_SQUARE_BRUSH_SIZE:
+            self._draw_ellipse(rect, filled=False)
+        elif size * self._zoom >= _MIN_BRUSH_OUTLINE_PIXELS:
+            self._draw_box(rect, _TRANSPARENT)
+
+    def _draw_floating(self, floating: Floating) -> None:
+        """Draw a paste or a dragged selection at the pointer, or else in the middle of the view."""
+        camera = self._editor.tab.viewport.camera
+        colours = self._ui.colours
         rect = floating.rect_at(self._editor.tab.controller.cell or (int(camera.x), int(camera.y)))
-        replaces = self._editor.settings.paste_mode == "copy" and not floating.is_selection
-        self._box(rect, faded(colours.canvas, 0.9) if replaces else faded(colours.accent, 0.08))
-        self._pattern("new", floating, floating.pattern, (rect.x, rect.y))
+        if self._editor.settings.paste_mode == "copy" and not floating.is_selection:
+            self._draw_box(rect, with_opacity(colours.canvas, _REPLACING_PASTE_OPACITY))
+        else:
+            self._draw_box(rect, with_opacity(colours.accent, _PASTE_BOX_OPACITY))
+        self._draw_pattern("new", floating, floating.pattern, (rect.x, rect.y))
 
-    def _pattern(self, layer: _Layer, owner: object, pattern: Snapshot, offset: Cell) -> None:
-        """Tint the cells of `pattern`, moved by `offset`. They stay the same while `owner` does."""
-        if not (box := pattern.bounds):
+    def _draw_pattern(self, layer: _Layer, key: object, pattern: Snapshot, offset: Cell) -> None:
+        """Tint the cells of `pattern`, moved by `offset`. `key` must change if the cells do."""
+        bounds = pattern.bounds
+        if not bounds:
             return
         dx, dy = offset
+        moved = bounds.moved(dx, dy)
         if self._zoom < 1:
-            shrink = 2 ** math.ceil(math.log2(max(1 / self._zoom, max(box[2:]) / 1024, 1)))
-            size = [max(1, round(side / shrink)) for side in box[2:]]
-            self._cells(
-                layer, box.moved(dx, dy), (owner, shrink), lambda: formats.preview(pattern, *size)
+            min_cells_per_texel = max(1 / self._zoom, max(bounds[2:]) / _MAX_MASK_SIDE, 1)
+            # A power of two, so that the mask is not made again at each step of a zoom.
+            cells_per_texel = 2 ** math.ceil(math.log2(min_cells_per_texel))
+            size = [max(1, round(side / cells_per_texel)) for side in bounds[2:]]
+            self._draw_mask(
+                layer, moved, (key, cells_per_texel), lambda: formats.preview(pattern, *size)
             )
-        elif seen := box.moved(dx, dy).intersection(self._view):
-            part = seen.moved(-dx, -dy)
-            self._cells(layer, seen, (owner, part), lambda: formats.shaded(pattern, part))
+            return
+        visible = moved.intersection(self._visible_cells)
+        if visible:
+            part = visible.moved(-dx, -dy)
+            self._draw_mask(layer, visible, (key, part), lambda: formats.shaded(pattern, part))
 
-    def _shape(self, shaping: ShapeGesture) -> None:
-        rect, colour = shaping.rect, self._ui.colours.accent
-        if self._zoom >= 1 and max(rect[2:]) <= _LARGEST_EXACT:
-            if seen := rect.intersection(self._view):
-                what = shaping.shape, shaping.start, shaping.end, shaping.filled, seen
-                self._cells("new", seen, what, lambda: _covered(shaping.runs(), seen))
-        elif shaping.shape == "line":
-            ends = (self._ui.pixel(x + 0.5, y + 0.5) for x, y in (shaping.start, shaping.end))
-            self._ink.add_line(next(ends), next(ends), colour, self._ui.scale)
-        elif shaping.shape == "ellipse":
-            self._ellipse(rect, filled=shaping.filled)
+    def _draw_shape(self, gesture: ShapeGesture) -> None:
+        """Draw the line, rectangle or ellipse that is being dragged out."""
+        ui = self._ui
+        rect = gesture.rect
+        if self._zoom >= 1 and max(rect[2:]) <= _MAX_EXACT_SHAPE_SIDE:
+            visible = rect.intersection(self._visible_cells)
+            if visible:
+                key = gesture.shape, gesture.start, gesture.end, gesture.filled, visible
+                self._draw_mask("new", visible, key, lambda: _runs_to_mask(gesture.runs(), visible))
+        elif gesture.shape == "line":
+            start, end = (ui.to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end))
+            self._draw_list.add_line(start, end, ui.colours.accent, ui.scale)
+        elif gesture.shape == "ellipse":
+            self._draw_ellipse(rect, filled=gesture.filled)
+        elif gesture.filled:
+            self._draw_box(rect, with_opacity(ui.colours.accent, _FILLED_SHAPE_OPACITY))
         else:
-            self._box(rect, faded(colour, 0.7) if shaping.filled else 0)
+            self._draw_box(rect, _TRANSPARENT)
 
-    def _box(self, rect: Rect, fill: int) -> None:
-        low, high = self._ui.corners(rect)
-        self._ink.add_rect_filled(low, high, fill)
-        outside = round(high[0]) + 1, round(high[1]) + 1
-        inside, colour = (round(low[0]), round(low[1])), self._ui.colours.accent
-        self._ink.add_rect(inside, outside, colour, thickness=self._ui.px(1))
+    def _draw_box(self, rect: Rect, fill_colour: int) -> None:
+        """Fill a rectangle of cells, and outline it in the accent colour."""
+        ui = self._ui
+        (left, top), (right, bottom) = ui.corners_in_window(rect)
+        self._draw_list.add_rect_filled((left, top), (right, bottom), fill_colour)
+        outline = (round(left), round(top)), (round(right) + 1, round(bottom) + 1)
+        self._draw_list.add_rect(*outline, ui.colours.accent, thickness=ui.px(1))
 
-    def _ellipse(self, rect: Rect, *, filled: bool) -> None:
-        (left, top), (right, bottom) = self._ui.corners(rect)
-        centre, radii = (
-            ((left + right) / 2, (top + bottom) / 2),
-            ((right - left) / 2, (bottom - top) / 2),
-        )
+    def _draw_ellipse(self, rect: Rect, *, filled: bool) -> None:
+        (left, top), (right, bottom) = self._ui.corners_in_window(rect)
+        centre = (left + right) / 2, (top + bottom) / 2
+        radii = (right - left) / 2, (bottom - top) / 2
         colour = self._ui.colours.accent
         if filled:
-            self._ink.add_ellipse_filled(centre, radii, faded(colour, 0.7))
-        self._ink.add_ellipse(centre, radii, colour, thickness=self._ui.px(1))
+            fill_colour = with_opacity(colour, _FILLED_SHAPE_OPACITY)
+            self._draw_list.add_ellipse_filled(centre, radii, fill_colour)
+        self._draw_list.add_ellipse(centre, radii, colour, thickness=self._ui.px(1))
 
-    def _cells(
-        self, layer: _Layer, rect: Rect, what: object, picture: Callable[[], NDArray[np.uint8]]
+    def _draw_mask(
+        self, layer: _Layer, rect: Rect, key: object, make_mask: Callable[[], NDArray[np.uint8]]
     ) -> None:
-        """Draw a mask over `rect`. `picture` is called only when `what` it shows has changed."""
-        imgui_renderer, colours = self._ui.imgui_renderer, self._ui.colours
-        known = self._masks.get(layer)
-        if not known or known[0] != what:
-            if known:
-                imgui_renderer.remove(known[1])
-            known = self._masks[layer] = what, imgui_renderer.add_mask(picture())
-        colour = faded(colours.accent, 0.85) if layer == "new" else faded(colours.canvas, 0.6)
-        self._ink.add_image(imgui.ImTextureRef(known[1]), *self._ui.corners(rect), col=colour)
+        """Draw a layer's mask over `rect`. `make_mask` is called only when `key` has changed."""
+        ui = self._ui
+        cached = self._masks.get(layer)
+        if not cached or cached.key != key:
+            if cached:
+                ui.imgui_renderer.remove_texture(cached.texture)
+            cached = _CachedMask(key, ui.imgui_renderer.add_mask(make_mask()))
+            self._masks[layer] = cached
+        if layer == "new":
+            colour = with_opacity(ui.colours.accent, _NEW_CELLS_OPACITY)
+        else:
+            colour = with_opacity(ui.colours.canvas, _BENEATH_OPACITY)
+        texture = imgui.ImTextureRef(cached.texture)
+        self._draw_list.add_image(texture, *ui.corners_in_window(rect), col=colour)
 
 
-def _covered(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:
-    xs, ys, lengths = (values[(runs.ys >= rect.y) & (runs.ys < rect.bottom)] for values in runs)
-    steps = np.zeros((rect.height, rect.width + 1), np.int16)
-    for ends, step in ((xs, 1), (xs + lengths, -1)):
-        np.add.at(steps, (ys - rect.y, (ends - rect.x).clip(0, rect.width)), step)
-    return np.where(steps.cumsum(1)[:, :-1] > 0, np.uint8(255), np.uint8(0))
+def _runs_to_mask(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:
+    """Return a [y, x] mask of `rect` that is 255 where a horizontal run of cells covers it."""
+    in_rows = (runs.ys >= rect.y) & (runs.ys < rect.bottom)
+    xs, ys, lengths = (values[in_rows] for values in runs)
+    # Each run adds 1 where it starts and -1 where it ends, so a row's running sum counts the runs.
+    deltas = np.zeros((rect.height, rect.width + 1), np.int16)
+    for edges, delta in ((xs, 1), (xs + lengths, -1)):
+        np.add.at(deltas, (ys - rect.y, (edges - rect.x).clip(0, rect.width)), delta)
+    return np.where(deltas.cumsum(1)[:, :-1] > 0, np.uint8(255), np.uint8(0))

@@ -1,88 +1,125 @@
-"""The timeline: the population so far, to scrub along."""
+"""The timeline panel: a plot of the population, where a click or a drag goes to a generation."""
 
 import numpy as np
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.ui.context import UiContext
-from glife.ui.style import faded
-from glife.ui.text import count_text
+from glife.ui import widgets
+from glife.ui.context import UiContext, clamp
+from glife.ui.style import with_opacity
+from glife.ui.text import format_count
+
+_MAX_EDIT_MARKS = 500  # Only the latest edits get a dot.
+_AXIS_START = 0.8  # The plot's vertical axis starts at this fraction of the lowest population.
+
+# Sizes are in logical pixels.
+_MIN_WIDTH = 48  # A narrower timeline is not drawn.
+_TEXT_MARGIN_X = 8
+_MARGIN_Y = 3  # Above the text, and below the plot.
+_PLOT_TOP = 19  # From the top of the box.
+_POINT_SPACING = 4  # The plot has about one point for each stretch of this width.
+_MIN_LINE_WIDTH = 3  # A shorter stretch of the plot is drawn as a dot.
+_EDIT_MARK_RADIUS = 2.5
 
 
 class TimelinePanel:
+    """The strip under the canvas, with the population, the edits and the current generation."""
+
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self._scrubbed_to: int | None = None
+        self._scrubbed_generation: int | None = None  # None unless a drag is under way.
 
     def draw(self, rect: Rect) -> None:
-        ui, timeline = self._ui, self._ui.editor.tab.document.timeline
-        first, span = timeline.start, max(timeline.furthest_generation - timeline.start, 1)
-        if rect.width < ui.px(48):
+        """Draw the timeline in this rectangle, and go to any generation that is clicked."""
+        ui = self._ui
+        if rect.width < ui.px(_MIN_WIDTH):
             return
-        with ui.panel("timeline", rect, (12, 6)):
-            (x, y), (width, height) = (
-                imgui.get_cursor_screen_pos(),
-                imgui.get_content_region_avail(),
+        timeline = ui.editor.tab.document.timeline
+        first = timeline.start
+        last = timeline.furthest_generation
+        span = max(last - first, 1)
+        colours = ui.colours
+        with widgets.panel(ui, "timeline", rect, padding=(12, 6)):
+            x, y = imgui.get_cursor_screen_pos()
+            width, height = imgui.get_content_region_avail()
+            bottom = y + height
+            text_top = y + ui.px(_MARGIN_Y)
+            draw_list = imgui.get_window_draw_list()
+            draw_list.add_rect_filled(
+                (x, y), (x + width, bottom), colours.canvas, rounding=ui.px(4)
             )
-            ink, colours, bottom = imgui.get_window_draw_list(), ui.colours, y + height
-            ink.add_rect_filled((x, y), (x + width, bottom), colours.canvas, ui.px(4))
+
             # Of two buttons in one place, the first gets the click.
-            on_switch = self._scale_switch(x + width / 2, y + ui.px(3))
+            is_switch_hovered = self._draw_log_scale_switch(x + width / 2, text_top)
             imgui.set_cursor_screen_pos((x, y))
             imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
-            share = min(max((imgui.get_mouse_pos().x - x) / width, 0), 1)
-            pointed = min(first + round(share * span), timeline.furthest_generation)
-            self._scrub(pointed if imgui.is_item_active() else None)
-            if not (imgui.is_item_active() or on_switch):
-                ui.tip(f"Go to generation {count_text(pointed)}")
+            pointer_fraction = clamp((imgui.get_mouse_pos().x - x) / width, 0, 1)
+            hovered_generation = min(first + round(pointer_fraction * span), last)
+            self._scrub_to(hovered_generation if imgui.is_item_active() else None)
+            if not (imgui.is_item_active() or is_switch_hovered):
+                widgets.tooltip(ui, f"Go to generation {format_count(hovered_generation)}")
 
-            peak = self._plot(x, y + ui.px(19), width, height - ui.px(22), span)
-            edited = {
-                round((edit.generation - first) / span * width) for edit in timeline.line[1:][-500:]
-            }
-            for along in edited:
-                ink.add_circle_filled((x + along, bottom - ui.px(3)), ui.px(2.5), colours.text)
-            now = x + (ui.editor.tab.engine.generation - first) / span * width
-            ink.add_rect_filled((now - ui.px(1), y), (now + ui.px(1), bottom), colours.accent)
-            ink.add_text(
-                (x + ui.px(8), y + ui.px(3)), colours.dim, f"Population, up to {count_text(peak)}"
-            )
-            last = f"Generations {count_text(first)} to {count_text(timeline.furthest_generation)}"
-            right = x + width - imgui.calc_text_size(last).x - ui.px(8)
-            ink.add_text((right, y + ui.px(3)), colours.dim, last)
+            plot_height = height - ui.px(_PLOT_TOP + _MARGIN_Y)
+            peak = self._plot_population(x, y + ui.px(_PLOT_TOP), width, plot_height, span)
+            edits = timeline.line[1:][-_MAX_EDIT_MARKS:]
+            for offset in {round((edit.generation - first) / span * width) for edit in edits}:
+                centre = x + offset, bottom - ui.px(_MARGIN_Y)
+                draw_list.add_circle_filled(centre, ui.px(_EDIT_MARK_RADIUS), colours.text)
+            cursor_x = x + (ui.editor.tab.engine.generation - first) / span * width
+            cursor_corners = (cursor_x - ui.px(1), y), (cursor_x + ui.px(1), bottom)
+            draw_list.add_rect_filled(*cursor_corners, colours.accent)
 
-    def _scale_switch(self, middle: float, top: float) -> bool:
-        """Returns whether the pointer is on it."""
-        ui, log = self._ui, self._ui.editor.settings.log_scale
-        size = imgui.calc_text_size(text := "Log scale")
-        imgui.set_cursor_screen_pos(place := (round(middle - size.x / 2), top))
+            peak_text = f"Population, up to {format_count(peak)}"
+            range_text = f"Generations {format_count(first)} to {format_count(last)}"
+            range_left = x + width - imgui.calc_text_size(range_text).x - ui.px(_TEXT_MARGIN_X)
+            draw_list.add_text((x + ui.px(_TEXT_MARGIN_X), text_top), colours.dim_text, peak_text)
+            draw_list.add_text((range_left, text_top), colours.dim_text, range_text)
+
+    def _draw_log_scale_switch(self, centre_x: float, top: float) -> bool:
+        """Draw the text that toggles the log scale. Return whether the pointer is over it."""
+        ui = self._ui
+        is_log_scale = ui.editor.settings.log_scale
+        text = "Log scale"
+        size = imgui.calc_text_size(text)
+        position = round(centre_x - size.x / 2), top
+        imgui.set_cursor_screen_pos(position)
         if imgui.invisible_button("log scale", size):
-            ui.perform("log-scale")
-        idle = ui.colours.text if imgui.is_item_hovered() else faded(ui.colours.dim, 0.6)
-        ui.tip("Click to plot the population on a " + ("plain scale" if log else "log scale"))
-        imgui.get_window_draw_list().add_text(place, ui.colours.accent if log else idle, text)
-        return imgui.is_item_hovered()
+            ui.defer_action("log-scale")
+        is_hovered = imgui.is_item_hovered()
+        if is_log_scale:
+            colour = ui.colours.accent
+        else:
+            colour = ui.colours.text if is_hovered else with_opacity(ui.colours.dim_text, 0.6)
+        other_scale = "plain" if is_log_scale else "log"
+        widgets.tooltip(ui, f"Click to plot the population on a {other_scale} scale")
+        imgui.get_window_draw_list().add_text(position, colour, text)
+        return is_hovered
 
-    def _scrub(self, generation: int | None) -> None:
-        editor, begun = self._ui.editor, self._scrubbed_to is not None
-        if generation is not None and generation != self._scrubbed_to:
-            if editor.tab.jobs.current and not begun:
+    def _scrub_to(self, generation: int | None) -> None:
+        """Go to the generation under a drag, or end the drag on None. A drag is one undo step."""
+        editor = self._ui.editor
+        is_new_drag = self._scrubbed_generation is None
+        if generation is not None and generation != self._scrubbed_generation:
+            if is_new_drag and editor.tab.jobs.current:
                 return
-            self._ui.defer(lambda: editor.tab.session.go_to(generation, None if begun else "Scrub"))
-        self._scrubbed_to = generation
+            undo_name = "Scrub" if is_new_drag else None
+            self._ui.scheduler.defer(lambda: editor.tab.session.go_to(generation, undo_name))
+        self._scrubbed_generation = generation
 
-    def _plot(self, x: float, y: float, width: float, height: float, span: int) -> int:
-        """Returns the highest population."""
-        ui, populations = self._ui, self._ui.editor.tab.document.timeline.populations
+    def _plot_population(self, x: float, y: float, width: float, height: float, span: int) -> int:
+        """Plot the population over `span` generations in this box. Return its highest value."""
+        ui = self._ui
+        populations = ui.editor.tab.document.timeline.populations
         counts = [count for _, count in populations.samples]
-        scaled = np.log1p if ui.editor.settings.log_scale else np.positive
-        low, high = scaled([0.8 * min(counts), float(max(*counts, 1))])
-        ink, colour = imgui.get_window_draw_list(), faded(ui.colours.accent, 0.9)
-        for stretch in populations.plot_segments(span * ui.px(4) / width):
-            heights = np.column_stack([stretch[:, 0], scaled(stretch[:, 1]) - low])
-            points = (x, y + height) + heights * (width / span, height / (low - high))
+        to_axis = np.log1p if ui.editor.settings.log_scale else np.positive
+        low, high = to_axis([_AXIS_START * min(counts), float(max(*counts, 1))])
+        draw_list = imgui.get_window_draw_list()
+        colour = with_opacity(ui.colours.accent, 0.9)
+        for segment in populations.plot_segments(span * ui.px(_POINT_SPACING) / width):
+            values = np.column_stack([segment[:, 0], to_axis(segment[:, 1]) - low])
+            points = (x, y + height) + values * (width / span, height / (low - high))
             if len(points) > 1:
-                ink.add_polyline(points.tolist(), colour, thickness=1.5 * ui.scale, flags=0)
-            if points[-1, 0] - points[0, 0] < ui.px(3):
-                ink.add_circle_filled(points[-1].tolist(), 1.8 * ui.scale, colour)
+                draw_list.add_polyline(points.tolist(), colour, thickness=1.5 * ui.scale, flags=0)
+            if points[-1, 0] - points[0, 0] < ui.px(_MIN_LINE_WIDTH):
+                draw_list.add_circle_filled(points[-1].tolist(), 1.8 * ui.scale, colour)
         return max(counts)

@@ -18,16 +18,17 @@ from glife.ui.app import EditorApp
 from glife.ui.backend import WINDOW_FRAMEBUFFER, Backend, Cursor
 from glife.ui.pyglet_backend.input import InputHandler, Waker
 from glife.ui.pyglet_backend.macos import loop_interval, signals_end_the_loop
-from glife.ui.pyglet_backend.trial_screen import make_trials
+from glife.ui.pyglet_backend.trial_screen import run_kernel_trials
 from glife.ui.pyglet_backend.window import device_of, open_window, set_full_screen
 
-_MIN_FRAME_SECONDS = 1 / 120  # It limits the frame rate where nothing waits for the display.
+_MIN_FRAME_SECONDS = 1 / 120  # Limits the frame rate where there is no vertical sync.
 
 
 class EditorWindow(Backend):
     """A desktop window with an `EditorApp` in it, and the loop that schedules its frames.
 
-    With no `size` or `theme`, it takes the one in the settings, and it then remembers its size.
+    A `size` or `theme` of None is taken from the settings. Only a size that came from the settings
+    is written back to them when the window is resized.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class EditorWindow(Backend):
             stack.callback(self.window.close)
             self.device = device_of(self.window)
             stack.callback(self.device.close)
-            notices = make_trials(self.window, self.device, find_theme(theme))
+            notices = run_kernel_trials(self.window, self.device, find_theme(theme))
             self._waker = Waker(self._schedule_frame)
             self.app = EditorApp(
                 self.device,
@@ -65,7 +66,7 @@ class EditorWindow(Backend):
             self._input = InputHandler(
                 self.window, self._schedule_frame, lambda: self.app.has_queued_events
             )
-            stack.callback(pyglet.clock.unschedule, self._on_clock)
+            stack.callback(pyglet.clock.unschedule, self._on_frame_due)
             self._resources = stack.pop_all()
 
     def open(
@@ -133,9 +134,9 @@ class EditorWindow(Backend):
         return str(self.window.get_clipboard_text() or "")
 
     def set_clipboard_text(self, text: str) -> None:
-        # On X11 pyglet counts characters for bytes, so give it as many spare ones as it would cut.
-        padding = len(text.encode()) - len(text) if sys.platform == "linux" else 0
-        self.window.set_clipboard_text(text + " " * padding)
+        # On X11 pyglet takes the length in characters for the length in bytes, and cuts the rest.
+        extra_bytes = len(text.encode()) - len(text) if sys.platform == "linux" else 0
+        self.window.set_clipboard_text(text + " " * extra_bytes)
 
     def _schedule_frame(self, delay: float = 0.0) -> None:
         """Have a frame made in `delay` seconds, unless one is due sooner."""
@@ -143,10 +144,11 @@ class EditorWindow(Backend):
         due = max(now + delay, self._last_frame_at + _MIN_FRAME_SECONDS)
         if due < self._next_frame_at:
             self._next_frame_at = due
-            pyglet.clock.unschedule(self._on_clock)
-            pyglet.clock.schedule_once(self._on_clock, due - now)
+            pyglet.clock.unschedule(self._on_frame_due)
+            pyglet.clock.schedule_once(self._on_frame_due, due - now)
 
-    def _on_clock(self, _: float) -> None:
+    def _on_frame_due(self, _: float) -> None:
+        """Make the frame that was scheduled, and then schedule the next one or quit."""
         self._next_frame_at = math.inf
         delay = self.frame()
         if self.app.editor.closing:

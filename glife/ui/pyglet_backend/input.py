@@ -21,9 +21,12 @@ from glife.ui.events import (
     key_name,
 )
 
-_BUTTONS = {mouse.LEFT: LEFT, mouse.RIGHT: RIGHT, mouse.MIDDLE: MIDDLE}
-_CTRL = key.MOD_COMMAND if sys.platform == "darwin" else key.MOD_CTRL
-_NAMED = {
+_BUTTON_NUMBERS = {mouse.LEFT: LEFT, mouse.RIGHT: RIGHT, mouse.MIDDLE: MIDDLE}
+# The modifier that the key table calls Ctrl.
+_CTRL_MODIFIER = key.MOD_COMMAND if sys.platform == "darwin" else key.MOD_CTRL
+_PRINTABLE_ASCII = range(32, 127)  # pyglet's symbol for each of these keys is its character code.
+# The key table's names for the keys that type nothing, by pyglet's symbol.
+_KEY_NAMES = {
     **{getattr(key, name.upper()): name for name in ("Enter", "Tab", "Backspace", "Home", "End")},
     **{getattr(key, name.upper()): name for name in ("Left", "Right", "Up", "Down")},
     **{getattr(key, f"F{number}"): f"F{number}" for number in range(1, 13)},
@@ -34,7 +37,7 @@ _NAMED = {
 
 
 class Waker(pyglet.event.EventDispatcher):
-    """Lets any thread have `callback` called on the window's thread."""
+    """A way for any thread to have `callback` called on the window's thread."""
 
     def __init__(self, callback: Callable[[], None]) -> None:
         self._callback = callback
@@ -57,22 +60,22 @@ Waker.register_event_type("on_wake")
 
 
 class InputHandler:
-    """Collects a window's input as events. The `on_` methods are the ones that pyglet calls.
+    """A collector of a window's input as events. pyglet calls the `on_` methods.
 
-    `wake` is called whenever a frame is needed. A held key does not repeat while `is_backlogged`
-    says that the editor has not dealt with earlier events.
+    `request_frame` is called whenever a frame is needed. A held key does not repeat while
+    `is_backlogged` says that the editor has not dealt with earlier events.
     """
 
     def __init__(
-        self, window: Any, wake: Callable[[], None], is_backlogged: Callable[[], bool]
+        self, window: Any, request_frame: Callable[[], None], is_backlogged: Callable[[], bool]
     ) -> None:
         self._window = window
-        self._wake = wake
+        self._request_frame = request_frame
         self._is_backlogged = is_backlogged
         self._events: list[Event] = []
-        self._shift = False
-        self._repeating = False
-        self._held: KeyPress | None = None  # The key that is down, if it types nothing.
+        self._is_shift_down = False
+        self._is_repeating = False
+        self._held_key: KeyPress | None = None  # The key that is down, if it types nothing.
         window.push_handlers(self)
 
     def take_events(self) -> list[Event]:
@@ -82,76 +85,97 @@ class InputHandler:
         return events
 
     def on_mouse_motion(self, x: float, y: float, *_: object) -> None:
+        """Add a `PointerMove`, with y counted from the top and not from the bottom."""
         bottom_row = 1 if sys.platform == "win32" else 0  # As pyglet numbers it.
-        self._add(PointerMove((x, self._window.get_framebuffer_size()[1] - 1 - (y - bottom_row))))
+        _, height = self._window.get_framebuffer_size()
+        self._add_event(PointerMove((x, height - 1 - (y - bottom_row))))
 
     on_mouse_drag = on_mouse_motion
 
     def on_mouse_leave(self, *_: object) -> None:
-        self._add(PointerMove(None))
+        """Add a `PointerMove` that has no position."""
+        self._add_event(PointerMove(None))
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
-        self._button(x, y, button, modifiers, down=True)
+        """Add a `MouseButton` for a press."""
+        self._add_button_event(x, y, button, modifiers, down=True)
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
-        self._button(x, y, button, modifiers, down=False)
+        """Add a `MouseButton` for a release."""
+        self._add_button_event(x, y, button, modifiers, down=False)
 
-    def on_mouse_scroll(self, x: float, y: float, across: float, up: float) -> None:
-        self._add(Scroll(-up if sys.platform == "darwin" else up))  # pyglet negates it there.
+    def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
+        """Add a `Scroll` for the wheel's vertical movement."""
+        notches = -scroll_y if sys.platform == "darwin" else scroll_y  # pyglet negates it there.
+        self._add_event(Scroll(notches))
 
     def on_key_press(self, symbol: int | None, modifiers: int) -> bool:
-        """Keys that type something come through `on_text`, which knows the layout and repeats."""
+        """Add a `KeyPress` for a key that types nothing, or for a chord with Ctrl.
+
+        Keys that type something come through `on_text`, which knows the layout and repeats.
+        """
         symbol = symbol or 0  # macOS has none for many keys of other layouts.
         # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.
-        ctrl = (
-            bool(modifiers & (_CTRL | key.MOD_CTRL * (symbol == key.SPACE)))
-            and not modifiers & key.MOD_ALT
-        )
-        self._shift, self._repeating = bool(modifiers & key.MOD_SHIFT), False
-        name = _NAMED.get(symbol) or (key_name(chr(symbol)) if ctrl and 32 <= symbol < 127 else "")
-        self._held = (
-            KeyPress(name, ctrl, self._shift) if name and not modifiers & key.MOD_ALT else None
-        )
-        if self._held:
-            self._add(self._held)
+        alt = bool(modifiers & key.MOD_ALT)
+        ctrl = bool(modifiers & _CTRL_MODIFIER)
+        if symbol == key.SPACE and modifiers & key.MOD_CTRL:
+            ctrl = True  # Even on macOS, where Cmd+Space belongs to the system.
+        self._is_shift_down = bool(modifiers & key.MOD_SHIFT)
+        self._is_repeating = False
+        name = _KEY_NAMES.get(symbol)
+        if not name and ctrl and symbol in _PRINTABLE_ASCII:
+            name = key_name(chr(symbol))
+        self._held_key = KeyPress(name, ctrl, self._is_shift_down) if name and not alt else None
+        if self._held_key:
+            self._add_event(self._held_key)
         return pyglet.event.EVENT_HANDLED  # Or Esc would close the window.
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self._held = None
+        """Stop repeating the held key, and note when Shift comes up."""
+        self._held_key = None
         if symbol in (key.LSHIFT, key.RSHIFT):
-            self._shift = False
+            self._is_shift_down = False
 
     def on_text(self, text: str) -> None:
+        """Add a `KeyPress` for a typed character."""
         if text.isprintable():
-            if text == " " and self._held and self._held.ctrl:
+            if text == " " and self._held_key and self._held_key.ctrl:
                 return  # Some systems type a space for Ctrl+Space as well.
-            self._add(KeyPress.from_text(text, shift=self._shift))
+            self._add_event(KeyPress.from_text(text, shift=self._is_shift_down))
 
     def on_text_motion(self, motion: int) -> None:
-        if self._held and self._repeating and not (self._events or self._is_backlogged()):
-            self._add(self._held)
-        self._repeating = True  # The first comes with the press itself.
+        """Repeat the held key. This is how pyglet reports repeats of arrows and delete keys."""
+        if self._held_key and self._is_repeating and not (self._events or self._is_backlogged()):
+            self._add_event(self._held_key)
+        self._is_repeating = True  # The first call comes with the press itself.
 
     on_text_motion_select = on_text_motion
 
     def on_file_drop(self, x: int, y: int, paths: list[str]) -> None:
+        """Add a `FileDrop` for the first of the files."""
         if paths:
-            self._add(FileDrop(paths[0]))
+            self._add_event(FileDrop(paths[0]))
 
     def on_close(self) -> bool:
-        self._add(CloseRequest())
+        """Add a `CloseRequest`, and keep the window open for the editor to decide."""
+        self._add_event(CloseRequest())
         return pyglet.event.EVENT_HANDLED
 
     def on_expose(self, *_: object) -> None:
-        self._wake()
+        """Ask for a frame, since the window has been uncovered, resized or rescaled."""
+        self._request_frame()
 
     on_resize = on_scale = on_show = on_expose
 
-    def _button(self, x: float, y: float, button: int, modifiers: int, *, down: bool) -> None:
-        if button in _BUTTONS:
+    def _add_button_event(
+        self, x: float, y: float, button: int, modifiers: int, *, down: bool
+    ) -> None:
+        if button in _BUTTON_NUMBERS:
             self.on_mouse_motion(x, y)
-            self._add(MouseButton(_BUTTONS[button], down, bool(modifiers & key.MOD_SHIFT)))
+            self._add_event(
+                MouseButton(_BUTTON_NUMBERS[button], down, bool(modifiers & key.MOD_SHIFT))
+            )
 
-    def _add(self, event: Event) -> None:
+    def _add_event(self, event: Event) -> None:
         self._events.append(event)
-        self._wake()
+        self._request_frame()

@@ -1,4 +1,4 @@
-"""Keeping macOS, and pyglet on it, from ending the process behind the editor's back."""
+"""Workarounds that keep macOS and pyglet from ending the process before the editor has closed."""
 
 import contextlib
 import functools
@@ -12,30 +12,39 @@ import pyglet
 
 from glife.system.interrupts import STOP_SIGNALS
 
-_TERMINATE_CANCEL, _TERMINATE_NOW = 0, 1
-_NOTICE_SIGNALS_WITHIN = 0.25  # Seconds.
+# Cocoa's NSApplicationTerminateReply values.
+_TERMINATE_CANCEL = 0
+_TERMINATE_NOW = 1
+
+_SIGNAL_POLL_SECONDS = 0.25  # How often an idle event loop wakes, so that Python handles signals.
 
 
 def import_event_loop() -> None:
-    """Importing pyglet.app binds SIGINT and SIGTERM to ending the process, for good. Undo that."""
-    handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+    """Import pyglet.app, and undo its binding of SIGINT and SIGTERM to ending the process."""
+    previous_handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     importlib.import_module("pyglet.app")
-    for number, handler in handlers.items():
+    for number, handler in previous_handlers.items():
         if handler is not None and signal.getsignal(number) is not handler:
             signal.signal(number, handler)
 
 
 def loop_interval(frame_seconds: float) -> float | None:
-    """What to give `pyglet.app.run`. On an M1 a timer drives it, and None would mean 0.1 ms."""
+    """Return the interval to give `pyglet.app.run`, which is None except on macOS.
+
+    On Apple silicon a timer drives the loop, and None would make it fire every 0.1 ms.
+    """
     if sys.platform != "darwin":
         return None
-    on_a_timer = type(pyglet.app.event_loop).__name__ == "CocoaAlternateEventLoop"
-    return frame_seconds if on_a_timer else _NOTICE_SIGNALS_WITHIN
+    is_timer_driven = type(pyglet.app.event_loop).__name__ == "CocoaAlternateEventLoop"
+    return frame_seconds if is_timer_driven else _SIGNAL_POLL_SECONDS
 
 
 @contextlib.contextmanager
 def signals_end_the_loop() -> Iterator[None]:
-    """Cocoa's callbacks swallow exceptions, so a signal is held until the block has ended."""
+    """Make a stop signal end pyglet's loop on macOS, and raise it again after the block.
+
+    A handler cannot simply raise an exception there, because Cocoa's callbacks swallow it.
+    """
     received: list[int] = []
 
     def stop(number: int, _: object) -> None:
@@ -43,14 +52,14 @@ def signals_end_the_loop() -> Iterator[None]:
         pyglet.app.exit()
 
     numbers = STOP_SIGNALS if sys.platform == "darwin" else ()
-    wanted = [
+    handled_numbers = [
         number for number in numbers if signal.getsignal(number) not in (None, signal.SIG_IGN)
     ]
-    handlers = {number: signal.signal(number, stop) for number in wanted}
+    previous_handlers = {number: signal.signal(number, stop) for number in handled_numbers}
     try:
         yield
     finally:
-        for number, handler in handlers.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)
     if received:
         signal.raise_signal(received[0])
@@ -58,7 +67,7 @@ def signals_end_the_loop() -> Iterator[None]:
 
 @functools.cache
 def make_quit_ask_first() -> None:
-    """Cmd+Q and Quit in the Dock end the process at once. Make them close the window instead."""
+    """Make Cmd+Q and Quit in the Dock ask the window to close, and not end the process at once."""
     cocoa: Any = importlib.import_module("pyglet.app.cocoa")
 
     @cocoa._AppDelegate_Implementation._AppDelegate.method("Q@")  # type: ignore[untyped-decorator]

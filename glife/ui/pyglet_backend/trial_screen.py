@@ -1,4 +1,4 @@
-"""What the window shows while a device's kernels have their first trials, which take seconds."""
+"""The progress screen for the kernel trials, which check and time a device when it is new."""
 
 import contextlib
 import itertools
@@ -16,20 +16,21 @@ from glife.system.errors import LOG
 from glife.ui import style
 from glife.ui.imgui_renderer import ImguiRenderer
 
-_BAR_WIDTH = 360
+_PROGRESS_BAR_WIDTH = 360  # Logical pixels.
 
 
 class WindowClosedError(Exception):
-    """The user closed the window before the editor had opened in it."""
+    """An exception for a window that the user closed before the editor had opened in it."""
 
 
-def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
-    """Make any trials that the device needs, showing their progress. It gives their notices."""
+def run_kernel_trials(window: Any, device: Device, theme: Theme) -> list[str]:
+    """Run any kernel trials that the device needs, with a progress bar. Return their warnings."""
     trials = trying_kernels(device)
-    first_share = next(trials, None)
-    if first_share is None:
+    first_fraction = next(trials, None)
+    if first_fraction is None:
         return []
-    closed, notices = False, BufferingHandler(capacity=sys.maxsize)
+    closed = False
+    log_buffer = BufferingHandler(capacity=sys.maxsize)
 
     def on_close() -> Any:
         nonlocal closed
@@ -37,8 +38,8 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
         return pyglet.event.EVENT_HANDLED
 
     with contextlib.ExitStack() as stack:
-        LOG.addHandler(notices)
-        stack.callback(LOG.removeHandler, notices)
+        LOG.addHandler(log_buffer)
+        stack.callback(LOG.removeHandler, log_buffer)
         window.push_handlers(on_close=on_close)
         stack.callback(window.pop_handlers)
         context = imgui.create_context()
@@ -49,7 +50,8 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
         stack.callback(imgui_renderer.release)
         style.add_fonts()
         background = style.apply_style(theme, window.scale).canvas
-        for share in itertools.chain([first_share, first_share], trials):  # One is for the layout.
+        # The first frame is drawn twice, because imgui needs one for its layout.
+        for fraction_done in itertools.chain([first_fraction, first_fraction], trials):
             window.dispatch_events()
             if closed:
                 raise WindowClosedError
@@ -58,19 +60,22 @@ def make_trials(window: Any, device: Device, theme: Theme) -> list[str]:
             screen = Screen(device, size)
             with device:
                 screen.clear(background)
-            imgui_renderer.render(_progress(share or 0.0, size, window.scale), screen)
+            draw_data = _build_progress_frame(fraction_done or 0.0, size, window.scale)
+            imgui_renderer.render(draw_data, screen)
             window.flip()
-    return [record.getMessage() for record in notices.buffer]
+    return [record.getMessage() for record in log_buffer.buffer]
 
 
-def _progress(share: float, size: tuple[int, int], scale: float) -> imgui.ImDrawData:
+def _build_progress_frame(
+    fraction_done: float, size: tuple[int, int], scale: float
+) -> imgui.ImDrawData:
     imgui.get_io().display_size = imgui.ImVec2(*size)
     imgui.new_frame()
     imgui.set_next_window_pos((size[0] / 2, size[1] / 2), pivot=(0.5, 0.5))
     flags = imgui.WindowFlags_
     imgui.begin("Trials", flags=flags.no_decoration | flags.always_auto_resize | flags.no_inputs)
     imgui.text("Checking and timing this graphics device")
-    imgui.progress_bar(share, (_BAR_WIDTH * scale, 0), "")
+    imgui.progress_bar(fraction_done, (_PROGRESS_BAR_WIDTH * scale, 0), "")
     imgui.text_disabled("This is done once for each driver.")
     imgui.end()
     imgui.render()

@@ -1,4 +1,4 @@
-"""The pyglet window, with its quirks mended. Sizes and places are in framebuffer pixels."""
+"""Opening a pyglet window and its OpenGL device, with workarounds for pyglet's bugs."""
 
 import contextlib
 import sys
@@ -13,22 +13,30 @@ from glife.render import Size
 from glife.system import NoGLError
 from glife.ui.pyglet_backend.macos import make_quit_ask_first
 
-_SMALLEST = 640, 480
+_MIN_WINDOW_SIZE = 640, 480  # Logical pixels.
+_DEFAULT_DPI = 96
+_MIN_DPI = 48  # An Xft.dpi setting outside these limits is ignored.
+_MAX_DPI = 960
+
+# The flags of an XdndEnter message, which begins a drag and drop on X11.
+_XDND_HAS_TYPE_LIST = 1  # The source offers more than the three types that fit in the message.
+_XDND_VERSION_SHIFT = 24
 
 
 def open_window(size: Size, *, visible: bool = True) -> Any:
-    """`size` is before scaling for the display. It is made to fit on the screen."""
+    """Open an OpenGL window of a size in logical pixels, or smaller if the screen is smaller."""
     try:
-        kind = _mended_for_x11() if sys.platform == "linux" else pyglet.window.Window
+        window_class = _patch_x11_classes() if sys.platform == "linux" else pyglet.window.Window
         screen = pyglet.display.get_display().get_default_screen()
         scale = 1 if sys.platform == "darwin" else screen.get_scale()
-        room = int(screen.width / scale), int(screen.height / scale)
-        sides = (max(least, min(*pair)) for least, *pair in zip(_SMALLEST, size, room, strict=True))
-        window = _newest_window(kind, [*sides], visible)
-    except Exception as error:  # pyglet has no one base for these.
-        cure = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
-        raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {cure}") from error
-    window.set_minimum_size(*(round(side * scale) for side in _SMALLEST))
+        min_width, min_height = _MIN_WINDOW_SIZE
+        width = max(min_width, min(size[0], int(screen.width / scale)))
+        height = max(min_height, min(size[1], int(screen.height / scale)))
+        window = _open_with_newest_gl(window_class, (width, height), visible)
+    except Exception as error:  # pyglet's errors have no common base class.
+        advice = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
+        raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {advice}") from error
+    window.set_minimum_size(*(round(side * scale) for side in _MIN_WINDOW_SIZE))
     # Windows calls this during a resize, and it would flip a stale frame.
     window.draw = lambda _: None
     if sys.platform == "darwin":
@@ -36,61 +44,72 @@ def open_window(size: Size, *, visible: bool = True) -> Any:
     return window
 
 
-def _newest_window(kind: Any, sides: list[int], visible: bool) -> Any:
-    def window(major: int, minor: int) -> Any:
+def _open_with_newest_gl(window_class: Any, size: Size, visible: bool) -> Any:
+    """Open a window with the newest version of OpenGL that the driver will give."""
+
+    def open_with_version(major: int, minor: int) -> Any:
         config = pyglet.gl.Config(  # type: ignore[abstract]
             major_version=major, minor_version=minor, forward_compatible=True, double_buffer=True
         )
         options = {"resizable": True, "file_drops": True, "visible": visible}
-        return kind(*sides, "glife", config=config, **options)
+        return window_class(*size, "glife", config=config, **options)
 
     *newer, oldest = wanted_versions()
     for version in newer:
-        with contextlib.suppress(Exception):  # pyglet has no one base for these.
-            return window(*version)
-    return window(*oldest)
+        with contextlib.suppress(Exception):  # pyglet's errors have no common base class.
+            return open_with_version(*version)
+    return open_with_version(*oldest)
 
 
 def device_of(window: Any) -> Device:
+    """Open a device on a window's OpenGL context."""
     window.switch_to()
     return Device.open(moderngl.create_context(require=330))
 
 
-def set_full_screen(window: Any, wanted: bool) -> None:
-    """pyglet keeps the windowed size in pixels, and then scales it for the display again."""
-    if wanted:
+def set_full_screen(window: Any, full_screen: bool) -> None:
+    """Put a window in full-screen mode, or give it back the size that it had before."""
+    if full_screen:
         window.set_fullscreen(True)
     else:
+        # pyglet keeps the windowed size in pixels, and would scale it for the display again.
         width, height = (round(side / window.scale) for side in window._windowed_size)
-        window._requested_width, window._requested_height = width, height
+        window._requested_width = width
+        window._requested_height = height
         window.set_fullscreen(False, width=width, height=height)
     if sys.platform == "linux":
         window.pressed_keys.clear()  # The window is a new one, and may never hear of F11's release.
 
 
-def _mended_for_x11() -> Any:
+def _patch_x11_classes() -> Any:
+    """Fix how pyglet reads the DPI on X11, and return a window class that takes any file drag."""
     from pyglet.display.xlib import XlibScreen
     from pyglet.libs.x11 import xlib
     from pyglet.window.xlib import XlibWindow
 
-    def dpi(screen: Any) -> int:
-        """pyglet's own fails on a fraction."""
-        for line in (xlib.XResourceManagerString(screen.display._display) or b"").splitlines():
+    def get_dpi(screen: Any) -> int:
+        """Read the Xft.dpi setting. pyglet's own method fails on a fraction, such as 192.0."""
+        resources = xlib.XResourceManagerString(screen.display._display) or b""
+        for line in resources.splitlines():
+            name, _, value = line.partition(b":")
             with contextlib.suppress(ValueError):
-                if line.startswith(b"Xft.dpi:") and 48 <= (value := float(line[8:])) <= 960:
-                    return round(value)
-        return 96
+                if name == b"Xft.dpi" and _MIN_DPI <= float(value) <= _MAX_DPI:
+                    return round(float(value))
+        return _DEFAULT_DPI
 
     class Window(XlibWindow):
+        """An X11 window that also accepts a drag that offers three data types or fewer."""
+
         def _event_drag_enter(self, ev: Any) -> None:
-            """pyglet's own fails on a drag that offers three types or fewer."""
-            source, flags, *offered = ev.xclient.data.l
-            if flags & 1:
+            """Note a drag's source and type. pyglet's own method needs a full list of types."""
+            source, flags, *offered_types = ev.xclient.data.l
+            if flags & _XDND_HAS_TYPE_LIST:
                 super()._event_drag_enter(ev)
                 return
-            files = self._xdnd_atoms["text/uri-list"]
-            self._xdnd_source, self._xdnd_version = source, flags >> 24
-            self._xdnd_format = files if files in offered else None
+            file_type = self._xdnd_atoms["text/uri-list"]
+            self._xdnd_source = source
+            self._xdnd_version = flags >> _XDND_VERSION_SHIFT
+            self._xdnd_format = file_type if file_type in offered_types else None
 
-    setattr(XlibScreen, "get_dpi", dpi)  # noqa: B010 - mypy forbids assigning to a method
+    setattr(XlibScreen, "get_dpi", get_dpi)  # noqa: B010 - mypy forbids assigning to a method
     return Window

@@ -1,0 +1,72 @@
+"""The help dialog: the rules of Life, and a table of the keys and the mouse."""
+
+from imgui_bundle import imgui
+
+from glife.editor.commands.selection import DIRECTIONS
+from glife.editor.dialogs import Help, do_nothing
+from glife.ui import widgets
+from glife.ui.dialogs.base import Form
+from glife.ui.keys import KEYS, format_shortcut
+
+_RULES_OF_LIFE = (
+    "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
+    "live neighbours is born. A live cell with two or three lives on; with fewer or more, it dies. "
+    "That is Life, B3/S23. Press D to see it at work."
+)
+_MOUSE_HELP = {
+    "Left drag": "Use the Tool",
+    "Right drag": "Pan",
+    "Right click": "Menu",
+    "Wheel": "Zoom",
+    "Shift+click": "Paste Again",
+    "Drop a file": "Open It",
+}
+# Actions that share one row, such as the four that pan, with that row's keys and description.
+_COMBINED_ROWS = {
+    **{f"zoom-{2**power}": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell") for power in range(6)},
+    **{f"pan-{way}": ("Arrows", "Pan") for way in DIRECTIONS},
+    **{f"nudge-{way}": ("Shift+arrows", "Nudge the Selection") for way in DIRECTIONS},
+}
+# The headings in each column. All but "Mouse" are groups of the key table.
+_COLUMN_HEADINGS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing", "Engineering"]]
+
+# Sizes are in logical pixels.
+_KEYS_WIDTH = 98
+_ROW_GAP = 4
+_GROUP_GAP = 6
+
+
+class HelpForm(Form[Help]):
+    """The rules of Life, above three columns that list the keys and the mouse's uses."""
+
+    width = 850
+
+    def draw(self) -> None:
+        ui = self.ui
+        widgets.paragraph(ui, _RULES_OF_LIFE, ui.colours.text)
+        if imgui.begin_table("keys", len(_COLUMN_HEADINGS), imgui.TableFlags_.sizing_stretch_same):
+            for headings in _COLUMN_HEADINGS:
+                imgui.table_next_column()
+                with widgets.item_spacing(ui, 0, _ROW_GAP):
+                    for heading in headings:
+                        self._draw_group(heading)
+            imgui.end_table()
+        self.draw_buttons({"Close": do_nothing})
+
+    def _draw_group(self, heading: str) -> None:
+        ui = self.ui
+        with widgets.bold_font(ui):
+            imgui.text(heading)
+        rows = _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
+        for keys, description in rows.items():
+            widgets.coloured_text(keys, ui.colours.accent)
+            imgui.same_line(ui.px(_KEYS_WIDTH))
+            imgui.text(description)
+        imgui.dummy((0, ui.px(_GROUP_GAP)))
+
+    def _row_for(self, action: str) -> tuple[str, str]:
+        """Return the keys and the description of the row that lists an action."""
+        if action in _COMBINED_ROWS:
+            return _COMBINED_ROWS[action]
+        label = "Run or Pause" if action == "run" else self.ui.actions.table[action].label
+        return format_shortcut(action), label.rstrip(".").removeprefix("Draw with the ")

@@ -1,0 +1,204 @@
+"""The editor's status displays: the status bar, the generation counter, progress and messages."""
+
+import math
+import time
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from glife.core import Rect, rule_string
+from glife.editor.commands.registry import ENGINE_TITLES
+from glife.editor.tools import ShapeGesture
+from glife.engine import AUTO, selection_of
+from glife.ui import widgets
+from glife.ui.context import ThrottledValue, UiContext
+from glife.ui.style import ROUNDING, with_opacity
+from glife.ui.text import (
+    format_count,
+    format_quantity,
+    format_size,
+    format_speed,
+    format_zoom,
+    sanitise,
+)
+
+_MAX_RULE_LENGTH = 27  # Characters in the status bar.
+_MAX_MESSAGE_LENGTH = 600
+_MAX_VISIBLE_MESSAGES = 3
+
+# A message is shown for a fixed time, plus the time that it takes to read.
+_MESSAGE_SECONDS = 3
+_ERROR_SECONDS = 8
+_CHARACTERS_READ_PER_SECOND = 40
+
+# Sizes are in logical pixels.
+_FULL_STATUS_BAR_WIDTH = 1200  # On a narrower bar, a selection's size replaces speed and engine.
+_FIELD_GAP = 18
+_FIELD_WIDTH_STEP = 16  # Widths are rounded up to this, so that one field does not shake the rest.
+_COUNTER_FONT_SIZE = 20
+_PROGRESS_BAR_WIDTH = 110
+_MAX_MESSAGE_WIDTH = 560
+_MESSAGE_RIGHT_MARGIN = 230  # Keeps messages clear of the minimap, unless the canvas is narrow.
+_MESSAGE_PADDING = 10
+_MESSAGE_GAP = 6
+
+
+class _StatusField(NamedTuple):
+    """A named value in the status bar."""
+
+    name: str
+    value: str
+    action: str  # The action that a click on it performs.
+
+
+class StatusBar:
+    """The bar at the bottom of the window, with the generation, population, rule and zoom."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._selection_population: ThrottledValue[int | None] = ThrottledValue()
+
+    def draw(self, rect: Rect) -> None:
+        """Draw the status bar in this rectangle."""
+        ui = self._ui
+        fields = self._list_permanent_fields()
+        size_field = self._make_size_field()
+        if size_field:
+            if rect.width < ui.px(_FULL_STATUS_BAR_WIDTH):
+                fields = [field for field in fields if field.name not in ("Engine", "Speed")]
+            fields.append(size_field)
+        cell = ui.editor.tab.controller.cell
+        if cell:
+            fields.append(_StatusField("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
+        with widgets.panel(ui, "status", rect, padding=(12, 5)):
+            self._draw_fields(fields, rect.width)
+
+    def _list_permanent_fields(self) -> list[_StatusField]:
+        """Return the fields that do not depend on the selection or the pointer."""
+        tab = self._ui.editor.tab
+        engine = tab.engine
+        rule = rule_string(engine.rule, engine.topology)
+        if len(rule) > _MAX_RULE_LENGTH:
+            rule = rule[: _MAX_RULE_LENGTH - len("...")] + "..."
+        speed = tab.pace.reached if tab.session.running else tab.pace.speed
+        engine_title = ENGINE_TITLES.get(engine.info.name, engine.info.name)
+        if selection_of(engine) == AUTO:
+            engine_field = _StatusField("Engine", engine_title, f"engine-{engine.info.name}")
+        else:
+            engine_field = _StatusField("Engine", f"{engine_title}, pinned", "engine-auto")
+        return [
+            _StatusField("Generation", format_count(engine.generation), "go-to-generation"),
+            _StatusField("Population", format_count(engine.population), "identify"),
+            _StatusField("Rule", rule, "rule"),
+            _StatusField("Speed", format_speed(speed), "run"),
+            engine_field,
+            _StatusField("Zoom", format_zoom(tab.viewport.camera.zoom), "fit"),
+        ]
+
+    def _make_size_field(self) -> _StatusField | None:
+        """Return the size of the shape that is being drawn, or else of the selection, if any."""
+        selection = self._ui.editor.tab.selection
+        gesture = self._ui.editor.tab.controller.gesture
+        if isinstance(gesture, ShapeGesture):
+            return _StatusField("Size", format_size(*gesture.rect[2:]), "fit-selection")
+        if not selection.rect:
+            return None
+        value = format_size(*selection.rect[2:])
+        population = self._ui.scheduler.get_throttled(
+            self._selection_population, selection.state, lambda: selection.population
+        )
+        if population is not None:
+            value += f", {format_quantity(population, 'cell')}"
+        return _StatusField("Selected", value, "fit-selection")
+
+    def _draw_fields(self, fields: list[_StatusField], bar_width: int) -> None:
+        """Draw the fields side by side, and drop or shorten their names if they would not fit."""
+        ui = self._ui
+        gap = ui.px(_FIELD_GAP)
+        step = ui.px(_FIELD_WIDTH_STEP)
+        text_width = sum(imgui.calc_text_size(f"{field.name} {field.value}").x for field in fields)
+        names_fit = text_width + (gap + step / 2) * len(fields) < bar_width
+        left = imgui.get_cursor_pos_x()
+        for name, value, action in fields:
+            imgui.begin_group()
+            if names_fit or name in ("Generation", "Population"):
+                imgui.text_disabled(name if names_fit else name[:3])
+                imgui.same_line(0, ui.px(5))
+            imgui.text(value)
+            imgui.end_group()
+            widgets.tooltip(ui, f"{name}. Click: {widgets.action_title(ui, action)}")
+            if imgui.is_item_clicked():
+                ui.defer_action(action)
+            rounded_width = math.ceil(imgui.get_item_rect_size().x / step) * step
+            left += rounded_width + gap - step // 4
+            imgui.same_line(left)
+
+
+def draw_generation_counter(ui: UiContext) -> None:
+    """Draw the large generation counter that replaces the panels during a presentation."""
+    with widgets.card(ui, "counter", align_x=0), widgets.bold_font(ui, _COUNTER_FONT_SIZE):
+        imgui.text(f"Generation {format_count(ui.editor.tab.engine.generation)}")
+
+
+def draw_notifications(ui: UiContext) -> None:
+    """Draw any progress at the top of the canvas, and the recent messages at its bottom left."""
+    _draw_progress_card(ui)
+    bottom = min(ui.canvas.bottom, ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN)
+    problem = ui.editor.tab.session.connection_problem
+    if problem:
+        bottom = _draw_message_box(ui, problem, bottom, ui.colours.error)
+    now = time.monotonic()
+    latest_messages = list(ui.editor.messages.recent)[-_MAX_VISIBLE_MESSAGES:]
+    for message in reversed(latest_messages):
+        fixed_seconds = _ERROR_SECONDS if message.error else _MESSAGE_SECONDS
+        reading_seconds = len(message.text) / _CHARACTERS_READ_PER_SECOND
+        seconds_left = message.time + fixed_seconds + reading_seconds - now
+        if seconds_left > 0:
+            ui.scheduler.redraw_in(seconds_left)
+            border_colour = ui.colours.error if message.error else ui.colours.accent
+            bottom = _draw_message_box(ui, message.text, bottom, border_colour)
+
+
+def _draw_progress_card(ui: UiContext) -> None:
+    """Draw a long job's progress, or else a live recording's length, with a button to stop it."""
+    job = ui.editor.screen.jobs.current
+    recording = ui.capture.live_recording
+    is_shared = bool(ui.editor.participants)  # Then the People card has the top-right corner.
+    if job and not ui.has_new_job:
+        with widgets.card(ui, "progress", align_x=0.5 if is_shared else 1):
+            imgui.align_text_to_frame_padding()
+            imgui.text(job.name)
+            imgui.same_line()
+            widgets.progress_bar(job.fraction_done, ui.px(_PROGRESS_BAR_WIDTH))
+            imgui.same_line()
+            widgets.action_text_button(ui, "cancel", "Cancel##job")
+    elif recording:
+        with widgets.card(ui, "recording", align_x=0.5 if is_shared else 0.7):
+            imgui.align_text_to_frame_padding()
+            minutes, seconds = divmod(int(recording.seconds), 60)
+            widgets.coloured_text(f"Recording {minutes}:{seconds:02}", ui.colours.error)
+            imgui.same_line()
+            widgets.action_text_button(ui, "record", "Stop")
+
+
+def _draw_message_box(ui: UiContext, text: str, bottom: float, border_colour: int) -> int:
+    """Draw a message in a box that ends at `bottom`. Return the `bottom` for the one above it."""
+    canvas = ui.canvas
+    padding = ui.px(_MESSAGE_PADDING)
+    padding_y = 0.75 * padding
+    text = sanitise(text, _MAX_MESSAGE_LENGTH)
+    available_width = max(canvas.width - ui.px(_MESSAGE_RIGHT_MARGIN), canvas.width * 0.6)
+    wrap_width = min(ui.px(_MAX_MESSAGE_WIDTH), available_width)
+    width, height = imgui.calc_text_size(text, wrap_width=wrap_width)
+    left = canvas.x + ui.px(widgets.CANVAS_MARGIN)
+    top = round(bottom - height - 2 * padding_y)
+    corners = (left, top), (left + width + 2 * padding, bottom)
+    draw_list = imgui.get_foreground_draw_list()
+    rounding = ui.px(ROUNDING)
+    draw_list.add_rect_filled(*corners, ui.colours.popup, rounding)
+    draw_list.add_rect(*corners, with_opacity(border_colour, 0.8), rounding, thickness=ui.px(1))
+    position = left + padding, round(top + padding_y)
+    font = imgui.get_font()
+    font_size = imgui.get_font_size()
+    draw_list.add_text(font, font_size, position, ui.colours.text, text, wrap_width=wrap_width)
+    return top - ui.px(_MESSAGE_GAP)

@@ -1,0 +1,184 @@
+"""The toolbar, the tool palette, and the cards of a tool's options and of the drawing states."""
+
+from imgui_bundle import imgui
+
+from glife.core import Rect, Rule, family_of
+from glife.editor.settings import MAX_BRUSH, PASTE_MODES
+from glife.editor.tools import TOOLS
+from glife.engine.speed import FASTEST
+from glife.render import colouring_for
+from glife.ui import widgets
+from glife.ui.context import UiContext
+from glife.ui.keys import format_shortcut
+from glife.ui.text import format_speed, sanitise, widget_label
+from glife.ui.widgets import BUTTON_GAP, BUTTON_SIDE, DIVIDER
+
+_TRANSFORM_ACTIONS = "turn-left", "turn-right", "flip-x", "flip-y"
+# Added to the speed level on its logarithmic slider. Less gives the slow speeds more of the slider.
+_SPEED_SLIDER_OFFSET = 8
+_MAX_STATE_TITLE_LENGTH = 40
+
+# Sizes are in logical pixels.
+_FULL_TOOLBAR_WIDTH = 812  # A narrower toolbar leaves out the zoom, grid and theme buttons.
+_SPEED_SLIDER_WIDTH = 130
+_NARROW_SPEED_SLIDER_WIDTH = 110
+_DENSITY_SLIDER_WIDTH = 64
+_BRUSH_SLIDER_WIDTH = 170
+_SELECTION_OPTIONS_WIDTH = 560  # On a narrower canvas, the selection's buttons take two rows.
+
+# The state palette has large swatches for a rule with few states, and small ones otherwise.
+_MAX_LARGE_SWATCHES = 32
+_LARGE_SWATCH_SIDE = 24
+_LARGE_SWATCHES_PER_ROW = 8
+_SMALL_SWATCH_SIDE = 13
+_SMALL_SWATCHES_PER_ROW = 24
+_SWATCH_GAP = 3
+_SWATCH_ROUNDING = 3
+
+
+def draw_toolbar(ui: UiContext, rect: Rect) -> None:
+    """Draw the row of buttons under the menus, for files, undo, running, the view and panels."""
+    is_wide = rect.width >= ui.px(_FULL_TOOLBAR_WIDTH)
+    with widgets.panel(ui, "toolbar", rect, padding=(7, 3)):
+        widgets.action_row(ui, "new", "open", "save", DIVIDER, "undo", "redo", DIVIDER)
+        widgets.action_row(ui, "reset", "back")
+        run_icon = "pause" if ui.editor.tab.session.running else "run"
+        widgets.action_icon_button(ui, "run", run_icon, ui.colours.accent)
+        imgui.same_line(0, ui.px(BUTTON_GAP))
+        widgets.action_row(ui, "step")
+        with widgets.toolbar_group(ui):
+            _draw_speed_slider(ui, _SPEED_SLIDER_WIDTH if is_wide else _NARROW_SPEED_SLIDER_WIDTH)
+        widgets.action_row(ui, DIVIDER)
+        if is_wide:
+            widgets.action_row(ui, "zoom-out", "zoom-in")
+        widgets.action_row(ui, "fit", "keep-fitting", DIVIDER)
+        if is_wide:
+            widgets.action_row(ui, "grid", "next-theme")
+
+        right_buttons_width = 4 * ui.px(BUTTON_SIDE + BUTTON_GAP)
+        imgui.same_line(rect.width - right_buttons_width - ui.px(5))
+        record_colour = ui.colours.error if ui.capture.live_recording else None
+        widgets.action_icon_button(ui, "record", colour=record_colour)
+        imgui.same_line(0, ui.px(BUTTON_GAP))
+        widgets.action_row(ui, "census", "gallery", "help")
+
+
+def _draw_speed_slider(ui: UiContext, width: int) -> None:
+    pace = ui.editor.tab.pace
+    position = pace.level + _SPEED_SLIDER_OFFSET
+    limits = _SPEED_SLIDER_OFFSET, FASTEST + _SPEED_SLIDER_OFFSET
+    flags = imgui.SliderFlags_.no_input | imgui.SliderFlags_.logarithmic
+    imgui.set_next_item_width(ui.px(width))
+    _, new_position = imgui.slider_int(
+        "##speed", position, *limits, format_speed(pace.speed), flags
+    )
+    pace.change(new_position - position)
+    widgets.tooltip(ui, "Speed, in generations a second   + and -")
+
+
+def draw_tool_palette(ui: UiContext, rect: Rect) -> None:
+    """Draw the column of tool buttons at the left of the canvas."""
+    with widgets.panel(ui, "tools", rect, padding=(7, 7)):
+        for tool in TOOLS:
+            widgets.action_icon_button(ui, tool)
+            widgets.move_cursor_down(-ui.px(4))
+        imgui.dummy((0, 0))  # imgui requires an item after the cursor has been moved.
+
+
+def draw_tool_options(ui: UiContext) -> None:
+    """Draw the card of options for the paste or the current tool, except during a drag."""
+    tab = ui.editor.tab
+    tool = ui.editor.tools.tool
+    settings = ui.editor.settings
+    if tab.controller.gesture:
+        return
+    if tab.selection.floating:
+        with widgets.card(ui, "paste options", align_x=0):
+            _draw_paste_options(ui)
+    elif tool == "select" and tab.selection.rect:
+        with widgets.card(ui, "selection options", align_x=0):
+            _draw_selection_options(ui)
+    elif tool in ("brush", "eraser"):
+        with widgets.card(ui, "brush options", align_x=0):
+            imgui.set_next_item_width(ui.px(_BRUSH_SLIDER_WIDTH))
+            flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
+            _, settings.brush_size = imgui.slider_int(
+                "##size", settings.brush_size, 1, MAX_BRUSH, "Size %d", flags
+            )
+    elif tool in ("rectangle", "ellipse"):
+        with widgets.card(ui, "shape options", align_x=0):
+            _, settings.filled = imgui.checkbox("Filled", settings.filled)
+
+
+def _draw_paste_options(ui: UiContext) -> None:
+    settings = ui.editor.settings
+    widgets.action_row(ui, *_TRANSFORM_ACTIONS, DIVIDER)
+    with widgets.toolbar_group(ui):
+        for mode in PASTE_MODES:
+            if imgui.radio_button(mode.capitalize(), settings.paste_mode == mode):
+                settings.paste_mode = mode
+            widgets.tooltip(ui, ui.actions.label(f"paste-{mode}"))
+            imgui.same_line()
+        widgets.action_text_button(ui, "cancel", "Cancel")
+    imgui.new_line()
+    imgui.text_disabled("Click to put it down. Shift+click keeps it for more.")
+    imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
+    if ui.actions.table["adopt-rule"].is_applicable():
+        label = widget_label(ui.actions.label("adopt-rule"), "adopt")
+        widgets.action_text_button(ui, "adopt-rule", label)
+
+
+def _draw_selection_options(ui: UiContext) -> None:
+    widgets.action_row(ui, "cut", "copy", "paste", *_TRANSFORM_ACTIONS, "clear", "invert", "fill")
+    with widgets.toolbar_group(ui):
+        imgui.set_next_item_width(ui.px(_DENSITY_SLIDER_WIDTH))
+        widgets.density_slider(ui)
+        widgets.tooltip(ui, "The density of a random fill")
+    if ui.canvas.width < ui.px(_SELECTION_OPTIONS_WIDTH):
+        imgui.new_line()
+    widgets.action_row(ui, "shrink", "fit-selection", "identify", "export-loop")
+    if ui.editor.tab.selection.overlap:
+        imgui.new_line()
+        imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
+
+
+def draw_state_palette(ui: UiContext) -> None:
+    """Draw the card of swatches that chooses the state to draw with, under a multistate rule."""
+    editor = ui.editor
+    rule = editor.tab.engine.rule
+    colouring = colouring_for(editor.appearance.theme, rule)
+    if not colouring or rule.states == 2 or editor.tools.tool in ("select", "pan"):
+        return
+    current_state = editor.tools.state_for(rule)
+    is_large = rule.states <= _MAX_LARGE_SWATCHES
+    side = ui.px(_LARGE_SWATCH_SIDE if is_large else _SMALL_SWATCH_SIDE)
+    per_row = _LARGE_SWATCHES_PER_ROW if is_large else _SMALL_SWATCHES_PER_ROW
+    with widgets.card(ui, "states", align_x=0, at_bottom=True):
+        imgui.text_disabled(_state_title(rule, current_state))
+        with widgets.item_spacing(ui, _SWATCH_GAP, _SWATCH_GAP):
+            for state, (red, green, blue) in enumerate(colouring.states.tolist()):
+                if state % per_row:
+                    imgui.same_line()
+                if imgui.invisible_button(f"state {state}", (side, side)):
+                    editor.tools.choose_state(state)
+                widgets.tooltip(ui, _state_title(rule, state))
+                colour = imgui.IM_COL32(red, green, blue, 255)
+                _draw_swatch(ui, colour, selected=state == current_state)
+
+
+def _draw_swatch(ui: UiContext, colour: int, *, selected: bool) -> None:
+    """Fill the last widget's rectangle with a colour, and outline it."""
+    draw_list = imgui.get_window_draw_list()
+    corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+    rounding = ui.px(_SWATCH_ROUNDING)
+    draw_list.add_rect_filled(*corners, colour, rounding)
+    if selected:
+        draw_list.add_rect(*corners, ui.colours.accent, rounding, thickness=ui.px(3))
+    else:
+        draw_list.add_rect(*corners, ui.colours.border, rounding, thickness=ui.px(1))
+
+
+def _state_title(rule: Rule, state: int) -> str:
+    name = family_of(rule).state_name(state)
+    title = f"State {state}: {name}" if name else f"State {state}"
+    return sanitise(title, _MAX_STATE_TITLE_LENGTH)

@@ -1,0 +1,292 @@
+"""The widgets that panels and dialogs are built from: containers, text, and buttons for actions.
+
+Each function adds to the imgui frame that is being built. An `action` is a name in the editor's
+action table. Constants and `padding` are in logical pixels, and other sizes in framebuffer pixels.
+"""
+
+import contextlib
+from collections.abc import Iterator
+
+from imgui_bundle import imgui
+
+from glife.core import Rect
+from glife.ui import style
+from glife.ui.context import UiContext
+from glife.ui.keys import format_shortcut
+from glife.ui.style import ICONS, ITEM_GAP, with_opacity
+from glife.ui.text import sanitise
+
+BUTTON_SIDE = 30  # The width and height of an icon button in a toolbar.
+BUTTON_GAP = 2  # Between two of those buttons.
+CANVAS_MARGIN = 10  # Between the canvas's edge and whatever floats over it.
+SIDEBAR_PADDING = 10, 8  # Inside each panel of the sidebar.
+DIVIDER = ""  # Stands for a dividing line in a list of actions.
+FILL_WIDTH = -1  # As a widget's width, this makes imgui extend it to the right edge.
+
+_CARD_PADDING = 8, 5
+_ICON_OPACITY = 0.88
+_DISABLED_ICON_OPACITY = 0.25
+_TOOLTIP_POLL_SECONDS = 0.1  # imgui opens a tooltip after a delay, and needs frames to time it.
+_FIXED_WINDOW_FLAGS = (
+    imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_move
+    | imgui.WindowFlags_.no_focus_on_appearing
+    | imgui.WindowFlags_.no_nav
+    | imgui.WindowFlags_.no_scroll_with_mouse
+)
+
+
+# Containers and layout.
+
+
+@contextlib.contextmanager
+def panel(ui: UiContext, name: str, rect: Rect, padding: tuple[int, int]) -> Iterator[None]:
+    """Put the block's widgets in a fixed rectangle of the window.
+
+    A panel draws no background. The whole frame is cleared to the panels' colour, which is faster.
+    """
+    imgui.set_next_window_pos(rect[:2])
+    imgui.set_next_window_size(rect[2:])
+    with _fixed_window(ui, name, imgui.WindowFlags_.no_background, padding):
+        yield
+
+
+@contextlib.contextmanager
+def card(ui: UiContext, name: str, align_x: float, *, at_bottom: bool = False) -> Iterator[None]:
+    """Put the block's widgets in a box that floats at the top or the bottom of the canvas.
+
+    `align_x` runs from 0 at the canvas's left edge to 1 at its right.
+    """
+    inner = ui.canvas.grown(-ui.px(CANVAS_MARGIN))
+    align_y = 1 if at_bottom else 0
+    position = inner.x + align_x * inner.width, inner.y + align_y * inner.height
+    imgui.set_next_window_pos(position, imgui.Cond_.always, (align_x, align_y))
+    with _fixed_window(ui, name, imgui.WindowFlags_.always_auto_resize, _CARD_PADDING):
+        if at_bottom:
+            ui.record_bottom_card(round(imgui.get_window_pos().y))
+        yield
+
+
+@contextlib.contextmanager
+def _fixed_window(ui: UiContext, name: str, flags: int, padding: tuple[int, int]) -> Iterator[None]:
+    """Put the block's widgets in an imgui window that has no title and cannot be moved."""
+    imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(*map(ui.px, padding)))
+    imgui.begin(name, None, _FIXED_WINDOW_FLAGS | flags)
+    imgui.pop_style_var()
+    x, y = imgui.get_window_pos()
+    width, height = imgui.get_window_size()
+    ui.record_window(Rect(int(x), int(y), int(width), int(height)))
+    yield
+    imgui.end()
+
+
+@contextlib.contextmanager
+def toolbar_group(ui: UiContext) -> Iterator[None]:
+    """Centre the block's ordinary widgets vertically in a row of icon buttons."""
+    imgui.begin_group()
+    offset = (ui.px(BUTTON_SIDE) - imgui.get_frame_height()) // 2
+    move_cursor_down(offset)
+    imgui.align_text_to_frame_padding()
+    yield
+    imgui.end_group()
+    imgui.same_line(0, ui.px(2 * BUTTON_GAP))
+
+
+@contextlib.contextmanager
+def item_spacing(ui: UiContext, x: int, y: int) -> Iterator[None]:
+    """Set the gaps between the block's widgets, in logical pixels."""
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(ui.px(x), ui.px(y)))
+    yield
+    imgui.pop_style_var()
+
+
+def move_cursor_down(pixels: float) -> None:
+    """Make the next widget appear lower down, or higher up if `pixels` is negative."""
+    imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + pixels)
+
+
+def column_width(ui: UiContext, columns: int) -> float:
+    """Return the width at which this many widgets, side by side, fill the rest of the line."""
+    gaps = ui.px(ITEM_GAP * (columns - 1))
+    return (imgui.get_content_region_avail().x - gaps) / columns
+
+
+# Text.
+
+
+@contextlib.contextmanager
+def bold_font(ui: UiContext, size: float = style.FONT_SIZE) -> Iterator[None]:
+    """Draw the block's text in bold, at a size in logical pixels."""
+    imgui.push_font(ui.bold_font, size)
+    yield
+    imgui.pop_font()
+
+
+def text_width(ui: UiContext, text: str, font_size: float) -> float:
+    """Measure text at a font size in framebuffer pixels, as imgui's draw lists take it."""
+    imgui.push_font(None, font_size / ui.scale)
+    width = imgui.calc_text_size(text).x
+    imgui.pop_font()
+    return width
+
+
+def coloured_text(text: str, colour: int) -> None:
+    """Draw a line of text in a packed colour."""
+    imgui.text_colored(imgui.color_convert_u32_to_float4(colour), text)
+
+
+def paragraph(ui: UiContext, text: str, colour: int | None = None) -> None:
+    """Draw untrusted text, wrapped to the window's width. It is dim unless given a colour."""
+    imgui.push_style_color(imgui.Col_.text, colour or ui.colours.dim_text)
+    imgui.text_wrapped(sanitise(text))
+    imgui.pop_style_color()
+
+
+def heading(ui: UiContext, title: str, close_action: str) -> None:
+    """Draw a panel's title, with a button at the right that performs `close_action`."""
+    side = imgui.get_frame_height()
+    imgui.align_text_to_frame_padding()
+    with bold_font(ui):
+        imgui.text(title)
+    imgui.same_line(imgui.get_window_width() - side - ui.px(ITEM_GAP))
+    if icon_button(ui, f"close {close_action}", "close", "Close", side=side):
+        ui.defer_action(close_action)
+
+
+def tooltip(ui: UiContext, text: str) -> None:
+    """Give the last widget a tooltip."""
+    if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
+        imgui.set_tooltip(sanitise(text))
+        ui.record_tooltip(text)
+    elif imgui.is_item_hovered():
+        ui.record_tooltip("")
+        ui.scheduler.redraw_in(_TOOLTIP_POLL_SECONDS)
+
+
+# Controls.
+
+
+def icon_button(
+    ui: UiContext,
+    widget_id: str,
+    icon: str,
+    tooltip_text: str,
+    *,
+    checked: bool = False,
+    enabled: bool = True,
+    colour: int | None = None,
+    side: float = 0,
+) -> bool:
+    """Draw a square button that shows one of `style.ICONS`. Return whether it was clicked."""
+    side = side or ui.px(BUTTON_SIDE)
+    colours = ui.colours
+    draw_list = imgui.get_window_draw_list()
+    x, y = imgui.get_cursor_screen_pos()
+    clicked = imgui.invisible_button(widget_id, (side, side))
+    if checked or (enabled and imgui.is_item_hovered()):
+        background = colours.selected if checked or imgui.is_item_active() else colours.hover
+        draw_list.add_rect_filled((x, y), (x + side, y + side), background, ui.px(style.ROUNDING))
+    tooltip(ui, tooltip_text)
+    if not enabled:
+        colour = with_opacity(colours.text, _DISABLED_ICON_OPACITY)
+    elif not colour:
+        colour = colours.accent if checked else with_opacity(colours.text, _ICON_OPACITY)
+    width, height = imgui.calc_text_size(ICONS[icon])
+    position = round(x + (side - width) / 2), round(y + (side - height) / 2)
+    draw_list.add_text(position, colour, ICONS[icon])
+    return clicked and enabled
+
+
+def button(ui: UiContext, label: str, size: tuple[float, float], *, highlighted: bool) -> bool:
+    """Draw a text button that can be highlighted. Return whether it was clicked."""
+    colour = ui.colours.selected if highlighted else ui.colours.field
+    imgui.push_style_color(imgui.Col_.button, colour)
+    clicked = imgui.button(label, size)
+    imgui.pop_style_color()
+    return clicked
+
+
+def progress_bar(fraction_done: float | None, width: int) -> None:
+    """Draw a progress bar. While the fraction is 0 or unknown, it only shows activity."""
+    # A negative fraction is imgui's way to ask for an indeterminate bar.
+    imgui.progress_bar(fraction_done or -imgui.get_time(), (width, 0), "")
+
+
+def density_slider(ui: UiContext) -> None:
+    """Draw the slider that sets the density of soups and random fills."""
+    settings = ui.editor.settings
+    changed, percent = imgui.slider_int(
+        "##density", round(100 * settings.density), 1, 100, "%d%%", imgui.SliderFlags_.always_clamp
+    )
+    if changed:
+        settings.density = percent / 100
+
+
+# Controls that perform an action.
+
+
+def action_title(ui: UiContext, action: str) -> str:
+    """Return an action's menu label without any final "...", for use in a tooltip."""
+    return ui.actions.label(action).rstrip(".")
+
+
+def action_menu_item(ui: UiContext, action: str) -> None:
+    """Draw an action's menu item, with its shortcut and any tick."""
+    label = f"{ui.actions.label(action)}##{action}"
+    checked = _is_checked(ui, action)
+    clicked, _ = imgui.menu_item(label, format_shortcut(action), checked, ui.looks_enabled(action))
+    if clicked:
+        ui.defer_action(action)
+
+
+def action_text_button(ui: UiContext, action: str, label: str, width: float = 0) -> None:
+    """Draw a text button that performs an action. A width of 0 fits the label."""
+    imgui.begin_disabled(not ui.looks_enabled(action))
+    if imgui.button(label, (width, 0)):
+        ui.defer_action(action)
+    imgui.end_disabled()
+
+
+def action_icon_button(
+    ui: UiContext, action: str, icon: str | None = None, colour: int | None = None
+) -> None:
+    """Draw an icon button that performs an action. The default icon has the action's name."""
+    shortcut = format_shortcut(action)
+    title = action_title(ui, action)
+    clicked = icon_button(
+        ui,
+        action,
+        icon or action,
+        f"{title}   {shortcut}" if shortcut else title,
+        checked=_is_checked(ui, action),
+        enabled=ui.looks_enabled(action),
+        colour=colour,
+    )
+    if clicked:
+        ui.defer_action(action)
+
+
+def action_row(ui: UiContext, *actions: str) -> None:
+    """Draw icon buttons and dividers side by side, and leave the cursor on the same line."""
+    for action in actions:
+        if action == DIVIDER:
+            _draw_divider(ui)
+        else:
+            action_icon_button(ui, action)
+        imgui.same_line(0, ui.px(BUTTON_GAP))
+
+
+def _draw_divider(ui: UiContext) -> None:
+    margin_x = 5
+    margin_y = 7
+    x, y = imgui.get_cursor_screen_pos()
+    left = x + ui.px(margin_x)
+    top_left = left, y + ui.px(margin_y)
+    bottom_right = left + ui.px(1), y + ui.px(BUTTON_SIDE - margin_y)
+    imgui.get_window_draw_list().add_rect_filled(top_left, bottom_right, ui.colours.border)
+    imgui.dummy((ui.px(2 * margin_x + 1), ui.px(BUTTON_SIDE)))
+
+
+def _is_checked(ui: UiContext, action: str) -> bool:
+    checked = ui.actions.table[action].checked
+    return bool(checked and checked())
