@@ -11,8 +11,8 @@ import time
 import numpy as np
 from common import verdict
 
-from glife.duel.computer import choose, random_move
-from glife.duel.game import Game, opening
+from glife.duel.computer import choose_move, random_move
+from glife.duel.game import Game, make_opening
 
 # A level, its opponent, and the games in 100 that it should win.
 PAIRINGS = (
@@ -24,13 +24,13 @@ PAIRINGS = (
 
 
 def played(seed: int, players: tuple[str, str], thoughts: list[float]) -> Game:
-    game, random = Game(opening(seed), first=seed % 2), np.random.default_rng(seed)
-    while not game.over:
+    game, random = Game(make_opening(seed), first_side=seed % 2), np.random.default_rng(seed)
+    while not game.is_over:
         level, started = players[game.side], time.process_time()
-        move = random_move(game, random) if level == "random" else choose(game, level, random)
+        move = random_move(game, random) if level == "random" else choose_move(game, level, random)
         if game.side == 0:
             thoughts.append(time.process_time() - started)
-        game = game.after(move)
+        game = game.after_move(move)
     return game
 
 

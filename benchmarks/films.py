@@ -10,8 +10,8 @@ from common import glife_command, glife_json, verdict, with_peak_memory
 
 import glife
 from glife.api import engine_of
-from glife.recording.writers import open_film
-from glife.render import DEFAULT_THEME, THEMES, Camera, Look, Renderer
+from glife.recording.writers import open_writer
+from glife.render import DEFAULT_THEME, THEMES, Camera, Renderer, RenderStyle
 
 SIZE, FRAMES, REGION = (1920, 1080), 300, glife.Rect(-480, -270, 960, 540)
 
@@ -37,12 +37,14 @@ def overhead(folder: Path) -> None:
         engine = engine_of(universe)
         renderer, started = Renderer(engine.device, engine), time.perf_counter()
         for _ in range(FRAMES):
-            frames.append(renderer.picture(SIZE, Camera.framing(REGION, SIZE), Look(theme)))
+            frames.append(
+                renderer.render_frame(SIZE, Camera.fit_to(REGION, SIZE), RenderStyle(theme))
+            )
             universe.step(1)
         drawing = time.perf_counter() - started
 
     started = time.perf_counter()
-    film = open_film(folder / "alone.mp4", SIZE, 30, theme.palette)
+    film = open_writer(folder / "alone.mp4", SIZE, 30, theme.palette)
     with contextlib.ExitStack() as stack:
         stack.callback(film.abandon)
         for frame in frames:

@@ -61,7 +61,7 @@ def slowest_zoom(editor_window, path: Path) -> list[float]:
     loading.load(None)
     pans = (
         [
-            frame_time(editor_window, Camera(*IN_TETRIS, 2.0**power).dragged(7 * n, 0))
+            frame_time(editor_window, Camera(*IN_TETRIS, 2.0**power).pan_by(7 * n, 0))
             for n in range(21)
         ]
         for power in range(-15, 6)
@@ -113,7 +113,7 @@ def main() -> None:
     editor_window = open_soup(side)
     editor = editor_window.app.editor
     paused, _ = report(f"{side} x {side}, paused", frame_times(editor_window, side))
-    editor.tab.pace.change(100)
+    editor.tab.pace.change_level(100)
     editor.tab.session.set_running(True)
     times = []
     while editor.tab.engine.generation < 16:

@@ -262,7 +262,7 @@ def measure_python_overhead(setup: Setup) -> None:
                 while engine.generation < GENERATIONS:
                     engine.advance(GENERATIONS - engine.generation, 1e6)
                 seconds = time.perf_counter() - started
-        waited = sum(time for kind, time in noted if kind == "read" or setup.device.software)
+        waited = sum(time for kind, time in noted if kind == "read" or setup.device.is_software)
         reads = sum(kind == "read" for kind, _ in noted)
         print(
             f"{side:>6} {name}: loaded in {loading:.2f} s; stepped in {seconds:.4f} s, of which "
@@ -299,12 +299,12 @@ def autotune_kernels(device: Device) -> list[KernelConfig]:
     )
     kernels = []
     started = time.perf_counter()
-    for kernel, result in GpuEngine.chooser(device).retried():
+    for kernel, result in GpuEngine.kernel_chooser(device).iter_fresh_results():
         rates = result.small_soup_rate, result.rate, result.scheduled_rate
         print(result.fault or " ".join(f"{rate / 1e12:8.3g}" for rate in rates), f"  {kernel}")
         if not result.fault:
             kernels.append(with_measured_rates(kernel, result))
-    chosen = GpuEngine.chooser(device).choose()
+    chosen = GpuEngine.kernel_chooser(device).choose()
     print(f"In {time.perf_counter() - started:.1f} s it chose {chosen};", end=" ")
     print(f"for few tiles, {chosen.shape_for_few_jobs or 'the same'}")
     return sorted(kernels, key=lambda kernel: -kernel.rate)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import glife
 from glife.api import snapshot_of
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.gl import Device
-from glife.gl.calls import loader
+from glife.gl.calls import function_loader
 from glife.ui import require_display
 
 CYCLES, WARM_UP = 1000, 100
@@ -28,7 +28,7 @@ def resident_mib() -> float:
 
 def gl_objects(device: Device) -> list[int]:
     """How many there are of each kind."""
-    load, counts = loader(device.context), []
+    load, counts = function_loader(device.context), []
     with device:
         for kind in ("Texture", "Buffer", "Framebuffer", "VertexArray", "Program"):
             exists = load(f"Is{kind}", ctypes.c_uint, returns=ctypes.c_ubyte)
@@ -60,7 +60,7 @@ def main() -> None:
     editor_window = EditorWindow((800, 600), None, None)
 
     def editor_cycle() -> None:
-        editor_window.open(Reading(snapshot_of(soup)), run=False)
+        editor_window.open(ReadResult(snapshot_of(soup)), run=False)
         editor_window.app.editor.tab.engine.step(9)
         editor_window.frame()
 

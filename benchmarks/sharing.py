@@ -23,10 +23,10 @@ from websockets.asyncio.client import ClientConnection
 import glife
 from glife.core import Snapshot
 from glife.editor.commands import sharing
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.sharing.client import Client
-from glife.sharing.protocol import Board, Look, Reached, Run, Speed
-from glife.system import finish
+from glife.sharing.protocol import BoardSnapshot, GenerationReached, Presence, SetRunning, SetSpeed
+from glife.system import run_to_end
 from glife.ui import require_display
 
 CROWDS, EDITS, SECONDS = (2, 32), 200, 10
@@ -62,7 +62,9 @@ def delays(invitation) -> tuple[list[float], list[int]]:
     editor, frames, drawn = editor_window.app.editor, [], threading.Condition()
     client = Client(invitation)
     editor_window.open(
-        Reading(Snapshot()), run=False, then=lambda _: finish(sharing.entering(editor, client))
+        ReadResult(Snapshot()),
+        run=False,
+        then=lambda _: run_to_end(sharing.iter_enter_session(editor, client)),
     )
 
     def frame(frame=editor_window.frame):
@@ -129,21 +131,21 @@ def traffic(source: str, guests: int, level: int, *, pointing: bool = False) -> 
             stack.enter_context(contextlib.closing(Client(invitation))) for _ in range(guests)
         ]
         for client in clients:
-            while not (client.orders and isinstance(client.orders.popleft()[0], Board)):
+            while not (client.updates and isinstance(client.updates.popleft()[0], BoardSnapshot)):
                 time.sleep(0.01)
-        clients[0].ask(Speed(level))
-        clients[0].ask(Run(True))
+        clients[0].send_request(SetSpeed(level))
+        clients[0].send_request(SetRunning(True))
         time.sleep(2)
         started, before, first = time.perf_counter(), received[0], generation_at(clients[0])
         while (seconds := time.perf_counter() - started) < SECONDS:
             for client in clients * pointing:
-                client.look(Look((math.sin(seconds), seconds), (0, 0, 8)))
+                client.send_presence(Presence((math.sin(seconds), seconds), (0, 0, 8)))
             time.sleep(1 / 60)
         return (received[0] - before) / seconds, (generation_at(clients[0]) - first) / seconds
 
 
 def generation_at(client: Client) -> int:
-    reports = [order for order, _ in client.orders.copy() if isinstance(order, Reached)]
+    reports = [order for order, _ in client.updates.copy() if isinstance(order, GenerationReached)]
     return int(reports[-1].generation)
 
 

@@ -90,11 +90,11 @@ def upgrade_pattern_fields(fields: Fields) -> tuple["Cells", Fields]:
 
 def _upgrade_cells(old_cells: Any) -> "Cells":
     """Rebuild cells that pickle made as one of today's classes, but with the old fields."""
-    from glife.core import Blocks, layered
+    from glife.core import Blocks, from_planes
 
     fields = vars(old_cells)
     if "layers" in fields:
-        return layered(_upgrade_cells(plane).blocks() for plane in fields["layers"])
+        return from_planes(_upgrade_cells(plane).blocks() for plane in fields["layers"])
     if "rows" in fields:
         return Blocks(keys=fields["keys"], rows=fields["rows"])
     return old_cells  # A tree is made by a call, from a root that is upgraded already.
@@ -140,20 +140,20 @@ def _upgrade_universe(fields: Fields) -> object:
 @functools.cache
 def _replacement_classes() -> dict[str, type]:
     """Return the replacement for each of `_OLD_PRIVATE_CLASSES`, by its old name."""
-    from glife.core import Label
-    from glife.core.rules.family import Decisions
+    from glife.core import Metadata
+    from glife.core.rules.family import RuleTree
     from glife.core.rules.multistate import Coloured, Generations, History, Super
-    from glife.core.rules.rule_file import Tabled
+    from glife.core.rules.rule_file import FileRule
     from glife.core.rules.two_state import TwoState
     from glife.core.trees import Root
 
-    def upgrade_rule_file(old: Fields) -> Tabled:
-        return Tabled(
+    def upgrade_rule_file(old: Fields) -> FileRule:
+        return FileRule(
             name=old["name"],
             tree=old["tree"],
             source=old["source"],
             colours=old["colours"],
-            names=old["names"],
+            state_names=old["names"],
             isotropic=old["isotropic"],
         )
 
@@ -161,23 +161,26 @@ def _replacement_classes() -> dict[str, type]:
         return Root(
             children=old["children"],
             leaves=old["leaves"],
-            counts=old["counts"],
+            node_populations=old["counts"],
             node=old["node"],
             level=old["level"],
         )
 
     upgrades: dict[str, tuple[type, Callable[[Fields], object]]] = {
         "TwoState": (TwoState, lambda old: TwoState(next_states=old["next_states"])),
-        "Generations": (Generations, lambda old: Generations(base=old["base"], count=old["count"])),
-        "Coloured": (Coloured, lambda old: Coloured(colours=old["colours"])),
+        "Generations": (
+            Generations,
+            lambda old: Generations(base=old["base"], state_count=old["count"]),
+        ),
+        "Coloured": (Coloured, lambda old: Coloured(colour_count=old["colours"])),
         "History": (History, lambda old: History(old["base"], old.get("other_neighbours"))),
         "Super": (Super, lambda old: Super(old["base"], old.get("other_neighbours"))),
-        "Tabled": (Tabled, upgrade_rule_file),
+        "Tabled": (FileRule, upgrade_rule_file),
         "Root": (Root, upgrade_root),
     }
     classes = {name: _make_upgrading_class(*upgrade) for name, upgrade in upgrades.items()}
     # A tuple is stored without the names of its fields.
-    tuples = {"Decisions": Decisions, "Label": Label, "_Objects": tuple}
+    tuples = {"Decisions": RuleTree, "Label": Metadata, "_Objects": tuple}
     # These are only read for their fields, by the upgrade of the object that holds them.
     records = dict.fromkeys(["ReferenceEngine", "Shape", "Species"], SimpleNamespace)
     return classes | tuples | records

@@ -24,10 +24,10 @@ with atheris.instrument_imports(include=["glife"]):
     import glife
     from glife.api import pattern_of
     from glife.core import parse_rule, rule_string
-    from glife.core.rules.rule_file import RuleText, holding
+    from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
     from glife.core.rules.two_state import NAMED_RULES
     from glife.formats import ReadOptions, read_pattern
-    from glife.recording.script_file import parse_script, script_text
+    from glife.recording.script_file import parse_script, script_to_toml
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests" / "formats" / "fixtures"
@@ -77,7 +77,7 @@ def check_rule_string(data: bytes) -> None:
 
 def check_rule_file(data: bytes) -> None:
     """Parse a rule file, and check that the rule steps and survives being embedded in an RLE."""
-    rule = parse_rule("Made", [holding("Made", RuleText(data, "Made.rule"))]).rule
+    rule = parse_rule("Made", [in_memory_resolver("Made", RuleFileText(data, "Made.rule"))]).rule
     pattern = glife.Pattern.from_states([range(rule.states)], rule)
     with glife.Universe(pattern, engine="numpy") as universe:
         universe.step()
@@ -90,9 +90,9 @@ def check_rule_file(data: bytes) -> None:
 def check_script(data: bytes) -> None:
     """Parse a recording script, and check that it survives being written and runs forwards."""
     script = parse_script(data)
-    assert parse_script(script_text(script).encode()) == script
-    shot = script.shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
-    moments = [shot.moment(number * (shot.frames - 1) // 4) for number in range(5)]
+    assert parse_script(script_to_toml(script).encode()) == script
+    shot = script.build_shot((64, 48), 10, 0, glife.Rect(0, 0, 9, 9))
+    moments = [shot.plan_frame(number * (shot.frame_count - 1) // 4) for number in range(5)]
     assert moments == sorted(moments, key=lambda moment: moment.generation)
 
 

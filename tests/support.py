@@ -45,7 +45,7 @@ def blinker_field(level):
 
 
 def arranged(pattern, *overrides, **named):
-    return pattern_of(placement.arranged(snapshot_of(pattern), *overrides, **named))
+    return pattern_of(placement.apply_overrides(snapshot_of(pattern), *overrides, **named))
 
 
 def noise(rect, seed, density=0.4):
@@ -112,7 +112,7 @@ def step_until_ctrl_c(engine, call):
     try:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(moderngl.TextureArray, "use", use)
-            patch.setattr("glife.engine.protocol.ANSWER_WITHIN", 0.02)
+            patch.setattr("glife.engine.protocol.STEP_SLICE_SECONDS", 0.02)
             with pytest.raises(KeyboardInterrupt):
                 engine.step(10**6)
     finally:

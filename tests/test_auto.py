@@ -13,7 +13,7 @@ from glife.core import Snapshot
 from glife.engine import engine_for, iter_select_engine, selection_of
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
-from glife.system import finish
+from glife.system import run_to_end
 from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, hobble, noise
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 from tests.test_hashlife import RECTS
@@ -34,7 +34,7 @@ def test_a_change_of_engine_at_any_moment_changes_no_cell(device, family, seed, 
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(-9, -9, 30, 30), seed), random_rule(family, seed))
         for name, count, edited in moves:
-            finish(iter_select_engine(engine, name))
+            run_to_end(iter_select_engine(engine, name))
             assert name in ("auto", engine.info.name)
             twins.step(count)
             if edited:
@@ -45,7 +45,7 @@ def test_the_cells_move_between_engines_with_edits_between(device):
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(-9, -9, 30, 30), 1))
         for seed, name in enumerate(["hashlife", "gpu", "auto", "hashlife"]):
-            finish(iter_select_engine(engine, name))
+            run_to_end(iter_select_engine(engine, name))
             assert name in ("auto", engine.info.name)
             twins.step(9)
             twins.flip(noise(Rect(0, 0, 20, 20), seed))
@@ -92,7 +92,7 @@ def test_a_huge_pattern_starts_as_a_tree_and_the_gpus_refusal_suggests_hashlife(
     with Universe(giant := blinker_field(30)) as universe:
         assert universe.engine == "hashlife"
         with pytest.raises(glife.CapacityError):
-            finish(iter_select_engine(engine_of(universe), "gpu"))
+            run_to_end(iter_select_engine(engine_of(universe), "gpu"))
         universe.step(2)
         assert universe.pattern() == giant
         universe.reset(GLIDER)

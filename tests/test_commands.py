@@ -65,8 +65,10 @@ def test_the_doctor_tries_every_kernel_and_answers_in_json(command):
 
 def test_the_doctor_describes_the_device_and_checks_it(command, monkeypatch, device):
     monkeypatch.delenv("DISPLAY", raising=False)
-    chooser_class = type(GpuEngine.chooser(device))
-    monkeypatch.setattr(chooser_class, chooser_class.retried.__name__, lambda _: [])  # It is slow.
+    chooser_class = type(GpuEngine.kernel_chooser(device))
+    monkeypatch.setattr(
+        chooser_class, chooser_class.iter_fresh_results.__name__, lambda _: []
+    )  # It is slow.
     rows = {line[:11].strip(): line[12:] for line in command("doctor").out.splitlines()}
     assert rows["Device"] == device.name
     assert "cells, a soup of about" in rows["Capacity"]

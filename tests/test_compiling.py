@@ -13,13 +13,13 @@ from glife.system import compiling
 
 SOURCE = """
 from numba import int64
-from glife.system.compiling import callback, compiled
+from glife.system.compiling import jit_cached, jit_callback
 
-@compiled
+@jit_cached
 def doubled(number):
     return 2 * number
 
-@callback(int64(int64))
+@jit_callback(int64(int64))
 def tripled(number):
     return 3 * number
 """

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect, Universe
 from glife.core import parse_rule
-from glife.core.rules.two_state import SHAPES
+from glife.core.rules.two_state import HENSEL_SHAPES
 from glife.engine.gpu.pool import COLUMNS
 from tests.support import GLIDER, Twins, arranged, bgolly, noise, slow_except, start
 
@@ -42,7 +42,9 @@ def random_rule(family, seed):
         return "".join(str(n) for n in range(least, most + 1) if rng.random() < 0.45)
 
     def shapes(least):
-        picked = {n: "".join(x for x in SHAPES[n] if rng.random() < 0.4) for n in range(least, 8)}
+        picked = {
+            n: "".join(x for x in HENSEL_SHAPES[n] if rng.random() < 0.4) for n in range(least, 8)
+        }
         return "".join(f"{n}{letters}" for n, letters in picked.items() if letters)
 
     table = rng.integers(0, 2, 512)
@@ -146,13 +148,13 @@ def test_published_populations(gpu, name, generation, population):
 def test_a_glider_flies_on_in_a_few_tiles(gpu):
     start(gpu, GLIDER).step(40_000)
     assert Pattern(gpu.read()) == GLIDER.moved(10_000, 10_000)
-    assert gpu.tiles.allocated == COLUMNS  # As small as a pool can be.
+    assert gpu.tile_counts.allocated == COLUMNS  # As small as a pool can be.
 
 
 def test_gliders_far_apart(gpu):
     far = 10**12
     Twins(gpu, GLIDER.moved(-far // 2, far) | GLIDER.moved(far // 2, -far)).step(1, 100)
-    assert gpu.tiles.held <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
+    assert gpu.tile_counts.in_use <= 2 * (9 if gpu.kernel.name == "fragment" else 81)
 
 
 @pytest.mark.parametrize("name", slow_except(["fragment", "compute"], "fragment"))
@@ -165,13 +167,13 @@ def test_the_pool_grows_and_shrinks(request, name):
         gpu,
         Pattern.from_cells((places + diehard).reshape(-1, 2)[: 7 * 250]) | GLIDER.moved(-900, 0),
     )
-    small = gpu.tiles.allocated
+    small = gpu.tile_counts.allocated
     twins.flip(Pattern.from_cells((places + diehard).reshape(-1, 2)[7 * 250 :]))
     twins.step(64)
-    large = gpu.tiles.allocated
+    large = gpu.tile_counts.allocated
     twins.step(80, *[8] * 16)
     assert gpu.population == 5
-    assert small < large > gpu.tiles.allocated
+    assert small < large > gpu.tile_counts.allocated
 
 
 def test_a_pass_in_slices_can_be_read_edited_and_dropped(gpu):

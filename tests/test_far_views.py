@@ -8,11 +8,11 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.engine.hashlife import HashLifeEngine
-from glife.render import THEMES, TRAIL_MEMORY, Camera, Look, Renderer
+from glife.render import THEMES, TRAIL_FRAMES, Camera, Renderer, RenderStyle
 from tests.support import GLIDER, GOLLYS_FOLDER, slow_except, start
 
 SIZE = 160, 120
-EMBER, MIDNIGHT = Look(THEMES["ember"]), Look(THEMES["midnight"])
+EMBER, MIDNIGHT = RenderStyle(THEMES["ember"]), RenderStyle(THEMES["midnight"])
 TRAIL, AGE, WARM = 64, 96, 64  # As in palette.glsl.
 COLOURED = [name for name in THEMES if name != "mono"]
 
@@ -30,7 +30,7 @@ def renderer_of(engine, pattern, **options):
 def lightness(picture, look):
     """Return how far each pixel stands out from the background, from 0 to 255."""
     grey = look.theme.palette[:, :3] @ [0.299, 0.587, 0.114]
-    return 255 - grey[picture] if look.theme.light else grey[picture]
+    return 255 - grey[picture] if look.theme.is_light else grey[picture]
 
 
 def pixels_near(cells, camera, reach):
@@ -57,10 +57,10 @@ def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, live
             if steps := int(rng.choice([0, 1, 1, 2, 5])) or not lived:
                 gpu.step(steps)
                 lived.append(np.array(Pattern(gpu.read()).cells()))
-            picture = renderer.picture(SIZE, camera, EMBER)
+            picture = renderer.render_frame(SIZE, camera, EMBER)
             shown = (picture >= TRAIL) & (picture < AGE)
             trails += shown.sum()
-            ever = np.concatenate(lived[-TRAIL_MEMORY - 1 :])
+            ever = np.concatenate(lived[-TRAIL_FRAMES - 1 :])
             assert not (shown & ~pixels_near(ever, camera, 4)).any()
             zoom = rng.choice([camera.zoom * 1.1, camera.zoom, 0.06, 0.4, 2, 8])
             camera = Camera(*rng.normal((48, 0), 6), min(zoom, 8))
@@ -72,7 +72,7 @@ def test_a_trail_is_exactly_the_cells_that_lived_while_the_camera_pans(gpu):
     with renderer_of(gpu, glife.load("r-pentomino")) as renderer:
         for generation in range(20):
             view = Rect(generation - 40, -30 - generation // 2, 80, 60)
-            picture = renderer.picture(SIZE, Camera(*view.centre, 2), EMBER)[::2, ::2]
+            picture = renderer.render_frame(SIZE, Camera(*view.centre, 2), EMBER)[::2, ::2]
             now = Pattern(gpu.read())
             assert np.array_equal(picture >= AGE, now.to_array(view))
             assert np.array_equal(
@@ -92,10 +92,10 @@ def lit_squares():
 
 @pytest.mark.parametrize("theme", slow_except(COLOURED, "midnight"))
 def test_sparse_machinery_is_bright_when_zoomed_out(gpu, theme):
-    look = Look(THEMES[theme])
+    look = RenderStyle(THEMES[theme])
     with renderer_of(gpu, lit_squares()) as renderer:
         for zoom in (1 / 40, 1 / 50):
-            picture = renderer.picture(SIZE, camera := Camera(2112, 2112, zoom), look)
+            picture = renderer.render_frame(SIZE, camera := Camera(2112, 2112, zoom), look)
             x, y = map(int, camera.pixel_at(192, 192, SIZE))
             assert lightness(picture, look)[y - 2 : y + 2, x - 2 : x + 2].mean() >= 150
 
@@ -109,20 +109,20 @@ def test_the_paused_galaxy_is_bright_up_to_a_thousand_pixels_high(device):
     for height in (360, 720, 1000):
         camera = Camera(box.x + box.width / 2, box.y + box.height / 2, height / box.height)
         renderer = Renderer(device, engine)
-        picture = renderer.picture((height, height), camera, MIDNIGHT)
+        picture = renderer.render_frame((height, height), camera, MIDNIGHT)
         renderer.release()
         x, y = map(int, camera.pixel_at(camera.x, camera.y - 2048, (height, height)))
         reach = int(600 * camera.zoom)
         lit = picture[y - reach : y + reach, x - reach : x + reach]
-        assert min(lightness(lit, Look(THEMES[theme])).mean() for theme in COLOURED) >= 150
+        assert min(lightness(lit, RenderStyle(THEMES[theme])).mean() for theme in COLOURED) >= 150
 
 
 @pytest.mark.parametrize("theme", slow_except(COLOURED, "midnight"))
 @pytest.mark.parametrize("zoom", [0.7, 0.1, 0.01, 1e-6])
 def test_a_lone_glider_shows_beside_a_soup(gpu, theme, zoom):
-    look, far = Look(THEMES[theme]), int(60 / zoom)
+    look, far = RenderStyle(THEMES[theme]), int(60 / zoom)
     with renderer_of(gpu, glife.soup(64, 64, seed=1) | GLIDER.moved(far, 0)) as renderer:
-        light = lightness(renderer.picture(SIZE, Camera(0, 0, zoom), look), look)
+        light = lightness(renderer.render_frame(SIZE, Camera(0, 0, zoom), look), look)
     assert light[:, 135:].max() > light[0, 0] + 25
 
 
@@ -131,8 +131,8 @@ def test_a_pull_back_is_smooth_and_never_darkest_midway(gpu):
         gpu.step(600)
         exposures, lights = [], []
         for zoom in np.geomspace(1, 1 / 8, 60):
-            picture = renderer.picture((120, 120), Camera(0, 0, zoom), MIDNIGHT)
-            exposures.append(renderer.exposure)
+            picture = renderer.render_frame((120, 120), Camera(0, 0, zoom), MIDNIGHT)
+            exposures.append(renderer.auto_exposure)
             lights.append(lightness(picture, MIDNIGHT).mean())
             gpu.step(2)
     assert abs(np.diff(np.log(exposures[1:]))).max() < 0.05
@@ -141,11 +141,11 @@ def test_a_pull_back_is_smooth_and_never_darkest_midway(gpu):
 
 @pytest.mark.parametrize("octave", slow_except([1, 1 / 2, 1 / 4, 1 / 8], 1 / 4))
 def test_a_zoom_does_not_jolt_where_the_squares_double(gpu, octave):
-    look = Look(MIDNIGHT.theme, exposure=1)
+    look = RenderStyle(MIDNIGHT.theme, exposure=1)
     with renderer_of(gpu, glife.soup(1400, 1400, seed=1)) as renderer:
         gpu.step(300)
         near, far = (
-            lightness(renderer.picture(SIZE, Camera(0.3, 0.3, octave * by), look), look)
+            lightness(renderer.render_frame(SIZE, Camera(0.3, 0.3, octave * by), look), look)
             for by in (1.002, 0.998)
         )
     assert (far.mean(), far.std()) == pytest.approx((near.mean(), near.std()), rel=0.08)
@@ -156,15 +156,15 @@ def test_what_is_changing_stays_warm_through_a_zoom(fragment, zooms):
     fleet = Pattern.from_array(np.tile(np.pad(GLIDER.to_array(), (0, 297)), (8, 8)), -1800, -1800)
     with renderer_of(fragment, fleet) as renderer:
         for number, zoom in enumerate(np.geomspace(*zooms, 50)):
-            picture = renderer.picture((400, 300), Camera(0, 0, zoom), MIDNIGHT)
+            picture = renderer.render_frame((400, 300), Camera(0, 0, zoom), MIDNIGHT)
             assert number < 8 or (picture >= WARM).sum() > 0.6 * (picture > 0).sum()
             fragment.step(80)
 
 
 def test_an_exposure_overrides_it(gpu):
     with renderer_of(gpu, lit_squares()) as renderer:
-        looks = [Look(MIDNIGHT.theme, exposure=exposure) for exposure in (0.2, 1, 5)]
-        lights = [renderer.picture(SIZE, Camera(960, 960, 0.04), look).max() for look in looks]
+        looks = [RenderStyle(MIDNIGHT.theme, exposure=exposure) for exposure in (0.2, 1, 5)]
+        lights = [renderer.render_frame(SIZE, Camera(960, 960, 0.04), look).max() for look in looks]
     assert lights[0] + 5 < lights[1] < lights[2] - 5
 
 
@@ -175,7 +175,7 @@ def test_zoomed_out_an_active_soup_is_warm_and_blocks_and_blinkers_are_not(gpu, 
     ash = Pattern.from_array(np.tile(calm, (30, 20)), x=-600, y=-240)
     with renderer_of(gpu, ash | glife.soup(100, 100, seed=1).moved(300, 0)) as renderer:
         for _ in range(12):
-            picture = renderer.picture(SIZE, Camera(0, 0, 0.1), MIDNIGHT)
+            picture = renderer.render_frame(SIZE, Camera(0, 0, 0.1), MIDNIGHT)
             gpu.step(step)
     still, fire = picture[:, :80], picture[:, 80:]
     assert 0 < still.max() < WARM
@@ -186,7 +186,7 @@ def test_zoomed_out_an_active_soup_is_warm_and_blocks_and_blinkers_are_not(gpu, 
 def test_no_plaid_crosses_a_soup(gpu, zoom):
     """A plaid is rows and columns in which the grain is smoother than in others."""
     with renderer_of(gpu, glife.soup(4096, 4096, density=0.03, seed=1)) as renderer:
-        picture = renderer.picture((256, 256), Camera(0, 0, zoom), MIDNIGHT).astype(float)
+        picture = renderer.render_frame((256, 256), Camera(0, 0, zoom), MIDNIGHT).astype(float)
     grain = picture.std(axis=0)
     assert np.convolve(grain / grain.mean(), np.ones(3) / 3, "valid").std() < 0.07
 

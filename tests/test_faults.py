@@ -12,7 +12,7 @@ import pytest
 import glife
 from benchmarks.leaks import gl_objects
 from glife.gl.calls import TEXTURE_2D_ARRAY
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import evolved, glife_command, slow_except, start
 from tests.window.desk import virtual_screen
 
@@ -100,17 +100,17 @@ def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch
     # A blinker on a corner wakes, and so adds, three more tiles.
     blinkers = [(256 * x + dx, 256 * y) for x in range(20) for y in range(20) for dx in range(3)]
     start(gpu, before := glife.Pattern.from_cells(blinkers))
-    size_layers, larger = gpu.device.calls.size_layers, []
+    size_layers, larger = gpu.device.calls.allocate_layers, []
 
     def stingy(target, width, height, layers):
         """A height that no driver has stands in for memory that it lacks."""
         if target == TEXTURE_2D_ARRAY and height > 4:
             larger.append(height)
-            height = height if len(larger) % 2 == granted == 1 else gpu.device.max_side + 4
+            height = height if len(larger) % 2 == granted == 1 else gpu.device.max_texture_side + 4
         size_layers(target, width, height, layers)
 
     with monkeypatch.context() as patch:
-        patch.setattr(gpu.device.calls, "size_layers", stingy)
+        patch.setattr(gpu.device.calls, "allocate_layers", stingy)
         with pytest.raises(glife.CapacityError, match=r"stopped at generation 0.*not allocate"):
             gpu.step(17)
     assert glife.Pattern(gpu.read()) == before
@@ -119,7 +119,7 @@ def test_a_refused_texture_stops_the_run_whole_and_it_can_go_on(gpu, monkeypatch
 
 
 def test_opening_and_running_again_and_again_leaks_no_gl_objects(device, scratch):
-    with Hands(scratch, device) as hands:
+    with EditorDriver(scratch, device) as hands:
         counts = []
         for _ in range(2):
             for _ in range(20):

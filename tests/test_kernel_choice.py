@@ -20,7 +20,7 @@ from glife.core import LIFE
 from glife.engine.gpu import GpuEngine, kernel_cache, kernel_choice, kernel_trials
 from glife.engine.gpu.kernel_trials import SOUP_SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
-from glife.engine.protocol import out_of_range
+from glife.engine.protocol import out_of_range_error
 from glife.gl import Device, Surface, shader
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
@@ -82,7 +82,7 @@ def new_device(timed_kernels, device):
 def choose(new_device):
     def chosen(rule=LIFE, topology=None, **facts):
         with new_device(**facts) as fresh:
-            return GpuEngine.chooser(fresh).choose(rule, topology)
+            return GpuEngine.kernel_chooser(fresh).choose(rule, topology)
 
     return chosen
 
@@ -286,7 +286,7 @@ def test_a_home_that_cannot_be_written_is_no_error(timed_kernels, new_device, mo
     monkeypatch.setenv("GLIFE_HOME", "/dev/null/home")
     with new_device(can_compute=False) as fresh:
         for topology in (Topology(), Topology(width=9), Topology()):
-            assert GpuEngine.chooser(fresh).choose(LIFE, topology) == FRAGMENT
+            assert GpuEngine.kernel_chooser(fresh).choose(LIFE, topology) == FRAGMENT
     assert timed_kernels == [FRAGMENT]
 
 
@@ -322,7 +322,7 @@ def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
             raise errors.pop()
         check(engine, rule, topology, side)
 
-    errors = [out_of_range(), glife.CapacityError("no memory")]
+    errors = [out_of_range_error(), glife.CapacityError("no memory")]
     monkeypatch.setattr(kernel_trials, "_check_large_soup", check)
     with pytest.raises(glife.CapacityError, match="no memory"):
         choose()

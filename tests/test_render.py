@@ -7,11 +7,11 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.render import THEMES, Camera, Look, Renderer
+from glife.render import THEMES, Camera, Renderer, RenderStyle
 from glife.render.camera import MIN_ZOOM
 from tests.support import GLIDER, noise, start
 
-MONO = Look(THEMES["mono"])
+MONO = RenderStyle(THEMES["mono"])
 FULL = 63  # The palette index of a live cell.
 
 
@@ -29,13 +29,13 @@ def test_up_close_a_cell_is_a_sharp_square_anywhere(gpu, renderer, x, zoom):
     start(gpu, cells := noise(rect, 1))
     size = rect.width * zoom, rect.height * zoom
     expected = np.kron(cells.to_array(rect), np.full((zoom, zoom), FULL))
-    assert np.array_equal(renderer.picture(size, Camera.framing(rect, size), MONO), expected)
+    assert np.array_equal(renderer.render_frame(size, Camera.fit_to(rect, size), MONO), expected)
 
 
 @pytest.mark.parametrize("zoom", [0.9, 0.3, 0.11, 0.05, 0.02, 0.01, 1e-3, 1e-7, MIN_ZOOM])
 def test_a_lone_glider_shows_from_any_distance_and_in_its_place(gpu, renderer, zoom):
     start(gpu, GLIDER.moved(int(20 / zoom), int(-10 / zoom)))
-    picture = renderer.picture((100, 60), Camera(0, 0, zoom), MONO)
+    picture = renderer.render_frame((100, 60), Camera(0, 0, zoom), MONO)
     rows, columns = np.nonzero(picture)
     assert picture.max() >= 5
     assert abs(columns - 70).max() <= 3
@@ -47,7 +47,7 @@ def test_when_zoomed_out_denser_is_brighter(gpu, renderer, zoom):
     thin, thick = (glife.soup(2048, 2048, density=d, seed=1) for d in (0.03, 0.2))
     start(gpu, thin.moved(-1024, 0) | thick.moved(1024, 0))
     side = int(4096 * zoom)
-    picture = renderer.picture((side, 2), Camera(0, 0, zoom), MONO)
+    picture = renderer.render_frame((side, 2), Camera(0, 0, zoom), MONO)
     left, right = picture[:, : side // 2].mean(), picture[:, side // 2 :].mean()
     assert 3 < left < right - 10
     assert right < FULL
@@ -58,7 +58,7 @@ def test_mono_is_as_bright_when_zoomed_out_as_any_theme(fragment):
     pictures = []
     for theme in ("mono", "midnight"):
         made = Renderer(fragment.device, fragment)
-        pictures.append(made.picture((64, 64), Camera(0, 0, 0.1), Look(THEMES[theme])))
+        pictures.append(made.render_frame((64, 64), Camera(0, 0, 0.1), RenderStyle(THEMES[theme])))
         made.release()
     assert np.array_equal(*pictures)
 
@@ -66,14 +66,14 @@ def test_mono_is_as_bright_when_zoomed_out_as_any_theme(fragment):
 def test_a_fractional_zoom_keeps_the_light_constant_as_it_pans(gpu, renderer):
     start(gpu, Pattern.from_array(np.indices((40, 40)).sum(axis=0) % 2))
     cameras = (Camera(20 + shift, 20 - shift, 1.37) for shift in np.linspace(0, 1, 7))
-    light = [renderer.picture((80, 80), camera, MONO).sum() for camera in cameras]
+    light = [renderer.render_frame((80, 80), camera, MONO).sum() for camera in cameras]
     assert light == pytest.approx([np.mean(light)] * 7, rel=0.005)
     assert 1 <= np.mean(light) / (800 * 1.37**2 * FULL) < 1.5  # Straddling cells are brightened.
 
 
 def test_a_board_shows_its_border(gpu, renderer):
     start(gpu, Pattern(), "B3/S23:T10,10")
-    row = renderer.picture((60, 60), Camera(0, 0, 4), Look(THEMES["midnight"]))[30]
+    row = renderer.render_frame((60, 60), Camera(0, 0, 4), RenderStyle(THEMES["midnight"]))[30]
     assert row.tolist() == [236] * 8 + [237] * 2 + [0] * 40 + [237] * 2 + [236] * 8
 
 
@@ -86,8 +86,8 @@ def test_drawing_only_the_occupied_patches_changes_no_pixel(gpu, monkeypatch, th
             stack.callback((renderer := Renderer(gpu.device, gpu)).release)
             for number, zoom in enumerate([*np.geomspace(9, 0.04, 30), *[1.5] * 30]):
                 gpu.step(7)
-                look = Look(THEMES[theme], grid=True)
-                yield renderer.picture((330, 250), Camera(number / 3, 5, zoom), look)
+                look = RenderStyle(THEMES[theme], grid=True)
+                yield renderer.render_frame((330, 250), Camera(number / 3, 5, zoom), look)
 
     patched = np.array(list(iter_frames()))
     monkeypatch.setattr(type(gpu.densities()), "live_boxes", lambda _: None)
@@ -97,7 +97,7 @@ def test_drawing_only_the_occupied_patches_changes_no_pixel(gpu, monkeypatch, th
 
 def test_a_zoom_keeps_the_point_under_the_pointer():
     camera, size = Camera(1e9, -40.5, 3.3), (800, 600)
-    closer = camera.zoomed(17.1, 123, 456, size)
+    closer = camera.zoom_about(17.1, 123, 456, size)
     assert closer.point_at(123, 456, size) == pytest.approx(
         camera.point_at(123, 456, size), abs=1e-6
     )
@@ -106,12 +106,12 @@ def test_a_zoom_keeps_the_point_under_the_pointer():
 def test_a_camera_move_is_even_in_log_scale_and_keeps_its_target_in_view():
     size, target = (160, 90), Rect(9000, -4000, 16, 9)
     far, near = (
-        Camera.framing(Rect(-16000, -9000, 32000, 18000), size),
-        Camera.framing(target, size),
+        Camera.fit_to(Rect(-16000, -9000, 32000, 18000), size),
+        Camera.fit_to(target, size),
     )
-    path = [far.towards(near, share) for share in np.linspace(0, 1, 40)]
+    path = [far.interpolate(near, share) for share in np.linspace(0, 1, 40)]
     assert np.diff(np.log([camera.zoom for camera in path])) == pytest.approx(np.log(2000) / 39)
-    assert all(camera.visible(size).contains(target) for camera in path)
+    assert all(camera.visible_cells(size).contains(target) for camera in path)
 
 
 @pytest.mark.parametrize("zoom", [64, 7.3, 0.4])
@@ -121,8 +121,8 @@ def test_a_picture_at_the_end_of_the_coordinates_is_the_same_as_at_the_origin(fr
         renderer = Renderer(
             fragment.device, start(fragment, noise(Rect(-9, -9, 20, 20), 1).moved(far, -far))
         )
-        camera = Camera(far, -far, zoom).dragged(3, -5)
-        pictures.append(renderer.picture((200, 150), camera, Look(THEMES["midnight"])))
+        camera = Camera(far, -far, zoom).pan_by(3, -5)
+        pictures.append(renderer.render_frame((200, 150), camera, RenderStyle(THEMES["midnight"])))
         renderer.release()
     assert pictures[0].any()
     assert np.array_equal(*pictures)

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glife import InputError, Pattern, Rect, Rule, Topology
-from glife.core import LIFE, family_of, parse_rule, rule_string, two_state
+from glife.core import LIFE, as_two_state, family_of, parse_rule, rule_string
 from glife.core.rule import has_history
 from glife.core.rules.two_state import (
-    CENTRE,
+    CENTRE_BIT,
+    HENSEL_SHAPES,
     NAMED_RULES,
-    SHAPES,
     SYMMETRIC_NEIGHBOURHOODS,
     TwoState,
     format_table,
@@ -58,7 +58,7 @@ def test_names():
 
 def test_lifes_table():
     for neighbourhood, state in enumerate(LIFE.table):
-        alive, count = bool(neighbourhood & CENTRE), (neighbourhood & ~CENTRE).bit_count()
+        alive, count = bool(neighbourhood & CENTRE_BIT), (neighbourhood & ~CENTRE_BIT).bit_count()
         assert state == (count == 3 or (alive and count == 2))
 
 
@@ -71,7 +71,9 @@ def test_neighbourhoods(rule, neighbours):
 
 def test_hensel_shapes_cover_every_neighbourhood_once():
     shapes = [
-        set(SYMMETRIC_NEIGHBOURHOODS[:, one]) for count in SHAPES.values() for one in count.values()
+        set(SYMMETRIC_NEIGHBOURHOODS[:, one])
+        for count in HENSEL_SHAPES.values()
+        for one in count.values()
     ]
     assert (len(shapes), sum(map(len, shapes)), len(set().union(*shapes))) == (51, 256, 256)
 
@@ -100,14 +102,14 @@ def test_any_rule_reads_back_from_its_name(bits, isotropic):
     [("B0123478/S01234678", ["B3/S23"]), ("B03/S23", ["B1245678/S0145678", "B56/S58"])],
 )
 def test_b0_steps_the_cells_that_differ_from_the_background(rule, steps):
-    assert [format_table(table) for table in two_state(Rule.parse(rule)).phases] == steps
+    assert [format_table(table) for table in as_two_state(Rule.parse(rule)).phases] == steps
 
 
 @pytest.mark.parametrize("text", ["LifeHistory", "B3/S23History", "lifesuper:T8,8"])
 def test_history_rules(text):
     rule = parse_rule(text).rule
     assert has_history(rule)
-    assert family_of(rule).base == two_state(LIFE)
+    assert family_of(rule).base == as_two_state(LIFE)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.gpu.store import TILE_BYTES
 from glife.gl import Surface
 from glife.gl.storage import StorageBuffer
-from glife.system import finish
+from glife.system import run_to_end
 from tests.support import (
     GLIDER,
     Twins,
@@ -116,7 +116,7 @@ def test_growth_stops_whole_at_the_budget(new_engine, kernel, rule):
     with pytest.raises(glife.CapacityError, match=r"stopped at generation \d+.*memory budget"):
         engine.step(2000)
     assert engine.generation >= 32
-    assert engine.tiles.held < engine.tiles.allowed == 40
+    assert engine.tile_counts.in_use < engine.tile_counts.capacity == 40
     topology = replace(engine.topology, height=0)
     expected = evolved(replace(seed, rule=engine.rule, topology=topology), engine.generation)
     assert Pattern(engine.read()) == expected
@@ -234,7 +234,7 @@ def test_a_dropped_slice_leaves_nothing_behind_in_an_empty_tile(compute, device,
         assert not stats["counts"].any()
         while not stepper.advance(0, 16, NO_DEADLINE):
             pass
-        assert Pattern(finish(store.iter_read(None))) == gliders.moved(4, 4)
+        assert Pattern(run_to_end(store.iter_read(None))) == gliders.moved(4, 4)
 
 
 def test_two_engines_take_turns_on_one_device(new_engine):

@@ -16,7 +16,7 @@ from glife import Pattern, Rect, Rule
 from glife.api import pattern_of, snapshot_of
 from glife.core import Blocks, Footprint, Snapshot
 from glife.core import rule as rules
-from glife.core.rules.family import ManyStates, unfolded
+from glife.core.rules.family import MultistateFamily, build_rule_tree
 from glife.editor import Document
 from glife.engine import ENGINES, Edit, EngineInfo, engine_for, engine_names
 from glife.engine.gpu import GpuEngine
@@ -25,8 +25,8 @@ from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
 from glife.engine.registry import EngineEntry
 from glife.recording import recorder
-from glife.render import THEMES, Camera, Look, Renderer
-from tests.editor.hands import Hands
+from glife.render import THEMES, Camera, Renderer, RenderStyle
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, Twins, arranged, blocks_of, frames_of, hobble, noise, start
 
 SCENE = noise(Rect(-150, -100, 260, 190), 1) | GLIDER.moved(9000, -7000)
@@ -77,15 +77,15 @@ def test_every_engine_makes_the_same_recording(scratch, monkeypatch, source, opt
 
 @pytest.mark.parametrize("far", [0, -(2**50) + 10**4])
 def test_every_engine_draws_the_same_at_every_zoom_and_after_an_edit(fragment, compute, far):
-    look, pictures = Look(THEMES["ember"]), []
+    look, pictures = RenderStyle(THEMES["ember"]), []
     for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine()):
         renderer, taken = Renderer(fragment.device, start(engine, SCENE.moved(far, -far))), []
         for count in (0, 16, 40):
             engine.step(count)
             for power in (-1, 1, 2, 3, 4, 5, 6, 7, 8, 11, 20, 33, 44, 0):
-                taken.append(renderer.picture((96, 64), Camera(far, -far, 2.0**-power), look))
+                taken.append(renderer.render_frame((96, 64), Camera(far, -far, 2.0**-power), look))
             engine.flip(blocks_of(noise(Rect(far, -far, 90, 90), count)))
-            taken.append(renderer.picture((96, 64), Camera(far, -far, 1), look))
+            taken.append(renderer.render_frame((96, 64), Camera(far, -far, 1), look))
             assert not np.array_equal(*taken[-2:])
         renderer.release()
         pictures.append(np.array(taken))
@@ -120,11 +120,11 @@ class MinimalEngine(Engine):
     def flip(self, cells):
         self._inner.flip(cells)
 
-    def saving(self, region=None):
-        return self._inner.saving(region)
+    def iter_save(self, region=None):
+        return self._inner.iter_save(region)
 
-    def restoring(self, snapshot):
-        return self._inner.restoring(snapshot)
+    def iter_restore(self, snapshot):
+        return self._inner.iter_restore(snapshot)
 
     def close(self):
         self._inner.close()
@@ -185,13 +185,13 @@ def test_a_state_is_saved_in_pieces_or_in_part_and_its_size_is_known_beforehand(
     pieces, saved = [], []
 
     def saving():
-        saved.append((yield from start(gpu, soup).saving()))
+        saved.append((yield from start(gpu, soup).iter_save()))
 
     pieces += saving()
     assert (len(pieces) > 1, pattern_of(saved[0])) == (True, soup)
     assert pattern_of(gpu.save(part := Rect(-70, 3, 99, 65))) == soup.clipped(part)
     size = saved[0].cells.nbytes
-    assert (gpu.saves_within(size // 2), gpu.saves_within(size)) == (False, True)
+    assert (gpu.snapshot_fits(size // 2), gpu.snapshot_fits(size)) == (False, True)
 
 
 def test_recordings_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
@@ -206,7 +206,7 @@ def test_recordings_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
         steps = []
         record_on(monkeypatch, lambda *_: Watched(), "block", frame="16x16", **options)
         assert math.gcd(*steps[:-1]) % unit == 0  # A script ends wherever its last keyframe does.
-    with Hands(scratch, new_engine=lambda *_: Watched()) as hands:
+    with EditorDriver(scratch, new_engine=lambda *_: Watched()) as hands:
         steps = []
         hands.do(*["faster"] * 10, "run")
         for _ in range(9):
@@ -216,7 +216,7 @@ def test_recordings_and_the_editor_step_in_whole_strides(scratch, monkeypatch):
 
 def test_the_editor_shows_each_pattern_to_the_choice_of_engine(scratch):
     seen = []
-    with Hands(
+    with EditorDriver(
         scratch, new_engine=lambda p, _: seen.append(p.population) or ReferenceEngine()
     ) as hands:
         hands.open("acorn")
@@ -230,10 +230,10 @@ def test_an_edit_sets_cells_whatever_was_there_and_its_flips_undo_it(drawn, eras
     edit = Edit(0, blocks_of(drawn_cells), blocks_of(erased_cells), cleared)
     before = noise(Rect(-60, -60, 120, 120), 3)
     engine = start(ReferenceEngine(), before)
-    engine.flip(flips := edit.flips_in(engine))
+    engine.flip(flips := edit.cells_to_flip(engine))
     kept = before - before.clipped(cleared) if cleared else before
     assert Pattern(engine.read()) == kept - erased_cells | drawn_cells
-    assert not edit.flips_in(engine)
+    assert not edit.cells_to_flip(engine)
     engine.flip(flips)
     assert Pattern(engine.read()) == before
 
@@ -306,23 +306,25 @@ def test_work_that_cannot_be_expanded_for_recovery_is_a_message(scratch):
     document = Document(
         ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))), lambda *_: None
     )
-    with Hands(scratch) as hands:
-        assert not hands.editor.tab.recovery.keep(document, now=True)
+    with EditorDriver(scratch) as hands:
+        assert not hands.editor.tab.recovery.autosave(document, now=True)
         assert "will not survive a crash" in hands.editor.messages.recent[-1].text
 
 
 @dataclass(frozen=True)
-class Drift(ManyStates):
+class Drift(MultistateFamily):
     """Every cell moves east."""
 
-    states, spelling, symmetries = 3, "Drift", ()
+    states, canonical_name, symmetries = 3, "Drift", ()
 
     def state_name(self, state):
         return ""
 
     @property
-    def decisions(self):
-        return (unfolded(3, 0, lambda west, at, s: s if at == (-1, 0) else west, lambda w, _: w),)
+    def rule_trees(self):
+        return (
+            build_rule_tree(3, 0, lambda west, at, s: s if at == (-1, 0) else west, lambda w, _: w),
+        )
 
 
 @pytest.mark.parametrize("name", ["gpu", "hashlife"])

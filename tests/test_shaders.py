@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from glife import Rule, Topology
-from glife.core.rule import narrowed
+from glife.core.rule import narrow_rule
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_state_defines
 from glife.gl.shader import load_sources
@@ -21,7 +21,7 @@ from tests.test_engine import FAMILIES, random_rule
 CIRCUITS = [compile_rule(Rule.parse(random_rule(family, 1))).bodies[-1] for family in FAMILIES]
 MULTI_STATE_PROGRAMS = [compile_rule(named(rule)[0]) for rule in MANY_STATES]
 MULTI_STATE_PROGRAMS += [
-    compile_rule(narrowed(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)
+    compile_rule(narrow_rule(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)
 ]
 MULTI_STATE_PROGRAMS += [compile_rule(alternation(form)) for form in ("TREE_GATES", "TREE_WALK")]
 PROGRAMS = [

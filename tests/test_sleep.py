@@ -141,4 +141,4 @@ def test_the_speed_limit_is_never_late_and_spares_tiles_round_a_glider(fragment,
             reached = tiles_of_blocks(reference.read().keys)[0]
             assert (earliest[np.isin(keys, reached)] <= generation).all()
     start(gpu, GLIDER.rotated(90 * turns).moved(62, 45)).step(64)
-    assert gpu.tiles.held == 1
+    assert gpu.tile_counts.in_use == 1

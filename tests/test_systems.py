@@ -19,7 +19,7 @@ import pytest
 import glife
 from glife.cli import main
 from glife.gl import Device, headless
-from glife.gl.calls import loader
+from glife.gl.calls import function_loader
 from glife.ui import keys
 from glife.ui.pyglet_backend import macos
 from tests.support import GLIDER, ROOT, Twins, evolved
@@ -47,7 +47,7 @@ def run_with_display(program):
 
 
 def test_a_compatibility_context_draws_nothing_without_attribute_0(gpu, monkeypatch):
-    load = loader(gpu.device.context)
+    load = function_loader(gpu.device.context)
     bind = load("BindVertexArray", ctypes.c_uint)
     ask = load("GetVertexAttribiv", ctypes.c_uint, ctypes.c_uint, ctypes.c_void_p)
 
@@ -106,7 +106,7 @@ def test_each_egl_device_is_tried_and_hardware_preferred(egl, renderers, index):
     made = egl(*renderers)
     context = headless.create_headless_context()
     assert context.index == index
-    assert [other for other in made if other.live and not other.release.called] == [context]
+    assert [other for other in made if other.live_cells and not other.release.called] == [context]
 
 
 @pytest.mark.parametrize(("newest", "given"), [(460, 430), (410, 330)])
@@ -164,10 +164,11 @@ def test_an_integrated_gpu_may_use_the_memory_that_it_borrows(
     monkeypatch.setattr("glife.gl.device.is_software", lambda _: False)
     monkeypatch.setattr(moderngl.Context, "extensions", {extension})
     monkeypatch.setattr(
-        "glife.gl.calls.Calls.integers", lambda _, name: [size // 1024 for size in answers[name]]
+        "glife.gl.calls.GlCalls.get_integers",
+        lambda _, name: [size // 1024 for size in answers[name]],
     )
     with device:
-        assert Device.open(device.context).usual_budget == budget
+        assert Device.open(device.context).default_budget == budget
 
 
 @pytest.mark.parametrize("locked", [["s.csv"], ["a.rle"], ["s.csv", "a.rle"]])

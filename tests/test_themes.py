@@ -9,7 +9,7 @@ import pytest
 
 import glife
 from glife.render import THEMES, find_theme
-from glife.render.themes import parse_theme, theme_text
+from glife.render.themes import parse_theme, theme_to_toml
 from tests.support import GLIDER, frames_of
 
 STORED = Path(__file__).with_name("stored") / "theme-1.toml"
@@ -26,7 +26,10 @@ def test_a_version_1_theme_keeps_its_meaning(scratch):
 @pytest.mark.parametrize("name", [name for name in THEMES if name != "mono"])
 def test_a_theme_survives_being_written(name):
     theme = THEMES[name]
-    assert replace(parse_theme(theme_text(theme).encode(), "", name), about=theme.about) == theme
+    assert (
+        replace(parse_theme(theme_to_toml(theme).encode(), "", name), description=theme.description)
+        == theme
+    )
 
 
 @pytest.mark.parametrize(

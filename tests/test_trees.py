@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import glife
 from glife import Pattern, Rect
-from glife.core import combined
-from glife.core.trees import tree_of
+from glife.core import combine
+from glife.core.trees import as_tree
 from tests.support import GLIDER, blinker_field, blocks_of, noise
 
 MAX_COORDINATE = 2**50
@@ -37,7 +37,7 @@ def noise_in(rects):
 @given(RECT_LISTS)
 def test_a_tree_holds_measures_turns_and_stores_the_same_cells(rects):
     blocks = noise_in(rects)
-    tree = tree_of(blocks)
+    tree = as_tree(blocks)
     assert tree.blocks() == blocks
     assert (tree.population, tree.bounds) == (blocks.population, blocks.bounds)
     assert tree.footprint.tiles == len(np.unique(Pattern(blocks).cells() >> 7, axis=0))
@@ -52,7 +52,7 @@ def test_a_tree_holds_measures_turns_and_stores_the_same_cells(rects):
 @given(st.lists(RECTS, max_size=3), NEAR | st.integers(-(2**49), 2**49), NEAR)
 def test_a_tree_moves(rects, dx, dy):
     blocks = noise_in(rects)
-    assert tree_of(blocks).moved(dx, dy).blocks() == blocks.moved(dx, dy)
+    assert as_tree(blocks).moved(dx, dy).blocks() == blocks.moved(dx, dy)
 
 
 @given(RECT_LISTS, RECTS, st.sampled_from([0, 10**4, 2**49]), st.booleans())
@@ -61,7 +61,7 @@ def test_a_tree_clips(rects, rect, more, backwards):
     rect = rect._replace(width=rect.width + more, height=rect.height + more)
     if backwards:
         rect = rect.moved(-more, -more)
-    assert tree_of(blocks).clipped(rect).blocks() == blocks.clipped(rect)
+    assert as_tree(blocks).clipped(rect).blocks() == blocks.clipped(rect)
 
 
 @given(
@@ -71,8 +71,8 @@ def test_a_tree_clips(rects, rect, more, backwards):
 )
 def test_a_tree_combines_with_either_form(ours, theirs, operation):
     one, other = noise_in(ours), noise_in(theirs + ours[:1])
-    for pair in ((tree_of(one), other), (one, tree_of(other)), (tree_of(one), tree_of(other))):
-        assert combined(operation, *pair).blocks() == operation(one, other)
+    for pair in ((as_tree(one), other), (one, as_tree(other)), (as_tree(one), as_tree(other))):
+        assert combine(operation, *pair).blocks() == operation(one, other)
         assert (pair[0] == pair[1]) == (one == other)
 
 

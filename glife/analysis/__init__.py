@@ -5,21 +5,21 @@ from `description`. `cycles` finds cells that come back, and `trends`, `motion` 
 judge the patterns that never do. The census is the subpackage `objects`.
 """
 
-from glife.analysis.cycles import Landmark, Repeat, find_repeat
+from glife.analysis.cycles import CycleCheckpoint, Repeat, find_repeat
 from glife.analysis.identification import Identification
-from glife.analysis.identifier import DEFAULT_GENERATIONS, identify, identify_in
+from glife.analysis.identifier import DEFAULT_GENERATIONS, identify, identify_quickly
 from glife.analysis.objects import Census, CensusObject, Tally, census
 
 __all__ = [
     "DEFAULT_GENERATIONS",
     "Census",
     "CensusObject",
+    "CycleCheckpoint",
     "Identification",
-    "Landmark",
     "Repeat",
     "Tally",
     "census",
     "find_repeat",
     "identify",
-    "identify_in",
+    "identify_quickly",
 ]

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glife.analysis.cycles import Displacement, Landmark, bisect_lifespan, comes_back
+from glife.analysis.cycles import CycleCheckpoint, Displacement, bisect_lifespan, comes_back
 from glife.analysis.identification import Identification, format_speed
 from glife.analysis.live_cells import base_rule
 from glife.analysis.motion import (
@@ -61,7 +61,7 @@ class Classifier:
         self._cap = cap
         self._on_progress = on_progress
         self._checks_far_future = checks_far_future
-        self.start = Landmark(engine)
+        self.start = CycleCheckpoint(engine)
         # The recent checkpoint catches a short cycle soon. The old one, as in Brent's algorithm,
         # moves only when the count has doubled, so it catches a cycle of any length in the end.
         self._recent_checkpoint = self.start
@@ -110,14 +110,14 @@ class Classifier:
 
     def _move_checkpoints(self) -> None:
         """Bring the checkpoints that are due up to now, and schedule the next check for a trend."""
-        self._recent_checkpoint = Landmark(self._engine)
+        self._recent_checkpoint = CycleCheckpoint(self._engine)
         if self.watched >= self._next_doubling:
             self._old_checkpoint = self._recent_checkpoint
             self._next_doubling = 2 * self.watched
         min_interval = min(self.watched, MIN_TREND_GENERATIONS // 2)
         self._next_trend_check += max(self.watched // 8, min_interval)
 
-    def _classify_cycle(self, checkpoint: Landmark, moved: Displacement) -> Identification:
+    def _classify_cycle(self, checkpoint: CycleCheckpoint, moved: Displacement) -> Identification:
         """Return the answer for cells that have just come back to those of `checkpoint`."""
         period = self._engine.generation - checkpoint.snapshot.generation
         displacement = moved if any(moved) else None
@@ -129,7 +129,7 @@ class Classifier:
             return Identification("spaceship", period, displacement, speed)
         return Identification("still life" if period == 1 else "oscillator", period)
 
-    def _find_lifespan(self, settled: Landmark, period: int) -> int:
+    def _find_lifespan(self, settled: CycleCheckpoint, period: int) -> int:
         """Return when the pattern entered the cycle that the checkpoint `settled` is part of."""
         engine = self._engine
         if base_rule(engine.rule).states == 2:
@@ -219,7 +219,7 @@ class Classifier:
     def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
         """Call `run_along_curve` on this engine, with jumps if the way is long."""
         engine = self._engine
-        use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_leap
+        use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_jump
         return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)
 
 
@@ -233,7 +233,7 @@ class ExponentialSearch:
     def __init__(
         self,
         engine: Engine,
-        start: Landmark,
+        start: CycleCheckpoint,
         classify_here: Callable[[], Identification | None],
         on_progress: OnProgress,
     ) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from glife.core import Topology, grid
 from glife.core.grid import Ints
-from glife.core.topology import images
+from glife.core.topology import board_images
 
 Velocity = tuple[Fraction, Fraction]  # Cells a generation, in x and in y.
 
@@ -106,7 +106,9 @@ def _longest_lead(
     """
     length = math.hypot(dx, dy)
     forwards, sideways = np.array([[dx, dy], [dy, -dx]]) / length
-    turn_spacing = math.gcd(*(dy * image.dx - dx * image.dy for image in images(topology))) / length
+    turn_spacing = (
+        math.gcd(*(dy * image.dx - dx * image.dy for image in board_images(topology))) / length
+    )
     lane_count = math.ceil(turn_spacing / _LANE_WIDTH_CELLS)  # 0 if the lanes do not come round.
     lane_width = turn_spacing / lane_count if lane_count else _LANE_WIDTH_CELLS
 
@@ -122,7 +124,7 @@ def _longest_lead(
 
     # Find the rearmost chaser in each lane that has any.
     first, covered = lane_ranges(chasers)
-    owners, ranks = grid.expand(covered)
+    owners, ranks = grid.enumerate_groups(covered)
     occupied = first[owners] + ranks
     if lane_count:
         occupied %= lane_count
@@ -136,7 +138,7 @@ def _longest_lead(
     # Compare each target's front with the rearmost chaser in each of its lanes.
     first, covered = lane_ranges(targets)
     starts = np.searchsorted(lanes, first)
-    owners, ranks = grid.expand(np.searchsorted(lanes, first + covered) - starts)
+    owners, ranks = grid.enumerate_groups(np.searchsorted(lanes, first + covered) - starts)
     if not len(owners):
         return None
     fronts = targets.centres[owners] @ forwards + targets.radii[owners]

@@ -14,13 +14,13 @@ import numpy as np
 from glife.analysis.live_cells import without_marks
 from glife.analysis.stepping import advance_by, restore_after
 from glife.api import Source, Universe, engine_of
-from glife.core import Cells, Packed, Snapshot, Topology, family_of, spelled_out
+from glife.core import Cells, ExpandedCells, Snapshot, Topology, expand, family_of
 from glife.core.grid import Ints
-from glife.core.limits import whole_number
-from glife.core.planes import from_places, places_of
+from glife.core.limits import as_whole_number
+from glife.core.planes import from_coordinates, to_coordinates
 from glife.core.rule import has_history
 from glife.engine import AUTO, Engine, engine_for, iter_select_engine, selection_of
-from glife.system import finish, require_callable
+from glife.system import require_callable, run_to_end
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 Displacement = tuple[int, int]  # (dx, dy), in cells.
@@ -57,7 +57,7 @@ def find_repeat(
     on_progress: OnProgress = (lambda _: on_generation()) if on_generation else ignore_progress
     engine = engine_of(universe)
     if limit is not None:
-        limit = whole_number(limit, "the number of generations", least=0)
+        limit = as_whole_number(limit, "the number of generations", minimum=0)
     if has_history(engine.rule):
         return _find_repeat_of_live_cells(engine, limit, on_progress)
     with _engine_pinned(engine):
@@ -89,8 +89,8 @@ def _engine_pinned(engine: Engine) -> Iterator[None]:
     """Keep an `auto` engine from switching, since each engine hashes cells in its own way."""
     with contextlib.ExitStack() as stack:
         if selection_of(engine) == AUTO:
-            finish(iter_select_engine(engine, engine.info.name))
-            stack.callback(finish, iter_select_engine(engine, AUTO))
+            run_to_end(iter_select_engine(engine, engine.info.name))
+            stack.callback(run_to_end, iter_select_engine(engine, AUTO))
         yield
 
 
@@ -123,7 +123,7 @@ def _equals_earlier_generation(engine: Engine, start: Snapshot, generation: int)
         return engine.save().cells == now.cells
 
 
-class Landmark:
+class CycleCheckpoint:
     """A checkpoint for cycle detection: one generation's cells, to compare later ones with.
 
     A move counts only where the same future must follow it: along an infinite side, or round a
@@ -143,7 +143,7 @@ class Landmark:
         # The cells in one piece, even if they lie across a torus's edge.
         self.unwrapped_cells: Cells = cells
         if self._unwraps:
-            unwrappings = _iter_unwrappings(spelled_out(cells), self._topology, (0, 0))
+            unwrappings = _iter_unwrappings(expand(cells), self._topology, (0, 0))
             self._corner, self.unwrapped_cells = next(unwrappings)
 
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
@@ -212,18 +212,18 @@ class Landmark:
 
 
 def _iter_unwrappings(
-    cells: Packed, topology: Topology, near: tuple[int, int]
-) -> Iterator[tuple[tuple[int, int], Packed]]:
+    cells: ExpandedCells, topology: Topology, near: tuple[int, int]
+) -> Iterator[tuple[tuple[int, int], ExpandedCells]]:
     """Cut a torus open where it is emptiest, and yield each likely corner with the cells from it.
 
     The corners that are nearest to `near` come first.
     """
-    xs, ys, states = places_of(cells)
+    xs, ys, states = to_coordinates(cells)
     width, height = topology.width, topology.height
     for x, y in itertools.product(_cut_lines(xs, width, near[0]), _cut_lines(ys, height, near[1])):
         new_xs = (xs - x) % width if width else xs - x
         new_ys = (ys - y) % height if height else ys - y
-        yield (x, y), from_places(new_xs, new_ys, states)
+        yield (x, y), from_coordinates(new_xs, new_ys, states)
 
 
 def _cut_lines(coordinates: Ints, side: int, near: int) -> list[int]:
@@ -254,7 +254,7 @@ def comes_back(engine: Engine, period: int, on_progress: OnProgress) -> bool:
     This tests for settling under a rule with more than two states, whose cells can change while
     the population does not.
     """
-    checkpoint = Landmark(engine)
+    checkpoint = CycleCheckpoint(engine)
     advance_by(engine, period, on_progress)
     return checkpoint.displacement(engine, engine.population) is not None
 

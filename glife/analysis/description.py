@@ -10,13 +10,13 @@ from dataclasses import replace
 
 from glife.analysis.identification import CYCLIC_KINDS, Identification
 from glife.analysis.live_cells import base_rule, without_walls
-from glife.analysis.objects import Census, Tally, census_of
+from glife.analysis.objects import Census, Tally, take_census
 from glife.analysis.objects.api import why_unsupported
 from glife.analysis.objects.results import as_tally
 from glife.analysis.objects.species import MAX_PASS_GENERATIONS
 from glife.analysis.stepping import advance_by
-from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, toggled
-from glife.core.rules.family import Orientation, oriented
+from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, xor_states
+from glife.core.rules.family import Orientation, orient_cells
 from glife.engine import REFERENCE, Engine, engine_for
 from glife.formats import ReadOptions, read_file
 from glife.formats.apgcode import apgcode_of
@@ -52,7 +52,7 @@ def find_apgcode(
             return None  # Its period is shorter on the plane.
         if engine.generation % family.period == 0:  # A code is loaded as generation 0.
             xs, ys = cells.blocks().cells()
-            variants += [oriented(xs, ys, symmetry) for symmetry in family.symmetries]
+            variants += [orient_cells(xs, ys, symmetry) for symmetry in family.symmetries]
         engine.step(1)
         on_progress(Progress())
     if engine.read() != start.cells.moved(*displacement):
@@ -130,9 +130,9 @@ def _add_objects(
         return found
     if settled.population > _MAX_CENSUS_CELLS or settled.cells.footprint.tiles > _MAX_CENSUS_TILES:
         return found
-    census = census_of(settled, on_progress)
+    census = take_census(settled, on_progress)
     if _misses_a_period(census, settled):
-        census = census_of(settled, on_progress, max_pass_generations=MAX_PASS_GENERATIONS)
+        census = take_census(settled, on_progress, max_pass_generations=MAX_PASS_GENERATIONS)
     if _misses_a_period(census, settled):
         return found
     return replace(found, objects=tuple(map(as_tally, census.objects)), unsettled=census.unsettled)
@@ -160,7 +160,7 @@ def _add_heat(
     for _ in range(period):
         advance_by(engine, 1, on_progress)
         current = engine.read()
-        changed = toggled([previous, current]).blocks()
+        changed = xor_states([previous, current]).blocks()
         changes += changed.population
         rotor = Blocks.union([rotor, changed], sys.maxsize)
         previous = current
@@ -173,7 +173,7 @@ def _add_heat(
 
 @functools.cache
 def _read_entry(entry: GalleryEntry) -> Snapshot:
-    return read_file(entry.path, ReadOptions(shelves=())).pattern
+    return read_file(entry.path, ReadOptions(resolvers=())).pattern
 
 
 def _orient_at_origin(cells: Cells, orientation: Orientation) -> Cells:

@@ -1,42 +1,42 @@
 """These functions convert coordinates between a board with joined edges and the unrolled plane.
 
 Unrolling surrounds the board with copies of itself, which may be shifted, flipped or turned. An
-`Image` describes one copy.
+`BoardImage` describes one copy.
 """
 
 import numpy as np
 
-from glife.core import Rect, Topology, spanning
+from glife.core import Rect, Topology, rect_from_corners
 from glife.core.grid import Ints, Mask
-from glife.core.topology import Image, images
+from glife.core.topology import BoardImage, board_images
 
 
-def copy_to_board(image: Image, xs: Ints, ys: Ints) -> tuple[Ints, Ints]:
+def copy_to_board(image: BoardImage, xs: Ints, ys: Ints) -> tuple[Ints, Ints]:
     """Return the board coordinates of the cells that the copy `image` shows at these positions."""
     us, vs = (ys, xs) if image.swap else (xs, ys)
     return image.sign_x * us + image.dx, image.sign_y * vs + image.dy
 
 
-def board_to_copy(image: Image, xs: Ints, ys: Ints) -> tuple[Ints, Ints]:
+def board_to_copy(image: BoardImage, xs: Ints, ys: Ints) -> tuple[Ints, Ints]:
     """Return the positions at which the copy `image` shows these cells of the board."""
     us = image.sign_x * (xs - image.dx)
     vs = image.sign_y * (ys - image.dy)
     return (vs, us) if image.swap else (us, vs)
 
 
-def copy_rect_to_board(image: Image, rect: Rect) -> Rect:
+def copy_rect_to_board(image: BoardImage, rect: Rect) -> Rect:
     """Return, in board coordinates, the rectangle that the copy `image` shows in `rect`."""
     corner_xs = np.array([rect.x, rect.right - 1])
     corner_ys = np.array([rect.y, rect.bottom - 1])
     xs, ys = copy_to_board(image, corner_xs, corner_ys)
     left, right = xs.tolist()
     top, bottom = ys.tolist()
-    return spanning(left, top, right, bottom)
+    return rect_from_corners(left, top, right, bottom)
 
 
 def wrap_to_board(topology: Topology, xs: Ints, ys: Ints) -> tuple[Ints, Ints]:
     """Return the board coordinates of positions that lie on the board or in an adjacent copy."""
-    for image in images(topology)[1:]:
+    for image in board_images(topology)[1:]:
         board_xs, board_ys = copy_to_board(image, xs, ys)
         in_this_copy = is_inside(topology.rect, board_xs, board_ys)
         xs = np.where(in_this_copy, board_xs, xs)

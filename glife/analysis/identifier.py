@@ -13,7 +13,7 @@ from glife.analysis.live_cells import has_walls, without_marks, without_walls
 from glife.analysis.stepping import MAX_JUMP_GENERATIONS, advance_by, restore_after
 from glife.api import LoadOptions, Source, Universe, engine_of, load_source, pattern_of
 from glife.core import Cells, Snapshot
-from glife.core.limits import parse_memory, whole_number
+from glife.core.limits import as_whole_number, parse_memory
 from glife.core.rule import has_history
 from glife.engine import Engine, EngineName
 from glife.system import CapacityError, require_callable
@@ -52,7 +52,7 @@ def identify(
     if generations is None:
         generations = DEFAULT_GENERATIONS
         seconds = _DEFAULT_WATCH_SECONDS
-    cap = whole_number(generations, "the number of generations", least=0)
+    cap = as_whole_number(generations, "the number of generations", minimum=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
         own_engine = engine_of(source)
@@ -67,7 +67,7 @@ def identify(
         return _Identifier(engine_of(universe), cap, seconds, report_watched).identify_fully()
 
 
-def identify_in(
+def identify_quickly(
     engine: Engine, cap: int, seconds: float | None, on_progress: OnProgress
 ) -> Identification:
     """Identify an engine's cells quickly, to plan a recording, and leave the engine as it was.
@@ -157,7 +157,7 @@ class _Identifier:
         engine = self._engine
         watched = self._classifier.watched
         limit = MAX_JUMP_GENERATIONS if self._seconds else self._cap
-        if not engine.info.can_leap or limit.bit_length() <= watched.bit_length():
+        if not engine.info.can_jump or limit.bit_length() <= watched.bit_length():
             return None
         before = engine.save()
         trend_break = self._classifier.trend_break_generation

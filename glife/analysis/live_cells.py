@@ -16,14 +16,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from glife.analysis.edges import wrap_to_board
-from glife.core import Blocks, Cells, Rule, Snapshot, family_of, grid, toggled
-from glife.core.combining import recoloured
+from glife.core import Blocks, Cells, Rule, Snapshot, family_of, grid, xor_states
+from glife.core.combining import map_states
 from glife.core.grid import Ints
-from glife.core.planes import in_state
-from glife.core.rules.family import CENTRE_LAST, Offset, unfolded, weight
-from glife.core.rules.multistate import WALL, HistoryLike
-from glife.core.rules.rule_file import Tabled
-from glife.core.rules.two_state import CENTRE, TwoState
+from glife.core.planes import with_state
+from glife.core.rules.family import CENTRE_LAST, Offset, build_rule_tree, neighbour_bit
+from glife.core.rules.multistate import WALL, HistoryOrSuper
+from glife.core.rules.rule_file import FileRule
+from glife.core.rules.two_state import CENTRE_BIT, TwoState
 from glife.system import InputError
 
 # The states of a `WalledRule`.
@@ -34,7 +34,7 @@ _STATES_ERASED_BY_WALLS = 8, *range(14, 26, 2)  # Super's labelled dead states.
 
 
 @dataclass(frozen=True)
-class WalledRule(Tabled):
+class WalledRule(FileRule):
     """A two-state rule with walls, which never change and which kill the live cells beside them."""
 
     base: TwoState = field(kw_only=True)
@@ -44,7 +44,7 @@ class WalledRule(Tabled):
 def base_rule(rule: Rule) -> Rule:
     """Return the two-state rule under a History, Super or walled rule, or else `rule` itself."""
     family = family_of(rule)
-    return Rule(family.base) if isinstance(family, HistoryLike | WalledRule) else rule
+    return Rule(family.base) if isinstance(family, HistoryOrSuper | WalledRule) else rule
 
 
 def has_walls(rule: Rule) -> bool:
@@ -59,40 +59,40 @@ def without_marks(snapshot: Snapshot) -> Snapshot:
     any other family is returned as it is.
     """
     family = family_of(snapshot.rule)
-    if not isinstance(family, HistoryLike):
+    if not isinstance(family, HistoryOrSuper):
         return snapshot
-    if snapshot.cells.highest >= WALL:
+    if snapshot.cells.max_state >= WALL:
         new_states = [_WALL if state == WALL else state % 2 for state in range(family.states)]
-        cells = recoloured(snapshot.cells, new_states)
-        if cells.highest == _WALL:
+        cells = map_states(snapshot.cells, new_states)
+        if cells.max_state == _WALL:
             rule = _make_walled_rule(family.base, family.neighbours)
             if missed := _missed_births(snapshot, family):
-                cells = toggled([cells, in_state(missed, _MISSES_BIRTH)])
+                cells = xor_states([cells, with_state(missed, _MISSES_BIRTH)])
             return replace(snapshot, cells=cells, rule=rule)
-    return replace(snapshot, cells=snapshot.live, rule=Rule(family.base))
+    return replace(snapshot, cells=snapshot.live_cells, rule=Rule(family.base))
 
 
 def without_walls(snapshot: Snapshot) -> Snapshot:
     """Return only the live cells of a result of `without_marks`, under the base rule."""
     if not has_walls(snapshot.rule):
         return snapshot
-    live = recoloured(snapshot.cells, [0, 1, 0, 0])
+    live = map_states(snapshot.cells, [0, 1, 0, 0])
     return replace(snapshot, cells=live, rule=base_rule(snapshot.rule))
 
 
 def wall_cells(snapshot: Snapshot) -> Cells:
     """Return the walls of a result of `without_marks`, and any cells that are to miss a birth."""
-    return recoloured(snapshot.cells, [0, 0, 1, 1]) if has_walls(snapshot.rule) else Blocks.empty()
+    return map_states(snapshot.cells, [0, 0, 1, 1]) if has_walls(snapshot.rule) else Blocks.empty()
 
 
-def _missed_births(snapshot: Snapshot, family: HistoryLike) -> Blocks:
+def _missed_births(snapshot: Snapshot, family: HistoryOrSuper) -> Blocks:
     """Return the labelled dead cells beside a wall at which the base rule would give birth."""
-    if snapshot.cells.highest < min(_STATES_ERASED_BY_WALLS):
+    if snapshot.cells.max_state < min(_STATES_ERASED_BY_WALLS):
         return Blocks.empty()
 
     def cells_in_states(wanted: Container[int]) -> Blocks:
         is_wanted = [state in wanted for state in range(family.states)]
-        return recoloured(snapshot.cells, is_wanted).blocks()
+        return map_states(snapshot.cells, is_wanted).blocks()
 
     xs, ys = cells_in_states(_STATES_ERASED_BY_WALLS).cells()
 
@@ -103,10 +103,10 @@ def _missed_births(snapshot: Snapshot, family: HistoryLike) -> Blocks:
             near_xs, near_ys = wrap_to_board(snapshot.topology, xs + offset[0], ys + offset[1])
             keys, block_of_cell = grid.group(near_xs >> 6, near_ys >> 6)
             words = cells.rows_at(keys)[block_of_cell, near_ys & 63].view(np.int64)
-            indices += weight(offset) * (words >> (near_xs & 63) & 1)
+            indices += neighbour_bit(offset) * (words >> (near_xs & 63) & 1)
         return indices
 
-    would_be_born = family.base.phases[0][neighbourhoods(snapshot.live.blocks())] > 0
+    would_be_born = family.base.phases[0][neighbourhoods(snapshot.live_cells.blocks())] > 0
     beside_wall = (neighbourhoods(cells_in_states([WALL])) & family.neighbours) > 0
     missed = would_be_born & beside_wall
     return Blocks.from_cells(xs[missed], ys[missed])
@@ -128,8 +128,8 @@ def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
     def add_neighbour(summary: tuple[int, bool], offset: Offset, state: int) -> tuple[int, bool]:
         live_bits, beside_wall = summary
         if state == _ALIVE:
-            live_bits += weight(offset)
-        kills = state == _WALL and bool(neighbours & weight(offset))
+            live_bits += neighbour_bit(offset)
+        kills = state == _WALL and bool(neighbours & neighbour_bit(offset))
         return live_bits, beside_wall or kills
 
     def next_state(summary: tuple[int, bool], state: int) -> int:
@@ -138,7 +138,7 @@ def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
             return _WALL
         if state == _MISSES_BIRTH or (state == _ALIVE and beside_wall):
             return _DEAD
-        return int(table[live_bits + CENTRE * state])
+        return int(table[live_bits + CENTRE_BIT * state])
 
-    tree = unfolded(_STATE_COUNT, (0, False), add_neighbour, next_state)
+    tree = build_rule_tree(_STATE_COUNT, (0, False), add_neighbour, next_state)
     return Rule(WalledRule(f"{rule} with walls", tree, base=base, neighbours=neighbours))

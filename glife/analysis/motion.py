@@ -11,10 +11,10 @@ import numpy as np
 
 from glife.analysis.collisions import VelocityGroup, collision_horizon
 from glife.analysis.stepping import step_in_pieces
-from glife.core import Snapshot, Topology, family_of, grid, spelled_out
+from glife.core import Snapshot, Topology, expand, family_of, grid
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.planes import places_of
+from glife.core.planes import to_coordinates
 from glife.engine import Engine
 from glife.system.tasks import OnProgress
 
@@ -136,7 +136,7 @@ def _mass_and_moments(snapshot: Snapshot) -> Words:
     object is back in its shape the mass is back too, and the moments have moved on by the same
     amount as last time.
     """
-    xs, ys, states = places_of(spelled_out(snapshot.cells))
+    xs, ys, states = to_coordinates(expand(snapshot.cells))
     width, height = _wrapping_sides(snapshot.topology)
 
     def position_codes(dx: int, dy: int) -> Words:

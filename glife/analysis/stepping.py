@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from glife.core import Snapshot
-from glife.engine import ANSWER_WITHIN, Engine
+from glife.engine import STEP_SLICE_SECONDS, Engine
 from glife.system.tasks import OnProgress, Progress
 
 MAX_JUMP_GENERATIONS = 2**40
@@ -39,5 +39,5 @@ def advance_by(engine: Engine, generations: int, on_progress: OnProgress) -> Non
     For HashLife this is far less work than `step_in_pieces`.
     """
     while generations:
-        generations -= engine.advance(generations, ANSWER_WITHIN)
+        generations -= engine.advance(generations, STEP_SLICE_SECONDS)
         on_progress(Progress())

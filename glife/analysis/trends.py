@@ -16,7 +16,7 @@ import numpy as np
 from glife.analysis.stepping import PIECE_GENERATIONS, advance_by, step_in_pieces
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
-from glife.engine import ANSWER_WITHIN, Engine, engine_for, leaping_engine_name
+from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, jumping_engine_name
 from glife.engine.protocol import OutOfRangeError
 from glife.system import CapacityError
 from glife.system.tasks import OnProgress, Progress
@@ -218,7 +218,7 @@ def find_distant_break(
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
     horizon = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
-    name = leaping_engine_name(start.rule, start.topology)
+    name = jumping_engine_name(start.rule, start.topology)
     with contextlib.closing(engine_for(start, name=name, memory=memory)) as engine:
         try:
             engine.restore(start)
@@ -271,6 +271,6 @@ def _try_jump(engine: Engine, generations: int, deadline: float, on_progress: On
     while engine.generation < goal:
         if generations > _MIN_JUMP_GENERATIONS and time.monotonic() > deadline:
             return False
-        engine.advance(goal - engine.generation, ANSWER_WITHIN)
+        engine.advance(goal - engine.generation, STEP_SLICE_SECONDS)
         on_progress(Progress())
     return True

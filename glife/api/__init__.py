@@ -2,7 +2,7 @@
 
 from glife.api.loading import SoupAndPictureOptions, Source, load, load_source, soup
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.api.universe import Universe, engine_of, writing
+from glife.api.universe import Universe, edit_for_write, engine_of
 from glife.sources import LoadOptions
 
 __all__ = [
@@ -11,11 +11,11 @@ __all__ = [
     "SoupAndPictureOptions",
     "Source",
     "Universe",
+    "edit_for_write",
     "engine_of",
     "load",
     "load_source",
     "pattern_of",
     "snapshot_of",
     "soup",
-    "writing",
 ]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import TypedDict
 
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import LIFE, RoomCheck, Rule, parse_rule
-from glife.core.limits import any_room, parse_memory
+from glife.core import LIFE, CapacityCheck, Rule, parse_rule
+from glife.core.limits import parse_memory, unlimited_capacity
 from glife.core.placement import Edges
 from glife.core.soup import soup_footprint
 from glife.engine import GLContext, capacity_check, default_budget
-from glife.formats import Reading
-from glife.sources import LoadOptions, random_soup, read_source, soup_size, with_overrides
+from glife.formats import ReadResult
+from glife.sources import LoadOptions, apply_load_options, random_soup, read_source, soup_size
 
 # A pattern, or a name for one: a file, "-", a gallery name, an apgcode or "soup:WxH".
 Source = Pattern | str | os.PathLike[str]
@@ -40,9 +40,9 @@ class PatternHolder(ABC):
 def load_source(
     source: Source | PatternHolder,
     options: LoadOptions,
-    check_capacity: RoomCheck | None = None,
+    check_capacity: CapacityCheck | None = None,
     context: GLContext = None,
-) -> Reading:
+) -> ReadResult:
     """Load any source under `options`, refusing cells that will not fit before they are made.
 
     Pass the `check_capacity` of the engine that will run them, if it exists already. Otherwise
@@ -51,7 +51,7 @@ def load_source(
     if isinstance(source, PatternHolder):
         source = source.pattern()
     if isinstance(source, Pattern):
-        return with_overrides(Reading(snapshot_of(source)), options)
+        return apply_load_options(ReadResult(snapshot_of(source)), options)
     if check_capacity is None:
         check_capacity = capacity_check(options.engine, options.memory, context)
         size = soup_size(source) if isinstance(source, str) else None
@@ -95,7 +95,7 @@ def load(
         memory=parse_memory(memory),
         force=force,
     )
-    return pattern_of(load_source(source, options, any_room).pattern)
+    return pattern_of(load_source(source, options, unlimited_capacity).pattern)
 
 
 def soup(
@@ -116,4 +116,4 @@ def soup(
     """
     parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)
-    return pattern_of(with_overrides(loaded, LoadOptions(rule=rule, force=force)).pattern)
+    return pattern_of(apply_load_options(loaded, LoadOptions(rule=rule, force=force)).pattern)

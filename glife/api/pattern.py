@@ -15,18 +15,18 @@ from glife.core import (
     LIFE,
     Blocks,
     Cells,
-    Label,
+    Metadata,
     Rect,
     Rule,
     Snapshot,
     Topology,
-    combined,
+    combine,
+    from_planes,
     grid,
-    layered,
     parse_rule,
 )
-from glife.core.limits import whole_number
-from glife.core.placement import clipped_to_board, live_cells_only, require_states
+from glife.core.limits import as_whole_number
+from glife.core.placement import clip_to_board, require_states, without_marks
 from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
 from glife.core.rule import PICKLE_VERSION, has_history, require_known_pickle_version
@@ -34,7 +34,7 @@ from glife.core.trees import Root, StateTree, Tree
 from glife.engine import engine_for
 from glife.old_pickles import upgrade_pattern_fields
 from glife.system import InputError
-from glife.system.outputs import LIBRARY, remember_output, require_replaceable
+from glife.system.outputs import LIBRARY_WRITER, remember_output, require_replaceable
 
 _HASHED_CORNER_SIDE = 4000  # A pattern's hash covers a square of this many cells a side.
 _GENERATION_LIMIT = 10**1000  # A generation is below this, since the readers take no more digits.
@@ -91,8 +91,8 @@ class Pattern:
     def from_array(array: ArrayLike, x: int = 0, y: int = 0) -> "Pattern":
         """Make a pattern from a [y, x] array of 0 and 1, with its top-left cell at (x, y)."""
         cells = _as_binary_array(array)
-        x = whole_number(x, "x")
-        y = whole_number(y, "y")
+        x = as_whole_number(x, "x")
+        y = as_whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         return Pattern(Blocks.from_array(cells, x, y), extent=extent)
 
@@ -104,8 +104,8 @@ class Pattern:
             raise InputError(
                 f"states must be a 2-D array of numbers, not {cells.ndim}-D of type {cells.dtype}"
             )
-        x = whole_number(x, "x")
-        y = whole_number(y, "y")
+        x = as_whole_number(x, "x")
+        y = as_whole_number(y, "y")
         extent = Rect(x, y, cells.shape[1], cells.shape[0]) if cells.size else None
         parsed_rule, board = _as_rule_and_board(rule, Topology())
         states = from_states(as_states(cells, "the array"), x, y)
@@ -144,13 +144,13 @@ class Pattern:
 
     def cells(self) -> NDArray[np.int64]:
         """Return the (x, y) of each live cell in reading order, with shape (population, 2)."""
-        xs, ys = snapshot_of(self).live.blocks().cells()
+        xs, ys = snapshot_of(self).live_cells.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
     def moved(self, dx: int, dy: int) -> "Pattern":
         """Return the same cells, `dx` to the right and `dy` down."""
-        dx = whole_number(dx, "dx")
-        dy = whole_number(dy, "dy")
+        dx = as_whole_number(dx, "dx")
+        dy = as_whole_number(dy, "dy")
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
     def rotated(self, degrees: int) -> "Pattern":
@@ -158,7 +158,7 @@ class Pattern:
 
         Its top-left corner stays where it is.
         """
-        turns, remainder = divmod(whole_number(degrees, "the angle"), 90)
+        turns, remainder = divmod(as_whole_number(degrees, "the angle"), 90)
         if remainder:
             raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
         return pattern_of(snapshot_of(self).turned(turns))
@@ -182,13 +182,13 @@ class Pattern:
 
         Cells that lie off its board are refused, unless `force` lets them be dropped.
         """
-        generations = whole_number(generations, "the number of generations", least=0)
-        start = clipped_to_board(snapshot_of(self), self.topology, force=force)
+        generations = as_whole_number(generations, "the number of generations", minimum=0)
+        start = clip_to_board(snapshot_of(self), self.topology, force=force)
         with contextlib.closing(engine_for(start)) as engine:
             engine.restore(start)
             engine.step(generations)
             later = engine.save()
-            return pattern_of(replace(later, cells=later.cells.detached(), label=start.label))
+            return pattern_of(replace(later, cells=later.cells.detached(), metadata=start.metadata))
 
     def to_text(self, format: str = "rle", *, force: bool = False) -> str:
         """Return the pattern in a text format, named by its extension.
@@ -205,9 +205,9 @@ class Pattern:
         """
         formats.check_extension(path)
         if not force:
-            require_replaceable(path, LIBRARY)
+            require_replaceable(path, LIBRARY_WRITER)
         formats.save_pattern(snapshot_of(self), path, force=force)
-        remember_output(path, LIBRARY)
+        remember_output(path, LIBRARY_WRITER)
 
     def __or__(self, other: "Pattern") -> "Pattern":
         return self._combine(operator.or_, other)
@@ -279,7 +279,7 @@ Pattern.__module__ = "glife"  # Pickles name the class by its public address.
 
 def snapshot_of(pattern: Pattern) -> Snapshot:
     """Return the snapshot behind a pattern. This is no part of the public API."""
-    metadata = Label(pattern.name, pattern.author, pattern.comments)
+    metadata = Metadata(pattern.name, pattern.author, pattern.comments)
     return Snapshot(
         pattern._cells, pattern.rule, pattern.topology, pattern.generation, pattern.extent, metadata
     )
@@ -293,7 +293,7 @@ def pattern_of(snapshot: Snapshot) -> Pattern:
         topology=snapshot.topology,
         generation=snapshot.generation,
         extent=snapshot.extent,
-        **snapshot.label._asdict(),
+        **snapshot.metadata._asdict(),
     )
 
 
@@ -302,12 +302,12 @@ def _cells_to_payload(cells: Cells) -> dict[str, Any]:
     if not isinstance(cells, Tree):
         planes = [(*grid.split_keys(plane.keys), plane.rows) for plane in cells.planes()]
         return {"form": "planes", "planes": planes}
-    root = cells.packed()
+    root = cells.standalone_root()
     return {
         "form": "state tree" if isinstance(cells, StateTree) else "tree",
         "children": root.children,
         "leaves": root.leaves,
-        "populations": root.counts,
+        "populations": root.node_populations,
         "root_node": root.node,
         "root_level": root.level,
         "memory": cells.memory,
@@ -317,14 +317,14 @@ def _cells_to_payload(cells: Cells) -> dict[str, Any]:
 def _cells_from_payload(payload: dict[str, Any]) -> Cells:
     """Return the cells that `_cells_to_payload` stored."""
     if payload["form"] == "planes":
-        return layered(
+        return from_planes(
             Blocks(grid.make_keys(columns, rows), words)
             for columns, rows, words in payload["planes"]
         )
     root = Root(
         children=payload["children"],
         leaves=payload["leaves"],
-        counts=payload["populations"],
+        node_populations=payload["populations"],
         node=payload["root_node"],
         level=payload["root_level"],
     )
@@ -337,15 +337,15 @@ def _combine_live_cells(
 ) -> Cells:
     """Apply a set operator to two snapshots, so that a mark never counts as a live cell."""
     if not (has_history(left.rule) or has_history(right.rule)):
-        return combined(operation, left.cells, right.cells)
+        return combine(operation, left.cells, right.cells)
     if operation in (operator.and_, operator.sub):
-        return combined(operation, left.cells, right.live)
-    added = (right if has_history(left.rule) else live_cells_only(right)).cells
-    shared = combined(operator.and_, left.live, right.live)
+        return combine(operation, left.cells, right.live_cells)
+    added = (right if has_history(left.rule) else without_marks(right)).cells
+    shared = combine(operator.and_, left.live_cells, right.live_cells)
     # A live cell shows through a mark on the other side.
-    left_alone = combined(operator.sub, left.live, shared)
-    both = combined(operator.or_, left.cells, combined(operator.sub, added, left_alone))
-    return both if operation is operator.or_ else combined(operator.sub, both, shared)
+    left_alone = combine(operator.sub, left.live_cells, shared)
+    both = combine(operator.or_, left.cells, combine(operator.sub, added, left_alone))
+    return both if operation is operator.or_ else combine(operator.sub, both, shared)
 
 
 def _as_binary_array(array: ArrayLike) -> NDArray[Any]:
@@ -381,7 +381,7 @@ def _as_rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]
 def _as_generation(value: object) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    number = whole_number(value, "a generation")
+    number = as_whole_number(value, "a generation")
     if abs(number) >= _GENERATION_LIMIT:
         raise InputError("a generation has at most 1,000 digits")
     return number
@@ -404,8 +404,8 @@ def _as_comments(value: object) -> tuple[str, ...]:
 def _as_extent(value: Any) -> Rect | None:
     if not isinstance(value, Rect):
         return None if value is None else as_rect(value, "an extent")
-    x, y = (whole_number(place, "an extent's corner") for place in value[:2])
-    width, height = (whole_number(side, "an extent's side", least=0) for side in value[2:])
+    x, y = (as_whole_number(place, "an extent's corner") for place in value[:2])
+    width, height = (as_whole_number(side, "an extent's side", minimum=0) for side in value[2:])
     return Rect(x, y, width, height)
 
 

@@ -11,17 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import Rect, RoomCheck, Rule, Snapshot, Topology, rule_string
-from glife.core.limits import parse_memory, whole_number
+from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, rule_string
+from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import (
     Edges,
-    clipped_to_board,
-    live_cells_only,
+    clip_to_board,
     put_on_board,
-    under,
+    with_rule,
+    without_marks,
 )
 from glife.core.rect import as_rect
-from glife.core.rule import board_of, has_history
+from glife.core.rule import has_history, parse_board_suffix
 from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
 from glife.sources import LoadOptions
 from glife.system import InputError
@@ -43,7 +43,7 @@ class Overrides(NamedTuple):
     @staticmethod
     def from_options(start: Snapshot, options: LoadOptions) -> "Overrides":
         """Return the overrides that `options` asks for. `start` was loaded with them."""
-        rule_has_board = isinstance(options.rule, str) and board_of(options.rule).bounded
+        rule_has_board = isinstance(options.rule, str) and parse_board_suffix(options.rule).bounded
         has_size = options.size is not None
         has_board = rule_has_board or has_size or options.edges is not None
         return Overrides(
@@ -55,7 +55,7 @@ class Overrides(NamedTuple):
     def load(
         self,
         source: "Source | Universe",
-        check_capacity: RoomCheck,
+        check_capacity: CapacityCheck,
         memory: int | None,
         *,
         force: bool,
@@ -155,7 +155,7 @@ class Universe(PatternHolder):
 
     def step(self, generations: int = 1) -> None:
         """Advance by `generations`. A CapacityError or Ctrl+C stops it on a whole generation."""
-        self._engine.step(whole_number(generations, "the number of generations", least=0))
+        self._engine.step(as_whole_number(generations, "the number of generations", minimum=0))
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the live cells of `region` as 0 and 1, indexed [y, x].
@@ -186,8 +186,8 @@ class Universe(PatternHolder):
         A Pattern is moved by (x, y) and replaces the cells under its extent. Cells that would lie
         off the board are refused, unless `force` lets them be dropped.
         """
-        edit = writing(self._engine, cells, x, y, force=force)
-        self._engine.flip(edit.flips_in(self._engine))
+        edit = edit_for_write(self._engine, cells, x, y, force=force)
+        self._engine.flip(edit.cells_to_flip(self._engine))
 
     def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
         """Start again from `pattern`, or any other source, at its generation.
@@ -203,7 +203,7 @@ class Universe(PatternHolder):
         rect = None if region is None else as_rect(region)
         snapshot = self._engine.save(rect)
         cells = snapshot.cells.detached()
-        return pattern_of(replace(snapshot, cells=cells, extent=rect, label=self._label))
+        return pattern_of(replace(snapshot, cells=cells, extent=rect, metadata=self._label))
 
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
@@ -261,7 +261,7 @@ class Universe(PatternHolder):
     def _start_from(self, start: Snapshot) -> None:
         """Load `start` into the engine, and keep its name, author and comments."""
         self._engine.restore(start)
-        self._label = start.label
+        self._label = start.metadata
 
     @property
     def _engine(self) -> Engine:
@@ -276,7 +276,7 @@ def engine_of(universe: Universe) -> Engine:
     return universe._engine
 
 
-def writing(
+def edit_for_write(
     engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None, *, force: bool = False
 ) -> Edit:
     """Return the edit that `Universe.write` makes with these arguments, without applying it."""
@@ -294,7 +294,7 @@ def writing(
     moved = cells.moved(0 if x is None else x, 0 if y is None else y)
     snapshot = snapshot_of(moved)
     if not has_history(engine.rule):
-        snapshot = live_cells_only(snapshot, force=force)
-    snapshot = under(snapshot, engine.rule)
-    drawn = clipped_to_board(snapshot, engine.topology, force=force).cells
+        snapshot = without_marks(snapshot, force=force)
+    snapshot = with_rule(snapshot, engine.rule)
+    drawn = clip_to_board(snapshot, engine.topology, force=force).cells
     return Edit(engine.generation, drawn, cleared=snapshot.frame)

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from glife.cli.output import INTERRUPTED_STATUS, prepare_streams, say
-from glife.system import interrupts_held
-from glife.system.interrupts import stop_signals_interrupt
+from glife.cli.output import INTERRUPTED_STATUS, prepare_streams, print_to_stderr
+from glife.system import defer_interrupts
+from glife.system.interrupts import interrupt_on_stop_signals
 
 __all__ = ["main"]
 
@@ -14,13 +14,13 @@ __all__ = ["main"]
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the `glife` command with these arguments, or else the process's own, and exit."""
     try:
-        with stop_signals_interrupt():
+        with interrupt_on_stop_signals():
             # The slow imports wait until here, where Ctrl+C is handled.
-            with interrupts_held():
+            with defer_interrupts():
                 prepare_streams()
                 from glife.cli.app import run_command
             status = run_command(list(sys.argv[1:] if arguments is None else arguments))
     except KeyboardInterrupt:
-        say("glife: interrupted")
+        print_to_stderr("glife: interrupted")
         status = INTERRUPTED_STATUS
     sys.exit(status)

@@ -7,10 +7,10 @@ import click
 import numpy as np
 
 from glife.analysis import DEFAULT_GENERATIONS, census, identify
-from glife.analysis.objects.results import json_of, summary_of
+from glife.analysis.objects.results import census_as_json, format_summary
 from glife.api import LoadOptions, load_source, pattern_of
 from glife.cli.options import COUNT, engine_option, json_option, source_options
-from glife.cli.output import print_json, progress_bar, sanitise, say
+from glife.cli.output import print_json, print_to_stderr, progress_bar, sanitise
 from glife.system.tasks import Progress
 
 
@@ -85,11 +85,11 @@ def census_command(
             progress=bar.show_stage,
         )
     if as_json:
-        print_json(json_of(result, None) if find is not None else json_of(result))
+        print_json(census_as_json(result, None) if find is not None else census_as_json(result))
     elif find is None:
         print(sanitise(str(result)))
     else:
         # Only the positions go to standard output, so that another program can read them.
-        say(summary_of(result))
+        print_to_stderr(format_summary(result))
         for found in result.objects:
             np.savetxt(sys.stdout, found.places, "%d", ",")

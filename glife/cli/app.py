@@ -13,8 +13,8 @@ from collections.abc import Iterator
 
 import click
 
-from glife.cli.output import INTERRUPTED_STATUS, say
-from glife.system import LOG, GlifeError, InputError, interrupts_held
+from glife.cli.output import INTERRUPTED_STATUS, print_to_stderr
+from glife.system import LOG, GlifeError, InputError, defer_interrupts
 from glife.system.files import is_closed_pipe
 from glife.system.interrupts import STOP_SIGNALS, exit_at_once
 
@@ -55,7 +55,7 @@ def _import_command(name: str) -> click.Command | None:
     """Import and return the subcommand of this name, or return None if there is none."""
     if name not in COMMANDS:
         return None
-    with interrupts_held():
+    with defer_interrupts():
         return pkgutil.resolve_name(f"glife.cli.{COMMANDS[name]}")
 
 
@@ -85,7 +85,7 @@ class _NoticeHandler(logging.Handler):
     """A log handler that prints glife's notices on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"glife: {record.getMessage()}")
+        print_to_stderr(f"glife: {record.getMessage()}")
 
 
 def run_command(arguments: list[str]) -> int:
@@ -104,7 +104,7 @@ def run_command(arguments: list[str]) -> int:
         return status or 0
     except click.ClickException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "glife")
-        say(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
+        print_to_stderr(f"glife: error: {error.format_message()}\nSee `{command} --help`.")
         return _USAGE_STATUS
     except click.Abort as abort:
         if isinstance(abort.__cause__, EOFError):  # Click takes any EOFError for Ctrl+D.
@@ -155,7 +155,7 @@ def _report_error(error: Exception) -> int:
         message = f"{error.strerror or error}; check the disk, and where the output goes"
     else:
         message = f"a bug in glife ({error!r}); run again with --debug, and please report it"
-    say(f"glife: error: {message}")
+    print_to_stderr(f"glife: error: {message}")
     return _USAGE_STATUS if isinstance(error, InputError) else _FAILURE_STATUS
 
 
@@ -177,7 +177,7 @@ def force_exit_on_interrupt() -> Iterator[None]:
         with reader:
             signal_number = int.from_bytes(reader.recv(1))
             if signal_number in STOP_SIGNALS and not block_ended.wait(_INTERRUPT_GRACE_SECONDS):
-                say("glife: interrupted")
+                print_to_stderr("glife: interrupted")
                 exit_at_once(INTERRUPTED_STATUS)
 
     threading.Thread(target=exit_on_signal, daemon=True).start()

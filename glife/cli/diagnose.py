@@ -16,7 +16,7 @@ from glife.core import Blocks, Rect, Snapshot
 from glife.core.limits import format_bytes
 from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
-from glife.engine.gpu.kernel_trials import self_check
+from glife.engine.gpu.kernel_trials import run_self_check
 from glife.engine.gpu.table import TILE
 from glife.engine.reference import check_against_reference
 from glife.gl import Device
@@ -107,8 +107,8 @@ def _check_device(
     report.update(
         device=device.name,
         version=device.version,
-        software=device.software,
-        max_texture=device.max_side,
+        software=device.is_software,
+        max_texture=device.max_texture_side,
         self_check=False,
     )
     try:
@@ -117,16 +117,16 @@ def _check_device(
         else:
             report["kernels"] = [
                 {"name": str(kernel), "rate": result.rate or None, "fault": result.fault}
-                for kernel, result in GpuEngine.chooser(device).retried()
+                for kernel, result in GpuEngine.kernel_chooser(device).iter_fresh_results()
             ]
         with contextlib.closing(GpuEngine(device, shared=True)) as engine:
             report.update(
                 kernel=engine.kernel.name,
                 shape=str(engine.kernel),
                 memory_budget=engine.info.budget,
-                max_cells=engine.tiles.allowed * TILE**2,
+                max_cells=engine.tile_counts.capacity * TILE**2,
             )
-            self_check(engine)
+            run_self_check(engine)
         report["self_check"] = True
     except GlifeError as error:
         problems.append(str(error))
@@ -243,7 +243,10 @@ def bench_command(as_json: bool) -> None:
         seconds = 0.0
         for side in _BENCH_SOUP_SIDES:
             tiles = (side // TILE + 2) ** 2  # The soup spreads into a ring of tiles round it.
-            if tiles > engine.tiles.allowed or _BENCH_AREA_RATIO * seconds > _MAX_BENCH_RUN_SECONDS:
+            if (
+                tiles > engine.tile_counts.capacity
+                or _BENCH_AREA_RATIO * seconds > _MAX_BENCH_RUN_SECONDS
+            ):
                 break
             seconds = _time_soup(engine, side)
             rate = side**2 * _BENCH_GENERATIONS / seconds

@@ -6,7 +6,7 @@ from glife.cli.options import COUNT, theme_option, window_option
 from glife.core import Snapshot
 from glife.duel import LEVELS, Level
 from glife.editor.commands import sharing
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.ui import open_editor
 
 
@@ -37,8 +37,8 @@ def command(
     """
     computer_level = level if against == "computer" else None
     open_editor(
-        lambda: Reading(Snapshot()),
+        lambda: ReadResult(Snapshot()),
         window=window,
         theme=theme,
-        then=lambda editor: sharing.duel(editor, computer_level, seed),
+        then=lambda editor: sharing.start_duel(editor, computer_level, seed),
     )

@@ -20,19 +20,19 @@ from glife.cli.options import (
     theme_option,
     window_option,
 )
-from glife.cli.output import say
+from glife.cli.output import print_to_stderr
 from glife.core import Snapshot
-from glife.core.soup import fresh_seed
+from glife.core.soup import random_seed
 from glife.editor import Editor
 from glife.editor.commands import sharing
 from glife.editor.recovery import Orphan, Recovery
 from glife.editor.recovery_file import HostOutput
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.sharing.api import Host, thread_of
-from glife.sharing.connection import Roll
+from glife.sharing.connection import RosterTracker
 from glife.sharing.invitations import LOOPBACK
-from glife.sharing.referee import Referee
-from glife.sharing.server import Door, Server
+from glife.sharing.network_duel import DuelHost
+from glife.sharing.server import ListenConfig, Server
 from glife.system import InputError, require_writable
 from glife.system.files import home_folder
 from glife.system.interrupts import STOP_SIGNALS
@@ -120,10 +120,10 @@ def command(
             raise InputError("--recover brings its own board, so it takes no SOURCE")
         board_options = LOAD_OPTION_NAMES - {"engine", "memory", "force"}
         _refuse_options(board_options, "--recover brings its own board")
-    config = Door(listen, port, address, cert, key)
+    config = ListenConfig(listen, port, address, cert, key)
 
-    def read_first_board() -> Reading:
-        return Reading(Snapshot()) if duel else read_board(source, options)
+    def read_first_board() -> ReadResult:
+        return ReadResult(Snapshot()) if duel else read_board(source, options)
 
     def start_sharing(editor: Editor) -> None:
         sharing.serve(editor, server, options.seed)
@@ -132,7 +132,9 @@ def command(
                 print_unsaved_boards(orphans)
         _print_invitation(server)
 
-    with contextlib.closing(Server(config, name, duel=duel, present=not headless)) as server:
+    with contextlib.closing(
+        Server(config, name, duel=duel, host_takes_part=not headless)
+    ) as server:
         if not headless:
             open_editor(
                 read_first_board,
@@ -164,7 +166,7 @@ def _refuse_options(names: Iterable[str], reason: str) -> None:
 def _print_invitation(server: Server) -> None:
     """Print the invitation alone on standard output, so that it can be piped to a guest."""
     print(server.invitation, flush=True)
-    say("glife: guests run `glife join`, and paste the invitation when it asks")
+    print_to_stderr("glife: guests run `glife join`, and paste the invitation when it asks")
 
 
 def _run_headless_loop(
@@ -174,21 +176,21 @@ def _run_headless_loop(
 
     `tick` is called several times a second, and at once when `wake_event` is set.
     """
-    roster_watcher = Roll(server)
+    roster_watcher = RosterTracker(server)
     _print_invitation(server)
     while True:
         wake_event.wait(_POLL_SECONDS)
         wake_event.clear()
         tick()
-        for change in roster_watcher.news():
-            say(f"glife: {change}")
+        for change in roster_watcher.iter_changes():
+            print_to_stderr(f"glife: {change}")
 
 
 def _host_headless_duel(server: Server, seed: int | None) -> None:
     """Serve a duel with no window, until Ctrl+C. `seed` chooses the opening position."""
     wake_event = threading.Event()
     server.wake = wake_event.set
-    duel = Referee(server, fresh_seed() if seed is None else seed)
+    duel = DuelHost(server, random_seed() if seed is None else seed)
     _run_headless_loop(server, duel.tick, wake_event)
 
 
@@ -238,7 +240,7 @@ def _host_headless_board(
 @contextlib.contextmanager
 def _lock_orphans(recovery: Recovery) -> Iterator[list[Orphan]]:
     """Find the autosave files that nobody is using, and lock them until the block ends."""
-    orphans = recovery.orphans()
+    orphans = recovery.find_orphans()
     try:
         yield orphans
     finally:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from glife import formats
-from glife.cli.output import say
+from glife.cli.output import print_to_stderr
 from glife.core import Rect, Snapshot
 from glife.editor.recovery import Orphan, Recovery, Revision
-from glife.editor.recovery_file import Contents, HostOutput
+from glife.editor.recovery_file import HostOutput, RecoveryContents
 from glife.sharing.api import BoardThread
 from glife.system import LossError, user_path
-from glife.system.files import save_aside, save_or_rescue
+from glife.system.files import save_fallback_copy, save_with_fallback
 from glife.system.outputs import remember_output
 
 # The name under which a host's output is recorded, so that a later host knows it may replace it.
@@ -53,13 +53,13 @@ class BoardSaver:
     def autosave(self, *, now: bool = False) -> None:
         """Bring the autosave file up to date, if there are edits and it is time, or else `now`."""
 
-        def read_contents() -> Contents:
-            return Contents.of_shared_board(self._read_board(), self._output_at_start)
+        def read_contents() -> RecoveryContents:
+            return RecoveryContents.of_shared_board(self._read_board(), self._output_at_start)
 
         revision = self._read_revision()
         if revision.edits is not self._unedited_marker:
-            self._recovery.keep_revision(revision, read_contents, now=now)
-        if self._recovery.safe:
+            self._recovery.autosave_revision(revision, read_contents, now=now)
+        if self._recovery.has_saved_work:
             self._discard_recovered_autosave()
 
     def stop_and_save(self) -> None:
@@ -79,7 +79,7 @@ class BoardSaver:
         finally:
             self._recovery.close(discard=False)
             if self._recovery.file.exists():
-                say("glife: the unsaved board is kept for recovery")
+                print_to_stderr("glife: the unsaved board is kept for recovery")
                 print_recovery_command(self._recovery.file, self._output_at_start)
 
     def _save_final_board(self, board: Snapshot, revision: Revision) -> None:
@@ -88,21 +88,23 @@ class BoardSaver:
         is_autosaved = False
         if has_edits:
             # The autosave file is the quicker to write, and a service manager may not wait long.
-            is_autosaved = self._recovery.keep_revision(
-                revision, lambda: Contents.of_shared_board(board, self._output_at_start), now=True
+            is_autosaved = self._recovery.autosave_revision(
+                revision,
+                lambda: RecoveryContents.of_shared_board(board, self._output_at_start),
+                now=True,
             )
         if self._output:
             self._write_output(board, self._output)
-            say(f"glife: saved {self._output}")
+            print_to_stderr(f"glife: saved {self._output}")
         elif has_edits and not is_autosaved:
-            rescue_file = save_aside(
+            rescue_file = save_fallback_copy(
                 lambda path: formats.save_pattern(board, path),
                 Path("board.rle"),
                 "rescued",
                 _LOSSLESS_SUFFIXES,
             )
             self._discard_autosaves()
-            say(f"glife: saved {rescue_file}; give that as SOURCE to continue from it")
+            print_to_stderr(f"glife: saved {rescue_file}; give that as SOURCE to continue from it")
 
     def _write_output_from_autosave(self) -> None:
         """Save the last autosaved board to the -o file, for when the engine's cells are lost."""
@@ -111,7 +113,9 @@ class BoardSaver:
         autosaved = self._recovery.read()
         if autosaved:
             self._write_output(autosaved.pattern, self._output)
-            say(f"glife: saved {self._output}, as autosaved at generation {autosaved.generation:,}")
+            print_to_stderr(
+                f"glife: saved {self._output}, as autosaved at generation {autosaved.generation:,}"
+            )
 
     def _write_output(self, board: Snapshot, output: Path) -> None:
         """Write the -o file and delete the autosaves, or else write a rescue file and raise."""
@@ -123,7 +127,7 @@ class BoardSaver:
             formats.save_pattern(replace(board, extent=self._extent), path, force=self._force)
             remember_output(path, WRITER_NAME)
 
-        save_or_rescue(save, output, "rescued", _LOSSLESS_SUFFIXES)
+        save_with_fallback(save, output, "rescued", _LOSSLESS_SUFFIXES)
         self._discard_autosaves()
 
     def _discard_autosaves(self) -> None:
@@ -140,7 +144,7 @@ class BoardSaver:
     def _read_revision(self) -> Revision:
         """Return the board's change marker and generation, which together identify its state."""
         replica = self._thread.replica
-        return self._thread.call(lambda: Revision(replica.mark, replica.engine.generation))
+        return self._thread.call(lambda: Revision(replica.change_marker, replica.engine.generation))
 
     def _read_board(self) -> Snapshot:
         """Return a snapshot of the board, taken on the board's thread."""
@@ -152,5 +156,5 @@ def print_recovery_command(autosave_file: Path, output: HostOutput) -> None:
     arguments = ["glife", "host", "--headless", "--recover", str(autosave_file)]
     if output.path and output.is_unchanged():
         arguments += ["-o", output.path]
-    say(f"  To continue from it, run: {shlex.join(arguments)}")
-    say("  Or run `glife`, which offers to recover or to discard it.")
+    print_to_stderr(f"  To continue from it, run: {shlex.join(arguments)}")
+    print_to_stderr("  Or run `glife`, which offers to recover or to discard it.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from glife import formats
 from glife.api import LoadOptions, Pattern, load_source, pattern_of
 from glife.cli.host_save import WRITER_NAME, print_recovery_command
-from glife.cli.output import say
+from glife.cli.output import print_to_stderr
 from glife.core import Snapshot, rule_string
 from glife.editor.recovery import Orphan
 from glife.system import InputError, LossError, refuse_loss, same_file, user_path
@@ -52,7 +52,7 @@ def choose_starting_board(
     return start
 
 
-def read_board(source: str | None, options: LoadOptions) -> formats.Reading:
+def read_board(source: str | None, options: LoadOptions) -> formats.ReadResult:
     """Read SOURCE, or make an empty board, with the rule and the size that the options give."""
     if source:
         return load_source(source, options)
@@ -64,7 +64,7 @@ def print_unsaved_boards(orphans: list[Orphan]) -> None:
     for orphan in orphans:
         if orphan.host_output:
             saved_at = _format_autosave_time(orphan)
-            say(f"glife: a host left its board unsaved at {saved_at}: {orphan.title}")
+            print_to_stderr(f"glife: a host left its board unsaved at {saved_at}: {orphan.title}")
             print_recovery_command(orphan.file, orphan.host_output)
 
 
@@ -99,11 +99,13 @@ def _recover_for_output(
         try:
             board = orphan.read().pattern
         except InputError as error:  # A damaged file must not keep the host from starting.
-            say(f"glife: {error}")
+            print_to_stderr(f"glife: {error}")
             continue
         if _agrees_with_options(board, options):
             saved_at = _format_autosave_time(orphan)
-            say(f"glife: continuing from the unsaved board that was autosaved at {saved_at}")
+            print_to_stderr(
+                f"glife: continuing from the unsaved board that was autosaved at {saved_at}"
+            )
             return StartingBoard(board, orphan)
     return None
 
@@ -132,7 +134,7 @@ def _continue_from_output(source: str | None, output: str, options: LoadOptions)
             if source:
                 raise
             return read_board(None, options).pattern
-    say(f"glife: continuing from {output}")
+    print_to_stderr(f"glife: continuing from {output}")
     return board
 
 
@@ -170,7 +172,7 @@ def _agrees_with_options(board: Snapshot, options: LoadOptions) -> bool:
     return (requested.rule, requested.topology) == (board.rule, board.topology)
 
 
-def _apply_options(empty: Pattern, options: LoadOptions) -> formats.Reading:
+def _apply_options(empty: Pattern, options: LoadOptions) -> formats.ReadResult:
     """Give an empty pattern the rule, the edges and the size that the options ask for."""
     return load_source(empty, replace(options, force=False))
 

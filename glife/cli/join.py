@@ -9,9 +9,9 @@ from glife.cli.options import engine_option, memory_option, name_option, theme_o
 from glife.core import Snapshot
 from glife.editor.commands import sharing
 from glife.engine import EngineName
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.sharing.client import Client
-from glife.system import InputError, finish
+from glife.system import InputError, run_to_end
 from glife.ui import open_editor
 
 _MAX_LINE_LENGTH = 4096  # Standard input is read this many characters at a time, at most.
@@ -41,12 +41,12 @@ def command(
         invitation = _read_invitation()
     with contextlib.closing(Client(invitation, name, memory)) as client:
         open_editor(
-            lambda: Reading(Snapshot()),
+            lambda: ReadResult(Snapshot()),
             window=window,
             theme=theme,
             engine=engine,
             memory=memory,
-            then=lambda editor: finish(sharing.entering(editor, client)),
+            then=lambda editor: run_to_end(sharing.iter_enter_session(editor, client)),
         )
 
 

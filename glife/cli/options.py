@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from glife.api import LoadOptions
-from glife.core.limits import parse_memory, parse_whole
+from glife.core.limits import parse_memory, parse_whole_number
 from glife.core.placement import EDGES
 from glife.engine.registry import engine_names
 from glife.render import THEMES
-from glife.sources import spare_the_source
+from glife.sources import refuse_overwriting_input
 from glife.system import InputError, require_writable
 from glife.system.outputs import require_replaceable
 
@@ -30,7 +30,7 @@ class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Gener
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         try:
-            return parse_whole(str(value), self._minimum)
+            return parse_whole_number(str(value), self._minimum)
         except InputError as error:
             self.fail(f"{error}.", param, ctx)
 
@@ -137,5 +137,5 @@ def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: 
             continue
         require_writable(path)
         if not force:
-            spare_the_source(source, [path])
+            refuse_overwriting_input(source, [path])
             require_replaceable(path, writer)

@@ -59,7 +59,7 @@ def sanitise(text: str) -> str:
     return _CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def say(message: str) -> None:
+def print_to_stderr(message: str) -> None:
     """Print a notice or an error on standard error, and ignore any failure to do so."""
     with contextlib.suppress(OSError):  # After a hang-up there is still work to save.
         print(sanitise(message), file=sys.stderr, flush=True)

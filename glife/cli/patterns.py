@@ -10,9 +10,9 @@ import click
 from glife import formats
 from glife.api import LoadOptions, load_source
 from glife.cli.options import check_outputs, json_option, source_options
-from glife.cli.output import print_json, sanitise, say
-from glife.core.limits import any_room
-from glife.sources.gallery import GalleryEntry, credit_of, gallery
+from glife.cli.output import print_json, print_to_stderr, sanitise
+from glife.core.limits import unlimited_capacity
+from glife.sources.gallery import GalleryEntry, format_credit, gallery
 from glife.system.outputs import remember_output
 
 _MAX_DESCRIBED_MATCHES = 8  # A listing of more patterns than this leaves out their descriptions.
@@ -35,7 +35,7 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
         print_json([asdict(entry) | {"path": str(entry.path)} for entry in entries])
         return
     if not entries:
-        say("glife: no pattern matches; `glife patterns` lists them all")
+        print_to_stderr("glife: no pattern matches; `glife patterns` lists them all")
     longest_name = max((len(entry.name) for entry in entries), default=0)
     name_columns = min(longest_name, _MAX_NAME_COLUMNS)
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_COLUMNS
@@ -49,7 +49,9 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
 def _format_entry(entry: GalleryEntry, name_columns: int) -> str:
     """Return an entry's line in the listing: its name, kind, period, discoverer and year."""
     period = f"p{entry.period}" if entry.period and entry.period > 1 else ""
-    return f"{entry.name:{name_columns}}  {entry.kind:12} {period:7} {credit_of(entry)}".rstrip()
+    return (
+        f"{entry.name:{name_columns}}  {entry.kind:12} {period:7} {format_credit(entry)}".rstrip()
+    )
 
 
 @click.command("convert", epilog=f"Extensions: {' '.join(formats.WRITE_EXTENSIONS)}")
@@ -60,6 +62,6 @@ def convert_command(source: str, file: str, options: LoadOptions) -> None:
     """Write SOURCE to FILE, in the format that FILE's extension names."""
     formats.check_extension(file)
     check_outputs(source, [file], _CONVERT_WRITER, options.force)
-    pattern = load_source(source, options, any_room).pattern
+    pattern = load_source(source, options, unlimited_capacity).pattern
     formats.save_pattern(pattern, file, force=options.force)
     remember_output(file, _CONVERT_WRITER)

@@ -22,8 +22,8 @@ from glife.cli.options import (
 from glife.cli.output import print_json, print_summary, progress_bar
 from glife.cli.run_files import RUN_WRITER, RunFiles
 from glife.core import Rect, Snapshot, rule_string
-from glife.engine import ANSWER_WITHIN
-from glife.formats.text import state_rows, write_rows
+from glife.engine import STEP_SLICE_SECONDS
+from glife.formats.text import iter_state_rows, iter_two_state_rows
 from glife.system import InputError, same_file
 from glife.system.tasks import OnProgress, Progress
 
@@ -172,7 +172,7 @@ class _Runner:
             while self._generations_done < generations:
                 done = self._generations_done
                 until_output = (interval - done % interval for interval in intervals)
-                if engine.advance(min([generations - done, *until_output]), ANSWER_WITHIN):
+                if engine.advance(min([generations - done, *until_output]), STEP_SLICE_SECONDS):
                     write_due_output()
         self.seconds += time.perf_counter() - started
         return repeat
@@ -202,7 +202,11 @@ class _Runner:
         pattern = self._universe.pattern()
         region = topology.rect if topology.width and topology.height else self._printed_region
         shown = replace(snapshot_of(pattern), extent=region)
-        rows = state_rows(shown) if pattern.rule.states > 2 else write_rows(shown, b"_", b"*")
+        rows = (
+            iter_state_rows(shown)
+            if pattern.rule.states > 2
+            else iter_two_state_rows(shown, b"_", b"*")
+        )
         print(f"Generation {pattern.generation}\n{b''.join(rows).decode()}")
 
     def _write_row(self) -> None:

@@ -15,13 +15,20 @@ from glife.cli.output import progress_bar
 from glife.core import Snapshot
 from glife.core.limits import format_bytes
 from glife.core.trees import Tree
-from glife.system import CapacityError, GlifeError, InputError, interrupts_held, notice, user_path
+from glife.system import (
+    CapacityError,
+    GlifeError,
+    InputError,
+    defer_interrupts,
+    log_warning,
+    user_path,
+)
 from glife.system.files import (
     PendingFile,
-    Save,
+    SaveFunction,
     is_closed_pipe,
-    save_aside,
-    save_or_rescue,
+    save_fallback_copy,
+    save_with_fallback,
     write_error,
 )
 from glife.system.outputs import remember_output, require_replaceable
@@ -61,12 +68,12 @@ class RunFiles:
             message = "\n".join(map(str, self._failures))
             if not error_type:
                 raise type(self._failures[0])(message)
-            notice(message)
+            log_warning(message)
 
     def save_pattern(self) -> None:
         """Save the universe's present pattern, if an output file was named."""
         if self._output is not None:
-            with interrupts_held():
+            with defer_interrupts():
                 pattern = snapshot_of(self._universe.pattern())
                 self._save_result(self._make_saver(pattern), self._output, _FALLBACK_EXTENSIONS)
 
@@ -77,7 +84,7 @@ class RunFiles:
             yield
         except _RECOVERABLE_ERRORS:
             if self._output:
-                with interrupts_held():
+                with defer_interrupts():
                     self._save_partial_pattern(self._output)
             raise
 
@@ -96,13 +103,13 @@ class RunFiles:
                 print("generation,population", file=stats_file)
                 yield stats_file
         except _RECOVERABLE_ERRORS as error:
-            with interrupts_held():
+            with defer_interrupts():
                 _save_partial("kept the rows so far", pending.commit, self._stats)
             if isinstance(error, OSError) and not is_closed_pipe(error):
                 raise write_error(self._stats, error) from error
             raise
         else:
-            with interrupts_held():
+            with defer_interrupts():
                 self._save_result(pending.commit, self._stats)
         finally:
             pending.discard()
@@ -117,7 +124,7 @@ class RunFiles:
         save = self._make_saver(pattern)
         _save_partial(message, save, output, _FALLBACK_EXTENSIONS, first_extension)
 
-    def _make_saver(self, pattern: Snapshot) -> Save:
+    def _make_saver(self, pattern: Snapshot) -> SaveFunction:
         """Return a function that writes `pattern` to a path, with a progress bar."""
 
         def save(path: Path) -> None:
@@ -131,7 +138,7 @@ class RunFiles:
         return save
 
     def _save_result(
-        self, save: Save, name: str, fallback_extensions: tuple[str, ...] = ()
+        self, save: SaveFunction, name: str, fallback_extensions: tuple[str, ...] = ()
     ) -> None:
         """Save a finished result to `name`, or else under a "new" name, and record any failure."""
 
@@ -142,14 +149,14 @@ class RunFiles:
             remember_output(path, RUN_WRITER)
 
         try:
-            save_or_rescue(save_and_remember, user_path(name), "new", fallback_extensions)
+            save_with_fallback(save_and_remember, user_path(name), "new", fallback_extensions)
         except GlifeError as error:
             self._failures.append(error)
 
 
 def _save_partial(
     message: str,
-    save: Save,
+    save: SaveFunction,
     name: str,
     fallback_extensions: tuple[str, ...] = (),
     first_extension: str | None = None,
@@ -160,9 +167,9 @@ def _save_partial(
     tried in place of the extension of `name`.
     """
     try:
-        path = save_aside(
-            save, user_path(name), "partial", fallback_extensions, first_ending=first_extension
+        path = save_fallback_copy(
+            save, user_path(name), "partial", fallback_extensions, first_suffix=first_extension
         )
-        notice(f"{message} in {path}")
+        log_warning(f"{message} in {path}")
     except GlifeError as error:
-        notice(str(error))
+        log_warning(str(error))

@@ -1,37 +1,37 @@
 """The values that the rest of glife shares: cells, rules, topologies, rectangles and limits."""
 
 from glife.core.blocks import Blocks
-from glife.core.cells import Cells, spelled_out
-from glife.core.combining import combined, recoloured, toggled
-from glife.core.limits import Footprint, RoomCheck
-from glife.core.planes import Packed, Planes, layered
-from glife.core.rect import Rect, centred, spanning
-from glife.core.rule import LIFE, Rule, family_of, parse_rule, rule_string, two_state
-from glife.core.snapshot import Label, Snapshot
+from glife.core.cells import Cells, expand
+from glife.core.combining import combine, map_states, xor_states
+from glife.core.limits import CapacityCheck, Footprint
+from glife.core.planes import ExpandedCells, Planes, from_planes
+from glife.core.rect import Rect, centred_rect, rect_from_corners
+from glife.core.rule import LIFE, Rule, as_two_state, family_of, parse_rule, rule_string
+from glife.core.snapshot import Metadata, Snapshot
 from glife.core.topology import Topology
 
 __all__ = [
     "LIFE",
     "Blocks",
+    "CapacityCheck",
     "Cells",
+    "ExpandedCells",
     "Footprint",
-    "Label",
-    "Packed",
+    "Metadata",
     "Planes",
     "Rect",
-    "RoomCheck",
     "Rule",
     "Snapshot",
     "Topology",
-    "centred",
-    "combined",
+    "as_two_state",
+    "centred_rect",
+    "combine",
+    "expand",
     "family_of",
-    "layered",
+    "from_planes",
+    "map_states",
     "parse_rule",
-    "recoloured",
+    "rect_from_corners",
     "rule_string",
-    "spanning",
-    "spelled_out",
-    "toggled",
-    "two_state",
+    "xor_states",
 ]

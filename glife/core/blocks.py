@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 from glife.core import grid
 from glife.core.grid import Ints, Keys
 from glife.core.limits import Footprint, require_coordinates, require_memory
-from glife.core.rect import Rect, spanning
+from glife.core.rect import Rect, rect_from_corners
 
 Words = NDArray[np.uint64]  # Each is a row of 64 cells.
 
@@ -35,7 +35,7 @@ _LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)  # [n]: t
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
-def span(start: ArrayLike, stop: ArrayLike) -> Words:
+def bit_range_mask(start: ArrayLike, stop: ArrayLike) -> Words:
     """Return words with the bits from `start` up to `stop` set. Either may lie outside the word."""
     words: Words = _LOW_BITS[np.clip(stop, 0, 64)] & ~_LOW_BITS[np.clip(start, 0, 64)]
     return words
@@ -48,15 +48,15 @@ def lowest_bit(words: Words) -> Ints:
 
 def highest_bit(words: Words) -> Ints:
     """Return the index of the highest set bit of each word, or -1 for a word of 0."""
-    return 63 - lowest_bit(mirrored(words))
+    return 63 - lowest_bit(reverse_bits(words))
 
 
-def mirrored(words: Words) -> Words:
+def reverse_bits(words: Words) -> Words:
     """Return each word with its bits in reverse order."""
     return _REVERSED_BYTES[np.ascontiguousarray(words).view(np.uint8)].view(np.uint64).byteswap()
 
 
-def transposed(squares: Words) -> Words:
+def transpose_blocks(squares: Words) -> Words:
     """Return each square of 64 words flipped about its diagonal. `squares` is [square, row]."""
     result = squares.copy()
     # Swap the top-right quarter with the bottom-left one, in ever smaller squares.
@@ -71,12 +71,12 @@ def transposed(squares: Words) -> Words:
     return result
 
 
-def unpacked(words: Words) -> NDArray[np.uint8]:
+def unpack_bits(words: Words) -> NDArray[np.uint8]:
     """Return a byte for each bit of the words, so that the last axis is 64 times as long."""
     return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
 
 
-def require_blocks(count: int, what: str, memory: int | None = None) -> None:
+def require_block_memory(count: int, what: str, memory: int | None = None) -> None:
     """Refuse `count` blocks if the budget `memory` could not run them, which takes two copies.
 
     `what` names the cells in the error.
@@ -84,9 +84,9 @@ def require_blocks(count: int, what: str, memory: int | None = None) -> None:
     require_memory(2 * count * BLOCK_BYTES, what, memory)
 
 
-def blocks_over(rect: Rect) -> Rect:
+def blocks_covering(rect: Rect) -> Rect:
     """Return the rectangle of blocks that `rect` touches, in block coordinates."""
-    return spanning(
+    return rect_from_corners(
         rect.x >> _BLOCK_SHIFT,
         rect.y >> _BLOCK_SHIFT,
         (rect.right - 1) >> _BLOCK_SHIFT,
@@ -94,9 +94,9 @@ def blocks_over(rect: Rect) -> Rect:
     )
 
 
-def keys_over(rect: Rect) -> Keys:
+def keys_covering(rect: Rect) -> Keys:
     """Return the sorted keys of every block that `rect` touches."""
-    area = blocks_over(rect)
+    area = blocks_covering(rect)
     columns = np.arange(area.x, area.right)
     rows = np.arange(area.y, area.bottom)
     return grid.make_keys(columns, rows[:, None]).ravel()
@@ -105,14 +105,14 @@ def keys_over(rect: Rect) -> Keys:
 def rect_mask(keys: Keys, rect: Rect) -> Words:
     """Return, for each key, the block whose live cells are those inside `rect`."""
     columns, rows = grid.split_keys(keys)
-    across = span(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
-    down = span(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
-    return across[:, None] * unpacked(down[:, None])
+    across = bit_range_mask(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
+    down = bit_range_mask(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
+    return across[:, None] * unpack_bits(down[:, None])
 
 
 def clip_in_place(keys: Keys, rows: Words, rect: Rect) -> None:
     """Clear the cells outside `rect`, touching only the blocks that are not well inside it."""
-    area = blocks_over(rect)
+    area = blocks_covering(rect)
     x, y = grid.split_keys(keys)
     rim = (x <= area.x) | (x >= area.right - 1) | (y <= area.y) | (y >= area.bottom - 1)
     rows[rim] &= rect_mask(keys[rim], rect)
@@ -135,7 +135,7 @@ class Blocks:
         return Blocks(np.empty(0, np.complex128), np.empty((0, BLOCK), np.uint64))
 
     @staticmethod
-    def of(keys: Keys, rows: Words) -> Blocks:
+    def from_unsorted(keys: Keys, rows: Words) -> Blocks:
         """Make Blocks from distinct keys in any order, leaving out the blocks that are empty."""
         kept = np.flatnonzero(np.bitwise_or.reduce(rows, axis=1))
         kept = kept[np.argsort(keys[kept], kind="stable")]
@@ -147,10 +147,10 @@ class Blocks:
     def from_words(columns: Ints, ys: Ints, words: Words, memory: int | None = None) -> Blocks:
         """Make the union of some words, each of which starts at cell (64 * column, y)."""
         keys, indices = grid.group(columns, ys >> _BLOCK_SHIFT)
-        require_blocks(len(keys), "the pattern", memory)
+        require_block_memory(len(keys), "the pattern", memory)
         rows = np.zeros((len(keys), BLOCK), np.uint64)
         np.bitwise_or.at(rows.reshape(-1), indices * BLOCK + (ys & _BLOCK_MASK), words)
-        return Blocks.of(keys, rows)
+        return Blocks.from_unsorted(keys, rows)
 
     @staticmethod
     def from_cells(xs: Ints, ys: Ints, memory: int | None = None) -> Blocks:
@@ -169,10 +169,10 @@ class Blocks:
         require_coordinates(int(xs.min()), int(stops.max()) - 1, int(ys.min()), int(ys.max()))
         word_counts = ((stops - 1) >> _BLOCK_SHIFT) - (xs >> _BLOCK_SHIFT) + 1
         total_words = int(word_counts.sum(dtype=np.float64))
-        require_blocks(max(int(word_counts.max()), total_words // 8), "the pattern", memory)
-        run, rank = grid.expand(word_counts)
+        require_block_memory(max(int(word_counts.max()), total_words // 8), "the pattern", memory)
+        run, rank = grid.enumerate_groups(word_counts)
         columns = (xs[run] >> _BLOCK_SHIFT) + rank
-        words = span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
+        words = bit_range_mask(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
         return Blocks.from_words(columns, ys[run], words, memory)
 
     @staticmethod
@@ -183,8 +183,8 @@ class Blocks:
             return Blocks.empty()
         rect = Rect(x, y, width, height)
         require_coordinates(x, y, rect.right - 1, rect.bottom - 1)
-        area = blocks_over(rect)
-        require_blocks(area.width * area.height, "the array")
+        area = blocks_covering(rect)
+        require_block_memory(area.width * area.height, "the array")
         rows = np.empty((area.height, area.width, BLOCK), np.uint64)
         # A band is a row of blocks. The temporaries take a byte a cell, so the chunks are smaller.
         bands_per_chunk = max(1, _BLOCKS_PER_CHUNK // 8 // area.width)
@@ -196,14 +196,16 @@ class Blocks:
             padded[max(-top, 0) :, x & _BLOCK_MASK :][: len(part), :width] = part
             words = np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
             rows[first : first + count] = words.reshape(count, BLOCK, -1).transpose(0, 2, 1)
-        return Blocks.of(keys_over(rect), rows.reshape(-1, BLOCK))
+        return Blocks.from_unsorted(keys_covering(rect), rows.reshape(-1, BLOCK))
 
     @staticmethod
     def filled(rect: Rect) -> Blocks:
         """Make Blocks in which every cell of `rect` is alive."""
-        area = blocks_over(rect)
-        require_blocks(area.width * area.height, f"filling {rect.width:,} x {rect.height:,} cells")
-        keys = keys_over(rect)
+        area = blocks_covering(rect)
+        require_block_memory(
+            area.width * area.height, f"filling {rect.width:,} x {rect.height:,} cells"
+        )
+        keys = keys_covering(rect)
         return Blocks(keys, rect_mask(keys, rect))
 
     @staticmethod
@@ -217,7 +219,7 @@ class Blocks:
         if len(parts) == 1:  # Every edit comes this way, and may be very large.
             return parts[0]
         result = _reduce_blocks(parts, np.bitwise_xor, sys.maxsize)
-        return Blocks.of(result.keys, result.rows)
+        return Blocks.from_unsorted(result.keys, result.rows)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -233,7 +235,7 @@ class Blocks:
         return int.from_bytes(digest.digest(), signed=True)
 
     @property
-    def highest(self) -> int:
+    def max_state(self) -> int:
         return 1 if self else 0
 
     @property
@@ -254,14 +256,14 @@ class Blocks:
     def planes(self) -> tuple[Blocks, ...]:
         return (self,)
 
-    def chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Blocks]:
+    def iter_chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Blocks]:
         """Yield the cells in order, `size` blocks at a time, without copying them."""
         for start in range(0, len(self), size):
             yield Blocks(self.keys[start : start + size], self.rows[start : start + size])
 
     @cached_property
     def population(self) -> int:
-        return sum(int(np.bitwise_count(part.rows).sum()) for part in self.chunks())
+        return sum(int(np.bitwise_count(part.rows).sum()) for part in self.iter_chunks())
 
     @cached_property
     def bounds(self) -> Rect | None:
@@ -274,7 +276,7 @@ class Blocks:
         bottom = int(rows[-1])
         leftmost = int(np.bitwise_or.reduce(self.rows[columns == left], axis=None))
         rightmost = int(np.bitwise_or.reduce(self.rows[columns == right], axis=None))
-        return spanning(
+        return rect_from_corners(
             left * BLOCK + (leftmost & -leftmost).bit_length() - 1,
             top * BLOCK + int(np.flatnonzero(self.rows[rows == top].any(axis=0))[0]),
             right * BLOCK + rightmost.bit_length() - 1,
@@ -293,10 +295,10 @@ class Blocks:
 
     def __and__(self, other: Blocks) -> Blocks:
         few, many = sorted((self, other), key=len)
-        return Blocks.of(few.keys, few.rows & many.rows_at(few.keys))
+        return Blocks.from_unsorted(few.keys, few.rows & many.rows_at(few.keys))
 
     def __sub__(self, other: Blocks) -> Blocks:
-        return Blocks.of(self.keys, self.rows & ~other.rows_at(self.keys))
+        return Blocks.from_unsorted(self.keys, self.rows & ~other.rows_at(self.keys))
 
     def __xor__(self, other: Blocks) -> Blocks:
         return Blocks.symmetric_difference([self, other])
@@ -304,12 +306,12 @@ class Blocks:
     def clipped(self, rect: Rect) -> Blocks:
         if self.bounds is None or rect.contains(self.bounds):
             return self
-        area = blocks_over(rect)
-        touched = grid.within(self.keys, area.x, area.y, area.right - 1, area.bottom - 1)
+        area = blocks_covering(rect)
+        touched = grid.find_within(self.keys, area.x, area.y, area.right - 1, area.bottom - 1)
         keys = self.keys[touched]
         rows = self.rows[touched]
         clip_in_place(keys, rows, rect)
-        return Blocks.of(keys, rows)
+        return Blocks.from_unsorted(keys, rows)
 
     def moved(self, dx: int, dy: int) -> Blocks:
         if self.bounds is None or not (dx or dy):
@@ -334,25 +336,25 @@ class Blocks:
         offsets = [across + below for across, *_ in word_pieces for below, *_ in column_pieces]
         targets, _ = grid.group(*grid.split_keys(np.add.outer(offsets, keys).ravel()))
         rows = np.zeros((len(targets), BLOCK), np.uint64)
-        for part in Blocks(keys, self.rows).chunks():
+        for part in Blocks(keys, self.rows).iter_chunks():
             for across, shift, amount in word_pieces:
                 words = shift(part.rows, np.uint64(amount))
                 for below, source, destination in column_pieces:
                     indices = np.searchsorted(targets, part.keys + across + below)
                     rows[indices, destination] |= words[:, source]
-        return Blocks.of(targets, rows)
+        return Blocks.from_unsorted(targets, rows)
 
     def mirrored_x(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
-        return Blocks.of(grid.make_keys(-1 - columns, rows), mirrored(self.rows))
+        return Blocks.from_unsorted(grid.make_keys(-1 - columns, rows), reverse_bits(self.rows))
 
     def mirrored_y(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
-        return Blocks.of(grid.make_keys(columns, -1 - rows), self.rows[:, ::-1].copy())
+        return Blocks.from_unsorted(grid.make_keys(columns, -1 - rows), self.rows[:, ::-1].copy())
 
     def transposed(self) -> Blocks:
         columns, rows = grid.split_keys(self.keys)
-        return Blocks.of(grid.make_keys(rows, columns), transposed(self.rows))
+        return Blocks.from_unsorted(grid.make_keys(rows, columns), transpose_blocks(self.rows))
 
     def cells(self) -> tuple[Ints, Ints]:
         """Return the x and the y of every live cell, block by block."""
@@ -360,15 +362,15 @@ class Blocks:
         require_memory(self.population * _BYTES_PER_LISTED_CELL, what)
         xs = [np.empty(0, np.int64)]
         ys = [np.empty(0, np.int64)]
-        for part in self.chunks():
+        for part in self.iter_chunks():
             block, row = np.nonzero(part.rows)
-            word, bit = np.nonzero(unpacked(part.rows[block, row][:, None]))
+            word, bit = np.nonzero(unpack_bits(part.rows[block, row][:, None]))
             columns, rows = grid.split_keys(part.keys[block])
             xs.append((columns * BLOCK)[word] + bit)
             ys.append((rows * BLOCK + row)[word])
         return np.concatenate(xs), np.concatenate(ys)
 
-    def counts(self, side: int) -> tuple[Ints, Ints, Ints]:
+    def count_by_square(self, side: int) -> tuple[Ints, Ints, Ints]:
         """Return the left x, the top y and the population of each occupied square of a grid.
 
         The squares are `side` cells wide, which is 1, 8 or 64.
@@ -395,13 +397,13 @@ class Blocks:
         what = f"an array of {rect.width:,} x {rect.height:,} cells"
         require_memory((rect.width + 2 * BLOCK) * rect.height, what)
         inside = self.clipped(rect)
-        area = blocks_over(rect)
+        area = blocks_covering(rect)
         words = np.zeros((rect.height, area.width), np.uint64)
-        for part in inside.chunks():
+        for part in inside.iter_chunks():
             block, row = np.nonzero(part.rows)
             columns, rows = grid.split_keys(part.keys[block])
             words[rows * BLOCK + row - rect.y, columns - area.x] = part.rows[block, row]
-        return unpacked(words)[:, rect.x & _BLOCK_MASK :][:, : rect.width]
+        return unpack_bits(words)[:, rect.x & _BLOCK_MASK :][:, : rect.width]
 
 
 def _reduce_blocks(parts: list[Blocks], operation: np.ufunc, memory: int | None) -> Blocks:
@@ -410,7 +412,7 @@ def _reduce_blocks(parts: list[Blocks], operation: np.ufunc, memory: int | None)
     if len(parts) < 2:
         return parts[0] if parts else Blocks.empty()
     keys, _ = grid.group(*grid.split_keys(np.concatenate([part.keys for part in parts])))
-    require_blocks(len(keys), "the pattern", memory)
+    require_block_memory(len(keys), "the pattern", memory)
     rows = np.zeros((len(keys), BLOCK), np.uint64)
     for part in parts:
         indices = np.searchsorted(keys, part.keys)

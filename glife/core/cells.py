@@ -7,7 +7,7 @@ from typing import Protocol
 
 from glife.core.blocks import Blocks
 from glife.core.limits import Footprint
-from glife.core.planes import Packed, layered
+from glife.core.planes import ExpandedCells, from_planes
 from glife.core.rect import Rect
 
 
@@ -26,7 +26,7 @@ class Cells(Protocol):
         """The smallest rectangle round the cells, or None if there are none."""
 
     @property
-    def highest(self) -> int:
+    def max_state(self) -> int:
         """The highest state that any cell has."""
 
     @property
@@ -62,6 +62,6 @@ class Cells(Protocol):
         """Return the cells with each moved from (x, y) to (y, x)."""
 
 
-def spelled_out(cells: Cells) -> Packed:
+def expand(cells: Cells) -> ExpandedCells:
     """Return the cells expanded to blocks or bit planes. Those that already are cost nothing."""
-    return cells if isinstance(cells, Packed) else layered(cells.planes())
+    return cells if isinstance(cells, ExpandedCells) else from_planes(cells.planes())

@@ -12,19 +12,26 @@ import numpy as np
 
 from glife.core import grid
 from glife.core.blocks import BLOCK, Blocks, Words
-from glife.core.cells import Cells, spelled_out
+from glife.core.cells import Cells, expand
 from glife.core.grid import Ints
 from glife.core.planes import (
-    Packed,
+    ExpandedCells,
     States,
     concatenate,
     from_block_states,
+    from_planes,
     join_by_plane,
-    layered,
     to_block_states,
 )
-from glife.core.trees import StateTree, Tree, state_tree_of, tree_of
-from glife.core.trees.nodes import BLOCK_LEVEL, DOWN, HASH_MULTIPLIER, RIGHT, WHOLE_TREE, Numbers
+from glife.core.trees import StateTree, Tree, as_state_tree, as_tree
+from glife.core.trees.nodes import (
+    BLOCK_LEVEL,
+    HASH_MULTIPLIER,
+    QUARTER_COLUMNS,
+    QUARTER_ROWS,
+    WHOLE_TREE,
+    SquareNumbers,
+)
 
 _BLOCKS_PER_CHUNK = 2**10
 
@@ -42,47 +49,47 @@ _ROW_BASE = np.uint64(0xAF251AF3B0F025B5)
 _ROW_SALTS = np.cumprod(np.full(8 * BLOCK, HASH_MULTIPLIER)).reshape(8, BLOCK)  # [plane, row]
 
 
-def combined(operation: Callable[[Any, Any], Any], one: Cells, other: Cells) -> Cells:
+def combine(operation: Callable[[Any, Any], Any], one: Cells, other: Cells) -> Cells:
     """Apply `operator.or_`, `and_`, `xor` or `sub` to two sets of cells whose state is not 0.
 
     Where both have a cell, `or_` keeps the state of `other`, and `and_` that of `one`.
     """
     if isinstance(one, Blocks) and isinstance(other, Blocks):
         return operation(one, other)
-    if not (isinstance(one, Packed) and isinstance(other, Packed)):
+    if not (isinstance(one, ExpandedCells) and isinstance(other, ExpandedCells)):
         if _is_multistate(one) or _is_multistate(other):
-            return state_tree_of(one).combine_states(other, _STATE_OPERATIONS[operation])
-        return operation(tree_of(one), other)
+            return as_state_tree(one).combine_states(other, _STATE_OPERATIONS[operation])
+        return operation(as_tree(one), other)
     mask = other.blocks()
     if operation is operator.and_:
-        return layered(plane & mask for plane in one.planes())
-    only_in_one = layered(plane - mask for plane in one.planes())
+        return from_planes(plane & mask for plane in one.planes())
+    only_in_one = from_planes(plane - mask for plane in one.planes())
     if operation is operator.sub:
         return only_in_one
-    added = other if operation is operator.or_ else combined(operator.sub, other, one)
-    return toggled([only_in_one, added])
+    added = other if operation is operator.or_ else combine(operator.sub, other, one)
+    return xor_states([only_in_one, added])
 
 
-def toggled(parts: Sequence[Cells]) -> Cells:
+def xor_states(parts: Sequence[Cells]) -> Cells:
     """Return the cells whose state, in each place, is the exclusive or of the parts' states."""
-    packed_parts = (part for part in parts if isinstance(part, Packed))
+    packed_parts = (part for part in parts if isinstance(part, ExpandedCells))
     packed = join_by_plane(packed_parts, Blocks.symmetric_difference)
-    trees = [part for part in parts if not isinstance(part, Packed)]
+    trees = [part for part in parts if not isinstance(part, ExpandedCells)]
     if not trees:
         return packed
     return functools.reduce(_xor_as_trees, [*trees, packed] if packed else trees)
 
 
-def recoloured(cells: Cells, states: Sequence[int]) -> Cells:
+def map_states(cells: Cells, states: Sequence[int]) -> Cells:
     """Return the cells with each state s changed to `states[s]`. State 0 must stay 0."""
     table = np.array(states, np.uint8)
-    if np.array_equal(table[: cells.highest + 1], np.arange(cells.highest + 1)):
+    if np.array_equal(table[: cells.max_state + 1], np.arange(cells.max_state + 1)):
         return cells
     if isinstance(cells, Tree):
-        return state_tree_of(cells).map_states(table)
+        return as_state_tree(cells).map_states(table)
     if np.array_equal(table, np.arange(len(table)) & 1):
         return cells.planes()[0]
-    parts = spelled_out(cells).chunks(_BLOCKS_PER_CHUNK)
+    parts = expand(cells).iter_chunks(_BLOCKS_PER_CHUNK)
     return concatenate(from_block_states(part.keys, table[to_block_states(part)]) for part in parts)
 
 
@@ -100,35 +107,37 @@ def fingerprint(cells: Cells) -> int:
     of it depends on its place only by a factor, and a tree needs each distinct square just once.
     """
     if isinstance(cells, Tree):
-        level = max(cells.root.level - cells.shift, BLOCK_LEVEL + 1)
+        level = max(cells.root.level - cells.cell_level, BLOCK_LEVEL + 1)
         corner = np.array([-(2 ** (level - 1 - BLOCK_LEVEL))])
         at_origin = _fingerprint_squares(cells, np.array([WHOLE_TREE], np.int32), level)
         return int(at_origin @ _position_factors(corner, corner))
     total = 0
     for bit, plane in enumerate(cells.planes()):
-        for part in plane.chunks(4 * _BLOCKS_PER_CHUNK):
+        for part in plane.iter_chunks(4 * _BLOCKS_PER_CHUNK):
             total += int(_hash_blocks(part, bit) @ _position_factors(*grid.split_keys(part.keys)))
     return total % 2**64
 
 
 def _is_multistate(cells: Cells) -> bool:
-    return isinstance(cells, StateTree) or cells.highest > 1
+    return isinstance(cells, StateTree) or cells.max_state > 1
 
 
 def _xor_as_trees(one: Cells, other: Cells) -> Cells:
     if _is_multistate(one) or _is_multistate(other):
-        return state_tree_of(one).combine_states(other, np.bitwise_xor)
-    return tree_of(one) ^ other
+        return as_state_tree(one).combine_states(other, np.bitwise_xor)
+    return as_tree(one) ^ other
 
 
-def _fingerprint_squares(tree: Tree, squares: Numbers, level: int) -> Words:
+def _fingerprint_squares(tree: Tree, squares: SquareNumbers, level: int) -> Words:
     """Return the fingerprint of each square of this level, as if its corner were at the origin."""
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level > BLOCK_LEVEL:
         half = 2 ** (level - 1 - BLOCK_LEVEL)
-        quarters = tree.root.quarters(squares, level + tree.shift)
+        quarters = tree.root.quarters(squares, level + tree.cell_level)
         quarter_sums = _fingerprint_squares(tree, quarters, level - 1).reshape(-1, 4)
-        return (quarter_sums @ _position_factors(RIGHT * half, DOWN * half))[inverse]
+        return (quarter_sums @ _position_factors(QUARTER_COLUMNS * half, QUARTER_ROWS * half))[
+            inverse
+        ]
     sums = np.zeros(len(squares), np.uint64)
     keys = grid.make_keys(np.arange(len(squares)), 0)  # A square's column is its index.
     for start in range(0, len(squares), _BLOCKS_PER_CHUNK):

@@ -35,7 +35,7 @@ def find(sorted_keys: Keys, wanted: Keys) -> tuple[Ints, Mask]:
     return indices, sorted_keys[indices] == wanted
 
 
-def within(sorted_keys: Keys, left: int, top: int, right: int, bottom: int) -> Ints:
+def find_within(sorted_keys: Keys, left: int, top: int, right: int, bottom: int) -> Ints:
     """Return the indices of the keys between these columns and rows, all four included."""
     start, stop = np.searchsorted(sorted_keys, [complex(top, left), complex(bottom, right + 1)])
     columns = sorted_keys.imag[start:stop]
@@ -71,14 +71,14 @@ def distinct(keys: Keys) -> Keys:
     return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
-def dilated(keys: Keys, radius: int) -> Keys:
+def dilate(keys: Keys, radius: int) -> Keys:
     """Return the sorted keys of the squares within `radius` of any of these, across and down."""
     offsets = np.arange(-radius, radius + 1)[:, None]
     widened = distinct(1j * offsets + distinct(keys))
     return distinct(offsets + widened)
 
 
-def expand(counts: NDArray[Any]) -> tuple[Ints, Ints]:
+def enumerate_groups(counts: NDArray[Any]) -> tuple[Ints, Ints]:
     """Number the items of some groups, given each group's size: return their groups and ranks.
 
     For counts [2, 3] the groups are [0, 0, 1, 1, 1], and the ranks [0, 1, 0, 1, 2].

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from glife.system import CapacityError, InputError, quoted
+from glife.system import CapacityError, InputError, quote
 
 MAX_COORDINATE = 2**50  # How far a cell may lie from the origin, along each axis.
 MAX_FILE_BYTES = 2**30  # For a pattern file, once it is unpacked. Only plain RLE may be larger.
@@ -26,25 +26,25 @@ class Footprint(NamedTuple):
 
 
 # A capacity check raises CapacityError if the engine that is to run the cells could not hold them.
-RoomCheck = Callable[[Footprint], None]
+CapacityCheck = Callable[[Footprint], None]
 
 
-def any_room(footprint: Footprint) -> None:
+def unlimited_capacity(footprint: Footprint) -> None:
     """Accept any footprint. This is the capacity check for cells that no engine will run."""
 
 
-def whole_number(value: Any, what: str, least: int | None = None) -> int:
-    """Return `value` as an int of at least `least`, or raise an error that calls it `what`."""
+def as_whole_number(value: Any, what: str, minimum: int | None = None) -> int:
+    """Return `value` as an int of at least `minimum`, or raise an error that calls it `what`."""
     try:
         number = operator.index(value)
     except TypeError:
         raise InputError(f"{what} must be a whole number, not {value!r}") from None
-    if least is not None and number < least:
-        raise InputError(f"{what} must be at least {least}, not {number}")
+    if minimum is not None and number < minimum:
+        raise InputError(f"{what} must be at least {minimum}, not {number}")
     return number
 
 
-def parse_whole(text: str, least: int | None = None) -> int:
+def parse_whole_number(text: str, minimum: int | None = None) -> int:
     """Read a whole number as people type large ones: 1,000,000, 1_000_000, 1e6 or 2^20."""
     typed = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
@@ -57,12 +57,12 @@ def parse_whole(text: str, least: int | None = None) -> int:
         size: int = int(base) ** min(int(exponent), _MAX_EXPONENT)
         if size >= 10**_MAX_DIGITS:
             raise InputError(
-                f"{quoted(text)} is too large; a number has at most {_MAX_DIGITS} digits"
+                f"{quote(text)} is too large; a number has at most {_MAX_DIGITS} digits"
             )
         number = -size if sign == "-" else size
-    if number is None or (least is not None and number < least):
-        limit = "" if least is None else f" of at least {least}"
-        raise InputError(f"{quoted(text)} is not a whole number{limit}")
+    if number is None or (minimum is not None and number < minimum):
+        limit = "" if minimum is None else f" of at least {minimum}"
+        raise InputError(f"{quote(text)} is not a whole number{limit}")
     return number
 
 
@@ -71,13 +71,13 @@ def parse_memory(memory: int | str | None) -> int | None:
     if memory is None:
         return None
     if not isinstance(memory, str):
-        return whole_number(memory, "the memory budget", least=1)
+        return as_whole_number(memory, "the memory budget", minimum=1)
     match = re.fullmatch(
         r"\s*([0-9]{1,15}(?:\.[0-9]{1,9})?)\s*([kmgt]?)(?:i?b)?\s*", memory.lower()
     )
     size = int(float(match[1]) * _BYTES_PER_UNIT[match[2]]) if match else 0
     if not size:
-        raise InputError(f"{quoted(memory)} is not an amount of memory; write it like 512M or 4G")
+        raise InputError(f"{quote(memory)} is not an amount of memory; write it like 512M or 4G")
     return size
 
 

@@ -9,24 +9,24 @@ from dataclasses import replace
 from typing import Literal
 
 from glife.core.cells import Cells
-from glife.core.combining import recoloured
-from glife.core.rect import as_size, centred
+from glife.core.combining import map_states
+from glife.core.rect import as_size, centred_rect
 from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule
 from glife.core.rules.multistate import WALL
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
-from glife.system import InputError, Tell, notice, refuse_loss
+from glife.system import InputError, WarningSink, log_warning, refuse_loss
 
 Edges = Literal["infinite", "dead", "wrap"]  # The values of --edges.
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
 
 
-def arranged(
+def apply_overrides(
     snapshot: Snapshot,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
-    tell: Tell = notice,
+    warn: WarningSink = log_warning,
     *,
     force: bool = False,
 ) -> Snapshot:
@@ -38,42 +38,42 @@ def arranged(
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
     topology = snapshot.topology
     if isinstance(rule, Rule):
-        snapshot = under(snapshot, rule)
+        snapshot = with_rule(snapshot, rule)
     elif rule is not None:
         new_rule, topology = parse_replacement_rule(snapshot.rule, rule)
-        snapshot = under(snapshot, new_rule)
+        snapshot = with_rule(snapshot, new_rule)
 
     if edges == "infinite":
         if size is not None:
             raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
         return replace(snapshot, topology=Topology())
     if edges is None and size is None:
-        return put_on_board(snapshot, topology, tell, force=force)
+        return put_on_board(snapshot, topology, warn, force=force)
 
     kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
     if size is None and topology.bounded:
         topology = Topology(kind, topology.width, topology.height)
-        return put_on_board(snapshot, topology, tell, force=force)
+        return put_on_board(snapshot, topology, warn, force=force)
     if size is None:
         frame = snapshot.frame
         if frame is None:
             raise InputError("an empty pattern has no extent to make a board of; give --size")
         size = frame.width, frame.height
-    return put_on_board(snapshot, Topology(kind, *as_size(size)), tell, centre=True, force=force)
+    return put_on_board(snapshot, Topology(kind, *as_size(size)), warn, centre=True, force=force)
 
 
-def under(snapshot: Snapshot, rule: Rule) -> Snapshot:
+def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
     """Return the snapshot with another rule, or refuse if that rule lacks one of its states.
 
     The exception is a History or Super pattern, which loses its marks under a two-state rule.
     """
     if has_history(snapshot.rule) and rule.states == 2:
-        snapshot = replace(snapshot, cells=carried_over(snapshot.cells, snapshot.rule, rule))
+        snapshot = replace(snapshot, cells=convert_states(snapshot.cells, snapshot.rule, rule))
     require_states(snapshot.cells, rule)
     return replace(snapshot, rule=rule)
 
 
-def live_cells_only(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
+def without_marks(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
     """Return a History or Super snapshot without its marks, and any other as it is.
 
     This is for putting it among cells that can have no marks. Walls decide its future, so they are
@@ -81,49 +81,49 @@ def live_cells_only(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
     """
     if not has_history(snapshot.rule):
         return snapshot
-    if not force and snapshot.cells.highest >= WALL:
+    if not force and snapshot.cells.max_state >= WALL:
         is_wall = [int(state == WALL) for state in range(snapshot.rule.states)]
-        if recoloured(snapshot.cells, is_wall).bounds:
+        if map_states(snapshot.cells, is_wall).bounds:
             refuse_loss(
                 f"the walls of this {snapshot.rule} pattern would be lost",
                 f"use {snapshot.rule} for the other cells too",
             )
-    return replace(snapshot, cells=snapshot.live)
+    return replace(snapshot, cells=snapshot.live_cells)
 
 
 def require_states(cells: Cells, rule: Rule) -> None:
     """Raise an InputError if a cell has a state that `rule` lacks."""
-    if cells.highest >= rule.states:
+    if cells.max_state >= rule.states:
         raise InputError(
-            f"a cell has state {cells.highest}, but {rule} has only 0 to {rule.states - 1}; "
+            f"a cell has state {cells.max_state}, but {rule} has only 0 to {rule.states - 1}; "
             "choose a rule with more states"
         )
 
 
-def alters_states(highest: int, old: Rule, new: Rule) -> bool:
-    """Return whether a change from rule `old` to `new` would alter any state up to `highest`."""
-    return _state_map(old, new)[: highest + 1] != [*range(highest + 1)]
+def alters_states(max_state: int, old: Rule, new: Rule) -> bool:
+    """Return whether a change from rule `old` to `new` would alter any state up to `max_state`."""
+    return _state_map(old, new)[: max_state + 1] != [*range(max_state + 1)]
 
 
 def _state_map(old: Rule, new: Rule) -> list[int]:
     """Return what each state of `old` becomes. One that `new` lacks is 1 if alive, and else 0."""
     kept_states = 2 if has_history(old) and not has_history(new) else new.states
-    alive = family_of(old).living
+    alive = family_of(old).live_states
     return [state if state < kept_states else int(state in alive) for state in range(old.states)]
 
 
-def carried_over(cells: Cells, old: Rule, new: Rule) -> Cells:
+def convert_states(cells: Cells, old: Rule, new: Rule) -> Cells:
     """Convert the cells' states from rule `old` to rule `new`, dropping those that it lacks.
 
     A live cell whose state is dropped gets state 1, and any other becomes empty.
     """
-    return recoloured(cells, _state_map(old, new))
+    return map_states(cells, _state_map(old, new))
 
 
 def put_on_board(
     snapshot: Snapshot,
     topology: Topology,
-    tell: Tell = notice,
+    warn: WarningSink = log_warning,
     *,
     centre: bool = False,
     force: bool = False,
@@ -137,9 +137,9 @@ def put_on_board(
     elif snapshot.bounds and not topology.rect.contains(snapshot.bounds):
         moved = _centre_on_board(snapshot, topology)
         if moved.bounds and topology.rect.contains(moved.bounds):
-            tell(f"the pattern lay off the board :{topology}, so it was moved to the centre")
+            warn(f"the pattern lay off the board :{topology}, so it was moved to the centre")
             snapshot = moved
-    return clipped_to_board(snapshot, topology, tell, force=force)
+    return clip_to_board(snapshot, topology, warn, force=force)
 
 
 def require_on_board(snapshot: Snapshot, topology: Topology) -> None:
@@ -153,8 +153,8 @@ def require_on_board(snapshot: Snapshot, topology: Topology) -> None:
         )
 
 
-def clipped_to_board(
-    snapshot: Snapshot, topology: Topology, tell: Tell = notice, *, force: bool = False
+def clip_to_board(
+    snapshot: Snapshot, topology: Topology, warn: WarningSink = log_warning, *, force: bool = False
 ) -> Snapshot:
     """Return the snapshot on this board, unmoved.
 
@@ -165,7 +165,7 @@ def clipped_to_board(
     kept = snapshot.cells.clipped(topology.rect)
     if kept.bounds != snapshot.bounds:
         total = snapshot.cells.population
-        tell(f"dropped {total - kept.population:,} of {total:,} cells: off the board :{topology}")
+        warn(f"dropped {total - kept.population:,} of {total:,} cells: off the board :{topology}")
     extent = snapshot.extent and snapshot.extent.intersection(topology.rect)
     return replace(snapshot, cells=kept, topology=topology, extent=extent)
 
@@ -178,5 +178,5 @@ def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
         frame = snapshot.bounds
     if frame is None:
         return snapshot
-    target = centred(frame.width, frame.height)
+    target = centred_rect(frame.width, frame.height)
     return snapshot.moved(target.x - frame.x, target.y - frame.y)

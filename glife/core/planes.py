@@ -34,31 +34,33 @@ class Planes:
     """
 
     # The lowest bit comes first. There are two or more, and the last is not empty.
-    layers: tuple[Blocks, ...]
+    bit_planes: tuple[Blocks, ...]
 
     @functools.cached_property
     def keys(self) -> Keys:
         """The sorted keys of the blocks that have a cell in any plane."""
-        return grid.distinct(np.concatenate([plane.keys for plane in self.layers]))
+        return grid.distinct(np.concatenate([plane.keys for plane in self.bit_planes]))
 
     def __len__(self) -> int:
         return len(self.keys)
 
     @functools.cached_property
     def population(self) -> int:
-        return sum(part.blocks().population for part in self.chunks())
+        return sum(part.blocks().population for part in self.iter_chunks())
 
     @functools.cached_property
     def bounds(self) -> Rect | None:
-        return functools.reduce(Rect.union, filter(None, (plane.bounds for plane in self.layers)))
+        return functools.reduce(
+            Rect.union, filter(None, (plane.bounds for plane in self.bit_planes))
+        )
 
     @functools.cached_property
-    def highest(self) -> int:
-        return max(_find_max_state(part) for part in self.chunks())
+    def max_state(self) -> int:
+        return max(_find_max_state(part) for part in self.iter_chunks())
 
     @property
     def nbytes(self) -> int:
-        return sum(plane.nbytes for plane in self.layers)
+        return sum(plane.nbytes for plane in self.bit_planes)
 
     @property
     def footprint(self) -> Footprint:
@@ -69,12 +71,12 @@ class Planes:
         return self
 
     def blocks(self) -> Blocks:
-        return Blocks.union(list(self.layers), sys.maxsize)
+        return Blocks.union(list(self.bit_planes), sys.maxsize)
 
     def planes(self) -> tuple[Blocks, ...]:
-        return self.layers
+        return self.bit_planes
 
-    def chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Packed]:
+    def iter_chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[ExpandedCells]:
         """Yield the cells in order, `size` blocks at a time, without copying them."""
         for start in range(0, len(self), size):
             first, last = self.keys[start : start + size][[0, -1]]
@@ -86,36 +88,36 @@ class Planes:
 
     def to_array(self, rect: Rect) -> States:
         """Return the states in `rect` as a dense [y, x] array."""
-        states = self.layers[0].to_array(rect)
-        for bit, plane in enumerate(self.layers[1:], 1):
+        states = self.bit_planes[0].to_array(rect)
+        for bit, plane in enumerate(self.bit_planes[1:], 1):
             states |= plane.to_array(rect) << bit
         return states
 
-    def clipped(self, rect: Rect) -> Packed:
+    def clipped(self, rect: Rect) -> ExpandedCells:
         return self._map_planes(lambda plane: plane.clipped(rect))
 
-    def moved(self, dx: int, dy: int) -> Packed:
+    def moved(self, dx: int, dy: int) -> ExpandedCells:
         return self._map_planes(lambda plane: plane.moved(dx, dy))
 
-    def mirrored_x(self) -> Packed:
+    def mirrored_x(self) -> ExpandedCells:
         return self._map_planes(Blocks.mirrored_x)
 
-    def mirrored_y(self) -> Packed:
+    def mirrored_y(self) -> ExpandedCells:
         return self._map_planes(Blocks.mirrored_y)
 
-    def transposed(self) -> Packed:
+    def transposed(self) -> ExpandedCells:
         return self._map_planes(Blocks.transposed)
 
-    def _map_planes(self, change: Callable[[Blocks], Blocks]) -> Packed:
+    def _map_planes(self, change: Callable[[Blocks], Blocks]) -> ExpandedCells:
         """Apply `change` to each plane. Return this very object if no plane changed."""
-        changed = [change(plane) for plane in self.layers]
-        return self if all(map(operator.is_, changed, self.layers)) else layered(changed)
+        changed = [change(plane) for plane in self.bit_planes]
+        return self if all(map(operator.is_, changed, self.bit_planes)) else from_planes(changed)
 
 
-Packed = Blocks | Planes  # Expanded cells, with any number of states.
+ExpandedCells = Blocks | Planes  # Expanded cells, with any number of states.
 
 
-def layered(planes: Iterable[Blocks]) -> Packed:
+def from_planes(planes: Iterable[Blocks]) -> ExpandedCells:
     """Make cells from their bit planes, the lowest first. Empty planes at the top are dropped."""
     kept = list(planes)
     while len(kept) > 1 and not kept[-1]:
@@ -123,21 +125,23 @@ def layered(planes: Iterable[Blocks]) -> Packed:
     return Planes(tuple(kept)) if len(kept) > 1 else kept[0]
 
 
-def join_by_plane(parts: Iterable[Packed], join: Callable[[list[Blocks]], Blocks]) -> Packed:
+def join_by_plane(
+    parts: Iterable[ExpandedCells], join: Callable[[list[Blocks]], Blocks]
+) -> ExpandedCells:
     """Make cells whose plane n is `join` of the parts' planes n, the empty ones left out."""
     # The empty part makes sure that there is a first plane.
     layers = zip_longest(Blocks.empty().planes(), *(part.planes() for part in parts))
-    return layered(join([plane for plane in planes if plane]) for planes in layers)
+    return from_planes(join([plane for plane in planes if plane]) for planes in layers)
 
 
-def concatenate(parts: Iterable[Packed]) -> Packed:
+def concatenate(parts: Iterable[ExpandedCells]) -> ExpandedCells:
     """Join parts of which each has all its keys after those of the part before."""
     return join_by_plane(parts, _concatenate_blocks)
 
 
-def in_state(cells: Blocks, state: int) -> Packed:
+def with_state(cells: Blocks, state: int) -> ExpandedCells:
     """Return these cells, all given one state."""
-    return layered(cells if state >> bit & 1 else Blocks.empty() for bit in range(_MAX_PLANES))
+    return from_planes(cells if state >> bit & 1 else Blocks.empty() for bit in range(_MAX_PLANES))
 
 
 def as_states(array: NDArray[Any], what: str) -> States:
@@ -151,38 +155,38 @@ def as_states(array: NDArray[Any], what: str) -> States:
     return states
 
 
-def from_states(states: States, x: int = 0, y: int = 0) -> Packed:
+def from_states(states: States, x: int = 0, y: int = 0) -> ExpandedCells:
     """Make cells from a dense [y, x] array of states whose top-left cell is (x, y)."""
-    return layered(Blocks.from_array(states & mask, x, y) for mask in _plane_masks(states))
+    return from_planes(Blocks.from_array(states & mask, x, y) for mask in _plane_masks(states))
 
 
-def from_places(xs: Ints, ys: Ints, states: States) -> Packed:
+def from_coordinates(xs: Ints, ys: Ints, states: States) -> ExpandedCells:
     """Make cells from the x, the y and the state of each."""
     in_planes = ((states & mask) > 0 for mask in _plane_masks(states))
-    return layered(Blocks.from_cells(xs[in_plane], ys[in_plane]) for in_plane in in_planes)
+    return from_planes(Blocks.from_cells(xs[in_plane], ys[in_plane]) for in_plane in in_planes)
 
 
-def places_of(cells: Packed) -> tuple[Ints, Ints, States]:
+def to_coordinates(cells: ExpandedCells) -> tuple[Ints, Ints, States]:
     """Return the x, the y and the state of every cell whose state is not 0."""
     xs, ys = cells.cells()
     if isinstance(cells, Blocks):
         return xs, ys, np.ones(len(xs), np.uint8)
-    parts = (to_block_states(part) for part in cells.chunks())
+    parts = (to_block_states(part) for part in cells.iter_chunks())
     return xs, ys, np.concatenate([states[states > 0] for states in parts])
 
 
-def to_block_states(cells: Packed) -> States:
+def to_block_states(cells: ExpandedCells) -> States:
     """Return the states as a dense [block, y, x] array, with the blocks in the order of keys."""
     states = np.zeros((len(cells), BLOCK, BLOCK), np.uint8)
     for bit, plane in enumerate(cells.planes()):
-        states |= blocks.unpacked(plane.rows_at(cells.keys)[..., None]) << bit
+        states |= blocks.unpack_bits(plane.rows_at(cells.keys)[..., None]) << bit
     return states
 
 
-def from_block_states(keys: Keys, states: States) -> Packed:
+def from_block_states(keys: Keys, states: States) -> ExpandedCells:
     """Make cells from a dense [block, y, x] array of states, and the key of each block."""
     rows = (np.packbits(states & mask, axis=2, bitorder="little") for mask in _plane_masks(states))
-    return layered(Blocks.of(keys, plane.view(np.uint64)[..., 0]) for plane in rows)
+    return from_planes(Blocks.from_unsorted(keys, plane.view(np.uint64)[..., 0]) for plane in rows)
 
 
 def _plane_masks(states: States) -> list[int]:
@@ -203,7 +207,7 @@ def _slice_by_key(first: complex, last: complex, plane: Blocks) -> Blocks:
     return Blocks(plane.keys[part], plane.rows[part])
 
 
-def _find_max_state(cells: Packed) -> int:
+def _find_max_state(cells: ExpandedCells) -> int:
     """Find the highest state from its top bit down, keeping the cells that could still have it."""
     *lower_planes, candidates = cells.planes()
     state = 1

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from glife.core.limits import require_coordinates, whole_number
-from glife.system import InputError, quoted
+from glife.core.limits import as_whole_number, require_coordinates
+from glife.system import InputError, quote
 
 
 class Rect(NamedTuple):
@@ -65,12 +65,12 @@ class Rect(NamedTuple):
 Rect.__module__ = "glife"  # Pickles name the class by its public address.
 
 
-def spanning(x0: int, y0: int, x1: int, y1: int) -> Rect:
+def rect_from_corners(x0: int, y0: int, x1: int, y1: int) -> Rect:
     """Return the rectangle that has these two cells as opposite corners."""
     return Rect(min(x0, x1), min(y0, y1), abs(x1 - x0) + 1, abs(y1 - y0) + 1)
 
 
-def centred(width: int, height: int) -> Rect:
+def centred_rect(width: int, height: int) -> Rect:
     """Return a rectangle about the origin, placed as Golly places a bounded grid."""
     return Rect(-(width // 2), -(height // 2), width, height)
 
@@ -80,11 +80,11 @@ def as_rect(value: Sequence[int] | str, what: str = "a region") -> Rect:
     if isinstance(value, str):
         parts = re.split(r"\s*,\s*|\s+", value.strip(" ()[]").replace("\N{MINUS SIGN}", "-"))
         if len(parts) != 4 or not all(re.fullmatch(r"[-+]?[0-9]{1,20}", part) for part in parts):
-            raise InputError(f"{quoted(value)} is not {what}; write X,Y,W,H, like -50,-50,100,100")
+            raise InputError(f"{quote(value)} is not {what}; write X,Y,W,H, like -50,-50,100,100")
         value = [int(part) for part in parts]
     if not hasattr(value, "__len__") or len(value) != 4:
         raise InputError(f"{what} is four numbers (x, y, width, height), not {value!r}")
-    rect = Rect(*(whole_number(number, f"each number of {what}") for number in value))
+    rect = Rect(*(as_whole_number(number, f"each number of {what}") for number in value))
     if rect.width < 1 or rect.height < 1:
         raise InputError(f"{what} must be at least 1 x 1, not {rect.width} x {rect.height}")
     require_coordinates(rect.x, rect.y, rect.right - 1, rect.bottom - 1)
@@ -102,9 +102,9 @@ def as_size(value: Sequence[int] | str, what: str = "a size") -> tuple[int, int]
             rf"\s*([0-9]{{1,20}})\s*(?:{times}\s*([0-9]{{1,20}})\s*)?", value.lower()
         )
         if not match:
-            raise InputError(f"{quoted(value)} is not {what}; write WxH, like 640x480")
+            raise InputError(f"{quote(value)} is not {what}; write WxH, like 640x480")
         value = int(match[1]), int(match[2] or match[1])
     if not hasattr(value, "__len__") or len(value) != 2:
         raise InputError(f"{what} is two numbers (width, height), not {value!r}")
-    width, height = (whole_number(side, f"each side of {what}", least=1) for side in value)
+    width, height = (as_whole_number(side, f"each side of {what}", minimum=1) for side in value)
     return width, height

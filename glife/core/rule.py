@@ -5,26 +5,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glife.core.rules.family import Decisions, Family
-from glife.core.rules.multistate import Coloured, Generations, HistoryLike
+from glife.core.rules.family import Family, RuleTree
+from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import (
-    RuleText,
-    Shelf,
-    Tabled,
+    FileRule,
+    RuleFileText,
+    RuleResolver,
     find_rule,
-    holding,
+    in_memory_resolver,
     parse_wireworld,
-    users_rules,
+    resolve_user_rule,
 )
-from glife.core.rules.two_state import Table, TwoState
+from glife.core.rules.two_state import NextStateTable, TwoState
 from glife.core.topology import Topology
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
 PICKLE_VERSION = 3  # Of the payloads of `Rule` and `Pattern`.
 
 # Each parses the names of one family, and returns None for any other.
 _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
-    HistoryLike.parse,
+    HistoryOrSuper.parse,
     Generations.parse,
     TwoState.parse,
     Coloured.parse,
@@ -60,7 +60,7 @@ class Rule:
         """
         parsed = parse_rule(text)
         if parsed.topology.bounded:
-            raise InputError(f"{quoted(text)} names a bounded grid too; that part is a Topology")
+            raise InputError(f"{quote(text)} names a bounded grid too; that part is a Topology")
         return parsed.rule
 
     @property
@@ -69,12 +69,12 @@ class Rule:
         return self._family.states
 
     @property
-    def table(self) -> Table:
+    def table(self) -> NextStateTable:
         """A two-state rule's next state for each neighbourhood, numbered as in a MAP rule."""
-        return two_state(self).table
+        return as_two_state(self).table
 
     def __str__(self) -> str:
-        return self._family.spelling
+        return self._family.canonical_name
 
     def __repr__(self) -> str:
         return f"Rule.parse({str(self)!r})"
@@ -82,7 +82,7 @@ class Rule:
     def __getstate__(self) -> dict[str, Any]:
         """Return the payload of a pickle: plain values, with no name of anything private."""
         family = self._family
-        if not isinstance(family, Tabled):
+        if not isinstance(family, FileRule):
             return {"pickle_version": PICKLE_VERSION, "rule_string": str(self)}
         # A rule file's name may mean something else, or nothing, where the pickle is opened.
         return {
@@ -93,7 +93,7 @@ class Rule:
             "tree_entries": family.tree.data,
             "source": family.source,
             "colours": family.colours,
-            "state_names": family.names,
+            "state_names": family.state_names,
             "isotropic": family.isotropic,
         }
 
@@ -121,55 +121,55 @@ def _family_from_payload(payload: dict[str, Any]) -> Family:
         return TwoState(payload["_table"])
     if "rule_string" in payload:
         return _resolve_family(payload["rule_string"], ())
-    return Tabled(
+    return FileRule(
         name=payload["name"],
-        tree=Decisions(payload["states"], payload["tree_order"], payload["tree_entries"]),
+        tree=RuleTree(payload["states"], payload["tree_order"], payload["tree_entries"]),
         source=payload["source"],
         colours=payload["colours"],
-        names=payload["state_names"],
+        state_names=payload["state_names"],
         isotropic=payload["isotropic"],
     )
 
 
-class Spelled(NamedTuple):
+class ParsedRule(NamedTuple):
     """The rule and the board that a rule string names."""
 
     rule: Rule
     topology: Topology
 
 
-def parse_rule(text: str, shelves: Sequence[Shelf] = (users_rules,)) -> Spelled:
+def parse_rule(text: str, resolvers: Sequence[RuleResolver] = (resolve_user_rule,)) -> ParsedRule:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80".
 
     The resolvers are asked in turn for a rule file. By default that means the folders of
     GLIFE_RULES.
     """
     name, _ = _split_rule_string(text)
-    return Spelled(Rule(_resolve_family(name, shelves)), board_of(text))
+    return ParsedRule(Rule(_resolve_family(name, resolvers)), parse_board_suffix(text))
 
 
-def parse_replacement_rule(current: Rule, text: str) -> Spelled:
+def parse_replacement_rule(current: Rule, text: str) -> ParsedRule:
     """Read a rule string for cells that are under the rule `current` already.
 
     The name of `current` means that very rule, wherever its file came from.
     """
     name, _ = _split_rule_string(text)
     if name == str(current):
-        return Spelled(current, board_of(text))
+        return ParsedRule(current, parse_board_suffix(text))
     return parse_rule(text)
 
 
-def parse_carried(text: str, source: str) -> Spelled:
+def parse_rule_with_source(text: str, source: str) -> ParsedRule:
     """Read a rule string that came with `source`, the text of its rule file or "".
 
     No other rule file is looked for.
     """
     name = text.partition(":")[0]
-    resolvers = [holding(name, RuleText(source, f"{name}.rule"))] if source else []
+    resolvers = [in_memory_resolver(name, RuleFileText(source, f"{name}.rule"))] if source else []
     return parse_rule(text, resolvers)
 
 
-def board_of(text: str) -> Topology:
+def parse_board_suffix(text: str) -> Topology:
     """Return the topology in a rule string, without looking for its rule."""
     _, suffix = _split_rule_string(text)
     return Topology.parse(suffix) if suffix else Topology()
@@ -185,25 +185,25 @@ def family_of(rule: Rule) -> Family:
     return rule._family
 
 
-def narrowed(rule: Rule, highest: int) -> Rule:
-    """Return the cheapest rule that acts the same on cells with no state above `highest`.
+def narrow_rule(rule: Rule, max_state: int) -> Rule:
+    """Return the cheapest rule that acts the same on cells with no state above `max_state`.
 
     It is only for engines to step by, and is never shown or saved.
     """
-    return Rule(rule._family.narrowed(highest))
+    return Rule(rule._family.narrowed(max_state))
 
 
 def has_history(rule: Rule) -> bool:
     """Return whether this is a History or Super rule, whose live cells are the odd states."""
-    return isinstance(rule._family, HistoryLike)
+    return isinstance(rule._family, HistoryOrSuper)
 
 
-def source_of(rule: Rule) -> str:
+def rule_file_source(rule: Rule) -> str:
     """Return the text of the file that defined a rule, or "" if it is built in."""
-    return rule._family.source if isinstance(rule._family, Tabled) else ""
+    return rule._family.source if isinstance(rule._family, FileRule) else ""
 
 
-def two_state(rule: Rule) -> TwoState:
+def as_two_state(rule: Rule) -> TwoState:
     """Return the object behind a two-state rule, and refuse any other rule."""
     family = rule._family
     if not isinstance(family, TwoState):
@@ -216,7 +216,7 @@ def _split_rule_string(text: str) -> tuple[str, str]:
     if not isinstance(text, str):
         raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
     if len(text) > _MAX_RULE_STRING_LENGTH:
-        raise InputError(f"rule {quoted(text)} is too long to be a rule such as B3/S23")
+        raise InputError(f"rule {quote(text)} is too long to be a rule such as B3/S23")
     name, _, suffix = "".join(text.split()).partition(":")
     return name, suffix
 
@@ -229,7 +229,7 @@ def _parse_built_in(name: str) -> Family | None:
     return None
 
 
-def _resolve_family(name: str, resolvers: Sequence[Shelf]) -> Family:
+def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
     """Return the rule of this name, whether it is built in or has a file, or else refuse it.
 
     A rule file comes before a built-in name for more states, such as WireWorld. It never comes
@@ -241,16 +241,16 @@ def _resolve_family(name: str, resolvers: Sequence[Shelf]) -> Family:
         family = find_rule(name, resolvers)
         if not family:
             raise
-    if isinstance(family, TwoState | HistoryLike) or (family and re.search("[0-9]", name)):
+    if isinstance(family, TwoState | HistoryOrSuper) or (family and re.search("[0-9]", name)):
         return family
     family = find_rule(name, resolvers) or family
     if family:
         return family
     for regex, kind in _UNSUPPORTED_KINDS.items():
         if re.fullmatch(regex, name.lower()):
-            raise InputError(f"rule {quoted(name)} is {kind}; glife does not run those")
+            raise InputError(f"rule {quote(name)} is {kind}; glife does not run those")
     raise InputError(
-        f"rule {quoted(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
+        f"rule {quote(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
         "WireWorld; if it has a .rule file, put that beside the pattern or in a folder of "
         "GLIFE_RULES"
     )

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
-from glife.core.cells import Cells, spelled_out
-from glife.core.combining import odd_population, recoloured
+from glife.core.cells import Cells, expand
+from glife.core.combining import map_states, odd_population
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule, has_history
 from glife.core.topology import Topology
 
 
-class Label(NamedTuple):
+class Metadata(NamedTuple):
     """A pattern's metadata: its name, its author and the comments in its file."""
 
     name: str = ""
@@ -33,17 +33,17 @@ class Snapshot:
     generation: int = 0
     extent: Rect | None = None  # The rectangle that the source drew, dead margins included.
     # A class attribute, not a factory, so that it also serves a snapshot from an old pickle.
-    label: Label = Label()  # noqa: RUF009 - it is a tuple.
+    metadata: Metadata = Metadata()  # noqa: RUF009 - it is a tuple.
 
     @functools.cached_property
-    def live(self) -> Cells:
+    def live_cells(self) -> Cells:
         """The cells without the marks of a History or Super rule, whose live ones become state 1.
 
         Under any other rule they are all the cells.
         """
         if not has_history(self.rule):
             return self.cells
-        return recoloured(self.cells, [state % 2 for state in range(self.rule.states)])
+        return map_states(self.cells, [state % 2 for state in range(self.rule.states)])
 
     @property
     def population(self) -> int:
@@ -70,11 +70,11 @@ class Snapshot:
 
     def to_array(self, rect: Rect) -> NDArray[np.uint8]:
         """Return the live cells of `rect` as a dense [y, x] array of 0 and 1."""
-        return self.clipped(rect).live.blocks().to_array(rect)
+        return self.clipped(rect).live_cells.blocks().to_array(rect)
 
     def states(self, rect: Rect) -> NDArray[np.uint8]:
         """Return the states in `rect` as a dense [y, x] array."""
-        return spelled_out(self.cells.clipped(rect)).to_array(rect)
+        return expand(self.cells.clipped(rect)).to_array(rect)
 
     def moved(self, dx: int, dy: int) -> Self:
         """Return the snapshot with its cells and extent `dx` to the right and `dy` down."""

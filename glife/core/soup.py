@@ -5,10 +5,17 @@ import secrets
 
 import numpy as np
 
-from glife.core.blocks import BLOCK, Blocks, blocks_over, clip_in_place, keys_over, require_blocks
-from glife.core.limits import Footprint, whole_number
-from glife.core.planes import Packed, layered
-from glife.core.rect import Rect, centred
+from glife.core.blocks import (
+    BLOCK,
+    Blocks,
+    blocks_covering,
+    clip_in_place,
+    keys_covering,
+    require_block_memory,
+)
+from glife.core.limits import Footprint, as_whole_number
+from glife.core.planes import ExpandedCells, from_planes
+from glife.core.rect import Rect, centred_rect
 from glife.core.rule import Rule, family_of
 from glife.system import InputError
 
@@ -17,14 +24,14 @@ _DENSITY_BITS = 24  # A density is rounded to this many binary digits.
 _BLOCKS_PER_CHUNK = 2**12
 
 
-def fresh_seed() -> int:
+def random_seed() -> int:
     """Return a random seed that is short enough for a user to type again."""
     return secrets.randbelow(10**9)
 
 
 def soup_footprint(width: int, height: int) -> Footprint:
     """Return the footprint of a soup of this size about the origin, if it were full."""
-    area = blocks_over(centred(width, height))
+    area = blocks_covering(centred_rect(width, height))
     # A tile is two blocks wide.
     across = ((area.right - 1) >> 1) - (area.x >> 1) + 1
     down = ((area.bottom - 1) >> 1) - (area.y >> 1) + 1
@@ -33,19 +40,19 @@ def soup_footprint(width: int, height: int) -> Footprint:
 
 def random_cells(
     rect: Rect, density: float, seed: int, rule: Rule, memory: int | None = None
-) -> Packed:
+) -> ExpandedCells:
     """Return a soup that fills `rect`, in the states that `rule` uses for soups.
 
     A seed fills the same places under every rule. `memory` is the budget in bytes.
     """
-    highest = family_of(rule).sown
-    area = blocks_over(rect)
+    highest = family_of(rule).max_soup_state
+    area = blocks_covering(rect)
     what = f"a {rect.width:,} x {rect.height:,} soup"
-    require_blocks(area.width * area.height * highest.bit_length(), what, memory)
+    require_block_memory(area.width * area.height * highest.bit_length(), what, memory)
     return _assign_random_states(_random_blocks(rect, density, seed, memory), highest, seed)
 
 
-def _assign_random_states(cells: Blocks, highest: int, seed: int) -> Packed:
+def _assign_random_states(cells: Blocks, highest: int, seed: int) -> ExpandedCells:
     """Give each of these cells a state from 1 to `highest`, all equally likely."""
     if highest == 1:
         return cells
@@ -68,19 +75,21 @@ def _assign_random_states(cells: Blocks, highest: int, seed: int) -> Packed:
             for plane, digits in zip(planes, [*(drawn & accepted), np.uint64(0)], strict=False):
                 plane[chunk].reshape(-1)[indices] |= digits ^ carry
                 carry = carry & digits
-    return layered(Blocks.of(cells.keys, rows) for rows in planes)
+    return from_planes(Blocks.from_unsorted(cells.keys, rows) for rows in planes)
 
 
 def _random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:
     """Make each cell of `rect` alive with the chance `density`."""
     if not isinstance(density, numbers.Real) or not 0 <= density <= 1:
         raise InputError(f"the density is a chance from 0 to 1, like 0.35, not {density!r}")
-    area = blocks_over(rect)
-    require_blocks(area.width * area.height, f"a {rect.width:,} x {rect.height:,} soup", memory)
+    area = blocks_covering(rect)
+    require_block_memory(
+        area.width * area.height, f"a {rect.width:,} x {rect.height:,} soup", memory
+    )
     # numpy promises that a bit generator's raw stream never changes; its distributions may.
-    generator = np.random.PCG64(whole_number(seed, "the seed", least=0))
+    generator = np.random.PCG64(as_whole_number(seed, "the seed", minimum=0))
     chance = round(density * 2**_DENSITY_BITS)
-    keys = keys_over(rect)
+    keys = keys_covering(rect)
     rows = np.zeros((len(keys), BLOCK), np.uint64)
     if chance == 2**_DENSITY_BITS:
         rows = ~rows
@@ -92,4 +101,4 @@ def _random_blocks(rect: Rect, density: float, seed: int, memory: int | None = N
             operation = np.bitwise_or if digit == "1" else np.bitwise_and
             operation(words, generator.random_raw(words.shape), out=words)
     clip_in_place(keys, rows, rect)
-    return Blocks.of(keys, rows)
+    return Blocks.from_unsorted(keys, rows)

@@ -5,15 +5,15 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from glife.core.limits import MAX_COORDINATE, whole_number
-from glife.core.rect import Rect, centred
-from glife.system import InputError, quoted
+from glife.core.limits import MAX_COORDINATE, as_whole_number
+from glife.core.rect import Rect, centred_rect
+from glife.system import InputError, quote
 
 MAX_BOARD_SIDE = 2_000_000_000  # This is Golly's limit, so that it opens whatever we write.
 
 # How a board's edges join: not at all, or as a torus, Klein bottle, cross-surface or sphere.
-Kind = Literal["plane", "torus", "klein", "cross", "sphere"]
-_KINDS_BY_LETTER: dict[str, Kind] = {
+TopologyKind = Literal["plane", "torus", "klein", "cross", "sphere"]
+_KINDS_BY_LETTER: dict[str, TopologyKind] = {
     "P": "plane",
     "T": "torus",
     "K": "klein",
@@ -25,7 +25,7 @@ _SIDE_REGEX = r"([0-9]{1,20})(\*?)([-+][0-9]{1,20})?"
 _SUFFIX_REGEX = re.compile(rf"([PTKCS]){_SIDE_REGEX}(?:[,X]{_SIDE_REGEX})?")
 
 
-class Image(NamedTuple):
+class BoardImage(NamedTuple):
     """A copy of the board that lies beside it, as joined edges make it appear.
 
     The cell (x, y) shows the board's cell (sign_x * u + dx, sign_y * v + dy), if that is on the
@@ -47,7 +47,7 @@ class Topology:
     if the sides are. `str()` gives Golly's suffix without the colon, such as "T100,80".
     """
 
-    kind: Kind = "plane"
+    kind: TopologyKind = "plane"
     width: int = 0
     height: int = 0
     axis: Literal["x", "y"] = "x"
@@ -59,7 +59,9 @@ class Topology:
                 f"a topology is one of {', '.join(_KINDS_BY_LETTER.values())}, not {self.kind!r}"
             )
         for name in ("width", "height", "shift"):
-            object.__setattr__(self, name, whole_number(getattr(self, name), f"a board's {name}"))
+            object.__setattr__(
+                self, name, as_whole_number(getattr(self, name), f"a board's {name}")
+            )
         if self.axis not in ("x", "y"):
             raise InputError(f'a board\'s axis is "x" or "y", not {self.axis!r}')
         if not (0 <= self.width <= MAX_BOARD_SIDE and 0 <= self.height <= MAX_BOARD_SIDE):
@@ -87,18 +89,18 @@ class Topology:
         match = _SUFFIX_REGEX.fullmatch("".join(suffix.split()).upper().removeprefix(":"))
         if not match:
             raise InputError(
-                f"{quoted(suffix)} is not a bounded grid; write P, T, K, C or S and the size, "
+                f"{quote(suffix)} is not a bounded grid; write P, T, K, C or S and the size, "
                 "like :T100,80"
             )
         letter, width, star_x, shift_x, height, star_y, shift_y = match.groups()
         kind = _KINDS_BY_LETTER[letter]
         if (star_x or star_y) and (kind != "klein" or (star_x and star_y)):
-            raise InputError(f"in {quoted(suffix)}: only one side, of a Klein bottle, takes a *")
+            raise InputError(f"in {quote(suffix)}: only one side, of a Klein bottle, takes a *")
         if shift_x and shift_y:
-            raise InputError(f"in {quoted(suffix)}: only one pair of edges can be shifted")
+            raise InputError(f"in {quote(suffix)}: only one pair of edges can be shifted")
         on_x = bool(star_x if kind == "klein" else shift_x)
         if kind == "klein" and (shift_y if on_x else shift_x):
-            raise InputError(f"in {quoted(suffix)}: the shift goes on the side that has the *")
+            raise InputError(f"in {quote(suffix)}: the shift goes on the side that has the *")
         shift = int(shift_x or shift_y or 0)
         return Topology(kind, int(width), int(height or width), "x" if on_x else "y", shift)
 
@@ -122,15 +124,15 @@ class Topology:
     def rect(self) -> Rect:
         """The rectangle of the whole board. An infinite side spans every coordinate."""
         everything = 2 * MAX_COORDINATE + 1
-        return centred(self.width or everything, self.height or everything)
+        return centred_rect(self.width or everything, self.height or everything)
 
 
 Topology.__module__ = "glife"  # Pickles name the class by its public address.
 
 
-def images(topology: Topology) -> list[Image]:
+def board_images(topology: Topology) -> list[BoardImage]:
     """Return the board itself, and then each copy of it that joined edges put beside it."""
-    found = [Image(False, 1, 1, 0, 0)]
+    found = [BoardImage(False, 1, 1, 0, 0)]
     if topology.kind == "plane":
         return found
     board = topology.rect
@@ -145,11 +147,11 @@ def images(topology: Topology) -> list[Image]:
             u, v = (board.y, board.x) if swap else (board.x, board.y)
             dx = dx + board.x - sign_x * u
             dy = dy + board.y - sign_y * v
-            found.append(Image(swap, sign_x, sign_y, dx, dy))
+            found.append(BoardImage(swap, sign_x, sign_y, dx, dy))
     return found
 
 
-def _image_from_corner(topology: Topology, column: int, row: int) -> Image:
+def _image_from_corner(topology: Topology, column: int, row: int) -> BoardImage:
     """Return the copy that is `column` boards to the right and `row` boards down.
 
     Its coordinates count from the board's top-left cell, and not from the origin.
@@ -162,15 +164,15 @@ def _image_from_corner(topology: Topology, column: int, row: int) -> Image:
     dy = -row * height
     if topology.kind == "torus":
         if on_x:
-            return Image(False, 1, 1, dx + row * shift, dy)
-        return Image(False, 1, 1, dx, dy + column * shift)
+            return BoardImage(False, 1, 1, dx + row * shift, dy)
+        return BoardImage(False, 1, 1, dx, dy + column * shift)
     if topology.kind == "sphere" and not (column and row):  # A quarter turn about a corner.
         if row:
-            return Image(True, -1, 1, width - 1 - dy, 0)
-        return Image(True, 1, -1, 0, height - 1 - dx)
+            return BoardImage(True, -1, 1, width - 1 - dy, 0)
+        return BoardImage(True, 1, -1, 0, height - 1 - dx)
     flip_x = bool(row) and (topology.kind != "klein" or on_x)
     flip_y = bool(column) and (topology.kind != "klein" or not on_x)
-    return Image(
+    return BoardImage(
         False,
         -1 if flip_x else 1,
         -1 if flip_y else 1,

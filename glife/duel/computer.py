@@ -36,7 +36,7 @@ _DISCOUNT_PER_TURN = 0.98  # So that the sooner win is the better.
 _LEAD_SMOOTHING_CELLS = 4  # Added to the population that a lead is divided by, which may be 0.
 
 
-def choose(game: Game, level: Level, rng: np.random.Generator) -> Move:
+def choose_move(game: Game, level: Level, rng: np.random.Generator) -> Move:
     """Return the computer's move.
 
     Easy takes the best of a few random moves, medium looks one step ahead, and hard four turns.

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.duel.computer import Level, choose
-from glife.duel.game import COLOURS, Game, Move, opening
+from glife.duel.computer import Level, choose_move
+from glife.duel.game import COLOURS, Game, Move, make_opening
 from glife.system import InputError
-from glife.system.tasks import on_a_thread
+from glife.system.tasks import run_in_thread
 
 _MIN_REPLY_SECONDS = 0.7  # The computer waits so long, so that the player's move is seen first.
 _SEARCH_POLL_SECONDS = 0.05
@@ -25,14 +25,18 @@ class Match:
     """A series of games. Each has an opening of its own, and the sides take turns to begin."""
 
     seed: int
-    number: int  # Which game is being played, from 0.
+    game_number: int  # Which game is being played, from 0.
     earlier_wins: tuple[int, int]  # Each side's wins before that game.
     game: Game
 
     @staticmethod
-    def opened(seed: int, number: int = 0, earlier_wins: tuple[int, int] = (0, 0)) -> "Match":
+    def at_opening(
+        seed: int, game_number: int = 0, earlier_wins: tuple[int, int] = (0, 0)
+    ) -> "Match":
         """Return a match at the opening of the game with this number."""
-        return Match(seed, number, earlier_wins, Game(opening(seed + number), number % 2))
+        return Match(
+            seed, game_number, earlier_wins, Game(make_opening(seed + game_number), game_number % 2)
+        )
 
     @property
     def wins(self) -> tuple[int, int]:
@@ -44,16 +48,16 @@ class Match:
             orange += 1
         return blue, orange
 
-    def after(self, move: Move) -> "Match":
+    def after_move(self, move: Move) -> "Match":
         """Return the match after a move in its current game."""
-        return replace(self, game=self.game.after(move))
+        return replace(self, game=self.game.after_move(move))
 
     def rematch(self) -> "Match":
         """Return the match at the opening of its next game."""
-        return Match.opened(self.seed, self.number + 1, self.wins)
+        return Match.at_opening(self.seed, self.game_number + 1, self.wins)
 
 
-def with_click(game: Game, partial_move: Move, cell: int) -> Move:
+def apply_click(game: Game, partial_move: Move, cell: int) -> Move:
     """Return the move, whole or partial, that a click on `cell` makes of `partial_move`.
 
     A kill is one click on a live cell. A birth is one on an empty square, and two on the mover's
@@ -63,14 +67,14 @@ def with_click(game: Game, partial_move: Move, cell: int) -> Move:
         return partial_move[: partial_move.index(cell)]
     state = game.states.flat[cell]
     if not state:
-        can_afford_birth = game.counts[game.side] >= 2
+        can_afford_birth = game.populations[game.side] >= 2
         return (cell, *partial_move[1:]) if can_afford_birth else ()
     if not partial_move or state == game.side + 1:
         return *partial_move, cell
     return partial_move
 
 
-def prompt(game: Game, partial_move: Move) -> str:
+def click_prompt(game: Game, partial_move: Move) -> str:
     """Return a sentence that tells the player what to click next."""
     if not partial_move:
         return "Click a live cell to kill it, or an empty square for a birth."
@@ -83,16 +87,16 @@ class Contest:
 
     match: Match
     names: tuple[str, str] = COLOURS  # What each side's player is called.
-    sides: tuple[int, ...] = (0, 1)  # The sides that are played at this screen.
-    eager: tuple[bool, bool] = False, False  # Whether each side has asked for a rematch.
-    hold_up = ""  # The reason that nobody can move just now, if there is one.
+    local_sides: tuple[int, ...] = (0, 1)  # The sides that are played at this screen.
+    wants_rematch: tuple[bool, bool] = False, False  # Whether each side has asked for a rematch.
+    blocked_reason = ""  # The reason that nobody can move just now, if there is one.
     abandoned = False  # Whether the match has been broken off for good.
     # The clicks so far, and the position that they were made in.
     _partial_move: Move = ()
     _partial_move_position: Game | None = None
 
     @property
-    def chosen(self) -> Move:
+    def partial_move(self) -> Move:
         """The cells that have been clicked so far, of a move that is not yet whole."""
         return self._partial_move if self._partial_move_position is self.match.game else ()
 
@@ -100,10 +104,10 @@ class Contest:
     def can_move(self) -> bool:
         """Whether a player at this screen may move now."""
         game = self.match.game
-        return game.side in self.sides and not (game.over or self.hold_up)
+        return game.side in self.local_sides and not (game.is_over or self.blocked_reason)
 
     @property
-    def rest(self) -> float:
+    def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do."""
         return math.inf
 
@@ -112,15 +116,15 @@ class Contest:
         if not self.can_move:
             return
         game = self.match.game
-        move = with_click(game, self.chosen, cell)
+        move = apply_click(game, self.partial_move, cell)
         if move and not game.why_illegal(move):
-            self.start_over()
+            self.clear_partial_move()
             self.play(move)
         else:
             self._partial_move = move
             self._partial_move_position = game
 
-    def start_over(self) -> None:
+    def clear_partial_move(self) -> None:
         """Forget the clicks of the move that is being made."""
         self._partial_move = ()
 
@@ -128,8 +132,8 @@ class Contest:
         """Make a move for this screen's player. Raise InputError if it is not allowed."""
         if not self.can_move:
             raise InputError("it is not your turn")
-        self.match = self.match.after(move)
-        self.start_over()
+        self.match = self.match.after_move(move)
+        self.clear_partial_move()
 
     def rematch(self) -> None:
         """Begin the next game, or ask for it if another player must agree."""
@@ -149,15 +153,15 @@ class _Search(NamedTuple):
     best_move: Future[Move]
 
 
-class AtOneScreen(Contest):
+class LocalContest(Contest):
     """A contest with no remote player, so that a player may have hints and undo moves."""
 
     def __init__(self, seed: int) -> None:
-        self.match = Match.opened(seed)
+        self.match = Match.at_opening(seed)
         self._last_search: _Search | None = None
 
     @property
-    def thinking(self) -> bool:
+    def is_searching(self) -> bool:
         """Whether the computer is searching for a move or a hint in the current position."""
         return self._current_search is not None and self._found_move is None
 
@@ -167,27 +171,27 @@ class AtOneScreen(Contest):
         return self._found_move if self.can_move else None
 
     @property
-    def rest(self) -> float:
-        return _SEARCH_POLL_SECONDS if self.thinking else math.inf
+    def next_tick_in(self) -> float:
+        return _SEARCH_POLL_SECONDS if self.is_searching else math.inf
 
     @property
-    def last_choice(self) -> Game | None:
+    def undo_position(self) -> Game | None:
         """The latest position in which a player at this screen moved, which an undo returns to."""
-        earlier = reversed(self.match.game.line()[:-1])
-        return next((game for game in earlier if game.side in self.sides), None)
+        earlier = reversed(self.match.game.history()[:-1])
+        return next((game for game in earlier if game.side in self.local_sides), None)
 
-    def take_back(self) -> None:
+    def undo(self) -> None:
         """Undo the last move that was made at this screen, and any reply to it."""
-        self.match = replace(self.match, game=self.last_choice or self.match.game)
+        self.match = replace(self.match, game=self.undo_position or self.match.game)
 
-    def think(self, level: Level = "hard") -> None:
+    def start_search(self, level: Level = "hard") -> None:
         """Start a search for the best move in the current position, unless there has been one."""
         if self._current_search:
             return
         match = self.match
         game = match.game
-        rng = np.random.default_rng([match.seed, match.number, game.turn])
-        best_move = on_a_thread(lambda: choose(game, level, rng), "duel", daemon=True)
+        rng = np.random.default_rng([match.seed, match.game_number, game.turn])
+        best_move = run_in_thread(lambda: choose_move(game, level, rng), "duel", daemon=True)
         self._last_search = _Search(game, best_move)
 
     @property
@@ -203,10 +207,10 @@ class AtOneScreen(Contest):
         return search.best_move.result() if search and search.best_move.done() else None
 
 
-class AgainstComputer(AtOneScreen):
+class ComputerContest(LocalContest):
     """A contest in which the player is Blue, and the computer plays Orange at this `level`."""
 
-    sides = (0,)
+    local_sides = (0,)
     names = "You", "Computer"
 
     def __init__(self, seed: int, level: Level) -> None:
@@ -215,20 +219,20 @@ class AgainstComputer(AtOneScreen):
         self._search_started_at = time.monotonic()
 
     @property
-    def rest(self) -> float:
-        return _SEARCH_POLL_SECONDS if self._is_computers_turn else super().rest
+    def next_tick_in(self) -> float:
+        return _SEARCH_POLL_SECONDS if self._is_computers_turn else super().next_tick_in
 
     def tick(self) -> None:
         if not self._is_computers_turn:
             return
         if not self._current_search:
             self._search_started_at = time.monotonic()
-            self.think(self.level)
+            self.start_search(self.level)
             return
         move = self._found_move
         if move is not None and time.monotonic() > self._search_started_at + _MIN_REPLY_SECONDS:
-            self.match = self.match.after(move)
+            self.match = self.match.after_move(move)
 
     @property
     def _is_computers_turn(self) -> bool:
-        return not (self.match.game.over or self.can_move)
+        return not (self.match.game.is_over or self.can_move)

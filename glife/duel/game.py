@@ -26,7 +26,7 @@ BIRTH_MOVE_CELLS = 3
 _OPENING_CELLS_PER_SIDE = 40
 
 
-def opening(seed: int) -> States:
+def make_opening(seed: int) -> States:
     """Return a starting board: Blue at random in the top half, and Orange the same rotated."""
     # A bit generator's own stream is the only one that numpy keeps the same in every release.
     draws = np.random.PCG64(seed).random_raw(CELL_COUNT // 2)
@@ -35,18 +35,18 @@ def opening(seed: int) -> States:
     return np.concatenate([half, 2 * half[::-1]]).reshape(HEIGHT, WIDTH)
 
 
-def marked(states: States, side: int, move: Move) -> States:
+def apply_move(states: States, side: int, move: Move) -> States:
     """Return the board with a move, or a partial one, made by `side`, but not yet stepped."""
     moves = np.array([[[*move, NO_CELL]]])
     return boards.unpack(boards.apply_moves(boards.pack(states), side, moves))[0]
 
 
-def stepped(states: States) -> States:
+def step_board(states: States) -> States:
     """Return the board after one generation."""
     return boards.unpack(boards.step(boards.pack(states)))[0]
 
 
-def counts(states: States) -> tuple[int, int]:
+def count_populations(states: States) -> tuple[int, int]:
     """Return the populations of Blue and Orange."""
     return int((states == 1).sum()), int((states == 2).sum())
 
@@ -56,47 +56,47 @@ class Game:
     """A position in a game, linked to the previous one by the move that was made there."""
 
     states: States  # [y, x]
-    first: int = 0  # The side that had the first turn.
+    first_side: int = 0  # The side that had the first turn.
     turn: int = 0  # How many turns have been played.
-    before: "Game | None" = None  # The previous position.
+    previous: "Game | None" = None  # The previous position.
     move: Move = ()  # The move that led here.
 
     @property
     def side(self) -> int:
         """The side whose turn it is."""
-        return (self.first + self.turn) % 2
+        return (self.first_side + self.turn) % 2
 
     @property
     def round(self) -> int:
         """The round that is being played, from 1, or the one in which the game ended."""
-        turn = self.turn - 1 if self.over else self.turn
+        turn = self.turn - 1 if self.is_over else self.turn
         return turn // 2 + 1
 
     @cached_property
-    def counts(self) -> tuple[int, int]:
+    def populations(self) -> tuple[int, int]:
         """The populations of Blue and Orange."""
-        return counts(self.states)
+        return count_populations(self.states)
 
     @property
-    def over(self) -> bool:
+    def is_over(self) -> bool:
         """Whether the last turn has been played, or a side has no cells."""
-        return self.turn == TURNS or not all(self.counts)
+        return self.turn == TURNS or not all(self.populations)
 
     @property
     def winner(self) -> int | None:
         """The side that has won, or None for a draw or an unfinished game."""
-        blue, orange = self.counts
-        if not self.over or blue == orange:
+        blue, orange = self.populations
+        if not self.is_over or blue == orange:
             return None
         return 0 if blue > orange else 1
 
-    def line(self) -> list["Game"]:
+    def history(self) -> list["Game"]:
         """Return every position from the opening to this one."""
-        return [*self.before.line(), self] if self.before else [self]
+        return [*self.previous.history(), self] if self.previous else [self]
 
     def why_illegal(self, move: Move) -> str:
         """Return the reason that the move cannot be made here, or "" if it can."""
-        if self.over:
+        if self.is_over:
             return "the game is over"
         is_on_board = all(0 <= cell < CELL_COUNT for cell in move)
         if len(move) not in (0, 1, BIRTH_MOVE_CELLS) or not is_on_board:
@@ -112,9 +112,9 @@ class Game:
                 return "a birth costs two cells of your own"
         return ""
 
-    def after(self, move: Move) -> "Game":
+    def after_move(self, move: Move) -> "Game":
         """Return the position after a move and its step, or raise InputError if it is illegal."""
         if reason := self.why_illegal(move):
             raise InputError(reason)
-        states = stepped(marked(self.states, self.side, move))
-        return Game(states, self.first, self.turn + 1, self, move)
+        states = step_board(apply_move(self.states, self.side, move))
+        return Game(states, self.first_side, self.turn + 1, self, move)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from glife.editor.settings import Settings
 from glife.render import THEMES, Theme, find_theme
-from glife.render.history import EXPOSURE_RANGE
-from glife.render.themes import own_theme_file, own_themes, theme_text
-from glife.system import InputError, ResourceError, replacing
+from glife.render.exposure import EXPOSURE_RANGE
+from glife.render.themes import theme_to_toml, user_theme_files, user_theme_path
+from glife.system import InputError, ResourceError, atomic_write
 
 _MAX_THEME_NAME_LENGTH = 40
 
@@ -21,7 +21,7 @@ class Appearance:
         self._chosen_theme = find_theme(settings.theme)
         self._previewed_theme: Theme | None = None  # Shown instead while its colours are edited.
         self.exposure: float | None = None  # The brightness of zoomed-out views. None is automatic.
-        self.auto_exposure = 1.0  # The exposure that the renderer last chose by itself.
+        self.last_auto_exposure = 1.0  # The exposure that the renderer last chose by itself.
         self.step_preview_shown = False  # Whether the next births and deaths are marked.
         self.full_screen = False
         self.presenting = False  # Whether the window is full screen with no panels.
@@ -38,7 +38,7 @@ class Appearance:
 
     def choose_next_theme(self) -> None:
         """Switch to the next theme, cycling through the built-in ones and then the user's."""
-        names = [*THEMES, *(name for name in own_themes() if name.lower() not in THEMES)]
+        names = [*THEMES, *(name for name in user_theme_files() if name.lower() not in THEMES)]
         current = self._chosen_theme.name
         start = names.index(current) + 1 if current in names else 0
         for name in names[start:] + names:
@@ -48,16 +48,16 @@ class Appearance:
                 continue  # Its file is unreadable. Choosing it by name says why.
             return
 
-    def keep(self, theme: Theme, name: str) -> Path:
+    def save_theme(self, theme: Theme, name: str) -> Path:
         """Save a theme in the user's themes folder, switch to it, and return its file."""
         name = normalise_theme_name(name)
-        file = own_theme_file(name)
+        file = user_theme_path(name)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ResourceError(f"cannot make {file.parent}: {error.strerror}") from error
-        with replacing(file) as temporary:
-            temporary.write_text(theme_text(replace(theme, name=name)), encoding="utf-8")
+        with atomic_write(file) as temporary:
+            temporary.write_text(theme_to_toml(replace(theme, name=name)), encoding="utf-8")
         self.choose_theme(name)
         return file
 
@@ -83,19 +83,19 @@ class Appearance:
         """Fix the brightness of zoomed-out views, or with None make it automatic."""
         self.exposure = exposure
 
-    def set_auto_exposure(self, exposure: float) -> None:
+    def note_auto_exposure(self, exposure: float) -> None:
         """Remember what the renderer chose, which is where a manual exposure starts from."""
-        self.auto_exposure = exposure
+        self.last_auto_exposure = exposure
 
     def scale_exposure(self, factor: float) -> None:
         """Multiply the exposure by `factor`, within its range. That makes it manual."""
         minimum, maximum = EXPOSURE_RANGE
-        current = self.exposure or self.auto_exposure
+        current = self.exposure or self.last_auto_exposure
         self.exposure = min(max(current * factor, minimum), maximum)
 
     def toggle_auto_exposure(self) -> None:
         """Switch between automatic exposure and a manual one that starts at the same value."""
-        self.exposure = None if self.exposure else self.auto_exposure
+        self.exposure = None if self.exposure else self.last_auto_exposure
 
 
 def normalise_theme_name(typed: str) -> str:

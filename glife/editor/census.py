@@ -9,17 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.analysis import Census, CensusObject
-from glife.analysis.objects import census_of, require_countable
-from glife.analysis.objects.api import settling_of
-from glife.analysis.objects.results import ON_COURSE, boxes_of
-from glife.analysis.objects.settling import LONGEST_WAIT, PROBE, is_quiet, next_stride
+from glife.analysis.objects import require_countable, take_census
+from glife.analysis.objects.api import find_settling_generation
+from glife.analysis.objects.results import COLLISION_COURSE_TEXT, predict_boxes
+from glife.analysis.objects.settling import (
+    MAX_SETTLING_GENERATIONS,
+    PROBE_GENERATIONS,
+    generations_to_next_probe,
+    is_population_steady,
+)
 from glife.core import Rect, Snapshot, Topology
 from glife.editor.document import Document
 from glife.editor.jobs import BackgroundTask, Job, Jobs, iter_in_background
 from glife.editor.messages import Messages, describe_error
 from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
-from glife.system import GlifeError, Work, finish
+from glife.system import GlifeError, Work, run_to_end
 
 # Cells that are read round a selection, so that an object across its edge is seen whole.
 _SELECTION_MARGIN = 128
@@ -71,7 +76,7 @@ class BackgroundCensus:
         self.selection_only = False
         self.result: Census | None = None  # The latest census.
         self.error_message = ""  # Why the latest count failed, if it did.
-        self.counted: CensusInput | None = None  # What `result` or `error_message` describes.
+        self.counted_input: CensusInput | None = None  # What `result` or `error_message` describes.
         self._current_input: CensusInput | None = None  # What the tab shows now.
         self._in_progress: _CountInProgress | None = None
         # The earliest times for the next count, by `time.monotonic`.
@@ -92,7 +97,7 @@ class BackgroundCensus:
     @property
     def stale(self) -> bool:
         """Whether the cells or the region have changed since the latest count."""
-        return self.counted != self._current_input
+        return self.counted_input != self._current_input
 
     @property
     def needs_manual_recount(self) -> bool:
@@ -116,7 +121,7 @@ class BackgroundCensus:
         self.selection_only = selection_only
         self._recount_requested = True
         if not self.panel_open:
-            self.forget()
+            self.clear()
 
     def set_scope(self, *, selection_only: bool) -> None:
         """Count only the selection, while there is one, or else everything."""
@@ -126,12 +131,12 @@ class BackgroundCensus:
         """Ask for a stale census to be recounted at the next tick, however large it is."""
         self._recount_requested = True
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         """Cancel any count, and discard the latest census."""
         self._cancel_count()
         self.result = None
         self.error_message = ""
-        self.counted = None
+        self.counted_input = None
         self._current_input = None
 
     def tick(
@@ -142,7 +147,7 @@ class BackgroundCensus:
             return
         now = time.monotonic()
         if self._current_input and self._current_input.document is not document:
-            self.forget()
+            self.clear()
             self._recount_requested = True
         region = selection if self.selection_only else None
         census_input = CensusInput(document, document.timeline.position, region)
@@ -169,14 +174,14 @@ class BackgroundCensus:
         document, _, region = self._current_input
         if region and region.width * region.height <= _CELLS_PER_BYTE * _MAX_AUTOMATIC_READ_BYTES:
             return True
-        return document.engine.saves_within(_MAX_AUTOMATIC_READ_BYTES)
+        return document.engine.snapshot_fits(_MAX_AUTOMATIC_READ_BYTES)
 
     def _start_count(self, census_input: CensusInput) -> None:
         """Start a count, reading the cells at once if that is quick, and otherwise as a job."""
         self._recount_requested = False
         work = self._iter_read_and_start(census_input)
         if self._is_quick_to_read:
-            finish(work)
+            run_to_end(work)
         else:
             self._jobs.start(Job("Reading the cells", work))
 
@@ -191,11 +196,11 @@ class BackgroundCensus:
             to_read = None  # The margin wraps round a joined edge, so read the whole board.
         try:
             require_countable(engine.rule)
-            universe: Snapshot = yield from document.iter_locked(engine.saving(to_read))
+            universe: Snapshot = yield from document.iter_locked(engine.iter_save(to_read))
         except (GlifeError, MemoryError) as error:
             self._record_failure(census_input, error)
             return
-        task = BackgroundTask(lambda on_progress: census_of(universe, on_progress, region))
+        task = BackgroundTask(lambda on_progress: take_census(universe, on_progress, region))
         task.future.add_done_callback(lambda _: self._wake())
         self._in_progress = _CountInProgress(census_input, task, start_time)
 
@@ -210,13 +215,13 @@ class BackgroundCensus:
             self._record_failure(count.census_input, error)
         else:
             self.error_message = ""
-            self.counted = count.census_input
+            self.counted_input = count.census_input
 
     def _record_failure(self, census_input: CensusInput, error: Exception) -> None:
         """Replace the latest census with the error that stopped the count of `census_input`."""
         self.result = None
         self.error_message = describe_error(error)
-        self.counted = census_input
+        self.counted_input = census_input
 
     def _cancel_count(self) -> None:
         if self._in_progress:
@@ -229,7 +234,7 @@ class CensusTour:
 
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
-        self.chosen: str | None = None  # The kind that is toured: an apgcode, or ACTIVE.
+        self.chosen_kind: str | None = None  # The kind that is toured: an apgcode, or ACTIVE.
         self.index = 0  # Which object of that kind the camera last went to.
         self.marks_shown = False  # Whether all the objects of that kind have rings round them.
         self._census: Census | None = None
@@ -241,12 +246,12 @@ class CensusTour:
     def chosen_object(self) -> CensusObject | None:
         """The census's entry for the chosen apgcode, if it has one."""
         entries = self._census.objects if self._census else ()
-        return next((entry for entry in entries if entry.apgcode == self.chosen), None)
+        return next((entry for entry in entries if entry.apgcode == self.chosen_kind), None)
 
     @property
     def count(self) -> int:
         """The number of objects, or of active regions, on the tour."""
-        if self._census and self.chosen == ACTIVE:
+        if self._census and self.chosen_kind == ACTIVE:
             return len(self._census.active)
         return self.chosen_object.count if self.chosen_object else 0
 
@@ -257,7 +262,7 @@ class CensusTour:
             self._cached_boxes = self._compute_boxes()
         return self._cached_boxes
 
-    def follow(self, census: Census | None, generation: int, board: Topology) -> None:
+    def update(self, census: Census | None, generation: int, topology: Topology) -> None:
         """Update the tour for a new census, or for spaceships that have moved since the last.
 
         After a recount, the current object is the one nearest to where the old one was.
@@ -266,7 +271,7 @@ class CensusTour:
         if census is not self._census:
             old_centre = self.boxes[self.index, :2] if self.count else (0, 0)
             self._census = census
-            self._topology = board
+            self._topology = topology
             self._generations_since_census = elapsed
             self._cached_boxes = None
             distances = np.abs(self.boxes[:, :2] - old_centre).max(axis=1)
@@ -281,15 +286,15 @@ class CensusTour:
 
         With no index, go to the first object of a new kind, or back to the current object.
         """
-        if chosen != self.chosen:
-            self.chosen = chosen
+        if chosen != self.chosen_kind:
+            self.chosen_kind = chosen
             self.index = 0
             self._cached_boxes = None
         self.move_by(0 if index is None else index - self.index)
 
     def end(self) -> None:
         """Stop touring, so that no kind of object is chosen."""
-        self.chosen = None
+        self.chosen_kind = None
 
     def toggle_marks(self) -> None:
         """Show or hide the rings round all the objects of the chosen kind."""
@@ -306,10 +311,10 @@ class CensusTour:
 
     def _compute_boxes(self) -> Boxes:
         if entry := self.chosen_object:
-            boxes = boxes_of(entry, self._generations_since_census)
+            boxes = predict_boxes(entry, self._generations_since_census)
             self._wrap_onto_torus(boxes)
             return boxes
-        active = self._census.active if self._census and self.chosen == ACTIVE else ()
+        active = self._census.active if self._census and self.chosen_kind == ACTIVE else ()
         rects = np.array(active, np.float64).reshape(-1, 4)
         centres = rects[:, :2] + rects[:, 2:] / 2
         return np.column_stack([centres, rects[:, 2:].max(axis=1)])
@@ -330,15 +335,15 @@ def iter_run_until_settled(
     """Run until nothing is active and no spaceship will hit anything, or say that it gave up."""
     engine = document.engine
     first = engine.generation
-    while (elapsed := engine.generation - first) < LONGEST_WAIT:
+    while (elapsed := engine.generation - first) < MAX_SETTLING_GENERATIONS:
         population = engine.population
-        yield from _iter_advance(document, PROBE)
-        if is_quiet(population, engine.population):
-            universe = yield from document.snapshot()
+        yield from _iter_advance(document, PROBE_GENERATIONS)
+        if is_population_steady(population, engine.population):
+            universe = yield from document.iter_snapshot()
             census = yield from _iter_census(universe)
             if not census.active:
                 break
-        yield from _iter_advance(document, next_stride(elapsed + PROBE))
+        yield from _iter_advance(document, generations_to_next_probe(elapsed + PROBE_GENERATIONS))
     else:
         messages.show(
             f"the pattern has not settled: it is still active after {elapsed:,} generations"
@@ -347,10 +352,12 @@ def iter_run_until_settled(
     if not census.settled:
         # Only running on tells a hit from a near miss, and a miss should not move the document.
         generation = yield from iter_in_background(
-            lambda on_progress: settling_of(universe, memory, on_progress)
+            lambda on_progress: find_settling_generation(universe, memory, on_progress)
         )
         if generation is None:
-            messages.show(f"the pattern has not settled: {ON_COURSE}, and no end was found")
+            messages.show(
+                f"the pattern has not settled: {COLLISION_COURSE_TEXT}, and no end was found"
+            )
             return
         yield from _iter_advance(document, generation - engine.generation)
     messages.show(f"the pattern has settled by generation {engine.generation:,}")
@@ -358,7 +365,7 @@ def iter_run_until_settled(
 
 def _iter_census(universe: Snapshot) -> Work[Census]:
     """Take a census on a thread."""
-    return iter_in_background(lambda on_progress: census_of(universe, on_progress))
+    return iter_in_background(lambda on_progress: take_census(universe, on_progress))
 
 
 def _iter_advance(document: Document, generations: int) -> Work[None]:

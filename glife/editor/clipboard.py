@@ -4,7 +4,7 @@ from typing import Protocol
 
 from glife import formats
 from glife.core import Snapshot
-from glife.system import InputError, Tell
+from glife.system import InputError, WarningSink
 
 # X11 hands larger texts over in pieces, which pyglet cannot receive.
 _MAX_TEXT_LENGTH = 1_000_000
@@ -27,7 +27,7 @@ class TextClipboard(Protocol):
 class Clipboard:
     """A clipboard for patterns, on top of the system's clipboard for text."""
 
-    def __init__(self, system: TextClipboard, warn: Tell) -> None:
+    def __init__(self, system: TextClipboard, warn: WarningSink) -> None:
         self._system = system
         self._warn = warn
         # The last pattern that was copied, and the text that went on the clipboard for it.
@@ -50,7 +50,7 @@ class Clipboard:
         self._copied_pattern = pattern
         self._copied_text = text
 
-    def get(self, options: formats.ReadOptions) -> Snapshot:
+    def get_pattern(self, options: formats.ReadOptions) -> Snapshot:
         """Return the pattern on the clipboard, or raise an InputError if there is none."""
         try:
             text = self._system.get_clipboard_text()

@@ -12,7 +12,7 @@ class OpenFile:
     """A file browser for choosing a file to read."""
 
     extensions: tuple[str, ...]
-    then: Callable[[Path], None]  # Called with the chosen file.
+    on_chosen: Callable[[Path], None]  # Called with the chosen file.
     title: str = "Open a pattern"
 
 
@@ -23,7 +23,7 @@ class SaveFile:
     title: str
     name: str  # The file name to suggest.
     extensions: tuple[str, ...]
-    then: Callable[[Path], None]  # Called with the chosen file.
+    on_chosen: Callable[[Path], None]  # Called with the chosen file.
     own_file: Path | None = None  # The document's file, which may be overwritten with no warning.
 
 
@@ -96,7 +96,7 @@ class AboutPattern:
 
 
 @dataclass(frozen=True)
-class MixTheme:
+class EditTheme:
     """The theme editor, in which the user chooses colours and saves them as a theme."""
 
     title: str = "Colours of your own"
@@ -143,7 +143,7 @@ Dialog = (
     | GoToCell
     | NameBookmark
     | AboutPattern
-    | MixTheme
+    | EditTheme
     | NameLabel
     | Help
     | Share
@@ -176,4 +176,4 @@ class Dialogs:
         dialog = self.current
         assert isinstance(dialog, OpenFile | SaveFile)
         self.folder = path.parent
-        self.answer(lambda: dialog.then(path))
+        self.answer(lambda: dialog.on_chosen(path))

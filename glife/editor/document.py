@@ -7,14 +7,14 @@ from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
-from glife.core import Cells, Label, Rect, Rule, Snapshot, Topology, combined, toggled
-from glife.core.placement import alters_states, carried_over, put_on_board
+from glife.core import Cells, Metadata, Rect, Rule, Snapshot, Topology, combine, xor_states
+from glife.core.placement import alters_states, convert_states, put_on_board
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
-from glife.engine.edits import fresh_id, live_near
+from glife.engine.edits import new_edit_id, read_cells_near
 from glife.recording.script import CellLabel, Keyframe, Script
 from glife.system import GlifeError, Work, same_file
-from glife.system.files import size_and_time
+from glife.system.files import size_and_mtime
 
 SHOT_FRAME_SIZE = 1280, 720  # The size in pixels of a video recorded from the editor's keyframes.
 
@@ -114,7 +114,7 @@ class SavePoints:
 
 
 def _size_and_mtime(file: Path | None) -> tuple[int, int] | None:
-    return size_and_time(file) if file else None
+    return size_and_mtime(file) if file else None
 
 
 class UndoState(NamedTuple):
@@ -122,7 +122,7 @@ class UndoState(NamedTuple):
 
     timeline: Timeline
     position: Position
-    metadata: Label
+    metadata: Metadata
 
 
 class UndoStep(NamedTuple):
@@ -141,8 +141,8 @@ class Document:
     """
 
     timeline: Timeline
-    metadata: Label  # The pattern's name, author and comments.
-    saved_metadata: Label  # The same, as last opened or saved.
+    metadata: Metadata  # The pattern's name, author and comments.
+    saved_metadata: Metadata  # The same, as last opened or saved.
     extent: Rect | None  # The opened pattern's rectangle if it had dead margins, which Save keeps.
     _undo_stack: list[UndoStep]
     _redo_stack: list[UndoStep]
@@ -185,7 +185,7 @@ class Document:
     @property
     def last_change_at_start(self) -> Change:
         """The last change that was made at the timeline's first generation."""
-        start = self.timeline.start
+        start = self.timeline.start_generation
         return [change for change in self.timeline.line if change.generation == start][-1]
 
     @property
@@ -228,7 +228,7 @@ class Document:
         """Take over keyframes and labels that were planned earlier."""
         self.shot = shot
 
-    def note_saved(self, path: Path, position: Position, metadata: Label) -> None:
+    def note_saved(self, path: Path, position: Position, metadata: Metadata) -> None:
         """Record that `path` now holds all of the document at `position`, and is its own file."""
         self.path = path.absolute()
         self.saved_metadata = metadata
@@ -250,7 +250,7 @@ class Document:
         self._open_step(name)
 
     @contextlib.contextmanager
-    def step(self, name: str) -> Iterator[None]:
+    def undo_step(self, name: str) -> Iterator[None]:
         """Make everything in a `with` block one undo step, called `name`."""
         self.begin_step(name)
         try:
@@ -275,7 +275,9 @@ class Document:
     def iter_go_to(self, generation: int) -> Work[None]:
         """Go to a generation on the current line of edits, but no earlier than its start."""
         timeline = self.timeline
-        return self.iter_travel(Position(timeline.line[-1], max(generation, timeline.start)))
+        return self.iter_travel(
+            Position(timeline.line[-1], max(generation, timeline.start_generation))
+        )
 
     def iter_travel(self, to: Position) -> Work[None]:
         """Go to a position on any line of edits, with the document locked."""
@@ -294,10 +296,10 @@ class Document:
             edit = replace(edit, erased=cells)
         else:
             cells = cells.clipped(self.engine.topology.rect)
-            live = live_near(self.engine, cells)
+            live = read_cells_near(self.engine, cells)
             if cleared:
-                live = combined(sub, live, live.clipped(cleared))
-            edit = replace(edit, erased=cells, drawn=combined(sub, cells, live))
+                live = combine(sub, live, live.clipped(cleared))
+            edit = replace(edit, erased=cells, drawn=combine(sub, cells, live))
             if not cleared and self.engine.rule.states <= 2:
                 flips = cells
             del live  # It may be very large, so free it before the edit is made.
@@ -313,22 +315,22 @@ class Document:
         bounds = self.engine.bounds
         if bounds and (self._could_lose_states(rule) or not topology.rect.contains(bounds)):
             now = self.engine.save()
-            converted = replace(now, cells=carried_over(now.cells, now.rule, rule))
+            converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
             kept = put_on_board(converted, topology, force=True).cells
             edit = replace(edit, cleared=bounds, drawn=kept)
-            flips = toggled([now.cells, kept])
+            flips = xor_states([now.cells, kept])
         self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)
 
     def loses_states(self, rule: Rule) -> bool:
         """Return whether any cell has a state that changing to `rule` would alter."""
         engine = self.engine
         return self._could_lose_states(rule) and alters_states(
-            engine.save().cells.highest, engine.rule, rule
+            engine.save().cells.max_state, engine.rule, rule
         )
 
     def iter_forget_later_edits(self) -> Work[None]:
         """Discard the edits that lie after the present generation, as one undo step."""
-        with self.step("Forget Later Edits"):
+        with self.undo_step("Forget Later Edits"):
             yield from self.iter_travel(
                 Position(self.timeline.last_applied, self.engine.generation)
             )
@@ -338,37 +340,39 @@ class Document:
         timeline = self.timeline
         here = timeline.position
         assert timeline.dropped is not None
-        with self.step("Bring Back Dropped Edits"):
+        with self.undo_step("Bring Back Dropped Edits"):
             try:
                 yield from self.iter_travel(timeline.dropped)
             finally:
                 if timeline.line[-1] is not here.tip:
                     timeline.dropped = here
 
-    def set_metadata(self, metadata: Label) -> None:
+    def set_metadata(self, metadata: Metadata) -> None:
         """Change the pattern's name, author and comments, as one undo step."""
-        with self.step("Describe"):
+        with self.undo_step("Describe"):
             self.metadata = metadata
 
     def iter_start_here(self) -> Work[None]:
         """Start a new timeline at the present generation. Only Undo brings the old one back."""
-        now = yield from self.snapshot()
-        with self.step("Make This the Start"):
+        now = yield from self.iter_snapshot()
+        with self.undo_step("Make This the Start"):
             self.timeline.suspend(now)
             self.timeline = Timeline(self.engine, now)
 
-    def start(self) -> tuple[Position, Snapshot]:
+    def starting_state(self) -> tuple[Position, Snapshot]:
         """Return the first generation with the edits made to it, as a position and as a pattern."""
         opened = self.timeline.checkpoints.first.snapshot
         last = self.last_change_at_start
-        cells = toggled([opened.cells, *(change.flips for change in last.line())])
-        pattern = Snapshot(cells, last.rule, last.topology, opened.generation, label=self.metadata)
+        cells = xor_states([opened.cells, *(change.flips for change in last.line())])
+        pattern = Snapshot(
+            cells, last.rule, last.topology, opened.generation, metadata=self.metadata
+        )
         return Position(last, opened.generation), pattern
 
-    def snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
+    def iter_snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
         """Read the present universe with its metadata, or only `region`, on the infinite plane."""
-        now = yield from self.iter_locked(self.engine.saving(region))
-        return replace(now, topology=Topology()) if region else replace(now, label=self.metadata)
+        now = yield from self.iter_locked(self.engine.iter_save(region))
+        return replace(now, topology=Topology()) if region else replace(now, metadata=self.metadata)
 
     @property
     def _undo_state(self) -> UndoState:
@@ -382,8 +386,8 @@ class Document:
     def _reset_history(self, pattern: Snapshot) -> None:
         """Start a new timeline and an empty undo stack at `pattern`, which the engine holds."""
         self.timeline = Timeline(self.engine, pattern)
-        self.metadata = pattern.label
-        self.saved_metadata = pattern.label
+        self.metadata = pattern.metadata
+        self.saved_metadata = pattern.metadata
         self.extent = pattern.extent_with_margins
         self._undo_stack = []
         self._redo_stack = []
@@ -393,7 +397,7 @@ class Document:
         """Open an undo step at the present state, without pushing the last one."""
         self._step_name = name
         self._step_start = self._undo_state
-        self._edit_id = fresh_id()
+        self._edit_id = new_edit_id()
 
     def _could_lose_states(self, rule: Rule) -> bool:
         """Return whether the present rule has states that `rule` lacks, whether in use or not."""

@@ -34,7 +34,7 @@ class Duel:
     @property
     def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do."""
-        return 0.0 if self.jobs.current else self.contest.rest
+        return 0.0 if self.jobs.current else self.contest.next_tick_in
 
     def tick(self, seconds: float, budget: float) -> None:
         """Work on any job for about `budget` seconds, and take in the other side's moves."""

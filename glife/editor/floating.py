@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import and_, or_, sub
 
-from glife.core import Cells, Rect, Rule, Snapshot, combined, toggled
-from glife.core.combining import recoloured
-from glife.core.placement import alters_states, carried_over
+from glife.core import Cells, Rect, Rule, Snapshot, combine, xor_states
+from glife.core.combining import map_states
+from glife.core.placement import alters_states, convert_states
 from glife.core.rule import has_history
 from glife.core.rules.multistate import WALL
 from glife.editor.shapes import Cell
@@ -22,7 +22,7 @@ Transform = Callable[[Snapshot], Snapshot]  # A rotation or a reflection.
 
 
 @dataclass(frozen=True)
-class Floating:
+class FloatingPattern:
     """A pattern that follows the pointer. Its extent starts at (0, 0)."""
 
     pattern: Snapshot
@@ -33,13 +33,13 @@ class Floating:
     may_lose_states: bool = False  # The user has agreed to lose states that the rule lacks.
 
     @staticmethod
-    def of(pattern: Snapshot, name: str) -> "Floating":
+    def centred_on_pointer(pattern: Snapshot, name: str) -> "FloatingPattern":
         """Return `pattern` floating with its middle under the pointer. Refuse an empty one."""
         frame = pattern.frame
         if frame is None or pattern.bounds is None:
             raise InputError("that pattern has no cells")
         at_origin = replace(pattern, extent=frame).moved(-frame.x, -frame.y)
-        return Floating(at_origin, (frame.width // 2, frame.height // 2), name)
+        return FloatingPattern(at_origin, (frame.width // 2, frame.height // 2), name)
 
     def rect_at(self, cell: Cell) -> Rect:
         """Return the rectangle that the pattern covers while the pointer is on `cell`."""
@@ -49,16 +49,16 @@ class Floating:
     def loses_states(self, rule: Rule) -> bool:
         """Return whether `rule` lacks any of the pattern's states, ignoring History marks."""
         own_rule = self.pattern.rule
-        max_state = self.pattern.cells.highest
+        max_state = self.pattern.cells.max_state
         if has_history(own_rule) and max_state < WALL:
             return False
         return alters_states(max_state, own_rule, rule)
 
-    def nudged(self, dx: int, dy: int) -> "Floating":
+    def nudged(self, dx: int, dy: int) -> "FloatingPattern":
         """Return a copy that is moved by (dx, dy) cells relative to the pointer."""
         return replace(self, anchor=(self.anchor[0] - dx, self.anchor[1] - dy))
 
-    def transformed(self, transform: Transform) -> "Floating":
+    def transformed(self, transform: Transform) -> "FloatingPattern":
         """Return a rotated or reflected copy, with its middle under the pointer."""
         pattern = transform(self.pattern)
         assert pattern.extent is not None
@@ -67,7 +67,7 @@ class Floating:
             self, pattern=pattern, anchor=anchor, transforms=(*self.transforms, transform)
         )
 
-    def with_evolved_cells(self, later: Snapshot) -> "Floating":
+    def with_evolved_cells(self, later: Snapshot) -> "FloatingPattern":
         """Return a copy that holds a later generation of the pattern, in the same place.
 
         A pattern that had no dead margin is given none.
@@ -91,17 +91,17 @@ class Layers:
     @property
     def merged(self) -> Cells:
         """The cells of both layers together, as the universe holds them."""
-        return combined(or_, self.beneath, visible_over(self.own, self.beneath))
+        return combine(or_, self.beneath, visible_over(self.own, self.beneath))
 
     @functools.cached_property
     def visible_beneath(self) -> Snapshot:
         """The cells of the lower layer that can be seen."""
-        cells = combined(sub, self.beneath, visible_over(self.own, self.beneath))
+        cells = combine(sub, self.beneath, visible_over(self.own, self.beneath))
         return Snapshot(cells, self.own.rule)
 
     def matches(self, cells: Cells) -> bool:
         """Return whether `cells` are exactly the two layers merged."""
-        return toggled([self.merged, cells]).bounds is None
+        return xor_states([self.merged, cells]).bounds is None
 
     def after_edits(self, cells: Cells, rule: Rule) -> "Layers":
         """Return the layers brought up to date with edits that left `cells` in the rectangle.
@@ -111,9 +111,9 @@ class Layers:
         if self.beneath.bounds is None:
             return replace(self, own=replace(self.own, cells=cells, rule=rule))
         before = self._with_rule(rule)
-        edited = toggled([before.merged, cells])
-        own = combined(or_, combined(sub, before.own.cells, edited), combined(and_, cells, edited))
-        beneath = combined(sub, before.beneath, edited)
+        edited = xor_states([before.merged, cells])
+        own = combine(or_, combine(sub, before.own.cells, edited), combine(and_, cells, edited))
+        beneath = combine(sub, before.beneath, edited)
         return Layers(replace(before.own, cells=own), beneath, self.generation)
 
     def _with_rule(self, rule: Rule) -> "Layers":
@@ -121,8 +121,8 @@ class Layers:
         old = self.own.rule
         if rule == old:
             return self
-        own = replace(self.own, cells=carried_over(self.own.cells, old, rule), rule=rule)
-        return Layers(own, carried_over(self.beneath, old, rule), self.generation)
+        own = replace(self.own, cells=convert_states(self.own.cells, old, rule), rule=rule)
+        return Layers(own, convert_states(self.beneath, old, rule), self.generation)
 
 
 def visible_over(pattern: Snapshot, others: Cells) -> Cells:
@@ -134,5 +134,5 @@ def visible_over(pattern: Snapshot, others: Cells) -> Cells:
     if not has_history(pattern.rule) or others.bounds is None:
         return pattern.cells
     is_mark = [state % 2 == 0 and state not in (0, WALL) for state in range(pattern.rule.states)]
-    marks = recoloured(pattern.cells, is_mark)
-    return combined(sub, pattern.cells, combined(and_, marks, others))
+    marks = map_states(pattern.cells, is_mark)
+    return combine(sub, pattern.cells, combine(and_, marks, others))

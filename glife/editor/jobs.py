@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
-from glife.system.tasks import OnProgress, Progress, on_a_thread
+from glife.system.tasks import OnProgress, Progress, run_in_thread
 
 _T = TypeVar("_T")
 
@@ -91,7 +91,7 @@ class BackgroundTask(Generic[_T]):
         self.fraction_done: float | None = None
         self._cancelled = threading.Event()
         context = contextvars.copy_context()  # It says which editor gets the task's notices.
-        self.future = on_a_thread(lambda: context.run(task, self._on_progress), "job")
+        self.future = run_in_thread(lambda: context.run(task, self._on_progress), "job")
 
     def cancel(self) -> None:
         """Ask the task to stop, without waiting for it."""

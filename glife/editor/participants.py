@@ -7,10 +7,10 @@ from glife.editor.messages import Messages
 from glife.editor.tools import ToolController
 from glife.editor.viewport import Viewport
 from glife.render import Camera
-from glife.render.camera import MAX_ZOOM, MIN_ZOOM, Place
+from glife.render.camera import MAX_ZOOM, MIN_ZOOM, Coordinate
 from glife.sharing.client import Client
-from glife.sharing.connection import Roll
-from glife.sharing.protocol import Look
+from glife.sharing.connection import RosterTracker
+from glife.sharing.protocol import Presence
 from glife.sharing.server import Server
 
 
@@ -26,11 +26,11 @@ class Participants:
         endpoint.wake = wake
         self.endpoint = endpoint
         self._messages = messages
-        self._roster = Roll(endpoint)
+        self._roster = RosterTracker(endpoint)
         self.panel_open = True
         self.followed_person: int | None = None  # A person's number.
         self._followed_camera: Camera | None = None  # Where following last sent the view.
-        self._sent_presence: Look | None = None
+        self._sent_presence: Presence | None = None
 
     @property
     def invitation(self) -> str:
@@ -48,7 +48,7 @@ class Participants:
 
     def announce_roster_changes(self) -> None:
         """Show a message for each change in who is present since the last call."""
-        for announcement in self._roster.news():
+        for announcement in self._roster.iter_changes():
             self._messages.show(announcement)
 
     def exchange_presence(self, view: Viewport, controller: ToolController) -> None:
@@ -63,10 +63,10 @@ class Participants:
             self.follow(None)
         if self.followed_person is None:
             return
-        presence = self.endpoint.looks.get(self.followed_person)
+        presence = self.endpoint.presences.get(self.followed_person)
         if presence:
             x, y, zoom = presence.camera
-            view.ease_to(Camera(x, y, min(max(zoom, MIN_ZOOM), MAX_ZOOM)).dragged(0, 0))
+            view.ease_to(Camera(x, y, min(max(zoom, MIN_ZOOM), MAX_ZOOM)).pan_by(0, 0))
             self._followed_camera = view.target
 
     def _send_presence(self, view: Viewport, pointer: tuple[float, float] | None) -> None:
@@ -77,12 +77,12 @@ class Participants:
         if pointer:
             x, y = view.camera.point_at(*pointer, view.size)
             point = _clamp_coordinate(x), _clamp_coordinate(y)
-        presence = Look(point, camera)
+        presence = Presence(point, camera)
         if presence != self._sent_presence:
             self._sent_presence = presence
-            self.endpoint.look(presence)
+            self.endpoint.send_presence(presence)
 
 
-def _clamp_coordinate(coordinate: Place) -> float:
+def _clamp_coordinate(coordinate: Coordinate) -> float:
     """Limit a coordinate to the universe, which a zoomed-out pointer may be well outside."""
     return float(min(max(coordinate, -MAX_COORDINATE), MAX_COORDINATE))

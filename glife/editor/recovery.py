@@ -17,14 +17,14 @@ import filelock
 
 from glife.editor.document import Document
 from glife.editor.recovery_file import (
-    Contents,
     HostOutput,
     RecoveredWork,
+    RecoveryContents,
     read_recovery,
     read_summary,
 )
-from glife.system import GlifeError, InputError, notice
-from glife.system.files import OWNER_ONLY, TEMPORARY_FILES
+from glife.system import GlifeError, InputError, log_warning
+from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB
 
 _MIN_WRITE_INTERVAL = 1.0  # Seconds.
 _WRITE_INTERVAL_FACTOR = 10  # The interval is also at least this multiple of a write's duration.
@@ -76,13 +76,13 @@ class Recovery:
         self._last_write_failed = False
         _make_private(self._folder)
 
-    def orphans(self) -> list[Orphan]:
+    def find_orphans(self) -> list[Orphan]:
         """Lock and return the abandoned recovery files, newest first.
 
         Also delete the lock files and temporary files that crashed processes have left.
         """
         # These are listed before the locks, since an editor takes its lock before it writes.
-        temporaries = list(self._folder.glob(TEMPORARY_FILES))
+        temporaries = list(self._folder.glob(TEMPORARY_FILE_GLOB))
         orphans = []
         others_running = False
         with_lock_file = (lock.with_suffix(".npz") for lock in self._folder.glob("*.lock"))
@@ -103,7 +103,7 @@ class Recovery:
                     temporary.unlink()
         return sorted(orphans, key=lambda orphan: -orphan.modified)
 
-    def keep(self, document: Document, *, now: bool = False) -> bool:
+    def autosave(self, document: Document, *, now: bool = False) -> bool:
         """Autosave a document if that is due, or `now`. Return whether the file is up to date.
 
         If the document has no unsaved work, the file is deleted.
@@ -115,10 +115,12 @@ class Recovery:
             return True
         last_edit, generation = document.timeline.position
         revision = Revision((last_edit, document.shot.script(), document.metadata), generation)
-        return self.keep_revision(revision, lambda: Contents.of_document(document), now=now)
+        return self.autosave_revision(
+            revision, lambda: RecoveryContents.of_document(document), now=now
+        )
 
-    def keep_revision(
-        self, revision: Revision, gather: Callable[[], Contents], *, now: bool = False
+    def autosave_revision(
+        self, revision: Revision, gather: Callable[[], RecoveryContents], *, now: bool = False
     ) -> bool:
         """Autosave any work if that is due. Return whether the file is up to date.
 
@@ -156,7 +158,7 @@ class Recovery:
         return read_recovery(self.file) if self._written_revision else None
 
     @property
-    def safe(self) -> bool:
+    def has_saved_work(self) -> bool:
         """Whether the file holds some work, and the last write succeeded."""
         return self._written_revision is not None and not self._last_write_failed
 
@@ -181,7 +183,7 @@ class Recovery:
                 self.file.unlink()
 
     def _write(
-        self, revision: Revision, contents: Contents, started: float, always_warn: bool
+        self, revision: Revision, contents: RecoveryContents, started: float, always_warn: bool
     ) -> None:
         """Write the file, on the writer's thread. `started` is when gathering `contents` began."""
         try:
@@ -194,7 +196,7 @@ class Recovery:
             self._note_failure(error, always_warn=always_warn)
         else:
             if self._last_write_failed:
-                notice("autosave is working again")
+                log_warning("autosave is working again")
             self._written_revision = revision
             self._last_write_failed = False
         self._schedule_next_write(started)
@@ -203,7 +205,7 @@ class Recovery:
         """Record a failed write. Warn of it unless the last also failed, or with `always_warn`."""
         if always_warn or not self._last_write_failed:
             reason = str(error) or "there is too little free memory"
-            notice(f"unsaved work will not survive a crash: {reason}")
+            log_warning(f"unsaved work will not survive a crash: {reason}")
         self._last_write_failed = True
 
     def _schedule_next_write(self, started: float) -> None:

@@ -21,14 +21,14 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Cells, Label, Snapshot, layered, rule_string
-from glife.core.rule import Spelled, parse_carried, source_of
+from glife.core import Blocks, Cells, Metadata, Snapshot, from_planes, rule_string
+from glife.core.rule import ParsedRule, parse_rule_with_source, rule_file_source
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.document import Document, ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Position, Timeline
 from glife.engine import Edit
-from glife.system import InputError, replacing
-from glife.system.files import real_path, size_and_time
+from glife.system import InputError, atomic_write
+from glife.system.files import real_path, size_and_mtime
 
 VERSION = 3  # The version of the format that is written. Every earlier one can be read.
 _TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The fields of a quadtree's `Root` to store.
@@ -39,7 +39,7 @@ class RecoveredWork(NamedTuple):
     """The work that was read from a recovery file."""
 
     pattern: Snapshot  # The universe at the start of the timeline, before any edit.
-    edits: list[tuple[int, Cells, Spelled]]  # Generation, flips, and the rule with its board.
+    edits: list[tuple[int, Cells, ParsedRule]]  # Generation, flips, and the rule with its board.
     generation: int  # The one to return to.
     path: Path | None  # The document's own file.
     shot: ShotPlan
@@ -52,7 +52,7 @@ class RecoveredWork(NamedTuple):
         """
         line = timeline.line[:1]
         for generation, flips, (rule, topology) in self.edits:
-            line.append(line[-1].then(Edit(generation, rule=rule, topology=topology), flips))
+            line.append(line[-1].followed_by(Edit(generation, rule=rule, topology=topology), flips))
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
             snapshot = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
@@ -72,14 +72,14 @@ class HostOutput(msgspec.Struct, frozen=True):
         if name is None:
             return cls()
         file = real_path(name)
-        return cls(str(file), size_and_time(file))
+        return cls(str(file), size_and_mtime(file))
 
     def is_unchanged(self) -> bool:
         """Return whether nothing has written, created or deleted the file since it was found."""
         return self.found_at(self.path).stamp == self.stamp
 
 
-class Contents:
+class RecoveryContents:
     """The data to write to a recovery file. It is all in memory, so any thread can write it."""
 
     def __init__(
@@ -87,12 +87,12 @@ class Contents:
     ) -> None:
         rule_files: dict[str, int] = {}  # The index of each distinct rule file, by its text.
         rules = [start.rule, *(edit.rule for edit in edits)]
-        indices = [rule_files.setdefault(source_of(rule), len(rule_files)) for rule in rules]
+        indices = [rule_files.setdefault(rule_file_source(rule), len(rule_files)) for rule in rules]
         self._header = {
             "version": VERSION,
             "title": title,
             "path": None,
-            **start.label._asdict(),
+            **start.metadata._asdict(),
             "rule": rule_string(start.rule, start.topology),
             "start": start.generation,
             "generation": generation,
@@ -119,7 +119,7 @@ class Contents:
         timeline = document.timeline
         generation = max(document.engine.generation, timeline.line[-1].generation)
         first = timeline.checkpoints.first
-        start = replace(first.snapshot, label=document.metadata)
+        start = replace(first.snapshot, metadata=document.metadata)
         contents = cls(document.title, start, timeline.line[1:], generation, document.shot)
         contents._header["path"] = document.path and str(document.path.absolute())
         later = timeline.checkpoints.latest(timeline.line, generation)
@@ -131,7 +131,7 @@ class Contents:
     @classmethod
     def of_shared_board(cls, board: Snapshot, output: HostOutput) -> Self:
         """Gather a headless host's work: its board, and the file that it was to be saved in."""
-        name = Path(output.path).name if output.path else board.label.name
+        name = Path(output.path).name if output.path else board.metadata.name
         title = f"{name} (shared)" if name else "A shared board"
         contents = cls(title, board, [], board.generation, ShotPlan())
         contents._header["host"] = msgspec.to_builtins(output)
@@ -153,7 +153,7 @@ class Contents:
         }
         for prefix, cells in (self._cells_by_prefix | other_edits).items():
             arrays |= {prefix + name: array for name, array in _encode_cells(cells).items()}
-        with replacing(file, private=True) as temporary, temporary.open("wb") as stream:
+        with atomic_write(file, private=True) as temporary, temporary.open("wb") as stream:
             np.savez(stream, **arrays)
 
 
@@ -168,9 +168,9 @@ def read_recovery(file: Path) -> RecoveredWork:
     with _open_archive(file) as (header, arrays):
         (rule, topology), *edit_rules = _read_rules(header)
         edits = _read_edits(header, arrays, edit_rules)
-        metadata = msgspec.convert([header[name] for name in Label._fields], Label)
+        metadata = msgspec.convert([header[name] for name in Metadata._fields], Metadata)
         start = operator.index(header["start"])
-        pattern = Snapshot(_decode_cells(arrays, ""), rule, topology, start, label=metadata)
+        pattern = Snapshot(_decode_cells(arrays, ""), rule, topology, start, metadata=metadata)
         path = header["path"] and Path(header["path"])
         shot = msgspec.convert(header, ShotPlan)
         checkpoint = header.get("checkpoint")
@@ -179,18 +179,18 @@ def read_recovery(file: Path) -> RecoveredWork:
         return RecoveredWork(pattern, edits, header["generation"], path, shot, checkpoint)
 
 
-def _read_rules(header: dict[str, Any]) -> list[Spelled]:
+def _read_rules(header: dict[str, Any]) -> list[ParsedRule]:
     """Parse the rule and board of the starting pattern, and then those of each edit."""
     names = [header["rule"], *(name for _, name, _ in header["edits"])]
     rule_files = header.get("rule_files", [""])
     indices = header.get("rule_file_of") or [0] * len(names)
-    parse = functools.cache(parse_carried)  # Compiling a rule file may take seconds.
+    parse = functools.cache(parse_rule_with_source)  # Compiling a rule file may take seconds.
     return [parse(name, rule_files[indices[number]]) for number, name in enumerate(names)]
 
 
 def _read_edits(
-    header: dict[str, Any], arrays: Any, rules: list[Spelled]
-) -> list[tuple[int, Cells, Spelled]]:
+    header: dict[str, Any], arrays: Any, rules: list[ParsedRule]
+) -> list[tuple[int, Cells, ParsedRule]]:
     """Return each edit's generation and flips, with its entry in `rules`."""
     keys = arrays["edit_keys"]
     rows = arrays["edit_rows"]
@@ -210,7 +210,7 @@ def _read_edits(
 def _encode_cells(cells: Cells) -> dict[str, Any]:
     """Return the arrays that store some cells, by name."""
     if isinstance(cells, Tree):
-        root = cells.packed()
+        root = cells.standalone_root()
         root_name = "glyph_root" if isinstance(cells, StateTree) else "root"
         arrays = {name: getattr(root, name) for name in _TREE_ARRAY_NAMES}
         return arrays | {root_name: (root.node, root.level)}
@@ -228,7 +228,7 @@ def _decode_cells(arrays: Any, prefix: str) -> Cells:
             tables = (arrays[prefix + name] for name in _TREE_ARRAY_NAMES)
             return tree_class(Root(*tables, *arrays[prefix + root_name].tolist()))
     higher_bits = (str(bit) for bit in range(1, _MAX_BIT_PLANES) if f"{prefix}keys{bit}" in arrays)
-    return layered(
+    return from_planes(
         Blocks(arrays[f"{prefix}keys{suffix}"], arrays[f"{prefix}rows{suffix}"])
         for suffix in ("", *higher_bits)
     )

@@ -10,17 +10,17 @@ from dataclasses import replace
 from operator import or_, sub
 from typing import NamedTuple
 
-from glife.core import Blocks, Cells, Rect, Snapshot, Topology, combined
-from glife.core.placement import carried_over
-from glife.core.planes import in_state
+from glife.core import Blocks, Cells, Rect, Snapshot, Topology, combine
+from glife.core.placement import convert_states
+from glife.core.planes import with_state
 from glife.core.rule import has_history
-from glife.core.soup import fresh_seed, random_cells
+from glife.core.soup import random_cells, random_seed
 from glife.editor.document import Document
-from glife.editor.floating import Floating, Layers, Transform, visible_over
+from glife.editor.floating import FloatingPattern, Layers, Transform, visible_over
 from glife.editor.settings import PasteMode
 from glife.editor.shapes import Cell
 from glife.editor.timeline import Change
-from glife.engine.edits import live_near
+from glife.engine.edits import read_cells_near
 from glife.system import InputError, Work, refuse_loss
 
 _MAX_COUNTED_BYTES = 2**24  # The most cell data that is read to show the selection's population.
@@ -52,7 +52,9 @@ class Selection:
         self._on_overlap = on_overlap
         self._is_shared = is_shared
         self.selected = SelectionState()
-        self.floating: Floating | None = None  # A paste, or the selection while it is dragged.
+        self.floating: FloatingPattern | None = (
+            None  # A paste, or the selection while it is dragged.
+        )
         self._moves: dict[Change, _Move] = {}  # By the change that each made in the timeline.
         # The latest moves on a shared board, where an undo arrives as an unrelated change.
         self._shared_moves: collections.deque[_Move] = collections.deque(maxlen=_MAX_SHARED_MOVES)
@@ -74,12 +76,12 @@ class Selection:
         if not occupied:
             return 0
         is_small = occupied.width * occupied.height <= _CELLS_PER_BYTE * _MAX_COUNTED_BYTES
-        if not (is_small or engine.saves_within(_MAX_COUNTED_BYTES)):
+        if not (is_small or engine.snapshot_fits(_MAX_COUNTED_BYTES)):
             return None
         return self.pattern().population if self.overlap else engine.save(occupied).population
 
     @property
-    def state(self) -> tuple[Change, int, Rect | None]:
+    def cache_key(self) -> tuple[Change, int, Rect | None]:
         """A cache key that stays equal for as long as the selected cells are unchanged."""
         return self.document.timeline.last_applied, self.document.engine.generation, self.rect
 
@@ -100,7 +102,7 @@ class Selection:
         """Go back to an earlier value of `selected`."""
         self.selected = selected
 
-    def set_floating(self, floating: Floating | None) -> None:
+    def set_floating(self, floating: FloatingPattern | None) -> None:
         """Make a pattern follow the pointer until it is put down, or with None drop it."""
         self.floating = floating
 
@@ -117,9 +119,9 @@ class Selection:
         """Read the selection's own cells, without any that it floats over."""
         return self.layers().own
 
-    def snapshot(self) -> Work[Snapshot]:
+    def iter_snapshot(self) -> Work[Snapshot]:
         """Read the selection's own cells in short steps, or with no selection, the universe."""
-        now = yield from self.document.snapshot(self.rect)
+        now = yield from self.document.iter_snapshot(self.rect)
         if overlap := self.overlap:
             return replace(now, cells=overlap.after_edits(now.cells, now.rule).own.cells)
         return now
@@ -141,21 +143,21 @@ class Selection:
     def clear_outside(self) -> None:
         """Empty every cell outside the selected rectangle."""
         engine = self.document.engine
-        with self.document.step("Clear Outside"):
+        with self.document.undo_step("Clear Outside"):
             self.document.paint(engine.save(self._required_rect).cells, "or", engine.bounds)
 
     def invert(self, state: int = 1) -> None:
-        """Give `state` to the selection's empty cells, and empty its others."""
-        filled = in_state(Blocks.filled(self._required_rect), state)
+        """Give `cache_key` to the selection's empty cells, and empty its others."""
+        filled = with_state(Blocks.filled(self._required_rect), state)
         if self.overlap:
-            self._replace_cells("Invert", combined(sub, filled, self.pattern().cells))
+            self._replace_cells("Invert", combine(sub, filled, self.pattern().cells))
             return
-        with self.document.step("Invert"):
+        with self.document.undo_step("Invert"):
             self.document.paint(filled, "xor")
 
     def fill_randomly(self, density: float) -> None:
         """Replace the selection's own cells with a random soup of this density, from 0 to 1."""
-        soup = random_cells(self._required_rect, density, fresh_seed(), self.document.engine.rule)
+        soup = random_cells(self._required_rect, density, random_seed(), self.document.engine.rule)
         self._replace_cells("Random Fill", soup)
 
     # Moving.
@@ -193,7 +195,7 @@ class Selection:
         assert own.extent is not None
         x, y = own.extent[:2]
         anchor = cell[0] - x, cell[1] - y
-        self.floating = Floating(own.moved(-x, -y), anchor, "Move", is_selection=True)
+        self.floating = FloatingPattern(own.moved(-x, -y), anchor, "Move", is_selection=True)
 
     def end_drag(self, cell: Cell) -> None:
         """Move the selection's cells to where the drag ends, with the pointer on `cell`."""
@@ -222,9 +224,9 @@ class Selection:
         if rect is None:
             return
         at_destination = engine.save(rect).cells
-        newly_covered = combined(sub, at_destination, at_destination.clipped(old_rect))
-        beneath = combined(or_, newly_covered, layers.beneath.clipped(rect))
-        drawn = combined(or_, layers.beneath, visible_over(own, beneath))
+        newly_covered = combine(sub, at_destination, at_destination.clipped(old_rect))
+        beneath = combine(or_, newly_covered, layers.beneath.clipped(rect))
+        drawn = combine(or_, layers.beneath, visible_over(own, beneath))
         after = SelectionState(rect, Layers(own, beneath, engine.generation))
         self._make_move(name, drawn, old_rect, layers, after)
 
@@ -233,7 +235,7 @@ class Selection:
 
         `layers` are the present ones.
         """
-        drawn = combined(or_, others, visible_over(layers.own, others))
+        drawn = combine(or_, others, visible_over(layers.own, others))
         after = SelectionState(
             self._required_rect, replace(layers, beneath=others.clipped(self._required_rect))
         )
@@ -251,7 +253,7 @@ class Selection:
         rule = document.engine.rule
         assert paste is not None
         placed = paste.pattern.moved(*paste.rect_at(cell)[:2])
-        placed = replace(placed, cells=carried_over(placed.cells, placed.rule, rule), rule=rule)
+        placed = replace(placed, cells=convert_states(placed.cells, placed.rule, rule), rule=rule)
         self._require_on_board(placed)
         if paste.loses_states(rule) and not paste.may_lose_states:
             refuse_loss(
@@ -261,9 +263,9 @@ class Selection:
             )
         cells = placed.cells
         if mode != "copy" and has_history(rule):
-            cells = visible_over(placed, live_near(document.engine, cells))
+            cells = visible_over(placed, read_cells_near(document.engine, cells))
         cleared = placed.extent if mode == "copy" else None
-        with document.step(paste.name):
+        with document.undo_step(paste.name):
             document.paint(cells, "xor" if mode == "xor" else "or", cleared)
         self.select(None)
         if not keep:
@@ -273,7 +275,7 @@ class Selection:
 
     def iter_follow_undo(self, undo_or_redo: Work[None]) -> Work[None]:
         """Do an undo or a redo. If that reverses or repeats a move, move the rectangle with it."""
-        old_change, generation, _ = self.state
+        old_change, generation, _ = self.cache_key
         yield from undo_or_redo
         new_change = self.document.timeline.last_applied
         if generation != self.document.engine.generation:
@@ -323,7 +325,7 @@ class Selection:
             layers = self.layers()
             self.replace_own(name, layers, replace(layers.own, cells=cells))
             return
-        with self.document.step(name):
+        with self.document.undo_step(name):
             self.document.paint(cells, "or", self._required_rect)
 
     def _make_move(
@@ -333,7 +335,7 @@ class Selection:
         document = self.document
         before = self.selected
         last_change = document.timeline.last_applied
-        with document.step(name):
+        with document.undo_step(name):
             document.paint(drawn, "or", cleared)
         self.selected = after
         if document.timeline.last_applied is not last_change:

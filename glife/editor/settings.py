@@ -12,7 +12,7 @@ from msgspec import Meta
 from glife.core.limits import MAX_COORDINATE
 from glife.render import DEFAULT_THEME, Camera, find_theme
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
-from glife.system import GlifeError, InputError, notice, replacing
+from glife.system import GlifeError, InputError, atomic_write, log_warning
 from glife.system.text import decode_text
 
 # A paste adds its live cells, replaces its whole rectangle, or toggles under its live cells.
@@ -20,7 +20,7 @@ PasteMode = Literal["or", "copy", "xor"]
 PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")
 
 VERSION = 1  # Of the settings file's format.
-MAX_BRUSH = 128  # The widest brush, in cells.
+MAX_BRUSH_SIZE = 128  # The widest brush, in cells.
 _MAX_RECENT_FILES = 10
 
 
@@ -51,7 +51,9 @@ class Settings:
     window: Annotated[list[_WindowSide], Meta(min_length=2, max_length=2)] = field(
         default_factory=lambda: [1280, 800]
     )
-    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH)] = 5  # The brush's and the eraser's width.
+    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH_SIZE)] = (
+        5  # The brush's and the eraser's width.
+    )
     filled: bool = False  # Whether rectangles and ellipses are drawn filled.
     density: Annotated[float, Meta(ge=0, le=1)] = 0.5  # The live fraction of a random fill.
     paste_mode: PasteMode = "or"
@@ -87,11 +89,15 @@ class SettingsFile:
             if _is_valid(name, value):
                 setattr(self.settings, name, msgspec.convert(value, _SETTING_TYPES[name]))
             elif name in _SETTING_TYPES:
-                notice(f"in {self._path}, {name} cannot be {value!r:.60}, so the default is used")
+                log_warning(
+                    f"in {self._path}, {name} cannot be {value!r:.60}, so the default is used"
+                )
         try:
             self.settings.theme = find_theme(self.settings.theme).name
         except InputError as error:
-            notice(f"in {self._path}, the theme cannot be loaded, so the default is used: {error}")
+            log_warning(
+                f"in {self._path}, the theme cannot be loaded, so the default is used: {error}"
+            )
             self.settings.theme = DEFAULT_THEME
         # The settings as they were at the last save that succeeded, and at the last of any kind.
         self._last_written = asdict(self.settings)
@@ -111,11 +117,11 @@ class SettingsFile:
                 stored[name] = _merge_setting(name, before[name], value, theirs)
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self._path) as temporary:
+            with atomic_write(self._path) as temporary:
                 temporary.write_text(json.dumps(stored, indent=2), encoding="ascii")
             self._last_written = current
         except (GlifeError, OSError) as error:
-            notice(f"the settings were not saved: {error}")
+            log_warning(f"the settings were not saved: {error}")
 
     def _read(self) -> dict[str, Any]:
         """Return the file's JSON object, or an empty one. A damaged file is renamed."""
@@ -129,7 +135,7 @@ class SettingsFile:
             return stored
         with contextlib.suppress(OSError):
             backup = self._path.replace(self._path.with_suffix(".damaged.json"))
-            notice(f"the settings file was damaged, so it was renamed to {backup}")
+            log_warning(f"the settings file was damaged, so it was renamed to {backup}")
         return {}
 
 
@@ -174,7 +180,7 @@ class Bookmarks:
         """Remove the bookmark at this index of `all`."""
         self._set_all(self.all[:index] + self.all[index + 1 :])
 
-    def follow(self, path: Path) -> None:
+    def attach_to_file(self, path: Path) -> None:
         """Keep the bookmarks under `path` from now on, since the document has been saved there."""
         self._path = path
         self._set_all(self.all)

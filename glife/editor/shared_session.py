@@ -6,12 +6,12 @@ from glife.core import Cells, Snapshot
 from glife.editor.participants import Participants
 from glife.editor.tab import Session, Tab
 from glife.engine import Edit, Engine
-from glife.sharing.api import peer_for
+from glife.sharing.api import make_peer
 from glife.sharing.client import Client
-from glife.sharing.guest_board import LAGGING_FROM, BoardGuest
-from glife.sharing.host_board import HOSTS_RIGHT
-from glife.sharing.protocol import Reach, Run, Step, Undo
-from glife.sharing.replica import Table
+from glife.sharing.guest_board import LAG_WARNING_SECONDS, BoardGuest
+from glife.sharing.host_board import HOST_ONLY_REFUSAL
+from glife.sharing.protocol import SetRunning, StepBy, StepTo, Undo
+from glife.sharing.replica import Replica
 from glife.sharing.server import Server
 from glife.system import InputError
 
@@ -29,7 +29,7 @@ class SharedSession(Session):
         super().__init__(tab)
         self.is_guest = not isinstance(endpoint, Server)
         self._replica = _TabReplica(tab, has_board=not self.is_guest)
-        self.peer = peer_for(self._replica, endpoint, tab.pace, tab.messages.show_error)
+        self.peer = make_peer(self._replica, endpoint, tab.pace, tab.messages.show_error)
         self.participants = Participants(endpoint, tab.messages, tab.wake)
         self._was_moving_selection = False  # At the last tick.
         self._resume_after_move = False  # Whether this user's drag has paused the run.
@@ -41,23 +41,23 @@ class SharedSession(Session):
 
     @property
     def next_tick_in(self) -> float:
-        return self.peer.rest
+        return self.peer.next_tick_in
 
     @property
     def has_pending_edits(self) -> bool:
-        return not self.peer.settled
+        return not self.peer.requests_done
 
     @property
     def connection_problem(self) -> str:
         guest = self.peer
         if not isinstance(guest, BoardGuest):
             return ""
-        if not guest.wire.connected:
+        if not guest.endpoint.connected:
             return "The connection is lost. Trying again..."
-        if guest.awaits_the_board:
+        if guest.awaits_snapshot:
             return "Fetching the board..."
-        if guest.lag > LAGGING_FROM:
-            return f"You lag {guest.lag:.0f} s behind the host."
+        if guest.lag_seconds > LAG_WARNING_SECONDS:
+            return f"You lag {guest.lag_seconds:.0f} s behind the host."
         return ""
 
     def tick(self, seconds: float, budget: float) -> None:
@@ -71,16 +71,16 @@ class SharedSession(Session):
                 self.peer.tick(budget)
             if tab.document is not document:
                 self._resume_after_move = False  # The host opened another pattern.
-            if self._undo_in_flight and self.peer.settled:
+            if self._undo_in_flight and self.peer.requests_done:
                 self._undo_in_flight = False
                 tab.selection.follow_shared_undo()
         self.participants.exchange_presence(tab.viewport, tab.controller)
-        if self.peer.ended:
-            tab.messages.show_error(f"{self.peer.ended}; you keep your own copy of the board")
+        if self.peer.end_reason:
+            tab.messages.show_error(f"{self.peer.end_reason}; you keep your own copy of the board")
             tab.leave_session()
 
     def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        self.peer.paint(edit, step_name)
+        self.peer.submit_edit(edit, step_name)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
         """Return the name of this user's last edit, or for a host with none, of its last step.
@@ -97,7 +97,7 @@ class SharedSession(Session):
     def undo(self, *, redo: bool = False) -> None:
         """Ask the host to undo or redo this user's last edit. A host with none undoes a step."""
         if self.peer.undo_names[redo]:
-            self.peer.ask(Undo(redo))
+            self.peer.submit_request(Undo(redo))
             self._undo_in_flight = True
         elif not self.is_guest:
             super().undo(redo=redo)
@@ -115,8 +115,8 @@ class SharedSession(Session):
 
     def _set_running(self, running: bool) -> None:
         self._resume_after_move = False
-        if running != self.peer.running or not self.peer.settled:
-            self.peer.ask(Run(running))
+        if running != self.peer.running or not self.peer.requests_done:
+            self.peer.submit_request(SetRunning(running))
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
         """Ask the host to advance to a generation. The host goes to a visited one by itself."""
@@ -125,16 +125,16 @@ class SharedSession(Session):
             return
         distance = generation - self._tab.engine.generation
         if distance < 0:
-            raise InputError(HOSTS_RIGHT)
+            raise InputError(HOST_ONLY_REFUSAL)
         self._resume_after_move = False
-        self.peer.ask(Step(str(distance)) if relative else Reach(str(generation)))
+        self.peer.submit_request(StepBy(str(distance)) if relative else StepTo(str(generation)))
 
     def _pause_while_moving_selection(self) -> None:
         """Pause everyone's run while this user drags cells, which it would leave behind."""
         is_moving = self._tab.controller.is_moving_selection
         began_moving = is_moving and not self._was_moving_selection
         self._was_moving_selection = is_moving
-        if self.peer.wire.watching:
+        if self.peer.endpoint.is_watcher:
             self._resume_after_move = False
         elif began_moving and self.peer.running:
             self._set_running(False)
@@ -143,24 +143,24 @@ class SharedSession(Session):
             self._set_running(True)
 
 
-class _TabReplica(Table):
+class _TabReplica(Replica):
     """A tab's document, as the copy of the shared board that the peer keeps up to date."""
 
-    by_eye = True
+    is_interactive = True
 
     def __init__(self, tab: Tab, *, has_board: bool) -> None:
         self._tab = tab
-        self.edition = 1 if has_board else 0
+        self.epoch = 1 if has_board else 0
 
     @property
     def engine(self) -> Engine:
         return self._tab.engine
 
     @property
-    def mark(self) -> object:
+    def change_marker(self) -> object:
         return self._tab.document.timeline.last_applied
 
-    def make(self, edit: Edit, flips: Cells) -> None:
+    def apply_edit(self, edit: Edit, flips: Cells) -> None:
         self._tab.document.timeline.apply_edit(edit, flips)
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -168,9 +168,9 @@ class _TabReplica(Table):
 
     def snapshot(self) -> Snapshot:
         now = self.engine.save()
-        return replace(now, cells=now.cells.detached(), label=self._tab.document.metadata)
+        return replace(now, cells=now.cells.detached(), metadata=self._tab.document.metadata)
 
-    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+    def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
         """Load the host's board, as a new document if the host has opened another pattern.
 
         That keeps Save from writing the new pattern over the old one's file.
@@ -178,15 +178,15 @@ class _TabReplica(Table):
         tab = self._tab
         old_document = tab.document
         old_document.restart(snapshot)
-        if edition == self.edition:
+        if epoch == self.epoch:
             return
         tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
         tab.document.adopt_shot(old_document.shot)
-        if self.edition:
+        if self.epoch:
             tab.messages.show(f"the host has opened another pattern: {tab.document.title}")
-        self.edition = edition
+        self.epoch = epoch
 
     def start_next_board(self) -> None:
         """Count the tab's present document as another pattern, which the guests have to fetch."""
-        self.edition += 1
+        self.epoch += 1

@@ -14,18 +14,18 @@ from glife.editor.document import Document
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
 from glife.editor.participants import Participants
-from glife.editor.playback import Playback
 from glife.editor.recovery import Recovery
+from glife.editor.script_player import ViewerScriptPlayer
 from glife.editor.selection import Selection
 from glife.editor.settings import Bookmarks, SettingsFile
 from glife.editor.timeline import Change
 from glife.editor.tools import Toolbox, ToolController
 from glife.editor.viewport import Viewport
 from glife.engine import Edit, Engine, EngineName, selection_of
-from glife.engine.speed import Pace
-from glife.formats import Reading
-from glife.recording.script import Placed, placed
-from glife.recording.shot import Caption, scene_of
+from glife.engine.speed import SpeedController
+from glife.formats import ReadResult
+from glife.recording.script import PlacedLabel, iter_placed_labels
+from glife.recording.shot import Caption, scene_rect
 from glife.render import Size
 from glife.system import Work
 
@@ -52,7 +52,7 @@ class Tab:
     """One open document, with everything that belongs to it and to no other document.
 
     The settings, messages, dialogs and tools are the editor's, which all its tabs share. Opening a
-    pattern replaces `document`, `selection`, `bookmarks` and `playback`, and sharing replaces
+    pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and sharing replaces
     `session`, so look those up each time that they are needed.
     """
 
@@ -76,7 +76,7 @@ class Tab:
         self.dialogs = dialogs
         self.wake = wake  # Any thread may call this to ask for a `tick`.
         self.viewport = Viewport(size)
-        self.pace = Pace()  # The speed of the run.
+        self.pace = SpeedController()  # The speed of the run.
         self.jobs = Jobs(messages)
         self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
         self.census = BackgroundCensus(self.jobs, wake)
@@ -107,7 +107,7 @@ class Tab:
     @property
     def scene_bounds(self) -> Rect | None:
         """The region worth viewing: the board, or the cells if they would be tiny on it."""
-        return scene_of(self.engine.bounds, self.engine.topology)
+        return scene_rect(self.engine.bounds, self.engine.topology)
 
     @property
     def next_tick_in(self) -> float:
@@ -127,10 +127,10 @@ class Tab:
         self.census.tick(
             self.document, self.selection.rect, running=self.session.running, busy=busy
         )
-        self.tour.follow(self.census.result, self.engine.generation, self.engine.topology)
-        self.playback.follow(self.engine.generation, self.document.metadata)
+        self.tour.update(self.census.result, self.engine.generation, self.engine.topology)
+        self.script_player.update(self.engine.generation, self.document.metadata)
         if self.viewport.keep_fitting:
-            self.viewport.follow(self.engine.bounds)
+            self.viewport.refit_if_needed(self.engine.bounds)
         self.viewport.tick(seconds)
 
     def start_job(self, job: Job, *, resume: bool = False) -> None:
@@ -146,11 +146,11 @@ class Tab:
         self.controller.release()
 
     def press(self, *, keep: bool = False) -> None:
-        """Handle a press of the left button. With `keep`, a paste stays for another click."""
+        """Handle a press of the left button. With `autosave`, a paste stays for another click."""
         if not self.jobs.current:
             self.controller.press(self.selection, keep=keep)
 
-    def read_source(self, source: str | Path, *, force: bool = False) -> Reading:
+    def read_source(self, source: str | Path, *, force: bool = False) -> ReadResult:
         """Read a pattern, refusing one that the engine cannot hold. Any thread may call this."""
         options = LoadOptions(memory=self._memory, force=force)
         return load_source(source, options, self.engine.info.check_capacity)
@@ -163,7 +163,7 @@ class Tab:
         """Make `pattern` the document. The old one is untouched until all the cells are loaded."""
         engine = self.new_engine_for(pattern)
         try:
-            yield from engine.restoring(pattern)
+            yield from engine.iter_restore(pattern)
             engine.prepare(1, wait=False)  # Otherwise the first step would wait for the compiler.
         except BaseException:
             engine.close()
@@ -181,7 +181,7 @@ class Tab:
             self.document, self._pause_for_overlap, is_shared=lambda: self.session.is_shared
         )
         self.bookmarks = Bookmarks(self.settings, path)
-        self.playback = Playback(pattern, self.viewport)
+        self.script_player = ViewerScriptPlayer(pattern, self.viewport)
         self.identify_result = None
         self.ghost = None
         self.tour.end()
@@ -214,16 +214,16 @@ class Tab:
         """Say which moment of the shot is being previewed, for its caption and labels."""
         self.shot_preview = preview
 
-    def place_labels(self, size: Size, seconds: float | None = None) -> list[Placed]:
+    def place_labels(self, size: Size, seconds: float | None = None) -> list[PlacedLabel]:
         """Lay out the labels of the pattern's script, and of the shot at `seconds` into it."""
         shot = self.document.shot
         view = self.viewport.camera, size, self.engine.generation
-        shot_labels = placed(shot.labels, *view, seconds, shot.script().scale_in(size))
-        return [*placed(self.playback.script.labels, *view), *shot_labels]
+        shot_labels = iter_placed_labels(shot.labels, *view, seconds, shot.script().scale_for(size))
+        return [*iter_placed_labels(self.script_player.script.labels, *view), *shot_labels]
 
     def autosave(self, *, now: bool = False) -> bool:
         """Update the recovery file if that is due, or `now`. Return whether it is up to date."""
-        return self.recovery.keep(self.document, now=now)
+        return self.recovery.autosave(self.document, now=now)
 
     def close(self, *, discard: bool) -> None:
         """Free everything. Without `discard`, unsaved work is left for the next start to offer."""
@@ -231,7 +231,7 @@ class Tab:
             self.autosave(now=True)
         self.recovery.close(discard=discard)
         self.jobs.cancel()
-        self.census.forget()
+        self.census.clear()
         self.leave_session()
         self.engine.close()
 
@@ -359,11 +359,11 @@ class LocalSession(Session):
 
     @property
     def next_tick_in(self) -> float:
-        return self._tab.pace.wait if self._may_advance else math.inf
+        return self._tab.pace.seconds_until_due if self._may_advance else math.inf
 
     def tick(self, seconds: float, budget: float) -> None:
         if self._may_advance:
-            generations = self._tab.pace.due(seconds)
+            generations = self._tab.pace.generations_due(seconds)
             if generations:
                 self._advance(generations, budget)
 
@@ -393,17 +393,19 @@ class LocalSession(Session):
     def _advance(self, generations: int, budget: float) -> None:
         """Advance the universe, stopping or looping where its LifeViewer script says so."""
         tab = self._tab
-        script = tab.playback.script
+        script = tab.script_player.script
         timeline = tab.document.timeline
-        limit = tab.playback.generations_until_stop(tab.engine.generation)
+        limit = tab.script_player.generations_until_stop(tab.engine.generation)
         if limit:
             generations = min(generations, limit)
         self._running = False  # It stays paused if the engine runs out of memory.
         with tab.messages.report_errors():
             done = timeline.advance(generations, budget)
-            tab.pace.paid(done)
-            self._running = not (done and tab.engine.generation == script.stop)
-            if done and tab.engine.generation == script.loop:
-                tab.jobs.start(Job("Looping to the start", tab.document.iter_go_to(timeline.start)))
+            tab.pace.record_advance(done)
+            self._running = not (done and tab.engine.generation == script.stop_generation)
+            if done and tab.engine.generation == script.loop_generation:
+                tab.jobs.start(
+                    Job("Looping to the start", tab.document.iter_go_to(timeline.start_generation))
+                )
             elif not self._running:
                 tab.messages.show("the pattern's LifeViewer script stops here")

@@ -21,10 +21,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Cells, Packed, Rule, Snapshot, Topology, toggled
+from glife.core import Cells, ExpandedCells, Rule, Snapshot, Topology, xor_states
 from glife.engine import Edit, Engine
-from glife.engine.edits import fresh_id
-from glife.system import CapacityError, GlifeError, Work, finish, notice
+from glife.engine.edits import new_edit_id
+from glife.system import CapacityError, GlifeError, Work, log_warning, run_to_end
 
 CHECKPOINT_BUDGET = 256 * 2**20  # Bytes, for all of a timeline's checkpoints but the first.
 _MAX_CHECKPOINTS = 256
@@ -56,15 +56,15 @@ class Change:
 
     @staticmethod
     def root(start: Snapshot) -> Change:
-        """Return the empty change that begins every line of a timeline that starts at `start`."""
-        return Change(None, 0, start.generation, (), start.rule, start.topology, fresh_id())
+        """Return the empty change that begins every line of a timeline with this start."""
+        return Change(None, 0, start.generation, (), start.rule, start.topology, new_edit_id())
 
     @cached_property
     def flips(self) -> Cells:
         """The flips of all the edit's parts together."""
-        return toggled(self.parts)
+        return xor_states(self.parts)
 
-    def then(self, edit: Edit, flips: Cells) -> Change:
+    def followed_by(self, edit: Edit, flips: Cells) -> Change:
         """Return the change that `edit` makes after this one.
 
         If `edit` is a further part of the same edit, the result replaces this change instead.
@@ -117,7 +117,7 @@ def apply_flips(engine: Engine, flips: list[Cells], to: Change) -> None:
 
     If the engine refuses any part of that, it is left as it was.
     """
-    cells = toggled(flips)
+    cells = xor_states(flips)
     rule = engine.rule
     topology = engine.topology
     with contextlib.ExitStack() as on_failure:
@@ -208,7 +208,7 @@ class PopulationHistory:
     def __init__(self, generation: int, population: int) -> None:
         self.samples = [(generation, population)]  # In order of generation.
 
-    def note(self, generation: int, population: int) -> None:
+    def add_sample(self, generation: int, population: int) -> None:
         """Add a sample, replacing any for the same generation."""
         samples = self.samples
         index = bisect.bisect_left(samples, (generation, 0))
@@ -224,8 +224,8 @@ class PopulationHistory:
         index = bisect.bisect_left(self.samples, (generation, 0))
         del self.samples[max(index, 1) :]
 
-    def plot_segments(self, grain: float) -> list[NDArray[np.float64]]:
-        """Return the polylines to plot, with about one point for every `grain` generations.
+    def plot_segments(self, generations_per_point: float) -> list[NDArray[np.float64]]:
+        """Return the polylines to plot, with points about `generations_per_point` apart.
 
         Each is an array of rows of (generations since the first sample, population). A polyline
         ends where more than twice that interval went unsampled, since the population is unknown.
@@ -235,9 +235,9 @@ class PopulationHistory:
             [(generation - first, population) for generation, population in self.samples],
             np.float64,
         )
-        gaps = np.flatnonzero(np.diff(points[:, 0]) > max(2 * grain, 1)) + 1
+        gaps = np.flatnonzero(np.diff(points[:, 0]) > max(2 * generations_per_point, 1)) + 1
         # The first point of each interval is kept, and the last of each polyline.
-        kept = np.diff(points[:, 0] // grain, prepend=-1) > 0
+        kept = np.diff(points[:, 0] // generations_per_point, prepend=-1) > 0
         kept[gaps - 1] = True
         kept[-1] = True
         return np.split(points[kept], np.cumsum(kept)[gaps - 1].tolist())
@@ -258,7 +258,7 @@ class Timeline:
     """An engine with its history: it records edits, and can go to any generation of any line."""
 
     def __init__(self, engine: Engine, start: Snapshot) -> None:
-        """Begin the history at `start`, which `engine` holds already."""
+        """Begin the history at `start_generation`, which `engine` holds already."""
         root = Change.root(start)
         self.engine = engine
         self.line = [root]  # The current line of changes, including any that are still ahead.
@@ -272,7 +272,7 @@ class Timeline:
         self._suspended_state: Snapshot | None = None
 
     @property
-    def start(self) -> int:
+    def start_generation(self) -> int:
         """The first generation."""
         return self.line[0].generation
 
@@ -303,8 +303,8 @@ class Timeline:
         now = self.engine.generation
         assert edit.generation == now
         if flips is None:
-            flips = edit.flips_in(self.engine)
-        change = before.then(edit, flips)
+            flips = edit.cells_to_flip(self.engine)
+        change = before.followed_by(edit, flips)
         if not flips and (change.rule, change.topology) == (before.rule, before.topology):
             return
         apply_flips(self.engine, [flips], change)
@@ -312,7 +312,7 @@ class Timeline:
             self.dropped = Position(self.line[-1], now)
             # At a shared board, Undo only makes the opposite edit.
             command = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
-            notice(
+            log_warning(
                 f"this edit drops the later ones, from generation "
                 f"{self.line[before.depth + 1].generation:,} on; {command} brings them back"
             )
@@ -320,7 +320,9 @@ class Timeline:
         self._last_applied = change
         self.populations.forget_from(now)
         self._note_population()
-        if not isinstance(flips, Packed):  # A tree may be too large for another engine to replay.
+        if not isinstance(
+            flips, ExpandedCells
+        ):  # A tree may be too large for another engine to replay.
             self.take_checkpoint()
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -381,7 +383,7 @@ class Timeline:
         """Save the present state as a checkpoint, unless it needs over a quarter of the budget."""
         started = time.perf_counter()
         # A larger one would stall the window, and crowd out the others.
-        if self.engine.saves_within(self.checkpoints.budget // 4):
+        if self.engine.snapshot_fits(self.checkpoints.budget // 4):
             self.checkpoints.add(Checkpoint(self._last_applied, self.engine.save()), self.line)
         self._seconds_since_checkpoint = 0.0
         duration = time.perf_counter() - started
@@ -405,7 +407,7 @@ class Timeline:
 
     def _iter_restore(self, checkpoint: Checkpoint) -> Work[None]:
         """Load a checkpoint into the engine. If cancelled, finish loading it first."""
-        restore_steps = self.engine.restoring(checkpoint.snapshot)
+        restore_steps = self.engine.iter_restore(checkpoint.snapshot)
         before = self._last_applied
         self._last_applied = checkpoint.change
         self._seconds_since_checkpoint = 0.0
@@ -416,7 +418,7 @@ class Timeline:
             self._last_applied = before
             raise
         except GeneratorExit:  # The engine must not be left half loaded.
-            finish(restore_steps)
+            run_to_end(restore_steps)
             self._apply_due_changes()
             raise
 
@@ -451,4 +453,4 @@ class Timeline:
 
     def _note_population(self) -> None:
         """Add the present generation's population to the plot's samples."""
-        self.populations.note(self.engine.generation, self.engine.population)
+        self.populations.add_sample(self.engine.generation, self.engine.population)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Protocol
 
-from glife.core import Blocks, Rect, Rule, spanning
-from glife.core.planes import in_state
+from glife.core import Blocks, Rect, Rule, rect_from_corners
+from glife.core.planes import with_state
 from glife.editor import shapes
 from glife.editor.dialogs import Dialogs, loss_question
 from glife.editor.document import Document
@@ -36,7 +36,7 @@ class Gesture(Protocol):
 
 def state_at(document: Document, cell: Cell) -> int:
     """Return the state of one cell."""
-    return document.engine.read(Rect(*cell, 1, 1)).highest
+    return document.engine.read(Rect(*cell, 1, 1)).max_state
 
 
 def start_gesture(
@@ -60,9 +60,9 @@ def start_gesture(
 def _paint_state(document: Document, cells: Blocks, state: int) -> None:
     """Give `state` to these cells. State 0 erases them."""
     if state:
-        document.paint(in_state(cells, state), "or")
+        document.paint(with_state(cells, state), "or")
     else:
-        document.paint(in_state(cells, 1), "erase")
+        document.paint(with_state(cells, 1), "erase")
 
 
 class StrokeGesture(Gesture):
@@ -115,7 +115,7 @@ class ShapeGesture(Gesture):
     @property
     def rect(self) -> Rect:
         """The rectangle whose opposite corners are the two ends of the drag."""
-        return spanning(*self.start, *self.end)
+        return rect_from_corners(*self.start, *self.end)
 
     def runs(self) -> Runs:
         """Return the cells that the shape covers, as horizontal runs."""
@@ -128,7 +128,7 @@ class ShapeGesture(Gesture):
         self.end = cell
 
     def finish(self) -> None:
-        with self._document.step(self.shape.capitalize()):
+        with self._document.undo_step(self.shape.capitalize()):
             if self.shape == "rectangle" and self.filled:
                 cells = Blocks.filled(self.rect)
             else:
@@ -150,7 +150,7 @@ class SelectGesture(Gesture):
 
     def drag(self, cell: Cell) -> None:
         if cell != self._start or self._selection.rect:
-            self._selection.select(spanning(*self._start, *cell))
+            self._selection.select(rect_from_corners(*self._start, *cell))
 
     def finish(self) -> None:
         """Do nothing, since the selection has followed the drag."""

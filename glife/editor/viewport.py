@@ -2,7 +2,7 @@
 
 import math
 
-from glife.core import Rect, centred
+from glife.core import Rect, centred_rect
 from glife.render import Camera, Size
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 
@@ -40,13 +40,13 @@ class Viewport:
         if pixels_off < _ARRIVAL_PIXELS and log_zoom_off < _ARRIVAL_LOG_ZOOM:
             self.camera = target
         elif seconds > 0:
-            eased = camera.towards(target, -math.expm1(-_EASING_RATE * seconds))
+            eased = camera.interpolate(target, -math.expm1(-_EASING_RATE * seconds))
             # At very large coordinates, rounding can stall the easing.
             self.camera = target if eased == camera else eased
 
     def ease_to(self, camera: Camera) -> None:
         """Make `camera` the target, and stop following the pattern."""
-        self.target = camera.snapped(self.size)
+        self.target = camera.snap_to_pixels(self.size)
         self.keep_fitting = False
 
     def jump_to_target(self) -> None:
@@ -57,24 +57,24 @@ class Viewport:
         """Change the canvas's size in pixels, keeping the cells aligned with the pixels."""
         if size != self.size:
             self.size = size
-            self.camera = self.camera.snapped(size)
-            self.target = self.target.snapped(size)
+            self.camera = self.camera.snap_to_pixels(size)
+            self.target = self.target.snap_to_pixels(size)
 
     def drag(self, dx: float, dy: float) -> None:
         """Drag the cells by (dx, dy) pixels at once, and stop following the pattern."""
-        self.camera = self.camera.dragged(dx, dy)
-        self.target = self.target.dragged(dx, dy)
+        self.camera = self.camera.pan_by(dx, dy)
+        self.target = self.target.pan_by(dx, dy)
         self.keep_fitting = False
 
     def drift(self, dx: float, dy: float) -> None:
         """Move the camera by (dx, dy) cells at once, as when it tracks a spaceship."""
-        self.camera = self.camera.dragged(-dx * self.camera.zoom, -dy * self.camera.zoom)
-        self.target = self.target.dragged(-dx * self.target.zoom, -dy * self.target.zoom)
+        self.camera = self.camera.pan_by(-dx * self.camera.zoom, -dy * self.camera.zoom)
+        self.target = self.target.pan_by(-dx * self.target.zoom, -dy * self.target.zoom)
 
     def pan(self, dx: int, dy: int) -> None:
         """Ease the camera by (dx, dy) steps, each a fixed fraction of the view."""
         step = min(self.size) // _PAN_STEPS_PER_VIEW
-        self.ease_to(self.target.dragged(-dx * step, -dy * step))
+        self.ease_to(self.target.pan_by(-dx * step, -dy * step))
 
     def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
         """Ease to `zoom` pixels per cell, keeping the pixel `about`, or else the centre, still."""
@@ -82,16 +82,16 @@ class Viewport:
         # Repeated zoom steps leave rounding errors, which would miss a whole number of pixels.
         if abs(zoom - round(zoom)) < 1e-6 and zoom > 0.5:
             zoom = round(zoom)
-        self.ease_to(self.camera.zoomed(min(max(zoom, MIN_ZOOM), MAX_ZOOM), x, y, self.size))
+        self.ease_to(self.camera.zoom_about(min(max(zoom, MIN_ZOOM), MAX_ZOOM), x, y, self.size))
 
     def fit(self, rect: Rect | None) -> None:
         """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
-        rect = rect or centred(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
-        camera = Camera.framing(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM)
+        rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
+        camera = Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM)
         zoom = max(camera.zoom, MIN_ZOOM)
         if zoom >= _MIN_WHOLE_FIT_ZOOM:
             zoom = math.floor(zoom)
-        self.target = Camera(camera.x, camera.y, zoom).snapped(self.size)
+        self.target = Camera(camera.x, camera.y, zoom).snap_to_pixels(self.size)
 
     def fit_once(self, rect: Rect | None) -> None:
         """Fit `rect`, and stop following the pattern so that the view stays there."""
@@ -102,12 +102,12 @@ class Viewport:
         """Start or stop following the pattern as it grows and moves."""
         self.keep_fitting = keep_fitting
 
-    def follow(self, rect: Rect | None) -> None:
+    def refit_if_needed(self, rect: Rect | None) -> None:
         """Fit `rect` again, but only if it has reached the view's edge or become small in it."""
         if not rect:
             return
-        reaches_edge = not self.target.visible(self.size).contains(rect.grown(1))
-        fitted_zoom = Camera.framing(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM).zoom
+        reaches_edge = not self.target.visible_cells(self.size).contains(rect.grown(1))
+        fitted_zoom = Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM).zoom
         if reaches_edge or fitted_zoom > 2 * self.target.zoom:
             # The slack lets the view rest for a while as the pattern grows.
             slack = max(4, max(rect.width, rect.height) // 16)

@@ -4,23 +4,23 @@ from glife.engine.auto import engine_for, iter_select_engine, selection_of
 from glife.engine.densities import Densities
 from glife.engine.edits import Edit
 from glife.engine.engine_pool import capacity_check, default_budget
-from glife.engine.protocol import ANSWER_WITHIN, Drawable, Engine, EngineInfo, EngineName
+from glife.engine.protocol import STEP_SLICE_SECONDS, Drawable, Engine, EngineInfo, EngineName
 from glife.engine.registry import (
     AUTO,
     ENGINES,
     REFERENCE,
     GLContext,
     engine_names,
-    leaping_engine_name,
-    trying_kernels,
+    iter_autotune_kernels,
+    jumping_engine_name,
 )
 from glife.engine.speed import stride_for
 
 __all__ = [
-    "ANSWER_WITHIN",
     "AUTO",
     "ENGINES",
     "REFERENCE",
+    "STEP_SLICE_SECONDS",
     "Densities",
     "Drawable",
     "Edit",
@@ -32,9 +32,9 @@ __all__ = [
     "default_budget",
     "engine_for",
     "engine_names",
+    "iter_autotune_kernels",
     "iter_select_engine",
-    "leaping_engine_name",
+    "jumping_engine_name",
     "selection_of",
     "stride_for",
-    "trying_kernels",
 ]

@@ -5,19 +5,25 @@ import functools
 import time
 from dataclasses import replace
 
-from glife.core import Cells, Footprint, Packed, Rect, Rule, Snapshot, Topology
+from glife.core import Cells, ExpandedCells, Footprint, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.core.trees import Tree
 from glife.engine.autotune import Autotuner
-from glife.engine.densities import Densities, FollowingDensities
+from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.engine_pool import EnginePool
-from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineInfo, EngineName, OutOfRangeError
+from glife.engine.protocol import (
+    STEP_SLICE_SECONDS,
+    Engine,
+    EngineInfo,
+    EngineName,
+    OutOfRangeError,
+)
 from glife.engine.registry import (
     AUTO,
     ENGINES,
     EngineEntry,
     GLContext,
-    leaping_engine_name,
+    jumping_engine_name,
     parse_engine_name,
 )
 from glife.system import (
@@ -25,9 +31,9 @@ from glife.system import (
     GlifeError,
     InputError,
     Work,
-    finish,
-    interrupts_held,
-    notice,
+    defer_interrupts,
+    log_warning,
+    run_to_end,
 )
 
 _FIRST_STEP_SECONDS = 0.05  # A first step this long tells how long a job will take.
@@ -47,18 +53,18 @@ class AutoEngine(Engine):
         self._autotuner = Autotuner(pool)
         self._full_at: dict[EngineName, int] = {}  # When each engine last ran out of capacity.
         self.active = pool.initial_engine(pattern, selection, None)
-        if self.active.info.can_leap:
+        if self.active.info.can_jump:
             self._autotuner.set_active(self.active)
         self._copy_attributes()
 
     @property
     def info(self) -> EngineInfo:
         info = self.active.info
-        can_move_to_jump = self.selection == AUTO and leaping_engine_name(self.rule, self.topology)
+        can_move_to_jump = self.selection == AUTO and jumping_engine_name(self.rule, self.topology)
         return info._replace(
             budget=self._pool.budget or info.budget,
             check_capacity=functools.partial(self._pool.check_capacity, self.selection),
-            can_leap=info.can_leap or bool(can_move_to_jump),
+            can_jump=info.can_jump or bool(can_move_to_jump),
         )
 
     @property
@@ -77,15 +83,15 @@ class AutoEngine(Engine):
         return self.active.digest()
 
     def densities(self) -> Densities:
-        return FollowingDensities(lambda: self.active, lambda engine: engine.densities())
+        return DelegatingDensities(lambda: self.active, lambda engine: engine.densities())
 
-    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
-        return self.active.saving(region)
+    def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
+        return self.active.iter_save(region)
 
-    def saves_within(self, max_bytes: int) -> bool:
-        return self.active.saves_within(max_bytes)
+    def snapshot_fits(self, max_bytes: int) -> bool:
+        return self.active.snapshot_fits(max_bytes)
 
-    def read(self, where: Rect | Keys | None = None) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         return self.active.read(where)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
@@ -96,12 +102,12 @@ class AutoEngine(Engine):
         self._autotuner.cancel_trial()
         needs_move = name not in (AUTO, self._active_name)
         if needs_move and ENGINES[name].supports(self.rule, self.topology):
-            snapshot = yield from self.saving()
+            snapshot = yield from self.iter_save()
             yield from self._iter_move(snapshot, self._pool.get(name))
         self.selection = name
         self._warn_if_unsupported()
 
-    def restoring(self, snapshot: Snapshot) -> Work[None]:
+    def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         self._autotuner.cancel_trial()
         was_supported = self._selection_supports(self.rule, self.topology)
         engine = self._pool.initial_engine(snapshot, self.selection, self._active_name)
@@ -109,7 +115,7 @@ class AutoEngine(Engine):
             yield from self._iter_move(snapshot, engine)
         except CapacityError as refusal:
             # A tree that a memoising engine cannot hold would be far larger on any other.
-            if self.selection != AUTO or engine.info.can_leap:
+            if self.selection != AUTO or engine.info.can_jump:
                 raise
             entries = self._pool.alternatives(engine.info.name, snapshot.rule, snapshot.topology)
             entries = self._with_capacity(entries, snapshot.cells.population)
@@ -175,7 +181,7 @@ class AutoEngine(Engine):
         if winner:
             self._activate(winner)
         seconds_left = seconds - (time.perf_counter() - started)
-        is_batch_job = seconds >= ANSWER_WITHIN
+        is_batch_job = seconds >= STEP_SLICE_SECONDS
         if self._autotuner.is_copying or (is_batch_job and seconds_left < seconds / 2):
             return None
         return max(seconds_left, seconds / 2)
@@ -183,7 +189,7 @@ class AutoEngine(Engine):
     def _step_active(self, goal: int, seconds: float, *, is_tuning: bool) -> None:
         """Step and time the active engine."""
         generations = goal - self.generation
-        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.can_leap:
+        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.can_jump:
             self.active.prepare(generations)
             seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
@@ -195,7 +201,7 @@ class AutoEngine(Engine):
         for entry in self._alternatives():
             if entry.prefers(pattern, is_active=False):
                 with contextlib.suppress(CapacityError):
-                    finish(self._iter_move(self.save(), self._pool.get(entry.name)))
+                    run_to_end(self._iter_move(self.save(), self._pool.get(entry.name)))
                 return
 
     def _move_for_capacity(self, refusal: CapacityError) -> None:
@@ -216,7 +222,7 @@ class AutoEngine(Engine):
             snapshot = self.save()
         except GlifeError:
             raise refusal from None
-        finish(self._iter_move_to_any(snapshot, entries, refusal))
+        run_to_end(self._iter_move_to_any(snapshot, entries, refusal))
 
     def _with_capacity(self, entries: list[EngineEntry], cell_count: int) -> list[EngineEntry]:
         """Return those of `entries` whose engines are available and might hold so many cells."""
@@ -239,7 +245,7 @@ class AutoEngine(Engine):
 
     def _iter_move(self, snapshot: Snapshot, engine: Engine) -> Work[None]:
         """Restore `snapshot` in `engine`, and make that the active one."""
-        for fraction in engine.restoring(snapshot):
+        for fraction in engine.iter_restore(snapshot):
             self._copy_attributes()
             yield fraction
         if engine is not self.active:
@@ -248,7 +254,7 @@ class AutoEngine(Engine):
 
     def _activate(self, engine: Engine) -> None:
         """Make an engine that has the cells the active one, and empty the last."""
-        with interrupts_held():
+        with defer_interrupts():
             previous = self.active
             self.active = engine
             self._autotuner.set_active(engine)
@@ -264,7 +270,9 @@ class AutoEngine(Engine):
     def _warn_if_unsupported(self) -> None:
         if not self._selection_supports(self.rule, self.topology):
             entry = ENGINES[self.selection]
-            notice(f"{entry.title} {entry.limitation}, so the {self._active_name} engine runs this")
+            log_warning(
+                f"{entry.title} {entry.limitation}, so the {self._active_name} engine runs this"
+            )
 
 
 def engine_for(

@@ -10,7 +10,7 @@ import time
 from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
 from glife.engine.engine_pool import EnginePool
-from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineName
+from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName
 from glife.engine.registry import EngineEntry
 from glife.system import CapacityError, GlifeError, Work
 
@@ -213,7 +213,7 @@ class Autotuner:
         if trial is None:
             return
         self._trial = None
-        if trial.entry.leaps and trial.entry.name not in self._ever_active:
+        if trial.entry.can_jump and trial.entry.name not in self._ever_active:
             self._pool.discard(trial.entry.name)  # Only closing frees what it has memoised.
         else:
             trial.candidate.restore(Snapshot())
@@ -243,17 +243,17 @@ class Autotuner:
         `expected_seconds` is the forecast for the rest of the job, and `seconds` this call's time.
         """
         work_seconds = self._budget.worked_seconds
-        if not active.info.can_leap:  # A memoising engine speeds up, so its forecast is too long.
+        if not active.info.can_jump:  # A memoising engine speeds up, so its forecast is too long.
             work_seconds += expected_seconds
         if not self.meter.speed or work_seconds < _MIN_WORK_SECONDS:
             return
         entries = self._pool.alternatives(active.info.name, active.rule, active.topology)
         entry = entries[self._trials_considered % len(entries)]
         is_early_for_soup = work_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
-        if entry.leaps and is_early_for_soup and _looks_like_soup(active):
+        if entry.can_jump and is_early_for_soup and _looks_like_soup(active):
             self._schedule_next_trial(_MIN_TRIAL_SECONDS)
             return
-        if active.saves_within(_MAX_COPIED_BYTES):
+        if active.snapshot_fits(_MAX_COPIED_BYTES):
             if not self._load(entry, expected_seconds, seconds):
                 return
             self._start_trial(entry, active, expected_seconds)
@@ -268,7 +268,7 @@ class Autotuner:
     def _load(self, entry: EngineEntry, expected_seconds: float, seconds: float) -> bool:
         """Start loading the candidate's code, and return whether it is ready."""
         # Loading goes much faster alone, and holds up nobody who is waiting only for the end.
-        is_batch_job = seconds >= ANSWER_WITHIN
+        is_batch_job = seconds >= STEP_SLICE_SECONDS
         can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2
         started = time.perf_counter()
         is_loaded = entry.load(seconds if can_wait else 0)
@@ -279,7 +279,7 @@ class Autotuner:
         """Start a trial, if there is time to copy the cells and the candidate might win."""
         started = time.perf_counter()
         available = self._budget.available_seconds(expected_seconds)
-        can_copy = active.saves_within(int(available * _COPIED_BYTES_PER_SECOND))
+        can_copy = active.snapshot_fits(int(available * _COPIED_BYTES_PER_SECOND))
         speed = self.meter.speed or 0
         if can_copy and entry.may_outrun(active, speed, lambda: self._pool.get(entry.name)):
             candidate = self._pool.get(entry.name)
@@ -294,7 +294,7 @@ class Autotuner:
         if trial is None or (available < _MIN_TURN_SECONDS and not trial.is_copying):
             return None
         # A window's frame keeps half of its time for the active engine.
-        max_turn_seconds = seconds if seconds >= ANSWER_WITHIN else seconds / 2
+        max_turn_seconds = seconds if seconds >= STEP_SLICE_SECONDS else seconds / 2
         turn_seconds = min(max(available, _MIN_TURN_SECONDS), max_turn_seconds)
         started = time.perf_counter()
         has_won = trial.run_turn(goal, turn_seconds, self.meter)
@@ -310,8 +310,8 @@ class Autotuner:
 
 def _iter_copy(source: Engine, target: Engine) -> Work[None]:
     """Copy one engine's state to another."""
-    snapshot = yield from source.saving()
-    yield from target.restoring(snapshot)
+    snapshot = yield from source.iter_save()
+    yield from target.iter_restore(snapshot)
 
 
 def _looks_like_soup(engine: Engine) -> bool:

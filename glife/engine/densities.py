@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Packed, Rect, grid
+from glife.core import ExpandedCells, Rect, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
-from glife.core.planes import places_of
+from glife.core.planes import to_coordinates
 
 if TYPE_CHECKING:
     from glife.gl import Surface
@@ -23,12 +23,12 @@ Weights = NDArray[np.float32]
 
 # The most tiles that `live_boxes` gives boxes for. With more, drawing only inside the boxes would
 # cost as much as it saves.
-MOST_BOXED = 2**13
+MAX_BOXED_TILES = 2**13
 
 # There is a box for each occupied square of this level. That is the size of the GPU's tiles, so
 # that every engine cuts trails off in the same places.
 _BOX_LEVEL = 7
-_COUNTABLE_SIDES = (1, 8, BLOCK)  # The sizes of square that `Blocks.counts` can count.
+_COUNTABLE_SIDES = (1, 8, BLOCK)  # The sizes of square that `Blocks.count_by_square` can count.
 
 
 class Densities(Protocol):
@@ -54,14 +54,14 @@ class Densities(Protocol):
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        most: int | None,
+        max_recounted_tiles: int | None,
     ) -> bool:
         """Fill `target` with the population of each square, and return whether all are up to date.
 
         The last argument limits how many changed tiles are counted again in this call.
         """
 
-    def tint(
+    def sum_weights(
         self,
         target: "Surface",
         level: int,
@@ -76,17 +76,17 @@ class Densities(Protocol):
 
 
 class ReadableCells(Protocol):
-    """The part of an engine that `ReadDensities` needs."""
+    """The part of an engine that `NumpyDensities` needs."""
 
     @property
     def revision(self) -> int:
         """A number that changes whenever the cells do."""
 
-    def read(self, rect: Rect | None = None) -> Packed:
+    def read(self, rect: Rect | None = None) -> ExpandedCells:
         """Return the cells in a rectangle, or all of them."""
 
 
-class ReadDensities:
+class NumpyDensities:
     """`Densities` that read the cells and count them with numpy, for every frame.
 
     This suits an engine whose cells are few, and are not on the GPU.
@@ -115,16 +115,18 @@ class ReadDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        most: int | None,
+        max_recounted_tiles: int | None,
     ) -> bool:
-        in_view = self._cells.read(cells_of(squares, level)).blocks()
-        xs, ys, counts = in_view.counts(max(side for side in _COUNTABLE_SIDES if side <= 2**level))
+        in_view = self._cells.read(squares_to_cells(squares, level)).blocks()
+        xs, ys, counts = in_view.count_by_square(
+            max(side for side in _COUNTABLE_SIDES if side <= 2**level)
+        )
         indices = ((ys >> level) - squares.y) * squares.width + (xs >> level) - squares.x
         populations = np.bincount(indices, counts, squares.width * squares.height)
         target.write(populations.reshape(squares.height, squares.width))
         return True
 
-    def tint(
+    def sum_weights(
         self,
         target: "Surface",
         level: int,
@@ -132,8 +134,8 @@ class ReadDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        xs, ys, states = places_of(self._cells.read(cells_of(squares, level)))
-        target.write(gathered(xs >> level, ys >> level, weights[states], squares))
+        xs, ys, states = to_coordinates(self._cells.read(squares_to_cells(squares, level)))
+        target.write(sum_by_square(xs >> level, ys >> level, weights[states], squares))
 
     def release(self) -> None:
         """Do nothing, since this holds nothing on the GPU."""
@@ -142,7 +144,7 @@ class ReadDensities:
 _Owner = TypeVar("_Owner")  # An engine or a store, which holds cells.
 
 
-class FollowingDensities(Generic[_Owner]):
+class DelegatingDensities(Generic[_Owner]):
     """`Densities` that pass every call on to those of whichever engine or store has the cells now.
 
     `get_owner` returns that engine or store, and `make_densities` makes its densities.
@@ -173,8 +175,8 @@ class FollowingDensities(Generic[_Owner]):
     def count(self, *arguments: Any, **keywords: Any) -> bool:
         return self._current_delegate().count(*arguments, **keywords)
 
-    def tint(self, *arguments: Any, **keywords: Any) -> None:
-        self._current_delegate().tint(*arguments, **keywords)
+    def sum_weights(self, *arguments: Any, **keywords: Any) -> None:
+        self._current_delegate().sum_weights(*arguments, **keywords)
 
     def release(self) -> None:
         self._delegate.release()
@@ -190,7 +192,7 @@ class FollowingDensities(Generic[_Owner]):
         return self._delegate
 
 
-def gathered(
+def sum_by_square(
     columns: Ints, rows: Ints, values: NDArray[np.float32], squares: Rect
 ) -> NDArray[np.float32]:
     """Add up `values` by square, and return the totals for `squares` as [row, column, channel].
@@ -207,6 +209,6 @@ def gathered(
     return totals.reshape(squares.height, squares.width, -1)
 
 
-def cells_of(squares: Rect, level: int) -> Rect:
+def squares_to_cells(squares: Rect, level: int) -> Rect:
     """Convert a rectangle that is measured in squares of this level to one measured in cells."""
     return Rect(*(value << level for value in squares))

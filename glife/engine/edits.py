@@ -4,13 +4,13 @@ import secrets
 from dataclasses import dataclass, field, replace
 from operator import and_, or_, sub
 
-from glife.core import Blocks, Cells, Packed, Rect, Rule, Topology, combined, toggled
+from glife.core import Blocks, Cells, ExpandedCells, Rect, Rule, Topology, combine, xor_states
 from glife.engine.protocol import Engine
 
 _ID_BYTES = 8
 
 
-def fresh_id() -> str:
+def new_edit_id() -> str:
     """Return a random id for an edit, which no other author's edit will have."""
     return secrets.token_hex(_ID_BYTES)
 
@@ -30,31 +30,31 @@ class Edit:
     rule: Rule | None = None  # The rule from then on, or None to keep the present one.
     topology: Topology | None = None  # The board from then on, or None to keep the present one.
     author: str = ""  # This is empty on a board that is not shared.
-    id: str = field(default_factory=fresh_id)
+    id: str = field(default_factory=new_edit_id)
 
-    def flips_in(self, engine: Engine) -> Cells:
+    def cells_to_flip(self, engine: Engine) -> Cells:
         """Return the cells for `engine.flip` to apply this edit. Flipping them again undoes it."""
         drawn = self.drawn.clipped((self.topology or engine.topology).rect)
         removed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
         if self.erased:
-            live_erased = combined(and_, live_near(engine, self.erased), self.erased)
-            removed = combined(or_, removed, live_erased)
+            live_erased = combine(and_, read_cells_near(engine, self.erased), self.erased)
+            removed = combine(or_, removed, live_erased)
         if not drawn.bounds:
             return removed
         if self.cleared and self.cleared.contains(drawn.bounds):
-            return toggled([removed, drawn])  # Every live cell under `drawn` is in `removed`.
-        overwritten = combined(and_, live_near(engine, drawn), drawn)
-        changed = toggled([drawn, overwritten])
-        return toggled([combined(sub, removed, drawn), changed])
+            return xor_states([removed, drawn])  # Every live cell under `drawn` is in `removed`.
+        overwritten = combine(and_, read_cells_near(engine, drawn), drawn)
+        changed = xor_states([drawn, overwritten])
+        return xor_states([combine(sub, removed, drawn), changed])
 
-    def followed_by(self, later: "Edit") -> "Edit":
+    def merged_with(self, later: "Edit") -> "Edit":
         """Return one edit that does this and then `later`, which must clear no rectangle."""
-        drawn = combined(or_, combined(sub, self.drawn, later.erased), later.drawn)
-        return replace(self, drawn=drawn, erased=combined(or_, self.erased, later.erased))
+        drawn = combine(or_, combine(sub, self.drawn, later.erased), later.drawn)
+        return replace(self, drawn=drawn, erased=combine(or_, self.erased, later.erased))
 
 
-def live_near(engine: Engine, cells: Cells) -> Cells:
+def read_cells_near(engine: Engine, cells: Cells) -> Cells:
     """Read the engine's cells at the positions of `cells`, and perhaps some others near them."""
-    if isinstance(cells, Packed):
+    if isinstance(cells, ExpandedCells):
         return engine.read(cells.keys)
     return engine.save(cells.bounds).cells if cells.bounds else Blocks.empty()

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 
-from glife.core import Footprint, RoomCheck, Rule, Snapshot, Topology
+from glife.core import CapacityCheck, Footprint, Rule, Snapshot, Topology
 from glife.core.limits import DEFAULT_MEMORY
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.registry import (
@@ -16,7 +16,7 @@ from glife.engine.registry import (
     automatic_entries,
     parse_engine_name,
 )
-from glife.system import CapacityError, InputError, NoGLError, notice
+from glife.system import CapacityError, InputError, NoGLError, log_warning
 
 _MAX_REFERENCE_CELLS = 2**22  # With no GL, a job up to this size starts on the reference engine.
 
@@ -102,13 +102,15 @@ class EnginePool:
         """Return the reference engine in place of the GPU's, with a notice the first time."""
         if REFERENCE not in self._engines:
             verb = "starts" if is_temporary else "runs"
-            notice(f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` says why")
+            log_warning(
+                f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` says why"
+            )
         return self.get(REFERENCE)
 
 
 def capacity_check(
     name: EngineName | None, memory: int | None, context: GLContext = None
-) -> RoomCheck:
+) -> CapacityCheck:
     """Return the capacity check of the engine that `engine_for` would make, without making it."""
     entries = _possible_entries(parse_engine_name(name))
     checks = [entry.capacity(context, memory) for entry in entries]
@@ -138,7 +140,7 @@ def _possible_entries(selection: EngineName) -> list[EngineEntry]:
     return [entry for entry in ENGINES.values() if entry.automatic or entry.name == selection]
 
 
-def _require_any(checks: Sequence[RoomCheck], footprint: Footprint) -> None:
+def _require_any(checks: Sequence[CapacityCheck], footprint: Footprint) -> None:
     """Pass if any check does. Otherwise raise the first refusal for lack of capacity."""
     refusals: list[CapacityError | NoGLError] = []
     for check in checks:

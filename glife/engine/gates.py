@@ -17,7 +17,7 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from glife.core.rules.family import Decisions, Offset
+from glife.core.rules.family import Offset, RuleTree
 
 _MAX_COUNTED_ENTRIES = 2**15  # A larger rule tree takes too many gates to be worth counting them.
 _SUPER_STATES = 26
@@ -36,7 +36,7 @@ class BitVector(Protocol):
 _Bits = TypeVar("_Bits", bound=BitVector)
 
 
-class Listing:
+class GlslBits:
     """A `BitVector` that emits GLSL. `name` is the expression that gives its value.
 
     Each gate is added to `variables`, which maps its expression to the name of a variable, in
@@ -47,31 +47,31 @@ class Listing:
         self.name = name
         self._variables = variables
 
-    def __and__(self, other: "Listing") -> "Listing":
+    def __and__(self, other: "GlslBits") -> "GlslBits":
         return self._emit_gate(f"{self.name} & {other.name}")
 
-    def __or__(self, other: "Listing") -> "Listing":
+    def __or__(self, other: "GlslBits") -> "GlslBits":
         return self._emit_gate(f"{self.name} | {other.name}")
 
-    def __invert__(self) -> "Listing":
-        return Listing(f"~{self.name}", self._variables)
+    def __invert__(self) -> "GlslBits":
+        return GlslBits(f"~{self.name}", self._variables)
 
-    def _emit_gate(self, expression: str) -> "Listing":
+    def _emit_gate(self, expression: str) -> "GlslBits":
         """Return the variable that holds this expression, adding one if it is new."""
         name = self._variables.setdefault(expression, f"g{len(self._variables)}")
-        return Listing(name, self._variables)
+        return GlslBits(name, self._variables)
 
 
-def gate_count(tree: Decisions) -> float:
+def gate_count(tree: RuleTree) -> float:
     """Return the number of gates that a rule tree compiles to, or infinity for a very large one."""
     if len(tree.entries) > _MAX_COUNTED_ENTRIES:
         return float("inf")
     variables: dict[str, str] = {}
-    through_gates(tree, lambda offset, plane: Listing(f"{offset}{plane}", variables))
+    emit_rule_tree(tree, lambda offset, plane: GlslBits(f"{offset}{plane}", variables))
     return len(variables)
 
 
-def through_gates(tree: Decisions, plane_at: Callable[[Offset, int], _Bits]) -> list[_Bits]:
+def emit_rule_tree(tree: RuleTree, plane_at: Callable[[Offset, int], _Bits]) -> list[_Bits]:
     """Emit a rule tree as gates, and return the planes of the next states.
 
     `plane_at(offset, n)` gives plane n of each cell's neighbour at that offset. Each node's gates

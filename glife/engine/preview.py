@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core import Rect, family_of, spanning
-from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, weight
-from glife.core.rules.multistate import Generations, HistoryLike
-from glife.core.rules.two_state import ALL, MOORE, TwoState
+from glife.core import Rect, family_of, rect_from_corners
+from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, neighbour_bit
+from glife.core.rules.multistate import Generations, HistoryOrSuper
+from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, MOORE, TwoState
 from glife.engine.protocol import Engine
 from glife.engine.reference import Board, next_generation, wrap_border_cells
 
 
-class Outlook(NamedTuple):
+class StepPreview(NamedTuple):
     """What the next generation will do to a rectangle of cells. Each array is indexed [y, x]."""
 
     rect: Rect
@@ -22,32 +22,34 @@ class Outlook(NamedTuple):
     neighbours: Board  # The number of each cell's live neighbours.
 
 
-def outlook(engine: Engine, area: Rect) -> Outlook | None:
+def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
     """Preview the next generation in `area`, or return None if that is wholly off the board."""
     rect = area.intersection(engine.topology.rect)
     if not rect:
         return None
     family = family_of(engine.rule)
     cells = _read_with_border(engine, rect)
-    is_alive_by_state = np.isin(np.arange(MAX_STATES), family.living).astype(np.uint8)
+    is_alive_by_state = np.isin(np.arange(MAX_STATES), family.live_states).astype(np.uint8)
     alive_with_border = is_alive_by_state[cells]
     alive = alive_with_border[1:-1, 1:-1]
     alive_next = is_alive_by_state[next_generation(cells, family, engine.generation)]
     neighbour_mask = _neighbour_mask(family)
     neighbours = np.zeros_like(alive)
     for dx, dy in CENTRE_LAST:
-        if neighbour_mask & weight((dx, dy)):
+        if neighbour_mask & neighbour_bit((dx, dy)):
             neighbours += alive_with_border[1 + dy :, 1 + dx :][: rect.height, : rect.width]
-    return Outlook(rect, alive, alive_next & ~alive, alive & ~alive_next, neighbours)
+    return StepPreview(rect, alive, alive_next & ~alive, alive & ~alive_next, neighbours)
 
 
 def _neighbour_mask(family: Family) -> int:
     """Return the neighbours that can affect a cell under this rule, as the sum of their weights."""
-    base = family.base if isinstance(family, Generations | HistoryLike) else family
+    base = family.base if isinstance(family, Generations | HistoryOrSuper) else family
     if not isinstance(base, TwoState):
         return MOORE
-    weights = map(weight, CENTRE_LAST)
-    return MOORE & sum(bit for bit in weights if (base.table != base.table[ALL ^ bit]).any())
+    weights = map(neighbour_bit, CENTRE_LAST)
+    return MOORE & sum(
+        bit for bit in weights if (base.table != base.table[ALL_NEIGHBOURHOODS ^ bit]).any()
+    )
 
 
 def _read_with_border(engine: Engine, rect: Rect) -> Board:
@@ -81,7 +83,9 @@ def _read_with_border(engine: Engine, rect: Rect) -> Board:
     for run in np.split(np.arange(len(xs)), run_starts):
         run_xs = xs[run]
         run_ys = ys[run]
-        box = spanning(int(run_xs.min()), int(run_ys.min()), int(run_xs.max()), int(run_ys.max()))
+        box = rect_from_corners(
+            int(run_xs.min()), int(run_ys.min()), int(run_xs.max()), int(run_ys.max())
+        )
         states = engine.read(box).to_array(box)
         cells[rows[run], columns[run]] = states[run_ys - box.y, run_xs - box.x]
     return cells

@@ -7,14 +7,14 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import NamedTuple, Protocol, TypeAlias, final
 
-from glife.core import Cells, Packed, Rect, RoomCheck, Rule, Snapshot, Topology
+from glife.core import CapacityCheck, Cells, ExpandedCells, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
-from glife.system import CapacityError, ResourceError, Work, finish
+from glife.system import CapacityError, ResourceError, Work, run_to_end
 
 EngineName: TypeAlias = str  # A value of --engine: "auto", or a name in the registry.
 
-ANSWER_WITHIN = 0.4  # The seconds that a long run steps for, between checks for Ctrl+C.
+STEP_SLICE_SECONDS = 0.4  # The seconds that a long run steps for, between checks for Ctrl+C.
 
 
 class WrongCellsError(ResourceError):
@@ -31,7 +31,7 @@ class OutOfRangeError(CapacityError):
     """The pattern has reached the largest coordinate, so no other engine or budget would help."""
 
 
-def out_of_range() -> CapacityError:
+def out_of_range_error() -> CapacityError:
     """Return the error for a pattern that has reached the largest coordinate."""
     return OutOfRangeError("the pattern has reached the limit of 2^50 cells from the origin")
 
@@ -42,9 +42,9 @@ class EngineInfo(NamedTuple):
     name: EngineName  # Never "auto".
     device_name: str  # What does the work, for people to read.
     budget: int  # Bytes for cells.
-    check_capacity: RoomCheck  # Refuses cells that could never fit. Any thread may call it.
+    check_capacity: CapacityCheck  # Refuses cells that could never fit. Any thread may call it.
     saves_instantly: bool = False  # Whether a snapshot costs almost no time and no memory.
-    can_leap: bool = False  # Whether a step of many generations may cost far less than each alone.
+    can_jump: bool = False  # Whether a step of many generations may cost far less than each alone.
 
 
 class Drawable(Protocol):
@@ -91,7 +91,7 @@ class Engine(Drawable):
         """Work towards `generations` more for about `seconds`, and return how many were done."""
 
     @abstractmethod
-    def read(self, where: Rect | Keys | None = None) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         """Return the cells in a rectangle, or in the blocks with these sorted keys, or all."""
 
     @abstractmethod
@@ -99,18 +99,18 @@ class Engine(Drawable):
         """XOR these states into the engine's. They all lie on the board. Every edit uses this."""
 
     @abstractmethod
-    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+    def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
         """Take a snapshot as `save` does, in short pieces. The cells must not change meanwhile."""
 
     @abstractmethod
-    def restoring(self, snapshot: Snapshot) -> Work[None]:
+    def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         """Load a snapshot as `restore` does, in short pieces. Finish it, or close the engine."""
 
     @abstractmethod
     def close(self) -> None:
         """Free the engine's memory."""
 
-    def saves_within(self, max_bytes: int) -> bool:
+    def snapshot_fits(self, max_bytes: int) -> bool:
         """Return whether a snapshot would fit in `max_bytes`."""
         return self.save().cells.nbytes <= max_bytes
 
@@ -133,14 +133,14 @@ class Engine(Drawable):
     def step(self, generations: int) -> None:
         """Advance by `generations`. An error or Ctrl+C stops it sooner, on a whole generation."""
         while generations:
-            generations -= self.advance(generations, ANSWER_WITHIN)
+            generations -= self.advance(generations, STEP_SLICE_SECONDS)
 
     @final
     def save(self, region: Rect | None = None) -> Snapshot:
         """Return the present state, or its part in `region`, in the form cheapest to restore."""
-        return finish(self.saving(region))
+        return run_to_end(self.iter_save(region))
 
     @final
     def restore(self, snapshot: Snapshot) -> None:
         """Load any engine's snapshot, whose cells lie on its board. A refusal changes nothing."""
-        finish(self.restoring(snapshot))
+        run_to_end(self.iter_restore(snapshot))

@@ -13,29 +13,29 @@ from numpy.typing import NDArray
 from glife.core import (
     Blocks,
     Cells,
+    ExpandedCells,
     Footprint,
-    Packed,
     Rect,
     Snapshot,
     Topology,
+    expand,
     family_of,
-    layered,
-    spanning,
-    spelled_out,
-    toggled,
+    from_planes,
+    rect_from_corners,
+    xor_states,
 )
 from glife.core.blocks import BLOCK, BLOCK_BYTES
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_states
-from glife.core.planes import States, from_places, places_of
+from glife.core.planes import States, from_coordinates, to_coordinates
 from glife.core.rule import has_history
-from glife.core.rules.family import Family, weight
+from glife.core.rules.family import Family, neighbour_bit
 from glife.core.rules.multistate import Coloured, Generations, History, Super
-from glife.core.rules.rule_file import Tabled
-from glife.core.rules.two_state import Table, TwoState
-from glife.engine.densities import Densities, ReadDensities
-from glife.engine.protocol import Engine, EngineInfo, WrongCellsError, out_of_range
+from glife.core.rules.rule_file import FileRule
+from glife.core.rules.two_state import NextStateTable, TwoState
+from glife.engine.densities import Densities, NumpyDensities
+from glife.engine.protocol import Engine, EngineInfo, WrongCellsError, out_of_range_error
 from glife.system import Work
 
 Board = NDArray[np.uint8]  # The states of a rectangle of cells, indexed [y, x].
@@ -75,24 +75,24 @@ class ReferenceEngine(Engine):
     def info(self) -> EngineInfo:
         return EngineInfo("numpy", "numpy", self._memory or DEFAULT_MEMORY, self._check_capacity)
 
-    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+    def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
         yield from ()
         return Snapshot(self.read(region), self.rule, self.topology, self.generation)
 
-    def restoring(self, snapshot: Snapshot) -> Work[None]:
+    def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         yield from ()
         require_states(snapshot.cells, snapshot.rule)
         topology = snapshot.topology
         self._require_memory_for(max(snapshot.cells.population, topology.width * topology.height))
-        self._set_cells(*places_of(spelled_out(snapshot.cells)), topology)
+        self._set_cells(*to_coordinates(expand(snapshot.cells)), topology)
         self.rule = snapshot.rule
         self.topology = topology
         self.generation = snapshot.generation
 
-    def saves_within(self, max_bytes: int) -> bool:
+    def snapshot_fits(self, max_bytes: int) -> bool:
         block_columns = len(np.unique(self._xs // BLOCK))
         block_rows = len(np.unique(self._ys // BLOCK))
-        blocks = min(block_columns * block_rows, self.cell_count) * family_of(self.rule).planes
+        blocks = min(block_columns * block_rows, self.cell_count) * family_of(self.rule).plane_count
         return blocks * BLOCK_BYTES <= max_bytes
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -115,25 +115,29 @@ class ReferenceEngine(Engine):
     def bounds(self) -> Rect | None:
         xs = self._xs[self._board.any(axis=0)]
         ys = self._ys[self._board.any(axis=1)]
-        return spanning(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])) if len(xs) else None
+        return (
+            rect_from_corners(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])) if len(xs) else None
+        )
 
     def digest(self) -> int:
         return hash((self._xs.tobytes(), self._ys.tobytes(), self._board.tobytes()))
 
-    def read(self, where: Rect | Keys | None = None) -> Packed:
-        cells = from_places(*self._list_cells(self._board))
+    def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
+        cells = from_coordinates(*self._list_cells(self._board))
         if where is None:
             return cells
         if isinstance(where, Rect):
             return cells.clipped(where)
-        return layered(Blocks.of(where, plane.rows_at(where)) for plane in cells.planes())
+        return from_planes(
+            Blocks.from_unsorted(where, plane.rows_at(where)) for plane in cells.planes()
+        )
 
     def flip(self, cells: Cells) -> None:
-        flipped = toggled([self.read(), spelled_out(cells)])
-        self._set_cells(*places_of(spelled_out(flipped)), self.topology)
+        flipped = xor_states([self.read(), expand(cells)])
+        self._set_cells(*to_coordinates(expand(flipped)), self.topology)
 
     def densities(self) -> Densities:
-        return ReadDensities(self)
+        return NumpyDensities(self)
 
     def close(self) -> None:
         """Do nothing, since Python frees the arrays."""
@@ -161,7 +165,7 @@ class ReferenceEngine(Engine):
     def _set_cells(self, x: Ints, y: Ints, states: States, topology: Topology) -> None:
         """Replace the board with one that holds just these cells."""
         if len(x) and max(abs(x).max(), abs(y).max()) > MAX_COORDINATE:
-            raise out_of_range()
+            raise out_of_range_error()
         xs = self._lines_to_store(x, topology.width)
         ys = self._lines_to_store(y, topology.height)
         self._require_memory_for(len(xs) * len(ys))
@@ -255,12 +259,12 @@ def next_generation(cells: Board, family: Family, generation: int) -> Board:
         case Generations():
             return _step_generations(cells, family)
         case Coloured():
-            return _step_coloured(cells, family.colours)
+            return _step_coloured(cells, family.colour_count)
         case History():
             return _step_history(cells, family, generation)
         case Super():
             return _step_super(cells, family)
-    assert isinstance(family, Tabled)
+    assert isinstance(family, FileRule)
     nodes = np.full(_interior(cells).shape, family.tree.root)
     for offset in family.tree.order:
         nodes = family.tree.entries.take(nodes + _interior(cells, *offset))
@@ -279,7 +283,7 @@ def _neighbourhood_numbers(alive: NDArray[np.generic]) -> NDArray[np.uint16]:
     return np.asarray(64 * rows[:-2] + 8 * rows[1:-1] + rows[2:])
 
 
-def _apply_table(alive: NDArray[np.generic], table: Table) -> Board:
+def _apply_table(alive: NDArray[np.generic], table: NextStateTable) -> Board:
     """Return a two-state table's entry for each interior cell's 3 x 3 neighbourhood."""
     return np.asarray(table.take(_neighbourhood_numbers(alive)))
 
@@ -288,7 +292,7 @@ def _step_generations(cells: Board, family: Generations) -> Board:
     """Step a Generations rule, under which a cell that does not survive ages until it is gone."""
     state = _interior(cells)
     lives = _apply_table(cells == 1, family.base.table)
-    aged = np.where((state == 0) | (state == family.count - 1), 0, state + 1)
+    aged = np.where((state == 0) | (state == family.state_count - 1), 0, state + 1)
     return np.where((state <= 1) & (lives == 1), 1, aged).astype(np.uint8)
 
 
@@ -320,9 +324,9 @@ def _step_super(cells: Board, family: Super) -> Board:
     state_bits = np.uint32(1) << cells
     neighbour_states = np.zeros(state.shape, np.uint32)  # A set, with a bit for each state.
     for offset in _NEIGHBOUR_OFFSETS:
-        if family.neighbours & weight(offset):
+        if family.neighbours & neighbour_bit(offset):
             neighbour_states |= _interior(state_bits, *offset)
-    parents = neighbour_states & _state_set(*family.living)
+    parents = neighbour_states & _state_set(*family.live_states)
 
     def has_neighbour(*states: int) -> Mask:
         return np.asarray(neighbour_states & _state_set(*states) != 0)
@@ -344,8 +348,8 @@ def _step_super(cells: Board, family: Super) -> Board:
         (state == _BOUNDARY, _BOUNDARY),
         (lives, newborn),
         (state == 14, 0),
-        ((state == 16) & has_neighbour(*family.living, 14), 14),
-        ((state == 24) & has_neighbour(*family.living, 14, 18), 18),
+        ((state == 16) & has_neighbour(*family.live_states, 14), 14),
+        ((state == 24) & has_neighbour(*family.live_states, 14, 18), 18),
         ((state == 18) & has_neighbour(22), 22),
         ((state == 22) & has_neighbour(20), 20),
         ((state == 20) & has_neighbour(18), 18),

@@ -10,9 +10,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from glife.core import Blocks, Footprint, Packed, RoomCheck, Rule, Snapshot, Topology
+from glife.core import Blocks, CapacityCheck, ExpandedCells, Footprint, Rule, Snapshot, Topology
 from glife.core.trees import Tree
-from glife.core.trees.nodes import distinct
+from glife.core.trees.nodes import distinct_rows
 from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
@@ -53,7 +53,7 @@ class EngineEntry(ABC):
     name: EngineName
     title: str  # For menus and messages.
     automatic = True  # Whether `auto` may choose it.
-    leaps = False  # Whether it memoises, so that a long step may cost far less than its length.
+    can_jump = False  # Whether it memoises, so that a long step may cost far less than its length.
     limitation = ""  # If `supports` can be false, the reason, worded to follow the title.
 
     @abstractmethod
@@ -64,7 +64,7 @@ class EngineEntry(ABC):
         """Return whether the engine can run this rule on this board."""
         return True
 
-    def capacity(self, context: GLContext, memory: int | None) -> RoomCheck:
+    def capacity(self, context: GLContext, memory: int | None) -> CapacityCheck:
         """Return the capacity check of an engine that has not been made yet."""
         with contextlib.closing(self.make(context, memory)) as engine:
             return engine.info.check_capacity
@@ -107,7 +107,7 @@ class _GpuEntry(EngineEntry):
             return GpuEngine(context, memory, shared=True)
         return GpuEngine(Device.open(context), memory)
 
-    def capacity(self, context: GLContext, memory: int | None) -> RoomCheck:
+    def capacity(self, context: GLContext, memory: int | None) -> CapacityCheck:
         device_check = functools.cache(functools.partial(super().capacity, context, memory))
 
         def check(footprint: Footprint) -> None:
@@ -124,7 +124,7 @@ class _GpuEntry(EngineEntry):
         if speed > _top_speed(cells_in_tiles, _CARD_SPEED_LIMITS):
             return False
         device = cast("GpuEngine", get_engine()).device
-        return not device.software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
+        return not device.is_software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
 
 
 class _HashLifeEntry(EngineEntry):
@@ -132,7 +132,7 @@ class _HashLifeEntry(EngineEntry):
 
     name = "hashlife"
     title = "HashLife"
-    leaps = True
+    can_jump = True
     limitation = "runs only the infinite plane"
 
     def make(self, context: GLContext, memory: int | None) -> Engine:
@@ -143,14 +143,14 @@ class _HashLifeEntry(EngineEntry):
 
     def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
         """Prefer a tree, and a large pattern whose blocks repeat or are nearly empty."""
-        if not isinstance(pattern.cells, Packed):
+        if not isinstance(pattern.cells, ExpandedCells):
             return isinstance(pattern.cells, Tree)
         blocks = max(pattern.cells.planes(), key=len)
         if len(blocks) <= _SAMPLED_BLOCKS:
             return is_active
         interval = len(blocks) // _SAMPLED_BLOCKS
         sample = Blocks(blocks.keys[::interval], blocks.rows[::interval])
-        distinct_blocks = len(distinct(sample.rows)[0])
+        distinct_blocks = len(distinct_rows(sample.rows)[0])
         if distinct_blocks < _MAX_REGULAR_DISTINCT_FRACTION * len(sample):
             return True
         is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
@@ -209,19 +209,19 @@ def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
     ]
 
 
-def leaping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
+def jumping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
     """Return the name of an engine that memoises, as HashLife does, for this rule and board."""
-    return next((entry.name for entry in automatic_entries(rule, topology) if entry.leaps), None)
+    return next((entry.name for entry in automatic_entries(rule, topology) if entry.can_jump), None)
 
 
-def trying_kernels(device: "Device") -> Work[None]:
+def iter_autotune_kernels(device: "Device") -> Work[None]:
     """Check and time the GPU kernels, as a new device's first engine would.
 
     It works in short pieces. On a device that has been used before, it never yields.
     """
     from glife.engine.gpu import GpuEngine
 
-    return GpuEngine.chooser(device).making_first_trials()
+    return GpuEngine.kernel_chooser(device).iter_autotune()
 
 
 def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:

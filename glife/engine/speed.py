@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second, by speed level.
-FASTEST = len(SPEEDS) - 1  # The speed level that keeps accelerating, like Golly's hyperspeed.
+FASTEST_LEVEL = len(SPEEDS) - 1  # The speed level that keeps accelerating, like Golly's hyperspeed.
 
 _DEFAULT_LEVEL = SPEEDS.index(8)
 _NOMINAL_FRAME_RATE = 64  # Frames a second, rounded up to a power of two.
@@ -64,7 +64,7 @@ class _LevelSpeed(NamedTuple):
     speed: float
 
 
-class Pace:
+class SpeedController:
     """The chosen speed of playback, which turns elapsed time into generations to run.
 
     In each frame, ask it how many generations are due, and then tell it how many were done.
@@ -90,11 +90,11 @@ class Pace:
 
     def set_speed(self, speed: float) -> None:
         """Choose an exact number of generations a second, and the level nearest to it."""
-        self.change(round(math.log2(speed)) - self.level)
+        self.change_level(round(math.log2(speed)) - self.level)
         self._exact_speed = _LevelSpeed(self.level, speed)
 
     @property
-    def reached(self) -> float:
+    def actual_speed(self) -> float:
         """The measured speed if that falls clearly short of the chosen one, and else the chosen."""
         measured = self._measured
         if measured is None or measured.level != self.level:
@@ -104,18 +104,18 @@ class Pace:
     @property
     def step_size(self) -> int:
         """The number of generations that one frame advances, roughly."""
-        if self.level == FASTEST:
+        if self.level == FASTEST_LEVEL:
             return self._accelerator.step_size
         return max(1, int(self.speed) // _NOMINAL_FRAME_RATE)
 
     @property
-    def wait(self) -> float:
+    def seconds_until_due(self) -> float:
         """The seconds until the next generation is due."""
         return max(0.0, (1 - self._backlog) / self.speed)
 
-    def change(self, levels: int) -> None:
+    def change_level(self, levels: int) -> None:
         """Move the speed up by this many levels, or down if it is negative, as far as they go."""
-        level = min(max(self.level + levels, 0), FASTEST)
+        level = min(max(self.level + levels, 0), FASTEST_LEVEL)
         if level != self.level:
             self._previous_level = self.level
             self.level = level
@@ -125,8 +125,8 @@ class Pace:
 
     def toggle_fastest(self) -> None:
         """Switch to the fastest level, or from there back to the level before."""
-        level = self._previous_level if self.level == FASTEST else FASTEST
-        self.change(level - self.level)
+        level = self._previous_level if self.level == FASTEST_LEVEL else FASTEST_LEVEL
+        self.change_level(level - self.level)
 
     def restart(self) -> None:
         """Begin a run: make one generation due at once, and discard the measurements."""
@@ -135,11 +135,11 @@ class Pace:
         self._accelerator = _AutoAccelerator()
         self._start_sample()
 
-    def due(self, seconds: float) -> int:
+    def generations_due(self, seconds: float) -> int:
         """Count `seconds` more as elapsed, and return how many generations to run now."""
         self._sample_seconds += seconds
         step_size = self.step_size
-        if self.level == FASTEST:
+        if self.level == FASTEST_LEVEL:
             self._accelerator.seconds += seconds
             return step_size
         max_backlog = max(_MAX_BACKLOG_GENERATIONS, _MAX_BACKLOG_SECONDS * self.speed)
@@ -151,7 +151,7 @@ class Pace:
         stride = step_size if step_size >= _MIN_HASHLIFE_STEP else stride_for(step_size)
         return generations - generations % stride
 
-    def paid(self, generations: int) -> None:
+    def record_advance(self, generations: int) -> None:
         """Record that the engine has done this many generations."""
         self._backlog = max(0.0, self._backlog - generations)
         self._sample_generations += generations

@@ -4,8 +4,8 @@ A file is read in the format that its content shows, and written in the one that
 """
 
 from glife.formats.base import ReadOptions
-from glife.formats.reading import READ_EXTENSIONS, Reading, read_file, read_pattern, read_stream
-from glife.formats.thumbnail import preview, preview_png, shaded
+from glife.formats.reading import READ_EXTENSIONS, ReadResult, read_file, read_pattern, read_stream
+from glife.formats.thumbnail import draw_preview, preview_png, shade_cells
 from glife.formats.writing import (
     WRITE_EXTENSIONS,
     check_extension,
@@ -19,16 +19,16 @@ __all__ = [
     "READ_EXTENSIONS",
     "WRITE_EXTENSIONS",
     "ReadOptions",
-    "Reading",
+    "ReadResult",
     "check_extension",
     "check_format",
+    "draw_preview",
     "keeps_everything",
     "pattern_text",
-    "preview",
     "preview_png",
     "read_file",
     "read_pattern",
     "read_stream",
     "save_pattern",
-    "shaded",
+    "shade_cells",
 ]

@@ -17,7 +17,7 @@ from glife.core.limits import MAX_FILE_BYTES
 from glife.formats.base import CellCollector, ReadOptions
 from glife.formats.header import PatternBuilder
 from glife.formats.text import Text
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
 _ALPHABET = digits + ascii_lowercase
 _CHARACTER_TO_VALUE = bytes.maketrans(_ALPHABET.encode(), bytes(range(len(_ALPHABET))))
@@ -30,7 +30,7 @@ _MAX_CODE_LENGTH = 2**22
 # The part of a Catagolue address that comes before the code, if there is one.
 _URL_START = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object(?:/|\?apgcode=))?"
 # The start of any apgcode, even of a kind that holds no cells.
-START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _URL_START)
+APGCODE_START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _URL_START)
 _CODE = re.compile(
     _URL_START
     + rb"(?P<code>x(?P<kind>[spq])(?P<number>[0-9]{1,20})_(?P<cells>[0-9a-z]++))"
@@ -52,12 +52,12 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     builder = PatternBuilder(text, options, name=name)
     builder.set_rule((code["rule"] or b"").decode(), text.location(start))
     if _LONG_GAP.sub(b"", code["cells"]).endswith(b"y"):
-        raise text.error_at(start, f"{quoted(name)} ends in the middle of a gap; is it whole?")
+        raise text.error_at(start, f"{quote(name)} ends in the middle of a gap; is it whole?")
     blocks = _decode_wechsler(code["cells"], options)
     if code["kind"] == b"s" and int(code["number"]) != blocks.population:
         raise text.error_at(
             start,
-            f"{quoted(name)} promises {int(code['number']):,} cells but holds "
+            f"{quote(name)} promises {int(code['number']):,} cells but holds "
             f"{blocks.population:,}; check that it was copied whole",
         )
     box = blocks.bounds

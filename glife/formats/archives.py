@@ -5,8 +5,8 @@ import io
 import zlib
 
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rules.rule_file import MOST_BYTES, RuleText, Shelf
-from glife.system import InputError, Tell, quoted
+from glife.core.rules.rule_file import MAX_RULE_FILE_BYTES, RuleFileText, RuleResolver
+from glife.system import InputError, WarningSink, quote
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -21,7 +21,7 @@ def too_large_error(where: str) -> InputError:
     return InputError(f"{where} is over the limit of 1 GiB for a pattern file, unpacked")
 
 
-def unpack(data: bytes, where: str, warn: Tell) -> tuple[bytes, Shelf | None]:
+def unpack(data: bytes, where: str, warn: WarningSink) -> tuple[bytes, RuleResolver | None]:
     """Return the bytes of the pattern, and a resolver of any rule files that were zipped with it.
 
     Data that is not compressed is returned as it is.
@@ -52,7 +52,7 @@ def _unpack_gzip(data: bytes, where: str) -> bytes:
         raise InputError(f"{where} is a damaged gzip file ({error}); fetch it again") from error
 
 
-def _unpack_zip(data: bytes, where: str, warn: Tell) -> tuple[bytes, Shelf]:
+def _unpack_zip(data: bytes, where: str, warn: WarningSink) -> tuple[bytes, RuleResolver]:
     """Return the bytes of the archive's one pattern, and a resolver of its rule files."""
     import zipfile
 
@@ -80,14 +80,14 @@ def _unpack_zip(data: bytes, where: str, warn: Tell) -> tuple[bytes, Shelf]:
         except Exception as error:
             raise _damaged_zip_error(where) from error
 
-    def resolve_rule_file(name: str) -> RuleText | None:
+    def resolve_rule_file(name: str) -> RuleFileText | None:
         for member in archive.infolist():
             if member.filename.rpartition("/")[2] == name:
-                return RuleText(read_member(member, MOST_BYTES), f"{name} in {where}")
+                return RuleFileText(read_member(member, MAX_RULE_FILE_BYTES), f"{name} in {where}")
         return None
 
     pattern_data = read_member(pattern, MAX_FILE_BYTES)
-    warn(f"{where} is a zip file; its one pattern, {quoted(pattern.filename)}, was read")
+    warn(f"{where} is a zip file; its one pattern, {quote(pattern.filename)}, was read")
     return pattern_data, resolve_rule_file
 
 

@@ -7,13 +7,13 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Footprint, RoomCheck, Rule, grid
+from glife.core import Blocks, CapacityCheck, Footprint, Rule, grid
 from glife.core import blocks as bits
-from glife.core.blocks import BLOCK, Words, require_blocks
+from glife.core.blocks import BLOCK, Words, require_block_memory
 from glife.core.grid import Ints, Keys
-from glife.core.limits import any_room, require_coordinates
-from glife.core.rules.rule_file import RuleText, Shelf, users_rules
-from glife.system import InputError, Tell, notice
+from glife.core.limits import require_coordinates, unlimited_capacity
+from glife.core.rules.rule_file import RuleFileText, RuleResolver, resolve_user_rule
+from glife.system import InputError, WarningSink, log_warning
 
 _WORDS_PER_BATCH = 2**18
 _MIN_KEYS_PER_MERGE = 2**16
@@ -26,7 +26,7 @@ class InputFile:
 
     data: bytes
     where: str  # What messages call the file.
-    warn: Tell  # Is called with a note of whatever is lost or guessed.
+    warn: WarningSink  # Is called with a note of whatever is lost or guessed.
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,14 @@ class ReadOptions:
     invert: bool = False  # Swap live and dead.
     scale: bool = False  # Shrink the picture to fit `size`.
     memory: int | None = None  # The budget for the cells, in bytes.
-    room: RoomCheck = any_room  # Checks the engine's capacity before the cells are made.
-    tell: Tell = notice  # Is called with each warning as it arises.
+    capacity_check: CapacityCheck = (
+        unlimited_capacity  # Checks the engine's capacity before the cells are made.
+    )
+    warn: WarningSink = log_warning  # Is called with each warning as it arises.
     force: bool = False  # Accept a file that is cut short.
-    shelves: tuple[Shelf, ...] = (users_rules,)  # The resolvers of rule files, tried in order.
+    resolvers: tuple[RuleResolver, ...] = (
+        resolve_user_rule,
+    )  # The resolvers of rule files, tried in order.
     # A rule that the file names in words, and the location of that line. It is used if the file
     # has no other rule.
     stated_rule: tuple[str, str] = ("", "")
@@ -53,19 +57,19 @@ class ReadOptions:
         if level is not None and not (isinstance(level, Real) and 0 <= float(level) <= 1):
             raise InputError(f"a threshold is a brightness from 0 to 1, not {level!r}")
 
-    def looking_first(self, resolver: Shelf) -> "ReadOptions":
+    def with_resolver(self, resolver: RuleResolver) -> "ReadOptions":
         """Return a copy that tries this resolver of rule files before the others."""
-        return replace(self, shelves=(resolver, *self.shelves))
+        return replace(self, resolvers=(resolver, *self.resolvers))
 
     def without_rule_file(self, rule_name: str) -> "ReadOptions":
         """Return a copy under which no rule file is found for the rule of this name."""
 
-        def resolve_others(file_name: str) -> RuleText | None:
+        def resolve_others(file_name: str) -> RuleFileText | None:
             if file_name.rpartition(".")[0] == rule_name:
                 return None
-            return next(filter(None, (resolve(file_name) for resolve in self.shelves)), None)
+            return next(filter(None, (resolve(file_name) for resolve in self.resolvers)), None)
 
-        return replace(self, shelves=(resolve_others,))
+        return replace(self, resolvers=(resolve_others,))
 
 
 DEFAULT_OPTIONS = ReadOptions()
@@ -121,10 +125,10 @@ class CellCollector:
         self._require_capacity(int(lengths.sum()) // BLOCK**2)
         batch_starts = np.flatnonzero(np.diff(np.cumsum(word_counts) // _WORDS_PER_BATCH)) + 1
         for first, last in pairwise([0, *batch_starts, len(xs)]):
-            run, word_in_run = grid.expand(word_counts[first:last])
+            run, word_in_run = grid.enumerate_groups(word_counts[first:last])
             run += first
             columns = (xs[run] >> 6) + word_in_run
-            words = bits.span(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
+            words = bits.bit_range_mask(xs[run] - columns * BLOCK, stops[run] - columns * BLOCK)
             self.add_words(columns, ys[run], words)
 
     def to_blocks(self) -> Blocks:
@@ -132,13 +136,13 @@ class CellCollector:
         self._merge_keys()
         columns, block_rows = grid.split_keys(self._keys)
         tiles, _ = grid.group(columns >> 1, block_rows >> 1)
-        self._options.room(Footprint(len(tiles), cells=len(self._keys)))
+        self._options.capacity_check(Footprint(len(tiles), cells=len(self._keys)))
         rows = np.zeros((len(self._keys), BLOCK), np.uint64)
         while self._pieces:
             keys, row_indices, words = self._pieces.pop()
             starts = np.searchsorted(self._keys, keys) * BLOCK
             np.bitwise_or.at(rows.reshape(-1), starts[row_indices >> 6] + (row_indices & 63), words)
-        blocks = Blocks.of(self._keys, rows)
+        blocks = Blocks.from_unsorted(self._keys, rows)
         if box := blocks.bounds:
             require_coordinates(box.x, box.y, box.right - 1, box.bottom - 1)
         return blocks
@@ -152,5 +156,5 @@ class CellCollector:
         self._require_capacity(len(self._keys))
 
     def _require_capacity(self, block_count: int) -> None:
-        require_blocks(block_count, "the pattern", self._options.memory)
-        self._options.room(Footprint(block_count // _BLOCKS_PER_TILE, cells=block_count))
+        require_block_memory(block_count, "the pattern", self._options.memory)
+        self._options.capacity_check(Footprint(block_count // _BLOCKS_PER_TILE, cells=block_count))

@@ -26,14 +26,14 @@ from glife.formats.text import (
     MAX_QUOTED_CHARACTERS,
     WHITESPACE,
     Text,
+    decode_utf8,
     find_line_end,
     find_line_start,
     iter_live_cells,
+    iter_two_state_rows,
     line_spans,
-    string,
-    write_rows,
 )
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
 _LIVE_SYMBOLS = b"*#OoXx@1"
 _DEAD_SYMBOLS = b"._-0"
@@ -82,7 +82,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if size and size.sides != sorted((width, height)):
         raise text.error_on_line(
             size.line_number,
-            f"{quoted(size.text)} is not the size of the board below, which has {height:,} rows "
+            f"{quote(size.text)} is not the size of the board below, which has {height:,} rows "
             f"of {width:,}",
         )
     if builder.comments and (height < 2 or width < 2 or not blocks):
@@ -116,7 +116,7 @@ def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     """Yield the pattern as a board of `*` and `_`, which cannot embed a rule file."""
     yield format_rule_line(pattern, "Rule = ")
-    yield from write_rows(pattern, b"_", b"*")
+    yield from iter_two_state_rows(pattern, b"_", b"*")
 
 
 def _has_dead_symbol(data: bytes) -> bool:
@@ -307,7 +307,7 @@ def _not_a_pattern_error(text: Text, offset: int) -> InputError:
     fields = FIELD_SEPARATOR.split(line)
     if len(fields) > 1 and _BINARY_FIELD.search(text.data[:_SPREADSHEET_SAMPLE_BYTES]):
         index = len(FIELD_SEPARATOR.findall(line[: offset - line_start]))
-        field = quoted(string(fields[index]).strip(), MAX_QUOTED_CHARACTERS)
+        field = quote(decode_utf8(fields[index]).strip(), MAX_QUOTED_CHARACTERS)
         return text.error_at(offset, f"field {index + 1}, {field}, is not a cell; write 1 or 0")
     return text.error_at(
         offset,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from glife.formats.header import PatternBuilder
 from glife.formats.rule_lines import rule_named_in
-from glife.formats.text import Text, line_spans, string
+from glife.formats.text import Text, decode_utf8, line_spans
 from glife.system import InputError
 
 FIELD_SEPARATOR = re.compile(rb"[,;\t]")
@@ -61,7 +61,7 @@ def strip_captions(text: Text, builder: PatternBuilder) -> Text:
     below = finder.leading_captions(last_lines[::-1])[::-1]
     rows = rows.slice(0, len(rows.data) - sum(len(line) + 1 for line in below))
     for line in above + below:
-        caption = string(line).strip()
+        caption = decode_utf8(line).strip()
         if rule := rule_named_in(caption):
             builder.set_rule(rule, text.location(text.data.find(line)))
         elif line:
@@ -215,7 +215,9 @@ def strip_size_line(text: Text, builder: PatternBuilder) -> tuple[Text, Declared
     found = _SIZE_LINE.match(text.data)
     if not found:
         return text, None
-    size = DeclaredSize(text.first_line, string(found[0]).strip(), sorted(map(int, found.groups())))
+    size = DeclaredSize(
+        text.first_line, decode_utf8(found[0]).strip(), sorted(map(int, found.groups()))
+    )
     rest = text.slice(found.end())
     rest = rest.slice(len(rest.data) - len(rest.data.lstrip(b"\n")))
     starts, lengths = line_spans(rest.data)

@@ -4,19 +4,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from glife.core import Rule, family_of, parse_rule
-from glife.core.rule import source_of
+from glife.core.rule import rule_file_source
 from glife.core.rules.multistate import Coloured
-from glife.core.rules.rule_file import WIREWORLD_FILE, RuleText, folder_shelf, holding, users_rules
+from glife.core.rules.rule_file import (
+    WIREWORLD_FILE,
+    RuleFileText,
+    folder_resolver,
+    in_memory_resolver,
+    resolve_user_rule,
+)
 from glife.formats.base import ReadOptions
 from glife.system import InputError
 
 
 def is_found_by_name(rule: Rule, folder: Path | None) -> bool:
     """Return whether its name alone leads to this rule, from a pattern file in `folder`."""
-    resolvers = [folder_shelf(folder), users_rules] if folder else [users_rules]
+    resolvers = [folder_resolver(folder), resolve_user_rule] if folder else [resolve_user_rule]
     with suppress(InputError):
         found = parse_rule(str(rule), resolvers).rule
-        return found == rule and source_of(found) == source_of(rule)
+        return found == rule and rule_file_source(found) == rule_file_source(rule)
     return False
 
 
@@ -25,19 +31,21 @@ def rule_file_to_embed(rule: Rule, folder: Path | None) -> str:
     golly_lacks_it = isinstance(family_of(rule), Coloured)
     if is_found_by_name(rule, folder) and not golly_lacks_it:
         return ""
-    return (source_of(rule) or _built_in_rule_file(rule)).rstrip() + "\n"
+    return (rule_file_source(rule) or _built_in_rule_file(rule)).rstrip() + "\n"
 
 
-def with_embedded_rule(options: ReadOptions, rule_string: str, embedded: RuleText) -> ReadOptions:
+def with_embedded_rule(
+    options: ReadOptions, rule_string: str, embedded: RuleFileText
+) -> ReadOptions:
     """Return options under which the name in `rule_string` means the embedded rule."""
     name = _rule_name(rule_string)
     if not is_built_in_rule_file(name, embedded):
-        return options.looking_first(holding(name, embedded))
+        return options.with_resolver(in_memory_resolver(name, embedded))
     # The built-in rule has faster engines, and no rule file nearby may take its place.
     return options.without_rule_file(name)
 
 
-def is_built_in_rule_file(rule_string: str, embedded: RuleText) -> bool:
+def is_built_in_rule_file(rule_string: str, embedded: RuleFileText) -> bool:
     """Return whether `embedded` is what glife writes for its built-in rule of this name."""
     data = embedded.data
     text = data if isinstance(data, str) else data.decode(errors="replace")

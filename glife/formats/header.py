@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 from glife.core import (
     LIFE,
     Cells,
-    Label,
+    Metadata,
     Rect,
     Rule,
     Snapshot,
     Topology,
-    centred,
+    centred_rect,
     parse_rule,
     rule_string,
 )
-from glife.core.placement import clipped_to_board
+from glife.core.placement import clip_to_board
 from glife.core.rect import as_rect
-from glife.core.rule import Spelled, board_of
+from glife.core.rule import ParsedRule, parse_board_suffix
 from glife.formats.base import InputFile, ReadOptions
-from glife.system import InputError, quoted, require_force
+from glife.system import InputError, quote, refuse_loss_unless_forced
 
 MAX_COMMENT_LINES = 100_000
 _MAX_COMMENT_LENGTH = 2000  # Golly reads the rest of a very long comment as cells.
@@ -85,9 +85,7 @@ class PatternBuilder:
     def set_generation(self, digits: str, location: str) -> None:
         """Parse and record the file's generation."""
         if not _GENERATION.fullmatch(digits):
-            raise InputError(
-                f"{location}: {quoted(digits)} is not a generation; write one like 100"
-            )
+            raise InputError(f"{location}: {quote(digits)} is not a generation; write one like 100")
         self.generation = int(digits.replace(",", ""))
 
     def read_extent_line(self, line: str) -> bool:
@@ -97,15 +95,15 @@ class PatternBuilder:
             self.extent = as_rect([int(number) for number in found.groups()], "an extent")
         return bool(found)
 
-    def resolve_rule(self) -> Spelled:
+    def resolve_rule(self) -> ParsedRule:
         """Return the rule to run and its board: the caller's, or else the file's."""
         override = self.options.rule
         if isinstance(override, Rule):
-            return Spelled(override, self._file_topology())
+            return ParsedRule(override, self._file_topology())
         if override is not None:
-            return parse_rule(override, self.options.shelves)
+            return parse_rule(override, self.options.resolvers)
         try:
-            return parse_rule(self.rule or "Life", self.options.shelves)
+            return parse_rule(self.rule or "Life", self.options.resolvers)
         except InputError as error:
             raise InputError(f"{self.rule_location}: {error}") from None
 
@@ -139,7 +137,9 @@ class PatternBuilder:
 
     def refuse_truncated_file(self, message: str) -> None:
         """Refuse a file that is cut short, or only warn of it if the options force reading."""
-        require_force(self.options.force, message, "fetch the whole file", self.file.warn)
+        refuse_loss_unless_forced(
+            self.options.force, message, "fetch the whole file", self.file.warn
+        )
 
     def build(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
         """Make the pattern from cells that are already at their final coordinates.
@@ -147,11 +147,11 @@ class PatternBuilder:
         The file's own board clips them, as in Golly. Fitting them to any other is the caller's job.
         """
         rule, topology = self.resolve_rule()
-        metadata = Label(self.name, self.author, tuple(self.comments))
+        metadata = Metadata(self.name, self.author, tuple(self.comments))
         pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, metadata)
         with suppress(InputError):  # The caller's rule may replace one that cannot be read.
             if topology == self._file_topology():
-                return clipped_to_board(pattern, topology, self.file.warn, force=True)
+                return clip_to_board(pattern, topology, self.file.warn, force=True)
         return pattern
 
     def build_at_default_corner(self, cells: Cells, width: int, height: int) -> Snapshot:
@@ -162,7 +162,7 @@ class PatternBuilder:
 
     def _file_topology(self) -> Topology:
         try:
-            return board_of(self.rule)
+            return parse_board_suffix(self.rule)
         except InputError as error:
             raise InputError(f"{self.rule_location}: {error}") from None
 
@@ -176,7 +176,7 @@ def default_corner(topology: Topology, width: int, height: int) -> tuple[int, in
     if not (topology.bounded and fits):
         width = topology.width
         height = topology.height
-    return centred(width, height)[:2]
+    return centred_rect(width, height)[:2]
 
 
 def format_rule_line(pattern: Snapshot, prefix: str) -> bytes:
@@ -194,7 +194,9 @@ def format_extent_line(pattern: Snapshot) -> bytes:
     return f"#X {frame.x} {frame.y} {frame.width} {frame.height}\n".encode()
 
 
-def format_metadata(metadata: Label, name_mark: str, author_mark: str, comment_mark: str) -> bytes:
+def format_metadata(
+    metadata: Metadata, name_mark: str, author_mark: str, comment_mark: str
+) -> bytes:
     """Return lines with the name, author and comments behind these marks.
 
     Line breaks, control characters and long lines are dealt with, so that no text can become data.

@@ -18,11 +18,11 @@ from glife.formats.text import (
     HASH_LINE,
     WHITESPACE,
     Text,
-    format_table,
+    decode_utf8,
+    format_number_table,
     iter_live_cells,
     line_spans,
     read_table,
-    string,
 )
 from glife.system import InputError
 
@@ -65,7 +65,7 @@ def read_105(text: Text, options: ReadOptions) -> Snapshot:
         elif _POSITION_MARK.match(line):
             raise text.error_on_line(line_number, "#P takes two whole numbers, like #P -1 -1")
         else:
-            _read_hash_line(string(line), text.line_location(line_number), builder)
+            _read_hash_line(decode_utf8(line), text.line_location(line_number), builder)
     rows = text.without(HASH_LINE)
     stray = rows.find_byte_not_in(b".*OoXx" + WHITESPACE)
     if stray is not None:
@@ -112,8 +112,8 @@ def read_106(text: Text, options: ReadOptions) -> Snapshot:
             raise text.error_on_line(
                 line_number, "Life 1.06 has no #P; add the offset to each cell"
             )
-        if not builder.read_extent_line(string(line)):
-            _read_hash_line(string(line), text.line_location(line_number), builder)
+        if not builder.read_extent_line(decode_utf8(line)):
+            _read_hash_line(decode_utf8(line), text.line_location(line_number), builder)
     collector = CellCollector(options)
     for chunk in text.iter_chunks():
         data = HASH_LINE.sub(b"", chunk.data) if b"#" in chunk.data else chunk.data
@@ -145,4 +145,4 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     yield b"#Life 1.06\n" + format_rule_line(pattern, "#R ") + format_extent_line(pattern)
     for xs, ys, planes in iter_words(pattern.cells.blocks()):
         word, bit = find_set_bits(planes[0])
-        yield format_table(np.column_stack([xs[word] + bit, ys[word]]))
+        yield format_number_table(np.column_stack([xs[word] + bit, ys[word]]))

@@ -27,7 +27,7 @@ from glife.core import Blocks, Cells, Snapshot, family_of, rule_string
 from glife.core import blocks as bits
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
-from glife.core.rules.rule_file import RuleText
+from glife.core.rules.rule_file import RuleFileText
 from glife.core.rules.two_state import TwoState
 from glife.formats.base import ReadOptions
 from glife.formats.embedded_rules import with_embedded_rule
@@ -42,13 +42,13 @@ from glife.formats.macrocell_nodes import (
 from glife.formats.text import (
     HASH_LINE,
     Text,
-    format_table,
+    decode_utf8,
+    format_number_table,
     iter_live_cells,
     line_spans,
     read_table,
-    string,
 )
-from glife.system import LeftOut
+from glife.system import OmissionNote
 
 _MAX_LEVEL = 1000
 _NUMBERS_PER_NODE = 5
@@ -108,10 +108,10 @@ def _read_hash_lines(preamble: Text, body: Text, builder: PatternBuilder) -> Non
         elif rule_file_pieces and line.startswith(b"#+"):
             rule_file_pieces.append(line[3:])
         else:
-            _read_hash_line(string(line), body.line_location(line_number), builder)
+            _read_hash_line(decode_utf8(line), body.line_location(line_number), builder)
     if rule_file_pieces:
         data = b"".join([*rule_file_pieces[1:], b"\n"])
-        rule_file = RuleText(data, f"the rule file in {body.where}")
+        rule_file = RuleFileText(data, f"the rule file in {body.where}")
         builder.options = with_embedded_rule(builder.options, builder.rule, rule_file)
 
 
@@ -121,7 +121,7 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
     elif _GENERATION_MARK.match(line):
         builder.set_generation(line[2:].strip(), location)
     elif line.startswith("#FRAME"):
-        builder.file.warn(LeftOut("the frames of a timeline"))
+        builder.file.warn(OmissionNote("the frames of a timeline"))
     elif not builder.read_extent_line(line):
         builder.add_hash_line(line)
 
@@ -228,7 +228,7 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     yield f"#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
-    yield format_metadata(pattern.label, "#N", "#O", "#C")
+    yield format_metadata(pattern.metadata, "#N", "#O", "#C")
     yield format_extent_line(pattern)
     for line in rule_file.splitlines():
         first, *continuations = _RULE_FILE_LINE_PIECE.findall(line) or [""]
@@ -239,7 +239,7 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
         if level == WORD_LEVEL and not multistate:
             yield _format_leaves(nodes.ravel().astype(np.uint64))
         else:
-            yield format_table(np.insert(nodes.astype(np.int64), 0, level, axis=1))
+            yield format_number_table(np.insert(nodes.astype(np.int64), 0, level, axis=1))
 
 
 def _format_leaves(words: Words) -> bytes:

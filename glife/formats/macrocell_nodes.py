@@ -10,20 +10,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core import Blocks, Cells, layered
+from glife.core import Blocks, Cells, from_planes
 from glife.core import blocks as bits
 from glife.core.blocks import Words
 from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE, require_coordinates
 from glife.core.planes import from_states
-from glife.core.trees import Builder, StateTree, Tree, glyphs, state_tree_of, tree_of
-from glife.core.trees.nodes import DOWN, LEAF, LEAF_LEVEL, RIGHT, Leaves, Numbers, joined, numbered
+from glife.core.trees import StateTree, Tree, TreeBuilder, as_state_tree, as_tree, glyphs
+from glife.core.trees.nodes import (
+    LEAF,
+    LEAF_LEVEL,
+    QUARTER_COLUMNS,
+    QUARTER_ROWS,
+    Leaves,
+    SquareNumbers,
+    join_quarters,
+    number_rows,
+)
 from glife.formats.base import ReadOptions
 
 WORD_LEVEL = 3  # Up to this level, a node's cells fit in one 64-bit word, with a byte for each row.
 
 # A level, and some nodes of that level: their words, or else the numbers of their children.
-NodeBatch = tuple[int, Words | Numbers]
+NodeBatch = tuple[int, Words | SquareNumbers]
 
 
 class MacrocellNodes(NamedTuple):
@@ -38,12 +47,12 @@ def two_state_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
     """Build the cells of a two-state file. This fills in `nodes.words` for the small nodes."""
     levels, children, words = nodes
     root_level = int(levels[-1])
-    builder = Builder(options.memory)
+    builder = TreeBuilder(options.memory)
     tree_numbers = np.zeros(len(levels), np.int32)  # Each node's number in the new tree.
     for level, members in _iter_levels(levels):
         quadrants = children[members]
         if level <= WORD_LEVEL:
-            shifts = ((RIGHT + 8 * DOWN) << (level - 1)).astype(np.uint64)
+            shifts = ((QUARTER_COLUMNS + 8 * QUARTER_ROWS) << (level - 1)).astype(np.uint64)
             words[members] |= np.bitwise_or.reduce(words[quadrants] << shifts, axis=1)
         elif level == LEAF_LEVEL:
             tree_numbers[members] = builder.add_leaves(_join_words(words[quadrants]))
@@ -51,10 +60,10 @@ def two_state_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
             tree_numbers[members] = builder.add_nodes(tree_numbers[quadrants], level)
     if root_level <= LEAF_LEVEL:
         root_quadrants = children[-1:] if root_level == LEAF_LEVEL else np.array([[-1, 0, 0, 0]])
-        array = bits.unpacked(_join_words(words[root_quadrants]).T.astype(np.uint64))
+        array = bits.unpack_bits(_join_words(words[root_quadrants]).T.astype(np.uint64))
         half_side = 2**root_level // 2
         return Blocks.from_array(array, -half_side, 1 - half_side)
-    root = builder.root(int(tree_numbers[-1]), root_level)
+    root = builder.to_root(int(tree_numbers[-1]), root_level)
     return _shift_down(Tree(root, options.memory), root_level)
 
 
@@ -62,20 +71,22 @@ def multistate_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
     """Build the cells of a file in which the children of a node of level 1 are states."""
     levels, children, _ = nodes
     root_level = int(levels[-1])
-    builder = Builder(options.memory)
+    builder = TreeBuilder(options.memory)
     tree_numbers = np.zeros(len(levels), np.int32)
     for level, members in _iter_levels(levels):
-        if level == glyphs.SHIFT:
-            states = joined(children[children[members]].reshape(-1, 4, 2, 2)).astype(np.uint8)
-            tree_numbers[members] = builder.add_leaves(glyphs.leaves_of(states))
-        elif level > glyphs.SHIFT:
+        if level == glyphs.GLYPH_LEVEL:
+            states = join_quarters(children[children[members]].reshape(-1, 4, 2, 2)).astype(
+                np.uint8
+            )
+            tree_numbers[members] = builder.add_leaves(glyphs.encode_leaves(states))
+        elif level > glyphs.GLYPH_LEVEL:
             quadrants = tree_numbers[children[members]]
-            tree_numbers[members] = builder.add_nodes(quadrants, level + glyphs.SHIFT)
-    if root_level <= glyphs.SHIFT:
+            tree_numbers[members] = builder.add_nodes(quadrants, level + glyphs.GLYPH_LEVEL)
+    if root_level <= glyphs.GLYPH_LEVEL:
         array = states[-1] if root_level > 1 else children[-1].reshape(2, 2).astype(np.uint8)
         half_side = 2**root_level // 2
         return from_states(array, -half_side, 1 - half_side)
-    root = builder.root(int(tree_numbers[-1]), root_level + glyphs.SHIFT)
+    root = builder.to_root(int(tree_numbers[-1]), root_level + glyphs.GLYPH_LEVEL)
     return _shift_down(StateTree(root, options.memory), root_level)
 
 
@@ -87,11 +98,11 @@ def iter_node_batches(cells: Cells, *, multistate: bool) -> Iterator[NodeBatch]:
     sink = _MultistateNodeSink() if multistate else _TwoStateNodeSink()
     if not isinstance(cells, Tree):
         tree_class = StateTree if multistate else Tree
-        for _ in tree_class.planting(sink, layered(map(_shift_up, cells.planes()))):
+        for _ in tree_class.iter_build(sink, from_planes(map(_shift_up, cells.planes()))):
             yield from sink.take_batches()
     elif cells:
-        tree = state_tree_of(cells) if multistate else tree_of(cells)
-        tree.moving(sink, 0, -1)
+        tree = as_state_tree(cells) if multistate else as_tree(cells)
+        tree.build_moved(sink, 0, -1)
     yield from sink.take_batches()
 
 
@@ -102,13 +113,13 @@ class _TwoStateNodeSink:
         self._next_number = 1
         self._batches: list[NodeBatch] = []
 
-    def add_leaves(self, leaves: Leaves) -> Numbers:
+    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
         """Split a tree's leaves into the file's smaller nodes, and return each leaf's number."""
         halves = np.ascontiguousarray(leaves).view(np.uint8).reshape(-1, 2, 8, 2)
         words = np.ascontiguousarray(halves.transpose(0, 1, 3, 2)).view(np.uint64).reshape(-1, 1)
         return self.add_nodes(self._number_nodes(words, WORD_LEVEL).reshape(-1, 4), LEAF_LEVEL)
 
-    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
         """Add nodes of this level in the tree, and return their numbers."""
         return self._number_nodes(children, level)
 
@@ -118,8 +129,8 @@ class _TwoStateNodeSink:
         self._batches = []
         return batches
 
-    def _number_nodes(self, nodes: Words | Numbers, file_level: int) -> Numbers:
-        numbers, new_nodes = numbered(nodes, self._next_number)
+    def _number_nodes(self, nodes: Words | SquareNumbers, file_level: int) -> SquareNumbers:
+        numbers, new_nodes = number_rows(nodes, self._next_number)
         if len(new_nodes):
             self._batches.append((file_level, new_nodes))
         self._next_number += len(new_nodes)
@@ -129,13 +140,13 @@ class _TwoStateNodeSink:
 class _MultistateNodeSink(_TwoStateNodeSink):
     """The sink for a `StateTree`, whose levels are higher than the file's."""
 
-    def add_leaves(self, leaves: Leaves) -> Numbers:
-        states = glyphs.states_of(leaves).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
+    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+        states = glyphs.decode_leaves(leaves).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
         smallest = self._number_nodes(states.reshape(-1, 4).astype(np.int32), 1)
         return self.add_nodes(smallest.reshape(-1, 4), LEAF_LEVEL)
 
-    def add_nodes(self, children: Numbers, level: int) -> Numbers:
-        return self._number_nodes(children, level - glyphs.SHIFT)
+    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+        return self._number_nodes(children, level - glyphs.GLYPH_LEVEL)
 
 
 def _iter_levels(levels: Ints) -> Iterator[tuple[int, Ints]]:

@@ -4,8 +4,8 @@ import html
 import re
 
 from glife.formats.rle_header import HEADER_SIZE
-from glife.formats.text import Text, string
-from glife.system.text import plain
+from glife.formats.text import Text, decode_utf8
+from glife.system.text import replace_look_alikes
 
 _HEAD_BYTES = 2**16  # Markup that has not begun by here is not markup.
 _MAX_POST_BYTES = 2**25  # A longer text is taken to have no markup.
@@ -55,7 +55,7 @@ def strip_markup(text: Text) -> Text:
     if _has_markup(_HTML_TAG, data) or _has_markup(_HTML_ENTITY, data) or _is_one_html_line(data):
         data = _HTML_TAG.sub(b"", _HTML_LINE_BREAK.sub(b"\n", data))
         data = _HTML_ENTITY.sub(lambda entity: html.unescape(entity[0].decode()).encode(), data)
-        data = plain(string(data)).encode()
+        data = replace_look_alikes(decode_utf8(data)).encode()
     for markup in (_BBCODE_TAG, _FORUM_CODE_TITLE, _MARKDOWN_ESCAPE):
         if _has_markup(markup, data):
             data = markup.sub(b"", data)

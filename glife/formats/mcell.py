@@ -13,8 +13,8 @@ from glife.formats.runs import (
     drop_history_marks,
     find_state_symbols,
 )
-from glife.formats.text import WHITESPACE, Text, string
-from glife.system import InputError, LeftOut, quoted, require_force
+from glife.formats.text import WHITESPACE, Text, decode_utf8
+from glife.system import InputError, OmissionNote, quote, refuse_loss_unless_forced
 
 _STATE_PREFIXES = b"abcdefghij"
 # The values of #GAME whose rule strings are in Golly's notation.
@@ -36,7 +36,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if text.is_one_line():
         text = text.with_data(_LOST_LINE_BREAK.sub(b"\n", text.data))
     _read_settings(text, builder)
-    text.warn(LeftOut("MCell's settings"))
+    text.warn(OmissionNote("MCell's settings"))
     body = _extract_data(text)
 
     topology = builder.resolve_rule().topology
@@ -58,7 +58,7 @@ def _read_settings(text: Text, builder: PatternBuilder) -> None:
     settings: dict[str, str] = {}
     locations: dict[str, str] = {}
     for line_number, line in text.iter_hash_lines():
-        if setting := _SETTING_LINE.match(string(line)):
+        if setting := _SETTING_LINE.match(decode_utf8(line)):
             key = setting[1].upper()
             value = setting[2].strip()
             if key == "RULE":  # A long rule goes on over several lines.
@@ -66,12 +66,12 @@ def _read_settings(text: Text, builder: PatternBuilder) -> None:
             settings[key] = value
             locations[key] = text.line_location(line_number)
         elif _METADATA_MARK.match(line):
-            builder.add_hash_line(string(line))
+            builder.add_hash_line(decode_utf8(line))
     game = settings.get("GAME", "")
     has_other_rule = "GOLLY" in settings or builder.options.rule is not None
     if game.lower() not in _SUPPORTED_GAMES and not has_other_rule:
         raise InputError(
-            f"{locations['GAME']}: {quoted(game)} is a family of rules that glife does not run; "
+            f"{locations['GAME']}: {quote(game)} is a family of rules that glife does not run; "
             "it runs MCell's Life and Generations families"
         )
     rule_key = "GOLLY" if "GOLLY" in settings else "RULE"
@@ -110,7 +110,7 @@ def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> Symbo
     # Under a rule of two states, MCell's other states are only the ages of live cells.
     are_real_states = rule.states > 2 or _MULTISTATE_NOTATION.search(builder.rule.split(":")[0])
     if are_real_states and highest >= rule.states:
-        require_force(
+        refuse_loss_unless_forced(
             builder.options.force,
             f"{file.where} has a cell of state {highest}, but {rule} has only 0 to "
             f"{rule.states - 1}, so the states that it lacks become 1",

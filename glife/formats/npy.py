@@ -10,7 +10,7 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from glife.core import Blocks, Snapshot
-from glife.core.blocks import require_blocks
+from glife.core.blocks import require_block_memory
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.planes import as_states, from_states
 from glife.core.rule import has_history
@@ -33,8 +33,8 @@ def read(file: InputFile, options: ReadOptions) -> Snapshot:
     is_mask = has_history(rule) and highest >= rule.states
     if builder.is_multistate and not is_mask:
         states = from_states(as_states(array, file.where))
-        builder.check_states({states.highest}, file.where)
-        require_blocks(len(states) * len(states.planes()), "the pattern", options.memory)
+        builder.check_states({states.max_state}, file.where)
+        require_block_memory(len(states) * len(states.planes()), "the pattern", options.memory)
         return builder.build_at_default_corner(states, width, height)
     # Any one value will do for the live cells, such as a picture's 255.
     live_count = np.count_nonzero(array == highest) if highest > 0 else 0
@@ -44,7 +44,7 @@ def read(file: InputFile, options: ReadOptions) -> Snapshot:
             "or if they are states, give their --rule"
         )
     blocks = Blocks.from_array(array)
-    require_blocks(len(blocks), "the pattern", options.memory)
+    require_block_memory(len(blocks), "the pattern", options.memory)
     return builder.build_at_default_corner(blocks, width, height)
 
 

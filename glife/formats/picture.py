@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import Blocks, Snapshot
-from glife.core.blocks import require_blocks
+from glife.core.blocks import require_block_memory
 from glife.core.limits import MAX_FILE_BYTES
 from glife.formats.base import InputFile, ReadOptions
 from glife.formats.header import PatternBuilder, format_rule_line
@@ -60,7 +60,7 @@ def read(file: InputFile, options: ReadOptions) -> Snapshot:
     if is_background_dark != options.invert:
         np.logical_not(ink, out=ink)
     blocks = Blocks.from_array(ink)
-    require_blocks(len(blocks), "the pattern", options.memory)
+    require_block_memory(len(blocks), "the pattern", options.memory)
     return builder.build_at_default_corner(blocks, greys.width, greys.height)
 
 

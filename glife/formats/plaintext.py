@@ -12,13 +12,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from glife.core import Label, Rect, Snapshot, rule_string
+from glife.core import Metadata, Rect, Snapshot, rule_string
 from glife.formats.base import ReadOptions
 from glife.formats.board import read_rows
 from glife.formats.header import PatternBuilder, format_metadata, format_rule_line
 from glife.formats.rule_lines import rule_named_in
 from glife.formats.runs import decode_runs
-from glife.formats.text import WHITESPACE, Text, string, write_rows
+from glife.formats.text import WHITESPACE, Text, decode_utf8, iter_two_state_rows
 
 _INDENT_SAMPLE_BYTES = 1000
 _DBLIFE_TO_RLE = bytes.maketrans(b".O*\n", b"boo$")
@@ -39,7 +39,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     if indent := _COMMENT_INDENT.search(text.data[:_INDENT_SAMPLE_BYTES]):
         text = text.with_data(text.data.replace(b"\n" + indent[0], b"\n"))
     for comment in _COMMENT_LINE.finditer(text.data):
-        _read_comment(string(comment[1]), builder)
+        _read_comment(decode_utf8(comment[1]), builder)
     # Here the comments are empty lines, so that messages have the right line numbers.
     body = text.with_data(_COMMENT_LINE.sub(b"\n", text.data))
     if any(code in body.data for code in b"123456789@") and b"O" in body.data:
@@ -95,7 +95,7 @@ def _read_dblife(rows: Text, body: Text, builder: PatternBuilder) -> Snapshot:
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     """Yield the pattern as a plaintext file, which cannot embed a rule file."""
-    metadata = pattern.label
+    metadata = pattern.metadata
     name_and_author = format_metadata(metadata._replace(comments=()), "!Name:", "!Author:", "")
     yield name_and_author or b"!Name:\n"  # Golly knows the format by its first `!`.
     # The first line that names a rule counts, so a comment that names another must come later.
@@ -103,5 +103,5 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
         yield f"!Rule: {rule_string(pattern.rule, pattern.topology)}\n".encode()
     else:
         yield format_rule_line(pattern, "!Rule: ")
-    yield format_metadata(Label(comments=metadata.comments), "", "", "!")
-    yield from write_rows(pattern, b".", b"O")
+    yield format_metadata(Metadata(comments=metadata.comments), "", "", "!")
+    yield from iter_two_state_rows(pattern, b".", b"O")

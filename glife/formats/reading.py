@@ -10,15 +10,22 @@ from typing import BinaryIO, NamedTuple
 
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rules.rule_file import folder_shelf
+from glife.core.rules.rule_file import folder_resolver
 from glife.formats import apgcode, board, life1x, macrocell, mcell, npy, picture, plaintext, rle
 from glife.formats.archives import too_large_error, unpack
 from glife.formats.base import DEFAULT_OPTIONS, InputFile, ReadOptions
 from glife.formats.markup import strip_markup
 from glife.formats.rle_header import has_header, has_header_line
 from glife.formats.rule_lines import find_rule_line
-from glife.formats.text import HASH_LINE, Text, decoded
-from glife.system import CapacityError, InputError, LeftOut, Notes, ResourceError, Tell
+from glife.formats.text import HASH_LINE, Text, to_text
+from glife.system import (
+    CapacityError,
+    InputError,
+    OmissionNote,
+    ResourceError,
+    WarningRecorder,
+    WarningSink,
+)
 
 READ_EXTENSIONS = (  # For file dialogs and searches only: the name never decides the format.
     *(".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".txt", ".csv"),
@@ -68,7 +75,7 @@ _LIFE_105_POSITION_LINE = re.compile(rb"(?m)^[ \t]*+#P(?![A-Za-z])")
 _PLAINTEXT_ROWS_THEN_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
 
-class Reading(NamedTuple):
+class ReadResult(NamedTuple):
     """A pattern that was read, with notes of what was lost or guessed.
 
     If there are any notes, the pattern is not all that the file holds.
@@ -80,7 +87,7 @@ class Reading(NamedTuple):
 
 def read_pattern(
     data: bytes | str, where: str = "the text", options: ReadOptions = DEFAULT_OPTIONS
-) -> Reading:
+) -> ReadResult:
     """Read the pattern in `data`, whatever its format. Messages call the data `where`."""
     if not isinstance(data, bytes | bytearray | memoryview | str):
         raise InputError(f"a pattern is read from text or bytes, not from {type(data).__name__}")
@@ -89,7 +96,7 @@ def read_pattern(
     return _run_reader(lambda warn: _read_any_format(data, where, warn, options), where, options)
 
 
-def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIONS) -> Reading:
+def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIONS) -> ReadResult:
     """Read the pattern in a file. Rule files are looked for beside it first."""
     where = os.fspath(path)
     try:
@@ -99,7 +106,7 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIO
         raise InputError(f"cannot read {where}: {cause.lower()}; check the name") from error
     with stream:
         status = os.fstat(stream.fileno())
-        options = options.looking_first(folder_shelf(Path(where).parent))
+        options = options.with_resolver(folder_resolver(Path(where).parent))
         if stat.S_ISREG(status.st_mode) and status.st_size > MAX_FILE_BYTES:
             return _run_reader(
                 lambda warn: _read_large_rle(stream, where, warn, options), where, options
@@ -107,17 +114,19 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIO
         return read_stream(stream, where, options)
 
 
-def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULT_OPTIONS) -> Reading:
+def read_stream(stream: BinaryIO, where: str, options: ReadOptions = DEFAULT_OPTIONS) -> ReadResult:
     """Read the pattern in the rest of a stream. Messages call the stream `where`."""
     return read_pattern(_read_to_end(stream, where), where, options)
 
 
-def _run_reader(read: Callable[[Tell], Snapshot], where: str, options: ReadOptions) -> Reading:
+def _run_reader(
+    read: Callable[[WarningSink], Snapshot], where: str, options: ReadOptions
+) -> ReadResult:
     """Call `read` and collect its notes. Make sure that any error names the file."""
-    notes = Notes(options.tell)
+    notes = WarningRecorder(options.warn)
     try:
         pattern = read(notes)
-        return Reading(pattern, notes.kept)
+        return ReadResult(pattern, notes.messages)
     except MemoryError:
         raise _out_of_memory_error(where) from None
     except (InputError, CapacityError) as error:
@@ -144,32 +153,36 @@ def _read_to_end(stream: BinaryIO, where: str) -> bytes:
         raise _out_of_memory_error(where) from None
 
 
-def _read_large_rle(stream: BinaryIO, where: str, warn: Tell, options: ReadOptions) -> Snapshot:
+def _read_large_rle(
+    stream: BinaryIO, where: str, warn: WarningSink, options: ReadOptions
+) -> Snapshot:
     """Read a file that is over the size limit, which only plain RLE may be."""
     try:
         text_without_data, cells = rle.decode_large_file(stream, where, options)
     except OSError as error:
         raise _io_error(where, error) from error
-    return rle.read(decoded(text_without_data, where, warn), options, cells)
+    return rle.read(to_text(text_without_data, where, warn), options, cells)
 
 
-def _read_any_format(data: bytes | str, where: str, warn: Tell, options: ReadOptions) -> Snapshot:
+def _read_any_format(
+    data: bytes | str, where: str, warn: WarningSink, options: ReadOptions
+) -> Snapshot:
     if not isinstance(data, str):
         data, zipped_rules = unpack(bytes(data), where, warn)
         if zipped_rules:
-            options = options.looking_first(zipped_rules)
+            options = options.with_resolver(zipped_rules)
         if data.startswith(npy.MAGIC):
             return npy.read(InputFile(data, where, warn), options)
         if picture.MAGIC.match(data):
             return picture.read(InputFile(data, where, warn), options)
-    text = decoded(data, where, warn)
+    text = to_text(data, where, warn)
     pattern_part, rule_file = rle.split_off_rule_file(text)
     options = replace(options, stated_rule=_find_stated_rule(pattern_part))
     if rule_file and strip_markup(pattern_part).data == pattern_part.data:
         return _read_text(text, options)  # What looks like markup is the rule file's own words.
     stripped = strip_markup(text)
     if stripped.data != text.data:
-        warn(LeftOut("the markup and the text round the pattern"))
+        warn(OmissionNote("the markup and the text round the pattern"))
     return _read_text(stripped, options)
 
 
@@ -191,7 +204,7 @@ def _read_text(text: Text, options: ReadOptions) -> Snapshot:
     after_prose = text.slice(prose.end()) if prose else text
     reader, part = _detect_format(text, after_prose)
     if part is after_prose and prose and prose[0].strip():
-        text.warn(LeftOut("the text above the pattern"))
+        text.warn(OmissionNote("the text above the pattern"))
     return reader(part, options)
 
 
@@ -203,7 +216,7 @@ def _detect_format(text: Text, after_prose: Text) -> tuple[_TextReader, Text]:
             if reader is not macrocell.read and has_header_line(text):
                 return rle.read, text
             return reader, after_prose
-    if apgcode.START.match(after_prose.data):
+    if apgcode.APGCODE_START.match(after_prose.data):
         return apgcode.read, after_prose
     if has_header(text):
         return rle.read, text

@@ -18,12 +18,12 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Packed, Rect, Snapshot, layered, rule_string, spelled_out
+from glife.core import ExpandedCells, Rect, Snapshot, expand, from_planes, rule_string
 from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rule import source_of
-from glife.core.rules.rule_file import RuleText
+from glife.core.rule import rule_file_source
+from glife.core.rules.rule_file import RuleFileText
 from glife.formats.archives import too_large_error
 from glife.formats.base import ReadOptions
 from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
@@ -40,8 +40,8 @@ from glife.formats.runs import (
     find_state_symbols,
 )
 from glife.formats.scanning import find_set_bits, iter_words
-from glife.formats.text import HASH_LINE, WHITESPACE, Text, format_numbers, string
-from glife.system import InputError, LeftOut, quoted
+from glife.formats.text import HASH_LINE, WHITESPACE, Text, decode_utf8, format_numbers
+from glife.system import InputError, OmissionNote, quote
 
 _STATE_PREFIXES = b"pqrstuvwxy"
 _TWO_STATE_DATA = DIGITS + b"bo$"
@@ -71,7 +71,7 @@ _COMMENTS_AND_HEADER = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
 _ItemMaker = Callable[[Ints, Ints], tuple[Ints, NDArray[np.uint8]]]
 
 
-def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) -> Snapshot:
+def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None = None) -> Snapshot:
     """Read an RLE file.
 
     For a file over the size limit, `text` and `decoded_cells` are from `decode_large_file`.
@@ -96,7 +96,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) 
     if rule_file:
         _read_rule_file(rule_file, builder)
     if any(header.preamble.without(HASH_LINE).iter_lines()):
-        text.warn(LeftOut("the text above the pattern"))
+        text.warn(OmissionNote("the text above the pattern"))
 
     topology = builder.resolve_rule().topology
     x, y = position or default_corner(topology, header.width, header.height)
@@ -105,7 +105,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: Packed | None = None) 
     if decoded_cells is None:
         cells = decode_states(data, symbols, x, y, body, options)
     else:
-        builder.check_states({decoded_cells.highest}, text.where)
+        builder.check_states({decoded_cells.max_state}, text.where)
         cells = decoded_cells.planes()[0] if builder.drops_history_marks else decoded_cells
         cells = cells.moved(x, y)
 
@@ -147,12 +147,12 @@ def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | N
     """Give the # lines to the builder. Return the position if they state one."""
     position = None
     for line_number, raw_line in text.iter_hash_lines():
-        line = string(raw_line).strip()
+        line = decode_utf8(raw_line).strip()
         location = text.line_location(line_number)
         if line[:6].upper() == "#CXRLE":
             position = _read_cxrle_line(line, location, builder) or position
         elif _OLD_POSITION_LINE.fullmatch(line):
-            builder.file.warn(LeftOut("an old way to give a position, which Golly ignores"))
+            builder.file.warn(OmissionNote("an old way to give a position, which Golly ignores"))
         elif rule := _RULE_LINE.fullmatch(line):
             builder.set_rule(rule[1], location)
         else:
@@ -189,11 +189,11 @@ def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
     """Make an embedded rule file the definition of the file's rule, or else keep it as comments."""
     name = _RULE_FILE_NAME.match(text.data)
     if name and not builder.rule:
-        builder.set_rule(string(name[1]), text.location(0))
-    rule_file = RuleText(text.data, text.where, text.first_line)
+        builder.set_rule(decode_utf8(name[1]), text.location(0))
+    rule_file = RuleFileText(text.data, text.where, text.first_line)
     builder.options = with_embedded_rule(builder.options, builder.rule, rule_file)
     rule = builder.resolve_rule().rule
-    if not (source_of(rule) or is_built_in_rule_file(builder.rule, rule_file)):
+    if not (rule_file_source(rule) or is_built_in_rule_file(builder.rule, rule_file)):
         _read_trailing_comments(text, builder)
 
 
@@ -239,7 +239,7 @@ def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolS
 
 
 def _check_nonstandard_letters(
-    body: Text, letters: bytes, cells: Packed, extent: Rect | None, *, has_end_mark: bool
+    body: Text, letters: bytes, cells: ExpandedCells, extent: Rect | None, *, has_end_mark: bool
 ) -> None:
     """Refuse letters that may be words, and warn of others. By custom any letter is a live cell."""
     unusual = letters.translate(None, _SYNTHESIS_LETTERS)
@@ -250,10 +250,10 @@ def _check_nonstandard_letters(
         raise body.error_at(
             offset, f"{body.quote_line(offset)} is not RLE data; end the data with ! before it"
         )
-    body.warn_at(offset, f"the letters {quoted(unusual.decode())} were read as live cells")
+    body.warn_at(offset, f"the letters {quote(unusual.decode())} were read as live cells")
 
 
-def _is_truncated(data: bytes, cells: Packed, extent: Rect | None) -> bool:
+def _is_truncated(data: bytes, cells: ExpandedCells, extent: Rect | None) -> bool:
     """Return whether data with no `!` lacks more than that, as far as the header's size shows."""
     if data[-1:].isdigit():
         return True
@@ -269,7 +269,9 @@ def _is_truncated(data: bytes, cells: Packed, extent: Rect | None) -> bool:
     return box.right < extent.right
 
 
-def decode_large_file(stream: BinaryIO, where: str, options: ReadOptions) -> tuple[bytes, Packed]:
+def decode_large_file(
+    stream: BinaryIO, where: str, options: ReadOptions
+) -> tuple[bytes, ExpandedCells]:
     """Decode an RLE file that is over the size limit a chunk at a time, never holding it whole.
 
     Return the file without its data, and the cells with their top-left corner at (0, 0).
@@ -281,7 +283,7 @@ def decode_large_file(stream: BinaryIO, where: str, options: ReadOptions) -> tup
     if not head:
         raise too_large_error(where)
     stream.seek(head.end())
-    decoders = [RunDecoder(0, 0, Text(b"", where, options.tell), options)]  # One for each plane.
+    decoders = [RunDecoder(0, 0, Text(b"", where, options.warn), options)]  # One for each plane.
     for data in _iter_data_chunks(stream, where):
         symbols = find_state_symbols(data, _STATE_PREFIXES)
         while len(decoders) < max(symbols.values(), default=1).bit_length():
@@ -294,7 +296,7 @@ def decode_large_file(stream: BinaryIO, where: str, options: ReadOptions) -> tup
     tail = stream.read(_MAX_BYTES_AROUND_LARGE_DATA)
     if stream.read(1):
         raise too_large_error(where)
-    return head[0] + tail, layered(decoder.to_blocks() for decoder in decoders)
+    return head[0] + tail, from_planes(decoder.to_blocks() for decoder in decoders)
 
 
 def _iter_data_chunks(stream: BinaryIO, where: str) -> Iterator[bytes]:
@@ -320,12 +322,12 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
     if (x, y) != default_corner(pattern.topology, width, height) or pattern.generation:
         generation = f" Gen={pattern.generation}" if pattern.generation else ""
         yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
-    yield format_metadata(pattern.label, "#N", "#O", "#C")
+    yield format_metadata(pattern.metadata, "#N", "#O", "#C")
     rule = rule_string(pattern.rule, pattern.topology)
     yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
     make_items = _make_multistate_items if pattern.rule.states > 2 else _make_two_state_items
     unfinished_line = b""
-    for data in _iter_encoded_data(spelled_out(pattern.cells), x, y, make_items):
+    for data in _iter_encoded_data(expand(pattern.cells), x, y, make_items):
         *lines, unfinished_line = _OUTPUT_LINE.findall(unfinished_line + data)
         yield b"\n".join([*lines, b""])
     yield unfinished_line + b"\n"
@@ -334,7 +336,7 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
 
 
 def _iter_encoded_data(
-    cells: Packed, left: int, top: int, make_items: _ItemMaker
+    cells: ExpandedCells, left: int, top: int, make_items: _ItemMaker
 ) -> Iterator[bytes]:
     """Yield the data, without line breaks, for a frame whose corner is (left, top).
 

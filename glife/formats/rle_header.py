@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from glife.core import LIFE, parse_rule, rule_string
 from glife.core.limits import MAX_COORDINATE
-from glife.formats.text import Text, find_line_start, string
-from glife.system import InputError, LeftOut
+from glife.formats.text import Text, decode_utf8, find_line_start
+from glife.system import InputError, OmissionNote
 
 _MAX_RULE_BYTES = 200
 _MAX_SIDE_DIGITS = 19
@@ -113,7 +113,7 @@ def _skip_other_fields(text: Text, start: int) -> int:
     """Return the offset after any fields that glife has no use for, and note that they are lost."""
     fields = _OTHER_FIELDS.match(text.data, start)
     if fields and b"=" in fields[0]:
-        text.warn(LeftOut("the header's other fields"))
+        text.warn(OmissionNote("the header's other fields"))
     return fields.end() if fields else start
 
 
@@ -127,12 +127,14 @@ def _read_rule_field(text: Text, header: RleHeader, start: int) -> RleHeader:
     if _SIGN_OF_DATA.search(rule) and not _RULE_FILE_NAME.fullmatch(rule.strip()):
         return _split_rule_from_data(text, header, start)
     data_start = _skip_other_fields(text, start + length)
-    return header._replace(data_start=data_start, rule=string(rule).strip(" \t,;\"'"))
+    return header._replace(data_start=data_start, rule=decode_utf8(rule).strip(" \t,;\"'"))
 
 
 def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeader:
     """Split `B3/S2324bo$...` where the rule is in its usual form and the first row fits."""
-    joined = string(text.data[start : start + _MAX_RULE_BYTES]).partition("$")[0].partition("!")[0]
+    joined = (
+        decode_utf8(text.data[start : start + _MAX_RULE_BYTES]).partition("$")[0].partition("!")[0]
+    )
     candidates = [
         joined[:cut]
         for cut in range(1, len(joined) + 1)

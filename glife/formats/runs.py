@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Packed, grid, layered
+from glife.core import Blocks, ExpandedCells, from_planes, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
@@ -65,12 +65,12 @@ def extract_bit_plane(data: bytes, symbols: SymbolStates, bit: int) -> bytes:
 
 def decode_states(
     data: bytes, symbols: SymbolStates, x: int, y: int, source: Text, options: ReadOptions
-) -> Packed:
+) -> ExpandedCells:
     """Decode data as `decode_runs` does, where it may also have `.` and these symbols."""
     if not symbols and b"." not in data:
         return decode_runs(data, x, y, source, options)
     plane_count = max(symbols.values(), default=1).bit_length()
-    return layered(
+    return from_planes(
         decode_runs(extract_bit_plane(data, symbols, bit), x, y, source, options)
         for bit in range(plane_count)
     )
@@ -160,7 +160,7 @@ class RunDecoder:
         words = np.zeros(word_counts.sum(), np.uint64)
         packed = np.packbits(np.repeat(is_alive, counts), bitorder="little")
         words.view(np.uint8)[: len(packed)] = packed
-        rows, word_in_row = grid.expand(word_counts)
+        rows, word_in_row = grid.enumerate_groups(word_counts)
         live = np.flatnonzero(words)
         rows = rows[live]
         columns = (row_xs >> 6)[rows] + word_in_row[live]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Packed, Rect, Snapshot, grid
+from glife.core import ExpandedCells, Rect, Snapshot, grid
 from glife.core import blocks as bits
 from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints
@@ -18,7 +18,7 @@ _WORDS_PER_BATCH = 2**12
 _CELLS_PER_STRIP = 2**22
 
 
-def iter_words(cells: Packed) -> Iterator[tuple[Ints, Ints, Words]]:
+def iter_words(cells: ExpandedCells) -> Iterator[tuple[Ints, Ints, Words]]:
     """Yield the 64-cell words that hold any cell, in batches of whole rows.
 
     A batch is the x and the y of each word's first cell, and the words as [plane, word].
@@ -45,7 +45,7 @@ def iter_words(cells: Packed) -> Iterator[tuple[Ints, Ints, Words]]:
 
 def find_set_bits(words: Words) -> tuple[Ints, Ints]:
     """Return the index of the word, and the index in that word, of every set bit in order."""
-    indices = np.flatnonzero(bits.unpacked(words).view(bool))
+    indices = np.flatnonzero(bits.unpack_bits(words).view(bool))
     return indices >> 6, indices & 63
 
 

@@ -11,8 +11,8 @@ from glife.core import Snapshot
 from glife.core.grid import Ints
 from glife.formats.base import InputFile
 from glife.formats.scanning import dense_frame, iter_strips
-from glife.system import InputError, LeftOut, Tell, notice, quoted
-from glife.system.text import decode, plain
+from glife.system import InputError, OmissionNote, WarningSink, log_warning, quote
+from glife.system.text import decode, replace_look_alikes
 
 WHITESPACE = b" \t\n"
 HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")  # A line that starts with #, without its line end.
@@ -55,7 +55,7 @@ class Text(InputFile):
     def iter_lines(self) -> Iterator[str]:
         """Yield each line that is not blank, stripped."""
         for match in _NONEMPTY_LINE.finditer(self.data):
-            if line := string(match[0]).strip():
+            if line := decode_utf8(match[0]).strip():
                 yield line
 
     def iter_hash_lines(self) -> Iterator[tuple[int, bytes]]:
@@ -123,21 +123,21 @@ class Text(InputFile):
 
     def quote_character(self, offset: int) -> str:
         """Return the character at this offset, quoted for a message."""
-        return quoted(string(self.data[offset : offset + _MAX_CHARACTER_BYTES])[:1])
+        return quote(decode_utf8(self.data[offset : offset + _MAX_CHARACTER_BYTES])[:1])
 
     def quote_line(self, offset: int) -> str:
         """Return the start of the line that holds this offset, quoted for a message."""
         start = find_line_start(self.data, offset)
-        line = string(self.data[start : start + _MAX_QUOTED_BYTES]).partition("\n")[0]
-        return quoted(line.strip(), MAX_QUOTED_CHARACTERS)
+        line = decode_utf8(self.data[start : start + _MAX_QUOTED_BYTES]).partition("\n")[0]
+        return quote(line.strip(), MAX_QUOTED_CHARACTERS)
 
 
-def decoded(source: bytes | str, where: str, warn: Tell = notice) -> Text:
+def to_text(source: bytes | str, where: str, warn: WarningSink = log_warning) -> Text:
     """Turn a file's bytes or a string into a `Text` with no look-alikes, or refuse binary data."""
     characters, is_unicode = decode(source)
     if not is_unicode:
-        warn(LeftOut("the encoding of the comments"))
-    characters = plain(characters.replace("\f", " ").replace("\v", " "))
+        warn(OmissionNote("the encoding of the comments"))
+    characters = replace_look_alikes(characters.replace("\f", " ").replace("\v", " "))
     text = Text(characters.encode(errors="replace"), where, warn)
     if b"\0" in text.data:
         raise text.error_at(
@@ -148,7 +148,7 @@ def decoded(source: bytes | str, where: str, warn: Tell = notice) -> Text:
     return text
 
 
-def string(data: bytes) -> str:
+def decode_utf8(data: bytes) -> str:
     """Decode some of a `Text`'s bytes, which may have been cut in the middle of a character."""
     return data.decode(errors="replace")
 
@@ -203,7 +203,7 @@ def format_numbers(
     return table.tobytes().translate(None, b"\0")
 
 
-def format_table(table: Ints) -> bytes:
+def format_number_table(table: Ints) -> bytes:
     """Write a line for each row of the table, with spaces between its numbers."""
     suffixes = np.full(table.shape, ord(" "), np.uint8)
     suffixes[:, -1] = ord("\n")
@@ -236,14 +236,14 @@ def iter_live_cells(data: bytes, line_starts: Ints) -> Iterator[tuple[Ints, Ints
         yield stars - line_starts[lines], lines
 
 
-def write_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
+def iter_two_state_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
     """Yield the rows of a two-state pattern as lines of these two characters."""
     characters = bytes.maketrans(b"\0\1", dead + alive)
     for cells in iter_strips(pattern, dense_frame(pattern)):
         yield _join_rows(cells).translate(characters)
 
 
-def state_rows(pattern: Snapshot) -> Iterator[bytes]:
+def iter_state_rows(pattern: Snapshot) -> Iterator[bytes]:
     """Yield the rows for people to read, in columns of one width: _ or the state's number."""
     width = len(str(pattern.rule.states - 1))
     if width > 1:

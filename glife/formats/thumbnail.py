@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glife.core import Cells, Rect, Snapshot
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
-from glife.core.limits import whole_number
+from glife.core.limits import as_whole_number
 from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.core.trees.nodes import LEAF
@@ -29,20 +29,20 @@ _BACKGROUND_RGB = np.array([14, 17, 23])
 _LIVE_RGB = np.array([235, 240, 245])
 
 
-def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
+def draw_preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
     """Draw the pattern fitted and centred in an array of shades, from 0 for no life to 255."""
-    width = whole_number(width, "a width", 1)
-    height = whole_number(height, "a height", 1)
+    width = as_whole_number(width, "a width", 1)
+    height = as_whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
     box = pattern.bounds
     if not box:
         return picture
     if box.width <= width and box.height <= height:
-        drawn = _enlarge(shaded(pattern, box), width, height)
+        drawn = _enlarge(shade_cells(pattern, box), width, height)
     else:
         drawn = _draw_density(pattern.cells, box, width, height)
         if has_history(pattern.rule):
-            live = _draw_density(pattern.live, box, width, height)
+            live = _draw_density(pattern.live_cells, box, width, height)
             drawn = np.maximum(drawn.clip(max=_HISTORY_MARK_SHADE), live)
     top = (height - drawn.shape[0]) // 2
     left = (width - drawn.shape[1]) // 2
@@ -50,7 +50,7 @@ def preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
     return picture
 
 
-def shaded(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
+def shade_cells(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
     """Return a shade for each cell in `rect`.
 
     It is 0 for state 0, 255 for state 1 or any live state of a History rule, and less for others.
@@ -70,7 +70,7 @@ def preview_png(pattern: Snapshot) -> bytes:
     if scale >= 1:
         scale = int(scale)
     sides = (round((side + _MARGIN_CELLS) * scale) for side in (width, height))
-    image = Image.fromarray(preview(pattern, *(max(side, _MAX_CELL_PIXELS) for side in sides)))
+    image = Image.fromarray(draw_preview(pattern, *(max(side, _MAX_CELL_PIXELS) for side in sides)))
     palette = np.linspace(_BACKGROUND_RGB, _LIVE_RGB, _MAX_SHADE + 1).round()
     image.putpalette(palette.astype(np.uint8).tobytes())
     png = io.BytesIO()
@@ -123,9 +123,12 @@ def _count_by_square(
     """
     if isinstance(cells, Tree) and max_side >= LEAF:
         side = 2 ** int(math.log2(max_side))
-        return side, [cells.counts(side)]
+        return side, [cells.count_by_square(side)]
     side = next((side for side in (BLOCK, 8) if max_side >= side), 1)
-    return side, (chunk.counts(side) for chunk in cells.blocks().chunks(_BLOCKS_PER_CHUNK * side))
+    return side, (
+        chunk.count_by_square(side)
+        for chunk in cells.blocks().iter_chunks(_BLOCKS_PER_CHUNK * side)
+    )
 
 
 def _squares_per_pixel(

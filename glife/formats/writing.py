@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from glife.core import LIFE, Rect, Snapshot, family_of
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.placement import carried_over, require_on_board
+from glife.core.placement import convert_states, require_on_board
 from glife.core.trees import Tree
 from glife.formats import board, life1x, macrocell, npy, picture, plaintext, rle
 from glife.formats.embedded_rules import is_found_by_name, rule_file_to_embed
 from glife.formats.header import MAX_COMMENT_LINES, format_metadata
 from glife.formats.text import MAX_LINES
-from glife.system import InputError, quoted, refuse_loss, replacing, user_path
+from glife.system import InputError, atomic_write, quote, refuse_loss, user_path
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _GZIP_LEVEL = 4  # Level 6 takes five times as long over a soup, to save a tenth.
@@ -100,7 +100,7 @@ def save_pattern(
     byte_count = 0
     line_count = 0
     with (
-        replacing(path) as temporary,
+        atomic_write(path) as temporary,
         temporary.open("wb") as file,
         gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
         if is_gzip
@@ -122,7 +122,7 @@ def pattern_text(pattern: Snapshot, format: str = "rle", *, force: bool = False)
     extension = "." + str(format).lower().removeprefix(".")
     if extension not in _FORMATS or not _FORMATS[extension].is_text:
         names = ", ".join(name[1:] for name, known in _FORMATS.items() if known.is_text)
-        raise InputError(f"{quoted(str(format))} is not a text format; choose from {names}")
+        raise InputError(f"{quote(str(format))} is not a text format; choose from {names}")
     if not force:
         _require_no_loss(pattern, extension, None)
     return b"".join(_iter_bytes(pattern, extension, None)).decode()
@@ -145,8 +145,8 @@ def _iter_bytes(pattern: Snapshot, extension: str, folder: Path | None) -> Itera
     output = _FORMATS[extension]
     if pattern.extent:  # Golly would drop cells if an RLE's margins started off the board.
         pattern = replace(pattern, extent=pattern.extent.intersection(pattern.topology.rect))
-    if not output.keeps_states and pattern.cells.highest > 1:
-        pattern = replace(pattern, cells=carried_over(pattern.cells, pattern.rule, LIFE))
+    if not output.keeps_states and pattern.cells.max_state > 1:
+        pattern = replace(pattern, cells=convert_states(pattern.cells, pattern.rule, LIFE))
     if not output.keeps_position:
         pattern = replace(pattern, extent=_board_extent(pattern) or pattern.extent)
     rule_file = rule_file_to_embed(pattern.rule, folder) if output.keeps_everything else ""
@@ -178,7 +178,7 @@ def _require_no_loss(
     topology = pattern.topology
     require_on_board(pattern, topology)
     lost = []
-    if not output.keeps_states and (pattern.cells.highest > 1 or (any_state and rule.states > 2)):
+    if not output.keeps_states and (pattern.cells.max_state > 1 or (any_state and rule.states > 2)):
         lost.append(f"the {rule.states} states of {rule}")
     if not output.keeps_rule and rule != LIFE:
         lost.append(f"the rule {rule}")
@@ -193,7 +193,7 @@ def _require_no_loss(
     if lost:
         refuse_loss(f"{extension} would lose {' and '.join(lost)}", "write .rle or .mc")
     if output.keeps_comments:
-        line_count = format_metadata(pattern.label, "", "", "").count(b"\n")
+        line_count = format_metadata(pattern.metadata, "", "", "").count(b"\n")
         if line_count > MAX_COMMENT_LINES:
             refuse_loss(
                 f"glife could not open the file again, with over {MAX_COMMENT_LINES:,} lines of "

@@ -37,7 +37,7 @@ RGBA_INTEGER = 0x8D99
 UNSIGNED_INT = 0x1405
 
 
-def loader(context: moderngl.Context) -> Callable[..., Any]:
+def function_loader(context: moderngl.Context) -> Callable[..., Any]:
     """Return a function that loads one of the context's OpenGL calls as a ctypes function.
 
     That function takes the call's name without its "gl", and then the types of its arguments.
@@ -50,11 +50,11 @@ def loader(context: moderngl.Context) -> Callable[..., Any]:
     return load
 
 
-class Calls:
+class GlCalls:
     """The raw OpenGL 3.3 calls of one context. Each attribute is the call that it is loaded as."""
 
     def __init__(self, context: moderngl.Context) -> None:
-        load = loader(context)
+        load = function_loader(context)
         self.gen_framebuffers = load("GenFramebuffers", c_int, c_void_p)
         self.delete_framebuffers = load("DeleteFramebuffers", c_int, c_void_p)
         self.bind_framebuffer = load("BindFramebuffer", c_uint, c_uint)
@@ -72,13 +72,13 @@ class Calls:
         self._tex_image_3d = load("TexImage3D", c_uint, *[c_int] * 6, c_uint, c_uint, c_void_p)
         self._get_level_parameter = load("GetTexLevelParameteriv", c_uint, c_int, c_uint, c_void_p)
 
-    def integers(self, name: int) -> list[int]:
+    def get_integers(self, name: int) -> list[int]:
         """Return the value of an integer state variable, padded with zeros to four integers."""
         values = (c_int * 4)()
         self._get_integerv(name, values)
         return list(values)
 
-    def size_layers(self, target: int, width: int, height: int, layers: int) -> None:
+    def allocate_layers(self, target: int, width: int, height: int, layers: int) -> None:
         """Allocate RGBA32UI storage for the bound array texture.
 
         Unlike moderngl's own allocation, this lets other threads run meanwhile.
@@ -88,7 +88,7 @@ class Calls:
 
     def layers_would_fit(self, width: int, height: int, layers: int) -> bool:
         """Return whether the driver accepts an RGBA32UI array of this size, allocating nothing."""
-        self.size_layers(PROXY_TEXTURE_2D_ARRAY, width, height, layers)
+        self.allocate_layers(PROXY_TEXTURE_2D_ARRAY, width, height, layers)
         granted_width = c_int()
         self._get_level_parameter(
             PROXY_TEXTURE_2D_ARRAY, 0, TEXTURE_WIDTH, ctypes.byref(granted_width)

@@ -11,7 +11,7 @@ from typing import Any
 
 import moderngl
 
-from glife.gl.calls import loader
+from glife.gl.calls import function_loader
 from glife.gl.shader import ShaderProgram
 
 # A long dispatch is folded into rows, because OpenGL promises only 65,535 groups in each dimension.
@@ -64,7 +64,7 @@ class ComputeCalls:
 
     def __init__(self, context: moderngl.Context, *, shared: bool) -> None:
         self._shared = shared
-        load = loader(context)
+        load = function_loader(context)
         self.bind_buffer = load("BindBuffer", c_uint, c_uint)
         self.buffer_data = load("BufferData", c_uint, c_ssize_t, c_void_p, c_uint)
         self.clear_buffer = load(

@@ -60,17 +60,19 @@ class Device:
 
     def __init__(self, context: moderngl.Context, *, owned: bool) -> None:
         self.context = context
-        self.calls = calls.Calls(context)
+        self.calls = calls.GlCalls(context)
         self.name: str = context.info["GL_RENDERER"]
         self.version: str = context.info["GL_VERSION"]
         # The most pixels along a side of a texture that can be drawn into.
-        self.max_side: int = min(
+        self.max_texture_side: int = min(
             context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]
         )
-        self.software = is_software(self.name)  # Whether the CPU does the rendering.
+        self.is_software = is_software(self.name)  # Whether the CPU does the rendering.
         self.can_compute: bool = context.version_code >= 430
         # The memory budget in bytes, where the user sets none.
-        self.usual_budget = DEFAULT_MEMORY if self.software else self._budget_from_video_memory()
+        self.default_budget = (
+            DEFAULT_MEMORY if self.is_software else self._budget_from_video_memory()
+        )
         self._shaders: dict[tuple[object, ...], ShaderProgram] = {}  # Least recently used first.
         # There is one for each `with` block that is open.
         self._open_scopes: list[contextlib.AbstractContextManager[None]] = []
@@ -189,9 +191,9 @@ class Device:
         """Set up a shared context for glife's drawing, and restore its state after the block."""
         gl = self.calls
         capabilities = {name: bool(gl.is_enabled(name)) for name in _REQUIRED_CAPABILITIES}
-        viewport = gl.integers(calls.VIEWPORT)
-        draw_framebuffer = gl.integers(calls.DRAW_FRAMEBUFFER_BINDING)[0]
-        read_framebuffer = gl.integers(calls.READ_FRAMEBUFFER_BINDING)[0]
+        viewport = gl.get_integers(calls.VIEWPORT)
+        draw_framebuffer = gl.get_integers(calls.DRAW_FRAMEBUFFER_BINDING)[0]
+        read_framebuffer = gl.get_integers(calls.READ_FRAMEBUFFER_BINDING)[0]
         self._set_capabilities(_REQUIRED_CAPABILITIES)
         yield
         self._set_capabilities(capabilities)
@@ -214,10 +216,10 @@ class Device:
         """
         own_kib = total_kib = 0
         if "GL_NVX_gpu_memory_info" in self.context.extensions:
-            own_kib = self.calls.integers(_NVX_DEDICATED_MEMORY)[0]
-            total_kib = self.calls.integers(_NVX_TOTAL_MEMORY)[0]
+            own_kib = self.calls.get_integers(_NVX_DEDICATED_MEMORY)[0]
+            total_kib = self.calls.get_integers(_NVX_TOTAL_MEMORY)[0]
         elif "GL_ATI_meminfo" in self.context.extensions:
-            own_kib, _, borrowed_kib, _ = self.calls.integers(_ATI_FREE_MEMORY)
+            own_kib, _, borrowed_kib, _ = self.calls.get_integers(_ATI_FREE_MEMORY)
             total_kib = own_kib + borrowed_kib
         with_borrowing = min(total_kib * 1024 // 2, DEFAULT_MEMORY)
         return max(own_kib * 1024 // 2, with_borrowing) or DEFAULT_MEMORY

@@ -17,7 +17,9 @@ _INSTALL_MESA_HINT = (
     "or your GPU's driver"
 )
 # What an error message tells a user who has no usable OpenGL.
-GL_CURE = _INSTALL_MESA_HINT if sys.platform == "linux" else "install or update your GPU's driver"
+GL_DRIVER_HINT = (
+    _INSTALL_MESA_HINT if sys.platform == "linux" else "install or update your GPU's driver"
+)
 
 _SOFTWARE_RENDERER_WORDS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _MAX_EGL_DEVICES = 8
@@ -87,7 +89,7 @@ def is_software(renderer: str) -> bool:
     return any(word in renderer.lower() for word in _SOFTWARE_RENDERER_WORDS)
 
 
-def wanted_versions() -> list[tuple[int, int]]:
+def preferred_gl_versions() -> list[tuple[int, int]]:
     """Return the OpenGL versions to ask for, the most preferred first.
 
     Some drivers give only the version that is asked for. No Mac has compute shaders.
@@ -115,7 +117,7 @@ def create_headless_context() -> moderngl.Context:
                 fallback = context
         if fallback:
             return fallback
-    raise NoGLError(f"no OpenGL 3.3 is available ({failures[0]}); {GL_CURE}")
+    raise NoGLError(f"no OpenGL 3.3 is available ({failures[0]}); {GL_DRIVER_HINT}")
 
 
 def destroy_context(context: moderngl.Context) -> None:
@@ -150,7 +152,7 @@ def _try_create_context(
     settings: dict[str, Any], failures: list[str]
 ) -> tuple[moderngl.Context, str] | None:
     """Return a new context and its renderer's name, or add the cause to `failures` and None."""
-    for major, minor in wanted_versions():
+    for major, minor in preferred_gl_versions():
         try:
             with context_released():
                 version = 100 * major + 10 * minor

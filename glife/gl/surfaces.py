@@ -139,7 +139,7 @@ class LayeredTexture:
         device.before_allocating(size_bytes)
         self.texture = device.context.texture_array((1, 1, layer_count), 4, dtype="u4")
         self.texture.use()
-        gl.size_layers(calls.TEXTURE_2D_ARRAY, width, height, layer_count)
+        gl.allocate_layers(calls.TEXTURE_2D_ARRAY, width, height, layer_count)
         self.group_target(0).use()
         complete = gl.framebuffer_status(calls.FRAMEBUFFER) == calls.FRAMEBUFFER_COMPLETE
         if complete:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from glife.sources import spare_the_source
+from glife.sources import refuse_overwriting_input
 from glife.system import InputError, refuse_loss, require_writable, same_file, user_path
 from glife.system.outputs import is_replaceable, remember_output, require_replaceable
 
@@ -17,7 +17,7 @@ _WRITTEN_BY_EDITOR = "the editor"
 _FRAME_NUMBER_PLACEHOLDER = re.compile(r"%(?:0[1-9])?d")
 
 
-def medium_of(path: str | os.PathLike[str]) -> OutputFormat:
+def output_format_of(path: str | os.PathLike[str]) -> OutputFormat:
     """Return the output format that a file name asks for."""
     name = user_path(path).name
     match Path(name).suffix.lower():
@@ -44,7 +44,7 @@ class Destination:
     force: bool = False  # Whether any other file may be replaced too.
 
     @staticmethod
-    def confirmed(path: Path) -> "Destination":
+    def from_file_dialog(path: Path) -> "Destination":
         """Return the destination for a path from the file dialog, which asks before replacing."""
         return Destination(path, _WRITTEN_BY_EDITOR, force=True)
 
@@ -54,7 +54,7 @@ class Destination:
     @property
     def output_format(self) -> OutputFormat:
         """The format that the file's name asks for."""
-        return medium_of(self.path)
+        return output_format_of(self.path)
 
     def frame_file(self, number: int) -> Path:
         """Return the path of one numbered frame."""
@@ -85,7 +85,7 @@ class Destination:
         if self.force:
             return
         existing = self.existing_files()
-        spare_the_source(source, existing)
+        refuse_overwriting_input(source, existing)
         for role, name in other_inputs.items():
             if not isinstance(name, str | os.PathLike):
                 continue

@@ -14,12 +14,12 @@ from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.destination import Destination
 from glife.recording.lookahead import run_to
-from glife.recording.script import CellLabel, placed
+from glife.recording.script import CellLabel, iter_placed_labels
 from glife.recording.shot import FramePlan, Shot
 from glife.recording.time_estimate import TimeEstimator
-from glife.recording.writers import Frame, encoded_size, keeping_frames, open_film
-from glife.render import Look, Renderer, palette_for
-from glife.system import interrupts_held
+from glife.recording.writers import Frame, encoded_size, keep_frames_on_error, open_writer
+from glife.render import Renderer, RenderStyle, palette_for
+from glife.system import defer_interrupts
 from glife.system.tasks import OnProgress, Progress
 
 _MAX_JUPYTER_INLINE_BYTES = 2**25
@@ -67,7 +67,7 @@ def render_shot(
     shot: Shot,
     destination: Destination,
     fps: float,
-    style: Look,
+    style: RenderStyle,
     overlays: TextOverlays,
     on_progress: OnProgress,
 ) -> Recording:
@@ -75,33 +75,35 @@ def render_shot(
     with contextlib.ExitStack() as stack:
         renderer = Renderer(device, engine)
         stack.callback(renderer.release)
-        writer = open_film(destination, shot.size, fps, palette_for(style.theme, engine.rule))
+        writer = open_writer(destination, shot.size, fps, palette_for(style.theme, engine.rule))
         stack.callback(writer.abandon)
         estimator = TimeEstimator(shot)
-        with keeping_frames(writer):
-            for number in range(-shot.lead_in_frames, shot.frames):
-                plan = shot.moment(number)
+        with keep_frames_on_error(writer):
+            for number in range(-shot.lead_in_frames, shot.frame_count):
+                plan = shot.plan_frame(number)
                 step = plan.generation - engine.generation
                 stage = f"Running to generation {plan.generation:,}"
                 started_at = time.perf_counter()
                 run_to(engine, plan.generation, on_progress, stage)
                 stepped_at = time.perf_counter()
-                frame = renderer.picture(shot.size, plan.camera, style)
+                frame = renderer.render_frame(shot.size, plan.camera, style)
                 if number < 0:
                     continue
-                video_seconds = number / fps if shot.frames > 1 else None
+                video_seconds = number / fps if shot.frame_count > 1 else None
                 _draw_text(frame, plan, video_seconds, overlays, engine)
-                with interrupts_held():
+                with defer_interrupts():
                     writer.add(frame)
                 seconds_left = None
                 if number > 0:  # The first frame's time is mostly that of starting up.
                     drawing_seconds = time.perf_counter() - stepped_at
                     estimator.add_timing(step, stepped_at - started_at, drawing_seconds)
                     seconds_left = estimator.seconds_after(number)
-                on_progress(Progress("Recording", number + 1, shot.frames, seconds_left))
-        with interrupts_held():
+                on_progress(Progress("Recording", number + 1, shot.frame_count, seconds_left))
+        with defer_interrupts():
             path = writer.finish()
-        return Recording(path, shot.frames, fps, encoded_size(shot.size, destination.output_format))
+        return Recording(
+            path, shot.frame_count, fps, encoded_size(shot.size, destination.output_format)
+        )
 
 
 def _draw_text(
@@ -112,8 +114,10 @@ def _draw_text(
 
     height, width = frame.shape
     for labels, scale in overlays.label_groups:
-        visible = placed(labels, plan.camera, (width, height), plan.generation, seconds, scale)
-        overlay.add_labels(frame, visible, overlays.font)
+        visible = iter_placed_labels(
+            labels, plan.camera, (width, height), plan.generation, seconds, scale
+        )
+        overlay.draw_labels(frame, visible, overlays.font)
     first_free_row = 0
     if overlays.show_counter:
         population = engine.population

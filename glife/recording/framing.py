@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from glife.core import Rect, Topology, centred
+from glife.core import Rect, Topology, centred_rect
 from glife.recording.options import CheckedOptions, as_frame_size
-from glife.recording.shot import scene_of
+from glife.recording.shot import scene_rect
 from glife.render import Camera, Size
 
 # The default frame size for each output format, where the frame does not take the pattern's shape.
@@ -24,7 +24,7 @@ _WIDESCREEN_SIZES = {
 _LONGEST_SIDES = {"gif": 640, "frames": 1280, "still": 1280}  # In pixels, where it does take it.
 _MAX_AUTOMATIC_ZOOM = 32
 _MIN_EVEN_MP4_ZOOM = 6  # From this zoom up, an MP4's cells are an even number of pixels wide.
-_EMPTY_SCENE = centred(8, 8)  # What is shown of a pattern that has no cells.
+_EMPTY_SCENE = centred_rect(8, 8)  # What is shown of a pattern that has no cells.
 
 _SMOOTHING_RADIUS_FRAMES = 30  # A following camera's path is averaged over so many on each side.
 # A following camera shows the pattern's box enlarged by this factor, and then by so many cells.
@@ -36,7 +36,7 @@ def view_bounds(boxes: Iterable[Rect | None], topology: Topology) -> Rect:
     """Return the cells to show so that all the boxes are in view: the board, or with a margin."""
     nonempty = [box for box in boxes if box]
     union = functools.reduce(Rect.union, nonempty) if nonempty else None
-    scene = scene_of(union, topology)
+    scene = scene_rect(union, topology)
     if scene == topology.rect:
         return topology.rect
     scene = scene or _EMPTY_SCENE
@@ -57,7 +57,7 @@ def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
     size = options.frame_size
     if zoom is None and (size or options.output_format == "mp4"):
         size = frame_size_or_widescreen(options)
-        zoom = Camera.framing(area, size).zoom
+        zoom = Camera.fit_to(area, size).zoom
         if options.region is None:
             zoom = _round_zoom_down(zoom, options)
     elif zoom is None:
@@ -65,7 +65,7 @@ def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
         zoom = _round_zoom_down(fitting_zoom, options)
     if size is None:
         size = as_frame_size([max(1, round(side * zoom)) for side in (area.width, area.height)])
-    return size, Camera(*area.centre, zoom).snapped(size)
+    return size, Camera(*area.centre, zoom).snap_to_pixels(size)
 
 
 def follow_path(

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.analysis import Identification, Landmark, identify_in
+from glife.analysis import CycleCheckpoint, Identification, identify_quickly
 from glife.analysis.live_cells import without_marks
 from glife.core import Cells, Rect, family_of
 from glife.core.grid import Ints
 from glife.core.rule import has_history
 from glife.core.trees import Tree
-from glife.engine import ANSWER_WITHIN, Engine
+from glife.engine import STEP_SLICE_SECONDS, Engine
 from glife.system import InputError
 from glife.system.tasks import OnProgress, Progress
 
@@ -33,7 +33,7 @@ def run_to(engine: Engine, generation: int, on_progress: OnProgress, stage: str)
     """Advance the engine to a generation, reporting progress as `stage` if that takes long."""
     first = engine.generation
     while engine.generation < generation:
-        engine.advance(generation - engine.generation, ANSWER_WITHIN)
+        engine.advance(generation - engine.generation, STEP_SLICE_SECONDS)
         if engine.generation < generation:
             on_progress(Progress(stage, engine.generation - first, generation - first))
 
@@ -72,14 +72,14 @@ class Lookahead:
             self._on_progress(Progress("Looking ahead", watched.done, _MAX_IDENTIFIED_GENERATIONS))
 
         if not self.has_history_states:
-            return identify_in(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
+            return identify_quickly(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
         try:
             live_cells = without_marks(self._engine.save())
         except InputError:  # Walls under a rule with B0 cannot be analysed, but can be recorded.
             return Identification("unknown")
         with self._restore_afterwards():
             self._engine.restore(live_cells)
-            return identify_in(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
+            return identify_quickly(self._engine, _MAX_IDENTIFIED_GENERATIONS, None, report)
 
     def find_cycle(self, region: Rect, whole_cycle: Cycle | None = None) -> Cycle:
         """Find when and how often the cells in `region` repeat, or raise an InputError.
@@ -95,7 +95,7 @@ class Lookahead:
         with self._restore_afterwards() as first_cells:
             # A giant region is slow to hash, so see first whether the whole tree comes back soon.
             if not whole_cycle and isinstance(first_cells, Tree):
-                checkpoint = Landmark(self._engine)
+                checkpoint = CycleCheckpoint(self._engine)
                 self._extend_hashes(region, seen, _COMMON_PERIOD_MULTIPLE)
                 if checkpoint.displacement(self._engine, self._engine.population) == (0, 0):
                     whole_cycle = Cycle(first, _COMMON_PERIOD_MULTIPLE)

@@ -9,8 +9,8 @@ from glife.recording.framing import fixed_view, view_bounds
 from glife.recording.lookahead import MAX_IDENTIFIED_CELLS, MAX_LOOP_GENERATIONS, Cycle, Lookahead
 from glife.recording.options import CheckedOptions
 from glife.recording.shot import FramePlan, Shot, check_frame_count
-from glife.render import TRAIL_MEMORY, Camera
-from glife.system import InputError, notice
+from glife.render import TRAIL_FRAMES, Camera
+from glife.system import InputError, log_warning
 
 
 class _LoopArea(NamedTuple):
@@ -26,7 +26,7 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
     area = _LoopArea(options.region) if options.region else _choose_area(options, lookahead)
     dx, dy = area.displacement
     size, camera = fixed_view(area.rect, options)
-    first, period = _find_cycle_in_view(area, camera.visible(size), options, lookahead)
+    first, period = _find_cycle_in_view(area, camera.visible_cells(size), options, lookahead)
 
     step = options.step or 1
     frame_count = math.lcm(period, step) // step
@@ -40,7 +40,7 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
         # Snapping before the whole periods are added makes the path in each period the very same.
         x = camera.x + dx * phase / period
         y = camera.y + dy * phase / period
-        snapped = Camera(x, y, camera.zoom).snapped(size)
+        snapped = Camera(x, y, camera.zoom).snap_to_pixels(size)
         moved = Camera(snapped.x + dx * periods, snapped.y + dy * periods, snapped.zoom)
         return FramePlan(generation, moved)
 
@@ -50,8 +50,8 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
 def _lead_in_frames(options: CheckedOptions, zoom: float) -> int:
     """Return how many frames to draw first, so that trails and change repeat with the cells."""
     if zoom < 1:  # When zoomed out, change is measured against the frame before last.
-        return TRAIL_MEMORY + 3 if options.style.lead_in_frames(zoom) else 0
-    return TRAIL_MEMORY + 1 if options.has_trails else 0
+        return TRAIL_FRAMES + 3 if options.style.lead_in_frames(zoom) else 0
+    return TRAIL_FRAMES + 1 if options.has_trails else 0
 
 
 def _find_cycle_in_view(
@@ -79,7 +79,7 @@ def _find_cycle_in_view(
             f"for now with --start {cycle.start} -g {cycle.period} in place of --loop"
         )
     if cycle.period == 1 and cycle.start > options.start:
-        notice(
+        log_warning(
             f"no change was seen in view after generation {cycle.start:,}, so the loop is a still"
         )
     return cycle
@@ -120,11 +120,13 @@ def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
     lifespan = identification.lifespan
     if identification.kind == "grows" and bounds:
         rect = bounds.grown(max(8, max(bounds.width, bounds.height) // 4))
-        notice(f"the pattern grows, so the loop is of the region {','.join(map(str, rect))}")
+        log_warning(f"the pattern grows, so the loop is of the region {','.join(map(str, rect))}")
         return _LoopArea(rect)
     if identification.kind == "settles" and not identification.displacement:
         settled = options.start + (lifespan or 0)
-        notice(f"the pattern settles at about generation {settled:,}, so the loop comes after that")
+        log_warning(
+            f"the pattern settles at about generation {settled:,}, so the loop comes after that"
+        )
         ash_boxes = lookahead.bounds_at(range(settled, settled + (identification.period or 1)))
         return _LoopArea(view_bounds(ash_boxes, topology))
     if identification.kind in ("settles", "unknown"):
@@ -144,5 +146,5 @@ def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
     ]
     rect = view_bounds(tracked_boxes, topology)
     if options.has_trails and (dx or dy):
-        rect = rect.union(rect.moved(-dx * TRAIL_MEMORY // period, -dy * TRAIL_MEMORY // period))
+        rect = rect.union(rect.moved(-dx * TRAIL_FRAMES // period, -dy * TRAIL_FRAMES // period))
     return _LoopArea(rect, period, (dx, dy))

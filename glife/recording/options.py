@@ -9,7 +9,7 @@ from glife.core import Rect
 from glife.core.limits import MAX_FRAME_SIDE
 from glife.core.rect import as_size
 from glife.recording.destination import OutputFormat
-from glife.render import Look, Size
+from glife.render import RenderStyle, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
@@ -32,7 +32,7 @@ class CheckedOptions:
     zoom_to: Rect | None  # The cells in view at the end of a zoom.
     follow: bool  # Whether the camera keeps the pattern in view.
     loop: bool  # Whether to record exactly one period.
-    style: Look
+    style: RenderStyle
     has_trails: bool  # Whether the theme draws trails under this pattern's rule.
 
     def __post_init__(self) -> None:

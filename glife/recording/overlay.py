@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from glife.recording.script import Placed
+from glife.recording.script import PlacedLabel
 from glife.recording.shot import CAPTION_PLACES, Caption
 from glife.recording.writers import Frame
 from glife.render.themes import TEXT_SHADES, TEXT_START
-from glife.system import InputError, notice, quoted, user_path
+from glife.system import InputError, log_warning, quote, user_path
 
 _UNASSIGNED_CHARACTER = "\U0010ffff"  # No font has it, so it draws the missing-glyph box.
 _MAX_LISTED_CHARACTERS = 10  # In the notice of what a font lacks.
@@ -41,7 +41,7 @@ def draw_caption(frame: Frame, caption: Caption, font: str | None = None, top: i
     _paste(frame, sprite, max(x, 0), max(y, top), boxed=True)
 
 
-def add_labels(frame: Frame, labels: Iterable[Placed], font: str | None = None) -> None:
+def draw_labels(frame: Frame, labels: Iterable[PlacedLabel], font: str | None = None) -> None:
     """Draw the labels on the frame. A label that is beside its cell has a line pointing to it."""
     for text, exact_x, exact_y, exact_size, side, opacity in labels:
         font_size = round(exact_size)
@@ -74,9 +74,9 @@ def draw_counter(frame: Frame, generation: int, population: int, font: str | Non
     return margin + len(sprite)
 
 
-def mention_missing_letters(texts: Iterable[str], font: str | None) -> None:
+def warn_of_missing_glyphs(texts: Iterable[str], font: str | None) -> None:
     """Log a notice that lists the characters in `texts` that the font cannot draw, if any."""
-    face = font_at(24, font)
+    face = load_font(24, font)
     characters = dict.fromkeys(char for text in texts for char in text if not char.isspace())
     box = np.array(face.getmask(_UNASSIGNED_CHARACTER))
     missing = [char for char in characters if np.array_equal(np.array(face.getmask(char)), box)]
@@ -86,20 +86,20 @@ def mention_missing_letters(texts: Iterable[str], font: str | None) -> None:
     listed = " ".join(char if char.isprintable() else ascii(char) for char in first_few)
     if len(missing) > len(first_few):
         listed += " and more"
-    notice(
+    log_warning(
         f'the font lacks {listed}; a script can name another, as in font = "NotoSans-Regular.ttf"'
     )
 
 
 @functools.lru_cache(maxsize=512)
-def font_at(size: int, font: str | None = None) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def load_font(size: int, font: str | None = None) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """Load a font at a size in pixels. The default is Roboto, which the editor also uses."""
     if font:
         try:
             return ImageFont.truetype(user_path(font), size)
         except (OSError, ValueError):
             raise InputError(
-                f"cannot load the font {quoted(font)}; give a .ttf or .otf file, by its path or, "
+                f"cannot load the font {quote(font)}; give a .ttf or .otf file, by its path or, "
                 "if it is installed, by the file's name"
             ) from None
     spec = importlib.util.find_spec("imgui_bundle")  # Importing it would need a display.
@@ -153,7 +153,7 @@ def _paste(
 @functools.lru_cache(maxsize=128)
 def _render_text(text: str, font_size: int, max_width: int, font: str | None) -> Frame:
     """Return a sprite of the text, wrapped and centred on a rectangle of the background colour."""
-    face = font_at(font_size, font)
+    face = load_font(font_size, font)
     lines = []
     for paragraph in text.splitlines()[:_MAX_PARAGRAPHS] or [""]:
         line = ""

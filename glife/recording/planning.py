@@ -12,7 +12,7 @@ from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count
 from glife.recording.viewer_script import ViewerScript
 from glife.recording.writers import MAX_GIF_FPS, nearest_gif_fps
 from glife.render import Camera
-from glife.system import notice
+from glife.system import log_warning
 
 # The default lengths, in generations: for a pattern that is too large to identify, for one whose
 # behaviour was not found, and at the least for one that repeats.
@@ -48,12 +48,12 @@ def apply_viewer_timing(viewer: ViewerScript, options: CheckedOptions) -> Checke
     """
     if options.output_format == "still":
         return options
-    end = viewer.loop
-    if not end and viewer.stop:
-        end = viewer.stop + 1  # The generation at which it stops is shown.
+    end = viewer.loop_generation
+    if not end and viewer.stop_generation:
+        end = viewer.stop_generation + 1  # The generation at which it stops is shown.
     if end and end > options.start and options.generations is None and not options.loop:
         options = replace(options, generations=end - options.start)
-    fps = viewer.steps_a_second
+    fps = viewer.steps_per_second
     if not fps:
         return options
 
@@ -87,9 +87,9 @@ def plan_shot_with_viewer(
     caption = Caption(viewer.caption)
 
     def plan_frame(number: int) -> FramePlan:
-        return shot.moment(number)._replace(caption=caption)
+        return shot.plan_frame(number)._replace(caption=caption)
 
-    return Shot(shot.size, shot.frames, plan_frame, shot.lead_in_frames)
+    return Shot(shot.size, shot.frame_count, plan_frame, shot.lead_in_frames)
 
 
 def _plan_still(options: CheckedOptions, lookahead: Lookahead) -> Shot:
@@ -124,12 +124,14 @@ def _plan_zoom(options: CheckedOptions, lookahead: Lookahead, generations: range
     assert options.zoom_to is not None
     area = options.region or view_bounds([lookahead.bounds, options.zoom_to], lookahead.topology)
     size = fixed_view(area, options)[0] if options.zoom else frame_size_or_widescreen(options)
-    first_camera = Camera.framing(area, size)
-    last_camera = Camera.framing(options.zoom_to, size)
+    first_camera = Camera.fit_to(area, size)
+    last_camera = Camera.fit_to(options.zoom_to, size)
     intervals = max(len(generations) - 1, 1)
 
     def plan_frame(number: int) -> FramePlan:
-        return FramePlan(generations[number], first_camera.towards(last_camera, number / intervals))
+        return FramePlan(
+            generations[number], first_camera.interpolate(last_camera, number / intervals)
+        )
 
     return Shot(size, len(generations), plan_frame)
 
@@ -139,15 +141,15 @@ def _plan_viewer_camera(
 ) -> Shot:
     """Plan the camera that a LifeViewer script sets with X, Y, ZOOM and TRACK."""
     size = options.frame_size or viewer.frame_size or frame_size_or_widescreen(options)
-    fitted = Camera.framing(view_bounds([viewer.pattern_rect], lookahead.topology), size)
+    fitted = Camera.fit_to(view_bounds([viewer.pattern_rect], lookahead.topology), size)
     camera = viewer.camera(fitted)
-    camera = replace(camera, zoom=options.zoom or camera.zoom).snapped(size)
+    camera = replace(camera, zoom=options.zoom or camera.zoom).snap_to_pixels(size)
     if options.output_format == "still":
         end = options.start + (options.generations or 0)
         generations = range(end, end + 1)
     else:
         generations = _frame_generations(options, lookahead)
-    dx, dy = viewer.drift
+    dx, dy = viewer.camera_velocity
 
     def plan_frame(number: int) -> FramePlan:
         elapsed = generations[number] - viewer.start_generation
@@ -167,7 +169,7 @@ def _frame_generations(options: CheckedOptions, lookahead: Lookahead) -> range:
         step = step or _round_step_up(length / target_frames)
     elif step is None and length > _MAX_GENERATIONS_AT_STEP_ONE:
         step = _round_step_up(length / target_frames)
-        notice(
+        log_warning(
             f"showing one generation in {step:,} to keep the recording short; --step changes that"
         )
     step = step or 1

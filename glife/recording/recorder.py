@@ -11,7 +11,7 @@ from typing import TypeVar, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
 from glife.core import Rule, Snapshot
-from glife.core.limits import parse_memory, whole_number
+from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for
@@ -32,9 +32,16 @@ from glife.recording.script import Script
 from glife.recording.shot import Shot
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 from glife.recording.writers import playable_fps
-from glife.render import DEFAULT_THEME, TRAIL_MEMORY, Look, as_exposure, colouring_for, find_theme
-from glife.system import InputError, notice, require_callable, user_path
-from glife.system.outputs import LIBRARY
+from glife.render import (
+    DEFAULT_THEME,
+    TRAIL_FRAMES,
+    RenderStyle,
+    as_exposure,
+    colouring_for,
+    find_theme,
+)
+from glife.system import InputError, log_warning, require_callable, user_path
+from glife.system.outputs import LIBRARY_WRITER
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _T = TypeVar("_T")
@@ -121,7 +128,7 @@ def record(
     if isinstance(output, Destination):  # The editor's, whose file dialog has confirmed the name.
         destination = output
     else:
-        destination = Destination(user_path(output), LIBRARY, force)
+        destination = Destination(user_path(output), LIBRARY_WRITER, force)
     shot_options = ShotOptions(
         generations=generations,
         start=start,
@@ -238,9 +245,9 @@ def _check_options(
     frame = _value_or(options.frame, script.frame)
     return CheckedOptions(
         output_format=output_format,
-        start=whole_number(_value_or(options.start, 0), "the start", least=0),
-        generations=_check_if_given(whole_number, options.generations, "generations", 0),
-        step=_check_if_given(whole_number, options.step, "the step", 1),
+        start=as_whole_number(_value_or(options.start, 0), "the start", minimum=0),
+        generations=_check_if_given(as_whole_number, options.generations, "generations", 0),
+        step=_check_if_given(as_whole_number, options.step, "the step", 1),
         fps=fps,
         region=_check_if_given(as_rect, options.region),
         frame_size=_check_if_given(as_frame_size, frame),
@@ -248,22 +255,22 @@ def _check_options(
         zoom_to=_check_if_given(as_rect, options.zoom_to),
         follow=options.follow,
         loop=options.loop,
-        style=Look(theme, options.grid, exposure=exposure),
+        style=RenderStyle(theme, options.grid, exposure=exposure),
         has_trails=bool(theme.ages),
     )
 
 
 def _warn_of_unsupported_content(script: Script, viewer: ViewerScript) -> None:
     """Log the LifeViewer commands that were skipped, and the characters that the font lacks."""
-    if viewer.complaint:
-        notice(viewer.complaint)
+    if viewer.skipped_notice:
+        log_warning(viewer.skipped_notice)
     texts = [label.text for label in (*script.labels, *viewer.labels)]
     texts.append(viewer.caption)
     texts.extend(keyframe.caption for keyframe in script.keyframes)
     if any(texts) or script.font:
-        from glife.recording.overlay import mention_missing_letters  # Pillow is slow to import.
+        from glife.recording.overlay import warn_of_missing_glyphs  # Pillow is slow to import.
 
-        mention_missing_letters(texts, script.font)
+        warn_of_missing_glyphs(texts, script.font)
 
 
 def _plan_from_keyframes(
@@ -272,8 +279,8 @@ def _plan_from_keyframes(
     """Return the shot that passes through the script's keyframes, and its frame rate."""
     fps = checked.fps or _default_fps(checked.output_format)
     scene = view_bounds([engine.bounds], engine.topology)
-    shot = script.shot(frame_size_or_widescreen(checked), fps, engine.generation, scene)
-    _refuse_start_in_the_past(shot.moment(0).generation, engine)
+    shot = script.build_shot(frame_size_or_widescreen(checked), fps, engine.generation, scene)
+    _refuse_start_in_the_past(shot.plan_frame(0).generation, engine)
     return shot.with_lead_in(engine.generation, checked.style), fps
 
 
@@ -288,7 +295,7 @@ def _plan_from_options(
     checked = apply_viewer_timing(viewer, checked)
 
     # Planning begins at the start, but the lead-in needs the generations just before it.
-    longest_lead_in = TRAIL_MEMORY * (checked.step or 1)
+    longest_lead_in = TRAIL_FRAMES * (checked.step or 1)
     run_to(engine, checked.start - longest_lead_in, on_progress, "Running to the start")
     earliest = engine.generation
     before_lead_in = engine.save() if earliest < checked.start else None
@@ -296,9 +303,9 @@ def _plan_from_options(
 
     shot = plan_shot_with_viewer(viewer, checked, Lookahead(engine, on_progress))
     shot = shot.with_lead_in(earliest, checked.style, checked.step)
-    if before_lead_in and shot.moment(-shot.lead_in_frames).generation < engine.generation:
+    if before_lead_in and shot.plan_frame(-shot.lead_in_frames).generation < engine.generation:
         engine.restore(before_lead_in)
-    loop_frames = shot.frames if checked.loop else None
+    loop_frames = shot.frame_count if checked.loop else None
     return shot, checked.fps or _default_fps(checked.output_format, loop_frames)
 
 
@@ -315,7 +322,7 @@ def _text_overlays(
     script: Script, viewer: ViewerScript, shot: Shot, *, counter: bool
 ) -> TextOverlays:
     """Collect the labels of both scripts, with the font and the counter."""
-    label_groups = [(script.labels, script.scale_in(shot.size)), (viewer.labels, 1.0)]
+    label_groups = [(script.labels, script.scale_for(shot.size)), (viewer.labels, 1.0)]
     return TextOverlays(counter, script.font, [group for group in label_groups if group[0]])
 
 

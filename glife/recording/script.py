@@ -27,8 +27,8 @@ EASINGS: dict[str, Callable[[float], float]] = {
 _MIN_STRIDED_STEP = 16  # From so many generations a frame, frames are whole strides apart.
 
 # The direction from a cell to its label.
-SIDES = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0), "on": (0, 0)}
-TEXT_SIZES = 4.0, 400.0  # The smallest and largest font sizes, in pixels.
+LABEL_SIDES = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0), "on": (0, 0)}
+FONT_SIZE_RANGE = 4.0, 400.0  # The smallest and largest font sizes, in pixels.
 _LABEL_FADE_SECONDS = 0.3
 # A label with a zoom of its own fades out between so many doublings or halvings of that zoom.
 _LABEL_FADE_START_OCTAVES = 1.0
@@ -73,7 +73,7 @@ class CellLabel:
     zoom: float | None = None  # If given, it scales like the cells, and has its size at this zoom.
 
 
-class Placed(NamedTuple):
+class PlacedLabel(NamedTuple):
     """A label as it is to be drawn in one frame."""
 
     text: str
@@ -81,7 +81,7 @@ class Placed(NamedTuple):
     y: float
     size: float  # The font size in pixels.
     side: tuple[int, int]  # The direction from the cell to the text.
-    ink: float  # The opacity, from 0 to 1.
+    opacity: float  # The opacity, from 0 to 1.
 
 
 class KeyframeError(InputError):
@@ -109,7 +109,7 @@ class Script:
         """The length in seconds, to the end of the last keyframe's hold."""
         return self.keyframes[-1].time + self.keyframes[-1].hold
 
-    def shot(self, size: Size, fps: float, start_generation: int, initial_view: Rect) -> Shot:
+    def build_shot(self, size: Size, fps: float, start_generation: int, initial_view: Rect) -> Shot:
         """Return the shot that passes through the keyframes.
 
         It begins at `start_generation` and shows `initial_view`, unless a keyframe says otherwise.
@@ -132,7 +132,7 @@ class Script:
             if index + 1 < len(keyframes) and seconds_moving > 0:
                 fraction = seconds_moving / (times[index + 1] - keyframe.time - keyframe.hold)
                 ease = EASINGS[keyframes[index + 1].easing]
-                camera = camera.towards(cameras[index + 1], ease(fraction))
+                camera = camera.interpolate(cameras[index + 1], ease(fraction))
 
             elapsed = max(time - keyframe.time, 0)
             origin, period = periods[index]
@@ -145,13 +145,13 @@ class Script:
 
         return Shot(size, frame_count, plan_frame)
 
-    def generations(self, start_generation: int = 0) -> list[int]:
+    def keyframe_generations(self, start_generation: int = 0) -> list[int]:
         """Return the generation at each keyframe, or raise a KeyframeError if one goes back."""
         if not self.keyframes:
             return []
         return [segment.start_generation for segment in self._segments(start_generation)]
 
-    def scale_in(self, size: Size) -> float:
+    def scale_for(self, size: Size) -> float:
         """Return the factor for zooms and font sizes that makes a frame of `size` look the same."""
         return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
 
@@ -162,19 +162,19 @@ class Script:
         captions = []
         for keyframe in self.keyframes:
             if keyframe.caption_size:
-                font_size = max(keyframe.caption_size * self.scale_in(size), 1)
+                font_size = max(keyframe.caption_size * self.scale_for(size), 1)
             place = keyframe.caption_place or place
             captions.append(Caption(keyframe.caption, font_size, place))
         return captions
 
     def _keyframe_cameras(self, size: Size, initial_view: Rect) -> list[Camera]:
         """Return the camera at each keyframe, for a frame of `size`."""
-        camera = Camera.framing(initial_view, size)
-        scale = self.scale_in(size)
+        camera = Camera.fit_to(initial_view, size)
+        scale = self.scale_for(size)
         cameras = []
         for keyframe in self.keyframes:
             if keyframe.region:
-                camera = Camera.framing(keyframe.region, size)
+                camera = Camera.fit_to(keyframe.region, size)
             x, y = keyframe.centre or (camera.x, camera.y)
             camera = Camera(x, y, keyframe.zoom * scale if keyframe.zoom else camera.zoom)
             cameras.append(camera)
@@ -251,14 +251,14 @@ class _Segment:
         return generation
 
 
-def placed(
+def iter_placed_labels(
     labels: Iterable[CellLabel],
     camera: Camera,
     size: Size,
     generation: int,
     seconds: float | None = None,
     scale: float = 1.0,
-) -> Iterator[Placed]:
+) -> Iterator[PlacedLabel]:
     """Yield the position, font size and opacity of each label that shows in one frame.
 
     `seconds` is the frame's time, or None to ignore the labels' times. `scale` is the size of this
@@ -274,15 +274,15 @@ def placed(
             magnification = camera.zoom / scale / label.zoom
             font_size *= magnification
             opacity *= _opacity_at_magnification(magnification)
-        if not first <= generation <= last or opacity <= 0 or font_size < TEXT_SIZES[0]:
+        if not first <= generation <= last or opacity <= 0 or font_size < FONT_SIZE_RANGE[0]:
             continue
         elapsed = min(generation - label.since, _MAX_LABEL_GENERATIONS)
         cell_x = label.at[0] + 0.5 + label.velocity[0] * elapsed
         cell_y = label.at[1] + 0.5 + label.velocity[1] * elapsed
         x, y = camera.pixel_at(cell_x, cell_y, size)
         if -width < x < 2 * width and -height < y < 2 * height:
-            font_size = min(font_size, TEXT_SIZES[1])
-            yield Placed(label.text, x, y, font_size, SIDES[label.side], opacity)
+            font_size = min(font_size, FONT_SIZE_RANGE[1])
+            yield PlacedLabel(label.text, x, y, font_size, LABEL_SIDES[label.side], opacity)
 
 
 def _opacity_at_time(label: CellLabel, seconds: float) -> float:

@@ -16,8 +16,8 @@ from glife.core.rect import as_rect
 from glife.recording.options import FPS_RANGE, ZOOM_RANGE, as_frame_size
 from glife.recording.script import (
     EASINGS,
-    SIDES,
-    TEXT_SIZES,
+    FONT_SIZE_RANGE,
+    LABEL_SIDES,
     CellLabel,
     Keyframe,
     KeyframeError,
@@ -25,7 +25,7 @@ from glife.recording.script import (
 )
 from glife.recording.shot import CAPTION_PLACES
 from glife.render import as_exposure, find_theme
-from glife.system import InputError, quoted, user_path
+from glife.system import InputError, quote, user_path
 from glife.system.toml_tables import (
     Text,
     TomlTable,
@@ -45,7 +45,7 @@ _MIN_KEYFRAME_GAP_SECONDS = 1e-6
 # The types of the values in a file. Each description completes "it must be ...".
 _Seconds = Annotated[float, in_range(0, 1e6)]
 _Zoom = Annotated[float, in_range(*ZOOM_RANGE)]
-_TextSize = Annotated[float, in_range(*TEXT_SIZES)]
+_TextSize = Annotated[float, in_range(*FONT_SIZE_RANGE)]
 _Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 _Point = Annotated[
     tuple[_Coordinate, _Coordinate],
@@ -151,13 +151,13 @@ def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) 
 
     script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels)
     try:
-        script.generations()
+        script.keyframe_generations()
     except KeyframeError as error:
         raise key_error(f"{where}, keyframe {error.number}", "generation", str(error)) from None
     return script
 
 
-def script_text(script: Script) -> str:
+def script_to_toml(script: Script) -> str:
     """Return the script as TOML, which `parse_script` reads back unchanged."""
     settings = _non_default_fields(replace(script, labels=()))
     del settings["keyframes"]
@@ -228,7 +228,7 @@ def _parse_label(table: dict[str, Any], where: str) -> CellLabel:
     """Check one [[label]]."""
     given = convert_table(table, _LabelTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__)
     with errors_at_key(where, "side"):
-        side = _parse_position(given.side, SIDES)
+        side = _parse_position(given.side, LABEL_SIDES)
     if given.end is not None and given.end <= (given.start or 0):
         raise key_error(where, "end", "it must be after the label's start")
     generations = None
@@ -256,7 +256,7 @@ def _parse_easing(text: str) -> str:
     """Return the key in `EASINGS` that `text` means. CSS's names, such as "ease-in", will do."""
     name = text.strip().lower().removeprefix("ease-").replace("in-out", "smooth")
     if name not in EASINGS:
-        raise InputError(f"it must be one of {', '.join(EASINGS)}, not {quoted(text)}")
+        raise InputError(f"it must be one of {', '.join(EASINGS)}, not {quote(text)}")
     return name
 
 
@@ -266,7 +266,7 @@ def _parse_position(text: str, positions: Collection[str]) -> str:
     if name in ("centre", "center"):
         name = "middle"
     if name not in positions:
-        raise InputError(f"it must be one of {', '.join(positions)}, not {quoted(text)}")
+        raise InputError(f"it must be one of {', '.join(positions)}, not {quote(text)}")
     return name
 
 
@@ -279,10 +279,10 @@ def _resolve_theme(name: str, folder: Path) -> str:
 
 def _resolve_font(name: str, folder: Path) -> str:
     """Check that a script's font loads, and return its path or its name."""
-    from glife.recording.overlay import font_at  # Pillow is slow to import.
+    from glife.recording.overlay import load_font  # Pillow is slow to import.
 
     name = _prefer_file_in(folder, name)
-    font_at(12, name)
+    load_font(12, name)
     return name
 
 

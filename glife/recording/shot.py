@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from glife.core import Rect, Topology
-from glife.render import Camera, Look, Size
+from glife.render import Camera, RenderStyle, Size
 from glife.system import InputError
 
 MAX_FRAMES = 1_000_000
@@ -43,32 +43,34 @@ class Shot:
     """The plan of a whole recording: the size and number of its frames, and what each shows."""
 
     size: Size  # In pixels.
-    frames: int  # The number of frames that are written.
-    moment: Callable[[int], FramePlan]  # The plan for a frame's number. Generations never go down.
+    frame_count: int  # The number of frames that are written.
+    plan_frame: Callable[
+        [int], FramePlan
+    ]  # The plan for a frame's number. Generations never go down.
     # The *lead-in* is the frames with negative numbers. They are drawn but not written, so that
     # the first frame already shows trails and change.
     lead_in_frames: int = 0
 
-    def with_lead_in(self, earliest: int, style: Look, step: int | None = None) -> "Shot":
+    def with_lead_in(self, earliest: int, style: RenderStyle, step: int | None = None) -> "Shot":
         """Return the shot with the lead-in that the style needs, from generation `earliest` on.
 
         The lead-in's frames are at most `step` generations apart: by default, the first frames'.
         """
-        first = self.moment(0)
+        first = self.plan_frame(0)
         wanted_frames = style.lead_in_frames(first.camera.zoom)
         available_generations = first.generation - earliest
         if self.lead_in_frames or not (wanted_frames and available_generations):
             return self
-        step = step or self.moment(min(1, self.frames - 1)).generation - first.generation
+        step = step or self.plan_frame(min(1, self.frame_count - 1)).generation - first.generation
         step = max(min(step, available_generations // wanted_frames), 1)
 
         def plan_frame(number: int) -> FramePlan:
             if number >= 0:
-                return self.moment(number)
+                return self.plan_frame(number)
             return FramePlan(first.generation + number * step, first.camera)
 
         lead_in_frames = min(wanted_frames, available_generations // step)
-        return Shot(self.size, self.frames, plan_frame, lead_in_frames)
+        return Shot(self.size, self.frame_count, plan_frame, lead_in_frames)
 
 
 def check_frame_count(frame_count: int) -> None:
@@ -80,7 +82,7 @@ def check_frame_count(frame_count: int) -> None:
         )
 
 
-def scene_of(bounds: Rect | None, topology: Topology) -> Rect | None:
+def scene_rect(bounds: Rect | None, topology: Topology) -> Rect | None:
     """Return the cells worth showing: a finite board, unless the pattern is tiny on it.
 
     Otherwise return `bounds`, the pattern's bounding box.

@@ -42,7 +42,7 @@ class TimeEstimator:
 
     def seconds_after(self, frame_number: int) -> float:
         """Return the estimated time of all the frames after this one."""
-        frames_left = self._shot.frames - 1 - frame_number
+        frames_left = self._shot.frame_count - 1 - frame_number
         drawing = frames_left * sum(self._drawing_seconds) / len(self._drawing_seconds)
         if not (self._latest_step_bits and frames_left):
             return drawing
@@ -62,9 +62,11 @@ class TimeEstimator:
     @cached_property
     def _sampled_steps(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Evenly spaced frame numbers, and the mean step of the frames that lead up to each."""
-        last = self._shot.frames - 1
+        last = self._shot.frame_count - 1
         numbers = np.array([*range(0, last, math.ceil(last / _SAMPLED_FRAMES)), last])
-        generations = np.array([self._shot.moment(n).generation for n in numbers.tolist()], object)
+        generations = np.array(
+            [self._shot.plan_frame(n).generation for n in numbers.tolist()], object
+        )
         return numbers[1:], (np.diff(generations) / np.diff(numbers)).astype(float)
 
 

@@ -19,8 +19,8 @@ from glife.recording.salvage import (
     salvage_gif,
 )
 from glife.render import Size
-from glife.system import GlifeError, InputError, ResourceError, notice
-from glife.system.files import PendingFile, save_aside, save_or_rescue, write_error
+from glife.system import GlifeError, InputError, ResourceError, log_warning
+from glife.system.files import PendingFile, save_fallback_copy, save_with_fallback, write_error
 
 # This ffmpeg filter graph pads the sides to even lengths, and converts to YUV tagged as BT.709.
 _MP4_FILTERS = (
@@ -96,7 +96,7 @@ class VideoWriter:
 
         self._complete_temporary_file()
         try:
-            save_or_rescue(commit, self._path, "partial")
+            save_with_fallback(commit, self._path, "partial")
         except InputError as error:  # The name was good when the recording began.
             raise ResourceError(str(error)) from error
         self._destination.remember_output(self._path)
@@ -106,7 +106,7 @@ class VideoWriter:
         """Save the frames so far as NAME.partial.gif or .mp4, unless the encoder has stopped."""
         if self._frame_count and not self._is_stopped:
             self._complete_temporary_file()
-            notice(f"kept {self._save_as_partial(self._frame_count)}")
+            log_warning(f"kept {self._save_as_partial(self._frame_count)}")
 
     def abandon(self) -> None:
         """Stop the encoder and delete the temporary file, if it is still there."""
@@ -191,7 +191,7 @@ class VideoWriter:
 
     def _save_as_partial(self, frame_count: int) -> str:
         """Give the temporary file a name with "partial" in it. Return a phrase that says where."""
-        path = save_aside(self._file.commit, self._path, "partial")
+        path = save_fallback_copy(self._file.commit, self._path, "partial")
         if frame_count > 1:
             return f"the first {frame_count:,} frames in {path}"
         return f"one frame in {path}"

@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from glife.core import Rect, Snapshot, centred
+from glife.core import Rect, Snapshot, centred_rect
 from glife.core.limits import MAX_COORDINATE
 from glife.recording.script import CellLabel
 from glife.render import Camera, Size
-from glife.system import quoted
+from glife.system import quote
 
 _BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
 _TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')  # A string in quotes, or a word.
@@ -77,7 +77,7 @@ class ViewerScript:
     @property
     def sets_the_view(self) -> bool:
         """Whether the script positions, zooms or moves the camera."""
-        return bool(self.arguments.keys() & {"X", "Y", "ZOOM"}) or any(self.drift)
+        return bool(self.arguments.keys() & {"X", "Y", "ZOOM"}) or any(self.camera_velocity)
 
     def camera(self, default: Camera, scale: float = 1.0) -> Camera:
         """Return the script's camera, with its zoom times `scale`. `default` fills any gaps."""
@@ -103,23 +103,23 @@ class ViewerScript:
         return int(self._first_argument("STEP") or 1)
 
     @property
-    def steps_a_second(self) -> float | None:
+    def steps_per_second(self) -> float | None:
         """The playback speed, in steps a second."""
         return _LIFEVIEWER_FPS if self.step > 1 else self._first_argument("GPS")
 
     @property
-    def drift(self) -> tuple[float, float]:
+    def camera_velocity(self) -> tuple[float, float]:
         """The camera's velocity from TRACK or TRACKLOOP, in cells a generation."""
         *_, dx, dy = self.arguments.get("TRACK") or self.arguments.get("TRACKLOOP") or (0.0, 0.0)
         return dx, dy
 
     @property
-    def stop(self) -> int | None:
+    def stop_generation(self) -> int | None:
         """The generation at which playback stops."""
         return self._generation_after(self._first_argument("STOP"))
 
     @property
-    def loop(self) -> int | None:
+    def loop_generation(self) -> int | None:
         """The generation at which playback goes back to the start."""
         period = self._first_argument("TRACKLOOP")
         if not period:
@@ -131,13 +131,13 @@ class ViewerScript:
         return self._generation_after(period * (major_grid_cells or 1))
 
     @property
-    def complaint(self) -> str:
+    def skipped_notice(self) -> str:
         """A notice that lists the commands that were skipped, or "" if none were."""
         commands = list(self.skipped_commands)
         if not commands:
             return ""
         listed = ", ".join(
-            command if command.isalnum() and len(command) < 30 else quoted(command)
+            command if command.isalnum() and len(command) < 30 else quote(command)
             for command in commands[:_MAX_LISTED_COMMANDS]
         )
         if len(commands) > _MAX_LISTED_COMMANDS:
@@ -155,12 +155,12 @@ class ViewerScript:
 
 def read_viewer_script(pattern: Snapshot) -> ViewerScript:
     """Parse the LifeViewer script in a pattern's comments. With none, the result sets nothing."""
-    rect = pattern.extent or pattern.bounds or centred(1, 1)
+    rect = pattern.extent or pattern.bounds or centred_rect(1, 1)
     # On the plane a pattern lies where its Pos says, and LifeViewer puts it that far off centre.
     left, top = (rect.x, rect.y) if pattern.topology.bounded else (0, 0)
     origin = left + rect.width // 2, top + rect.height // 2
     script = ViewerScript(rect, origin, pattern.generation)
-    tokens = collections.deque(_iter_tokens(pattern.label.comments))
+    tokens = collections.deque(_iter_tokens(pattern.metadata.comments))
     in_waypoint = False
     while tokens:
         token = tokens.popleft()

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from glife.recording.destination import Destination, OutputFormat
 from glife.recording.video import VideoWriter
 from glife.render import Size
-from glife.system import GlifeError, ResourceError, interrupts_held, notice, replacing
-from glife.system.files import OWNER_ONLY, save_aside, save_or_rescue, write_error
+from glife.system import GlifeError, ResourceError, atomic_write, defer_interrupts, log_warning
+from glife.system.files import OWNER_ONLY, save_fallback_copy, save_with_fallback, write_error
 
 Frame = NDArray[np.uint8]  # [y, x] indices into a palette.
 
@@ -25,7 +25,7 @@ MAX_GIF_FPS = 50
 _FPS_TOLERANCE = 0.005  # A frame rate that is adjusted by a smaller fraction gets no notice.
 
 
-class Film(Protocol):
+class FrameWriter(Protocol):
     """An object that writes the frames of one recording.
 
     If writing fails, it keeps the frames so far, and its error says where they are.
@@ -44,28 +44,30 @@ class Film(Protocol):
         """Delete any temporary file. After `finish`, do nothing."""
 
 
-def open_film(
+def open_writer(
     output: Destination | Path, size: Size, fps: float, palette: NDArray[np.uint8]
-) -> Film:
+) -> FrameWriter:
     """Return the writer for the output's format. A plain path is one from the file dialog."""
-    destination = output if isinstance(output, Destination) else Destination.confirmed(output)
+    destination = (
+        output if isinstance(output, Destination) else Destination.from_file_dialog(output)
+    )
     if destination.output_format == "still":
         return StillWriter(destination, palette)
     if destination.output_format == "frames":
         return NumberedFramesWriter(destination, palette)
     width, height = encoded_size(size, destination.output_format)
     if (width, height) != size:
-        notice(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
+        log_warning(f"an MP4's sides must be even, so the frame is padded to {width} x {height}")
     return VideoWriter(destination, size, fps, palette)
 
 
 @contextlib.contextmanager
-def keeping_frames(writer: Film) -> Iterator[None]:
+def keep_frames_on_error(writer: FrameWriter) -> Iterator[None]:
     """Keep the frames so far if the block ends by Ctrl+C, or the engine, memory or a pipe fails."""
     try:
         yield
     except (KeyboardInterrupt, GlifeError, MemoryError, OSError):
-        with interrupts_held():
+        with defer_interrupts():
             writer.keep_partial()
         raise
 
@@ -80,7 +82,7 @@ def playable_fps(fps: float, output_format: OutputFormat) -> float:
     """Return the nearest frame rate that the format can have, with a notice if that differs."""
     playable = nearest_gif_fps(fps) if output_format == "gif" else fps
     if abs(playable - fps) > _FPS_TOLERANCE * fps:
-        notice(f"a GIF cannot hold {fps:g} frames a second, so it has {playable:.4g}")
+        log_warning(f"a GIF cannot hold {fps:g} frames a second, so it has {playable:.4g}")
     return playable
 
 
@@ -92,7 +94,7 @@ def encoded_size(size: Size, output_format: OutputFormat) -> Size:
     return width + width % 2, height + height % 2
 
 
-def save_picture(
+def save_png(
     path: Path, frame: Frame, palette: NDArray[np.uint8], permissions: int | None = None
 ) -> None:
     """Write one frame as a PNG file. A new file gets `permissions`, if they are given."""
@@ -102,13 +104,13 @@ def save_picture(
     image.putpalette(palette[:, :3].tobytes())
     if path.exists():
         permissions = None
-    with replacing(path, private=permissions is not None) as temporary:
+    with atomic_write(path, private=permissions is not None) as temporary:
         image.save(temporary, "PNG")
         if permissions is not None:
             temporary.chmod(permissions)
 
 
-class StillWriter(Film):
+class StillWriter(FrameWriter):
     """The frame writer for a single PNG file.
 
     A still may be the end of a long run, so if its name cannot be had, it is saved under another.
@@ -121,9 +123,9 @@ class StillWriter(Film):
     def add(self, frame: Frame) -> None:
         def save(file: Path) -> None:
             self._destination.require_replaceable(file)
-            save_picture(file, frame, self._palette)
+            save_png(file, frame, self._palette)
 
-        save_or_rescue(save, self._destination.path, "partial")
+        save_with_fallback(save, self._destination.path, "partial")
         self._destination.remember_output(self._destination.path)
 
     def finish(self) -> Path:
@@ -136,7 +138,7 @@ class StillWriter(Film):
         """Do nothing, since there is no temporary file."""
 
 
-class NumberedFramesWriter(Film):
+class NumberedFramesWriter(FrameWriter):
     """The frame writer for a series of numbered PNG files, which replaces any earlier series.
 
     The earlier frames go as soon as the first new one is written. So the series is never a mixture
@@ -155,7 +157,7 @@ class NumberedFramesWriter(Film):
         file = self._destination.frame_file(self._frame_count)
         try:
             self._destination.require_replaceable(file)
-            save_picture(file, frame, self._palette, self._permissions)
+            save_png(file, frame, self._palette, self._permissions)
         except GlifeError as error:
             self._close_series()
             if not self._frame_count:
@@ -174,7 +176,7 @@ class NumberedFramesWriter(Film):
     def keep_partial(self) -> None:
         if self._frame_count and not self._is_closed:
             self._close_series()
-            notice(f"kept {self._describe_written_frames()}")
+            log_warning(f"kept {self._describe_written_frames()}")
 
     def abandon(self) -> None:
         """Do nothing, since each file was whole when it was written."""
@@ -212,7 +214,9 @@ class NumberedFramesWriter(Film):
         if leftovers and self._destination.force:
             renamed = [_rename_out_of_series(file) for file in leftovers]
             more = f" and {len(renamed) - 1:,} more" if len(renamed) > 1 else ""
-            notice(f"renamed the files that were numbered past the last frame: {renamed[0]}{more}")
+            log_warning(
+                f"renamed the files that were numbered past the last frame: {renamed[0]}{more}"
+            )
 
 
 def _rename_out_of_series(file: Path) -> Path:
@@ -224,4 +228,4 @@ def _rename_out_of_series(file: Path) -> Path:
         except OSError as error:
             raise write_error(name, error) from error
 
-    return save_aside(rename, file, "old")
+    return save_fallback_copy(rename, file, "old")

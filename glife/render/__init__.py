@@ -2,17 +2,17 @@
 
 from glife.render.camera import Camera, Size
 from glife.render.colours import colouring_for, palette_for
-from glife.render.history import as_exposure
-from glife.render.history_buffer import TRAIL_MEMORY
-from glife.render.renderer import Look, Renderer
+from glife.render.exposure import as_exposure
+from glife.render.history_buffer import TRAIL_FRAMES
+from glife.render.renderer import Renderer, RenderStyle
 from glife.render.themes import DEFAULT_THEME, THEMES, Theme, find_theme
 
 __all__ = [
     "DEFAULT_THEME",
     "THEMES",
-    "TRAIL_MEMORY",
+    "TRAIL_FRAMES",
     "Camera",
-    "Look",
+    "RenderStyle",
     "Renderer",
     "Size",
     "Theme",

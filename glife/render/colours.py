@@ -13,17 +13,20 @@ from numpy.typing import NDArray
 
 from glife.core import Rule, family_of
 from glife.core.rules.family import Family
-from glife.core.rules.multistate import Coloured, Generations, HistoryLike
-from glife.core.rules.rule_file import Tabled
+from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
+from glife.core.rules.rule_file import FileRule
 from glife.core.rules.two_state import TwoState
 from glife.engine.densities import Weights
-from glife.render.themes import CELL_COLOUR_COUNT, Theme, ramp, rgb
+from glife.render.themes import CELL_COLOUR_COUNT, Theme, hex_to_rgb, sample_gradient
 
 Colours = NDArray[np.uint8]  # [colour, red green blue]
 
 # Each of these tables is a pair: colours for a dark background, and colours for a light one.
 # The sides in Immigration, QuadLife and duels.
-TEAMS = ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"), ("#1668c9", "#e0700a", "#13915a", "#cf2f83")
+TEAM_COLOURS = (
+    ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"),
+    ("#1668c9", "#e0700a", "#13915a", "#cf2f83"),
+)
 # Electron head, electron tail and wire.
 _WIREWORLD_COLOURS = ("#e8f8ff", "#3d8bff", "#b8692a"), ("#12308f", "#3fa2ff", "#e0a878")
 # States 3 to 6 of a History rule.
@@ -66,7 +69,7 @@ _LOOKUP_TEXTURE_SIDE = 512
 class Colouring(NamedTuple):
     """The colours in which one theme draws one multi-state rule."""
 
-    states: Colours  # Each state's colour. The first is the background.
+    state_colours: Colours  # Each state's colour. The first is the background.
     palette: NDArray[np.uint8]  # [256, RGBA]: the theme's, with the cells' entries replaced.
     palette_lookup: NDArray[np.uint8]  # A texture that maps RGB to the nearest palette index.
     zoomed_in_weights: Weights  # What each state adds to its square, at a zoom of 1 or more.
@@ -78,7 +81,7 @@ def colouring_for(theme: Theme, rule: Rule) -> Colouring | None:
     family = family_of(rule)
     if isinstance(family, TwoState):
         return None
-    return _build_colouring(theme, family, family.colours if isinstance(family, Tabled) else ())
+    return _build_colouring(theme, family, family.colours if isinstance(family, FileRule) else ())
 
 
 def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
@@ -87,7 +90,7 @@ def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
     return colouring.palette if colouring else theme.palette
 
 
-def repainted(
+def remap_palette(
     frame: NDArray[np.uint8], old_palette: NDArray[np.uint8], new_palette: NDArray[np.uint8]
 ) -> NDArray[np.uint8]:
     """Convert a frame of indices into one palette to the nearest colours of another."""
@@ -132,27 +135,27 @@ def _state_weights(state_colours: Colours, family: Family) -> tuple[Weights, Wei
     """Return the zoomed-in and zoomed-out weights: one array, unless dead cells have states."""
     zoomed_in = np.column_stack([np.ones(len(state_colours)), state_colours]).astype(np.float32)
     zoomed_in[0] = 0
-    if not isinstance(family, HistoryLike):
+    if not isinstance(family, HistoryOrSuper):
         return zoomed_in, zoomed_in
     zoomed_out = zoomed_in.copy()
-    zoomed_out[family.living] *= _LIVE_CELL_WEIGHT
+    zoomed_out[family.live_states] *= _LIVE_CELL_WEIGHT
     return zoomed_in, zoomed_out
 
 
 def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
     """Return the RGB colour of each state, starting with the background."""
-    background = rgb(theme.background)
+    background = hex_to_rgb(theme.background)
     nonzero_states = family.states - 1
-    variant = 1 if theme.light else 0
+    variant = 1 if theme.is_light else 0
     if isinstance(family, Generations):
-        colours = ramp(_dying_cell_gradient(theme), family.states)[:-1]
+        colours = sample_gradient(_dying_cell_gradient(theme), family.states)[:-1]
     elif isinstance(family, Coloured):
-        colours = _to_rgb_array(TEAMS[variant][:nonzero_states])
-    elif isinstance(family, HistoryLike):
-        envelope = background + _ENVELOPE_OPACITY * (rgb(theme.accent) - background)
+        colours = _to_rgb_array(TEAM_COLOURS[variant][:nonzero_states])
+    elif isinstance(family, HistoryOrSuper):
+        envelope = background + _ENVELOPE_OPACITY * (hex_to_rgb(theme.accent) - background)
         others = _to_rgb_array(_HISTORY_COLOURS[variant] + _SUPER_COLOURS[variant])
-        colours = np.vstack([rgb(theme.shades[-1]), envelope, others])[:nonzero_states]
-    elif isinstance(family, Tabled) and family.source:
+        colours = np.vstack([hex_to_rgb(theme.shades[-1]), envelope, others])[:nonzero_states]
+    elif isinstance(family, FileRule) and family.source:
         return _rule_file_colours(theme, family)
     else:
         colours = _to_rgb_array(_WIREWORLD_COLOURS[variant])
@@ -168,18 +171,18 @@ def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
     return theme.shades[-1], theme.grid
 
 
-def _rule_file_colours(theme: Theme, family: Tabled) -> NDArray[np.float64]:
+def _rule_file_colours(theme: Theme, family: FileRule) -> NDArray[np.float64]:
     """Return each state's colour from a rule file, or a distinct hue where the file gives none.
 
     The background is the theme's, unless more states would show against the file's own.
     """
     hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, family.states - 1)[:, None]
     channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
-    grey_level = 110 if theme.light else 165
+    grey_level = 110 if theme.is_light else 165
     colours = grey_level + 90 * np.cos(channel_angles)
-    colours[0] = rgb(theme.background)
+    colours[0] = hex_to_rgb(theme.background)
     if family.states == 2:
-        colours[1] = rgb(theme.shades[-1])
+        colours[1] = hex_to_rgb(theme.shades[-1])
     given = dict(family.colours)
     file_background = given.pop(0, _DEFAULT_RULE_FILE_BACKGROUND)
     colours[list(given)] = np.reshape(list(given.values()), (-1, 3))
@@ -193,7 +196,7 @@ def _rule_file_colours(theme: Theme, family: Tabled) -> NDArray[np.float64]:
 
 
 def _to_rgb_array(hex_colours: tuple[str, ...]) -> NDArray[np.float64]:
-    return np.array([rgb(colour) for colour in hex_colours])
+    return np.array([hex_to_rgb(colour) for colour in hex_colours])
 
 
 def _sample_blends(state_colours: Colours) -> Colours:

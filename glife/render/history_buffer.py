@@ -16,7 +16,7 @@ from glife.engine import Drawable
 from glife.gl import Device, Surface
 from glife.render.regions import SquareGrid
 
-TRAIL_MEMORY = 24  # The number of frames that a trail lasts.
+TRAIL_FRAMES = 24  # The number of frames that a trail lasts.
 _MAX_COMPARED_FRAMES = 4  # Change is detected against a frame that is at most this far back.
 _FADE_IN_FRAMES = 8
 # History is dropped once the squares in which it was recorded are wider than this on screen.
@@ -121,7 +121,7 @@ class HistoryBuffer:
         target = self._surfaces[1] if source is self._surfaces[0] else self._surfaces[0]
         previous = old_frames[0] if old_frames else frame
         advanced = frame.generation > previous.generation
-        kept_frames = old_frames[: TRAIL_MEMORY - 1] if advanced else old_frames[1:]
+        kept_frames = old_frames[: TRAIL_FRAMES - 1] if advanced else old_frames[1:]
         self._current = _History(target, (frame, *kept_frames))
         self._has_trails = with_trails
         if only_camera_moved:
@@ -139,7 +139,7 @@ class HistoryBuffer:
         patches = frame.squares.patches(self.live_boxes())
         if patches is not None:
             target.clear()
-        shader = self._device.shader("patch.vert", "history.frag", TRAIL_FRAMES=TRAIL_MEMORY)
+        shader = self._device.shader("patch.vert", "history.frag", TRAIL_FRAMES=TRAIL_FRAMES)
         shader.fill_patches(
             target,
             frame.squares.size,
@@ -217,4 +217,4 @@ def _count_sharp_frames(
         level = old.squares.level
         if level > frame.squares.level and 2**level * frame.zoom > max_square_pixels:
             return count
-    return TRAIL_MEMORY + 1
+    return TRAIL_FRAMES + 1

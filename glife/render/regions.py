@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from glife.core import Rect
 from glife.core.grid import Ints
-from glife.engine.densities import cells_of
-from glife.render.camera import Camera, Place, Size
+from glife.engine.densities import squares_to_cells
+from glife.render.camera import Camera, Coordinate, Size
 
 _MARGIN_SQUARES = 3  # Squares beyond the view, which the filter of the outermost pixels reads.
 _PATCH_SIDE_PIXELS = 32
@@ -46,7 +46,7 @@ class SquareGrid(NamedTuple):
     @property
     def cells(self) -> Rect:
         """The rectangle of cells that the grid covers."""
-        return cells_of(self.rect, self.level)
+        return squares_to_cells(self.rect, self.level)
 
     def patches(self, boxes: Ints | None) -> NDArray[np.int32] | None:
         """Return `patches_covering` the boxes, in a texture that has one texel for each square."""
@@ -54,7 +54,7 @@ class SquareGrid(NamedTuple):
 
 
 def patches_covering(
-    boxes: Ints | None, top_left: tuple[Place, Place], zoom: float, size: Size
+    boxes: Ints | None, top_left: tuple[Coordinate, Coordinate], zoom: float, size: Size
 ) -> NDArray[np.int32] | None:
     """Return the vertices, in pixels, of triangles that cover the patches round some boxes.
 

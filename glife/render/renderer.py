@@ -16,8 +16,8 @@ from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
 from glife.render.camera import Camera, Size
 from glife.render.colours import Colouring, colouring_for
-from glife.render.history import AutoExposure, density_gain, meter_log_exposure
-from glife.render.history_buffer import TRAIL_MEMORY, FrameInfo, HistoryBuffer
+from glife.render.exposure import AutoExposure, density_gain, meter_log_exposure
+from glife.render.history_buffer import TRAIL_FRAMES, FrameInfo, HistoryBuffer
 from glife.render.regions import SquareGrid, patches_covering
 from glife.render.themes import Theme
 
@@ -47,19 +47,19 @@ _MAX_SAMPLES_ACROSS = 160
 
 
 @dataclass(frozen=True)
-class Look:
+class RenderStyle:
     """The options that decide how a view is drawn: its theme, grid lines and exposure."""
 
     theme: Theme
     grid: bool = False  # Whether to draw grid lines when zoomed in.
-    tenths: bool = False  # Whether every tenth grid line is stronger.
-    scale: float = 1.0  # The display's scale, such as 2 on a high-density screen.
+    major_grid_lines: bool = False  # Whether every tenth grid line is stronger.
+    display_scale: float = 1.0  # The display's scale, such as 2 on a high-density screen.
     exposure: float | None = None  # The brightness when zoomed out, or None for automatic.
 
     def lead_in_frames(self, zoom: float) -> int:
         """Return how many earlier frames must be drawn for a frame to show trails or change."""
         if self.theme.ages:
-            return TRAIL_MEMORY
+            return TRAIL_FRAMES
         return _CHANGE_LEAD_IN_FRAMES if zoom < 1 else 0
 
 
@@ -78,17 +78,17 @@ class Renderer:
     is a little less sharp when zoomed out.
     """
 
-    def __init__(self, device: Device, drawable: Drawable, *, live: bool = False) -> None:
+    def __init__(self, device: Device, drawable: Drawable, *, interactive: bool = False) -> None:
         self._device = device
         self._drawable = drawable
         self._density_source = drawable.densities()
         self._min_square_pixels = 0.5
         self._max_recounted_tiles: int | None = None
         self._meter_interval = 1
-        if live:
+        if interactive:
             self._max_recounted_tiles = _MAX_RECOUNTED_TILES
             self._meter_interval = _INTERACTIVE_METER_INTERVAL
-            if device.software:
+            if device.is_software:
                 self._min_square_pixels = 1.0
                 self._max_recounted_tiles = _MAX_RECOUNTED_TILES_IN_SOFTWARE
 
@@ -119,23 +119,23 @@ class Renderer:
         return self._counts_complete and is_exposure_final
 
     @property
-    def exposure(self) -> float:
+    def auto_exposure(self) -> float:
         """The present value of the automatic exposure."""
         return self._auto_exposure.exposure
 
-    def show(self, screen: Screen, camera: Camera, style: Look) -> None:
+    def draw_to_screen(self, screen: Screen, camera: Camera, style: RenderStyle) -> None:
         """Draw a frame in colour to a rectangle of the window."""
         with self._device:
             self._draw(screen, screen.size, camera, style)
 
-    def picture(self, size: Size, camera: Camera, style: Look) -> NDArray[np.uint8]:
+    def render_frame(self, size: Size, camera: Camera, style: RenderStyle) -> NDArray[np.uint8]:
         """Draw a frame off screen, and return it as [y, x] indices into `palette_for`'s palette."""
         with self._device:
             self._offscreen_frame.reserve(*size)
             self._draw(self._offscreen_frame, size, camera, style)
             return self._offscreen_frame.read(*size)[:, :, 0]
 
-    def forget(self) -> None:
+    def clear_history(self) -> None:
         """Clear the trails and the record of change, as is needed after a jump in time."""
         self._history.clear()
 
@@ -150,10 +150,14 @@ class Renderer:
             self._history.release()
             self._density_source.release()
 
-    def _draw(self, target: Screen | Surface, size: Size, camera: Camera, style: Look) -> None:
+    def _draw(
+        self, target: Screen | Surface, size: Size, camera: Camera, style: RenderStyle
+    ) -> None:
         """Update the densities, the history and the exposure, and then colour the target."""
         # A large frame gets coarser squares, to keep the densities within one texture.
-        max_squares = min(self._device.max_side, _MAX_DENSITY_TEXTURE_SIDE) - _GRID_PADDING_SQUARES
+        max_squares = (
+            min(self._device.max_texture_side, _MAX_DENSITY_TEXTURE_SIDE) - _GRID_PADDING_SQUARES
+        )
         min_square_pixels = max(self._min_square_pixels, max(size) / max_squares)
         squares = SquareGrid.for_view(camera, size, min_square_pixels)
         level, rect = squares
@@ -183,13 +187,13 @@ class Renderer:
         colouring = self._colouring
         grid_strength = _grid_strength(style, camera.zoom)
         minor_grid_strength = _MINOR_GRID_STRENGTH * grid_strength
-        major_grid_strength = grid_strength if style.tenths else minor_grid_strength
+        major_grid_strength = grid_strength if style.major_grid_lines else minor_grid_strength
         screen = target if isinstance(target, Screen) else None
         uniforms = filter_uniforms | {
             "history": self._history.texture,
             "palette": self._palette.texture,
             "paletteLookup": self._palette_lookup.texture if colouring else None,
-            "background": tuple(colouring.states[0].tolist()) if colouring else None,
+            "background": tuple(colouring.state_colours[0].tolist()) if colouring else None,
             "corner": (screen.corner[0], screen.corner[1] + size[1]) if screen else (0, 0),
             "toDensity": 4.0**-level,
             "zoomedOut": min(2 * octaves_out, 1.0),
@@ -197,7 +201,7 @@ class Renderer:
             "changeStrength": self._history.fade_in * min(octaves_out, 1.0),
             "ageUnknown": (1 - self._history.fade_in) * min(octaves_out / 2, 1.0),
             "board": self._board_edges(camera, size),
-            "borderWidth": max(1.0, round(_BORDER_WIDTH_PIXELS * style.scale)),
+            "borderWidth": max(1.0, round(_BORDER_WIDTH_PIXELS * style.display_scale)),
             "gridStrengths": (minor_grid_strength, major_grid_strength),
             "gridPhase": (rect.x % _MAJOR_GRID_CELLS, rect.y % _MAJOR_GRID_CELLS),
         }
@@ -255,7 +259,7 @@ class Renderer:
         if self._colouring:
             colouring = self._colouring
             weights = colouring.zoomed_out_weights if zoomed_out else colouring.zoomed_in_weights
-            source.tint(self._densities, *squares, patches, weights)
+            source.sum_weights(self._densities, *squares, patches, weights)
             self._counts_complete = True
         else:
             self._counts_complete = source.count(
@@ -323,9 +327,9 @@ def _filter_taps(pixel_side: float, level: int) -> int:
     return 1 if level else 2
 
 
-def _grid_strength(style: Look, zoom: float) -> float:
+def _grid_strength(style: RenderStyle, zoom: float) -> float:
     """Return how strongly the grid lines show at this zoom, from 0 to 1."""
     if not style.grid:
         return 0.0
-    past_start = zoom / style.scale - _GRID_FADE_START_ZOOM
+    past_start = zoom / style.display_scale - _GRID_FADE_START_ZOOM
     return min(max(past_start / (_GRID_FADE_END_ZOOM - _GRID_FADE_START_ZOOM), 0.0), 1.0)

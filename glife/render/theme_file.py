@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta
 from PIL import ImageColor
 
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 from glife.system.toml_tables import (
     TomlTable,
     convert_table,
@@ -63,4 +63,4 @@ def _parse_colour(text: str) -> tuple[int, ...]:
             return ImageColor.getrgb(candidate)[:3]
         except ValueError:
             continue
-    raise InputError(f'{quoted(text)} is not a colour; write one like "#ff8800" or "orange"')
+    raise InputError(f'{quote(text)} is not a colour; write one like "#ff8800" or "orange"')

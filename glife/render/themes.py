@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.system import InputError, quoted, user_path
+from glife.system import InputError, quote, user_path
 from glife.system.files import home_folder
 
-MOST_STOPS = 8  # The most colours in one gradient of a theme file.
+MAX_GRADIENT_STOPS = 8  # The most colours in one gradient of a theme file.
 _MIN_CONTRAST = 8  # Between a live cell and the background, out of 255 in some channel.
 _DEFAULT_GRID_OPACITY = 0.22  # Grid lines are a live cell's colour, this strongly.
 
@@ -36,20 +36,20 @@ TEXT_START = 238  # The shades of text run from the background to a live cell's 
 TEXT_SHADES = 16
 
 
-def rgb(colour: str) -> NDArray[np.float64]:
+def hex_to_rgb(colour: str) -> NDArray[np.float64]:
     """Convert "#rrggbb" to an array of red, green and blue, each from 0 to 255."""
     return np.array(list(bytes.fromhex(colour.removeprefix("#"))), np.float64)
 
 
-def hex_of(channels: Iterable[float]) -> str:
+def rgb_to_hex(channels: Iterable[float]) -> str:
     """Convert red, green and blue, each from 0 to 255, to "#rrggbb"."""
     return "#" + bytes(min(max(round(value), 0), 255) for value in channels).hex()
 
 
-def ramp(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
+def sample_gradient(stops: tuple[str, ...], count: int) -> NDArray[np.float64]:
     """Return `count` RGB colours along a gradient whose stops are evenly spaced hex colours."""
     positions = np.linspace(0, len(stops) - 1, count)
-    channels = np.array([rgb(stop) for stop in stops]).T
+    channels = np.array([hex_to_rgb(stop) for stop in stops]).T
     return np.column_stack([np.interp(positions, range(len(stops)), values) for values in channels])
 
 
@@ -62,14 +62,14 @@ class Theme:
     """
 
     name: str
-    about: str  # A few words that describe the theme to a user.
+    description: str  # A few words that describe the theme to a user.
     shades: tuple[str, ...]  # By density, from the background to a live cell.
     grid: str  # The colour of grid lines.
     accent: str  # The colour of borders, selections and the editor's controls.
     trail: tuple[str, ...] = ()  # Where cells have died, from the faintest to the most recent.
     ages: tuple[str, ...] = ()  # Live cells, from newborn to old.
     changing: tuple[str, ...] = ()  # Changing cells, from the faintest to a live cell.
-    bare: bool = False  # Whether to draw only cells, with no border round the board.
+    cells_only: bool = False  # Whether to draw only cells, with no border round the board.
 
     @property
     def background(self) -> str:
@@ -77,7 +77,7 @@ class Theme:
         return self.shades[0]
 
     @property
-    def light(self) -> bool:
+    def is_light(self) -> bool:
         """Whether the background is a light colour."""
         return _is_light(self.background)
 
@@ -87,36 +87,40 @@ class Theme:
 
         The last entry is transparent and unused, which lets a GIF skip the pixels that stay still.
         """
-        background = rgb(self.background)
+        background = hex_to_rgb(self.background)
         colours = np.tile(background, (256, 1))
-        colours[:_DENSITY_SHADES] = ramp(self.shades, _DENSITY_SHADES)
+        colours[:_DENSITY_SHADES] = sample_gradient(self.shades, _DENSITY_SHADES)
         if self.ages:
-            colours[_TRAIL_START:_AGE_START] = ramp((self.background, *self.trail), _TRAIL_SHADES)
+            colours[_TRAIL_START:_AGE_START] = sample_gradient(
+                (self.background, *self.trail), _TRAIL_SHADES
+            )
             colours[_AGE_START:_GRID_START] = self._age_colours()
         elif self.changing:
             colours[_CHANGE_START:_GRID_START] = self._change_colours()
-        colours[_GRID_START:_OFF_BOARD_INDEX] = ramp((self.background, self.grid), _GRID_SHADES)
-        if not self.bare:
-            colours[_OFF_BOARD_INDEX] = background * (0.9 if self.light else 0.45)
-            colours[_BORDER_INDEX] = (background + rgb(self.accent)) / 2
-        text_colours = np.linspace(background, rgb(self.shades[-1]), TEXT_SHADES)
+        colours[_GRID_START:_OFF_BOARD_INDEX] = sample_gradient(
+            (self.background, self.grid), _GRID_SHADES
+        )
+        if not self.cells_only:
+            colours[_OFF_BOARD_INDEX] = background * (0.9 if self.is_light else 0.45)
+            colours[_BORDER_INDEX] = (background + hex_to_rgb(self.accent)) / 2
+        text_colours = np.linspace(background, hex_to_rgb(self.shades[-1]), TEXT_SHADES)
         colours[TEXT_START : TEXT_START + TEXT_SHADES] = text_colours
         alphas = [255] * 255 + [0]
         return np.column_stack([colours.round(), alphas]).astype(np.uint8)
 
     def _age_colours(self) -> NDArray[np.float64]:
         """Return the palette's entries for each age, at each level of density."""
-        background = rgb(self.background)
+        background = hex_to_rgb(self.background)
         coverage = np.arange(1, _SHADES_PER_AGE + 1)[:, None] / _SHADES_PER_AGE
-        by_age = ramp(self.ages, _AGE_LEVELS)[:, None]
+        by_age = sample_gradient(self.ages, _AGE_LEVELS)[:, None]
         # Faint white would be grey, so a faint pixel leans towards the colour of old age.
         hues = by_age[-1] + (by_age - by_age[-1]) * coverage
         return (background + (hues - background) * coverage**0.75).reshape(-1, 3)
 
     def _change_colours(self) -> NDArray[np.float64]:
         """Return the palette's entries for each amount of change, at each level of density."""
-        still = ramp(self.shades, _SHADES_PER_CHANGE_LEVEL)
-        changing = ramp((self.background, *self.changing), _SHADES_PER_CHANGE_LEVEL)
+        still = sample_gradient(self.shades, _SHADES_PER_CHANGE_LEVEL)
+        changing = sample_gradient((self.background, *self.changing), _SHADES_PER_CHANGE_LEVEL)
         amounts = np.arange(1, _CHANGE_LEVELS + 1)[:, None, None] / _CHANGE_LEVELS
         return (still + (changing - still) * amounts).reshape(-1, 3)
 
@@ -180,7 +184,7 @@ THEMES = {
             ("#000000", "#ffffff"),
             grid="#404040",
             accent="#8ab4f8",
-            bare=True,
+            cells_only=True,
         ),
     )
 }
@@ -198,22 +202,22 @@ def find_theme(name: str | os.PathLike[str]) -> Theme:
     name = os.fspath(name) if isinstance(name, os.PathLike) else str(name)
     if name.lower().endswith(".toml") or os.path.isfile(user_path(name)):  # noqa: PTH113
         return _read_theme(name, str(user_path(name).absolute()))
-    user_files = own_themes()
+    user_files = user_theme_files()
     for user_name, file in user_files.items():
         if user_name.casefold() == name.strip().casefold():
             return _read_theme(str(file), user_name)
     raise InputError(
-        f"there is no theme {quoted(name)}; choose from {', '.join([*THEMES, *user_files])}, "
+        f"there is no theme {quote(name)}; choose from {', '.join([*THEMES, *user_files])}, "
         "or name a .toml file"
     )
 
 
-def own_themes() -> dict[str, Path]:
+def user_theme_files() -> dict[str, Path]:
     """Return the files in the user's folder of themes, by theme name."""
-    return {file.stem: file for file in sorted(own_theme_file("*").parent.glob("*.toml"))}
+    return {file.stem: file for file in sorted(user_theme_path("*").parent.glob("*.toml"))}
 
 
-def own_theme_file(name: str) -> Path:
+def user_theme_path(name: str) -> Path:
     """Return the path at which the user's theme of this name is stored."""
     return home_folder() / "themes" / f"{name}.toml"
 
@@ -229,30 +233,30 @@ def parse_theme(data: bytes, where: str, name: str) -> Theme:
 
     given = {}
     for key, colours in parse_theme_colours(data, where).items():
-        if len(colours) > MOST_STOPS:
-            raise key_error(where, key, f"it may have at most {MOST_STOPS} colours")
-        given[key] = tuple(map(hex_of, colours))
+        if len(colours) > MAX_GRADIENT_STOPS:
+            raise key_error(where, key, f"it may have at most {MAX_GRADIENT_STOPS} colours")
+        given[key] = tuple(map(rgb_to_hex, colours))
     if not given:
         raise InputError(f'{where} has no colours; start with background = "#101020"')
     (background,) = given.get("background", [THEMES[DEFAULT_THEME].background])
     fallback = THEMES["paper" if _is_light(background) else DEFAULT_THEME]
     cells = given.get("cells") or given.get("ages", ())[:1] or fallback.shades[-1:]
-    background_rgb = rgb(background)
-    contrast = rgb(cells[-1]) - background_rgb
+    background_rgb = hex_to_rgb(background)
+    contrast = hex_to_rgb(cells[-1]) - background_rgb
     if np.abs(contrast).max() < _MIN_CONTRAST:
         raise key_error(where, "cells", "they would not show against the background")
-    (grid,) = given.get("grid", [hex_of(background_rgb + contrast * _DEFAULT_GRID_OPACITY)])
+    (grid,) = given.get("grid", [rgb_to_hex(background_rgb + contrast * _DEFAULT_GRID_OPACITY)])
     (accent,) = given.get("accent", [fallback.accent])
     theme = Theme(name, "your own", (background, *cells), grid, accent)
 
     if not (given.get("ages") or given.get("trail")):
         return replace(theme, changing=given.get("changing", fallback.changing))
     ages = given.get("ages") or cells[-1:]
-    faint_old_cell = hex_of(background_rgb + (rgb(ages[-1]) - background_rgb) / 3)
+    faint_old_cell = rgb_to_hex(background_rgb + (hex_to_rgb(ages[-1]) - background_rgb) / 3)
     return replace(theme, ages=ages, trail=given.get("trail", (faint_old_cell,)))
 
 
-def theme_text(theme: Theme) -> str:
+def theme_to_toml(theme: Theme) -> str:
     """Return the theme as the TOML of a theme file."""
     import tomli_w
 
@@ -278,4 +282,4 @@ def _read_theme(path: str, name: str) -> Theme:
 
 
 def _is_light(colour: str) -> bool:
-    return bool(rgb(colour).mean() > 128)
+    return bool(hex_to_rgb(colour).mean() > 128)

@@ -19,25 +19,25 @@ from glife.api import (
     SoupAndPictureOptions,
     Source,
     Universe,
+    edit_for_write,
     load_source,
     pattern_of,
-    writing,
 )
 from glife.api.universe import Overrides
 from glife.core import Rect, Rule, Snapshot, Topology
-from glife.core.limits import parse_memory, whole_number
+from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import Edges
 from glife.engine import EngineName
-from glife.engine.speed import SPEEDS, Pace
+from glife.engine.speed import SPEEDS, SpeedController
 from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
 from glife.sharing.host_board import BoardHost
 from glife.sharing.invitations import LOOPBACK
-from glife.sharing.protocol import HOST, Request, Run, Speed, Step, Sync, Undo
-from glife.sharing.replica import HeadlessReplica, Table
-from glife.sharing.server import Door, FilePath, Server
-from glife.system import GlifeError, InputError, ResourceError, notice, quoted
-from glife.system.tasks import on_a_thread
+from glife.sharing.protocol import HOST_NUMBER, Request, SetRunning, SetSpeed, StepBy, Sync, Undo
+from glife.sharing.replica import HeadlessReplica, Replica
+from glife.sharing.server import FilePath, ListenConfig, Server
+from glife.system import GlifeError, InputError, ResourceError, log_warning, quote
+from glife.system.tasks import run_in_thread
 
 _T = TypeVar("_T")
 
@@ -49,8 +49,11 @@ _INTERRUPT_POLL_SECONDS = 0.1  # Windows does not notice Ctrl+C during one long 
 _MAX_STEP_GENERATIONS = 10**200
 
 
-def peer_for(
-    replica: Table, endpoint: Server | Client, pace: Pace, on_refusal: Callable[[str], None]
+def make_peer(
+    replica: Replica,
+    endpoint: Server | Client,
+    pace: SpeedController,
+    on_refusal: Callable[[str], None],
 ) -> Peer:
     """Make the host's peer for a server, or a guest's peer for a client."""
     if isinstance(endpoint, Server):
@@ -78,7 +81,7 @@ class BoardThread:
         self._waiters: list[Future[None]] = []
         self._refusal_for_waiters = ""
         endpoint.wake = self._wake_event.set
-        self._thread_result = on_a_thread(
+        self._thread_result = run_in_thread(
             lambda: self._main(make_universe, endpoint), "board", daemon=True
         )
         atexit.register(self.close)
@@ -126,7 +129,7 @@ class BoardThread:
         """Make the universe and the peer, and then run tasks and ticks in turn until closed."""
         with contextlib.closing(endpoint), make_universe() as universe:
             self.replica = HeadlessReplica(universe)
-            self.peer = peer_for(self.replica, endpoint, Pace(), self._report_refusal)
+            self.peer = make_peer(self.replica, endpoint, SpeedController(), self._report_refusal)
             while not self._is_closing:
                 earliest_next_tick = time.monotonic() + _MIN_TICK_INTERVAL_SECONDS
                 self._wake_event.clear()
@@ -155,20 +158,20 @@ class BoardThread:
             return math.inf
         try:
             self.peer.tick(_TICK_BUDGET_SECONDS)
-            return self.peer.rest
+            return self.peer.next_tick_in
         except Exception as error:
             self.failure = error
         if not self._waiters:
-            notice(f"the board is no longer shared, after an error: {self.failure!r}")
+            log_warning(f"the board is no longer shared, after an error: {self.failure!r}")
         with contextlib.suppress(Exception):  # The first error is the one to report.
             self.peer.close()
-        self.peer.wire.close()
+        self.peer.endpoint.close()
         return math.inf
 
     def _error_if_not_shared(self) -> Exception | None:
         """Return the error that says why the sharing is over, or None while it goes on."""
-        if self.peer.ended and not self.failure:
-            return ResourceError(f"the board is no longer shared: {self.peer.ended}")
+        if self.peer.end_reason and not self.failure:
+            return ResourceError(f"the board is no longer shared: {self.peer.end_reason}")
         return self.failure
 
     def _report_refusal(self, reason: str) -> None:
@@ -176,11 +179,11 @@ class BoardThread:
         if self._waiters:
             self._refusal_for_waiters = reason
         else:
-            notice(reason)
+            log_warning(reason)
 
     def _release_waiters(self) -> None:
         """Let the waiting callers go on, once their requests are done or the sharing is over."""
-        if not self._waiters or not (self._error_if_not_shared() or self.peer.settled):
+        if not self._waiters or not (self._error_if_not_shared() or self.peer.requests_done):
             return
         for waiter in self._waiters:
             error = self._error_if_not_shared()
@@ -270,20 +273,23 @@ class _SharedBoard:
         thread = self._thread
 
         def paint() -> None:
-            edit = writing(thread.replica.engine, cells, x, y, force=force)
-            thread.peer.paint(edit, "Write")
+            edit = edit_for_write(thread.replica.engine, cells, x, y, force=force)
+            thread.peer.submit_edit(edit, "Write")
 
         thread.call_and_wait_for_host(paint)
 
     def step(self, generations: int = 1) -> None:
         """Pause everyone's board, and advance it. Ctrl+C stops it short."""
-        if whole_number(generations, "the number of generations", least=0) > _MAX_STEP_GENERATIONS:
+        if (
+            as_whole_number(generations, "the number of generations", minimum=0)
+            > _MAX_STEP_GENERATIONS
+        ):
             raise InputError("a shared board steps at most 10^200 generations at once")
         try:
-            self._submit(Step(str(int(generations))))
+            self._submit(StepBy(str(int(generations))))
         except KeyboardInterrupt:
             with contextlib.suppress(GlifeError):
-                self._thread.call(lambda: self._thread.peer.ask(Run(False)))
+                self._thread.call(lambda: self._thread.peer.submit_request(SetRunning(False)))
             raise
 
     def run(self, speed: float | None = None) -> None:
@@ -292,12 +298,12 @@ class _SharedBoard:
             if not (isinstance(speed, int | float) and speed > 0):
                 raise InputError(f"a speed is a number above 0, not {speed!r:.60}")
             speed_level = round(min(max(math.log2(speed), 0), len(SPEEDS) - 1))
-            self._submit(Speed(speed_level))
-        self._submit(Run(True))
+            self._submit(SetSpeed(speed_level))
+        self._submit(SetRunning(True))
 
     def pause(self) -> None:
         """Stop the run, or a step that is under way."""
-        self._submit(Run(False))
+        self._submit(SetRunning(False))
 
     def undo(self) -> None:
         """Undo this peer's last edit, in those cells that have not changed since."""
@@ -323,7 +329,7 @@ class _SharedBoard:
 
     def _submit(self, request: Request) -> None:
         """Make a request, and wait until the host has carried it out."""
-        self._thread.call_and_wait_for_host(lambda: self._thread.peer.ask(request))
+        self._thread.call_and_wait_for_host(lambda: self._thread.peer.submit_request(request))
 
 
 class Host(_SharedBoard):
@@ -354,7 +360,7 @@ class Host(_SharedBoard):
         check_capacity = thread.call(lambda: thread.replica.engine.info.check_capacity)
         start = self._overrides.load(pattern, check_capacity, self._memory, force=force)
         self.pause()
-        thread.call(lambda: thread.replica.take_up(start, thread.replica.edition + 1))
+        thread.call(lambda: thread.replica.load_snapshot(start, thread.replica.epoch + 1))
 
     def stop_sharing(self) -> None:
         """Disconnect all guests, who keep their copies. The board pauses, and can still be read."""
@@ -371,9 +377,9 @@ class Host(_SharedBoard):
     def _guest_number(self, name: str) -> int:
         """Return the person number of the guest with this name, or raise InputError."""
         for person in self._endpoint.people:
-            if person.name == name and person.number != HOST:
+            if person.name == name and person.number != HOST_NUMBER:
                 return person.number
-        raise InputError(f"there is no guest called {quoted(str(name))}")
+        raise InputError(f"there is no guest called {quote(str(name))}")
 
 
 class Guest(_SharedBoard):
@@ -408,7 +414,7 @@ def host(
     `key`, or else with a certificate that it makes. `name` is shown to the guests, and the rest is
     as for a Universe.
     """
-    config = Door(listen, port, address, cert, key)
+    config = ListenConfig(listen, port, address, cert, key)
     budget = parse_memory(memory)
     options = LoadOptions(
         rule=rule,
@@ -438,7 +444,7 @@ def join(
     """Join a shared board, and return once its cells are here. Any engine suits any host."""
     budget = parse_memory(memory)
     client = Client(invitation, name, budget)
-    if client.duel:
+    if client.is_duel:
         client.close()
         raise InputError("that invitation is to a duel; play it in the window, with `glife join`")
     return Guest(client, Snapshot(), engine, budget)

@@ -32,10 +32,10 @@ from glife.sharing.connection import (
 )
 from glife.sharing.invitations import (
     Invitation,
-    checked_name,
     is_loopback,
     parse_invitation,
     sanitise_text,
+    validate_name,
 )
 from glife.sharing.protocol import (
     DECODE_ERRORS,
@@ -43,7 +43,7 @@ from glife.sharing.protocol import (
     Ack,
     GuestMessage,
     HostMessage,
-    Look,
+    Presence,
     PresenceUpdate,
     Request,
     ResendBoard,
@@ -99,7 +99,7 @@ class _VerifiedConnection(ClientConnection):
 
         Any TLS is set up before this is called.
         """
-        address = self._invitation.place
+        address = self._invitation.address_and_port
         expected = self._invitation.fingerprint
         tls = self.transport.get_extra_info("ssl_object")
         if expected and fingerprint_of(tls.getpeercert(binary_form=True) or b"") != expected:
@@ -128,21 +128,21 @@ class Client(Endpoint):
     def __init__(self, invitation: str, name: str | None = None, memory: int | None = None) -> None:
         # Once the guest is admitted, the secret in this is replaced by its reconnect token.
         self._invitation = parse_invitation(invitation)
-        self._name = checked_name(name, "Guest")
+        self._name = validate_name(name, "Guest")
         self.memory = memory
         # The host's updates, oldest first. The board's thread removes them.
-        self.orders: collections.deque[ReceivedUpdate] = collections.deque()
+        self.updates: collections.deque[ReceivedUpdate] = collections.deque()
         self.connected = False
         self.end_reason = ""  # Why the connection is over for good, once it is.
         self._last_sequence_number = 0
         # These are sent again after a reconnection, and the host ignores those that it has had.
         self._unacknowledged: collections.deque[SequencedRequest] = collections.deque()
         self._outbox: asyncio.Queue[GuestMessage] = asyncio.Queue()
-        self._own_presence: Look | None = None
+        self._own_presence: Presence | None = None
         self._rate_limiter = TokenBucket(_RATE_LIMIT_FRACTION)
         super().__init__()
 
-    def ask(self, request: Request) -> int:
+    def send_request(self, request: Request) -> int:
         """Queue a request for the host, and return the sequence number that its `Ack` will have."""
         self._last_sequence_number += 1
         sequenced = SequencedRequest(self._last_sequence_number, request)
@@ -153,7 +153,7 @@ class Client(Endpoint):
         """Ask the host to send the whole board again."""
         self._call_on_network_thread(self._enqueue, ResendBoard())
 
-    def look(self, presence: Look) -> None:
+    def send_presence(self, presence: Presence) -> None:
         self._own_presence = presence
         self._call_on_network_thread(self._presence_changed.set)
 
@@ -202,7 +202,7 @@ class Client(Endpoint):
 
     async def _connect(self) -> ClientConnection:
         """Connect to the host, and read its welcome and roster. Raise ResourceError on failure."""
-        address = self._invitation.place
+        address = self._invitation.address_and_port
         try:
             async with asyncio.timeout(_CONNECT_TIMEOUT_SECONDS):
                 websocket = await self._open_websocket()
@@ -225,8 +225,8 @@ class Client(Endpoint):
         if not (isinstance(welcome, Welcome) and isinstance(roster, Roster)):
             raise _PermanentError(_MALFORMED_MESSAGE_ERROR)
         self._invitation = self._invitation._replace(secret=welcome.reconnect_token)
-        self.me = welcome.guest_number
-        self.duel = welcome.is_duel
+        self.own_number = welcome.guest_number
+        self.is_duel = welcome.is_duel
         self.connected = True
         self._handle_message(roster)
         return websocket
@@ -280,19 +280,19 @@ class Client(Endpoint):
                     msgspec.structs.replace(person, name=sanitise_text(person.name))
                     for person in people
                 ]
-                self._store_presences(self.looks)
+                self._store_presences(self.presences)
             case PresenceUpdate(changed):
-                self._store_presences(self.looks | changed)
+                self._store_presences(self.presences | changed)
             case _:
                 if isinstance(message, Ack):
                     self._discard_acknowledged(message)
-                self.orders.append(ReceivedUpdate(message, time.monotonic()))
+                self.updates.append(ReceivedUpdate(message, time.monotonic()))
         self.wake()
 
-    def _store_presences(self, presences: dict[int, Look]) -> None:
+    def _store_presences(self, presences: dict[int, Presence]) -> None:
         """Replace the known pointers and cameras, keeping only those of people in the roster."""
         numbers = (person.number for person in self.people)
-        self.looks = {number: presences[number] for number in numbers if number in presences}
+        self.presences = {number: presences[number] for number in numbers if number in presences}
 
     def _discard_acknowledged(self, ack: Ack) -> None:
         """Stop keeping the requests that the host has answered, since none needs resending."""

@@ -20,12 +20,12 @@ from glife.sharing.invitations import sanitise_text
 from glife.sharing.protocol import (
     MAX_EDIT_BYTES,
     PROTOCOL_VERSION,
-    Look,
     PeerMessage,
     Person,
+    Presence,
     edit_bytes_in,
 )
-from glife.system.tasks import on_a_thread
+from glife.system.tasks import run_in_thread
 
 # The HTTP headers of the handshake. Peers whose protocols differ find that out from these, and
 # from status 426, so they must stay the same in every version.
@@ -136,21 +136,23 @@ class Endpoint(ABC):
     constructor returns once the endpoint is ready, or raises whatever stopped it.
     """
 
-    duel: bool  # Whether a duel is shared, and not a board.
-    me: int  # This peer's own `Person.number`.
+    is_duel: bool  # Whether a duel is shared, and not a board.
+    own_number: int  # This peer's own `Person.number`.
 
     def __init__(self) -> None:
         # The network thread calls this whenever there is something new to handle.
         self.wake: Callable[[], object] = lambda: None
         # These two are replaced, and never changed in place, so any thread may read them.
         self.people: list[Person] = []
-        self.looks: dict[int, Look] = {}  # Each person's pointer and camera, by their number.
+        self.presences: dict[
+            int, Presence
+        ] = {}  # Each person's pointer and camera, by their number.
         self._ready: Future[None] = Future()
         self._stop_requested = asyncio.Event()
         self._presence_changed = asyncio.Event()
         self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._loop = self._runner.get_loop()
-        self._thread_result = on_a_thread(self._run_event_loop, "network", daemon=True)
+        self._thread_result = run_in_thread(self._run_event_loop, "network", daemon=True)
         try:
             wait([self._ready, self._thread_result], return_when=FIRST_COMPLETED)
         except BaseException:
@@ -160,16 +162,16 @@ class Endpoint(ABC):
             self._thread_result.result()
 
     @property
-    def watching(self) -> bool:
+    def is_watcher(self) -> bool:
         """Whether this peer is a watcher, who cannot change or run the board."""
-        return any(person.watcher for person in self.people if person.number == self.me)
+        return any(person.is_watcher for person in self.people if person.number == self.own_number)
 
     def name_of(self, number: int | None) -> str:
         """Return the name of the person with this number, or "" if there is no such person."""
         return next((person.name for person in self.people if person.number == number), "")
 
     @abstractmethod
-    def look(self, presence: Look) -> None:
+    def send_presence(self, presence: Presence) -> None:
         """Show the others where this peer points, and which part of the board it views."""
 
     def close(self) -> None:
@@ -192,26 +194,26 @@ class Endpoint(ABC):
             self._runner.run(self._main())
 
 
-class Roll:
+class RosterTracker:
     """A tracker of an endpoint's roster, which puts each change to it in a sentence."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._known_people = self._people_by_number()
 
-    def news(self) -> Iterator[str]:
+    def iter_changes(self) -> Iterator[str]:
         """Yield a sentence for each arrival, departure and change of role since the last call."""
         before = self._known_people
         now = self._people_by_number()
         self._known_people = now
         for number, person in now.items():
-            is_me = number == self._endpoint.me
+            is_me = number == self._endpoint.own_number
             if number not in before:
                 if not is_me:
                     yield f"{person.name} has joined"
-            elif person.watcher != before[number].watcher:
+            elif person.is_watcher != before[number].is_watcher:
                 subject = "you are" if is_me else f"{person.name} is"
-                yield f"{subject} {'now' if person.watcher else 'no longer'} a watcher"
+                yield f"{subject} {'now' if person.is_watcher else 'no longer'} a watcher"
         for number, person in before.items():
             if number not in now:
                 yield f"{person.name} has left"

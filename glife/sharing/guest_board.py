@@ -12,33 +12,33 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from glife.core import Cells, toggled
+from glife.core import Cells, xor_states
 from glife.engine import Edit
-from glife.engine.speed import Pace
+from glife.engine.speed import SpeedController
 from glife.sharing import serialization
 from glife.sharing.client import Client, ReceivedUpdate
 from glife.sharing.host_board import WATCHER_REFUSAL, UnsentEdit
 from glife.sharing.invitations import sanitise_text
 from glife.sharing.protocol import (
     Ack,
-    Board,
+    BoardSnapshot,
     Checksum,
     EditApplied,
-    Reached,
+    GenerationReached,
     Request,
-    Run,
     RunHalted,
     RunState,
-    Speed,
+    SetRunning,
+    SetSpeed,
     Sync,
 )
-from glife.sharing.replica import Table, matches_checksum
-from glife.system import GlifeError, InputError, notice
+from glife.sharing.replica import Replica, matches_checksum
+from glife.system import GlifeError, InputError, log_warning
 
-LAGGING_FROM = 1.0  # The seconds of lag after which the user is told of it.
+LAG_WARNING_SECONDS = 1.0  # The seconds of lag after which the user is told of it.
 # A guest fetches the board afresh, which is quicker than catching up, once it lags by this many
 # seconds, and by this multiple of the time that the last snapshot took to load.
-SKIPPING_FROM = 5.0
+REFETCH_LAG_SECONDS = 5.0
 _REFETCH_LOAD_TIME_FACTOR = 10
 
 _MIN_ADVANCE_SECONDS = 0.002  # The engine gets this long to run, even in a tick that is overdue.
@@ -51,13 +51,17 @@ class BoardGuest:
     """
 
     def __init__(
-        self, replica: Table, client: Client, pace: Pace, on_refusal: Callable[[str], None]
+        self,
+        replica: Replica,
+        client: Client,
+        pace: SpeedController,
+        on_refusal: Callable[[str], None],
     ) -> None:
-        self.wire = client  # This guest's endpoint.
+        self.endpoint = client  # This guest's endpoint.
         self.running = False
-        self.ended = ""  # Why the sharing is over, once it is.
+        self.end_reason = ""  # Why the sharing is over, once it is.
         self.undo_names = "", ""  # The edits that this guest's Undo and Redo would act on.
-        self.awaits_the_board = True  # Whether a snapshot of the whole board is on its way.
+        self.awaits_snapshot = True  # Whether a snapshot of the whole board is on its way.
         self._replica = replica
         self._pace = pace
         self._on_refusal = on_refusal
@@ -71,29 +75,29 @@ class BoardGuest:
         self._snapshot_load_seconds = 0.0
 
     @property
-    def settled(self) -> bool:
+    def requests_done(self) -> bool:
         """Whether the board is here, and all of this guest's requests have been carried out."""
         return not (
             self._unacknowledged
             or self._unsent_edit
             or self._host_is_stepping
-            or self.awaits_the_board
+            or self.awaits_snapshot
         )
 
     @property
-    def lag(self) -> float:
+    def lag_seconds(self) -> float:
         """The seconds that the oldest unapplied update has waited."""
         return time.monotonic() - self._updates[0].received_at if self._updates else 0.0
 
     @property
-    def rest(self) -> float:
+    def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
-        has_updates = self._updates or self.wire.orders
+        has_updates = self._updates or self.endpoint.updates
         has_requests = self._unsent_edit or self._pace.level != self._last_speed_level
-        has_work = has_updates or has_requests or self.wire.end_reason
-        return 0.0 if has_work and not self.ended else math.inf
+        has_work = has_updates or has_requests or self.endpoint.end_reason
+        return 0.0 if has_work and not self.end_reason else math.inf
 
-    def paint(self, edit: Edit, undo_name: str) -> None:
+    def submit_edit(self, edit: Edit, undo_name: str) -> None:
         """Show this user's edit at once, and send it to the host by the next tick."""
         self._require_not_watcher()
         serialization.require_fits_in_message(edit)
@@ -104,25 +108,25 @@ class BoardGuest:
         self._predict(edit)
         self._unsent_edit = UnsentEdit(merged, undo_name)
 
-    def ask(self, request: Request) -> None:
+    def submit_request(self, request: Request) -> None:
         """Send a request to the host, after any edit that is still unsent."""
         if not isinstance(request, Sync):
             self._require_not_watcher()
         self._flush_edit()
         self._send_request(request)
-        if isinstance(request, Run):
+        if isinstance(request, SetRunning):
             self.running = request.running
 
     def tick(self, budget_seconds: float) -> None:
         """Send what the user has done, and apply the host's updates for about this long."""
-        if self.ended:
+        if self.end_reason:
             return
         # This is read before the updates are collected, so that none comes after it and is missed.
-        end_reason = self.wire.end_reason
+        end_reason = self.endpoint.end_reason
         deadline = time.monotonic() + budget_seconds
         self._flush_edit()
         if self._pace.level != self._last_speed_level:
-            self._send_request(Speed(self._pace.level))
+            self._send_request(SetSpeed(self._pace.level))
         self._collect_updates()
         try:
             self._apply_updates(deadline)
@@ -130,41 +134,45 @@ class BoardGuest:
             self._updates.clear()
             end_reason = str(error) or "this computer has too little free memory for the board"
         self._follow_run_state()
-        if self.lag > max(SKIPPING_FROM, _REFETCH_LOAD_TIME_FACTOR * self._snapshot_load_seconds):
+        if self.lag_seconds > max(
+            REFETCH_LAG_SECONDS, _REFETCH_LOAD_TIME_FACTOR * self._snapshot_load_seconds
+        ):
             self._request_snapshot()
         if end_reason and not self._updates:
             self.close(end_reason)
 
     def close(self, reason: str = "you have left") -> None:
         """Leave the board. Edits that the host never acknowledged stay on this copy of it."""
-        if self.ended:
+        if self.end_reason:
             return
         self._flush_edit()
         self.running = False
-        self.ended = reason
-        self.wire.close()
+        self.end_reason = reason
+        self.endpoint.close()
         self._revert_predictions()
         engine = self._replica.engine
         for edit in self._unacknowledged_edits():
-            self._replica.make(replace(edit, generation=engine.generation), edit.flips_in(engine))
+            self._replica.apply_edit(
+                replace(edit, generation=engine.generation), edit.cells_to_flip(engine)
+            )
         self._unacknowledged.clear()
 
     # Sending requests.
 
     def _require_not_watcher(self) -> None:
-        if self.wire.watching:
+        if self.endpoint.is_watcher:
             raise InputError(WATCHER_REFUSAL)
 
     def _send_request(self, request: Request) -> None:
         """Send a request, and keep it until the host acknowledges it."""
-        sequence_number = self.wire.ask(request)
+        sequence_number = self.endpoint.send_request(request)
         self._unacknowledged[sequence_number] = request
 
     def _merge_with_unsent(self, edit: Edit) -> Edit | None:
         """Return one edit for the unsent edit and this one, or None if they must go apart."""
         if not (self._unsent_edit and self._unsent_edit.is_continued_by(edit)):
             return None
-        merged = self._unsent_edit.edit.followed_by(edit)
+        merged = self._unsent_edit.edit.merged_with(edit)
         return merged if serialization.fits_in_message(merged) else None
 
     def _flush_edit(self) -> None:
@@ -172,16 +180,18 @@ class BoardGuest:
         if not self._unsent_edit:
             return
         edit, undo_name = self._unsent_edit
-        epoch = self._replica.edition if self._replica.by_eye else None
-        sequence_number = self.wire.ask(serialization.encode_edit(edit, undo_name, epoch))
+        epoch = self._replica.epoch if self._replica.is_interactive else None
+        sequence_number = self.endpoint.send_request(
+            serialization.encode_edit(edit, undo_name, epoch)
+        )
         self._unacknowledged[sequence_number] = edit
         self._unsent_edit = None
 
     def _request_snapshot(self) -> None:
         """Ask the host for the whole board, unless it is already on its way."""
-        if not self.awaits_the_board:
-            self.awaits_the_board = True
-            self.wire.request_snapshot()
+        if not self.awaits_snapshot:
+            self.awaits_snapshot = True
+            self.endpoint.request_snapshot()
 
     # Predicting this guest's own edits.
 
@@ -189,10 +199,13 @@ class BoardGuest:
         """Return the unacknowledged edits that the rule allows, merged into as few as can be."""
         edits: list[Edit] = []
         for edit in self._unacknowledged.values():
-            if not isinstance(edit, Edit) or edit.drawn.highest >= self._replica.engine.rule.states:
+            if (
+                not isinstance(edit, Edit)
+                or edit.drawn.max_state >= self._replica.engine.rule.states
+            ):
                 continue
             if edits and not edit.cleared:
-                edits[-1] = edits[-1].followed_by(edit)
+                edits[-1] = edits[-1].merged_with(edit)
             else:
                 edits.append(edit)
         return edits
@@ -200,7 +213,7 @@ class BoardGuest:
     def _predict(self, edit: Edit) -> None:
         """Show an edit before the host has made it, by flipping cells that can be flipped back."""
         engine = self._replica.engine
-        flips = edit.flips_in(engine)
+        flips = edit.cells_to_flip(engine)
         if flips:
             engine.flip(flips)
             self._predicted_flips.append(flips)
@@ -210,7 +223,7 @@ class BoardGuest:
         predicted = self._predicted_flips
         self._predicted_flips = []
         if predicted:
-            self._replica.engine.flip(toggled(predicted))
+            self._replica.engine.flip(xor_states(predicted))
 
     def _stop_predicting_edits(self) -> None:
         """Stop showing edits that the host is going to refuse, but still wait for its answers."""
@@ -222,11 +235,11 @@ class BoardGuest:
 
     def _collect_updates(self) -> None:
         """Move the updates that have arrived from the client's queue to this one."""
-        for _ in range(len(self.wire.orders)):
-            received = self.wire.orders.popleft()
+        for _ in range(len(self.endpoint.updates)):
+            received = self.endpoint.updates.popleft()
             if isinstance(received.update, RunState):
                 self._host_run_state = received.update
-            elif isinstance(received.update, Board):
+            elif isinstance(received.update, BoardSnapshot):
                 # A snapshot supersedes all earlier updates but the answers to requests.
                 answers = [old for old in self._updates if isinstance(old.update, Ack | RunHalted)]
                 self._updates = collections.deque([received, *answers])
@@ -250,19 +263,21 @@ class BoardGuest:
         update = self._updates[0].update
         engine = self._replica.engine
         match update:
-            case Reached():
+            case GenerationReached():
                 return self._advance_to_host(deadline)
-            case Board():
+            case BoardSnapshot():
                 self._load_snapshot(update)
             case EditApplied(author, serialized):
                 edit = serialization.decode_edit(serialized, author, engine)
-                if edit.drawn.highest >= engine.rule.states:
+                if edit.drawn.max_state >= engine.rule.states:
                     raise serialization.MalformedMessageError(
                         "the host sent states that the rule lacks"
                     )
-                self._replica.make(edit, edit.flips_in(engine))
-            case Checksum() if not (self.awaits_the_board or matches_checksum(engine, update)):
-                notice("the cells here differed from the host's, so they are being fetched again")
+                self._replica.apply_edit(edit, edit.cells_to_flip(engine))
+            case Checksum() if not (self.awaits_snapshot or matches_checksum(engine, update)):
+                log_warning(
+                    "the cells here differed from the host's, so they are being fetched again"
+                )
                 self._request_snapshot()
             case Ack():
                 self._handle_ack(update)
@@ -279,8 +294,8 @@ class BoardGuest:
         """
         engine = self._replica.engine
         updates = (received.update for received in self._updates)
-        leading = itertools.takewhile(lambda update: isinstance(update, Reached), updates)
-        targets = [update for update in leading if isinstance(update, Reached)]
+        leading = itertools.takewhile(lambda update: isinstance(update, GenerationReached), updates)
+        targets = [update for update in leading if isinstance(update, GenerationReached)]
         generations_behind = int(targets[-1].generation) - engine.generation
         if generations_behind > 0:
             seconds = max(deadline - time.monotonic(), _MIN_ADVANCE_SECONDS)
@@ -292,14 +307,14 @@ class BoardGuest:
             self._updates.popleft()
         return True
 
-    def _load_snapshot(self, message: Board) -> None:
+    def _load_snapshot(self, message: BoardSnapshot) -> None:
         """Replace the replica's board with the host's, and note how long that took."""
         started = time.monotonic()
-        if self._replica.by_eye and message.epoch != self._replica.edition:
+        if self._replica.is_interactive and message.epoch != self._replica.epoch:
             self._stop_predicting_edits()
-        snapshot = serialization.decode_snapshot(message, self.wire.memory)
-        self._replica.take_up(snapshot, message.epoch)
-        self.awaits_the_board = False
+        snapshot = serialization.decode_snapshot(message, self.endpoint.memory)
+        self._replica.load_snapshot(snapshot, message.epoch)
+        self.awaits_snapshot = False
         self._snapshot_load_seconds = time.monotonic() - started
 
     def _handle_ack(self, ack: Ack) -> None:
@@ -316,7 +331,7 @@ class BoardGuest:
     def _follow_run_state(self) -> None:
         """Adopt the host's run state, unless a request of this guest's is about to change it."""
         requests = self._unacknowledged.values()
-        if not any(isinstance(request, Run | Speed) for request in requests):
+        if not any(isinstance(request, SetRunning | SetSpeed) for request in requests):
             self.running = self._host_run_state.running
-            self._pace.change(self._host_run_state.speed_level - self._pace.level)
+            self._pace.change_level(self._host_run_state.speed_level - self._pace.level)
         self._last_speed_level = self._pace.level

@@ -17,35 +17,35 @@ from typing import NamedTuple
 from glife.core import Cells
 from glife.engine import Edit
 from glife.engine.protocol import WrongCellsError
-from glife.engine.speed import Pace
+from glife.engine.speed import SpeedController
 from glife.sharing import serialization
 from glife.sharing.protocol import (
-    HOST,
+    HOST_NUMBER,
     MAX_TEXT_LENGTH,
     Ack,
     EditApplied,
-    Reach,
-    Reached,
+    GenerationReached,
     Request,
-    Run,
     RunHalted,
     RunState,
     SerializedEdit,
-    Speed,
-    Step,
+    SetRunning,
+    SetSpeed,
+    StepBy,
+    StepTo,
     Sync,
     Undo,
     encode_message,
 )
-from glife.sharing.replica import Table, compute_checksum
+from glife.sharing.replica import Replica, compute_checksum
 from glife.sharing.server import Server
 from glife.sharing.sessions import GuestConnection, GuestSession
 from glife.sharing.undo import UndoEntry, UndoStack
 from glife.system import GlifeError, InputError
-from glife.system.tasks import on_a_thread
+from glife.system.tasks import run_in_thread
 
 # What a guest is told when it tries something that its role does not allow.
-HOSTS_RIGHT = "only the host can change the rule or the board, or go back"
+HOST_ONLY_REFUSAL = "only the host can change the rule or the board, or go back"
 WATCHER_REFUSAL = "you are a watcher; the host can let you take part"
 
 _MIN_REPORT_INTERVAL_SECONDS = 1 / 60  # Between reports of the generation, while the board runs.
@@ -81,11 +81,15 @@ class BoardHost:
     """
 
     def __init__(
-        self, replica: Table, server: Server, pace: Pace, on_refusal: Callable[[str], None]
+        self,
+        replica: Replica,
+        server: Server,
+        pace: SpeedController,
+        on_refusal: Callable[[str], None],
     ) -> None:
-        self.wire = server  # The host's endpoint.
+        self.endpoint = server  # The host's endpoint.
         self.running = False
-        self.ended = ""  # Why the sharing is over, once it is.
+        self.end_reason = ""  # Why the sharing is over, once it is.
         self._replica = replica
         self._pace = pace
         self._on_refusal = on_refusal
@@ -96,7 +100,7 @@ class BoardHost:
         self._snapshot_being_encoded: Future[bytes] | None = None
         self._checksum_seconds = 0.0  # How long the last checksum took.
         # The replica as it was last seen, to detect changes that did not come through this class.
-        self._seen_change_marker = replica.mark
+        self._seen_change_marker = replica.change_marker
         self._seen_generation = replica.engine.generation
         # What the subscribers were last told.
         self._sent_generation = self._generation_update()
@@ -108,26 +112,26 @@ class BoardHost:
         self._next_snapshot_at = now
 
     @property
-    def settled(self) -> bool:
+    def requests_done(self) -> bool:
         """Whether every step that was requested has been completed."""
         return self._target_generation <= self._replica.engine.generation
 
     @property
     def undo_names(self) -> tuple[str, str]:
         """The names of the host's own edits that Undo and Redo would act on."""
-        return self._undo_stacks[HOST].next_names
+        return self._undo_stacks[HOST_NUMBER].next_names
 
     @property
-    def rest(self) -> float:
+    def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
-        if self.ended:
+        if self.end_reason:
             return math.inf
-        if not self.settled or self._unsent_edit or self._has_outside_change():
+        if not self.requests_done or self._unsent_edit or self._has_outside_change():
             return 0.0
-        if any(guest.inbox and self._can_answer(guest) for guest in self.wire.members):
+        if any(guest.inbox and self._can_answer(guest) for guest in self.endpoint.sessions):
             return 0.0
         now = time.monotonic()
-        delays = [self._pace.wait if self.running else math.inf]
+        delays = [self._pace.seconds_until_due if self.running else math.inf]
         if self._subscribers:
             delays.append(self._next_checksum_at - now)
             speed_changed = self._sent_run_state.speed_level != self._pace.level
@@ -137,30 +141,30 @@ class BoardHost:
             delays.append(max(self._next_snapshot_at - now, _MIN_REPORT_INTERVAL_SECONDS))
         return max(0.0, min(delays))
 
-    def paint(self, edit: Edit, undo_name: str) -> None:
+    def submit_edit(self, edit: Edit, undo_name: str) -> None:
         """Make an edit of the host's own, and send it to the guests by the next tick."""
         self._handle_outside_change()
-        self._apply_undoable_edit(HOST, replace(edit, author=str(HOST)), undo_name)
+        self._apply_undoable_edit(HOST_NUMBER, replace(edit, author=str(HOST_NUMBER)), undo_name)
 
-    def ask(self, request: Request) -> None:
+    def submit_request(self, request: Request) -> None:
         """Apply a request of the host's own at once, and raise InputError if it is refused."""
         self._handle_outside_change()
-        self._apply_request(HOST, request)
+        self._apply_request(HOST_NUMBER, request)
 
     def tick(self, budget_seconds: float) -> None:
         """Answer the guests' requests, run the board and send the updates, in about this long."""
-        if self.ended:
+        if self.end_reason:
             return
         deadline = time.monotonic() + budget_seconds
         self._handle_outside_change()
         self._send_snapshots()
-        for guest, sequenced in self.wire.iter_pending_requests(self._can_answer):
+        for guest, sequenced in self.endpoint.iter_pending_requests(self._can_answer):
             self._answer(guest, sequenced.request)
             if time.monotonic() > deadline:
                 break
         self._advance(max(deadline - time.monotonic(), budget_seconds * _MIN_RUN_BUDGET_FRACTION))
         self._handle_outside_change()
-        is_advancing = self.running or not self.settled
+        is_advancing = self.running or not self.requests_done
         if self._unsent_edit or not is_advancing or time.monotonic() >= self._next_report_at:
             self._flush_updates()
         self._flush_run_state()
@@ -170,11 +174,11 @@ class BoardHost:
 
     def close(self) -> None:
         """Stop sharing, after bringing every guest's copy of the board up to date."""
-        if self.ended:
+        if self.end_reason:
             return
         self._stop_advancing()
-        self.ended = "the host has stopped sharing"
-        with contextlib.closing(self.wire):
+        self.end_reason = "the host has stopped sharing"
+        with contextlib.closing(self.endpoint):
             self._handle_outside_change()
             self._flush_updates()
             self._next_snapshot_at = 0.0
@@ -198,13 +202,13 @@ class BoardHost:
             else:
                 self._apply_request(guest.number, request)
         except serialization.MalformedMessageError as error:
-            self.wire.drop(guest, f"the host has dropped you: {error}")
+            self.endpoint.drop(guest, f"the host has dropped you: {error}")
         except (GlifeError, MemoryError) as error:
             refusal = _describe_error(error)
         self._flush_updates()
         self._flush_run_state()
         if guest.connection in self._subscribers:
-            self.wire.send([guest.connection], self._ack_for(guest, refusal))
+            self.endpoint.send([guest.connection], self._ack_for(guest, refusal))
 
     def _ack_for(self, guest: GuestSession, refusal: str = "") -> Ack:
         """Return the acknowledgement of all of a guest's requests that have been handled."""
@@ -214,30 +218,30 @@ class BoardHost:
         """Carry out a request from the person numbered `author`, or raise InputError."""
         engine = self._replica.engine
         match request:
-            case SerializedEdit() if request.epoch not in (None, self._replica.edition):
+            case SerializedEdit() if request.epoch not in (None, self._replica.epoch):
                 raise InputError("that edit was for a pattern which is no longer on the board")
             case SerializedEdit():
                 edit = serialization.decode_edit(request, author, engine)
                 self._apply_undoable_edit(author, edit, request.undo_name, request)
             case Undo(redo):
                 self._undo(author, redo=redo)
-            case Step(generations):
+            case StepBy(generations):
                 self.running = False
                 start = max(self._target_generation, engine.generation)
                 self._target_generation = start + int(generations)
-            case Reach(generation) if int(generation) < engine.generation:
-                raise InputError(f"that generation has gone by, and {HOSTS_RIGHT}")
-            case Reach(generation):
+            case StepTo(generation) if int(generation) < engine.generation:
+                raise InputError(f"that generation has gone by, and {HOST_ONLY_REFUSAL}")
+            case StepTo(generation):
                 self.running = False
                 self._target_generation = int(generation)
-            case Run(running):
+            case SetRunning(running):
                 if running and not self.running:
                     self._pace.restart()
                     self._advanced_at = time.monotonic()
                 self.running = running
                 self._target_generation = 0
-            case Speed(speed_level):
-                self._pace.change(speed_level - self._pace.level)
+            case SetSpeed(speed_level):
+                self._pace.change_level(speed_level - self._pace.level)
             case _:
                 raise InputError("this is a shared board, not a duel")
 
@@ -246,9 +250,9 @@ class BoardHost:
     ) -> None:
         """Check and make a new edit, and put it on its author's undo stack if it changed cells."""
         engine = self._replica.engine
-        if edit.drawn.highest >= engine.rule.states:
+        if edit.drawn.max_state >= engine.rule.states:
             raise InputError(f"that edit has states that {engine.rule} lacks")
-        flips = edit.flips_in(engine)
+        flips = edit.cells_to_flip(engine)
         if flips:
             entry = UndoEntry.from_edit(edit, undo_name or "Edit", flips, engine)
             self._apply_and_broadcast(edit, flips, entry.name, serialized)
@@ -264,7 +268,7 @@ class BoardHost:
             raise InputError(f"you have no edit to {'redo' if redo else 'undo'}")
         entry = source[-1]
         edit = entry.inverse_edit(engine, str(author))
-        flips = edit.flips_in(engine)
+        flips = edit.cells_to_flip(engine)
         if not flips:
             source.pop()
             raise InputError(f"the cells of that edit ({entry.name}) have all changed since")
@@ -285,12 +289,12 @@ class BoardHost:
         if serialized or not (earlier and earlier.is_continued_by(edit)):
             self._flush_updates()
             earlier = None
-        self._replica.make(edit, flips)
-        self._seen_change_marker = self._replica.mark
+        self._replica.apply_edit(edit, flips)
+        self._seen_change_marker = self._replica.change_marker
         if serialized:
-            self.wire.send(self._subscribers, EditApplied(int(edit.author), serialized))
+            self.endpoint.send(self._subscribers, EditApplied(int(edit.author), serialized))
         else:
-            merged = earlier.edit.followed_by(edit) if earlier else edit
+            merged = earlier.edit.merged_with(edit) if earlier else edit
             self._unsent_edit = UnsentEdit(merged, undo_name)
 
     # Running the board.
@@ -301,7 +305,7 @@ class BoardHost:
         elapsed = now - self._advanced_at
         self._advanced_at = now
         if self.running:
-            generations_due = self._pace.due(elapsed)
+            generations_due = self._pace.generations_due(elapsed)
         else:
             generations_due = self._target_generation - self._replica.engine.generation
         if generations_due <= 0:
@@ -311,13 +315,13 @@ class BoardHost:
             generations_run = self._replica.advance(generations_due, seconds)
         except (GlifeError, MemoryError) as error:
             self._stop_advancing()
-            self.wire.send(self._subscribers, RunHalted(_describe_error(error)))
+            self.endpoint.send(self._subscribers, RunHalted(_describe_error(error)))
             if isinstance(error, WrongCellsError):  # No later edit could be trusted either.
                 raise
             self._on_refusal(_describe_error(error))
         else:
             if self.running:
-                self._pace.paid(generations_run)
+                self._pace.record_advance(generations_run)
 
     def _stop_advancing(self) -> None:
         """Pause the run, and cancel any step that is under way."""
@@ -327,7 +331,7 @@ class BoardHost:
     def _has_outside_change(self) -> bool:
         """Return whether the host has changed the rule, the board or the pattern, or gone back."""
         return (
-            self._replica.mark is not self._seen_change_marker
+            self._replica.change_marker is not self._seen_change_marker
             or self._replica.engine.generation < self._seen_generation
         )
 
@@ -339,7 +343,7 @@ class BoardHost:
             self._undo_stacks.clear()
             if generation < self._seen_generation:
                 self._stop_advancing()
-        self._seen_change_marker = self._replica.mark
+        self._seen_change_marker = self._replica.change_marker
         self._seen_generation = generation
 
     # Sending updates.
@@ -355,9 +359,9 @@ class BoardHost:
         affordable_interval = self._checksum_seconds / _MAX_CHECKSUM_TIME_FRACTION
         return self._checksum_sent_at + max(_MIN_CHECKSUM_INTERVAL_SECONDS, affordable_interval)
 
-    def _generation_update(self) -> Reached:
+    def _generation_update(self) -> GenerationReached:
         """Return the update that would bring a guest to the replica's generation."""
-        return Reached(str(self._replica.engine.generation), not self.settled)
+        return GenerationReached(str(self._replica.engine.generation), not self.requests_done)
 
     def _flush_updates(self) -> None:
         """Send the subscribers the unsent edit, and then the generation if it has changed."""
@@ -366,7 +370,7 @@ class BoardHost:
         if update != self._sent_generation:
             self._sent_generation = update
             self._generation_sent_at = time.monotonic()
-            self.wire.send(self._subscribers, update)
+            self.endpoint.send(self._subscribers, update)
 
     def _flush_edit(self) -> None:
         """Send the unsent edit. If it is too large for that, everyone gets a snapshot instead."""
@@ -378,20 +382,20 @@ class BoardHost:
             self._subscribers.clear()
         elif self._subscribers:
             serialized = serialization.encode_edit(edit, undo_name)
-            self.wire.send(self._subscribers, EditApplied(int(edit.author), serialized))
+            self.endpoint.send(self._subscribers, EditApplied(int(edit.author), serialized))
 
     def _flush_run_state(self) -> None:
         """Send the subscribers the run state, if it has changed."""
         run_state = RunState(self.running, self._pace.level)
         if run_state != self._sent_run_state:
             self._sent_run_state = run_state
-            self.wire.send(self._subscribers, run_state)
+            self.endpoint.send(self._subscribers, run_state)
 
     def _send_checksum(self, connections: set[GuestConnection]) -> None:
         """Send a checksum of the cells to those of these connections that are subscribed."""
         self._flush_updates()
         started = time.monotonic()
-        self.wire.send(connections & self._subscribers, compute_checksum(self._replica.engine))
+        self.endpoint.send(connections & self._subscribers, compute_checksum(self._replica.engine))
         self._checksum_seconds = time.monotonic() - started
 
     # Sending snapshots.
@@ -399,7 +403,7 @@ class BoardHost:
     def _guests_needing_snapshot(self) -> list[tuple[GuestSession, GuestConnection]]:
         """Return the connected guests that have asked for a snapshot, or are not subscribed."""
         needing = []
-        for guest in self.wire.members:
+        for guest in self.endpoint.sessions:
             connection = guest.connection  # It is read once, as the network thread may change it.
             if connection and (connection.wants_snapshot or connection not in self._subscribers):
                 needing.append((guest, connection))
@@ -407,9 +411,9 @@ class BoardHost:
 
     def _discard_departed_guests(self) -> None:
         """Unsubscribe closed connections, and delete the undo stacks of guests who have left."""
-        guests = self.wire.members
+        guests = self.endpoint.sessions
         self._subscribers &= {guest.connection for guest in guests}
-        remaining = {HOST} | {guest.number for guest in guests if not guest.has_left}
+        remaining = {HOST_NUMBER} | {guest.number for guest in guests if not guest.has_left}
         for number in self._undo_stacks.keys() - remaining:
             del self._undo_stacks[number]
 
@@ -432,20 +436,22 @@ class BoardHost:
             snapshot = self._replica.snapshot()
         except (GlifeError, MemoryError) as error:
             for guest, _ in recipients:
-                self.wire.drop(guest, f"the host cannot send the board: {_describe_error(error)}")
+                self.endpoint.drop(
+                    guest, f"the host cannot send the board: {_describe_error(error)}"
+                )
             return
-        epoch = self._replica.edition
+        epoch = self._replica.epoch
         elapsed = time.monotonic() - started
         self._next_snapshot_at = started + elapsed / _MAX_SNAPSHOT_TIME_FRACTION
 
         def encode() -> bytes:
             return encode_message(serialization.encode_snapshot(snapshot, epoch))
 
-        self._snapshot_being_encoded = on_a_thread(encode, "encode snapshot", daemon=True)
+        self._snapshot_being_encoded = run_in_thread(encode, "encode snapshot", daemon=True)
         for guest, connection in recipients:
-            self.wire.send_snapshot(connection, self._snapshot_being_encoded)
+            self.endpoint.send_snapshot(connection, self._snapshot_being_encoded)
             for update in (self._sent_generation, self._sent_run_state, self._ack_for(guest)):
-                self.wire.send([connection], update)
+                self.endpoint.send([connection], update)
             self._subscribers.add(connection)
 
 

@@ -12,7 +12,7 @@ from glife.sharing.protocol import MAX_NAME_LENGTH
 from glife.system import InputError
 
 LOOPBACK = "127.0.0.1"  # Only this computer can reach a host that listens here.
-EVERYWHERE = "0.0.0.0"  # A host that listens here does so on all of its IPv4 interfaces.
+ALL_INTERFACES = "0.0.0.0"  # A host that listens here does so on all of its IPv4 interfaces.
 MAX_PORT = 65535
 
 _SECRET_BYTES = 16
@@ -34,7 +34,9 @@ class Invitation(NamedTuple):
     """All that a guest needs to find a host, to recognise it, and to be let in."""
 
     scheme: str  # "wss" with TLS, or else "ws".
-    place: str  # The host's address with its port. Error messages may show no other part.
+    address_and_port: (
+        str  # The host's address with its port. Error messages may show no other part.
+    )
     secret: str
     path_prefix: str = ""  # The path before the secret, for a host behind a reverse proxy.
     fingerprint: str = ""  # The hash of the host's certificate, if glife made that certificate.
@@ -42,7 +44,7 @@ class Invitation(NamedTuple):
     @property
     def url(self) -> str:
         """The URL that the guest connects to, which is all of this but the fingerprint."""
-        return f"{self.scheme}://{self.place}{self.path_prefix}/{self.secret}"
+        return f"{self.scheme}://{self.address_and_port}{self.path_prefix}/{self.secret}"
 
     def __str__(self) -> str:
         return f"{self.url}#{self.fingerprint}" if self.fingerprint else self.url
@@ -84,7 +86,7 @@ def format_address_and_port(address: str, port: int) -> str:
 
     An address that stands for all interfaces is replaced by this computer's own.
     """
-    if address in (EVERYWHERE, "::"):
+    if address in (ALL_INTERFACES, "::"):
         address = _own_address()
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
@@ -103,7 +105,7 @@ def sanitise_text(text: str) -> str:
     return " ".join(printable.split())
 
 
-def checked_name(name: str | None, default: str) -> str:
+def validate_name(name: str | None, default: str) -> str:
     """Return a person's name sanitised, or `default` for none. Raise InputError if it is long."""
     if not isinstance(name, str | None):
         raise InputError(f"a name is text, not {name!r:.60}")

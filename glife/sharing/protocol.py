@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
-from glife.engine.speed import FASTEST
+from glife.engine.speed import FASTEST_LEVEL
 
 # The protocol's version. Raise it whenever the form or the meaning of any message changes.
 PROTOCOL_VERSION = "2"
-HOST = 0  # The host's `Person.number`. Guests are numbered from 1.
+HOST_NUMBER = 0  # The host's `Person.number`. Guests are numbered from 1.
 MAX_GUESTS = 64
 MAX_EDIT_BYTES = 64 * 2**20  # The size of an edit's cells, before compression.
 MAX_NAME_LENGTH = 40
@@ -29,7 +29,7 @@ _Count = Annotated[int, Meta(ge=0, le=2**62)]
 _DecimalString = Annotated[str, Meta(pattern=r"\A[0-9]{1,300}\Z")]
 _Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 _Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
-_SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST)]  # An index into `SPEEDS`.
+_SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST_LEVEL)]  # An index into `SPEEDS`.
 _Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]
 _Zoom = Annotated[float, Meta(ge=2.0**-50, le=64)]
 _DuelMove = Annotated[tuple[int, ...], Meta(max_length=3)]  # As `glife.duel.Move`.
@@ -93,25 +93,25 @@ class Undo(PeerMessage, tag="undo", frozen=True):
     redo: bool = False
 
 
-class Step(PeerMessage, tag="step-by", frozen=True):
+class StepBy(PeerMessage, tag="step-by", frozen=True):
     """A request to pause the board, and advance it by a number of generations."""
 
     generations: _DecimalString
 
 
-class Reach(PeerMessage, tag="step-to", frozen=True):
+class StepTo(PeerMessage, tag="step-to", frozen=True):
     """A request to pause the board, and advance it to a generation."""
 
     generation: _DecimalString
 
 
-class Run(PeerMessage, tag="run", frozen=True):
+class SetRunning(PeerMessage, tag="run", frozen=True):
     """A request to run or to pause the board."""
 
     running: bool
 
 
-class Speed(PeerMessage, tag="speed", frozen=True):
+class SetSpeed(PeerMessage, tag="speed", frozen=True):
     """A request to change the speed at which the board runs."""
 
     speed_level: _SpeedLevel
@@ -121,7 +121,7 @@ class Sync(PeerMessage, tag="sync", frozen=True):
     """A request that changes nothing. Its `Ack` shows that all earlier updates have arrived."""
 
 
-class Play(PeerMessage, tag="move", frozen=True):
+class PlayMove(PeerMessage, tag="move", frozen=True):
     """A request to make a move in a duel. It is refused in any other game or turn."""
 
     game_number: _Count
@@ -135,7 +135,9 @@ class Rematch(PeerMessage, tag="rematch", frozen=True):
     game_number: _Count
 
 
-Request = SerializedEdit | Undo | Step | Reach | Run | Speed | Sync | Play | Rematch
+Request = (
+    SerializedEdit | Undo | StepBy | StepTo | SetRunning | SetSpeed | Sync | PlayMove | Rematch
+)
 
 
 # The messages that a guest sends.
@@ -148,7 +150,7 @@ class SequencedRequest(PeerMessage, tag="request", frozen=True):
     request: Request
 
 
-class Look(PeerMessage, tag="presence", frozen=True):
+class Presence(PeerMessage, tag="presence", frozen=True):
     """Where one person is pointing, and which part of the board they are viewing."""
 
     pointer: tuple[_Coordinate, _Coordinate] | None  # In cells. None if it is off the view.
@@ -159,7 +161,7 @@ class ResendBoard(PeerMessage, tag="resend", frozen=True):
     """A guest's call for a new snapshot of the board, because its cells are wrong or far behind."""
 
 
-GuestMessage = SequencedRequest | Look | ResendBoard
+GuestMessage = SequencedRequest | Presence | ResendBoard
 
 
 # The host's messages about who is connected.
@@ -179,8 +181,8 @@ class Person(_ArrayStruct, frozen=True):
 
     number: _Count  # It identifies the person, and is never used for another.
     name: _Name
-    watcher: bool = False  # A watcher sees the board, but cannot change or run it.
-    away: bool = False  # Their connection is lost, and they may yet reconnect.
+    is_watcher: bool = False  # A watcher sees the board, but cannot change or run it.
+    is_disconnected: bool = False  # Their connection is lost, and they may yet reconnect.
 
 
 class Roster(PeerMessage, tag="roster", frozen=True):
@@ -192,7 +194,7 @@ class Roster(PeerMessage, tag="roster", frozen=True):
 class PresenceUpdate(PeerMessage, tag="presences", frozen=True):
     """The pointers and cameras that have changed, by person number."""
 
-    presences: Annotated[dict[_Count, Look], Meta(max_length=MAX_GUESTS + 1)]
+    presences: Annotated[dict[_Count, Presence], Meta(max_length=MAX_GUESTS + 1)]
 
 
 # Updates, which the host sends and every guest applies in the same order.
@@ -207,7 +209,7 @@ class Ack(PeerMessage, tag="ack", frozen=True):
     redo_name: _Name = ""
 
 
-class Board(PeerMessage, tag="board", frozen=True):
+class BoardSnapshot(PeerMessage, tag="board", frozen=True):
     """The whole board, which replaces the guest's copy. Its cells are in `planes` or in `tree`."""
 
     planes: SerializedPlanes
@@ -219,7 +221,7 @@ class Board(PeerMessage, tag="board", frozen=True):
     epoch: _Count
 
 
-class Reached(PeerMessage, tag="reached", frozen=True):
+class GenerationReached(PeerMessage, tag="reached", frozen=True):
     """The generation that the host has reached, to which guests advance their copies."""
 
     generation: _DecimalString
@@ -264,7 +266,16 @@ class DuelState(PeerMessage, tag="duel", frozen=True):
     wants_rematch: tuple[bool, bool]
 
 
-Update = Ack | Board | Reached | EditApplied | Checksum | RunState | RunHalted | DuelState
+Update = (
+    Ack
+    | BoardSnapshot
+    | GenerationReached
+    | EditApplied
+    | Checksum
+    | RunState
+    | RunHalted
+    | DuelState
+)
 HostMessage = Welcome | Roster | PresenceUpdate | Update
 
 encode_message = msgspec.msgpack.encode

@@ -12,23 +12,23 @@ from glife.sharing.protocol import Checksum
 _MAX_FINGERPRINTED_BYTES = 256 * 2**20  # Reading back more cells would stall the board.
 
 
-class Table(Protocol):
+class Replica(Protocol):
     """One peer's copy of the shared board: a plain universe, or an editor's document."""
 
     # The epoch: which of the host's patterns this is, counted from 1.
-    edition: int
+    epoch: int
     # Whether a person aims edits at what they see, so that those make no sense on another pattern.
-    by_eye: bool
+    is_interactive: bool
 
     @property
     def engine(self) -> Engine:
         """The engine that holds the cells."""
 
     @property
-    def mark(self) -> object:
+    def change_marker(self) -> object:
         """A marker object that is replaced whenever the cells change other than by running."""
 
-    def make(self, edit: Edit, flips: Cells) -> None:
+    def apply_edit(self, edit: Edit, flips: Cells) -> None:
         """Apply an edit, given the cells that it flips."""
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -37,18 +37,18 @@ class Table(Protocol):
     def snapshot(self) -> Snapshot:
         """Return the board with its metadata, and with cells that are detached from the engine."""
 
-    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+    def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
         """Replace the whole board with a snapshot, which belongs to the given epoch."""
 
 
-class HeadlessReplica(Table):
+class HeadlessReplica(Replica):
     """The copy of the board that a peer with no window keeps: a universe, with no history."""
 
-    by_eye = False
+    is_interactive = False
 
     def __init__(self, universe: Universe) -> None:
         self.universe = universe
-        self.edition = 1
+        self.epoch = 1
         self.initial_change_marker = object()  # The marker until the first edit.
         self._engine = engine_of(universe)
         self._change_marker = self.initial_change_marker
@@ -59,10 +59,10 @@ class HeadlessReplica(Table):
         return self._engine
 
     @property
-    def mark(self) -> object:
+    def change_marker(self) -> object:
         return self._change_marker
 
-    def make(self, edit: Edit, flips: Cells) -> None:
+    def apply_edit(self, edit: Edit, flips: Cells) -> None:
         self._engine.flip(flips)
         self._change_marker = object()
 
@@ -78,16 +78,16 @@ class HeadlessReplica(Table):
             raise self._wrong_cells_error
         return snapshot_of(self.universe.pattern())
 
-    def take_up(self, snapshot: Snapshot, edition: int) -> None:
+    def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
         self.universe.reset(pattern_of(snapshot))
-        self.edition = edition
+        self.epoch = epoch
         self._change_marker = object()
         self._wrong_cells_error = None
 
 
 def compute_checksum(engine: Engine) -> Checksum:
     """Return the engine's population, and its cells' fingerprint if they are cheap to read."""
-    is_cheap_to_read = engine.saves_within(_MAX_FINGERPRINTED_BYTES)
+    is_cheap_to_read = engine.snapshot_fits(_MAX_FINGERPRINTED_BYTES)
     population = str(engine.cell_count)
     return Checksum(population, fingerprint(engine.save().cells) if is_cheap_to_read else None)
 

@@ -11,17 +11,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Blocks, Cells, Label, Packed, Rect, Snapshot, grid, layered, rule_string
+from glife.core import (
+    Blocks,
+    Cells,
+    ExpandedCells,
+    Metadata,
+    Rect,
+    Snapshot,
+    from_planes,
+    grid,
+    rule_string,
+)
 from glife.core.blocks import BLOCK
 from glife.core.limits import MAX_COORDINATE, format_bytes, require_coordinates, require_memory
 from glife.core.rect import as_rect
-from glife.core.rule import parse_carried, source_of
-from glife.core.trees import Builder, StateTree, Tree, glyphs
+from glife.core.rule import parse_rule_with_source, rule_file_source
+from glife.core.trees import StateTree, Tree, TreeBuilder, glyphs
 from glife.core.trees.nodes import LEAF, LEAF_LEVEL
 from glife.engine import Edit, Engine
 from glife.sharing.protocol import (
     MAX_EDIT_BYTES,
-    Board,
+    BoardSnapshot,
     CompressedArray,
     SerializedEdit,
     SerializedPlanes,
@@ -39,7 +49,7 @@ class MalformedMessageError(InputError):
 def fits_in_message(edit: Edit) -> bool:
     """Return whether an edit can be sent: its cells are not a tree, and are within the limit."""
     parts = edit.drawn, edit.erased
-    is_expanded = all(isinstance(part, Packed) for part in parts)
+    is_expanded = all(isinstance(part, ExpandedCells) for part in parts)
     return is_expanded and sum(part.nbytes for part in parts) <= MAX_EDIT_BYTES
 
 
@@ -70,22 +80,22 @@ def decode_edit(message: SerializedEdit, author: int, engine: Engine) -> Edit:
     return Edit(engine.generation, drawn, erased, cleared, author=str(author), id=message.id)
 
 
-def encode_snapshot(snapshot: Snapshot, epoch: int) -> Board:
+def encode_snapshot(snapshot: Snapshot, epoch: int) -> BoardSnapshot:
     """Return the message for a whole board. Any thread may call this, if the cells are detached."""
     cells = snapshot.cells
-    metadata = snapshot.label
-    return Board(
+    metadata = snapshot.metadata
+    return BoardSnapshot(
         planes=[] if isinstance(cells, Tree) else _encode_planes(cells),
         tree=_encode_tree(cells) if isinstance(cells, Tree) else None,
         rule_string=rule_string(snapshot.rule, snapshot.topology),
-        rule_file_text=source_of(snapshot.rule),
+        rule_file_text=rule_file_source(snapshot.rule),
         generation=str(snapshot.generation),
         metadata=(_valid_text(metadata.name), _valid_text(metadata.author), metadata.comments),
         epoch=epoch,
     )
 
 
-def decode_snapshot(message: Board, memory: int | None) -> Snapshot:
+def decode_snapshot(message: BoardSnapshot, memory: int | None) -> Snapshot:
     """Return the snapshot in a message, refusing one whose cells are over the `memory` budget."""
     tree = message.tree
     if tree:
@@ -94,12 +104,14 @@ def decode_snapshot(message: Board, memory: int | None) -> Snapshot:
         arrays = [array for plane in message.planes for array in plane]
     require_memory(sum(array.size for array in arrays), "the shared board", memory)
     with _errors_as_malformed():
-        rule, topology = parse_carried(message.rule_string, message.rule_file_text)
+        rule, topology = parse_rule_with_source(message.rule_string, message.rule_file_text)
         cells = _decode_tree(tree, memory) if tree else _decode_planes(message.planes)
-        _require(cells.highest < rule.states, "cells have states that the rule lacks")
+        _require(cells.max_state < rule.states, "cells have states that the rule lacks")
         is_on_board = not cells.bounds or topology.rect.contains(cells.bounds)
         _require(is_on_board, "cells are off the board")
-    return Snapshot(cells, rule, topology, int(message.generation), label=Label(*message.metadata))
+    return Snapshot(
+        cells, rule, topology, int(message.generation), metadata=Metadata(*message.metadata)
+    )
 
 
 def _valid_text(text: str) -> str:
@@ -117,7 +129,7 @@ def _encode_planes(cells: Cells) -> SerializedPlanes:
     ]
 
 
-def _decode_planes(planes: SerializedPlanes) -> Packed:
+def _decode_planes(planes: SerializedPlanes) -> ExpandedCells:
     """Return the dense cells in some planes, or raise ValueError if they are not valid."""
     decoded = []
     for compressed_coordinates, compressed_rows in planes:
@@ -128,8 +140,8 @@ def _decode_planes(planes: SerializedPlanes) -> Packed:
         )
         keys = grid.make_keys(*coordinates)
         _require(bool((keys[1:] > keys[:-1]).all()), "blocks are out of order")
-        decoded.append(Blocks.of(keys, rows))
-    cells = layered(decoded or [Blocks.empty()])
+        decoded.append(Blocks.from_unsorted(keys, rows))
+    cells = from_planes(decoded or [Blocks.empty()])
     _require_in_range(cells)
     return cells
 
@@ -147,15 +159,15 @@ def _encode_tree(tree: Tree) -> SerializedTree:
 
 def _decode_tree(serialized: SerializedTree, memory: int | None) -> Tree:
     """Rebuild a quadtree from its leaves up, within the `memory` budget."""
-    builder = Builder(memory)
+    builder = TreeBuilder(memory)
     leaves = _decompress(serialized.leaves, np.uint16).reshape(-1, LEAF)
     if serialized.has_states:
-        leaves = glyphs.leaves_of(glyphs.states_of(leaves))
+        leaves = glyphs.encode_leaves(glyphs.decode_leaves(leaves))
     nodes = builder.add_leaves(leaves)
     for level, child_indices in enumerate(reversed(serialized.levels), LEAF_LEVEL + 1):
         children = nodes[_decompress(child_indices, np.uint32)].reshape(-1, 4)
         nodes = builder.add_nodes(children, level)
-    root = builder.root(int(nodes.item()), level)
+    root = builder.to_root(int(nodes.item()), level)
     tree = StateTree(root, memory) if serialized.has_states else Tree(root, memory)
     _require_in_range(tree)
     return tree

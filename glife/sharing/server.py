@@ -19,7 +19,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 from websockets.frames import CloseCode
 
-from glife.core.limits import whole_number
+from glife.core.limits import as_whole_number
 from glife.sharing.certificates import ServerTLS, load_certificate, make_certificate
 from glife.sharing.connection import (
     FINAL_CLOSE_CODE,
@@ -36,23 +36,23 @@ from glife.sharing.invitations import (
     LOOPBACK,
     MAX_PORT,
     Invitation,
-    checked_name,
     format_address_and_port,
     generate_secret,
     is_loopback,
     parse_invitation,
     unique_name,
+    validate_name,
 )
 from glife.sharing.protocol import (
     DECODE_ERRORS,
     GUEST_MESSAGE_DECODER,
-    HOST,
+    HOST_NUMBER,
     MAX_EDIT_BYTES,
     MAX_GUESTS,
     PROTOCOL_VERSION,
-    Look,
     PeerMessage,
     Person,
+    Presence,
     PresenceUpdate,
     Roster,
     SequencedRequest,
@@ -61,7 +61,7 @@ from glife.sharing.protocol import (
     encode_message,
 )
 from glife.sharing.sessions import GuestConnection, GuestSession
-from glife.system import InputError, ResourceError, notice, quoted, user_path
+from glife.system import InputError, ResourceError, log_warning, quote, user_path
 
 FilePath = str | os.PathLike[str]
 
@@ -80,7 +80,7 @@ _MAX_OTHER_FIELDS_BYTES = 1024
 
 
 @dataclass(frozen=True)
-class Door:
+class ListenConfig:
     """The settings for a host's listening socket: its address, its port and its certificate."""
 
     listen: str = LOOPBACK  # The address to listen on.
@@ -90,7 +90,7 @@ class Door:
     key: FilePath | None = None  # The certificate's private key, if that is in another file.
 
     def __post_init__(self) -> None:
-        if whole_number(self.port, "a port", least=0) > MAX_PORT:
+        if as_whole_number(self.port, "a port", minimum=0) > MAX_PORT:
             raise InputError(f"a port is at most {MAX_PORT}, not {self.port}")
         _require_valid_address(self.listen)
         _require_valid_address(self._invitation_address)
@@ -149,13 +149,13 @@ def _require_valid_address(address: str) -> None:
     stripped = _strip_brackets(address)
     try:
         address_and_port = format_address_and_port(stripped, 0)
-        if parse_invitation(f"wss://{address_and_port}/0").place != address_and_port:
+        if parse_invitation(f"wss://{address_and_port}/0").address_and_port != address_and_port:
             raise ValueError(address_and_port)
         if ":" in stripped:
             ipaddress.IPv6Address(stripped)
     except ValueError:
         raise InputError(
-            f"{quoted(str(address))} is not an address; give a host name or an IP address, with "
+            f"{quote(str(address))} is not an address; give a host name or an IP address, with "
             "no port"
         ) from None
 
@@ -167,18 +167,23 @@ class Server(Endpoint):
     The private methods run on the network thread.
     """
 
-    me = HOST
+    own_number = HOST_NUMBER
 
     def __init__(
-        self, config: Door, name: str | None = None, *, duel: bool = False, present: bool = True
+        self,
+        config: ListenConfig,
+        name: str | None = None,
+        *,
+        duel: bool = False,
+        host_takes_part: bool = True,
     ) -> None:
-        self.duel = duel
+        self.is_duel = duel
         self._tls = config.prepare_tls()
-        host_person = Person(HOST, checked_name(name, "Host"))
-        self._host_person = host_person if present else None
+        host_person = Person(HOST_NUMBER, validate_name(name, "Host"))
+        self._host_person = host_person if host_takes_part else None
         # By person number. It is replaced, and never changed in place, so any thread may read it.
         self._sessions: dict[int, GuestSession] = {}
-        self._unused_person_numbers = itertools.count(HOST + 1)
+        self._unused_person_numbers = itertools.count(HOST_NUMBER + 1)
         self._dirty_presences: set[int] = set()  # The people whose presence has yet to be sent.
         self._next_mismatch_notice_at = time.monotonic()
         self._listening_socket = config.open_socket()
@@ -187,7 +192,7 @@ class Server(Endpoint):
         super().__init__()
 
     @property
-    def members(self) -> list[GuestSession]:
+    def sessions(self) -> list[GuestSession]:
         """All the guests' sessions, including ended ones whose requests may still be queued."""
         return list(self._sessions.values())
 
@@ -199,7 +204,7 @@ class Server(Endpoint):
         The guests take turns, so that a busy one cannot crowd out the others.
         """
         while True:
-            waiting = [guest for guest in self.members if guest.inbox and is_ready(guest)]
+            waiting = [guest for guest in self.sessions if guest.inbox and is_ready(guest)]
             if not waiting:
                 return
             for guest in sorted(waiting, key=lambda guest: guest.last_handled_at):
@@ -219,8 +224,8 @@ class Server(Endpoint):
         connection.snapshot_in_flight = True
         self._call_on_network_thread(lambda: connection.enqueue(asyncio.wrap_future(encoded)))
 
-    def look(self, presence: Look) -> None:
-        self._call_on_network_thread(self._record_presence, HOST, presence)
+    def send_presence(self, presence: Presence) -> None:
+        self._call_on_network_thread(self._record_presence, HOST_NUMBER, presence)
 
     def set_watcher(self, number: int, watcher: bool) -> None:
         """Make the guest with this number a watcher, or let it take part again."""
@@ -295,7 +300,7 @@ class Server(Endpoint):
         if is_glife and now >= self._next_mismatch_notice_at:
             self._next_mismatch_notice_at = now + _MISMATCH_NOTICE_INTERVAL_SECONDS
             mismatch = describe_protocol_mismatch("that guest", handshake.headers)
-            notice(f"{self._name_for_guest(handshake)} could not join: {mismatch}")
+            log_warning(f"{self._name_for_guest(handshake)} could not join: {mismatch}")
 
     def _name_for_guest(self, handshake: http11.Request) -> str:
         """Return the name that a new guest asks for, sanitised and made unique."""
@@ -315,7 +320,7 @@ class Server(Endpoint):
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
         newcomer = GuestSession(next(self._unused_person_numbers), self._name_for_guest(handshake))
-        kept = {guest.number: guest for guest in self.members if guest.inbox or not guest.has_left}
+        kept = {guest.number: guest for guest in self.sessions if guest.inbox or not guest.has_left}
         self._sessions = kept | {newcomer.number: newcomer}
         return newcomer
 
@@ -350,10 +355,12 @@ class Server(Endpoint):
         if guest.expiry_timer:
             guest.expiry_timer.cancel()
         connection = GuestConnection(websocket)
-        connection.enqueue(encode_message(Welcome(guest.number, guest.reconnect_token, self.duel)))
+        connection.enqueue(
+            encode_message(Welcome(guest.number, guest.reconnect_token, self.is_duel))
+        )
         guest.connection = connection
         self._broadcast_roster()
-        connection.enqueue(encode_message(PresenceUpdate(self.looks)))
+        connection.enqueue(encode_message(PresenceUpdate(self.presences)))
         return connection
 
     def _detach_connection(self, guest: GuestSession) -> None:
@@ -389,7 +396,7 @@ class Server(Endpoint):
         seconds_too_early = guest.rate_limiter.charge(message)
         if seconds_too_early or guest.inbox_is_full:
             return "too many messages came too fast"
-        if isinstance(message, Look):
+        if isinstance(message, Presence):
             self._record_presence(guest.number, message)
             return None
         if isinstance(message, SequencedRequest):
@@ -407,8 +414,10 @@ class Server(Endpoint):
         if connection:
             connection.close_when_sent(reason)
             self._loop.call_later(_CLOSE_TIMEOUT_SECONDS, connection.abort)
-        self.looks = {
-            number: presence for number, presence in self.looks.items() if number != guest.number
+        self.presences = {
+            number: presence
+            for number, presence in self.presences.items()
+            if number != guest.number
         }
         self._broadcast_roster()
 
@@ -416,7 +425,7 @@ class Server(Endpoint):
 
     def _live_sessions(self) -> list[GuestSession]:
         """Return the sessions of the guests that are connected, or may yet reconnect."""
-        return [guest for guest in self.members if not guest.has_left]
+        return [guest for guest in self.sessions if not guest.has_left]
 
     def _open_connections(self) -> list[GuestConnection]:
         """Return the connections of the guests that are connected now."""
@@ -433,9 +442,9 @@ class Server(Endpoint):
         self.people = [self._host_person, *guests] if self._host_person else guests
         self._broadcast(Roster(self.people))
 
-    def _record_presence(self, number: int, presence: Look) -> None:
+    def _record_presence(self, number: int, presence: Presence) -> None:
         """Store a person's pointer and camera, to be sent with the next presence update."""
-        self.looks = self.looks | {number: presence}
+        self.presences = self.presences | {number: presence}
         self._dirty_presences.add(number)
         self._presence_changed.set()
 
@@ -446,7 +455,7 @@ class Server(Endpoint):
             self._presence_changed.clear()
             changed = {
                 number: presence
-                for number, presence in self.looks.items()
+                for number, presence in self.presences.items()
                 if number in self._dirty_presences
             }
             self._dirty_presences.clear()

@@ -126,7 +126,9 @@ class GuestSession:
     @property
     def person(self) -> Person:
         """This guest's entry in the roster."""
-        return Person(self.number, self.name, self.is_watcher, away=self.connection is None)
+        return Person(
+            self.number, self.name, self.is_watcher, is_disconnected=self.connection is None
+        )
 
     @property
     def inbox_is_full(self) -> bool:

@@ -7,9 +7,9 @@ those of its cells that are still as the edit left them.
 from operator import and_, or_, sub
 from typing import NamedTuple
 
-from glife.core import Cells, combined, toggled
+from glife.core import Cells, combine, xor_states
 from glife.engine import Edit, Engine
-from glife.engine.edits import live_near
+from glife.engine.edits import read_cells_near
 
 # The limits on one person's stack. The newest entry is kept whatever its size.
 _MAX_ENTRIES = 200
@@ -29,7 +29,7 @@ class UndoEntry(NamedTuple):
     def from_edit(edit: Edit, name: str, flips: Cells, engine: Engine) -> "UndoEntry":
         """Record an edit that will flip `flips`. Call this before the engine is changed."""
         before = _live_among(flips, engine)
-        after = toggled([before, flips])
+        after = xor_states([before, flips])
         return UndoEntry(edit.id, name, flips.detached(), before.detached(), after.detached())
 
     @property
@@ -40,16 +40,16 @@ class UndoEntry(NamedTuple):
     def merge(self, later: "UndoEntry") -> "UndoEntry":
         """Return one entry for this edit and for a later part of the same drag."""
         return self._replace(
-            changed=combined(or_, self.changed, later.changed),
-            before=combined(or_, self.before, combined(sub, later.before, self.changed)),
-            after=combined(or_, combined(sub, self.after, later.changed), later.after),
+            changed=combine(or_, self.changed, later.changed),
+            before=combine(or_, self.before, combine(sub, later.before, self.changed)),
+            after=combine(or_, combine(sub, self.after, later.changed), later.after),
         )
 
     def inverse_edit(self, engine: Engine, author: str) -> Edit:
         """Return the edit that undoes this one, in the cells that have not changed since."""
-        changed_since = toggled([_live_among(self.changed, engine), self.after])
-        intact = combined(sub, self.changed, changed_since)
-        return Edit(engine.generation, combined(and_, self.before, intact), intact, author=author)
+        changed_since = xor_states([_live_among(self.changed, engine), self.after])
+        intact = combine(sub, self.changed, changed_since)
+        return Edit(engine.generation, combine(and_, self.before, intact), intact, author=author)
 
 
 class UndoStack:
@@ -79,4 +79,4 @@ class UndoStack:
 
 def _live_among(cells: Cells, engine: Engine) -> Cells:
     """Return those of `cells` that are alive in the engine."""
-    return combined(and_, live_near(engine, cells), cells)
+    return combine(and_, read_cells_near(engine, cells), cells)

@@ -2,18 +2,18 @@
 
 from glife.sources.loading import (
     LoadOptions,
+    apply_load_options,
     random_soup,
     read_source,
+    refuse_overwriting_input,
     soup_size,
-    spare_the_source,
-    with_overrides,
 )
 
 __all__ = [
     "LoadOptions",
+    "apply_load_options",
     "random_soup",
     "read_source",
+    "refuse_overwriting_input",
     "soup_size",
-    "spare_the_source",
-    "with_overrides",
 ]

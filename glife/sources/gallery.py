@@ -17,8 +17,8 @@ from functools import cache
 from pathlib import Path
 
 from glife.formats import READ_EXTENSIONS
-from glife.formats.text import decoded, string
-from glife.system import InputError, Tell, data_folder, notice, quoted, user_path
+from glife.formats.text import decode_utf8, to_text
+from glife.system import InputError, WarningSink, data_folder, log_warning, quote, user_path
 
 _HEADER_BYTES = 4096  # How much of each file is read for its comments.
 _MAX_DESCRIPTION_LENGTH = 400
@@ -63,7 +63,7 @@ class GalleryEntry:
     path: Path
 
 
-def credit_of(entry: GalleryEntry) -> str:
+def format_credit(entry: GalleryEntry) -> str:
     """Return the discoverer and year, as in "Bill Gosper, 1970", or as much as is known."""
     return ", ".join(str(part) for part in (entry.discoverer, entry.year) if part)
 
@@ -107,8 +107,8 @@ def _read_header_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
         is_gzipped = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
         stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
-        lines = decoded(stream.read(_HEADER_BYTES), str(path)).data.splitlines()
-    return [string(line.strip()) for line in lines if line.strip()]
+        lines = to_text(stream.read(_HEADER_BYTES), str(path)).data.splitlines()
+    return [decode_utf8(line.strip()) for line in lines if line.strip()]
 
 
 def _parse_comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
@@ -138,7 +138,7 @@ def _blank_unprintable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-class Catalogue:
+class GalleryIndex:
     """A search index of gallery entries. One thread may add to it while another searches."""
 
     def __init__(self, entries: Iterable[GalleryEntry] = ()) -> None:
@@ -197,10 +197,10 @@ def gallery(word: str = "") -> list[GalleryEntry]:
     """
     if not isinstance(word, str):
         raise InputError(f"search the gallery for text such as 'gun', not {word!r}")
-    return _search([*shipped_entries(), *users_entries()], word)
+    return _search([*shipped_entries(), *iter_user_entries()], word)
 
 
-def find_pattern(name: str, warn: Tell = notice) -> GalleryEntry:
+def find_pattern(name: str, warn: WarningSink = log_warning) -> GalleryEntry:
     """Return the entry with this name, title or nickname, or raise an error with suggestions.
 
     Case, spaces, - and _ do not matter. `warn` is told of any missing folder in GLIFE_PATTERNS.
@@ -208,7 +208,7 @@ def find_pattern(name: str, warn: Tell = notice) -> GalleryEntry:
     entry = _find_by_name(list(shipped_entries()), name)
     if entry:
         return entry
-    user_entries = list(users_entries(warn))
+    user_entries = list(iter_user_entries(warn))
     entry = _find_by_name(user_entries, name)
     if entry:
         return entry
@@ -227,7 +227,7 @@ def shipped_entries() -> tuple[GalleryEntry, ...]:
     return tuple(sorted(_iter_entries_under(data_folder("patterns")), key=sort_key))
 
 
-def users_entries(warn: Tell = notice) -> Iterator[GalleryEntry]:
+def iter_user_entries(warn: WarningSink = log_warning) -> Iterator[GalleryEntry]:
     """Yield the patterns in the user's folders, which GLIFE_PATTERNS lists.
 
     Each gets a unique name: the file's, or where that is taken, more of its path.
@@ -248,14 +248,14 @@ def users_entries(warn: Tell = notice) -> Iterator[GalleryEntry]:
             yield replace(entry, name=name)
 
 
-def _iter_user_folders(warn: Tell) -> Iterator[Path]:
+def _iter_user_folders(warn: WarningSink) -> Iterator[Path]:
     """Yield the folders that GLIFE_PATTERNS lists, and warn of any that is not a folder."""
     for name in filter(str.strip, os.environ.get("GLIFE_PATTERNS", "").split(os.pathsep)):
         folder = os.path.realpath(user_path(name))
         if os.path.isdir(folder):  # noqa: PTH112 - never raises
             yield Path(folder)
         else:
-            warn(f"GLIFE_PATTERNS names {quoted(name, _MAX_NAME_LENGTH)}, which is not a folder")
+            warn(f"GLIFE_PATTERNS names {quote(name, _MAX_NAME_LENGTH)}, which is not a folder")
 
 
 def _iter_entries_under(top: Path) -> Iterator[GalleryEntry]:
@@ -305,12 +305,12 @@ def _find_by_name(entries: list[GalleryEntry], name: str) -> GalleryEntry | None
 
 def _search(entries: list[GalleryEntry], query: str) -> list[GalleryEntry]:
     """Search these entries once, without building an index if the query is empty."""
-    return Catalogue(entries).search(query) if name_key(query) else entries
+    return GalleryIndex(entries).search(query) if name_key(query) else entries
 
 
 def _explain_not_found(name: str, entries: list[GalleryEntry]) -> str:
     """Return the error message for a name that is neither a file nor one of `entries`."""
-    shown = quoted(name, _MAX_NAME_LENGTH)
+    shown = quote(name, _MAX_NAME_LENGTH)
     if not name.strip():
         return "the pattern's name is empty; give a file, or a name from `glife patterns`"
     if os.path.isdir(user_path(name)):  # noqa: PTH112 - never raises

@@ -10,23 +10,32 @@ from pathlib import Path
 from glife import formats
 from glife.core import (
     LIFE,
+    CapacityCheck,
     Footprint,
-    Label,
-    RoomCheck,
+    Metadata,
     Rule,
     Snapshot,
     Topology,
-    centred,
+    centred_rect,
     family_of,
     parse_rule,
 )
-from glife.core.placement import Edges, arranged
+from glife.core.placement import Edges, apply_overrides
 from glife.core.rect import as_rect, as_size
-from glife.core.rule import board_of
-from glife.core.soup import fresh_seed, random_cells, soup_footprint
-from glife.formats import Reading, apgcode
+from glife.core.rule import parse_board_suffix
+from glife.core.soup import random_cells, random_seed, soup_footprint
+from glife.formats import ReadResult, apgcode
 from glife.sources.gallery import apgcode_for_name, composed_name, find_pattern, lexicon_name
-from glife.system import InputError, Notes, Tell, notice, quoted, refuse_loss, same_file, user_path
+from glife.system import (
+    InputError,
+    WarningRecorder,
+    WarningSink,
+    log_warning,
+    quote,
+    refuse_loss,
+    same_file,
+    user_path,
+)
 
 _STDIN_DESCRIPTOR = 0
 _SOUP_PREFIX = "soup:"
@@ -51,8 +60,8 @@ class LoadOptions:
 
 
 def read_source(
-    source: str | os.PathLike[str], options: LoadOptions, check_capacity: RoomCheck
-) -> Reading:
+    source: str | os.PathLike[str], options: LoadOptions, check_capacity: CapacityCheck
+) -> ReadResult:
     """Read a file, "-", a gallery name, an apgcode or a soup, and apply the overrides.
 
     `check_capacity` is called before the cells take any memory, and may refuse them.
@@ -67,13 +76,13 @@ def read_source(
         invert=options.invert,
         scale=options.scale,
         memory=options.memory,
-        room=_limit_check_to_board(check_capacity, rule, options.size),
+        capacity_check=_limit_check_to_board(check_capacity, rule, options.size),
         force=options.force,
     )
     name = os.fspath(source)
     size = soup_size(name)
     if size:
-        read_options.room(soup_footprint(*size))
+        read_options.capacity_check(soup_footprint(*size))
         soup_rule = read_options.rule
         if isinstance(soup_rule, str):
             soup_rule = parse_rule(soup_rule).rule
@@ -84,34 +93,34 @@ def read_source(
         loaded = _read_standard_input(read_options)
     else:
         loaded = _read_file_or_object(name, read_options)
-    return with_overrides(loaded, options)
+    return apply_load_options(loaded, options)
 
 
-def _read_file_or_object(name: str, options: formats.ReadOptions) -> Reading:
+def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
     """Read a file, a gallery pattern, an object known by name, or an apgcode."""
-    search_notes = Notes()
+    search_notes = WarningRecorder()
     file = _find_file(name, search_notes)
     if file:
         pattern, notes = formats.read_file(file, options)
-        return Reading(pattern, search_notes.kept + notes)
+        return ReadResult(pattern, search_notes.messages + notes)
     code = apgcode_for_name(name)
     if not code:
         return formats.read_pattern(name, "the apgcode", options)
     pattern, notes = formats.read_pattern(code, "the apgcode", options)
-    label = Label(lexicon_name(code) or composed_name(code) or "", comments=(code,))
-    return Reading(replace(pattern, label=label), notes)
+    label = Metadata(lexicon_name(code) or composed_name(code) or "", comments=(code,))
+    return ReadResult(replace(pattern, metadata=label), notes)
 
 
-def with_overrides(loaded: Reading, options: LoadOptions) -> Reading:
+def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
     """Apply the options' rule, edges and size, adding a note of any cells moved or dropped."""
-    notes = Notes()
-    pattern = arranged(
+    notes = WarningRecorder()
+    pattern = apply_overrides(
         loaded.pattern, options.rule, options.edges, options.size, notes, force=options.force
     )
-    return Reading(pattern, loaded.notes + notes.kept)
+    return ReadResult(pattern, loaded.notes + notes.messages)
 
 
-def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
+def refuse_overwriting_input(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
     """Refuse to write over the file that loading `source` reads."""
     existing = [path for path in outputs if user_path(path).exists()]
     if not existing or not isinstance(source, str | os.PathLike):
@@ -129,13 +138,13 @@ def spare_the_source(source: object, outputs: Iterable[str | os.PathLike[str]]) 
 
 
 def _limit_check_to_board(
-    check_capacity: RoomCheck, rule: Rule | str | None, size: Sequence[int] | str | None
-) -> RoomCheck:
+    check_capacity: CapacityCheck, rule: Rule | str | None, size: Sequence[int] | str | None
+) -> CapacityCheck:
     """Return a capacity check that counts no more cells than the board of `rule` or `size` holds.
 
     Cells that fall off that board are dropped, and so take no memory.
     """
-    board = board_of(rule).rect if isinstance(rule, str) else Topology().rect
+    board = parse_board_suffix(rule).rect if isinstance(rule, str) else Topology().rect
     width, height = (board.width, board.height) if size is None else as_size(size)
     full_board = soup_footprint(width, height)
 
@@ -154,19 +163,19 @@ def random_soup(
     seed: int | None = None,
     memory: int | None = None,
     rule: Rule = LIFE,
-) -> Reading:
+) -> ReadResult:
     """Make a soup centred on the origin. With no `seed`, choose one and report it in a note."""
-    rect = as_rect(centred(*as_size((width, height), "a soup's size")))
-    notes = Notes()
-    used_seed = fresh_seed() if seed is None else seed
+    rect = as_rect(centred_rect(*as_size((width, height), "a soup's size")))
+    notes = WarningRecorder()
+    used_seed = random_seed() if seed is None else seed
     cells = random_cells(rect, density, used_seed, rule, memory)
     if seed is None:
         notes(f"this soup's seed is {used_seed}")
     command_line = f"soup:{width}x{height} --density {density} --seed {used_seed}"
-    if family_of(rule).sown > 1:  # The rule then decides which states the cells get.
+    if family_of(rule).max_soup_state > 1:  # The rule then decides which states the cells get.
         command_line += f" --rule {rule}"
-    label = Label(f"Soup {used_seed}", comments=(command_line,))
-    return Reading(Snapshot(cells, rule, extent=rect, label=label), notes.kept)
+    label = Metadata(f"Soup {used_seed}", comments=(command_line,))
+    return ReadResult(Snapshot(cells, rule, extent=rect, metadata=label), notes.messages)
 
 
 def soup_size(source: str) -> tuple[int, int] | None:
@@ -176,7 +185,7 @@ def soup_size(source: str) -> tuple[int, int] | None:
     return as_size(source[len(_SOUP_PREFIX) :], "a soup's size")
 
 
-def _find_file(name: str, warn: Tell = notice) -> Path | None:
+def _find_file(name: str, warn: WarningSink = log_warning) -> Path | None:
     """Return the file that a name means: the user's own, or else one in the gallery.
 
     Return None for an apgcode, or for the name of an object that has no file.
@@ -184,11 +193,11 @@ def _find_file(name: str, warn: Tell = notice) -> Path | None:
     path = user_path(name)
     if os.path.lexists(path) and not path.is_dir():
         return path
-    if apgcode.START.match(name.encode(errors="replace")):
+    if apgcode.APGCODE_START.match(name.encode(errors="replace")):
         return None
     if re.match(r"(?i)\s*https?://", name):
         raise InputError(
-            f"glife fetches nothing, and {quoted(name)} is not the address of an object on "
+            f"glife fetches nothing, and {quote(name)} is not the address of an object on "
             "Catagolue; download the file, or copy the pattern and use File > Open Clipboard"
         )
     try:
@@ -199,7 +208,7 @@ def _find_file(name: str, warn: Tell = notice) -> Path | None:
         raise
 
 
-def _read_standard_input(options: formats.ReadOptions) -> Reading:
+def _read_standard_input(options: formats.ReadOptions) -> ReadResult:
     if sys.stdin is None or sys.stdin.closed:
         raise InputError("standard input is closed; name a file in place of -")
     if not hasattr(sys.stdin, "buffer"):  # As in IDLE and Jupyter.

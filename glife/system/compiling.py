@@ -36,7 +36,7 @@ class CacheStatus:
 cache_status = CacheStatus()
 
 
-def inlined(function: _Function) -> _Function:
+def jit_inline(function: _Function) -> _Function:
     """Compile a function that only compiled code calls, and inline it.
 
     A real call would copy some 70 words of arguments.
@@ -46,7 +46,7 @@ def inlined(function: _Function) -> _Function:
     )
 
 
-def compiled(function: _Function) -> _Function:
+def jit_cached(function: _Function) -> _Function:
     """Compile a function that Python calls, at its first call, and cache the result."""
     cache = _make_cache(function)
     dispatcher = numba.njit(**_JIT_OPTIONS)(function)
@@ -54,7 +54,7 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, dispatcher)
 
 
-def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+def jit_callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """Return a decorator that compiles and caches a function with this C signature.
 
     Compiled code calls the result by its `address`.

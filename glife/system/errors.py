@@ -6,7 +6,7 @@ from typing import NoReturn
 
 LOG = logging.getLogger("glife")  # Warnings for the user go here.
 
-Tell = Callable[[str], None]  # A function that takes each warning for the user.
+WarningSink = Callable[[str], None]  # A function that takes each warning for the user.
 
 
 class GlifeError(Exception):
@@ -40,7 +40,7 @@ for _error_class in (GlifeError, InputError, LossError, ResourceError, NoGLError
     _error_class.__module__ = "glife"
 
 
-class LeftOut(str):
+class OmissionNote(str):
     """A note that a file holds something besides its pattern, such as the words of a forum post.
 
     The user need not be warned, but saving the pattern over that file would destroy it.
@@ -56,31 +56,33 @@ def refuse_loss(loss: str, cure: str) -> NoReturn:
     raise error
 
 
-def notice(message: str) -> None:
+def log_warning(message: str) -> None:
     """Log a warning about something that glife did for the user, such as dropping cells."""
     LOG.warning("%s", message)
 
 
-def require_force(force: bool, loss: str, cure: str, warn: Tell = notice) -> None:
+def refuse_loss_unless_forced(
+    force: bool, loss: str, cure: str, warn: WarningSink = log_warning
+) -> None:
     """Refuse a loss, unless `force` accepts it; then only warn of it."""
     if not force:
         refuse_loss(loss, cure)
     warn(loss)
 
 
-class Notes:
+class WarningRecorder:
     """A sink for warnings that keeps each one, and passes it on at once to another sink.
 
     A note of content that was left out of a pattern is kept, but not passed on.
     """
 
-    def __init__(self, forward: Tell = notice) -> None:
+    def __init__(self, forward: WarningSink = log_warning) -> None:
         self._forward = forward
-        self.kept: tuple[str, ...] = ()  # Every message so far, in order.
+        self.messages: tuple[str, ...] = ()  # Every message so far, in order.
 
     def __call__(self, message: str) -> None:
-        self.kept += (message,)
-        if not isinstance(message, LeftOut):
+        self.messages += (message,)
+        if not isinstance(message, OmissionNote):
             self._forward(message)
 
 
@@ -90,6 +92,6 @@ def require_callable(callback: object, name: str) -> None:
         raise InputError(f"{name} is a function to call, not {callback!r:.60}")
 
 
-def quoted(text: str, max_length: int = 60) -> str:
+def quote(text: str, max_length: int = 60) -> str:
     """Quote a user's text for a message, cut short and with control characters escaped."""
     return repr(text if len(text) <= max_length else text[:max_length] + "...")

@@ -19,12 +19,14 @@ from pathlib import Path
 import platformdirs
 
 from glife.system.errors import GlifeError, InputError, ResourceError
-from glife.system.interrupts import interrupts_held
+from glife.system.interrupts import defer_interrupts
 
 FileName = str | os.PathLike[str]
-Save = Callable[[Path], object]  # A function that writes a result to the file that it is given.
+SaveFunction = Callable[
+    [Path], object
+]  # A function that writes a result to the file that it is given.
 
-TEMPORARY_FILES = ".glife-*.tmp*"  # A glob that matches every `PendingFile`.
+TEMPORARY_FILE_GLOB = ".glife-*.tmp*"  # A glob that matches every `PendingFile`.
 OWNER_ONLY = 0o600  # The mode of a private file.
 
 _DEFAULT_MODE = 0o666  # The umask is taken from this.
@@ -98,7 +100,7 @@ class PendingFile:
         with _explain_write_errors(path):
             target = _resolve_target(path)
             if target.parent != self.temporary.parent:  # It may be on another disk.
-                with replacing(path, private=self._private) as copy:
+                with atomic_write(path, private=self._private) as copy:
                     shutil.copyfile(self.temporary, copy)
                 return
             with self.temporary.open("rb+") as written:
@@ -142,7 +144,7 @@ def same_file(one: FileName, other: FileName | int) -> bool:
 
 
 @contextlib.contextmanager
-def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
+def atomic_write(path: FileName, *, private: bool = False) -> Iterator[Path]:
     """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
     pending = PendingFile(path, private=private)
     try:
@@ -153,7 +155,7 @@ def replacing(path: FileName, *, private: bool = False) -> Iterator[Path]:
         pending.discard()
 
 
-def size_and_time(file: Path) -> tuple[int, int] | None:
+def size_and_mtime(file: Path) -> tuple[int, int] | None:
     """Return a file's size and modification time, which show a change, or None if it is gone."""
     try:
         status = file.stat()
@@ -206,7 +208,7 @@ def _overwrite_in_place(target: Path, finished: Path) -> None:
     """
     old_size = target.stat().st_size
     size = finished.stat().st_size
-    with interrupts_held():
+    with defer_interrupts():
         try:
             _copy_into(target, finished, start=old_size)
         except OSError:
@@ -239,7 +241,9 @@ def _resolve_target(path: FileName) -> Path:
     return target
 
 
-def save_or_rescue(save: Save, path: Path, tag: str, other_suffixes: Sequence[str] = ()) -> None:
+def save_with_fallback(
+    save: SaveFunction, path: Path, tag: str, other_suffixes: Sequence[str] = ()
+) -> None:
     """Save to `path`. If that fails, save a fallback copy and raise an error that says where.
 
     `tag` goes in the copy's name, and `other_suffixes` are extensions to try for it.
@@ -248,24 +252,24 @@ def save_or_rescue(save: Save, path: Path, tag: str, other_suffixes: Sequence[st
         save(path)
     except GlifeError as error:
         try:
-            fallback = save_aside(save, path, tag, other_suffixes)
+            fallback = save_fallback_copy(save, path, tag, other_suffixes)
         except GlifeError:
             raise error from None
         raise type(error)(f"{error}. The result is in {fallback}") from error
 
 
-def save_aside(
-    save: Save,
+def save_fallback_copy(
+    save: SaveFunction,
     path: Path,
     tag: str,
     other_suffixes: Sequence[str] = (),
     *,
-    first_ending: str | None = None,
+    first_suffix: str | None = None,
 ) -> Path:
     """Save under an unused name made from `path` and `tag`, such as a.new.rle, and return it.
 
     It tries the folder of `path`, the working one and the temporary one, and in each the
-    `first_ending`, by default that of `path`, and then the `other_suffixes`. Only its owner can
+    `first_suffix`, by default that of `path`, and then the `other_suffixes`. Only its owner can
     read the file if `path` is private, or if it is in another folder, which more people may enter.
     """
     own_suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
@@ -274,7 +278,7 @@ def save_aside(
         stem = stem[: _MAX_STEM_BYTES // 4]  # A character takes up to four bytes.
     failures = []
     for folder in _iter_fallback_folders(path):
-        for suffix in dict.fromkeys([first_ending or own_suffix, *other_suffixes]):
+        for suffix in dict.fromkeys([first_suffix or own_suffix, *other_suffixes]):
             try:
                 fallback = _unused_path(folder, f"{stem}.{tag}", suffix)
                 _save_new(save, fallback, private=folder != path.parent or _is_private(path))
@@ -284,7 +288,7 @@ def save_aside(
     raise ResourceError(f"the result could not be kept anywhere: {failures[0]}")
 
 
-def _save_new(save: Save, fallback: Path, *, private: bool) -> None:
+def _save_new(save: SaveFunction, fallback: Path, *, private: bool) -> None:
     """Save to a file that must not exist yet, and delete it again if that fails.
 
     The file is made empty first, since a save keeps the permissions of the file that it replaces.

@@ -23,7 +23,7 @@ _exit_callbacks: list[Callable[[], object]] = []
 
 
 @contextlib.contextmanager
-def stop_signals_interrupt() -> Iterator[None]:
+def interrupt_on_stop_signals() -> Iterator[None]:
     """Make SIGTERM and SIGHUP raise KeyboardInterrupt during the block.
 
     A signal that is ignored, as under nohup, stays so.
@@ -52,7 +52,7 @@ def stop_signals_interrupt() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def interrupts_held() -> Iterator[None]:
+def defer_interrupts() -> Iterator[None]:
     """Defer any interrupt that comes during the block, and deliver it at the end."""
     global _deferred_handlers
     if _deferred_handlers is not None or not _is_main_thread():
@@ -77,7 +77,7 @@ def interrupts_held() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def if_process_exits(callback: Callable[[], object]) -> Iterator[None]:
+def call_on_exit(callback: Callable[[], object]) -> Iterator[None]:
     """Call `callback` if another thread ends the process during the block, as by `exit_at_once`."""
     _exit_callbacks.append(callback)
     atexit.register(callback)

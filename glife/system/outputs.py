@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from glife.system.errors import refuse_loss
 from glife.system.files import FileName, home_folder, real_path
 
-LIBRARY = "Python"  # The writer of whatever is saved through the public API.
+LIBRARY_WRITER = "Python"  # The writer of whatever is saved through the public API.
 
 _MAX_RECORDS = 1_000_000
 

@@ -41,7 +41,7 @@ def ignore_progress(progress: Progress) -> None:
     """Do nothing. This is the `OnProgress` of a caller that shows no progress."""
 
 
-def finish(work: Work[_Result]) -> _Result:
+def run_to_end(work: Work[_Result]) -> _Result:
     """Run `work` to its end now, and return its result."""
     try:
         while True:
@@ -50,7 +50,9 @@ def finish(work: Work[_Result]) -> _Result:
         return end.value
 
 
-def on_a_thread(task: Callable[[], _Result], name: str, *, daemon: bool = False) -> Future[_Result]:
+def run_in_thread(
+    task: Callable[[], _Result], name: str, *, daemon: bool = False
+) -> Future[_Result]:
     """Start `task` on a new thread with this name, and return a Future of its result."""
     outcome: Future[_Result] = Future()
 
@@ -65,7 +67,7 @@ def on_a_thread(task: Callable[[], _Result], name: str, *, daemon: bool = False)
 
 
 @contextlib.contextmanager
-def brief_turns() -> Iterator[None]:
+def short_switch_interval() -> Iterator[None]:
     """Make Python switch between threads more often during the block.
 
     A thread that is about to run Python for long uses this, so that a window stays live.

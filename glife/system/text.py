@@ -74,7 +74,7 @@ def decode_text(source: bytes | str) -> str:
     return decode(source).text
 
 
-def plain(text: str) -> str:
+def replace_look_alikes(text: str) -> str:
     """Replace the look-alikes that word processors and web pages put in with ASCII.
 
     The text of a comment is its author's, and stays as it is.

@@ -14,7 +14,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 import msgspec
 from msgspec import Meta
 
-from glife.system.errors import InputError, quoted
+from glife.system.errors import InputError, quote
 from glife.system.files import user_path
 from glife.system.text import decode_text
 
@@ -111,7 +111,7 @@ def convert_table(
 
 def key_error(where: str, key: str, problem: str) -> InputError:
     """Return the error that reports a problem with one key."""
-    return InputError(f"{where}, {quoted(key)}: {problem}")
+    return InputError(f"{where}, {quote(key)}: {problem}")
 
 
 @contextlib.contextmanager

@@ -11,10 +11,10 @@ from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.commands import opening
 from glife.editor.settings import SettingsFile
 from glife.engine import EngineName, engine_for
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.gl import Device
 from glife.render import Size
-from glife.system import finish
+from glife.system import run_to_end
 from glife.ui.backend import Backend, Cursor, TargetRegion
 from glife.ui.canvas import Canvas
 from glife.ui.context import UiContext
@@ -102,7 +102,7 @@ class EditorApp:
 
     def open(
         self,
-        reading: Reading,
+        reading: ReadResult,
         source: str | None = None,
         *,
         run: bool,
@@ -116,14 +116,14 @@ class EditorApp:
         """
         editor = self.editor
         with editor.messages.claim_notices():
-            finish(opening.iter_open_document(editor.tab, reading, source))
+            run_to_end(opening.iter_open_document(editor.tab, reading, source))
             if then:
                 then(editor)
             for text in reading.notes:
                 editor.messages.show(text)
             if not then:
                 editor.tab.session.set_running(run or editor.tab.session.running)
-                opening.offer_recovery(editor, editor.tab.recovery.orphans())
+                opening.offer_recovery(editor, editor.tab.recovery.find_orphans())
         self._extra_frames = _LAYOUT_FRAMES
 
     def frame(self, events: Sequence[Event], target: int, size: Size, scale: float) -> float:

@@ -4,12 +4,12 @@ from typing import Literal
 
 from imgui_bundle import imgui
 
-from glife.core import Rect, centred
+from glife.core import Rect, centred_rect
 from glife.editor import Editor
 from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.writers import Frame
-from glife.render import TRAIL_MEMORY, Camera, Look, Renderer, Size, Theme
+from glife.render import TRAIL_FRAMES, Camera, Renderer, RenderStyle, Size, Theme
 from glife.render.camera import MIN_ZOOM
 from glife.ui import widgets
 from glife.ui.backend import TargetRegion
@@ -24,7 +24,7 @@ _MIN_OUTLINE_SIDE = 5  # Logical pixels, of the box that marks the main view on 
 _MINIMAP_MARGIN = 0.1  # On each side of the pattern, as a fraction of the minimap.
 _MAX_MINIMAP_ZOOM = 2  # Logical pixels per cell.
 _MINIMAP_ZOOM_TOLERANCE = 0.3  # How far its zoom may be from the best fit, as a fraction.
-_EMPTY_MINIMAP_BOUNDS = centred(32, 32)  # What it shows when there are no cells.
+_EMPTY_MINIMAP_BOUNDS = centred_rect(32, 32)  # What it shows when there are no cells.
 
 
 class Minimap:
@@ -62,16 +62,16 @@ class Minimap:
         y = clamp(mouse_y - rect.y, 0, rect.height)
         centre = self.camera.point_at(x, y, rect[2:])
         # A drag of no distance clamps the camera to the range of valid coordinates.
-        viewport.ease_to(Camera(*centre, viewport.target.zoom).dragged(0, 0))
+        viewport.ease_to(Camera(*centre, viewport.target.zoom).pan_by(0, 0))
 
     def _fit_camera(self, size: Size) -> None:
         """Refit only if the pattern has outgrown the map or shrunk, so that it does not shake."""
         bounds = self._ui.editor.tab.scene_bounds or _EMPTY_MINIMAP_BOUNDS
-        fitted = Camera.framing(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._last_scale)
+        fitted = Camera.fit_to(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._last_scale)
         # On a dense screen the limit rises after the first frame, which centres the first pattern.
         self._last_scale = self._ui.scale
         is_zoom_close = abs(fitted.zoom / self.camera.zoom - 1) < _MINIMAP_ZOOM_TOLERANCE
-        if not (is_zoom_close and self.camera.visible(size).contains(bounds)):
+        if not (is_zoom_close and self.camera.visible_cells(size).contains(bounds)):
             self.camera = Camera(fitted.x, fitted.y, max(fitted.zoom, MIN_ZOOM / 2))
 
     def _draw_outlines(self, rect: Rect) -> None:
@@ -122,28 +122,28 @@ class Canvas:
         tab = self._editor.tab
         appearance = self._editor.appearance
         self._scale = ui.scale
-        views: dict[_ViewName, tuple[Rect, Camera, Look]] = {
+        views: dict[_ViewName, tuple[Rect, Camera, RenderStyle]] = {
             "main": (ui.canvas, tab.viewport.camera, self._main_view_style(appearance.theme))
         }
         if ui.minimap:
-            views["minimap"] = ui.minimap, minimap_camera, Look(appearance.theme)
+            views["minimap"] = ui.minimap, minimap_camera, RenderStyle(appearance.theme)
         self._drawn_views = list(views)
-        has_jumped = tab.engine.generation > self._drawn_generation + TRAIL_MEMORY
+        has_jumped = tab.engine.generation > self._drawn_generation + TRAIL_FRAMES
         self._drawn_generation = tab.engine.generation
         for name, (rect, camera, render_style) in views.items():
             renderer = self._get_renderer(name)
             if has_jumped and not tab.session.running:
-                renderer.forget()
+                renderer.clear_history()
             bottom_left = rect.x, window_height - rect.bottom  # OpenGL counts rows upwards.
             region = TargetRegion(self._device, target, rect[2:], bottom_left)
-            renderer.show(region, camera, render_style)
+            renderer.draw_to_screen(region, camera, render_style)
         if not appearance.exposure:
-            appearance.set_auto_exposure(self._get_renderer("main").exposure)
+            appearance.note_auto_exposure(self._get_renderer("main").auto_exposure)
 
     def render_to_array(self, size: Size, theme: Theme) -> Frame:
         """Render the main view's cells off screen, for a screenshot or a live recording."""
         camera = self._editor.tab.viewport.camera
-        return self._get_renderer("main").picture(size, camera, self._main_view_style(theme))
+        return self._get_renderer("main").render_frame(size, camera, self._main_view_style(theme))
 
     def release(self) -> None:
         """Free the renderers. New ones are made if they are needed again."""
@@ -151,10 +151,12 @@ class Canvas:
             _, renderer = self._renderers.popitem()
             renderer.release()
 
-    def _main_view_style(self, theme: Theme) -> Look:
-        grid = self._editor.settings.grid and not theme.bare
+    def _main_view_style(self, theme: Theme) -> RenderStyle:
+        grid = self._editor.settings.grid and not theme.cells_only
         exposure = self._editor.appearance.exposure
-        return Look(theme, grid, tenths=True, scale=self._scale, exposure=exposure)
+        return RenderStyle(
+            theme, grid, major_grid_lines=True, display_scale=self._scale, exposure=exposure
+        )
 
     def _get_renderer(self, name: _ViewName) -> Renderer:
         """Return a view's renderer, which is made anew if the tab's engine has changed."""
@@ -163,5 +165,5 @@ class Canvas:
             self.release()
             self._engine = engine
         if name not in self._renderers:
-            self._renderers[name] = Renderer(self._device, engine, live=True)
+            self._renderers[name] = Renderer(self._device, engine, interactive=True)
         return self._renderers[name]

@@ -13,9 +13,9 @@ from glife.core.limits import parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_size
 from glife.engine import EngineName
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.render import as_exposure, find_theme
-from glife.system import ResourceError, interrupts_held
+from glife.system import ResourceError, defer_interrupts
 
 if TYPE_CHECKING:
     from glife.editor import Editor
@@ -75,7 +75,7 @@ def view(
 
 
 def open_editor(
-    read: Callable[[], Reading],
+    read: Callable[[], ReadResult],
     *,
     source: str | None = None,
     run: bool = False,
@@ -128,7 +128,7 @@ def _explain_import_errors() -> Iterator[None]:
     """Turn a failure to import the window's libraries into an error that says what to install."""
     try:
         # Inside a compiled module's import, an interrupt would look like a failed import.
-        with interrupts_held():
+        with defer_interrupts():
             yield
     except (ImportError, OSError) as error:
         advice = _MISSING_LIBRARY_ADVICE.get(sys.platform, _MISSING_LIBRARY_ADVICE["linux"])

@@ -8,7 +8,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from glife.render import Theme
-from glife.render.themes import rgb
+from glife.render.themes import hex_to_rgb
 
 # Sizes are in logical pixels.
 FONT_SIZE = 15
@@ -158,7 +158,7 @@ def apply_style(theme: Theme, scale: float) -> Colours:
         scaled = [round(size * scale) for size in sizes]
         setattr(style, name, imgui.ImVec2(*scaled) if len(scaled) == 2 else scaled[0])
 
-    if theme.light:
+    if theme.is_light:
         imgui.style_colors_light()
     else:
         imgui.style_colors_dark()
@@ -166,7 +166,7 @@ def apply_style(theme: Theme, scale: float) -> Colours:
     slider_grab = with_opacity(colours.accent, 0.5)  # Faint, so that the value shows through.
     imgui_colours = {
         "scrollbar_bg": 0,
-        "modal_window_dim_bg": with_opacity(0, 0.25 if theme.light else 0.5),
+        "modal_window_dim_bg": with_opacity(0, 0.25 if theme.is_light else 0.5),
         "slider_grab": slider_grab,
         "slider_grab_active": slider_grab,
     }
@@ -179,9 +179,9 @@ def apply_style(theme: Theme, scale: float) -> Colours:
 
 def _mix_colours(theme: Theme) -> Colours:
     """Derive the panels' colours by blending the theme's background with its other colours."""
-    background = rgb(theme.background)
-    accent = rgb(theme.accent)
-    text = rgb("#22232e" if theme.light else "#e6eaf2")
+    background = hex_to_rgb(theme.background)
+    accent = hex_to_rgb(theme.accent)
+    text = hex_to_rgb("#22232e" if theme.is_light else "#e6eaf2")
     tinted_text = 0.8 * text + 0.2 * accent
 
     def blend(colour: np.ndarray, fraction: float) -> int:
@@ -191,15 +191,15 @@ def _mix_colours(theme: Theme) -> Colours:
 
     return Colours(
         canvas=blend(background, 0),
-        live_cell=blend(rgb(theme.shades[-1]), 1),
+        live_cell=blend(hex_to_rgb(theme.shades[-1]), 1),
         panel=blend(tinted_text, 0.06),
-        popup=blend(tinted_text, 0.02 if theme.light else 0.09),
-        field=blend(tinted_text, 0.12 if theme.light else 0.16),
+        popup=blend(tinted_text, 0.02 if theme.is_light else 0.09),
+        field=blend(tinted_text, 0.12 if theme.is_light else 0.16),
         border=blend(tinted_text, 0.2),
-        hover=blend(tinted_text, 0.18 if theme.light else 0.23),
-        selected=blend(accent, 0.25 if theme.light else 0.33),
+        hover=blend(tinted_text, 0.18 if theme.is_light else 0.23),
+        selected=blend(accent, 0.25 if theme.is_light else 0.33),
         accent=blend(accent, 1),
         dim_text=blend(text, 0.64),
         text=blend(text, 1),
-        error=pack_colour("#c0362c" if theme.light else "#ff8a80"),
+        error=pack_colour("#c0362c" if theme.is_light else "#ff8a80"),
     )

@@ -12,7 +12,7 @@ import pytest
 import glife
 from glife import InputError, Pattern, Rect, Tally
 from glife.analysis.objects import separate, settling
-from glife.analysis.objects.results import json_of
+from glife.analysis.objects.results import census_as_json
 from glife.sources.gallery import composed_name, lexicon_name
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, ROOT, arranged, blinker_field
@@ -119,7 +119,7 @@ def test_a_far_collision_is_jumped_to_or_else_it_has_not_settled(caplog, monkeyp
     census = glife.census(scene)
     assert (census.generation, census.objects) == (119_990, ())
     assert not caplog.messages
-    monkeypatch.setattr(settling, "LONGEST_WAIT", 500)
+    monkeypatch.setattr(settling, "MAX_SETTLING_GENERATIONS", 500)
     assert not glife.census(scene, engine="gpu").settled
     assert "on course for something more than 500 generations on" in caplog.text
 
@@ -138,12 +138,12 @@ def test_ash_with_a_rare_period_settles_when_the_rest_does():
 
 @pytest.mark.slow
 def test_a_gun_never_settles_and_its_gliders_are_counted(monkeypatch, caplog):
-    monkeypatch.setattr(settling, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(settling, "MAX_SETTLING_GENERATIONS", 3000)
     census = glife.census("gosper-glider-gun")
     assert 3000 <= census.generation < 3200
     assert counts(census)["glider"] in range(99, 107)
     assert len(census.active) == 1
-    assert json_of(census)["settled"] is False
+    assert census_as_json(census)["settled"] is False
     assert "had not settled" in caplog.text
 
 

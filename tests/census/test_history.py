@@ -90,7 +90,7 @@ def test_the_reduced_pattern_has_the_same_live_cells_for_ever(rule):
     reduced = pattern_of(without_marks(snapshot_of(start)))
     for generations in (1, 2, 9):
         live = without_walls(snapshot_of(evolved(reduced, generations))).cells
-        assert live == snapshot_of(evolved(start, generations)).live
+        assert live == snapshot_of(evolved(start, generations)).live_cells
 
 
 @pytest.mark.parametrize("board", ["", ":T40,40", ":K40*,40"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect
 from glife.analysis.objects import patches
-from glife.analysis.objects.results import shape_of
+from glife.analysis.objects.results import shape_at
 from glife.core.rules.two_state import TwoState
 from tests.support import GLIDER, arranged, evolved, noise
 
@@ -41,7 +41,7 @@ def slow_cases(*values):
 def reassembled(census):
     """With exclusive or, so that a cell which is in two objects goes missing."""
     parts = [census.rest, *(found.pattern() for found in census.objects)]
-    sizes = (len(shape_of(one, n).xs) for one in census.objects for n in range(one.count))
+    sizes = (len(shape_at(one, n).xs) for one in census.objects for n in range(one.count))
     whole = functools.reduce(operator.xor, parts)
     assert sum(sizes) + census.unsettled == whole.population
     return whole

@@ -39,7 +39,7 @@ def test_identify_does_not_list_the_parts_of_a_relay():
 
 def test_a_relay_too_long_to_be_seen_whole_has_not_settled(monkeypatch):
     monkeypatch.setattr(separate, "MAX_PASS_GENERATIONS", 0)
-    monkeypatch.setattr(settling, "LONGEST_WAIT", 3000)
+    monkeypatch.setattr(settling, "MAX_SETTLING_GENERATIONS", 3000)
     assert not glife.census(relay(180), engine="hashlife").settled
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 
 
 @pytest.fixture
 def driver(tmp_path):
-    with Hands(tmp_path / "home") as made:
+    with EditorDriver(tmp_path / "home") as made:
         yield made

@@ -7,10 +7,10 @@ import glife
 from glife import Pattern, Rect
 from glife.editor import shapes
 from glife.editor.commands import pasting
-from glife.engine.speed import Pace
+from glife.engine.speed import SpeedController
 from glife.recording.script_file import read_script
 from glife.ui.keys import ACTION_FOR
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved, frames_of, noise
 
 
@@ -172,11 +172,11 @@ def test_a_long_job_can_be_cancelled_on_a_true_generation(driver):
 @pytest.mark.parametrize("level", [0, 3, 6, 10])
 def test_the_pace_is_kept_at_any_frame_rate(level):
     for frames in (20, 144):
-        pace, done = Pace(), 0
+        pace, done = SpeedController(), 0
         pace.level = level
         for _ in range(10 * frames):
-            done += (due := pace.due(1 / frames))
-            pace.paid(due)
+            done += (due := pace.generations_due(1 / frames))
+            pace.record_advance(due)
         assert done == pytest.approx(10 * 2**level, abs=1, rel=0.01)
 
 
@@ -186,7 +186,7 @@ def test_every_key_names_an_action(driver):
 
 
 def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
-    with Hands(tmp_path, device) as driver:
+    with EditorDriver(tmp_path, device) as driver:
         driver.open(soup := glife.soup(16384, 16384, seed=1))
         engine, near = driver.editor.tab.engine, Rect(-40, -40, 80, 80)
         driver.do("step", "step")
@@ -272,8 +272,8 @@ def test_steps_back_add_up_while_the_first_is_on_its_way(driver, monkeypatch):
 
 
 def test_the_speed_shown_is_the_one_reached():
-    pace = Pace()
+    pace = SpeedController()
     for frame in range(400):
-        assert pace.reached == pace.speed or frame > 9
-        pace.paid(min(pace.due(0.05), frame % 10 == 0))
-    assert pace.reached == pytest.approx(2, rel=0.3)
+        assert pace.actual_speed == pace.speed or frame > 9
+        pace.record_advance(min(pace.generations_due(0.05), frame % 10 == 0))
+    assert pace.actual_speed == pytest.approx(2, rel=0.3)

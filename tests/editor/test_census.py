@@ -8,7 +8,7 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.editor.census import ACTIVE, iter_run_until_settled
-from glife.system import finish
+from glife.system import run_to_end
 from tests.support import GLIDER, arranged, frames_of
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -78,7 +78,7 @@ def test_a_spaceship_is_found_where_it_has_flown_to(driver):
     driver.do("census")
     counted(driver)
     editor = driver.editor
-    editor.tab.tour.follow(editor.tab.census.result, 320, editor.tab.engine.topology)
+    editor.tab.tour.update(editor.tab.census.result, 320, editor.tab.engine.topology)
     editor.tab.tour.choose("xq4_153")
     assert looks_at(driver) == (-18, -18)
 
@@ -109,7 +109,7 @@ def test_active_places_are_toured_and_run_until_they_settle(driver):
 def message_after_settling(driver, scene):
     driver.open(scene)
     said = []
-    finish(
+    run_to_end(
         iter_run_until_settled(driver.editor.tab.document, SimpleNamespace(show=said.append), None)
     )
     return said[-1]
@@ -126,7 +126,7 @@ def test_running_until_settled_waits_for_a_hit_and_not_for_a_miss(driver):
 
 
 def test_running_until_settled_says_when_it_gives_up(driver, monkeypatch):
-    monkeypatch.setattr("glife.editor.census.LONGEST_WAIT", 200)
+    monkeypatch.setattr("glife.editor.census.MAX_SETTLING_GENERATIONS", 200)
     assert "has not settled" in message_after_settling(driver, "gosper-glider-gun")
 
 

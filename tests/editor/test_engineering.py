@@ -7,13 +7,13 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.core import Label
+from glife.core import Metadata
 from glife.editor.commands import view
-from glife.engine.preview import outlook
+from glife.engine.preview import preview_step
 from glife.render import THEMES, Camera, find_theme
 from glife.system.files import home_folder
 from glife.ui.context import ThrottledValue
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved, noise
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -43,7 +43,7 @@ def test_with_nothing_selected_advancing_outside_is_a_step(driver):
 
 
 def test_a_large_part_advances_on_an_engine_of_its_own(tmp_path, device):
-    with Hands(tmp_path, device) as driver:
+    with EditorDriver(tmp_path, device) as driver:
         driver.open((soup := noise(Rect(30, 0, 400, 40), 1)) | GLIDER)
         driver.drag("select", (0, 0), (5, 5))
         driver.do("advance-outside")
@@ -124,7 +124,7 @@ def test_a_new_start_is_where_reset_goes_and_undo_brings_the_past_back(driver, t
     driver.go_to(10)
     driver.do("start-here", "step", "step", "reset")
     assert (driver.editor.tab.engine.generation, driver.actions.enabled("back")) == (10, False)
-    assert Pattern(driver.editor.tab.document.start()[1].cells) == evolved(GLIDER, 10)
+    assert Pattern(driver.editor.tab.document.starting_state()[1].cells) == evolved(GLIDER, 10)
     driver.do(*["undo"] * 4, "reset")
     assert (driver.editor.tab.engine.generation, driver.cells) == (0, GLIDER)
 
@@ -133,9 +133,9 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(driver, tmp_pat
     GLIDER.save(file := tmp_path / "a.rle")
     driver.open(file)
     document = driver.editor.tab.document
-    document.set_metadata(label := Label("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
+    document.set_metadata(label := Metadata("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
     assert document.unsaved
-    driver.editor.tab.recovery.keep(document, now=True)
+    driver.editor.tab.recovery.autosave(document, now=True)
     driver.do("save")
     saved = glife.load(file)
     assert (saved, saved.name, saved.author, saved.comments) == (GLIDER, *label)
@@ -145,16 +145,16 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(driver, tmp_pat
 
 
 def test_labels_and_a_description_survive_a_crash(tmp_path):
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         driver.open(GLIDER)
         driver.storyboard.add_label("Here", (3, 4))
-        driver.editor.tab.document.set_metadata(Label("Mine"))
+        driver.editor.tab.document.set_metadata(Metadata("Mine"))
         labels = driver.storyboard.labels
-    with Hands(tmp_path) as driver:
-        (orphan,) = driver.editor.tab.recovery.orphans()
+    with EditorDriver(tmp_path) as driver:
+        (orphan,) = driver.editor.tab.recovery.find_orphans()
         found = orphan.read()
         orphan.release(discard=True)
-    assert (found.shot.labels, found.pattern.label.name) == (labels, "Mine")
+    assert (found.shot.labels, found.pattern.metadata.name) == (labels, "Mine")
 
 
 def test_the_selections_cells_are_counted(driver):
@@ -263,7 +263,7 @@ def test_a_viewer_scripts_loop_goes_round_until_it_is_not_obeyed(driver):
 def test_the_step_preview_is_what_the_next_generation_brings(driver, board, rect):
     pattern = replace(noise(Rect(-4, -3, 8, 7), 3), topology=board[1:] or glife.Topology())
     driver.open(pattern)
-    found, later = outlook(driver.editor.tab.engine, rect), evolved(pattern, 1)
+    found, later = preview_step(driver.editor.tab.engine, rect), evolved(pattern, 1)
     assert np.array_equal(found.born, (later - pattern).to_array(found.rect))
     assert np.array_equal(found.dying, (pattern - later).to_array(found.rect))
     lives = (found.neighbours == 3) | (found.neighbours == 2) & (found.alive == 1)
@@ -275,7 +275,7 @@ def test_the_step_preview_is_what_the_next_generation_brings(driver, board, rect
 )
 def test_only_a_rules_own_neighbours_are_counted(driver, rule, count):
     driver.open(replace(Pattern.from_array(np.ones((3, 3))), rule=rule))
-    assert outlook(driver.editor.tab.engine, Rect(1, 1, 1, 1)).neighbours.tolist() == [[count]]
+    assert preview_step(driver.editor.tab.engine, Rect(1, 1, 1, 1)).neighbours.tolist() == [[count]]
 
 
 def test_display_options_toggle_and_escape_ends_presenting(driver):
@@ -294,7 +294,7 @@ def test_display_options_toggle_and_escape_ends_presenting(driver):
 
 def test_the_exposure_starts_from_the_automatic_one(driver):
     look = driver.editor.appearance
-    look.auto_exposure = 3
+    look.last_auto_exposure = 3
     driver.do("brighter", "brighter", "brighter", "darker")
     assert look.exposure == pytest.approx(6)
     driver.do("auto-exposure")
@@ -303,15 +303,17 @@ def test_the_exposure_starts_from_the_automatic_one(driver):
 
 def test_an_edited_theme_is_saved_and_found_again(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
-    with Hands(home_folder()) as driver:
+    with EditorDriver(home_folder()) as driver:
         driver.do("mix-theme")
-        file = driver.editor.appearance.keep(replace(THEMES["ember"], accent="#123456"), "My Fire")
+        file = driver.editor.appearance.save_theme(
+            replace(THEMES["ember"], accent="#123456"), "My Fire"
+        )
         driver.do("theme-mono", "next-theme")
-    with Hands(home_folder()) as driver:
+    with EditorDriver(home_folder()) as driver:
         assert driver.editor.appearance.theme == find_theme("MY-FIRE")
         assert driver.editor.appearance.theme.accent == "#123456"
     file.rename(moved := tmp_path / "Fire.toml")
-    with Hands(home_folder()) as driver:
+    with EditorDriver(home_folder()) as driver:
         assert "there is no theme 'my-fire'" in caplog.text
         driver.do("open-theme")
         driver.choose(moved)
@@ -331,7 +333,7 @@ def test_an_edited_theme_asks_before_it_replaces_another(driver, tmp_path, monke
 @pytest.mark.parametrize("name", ["ember", "../up", ""])
 def test_a_themes_name_is_checked(driver, name):
     with pytest.raises(glife.InputError, match="name"):
-        driver.editor.appearance.keep(THEMES["ember"], name)
+        driver.editor.appearance.save_theme(THEMES["ember"], name)
 
 
 def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(driver, tmp_path):
@@ -340,7 +342,7 @@ def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(dr
     for generation in (0, 30, 90):
         driver.go_to(generation)
         driver.do("add-keyframe")
-    board.set_timing(1, speed=True)
+    board.set_timing(1, by_speed=True)
     assert (board.generations, board.keyframes[1].speed) == ([0, 30, 90], 10)
     board.change_keyframe(1, speed=1000.0)
     driver.do("preview-shot")

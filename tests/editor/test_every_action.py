@@ -11,8 +11,8 @@ import glife
 from glife import Pattern, Rect
 from glife.editor.commands import sharing
 from glife.engine import selection_of
-from glife.sharing.server import Door
-from tests.editor.hands import Hands
+from glife.sharing.server import ListenConfig
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -52,7 +52,7 @@ def paste_another_rule(driver):
 
 
 def share(driver):
-    sharing.share(driver.editor, Door(), "Ann")
+    sharing.share(driver.editor, ListenConfig(), "Ann")
     driver.text = ""
 
 
@@ -114,14 +114,14 @@ def observe(driver):
 
 
 def action_names():
-    with tempfile.TemporaryDirectory() as home, Hands(Path(home)) as driver:
+    with tempfile.TemporaryDirectory() as home, EditorDriver(Path(home)) as driver:
         return list(driver.actions.table)
 
 
 @pytest.mark.parametrize("name", action_names())
 def test_an_action_has_an_effect(name, tmp_path, request):
     device = request.getfixturevalue("device") if name.startswith("engine-") else None
-    with Hands(tmp_path, device) as driver:
+    with EditorDriver(tmp_path, device) as driver:
         driver.open(SCENE)
         driver.text = glife.load("blinker").to_text()
         driver.editor.tab.selection.select(Rect(-1, -1, 6, 5))
@@ -146,7 +146,7 @@ def test_keep_fitting_follows_the_pattern_until_the_selection_is_fitted(driver):
     driver.do("keep-fitting")
     driver.go_to(400)
     driver.editor.tick(0, 0.01)
-    assert viewport.target.visible(viewport.size).contains(Rect(100, 100, 3, 3))
+    assert viewport.target.visible_cells(viewport.size).contains(Rect(100, 100, 3, 3))
     driver.editor.tab.selection.select(Rect(-500, 0, 10, 10))
     driver.do("fit-selection")
     driver.editor.tick(0, 0.01)

@@ -14,8 +14,8 @@ from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
 from glife.editor.settings import Bookmark, Settings, SettingsFile
 from glife.render import Camera
-from glife.system import notice
-from tests.editor.hands import Hands
+from glife.system import log_warning
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved
 
 STORED = Path(__file__).with_name("stored")
@@ -119,7 +119,7 @@ def test_only_the_readers_own_notes_stop_a_save_in_place(driver, tmp_path):
     GLIDER.save(path := tmp_path / "mine.rle")
 
     def read():
-        notice("autosave is working again")
+        log_warning("autosave is working again")
         return driver.editor.tab.read_source(path)
 
     opening.open_from_reader(driver.editor, read, str(path))
@@ -151,24 +151,24 @@ def test_a_bad_file_leaves_the_work(driver, tmp_path):
 
 
 def recovered(driver):
-    opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+    opening.offer_recovery(driver.editor, driver.editor.tab.recovery.find_orphans())
     driver.answer("Recover")
     return driver.cells, driver.editor.tab.engine.generation
 
 
 def test_work_is_offered_once_its_editor_has_gone_and_until_it_is_saved(tmp_path):
-    with Hands(tmp_path) as first:
+    with EditorDriver(tmp_path) as first:
         first.open(GLIDER)
         first.do("step")
         first.drag("line", (20, 0), (22, 0))
         first.do("step", "step")
         first.editor.tab.autosave(now=True)
         work = first.cells, 3
-        with Hands(tmp_path) as second:
-            assert second.editor.tab.recovery.orphans() == []
-    with Hands(tmp_path) as third:
+        with EditorDriver(tmp_path) as second:
+            assert second.editor.tab.recovery.find_orphans() == []
+    with EditorDriver(tmp_path) as third:
         assert recovered(third) == work
-    with Hands(tmp_path) as fourth:
+    with EditorDriver(tmp_path) as fourth:
         assert recovered(fourth) == work
         fourth.do("save")
         fourth.choose(tmp_path / "safe.rle")
@@ -187,7 +187,7 @@ def test_what_version_1_stored_still_opens(tmp_path):
     (tmp_path / "recovery").mkdir()
     shutil.copy(STORED / "recovery-1.npz", tmp_path / "recovery")
     shutil.copy(STORED / "settings-1.json", tmp_path / "settings.json")
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         assert recovered(driver) == (evolved(evolved(GLIDER, 1) | DOT, 1), 2)
         stored = json.loads((STORED / "settings-1.json").read_text())
         assert stored.pop("version") == 1
@@ -232,10 +232,10 @@ def test_two_editors_keep_each_others_settings(tmp_path):
 
 def test_bookmarks_stay_with_their_file(tmp_path):
     GLIDER.save(path := tmp_path / "glider.rle")
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         driver.open(path)
         driver.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         assert driver.editor.tab.bookmarks.all == ()
         driver.open(path)
         assert driver.editor.tab.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
@@ -252,10 +252,10 @@ def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(driver, tm
 
 def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
     about = {"name": "Mine", "author": "Me", "comments": ("One", "Two"), "generation": 7}
-    with Hands(tmp_path) as first:
+    with EditorDriver(tmp_path) as first:
         first.open(mine := replace(GLIDER, rule="HighLife:T40,30", **about))
         first.click(9, 9)
-    with Hands(tmp_path) as second:
+    with EditorDriver(tmp_path) as second:
         recovered(second)
         second.do("save")
         second.choose(tmp_path / "mine.rle")

@@ -12,10 +12,10 @@ from glife.api import pattern_of
 from glife.editor.commands import opening, sharing
 from glife.editor.commands.selection import DIRECTIONS
 from glife.sharing.client import Client
-from glife.sharing.server import Door
-from glife.system import finish
-from tests.editor.hands import Hands
-from tests.sharing.network import until
+from glife.sharing.server import ListenConfig
+from glife.system import run_to_end
+from tests.editor.driver import EditorDriver
+from tests.sharing.network import wait_until
 from tests.support import GLIDER, evolved, noise
 
 GUN = glife.load("gosper-glider-gun").normalised()  # 36 x 9
@@ -95,7 +95,7 @@ def test_any_sequence_of_moves_leaves_the_others_as_they_were(tmp_path, device, 
     if rule == "QuadLife":
         soup = soup * np.random.default_rng(1).integers(1, 5, soup.shape)
     start, first = Pattern.from_states(soup, rule, -14, -14), Rect(-4, -2, 9, 4)
-    with Hands(tmp_path, None if engine == "numpy" else device, engine=engine) as driver:
+    with EditorDriver(tmp_path, None if engine == "numpy" else device, engine=engine) as driver:
         driver.open(start)
         selection = driver.editor.tab.selection
         selection.select(first)
@@ -200,7 +200,7 @@ def test_a_move_onto_other_cells_pauses_the_run_and_running_on_merges_them(drive
 
 
 def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         driver.open(GUN | SHIP)
         select_the_gun(driver)
         drag_by(driver, 0, 10)
@@ -208,25 +208,28 @@ def test_saving_and_recovery_keep_what_is_shown_and_it_floats_on(tmp_path):
         driver.choose(tmp_path / "a.rle")
         assert glife.load(tmp_path / "a.rle") == GUN.moved(0, 10) | SHIP
         driver.do("nudge-down")
-    with Hands(tmp_path) as driver:
-        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+    with EditorDriver(tmp_path) as driver:
+        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.find_orphans())
         driver.answer("Recover")
         assert driver.cells == GUN.moved(0, 11) | SHIP
 
 
 @pytest.mark.parametrize("mover", [0, 1], ids=["host", "guest"])
 def test_a_selection_floats_at_a_shared_board_and_follows_undo_there(tmp_path, mover):
-    with Hands(tmp_path / "host") as host, Hands(tmp_path / "guest") as guest:
+    with EditorDriver(tmp_path / "host") as host, EditorDriver(tmp_path / "guest") as guest:
         host.open(GUN | SHIP)
-        sharing.share(host.editor, Door(), "Host")
-        finish(sharing.entering(guest.editor, Client(host.text, "Guest")))
+        sharing.share(host.editor, ListenConfig(), "Host")
+        run_to_end(sharing.iter_enter_session(guest.editor, Client(host.text, "Guest")))
         driver, other = (host, guest) if mover == 0 else (guest, host)
 
         def agree_on(cells):
             def agreed():
-                return guest.editor.tab.session.peer.settled and host.cells == guest.cells == cells
+                return (
+                    guest.editor.tab.session.peer.requests_done
+                    and host.cells == guest.cells == cells
+                )
 
-            until(agreed, host, guest)
+            wait_until(agreed, host, guest)
             driver.editor.tick(0, 0.01)
 
         agree_on(GUN | SHIP)

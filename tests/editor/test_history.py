@@ -11,11 +11,11 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
-from glife.core import Blocks, Label
+from glife.core import Blocks, Metadata
 from glife.editor.commands.selection import DIRECTIONS
 from glife.editor.timeline import Change, Checkpoint, Checkpoints, Timeline
 from glife.engine.reference import ReferenceEngine
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import blocks_of, evolved, noise
 
 START = replace(noise(Rect(-6, -6, 12, 12), 3), topology=Topology("torus", 24, 24))
@@ -28,11 +28,11 @@ class History(RuleBasedStateMachine):
     def __init__(self, device, start=START):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
-        self.driver = Hands(Path(self.folder.name), device)
+        self.driver = EditorDriver(Path(self.folder.name), device)
         self.driver.open(replace(start, name="", comments=()))
         self.editor = self.driver.editor
         self.editor.tab.document.timeline.checkpoints.budget = 10_000
-        self.state, self.undone, self.done = (0, ((0, start),), Label()), [], []
+        self.state, self.undone, self.done = (0, ((0, start),), Metadata()), [], []
 
     def teardown(self):
         self.editor.shut_down()
@@ -74,7 +74,7 @@ class History(RuleBasedStateMachine):
     @rule(name=st.sampled_from(["Life", "HighLife"]), kind=st.sampled_from(["plane", "torus"]))
     def reconfigure(self, name, kind):
         chosen = {"rule": Rule.parse(name), "topology": Topology(kind, 24, 24)}
-        with self.editor.tab.document.step("Change Rule"):
+        with self.editor.tab.document.undo_step("Change Rule"):
             self.editor.tab.document.reconfigure(**chosen)
         self.edited(replace(self.now, **chosen))
 
@@ -125,8 +125,8 @@ class History(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from(["", "A", "B"]))
     def describe(self, name):
-        self.editor.tab.document.set_metadata(Label(name))
-        self.become((*self.state[:2], Label(name)))
+        self.editor.tab.document.set_metadata(Metadata(name))
+        self.become((*self.state[:2], Metadata(name)))
 
     @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
     def only_look(self, action):
@@ -185,7 +185,7 @@ class HistoryOnThePlane(History):
 
     @rule(name=st.sampled_from(["Life", "HighLife", "B026/S1"]))
     def reconfigure(self, name):
-        with self.editor.tab.document.step("Change Rule"):
+        with self.editor.tab.document.undo_step("Change Rule"):
             self.editor.tab.document.reconfigure(Rule.parse(name), Topology())
         self.edited(replace(self.now, rule=name))
 
@@ -290,7 +290,7 @@ def test_flips_that_a_caller_supplies_are_those_of_its_edit(driver, monkeypatch,
     document, agreed = driver.editor.tab.document, []
 
     def make(timeline, edit, flips, make=Timeline.apply_edit):
-        agreed.append(flips == edit.flips_in(timeline.engine) and flips.population > 0)
+        agreed.append(flips == edit.cells_to_flip(timeline.engine) and flips.population > 0)
         make(timeline, edit, flips)
 
     monkeypatch.setattr(Timeline, "apply_edit", make)
@@ -306,7 +306,7 @@ def test_the_plot_joins_only_populations_that_were_counted_close_together(driver
     driver.do("step", "step")
     populations = driver.editor.tab.document.timeline.populations
     for generation in (900, 901, 903, 904):
-        populations.note(generation, generation)
+        populations.add_sample(generation, generation)
     assert [s.tolist() for s in populations.plot_segments(0.1)] == [
         [[0, 5], [1, 6], [2, 7]],
         [[900, 900], [901, 901]],

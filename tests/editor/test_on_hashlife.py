@@ -7,12 +7,12 @@ import pytest
 import glife
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
-from glife.core.limits import parse_whole
+from glife.core.limits import parse_whole_number
 from glife.editor.commands import opening
 from glife.engine import selection_of
-from glife.engine.speed import Pace
+from glife.engine.speed import SpeedController
 from glife.render import Camera
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.editor.test_files import STORED
 from tests.support import GLIDER, blinker_field
 
@@ -23,7 +23,7 @@ HOLE = Rect(-(2**20), 1 - 2**20, 2**21, 2**21)
 
 @pytest.fixture
 def driver(tmp_path, device):
-    with Hands(tmp_path / "home", device) as made:
+    with EditorDriver(tmp_path / "home", device) as made:
         yield made
 
 
@@ -32,7 +32,7 @@ def now(driver):
 
 
 def recover(driver):
-    opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+    opening.offer_recovery(driver.editor, driver.editor.tab.recovery.find_orphans())
     driver.answer("Recover")
     return now(driver), driver.editor.tab.engine.generation
 
@@ -63,10 +63,10 @@ def edit_a_huge_pattern(driver):
 
 def test_a_huge_pattern_is_edited_recovered_saved_and_undone_as_a_tree(tmp_path, device):
     expected = HUGE_PATTERN - HUGE_PATTERN.clipped(HOLE) | BLOCK
-    with Hands(tmp_path, device) as first:
+    with EditorDriver(tmp_path, device) as first:
         edit_a_huge_pattern(first)
         assert now(first) == expected
-    with Hands(tmp_path, device) as driver:
+    with EditorDriver(tmp_path, device) as driver:
         assert recover(driver) == (expected, 10**15)
         driver.do("save")
         assert driver.dialog.name.endswith(".mc")
@@ -79,7 +79,7 @@ def test_a_huge_pattern_is_edited_recovered_saved_and_undone_as_a_tree(tmp_path,
 def test_what_version_2_stored_still_opens(tmp_path, device):
     (tmp_path / "recovery").mkdir()
     shutil.copy(STORED / "recovery-2.npz", tmp_path / "recovery")
-    with Hands(tmp_path, device) as driver:
+    with EditorDriver(tmp_path, device) as driver:
         assert recover(driver) == (HUGE_PATTERN - HUGE_PATTERN.clipped(HOLE) | BLOCK, 10**15)
 
 
@@ -98,7 +98,7 @@ def test_a_huge_pattern_is_pasted_turned_and_put_on_a_board_and_each_is_undone(d
     states.append(now(driver))
     driver.do("select-all", "flip-y")
     states.append(now(driver))
-    with driver.editor.tab.document.step("Change Board"):
+    with driver.editor.tab.document.undo_step("Change Board"):
         driver.editor.tab.document.reconfigure(Rule.parse("Life"), Topology("torus", 64, 64))
     assert (driver.editor.tab.engine.info.name, now(driver).population) == ("gpu", 192)
     for state in reversed(states):
@@ -136,36 +136,36 @@ def test_checkpoints_are_dropped_when_the_engine_needs_their_memory(tmp_path):
     def tight(pattern, _):
         return glife.engine.engine_for(pattern, None, "hashlife", 300_000)
 
-    with Hands(tmp_path, new_engine=tight) as driver:
+    with EditorDriver(tmp_path, new_engine=tight) as driver:
         driver.open(soup := glife.soup(200, 200, seed=1))
         driver.do(*["step"] * 150, "back")
         assert (now(driver), driver.errors) == (soup.advanced(149), [])
 
 
 def test_speeds_double_past_2_to_the_40_and_the_last_accelerates_while_it_is_kept_up_with():
-    pace = Pace()
-    pace.change(38)
-    assert (pace.speed, pace.due(1 / 60)) == (2**41, 2**35)
+    pace = SpeedController()
+    pace.change_level(38)
+    assert (pace.speed, pace.generations_due(1 / 60)) == (2**41, 2**35)
     pace.toggle_fastest()
     for _ in range(40):
-        pace.paid(pace.due(0.25))
+        pace.record_advance(pace.generations_due(0.25))
     assert pace.step_size == 2**51
     for _ in range(40):
-        pace.paid(pace.due(0.25) // 8)
+        pace.record_advance(pace.generations_due(0.25) // 8)
     assert pace.step_size == 2**51
     pace.toggle_fastest()
     assert pace.speed == 2**41
 
 
 def test_a_power_can_be_typed():
-    assert [parse_whole(text) for text in ("2^30", " 2 ** 3", "+2^4", "-2^4")] == [
+    assert [parse_whole_number(text) for text in ("2^30", " 2 ** 3", "+2^4", "-2^4")] == [
         2**30,
         8,
         16,
         -16,
     ]
     with pytest.raises(glife.InputError, match="too large"):
-        parse_whole("9^999999999")
+        parse_whole_number("9^999999999")
 
 
 def test_the_pointer_is_exact_at_the_end_of_the_coordinates(driver):

@@ -7,7 +7,7 @@ import stat
 import numpy as np
 import pytest
 
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import ROOT
 
 
@@ -31,7 +31,7 @@ def test_the_folder_the_lock_the_file_and_its_temporary_copy_are_private(tmp_pat
         savez(*arguments, **arrays)
 
     monkeypatch.setattr(np, "savez", looking)
-    with Hands(tmp_path) as driver:
+    with EditorDriver(tmp_path) as driver:
         driver.click(4, 4)
         assert driver.editor.tab.autosave(now=True)
         assert while_writing == {"": 0o700, ".lock": 0o600, ".tmp": 0o600}
@@ -43,5 +43,5 @@ def test_what_an_older_release_left_is_made_private_at_the_next_start(tmp_path):
     shutil.copyfile(ROOT / "tests/editor/stored/recovery-2.npz", folder / "old.npz")
     for name in ("old.lock", ".glife-0.tmp"):
         (folder / name).touch()
-    with Hands(tmp_path):
+    with EditorDriver(tmp_path):
         assert modes_in(folder) == {"": 0o700, ".lock": 0o600, ".npz": 0o600, ".tmp": 0o600}

@@ -13,7 +13,7 @@ from glife.editor import recovery
 from glife.editor.commands import opening
 from glife.editor.settings import SettingsFile
 from glife.recording.script_file import read_script
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved, frames_of
 
 DOT = Pattern.from_cells([(9, 9)])
@@ -125,14 +125,14 @@ def test_leaving_asks_about_keyframes_until_a_script_holds_them(driver, tmp_path
 
 
 def test_recovery_has_the_keyframes_and_the_drawing_behind_a_checkpoint(tmp_path):
-    with Hands(tmp_path) as first:
+    with EditorDriver(tmp_path) as first:
         first.drag("line", (0, 0), (4, 0))
         first.do("add-keyframe")
         first.go_to(50)
         first.editor.tab.document.timeline.take_checkpoint()
         keyframes = first.storyboard.keyframes
-    with Hands(tmp_path) as second:
-        opening.offer_recovery(second.editor, second.editor.tab.recovery.orphans())
+    with EditorDriver(tmp_path) as second:
+        opening.offer_recovery(second.editor, second.editor.tab.recovery.find_orphans())
         second.answer("Recover")
         assert (second.cells, second.storyboard.keyframes) == (evolved(ROW, 50), keyframes)
         assert [c.generation for c in second.editor.tab.document.timeline.checkpoints.later] == [50]
@@ -147,17 +147,17 @@ def test_a_failed_autosave_is_no_success_and_is_tried_again(driver, monkeypatch)
     (blocker := editor.settings_file.folder / "recovery").write_text("not a folder")
     driver.click(9, 9)
     assert [editor.tab.autosave(now=True) for _ in range(2)] == [False] * 2
-    assert not editor.tab.recovery.safe
+    assert not editor.tab.recovery.has_saved_work
     blocker.unlink()
     deadline = time.monotonic() + 30
     while not editor.tab.autosave() and time.monotonic() < deadline:
         time.sleep(0.01)
-    assert (editor.tab.recovery.safe, len(list(blocker.glob("*.npz")))) == (True, 1)
+    assert (editor.tab.recovery.has_saved_work, len(list(blocker.glob("*.npz")))) == (True, 1)
     assert "Autosave is working again" in editor.messages.recent[-1].text
 
 
 def test_settings_that_could_not_be_saved_are_tried_again_at_the_end(tmp_path):
-    with Hands(home := tmp_path / "home") as driver:
+    with EditorDriver(home := tmp_path / "home") as driver:
         home.write_text("not a folder")
         driver.do("theme-paper")
         driver.editor.settings_file.save()
@@ -171,9 +171,9 @@ def test_what_dead_editors_left_in_the_recovery_folder_is_cleared(driver):
         (folder / name).touch()
     os.utime(folder / ".glife-old.tmp", (0, 0))
     with filelock.FileLock(folder / "running.lock"):
-        driver.editor.tab.recovery.orphans()
+        driver.editor.tab.recovery.find_orphans()
         assert sorted(path.name for path in folder.iterdir()) == [".glife-new.tmp", "running.lock"]
-    driver.editor.tab.recovery.orphans()
+    driver.editor.tab.recovery.find_orphans()
     assert list(folder.iterdir()) == []
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from glife import Pattern
 from glife.editor.jobs import Job, iter_in_background
-from glife.system import notice
-from tests.editor.hands import Hands
+from glife.system import log_warning
+from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved
 
 BLINKER = Pattern.parse("3o!")
@@ -41,7 +41,7 @@ def state_of(tab):
         tab.pace.level,
         tab.session.running,
         tab.census.panel_open,
-        tab.playback.enabled,
+        tab.script_player.enabled,
         tab.identify_result,
         tab.ghost,
     )
@@ -89,13 +89,13 @@ def test_two_editors_have_messages_of_their_own(tmp_path):
         return [message.text for message in driver.editor.messages.recent]
 
     with contextlib.ExitStack() as stack:
-        one, other = (stack.enter_context(Hands(tmp_path / name)) for name in "ab")
+        one, other = (stack.enter_context(EditorDriver(tmp_path / name)) for name in "ab")
         one.editor.tab.start_job(
-            Job("Reading", iter_in_background(lambda _: notice("on a thread")))
+            Job("Reading", iter_in_background(lambda _: log_warning("on a thread")))
         )
         one.wait()
         with other.editor.messages.report_errors():
-            notice("in an action")
-        notice("for all")
+            log_warning("in an action")
+        log_warning("for all")
         assert said(one) == ["On a thread", "For all"]
         assert said(other) == ["In an action", "For all"]

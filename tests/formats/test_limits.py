@@ -101,7 +101,7 @@ def test_the_devices_limit_is_checked_before_the_cells_are_made(
     """Each has 512 MiB of cells, which the budget allows."""
     for name, text in GIANTS.items():
         (scratch / name).write_text(text)
-    monkeypatch.setattr("glife.engine.gpu.store.largest_pool", lambda *_: 100_000)
+    monkeypatch.setattr("glife.engine.gpu.store.max_pool_slots", lambda *_: 100_000)
     Universe().close()  # Any trial of kernels is over before the measuring.
     tracemalloc.start()
     try:

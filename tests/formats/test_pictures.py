@@ -9,7 +9,7 @@ from PIL import Image
 import glife
 from glife import InputError, Pattern, Rect
 from glife.api import snapshot_of
-from glife.formats import preview
+from glife.formats import draw_preview
 from tests.formats.samples import GLIDER, fixture, read
 
 DRAWN = GLIDER.to_array(Rect(-2, -1, 8, 6))
@@ -92,14 +92,14 @@ def test_faults(data, message):
 
 def test_a_small_preview_has_crisp_centred_cells():
     expected = np.kron(GLIDER.to_array(Rect(-2, -1, 7, 5)), np.full((4, 4), 255))
-    assert np.array_equal(preview(snapshot_of(GLIDER.moved(-70, 900)), 28, 20), expected)
-    assert not preview(snapshot_of(Pattern()), 4, 3).any()
+    assert np.array_equal(draw_preview(snapshot_of(GLIDER.moved(-70, 900)), 28, 20), expected)
+    assert not draw_preview(snapshot_of(Pattern()), 4, 3).any()
 
 
 @pytest.mark.parametrize("distance", [300, 3000, 10**12])
 def test_a_lone_glider_shows_beside_a_soup(distance):
     scene = glife.load("soup:100x100", seed=1) | GLIDER.moved(distance, distance)
-    shades = preview(snapshot_of(scene), 64, 64)
+    shades = draw_preview(snapshot_of(scene), 64, 64)
     assert shades[-2:, -2:].max() > 90
     assert shades[:16, :16].max() == 255
     assert not shades[24:60].any()

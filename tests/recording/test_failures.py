@@ -16,9 +16,9 @@ from PIL import Image
 
 import glife
 from glife.recording import salvage, video
-from glife.recording.writers import open_film
+from glife.recording.writers import open_writer
 from glife.render import THEMES
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.support import frames_of, glife_command
 
 pytestmark = pytest.mark.usefixtures("scratch")
@@ -168,13 +168,13 @@ def test_a_failure_outside_the_encoder_keeps_every_frame(caplog, error):
 
 
 def test_a_video_of_one_frame_is_whole():
-    writer = open_film(Path("a.mp4"), (96, 96), 30, THEMES["mono"].palette)
+    writer = open_writer(Path("a.mp4"), (96, 96), 30, THEMES["mono"].palette)
     writer.add(np.zeros((96, 96), np.uint8))
     assert len(decoded(writer.finish().name)) == 1
 
 
 def test_the_editors_live_recording_keeps_its_frames_too(tmp_path, encoders):
-    with Hands(tmp_path / "home") as hands:
+    with EditorDriver(tmp_path / "home") as hands:
         hands.do("record")
         hands.choose(Path("live.gif"))
         while hands.capture.live_recording:

@@ -10,7 +10,7 @@ import pytest
 import glife
 from glife import Pattern
 from glife.api import snapshot_of
-from glife.recording.script_file import parse_script, script_text
+from glife.recording.script_file import parse_script, script_to_toml
 from glife.recording.viewer_script import read_viewer_script
 from glife.render import Camera
 from tests.support import GLIDER, evolved, frames_of
@@ -128,7 +128,7 @@ def test_a_script_with_everything_survives_being_written():
         "[[label]]\ntext = 'a \"b\"'\nat = [1, 2]\ngenerations = [3, 4]\nvelocity = ['1/4', 0]\n"
         "zoom = 2\nsince = 3\nstart = 1\nend = 2\nsize = 9\nside = 'left'"
     )
-    assert parse_script(script_text(script := parse_script(text.encode())).encode()) == script
+    assert parse_script(script_to_toml(script := parse_script(text.encode())).encode()) == script
 
 
 def scripted(*comments, pattern=GLIDER):
@@ -142,7 +142,7 @@ def read(*comments):
 def test_blocks_add_up_and_span_lines_but_wiki_links_and_open_blocks_are_prose():
     script = read("See [[44P49]] X 9", "[[ x 2 Y", "-1/2 ]] Y 7 [[ Z -4 gps 20 ]]", "[[ STEP 9")
     assert script.camera(Camera()) == Camera(3, 0.5, 0.25)
-    assert (script.steps_a_second, script.step, script.complaint) == (20, 1, "")
+    assert (script.steps_per_second, script.step, script.skipped_notice) == (20, 1, "")
 
 
 def test_labels_take_the_settings_before_them_and_may_hold_quotes_and_brackets():

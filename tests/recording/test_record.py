@@ -27,7 +27,7 @@ def loop_and_one_more(monkeypatch, source, **options):
 
     def one_more(*arguments):
         shot = plan_shot(*arguments)
-        return replace(shot, frames=shot.frames + 1)
+        return replace(shot, frame_count=shot.frame_count + 1)
 
     monkeypatch.setattr(planning, "plan_shot", one_more)
     return loop, frames_of(glife.record(source, "longer.gif", loop=True, **options))

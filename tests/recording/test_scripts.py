@@ -8,7 +8,7 @@ import pytest
 import glife
 from glife import Rect
 from glife.recording.script import Keyframe, Script
-from glife.recording.script_file import parse_script, read_script, script_text
+from glife.recording.script_file import parse_script, read_script, script_to_toml
 from glife.recording.time_estimate import TimeEstimator
 from glife.render import Camera
 from tests.support import GLIDER, frames_of
@@ -17,8 +17,8 @@ STORED = Path(__file__).with_name("stored-1.toml")
 
 
 def test_a_version_1_script_keeps_its_meaning():
-    shot = read_script(STORED).shot((200, 100), 10, 0, Rect(0, 0, 1, 1))
-    moments = [shot.moment(number) for number in range(shot.frames)]
+    shot = read_script(STORED).build_shot((200, 100), 10, 0, Rect(0, 0, 1, 1))
+    moments = [shot.plan_frame(number) for number in range(shot.frame_count)]
     assert len(moments) == 46
     assert {moment.camera for moment in moments[:11]} == {Camera(1.5, 1.5, 16)}
     assert moments[20].camera.zoom == pytest.approx(4)
@@ -40,7 +40,7 @@ def test_recording_a_script_draws_its_captions(scratch):
 
 def test_a_script_survives_being_written():
     script = read_script(STORED)
-    assert parse_script(script_text(script).encode()) == script
+    assert parse_script(script_to_toml(script).encode()) == script
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -78,7 +78,7 @@ def test_a_mistake_names_its_table_and_key(old, new, words):
 
 def test_any_caption_and_a_short_keyframe_survive_being_written():
     script = Script((Keyframe(0.0), Keyframe(1.0, caption='"""\\ \x7f\n[[keyframe]]\r\n\u2028é')))
-    assert parse_script(script_text(script).encode()) == script
+    assert parse_script(script_to_toml(script).encode()) == script
 
 
 def test_a_script_is_found_in_the_home_folder(monkeypatch):
@@ -101,12 +101,14 @@ speed = 1e9
 
 
 def ramp():
-    return parse_script(RAMP.encode()).shot((64, 64), 30, 0, Rect(0, 0, 1, 1))
+    return parse_script(RAMP.encode()).build_shot((64, 64), 30, 0, Rect(0, 0, 1, 1))
 
 
 def test_a_ramp_reaches_millions_a_frame_and_holds_to_its_period():
     shot = ramp()
-    generations = np.array([shot.moment(number).generation for number in range(shot.frames)])
+    generations = np.array(
+        [shot.plan_frame(number).generation for number in range(shot.frame_count)]
+    )
     steps = np.diff(generations)
     assert (steps[:60] % 30).any()
     assert not (steps[60:] % 30).any()
@@ -126,8 +128,8 @@ def test_machinery_stands_still_in_a_video_that_is_held_to_its_period(scratch):
 @pytest.mark.parametrize("power", [1, 0.3])
 def test_the_time_left_allows_for_the_speed_to_come(power):
     shot = ramp()
-    steps = np.diff([shot.moment(number).generation for number in range(shot.frames)])
-    estimator, costs, half = TimeEstimator(shot), 1e-3 * steps**power, shot.frames // 2
+    steps = np.diff([shot.plan_frame(number).generation for number in range(shot.frame_count)])
+    estimator, costs, half = TimeEstimator(shot), 1e-3 * steps**power, shot.frame_count // 2
     for step, cost in zip(steps[:half].tolist(), costs, strict=False):
         estimator.add_timing(step, cost, 0.01)
     assert estimator.seconds_after(half) == pytest.approx((costs[half:] + 0.01).sum(), rel=0.15)

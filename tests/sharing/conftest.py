@@ -4,9 +4,9 @@ import pytest
 
 import glife
 from glife.editor.commands import sharing
-from glife.sharing.server import Door
-from tests.editor.hands import Hands
-from tests.sharing.network import until
+from glife.sharing.server import ListenConfig
+from tests.editor.driver import EditorDriver
+from tests.sharing.network import wait_until
 
 
 @pytest.fixture
@@ -28,12 +28,12 @@ def guest(stack, host):
 @pytest.fixture
 def editors(stack, tmp_path):
     """A host's editor and a guest's, sharing a board that has one block."""
-    host, guest = (stack.enter_context(Hands(tmp_path / name)) for name in ("host", "guest"))
+    host, guest = (stack.enter_context(EditorDriver(tmp_path / name)) for name in ("host", "guest"))
     host.open("block")
-    sharing.share(host.editor, Door(), "Ann")
+    sharing.share(host.editor, ListenConfig(), "Ann")
     sharing.join(guest.editor, host.text, "Bo")
-    until(
-        lambda: guest.editor.tab.session.is_shared and guest.editor.tab.session.peer.settled,
+    wait_until(
+        lambda: guest.editor.tab.session.is_shared and guest.editor.tab.session.peer.requests_done,
         host,
         guest,
     )

@@ -13,12 +13,12 @@ from glife.sharing.connection import NAME_HEADER, PROTOCOL_HEADER
 from glife.sharing.invitations import parse_invitation
 from glife.sharing.protocol import HOST_MESSAGE_DECODER, PROTOCOL_VERSION
 
-PATIENCE = 60  # The seconds that a test waits for something before it fails.
+TIMEOUT_SECONDS = 60  # The seconds that a test waits for something before it fails.
 
 
-def until(condition, *editors):
+def wait_until(condition, *editors):
     """Wait until `condition()` is true, and meanwhile run frames of these editors."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "the condition never became true"
         for hands in editors:
@@ -28,7 +28,7 @@ def until(condition, *editors):
 
 def port_of(invitation):
     """Return the port number in an invitation."""
-    return int(parse_invitation(str(invitation)).place.rpartition(":")[2])
+    return int(parse_invitation(str(invitation)).address_and_port.rpartition(":")[2])
 
 
 class Relay:
@@ -97,7 +97,7 @@ def connect_raw(invitation, name="Rogue", **options):
 def next_message(websocket, message_type):
     """Return the host's next message of this type, skipping any others."""
     while True:
-        message = HOST_MESSAGE_DECODER.decode(websocket.recv(PATIENCE))
+        message = HOST_MESSAGE_DECODER.decode(websocket.recv(TIMEOUT_SECONDS))
         if isinstance(message, message_type):
             return message
 
@@ -108,6 +108,6 @@ def close_reason_after(websocket, *messages):
         for data in messages:
             websocket.send(data)
         while True:
-            websocket.recv(PATIENCE)
+            websocket.recv(TIMEOUT_SECONDS)
     except ConnectionClosed as closure:
         return closure.rcvd.reason if closure.rcvd else ""

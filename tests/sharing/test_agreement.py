@@ -13,10 +13,10 @@ from glife.editor.commands import rules, sharing
 from glife.sharing import host_board
 from glife.sharing.client import Client
 from glife.sharing.protocol import Sync
-from glife.sharing.server import Door
-from glife.system import finish
-from tests.editor.hands import Hands
-from tests.sharing.network import Relay, until
+from glife.sharing.server import ListenConfig
+from glife.system import run_to_end
+from tests.editor.driver import EditorDriver
+from tests.sharing.network import Relay, wait_until
 from tests.support import GLIDER, noise
 
 ENGINES = "auto", "numpy", "gpu", "hashlife"  # The host's first.
@@ -31,14 +31,15 @@ class SharedBoardMachine(RuleBasedStateMachine):
         self.stack = contextlib.ExitStack()
         self.relays = {}
         self.peers = [
-            self.stack.enter_context(Hands(next(homes), device, engine=name)) for name in ENGINES
+            self.stack.enter_context(EditorDriver(next(homes), device, engine=name))
+            for name in ENGINES
         ]
         self.host = self.peers[0]
 
     @initialize(seed=st.integers(0, 99))
     def share_and_join(self, seed):
         self.open_another(seed)
-        sharing.share(self.host.editor, Door(), "Host")
+        sharing.share(self.host.editor, ListenConfig(), "Host")
         for who in (1, 2, 3):
             self.relays[who] = Relay(self.host.text, seed + who, delay=0.004 * who)
             self.stack.callback(self.relays[who].close)
@@ -107,24 +108,26 @@ class SharedBoardMachine(RuleBasedStateMachine):
     def leave_and_rejoin(self, who):
         editor = self.peers[who].editor
         editor.leave_duel_or_session()
-        finish(sharing.entering(editor, Client(self.relays[who].invitation, f"Guest {who}")))
+        run_to_end(
+            sharing.iter_enter_session(editor, Client(self.relays[who].invitation, f"Guest {who}"))
+        )
 
     @rule(count=st.integers(1, 12), only=st.sets(PEERS, min_size=1))
     def frames(self, count, only=range(4)):
         passed = itertools.count()
-        until(lambda: next(passed) == count, *(self.peers[who] for who in only))
+        wait_until(lambda: next(passed) == count, *(self.peers[who] for who in only))
 
     @rule()
     def check_that_all_agree(self):
         def all_settled():
-            return all(hands.editor.tab.session.peer.settled for hands in self.peers)
+            return all(hands.editor.tab.session.peer.requests_done for hands in self.peers)
 
         self.frames(1)
-        until(all_settled, *self.peers)
+        wait_until(all_settled, *self.peers)
         self.host.editor.tab.session.set_running(False)
         for hands in self.peers[1:]:
-            hands.editor.tab.session.peer.ask(Sync())
-        until(all_settled, *self.peers)
+            hands.editor.tab.session.peer.submit_request(Sync())
+        wait_until(all_settled, *self.peers)
         boards = [
             (
                 hands.editor.tab.engine.read(),

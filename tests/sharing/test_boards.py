@@ -16,12 +16,12 @@ from glife import InputError, Pattern, Rect, ResourceError
 from glife.api import snapshot_of
 from glife.core import Snapshot
 from glife.core.combining import fingerprint
-from glife.core.trees import state_tree_of, tree_of
+from glife.core.trees import as_state_tree, as_tree
 from glife.sharing import Guest, client, connection, host_board, serialization
 from glife.sharing.client import Client
 from glife.sharing.invitations import parse_invitation
-from glife.sharing.protocol import Step
-from tests.sharing.network import Relay, port_of, until
+from glife.sharing.protocol import StepBy
+from tests.sharing.network import Relay, port_of, wait_until
 from tests.support import GLIDER, ROOT, blinker_field, blocks_of, evolved, noise
 
 BLOCK = np.ones((2, 2), int)
@@ -47,14 +47,14 @@ def test_a_shared_board_runs_as_a_universe_does(host, guest):
 
 
 def test_the_host_never_holds_a_small_message_back(host, guest):
-    (session,) = host._endpoint.members
+    (session,) = host._endpoint.sessions
     end = session.connection.websocket.transport.get_extra_info("socket")
     assert end.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_running_board_needs_no_calls_and_a_late_guest_catches_up(host, guest):
     guest.run(256)
-    until(lambda: host.generation > 30)
+    wait_until(lambda: host.generation > 30)
     with glife.join(host.invitation, engine="hashlife") as late:
         assert late.people == ["Host", "Guest", "Guest 2"]
         late.pause()
@@ -176,10 +176,10 @@ def test_an_error_on_the_boards_thread_ends_the_sharing_and_keeps_the_board(
 
 def test_a_fingerprint_knows_the_cells_and_not_their_form():
     cells = blocks_of(noise(Rect(-(2**40), 77, 200, 90), 1) | GLIDER)
-    forms = cells, tree_of(cells), state_tree_of(cells)
+    forms = cells, as_tree(cells), as_state_tree(cells)
     assert len({*map(fingerprint, forms)}) == 1
     coloured = snapshot_of(glife.load("soup:99x70", rule="QuadLife", seed=1)).cells
-    assert fingerprint(coloured) == fingerprint(state_tree_of(coloured))
+    assert fingerprint(coloured) == fingerprint(as_state_tree(coloured))
     others = cells, cells.moved(64, 0), cells.moved(0, 64), cells.moved(1, 0), coloured
     assert len({*map(fingerprint, (*others, coloured.blocks()))}) == 6
     # Peers with the same protocol must agree, whatever their versions.
@@ -195,7 +195,7 @@ def test_corrupted_cells_are_found_and_refetched(host, guest, asked, caplog, mon
         assert guest.pattern() != host.pattern()
         guest.sync()
     else:
-        until(lambda: guest.pattern() == host.pattern())
+        wait_until(lambda: guest.pattern() == host.pattern())
     assert guest.pattern() == glife.load("acorn")
     assert "differed from the host's" in caplog.text
 
@@ -222,7 +222,7 @@ def test_an_edit_cut_off_on_its_way_is_made_exactly_once(stack, host):
     relay = stack.enter_context(contextlib.closing(Relay(host.invitation, delay=0.003)))
     guest = stack.enter_context(glife.join(relay.invitation, engine="numpy"))
     for _ in range(8):
-        guest._thread.call(lambda: guest._thread.peer.ask(Step("1")))
+        guest._thread.call(lambda: guest._thread.peer.submit_request(StepBy("1")))
         time.sleep(0.002)
         relay.cut()
         guest.sync()
@@ -234,7 +234,9 @@ def test_a_watcher_only_watches_and_one_who_is_removed_stays_out(host, guest):
     for attempt in (lambda: guest.write(BLOCK, 30, 0), guest.step, guest.run):
         with pytest.raises(InputError, match="you are a watcher"):
             attempt()
-    guest._thread.call(lambda: guest._endpoint.ask(Step("9")))  # Bypass the guest's own check.
+    guest._thread.call(
+        lambda: guest._endpoint.send_request(StepBy("9"))
+    )  # Bypass the guest's own check.
     host.step(3)
     with contextlib.suppress(InputError):
         guest.sync()
@@ -328,7 +330,7 @@ def test_an_address_with_a_space_is_refused():
 
 def test_a_host_that_has_stopped_sharing_is_paused_with_every_edit_that_it_accepted(host, guest):
     guest.run(1000)
-    until(lambda: host.generation > 3)
+    wait_until(lambda: host.generation > 3)
     guest.write([[1, 1], [1, 1]], 5000, 0)
     host.stop_sharing()
     kept = host.pattern()

@@ -10,9 +10,9 @@ from glife.render import Camera
 from glife.sharing import guest_board
 from glife.sharing.client import Client
 from glife.sharing.protocol import Sync
-from glife.sharing.server import Door
-from glife.system import finish
-from tests.sharing.network import PATIENCE, until
+from glife.sharing.server import ListenConfig
+from glife.system import run_to_end
+from tests.sharing.network import TIMEOUT_SECONDS, wait_until
 from tests.support import GLIDER, evolved
 
 BLOCK = glife.load("block")
@@ -21,8 +21,8 @@ FAR_GLIDER = GLIDER.moved(500, 0)
 
 def settle(host, guest):
     host.editor.tick(0, 0.01)
-    guest.editor.tab.session.peer.ask(Sync())
-    until(lambda: guest.editor.tab.session.peer.settled, host, guest)
+    guest.editor.tab.session.peer.submit_request(Sync())
+    wait_until(lambda: guest.editor.tab.session.peer.requests_done, host, guest)
 
 
 def said(driver):
@@ -64,7 +64,7 @@ def test_anyone_runs_and_sets_the_speed_and_a_dialog_stops_nobody(editors):
     host, guest = editors
     host.do("help")
     guest.do("faster", "faster", "run")
-    until(lambda: guest.editor.tab.engine.generation > 5, *editors)
+    wait_until(lambda: guest.editor.tab.engine.generation > 5, *editors)
     assert (host.editor.tab.session.running, host.editor.tab.pace.level) == (True, SPEEDS.index(32))
     host.do("slower", "run")
     settle(*editors)
@@ -91,23 +91,25 @@ def test_a_follower_sees_what_the_other_sees_until_it_looks_away(editors):
     host, guest = editors
     host.editor.tab.viewport.ease_to(Camera(500, -70, 2))
     guest.editor.participants.follow(0)
-    until(lambda: guest.editor.tab.viewport.target == Camera(500, -70, 2), *editors)
+    wait_until(lambda: guest.editor.tab.viewport.target == Camera(500, -70, 2), *editors)
     guest.do("pan-left")
     settle(*editors)
     assert guest.editor.participants.followed_person is None
     guest.point(3, 4)
-    until(lambda: host.editor.participants.endpoint.looks[1].pointer == (3.5, 4.5), *editors)
+    wait_until(
+        lambda: host.editor.participants.endpoint.presences[1].pointer == (3.5, 4.5), *editors
+    )
 
 
 def test_a_slow_guest_stalls_nobody_is_told_and_skips_ahead(editors, monkeypatch):
     host, guest = editors
     monkeypatch.setattr(guest.editor.tab.engine, "advance", lambda *_: 0)
-    monkeypatch.setattr("glife.editor.shared_session.LAGGING_FROM", 0.05)
+    monkeypatch.setattr("glife.editor.shared_session.LAG_WARNING_SECONDS", 0.05)
     host.go_to(40)
-    until(lambda: "You lag" in guest.editor.tab.session.connection_problem, *editors)
-    until(lambda: host.editor.tab.engine.generation == 40, host)
-    monkeypatch.setattr(guest_board, "SKIPPING_FROM", 0)
-    until(
+    wait_until(lambda: "You lag" in guest.editor.tab.session.connection_problem, *editors)
+    wait_until(lambda: host.editor.tab.engine.generation == 40, host)
+    monkeypatch.setattr(guest_board, "REFETCH_LAG_SECONDS", 0)
+    wait_until(
         lambda: (
             guest.editor.tab.engine.generation == 40
             and not guest.editor.tab.session.connection_problem
@@ -122,7 +124,7 @@ def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, 
     guest.click(9, 9)
     host.do("leave")
     host.answer("Yes")
-    until(lambda: not guest.editor.tab.session.is_shared, guest)
+    wait_until(lambda: not guest.editor.tab.session.is_shared, guest)
     assert "you keep your own copy of the board" in guest.errors[-1]
     guest.do("quit")
     guest.answer("Save")
@@ -135,7 +137,7 @@ def test_a_guest_that_opens_a_pattern_is_warned_and_leaves(editors):
     guest.open("glider")
     assert "leave the shared board" in guest.dialog.detail
     guest.answer("Discard")
-    until(lambda: "Bo has left" in said(host), host)
+    wait_until(lambda: "Bo has left" in said(host), host)
     assert (host.cells, guest.cells.population, guest.editor.tab.session.is_shared) == (
         BLOCK,
         5,
@@ -266,8 +268,8 @@ def test_the_host_undoes_one_run_at_a_time(editors):
     host.go_to(2)
     settle(*editors)
     host.do("run")
-    host.editor.tab.pace.change(6)
-    until(lambda: host.editor.tab.engine.generation > 2, *editors)
+    host.editor.tab.pace.change_level(6)
+    wait_until(lambda: host.editor.tab.engine.generation > 2, *editors)
     host.do("run")
     assert host.actions.label("undo") == "Undo Run"
     host.do("undo")
@@ -281,10 +283,12 @@ def test_going_to_a_generation_arrives_there_and_steps_add_up(editors, who):
     editors[who].go_to(20)
     # The host must hear both before it steps, or 20 has gone by.
     host = editors[0].editor
-    until(
-        lambda: sum(len(member.inbox) for member in host.tab.session.peer.wire.members) >= 2 * who
+    wait_until(
+        lambda: (
+            sum(len(member.inbox) for member in host.tab.session.peer.endpoint.sessions) >= 2 * who
+        )
     )
-    host.tick(0, PATIENCE)
+    host.tick(0, TIMEOUT_SECONDS)
     settle(*editors)
     assert editors[1].editor.tab.engine.generation == 20
     editors[who].do("step", "step", "step")
@@ -295,7 +299,7 @@ def test_going_to_a_generation_arrives_there_and_steps_add_up(editors, who):
 def test_a_guest_that_is_behind_cannot_take_the_board_back(editors):
     host, guest = editors
     host.go_to(30)
-    until(lambda: host.editor.tab.engine.generation == 30, host)
+    wait_until(lambda: host.editor.tab.engine.generation == 30, host)
     guest.go_to(20)
     settle(*editors)
     assert (guest.editor.tab.engine.generation, "gone by" in guest.errors[-1]) == (30, True)
@@ -312,13 +316,13 @@ def test_a_move_pauses_the_run_and_takes_the_cells_as_they_are_by_then(editors, 
     mover.editor.tab.press()
     mover.point(23, 3)
     mover.do("flip-y")
-    until(
+    wait_until(
         lambda: not (host.editor.tab.session.running or guest.editor.tab.session.running), *editors
     )
     other.drag("rectangle", (4, 4), (5, 5))
     settle(*editors)
     mover.editor.tab.controller.release()
-    until(lambda: host.editor.tab.session.running, *editors)
+    wait_until(lambda: host.editor.tab.session.running, *editors)
     settle(*editors)
     assert host.cells == guest.cells == BLOCK.moved(20, 4) | BLOCK.moved(24, 0)
 
@@ -326,17 +330,17 @@ def test_a_move_pauses_the_run_and_takes_the_cells_as_they_are_by_then(editors, 
 def test_a_duel_whose_host_has_gone_is_over_and_is_left_without_a_question(editors):
     host, guest = editors
     host.editor.leave_duel_or_session()
-    until(lambda: not guest.editor.tab.session.is_shared, guest)
-    sharing.share(host.editor, Door(), "Ann", duel=True)
-    finish(sharing.entering(guest.editor, Client(host.text, "Bo")))
-    until(lambda: host.editor.duel.contest.can_move, *editors)
+    wait_until(lambda: not guest.editor.tab.session.is_shared, guest)
+    sharing.share(host.editor, ListenConfig(), "Ann", duel=True)
+    run_to_end(sharing.iter_enter_session(guest.editor, Client(host.text, "Bo")))
+    wait_until(lambda: host.editor.duel.contest.can_move, *editors)
     host.editor.duel.contest.play(())
-    until(lambda: guest.editor.duel.contest.match.game.turn, *editors)
+    wait_until(lambda: guest.editor.duel.contest.match.game.turn, *editors)
     host.do("quit")
     assert host.dialog.text == "This game is not finished."
     host.answer("Yes")
     assert host.editor.closing
-    until(lambda: guest.editor.duel.contest.abandoned and not guest.editor.participants, guest)
+    wait_until(lambda: guest.editor.duel.contest.abandoned and not guest.editor.participants, guest)
     assert guest.actions.enabled("save-game")
     guest.do("leave")
     assert (guest.editor.duel, guest.dialog) == (None, None)

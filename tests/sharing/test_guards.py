@@ -16,15 +16,15 @@ from glife.sharing import client, connection, protocol, serialization, server, s
 from glife.sharing.protocol import (
     Ack,
     CompressedArray,
-    Look,
-    Play,
+    PlayMove,
+    Presence,
     SequencedRequest,
     SerializedEdit,
-    Step,
+    StepBy,
     Sync,
     encode_message,
 )
-from tests.sharing.network import close_reason_after, connect_raw, next_message, port_of, until
+from tests.sharing.network import close_reason_after, connect_raw, next_message, port_of, wait_until
 from tests.support import ROOT, evolved
 
 
@@ -60,16 +60,19 @@ BAD_MESSAGES = {
     "a host's update": (encode_message(protocol.RunState(True, 3)), "malformed"),
     "deep": (b"\x93\xa8presence" + b"\x91" * 10**5, "malformed"),
     "bad UTF-8": (
-        encode_message(SequencedRequest(1, Step("12"))).replace(b"12", b"\xff\xfe"),
+        encode_message(SequencedRequest(1, StepBy("12"))).replace(b"12", b"\xff\xfe"),
         "malformed",
     ),
-    "a step back": (encode_message(SequencedRequest(1, Step("-1"))), "malformed"),
-    "a speed out of range": (encode_message(SequencedRequest(1, protocol.Speed(99))), "malformed"),
+    "a step back": (encode_message(SequencedRequest(1, StepBy("-1"))), "malformed"),
+    "a speed out of range": (
+        encode_message(SequencedRequest(1, protocol.SetSpeed(99))),
+        "malformed",
+    ),
     "a pointer that is not a number": (
-        encode_message(Look((float("nan"), 0), (0, 0, 1))),
+        encode_message(Presence((float("nan"), 0), (0, 0, 1))),
         "malformed",
     ),
-    "a zoom of 0": (encode_message(Look(None, (0, 0, 0))), "malformed"),
+    "a zoom of 0": (encode_message(Presence(None, (0, 0, 0))), "malformed"),
     "cells too far": (edit_request(((2**62,), (0,))), "malformed"),
     "cells just too far": (edit_request(((0,), (2**44,))), "malformed"),
     "one block twice": (edit_request(((0, 0), (0, 0))), "malformed"),
@@ -87,14 +90,14 @@ def test_a_bad_message_drops_that_guest_alone(host, still_serving, name):
     data, cause = BAD_MESSAGES[name]
     with connect_raw(host.invitation) as rogue:
         assert cause in close_reason_after(rogue, data)
-    until(lambda: host.people == ["Host", "Guest"])
+    wait_until(lambda: host.people == ["Host", "Guest"])
 
 
 def test_a_message_past_the_limit_is_refused_from_its_header(host, still_serving):
     with connect_raw(host.invitation) as rogue:
         rogue.socket.sendall(b"\x82\xff" + (2**40).to_bytes(8) + bytes(4))
         assert "exceeds limit" in close_reason_after(rogue)
-    until(lambda: host.people == ["Host", "Guest"])
+    wait_until(lambda: host.people == ["Host", "Guest"])
 
 
 def test_a_flood_drops_that_guest_alone(host, still_serving):
@@ -110,14 +113,14 @@ def test_a_flood_drops_that_guest_alone(host, still_serving):
 def test_a_busy_guest_paces_itself_and_is_not_dropped(host, still_serving, monkeypatch):
     monkeypatch.setattr(connection, "_BURST_BYTES", 2**22)  # 128 messages.
     with glife.join(host.invitation, engine="numpy") as busy:
-        busy._thread.call(lambda: [busy._thread.peer.ask(Sync()) for _ in range(300)])
+        busy._thread.call(lambda: [busy._thread.peer.submit_request(Sync()) for _ in range(300)])
         busy.sync()
         assert len(host.people) == 3
 
 
 @pytest.mark.parametrize(
     "message",
-    [edit_request(planes=2), encode_message(SequencedRequest(1, Play(0, 0, ())))],
+    [edit_request(planes=2), encode_message(SequencedRequest(1, PlayMove(0, 0, ())))],
     ids=["states", "move"],
 )
 def test_a_request_that_cannot_be_carried_out_is_refused(host, still_serving, message):
@@ -144,13 +147,13 @@ def test_a_guest_that_never_reads_holds_nobody_up_and_is_cut_off(stack, limit, m
     with connect_raw(
         host.invitation, sock=unread_socket, max_queue=1, close_timeout=0, max_size=None
     ):
-        until(lambda: len(host.people) == 3)
+        wait_until(lambda: len(host.people) == 3)
         for seed in range(400):
             soup = glife.soup(1024, 1024, seed=seed)
             guest.write(soup)
-            if host._endpoint.people[2].away:
+            if host._endpoint.people[2].is_disconnected:
                 break
-        until(lambda: host._endpoint.people[2].away)
+        wait_until(lambda: host._endpoint.people[2].is_disconnected)
     assert guest.pattern() == host.pattern() == soup
 
 
@@ -191,7 +194,7 @@ def test_names_are_one_line_of_text_and_all_differ(host, still_serving):
         connect_raw(host.invitation, "%1b%0aHost%e2%80%ae"),
         connect_raw(host.invitation, "n" * 999),
     ):
-        until(lambda: host.people == ["Host", "Guest", "Host 2", "n" * 40])
+        wait_until(lambda: host.people == ["Host", "Guest", "Host 2", "n" * 40])
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from glife.engine.protocol import WrongCellsError
 from glife.engine.reference import ReferenceEngine
 from glife.sharing.host_board import BoardHost
 from glife.sharing.replica import HeadlessReplica
-from tests.editor.hands import Hands
-from tests.sharing.network import PATIENCE, until
+from tests.editor.driver import EditorDriver
+from tests.sharing.network import TIMEOUT_SECONDS, wait_until
 from tests.support import GLIDER
 
 BOAT = Pattern.parse("2o$obo$bo!").moved(7, 5)
@@ -76,10 +76,10 @@ def kill_after_an_edit(home, words):
         try:
             with glife.join(process.stdout.readline(), engine="numpy") as guest:
                 guest.write(BOAT)
-            until(lambda: list(home.glob("recovery/*.npz")))
+            wait_until(lambda: list(home.glob("recovery/*.npz")))
         finally:
             process.kill()
-        process.wait(PATIENCE)
+        process.wait(TIMEOUT_SECONDS)
 
 
 @pytest.mark.parametrize("source", ["", "./board.rle"])
@@ -165,8 +165,8 @@ def test_a_stopped_host_with_no_file_says_how_to_continue_and_so_does_the_next(s
 
 def test_the_editor_offers_what_a_host_left(serve, home):
     serve("", draw_a_boat)
-    with Hands(home) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
+    with EditorDriver(home) as hands:
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.find_orphans())
         hands.answer("Recover")
         assert (hands.cells, hands.editor.tab.document.unsaved) == (BOAT, True)
 
@@ -237,7 +237,7 @@ def test_an_error_on_the_boards_thread_while_stopping_does_not_stop_the_save(ser
     close = BoardHost.close
 
     def close_badly(peer):
-        if not peer.ended:
+        if not peer.end_reason:
             close(peer)
             fail()
 

@@ -16,9 +16,9 @@ from glife.cli import join as join_command
 from glife.editor.commands import sharing
 from glife.sharing import certificates, client
 from glife.sharing.invitations import parse_invitation
-from glife.sharing.server import Door, Server
-from tests.editor.hands import Hands
-from tests.sharing.network import Relay, until
+from glife.sharing.server import ListenConfig, Server
+from tests.editor.driver import EditorDriver
+from tests.sharing.network import Relay, wait_until
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_only_a_host_on_the_loopback_address_goes_without_tls(
     listen, address, encrypted, monkeypatch
 ):
     monkeypatch.setattr("glife.sharing.invitations._own_address", lambda: "192.0.2.7")
-    config = Door(listen, address=address)
+    config = ListenConfig(listen, address=address)
     invitation = config.make_invitation(4000, config.prepare_tls())
     expected = ("wss", 64) if encrypted else ("ws", 0)
     assert (invitation.scheme, len(invitation.fingerprint)) == expected
@@ -83,7 +83,7 @@ def test_a_host_with_another_certificate_never_gets_the_secret(stack, as_if_on_a
         for _ in range(2)
     )
     with pytest.raises(ResourceError, match="not the one in the invitation"):
-        glife.join(str(meant).replace(meant.place, other.place))
+        glife.join(str(meant).replace(meant.address_and_port, other.address_and_port))
     with pytest.raises(ResourceError, match="copy the whole invitation"):
         glife.join(meant.url)
     with pytest.raises(InputError, match="cut short"):
@@ -126,11 +126,11 @@ def test_a_key_is_on_disk_only_encrypted_private_and_for_a_moment(tmp_path, monk
 
 @pytest.mark.parametrize("duel", [False, True], ids=["board", "duel"])
 def test_editors_on_a_network_speak_tls(stack, tmp_path, as_if_on_a_network, duel):
-    host, guest = (stack.enter_context(Hands(tmp_path / name)) for name in ("host", "guest"))
-    sharing.share(host.editor, Door(), "Ann", duel=duel)
+    host, guest = (stack.enter_context(EditorDriver(tmp_path / name)) for name in ("host", "guest"))
+    sharing.share(host.editor, ListenConfig(), "Ann", duel=duel)
     assert host.text.startswith("wss://")
     sharing.join(guest.editor, host.text, "Bo")
-    until(
+    wait_until(
         lambda: len(host.editor.participants.endpoint.people) == 2 and guest.editor.participants,
         host,
         guest,
@@ -146,7 +146,7 @@ class Terminal(io.StringIO):
 def test_join_takes_the_invitation_from_standard_input(host, command, stream, monkeypatch):
     monkeypatch.setattr(sys, "stdin", stream(f"\n{host.invitation}\nleft unread"))
     monkeypatch.setattr(
-        join_command, "open_editor", lambda *_, **__: until(lambda: "Bo" in host.people)
+        join_command, "open_editor", lambda *_, **__: wait_until(lambda: "Bo" in host.people)
     )
     said = command("join --name Bo")
     assert (said.out, said.err) == ("", "Paste the invitation: " if stream is Terminal else "")

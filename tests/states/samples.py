@@ -7,7 +7,7 @@ import numpy as np
 
 from glife import Pattern, Rule
 from glife.core import parse_rule
-from glife.core.rules.rule_file import RuleText, holding
+from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 
 FAMILIES = [
     *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),
@@ -19,7 +19,7 @@ TRACK = "x = 4, y = 1, rule = Spark\nB3A!\n"
 
 
 def rule_of(text, name="Made"):
-    return parse_rule(name, [holding(name, RuleText(text, f"{name}.rule"))]).rule
+    return parse_rule(name, [in_memory_resolver(name, RuleFileText(text, f"{name}.rule"))]).rule
 
 
 def random_table(seed, states, neighbourhood="Moore", symmetry="rotate4", lines=30):

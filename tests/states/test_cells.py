@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import glife
 from glife import InputError, Pattern, Rect, Rule
 from glife.api import snapshot_of
-from glife.core import recoloured, toggled
-from glife.core.trees import state_tree_of, tree_of
+from glife.core import map_states, xor_states
+from glife.core.trees import as_state_tree, as_tree
 from tests.states.samples import SPARK, TRACK, board, rule_of
 from tests.support import GLIDER, blinker_field, evolved
 
@@ -31,7 +31,7 @@ def live_in(states, pattern):
 
 def stored_as_tree(pattern):
     """Return the same pattern, with its cells stored as a tree of glyphs."""
-    return replace(pattern, _cells=state_tree_of(snapshot_of(pattern).cells))
+    return replace(pattern, _cells=as_state_tree(snapshot_of(pattern).cells))
 
 
 @settings(max_examples=25)
@@ -43,7 +43,7 @@ def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tr
     live = live_in(states, pattern)
     assert (stored.population, hash(stored)) == (np.count_nonzero(live), hash(pattern))
     assert stored.bounds == Pattern.from_array(states > 0, *pattern.extent[:2]).bounds
-    assert snapshot_of(stored).cells.highest == states.max()
+    assert snapshot_of(stored).cells.max_state == states.max()
     assert np.array_equal(stored.to_array(), live)
     assert np.array_equal(stored.rotated(90).states(), np.rot90(states, -1))
     assert np.array_equal(stored.flipped("y").moved(dx, 3).states(), states[::-1])
@@ -58,7 +58,7 @@ def test_states_are_measured_turned_moved_and_clipped_as_an_array_is(pattern, tr
 def test_combining(one, other, form):
     one, other = replace(one, rule="//256"), replace(other, rule="//256")
     if form == "two-state tree":
-        other = Pattern(tree_of(snapshot_of(other).cells))
+        other = Pattern(as_tree(snapshot_of(other).cells))
     a, b = one.states(AREA), other.states(AREA)
     stored = stored_as_tree(one) if form == "tree" else one
     for operation, expected in {
@@ -69,10 +69,10 @@ def test_combining(one, other, form):
     }.items():
         assert np.array_equal(operation(stored, other).states(AREA), expected)
     cells = [snapshot_of(p).cells for p in (stored, other)]
-    assert np.array_equal(Pattern(toggled(cells), rule=one.rule).states(AREA), a ^ b)
+    assert np.array_equal(Pattern(xor_states(cells), rule=one.rule).states(AREA), a ^ b)
     for table in (np.arange(256) % 2, np.arange(256) // 2):
         assert np.array_equal(
-            Pattern(recoloured(cells[0], table), rule=one.rule).states(AREA), table[a]
+            Pattern(map_states(cells[0], table), rule=one.rule).states(AREA), table[a]
         )
 
 

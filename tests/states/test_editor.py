@@ -8,8 +8,8 @@ from glife import InputError, Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
 from glife.editor.commands import opening, rules
 from glife.render import THEMES, palette_for
-from glife.render.colours import repainted
-from tests.editor.hands import Hands
+from glife.render.colours import remap_palette
+from tests.editor.driver import EditorDriver
 from tests.states.samples import SPARK, TRACK, board
 from tests.support import GLIDER, ROOT, evolved
 
@@ -19,7 +19,7 @@ MARKED = Pattern.from_states([[1, 2, 3, 6]], "LifeHistory")
 
 @pytest.fixture(params=["numpy", "gpu", "hashlife"])
 def driver(request, tmp_path, device):
-    with Hands(
+    with EditorDriver(
         tmp_path, None if request.param == "numpy" else device, engine=request.param
     ) as made:
         yield made
@@ -150,8 +150,8 @@ def work_on(driver):
 
 
 def check_recovered(home, device):
-    with Hands(home, device) as driver:
-        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.orphans())
+    with EditorDriver(home, device) as driver:
+        opening.offer_recovery(driver.editor, driver.editor.tab.recovery.find_orphans())
         driver.answer("Recover")
         assert (row(driver), now(driver).rule) == ([3, 3, 2, 3], MARKED.rule)
         driver.go_to(1)
@@ -160,7 +160,7 @@ def check_recovered(home, device):
 
 @pytest.mark.parametrize("engine", ["gpu", "hashlife"])
 def test_recovery_keeps_states_and_rule_files(tmp_path, device, engine):
-    with Hands(tmp_path, device, engine=engine) as driver:
+    with EditorDriver(tmp_path, device, engine=engine) as driver:
         work_on(driver)
     check_recovered(tmp_path, device)
 
@@ -174,4 +174,4 @@ def test_what_version_3_stored_still_opens(tmp_path, device):
 def test_a_live_recording_survives_a_change_of_palette():
     old, new = (palette_for(THEMES["midnight"], Rule.parse(r)) for r in ("/2/3", "Life"))
     frame = np.arange(3, dtype=np.uint8)
-    assert abs(new[repainted(frame, old, new)].astype(int) - old[frame]).max() < 8
+    assert abs(new[remap_palette(frame, old, new)].astype(int) - old[frame]).max() < 8

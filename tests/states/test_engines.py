@@ -13,7 +13,7 @@ import glife
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
-from glife.core.rules.family import ORIENTATIONS, ManyStates
+from glife.core.rules.family import ORIENTATIONS, MultistateFamily
 from glife.engine import engine_for, iter_select_engine
 from glife.engine.gates import gate_count
 from glife.engine.gpu import fragment as fragment_kernel
@@ -51,7 +51,7 @@ def holds_to_the_reference(engine, pattern, moves):
 
 
 def test_one_sample_table_becomes_gates_and_the_other_is_walked():
-    counts = [gate_count(family_of(named(name)[0]).decisions[0]) for name in ("Gated", "Walked")]
+    counts = [gate_count(family_of(named(name)[0]).rule_trees[0]) for name in ("Gated", "Walked")]
     assert counts[0] < 2000 < 3000 < counts[1]
     assert compile_rule(named("Walked")[0]).tree_entries is not None
 
@@ -92,12 +92,12 @@ def test_the_unrolled_pass_agrees_too(fragment, monkeypatch):
 
 
 @dataclass(frozen=True)
-class Alternation(ManyStates):
+class Alternation(MultistateFamily):
     """A family that steps by one rule file in even generations, and by another in odd ones."""
 
     rules: tuple[Rule, Rule]
     period = 2
-    spelling = "Alternation"
+    canonical_name = "Alternation"
     symmetries = ORIENTATIONS[:1]
 
     @property
@@ -105,8 +105,8 @@ class Alternation(ManyStates):
         return self.rules[0].states
 
     @property
-    def decisions(self):
-        return tuple(family_of(rule).decisions[0] for rule in self.rules)
+    def rule_trees(self):
+        return tuple(family_of(rule).rule_trees[0] for rule in self.rules)
 
     def state_name(self, state):
         return ""

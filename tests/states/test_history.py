@@ -14,13 +14,13 @@ from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
 from glife.core.combining import odd_population
-from glife.core.trees import state_tree_of
-from glife.core.trees.glyphs import OddCounts
+from glife.core.trees import as_state_tree
+from glife.core.trees.glyphs import OddStateCounter
 from glife.editor.commands import opening
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
-from tests.editor.hands import Hands
+from tests.editor.driver import EditorDriver
 from tests.states.samples import board
 from tests.states.test_engines import BOARDS, holds_to_the_reference
 from tests.support import GLIDER, evolved, slow_except
@@ -218,8 +218,8 @@ def test_hashlife_counts_live_cells_across_collections():
 
 
 def test_a_count_of_live_cells_is_exact_at_any_size():
-    tree = state_tree_of(snapshot_of(Pattern.from_states([[1, 2, 25]], "LifeSuper")).cells)
-    children, counts = tree.root.children.tolist(), tree.root.counts.tolist()
+    tree = as_state_tree(snapshot_of(Pattern.from_states([[1, 2, 25]], "LifeSuper")).cells)
+    children, counts = tree.root.children.tolist(), tree.root.node_populations.tolist()
     node = tree.root.node
     for _ in range(42):  # Each level has three copies of the last.
         children.append([node, node, 0, node])
@@ -227,8 +227,8 @@ def test_a_count_of_live_cells_is_exact_at_any_size():
         node = len(children) - 1
     tables = {"children": np.array(children, np.int32), "counts": np.array(counts)}
     root = replace(tree.root, **tables, node=node, level=tree.root.level + 42)
-    counter = OddCounts(16)
-    assert counter.of(root) == counter.of(root) == 2 * 3**42
+    counter = OddStateCounter(16)
+    assert counter.count(root) == counter.count(root) == 2 * 3**42
     assert odd_population(tree) == odd_population(tree.detached()) == 2
 
 
@@ -266,7 +266,7 @@ def test_a_super_pattern_is_saved_and_pickled_whole(tmp_path, extension):
 
 @pytest.mark.parametrize("name", ["gpu", "hashlife"])
 def test_supers_states_are_painted_undone_and_recovered(tmp_path, device, name):
-    with Hands(tmp_path, device, engine=name) as hands:
+    with EditorDriver(tmp_path, device, engine=name) as hands:
         hands.open(Pattern.from_states(GLIDER.to_array(), "LifeSuper"))
         hands.go_to(8)
         before = pattern_of(hands.editor.tab.engine.save())
@@ -278,8 +278,8 @@ def test_supers_states_are_painted_undone_and_recovered(tmp_path, device, name):
         hands.go_to(9)
         after = pattern_of(hands.editor.tab.engine.save())
         assert after.states(Rect(21, -1, 1, 3)).ravel().tolist() == [25, 25, 25]
-    with Hands(tmp_path, device) as hands:
-        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.orphans())
+    with EditorDriver(tmp_path, device) as hands:
+        opening.offer_recovery(hands.editor, hands.editor.tab.recovery.find_orphans())
         hands.answer("Recover")
         hands.go_to(9)
         assert (pattern_of(hands.editor.tab.engine.save()), hands.errors) == (after, [])

@@ -8,8 +8,8 @@ from glife import Pattern, Rule
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.reference import ReferenceEngine
-from glife.formats import preview
-from glife.render import THEMES, Camera, Look, Renderer, colouring_for, palette_for
+from glife.formats import draw_preview
+from glife.render import THEMES, Camera, Renderer, RenderStyle, colouring_for, palette_for
 from tests.states.samples import SPARK, board, named, rule_of
 from tests.support import GLIDER, evolved, frames_of
 
@@ -23,7 +23,7 @@ from tests.support import GLIDER, evolved, frames_of
     ],
 )
 def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
-    look, pictures = Look(THEMES["ember"]), []
+    look, pictures = RenderStyle(THEMES["ember"]), []
     scene = board(rule, 1, 260, 190, -150, -100) | board(rule, 2, 9, 9, 9000, -7000)
     for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine()):
         engine.restore(snapshot_of(scene))
@@ -31,7 +31,7 @@ def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
         for count in (0, 8):
             engine.step(count)
             for power in (-1, 2, 3, 4, 6, 8, 11, 40):
-                taken.append(renderer.picture((96, 64), Camera(0, 0, 2.0**-power), look))
+                taken.append(renderer.render_frame((96, 64), Camera(0, 0, 2.0**-power), look))
         renderer.release()
         pictures.append(np.array(taken))
     assert pictures[0].any(axis=(1, 2)).all()
@@ -41,7 +41,7 @@ def test_every_engine_draws_the_same_at_every_zoom(fragment, compute, rule):
 @pytest.mark.parametrize("theme", THEMES)
 @pytest.mark.parametrize("rule", ["345/2/4", "QuadLife", "LifeSuper", "WireWorld", "Walked"])
 def test_each_state_has_a_colour_of_its_own(theme, rule):
-    colours = colouring_for(THEMES[theme], named(rule)[0]).states.astype(int)
+    colours = colouring_for(THEMES[theme], named(rule)[0]).state_colours.astype(int)
     distances = abs(colours[:, None] - colours).max(axis=2)
     assert distances[~np.eye(len(colours), dtype=bool)].min() >= 16
 
@@ -52,7 +52,7 @@ def test_a_gif_has_each_cell_in_exactly_its_states_colour(scratch, rule, theme):
     glife.record(
         start, "a.gif", generations=3, step=1, region=area, cell=2, theme=theme, engine="numpy"
     )
-    colours = colouring_for(THEMES[theme], start.rule).states
+    colours = colouring_for(THEMES[theme], start.rule).state_colours
     expected = [colours[evolved(start, n).states(area)] for n in range(3)]
     assert np.array_equal(frames_of("a.gif")[:, ::2, ::2], expected)
 
@@ -61,20 +61,20 @@ def test_when_zoomed_out_a_pixel_blends_the_states(fragment):
     stripes = Pattern.from_states(np.tile([1, 2], (256, 128)), "Immigration", -128, -128)
     fragment.restore(snapshot_of(stripes))
     theme, renderer = THEMES["midnight"], Renderer(fragment.device, fragment)
-    index = renderer.picture((8, 8), Camera(0, 0, 1 / 8), Look(theme))[4, 4]
+    index = renderer.render_frame((8, 8), Camera(0, 0, 1 / 8), RenderStyle(theme))[4, 4]
     renderer.release()
-    mean = colouring_for(theme, stripes.rule).states[1:].mean(axis=0)
+    mean = colouring_for(theme, stripes.rule).state_colours[1:].mean(axis=0)
     assert abs(palette_for(theme, stripes.rule)[index, :3] - mean).max() < 16
 
 
 def test_a_rule_file_gives_its_colours_and_its_background_if_the_themes_would_hide_them():
-    assert colouring_for(THEMES["paper"], rule_of(SPARK)).states[:3].tolist() == [
+    assert colouring_for(THEMES["paper"], rule_of(SPARK)).state_colours[:3].tolist() == [
         [248, 245, 238],
         [10, 200, 30],
         [255, 0, 0],
     ]
     white = rule_of(SPARK.replace("255 0 0", "255 255 255\n0 9 9 9"))
-    assert colouring_for(THEMES["paper"], white).states[0].tolist() == [9, 9, 9]
+    assert colouring_for(THEMES["paper"], white).state_colours[0].tolist() == [9, 9, 9]
 
 
 def test_one_renderer_follows_a_change_of_rule(fragment):
@@ -82,7 +82,7 @@ def test_one_renderer_follows_a_change_of_rule(fragment):
     renderer, theme = Renderer(fragment.device, fragment), THEMES["mono"]
     for name, ink in (("Life", [255] * 3), ("Immigration", [79, 179, 255]), ("Life", [255] * 3)):
         fragment.configure(rule := Rule.parse(name), fragment.topology)
-        picture = renderer.picture((8, 8), Camera(0, 0, 1), Look(theme))
+        picture = renderer.render_frame((8, 8), Camera(0, 0, 1), RenderStyle(theme))
         assert palette_for(theme, rule)[picture[picture > 0], :3].tolist() == [ink] * 5
     renderer.release()
 
@@ -94,7 +94,7 @@ def test_a_loop_is_one_period_of_the_states(scratch):
 
 
 def test_a_thumbnail_tells_the_states_apart():
-    thumbnail = preview(snapshot_of(glife.load("wire-clock")), 64, 64)
+    thumbnail = draw_preview(snapshot_of(glife.load("wire-clock")), 64, 64)
     assert np.unique(thumbnail).tolist() == [0, 96, 176, 255]
 
 
@@ -103,18 +103,18 @@ def test_when_zoomed_out_life_shows_in_its_envelope(fragment):
     states[::4, ::4] = 1  # One cell in 16.
     fragment.restore(snapshot_of(Pattern.from_states(states, "LifeHistory", -128, -128)))
     theme, renderer = THEMES["midnight"], Renderer(fragment.device, fragment)
-    index = renderer.picture((8, 8), Camera(0, 0, 1 / 8), Look(theme, exposure=1))[4, 4]
+    index = renderer.render_frame((8, 8), Camera(0, 0, 1 / 8), RenderStyle(theme, exposure=1))[4, 4]
     renderer.release()
-    alive, envelope = colouring_for(theme, fragment.rule).states[1:3].sum(axis=1, dtype=int)
+    alive, envelope = colouring_for(theme, fragment.rule).state_colours[1:3].sum(axis=1, dtype=int)
     shown = palette_for(theme, fragment.rule)[index, :3].sum(dtype=int)
     assert shown > envelope + (alive - envelope) / 4
 
 
 def test_a_thumbnail_shows_live_cells_above_marks():
     marked = Pattern.from_states([[1, 2, 3, 4, 25]], "LifeSuper")
-    assert preview(snapshot_of(marked), 5, 1).tolist() == [[255, 64, 255, 64, 255]]
+    assert draw_preview(snapshot_of(marked), 5, 1).tolist() == [[255, 64, 255, 64, 255]]
     states = np.full((200, 200), 2)
-    assert preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20).max() == 64
+    assert draw_preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20).max() == 64
     states[0, 0] = 5
-    shrunk = preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20)
+    shrunk = draw_preview(snapshot_of(Pattern.from_states(states, "LifeHistory")), 20, 20)
     assert (shrunk[0, 0], shrunk[10, 10]) == (255, 64)

@@ -73,7 +73,7 @@ def test_another_tab_is_drawn_and_edited_and_the_first_is_untouched(open_editor)
     ui.send()
     ui.keys("F7")
     ui.click("xs4_33")
-    assert (second.tour.chosen, first.tour.chosen) == ("xs4_33", None)
+    assert (second.tour.chosen_kind, first.tour.chosen_kind) == ("xs4_33", None)
 
     empty_cell = (*ui.on_cell(5, 5), 1, 1)
     ground = ui.pixels(empty_cell)
@@ -186,14 +186,14 @@ def test_a_selection_does_not_replace_the_open_file_unasked(open_editor):
 
 
 def test_the_gallery_can_be_searched_while_folders_are_being_read(open_editor, monkeypatch):
-    def slow_entries(entries=gallery.users_entries):
+    def slow_entries(entries=gallery.iter_user_entries):
         may_read.wait(60)
         yield from entries()
 
     may_read = threading.Event()
     GLIDER.save("zebra.rle")
     monkeypatch.setenv("GLIFE_PATTERNS", str(Path.cwd()))
-    monkeypatch.setattr(gallery, "users_entries", slow_entries)
+    monkeypatch.setattr(gallery, "iter_user_entries", slow_entries)
     ui = open_editor("block")
     ui.click("gallery")
     assert "##entry 0" in ui.widgets

@@ -9,11 +9,11 @@ from PIL import Image
 import glife
 from glife import Rect
 from glife.render import THEMES, Camera
-from glife.render.themes import rgb
+from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved, noise
 
 SOUP = noise(Rect(-190, -70, 330, 170), 1) | GLIDER.moved(-400, 200) | GLIDER.moved(380, -160)
-INK, GROUND, ACCENT = (rgb(colour) for colour in ("#f2fbf4", "#0d1220", "#52c7e8"))
+INK, GROUND, ACCENT = (hex_to_rgb(colour) for colour in ("#f2fbf4", "#0d1220", "#52c7e8"))
 
 
 def recorded(folder, pattern, camera, size, **options):
@@ -44,7 +44,7 @@ def test_the_canvas_equals_a_recorded_frame(
 ):
     """On a software renderer, the live view from afar is coarser on purpose."""
     if as_on_a_gpu:
-        monkeypatch.setattr(device, "software", False)
+        monkeypatch.setattr(device, "is_software", False)
         monkeypatch.setenv("GLIFE_KERNEL", "fragment")
     ui = open_editor(SOUP, scale=scale)
     ui.editor.appearance.choose_theme(theme)

@@ -90,7 +90,7 @@ def play_to_the_end(ann, bo):
         return ui.editor.duel.contest.match
 
     players, game = (ann, bo), match(ann).game
-    while not game.over:
+    while not game.is_over:
         ui = players[game.side]
         ui.until(lambda ui=ui, turn=game.turn: match(ui).game.turn == turn)
         ui.until(lambda ui=ui: ui.editor.duel.contest.can_move and "board" in ui.widgets)
@@ -99,12 +99,12 @@ def play_to_the_end(ann, bo):
             move = np.flatnonzero(game.states == 0)[40], *np.flatnonzero(game.states == 1)[:2]
         else:  # Both do their worst for Orange, so that it is soon over.
             kills = [(cell,) for cell in np.flatnonzero(game.states)]
-            move = min(kills, key=lambda kill: game.after(kill).counts[1])
+            move = min(kills, key=lambda kill: game.after_move(kill).populations[1])
         for cell in move:
             ui.click_at(on_square(ui, cell))
-        game = game.after(tuple(map(int, move)))
+        game = game.after_move(tuple(map(int, move)))
     for ui in players:
-        ui.until(lambda ui=ui: match(ui).game.over and "Rematch" in ui.widgets)
+        ui.until(lambda ui=ui: match(ui).game.is_over and "Rematch" in ui.widgets)
         assert np.array_equal(match(ui).game.states, game.states)
         assert match(ui).wins == (1, 0)
 
@@ -115,7 +115,7 @@ def play_to_the_end(ann, bo):
         assert video.n_frames > 2 * game.turn
     bo.click("Rematch")
     ann.click("Rematch")
-    bo.until(lambda: match(bo).number == 1 and bo.editor.duel.contest.can_move)
+    bo.until(lambda: match(bo).game_number == 1 and bo.editor.duel.contest.can_move)
 
 
 def test_two_editors_play_a_duel_to_its_end(run_command):

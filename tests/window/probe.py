@@ -59,7 +59,7 @@ def frame(editor_window, frame=EditorWindow.frame):
         "running": tab.session.running,
         "undo_name": tab.document.undo_name,
         "dialog": dialog and dialog.title,
-        "recoverable": tab.recovery.safe and tab.autosave(),
+        "recoverable": tab.recovery.has_saved_work and tab.autosave(),
     }
     REPORT.with_suffix(".new").write_text(json.dumps(state))
     REPORT.with_suffix(".new").replace(REPORT)

@@ -10,7 +10,7 @@ from PIL import ImageGrab
 
 import glife
 from glife import Pattern
-from glife.render.themes import rgb
+from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved
 from tests.window.desk import PATIENCE, PROBE, Desk, virtual_screen
 
@@ -50,7 +50,7 @@ def test_real_keys_and_mouse_paint_step_zoom_pan_and_save_at_scale_2(tmp_path):
         x, y = desk.on_cell(7, 6)[-2:]
         live, dead = desk.pixels((x, y, 17, 1))[0, [0, 16]]
     assert left == 88
-    assert np.array_equal([live, dead], [rgb("#f2fbf4"), rgb("#0d1220")])
+    assert np.array_equal([live, dead], [hex_to_rgb("#f2fbf4"), hex_to_rgb("#0d1220")])
     saved, row = glife.load(desk.folder / "empty.rle"), Pattern.parse("10o!").moved(-5, 0)
     assert (saved, saved.generation) == (evolved(row, 2) | Pattern.from_cells([(7, 6)]), 2)
 

@@ -5,7 +5,7 @@
 The modules from `counter` down to `loops` need numba, so `api` imports them only for a census.
 """
 
-from glife.analysis.objects.api import census, census_of, require_countable
+from glife.analysis.objects.api import census, require_countable, take_census
 from glife.analysis.objects.results import Census, CensusObject, Tally, format_tallies
 
 __all__ = [
@@ -13,7 +13,7 @@ __all__ = [
     "CensusObject",
     "Tally",
     "census",
-    "census_of",
     "format_tallies",
     "require_countable",
+    "take_census",
 ]

@@ -20,10 +20,10 @@ from glife.api import (
     snapshot_of,
 )
 from glife.core import Rect, Rule, Snapshot, Topology
-from glife.core.limits import any_room, parse_memory, whole_number
+from glife.core.limits import as_whole_number, parse_memory, unlimited_capacity
 from glife.engine import Engine, EngineName
-from glife.system import InputError, interrupts_held, notice, quoted, require_callable
-from glife.system.tasks import OnProgress, Progress, brief_turns, ignore_progress
+from glife.system import InputError, defer_interrupts, log_warning, quote, require_callable
+from glife.system.tasks import OnProgress, Progress, ignore_progress, short_switch_interval
 
 if TYPE_CHECKING:
     from glife.analysis.objects.counter import ObjectCounter
@@ -53,7 +53,7 @@ def census(
             progress(update.stage, int(update.done), int(update.total or 0))
 
     if generations is not None:
-        generations = whole_number(generations, "the number of generations", least=0)
+        generations = as_whole_number(generations, "the number of generations", minimum=0)
     budget = parse_memory(memory)
     if isinstance(source, Universe):
         generations = generations or 0
@@ -87,7 +87,7 @@ def census(
     return replace(result, _sought=wanted.name or wanted.apgcode) if wanted else result
 
 
-def census_of(
+def take_census(
     snapshot: Snapshot,
     on_progress: OnProgress,
     region: Rect | None = None,
@@ -111,7 +111,9 @@ def census_of(
     return counter.make_census(snapshot, separation, report_counting_done, settled=settled)
 
 
-def settling_of(snapshot: Snapshot, memory: int | None, on_progress: OnProgress) -> int | None:
+def find_settling_generation(
+    snapshot: Snapshot, memory: int | None, on_progress: OnProgress
+) -> int | None:
     """Return the generation at which a snapshot settles, or None if it does not do so in time.
 
     It is run on an engine of its own, with the budget `memory`.
@@ -155,7 +157,7 @@ def _run_and_count(
     if generations is None:
         counted = run_until_settled(engine, counter, on_progress)
         if counted.warning:
-            notice(counted.warning)
+            log_warning(counted.warning)
         return counted
     first_generation = engine.generation
 
@@ -170,11 +172,11 @@ def _load_single_object(source: Source, rule: Rule) -> CensusObject:
     """Return the one object that `source` holds under `rule`, or raise InputError."""
     if isinstance(source, Pattern):
         source = pattern_of(without_walls(without_marks(snapshot_of(source))))
-    snapshot = load_source(source, LoadOptions(rule=rule), any_room).pattern
-    contents = census_of(replace(snapshot, topology=Topology()), ignore_progress)
+    snapshot = load_source(source, LoadOptions(rule=rule), unlimited_capacity).pattern
+    contents = take_census(replace(snapshot, topology=Topology()), ignore_progress)
     if not contents.unsettled and sum(found.count for found in contents.objects) == 1:
         return contents.objects[0]
-    name = (source.name or "the pattern") if isinstance(source, Pattern) else quoted(str(source))
+    name = (source.name or "the pattern") if isinstance(source, Pattern) else quote(str(source))
     raise InputError(
         f"the object to find must be one still life, oscillator or spaceship, but under "
         f"{rule}, {name} is {format_tallies(contents.objects, contents.unsettled)}"
@@ -185,6 +187,6 @@ def _make_counter(rule: Rule) -> "ObjectCounter":
     """Return a counter for this rule, or raise InputError if the rule has no census."""
     require_countable(rule)
     # It is imported only here, so that whoever takes no census does not wait for the compiler.
-    with interrupts_held(), brief_turns():
+    with defer_interrupts(), short_switch_interval():
         from glife.analysis.objects.counter import ObjectCounter
     return ObjectCounter(rule)

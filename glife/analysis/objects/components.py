@@ -11,7 +11,7 @@ from glife.analysis.objects import loops
 from glife.analysis.objects.loops import END, LIVES, MAX_GROWTH_PER_STEP, NO_EDGES, OVERCROWDED, RIM
 from glife.analysis.objects.patches import Patch
 from glife.core.grid import Ints
-from glife.core.rules.two_state import ALL, CENTRE, Table
+from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, CENTRE_BIT, NextStateTable
 from glife.system.tasks import OnProgress, Progress
 
 _EMPTY = np.empty(0, np.int64)
@@ -39,14 +39,14 @@ class Components(NamedTuple):
 class SparseStepper:
     """A stepper for sorted lists of packed cells, under a two-state rule without B0."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: NextStateTable) -> None:
         bits = 1 << np.arange(9)
-        can_change_outcome = (table[ALL ^ bits[:, None]] != table).any(axis=1)
-        self._relevant_bits = CENTRE | int(bits[can_change_outcome].sum())
+        can_change_outcome = (table[ALL_NEIGHBOURHOODS ^ bits[:, None]] != table).any(axis=1)
+        self._relevant_bits = CENTRE_BIT | int(bits[can_change_outcome].sum())
         some_subset_lives = table.copy()
         for bit in bits:
-            some_subset_lives |= some_subset_lives[ALL & ~bit]
-        is_overcrowded = (some_subset_lives > table) & (ALL & CENTRE == 0)
+            some_subset_lives |= some_subset_lives[ALL_NEIGHBOURHOODS & ~bit]
+        is_overcrowded = (some_subset_lives > table) & (ALL_NEIGHBOURHOODS & CENTRE_BIT == 0)
         self._outcomes = (LIVES * table | np.where(is_overcrowded, OVERCROWDED, 0)).astype(np.uint8)
 
     def step(self, cells: Ints) -> Ints:

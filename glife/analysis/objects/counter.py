@@ -16,7 +16,7 @@ from glife.analysis.objects.separate import separate
 from glife.analysis.objects.shapes import ShapeCache
 from glife.analysis.objects.species import Separation
 from glife.api import pattern_of
-from glife.core import LIFE, Blocks, Rect, Rule, Snapshot, family_of, grid, two_state
+from glife.core import LIFE, Blocks, Rect, Rule, Snapshot, as_two_state, family_of, grid
 from glife.core.blocks import BLOCK
 from glife.system.tasks import OnProgress, ignore_progress
 
@@ -34,7 +34,7 @@ class ObjectCounter:
 
     def __init__(self, rule: Rule) -> None:
         self._rule = base_rule(rule)
-        self._cache = ShapeCache(two_state(self._rule))
+        self._cache = ShapeCache(as_two_state(self._rule))
 
     def separate(
         self, snapshot: Snapshot, on_progress: OnProgress, max_pass_generations: int | None = None
@@ -83,7 +83,7 @@ def _commonest_first(found: CensusObject) -> tuple[int, bool, int, str]:
 def _cluster_bounds(cells: Blocks) -> tuple[Rect, ...]:
     """Return a rectangle round each cluster of cells, the most populous first."""
     unit = 1 if cells.population <= _MAX_CELLS_CLUSTERED_SINGLY else BLOCK
-    xs, ys, populations = cells.counts(unit)
+    xs, ys, populations = cells.count_by_square(unit)
     square_side = max(unit, _CLUSTER_SQUARE_SIDE)
     squares, square_of_unit = grid.group(xs // square_side, ys // square_side)
     parents = np.arange(len(squares))

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
-from glife.core.rules.two_state import CENTRE
-from glife.system.compiling import compiled, inlined
+from glife.core.rules.two_state import CENTRE_BIT
+from glife.system.compiling import jit_cached, jit_inline
 
 Bytes = NDArray[np.uint8]
 Edges = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
@@ -36,7 +36,7 @@ RIM = 2  # The halo's outer edge, where a cell may be part of something that was
 _RIGHT_TWO_COLUMNS = 0b011_011_011  # Of a neighbourhood. They stay in it when it moves right.
 
 
-@compiled
+@jit_cached
 def step(
     cells: Ints,
     components: Ints,
@@ -77,7 +77,7 @@ def step(
         level += east
         below += south_east
         outcome = outcomes[neighbourhood]
-        if outcome or neighbourhood & CENTRE:
+        if outcome or neighbourhood & CENTRE_BIT:
             if not (left <= site & (ROW_STRIDE - 1) < right and top <= site >> 32 < bottom):
                 continue
             while walls[wall_index] < site:
@@ -85,7 +85,7 @@ def step(
             if walls[wall_index] == site:
                 if walls[wall_index + 1] == site:
                     continue
-                if neighbourhood & CENTRE:
+                if neighbourhood & CENTRE_BIT:
                     outcome = 0
             next_cells[population] = site
             if len(parents):
@@ -102,7 +102,7 @@ def step(
             population += outcome & LIVES  # A site that is dead is overwritten by the next.
 
 
-@inlined
+@jit_inline
 def _merge_at_site(
     neighbourhood: int,
     run_ends: tuple[int, int, int],
@@ -121,7 +121,7 @@ def _merge_at_site(
     """
     first = second = -1  # The first two components that are found.
     first_bits = second_bits = 0  # The neighbours that belong to each.
-    merges_all = neighbourhood & CENTRE or outcomes[neighbourhood] & LIVES
+    merges_all = neighbourhood & CENTRE_BIT or outcomes[neighbourhood] & LIVES
     unvisited = neighbourhood & relevant_bits
     while unvisited:
         bit = unvisited & -unvisited
@@ -147,7 +147,7 @@ def _merge_at_site(
     return first
 
 
-@inlined
+@jit_inline
 def _merge_other_components(
     other_bits: int,
     first: int,
@@ -175,7 +175,7 @@ def _merge_other_components(
             _union_roots(parents, _find_root(parents, first), component)
 
 
-@inlined
+@jit_inline
 def _component_of_neighbour(
     bit: int, neighbourhood: int, run_ends: tuple[int, int, int], components: Ints, parents: Ints
 ) -> int:
@@ -195,7 +195,7 @@ def _component_of_neighbour(
     return _find_root(parents, components[run_end - 1 - cells_to_right])
 
 
-@inlined
+@jit_inline
 def _find_root(parents: Ints, member: int) -> int:
     """Return the root of a member's set in the union-find forest, and halve the path to it."""
     while parents[member] != member:
@@ -204,14 +204,14 @@ def _find_root(parents: Ints, member: int) -> int:
     return member
 
 
-@inlined
+@jit_inline
 def _union_roots(parents: Ints, one: int, other: int) -> int:
     """Merge the sets that have these two roots, and return the lower, which stays a root."""
     parents[max(one, other)] = min(one, other)
     return min(one, other)
 
 
-@compiled
+@jit_cached
 def union_pairs(parents: Ints, ones: Ints, others: Ints) -> None:
     """Merge the sets of each pair, and then point every member straight at its set's lowest."""
     for pair in range(len(ones)):
@@ -220,7 +220,7 @@ def union_pairs(parents: Ints, ones: Ints, others: Ints) -> None:
         parents[member] = parents[parents[member]]
 
 
-@compiled
+@jit_cached
 def find_periods(
     cells: Ints,
     starts: Ints,
@@ -259,7 +259,7 @@ def find_periods(
                 break
 
 
-@inlined
+@jit_inline
 def _is_translation(cells: Ints, others: Ints) -> bool:
     """Return whether `others` begins with the same pattern as `cells`, in place or moved."""
     matched = 1
@@ -268,7 +268,7 @@ def _is_translation(cells: Ints, others: Ints) -> bool:
     return matched == len(cells)
 
 
-@compiled
+@jit_cached
 def claim_cells(
     patch: tuple[Ints, Ints, Bytes],
     components: tuple[Ints, Ints],
@@ -321,7 +321,7 @@ def claim_cells(
                 _flip_bit_if(unclaimed, scratch[undone], 0)
 
 
-@inlined
+@jit_inline
 def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
     """Return the index of the first of `cells` that is not below `cell`, trying `hint` first."""
     if cells[hint] == cell:
@@ -337,7 +337,7 @@ def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
     return low
 
 
-@inlined
+@jit_inline
 def _flip_bit_if(words: Words, address: int, expected: int) -> bool:
     """Flip the bit at `address` if it has the value `expected`, and return whether it had."""
     bit = np.uint64(1) << np.uint64(address & 63)

@@ -11,9 +11,9 @@ from glife.formats import ReadOptions, read_file
 from glife.sources.gallery import (
     GalleryEntry,
     composed_name,
+    iter_user_entries,
     lexicon_name,
     shipped_entries,
-    users_entries,
 )
 from glife.system import GlifeError
 from glife.system.tasks import OnProgress, Progress
@@ -54,7 +54,7 @@ def find_names(
 def _iter_candidate_entries(periods: set[int]) -> Iterator[GalleryEntry]:
     """Yield the shipped gallery entries that have one of these periods, then all the user's."""
     yield from (entry for entry in shipped_entries() if entry.period in periods)
-    yield from users_entries()
+    yield from iter_user_entries()
 
 
 def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
@@ -73,7 +73,7 @@ def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
 def _read_cached(path: Path, modified_ns: int, size: int) -> tuple[Rule, bytes] | None:
     """Read a file for `_read_rule_and_shape_hash`, once for each time of change and size."""
     with contextlib.suppress(GlifeError):
-        options = ReadOptions(memory=_READ_BUDGET_BYTES, tell=lambda _: None)
+        options = ReadOptions(memory=_READ_BUDGET_BYTES, warn=lambda _: None)
         pattern = read_file(path, options).pattern
         if 0 < pattern.population <= _MAX_FILE_CELLS:
             return pattern.rule, hash_shape(*pattern.cells.blocks().cells())

@@ -69,7 +69,7 @@ def separate_pass(
             batches.append(objects)
             periodic.append(_periodic_cells(patch, components, ~is_object))
         done += 1
-    leftover = Blocks.of(cells.keys, unclaimed)
+    leftover = Blocks.from_unsorted(cells.keys, unclaimed)
     return PassResult(batches, leftover, Blocks.union(periodic, sys.maxsize) & leftover)
 
 

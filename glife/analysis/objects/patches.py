@@ -19,11 +19,11 @@ from glife.analysis.objects.loops import (
     Bytes,
     Edges,
 )
-from glife.core import Blocks, Rect, Topology, blocks, grid, spanning
-from glife.core.blocks import BLOCK, blocks_over, rect_mask
+from glife.core import Blocks, Rect, Topology, blocks, grid, rect_from_corners
+from glife.core.blocks import BLOCK, blocks_covering, rect_mask
 from glife.core.grid import Ints
-from glife.core.rules.family import CENTRE_LAST, C, weight
-from glife.core.topology import images
+from glife.core.rules.family import CENTRE_LAST, C, neighbour_bit
+from glife.core.topology import board_images
 
 MAX_PATCH_CELLS = 2**17  # Not counting the halo.
 _MAX_PATCH_SIDE = 2**29  # With the margins, a patch's packed cells are then well below END.
@@ -58,13 +58,13 @@ class Patch(NamedTuple):
 
 def split_into_areas(cells: Blocks) -> list[Rect]:
     """Return disjoint rectangles that cover the cells, each small enough for one patch."""
-    return list(_iter_areas(*cells.counts(BLOCK))) if cells else []
+    return list(_iter_areas(*cells.count_by_square(BLOCK))) if cells else []
 
 
 def _iter_areas(xs: Ints, ys: Ints, populations: Ints) -> Iterator[Rect]:
     """Yield the areas of the blocks with these corners and populations, by halving their bounds."""
     left, top, right, bottom = map(int, (xs.min(), ys.min(), xs.max(), ys.max()))
-    area = spanning(left, top, right + BLOCK - 1, bottom + BLOCK - 1)
+    area = rect_from_corners(left, top, right + BLOCK - 1, bottom + BLOCK - 1)
     fits = populations.sum() <= MAX_PATCH_CELLS and max(area.width, area.height) <= _MAX_PATCH_SIDE
     if fits or len(populations) == 1:
         yield area
@@ -107,7 +107,7 @@ def make_patch(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo
 
     parts = []
     wall_parts = []
-    for index, image in enumerate(images(topology)):
+    for index, image in enumerate(board_images(topology)):
         source = copy_rect_to_board(image, extent).intersection(board)
         if not source:
             continue
@@ -140,19 +140,21 @@ def _wall_sites(wall_parts: list[Ints], neighbours: int) -> Ints:
     if not wall_parts:
         return np.array([END])
     walls = np.concatenate(wall_parts)
-    offsets = [offset for offset in CENTRE_LAST if offset == C or neighbours & weight(offset)]
+    offsets = [
+        offset for offset in CENTRE_LAST if offset == C or neighbours & neighbour_bit(offset)
+    ]
     affected = np.unique(np.subtract.outer(walls, [dy * ROW_STRIDE + dx for dx, dy in offsets]))
     return np.sort(np.concatenate([affected, walls, [END]]))
 
 
 def _list_cells(cells: Blocks, rect: Rect) -> tuple[Ints, Ints, Ints]:
     """Return the x, the y and the bit address of each live cell in `rect`."""
-    span = blocks_over(rect)
-    block_indices = grid.within(cells.keys, span.x, span.y, span.right - 1, span.bottom - 1)
+    span = blocks_covering(rect)
+    block_indices = grid.find_within(cells.keys, span.x, span.y, span.right - 1, span.bottom - 1)
     keys = cells.keys[block_indices]
     words = (cells.rows[block_indices] & rect_mask(keys, rect)).ravel()
     nonzero_words = np.flatnonzero(words)
-    set_bits = np.flatnonzero(blocks.unpacked(words[nonzero_words]).view(bool))
+    set_bits = np.flatnonzero(blocks.unpack_bits(words[nonzero_words]).view(bool))
     word = nonzero_words[set_bits >> 6]
     bit = set_bits & 63
     block = word >> 6

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from glife.analysis.objects.species import Instances, ObjectKind, Shape
 from glife.api import Pattern, pattern_of
-from glife.core import Blocks, Label, Rect, Snapshot
-from glife.core.limits import whole_number
+from glife.core import Blocks, Metadata, Rect, Snapshot
+from glife.core.limits import as_whole_number
 from glife.system import InputError
 
 # The reason given when nothing is active, and yet the pattern has not settled.
-ON_COURSE = "a spaceship is on course to hit or graze something"
+COLLISION_COURSE_TEXT = "a spaceship is on course to hit or graze something"
 
 _MAX_JSON_PLACES = 100  # For each kind of object, by default.
 _MAX_TALLIES_IN_SENTENCE = 16
@@ -55,7 +55,7 @@ class CensusObject(Tally):
 
     def bounds(self, index: int) -> Rect:
         """Return the bounds of the one at `places[index]`, which may reach across a joined edge."""
-        shape = shape_of(self, index)
+        shape = shape_at(self, index)
         x, y = self.places[int(index)].tolist()
         return Rect(x, y, int(shape.xs.max()) + 1, int(shape.ys.max()) + 1)
 
@@ -66,11 +66,11 @@ class CensusObject(Tally):
             instances = Instances(self.places, self._shape_numbers)
             xs, ys, _ = instances.cells(self._shapes, empty.topology)
             return pattern_of(replace(empty, cells=Blocks.from_cells(xs, ys)))
-        shape = shape_of(self, index)
+        shape = shape_at(self, index)
         bounds = self.bounds(index)
         cells = Blocks.from_cells(shape.xs + bounds.x, shape.ys + bounds.y)
-        label = Label(self.name or self.apgcode)
-        return pattern_of(Snapshot(cells, empty.rule, generation=empty.generation, label=label))
+        label = Metadata(self.name or self.apgcode)
+        return pattern_of(Snapshot(cells, empty.rule, generation=empty.generation, metadata=label))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CensusObject):
@@ -116,10 +116,10 @@ class Census:
 
     def __str__(self) -> str:
         if not self.objects:
-            return summary_of(self)
+            return format_summary(self)
         rows = [_COLUMN_HEADINGS, *map(_table_row, self.objects)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [summary_of(self), ""]
+        lines = [format_summary(self), ""]
         for row in rows:
             columns = zip(row, _COLUMN_ALIGNMENTS, widths, strict=True)
             line = "  ".join(f"{text:{alignment}{width}}" for text, alignment, width in columns)
@@ -127,18 +127,18 @@ class Census:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(summary_of(self))}</p>{_Objects(self.objects)._repr_html_()}"
+        return f"<p>{html.escape(format_summary(self))}</p>{_Objects(self.objects)._repr_html_()}"
 
 
-def shape_of(found: CensusObject, index: int) -> Shape:
+def shape_at(found: CensusObject, index: int) -> Shape:
     """Return the shape of the object at `found.places[index]`, or raise InputError."""
-    index = int(whole_number(index, "an object's index"))
+    index = int(as_whole_number(index, "an object's index"))
     if not -found.count <= index < found.count:
         raise InputError(f"there is no index {index:,}, since the census found {found}")
     return found._shapes[found._shape_numbers[index]]
 
 
-def boxes_of(found: CensusObject, elapsed: int) -> NDArray[np.float64]:
+def predict_boxes(found: CensusObject, elapsed: int) -> NDArray[np.float64]:
     """Return about where each object is `elapsed` generations after the census.
 
     Each row has the x and y of an object's centre, and the length of its longer side.
@@ -156,7 +156,7 @@ def as_tally(found: Tally) -> Tally:
     return Tally(found.apgcode, found.name, found.kind, found.period, found.count)
 
 
-def json_of(census: Census, max_places: int | None = _MAX_JSON_PLACES) -> dict[str, Any]:
+def census_as_json(census: Census, max_places: int | None = _MAX_JSON_PLACES) -> dict[str, Any]:
     """Return what `glife census --json` prints. If `max_places` is None, every place is listed."""
     objects = [
         asdict(as_tally(found)) | {"places": found.places[:max_places].tolist()}
@@ -170,21 +170,21 @@ def json_of(census: Census, max_places: int | None = _MAX_JSON_PLACES) -> dict[s
     }
 
 
-def summary_of(census: Census) -> str:
+def format_summary(census: Census) -> str:
     """Return one sentence such as "Generation 1,103 has 25 objects of 7 kinds."."""
     if census._sought:
         what = census.objects[0] if census.objects else f"no {census._sought}"
         return f"Generation {census.generation:,} has {what}."
     total = sum(found.count for found in census.objects)
-    text = f"Generation {census.generation:,} has {counted(total, 'object')}"
+    text = f"Generation {census.generation:,} has {format_count(total, 'object')}"
     if len(census.objects) > 1:
         text += f" of {len(census.objects):,} kinds"
     if census.unsettled:
-        text += f", and {counted(census.unsettled, 'unsettled cell')}"
+        text += f", and {format_count(census.unsettled, 'unsettled cell')}"
     if census.active:
-        text += f", active in {counted(len(census.active), 'place')}"
+        text += f", active in {format_count(len(census.active), 'place')}"
     elif not census.settled:
-        text += f", but {ON_COURSE}"
+        text += f", but {COLLISION_COURSE_TEXT}"
     return f"{text}."
 
 
@@ -195,12 +195,12 @@ def format_tallies(objects: Sequence[Tally], unsettled: int = 0) -> str:
         listed = _MAX_TALLIES_IN_SENTENCE - 1
         parts[listed:] = [f"{len(parts) - listed:,} rarer kinds"]
     if unsettled:
-        parts.append(f"{counted(unsettled, 'cell')} of no object")
+        parts.append(f"{format_count(unsettled, 'cell')} of no object")
     *others, last = parts or ["nothing"]
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def counted(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     """Return a number with its noun: "no cells", "1 cell" or "1,200 cells"."""
     if count == 1:
         return f"1 {noun}"

@@ -25,7 +25,7 @@ from glife.analysis.objects.trajectories import is_settled, time_to_collide
 from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.topology import images
+from glife.core.topology import board_images
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 ProgressRange = tuple[float, float]  # The fractions of the whole at which a pass begins and ends.
@@ -269,10 +269,10 @@ class _Separator:
         columns, rows = grid.split_keys(keys)
         near_board = self._topology.rect.grown((radius_blocks + 1) * BLOCK)
         copies = []
-        for image in images(self._topology):
+        for image in board_images(self._topology):
             xs, ys = board_to_copy(image, columns * BLOCK + BLOCK // 2, rows * BLOCK + BLOCK // 2)
             copies.append(grid.make_keys(xs >> 6, ys >> 6)[is_inside(near_board, xs, ys)])
-        return grid.dilated(np.concatenate(copies), radius_blocks)
+        return grid.dilate(np.concatenate(copies), radius_blocks)
 
     def _cells_of(self, objects: Instances) -> Blocks:
         xs, ys, _ = objects.cells(self._cache.shapes, self._topology)

@@ -22,8 +22,12 @@ from glife.system.tasks import OnProgress, Progress
 if TYPE_CHECKING:
     from glife.analysis.objects.counter import ObjectCounter
 
-LONGEST_WAIT = 100_000  # The generations after which a pattern that is still active is given up.
-PROBE = 120  # The generations in a probe: a multiple of nearly every period that ash has.
+MAX_SETTLING_GENERATIONS = (
+    100_000  # The generations after which a pattern that is still active is given up.
+)
+PROBE_GENERATIONS = (
+    120  # The generations in a probe: a multiple of nearly every period that ash has.
+)
 
 # About what the rarer oscillators of a very large soup may gain or lose in a probe.
 _POPULATION_TOLERANCE_CELLS = 256
@@ -63,14 +67,14 @@ def run_until_settled(
     return _SettlingRun(engine, counter, on_progress).run()
 
 
-def is_quiet(population: int, population_after_probe: int) -> bool:
+def is_population_steady(population: int, population_after_probe: int) -> bool:
     """Return whether a probe changed the population so little that a census is worth taking."""
     return abs(population_after_probe - population) <= _POPULATION_TOLERANCE_CELLS
 
 
-def next_stride(elapsed: int) -> int:
+def generations_to_next_probe(elapsed: int) -> int:
     """Return how many generations to run before the next probe, when `elapsed` have been run."""
-    return max(min(elapsed // 4, LONGEST_WAIT - elapsed), 0)
+    return max(min(elapsed // 4, MAX_SETTLING_GENERATIONS - elapsed), 0)
 
 
 class _SettlingRun:
@@ -95,17 +99,21 @@ class _SettlingRun:
         while True:
             if result := self._probe():
                 return result
-            self._advance(next_stride(self._engine.generation - self._limit_counts_from))
+            self._advance(
+                generations_to_next_probe(self._engine.generation - self._limit_counts_from)
+            )
 
     def _probe(self) -> CountedGeneration | None:
         """Return the result if the current generation ends the run, and else None."""
         engine = self._engine
         snapshot = engine.save()
         elapsed = engine.generation - self._limit_counts_from
-        must_give_up = elapsed >= LONGEST_WAIT or snapshot.population > self._max_population
-        self._advance(PROBE)
+        must_give_up = (
+            elapsed >= MAX_SETTLING_GENERATIONS or snapshot.population > self._max_population
+        )
+        self._advance(PROBE_GENERATIONS)
         is_same = engine.population == snapshot.population
-        is_close = is_quiet(snapshot.population, engine.population)
+        is_close = is_population_steady(snapshot.population, engine.population)
         if must_give_up or is_same or (is_close and elapsed >= self._next_wavering_count):
             self._next_wavering_count = 2 * elapsed
             repeats = is_same and engine.save().cells == snapshot.cells
@@ -129,16 +137,16 @@ class _SettlingRun:
         if separation.active and repeats:
             return CountedGeneration(snapshot, separation, True, _REPEATS_WARNING)
         if not separation.active:
-            can_jump = self._engine.info.can_leap
+            can_jump = self._engine.info.can_jump
             horizon = 0 if repeats else time_to_collide(separation, snapshot.topology)
-            followed = min(horizon, MAX_JUMP_GENERATIONS if can_jump else LONGEST_WAIT)
+            followed = min(horizon, MAX_JUMP_GENERATIONS if can_jump else MAX_SETTLING_GENERATIONS)
             if not horizon or self._avoids_collisions(snapshot, separation, followed, horizon):
                 snapshot, separation = self._rewind_to_first_settled(snapshot, separation)
                 if followed < horizon:
                     warning = _COLLISION_WARNING.format(followed)
                     return CountedGeneration(snapshot, separation, False, warning)
                 return CountedGeneration(snapshot, separation, True)
-            was_distant = can_jump and 2 * followed > LONGEST_WAIT
+            was_distant = can_jump and 2 * followed > MAX_SETTLING_GENERATIONS
             if was_distant and self._restarts < _MAX_RESTARTS:
                 self._restarts += 1
                 self._limit_counts_from = self._engine.generation
@@ -211,4 +219,4 @@ class _SettlingRun:
     def _report(self, progress: Progress) -> None:
         """Report how many generations have been run, in place of a subtask's own progress."""
         elapsed = self._engine.generation - self._first_generation
-        self._on_progress(Progress("Settling", elapsed, LONGEST_WAIT))
+        self._on_progress(Progress("Settling", elapsed, MAX_SETTLING_GENERATIONS))

@@ -11,7 +11,7 @@ from glife.analysis.objects.components import SparseStepper
 from glife.analysis.objects.loops import ROW_STRIDE
 from glife.analysis.objects.species import ObjectKind, Shape, Species, hash_shape
 from glife.core.grid import Ints
-from glife.core.rules.family import oriented
+from glife.core.rules.family import orient_cells
 from glife.core.rules.two_state import TwoState
 from glife.formats.apgcode import apgcode_of
 
@@ -75,7 +75,7 @@ class ShapeCache:
     def _add_species(self, phases: list[Ints], *, moves: bool) -> Species:
         """Make the species that has these phases, and record it under each of its shapes."""
         variants = [
-            oriented(cells % ROW_STRIDE, cells // ROW_STRIDE, symmetry)
+            orient_cells(cells % ROW_STRIDE, cells // ROW_STRIDE, symmetry)
             for cells in phases
             for symmetry in self._symmetries
         ]

@@ -72,7 +72,7 @@ class Instances(NamedTuple):
             return self.corners[:, 0], self.corners[:, 1], index_of_object
         used_shapes = [shapes[shape_id] for shape_id in used_ids]
         sizes = np.array([len(shape.xs) for shape in used_shapes])
-        owners, cell_indices = grid.expand(sizes[index_of_object])
+        owners, cell_indices = grid.enumerate_groups(sizes[index_of_object])
         cell_indices += (np.cumsum(sizes) - sizes)[index_of_object][owners]
         xs = np.concatenate([shape.xs for shape in used_shapes])[cell_indices]
         ys = np.concatenate([shape.ys for shape in used_shapes])[cell_indices]

@@ -32,7 +32,7 @@ ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1
 _Summary = TypeVar("_Summary", bound=Hashable)
 
 
-def oriented(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, Ints]:
+def orient_cells(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, Ints]:
     """Return the coordinates of cells after a rotation or reflection about the origin."""
     swap, down, across = orientation
     if swap:
@@ -40,13 +40,13 @@ def oriented(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, Ints]:
     return across * xs, down * ys
 
 
-def weight(offset: Offset) -> int:
+def neighbour_bit(offset: Offset) -> int:
     """Return the bit that a live cell at this offset sets in a two-state neighbourhood's number."""
     dx, dy = offset
     return 1 << (4 - dx - 3 * dy)
 
 
-class Decisions(NamedTuple):
+class RuleTree(NamedTuple):
     """A rule tree, as one array of nodes with the root last.
 
     A node has an entry for each state, and is named by the index of its first entry. From the root,
@@ -94,17 +94,17 @@ class RuleTreeBuilder:
         key = depth, np.asarray(entries, np.int32).tobytes()
         return self._indices.setdefault(key, self.entry_count)
 
-    def build(self) -> Decisions:
+    def build(self) -> RuleTree:
         """Return the tree whose root is the last new node."""
-        return Decisions(self._states, self._order, b"".join(row for _, row in self._indices))
+        return RuleTree(self._states, self._order, b"".join(row for _, row in self._indices))
 
 
-def unfolded(
+def build_rule_tree(
     states: int,
     start: _Summary,
     add_neighbour: Callable[[_Summary, Offset, int], _Summary],
     next_state: Callable[[_Summary, int], int],
-) -> Decisions:
+) -> RuleTree:
     """Build the tree of a rule that sums up the eight neighbours, and then looks at the cell.
 
     `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` takes in
@@ -136,17 +136,17 @@ class Family(ABC):
         """The number of states that a cell can have, counting the empty one, 0."""
 
     @property
-    def planes(self) -> int:
+    def plane_count(self) -> int:
         """The number of bits, and so of bit planes, that a state takes."""
         return (self.states - 1).bit_length()
 
     @property
-    def living(self) -> range:
+    def live_states(self) -> range:
         """The states that count as alive, and so stay alive under a rule that lacks them."""
         return range(1, self.states)
 
     @property
-    def sown(self) -> int:
+    def max_soup_state(self) -> int:
         """The highest state in a soup. The states from 1 to this are equally likely."""
         return self.states - 1
 
@@ -158,8 +158,8 @@ class Family(ABC):
         """
         return 1
 
-    def narrowed(self, highest: int) -> "Family":
-        """Return the rule on as few states as cells with none above `highest` can ever reach.
+    def narrowed(self, max_state: int) -> "Family":
+        """Return the rule on as few states as cells with none above `max_state` can ever reach.
 
         An engine may step those cells by it, in fewer planes or gates. It is never shown or saved.
         """
@@ -171,7 +171,7 @@ class Family(ABC):
 
     @property
     @abstractmethod
-    def spelling(self) -> str:
+    def canonical_name(self) -> str:
         """The rule's canonical name, which the family's parser reads back."""
 
     @property
@@ -180,10 +180,10 @@ class Family(ABC):
         """The rotations and reflections under which a pattern still behaves the same."""
 
 
-class ManyStates(Family):
+class MultistateFamily(Family):
     """A family of more than two states, which any engine can run from its rule trees."""
 
     @property
     @abstractmethod
-    def decisions(self) -> tuple[Decisions, ...]:
+    def rule_trees(self) -> tuple[RuleTree, ...]:
         """The rule tree for each generation of the period."""

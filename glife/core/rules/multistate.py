@@ -12,23 +12,23 @@ import numpy as np
 from glife.core.rules.family import (
     MAX_STATES,
     ORIENTATIONS,
-    Decisions,
     Family,
-    ManyStates,
+    MultistateFamily,
     Offset,
     Orientation,
-    unfolded,
-    weight,
+    RuleTree,
+    build_rule_tree,
+    neighbour_bit,
 )
 from glife.core.rules.two_state import (
-    CENTRE,
+    CENTRE_BIT,
     TwoState,
     format_table,
     map_indices,
     neighbours_in_notation,
     normalise_name,
 )
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
 NAMED_GENERATIONS = {
     "Brian's Brain": "/2/3",
@@ -88,11 +88,11 @@ _SUPER_STATE_NAMES = (
 
 
 @dataclass(frozen=True)
-class Generations(ManyStates):
+class Generations(MultistateFamily):
     """A two-state rule whose cells take some generations to die, and block births meanwhile."""
 
     base: TwoState  # It decides births and survivals, counting only the cells of state 1.
-    count: int  # The number of states.
+    state_count: int  # The number of states.
 
     @staticmethod
     def parse(name: str) -> Family | None:
@@ -114,29 +114,29 @@ class Generations(ManyStates):
             base = _parse_hexagonal_map(found["base"][3:25])
         if not 2 <= count <= MAX_STATES:
             raise InputError(
-                f"rule {quoted(name)} has {count:,} states; a Generations rule has 2 to 256"
+                f"rule {quote(name)} has {count:,} states; a Generations rule has 2 to 256"
             )
         if count > 2 and base.table[0]:
-            raise InputError(f"rule {quoted(name)} has B0, which no Generations rule can have")
+            raise InputError(f"rule {quote(name)} has B0, which no Generations rule can have")
         return Generations(base, count) if count > 2 else base
 
     @property
     def states(self) -> int:
-        return self.count
+        return self.state_count
 
     @property
-    def living(self) -> range:
+    def live_states(self) -> range:
         return range(1, 2)
 
     @property
-    def sown(self) -> int:
+    def max_soup_state(self) -> int:
         return 1
 
     @cached_property
-    def spelling(self) -> str:
-        if lists := re.fullmatch(r"B(.*)/S(.*?)([VH]?)", self.base.spelling):
-            return f"{lists[2]}/{lists[1]}/{self.count}{lists[3]}"
-        return f"{self.base.spelling}/{self.count}"
+    def canonical_name(self) -> str:
+        if lists := re.fullmatch(r"B(.*)/S(.*?)([VH]?)", self.base.canonical_name):
+            return f"{lists[2]}/{lists[1]}/{self.state_count}{lists[3]}"
+        return f"{self.base.canonical_name}/{self.state_count}"
 
     @property
     def symmetries(self) -> list[Orientation]:
@@ -146,18 +146,18 @@ class Generations(ManyStates):
         return self.base.state_name(state) if state < 2 else "dying"
 
     @cached_property
-    def decisions(self) -> tuple[Decisions, ...]:
+    def rule_trees(self) -> tuple[RuleTree, ...]:
         lives = self.base.next_states
 
         def add_neighbour(neighbourhood: int, offset: Offset, state: int) -> int:
-            return neighbourhood + weight(offset) if state == 1 else neighbourhood
+            return neighbourhood + neighbour_bit(offset) if state == 1 else neighbourhood
 
         def next_state(neighbourhood: int, state: int) -> int:
-            if state < 2 and lives[neighbourhood + CENTRE * state]:
+            if state < 2 and lives[neighbourhood + CENTRE_BIT * state]:
                 return 1
-            return (state + 1) % self.count if state else 0
+            return (state + 1) % self.state_count if state else 0
 
-        return (unfolded(self.count, 0, add_neighbour, next_state),)
+        return (build_rule_tree(self.state_count, 0, add_neighbour, next_state),)
 
 
 def _parse_hexagonal_map(data: str) -> TwoState:
@@ -167,14 +167,14 @@ def _parse_hexagonal_map(data: str) -> TwoState:
 
 
 @dataclass(frozen=True)
-class Coloured(ManyStates):
+class Coloured(MultistateFamily):
     """Life in colours: Don Woods's Immigration has two, and QuadLife four.
 
     A survivor keeps its colour. A newborn takes that of most of its parents, or else the one that
     none of the three has.
     """
 
-    colours: int  # How many colours there are.
+    colour_count: int  # How many colours there are.
 
     @staticmethod
     def parse(name: str) -> "Coloured | None":
@@ -186,11 +186,11 @@ class Coloured(ManyStates):
 
     @property
     def states(self) -> int:
-        return self.colours + 1
+        return self.colour_count + 1
 
     @property
-    def spelling(self) -> str:
-        return _COLOURED_RULE_NAMES[self.colours]
+    def canonical_name(self) -> str:
+        return _COLOURED_RULE_NAMES[self.colour_count]
 
     @property
     def symmetries(self) -> list[Orientation]:
@@ -204,7 +204,7 @@ class Coloured(ManyStates):
         """The text of a rule file for this rule, for Golly, which does not have it built in."""
         colours = range(1, self.states)
         listed = ",".join(map(str, colours))
-        lines = [f"@RULE {self.spelling}", "", "@TABLE", f"n_states:{self.states}"]
+        lines = [f"@RULE {self.canonical_name}", "", "@TABLE", f"n_states:{self.states}"]
         lines += ["neighborhood:Moore", "symmetries:permute"]
         lines += [f"var live{n}={{{listed}}}" for n in range(4)]
         lines += [f"var any{n}={{0,{listed}}}" for n in range(8)]
@@ -219,8 +219,8 @@ class Coloured(ManyStates):
         return "\n".join(lines) + "\n"
 
     @cached_property
-    def decisions(self) -> tuple[Decisions, ...]:
-        return (unfolded(self.states, _NO_NEIGHBOURS, _add_neighbour_colour, _next_colour),)
+    def rule_trees(self) -> tuple[RuleTree, ...]:
+        return (build_rule_tree(self.states, _NO_NEIGHBOURS, _add_neighbour_colour, _next_colour),)
 
 
 def _add_neighbour_colour(colours: tuple[int, ...], _: Offset, state: int) -> tuple[int, ...]:
@@ -242,7 +242,7 @@ def _next_colour(colours: tuple[int, ...], state: int) -> int:
 
 
 @dataclass(frozen=True)
-class HistoryLike(Family):
+class HistoryOrSuper(Family):
     """A History or Super rule: a two-state base, and states that trace, mark and wall cells.
 
     In both families the odd states are alive. Super's first seven states are History's, and behave
@@ -250,7 +250,7 @@ class HistoryLike(Family):
     """
 
     suffix: ClassVar[str]  # What follows the base in a rule's name.
-    names: ClassVar[tuple[str, ...]]  # The name of each state.
+    state_names: ClassVar[tuple[str, ...]]  # The name of each state.
 
     base: TwoState
     # One table can be written on several neighbourhoods, and walls tell those apart. This is None
@@ -258,7 +258,7 @@ class HistoryLike(Family):
     other_neighbours: int | None = None
 
     @staticmethod
-    def parse(name: str) -> "HistoryLike | None":
+    def parse(name: str) -> "HistoryOrSuper | None":
         """Return the rule that a name such as LifeHistory or B36/S23Super names, or else None."""
         parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
         base = TwoState.parse(parts[1]) if parts else None
@@ -267,7 +267,7 @@ class HistoryLike(Family):
         family = Super if parts[2].lower() == "super" else History
         if family is Super and base.period > 1:
             raise InputError(
-                f"rule {quoted(name)} has B0, so a cell whose neighbours are all alive must "
+                f"rule {quote(name)} has B0, so a cell whose neighbours are all alive must "
                 "survive; add that count to S, or use History in place of Super"
             )
         neighbours = neighbours_in_notation(parts[1])
@@ -276,14 +276,14 @@ class HistoryLike(Family):
 
     @property
     def states(self) -> int:
-        return len(self.names)
+        return len(self.state_names)
 
     @property
-    def living(self) -> range:
+    def live_states(self) -> range:
         return range(1, self.states, 2)
 
     @property
-    def sown(self) -> int:
+    def max_soup_state(self) -> int:
         return 1
 
     @property
@@ -291,8 +291,8 @@ class HistoryLike(Family):
         return self.base.period
 
     @property
-    def spelling(self) -> str:
-        base = self.base.spelling
+    def canonical_name(self) -> str:
+        base = self.base.canonical_name
         if self.other_neighbours:
             base = format_table(self.base.table, self.other_neighbours)
         return ("Life" if base == "B3/S23" else base) + self.suffix
@@ -306,39 +306,39 @@ class HistoryLike(Family):
     @property
     def neighbours(self) -> int:
         """The mask of the neighbours through which walls, colours and labels act."""
-        return self.other_neighbours or neighbours_in_notation(self.base.spelling)
+        return self.other_neighbours or neighbours_in_notation(self.base.canonical_name)
 
-    def narrowed(self, highest: int) -> "HistoryLike":
+    def narrowed(self, max_state: int) -> "HistoryOrSuper":
         for family in (_HistoryWithEnvelopeOnly, _HistoryWithoutWalls, History):
-            if highest < len(family.names) < self.states:
+            if max_state < len(family.state_names) < self.states:
                 return family(self.base, self.other_neighbours)
         return self
 
     def state_name(self, state: int) -> str:
-        return self.names[state]
+        return self.state_names[state]
 
 
-class History(HistoryLike):
+class History(HistoryOrSuper):
     """A rule of 7 states, which keeps the envelope of its live cells, and has marks and walls."""
 
     suffix = "History"
-    names = _HISTORY_STATE_NAMES
+    state_names = _HISTORY_STATE_NAMES
 
 
-class Super(HistoryLike):
+class Super(HistoryOrSuper):
     """A rule of 26 states, which adds inherited colours and labels to History's."""
 
     suffix = "Super"
-    names = _SUPER_STATE_NAMES
+    state_names = _SUPER_STATE_NAMES
 
 
 class _HistoryWithoutWalls(History):
     """History for cells that have no wall, and so never will."""
 
-    names = _HISTORY_STATE_NAMES[:WALL]
+    state_names = _HISTORY_STATE_NAMES[:WALL]
 
 
 class _HistoryWithEnvelopeOnly(History):
     """History for cells that have neither a mark nor a wall, and so never will."""
 
-    names = _HISTORY_STATE_NAMES[:3]
+    state_names = _HISTORY_STATE_NAMES[:3]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core.rules.family import ORIENTATIONS, Decisions, ManyStates, Orientation
+from glife.core.rules.family import ORIENTATIONS, MultistateFamily, Orientation, RuleTree
 from glife.core.rules.rule_table import (
     RuleFileLine,
     RuleFileSection,
@@ -22,9 +22,9 @@ from glife.core.rules.rule_table import (
 )
 from glife.core.rules.two_state import normalise_name
 from glife.system import InputError, user_path
-from glife.system.text import decode_text, plain
+from glife.system.text import decode_text, replace_look_alikes
 
-MOST_BYTES = 2**24  # The size of the largest rule file.
+MAX_RULE_FILE_BYTES = 2**24  # The size of the largest rule file.
 
 _MAX_LINES = 2**18
 _MAX_COLOUR_LINES = 1024
@@ -63,16 +63,16 @@ _Colour = tuple[int, int, int]  # Red, green and blue, from 0 to 255.
 
 
 @dataclass(frozen=True)
-class Tabled(ManyStates):
+class FileRule(MultistateFamily):
     """A rule that a rule file defines. Two are equal if they have the same name and rule tree."""
 
     name: str
-    tree: Decisions = field(repr=False)
+    tree: RuleTree = field(repr=False)
     # The text of a file that would define it again, or "" if it is built in.
     source: str = field(default="", compare=False, repr=False)
     # The colours and the names that the file gives to states, each paired with its state.
     colours: tuple[tuple[int, _Colour], ...] = field(default=(), compare=False, repr=False)
-    names: tuple[tuple[int, str], ...] = field(default=(), compare=False, repr=False)
+    state_names: tuple[tuple[int, str], ...] = field(default=(), compare=False, repr=False)
     # Whether it is known to act the same under every rotation and reflection.
     isotropic: bool = field(default=False, compare=False, repr=False)
 
@@ -81,7 +81,7 @@ class Tabled(ManyStates):
         return self.tree.states
 
     @property
-    def spelling(self) -> str:
+    def canonical_name(self) -> str:
         return self.name
 
     @property
@@ -89,57 +89,57 @@ class Tabled(ManyStates):
         return ORIENTATIONS if self.isotropic else ORIENTATIONS[:1]
 
     def state_name(self, state: int) -> str:
-        return dict(self.names).get(state, "")
+        return dict(self.state_names).get(state, "")
 
     @property
-    def decisions(self) -> tuple[Decisions, ...]:
+    def rule_trees(self) -> tuple[RuleTree, ...]:
         return (self.tree,)
 
 
-class RuleText(NamedTuple):
+class RuleFileText(NamedTuple):
     """The contents of a rule file, and where they came from."""
 
     data: bytes | str
-    where: str  # What an error calls the file.
+    file_name: str  # What an error calls the file.
     first_line: int = 1  # The number of its first line, if it is part of a larger file.
 
 
 # A resolver is given a file's name, such as "Codd.rule", and returns that file if it has it.
-Shelf = Callable[[str], RuleText | None]
+RuleResolver = Callable[[str], RuleFileText | None]
 
 
-def folder_shelf(folder: Path) -> Shelf:
+def folder_resolver(folder: Path) -> RuleResolver:
     """Return a resolver that reads the rule files in one folder."""
 
-    def resolve(name: str) -> RuleText | None:
+    def resolve(name: str) -> RuleFileText | None:
         path = folder / name
         if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this never raises.
             return None
         try:
             with path.open("rb") as file:
-                return RuleText(file.read(MOST_BYTES + 1), str(path))
+                return RuleFileText(file.read(MAX_RULE_FILE_BYTES + 1), str(path))
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror or error}") from error
 
     return resolve
 
 
-def holding(name: str, text: RuleText) -> Shelf:
+def in_memory_resolver(name: str, text: RuleFileText) -> RuleResolver:
     """Return a resolver that has only one file, `text`, for the rule called `name`."""
     file_name = re.sub(r"[/\\]", "_", name) + ".rule"
     return lambda wanted: text if wanted == file_name else None
 
 
-def users_rules(name: str) -> RuleText | None:
+def resolve_user_rule(name: str) -> RuleFileText | None:
     """Return the file of this name from the folders in GLIFE_RULES. This is a resolver."""
     for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
-        file = folder_shelf(user_path(folder))(name) if folder.strip() else None
+        file = folder_resolver(user_path(folder))(name) if folder.strip() else None
         if file:
             return file
     return None
 
 
-def find_rule(name: str, resolvers: Iterable[Shelf]) -> Tabled | None:
+def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
     """Read the rule of this name from the first resolver that has its file, or return None.
 
     A rule such as Ant-2 that has no colours takes those of Ant-shared.rule.
@@ -155,28 +155,30 @@ def find_rule(name: str, resolvers: Iterable[Shelf]) -> Tabled | None:
         shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared.rule")
         if not shared:
             return rule
-        return _read_rule_file(name, RuleText(rule.source + _colour_section(shared), file.where))
+        return _read_rule_file(
+            name, RuleFileText(rule.source + _colour_section(shared), file.file_name)
+        )
     return None
 
 
-def parse_wireworld(name: str) -> Tabled | None:
+def parse_wireworld(name: str) -> FileRule | None:
     """Return WireWorld if `name` names it, and otherwise None."""
     return _load_wireworld() if normalise_name(name) == "wireworld" else None
 
 
 @functools.cache
-def _load_wireworld() -> Tabled:
-    rule = _read_rule_file("WireWorld", RuleText(WIREWORLD_FILE, "WireWorld"))
+def _load_wireworld() -> FileRule:
+    rule = _read_rule_file("WireWorld", RuleFileText(WIREWORLD_FILE, "WireWorld"))
     return replace(rule, source="", isotropic=True)
 
 
 @functools.lru_cache(maxsize=8)
-def _read_rule_file(name: str, file: RuleText) -> Tabled:
+def _read_rule_file(name: str, file: RuleFileText) -> FileRule:
     """Read a file as the rule called `name`. Of a @TABLE and a @TREE, the earlier counts."""
     source, sections = _split_sections(file)
     kind = next((kind for kind in sections if kind in _SECTION_READERS), None)
     if not kind:
-        raise InputError(f"{file.where} has no @TABLE or @TREE section, so it defines no rule")
+        raise InputError(f"{file.file_name} has no @TABLE or @TREE section, so it defines no rule")
     tree = _SECTION_READERS[kind](sections[kind])
     if born := tree.next_state_of_empty_space:
         raise sections[kind].heading.error(
@@ -184,24 +186,24 @@ def _read_rule_file(name: str, file: RuleText) -> Tabled:
         )
     name_lines = _section_lines(sections, "NAMES")
     matches = (re.fullmatch(r"([0-9]{1,3})\s+(.*)", line.text) for line in name_lines)
-    return Tabled(
+    return FileRule(
         name,
         tree,
         source=source if re.match(r"@RULE\b", source) else f"@RULE {name}\n{source}",
         colours=tuple(_read_colours(_section_lines(sections, "COLORS"), tree.states).items()),
-        names=tuple((int(match[1]), match[2]) for match in matches if match),
+        state_names=tuple((int(match[1]), match[2]) for match in matches if match),
     )
 
 
-def _split_sections(file: RuleText) -> tuple[str, dict[str, RuleFileSection]]:
+def _split_sections(file: RuleFileText) -> tuple[str, dict[str, RuleFileSection]]:
     """Return a file's decoded text, and the first section under each heading, such as "TABLE".
 
     A file with no headings is a bare table or tree, and is given its heading.
     """
-    source = decode_text(file.data) if len(file.data) <= MOST_BYTES else None
+    source = decode_text(file.data) if len(file.data) <= MAX_RULE_FILE_BYTES else None
     if source is None or source.count("\n") > _MAX_LINES:
         raise InputError(
-            f"{file.where} is over the limit of 16 MiB and {_MAX_LINES:,} lines for a rule file"
+            f"{file.file_name} is over the limit of 16 MiB and {_MAX_LINES:,} lines for a rule file"
         )
     source = _CONTROL_CHARACTERS.sub(" ", source)
     first_line = file.first_line
@@ -210,8 +212,8 @@ def _split_sections(file: RuleText) -> tuple[str, dict[str, RuleFileSection]]:
         first_line = 0
     sections: dict[str, RuleFileSection] = {}
     lines: list[RuleFileLine] = []
-    for number, text in enumerate(plain(source).split("\n"), first_line):
-        line = RuleFileLine(text.partition("#")[0].strip(), file.where, max(number, 1))
+    for number, text in enumerate(replace_look_alikes(source).split("\n"), first_line):
+        line = RuleFileLine(text.partition("#")[0].strip(), file.file_name, max(number, 1))
         if heading := _HEADING.match(line.text):
             kind = heading[1].upper().replace("COLOURS", "COLORS")
             lines = []
@@ -225,7 +227,7 @@ def _section_lines(sections: dict[str, RuleFileSection], kind: str) -> list[Rule
     return sections[kind].lines if kind in sections else []
 
 
-def _colour_section(file: RuleText) -> str:
+def _colour_section(file: RuleFileText) -> str:
     """Return a file's @COLORS as text, to add to a rule that borrows them."""
     _, sections = _split_sections(file)
     return "\n".join(["", "@COLORS", *(line.text for line in _section_lines(sections, "COLORS"))])

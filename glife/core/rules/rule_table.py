@@ -22,15 +22,15 @@ from glife.core.rules.family import (
     SE,
     SW,
     C,
-    Decisions,
     E,
     N,
     Offset,
+    RuleTree,
     RuleTreeBuilder,
     S,
     W,
 )
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
 _SQUARE_SYMMETRIES = "rotate4", "rotate4reflect", "reflect_horizontal"
 # Each neighbourhood of a table has the cell and then its neighbours as a ring, and the symmetries
@@ -81,7 +81,7 @@ class RuleFileLine(NamedTuple):
         """Read a word of this line as a number in a range. An error calls it `what`."""
         if not re.fullmatch("[0-9]{1,9}", word) or not minimum <= int(word) <= maximum:
             raise self.error(
-                f"{what} is a number from {minimum:,} to {maximum:,}, not {quoted(word)}"
+                f"{what} is a number from {minimum:,} to {maximum:,}, not {quote(word)}"
             )
         return int(word)
 
@@ -90,7 +90,7 @@ class RuleFileLine(NamedTuple):
         for choice in choices:
             if choice.lower() == word.lower():
                 return choice
-        raise self.error(f"{what} is one of {', '.join(choices)}, not {quoted(word)}")
+        raise self.error(f"{what} is one of {', '.join(choices)}, not {quote(word)}")
 
 
 class RuleFileSection(NamedTuple):
@@ -100,7 +100,7 @@ class RuleFileSection(NamedTuple):
     lines: list[RuleFileLine]
 
 
-def read_tree_section(section: RuleFileSection) -> Decisions:
+def read_tree_section(section: RuleFileSection) -> RuleTree:
     """Read a @TREE, which has three settings and then a line for each node, children first."""
     settings: dict[str, tuple[RuleFileLine, str]] = {}
     node_lines = []
@@ -117,7 +117,7 @@ def read_tree_section(section: RuleFileSection) -> Decisions:
     states = line.parse_int(word, "num_states", 2, MAX_STATES)
     line, word = settings["neighbors"]
     if word not in _TREE_ORDERS:
-        raise line.error(f"num_neighbors is 4 or 8, not {quoted(word)}")
+        raise line.error(f"num_neighbors is 4 or 8, not {quote(word)}")
     order = _TREE_ORDERS[word]
     line, word = settings["nodes"]
     if line.parse_int(word, "num_nodes", 1, _MAX_TREE_ENTRIES // states) != len(node_lines):
@@ -127,9 +127,7 @@ def read_tree_section(section: RuleFileSection) -> Decisions:
     return _read_tree_nodes(node_lines, states, order)
 
 
-def _read_tree_nodes(
-    lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]
-) -> Decisions:
+def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]) -> RuleTree:
     """Read the nodes of a @TREE. Those of depth 1 hold states, and others name earlier nodes."""
     builder = RuleTreeBuilder(states, order)
     indices = np.zeros(len(lines), np.int32)  # Where the builder has put each of the file's nodes.
@@ -153,7 +151,7 @@ def _read_tree_nodes(
     return tree._replace(data=tree.entries[: indices[-1] + states].tobytes())
 
 
-def read_table_section(section: RuleFileSection) -> Decisions:
+def read_table_section(section: RuleFileSection) -> RuleTree:
     """Read a @TABLE, and compile it to a rule tree."""
     parser = _TableParser()
     for line in section.lines:
@@ -244,7 +242,7 @@ class _TableParser:
         # The name that is first in the alphabet changes fastest.
         bound = [name for name in sorted(states, reverse=True) if items.count(name) > 1]
         if items[-1] not in bound and len(states[items[-1]]) > 1:
-            raise line.error(f"the new state {quoted(items[-1])} is not one of the cells before it")
+            raise line.error(f"the new state {quote(items[-1])} is not one of the cells before it")
         self._require_capacity(line, math.prod(len(states[name]) for name in bound))
         sets = {item: self._variable_set_numbers.get(item, states[item][0]) for item in items}
         for choice in itertools.product(*(states[name] for name in bound)):
@@ -280,7 +278,7 @@ class _TableParser:
         if len(items) < wanted:
             raise line.error(
                 f"a transition has {wanted} items: the cell, its {wanted - 2} neighbours and the "
-                f"new state; {quoted(line.text)} has {len(items)}"
+                f"new state; {quote(line.text)} has {len(items)}"
             )
         return items[:wanted]
 
@@ -292,7 +290,7 @@ class _TableParser:
         if state < self._states:
             return (state,)
         if not item[0].isdigit():
-            raise line.error(f"{quoted(item)} is no state, and no variable defined above")
+            raise line.error(f"{quote(item)} is no state, and no variable defined above")
         return (line.parse_int(item, "a state", 0, self._states - 1),)
 
     def _require_capacity(self, line: RuleFileLine, new_transitions: int) -> None:
@@ -353,7 +351,7 @@ class _TableCompiler:
             _to_mask(takes_any_state[:, depth + 1 :].all(axis=1)) for depth in range(len(order))
         ]
 
-    def compile(self) -> Decisions:
+    def compile(self) -> RuleTree:
         """Return the tree, or raise `_TooCostlyError`."""
         self._add_node(0, 2 ** len(self._outputs) - 1)
         return self._builder.build()

@@ -17,19 +17,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.rules.family import ORIENTATIONS, Family, Orientation
-from glife.system import InputError, quoted
+from glife.system import InputError, quote
 
-Table = NDArray[np.uint8]  # The next state for each of the 512 neighbourhoods.
+NextStateTable = NDArray[np.uint8]  # The next state for each of the 512 neighbourhoods.
 
-ALL = np.arange(512)  # The number of every neighbourhood.
-CENTRE = 16  # The bit of the cell itself.
+ALL_NEIGHBOURHOODS = np.arange(512)  # The number of every neighbourhood.
+CENTRE_BIT = 16  # The bit of the cell itself.
 
 # These masks have the bits of the cells that count as neighbours.
 MOORE = 0b111_101_111
 _HEXAGONAL = 0b110_101_011
 _VON_NEUMANN = 0b010_101_010
 
-_NEIGHBOURHOOD_CELLS = (ALL[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
+_NEIGHBOURHOOD_CELLS = (ALL_NEIGHBOURHOODS[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
 _CELL_BITS = (1 << np.arange(8, -1, -1)).reshape(3, 3)
 
 # [symmetry, neighbourhood]: what each rotation and reflection makes of it.
@@ -43,7 +43,7 @@ SYMMETRIC_NEIGHBOURHOODS = np.array(
 
 # Hensel's letters name the shapes that live neighbours can make, up to rotation and reflection.
 # This has one neighbourhood of each shape, by the count of live neighbours and then by the letter.
-SHAPES: dict[int, dict[str, int]] = {
+HENSEL_SHAPES: dict[int, dict[str, int]] = {
     0: {"": 0},
     1: dict(zip("ce", (256, 128), strict=True)),
     2: dict(zip("cekain", (320, 160, 264, 384, 130, 257), strict=True)),
@@ -57,8 +57,8 @@ SHAPES: dict[int, dict[str, int]] = {
     ),
 }
 # Past four, a shape has the letter of its dead neighbours.
-SHAPES |= {
-    8 - count: {letter: MOORE ^ member for letter, member in SHAPES[count].items()}
+HENSEL_SHAPES |= {
+    8 - count: {letter: MOORE ^ member for letter, member in HENSEL_SHAPES[count].items()}
     for count in (3, 2, 1, 0)
 }
 
@@ -144,15 +144,15 @@ class TwoState(Family):
     @staticmethod
     def from_neighbour_mask(neighbours: int) -> "TwoState":
         """Return the rule under which a cell lives if any of these neighbours does."""
-        return TwoState(((ALL & neighbours) > 0).astype(np.uint8).tobytes())
+        return TwoState(((ALL_NEIGHBOURHOODS & neighbours) > 0).astype(np.uint8).tobytes())
 
     @property
-    def table(self) -> Table:
+    def table(self) -> NextStateTable:
         """The next state for each neighbourhood, as an array."""
         return np.frombuffer(self.next_states, np.uint8)
 
     @cached_property
-    def phases(self) -> tuple[Table, ...]:
+    def phases(self) -> tuple[NextStateTable, ...]:
         """The tables that step the stored cells: one, or one each for even and odd generations.
 
         Under B0 the empty background comes alive, so, as in Golly, a stored cell is one that
@@ -172,7 +172,7 @@ class TwoState(Family):
         return len(self.phases)
 
     @cached_property
-    def spelling(self) -> str:
+    def canonical_name(self) -> str:
         return format_table(self.table)
 
     @cached_property
@@ -181,7 +181,7 @@ class TwoState(Family):
         table = self.table.reshape((2,) * 9)
         cells = np.arange(9).reshape(3, 3)
 
-        def reorient(swap: bool, down: int, across: int) -> Table:
+        def reorient(swap: bool, down: int, across: int) -> NextStateTable:
             return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
 
         return [each for each in ORIENTATIONS if (reorient(*each) == table).all()]
@@ -190,25 +190,25 @@ class TwoState(Family):
         return ("dead", "alive")[state]
 
 
-def _is_isotropic(table: Table) -> bool:
+def _is_isotropic(table: NextStateTable) -> bool:
     """Return whether a table is the same under every rotation and reflection."""
     return bool((table[SYMMETRIC_NEIGHBOURHOODS] == table).all())
 
 
-def totalistic_counts(table: Table, neighbours: int) -> tuple[list[int], list[int]] | None:
+def totalistic_counts(table: NextStateTable, neighbours: int) -> tuple[list[int], list[int]] | None:
     """Return a table's birth and survival counts, or None if counts do not describe it.
 
     `neighbours` is the mask of the cells that are counted.
     """
-    counts = np.bitwise_count(ALL & neighbours)
-    alive = (ALL & CENTRE) > 0
+    counts = np.bitwise_count(ALL_NEIGHBOURHOODS & neighbours)
+    alive = (ALL_NEIGHBOURHOODS & CENTRE_BIT) > 0
     born = np.unique(counts[(table == 1) & ~alive])
     survives = np.unique(counts[(table == 1) & alive])
     rebuilt = np.where(alive, np.isin(counts, survives), np.isin(counts, born))
     return (born.tolist(), survives.tolist()) if (rebuilt == table).all() else None
 
 
-def _parse_table(name: str) -> Table | None:
+def _parse_table(name: str) -> NextStateTable | None:
     """Return the table that a name with no blanks gives, or None if it is in no known notation."""
     counts = _strip_state_count(name)
     return _parse_map(counts) if name[:3].upper() == "MAP" else _parse_birth_survival(counts)
@@ -218,11 +218,11 @@ def neighbours_in_notation(name: str) -> int:
     """Return the mask of the neighbours that a valid two-state rule's name is written on."""
     text = _strip_state_count(name)
     if text[:3].upper() == "MAP":
-        return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE
+        return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE_BIT
     return _NEIGHBOURS_BY_LETTER[_split_neighbourhood_letter(text)[1]]
 
 
-def format_table(table: Table, only_on: int | None = None) -> str:
+def format_table(table: NextStateTable, only_on: int | None = None) -> str:
     """Return a table's canonical name, or its name on the mask of neighbours `only_on`."""
     for letter, neighbours in _NEIGHBOURS_BY_LETTER.items():
         counts = totalistic_counts(table, neighbours) if only_on in (None, neighbours) else None
@@ -231,8 +231,8 @@ def format_table(table: Table, only_on: int | None = None) -> str:
             return f"B{births}/S{survivals}{letter}"
     neighbours = only_on or MOORE
     if neighbours == MOORE and _is_isotropic(table):
-        return f"B{_format_count_list(table)}/S{_format_count_list(table[CENTRE:])}"
-    cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE)
+        return f"B{_format_count_list(table)}/S{_format_count_list(table[CENTRE_BIT:])}"
+    cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE_BIT)
     states = np.zeros(2 ** len(cells), np.uint8)
     states[map_indices(cells)] = table
     return "MAP" + base64.b64encode(np.packbits(states).tobytes()).decode().rstrip("=")
@@ -251,7 +251,7 @@ def _split_neighbourhood_letter(name: str) -> tuple[str, str]:
     return text.removesuffix(letter.lower()), letter
 
 
-def _parse_birth_survival(name: str) -> Table | None:
+def _parse_birth_survival(name: str) -> NextStateTable | None:
     """Return the table for a name such as B3/S23, 23/3 or HighLife, or None for another."""
     text, letter = _split_neighbourhood_letter(name)
     if match := _BIRTH_FIRST.fullmatch(text):
@@ -261,7 +261,11 @@ def _parse_birth_survival(name: str) -> Table | None:
     else:
         return None
     born, survives = (_parse_count_list(part, letter, name) for part in (births, survivals))
-    return np.where(ALL & CENTRE, survives[ALL & MOORE], born[ALL & MOORE]).astype(np.uint8)
+    return np.where(
+        ALL_NEIGHBOURHOODS & CENTRE_BIT,
+        survives[ALL_NEIGHBOURHOODS & MOORE],
+        born[ALL_NEIGHBOURHOODS & MOORE],
+    ).astype(np.uint8)
 
 
 def _convert_range_1(text: str) -> str:
@@ -303,29 +307,29 @@ def _parse_count_list(text: str, neighbourhood_letter: str, name: str) -> NDArra
         count = int(digit)
         if count > neighbours.bit_count():
             raise InputError(
-                f"in rule {quoted(name)}: a cell has {neighbours.bit_count()} neighbours, "
+                f"in rule {quote(name)}: a cell has {neighbours.bit_count()} neighbours, "
                 f"so no count can be {count}"
             )
         shapes = np.zeros(512, bool)
         for letter in letters:
-            if neighbourhood_letter or letter not in SHAPES[count]:
-                raise InputError(f"in rule {quoted(name)}: {count}{letter} is not a Hensel shape")
-            shapes[SYMMETRIC_NEIGHBOURHOODS[:, SHAPES[count][letter]]] = True
-        with_count = np.bitwise_count(ALL & neighbours) == count
+            if neighbourhood_letter or letter not in HENSEL_SHAPES[count]:
+                raise InputError(f"in rule {quote(name)}: {count}{letter} is not a Hensel shape")
+            shapes[SYMMETRIC_NEIGHBOURHOODS[:, HENSEL_SHAPES[count][letter]]] = True
+        with_count = np.bitwise_count(ALL_NEIGHBOURHOODS & neighbours) == count
         picked |= shapes if letters and not minus else with_count & ~shapes
     return picked
 
 
-def _parse_map(name: str) -> Table:
+def _parse_map(name: str) -> NextStateTable:
     """Return the table for a name that is MAP and then base64."""
     data = name[3:].rstrip("=")
     if len(data) not in _MAP_CELLS or not re.fullmatch(r"[A-Za-z0-9+/]+", data):
         raise InputError(
-            f"rule {quoted(name)} is not a MAP rule: MAP is followed by 86, 22 or 6 "
+            f"rule {quote(name)} is not a MAP rule: MAP is followed by 86, 22 or 6 "
             "characters of base64"
         )
     states = np.unpackbits(np.frombuffer(base64.b64decode(data + "=="), np.uint8))
-    table: Table = states[map_indices(_MAP_CELLS[len(data)])]
+    table: NextStateTable = states[map_indices(_MAP_CELLS[len(data)])]
     return table
 
 
@@ -333,14 +337,14 @@ def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
     """Return the index of each of the 512 neighbourhoods in a MAP rule on these cells."""
     index = np.zeros(512, np.int64)
     for cell in cells:
-        index = 2 * index + ((ALL & cell) > 0)
+        index = 2 * index + ((ALL_NEIGHBOURHOODS & cell) > 0)
     return index
 
 
-def _format_count_list(table: Table) -> str:
+def _format_count_list(table: NextStateTable) -> str:
     """Return the list, such as "2-a34q", of the dead-centre neighbourhoods that `table` sets."""
     text = ""
-    for count, shapes in SHAPES.items():
+    for count, shapes in HENSEL_SHAPES.items():
         present = sorted(letter for letter, member in shapes.items() if table[member])
         absent = sorted(shapes.keys() - present)
         if present:

@@ -4,7 +4,7 @@ So a very large pattern need never be expanded. Everything here is numpy, a leve
 its cost follows the number of *distinct* squares that it meets.
 """
 
-from glife.core.trees.nodes import Builder, Root, SquareSink
-from glife.core.trees.tree import StateTree, Tree, state_tree_of, tree_of
+from glife.core.trees.nodes import Root, SquareSink, TreeBuilder
+from glife.core.trees.tree import StateTree, Tree, as_state_tree, as_tree
 
-__all__ = ["Builder", "Root", "SquareSink", "StateTree", "Tree", "state_tree_of", "tree_of"]
+__all__ = ["Root", "SquareSink", "StateTree", "Tree", "TreeBuilder", "as_state_tree", "as_tree"]

@@ -19,16 +19,16 @@ from glife.core.trees.nodes import (
     TILE_LEVEL,
     WHOLE_TREE,
     Leaves,
-    Numbers,
     Root,
+    SquareNumbers,
     SquareSink,
     SquareSpecs,
     build_top_down,
 )
-from glife.core.trees.operations import Made
-from glife.system import interrupts_held
+from glife.core.trees.operations import NodeAndLevel
+from glife.system import defer_interrupts
 
-SHIFT = 2  # A glyph's side is 2 to this power.
+GLYPH_LEVEL = 2  # A glyph's side is 2 to this power.
 BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
 
 _GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)  # Where each glyph starts in a leaf's row.
@@ -36,7 +36,7 @@ _ODD_STATE_BITS = np.uint64(0x1111)  # Bit 0 of each state in a row of glyphs, w
 _EXACT_COUNT_LIMIT = 2**62  # Counts below this are safe in an int64.
 
 
-def leaves_of(states: States) -> Leaves:
+def encode_leaves(states: States) -> Leaves:
     """Encode a [leaf, y, x] array of states as leaves of glyphs."""
     complements = ~states * (states > 0)
     rows = np.stack([states & 15, states >> 4, complements & 15, complements >> 4], axis=2)
@@ -44,33 +44,33 @@ def leaves_of(states: States) -> Leaves:
     return np.ascontiguousarray(packed).view(np.uint16).reshape(-1, LEAF)
 
 
-def states_of(leaves: Leaves) -> States:
+def decode_leaves(leaves: Leaves) -> States:
     """Decode leaves of glyphs to a [leaf, y, x] array of states."""
     halves = (leaves.reshape(-1, 4, 4)[:, :, :2, None] >> _GLYPH_SHIFTS & 15).astype(np.uint8)
     return np.asarray(halves[:, :, 0] | halves[:, :, 1] << 4, np.uint8)
 
 
-def on_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:
+def wrap_for_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:
     """Wrap a function on arrays of states, so that it takes and returns leaves of glyphs."""
-    return lambda *leaves: leaves_of(change(*map(states_of, leaves)))
+    return lambda *leaves: encode_leaves(change(*map(decode_leaves, leaves)))
 
 
-def pictures(root: Root, squares: Numbers, level: int) -> States:
+def to_state_arrays(root: Root, squares: SquareNumbers, level: int) -> States:
     """Return the states in squares of this level, as a dense [square, y, x] array."""
-    return operations.pictures(
-        root, squares, level, LEAF_LEVEL, lambda leaves: states_of(root.leaves[leaves])
+    return operations.to_arrays(
+        root, squares, level, LEAF_LEVEL, lambda leaves: decode_leaves(root.leaves[leaves])
     )
 
 
-def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> Made:
+def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
     """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit.
 
     A spec is one of the old squares, and below the size of a leaf also a part of that.
     """
 
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
-        if level - SHIFT > LEAF_LEVEL:
-            squares = root.quarters(specs[:, 0], level - SHIFT)
+        if level - GLYPH_LEVEL > LEAF_LEVEL:
+            squares = root.quarters(specs[:, 0], level - GLYPH_LEVEL)
             return np.dstack([squares, np.zeros_like(squares)])
         squares = specs[:, :1].repeat(4, axis=1)
         parts = 4 * specs[:, 1:] + np.arange(4)
@@ -84,29 +84,29 @@ def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> Made:
         offsets = np.arange(4)
         rows = root.leaves[squares[:, None], top[:, None] + offsets]
         bits = (rows[..., None] >> (left[:, None, None] + offsets)) & 1
-        return leaves_of(bits.astype(np.uint8))
+        return encode_leaves(bits.astype(np.uint8))
 
-    level = root.level + SHIFT
+    level = root.level + GLYPH_LEVEL
     top = np.array([WHOLE_TREE, 0], np.int32)
     return build_top_down(sink, top, level, split, make_leaves, None, memory), level
 
 
-def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> Made:
+def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
     """Build the tree that has a set bit wherever a tree of glyphs has a state other than 0."""
 
     def make_leaves(specs: SquareSpecs) -> Leaves:
-        states = pictures(root, specs[:, 0], LEAF_LEVEL + SHIFT)
+        states = to_state_arrays(root, specs[:, 0], LEAF_LEVEL + GLYPH_LEVEL)
         return operations.pack_leaves(states)
 
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
-        return root.quarters(specs[:, 0], level + SHIFT)
+        return root.quarters(specs[:, 0], level + GLYPH_LEVEL)
 
-    level = max(root.level, TILE_LEVEL) - SHIFT
+    level = max(root.level, TILE_LEVEL) - GLYPH_LEVEL
     top = np.array([WHOLE_TREE], np.int32)
     return build_top_down(sink, top, level, split, make_leaves, None, memory), level
 
 
-class OddCounts:
+class OddStateCounter:
     """A counter of the odd states in trees of glyphs, which are the live cells under History.
 
     It caches nodes' counts, so that the next tree costs only its new nodes. The cache goes by the
@@ -119,13 +119,13 @@ class OddCounts:
         self._nodes = np.zeros(slots, np.int32)
         self._counts = np.zeros(slots, np.int64)
 
-    def of(self, root: Root) -> int:
+    def count(self, root: Root) -> int:
         """Return the number of cells in odd states in the whole tree."""
         # No count can exceed that of all the bits. Python's integers take any that are too large.
-        dtype = np.int64 if root.counts[root.node] < _EXACT_COUNT_LIMIT else object
+        dtype = np.int64 if root.node_populations[root.node] < _EXACT_COUNT_LIMIT else object
         return int(self._count(root, np.array([root.node], np.int32), root.level, dtype)[0])
 
-    def _count(self, root: Root, squares: Numbers, level: int, dtype: type) -> NDArray[Any]:
+    def _count(self, root: Root, squares: SquareNumbers, level: int, dtype: type) -> NDArray[Any]:
         """Return the number of cells in odd states in each square of this level."""
         if level == LEAF_LEVEL:
             rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _ODD_STATE_BITS)
@@ -143,13 +143,13 @@ class OddCounts:
         self._remember(nodes, sums)
         return counts
 
-    def _remember(self, nodes: Numbers, counts: NDArray[Any]) -> None:
+    def _remember(self, nodes: SquareNumbers, counts: NDArray[Any]) -> None:
         """Cache the counts of these nodes, apart from any that are too large for an int64."""
         small = counts < _EXACT_COUNT_LIMIT
         nodes = nodes[small]
         counts = counts[small]
         slots = nodes % len(self._nodes)
-        with interrupts_held():
+        with defer_interrupts():
             self._nodes[slots] = nodes
             kept = self._nodes[slots] == nodes  # Of several that share a slot, just one is kept.
             self._counts[slots[kept]] = counts[kept]

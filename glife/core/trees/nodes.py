@@ -19,7 +19,7 @@ from glife.core.limits import require_memory
 from glife.core.rect import Rect
 from glife.system import Work
 
-Numbers = NDArray[np.int32]  # The numbers of squares: of leaves, or of nodes.
+SquareNumbers = NDArray[np.int32]  # The numbers of squares: of leaves, or of nodes.
 Leaves = NDArray[np.uint16]  # [leaf, row]
 # A square's spec is a row of numbers that decides its cells, such as the squares that it is made
 # from. Each operation has its own kind. Squares with equal specs are built once.
@@ -29,8 +29,8 @@ LEAF_LEVEL = 4
 BLOCK_LEVEL = 6  # The level of a square that is the size of a block.
 TILE_LEVEL = 7  # The same for a tile of the GPU engine.
 LEAF = 2**LEAF_LEVEL  # The side of a leaf, in cells.
-RIGHT = np.array([0, 1, 0, 1])  # The column of each quarter in its parent.
-DOWN = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
+QUARTER_COLUMNS = np.array([0, 1, 0, 1])  # The column of each quarter in its parent.
+QUARTER_ROWS = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
 
 HASH_MULTIPLIER = np.uint64(
     0x9E3779B97F4A7C15
@@ -52,22 +52,22 @@ class Root:
     The tables may be HashLife's own, which keeps these squares as long as this object lives.
     """
 
-    children: Numbers  # [node, quarter]
+    children: SquareNumbers  # [node, quarter]
     leaves: Leaves  # [leaf, row]
-    counts: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
+    node_populations: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
     node: int  # The number of the root node.
     level: int
     # If the tables are HashLife's, this is how many of their bytes are known to be kept for this
     # root alone. It is None if the root has tables of its own.
-    share: int | None = None
+    retained_bytes: int | None = None
 
     @property
     def nbytes(self) -> int:
         """The memory that keeping this root costs."""
-        own = self.children.nbytes + self.leaves.nbytes + self.counts.nbytes
-        return own if self.share is None else self.share
+        own = self.children.nbytes + self.leaves.nbytes + self.node_populations.nbytes
+        return own if self.retained_bytes is None else self.retained_bytes
 
-    def quarters(self, nodes: Numbers, level: int) -> Numbers:
+    def quarters(self, nodes: SquareNumbers, level: int) -> SquareNumbers:
         """Return the four quarters of each node of this level, along a new last axis."""
         if level < self.level:
             return self.children[nodes]
@@ -78,12 +78,12 @@ class Root:
         table[WHOLE_TREE] = table[[1, 2, 3, 4], [3, 2, 1, 0]] = inner
         return table[nodes]
 
-    def populations(self, squares: Numbers, level: int) -> NDArray[np.float64]:
+    def populations(self, squares: SquareNumbers, level: int) -> NDArray[np.float64]:
         """Return the number of set bits in each square of this level."""
         if level == LEAF_LEVEL:
             return _count_leaf_cells(self.leaves[squares])
         if level < self.level:
-            return self.counts[squares]
+            return self.node_populations[squares]
         return self.populations(self.quarters(squares, self.level), self.level - 1).sum(axis=-1)
 
 
@@ -97,7 +97,7 @@ def _count_leaf_cells(leaves: Leaves) -> NDArray[np.float64]:
     return np.bitwise_count(leaves.view(np.uint64)) @ np.ones(4)
 
 
-def joined(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
+def join_quarters(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
     """Join arrays of [square, quarter, y, x] into arrays of [square, y, x], twice as wide."""
     count, _, height, width = quarters.shape
     side_by_side = quarters.reshape(count, 2, 2, height, width).transpose(0, 1, 3, 2, 4)
@@ -107,14 +107,14 @@ def joined(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
 class SquareSink(Protocol):
     """A store that a tree is built in. It numbers the squares, and gives 0 to an empty one."""
 
-    def add_leaves(self, leaves: Leaves) -> Numbers:
+    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
         """Store these leaves, and return their numbers."""
 
-    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
         """Store nodes of this level, given as [node, quarter], and return their numbers."""
 
 
-class Builder:
+class TreeBuilder:
     """A `SquareSink` with tables of its own, within a budget of `memory` bytes.
 
     It merges equal squares only if they come in the same call.
@@ -127,21 +127,21 @@ class Builder:
         self._children = _GrowingArray((4,), np.int32)
         self._counts = _GrowingArray((), np.float64)
 
-    def add_leaves(self, leaves: Leaves) -> Numbers:
-        numbers, new = numbered(leaves, self._leaves.used)
+    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+        numbers, new = number_rows(leaves, self._leaves.used)
         self._leaf_counts.extend(_count_leaf_cells(new))
         self._leaves.extend(new)
         require_memory(self._leaves.rows.nbytes, "the pattern", self._memory)
         return numbers
 
-    def add_nodes(self, children: Numbers, level: int) -> Numbers:
-        numbers, new = numbered(children, self._children.used)
+    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+        numbers, new = number_rows(children, self._children.used)
         below = self._leaf_counts if level == LEAF_LEVEL + 1 else self._counts
         self._counts.extend(np.minimum(below.rows[new].sum(axis=1), _MAX_NODE_POPULATION))
         self._children.extend(new)
         return numbers
 
-    def root(self, node: int, level: int) -> Root:
+    def to_root(self, node: int, level: int) -> Root:
         """Return a root at this node, with a copy of the tables as they are now."""
         return Root(
             self._children.to_array(), self._leaves.to_array(), self._counts.to_array(), node, level
@@ -168,7 +168,7 @@ class _GrowingArray:
         return self.rows[: self.used].copy()
 
 
-def distinct(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
+def distinct_rows(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
     """Return the distinct rows of a table, and the index of each row among them.
 
     Rows are sorted by a hash. A collision can only leave one in twice, which does no harm.
@@ -189,12 +189,12 @@ def distinct(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
     return ordered[is_new].view(table.dtype), inverse
 
 
-def numbered(table: SquareSpecs, first: int) -> tuple[Numbers, SquareSpecs]:
+def number_rows(table: SquareSpecs, first: int) -> tuple[SquareNumbers, SquareSpecs]:
     """Number the distinct rows of a table from `first` on, with 0 for an empty row.
 
     Return the number of each row, and the distinct rows that are not empty, in that order.
     """
-    rows, inverse = distinct(table)
+    rows, inverse = distinct_rows(table)
     live = rows.any(axis=1)
     numbers = np.where(live, first - 1 + np.cumsum(live), 0).astype(np.int32)
     return numbers[inverse], rows[live]
@@ -219,7 +219,7 @@ def build_top_down(
     levels = []
     for above in range(level, LEAF_LEVEL, -1):
         require_memory(len(specs) * _BYTES_PER_SPEC, "this change of the pattern", memory)
-        specs, inverse = distinct(split(specs, above).reshape(-1, len(top)))
+        specs, inverse = distinct_rows(split(specs, above).reshape(-1, len(top)))
         numbers = specs[:, 0].astype(np.int32)
         unknown = ~is_known(specs, above - 1) if is_known else slice(None)
         levels.append((above, numbers, unknown, inverse))
@@ -239,7 +239,7 @@ def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, 
     # The axes are [block, half down, quarter down, row, half across, quarter across].
     pieces = (
         np.ascontiguousarray(part.rows).view(np.uint16).reshape(-1, 2, 2, LEAF, 2, 2)
-        for part in blocks.chunks(_BLOCKS_PER_CHUNK)
+        for part in blocks.iter_chunks(_BLOCKS_PER_CHUNK)
     )
     leaves = (piece.transpose(0, 1, 4, 2, 5, 3).reshape(-1, LEAF) for piece in pieces)
     return iter_build_from_leaves(sink, blocks.keys, BLOCK_LEVEL, leaves)

@@ -14,26 +14,26 @@ from numpy.typing import NDArray
 from glife.core import blocks, grid
 from glife.core.blocks import BLOCK, Blocks, Words
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.rect import Rect, spanning
+from glife.core.rect import Rect, rect_from_corners
 from glife.core.trees.nodes import (
     BLOCK_LEVEL,
-    DOWN,
     HASH_MULTIPLIER,
     LEAF,
     LEAF_LEVEL,
-    RIGHT,
+    QUARTER_COLUMNS,
+    QUARTER_ROWS,
     WHOLE_TREE,
     Leaves,
-    Numbers,
     Root,
+    SquareNumbers,
     SquareSink,
     SquareSpecs,
     build_top_down,
-    joined,
+    join_quarters,
     root_level_for,
 )
 
-Made = tuple[int, int]  # The node and the level of a new root.
+NodeAndLevel = tuple[int, int]  # The node and the level of a new root.
 LeafOperation = Callable[[Leaves, Leaves], Leaves]
 
 _EXACT_COUNT_LIMIT = 2.0**53  # A node's stored population is exact below this.
@@ -50,7 +50,7 @@ def population(root: Root) -> int:
 def _count_exactly(root: Root, node: int, known: dict[int, int]) -> int:
     """Return a node's population, adding up integers where its stored count is not exact."""
     # A nested function would make a cycle of references, which keeps the root's squares alive.
-    count = root.counts[node]
+    count = root.node_populations[node]
     if count < _EXACT_COUNT_LIMIT:
         return int(count)
     if node not in known:
@@ -68,7 +68,7 @@ def bounds(root: Root) -> Rect | None:
     top = _find_edge(root, axis=1, high=0)
     right = _find_edge(root, axis=0, high=1)
     bottom = _find_edge(root, axis=1, high=1)
-    return spanning(left, top, right, bottom)
+    return rect_from_corners(left, top, right, bottom)
 
 
 def _find_edge(root: Root, axis: int, high: int) -> int:
@@ -100,11 +100,11 @@ def digest(root: Root, level: int) -> int:
 
     It does not depend on how the squares are numbered.
     """
-    top = _hash_squares(root, window(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
+    top = _hash_squares(root, squares_in(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
     return int(_hash_rows(top[None])[0])
 
 
-def _hash_squares(root: Root, squares: Numbers, level: int) -> Words:
+def _hash_squares(root: Root, squares: SquareNumbers, level: int) -> Words:
     """Return a hash of the cells in each square of this level."""
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level == LEAF_LEVEL:
@@ -132,7 +132,9 @@ def count_occupied(root: Root, level: int) -> int:
     return int(occurrences.sum())
 
 
-def placed(root: Root, level: int, limit: int | None = None) -> tuple[Numbers, Ints, Ints] | None:
+def locate_squares(
+    root: Root, level: int, limit: int | None = None
+) -> tuple[SquareNumbers, Ints, Ints] | None:
     """Return the number, the column and the row of each occupied square of this level.
 
     Return None if there are more than `limit`.
@@ -148,12 +150,12 @@ def placed(root: Root, level: int, limit: int | None = None) -> tuple[Numbers, I
             return None
         squares = quarters[parent, quarter]
         first = -1 if above == top else 0  # The root's quarters lie round the origin.
-        columns = 2 * columns[parent] + RIGHT[quarter] + first
-        rows = 2 * rows[parent] + DOWN[quarter] + first
+        columns = 2 * columns[parent] + QUARTER_COLUMNS[quarter] + first
+        rows = 2 * rows[parent] + QUARTER_ROWS[quarter] + first
     return squares, columns, rows
 
 
-def window(root: Root, level: int, area: Rect) -> Numbers:
+def squares_in(root: Root, level: int, area: Rect) -> SquareNumbers:
     """Return the squares of this level in `area`, which is counted in them, as [row, column]."""
     top = max(root.level, level + 1)
     squares = np.full((1, 1), WHOLE_TREE, np.int32)
@@ -163,7 +165,9 @@ def window(root: Root, level: int, area: Rect) -> Numbers:
         quarters = root.quarters(squares, above).reshape(*squares.shape, 2, 2)
         squares = quarters.transpose(0, 2, 1, 3).reshape(seen.height, seen.width)
         corners = area.x, area.y, area.right - 1, area.bottom - 1
-        needed = seen.intersection(spanning(*(at >> (above - 1 - level) for at in corners)))
+        needed = seen.intersection(
+            rect_from_corners(*(at >> (above - 1 - level) for at in corners))
+        )
         if needed is None:
             return whole
         squares = squares[needed.y - seen.y :, needed.x - seen.x :][: needed.height, : needed.width]
@@ -174,8 +178,12 @@ def window(root: Root, level: int, area: Rect) -> Numbers:
     return whole
 
 
-def pictures(
-    root: Root, squares: Numbers, level: int, lowest: int, draw: Callable[[Numbers], NDArray[Any]]
+def to_arrays(
+    root: Root,
+    squares: SquareNumbers,
+    level: int,
+    lowest: int,
+    draw: Callable[[SquareNumbers], NDArray[Any]],
 ) -> NDArray[Any]:
     """Return a dense [square, y, x] array for these squares of this level.
 
@@ -184,19 +192,21 @@ def pictures(
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level == lowest:
         return draw(squares)[inverse]
-    quarters = pictures(root, root.quarters(squares, level), level - 1, lowest, draw)
-    return joined(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[inverse]
+    quarters = to_arrays(root, root.quarters(squares, level), level - 1, lowest, draw)
+    return join_quarters(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[inverse]
 
 
-def words_of(root: Root, squares: Numbers, level: int) -> Words:
+def to_words(root: Root, squares: SquareNumbers, level: int) -> Words:
     """Return the bits of squares that are a block or larger, as [square, row, word]."""
-    rows = pictures(root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None])
+    rows = to_arrays(
+        root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None]
+    )
     return rows.view(np.uint64)
 
 
-def occupied_squares(root: Root, level: int) -> tuple[Keys, Numbers]:
+def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
     """Return the sorted keys and the numbers of all the occupied squares of this level."""
-    found = placed(root, level)
+    found = locate_squares(root, level)
     assert found is not None
     squares, columns, rows = found
     keys = grid.make_keys(columns, rows)
@@ -204,7 +214,7 @@ def occupied_squares(root: Root, level: int) -> tuple[Keys, Numbers]:
     return keys[order], squares[order]
 
 
-def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, Numbers]:
+def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]:
     """Return the keys and the numbers of those squares at `keys` that are occupied."""
     top = max(root.level, level + 1)
     columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
@@ -218,16 +228,16 @@ def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, Numbers]:
     return keys[squares > 0], squares[squares > 0]
 
 
-def expand_to_blocks(root: Root, keys: Keys, squares: Numbers) -> Blocks:
+def expand_to_blocks(root: Root, keys: Keys, squares: SquareNumbers) -> Blocks:
     """Expand squares of a block's size to Blocks, with each put at its key."""
     rows = np.empty((len(keys), BLOCK), np.uint64)
     for start in range(0, len(keys), _BLOCKS_PER_CHUNK):
         part = slice(start, start + _BLOCKS_PER_CHUNK)
-        rows[part] = words_of(root, squares[part], BLOCK_LEVEL)[..., 0]
+        rows[part] = to_words(root, squares[part], BLOCK_LEVEL)[..., 0]
     return Blocks(keys, rows)
 
 
-def distinct_leaves(root: Root) -> Numbers:
+def distinct_leaves(root: Root) -> SquareNumbers:
     """Return the number of each leaf that a tree uses, once."""
     squares = np.array([WHOLE_TREE], np.int32)
     for level in range(root.level, LEAF_LEVEL, -1):
@@ -235,12 +245,12 @@ def distinct_leaves(root: Root) -> Numbers:
     return squares
 
 
-def copied(
+def build_copy(
     sink: SquareSink,
     root: Root,
     order: tuple[int, ...] = (0, 1, 2, 3),
     change_leaves: Callable[[Leaves], Leaves] = lambda leaves: leaves,
-) -> Made:
+) -> NodeAndLevel:
     """Copy a tree, putting each node's quarters in this `order` and changing each leaf."""
     node = build_top_down(
         sink,
@@ -268,18 +278,18 @@ def pack_leaves(cells: NDArray[np.uint8]) -> Leaves:
     return np.packbits(cells, axis=2, bitorder="little").view(np.uint16)[..., 0]
 
 
-def combined(
+def build_combined(
     sink: SquareSink,
     one: Root,
     other: Root,
     operation: LeafOperation,
     memory: int | None,
     *,
-    holds_one: bool = False,
-) -> Made:
+    sink_has_one: bool = False,
+) -> NodeAndLevel:
     """Build the tree whose leaves are `operation` of the leaves of two trees.
 
-    `holds_one` says that the sink has the squares of `one` already, and that the operation keeps
+    `sink_has_one` says that the sink has the squares of `one` already, and that the operation keeps
     them where `other` is empty. The cost then follows the size of `other` alone.
     """
     full = np.ones((1, LEAF), np.uint16)
@@ -301,11 +311,11 @@ def combined(
 
     top = np.array([WHOLE_TREE, WHOLE_TREE], np.int32)
     level = max(one.level, other.level)
-    is_known = is_untouched if holds_one else None
+    is_known = is_untouched if sink_has_one else None
     return build_top_down(sink, top, level, split, make_leaves, is_known, memory), level
 
 
-def clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> Made:
+def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> NodeAndLevel:
     """Build the tree of the bits inside `rect`.
 
     A spec is a square, and the part of it to keep: left, top, right and bottom.
@@ -313,7 +323,9 @@ def clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> Mad
 
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         half = 2 ** (level - 1)
-        kept = (specs[:, None, 1:] - half * np.column_stack([RIGHT, DOWN] * 2)).clip(0, half)
+        kept = (
+            specs[:, None, 1:] - half * np.column_stack([QUARTER_COLUMNS, QUARTER_ROWS] * 2)
+        ).clip(0, half)
         has_area = (kept[..., 2:] > kept[..., :2]).all(axis=2)
         squares = root.quarters(specs[:, 0], level) * has_area
         return np.dstack([squares, kept * (squares > 0)[..., None]])
@@ -321,7 +333,7 @@ def clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> Mad
     def make_leaves(specs: SquareSpecs) -> Leaves:
         squares, left, top, right, bottom = specs.T[:, :, None]
         is_kept_row = (top <= np.arange(LEAF)) & (np.arange(LEAF) < bottom)
-        mask = blocks.span(left, right) * is_kept_row
+        mask = blocks.bit_range_mask(left, right) * is_kept_row
         return root.leaves[squares[:, 0]] & mask.astype(np.uint16)
 
     half = 2 ** (root.level - 1)
@@ -330,7 +342,9 @@ def clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> Mad
     return build_top_down(sink, top, root.level, split, make_leaves, None, memory), root.level
 
 
-def moved(sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: int | None) -> Made:
+def build_moved(
+    sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: int | None
+) -> NodeAndLevel:
     """Build the tree moved by (dx, dy). `target` is a rectangle that holds the result.
 
     A spec is the 2 x 2 old squares that a new one lies across.
@@ -340,20 +354,24 @@ def moved(sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: 
     top = -(2 ** (level - 1)) - dy
 
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
-        sixteen = joined(root.quarters(specs, level).reshape(-1, 4, 2, 2))
+        sixteen = join_quarters(root.quarters(specs, level).reshape(-1, 4, 2, 2))
         across, rest_x = divmod(left % 2**level, 2 ** (level - 1))
         down, rest_y = divmod(top % 2**level, 2 ** (level - 1))
-        fours = sixteen[:, down + DOWN[:, None] + DOWN, across + RIGHT[:, None] + RIGHT]
+        fours = sixteen[
+            :,
+            down + QUARTER_ROWS[:, None] + QUARTER_ROWS,
+            across + QUARTER_COLUMNS[:, None] + QUARTER_COLUMNS,
+        ]
         # A square that lines up with the old ones needs no neighbour.
-        is_needed = ((RIGHT == 0) | (rest_x > 0)) & ((DOWN == 0) | (rest_y > 0))
+        is_needed = ((QUARTER_COLUMNS == 0) | (rest_x > 0)) & ((QUARTER_ROWS == 0) | (rest_y > 0))
         return fours * is_needed
 
     def make_leaves(specs: SquareSpecs) -> Leaves:
-        wide_rows = joined(root.leaves[specs][..., None]).view(np.uint32)
+        wide_rows = join_quarters(root.leaves[specs][..., None]).view(np.uint32)
         rows = wide_rows[:, top % LEAF :][:, :LEAF, 0]
         return (rows >> left % LEAF).astype(np.uint16)
 
-    four = window(root, level, Rect(left >> level, top >> level, 2, 2)).ravel()
+    four = squares_in(root, level, Rect(left >> level, top >> level, 2, 2)).ravel()
     return build_top_down(sink, four, level, split, make_leaves, None, memory), level
 
 

@@ -8,28 +8,28 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from glife.core.blocks import BLOCK_BYTES, Blocks, blocks_over, keys_over
-from glife.core.cells import Cells, spelled_out
+from glife.core.blocks import BLOCK_BYTES, Blocks, blocks_covering, keys_covering
+from glife.core.cells import Cells, expand
 from glife.core.grid import Ints, Keys
 from glife.core.limits import DEFAULT_MEMORY, Footprint, format_bytes, require_coordinates
-from glife.core.planes import Packed, States, concatenate, from_block_states, to_block_states
-from glife.core.rect import Rect, spanning
+from glife.core.planes import ExpandedCells, States, concatenate, from_block_states, to_block_states
+from glife.core.rect import Rect, rect_from_corners
 from glife.core.trees import glyphs, operations
-from glife.core.trees.glyphs import OddCounts
+from glife.core.trees.glyphs import OddStateCounter
 from glife.core.trees.nodes import (
     BLOCK_LEVEL,
     LEAF_LEVEL,
     TILE_LEVEL,
-    Builder,
     Leaves,
-    Numbers,
     Root,
+    SquareNumbers,
     SquareSink,
+    TreeBuilder,
     iter_build_from_blocks,
     iter_build_from_leaves,
     root_level_for,
 )
-from glife.system import CapacityError, Work, finish
+from glife.system import CapacityError, Work, run_to_end
 
 _MAX_CHEAP_BLOCKS = 2**12  # Up to this many, expanded cells are handier than a tree.
 _STATE_BLOCKS_PER_CHUNK = 2**8
@@ -41,7 +41,7 @@ class Tree:
     `memory` is the budget in bytes for whatever is made from it, or None for the default one.
     """
 
-    shift: ClassVar[int] = 0  # The level of the square of bits that holds one cell.
+    cell_level: ClassVar[int] = 0  # The level of the square of bits that holds one cell.
     bits_per_cell: ClassVar[int] = 1  # How many bits are set for each cell that is not empty.
 
     def __init__(self, root: Root, memory: int | None = None) -> None:
@@ -49,7 +49,7 @@ class Tree:
         self.memory = memory
 
     @staticmethod
-    def planting(sink: SquareSink, cells: Packed) -> Work[operations.Made]:
+    def iter_build(sink: SquareSink, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
         """Build this class's kind of tree from expanded cells. Return the root's node and level."""
         assert isinstance(cells, Blocks)
         return iter_build_from_blocks(sink, cells)
@@ -63,10 +63,12 @@ class Tree:
         box = operations.bounds(self.root)
         if not box:
             return None
-        return spanning(*(at >> self.shift for at in (box.x, box.y, box.right - 1, box.bottom - 1)))
+        return rect_from_corners(
+            *(at >> self.cell_level for at in (box.x, box.y, box.right - 1, box.bottom - 1))
+        )
 
     @cached_property
-    def highest(self) -> int:
+    def max_state(self) -> int:
         return 1 if self else 0
 
     @property
@@ -76,7 +78,7 @@ class Tree:
     @cached_property
     def footprint(self) -> Footprint:
         return Footprint(
-            operations.count_occupied(self.root, TILE_LEVEL + self.shift), self.population
+            operations.count_occupied(self.root, TILE_LEVEL + self.cell_level), self.population
         )
 
     def blocks(self) -> Blocks:
@@ -85,105 +87,109 @@ class Tree:
     def planes(self) -> tuple[Blocks, ...]:
         return self._expand_all().planes()
 
-    def at(self, keys: Keys) -> Packed:
+    def expand_blocks_at(self, keys: Keys) -> ExpandedCells:
         """Return the cells, expanded, of the blocks that have these sorted keys."""
         return self.expand_squares(
-            *operations.squares_at(self.root, BLOCK_LEVEL + self.shift, keys)
+            *operations.squares_at(self.root, BLOCK_LEVEL + self.cell_level, keys)
         )
 
-    def expand_squares(self, keys: Keys, squares: Numbers) -> Packed:
+    def expand_squares(self, keys: Keys, squares: SquareNumbers) -> ExpandedCells:
         """Expand these squares of a block's size, with each put at its key."""
         return operations.expand_to_blocks(self.root, keys, squares)
 
-    def counts(self, side: int) -> tuple[Ints, Ints, Any]:
+    def count_by_square(self, side: int) -> tuple[Ints, Ints, Any]:
         """Return the left x, the top y and the population of each occupied square of a grid.
 
         The squares are `side` cells wide, which is any power of two from 16 up.
         """
         level = max(side.bit_length() - 1, LEAF_LEVEL)
-        found = operations.placed(self.root, level + self.shift)
+        found = operations.locate_squares(self.root, level + self.cell_level)
         assert found is not None
         squares, columns, rows = found
-        populations = self.root.populations(squares, level + self.shift) / self.bits_per_cell
+        populations = self.root.populations(squares, level + self.cell_level) / self.bits_per_cell
         return columns << level, rows << level, populations
 
     def digest(self) -> int:
         """Return a hash of the cells and their places, to compare with a tree of the same class."""
-        return operations.digest(self.root, root_level_for(self.bounds) + self.shift)
+        return operations.digest(self.root, root_level_for(self.bounds) + self.cell_level)
 
     def detached(self) -> Cells:
-        own = self if self.root.share is None else type(self)(self.packed(), self.memory)
+        own = (
+            self
+            if self.root.retained_bytes is None
+            else type(self)(self.standalone_root(), self.memory)
+        )
         is_wasteful = own._expanded_bytes > max(_MAX_CHEAP_BLOCKS * BLOCK_BYTES, 2 * own.nbytes)
         return own._expand_all() if own._can_expand and not is_wasteful else own
 
-    def packed(self) -> Root:
+    def standalone_root(self) -> Root:
         """Return the root with tables that hold only these cells, copied out of HashLife's."""
-        if self.root.share is None:
+        if self.root.retained_bytes is None:
             return self.root
-        return self._build(operations.copied, self.root).root
+        return self._build(operations.build_copy, self.root).root
 
     def clipped(self, rect: Rect) -> Cells:
-        area = blocks_over(rect)
+        area = blocks_covering(rect)
         if area.width * area.height <= _MAX_CHEAP_BLOCKS:
-            return self.at(keys_over(rect)).clipped(rect)
+            return self.expand_blocks_at(keys_covering(rect)).clipped(rect)
         if self.bounds is None or rect.contains(self.bounds):
             return self
         bits = self._to_bit_coordinates(rect)
-        return self._build(operations.clipped, self.root, bits, self.memory).detached()
+        return self._build(operations.build_clipped, self.root, bits, self.memory).detached()
 
     def moved(self, dx: int, dy: int) -> Self:
         if self.bounds is None or not (dx or dy):
             return self
         target = self.bounds.moved(dx, dy)
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
-        return self._build(self.moving, dx, dy)
+        return self._build(self.build_moved, dx, dy)
 
-    def moving(self, sink: SquareSink, dx: int, dy: int) -> operations.Made:
+    def build_moved(self, sink: SquareSink, dx: int, dy: int) -> operations.NodeAndLevel:
         """Build the tree moved by (dx, dy) in `sink`. It must not be empty."""
         assert self.bounds is not None
         target = self._to_bit_coordinates(self.bounds.moved(dx, dy))
-        dx = dx << self.shift
-        dy = dy << self.shift
-        return operations.moved(sink, self.root, dx, dy, target, self.memory)
+        dx = dx << self.cell_level
+        dy = dy << self.cell_level
+        return operations.build_moved(sink, self.root, dx, dy, target, self.memory)
 
     def mirrored_x(self) -> Self:
-        return self._build(operations.copied, self.root, (1, 0, 3, 2), self._mirror_leaves_x)
+        return self._build(operations.build_copy, self.root, (1, 0, 3, 2), self._mirror_leaves_x)
 
     def mirrored_y(self) -> Self:
-        return self._build(operations.copied, self.root, (2, 3, 0, 1), self._mirror_leaves_y)
+        return self._build(operations.build_copy, self.root, (2, 3, 0, 1), self._mirror_leaves_y)
 
     def transposed(self) -> Self:
-        return self._build(operations.copied, self.root, (0, 2, 1, 3), self._transpose_leaves)
+        return self._build(operations.build_copy, self.root, (0, 2, 1, 3), self._transpose_leaves)
 
     def __or__(self, other: Cells) -> Cells:
-        return self._combine(tree_of(other, self.memory), np.bitwise_or)
+        return self._combine(as_tree(other, self.memory), np.bitwise_or)
 
     def __and__(self, other: Cells) -> Cells:
-        return self._combine(tree_of(other, self.memory), np.bitwise_and)
+        return self._combine(as_tree(other, self.memory), np.bitwise_and)
 
     def __xor__(self, other: Cells) -> Cells:
-        return self._combine(tree_of(other, self.memory), np.bitwise_xor)
+        return self._combine(as_tree(other, self.memory), np.bitwise_xor)
 
     def __sub__(self, other: Cells) -> Cells:
-        return self._combine(tree_of(other, self.memory), _subtract_leaves)
+        return self._combine(as_tree(other, self.memory), _subtract_leaves)
 
     def __bool__(self) -> bool:
         return bool(self.root.node)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Tree | Packed):
+        if not isinstance(other, Tree | ExpandedCells):
             return NotImplemented
         if self.population != other.population:
             return False
         if type(other) is type(self) and other.root.children is self.root.children:
             return (other.root.node, other.root.level) == (self.root.node, self.root.level)
-        if (self.bounds, self.highest) != (other.bounds, other.highest):
+        if (self.bounds, self.max_state) != (other.bounds, other.max_state):
             return False
-        convert = state_tree_of if self.highest > 1 else tree_of
+        convert = as_state_tree if self.max_state > 1 else as_tree
         return not convert(self)._combine(convert(other, self.memory), np.bitwise_xor)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.packed(), self.memory)
+        return type(self), (self.standalone_root(), self.memory)
 
     def _mirror_leaves_x(self, leaves: Leaves) -> Leaves:
         return operations.mirror_leaves(leaves)
@@ -197,15 +203,15 @@ class Tree:
     @cached_property
     def _expanded_bytes(self) -> int:
         """The memory that the cells would take as bit planes, at most."""
-        blocks = operations.count_occupied(self.root, BLOCK_LEVEL + self.shift)
-        return blocks * BLOCK_BYTES * self.highest.bit_length()
+        blocks = operations.count_occupied(self.root, BLOCK_LEVEL + self.cell_level)
+        return blocks * BLOCK_BYTES * self.max_state.bit_length()
 
     @property
     def _can_expand(self) -> bool:
         """Whether the budget has space for two expanded copies, which running them takes."""
         return 2 * self._expanded_bytes <= (self.memory or DEFAULT_MEMORY)
 
-    def _expand_all(self) -> Packed:
+    def _expand_all(self) -> ExpandedCells:
         """Expand all the cells, or raise a CapacityError if they would not fit the budget."""
         if not self._can_expand:
             raise CapacityError(
@@ -215,21 +221,23 @@ class Tree:
                 "take a smaller part, or raise --memory"
             )
         return self.expand_squares(
-            *operations.occupied_squares(self.root, BLOCK_LEVEL + self.shift)
+            *operations.occupied_squares(self.root, BLOCK_LEVEL + self.cell_level)
         )
 
     def _to_bit_coordinates(self, rect: Rect) -> Rect:
         """Return the rectangle of the tree's bits that holds this rectangle of cells."""
-        return Rect(*(value << self.shift for value in rect))
+        return Rect(*(value << self.cell_level for value in rect))
 
     def _combine(self, other: Tree, operation: operations.LeafOperation) -> Cells:
-        result = self._build(operations.combined, self.root, other.root, operation, self.memory)
+        result = self._build(
+            operations.build_combined, self.root, other.root, operation, self.memory
+        )
         return result.detached()
 
-    def _build(self, make: Callable[..., operations.Made], *arguments: Any) -> Self:
+    def _build(self, make: Callable[..., operations.NodeAndLevel], *arguments: Any) -> Self:
         """Return the tree of this class that `make(sink, *arguments)` builds in new tables."""
-        builder = Builder(self.memory)
-        return type(self)(builder.root(*make(builder, *arguments)), self.memory)
+        builder = TreeBuilder(self.memory)
+        return type(self)(builder.to_root(*make(builder, *arguments)), self.memory)
 
 
 class StateTree(Tree):
@@ -238,82 +246,86 @@ class StateTree(Tree):
     Combine it with `combine_states`, since the operators work on bits.
     """
 
-    shift = glyphs.SHIFT
+    cell_level = glyphs.GLYPH_LEVEL
     bits_per_cell = glyphs.BITS_PER_CELL
 
     @staticmethod
-    def planting(sink: SquareSink, cells: Packed) -> Work[operations.Made]:
+    def iter_build(sink: SquareSink, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
         def iter_leaves() -> Iterator[Leaves]:
-            for part in cells.chunks(_STATE_BLOCKS_PER_CHUNK):
+            for part in cells.iter_chunks(_STATE_BLOCKS_PER_CHUNK):
                 # A depth-first walk takes a bit of y and a bit of x for each level above a leaf.
                 states = to_block_states(part).reshape(-1, *(2, 2, 2, 2, 4) * 2)
                 in_order = states.transpose(0, 1, 6, 2, 7, 3, 8, 4, 9, 5, 10)
-                yield glyphs.leaves_of(in_order.reshape(-1, 4, 4))
+                yield glyphs.encode_leaves(in_order.reshape(-1, 4, 4))
 
-        return iter_build_from_leaves(sink, cells.keys, BLOCK_LEVEL + glyphs.SHIFT, iter_leaves())
+        return iter_build_from_leaves(
+            sink, cells.keys, BLOCK_LEVEL + glyphs.GLYPH_LEVEL, iter_leaves()
+        )
 
     @cached_property
-    def highest(self) -> int:
-        return int(glyphs.states_of(self.root.leaves[operations.distinct_leaves(self.root)]).max())
+    def max_state(self) -> int:
+        return int(
+            glyphs.decode_leaves(self.root.leaves[operations.distinct_leaves(self.root)]).max()
+        )
 
     @cached_property
     def odd_population(self) -> int:
         """The number of cells in odd states."""
-        return OddCounts().of(self.root)
+        return OddStateCounter().count(self.root)
 
     def combine_states(self, other: Cells, operation: Callable[[States, States], States]) -> Cells:
         """Return the cells whose states are `operation` of this tree's and those of `other`."""
-        return self._combine(state_tree_of(other, self.memory), glyphs.on_leaves(operation))
+        return self._combine(as_state_tree(other, self.memory), glyphs.wrap_for_leaves(operation))
 
     def map_states(self, table: States) -> Cells:
         """Return the cells with each state s changed to `table[s]`."""
-        change_leaves = glyphs.on_leaves(lambda states: table[states])
-        result = self._build(operations.copied, self.root, (0, 1, 2, 3), change_leaves)
-        return (result if result.highest > 1 else tree_of(result)).detached()
+        change_leaves = glyphs.wrap_for_leaves(lambda states: table[states])
+        result = self._build(operations.build_copy, self.root, (0, 1, 2, 3), change_leaves)
+        return (result if result.max_state > 1 else as_tree(result)).detached()
 
-    def expand_squares(self, keys: Keys, squares: Numbers) -> Packed:
-        level = BLOCK_LEVEL + self.shift
+    def expand_squares(self, keys: Keys, squares: SquareNumbers) -> ExpandedCells:
+        level = BLOCK_LEVEL + self.cell_level
         size = 4 * _STATE_BLOCKS_PER_CHUNK
         parts = (slice(start, start + size) for start in range(0, len(keys), size))
         return concatenate(
-            from_block_states(keys[part], glyphs.pictures(self.root, squares[part], level))
+            from_block_states(keys[part], glyphs.to_state_arrays(self.root, squares[part], level))
             for part in parts
         )
 
     def _mirror_leaves_x(self, leaves: Leaves) -> Leaves:
-        return glyphs.leaves_of(glyphs.states_of(leaves)[:, :, ::-1])
+        return glyphs.encode_leaves(glyphs.decode_leaves(leaves)[:, :, ::-1])
 
     def _mirror_leaves_y(self, leaves: Leaves) -> Leaves:
-        return glyphs.leaves_of(glyphs.states_of(leaves)[:, ::-1])
+        return glyphs.encode_leaves(glyphs.decode_leaves(leaves)[:, ::-1])
 
     def _transpose_leaves(self, leaves: Leaves) -> Leaves:
-        return glyphs.leaves_of(glyphs.states_of(leaves).transpose(0, 2, 1))
+        return glyphs.encode_leaves(glyphs.decode_leaves(leaves).transpose(0, 2, 1))
 
 
-def tree_of(cells: Cells, memory: int | None = None) -> Tree:
+def as_tree(cells: Cells, memory: int | None = None) -> Tree:
     """Return a two-state tree of the cells that are not empty, whatever their states."""
     if type(cells) is Tree:
         return cells
-    builder = Builder(memory)
+    builder = TreeBuilder(memory)
     if isinstance(cells, StateTree):
         memory = cells.memory
         node, level = glyphs.glyphs_to_bits(builder, cells.root, memory)
     else:
-        node, level = finish(iter_build_from_blocks(builder, cells.blocks()))
-    return Tree(builder.root(node, level), memory)
+        node, level = run_to_end(iter_build_from_blocks(builder, cells.blocks()))
+    return Tree(builder.to_root(node, level), memory)
 
 
-def state_tree_of(cells: Cells, memory: int | None = None) -> StateTree:
+def as_state_tree(cells: Cells, memory: int | None = None) -> StateTree:
     """Return the cells, with their states, as a tree of glyphs."""
     if isinstance(cells, StateTree):
         return cells
-    builder = Builder(memory)
+    builder = TreeBuilder(memory)
     if isinstance(cells, Tree):
         memory = cells.memory
         node, level = glyphs.bits_to_glyphs(builder, cells.root, memory)
     else:
-        node, level = finish(StateTree.planting(builder, spelled_out(cells)))
-    return StateTree(builder.root(node, level), memory)
+        node, level = run_to_end(StateTree.iter_build(builder, expand(cells)))
+    return StateTree(builder.to_root(node, level), memory)
 
 
 def _subtract_leaves(leaves: Leaves, others: Leaves) -> Leaves:

@@ -31,7 +31,7 @@ def actions(editor: Editor) -> dict[str, Action]:
             return pattern
 
         ask_to_record(
-            editor, "Export a loop", "-loop.gif", iter_start, pattern.label.name, loop=True
+            editor, "Export a loop", "-loop.gif", iter_start, pattern.metadata.name, loop=True
         )
 
     def settle() -> None:
@@ -97,7 +97,7 @@ def _iter_identify(editor: Editor) -> Work[None]:
     tab = editor.tab
     region = tab.selection.rect
     change = tab.document.timeline.last_applied
-    pattern = pattern_of((yield from tab.selection.snapshot()))
+    pattern = pattern_of((yield from tab.selection.iter_snapshot()))
     identification = yield from iter_in_background(
         lambda on_progress: identify(
             pattern, memory=editor.memory, on_progress=lambda _: on_progress(Progress())

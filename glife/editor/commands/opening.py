@@ -16,11 +16,11 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.system import LossError, Work, data_folder, user_path
 
 
-def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) -> Work[None]:
+def iter_open_document(tab: Tab, reading: ReadResult, source: str | None = None) -> Work[None]:
     """Make a pattern that has been read the tab's document, and apply its LifeViewer script.
 
     `source` is the name that the user gave for it. Save writes back only to a plain RLE file.
@@ -29,9 +29,9 @@ def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) ->
     file = _user_file(source)
     # If the reader noted anything, writing over the file would destroy what only it holds.
     saves_in_place = file and file.suffix.lower() == ".rle" and not reading.notes
-    if file and not pattern.label.name and not saves_in_place:
+    if file and not pattern.metadata.name and not saves_in_place:
         name = Path(file.name.removesuffix(".gz")).stem
-        pattern = replace(pattern, label=pattern.label._replace(name=name))
+        pattern = replace(pattern, metadata=pattern.metadata._replace(name=name))
     yield from tab.iter_open(pattern, file if saves_in_place else None)
     tab.document.save_points.record(file, tab.document.timeline.position)
     _apply_viewer_script(tab)
@@ -40,7 +40,7 @@ def iter_open_document(tab: Tab, reading: Reading, source: str | None = None) ->
 
 
 def open_from_reader(
-    editor: Editor, read: Callable[[], Reading], source: str | None = None
+    editor: Editor, read: Callable[[], ReadResult], source: str | None = None
 ) -> None:
     """Open the pattern that `read` returns on a thread, after asking about unsaved work."""
     tab = editor.tab
@@ -74,7 +74,7 @@ def open_clipboard(editor: Editor) -> None:
     """Open the pattern on the clipboard as a new document."""
 
     def open_pattern(pattern: Snapshot) -> None:
-        open_from_reader(editor, lambda: Reading(pattern))
+        open_from_reader(editor, lambda: ReadResult(pattern))
 
     pasting.use_clipboard_pattern(editor, "Open Anyway", open_pattern)
 
@@ -84,11 +84,11 @@ def ask_to_open(editor: Editor) -> None:
     editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_source(editor, path)))
 
 
-def close(editor: Editor) -> None:
+def request_quit(editor: Editor) -> None:
     """Quit, once any file has been written and the user has been asked about what would be lost."""
     jobs = editor.screen.jobs
     if jobs.current and jobs.current.writes_file:
-        jobs.call_on_success(lambda: close(editor))
+        jobs.call_on_success(lambda: request_quit(editor))
         editor.messages.show("glife will close once the file is written")
         return
     jobs.cancel()
@@ -130,14 +130,14 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
 
 def _apply_viewer_script(tab: Tab) -> None:
     """Set the view, speed and grid, and start the run, as the pattern's LifeViewer script says."""
-    script = tab.playback.script
-    tab.playback.begin(tab.pace)
+    script = tab.script_player.script
+    tab.script_player.begin(tab.pace)
     if script.switches.get("GRID"):
         tab.settings.grid = True
     if script.switches.get("AUTOSTART"):
         tab.session.set_running(True)
-    if script.complaint:
-        tab.messages.show(script.complaint)
+    if script.skipped_notice:
+        tab.messages.show(script.skipped_notice)
 
 
 def _user_file(source: str | None) -> Path | None:
@@ -154,10 +154,10 @@ def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
         yield from tab.iter_open(recovered.pattern, recovered.path)
         document = tab.document
         document.adopt_shot(recovered.shot)
-        with document.step("Recover"):
+        with document.undo_step("Recover"):
             yield from document.iter_travel(recovered.attach_to(document.timeline))
         tab.viewport.fit(tab.scene_bounds)
         tab.autosave(now=True)
-        orphan.release(discard=tab.recovery.safe)
+        orphan.release(discard=tab.recovery.has_saved_work)
     finally:
         orphan.release(discard=False)

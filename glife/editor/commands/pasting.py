@@ -6,12 +6,12 @@ from pathlib import Path
 from glife import formats
 from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
-from glife.core.rule import source_of
-from glife.core.rules.rule_file import RuleText, holding
+from glife.core.rule import rule_file_source
+from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 from glife.editor.commands import rules
 from glife.editor.dialogs import loss_question
 from glife.editor.editor import Editor
-from glife.editor.floating import Floating
+from glife.editor.floating import FloatingPattern
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.system import InputError, LossError, Work
@@ -60,10 +60,12 @@ def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
     """Return the clipboard's pattern. Without `force`, raise a LossError if it is truncated."""
     rule = editor.tab.engine.rule
     check_capacity = editor.tab.engine.info.check_capacity
-    options = formats.ReadOptions(memory=editor.memory, room=check_capacity, force=force)
-    if source := source_of(rule):  # Golly's clipboard has only the rule's name.
-        options = options.looking_first(holding(str(rule), RuleText(source, f"{rule}.rule")))
-    return editor.clipboard.get(options)
+    options = formats.ReadOptions(memory=editor.memory, capacity_check=check_capacity, force=force)
+    if source := rule_file_source(rule):  # Golly's clipboard has only the rule's name.
+        options = options.with_resolver(
+            in_memory_resolver(str(rule), RuleFileText(source, f"{rule}.rule"))
+        )
+    return editor.clipboard.get_pattern(options)
 
 
 def adoptable_rule(tab: Tab) -> Rule | None:
@@ -73,7 +75,7 @@ def adoptable_rule(tab: Tab) -> Rule | None:
         return None
     rule = tab.engine.rule
     paste_rule = floating.pattern.rule
-    loses_states = alters_states(floating.pattern.cells.highest, paste_rule, rule)
+    loses_states = alters_states(floating.pattern.cells.max_state, paste_rule, rule)
     if loses_states or paste_rule not in (rule, rules.with_envelope_toggled(rule)):
         return paste_rule
     return None
@@ -104,7 +106,7 @@ def _start_floating(tab: Tab, pattern: Snapshot, name: str) -> None:
 
     `name` is the name of the undo step that placing it will make.
     """
-    tab.selection.set_floating(Floating.of(pattern, name))
+    tab.selection.set_floating(FloatingPattern.centred_on_pointer(pattern, name))
     if adoptable_rule(tab):
         tab.messages.show(
             f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from glife.api import pattern_of
-from glife.core import Snapshot, centred
+from glife.core import Snapshot, centred_rect
 from glife.editor.commands.saving import ask_for_file_name
 from glife.editor.dialogs import NameLabel
 from glife.editor.document import SHOT_FRAME_SIZE
@@ -19,14 +19,14 @@ from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import ShotPreview
 from glife.editor.timeline import SLICE_SECONDS
 from glife.recording import record
-from glife.recording.destination import Destination, medium_of
-from glife.recording.overlay import add_labels, mention_missing_letters
+from glife.recording.destination import Destination, output_format_of
+from glife.recording.overlay import draw_labels, warn_of_missing_glyphs
 from glife.recording.script import DEFAULT_SPEED, CellLabel, Keyframe, KeyframeError, Script
-from glife.recording.writers import Film, Frame, keeping_frames, open_film, save_picture
+from glife.recording.writers import Frame, FrameWriter, keep_frames_on_error, open_writer, save_png
 from glife.render import Camera, Size, Theme, palette_for
-from glife.render.camera import Place
-from glife.render.colours import repainted
-from glife.system import InputError, Work, interrupts_held
+from glife.render.camera import Coordinate
+from glife.render.colours import remap_palette
+from glife.system import InputError, Work, defer_interrupts
 from glife.system.tasks import Progress
 
 # The extensions that a file browser offers for a recording. The first is the default.
@@ -46,7 +46,7 @@ _PREVIEW_FPS = 60
 class LiveRecording:
     """A live recording in progress. Its size, theme and palette stay as they were at its start."""
 
-    def __init__(self, writer: Film, size: Size, theme: Theme, palette: Frame) -> None:
+    def __init__(self, writer: FrameWriter, size: Size, theme: Theme, palette: Frame) -> None:
         self.writer = writer
         self.size = size
         self.theme = theme
@@ -75,7 +75,7 @@ class Capture:
 
         def save_screenshot(path: Path) -> None:
             frame = self._render_with_labels(self._editor.tab.viewport.size, self._theme)
-            save_picture(path, frame, self._palette(self._theme))
+            save_png(path, frame, self._palette(self._theme))
             self._editor.tab.document.save_points.forget(path)
             self._editor.messages.show(f"saved {path}")
 
@@ -101,15 +101,15 @@ class Capture:
         frames_due = int(recording.seconds * _LIVE_FPS) + 1 - recording.frames
         if frames_due > 0:
             with (
-                interrupts_held(),
+                defer_interrupts(),
                 self._editor.messages.report_errors(),
                 contextlib.ExitStack() as on_failure,
             ):
                 self.live_recording = None  # It stays so if the encoder fails.
                 on_failure.callback(recording.writer.abandon)
-                with keeping_frames(recording.writer):
+                with keep_frames_on_error(recording.writer):
                     frame = self._render_with_labels(recording.size, recording.theme)
-                    frame = repainted(frame, self._palette(recording.theme), recording.palette)
+                    frame = remap_palette(frame, self._palette(recording.theme), recording.palette)
                     for _ in range(frames_due):
                         recording.writer.add(frame)
                 recording.frames += frames_due
@@ -120,13 +120,13 @@ class Capture:
         """Finish any live recording at once, because the editor is closing."""
         if recording := self.live_recording:
             self.live_recording = None
-            with interrupts_held():
+            with defer_interrupts():
                 recording.finish()
 
     def ask_to_export_loop(self) -> None:
         """Ask for a file name, and record a seamless loop of the selection or the pattern."""
         editor = self._editor
-        iter_start = editor.tab.document.snapshot
+        iter_start = editor.tab.document.iter_snapshot
         region = editor.tab.selection.rect
         ask_to_record(editor, "Export a loop", "-loop.gif", iter_start, loop=True, region=region)
 
@@ -139,7 +139,7 @@ class Capture:
         labels = self._editor.tab.place_labels(size)
         if labels:
             frame = frame.copy()
-            add_labels(frame, labels, self._editor.tab.document.shot.script().font)
+            draw_labels(frame, labels, self._editor.tab.document.shot.script().font)
         return frame
 
     def _palette(self, theme: Theme) -> Frame:
@@ -148,10 +148,10 @@ class Capture:
 
     def _start_recording(self, path: Path) -> None:
         size = self._editor.tab.viewport.size
-        if medium_of(path) == "mp4":  # Its encoder needs even sides.
+        if output_format_of(path) == "mp4":  # Its encoder needs even sides.
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
-        writer = open_film(path, size, _LIVE_FPS, palette)
+        writer = open_writer(path, size, _LIVE_FPS, palette)
         self.live_recording = LiveRecording(writer, size, self._theme, palette)
         self.tick(0)  # The encoder starts with the first frame.
 
@@ -181,7 +181,7 @@ def ask_to_record(
         record_options.update(
             theme=appearance.theme.name, exposure=appearance.exposure, viewer_script=False
         )
-        destination = Destination.confirmed(path)
+        destination = Destination.from_file_dialog(path)
         run_recorder = functools.partial(
             record, pattern_of(start), destination, memory=editor.memory, **record_options
         )
@@ -222,8 +222,8 @@ class Storyboard:
     @property
     def generations(self) -> list[int]:
         """The generation at each keyframe. Raises a KeyframeError if one cannot be reached."""
-        generations = self._script.generations()
-        start = self._editor.tab.document.timeline.start
+        generations = self._script.keyframe_generations()
+        start = self._editor.tab.document.timeline.start_generation
         if generations and generations[0] < start:
             raise KeyframeError(1, f"the shot cannot begin before the start, generation {start:,}")
         return generations
@@ -235,7 +235,7 @@ class Storyboard:
     def ask_for_label(self) -> None:
         """Ask for a label on the right-clicked cell, or the middle of the selection or view."""
         tab = self._editor.tab
-        point: tuple[Place, Place]
+        point: tuple[Coordinate, Coordinate]
         if tab.controller.menu_cell:
             point = tab.controller.menu_cell
         elif tab.selection.rect:
@@ -262,14 +262,14 @@ class Storyboard:
         texts = [keyframe.caption for keyframe in self.keyframes] + [
             label.text for label in self.labels
         ]
-        mention_missing_letters(texts, self._script.font)
+        warn_of_missing_glyphs(texts, self._script.font)
 
-    def set_timing(self, index: int, *, speed: bool) -> None:
+    def set_timing(self, index: int, *, by_speed: bool) -> None:
         """Give a keyframe after the first a speed in place of its generation, or the reverse."""
         keyframe = self.keyframes[index]
         previous = self.keyframes[index - 1]
         generations = self._unchecked_generations()
-        if not speed:
+        if not by_speed:
             generation = max(generations[index - 1], generations[index])
             self.change_keyframe(index, generation=generation, speed=None)
             return
@@ -349,12 +349,12 @@ class Storyboard:
             now = document.engine.generation
             document.begin_step("Go To Generation")
             yield from document.iter_go_to(first)
-            pattern = yield from document.snapshot()
+            pattern = yield from document.iter_snapshot()
             yield from document.iter_go_to(now)
             return pattern
 
         script = replace(
-            self._script, labels=(*self._editor.tab.playback.script.labels, *self.labels)
+            self._script, labels=(*self._editor.tab.script_player.script.labels, *self.labels)
         )
         ask_to_record(self._editor, "Film the shot", "-shot.mp4", iter_start, script=script)
 
@@ -375,7 +375,7 @@ class Storyboard:
         generations = []
         for index, keyframe in enumerate(keyframes):
             if keyframe.generation is None or not index:
-                generations.append(Script(tuple(keyframes[: index + 1])).generations()[-1])
+                generations.append(Script(tuple(keyframes[: index + 1])).keyframe_generations()[-1])
             else:
                 generations.append(keyframe.generation)
                 keyframes[index] = replace(keyframe, generation=max(generations))
@@ -384,19 +384,19 @@ class Storyboard:
     def _iter_preview(self) -> Work[None]:
         """Play the shot in the tab's own view, in real time."""
         tab = self._editor.tab
-        shot = self._script.shot(tab.viewport.size, _PREVIEW_FPS, 0, centred(1, 1))
-        yield from tab.document.iter_go_to(shot.moment(0).generation)
+        shot = self._script.build_shot(tab.viewport.size, _PREVIEW_FPS, 0, centred_rect(1, 1))
+        yield from tab.document.iter_go_to(shot.plan_frame(0).generation)
         started = time.monotonic()
         frame = 0
         try:
-            while frame < shot.frames - 1:
-                frame = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frames - 1)
-                generation, camera, caption = shot.moment(frame)
+            while frame < shot.frame_count - 1:
+                frame = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frame_count - 1)
+                generation, camera, caption = shot.plan_frame(frame)
                 tab.set_shot_preview(ShotPreview(frame / _PREVIEW_FPS, caption))
                 tab.viewport.ease_to(camera)
                 tab.viewport.jump_to_target()
                 if generation > tab.engine.generation:
                     tab.document.timeline.advance(generation - tab.engine.generation, SLICE_SECONDS)
-                yield frame / shot.frames
+                yield frame / shot.frame_count
         finally:
             tab.set_shot_preview(ShotPreview())

@@ -23,8 +23,8 @@ from glife.editor.jobs import Job
 from glife.editor.settings import PasteMode
 from glife.editor.tools import TOOLS
 from glife.engine import AUTO, ENGINES, EngineName, iter_select_engine, selection_of
-from glife.engine.speed import FASTEST
-from glife.sharing.host_board import HOSTS_RIGHT
+from glife.engine.speed import FASTEST_LEVEL
+from glife.sharing.host_board import HOST_ONLY_REFUSAL
 
 # The menu's label for each engine that the user can choose.
 ENGINE_TITLES: dict[EngineName, str] = {
@@ -80,7 +80,7 @@ class Actions:
         editor = self._editor
         action = self.table[name]
         if action.host_only and editor.tab.session.is_guest:
-            editor.messages.show(HOSTS_RIGHT)
+            editor.messages.show(HOST_ONLY_REFUSAL)
         if not self.enabled(name):
             return
         if not (action.works_during_job or action.keeps_drag):
@@ -100,7 +100,7 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),
         "help": dialog_action(editor, "Rules, Keys and Mouse...", dialogs.Help()),
         "quit": Action(
-            "Quit", lambda: opening.close(editor), works_during_job=True, works_in_duel=True
+            "Quit", lambda: opening.request_quit(editor), works_during_job=True, works_in_duel=True
         ),
     }
 
@@ -149,7 +149,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         if editor.screen.jobs.current:
             editor.screen.jobs.cancel()
         elif editor.duel:
-            editor.duel.contest.start_over()
+            editor.duel.contest.clear_partial_move()
         elif tab.controller.gesture:
             tab.controller.release(cancel=True)
         elif tab.selection.floating:
@@ -261,7 +261,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         editor.tab.session.go_to(target, step_name if is_new_step else None, relative=True)
 
     def is_after_start() -> bool:
-        return target_generation() > editor.tab.document.timeline.start
+        return target_generation() > editor.tab.document.timeline.start_generation
 
     def forget_later_edits() -> None:
         editor.tab.start_job(
@@ -314,7 +314,9 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         ),
         "reset": Action(
             "Back to the Start",
-            lambda: editor.tab.session.go_to(editor.tab.document.timeline.start, "Reset"),
+            lambda: editor.tab.session.go_to(
+                editor.tab.document.timeline.start_generation, "Reset"
+            ),
             is_after_start,
             host_only=True,
         ),
@@ -334,12 +336,12 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.tab.document.has_dropped_edits,
             host_only=True,
         ),
-        "faster": Action("Faster", lambda: editor.tab.pace.change(1), works_during_job=True),
-        "slower": Action("Slower", lambda: editor.tab.pace.change(-1), works_during_job=True),
+        "faster": Action("Faster", lambda: editor.tab.pace.change_level(1), works_during_job=True),
+        "slower": Action("Slower", lambda: editor.tab.pace.change_level(-1), works_during_job=True),
         "fastest": Action(
             "Keep Accelerating",
             lambda: editor.tab.pace.toggle_fastest(),
-            checked=lambda: editor.tab.pace.level == FASTEST,
+            checked=lambda: editor.tab.pace.level == FASTEST_LEVEL,
             works_during_job=True,
         ),
         **{f"engine-{name}": engine_action(name) for name in ENGINE_TITLES},

@@ -2,9 +2,15 @@
 
 from glife.core import Rule, Topology, family_of, parse_rule
 from glife.core.placement import put_on_board
-from glife.core.rule import Spelled, source_of
-from glife.core.rules.multistate import History, HistoryLike
-from glife.core.rules.rule_file import RuleText, Shelf, folder_shelf, holding, users_rules
+from glife.core.rule import ParsedRule, rule_file_source
+from glife.core.rules.multistate import History, HistoryOrSuper
+from glife.core.rules.rule_file import (
+    RuleFileText,
+    RuleResolver,
+    folder_resolver,
+    in_memory_resolver,
+    resolve_user_rule,
+)
 from glife.core.rules.two_state import TwoState
 from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
@@ -23,19 +29,21 @@ class RuleParser:
     def __init__(self, editor: Editor) -> None:
         document = editor.tab.document
         other_rules = {change.rule for change in document.timeline.line} - {document.engine.rule}
-        self._resolvers: list[Shelf] = []
+        self._resolvers: list[RuleResolver] = []
         for rule in (document.engine.rule, *other_rules):
-            if source := source_of(rule):
-                self._resolvers.append(holding(str(rule), RuleText(source, f"{rule}.rule")))
+            if source := rule_file_source(rule):
+                self._resolvers.append(
+                    in_memory_resolver(str(rule), RuleFileText(source, f"{rule}.rule"))
+                )
         if document.path:
-            self._resolvers.append(folder_shelf(document.path.parent))
-        self._cache: tuple[str, Spelled | InputError] | None = None  # A text, and its result.
+            self._resolvers.append(folder_resolver(document.path.parent))
+        self._cache: tuple[str, ParsedRule | InputError] | None = None  # A text, and its result.
 
-    def parse(self, text: str) -> Spelled:
+    def parse(self, text: str) -> ParsedRule:
         """Return the rule and board that `text` names, or raise an InputError."""
         if not self._cache or self._cache[0] != text:
             try:
-                self._cache = text, parse_rule(text, [*self._resolvers, users_rules])
+                self._cache = text, parse_rule(text, [*self._resolvers, resolve_user_rule])
             except InputError as error:
                 self._cache = text, error
         _, result = self._cache
@@ -50,7 +58,7 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
 
     def proceed() -> None:
         board_changes = topology != tab.engine.topology
-        with tab.document.step(name):
+        with tab.document.undo_step(name):
             tab.document.reconfigure(rule, topology)
         if board_changes:
             tab.selection.select(tab.selection.rect)
@@ -71,7 +79,7 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
         bounds = tab.engine.bounds
         if bounds and not topology.rect.contains(bounds):
             # A dry run, for its LossError.
-            put_on_board(tab.engine.save(), topology, tell=lambda _: None)
+            put_on_board(tab.engine.save(), topology, warn=lambda _: None)
     except LossError as error:
         editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_HINT))
     else:
@@ -84,7 +92,7 @@ def with_envelope_toggled(rule: Rule) -> Rule | None:
     A History rule marks the envelope: every cell that has ever been alive. Other rules give None.
     """
     family = family_of(rule)
-    if isinstance(family, HistoryLike):
+    if isinstance(family, HistoryOrSuper):
         return Rule(family.base)
     return Rule(History(family)) if isinstance(family, TwoState) else None
 

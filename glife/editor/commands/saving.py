@@ -13,8 +13,8 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.editor.timeline import Change, Position
-from glife.recording.script_file import script_text
-from glife.system import LossError, Work, replacing, same_file
+from glife.recording.script_file import script_to_toml
+from glife.system import LossError, Work, atomic_write, same_file
 from glife.system.tasks import Progress
 
 AfterSave = Callable[[], None] | None  # Called once a save has succeeded, for example to quit.
@@ -91,7 +91,7 @@ def ask_to_save_selection(editor: Editor) -> None:
     tab = editor.tab
 
     def iter_save(path: Path) -> Work[None]:
-        pattern = yield from tab.selection.snapshot()
+        pattern = yield from tab.selection.iter_snapshot()
         yield from _iter_write(tab, pattern, path, lambda _: None)
 
     ask_for_file_name(
@@ -110,8 +110,8 @@ def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
         shot = editor.tab.document.shot
         appearance = editor.appearance
         script = shot.script(appearance.theme.name, appearance.exposure)
-        with replacing(path) as temporary:
-            temporary.write_text(script_text(script), encoding="utf-8")
+        with atomic_write(path) as temporary:
+            temporary.write_text(script_to_toml(script), encoding="utf-8")
         shot.note_saved()
         editor.messages.show(
             f"saved {path}; record it with glife record PATTERN --script {path.name}"
@@ -170,7 +170,7 @@ def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
         "Save This As...": lambda: ask_to_save(editor, after_save, f"-{now}"),
         "Save the Start": lambda: _start_saving(editor.tab, path, after_save, start=True),
     }
-    if now != editor.tab.document.timeline.start:
+    if now != editor.tab.document.timeline.start_generation:
         answers["Replace with This"] = lambda: _start_saving(editor.tab, path, after_save)
     file_state = f"holds generation {in_file.generation:,}" if in_file else "may have been changed"
     _ask_which_generation(
@@ -184,7 +184,7 @@ def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
     The document is discarded when `after_save` is called, so that is the last chance for its start.
     """
     document = tab.document
-    start = document.timeline.start
+    start = document.timeline.start_generation
     now = tab.engine.generation
     if (
         not after_save
@@ -204,7 +204,7 @@ def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
 
 def _ask_which_generation(tab: Tab, reason: str, answers: Mapping[str, Callback]) -> None:
     """Ask whether to save the present generation or the first, giving `reason` for asking."""
-    start = tab.document.timeline.start
+    start = tab.document.timeline.start_generation
     text = f"{reason}\nSave the Start writes generation {start:,}, with its edits."
     tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
 
@@ -219,10 +219,10 @@ def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = 
         document = tab.document
         timeline = document.timeline
         if start:
-            position, pattern = document.start()
+            position, pattern = document.starting_state()
         else:
             position = Position(timeline.last_applied, document.engine.generation)
-            pattern = yield from document.snapshot()
+            pattern = yield from document.iter_snapshot()
         pattern = replace(pattern, extent=document.extent)
         last = timeline.line[-1]  # On a shared board, more may come while it is written.
         yield from _iter_write(tab, pattern, path, partial(on_saved, position, pattern, last))
@@ -230,8 +230,8 @@ def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = 
     def on_saved(position: Position, pattern: Snapshot, last: Change, is_lossless: bool) -> None:
         document = tab.document
         if is_lossless:
-            document.note_saved(path, position, pattern.label)
-            tab.bookmarks.follow(path.absolute())
+            document.note_saved(path, position, pattern.metadata)
+            tab.bookmarks.attach_to_file(path.absolute())
         tab.settings.note_recent(path)
         if position.tip is not last and not document.save_points.has_change(last):
             tab.messages.show_error(

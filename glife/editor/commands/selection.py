@@ -8,8 +8,8 @@ import functools
 from dataclasses import replace
 from operator import or_, sub
 
-from glife.core import Snapshot, Topology, combined, family_of
-from glife.core.placement import alters_states, carried_over
+from glife.core import Snapshot, Topology, combine, family_of
+from glife.core.placement import alters_states, convert_states
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
@@ -77,7 +77,7 @@ def actions(editor: Editor) -> dict[str, Action]:
             ),
             lambda: (
                 not editor.tab.session.is_shared
-                and editor.tab.engine.generation > editor.tab.document.timeline.start
+                and editor.tab.engine.generation > editor.tab.document.timeline.start_generation
             ),
         ),
     }
@@ -90,8 +90,8 @@ def _iter_advance_inside(tab: Tab) -> Work[None]:
     if floating := selection.floating:
         part = floating.pattern
         paste_rule = part.rule
-        if not alters_states(part.cells.highest, paste_rule, rule):
-            part = replace(part, cells=carried_over(part.cells, paste_rule, rule), rule=rule)
+        if not alters_states(part.cells.max_state, paste_rule, rule):
+            part = replace(part, cells=convert_states(part.cells, paste_rule, rule), rule=rule)
         later = yield from _iter_step_alone(tab, replace(part, topology=Topology()))
         if later.bounds is None:
             raise InputError("the paste would die out in its next generation")
@@ -109,9 +109,9 @@ def _iter_advance_inside(tab: Tab) -> Work[None]:
 
 def _iter_advance_outside(tab: Tab) -> Work[None]:
     """Advance every cell but the selection's own by one generation."""
-    whole = yield from tab.engine.saving()
+    whole = yield from tab.engine.iter_save()
     layers = tab.selection.layers()
-    others = combined(or_, combined(sub, whole.cells, layers.own.cells), layers.beneath)
+    others = combine(or_, combine(sub, whole.cells, layers.own.cells), layers.beneath)
     later = yield from _iter_step_alone(tab, replace(whole, cells=others))
     tab.selection.replace_others("Advance Outside the Selection", layers, later.cells)
 
@@ -129,14 +129,14 @@ def _iter_step_alone(tab: Tab, part: Snapshot) -> Work[Snapshot]:
     else:
         engine = tab.new_engine_for(part)
     with contextlib.closing(engine):
-        yield from engine.restoring(part)
+        yield from engine.iter_restore(part)
         while not engine.advance(1, SLICE_SECONDS):
             yield None
-        later = yield from engine.saving()
+        later = yield from engine.iter_save()
         return replace(part, cells=later.cells.detached())
 
 
 def _iter_pin_ghost(tab: Tab) -> Work[None]:
     """Make a copy of the present generation the tab's ghost."""
-    now = yield from tab.document.snapshot()
+    now = yield from tab.document.iter_snapshot()
     tab.set_ghost(replace(now, cells=now.cells.detached()))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from glife.core import Snapshot
-from glife.core.soup import fresh_seed
-from glife.duel import LEVELS, AgainstComputer, AtOneScreen, Level
-from glife.duel.film import save_film
+from glife.core.soup import random_seed
+from glife.duel import LEVELS, ComputerContest, Level, LocalContest
+from glife.duel.recording import record_game
 from glife.editor.commands.action import Action
 from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.dialogs import Join, Question, SaveFile, Share, do_nothing
@@ -14,9 +14,9 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shared_session import SharedSession
 from glife.sharing.client import Client
+from glife.sharing.network_duel import DuelGuest, DuelHost
 from glife.sharing.protocol import Person
-from glife.sharing.referee import Challenger, Referee
-from glife.sharing.server import Door, Server
+from glife.sharing.server import ListenConfig, Server
 from glife.system import Work
 from glife.system.tasks import OnProgress, Progress
 
@@ -62,10 +62,10 @@ def actions(editor: Editor) -> dict[str, Action]:
             works_in_duel=True,
         ),
         **{
-            f"duel-{level}": offline_action(level.capitalize(), duel, editor, level)
+            f"duel-{level}": offline_action(level.capitalize(), start_duel, editor, level)
             for level in LEVELS
         },
-        "duel-person": offline_action("Duel at This Screen", duel, editor, None),
+        "duel-person": offline_action("Duel at This Screen", start_duel, editor, None),
         "duel-network": offline_action("Host a Duel...", ask, Share("Host a duel", duel=True)),
         "save-game": Action(
             "Save as a GIF...",
@@ -76,7 +76,7 @@ def actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def share(editor: Editor, listen_config: Door, name: str, *, duel: bool = False) -> None:
+def share(editor: Editor, listen_config: ListenConfig, name: str, *, duel: bool = False) -> None:
     """Host the board, or a duel, under the user's `name`, and copy the invitation."""
     serve(editor, Server(listen_config, name, duel=duel))
     editor.settings.name = name
@@ -85,8 +85,8 @@ def share(editor: Editor, listen_config: Door, name: str, *, duel: bool = False)
 
 def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
     """Host the current tab's board, or a duel, on a server that is listening already."""
-    if server.duel:
-        editor.start_duel(Referee(server, fresh_seed() if seed is None else seed), server)
+    if server.is_duel:
+        editor.start_duel(DuelHost(server, random_seed() if seed is None else seed), server)
     else:
         editor.tab.join_session(SharedSession(editor.tab, server))
 
@@ -112,17 +112,17 @@ def join(editor: Editor, invitation: str, name: str) -> None:
 
     def iter_join() -> Work[None]:
         client = yield from iter_in_background(connect)
-        yield from entering(editor, client)
+        yield from iter_enter_session(editor, client)
 
     editor.settings.name = name
     confirm_unsaved_work(editor, lambda: editor.tab.start_job(Job("Joining", iter_join())))
 
 
-def entering(editor: Editor, client: Client) -> Work[None]:
+def iter_enter_session(editor: Editor, client: Client) -> Work[None]:
     """Show the duel or the shared board that a connected client has joined."""
     tab = editor.tab
-    if client.duel:
-        editor.start_duel(Challenger(client, editor.messages.show_error), client)
+    if client.is_duel:
+        editor.start_duel(DuelGuest(client, editor.messages.show_error), client)
         return
     try:
         yield from tab.iter_open(Snapshot())
@@ -145,7 +145,7 @@ def confirm_leaving(editor: Editor, proceed: Callable[[], None]) -> None:
     participants = editor.participants
     contest = editor.duel.contest if editor.duel else None
     game = contest.match.game if contest and not contest.abandoned else None
-    if game and game.turn and not game.over:
+    if game and game.turn and not game.is_over:
         text = "This game is not finished."
     elif participants and participants.invitation and len(participants.endpoint.people) > 1:
         text = "That ends it for your guests." if game else "Each guest keeps a copy of the board."
@@ -163,10 +163,10 @@ def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
     editor.dialogs.ask(Question("Remove a guest", f"Send {person.name} away?", answers, remark))
 
 
-def duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
+def start_duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
     """Start a duel against the computer, or with no level, between two people at this screen."""
-    seed = fresh_seed() if seed is None else seed
-    editor.start_duel(AgainstComputer(seed, level) if level else AtOneScreen(seed))
+    seed = random_seed() if seed is None else seed
+    editor.start_duel(ComputerContest(seed, level) if level else LocalContest(seed))
 
 
 def ask_to_save_game(editor: Editor) -> None:
@@ -179,7 +179,7 @@ def ask_to_save_game(editor: Editor) -> None:
 
     def iter_record(path: Path) -> Work[None]:
         yield from iter_in_background(
-            lambda on_progress: save_film(game, names, theme, path, on_progress)
+            lambda on_progress: record_game(game, names, theme, path, on_progress)
         )
         editor.messages.show(f"saved {path}")
 

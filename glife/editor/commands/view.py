@@ -7,7 +7,7 @@ from glife.editor import dialogs
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.render import THEMES, Theme
-from glife.render.themes import own_themes
+from glife.render.themes import user_theme_files
 
 _EXPOSURE_STEP = 2**0.5
 
@@ -16,9 +16,9 @@ def save_theme(editor: Editor, theme: Theme) -> None:
     """Save an edited theme, asking first if that replaces one other than the theme in use."""
 
     def save() -> None:
-        editor.messages.show(f"saved {editor.appearance.keep(theme, theme.name)}")
+        editor.messages.show(f"saved {editor.appearance.save_theme(theme, theme.name)}")
 
-    if theme.name in own_themes() and theme.name != editor.appearance.theme.name:
+    if theme.name in user_theme_files() and theme.name != editor.appearance.theme.name:
         loss = f"Your theme {theme.name} would be replaced"
         editor.dialogs.ask(dialogs.loss_question(loss, "Replace", save))
     else:
@@ -41,7 +41,7 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     def next_theme() -> None:
         appearance.choose_next_theme()
-        show_message(f"{appearance.theme.name} ({appearance.theme.about})", topic="theme")
+        show_message(f"{appearance.theme.name} ({appearance.theme.description})", topic="theme")
 
     def open_theme() -> None:
         editor.dialogs.ask(dialogs.OpenFile((".toml",), appearance.choose_theme, "Open a theme"))
@@ -63,7 +63,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "next-theme": Action("Next Theme", next_theme, works_during_job=True, works_in_duel=True),
         "open-theme": Action("Open a Theme...", open_theme),
         "mix-theme": Action(
-            "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.MixTheme())
+            "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.EditTheme())
         ),
         "auto-exposure": display_action(
             "Automatic", appearance.toggle_auto_exposure, lambda: not appearance.exposure
@@ -80,9 +80,11 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "viewer-script": Action(
             "Obey Its LifeViewer Script",
-            lambda: editor.tab.playback.toggle_enabled(),
-            lambda: editor.tab.playback.has_script,
-            checked=lambda: editor.tab.playback.has_script and editor.tab.playback.enabled,
+            lambda: editor.tab.script_player.toggle_enabled(),
+            lambda: editor.tab.script_player.has_script,
+            checked=lambda: (
+                editor.tab.script_player.has_script and editor.tab.script_player.enabled
+            ),
             works_during_job=True,
         ),
     }

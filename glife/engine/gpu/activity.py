@@ -16,7 +16,7 @@ import numpy as np
 
 from glife.core import Rule, Topology, family_of, grid
 from glife.core.grid import Ints, Keys
-from glife.core.rules.multistate import Coloured, HistoryLike
+from glife.core.rules.multistate import Coloured, HistoryOrSuper
 from glife.core.rules.two_state import MOORE, TwoState, totalistic_counts
 from glife.engine.gpu.boxes import is_near_edge, tiles_across_joins
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
@@ -46,7 +46,7 @@ class AwakeTiles(NamedTuple):
 def obeys_speed_limit(rule: Rule) -> bool:
     """Return whether the rule is known to spread at no more than half the speed of light."""
     family = family_of(rule)
-    if isinstance(family, HistoryLike):
+    if isinstance(family, HistoryOrSuper):
         family = family.base  # Walls only kill, and no other state arises but from a live cell.
     if not isinstance(family, TwoState):
         return isinstance(family, Coloured)  # Its cells live and die as Life's do.

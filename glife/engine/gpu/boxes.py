@@ -7,7 +7,7 @@ import numpy as np
 
 from glife.core import Rect, Topology, grid
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.topology import Image, images
+from glife.core.topology import BoardImage, board_images
 from glife.engine.gpu.table import TILE_SHIFT
 
 
@@ -42,7 +42,7 @@ def is_near_edge(boxes: Ints, topology: Topology, margin: int) -> Mask:
     return (past_sides & bool(topology.width)) | (past_top_or_bottom & bool(topology.height))
 
 
-def map_to_board(boxes: Ints, image: Image) -> Ints:
+def map_to_board(boxes: Ints, image: BoardImage) -> Ints:
     """Return the boxes of the board that these boxes show, where they lie in one of its images."""
     xs, ys = boxes[::2], boxes[1::2]
     if image.swap:
@@ -58,7 +58,7 @@ def squares_touched(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
     left, top, right, bottom = boxes >> shift
     widths = right - left + 1
     square_counts = np.where(is_nonempty(boxes), widths * (bottom - top + 1), 0)
-    box_indices, ranks = grid.expand(square_counts)
+    box_indices, ranks = grid.enumerate_groups(square_counts)
     down, across = np.divmod(ranks, widths[box_indices])
     return box_indices, left[box_indices] + across, top[box_indices] + down
 
@@ -66,6 +66,8 @@ def squares_touched(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
 def tiles_across_joins(boxes: Ints, topology: Topology, reach: int) -> tuple[Ints, Keys]:
     """List each tile within `reach` cells of a box across a joined edge: box index and tile key."""
     grown = grow_boxes(boxes, reach)
-    beyond = np.concatenate([map_to_board(grown, image) for image in images(topology)[1:]], axis=1)
+    beyond = np.concatenate(
+        [map_to_board(grown, image) for image in board_images(topology)[1:]], axis=1
+    )
     indices, columns, rows = squares_touched(clip_boxes(beyond, topology.rect), TILE_SHIFT)
     return indices % max(boxes.shape[1], 1), grid.make_keys(columns, rows)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import LIFE
-from glife.core.rules.two_state import MOORE, Table, TwoState, totalistic_counts
+from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
 from glife.engine.gpu.lut3 import find_lut3_circuit
 
 # The GLSL names of a circuit's inputs: the nine cells, or the centre and the count's bits.
@@ -86,7 +86,7 @@ def _lut3_body(body: str, neighbour_counts: _BirthsAndSurvivals | None) -> str:
     return find_lut3_circuit(*neighbour_counts) or body
 
 
-def _births_and_survivals(table: Table) -> _BirthsAndSurvivals | None:
+def _births_and_survivals(table: NextStateTable) -> _BirthsAndSurvivals | None:
     """Return the neighbour counts of a Life-like table, or None for any other table."""
     counts = totalistic_counts(table, MOORE)
     if counts is None:
@@ -95,7 +95,7 @@ def _births_and_survivals(table: Table) -> _BirthsAndSurvivals | None:
     return frozenset(births), frozenset(survivals)
 
 
-def _compile_table(table: Table) -> tuple[str, int]:
+def _compile_table(table: NextStateTable) -> tuple[str, int]:
     """Return the GLSL body for one phase's table, and its number of gates."""
     if np.array_equal(table, LIFE.table):
         return _LIFE_BODY, LIFE_GATES
@@ -114,7 +114,7 @@ def _compile_table(table: Table) -> tuple[str, int]:
 
 
 def _smallest_diagram(
-    truth: Table, inputs: list[str], orders: list[tuple[int, ...]]
+    truth: NextStateTable, inputs: list[str], orders: list[tuple[int, ...]]
 ) -> tuple[str, int]:
     """Return the body with the fewest gates among these orders of the inputs, and that number."""
     cube = truth.reshape((2,) * len(inputs))

@@ -12,11 +12,11 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import LIFE, Rule, Topology, family_of, two_state
-from glife.core.rules.family import Decisions, ManyStates, Offset
-from glife.core.rules.multistate import Coloured, Generations, History, HistoryLike, Super
+from glife.core import LIFE, Rule, Topology, as_two_state, family_of
+from glife.core.rules.family import MultistateFamily, Offset, RuleTree
+from glife.core.rules.multistate import Coloured, Generations, History, HistoryOrSuper, Super
 from glife.core.rules.two_state import TwoState
-from glife.engine.gates import Listing, gate_count, next_super, super_flags, through_gates
+from glife.engine.gates import GlslBits, emit_rule_tree, gate_count, next_super, super_flags
 from glife.engine.gpu.circuit import GLSL_COLUMNS, GLSL_ROWS, TwoStateCircuit, compile_circuit
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.gl import Device, Surface
@@ -168,10 +168,12 @@ def compile_rule(rule: Rule) -> RuleProgram:
     family = family_of(rule)
     if isinstance(family, TwoState):
         return compile_circuit(family)
-    assert isinstance(family, ManyStates | HistoryLike)
-    base_family = family.base if isinstance(family, Generations | HistoryLike) else two_state(LIFE)
+    assert isinstance(family, MultistateFamily | HistoryOrSuper)
+    base_family = (
+        family.base if isinstance(family, Generations | HistoryOrSuper) else as_two_state(LIFE)
+    )
     base = compile_circuit(base_family)
-    gates = base.gates + _GATES_PER_PLANE * family.planes
+    gates = base.gates + _GATES_PER_PLANE * family.plane_count
     defines: dict[str, int | str]
     if isinstance(family, Generations):
         defines = {"FAMILY": "GENERATIONS"}
@@ -180,20 +182,20 @@ def compile_rule(rule: Rule) -> RuleProgram:
     elif isinstance(family, Super):
         defines = _super_defines(family)
         gates += _SUPER_GATES
-    elif isinstance(family, HistoryLike):
+    elif isinstance(family, HistoryOrSuper):
         defines = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
     else:
         return _compile_rule_trees(family)
     defines["STATES"] = family.states
     cheap_halo = isinstance(family, History)
-    return MultiStateProgram(family.planes, base.bodies, gates, defines, cheap_halo=cheap_halo)
+    return MultiStateProgram(family.plane_count, base.bodies, gates, defines, cheap_halo=cheap_halo)
 
 
-def _compile_rule_trees(family: ManyStates) -> MultiStateProgram:
+def _compile_rule_trees(family: MultistateFamily) -> MultiStateProgram:
     """Compile a family that has no shader of its own, as gates or else as a table to walk."""
-    trees = family.decisions  # One for each phase.
+    trees = family.rule_trees  # One for each phase.
     # These bodies must compile, and their number gives the phases, but they are never called.
-    bodies = compile_circuit(two_state(LIFE)).bodies * len(trees)
+    bodies = compile_circuit(as_two_state(LIFE)).bodies * len(trees)
     gates = sum(map(gate_count, trees))  # One shader holds the gates of every phase.
     defines: dict[str, int | str]
     if gates <= _MAX_TREE_GATES:
@@ -201,7 +203,7 @@ def _compile_rule_trees(family: ManyStates) -> MultiStateProgram:
         defines = {"FAMILY": "TREE_GATES", "TREE_RULE": tree_bodies[0], "STATES": family.states}
         if len(trees) > 1:
             defines["ODD_TREE_RULE"] = tree_bodies[1]
-        return MultiStateProgram(family.planes, bodies, int(gates), defines)
+        return MultiStateProgram(family.plane_count, bodies, int(gates), defines)
     table = _flatten_tree(trees[0], root_index=0)
     entries = table.entries
     defines = {"FAMILY": "TREE_WALK", "EACH_CELL": _walk_macro(table), "STATES": family.states}
@@ -210,10 +212,10 @@ def _compile_rule_trees(family: ManyStates) -> MultiStateProgram:
         defines["ODD_EACH_CELL"] = _walk_macro(odd_table)
         defines["ODD_ROOT"] = len(entries)
         entries = np.concatenate([entries, odd_table.entries])
-    return MultiStateProgram(family.planes, bodies, _MAX_TREE_GATES, defines, entries)
+    return MultiStateProgram(family.plane_count, bodies, _MAX_TREE_GATES, defines, entries)
 
 
-def _flatten_tree(tree: Decisions, root_index: int) -> _TreeWalkTable:
+def _flatten_tree(tree: RuleTree, root_index: int) -> _TreeWalkTable:
     """Merge a rule tree's levels into as few stages as their sizes allow.
 
     `root_index` is where the table's first entry will be in the shader's texture.
@@ -248,30 +250,30 @@ def _walk_macro(table: _TreeWalkTable) -> str:
     return " ".join(steps)
 
 
-def _tree_body(tree: Decisions) -> str:
+def _tree_body(tree: RuleTree) -> str:
     """Return the body of a GLSL function that runs a rule tree as gates."""
     gates: dict[str, str] = {}
 
-    def input_bit(offset: Offset, plane: int) -> Listing:
-        return Listing(f"{_cell_name(offset)}.bit[{plane}]", gates)
+    def input_bit(offset: Offset, plane: int) -> GlslBits:
+        return GlslBits(f"{_cell_name(offset)}.bit[{plane}]", gates)
 
-    planes = through_gates(tree, input_bit)
+    planes = emit_rule_tree(tree, input_bit)
     return _function_body(gates, "Word", planes)
 
 
 def _super_defines(family: Super) -> dict[str, int | str]:
     """Return the #defines of states/super.glsl, which include Super's own gates."""
 
-    def input_bits(name: str, count: int, gates: dict[str, str]) -> list[Listing]:
-        return [Listing(f"{name}.bit[{bit}]", gates) for bit in range(count)]
+    def input_bits(name: str, count: int, gates: dict[str, str]) -> list[GlslBits]:
+        return [GlslBits(f"{name}.bit[{bit}]", gates) for bit in range(count)]
 
     flag_gates: dict[str, str] = {}
-    flags = super_flags(input_bits("word", family.planes, flag_gates))
+    flags = super_flags(input_bits("word", family.plane_count, flag_gates))
     rule_gates: dict[str, str] = {}
     next_planes = next_super(
-        input_bits("word", family.planes, rule_gates),
+        input_bits("word", family.plane_count, rule_gates),
         input_bits("neighbourFlags", len(flags), rule_gates),
-        Listing("baseResult", rule_gates),
+        GlslBits("baseResult", rule_gates),
     )
     return {
         "FAMILY": "SUPER",
@@ -294,7 +296,7 @@ def _repeat_body(counter: str, count: int) -> str:
     return " ".join(f"{{ const int {counter} = {value}; BODY }}" for value in range(count))
 
 
-def _function_body(gates: dict[str, str], struct: str, results: list[Listing]) -> str:
+def _function_body(gates: dict[str, str], struct: str, results: list[GlslBits]) -> str:
     """Return the body of a GLSL function that runs gates, and returns a struct of one array.
 
     `gates` maps each gate's expression to its name.

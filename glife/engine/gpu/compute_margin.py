@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from glife.core import Rect, Topology, centred, grid
+from glife.core import Rect, Topology, centred_rect, grid
 from glife.core.grid import Keys
 from glife.core.limits import MAX_COORDINATE
 from glife.engine.gpu.boxes import boxes_of_squares, clip_boxes, grow_boxes, squares_touched
@@ -104,8 +104,8 @@ def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[
     for depth in (MARGIN_TILES, 2, 1):
         if depth > MARGIN_TILES or len(keys) * (2 * depth + 1) > _MAX_CANDIDATE_TILES:
             continue
-        nearby = grid.dilated(keys, depth)
-        on_board = grid.within(nearby, board.x, board.y, board.right - 1, board.bottom - 1)
+        nearby = grid.dilate(keys, depth)
+        on_board = grid.find_within(nearby, board.x, board.y, board.right - 1, board.bottom - 1)
         new_keys = table.missing(nearby[on_board])
         if len(new_keys) <= max(_MAX_NEW_TILES, len(table.slots) // 8):
             yield new_keys
@@ -131,4 +131,4 @@ def _add_or_free_tiles(store: TileStore, topology: Topology, new_keys: Keys) -> 
 
 def _board_rect(topology: Topology, infinity: int) -> Rect:
     """Return the board's cells, with an unbounded direction running from -infinity to infinity."""
-    return centred(topology.width or 2 * infinity, topology.height or 2 * infinity)
+    return centred_rect(topology.width or 2 * infinity, topology.height or 2 * infinity)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, spanning
+from glife.core import Rect, rect_from_corners
 from glife.core.grid import Ints, Keys
 from glife.engine.gpu.table import TileTable
 from glife.gl import Device
@@ -176,4 +176,4 @@ def _decode_bounds(coarse_sides: list[int], fine_sides: list[int]) -> Rect:
         ((coarse ^ inversion) - 2**31) * 2**23 + (fine ^ inversion)
         for coarse, fine, inversion in zip(coarse_sides, fine_sides, inversions, strict=True)
     ]
-    return spanning(*sides)
+    return rect_from_corners(*sides)

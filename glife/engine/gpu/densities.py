@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from glife.core import Rect, grid
 from glife.core.grid import Ints
-from glife.engine.densities import MOST_BOXED, Weights, cells_of, gathered
+from glife.engine.densities import MAX_BOXED_TILES, Weights, squares_to_cells, sum_by_square
 from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.pool import tile_vertices
 from glife.engine.gpu.store import TileStore
@@ -97,7 +97,7 @@ class _ColourSummer:
             self._table = table
             self._tile_sums = np.zeros((table.slot_count, 4), np.float32)
             self._summed_at = np.full(table.slot_count, -1, np.int64)  # A revision for each slot.
-        slots = table.slots_within(tiles_over(cells_of(squares, level)))
+        slots = table.slots_within(tiles_over(squares_to_cells(squares, level)))
         slots = slots[table.population[slots] > 0]
         stale = slots[self._summed_at[slots] != table.changed_at[slots]]
         for start in range(0, len(stale), _MAX_TILE_SUMS_PER_DRAW):
@@ -105,7 +105,9 @@ class _ColourSummer:
         self._summed_at[stale] = table.changed_at[stale]
         columns, rows = grid.split_keys(table.keys[slots])
         shift = level - TILE_SHIFT
-        target.write(gathered(columns >> shift, rows >> shift, self._tile_sums[slots], squares))
+        target.write(
+            sum_by_square(columns >> shift, rows >> shift, self._tile_sums[slots], squares)
+        )
 
     def release(self) -> None:
         """Free the summer's textures."""
@@ -143,7 +145,7 @@ class TileDensities:
 
     def live_boxes(self) -> Ints | None:
         """Return each occupied tile's live box, or None if there are too many tiles to help."""
-        if len(self._store.table.slots) > MOST_BOXED:
+        if len(self._store.table.slots) > MAX_BOXED_TILES:
             return None
         table = self._store.table_with_stats()
         return table.absolute_boxes(np.flatnonzero(table.population), table.live_box)
@@ -154,19 +156,19 @@ class TileDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        most: int | None,
+        max_recounted_tiles: int | None,
     ) -> bool:
         """Fill `target` with the population of these squares, which is 0 outside any `patches`.
 
-        At most `most` tiles are recounted. Return whether that brought them all up to date.
+        At most `max_recounted_tiles` tiles are recounted. Return whether all are now up to date.
         """
         self._drop_caches_if_repacked()
         if level >= TILE_SHIFT:
             self._count_whole_tiles(target, level, squares)
             return True
-        paged_tiles = self._update_page_table(tiles_over(cells_of(squares, level)))
+        paged_tiles = self._update_page_table(tiles_over(squares_to_cells(squares, level)))
         uses_counts = level >= _MIN_LEVEL_FROM_COUNTS
-        up_to_date = self._update_counts(most) if uses_counts else True
+        up_to_date = self._update_counts(max_recounted_tiles) if uses_counts else True
         size = squares.width, squares.height
         target.reserve(*size)
         if patches is not None:
@@ -182,7 +184,7 @@ class TileDensities:
         )
         return up_to_date
 
-    def tint(
+    def sum_weights(
         self,
         target: Surface,
         level: int,
@@ -197,7 +199,7 @@ class TileDensities:
         if level >= TILE_SHIFT:
             summer.sum_whole_tiles(target, level, squares)
             return
-        paged_tiles = self._update_page_table(tiles_over(cells_of(squares, level)))
+        paged_tiles = self._update_page_table(tiles_over(squares_to_cells(squares, level)))
         first_square = _first_square_from(paged_tiles, squares, level)
         size = squares.width, squares.height
         summer.sum_cells(target, level, size, patches, self._page_table, first_square)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from glife.core import Rule, Topology, family_of, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
-from glife.core.topology import images
+from glife.core.topology import board_images
 from glife.engine.gpu.boxes import (
     boxes_of_squares,
     clip_boxes,
@@ -221,7 +221,7 @@ def _list_ghost_sources(halo_keys: Keys, table: TileTable, topology: Topology, d
     needed_boxes = clip_boxes(block_boxes, topology.rect.grown(depth))
     needed_blocks = np.flatnonzero(is_nonempty(needed_boxes))
     sources_by_image = []
-    for image in images(topology):
+    for image in board_images(topology):
         on_board = clip_boxes(map_to_board(needed_boxes[:, needed_blocks], image), topology.rect)
         indices, columns, rows = squares_touched(on_board, TILE_SHIFT - 1)  # Those are blocks.
         blocks = needed_blocks[indices]

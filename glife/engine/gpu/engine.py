@@ -7,21 +7,21 @@ from typing import NamedTuple
 from glife.core import (
     LIFE,
     Cells,
+    ExpandedCells,
     Footprint,
-    Packed,
     Rect,
     Rule,
     Snapshot,
     Topology,
+    expand,
     family_of,
-    spelled_out,
-    toggled,
+    xor_states,
 )
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_states
-from glife.core.rule import has_history, narrowed
-from glife.engine.densities import Densities, FollowingDensities
+from glife.core.rule import has_history, narrow_rule
+from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
 from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.densities import ComputeDensities, TileDensities
@@ -32,15 +32,15 @@ from glife.engine.gpu.pool import MAX_STAGED_BLOCKS
 from glife.engine.gpu.store import TileCapacity, TileStore
 from glife.engine.protocol import Engine, EngineInfo
 from glife.gl import Device
-from glife.system import CapacityError, Work, finish, interrupts_held
+from glife.system import CapacityError, Work, defer_interrupts, run_to_end
 
 
 class TileCounts(NamedTuple):
     """How many tiles an engine has, and how many it could have."""
 
-    held: int  # The tiles that exist now, with any halo tiles.
+    in_use: int  # The tiles that exist now, with any halo tiles.
     allocated: int  # The textures have slots for this many.
-    allowed: int  # The budget and the device allow this many.
+    capacity: int  # The budget and the device allow this many.
 
 
 class GpuEngine(Engine):
@@ -74,7 +74,7 @@ class GpuEngine(Engine):
         self.configure(LIFE, Topology())
 
     @staticmethod
-    def chooser(device: Device) -> KernelChooser:
+    def kernel_chooser(device: Device) -> KernelChooser:
         """Return a chooser of kernels for the device, whose checks run on engines of this class."""
         return KernelChooser(device, lambda kernel: GpuEngine(device, shared=True, kernel=kernel))
 
@@ -85,7 +85,7 @@ class GpuEngine(Engine):
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
     @property
-    def tiles(self) -> TileCounts:
+    def tile_counts(self) -> TileCounts:
         """How many tiles the engine has, and how many it could have."""
         table = self._store.table
         return TileCounts(table.used_slots - 1, table.slot_count, self._store.capacity.max_tiles)
@@ -112,27 +112,27 @@ class GpuEngine(Engine):
         return self._store.table_with_stats().digest()
 
     def densities(self) -> Densities:
-        return FollowingDensities(lambda: self._store, self._create_densities)
+        return DelegatingDensities(lambda: self._store, self._create_densities)
 
-    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+    def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
         cells = yield from self._store.iter_read(region)
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
-    def saves_within(self, max_bytes: int) -> bool:
+    def snapshot_fits(self, max_bytes: int) -> bool:
         if self.cell_count // 8 > max_bytes:  # This needs no read-back of the tiles' stats.
             return False
         block_bytes = BLOCK_BYTES * self._store.pool.planes
         return self._store.max_occupied_blocks() * block_bytes <= max_bytes
 
-    def restoring(self, snapshot: Snapshot) -> Work[None]:
+    def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         require_states(snapshot.cells, snapshot.rule)
-        yield from self._iter_load(snapshot, narrowed(snapshot.rule, snapshot.cells.highest))
+        yield from self._iter_load(snapshot, narrow_rule(snapshot.rule, snapshot.cells.max_state))
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        self._change_rule(rule, narrowed(rule, self._narrowed_rule.states - 1), topology)
+        self._change_rule(rule, narrow_rule(rule, self._narrowed_rule.states - 1), topology)
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
-        with interrupts_held(), self.device:
+        with defer_interrupts(), self.device:
             self._stepper.precompile(self.generation, generations)
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -140,7 +140,7 @@ class GpuEngine(Engine):
         goal = start + generations
         deadline = time.perf_counter() + seconds
         seconds_left = seconds
-        with interrupts_held(), self.device:
+        with defer_interrupts(), self.device:
             # The last scrap of time would only buy a batch too short to pay for its read-back.
             while self.generation < goal and seconds_left >= seconds / 2:
                 try:
@@ -153,9 +153,9 @@ class GpuEngine(Engine):
                 seconds_left = deadline - time.perf_counter()
         return self.generation - start
 
-    def read(self, where: Rect | Keys | None = None) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         if where is None or isinstance(where, Rect):
-            return finish(self._store.iter_read(where))
+            return run_to_end(self._store.iter_read(where))
         with self.device:
             return self._store.read_blocks(where)
 
@@ -163,7 +163,7 @@ class GpuEngine(Engine):
         if cells:
             flips = self._expand_within_capacity(cells, self._store.pool.planes)
             self._widen_rule_for(flips)
-            with interrupts_held(), self.device:
+            with defer_interrupts(), self.device:
                 self._stepper.drop_unfinished_pass()
                 self._store.flip(flips)
 
@@ -179,10 +179,10 @@ class GpuEngine(Engine):
 
     def _iter_load(self, snapshot: Snapshot, narrowed_rule: Rule) -> Work[None]:
         """Replace everything with a snapshot, whose cells are to be stepped by `narrowed_rule`."""
-        planes = family_of(narrowed_rule).planes
+        planes = family_of(narrowed_rule).plane_count
         cells = self._expand_within_capacity(snapshot.cells, planes)
         kernel = self._choose_kernel(narrowed_rule, snapshot.topology)
-        with interrupts_held(), self.device:
+        with defer_interrupts(), self.device:
             self._stepper.drop_unfinished_pass()
             if kernel.name == self.kernel.name:
                 self._store.reset_for(cells, planes)
@@ -190,36 +190,36 @@ class GpuEngine(Engine):
                 self._change_kernel(kernel, cells, planes)
             self._configure_stepper(kernel, snapshot.rule, narrowed_rule, snapshot.topology)
             self.generation = snapshot.generation
-        for number, chunk in enumerate(cells.chunks(MAX_STAGED_BLOCKS), 1):
-            with interrupts_held(), self.device:
+        for number, chunk in enumerate(cells.iter_chunks(MAX_STAGED_BLOCKS), 1):
+            with defer_interrupts(), self.device:
                 self._store.fill(chunk)
             yield min(number * MAX_STAGED_BLOCKS / len(cells), 1.0)
-        with interrupts_held(), self.device:
+        with defer_interrupts(), self.device:
             self._stepper.after_load()
 
     def _change_rule(self, rule: Rule, narrowed_rule: Rule, topology: Topology) -> None:
         """Set the rule and the board, and reload the cells if they need another kernel or pool."""
         kernel = self._choose_kernel(narrowed_rule, topology)
-        planes = family_of(narrowed_rule).planes
+        planes = family_of(narrowed_rule).plane_count
         if kernel.name != self.kernel.name or planes != self._store.pool.planes:
             snapshot = replace(self.save(), rule=rule, topology=topology)
             require_states(snapshot.cells, rule)
-            with interrupts_held():  # Until it ends, some of the cells are only in the snapshot.
-                finish(self._iter_load(snapshot, narrowed_rule))
+            with defer_interrupts():  # Until it ends, some of the cells are only in the snapshot.
+                run_to_end(self._iter_load(snapshot, narrowed_rule))
             return
-        with interrupts_held(), self.device:
+        with defer_interrupts(), self.device:
             self._configure_stepper(kernel, rule, narrowed_rule, topology)
 
-    def _widen_rule_for(self, flips: Packed) -> None:
+    def _widen_rule_for(self, flips: ExpandedCells) -> None:
         """See that the pool and the shaders take the states that these flips will leave."""
         if self._narrowed_rule.states == self.rule.states:
             return
-        highest = toggled([self.read(flips.keys), flips]).highest
+        highest = xor_states([self.read(flips.keys), flips]).max_state
         if highest >= self._narrowed_rule.states:
-            self._change_rule(self.rule, narrowed(self.rule, highest), self.topology)
+            self._change_rule(self.rule, narrow_rule(self.rule, highest), self.topology)
 
     def _choose_kernel(self, rule: Rule, topology: Topology) -> KernelConfig:
-        return self._fixed_kernel or self.chooser(self.device).choose(rule, topology)
+        return self._fixed_kernel or self.kernel_chooser(self.device).choose(rule, topology)
 
     def _create_store_and_stepper(
         self, kernel: KernelConfig
@@ -230,7 +230,7 @@ class GpuEngine(Engine):
         store = TileStore(self.device, TileCapacity(self.device, self._memory))
         return store, FragmentStepper(self.device, store)
 
-    def _change_kernel(self, kernel: KernelConfig, cells: Packed, planes: int) -> None:
+    def _change_kernel(self, kernel: KernelConfig, cells: ExpandedCells, planes: int) -> None:
         """Move to that kernel's own store, made ready for `cells`. A failure changes nothing."""
         store, stepper = self._create_store_and_stepper(kernel)
         try:
@@ -255,11 +255,11 @@ class GpuEngine(Engine):
             return ComputeDensities(self.device, store)
         return TileDensities(self.device, store)
 
-    def _expand_within_capacity(self, cells: Cells, planes: int) -> Packed:
+    def _expand_within_capacity(self, cells: Cells, planes: int) -> ExpandedCells:
         """Expand cells of any form into blocks, having first checked that their tiles will fit."""
-        if not isinstance(cells, Packed):
+        if not isinstance(cells, ExpandedCells):
             try:
                 self._store.capacity_for(planes).check(cells.footprint.tiles, "the pattern")
             except CapacityError as error:
                 raise CapacityError(f"{error}, or use --engine hashlife") from None
-        return spelled_out(cells)
+        return expand(cells)

@@ -197,7 +197,9 @@ class _FragmentDispatcher:
     def _step_shader(self, config: _FragmentPassConfig) -> Shader:
         program, topology, phase, length = config
         if isinstance(program, MultiStateProgram):
-            unroll = self._device.software and len(self._store.table.slots) >= _MIN_TILES_TO_UNROLL
+            unroll = (
+                self._device.is_software and len(self._store.table.slots) >= _MIN_TILES_TO_UNROLL
+            )
             defines = program.defines(length, topology, unroll=unroll)
             defines["EDGES"] = int(topology.bounded)
             return self._device.shader("step.vert", "states/step.frag", **defines)
@@ -237,7 +239,9 @@ class FragmentStepper:
         self._joined = topology.kind != "plane"
         self._speed_limited = obeys_speed_limit(rule) and not self._joined
         self._max_pass_length = safe_pass_length(rule, topology, self._program.pass_length)
-        limits = [_SOFTWARE_BATCH_GENERATIONS if self._device.software else _GPU_BATCH_GENERATIONS]
+        limits = [
+            _SOFTWARE_BATCH_GENERATIONS if self._device.is_software else _GPU_BATCH_GENERATIONS
+        ]
         if self._joined:  # Nothing may reach past the one ring of images round the board.
             limits += [side for side in (topology.width, topology.height) if side]
         self._max_batch_generations = min(limits)

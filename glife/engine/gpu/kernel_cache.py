@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from glife.gl import Device
-from glife.system import GlifeError, data_folder, replacing
-from glife.system.interrupts import if_process_exits
+from glife.system import GlifeError, atomic_write, data_folder
+from glife.system.interrupts import call_on_exit
 
 # The fault of a check that has begun and not ended. kernels.json stores these very words.
 UNFINISHED = "did not finish its trial"
@@ -91,7 +91,7 @@ class KernelCache:
                 self._store(check_key, kernel_key, previous)
 
         try:
-            with if_process_exits(withdraw_unless_hung):
+            with call_on_exit(withdraw_unless_hung):
                 result = check()
         except BaseException:  # Ctrl+C or a lack of memory is no fault of the kernel's.
             self._store(check_key, kernel_key, previous)
@@ -131,7 +131,7 @@ class KernelCache:
         devices.pop(self._device_key, None)  # This moves the device to the end, as the newest.
         devices[self._device_key] = dict([autotuning, *self_checks[-_MAX_STORED_SELF_CHECKS:]])
         newest = dict([*devices.items()][-_MAX_STORED_DEVICES:])
-        with contextlib.suppress(GlifeError, OSError), replacing(_cache_path()) as temporary:
+        with contextlib.suppress(GlifeError, OSError), atomic_write(_cache_path()) as temporary:
             text = json.dumps({"version": _FORMAT_VERSION, "devices": newest})
             temporary.write_text(text, "ascii")
 

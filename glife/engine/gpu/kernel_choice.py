@@ -18,7 +18,7 @@ from glife.engine.gpu.kernel_cache import UNFINISHED, KernelResult, cache_for
 from glife.engine.gpu.kernel_trials import EngineFactory, autotune_kernel, check_kernel_for_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, KernelConfig, KernelName
 from glife.gl import Device
-from glife.system import InputError, ResourceError, Work, notice, quoted
+from glife.system import InputError, ResourceError, Work, log_warning, quote
 
 _AUTOTUNING_KEY = "main"  # The check's key in kernels.json.
 _MAX_CHEAP_GATES = 80  # Unrolled over many rows, a larger circuit takes seconds to compile.
@@ -27,7 +27,7 @@ _MIN_SPEEDUP_FOR_SECOND_SHAPE = 1.05
 
 _Candidate = tuple[KernelConfig, KernelResult]  # A kernel, and the result of its autotuning.
 
-_notice_once = functools.cache(notice)
+_notice_once = functools.cache(log_warning)
 
 
 class KernelChooser:
@@ -45,8 +45,10 @@ class KernelChooser:
 
     def choose(self, rule: Rule = LIFE, topology: Topology | None = None) -> KernelConfig:
         """Return the fastest correct kernel for a rule and a board, or raise ResourceError."""
-        if not self._device.software and self._needs_autotuning():
-            notice(f"checking and timing {self._device.name}; this is done once for each driver")
+        if not self._device.is_software and self._needs_autotuning():
+            log_warning(
+                f"checking and timing {self._device.name}; this is done once for each driver"
+            )
         # A process that was merely killed leaves a check unfinished too, so if no other kernel
         # will do, unfinished checks are run again.
         for retries_unfinished in (False, True):
@@ -62,7 +64,7 @@ class KernelChooser:
             "graphics driver, and please report what `glife doctor` prints"
         )
 
-    def making_first_trials(self) -> Work[None]:
+    def iter_autotune(self) -> Work[None]:
         """Run the checks that `choose()` would, in pieces. If autotuning is cached, never yield."""
         if not self._needs_autotuning():
             return
@@ -71,12 +73,12 @@ class KernelChooser:
         for done, kernel in enumerate(kernels):
             yield done / steps
             result = self._autotuning_result(kernel)
-            if self._device.software and not result.fault:
+            if self._device.is_software and not result.fault:
                 break
         yield len(kernels) / steps
         self.choose()
 
-    def retried(self) -> Iterator[tuple[KernelConfig, KernelResult]]:
+    def iter_fresh_results(self) -> Iterator[tuple[KernelConfig, KernelResult]]:
         """Drop the cached results, and autotune and yield each kernel that the device can run."""
         with self._cache.locked():
             self._cache.keep_only(_AUTOTUNING_KEY)
@@ -91,7 +93,7 @@ class KernelChooser:
             result = self._cached_result(_AUTOTUNING_KEY, kernel)
             if not result:
                 return True
-            if self._device.software and not result.fault:
+            if self._device.is_software and not result.fault:
                 break
         return False
 
@@ -105,7 +107,7 @@ class KernelChooser:
     def _iter_ranked_candidates(self, rule: Rule) -> Iterator[_Candidate]:
         """Yield the kernels that passed autotuning, the most promising for this rule first."""
         passed = self._iter_passing_candidates()
-        if self._device.software:
+        if self._device.is_software:
             # The first is several times the fastest there, and compiling the others is slow.
             yield from passed
             return
@@ -125,7 +127,7 @@ class KernelChooser:
         self, kernel: KernelConfig, result: KernelResult, rule: Rule, topology: Topology
     ) -> KernelConfig | None:
         """Return a correct shape that beats `kernel` on the smallest soup, if one is worthwhile."""
-        if self._device.software or _is_slow_to_compile(rule):
+        if self._device.is_software or _is_slow_to_compile(rule):
             return None
         if isinstance(compile_rule(rule), MultiStateProgram):
             return None
@@ -146,7 +148,7 @@ class KernelChooser:
         self, kernel: KernelConfig, autotuning: KernelResult, rule: Rule, topology: Topology
     ) -> bool:
         """Return whether the kernel's shaders for this rule and kind of board are correct."""
-        if self._device.software and kernel == FRAGMENT:
+        if self._device.is_software and kernel == FRAGMENT:
             return True  # glife's tests run every one of these shaders, and compiling is slow.
         measured = with_measured_rates(kernel, autotuning)
         check = functools.partial(
@@ -171,7 +173,7 @@ class KernelChooser:
                 if not result:
                     result = self._cache.run_check(check_key, str(kernel), check)
                     if result.fault:
-                        notice(
+                        log_warning(
                             f"on {self._device.name}, the kernel ({kernel}) "
                             f"{result.fault}{fault_suffix}, so it is disabled"
                         )
@@ -241,7 +243,7 @@ def _requested_kernel_name() -> str:
     """Return the kernel that GLIFE_KERNEL names, or "" if it is not set."""
     requested = os.environ.get("GLIFE_KERNEL", "").strip().lower()
     if requested and requested not in get_args(KernelName):
-        raise InputError(f"GLIFE_KERNEL is fragment or compute, not {quoted(requested)}")
+        raise InputError(f"GLIFE_KERNEL is fragment or compute, not {quote(requested)}")
     return requested
 
 

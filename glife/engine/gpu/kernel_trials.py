@@ -20,17 +20,17 @@ from glife.core import (
     LIFE,
     Blocks,
     Cells,
-    Packed,
+    ExpandedCells,
     Rect,
     Rule,
     Snapshot,
     Topology,
-    centred,
+    centred_rect,
     family_of,
-    layered,
+    from_planes,
     parse_rule,
 )
-from glife.core.blocks import BLOCK, keys_over
+from glife.core.blocks import BLOCK, keys_covering
 from glife.core.combining import odd_population
 from glife.core.grid import Ints
 from glife.core.planes import States, from_states
@@ -87,7 +87,7 @@ def check_kernel_for_rule(
     return _catch_faults(lambda: _check_rule(device, make_engine, kernel, rule, topology))
 
 
-def self_check(engine: Engine) -> None:
+def run_self_check(engine: Engine) -> None:
     """Raise WrongCellsError unless an engine is right on the plane, dead edges and a torus."""
     for rule_string in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
         rule, topology = parse_rule(rule_string)
@@ -142,7 +142,7 @@ def _check_and_time(
 def _check_rule(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig, rule: Rule, topology: Topology
 ) -> KernelResult:
-    planes = family_of(rule).planes
+    planes = family_of(rule).plane_count
     affordable_cells = kernel.rate * _MAX_SELF_CHECK_SECONDS / _CHECKED_GENERATIONS
     max_cells = min(_MAX_SOUP_BITS / planes, affordable_cells)
     sides = [side for side in SOUP_SIDES if side <= _REQUIRED_SOUP_SIDE or side**2 <= max_cells]
@@ -201,12 +201,12 @@ def _check_densities(device: Device, engine: Engine, side: int) -> None:
         stack.callback(counts.release)
         for level in (TILE_SHIFT - 1, TILE_SHIFT):
             across = (side >> level) + 4
-            densities.count(counts, level, centred(across, across), None, None)
+            densities.count(counts, level, centred_rect(across, across), None, None)
             if counts.read(across, across).sum(dtype=np.float64) != engine.population:
                 raise WrongCellsError(device.name)
 
 
-def _require_evolves_into(engine: Engine, start: Snapshot, expected: Packed) -> None:
+def _require_evolves_into(engine: Engine, start: Snapshot, expected: ExpandedCells) -> None:
     """Load `start` and run the checked steps. Raise WrongCellsError unless they give `expected`."""
     _load_in_two_parts(engine, start)
     _require_totals_match(engine, start.cells)
@@ -237,7 +237,7 @@ def _require_totals_match(engine: Engine, cells: Cells) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _model_and_result(rule: Rule, topology: Topology) -> tuple[Packed, Packed]:
+def _model_and_result(rule: Rule, topology: Topology) -> tuple[ExpandedCells, ExpandedCells]:
     """Return a soup of two periods a side, and what the reference makes of it."""
     side = _MODEL_BLOCKS * BLOCK
     period = _random_states(rule, side // 2, side // 2)
@@ -245,19 +245,19 @@ def _model_and_result(rule: Rule, topology: Topology) -> tuple[Packed, Packed]:
     return soup, _reference_result(Snapshot(soup, rule, _resize_board(topology, side, side)))
 
 
-def _repeat_model(model: Packed, model_indices: Ints) -> Packed:
+def _repeat_model(model: ExpandedCells, model_indices: Ints) -> ExpandedCells:
     """Return a centred square of blocks, copied from these rows and columns of the model."""
     model_side = _MODEL_BLOCKS + 2  # With the ring round it, whose first index is -1.
-    model_keys = keys_over(centred(BLOCK * model_side, BLOCK * model_side))
+    model_keys = keys_covering(centred_rect(BLOCK * model_side, BLOCK * model_side))
     side = BLOCK * len(model_indices)
-    keys = keys_over(centred(side, side))
+    keys = keys_covering(centred_rect(side, side))
     sources = (model_side * (model_indices[:, None] + 1) + model_indices + 1).ravel()
     planes = []
     for plane in model.planes():
         rows = plane.rows_at(model_keys)
         occupied = np.bitwise_or.reduce(rows, axis=1)[sources] != 0
         planes.append(Blocks(keys[occupied], rows[sources[occupied]]))
-    return layered(planes)
+    return from_planes(planes)
 
 
 def _random_states(rule: Rule, width: int, height: int) -> States:
@@ -269,7 +269,7 @@ def _random_states(rule: Rule, width: int, height: int) -> States:
     return states.astype(np.uint8)
 
 
-def _reference_result(start: Snapshot) -> Packed:
+def _reference_result(start: Snapshot) -> ExpandedCells:
     """Return the cells that the reference engine makes of `start` in the checked steps."""
     reference = ReferenceEngine()
     reference.restore(start)

@@ -30,7 +30,7 @@ _MAX_TILES_PER_REDUCTION = 2**16
 _STATS_WIDTH_PIXELS = 256
 
 
-def largest_pool(device: Device, planes: int = 1) -> int:
+def max_pool_slots(device: Device, planes: int = 1) -> int:
     """Return the number of slots in the largest pool whose textures the driver accepts."""
 
     def is_too_tall(rows: int) -> bool:
@@ -38,7 +38,7 @@ def largest_pool(device: Device, planes: int = 1) -> int:
             _POOL_WIDTH_PIXELS, _SLOT_SIDE_PIXELS * rows, LAYERS_PER_PLANE * planes
         )
 
-    max_rows = min(device.max_side // _SLOT_SIDE_PIXELS, _MAX_POOL_ROWS)
+    max_rows = min(device.max_texture_side // _SLOT_SIDE_PIXELS, _MAX_POOL_ROWS)
     return COLUMNS * bisect.bisect(range(1, max_rows + 1), False, key=is_too_tall)
 
 

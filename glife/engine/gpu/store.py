@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core import Blocks, Packed, Rect, grid, layered
+from glife.core import Blocks, ExpandedCells, Rect, from_planes, grid
 from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Ints, Keys
 from glife.core.limits import format_bytes, require_memory
-from glife.engine.gpu.pool import COLUMNS, MAX_STAGED_BLOCKS, TilePool, largest_pool
+from glife.engine.gpu.pool import COLUMNS, MAX_STAGED_BLOCKS, TilePool, max_pool_slots
 from glife.engine.gpu.table import TILE, WHOLE_BOX, TileTable, tiles_of_blocks, tiles_over
 from glife.gl import Device
 from glife.system import CapacityError, Work
@@ -42,12 +42,12 @@ class TileCapacity:
     def __init__(
         self, device: Device, memory: int | None, kernel_limit: int | None = None, planes: int = 1
     ) -> None:
-        self.budget = memory or device.usual_budget
+        self.budget = memory or device.default_budget
         self.device_name = device.name
         self._kernel_limit = kernel_limit
         self._tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
         with device:
-            self._device_limit = min(largest_pool(device, planes), kernel_limit or sys.maxsize)
+            self._device_limit = min(max_pool_slots(device, planes), kernel_limit or sys.maxsize)
         self.max_tiles = min(self.budget // self._tile_bytes, self._device_limit)
 
     def with_planes(self, device: Device, planes: int) -> "TileCapacity":
@@ -133,7 +133,7 @@ class TileStore:
             self.table.remove(idle)
         self._shrink_if_mostly_unused()
 
-    def reset_for(self, cells: Packed, planes: int = 1) -> None:
+    def reset_for(self, cells: ExpandedCells, planes: int = 1) -> None:
         """Drop every cell, and add the empty tiles that `fill` needs for `cells`."""
         keys, _, _ = tiles_of_blocks(cells.keys)
         needed = len(keys) + 1  # Slot 0 holds no tile.
@@ -154,11 +154,11 @@ class TileStore:
         self.revision += 1
         self._shrink_if_mostly_unused()
 
-    def fill(self, cells: Packed) -> None:
+    def fill(self, cells: ExpandedCells) -> None:
         """Upload all or part of the cells that `reset_for` was given."""
         self._write(cells, xor=False)
 
-    def flip(self, cells: Packed) -> None:
+    def flip(self, cells: ExpandedCells) -> None:
         """XOR these cells into the store, adding any tiles that they need and waking them all."""
         keys, _, _ = tiles_of_blocks(cells.keys)
         if self.reserve_slots(len(self.table_with_stats().missing(keys)), "this edit"):
@@ -174,7 +174,7 @@ class TileStore:
         left, top, right, bottom = (table.live_box[table.population > 0] // BLOCK).T
         return int(((right - left + 1) * (bottom - top + 1)).sum())
 
-    def iter_read(self, rect: Rect | None) -> Work[Packed]:
+    def iter_read(self, rect: Rect | None) -> Work[ExpandedCells]:
         """Read back the cells in `rect`, or all of them, a staging texture's worth at a time."""
         keys, addresses = self._occupied_blocks_in(rect)
         plane_count = self.pool.planes
@@ -188,14 +188,14 @@ class TileStore:
                 yield (plane + start / len(keys)) / plane_count
             if rect is not None:
                 clip_in_place(keys, words, rect)
-            planes.append(Blocks.of(keys, words))
-        return layered(planes)
+            planes.append(Blocks.from_unsorted(keys, words))
+        return from_planes(planes)
 
-    def read_blocks(self, keys: Keys) -> Packed:
+    def read_blocks(self, keys: Keys) -> ExpandedCells:
         """Read back the cells of the blocks with these keys."""
         addresses = self._addresses_of(keys)
-        return layered(
-            Blocks.of(keys, self.pool.download(addresses, plane))
+        return from_planes(
+            Blocks.from_unsorted(keys, self.pool.download(addresses, plane))
             for plane in range(self.pool.planes)
         )
 
@@ -223,7 +223,7 @@ class TileStore:
         order = np.argsort(keys, kind="stable")
         return keys[order], (4 * slots + places)[order]
 
-    def _write(self, cells: Packed, *, xor: bool) -> Ints:
+    def _write(self, cells: ExpandedCells, *, xor: bool) -> Ints:
         """Replace blocks with `cells`, or XOR those in, and return the slots that were written."""
         pool = self.pool
         for plane, blocks in enumerate(cells.planes()):

@@ -8,10 +8,10 @@ is just an empty one asleep.
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, grid, spanning
+from glife.core import Rect, grid, rect_from_corners
 from glife.core.grid import Ints, Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.engine.protocol import out_of_range
+from glife.engine.protocol import out_of_range_error
 
 TILE = 128  # The cells along a tile's side.
 TILE_SHIFT = 7  # Shifting a cell's coordinate right by this gives its tile's.
@@ -32,7 +32,7 @@ TILE_STATS = np.dtype(
 def tiles_over(rect: Rect) -> Rect:
     """Return the tiles that a rectangle of cells touches, in tile coordinates."""
     corners = rect.x, rect.y, rect.right - 1, rect.bottom - 1
-    return spanning(*(value >> TILE_SHIFT for value in corners))
+    return rect_from_corners(*(value >> TILE_SHIFT for value in corners))
 
 
 def require_tiles_in_range(keys: Keys) -> None:
@@ -40,7 +40,7 @@ def require_tiles_in_range(keys: Keys) -> None:
     coordinates = keys.view(np.float64)
     limit = MAX_COORDINATE // TILE
     if len(keys) and (coordinates.min() < -limit or coordinates.max() >= limit):
-        raise out_of_range()
+        raise out_of_range_error()
 
 
 def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
@@ -105,7 +105,7 @@ class TileTable:
     def slots_within(self, tiles: Rect) -> Ints:
         """Return the slots of the tiles in a rectangle of tile coordinates, in key order."""
         corners = tiles.x, tiles.y, tiles.right - 1, tiles.bottom - 1
-        return self.slots[grid.within(self.sorted_keys, *corners)]
+        return self.slots[grid.find_within(self.sorted_keys, *corners)]
 
     def idle_slots(self) -> Ints:
         """Return the slots of the tiles that are empty in both textures, and so can be freed."""
@@ -177,7 +177,9 @@ class TileTable:
         if not len(occupied):
             return None
         left, top, right, bottom = self.absolute_boxes(occupied, self.live_box)
-        return spanning(int(left.min()), int(top.min()), int(right.max()), int(bottom.max()))
+        return rect_from_corners(
+            int(left.min()), int(top.min()), int(right.max()), int(bottom.max())
+        )
 
     def digest(self) -> int:
         """Return a hash of all the cells, which does not depend on the slots that they are in."""

@@ -23,17 +23,17 @@ import numpy as np
 from llvmlite import ir
 
 from glife.core import LIFE, Rule, family_of
-from glife.core.rules.family import CENTRE_LAST, Decisions, ManyStates, Offset, weight
-from glife.core.rules.multistate import HistoryLike, Super
-from glife.core.rules.two_state import MOORE, Table, TwoState, totalistic_counts
+from glife.core.rules.family import CENTRE_LAST, MultistateFamily, Offset, RuleTree, neighbour_bit
+from glife.core.rules.multistate import HistoryOrSuper, Super
+from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
 from glife.core.trees import glyphs
 from glife.engine.gates import (
+    emit_rule_tree,
     gate_count,
     history_flags,
     next_history,
     next_super,
     super_flags,
-    through_gates,
     union,
 )
 
@@ -78,18 +78,18 @@ def base_case_for(rule: Rule, phase: int) -> BaseCase:
     if isinstance(family, TwoState):
         kernel = _compile_two_state(family)
         return BaseCase(kernel.address, phase, 0, kernel)
-    if isinstance(family, HistoryLike):
+    if isinstance(family, HistoryOrSuper):
         kernel = _compile_history(family)
-        return BaseCase(kernel.address, phase, glyphs.SHIFT, kernel)
-    assert isinstance(family, ManyStates)
-    if max(map(gate_count, family.decisions)) <= _MAX_GATES:
-        kernel = _compile_rule_trees(family.decisions)
-        return BaseCase(kernel.address, phase, glyphs.SHIFT, kernel)
+        return BaseCase(kernel.address, phase, glyphs.GLYPH_LEVEL, kernel)
+    assert isinstance(family, MultistateFamily)
+    if max(map(gate_count, family.rule_trees)) <= _MAX_GATES:
+        kernel = _compile_rule_trees(family.rule_trees)
+        return BaseCase(kernel.address, phase, glyphs.GLYPH_LEVEL, kernel)
     # Importing this module compiles its kernel, which takes a moment.
     from glife.engine.hashlife.tree_walk import make_workspace, tree_walk_kernel
 
     workspace = make_workspace(family, phase)
-    return BaseCase(tree_walk_kernel.address, workspace.ctypes.data, glyphs.SHIFT, workspace)
+    return BaseCase(tree_walk_kernel.address, workspace.ctypes.data, glyphs.GLYPH_LEVEL, workspace)
 
 
 # The parts that every kernel shares.
@@ -227,7 +227,7 @@ class _RowSums:
         self.all_twos = self.sides_twos | (self.sides_ones & centre)
 
 
-def _emit_next_row(table: Table, above: _RowSums, row: _RowSums, below: _RowSums) -> _Bits:
+def _emit_next_row(table: NextStateTable, above: _RowSums, row: _RowSums, below: _RowSums) -> _Bits:
     """Emit the cells of `row` that this two-state table makes alive."""
     counts = _birth_and_survival_counts(table.tobytes())
     if counts is None:
@@ -260,7 +260,7 @@ def _birth_and_survival_counts(table: bytes) -> tuple[list[int], list[int]] | No
     return totalistic_counts(np.frombuffer(table, np.uint8), MOORE)
 
 
-def _emit_truth_table(truth: Table, inputs: list[_Bits]) -> _Bits:
+def _emit_truth_table(truth: NextStateTable, inputs: list[_Bits]) -> _Bits:
     """Emit a truth table as a binary decision diagram. The first input is its index's top bit."""
     builder = inputs[0].builder
     vector_type = inputs[0].vector.type
@@ -291,7 +291,7 @@ def _compile_two_state(family: TwoState) -> _Kernel:
     return _compile(functools.partial(_emit_two_state_kernel, family.phases))
 
 
-def _emit_two_state_kernel(table_by_phase: tuple[Table, ...], function: Any) -> None:
+def _emit_two_state_kernel(table_by_phase: tuple[NextStateTable, ...], function: Any) -> None:
     """Fill in an LLVM function with the kernel of a two-state rule."""
     rows, node, out, generations, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
@@ -303,7 +303,7 @@ def _emit_two_state_kernel(table_by_phase: tuple[Table, ...], function: Any) -> 
     _emit_return_leaves(builder, out, [leaves[index] for index in _MIDDLE_LEAVES])
 
 
-def _emit_two_state_step(builder: Any, table: Table, vectors: list[Any]) -> list[Any]:
+def _emit_two_state_step(builder: Any, table: NextStateTable, vectors: list[Any]) -> list[Any]:
     """Emit one generation of a transposed node's 16 vectors."""
     before_first = _emit_shuffle(builder, vectors[-1], vectors[-1], [3, 0, 1, 2])
     after_last = _emit_shuffle(builder, vectors[0], vectors[0], [1, 2, 3, 0])
@@ -344,7 +344,7 @@ _PlaneStep = Callable[[list[_Bits]], list[_Bits]]  # It emits one generation of 
 
 
 @functools.lru_cache(maxsize=16)
-def _compile_rule_trees(tree_by_phase: tuple[Decisions, ...]) -> _Kernel:
+def _compile_rule_trees(tree_by_phase: tuple[RuleTree, ...]) -> _Kernel:
     """Compile the kernel of a rule that has a small rule tree for each phase."""
     steps = [functools.partial(_emit_rule_tree_step, tree) for tree in tree_by_phase]
     plane_count = (tree_by_phase[0].states - 1).bit_length()
@@ -352,10 +352,10 @@ def _compile_rule_trees(tree_by_phase: tuple[Decisions, ...]) -> _Kernel:
 
 
 @functools.lru_cache(maxsize=16)
-def _compile_history(family: HistoryLike) -> _Kernel:
+def _compile_history(family: HistoryOrSuper) -> _Kernel:
     """Compile the kernel of a History or Super rule."""
     steps = [functools.partial(_emit_history_step, family, table) for table in family.base.phases]
-    return _compile(functools.partial(_emit_multistate_kernel, family.planes, steps))
+    return _compile(functools.partial(_emit_multistate_kernel, family.plane_count, steps))
 
 
 def _emit_multistate_kernel(
@@ -365,7 +365,7 @@ def _emit_multistate_kernel(
     rows, node, out, steps, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
     start = _emit_planes_from_leaves(builder, _emit_load_leaves(builder, rows, node), plane_count)
-    generations = builder.lshr(steps, _INT64(glyphs.SHIFT))
+    generations = builder.lshr(steps, _INT64(glyphs.GLYPH_LEVEL))
 
     def step_vectors(emit_step: _PlaneStep, vectors: list[Any]) -> list[Any]:
         next_planes = emit_step([_Bits(builder, vector) for vector in vectors])
@@ -418,7 +418,7 @@ def _emit_leaf_from_planes(planes: list[_Bits], column: int, row: int) -> Any:
     return _emit_shuffle(builder, states, complements, glyph_rows)
 
 
-def _emit_rule_tree_step(tree: Decisions, planes: list[_Bits]) -> list[_Bits]:
+def _emit_rule_tree_step(tree: RuleTree, planes: list[_Bits]) -> list[_Bits]:
     """Emit one generation of the planes, by the gates of a rule tree."""
 
     @functools.cache
@@ -428,17 +428,19 @@ def _emit_rule_tree_step(tree: Decisions, planes: list[_Bits]) -> list[_Bits]:
             return _emit_vertical_neighbours(plane_at((dx, 0), plane), dy)
         return _emit_horizontal_neighbours(planes[plane], dx)
 
-    return through_gates(tree, plane_at)
+    return emit_rule_tree(tree, plane_at)
 
 
-def _emit_history_step(family: HistoryLike, table: Table, planes: list[_Bits]) -> list[_Bits]:
+def _emit_history_step(
+    family: HistoryOrSuper, table: NextStateTable, planes: list[_Bits]
+) -> list[_Bits]:
     """Emit one generation of the planes under a History or Super rule, whose base is `table`."""
     alive = [_emit_horizontal_neighbours(planes[0], dx) for dx in (-1, 0, 1)]
     rows = [
         _RowSums(*(_emit_vertical_neighbours(cells, dy) for cells in alive)) for dy in (-1, 0, 1)
     ]
     base_verdict = _emit_next_row(table, *rows)
-    offsets = [offset for offset in CENTRE_LAST if family.neighbours & weight(offset)]
+    offsets = [offset for offset in CENTRE_LAST if family.neighbours & neighbour_bit(offset)]
 
     def any_neighbour(flag: _Bits) -> _Bits:
         """Emit the cells that have a neighbour with this flag."""

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, blocks, spanning
+from glife.core import Rect, blocks, rect_from_corners
 from glife.core.grid import Ints
 from glife.core.trees import Root, Tree, glyphs, operations
-from glife.core.trees.nodes import LEAF, LEAF_LEVEL, TILE_LEVEL, Numbers
-from glife.engine.densities import MOST_BOXED, Weights
+from glife.core.trees.nodes import LEAF, LEAF_LEVEL, TILE_LEVEL, SquareNumbers
+from glife.engine.densities import MAX_BOXED_TILES, Weights
 
 if TYPE_CHECKING:
     from glife.gl import Surface
 
 # The view is assembled from the nodes this many levels above its squares: 16 x 16 squares each.
 _CHUNK_LEVELS = 4
-_LEAF_CELLS = LEAF >> glyphs.SHIFT  # The side of a multi-state tree's leaf, in cells.
+_LEAF_CELLS = LEAF >> glyphs.GLYPH_LEVEL  # The side of a multi-state tree's leaf, in cells.
 _CHANNELS = 4  # A state's weights are this many floats.
 _PACKED_CHANNELS = np.dtype("V16")  # Those floats as one item, so that they make one pixel.
 
@@ -49,14 +49,14 @@ class TreeDensities:
         level: int,
         squares: Rect,
         patches: NDArray[np.int32] | None,
-        most: int | None,
+        max_recounted_tiles: int | None,
     ) -> bool:
         _, tree = self._get_tree()
         draw = functools.partial(_draw_populations, tree.root, level)
         target.write(_draw_view(tree.root, level, squares, draw))
         return True
 
-    def tint(
+    def sum_weights(
         self,
         target: "Surface",
         level: int,
@@ -65,7 +65,7 @@ class TreeDensities:
         weights: Weights,
     ) -> None:
         _, tree = self._get_tree()
-        tree_level = level + glyphs.SHIFT
+        tree_level = level + glyphs.GLYPH_LEVEL
         draw = functools.partial(_draw_weights, tree.root, tree_level, weights)
         pixels = _draw_view(tree.root, tree_level, squares, draw)
         target.write(pixels[..., None].view(np.float32))
@@ -75,7 +75,7 @@ class TreeDensities:
 
 
 def _draw_view(
-    root: Root, level: int, squares: Rect, draw: Callable[[Numbers], NDArray[Any]]
+    root: Root, level: int, squares: Rect, draw: Callable[[SquareNumbers], NDArray[Any]]
 ) -> NDArray[Any]:
     """Return a [y, x] array with a pixel for each square of this level in the rectangle `squares`.
 
@@ -84,9 +84,11 @@ def _draw_view(
     chunk_level = level + _CHUNK_LEVELS
     chunk_side = 2**_CHUNK_LEVELS
     edges = squares.x, squares.y, squares.right - 1, squares.bottom - 1
-    area = spanning(*(edge >> _CHUNK_LEVELS for edge in edges))  # It is measured in chunks.
-    chunks = operations.window(root, chunk_level, area)
-    pictures = operations.pictures(root, chunks, chunk_level, max(level, LEAF_LEVEL), draw)
+    area = rect_from_corners(
+        *(edge >> _CHUNK_LEVELS for edge in edges)
+    )  # It is measured in chunks.
+    chunks = operations.squares_in(root, chunk_level, area)
+    pictures = operations.to_arrays(root, chunks, chunk_level, max(level, LEAF_LEVEL), draw)
     rows = pictures.reshape(area.height, area.width, chunk_side, chunk_side).transpose(0, 2, 1, 3)
     pixels = rows.reshape(area.height * chunk_side, area.width * chunk_side)
     top = squares.y % chunk_side
@@ -94,7 +96,7 @@ def _draw_view(
     return pixels[top : top + squares.height, left : left + squares.width]
 
 
-def _draw_populations(root: Root, level: int, squares: Numbers) -> NDArray[np.float32]:
+def _draw_populations(root: Root, level: int, squares: SquareNumbers) -> NDArray[np.float32]:
     """Return the populations of squares of this level, as [square, y, x] with one pixel each.
 
     Below a leaf's level, `squares` are leaves, and each has a pixel for every square in it.
@@ -108,22 +110,26 @@ def _draw_populations(root: Root, level: int, squares: Numbers) -> NDArray[np.fl
     return counts.astype(np.float32)
 
 
-def _draw_weights(root: Root, level: int, weights: Weights, squares: Numbers) -> NDArray[np.void]:
+def _draw_weights(
+    root: Root, level: int, weights: Weights, squares: SquareNumbers
+) -> NDArray[np.void]:
     """Return pixels as `_draw_populations` does, but each is the total weights of its cells."""
     if level >= LEAF_LEVEL:
         sums = _sum_weights(root, level, weights, squares)[:, None, None]
     else:
-        side = 2 ** (level - glyphs.SHIFT)
+        side = 2 ** (level - glyphs.GLYPH_LEVEL)
         across = _LEAF_CELLS // side
-        cell_weights = weights[glyphs.states_of(root.leaves[squares])]
+        cell_weights = weights[glyphs.decode_leaves(root.leaves[squares])]
         sums = cell_weights.reshape(-1, across, side, across, side, _CHANNELS).sum(axis=(2, 4))
     return np.ascontiguousarray(sums, np.float32).view(_PACKED_CHANNELS)[..., 0]
 
 
-def _sum_weights(root: Root, level: int, weights: Weights, squares: Numbers) -> NDArray[Any]:
+def _sum_weights(root: Root, level: int, weights: Weights, squares: SquareNumbers) -> NDArray[Any]:
     """Return the total weights of the cells in each square of this level, as [square, channel]."""
     if level == LEAF_LEVEL:
-        return np.asarray(weights[glyphs.states_of(root.leaves[squares])].sum((1, 2), np.float64))
+        return np.asarray(
+            weights[glyphs.decode_leaves(root.leaves[squares])].sum((1, 2), np.float64)
+        )
     quarters, inverse = np.unique(root.quarters(squares, level).ravel(), return_inverse=True)
     quarter_sums = _sum_weights(root, level - 1, weights, quarters)[inverse]
     return np.asarray(quarter_sums.reshape(-1, 4, _CHANNELS).sum(axis=1))
@@ -132,19 +138,19 @@ def _sum_weights(root: Root, level: int, weights: Weights, squares: Numbers) -> 
 def _tile_boxes(tree: Tree) -> Ints | None:
     """Return the bounding box of the cells in each occupied tile, or None if there are too many."""
     root = tree.root
-    level = TILE_LEVEL + tree.shift
-    occupied = operations.placed(root, level, MOST_BOXED // 4**tree.shift)
+    level = TILE_LEVEL + tree.cell_level
+    occupied = operations.locate_squares(root, level, MAX_BOXED_TILES // 4**tree.cell_level)
     if not occupied:
         return None
     numbers, columns, rows = occupied
     tiles, inverse = np.unique(numbers, return_inverse=True)
-    if tree.shift:
-        states = glyphs.pictures(root, tiles, level)
+    if tree.cell_level:
+        states = glyphs.to_state_arrays(root, tiles, level)
         has_cell_in_column = states.max(axis=1) > 0
         has_cell_in_row = states.max(axis=2) > 0
     else:
-        words = operations.words_of(root, tiles, level)
-        has_cell_in_column = blocks.unpacked(np.bitwise_or.reduce(words, axis=1)) > 0
+        words = operations.to_words(root, tiles, level)
+        has_cell_in_column = blocks.unpack_bits(np.bitwise_or.reduce(words, axis=1)) > 0
         has_cell_in_row = (words[..., 0] | words[..., 1]) > 0
     axes = has_cell_in_column, has_cell_in_row
     firsts = [has_cell.argmax(axis=1) for has_cell in axes]

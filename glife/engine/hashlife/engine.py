@@ -13,14 +13,14 @@ from glife.core import (
     LIFE,
     Blocks,
     Cells,
+    ExpandedCells,
     Footprint,
-    Packed,
     Rect,
     Rule,
     Snapshot,
     Topology,
+    expand,
     family_of,
-    spelled_out,
 )
 from glife.core.combining import odd_population
 from glife.core.grid import Keys
@@ -29,21 +29,21 @@ from glife.core.placement import require_states
 from glife.core.rule import has_history
 from glife.core.rules.two_state import TwoState
 from glife.core.trees import (
-    Builder,
     Root,
     StateTree,
     Tree,
+    TreeBuilder,
+    as_state_tree,
+    as_tree,
     glyphs,
     operations,
-    state_tree_of,
-    tree_of,
 )
 from glife.core.trees.nodes import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
-from glife.engine.protocol import ANSWER_WITHIN, Engine, EngineInfo, out_of_range
-from glife.system import CapacityError, InputError, Work, interrupts_held, notice
+from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineInfo, out_of_range_error
+from glife.system import CapacityError, InputError, Work, defer_interrupts, log_warning
 
 if TYPE_CHECKING:
     from glife.engine.hashlife.codegen import BaseCase
@@ -68,7 +68,7 @@ _MAX_IN_RANGE_LEVEL = _PLANE.rect.width.bit_length() - 1  # A larger root may ex
 # Each rule and phase has this many cache keys, one for each exponent. That is enough, since a
 # generation has at most 1,000 digits.
 _CACHE_KEYS_PER_PHASE = 2**12
-_MAX_EXPONENT = _CACHE_KEYS_PER_PHASE - 1 - glyphs.SHIFT
+_MAX_EXPONENT = _CACHE_KEYS_PER_PHASE - 1 - glyphs.GLYPH_LEVEL
 _MAX_PHASES = 2  # A strobing rule alternates between two steps.
 # The memory for a leaf, with its part of the nodes above, and the next few generations of both.
 _BYTES_PER_LEAF = 160
@@ -116,7 +116,7 @@ class HashLifeEngine(Engine):
         self.topology = _PLANE
         self.generation = 0
         self._memory = memory
-        self._tree = tree_of(Blocks.empty(), memory)
+        self._tree = as_tree(Blocks.empty(), memory)
         self._revision = 0  # This changes whenever the cells do.
         self._store: Store | None = None  # None until the first step.
         self._jump: Jump | None = None  # The jump that is under way.
@@ -133,7 +133,7 @@ class HashLifeEngine(Engine):
             self._memory or DEFAULT_MEMORY,
             self._check_capacity,
             saves_instantly=True,
-            can_leap=True,
+            can_jump=True,
         )
 
     @property
@@ -163,15 +163,15 @@ class HashLifeEngine(Engine):
     def densities(self) -> Densities:
         return TreeDensities(lambda: (self._revision, self._tree))
 
-    def saving(self, region: Rect | None = None) -> Work[Snapshot]:
+    def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
         yield from ()
         cells = self._tree.clipped(region).detached() if region else self._tree
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
-    def saves_within(self, max_bytes: int) -> bool:
+    def snapshot_fits(self, max_bytes: int) -> bool:
         return True
 
-    def restoring(self, snapshot: Snapshot) -> Work[None]:
+    def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         _require_infinite_plane(snapshot.topology)
         require_states(snapshot.cells, snapshot.rule)
         self._cancel_jump()
@@ -182,9 +182,9 @@ class HashLifeEngine(Engine):
             if not (self._store and self._store.holds(root)):
                 self._jump_sizer.reset(_INITIAL_EXPONENT_FOR_A_TREE)
         else:
-            root = yield from self._iter_build(spelled_out(cells), tree_class)
+            root = yield from self._iter_build(expand(cells), tree_class)
             self._jump_sizer.reset()
-        with interrupts_held():
+        with defer_interrupts():
             self.rule = snapshot.rule
             self.generation = snapshot.generation
             self._set_root(root)
@@ -194,7 +194,7 @@ class HashLifeEngine(Engine):
         self._cancel_jump()
         self._jump_sizer.reset()
         root = self._convert(self._tree, _tree_class_for(rule)).root
-        with interrupts_held():
+        with defer_interrupts():
             self.rule = rule
             self._set_root(root)
 
@@ -202,7 +202,7 @@ class HashLifeEngine(Engine):
         if generations and not wait:
             loading.load(0)
         elif generations:
-            while not self._prepare_store(ANSWER_WITHIN):
+            while not self._prepare_store(STEP_SLICE_SECONDS):
                 pass
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -225,12 +225,12 @@ class HashLifeEngine(Engine):
         if self._jump:
             self._jump.stop(wait=False)
 
-    def read(self, where: Rect | Keys | None = None) -> Packed:
+    def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         if where is None:
-            return spelled_out(self._tree)
+            return expand(self._tree)
         if isinstance(where, Rect):
-            return spelled_out(self._tree.clipped(where))
-        return self._tree.at(where)
+            return expand(self._tree.clipped(where))
+        return self._tree.expand_blocks_at(where)
 
     def flip(self, cells: Cells) -> None:
         if not cells:
@@ -238,24 +238,26 @@ class HashLifeEngine(Engine):
         self._cancel_jump()
         self._jump_sizer.reset()
         flips = self._convert(cells, type(self._tree)).root
-        xor = glyphs.on_leaves(np.bitwise_xor) if self._tree.shift else np.bitwise_xor
+        xor = glyphs.wrap_for_leaves(np.bitwise_xor) if self._tree.cell_level else np.bitwise_xor
         if loading.is_loaded() and self._prepare_store(0):
             root = self._build_in_store(
-                lambda store: operations.combined(
-                    store, self._tree.root, flips, xor, self._memory, holds_one=True
+                lambda store: operations.build_combined(
+                    store, self._tree.root, flips, xor, self._memory, sink_has_one=True
                 )
             )
         else:
-            builder = Builder(self._memory)
-            node, level = operations.combined(builder, self._tree.root, flips, xor, self._memory)
-            root = builder.root(node, level)
+            builder = TreeBuilder(self._memory)
+            node, level = operations.build_combined(
+                builder, self._tree.root, flips, xor, self._memory
+            )
+            root = builder.to_root(node, level)
         self._set_root(root)
 
     def close(self) -> None:
         self.pause()
         self._jump = None
         self._store = None
-        self._set_root(tree_of(Blocks.empty()).root)
+        self._set_root(as_tree(Blocks.empty()).root)
 
     def _check_capacity(self, footprint: Footprint) -> None:
         """Refuse cells that would exceed the budget if no two leaves were alike, as in a soup."""
@@ -263,22 +265,22 @@ class HashLifeEngine(Engine):
         require_memory(leaves * _BYTES_PER_LEAF, footprint.what, self._memory)
 
     def _set_root(self, root: Root) -> None:
-        """Make the tree at `root` the engine's cells."""
+        """Make the tree at `to_root` the engine's cells."""
         self._tree = _tree_class_for(self.rule)(root, self._memory)
         self._revision += 1
 
     def _convert(self, cells: Cells, tree_class: type[Tree]) -> Tree:
         """Return `cells` as a two-state Tree or as a StateTree."""
-        convert = state_tree_of if tree_class is StateTree else tree_of
+        convert = as_state_tree if tree_class is StateTree else as_tree
         return convert(cells, self._memory)
 
-    def _iter_build(self, cells: Packed, tree_class: type[Tree]) -> Work[Root]:
+    def _iter_build(self, cells: ExpandedCells, tree_class: type[Tree]) -> Work[Root]:
         """Build a tree of dense cells in short pieces, straight into the store if there is one."""
         if self._store:
-            self._store.collect_if_needed(_ROWS_PER_BLOCK * 4**tree_class.shift * len(cells))
-        sink = self._store or Builder(self._memory)
-        node, level = yield from tree_class.planting(sink, cells)
-        return sink.root(node, level)
+            self._store.collect_if_needed(_ROWS_PER_BLOCK * 4**tree_class.cell_level * len(cells))
+        sink = self._store or TreeBuilder(self._memory)
+        node, level = yield from tree_class.iter_build(sink, cells)
+        return sink.to_root(node, level)
 
     def _prepare_store(self, seconds: float) -> bool:
         """Load the compiled code, and move the cells into the store.
@@ -293,7 +295,7 @@ class HashLifeEngine(Engine):
             self._store = Store(self.info.budget)
         self._base_case(phase=0)  # This compiles the rule's kernel.
         if not self._store.holds(self._tree.root):
-            root = self._build_in_store(lambda store: operations.copied(store, self._tree.root))
+            root = self._build_in_store(lambda store: operations.build_copy(store, self._tree.root))
             self._tree = type(self._tree)(root, self._memory)
         return True
 
@@ -307,7 +309,7 @@ class HashLifeEngine(Engine):
             self._base_cases = same_rule | {key: base_case_for(self.rule, phase)}
         return self._base_cases[key]
 
-    def _build_in_store(self, build: Callable[["Store"], operations.Made]) -> Root:
+    def _build_in_store(self, build: Callable[["Store"], operations.NodeAndLevel]) -> Root:
         """Return the root of the tree that `build` makes in the store.
 
         Nothing refers to the new squares until it ends, so no garbage can be collected meanwhile.
@@ -316,10 +318,10 @@ class HashLifeEngine(Engine):
         store = self._store
         assert store is not None
         try:
-            return store.root(*build(store))
+            return store.to_root(*build(store))
         except CapacityError:
             store.collect_if_needed(store.budget)  # More rows than there are, so it frees the most.
-            return store.root(*build(store))
+            return store.to_root(*build(store))
 
     def _cancel_jump(self) -> None:
         """Drop any jump that is under way, and wait for its thread to leave the store."""
@@ -352,10 +354,10 @@ class HashLifeEngine(Engine):
             return False
         if self._is_out_of_range(root):
             if not jump.exponent:
-                raise out_of_range()
+                raise out_of_range_error()
             self._retry_shorter(jump, exponent_drop=1)
             return True
-        with interrupts_held():
+        with defer_interrupts():
             self._jump = None
             self.generation += 2**jump.exponent
             self._set_root(root)
@@ -397,7 +399,7 @@ class HashLifeEngine(Engine):
             raise self._store.capacity_error()
         if not self._has_warned_of_memory:
             self._has_warned_of_memory = True
-            notice("HashLife is short of memory, which slows it down; raise --memory")
+            log_warning("HashLife is short of memory, which slows it down; raise --memory")
         self._retry_shorter(jump, _THRASHING_EXPONENT_DROP)
 
 

@@ -12,8 +12,8 @@ from glife.engine.hashlife.recursion import (
     continue_jump,
 )
 from glife.engine.hashlife.store import Store
-from glife.system import interrupts_held
-from glife.system.tasks import on_a_thread
+from glife.system import defer_interrupts
+from glife.system.tasks import run_in_thread
 
 _NODES_PER_SLICE = 4000  # The work between looks at the clock: a millisecond or two.
 _MAX_COLLECTIONS = 24  # By then a jump is discarding results as fast as it computes them.
@@ -72,9 +72,9 @@ class Jump:
             if result:
                 return result
         while True:
-            with interrupts_held():
+            with defer_interrupts():
                 if not self._worker:
-                    self._worker = on_a_thread(self._run_worker, "jump", daemon=True)
+                    self._worker = run_in_thread(self._run_worker, "jump", daemon=True)
             worker = self._worker
             if not concurrent.futures.wait([worker], deadline - time.perf_counter()).done:
                 return None
@@ -124,6 +124,6 @@ class Jump:
             _NODES_PER_SLICE,
             store.row_limit - self._spare_rows,
         )
-        result = None if node == UNFINISHED else store.root(node, self._level - 1)
+        result = None if node == UNFINISHED else store.to_root(node, self._level - 1)
         self.seconds += time.perf_counter() - started
         return result

@@ -5,7 +5,7 @@ import functools
 import threading
 
 from glife.system import ResourceError
-from glife.system.tasks import brief_turns, on_a_thread
+from glife.system.tasks import run_in_thread, short_switch_interval
 
 
 def is_loaded() -> bool:
@@ -34,12 +34,12 @@ def load(seconds: float | None) -> bool:
 @functools.cache
 def _start_loading() -> concurrent.futures.Future[None]:
     """Start the loading thread at the first call, and return its future at every call."""
-    return on_a_thread(_compile, "compiler")
+    return run_in_thread(_compile, "compiler")
 
 
 def _compile() -> None:
     """Import numba and compile each function, but stop early if the program is ending."""
-    with brief_turns():
+    with short_switch_interval():
         from glife.engine.hashlife.store import iter_compile
 
         for _ in iter_compile():

@@ -38,7 +38,7 @@ from glife.engine.hashlife.table import (
     pack_children,
     prefetch_row,
 )
-from glife.system.compiling import compiled, inlined
+from glife.system.compiling import jit_cached, jit_inline
 
 KERNEL_LEVEL = 6  # The level of the nodes that the kernel steps, where the recursion ends.
 MAX_BATCH_NODES = 128
@@ -92,7 +92,7 @@ class Stack(NamedTuple):
         return np.concatenate(live)
 
 
-@inlined
+@jit_inline
 def _add_lookup(
     lookups: LookupBatch, count: int, destination: int, nw: Any, ne: Any, sw: Any, se: Any
 ) -> int:
@@ -111,14 +111,14 @@ def _add_lookup(
     return count + ((north | south) != 0)
 
 
-@inlined
+@jit_inline
 def _prefetch_children(table: SquareTable, nodes: Int32s, size: int) -> None:
     for i in range(size):
         for quarter in range(4):
             prefetch_row(table, table.ints[uint64(nodes[i]), quarter])
 
 
-@inlined
+@jit_inline
 def _split_into_nine(
     table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s
 ) -> None:
@@ -157,7 +157,7 @@ def _split_into_nine(
     find_or_add(table, lookups, count, int64(NODE), parts)
 
 
-@inlined
+@jit_inline
 def _join_into_four(
     table: SquareTable, lookups: LookupBatch, size: int, parts: Int32s, is_full_jump: bool
 ) -> None:
@@ -186,7 +186,7 @@ def _join_into_four(
     find_or_add(table, lookups, count, int64(NODE), parts)
 
 
-@inlined
+@jit_inline
 def _run_kernel(
     table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s, call: Any
 ) -> None:
@@ -225,7 +225,7 @@ def _run_kernel(
     find_or_add(table, lookups, count, int64(LEAF), parts)
 
 
-@inlined
+@jit_inline
 def _cache_results(
     table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s, key: int
 ) -> None:
@@ -247,7 +247,7 @@ def _cache_results(
         table.ints[node, CACHE_KEY] = key
 
 
-@inlined
+@jit_inline
 def _use_cached_results(table: SquareTable, stack: Stack, depth: int, stop: int, key: int) -> int:
     """Replace parts with the results cached under `key`, and batch the rest for the level below.
 
@@ -279,7 +279,7 @@ def _use_cached_results(table: SquareTable, stack: Stack, depth: int, stop: int,
     return size
 
 
-@compiled
+@jit_cached
 def continue_jump(
     table: SquareTable,
     lookups: LookupBatch,
@@ -340,7 +340,7 @@ def continue_jump(
     return UNFINISHED
 
 
-@compiled
+@jit_cached
 def resize_root(
     table: SquareTable, lookups: LookupBatch, root: int, level: int, min_level: int, scratch: Int32s
 ) -> tuple[int, int]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from glife.core.limits import format_bytes
 from glife.core.trees import Root
-from glife.core.trees.glyphs import OddCounts
-from glife.core.trees.nodes import TILE_LEVEL, Leaves, Numbers
+from glife.core.trees.glyphs import OddStateCounter
+from glife.core.trees.nodes import TILE_LEVEL, Leaves, SquareNumbers
 from glife.engine.hashlife import recursion, table
 from glife.engine.hashlife.recursion import MAX_LOOKUPS, MAX_NEW_ROWS_PER_ITERATION, Stack
 from glife.engine.hashlife.table import (
@@ -22,7 +22,7 @@ from glife.engine.hashlife.table import (
     LookupBatch,
     SquareTable,
 )
-from glife.system import CapacityError, interrupts_held
+from glife.system import CapacityError, defer_interrupts
 
 _ROW_AND_KIND_BYTES = ROW_BYTES + 1
 _TOTAL_BYTES_PER_ROW = _ROW_AND_KIND_BYTES + 2 * SLOT_BYTES  # There are about two slots to a row.
@@ -95,9 +95,9 @@ class Store:
 
     def odd_population(self, root: Root) -> int:
         """Return the number of cells in odd states, in a multi-state tree that this store holds."""
-        return self._odd_counts.of(root)
+        return self._odd_counts.count(root)
 
-    def collect_if_needed(self, rows: int, live_nodes: Numbers | None = None) -> bool:
+    def collect_if_needed(self, rows: int, live_nodes: SquareNumbers | None = None) -> bool:
         """Collect garbage if `rows` more call for it, and return whether enough is then free.
 
         Every living Root keeps its squares, and so do `live_nodes`.
@@ -117,7 +117,7 @@ class Store:
         return self.rows_in_use <= _CROWDED_FRACTION * available
 
     def collect_garbage(
-        self, live_nodes: Numbers | None, max_rows_kept: int, slots: int | None = None
+        self, live_nodes: SquareNumbers | None, max_rows_kept: int, slots: int | None = None
     ) -> None:
         """Free what no living Root and none of `live_nodes` reaches, and rebuild the index.
 
@@ -131,12 +131,12 @@ class Store:
         if live_nodes is not None:
             nodes = np.append(nodes, live_nodes)
         rows_by_node = np.zeros(len(nodes), np.int64)
-        with interrupts_held():
+        with defer_interrupts():
             table.collect_garbage(self.table, nodes, rows_by_node, max_rows_kept)
             self._clear_odd_counts()  # The freed rows' numbers will be used again.
             self._rebuild_index(slots or len(self.table.slots))
         for root, rows in zip(roots, rows_by_node.tolist(), strict=False):
-            root.share = rows * _TOTAL_BYTES_PER_ROW
+            root.retained_bytes = rows * _TOTAL_BYTES_PER_ROW
 
     def reserve(self, rows: int) -> None:
         """Grow the index so that `rows` more can be added, or raise CapacityError.
@@ -155,11 +155,11 @@ class Store:
             "pattern; use a smaller one or raise --memory"
         )
 
-    def add_leaves(self, leaves: Leaves) -> Numbers:
+    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
         """Return the number of each leaf, adding those that are new."""
         return self._find_or_add(np.ascontiguousarray(leaves).view(np.uint64), LEAF)
 
-    def add_nodes(self, children: Numbers, level: int) -> Numbers:
+    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
         """Return the number of each node, given as [node, quarter], adding those that are new."""
         return self._find_or_add(np.ascontiguousarray(children).view(np.uint64), NODE)
 
@@ -170,14 +170,14 @@ class Store:
             self.table, self.lookups, node, level, min_level, self._scratch
         )
 
-    def root(self, node: int, level: int) -> Root:
+    def to_root(self, node: int, level: int) -> Root:
         """Return a Root for this node, with its empty margins trimmed and its population counted.
 
         Its squares are safe from garbage collection for as long as it lives.
         """
         node, level = self.resize_root(node, level, TILE_LEVEL)
         table.count_populations(self.table, np.full(level, node, np.int32))
-        root = Root(*self._root_arrays, node, level, share=0)
+        root = Root(*self._root_arrays, node, level, retained_bytes=0)
         self._roots[root] = None
         return root
 
@@ -223,7 +223,7 @@ class Store:
             counters=np.array([1, 1, 0], np.int64),  # Row 0, empty space, is always in use.
         )
 
-    def _find_or_add(self, squares: table.Words, kind: int) -> Numbers:
+    def _find_or_add(self, squares: table.Words, kind: int) -> SquareNumbers:
         """Return the number of each leaf or node, given as its words, adding those that are new."""
         numbers = np.zeros(len(squares), np.int32)
         occupied = np.flatnonzero(squares.any(axis=1))
@@ -240,12 +240,12 @@ class Store:
         """Empty the cache that `odd_population` uses."""
         # A new one takes no memory until it is used, and a count that is under way keeps the old.
         slots = min(self.budget // _BUDGET_BYTES_PER_ODD_COUNT + 1, _MAX_ODD_COUNTS)
-        self._odd_counts = OddCounts(slots)
+        self._odd_counts = OddStateCounter(slots)
 
     def _rebuild_index(self, slots: int) -> None:
         """Replace the hash index with one of this many slots."""
         # The new slots take no memory until they are filled, and by then the old ones are gone.
-        with interrupts_held():
+        with defer_interrupts():
             self.table = self.table._replace(slots=np.zeros(slots, np.uint32))
             table.rehash(self.table, self._scratch)
 
@@ -259,7 +259,7 @@ def iter_compile() -> Iterator[None]:
     store = Store(_COMPILING_BUDGET)
     store.add_nodes(np.ones((1, 4), np.int32), TILE_LEVEL)
     yield
-    store.root(0, TILE_LEVEL)
+    store.to_root(0, TILE_LEVEL)
     yield
     store.collect_garbage(None, 0)
     yield

@@ -25,7 +25,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from glife.engine.hashlife.codegen import KERNEL_SIGNATURE
-from glife.system.compiling import compiled, inlined
+from glife.system.compiling import jit_cached, jit_inline
 
 Int32s = NDArray[np.int32]
 Words = NDArray[np.uint64]
@@ -119,19 +119,19 @@ class LookupBatch(NamedTuple):
     destinations: Int32s  # The index in the output array for each square's row number.
 
 
-@inlined
+@jit_inline
 def pack_children(west: Any, east: Any) -> Any:
     """Return the word of a node's row that holds these two children."""
     return uint64(west) | uint64(east) << uint64(32)
 
 
-@inlined
+@jit_inline
 def prefetch_row(table: SquareTable, row: int) -> None:
     """Start loading a row into the processor's cache."""
     prefetch(int64(table.words.ctypes.data) + ROW_BYTES * row)
 
 
-@inlined
+@jit_inline
 def _hash_and_prefetch(table: SquareTable, words: Words, row: int, kind: int) -> Any:
     """Return a 31-bit hash of the square `words[row]`, and prefetch the slot that it leads to."""
     half = uint64(32)
@@ -148,13 +148,13 @@ def _hash_and_prefetch(table: SquareTable, words: Words, row: int, kind: int) ->
     return hashed
 
 
-@inlined
+@jit_inline
 def _slot_tag(table: SquareTable, hashed: int, kind: int) -> int:
     """Return the bits of a slot that are above its row number."""
     return (hashed & -len(table.slots)) | ((kind & LEAF) << 31)
 
 
-@inlined
+@jit_inline
 def _find_or_add_one(
     table: SquareTable, hashed: int, kind: int, a: Any, b: Any, c: Any, d: Any
 ) -> int:
@@ -190,7 +190,7 @@ def _find_or_add_one(
     return int64(row)
 
 
-@inlined
+@jit_inline
 def find_or_add(
     table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
 ) -> None:
@@ -210,7 +210,7 @@ def find_or_add(
         )
 
 
-@compiled
+@jit_cached
 def find_or_add_from_python(
     table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
 ) -> None:
@@ -218,7 +218,7 @@ def find_or_add_from_python(
     find_or_add(table, lookups, count, kind, output)
 
 
-@compiled
+@jit_cached
 def rehash(table: SquareTable, scratch: Int32s) -> None:
     """Put every row that is in use into the slots, which must be empty.
 
@@ -242,7 +242,7 @@ def rehash(table: SquareTable, scratch: Int32s) -> None:
             )
 
 
-@compiled
+@jit_cached
 def collect_garbage(
     table: SquareTable, roots: Int32s, rows_by_root: NDArray[np.int64], max_rows_kept: int
 ) -> None:
@@ -299,7 +299,7 @@ def collect_garbage(
             kinds[row] ^= MARKED
 
 
-@compiled
+@jit_cached
 def count_populations(table: SquareTable, path: Int32s) -> None:
     """Store the population of the node `path[0]`, and of every node below it that lacks one.
 

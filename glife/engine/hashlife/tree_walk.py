@@ -18,9 +18,9 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from glife.core.rules.family import Decisions, ManyStates
+from glife.core.rules.family import MultistateFamily, RuleTree
 from glife.core.trees import glyphs
-from glife.system.compiling import callback, inlined
+from glife.system.compiling import jit_callback, jit_inline
 
 _BOARD_SIDE = 16
 _RESULT_MARGIN = 4  # The result is the board without this many cells on each side.
@@ -31,9 +31,9 @@ _TREES_START = _BOARDS_START + 2 * _BOARD_SIDE**2
 _INT32_POINTER = types.CPointer(numba.int32)
 
 
-def make_workspace(family: ManyStates, phase: int) -> NDArray[np.int32]:
+def make_workspace(family: MultistateFamily, phase: int) -> NDArray[np.int32]:
     """Return a workspace for steps that start in this phase. One jump at a time may use it."""
-    trees: list[Decisions] = [*family.decisions[phase:], *family.decisions[:phase]]
+    trees: list[RuleTree] = [*family.rule_trees[phase:], *family.rule_trees[:phase]]
     workspace = np.concatenate(
         [np.zeros(_TREES_START, np.int32), *(tree.entries for tree in trees)]
     )
@@ -45,7 +45,7 @@ def make_workspace(family: ManyStates, phase: int) -> NDArray[np.int32]:
     return workspace
 
 
-@inlined
+@jit_inline
 def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
     """Decode the 16 leaves of a node of the table `rows` into the first board."""
     for leaf in range(16):
@@ -63,7 +63,7 @@ def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
                 workspace[start + x] = low | high
 
 
-@inlined
+@jit_inline
 def _step_board(workspace: Any, header: int, source: int, target: int, margin: int) -> None:
     """Write the next generation of the board at `source` to `target`, but for `margin` cells round.
 
@@ -89,7 +89,7 @@ def _step_board(workspace: Any, header: int, source: int, target: int, margin: i
                 workspace[target + cell] = workspace[tree_start + entry]
 
 
-@inlined
+@jit_inline
 def _pack_result(workspace: Any, board: int, out: Any) -> None:
     """Encode the middle 8 x 8 cells of the board at `board` as four leaves of glyphs, in `out`."""
     for leaf in range(4):
@@ -108,7 +108,7 @@ def _pack_result(workspace: Any, board: int, out: Any) -> None:
             out[_INTS_PER_ROW * leaf + 2 * y + 1] = complement_nibbles
 
 
-@callback(types.void(_INT32_POINTER, numba.int64, _INT32_POINTER, numba.int64, _INT32_POINTER))
+@jit_callback(types.void(_INT32_POINTER, numba.int64, _INT32_POINTER, numba.int64, _INT32_POINTER))
 def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any) -> None:
     """Step a node of the table `rows`, and write the four leaves of its result to `out`.
 
@@ -117,7 +117,7 @@ def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any)
     _unpack_node(rows, node, workspace)
     source = _BOARDS_START
     target = _BOARDS_START + _BOARD_SIDE**2
-    generations = steps >> glyphs.SHIFT
+    generations = steps >> glyphs.GLYPH_LEVEL
     for done in range(generations):
         # Only the cells that can still affect the result are stepped.
         margin = _RESULT_MARGIN + 1 - generations + done

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from glife.core import Label, rule_string
-from glife.core.limits import parse_whole, require_coordinates
+from glife.core import Metadata, rule_string
+from glife.core.limits import parse_whole_number, require_coordinates
 from glife.editor.commands import sharing
 from glife.editor.dialogs import (
     AboutPattern,
@@ -21,8 +21,8 @@ from glife.editor.dialogs import (
     do_nothing,
 )
 from glife.render import Camera
-from glife.sharing.invitations import EVERYWHERE, LOOPBACK, checked_name, parse_invitation
-from glife.sharing.server import Door
+from glife.sharing.invitations import ALL_INTERFACES, LOOPBACK, parse_invitation, validate_name
+from glife.sharing.server import ListenConfig
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
@@ -48,7 +48,7 @@ _LISTEN_CHOICES = (
     ),
     _ListenChoice(
         "Anyone on the network who has the invitation",
-        EVERYWHERE,
+        ALL_INTERFACES,
         "It is encrypted. Whoever has the invitation can join.",
     ),
 )
@@ -83,10 +83,10 @@ class GoToGenerationForm(Form[GoToGeneration]):
         self.draw_submit_and_cancel("Go", generation, self.editor.tab.session.go_to)
 
     def _parse_generation(self) -> int:
-        generation = parse_whole(self._text)
+        generation = parse_whole_number(self._text)
         if self._text.strip()[0] in "+-":
             generation += self.editor.tab.engine.generation
-        start = self.editor.tab.document.timeline.start
+        start = self.editor.tab.document.timeline.start_generation
         if generation < start:
             raise InputError(f"this pattern starts at generation {start:,}")
         return generation
@@ -110,8 +110,8 @@ class GoToCellForm(Form[GoToCell]):
 
     def _parse_camera(self) -> Camera:
         """Return a camera that is centred on the typed cell, at the present zoom."""
-        x = parse_whole(self._x_text)
-        y = parse_whole(self._y_text)
+        x = parse_whole_number(self._x_text)
+        y = parse_whole_number(self._y_text)
         require_coordinates(x, y)
         return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.target.zoom)
 
@@ -202,7 +202,7 @@ class AboutPatternForm(Form[AboutPattern]):
             author = self._author.strip()
         if self._comments != initial_comments:
             comments = tuple(_COMMENT_PREFIX.sub("", self._comments).rstrip().splitlines())
-        document.set_metadata(Label(name, author, comments))
+        document.set_metadata(Metadata(name, author, comments))
 
 
 def _to_editable_text(text: str) -> str:
@@ -231,12 +231,12 @@ class ShareForm(Form[Share]):
         config = self.validate(self._parse_listen_config, lambda _: self._listen_choice.explanation)
         self.draw_submit_and_cancel("Share", config, self._share)
 
-    def _parse_listen_config(self) -> Door:
-        checked_name(self._name, "")
-        port = parse_whole(self._port_text.strip() or "0", least=0)
-        return Door(self._listen_choice.address, port)
+    def _parse_listen_config(self) -> ListenConfig:
+        validate_name(self._name, "")
+        port = parse_whole_number(self._port_text.strip() or "0", minimum=0)
+        return ListenConfig(self._listen_choice.address, port)
 
-    def _share(self, config: Door) -> None:
+    def _share(self, config: ListenConfig) -> None:
         sharing.share(self.editor, config, self._name, duel=self.dialog.duel)
 
 
@@ -263,5 +263,7 @@ class JoinForm(Form[Join]):
 
     def _parse_host_address(self) -> str:
         """Check both fields, and return the invitation's address and port, or "" if it is blank."""
-        checked_name(self._name, "")
-        return parse_invitation(self._invitation).place if self._invitation.strip() else ""
+        validate_name(self._name, "")
+        return (
+            parse_invitation(self._invitation).address_and_port if self._invitation.strip() else ""
+        )

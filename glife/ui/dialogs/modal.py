@@ -15,7 +15,7 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.SaveFile: file_browser.FileBrowser,
     dialogs.Question: forms.QuestionForm,
     dialogs.AboutPattern: forms.AboutPatternForm,
-    dialogs.MixTheme: theme_form.ThemeForm,
+    dialogs.EditTheme: theme_form.ThemeForm,
     dialogs.NameLabel: forms.LabelForm,
     dialogs.NameBookmark: forms.BookmarkForm,
     dialogs.GoToCell: forms.GoToCellForm,

@@ -6,9 +6,16 @@ from imgui_bundle import imgui
 
 from glife.editor.appearance import normalise_theme_name
 from glife.editor.commands import view
-from glife.editor.dialogs import MixTheme
+from glife.editor.dialogs import EditTheme
 from glife.render import THEMES, Theme
-from glife.render.themes import MOST_STOPS, hex_of, own_themes, parse_theme, rgb, theme_text
+from glife.render.themes import (
+    MAX_GRADIENT_STOPS,
+    hex_to_rgb,
+    parse_theme,
+    rgb_to_hex,
+    theme_to_toml,
+    user_theme_files,
+)
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
 
@@ -23,7 +30,7 @@ _TOOLTIPS = {
 }
 
 
-class ThemeForm(Form[MixTheme]):
+class ThemeForm(Form[EditTheme]):
     """The theme editor: a name, and a row of colour swatches for each part of the theme."""
 
     width = 400
@@ -31,9 +38,9 @@ class ThemeForm(Form[MixTheme]):
 
     def set_up(self) -> None:
         theme = self.editor.appearance.theme
-        self._user_themes = own_themes()
+        self._user_themes = user_theme_files()
         self._name = theme.name if theme.name in self._user_themes else "my-theme"
-        self._theme = replace(theme, bare=False)
+        self._theme = replace(theme, cells_only=False)
 
     def close(self) -> None:
         self.editor.appearance.preview_theme(None)
@@ -58,7 +65,7 @@ class ThemeForm(Form[MixTheme]):
         self.draw_label("The past")
         toggled, shows_ages = imgui.checkbox("Show trails and age", bool(theme.ages))
         if toggled:
-            without_ages = THEMES["paper" if theme.light else "midnight"]
+            without_ages = THEMES["paper" if theme.is_light else "midnight"]
             preset = THEMES["ember"] if shows_ages else without_ages
             theme = replace(theme, ages=preset.ages, trail=preset.trail, changing=preset.changing)
         if not shows_ages:
@@ -83,12 +90,12 @@ class ThemeForm(Form[MixTheme]):
         edited = []
         with widgets.item_spacing(self.ui, *_SWATCH_SPACING):
             for index, colour in enumerate(colours):
-                channels = (rgb(colour) / 255).tolist()
+                channels = (hex_to_rgb(colour) / 255).tolist()
                 _, channels = imgui.color_edit3(f"##{label} {index}", channels, flags)
                 widgets.tooltip(self.ui, _TOOLTIPS.get(label, label))
-                edited.append(hex_of(255 * channel for channel in channels))
+                edited.append(rgb_to_hex(255 * channel for channel in channels))
                 imgui.same_line()
-            if resizable and len(edited) < MOST_STOPS:
+            if resizable and len(edited) < MAX_GRADIENT_STOPS:
                 if imgui.button("+", button_size):
                     edited.append(edited[-1] if edited else self._theme.accent)
                 imgui.same_line()
@@ -102,7 +109,7 @@ class ThemeForm(Form[MixTheme]):
     def _parse_named_theme(self) -> Theme:
         """Return the theme under its typed name, after the same checks that its file will get."""
         name = normalise_theme_name(self._name)
-        return parse_theme(theme_text(self._theme).encode(), "this theme", name)
+        return parse_theme(theme_to_toml(self._theme).encode(), "this theme", name)
 
     def _describe_saving(self, theme: Theme) -> str:
         """Tell the user where the theme will be found, and whether it replaces another."""

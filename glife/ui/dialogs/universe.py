@@ -5,22 +5,22 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
-from glife.core import Rule, Snapshot, Topology, centred, rule_string
-from glife.core.limits import parse_whole
+from glife.core import Rule, Snapshot, Topology, centred_rect, rule_string
+from glife.core.limits import parse_whole_number
 from glife.core.rules.multistate import NAMED_GENERATIONS
 from glife.core.rules.two_state import NAMED_RULES
-from glife.core.soup import fresh_seed, soup_footprint
-from glife.core.topology import Kind
+from glife.core.soup import random_seed, soup_footprint
+from glife.core.topology import TopologyKind
 from glife.editor import Editor
 from glife.editor.commands import opening, rules
 from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.sources import random_soup
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
 
 # The topology for each choice in the Edges list. None is the infinite plane.
-_EDGE_CHOICES: dict[str, Kind | None] = {
+_EDGE_CHOICES: dict[str, TopologyKind | None] = {
     "Infinite plane": None,
     "Wrapping (a torus)": "torus",
     "Dead": "plane",
@@ -47,7 +47,7 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         self._height_text = str(_DEFAULT_BOARD_SIDE)
 
     @property
-    def _topology_kind(self) -> Kind | None:
+    def _topology_kind(self) -> TopologyKind | None:
         return list(_EDGE_CHOICES.values())[self._edges_index]
 
     def _draw_topology_fields(self, *, needs_size: bool = False) -> None:
@@ -63,7 +63,9 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         imgui.end_disabled()
 
     def _parse_size(self) -> tuple[int, int]:
-        return parse_whole(self._width_text, least=1), parse_whole(self._height_text, least=1)
+        return parse_whole_number(self._width_text, minimum=1), parse_whole_number(
+            self._height_text, minimum=1
+        )
 
     def _parse_topology(self) -> Topology:
         kind = self._topology_kind
@@ -76,7 +78,7 @@ class NewUniverseForm(_TopologyForm):
     def set_up(self) -> None:
         super().set_up()
         self._is_soup = False
-        self._seed_text = str(fresh_seed())
+        self._seed_text = str(random_seed())
         self._rule_text = str(self.editor.tab.engine.rule)
         self._rule_parser = rules.RuleParser(self.editor)
 
@@ -100,23 +102,23 @@ class NewUniverseForm(_TopologyForm):
             lambda make_pattern: opening.open_from_reader(self.editor, make_pattern),
         )
 
-    def _parse_pattern_factory(self) -> Callable[[], Reading]:
+    def _parse_pattern_factory(self) -> Callable[[], ReadResult]:
         """Check the fields, and return a function that makes the pattern, which may be slow."""
         rule, suffix_topology = self._rule_parser.parse(self._rule_text)
         topology = suffix_topology if suffix_topology.bounded else self._parse_topology()
         if not self._is_soup:
-            return lambda: Reading(Snapshot(rule=rule, topology=topology))
+            return lambda: ReadResult(Snapshot(rule=rule, topology=topology))
         width, height = self._parse_size()
-        seed = parse_whole(self._seed_text, least=0)
+        seed = parse_whole_number(self._seed_text, minimum=0)
         engine = self.editor.tab.engine
         density = self.editor.settings.density
         engine.info.check_capacity(soup_footprint(width, height))
 
-        def make_soup() -> Reading:
+        def make_soup() -> ReadResult:
             soup = random_soup(width, height, density, seed, engine.info.budget, rule).pattern
-            if not topology.rect.contains(centred(width, height)):
+            if not topology.rect.contains(centred_rect(width, height)):
                 soup = soup.clipped(topology.rect)
-            return Reading(replace(soup, rule=rule, topology=topology))
+            return ReadResult(replace(soup, rule=rule, topology=topology))
 
         return make_soup
 

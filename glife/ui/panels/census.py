@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.analysis import Census, CensusObject
-from glife.analysis.objects.results import ON_COURSE, shape_of
+from glife.analysis.objects.results import COLLISION_COURSE_TEXT, shape_at
 from glife.analysis.objects.species import ObjectKind
 from glife.api import snapshot_of
 from glife.core import Rect
@@ -166,7 +166,7 @@ class CensusPanel:
             (found.apgcode, tab.engine.rule), height, functools.partial(_render_thumbnail, found)
         )
         if found.kind == "still life":
-            detail = format_quantity(len(shape_of(found, 0).xs), "cell")
+            detail = format_quantity(len(shape_at(found, 0).xs), "cell")
         else:
             detail = f"period {found.period:,}"
         clicked = thumbnail_row(
@@ -174,7 +174,7 @@ class CensusPanel:
             found.apgcode,
             texture,
             height=height,
-            selected=tab.tour.chosen == found.apgcode,
+            selected=tab.tour.chosen_kind == found.apgcode,
             title=found.name or found.apgcode,
             subtitle=f"{found.kind}, {detail}",
             count_text=f"{found.count:,}",
@@ -193,11 +193,11 @@ class CensusPanel:
         if census.settled:
             widgets.paragraph(ui, "It has settled.")
         elif not census.active:
-            widgets.paragraph(ui, f"It has not settled: {ON_COURSE}.")
+            widgets.paragraph(ui, f"It has not settled: {COLLISION_COURSE_TEXT}.")
         for index in iter_visible_rows(len(census.active)):
             x, y, width, height = census.active[index]
             text = f"{format_size(width, height)} at {x + width // 2}, {y + height // 2}"
-            selected = tour.chosen == ACTIVE and tour.index == index
+            selected = tour.chosen_kind == ACTIVE and tour.index == index
             clicked, _ = imgui.selectable(widget_label(text, f"region {index}"), selected)
             if clicked:
                 tour.choose(ACTIVE, index)
@@ -245,7 +245,7 @@ class CensusPanel:
 
 
 def _render_thumbnail(found: CensusObject, side: int) -> NDArray[np.uint8]:
-    return formats.preview(snapshot_of(found.pattern(0)), side, side)
+    return formats.draw_preview(snapshot_of(found.pattern(0)), side, side)
 
 
 class CensusMarks:

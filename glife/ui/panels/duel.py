@@ -7,10 +7,10 @@ from typing import NamedTuple
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.duel import COLOURS, LEVELS, ROUNDS, AgainstComputer, AtOneScreen, Contest, Game
-from glife.duel.contest import prompt
-from glife.duel.film import outcome
+from glife.duel import COLOURS, LEVELS, ROUNDS, ComputerContest, Contest, Game, LocalContest
+from glife.duel.contest import click_prompt
 from glife.duel.game import TURNS
+from glife.duel.recording import format_outcome
 from glife.editor.dialogs import Callback
 from glife.render import Size
 from glife.ui import widgets
@@ -100,36 +100,38 @@ class DuelScreen:
 
 
 def _choose_headline(ui: UiContext, contest: Contest, game: Game) -> _Headline:
-    if game.over:
+    if game.is_over:
         return _describe_result(ui, contest, game)
-    if contest.hold_up:
+    if contest.blocked_reason:
         title = "The duel has ended" if contest.abandoned else "Waiting"
-        return _Headline(title, ui.colours.text, contest.hold_up)
+        return _Headline(title, ui.colours.text, contest.blocked_reason)
     side = game.side
-    if contest.sides == (side,):
+    if contest.local_sides == (side,):
         title = f"Your move, as {COLOURS[side]}"
     else:
         title = f"{contest.names[side]} to move"
-    if not contest.sides:
+    if not contest.local_sides:
         subtitle = "You are watching."
-    elif side not in contest.sides:
+    elif side not in contest.local_sides:
         subtitle = ""
-    elif isinstance(contest, AtOneScreen) and contest.hint is not None and not contest.chosen:
+    elif (
+        isinstance(contest, LocalContest) and contest.hint is not None and not contest.partial_move
+    ):
         subtitle = _HINTS_BY_MOVE_LENGTH[len(contest.hint)]
     else:
-        subtitle = prompt(game, contest.chosen)
+        subtitle = click_prompt(game, contest.partial_move)
     return _Headline(title, side_colour(ui, side), subtitle)
 
 
 def _describe_result(ui: UiContext, contest: Contest, game: Game) -> _Headline:
     """Return the headline for a finished game: the winner, the score, and any rematch request."""
     winner = game.winner
-    title = "You win" if contest.sides == (winner,) else outcome(game, contest.names)
+    title = "You win" if contest.local_sides == (winner,) else format_outcome(game, contest.names)
     colour = ui.colours.text if winner is None else side_colour(ui, winner)
-    score = f"{max(game.counts)} to {min(game.counts)}, in round {game.round}"
-    status = contest.hold_up
-    if not status and any(contest.eager):
-        status = f"{contest.names[contest.eager.index(True)]} asks for a rematch"
+    score = f"{max(game.populations)} to {min(game.populations)}, in round {game.round}"
+    status = contest.blocked_reason
+    if not status and any(contest.wants_rematch):
+        status = f"{contest.names[contest.wants_rematch.index(True)]} asks for a rematch"
     return _Headline(title, colour, f"{score}. {capitalise_first(status)}")
 
 
@@ -150,10 +152,10 @@ def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect)
         imgui.begin_child("contents")
         with widgets.bold_font(ui, _ROUND_FONT_SIZE):
             imgui.text(f"Round {game.round} of {ROUNDS}")
-        game_text = f"Game {match.number + 1}"
+        game_text = f"Game {match.game_number + 1}"
         imgui.same_line(imgui.get_content_region_avail().x - imgui.calc_text_size(game_text).x)
         imgui.text_disabled(game_text)
-        wins = match.wins if game.over else match.earlier_wins
+        wins = match.wins if game.is_over else match.earlier_wins
         for side in (0, 1):
             _draw_player_card(ui, board, side, contest.names[side], wins[side])
         _draw_lead_chart(ui, game)
@@ -163,7 +165,7 @@ def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect)
             draw_people_list(ui, ui.editor.participants, imgui.get_content_region_avail().x)
         imgui.separator()
         _draw_how_to_play(ui)
-        widgets.paragraph(ui, f"Opening {match.seed + match.number}")
+        widgets.paragraph(ui, f"Opening {match.seed + match.game_number}")
         imgui.end_child()
 
 
@@ -178,7 +180,7 @@ def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, win
     height = px(_PLAYER_CARD_HEIGHT)
     right = x + width
     corners = (x + 1, y), (right - 1, y + height)
-    is_highlighted = side == (game.winner if game.over else game.side)
+    is_highlighted = side == (game.winner if game.is_over else game.side)
     background = with_opacity(colour, 0.2 if is_highlighted else 0.07)
     draw_list.add_rect_filled(*corners, background, rounding=px(8))
     if is_highlighted:
@@ -192,12 +194,12 @@ def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, win
     draw_list.add_text((text_left, y + px(29)), ui.colours.dim_text, wins_text)
     draw_list.pop_clip_rect()
 
-    count_text = str(game.counts[side])
+    count_text = str(game.populations[side])
     with widgets.bold_font(ui, _SCORE_FONT_SIZE):
         count_left = right - px(46) - imgui.calc_text_size(count_text).x
         draw_list.add_text((count_left, y + px(11)), colour, count_text)
     if board.next_counts:
-        change_text = f"{board.next_counts[side] - game.counts[side]:+}"
+        change_text = f"{board.next_counts[side] - game.populations[side]:+}"
         draw_list.add_text((right - px(39), y + px(20)), ui.colours.text, change_text)
     imgui.dummy((width, height))
     widgets.tooltip(ui, "Cells now, and what the coming step will make of that")
@@ -211,7 +213,7 @@ def _draw_lead_chart(ui: UiContext, game: Game) -> None:
     half_height = ui.px(_LEAD_CHART_HALF_HEIGHT)
     axis_y = y + half_height
     bar_width = width / TURNS
-    leads = [position.counts[0] - position.counts[1] for position in game.line()[1:]]
+    leads = [position.populations[0] - position.populations[1] for position in game.history()[1:]]
     largest_lead = max([_MIN_LEAD_AXIS, *map(abs, leads)])
     bottom_right = x + width, axis_y + half_height
     draw_list.add_rect_filled((x, y), bottom_right, ui.colours.canvas, ui.px(ROUNDING))
@@ -233,21 +235,23 @@ def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:
         return functools.partial(ui.actions.perform, action) if ui.looks_enabled(action) else None
 
     buttons: dict[str, Callback | None] = {}
-    if game.over:
-        has_asked = all(contest.eager[side] for side in contest.sides)
-        can_ask = contest.match.game.over and not (has_asked or contest.hold_up)
+    if game.is_over:
+        has_asked = all(contest.wants_rematch[side] for side in contest.local_sides)
+        can_ask = contest.match.game.is_over and not (has_asked or contest.blocked_reason)
         buttons["Rematch"] = contest.rematch if can_ask else None
     else:
         buttons["Pass"] = functools.partial(contest.play, ()) if contest.can_move else None
-        if isinstance(contest, AtOneScreen):
-            buttons["Hint"] = contest.think if contest.can_move and not contest.thinking else None
-    if isinstance(contest, AtOneScreen):
-        buttons["Undo"] = contest.take_back if contest.last_choice else None
+        if isinstance(contest, LocalContest):
+            buttons["Hint"] = (
+                contest.start_search if contest.can_move and not contest.is_searching else None
+            )
+    if isinstance(contest, LocalContest):
+        buttons["Undo"] = contest.undo if contest.undo_position else None
     _draw_button_row(ui, buttons, highlighted="Rematch")
     _draw_button_row(
         ui, {"Save as a GIF...": action_callback("save-game"), "Leave": action_callback("leave")}
     )
-    if isinstance(contest, AgainstComputer):
+    if isinstance(contest, ComputerContest):
         level_buttons = {
             level.capitalize(): functools.partial(setattr, contest, "level", level)
             for level in LEVELS

@@ -9,11 +9,11 @@ import time
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.duel import AtOneScreen, Contest, Game, Match, Move
+from glife.duel import Contest, Game, LocalContest, Match, Move
 from glife.duel.boards import HEIGHT, WIDTH
-from glife.duel.contest import with_click
-from glife.duel.game import counts, marked, stepped
-from glife.render.colours import TEAMS
+from glife.duel.contest import apply_click
+from glife.duel.game import apply_move, count_populations, step_board
+from glife.render.colours import TEAM_COLOURS
 from glife.ui.context import Point, UiContext, clamp
 from glife.ui.style import pack_colour, with_opacity
 
@@ -38,7 +38,7 @@ _MAX_ANIMATED_TURNS = 2  # If the board is further behind the match, it skips ah
 
 def side_colour(ui: UiContext, side: int) -> int:
     """Return the packed colour of side 0 or 1, in the shade that suits the theme."""
-    return pack_colour(TEAMS[ui.editor.appearance.theme.light][side])
+    return pack_colour(TEAM_COLOURS[ui.editor.appearance.theme.is_light][side])
 
 
 class SquareRenderer:
@@ -92,7 +92,7 @@ class DuelBoard:
 
     def __init__(self, ui: UiContext, match: Match) -> None:
         self._ui = ui
-        self._game_number = match.number
+        self._game_number = match.game_number
         self.shown_game = match.game  # It lags behind the match while turns are animated.
         self.next_counts: tuple[int, int] | None = None  # Each side's cells after the next step.
         self._animation_started_at: float | None = None
@@ -124,7 +124,7 @@ class DuelBoard:
             # The click only skips the animation, since it was aimed at a position that has gone.
             self._show_game(contest.match.game)
         elif right_clicked:
-            contest.start_over()
+            contest.clear_partial_move()
         elif left_clicked and hovered_cell is not None:
             self._ui.scheduler.defer(functools.partial(contest.click, hovered_cell))
 
@@ -145,14 +145,14 @@ class DuelBoard:
         match = contest.match
         game = self.shown_game
         turns_behind = match.game.turn - game.turn
-        if match.number != self._game_number or not 0 < turns_behind <= _MAX_ANIMATED_TURNS:
-            self._game_number = match.number
+        if match.game_number != self._game_number or not 0 < turns_behind <= _MAX_ANIMATED_TURNS:
+            self._game_number = match.game_number
             self._show_game(match.game)
             return False
-        next_game = match.game.line()[game.turn + 1]
+        next_game = match.game.history()[game.turn + 1]
         now = time.monotonic()
         self._animation_started_at = self._animation_started_at or now
-        delay = 0 if game.side in contest.sides else _OPPONENT_MOVE_SECONDS
+        delay = 0 if game.side in contest.local_sides else _OPPONENT_MOVE_SECONDS
         progress = clamp((now - self._animation_started_at - delay) / _STEP_SECONDS, 0, 1)
         smoothstep = progress * progress * (3 - 2 * progress)
         self._draw_squares(SquareRenderer(self._ui, self._square_size), next_game.move, smoothstep)
@@ -164,16 +164,16 @@ class DuelBoard:
     def _draw_move_preview(self, contest: Contest, hovered_cell: int | None) -> None:
         """Draw the board with the move so far, any hint, and the opponent's last move."""
         game = self.shown_game
-        move = contest.chosen
+        move = contest.partial_move
         if contest.can_move and hovered_cell is not None and hovered_cell not in move:
-            move = with_click(game, move, hovered_cell)
+            move = apply_click(game, move, hovered_cell)
         renderer = SquareRenderer(self._ui, self._square_size)
         self._draw_squares(renderer, move, progress=0)
-        if isinstance(contest, AtOneScreen):
+        if isinstance(contest, LocalContest):
             for cell in contest.hint or ():
                 renderer.draw_outline(self._square_centre(cell), _HINT_COLOUR, _HINT_OUTLINE)
-        if not move and game.before and game.before.side not in contest.sides:
-            colour = side_colour(self._ui, game.before.side)
+        if not move and game.previous and game.previous.side not in contest.local_sides:
+            colour = side_colour(self._ui, game.previous.side)
             for cell in game.move:
                 renderer.draw_outline(self._square_centre(cell), colour, THIN_OUTLINE)
 
@@ -181,10 +181,10 @@ class DuelBoard:
         """Draw the shown position after `move`, and `progress` of the way through the step."""
         game = self.shown_game
         text_colour = self._ui.colours.text
-        states = marked(game.states, game.side, move)
-        next_states = game.states if game.over else stepped(states)
-        next_states_after_pass = game.states if game.over else stepped(game.states)
-        self.next_counts = None if game.over else counts(next_states)
+        states = apply_move(game.states, game.side, move)
+        next_states = game.states if game.is_over else step_board(states)
+        next_states_after_pass = game.states if game.is_over else step_board(game.states)
+        self.next_counts = None if game.is_over else count_populations(next_states)
         arrays = states, next_states, next_states_after_pass
         squares = zip(*(array.ravel().tolist() for array in arrays), strict=True)
         for cell, (state, next_state, next_state_after_pass) in enumerate(squares):

@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 from glife import formats
 from glife.core import Rect
 from glife.editor.commands import opening, pasting
-from glife.sources.gallery import Catalogue, GalleryEntry, credit_of, shipped_entries, users_entries
+from glife.sources.gallery import (
+    GalleryEntry,
+    GalleryIndex,
+    format_credit,
+    iter_user_entries,
+    shipped_entries,
+)
 from glife.system import GlifeError
 from glife.ui import widgets
 from glife.ui.context import UiContext
@@ -33,7 +39,7 @@ class GalleryPanel:
         self._ui = ui
         self._executor = ThreadPoolExecutor(2, "glife gallery")
         self._thumbnails = ThumbnailCache(ui.imgui_renderer, self._executor)
-        self._catalogue = Catalogue()
+        self._catalogue = GalleryIndex()
         self._folder_scan: Future[None] | None = None  # It starts when the panel is first drawn.
         self._closed = threading.Event()
         self._query = ""
@@ -48,7 +54,7 @@ class GalleryPanel:
         """Draw the panel in this rectangle."""
         ui = self._ui
         if not self._folder_scan:
-            self._catalogue = Catalogue(shipped_entries())
+            self._catalogue = GalleryIndex(shipped_entries())
             self._folder_scan = self._executor.submit(self._scan_user_folders)
         self._thumbnails.upload_finished()
         with widgets.panel(ui, "gallery panel", rect, widgets.SIDEBAR_PADDING):
@@ -83,7 +89,7 @@ class GalleryPanel:
 
     def _scan_user_folders(self) -> None:
         """Add the user's own patterns to the catalogue. This runs on a worker thread."""
-        for entry in users_entries():
+        for entry in iter_user_entries():
             if self._closed.is_set():
                 return
             self._catalogue.add(entry)
@@ -144,7 +150,7 @@ class GalleryPanel:
         imgui.separator()
         imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))
         widgets.paragraph(ui, entry.description or entry.title, ui.colours.text)
-        credit = credit_of(entry)
+        credit = format_credit(entry)
         if credit:
             widgets.paragraph(ui, credit)
         imgui.end_child()
@@ -164,8 +170,8 @@ def _render_thumbnail(path: Path, side: int) -> NDArray[np.uint8]:
     """Render a pattern file's thumbnail, which is blank if the file is large or cannot be read."""
     try:
         if path.stat().st_size <= _MAX_THUMBNAIL_FILE_BYTES:
-            options = formats.ReadOptions(memory=_THUMBNAIL_MEMORY_BYTES, tell=lambda _: None)
-            return formats.preview(formats.read_file(path, options).pattern, side, side)
+            options = formats.ReadOptions(memory=_THUMBNAIL_MEMORY_BYTES, warn=lambda _: None)
+            return formats.draw_preview(formats.read_file(path, options).pattern, side, side)
     except (GlifeError, OSError, MemoryError):
         pass  # Opening the file will report the error.
     return np.zeros((side, side), np.uint8)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection
 from imgui_bundle import imgui
 
 from glife.core import Rect
-from glife.core.limits import parse_whole
+from glife.core.limits import parse_whole_number
 from glife.recording.script import (
     DEFAULT_SPEED,
     EASINGS,
-    SIDES,
-    TEXT_SIZES,
+    FONT_SIZE_RANGE,
+    LABEL_SIDES,
     CellLabel,
     Keyframe,
     KeyframeError,
@@ -83,7 +83,7 @@ class _FieldEditor:
 
     def text_size(self, name: str, value: float, width: float) -> None:
         """Draw a number that is the size of a caption or a label."""
-        self.number(name, value, "%.0f px", TEXT_SIZES, _TEXT_SIZE_DRAG_STEP, width)
+        self.number(name, value, "%.0f px", FONT_SIZE_RANGE, _TEXT_SIZE_DRAG_STEP, width)
 
     def choice(self, name: str, value: str, choices: Collection[str], tooltip: str) -> None:
         """Draw a drop-down list that fills the rest of the line."""
@@ -196,7 +196,7 @@ def _draw_generation_or_speed(
         widgets.tooltip(ui, "Be at a generation by this keyframe, or have reached a speed")
         wants_speed = bool(choice)
         if changed and wants_speed != is_timed_by_speed:
-            ui.scheduler.defer(lambda: storyboard.set_timing(index, speed=wants_speed))
+            ui.scheduler.defer(lambda: storyboard.set_timing(index, by_speed=wants_speed))
     imgui.same_line(choice_width + ui.px(ITEM_GAP))
     if not is_timed_by_speed:
         imgui.set_next_item_width(FILL_WIDTH)
@@ -214,8 +214,8 @@ def _draw_generation_or_speed(
 
 
 def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
-    generation = parse_whole(text)
-    start = ui.editor.tab.document.timeline.start
+    generation = parse_whole_number(text)
+    start = ui.editor.tab.document.timeline.start_generation
     if not start <= generation <= _MAX_GENERATION:
         raise InputError(f"a keyframe's generation is from {start:,} to 2^62")
     ui.storyboard.change_keyframe(index, generation=generation)
@@ -231,7 +231,7 @@ def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
     half = widgets.column_width(ui, 2)
     fields.text_size("size", label.size or _DEFAULT_LABEL_SIZE, half)
     imgui.same_line()
-    fields.choice("side", label.side, SIDES, "Which side of its cell it is on")
+    fields.choice("side", label.side, LABEL_SIDES, "Which side of its cell it is on")
     fields.seconds("start", label.start or 0, "from %.1f s", half)
     imgui.same_line()
     if label.end:

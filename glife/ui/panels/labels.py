@@ -48,7 +48,7 @@ def _draw_caption(ui: UiContext, draw_list: imgui.ImDrawList) -> None:
     tab = ui.editor.tab
     canvas = ui.canvas
     text, size, place_name = tab.shot_preview.caption
-    text = text or tab.playback.script.caption
+    text = text or tab.script_player.script.caption
     if not text:
         return
     inner = canvas.grown(-min(canvas.width, canvas.height) // 20)

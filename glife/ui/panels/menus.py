@@ -11,8 +11,8 @@ from glife.editor.commands import opening
 from glife.editor.commands.registry import ENGINE_TITLES
 from glife.editor.commands.selection import DIRECTIONS
 from glife.render import THEMES, Camera
-from glife.render.history import EXPOSURE_RANGE
-from glife.render.themes import own_themes
+from glife.render.exposure import EXPOSURE_RANGE
+from glife.render.themes import user_theme_files
 from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.text import widget_label
@@ -56,7 +56,7 @@ def _draw_bookmarks(ui: UiContext) -> None:
 
 def _draw_user_themes(ui: UiContext) -> None:
     appearance = ui.editor.appearance
-    for index, name in enumerate(own_themes()):
+    for index, name in enumerate(user_theme_files()):
         if _text_menu_item(name, f"theme {index}", checked=name == appearance.theme.name):
             ui.scheduler.defer(functools.partial(appearance.choose_theme, name))
 
@@ -66,7 +66,7 @@ def _draw_exposure_slider(ui: UiContext) -> None:
     imgui.set_next_item_width(ui.px(_EXPOSURE_SLIDER_WIDTH))
     changed, exposure = imgui.slider_float(
         "##exposure",
-        appearance.exposure or appearance.auto_exposure,
+        appearance.exposure or appearance.last_auto_exposure,
         *EXPOSURE_RANGE,
         "%.2f",
         imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp,

@@ -12,8 +12,8 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
-from glife.core import Rect, Snapshot, toggled
-from glife.engine.preview import Outlook, outlook
+from glife.core import Rect, Snapshot, xor_states
+from glife.engine.preview import StepPreview, preview_step
 from glife.ui import widgets
 from glife.ui.context import ThrottledValue, UiContext, clamp
 from glife.ui.style import pack_colour, with_opacity
@@ -57,14 +57,14 @@ class Overlays:
         self._layers: dict[_OverlayName, list[_MaskLayer]] = {"ghost": [], "step preview": []}
         self._ghost_throttle: ThrottledValue[None] = ThrottledValue()
         self._difference_count: ThrottledValue[int | None] = ThrottledValue()
-        self._step_preview: Outlook | None = None
+        self._step_preview: StepPreview | None = None
         self._step_preview_key: object = None  # The cells and the view that it was computed for.
 
     def draw(self) -> None:
         """Draw whichever overlays are turned on, and their legend."""
         ui = self._ui
         camera = self._editor.tab.viewport.camera
-        self._visible_cells = camera.visible(ui.canvas[2:])
+        self._visible_cells = camera.visible_cells(ui.canvas[2:])
         self._zoom = camera.zoom
         self._update_ghost()
         self._update_step_preview()
@@ -136,7 +136,7 @@ class Overlays:
             self._set_layers("ghost", [(bounds, mask, _GHOST_COLOUR)])
         else:
             width, height = (max(1, math.floor(side * self._zoom)) for side in bounds[2:])
-            mask = formats.preview(visible, width, height)
+            mask = formats.draw_preview(visible, width, height)
             self._set_layers("ghost", [(bounds, mask, with_opacity(_GHOST_COLOUR, 0.6))])
 
     def _update_step_preview(self) -> None:
@@ -159,18 +159,18 @@ class Overlays:
         self._step_preview = preview
         self._step_preview_key = key
 
-    def _compute_step_preview(self) -> Outlook | None:
+    def _compute_step_preview(self) -> StepPreview | None:
         """Preview the next generation for the cells in view that can change, if there are any."""
         engine = self._editor.tab.engine
         if engine.topology.bounded:  # Cells can be born across an edge, far from the pattern.
-            return outlook(engine, self._visible_cells)
+            return preview_step(engine, self._visible_cells)
         bounds = engine.bounds
         if not bounds:
             return None
         area = bounds.grown(1).intersection(self._visible_cells)
-        return outlook(engine, area) if area else None
+        return preview_step(engine, area) if area else None
 
-    def _draw_neighbour_counts(self, draw_list: imgui.ImDrawList, preview: Outlook) -> None:
+    def _draw_neighbour_counts(self, draw_list: imgui.ImDrawList, preview: StepPreview) -> None:
         ui = self._ui
         font = imgui.get_font()
         font_size = float(round(self._zoom * 0.3) * 2)  # Even, so that the atlas needs fewer sizes.
@@ -215,9 +215,9 @@ class Overlays:
         tab = self._editor.tab
 
         def count_differences() -> int | None:
-            if not tab.engine.saves_within(_MAX_COMPARED_BYTES):
+            if not tab.engine.snapshot_fits(_MAX_COMPARED_BYTES):
                 return None
-            return toggled([tab.engine.save().cells, ghost.cells]).population
+            return xor_states([tab.engine.save().cells, ghost.cells]).population
 
         if tab.session.running or tab.jobs.current:
             return ""

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from glife.editor.commands import sharing
 from glife.editor.participants import Participants
-from glife.sharing.protocol import HOST, Person
+from glife.sharing.protocol import HOST_NUMBER, Person
 from glife.sharing.server import Server
 from glife.ui import widgets
 from glife.ui.context import UiContext
@@ -90,29 +90,29 @@ def _list_row_buttons(
 ) -> list[_RowButton]:
     """Return the buttons for another person: Follow, and the host's two for managing a guest."""
     endpoint = participants.endpoint
-    if person.number == endpoint.me:
+    if person.number == endpoint.own_number:
         return []
     buttons = []
-    if not endpoint.duel:
+    if not endpoint.is_duel:
         is_followed = participants.followed_person == person.number
         follow = functools.partial(participants.follow, None if is_followed else person.number)
         buttons.append(_RowButton("follow", "Follow their view", is_followed, follow))
     if isinstance(endpoint, Server):
-        toggle = functools.partial(endpoint.set_watcher, person.number, not person.watcher)
+        toggle = functools.partial(endpoint.set_watcher, person.number, not person.is_watcher)
         remove = functools.partial(sharing.ask_to_remove, ui.editor, endpoint, person)
-        buttons.append(_RowButton("watcher", "Let them only watch", person.watcher, toggle))
+        buttons.append(_RowButton("watcher", "Let them only watch", person.is_watcher, toggle))
         buttons.append(_RowButton("remove", "Remove them", False, remove))
     return buttons
 
 
 def _describe_status(participants: Participants, person: Person) -> str:
     """Return the words that follow a person's name, such as "you, watching"."""
-    is_me = person.number == participants.endpoint.me
+    is_me = person.number == participants.endpoint.own_number
     statuses = {
         "you": is_me,
-        "host": person.number == HOST and not is_me,
-        "watching": person.watcher,
-        "away": person.away,
+        "host": person.number == HOST_NUMBER and not is_me,
+        "watching": person.is_watcher,
+        "away": person.is_disconnected,
     }
     return ", ".join(word for word, applies in statuses.items() if applies)
 
@@ -131,8 +131,12 @@ def draw_pointers(ui: UiContext) -> None:
     draw_list = imgui.get_background_draw_list()
     draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
     for person in endpoint.people:
-        presence = endpoint.looks.get(person.number)
-        if person.number == endpoint.me or person.away or not (presence and presence.pointer):
+        presence = endpoint.presences.get(person.number)
+        if (
+            person.number == endpoint.own_number
+            or person.is_disconnected
+            or not (presence and presence.pointer)
+        ):
             continue
         x, y = ui.editor.tab.viewport.camera.pixel_at(*presence.pointer, canvas[2:])
         if 0 <= x < canvas.width and 0 <= y < canvas.height:

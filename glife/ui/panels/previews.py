@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glife import formats
 from glife.core import Rect, Snapshot
 from glife.editor import shapes
-from glife.editor.floating import Floating
+from glife.editor.floating import FloatingPattern
 from glife.editor.shapes import Cell
 from glife.editor.tools import ShapeGesture
 from glife.ui.context import UiContext
@@ -54,7 +54,7 @@ class ToolPreviews:
         tab = self._editor.tab
         canvas = self._ui.canvas
         self._zoom = tab.viewport.camera.zoom
-        self._visible_cells = tab.viewport.camera.visible(canvas[2:])
+        self._visible_cells = tab.viewport.camera.visible_cells(canvas[2:])
         self._draw_list = imgui.get_background_draw_list()
         self._draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
         overlap = tab.selection.overlap
@@ -81,7 +81,7 @@ class ToolPreviews:
         elif size * self._zoom >= _MIN_BRUSH_OUTLINE_PIXELS:
             self._draw_box(rect, _TRANSPARENT)
 
-    def _draw_floating(self, floating: Floating) -> None:
+    def _draw_floating(self, floating: FloatingPattern) -> None:
         """Draw a paste or a dragged selection at the pointer, or else in the middle of the view."""
         camera = self._editor.tab.viewport.camera
         colours = self._ui.colours
@@ -105,13 +105,13 @@ class ToolPreviews:
             cells_per_texel = 2 ** math.ceil(math.log2(min_cells_per_texel))
             size = [max(1, round(side / cells_per_texel)) for side in bounds[2:]]
             self._draw_mask(
-                layer, moved, (key, cells_per_texel), lambda: formats.preview(pattern, *size)
+                layer, moved, (key, cells_per_texel), lambda: formats.draw_preview(pattern, *size)
             )
             return
         visible = moved.intersection(self._visible_cells)
         if visible:
             part = visible.moved(-dx, -dy)
-            self._draw_mask(layer, visible, (key, part), lambda: formats.shaded(pattern, part))
+            self._draw_mask(layer, visible, (key, part), lambda: formats.shade_cells(pattern, part))
 
     def _draw_shape(self, gesture: ShapeGesture) -> None:
         """Draw the line, rectangle or ellipse that is being dragged out."""

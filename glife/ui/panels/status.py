@@ -80,7 +80,7 @@ class StatusBar:
         rule = rule_string(engine.rule, engine.topology)
         if len(rule) > _MAX_RULE_LENGTH:
             rule = rule[: _MAX_RULE_LENGTH - len("...")] + "..."
-        speed = tab.pace.reached if tab.session.running else tab.pace.speed
+        speed = tab.pace.actual_speed if tab.session.running else tab.pace.speed
         engine_title = ENGINE_TITLES.get(engine.info.name, engine.info.name)
         if selection_of(engine) == AUTO:
             engine_field = _StatusField("Engine", engine_title, f"engine-{engine.info.name}")
@@ -105,7 +105,7 @@ class StatusBar:
             return None
         value = format_size(*selection.rect[2:])
         population = self._ui.scheduler.get_throttled(
-            self._selection_population, selection.state, lambda: selection.population
+            self._selection_population, selection.cache_key, lambda: selection.population
         )
         if population is not None:
             value += f", {format_quantity(population, 'cell')}"

@@ -35,7 +35,7 @@ class TimelinePanel:
         if rect.width < ui.px(_MIN_WIDTH):
             return
         timeline = ui.editor.tab.document.timeline
-        first = timeline.start
+        first = timeline.start_generation
         last = timeline.furthest_generation
         span = max(last - first, 1)
         colours = ui.colours

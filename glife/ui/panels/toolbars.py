@@ -3,9 +3,9 @@
 from imgui_bundle import imgui
 
 from glife.core import Rect, Rule, family_of
-from glife.editor.settings import MAX_BRUSH, PASTE_MODES
+from glife.editor.settings import MAX_BRUSH_SIZE, PASTE_MODES
 from glife.editor.tools import TOOLS
-from glife.engine.speed import FASTEST
+from glife.engine.speed import FASTEST_LEVEL
 from glife.render import colouring_for
 from glife.ui import widgets
 from glife.ui.context import UiContext
@@ -66,13 +66,13 @@ def draw_toolbar(ui: UiContext, rect: Rect) -> None:
 def _draw_speed_slider(ui: UiContext, width: int) -> None:
     pace = ui.editor.tab.pace
     position = pace.level + _SPEED_SLIDER_OFFSET
-    limits = _SPEED_SLIDER_OFFSET, FASTEST + _SPEED_SLIDER_OFFSET
+    limits = _SPEED_SLIDER_OFFSET, FASTEST_LEVEL + _SPEED_SLIDER_OFFSET
     flags = imgui.SliderFlags_.no_input | imgui.SliderFlags_.logarithmic
     imgui.set_next_item_width(ui.px(width))
     _, new_position = imgui.slider_int(
         "##speed", position, *limits, format_speed(pace.speed), flags
     )
-    pace.change(new_position - position)
+    pace.change_level(new_position - position)
     widgets.tooltip(ui, "Speed, in generations a second   + and -")
 
 
@@ -103,7 +103,7 @@ def draw_tool_options(ui: UiContext) -> None:
             imgui.set_next_item_width(ui.px(_BRUSH_SLIDER_WIDTH))
             flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
             _, settings.brush_size = imgui.slider_int(
-                "##size", settings.brush_size, 1, MAX_BRUSH, "Size %d", flags
+                "##size", settings.brush_size, 1, MAX_BRUSH_SIZE, "Size %d", flags
             )
     elif tool in ("rectangle", "ellipse"):
         with widgets.card(ui, "shape options", align_x=0):
@@ -156,7 +156,7 @@ def draw_state_palette(ui: UiContext) -> None:
     with widgets.card(ui, "states", align_x=0, at_bottom=True):
         imgui.text_disabled(_state_title(rule, current_state))
         with widgets.item_spacing(ui, _SWATCH_GAP, _SWATCH_GAP):
-            for state, (red, green, blue) in enumerate(colouring.states.tolist()):
+            for state, (red, green, blue) in enumerate(colouring.state_colours.tolist()):
                 if state % per_row:
                     imgui.same_line()
                 if imgui.invisible_button(f"state {state}", (side, side)):

@@ -11,7 +11,7 @@ import pyglet
 from glife.editor import Editor
 from glife.editor.settings import SettingsFile
 from glife.engine import EngineName
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.render import Size, find_theme
 from glife.system.files import home_folder
 from glife.ui.app import EditorApp
@@ -71,7 +71,7 @@ class EditorWindow(Backend):
 
     def open(
         self,
-        reading: Reading,
+        reading: ReadResult,
         source: str | None = None,
         *,
         run: bool,

@@ -9,7 +9,7 @@ from typing import Any
 import pyglet
 from imgui_bundle import imgui
 
-from glife.engine import trying_kernels
+from glife.engine import iter_autotune_kernels
 from glife.gl import Device, Screen
 from glife.render import Theme
 from glife.system.errors import LOG
@@ -25,7 +25,7 @@ class WindowClosedError(Exception):
 
 def run_kernel_trials(window: Any, device: Device, theme: Theme) -> list[str]:
     """Run any kernel trials that the device needs, with a progress bar. Return their warnings."""
-    trials = trying_kernels(device)
+    trials = iter_autotune_kernels(device)
     first_fraction = next(trials, None)
     if first_fraction is None:
         return []

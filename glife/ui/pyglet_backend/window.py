@@ -8,7 +8,7 @@ import moderngl
 import pyglet
 
 from glife.gl import Device
-from glife.gl.headless import GL_CURE, wanted_versions
+from glife.gl.headless import GL_DRIVER_HINT, preferred_gl_versions
 from glife.render import Size
 from glife.system import NoGLError
 from glife.ui.pyglet_backend.macos import make_quit_ask_first
@@ -34,7 +34,7 @@ def open_window(size: Size, *, visible: bool = True) -> Any:
         height = max(min_height, min(size[1], int(screen.height / scale)))
         window = _open_with_newest_gl(window_class, (width, height), visible)
     except Exception as error:  # pyglet's errors have no common base class.
-        advice = "sudo apt install libxrender1" if "XRender" in str(error) else GL_CURE
+        advice = "sudo apt install libxrender1" if "XRender" in str(error) else GL_DRIVER_HINT
         raise NoGLError(f"cannot open an OpenGL 3.3 window ({error!r:.200}); {advice}") from error
     window.set_minimum_size(*(round(side * scale) for side in _MIN_WINDOW_SIZE))
     # Windows calls this during a resize, and it would flip a stale frame.
@@ -54,7 +54,7 @@ def _open_with_newest_gl(window_class: Any, size: Size, visible: bool) -> Any:
         options = {"resizable": True, "file_drops": True, "visible": visible}
         return window_class(*size, "glife", config=config, **options)
 
-    *newer, oldest = wanted_versions()
+    *newer, oldest = preferred_gl_versions()
     for version in newer:
         with contextlib.suppress(Exception):  # pyglet's errors have no common base class.
             return open_with_version(*version)

@@ -8,11 +8,11 @@ from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.commands import opening
 from glife.editor.settings import SettingsFile
 from glife.engine import engine_for
-from glife.formats import Reading
+from glife.formats import ReadResult
 from glife.render import Camera
 
 
-class Hands:
+class EditorDriver:
     """A driver for an editor with no window, which also stands in for the system's clipboard."""
 
     def __init__(self, home, device=None, new_engine=None, engine=None):
@@ -67,7 +67,7 @@ class Hands:
 
     def open(self, source):
         if isinstance(source, Pattern):
-            opening.open_from_reader(self.editor, lambda: Reading(snapshot_of(source)))
+            opening.open_from_reader(self.editor, lambda: ReadResult(snapshot_of(source)))
         else:
             opening.open_source(self.editor, source)
         self.wait()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from glife.duel import COLOURS, Contest, Match, Move
 from glife.sharing.client import Client
 from glife.sharing.invitations import sanitise_text
-from glife.sharing.protocol import HOST, Ack, DuelState, Play, Rematch, Request
+from glife.sharing.protocol import HOST_NUMBER, Ack, DuelState, PlayMove, Rematch, Request
 from glife.sharing.server import Server
 from glife.sharing.sessions import GuestConnection
 from glife.system import InputError
@@ -22,30 +22,32 @@ _SIDES = 0, 1  # Blue and orange.
 class NetworkContest(Contest):
     """What the host's and a guest's sides of a duel have in common: who plays which colour."""
 
-    wire: Server | Client  # This peer's endpoint.
+    endpoint: Server | Client  # This peer's endpoint.
     players: Players = _NO_PLAYERS
 
     def _set_players(self, players: Players) -> None:
         """Record who is playing, and from that their names and the sides that are played here."""
         self.players = players
-        self.sides = tuple(side for side in _SIDES if players[side] == self.wire.me)
-        blue, orange = (self.wire.name_of(players[side]) or COLOURS[side] for side in _SIDES)
+        self.local_sides = tuple(
+            side for side in _SIDES if players[side] == self.endpoint.own_number
+        )
+        blue, orange = (self.endpoint.name_of(players[side]) or COLOURS[side] for side in _SIDES)
         self.names = blue, orange
-        self.hold_up = "waiting for another player to join" if None in players else ""
+        self.blocked_reason = "waiting for another player to join" if None in players else ""
 
 
-class Referee(NetworkContest):
+class DuelHost(NetworkContest):
     """The host's side of a duel, which accepts or refuses everyone's moves.
 
     The first two people play, and the rest watch. If a player leaves, the next person takes over.
     `seed` chooses the opening position.
     """
 
-    wire: Server
+    endpoint: Server
 
     def __init__(self, server: Server, seed: int) -> None:
-        self.wire = server
-        self.match = Match.opened(seed)
+        self.endpoint = server
+        self.match = Match.at_opening(seed)
         self._scored_players = _NO_PLAYERS  # The two people whose wins the match is counting.
         self._sent_state: DuelState | None = None
         self._sent_to: set[GuestConnection | None] = set()  # The connections that have that state.
@@ -53,125 +55,135 @@ class Referee(NetworkContest):
 
     def play(self, move: Move) -> None:
         """Make the host's own move, or raise InputError if it is out of turn or illegal."""
-        self._apply_request(HOST, Play(self.match.number, self.match.game.turn, move))
+        self._apply_request(
+            HOST_NUMBER, PlayMove(self.match.game_number, self.match.game.turn, move)
+        )
 
     def rematch(self) -> None:
         """Ask for another game, which starts once the other player has asked too."""
-        self._apply_request(HOST, Rematch(self.match.number))
+        self._apply_request(HOST_NUMBER, Rematch(self.match.game_number))
 
     def tick(self) -> None:
         """Answer the guests' requests, and send the duel's state to everyone who lacks it."""
         self._assign_players()
-        for guest, sequenced in self.wire.iter_pending_requests(is_ready=lambda _: True):
+        for guest, sequenced in self.endpoint.iter_pending_requests(is_ready=lambda _: True):
             refusal = ""
             try:
                 self._apply_request(guest.number, sequenced.request)
             except InputError as error:
                 refusal = str(error)
             self._send_state()
-            self.wire.send([guest.connection], Ack(sequenced.sequence_number, refusal))
+            self.endpoint.send([guest.connection], Ack(sequenced.sequence_number, refusal))
         self._send_state()
 
     def close(self) -> None:
         """Send the final state, and disconnect the guests."""
         self._send_state()
-        self.wire.close()
+        self.endpoint.close()
 
     def _assign_players(self) -> None:
         """Give each side that lacks a player to the next person. A new pair starts with no wins."""
-        eligible = [person.number for person in self.wire.people if not person.watcher]
+        eligible = [person.number for person in self.endpoint.people if not person.is_watcher]
         waiting = (number for number in eligible if number not in self.players)
         blue, orange = (
             number if number in eligible else next(waiting, None) for number in self.players
         )
         if (blue, orange) != self.players:
-            self.eager = False, False
+            self.wants_rematch = False, False
         self._set_players((blue, orange))
         if None not in self.players and self.players != self._scored_players:
             self.match = replace(self.match, earlier_wins=(0, 0))
             # A game that was already over is not theirs, so the score is reset again after it.
-            self._scored_players = _NO_PLAYERS if self.match.game.over else self.players
+            self._scored_players = _NO_PLAYERS if self.match.game.is_over else self.players
 
     def _apply_request(self, person_number: int, request: Request) -> None:
         """Carry out a person's move or call for a rematch, or raise InputError."""
-        if not isinstance(request, Play | Rematch):
+        if not isinstance(request, PlayMove | Rematch):
             raise InputError("this is a duel, in which only moves can be made")
         if person_number not in self.players:
             raise InputError("you are only watching this duel")
         side = self.players.index(person_number)
-        if isinstance(request, Play):
+        if isinstance(request, PlayMove):
             self._apply_move(side, request)
         else:
             self._apply_rematch(side, request)
         self._send_state()
 
-    def _apply_move(self, side: int, request: Play) -> None:
+    def _apply_move(self, side: int, request: PlayMove) -> None:
         """Make a side's move, or raise InputError if it is out of turn or illegal."""
         game = self.match.game
-        is_for_this_turn = (request.game_number, request.turn) == (self.match.number, game.turn)
-        if self.hold_up or not is_for_this_turn or side != game.side:
+        is_for_this_turn = (request.game_number, request.turn) == (
+            self.match.game_number,
+            game.turn,
+        )
+        if self.blocked_reason or not is_for_this_turn or side != game.side:
             raise InputError("it is not your turn")
-        self.match = self.match.after(request.move)
+        self.match = self.match.after_move(request.move)
 
     def _apply_rematch(self, side: int, request: Rematch) -> None:
         """Record that a side wants a rematch, and start the next game once both do."""
-        if request.game_number != self.match.number or not self.match.game.over:
+        if request.game_number != self.match.game_number or not self.match.game.is_over:
             raise InputError("this game is not over")
         other_side = 1 - side
-        if self.eager[other_side]:
+        if self.wants_rematch[other_side]:
             self.match = self.match.rematch()
-            self.eager = False, False
+            self.wants_rematch = False, False
             self._assign_players()
         else:
-            self.eager = side == 0, side == 1
+            self.wants_rematch = side == 0, side == 1
 
     def _send_state(self) -> None:
         """Send the duel's state on each connection that has not had it as it is now."""
         match = self.match
-        moves = [position.move for position in match.game.line()[1:]]
+        moves = [position.move for position in match.game.history()[1:]]
         state = DuelState(
-            str(match.seed), match.number, match.earlier_wins, moves, self.players, self.eager
+            str(match.seed),
+            match.game_number,
+            match.earlier_wins,
+            moves,
+            self.players,
+            self.wants_rematch,
         )
-        connections = {guest.connection for guest in self.wire.members}
+        connections = {guest.connection for guest in self.endpoint.sessions}
         up_to_date = self._sent_to if state == self._sent_state else set()
-        self.wire.send(connections - up_to_date, state)
+        self.endpoint.send(connections - up_to_date, state)
         self._sent_state = state
         self._sent_to = connections
 
 
-class Challenger(NetworkContest):
+class DuelGuest(NetworkContest):
     """A guest's side of a duel, as a player or a watcher, which follows the host's state.
 
     `on_refusal` is called with the reason when the host refuses a request.
     """
 
-    wire: Client
+    endpoint: Client
 
     def __init__(self, client: Client, on_refusal: Callable[[str], None]) -> None:
-        self.wire = client
-        self.match = Match.opened(0)  # A placeholder, until the host's state arrives.
+        self.endpoint = client
+        self.match = Match.at_opening(0)  # A placeholder, until the host's state arrives.
         self._on_refusal = on_refusal
         self._host_state: DuelState | None = None
-        self._unacknowledged_move: Play | None = None
+        self._unacknowledged_move: PlayMove | None = None
         self._move_sequence_number = 0  # The sequence number with which that move was sent.
         self.tick()
 
     def play(self, move: Move) -> None:
         """Show a move at once, and send it to the host. It stays unless the host refuses it."""
-        request = Play(self.match.number, self.match.game.turn, move)
+        request = PlayMove(self.match.game_number, self.match.game.turn, move)
         super().play(move)
-        self._move_sequence_number = self.wire.ask(request)
+        self._move_sequence_number = self.endpoint.send_request(request)
         self._unacknowledged_move = request
 
     def rematch(self) -> None:
         """Ask for another game, which starts once the other player has asked too."""
-        self.wire.ask(Rematch(self.match.number))
+        self.endpoint.send_request(Rematch(self.match.game_number))
 
     def tick(self) -> None:
         """Apply the host's updates, and note whether the connection is lost or over."""
-        client = self.wire
-        while client.orders:
-            update = client.orders.popleft().update
+        client = self.endpoint
+        while client.updates:
+            update = client.updates.popleft().update
             if isinstance(update, DuelState):
                 self._host_state = update
             elif isinstance(update, Ack):
@@ -182,11 +194,11 @@ class Challenger(NetworkContest):
             self._set_players(self.players)
         self.abandoned = bool(client.end_reason)
         if not client.connected:
-            self.hold_up = client.end_reason or "the connection is lost; trying again"
+            self.blocked_reason = client.end_reason or "the connection is lost; trying again"
 
     def close(self) -> None:
         """Disconnect from the host."""
-        self.wire.close()
+        self.endpoint.close()
 
     def _handle_ack(self, ack: Ack) -> None:
         """Stop predicting a move that the host has answered, and report any refusal."""
@@ -197,15 +209,15 @@ class Challenger(NetworkContest):
 
     def _load_state(self, state: DuelState) -> None:
         """Rebuild the match by replaying the host's moves, and then this guest's unanswered one."""
-        start = Match.opened(int(state.seed), state.game_number, state.earlier_wins)
+        start = Match.at_opening(int(state.seed), state.game_number, state.earlier_wins)
         moves = state.moves
         own = self._unacknowledged_move
         if own and (own.game_number, own.turn) == (state.game_number, len(moves)):
             moves = [*moves, own.move]
         try:
-            self.match = functools.reduce(Match.after, moves, start)
+            self.match = functools.reduce(Match.after_move, moves, start)
         except InputError as error:
             self._on_refusal(f"the host allowed an illegal move ({error})")
             self.close()
         self.players = state.players
-        self.eager = state.wants_rematch
+        self.wants_rematch = state.wants_rematch

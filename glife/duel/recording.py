@@ -6,12 +6,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from glife.duel.boards import HEIGHT, WIDTH
-from glife.duel.game import ROUNDS, Game, Move, marked
-from glife.recording.overlay import font_at
-from glife.recording.writers import Frame, open_film
+from glife.duel.game import ROUNDS, Game, Move, apply_move
+from glife.recording.overlay import load_font
+from glife.recording.writers import Frame, open_writer
 from glife.render import Theme
-from glife.render.colours import TEAMS
-from glife.render.themes import ramp
+from glife.render.colours import TEAM_COLOURS
+from glife.render.themes import sample_gradient
 from glife.system.tasks import OnProgress, Progress
 
 # Lengths are in pixels of the finished frame.
@@ -39,7 +39,7 @@ _STEP_FRAMES = 3
 _ENDING_FRAMES = 30
 
 
-def outcome(game: Game, names: tuple[str, str]) -> str:
+def format_outcome(game: Game, names: tuple[str, str]) -> str:
     """Return the result of a finished game in words, such as "Blue wins" or "A draw"."""
     if game.winner is None:
         return "A draw"
@@ -47,13 +47,13 @@ def outcome(game: Game, names: tuple[str, str]) -> str:
     return "You win" if name == "You" else f"{name} wins"
 
 
-def save_film(
+def record_game(
     game: Game, names: tuple[str, str], theme: Theme, path: Path, on_progress: OnProgress
 ) -> None:
     """Record every turn up to the position `game`, in the format that the path's suffix names."""
     renderer = _FrameRenderer(theme, names)
-    positions = game.line()
-    writer = open_film(path, (_FRAME_WIDTH, _FRAME_HEIGHT), _FPS, renderer.palette)
+    positions = game.history()
+    writer = open_writer(path, (_FRAME_WIDTH, _FRAME_HEIGHT), _FPS, renderer.palette)
 
     def add_frames(frame: Frame, count: int) -> None:
         for _ in range(count):
@@ -61,9 +61,9 @@ def save_film(
 
     try:
         for position in positions:
-            if position.before:
-                add_frames(renderer.render(position.before, move=position.move), _MOVE_FRAMES)
-            count = _STEP_FRAMES if position.before else _OPENING_FRAMES
+            if position.previous:
+                add_frames(renderer.render(position.previous, move=position.move), _MOVE_FRAMES)
+            count = _STEP_FRAMES if position.previous else _OPENING_FRAMES
             add_frames(renderer.render(position), _ENDING_FRAMES if position is game else count)
             on_progress(Progress(done=position.turn, total=len(positions)))
         writer.finish()
@@ -77,9 +77,12 @@ class _FrameRenderer:
     def __init__(self, theme: Theme, names: tuple[str, str]) -> None:
         self._background = theme.background
         self._names = names
-        text_colour = "#22232e" if theme.light else "#e6eaf2"
-        self._colours = (*TEAMS[theme.light][:2], text_colour)
-        ramps = [ramp((self._background, colour), _SHADES_PER_COLOUR) for colour in self._colours]
+        text_colour = "#22232e" if theme.is_light else "#e6eaf2"
+        self._colours = (*TEAM_COLOURS[theme.is_light][:2], text_colour)
+        ramps = [
+            sample_gradient((self._background, colour), _SHADES_PER_COLOUR)
+            for colour in self._colours
+        ]
         shades = np.vstack(ramps).round()
         empty_shade = shades[_TEXT_COLOUR_INDEX * _SHADES_PER_COLOUR + _EMPTY_SQUARE_SHADE]
         self._empty_colour = tuple(int(channel) for channel in empty_shade)
@@ -93,7 +96,7 @@ class _FrameRenderer:
         size = _FRAME_WIDTH * _SUPERSAMPLING, _FRAME_HEIGHT * _SUPERSAMPLING
         image = Image.new("RGB", size, self._background)
         draw = ImageDraw.Draw(image)
-        for cell, state in enumerate(marked(game.states, game.side, move).ravel().tolist()):
+        for cell, state in enumerate(apply_move(game.states, game.side, move).ravel().tolist()):
             row, column = divmod(cell, WIDTH)
             left = _MARGIN + column * _CELL_SIDE
             top = _HEADER_HEIGHT + row * _CELL_SIDE
@@ -113,7 +116,7 @@ class _FrameRenderer:
         """Draw the players' names and scores, and between them the round or the result."""
 
         def draw_text(text: str, x: float, y: int, anchor: str, *, size: int, colour: int) -> None:
-            font = font_at(size * _SUPERSAMPLING)
+            font = load_font(size * _SUPERSAMPLING)
             max_width = _MAX_CENTRED_TEXT_WIDTH if anchor == "mm" else _MAX_CENTRED_TEXT_WIDTH / 2
             while font.getlength(text) > max_width * _SUPERSAMPLING:
                 text = text[:-2] + "\N{HORIZONTAL ELLIPSIS}"
@@ -123,11 +126,13 @@ class _FrameRenderer:
         inset = _MARGIN + 2
         for side, x, anchor in ((0, inset, "lm"), (1, _FRAME_WIDTH - inset, "rm")):
             draw_text(self._names[side], x, _NAME_Y, anchor, size=14, colour=side)
-            draw_text(str(game.counts[side]), x, _SCORE_Y, anchor, size=26, colour=side)
+            draw_text(str(game.populations[side]), x, _SCORE_Y, anchor, size=26, colour=side)
         middle = _FRAME_WIDTH / 2
-        if game.over:
+        if game.is_over:
             colour = _TEXT_COLOUR_INDEX if game.winner is None else game.winner
-            draw_text(outcome(game, self._names), middle, _SCORE_Y, "mm", size=22, colour=colour)
+            draw_text(
+                format_outcome(game, self._names), middle, _SCORE_Y, "mm", size=22, colour=colour
+            )
         else:
             text = f"Round {game.round} of {ROUNDS}"
             draw_text(text, middle, _SCORE_Y, "mm", size=15, colour=_TEXT_COLOUR_INDEX)

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from glife.core import Label, Snapshot
+from glife.core import Metadata, Snapshot
 from glife.editor.viewport import Viewport
-from glife.engine.speed import Pace
+from glife.engine.speed import SpeedController
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 
 
-class Playback:
+class ViewerScriptPlayer:
     """The LifeViewer script of an opened pattern, and its effect on the camera and the run."""
 
     def __init__(self, opened: Snapshot, viewport: Viewport) -> None:
@@ -18,7 +18,7 @@ class Playback:
         self._opened_geometry = Snapshot(
             topology=opened.topology, generation=opened.generation, extent=opened.frame
         )
-        self._metadata = opened.label  # What `_parsed_script` was read from.
+        self._metadata = opened.metadata  # What `_parsed_script` was read from.
         self._parsed_script = read_viewer_script(opened)
         self._empty_script = read_viewer_script(self._opened_geometry)
         self.enabled = True  # Whether the editor obeys the script.
@@ -37,7 +37,7 @@ class Playback:
         """Start or stop obeying the script."""
         self.enabled = not self.enabled
 
-    def begin(self, pace: Pace) -> None:
+    def begin(self, pace: SpeedController) -> None:
         """Set the view and the speed that the script asks for at its start."""
         script = self.script
         viewport = self._viewport
@@ -46,20 +46,26 @@ class Playback:
             viewport.jump_to_target()
         if script.switches.get("AUTOFIT"):
             viewport.set_keep_fitting(True)
-        if script.steps_a_second:
-            pace.set_speed(script.steps_a_second * script.step)
+        if script.steps_per_second:
+            pace.set_speed(script.steps_per_second * script.step)
 
     def generations_until_stop(self, generation: int) -> int | None:
         """Return how far after `generation` the script's next STOP or LOOP is, if there is one."""
-        ends = (end for end in (self.script.stop, self.script.loop) if end is not None)
+        ends = (
+            end
+            for end in (self.script.stop_generation, self.script.loop_generation)
+            if end is not None
+        )
         return min((end - generation for end in ends if end > generation), default=None)
 
-    def follow(self, generation: int, metadata: Label) -> None:
+    def update(self, generation: int, metadata: Metadata) -> None:
         """Pan the camera as the script's TRACK says, first reading an edited script again."""
         if metadata is not self._metadata:
             self._metadata = metadata
-            self._parsed_script = read_viewer_script(replace(self._opened_geometry, label=metadata))
-        dx, dy = self.script.drift
+            self._parsed_script = read_viewer_script(
+                replace(self._opened_geometry, metadata=metadata)
+            )
+        dx, dy = self.script.camera_velocity
         elapsed = generation - self._last_generation
         if elapsed and (dx or dy):
             self._viewport.drift(dx * elapsed, dy * elapsed)

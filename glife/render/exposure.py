@@ -10,8 +10,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.render.history_buffer import TRAIL_MEMORY
-from glife.system import InputError, quoted
+from glife.render.history_buffer import TRAIL_FRAMES
+from glife.system import InputError, quote
 
 EXPOSURE_RANGE = 0.01, 100.0  # What a user may ask for.
 _METERED_EXPOSURE_RANGE = 0.25, 16.0  # The limits before the corrections below.
@@ -42,7 +42,7 @@ def as_exposure(value: float | str | None) -> float | None:
     if not EXPOSURE_RANGE[0] <= number <= EXPOSURE_RANGE[1]:
         raise InputError(
             f"the exposure must be auto, or a number from {EXPOSURE_RANGE[0]:g} to "
-            f"{EXPOSURE_RANGE[1]:g}, not {quoted(str(value))}"
+            f"{EXPOSURE_RANGE[1]:g}, not {quote(str(value))}"
         )
     return number
 
@@ -80,7 +80,7 @@ class AutoExposure:
     """
 
     def __init__(self) -> None:
-        self._log_exposures: collections.deque[float] = collections.deque(maxlen=TRAIL_MEMORY)
+        self._log_exposures: collections.deque[float] = collections.deque(maxlen=TRAIL_FRAMES)
 
     @property
     def has_readings(self) -> bool:
@@ -101,7 +101,7 @@ class AutoExposure:
 
     def add_reading(self, log_exposure: float) -> None:
         """Add one frame's reading. The first fills the whole window, so it applies at once."""
-        copies = 1 if self._log_exposures else TRAIL_MEMORY
+        copies = 1 if self._log_exposures else TRAIL_FRAMES
         self._log_exposures.extend([log_exposure] * copies)
 
     def repeat_reading(self) -> None:
