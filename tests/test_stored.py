@@ -101,7 +101,21 @@ def test_a_census_of_the_second_release_opens():
     (gliders,) = census.objects
     assert (gliders.name, gliders.count, gliders.bounds(1)) == ("glider", 2, Rect(20, 0, 3, 3))
     assert gliders.pattern() == GLIDER | GLIDER.moved(20, 0)
-    assert "glider" in str(census)
+    assert str(census).startswith("Generation 0 has 2 objects.\n")
+
+
+@pytest.mark.parametrize("sample", ["values-2", "census-2"])
+def test_a_new_pickle_of_any_other_value_names_only_public_classes(sample):
+    values = pickle.loads((STORED / f"{sample}.pickle").read_bytes())
+    assert glife_names_in_a_pickle_of(values) <= {f"glife.{name}" for name in glife.__all__}
+
+
+def test_a_new_census_is_pickled_whole():
+    census = glife.census(GLIDER | Pattern.parse("2o$2o!").moved(-30, 0), engine="numpy")
+    again = through_a_new_process(pickle.dumps(census))
+    assert (again, again.settled, str(again)) == (census, census.settled, str(census))
+    for found, expected in zip(again.objects, census.objects, strict=True):
+        assert (found.pattern(), found.bounds(0)) == (expected.pattern(), expected.bounds(0))
 
 
 def glife_names_in_a_pickle_of(value):

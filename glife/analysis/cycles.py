@@ -37,6 +37,9 @@ class Repeat:
     period: int
 
 
+Repeat.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def find_repeat(
     universe: Universe | Source,
     limit: int | None = None,

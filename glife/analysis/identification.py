@@ -100,6 +100,9 @@ class Identification:
                 return f"unknown: no repeat or lasting growth in {watched}"
 
 
+Identification.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def format_speed(displacement: tuple[int, int], period: int) -> str:
     """Return a speed in the usual notation: "2c/5 orthogonal" or "(2,1)c/6 oblique"."""
     divisor = math.gcd(*displacement, period)

@@ -271,6 +271,9 @@ class Universe(PatternHolder):
         return self._open_engine
 
 
+Universe.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def engine_of(universe: Universe) -> Engine:
     """Return the engine behind a universe. This is for the rest of glife, and is not public."""
     return universe._engine

@@ -53,6 +53,9 @@ class Recording:
         return f'<img alt="{name}" src="data:image/{extension};base64,{data}">'
 
 
+Recording.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 class TextOverlays(NamedTuple):
     """The text to draw over the frames, apart from the shot's own captions."""
 

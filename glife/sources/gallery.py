@@ -63,6 +63,9 @@ class GalleryEntry:
     path: Path
 
 
+GalleryEntry.__module__ = "glife"  # Pickles name the class by its public address.
+
+
 def format_credit(entry: GalleryEntry) -> str:
     """Return the discoverer and year, as in "Bill Gosper, 1970", or as much as is known."""
     return ", ".join(str(part) for part in (entry.discoverer, entry.year) if part)

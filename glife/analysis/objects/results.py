@@ -6,13 +6,14 @@ Users pickle these classes, so their names and fields are a stored format, priva
 import html
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glife.analysis.objects.species import Instances, ObjectKind, Shape
-from glife.api import Pattern, pattern_of
+from glife.api import Pattern, pattern_of, snapshot_of
 from glife.core import Blocks, Metadata, Rect, Snapshot
 from glife.core.limits import as_whole_number
 from glife.system import InputError
@@ -39,6 +40,9 @@ class Tally:
     def __str__(self) -> str:
         quantity = f"{self.count:,} x" if self.count > 1 else "one"
         return f"{quantity} {self.name or self.apgcode}"
+
+
+Tally.__module__ = "glife"  # Pickles name the class by its public address.
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,26 @@ class CensusObject(Tally):
     def __hash__(self) -> int:
         return hash(as_tally(self))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the payload of a pickle, which names no private class."""
+        used, numbers = np.unique(self._shape_numbers, return_inverse=True)
+        shapes = [self._shapes[number] for number in used]
+        return vars(self) | {
+            "_shape_numbers": numbers.astype(np.int32),
+            # The public methods read only a shape's cells.
+            "_shapes": [SimpleNamespace(xs=shape.xs, ys=shape.ys) for shape in shapes],
+            "_universe": pattern_of(self._universe),
+        }
+
+    def __setstate__(self, payload: dict[str, Any]) -> None:
+        universe = payload["_universe"]
+        if isinstance(universe, Pattern):  # Release 2 stored the snapshot itself.
+            universe = snapshot_of(universe)
+        vars(self).update(payload, _universe=universe)
+
+
+CensusObject.__module__ = "glife"  # Pickles name the class by its public address.
+
 
 class _Objects(tuple[CensusObject, ...]):
     """A tuple of a census's objects, which a notebook shows as a table."""
@@ -91,6 +115,9 @@ class _Objects(tuple[CensusObject, ...]):
 
         body = "".join(html_row("td", _table_row(found)) for found in self)
         return f"<table>{html_row('th', _COLUMN_HEADINGS)}{body}</table>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)  # A pickle must not name this private class.
 
 
 @dataclass(frozen=True)
@@ -128,6 +155,14 @@ class Census:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(format_summary(self))}</p>{_Objects(self.objects)._repr_html_()}"
+
+    def __setstate__(self, payload: dict[str, Any]) -> None:
+        # Release 2 had no such field, and took cells to have settled once none was active.
+        vars(self).update({"settled": not payload["active"]} | payload)
+        self.__post_init__()
+
+
+Census.__module__ = "glife"  # Pickles name the class by its public address.
 
 
 def shape_at(found: CensusObject, index: int) -> Shape:

@@ -1,7 +1,4 @@
-"""These types hold what the census finds: kinds of object, their shapes, and where each one lies.
-
-A pickled `Census` names `Species` and `Shape` in this module, and stores their fields.
-"""
+"""These types hold what the census finds: kinds of object, their shapes, and where each lies."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
