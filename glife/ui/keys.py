@@ -72,7 +72,7 @@ KEYS = {
         "pin-ghost": ["P"],
         "clear-ghost": ["Shift+P"],
     },
-    "Finding": {
+    "Analysis": {
         "identify": ["F6"],
         "census": ["F7"],
         "next-object": ["N"],

@@ -131,7 +131,9 @@ class EventRouter:
         """Open a dropped file, unless the editor is busy. Return whether it is being opened."""
         editor = self._editor
         if editor.dialogs.current or editor.screen.jobs.current or editor.duel:
-            editor.messages.show(f"finish what is open first, then drop {path} again")
+            editor.messages.show(
+                f"finish the open dialog, job or duel first, then drop {path} again"
+            )
             return False
         opening.open_source(editor, path)
         return True

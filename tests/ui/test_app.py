@@ -57,7 +57,7 @@ def test_a_dropped_file_opens_and_a_request_to_close_asks_first(open_editor):
     ui.send(CloseRequest())
     assert (ui.dialog_title, ui.editor.closing) == ("Unsaved edits", False)
     ui.send(FileDrop("dropped.rle"))
-    assert ui.messages[-1].startswith("Finish what is open first")
+    assert ui.messages[-1].startswith("Finish the open dialog")
     ui.click("Discard")
     assert ui.editor.closing
 

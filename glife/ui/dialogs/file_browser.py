@@ -51,7 +51,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             return
         self._draw_folder_bar()
         self._draw_entries()
-        typed = self.text_field("Name", self._name, "A file's name, or a whole path")
+        typed = self.text_field("Name", self._name, "A file name or a full path")
         if typed != self._name:
             self._name = typed
             self._error = ""
@@ -71,7 +71,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self.draw_buttons(buttons, closes_dialog=False)
 
     def _draw_replace_question(self, path: Path) -> None:
-        widgets.paragraph(self.ui, f"{path} exists already. Replace it?", self.ui.colours.text)
+        widgets.paragraph(self.ui, f"{path} already exists. Replace it?", self.ui.colours.text)
         buttons = {"Replace": lambda: self._choose_file(path), "Back": self._cancel_replace}
         self.draw_buttons(buttons, closes_dialog=False)
 
@@ -79,8 +79,8 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         """Draw the buttons for the parent and home folders, and the end of this folder's path."""
         ui = self.ui
         for icon, tooltip, folder in (
-            ("parent", "The folder above", self._folder.parent),
-            ("home", "Your home folder", user_path("~")),
+            ("parent", "Parent folder", self._folder.parent),
+            ("home", "Home folder", user_path("~")),
         ):
             if widgets.icon_button(ui, icon, icon, tooltip, side=imgui.get_frame_height()):
                 self._list_folder(folder)

@@ -44,12 +44,14 @@ class _ListenChoice(NamedTuple):
 
 _LISTEN_CHOICES = (
     _ListenChoice(
-        "This computer only", LOOPBACK, "Others can still come in through an SSH tunnel."
+        "This computer only",
+        LOOPBACK,
+        "Guests on other computers can still connect through an SSH tunnel.",
     ),
     _ListenChoice(
         "Anyone on the network who has the invitation",
         ALL_INTERFACES,
-        "It is encrypted. Whoever has the invitation can join.",
+        "The connection is encrypted. Anyone who has the invitation can join.",
     ),
 )
 
@@ -78,7 +80,9 @@ class GoToGenerationForm(Form[GoToGeneration]):
         self._text = self.text_field("Generation", self._text)
         generation = self.validate(
             self._parse_generation,
-            lambda _: "2^30 or 1e9 will do. +100 or -100 counts from this one.",
+            lambda _: (
+                "You can type 2^30 or 1e9. +100 or -100 is relative to the current generation."
+            ),
         )
         self.draw_submit_and_cancel("Go", generation, self.editor.tab.session.go_to)
 
@@ -125,7 +129,7 @@ class BookmarkForm(Form[NameBookmark]):
     def draw(self) -> None:
         tab = self.editor.tab
         self._name = self.text_field("Name", self._name)
-        widgets.paragraph(self.ui, "It will be under View > Bookmarks.")
+        widgets.paragraph(self.ui, "The bookmark will be under View > Bookmarks.")
         add = functools.partial(tab.bookmarks.add, camera=tab.viewport.target)
         self.draw_submit_and_cancel("Add", self._name.strip() or None, add)
 
@@ -140,7 +144,7 @@ class LabelForm(Form[NameLabel]):
         x, y = self.dialog.cell
         self._text = self.text_field("Text", self._text)
         widgets.paragraph(
-            self.ui, f"It is pinned to the cell {x}, {y}, and kept with the keyframes."
+            self.ui, f"The label is pinned to the cell {x}, {y}, and saved with the keyframes."
         )
         add = functools.partial(self.ui.storyboard.add_label, cell=(x, y))
         self.draw_submit_and_cancel("Add", self._text.strip() or None, add)
@@ -222,9 +226,9 @@ class ShareForm(Form[Share]):
 
     def draw(self) -> None:
         self._name = self.text_field("Your name", self._name, "Host")
-        self._port_text = self.text_field("Port", self._port_text, "Any free one")
+        self._port_text = self.text_field("Port", self._port_text, "Any free port")
         imgui.spacing()
-        imgui.text("Who may reach it?")
+        imgui.text("Who can connect?")
         for choice in _LISTEN_CHOICES:
             if imgui.radio_button(choice.label, choice == self._listen_choice):
                 self._listen_choice = choice
@@ -253,7 +257,8 @@ class JoinForm(Form[Join]):
         self._invitation = self.text_field("Invitation", self._invitation, "Paste it here")
         self._name = self.text_field("Your name", self._name, "Guest")
         address = self.validate(
-            self._parse_host_address, lambda address: f"This is at {address}." if address else ""
+            self._parse_host_address,
+            lambda address: f"The host is at {address}." if address else "",
         )
         self.draw_submit_and_cancel(
             "Join",

@@ -10,8 +10,8 @@ from glife.ui.keys import KEYS, format_shortcut
 
 _RULES_OF_LIFE = (
     "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
-    "live neighbours is born. A live cell with two or three lives on; with fewer or more, it dies. "
-    "That is Life, B3/S23. Press D to see it at work."
+    "live neighbours is born. A live cell with two or three survives; with fewer or more, it dies. "
+    "That is Life, B3/S23. Press D to preview the next births and deaths."
 )
 _MOUSE_HELP = {
     "Left drag": "Use the Tool",
@@ -19,7 +19,7 @@ _MOUSE_HELP = {
     "Right click": "Menu",
     "Wheel": "Zoom",
     "Shift+click": "Paste Again",
-    "Drop a file": "Open It",
+    "Drop a file": "Open the File",
 }
 # Actions that share one row, such as the four that pan, with that row's keys and description.
 _COMBINED_ROWS = {
@@ -28,7 +28,7 @@ _COMBINED_ROWS = {
     **{f"nudge-{way}": ("Shift+arrows", "Nudge the Selection") for way in DIRECTIONS},
 }
 # The headings in each column. All but "Mouse" are groups of the key table.
-_COLUMN_HEADINGS = [["Mouse", "Time", "Finding"], ["View", "Files"], ["Editing", "Engineering"]]
+_COLUMN_HEADINGS = [["Mouse", "Time", "Analysis"], ["View", "Files"], ["Editing", "Engineering"]]
 
 # Sizes are in logical pixels.
 _KEYS_WIDTH = 98

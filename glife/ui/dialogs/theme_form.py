@@ -22,10 +22,10 @@ from glife.ui.dialogs.base import Form
 _SWATCH_SPACING = 2, 7  # Logical pixels.
 # The tooltips of the swatches, by the label of their row.
 _TOOLTIPS = {
-    "Cells": "From the faintest, as seen from afar, to a live cell",
-    "Changing": "The same, for what is changing in a far view",
+    "Cells": "From the lowest density, when zoomed out, to a live cell",
+    "Changing": "The same range, for areas that are changing when zoomed out",
     "Ages": "From newborn to old",
-    "Trail": "From the faintest to the freshest",
+    "Trail": "From long dead to just died",
     "Accent": "Selections, borders and controls",
 }
 
@@ -62,7 +62,7 @@ class ThemeForm(Form[EditTheme]):
 
     def _edit_history_colours(self, theme: Theme) -> Theme:
         """Draw the rows for ages and trails, or else for changing areas. Return the new theme."""
-        self.draw_label("The past")
+        self.draw_label("History")
         toggled, shows_ages = imgui.checkbox("Show trails and age", bool(theme.ages))
         if toggled:
             without_ages = THEMES["paper" if theme.is_light else "midnight"]
@@ -113,9 +113,9 @@ class ThemeForm(Form[EditTheme]):
 
     def _describe_saving(self, theme: Theme) -> str:
         """Tell the user where the theme will be found, and whether it replaces another."""
-        text = f"It will be under View > Theme, and --theme {theme.name} will find it."
+        text = f"The theme will be under View > Theme, and available as --theme {theme.name}."
         if theme.name in self._user_themes:
-            text += " It replaces the one of that name."
+            text += " It replaces your theme of that name."
         return text
 
     def _save(self, theme: Theme) -> None:

@@ -191,9 +191,9 @@ class CensusPanel:
         if census.unsettled:
             widgets.paragraph(ui, f"{format_quantity(census.unsettled, 'cell')} in no object")
         if census.settled:
-            widgets.paragraph(ui, "It has settled.")
+            widgets.paragraph(ui, "The pattern has settled.")
         elif not census.active:
-            widgets.paragraph(ui, f"It has not settled: {COLLISION_COURSE_TEXT}.")
+            widgets.paragraph(ui, f"The pattern has not settled: {COLLISION_COURSE_TEXT}.")
         for index in iter_visible_rows(len(census.active)):
             x, y, width, height = census.active[index]
             text = f"{format_size(width, height)} at {x + width // 2}, {y + height // 2}"
@@ -214,7 +214,7 @@ class CensusPanel:
         width = imgui.get_content_region_avail().x
         has_rows = census and (census.active if self._shows_active_regions else self._matches)
         imgui.align_text_to_frame_padding()
-        imgui.text_disabled("Click one to fly there." if has_rows else "")
+        imgui.text_disabled("Click a row to go there." if has_rows else "")
         if not (census and census.settled):
             widgets.action_text_button(ui, "settle", "Run Until Settled", width)
 

@@ -30,7 +30,7 @@ _HOW_TO_PLAY = (
     f"Wipe out the other colour, or have more cells after {ROUNDS} rounds.",
     "In your turn, kill any one cell; or give up two of yours for a birth on any empty square; "
     "or pass.",
-    "Then Life takes a step. A cell with 2 or 3 neighbours lives on. An empty square with 3 is "
+    "Then Life takes a step. A cell with 2 or 3 neighbours survives. An empty square with 3 is "
     "born, in the colour that most of them have.",
 )
 # Each entry is a square's state, its next state, and what such a square means.
@@ -202,7 +202,7 @@ def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, win
         change_text = f"{board.next_counts[side] - game.populations[side]:+}"
         draw_list.add_text((right - px(39), y + px(20)), ui.colours.text, change_text)
     imgui.dummy((width, height))
-    widgets.tooltip(ui, "Cells now, and what the coming step will make of that")
+    widgets.tooltip(ui, "This player's cells now, and the change at the next step")
 
 
 def _draw_lead_chart(ui: UiContext, game: Game) -> None:
@@ -225,7 +225,7 @@ def _draw_lead_chart(ui: UiContext, game: Game) -> None:
         colour = side_colour(ui, 1 if lead < 0 else 0)
         draw_list.add_rect_filled((left, top), (left + bar_width - 1, bottom), colour)
     imgui.dummy((width, 2 * half_height))
-    widgets.tooltip(ui, "The lead, turn by turn")
+    widgets.tooltip(ui, "The lead in cells after each turn")
 
 
 def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:

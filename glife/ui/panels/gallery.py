@@ -158,11 +158,11 @@ class GalleryPanel:
         imgui.begin_disabled(not ui.looks_enabled("open"))
         if imgui.button("Open##entry", button_size):
             ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
-        widgets.tooltip(ui, "Open it in place of what is here")
+        widgets.tooltip(ui, "Open this pattern in place of the current one")
         imgui.same_line()
         if imgui.button("Stamp", button_size):
             ui.scheduler.defer(lambda: pasting.stamp(ui.editor, entry.path))
-        widgets.tooltip(ui, "Add it to what is here, wherever you click next")
+        widgets.tooltip(ui, "Paste this pattern wherever you click next")
         imgui.end_disabled()
 
 

@@ -121,7 +121,7 @@ def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
             imgui.separator()
             shot = ui.editor.tab.document.shot
             fields = _FieldEditor(ui, shot.set_font)
-            fields.text("font", shot.font, "The film's font, as a .ttf file")
+            fields.text("font", shot.font, "Font for the text (a .ttf file)")
         imgui.end_child()
 
         button_width = widgets.column_width(ui, len(_FOOTER_BUTTONS))
@@ -151,7 +151,9 @@ def _draw_keyframe_list(ui: UiContext) -> None:
         imgui.same_line()
         fields.seconds("hold", keyframe.hold, "hold %.1f s", third)
         imgui.same_line()
-        fields.choice("easing", keyframe.easing, EASINGS, "How the camera eases on its way here")
+        fields.choice(
+            "easing", keyframe.easing, EASINGS, "The easing of the camera's move to this keyframe"
+        )
         _draw_generation_or_speed(ui, fields, index, keyframe)
 
         caption_size = keyframe.caption_size or caption_size
@@ -193,7 +195,7 @@ def _draw_generation_or_speed(
         imgui.text_disabled("From generation")
     else:
         changed, choice = imgui.combo("##timing", int(is_timed_by_speed), ["Generation", "Speed"])
-        widgets.tooltip(ui, "Be at a generation by this keyframe, or have reached a speed")
+        widgets.tooltip(ui, "Whether this keyframe sets a generation or a speed")
         wants_speed = bool(choice)
         if changed and wants_speed != is_timed_by_speed:
             ui.scheduler.defer(lambda: storyboard.set_timing(index, by_speed=wants_speed))
@@ -201,7 +203,7 @@ def _draw_generation_or_speed(
     if not is_timed_by_speed:
         imgui.set_next_item_width(FILL_WIDTH)
         _, typed = imgui.input_text("##generation", str(keyframe.generation))
-        widgets.tooltip(ui, "Its generation")
+        widgets.tooltip(ui, "The generation at this keyframe")
         if imgui.is_item_deactivated_after_edit():
             ui.scheduler.defer(lambda: _set_typed_generation(ui, index, typed))
     # The first keyframe gives the initial speed if the second is timed by its speed.
@@ -217,7 +219,7 @@ def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
     generation = parse_whole_number(text)
     start = ui.editor.tab.document.timeline.start_generation
     if not start <= generation <= _MAX_GENERATION:
-        raise InputError(f"a keyframe's generation is from {start:,} to 2^62")
+        raise InputError(f"a keyframe's generation must be from {start:,} to 2^62")
     ui.storyboard.change_keyframe(index, generation=generation)
 
 
@@ -231,7 +233,7 @@ def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
     half = widgets.column_width(ui, 2)
     fields.text_size("size", label.size or _DEFAULT_LABEL_SIZE, half)
     imgui.same_line()
-    fields.choice("side", label.side, LABEL_SIDES, "Which side of its cell it is on")
+    fields.choice("side", label.side, LABEL_SIDES, "The side of the cell that the label is on")
     fields.seconds("start", label.start or 0, "from %.1f s", half)
     imgui.same_line()
     if label.end:
@@ -248,5 +250,5 @@ def _width_beside_remove_button(ui: UiContext) -> float:
 
 def _draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
     imgui.same_line()
-    if widgets.icon_button(ui, "remove", "close", "Remove it", side=imgui.get_frame_height()):
+    if widgets.icon_button(ui, "remove", "close", "Remove", side=imgui.get_frame_height()):
         ui.scheduler.defer(remove)

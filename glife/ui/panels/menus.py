@@ -71,7 +71,7 @@ def _draw_exposure_slider(ui: UiContext) -> None:
         "%.2f",
         imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp,
     )
-    widgets.tooltip(ui, "Brightness from afar, where a pixel is many cells")
+    widgets.tooltip(ui, "Brightness when zoomed out, where a pixel covers many cells")
     if changed:
         appearance.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
 

@@ -208,7 +208,7 @@ class Overlays:
                 if self._shows_neighbour_counts:
                     imgui.text_disabled("Numbers: live neighbours")
                 else:
-                    imgui.text_disabled("Zoom in for more")
+                    imgui.text_disabled("Zoom in for neighbour counts")
 
     def _describe_difference(self, ghost: Snapshot) -> str:
         """Say how many cells differ from the ghost's, or nothing if it is too costly to count."""

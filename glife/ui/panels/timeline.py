@@ -90,7 +90,7 @@ class TimelinePanel:
             colour = ui.colours.accent
         else:
             colour = ui.colours.text if is_hovered else with_opacity(ui.colours.dim_text, 0.6)
-        other_scale = "plain" if is_log_scale else "log"
+        other_scale = "linear" if is_log_scale else "log"
         widgets.tooltip(ui, f"Click to plot the population on a {other_scale} scale")
         imgui.get_window_draw_list().add_text(position, colour, text)
         return is_hovered

@@ -121,7 +121,7 @@ def _draw_paste_options(ui: UiContext) -> None:
             imgui.same_line()
         widgets.action_text_button(ui, "cancel", "Cancel")
     imgui.new_line()
-    imgui.text_disabled("Click to put it down. Shift+click keeps it for more.")
+    imgui.text_disabled("Click to paste. Shift+click to paste more than once.")
     imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
     if ui.actions.table["adopt-rule"].is_applicable():
         label = widget_label(ui.actions.label("adopt-rule"), "adopt")
@@ -139,7 +139,7 @@ def _draw_selection_options(ui: UiContext) -> None:
     widgets.action_row(ui, "shrink", "fit-selection", "identify", "export-loop")
     if ui.editor.tab.selection.overlap:
         imgui.new_line()
-        imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
+        imgui.text_disabled("The selection floats over the dimmed cells until you deselect or run.")
 
 
 def draw_state_palette(ui: UiContext) -> None:
