@@ -1,14 +1,16 @@
+"""Fixtures that open editors with no window."""
+
 import pytest
 
 from glife import Pattern
 from glife.editor.commands import opening
 from tests.ui.driver import Driver
-from tests.ui.widget_places import watch_widgets
+from tests.ui.widget_rects import watch_widgets
 
 
 @pytest.fixture
 def new_driver(device, scratch, monkeypatch):
-    """Makes editors with empty documents, in the working folder or in one below it."""
+    """A factory of editors with empty documents, in the working folder or in one below it."""
     watch_widgets(monkeypatch.setattr)
     monkeypatch.setenv("HOME", str(scratch))
     drivers = []
@@ -26,7 +28,7 @@ def new_driver(device, scratch, monkeypatch):
 
 @pytest.fixture
 def open_editor(new_driver):
-    """Opens an editor on a source. A pattern is first saved as scene.rle."""
+    """A function that opens an editor on a source. A pattern is first saved as scene.rle."""
 
     def start(source, **options):
         if isinstance(source, Pattern):

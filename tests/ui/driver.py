@@ -1,4 +1,4 @@
-"""The whole editor with no window, worked by mouse and keys, one frame at a time."""
+"""A driver that operates the whole editor with no window, by mouse and keys, frame by frame."""
 
 import time
 
@@ -9,7 +9,7 @@ from glife.editor.settings import SettingsFile
 from glife.ui.app import EditorApp
 from glife.ui.backend import HeadlessBackend, OffscreenTarget
 from glife.ui.events import LEFT, KeyPress, MouseButton, PointerMove
-from tests.ui import widget_places
+from tests.ui import widget_rects
 
 TIMEOUT_SECONDS = 60
 _FRAME_SECONDS = 0.1  # On the editor's clock. It keeps two clicks from being a double click.
@@ -17,7 +17,7 @@ _LAYOUT_FRAMES = 2  # After the last event, for the panels to show what it did.
 
 
 class Driver:
-    """An `EditorApp` on a clock that only frames advance. Places are in framebuffer pixels.
+    """An `EditorApp` on a clock that only frames advance. Positions are in framebuffer pixels.
 
     Frames go to a framebuffer of one pixel, which costs little, unless a test asks for `pixels`.
     `neighbours` are the other drivers that get frames while this one waits.
@@ -40,12 +40,13 @@ class Driver:
         self.frame()
 
     def close(self):
+        """Close the editor and free its framebuffer. Closing twice is harmless."""
         self.app.close()
         if self._tiny_target:
             self._tiny_target.release()
             self._tiny_target = None
 
-    # What there is to see.
+    # The editor's state.
 
     @property
     def tab(self):
@@ -86,23 +87,24 @@ class Driver:
         x, y, width, height = map(round, rect or (0, 0, *self.size))
         return np.array(picture[y : y + height, x : x + width])
 
-    # Places.
+    # Positions.
 
-    def on_point(self, x, y):
-        """Return the place of a point that is given in cells."""
+    def position_of_point(self, x, y):
+        """Return the position of a point that is given in cells."""
         left, top, *size = self.canvas
         px, py = self.camera.pixel_at(x, y, size)
         assert 0 <= px < size[0]
         assert 0 <= py < size[1]
         return left + px, top + py
 
-    def on_cell(self, x, y):
-        return tuple(map(int, self.on_point(x + 0.5, y + 0.5)))
+    def position_of_cell(self, x, y):
+        """Return the position of the pixel in the middle of a cell."""
+        return tuple(map(int, self.position_of_point(x + 0.5, y + 0.5)))
 
-    def on_widget(self, label, across=0.5):
-        """Wait for a widget, and return a place that is this fraction of the way across it."""
-        x, y, width, height = self.until(lambda: widget_places.find_widget(self.widgets, label))
-        return int(x + across * (width - 1)), int(y + height / 2)
+    def position_of_widget(self, label, fraction=0.5):
+        """Wait for a widget, and return a position that is this fraction of the way across it."""
+        x, y, width, height = self.wait_until(lambda: widget_rects.find_widget(self.widgets, label))
+        return int(x + fraction * (width - 1)), int(y + height / 2)
 
     # Frames.
 
@@ -110,50 +112,57 @@ class Driver:
         """Make one frame, and return the seconds until the editor wants another."""
         self._time += 1.0 if self.tab.viewport.moving else _FRAME_SECONDS  # To cut easing short.
         self.frames += 1
-        widget_places.places.clear()
+        widget_rects.rects.clear()
         delay = self.app.frame(events, (target or self._tiny_target).gl_name, self.size, self.scale)
-        self.widgets = dict(widget_places.places)
+        self.widgets = dict(widget_rects.rects)
         return delay
 
     def send(self, *events, finish_jobs=True):
         """Give the editor events, all at once, and make frames until it has dealt with them."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         self.frame(*events)
-        calm_frames = 0
-        while calm_frames < _LAYOUT_FRAMES:
-            assert time.monotonic() < deadline, "the editor never came to rest"
+        quiet_frames = 0
+        while quiet_frames < _LAYOUT_FRAMES:
+            assert time.monotonic() < deadline, "the editor never finished with the events"
             working = finish_jobs and (self.editor.screen.jobs.current or self.tab.viewport.moving)
-            calm_frames = 0 if working or self.app.has_queued_events else calm_frames + 1
+            quiet_frames = 0 if working or self.app.has_queued_events else quiet_frames + 1
             self.frame()
 
-    def until(self, condition):
+    def wait_until(self, condition):
         """Make frames until another thread or editor has made `condition` true, and return that."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not (result := condition()):
-            assert time.monotonic() < deadline, f"it never came about: {self.messages}"
+        while True:
+            result = condition()
+            if result:
+                return result
+            assert time.monotonic() < deadline, f"the condition never became true: {self.messages}"
             for driver in {self, *self._neighbours}:
                 driver.frame()
             if self.tab.session.is_shared or not self.tab.session.running:
                 self.backend.frame_requested.wait(0.02)
                 self.backend.frame_requested.clear()
-        return result
 
     # The mouse and the keys.
 
-    def move(self, place):
-        self.send(PointerMove(place))
+    def move(self, position):
+        """Move the pointer to a position, or with None out of the window."""
+        self.send(PointerMove(position))
 
-    def click_at(self, place, button=LEFT):
-        self.send(*click_events(place, button))
+    def click_at(self, position, button=LEFT):
+        """Click at a position."""
+        self.send(*click_events(position, button))
 
     def click(self, *labels):
+        """Click the widgets that have these labels, one after another."""
         for label in labels:
-            self.click_at(self.on_widget(label))
+            self.click_at(self.position_of_widget(label))
 
     def click_cell(self, x, y):
-        self.click_at(self.on_cell(x, y))
+        """Click a cell of the canvas."""
+        self.click_at(self.position_of_cell(x, y))
 
     def drag(self, start, end, button=LEFT):
+        """Drag from one position to another."""
         self.send(*drag_events(start, end, button))
 
     def keys(self, *chords):
@@ -161,9 +170,11 @@ class Driver:
         self.send(*map(key_event, chords))
 
     def type(self, text):
+        """Type text, a character at a time."""
         self.send(*(KeyPress.from_text(letter, shift=letter.isupper()) for letter in text))
 
     def go_to_generation(self, text):
+        """Type a generation into the Go to Generation dialog, and wait to get there."""
         self.keys("Ctrl+G")
         self.type(text)
         self.keys("Enter")
@@ -176,17 +187,21 @@ class Driver:
         return glife.load(name)
 
 
-def click_events(place, button=LEFT):
-    return PointerMove(place), MouseButton(button, down=True), MouseButton(button, down=False)
+def click_events(position, button=LEFT):
+    """Return the events of a click at a position."""
+    return PointerMove(position), MouseButton(button, down=True), MouseButton(button, down=False)
 
 
 def drag_events(start, end, button=LEFT):
+    """Return the events of a drag between two positions."""
     move, press, release = click_events(start, button)
     return move, press, PointerMove(end), release
 
 
 def key_event(chord):
-    ctrl, shift = "Ctrl+" in chord, "Shift+" in chord
+    """Return the event for a chord that is written as in the key table."""
+    ctrl = "Ctrl+" in chord
+    shift = "Shift+" in chord
     name = chord.removeprefix("Ctrl+").removeprefix("Shift+")
     character = " " if name == "Space" else name
     if ctrl or len(character) > 1:

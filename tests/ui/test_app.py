@@ -20,9 +20,9 @@ from tests.ui.driver import click_events, drag_events, key_event
 
 def test_paint_step_zoom_pan_and_save(ui):
     ui.keys("8")
-    ui.drag(ui.on_cell(-5, 0), ui.on_cell(4, 0))
+    ui.drag(ui.position_of_cell(-5, 0), ui.position_of_cell(4, 0))
     ui.keys("Space", "Space", "Space", "Backspace")
-    place = ui.on_cell(7, 6)
+    place = ui.position_of_cell(7, 6)
     ui.send(PointerMove(place), Scroll(1), Scroll(1), Scroll(1))
     assert ui.camera.zoom == 16
     ui.click_at(place)
@@ -44,7 +44,7 @@ def test_the_back_end_is_told_the_title_the_cursor_and_full_screen(open_editor):
     ui.keys("F5", "F11")
     assert (ui.backend.cursor, ui.backend.full_screen) == ("move", True)
     ui.keys("F11", "G")
-    ui.move(ui.on_widget("search"))
+    ui.move(ui.position_of_widget("search"))
     assert (ui.backend.cursor, ui.backend.full_screen) == ("text", False)
 
 
@@ -65,7 +65,7 @@ def test_a_dropped_file_opens_and_a_request_to_close_asks_first(open_editor):
 def test_another_tab_is_drawn_and_edited_and_the_first_is_untouched(open_editor):
     ui = open_editor("pulsar")
     ui.keys("F7")
-    ui.until(lambda: ui.tab.census.result)
+    ui.wait_until(lambda: ui.tab.census.result)
     first, first_picture = ui.tab, ui.pixels()
     second = ui.editor.new_tab(ui.canvas[2:])
     ui.editor.switch_tab(second)
@@ -75,12 +75,12 @@ def test_another_tab_is_drawn_and_edited_and_the_first_is_untouched(open_editor)
     ui.click("xs4_33")
     assert (second.tour.chosen_kind, first.tour.chosen_kind) == ("xs4_33", None)
 
-    empty_cell = (*ui.on_cell(5, 5), 1, 1)
-    ground = ui.pixels(empty_cell)
+    empty_cell = (*ui.position_of_cell(5, 5), 1, 1)
+    background = ui.pixels(empty_cell)
     ui.click_cell(5, 5)
-    assert (ui.population, np.array_equal(ui.pixels(empty_cell), ground)) == (5, False)
+    assert (ui.population, np.array_equal(ui.pixels(empty_cell), background)) == (5, False)
     ui.click("undo")
-    assert (ui.population, np.array_equal(ui.pixels(empty_cell), ground)) == (4, True)
+    assert (ui.population, np.array_equal(ui.pixels(empty_cell), background)) == (4, True)
 
     ui.editor.switch_tab(first)
     ui.move(None)
@@ -112,7 +112,7 @@ def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     ui = open_editor("gosper-glider-gun")
     ui.keys(*"++++++", "Enter")
-    ui.until(lambda: ui.generation > 700)
+    ui.wait_until(lambda: ui.generation > 700)
     ui.keys("Enter", "4")
     painted_at = ui.generation
     for x in (-30, -31, -32):
@@ -145,7 +145,7 @@ def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(ui):
     scene = glider.moved(-6, -6) | glider.rotated(180).moved(4, 3)
     ui.go_to_generation("60")
     assert ui.population == evolved(scene, 60).population != 10
-    ui.drag(ui.on_widget("scrub", 0.9), ui.on_widget("scrub", 0.25))
+    ui.drag(ui.position_of_widget("scrub", 0.9), ui.position_of_widget("scrub", 0.25))
     assert ui.generation == 15
     assert ui.save_as("early.rle") == evolved(scene, 15)
     ui.keys("Ctrl+Z")
@@ -158,7 +158,10 @@ def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(ui):
 def test_the_clipboard_both_ways_and_typing_without_shortcuts(ui):
     ui.backend.set_clipboard_text(GLIDER.to_text())
     ui.keys("Ctrl+V")
-    for zooms in (["1", "["], ["8"]):  # Its preview is drawn one way near, and another far.
+    for zooms in (
+        ["1", "["],
+        ["8"],
+    ):  # Its preview is drawn one way zoomed in, and another zoomed out.
         ui.keys(*zooms)
     ui.click_cell(1, 1)
     ui.keys("Space", "Ctrl+A", "Ctrl+C")
@@ -178,7 +181,7 @@ def test_the_clipboard_both_ways_and_typing_without_shortcuts(ui):
 def test_a_selection_does_not_replace_the_open_file_unasked(open_editor):
     ui = open_editor(GLIDER)
     ui.keys("F4")
-    ui.drag(ui.on_cell(0, 0), ui.on_cell(1, 1))
+    ui.drag(ui.position_of_cell(0, 0), ui.position_of_cell(1, 1))
     ui.click("File", "save-selection")
     ui.type("scene.rle")
     ui.keys("Enter")
@@ -206,7 +209,9 @@ def test_the_gallery_can_be_searched_while_folders_are_being_read(open_editor, m
 
 
 def test_a_paused_editor_wants_no_frames_and_the_minimap_takes_clicks(ui):
-    ui.send(*click_events(ui.on_widget("minimap", 0.9)), PointerMove(ui.on_cell(0, 0)))
+    ui.send(
+        *click_events(ui.position_of_widget("minimap", 0.9)), PointerMove(ui.position_of_cell(0, 0))
+    )
     assert ui.camera.x > 10
     assert [ui.frame() for _ in range(4)][-1] == math.inf
 
@@ -252,17 +257,17 @@ def test_random_input_crashes_nothing(open_editor):
     keys = "Enter Space Tab Backspace Esc Esc Del Left Up F2 F4 F5 F6 F12 H G F T C L X Y"
     keys += " 1 8 + - > [ ] Shift+F Shift+Del Ctrl+Shift+Z"
     keys = keys.split() + [f"Ctrl+{letter}" for letter in "AZXCVKR5NOSG"]
-    ui, chance = open_editor("gosper-glider-gun"), random.Random(1)
+    ui, rng = open_editor("gosper-glider-gun"), random.Random(1)
     ui.keys("Enter")
     for _ in range(30):
         events = []
         if not ui.dialog_title:
-            here, there = ((chance.randrange(800), chance.randrange(800)) for _ in range(2))
-            events += chance.choice(
+            here, there = ((rng.randrange(800), rng.randrange(800)) for _ in range(2))
+            events += rng.choice(
                 [drag_events(here, there, button) for button in (LEFT, LEFT, LEFT, MIDDLE, RIGHT)]
                 + [(PointerMove(here), Scroll(notches)) for notches in (1, -1)]
             )
-        label = chance.choice(sorted(set(ui.widgets) - {"parent", "home", "Quit##quit"}))
-        events += click_events(ui.on_widget(label, chance.random()))
-        ui.send(*events, *map(key_event, chance.choices(keys, k=6)), finish_jobs=False)
+        label = rng.choice(sorted(set(ui.widgets) - {"parent", "home", "Quit##quit"}))
+        events += click_events(ui.position_of_widget(label, rng.random()))
+        ui.send(*events, *map(key_event, rng.choices(keys, k=6)), finish_jobs=False)
     assert ui.frames > 100

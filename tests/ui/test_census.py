@@ -15,9 +15,9 @@ def test_a_rare_object_is_found_marked_and_looped(open_editor, scale):
     ui = open_editor(scene, size=(1000, 700), scale=scale)
     census = ui.tab.census
     ui.click("census")
-    assert len(ui.until(lambda: census.result).active) == 1
+    assert len(ui.wait_until(lambda: census.result).active) == 1
     ui.click("Run Until Settled")
-    ui.until(lambda: not census.stale and not census.result.active)
+    ui.wait_until(lambda: not census.stale and not census.result.active)
     rarest = census.result.objects[-1]
     assert (rarest.apgcode, rarest.name, rarest.count) == ("xs9_4aar", "hat", 1)
     rows = {name: place[1] for name, place in ui.widgets.items() if name.startswith("##x")}
@@ -26,7 +26,7 @@ def test_a_rare_object_is_found_marked_and_looped(open_editor, scale):
     ui.click(PULSAR, "Next")
     assert (ui.camera.x, ui.camera.y) == pytest.approx((-2993.5, 2006.5), abs=1)
     ui.click("fit")
-    x, y = ui.on_cell(4006, 906)
+    x, y = ui.position_of_cell(4006, 906)
     around = x - 20, y - 20, 40, 40
     plain = ui.pixels(around)
     ui.click("Mark all")
@@ -54,7 +54,7 @@ def test_a_small_window_closes_an_older_panel_to_fit_a_new_one(open_editor, scal
     ui = open_editor("honey-farm", size=(640, 480), scale=scale)
     ui.keys("G")
     ui.keys("F7")
-    ui.until(lambda: "##xs6_696" in ui.widgets)
+    ui.wait_until(lambda: "##xs6_696" in ui.widgets)
     assert open_panels() == ["close census"]
     ui.keys("F6")
     assert open_panels() == ["close close-identity"]

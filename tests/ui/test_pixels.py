@@ -1,4 +1,4 @@
-"""What the editor's frames show, beside recorded frames of the same view."""
+"""What the editor's frames show, compared with recorded frames of the same view."""
 
 from dataclasses import replace
 
@@ -13,10 +13,10 @@ from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved, noise
 
 SOUP = noise(Rect(-190, -70, 330, 170), 1) | GLIDER.moved(-400, 200) | GLIDER.moved(380, -160)
-INK, GROUND, ACCENT = (hex_to_rgb(colour) for colour in ("#f2fbf4", "#0d1220", "#52c7e8"))
+LIVE_CELL, BACKGROUND, ACCENT = (hex_to_rgb(colour) for colour in ("#f2fbf4", "#0d1220", "#52c7e8"))
 
 
-def recorded(folder, pattern, camera, size, **options):
+def record_frame(folder, pattern, camera, size, **options):
     x, y, zoom = float(camera.x), float(camera.y), camera.zoom
     (script := folder / "view.toml").write_text(f"[[keyframe]]\ncentre = [{x}, {y}]\nzoom = {zoom}")
     glife.record(pattern, folder / "frame-%d.png", script=script, frame=size, **options)
@@ -27,7 +27,7 @@ def recorded(folder, pattern, camera, size, **options):
 def canvas_and_frame(ui, pattern, theme):
     ui.move((1, 1))  # Over the canvas, the pencil would outline a cell.
     canvas = ui.canvas
-    frame = recorded(ui.folder, pattern, ui.camera, canvas[2:], theme=theme, exposure=1.5)
+    frame = record_frame(ui.folder, pattern, ui.camera, canvas[2:], theme=theme, exposure=1.5)
     assert (frame != frame[0, 0]).any()
     return ui.pixels(canvas), frame
 
@@ -42,7 +42,7 @@ def canvas_and_frame(ui, pattern, theme):
 def test_the_canvas_equals_a_recorded_frame(
     open_editor, scale, device, monkeypatch, theme, as_on_a_gpu, zooms
 ):
-    """On a software renderer, the live view from afar is coarser on purpose."""
+    """On a software renderer, the zoomed-out live view is coarser on purpose."""
     if as_on_a_gpu:
         monkeypatch.setattr(device, "is_software", False)
         monkeypatch.setenv("GLIFE_KERNEL", "fragment")
@@ -51,7 +51,7 @@ def test_the_canvas_equals_a_recorded_frame(
     ui.editor.appearance.set_exposure(1.5)
     ui.click("View", "Minimap")
     ui.move((1, 1))
-    steps = 0 if as_on_a_gpu else 3  # From afar, the past would show.
+    steps = 0 if as_on_a_gpu else 3  # Zoomed out, the changes would be coloured.
     ui.keys("L", *["Space"] * steps)
     for keys in zooms:
         ui.keys(*keys)
@@ -67,11 +67,11 @@ def test_a_boards_border_is_where_a_frame_has_it_and_widens_with_the_scale(open_
     shown, frame = canvas_and_frame(ui, board, "midnight")
     border = THEMES["midnight"].palette[237, :3]
     ours, theirs = ((picture == border).all(axis=2) for picture in (shown, frame))
-    assert box_round(ours) == box_round(theirs).grown(shown.shape[1] // 800)
+    assert bounding_box(ours) == bounding_box(theirs).grown(shown.shape[1] // 800)
     assert np.array_equal(shown[~ours], frame[~ours])
 
 
-def box_round(mask):
+def bounding_box(mask):
     (left, right), (top, bottom) = (np.flatnonzero(mask.any(axis))[[0, -1]] for axis in (0, 1))
     return Rect(int(left), int(top), int(right - left + 1), int(bottom - top + 1))
 
@@ -83,16 +83,16 @@ def test_the_minimap_shows_the_whole_pattern_and_outlines_the_view(open_editor, 
     place = Rect(*map(round, ui.widgets["minimap"]))
     shown, size = ui.pixels(place), place[2:]
     camera = Camera(*pattern.bounds.centre, 2 * place.width // 168)
-    expected = recorded(ui.folder, pattern, camera, size)
+    expected = record_frame(ui.folder, pattern, camera, size)
     view, canvas = ui.camera, ui.canvas[2:]
     drawn_over = (shown != expected).any(axis=2)
     rim = 3 * place.width // 168
-    outline = box_round(drawn_over[rim:-rim, rim:-rim]).moved(rim, rim)
+    outline = bounding_box(drawn_over[rim:-rim, rim:-rim]).moved(rim, rim)
     corners = [camera.pixel_at(*view.point_at(*at, canvas), size) for at in ((0, 0), canvas)]
     assert (outline.x, outline.y, outline.right, outline.bottom) == pytest.approx(
         np.ravel(corners), abs=1.5
     )
-    alive = (expected == INK).all(axis=2)
+    alive = (expected == LIVE_CELL).all(axis=2)
     assert alive.sum() == pattern.population * camera.zoom**2
     assert not drawn_over[alive].any()
 
@@ -101,7 +101,7 @@ def test_a_pastes_preview_shows_the_cells_that_a_click_then_adds(open_editor, sc
     ui = open_editor(GLIDER, scale=scale)
     ui.click("View", "Minimap")
     ui.keys("L", "8", "Ctrl+A", "Ctrl+C", "Ctrl+K", "Ctrl+V", ">")
-    ui.move(ui.on_cell(12, 9))
+    ui.move(ui.position_of_cell(12, 9))
     left, top, *size = ui.canvas
     around = Rect(8, 5, 9, 9)
     x, y = ui.camera.pixel_at(around.x, around.y, size)
@@ -112,10 +112,10 @@ def test_a_pastes_preview_shows_the_cells_that_a_click_then_adds(open_editor, sc
     after = ui.pixels((left + x, top + y, 72, 72))[middles]
     cells = GLIDER.rotated(90).moved(11, 8).to_array(around) == 1
     assert np.array_equal(abs(before - ACCENT).max(axis=2) < 40, cells)
-    assert np.array_equal(after, np.where(cells[..., None], INK, GROUND))
+    assert np.array_equal(after, np.where(cells[..., None], LIVE_CELL, BACKGROUND))
 
 
-def test_states_are_drawn_from_the_palette_and_shown_as_they_are_filmed(open_editor, scale):
+def test_states_are_drawn_from_the_palette_and_shown_as_they_are_recorded(open_editor, scale):
     wire = glife.load("wire-clock")
     ui = open_editor(wire, scale=scale)
     ui.click("state 2")

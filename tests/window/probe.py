@@ -1,4 +1,4 @@
-"""The real `glife` command, which also writes down after each frame what a person would see.
+"""The real `glife` command, which also writes the editor's state to a file after each frame.
 
 Tests use that to find a button and to know when the window has caught up. F9 does nothing in
 glife, so a test presses it to mark the end of its input.
@@ -21,34 +21,37 @@ from glife.ui.events import KeyPress  # noqa: E402
 from glife.ui.pyglet_backend import trial_screen  # noqa: E402
 from glife.ui.pyglet_backend.editor_window import EditorWindow  # noqa: E402
 from glife.ui.pyglet_backend.input import InputHandler  # noqa: E402
-from tests.ui import widget_places  # noqa: E402
+from tests.ui import widget_rects  # noqa: E402
 
-REPORT = Path(os.environ["GLIFE_HOME"], f"{os.getpid()}.json")
-counts = {"frames": 0, "marks": 0, "calm_frames": 0}
+STATE_FILE = Path(os.environ["GLIFE_HOME"], f"{os.getpid()}.json")
+counts = {"frames": 0, "marks": 0, "quiet_frames": 0}
 
 
 def take_events(handler, take_events=InputHandler.take_events):
+    """Take the window's events, and count the presses of F9 among them."""
     events = take_events(handler)
     marks = [event for event in events if isinstance(event, KeyPress) and event.name == "F9"]
     if marks:
-        counts.update(marks=counts["marks"] + len(marks), calm_frames=0)
+        counts.update(marks=counts["marks"] + len(marks), quiet_frames=0)
     return events
 
 
 def frame(editor_window, frame=EditorWindow.frame):
-    widget_places.places.clear()
+    """Make a frame, and write the state file. Ask for more frames until the editor is quiet."""
+    widget_rects.rects.clear()
     delay = frame(editor_window)
     app = editor_window.app
-    tab, dialog = app.editor.tab, app.editor.dialogs.current
+    tab = app.editor.tab
+    dialog = app.editor.dialogs.current
     busy = app.has_queued_events or app.editor.screen.jobs.current or tab.viewport.moving
     counts["frames"] += 1
-    counts["calm_frames"] = 0 if busy else counts["calm_frames"] + 1
+    counts["quiet_frames"] = 0 if busy else counts["quiet_frames"] + 1
     camera = tab.viewport.camera
     state = {
         **counts,
-        "calm": counts["calm_frames"] >= 3,
+        "quiet": counts["quiet_frames"] >= 3,
         "idle": delay == math.inf,
-        "widgets": widget_places.places,
+        "widgets": widget_rects.rects,
         "window": editor_window.window._window,
         "canvas": app.ui.canvas,
         "camera": [float(camera.x), float(camera.y), camera.zoom],
@@ -61,12 +64,13 @@ def frame(editor_window, frame=EditorWindow.frame):
         "dialog": dialog and dialog.title,
         "recoverable": tab.recovery.has_saved_work and tab.autosave(),
     }
-    REPORT.with_suffix(".new").write_text(json.dumps(state))
-    REPORT.with_suffix(".new").replace(REPORT)
-    return delay if state["calm"] else 0
+    STATE_FILE.with_suffix(".new").write_text(json.dumps(state))
+    STATE_FILE.with_suffix(".new").replace(STATE_FILE)
+    return delay if state["quiet"] else 0
 
 
 def slow_trials(device, trials=trial_screen.trying_kernels):
+    """Hold up the kernel trials until the file named by PROBE_MAKES_TRIALS_AFTER exists."""
     for fraction in trials(device):
         yield fraction
         while not Path(os.environ.get("PROBE_MAKES_TRIALS_AFTER", ".")).exists():
@@ -75,7 +79,7 @@ def slow_trials(device, trials=trial_screen.trying_kernels):
 
 
 trial_screen.trying_kernels = slow_trials
-widget_places.watch_widgets()
+widget_rects.watch_widgets()
 InputHandler.take_events = take_events
 EditorWindow.frame = frame
 main()

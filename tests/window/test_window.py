@@ -12,7 +12,7 @@ import glife
 from glife import Pattern
 from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved
-from tests.window.desk import PATIENCE, PROBE, Desk, virtual_screen
+from tests.window.desk import PROBE, TIMEOUT_SECONDS, Desk, virtual_screen
 
 
 @pytest.fixture(scope="module")
@@ -35,19 +35,21 @@ def open_empty_file(display, folder):
 def test_real_keys_and_mouse_paint_step_zoom_pan_and_save_at_scale_2(tmp_path):
     with virtual_screen(scale=2) as display, open_empty_file(display, tmp_path) as desk:
         desk.keys("8")
-        desk.drag(desk.on_cell(-5, 0), desk.on_cell(4, 0))
+        desk.drag(desk.move_to_cell(-5, 0), desk.move_to_cell(4, 0))
         desk.keys("space", "space", "space", "BackSpace")
-        desk.do(*desk.on_cell(7, 6), "click", "--repeat", 3, "--delay", 1, 4)
+        desk.send_and_wait(*desk.move_to_cell(7, 6), "click", "--repeat", 3, "--delay", 1, 4)
         assert desk["camera"][2] == 16
-        desk.do("click", 1)
+        desk.send_and_wait("click", 1)
         left, top, *_ = desk["canvas"]
         before = desk["camera"]
-        desk.drag(desk.at(left + 100, top + 100), desk.at(left + 132, top + 116), button=3)
+        desk.drag(
+            desk.move_to(left + 100, top + 100), desk.move_to(left + 132, top + 116), button=3
+        )
         assert desk["camera"] == [before[0] - 2, before[1] - 1, 16]
         desk.keys("ctrl+s")
         desk.click("Replace with This")
-        desk.do(*desk.at(1, 1))  # Over the canvas, the pencil would outline a cell.
-        x, y = desk.on_cell(7, 6)[-2:]
+        desk.send_and_wait(*desk.move_to(1, 1))  # Over the canvas, the pencil would outline a cell.
+        x, y = desk.move_to_cell(7, 6)[-2:]
         live, dead = desk.pixels((x, y, 17, 1))[0, [0, 16]]
     assert left == 88
     assert np.array_equal([live, dead], [hex_to_rgb("#f2fbf4"), hex_to_rgb("#0d1220")])
@@ -64,7 +66,7 @@ def test_a_soup_runs_zooms_and_takes_paint_on_the_compute_kernel(
     soup.save(tmp_path / "soup.rle")
     with Desk(display, tmp_path, "soup.rle", "--window", "640x480") as desk:
         desk.keys(*["plus"] * 8, "Return")
-        desk.until(lambda state: state["generation"] > 300)
+        desk.wait_until(lambda state: state["generation"] > 300)
         desk.keys("Return", "8")
         painted_at = desk["generation"]
         desk.click_cell(3, 4)
@@ -82,7 +84,7 @@ def test_the_window_shows_progress_before_a_device_has_had_its_trials(tmp_path):
         command = [*PROBE, "--theme", "mono", "--window", "640x480"]
         with subprocess.Popen(command, env=environment) as editor:
             try:
-                deadline = time.monotonic() + PATIENCE
+                deadline = time.monotonic() + TIMEOUT_SECONDS
                 while len(set(ImageGrab.grab(xdisplay=display).convert("L").tobytes())) < 50:
                     assert time.monotonic() < deadline, "no text was ever shown"
                 assert not [*tmp_path.glob("*.json")]  # Neither a result nor the editor's frame.
@@ -114,16 +116,16 @@ def test_the_clipboard_typing_full_screen_and_resizing(desk):
     canvas = desk["canvas"]
     for wanted in (lambda state: state["canvas"][2] > canvas[2], lambda s: s["canvas"] == canvas):
         desk.send("key", "F11")
-        desk.until(wanted)
+        desk.wait_until(wanted)
         desk.focus()
     desk.keys("g")
-    desk.do("windowsize", "--sync", desk["window"], 330, 120)
+    desk.send_and_wait("windowsize", "--sync", desk["window"], 330, 120)
     assert desk["canvas"][2] == 1
 
 
 def test_work_survives_a_kill_and_closing_asks_first(desk, display):
-    desk.drag(desk.on_cell(0, 0), desk.on_cell(2, 0))
-    desk.until(lambda state: state["recoverable"])
+    desk.drag(desk.move_to_cell(0, 0), desk.move_to_cell(2, 0))
+    desk.wait_until(lambda state: state["recoverable"])
     desk.process.kill()
     desk.process.wait()
     with Desk(display, desk.folder, "--window", "640x480") as again:
@@ -131,7 +133,7 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
         again.keys("Escape", "ctrl+q")
         assert (again["dialog"], again["population"]) == ("Unsaved edits", 3)
         again.keys("Return")
-        again.send(*again.on_widget("Save the Start"), "click", 1)
+        again.send(*again.move_to_widget("Save the Start"), "click", 1)
         assert again.process.wait(60) == 0
     assert glife.load(desk.folder / "empty.rle") == Pattern.parse("3o!")
 
@@ -141,12 +143,12 @@ def test_an_idle_window_draws_nothing_until_woken_and_sigterm_keeps_its_work(dis
         glife.host("block", engine="numpy") as host,
         Desk(display, tmp_path, "join", host.invitation, "--window", "640x480") as desk,
     ):
-        desk.until(lambda state: state["population"] == 4 and state["idle"])
+        desk.wait_until(lambda state: state["population"] == 4 and state["idle"])
         frames = desk["frames"]
         time.sleep(1)
         assert desk["frames"] <= frames + 3
         host.write([[1]], 5, 5)
-        desk.until(lambda state: state["population"] == 5)
+        desk.wait_until(lambda state: state["population"] == 5)
         desk.process.terminate()
         assert desk.process.wait(60) == 130
     assert [path.suffix for path in (tmp_path / "home/recovery").iterdir()] == [".npz"]

@@ -1,4 +1,4 @@
-"""An engineer, a film-maker and a teacher at the editor."""
+"""Whole tasks in the editor: placing gliders, labelling, teaching, theming and saving."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def test_a_pasted_glider_is_nudged_and_phased_until_it_annihilates_one_of_a_guns
     ui = open_editor("gun.rle", size=(1000, 800))
     ui.backend.set_clipboard_text(shot.to_text())
     ui.keys("8", "Ctrl+V")
-    ui.move(ui.on_cell(49, 31))
+    ui.move(ui.position_of_cell(49, 31))
     ui.keys("Shift+Left", "Ctrl+Space")
     ui.click_cell(49, 31)
     saved = ui.save_as("collision.rle")
@@ -31,7 +31,7 @@ def test_a_pasted_glider_is_nudged_and_phased_until_it_annihilates_one_of_a_guns
     assert annihilates(saved)
 
     ui.keys("F4")
-    ui.drag(ui.on_cell(44, 27), ui.on_cell(52, 35))
+    ui.drag(ui.position_of_cell(44, 27), ui.position_of_cell(52, 35))
     ui.keys("Shift+Space", "Shift+Down", "Ctrl+S")
     assert ui.generation == 60
     assert glife.load(tmp_path / "collision.rle") == evolved(gun, 1) | evolved(shot, 1).moved(
@@ -47,7 +47,7 @@ def test_a_right_click_opens_a_menu_and_a_right_drag_only_pans(open_editor, tmp_
         True,
         False,
     )
-    ui.click_at(ui.on_cell(1, 0), RIGHT)
+    ui.click_at(ui.position_of_cell(1, 0), RIGHT)
     ui.click("add-label")
     ui.type("A glider")
     ui.keys("Enter")
@@ -72,7 +72,7 @@ def test_a_description_is_typed_and_saved(open_editor, tmp_path):
     assert (saved.name, saved.comments) == ("My ship", ("one", "two"))
 
 
-def test_a_class_sees_births_deaths_and_a_ghost_without_panels(open_editor, tmp_path):
+def test_births_deaths_and_a_ghost_are_drawn_and_presenting_hides_the_panels(open_editor, tmp_path):
     ui = open_editor("blinker")
     ui.keys("3", "D")
 
@@ -100,16 +100,16 @@ def test_a_theme_is_mixed_in_a_dialog(open_editor, tmp_path, monkeypatch):
     assert "ages = " in (tmp_path / "home/themes/fire.toml").read_text()
 
 
-def test_a_tap_scrubs_the_timeline_but_not_through_its_switch_of_scale(open_editor, tmp_path):
+def test_a_click_scrubs_the_timeline_but_not_through_its_log_scale_switch(open_editor, tmp_path):
     ui = open_editor("r-pentomino")
     ui.keys("Ctrl+G")
     ui.type("60")
     ui.keys("Enter")
-    ui.click_at(ui.on_widget("scrub", 0.25))
+    ui.click_at(ui.position_of_widget("scrub", 0.25))
     assert ui.generation == 15
-    ui.move(None)  # Or a tip would cover the plot.
+    ui.move(None)  # Or a tooltip would cover the plot.
     plain = ui.pixels(ui.widgets["scrub"])
-    ui.click_at(ui.on_widget("log scale"))
+    ui.click_at(ui.position_of_widget("log scale"))
     assert ui.generation == 15
     ui.move(None)
     assert (ui.pixels(ui.widgets["scrub"]) != plain)[25:].any()
@@ -126,19 +126,19 @@ def test_a_selection_floats_over_a_ship_which_is_dimmed_and_stays(open_editor, t
         return ui.pixels((left + px, top + py, 1, 1)).mean()
 
     ui.keys("8", "F4")
-    ui.drag(ui.on_cell(0, 0), ui.on_cell(35, 8))
+    ui.drag(ui.position_of_cell(0, 0), ui.position_of_cell(35, 8))
     usual = brightness_of_the_ship()
     ui.keys(">")
     assert brightness_of_the_ship() < 0.7 * usual
     ui.keys("<")
     assert brightness_of_the_ship() == usual
-    ui.drag(ui.on_cell(1, 1), ui.on_cell(1, 11))
-    ui.drag(ui.on_cell(1, 11), ui.on_cell(1, 21))
+    ui.drag(ui.position_of_cell(1, 1), ui.position_of_cell(1, 11))
+    ui.drag(ui.position_of_cell(1, 11), ui.position_of_cell(1, 21))
     ui.keys("Ctrl+S")
     assert glife.load(tmp_path / "a.rle") == both - gun | gun.moved(0, 20)
 
 
-def test_a_picture_a_film_and_a_script_ask_before_they_replace_a_file(open_editor, tmp_path):
+def test_a_screenshot_a_video_and_a_script_ask_before_they_replace_a_file(open_editor, tmp_path):
     clicks = {
         "glider.png": ("Record", "screenshot"),
         "glider.mp4": ("record",),

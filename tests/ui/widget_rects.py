@@ -1,4 +1,4 @@
-"""Finding a widget by its label, by noting where imgui puts each one as a frame is built."""
+"""Finding a widget by its label, by recording where imgui puts each one as a frame is built."""
 
 import functools
 
@@ -11,24 +11,24 @@ _WIDGET_FUNCTIONS = (
 )
 
 # The x, y, width and height of each widget, by its label. Clear it before a frame.
-places = {}
+rects = {}
 
 
 def watch_widgets(set_attribute=setattr):
-    """Wrap imgui's widget functions so that they fill in `places`."""
+    """Wrap imgui's widget functions so that they fill in `rects`."""
 
-    def call_and_note(widget, label, *arguments):
+    def call_and_record(widget, label, *arguments):
         result = widget(label, *arguments)
         (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-        places[label] = left, top, right - left, bottom - top
+        rects[label] = left, top, right - left, bottom - top
         return result
 
     for name in _WIDGET_FUNCTIONS:
-        set_attribute(imgui, name, functools.partial(call_and_note, getattr(imgui, name)))
+        set_attribute(imgui, name, functools.partial(call_and_record, getattr(imgui, name)))
 
 
 def find_widget(widgets, label):
-    """Return the place of the widget that has this label, or has it before or after ##."""
+    """Return the rect of the widget that has this label, or has it before or after ##."""
     if label in widgets:
         return widgets[label]
-    return next((place for name, place in widgets.items() if label in name.split("##")), None)
+    return next((rect for name, rect in widgets.items() if label in name.split("##")), None)

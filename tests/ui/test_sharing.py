@@ -17,7 +17,7 @@ SIZE = 1000, 700
 
 @pytest.fixture
 def run_command(new_driver, monkeypatch):
-    """Runs a command whose window is replaced by a driver, which `use` works until it returns."""
+    """A function that runs a command with a driver for its window, and calls `use(driver)`."""
     monkeypatch.setattr("glife.ui.launch.require_display", lambda: None)
 
     def run(line, use):
@@ -34,7 +34,7 @@ def run_command(new_driver, monkeypatch):
     return run
 
 
-def on_square(ui, cell):
+def position_of_square(ui, cell):
     x, y, width, height = ui.widgets["board"]
     row, column = divmod(cell, WIDTH)
     return x + (column + 0.5) * width / WIDTH, y + (row + 0.5) * height / HEIGHT
@@ -45,84 +45,86 @@ def count_pixels(ui, colour):
 
 
 def test_two_editors_draw_on_one_board(open_editor):
-    ann = open_editor("pulsar", folder="ann", size=SIZE)
-    ann.click("Together", "share")
-    ann.type("Ann")
-    ann.keys("Enter")
-    participants = ann.editor.participants
+    host = open_editor("pulsar", folder="host", size=SIZE)
+    host.click("Together", "share")
+    host.type("Ann")
+    host.keys("Enter")
+    participants = host.editor.participants
     assert participants.invitation.startswith("ws://127.0.0.1:")
-    assert ann.backend.title.endswith("(shared) - glife")
-    bo = open_editor("block", folder="bo", size=SIZE)
-    bo.click("Together", "join")
-    bo.type(participants.invitation)
-    bo.keys("Tab")
-    bo.type("Bo ##%s")
-    bo.keys("Enter")
-    bo.until(lambda: bo.population == 48)
-    ann.until(
+    assert host.backend.title.endswith("(shared) - glife")
+    guest = open_editor("block", folder="guest", size=SIZE)
+    guest.click("Together", "join")
+    guest.type(participants.invitation)
+    guest.keys("Tab")
+    guest.type("Bo ##%s")
+    guest.keys("Enter")
+    guest.wait_until(lambda: guest.population == 48)
+    host.wait_until(
         lambda: [person.name for person in participants.endpoint.people] == ["Ann", "Bo ##%s"]
     )
 
-    ann.drag(ann.on_cell(-3, 0), ann.on_cell(-3, 4))
-    bo.drag(bo.on_cell(15, 8), bo.on_cell(15, 10))
-    bo.until(lambda: ann.population == bo.population == 56)
-    ann.keys("Ctrl+Z")
-    bo.until(lambda: bo.population == 51)
+    host.drag(host.position_of_cell(-3, 0), host.position_of_cell(-3, 4))
+    guest.drag(guest.position_of_cell(15, 8), guest.position_of_cell(15, 10))
+    guest.wait_until(lambda: host.population == guest.population == 56)
+    host.keys("Ctrl+Z")
+    guest.wait_until(lambda: guest.population == 51)
     host_pink, guest_green = (0xFF, 0x7A, 0x90), (0x5F, 0xD3, 0x8D)
-    ann.until(lambda: count_pixels(ann, guest_green) > 200)
-    bo.until(lambda: count_pixels(bo, host_pink) > 200)
+    host.wait_until(lambda: count_pixels(host, guest_green) > 200)
+    guest.wait_until(lambda: count_pixels(guest, host_pink) > 200)
 
-    bo.click("follow 0")
-    ann.keys("8")
-    bo.until(lambda: bo.camera.zoom == 8)
-    bo.keys("+", "+", "+", "Enter")
-    ann.until(lambda: ann.generation > 4)
-    ann.keys("Enter")
-    bo.until(lambda: not bo.tab.session.running and bo.generation == ann.generation)
-    hosts = ann.save_as("ann.rle")
-    ann.click("Together", "leave", "Yes")
-    bo.until(lambda: not bo.editor.participants)
-    assert bo.save_as("bo.rle") == hosts
+    guest.click("follow 0")
+    host.keys("8")
+    guest.wait_until(lambda: guest.camera.zoom == 8)
+    guest.keys("+", "+", "+", "Enter")
+    host.wait_until(lambda: host.generation > 4)
+    host.keys("Enter")
+    guest.wait_until(lambda: not guest.tab.session.running and guest.generation == host.generation)
+    hosts_pattern = host.save_as("host.rle")
+    host.click("Together", "leave", "Yes")
+    guest.wait_until(lambda: not guest.editor.participants)
+    assert guest.save_as("guest.rle") == hosts_pattern
 
 
-def play_to_the_end(ann, bo):
+def play_to_the_end(host, guest):
     def match(ui):
         return ui.editor.duel.contest.match
 
-    players, game = (ann, bo), match(ann).game
+    players, game = (host, guest), match(host).game
     while not game.is_over:
         ui = players[game.side]
-        ui.until(lambda ui=ui, turn=game.turn: match(ui).game.turn == turn)
-        ui.until(lambda ui=ui: ui.editor.duel.contest.can_move and "board" in ui.widgets)
-        ui.click_at(on_square(ui, 0), RIGHT)  # To skip the showing of the other's turn.
+        ui.wait_until(lambda ui=ui, turn=game.turn: match(ui).game.turn == turn)
+        ui.wait_until(lambda ui=ui: ui.editor.duel.contest.can_move and "board" in ui.widgets)
+        ui.click_at(
+            position_of_square(ui, 0), RIGHT
+        )  # To skip the animation of the opponent's turn.
         if game.turn == 0:
             move = np.flatnonzero(game.states == 0)[40], *np.flatnonzero(game.states == 1)[:2]
         else:  # Both do their worst for Orange, so that it is soon over.
             kills = [(cell,) for cell in np.flatnonzero(game.states)]
             move = min(kills, key=lambda kill: game.after_move(kill).populations[1])
         for cell in move:
-            ui.click_at(on_square(ui, cell))
+            ui.click_at(position_of_square(ui, cell))
         game = game.after_move(tuple(map(int, move)))
     for ui in players:
-        ui.until(lambda ui=ui: match(ui).game.is_over and "Rematch" in ui.widgets)
+        ui.wait_until(lambda ui=ui: match(ui).game.is_over and "Rematch" in ui.widgets)
         assert np.array_equal(match(ui).game.states, game.states)
         assert match(ui).wins == (1, 0)
 
-    bo.click("Save as a GIF...")
-    bo.keys("Enter")
-    assert any(text.startswith("Saved") for text in bo.messages)
+    guest.click("Save as a GIF...")
+    guest.keys("Enter")
+    assert any(text.startswith("Saved") for text in guest.messages)
     with Image.open(Path("duel.gif")) as video:
         assert video.n_frames > 2 * game.turn
-    bo.click("Rematch")
-    ann.click("Rematch")
-    bo.until(lambda: match(bo).game_number == 1 and bo.editor.duel.contest.can_move)
+    guest.click("Rematch")
+    host.click("Rematch")
+    guest.wait_until(lambda: match(guest).game_number == 1 and guest.editor.duel.contest.can_move)
 
 
 def test_two_editors_play_a_duel_to_its_end(run_command):
-    def invite(ann):
-        ann.send()  # The screen that waits for a challenger.
-        invitation = ann.editor.participants.invitation
-        run_command(f"join {invitation} --name Bo", lambda bo: play_to_the_end(ann, bo))
+    def invite(host):
+        host.send()  # The screen that waits for a challenger.
+        invitation = host.editor.participants.invitation
+        run_command(f"join {invitation} --name Bo", lambda guest: play_to_the_end(host, guest))
 
     run_command("host --duel --name Ann --seed 6", invite)
 
@@ -132,7 +134,7 @@ def test_the_computer_answers_a_move(run_command):
         contest = ui.editor.duel.contest
         ui.click("Pass")
         assert ui.backend.title == "Duel - glife"
-        ui.until(lambda: contest.match.game.turn == 2)
+        ui.wait_until(lambda: contest.match.game.turn == 2)
         ui.click("Undo")
         assert contest.match.game.turn == 0
         ui.click("Leave")
