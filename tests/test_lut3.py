@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from glife.engine.gpu.circuit import find_lut3_circuit
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
-from glife.engine.gpu.lut3 import find_lut3_circuit
 from tests.support import Twins, slow_except
 from tests.test_engine import board_noise
 

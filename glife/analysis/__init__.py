@@ -1,7 +1,7 @@
 """Analysis finds when a pattern repeats, what kind of thing it is, and which objects it holds.
 
 `identifier` holds `identify`, which gets the kind from `classifier` and the rest of its answer
-from `description`. `cycles` finds cells that come back, and `trends`, `motion` and `collisions`
+from `description`. `cycles` finds cells that come back, and `trends` and `motion`
 judge the patterns that never do. The census is the subpackage `objects`.
 """
 

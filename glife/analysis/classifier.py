@@ -1,4 +1,4 @@
-"""The classifier runs a pattern until it shows what kind of thing it is.
+"""The classifier, which runs a pattern until it shows what kind of thing it is.
 
 Cells that come back, in place or moved, are proof. Something that throws off spaceships or grows
 never comes back, so there the population curve is the evidence, tested by running well ahead.

@@ -1,4 +1,4 @@
-"""This module detects that a pattern's cells have come back, in place or moved.
+"""Detecting that a pattern's cells have come back, in place or moved.
 
 `find_repeat` hashes every generation, to find the very first repeat. `identify` needs only the
 period, and must see spaceships too, so it compares each generation with a few checkpoints.

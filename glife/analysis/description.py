@@ -1,4 +1,4 @@
-"""Once a pattern's kind is known, this module finds its apgcode, name, objects and heat.
+"""Finding a pattern's apgcode, name, objects and heat, once its kind is known.
 
 The apgcode and the gallery name hold in any phase and orientation. Only small patterns are run to
 find them, on a reference engine of their own and on the infinite plane.

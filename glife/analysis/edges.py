@@ -1,4 +1,4 @@
-"""These functions convert coordinates between a board with joined edges and the unrolled plane.
+"""Converting coordinates between a board with joined edges and the unrolled plane.
 
 Unrolling surrounds the board with copies of itself, which may be shifted, flipped or turned. An
 `BoardImage` describes one copy.

@@ -1,4 +1,4 @@
-"""An `Identification` is the result of `identify`, and can put itself into words."""
+"""`Identification`, the result of `identify`, and its description in words."""
 
 import math
 from dataclasses import dataclass, field

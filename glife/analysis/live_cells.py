@@ -1,4 +1,4 @@
-"""A History or Super pattern is reduced here to what decides its future: live cells and walls.
+"""Reducing a History or Super pattern to what decides its future: live cells and walls.
 
 In both families the odd states are alive, and whether a cell lives depends only on which of its
 neighbours are alive and which are walls (state 6). All else is *marks*: the envelope, marked cells

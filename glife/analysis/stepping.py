@@ -1,4 +1,4 @@
-"""These helpers step an engine for an analysis, which can show progress or give up on the way."""
+"""Stepping an engine for an analysis, which can show progress or give up on the way."""
 
 import contextlib
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""This module finds a trend in a population curve, and tests it by running the pattern on.
+"""Finding a trend in a population curve, and testing it by running the pattern on.
 
 Sampled once a period, a settled population is constant, a gun's is a straight line and a
 breeder's is a parabola: a polynomial of degree 0, 1 or 2. Each function that takes an engine

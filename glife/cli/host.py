@@ -10,8 +10,7 @@ from click.core import ParameterSource
 
 from glife import formats
 from glife.api import LoadOptions
-from glife.cli.host_save import BoardSaver
-from glife.cli.host_start import choose_starting_board, print_unsaved_boards, read_board
+from glife.cli.host_files import BoardSaver, choose_starting_board, print_unsaved_boards, read_board
 from glife.cli.options import (
     LOAD_OPTION_NAMES,
     engine_option,
@@ -25,8 +24,7 @@ from glife.core import Snapshot
 from glife.core.soup import random_seed
 from glife.editor import Editor
 from glife.editor.commands import sharing
-from glife.editor.recovery import Orphan, Recovery
-from glife.editor.recovery_file import HostOutput
+from glife.editor.recovery import HostOutput, Orphan, Recovery
 from glife.formats import ReadResult
 from glife.sharing.api import Host, thread_of
 from glife.sharing.connection import RosterTracker

@@ -1,4 +1,4 @@
-"""These operations combine, recolour, count and hash cells in any form.
+"""Combining, recolouring, counting and hashing cells in any form.
 
 Blocks stay blocks, and a tree is never expanded.
 """

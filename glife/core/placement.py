@@ -1,4 +1,4 @@
-"""These functions put a snapshot under another rule or on another board.
+"""Putting a snapshot under another rule or on another board.
 
 They refuse to lose cells or states unless `force` accepts that, and they send a warning of
 whatever they move or drop.

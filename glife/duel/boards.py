@@ -1,4 +1,4 @@
-"""These functions step many duel boards at once, so that the computer can try a million moves.
+"""Stepping many duel boards at once, so that the computer can try a million moves.
 
 A batch of boards is an array [side, row, board], with a bit for each cell of a row. An empty row
 lies above and below each board, for its dead edge.

@@ -1,4 +1,4 @@
-"""A game is saved here as an animation or a video: each move is outlined, then its step follows."""
+"""Saving a game as an animation or a video: each move is outlined, and then its step follows."""
 
 from pathlib import Path
 

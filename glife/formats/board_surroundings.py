@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from glife.formats.header import PatternBuilder
-from glife.formats.rule_lines import rule_named_in
+from glife.formats.header import PatternBuilder, rule_named_in
 from glife.formats.text import Text, decode_utf8, line_spans
 from glife.system import InputError
 

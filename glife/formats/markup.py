@@ -3,7 +3,7 @@
 import html
 import re
 
-from glife.formats.rle_header import HEADER_SIZE
+from glife.formats.rle import HEADER_SIZE
 from glife.formats.text import Text, decode_utf8
 from glife.system.text import replace_look_alikes
 

@@ -15,8 +15,7 @@ from dataclasses import replace
 from glife.core import Metadata, Rect, Snapshot, rule_string
 from glife.formats.base import ReadOptions
 from glife.formats.board import read_rows
-from glife.formats.header import PatternBuilder, format_metadata, format_rule_line
-from glife.formats.rule_lines import rule_named_in
+from glife.formats.header import PatternBuilder, format_metadata, format_rule_line, rule_named_in
 from glife.formats.runs import decode_runs
 from glife.formats.text import WHITESPACE, Text, decode_utf8, iter_two_state_rows
 

@@ -14,9 +14,9 @@ from glife.core.rules.rule_file import folder_resolver
 from glife.formats import apgcode, board, life1x, macrocell, mcell, npy, picture, plaintext, rle
 from glife.formats.archives import too_large_error, unpack
 from glife.formats.base import DEFAULT_OPTIONS, InputFile, ReadOptions
+from glife.formats.header import find_rule_line
 from glife.formats.markup import strip_markup
-from glife.formats.rle_header import has_header, has_header_line
-from glife.formats.rule_lines import find_rule_line
+from glife.formats.rle import has_header, has_header_line
 from glife.formats.text import HASH_LINE, Text, to_text
 from glife.system import (
     CapacityError,

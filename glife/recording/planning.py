@@ -1,18 +1,268 @@
 """Plan a shot from the options and a LifeViewer script, choosing whatever they leave open."""
 
+import functools
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from glife.analysis import Identification
+from glife.core import Rect, Topology, centred_rect
 from glife.engine import stride_for
-from glife.recording.framing import fixed_view, follow_path, frame_size_or_widescreen, view_bounds
-from glife.recording.lookahead import MAX_IDENTIFIED_CELLS, Lookahead
-from glife.recording.loop_planning import plan_loop
-from glife.recording.options import CheckedOptions
-from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count
+from glife.recording.lookahead import MAX_IDENTIFIED_CELLS, MAX_LOOP_GENERATIONS, Cycle, Lookahead
+from glife.recording.options import CheckedOptions, as_frame_size
+from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count, scene_rect
 from glife.recording.viewer_script import ViewerScript
 from glife.recording.writers import MAX_GIF_FPS, nearest_gif_fps
-from glife.render import Camera
-from glife.system import log_warning
+from glife.render import TRAIL_FRAMES, Camera, Size
+from glife.system import InputError, log_warning
+
+# Choose the frame size and the camera that show some cells, standing still or following them.
+
+# The default frame size for each output format, where the frame does not take the pattern's shape.
+_WIDESCREEN_SIZES = {
+    "gif": (640, 360),
+    "mp4": (1280, 720),
+    "frames": (1280, 720),
+    "still": (1280, 720),
+}
+_LONGEST_SIDES = {"gif": 640, "frames": 1280, "still": 1280}  # In pixels, where it does take it.
+_MAX_AUTOMATIC_ZOOM = 32
+_MIN_EVEN_MP4_ZOOM = 6  # From this zoom up, an MP4's cells are an even number of pixels wide.
+_EMPTY_SCENE = centred_rect(8, 8)  # What is shown of a pattern that has no cells.
+
+_SMOOTHING_RADIUS_FRAMES = 30  # A following camera's path is averaged over so many on each side.
+# A following camera shows the pattern's box enlarged by this factor, and then by so many cells.
+_FOLLOW_MARGIN_FACTOR = 1.12
+_FOLLOW_MARGIN_CELLS = 3
+
+
+def view_bounds(boxes: Iterable[Rect | None], topology: Topology) -> Rect:
+    """Return the cells to show so that all the boxes are in view: the board, or with a margin."""
+    nonempty = [box for box in boxes if box]
+    union = functools.reduce(Rect.union, nonempty) if nonempty else None
+    scene = scene_rect(union, topology)
+    if scene == topology.rect:
+        return topology.rect
+    scene = scene or _EMPTY_SCENE
+    return scene.grown(max(2, max(scene.width, scene.height) // 30))
+
+
+def frame_size_or_widescreen(options: CheckedOptions) -> Size:
+    """Return the frame size that the user gave, or else the output format's 16:9 default."""
+    return options.frame_size or _WIDESCREEN_SIZES[options.output_format]
+
+
+def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
+    """Return a frame size and a camera that show `area`.
+
+    Where the options leave the choice open, a cell is a whole number of pixels wide.
+    """
+    zoom = options.zoom
+    size = options.frame_size
+    if zoom is None and (size or options.output_format == "mp4"):
+        size = frame_size_or_widescreen(options)
+        zoom = Camera.fit_to(area, size).zoom
+        if options.region is None:
+            zoom = _round_zoom_down(zoom, options)
+    elif zoom is None:
+        fitting_zoom = _LONGEST_SIDES[options.output_format] / max(area.width, area.height)
+        zoom = _round_zoom_down(fitting_zoom, options)
+    if size is None:
+        size = as_frame_size([max(1, round(side * zoom)) for side in (area.width, area.height)])
+    return size, Camera(*area.centre, zoom).snap_to_pixels(size)
+
+
+def follow_path(
+    boxes: Sequence[Rect | None], size: Size, fixed_zoom: float | None
+) -> NDArray[np.float64]:
+    """Return a smooth camera path, as [frame, x y zoom], that keeps each frame's box in view."""
+    # Where the pattern is empty, the camera keeps to its latest box.
+    latest = next((box for box in boxes if box), _EMPTY_SCENE)
+    filled = []
+    for box in boxes:
+        latest = box or latest
+        filled.append(latest)
+    rects = np.array(filled, np.float64)
+    half_sizes = rects[:, 2:] / 2
+    box_centres = rects[:, :2] + half_sizes
+    travel = _smooth(box_centres - box_centres[0], mode="reflect", reflect_type="odd")
+    camera_centres = box_centres[0] + travel
+    if fixed_zoom:
+        return np.column_stack([camera_centres, np.full(len(rects), fixed_zoom)])
+
+    radii = abs(box_centres - camera_centres) + half_sizes
+    cells_per_pixel = (radii * _FOLLOW_MARGIN_FACTOR + _FOLLOW_MARGIN_CELLS) / np.divide(size, 2)
+    log_scales = np.pad(np.log(cells_per_pixel.max(axis=1)), _SMOOTHING_RADIUS_FRAMES, mode="edge")
+    # An average of running maxima is never below the value itself, so nothing leaves the frame.
+    maxima = sliding_window_view(log_scales, 2 * _SMOOTHING_RADIUS_FRAMES + 1).max(axis=1)
+    zooms = np.minimum(np.exp(-_smooth(maxima[:, None], mode="edge")), _MAX_AUTOMATIC_ZOOM)
+    return np.column_stack([camera_centres, zooms])
+
+
+def _smooth(values: NDArray[np.float64], **pad_options: Any) -> NDArray[np.float64]:
+    """Average each column over nearby rows, under a Hann window. `np.pad` extends the ends."""
+    radius = _SMOOTHING_RADIUS_FRAMES
+    window = np.hanning(2 * radius + 1)
+    window /= window.sum()
+    padded = np.pad(values, [(radius, radius), (0, 0)], **pad_options)
+    return np.column_stack([np.convolve(column, window, "valid") for column in padded.T])
+
+
+def _round_zoom_down(zoom: float, options: CheckedOptions) -> float:
+    """Round a zoom down to a whole number of pixels to a cell, unless it is below 1."""
+    if zoom < 1:
+        return zoom
+    # An MP4 stores colour for pairs of pixels, so cells of an even width stay sharper.
+    unit = 2 if options.output_format == "mp4" and zoom >= _MIN_EVEN_MP4_ZOOM else 1
+    return min(unit * math.floor(zoom / unit), _MAX_AUTOMATIC_ZOOM)
+
+
+# Plan a seamless loop: exactly one period, with a camera that tracks a spaceship.
+
+
+class _LoopArea(NamedTuple):
+    """The cells that a loop shows, and what is known of how they repeat."""
+
+    rect: Rect
+    period: int | None = None  # None if it has to be found by running the pattern.
+    displacement: tuple[int, int] = (0, 0)  # In cells, over one period.
+
+
+def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
+    """Plan a shot in which the frame after the last would be the same as the first."""
+    area = _LoopArea(options.region) if options.region else _choose_area(options, lookahead)
+    dx, dy = area.displacement
+    size, camera = fixed_view(area.rect, options)
+    first, period = _find_cycle_in_view(area, camera.visible_cells(size), options, lookahead)
+
+    step = options.step or 1
+    frame_count = math.lcm(period, step) // step
+    check_frame_count(frame_count)
+    lead_in_frames = _lead_in_frames(options, camera.zoom)
+    first += period * math.ceil(lead_in_frames * step / period)
+
+    def plan_frame(number: int) -> FramePlan:
+        generation = first + number * step
+        periods, phase = divmod(generation - options.start, period)
+        # Snapping before the whole periods are added makes the path in each period the very same.
+        x = camera.x + dx * phase / period
+        y = camera.y + dy * phase / period
+        snapped = Camera(x, y, camera.zoom).snap_to_pixels(size)
+        moved = Camera(snapped.x + dx * periods, snapped.y + dy * periods, snapped.zoom)
+        return FramePlan(generation, moved)
+
+    return Shot(size, frame_count, plan_frame, lead_in_frames)
+
+
+def _lead_in_frames(options: CheckedOptions, zoom: float) -> int:
+    """Return how many frames to draw first, so that trails and change repeat with the cells."""
+    if zoom < 1:  # When zoomed out, change is measured against the frame before last.
+        return TRAIL_FRAMES + 3 if options.style.lead_in_frames(zoom) else 0
+    return TRAIL_FRAMES + 1 if options.has_trails else 0
+
+
+def _find_cycle_in_view(
+    area: _LoopArea, view: Rect, options: CheckedOptions, lookahead: Lookahead
+) -> Cycle:
+    """Return when and how often the cells in `view` repeat, as the tracking camera sees them."""
+    dx, dy = area.displacement
+    if area.period and not lookahead.has_history_states:
+        return Cycle(options.start, area.period)
+    if area.period and (dx or dy):
+        # A spaceship's envelope grows until it reaches out of view.
+        periods = math.ceil(max(view.width, view.height) / max(abs(dx), abs(dy)))
+        return Cycle(options.start + periods * area.period, area.period)
+
+    whole_cycle = None
+    if options.region or area.period:
+        whole_cycle = _whole_pattern_cycle(options, lookahead)
+    cycle = lookahead.find_cycle(view, whole_cycle)
+    # Such a period is too long to see everything that crosses the view.
+    if whole_cycle and whole_cycle.period > MAX_LOOP_GENERATIONS:
+        raise InputError(
+            f"something may come round the board into view, since the whole pattern repeats "
+            f"only every {whole_cycle.period:,} generations, and a loop has at most "
+            f"{MAX_LOOP_GENERATIONS:,}; use a smaller or a square board, or record what repeats "
+            f"for now with --start {cycle.start} -g {cycle.period} in place of --loop"
+        )
+    if cycle.period == 1 and cycle.start > options.start:
+        log_warning(
+            f"no change was seen in view after generation {cycle.start:,}, so the loop is a still"
+        )
+    return cycle
+
+
+def _whole_pattern_cycle(options: CheckedOptions, lookahead: Lookahead) -> Cycle | None:
+    """Return the cycle in which every cell comes back to its place, or None if none is known."""
+    if lookahead.cell_count > MAX_IDENTIFIED_CELLS:
+        return None
+    identification = lookahead.identify()
+    if identification.by_population or not identification.period:
+        return None
+    period, displacement = _period_on_board(identification, lookahead.topology)
+    # Whatever settled was back in an earlier state when the identification ended.
+    start = options.start + identification.generations - identification.period
+    return None if any(displacement) else Cycle(start, period)
+
+
+def _period_on_board(
+    identification: Identification, topology: Topology
+) -> tuple[int, tuple[int, int]]:
+    """Return the period and displacement after which every wrapping axis is back where it began."""
+    dx, dy = identification.displacement or (0, 0)
+    axes = (dx, topology.width), (dy, topology.height)
+    periods = math.lcm(*(side // math.gcd(shift, side) for shift, side in axes if side))
+    total_dx = 0 if topology.width else periods * dx
+    total_dy = 0 if topology.height else periods * dy
+    return periods * (identification.period or 1), (total_dx, total_dy)
+
+
+def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
+    """Choose the cells to show when the user gave no region, or raise an error if none repeat."""
+    topology = lookahead.topology
+    if topology.width and topology.height:
+        return _LoopArea(topology.rect)
+    identification = lookahead.identify()
+    bounds = lookahead.bounds
+    lifespan = identification.lifespan
+    if identification.kind == "grows" and bounds:
+        rect = bounds.grown(max(8, max(bounds.width, bounds.height) // 4))
+        log_warning(f"the pattern grows, so the loop is of the region {','.join(map(str, rect))}")
+        return _LoopArea(rect)
+    if identification.kind == "settles" and not identification.displacement:
+        settled = options.start + (lifespan or 0)
+        log_warning(
+            f"the pattern settles at about generation {settled:,}, so the loop comes after that"
+        )
+        ash_boxes = lookahead.bounds_at(range(settled, settled + (identification.period or 1)))
+        return _LoopArea(view_bounds(ash_boxes, topology))
+    if identification.kind in ("settles", "unknown"):
+        when = f"at generation {options.start + lifespan:,}" if lifespan else "later"
+        raise InputError(
+            "the pattern as a whole does not repeat yet, so it has no loop; "
+            f"choose a region that does, or start {when}"
+        )
+
+    period, (dx, dy) = _period_on_board(identification, topology)
+    check_frame_count(period // (options.step or 1))
+    boxes = lookahead.bounds_at(range(options.start, options.start + period))
+    tracked_boxes = [
+        box.moved(-round(dx * phase / period), -round(dy * phase / period))
+        for phase, box in enumerate(boxes)
+        if box
+    ]
+    rect = view_bounds(tracked_boxes, topology)
+    if options.has_trails and (dx or dy):
+        rect = rect.union(rect.moved(-dx * TRAIL_FRAMES // period, -dy * TRAIL_FRAMES // period))
+    return _LoopArea(rect, period, (dx, dy))
+
+
+# Plan a shot from the options and a LifeViewer script, choosing whatever they leave open.
 
 # The default lengths, in generations: for a pattern that is too large to identify, for one whose
 # behaviour was not found, and at the least for one that repeats.

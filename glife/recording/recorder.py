@@ -18,7 +18,6 @@ from glife.engine import Engine, EngineName, engine_for
 from glife.gl import Device
 from glife.recording.destination import Destination, OutputFormat
 from glife.recording.frame_loop import Recording, TextOverlays, render_shot
-from glife.recording.framing import frame_size_or_widescreen, view_bounds
 from glife.recording.lookahead import Lookahead, run_to
 from glife.recording.options import (
     FPS_RANGE,
@@ -27,7 +26,12 @@ from glife.recording.options import (
     as_frame_size,
     as_number_in_range,
 )
-from glife.recording.planning import apply_viewer_timing, plan_shot_with_viewer
+from glife.recording.planning import (
+    apply_viewer_timing,
+    frame_size_or_widescreen,
+    plan_shot_with_viewer,
+    view_bounds,
+)
 from glife.recording.script import Script
 from glife.recording.shot import Shot
 from glife.recording.viewer_script import ViewerScript, read_viewer_script

@@ -1,4 +1,4 @@
-"""These decorators compile inner loops with numba, and cache the machine code on disk.
+"""The decorators that compile inner loops with numba, and cache the machine code on disk.
 
 Importing this module loads numba, which takes a second.
 """

@@ -1,4 +1,4 @@
-"""This module has the errors that a user can cause, and the warnings that fall short of one."""
+"""The errors that a user can cause, and the warnings that fall short of one."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module finds glife's folders, and writes files so that a failure harms nothing.
+"""Finding glife's folders, and writing files so that a failure harms nothing.
 
 A file is written under a temporary name and then renamed. A result that cannot go where it was
 asked to is saved somewhere else.

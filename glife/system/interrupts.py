@@ -1,4 +1,4 @@
-"""This module makes SIGTERM and SIGHUP act as Ctrl+C, and defers them in critical sections."""
+"""Making SIGTERM and SIGHUP act as Ctrl+C, and deferring them in critical sections."""
 
 import atexit
 import contextlib

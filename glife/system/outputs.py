@@ -1,4 +1,4 @@
-"""This module records which files each command wrote, and so decides what it may replace.
+"""The record of which files each command wrote, which decides what it may replace.
 
 A command may replace a file that is empty, or that the same command wrote and nothing has changed
 since. Any other file may be the only copy of someone's work. Most formats have no place for a mark

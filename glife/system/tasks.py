@@ -1,4 +1,4 @@
-"""Long tasks run in short pieces or on a thread, so that a window stays live."""
+"""Running long tasks in short pieces or on a thread, so that a window stays live."""
 
 import contextlib
 import sys

@@ -15,10 +15,9 @@ from glife.formats import ReadResult
 from glife.gl import Device
 from glife.render import Size
 from glife.system import run_to_end
-from glife.ui.backend import Backend, Cursor, TargetRegion
+from glife.ui.backend import Backend, Cursor, Event, TargetRegion
 from glife.ui.canvas import Canvas
 from glife.ui.context import UiContext
-from glife.ui.events import Event
 from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.panels import Panels
 from glife.ui.routing import EventRouter

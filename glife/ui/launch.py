@@ -97,8 +97,7 @@ def open_editor(
     require_display()
     reading = read()  # Before the window, so that a bad source is a plain error.
     with _explain_import_errors():
-        from glife.ui.pyglet_backend.editor_window import EditorWindow
-        from glife.ui.pyglet_backend.trial_screen import WindowClosedError
+        from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
     try:
         editor_window = EditorWindow(size, theme_name, memory, engine)
     except WindowClosedError:

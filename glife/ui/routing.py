@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
-from glife.ui.context import Point, UiContext, clamp
-from glife.ui.events import (
+from glife.ui.backend import (
     LEFT,
     RIGHT,
     CloseRequest,
@@ -23,6 +22,7 @@ from glife.ui.events import (
     PointerMove,
     Scroll,
 )
+from glife.ui.context import Point, UiContext, clamp
 from glife.ui.keys import action_for
 
 _ZOOM_PER_NOTCH = 2 ** (1 / 3)

@@ -2,7 +2,7 @@
 //
 // A coordinate is too long for one atomic. So two shaders find the bounds: first the coarse part of
 // each side, and then the fine part among the tiles that share that coarse one. Both are encoded so
-// that greater means farther out, and 0 means that no cell lives. compute_tables.py decodes them.
+// that greater means farther out, and 0 means that no cell lives. compute_store.py decodes them.
 
 const uvec4 OUTWARDS = uvec4(~0u, ~0u, 0u, 0u);
 

@@ -1,5 +1,5 @@
 // The GPU's own tables of tiles and jobs, from which it schedules its passes.
-// compute_tables.py has the same layouts.
+// compute_store.py has the same layouts.
 //
 // A job is an aligned square of 2 x 2 tiles, of which at least one exists. Jobs are numbered from 1
 // in the order of the pool. A job's places are the 4 x 4 tiles that it reads, with its own in the

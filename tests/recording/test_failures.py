@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 import glife
-from glife.recording import salvage, video
+from glife.recording import video
 from glife.recording.writers import open_writer
 from glife.render import THEMES
 from tests.editor.driver import EditorDriver
@@ -114,9 +114,7 @@ def test_a_video_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, na
         def close(close=writer.close):
             if not writer.closed:
                 close()
-                end = (
-                    path.stat().st_size if name == "a.gif" else salvage.mp4_fragment_ends(path)[-1]
-                )
+                end = path.stat().st_size if name == "a.gif" else video.mp4_fragment_ends(path)[-1]
                 os.truncate(path, round(end * (1 - lost)) - 1)
 
         writer.close = close
@@ -129,8 +127,8 @@ def test_a_video_that_lacks_its_last_bytes_is_kept_without_a_gap(monkeypatch, na
 
 
 def test_frames_stored_ahead_of_missing_ones_are_left_out():
-    packets = [salvage.Packet(10 * time, 10) for time in (0, 3, 1, 2, 6, 4)]
-    assert [salvage.count_gapless_frames(packets[:n]) for n in range(7)] == [0, 1, 1, 1, 4, 4, 4]
+    packets = [video.Packet(10 * time, 10) for time in (0, 3, 1, 2, 6, 4)]
+    assert [video.count_gapless_frames(packets[:n]) for n in range(7)] == [0, 1, 1, 1, 4, 4, 4]
 
 
 def test_an_mp4_is_finished_where_there_is_no_space_for_a_copy(monkeypatch):

@@ -7,9 +7,9 @@ import pytest
 
 import glife
 from glife import Rect
+from glife.recording.frame_loop import TimeEstimator
 from glife.recording.script import Keyframe, Script
 from glife.recording.script_file import parse_script, read_script, script_to_toml
-from glife.recording.time_estimate import TimeEstimator
 from glife.render import Camera
 from tests.support import GLIDER, frames_of
 

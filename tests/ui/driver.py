@@ -7,8 +7,14 @@ import numpy as np
 import glife
 from glife.editor.settings import SettingsFile
 from glife.ui.app import EditorApp
-from glife.ui.backend import HeadlessBackend, OffscreenTarget
-from glife.ui.events import LEFT, KeyPress, MouseButton, PointerMove
+from glife.ui.backend import (
+    LEFT,
+    HeadlessBackend,
+    KeyPress,
+    MouseButton,
+    OffscreenTarget,
+    PointerMove,
+)
 from tests.ui import widget_rects
 
 TIMEOUT_SECONDS = 60

@@ -12,7 +12,7 @@ import glife
 from glife import Pattern
 from glife.editor.commands import opening
 from glife.render import Camera
-from glife.ui.events import LEFT, MIDDLE, RIGHT, CloseRequest, FileDrop, PointerMove, Scroll
+from glife.ui.backend import LEFT, MIDDLE, RIGHT, CloseRequest, FileDrop, PointerMove, Scroll
 from glife.ui.panels import gallery
 from tests.support import GLIDER, evolved
 from tests.ui.driver import click_events, drag_events, key_event

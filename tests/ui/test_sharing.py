@@ -10,7 +10,7 @@ from PIL import Image
 
 from glife.cli import main
 from glife.duel.boards import HEIGHT, WIDTH
-from glife.ui.events import RIGHT
+from glife.ui.backend import RIGHT
 
 SIZE = 1000, 700
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import glife
 from glife import Pattern
-from glife.ui.events import RIGHT
+from glife.ui.backend import RIGHT
 from tests.support import GLIDER, evolved
 
 

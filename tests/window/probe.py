@@ -17,8 +17,8 @@ from glife.ui import require_display
 require_display()
 sys.path.append(str(Path(__file__).parents[2]))
 
-from glife.ui.events import KeyPress  # noqa: E402
-from glife.ui.pyglet_backend import trial_screen  # noqa: E402
+from glife.ui.backend import KeyPress  # noqa: E402
+from glife.ui.pyglet_backend import editor_window  # noqa: E402
 from glife.ui.pyglet_backend.editor_window import EditorWindow  # noqa: E402
 from glife.ui.pyglet_backend.input import InputHandler  # noqa: E402
 from tests.ui import widget_rects  # noqa: E402
@@ -69,7 +69,7 @@ def frame(editor_window, frame=EditorWindow.frame):
     return delay if state["quiet"] else 0
 
 
-def slow_trials(device, trials=trial_screen.trying_kernels):
+def slow_trials(device, trials=editor_window.iter_autotune_kernels):
     """Hold up the kernel trials until the file named by PROBE_MAKES_TRIALS_AFTER exists."""
     for fraction in trials(device):
         yield fraction
@@ -78,7 +78,7 @@ def slow_trials(device, trials=trial_screen.trying_kernels):
             yield fraction
 
 
-trial_screen.trying_kernels = slow_trials
+editor_window.iter_autotune_kernels = slow_trials
 widget_rects.watch_widgets()
 InputHandler.take_events = take_events
 EditorWindow.frame = frame

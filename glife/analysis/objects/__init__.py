@@ -1,7 +1,7 @@
 """The census splits a universe into objects, and counts, names and locates them.
 
 `api` is the way in. `settling` runs a pattern until it is worth counting, and `counter` counts it:
-`separate` chooses which `passes` to make, and each pass traces `components` in `patches` of cells.
+`separate` chooses which passes to make, and each pass traces `components` in `patches` of cells.
 The modules from `counter` down to `loops` need numba, so `api` imports them only for a census.
 """
 

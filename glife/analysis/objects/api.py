@@ -1,4 +1,4 @@
-"""These functions take the census of a source, a universe or a snapshot."""
+"""Taking the census of a source, a universe or a snapshot."""
 
 from collections.abc import Callable
 from dataclasses import replace

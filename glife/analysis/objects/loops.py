@@ -1,4 +1,4 @@
-"""These are the census's compiled inner loops. Their callers allocate every array.
+"""The census's compiled inner loops. Their callers allocate every array.
 
 A cell is packed as the number y * ROW_STRIDE + x, and a pattern is a sorted list of those, closed
 by END. So the neighbours of any site are three short runs of the list, and moving a pattern adds

@@ -1,4 +1,4 @@
-"""Objects are named here: by the Life Lexicon, by a file in the gallery, or after their parts."""
+"""Naming objects: by the Life Lexicon, by a file in the gallery, or after their parts."""
 
 import contextlib
 import functools

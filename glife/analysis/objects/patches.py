@@ -1,4 +1,4 @@
-"""A universe is cut here into patches of bounded population, each with a halo of its surroundings.
+"""Cutting a universe into patches of bounded population, each with a halo of the cells round it.
 
 Across a joined edge the halo shows the other side of the board, so every patch is flat.
 """

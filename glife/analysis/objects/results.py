@@ -1,4 +1,4 @@
-"""These are the results of a census, and their forms as text, as JSON and in a notebook.
+"""The results of a census, and their forms as text, as JSON and in a notebook.
 
 Users pickle these classes, so their names and fields are a stored format, private ones included.
 """

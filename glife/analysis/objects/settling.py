@@ -1,4 +1,4 @@
-"""This module runs a pattern until it has settled: nothing is active, and nothing will collide.
+"""Running a pattern until it has settled: nothing is active, and nothing will collide.
 
 Separating cells into objects is costly, so the run stops now and then for a *probe*, which
 compares the population with that of a little later. Only a steady population is separated.
@@ -6,8 +6,8 @@ compares the population with that of a little later. Only a steady population is
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from glife.analysis.collisions import is_twisted
 from glife.analysis.cycles import bisect_lifespan
+from glife.analysis.motion import is_twisted
 from glife.analysis.objects.species import (
     DEFAULT_MAX_PASS_GENERATIONS,
     MAX_PASS_GENERATIONS,

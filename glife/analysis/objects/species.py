@@ -1,4 +1,4 @@
-"""These types hold what the census finds: kinds of object, their shapes, and where each lies."""
+"""The types for what the census finds: kinds of object, their shapes, and where each lies."""
 
 import hashlib
 from collections.abc import Iterable, Sequence

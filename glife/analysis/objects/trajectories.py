@@ -1,11 +1,11 @@
-"""These functions tell from the paths of a census's objects whether they may collide, or have."""
+"""Telling from the paths of a census's objects whether they may collide, or have done so."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from glife.analysis.collisions import Velocity, VelocityGroup, collision_horizon, is_twisted
+from glife.analysis.motion import Velocity, VelocityGroup, collision_horizon, is_twisted
 from glife.analysis.objects.species import Instances, Separation, Shape, Species, splitmix64
 from glife.core import Snapshot, Topology
 

@@ -1,4 +1,4 @@
-"""This module finds Golly's rule files by name, and reads their rule, colours and state names.
+"""Finding Golly's rule files by name, and reading their rule, colours and state names.
 
 A rule's name is only ever the name of a file, and never a path. WireWorld is a built-in rule file.
 """

@@ -1,4 +1,4 @@
-"""This module reads the @TABLE or the @TREE section of a Golly rule file into a rule tree.
+"""Reading the @TABLE or the @TREE section of a Golly rule file into a rule tree.
 
 A @TREE lists the tree's nodes. A @TABLE has settings, variables, which are named sets of states,
 and transitions, of which the first that matches wins. It is parsed, and then compiled to a tree.

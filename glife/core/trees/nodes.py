@@ -1,4 +1,4 @@
-"""This module has the root of a quadtree, its tables of squares, and the ways to build them.
+"""The root of a quadtree, its tables of squares, and the ways to build them.
 
 A square of level n is 2^n cells wide. Those of level 4 are *leaves*, 16 rows of 16 bits, with bit
 0 leftmost. Larger ones are *nodes*, which name their quarters: nw, ne, sw, se. Number 0 is empty at

@@ -1,4 +1,4 @@
-"""These functions measure a quadtree of bits, expand parts of it, and build new trees from it.
+"""Measuring a quadtree of bits, expanding parts of it, and building new trees from it.
 
 Those that build take a sink to build in and a `memory` budget, and return the new root's node and
 level. `nodes.py` explains levels, squares and specs.

@@ -18,7 +18,7 @@ from glife.core import Rule, Topology, family_of, grid
 from glife.core.grid import Ints, Keys
 from glife.core.rules.multistate import Coloured, HistoryOrSuper
 from glife.core.rules.two_state import MOORE, TwoState, totalistic_counts
-from glife.engine.gpu.boxes import is_near_edge, tiles_across_joins
+from glife.engine.gpu.edges import is_near_edge, tiles_across_joins
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import (
     EMPTY_BOX_LEFT,

@@ -7,6 +7,7 @@ neighbour count, and any other rule on the nine cells themselves.
 import functools
 import itertools
 import random
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,175 @@ from numpy.typing import NDArray
 
 from glife.core import LIFE
 from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
-from glife.engine.gpu.lut3 import find_lut3_circuit
+
+# Search for a short circuit of three-input gates (LUT3s) for a Life-like rule.
+#
+# NVIDIA's GPUs do any such gate in one instruction. Four of them add up a cell and its neighbours
+# (`Total` in circuit.glsl), and this search finds up to four more that make the next state from
+# that.
+#
+# A *signal* is an input or a gate's output. It is stored as its truth table: a 32-bit word with a
+# bit for each *case*, which is one value of the five inputs. The rule is given by two signals:
+# `ones`, the cases in which the cell lives, and `zeros`, those in which it does not. Some cases are
+# in neither, because they cannot occur.
+
+_Signals = NDArray[np.uint32]
+
+# Each input's name in GLSL, and what it adds to the total. The centre is in the total already.
+_INPUT_WEIGHTS = {"t.ones": 1, "t.twos": 2, "t.moreTwos": 2, "t.fours": 4, "row.centre": 0}
+_CASES = np.arange(32, dtype=np.uint32)
+# The value of each input in each case, as [input, case].
+_INPUT_BITS = (_CASES >> np.arange(len(_INPUT_WEIGHTS), dtype=np.uint32)[:, None]) & 1
+# The search for four gates is random. With these numbers, a failure takes half a second.
+_CIRCUITS_PER_ATTEMPT = 1024
+_MAX_ATTEMPTS = 24
+
+
+class _Lut3Gate(NamedTuple):
+    """A gate of three inputs."""
+
+    inputs: tuple[int, ...]  # Indices among the signals that come before it.
+    table: int  # Its truth table, of eight bits.
+
+
+def find_lut3_circuit(births: Collection[int], survivals: Collection[int]) -> str | None:
+    """Return the body of a GLSL function that gives the next state, or None if none is found."""
+    centre = _INPUT_BITS[-1].astype(int)
+    neighbours = np.array([*_INPUT_WEIGHTS.values()]) @ _INPUT_BITS - centre
+    lives = np.where(centre, np.isin(neighbours, [*survivals]), np.isin(neighbours, [*births]))
+    possible = (neighbours >= 0) & (neighbours <= 8)
+    ones = _pack_cases(lives & possible)
+    zeros = _pack_cases(~lives & possible)
+    for signals in _iter_partial_circuits():
+        if gates := _complete_circuit(signals, ones, zeros):
+            return _to_glsl(gates)
+    return None
+
+
+def _pack_cases(bits: NDArray[np.generic]) -> _Signals:
+    """Pack the last axis, which has a bit for each case, into signals."""
+    return (bits.astype(np.uint32) << _CASES).sum(axis=-1, dtype=np.uint32)
+
+
+def _minterms(signals: _Signals) -> _Signals:
+    """Turn [input, ...] signals into [term, ...]. Bit n of a term's index is input n's value."""
+    terms = ~np.zeros_like(signals[:1])
+    for signal in signals:
+        terms = np.concatenate([terms & ~signal, terms & signal])
+    return terms
+
+
+def _evaluate_gates(inputs: _Signals, tables: _Signals) -> _Signals:
+    """Return the outputs of gates with these truth tables, given [input, gate] signals."""
+    table_bits = (tables >> np.arange(8, dtype=np.uint32)[:, None]) & 1
+    return np.bitwise_or.reduce(_minterms(inputs) * table_bits)
+
+
+def _iter_partial_circuits() -> Iterator[_Signals]:
+    """Yield [signal, circuit] arrays: the inputs alone, with one gate, and with two random ones."""
+    inputs = _pack_cases(_INPUT_BITS)[:, None]
+    yield inputs
+    tables = np.arange(0, 256, 2, dtype=np.uint32)  # The odd ones are only their complements.
+    triples = itertools.combinations(inputs, 3)
+    first_gates = np.unique([_evaluate_gates(np.array(triple), tables) for triple in triples])
+    with_one_gate = np.vstack([inputs.repeat(len(first_gates), axis=1), first_gates])
+    yield with_one_gate
+    # The two twos count alike, so gates that treat them alike are by far the likeliest to serve.
+    promising = with_one_gate[:, _is_symmetric_in_twos(first_gates)]
+    random = np.random.default_rng(0)
+    index_triples = np.array([*itertools.combinations(range(len(with_one_gate)), 3)])
+    for _ in range(_MAX_ATTEMPTS):
+        signals = random.choice(promising, _CIRCUITS_PER_ATTEMPT, axis=1)
+        input_indices = random.choice(index_triples, _CIRCUITS_PER_ATTEMPT).T
+        second_tables = random.choice(tables, _CIRCUITS_PER_ATTEMPT)
+        second_gates = _evaluate_gates(np.take_along_axis(signals, input_indices, 0), second_tables)
+        yield np.vstack([signals, second_gates])
+
+
+def _is_symmetric_in_twos(signals: _Signals) -> NDArray[np.bool_]:
+    """Return which signals stay the same when the two inputs of weight 2 are exchanged."""
+    only_first, only_second = _minterms(_pack_cases(_INPUT_BITS[1:3]))[1:3]
+    return ((signals & only_first) << 2) == (signals & only_second)
+
+
+def _complete_circuit(signals: _Signals, ones: _Signals, zeros: _Signals) -> list[_Lut3Gate] | None:
+    """Finish one of these partial circuits with two gates, and return all its gates, or None.
+
+    An inner gate feeds the last one, whose other two inputs are a pair of the earlier signals.
+    """
+    indices = range(len(signals))
+    triples = np.array([*itertools.combinations(indices, 3)])
+    all_terms = _minterms(signals[triples.T])  # [term, triple, circuit]
+    for pair in itertools.combinations(indices, 2):
+        inner_terms = all_terms[:, ~np.isin(triples, pair).any(axis=1)]
+        # The pair divides the cases into four parts. Where a part has both ones and zeros, the
+        # inner gate must give the next state there, or else its complement.
+        parts = _minterms(signals[[*pair]])
+        is_mixed = ((parts & ones) != 0) & ((parts & zeros) != 0)
+        mixed_parts = np.where(is_mixed, parts, np.uint32(0))
+        mixed_cases = np.bitwise_or.reduce(mixed_parts) & (ones | zeros)
+        for complemented in itertools.product((False, True), repeat=3):
+            wanted = ones ^ np.bitwise_or.reduce(mixed_parts[[False, *complemented]])
+            must_be_one = inner_terms & (mixed_cases & wanted)
+            must_be_zero = inner_terms & (mixed_cases & ~wanted)
+            fits = ~np.minimum(must_be_one, must_be_zero).any(axis=0)
+            if fits.any():
+                triple, circuit = np.argwhere(fits)[0]
+                true_terms = must_be_one[:, triple, circuit] != 0
+                inner = np.bitwise_or.reduce(inner_terms[true_terms, triple, circuit])
+                return _recover_gates(np.append(signals[:, circuit], inner), ones, zeros)
+    return None
+
+
+def _recover_gates(signals: _Signals, ones: _Signals, zeros: _Signals) -> list[_Lut3Gate]:
+    """Return the gates that make one circuit's signals, and a last one that gives the rule."""
+    gates = [
+        _find_gate(signals[:index], signals[index], ~signals[index])
+        for index in range(len(_INPUT_WEIGHTS), len(signals))
+    ]
+    return [*gates, _find_gate(signals, ones, zeros)]
+
+
+def _find_gate(signals: _Signals, ones: _Signals, zeros: _Signals) -> _Lut3Gate:
+    """Return the first gate on three of these signals that is 1 in `ones` and 0 in `zeros`."""
+    for inputs in itertools.combinations(range(len(signals)), 3):
+        terms = _minterms(signals[[*inputs]])
+        must_be_one = (terms & ones) != 0
+        must_be_zero = (terms & zeros) != 0
+        if not (must_be_one & must_be_zero).any():
+            return _Lut3Gate(inputs, int(np.packbits(must_be_one, bitorder="little")[0]))
+    raise AssertionError("the search found a gate that does not exist")
+
+
+def _to_glsl(gates: list[_Lut3Gate]) -> str:
+    """Return the body of a GLSL function that runs these gates and returns the last output."""
+    names = [*_INPUT_WEIGHTS]
+    body = "Total t = total(up, row, down); "
+    for number, gate in enumerate(gates):
+        operands = [names[index] for index in gate.inputs]
+        expression = _expressions_by_table()[gate.table].format(*operands)
+        names.append(f"g{number}")
+        body += f"uint g{number} = {expression}; "
+    return f"{body}return {names[-1]};"
+
+
+@functools.cache
+def _expressions_by_table() -> dict[int, str]:
+    """Return a short expression for each truth table, as a format string of the three inputs.
+
+    Compilers find the one instruction most often in a short expression.
+    """
+    found = {0b10101010: "{0}", 0b11001100: "{1}", 0b11110000: "{2}", 0: "0u"}
+    found |= {255 - table: f"~{text}" for table, text in found.items()}
+    while len(found) < 256:
+        pairs = sorted(itertools.combinations(found.items(), 2), key=lambda pair: len(str(pair)))
+        for (left, left_text), (right, right_text) in pairs:
+            for table, operator in ((left & right, "&"), (left | right, "|"), (left ^ right, "^")):
+                found.setdefault(table, f"({left_text} {operator} {right_text})")
+    return found
+
+
+# Compile a two-state rule's table to Boolean gates in GLSL, for shaders/circuit.glsl.
 
 # The GLSL names of a circuit's inputs: the nine cells, or the centre and the count's bits.
 GLSL_ROWS = "up", "row", "down"

@@ -6,8 +6,7 @@ from glife.core import Topology
 from glife.core.grid import Keys
 from glife.engine.gpu import compute_margin
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
-from glife.engine.gpu.compute_store import ComputeStore
-from glife.engine.gpu.compute_tables import DISPATCH_OFFSET, BatchReport, GpuTileTables
+from glife.engine.gpu.compute_store import DISPATCH_OFFSET, BatchReport, ComputeStore, GpuTileTables
 from glife.engine.gpu.edges import ComputeHalos, halo_tiles_for
 from glife.engine.gpu.kernels import KernelConfig, multi_state_defines, two_state_defines
 from glife.engine.gpu.store import GROWING_PATTERN

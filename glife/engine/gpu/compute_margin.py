@@ -13,9 +13,16 @@ import numpy as np
 from glife.core import Rect, Topology, centred_rect, grid
 from glife.core.grid import Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.engine.gpu.boxes import boxes_of_squares, clip_boxes, grow_boxes, squares_touched
-from glife.engine.gpu.compute_tables import BatchReport
-from glife.engine.gpu.edges import halo_tiles_for, joined_tile_pairs, max_dense_run_length
+from glife.engine.gpu.compute_store import BatchReport
+from glife.engine.gpu.edges import (
+    boxes_of_squares,
+    clip_boxes,
+    grow_boxes,
+    halo_tiles_for,
+    joined_tile_pairs,
+    max_dense_run_length,
+    squares_touched,
+)
 from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_tiles_in_range, tiles_over

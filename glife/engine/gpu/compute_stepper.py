@@ -21,8 +21,7 @@ from glife.engine.gpu.compute_dispatch import (
     ComputeDispatcher,
     ComputePassConfig,
 )
-from glife.engine.gpu.compute_store import ComputeStore
-from glife.engine.gpu.compute_tables import BatchReport
+from glife.engine.gpu.compute_store import BatchReport, ComputeStore
 from glife.engine.gpu.edges import max_dense_run_length, safe_pass_length
 from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH, KernelConfig, fit_to_shape
 from glife.engine.gpu.table import TILE

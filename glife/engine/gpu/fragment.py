@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from glife.core import Rule, Topology
 from glife.core.grid import Ints
 from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
-from glife.engine.gpu.boxes import boxes_of_squares
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture, compile_rule
-from glife.engine.gpu.edges import FragmentHalos, safe_pass_length
+from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares, safe_pass_length
 from glife.engine.gpu.kernels import KernelConfig
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore

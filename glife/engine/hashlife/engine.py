@@ -47,8 +47,7 @@ from glife.system import CapacityError, InputError, Work, defer_interrupts, log_
 
 if TYPE_CHECKING:
     from glife.engine.hashlife.codegen import BaseCase
-    from glife.engine.hashlife.jump import Jump
-    from glife.engine.hashlife.store import Store
+    from glife.engine.hashlife.store import Jump, Store
 
 _INITIAL_EXPONENT = 6
 # A pattern that comes as a tree starts with longer jumps. Any jump visits the whole tree, which
@@ -334,7 +333,7 @@ class HashLifeEngine(Engine):
 
         So it returns False at the deadline, at the goal, or when the pattern has died out.
         """
-        from glife.engine.hashlife.jump import ThrashingError
+        from glife.engine.hashlife.store import ThrashingError
 
         if self._jump and self.generation + 2**self._jump.exponent > goal:
             self._cancel_jump()
@@ -373,7 +372,7 @@ class HashLifeEngine(Engine):
 
     def _new_jump(self, goal: int) -> "Jump":
         """Return the longest jump that the sizer allows, and that does not pass `goal`."""
-        from glife.engine.hashlife.jump import Jump
+        from glife.engine.hashlife.store import Jump
 
         assert self._store is not None
         phase = self.generation % family_of(self.rule).period

@@ -1,4 +1,4 @@
-"""This module imports numba and compiles HashLife on a thread, so that a window stays live."""
+"""Importing numba and compiling HashLife on a thread, so that a window stays live."""
 
 import concurrent.futures
 import functools

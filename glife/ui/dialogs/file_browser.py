@@ -10,9 +10,9 @@ from glife.editor.dialogs import OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
 from glife.ui import widgets
 from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
-from glife.ui.lists import iter_visible_rows
 from glife.ui.style import ICONS
 from glife.ui.text import sanitise, widget_label
+from glife.ui.widgets import iter_visible_rows
 
 _MAX_PATH_LENGTH = 64  # Characters of the folder's path that are shown.
 

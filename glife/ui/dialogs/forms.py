@@ -1,18 +1,23 @@
-"""The smaller dialogs: questions, prompts for a number or a name, About, Share and Join."""
+"""The smaller dialogs: questions, prompts, About, Share, Join, help and the theme editor."""
 
 import functools
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from glife.core import Metadata, rule_string
 from glife.core.limits import parse_whole_number, require_coordinates
-from glife.editor.commands import sharing
+from glife.editor.appearance import normalise_theme_name
+from glife.editor.commands import sharing, view
+from glife.editor.commands.selection import DIRECTIONS
 from glife.editor.dialogs import (
     AboutPattern,
+    EditTheme,
     GoToCell,
     GoToGeneration,
+    Help,
     Join,
     NameBookmark,
     NameLabel,
@@ -20,12 +25,21 @@ from glife.editor.dialogs import (
     Share,
     do_nothing,
 )
-from glife.render import Camera
+from glife.render import THEMES, Camera, Theme
+from glife.render.themes import (
+    MAX_GRADIENT_STOPS,
+    hex_to_rgb,
+    parse_theme,
+    rgb_to_hex,
+    theme_to_toml,
+    user_theme_files,
+)
 from glife.sharing.invitations import ALL_INTERFACES, LOOPBACK, parse_invitation, validate_name
 from glife.sharing.server import ListenConfig
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
+from glife.ui.keys import KEYS, format_shortcut
 from glife.ui.text import format_size
 
 _MAX_NARROW_ANSWERS_LENGTH = 24  # A question whose buttons have more letters gets a wider box.
@@ -272,3 +286,174 @@ class JoinForm(Form[Join]):
         return (
             parse_invitation(self._invitation).address_and_port if self._invitation.strip() else ""
         )
+
+
+# The help dialog: the rules of Life, and a table of the keys and the mouse.
+
+_RULES_OF_LIFE = (
+    "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
+    "live neighbours is born. A live cell with two or three survives; with fewer or more, it dies. "
+    "That is Life, B3/S23. Press D to preview the next births and deaths."
+)
+_MOUSE_HELP = {
+    "Left drag": "Use the Tool",
+    "Right drag": "Pan",
+    "Right click": "Menu",
+    "Wheel": "Zoom",
+    "Shift+click": "Paste Again",
+    "Drop a file": "Open the File",
+}
+# Actions that share one row, such as the four that pan, with that row's keys and description.
+_COMBINED_ROWS = {
+    **{f"zoom-{2**power}": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell") for power in range(6)},
+    **{f"pan-{way}": ("Arrows", "Pan") for way in DIRECTIONS},
+    **{f"nudge-{way}": ("Shift+arrows", "Nudge the Selection") for way in DIRECTIONS},
+}
+# The headings in each column. All but "Mouse" are groups of the key table.
+_COLUMN_HEADINGS = [["Mouse", "Time", "Analysis"], ["View", "Files"], ["Editing", "Engineering"]]
+
+# Sizes are in logical pixels.
+_KEYS_WIDTH = 98
+_ROW_GAP = 4
+_GROUP_GAP = 6
+
+
+class HelpForm(Form[Help]):
+    """The rules of Life, above three columns that list the keys and the mouse's uses."""
+
+    width = 850
+
+    def draw(self) -> None:
+        ui = self.ui
+        widgets.paragraph(ui, _RULES_OF_LIFE, ui.colours.text)
+        if imgui.begin_table("keys", len(_COLUMN_HEADINGS), imgui.TableFlags_.sizing_stretch_same):
+            for headings in _COLUMN_HEADINGS:
+                imgui.table_next_column()
+                with widgets.item_spacing(ui, 0, _ROW_GAP):
+                    for heading in headings:
+                        self._draw_group(heading)
+            imgui.end_table()
+        self.draw_buttons({"Close": do_nothing})
+
+    def _draw_group(self, heading: str) -> None:
+        ui = self.ui
+        with widgets.bold_font(ui):
+            imgui.text(heading)
+        rows = _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
+        for keys, description in rows.items():
+            widgets.coloured_text(keys, ui.colours.accent)
+            imgui.same_line(ui.px(_KEYS_WIDTH))
+            imgui.text(description)
+        imgui.dummy((0, ui.px(_GROUP_GAP)))
+
+    def _row_for(self, action: str) -> tuple[str, str]:
+        """Return the keys and the description of the row that lists an action."""
+        if action in _COMBINED_ROWS:
+            return _COMBINED_ROWS[action]
+        label = "Run or Pause" if action == "run" else self.ui.actions.table[action].label
+        return format_shortcut(action), label.rstrip(".").removeprefix("Draw with the ")
+
+
+# The dialog that edits a theme's colours, previews them on the canvas, and saves the theme.
+
+_SWATCH_SPACING = 2, 7  # Logical pixels.
+# The tooltips of the swatches, by the label of their row.
+_TOOLTIPS = {
+    "Cells": "From the lowest density, when zoomed out, to a live cell",
+    "Changing": "The same range, for areas that are changing when zoomed out",
+    "Ages": "From newborn to old",
+    "Trail": "From long dead to just died",
+    "Accent": "Selections, borders and controls",
+}
+
+
+class ThemeForm(Form[EditTheme]):
+    """The theme editor: a name, and a row of colour swatches for each part of the theme."""
+
+    width = 400
+    keeps_canvas_visible = True
+
+    def set_up(self) -> None:
+        theme = self.editor.appearance.theme
+        self._user_themes = user_theme_files()
+        self._name = theme.name if theme.name in self._user_themes else "my-theme"
+        self._theme = replace(theme, cells_only=False)
+
+    def close(self) -> None:
+        self.editor.appearance.preview_theme(None)
+
+    def draw(self) -> None:
+        theme = self._theme
+        self._name = self.text_field("Name", self._name)
+        background = self._edit_colour("Background", theme.background)
+        cell_shades = self._edit_gradient("Cells", theme.shades[1:])
+        theme = replace(theme, shades=(background, *cell_shades))
+        theme = self._edit_history_colours(theme)
+        theme = replace(theme, grid=self._edit_colour("Grid", theme.grid))
+        theme = replace(theme, accent=self._edit_colour("Accent", theme.accent))
+        if theme != self._theme:
+            self._theme = theme  # Only on a change, since the renderer knows a theme by identity.
+        self.editor.appearance.preview_theme(self._theme)
+        named_theme = self.validate(self._parse_named_theme, self._describe_saving)
+        self.draw_submit_and_cancel("Save", named_theme, self._save)
+
+    def _edit_history_colours(self, theme: Theme) -> Theme:
+        """Draw the rows for ages and trails, or else for changing areas. Return the new theme."""
+        self.draw_label("History")
+        toggled, shows_ages = imgui.checkbox("Show trails and age", bool(theme.ages))
+        if toggled:
+            without_ages = THEMES["paper" if theme.is_light else "midnight"]
+            preset = THEMES["ember"] if shows_ages else without_ages
+            theme = replace(theme, ages=preset.ages, trail=preset.trail, changing=preset.changing)
+        if not shows_ages:
+            return replace(theme, changing=self._edit_gradient("Changing", theme.changing))
+        ages = self._edit_gradient("Ages", theme.ages)
+        trail = self._edit_gradient("Trail", theme.trail)
+        return replace(theme, ages=ages, trail=trail)
+
+    def _edit_colour(self, label: str, colour: str) -> str:
+        """Draw a row with one swatch, and return its new "#rrggbb" colour."""
+        (colour,) = self._edit_gradient(label, (colour,), resizable=False)
+        return colour
+
+    def _edit_gradient(
+        self, label: str, colours: tuple[str, ...], *, resizable: bool = True
+    ) -> tuple[str, ...]:
+        """Draw a row of swatches, with buttons to add and remove one. Return the new colours."""
+        self.draw_label(label)
+        imgui.push_id(label)
+        flags = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_tooltip
+        button_size = imgui.get_frame_height(), imgui.get_frame_height()
+        edited = []
+        with widgets.item_spacing(self.ui, *_SWATCH_SPACING):
+            for index, colour in enumerate(colours):
+                channels = (hex_to_rgb(colour) / 255).tolist()
+                _, channels = imgui.color_edit3(f"##{label} {index}", channels, flags)
+                widgets.tooltip(self.ui, _TOOLTIPS.get(label, label))
+                edited.append(rgb_to_hex(255 * channel for channel in channels))
+                imgui.same_line()
+            if resizable and len(edited) < MAX_GRADIENT_STOPS:
+                if imgui.button("+", button_size):
+                    edited.append(edited[-1] if edited else self._theme.accent)
+                imgui.same_line()
+            if not resizable or len(edited) <= 1:
+                imgui.new_line()
+            elif imgui.button("-", button_size):
+                edited.pop(0)
+        imgui.pop_id()
+        return tuple(edited)
+
+    def _parse_named_theme(self) -> Theme:
+        """Return the theme under its typed name, after the same checks that its file will get."""
+        name = normalise_theme_name(self._name)
+        return parse_theme(theme_to_toml(self._theme).encode(), "this theme", name)
+
+    def _describe_saving(self, theme: Theme) -> str:
+        """Tell the user where the theme will be found, and whether it replaces another."""
+        text = f"The theme will be under View > Theme, and available as --theme {theme.name}."
+        if theme.name in self._user_themes:
+            text += " It replaces your theme of that name."
+        return text
+
+    def _save(self, theme: Theme) -> None:
+        view.save_theme(self.editor, theme)

@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 from glife.editor import Dialog, dialogs
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.dialogs import file_browser, forms, help_form, theme_form, universe
+from glife.ui.dialogs import file_browser, forms, universe
 from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
 
 _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
@@ -15,12 +15,12 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.SaveFile: file_browser.FileBrowser,
     dialogs.Question: forms.QuestionForm,
     dialogs.AboutPattern: forms.AboutPatternForm,
-    dialogs.EditTheme: theme_form.ThemeForm,
+    dialogs.EditTheme: forms.ThemeForm,
     dialogs.NameLabel: forms.LabelForm,
     dialogs.NameBookmark: forms.BookmarkForm,
     dialogs.GoToCell: forms.GoToCellForm,
     dialogs.GoToGeneration: forms.GoToGenerationForm,
-    dialogs.Help: help_form.HelpForm,
+    dialogs.Help: forms.HelpForm,
     dialogs.NewUniverse: universe.NewUniverseForm,
     dialogs.ChangeRule: universe.RuleForm,
     dialogs.ChangeBoard: universe.BoardForm,

@@ -19,10 +19,17 @@ from glife.editor.census import ACTIVE, Boxes
 from glife.sources.gallery import name_key
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.lists import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
 from glife.ui.style import ITEM_GAP, with_opacity
 from glife.ui.text import format_count, format_quantity, format_size, sanitise, widget_label
-from glife.ui.widgets import FILL_WIDTH, SIDEBAR_PADDING
+from glife.ui.widgets import (
+    ALL_KINDS,
+    FILL_WIDTH,
+    SIDEBAR_PADDING,
+    ThumbnailCache,
+    iter_visible_rows,
+    search_box,
+    thumbnail_row,
+)
 
 _OBJECT_KINDS = get_args(ObjectKind)
 _MAX_TOOLTIP_LENGTH = 200

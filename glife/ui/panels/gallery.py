@@ -23,7 +23,7 @@ from glife.sources.gallery import (
 from glife.system import GlifeError
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.lists import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
+from glife.ui.widgets import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
 
 _MAX_THUMBNAIL_FILE_BYTES = 2**22  # A larger file gets a blank thumbnail.
 _THUMBNAIL_MEMORY_BYTES = 2**26  # The memory budget for reading a file for its thumbnail.

@@ -1,8 +1,7 @@
 """The editor in a desktop window, which pyglet opens and feeds with input.
 
 `editor_window.EditorWindow` is the back end. `window` opens the window, `input` turns its callbacks
-into events, `trial_screen` shows the progress of a new device's kernel trials, and `macos` makes
-quitting safe on that system.
+into events, and `macos` makes quitting safe on that system.
 
 This file imports none of them, because pyglet's options must be set before its windows are loaded.
 """

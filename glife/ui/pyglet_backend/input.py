@@ -7,7 +7,7 @@ from typing import Any
 import pyglet
 from pyglet.window import key, mouse
 
-from glife.ui.events import (
+from glife.ui.backend import (
     LEFT,
     MIDDLE,
     RIGHT,
