@@ -25,7 +25,9 @@ def run_command(new_driver, monkeypatch):
             ui = new_driver(line.split()[0], size=SIZE)
             return SimpleNamespace(app=ui.app, open=ui.app.open, run=lambda: use(ui))
 
-        module = SimpleNamespace(EditorWindow=new_window)
+        module = SimpleNamespace(
+            EditorWindow=new_window, WindowClosedError=type("Closed", (Exception,), {})
+        )
         monkeypatch.setitem(sys.modules, "glife.ui.pyglet_backend.editor_window", module)
         with pytest.raises(SystemExit) as stop:
             main(line.split())
