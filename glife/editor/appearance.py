@@ -1,4 +1,8 @@
-"""How the cells are shown: the theme, the exposure, the step preview and full-screen modes."""
+"""How the cells are shown: the theme, the exposure, the step preview and full-screen modes.
+
+The *exposure* is the brightness of zoomed-out views, in which one pixel covers many cells. The
+*step preview* marks the cells that will be born or die in the next generation.
+"""
 
 import re
 from dataclasses import replace
@@ -75,7 +79,7 @@ class Appearance:
         self.presenting = False
 
     def toggle_presenting(self) -> None:
-        """Enter or leave full screen without the panels."""
+        """Enter or leave presentation mode, which is full screen without the panels."""
         self.presenting = not self.presenting
         self.full_screen = self.presenting
 
@@ -84,7 +88,7 @@ class Appearance:
         self.exposure = exposure
 
     def note_auto_exposure(self, exposure: float) -> None:
-        """Remember what the renderer chose, which is where a manual exposure starts from."""
+        """Remember the renderer's automatic exposure, from which a manual exposure will start."""
         self.last_auto_exposure = exposure
 
     def scale_exposure(self, factor: float) -> None:
@@ -99,7 +103,10 @@ class Appearance:
 
 
 def normalise_theme_name(typed: str) -> str:
-    """Return a typed name in lower case with hyphens. Refuse an invalid or built-in one."""
+    """Return a typed theme name in lower case, with hyphens in place of spaces.
+
+    Raise an InputError if the name is invalid, or is that of a built-in theme.
+    """
     name = "-".join(typed.lower().split())
     if len(name) > _MAX_THEME_NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(

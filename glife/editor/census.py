@@ -1,4 +1,9 @@
-"""The editor's census: counting in the background, touring the objects, and Run Until Settled."""
+"""The editor's census: counting in the background, touring the objects, and Run Until Settled.
+
+A *count* is one taking of the census. A region is *active* if it has not yet settled into still
+lifes, oscillators and spaceships. A *job* is a long operation that is done a little in each frame,
+and can be cancelled.
+"""
 
 import math
 import time
@@ -26,9 +31,10 @@ from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
 from glife.system import GlifeError, Work, run_to_end
 
-# Cells that are read round a selection, so that an object across its edge is seen whole.
+# The width in cells of the margin read round a selection, so that objects on its edge are whole.
 _SELECTION_MARGIN = 128
-# Reading more cells than this would stall the window, so it is done only when the user asks.
+# The most cell data that is read for a count that the user has not asked for. Reading more from the
+# engine would stall the window.
 _MAX_AUTOMATIC_READ_BYTES = 2**26
 _CELLS_PER_BYTE = 8
 _DEBOUNCE_SECONDS = 0.15  # A paused universe is recounted once it has not changed for this long.
@@ -36,13 +42,12 @@ _DEBOUNCE_SECONDS = 0.15  # A paused universe is recounted once it has not chang
 # of the last count if that is longer.
 _MIN_RECOUNT_DELAY = 1.0
 _RECOUNT_DELAY_FACTOR = 3
-_POLL_SECONDS = 0.1  # Between checks on a count that is due or in progress.
+_POLL_SECONDS = 0.1  # The time between checks on a count that is due or in progress.
 
-ACTIVE = "active"  # Stands in place of an apgcode for the regions that have not settled.
+ACTIVE = "active"  # A stand-in for an apgcode, which selects the active regions for a tour.
 
-Boxes = NDArray[
-    np.float64
-]  # A row for each object's bounding box: centre x, centre y, longer side.
+# The bounding boxes of some objects, one in each row: centre x, centre y and the longer side.
+Boxes = NDArray[np.float64]
 
 _MIN_TOUR_MARGIN = 14  # Cells left in view on each side of the object that the tour shows.
 
@@ -51,8 +56,8 @@ class CensusInput(NamedTuple):
     """Everything that a census depends on. Equal inputs give the same census."""
 
     document: Document
-    position: Position
-    region: Rect | None  # None is the whole universe.
+    position: Position  # The document's latest edit and its generation.
+    region: Rect | None  # The rectangle to count, or None for the whole universe.
 
 
 class _CountInProgress(NamedTuple):
@@ -124,7 +129,7 @@ class BackgroundCensus:
             self.clear()
 
     def set_scope(self, *, selection_only: bool) -> None:
-        """Count only the selection, while there is one, or else everything."""
+        """Choose whether to count only the selected cells, when there are any, or everything."""
         self.selection_only = selection_only
 
     def count_again(self) -> None:
@@ -142,7 +147,11 @@ class BackgroundCensus:
     def tick(
         self, document: Document, selection: Rect | None, *, running: bool, busy: bool
     ) -> None:
-        """Collect a finished count, and start another if one is due and the tab is not `busy`."""
+        """Collect a finished count, and start another if one is due.
+
+        `running` says that the universe is running. `busy` says that a job or a mouse drag is in
+        progress, during which no count starts.
+        """
         if not self.panel_open:
             return
         now = time.monotonic()
@@ -257,15 +266,15 @@ class CensusTour:
 
     @property
     def boxes(self) -> Boxes:
-        """The bounding boxes of the objects on the tour. It is the same array until they move."""
+        """The bounding boxes of the toured objects, cached until the objects move."""
         if self._cached_boxes is None:
             self._cached_boxes = self._compute_boxes()
         return self._cached_boxes
 
     def update(self, census: Census | None, generation: int, topology: Topology) -> None:
-        """Update the tour for a new census, or for spaceships that have moved since the last.
+        """Update the tour for a new census, or for the distance that spaceships have since moved.
 
-        After a recount, the current object is the one nearest to where the old one was.
+        After a recount, the tour continues from the object nearest to the one that it was showing.
         """
         elapsed = generation - census.generation if census else 0
         if census is not self._census:
@@ -281,13 +290,13 @@ class CensusTour:
             if self.chosen_object and self.chosen_object.kind == "spaceship":
                 self._cached_boxes = None
 
-    def choose(self, chosen: str, index: int | None = None) -> None:
-        """Tour an apgcode or ACTIVE, and move the camera to its object number `index`.
+    def choose(self, kind: str, index: int | None = None) -> None:
+        """Tour the objects of a `kind`, which is an apgcode or ACTIVE, starting at number `index`.
 
-        With no index, go to the first object of a new kind, or back to the current object.
+        With no index, show the first object if the kind is new, and otherwise the current object.
         """
-        if chosen != self.chosen_kind:
-            self.chosen_kind = chosen
+        if kind != self.chosen_kind:
+            self.chosen_kind = kind
             self.index = 0
             self._cached_boxes = None
         self.move_by(0 if index is None else index - self.index)
@@ -320,7 +329,10 @@ class CensusTour:
         return np.column_stack([centres, rects[:, 2:].max(axis=1)])
 
     def _wrap_onto_torus(self, boxes: Boxes) -> None:
-        """Wrap, in place, the boxes of spaceships that have crossed an unshifted torus's edge."""
+        """Wrap, in place, the boxes of spaceships that have crossed the edge of a torus.
+
+        A torus whose edges are joined with a shift is not handled.
+        """
         topology = self._topology
         if topology.kind == "torus" and not topology.shift:
             corner = np.array(topology.rect[:2])
@@ -332,7 +344,10 @@ class CensusTour:
 def iter_run_until_settled(
     document: Document, messages: Messages, memory: int | None
 ) -> Work[None]:
-    """Run until nothing is active and no spaceship will hit anything, or say that it gave up."""
+    """Run until no region is active and no spaceship will hit anything, or until a limit.
+
+    Show the outcome in `messages`. `memory` is the memory budget in bytes, or None for the default.
+    """
     engine = document.engine
     first = engine.generation
     while (elapsed := engine.generation - first) < MAX_SETTLING_GENERATIONS:
@@ -369,6 +384,6 @@ def _iter_census(universe: Snapshot) -> Work[Census]:
 
 
 def _iter_advance(document: Document, generations: int) -> Work[None]:
-    """Advance the document by some generations, reporting no fraction done."""
+    """Advance the document by some generations, yielding None for the unknown progress."""
     for _ in document.iter_go_to(document.engine.generation + generations):
         yield None

@@ -6,9 +6,10 @@ from glife import formats
 from glife.core import Snapshot
 from glife.system import InputError, WarningSink
 
-# X11 hands larger texts over in pieces, which pyglet cannot receive.
+# The most characters to put on the clipboard. X11 sends a longer text in pieces, which pyglet
+# cannot receive.
 _MAX_TEXT_LENGTH = 1_000_000
-# Goes on the clipboard, and is shown to the user, in place of RLE that is longer than that.
+# The text that goes on the clipboard, and is shown to the user, in place of RLE that is too long.
 _TOO_LARGE_PLACEHOLDER = (
     "glife holds a copy of {:,} cells, too many for the clipboard; paste it in glife"
 )
@@ -25,7 +26,10 @@ class TextClipboard(Protocol):
 
 
 class Clipboard:
-    """A clipboard for patterns, on top of the system's clipboard for text."""
+    """A clipboard for patterns, on top of the system's clipboard for text.
+
+    `system` is the system's clipboard, and `warn` is a function that shows a warning to the user.
+    """
 
     def __init__(self, system: TextClipboard, warn: WarningSink) -> None:
         self._system = system
@@ -39,7 +43,7 @@ class Clipboard:
         self._system.set_clipboard_text(text)
 
     def put_pattern(self, pattern: Snapshot) -> None:
-        """Copy a pattern as RLE. If that is too long, only this editor can paste the pattern."""
+        """Copy a pattern as RLE. If the RLE is too long, only this editor can paste the pattern."""
         population = pattern.cells.population
         may_fit = population <= _MAX_TEXT_LENGTH
         text = formats.pattern_text(pattern.normalised()) if may_fit else ""

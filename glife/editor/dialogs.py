@@ -1,4 +1,8 @@
-"""The dialogs that the editor can open. Each is a plain value, which `glife.ui` draws."""
+"""The dialogs that the editor can open. Each is a plain value, which `glife.ui` draws.
+
+A *duel* is a two-player game of Life. An *invitation* is the text that lets a guest connect to a
+duel, or to a board that a host shares over the network.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ Callback = Callable[[], object]
 class OpenFile:
     """A file browser for choosing a file to read."""
 
-    extensions: tuple[str, ...]
+    extensions: tuple[str, ...]  # The file types to list, such as ".rle".
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
     title: str = "Open a pattern"
 
@@ -38,9 +42,9 @@ class Question:
 
 
 def loss_question(loss: str, button: str, accept: Callback, detail: str = "") -> Question:
-    """Return a question that asks whether to accept a loss of data, as --force would.
+    """Return a question that asks whether to go ahead with an operation that loses data.
 
-    `loss` is the text of a `LossError`, and `button` labels the button that calls `accept`.
+    `loss` says what would be lost, and `button` labels the button that calls `accept`.
     """
     answers = {button: accept, "Cancel": do_nothing}
     return Question("Accept the loss?", f"{loss}.", answers, detail)

@@ -1,4 +1,12 @@
-"""A document: a timeline of edits, its undo stack, its planned shot, and where it is saved."""
+"""A document: an edited universe with its history, its undo stack and the files that hold it.
+
+The history is a *timeline*, in which edits form a tree, like commits. A `Change` is one edit in
+that tree, a *line* is a branch of it, and a `Position` is a generation on a line. An edit made at
+an earlier generation starts a new line, and so *drops* the later edits of the old line.
+
+A document also holds the plan of a *shot*: a video whose camera and generation move through a list
+of keyframes. A *shared board* is a document that several people edit over the network.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -22,8 +30,8 @@ _T = TypeVar("_T")
 
 PaintMode = Literal["or", "xor", "erase"]  # Painted cells are set, toggled or emptied.
 
-# Makes an edit, at once or by way of a shared board's host. It is also given the name of the undo
-# step, and the cells that the edit toggles if they are known.
+# A function that applies an edit, directly or through a shared board's host. Its arguments are the
+# edit, the name of the undo step, and the cells that the edit toggles, or None if they are unknown.
 SubmitEdit = Callable[[Edit, str, Cells | None], None]
 
 
@@ -50,7 +58,7 @@ class ShotPlan:
         self.font = font
 
     def script(self, theme: str | None = None, exposure: float | None = None) -> Script:
-        """Return the plan as a camera script."""
+        """Return the plan as a recorder's `Script`, with a theme's name and a fixed brightness."""
         font = self.font.strip() or None
         labels = tuple(self.labels)
         return Script(tuple(self.keyframes), None, SHOT_FRAME_SIZE, theme, exposure, font, labels)
@@ -60,7 +68,8 @@ class _SavePoint(NamedTuple):
     """The state of the document that one file holds."""
 
     position: Position
-    size_and_mtime: tuple[int, int] | None  # The file's, to detect that it was changed outside.
+    # The file's size and mtime, which reveal whether another program has changed it.
+    size_and_mtime: tuple[int, int] | None
 
 
 class SavePoints:
@@ -74,7 +83,7 @@ class SavePoints:
         self._by_file: dict[Path | None, _SavePoint] = {}
 
     def record(self, file: Path | None, position: Position) -> None:
-        """Record that a file holds `position`. None is a built-in source, such as the gallery."""
+        """Record that a file holds `position`. A file of None is a built-in or empty pattern."""
         if file:
             self.forget(file)
             file = file.absolute()
@@ -94,7 +103,7 @@ class SavePoints:
         }
 
     def recorded_path(self, file: Path) -> Path | None:
-        """Return the path under which `file` is recorded, which may be another name for it."""
+        """Return the recorded path, if any, that names the same file as `file`, as a link may."""
         return next((path for path in self._by_file if path and same_file(path, file)), None)
 
     def position_in(self, file: Path | None) -> Position | None:
@@ -106,7 +115,7 @@ class SavePoints:
         return any(position.tip is change for position, _ in self._by_file.values())
 
     def is_saved(self, change: Change, generation: int) -> bool:
-        """Return whether running some file reproduces `generation`, with `change` its last edit."""
+        """Return whether some file has `change` as its last edit, at `generation` or before."""
         return any(
             position.tip is change and position.generation <= generation
             for position, _ in self._by_file.values()
@@ -136,19 +145,21 @@ class UndoStep(NamedTuple):
 class Document:
     """An edited universe, with its history, its undo stack and its file.
 
-    Everything between one `begin_step` and the next is one undo step, called the open step until
-    it ends. All that is painted in one step is one edit.
+    Everything between one `begin_step` and the next is one undo step. The step in progress is the
+    *open* step. All the cells that are painted during one step form a single edit in the timeline.
     """
 
     timeline: Timeline
     metadata: Metadata  # The pattern's name, author and comments.
-    saved_metadata: Metadata  # The same, as last opened or saved.
-    extent: Rect | None  # The opened pattern's rectangle if it had dead margins, which Save keeps.
+    saved_metadata: Metadata  # The metadata as it was when the document was last opened or saved.
+    # The rectangle that the opened file declared, if it is larger than the cells' bounding box.
+    # Save keeps those empty margins.
+    extent: Rect | None
     _undo_stack: list[UndoStep]
     _redo_stack: list[UndoStep]
     _step_name: str  # The name of the open undo step.
     _step_start: UndoState  # The state when the open step began.
-    _edit_id: str  # Shared by everything that is painted in the open step.
+    _edit_id: str  # The id given to every edit in the open step, so that the timeline merges them.
 
     def __init__(
         self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
@@ -168,9 +179,9 @@ class Document:
 
     @property
     def unsaved(self) -> bool:
-        """Whether closing would lose an edit, the state shown, or a change to the metadata.
+        """Whether closing would lose an edit, the generation shown, or a change to the metadata.
 
-        Running is not an edit, since a file's later generations can be reproduced from it.
+        Running is not an edit, since running a saved file reproduces its later generations.
         """
         if self.metadata != self.saved_metadata:
             return True
@@ -198,9 +209,9 @@ class Document:
     @property
     def redo_name(self) -> str | None:
         """The name of the step that Redo would redo, if there is one."""
-        return (
-            self._redo_stack[-1].name if self._redo_stack and not self._step_has_changes else None
-        )
+        if not self._redo_stack or self._step_has_changes:
+            return None
+        return self._redo_stack[-1].name
 
     @property
     def undo_drops_shared_edits(self) -> bool:
@@ -214,7 +225,7 @@ class Document:
 
     @property
     def has_dropped_edits(self) -> bool:
-        """Whether an edit in the past has discarded later edits, and they can be brought back."""
+        """Whether an edit at an earlier generation dropped later edits that can be brought back."""
         dropped = self.timeline.dropped
         return dropped is not None and not dropped.tip.is_in(self.timeline.line)
 
@@ -225,17 +236,17 @@ class Document:
         self._reset_history(pattern)
 
     def adopt_shot(self, shot: ShotPlan) -> None:
-        """Take over keyframes and labels that were planned earlier."""
+        """Replace the document's shot plan with an existing one, such as a recovered plan."""
         self.shot = shot
 
     def note_saved(self, path: Path, position: Position, metadata: Metadata) -> None:
-        """Record that `path` now holds all of the document at `position`, and is its own file."""
+        """Record that `path` holds the document at `position`, and make it where Save writes."""
         self.path = path.absolute()
         self.saved_metadata = metadata
         self.save_points.record(path, position)
 
     def iter_locked(self, work: Work[_T]) -> Work[_T]:
-        """Do `work` with the document locked, so that a shared board does not change it."""
+        """Do `work` with the document locked against updates from a shared board."""
         self.lock_count += 1
         try:
             return (yield from work)
@@ -273,7 +284,7 @@ class Document:
             yield from self._iter_restore_state(state, self._redo_stack, self._undo_stack)
 
     def iter_go_to(self, generation: int) -> Work[None]:
-        """Go to a generation on the current line of edits, but no earlier than its start."""
+        """Go to a generation on the current line, but no earlier than the timeline's start."""
         timeline = self.timeline
         return self.iter_travel(
             Position(timeline.line[-1], max(generation, timeline.start_generation))
@@ -306,9 +317,9 @@ class Document:
         self._submit_edit(edit, self._step_name, flips)
 
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
-        """Change the rule or the board, keeping every cell and state that can be kept.
+        """Change the rule or the board, losing cells off the board and states that the rule lacks.
 
-        The caller has asked the user about any that cannot.
+        The caller must already have asked the user to accept any such loss.
         """
         edit = self._new_edit()
         flips = None
@@ -336,7 +347,7 @@ class Document:
             )
 
     def iter_bring_back_dropped_edits(self) -> Work[None]:
-        """Switch to the line of edits that was last discarded. Doing it again switches back."""
+        """Switch to the line of edits that was last dropped. A second call switches back."""
         timeline = self.timeline
         here = timeline.position
         assert timeline.dropped is not None
@@ -370,7 +381,11 @@ class Document:
         return Position(last, opened.generation), pattern
 
     def iter_snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
-        """Read the present universe with its metadata, or only `region`, on the infinite plane."""
+        """Read the present universe with its metadata.
+
+        With a `region`, read only the cells in it, and return them as a pattern on the infinite
+        plane.
+        """
         now = yield from self.iter_locked(self.engine.iter_save(region))
         return replace(now, topology=Topology()) if region else replace(now, metadata=self.metadata)
 
@@ -404,7 +419,7 @@ class Document:
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
 
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
-        """Return an edit for the open undo step that only empties `cleared`, if that is given."""
+        """Return an empty edit for the open undo step, or one that empties the rect `cleared`."""
         return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
 
     def _iter_restore_state(
@@ -412,7 +427,7 @@ class Document:
     ) -> Work[None]:
         """Go to `state`, moving the top step of the stack `source` onto the stack `target`.
 
-        If the engine refuses before anything has changed, the step is moved back.
+        If the engine raises an error before anything has changed, the step returns to `source`.
         """
         step = source.pop()
         target.append(step)

@@ -1,4 +1,10 @@
-"""The editor's application-wide state. It knows nothing of windows or of drawing."""
+"""The editor's application-wide state. It knows nothing of windows or of drawing.
+
+The editor shows either a *tab*, which holds one open document, or a *duel*, which is a two-player
+game of Life. A tab's document can be a *shared board*, which several people edit over the network.
+A *job* is a long operation that is done a little in each frame, and can be cancelled. The window
+calls `tick` once in each frame.
+"""
 
 from collections.abc import Callable
 
@@ -20,7 +26,11 @@ from glife.system import LOG
 
 
 class Duel:
-    """A game of the two-player Life duel, with its network participants and its own jobs."""
+    """The state of the editor's screen while it shows a duel in place of the tab.
+
+    `contest` runs the game and its players. `participants` are the people who are connected over
+    the network, or None for a local game.
+    """
 
     title = "Duel"
 
@@ -37,7 +47,7 @@ class Duel:
         return 0.0 if self.jobs.current else self.contest.next_tick_in
 
     def tick(self, seconds: float, budget: float) -> None:
-        """Work on any job for about `budget` seconds, and take in the other side's moves."""
+        """Work on any job for about `budget` seconds, and receive the opponent's moves."""
         if self.jobs.current:
             self.jobs.work_for(budget)
         if self.participants:
@@ -47,15 +57,17 @@ class Duel:
             self.participants = None
 
     def close(self) -> None:
-        """Leave the contest."""
+        """Cancel any job, and leave the game."""
         self.jobs.cancel()
         self.contest.close()
 
 
 class Editor:
-    """What all documents have in common, and the `tab` that holds the one being edited.
+    """The state that all documents share, and the `tab` that holds the one being edited.
 
-    `size` is the first tab's canvas, in pixels. Any thread may call `wake` to ask for a `tick`.
+    `new_engine` makes the engines that simulate documents, and `engine_name` names the kind to use.
+    `size` is the first tab's canvas, in pixels. `memory` is the memory budget in bytes, or None for
+    the default. Any thread may call `wake` to ask the window for a `tick`.
     """
 
     def __init__(
@@ -87,7 +99,7 @@ class Editor:
 
     @property
     def screen(self) -> Tab | Duel:
-        """The duel if there is one, and otherwise the tab: whichever is shown and ticked."""
+        """What the window is showing: the duel if there is one, and otherwise the tab."""
         return self.duel or self.tab
 
     @property
@@ -96,7 +108,10 @@ class Editor:
         return self.duel.participants if self.duel else self.tab.session.participants
 
     def new_tab(self, size: Size) -> Tab:
-        """Return a tab with an empty document. `shut_down` closes only the current tab."""
+        """Return a tab with an empty document and a canvas of `size` pixels.
+
+        The caller must close the tab, unless it is the current tab when `shut_down` is called.
+        """
         return Tab(
             size,
             new_engine=self._new_engine,
@@ -115,14 +130,14 @@ class Editor:
         self.tab = tab
 
     def start_duel(self, contest: Contest, endpoint: Server | Client | None = None) -> None:
-        """Show a duel in place of the tab. `endpoint` is its connection, if it has one."""
+        """Show a duel in place of the tab. `endpoint` is its network connection, if it has one."""
         self.leave_duel_or_session()
         self.tab.controller.release()
         participants = Participants(endpoint, self.messages, self._wake) if endpoint else None
         self.duel = Duel(contest, self.messages, participants)
 
     def leave_duel_or_session(self) -> None:
-        """End the duel or the sharing. The tab keeps its document, paused."""
+        """End the duel, or leave the shared board. The tab keeps its document, paused."""
         duel = self.duel
         self.duel = None
         if duel:
@@ -135,7 +150,10 @@ class Editor:
             self.screen.tick(seconds, budget)
 
     def close(self) -> None:
-        """Note that the user has chosen to quit, having been asked about any unsaved work."""
+        """Ask the window to close, because the user has chosen to quit.
+
+        The caller must already have asked about unsaved work, which `shut_down` will now discard.
+        """
         self.closing = True
 
     def shut_down(self) -> None:

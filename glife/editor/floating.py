@@ -3,6 +3,9 @@
 A selection that has been moved has two layers: its own cells, and the others beneath them. The
 universe always holds both layers together, as the window shows them. So saving, recovery, running
 and sharing need not know that a selection floats.
+
+A pattern's *extent* is its rectangle, which may have empty margins round the live cells. A *mark*
+is a dead state of a History or Super rule, such as the one for a cell that was once alive.
 """
 
 import functools
@@ -29,7 +32,7 @@ class FloatingPattern:
     anchor: Cell  # The cell of the pattern that is under the pointer.
     name: str  # The name of the undo step that placing it will make.
     is_selection: bool = False  # True for a selection that is being dragged, False for a paste.
-    transforms: tuple[Transform, ...] = ()  # Those applied since it began to float.
+    transforms: tuple[Transform, ...] = ()  # The transforms applied since it began to float.
     may_lose_states: bool = False  # The user has agreed to lose states that the rule lacks.
 
     @staticmethod
@@ -68,9 +71,9 @@ class FloatingPattern:
         )
 
     def with_evolved_cells(self, later: Snapshot) -> "FloatingPattern":
-        """Return a copy that holds a later generation of the pattern, in the same place.
+        """Return a copy that holds `later`, a later generation of the pattern, in the same place.
 
-        A pattern that had no dead margin is given none.
+        If the old extent was just the bounding box of the cells, so is the new extent.
         """
         frame = later.bounds if self.pattern.extent == self.pattern.bounds else later.frame
         assert frame is not None
@@ -84,9 +87,10 @@ class FloatingPattern:
 class Layers:
     """The cells in the selected rectangle, split into the selection's own and those beneath."""
 
-    own: Snapshot  # Its extent is the whole rectangle, even where that reaches off the board.
-    beneath: Cells  # The cells that it was moved over, including those that are now hidden.
-    generation: int  # The only one at which the split is valid.
+    # The selection's own cells. The extent is the whole rectangle, even if it overhangs the board.
+    own: Snapshot
+    beneath: Cells  # The cells that the selection was moved over, including hidden ones.
+    generation: int  # The generation of the split, which is invalid at any other.
 
     @property
     def merged(self) -> Cells:
@@ -104,9 +108,10 @@ class Layers:
         return xor_states([self.merged, cells]).bounds is None
 
     def after_edits(self, cells: Cells, rule: Rule) -> "Layers":
-        """Return the layers brought up to date with edits that left `cells` in the rectangle.
+        """Return the layers updated for later edits, given the rectangle's `cells` and `rule` now.
 
-        A cell that was drawn there joins the selection. One that was erased leaves both layers.
+        A cell that was drawn in the rectangle joins the selection's own layer. A cell that was
+        erased is removed from both layers.
         """
         if self.beneath.bounds is None:
             return replace(self, own=replace(self.own, cells=cells, rule=rule))
@@ -128,8 +133,8 @@ class Layers:
 def visible_over(pattern: Snapshot, others: Cells) -> Cells:
     """Return the cells of `pattern` that show when it is laid over `others`.
 
-    That is all of them, except that under a History or Super rule a mark on a dead cell covers
-    nothing. Otherwise the envelope of a pattern would erase whatever it was put down on.
+    All its cells show, except for marks that lie on a cell of `others`. Otherwise the trail of
+    marks round a pattern would erase whatever the pattern was put down on.
     """
     if not has_history(pattern.rule) or others.bounds is None:
         return pattern.cells

@@ -1,4 +1,8 @@
-"""Long work, done a little each frame so that the window stays live and it can be cancelled."""
+"""Long work, done a little each frame so that the window stays live and it can be cancelled.
+
+A `Work` is a generator that does a task in short pieces and returns the result. After each piece it
+yields the fraction that is done, or None if that is unknown.
+"""
 
 import contextvars
 import threading
@@ -14,7 +18,7 @@ from glife.system.tasks import OnProgress, Progress, run_in_thread
 
 _T = TypeVar("_T")
 
-# A new job works for this long at once, so a short one is done before its action returns.
+# How long `Jobs.start` works on a new job, so that a short job is done before the call returns.
 _FIRST_SLICE_SECONDS = 0.05
 _THREAD_POLL_SECONDS = 0.005  # How long a job waits for its thread before it yields.
 
@@ -25,10 +29,10 @@ class Job:
 
     name: str  # Shown beside its progress bar.
     work: Work[None]
-    writes_file: bool = False  # If so, quitting waits for it.
-    target_generation: int | None = None  # Set if the job is going to a generation.
+    writes_file: bool = False  # Whether it writes a file, in which case quitting waits for it.
+    target_generation: int | None = None  # The generation that it is going to, if any.
     fraction_done: float | None = None  # From 0 to 1, or None if it is unknown.
-    started: float = field(default_factory=time.monotonic)  # The time at which it was made.
+    started: float = field(default_factory=time.monotonic)  # When the job was created.
 
 
 class Jobs:

@@ -1,4 +1,8 @@
-"""The messages that the editor shows to its user."""
+"""The messages that the editor shows to its user.
+
+A *notice* is a warning that any part of glife logs through `logging`. One process can hold several
+editors, so a context variable records which editor a notice is for.
+"""
 
 import collections
 import contextlib
@@ -10,9 +14,9 @@ from typing import NamedTuple
 
 from glife.system import GlifeError
 
-_MAX_MESSAGES = 20
+_MAX_MESSAGES = 20  # How many recent messages are kept.
 
-# The messages of the editor on whose behalf the running code works, if there is one.
+# The `Messages` that receives the notices logged in this context, or None for every editor's.
 _notice_owner: ContextVar["Messages | None"] = ContextVar("notice_owner", default=None)
 
 
@@ -33,10 +37,10 @@ def describe_error(error: Exception) -> str:
 
 
 class Messages:
-    """One editor's recent messages, which include the notices that glife logs for its work.
+    """One editor's recent messages, including the notices that were logged for it.
 
-    A notice that is logged inside `claim_notices` goes to that editor alone. One that no editor
-    claims, such as one from the thread that compiles HashLife for all, goes to every editor.
+    A notice that is logged inside `claim_notices` goes to that editor alone. Any other notice, such
+    as one from a compiler thread that all editors share, goes to every editor.
     """
 
     def __init__(self) -> None:
@@ -52,7 +56,7 @@ class Messages:
 
     @contextlib.contextmanager
     def claim_notices(self) -> Iterator[None]:
-        """Show in this editor alone what a `with` block, and the tasks that it starts, log."""
+        """Send to this editor alone the notices logged by a `with` block or its threads."""
         token = _notice_owner.set(self)
         try:
             yield
@@ -76,7 +80,7 @@ class Messages:
 
 
 class NoticeHandler(logging.Handler):
-    """A logging handler that shows notices in one editor, unless another has claimed them."""
+    """A logging handler that shows notices in one editor, except those claimed by another."""
 
     def __init__(self, messages: Messages) -> None:
         super().__init__()

@@ -1,4 +1,8 @@
-"""The other people at a shared board or a duel: arrivals, departures, pointers and views."""
+"""The other people at a shared board or a duel: arrivals, departures, pointers and views.
+
+A *shared board* is a pattern that a host and guests edit together over the network, and a *duel* is
+a two-player game of Life. A person's *presence* is where their camera and mouse pointer are.
+"""
 
 from collections.abc import Callable
 
@@ -15,9 +19,10 @@ from glife.sharing.server import Server
 
 
 class Participants:
-    """The people at the far end of a connection, and which one's view this user follows.
+    """The other people on a network connection, and whose view this user is following.
 
-    The connection's thread calls `wake` when something arrives, to ask for a tick.
+    `endpoint` is the host's server or a guest's client. Its thread calls `wake` when a message
+    arrives, to wake the editor's main loop.
     """
 
     def __init__(
@@ -37,9 +42,12 @@ class Participants:
         """The text that lets a guest join, or an empty string if this user is not the host."""
         return str(self.endpoint.invitation) if isinstance(self.endpoint, Server) else ""
 
-    def follow(self, person: int | None) -> None:
-        """Follow a person's view until this user moves the camera, or with None stop following."""
-        self.followed_person = person
+    def follow(self, person_number: int | None) -> None:
+        """Make the camera follow a person's view, until this user moves the camera.
+
+        `person_number` is the id that the host gave the person, or None to stop following.
+        """
+        self.followed_person = person_number
         self._followed_camera = None
 
     def toggle_panel(self) -> None:
@@ -57,7 +65,10 @@ class Participants:
         self._send_presence(view, controller.pointer)
 
     def _follow_camera(self, view: Viewport) -> None:
-        """Move `view` to the followed person's, unless they have left or this user has moved it."""
+        """Move `view` to match the followed person's view.
+
+        Stop following if that person has left, or if this user has moved the camera.
+        """
         user_moved_view = self._followed_camera not in (None, view.target)
         if user_moved_view or not self.endpoint.name_of(self.followed_person):
             self.follow(None)
@@ -84,5 +95,5 @@ class Participants:
 
 
 def _clamp_coordinate(coordinate: Coordinate) -> float:
-    """Limit a coordinate to the universe, which a zoomed-out pointer may be well outside."""
+    """Clamp a coordinate to the universe's range, which a zoomed-out pointer can exceed."""
     return float(min(max(coordinate, -MAX_COORDINATE), MAX_COORDINATE))

@@ -1,7 +1,12 @@
 """Autosave: writing unsaved work to a recovery file that the next start offers after a crash.
 
-The file is written on a thread. A running editor or headless host holds a lock file beside it, so
-that no other process takes it for abandoned. Only their owner can read the folder and its files.
+The file is written on a thread, by an editor or by a *headless host*: a process with no window that
+shares a board over the network. While that process runs, it holds a lock file beside the recovery
+file. A recovery file that is left unlocked is an *orphan*. Only the user can read these files.
+
+The work is a document's *timeline*: its starting pattern and its edits. Each edit is stored as its
+*flips*, the XOR of the cells before and after it. A *checkpoint* is a copy of a later generation,
+and a *shot* is the keyframes and labels of a planned video.
 """
 
 import contextlib
@@ -33,27 +38,30 @@ from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB, real_path, size_
 
 # The format of a recovery file: a numpy .npz of the starting cells and the edits since.
 #
-# The array `about` holds a JSON header. The file may also have a planned shot, and a later
-# checkpoint that saves a long replay. Cells are stored as blocks or, from version 2, as a quadtree.
-# All the edits that are two-state blocks are concatenated in one pair of arrays.
+# The array `about` holds a JSON header. The file may also have a shot, and a checkpoint that saves
+# replaying many generations. Cells are stored as `Blocks`, a sparse set of small square bitmaps, or
+# from version 2, as a quadtree. The flips of all the edits that are two-state `Blocks` are
+# concatenated in two arrays: `edit_keys` for the bitmaps' positions and `edit_rows` for their bits.
 #
-# Version 3 adds multistate cells, as further bit planes or as a quadtree of glyphs, and the text of
-# each rule file. A headless host's file has no edits, only its latest board and a `host` entry.
+# Version 3 adds multistate cells, as further bit planes or as a multistate quadtree, and the text
+# of each rule file. A headless host's file has no edits, only its latest board and a `host` entry.
 
 VERSION = 3  # The version of the format that is written. Every earlier one can be read.
 _TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The fields of a quadtree's `Root` to store.
-_MAX_BIT_PLANES = 8
+_MAX_BIT_PLANES = 8  # The number of bits in a cell's state, at most.
 
 
 class RecoveredWork(NamedTuple):
     """The work that was read from a recovery file."""
 
     pattern: Snapshot  # The universe at the start of the timeline, before any edit.
-    edits: list[tuple[int, Cells, ParsedRule]]  # Generation, flips, and the rule with its board.
-    generation: int  # The one to return to.
-    path: Path | None  # The document's own file.
+    # For each edit: its generation, its flips, and the rule and board after it.
+    edits: list[tuple[int, Cells, ParsedRule]]
+    generation: int  # The generation to go to once the edits are restored.
+    path: Path | None  # The file that the document's Save command wrote to.
     shot: ShotPlan
-    checkpoint: tuple[int, int, Cells] | None  # The number of edits applied, generation and cells.
+    # The checkpoint, if any: how many of the edits it includes, its generation, and its cells.
+    checkpoint: tuple[int, int, Cells] | None
 
     def attach_to(self, timeline: Timeline) -> Position:
         """Rebuild the edits on a timeline that starts at `pattern`. Return the position to go to.
@@ -71,21 +79,21 @@ class RecoveredWork(NamedTuple):
 
 
 class HostOutput(msgspec.Struct, frozen=True):
-    """The file that a headless host was to save its board in, if any, as the host found it."""
+    """A headless host's output file, with its size and mtime when the host first looked at it."""
 
-    path: str | None = None  # Absolute.
-    stamp: tuple[int, int] | None = None  # Its size and modification time, if it existed.
+    path: str | None = None  # The absolute path, or None if the host has no output file.
+    stamp: tuple[int, int] | None = None  # The file's size and mtime, or None if it did not exist.
 
     @classmethod
     def found_at(cls, name: str | None) -> Self:
-        """Describe the file of that name as it is now."""
+        """Return a record of the path, size and mtime that the file called `name` has now."""
         if name is None:
             return cls()
         file = real_path(name)
         return cls(str(file), size_and_mtime(file))
 
     def is_unchanged(self) -> bool:
-        """Return whether nothing has written, created or deleted the file since it was found."""
+        """Return whether the file's size and mtime are still the recorded ones."""
         return self.found_at(self.path).stamp == self.stamp
 
 
@@ -257,17 +265,17 @@ def _open_archive(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
         raise InputError(f"cannot recover {file}: {error}") from error
 
 
-# Autosave: writing unsaved work to a recovery file that the next start offers after a crash.
+# When to write, and locking.
 
-_MIN_WRITE_INTERVAL = 1.0  # Seconds.
+_MIN_WRITE_INTERVAL = 1.0  # The fewest seconds between two autosaves.
 _WRITE_INTERVAL_FACTOR = 10  # The interval is also at least this multiple of a write's duration.
-_EXTRA_INTERVAL_WITHOUT_EDITS = 30.0  # Seconds, added when only the generation has changed.
+_EXTRA_INTERVAL_WITHOUT_EDITS = 30.0  # The seconds added to it if only the generation has changed.
 _STALE_TEMPORARY_SECONDS = 600.0  # A temporary file this old belongs to no running editor.
 _PRIVATE_FOLDER_MODE = 0o700
 
 
 class Orphan:
-    """The recovery file of an editor or host that has exited, locked so that no other takes it."""
+    """The recovery file of a process that has exited, locked so that only we recover it."""
 
     def __init__(self, file: Path, lock: filelock.BaseFileLock) -> None:
         self.file = file
@@ -297,7 +305,7 @@ class Revision(NamedTuple):
 
 
 class Recovery:
-    """The writer of one recovery file, which also finds those that other processes have left."""
+    """The writer of this process's recovery file in `folder`, and the finder of orphans there."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "recovery"
@@ -337,9 +345,10 @@ class Recovery:
         return sorted(orphans, key=lambda orphan: -orphan.modified)
 
     def autosave(self, document: Document, *, now: bool = False) -> bool:
-        """Autosave a document if that is due, or `now`. Return whether the file is up to date.
+        """Autosave a document if a write is due. Return whether the file is up to date.
 
-        If the document has no unsaved work, the file is deleted.
+        With `now`, write at once and wait. If the document has no unsaved work, the file is
+        deleted.
         """
         if not self._writer_is_done(wait=now):
             return False
@@ -355,10 +364,10 @@ class Recovery:
     def autosave_revision(
         self, revision: Revision, gather: Callable[[], RecoveryContents], *, now: bool = False
     ) -> bool:
-        """Autosave any work if that is due. Return whether the file is up to date.
+        """Autosave `revision` if a write is due. Return whether the file is up to date.
 
-        `gather` is called only when the file is to be written. With `now`, the file is written at
-        once, and this waits for it.
+        `gather` returns the data, and is called only if the file is to be written. With `now`,
+        write at once and wait.
         """
         if not self._writer_is_done(wait=now):
             return False
@@ -404,7 +413,7 @@ class Recovery:
         _unlock(self._lock)
 
     def _writer_is_done(self, *, wait: bool) -> bool:
-        """Return whether no write is in progress. With `wait`, wait until that is so."""
+        """Return whether no write is in progress. With `wait`, first wait for any write to end."""
         if self._writer:
             self._writer.join(None if wait else 0)
         return not (self._writer and self._writer.is_alive())
@@ -435,7 +444,7 @@ class Recovery:
         self._schedule_next_write(started)
 
     def _note_failure(self, error: Exception, *, always_warn: bool) -> None:
-        """Record a failed write. Warn of it unless the last also failed, or with `always_warn`."""
+        """Record a failed write. Warn if the previous write succeeded, or with `always_warn`."""
         if always_warn or not self._last_write_failed:
             reason = str(error) or "there is too little free memory"
             log_warning(f"unsaved work will not survive a crash: {reason}")
@@ -449,7 +458,7 @@ class Recovery:
 
 
 def _make_private(folder: Path) -> None:
-    """Take other users' access away from the folder and its files, as older releases gave it."""
+    """Make a folder and its files private to the user. Older releases left them readable."""
     with contextlib.suppress(OSError):  # There may be no folder, or a disk that has no modes.
         if folder.is_dir():
             folder.chmod(_PRIVATE_FOLDER_MODE)

@@ -1,4 +1,8 @@
-"""Applying the LifeViewer script in a pattern's comments to the editor's view and speed."""
+"""Applying the LifeViewer script in a pattern's comments to the editor's view and speed.
+
+LifeViewer is the pattern player of the ConwayLife forums. Its scripts are commands such as `[[ ZOOM
+4 STOP 100 ]]`. STOP pauses at a generation, LOOP restarts there, and TRACK pans the camera.
+"""
 
 from dataclasses import replace
 
@@ -59,7 +63,7 @@ class ViewerScriptPlayer:
         return min((end - generation for end in ends if end > generation), default=None)
 
     def update(self, generation: int, metadata: Metadata) -> None:
-        """Pan the camera as the script's TRACK says, first reading an edited script again."""
+        """Pan the camera as TRACK says, after reparsing the script if `metadata` has changed."""
         if metadata is not self._metadata:
             self._metadata = metadata
             self._parsed_script = read_viewer_script(

@@ -1,7 +1,10 @@
 """The selected rectangle, and all that can be done with its cells.
 
-Once it has been moved, a selection floats: it keeps its own cells apart from those that it is moved
-over, until something else is selected or the generation changes.
+Once it has been moved, a selection *floats*, until something else is selected or the generation
+changes. It then has two *layers*: its *own* cells, and the cells beneath that it was moved over. A
+*floating pattern* is a paste, or a selection in mid-drag, that follows the pointer.
+
+A *shared board* is a document that several people edit over the network.
 """
 
 import collections
@@ -25,7 +28,7 @@ from glife.system import InputError, Work, refuse_loss
 
 _MAX_COUNTED_BYTES = 2**24  # The most cell data that is read to show the selection's population.
 _CELLS_PER_BYTE = 8
-_MAX_SHARED_MOVES = 200  # As many as a shared board can undo.
+_MAX_SHARED_MOVES = 200  # The moves remembered on a shared board, which can undo this many edits.
 
 
 class SelectionState(NamedTuple):
@@ -43,7 +46,11 @@ class _Move(NamedTuple):
 
 
 class Selection:
-    """The selection of a document. `on_overlap` is called when a move lays it over other cells."""
+    """The selection of a document.
+
+    `on_overlap` is called when a move lays the selection over other cells. `is_shared` returns
+    whether the document is a shared board.
+    """
 
     def __init__(
         self, document: Document, on_overlap: Callable[[], None], *, is_shared: Callable[[], bool]
@@ -52,9 +59,8 @@ class Selection:
         self._on_overlap = on_overlap
         self._is_shared = is_shared
         self.selected = SelectionState()
-        self.floating: FloatingPattern | None = (
-            None  # A paste, or the selection while it is dragged.
-        )
+        # A paste, or the selection while it is dragged.
+        self.floating: FloatingPattern | None = None
         self._moves: dict[Change, _Move] = {}  # By the change that each made in the timeline.
         # The latest moves on a shared board, where an undo arrives as an unrelated change.
         self._shared_moves: collections.deque[_Move] = collections.deque(maxlen=_MAX_SHARED_MOVES)
@@ -82,7 +88,7 @@ class Selection:
 
     @property
     def cache_key(self) -> tuple[Change, int, Rect | None]:
-        """A cache key that stays equal for as long as the selected cells are unchanged."""
+        """The last edit, the generation and the rectangle, which determine the selected cells."""
         return self.document.timeline.last_applied, self.document.engine.generation, self.rect
 
     @property
@@ -99,11 +105,11 @@ class Selection:
             self.selected = SelectionState(rect)
 
     def restore(self, selected: SelectionState) -> None:
-        """Go back to an earlier value of `selected`."""
+        """Put back a rectangle and layers that were read earlier from the attribute `selected`."""
         self.selected = selected
 
     def set_floating(self, floating: FloatingPattern | None) -> None:
-        """Make a pattern follow the pointer until it is put down, or with None drop it."""
+        """Make a pattern follow the pointer until it is put down, or with None discard it."""
         self.floating = floating
 
     def layers(self) -> Layers:
@@ -147,7 +153,7 @@ class Selection:
             self.document.paint(engine.save(self._required_rect).cells, "or", engine.bounds)
 
     def invert(self, state: int = 1) -> None:
-        """Give `cache_key` to the selection's empty cells, and empty its others."""
+        """Give `state` to the selection's empty cells, and empty all its other cells."""
         filled = with_state(Blocks.filled(self._required_rect), state)
         if self.overlap:
             self._replace_cells("Invert", combine(sub, filled, self.pattern().cells))
@@ -212,9 +218,10 @@ class Selection:
         self.replace_own(dragged.name, layers, moved)
 
     def replace_own(self, name: str, layers: Layers, own: Snapshot) -> None:
-        """Replace the selection's own cells with `own` and select it, as an undo step `name`.
+        """Replace the selection's own cells with `own`, and select the new cells' rectangle.
 
-        `layers` are the present ones. Any cells that `own` lands on are kept as the lower layer.
+        `name` names the undo step, and `layers` are the selection's layers before the change. Any
+        cells that `own` lands on are kept as the lower layer.
         """
         engine = self.document.engine
         old_rect = self._required_rect
@@ -231,9 +238,9 @@ class Selection:
         self._make_move(name, drawn, old_rect, layers, after)
 
     def replace_others(self, name: str, layers: Layers, others: Cells) -> None:
-        """Replace every cell but the selection's own with `others`, as an undo step `name`.
+        """Replace every cell of the universe but the selection's own with `others`.
 
-        `layers` are the present ones.
+        `name` names the undo step, and `layers` are the selection's layers before the change.
         """
         drawn = combine(or_, others, visible_over(layers.own, others))
         after = SelectionState(
@@ -288,7 +295,8 @@ class Selection:
     def follow_shared_undo(self) -> None:
         """Move the rectangle to where an undo or a redo on a shared board has put its cells.
 
-        That arrives as a new edit, so the place is found by comparing the cells with recent moves.
+        Such an undo arrives as an ordinary new edit, so the rectangle is found by comparing the
+        universe with the states before and after each recent move.
         """
         if self._last_layers is None or self._matches_universe(self.selected):
             return
@@ -331,7 +339,11 @@ class Selection:
     def _make_move(
         self, name: str, drawn: Cells, cleared: Rect | None, layers: Layers, after: SelectionState
     ) -> None:
-        """Paint a move as one undo step, and record the selection before and after it."""
+        """Empty the rectangle `cleared` and paint `drawn`, as one undo step called `name`.
+
+        Record the move for undo: `layers` are the layers before it, and `after` is the new
+        selection.
+        """
         document = self.document
         before = self.selected
         last_change = document.timeline.last_applied

@@ -19,11 +19,12 @@ from glife.system.text import decode_text
 PasteMode = Literal["or", "copy", "xor"]
 PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")
 
-VERSION = 1  # Of the settings file's format.
+VERSION = 1  # The version of the settings file's format.
 MAX_BRUSH_SIZE = 128  # The widest brush, in cells.
 _MAX_RECENT_FILES = 10
 
 
+# A window's width or height in pixels, and a cell coordinate, with the ranges that msgspec checks.
 _WindowSide = Annotated[float, Meta(ge=1, le=2**14)]
 _Coordinate = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
 
@@ -41,26 +42,28 @@ class Bookmark(NamedTuple):
 class Settings:
     """The user's preferences. The fields' names are the keys of settings.json."""
 
-    theme: str = DEFAULT_THEME  # A name, or a file.
+    theme: str = DEFAULT_THEME  # The colour theme's name, or the path of its file.
     grid: bool = True  # Whether grid lines are shown.
-    gallery: bool = False  # Whether the gallery panel is shown.
-    timeline: bool = True  # Whether the timeline panel is shown.
+    gallery: bool = False  # Whether the panel of built-in patterns is shown.
+    timeline: bool = True  # Whether the panel that plots population by generation is shown.
     log_scale: bool = False  # Whether the timeline plots the population on a log scale.
     minimap: bool = True  # Whether the minimap is shown.
     # The window's width and height, in pixels at a display scale of 1.
     window: Annotated[list[_WindowSide], Meta(min_length=2, max_length=2)] = field(
         default_factory=lambda: [1280, 800]
     )
-    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH_SIZE)] = (
-        5  # The brush's and the eraser's width.
-    )
+    # The width of the brush and the eraser, in cells.
+    brush_size: Annotated[int, Meta(ge=1, le=MAX_BRUSH_SIZE)] = 5
     filled: bool = False  # Whether rectangles and ellipses are drawn filled.
     density: Annotated[float, Meta(ge=0, le=1)] = 0.5  # The live fraction of a random fill.
     paste_mode: PasteMode = "or"
-    name: Annotated[str, Meta(max_length=200)] = ""  # The user's name on a shared board.
-    # The absolute paths of recent files, newest first.
+    name: Annotated[str, Meta(max_length=200)] = (
+        ""  # The name that other users see over the network.
+    )
+    # The absolute paths of recent files, newest first. The pattern forbids NUL characters.
     recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
-    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)  # By the file's path.
+    # The bookmarks of each pattern file, by the file's path.
+    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)
 
     def note_recent(self, path: Path) -> None:
         """Put a file at the top of the list of recent files."""
@@ -69,7 +72,7 @@ class Settings:
         self.recent = [newest, *others][:_MAX_RECENT_FILES]
 
 
-_SETTING_TYPES = get_type_hints(Settings, include_extras=True)
+_SETTING_TYPES = get_type_hints(Settings, include_extras=True)  # Each setting's type, by name.
 
 
 class SettingsFile:
@@ -104,7 +107,10 @@ class SettingsFile:
         self._last_attempted = self._last_written
 
     def save(self, *, retry: bool = False) -> None:
-        """Write any changed settings. After a failure, wait for another change unless `retry`."""
+        """Write any changed settings.
+
+        If writing these same settings has already failed, try again only with `retry`.
+        """
         current = asdict(self.settings)
         before = self._last_written
         if current == before or (current == self._last_attempted and not retry):
@@ -140,9 +146,10 @@ class SettingsFile:
 
 
 def _is_valid(name: str, value: Any) -> bool:
-    """Return whether `name` is a setting and `value` suits it.
+    """Return whether `name` is a setting and `value` is valid for it.
 
-    Each setting is checked by itself, so that a wrong one does not cost the others.
+    Each setting is checked by itself, so that one invalid value does not discard the other
+    settings.
     """
     try:
         msgspec.convert(value, _SETTING_TYPES[name])
@@ -177,7 +184,7 @@ class Bookmarks:
         self._set_all((*self.all, Bookmark(name, float(camera.x), float(camera.y), camera.zoom)))
 
     def remove(self, index: int) -> None:
-        """Remove the bookmark at this index of `all`."""
+        """Remove the bookmark at this index in the attribute `all`, which lists the bookmarks."""
         self._set_all(self.all[:index] + self.all[index + 1 :])
 
     def attach_to_file(self, path: Path) -> None:

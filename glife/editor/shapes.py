@@ -10,8 +10,9 @@ from glife.system import InputError
 
 Cell = tuple[int, int]  # A cell's x and y.
 
-_MAX_LENGTH = 2**21  # Cells. A drag across a zoomed-out view could otherwise ask for billions.
-_BEYOND_ANY_COORDINATE = 2**62
+# The longest side of a shape, in cells. A drag across a zoomed-out view could span billions.
+_MAX_LENGTH = 2**21
+_BEYOND_ANY_COORDINATE = 2**62  # A stand-in for infinity, when taking minima and maxima.
 
 
 class Runs(NamedTuple):
@@ -22,7 +23,7 @@ class Runs(NamedTuple):
     lengths: Ints
 
     def blocks(self) -> Blocks:
-        """Return the cells that the runs cover."""
+        """Return the cells that the runs cover, as a sparse bitmap."""
         return Blocks.from_runs(*self)
 
 

@@ -1,4 +1,9 @@
-"""The session of a tab whose document is a shared board, as its host or as a guest."""
+"""The session of a tab whose document is a shared board, as its host or as a guest.
+
+A *tab* holds one open document, and its *session* decides how the document is run, edited and
+undone. A *shared board* is a document that a host and guests edit together over the network. A
+*job* is a long operation that is done a little in each frame, and can be cancelled.
+"""
 
 from dataclasses import replace
 
@@ -19,7 +24,8 @@ from glife.system import InputError
 class SharedSession(Session):
     """The session of a shared board, which sends this user's edits and commands to `peer`.
 
-    The peer is the board's host or a guest. It runs the board and applies everyone's edits.
+    `peer` is this process's end of the sharing protocol, as host or as guest. It runs the board and
+    applies everyone's edits. `endpoint` is its network connection.
     """
 
     is_shared = True
@@ -61,7 +67,10 @@ class SharedSession(Session):
         return ""
 
     def tick(self, seconds: float, budget: float) -> None:
-        """Exchange edits and views with the others. The peer keeps its own time."""
+        """Exchange edits and views with the others, working for about `budget` seconds.
+
+        `seconds` is ignored, since the peer reads the clock itself.
+        """
         tab = self._tab
         self.participants.announce_roster_changes()
         document = tab.document
@@ -80,12 +89,14 @@ class SharedSession(Session):
             tab.leave_session()
 
     def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
+        """Send an edit to the peer, to be undone under the name `step_name`. Ignore `flips`."""
         self.peer.submit_edit(edit, step_name)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
-        """Return the name of this user's last edit, or for a host with none, of its last step.
+        """Return the name of what `undo` would undo or redo, or None if there is nothing.
 
-        A step that holds anybody's shared edit is never offered.
+        That is this user's last shared edit. A host with no such edit gets the last step of the
+        document's own undo stack, unless undoing the step would remove anybody's shared edit.
         """
         own_edit = self.peer.undo_names[redo]
         if own_edit:
@@ -95,7 +106,10 @@ class SharedSession(Session):
         return super().undo_name(redo=redo)
 
     def undo(self, *, redo: bool = False) -> None:
-        """Ask the host to undo or redo this user's last edit. A host with none undoes a step."""
+        """Ask the host to undo or redo this user's last shared edit.
+
+        A host with no such edit uses the document's own undo stack.
+        """
         if self.peer.undo_names[redo]:
             self.peer.submit_request(Undo(redo))
             self._undo_in_flight = True
@@ -103,11 +117,11 @@ class SharedSession(Session):
             super().undo(redo=redo)
 
     def pause_for_job(self) -> None:
-        """Do nothing. A job that needs the shared board to keep still locks the document."""
+        """Do nothing, since the run is everyone's. A job locks the document to stop updates."""
 
     def on_document_opened(self) -> None:
-        """Give everyone the pattern that the host has opened, paused."""
-        self._replica.start_next_board()
+        """Send everyone the pattern that the host has opened, and pause the run."""
+        self._replica.start_next_epoch()
         self.set_running(False)
 
     def close(self) -> None:
@@ -119,7 +133,11 @@ class SharedSession(Session):
             self.peer.submit_request(SetRunning(running))
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
-        """Ask the host to advance to a generation. The host goes to a visited one by itself."""
+        """Ask the host to advance to a generation.
+
+        If this user is the host and the generation has been reached before, use the document's
+        history.
+        """
         if not self.is_guest and generation <= self._tab.document.timeline.furthest_generation:
             super()._go_to(generation, relative=relative)
             return
@@ -130,7 +148,7 @@ class SharedSession(Session):
         self.peer.submit_request(StepBy(str(distance)) if relative else StepTo(str(generation)))
 
     def _pause_while_moving_selection(self) -> None:
-        """Pause everyone's run while this user drags cells, which it would leave behind."""
+        """Pause everyone's run while this user drags cells, so that those cells do not go stale."""
         is_moving = self._tab.controller.is_moving_selection
         began_moving = is_moving and not self._was_moving_selection
         self._was_moving_selection = is_moving
@@ -144,9 +162,13 @@ class SharedSession(Session):
 
 
 class _TabReplica(Replica):
-    """A tab's document, as the copy of the shared board that the peer keeps up to date."""
+    """A tab's document, as the copy of the shared board that the peer keeps up to date.
 
-    is_interactive = True
+    The *epoch* counts the patterns that the host has opened, from 1. `has_board` is false for a
+    guest, which has yet to receive the first pattern.
+    """
+
+    is_interactive = True  # A person makes the edits, aiming them at the cells on screen.
 
     def __init__(self, tab: Tab, *, has_board: bool) -> None:
         self._tab = tab
@@ -158,9 +180,11 @@ class _TabReplica(Replica):
 
     @property
     def change_marker(self) -> object:
+        """A value that differs after every edit: the last edit in the document's history."""
         return self._tab.document.timeline.last_applied
 
     def apply_edit(self, edit: Edit, flips: Cells) -> None:
+        """Apply and record an edit. `flips` is the XOR of the cells before and after it."""
         self._tab.document.timeline.apply_edit(edit, flips)
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -171,9 +195,10 @@ class _TabReplica(Replica):
         return replace(now, cells=now.cells.detached(), metadata=self._tab.document.metadata)
 
     def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
-        """Load the host's board, as a new document if the host has opened another pattern.
+        """Load the host's board, as a new document if `epoch` shows that it is another pattern.
 
-        That keeps Save from writing the new pattern over the old one's file.
+        A new document has no file, so Save cannot write the new pattern over the old pattern's
+        file.
         """
         tab = self._tab
         old_document = tab.document
@@ -187,6 +212,6 @@ class _TabReplica(Replica):
             tab.messages.show(f"the host has opened another pattern: {tab.document.title}")
         self.epoch = epoch
 
-    def start_next_board(self) -> None:
-        """Count the tab's present document as another pattern, which the guests have to fetch."""
+    def start_next_epoch(self) -> None:
+        """Increment the epoch, so that the guests fetch the pattern that the host has opened."""
         self.epoch += 1

@@ -1,4 +1,10 @@
-"""A tab, which owns all the state of one open document, and the session that runs it."""
+"""A tab, which owns all the state of one open document, and the session that runs it.
+
+A document is a universe with its *timeline*: the history of its edits and generations. It is a
+*shared board* while a host and guests edit it together over the network. A *job* is a long
+operation that is done a little in each frame, and can be cancelled. A *shot* is a video whose
+camera and generation move through a list of keyframes. The window calls `tick` once in each frame.
+"""
 
 import abc
 import math
@@ -29,15 +35,16 @@ from glife.recording.shot import Caption, scene_rect
 from glife.render import Size
 from glife.system import Work
 
-# Returns an empty engine that suits a pattern. With no name, the factory chooses the kind.
+# A function that returns an empty engine of the named kind, suited to a pattern. If the name is
+# None, the function chooses the kind.
 EngineFactory = Callable[[Snapshot, EngineName | None], Engine]
 
 
 class IdentifyResult(NamedTuple):
-    """What the Identify command last reported, and which cells it examined."""
+    """The last report of the Identify command, which classifies a pattern by running it."""
 
     subject: str  # For example, "The selection at generation 30".
-    description: str
+    description: str  # What the cells turned out to be, such as an oscillator and its period.
     change: Change  # The latest edit at that time, which tells whether the cells were edited since.
 
 
@@ -45,7 +52,7 @@ class ShotPreview(NamedTuple):
     """The moment that a preview of the planned shot has reached."""
 
     seconds: float | None = None  # From the start of the shot. None while there is no preview.
-    caption: Caption = Caption()
+    caption: Caption = Caption()  # The text that is shown over the video at that moment.
 
 
 class Tab:
@@ -54,6 +61,9 @@ class Tab:
     The settings, messages, dialogs and tools are the editor's, which all its tabs share. Opening a
     pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and sharing replaces
     `session`, so look those up each time that they are needed.
+
+    `size` is the canvas's size in pixels, and `memory` is the memory budget in bytes. Any thread
+    may call `wake` to ask the window for a `tick`.
     """
 
     def __init__(
@@ -106,7 +116,10 @@ class Tab:
 
     @property
     def scene_bounds(self) -> Rect | None:
-        """The region worth viewing: the board, or the cells if they would be tiny on it."""
+        """The rectangle to fit in the view: a finite board, or else the cells' bounding box.
+
+        The bounding box is also used if the cells would be tiny in a view of the whole board.
+        """
         return scene_rect(self.engine.bounds, self.engine.topology)
 
     @property
@@ -134,7 +147,7 @@ class Tab:
         self.viewport.tick(seconds)
 
     def start_job(self, job: Job, *, resume: bool = False) -> None:
-        """Start a job in place of any other. With `resume`, a run continues after it."""
+        """Start a job in place of any other. Pause the run, or with `resume`, only suspend it."""
         self.interrupt()
         if not resume:
             self.session.pause_for_job()
@@ -146,12 +159,16 @@ class Tab:
         self.controller.release()
 
     def press(self, *, keep: bool = False) -> None:
-        """Handle a press of the left button. With `autosave`, a paste stays for another click."""
+        """Handle a press of the left button. With `keep`, a paste stays for another click."""
         if not self.jobs.current:
             self.controller.press(self.selection, keep=keep)
 
     def read_source(self, source: str | Path, *, force: bool = False) -> ReadResult:
-        """Read a pattern, refusing one that the engine cannot hold. Any thread may call this."""
+        """Read the pattern that a file, a built-in name or an apgcode gives, on any thread.
+
+        Refuse a pattern that the engine cannot hold. With `force`, accept one that can be read only
+        in part.
+        """
         options = LoadOptions(memory=self._memory, force=force)
         return load_source(source, options, self.engine.info.check_capacity)
 
@@ -189,7 +206,7 @@ class Tab:
         self.viewport.jump_to_target()
 
     def join_session(self, session: "Session") -> None:
-        """Hand the document over to a shared session. A host's run carries on."""
+        """Hand the document over to a shared board's session. A host's universe keeps running."""
         was_running = self.session.running
         self.session = session
         if not session.is_guest:
@@ -207,7 +224,7 @@ class Tab:
         self.identify_result = result
 
     def set_ghost(self, ghost: Snapshot | None) -> None:
-        """Pin a generation to compare the cells with, or with None clear it."""
+        """Set the *ghost*, a snapshot drawn over the cells for comparison. None clears it."""
         self.ghost = ghost
 
     def set_shot_preview(self, preview: ShotPreview) -> None:
@@ -215,18 +232,25 @@ class Tab:
         self.shot_preview = preview
 
     def place_labels(self, size: Size, seconds: float | None = None) -> list[PlacedLabel]:
-        """Lay out the labels of the pattern's script, and of the shot at `seconds` into it."""
+        """Lay out the text labels for a frame of `size` pixels.
+
+        They are those of the pattern's LifeViewer script, and those of the shot at `seconds` from
+        its start.
+        """
         shot = self.document.shot
         view = self.viewport.camera, size, self.engine.generation
         shot_labels = iter_placed_labels(shot.labels, *view, seconds, shot.script().scale_for(size))
         return [*iter_placed_labels(self.script_player.script.labels, *view), *shot_labels]
 
     def autosave(self, *, now: bool = False) -> bool:
-        """Update the recovery file if that is due, or `now`. Return whether it is up to date."""
+        """Autosave unsaved work if a write is due. Return whether the autosave is up to date.
+
+        With `now`, write at once and wait.
+        """
         return self.recovery.autosave(self.document, now=now)
 
     def close(self, *, discard: bool) -> None:
-        """Free everything. Without `discard`, unsaved work is left for the next start to offer."""
+        """Free everything. Without `discard`, unsaved work is autosaved for later recovery."""
         if not discard:
             self.autosave(now=True)
         self.recovery.close(discard=discard)
@@ -240,7 +264,7 @@ class Tab:
         self.session.submit_edit(edit, step_name, flips)
 
     def _pause_for_overlap(self) -> None:
-        """Pause, since the next generation would merge the selection with the cells beneath it."""
+        """Pause when the selection is moved over other cells, since a step would merge the two."""
         if self.session.running:
             self.messages.show("paused, since the selection is over other cells")
         # On a shared board, this also keeps a run from resuming after the drag.
@@ -254,8 +278,9 @@ class Session(abc.ABC):
     """
 
     is_shared = False
-    is_guest = False  # Someone else hosts the board, and only they may change its rule or its past.
-    participants: Participants | None = None
+    # Whether someone else hosts the board. Only the host may change the rule or go back in time.
+    is_guest = False
+    participants: Participants | None = None  # The other people, on a shared board.
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
@@ -299,9 +324,11 @@ class Session(abc.ABC):
     def go_to(
         self, generation: int, step_name: str | None = "Go To Generation", *, relative: bool = False
     ) -> None:
-        """Go to a generation. With no `step_name`, continue the open undo step, as scrubbing does.
+        """Go to a generation, as an undo step called `step_name`.
 
-        `relative` is for stepping: on a shared board it adds to any steps that are on their way.
+        With no `step_name`, extend the current undo step, as dragging the timeline's slider does.
+        With `relative`, a shared board's host is sent the distance and not the generation, so that
+        several requests in flight add up.
         """
         self._tab.interrupt()
         if step_name:
@@ -309,12 +336,12 @@ class Session(abc.ABC):
         self._go_to(generation, relative=relative)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
-        """Return the name of the step that `iter_undo` would undo or redo, if there is one."""
+        """Return the name of the step that `undo` would undo or redo, if there is one."""
         document = self._tab.document
         return document.redo_name if redo else document.undo_name
 
     def undo(self, *, redo: bool = False) -> None:
-        """Undo the last step, or with `iter_redo`, redo the last one that was undone."""
+        """Undo the last step, or with `redo`, redo the last one that was undone."""
         tab = self._tab
         self.set_running(False)
         if redo:
@@ -324,7 +351,7 @@ class Session(abc.ABC):
 
     @abc.abstractmethod
     def pause_for_job(self) -> None:
-        """Pause a run that is this user's alone, because a job is about to start."""
+        """Pause the run, unless it is shared with others, because a job is about to start."""
 
     @abc.abstractmethod
     def on_document_opened(self) -> None:
@@ -336,7 +363,7 @@ class Session(abc.ABC):
 
     @abc.abstractmethod
     def _set_running(self, running: bool) -> None:
-        """Start or stop the run itself, with no bookkeeping."""
+        """Start or stop the run itself, without beginning an undo step."""
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
         """Start the job that goes to a generation. The undo step has been begun already."""

@@ -1,11 +1,11 @@
 """The history of an edited universe, in which any generation is a checkpoint plus a replay.
 
-Edits form a tree, like commits. A line is one path from its root, and a timeline follows one line.
-Going back leaves later edits ahead on the line, to be replayed on the way forward. A new edit made
-in the past starts a new line.
+Edits form a tree, like commits. A *line* is a branch of that tree, listed from the root, and a
+timeline follows one line. Going back to an earlier generation keeps the line's later edits, which
+are replayed on the way forward. A new edit at an earlier generation starts a new line.
 
-An edit is stored as its flips: the XOR of the cells before and after it. So applying the same flips
-again reverts it.
+An edit is stored as its *flips*: the XOR of the cells before and after it. So applying the same
+flips again reverts it. A *shared board* is a universe that several people edit over the network.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _MAX_CHECKPOINTS = 256
 
 _MAX_POPULATION_SAMPLES = 2048
 
-SLICE_SECONDS = 0.02  # How long a job steps the engine before it yields to the window.
+SLICE_SECONDS = 0.02  # How long a long operation steps the engine before it yields to the window.
 # A checkpoint is taken after this many seconds of stepping, or after this many times the duration
 # of the last checkpoint if that is longer.
 _MIN_CHECKPOINT_INTERVAL = 0.15
@@ -47,7 +47,7 @@ class Change:
 
     parent: Change | None
     depth: int  # The number of its ancestors, which is its index in any line.
-    generation: int
+    generation: int  # The generation at which the edit was made.
     parts: tuple[Cells, ...]  # The flips of each part of the edit, such as a stroke's segments.
     rule: Rule
     topology: Topology
@@ -65,9 +65,10 @@ class Change:
         return xor_states(self.parts)
 
     def followed_by(self, edit: Edit, flips: Cells) -> Change:
-        """Return the change that `edit` makes after this one.
+        """Return the child of this change that records `edit` and its `flips`.
 
-        If `edit` is a further part of the same edit, the result replaces this change instead.
+        If `edit` has this change's id and generation, it is a further part of the same edit. The
+        result is then a replacement for this change, with the part added.
         """
         rule = edit.rule or self.rule
         topology = edit.topology or self.topology
@@ -105,7 +106,7 @@ class Position(NamedTuple):
     generation: int
 
     def is_on(self, line: list[Change]) -> bool:
-        """Return whether `line` passes through this generation with `tip` as its latest change."""
+        """Return whether `line` contains `tip`, with no further change before this generation."""
         tip, generation = self
         if not tip.is_in(line):
             return False
@@ -113,9 +114,10 @@ class Position(NamedTuple):
 
 
 def apply_flips(engine: Engine, flips: list[Cells], to: Change) -> None:
-    """Apply or revert some changes of one generation, ending with the rule and board of `to`.
+    """XOR each of `flips` into the engine's cells, and set the rule and board to those of `to`.
 
-    If the engine refuses any part of that, it is left as it was.
+    That applies or reverts some changes of one generation. If the engine raises an error, it is
+    left unchanged.
     """
     cells = xor_states(flips)
     rule = engine.rule
@@ -180,7 +182,7 @@ class Checkpoints:
             del self.later[self._least_useful_index(line, new.generation)]
 
     def drop_half(self) -> bool:
-        """Drop every other checkpoint, to free the engine's memory. Return whether any went."""
+        """Drop every other checkpoint, to free memory. Return whether any was dropped."""
         had_any = bool(self.later)
         self.later = self.later[1::2]
         return had_any
@@ -190,9 +192,10 @@ class Checkpoints:
         return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)
 
     def _least_useful_index(self, line: list[Change], present_generation: int) -> int:
-        """Return the index in `later` of the checkpoint to evict.
+        """Return the index of the checkpoint to evict, in the list of all but the first.
 
-        Those on other lines go first. After that, gaps may grow with distance from the present.
+        Checkpoints that are not on `line` go first. Next goes the one with the smallest gap to its
+        predecessor, relative to its distance from `present_generation`.
         """
         scores = []
         for previous, checkpoint in itertools.pairwise([self.first, *self.later]):
@@ -243,7 +246,7 @@ class PopulationHistory:
         return np.split(points[kept], np.cumsum(kept)[gaps - 1].tolist())
 
     def _downsample(self) -> None:
-        """Halve the samples, keeping the first, and the last in each of some equal intervals."""
+        """Halve the samples: keep the first, and the last in each equal interval of generations."""
         first = self.samples[0][0]
         span = self.samples[-1][0] - first + 1
         intervals = _MAX_POPULATION_SAMPLES // 2
@@ -258,7 +261,7 @@ class Timeline:
     """An engine with its history: it records edits, and can go to any generation of any line."""
 
     def __init__(self, engine: Engine, start: Snapshot) -> None:
-        """Begin the history at `start_generation`, which `engine` holds already."""
+        """Begin the history at the pattern `start`, which `engine` holds already."""
         root = Change.root(start)
         self.engine = engine
         self.line = [root]  # The current line of changes, including any that are still ahead.
@@ -320,9 +323,8 @@ class Timeline:
         self._last_applied = change
         self.populations.forget_from(now)
         self._note_population()
-        if not isinstance(
-            flips, ExpandedCells
-        ):  # A tree may be too large for another engine to replay.
+        # A tree may be too large for another engine to replay.
+        if not isinstance(flips, ExpandedCells):
             self.take_checkpoint()
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -354,7 +356,7 @@ class Timeline:
         return done
 
     def iter_travel(self, to: Position) -> Work[None]:
-        """Go to a position in short steps. If stopped early, stay at a valid earlier generation."""
+        """Go to a position in short steps. If cancelled, stop at a generation on the way."""
         engine = self.engine
         old_line = self.line
         try:
@@ -392,7 +394,10 @@ class Timeline:
         )
 
     def _iter_rewind(self, to: Position) -> Work[None]:
-        """Switch to the line of `to`, and to the nearest state from which running reaches `to`."""
+        """Switch to the line of `to`, and go to the best state from which to run forward to `to`.
+
+        That is the present state or a checkpoint, whichever is on the way and nearer.
+        """
         engine = self.engine
         line = self.line if to.tip is self.line[-1] else to.tip.line()
         on_the_way = False  # Whether running on from here would get there.

@@ -15,7 +15,7 @@ from glife.editor.shapes import Cell, Runs
 from glife.editor.viewport import Viewport
 from glife.system import LossError
 
-# The picker chooses the drawing state from the cell that is clicked.
+# The names of the tools. The picker is an eyedropper: it takes the state of the clicked cell.
 TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "picker", "select", "pan")
 
 _DRAWING_TOOLS = "pencil", "brush", "line", "rectangle", "ellipse"
@@ -42,9 +42,9 @@ def state_at(document: Document, cell: Cell) -> int:
 def start_gesture(
     tool: str, cell: Cell, selection: Selection, settings: Settings, state: int
 ) -> Gesture:
-    """Start a drag with `tool` at `cell`, drawing in `state`.
+    """Start a drag with `tool` at `cell`, drawing cells of the given `state`.
 
-    A pencil that starts on a cell that has that state erases instead.
+    If the pencil starts on a cell that already has `state`, the stroke erases instead.
     """
     document = selection.document
     if tool == "select":
@@ -195,7 +195,7 @@ class Toolbox:
         self.tool = tool
 
     def state_for(self, rule: Rule) -> int:
-        """Return the state to draw with under `rule`: the chosen one if it has that, or else 1."""
+        """Return the chosen state if `rule` is multistate and has that state, and otherwise 1."""
         return self._state if self._state < rule.states and rule.states > 2 else 1
 
     def choose_state(self, state: int) -> None:
@@ -242,7 +242,8 @@ class ToolController:
     def press(self, selection: Selection, *, keep: bool) -> None:
         """Handle a press of the left button: place a paste, pick a state, or start a gesture.
 
-        With `keep`, a paste stays floating for another click.
+        A paste follows the pointer until a click places it. With `keep`, it can then be placed
+        again.
         """
         if self.gesture:
             return
@@ -281,7 +282,7 @@ class ToolController:
                 gesture.finish()
 
     def _paste(self, selection: Selection, cell: Cell, *, keep: bool) -> None:
-        """Put the paste down, after asking if that would lose some of its states."""
+        """Place the paste at `cell`, asking first if the rule lacks some of the paste's states."""
 
         def paste_anyway() -> None:
             if selection.floating:

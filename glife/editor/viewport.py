@@ -1,4 +1,8 @@
-"""The editor's camera, which eases towards wherever it was last sent."""
+"""The editor's camera, which eases towards wherever it was last sent.
+
+A *zoom* is in pixels per cell. To *fit* a rectangle is to centre it and zoom so that it fills the
+view. The view *follows* the pattern by fitting it again as it grows and moves.
+"""
 
 import math
 
@@ -7,18 +11,18 @@ from glife.render import Camera, Size
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 
 _EASING_RATE = 18.0  # The distance to the target shrinks by a factor of e this often per second.
-# The easing ends when the camera is this close to its target.
+# The easing ends when the camera is this close to its target, in pixels and in log(zoom).
 _ARRIVAL_PIXELS = 0.3
 _ARRIVAL_LOG_ZOOM = 0.001
 _FIT_MARGIN = 0.06  # The margin round a fitted pattern, as a fraction of the view.
-_MAX_FIT_ZOOM = 24.0  # Pixels per cell.
+_MAX_FIT_ZOOM = 24.0  # The greatest zoom that a fit chooses.
 _MIN_WHOLE_FIT_ZOOM = 3  # From this zoom up, a fit rounds down to whole pixels per cell.
 _EMPTY_FIT_SIDE = 32  # The side in cells of the square that is fitted when there is no pattern.
 _PAN_STEPS_PER_VIEW = 8  # How many presses of a pan key cross the view's shorter side.
 
 
 class Viewport:
-    """A tab's view of the universe: a `camera` that moves smoothly towards a `target` camera."""
+    """A view of the universe, `size` pixels large, whose `camera` eases towards a `target`."""
 
     def __init__(self, size: Size) -> None:
         self.size = size  # The canvas's, in pixels.
@@ -72,12 +76,12 @@ class Viewport:
         self.target = self.target.pan_by(-dx * self.target.zoom, -dy * self.target.zoom)
 
     def pan(self, dx: int, dy: int) -> None:
-        """Ease the camera by (dx, dy) steps, each a fixed fraction of the view."""
+        """Ease the camera by (dx, dy) presses of a pan key, each a fixed fraction of the view."""
         step = min(self.size) // _PAN_STEPS_PER_VIEW
         self.ease_to(self.target.pan_by(-dx * step, -dy * step))
 
     def zoom_to(self, zoom: float, about: tuple[float, float] | None = None) -> None:
-        """Ease to `zoom` pixels per cell, keeping the pixel `about`, or else the centre, still."""
+        """Ease to `zoom`, keeping still the pixel `about`, or by default the view's centre."""
         x, y = about or (self.size[0] / 2, self.size[1] / 2)
         # Repeated zoom steps leave rounding errors, which would miss a whole number of pixels.
         if abs(zoom - round(zoom)) < 1e-6 and zoom > 0.5:

@@ -1,4 +1,9 @@
-"""An action, which is one command as keys, menus and buttons see it, and its common kinds."""
+"""An action, which is one command as keys, menus and buttons see it, and its common kinds.
+
+The editor's current *tab* holds the open document. A *job* is a long operation that is done a
+little in each frame, and can be cancelled. A *drag* is a use of a tool while the mouse button is
+held.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,15 +22,19 @@ class Action:
 
     label: str
     run: Callable[[], object]
-    # Returns something false if the action would do nothing.
+    # A function that returns a false value if the action would do nothing now.
     is_applicable: Callable[[], object] = lambda: True
-    checked: Callable[[], bool] | None = None  # Whether its menu item has a tick.
-    current_label: Callable[[], str | None] = lambda: None  # Replaces `label` unless it is None.
-    works_during_job: bool = False  # It leaves the document alone, so a job or a drag goes on.
-    keeps_drag: bool = False  # It does not end the drag that is in progress.
-    accumulates: bool = False  # Repeating it during its job moves the job's target generation.
-    host_only: bool = False  # A shared board's guests may not do it.
-    works_in_duel: bool = False  # It also works on the duel's screen.
+    # A function that returns whether the menu item has a check mark, or None if it never has one.
+    checked: Callable[[], bool] | None = None
+    # A function that returns the label to show now, or None to show `label`.
+    current_label: Callable[[], str | None] = lambda: None
+    # Whether it leaves the document alone, and so can run without disturbing a job or a drag.
+    works_during_job: bool = False
+    keeps_drag: bool = False  # Whether a drag in progress continues, instead of being ended first.
+    # Whether it can be repeated while a job is going to a generation, to move that job's target.
+    accumulates: bool = False
+    host_only: bool = False  # Whether it is forbidden to guests at a board shared over the network.
+    works_in_duel: bool = False  # Whether it is available during a duel, the two-player game.
 
 
 def dialog_action(editor: Editor, label: str, dialog: Dialog, *, host_only: bool = False) -> Action:

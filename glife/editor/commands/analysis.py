@@ -1,4 +1,8 @@
-"""The commands that analyse the pattern: Identify, the census and its tour, Run Until Settled."""
+"""The commands that analyse the pattern: Identify, the census and its tour, Run Until Settled.
+
+Identify classifies a pattern, for example as an oscillator or a spaceship. The *tour* moves the
+camera to each object of one kind in the census. An *action* is a command for keys and menus.
+"""
 
 from glife.analysis import identify
 from glife.analysis.objects import require_countable

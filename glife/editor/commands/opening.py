@@ -1,4 +1,8 @@
-"""Opening, recovering and closing. Nothing here loses unsaved work without asking."""
+"""The commands that open, recover and close documents, asking before unsaved work is lost.
+
+A *tab* holds one open document. An *orphan* is an autosave file that a crashed editor has left. The
+*gallery* is the collection of built-in patterns.
+"""
 
 import os
 import time
@@ -21,9 +25,10 @@ from glife.system import LossError, Work, data_folder, user_path
 
 
 def iter_open_document(tab: Tab, reading: ReadResult, source: str | None = None) -> Work[None]:
-    """Make a pattern that has been read the tab's document, and apply its LifeViewer script.
+    """Make the pattern in `reading` the tab's document, and apply its LifeViewer script.
 
-    `source` is the name that the user gave for it. Save writes back only to a plain RLE file.
+    `source` is the file name, gallery name or apgcode that the user gave. The Save command will
+    overwrite that file only if it is an uncompressed RLE file that was read with no warnings.
     """
     pattern = reading.pattern
     file = _user_file(source)
@@ -42,7 +47,7 @@ def iter_open_document(tab: Tab, reading: ReadResult, source: str | None = None)
 def open_from_reader(
     editor: Editor, read: Callable[[], ReadResult], source: str | None = None
 ) -> None:
-    """Open the pattern that `read` returns on a thread, after asking about unsaved work."""
+    """Ask about unsaved work, then call `read` on a thread and open the pattern it returns."""
     tab = editor.tab
 
     def iter_open() -> Work[None]:
@@ -53,7 +58,10 @@ def open_from_reader(
 
 
 def open_source(editor: Editor, source: str | Path) -> None:
-    """Open a file, a gallery name or an apgcode, after asking about unsaved work and any loss."""
+    """Open a file, a gallery name or an apgcode.
+
+    Ask first about unsaved work, and ask again if only part of the pattern can be read.
+    """
     tab = editor.tab
 
     def iter_open(*, force: bool) -> Work[None]:
@@ -85,7 +93,7 @@ def ask_to_open(editor: Editor) -> None:
 
 
 def request_quit(editor: Editor) -> None:
-    """Quit, once any file has been written and the user has been asked about what would be lost."""
+    """Quit, after waiting for any file being written and asking about what would be lost."""
     jobs = editor.screen.jobs
     if jobs.current and jobs.current.writes_file:
         jobs.call_on_success(lambda: request_quit(editor))
@@ -96,9 +104,10 @@ def request_quit(editor: Editor) -> None:
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
-    """Offer each abandoned recovery file in turn, until the user recovers one.
+    """Offer each orphan in turn, until the user recovers one.
 
-    The rest are left for another start. If none is recovered, any dialog that was open comes back.
+    The remaining orphans are left for the next start. If none is recovered, the dialog that was
+    open before the offers is shown again.
     """
     if not orphans:
         return
@@ -141,14 +150,14 @@ def _apply_viewer_script(tab: Tab) -> None:
 
 
 def _user_file(source: str | None) -> Path | None:
-    """Return the file that `source` names, unless it names none or one of the gallery's."""
+    """Return the file that `source` names, or None if it is no file or belongs to the gallery."""
     file = user_path(source or "").absolute()
     is_file = os.path.isfile(file)  # noqa: PTH113 - never raises
     return file if is_file and not file.is_relative_to(data_folder("patterns")) else None
 
 
 def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
-    """Open an abandoned recovery file, and delete it once this tab has autosaved its work."""
+    """Open the work in an orphan, and delete the orphan once this tab has autosaved that work."""
     try:
         recovered = yield from iter_in_background(lambda _: orphan.read())
         yield from tab.iter_open(recovered.pattern, recovered.path)

@@ -1,4 +1,8 @@
-"""Cutting, copying and pasting, and stamping a pattern from a file."""
+"""Cutting, copying and pasting, and stamping a pattern from a file.
+
+A pasted pattern *floats*: it follows the pointer until a click places it. A *tab* holds one open
+document.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -26,7 +30,7 @@ def copy(editor: Editor) -> None:
 
 
 def cut(editor: Editor) -> None:
-    """Copy the selection to the clipboard, and empty it."""
+    """Copy the selection to the clipboard, and then empty the selected cells."""
     copy(editor)
     editor.tab.selection.clear_inside("Cut")
 
@@ -41,7 +45,7 @@ def paste(editor: Editor) -> None:
 def use_clipboard_pattern(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
     """Call `use` with the clipboard's pattern, asking first if only part of it can be read.
 
-    `button` is the label of the button that accepts that loss.
+    `button` is the label of the button with which the user accepts the partial pattern.
     """
 
     def accept() -> None:
@@ -69,7 +73,7 @@ def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
 
 
 def adoptable_rule(tab: Tab) -> Rule | None:
-    """Return the floating paste's own rule, if it would behave differently under the tab's."""
+    """Return the floating paste's rule, if the paste would act differently under the tab's rule."""
     floating = tab.selection.floating
     if floating is None:
         return None

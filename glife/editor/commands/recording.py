@@ -1,4 +1,10 @@
-"""Recording from the editor: screenshots, live video, loops, and shots planned with keyframes."""
+"""Recording from the editor: screenshots, live video, loops, and shots planned with keyframes.
+
+A *live* recording captures the view in real time. A *loop* is an animation of one period of a
+pattern. A *shot* is a video whose camera and generation move through a list of keyframes. A *tab*
+holds one open document. A *job* is a long operation that is done a little in each frame, and can be
+cancelled.
+"""
 
 import contextlib
 import functools
@@ -32,14 +38,15 @@ from glife.system.tasks import Progress
 # The extensions that a file browser offers for a recording. The first is the default.
 _GIF_FIRST = (".gif", ".mp4")
 _MP4_FIRST = (".mp4", ".gif")
-_LIVE_FPS = 25  # Of a live recording.
-_MAX_LIVE_STALL_SECONDS = 0.25  # A longer stall of the window is cut to this in a live recording.
+_LIVE_FPS = 25  # The frame rate of a live recording.
+_MAX_LIVE_STALL_SECONDS = 0.25  # The longest freeze of the window that a live recording shows.
 
-# Draws the view as it is now, without panels, at a size and in a theme.
+# A function that draws the view as it is now, without panels, at a size and in a theme.
 FrameRenderer = Callable[[Size, Theme], Frame]
 
-_DEFAULT_KEYFRAME_GAP = 3.0  # Seconds from the end of the last keyframe's hold to a new keyframe.
-_MIN_DURATION = 0.1  # Seconds: the shortest move between keyframes, and a label's shortest showing.
+# The seconds that the camera takes to reach a new keyframe, after leaving the previous one.
+_DEFAULT_KEYFRAME_GAP = 3.0
+_MIN_DURATION = 0.1  # The fewest seconds that a move between keyframes, or a label, may last.
 _PREVIEW_FPS = 60
 
 
@@ -93,7 +100,7 @@ class Capture:
             )
 
     def tick(self, seconds: float) -> None:
-        """Add the frames that `seconds` have made due, so that the recording has true speed."""
+        """Add frames to any live recording to cover the `seconds` since the last call."""
         recording = self.live_recording
         if not recording or self._editor.dialogs.current:
             return
@@ -171,8 +178,8 @@ def ask_to_record(
 ) -> None:
     """Ask for a file name, and run `glife.record` on a thread, with an engine of its own.
 
-    `iter_start` produces the pattern to record. The suggested name is `subject`, or else the
-    document's name, followed by `suffix`.
+    `title` is the file browser's title, and `iter_start` produces the pattern to record. The
+    suggested file name is `subject`, or by default the document's name, followed by `suffix`.
     """
 
     def iter_record(path: Path) -> Work[None]:
@@ -200,10 +207,7 @@ def ask_to_record(
 
 
 class Storyboard:
-    """The commands that edit, preview and record the current tab's shot.
-
-    A shot is a video whose camera and generation move through a list of keyframes.
-    """
+    """The commands that edit, preview and record the current tab's shot."""
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
@@ -265,7 +269,10 @@ class Storyboard:
         warn_of_missing_glyphs(texts, self._script.font)
 
     def set_timing(self, index: int, *, by_speed: bool) -> None:
-        """Give a keyframe after the first a speed in place of its generation, or the reverse."""
+        """Choose how the keyframe at `index`, which is not the first, gets its generation.
+
+        With `by_speed`, it stores a speed in generations per second, and otherwise a generation.
+        """
         keyframe = self.keyframes[index]
         previous = self.keyframes[index - 1]
         generations = self._unchecked_generations()
@@ -312,7 +319,7 @@ class Storyboard:
             keyframes[later] = replace(keyframes[later], time=max(keyframes[later].time, earliest))
 
     def remove_keyframe(self, index: int) -> None:
-        """Remove a keyframe. If it was the first, fix the generation of the one that follows."""
+        """Remove a keyframe. A keyframe that thereby becomes the first keeps its generation."""
         if index == 0 and len(self.keyframes) > 1:
             self.change_keyframe(1, generation=self._unchecked_generations()[1])
         del self.keyframes[index]
@@ -333,7 +340,10 @@ class Storyboard:
         tab.start_job(Job("Previewing the shot", tab.document.iter_locked(self._iter_preview())))
 
     def ask_to_record(self) -> None:
-        """Ask for a file name, and record the shot. Refuse one that runs across an edit."""
+        """Ask for a file name, and record the shot.
+
+        Raise an InputError if the pattern was edited at a generation partway through the shot.
+        """
         first, *_, last = self.generations
         self.warn_of_missing_glyphs()
         for edit in self._editor.tab.document.timeline.line[1:]:
@@ -360,17 +370,17 @@ class Storyboard:
 
     @property
     def _shot_scale(self) -> float:
-        """The ratio of the shot's pixels to the view's at which the shot shows the whole view."""
+        """The factor from the view's zoom to the zoom at which the video's frame holds the view."""
         width, height = self._editor.tab.viewport.size
         return min(SHOT_FRAME_SIZE[0] / width, SHOT_FRAME_SIZE[1] / height)
 
     @property
     def _script(self) -> Script:
-        """The current document's shot as a camera script."""
+        """The current document's shot, as the `Script` that the recorder takes."""
         return self._editor.tab.document.shot.script()
 
     def _unchecked_generations(self) -> list[int]:
-        """Return the generation at each keyframe, even if one goes back in time."""
+        """Return the generation at each keyframe, without checking that they are in order."""
         keyframes = list(self.keyframes)
         generations = []
         for index, keyframe in enumerate(keyframes):

@@ -1,4 +1,10 @@
-"""Every command of the editor, by name. Keys, menus, buttons and the help all come from here."""
+"""Every command of the editor, by name. Keys, menus, buttons and the help all come from here.
+
+An *action* is a command with its label and the conditions for running it. The current *tab* holds
+the open document, whose *timeline* is its history. A *duel* is a two-player game of Life, and a
+*guest* is someone who has joined a board that another user shares over the network. A *shot* is a
+video whose camera and generation move through a list of keyframes.
+"""
 
 import functools
 from collections.abc import Callable
@@ -31,13 +37,16 @@ ENGINE_TITLES: dict[EngineName, str] = {
     AUTO: "Whichever Is Fastest",
     **{name: entry.title for name, entry in ENGINES.items() if entry.automatic},
 }
-_ZOOM_STEP = 2**0.5  # The factor of one Zoom In.
-_PRESET_ZOOMS = (1, 2, 4, 8, 16, 32)  # Pixels per cell.
-_MAX_LABEL_LENGTH = 50  # Characters, in a menu item that names a rule.
+_ZOOM_STEP = 2**0.5  # The factor by which one Zoom In multiplies the zoom.
+_PRESET_ZOOMS = (1, 2, 4, 8, 16, 32)  # The zooms that have menu items, in pixels per cell.
+_MAX_LABEL_LENGTH = 50  # The most characters in a menu item that names a rule.
 
 
 class Actions:
-    """The table of all actions by name, which decides when each may run."""
+    """The table of all actions by name, which decides when each may run.
+
+    `capture` has the commands for screenshots and recordings, and `storyboard` those for the shot.
+    """
 
     def __init__(self, editor: Editor, capture: Capture, storyboard: Storyboard) -> None:
         self._editor = editor
@@ -69,7 +78,7 @@ class Actions:
         return action.accumulates and jobs.target_generation is not None
 
     def is_forbidden(self, name: str) -> bool:
-        """Return whether an action has no place in the duel, or is not allowed to a guest."""
+        """Return whether an action is unavailable because of a duel, or to this user as a guest."""
         action = self.table[name]
         if self._editor.duel:
             return not action.works_in_duel

@@ -16,14 +16,16 @@ from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
 
+# The remark below a question that asks whether to lose cells or states.
 _UNDO_HINT = "Undo brings them back."
 
 
 class RuleParser:
     """A parser for a rule that is typed in a dialog.
 
-    It caches its last result, since a rule file may take seconds to compile. Besides the user's
-    rule files, it finds those that the document has used and those beside the document's file.
+    It caches its last result, since a Golly .rule file may take seconds to compile. It looks for a
+    rule file among those that the document has used, then beside the document's file, and then
+    among the user's rule files.
     """
 
     def __init__(self, editor: Editor) -> None:
@@ -89,7 +91,8 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
 def with_envelope_toggled(rule: Rule) -> Rule | None:
     """Return a two-state rule's History version, or a History or Super rule's base rule.
 
-    A History rule marks the envelope: every cell that has ever been alive. Other rules give None.
+    Return None for any other rule. A History rule, such as LifeHistory, marks the *envelope*: every
+    cell that has ever been alive.
     """
     family = family_of(rule)
     if isinstance(family, HistoryOrSuper):

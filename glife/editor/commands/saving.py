@@ -1,4 +1,10 @@
-"""Saving, and the questions that come before anything unsaved is lost."""
+"""Saving, and the questions that come before anything unsaved is lost.
+
+A *tab* holds one open document. The document's *start* is its first generation, with the edits made
+to that generation. Its *shot* is the keyframes and labels of a planned video, which are saved
+separately as a TOML *camera script*. A *job* is a long operation that is done a little in each
+frame, and can be cancelled.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -17,16 +23,18 @@ from glife.recording.script_file import script_to_toml
 from glife.system import LossError, Work, atomic_write, same_file
 from glife.system.tasks import Progress
 
-AfterSave = Callable[[], None] | None  # Called once a save has succeeded, for example to quit.
+# An optional function to call once a save has succeeded. It discards the document, as by quitting.
+AfterSave = Callable[[], None] | None
 
 _MAX_RLE_POPULATION = 10**6  # A quadtree with more live cells is saved as a macrocell by default.
-_MAX_SUGGESTED_STEM_LENGTH = 60
+_MAX_SUGGESTED_STEM_LENGTH = 60  # The most characters in a suggested file name, before its suffix.
 
 
 def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Call `proceed`, which discards the document, after offering to save its edits and shot.
+    """Offer to save the document's edits and shot, and then call `proceed` to discard it.
 
-    A guest is also warned that this leaves the shared board.
+    A guest at a board that is shared over the network is also warned that they will leave the
+    board.
     """
     document = editor.tab.document
     remark = "You will leave the shared board." if editor.tab.session.is_guest else ""
@@ -133,8 +141,8 @@ def ask_for_file_name(
 ) -> None:
     """Show the file browser for saving, and pass the chosen path to `on_chosen`.
 
-    The suggested name is `subject`, or else the document's name, followed by `suffix`. Choosing
-    `own_file` gives no warning that it exists.
+    The suggested name is `subject`, or by default the document's name, followed by `suffix`.
+    `own_file` is the document's file, which may be chosen with no warning about overwriting it.
     """
     document = editor.tab.document
     if document.path and not subject:
@@ -155,9 +163,10 @@ def _default_extension(tab: Tab, region: Rect | None = None) -> str:
 
 
 def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
-    """Save over one of the document's files, asking first if it holds another generation.
+    """Overwrite a file that the document was opened from or saved to.
 
-    Life runs only forwards, so an earlier generation that is overwritten cannot be had again.
+    Ask first if the file holds another generation. Life runs only forwards, so an earlier
+    generation that is overwritten cannot be recomputed.
     """
     save_points = editor.tab.document.save_points
     now = editor.tab.engine.generation
@@ -179,9 +188,9 @@ def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
 
 
 def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
-    """Save the present generation, or ask whether to save the first if it is about to be lost.
+    """Save the present generation, or offer to save the start instead if it would be lost.
 
-    The document is discarded when `after_save` is called, so that is the last chance for its start.
+    The start would be lost if no file holds it and `after_save` is about to discard the document.
     """
     document = tab.document
     start = document.timeline.start_generation
@@ -203,16 +212,16 @@ def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
 
 
 def _ask_which_generation(tab: Tab, reason: str, answers: Mapping[str, Callback]) -> None:
-    """Ask whether to save the present generation or the first, giving `reason` for asking."""
+    """Ask whether to save the present generation or the start, giving `reason` for asking."""
     start = tab.document.timeline.start_generation
     text = f"{reason}\nSave the Start writes generation {start:,}, with its edits."
     tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
 
 
 def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = False) -> None:
-    """Start the job that saves the present generation, or with `start`, the first.
+    """Start the job that saves the present generation, or with `start`, the document's start.
 
-    `after_save` is not called if later edits would be left in no file.
+    `after_save` is not called if the document has edits at later generations that no file holds.
     """
 
     def iter_save() -> Work[None]:
@@ -252,9 +261,9 @@ def _iter_write(
     *,
     force: bool = False,
 ) -> Work[None]:
-    """Write a pattern on a thread, asking first if the file's format would lose something.
+    """Write a pattern on a thread. Without `force`, ask first if the format would lose data.
 
-    `on_saved` is then told whether the file holds everything.
+    Then call `on_saved` with whether the file is lossless.
     """
 
     def save_anyway() -> None:

@@ -1,6 +1,8 @@
-"""Commands for assembling patterns: nudging parts, advancing them alone, and the ghost.
+"""The commands for assembling a pattern from parts: moving them and changing their phases.
 
-The ghost is a pinned copy of one generation, drawn over the cells for comparison.
+A *part* is the selected cells, or a *floating paste*, which follows the pointer until a click
+places it. The *ghost* is a copy of one generation, drawn over the cells for comparison. A *tab*
+holds one open document.
 """
 
 import contextlib
@@ -19,12 +21,17 @@ from glife.engine import REFERENCE, engine_for
 from glife.system import InputError, Work
 
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}  # As (dx, dy).
-# The reference engine steps a part this many cells across sooner than another engine can start.
+# The longest side, in cells, of a part that is stepped on the simple CPU reference engine. Up to
+# this size, that engine finishes before a faster engine could start.
 _MAX_REFERENCE_SIDE = 256
 
 
 def actions(editor: Editor) -> dict[str, Action]:
-    """Return the actions for nudging, advancing a part, the ghost and a new start, by name."""
+    """Return this module's actions by name.
+
+    They nudge a part, advance the cells inside or outside the selection, set or clear the ghost,
+    and make the present generation the start of the document's history.
+    """
 
     def has_movable_cells() -> object:
         # At a shared board, the last move may still be on its way.
@@ -84,7 +91,7 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 
 def _iter_advance_inside(tab: Tab) -> Work[None]:
-    """Advance the floating paste, or else the selection, by one generation, and nothing else."""
+    """Advance only the floating paste, or if there is none the selection, by one generation."""
     selection = tab.selection
     rule = tab.engine.rule
     if floating := selection.floating:
@@ -108,7 +115,7 @@ def _iter_advance_inside(tab: Tab) -> Work[None]:
 
 
 def _iter_advance_outside(tab: Tab) -> Work[None]:
-    """Advance every cell but the selection's own by one generation."""
+    """Advance every cell by one generation, except for the selection's cells."""
     whole = yield from tab.engine.iter_save()
     layers = tab.selection.layers()
     others = combine(or_, combine(sub, whole.cells, layers.own.cells), layers.beneath)

@@ -1,4 +1,9 @@
-"""Sharing the board, joining another's, and starting a duel."""
+"""The commands that share a board over the network, join a shared board, and start a duel.
+
+The *host* shares the open document, and *guests* edit it too. An *invitation* is the text that lets
+a guest connect. A *duel* is a two-player game of Life, whose random starting position comes from a
+`seed`.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -84,7 +89,7 @@ def share(editor: Editor, listen_config: ListenConfig, name: str, *, duel: bool 
 
 
 def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
-    """Host the current tab's board, or a duel, on a server that is listening already."""
+    """Host the open document on a listening server, or host a duel if the server is for one."""
     if server.is_duel:
         editor.start_duel(DuelHost(server, random_seed() if seed is None else seed), server)
     else:
@@ -164,7 +169,10 @@ def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
 
 
 def start_duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
-    """Start a duel against the computer, or with no level, between two people at this screen."""
+    """Start a duel against the computer at a difficulty `level`.
+
+    With no level, the duel is between two people at this screen.
+    """
     seed = random_seed() if seed is None else seed
     editor.start_duel(ComputerContest(seed, level) if level else LocalContest(seed))
 

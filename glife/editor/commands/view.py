@@ -1,4 +1,7 @@
-"""The actions that change how the cells are shown."""
+"""The actions that change how the cells are shown.
+
+An *action* is a command for keys and menus. The *exposure* is the brightness of zoomed-out views.
+"""
 
 import functools
 from collections.abc import Callable
@@ -9,11 +12,14 @@ from glife.editor.editor import Editor
 from glife.render import THEMES, Theme
 from glife.render.themes import user_theme_files
 
-_EXPOSURE_STEP = 2**0.5
+_EXPOSURE_STEP = 2**0.5  # The factor by which one Brighter or Darker command changes the exposure.
 
 
 def save_theme(editor: Editor, theme: Theme) -> None:
-    """Save an edited theme, asking first if that replaces one other than the theme in use."""
+    """Save an edited colour theme, asking first if it would overwrite another of the user's.
+
+    Overwriting the theme that is in use needs no confirmation.
+    """
 
     def save() -> None:
         editor.messages.show(f"saved {editor.appearance.save_theme(theme, theme.name)}")
