@@ -1,11 +1,11 @@
-"""The migration that opens what releases 1 and 2 pickled, before pickles had a versioned payload.
+"""Backward compatibility for pickles that glife's releases 1 and 2 wrote.
 
-Such a pickle names each private class by its module, and holds its fields as they were then.
-`OldModuleFinder` keeps those modules importable, and `_find_old_class` gives a class that turns the
-old fields into one of today's objects. Old names appear here only as strings.
+Such a pickle names each private class by its old module, and holds the class's old fields.
+`OldModuleFinder` keeps those modules importable, and `_find_old_class` supplies a class that
+converts the old fields to a current object. Old names appear here only as strings.
 
-Some addresses are still the real ones: those of `Blocks`, `Planes` and `Tree`, among others. If one
-moves, tests/test_stored.py fails until its old module and its name are added here.
+Some classes, such as the cell containers `Blocks`, `Planes` and `Tree`, are still in their old
+modules. If one moves, tests/test_stored.py fails until its old module and name are added here.
 
 `import glife` loads this module, so it imports the rest of glife only when a pickle needs it.
 """
@@ -48,20 +48,22 @@ _OLD_MODULES = {
 }
 # The private classes that old pickles name, and that may have gone or changed their names.
 _OLD_PRIVATE_CLASSES = {
-    *("Coloured", "Decisions", "Generations", "History", "Super", "Tabled", "TwoState"),  # Rules.
-    *("Label", "Shape", "Species", "_Objects"),  # The parts of a census.
-    "ReferenceEngine",  # In a Universe of release 1.
-    "Root",  # Of a tree.
+    *("Coloured", "Generations", "History", "Super", "TwoState"),  # The built-in kinds of rule.
+    *("Tabled", "Decisions"),  # A rule from a rule file, and its rule tree.
+    "Label",  # A pattern's name, author and comments.
+    *("Shape", "Species", "_Objects"),  # The parts of a census of a pattern's objects.
+    "ReferenceEngine",  # The numpy engine, inside a Universe of release 1.
+    "Root",  # The root of a quadtree of cells.
 }
 
 
 class OldModuleFinder:
-    """An import hook that lets each old module answer for the classes that it no longer has."""
+    """An import hook through which each old module still supplies the classes that it once had."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        """Return how to import an old module, whether or not it has a file. Ignore any other."""
+        """Return the spec of an old module, even one whose file is gone, or None for any other."""
         if name not in _OLD_MODULES:
             return None
         spec = PathFinder.find_spec(name, path)
@@ -72,7 +74,7 @@ class OldModuleFinder:
         return spec
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        """Return a new module that looks up any name that it lacks among the old classes."""
+        """Return a new module whose `__getattr__` looks missing names up among the old classes."""
         module = ModuleType(spec.name)
         vars(module)["__getattr__"] = _find_old_class
         return module
@@ -82,14 +84,14 @@ class OldModuleFinder:
 
 
 def upgrade_pattern_fields(fields: Fields) -> tuple["Cells", Fields]:
-    """Return the cells of an old `Pattern`, and its other fields, whose names are public."""
+    """Split an old `Pattern`'s fields into its upgraded cells and the rest, which are unchanged."""
     others = dict(fields)
     old_cells = others.pop("_blocks" if "_blocks" in others else "_cells")
     return _upgrade_cells(old_cells), others
 
 
 def _upgrade_cells(old_cells: Any) -> "Cells":
-    """Rebuild cells that pickle made as one of today's classes, but with the old fields."""
+    """Rebuild a container of cells that was unpickled as a current class but with old fields."""
     from glife.core import Blocks, from_planes
 
     fields = vars(old_cells)
@@ -187,10 +189,10 @@ def _replacement_classes() -> dict[str, type]:
 
 
 def _make_upgrading_class(current: type, upgrade: Callable[[Fields], object]) -> type:
-    """Return a class whose instance, given the old fields, becomes `upgrade(fields)`.
+    """Return a subclass of `current` whose `__setstate__` converts old fields with `upgrade`.
 
-    pickle makes an object before it reads the fields, and never replaces it. So the object has to
-    change in place, into an instance of the class `current`.
+    pickle creates an object before it reads the fields, and never replaces that object. So the
+    object copies the attributes of `upgrade(fields)`, and then changes its class to `current`.
     """
 
     def set_state(self: object, fields: Fields) -> None:

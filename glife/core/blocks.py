@@ -1,8 +1,11 @@
-"""Blocks store live cells sparsely, a bit a cell. Any other form of cells expands to them.
+"""Sparse storage for two-state cells, at one bit for each cell.
 
-The plane is cut into blocks of 64 x 64 cells, aligned to the origin. A block is 64 words, one a
-row, and bit 0 of a word is its leftmost cell. Only blocks with a live cell are kept, sorted by key,
-so equal cells have equal arrays. The functions at the top work on arrays of such words.
+The plane is cut into *blocks* of 64 x 64 cells, aligned to the origin. A block is 64 *words* of 64
+bits, one for each row, and bit 0 of a word is its leftmost cell. A block's *key* is its position,
+counted in blocks, as the complex number row + column * 1j. Only blocks with a live cell are kept,
+sorted by key, so equal sets of cells have equal arrays.
+
+A `memory` argument is a budget in bytes, or None for the default budget.
 """
 
 from __future__ import annotations
@@ -22,21 +25,24 @@ from glife.core.grid import Ints, Keys
 from glife.core.limits import Footprint, require_coordinates, require_memory
 from glife.core.rect import Rect, rect_from_corners
 
-Words = NDArray[np.uint64]  # Each is a row of 64 cells.
+Words = NDArray[np.uint64]  # An array of words, each of which is a row of 64 cells.
 
 BLOCK = 64  # The side of a block, in cells.
 BLOCK_BYTES = BLOCK * 8  # The memory that a block's cells take.
 
-_BLOCK_SHIFT = 6  # `x >> _BLOCK_SHIFT` is the column of the block that holds cell x,
-_BLOCK_MASK = BLOCK - 1  # and `x & _BLOCK_MASK` is the cell's column inside that block.
-_BLOCKS_PER_CHUNK = 2**14  # For loops in which a temporary of the whole would double the memory.
-_BYTES_PER_LISTED_CELL = 48  # Its two coordinates, and the temporaries that make them.
-_LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)  # [n]: the lowest n set.
+_BLOCK_SHIFT = 6  # `x >> _BLOCK_SHIFT` is the column of the block that holds cell x.
+_BLOCK_MASK = BLOCK - 1  # `x & _BLOCK_MASK` is the column of cell x inside its block.
+# How many blocks a loop handles at a time, to keep its temporary arrays small.
+_BLOCKS_PER_CHUNK = 2**14
+_BYTES_PER_LISTED_CELL = 48  # The peak memory, for each cell, of listing the cells' coordinates.
+# Entry n is the word that has its lowest n bits set.
+_LOW_BITS = np.array([2**count - 1 for count in range(65)], np.uint64)
+# Entry n is the byte n with its bits in reverse order.
 _REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
 def bit_range_mask(start: ArrayLike, stop: ArrayLike) -> Words:
-    """Return words with the bits from `start` up to `stop` set. Either may lie outside the word."""
+    """Return words with the bits in range(start, stop) set. Both bounds are clamped to 0..64."""
     words: Words = _LOW_BITS[np.clip(stop, 0, 64)] & ~_LOW_BITS[np.clip(start, 0, 64)]
     return words
 
@@ -56,9 +62,9 @@ def reverse_bits(words: Words) -> Words:
     return _REVERSED_BYTES[np.ascontiguousarray(words).view(np.uint8)].view(np.uint64).byteswap()
 
 
-def transpose_blocks(squares: Words) -> Words:
-    """Return each square of 64 words flipped about its diagonal. `squares` is [square, row]."""
-    result = squares.copy()
+def transpose_blocks(rows: Words) -> Words:
+    """Return each block flipped about its diagonal. The blocks are given as [block, row]."""
+    result = rows.copy()
     # Swap the top-right quarter with the bottom-left one, in ever smaller squares.
     for size in (32, 16, 8, 4, 2, 1):
         halves = result.reshape(len(result), 32 // size, 2, size)
@@ -77,9 +83,9 @@ def unpack_bits(words: Words) -> NDArray[np.uint8]:
 
 
 def require_block_memory(count: int, what: str, memory: int | None = None) -> None:
-    """Refuse `count` blocks if the budget `memory` could not run them, which takes two copies.
+    """Raise a CapacityError unless two copies of `count` blocks fit in the memory budget.
 
-    `what` names the cells in the error.
+    Running a pattern takes two copies. `what` is the error's name for the cells.
     """
     require_memory(2 * count * BLOCK_BYTES, what, memory)
 
@@ -103,7 +109,7 @@ def keys_covering(rect: Rect) -> Keys:
 
 
 def rect_mask(keys: Keys, rect: Rect) -> Words:
-    """Return, for each key, the block whose live cells are those inside `rect`."""
+    """Return a mask for the block at each key, as [key, row], with the bits inside `rect` set."""
     columns, rows = grid.split_keys(keys)
     across = bit_range_mask(rect.x - columns * BLOCK, rect.right - columns * BLOCK)
     down = bit_range_mask(rect.y - rows * BLOCK, rect.bottom - rows * BLOCK)
@@ -111,7 +117,7 @@ def rect_mask(keys: Keys, rect: Rect) -> Words:
 
 
 def clip_in_place(keys: Keys, rows: Words, rect: Rect) -> None:
-    """Clear the cells outside `rect`, touching only the blocks that are not well inside it."""
+    """Clear the cells outside `rect` in the blocks `rows`, whose positions are `keys`."""
     area = blocks_covering(rect)
     x, y = grid.split_keys(keys)
     rim = (x <= area.x) | (x >= area.right - 1) | (y <= area.y) | (y >= area.bottom - 1)
@@ -120,14 +126,13 @@ def clip_in_place(keys: Keys, rows: Words, rect: Rect) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """An immutable set of live cells. It meets the `Cells` protocol, which describes its methods.
+    """An immutable set of live cells, stored in blocks. `len()` gives the number of blocks.
 
-    Its length is its number of blocks. A `memory` argument is a budget in bytes, or None for the
-    default one.
+    It implements the `Cells` protocol, which multistate cells and quadtrees share.
     """
 
-    keys: Keys  # The position of each block, sorted.
-    rows: Words  # [block, row]. No block is empty.
+    keys: Keys  # The key of each block, sorted.
+    rows: Words  # The words of each block, as [block, row]. No block is empty.
 
     @staticmethod
     def empty() -> Blocks:
@@ -145,7 +150,7 @@ class Blocks:
 
     @staticmethod
     def from_words(columns: Ints, ys: Ints, words: Words, memory: int | None = None) -> Blocks:
-        """Make the union of some words, each of which starts at cell (64 * column, y)."""
+        """Make Blocks by ORing words together. Word i starts at cell (64 * columns[i], ys[i])."""
         keys, indices = grid.group(columns, ys >> _BLOCK_SHIFT)
         require_block_memory(len(keys), "the pattern", memory)
         rows = np.zeros((len(keys), BLOCK), np.uint64)
@@ -244,16 +249,19 @@ class Blocks:
 
     @property
     def footprint(self) -> Footprint:
+        """A lower bound on the cells' size, for checking that an engine can hold them."""
         # A tile holds four blocks at most, and a block has one cell at least.
         return Footprint(len(self) // 4, cells=len(self))
 
     def detached(self) -> Blocks:
+        """Return this object, which already shares no memory with an engine."""
         return self
 
     def blocks(self) -> Blocks:
         return self
 
     def planes(self) -> tuple[Blocks, ...]:
+        """Return one `Blocks` for each bit of a cell's state, which here is just this object."""
         return (self,)
 
     def iter_chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[Blocks]:
@@ -371,9 +379,9 @@ class Blocks:
         return np.concatenate(xs), np.concatenate(ys)
 
     def count_by_square(self, side: int) -> tuple[Ints, Ints, Ints]:
-        """Return the left x, the top y and the population of each occupied square of a grid.
+        """Cut the plane into squares, and return the left x, top y and population of each.
 
-        The squares are `side` cells wide, which is 1, 8 or 64.
+        The squares are `side` cells wide, which is 1, 8 or 64. Empty squares are left out.
         """
         if side == 1:
             xs, ys = self.cells()

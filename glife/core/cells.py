@@ -1,6 +1,9 @@
-"""The `Cells` protocol is what every form of stored cells offers: blocks, bit planes and trees.
+"""The `Cells` protocol, which is the interface shared by every way of storing a pattern's cells.
 
-To *expand* cells is to give each occupied block its own memory, which a tree avoids.
+There are three ways. `Blocks` is a bitmap of two-state cells, cut into *blocks* of 64 x 64 cells of
+which only the occupied ones are stored. `Planes` has one such bitmap for each bit of a cell's
+state. A HashLife quadtree stores repeated regions only once. To *expand* cells is to convert them
+to `Blocks` or `Planes`, which can take far more memory than the quadtree.
 """
 
 from typing import Protocol
@@ -14,12 +17,13 @@ from glife.core.rect import Rect
 class Cells(Protocol):
     """An immutable set of cells, equal to any other with the same states in the same places.
 
-    Only `blocks` and `planes` expand the cells, which may exceed the memory budget. So clip first.
+    Only `blocks` and `planes` expand all the cells, and they raise a CapacityError if the result
+    would exceed the memory budget. To read part of a large pattern, call `clipped` first.
     """
 
     @property
     def population(self) -> int:
-        """The number of cells whose state is not 0, whatever a rule makes of their states."""
+        """The number of cells whose state is not 0, even states that a rule counts as dead."""
 
     @property
     def bounds(self) -> Rect | None:
@@ -31,20 +35,26 @@ class Cells(Protocol):
 
     @property
     def nbytes(self) -> int:
-        """The memory that the cells take in their present form."""
+        """The bytes of memory that the cells take as they are stored now."""
 
     @property
     def footprint(self) -> Footprint:
-        """A lower bound on the size of the cells once they are expanded."""
+        """Lower bounds on the population and on the occupied area, found without expanding.
+
+        They are for checking that an engine has enough memory for the cells.
+        """
 
     def detached(self) -> "Cells":
-        """Return the same cells in the most convenient form, holding none of an engine's memory."""
+        """Return the same cells, sharing no memory with the engine that they came from.
+
+        A quadtree is copied out of HashLife's node tables, and is expanded if that is cheap.
+        """
 
     def blocks(self) -> Blocks:
-        """Return the cells whose state is not 0, expanded."""
+        """Return a bitmap of the cells whose state is not 0."""
 
     def planes(self) -> tuple[Blocks, ...]:
-        """Return the states, expanded, as a plane for each bit, the lowest first."""
+        """Return a bitmap for each bit of the cells' states, the lowest bit first."""
 
     def clipped(self, rect: Rect) -> "Cells":
         """Return the cells inside `rect`."""
@@ -63,5 +73,5 @@ class Cells(Protocol):
 
 
 def expand(cells: Cells) -> ExpandedCells:
-    """Return the cells expanded to blocks or bit planes. Those that already are cost nothing."""
+    """Return the cells as `Blocks` or `Planes`. Cells that are already expanded are not copied."""
     return cells if isinstance(cells, ExpandedCells) else from_planes(cells.planes())

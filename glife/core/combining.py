@@ -1,6 +1,8 @@
-"""Combining, recolouring, counting and hashing cells in any form.
+"""Set operations, state mapping, counting and hashing for cells, however they are stored.
 
-Blocks stay blocks, and a tree is never expanded.
+Cells are either bitmaps, cut into *blocks* of 64 x 64 cells, or a HashLife quadtree. Multistate
+bitmaps have one *plane* for each bit of the state. A quadtree's *square* of *level* n is 2^n cells
+wide. Nothing here converts a whole quadtree to bitmaps, which might not fit in memory.
 """
 
 import functools
@@ -33,7 +35,7 @@ from glife.core.trees.nodes import (
     SquareNumbers,
 )
 
-_BLOCKS_PER_CHUNK = 2**10
+_BLOCKS_PER_CHUNK = 2**10  # How many blocks a loop handles at a time, to bound its memory.
 
 # What each operator of `combine` does to two arrays of states.
 _STATE_OPERATIONS: dict[Any, Callable[[States, States], States]] = {
@@ -43,16 +45,19 @@ _STATE_OPERATIONS: dict[Any, Callable[[States, States], States]] = {
     operator.xor: lambda one, other: (one | other) * ((one == 0) | (other == 0)),
 }
 
-# The constants of the fingerprint, all odd. Peers compare fingerprints, so none may change.
-_COLUMN_BASE = np.uint64(0xD1342543DE82EF95)
-_ROW_BASE = np.uint64(0xAF251AF3B0F025B5)
-_ROW_SALTS = np.cumprod(np.full(8 * BLOCK, HASH_MULTIPLIER)).reshape(8, BLOCK)  # [plane, row]
+# The constants of `fingerprint`, all odd. None may change, because the computers in a shared
+# session compare their fingerprints.
+_COLUMN_BASE = np.uint64(0xD1342543DE82EF95)  # This is raised to the power of a block's column.
+_ROW_BASE = np.uint64(0xAF251AF3B0F025B5)  # This is raised to the power of a block's row.
+# What each row of a block is multiplied by before it is hashed, as [plane, row].
+_ROW_SALTS = np.cumprod(np.full(8 * BLOCK, HASH_MULTIPLIER)).reshape(8, BLOCK)
 
 
 def combine(operation: Callable[[Any, Any], Any], one: Cells, other: Cells) -> Cells:
-    """Apply `operator.or_`, `and_`, `xor` or `sub` to two sets of cells whose state is not 0.
+    """Return the union, intersection, symmetric difference or difference of two sets of cells.
 
-    Where both have a cell, `or_` keeps the state of `other`, and `and_` that of `one`.
+    `operation` is `operator.or_`, `and_`, `xor` or `sub`. A cell is in a set if its state is not 0.
+    Where both sets have a cell, `or_` keeps the state from `other`, and `and_` that from `one`.
     """
     if isinstance(one, Blocks) and isinstance(other, Blocks):
         return operation(one, other)
@@ -72,12 +77,12 @@ def combine(operation: Callable[[Any, Any], Any], one: Cells, other: Cells) -> C
 
 def xor_states(parts: Sequence[Cells]) -> Cells:
     """Return the cells whose state, in each place, is the exclusive or of the parts' states."""
-    packed_parts = (part for part in parts if isinstance(part, ExpandedCells))
-    packed = join_by_plane(packed_parts, Blocks.symmetric_difference)
+    expanded_parts = (part for part in parts if isinstance(part, ExpandedCells))
+    expanded = join_by_plane(expanded_parts, Blocks.symmetric_difference)
     trees = [part for part in parts if not isinstance(part, ExpandedCells)]
     if not trees:
-        return packed
-    return functools.reduce(_xor_as_trees, [*trees, packed] if packed else trees)
+        return expanded
+    return functools.reduce(_xor_as_trees, [*trees, expanded] if expanded else trees)
 
 
 def map_states(cells: Cells, states: Sequence[int]) -> Cells:
@@ -94,17 +99,18 @@ def map_states(cells: Cells, states: Sequence[int]) -> Cells:
 
 
 def odd_population(cells: Cells) -> int:
-    """Return the number of cells in odd states, which are the live ones under History and Super."""
+    """Return the number of cells in odd states: the live cells of a History or Super rule."""
     if isinstance(cells, StateTree):
         return cells.odd_population
     return cells.population if isinstance(cells, Tree) else cells.planes()[0].population
 
 
 def fingerprint(cells: Cells) -> int:
-    """Return a hash of the cells that is the same in every form, engine and process.
+    """Return a hash of the cells that does not depend on their storage, engine or process.
 
-    It is the sum, modulo 2^64, of each block's hash times a^column times b^row. So a square's part
-    of it depends on its place only by a factor, and a tree needs each distinct square just once.
+    It is the sum over all blocks, modulo 2^64, of the block's hash * _COLUMN_BASE^column *
+    _ROW_BASE^row. Moving a square only multiplies its share of that sum by a factor, so each
+    distinct square of a quadtree is hashed just once.
     """
     if isinstance(cells, Tree):
         level = max(cells.root.level - cells.cell_level, BLOCK_LEVEL + 1)
@@ -123,6 +129,7 @@ def _is_multistate(cells: Cells) -> bool:
 
 
 def _xor_as_trees(one: Cells, other: Cells) -> Cells:
+    """Convert both sets of cells to quadtrees, and return the exclusive or of their states."""
     if _is_multistate(one) or _is_multistate(other):
         return as_state_tree(one).combine_states(other, np.bitwise_xor)
     return as_tree(one) ^ other
@@ -135,9 +142,8 @@ def _fingerprint_squares(tree: Tree, squares: SquareNumbers, level: int) -> Word
         half = 2 ** (level - 1 - BLOCK_LEVEL)
         quarters = tree.root.quarters(squares, level + tree.cell_level)
         quarter_sums = _fingerprint_squares(tree, quarters, level - 1).reshape(-1, 4)
-        return (quarter_sums @ _position_factors(QUARTER_COLUMNS * half, QUARTER_ROWS * half))[
-            inverse
-        ]
+        quarter_factors = _position_factors(QUARTER_COLUMNS * half, QUARTER_ROWS * half)
+        return (quarter_sums @ quarter_factors)[inverse]
     sums = np.zeros(len(squares), np.uint64)
     keys = grid.make_keys(np.arange(len(squares)), 0)  # A square's column is its index.
     for start in range(0, len(squares), _BLOCKS_PER_CHUNK):
@@ -149,14 +155,17 @@ def _fingerprint_squares(tree: Tree, squares: SquareNumbers, level: int) -> Word
 
 
 def _hash_blocks(plane: Blocks, bit: int) -> Words:
-    """Return a hash of each block in the plane for this bit of the state. An empty one's is 0."""
+    """Return a hash of each block in `plane`, which holds bit number `bit` of the states.
+
+    An empty block hashes to 0.
+    """
     words = plane.rows * _ROW_SALTS[bit]
     words = (words ^ words >> np.uint64(32)) * HASH_MULTIPLIER
     return (words ^ words >> np.uint64(29)).sum(axis=1, dtype=np.uint64)
 
 
 def _position_factors(columns: Ints, rows: Ints) -> Words:
-    """Return a^column times b^row, modulo 2^64, for each block's position."""
+    """Return _COLUMN_BASE^column * _ROW_BASE^row, modulo 2^64, for each block's position."""
     # An odd number's powers repeat within 2^62, which turns negative ones into positive ones.
     across = np.power(_COLUMN_BASE, (columns % 2**62).astype(np.uint64))
     down = np.power(_ROW_BASE, (rows % 2**62).astype(np.uint64))

@@ -1,7 +1,8 @@
-"""Keys name the squares of a sparse grid, such as a pattern's blocks or an engine's tiles.
+"""Sorting, searching and grouping positions on a sparse grid of equal squares.
 
-Two 45-bit coordinates do not fit an int64, so a key is the complex number row + column * 1j.
-numpy sorts and searches those row by row, and adding two keys adds their coordinates.
+A *key* is a square's position, as the complex number row + column * 1j, because two coordinates of
+45 bits do not fit in an int64. numpy sorts and searches complex numbers row by row, and adding two
+keys adds their coordinates.
 """
 
 from typing import Any
@@ -28,7 +29,10 @@ def split_keys(keys: Keys) -> tuple[Ints, Ints]:
 
 
 def find(sorted_keys: Keys, wanted: Keys) -> tuple[Ints, Mask]:
-    """Return the index of each wanted key in `sorted_keys`, and whether it is there at all."""
+    """Return the index of each wanted key in `sorted_keys`, and a mask of the keys that were found.
+
+    The index of a key that was not found means nothing.
+    """
     if not len(sorted_keys):
         return np.zeros(wanted.shape, np.int64), np.zeros(wanted.shape, bool)
     indices = np.minimum(np.searchsorted(sorted_keys, wanted), len(sorted_keys) - 1)
@@ -36,7 +40,7 @@ def find(sorted_keys: Keys, wanted: Keys) -> tuple[Ints, Mask]:
 
 
 def find_within(sorted_keys: Keys, left: int, top: int, right: int, bottom: int) -> Ints:
-    """Return the indices of the keys between these columns and rows, all four included."""
+    """Return the indices of the keys in a rectangle of the grid. All four bounds are inclusive."""
     start, stop = np.searchsorted(sorted_keys, [complex(top, left), complex(bottom, right + 1)])
     columns = sorted_keys.imag[start:stop]
     indices: Ints = start + np.flatnonzero((columns >= left) & (columns <= right))
@@ -44,7 +48,10 @@ def find_within(sorted_keys: Keys, left: int, top: int, right: int, bottom: int)
 
 
 def group(columns: Ints, rows: Ints) -> tuple[Keys, Ints]:
-    """Return the distinct keys of some squares, sorted, and each square's index among them."""
+    """Return the sorted distinct keys of these positions, and the index of each position's key.
+
+    This is `np.unique` with `return_inverse`, but faster.
+    """
     if not len(columns):
         return np.empty(0, np.complex128), np.empty(0, np.int64)
     left = int(columns.min())
@@ -66,22 +73,22 @@ def group(columns: Ints, rows: Ints) -> tuple[Keys, Ints]:
 
 
 def distinct(keys: Keys) -> Keys:
-    """Return the keys sorted, each once. This is quick on a few runs that are sorted already."""
+    """Return the keys sorted, without duplicates. It is fast if they are a few sorted runs."""
     keys = np.sort(keys, axis=None, kind="stable")
     return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
 def dilate(keys: Keys, radius: int) -> Keys:
-    """Return the sorted keys of the squares within `radius` of any of these, across and down."""
+    """Return the sorted keys of all squares within Chebyshev distance `radius` of any of `keys`."""
     offsets = np.arange(-radius, radius + 1)[:, None]
     widened = distinct(1j * offsets + distinct(keys))
     return distinct(offsets + widened)
 
 
 def enumerate_groups(counts: NDArray[Any]) -> tuple[Ints, Ints]:
-    """Number the items of some groups, given each group's size: return their groups and ranks.
+    """Given the size of each group, return each item's group and its index within that group.
 
-    For counts [2, 3] the groups are [0, 0, 1, 1, 1], and the ranks [0, 1, 0, 1, 2].
+    For counts [2, 3] the groups are [0, 0, 1, 1, 1], and the indices [0, 1, 0, 1, 2].
     """
     groups = np.repeat(np.arange(len(counts)), counts)
     starts = np.cumsum(counts) - counts

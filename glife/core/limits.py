@@ -1,4 +1,4 @@
-"""glife's limits, with the checks of numbers and sizes that refuse before memory is taken."""
+"""glife's size limits, the checks that enforce them, and the parsing of numbers and sizes."""
 
 import operator
 import re
@@ -8,24 +8,27 @@ from typing import Any, NamedTuple
 from glife.system import CapacityError, InputError, quote
 
 MAX_COORDINATE = 2**50  # How far a cell may lie from the origin, along each axis.
-MAX_FILE_BYTES = 2**30  # For a pattern file, once it is unpacked. Only plain RLE may be larger.
-MAX_FRAME_SIDE = 8192  # In pixels, for a picture or a frame of a video.
-DEFAULT_MEMORY = 4 * 2**30  # The memory budget, in bytes.
+# The largest size of a pattern file, after decompression. Only uncompressed RLE may be larger.
+MAX_FILE_BYTES = 2**30
+MAX_FRAME_SIDE = 8192  # The largest width or height of a picture or a video frame, in pixels.
+DEFAULT_MEMORY = 4 * 2**30  # The default memory budget for a pattern's cells, in bytes.
 
-_MAX_DIGITS = 120  # In a number that is typed as a power.
-_MAX_EXPONENT = 400  # Even 2 to this power has too many digits, so no more need be computed.
+_MAX_DIGITS = 120  # The most decimal digits in the value of a typed power, such as 2^20.
+# A typed exponent is clamped to this to save work, since even 2^400 has too many digits.
+_MAX_EXPONENT = 400
 _BYTES_PER_UNIT = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 class Footprint(NamedTuple):
-    """A lower bound on the size of some cells, which is known before they are expanded."""
+    """Lower bounds on a pattern's size, for refusing it before its memory is allocated."""
 
-    tiles: int  # How many squares of 128 x 128 cells are occupied.
+    tiles: int  # How many tiles, which are squares of 128 x 128 cells, are occupied.
     cells: int  # How many cells are not empty.
-    what: str = "the pattern"  # What an error calls them.
+    what: str = "the pattern"  # What an error message calls the pattern.
 
 
-# A capacity check raises CapacityError if the engine that is to run the cells could not hold them.
+# A function that raises CapacityError if a pattern of this footprint is too large for the engine
+# that is to run it.
 CapacityCheck = Callable[[Footprint], None]
 
 
@@ -67,7 +70,7 @@ def parse_whole_number(text: str, minimum: int | None = None) -> int:
 
 
 def parse_memory(memory: int | str | None) -> int | None:
-    """Return a budget such as "4G" or "512 MiB" in bytes. None, the default, stays None."""
+    """Convert a memory budget such as "4G" or "512 MiB" to bytes. None is returned unchanged."""
     if memory is None:
         return None
     if not isinstance(memory, str):

@@ -1,7 +1,12 @@
-"""Putting a snapshot under another rule or on another board.
+"""Changing the rule or the board of a snapshot, which is a pattern with its rule and its board.
 
-They refuse to lose cells or states unless `force` accepts that, and they send a warning of
-whatever they move or drop.
+A *board* is the infinite plane or one of Golly's bounded grids. These functions raise an error
+rather than lose cells, unless `force` is true, and they call `warn` about cells that they move or
+drop.
+
+Golly's History and Super rules, such as LifeHistory, add states to a two-state rule. Here all that
+those states record beyond alive and dead is called *marks*. A *wall* is their state 6, which never
+changes and kills the cells beside it.
 """
 
 from collections.abc import Sequence
@@ -17,7 +22,8 @@ from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
 from glife.system import InputError, WarningSink, log_warning, refuse_loss
 
-Edges = Literal["infinite", "dead", "wrap"]  # The values of --edges.
+# The values of --edges: no edges, dead cells beyond the edges, or a torus.
+Edges = Literal["infinite", "dead", "wrap"]
 EDGES: tuple[Edges, ...] = ("infinite", "dead", "wrap")
 
 
@@ -63,9 +69,9 @@ def apply_overrides(
 
 
 def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
-    """Return the snapshot with another rule, or refuse if that rule lacks one of its states.
+    """Return the snapshot with another rule, or raise an error if a cell's state is not in it.
 
-    The exception is a History or Super pattern, which loses its marks under a two-state rule.
+    A History or Super pattern that is given a two-state rule just loses its marks.
     """
     if has_history(snapshot.rule) and rule.states == 2:
         snapshot = replace(snapshot, cells=convert_states(snapshot.cells, snapshot.rule, rule))
@@ -74,10 +80,10 @@ def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
 
 
 def without_marks(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
-    """Return a History or Super snapshot without its marks, and any other as it is.
+    """Return a History or Super snapshot with only states 0 and 1, and any other unchanged.
 
-    This is for putting it among cells that can have no marks. Walls decide its future, so they are
-    refused unless `force` lets them be dropped.
+    This is for pasting it into a pattern whose rule has no marks. Dropping a wall would change how
+    the pattern evolves, so that raises a LossError unless `force` is true.
     """
     if not has_history(snapshot.rule):
         return snapshot
@@ -106,16 +112,19 @@ def alters_states(max_state: int, old: Rule, new: Rule) -> bool:
 
 
 def _state_map(old: Rule, new: Rule) -> list[int]:
-    """Return what each state of `old` becomes. One that `new` lacks is 1 if alive, and else 0."""
+    """Return the state under rule `new` for each state of rule `old`.
+
+    A state that `new` lacks becomes 1 if it counts as alive, and otherwise 0.
+    """
     kept_states = 2 if has_history(old) and not has_history(new) else new.states
     alive = family_of(old).live_states
     return [state if state < kept_states else int(state in alive) for state in range(old.states)]
 
 
 def convert_states(cells: Cells, old: Rule, new: Rule) -> Cells:
-    """Convert the cells' states from rule `old` to rule `new`, dropping those that it lacks.
+    """Convert the cells' states from rule `old` to rule `new`.
 
-    A live cell whose state is dropped gets state 1, and any other becomes empty.
+    A state that `new` lacks becomes 1 if it counts as alive, and otherwise 0.
     """
     return map_states(cells, _state_map(old, new))
 
@@ -128,9 +137,10 @@ def put_on_board(
     centre: bool = False,
     force: bool = False,
 ) -> Snapshot:
-    """Return the snapshot on this board, centred if asked or if only that keeps its cells.
+    """Return the snapshot on the board `topology`, centring it if necessary.
 
-    Cells that still lie off the board are refused, unless `force` lets them be dropped.
+    It is centred if `centre` is true, or if it lies off the board and would fit once centred. Cells
+    that still lie off the board are refused, unless `force` lets them be dropped.
     """
     if centre:
         snapshot = _centre_on_board(snapshot, topology)
@@ -171,7 +181,10 @@ def clip_to_board(
 
 
 def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
-    """Centre the extent on the board, or the live cells if the dead margins would not fit."""
+    """Move the snapshot to the centre of the board.
+
+    Any dead margins that its file gave it are centred with it, unless they would not fit.
+    """
     frame = snapshot.frame
     board = topology.rect
     if frame and (frame.width > board.width or frame.height > board.height):

@@ -1,4 +1,9 @@
-"""Bit planes store expanded cells of more than two states: one `Blocks` for each bit of a state."""
+"""Storage for multistate cells as bit planes: one sparse bitmap for each bit of a cell's state.
+
+Each bitmap is a `Blocks`, which stores only the occupied *blocks* of 64 x 64 cells. A block's *key*
+is its position, as a complex number that sorts row by row. Cells in bitmaps are called *expanded*,
+as opposed to cells in a HashLife quadtree.
+"""
 
 from __future__ import annotations
 
@@ -20,20 +25,21 @@ from glife.core.limits import Footprint
 from glife.core.rect import Rect
 from glife.system import InputError
 
-States = NDArray[np.uint8]  # Each is the state of one cell.
+States = NDArray[np.uint8]  # An array with the state of one cell in each element.
 
-_BLOCKS_PER_CHUNK = 2**12
-_MAX_PLANES = 8  # A state is a byte.
+_BLOCKS_PER_CHUNK = 2**12  # How many blocks a loop handles at a time, to bound its memory.
+_MAX_PLANES = 8  # The most bit planes that cells can have, since a state is one byte.
 
 
 @dataclass(frozen=True)
 class Planes:
-    """Immutable cells with states above 1. It meets the `Cells` protocol, as `Blocks` does.
+    """An immutable set of cells of which some have a state above 1, stored as bit planes.
 
-    Make one with `from_planes`, so that equal cells have equal planes.
+    It implements the `Cells` protocol, and `len()` gives the number of occupied blocks. Make one
+    with `from_planes`, so that equal cells have equal planes.
     """
 
-    # The lowest bit comes first. There are two or more, and the last is not empty.
+    # The plane for each bit, the lowest first. There are two or more, and the last is not empty.
     bit_planes: tuple[Blocks, ...]
 
     @functools.cached_property
@@ -64,13 +70,16 @@ class Planes:
 
     @property
     def footprint(self) -> Footprint:
+        """A lower bound on the cells' size, for checking that an engine can hold them."""
         # A tile holds four blocks at most, and a block has one cell at least.
         return Footprint(len(self) // 4, cells=len(self))
 
     def detached(self) -> Planes:
+        """Return this object, which already shares no memory with an engine."""
         return self
 
     def blocks(self) -> Blocks:
+        """Return one bitmap of all the cells whose state is not 0."""
         return Blocks.union(list(self.bit_planes), sys.maxsize)
 
     def planes(self) -> tuple[Blocks, ...]:
@@ -128,14 +137,17 @@ def from_planes(planes: Iterable[Blocks]) -> ExpandedCells:
 def join_by_plane(
     parts: Iterable[ExpandedCells], join: Callable[[list[Blocks]], Blocks]
 ) -> ExpandedCells:
-    """Make cells whose plane n is `join` of the parts' planes n, the empty ones left out."""
+    """Merge several sets of cells one bit plane at a time.
+
+    Plane n of the result is `join` of a list that has plane n of each part, unless it is empty.
+    """
     # The empty part makes sure that there is a first plane.
     layers = zip_longest(Blocks.empty().planes(), *(part.planes() for part in parts))
     return from_planes(join([plane for plane in planes if plane]) for planes in layers)
 
 
 def concatenate(parts: Iterable[ExpandedCells]) -> ExpandedCells:
-    """Join parts of which each has all its keys after those of the part before."""
+    """Merge sets of cells that are in order: each part's keys all follow the previous part's."""
     return join_by_plane(parts, _concatenate_blocks)
 
 
@@ -145,7 +157,10 @@ def with_state(cells: Blocks, state: int) -> ExpandedCells:
 
 
 def as_states(array: NDArray[Any], what: str) -> States:
-    """Convert an array to bytes, or refuse it by the name `what` if that would change a value."""
+    """Convert an array to uint8, or raise an InputError if that would change a value.
+
+    `what` is the error's name for the array.
+    """
     with np.errstate(invalid="ignore"):
         states = array.astype(np.uint8, copy=False)
     if states is not array and not np.array_equal(states, array):
@@ -190,7 +205,7 @@ def from_block_states(keys: Keys, states: States) -> ExpandedCells:
 
 
 def _plane_masks(states: States) -> list[int]:
-    """Return 1, 2, 4 and so on: the bit of each plane that these states need, and at least one."""
+    """Return the bit masks 1, 2, 4 and so on, as many as the highest state needs (at least one)."""
     count = max(int(states.max(initial=0)).bit_length(), 1)
     return [1 << bit for bit in range(count)]
 
@@ -208,7 +223,7 @@ def _slice_by_key(first: complex, last: complex, plane: Blocks) -> Blocks:
 
 
 def _find_max_state(cells: ExpandedCells) -> int:
-    """Find the highest state from its top bit down, keeping the cells that could still have it."""
+    """Return the highest state of any cell, working it out from the top bit plane down."""
     *lower_planes, candidates = cells.planes()
     state = 1
     for plane in reversed(lower_planes):

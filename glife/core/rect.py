@@ -1,4 +1,4 @@
-"""Rectangles of cells, and reading them from users. x grows to the right and y downwards."""
+"""Rectangles of cells, and parsing them from user input. x grows rightwards and y downwards."""
 
 import re
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ class Rect(NamedTuple):
         return self.union(other) == self
 
 
-Rect.__module__ = "glife"  # Pickles name the class by its public address.
+Rect.__module__ = "glife"  # Pickles name the class by its public import path.
 
 
 def rect_from_corners(x0: int, y0: int, x1: int, y1: int) -> Rect:
@@ -76,7 +76,7 @@ def centred_rect(width: int, height: int) -> Rect:
 
 
 def as_rect(value: Sequence[int] | str, what: str = "a region") -> Rect:
-    """Make a checked Rect from four numbers or the text "X,Y,W,H". Errors call it `what`."""
+    """Validate four numbers or the text "X,Y,W,H" as a Rect. Errors call the value `what`."""
     if isinstance(value, str):
         parts = re.split(r"\s*,\s*|\s+", value.strip(" ()[]").replace("\N{MINUS SIGN}", "-"))
         if len(parts) != 4 or not all(re.fullmatch(r"[-+]?[0-9]{1,20}", part) for part in parts):
@@ -92,7 +92,7 @@ def as_rect(value: Sequence[int] | str, what: str = "a region") -> Rect:
 
 
 def as_size(value: Sequence[int] | str, what: str = "a size") -> tuple[int, int]:
-    """Make a checked (width, height) from two numbers or the text "WxH".
+    """Validate two numbers or the text "WxH" as a (width, height).
 
     Text with one number gives a square. Errors call the value `what`.
     """

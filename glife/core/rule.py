@@ -1,4 +1,10 @@
-"""The public `Rule` wraps a rule of any family, and a rule string names one with its board."""
+"""The public `Rule` class, and the parsing and formatting of Golly's rule strings.
+
+A *rule string*, such as "B3/S23:T100,80", is a rule's name and an optional suffix for the *board*,
+which is a bounded grid. A `Rule` wraps a `Family` object, which implements one rule of one
+*family*, such as two-state or Generations. A *resolver* is a function that finds a .rule file by
+its name. GLIFE_RULES is an environment variable that lists folders of such files.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,9 +26,9 @@ from glife.core.rules.two_state import NextStateTable, TwoState
 from glife.core.topology import Topology
 from glife.system import InputError, quote
 
-PICKLE_VERSION = 3  # Of the payloads of `Rule` and `Pattern`.
+PICKLE_VERSION = 3  # The version of the format in which `Rule` and `Pattern` are pickled.
 
-# Each parses the names of one family, and returns None for any other.
+# The parser of each built-in family. Each returns None for a name of another family.
 _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     HistoryOrSuper.parse,
     Generations.parse,
@@ -31,7 +37,8 @@ _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     parse_wireworld,
 )
 _MAX_RULE_STRING_LENGTH = 400
-# The kinds of rule that glife cannot run, by a regular expression for their lower-case names.
+# A description of each kind of rule that glife cannot run, keyed by a regular expression for its
+# lower-case names, such as "r5,c0,m1,s34..58,b34..45,nm", "w110", "b2o/s2m34h" and "jvn29".
 _UNSUPPORTED_KINDS = {
     r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
     r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
@@ -80,7 +87,7 @@ class Rule:
         return f"Rule.parse({str(self)!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        """Return the payload of a pickle: plain values, with no name of anything private."""
+        """Return the payload to pickle, a dict of plain values that names no private class."""
         family = self._family
         if not isinstance(family, FileRule):
             return {"pickle_version": PICKLE_VERSION, "rule_string": str(self)}
@@ -102,11 +109,14 @@ class Rule:
         object.__setattr__(self, "_family", _family_from_payload(payload))
 
 
-Rule.__module__ = "glife"  # Pickles name the class by its public address.
+Rule.__module__ = "glife"  # Pickles name the class by its public import path.
 
 
 def require_known_pickle_version(payload: dict[str, Any], what: str) -> None:
-    """Refuse the payload of a pickled `what`, such as "rule", if a later release wrote it."""
+    """Raise an InputError if a later release of glife pickled this payload.
+
+    `what`, such as "rule", is the error's name for the pickled object.
+    """
     version = payload.get("pickle_version", 1)
     if version > PICKLE_VERSION:
         raise InputError(
@@ -149,9 +159,9 @@ def parse_rule(text: str, resolvers: Sequence[RuleResolver] = (resolve_user_rule
 
 
 def parse_replacement_rule(current: Rule, text: str) -> ParsedRule:
-    """Read a rule string for cells that are under the rule `current` already.
+    """Read a rule string that is to replace the rule `current`.
 
-    The name of `current` means that very rule, wherever its file came from.
+    If the string names `current`, that rule is reused, so its rule file need not be found again.
     """
     name, _ = _split_rule_string(text)
     if name == str(current):
@@ -181,14 +191,14 @@ def rule_string(rule: Rule, topology: Topology) -> str:
 
 
 def family_of(rule: Rule) -> Family:
-    """Return the object behind a rule, for the rest of glife. It is no part of the public API."""
+    """Return the `Family` object that a rule wraps. This is not part of the public API."""
     return rule._family
 
 
 def narrow_rule(rule: Rule, max_state: int) -> Rule:
-    """Return the cheapest rule that acts the same on cells with no state above `max_state`.
+    """Return the rule with the fewest states that acts the same on states up to `max_state`.
 
-    It is only for engines to step by, and is never shown or saved.
+    Engines run the result because it is faster. It is never shown or saved.
     """
     return Rule(rule._family.narrowed(max_state))
 
@@ -204,7 +214,7 @@ def rule_file_source(rule: Rule) -> str:
 
 
 def as_two_state(rule: Rule) -> TwoState:
-    """Return the object behind a two-state rule, and refuse any other rule."""
+    """Return the `TwoState` object that a rule wraps, or raise an InputError if it has none."""
     family = rule._family
     if not isinstance(family, TwoState):
         raise InputError(f"this needs a two-state rule such as B3/S23, and {rule} is not one")
@@ -230,10 +240,10 @@ def _parse_built_in(name: str) -> Family | None:
 
 
 def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
-    """Return the rule of this name, whether it is built in or has a file, or else refuse it.
+    """Return the rule of this name, built in or from a rule file, or raise an InputError.
 
-    A rule file comes before a built-in name for more states, such as WireWorld. It never comes
-    before a two-state, History or Super rule, or a notation with digits.
+    A rule file overrides a built-in rule such as WireWorld. It never overrides a two-state, History
+    or Super rule, or a built-in rule whose name has digits, such as 345/2/4.
     """
     try:
         family = _parse_built_in(name)

@@ -1,4 +1,10 @@
-"""A snapshot is a universe at rest: what a file holds, an engine saves, and a Pattern wraps."""
+"""`Snapshot`, the immutable state of a universe at one generation.
+
+Files are read into snapshots, engines load and save them, and the public `Pattern` wraps one.
+
+Golly's History and Super rules, such as LifeHistory, add states to a two-state rule. Their odd
+states are alive, and their even states are dead.
+"""
 
 import functools
 from dataclasses import dataclass, field, replace
@@ -25,21 +31,23 @@ class Metadata(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Immutable cells, with their rule, board, generation and metadata."""
+    """Immutable cells, with their rule, topology, generation and metadata."""
 
     cells: Cells = field(default_factory=Blocks.empty)
     rule: Rule = LIFE
     topology: Topology = field(default_factory=Topology)
     generation: int = 0
-    extent: Rect | None = None  # The rectangle that the source drew, dead margins included.
-    # A class attribute, not a factory, so that it also serves a snapshot from an old pickle.
+    # The rectangle that the pattern was given as, such as the size in an RLE header or a selection.
+    # It may have *dead margins*, which are empty rows and columns round the cells.
+    extent: Rect | None = None
+    # The default is a class attribute, so an old pickle that lacks this field gets it too.
     metadata: Metadata = Metadata()  # noqa: RUF009 - it is a tuple.
 
     @functools.cached_property
     def live_cells(self) -> Cells:
-        """The cells without the marks of a History or Super rule, whose live ones become state 1.
+        """The cells, with a History or Super rule's states reduced to 1 (alive) and 0 (dead).
 
-        Under any other rule they are all the cells.
+        Under any other rule the cells are unchanged.
         """
         if not has_history(self.rule):
             return self.cells
@@ -47,7 +55,7 @@ class Snapshot:
 
     @property
     def population(self) -> int:
-        """The number of live cells, which leaves out the marks of a History or Super rule."""
+        """The number of cells not in state 0, or under History or Super, in an odd state."""
         return odd_population(self.cells) if has_history(self.rule) else self.cells.population
 
     @property
@@ -57,14 +65,14 @@ class Snapshot:
 
     @property
     def frame(self) -> Rect | None:
-        """The extent, grown to hold any cell outside it; or the bounds, if there is no extent."""
+        """The smallest rectangle that holds both the extent, if there is one, and all the cells."""
         return self.extent.union(self.bounds) if self.extent else self.bounds
 
     @property
     def extent_with_margins(self) -> Rect | None:
         """The extent if it has dead margins, and otherwise None.
 
-        A board can be made of the margins, so a save keeps them.
+        A saved file keeps such an extent, since it can later set the size of a bounded grid.
         """
         return self.extent if self.frame != self.bounds else None
 
@@ -90,9 +98,9 @@ class Snapshot:
         x, y, _, _ = self.bounds or (0, 0, 0, 0)
         return replace(self, extent=None).moved(-x, -y)
 
-    def turned(self, quarters: int) -> Self:
+    def turned(self, quarter_turns: int) -> Self:
         """Return the snapshot rotated clockwise by quarter turns, keeping its top-left corner."""
-        turns = quarters % 4
+        turns = quarter_turns % 4
         return self._reorient(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
 
     def flipped(self, axis: str) -> Self:

@@ -1,4 +1,8 @@
-"""Soups are random cells. A seed gives the same soup on every machine and in every release."""
+"""Random soups. A seed gives the same soup on every machine and in every release.
+
+`Blocks` is a bitmap of cells that is stored in *blocks* of 64 x 64. `density` is the probability
+that a cell is alive, and `memory` is a budget in bytes, or None for the default budget.
+"""
 
 import numbers
 import secrets
@@ -20,7 +24,8 @@ from glife.core.rule import Rule, family_of
 from glife.system import InputError
 
 _DENSITY_BITS = 24  # A density is rounded to this many binary digits.
-# How many blocks each run of the generator fills. Changing it would change every soup.
+# How many blocks are filled at a time. This sets the order in which random numbers are used, so
+# changing it would change the soups.
 _BLOCKS_PER_CHUNK = 2**12
 
 
@@ -30,7 +35,10 @@ def random_seed() -> int:
 
 
 def soup_footprint(width: int, height: int) -> Footprint:
-    """Return the footprint of a soup of this size about the origin, if it were full."""
+    """Return the size of a soup centred on the origin, to check that an engine can hold it.
+
+    Every cell of the soup is counted as alive, whatever its density.
+    """
     area = blocks_covering(centred_rect(width, height))
     # A tile is two blocks wide.
     across = ((area.right - 1) >> 1) - (area.x >> 1) + 1
@@ -41,24 +49,24 @@ def soup_footprint(width: int, height: int) -> Footprint:
 def random_cells(
     rect: Rect, density: float, seed: int, rule: Rule, memory: int | None = None
 ) -> ExpandedCells:
-    """Return a soup that fills `rect`, in the states that `rule` uses for soups.
+    """Return a soup that fills `rect`. Under some multistate rules the states are random too.
 
-    A seed fills the same places under every rule. `memory` is the budget in bytes.
+    A seed makes the same cells alive under every rule.
     """
-    highest = family_of(rule).max_soup_state
+    max_state = family_of(rule).max_soup_state
     area = blocks_covering(rect)
     what = f"a {rect.width:,} x {rect.height:,} soup"
-    require_block_memory(area.width * area.height * highest.bit_length(), what, memory)
-    return _assign_random_states(_random_blocks(rect, density, seed, memory), highest, seed)
+    require_block_memory(area.width * area.height * max_state.bit_length(), what, memory)
+    return _assign_random_states(_random_blocks(rect, density, seed, memory), max_state, seed)
 
 
-def _assign_random_states(cells: Blocks, highest: int, seed: int) -> ExpandedCells:
-    """Give each of these cells a state from 1 to `highest`, all equally likely."""
-    if highest == 1:
+def _assign_random_states(cells: Blocks, max_state: int, seed: int) -> ExpandedCells:
+    """Give each of these cells a state from 1 to `max_state`, all equally likely."""
+    if max_state == 1:
         return cells
     generator = np.random.PCG64(seed).jumped()
-    largest_draw = highest - 1
-    planes = [np.zeros_like(cells.rows) for _ in range(highest.bit_length())]
+    largest_draw = max_state - 1
+    planes = [np.zeros_like(cells.rows) for _ in range(max_state.bit_length())]
     for start in range(0, len(cells), _BLOCKS_PER_CHUNK):
         chunk = slice(start, start + _BLOCKS_PER_CHUNK)
         unassigned = cells.rows[chunk].flatten()
@@ -79,7 +87,7 @@ def _assign_random_states(cells: Blocks, highest: int, seed: int) -> ExpandedCel
 
 
 def _random_blocks(rect: Rect, density: float, seed: int, memory: int | None = None) -> Blocks:
-    """Make each cell of `rect` alive with the chance `density`."""
+    """Return a bitmap in which each cell of `rect` is alive with probability `density`."""
     if not isinstance(density, numbers.Real) or not 0 <= density <= 1:
         raise InputError(f"the density is a chance from 0 to 1, like 0.35, not {density!r}")
     area = blocks_covering(rect)

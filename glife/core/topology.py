@@ -1,4 +1,4 @@
-"""A topology is the shape of a universe: the plane, or one of Golly's bounded grids."""
+"""The topology of a universe's *board*: the infinite plane, or one of Golly's bounded grids."""
 
 import itertools
 import re
@@ -9,7 +9,9 @@ from glife.core.limits import MAX_COORDINATE, as_whole_number
 from glife.core.rect import Rect, centred_rect
 from glife.system import InputError, quote
 
-MAX_BOARD_SIDE = 2_000_000_000  # This is Golly's limit, so that it opens whatever we write.
+# The largest width or height of a board, in cells. It is Golly's limit, so that Golly can open any
+# file that glife writes.
+MAX_BOARD_SIDE = 2_000_000_000
 
 # How a board's edges join: not at all, or as a torus, Klein bottle, cross-surface or sphere.
 TopologyKind = Literal["plane", "torus", "klein", "cross", "sphere"]
@@ -20,16 +22,18 @@ _KINDS_BY_LETTER: dict[str, TopologyKind] = {
     "C": "cross",
     "S": "sphere",
 }
-# A side is its length, then a * if its edges are reversed, then any shift.
+# One dimension of a suffix, such as "40*+1". The groups are the length, a * if that pair of edges
+# is joined with a twist, and the shift.
 _SIDE_REGEX = r"([0-9]{1,20})(\*?)([-+][0-9]{1,20})?"
+# A bounded-grid suffix in upper case, such as "T100,80", "P30" or "K40*+1,20".
 _SUFFIX_REGEX = re.compile(rf"([PTKCS]){_SIDE_REGEX}(?:[,X]{_SIDE_REGEX})?")
 
 
 class BoardImage(NamedTuple):
-    """A copy of the board that lies beside it, as joined edges make it appear.
+    """A copy of the board that appears next to it across a joined edge, as a coordinate transform.
 
-    The cell (x, y) shows the board's cell (sign_x * u + dx, sign_y * v + dy), if that is on the
-    board, where (u, v) is (y, x) if `swap` and else (x, y).
+    The cell (x, y) shows the board's cell (sign_x * u + dx, sign_y * v + dy), if that cell is on
+    the board. Here (u, v) is (y, x) if `swap` is true, and otherwise (x, y).
     """
 
     swap: bool
@@ -41,10 +45,12 @@ class BoardImage(NamedTuple):
 
 @dataclass(frozen=True)
 class Topology:
-    """A board and how its edges join. A side of 0 is infinite; `Topology()` is the whole plane.
+    """A board's size and how its edges join. `Topology()` is the infinite plane.
 
-    `axis` is "x" if the top and bottom edges are the ones that are shifted or reversed, and "y"
-    if the sides are. `str()` gives Golly's suffix without the colon, such as "T100,80".
+    A `width` or `height` of 0 is infinite. `shift` is how many cells one pair of edges is offset by
+    where they join. `axis` is "x" if the shifted or twisted pair is the top and bottom edges, and
+    "y" if it is the left and right. `str()` gives Golly's suffix without the colon, as in
+    "T100,80".
     """
 
     kind: TopologyKind = "plane"
@@ -112,7 +118,8 @@ class Topology:
         mark = "*" if self.kind == "klein" else ""
         if self.shift:
             mark += f"+{self.shift}"
-        on_x, on_y = (mark, "") if self.axis == "x" else ("", mark)
+        on_x = mark if self.axis == "x" else ""
+        on_y = mark if self.axis == "y" else ""
         return f"{self.kind[0].upper()}{self.width}{on_x},{self.height}{on_y}"
 
     @property
@@ -127,11 +134,11 @@ class Topology:
         return centred_rect(self.width or everything, self.height or everything)
 
 
-Topology.__module__ = "glife"  # Pickles name the class by its public address.
+Topology.__module__ = "glife"  # Pickles name the class by its public import path.
 
 
 def board_images(topology: Topology) -> list[BoardImage]:
-    """Return the board itself, and then each copy of it that joined edges put beside it."""
+    """Return the identity transform, and then the image of each copy that adjoins the board."""
     found = [BoardImage(False, 1, 1, 0, 0)]
     if topology.kind == "plane":
         return found
@@ -152,9 +159,9 @@ def board_images(topology: Topology) -> list[BoardImage]:
 
 
 def _image_from_corner(topology: Topology, column: int, row: int) -> BoardImage:
-    """Return the copy that is `column` boards to the right and `row` boards down.
+    """Return the image of the copy that is `column` boards to the right and `row` boards down.
 
-    Its coordinates count from the board's top-left cell, and not from the origin.
+    Its coordinates are measured from the board's top-left cell, and not from the origin.
     """
     width = topology.width
     height = topology.height

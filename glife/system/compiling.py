@@ -19,14 +19,16 @@ from numba.core.ccallback import CFunc
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Nothing compiled allocates, so it can do without counting references, which costs a locked add.
+# numba's options for a C callback. `_nrt` turns off numba's runtime and its atomic reference
+# counting, which no compiled function needs, because none allocates memory.
 _CALLBACK_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# numba's options for every other compiled function.
 _JIT_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_CALLBACK_OPTIONS}
 
 
 @dataclass
 class CacheStatus:
-    """What this process has learnt about the cache of compiled code, for `glife doctor`."""
+    """The health of the disk cache of compiled code, which the command `glife doctor` reports."""
 
     folder: str | None = None  # Where the cache is.
     damaged: int = 0  # How many functions were compiled again because their files were unreadable.
@@ -39,7 +41,7 @@ cache_status = CacheStatus()
 def jit_inline(function: _Function) -> _Function:
     """Compile a function that only compiled code calls, and inline it.
 
-    A real call would copy some 70 words of arguments.
+    A call that is not inlined would copy some 70 machine words of arguments.
     """
     return cast(
         _Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_JIT_OPTIONS)(function)
@@ -72,7 +74,7 @@ def jit_callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 def _make_cache(function: Callable[..., Any]) -> Any:
-    """Return a disk cache for `function` that any edit in its folder makes stale."""
+    """Return a disk cache for `function`, invalidated by editing any Python file in its folder."""
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
     function.__qualname__ += f"_{_checksum_sources(Path(function.__code__.co_filename).parent):08x}"
     try:
@@ -118,10 +120,11 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
 
 
 class _ChecksummedCacheFiles:
-    """numba's index and data files, with each entry's key and a checksum stored beside its code.
+    """A wrapper of numba's cache files that stores each entry's key and a checksum with its code.
 
-    Damaged machine code would crash the process, and not raise. The key is checked because the
-    index is written first: after a full disk it can point to an older entry's file.
+    The checksum is needed because damaged machine code would crash the process. The key is needed
+    because numba writes its index file first, so after a full disk the index can point to an older
+    entry's data file.
     """
 
     def __init__(self, files: Any) -> None:

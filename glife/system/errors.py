@@ -1,4 +1,4 @@
-"""The errors that a user can cause, and the warnings that fall short of one."""
+"""glife's exception classes, and the helpers that report errors and warnings to the user."""
 
 import logging
 from collections.abc import Callable
@@ -10,7 +10,7 @@ WarningSink = Callable[[str], None]  # A function that takes each warning for th
 
 
 class GlifeError(Exception):
-    """The base of every error that a user can cause. The message names the cause and the cure."""
+    """The base of every error that a user can cause. The message gives the cause and a remedy."""
 
 
 class InputError(GlifeError, ValueError):
@@ -18,13 +18,13 @@ class InputError(GlifeError, ValueError):
 
 
 class LossError(InputError):
-    """Going on would lose cells, states, a rule, a board or a file. `force=True` accepts that."""
+    """Going on would lose cells, states, a rule, a board or a file. `force=True` allows that."""
 
-    loss = ""  # What would be lost, without the cure, for the editor to ask about.
+    loss = ""  # The part of the message that says what would be lost, for a confirmation dialog.
 
 
 class ResourceError(GlifeError):
-    """The device, the memory or the disk failed."""
+    """The GPU, the memory or the disk failed."""
 
 
 class NoGLError(ResourceError):
@@ -32,25 +32,26 @@ class NoGLError(ResourceError):
 
 
 class CapacityError(ResourceError):
-    """The cells need more than the memory budget, the device or the coordinate range gives."""
+    """A pattern is too large for the memory budget, the GPU or the range of coordinates."""
 
 
-# Pickles and tracebacks name the classes by their public address.
+# Pickles and tracebacks name the classes by their public import path.
 for _error_class in (GlifeError, InputError, LossError, ResourceError, NoGLError, CapacityError):
     _error_class.__module__ = "glife"
 
 
 class OmissionNote(str):
-    """A note that a file holds something besides its pattern, such as the words of a forum post.
+    """A warning that a file holds something besides its pattern, such as the text of a forum post.
 
-    The user need not be warned, but saving the pattern over that file would destroy it.
+    It is recorded but not shown, and matters only because saving the pattern over that file would
+    destroy the other content.
     """
 
     __slots__ = ()
 
 
 def refuse_loss(loss: str, cure: str) -> NoReturn:
-    """Raise a LossError that says what would be lost, how to avoid that, and how to accept it."""
+    """Raise a LossError. `loss` says what would be lost, and `cure` how the user can avoid that."""
     error = LossError(f"{loss}; {cure}, or accept the loss with --force (force=True in Python)")
     error.loss = loss
     raise error
@@ -64,16 +65,16 @@ def log_warning(message: str) -> None:
 def refuse_loss_unless_forced(
     force: bool, loss: str, cure: str, warn: WarningSink = log_warning
 ) -> None:
-    """Refuse a loss, unless `force` accepts it; then only warn of it."""
+    """Raise a LossError or, if `force` is true, only pass `loss` to `warn`."""
     if not force:
         refuse_loss(loss, cure)
     warn(loss)
 
 
 class WarningRecorder:
-    """A sink for warnings that keeps each one, and passes it on at once to another sink.
+    """A `WarningSink` that records each warning in `messages`, and passes it on to `forward`.
 
-    A note of content that was left out of a pattern is kept, but not passed on.
+    An `OmissionNote` is recorded, but not passed on.
     """
 
     def __init__(self, forward: WarningSink = log_warning) -> None:

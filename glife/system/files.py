@@ -1,7 +1,7 @@
-"""Finding glife's folders, and writing files so that a failure harms nothing.
+"""Finding glife's folders, and writing files atomically.
 
-A file is written under a temporary name and then renamed. A result that cannot go where it was
-asked to is saved somewhere else.
+A file is written under a temporary name and then renamed. If it cannot be written at all, a
+*fallback copy* can be saved under another name or in another folder, so that the work is not lost.
 """
 
 import contextlib
@@ -22,16 +22,17 @@ from glife.system.errors import GlifeError, InputError, ResourceError
 from glife.system.interrupts import defer_interrupts
 
 FileName = str | os.PathLike[str]
-SaveFunction = Callable[
-    [Path], object
-]  # A function that writes a result to the file that it is given.
+SaveFunction = Callable[[Path], object]  # A function that saves a result to the given path.
 
 TEMPORARY_FILE_GLOB = ".glife-*.tmp*"  # A glob that matches every `PendingFile`.
-OWNER_ONLY = 0o600  # The mode of a private file.
+OWNER_ONLY = 0o600  # The mode of a *private* file, which only its owner can read or write.
 
-_DEFAULT_MODE = 0o666  # The umask is taken from this.
-_MAX_STEM_BYTES = 230  # Most disks allow 255 for the whole name.
-_CURES_BY_ERRNO = {
+_DEFAULT_MODE = 0o666  # The mode of any other new file, before the umask is applied.
+# The longest stem that a fallback copy's name keeps whole. Most file systems allow 255 bytes for
+# the full name.
+_MAX_STEM_BYTES = 230
+# What to tell the user when a write fails with each errno.
+_ADVICE_BY_ERRNO = {
     errno.ENOENT: "its folder does not exist; make it, or choose another",
     errno.ENOTDIR: "part of that path is a file, not a folder",
     errno.EISDIR: "it is a folder; give a file name",
@@ -42,13 +43,14 @@ _CURES_BY_ERRNO = {
     errno.EDQUOT: "the disk is full, as far as your quota goes; free some space",
     errno.EFBIG: "the file grew past the size allowed there; choose another disk",
 }
+# The errnos that mean that the user gave a bad path, and not that the disk failed.
 _BAD_PATH_ERRNOS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG)
 
 
 def is_closed_pipe(error: BaseException) -> bool:
-    """Return whether an error means that the reader of a pipe has gone.
+    """Return whether an error means that the reader of a pipe has closed it.
 
-    Windows calls that an invalid argument, as it does a bad file name, but names no file.
+    Windows reports that as EINVAL with no file name. A bad file name is EINVAL with the name.
     """
     if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None
@@ -56,24 +58,23 @@ def is_closed_pipe(error: BaseException) -> bool:
 
 
 def data_folder(name: str) -> Path:
-    """Return glife's folder "shaders" or "patterns".
+    """Return the folder of glife's bundled data called `name`: "shaders" or "patterns".
 
-    It is inside the package when that is installed, and beside it in a checkout.
+    The folder is inside an installed package, and beside the package in a source checkout.
     """
     package = Path(__file__).resolve().parent.parent
     return package / name if (package / name).is_dir() else package.parent / name
 
 
 def home_folder() -> Path:
-    """Return the user's own folder, where settings, themes and recovery files live."""
+    """Return glife's per-user data folder, which holds settings, themes and autosave files."""
     return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))
 
 
 def write_error(path: FileName, error: OSError) -> GlifeError:
-    """Turn a failure to write `path` into an error that names the cause and the cure."""
-    cause = (
-        _CURES_BY_ERRNO.get(error.errno or 0) or f"{error.strerror or error}; choose another place"
-    )
+    """Turn a failure to write `path` into an error that gives the cause and a remedy."""
+    general_advice = f"{error.strerror or error}; choose another place"
+    cause = _ADVICE_BY_ERRNO.get(error.errno or 0, general_advice)
     kind = InputError if error.errno in _BAD_PATH_ERRNOS else ResourceError
     return kind(f"cannot write {os.fspath(path)}: {cause}")
 
@@ -81,8 +82,8 @@ def write_error(path: FileName, error: OSError) -> GlifeError:
 class PendingFile:
     """A temporary file beside `path`, to fill and then either commit or discard.
 
-    Its name is `temporary`, and ends in `suffix`. Only its owner can read it if it is `private`, or
-    while it is to replace a file, since that file may be private.
+    The attribute `temporary` is its path, which ends in `suffix`. It is private if `private` is
+    true. It is also private until the commit if `path` exists, since that file may be private.
     """
 
     def __init__(self, path: FileName, suffix: str = "", *, private: bool = False) -> None:
@@ -131,9 +132,9 @@ def require_writable(path: FileName) -> None:
 
 
 def same_file(one: FileName, other: FileName | int) -> bool:
-    """Return whether two names mean one file, by any path or link, even if it is not there yet.
+    """Return whether two paths lead to the same file, which need not exist yet.
 
-    A number is the descriptor of an open file.
+    `other` may instead be a file descriptor.
     """
     try:
         if isinstance(other, int):
@@ -145,7 +146,7 @@ def same_file(one: FileName, other: FileName | int) -> bool:
 
 @contextlib.contextmanager
 def atomic_write(path: FileName, *, private: bool = False) -> Iterator[Path]:
-    """Give a temporary file to fill, which becomes `path` only if the block succeeds."""
+    """Yield a temporary file to fill, which replaces `path` only if the `with` block succeeds."""
     pending = PendingFile(path, private=private)
     try:
         with _explain_write_errors(path):
@@ -156,7 +157,7 @@ def atomic_write(path: FileName, *, private: bool = False) -> Iterator[Path]:
 
 
 def size_and_mtime(file: Path) -> tuple[int, int] | None:
-    """Return a file's size and modification time, which show a change, or None if it is gone."""
+    """Return a file's size and its mtime in nanoseconds, or None if the file is gone."""
     try:
         status = file.stat()
     except OSError:
@@ -202,9 +203,9 @@ def _try_copy_permissions(new: Path, old: Path) -> bool:
 
 
 def _overwrite_in_place(target: Path, finished: Path) -> None:
-    """Copy `finished` over the bytes of `target`, which keeps its owner.
+    """Copy the contents of `finished` into the existing file `target`, which keeps its owner.
 
-    The file grows first, so that a full disk shows while the old bytes are whole.
+    The part past the old end is written first, so a full disk fails before any old byte is lost.
     """
     old_size = target.stat().st_size
     size = finished.stat().st_size
@@ -219,7 +220,7 @@ def _overwrite_in_place(target: Path, finished: Path) -> None:
 
 
 def _copy_into(target: Path, source: Path, start: int) -> None:
-    """Copy `source` from the offset `start` on to the same place in `target`, and sync it."""
+    """Copy the bytes of `source` from offset `start` on to that offset in `target`, and fsync."""
     with source.open("rb") as new, target.open("rb+") as old:
         old.seek(new.seek(start))
         shutil.copyfileobj(new, old)
@@ -246,7 +247,8 @@ def save_with_fallback(
 ) -> None:
     """Save to `path`. If that fails, save a fallback copy and raise an error that says where.
 
-    `tag` goes in the copy's name, and `other_suffixes` are extensions to try for it.
+    `tag` goes in the copy's name, as "new" does in a.new.rle. `other_suffixes` are the extensions
+    to try for the copy if that of `path` fails.
     """
     try:
         save(path)
@@ -268,9 +270,9 @@ def save_fallback_copy(
 ) -> Path:
     """Save under an unused name made from `path` and `tag`, such as a.new.rle, and return it.
 
-    It tries the folder of `path`, the working one and the temporary one, and in each the
-    `first_suffix`, by default that of `path`, and then the `other_suffixes`. Only its owner can
-    read the file if `path` is private, or if it is in another folder, which more people may enter.
+    The folders tried are that of `path`, the working directory and the temporary directory. The
+    extensions tried in each are `first_suffix`, by default that of `path`, and `other_suffixes`.
+    The copy is private if `path` is, or if it is in another folder, which more users may read.
     """
     own_suffix = "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
     stem = path.name.removesuffix(own_suffix)
@@ -289,9 +291,9 @@ def save_fallback_copy(
 
 
 def _save_new(save: SaveFunction, fallback: Path, *, private: bool) -> None:
-    """Save to a file that must not exist yet, and delete it again if that fails.
+    """Save to a file that must not exist yet, and delete the file again if the save fails.
 
-    The file is made empty first, since a save keeps the permissions of the file that it replaces.
+    An empty file is created first to set the permissions, which the save then keeps.
     """
     try:
         fallback.touch(OWNER_ONLY if private else _DEFAULT_MODE, exist_ok=False)
@@ -314,6 +316,7 @@ def _is_private(path: Path) -> bool:
 
 
 def _iter_fallback_folders(path: Path) -> Iterator[Path]:
+    """Yield the folder of `path`, the working directory and the temporary directory."""
     yield from dict.fromkeys([path.parent, Path()])
     with contextlib.suppress(FileNotFoundError):
         yield Path(tempfile.gettempdir())

@@ -11,22 +11,24 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
-# The signals that ask a process to stop, as far as this system has them. Ctrl+C's is first.
+# The signals that ask a process to stop, of those that this platform has. SIGINT is first.
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 )
 _REPEAT_SIGNAL_SECONDS = 5.0  # A second SIGTERM or SIGHUP within this time is ignored.
 
-# The handlers of the signals that have come while interrupts are deferred. None at other times.
+# Inside `defer_interrupts`, the pending handler call for each signal that has arrived. Outside it,
+# None.
 _deferred_handlers: list[Callable[[], object]] | None = None
+# The callbacks of the active `call_on_exit` blocks.
 _exit_callbacks: list[Callable[[], object]] = []
 
 
 @contextlib.contextmanager
 def interrupt_on_stop_signals() -> Iterator[None]:
-    """Make SIGTERM and SIGHUP raise KeyboardInterrupt during the block.
+    """Make SIGTERM and SIGHUP raise KeyboardInterrupt during the `with` block.
 
-    A signal that is ignored, as under nohup, stays so.
+    A signal that is already ignored, as under nohup, stays ignored.
     """
     last_signal_time = -math.inf
 
@@ -89,7 +91,7 @@ def call_on_exit(callback: Callable[[], object]) -> Iterator[None]:
 
 
 def exit_at_once(status: int) -> NoReturn:
-    """End the process from any thread, without waiting for the others."""
+    """Run the `call_on_exit` callbacks and end the process, without waiting for other threads."""
     try:
         for callback in _exit_callbacks.copy():
             callback()

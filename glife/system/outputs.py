@@ -1,10 +1,12 @@
-"""The record of which files each command wrote, which decides what it may replace.
+"""A database of the files that each glife command wrote, which decides what it may overwrite.
 
-A command may replace a file that is empty, or that the same command wrote and nothing has changed
-since. Any other file may be the only copy of someone's work. Most formats have no place for a mark
-of their writer, and a mark would not show a later edit, so the record is a database in the user's
-folder. It holds a hash of each file's path, size and time, and no names. Losing it loses no work:
-the files that it listed are then refused like any others.
+A command may overwrite a file that is empty, or that the same command wrote and nothing has changed
+since. Any other file may be the only copy of someone's work. The *writer* of a file is a command,
+such as "glife run", or "Python" for the public API.
+
+Most formats have no field for their writer, and such a field would not reveal a later edit. So an
+SQLite database in glife's per-user folder holds one hash of each file's writer, path, size and
+mtime. If the database is lost, those files are just protected like any others.
 """
 
 import contextlib
@@ -18,14 +20,11 @@ from glife.system.files import FileName, home_folder, real_path
 
 LIBRARY_WRITER = "Python"  # The writer of whatever is saved through the public API.
 
-_MAX_RECORDS = 1_000_000
+_MAX_RECORDS = 1_000_000  # The most files that the database lists. The oldest are dropped.
 
 
 def require_replaceable(path: FileName, writer: str) -> None:
-    """Refuse to write to `path` if that would destroy a file that `writer` did not make.
-
-    `writer` is a command, such as "glife run", or "Python" for the public API.
-    """
+    """Raise a LossError if `writer` may not overwrite `path`."""
     if not is_replaceable(path, writer):
         refuse_loss(
             f"{os.fspath(path)} would be lost: it is not an earlier output of {writer}, or it has "
@@ -35,7 +34,7 @@ def require_replaceable(path: FileName, writer: str) -> None:
 
 
 def is_replaceable(path: FileName, writer: str) -> bool:
-    """Return whether `path` is free, empty, or just as `writer` left it."""
+    """Return whether `path` does not exist, is empty, or is just as `writer` left it."""
     key = _record_key(path, writer)
     if key is None:
         return True
@@ -45,7 +44,7 @@ def is_replaceable(path: FileName, writer: str) -> bool:
 
 
 def remember_output(path: FileName, writer: str) -> None:
-    """Record that `writer` has just finished this file, so that it may replace it."""
+    """Record that `writer` has just written this file, so that it may overwrite the file later."""
     key = _record_key(path, writer)
     if key is None:
         return
@@ -59,7 +58,10 @@ def remember_output(path: FileName, writer: str) -> None:
 
 
 def _record_key(path: FileName, writer: str) -> bytes | None:
-    """Return a hash of the writer and the file as it is now, or None if it holds nothing."""
+    """Return the hash of the writer and the file's path, size and mtime.
+
+    Return None if the file is missing, empty or not a regular file.
+    """
     try:
         file = real_path(path)
         status = file.stat()
@@ -73,7 +75,7 @@ def _record_key(path: FileName, writer: str) -> bytes | None:
 
 @contextlib.contextmanager
 def _open_database() -> Iterator[sqlite3.Connection]:
-    """Open the record of outputs, making it if need be. Delete it if it proves damaged."""
+    """Open the database, creating it if need be. Delete it if it proves to be corrupt."""
     file = home_folder() / "outputs-1.sqlite"
     file.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,4 +1,4 @@
-"""Running long tasks in short pieces or on a thread, so that a window stays live."""
+"""Running long tasks in short steps or on a thread, so that the window stays responsive."""
 
 import contextlib
 import sys
@@ -9,23 +9,26 @@ from typing import NamedTuple, TypeVar
 
 _Result = TypeVar("_Result")
 
-# Work is a generator that does a long task in short pieces, and returns its result. After each
-# piece it yields the fraction that is done, or None if it cannot tell. Closing it cancels it.
+# A generator that does a long task in short steps, and returns the task's result. After each step
+# it yields the fraction done, or None if that is unknown. Closing the generator cancels the task.
 Work = Generator[float | None, None, _Result]
 
-# A frame gives up the interpreter hundreds of times, and waits this long to get it back.
+# The value for `sys.setswitchinterval` while a background thread is busy. Drawing one frame
+# releases the GIL hundreds of times, and may wait this long to get it back each time.
 _SHORT_SWITCH_INTERVAL_SECONDS = 1e-4
 
-_saved_switch_intervals: list[float] = []  # One for each thread that has shortened the interval.
+# The switch intervals to restore, one for each active `short_switch_interval` block.
+_saved_switch_intervals: list[float] = []
 
 
 class Progress(NamedTuple):
     """How far a long task has come. `Progress()` says only that it is still working."""
 
-    stage: str = ""
-    done: float = 0
+    stage: str = ""  # What the task is doing now, for the user to read, such as "Running".
+    done: float = 0  # How much is done, in any unit.
     total: float | None = None  # In the same unit as `done`, or None if it is not known.
-    seconds_left: float | None = None  # From a task that can forecast better than by its pace.
+    # The task's own estimate of the time left, or None to extrapolate from its rate so far.
+    seconds_left: float | None = None
 
     @property
     def fraction(self) -> float | None:
@@ -33,7 +36,7 @@ class Progress(NamedTuple):
         return None if self.total is None else self.done / (self.total or 1)
 
 
-# Blocking work calls this after each small piece. It may raise, to cancel the work.
+# A callback that a blocking task calls after each short step. It may raise to cancel the task.
 OnProgress = Callable[[Progress], None]
 
 
@@ -68,9 +71,9 @@ def run_in_thread(
 
 @contextlib.contextmanager
 def short_switch_interval() -> Iterator[None]:
-    """Make Python switch between threads more often during the block.
+    """Make Python switch between threads more often during the `with` block.
 
-    A thread that is about to run Python for long uses this, so that a window stays live.
+    A background thread uses this while it would hog the GIL, so that the window stays responsive.
     """
     _saved_switch_intervals.append(sys.getswitchinterval())
     sys.setswitchinterval(_SHORT_SWITCH_INTERVAL_SECONDS)

@@ -1,4 +1,7 @@
-"""Decoding text files, and replacing the typographic look-alikes of ASCII characters in them."""
+"""Decoding pattern and settings files, and undoing the typography of word processors in them.
+
+A *look-alike* is a Unicode character that stands in for an ASCII one, such as a curly quote.
+"""
 
 import io
 import re
@@ -8,20 +11,24 @@ from typing import NamedTuple
 import charset_normalizer
 
 _UNICODE_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32"]
-# Latin-1 fits any bytes, so a comment in some other code page never costs the cells.
+# The encodings to try for a file that is not Unicode. Latin-1 decodes any bytes, so a pattern still
+# loads if its comments are in some other code page.
 _CODE_PAGES = ["cp1252", "latin_1"]
 
-# What a program on Windows makes when it writes CR LF in text mode. It ends one line, not two.
+# What a Windows program produces by writing CR LF in text mode. It ends one line, not two.
 _DOUBLED_LINE_END = "\r\r\n"
 _BYTE_ORDER_MARK = "\ufeff"
-_END_PADDING = "\0\x1a"  # NUL, and DOS's end-of-file mark.
-# UTF-16 with no byte order mark also fits ASCII, as which it has a NUL beside every character.
+_END_PADDING = "\0\x1a"  # What is stripped from a file's end: NUL, and DOS's end-of-file mark.
+# The start of UTF-16 text that had no byte order mark and was decoded as ASCII, which leaves a NUL
+# beside every character, as in "x\0=\0".
 _UNMARKED_UTF_16_START = re.compile(r"\0?[^\0]\0[^\0]")
 
-# The characters that are given to NFKC: spaces, the no-break hyphen, the ellipsis and full-width
-# ASCII. On a whole text it would also change a board's title, turning "5²" into "52".
+# The look-alikes that Unicode's NFKC normalisation replaces, as the inside of a regex character
+# class: spaces, the no-break hyphen, the ellipsis and full-width ASCII. Normalising the whole text
+# would change too much, such as "5²" in a title to "52".
 _NFKC_CHARACTERS = "\xa0\u2000-\u200a\u202f\u205f\u3000\u2011\u2026\uff01-\uff5e"
-# The look-alikes that NFKC leaves alone: invisible marks, separators, dashes and quotes.
+# The replacement for each look-alike that NFKC leaves alone: invisible marks, separators, dashes
+# and quotes.
 _OTHER_LOOK_ALIKES = {
     **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
     "\N{OGHAM SPACE MARK}": " ",
@@ -31,7 +38,8 @@ _OTHER_LOOK_ALIKES = {
     **dict.fromkeys("\u2018\u2019", "'"),
 }
 _LOOK_ALIKE = re.compile(f"[{_NFKC_CHARACTERS}{''.join(_OTHER_LOOK_ALIKES)}]")
-# A comment line, in two groups: all up to the end of its mark, such as #C or !, and its text.
+# A comment line of a pattern file, such as "#C A glider" or "!A glider". The groups are its prefix,
+# such as "#C ", and its text. Golly's "#CXRLE" line is not a comment.
 _COMMENT_LINE = re.compile(r"(?m)^([^\w#!\n]*+(?:#[CcDdNnOo](?!XRLE)|!).?)([^\n\u2028\u2029]*)")
 
 
@@ -75,10 +83,7 @@ def decode_text(source: bytes | str) -> str:
 
 
 def replace_look_alikes(text: str) -> str:
-    """Replace the look-alikes that word processors and web pages put in with ASCII.
-
-    The text of a comment is its author's, and stays as it is.
-    """
+    """Replace each look-alike with its ASCII character, except in the text of comment lines."""
     if text.isascii() or not _LOOK_ALIKE.search(text):
         return text
     table = {ord(found): _ascii_for(found) for found in set(_LOOK_ALIKE.findall(text))}

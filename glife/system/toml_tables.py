@@ -1,6 +1,7 @@
-"""Read small hand-written TOML files into msgspec Structs, with errors that name the key at fault.
+"""Reading small hand-written TOML files into msgspec Structs, with errors that name the bad key.
 
-Throughout, `where` names the place in a user's terms: "shot.toml", or "shot.toml, keyframe 3".
+Throughout, `location` is how an error message names the place, such as "shot.toml" or "shot.toml,
+keyframe 3", and `file_kind` is what it calls the file, such as "theme".
 """
 
 import contextlib
@@ -19,21 +20,22 @@ from glife.system.files import user_path
 from glife.system.text import decode_text
 
 _MAX_FILE_BYTES = 2**20
-# A value such as #ff8800 or 1/4 that was written without quotes.
+# A line whose value lacks the quotes that it needs, such as `alive = #ff8800` or `zoom = 1/4`.
 _UNQUOTED_COLOUR_OR_FRACTION = re.compile(
     r"(?m)^[^#\"'\n]*=[^#\"'\n]*?((?<=[=\[,]) *#[0-9A-Fa-f]{3}|[0-9]/[0-9])"
 )
-# msgspec names the key only in its message, as "field `zom`" or as "at `$.zoom`".
+# The bad key in a msgspec error message, which is the only place that names it. The message has
+# either "field `zom`" or "at `$.zoom`".
 _KEY_IN_MESSAGE = re.compile(r"(?s)field `(.*)`$|at `\$\.(\w+)")
 
 Text = Annotated[str, Meta(description="text in quotes")]  # The type of a key that takes a string.
 
 
 class TomlTable(msgspec.Struct, forbid_unknown_fields=True):
-    """The base of a table's schema.
+    """The base class of the schema of a TOML table.
 
     Each field is `T` or `T | None`, where `T` is annotated with a `Meta` whose description
-    completes the sentence "it must be ...".
+    completes the error message "it must be ...".
     """
 
 
@@ -51,10 +53,7 @@ def only_version(version: int) -> Meta:
 
 
 def read_small_file(path: str | os.PathLike[str], file_kind: str) -> bytes:
-    """Return a file's bytes, up to one more than `parse_toml` accepts.
-
-    `file_kind`, such as "theme", is for the error message.
-    """
+    """Return a file's bytes, stopping one byte past the size limit so that `parse_toml` sees it."""
     file_path = user_path(path)
     try:
         with file_path.open("rb") as file:
@@ -64,15 +63,15 @@ def read_small_file(path: str | os.PathLike[str], file_kind: str) -> bytes:
         raise InputError(f"cannot read the {file_kind} {os.fspath(path)}: {cause}") from error
 
 
-def parse_toml(data: bytes, where: str, file_kind: str) -> dict[str, Any]:
+def parse_toml(data: bytes, location: str, file_kind: str) -> dict[str, Any]:
     """Parse TOML in any encoding. A syntax error gives its line, and a hint for common slips."""
     if len(data) > _MAX_FILE_BYTES:
-        raise InputError(f"{where} is over 1 MiB, which no {file_kind} is")
+        raise InputError(f"{location} is over 1 MiB, which no {file_kind} is")
     text = decode_text(data)
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        message = f"{where} is not valid TOML: {error}"
+        message = f"{location} is not valid TOML: {error}"
         if "\u201c" in text or "\u201d" in text:
             message += '; quotes must be straight ones, like "this"'
         elif _UNQUOTED_COLOUR_OR_FRACTION.search(text):
@@ -83,44 +82,47 @@ def parse_toml(data: bytes, where: str, file_kind: str) -> dict[str, Any]:
 def convert_table(
     table: Mapping[str, Any],
     schema: type[_Table],
-    where: str,
+    location: str,
     aliases: Mapping[str, str],
     top_level_keys: Collection[str] = (),
 ) -> _Table:
     """Check a parsed table against its schema, and return it as that Struct.
 
-    A key may be in any case, have hyphens for underscores, or be one of `aliases`, which maps it to
-    its field. An unknown key that is among `top_level_keys` is reported as being out of place.
+    Keys ignore case, and may have hyphens for underscores. `aliases` maps other accepted keys to
+    field names. `top_level_keys` are the keys that belong at the top of the file, so that the error
+    for finding one in this table can say so.
     """
     values = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")
         name = aliases.get(name, name)
         if name in values:
-            raise key_error(where, key, "it is given twice, under two names")
+            raise key_error(location, key, "it is given twice, under two names")
         values[name] = value
     try:
         return msgspec.convert(values, schema)
     except msgspec.ValidationError as error:
         match = _KEY_IN_MESSAGE.search(str(error))
         if match is None:
-            raise InputError(f"{where}: {error}") from None
+            raise InputError(f"{location}: {error}") from None
         key = match[2] or match[1]
-        raise key_error(where, key, _describe_fault(key, values, schema, top_level_keys)) from None
+        raise key_error(
+            location, key, _describe_fault(key, values, schema, top_level_keys)
+        ) from None
 
 
-def key_error(where: str, key: str, problem: str) -> InputError:
+def key_error(location: str, key: str, problem: str) -> InputError:
     """Return the error that reports a problem with one key."""
-    return InputError(f"{where}, {quote(key)}: {problem}")
+    return InputError(f"{location}, {quote(key)}: {problem}")
 
 
 @contextlib.contextmanager
-def errors_at_key(where: str, key: str) -> Iterator[None]:
+def errors_at_key(location: str, key: str) -> Iterator[None]:
     """Report any InputError in the block as a problem with this key."""
     try:
         yield
     except InputError as error:
-        raise key_error(where, key, str(error)) from None
+        raise key_error(location, key, str(error)) from None
 
 
 def _describe_fault(

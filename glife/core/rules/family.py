@@ -1,7 +1,7 @@
-"""`Family` is the base class of every rule, and a rule tree describes a rule's step as data.
+"""`Family`, the base class of every rule, and rule trees, which describe a rule as data.
 
-A rule tree is Golly's term for a decision tree that looks at one cell of the neighbourhood after
-another, and ends on the next state.
+A *rule tree* is Golly's term for a decision tree that branches on the state of one cell of the
+neighbourhood after another, and ends at the centre cell's next state.
 """
 
 import functools
@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from glife.core.grid import Ints
 
-MAX_STATES = 256
+MAX_STATES = 256  # The most states that a rule can have.
 
-# An offset goes across and down from the cell that is being stepped. These are the compass points.
+# An offset is (dx, dy) from the centre cell C, with y growing downwards. The eight neighbours are
+# named by their compass points.
 Offset = tuple[int, int]
 NW, N, NE = (-1, -1), (0, -1), (1, -1)
 W, C, E = (-1, 0), (0, 0), (1, 0)
@@ -29,6 +30,7 @@ CENTRE_LAST = (NW, N, NE, W, E, SW, S, SE, C)  # The neighbours in reading order
 Orientation = tuple[bool, int, int]
 ORIENTATIONS: list[Orientation] = [*itertools.product((False, True), (1, -1), (1, -1))]
 
+# What `build_rule_tree` remembers of the neighbours seen so far, such as how many are alive.
 _Summary = TypeVar("_Summary", bound=Hashable)
 
 
@@ -41,7 +43,7 @@ def orient_cells(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, In
 
 
 def neighbour_bit(offset: Offset) -> int:
-    """Return the bit that a live cell at this offset sets in a two-state neighbourhood's number."""
+    """Return this cell's bit in the 9-bit number of a 3 x 3 neighbourhood: NW is 256, SE is 1."""
     dx, dy = offset
     return 1 << (4 - dx - 3 * dy)
 
@@ -49,8 +51,9 @@ def neighbour_bit(offset: Offset) -> int:
 class RuleTree(NamedTuple):
     """A rule tree, as one array of nodes with the root last.
 
-    A node has an entry for each state, and is named by the index of its first entry. From the root,
-    the state of each cell of `order` picks an entry: a node, or for the last cell the next state.
+    A node has one entry for each state, and is identified by the index of its first entry. Starting
+    at the root, the state of each cell in `order` picks an entry. That entry is the next node or,
+    for the last cell, the centre cell's next state.
     """
 
     states: int  # How many states the rule has.
@@ -69,7 +72,7 @@ class RuleTree(NamedTuple):
 
     @property
     def next_state_of_empty_space(self) -> int:
-        """The state that comes of a neighbourhood in which every cell has state 0."""
+        """The next state of a cell when it and all its neighbours have state 0."""
         entry = self.root
         for _ in self.order:
             entry = int(self.entries[entry])
@@ -77,7 +80,7 @@ class RuleTree(NamedTuple):
 
 
 class RuleTreeBuilder:
-    """A rule tree in the making. Add children before their parents; equal nodes are kept once."""
+    """A builder of a `RuleTree`. Add children before their parents; equal nodes are kept once."""
 
     def __init__(self, states: int, order: tuple[Offset, ...]) -> None:
         self._states = states
@@ -105,10 +108,10 @@ def build_rule_tree(
     add_neighbour: Callable[[_Summary, Offset, int], _Summary],
     next_state: Callable[[_Summary, int], int],
 ) -> RuleTree:
-    """Build the tree of a rule that sums up the eight neighbours, and then looks at the cell.
+    """Build a rule tree by folding the eight neighbours into a summary, as `reduce` would.
 
-    `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` takes in
-    one more. `next_state(summary, state)` is given the whole summary and the cell's own state.
+    `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` returns it
+    with one more. `next_state(summary, state)` is given the final summary and the centre's state.
     """
     builder = RuleTreeBuilder(states, CENTRE_LAST)
 
@@ -125,9 +128,10 @@ def build_rule_tree(
 
 
 class Family(ABC):
-    """One rule, in the terms of its family. It is immutable, and equal rules compare equal.
+    """The base class of rules. A rule is immutable, and equal rules compare equal.
 
-    Each family of rules is a subclass, and each rule of that family is an instance.
+    Each *family* of rules, such as two-state or Generations, is a subclass, and each rule of that
+    family is an instance.
     """
 
     @property
@@ -142,7 +146,7 @@ class Family(ABC):
 
     @property
     def live_states(self) -> range:
-        """The states that count as alive, and so stay alive under a rule that lacks them."""
+        """The states that count as alive. They become 1 on a change to a rule that lacks them."""
         return range(1, self.states)
 
     @property
@@ -152,16 +156,16 @@ class Family(ABC):
 
     @property
     def period(self) -> int:
-        """The number of generations after which the step repeats: 2 if it strobes, and else 1.
+        """2 if even and odd generations are stepped differently, as for strobing B0 rules, or 1.
 
-        Equal cells share a future only if they are a multiple of this many generations apart.
+        Two equal patterns evolve alike only if their generations differ by a multiple of this.
         """
         return 1
 
     def narrowed(self, max_state: int) -> "Family":
-        """Return the rule on as few states as cells with none above `max_state` can ever reach.
+        """Return this rule without the states that cannot arise from states up to `max_state`.
 
-        An engine may step those cells by it, in fewer planes or gates. It is never shown or saved.
+        Engines run the result because it is faster. It is never shown or saved.
         """
         return self
 
@@ -186,4 +190,4 @@ class MultistateFamily(Family):
     @property
     @abstractmethod
     def rule_trees(self) -> tuple[RuleTree, ...]:
-        """The rule tree for each generation of the period."""
+        """The rule trees, `period` of them, that successive generations use in turn."""

@@ -1,4 +1,9 @@
-"""The built-in families with more states are Generations, coloured Life, History and Super."""
+"""The built-in multistate rules: Generations, coloured Life, and Golly's History and Super.
+
+Generations, History and Super rules each extend a two-state rule, called the *base*. A *neighbour
+mask* has a bit for each cell of the 3 x 3 neighbourhood, from 256 at the top left to 1 at the
+bottom right.
+"""
 
 import base64
 import re
@@ -30,6 +35,7 @@ from glife.core.rules.two_state import (
 )
 from glife.system import InputError, quote
 
+# The well-known Generations rules, each as survivals/births/states.
 NAMED_GENERATIONS = {
     "Brian's Brain": "/2/3",
     "Star Wars": "345/2/4",
@@ -45,13 +51,18 @@ NAMED_GENERATIONS = {
     "Sticks": "3456/2/6",
     "Transers": "345/26/5",
 }
+# The same rules, keyed by the name in lower case without blanks or punctuation.
 _GENERATIONS_BY_NAME = {
     normalise_name(name): notation for name, notation in NAMED_GENERATIONS.items()
 }
-_STATE_COUNT = r"(?P<count>[0-9]{1,9})"
+_STATE_COUNT = r"(?P<count>[0-9]{1,9})"  # The number of states, such as the 4 of "345/2/4".
+# A base given by its births and survivals, such as "345/2", "b2/s345" or "b2s345".
 _BIRTH_AND_SURVIVAL = r"(?!map)(?:[^/_]*[/_][^/_]*|b[^/_]*s[^/_]*|s[^/_]*b[^/_]*)"
-_MAP_BASE = r"map(?!.{86}=*$|.{22}=*$|.{6}=*$).+"  # Base64 has slashes and digits of its own.
-# Each splits a name into its count of states, and the two-state rule before and after that.
+# A base given as "MAP" and base64. Base64 can itself end in a slash and digits, so a name that is
+# exactly as long as a two-state MAP rule is not matched.
+_MAP_BASE = r"map(?!.{86}=*$|.{22}=*$|.{6}=*$).+"
+# The notations for a Generations rule, as in "345/2/4", "g4b2s345" and "r1,c4,s3-5,b2". The group
+# `count` is the number of states, and `base` and `rest` together are the base's name.
 _GENERATIONS_NOTATIONS = [
     re.compile(form, re.IGNORECASE)
     for form in (
@@ -60,14 +71,21 @@ _GENERATIONS_NOTATIONS = [
         rf"(?P<base>r1,c)(?![01],){_STATE_COUNT}(?P<rest>,.*)",
     )
 ]
-_HEXAGONAL_MAP_CELLS = 256, 128, 32, 16, 8, 2, 1  # A two-state MAP has another order.
+# The cells that make up the index into a hexagonal Generations MAP, as bits of a neighbour mask,
+# most significant first. A two-state MAP orders them differently.
+_HEXAGONAL_MAP_CELLS = 256, 128, 32, 16, 8, 2, 1
 
-_COLOURED_RULE_NAMES = {2: "Immigration", 4: "QuadLife"}  # By the number of colours.
-_NO_NEIGHBOURS: tuple[int, ...] = ()
-_CROWDED = (1, 1, 1, 1)  # This stands for any four or more neighbours, whose colours do not matter.
+# The name of the coloured Life rule with each number of colours.
+_COLOURED_RULE_NAMES = {2: "Immigration", 4: "QuadLife"}
+_NO_NEIGHBOURS: tuple[int, ...] = ()  # The colours of a cell's live neighbours when it has none.
+# A stand-in for the colours of four or more live neighbours, which kill whatever their colours.
+_OVERCROWDED = (1, 1, 1, 1)
 
-WALL = 6  # Under History and Super, the state that never changes, and kills the cells beside it.
+# The *wall* state of History and Super, which never changes and kills the cells beside it.
+WALL = 6
 
+# What the editor calls each state of a History rule, and then of a Super rule, from state 0 up.
+# The *envelope* is the dead cells that were once alive.
 _HISTORY_STATE_NAMES: tuple[str, ...] = (
     *("dead", "alive", "envelope"),
     *("marked, alive", "marked, dead", "start, alive", "wall"),
@@ -89,16 +107,16 @@ _SUPER_STATE_NAMES = (
 
 @dataclass(frozen=True)
 class Generations(MultistateFamily):
-    """A two-state rule whose cells take some generations to die, and block births meanwhile."""
+    """A rule whose dying cells pass through extra states, in which they cannot be born again."""
 
-    base: TwoState  # It decides births and survivals, counting only the cells of state 1.
+    base: TwoState  # The rule for births and survivals. Only state 1 counts as alive for it.
     state_count: int  # The number of states.
 
     @staticmethod
     def parse(name: str) -> Family | None:
-        """Return the rule that a name such as 345/2/4 names, or None if it is of another family.
+        """Parse a name such as 345/2/4, or return None if it is not a Generations name.
 
-        With a count of 2 that is a two-state rule.
+        A name with only 2 states gives a `TwoState` rule.
         """
         text = _GENERATIONS_BY_NAME.get(normalise_name(name), name)
         found = next(filter(None, (form.fullmatch(text) for form in _GENERATIONS_NOTATIONS)), None)
@@ -170,8 +188,8 @@ def _parse_hexagonal_map(data: str) -> TwoState:
 class Coloured(MultistateFamily):
     """Life in colours: Don Woods's Immigration has two, and QuadLife four.
 
-    A survivor keeps its colour. A newborn takes that of most of its parents, or else the one that
-    none of the three has.
+    A survivor keeps its colour. A newborn cell takes the majority colour of its three parents or,
+    if they all differ, the fourth colour.
     """
 
     colour_count: int  # How many colours there are.
@@ -227,7 +245,7 @@ def _add_neighbour_colour(colours: tuple[int, ...], _: Offset, state: int) -> tu
     """Add one more neighbour's state to the sorted colours of the live neighbours so far."""
     if not state:
         return colours
-    return tuple(sorted((*colours, state))) if len(colours) < 3 else _CROWDED
+    return tuple(sorted((*colours, state))) if len(colours) < 3 else _OVERCROWDED
 
 
 def _next_colour(colours: tuple[int, ...], state: int) -> int:
@@ -243,18 +261,19 @@ def _next_colour(colours: tuple[int, ...], state: int) -> int:
 
 @dataclass(frozen=True)
 class HistoryOrSuper(Family):
-    """A History or Super rule: a two-state base, and states that trace, mark and wall cells.
+    """A History or Super rule: a two-state base, with extra states that annotate its cells.
 
     In both families the odd states are alive. Super's first seven states are History's, and behave
-    the same. The reference engine has the definition of each step.
+    the same. Only walls affect which cells live.
     """
 
     suffix: ClassVar[str]  # What follows the base in a rule's name.
     state_names: ClassVar[tuple[str, ...]]  # The name of each state.
 
     base: TwoState
-    # One table can be written on several neighbourhoods, and walls tell those apart. This is None
-    # for the neighbourhood of the base's canonical name.
+    # The neighbour mask (Moore, von Neumann or hexagonal) that the rule's name was written for, or
+    # None if the base's canonical name has the same one. Two names can give the same base on
+    # different neighbourhoods, and then their walls kill different cells.
     other_neighbours: int | None = None
 
     @staticmethod
@@ -305,7 +324,7 @@ class HistoryOrSuper(Family):
 
     @property
     def neighbours(self) -> int:
-        """The mask of the neighbours through which walls, colours and labels act."""
+        """The neighbour mask that the extra states use, such as for the cells that a wall kills."""
         return self.other_neighbours or neighbours_in_notation(self.base.canonical_name)
 
     def narrowed(self, max_state: int) -> "HistoryOrSuper":
@@ -319,26 +338,29 @@ class HistoryOrSuper(Family):
 
 
 class History(HistoryOrSuper):
-    """A rule of 7 states, which keeps the envelope of its live cells, and has marks and walls."""
+    """A rule of 7 states, such as LifeHistory, with an envelope, marked cells and walls."""
 
     suffix = "History"
     state_names = _HISTORY_STATE_NAMES
 
 
 class Super(HistoryOrSuper):
-    """A rule of 26 states, which adds inherited colours and labels to History's."""
+    """A rule of 26 states, such as LifeSuper, which adds colours and label states to History's.
+
+    Newborn cells inherit the colours. A *label* is a dead state for writing notes on a pattern.
+    """
 
     suffix = "Super"
     state_names = _SUPER_STATE_NAMES
 
 
 class _HistoryWithoutWalls(History):
-    """History for cells that have no wall, and so never will."""
+    """History with only states 0 to 5, which runs a pattern without walls faster."""
 
     state_names = _HISTORY_STATE_NAMES[:WALL]
 
 
 class _HistoryWithEnvelopeOnly(History):
-    """History for cells that have neither a mark nor a wall, and so never will."""
+    """History with only dead, alive and envelope, which runs a pattern of those states faster."""
 
     state_names = _HISTORY_STATE_NAMES[:3]

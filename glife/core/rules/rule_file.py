@@ -1,6 +1,7 @@
 """Finding Golly's rule files by name, and reading their rule, colours and state names.
 
-A rule's name is only ever the name of a file, and never a path. WireWorld is a built-in rule file.
+A file's @TABLE or @TREE section becomes a *rule tree*, Golly's decision tree for a cell's next
+state. A rule's name is only ever a file name, and never a path. WireWorld is a built-in rule file.
 """
 
 import functools
@@ -24,18 +25,20 @@ from glife.core.rules.two_state import normalise_name
 from glife.system import InputError, user_path
 from glife.system.text import decode_text, replace_look_alikes
 
-MAX_RULE_FILE_BYTES = 2**24  # The size of the largest rule file.
+MAX_RULE_FILE_BYTES = 2**24  # The largest rule file that is accepted.
 
-_MAX_LINES = 2**18
-_MAX_COLOUR_LINES = 1024
-_EXTENSIONS = ".rule", ".table", ".tree"  # In the order in which they are tried.
+_MAX_LINES = 2**18  # The most lines that a rule file may have.
+_MAX_COLOUR_LINES = 1024  # How many lines of @COLORS are read. The rest are ignored.
+_EXTENSIONS = ".rule", ".table", ".tree"  # A rule file's extensions, in the order tried.
 _SECTION_READERS = {"TABLE": read_table_section, "TREE": read_tree_section}
-_HEADING = re.compile(r"@\s*([A-Za-z]*)")
-_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")
-# A line of @COLORS is a state and its colour, or the two ends of a ramp for all the live states.
+_HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
+_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")  # Any control character except tab and LF.
+# A line of @COLORS. Four numbers, as in "1 255 0 0", are a state and its colour. Six are the two
+# end colours of a gradient over all the states from 1 up.
 _COLOUR_LINE = re.compile(r"(?:[0-9]{1,3}(?:[\s,]+|$)){4,6}")
 
-# This is Brian Silverman's WireWorld, in which electrons run along copper.
+# The rule file of Brian Silverman's WireWorld, in which electrons run along copper. The variables
+# `any0` and so on match any state, and `calm0` and so on any state but an electron head.
 WIREWORLD_FILE = """@RULE WireWorld
 
 @TABLE
@@ -68,10 +71,11 @@ class FileRule(MultistateFamily):
 
     name: str
     tree: RuleTree = field(repr=False)
-    # The text of a file that would define it again, or "" if it is built in.
+    # The text of the rule file, or "" for a built-in rule.
     source: str = field(default="", compare=False, repr=False)
-    # The colours and the names that the file gives to states, each paired with its state.
+    # The (state, colour) pairs of the file's @COLORS.
     colours: tuple[tuple[int, _Colour], ...] = field(default=(), compare=False, repr=False)
+    # The (state, name) pairs of the file's @NAMES.
     state_names: tuple[tuple[int, str], ...] = field(default=(), compare=False, repr=False)
     # Whether it is known to act the same under every rotation and reflection.
     isotropic: bool = field(default=False, compare=False, repr=False)
@@ -131,7 +135,7 @@ def in_memory_resolver(name: str, text: RuleFileText) -> RuleResolver:
 
 
 def resolve_user_rule(name: str) -> RuleFileText | None:
-    """Return the file of this name from the folders in GLIFE_RULES. This is a resolver."""
+    """Return the file of this name from the folders in the environment variable GLIFE_RULES."""
     for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
         file = folder_resolver(user_path(folder))(name) if folder.strip() else None
         if file:
@@ -142,7 +146,8 @@ def resolve_user_rule(name: str) -> RuleFileText | None:
 def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
     """Read the rule of this name from the first resolver that has its file, or return None.
 
-    A rule such as Ant-2 that has no colours takes those of Ant-shared.rule.
+    As in Golly, a rule with a hyphenated name and no colours, such as Ant-2, takes the colours of
+    Ant-shared.rule.
     """
     stem = re.sub(r"[/\\:\0]", "_", name)
     for resolve in resolvers:
@@ -174,7 +179,7 @@ def _load_wireworld() -> FileRule:
 
 @functools.lru_cache(maxsize=8)
 def _read_rule_file(name: str, file: RuleFileText) -> FileRule:
-    """Read a file as the rule called `name`. Of a @TABLE and a @TREE, the earlier counts."""
+    """Read a file as the rule called `name`. If it has a @TABLE and a @TREE, use the first."""
     source, sections = _split_sections(file)
     kind = next((kind for kind in sections if kind in _SECTION_READERS), None)
     if not kind:
@@ -196,9 +201,10 @@ def _read_rule_file(name: str, file: RuleFileText) -> FileRule:
 
 
 def _split_sections(file: RuleFileText) -> tuple[str, dict[str, RuleFileSection]]:
-    """Return a file's decoded text, and the first section under each heading, such as "TABLE".
+    """Return a file's decoded text, and its sections keyed by heading, such as "TABLE".
 
-    A file with no headings is a bare table or tree, and is given its heading.
+    Of sections with the same heading, the first is kept. A file with no headings is taken to be a
+    bare table or tree, and "@TABLE" or "@TREE" is put at the start of its text.
     """
     source = decode_text(file.data) if len(file.data) <= MAX_RULE_FILE_BYTES else None
     if source is None or source.count("\n") > _MAX_LINES:
@@ -224,11 +230,12 @@ def _split_sections(file: RuleFileText) -> tuple[str, dict[str, RuleFileSection]
 
 
 def _section_lines(sections: dict[str, RuleFileSection], kind: str) -> list[RuleFileLine]:
+    """Return the lines of the section `kind`, such as "COLORS", or none if it is missing."""
     return sections[kind].lines if kind in sections else []
 
 
 def _colour_section(file: RuleFileText) -> str:
-    """Return a file's @COLORS as text, to add to a rule that borrows them."""
+    """Return a file's @COLORS section as text, to append to the file of a rule that has none."""
     _, sections = _split_sections(file)
     return "\n".join(["", "@COLORS", *(line.text for line in _section_lines(sections, "COLORS"))])
 
@@ -236,7 +243,7 @@ def _colour_section(file: RuleFileText) -> str:
 def _read_colours(lines: list[RuleFileLine], states: int) -> dict[int, _Colour]:
     """Return the colour that the lines of @COLORS give to each state.
 
-    Colours change no cell, so a line that is not a colour is skipped, as in Golly.
+    A malformed line is skipped, as in Golly, since colours do not affect how a pattern evolves.
     """
     colours: dict[int, _Colour] = {}
     for line in lines[:_MAX_COLOUR_LINES]:

@@ -1,7 +1,10 @@
 """Reading the @TABLE or the @TREE section of a Golly rule file into a rule tree.
 
-A @TREE lists the tree's nodes. A @TABLE has settings, variables, which are named sets of states,
-and transitions, of which the first that matches wins. It is parsed, and then compiled to a tree.
+A *rule tree* is a decision tree that branches on the state of one cell of the neighbourhood after
+another, and ends at the next state. A @TREE lists its nodes directly. A @TABLE is compiled to one
+from its *transitions*, of which the first that matches wins. A transition gives a set of states for
+the cell and for each neighbour, and then the new state. A *variable* is a named set of states. The
+sets are numbered, and transitions are stored as set numbers.
 """
 
 import functools
@@ -32,9 +35,10 @@ from glife.core.rules.family import (
 )
 from glife.system import InputError, quote
 
+# The symmetries that both the von Neumann and the Moore neighbourhoods allow.
 _SQUARE_SYMMETRIES = "rotate4", "rotate4reflect", "reflect_horizontal"
-# Each neighbourhood of a table has the cell and then its neighbours as a ring, and the symmetries
-# that it allows besides none and permute.
+# For each neighbourhood that a @TABLE can name: its cells, as the centre C and then the neighbours
+# in a transition's order, and the symmetries that it allows besides "none" and "permute".
 NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
     "vonNeumann": ((C, N, E, S, W), _SQUARE_SYMMETRIES),
     "Moore": (
@@ -48,28 +52,34 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
 _TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 
 # These limits keep any file from taking more than a few seconds, or much memory.
-_MAX_TREE_ENTRIES = 2**24
-_MAX_TRANSITIONS = 2**17  # Once bound variables and symmetries are expanded.
-_MAX_STATE_SETS = 2**14
-_MAX_VARIABLE_ITEMS = 2**20  # In all the definitions of variables together.
-_MAX_COMBINED_MASK_BYTES = 5 * 2**28  # This measures the compiler's work.
-_BRANCH_OVERHEAD_BYTES = 2**9  # Each branch costs as much work as this many more bytes.
-_MAX_CACHED_MASK_BYTES = 2**28
+_MAX_TREE_ENTRIES = 2**24  # The most entries in a tree, which is its nodes times its states.
+_MAX_TRANSITIONS = 2**17  # The most transitions, after expanding symmetries and bound variables.
+_MAX_STATE_SETS = 2**14  # The most distinct sets of states.
+_MAX_VARIABLE_ITEMS = 2**20  # The most states listed in all the variables' definitions together.
+# The most bytes of bitmasks that `_TableCompiler` may AND together in all, which bounds its time.
+_MAX_COMBINED_MASK_BYTES = 5 * 2**28
+_BRANCH_OVERHEAD_BYTES = 2**9  # What each AND adds to that total for its fixed cost.
+_MAX_CACHED_MASK_BYTES = 2**28  # The most bytes of bitmasks that `_TableCompiler` may keep.
 
+# A setting of a @TABLE, such as "n_states:4". The groups are its name and its value.
 _TABLE_SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
+# A variable's definition, such as "var a={0,1,2}". The groups are its name and its items.
 _TABLE_VARIABLE = re.compile(r"var\s++([^\s=,{}]++)\s*+=?\s*+\{?([^{}]*+)\}?")
-_TABLE_ITEM = re.compile(r"[^\s,]+")
+_TABLE_ITEM = re.compile(r"[^\s,]+")  # One state or variable name in a list such as "0,a,2".
+# A setting of a @TREE, such as "num_states=4". The groups are "states" and "4".
 _TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
+# A node of a @TREE, such as "2 0 1": its depth, and then an entry for each state.
 _TREE_NODE = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
 _STATES_BY_TEXT = {str(state): state for state in range(MAX_STATES)}
 
-_Ring = tuple[int, ...]  # The number of the set of states that each neighbour must be in.
+# The set number of each neighbour in a transition, in order round the cell.
+_Ring = tuple[int, ...]
 
 
 class RuleFileLine(NamedTuple):
-    """A line of a rule file, which knows its place so that an error can name it."""
+    """A line of a rule file, with its file name and line number for error messages."""
 
-    text: str  # Without its comment or the blanks round it.
+    text: str  # The line, without its comment and surrounding whitespace.
     file_name: str
     number: int
 
@@ -86,7 +96,7 @@ class RuleFileLine(NamedTuple):
         return int(word)
 
     def parse_choice(self, word: str, what: str, choices: Collection[str]) -> str:
-        """Return the choice that a word of this line names, in any case of letters."""
+        """Return the one of `choices` that `word` is, ignoring case. An error calls it `what`."""
         for choice in choices:
             if choice.lower() == word.lower():
                 return choice
@@ -128,7 +138,7 @@ def read_tree_section(section: RuleFileSection) -> RuleTree:
 
 
 def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]) -> RuleTree:
-    """Read the nodes of a @TREE. Those of depth 1 hold states, and others name earlier nodes."""
+    """Read the nodes of a @TREE. A node of depth 1 lists states, and others list earlier nodes."""
     builder = RuleTreeBuilder(states, order)
     indices = np.zeros(len(lines), np.int32)  # Where the builder has put each of the file's nodes.
     depths = np.zeros(len(lines), np.int32)
@@ -171,7 +181,10 @@ def read_table_section(section: RuleFileSection) -> RuleTree:
 
 
 class _Transitions(NamedTuple):
-    """A table's transitions, in order, fully expanded. Some one matches every neighbourhood."""
+    """A table's transitions in order, with symmetries and bound variables expanded.
+
+    Every possible neighbourhood matches at least one of them.
+    """
 
     membership: NDArray[np.bool_]  # [set, state]: whether the state is in the set.
     cell_sets: NDArray[np.int32]  # [transition, cell]: the set that the cell must be in.
@@ -194,7 +207,7 @@ class _TableParser:
         self._outputs: list[int] = []
 
     def add_setting(self, line: RuleFileLine, name: str, value: str) -> None:
-        """Take a line that sets n_states, neighborhood or symmetries."""
+        """Parse a line that sets n_states, neighborhood or symmetries."""
         if self._outputs or (self._variables and name == "n_states"):
             raise line.error(f"{name} must come before the variables and transitions")
         if name == "n_states":
@@ -217,7 +230,7 @@ class _TableParser:
                 raise line.error(f"the table must first have a {name}: line")
 
     def add_variable(self, line: RuleFileLine) -> None:
-        """Take a line such as `var a={0,1,2}`, whose items may be earlier variables."""
+        """Parse a line such as `var a={0,1,2}`, whose items may be earlier variables."""
         self.require_settings(line)
         found = _TABLE_VARIABLE.fullmatch(line.text)
         items = _TABLE_ITEM.findall(found[2]) if found else []
@@ -229,12 +242,12 @@ class _TableParser:
         states = (state for item in items for state in self._item_states(line, item))
         name = found[1]
         self._variables[name] = tuple(dict.fromkeys(states))
-        self._variable_set_numbers[name] = self._number_set(frozenset(self._variables[name]))
+        self._variable_set_numbers[name] = self._intern_set(frozenset(self._variables[name]))
 
     def add_transition(self, line: RuleFileLine) -> None:
-        """Take a transition, and expand it for its symmetries and its bound variables.
+        """Parse a transition, and expand it for its symmetries and its bound variables.
 
-        A variable that a line uses twice is bound: it has the same state in each place.
+        A variable that a line uses twice is *bound*: it has the same state in each place.
         """
         self.require_settings(line)
         items = self._split_transition(line)
@@ -255,8 +268,8 @@ class _TableParser:
             self._outputs += cells[-1:] * len(rings)
 
     def finish(self) -> _Transitions:
-        """Return the table's transitions, followed by those by which a cell keeps its state."""
-        any_state = self._number_set(frozenset(range(self._states)))
+        """Return the transitions, followed by defaults that leave an unmatched cell unchanged."""
+        any_state = self._intern_set(frozenset(range(self._states)))
         defaults = np.full((self._states, len(self.order)), any_state)
         defaults[:, 0] = range(self._states)
         membership = np.zeros((len(self._set_numbers), self._states), bool)
@@ -265,7 +278,7 @@ class _TableParser:
         sets = np.append(self._cell_sets, defaults).astype(np.int32).reshape(-1, len(self.order))
         return _Transitions(membership, sets, [*self._outputs, *range(self._states)])
 
-    def _number_set(self, states: frozenset[int]) -> int:
+    def _intern_set(self, states: frozenset[int]) -> int:
         """Return the number of a set of states, giving it the next one if it is new."""
         return self._set_numbers.setdefault(states, len(self._set_numbers))
 
@@ -294,6 +307,7 @@ class _TableParser:
         return (line.parse_int(item, "a state", 0, self._states - 1),)
 
     def _require_capacity(self, line: RuleFileLine, new_transitions: int) -> None:
+        """Raise an error at `line` if this many more transitions would exceed the limit."""
         if len(self._outputs) + new_transitions > _MAX_TRANSITIONS:
             raise line.error(
                 "the table is too costly to compile: by here its repeated names and symmetries "
@@ -316,7 +330,7 @@ def _symmetric_rings(ring: _Ring, symmetry: str) -> Collection[_Ring]:
 
 @functools.lru_cache(maxsize=256)
 def _distinct_permutations(items: _Ring) -> list[_Ring]:
-    """Return each distinct permutation once, where itertools would go through all 40,320."""
+    """Return each distinct permutation once, without going through all 8! as itertools would."""
     if not items:
         return [()]
     indices = {item: index for index, item in enumerate(items)}
@@ -328,14 +342,14 @@ def _distinct_permutations(items: _Ring) -> list[_Ring]:
 
 
 class _TooCostlyError(Exception):
-    """Compiling a table would pass a limit on time or memory."""
+    """Compiling a table would exceed a limit on time or memory."""
 
 
 class _TableCompiler:
     """A compiler from a table's transitions to a rule tree.
 
-    Going down the tree, a mask, which is a big integer, has a bit for each transition that still
-    matches. Equal masks at one depth give the same node.
+    Each node is identified by its depth and a bitmask, a big integer with a bit for each transition
+    that matches the cells on the path to that node.
     """
 
     def __init__(self, transitions: _Transitions, order: tuple[Offset, ...]) -> None:
@@ -357,7 +371,10 @@ class _TableCompiler:
         return self._builder.build()
 
     def _add_node(self, depth: int, matching: int) -> int:
-        """Return the node for the transitions in the mask `matching`, or at the end their state."""
+        """Build the node for the bitmask `matching`, and return its index in the tree.
+
+        Past the last cell, return the new state of the winning transition instead.
+        """
         if depth == len(self._branches):
             return self._outputs[matching.bit_length() - 1]
         known = self._nodes_by_mask[depth].get(matching)
@@ -387,9 +404,10 @@ class _TableCompiler:
 def _find_branches(
     membership: NDArray[np.bool_], sets: NDArray[np.int32]
 ) -> tuple[list[int], NDArray[np.intp]]:
-    """Return the distinct masks of transitions that one cell's states match, and each state's.
+    """Work out which transitions each state of one cell of the neighbourhood matches.
 
-    `sets` has that cell's set in each transition. A state's mask is given by its index.
+    `sets` has that cell's set number in each transition, and `membership` is [set, state]. Return
+    the distinct bitmasks of matching transitions, and for each state the index of its bitmask.
     """
     masks: dict[int, int] = {}
     set_numbers = sets.astype(np.intp)

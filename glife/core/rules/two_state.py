@@ -1,7 +1,8 @@
-"""Life's family has two states, and any rule on a cell and its eight neighbours.
+"""Two-state rules on a cell and its eight neighbours, and their notations.
 
-This module reads and writes its notations: B3/S23, Hensel's letters, MAP, and names. A rule is a
-table with an entry for each neighbourhood, whose number is the sum of its live cells:
+The notations are B3/S23, Hensel's letters, MAP, and names such as HighLife. A rule is a *table* of
+the next state for each of the 512 neighbourhoods. A neighbourhood's number is the sum of these bits
+for its live cells, and a *mask* of neighbours uses the same bits:
 
     256 128  64
      32  16   8
@@ -29,10 +30,12 @@ MOORE = 0b111_101_111
 _HEXAGONAL = 0b110_101_011
 _VON_NEUMANN = 0b010_101_010
 
+# The cells of every neighbourhood, as a [neighbourhood, y, x] array of 0 and 1.
 _NEIGHBOURHOOD_CELLS = (ALL_NEIGHBOURHOODS[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
-_CELL_BITS = (1 << np.arange(8, -1, -1)).reshape(3, 3)
+_CELL_BITS = (1 << np.arange(8, -1, -1)).reshape(3, 3)  # The bit of each cell, as [y, x].
 
-# [symmetry, neighbourhood]: what each rotation and reflection makes of it.
+# The number of each neighbourhood after each of the 8 rotations and reflections, as [symmetry,
+# neighbourhood].
 SYMMETRIC_NEIGHBOURHOODS = np.array(
     [
         (np.rot90(squares, turns, axes=(1, 2)) * _CELL_BITS).sum(axis=(1, 2))
@@ -42,7 +45,7 @@ SYMMETRIC_NEIGHBOURHOODS = np.array(
 )
 
 # Hensel's letters name the shapes that live neighbours can make, up to rotation and reflection.
-# This has one neighbourhood of each shape, by the count of live neighbours and then by the letter.
+# `HENSEL_SHAPES[count][letter]` is the number of one neighbourhood that has that shape.
 HENSEL_SHAPES: dict[int, dict[str, int]] = {
     0: {"": 0},
     1: dict(zip("ce", (256, 128), strict=True)),
@@ -56,14 +59,14 @@ HENSEL_SHAPES: dict[int, dict[str, int]] = {
         )
     ),
 }
-# Past four, a shape has the letter of its dead neighbours.
+# A shape of more than four live neighbours has the same letter as its complement.
 HENSEL_SHAPES |= {
     8 - count: {letter: MOORE ^ member for letter, member in HENSEL_SHAPES[count].items()}
     for count in (3, 2, 1, 0)
 }
 
 
-# The rules that are known by a name, which the editor lists. Nicknames are only read.
+# The rules that have a well-known name. The editor lists these.
 NAMED_RULES = {
     "Life": "B3/S23",
     "HighLife": "B36/S23",
@@ -87,6 +90,7 @@ NAMED_RULES = {
     "Serviettes": "B234/S",
     "tlife": "B3/S2-i34q",
 }
+# Other names that are accepted as input, but never listed.
 _NICKNAMES = {
     "Conway": "B3/S23",
     "Conway's Life": "B3/S23",
@@ -95,27 +99,37 @@ _NICKNAMES = {
     "Day and Night": "B3678/S34678",
     "Move": "B368/S245",
 }
+# The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
 _NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": _HEXAGONAL}
-# The cells that make up a MAP's index, most significant first, by its length in characters.
-# The hexagonal order is the one that Golly's two-state engines use.
+# The bits of the cells that make up the index into a MAP rule, most significant first. The key is
+# the length of the base64: 86 for Moore, 22 for hexagonal and 6 for von Neumann. The hexagonal
+# order is the one that Golly's two-state algorithms use.
 _MAP_CELLS = {
     86: (256, 128, 64, 32, 16, 8, 4, 2, 1),
     22: (2, 1, 32, 16, 8, 256, 128),
     6: (128, 32, 16, 8, 2),
 }
-# A list of counts is such as "23" or "2-a34q".
+# A list of neighbour counts with optional Hensel letters, such as "23" or "2-a34q".
 _COUNT_LIST = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
+# A name such as "b3/s23" or "b3s23". The groups are the births and the survivals.
 _BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNT_LIST}(?:[/_]?s|[/_]|$){_COUNT_LIST}")
+# A name such as "23/3" or "s23/b3". The groups are the survivals and the births.
 _SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNT_LIST}(?:[/_]?b|[/_]|$){_COUNT_LIST}")
-# A Generations rule with two states is an ordinary one, and so is a Larger than Life of range 1.
+# A Generations name with only two states, such as "23/3/2" or "g2b3s23". The groups join to make
+# the ordinary name.
 _TWO_STATE_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2([vh]?)|g2(b.*s.*)")
-_RANGE_1 = re.compile(
+# A two-state Larger than Life (LtL) name of range 1, such as "r1,c0,m1,s3..4,b3..3,nm". The group
+# `itself` is 1 if a cell counts itself, and `shape` is the letter of the neighbourhood.
+_LTL_RANGE_1 = re.compile(
     r"r1,c[012],(?:m(?P<itself>[01]),)?s(?P<survivals>[-0-9.,]*),b(?P<births>[-0-9.,]*)"
     r"(?:,n(?P<shape>[mcn2+h]))?"
 )
-_RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
+# The same in LtL's five-number notation, such as "1,3,3,3,4": the range, the lowest and highest
+# count for birth, and the lowest and highest for survival.
+_LTL_RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
 # The letter that ends a B/S rule, for each of Larger than Life's neighbourhoods.
-_RANGE_1_LETTERS = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
+_LETTERS_BY_LTL_NEIGHBOURHOOD = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
+# A count or a range of counts, such as "3", "2-4" or "2..4".
 _COUNT_RANGE = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
 
 
@@ -133,7 +147,7 @@ _NOTATIONS_BY_NAME = {
 class TwoState(Family):
     """A rule of two states, given by the next state for each neighbourhood."""
 
-    next_states: bytes  # One for each of the 512 neighbourhoods.
+    next_states: bytes  # The next state, 0 or 1, for each of the 512 neighbourhoods.
 
     @staticmethod
     def parse(name: str) -> "TwoState | None":
@@ -143,7 +157,7 @@ class TwoState(Family):
 
     @staticmethod
     def from_neighbour_mask(neighbours: int) -> "TwoState":
-        """Return the rule under which a cell lives if any of these neighbours does."""
+        """Return the rule that makes a cell alive if any neighbour in this mask is alive."""
         return TwoState(((ALL_NEIGHBOURHOODS & neighbours) > 0).astype(np.uint8).tobytes())
 
     @property
@@ -153,10 +167,10 @@ class TwoState(Family):
 
     @cached_property
     def phases(self) -> tuple[NextStateTable, ...]:
-        """The tables that step the stored cells: one, or one each for even and odd generations.
+        """The tables that engines run: one, or one each for even and odd generations.
 
-        Under B0 the empty background comes alive, so, as in Golly, a stored cell is one that
-        differs from the background. No table returned here has B0.
+        Under a B0 rule the infinite background comes alive. So, as in Golly, engines store which
+        cells differ from the background, and these tables, which never have B0, update those.
         """
         table = self.table
         if not table[0]:
@@ -196,7 +210,7 @@ def _is_isotropic(table: NextStateTable) -> bool:
 
 
 def totalistic_counts(table: NextStateTable, neighbours: int) -> tuple[list[int], list[int]] | None:
-    """Return a table's birth and survival counts, or None if counts do not describe it.
+    """Return a table's birth and survival counts, or None if it is not outer-totalistic.
 
     `neighbours` is the mask of the cells that are counted.
     """
@@ -209,27 +223,33 @@ def totalistic_counts(table: NextStateTable, neighbours: int) -> tuple[list[int]
 
 
 def _parse_table(name: str) -> NextStateTable | None:
-    """Return the table that a name with no blanks gives, or None if it is in no known notation."""
+    """Return the table for a rule's name, which has no blanks, or None for an unknown notation."""
     counts = _strip_state_count(name)
     return _parse_map(counts) if name[:3].upper() == "MAP" else _parse_birth_survival(counts)
 
 
 def neighbours_in_notation(name: str) -> int:
-    """Return the mask of the neighbours that a valid two-state rule's name is written on."""
+    """Return the mask, Moore, von Neumann or hexagonal, that a valid rule name specifies."""
     text = _strip_state_count(name)
     if text[:3].upper() == "MAP":
         return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE_BIT
     return _NEIGHBOURS_BY_LETTER[_split_neighbourhood_letter(text)[1]]
 
 
-def format_table(table: NextStateTable, only_on: int | None = None) -> str:
-    """Return a table's canonical name, or its name on the mask of neighbours `only_on`."""
+def format_table(table: NextStateTable, notation_mask: int | None = None) -> str:
+    """Return a table's canonical name.
+
+    If `notation_mask` is given, the name is written for that mask of neighbours: Moore, von Neumann
+    or hexagonal.
+    """
     for letter, neighbours in _NEIGHBOURS_BY_LETTER.items():
-        counts = totalistic_counts(table, neighbours) if only_on in (None, neighbours) else None
+        counts = (
+            totalistic_counts(table, neighbours) if notation_mask in (None, neighbours) else None
+        )
         if counts:
             births, survivals = ("".join(map(str, part)) for part in counts)
             return f"B{births}/S{survivals}{letter}"
-    neighbours = only_on or MOORE
+    neighbours = notation_mask or MOORE
     if neighbours == MOORE and _is_isotropic(table):
         return f"B{_format_count_list(table)}/S{_format_count_list(table[CENTRE_BIT:])}"
     cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE_BIT)
@@ -245,8 +265,8 @@ def _strip_state_count(name: str) -> str:
 
 
 def _split_neighbourhood_letter(name: str) -> tuple[str, str]:
-    """Return a name's counts in lower case, and its final "V" or "H", or "" for Moore's."""
-    text = _convert_range_1(_NOTATIONS_BY_NAME.get(normalise_name(name), name).lower())
+    """Split a name such as "B2/S34H" into "b2/s34" and its letter: "V", "H", or "" for Moore."""
+    text = _convert_ltl_range_1(_NOTATIONS_BY_NAME.get(normalise_name(name), name).lower())
     letter = text[-1].upper() if text.endswith(("v", "h")) else ""
     return text.removesuffix(letter.lower()), letter
 
@@ -268,14 +288,14 @@ def _parse_birth_survival(name: str) -> NextStateTable | None:
     ).astype(np.uint8)
 
 
-def _convert_range_1(text: str) -> str:
+def _convert_ltl_range_1(text: str) -> str:
     """Turn a Larger than Life name such as "r1,c2,s2-3,b3,nm" into "b3/s23".
 
     Any other text is left as it is.
     """
-    if numbers := _RANGE_1_NUMBERS.fullmatch(text):
+    if numbers := _LTL_RANGE_1_NUMBERS.fullmatch(text):
         text = numbers.expand(r"r1,c0,m1,s\3..\4,b\1..\2")
-    fields = _RANGE_1.fullmatch(text)
+    fields = _LTL_RANGE_1.fullmatch(text)
     if not fields:
         return text
     births = _expand_count_ranges(fields["births"], 0)
@@ -283,11 +303,11 @@ def _convert_range_1(text: str) -> str:
     survivals = _expand_count_ranges(fields["survivals"], int(fields["itself"] or 0))
     if births is None or survivals is None:
         return text
-    return f"b{births}/s{survivals}" + _RANGE_1_LETTERS[fields["shape"] or "m"]
+    return f"b{births}/s{survivals}" + _LETTERS_BY_LTL_NEIGHBOURHOOD[fields["shape"] or "m"]
 
 
 def _expand_count_ranges(text: str, excess: int) -> str | None:
-    """Turn "2-4,6" into "2346", with `excess` taken from each count. Return None for other text."""
+    """Turn "2-4,6" into "2346", subtracting `excess` from each count. Return None if malformed."""
     digits = ""
     for item in filter(None, text.split(",")):
         match = _COUNT_RANGE.fullmatch(item)
@@ -334,7 +354,10 @@ def _parse_map(name: str) -> NextStateTable:
 
 
 def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
-    """Return the index of each of the 512 neighbourhoods in a MAP rule on these cells."""
+    """Return the index into a MAP rule's bits for each of the 512 neighbourhoods.
+
+    `cells` has the bits of the cells that make up the index, most significant first.
+    """
     index = np.zeros(512, np.int64)
     for cell in cells:
         index = 2 * index + ((ALL_NEIGHBOURHOODS & cell) > 0)
@@ -342,7 +365,7 @@ def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
 
 
 def _format_count_list(table: NextStateTable) -> str:
-    """Return the list, such as "2-a34q", of the dead-centre neighbourhoods that `table` sets."""
+    """Return the count list, such as "2-a34q", for which `table` turns a dead cell alive."""
     text = ""
     for count, shapes in HENSEL_SHAPES.items():
         present = sorted(letter for letter, member in shapes.items() if table[member])

@@ -1,7 +1,7 @@
-"""A tree stores cells as a quadtree that keeps equal squares once, as HashLife does.
+"""Storage for cells as a quadtree that keeps equal subtrees only once, as HashLife does.
 
-So a very large pattern need never be expanded. Everything here is numpy, a level at a time, and
-its cost follows the number of *distinct* squares that it meets.
+A very large pattern therefore never has to become a bitmap. The operations use numpy on one level
+of the tree at a time, and their cost depends on the number of *distinct* subtrees.
 """
 
 from glife.core.trees.nodes import Root, SquareSink, TreeBuilder

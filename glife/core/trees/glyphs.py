@@ -1,8 +1,12 @@
-"""Glyphs let a quadtree of bits hold states: each cell is a *glyph* of 4 x 4 bits.
+"""Storing multistate cells in a quadtree of bits, by encoding each cell as 4 x 4 bits: a *glyph*.
 
-So a leaf has 4 x 4 cells. A glyph's rows are the low and the high half of the state, and then of
-its complement. Every state but 0 has eight bits set, so a tree's count of its bits gives the
-population.
+A glyph's four rows are the state's low nibble, its high nibble, and the complements of those two.
+State 0 is the exception, and has no bit set. Every other state has exactly eight, so the population
+is the tree's count of set bits divided by eight.
+
+A *square* is a subtree, identified by its number, and one of *level* n is 2^n bits wide. A *leaf*
+is a square of 16 x 16 bits, and so of 4 x 4 cells. A new tree's squares are added to the store
+`sink`, within a budget of `memory` bytes.
 """
 
 from collections.abc import Callable
@@ -31,8 +35,10 @@ from glife.system import defer_interrupts
 GLYPH_LEVEL = 2  # A glyph's side is 2 to this power.
 BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
 
-_GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)  # Where each glyph starts in a leaf's row.
-_ODD_STATE_BITS = np.uint64(0x1111)  # Bit 0 of each state in a row of glyphs, which is one word.
+# The bit at which each of the four glyphs starts in a 16-bit row of a leaf.
+_GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)
+# A mask of bit 0 of each state, in the 64-bit word that holds a leaf's row of four glyphs.
+_ODD_STATE_BITS = np.uint64(0x1111)
 _EXACT_COUNT_LIMIT = 2**62  # Counts below this are safe in an int64.
 
 
@@ -63,11 +69,9 @@ def to_state_arrays(root: Root, squares: SquareNumbers, level: int) -> States:
 
 
 def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
-    """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit.
+    """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit."""
 
-    A spec is one of the old squares, and below the size of a leaf also a part of that.
-    """
-
+    # A spec is an old square's number and, below the size of a leaf, which part of that leaf.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         if level - GLYPH_LEVEL > LEAF_LEVEL:
             squares = root.quarters(specs[:, 0], level - GLYPH_LEVEL)
@@ -107,17 +111,17 @@ def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> NodeAndL
 
 
 class OddStateCounter:
-    """A counter of the odd states in trees of glyphs, which are the live cells under History.
+    """A counter of the cells in odd states, the live ones of LifeHistory, in trees of glyphs.
 
-    It caches nodes' counts, so that the next tree costs only its new nodes. The cache goes by the
-    nodes' numbers, so it serves one table, until any number there is used again. Only one thread
-    at a time may use it.
+    It caches the counts of up to `cache_size` nodes, so counting a similar tree visits only its new
+    nodes. The cache is keyed by node number, so all the trees must share one table of nodes, and
+    the counter must be replaced once a number is reused. It is not thread-safe.
     """
 
-    def __init__(self, slots: int = 1) -> None:
-        # A node's slot is its number modulo `slots`, and holds the last node that was counted.
-        self._nodes = np.zeros(slots, np.int32)
-        self._counts = np.zeros(slots, np.int64)
+    def __init__(self, cache_size: int = 1) -> None:
+        # A node's slot is its number modulo `cache_size`, and holds the last node counted there.
+        self._nodes = np.zeros(cache_size, np.int32)
+        self._counts = np.zeros(cache_size, np.int64)
 
     def count(self, root: Root) -> int:
         """Return the number of cells in odd states in the whole tree."""
@@ -140,10 +144,10 @@ class OddStateCounter:
         quarters = self._count(root, root.children[nodes].ravel(), level - 1, dtype)
         sums = quarters.reshape(-1, 4).sum(axis=1)
         counts[unknown] = sums[inverse]
-        self._remember(nodes, sums)
+        self._cache_counts(nodes, sums)
         return counts
 
-    def _remember(self, nodes: SquareNumbers, counts: NDArray[Any]) -> None:
+    def _cache_counts(self, nodes: SquareNumbers, counts: NDArray[Any]) -> None:
         """Cache the counts of these nodes, apart from any that are too large for an int64."""
         small = counts < _EXACT_COUNT_LIMIT
         nodes = nodes[small]

@@ -1,8 +1,9 @@
-"""The root of a quadtree, its tables of squares, and the ways to build them.
+"""The arrays that hold a HashLife-style quadtree, and the ways to build one.
 
-A square of level n is 2^n cells wide. Those of level 4 are *leaves*, 16 rows of 16 bits, with bit
-0 leftmost. Larger ones are *nodes*, which name their quarters: nw, ne, sw, se. Number 0 is empty at
-every level, and no other square is. The root is centred on the origin.
+A *square* is a subtree, and one of *level* n is 2^n cells wide. Squares of level 4 are *leaves*: 16
+rows of 16 bits, with bit 0 leftmost. Larger squares are *nodes*, which have four *quarters*: nw,
+ne, sw, se. A square's *number* is its index in the table of leaves or of nodes. Number 0 is the
+empty square at every level, and no other square is empty. The root is centred on the origin.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,46 +20,48 @@ from glife.core.limits import require_memory
 from glife.core.rect import Rect
 from glife.system import Work
 
-SquareNumbers = NDArray[np.int32]  # The numbers of squares: of leaves, or of nodes.
-Leaves = NDArray[np.uint16]  # [leaf, row]
-# A square's spec is a row of numbers that decides its cells, such as the squares that it is made
-# from. Each operation has its own kind. Squares with equal specs are built once.
-SquareSpecs = NDArray[Any]  # [square, number]
+SquareNumbers = NDArray[np.int32]  # An array of the numbers of leaves, or of nodes.
+Leaves = NDArray[np.uint16]  # The bits of some leaves, as [leaf, row].
+# The specs of some squares, one in each row. A *spec* is a few integers that determine a square
+# that is yet to be built, such as the numbers of the two squares that it is the union of. Each
+# operation defines its own. Squares with equal specs are built only once.
+SquareSpecs = NDArray[Any]
 
 LEAF_LEVEL = 4
-BLOCK_LEVEL = 6  # The level of a square that is the size of a block.
-TILE_LEVEL = 7  # The same for a tile of the GPU engine.
+BLOCK_LEVEL = 6  # The level of a *block*, the 64 x 64 cells by which `Blocks` stores a bitmap.
+TILE_LEVEL = 7  # The level of a *tile*, the 128 x 128 cells by which the GPU engine stores cells.
 LEAF = 2**LEAF_LEVEL  # The side of a leaf, in cells.
 QUARTER_COLUMNS = np.array([0, 1, 0, 1])  # The column of each quarter in its parent.
 QUARTER_ROWS = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
 
-HASH_MULTIPLIER = np.uint64(
-    0x9E3779B97F4A7C15
-)  # 2^64 over the golden ratio, which mixes bits well.
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio. It mixes bits well.
 
-# A root can be taken as one of any higher level, with empty space round it. So from its own level
-# up, the numbers are WHOLE_TREE for all of it, and 1 to 4 for a square that holds one quarter.
+# The number that stands for the whole tree at the root's level or any higher one, where the tree is
+# padded with empty space. At those levels the numbers are not table indices, and 1 to 4 stand for
+# the squares that hold the root's nw, ne, sw and se quarters with their padding.
 WHOLE_TREE = 5
 
-_BLOCKS_PER_CHUNK = 2**12
-_BYTES_PER_SPEC = 256  # This includes the temporaries of sorting its quarters.
-_MAX_NODE_POPULATION = 1e300  # Counts stop here, so that their sums stay finite.
+_BLOCKS_PER_CHUNK = 2**12  # How many blocks are added to a tree in each step of building it.
+_BYTES_PER_SPEC = 256  # The peak memory for each spec while one level of a tree is built.
+_MAX_NODE_POPULATION = 1e300  # Populations are clamped to this, so that their sums stay finite.
 
 
 @dataclass(eq=False)
 class Root:
     """The root node of a quadtree, with the tables that hold its squares.
 
-    The tables may be HashLife's own, which keeps these squares as long as this object lives.
+    The tables may belong to the HashLife engine, which then does not garbage-collect these squares
+    while this object lives.
     """
 
-    children: SquareNumbers  # [node, quarter]
-    leaves: Leaves  # [leaf, row]
+    # The table of nodes: the numbers of their quarters, as [node, quarter].
+    children: SquareNumbers
+    leaves: Leaves  # The table of leaves: their bits, as [leaf, row].
     node_populations: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
     node: int  # The number of the root node.
     level: int
-    # If the tables are HashLife's, this is how many of their bytes are known to be kept for this
-    # root alone. It is None if the root has tables of its own.
+    # How many bytes of the HashLife engine's tables are known to be kept alive by this root alone,
+    # or None if the root has tables of its own.
     retained_bytes: int | None = None
 
     @property
@@ -98,7 +101,7 @@ def _count_leaf_cells(leaves: Leaves) -> NDArray[np.float64]:
 
 
 def join_quarters(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
-    """Join arrays of [square, quarter, y, x] into arrays of [square, y, x], twice as wide."""
+    """Stitch a [square, quarter, y, x] array into a [square, y, x] array, twice as wide."""
     count, _, height, width = quarters.shape
     side_by_side = quarters.reshape(count, 2, 2, height, width).transpose(0, 1, 3, 2, 4)
     return side_by_side.reshape(count, 2 * height, 2 * width)
@@ -117,7 +120,7 @@ class SquareSink(Protocol):
 class TreeBuilder:
     """A `SquareSink` with tables of its own, within a budget of `memory` bytes.
 
-    It merges equal squares only if they come in the same call.
+    It deduplicates equal squares only if they are added in the same call.
     """
 
     def __init__(self, memory: int | None = None) -> None:
@@ -149,7 +152,7 @@ class TreeBuilder:
 
 
 class _GrowingArray:
-    """An array that rows are appended to. Its first `used` are filled, and row 0 stays zero."""
+    """An array that rows are appended to. `used` is its number of rows, and row 0 stays zero."""
 
     def __init__(self, row_shape: tuple[int, ...], dtype: type[np.generic]) -> None:
         self.rows: NDArray[Any] = np.zeros((64, *row_shape), dtype)
@@ -169,9 +172,9 @@ class _GrowingArray:
 
 
 def distinct_rows(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
-    """Return the distinct rows of a table, and the index of each row among them.
+    """Return the distinct rows of a table, and for each original row the index of its match.
 
-    Rows are sorted by a hash. A collision can only leave one in twice, which does no harm.
+    Rows are grouped by a hash. A collision can only leave a duplicate, which does no harm.
     """
     if table.shape[1] == 1:
         values, inverse = np.unique(table[:, 0], return_inverse=True)
@@ -189,37 +192,37 @@ def distinct_rows(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
     return ordered[is_new].view(table.dtype), inverse
 
 
-def number_rows(table: SquareSpecs, first: int) -> tuple[SquareNumbers, SquareSpecs]:
-    """Number the distinct rows of a table from `first` on, with 0 for an empty row.
+def number_rows(table: SquareSpecs, first_number: int) -> tuple[SquareNumbers, SquareSpecs]:
+    """Number the distinct rows of a table from `first_number` on, giving 0 to a row of zeros.
 
-    Return the number of each row, and the distinct rows that are not empty, in that order.
+    Return the number of every row, and the distinct nonzero rows in the order of their numbers.
     """
     rows, inverse = distinct_rows(table)
     live = rows.any(axis=1)
-    numbers = np.where(live, first - 1 + np.cumsum(live), 0).astype(np.int32)
+    numbers = np.where(live, first_number - 1 + np.cumsum(live), 0).astype(np.int32)
     return numbers[inverse], rows[live]
 
 
 def build_top_down(
     sink: SquareSink,
-    top: SquareSpecs,
+    root_spec: SquareSpecs,
     level: int,
     split: Callable[[SquareSpecs, int], SquareSpecs],
     make_leaves: Callable[[SquareSpecs], Leaves],
     is_known: Callable[[SquareSpecs, int], grid.Mask] | None = None,
     memory: int | None = None,
 ) -> int:
-    """Build the square of this level whose spec is `top`, and return its number in the sink.
+    """Build the square of this level that `root_spec` describes, and return its number in `sink`.
 
-    `split(specs, level)` gives the specs of some squares' quarters, as [square, quarter, number],
-    and `make_leaves` turns the specs of leaves into their cells. Where `is_known(specs, level)` is
-    true, a spec's first number is the square's own in the sink already.
+    `split(specs, level)` gives the specs of those squares' quarters, as [square, quarter, integer],
+    and `make_leaves` turns the specs of leaves into their bits. `is_known(specs, level)` marks the
+    squares that `sink` already has; the first integer of such a spec is the square's number.
     """
-    specs = top[None]
+    specs = root_spec[None]
     levels = []
     for above in range(level, LEAF_LEVEL, -1):
         require_memory(len(specs) * _BYTES_PER_SPEC, "this change of the pattern", memory)
-        specs, inverse = distinct_rows(split(specs, above).reshape(-1, len(top)))
+        specs, inverse = distinct_rows(split(specs, above).reshape(-1, len(root_spec)))
         numbers = specs[:, 0].astype(np.int32)
         unknown = ~is_known(specs, above - 1) if is_known else slice(None)
         levels.append((above, numbers, unknown, inverse))
@@ -232,9 +235,9 @@ def build_top_down(
 
 
 def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, int]]:
-    """Build a tree of these blocks in the sink, and return the root's node and level.
+    """Build a tree of these blocks in `sink`, and return the root's number and level.
 
-    The pieces of work are small, so a very large soup takes no second copy.
+    The generator yields its progress after each chunk, so a large bitmap is never copied whole.
     """
     # The axes are [block, half down, quarter down, row, half across, quarter across].
     pieces = (
@@ -246,15 +249,16 @@ def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, 
 
 
 def iter_build_from_leaves(
-    sink: SquareSink, keys: Keys, level: int, pieces: Iterable[Leaves]
+    sink: SquareSink, keys: Keys, level: int, chunks: Iterable[Leaves]
 ) -> Work[tuple[int, int]]:
-    """Build a tree of the squares of this level at `keys`, and return the root's node and level.
+    """Build a tree from squares of this level, and return the root's number and level.
 
-    Each piece has the leaves of the next few squares, in the order of a depth-first walk.
+    `keys` has each square's position, counted in squares, as row + column * 1j. Each chunk has the
+    leaves of the next few squares, in depth-first order. The generator yields its progress.
     """
     found = [np.zeros(0, np.int32)]
     done = 0
-    for leaves in pieces:
+    for leaves in chunks:
         squares = sink.add_leaves(leaves)
         for above in range(LEAF_LEVEL + 1, level + 1):
             squares = sink.add_nodes(squares.reshape(-1, 4), above)

@@ -1,7 +1,12 @@
-"""Measuring a quadtree of bits, expanding parts of it, and building new trees from it.
+"""Measuring a quadtree of bits, converting parts of it to arrays, and building new trees from it.
 
-Those that build take a sink to build in and a `memory` budget, and return the new root's node and
-level. `nodes.py` explains levels, squares and specs.
+A *square* is a subtree, and one of *level* n is 2^n bits wide. A *leaf* is a square of 16 x 16
+bits, and a *node* is a larger one, with four *quarters*: nw, ne, sw, se. Squares are identified by
+*number*, and 0 is the empty square. A square's column and row are counted in squares of its own
+size from the origin, and its *key* is row + column * 1j. A *block* is a square of 64 x 64.
+
+The `build_` functions add the new tree's squares to the store `sink`, and return its root. `memory`
+is their budget in bytes, or None for the default budget.
 """
 
 import functools
@@ -33,12 +38,13 @@ from glife.core.trees.nodes import (
     root_level_for,
 )
 
-NodeAndLevel = tuple[int, int]  # The node and the level of a new root.
+NodeAndLevel = tuple[int, int]  # The number and the level of a new tree's root.
+# A function that combines two arrays of leaves pair by pair, such as `np.bitwise_or`.
 LeafOperation = Callable[[Leaves, Leaves], Leaves]
 
-_EXACT_COUNT_LIMIT = 2.0**53  # A node's stored population is exact below this.
-_BLOCKS_PER_CHUNK = 2**13
-# [axis][side]: the left and the right quarters of a node, and then its top and its bottom ones.
+_EXACT_COUNT_LIMIT = 2.0**53  # A node's population is stored as a float, exact below this.
+_BLOCKS_PER_CHUNK = 2**13  # How many blocks are converted to bitmaps at a time.
+# The slices that pick the two quarters on one side of a node: ((left, right), (top, bottom)).
 _QUARTERS_BY_SIDE = (np.s_[::2], np.s_[1::2]), (np.s_[:2], np.s_[2:])
 
 
@@ -47,17 +53,16 @@ def population(root: Root) -> int:
     return _count_exactly(root, root.node, {})
 
 
-def _count_exactly(root: Root, node: int, known: dict[int, int]) -> int:
-    """Return a node's population, adding up integers where its stored count is not exact."""
+def _count_exactly(root: Root, node: int, cache: dict[int, int]) -> int:
+    """Return a node's exact population, summing its quarters if its stored float is too large."""
     # A nested function would make a cycle of references, which keeps the root's squares alive.
     count = root.node_populations[node]
     if count < _EXACT_COUNT_LIMIT:
         return int(count)
-    if node not in known:
-        known[node] = sum(
-            _count_exactly(root, child, known) for child in root.children[node].tolist()
-        )
-    return known[node]
+    if node not in cache:
+        children = root.children[node].tolist()
+        cache[node] = sum(_count_exactly(root, child, cache) for child in children)
+    return cache[node]
 
 
 def bounds(root: Root) -> Rect | None:
@@ -72,10 +77,11 @@ def bounds(root: Root) -> Rect | None:
 
 
 def _find_edge(root: Root, axis: int, high: int) -> int:
-    """Return the lowest x (axis 0) or y (axis 1) of any set bit, or with `high` 1 the highest.
+    """Return one edge of the bounding box: an x if `axis` is 0, and a y if it is 1.
 
-    It follows only the squares of the outermost line that has any.
+    It is the lowest coordinate of any set bit if `high` is 0, and the highest if `high` is 1.
     """
+    # At each level, only the squares in the outermost occupied column or row are followed.
     squares = [root.node]
     position = -(2 ** (root.level - 1))
     for level in range(root.level - 1, LEAF_LEVEL - 1, -1):
@@ -96,9 +102,9 @@ def _find_edge(root: Root, axis: int, high: int) -> int:
 
 
 def digest(root: Root, level: int) -> int:
-    """Return a hash of the cells and their places, which lie within a root of this level.
+    """Return a hash of the set bits and their positions, whatever the squares' numbers are.
 
-    It does not depend on how the squares are numbered.
+    The bits must all lie within the square of this level that is centred on the origin.
     """
     top = _hash_squares(root, squares_in(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
     return int(_hash_rows(top[None])[0])
@@ -114,7 +120,7 @@ def _hash_squares(root: Root, squares: SquareNumbers, level: int) -> Words:
 
 
 def _hash_rows(parts: Words) -> Words:
-    """Return a hash of each row of a table of words."""
+    """Return a hash of each row of a 2-D array of 64-bit words."""
     hashes = np.zeros(len(parts), np.uint64)
     for column in parts.T:
         hashes = (hashes ^ column) * HASH_MULTIPLIER
@@ -137,7 +143,7 @@ def locate_squares(
 ) -> tuple[SquareNumbers, Ints, Ints] | None:
     """Return the number, the column and the row of each occupied square of this level.
 
-    Return None if there are more than `limit`.
+    Return None if there are more than `limit` such squares.
     """
     top = max(root.level, level + 1)
     squares = np.array([WHOLE_TREE], np.int32)
@@ -156,7 +162,10 @@ def locate_squares(
 
 
 def squares_in(root: Root, level: int, area: Rect) -> SquareNumbers:
-    """Return the squares of this level in `area`, which is counted in them, as [row, column]."""
+    """Return the numbers of the squares of this level in `area`, as a [row, column] array.
+
+    `area` is measured in squares of this level, and not in bits.
+    """
     top = max(root.level, level + 1)
     squares = np.full((1, 1), WHOLE_TREE, np.int32)
     seen = Rect(-1, -1, 2, 2)  # Where the quarters of `squares` lie, counted in their own size.
@@ -182,22 +191,23 @@ def to_arrays(
     root: Root,
     squares: SquareNumbers,
     level: int,
-    lowest: int,
-    draw: Callable[[SquareNumbers], NDArray[Any]],
+    base_level: int,
+    base_to_arrays: Callable[[SquareNumbers], NDArray[Any]],
 ) -> NDArray[Any]:
-    """Return a dense [square, y, x] array for these squares of this level.
+    """Convert these squares of this level to a dense [square, y, x] array.
 
-    It is put together from what `draw` makes of each distinct square of the level `lowest`.
+    The squares are split down to `base_level`. There `base_to_arrays` converts each distinct square
+    to a [y, x] array, and those arrays are stitched together.
     """
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
-    if level == lowest:
-        return draw(squares)[inverse]
-    quarters = to_arrays(root, root.quarters(squares, level), level - 1, lowest, draw)
+    if level == base_level:
+        return base_to_arrays(squares)[inverse]
+    quarters = to_arrays(root, root.quarters(squares, level), level - 1, base_level, base_to_arrays)
     return join_quarters(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[inverse]
 
 
 def to_words(root: Root, squares: SquareNumbers, level: int) -> Words:
-    """Return the bits of squares that are a block or larger, as [square, row, word]."""
+    """Return the bits of squares of level 6 or more in 64-bit words, as [square, row, word]."""
     rows = to_arrays(
         root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None]
     )
@@ -215,7 +225,7 @@ def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
 
 
 def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]:
-    """Return the keys and the numbers of those squares at `keys` that are occupied."""
+    """Look up the squares of this level at `keys`. Return the occupied ones' keys and numbers."""
     top = max(root.level, level + 1)
     columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
     is_outside = (columns | rows) >> (top - level)
@@ -229,7 +239,7 @@ def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]
 
 
 def expand_to_blocks(root: Root, keys: Keys, squares: SquareNumbers) -> Blocks:
-    """Expand squares of a block's size to Blocks, with each put at its key."""
+    """Convert block-sized squares to the bitmap `Blocks`, placing each square at its key."""
     rows = np.empty((len(keys), BLOCK), np.uint64)
     for start in range(0, len(keys), _BLOCKS_PER_CHUNK):
         part = slice(start, start + _BLOCKS_PER_CHUNK)
@@ -251,7 +261,7 @@ def build_copy(
     order: tuple[int, ...] = (0, 1, 2, 3),
     change_leaves: Callable[[Leaves], Leaves] = lambda leaves: leaves,
 ) -> NodeAndLevel:
-    """Copy a tree, putting each node's quarters in this `order` and changing each leaf."""
+    """Copy a tree, permuting each node's quarters by `order` and applying `change_leaves`."""
     node = build_top_down(
         sink,
         np.array([WHOLE_TREE], np.int32),
@@ -287,10 +297,11 @@ def build_combined(
     *,
     sink_has_one: bool = False,
 ) -> NodeAndLevel:
-    """Build the tree whose leaves are `operation` of the leaves of two trees.
+    """Build the tree whose leaves are `operation` of the corresponding leaves of two trees.
 
-    `sink_has_one` says that the sink has the squares of `one` already, and that the operation keeps
-    them where `other` is empty. The cost then follows the size of `other` alone.
+    Set `sink_has_one` if the tree `one` is already stored in `sink`, and `operation` leaves it
+    unchanged wherever `other` is empty. Those squares are then reused, so the cost depends only on
+    the size of `other`.
     """
     full = np.ones((1, LEAF), np.uint16)
     empty = np.zeros((1, LEAF), np.uint16)
@@ -316,16 +327,13 @@ def build_combined(
 
 
 def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> NodeAndLevel:
-    """Build the tree of the bits inside `rect`.
+    """Build the tree of the bits inside `rect`."""
 
-    A spec is a square, and the part of it to keep: left, top, right and bottom.
-    """
-
+    # A spec is an old square's number, and the part of it to keep: left, top, right and bottom.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         half = 2 ** (level - 1)
-        kept = (
-            specs[:, None, 1:] - half * np.column_stack([QUARTER_COLUMNS, QUARTER_ROWS] * 2)
-        ).clip(0, half)
+        quarter_offsets = half * np.column_stack([QUARTER_COLUMNS, QUARTER_ROWS] * 2)
+        kept = (specs[:, None, 1:] - quarter_offsets).clip(0, half)
         has_area = (kept[..., 2:] > kept[..., :2]).all(axis=2)
         squares = root.quarters(specs[:, 0], level) * has_area
         return np.dstack([squares, kept * (squares > 0)[..., None]])
@@ -345,14 +353,12 @@ def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) 
 def build_moved(
     sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: int | None
 ) -> NodeAndLevel:
-    """Build the tree moved by (dx, dy). `target` is a rectangle that holds the result.
-
-    A spec is the 2 x 2 old squares that a new one lies across.
-    """
+    """Build the tree moved by (dx, dy). `target` is a rectangle that holds all the moved bits."""
     level = root_level_for(target)
     left = -(2 ** (level - 1)) - dx
     top = -(2 ** (level - 1)) - dy
 
+    # A spec is the numbers of the 2 x 2 old squares that a new square overlaps.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         sixteen = join_quarters(root.quarters(specs, level).reshape(-1, 4, 2, 2))
         across, rest_x = divmod(left % 2**level, 2 ** (level - 1))

@@ -1,4 +1,11 @@
-"""`Tree` and `StateTree` are cells stored as a quadtree: of bits, or of glyphs for states."""
+"""`Tree` and `StateTree`, which store a pattern's cells in a HashLife-style quadtree of bits.
+
+A *square* is a subtree, identified by its number, and one of *level* n is 2^n bits wide. A *leaf*
+is a square of 16 x 16 bits. A *sink* is the store that a new tree's squares are added to.
+
+To *expand* cells is to convert them to bitmaps, one *plane* for each bit of the state. Those are
+stored in *blocks* of 64 x 64 cells, and a block's *key* is its position, row + column * 1j.
+"""
 
 from __future__ import annotations
 
@@ -31,14 +38,16 @@ from glife.core.trees.nodes import (
 )
 from glife.system import CapacityError, Work, run_to_end
 
-_MAX_CHEAP_BLOCKS = 2**12  # Up to this many, expanded cells are handier than a tree.
-_STATE_BLOCKS_PER_CHUNK = 2**8
+# Cells that cover at most this many blocks are expanded rather than kept as a tree.
+_MAX_CHEAP_BLOCKS = 2**12
+_STATE_BLOCKS_PER_CHUNK = 2**8  # How many blocks of multistate cells are added to a tree at a time.
 
 
 class Tree:
-    """Immutable two-state cells in a quadtree. It meets the `Cells` protocol, as `Blocks` does.
+    """Immutable two-state cells in a quadtree, at one bit each. It implements `Cells`.
 
-    `memory` is the budget in bytes for whatever is made from it, or None for the default one.
+    `memory` is the budget in bytes for expanding the tree or deriving another, or None for the
+    default budget.
     """
 
     cell_level: ClassVar[int] = 0  # The level of the square of bits that holds one cell.
@@ -50,7 +59,7 @@ class Tree:
 
     @staticmethod
     def iter_build(sink: SquareSink, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
-        """Build this class's kind of tree from expanded cells. Return the root's node and level."""
+        """Build a tree of these cells in `sink`, yielding progress, and return its root."""
         assert isinstance(cells, Blocks)
         return iter_build_from_blocks(sink, cells)
 
@@ -77,6 +86,7 @@ class Tree:
 
     @cached_property
     def footprint(self) -> Footprint:
+        """The population and the occupied area, for checking that an engine can hold the cells."""
         return Footprint(
             operations.count_occupied(self.root, TILE_LEVEL + self.cell_level), self.population
         )
@@ -88,19 +98,19 @@ class Tree:
         return self._expand_all().planes()
 
     def expand_blocks_at(self, keys: Keys) -> ExpandedCells:
-        """Return the cells, expanded, of the blocks that have these sorted keys."""
+        """Expand only the blocks that have these sorted keys."""
         return self.expand_squares(
             *operations.squares_at(self.root, BLOCK_LEVEL + self.cell_level, keys)
         )
 
     def expand_squares(self, keys: Keys, squares: SquareNumbers) -> ExpandedCells:
-        """Expand these squares of a block's size, with each put at its key."""
+        """Expand these squares, each of which covers one block, placing each at its key."""
         return operations.expand_to_blocks(self.root, keys, squares)
 
     def count_by_square(self, side: int) -> tuple[Ints, Ints, Any]:
-        """Return the left x, the top y and the population of each occupied square of a grid.
+        """Cut the plane into squares, and return the left x, top y and population of each.
 
-        The squares are `side` cells wide, which is any power of two from 16 up.
+        The squares are `side` cells wide, a power of two from 16 up. Empty squares are left out.
         """
         level = max(side.bit_length() - 1, LEAF_LEVEL)
         found = operations.locate_squares(self.root, level + self.cell_level)
@@ -114,16 +124,15 @@ class Tree:
         return operations.digest(self.root, root_level_for(self.bounds) + self.cell_level)
 
     def detached(self) -> Cells:
-        own = (
-            self
-            if self.root.retained_bytes is None
-            else type(self)(self.standalone_root(), self.memory)
-        )
+        """Return the same cells, sharing no memory with an engine, expanded if that is cheap."""
+        own = self
+        if self.root.retained_bytes is not None:
+            own = type(self)(self.standalone_root(), self.memory)
         is_wasteful = own._expanded_bytes > max(_MAX_CHEAP_BLOCKS * BLOCK_BYTES, 2 * own.nbytes)
         return own._expand_all() if own._can_expand and not is_wasteful else own
 
     def standalone_root(self) -> Root:
-        """Return the root with tables that hold only these cells, copied out of HashLife's."""
+        """Return the root, copying its squares out of the HashLife engine's tables if need be."""
         if self.root.retained_bytes is None:
             return self.root
         return self._build(operations.build_copy, self.root).root
@@ -145,7 +154,7 @@ class Tree:
         return self._build(self.build_moved, dx, dy)
 
     def build_moved(self, sink: SquareSink, dx: int, dy: int) -> operations.NodeAndLevel:
-        """Build the tree moved by (dx, dy) in `sink`. It must not be empty."""
+        """Build this tree, moved by (dx, dy), in `sink`. The tree must not be empty."""
         assert self.bounds is not None
         target = self._to_bit_coordinates(self.bounds.moved(dx, dy))
         dx = dx << self.cell_level
@@ -208,7 +217,7 @@ class Tree:
 
     @property
     def _can_expand(self) -> bool:
-        """Whether the budget has space for two expanded copies, which running them takes."""
+        """Whether two expanded copies, which running the cells takes, fit the memory budget."""
         return 2 * self._expanded_bytes <= (self.memory or DEFAULT_MEMORY)
 
     def _expand_all(self) -> ExpandedCells:
@@ -229,6 +238,7 @@ class Tree:
         return Rect(*(value << self.cell_level for value in rect))
 
     def _combine(self, other: Tree, operation: operations.LeafOperation) -> Cells:
+        """Return the cells made by applying `operation` to both trees' corresponding leaves."""
         result = self._build(
             operations.build_combined, self.root, other.root, operation, self.memory
         )
@@ -241,9 +251,9 @@ class Tree:
 
 
 class StateTree(Tree):
-    """Immutable cells with any states, in a quadtree of glyphs.
+    """Immutable multistate cells in a quadtree, with each state encoded as a *glyph* of 4 x 4 bits.
 
-    Combine it with `combine_states`, since the operators work on bits.
+    Combine two with `combine_states`, since the operators `|`, `&`, `^` and `-` work on raw bits.
     """
 
     cell_level = glyphs.GLYPH_LEVEL
@@ -264,9 +274,8 @@ class StateTree(Tree):
 
     @cached_property
     def max_state(self) -> int:
-        return int(
-            glyphs.decode_leaves(self.root.leaves[operations.distinct_leaves(self.root)]).max()
-        )
+        leaves = self.root.leaves[operations.distinct_leaves(self.root)]
+        return int(glyphs.decode_leaves(leaves).max())
 
     @cached_property
     def odd_population(self) -> int:
