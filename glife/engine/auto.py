@@ -1,4 +1,9 @@
-"""Making an engine, and `auto`: the engine that moves its cells to whichever other is fastest."""
+"""Making an engine, and `auto`: the engine that moves its cells to whichever other is fastest.
+
+An engine's *entry* is its description in the registry. Its *capacity* is the cells that its memory
+budget can hold. In a *trial*, a second engine is timed on a copy of the cells, in short turns. Each
+`iter_` function works in short pieces, and yields its progress between them.
+"""
 
 import contextlib
 import functools
@@ -36,15 +41,16 @@ from glife.system import (
     run_to_end,
 )
 
-_FIRST_STEP_SECONDS = 0.05  # A first step this long tells how long a job will take.
+# The time limit of an engine's first call, which gives an early measurement of its speed.
+_FIRST_STEP_SECONDS = 0.05
 
 
 class AutoEngine(Engine):
-    """An engine that hands every call to the *active* engine of its pool, and can change that.
+    """An engine that delegates to the *active* engine of a pool: the one that holds the cells.
 
     `selection` is the user's choice. With "auto", the cells move to an engine that proves faster,
-    or that has the capacity which the active one lacks. With an engine's name they stay there,
-    except while it does not support the rule or the board.
+    or that has the capacity which the active one lacks. With an engine's name the cells stay on
+    that engine, except while it does not support the rule or the board.
     """
 
     def __init__(self, pool: EnginePool, selection: EngineName, pattern: Snapshot) -> None:
@@ -98,7 +104,7 @@ class AutoEngine(Engine):
         self.active.prepare(generations, wait=wait)
 
     def iter_select(self, name: EngineName) -> Work[None]:
-        """Move the cells to the named engine and keep them there, or with "auto" free them."""
+        """Move the cells to the named engine and pin them there, or with "auto" unpin them."""
         self._autotuner.cancel_trial()
         needs_move = name not in (AUTO, self._active_name)
         if needs_move and ENGINES[name].supports(self.rule, self.topology):
@@ -118,7 +124,7 @@ class AutoEngine(Engine):
             if self.selection != AUTO or engine.info.can_jump:
                 raise
             entries = self._pool.alternatives(engine.info.name, snapshot.rule, snapshot.topology)
-            entries = self._with_capacity(entries, snapshot.cells.population)
+            entries = self._entries_with_capacity(entries, snapshot.cells.population)
             yield from self._iter_move_to_any(snapshot, entries, refusal)
         if was_supported:
             self._warn_if_unsupported()
@@ -172,10 +178,14 @@ class AutoEngine(Engine):
         return self._pool.alternatives(self._active_name, self.rule, self.topology)
 
     def _selection_supports(self, rule: Rule, topology: Topology) -> bool:
+        """Return whether the user's choice of engine can run this rule on this board."""
         return self.selection == AUTO or ENGINES[self.selection].supports(rule, topology)
 
     def _run_trial(self, goal: int, seconds: float) -> float | None:
-        """Run a candidate's turn, and return the seconds left if the active engine may run."""
+        """Spend part of `seconds` on any trial, on the way to generation `goal`.
+
+        Return the seconds for which the active engine should then step, or None if it must wait.
+        """
         started = time.perf_counter()
         winner = self._autotuner.run_turn(self.active, goal, seconds)
         if winner:
@@ -187,7 +197,10 @@ class AutoEngine(Engine):
         return max(seconds_left, seconds / 2)
 
     def _step_active(self, goal: int, seconds: float, *, is_tuning: bool) -> None:
-        """Step and time the active engine."""
+        """Step the active engine towards generation `goal` for about `seconds`, and time it.
+
+        `is_tuning` says that its speed may be compared with another engine's.
+        """
         generations = goal - self.generation
         if is_tuning and self._autotuner.meter.speed is None and not self.active.info.can_jump:
             self.active.prepare(generations)
@@ -197,7 +210,7 @@ class AutoEngine(Engine):
         self._autotuner.record_work(done, time.perf_counter() - started)
 
     def _move_to_engine_for(self, pattern: Snapshot) -> None:
-        """Move the cells to an engine that prefers `pattern`, if there is one and they fit."""
+        """Move the cells to an engine that suits `pattern` better, if one does and they fit."""
         for entry in self._alternatives():
             if entry.prefers(pattern, is_active=False):
                 with contextlib.suppress(CapacityError):
@@ -205,7 +218,10 @@ class AutoEngine(Engine):
                 return
 
     def _move_for_capacity(self, refusal: CapacityError) -> None:
-        """Move to an engine that has not run out at this generation too, or raise `refusal`."""
+        """Move the cells out of the active engine, which is full, or raise its error `refusal`.
+
+        Engines that have already been full at this generation are skipped.
+        """
         self._full_at[self._active_name] = self.generation
         entries = [
             entry
@@ -215,7 +231,7 @@ class AutoEngine(Engine):
         if isinstance(refusal, OutOfRangeError) or not entries:
             raise refusal
         self._autotuner.cancel_trial()
-        entries = self._with_capacity(entries, self.cell_count)
+        entries = self._entries_with_capacity(entries, self.cell_count)
         if not entries:
             raise refusal
         try:
@@ -224,7 +240,9 @@ class AutoEngine(Engine):
             raise refusal from None
         run_to_end(self._iter_move_to_any(snapshot, entries, refusal))
 
-    def _with_capacity(self, entries: list[EngineEntry], cell_count: int) -> list[EngineEntry]:
+    def _entries_with_capacity(
+        self, entries: list[EngineEntry], cell_count: int
+    ) -> list[EngineEntry]:
         """Return those of `entries` whose engines are available and might hold so many cells."""
         capable = []
         for entry in entries:
@@ -253,7 +271,7 @@ class AutoEngine(Engine):
         self._copy_attributes()
 
     def _activate(self, engine: Engine) -> None:
-        """Make an engine that has the cells the active one, and empty the last."""
+        """Make `engine`, which already has the cells, the active one, and empty the previous."""
         with defer_interrupts():
             previous = self.active
             self.active = engine
@@ -262,12 +280,13 @@ class AutoEngine(Engine):
             previous.restore(Snapshot())
 
     def _copy_attributes(self) -> None:
-        """Copy the protocol's plain attributes from the active engine."""
+        """Copy `rule`, `topology` and `generation` from the active engine."""
         self.rule = self.active.rule
         self.topology = self.active.topology
         self.generation = self.active.generation
 
     def _warn_if_unsupported(self) -> None:
+        """Log a warning if the user's choice of engine cannot run the present rule and board."""
         if not self._selection_supports(self.rule, self.topology):
             entry = ENGINES[self.selection]
             log_warning(
@@ -285,7 +304,8 @@ def engine_for(
 ) -> Engine:
     """Return an empty engine that suits `pattern`. This is the only way to get one.
 
-    A `switchable` one takes any engine's name in `iter_select_engine`.
+    `name` is the user's choice of engine, by default "auto", and `memory` is its budget in bytes.
+    `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)
     if selection != AUTO and not ENGINES[selection].limitation and not switchable:

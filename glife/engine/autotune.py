@@ -1,7 +1,10 @@
 """Finding the fastest engine for a running universe, by timing the others on copies of its cells.
 
-The *active* engine holds the cells. In a *trial*, one *candidate* runs a copy of them in short
-*turns* between the active engine's steps, and takes over if it proves clearly faster.
+The *active* engine holds the cells. In a *trial*, one *candidate* engine runs a copy of the cells
+in short *turns* between the active engine's steps, and takes over if it proves clearly faster. The
+*goal* is the generation that the caller wants. *Work* is the time that the active engine spends
+stepping, and `expected_seconds` is always the forecast of the work that is left before the goal. An
+engine's *entry* is its description in the registry.
 """
 
 import math
@@ -14,35 +17,36 @@ from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName
 from glife.engine.registry import EngineEntry
 from glife.system import CapacityError, GlifeError, Work
 
-_MIN_SAMPLE_SECONDS = 0.02  # A speed is measured over at least this long.
-_MAX_FLOAT_GENERATIONS = 10**300  # More would overflow a float.
+_MIN_SAMPLE_SECONDS = 0.02  # The shortest time over which a speed is measured.
+_MAX_FLOAT_GENERATIONS = 10**300  # Counts are clamped to this, so that they fit in a float.
 
-_TRIAL_TIME_FRACTION = 1 / 8  # Trials earn this fraction of the active engine's time.
+_TRIAL_TIME_FRACTION = 1 / 8  # The seconds of trial time that each second of work earns.
 _MAX_BALANCE_SECONDS = 4.0  # The most unspent trial time that can build up.
-# Trials may also borrow this fraction of the time that the rest of the job is expected to take.
+# Trials may also borrow time: this fraction of the work that is left before the goal.
 _LOAN_FRACTION = 1 / 16
-_MAX_LOAN_SECONDS = 0.5
-# Each idle second cancels this many seconds of work, so a caller that steps for under a fifth of
-# its time builds up none.
+_MAX_LOAN_SECONDS = 0.5  # The most time that trials may borrow.
+# The seconds of recorded work that each idle second cancels. So a caller that steps for under a
+# fifth of its time builds up no work.
 _IDLE_WEIGHT = 0.25
 
 _WINNING_SPEED_RATIO = 1.5  # A candidate must be this many times as fast to take over.
-_MIN_COPIES_LEFT = 3  # Nor does it take over if the job ends within the time of this many copies.
-# No trial starts until this much work is done or expected. Loading HashLife takes about as long.
+# A faster candidate that is behind takes over only if the work that is left is at least this many
+# times as long as copying the cells took.
+_MIN_WORK_LEFT_TO_COPY_RATIO = 3
+# The work, done or expected, before the first trial. Loading HashLife takes about as long.
 _MIN_WORK_SECONDS = 0.75
-_SOUP_WORK_FACTOR = 4  # A soup waits so many times as long for the trial of a memoising engine.
-# Cells look like a soup if they are denser than this within their bounds, and more than this many.
+_SOUP_WORK_FACTOR = 4  # A soup needs this many times as much work before HashLife gets a trial.
+# The fraction of its bounding box that a pattern must fill to count as a soup.
 _MIN_SOUP_DENSITY = 0.025
-_MIN_SOUP_POPULATION = 10**5
+_MIN_SOUP_POPULATION = 10**5  # The population that a pattern must exceed to count as a soup.
 
-# A trial's length, in seconds of the active engine's work.
-_MIN_TRIAL_SECONDS = 0.5
-_MAX_TRIAL_SECONDS = 30.0
+_MIN_TRIAL_SECONDS = 0.5  # The shortest trial, measured in the active engine's work.
+_MAX_TRIAL_SECONDS = 30.0  # The longest trial, measured likewise.
 _MIN_TURN_SECONDS = 0.02  # The shortest turn that is worth giving a candidate.
 
 _COPIED_BYTES_PER_SECOND = 100e6  # An estimate of how fast cells move between engines.
-_MAX_COPIED_BYTES = DEFAULT_MEMORY // 32  # A larger pattern gets no trial.
-# The trial of a candidate that has never been active ends if its caches grow past this.
+_MAX_COPIED_BYTES = DEFAULT_MEMORY // 32  # The size of the largest pattern that gets a trial.
+# The most cache that a candidate which has never been active may use before its trial ends.
 _MAX_UNPROVEN_CACHE_BYTES = DEFAULT_MEMORY // 16
 
 
@@ -57,7 +61,7 @@ class SpeedMeter:
         self._total_seconds = 0.0
 
     def record(self, generations: int, seconds: float) -> None:
-        """Add one call's work. A call that finished no generation is added to the next."""
+        """Add one step's timing. The time of a step that finished no generation joins the next."""
         self._sample_generations += min(generations, _MAX_FLOAT_GENERATIONS)
         self._sample_seconds += seconds
         if generations and self._sample_seconds >= _MIN_SAMPLE_SECONDS:
@@ -99,7 +103,7 @@ class TimeBudget:
 
 
 class Trial:
-    """A candidate engine running a copy of the active engine's cells, in the same steps."""
+    """A candidate engine running a copy of the active engine's cells, with the same step size."""
 
     def __init__(self, active: Engine, candidate: Engine, entry: EngineEntry) -> None:
         self.candidate = candidate
@@ -117,9 +121,10 @@ class Trial:
         return self._copy is not None
 
     def run_turn(self, goal: int, seconds: float, active_meter: SpeedMeter) -> bool:
-        """Work towards generation `goal`, and return whether the candidate should take over.
+        """Step the candidate towards `goal` for `seconds`, and return whether it should take over.
 
-        If so, its generation is between the active engine's and the goal.
+        A candidate that should is between the active engine's generation and the goal.
+        `active_meter` has the speed to beat.
         """
         active = self._active
         candidate = self.candidate
@@ -144,7 +149,9 @@ class Trial:
         if has_caught_up and (is_faster or candidate.generation == goal):
             return True
         seconds_left = active_meter.seconds_for(step)
-        ends_soon = is_same_goal and seconds_left < _MIN_COPIES_LEFT * self._copy_seconds
+        ends_soon = (
+            is_same_goal and seconds_left < _MIN_WORK_LEFT_TO_COPY_RATIO * self._copy_seconds
+        )
         if is_faster and not ends_soon:
             self._has_won = True
             self._copy = _iter_copy(active, candidate)
@@ -163,7 +170,7 @@ class Trial:
         return self._copy is None
 
     def _step_candidate(self, goal: int, max_step: int | None, deadline: float) -> None:
-        """Step and time the candidate until the goal or the deadline."""
+        """Step and time the candidate, at most `max_step` at a time, until the goal or deadline."""
         while self.candidate.generation < goal:
             started = time.perf_counter()
             if started >= deadline:
@@ -175,7 +182,10 @@ class Trial:
 
 
 class Autotuner:
-    """The scheduler of trials. It tries each candidate in turn, for half the work done so far."""
+    """The scheduler of trials, which tries the pool's other engines one after another.
+
+    Each trial lasts half as long as the work that was done before it began.
+    """
 
     def __init__(self, pool: EnginePool) -> None:
         self.meter = SpeedMeter()  # The active engine's speed.
@@ -238,9 +248,9 @@ class Autotuner:
             self._last_call_ended = time.perf_counter()
 
     def _start_trial_if_due(self, active: Engine, expected_seconds: float, seconds: float) -> None:
-        """Start the next candidate's trial, if the job is long enough to be worth one.
+        """Start the next candidate's trial, if there is enough work to make one worthwhile.
 
-        `expected_seconds` is the forecast for the rest of the job, and `seconds` this call's time.
+        `seconds` is the time limit of the caller's present step.
         """
         work_seconds = self._budget.worked_seconds
         if not active.info.can_jump:  # A memoising engine speeds up, so its forecast is too long.
@@ -266,7 +276,10 @@ class Autotuner:
         self._seconds_to_next_trial = seconds
 
     def _load(self, entry: EngineEntry, expected_seconds: float, seconds: float) -> bool:
-        """Start loading the candidate's code, and return whether it is ready."""
+        """Start importing and compiling the candidate's code, and return whether it is ready.
+
+        This waits for at most `seconds`.
+        """
         # Loading goes much faster alone, and holds up nobody who is waiting only for the end.
         is_batch_job = seconds >= STEP_SLICE_SECONDS
         can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2

@@ -1,6 +1,7 @@
 """Densities are what the renderer draws: the populations of the squares of a grid.
 
-A square of level n is 2^n cells wide. Each engine counts them in its own way, behind one protocol.
+A *square* of *level* n is 2^n x 2^n cells, and becomes one texel of a texture. A *tile* is a square
+of 128 x 128 cells. Each engine counts its cells in its own way, behind one protocol.
 """
 
 from collections.abc import Callable
@@ -17,25 +18,27 @@ from glife.core.planes import to_coordinates
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-# What a cell in each state adds to its square, as [state, channel]. The four channels are whole
-# numbers: the state's weight, and its red, green and blue times that weight.
+# What a cell in each state adds to its square's colour, as [state, channel]. The four channels are
+# whole numbers: the state's weight in the average, and its red, green and blue times that weight.
 Weights = NDArray[np.float32]
 
-# The most tiles that `live_boxes` gives boxes for. With more, drawing only inside the boxes would
-# cost as much as it saves.
+# The most tiles that `live_boxes` gives bounding boxes for. With more, drawing only inside the
+# boxes would cost as much as it saves.
 MAX_BOXED_TILES = 2**13
 
-# There is a box for each occupied square of this level. That is the size of the GPU's tiles, so
-# that every engine cuts trails off in the same places.
+# The level of a tile. Every engine gives one bounding box for each occupied tile, so that all of
+# them clip the fading trails of dead cells in the same places.
 _BOX_LEVEL = 7
-_COUNTABLE_SIDES = (1, 8, BLOCK)  # The sizes of square that `Blocks.count_by_square` can count.
+# The sides, in cells, of the squares that `Blocks.count_by_square` can count.
+_COUNTABLE_SIDES = (1, 8, BLOCK)
 
 
 class Densities(Protocol):
-    """One renderer's view of an engine's cells. Call it with that renderer's device current.
+    """One renderer's view of an engine's cells. Call it with that renderer's GL context current.
 
-    In its methods, `squares` is a rectangle measured in squares of `level`, and `target` gets one
-    pixel for each. `patches`, if given, are the only parts of it that can hold a live cell.
+    In its methods, `squares` is a rectangle measured in squares of `level`, and the texture
+    `target` gets one texel for each square. `patches`, if given, are the vertices of triangles in
+    `target`, outside which every square is empty and need not be counted.
     """
 
     @property
@@ -58,7 +61,8 @@ class Densities(Protocol):
     ) -> bool:
         """Fill `target` with the population of each square, and return whether all are up to date.
 
-        The last argument limits how many changed tiles are counted again in this call.
+        `max_recounted_tiles` limits how many changed tiles are counted again in this call. The rest
+        keep their old counts.
         """
 
     def sum_weights(
@@ -141,13 +145,14 @@ class NumpyDensities:
         """Do nothing, since this holds nothing on the GPU."""
 
 
-_Owner = TypeVar("_Owner")  # An engine or a store, which holds cells.
+_Owner = TypeVar("_Owner")  # Whatever holds cells: an engine, or a GPU engine's storage.
 
 
 class DelegatingDensities(Generic[_Owner]):
-    """`Densities` that pass every call on to those of whichever engine or store has the cells now.
+    """`Densities` that delegate to those of the cells' present *owner*, which may change.
 
-    `get_owner` returns that engine or store, and `make_densities` makes its densities.
+    `get_owner` returns the object that holds the cells now, and `make_densities` makes an owner's
+    densities.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from operator import and_, or_, sub
 from glife.core import Blocks, Cells, ExpandedCells, Rect, Rule, Topology, combine, xor_states
 from glife.engine.protocol import Engine
 
-_ID_BYTES = 8
+_ID_BYTES = 8  # The number of random bytes in an edit's id.
 
 
 def new_edit_id() -> str:
@@ -17,23 +17,26 @@ def new_edit_id() -> str:
 
 @dataclass(frozen=True)
 class Edit:
-    """A change made at one generation: empty `cleared` and `erased`, and then set `drawn`.
+    """A change made at one generation: empty a rectangle, empty some cells, and then set others.
 
-    It sets cells and toggles none, so it does not depend on what was there, and applying it twice
-    changes nothing more. A stroke comes in parts as it is drawn, which all have the same id.
+    An edit sets cells and toggles none, so it does not depend on what was there, and applying it
+    twice changes nothing more. A pencil stroke is a series of edits that all have the same id.
     """
 
-    generation: int
+    generation: int  # The generation at which the edit is made.
     drawn: Cells = field(default_factory=Blocks.empty)  # The cells to set, with their states.
-    erased: Cells = field(default_factory=Blocks.empty)  # The cells to empty.
-    cleared: Rect | None = None  # A rectangle to empty.
+    erased: Cells = field(default_factory=Blocks.empty)  # The individual cells to empty.
+    cleared: Rect | None = None  # The rectangle to empty, if any.
     rule: Rule | None = None  # The rule from then on, or None to keep the present one.
     topology: Topology | None = None  # The board from then on, or None to keep the present one.
-    author: str = ""  # This is empty on a board that is not shared.
+    author: str = ""  # Who made the edit on a board that is shared over a network, or else "".
     id: str = field(default_factory=new_edit_id)
 
     def cells_to_flip(self, engine: Engine) -> Cells:
-        """Return the cells for `engine.flip` to apply this edit. Flipping them again undoes it."""
+        """Return the states that apply this edit when `engine.flip` XORs them into the engine's.
+
+        Flipping the same states again undoes the edit.
+        """
         drawn = self.drawn.clipped((self.topology or engine.topology).rect)
         removed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
         if self.erased:

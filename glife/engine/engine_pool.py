@@ -1,4 +1,10 @@
-"""The engines that one universe may run on: making them, choosing the first, and their capacity."""
+"""The engines that one universe may run on: making them, choosing the first, and their capacity.
+
+A *selection* is the user's choice: an engine's name, or "auto" to let the cells move to whichever
+engine is fastest. An engine's *entry* is its description in the registry. A *footprint* is a lower
+bound on a pattern's size, and a *capacity check* raises CapacityError if a footprint cannot fit an
+engine's memory budget. `memory` is always that budget in bytes, or None for the default.
+"""
 
 import contextlib
 from collections.abc import Sequence
@@ -18,7 +24,9 @@ from glife.engine.registry import (
 )
 from glife.system import CapacityError, InputError, NoGLError, log_warning
 
-_MAX_REFERENCE_CELLS = 2**22  # With no GL, a job up to this size starts on the reference engine.
+# The largest pattern or board, in cells, that starts on the slow numpy *reference* engine when
+# there is no OpenGL.
+_MAX_REFERENCE_CELLS = 2**22
 
 
 class EnginePool:
@@ -32,7 +40,10 @@ class EnginePool:
 
     @property
     def budget(self) -> int | None:
-        """The memory budget of the first open engine in the registry's order, if any is open."""
+        """The memory budget in bytes of the first engine that has been made, in registry order.
+
+        It is None until an engine has been made.
+        """
         budgets = (self._engines[name].info.budget for name in ENGINES if name in self._engines)
         return next(budgets, None)
 
@@ -49,7 +60,7 @@ class EnginePool:
         return self._engines[name]
 
     def alternatives(self, name: EngineName, rule: Rule, topology: Topology) -> list[EngineEntry]:
-        """Return the entries that `auto` could move such a universe to, from the named engine."""
+        """Return the entries, but for `name`, that "auto" could use for this rule and board."""
         return [
             entry
             for entry in automatic_entries(rule, topology)
@@ -59,7 +70,11 @@ class EnginePool:
     def initial_engine(
         self, pattern: Snapshot, selection: EngineName, active_name: EngineName | None
     ) -> Engine:
-        """Choose the engine to start `pattern` on: the selected one if it can, or by its form."""
+        """Return the engine to start `pattern` on: the selected one, if that supports it.
+
+        Otherwise the choice depends on the pattern: a quadtree goes to HashLife, for example.
+        `active_name` names the engine that has held the cells until now, if any has.
+        """
         if selection != AUTO and ENGINES[selection].supports(pattern.rule, pattern.topology):
             return self.get(selection)
         entries = automatic_entries(pattern.rule, pattern.topology)
@@ -72,14 +87,14 @@ class EnginePool:
         try:
             return self.get(first.name)
         except NoGLError:
-            if _is_small_job(pattern):
+            if _is_small_enough_for_reference(pattern):
                 return self._reference_engine(is_temporary=bool(others))
             if not others:
                 raise
             return self.get(others[0].name)
 
     def check_capacity(self, selection: EngineName, footprint: Footprint) -> None:
-        """Refuse cells that no engine under this selection could hold."""
+        """Raise CapacityError if no engine that the selection allows could hold the footprint."""
         checks = [
             self._engines[entry.name].info.check_capacity
             if entry.name in self._engines
@@ -99,7 +114,10 @@ class EnginePool:
             engine.close()
 
     def _reference_engine(self, *, is_temporary: bool) -> Engine:
-        """Return the reference engine in place of the GPU's, with a notice the first time."""
+        """Return the reference engine in place of the GPU's, with a notice the first time.
+
+        `is_temporary` says that a faster engine may take over later, which the notice reflects.
+        """
         if REFERENCE not in self._engines:
             verb = "starts" if is_temporary else "runs"
             log_warning(
@@ -111,16 +129,16 @@ class EnginePool:
 def capacity_check(
     name: EngineName | None, memory: int | None, context: GLContext = None
 ) -> CapacityCheck:
-    """Return the capacity check of the engine that `engine_for` would make, without making it."""
+    """Return the capacity check for the selection `name`, without keeping an engine open."""
     entries = _possible_entries(parse_engine_name(name))
     checks = [entry.capacity(context, memory) for entry in entries]
     return lambda footprint: _require_any(checks, footprint)
 
 
 def default_budget(name: EngineName | None, footprint: Footprint, context: GLContext = None) -> int:
-    """Return the bytes that loading such a pattern may take, when the user has set no budget.
+    """Return the bytes that loading a pattern of this footprint may take, if no budget is set.
 
-    A large graphics card holds more than the usual default.
+    That is the default budget, or more if the selection `name` allows a large graphics card.
     """
     budget = DEFAULT_MEMORY
     if footprint.tiles > SMALL_PATTERN_TILES:
@@ -141,7 +159,7 @@ def _possible_entries(selection: EngineName) -> list[EngineEntry]:
 
 
 def _require_any(checks: Sequence[CapacityCheck], footprint: Footprint) -> None:
-    """Pass if any check does. Otherwise raise the first refusal for lack of capacity."""
+    """Return if any of the checks accepts the footprint, or else raise the first CapacityError."""
     refusals: list[CapacityError | NoGLError] = []
     for check in checks:
         try:
@@ -151,7 +169,7 @@ def _require_any(checks: Sequence[CapacityCheck], footprint: Footprint) -> None:
     raise next((error for error in refusals if isinstance(error, CapacityError)), refusals[0])
 
 
-def _is_small_job(pattern: Snapshot) -> bool:
+def _is_small_enough_for_reference(pattern: Snapshot) -> bool:
     """Return whether the reference engine can run `pattern` at a bearable speed."""
     board_cells = pattern.topology.width * pattern.topology.height
     stored_cells = 8 * pattern.cells.nbytes  # A cell takes a bit.

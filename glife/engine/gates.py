@@ -1,13 +1,15 @@
 """Multi-state rules as Boolean gates, which step many cells at once, for shaders and HashLife.
 
-Cells come as *planes*: one vector of bits for each bit of the state, the lowest first. The
-functions here work on any such vector whose operators emit code. Where a result is the same for
-every cell, it is a plain bool, and costs no gate.
+Cells come as bit *planes*: one vector for each bit of the state, the lowest first, with a bit for
+each cell. The functions here work on any such vector whose operators emit code. A function that
+returns "the cells" with some property returns a vector that is set for those cells. Where a result
+is the same for every cell, it is a plain bool, and costs no gate.
 
-Most rules are compiled from their rule trees. History and Super are written out by hand, on top of
-their base rule. Beside its own state and the base rule's verdict, such a cell needs only a few
-*flags*, each of which says whether any neighbour is in some set of states. HashLife compiles both
-families from here, and the shaders take Super's gates from here.
+Most rules are compiled from their Golly rule trees. History and Super rules, such as LifeHistory,
+are written out by hand on top of their two-state *base rule*, such as Life. Beside its own state
+and whether the base rule makes it alive, such a cell needs only a few *flags*, each of which says
+whether any neighbour is in some set of states. HashLife uses the gates for both History and Super,
+and the shaders use those for Super.
 """
 
 import functools
@@ -19,8 +21,9 @@ import numpy as np
 
 from glife.core.rules.family import Offset, RuleTree
 
-_MAX_COUNTED_ENTRIES = 2**15  # A larger rule tree takes too many gates to be worth counting them.
-_SUPER_STATES = 26
+# The size, in entries of all its nodes, of the largest rule tree whose gates `gate_count` counts.
+_MAX_COUNTED_ENTRIES = 2**15
+_SUPER_STATES = 26  # The number of states in a Super rule.
 
 
 class BitVector(Protocol):
@@ -39,8 +42,8 @@ _Bits = TypeVar("_Bits", bound=BitVector)
 class GlslBits:
     """A `BitVector` that emits GLSL. `name` is the expression that gives its value.
 
-    Each gate is added to `variables`, which maps its expression to the name of a variable, in
-    order. So equal gates share a variable.
+    `variables` collects the gates in order, as a map from each gate's expression to the name of its
+    variable. So equal gates share a variable.
     """
 
     def __init__(self, name: str, variables: dict[str, str]) -> None:
@@ -112,9 +115,10 @@ def _match_states(planes: Sequence[_Bits], is_wanted: bytes) -> _Bits | bool:
 def _match_top_plane(
     is_wanted: bytes, get_plane: Callable[[int], _Bits], match_half: Callable[[bytes], _Bits | bool]
 ) -> _Bits | bool:
-    """Do one level of `_match_states`: split the states into two halves by their highest bit.
+    """Return the cells in a wanted state, by splitting the states in two on their highest bit.
 
-    `match_half` gives the cells that match each half of `is_wanted`, by their lower planes.
+    `is_wanted` has a 0 or a 1 for each state, and `get_plane(n)` gives plane n. `match_half` is the
+    recursive call, which matches one half of `is_wanted` against the lower planes.
     """
     if 0 not in is_wanted or 1 not in is_wanted:
         return 1 in is_wanted
@@ -152,7 +156,7 @@ def union(vectors: list[_Bits]) -> _Bits:
 
 
 def history_flags(planes: Sequence[_Bits]) -> list[_Bits]:
-    """Return the one flag that a History cell shows its neighbours: being a boundary, state 6."""
+    """Return a History rule's one flag: the cells in the boundary state, 6."""
     return [planes[1] & planes[2]]
 
 
@@ -177,10 +181,11 @@ def next_history(
 
 
 def super_flags(planes: Sequence[_Bits]) -> list[_Bits]:
-    """Return the flags that a Super cell shows its neighbours, in the order of `next_super`.
+    """Return a Super rule's flags for each cell, in the order that `next_super` reads them.
 
-    The last eight are the upper four bits of a live state from 9 up, and their complements. The
-    neighbours in those states are all equal unless some bit shows in both forms.
+    The first eight are sets of states. The last eight are for the coloured live states, from 9 up:
+    bits 1 to 4 of the state, and then their complements. Once the flags are ORed, a bit that is set
+    in both forms shows that a cell has neighbours of two colours.
     """
     alive, *upper_planes = planes
     coloured = alive & (planes[3] | planes[4])

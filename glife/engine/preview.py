@@ -23,7 +23,7 @@ class StepPreview(NamedTuple):
 
 
 def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
-    """Preview the next generation in `area`, or return None if that is wholly off the board."""
+    """Preview the next generation in `area`, or return None if `area` is wholly off the board."""
     rect = area.intersection(engine.topology.rect)
     if not rect:
         return None
@@ -42,7 +42,7 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
 
 
 def _neighbour_mask(family: Family) -> int:
-    """Return the neighbours that can affect a cell under this rule, as the sum of their weights."""
+    """Return the neighbours that can affect a cell under a rule, as a 9-bit mask of its 3 x 3."""
     base = family.base if isinstance(family, Generations | HistoryOrSuper) else family
     if not isinstance(base, TwoState):
         return MOORE
@@ -53,7 +53,10 @@ def _neighbour_mask(family: Family) -> int:
 
 
 def _read_with_border(engine: Engine, rect: Rect) -> Board:
-    """Return the states in `rect` and a border one cell wide, which may be across joined edges."""
+    """Return the states in `rect` and in a border one cell wide round it.
+
+    On a board with joined edges, such as a torus, the border wraps round.
+    """
     outer = rect.grown(1)
     board = engine.topology.rect
     on_board = outer.intersection(board)

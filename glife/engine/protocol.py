@@ -1,6 +1,8 @@
 """The Engine protocol: what glife asks of anything that steps cells.
 
-Cells cross it in whole regions, never one at a time.
+Cells go in and out in whole regions, never one at a time. The *board* is the topology: the infinite
+plane, or a bounded grid. A *snapshot* is the cells with their rule, board and generation. Each
+`iter_` method is a generator that works in short pieces, and yields its progress between them.
 """
 
 from abc import abstractmethod
@@ -12,13 +14,13 @@ from glife.core.grid import Keys
 from glife.engine.densities import Densities
 from glife.system import CapacityError, ResourceError, Work, run_to_end
 
-EngineName: TypeAlias = str  # A value of --engine: "auto", or a name in the registry.
+EngineName: TypeAlias = str  # A value of --engine: "auto", "gpu", "hashlife" or "numpy".
 
 STEP_SLICE_SECONDS = 0.4  # The seconds that a long run steps for, between checks for Ctrl+C.
 
 
 class WrongCellsError(ResourceError):
-    """A device disagrees with the reference engine. The argument is the device's name."""
+    """A GPU's cells differ from the numpy reference engine's. The argument is the GPU's name."""
 
     def __str__(self) -> str:
         return (
@@ -39,12 +41,16 @@ def out_of_range_error() -> CapacityError:
 class EngineInfo(NamedTuple):
     """A description of the engine that holds the cells now."""
 
-    name: EngineName  # Never "auto".
-    device_name: str  # What does the work, for people to read.
-    budget: int  # Bytes for cells.
-    check_capacity: CapacityCheck  # Refuses cells that could never fit. Any thread may call it.
+    name: EngineName  # The engine that is really in use, so never "auto".
+    device_name: str  # The name of the graphics card or the algorithm, for people to read.
+    budget: int  # The memory that the cells may take, in bytes.
+    # A function that raises CapacityError for a pattern size that could never fit in the budget.
+    # Any thread may call it.
+    check_capacity: CapacityCheck
     saves_instantly: bool = False  # Whether a snapshot costs almost no time and no memory.
-    can_jump: bool = False  # Whether a step of many generations may cost far less than each alone.
+    # Whether the engine can skip through many generations far faster than one by one, as HashLife
+    # can.
+    can_jump: bool = False
 
 
 class Drawable(Protocol):
@@ -61,13 +67,13 @@ class Drawable(Protocol):
 
     @abstractmethod
     def densities(self) -> Densities:
-        """Return a new view of the cells for one renderer, which must release it."""
+        """Return a new source of cell counts for one renderer, which must release it."""
 
 
 class Engine(Drawable):
     """Cells that evolve under a rule, on a board.
 
-    An engine inherits from this and implements the abstract members. Those that have a body are
+    An engine inherits from this class and implements the abstract members. The other methods are
     either final, or correct for any engine and worth overriding only for speed.
     """
 
@@ -79,7 +85,7 @@ class Engine(Drawable):
     @property
     @abstractmethod
     def population(self) -> int:
-        """The number of live cells: under History and Super the odd states, and else all but 0."""
+        """The number of live cells: those not in state 0, or in odd states in History and Super."""
 
     @property
     @abstractmethod
@@ -92,11 +98,18 @@ class Engine(Drawable):
 
     @abstractmethod
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
-        """Return the cells in a rectangle, or in the blocks with these sorted keys, or all."""
+        """Return the cells in `where` as bitmaps, or all the cells if `where` is None.
+
+        `where` is a rectangle, or a sorted array of *keys*: the positions of 64 x 64 blocks of
+        cells, each as the complex number row + column * 1j.
+        """
 
     @abstractmethod
     def flip(self, cells: Cells) -> None:
-        """XOR these states into the engine's. They all lie on the board. Every edit uses this."""
+        """XOR the states of `cells`, which must lie on the board, into the engine's cells.
+
+        Every edit is applied this way.
+        """
 
     @abstractmethod
     def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
@@ -104,7 +117,10 @@ class Engine(Drawable):
 
     @abstractmethod
     def iter_restore(self, snapshot: Snapshot) -> Work[None]:
-        """Load a snapshot as `restore` does, in short pieces. Finish it, or close the engine."""
+        """Load a snapshot as `restore` does, in short pieces.
+
+        A caller that stops before the last piece must close the engine.
+        """
 
     @abstractmethod
     def close(self) -> None:
@@ -119,7 +135,11 @@ class Engine(Drawable):
         return hash(self.read().planes())
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        """Change the rule and the board, which must have the cells' states and positions."""
+        """Change the rule and the board, keeping the cells.
+
+        The new rule must have every state that is in use, and the new board must contain every
+        cell.
+        """
         self.restore(replace(self.save(), rule=rule, topology=topology))
 
     def prepare(self, generations: int, *, wait: bool = True) -> None:
@@ -137,10 +157,13 @@ class Engine(Drawable):
 
     @final
     def save(self, region: Rect | None = None) -> Snapshot:
-        """Return the present state, or its part in `region`, in the form cheapest to restore."""
+        """Return a snapshot of all the cells or of `region`, in the form cheapest to restore."""
         return run_to_end(self.iter_save(region))
 
     @final
     def restore(self, snapshot: Snapshot) -> None:
-        """Load any engine's snapshot, whose cells lie on its board. A refusal changes nothing."""
+        """Load any engine's snapshot, whose cells must lie on the snapshot's board.
+
+        If the engine refuses the snapshot with an error, nothing changes.
+        """
         run_to_end(self.iter_restore(snapshot))

@@ -1,6 +1,8 @@
-"""The reference engine: each family's rule written from its definition, on a dense numpy array.
+"""The reference engine: each kind of rule written from its definition, on a dense numpy array.
 
-It is slow and simple, and the other engines are checked against it.
+It is slow and simple, and the other engines are checked against it. A `family` is a parsed rule of
+one kind, such as two-state or Generations. History and Super rules, such as LifeHistory, add states
+to a two-state *base rule*, such as Life.
 """
 
 import itertools
@@ -42,26 +44,27 @@ Board = NDArray[np.uint8]  # The states of a rectangle of cells, indexed [y, x].
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
-_BYTES_PER_CELL = 16  # The board, and numpy's temporaries during a step.
+_BYTES_PER_CELL = 16  # The memory for each cell of the board, with numpy's temporaries in a step.
 _NEIGHBOUR_OFFSETS = [(dx, dy) for dy, dx in itertools.product((-1, 0, 1), repeat=2) if dx or dy]
 
 _BOUNDARY = 6  # Under History and Super, the state that never changes and kills its neighbours.
-# A History cell's next state, indexed by its present one: if the base rule makes it dead, if that
-# makes it alive but it is beside a boundary cell, and if that makes it alive otherwise.
+# A History cell's next state, indexed by its present one, if the base rule makes the cell dead.
 _HISTORY_IF_DEAD = np.array([0, 2, 2, 4, 4, 4, 6], np.uint8)
+# The same, if the base rule makes the cell alive but it is beside a boundary cell.
 _HISTORY_IF_BY_BOUNDARY = np.array([1, 2, 1, 4, 3, 4, 6], np.uint8)
-_HISTORY_IF_ALIVE = np.array([1, 1, 1, 3, 3, 5, 6], np.uint8)
-_SUPER_STATES = 26
+_HISTORY_IF_ALIVE = np.array([1, 1, 1, 3, 3, 5, 6], np.uint8)  # The same, for any other live cell.
+_SUPER_STATES = 26  # The number of states in a Super rule.
 # The state that a live Super cell leaves when it dies, indexed by its present one.
 _SUPER_AFTER_DEATH = np.zeros(_SUPER_STATES, np.uint8)
 _SUPER_AFTER_DEATH[[1, 3, 5, 7, 9, 11]] = 2, 4, 4, 8, 10, 12
 
 
 class ReferenceEngine(Engine):
-    """The engine called "numpy", in which `_board[j, i]` is the cell at (`_xs[i]`, `_ys[j]`).
+    """The engine called "numpy", which steps one array of states.
 
-    In an infinite direction the board has only the lines that hold or touch a live cell. Lines
-    that become neighbours that way are both dead and stay so, so leaving out the gap is exact.
+    In an infinite direction the array has only the rows or columns that hold or touch a live cell,
+    so `_board[j, i]` is the cell at (`_xs[i]`, `_ys[j]`). The lines on both sides of a gap are
+    empty, so leaving the gap out does not change the next generation.
     """
 
     _board: Board
@@ -115,9 +118,9 @@ class ReferenceEngine(Engine):
     def bounds(self) -> Rect | None:
         xs = self._xs[self._board.any(axis=0)]
         ys = self._ys[self._board.any(axis=1)]
-        return (
-            rect_from_corners(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])) if len(xs) else None
-        )
+        if not len(xs):
+            return None
+        return rect_from_corners(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1]))
 
     def digest(self) -> int:
         return hash((self._xs.tobytes(), self._ys.tobytes(), self._board.tobytes()))
@@ -143,7 +146,7 @@ class ReferenceEngine(Engine):
         """Do nothing, since Python frees the arrays."""
 
     def _check_capacity(self, footprint: Footprint) -> None:
-        """Refuse cells that would exceed the memory budget."""
+        """Raise CapacityError if a pattern of this size would exceed the memory budget."""
         self._require_memory_for(footprint.cells)
 
     def _step_once(self) -> None:
@@ -158,7 +161,7 @@ class ReferenceEngine(Engine):
         self.generation += 1
 
     def _list_cells(self, board: Board) -> tuple[Ints, Ints, States]:
-        """Return the x, the y and the state of each cell that is not 0, in a board like ours."""
+        """Return the x, y and state of each nonzero cell, in an array laid out as `_board` is."""
         rows, columns = np.nonzero(board != 0)
         return self._xs[columns], self._ys[rows], board[rows, columns]
 
@@ -179,7 +182,8 @@ class ReferenceEngine(Engine):
     def _lines_to_store(self, coordinates: Ints, board_side: int) -> Ints:
         """Return the columns or rows that the board needs, for cells with these x or y coordinates.
 
-        That is all of them in a bounded direction. In an infinite one `board_side` is 0.
+        `board_side` is the board's size in that direction, or 0 if it is infinite. A bounded
+        direction needs every line.
         """
         if board_side:
             self._require_memory_for(board_side)
@@ -221,7 +225,7 @@ def _add_border(board: Board, topology: Topology) -> Board:
 def wrap_border_cells(
     x: Ints, y: Ints, width: int, height: int, topology: Topology
 ) -> tuple[Ints, Ints]:
-    """Return the cells of a board with joined edges that appear at these positions just off it.
+    """Map positions just off a board with joined edges, such as a torus, to the cells they show.
 
     Coordinates count from the board's top left. Take the results modulo its width and height.
     """
@@ -250,8 +254,8 @@ def wrap_border_cells(
 def next_generation(cells: Board, family: Family, generation: int) -> Board:
     """Return the next states of the cells inside a border one cell wide, without that border.
 
-    `generation` is the present one, which picks the phase of a strobing rule. The `_step`
-    functions below do the same for one family each.
+    `generation` is the present one, whose parity matters to a strobing (B0) rule. The `_step`
+    functions below take and return the same arrays, for one family each.
     """
     match family:
         case TwoState():
@@ -297,7 +301,10 @@ def _step_generations(cells: Board, family: Generations) -> Board:
 
 
 def _step_coloured(cells: Board, colours: int) -> Board:
-    """Step Life in several colours. A birth takes its parents' majority, or else the absent one."""
+    """Step Life in several colours, as in Immigration and QuadLife.
+
+    A newborn cell takes the colour of most of its parents, or if all three differ, the fourth.
+    """
     state = _interior(cells)
     neighbours = np.stack([_interior(cells, *offset) for offset in _NEIGHBOUR_OFFSETS])
     votes = np.stack([(neighbours == colour).sum(0, np.uint8) for colour in range(1, colours + 1)])

@@ -1,5 +1,9 @@
 """The registry of engines: how each is made, what it supports, and what `auto` should know of it.
 
+`auto` is the choice of engine that moves the cells to whichever is fastest. The *active* engine
+holds the cells, and in a *trial* `auto` times another on a copy of them, in short *turns*. A *tile*
+is a square of 128 x 128 cells, and a *block* is one of 64 x 64.
+
 This is the only module that names the engines' classes. `--engine`, the editor's menu and `auto`
 all read `ENGINES`.
 """
@@ -24,37 +28,39 @@ if TYPE_CHECKING:
     from glife.engine.gpu import GpuEngine
     from glife.gl import Device
 
-# A device that the caller goes on using, a context of someone else's, or None for a new device.
+# The OpenGL for a GPU engine: a glife Device to share with the caller, another program's context,
+# or None to open a new device.
 GLContext: TypeAlias = "Device | moderngl.Context | None"
 
 AUTO: EngineName = "auto"
-REFERENCE: EngineName = "numpy"
+REFERENCE: EngineName = "numpy"  # The slow, simple engine that the others are checked against.
 
-# A pattern of up to this many tiles takes too little memory to be worth opening a device early.
+# The most occupied tiles in a pattern that is assumed to fit, with no device opened to check.
 SMALL_PATTERN_TILES = 2**16
 
-_CELLS_PER_TILE = 2**14  # A tile is the GPU engine's square of 128 x 128.
-# Generous estimates of the GPU engine's speed, as cell updates a second and as generations a
-# second however few the cells.
+_CELLS_PER_TILE = 128 * 128
+# Upper bounds on the GPU engine's speed on a graphics card, as (cell updates a second, generations
+# a second).
 _CARD_SPEED_LIMITS = 2e13, 1e6
-_SOFTWARE_SPEED_LIMITS = 4e10, 1e5
+_SOFTWARE_SPEED_LIMITS = 4e10, 1e5  # The same bounds for a software renderer, such as llvmpipe.
 
 # A large pattern starts on HashLife if a sample of its blocks shows it to be regular or sparse.
-_SAMPLED_BLOCKS = 2**12
-_MAX_REGULAR_DISTINCT_FRACTION = 0.6  # It is regular if fewer of the sampled blocks are distinct.
-# It is sparse if it has more blocks than the first of these, with fewer cells each than the second.
-_MIN_SPARSE_BLOCKS = 2**16
-_MAX_SPARSE_CELLS_PER_BLOCK = 64  # Ash has twice as many.
+_SAMPLED_BLOCKS = 2**12  # The number of blocks in the sample, roughly.
+# A pattern is regular if less than this fraction of the sampled blocks are distinct.
+_MAX_REGULAR_DISTINCT_FRACTION = 0.6
+_MIN_SPARSE_BLOCKS = 2**16  # A sparse pattern has more occupied blocks than this.
+# A sparse pattern's blocks average fewer live cells than this. Ash has twice as many.
+_MAX_SPARSE_CELLS_PER_BLOCK = 64
 
 
 class EngineEntry(ABC):
-    """One kind of engine. A subclass needs only `name`, `title` and `make`."""
+    """The description of one kind of engine. A subclass needs only `name`, `title` and `make`."""
 
     name: EngineName
-    title: str  # For menus and messages.
+    title: str  # The name for menus and messages.
     automatic = True  # Whether `auto` may choose it.
-    can_jump = False  # Whether it memoises, so that a long step may cost far less than its length.
-    limitation = ""  # If `supports` can be false, the reason, worded to follow the title.
+    can_jump = False  # Whether it memoises, as HashLife does, and so can skip many generations.
+    limitation = ""  # Why `supports` can be false, worded to follow the title, or "" if it cannot.
 
     @abstractmethod
     def make(self, context: GLContext, memory: int | None) -> Engine:
@@ -65,7 +71,7 @@ class EngineEntry(ABC):
         return True
 
     def capacity(self, context: GLContext, memory: int | None) -> CapacityCheck:
-        """Return the capacity check of an engine that has not been made yet."""
+        """Return a function that raises CapacityError for a pattern too large for the engine."""
         with contextlib.closing(self.make(context, memory)) as engine:
             return engine.info.check_capacity
 
@@ -77,11 +83,14 @@ class EngineEntry(ABC):
         return False
 
     def load(self, seconds: float) -> bool:
-        """Start any slow import or compilation, wait up to `seconds`, and return if it is done."""
+        """Start any slow import or compilation, wait up to `seconds`, and say whether it ended."""
         return True
 
     def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
-        """Return whether this engine might beat `active`, at `speed` generations a second."""
+        """Return whether this engine might beat `active`, which does `speed` generations a second.
+
+        `get_engine` returns this entry's engine, making it if need be.
+        """
         return True
 
     def before_trial(self, engine: Engine, active: Engine) -> None:
@@ -89,7 +98,7 @@ class EngineEntry(ABC):
         return
 
     def after_turn(self, engine: Engine) -> int:
-        """Stop an engine's background work between turns of a trial, and return its cache bytes."""
+        """Pause `engine`'s background work after a turn, and return its cache's size in bytes."""
         return 0
 
 
@@ -171,7 +180,7 @@ class _HashLifeEntry(EngineEntry):
 
 
 class _ReferenceEntry(EngineEntry):
-    """The numpy reference engine. `auto` uses it only for a small job on a machine with no GL."""
+    """The numpy reference engine. `auto` uses it only for a small pattern, if there is no GL."""
 
     name = REFERENCE
     title = "numpy"
@@ -181,7 +190,8 @@ class _ReferenceEntry(EngineEntry):
         return ReferenceEngine(memory)
 
 
-# A job starts on the first automatic engine that supports it, unless another prefers it.
+# The entries by name. A pattern starts on the first entry that `prefers` it, or else on the first
+# `automatic` entry that supports it.
 ENGINES: dict[EngineName, EngineEntry] = {
     entry.name: entry for entry in (_GpuEntry(), _HashLifeEntry(), _ReferenceEntry())
 }
@@ -215,9 +225,10 @@ def jumping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
 
 
 def iter_autotune_kernels(device: "Device") -> Work[None]:
-    """Check and time the GPU kernels, as a new device's first engine would.
+    """Test and time the GPU engine's shaders on `device`, to choose the fastest correct ones.
 
-    It works in short pieces. On a device that has been used before, it never yields.
+    A new device's first engine would otherwise do this. The generator yields between short pieces
+    of the work, and never yields on a device that has been used before.
     """
     from glife.engine.gpu import GpuEngine
 
@@ -225,6 +236,6 @@ def iter_autotune_kernels(device: "Device") -> Work[None]:
 
 
 def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:
-    """Return the most generations a second that a device with these limits makes of `cells`."""
+    """Return an upper bound on the generations a second for a pattern of this many cells."""
     cell_updates, generations = speed_limits
     return min(generations, cell_updates / max(cells, 1))

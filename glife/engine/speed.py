@@ -1,4 +1,9 @@
-"""The speed of playback: how many generations are due in each frame, and in what step sizes."""
+"""The speed of playback: how many generations are due in each frame, and in what step sizes.
+
+The user chooses a speed *level*, which is an index into SPEEDS. A *step* is the generations that
+one frame advances. A *stride* is a number of generations in whose multiples the engines run
+fastest.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,31 +11,34 @@ from typing import NamedTuple
 SPEEDS = (*(2.0**power for power in range(49)), math.inf)  # Generations a second, by speed level.
 FASTEST_LEVEL = len(SPEEDS) - 1  # The speed level that keeps accelerating, like Golly's hyperspeed.
 
-_DEFAULT_LEVEL = SPEEDS.index(8)
-_NOMINAL_FRAME_RATE = 64  # Frames a second, rounded up to a power of two.
-_MIN_MEASURING_SECONDS = 1.0  # The true speed is averaged over at least this long.
-_SHORTFALL_FRACTION = 0.6  # A true speed under this part of the chosen one is worth reporting.
-# Generations that the engine cannot keep up with are dropped, beyond the larger of these two.
+_DEFAULT_LEVEL = SPEEDS.index(8)  # The level of 8 generations a second.
+_NOMINAL_FRAME_RATE = 64  # The display's assumed frames a second: 60, rounded to a power of two.
+_MIN_MEASURING_SECONDS = 1.0  # The shortest time over which the actual speed is averaged.
+_SHORTFALL_FRACTION = 0.6  # The actual speed is reported if under this fraction of the chosen one.
+# The *backlog* is the generations that are due and not yet done. It is capped at the larger of this
+# many seconds of playback and _MAX_BACKLOG_GENERATIONS, and any excess is dropped.
 _MAX_BACKLOG_SECONDS = 0.25
 _MAX_BACKLOG_GENERATIONS = 1.5
 
-# A stride is a number of generations in whose multiples the engines run fastest.
-_GPU_STRIDE = 8  # A whole pass of the fragment kernel, and half of the compute kernel's.
-_MIN_STRIDED_SPEED = 4 * _NOMINAL_FRAME_RATE  # From this speed, steps are whole strides.
-_MIN_HASHLIFE_STEP = 2**13  # From this size, steps are rounded so that HashLife's cache serves.
+# The stride for short steps. One run of the GPU's fragment shader does 8 generations, and one of
+# its compute shader does 16.
+_GPU_STRIDE = 8
+# The generations a second from which steps are rounded down to multiples of the stride.
+_MIN_STRIDED_SPEED = 4 * _NOMINAL_FRAME_RATE
+# The step size from which the stride grows with the step, so that HashLife reuses its cache.
+_MIN_HASHLIFE_STEP = 2**13
 _HASHLIFE_STEP_BITS = 4  # How many leading binary digits such a step keeps.
 
-# At the fastest level, a step starts at the first of these sizes and may double up to the second.
-_FIRST_ACCELERATING_STEP = 2**11
-_MAX_ACCELERATING_STEP = 2**200
+_FIRST_ACCELERATING_STEP = 2**11  # The first step size at the fastest level, which then doubles.
+_MAX_ACCELERATING_STEP = 2**200  # The step size at which the doubling stops.
 _MIN_SECONDS_BETWEEN_DOUBLINGS = 0.25
 _MAX_DOUBLED_STEP_SECONDS = 1.0  # A step that takes this long is not doubled.
 
 
 def stride_for(generations: float) -> int:
-    """Return the number in whose multiples steps of about this size run fastest.
+    """Return the stride for steps of about this many generations.
 
-    It is the same for every engine, so that a recording does not depend on the engine.
+    It is the same for every engine, so that a recorded video does not depend on the engine.
     """
     if generations < _MIN_HASHLIFE_STEP:
         return _GPU_STRIDE
@@ -58,7 +66,7 @@ class _AutoAccelerator:
 
 
 class _LevelSpeed(NamedTuple):
-    """A speed in generations a second, which applies only while this speed level is chosen."""
+    """A speed in generations a second, with the level for which it was set or measured."""
 
     level: int
     speed: float
@@ -95,7 +103,7 @@ class SpeedController:
 
     @property
     def actual_speed(self) -> float:
-        """The measured speed if that falls clearly short of the chosen one, and else the chosen."""
+        """The measured speed, if it falls clearly short of the chosen speed, or else the latter."""
         measured = self._measured
         if measured is None or measured.level != self.level:
             return self.speed

@@ -13,7 +13,8 @@ from glife.system.outputs import is_replaceable, remember_output, require_replac
 # A "still" is one PNG file, and "frames" is a series of numbered PNG files.
 OutputFormat = Literal["gif", "mp4", "still", "frames"]
 
-_WRITTEN_BY_EDITOR = "the editor"
+_WRITTEN_BY_EDITOR = "the editor"  # The value of `written_by` for a recording made in the editor.
+# The printf field for the frame's number in a file name: "%d", or "%04d" as in "frame-%04d.png".
 _FRAME_NUMBER_PLACEHOLDER = re.compile(r"%(?:0[1-9])?d")
 
 
@@ -38,8 +39,8 @@ class Destination:
     """The path of a recording, and which existing files the recording may replace."""
 
     path: Path
-    # The command that is recording, as `glife.system.outputs` names it. It may replace its own
-    # earlier output.
+    # The name of the command that is recording. glife logs which command wrote each file, and a
+    # command may replace its own earlier output.
     written_by: str
     force: bool = False  # Whether any other file may be replaced too.
 
@@ -62,7 +63,7 @@ class Destination:
         return self.path.with_name(name)
 
     def existing_files(self) -> list[Path]:
-        """Return the files that have this name already: for numbered frames, all, in order."""
+        """Return the existing file at the path, or all the existing numbered frames, in order."""
         if self.output_format != "frames":
             return [self.path] if self.path.is_file() else []
         before, *after = map(re.escape, _FRAME_NUMBER_PLACEHOLDER.split(self.path.name))
@@ -107,14 +108,17 @@ class Destination:
             )
 
     def require_replaceable(self, file: Path) -> None:
-        """Check a file again just before it is written, since it may have appeared meanwhile."""
+        """Raise an error if `file` exists and may not be replaced.
+
+        This is called just before writing, since a file may have appeared during the recording.
+        """
         if not self.force:
             require_replaceable(file, self.written_by)
 
     def is_own_output(self, file: Path) -> bool:
-        """Return whether the file is this command's own earlier output, or holds nothing."""
+        """Return whether the file is this command's own earlier output, or is missing or empty."""
         return is_replaceable(file, self.written_by)
 
     def remember_output(self, file: Path) -> None:
-        """Note that this command has finished the file, so that it may replace it next time."""
+        """Log that this command wrote the file, so that the command may replace it next time."""
         remember_output(file, self.written_by)

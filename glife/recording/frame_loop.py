@@ -1,4 +1,8 @@
-"""Step an engine through a shot, rendering and writing each frame, to make a finished recording."""
+"""Step an engine through a shot, rendering and writing each frame, to make a finished recording.
+
+A *shot* is the plan of a recording: the generation, camera and caption of each frame. A frame's
+*step* is the number of generations since the frame before.
+"""
 
 import base64
 import collections
@@ -27,20 +31,21 @@ from glife.render import Renderer, RenderStyle, palette_for
 from glife.system import defer_interrupts
 from glife.system.tasks import OnProgress, Progress
 
-# Estimate how long the rest of a recording will take, though its steps may grow a millionfold.
+# Estimating the time that is left.
 
-_SAMPLED_FRAMES = 128  # The shot's steps are sampled at about so many frames.
-_RECENT_FRAMES = 48  # Each average is over so many of the latest timings.
-_FITTED_DOUBLINGS = 3  # The exponent is fitted to steps within so many doublings of the latest.
-_DEFAULT_EXPONENT = 0.5  # This is assumed until steps of three sizes have been timed.
-_MIN_SECONDS = 1e-6  # This is added to each time, so that it has a logarithm.
+_SAMPLED_FRAMES = 128  # The number of frames, roughly, at which the shot's steps are sampled.
+_RECENT_FRAMES = 48  # The number of recent timings in each average.
+_FITTED_DOUBLINGS = 3  # The cost model is fitted to steps within a factor of 2^this of the latest.
+_DEFAULT_EXPONENT = 0.5  # The cost model's exponent until steps of three sizes have been timed.
+_MIN_SECONDS = 1e-6  # An epsilon that is added to each time, so that its logarithm is finite.
 
 
 class TimeEstimator:
-    """A model of what each frame costs, fitted to the frames so far.
+    """An estimator of a recording's remaining time, fitted to the frames so far.
 
-    Drawing costs what it has lately. Stepping costs the number of generations to some exponent,
-    which is 1 on the GPU and far less for HashLife.
+    Drawing a frame is assumed to take its recent average. Stepping is assumed to take a time
+    proportional to step ** exponent, since steps may grow a millionfold during a shot. The exponent
+    is 1 on the GPU, and far less for HashLife.
     """
 
     def __init__(self, shot: Shot) -> None:
@@ -81,7 +86,7 @@ class TimeEstimator:
 
     @cached_property
     def _sampled_steps(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """Evenly spaced frame numbers, and the mean step of the frames that lead up to each."""
+        """Evenly spaced frame numbers, and the mean step between each and the one before."""
         last = self._shot.frame_count - 1
         numbers = np.array([*range(0, last, math.ceil(last / _SAMPLED_FRAMES)), last])
         generations = np.array(
@@ -98,14 +103,14 @@ def _fit_exponent(steps: NDArray[np.float64], seconds: NDArray[np.float64]) -> f
     return min(max(slope, 0.0), 1.0)
 
 
-# Step an engine through a shot, rendering and writing each frame, to make a finished recording.
+# Rendering.
 
-_MAX_JUPYTER_INLINE_BYTES = 2**25
+_MAX_JUPYTER_INLINE_BYTES = 2**25  # The size of the largest file that is embedded in a notebook.
 
 
 @dataclass(frozen=True)
 class Recording:
-    """A finished recording. In Jupyter it plays inline. It works wherever a path does."""
+    """A finished recording. It is path-like, and in Jupyter it plays inline."""
 
     path: Path
     frames: int  # The number of frames.
@@ -131,7 +136,7 @@ class Recording:
         return f'<img alt="{name}" src="data:image/{extension};base64,{data}">'
 
 
-Recording.__module__ = "glife"  # Pickles name the class by its public address.
+Recording.__module__ = "glife"  # Pickles then refer to the class as glife.Recording.
 
 
 class TextOverlays(NamedTuple):
@@ -139,7 +144,8 @@ class TextOverlays(NamedTuple):
 
     show_counter: bool  # Whether to show the generation and the population.
     font: str | None  # A font file, or None for the default.
-    label_groups: list[tuple[Sequence[CellLabel], float]]  # Labels, and a factor for their sizes.
+    # Groups of labels that are pinned to cells, each with a scale factor for its font sizes.
+    label_groups: list[tuple[Sequence[CellLabel], float]]
 
 
 def render_shot(

@@ -16,16 +16,17 @@ from glife.engine import STEP_SLICE_SECONDS, Engine
 from glife.system import InputError
 from glife.system.tasks import OnProgress, Progress
 
-MAX_LOOP_GENERATIONS = 2**15  # The search for a loop runs no further than this.
-MAX_IDENTIFIED_CELLS = 5000  # A larger pattern is not identified just to choose a length.
-_MAX_IDENTIFIED_GENERATIONS = 12_000
-_COMMON_PERIOD_MULTIPLE = 120  # The commonest periods all divide this.
+MAX_LOOP_GENERATIONS = 2**15  # The most generations that the search for a cycle runs.
+# The most cells in a pattern that is classified just to choose a recording's length or loop.
+MAX_IDENTIFIED_CELLS = 5000
+_MAX_IDENTIFIED_GENERATIONS = 12_000  # The most generations that `Lookahead.identify` runs.
+_COMMON_PERIOD_MULTIPLE = 120  # A multiple of the commonest oscillator periods.
 
 
 class Cycle(NamedTuple):
     """A repetition: from generation `start` on, the cells recur every `period` generations."""
 
-    start: int  # The repetition may have begun earlier.
+    start: int  # A generation in the cycle, though not always the earliest.
     period: int
 
 
@@ -84,9 +85,9 @@ class Lookahead:
     def find_cycle(self, region: Rect, whole_cycle: Cycle | None = None) -> Cycle:
         """Find when and how often the cells in `region` repeat, or raise an InputError.
 
-        `whole_cycle`, the cycle of the whole pattern, gives an exact answer. Without one that
-        begins soon, the search runs long enough for a glider to cross the scene, and then for four
-        whole periods.
+        `whole_cycle` is the cycle of the whole pattern, if that is known. If it begins soon, the
+        answer is exact. Otherwise the search runs long enough for a glider to cross the pattern and
+        the region, and accepts a period once it has seen that period repeat four times.
         """
         scene = region.union(self.bounds)
         search_length = min(256 + 8 * max(scene.width, scene.height), MAX_LOOP_GENERATIONS // 4)
@@ -129,7 +130,10 @@ class Lookahead:
         )
 
     def _extend_hashes(self, region: Rect, hashes: list[int], length: int) -> Ints:
-        """Step, appending each generation's hash of `region`, up to `length`. Return them all."""
+        """Step, appending each generation's hash of `region` until `hashes` has `length` items.
+
+        Return all the hashes as an array.
+        """
         engine = self._engine
         rule_phases = family_of(engine.rule).period
         while len(hashes) < length:

@@ -13,8 +13,8 @@ from glife.render import RenderStyle, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
-FPS_RANGE = 0.01, 240.0
-ZOOM_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)  # In pixels to a cell.
+FPS_RANGE = 0.01, 240.0  # The lowest and highest frame rates.
+ZOOM_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)  # The lowest and highest zooms, in pixels per cell.
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class CheckedOptions:
     step: int | None  # Generations from one frame to the next.
     fps: float | None
     region: Rect | None  # The cells in view.
-    frame_size: Size | None
-    zoom: float | None  # Pixels to a cell, which is the option `cell`.
-    zoom_to: Rect | None  # The cells in view at the end of a zoom.
+    frame_size: Size | None  # The width and height in pixels.
+    zoom: float | None  # Pixels per cell. The user gives it as the option `cell`.
+    zoom_to: Rect | None  # The cells in view at the last frame, if the camera is to zoom there.
     follow: bool  # Whether the camera keeps the pattern in view.
     loop: bool  # Whether to record exactly one period.
-    style: RenderStyle
-    has_trails: bool  # Whether the theme draws trails under this pattern's rule.
+    style: RenderStyle  # The colour theme, the grid lines and the exposure.
+    has_trails: bool  # Whether cells that have died leave fading trails, with this theme and rule.
 
     def __post_init__(self) -> None:
         is_given = {
@@ -57,7 +57,7 @@ class CheckedOptions:
 
 
 def as_number_in_range(value: Any, name: str, limits: tuple[float, float]) -> float:
-    """Check that a value is a number within inclusive limits. An error calls it `name`."""
+    """Return `value` as a float, or raise an InputError about `name` if it is outside `limits`."""
     low, high = limits
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not is_number or not low <= value <= high:

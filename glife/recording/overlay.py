@@ -2,6 +2,8 @@
 
 Text is first rendered to a *sprite*, a small array of palette indices, and then pasted on.
 Throughout, `font` names a font file, or is None for the default font.
+
+A *caption* has a fixed place in the frame, and a *label* is pinned to a cell.
 """
 
 import functools
@@ -20,13 +22,15 @@ from glife.render.themes import TEXT_SHADES, TEXT_START
 from glife.system import InputError, log_warning, quote, user_path
 
 _UNASSIGNED_CHARACTER = "\U0010ffff"  # No font has it, so it draws the missing-glyph box.
-_MAX_LISTED_CHARACTERS = 10  # In the notice of what a font lacks.
-_MAX_LABEL_WIDTH_EMS = 40
-_MAX_PARAGRAPHS = 20
-_MAX_PARAGRAPH_CHARACTERS = 400
-_MAX_SPRITE_HEIGHT = 8192
-_LINE_SPACING = 1.3  # As a multiple of the font size.
-_BACKDROP_OPACITY_THRESHOLD = 0.5  # Fainter text has no background, so that the cells show.
+_MAX_LISTED_CHARACTERS = 10  # The most characters that a warning of missing glyphs lists.
+_MAX_LABEL_WIDTH_EMS = 40  # The width at which a label wraps, as a multiple of its font size.
+_MAX_PARAGRAPHS = 20  # The most paragraphs of one text that are drawn.
+_MAX_PARAGRAPH_CHARACTERS = 400  # The length at which a paragraph is truncated.
+_MAX_SPRITE_HEIGHT = 8192  # The height in pixels beyond which lines are dropped.
+_LINE_SPACING = 1.3  # The height of a line, as a multiple of the font size.
+# The opacity above which a label has a box or an outline behind it. A fainter one has none, so that
+# the cells show.
+_BACKDROP_OPACITY_THRESHOLD = 0.5
 
 
 def draw_caption(frame: Frame, caption: Caption, font: str | None = None, top: int = 0) -> None:
@@ -118,7 +122,10 @@ def _fade(sprite: Frame, opacity: float) -> Frame:
 def _corner_beside(
     sprite: Frame, x: int, y: int, side: tuple[int, int], gap: int
 ) -> tuple[int, int]:
-    """Return the top-left corner that puts the sprite `gap` pixels to one side of (x, y)."""
+    """Return the top-left corner that puts the sprite `gap` pixels to one side of (x, y).
+
+    `side` is the direction, such as (0, -1) for above.
+    """
 
     def start(point: int, length: int, direction: int) -> int:
         if direction < 0:

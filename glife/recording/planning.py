@@ -1,4 +1,10 @@
-"""Plan a shot from the options and a LifeViewer script, choosing whatever they leave open."""
+"""Plan a shot from the options and a LifeViewer script, choosing whatever they leave open.
+
+A *shot* is the plan of a recording: the generation and the camera of each frame. A *zoom* is in
+pixels per cell, and the *step* is the number of generations from one frame to the next. `lookahead`
+runs the pattern in advance, to learn where it goes and when it repeats. `viewer` is the LifeViewer
+script in the pattern's comments.
+"""
 
 import functools
 import math
@@ -21,28 +27,35 @@ from glife.recording.writers import MAX_GIF_FPS, nearest_gif_fps
 from glife.render import TRAIL_FRAMES, Camera, Size
 from glife.system import InputError, log_warning
 
-# Choose the frame size and the camera that show some cells, standing still or following them.
+# Frame sizes and cameras.
 
-# The default frame size for each output format, where the frame does not take the pattern's shape.
+# The default 16:9 frame size in pixels, by output format.
 _WIDESCREEN_SIZES = {
     "gif": (640, 360),
     "mp4": (1280, 720),
     "frames": (1280, 720),
     "still": (1280, 720),
 }
-_LONGEST_SIDES = {"gif": 640, "frames": 1280, "still": 1280}  # In pixels, where it does take it.
-_MAX_AUTOMATIC_ZOOM = 32
-_MIN_EVEN_MP4_ZOOM = 6  # From this zoom up, an MP4's cells are an even number of pixels wide.
-_EMPTY_SCENE = centred_rect(8, 8)  # What is shown of a pattern that has no cells.
+# The most pixels on the longer side of a frame that has the pattern's aspect ratio, by output
+# format. An MP4 is 16:9 instead.
+_FITTED_FRAME_LONG_SIDES = {"gif": 640, "frames": 1280, "still": 1280}
+_MAX_AUTOMATIC_ZOOM = 32  # The largest zoom that glife chooses by itself.
+# The zoom from which an MP4's zoom is rounded down to an even number, to suit chroma subsampling.
+_MP4_EVEN_ZOOM_THRESHOLD = 6
+_EMPTY_SCENE = centred_rect(8, 8)  # The rectangle that is shown if the pattern has no cells.
 
-_SMOOTHING_RADIUS_FRAMES = 30  # A following camera's path is averaged over so many on each side.
-# A following camera shows the pattern's box enlarged by this factor, and then by so many cells.
-_FOLLOW_MARGIN_FACTOR = 1.12
-_FOLLOW_MARGIN_CELLS = 3
+# The number of frames on each side over which a tracking camera's path is averaged.
+_SMOOTHING_RADIUS_FRAMES = 30
+_FOLLOW_MARGIN_FACTOR = 1.12  # The factor by which a tracking camera enlarges the bounding box.
+_FOLLOW_MARGIN_CELLS = 3  # The cells that a tracking camera then adds on each side.
 
 
 def view_bounds(boxes: Iterable[Rect | None], topology: Topology) -> Rect:
-    """Return the cells to show so that all the boxes are in view: the board, or with a margin."""
+    """Return the rectangle of cells to show so that all of these bounding boxes are in view.
+
+    That is the whole of a finite board, unless the boxes are tiny on it. Otherwise it is the union
+    of the boxes, with a margin.
+    """
     nonempty = [box for box in boxes if box]
     union = functools.reduce(Rect.union, nonempty) if nonempty else None
     scene = scene_rect(union, topology)
@@ -58,7 +71,7 @@ def frame_size_or_widescreen(options: CheckedOptions) -> Size:
 
 
 def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
-    """Return a frame size and a camera that show `area`.
+    """Return a frame size and a stationary camera that show `area`.
 
     Where the options leave the choice open, a cell is a whole number of pixels wide.
     """
@@ -70,7 +83,8 @@ def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
         if options.region is None:
             zoom = _round_zoom_down(zoom, options)
     elif zoom is None:
-        fitting_zoom = _LONGEST_SIDES[options.output_format] / max(area.width, area.height)
+        long_side = _FITTED_FRAME_LONG_SIDES[options.output_format]
+        fitting_zoom = long_side / max(area.width, area.height)
         zoom = _round_zoom_down(fitting_zoom, options)
     if size is None:
         size = as_frame_size([max(1, round(side * zoom)) for side in (area.width, area.height)])
@@ -80,7 +94,10 @@ def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
 def follow_path(
     boxes: Sequence[Rect | None], size: Size, fixed_zoom: float | None
 ) -> NDArray[np.float64]:
-    """Return a smooth camera path, as [frame, x y zoom], that keeps each frame's box in view."""
+    """Return a tracking camera's smooth path, which keeps each frame's bounding box in view.
+
+    The array has a row of (x, y, zoom) for each frame. With `fixed_zoom` the camera only pans.
+    """
     # Where the pattern is empty, the camera keeps to its latest box.
     latest = next((box for box in boxes if box), _EMPTY_SCENE)
     filled = []
@@ -105,7 +122,7 @@ def follow_path(
 
 
 def _smooth(values: NDArray[np.float64], **pad_options: Any) -> NDArray[np.float64]:
-    """Average each column over nearby rows, under a Hann window. `np.pad` extends the ends."""
+    """Average each column over nearby rows, under a Hann window. `pad_options` go to `np.pad`."""
     radius = _SMOOTHING_RADIUS_FRAMES
     window = np.hanning(2 * radius + 1)
     window /= window.sum()
@@ -114,15 +131,15 @@ def _smooth(values: NDArray[np.float64], **pad_options: Any) -> NDArray[np.float
 
 
 def _round_zoom_down(zoom: float, options: CheckedOptions) -> float:
-    """Round a zoom down to a whole number of pixels to a cell, unless it is below 1."""
+    """Round a zoom down to a whole number of pixels per cell, unless it is below 1."""
     if zoom < 1:
         return zoom
     # An MP4 stores colour for pairs of pixels, so cells of an even width stay sharper.
-    unit = 2 if options.output_format == "mp4" and zoom >= _MIN_EVEN_MP4_ZOOM else 1
+    unit = 2 if options.output_format == "mp4" and zoom >= _MP4_EVEN_ZOOM_THRESHOLD else 1
     return min(unit * math.floor(zoom / unit), _MAX_AUTOMATIC_ZOOM)
 
 
-# Plan a seamless loop: exactly one period, with a camera that tracks a spaceship.
+# Seamless loops.
 
 
 class _LoopArea(NamedTuple):
@@ -130,11 +147,14 @@ class _LoopArea(NamedTuple):
 
     rect: Rect
     period: int | None = None  # None if it has to be found by running the pattern.
-    displacement: tuple[int, int] = (0, 0)  # In cells, over one period.
+    displacement: tuple[int, int] = (0, 0)  # How far a spaceship moves in one period, in cells.
 
 
 def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
-    """Plan a shot in which the frame after the last would be the same as the first."""
+    """Plan a shot in which the frame after the last would be the same as the first.
+
+    The camera moves with a spaceship.
+    """
     area = _LoopArea(options.region) if options.region else _choose_area(options, lookahead)
     dx, dy = area.displacement
     size, camera = fixed_view(area.rect, options)
@@ -160,7 +180,11 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
 
 
 def _lead_in_frames(options: CheckedOptions, zoom: float) -> int:
-    """Return how many frames to draw first, so that trails and change repeat with the cells."""
+    """Return how many frames to render and discard before a loop, so that it has no seam.
+
+    A frame depends on earlier ones: dead cells leave fading trails, and a zoomed-out view is
+    coloured by how fast its density is changing.
+    """
     if zoom < 1:  # When zoomed out, change is measured against the frame before last.
         return TRAIL_FRAMES + 3 if options.style.lead_in_frames(zoom) else 0
     return TRAIL_FRAMES + 1 if options.has_trails else 0
@@ -198,7 +222,7 @@ def _find_cycle_in_view(
 
 
 def _whole_pattern_cycle(options: CheckedOptions, lookahead: Lookahead) -> Cycle | None:
-    """Return the cycle in which every cell comes back to its place, or None if none is known."""
+    """Return the start and period of the whole pattern's repetition in place, if that is known."""
     if lookahead.cell_count > MAX_IDENTIFIED_CELLS:
         return None
     identification = lookahead.identify()
@@ -213,7 +237,10 @@ def _whole_pattern_cycle(options: CheckedOptions, lookahead: Lookahead) -> Cycle
 def _period_on_board(
     identification: Identification, topology: Topology
 ) -> tuple[int, tuple[int, int]]:
-    """Return the period and displacement after which every wrapping axis is back where it began."""
+    """Return a pattern's period and displacement, allowing for a board whose edges wrap round.
+
+    A spaceship's period is extended until the ship is back where it began on each wrapping axis.
+    """
     dx, dy = identification.displacement or (0, 0)
     axes = (dx, topology.width), (dy, topology.height)
     periods = math.lcm(*(side // math.gcd(shift, side) for shift, side in axes if side))
@@ -223,7 +250,7 @@ def _period_on_board(
 
 
 def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
-    """Choose the cells to show when the user gave no region, or raise an error if none repeat."""
+    """Choose the cells that a loop shows if the user gave no region. Raise if none repeat."""
     topology = lookahead.topology
     if topology.width and topology.height:
         return _LoopArea(topology.rect)
@@ -262,23 +289,23 @@ def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
     return _LoopArea(rect, period, (dx, dy))
 
 
-# Plan a shot from the options and a LifeViewer script, choosing whatever they leave open.
+# Whole shots.
 
-# The default lengths, in generations: for a pattern that is too large to identify, for one whose
-# behaviour was not found, and at the least for one that repeats.
-_LARGE_PATTERN_GENERATIONS = 480
-_UNKNOWN_PATTERN_GENERATIONS = 1920
-_MIN_PERIODIC_GENERATIONS = 120
+_LARGE_PATTERN_GENERATIONS = 480  # The default length for a pattern that is too large to classify.
+_UNKNOWN_PATTERN_GENERATIONS = 1920  # The default length for a pattern of unknown behaviour.
+_MIN_PERIODIC_GENERATIONS = 120  # The shortest default length for a pattern that repeats.
 _MIN_GROWING_PERIODS = 8  # A gun or a puffer is shown for at least so many periods.
-_ZOOM_FRAMES = 240  # The default length of a zoom.
-# A step that glife chooses gives about so many frames, by output format.
+_ZOOM_FRAMES = 240  # The default number of frames in a shot that zooms to a region.
+# The number of frames to aim for when glife chooses the step, by output format.
 _TARGET_FRAME_COUNTS = {"gif": 300, "mp4": 700, "frames": 300}
-_MAX_GENERATIONS_AT_STEP_ONE = 3600  # A longer run gets a larger step, unless the user gives one.
-_FAST_GIF_STEP_FACTOR = 3  # A LifeViewer script that is too fast for a GIF shows one step in three.
+# The longest run, of a length that the user gave, for which the default step is 1.
+_MAX_GENERATIONS_AT_STEP_ONE = 3600
+# The factor on the step of a LifeViewer script whose frame rate is too high for a GIF.
+_FAST_GIF_STEP_FACTOR = 3
 
 
 def plan_shot(options: CheckedOptions, lookahead: Lookahead) -> Shot:
-    """Plan the still, loop, following shot, zoom or fixed view that the options ask for."""
+    """Plan the still, loop, tracking shot, zoom or fixed view that the options ask for."""
     if options.output_format == "still":
         return _plan_still(options, lookahead)
     if options.loop:
@@ -294,7 +321,7 @@ def plan_shot(options: CheckedOptions, lookahead: Lookahead) -> Shot:
 def apply_viewer_timing(viewer: ViewerScript, options: CheckedOptions) -> CheckedOptions:
     """Return the options with the length, step and frame rate that a LifeViewer script sets.
 
-    Whatever the user gave comes first.
+    An option that the user gave takes precedence over the script.
     """
     if options.output_format == "still":
         return options
@@ -323,7 +350,10 @@ def apply_viewer_timing(viewer: ViewerScript, options: CheckedOptions) -> Checke
 def plan_shot_with_viewer(
     viewer: ViewerScript, options: CheckedOptions, lookahead: Lookahead
 ) -> Shot:
-    """Plan a shot with a LifeViewer script's caption, and its camera if no option sets the view."""
+    """Plan a shot as `plan_shot` does, with the LifeViewer script's caption and camera.
+
+    The script's camera is used only if no option sets the view.
+    """
     is_view_open = not (options.region or options.zoom_to or options.follow or options.loop)
     if is_view_open and viewer.switches.get("AUTOFIT") and options.output_format != "still":
         frame_size = options.frame_size or viewer.frame_size
@@ -343,6 +373,7 @@ def plan_shot_with_viewer(
 
 
 def _plan_still(options: CheckedOptions, lookahead: Lookahead) -> Shot:
+    """Plan a single frame, of the last generation."""
     end = options.start + (options.generations or 0)
     area = options.region or view_bounds(lookahead.bounds_at([end]), lookahead.topology)
     size, camera = fixed_view(area, options)
@@ -350,7 +381,7 @@ def _plan_still(options: CheckedOptions, lookahead: Lookahead) -> Shot:
 
 
 def _plan_fixed_view(options: CheckedOptions, lookahead: Lookahead, generations: range) -> Shot:
-    """Plan a camera that stands still, on the region or else on all that the pattern will do."""
+    """Plan a stationary camera on the user's region, or else on all that the pattern reaches."""
     area = options.region or view_bounds([lookahead.bounds], lookahead.topology)
     if not options.region and area != lookahead.topology.rect:
         area = view_bounds(lookahead.bounds_at(generations), lookahead.topology)
@@ -428,9 +459,9 @@ def _frame_generations(options: CheckedOptions, lookahead: Lookahead) -> range:
 
 
 def _round_step_up(min_step: float) -> int:
-    """Round a step up to 1, to an even number, or to a multiple of the engines' stride.
+    """Round a step up to 1, to an even number, or to a multiple of a power of two from 8 up.
 
-    An even step keeps blinkers from flickering, and whole strides are the fastest to run.
+    An even step keeps blinkers from flickering, and the engines run those multiples fastest.
     """
     if min_step <= 1:
         unit = 1

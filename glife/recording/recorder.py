@@ -1,5 +1,9 @@
 """Record a source to a file: check the options, load the pattern, plan a shot and render it.
 
+A *source* is anything that glife can load as a pattern, such as a file's path. A *shot* is the plan
+of each frame's generation and camera. A `script` is glife's own camera script of keyframes and
+labels, and `viewer` is the LifeViewer script in the pattern's comments.
+
 `record` is the public function. It and the command line both go through `record_source`.
 """
 
@@ -51,34 +55,35 @@ from glife.system.tasks import OnProgress, Progress, ignore_progress
 _T = TypeVar("_T")
 
 _DEFAULT_GIF_FPS = 20.0
-_DEFAULT_FPS = 30.0
-# A loop of at most so many frames plays at this lower rate, or it would only flicker.
+_DEFAULT_FPS = 30.0  # The default frame rate of every format but GIF.
+# The default frame rates of short loops, which would flicker at the usual rate, as {most frames:
+# frames a second}.
 _SHORT_LOOP_FPS = {3: 5.0, 20: 10.0}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShotOptions:
-    """What a recording should show, as the user gave it. `record` describes each field.
+    """What a recording should show, as the user gave it, before it is checked.
 
     None leaves the choice to a script, or else to glife.
     """
 
-    generations: int | None = None
-    start: int | None = None
-    step: int | None = None
+    generations: int | None = None  # How many generations to record.
+    start: int | None = None  # The first generation.
+    step: int | None = None  # The generations from one frame to the next.
     fps: float | None = None
-    region: Sequence[int] | str | None = None
-    frame: Sequence[int] | str | None = None
-    cell: float | None = None
-    zoom_to: Sequence[int] | str | None = None
-    follow: bool = False
-    loop: bool = False
-    script: str | os.PathLike[str] | Script | None = None
-    theme: str | os.PathLike[str] | None = None
-    exposure: float | str | None = None
-    viewer_script: bool = True
-    grid: bool = False
-    counter: bool = False
+    region: Sequence[int] | str | None = None  # The cells in view, as x, y, width and height.
+    frame: Sequence[int] | str | None = None  # The frame's width and height, in pixels.
+    cell: float | None = None  # The side of a cell, in pixels.
+    zoom_to: Sequence[int] | str | None = None  # The region that the camera zooms to by the end.
+    follow: bool = False  # Whether the camera tracks the pattern.
+    loop: bool = False  # Whether to record exactly one period, as a seamless loop.
+    script: str | os.PathLike[str] | Script | None = None  # A camera script, or its file.
+    theme: str | os.PathLike[str] | None = None  # A colour theme's name or file.
+    exposure: float | str | None = None  # The brightness of a zoomed-out view, or "auto".
+    viewer_script: bool = True  # Whether to obey a LifeViewer script in the pattern's comments.
+    grid: bool = False  # Whether to draw grid lines.
+    counter: bool = False  # Whether to show the generation and the population.
 
 
 def record(
@@ -118,14 +123,17 @@ def record(
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
     is left out comes from a LifeViewer script in the comments, unless `viewer_script` is false, or
     is chosen to suit the pattern. `progress(stage, done, total)` is called as the work goes on,
-    and `time_left(seconds)` with an estimate that allows for a shot that speeds up.
+    and `time_left(seconds)` with an estimate that allows for a recording that speeds up.
+
+    `rule`, `edges` and `size` override the source's rule and board. `engine` names the engine, and
+    `memory` is its budget. `source_options` say how to make a soup or read a picture.
 
     A Universe is recorded from its present state and left unchanged. After Ctrl+C or an error the
     frames so far are kept, and the log or the error says where.
 
     A LossError is raised if the recording would replace its source, its script, its theme or any
-    file that Python did not write through glife, or if loading would lose cells. `force` accepts
-    the loss.
+    file that glife's Python API did not write, or if loading would lose cells. `force` accepts the
+    loss.
     """
     require_callable(progress, "progress")
     require_callable(time_left, "time_left")
@@ -177,7 +185,7 @@ def record_source(
     load_options: LoadOptions,
     on_progress: OnProgress = ignore_progress,
 ) -> Recording:
-    """Load `source`, and record it to `destination` on a device and an engine of its own.
+    """Load `source`, and record it to `destination` with a new GL context and a new engine.
 
     The destination and the options are checked first, since loading may take long.
     """
@@ -223,7 +231,7 @@ def _load_script(script: str | os.PathLike[str] | Script | None) -> Script:
 
 
 def _refuse_options_that_keyframes_set(options: ShotOptions, output_format: OutputFormat) -> None:
-    """Raise an InputError if an option sets the time or the view, as the keyframes do."""
+    """Raise an InputError if an option sets the time or the view, which the keyframes control."""
     timing = options.generations, options.start, options.step
     view = options.region, options.cell, options.zoom_to
     sets_time_or_view = any(option is not None for option in (*timing, *view))
@@ -293,7 +301,8 @@ def _plan_from_options(
 ) -> tuple[Shot, float]:
     """Return the shot that the options and the LifeViewer script ask for, and its frame rate.
 
-    The engine is left at or before the first frame that will be drawn, lead-in included.
+    The engine is left at or before the first generation that will be rendered. That may be before
+    the start, since extra frames are rendered to build up the fading trails of dead cells.
     """
     _refuse_start_in_the_past(checked.start, engine)
     checked = apply_viewer_timing(viewer, checked)
@@ -325,7 +334,7 @@ def _default_fps(output_format: OutputFormat, loop_frames: int | None = None) ->
 def _text_overlays(
     script: Script, viewer: ViewerScript, shot: Shot, *, counter: bool
 ) -> TextOverlays:
-    """Collect the labels of both scripts, with the font and the counter."""
+    """Collect the text to draw: both scripts' labels, and if `counter`, the generation counter."""
     label_groups = [(script.labels, script.scale_for(shot.size)), (viewer.labels, 1.0)]
     return TextOverlays(counter, script.font, [group for group in label_groups if group[0]])
 

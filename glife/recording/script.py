@@ -1,6 +1,7 @@
 """Camera scripts: their keyframes and labels, and what those show at each frame.
 
-`script_file` reads and writes them. The fields' names are the keys in a file.
+A script becomes a *shot*: the plan of each frame's generation, camera and caption. A *zoom* is in
+pixels per cell. The names of the dataclasses' fields are also the keys in a script's TOML file.
 """
 
 import bisect
@@ -16,7 +17,7 @@ from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count
 from glife.render import Camera, Size
 from glife.system import InputError
 
-DEFAULT_SPEED = 15.0  # In generations a second.
+DEFAULT_SPEED = 15.0  # The generations a second, until a keyframe sets a speed.
 # Each easing maps the fraction of a camera move's time to the fraction of the move that is done.
 EASINGS: dict[str, Callable[[float], float]] = {
     "smooth": lambda t: t * t * (3 - 2 * t),
@@ -24,16 +25,20 @@ EASINGS: dict[str, Callable[[float], float]] = {
     "in": lambda t: t * t,
     "out": lambda t: t * (2 - t),
 }
-_MIN_STRIDED_STEP = 16  # From so many generations a frame, frames are whole strides apart.
+# The generations per frame from which a frame's generation is rounded down to a whole *stride*: a
+# power of two, from 8 up, in whose multiples the engines run fastest.
+_MIN_STRIDED_STEP = 16
 
-# The direction from a cell to its label.
+# The direction (dx, dy) from a cell to its label, by the name of the side.
 LABEL_SIDES = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0), "on": (0, 0)}
 FONT_SIZE_RANGE = 4.0, 400.0  # The smallest and largest font sizes, in pixels.
-_LABEL_FADE_SECONDS = 0.3
-# A label with a zoom of its own fades out between so many doublings or halvings of that zoom.
+_LABEL_FADE_SECONDS = 0.3  # How long a label takes to fade in or out.
+# A label that has a `zoom` starts to fade when the camera's zoom is this many *octaves*, or factors
+# of two, away from it.
 _LABEL_FADE_START_OCTAVES = 1.0
-_LABEL_FADE_END_OCTAVES = 2.0
-_MAX_LABEL_GENERATIONS = 2**200  # A label moves for no longer, so that its position fits a float.
+_LABEL_FADE_END_OCTAVES = 2.0  # The octaves away at which such a label has faded completely.
+# The most generations for which a label moves, so that its position fits a float.
+_MAX_LABEL_GENERATIONS = 2**200
 
 
 @dataclass(frozen=True)
@@ -44,17 +49,18 @@ class Keyframe:
     """
 
     time: float  # In seconds from the start.
-    centre: tuple[float, float] | None = None  # The point in the middle of the frame.
-    zoom: float | None = None  # In pixels to a cell.
+    centre: tuple[float, float] | None = None  # The cell coordinates of the middle of the frame.
+    zoom: float | None = None  # In pixels per cell.
     region: Rect | None = None  # The cells to show, in place of `centre` and `zoom`.
     generation: int | None = None  # The generation at this time, reached at a steady speed.
-    speed: float | None = None  # In generations a second, ramped up to from the keyframe before.
+    # The generations a second at this time. The speed ramps from that of the keyframe before.
+    speed: float | None = None
     easing: str = "smooth"  # The key in EASINGS for the camera's move to this keyframe.
     hold: float = 0.0  # The seconds for which the camera rests here.
     caption: str = ""  # The text that shows until the next keyframe.
     period: int | None = None  # From here on, frames are a multiple of so many generations apart.
     caption_size: float | None = None  # The font size in pixels.
-    caption_place: str | None = None  # A key of CAPTION_PLACES.
+    caption_place: str | None = None  # Where the caption goes, such as "bottom" or "top-left".
 
 
 @dataclass(frozen=True)
@@ -67,10 +73,12 @@ class CellLabel:
     size: float | None = None  # The font size in pixels, or None to suit the frame.
     start: float | None = None  # When it appears, in seconds.
     end: float | None = None  # When it disappears, in seconds.
-    generations: tuple[int, int] | None = None  # The first and the last at which it shows.
+    generations: tuple[int, int] | None = None  # The first and last generations at which it shows.
     velocity: tuple[float, float] = (0.0, 0.0)  # In cells a generation.
     since: int = 0  # The generation at which it is on the cell `at`.
-    zoom: float | None = None  # If given, it scales like the cells, and has its size at this zoom.
+    # The zoom at which the text has its `size`, if it is to scale with the cells. With None its
+    # size is fixed.
+    zoom: float | None = None
 
 
 class PlacedLabel(NamedTuple):
@@ -85,7 +93,10 @@ class PlacedLabel(NamedTuple):
 
 
 class KeyframeError(InputError):
-    """The error that a keyframe's generation cannot be reached. `number` counts from 1."""
+    """The error for a keyframe whose generation has already passed.
+
+    `number` is the keyframe's position in the script, counting from 1.
+    """
 
     def __init__(self, number: int, problem: str) -> None:
         super().__init__(problem)
@@ -99,8 +110,8 @@ class Script:
     keyframes: tuple[Keyframe, ...]
     fps: float | None = None
     frame: Size | None = None  # The frame size for which its zooms and font sizes are given.
-    theme: str | None = None
-    exposure: float | None = None
+    theme: str | None = None  # A colour theme's name or file.
+    exposure: float | None = None  # The brightness of a zoomed-out view, or None for automatic.
     font: str | None = None  # A font file's path or name.
     labels: tuple[CellLabel, ...] = ()
 
@@ -152,7 +163,7 @@ class Script:
         return [segment.start_generation for segment in self._segments(start_generation)]
 
     def scale_for(self, size: Size) -> float:
-        """Return the factor for zooms and font sizes that makes a frame of `size` look the same."""
+        """Return the factor by which zooms and font sizes scale from `self.frame` to `size`."""
         return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
 
     def _keyframe_captions(self, size: Size) -> list[Caption]:
@@ -181,7 +192,7 @@ class Script:
         return cameras
 
     def _keyframe_periods(self, segments: list["_Segment"]) -> list[tuple[int, int]]:
-        """Return (origin, period) for each keyframe: its frames show origin + n * period."""
+        """Return (origin, period) for each keyframe: frames show generation origin + n * period."""
         origin_and_period = 0, 1
         periods = []
         for keyframe, segment in zip(self.keyframes, segments, strict=True):
@@ -228,7 +239,7 @@ class _Segment:
     start_generation: int
     start_speed: float
     end_speed: float
-    seconds: float
+    seconds: float  # The segment's duration.
 
     def generation_at(self, elapsed: float) -> int:
         """Return the generation that is reached `elapsed` seconds into the segment."""
@@ -262,7 +273,7 @@ def iter_placed_labels(
     """Yield the position, font size and opacity of each label that shows in one frame.
 
     `seconds` is the frame's time, or None to ignore the labels' times. `scale` is the size of this
-    frame relative to the one for which their sizes were given.
+    frame relative to the frame for which the labels' font sizes were given.
     """
     width, height = size
     default_font_size = max(11, min(height // 28, width // 40))
@@ -293,6 +304,9 @@ def _opacity_at_time(label: CellLabel, seconds: float) -> float:
 
 
 def _opacity_at_magnification(magnification: float) -> float:
-    """Return the opacity of a label at this multiple of its own zoom. It is 0 or less if gone."""
+    """Return a label's opacity when the camera's zoom is `magnification` times the label's.
+
+    It is 0 or less once the label has faded out.
+    """
     octaves_left = _LABEL_FADE_END_OCTAVES - abs(math.log2(magnification))
     return min(octaves_left / (_LABEL_FADE_END_OCTAVES - _LABEL_FADE_START_OCTAVES), 1.0)

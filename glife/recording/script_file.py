@@ -1,4 +1,9 @@
-"""Read and write camera scripts as TOML. docs/recording.md describes the format."""
+"""Read and write camera scripts as TOML. docs/recording.md describes the format.
+
+A *camera script* directs a recording: keyframes set the camera, speed and caption at given times,
+and labels pin text to cells. In the functions here, `location` is how an error names the file or
+the table, such as "tour.toml, keyframe 2".
+"""
 
 import os
 import re
@@ -39,10 +44,11 @@ from glife.system.toml_tables import (
 )
 
 _FORMAT_VERSION = 1
-_KEY_ALIASES = {"center": "centre", "keyframes": "keyframe", "labels": "label"}  # Other spellings.
-_MIN_KEYFRAME_GAP_SECONDS = 1e-6
+# Other spellings that a file may use, and the key that each means.
+_KEY_ALIASES = {"center": "centre", "keyframes": "keyframe", "labels": "label"}
+_MIN_KEYFRAME_GAP_SECONDS = 1e-6  # The least time from the end of one keyframe's hold to the next.
 
-# The types of the values in a file. Each description completes "it must be ...".
+# The types of the values in a file. Each description completes the error "it must be ...".
 _Seconds = Annotated[float, in_range(0, 1e6)]
 _Zoom = Annotated[float, in_range(*ZOOM_RANGE)]
 _TextSize = Annotated[float, in_range(*FONT_SIZE_RANGE)]
@@ -62,6 +68,7 @@ _GenerationRange = Annotated[
     tuple[_Generation, _Generation], Meta(description="the first and the last, like [0, 500]")
 ]
 _Period = Annotated[int, Meta(ge=1, le=2**62, description="a whole number from 1 to 2^62")]
+# One component of a velocity: a number, or a fraction in a string, such as "-1/12".
 _CellsPerGeneration = (
     Annotated[float, Meta(ge=-1e3, le=1e3)]
     | Annotated[str, Meta(pattern="^-?[0-9]{1,9}(/[1-9][0-9]{0,17})?$")]
@@ -78,7 +85,9 @@ class _ScriptTable(TomlTable):
 
     version: Annotated[float, only_version(_FORMAT_VERSION)] = _FORMAT_VERSION
     fps: Annotated[float, in_range(*FPS_RANGE)] | None = None
+    # The frame size in pixels for which zooms and font sizes are given.
     frame: _FrameSize | None = None
+    # The brightness of a zoomed-out view.
     exposure: Annotated[float | str, Meta(description='"auto" or a number')] | None = None
     keyframe: Annotated[_Tables, Meta(description="tables that start with [[keyframe]]")] = []  # noqa: RUF012
     label: Annotated[_Tables, Meta(description="tables that start with [[label]]")] = []  # noqa: RUF012
@@ -87,34 +96,36 @@ class _ScriptTable(TomlTable):
 
 
 class _KeyframeTable(TomlTable):
-    """A [[keyframe]] as it is written. `Keyframe` describes the fields."""
+    """A [[keyframe]] as it is written in the file."""
 
-    time: _Seconds | None = None
-    centre: _Point | None = None
-    zoom: _Zoom | None = None
-    region: _Region | None = None
-    generation: _Generation | None = None
-    speed: Annotated[float, in_range(0, 1e15)] | None = None
-    easing: Text = Keyframe.easing
-    hold: _Seconds = Keyframe.hold
+    time: _Seconds | None = None  # When the camera arrives here, from the start.
+    centre: _Point | None = None  # The cell coordinates of the middle of the frame.
+    zoom: _Zoom | None = None  # In pixels per cell.
+    region: _Region | None = None  # The cells to show, in place of `centre` and `zoom`.
+    generation: _Generation | None = None  # The generation to reach by this time.
+    speed: Annotated[float, in_range(0, 1e15)] | None = None  # In generations a second.
+    easing: Text = Keyframe.easing  # The easing curve of the camera's move to here.
+    hold: _Seconds = Keyframe.hold  # How long the camera rests here.
     caption: Text = Keyframe.caption
     caption_size: _TextSize | None = None
-    caption_place: Text | None = None
+    caption_place: Text | None = None  # Where the caption goes, such as "top-left".
+    # From here on, frames are a multiple of so many generations apart.
     period: _Period | None = None
 
 
 class _LabelTable(TomlTable):
-    """A [[label]] as it is written. `CellLabel` describes the fields."""
+    """A [[label]] as it is written in the file."""
 
     text: Text
-    at: _Point
-    side: Text = CellLabel.side
+    at: _Point  # The cell that the label is pinned to at generation `since`.
+    side: Text = CellLabel.side  # Which side of the cell the text is on, such as "above".
     size: _TextSize | None = None
-    start: _Seconds | None = None
-    end: _Seconds | None = None
-    generations: _GenerationRange | None = None
+    start: _Seconds | None = None  # When the label appears.
+    end: _Seconds | None = None  # When the label disappears.
+    generations: _GenerationRange | None = None  # The generations during which the label shows.
     velocity: _Velocity = CellLabel.velocity
-    since: _Generation = CellLabel.since
+    since: _Generation = CellLabel.since  # The generation from which `velocity` moves the label.
+    # If given, the text scales with the cells, and has `size` at this zoom.
     zoom: _Zoom | None = None
 
 
@@ -123,37 +134,38 @@ def read_script(path: str | os.PathLike[str]) -> Script:
     return parse_script(read_small_file(path, "script"), os.fspath(path), user_path(path).parent)
 
 
-def parse_script(data: bytes, where: str = "the script", folder: Path = Path()) -> Script:
-    """Parse and check the contents of a script file, which errors refer to as `where`.
+def parse_script(data: bytes, location: str = "the script", folder: Path = Path()) -> Script:
+    """Parse and check the contents of a script file.
 
     A theme's or a font's file is looked for in `folder` first.
     """
-    document = parse_toml(data, where, "camera script")
-    top = convert_table(document, _ScriptTable, where, _KEY_ALIASES)
-    with errors_at_key(where, "frame"):
+    document = parse_toml(data, location, "camera script")
+    top = convert_table(document, _ScriptTable, location, _KEY_ALIASES)
+    with errors_at_key(location, "frame"):
         frame = None if top.frame is None else as_frame_size(top.frame)
-    with errors_at_key(where, "exposure"):
+    with errors_at_key(location, "exposure"):
         exposure = as_exposure(top.exposure)
-    with errors_at_key(where, "theme"):
+    with errors_at_key(location, "theme"):
         theme = None if top.theme is None else _resolve_theme(top.theme, folder)
-    with errors_at_key(where, "font"):
+    with errors_at_key(location, "font"):
         font = None if top.font is None else _resolve_font(top.font, folder)
 
     keyframes: list[Keyframe] = []
     for number, table in enumerate(top.keyframe, 1):
         previous = keyframes[-1] if keyframes else None
-        keyframes.append(_parse_keyframe(table, f"{where}, keyframe {number}", previous))
+        keyframes.append(_parse_keyframe(table, f"{location}, keyframe {number}", previous))
     labels = tuple(
-        _parse_label(table, f"{where}, label {number}") for number, table in enumerate(top.label, 1)
+        _parse_label(table, f"{location}, label {number}")
+        for number, table in enumerate(top.label, 1)
     )
     if not (keyframes or labels):
-        raise InputError(f"{where} has no keyframes; start each with [[keyframe]]")
+        raise InputError(f"{location} has no keyframes; start each with [[keyframe]]")
 
     script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels)
     try:
         script.keyframe_generations()
     except KeyframeError as error:
-        raise key_error(f"{where}, keyframe {error.number}", "generation", str(error)) from None
+        raise key_error(f"{location}, keyframe {error.number}", "generation", str(error)) from None
     return script
 
 
@@ -183,31 +195,31 @@ def _non_default_fields(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
     }
 
 
-def _parse_keyframe(table: dict[str, Any], where: str, previous: Keyframe | None) -> Keyframe:
+def _parse_keyframe(table: dict[str, Any], location: str, previous: Keyframe | None) -> Keyframe:
     """Check one [[keyframe]], on its own and against the one before it."""
     given = convert_table(
-        table, _KeyframeTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__
+        table, _KeyframeTable, location, _KEY_ALIASES, _ScriptTable.__struct_fields__
     )
-    with errors_at_key(where, "region"):
+    with errors_at_key(location, "region"):
         region = None if given.region is None else as_rect(given.region)
-    with errors_at_key(where, "easing"):
+    with errors_at_key(location, "easing"):
         easing = _parse_easing(given.easing)
-    with errors_at_key(where, "caption_place"):
+    with errors_at_key(location, "caption_place"):
         place = given.caption_place
         if place is not None:
             place = _parse_position(place, CAPTION_PLACES)
 
     if region and (given.centre or given.zoom):
-        raise key_error(where, "region", "it sets centre and zoom, so give it or them")
+        raise key_error(location, "region", "it sets centre and zoom, so give it or them")
     if previous:
         if given.time is None:
-            raise key_error(where, "time", "it is missing; give the seconds from the start")
+            raise key_error(location, "time", "it is missing; give the seconds from the start")
         if given.generation is not None and given.speed is not None:
-            raise key_error(where, "speed", "give a generation to reach or a speed, not both")
+            raise key_error(location, "speed", "give a generation to reach or a speed, not both")
         earliest = previous.time + previous.hold
         if given.time < earliest + _MIN_KEYFRAME_GAP_SECONDS:
             problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
-            raise key_error(where, "time", problem)
+            raise key_error(location, "time", problem)
     return Keyframe(
         time=given.time or 0.0,
         centre=given.centre,
@@ -224,18 +236,20 @@ def _parse_keyframe(table: dict[str, Any], where: str, previous: Keyframe | None
     )
 
 
-def _parse_label(table: dict[str, Any], where: str) -> CellLabel:
+def _parse_label(table: dict[str, Any], location: str) -> CellLabel:
     """Check one [[label]]."""
-    given = convert_table(table, _LabelTable, where, _KEY_ALIASES, _ScriptTable.__struct_fields__)
-    with errors_at_key(where, "side"):
+    given = convert_table(
+        table, _LabelTable, location, _KEY_ALIASES, _ScriptTable.__struct_fields__
+    )
+    with errors_at_key(location, "side"):
         side = _parse_position(given.side, LABEL_SIDES)
     if given.end is not None and given.end <= (given.start or 0):
-        raise key_error(where, "end", "it must be after the label's start")
+        raise key_error(location, "end", "it must be after the label's start")
     generations = None
     if given.generations:
         first, last = map(int, given.generations)
         if first > last:
-            raise key_error(where, "generations", "the first must not be after the last")
+            raise key_error(location, "generations", "the first must not be after the last")
         generations = first, last
     dx, dy = (float(Fraction(speed)) for speed in given.velocity)
     return CellLabel(

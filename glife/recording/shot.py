@@ -8,7 +8,7 @@ from glife.core import Rect, Topology
 from glife.render import Camera, RenderStyle, Size
 from glife.system import InputError
 
-MAX_FRAMES = 1_000_000
+MAX_FRAMES = 1_000_000  # The most frames in one recording.
 # Where a caption goes, as fractions of the way across the frame and down it.
 CAPTION_PLACES = {
     "bottom": (0.5, 1.0),
@@ -19,7 +19,8 @@ CAPTION_PLACES = {
     "top-left": (0.0, 0.0),
     "top-right": (1.0, 0.0),
 }
-_MAX_BOARD_TO_PATTERN_RATIO = 8  # On a board that is wider than this, a pattern looks too small.
+# The largest ratio of a board's side to its pattern's at which the whole board is shown.
+_MAX_BOARD_TO_PATTERN_RATIO = 8
 
 
 class Caption(NamedTuple):
@@ -42,23 +43,26 @@ class FramePlan(NamedTuple):
 class Shot:
     """The plan of a whole recording: the size and number of its frames, and what each shows."""
 
-    size: Size  # In pixels.
+    size: Size  # The frames' width and height, in pixels.
     frame_count: int  # The number of frames that are written.
-    plan_frame: Callable[
-        [int], FramePlan
-    ]  # The plan for a frame's number. Generations never go down.
-    # The *lead-in* is the frames with negative numbers. They are drawn but not written, so that
-    # the first frame already shows trails and change.
+    # A function from a frame's number to its plan. Later frames never show earlier generations.
+    plan_frame: Callable[[int], FramePlan]
+    # The length of the *lead-in*: the frames with negative numbers, which are rendered but not
+    # written. They let the first frame show what depends on earlier ones, such as the fading trails
+    # of dead cells.
     lead_in_frames: int = 0
 
-    def with_lead_in(self, earliest: int, style: RenderStyle, step: int | None = None) -> "Shot":
-        """Return the shot with the lead-in that the style needs, from generation `earliest` on.
+    def with_lead_in(
+        self, earliest_generation: int, style: RenderStyle, step: int | None = None
+    ) -> "Shot":
+        """Return the shot with the lead-in that `style` needs, from `earliest_generation` on.
 
-        The lead-in's frames are at most `step` generations apart: by default, the first frames'.
+        The lead-in's frames are at most `step` generations apart. By default, `step` is the number
+        of generations between frames 0 and 1.
         """
         first = self.plan_frame(0)
         wanted_frames = style.lead_in_frames(first.camera.zoom)
-        available_generations = first.generation - earliest
+        available_generations = first.generation - earliest_generation
         if self.lead_in_frames or not (wanted_frames and available_generations):
             return self
         step = step or self.plan_frame(min(1, self.frame_count - 1)).generation - first.generation
@@ -83,9 +87,9 @@ def check_frame_count(frame_count: int) -> None:
 
 
 def scene_rect(bounds: Rect | None, topology: Topology) -> Rect | None:
-    """Return the cells worth showing: a finite board, unless the pattern is tiny on it.
+    """Return the cells worth showing, given the pattern's bounding box `bounds`.
 
-    Otherwise return `bounds`, the pattern's bounding box.
+    That is the whole of a finite board, unless the pattern is tiny on it, and otherwise `bounds`.
     """
     if not (topology.width and topology.height):
         return bounds

@@ -17,9 +17,8 @@ from glife.render import Size
 from glife.system import GlifeError, InputError, ResourceError, log_warning
 from glife.system.files import PendingFile, save_fallback_copy, save_with_fallback, write_error
 
-# Find the last whole frame of a GIF or a fragmented MP4 whose writing stopped part way.
-#
-# Such a file is truncated in place, since the disk may have no space for a copy.
+# Salvaging a GIF or a fragmented MP4 whose writing stopped part way. The file is truncated in place
+# after its last whole frame, since the disk may have no space for a copy.
 
 GIF_TRAILER = b";"  # The last byte of a complete GIF.
 # The bytes that start each kind of block in a GIF.
@@ -114,7 +113,7 @@ def _skip_gif_colour_table(file: BinaryIO, flags: int) -> None:
         file.seek(3 * colour_count, os.SEEK_CUR)
 
 
-# Encode a GIF or an MP4 through imageio's ffmpeg writer, keeping the frames so far on failure.
+# Encoding.
 
 # This ffmpeg filter graph pads the sides to even lengths, and converts to YUV tagged as BT.709.
 _MP4_FILTERS = (
@@ -123,19 +122,20 @@ _MP4_FILTERS = (
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709"
 )
 _H264_OPTIONS = ["-crf", "17", "-preset", "veryfast", "-tune", "animation"]
-# An ordinary MP4 cannot be played without the index that is written last. A fragmented one can.
+# The ffmpeg options for a fragmented MP4, with a fragment for each frame. Unlike an ordinary MP4,
+# whose index is written last, it can be played if it is cut short.
 _FRAGMENT_OPTIONS = ["-movflags", "+frag_every_frame+empty_moov+delay_moov+default_base_moof"]
-_COMPLETE_GIF_ENDING = b"\0" + GIF_TRAILER
-_TEST_WRITE_BYTES = 2**20  # So much is written after a failure, to learn whether the disk is full.
+_COMPLETE_GIF_ENDING = b"\0" + GIF_TRAILER  # The last image's block terminator, and the trailer.
+_TEST_WRITE_BYTES = 2**20  # The size of the write that tests, after a failure, for a full disk.
 
 
 class VideoWriter:
     """The frame writer for a GIF or an MP4, which encodes into a temporary file.
 
-    imageio's writer knows no indexed colour, and RGB would be three times the work to send. So a
-    frame goes to it as one grey row, the indices and then the palette, and ffmpeg is told that
-    those bytes are its own pal8. imageio never reports ffmpeg's failure, so the file is read back
-    before it takes its name.
+    imageio's writer does not take indexed colour, and RGB would be three times the data to send. So
+    each frame is passed as a greyscale image one row high, holding the indices and then the
+    palette, and ffmpeg is told to read those bytes in its pal8 pixel format. imageio never reports
+    ffmpeg's failure, so the temporary file is verified before it is renamed to the destination.
     """
 
     def __init__(
@@ -214,7 +214,7 @@ class VideoWriter:
         self._encoder.close()
 
     def _complete_temporary_file(self) -> None:
-        """Make the temporary file a whole video, or keep what there is of it and raise an error."""
+        """Finish encoding the temporary file. If frames are missing, salvage the rest and raise."""
         self._stop_encoder()
         if not self._has_every_frame():
             raise self._salvage_after_failure()
@@ -222,7 +222,7 @@ class VideoWriter:
             self._defragment(self._frame_count)
 
     def _has_every_frame(self) -> bool:
-        """Return whether the temporary file holds all the frames that were sent, and its ending."""
+        """Return whether the temporary file has every frame that was sent, and any GIF trailer."""
         if len(self._read_packets(self._file)) != self._frame_count:
             return False
         with self._file.temporary.open("rb") as file:
@@ -230,9 +230,9 @@ class VideoWriter:
             return not self._is_gif or file.read() == _COMPLETE_GIF_ENDING
 
     def _defragment(self, frame_count: int) -> None:
-        """Copy a fragmented MP4 to an ordinary one with fast start, in which any player can seek.
+        """Remux a fragmented MP4 as an ordinary one with faststart, in which any player can seek.
 
-        If the copy fails, as on a full disk, the fragmented one stays. It has the same frames.
+        If that fails, as on a full disk, the fragmented file stays. It has the same frames.
         """
         with contextlib.suppress(GlifeError), contextlib.ExitStack() as on_failure:
             copy = PendingFile(self._path, ".mp4")
@@ -247,9 +247,9 @@ class VideoWriter:
                 self._file = copy
 
     def _read_packets(self, file: PendingFile) -> list[Packet]:
-        """List the encoded frames in a file, or none if it is damaged.
+        """Return the timing of each encoded frame in a file, or [] if the file is damaged.
 
-        They are not decoded, which would take as long as encoding them did.
+        The frames are not decoded, which would take as long as encoding them did.
         """
         source = ["-f", "gif" if self._is_gif else "mp4", "-i", f"file:{file.temporary}"]
         with _start_ffmpeg("-xerror", *source, "-c", "copy", "-f", "framecrc", "-") as process:
@@ -269,7 +269,7 @@ class VideoWriter:
         return cause
 
     def _salvage_mp4(self) -> int:
-        """Cut the file back to its last run of consecutive frames, and return their number."""
+        """Truncate the file after its leading consecutive frames, and return their number."""
         path = self._file.temporary
         fragment_ends = mp4_fragment_ends(path)
         if not fragment_ends:
@@ -293,8 +293,8 @@ class VideoWriter:
     def _diagnose_failure(self) -> GlifeError:
         """Return the error that best explains why ffmpeg stopped.
 
-        Whatever kept ffmpeg from adding to the file will most likely stop a test write too, and
-        that one reports its cause.
+        Whatever kept ffmpeg from adding to the file will most likely make a test write fail too,
+        with an OSError that names the cause.
         """
         path = self._file.temporary
         try:
@@ -336,7 +336,7 @@ def _deduplicate_palette(palette: NDArray[np.uint8]) -> tuple[bytes, bytes]:
 def _start_ffmpeg(*arguments: str) -> "subprocess.Popen[bytes]":
     """Start ffmpeg, detached from the terminal and with its output piped.
 
-    imageio's own functions would let it read the terminal, and die of a second Ctrl+C.
+    imageio's own functions would let ffmpeg read the terminal, and be killed by a second Ctrl+C.
     """
     import imageio_ffmpeg
 

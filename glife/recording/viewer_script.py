@@ -16,63 +16,71 @@ from glife.recording.script import CellLabel
 from glife.render import Camera, Size
 from glife.system import quote
 
+# A "[[" that stands alone as a word, as in "#C [[ ZOOM 4 ]]".
 _BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
-_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')  # A string in quotes, or a word.
-# A decimal number, and its denominator if it is a fraction.
+# A string in quotes, such as "a glider", or a word, such as ZOOM.
+_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
+# A decimal number, and its denominator if it is a fraction: "-1.5" or "1/4".
 _NUMBER = re.compile(r"([-+]?(?:[0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20}))(?:/([0-9]{1,20}))?")
 
 _COORDINATE_RANGE = -MAX_COORDINATE, MAX_COORDINATE
 _GENERATION_RANGE = 0, 2**62
 _VELOCITY_RANGE = -8, 8  # In cells a generation.
-_ZOOM_RANGE = -32, 64  # A zoom of -n means 1/n.
+_ZOOM_RANGE = -32, 64  # In pixels per cell, except that -n means 1/n.
 # The supported commands that take numbers, and the range of each number.
 _ARGUMENT_RANGES: dict[str, list[tuple[float, float]]] = {
     "X": [_COORDINATE_RANGE],
     "Y": [_COORDINATE_RANGE],
     "ZOOM": [_ZOOM_RANGE],
-    "GPS": [(1, 60)],
+    "GPS": [(1, 60)],  # Generations a second.
     "STEP": [(1, 64)],
     "STOP": [_GENERATION_RANGE],
     "LOOP": [_GENERATION_RANGE],
     "WIDTH": [(16, 4096)],
     "HEIGHT": [(16, 4096)],
-    "GRIDMAJOR": [(0, 16)],
+    "GRIDMAJOR": [(0, 16)],  # The cells between major grid lines.
     "TRACK": [_VELOCITY_RANGE, _VELOCITY_RANGE],
-    "TRACKLOOP": [(1, 2**50), _VELOCITY_RANGE, _VELOCITY_RANGE],
+    "TRACKLOOP": [(1, 2**50), _VELOCITY_RANGE, _VELOCITY_RANGE],  # A period, and a velocity.
     "LABELSIZE": [(4, 400)],
+    # The first and last generations at which labels show, and a fade length that glife ignores.
     "LABELT": [_GENERATION_RANGE, _GENERATION_RANGE, _GENERATION_RANGE],
     "LABELTRACK": [_VELOCITY_RANGE, _VELOCITY_RANGE],
-    "LABEL": [_COORDINATE_RANGE, _COORDINATE_RANGE, _ZOOM_RANGE],
+    "LABEL": [_COORDINATE_RANGE, _COORDINATE_RANGE, _ZOOM_RANGE],  # Its text follows.
 }
-_SWITCH_COMMANDS = "AUTOSTART", "AUTOFIT", "GRID"  # These are on unless a modifier follows.
-_MODIFIERS = "OFF", "ALL", "FIXED"  # After any command but LABEL, each of these cancels it.
+# The commands that turn a setting on, or turn it off if a modifier follows.
+_SWITCH_COMMANDS = "AUTOSTART", "AUTOFIT", "GRID"
+# The words that may follow a command. glife treats any command but LABEL as cancelled by one.
+_MODIFIERS = "OFF", "ALL", "FIXED"
 # Unsupported commands whose arguments are words, and how many they take.
 _WORD_ARGUMENT_COUNTS = {"THEME": 1, "COLOR": 2, "COLOUR": 2, "LINEAR": 1, "BEZIER": 1}
-# After a command that starts a waypoint, which is LifeViewer's keyframe, the view and the speed are
-# that waypoint's. They are skipped.
+# The commands that start a *waypoint*, LifeViewer's keyframe, which glife does not support.
 _WAYPOINT_START_COMMANDS = "T", "PAUSE"
+# The commands that belong to a waypoint once one has started, and so are then skipped.
 _WAYPOINT_SETTING_COMMANDS = "X", "Y", "ZOOM", "GPS", "STEP", "AUTOFIT"
 
-_LIFEVIEWER_FPS = 60  # With a STEP above 1, LifeViewer takes a step in every frame.
-_DEFAULT_LABEL_SIZE = 18
-_DEFAULT_MAJOR_GRID_CELLS = 10
-_MIN_ZOOM = 1 / 1024
-_MAX_LABELS = 1000
-_MAX_LISTED_COMMANDS = 12  # In the notice of what was skipped.
+# LifeViewer's frame rate. With a STEP above 1, it takes a step in every frame.
+_LIFEVIEWER_FPS = 60
+_DEFAULT_LABEL_SIZE = 18  # The font size in pixels, if there is no LABELSIZE.
+_DEFAULT_MAJOR_GRID_CELLS = 10  # The cells between major grid lines, if there is no GRIDMAJOR.
+_MIN_ZOOM = 1 / 1024  # The smallest zoom that a script can set, in pixels per cell.
+_MAX_LABELS = 1000  # The most labels that are read from one script.
+_MAX_LISTED_COMMANDS = 12  # The most skipped commands that `skipped_notice` names.
 
 
 @dataclass
 class ViewerScript:
     """The parts of a LifeViewer script that glife supports. A property is None if it is not set."""
 
-    pattern_rect: Rect  # The cells of the pattern that the script was written for.
+    pattern_rect: Rect  # The rectangle of the pattern that the script was written for.
     origin: tuple[int, int]  # The cell from which X and Y count.
     start_generation: int  # The pattern's generation, from which the script's generations count.
-    arguments: dict[str, list[float]] = field(default_factory=dict)  # Numbers, by command.
+    # The numbers that followed each command, by the command's name.
+    arguments: dict[str, list[float]] = field(default_factory=dict)
     switches: dict[str, bool] = field(default_factory=dict)  # Whether a command is on, by command.
     labels: list[CellLabel] = field(default_factory=list)
-    caption: str = ""
-    skipped_commands: dict[str, None] = field(default_factory=dict)  # An ordered set.
+    caption: str = ""  # The text of a quoted string that belongs to no command.
+    # The names of the commands that were skipped, as an ordered set.
+    skipped_commands: dict[str, None] = field(default_factory=dict)
 
     @property
     def sets_the_view(self) -> bool:
@@ -80,7 +88,10 @@ class ViewerScript:
         return bool(self.arguments.keys() & {"X", "Y", "ZOOM"}) or any(self.camera_velocity)
 
     def camera(self, default: Camera, scale: float = 1.0) -> Camera:
-        """Return the script's camera, with its zoom times `scale`. `default` fills any gaps."""
+        """Return the script's camera, with its zoom times `scale`.
+
+        `default` supplies whichever of X, Y and ZOOM the script does not set.
+        """
         x = self._first_argument("X")
         y = self._first_argument("Y")
         zoom = self._first_argument("ZOOM")
@@ -184,7 +195,10 @@ def read_viewer_script(pattern: Snapshot) -> ViewerScript:
 def _apply_command(
     script: ViewerScript, command: str, numbers: list[float], tokens: collections.deque[str]
 ) -> None:
-    """Store one command in the script, or note it as skipped. Its other tokens are consumed."""
+    """Store a command and its `numbers` in the script, or note the command as skipped.
+
+    Any further arguments of the command are removed from `tokens`.
+    """
     ranges = _ARGUMENT_RANGES.get(command, [])
     are_valid = len(numbers) == len(ranges) and all(
         low <= number <= high for number, (low, high) in zip(numbers, ranges, strict=True)
@@ -205,12 +219,17 @@ def _apply_command(
         script.arguments[command] = numbers
     else:
         script.skipped_commands[command] = None
-        _skip_arguments(command, tokens, has_begun=bool(last_token or numbers))
+        _skip_arguments(command, tokens, has_taken_arguments=bool(last_token or numbers))
 
 
-def _skip_arguments(command: str, tokens: collections.deque[str], *, has_begun: bool) -> None:
-    """Consume the rest of a skipped command. `has_begun` says that some arguments are gone."""
-    if has_begun:
+def _skip_arguments(
+    command: str, tokens: collections.deque[str], *, has_taken_arguments: bool
+) -> None:
+    """Remove a skipped command's remaining arguments from `tokens`.
+
+    `has_taken_arguments` says that the caller has already removed the first of them.
+    """
+    if has_taken_arguments:
         _take_numbers(tokens)
         return
     for _ in range(_WORD_ARGUMENT_COUNTS.get(command, 0)):
@@ -240,7 +259,7 @@ def _make_label(script: ViewerScript, numbers: list[float], text: str) -> CellLa
 
 
 def _iter_tokens(comments: tuple[str, ...]) -> Iterator[str]:
-    """Yield the tokens of each [[ ]] block. A block may span lines, and an open one is prose."""
+    """Yield the tokens of each [[ ]] block. A block may span lines. An unclosed one is ignored."""
     block: list[str] | None = None
     for comment in comments:
         position = 0

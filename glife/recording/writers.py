@@ -20,9 +20,10 @@ from glife.system.files import OWNER_ONLY, save_fallback_copy, save_with_fallbac
 
 Frame = NDArray[np.uint8]  # [y, x] indices into a palette.
 
-# A GIF's frames last whole hundredths of a second, and browsers slow down any that last under two.
+# The highest frame rate of a GIF. Its frames last whole hundredths of a second, and browsers slow
+# down any that last under two hundredths.
 MAX_GIF_FPS = 50
-_FPS_TOLERANCE = 0.005  # A frame rate that is adjusted by a smaller fraction gets no notice.
+_FPS_TOLERANCE = 0.005  # The fraction by which a frame rate may be adjusted without a warning.
 
 
 class FrameWriter(Protocol):
@@ -47,7 +48,10 @@ class FrameWriter(Protocol):
 def open_writer(
     output: Destination | Path, size: Size, fps: float, palette: NDArray[np.uint8]
 ) -> FrameWriter:
-    """Return the writer for the output's format. A plain path is one from the file dialog."""
+    """Return the writer for the output's format.
+
+    A plain path is taken to come from the editor's file dialog, and so may replace any file.
+    """
     destination = (
         output if isinstance(output, Destination) else Destination.from_file_dialog(output)
     )
@@ -63,7 +67,7 @@ def open_writer(
 
 @contextlib.contextmanager
 def keep_frames_on_error(writer: FrameWriter) -> Iterator[None]:
-    """Keep the frames so far if the block ends by Ctrl+C, or the engine, memory or a pipe fails."""
+    """Keep the frames so far if the block raises an expected error, or is stopped by Ctrl+C."""
     try:
         yield
     except (KeyboardInterrupt, GlifeError, MemoryError, OSError):
@@ -113,7 +117,8 @@ def save_png(
 class StillWriter(FrameWriter):
     """The frame writer for a single PNG file.
 
-    A still may be the end of a long run, so if its name cannot be had, it is saved under another.
+    The picture may be the end of a long run, so if its file cannot be written, it is saved under
+    another name.
     """
 
     def __init__(self, destination: Destination, palette: NDArray[np.uint8]) -> None:
@@ -141,8 +146,9 @@ class StillWriter(FrameWriter):
 class NumberedFramesWriter(FrameWriter):
     """The frame writer for a series of numbered PNG files, which replaces any earlier series.
 
-    The earlier frames go as soon as the first new one is written. So the series is never a mixture
-    of two recordings, even after a kill, and a recording that fails at once leaves the old one.
+    The earlier frames are deleted as soon as the first new one is written. So the series is never a
+    mixture of two recordings, even if the process is killed, and a recording that fails at once
+    leaves the old series whole.
     """
 
     def __init__(self, destination: Destination, palette: NDArray[np.uint8]) -> None:
@@ -190,7 +196,10 @@ class NumberedFramesWriter(FrameWriter):
         return f"the first {self._frame_count:,} frames in {first} to {last.name}"
 
     def _delete_earlier_frames(self) -> None:
-        """Delete the command's earlier frames, noting their permissions and any foreign files."""
+        """Delete the frames that this command wrote to the same series in an earlier run.
+
+        Note their permissions for the new frames, and note the series' other files, which are kept.
+        """
         first = self._destination.frame_file(0)
         common_permissions = 0o666
         for file in self._destination.existing_files():
@@ -207,7 +216,7 @@ class NumberedFramesWriter(FrameWriter):
             self._permissions = common_permissions | OWNER_ONLY
 
     def _close_series(self) -> None:
-        """End the series. If it was forced, rename the files that would pass for later frames."""
+        """End the series. Under --force, rename other files numbered past the last frame."""
         leftovers = sorted(filter(Path.exists, self._foreign_files))
         self._foreign_files = set()
         self._is_closed = True

@@ -1,16 +1,20 @@
 """HashLife's base case: a *kernel*, compiled by LLVM for the rule, that steps a node of level 6.
 
-Such a node is 4 x 4 leaves, and a leaf is 16 rows of 16 bits. Here `builder` is always llvmlite's
-IRBuilder, and a vector is one of its values, 256 bits wide.
+A node of level n is a square of 2^n x 2^n bits. One of level 6 is 4 x 4 leaves, and a leaf is 16
+rows of 16 bits. Nodes and leaves are the 32-byte rows of HashLife's *table*. A rule's *phase* is
+the generation's parity if the rule strobes (B0), and otherwise 0. Here `builder` is always
+llvmlite's IRBuilder, a *vector* is an LLVM value 256 bits wide, and to *emit* is to generate the
+instructions for a value.
 
 Under a two-state rule the node is 64 x 64 cells. Transposed as a 16 x 16 matrix of the leaves'
-rows, it is 16 vectors of four 64-bit words, where vector j has the square's rows j, 16 + j, 32 + j
-and 48 + j. So the rows above and below a vector's are simply the vectors beside it. Each generation
-spoils one more cell round the edge, which leaves the middle 32 x 32 after 16.
+rows, it is 16 vectors of four 64-bit words, where vector j has the node's rows j, 16 + j, 32 + j
+and 48 + j. So the rows above and below those of vector j are in vectors j - 1 and j + 1. Each
+generation invalidates one more cell round the edge, which leaves the middle 32 x 32 after 16.
 
-With more states a cell is a glyph of 4 x 4 bits, so the node is 16 x 16 cells. One vector holds a
-*plane* of it: one bit of each state, with a 16-bit lane for each row. Within a lane, bit 4 * x + n
-is cell x of the nth leaf across, which is where a glyph has it already.
+With more states, each cell's state is encoded as a *glyph* of 4 x 4 bits, so the node is 16 x 16
+cells. One vector holds a bit *plane* of the node: one bit of each state, with a 16-bit lane for
+each row. Within a lane, bit 4 * x + n is cell x of the nth leaf across, so that each leaf's bits
+move into the plane with a single shift.
 """
 
 import functools
@@ -37,31 +41,36 @@ from glife.engine.gates import (
     union,
 )
 
-_MAX_GATES = 3000  # If a rule tree needs more, walking it for each cell is as quick.
+# The most Boolean gates to which a Golly rule tree is compiled. If it needs more, walking the tree
+# for each cell is as quick.
+_MAX_GATES = 3000
 
-_LANES = 16  # The rows of a leaf, and also the leaves of a node.
+_LANES = 16  # The 16-bit lanes in a vector: one for each row of a leaf, or each leaf of a node.
 _INT16 = ir.IntType(16)
 _INT32 = ir.IntType(32)
 _INT64 = ir.IntType(64)
 _LEAF_VECTOR = ir.VectorType(_INT16, _LANES)  # The type of a leaf, or of a plane.
 _WORD_VECTOR = ir.VectorType(_INT64, 4)  # The type of four rows of a two-state node.
 
-# A kernel's arguments are the address of the table's row 0, the node to step, the address for the
-# result's four leaves, the number of steps, and the phase of the first.
+# A kernel's type. Its arguments are the address of the table's row 0, the node's row number, the
+# address for the result's four leaves, the number of steps, and the phase of the first step. A
+# generation is one step under a two-state rule, and four under any other.
 KERNEL_SIGNATURE = ir.FunctionType(ir.VoidType(), [_INT64] * 5)
 
 _ROW_BYTES_LOG2 = 5  # A row of the table is 32 bytes.
 _MIDDLE_LEAVES = (5, 6, 9, 10)  # The indices of the result among a node's 4 x 4 leaves.
 _DONT_CARE = 2  # In a truth table, the value for a case that cannot occur.
-_FIRST_BIT_OF_EACH_GLYPH = 0x1111  # A mask for one row of a leaf.
+_FIRST_BIT_OF_EACH_GLYPH = 0x1111  # A mask for one row of a leaf, which crosses four glyphs.
 
 
 class BaseCase(NamedTuple):
     """A rule's kernel, and how to call it for steps that start in one phase."""
 
     address: int  # The address of the kernel's machine code.
-    argument: int  # The kernel's last argument: the phase, or the address of a workspace.
-    cell_level: int  # A cell is a square of this level, so a generation is 2^this of its steps.
+    # The kernel's last argument: the phase, or for the kernel that walks a rule tree, the address
+    # of its working memory.
+    argument: int
+    cell_level: int  # A cell is 2^this bits wide, and a generation is 2^this steps: 0 or 2.
     keep_alive: object  # The memory at those addresses is freed with this object.
 
 
@@ -205,13 +214,13 @@ def _emit_shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> An
 
 
 def _emit_row_pointer(builder: Any, rows: Any, number: Any, item_type: Any) -> Any:
-    """Emit a pointer to row `number` of the table at the address `rows`."""
+    """Emit a pointer to `item_type`, for row `number` of the table at the address `rows`."""
     address = builder.add(rows, builder.shl(number, _INT64(_ROW_BYTES_LOG2)))
     return builder.inttoptr(address, item_type.as_pointer())
 
 
 class _RowSums:
-    """Some cells with their west and east neighbours, and the bits of their sums, as circuit.glsl.
+    """A row's cells with their west and east neighbours, and the bits of their horizontal sums.
 
     LLVM drops the sums that a rule does not use.
     """
@@ -228,7 +237,7 @@ class _RowSums:
 
 
 def _emit_next_row(table: NextStateTable, above: _RowSums, row: _RowSums, below: _RowSums) -> _Bits:
-    """Emit the cells of `row` that this two-state table makes alive."""
+    """Emit the next generation of `row`. `table` has the next state of each 3 x 3 neighbourhood."""
     counts = _birth_and_survival_counts(table.tobytes())
     if counts is None:
         return _emit_truth_table(table, [*above.cells, *row.cells, *below.cells])
@@ -256,12 +265,18 @@ def _emit_next_row(table: NextStateTable, above: _RowSums, row: _RowSums, below:
 
 @functools.lru_cache(maxsize=2)
 def _birth_and_survival_counts(table: bytes) -> tuple[list[int], list[int]] | None:
-    """Return a table's neighbour counts for birth and survival, or None if it is not totalistic."""
+    """Return a rule's neighbour counts for birth and survival, or None if it is not totalistic.
+
+    `table` has the next state of each 3 x 3 neighbourhood.
+    """
     return totalistic_counts(np.frombuffer(table, np.uint8), MOORE)
 
 
 def _emit_truth_table(truth: NextStateTable, inputs: list[_Bits]) -> _Bits:
-    """Emit a truth table as a binary decision diagram. The first input is its index's top bit."""
+    """Emit the function that looks up `inputs` in `truth`, as a binary decision diagram.
+
+    The first input is the top bit of the index into `truth`.
+    """
     builder = inputs[0].builder
     vector_type = inputs[0].vector.type
 
@@ -321,10 +336,7 @@ def _emit_two_state_step(builder: Any, table: NextStateTable, vectors: list[Any]
 
 
 def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Emit the transpose of 16 vectors of 16 lanes.
-
-    Each round trades one bit of a vector's number for one of a lane's, in one instruction.
-    """
+    """Emit the transpose of 16 vectors of 16 lanes, in four rounds of pairwise shuffles."""
     lanes = np.arange(2 * _LANES).reshape(2, 2, 2, 4)  # [vector of the pair, half, quarter, lane]
     swap_halves = lanes.transpose(1, 0, 2, 3)
     interleave = lanes.transpose(2, 1, 3, 0)
@@ -340,7 +352,8 @@ def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
 
 # The kernel of a rule with more states, whose step can be written as gates.
 
-_PlaneStep = Callable[[list[_Bits]], list[_Bits]]  # It emits one generation of a node's planes.
+# A function that emits the next generation of a node's planes.
+_PlaneStep = Callable[[list[_Bits]], list[_Bits]]
 
 
 @functools.lru_cache(maxsize=16)
@@ -434,7 +447,10 @@ def _emit_rule_tree_step(tree: RuleTree, planes: list[_Bits]) -> list[_Bits]:
 def _emit_history_step(
     family: HistoryOrSuper, table: NextStateTable, planes: list[_Bits]
 ) -> list[_Bits]:
-    """Emit one generation of the planes under a History or Super rule, whose base is `table`."""
+    """Emit one generation of the planes under a History or Super rule, such as LifeHistory.
+
+    `table` has the next state of each 3 x 3 neighbourhood under the underlying two-state rule.
+    """
     alive = [_emit_horizontal_neighbours(planes[0], dx) for dx in (-1, 0, 1)]
     rows = [
         _RowSums(*(_emit_vertical_neighbours(cells, dy) for cells in alive)) for dy in (-1, 0, 1)
@@ -454,7 +470,7 @@ def _emit_history_step(
 
 
 def _emit_horizontal_neighbours(plane: _Bits, dx: int) -> _Bits:
-    """Emit the plane of each cell's neighbour `dx` to the right, where that is -1, 0 or 1."""
+    """Emit the plane of each cell's neighbour `dx` to the right, for a `dx` of -1, 0 or 1."""
     if not dx:
         return plane
     # The first cell of each leaf but the first. Its neighbour to the left is 11 bits higher.

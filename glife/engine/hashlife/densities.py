@@ -1,4 +1,10 @@
-"""The densities of a quadtree, for the renderer. Only the distinct squares in view are counted."""
+"""Counting a quadtree's cells for the renderer, as one pixel for each square of a grid.
+
+A *square* of *level* n is 2^n x 2^n bits of the tree. A leaf is a square of 16 x 16, and
+`SquareNumbers` identify leaves or nodes in the tree. Only the distinct squares in view are counted.
+A cell is one bit in a two-state tree, and 4 x 4 bits in a multi-state tree. A state's *weights* are
+what one of its cells adds to a square's colour.
+"""
 
 import functools
 from collections.abc import Callable
@@ -16,15 +22,18 @@ from glife.engine.densities import MAX_BOXED_TILES, Weights
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-# The view is assembled from the nodes this many levels above its squares: 16 x 16 squares each.
+# The view is assembled from *chunks*: nodes this many levels above a square, of 16 x 16 pixels.
 _CHUNK_LEVELS = 4
 _LEAF_CELLS = LEAF >> glyphs.GLYPH_LEVEL  # The side of a multi-state tree's leaf, in cells.
-_CHANNELS = 4  # A state's weights are this many floats.
-_PACKED_CHANNELS = np.dtype("V16")  # Those floats as one item, so that they make one pixel.
+_CHANNELS = 4  # The floats in a state's weights: its weight, and its weighted red, green and blue.
+_PACKED_CHANNELS = np.dtype("V16")  # A dtype that holds those four floats as one array item.
 
 
 class TreeDensities:
-    """The `Densities` of a tree. `get_tree` returns the present cells' revision and their tree."""
+    """The `Densities` protocol for a quadtree: the cell counts that the renderer draws.
+
+    `get_tree` returns a *revision*, a number that changes whenever the cells do, and the tree.
+    """
 
     def __init__(self, get_tree: Callable[[], tuple[int, Tree]]) -> None:
         self._get_tree = get_tree
@@ -37,6 +46,7 @@ class TreeDensities:
         return revision
 
     def live_boxes(self) -> Ints | None:
+        """Return bounding boxes that hold every live cell, or None if there would be too many."""
         revision, tree = self._get_tree()
         if revision != self._boxes_revision:
             self._boxes = _tile_boxes(tree)
@@ -51,6 +61,10 @@ class TreeDensities:
         patches: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
+        """Fill `target` with the population of each square in `squares`, and return True.
+
+        `patches` and `max_recounted_tiles`, which let other engines skip work, are ignored.
+        """
         _, tree = self._get_tree()
         draw = functools.partial(_draw_populations, tree.root, level)
         target.write(_draw_view(tree.root, level, squares, draw))
@@ -64,6 +78,7 @@ class TreeDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
+        """Fill `target` with the total weights of the cells of each square in `squares`."""
         _, tree = self._get_tree()
         tree_level = level + glyphs.GLYPH_LEVEL
         draw = functools.partial(_draw_weights, tree.root, tree_level, weights)
@@ -75,20 +90,19 @@ class TreeDensities:
 
 
 def _draw_view(
-    root: Root, level: int, squares: Rect, draw: Callable[[SquareNumbers], NDArray[Any]]
+    root: Root, level: int, squares: Rect, draw_squares: Callable[[SquareNumbers], NDArray[Any]]
 ) -> NDArray[Any]:
     """Return a [y, x] array with a pixel for each square of this level in the rectangle `squares`.
 
-    `draw` gives the pixels of some squares of that level, or of some leaves if those are larger.
+    `draw_squares` takes the numbers of some squares of that level, and returns their pixels. Below
+    a leaf's level, it takes the numbers of leaves.
     """
     chunk_level = level + _CHUNK_LEVELS
     chunk_side = 2**_CHUNK_LEVELS
     edges = squares.x, squares.y, squares.right - 1, squares.bottom - 1
-    area = rect_from_corners(
-        *(edge >> _CHUNK_LEVELS for edge in edges)
-    )  # It is measured in chunks.
+    area = rect_from_corners(*(edge >> _CHUNK_LEVELS for edge in edges))  # In chunks.
     chunks = operations.squares_in(root, chunk_level, area)
-    pictures = operations.to_arrays(root, chunks, chunk_level, max(level, LEAF_LEVEL), draw)
+    pictures = operations.to_arrays(root, chunks, chunk_level, max(level, LEAF_LEVEL), draw_squares)
     rows = pictures.reshape(area.height, area.width, chunk_side, chunk_side).transpose(0, 2, 1, 3)
     pixels = rows.reshape(area.height * chunk_side, area.width * chunk_side)
     top = squares.y % chunk_side
@@ -113,7 +127,10 @@ def _draw_populations(root: Root, level: int, squares: SquareNumbers) -> NDArray
 def _draw_weights(
     root: Root, level: int, weights: Weights, squares: SquareNumbers
 ) -> NDArray[np.void]:
-    """Return pixels as `_draw_populations` does, but each is the total weights of its cells."""
+    """Return each square's total weights, packed as one item, in a [square, y, x] array.
+
+    Below a leaf's level, `squares` are leaves, and each has a pixel for every square in it.
+    """
     if level >= LEAF_LEVEL:
         sums = _sum_weights(root, level, weights, squares)[:, None, None]
     else:
@@ -136,7 +153,10 @@ def _sum_weights(root: Root, level: int, weights: Weights, squares: SquareNumber
 
 
 def _tile_boxes(tree: Tree) -> Ints | None:
-    """Return the bounding box of the cells in each occupied tile, or None if there are too many."""
+    """Return the bounding box of the cells in each occupied 128 x 128 tile, or None if too many.
+
+    The array's four rows are the boxes' left, top, right and bottom cells.
+    """
     root = tree.root
     level = TILE_LEVEL + tree.cell_level
     occupied = operations.locate_squares(root, level, MAX_BOXED_TILES // 4**tree.cell_level)

@@ -1,6 +1,9 @@
 """The HashLife engine, which advances a quadtree in *jumps* of 2^n generations.
 
-Here n is called the jump's *exponent*. The modules that load numba are imported only for a step.
+Here n is called the jump's *exponent*, and the *goal* is the generation that the caller wants. The
+*store* is the hash table of nodes and their cached results, with a row for each node or 16 x 16
+leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0. The
+modules that load numba are imported only for a step.
 """
 
 import time
@@ -49,36 +52,43 @@ if TYPE_CHECKING:
     from glife.engine.hashlife.codegen import BaseCase
     from glife.engine.hashlife.store import Jump, Store
 
-_INITIAL_EXPONENT = 6
-# A pattern that comes as a tree starts with longer jumps. Any jump visits the whole tree, which
-# is then most of a short one's cost.
+_INITIAL_EXPONENT = 6  # The exponent of a pattern's first jump.
+# The same for a pattern that is loaded as a quadtree. It is larger because any jump visits the
+# whole tree, which is most of the cost of a short jump.
 _INITIAL_EXPONENT_FOR_A_TREE = 10
-# While someone is watching, a jump quicker than the first of these is followed by a longer one,
-# and a jump slower than the second by a shorter one.
+# During playback, a jump that takes less than this is followed by a longer one.
 _QUICK_JUMP_SECONDS = 0.25
+# During playback, a jump that takes more than this is followed by a shorter one.
 _SLOW_JUMP_SECONDS = 1.0
 # Doubling a jump has paid off if it takes less than this many times as long as before.
 _WORTHWHILE_TIME_RATIO = 1.4
-_MAX_COLLECTIONS_TO_LENGTHEN = 3  # A jump that needed more garbage collections is long enough.
+# The most garbage collections that a jump may need and still be followed by a longer one.
+_MAX_COLLECTIONS_TO_LENGTHEN = 3
 _THRASHING_EXPONENT_DROP = 3  # How far the exponent falls when a jump runs out of memory.
 
-_PLANE = Topology()
-_MAX_IN_RANGE_LEVEL = _PLANE.rect.width.bit_length() - 1  # A larger root may exceed coordinates.
-# Each rule and phase has this many cache keys, one for each exponent. That is enough, since a
+_PLANE = Topology()  # The infinite plane.
+# The level (log2 of the side) of the largest root whose cells all have valid coordinates.
+_MAX_IN_RANGE_LEVEL = _PLANE.rect.width.bit_length() - 1
+# A node's *cache key* is a number that says which rule, phase and exponent its cached result is
+# for. Each rule and phase has this many keys, one for each exponent. That is enough, since a
 # generation has at most 1,000 digits.
 _CACHE_KEYS_PER_PHASE = 2**12
+# The largest exponent that has a cache key, even under a multi-state rule.
 _MAX_EXPONENT = _CACHE_KEYS_PER_PHASE - 1 - glyphs.GLYPH_LEVEL
-_MAX_PHASES = 2  # A strobing rule alternates between two steps.
-# The memory for a leaf, with its part of the nodes above, and the next few generations of both.
+_MAX_PHASES = 2  # The most phases that a rule has.
+# An estimate of the memory for one leaf and its share of the nodes above it, over a few
+# generations.
 _BYTES_PER_LEAF = 160
-_ROWS_PER_BLOCK = 22  # A two-state block's 16 leaves and 5 nodes, and its part of those above.
-_BACKGROUND_SECONDS = 0.1  # How long a jump goes on after a call returns, while a window draws.
+# The store's rows for 64 x 64 two-state cells: 16 leaves, 5 nodes, and a share of the nodes above.
+_ROWS_PER_BLOCK = 22
+# How long a jump goes on working on its thread after `advance` returns, while a window draws.
+_BACKGROUND_SECONDS = 0.1
 
 
 class _JumpSizer:
-    """The choice of how long a jump to try next.
+    """The choice of how many generations to try in the next jump.
 
-    A longer one does more generations a second, but shows nothing until it ends. So jumps keep
+    A longer jump does more generations a second, but shows nothing until it ends. So jumps keep
     doubling on the way to one distant goal, and stay short where the goal keeps changing.
     """
 
@@ -93,7 +103,7 @@ class _JumpSizer:
         self._half_jump_seconds = 0.0
 
     def record_jump(self, exponent: int, seconds: float, collections: int, goal: int) -> None:
-        """Adjust the length after a jump towards generation `goal`, from what that jump cost."""
+        """Adjust the exponent after a jump, from its time and its count of garbage collections."""
         is_same_goal = goal == self._last_goal
         self._last_goal = goal
         if exponent < self.exponent:
@@ -108,7 +118,7 @@ class _JumpSizer:
 
 
 class HashLifeEngine(Engine):
-    """The engine called "hashlife". Its tree of cells enters the store at the first step."""
+    """The engine called "hashlife". Its quadtree is copied into the store at the first step."""
 
     def __init__(self, memory: int | None = None) -> None:
         self.rule = LIFE
@@ -259,22 +269,22 @@ class HashLifeEngine(Engine):
         self._set_root(as_tree(Blocks.empty()).root)
 
     def _check_capacity(self, footprint: Footprint) -> None:
-        """Refuse cells that would exceed the budget if no two leaves were alike, as in a soup."""
+        """Raise CapacityError if a pattern of this size with no repeated leaves would not fit."""
         leaves = max(footprint.tiles, footprint.cells // LEAF**2)
         require_memory(leaves * _BYTES_PER_LEAF, footprint.what, self._memory)
 
     def _set_root(self, root: Root) -> None:
-        """Make the tree at `to_root` the engine's cells."""
+        """Make the tree at `root` the engine's cells."""
         self._tree = _tree_class_for(self.rule)(root, self._memory)
         self._revision += 1
 
     def _convert(self, cells: Cells, tree_class: type[Tree]) -> Tree:
-        """Return `cells` as a two-state Tree or as a StateTree."""
+        """Return `cells` as a `tree_class`: a two-state Tree, or a multi-state StateTree."""
         convert = as_state_tree if tree_class is StateTree else as_tree
         return convert(cells, self._memory)
 
     def _iter_build(self, cells: ExpandedCells, tree_class: type[Tree]) -> Work[Root]:
-        """Build a tree of dense cells in short pieces, straight into the store if there is one."""
+        """Build a tree from bitmaps in short pieces, straight into the store if there is one."""
         if self._store:
             self._store.collect_if_needed(_ROWS_PER_BLOCK * 4**tree_class.cell_level * len(cells))
         sink = self._store or TreeBuilder(self._memory)
@@ -299,7 +309,7 @@ class HashLifeEngine(Engine):
         return True
 
     def _base_case(self, phase: int) -> "BaseCase":
-        """Return the present rule's base case for this phase, compiling it the first time."""
+        """Return the compiled code that steps the smallest nodes, for this phase of the rule."""
         from glife.engine.hashlife.codegen import base_case_for
 
         key = self.rule, phase
@@ -311,8 +321,8 @@ class HashLifeEngine(Engine):
     def _build_in_store(self, build: Callable[["Store"], operations.NodeAndLevel]) -> Root:
         """Return the root of the tree that `build` makes in the store.
 
-        Nothing refers to the new squares until it ends, so no garbage can be collected meanwhile.
-        If the store fills, this collects garbage and starts again.
+        No root refers to the new nodes until `build` returns, so no garbage can be collected
+        meanwhile. If the store fills, this method collects garbage and calls `build` again.
         """
         store = self._store
         assert store is not None
@@ -323,7 +333,7 @@ class HashLifeEngine(Engine):
             return store.to_root(*build(store))
 
     def _cancel_jump(self) -> None:
-        """Drop any jump that is under way, and wait for its thread to leave the store."""
+        """Drop any jump that is under way, and wait for its thread to stop changing the store."""
         if self._jump:
             self._jump.stop()
             self._jump = None
@@ -371,7 +381,7 @@ class HashLifeEngine(Engine):
         return bounds is not None and not _PLANE.rect.contains(bounds)
 
     def _new_jump(self, goal: int) -> "Jump":
-        """Return the longest jump that the sizer allows, and that does not pass `goal`."""
+        """Return the longest jump that the `_JumpSizer` allows, and that does not pass `goal`."""
         from glife.engine.hashlife.store import Jump
 
         assert self._store is not None

@@ -1,4 +1,4 @@
-"""Importing numba and compiling HashLife on a thread, so that a window stays live."""
+"""Importing numba and compiling HashLife on a thread, so that the window stays responsive."""
 
 import concurrent.futures
 import functools
@@ -17,7 +17,7 @@ def is_loaded() -> bool:
 def load(seconds: float | None) -> bool:
     """Start loading if need be, wait up to `seconds`, and return whether HashLife is ready.
 
-    With None, wait for as long as it takes.
+    If `seconds` is None, wait for as long as loading takes.
     """
     future = _start_loading()
     if not (future.done() or concurrent.futures.wait([future], seconds).done):

@@ -1,20 +1,23 @@
-"""Gosper's algorithm. A node's *result* is its middle half, some generations later.
+"""Gosper's HashLife algorithm. A node's *result* is its middle half, some generations later.
 
-A node of level n is 2^n cells wide, and nothing outside it can reach its middle half in 2^(n - 2)
-generations. That is its *full* jump. Nine overlapping quarters of it give nine results, which make
-four nodes, whose results are the quarters of its own. For a shorter jump the four are only the
-middles of those nodes, and are not stepped again. The rule's kernel does level 6.
+A *jump* advances by 2^*exponent* generations. A node of level n is 2^n cells wide, and nothing
+outside it can reach its middle half in 2^(n - 2) generations, which is the node's *full* jump.
+Nine overlapping quarters of the node give nine results. Those make four nodes, whose results are
+the quarters of the node's own result. For a shorter jump, the middles of the four are taken without
+stepping them again. Nodes of level 6 are stepped by the *kernel*, machine code for the rule.
 
     0 1 2
     3 4 5      0 1
     6 7 8      2 3      are a node's 13 *parts*. Each is overwritten with its result.
 
 One node at a time, this would do little but wait for memory. So each level works on a batch of
-nodes, and prefetches all that a stage will need before it uses any. The recursion has a stack of
-its own, so that it can stop anywhere, and the garbage collector can see its nodes.
+nodes, and prefetches the rows for the whole batch before it reads any. The recursion has a
+stack of its own, so that it can stop anywhere, and the garbage collector can see its nodes.
 
 In the functions here, `nodes[:size]` is a level's batch, and `parts` holds its parts: nine for each
-node, and after all of those, four for each.
+node, and after all of those, four for each. `table` is the hash table, with a *row* for each node
+or leaf, and `lookups` collects those to be found in it. A node's *cache key* is a number that says
+which rule and exponent its cached result is for.
 """
 
 from typing import Any, NamedTuple
@@ -41,9 +44,10 @@ from glife.engine.hashlife.table import (
 from glife.system.compiling import jit_cached, jit_inline
 
 KERNEL_LEVEL = 6  # The level of the nodes that the kernel steps, where the recursion ends.
-MAX_BATCH_NODES = 128
-MAX_LOOKUPS = 5 * MAX_BATCH_NODES  # The most squares that one stage looks up.
-MAX_NEW_ROWS_PER_ITERATION = 10 * MAX_BATCH_NODES  # For one pass of the loop in `continue_jump`.
+MAX_BATCH_NODES = 128  # The most nodes in one level's batch.
+MAX_LOOKUPS = 5 * MAX_BATCH_NODES  # The most nodes or leaves that are looked up together.
+# The most rows that one iteration of the loop in `continue_jump` adds to the table.
+MAX_NEW_ROWS_PER_ITERATION = 10 * MAX_BATCH_NODES
 UNFINISHED = -1  # What `continue_jump` returns in place of a result.
 
 # The indices of a node's children.
@@ -57,13 +61,13 @@ _NOT_STARTED = -1  # The value of _NEXT_PART until the batch has been split into
 
 
 class Stack(NamedTuple):
-    """The state of the recursion. All but `depth` have a row for each level, the root's first."""
+    """The state of the recursion. Each array but `depth` is indexed by depth below the root."""
 
     nodes: Int32s  # The batch of nodes whose results are being worked out.
     parts: Int32s  # The parts of those nodes.
     pending: Int32s  # The indices of the parts that the level below is working on.
     counters: NDArray[np.int64]  # _BATCH_SIZE, _NEXT_PART and _PENDING_COUNT.
-    depth: NDArray[np.int64]  # One number: the row of the level that is being worked on.
+    depth: NDArray[np.int64]  # One number: the depth that is being worked on.
 
     @staticmethod
     def allocate(levels: int) -> "Stack":
@@ -96,9 +100,10 @@ class Stack(NamedTuple):
 def _add_lookup(
     lookups: LookupBatch, count: int, destination: int, nw: Any, ne: Any, sw: Any, se: Any
 ) -> int:
-    """Append the node with these children to the `count` in `lookups`, and return the new count.
+    """Append the node with these children to `lookups`, and return the new `count` of lookups.
 
-    An empty node is written but not counted, which leaves it out with no branch to mispredict.
+    `destination` is the index in the output array for the node's row number. An empty node is
+    written but not counted, which leaves it out with no branch to mispredict.
     """
     north = pack_children(nw, ne)
     south = pack_children(sw, se)
@@ -163,7 +168,7 @@ def _join_into_four(
 ) -> None:
     """Make each node's last four parts from the results of its first nine.
 
-    Unless the node makes its full jump, they are only the middles, which need no more stepping.
+    Unless `is_full_jump`, each of the four is cut down to its middle, and is not stepped again.
     """
     rows = table.ints
     count = 0
@@ -251,8 +256,8 @@ def _cache_results(
 def _use_cached_results(table: SquareTable, stack: Stack, depth: int, stop: int, key: int) -> int:
     """Replace parts with the results cached under `key`, and batch the rest for the level below.
 
-    It goes on from the level's next part, until index `stop` or until that batch is full. Return
-    the size of the batch.
+    This starts at the next part at `depth`, and goes on until the part at index `stop`, or until
+    the new batch is full. Return the size of the new batch.
     """
     rows = table.ints
     parts = stack.parts[depth]
@@ -289,12 +294,12 @@ def continue_jump(
     max_nodes: int,
     max_rows: int,
 ) -> int:
-    """Work on the result of the stack's root, and return it, or UNFINISHED.
+    """Work on the result of the stack's root, and return its row number, or UNFINISHED.
 
-    It stops after visiting `max_nodes` nodes, or once `max_rows` rows are in use. `parameters` are
-    the kernel's address and last argument, the exponent of the jump, and a base cache key for the
-    rule and phase. A result's key adds the exponent that it is for, so a change of step size keeps
-    the results of the nodes that are too small to be affected.
+    Stop after visiting `max_nodes` nodes, or once `max_rows` rows are in use. `parameters` are the
+    kernel's address, the kernel's last argument, the jump's exponent, and the rule's base cache
+    key. A result's cache key is that base plus the exponent by which its node really advanced. So a
+    change of exponent keeps the results of the small nodes, which make their full jump either way.
     """
     kernel_address, kernel_argument, exponent, base_key = parameters
     depth = stack.depth[0]
@@ -346,7 +351,8 @@ def resize_root(
 ) -> tuple[int, int]:
     """Trim or pad a root's empty margins, and return the new root and its level.
 
-    The result is the smallest root of at least `min_level` that holds the same cells.
+    The new root is the smallest of at least `min_level` that holds the same cells. `scratch` is
+    working space for four row numbers.
     """
     rows = table.ints
     while root and level != min_level:

@@ -1,4 +1,10 @@
-"""The store, which keeps HashLife's table within its memory budget, and the jumps made in it."""
+"""The store, which keeps HashLife's hash table within a memory budget, and the jumps made in it.
+
+A *square* is a quadtree node or a 16 x 16 leaf. Each takes one *row* of the table, and is known by
+the row's number. The *index* is the array of hash *slots* that finds a square's row. The *capacity*
+is the most rows that the budget allows. A node of *level* n is 2^n cells wide. A *jump* advances a
+tree by 2^n generations, in short *slices* of work so that it can be paused or dropped.
+"""
 
 import concurrent.futures
 import gc
@@ -34,11 +40,13 @@ from glife.engine.hashlife.table import (
 from glife.system import CapacityError, defer_interrupts
 from glife.system.tasks import run_in_thread
 
+# A row, and the byte that says if it is free, a leaf or a node.
 _ROW_AND_KIND_BYTES = ROW_BYTES + 1
-_TOTAL_BYTES_PER_ROW = _ROW_AND_KIND_BYTES + 2 * SLOT_BYTES  # There are about two slots to a row.
-_MIN_CAPACITY = 4 * MAX_NEW_ROWS_PER_ITERATION  # A jump cannot work in fewer rows.
+# The same, with the row's share of the index: about two slots.
+_TOTAL_BYTES_PER_ROW = _ROW_AND_KIND_BYTES + 2 * SLOT_BYTES
+_MIN_CAPACITY = 4 * MAX_NEW_ROWS_PER_ITERATION  # The fewest rows in which a jump can work.
 
-_INITIAL_SLOTS = 2**16
+_INITIAL_SLOTS = 2**16  # The size of a new index.
 # An index of fewer slots than this quadruples when it grows. A larger one doubles, and only after
 # a garbage collection.
 _LARGE_INDEX_SLOTS = 2**20
@@ -46,25 +54,26 @@ _MAX_SLOTS = 2**30
 _GROWTH_LOAD_FACTOR = 0.6  # The index grows when this fraction of its slots are in use.
 _MAX_LOAD_FACTOR = 0.75  # The fraction that may be in use once the budget lets it grow no more.
 
-# A garbage collection keeps cached results up to the first of these fractions of the capacity. It
-# has failed if more than the second is still in use.
+# The fraction of the capacity up to which a garbage collection keeps cached results.
 _KEPT_FRACTION = 0.5
+# A garbage collection has failed if more than this fraction of the capacity is still in use.
 _CROWDED_FRACTION = 0.85
 
 _RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
 _SQUARES_PER_BATCH = 1024  # How many squares Python adds to the table in one call.
-# The cache of odd populations has a slot for each so many bytes of the budget, up to a limit. A
-# slot takes 12 bytes, so together they add about 1% to the budget.
+# An *odd count* is a node's number of cells in odd states, which are the live ones in LifeHistory.
+# The cache of odd counts has one 12-byte entry for each so many bytes of the budget: about 1% more.
 _BUDGET_BYTES_PER_ODD_COUNT = 2**10
-_MAX_ODD_COUNTS = 2**20
-_COMPILING_BUDGET = 2**20  # The bytes of a store that exists only to make numba compile.
+_MAX_ODD_COUNTS = 2**20  # The most entries in the cache of odd counts.
+_COMPILING_BUDGET = 2**20  # The budget in bytes of a store that exists only to make numba compile.
 
 
 class Store:
     """HashLife's table of squares, which grows and collects garbage within `budget` bytes.
 
-    It is a `SquareSink`, so trees can be built in it. Only one thread at a time may change it. Any
-    thread may read through a Root, since the squares that one reaches stay while it lives.
+    Trees are built in it with `add_leaves` and `add_nodes`. Only one thread at a time may change
+    it. A `Root` is a handle on a tree, through which any thread may read, since a tree's squares
+    are kept for as long as its Root exists.
     """
 
     def __init__(self, budget: int) -> None:
@@ -88,7 +97,7 @@ class Store:
 
     @property
     def nbytes(self) -> int:
-        """The memory that the rows in use take, with their part of the index."""
+        """The memory that the rows in use take, with their share of the index."""
         return self.rows_in_use * _TOTAL_BYTES_PER_ROW
 
     @property
@@ -108,9 +117,9 @@ class Store:
         return self._odd_counts.count(root)
 
     def collect_if_needed(self, rows: int, live_nodes: SquareNumbers | None = None) -> bool:
-        """Collect garbage if `rows` more call for it, and return whether enough is then free.
+        """Collect garbage if adding `rows` more rows needs it, and return whether they then fit.
 
-        Every living Root keeps its squares, and so do `live_nodes`.
+        The squares of every existing Root are kept, and so are those of `live_nodes`.
         """
         if not self._would_overflow(rows):
             # Most rows are intermediate, so freeing those before each growth halves the memory.
@@ -129,7 +138,7 @@ class Store:
     def collect_garbage(
         self, live_nodes: SquareNumbers | None, max_rows_kept: int, slots: int | None = None
     ) -> None:
-        """Free what no living Root and none of `live_nodes` reaches, and rebuild the index.
+        """Free the squares that no Root and none of `live_nodes` reaches, and rebuild the index.
 
         Cached results are kept until about `max_rows_kept` rows are in use. `slots` is the new size
         of the index, if that is to change.
@@ -181,10 +190,7 @@ class Store:
         )
 
     def to_root(self, node: int, level: int) -> Root:
-        """Return a Root for this node, with its empty margins trimmed and its population counted.
-
-        Its squares are safe from garbage collection for as long as it lives.
-        """
+        """Return a Root for this node, with empty margins trimmed and its population counted."""
         node, level = self.resize_root(node, level, TILE_LEVEL)
         table.count_populations(self.table, np.full(level, node, np.int32))
         root = Root(*self._root_arrays, node, level, retained_bytes=0)
@@ -205,7 +211,7 @@ class Store:
     def _allocate(self, budget: int) -> None:
         """Allocate an empty table with as many rows as `budget` bytes allow.
 
-        The system commits the pages only as they are touched, so the rows never have to move.
+        The operating system commits pages only as they are touched, so the rows never have to move.
         """
 
         def capacity_with(slots: int) -> int:
@@ -234,7 +240,10 @@ class Store:
         )
 
     def _find_or_add(self, squares: table.Words, kind: int) -> SquareNumbers:
-        """Return the number of each leaf or node, given as its words, adding those that are new."""
+        """Return the number of each square, given as a row of uint64s, adding those that are new.
+
+        `kind` is LEAF or NODE.
+        """
         numbers = np.zeros(len(squares), np.int32)
         occupied = np.flatnonzero(squares.any(axis=1))
         for start in range(0, len(occupied), _SQUARES_PER_BATCH):
@@ -261,6 +270,7 @@ class Store:
 
 
 def _new_lookup_batch(size: int) -> LookupBatch:
+    """Return zeroed arrays for looking up `size` squares together."""
     return LookupBatch(np.zeros((size, 4), np.uint64), *np.zeros((2, size), np.int32))
 
 
@@ -276,11 +286,14 @@ def iter_compile() -> Iterator[None]:
     recursion.continue_jump(store.table, store.lookups, Stack.allocate(1), 0, (0, 0, 0, 0), 0, 0)
 
 
-# A jump advances a tree by 2^n generations. It runs in slices, so it can be paused or dropped.
+# Jumps.
 
-_NODES_PER_SLICE = 4000  # The work between looks at the clock: a millisecond or two.
-_MAX_COLLECTIONS = 24  # By then a jump is discarding results as fast as it computes them.
-_SPARE_ROWS_PER_LEVEL = 16  # These are kept free for padding the root, and trimming the result.
+_NODES_PER_SLICE = 4000  # The nodes that one slice visits, which takes a millisecond or two.
+# The most garbage collections in one jump. By then it is discarding results as fast as it computes
+# them.
+_MAX_COLLECTIONS = 24
+# The rows that are kept free, for each level of the root, to pad it and to trim the result.
+_SPARE_ROWS_PER_LEVEL = 16
 
 
 class ThrashingError(Exception):
@@ -290,8 +303,9 @@ class ThrashingError(Exception):
 class Jump:
     """The task of advancing the tree `start` by 2^`exponent` generations, in `store`.
 
-    After its first slice it runs on a thread, since a garbage collection can take seconds.
-    `base_cache_key` identifies the rule and the phase, for the results that it caches.
+    After its first slice it runs on a worker thread, since a garbage collection can take seconds.
+    `base_case` is the compiled code that steps the smallest nodes. `base_cache_key` is a number
+    that marks the cached results as belonging to this rule, and to this parity if it strobes.
     """
 
     def __init__(

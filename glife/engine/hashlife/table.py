@@ -1,17 +1,19 @@
 """HashLife's hash table, which keeps every distinct square once: look-up and garbage collection.
 
-A square is a row of 32 bytes, and never moves. Row 0 is empty space, at every level.
+A *square* is a quadtree node or leaf. It is stored as a *row* of 32 bytes, or four 64-bit *words*,
+and is known by the row's number, which never changes. Row 0 is empty space, at every size.
 
-    a leaf:   16 rows of 16 cells
+    a leaf:   16 x 16 cells, as 16 x uint16
     a node:   nw ne sw se | its result and its cache key | its population, 0 until counted
               4 x int32     2 x int32                      float64
 
-A node's cached result is valid only for the rule, phase and step size that its cache key encodes.
+A node's *result* is its middle half, some generations later. Its *cache key* is a number that says
+which rule and step size the result is for.
 
-A slot of the hash table is a row's number in its low bits, and above that a *tag*: more of the
-hash, and on top a bit for leaves. So a search seldom touches a row that is not the one it wants.
+A *slot* of the hash index has a row's number in its low bits, and above that a *tag*: more bits of
+the hash, and a top bit that is set for a leaf. So a search seldom reads a row that does not match.
 
-numba compiles the functions here. An index that is cast to uint64 skips its test for a negative.
+numba compiles the functions here. Indices are cast to uint64 to skip its check for negative ones.
 """
 
 from collections.abc import Callable
@@ -46,12 +48,12 @@ MARKED = 4  # Garbage collection adds this flag to the kind of each row that it 
 
 # The indices of a table's counters.
 HIGH_WATER_MARK = 0  # No row from this number on has ever been used.
-ROWS_IN_USE = 1
-FIRST_FREE_ROW = 2  # The head of a list that is linked through each row's first int32, or 0.
+ROWS_IN_USE = 1  # The number of rows that are not free.
+FIRST_FREE_ROW = 2  # The head of the free list, which is linked by each row's first int32, or 0.
 
 PREFETCH_DISTANCE = 16  # A loop over rows prefetches the memory for this many rows ahead.
 
-# Random odd numbers: one for each word of a row, and one to mix their sum.
+# The hash function's random odd multipliers: one for each word of a row, and one to mix their sum.
 _HASH_MULTIPLIERS = tuple(
     np.random.default_rng(1970).integers(2**64, size=5, dtype=np.uint64) | np.uint64(1)
 )
@@ -86,7 +88,11 @@ def _define_popcount(typing_context: Any, word: Any) -> Any:
 def _define_call_kernel(
     typing_context: Any, address: Any, rows: Any, node: Any, out: Any, steps: Any, argument: Any
 ) -> Any:
-    """Define `call_kernel` for numba: call the base case at `address` with the other arguments."""
+    """Define `call_kernel` for numba: call the machine code at `address`, which steps one node.
+
+    That code advances row `node` of the table at the address `rows` by `steps`, and writes four
+    leaves at the address `out`. `argument` is passed on to it unchanged.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.call(builder.inttoptr(arguments[0], KERNEL_SIGNATURE.as_pointer()), arguments[1:])
@@ -103,16 +109,16 @@ call_kernel: Callable[[int, int, int, int, int, int], None] = intrinsic(_define_
 class SquareTable(NamedTuple):
     """The arrays that hold the squares. The first three are views of the same rows."""
 
-    ints: Int32s  # [row, 8]
-    words: Words  # [row, 4]
-    floats: NDArray[np.float64]  # [row, 4]
+    ints: Int32s  # The rows as [row, 8].
+    words: Words  # The rows as [row, 4].
+    floats: NDArray[np.float64]  # The rows as [row, 4].
     kinds: NDArray[np.uint8]  # Each row's kind: FREE, LEAF or NODE.
     slots: NDArray[np.uint32]  # The hash index, with linear probing. Its size is a power of two.
     counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and FIRST_FREE_ROW.
 
 
 class LookupBatch(NamedTuple):
-    """Squares to look up together. A search mostly waits for memory, so many run side by side."""
+    """Squares to look up together, so that their cache misses overlap."""
 
     words: Words  # Each square's row, as [square, 4]. A node's last two words are 0.
     hashes: Int32s  # Scratch space for each square's hash.
@@ -150,7 +156,7 @@ def _hash_and_prefetch(table: SquareTable, words: Words, row: int, kind: int) ->
 
 @jit_inline
 def _slot_tag(table: SquareTable, hashed: int, kind: int) -> int:
-    """Return the bits of a slot that are above its row number."""
+    """Return the tag for a square with this hash and kind, in its place above the row number."""
     return (hashed & -len(table.slots)) | ((kind & LEAF) << 31)
 
 
@@ -194,9 +200,10 @@ def _find_or_add_one(
 def find_or_add(
     table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
 ) -> None:
-    """Write the row of each of the first `count` squares to `output`, adding those that are new.
+    """Write the row numbers of the first `count` `lookups` to `output`, adding any new squares.
 
-    No square may be empty, and the caller must have made sure that the table has the capacity.
+    All are of this `kind`, LEAF or NODE. No square may be empty, and the caller must have made sure
+    that the table has enough free rows.
     """
     words, hashes, destinations = lookups
     slot_mask = len(table.slots) - 1
@@ -249,8 +256,8 @@ def collect_garbage(
     """Free every row that `roots` do not reach, by mark and sweep.
 
     Cached results are kept too, until about `max_rows_kept` rows are marked. `rows_by_root` gets
-    the number of rows that each root keeps and no earlier one does. The slots serve as the queue,
-    so they must be rebuilt afterwards.
+    the number of rows that each root reaches and no earlier root does. The slots are overwritten by
+    the marking queue, so they must be rebuilt afterwards.
     """
     ints = table.ints
     kinds = table.kinds

@@ -1,7 +1,10 @@
-"""HashLife's base case for a rule whose rule tree is large: it walks that tree for each cell.
+"""HashLife's base case for a rule with a large Golly rule tree, which it walks for each cell.
 
-A cell is a glyph of 4 x 4 bits, so the base square has 16 x 16 cells, and a generation is four of
-the steps that the rest of HashLife counts. Importing this module compiles the kernel.
+The *kernel* is the compiled function that steps one node of 64 x 64 bits, or 4 x 4 leaves. Each
+cell's state is encoded as a *glyph* of 4 x 4 bits, so the node has 16 x 16 cells, and a generation
+is four of the *steps* that HashLife counts. `rows` is always HashLife's table of nodes and leaves.
+A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0. Importing
+this module compiles the kernel.
 
 The kernel works in one array of int32, its *workspace*, which holds in order:
 
@@ -22,17 +25,21 @@ from glife.core.rules.family import MultistateFamily, RuleTree
 from glife.core.trees import glyphs
 from glife.system.compiling import jit_callback, jit_inline
 
-_BOARD_SIDE = 16
+_BOARD_SIDE = 16  # The side of a board, in cells.
 _RESULT_MARGIN = 4  # The result is the board without this many cells on each side.
-_INTS_PER_ROW = 8  # The size of a square in HashLife's table.
-_HEADER_SIZE = 16
-_BOARDS_START = 2 * _HEADER_SIZE
+_INTS_PER_ROW = 8  # The int32s in one node or leaf of HashLife's table.
+_HEADER_SIZE = 16  # The int32s in one header.
+_BOARDS_START = 2 * _HEADER_SIZE  # The index in the workspace of the first board.
+# The index in the workspace of the first rule tree.
 _TREES_START = _BOARDS_START + 2 * _BOARD_SIDE**2
 _INT32_POINTER = types.CPointer(numba.int32)
 
 
 def make_workspace(family: MultistateFamily, phase: int) -> NDArray[np.int32]:
-    """Return a workspace for steps that start in this phase. One jump at a time may use it."""
+    """Return a workspace for the rule `family`, for steps that start in this phase.
+
+    Only one thread at a time may use it.
+    """
     trees: list[RuleTree] = [*family.rule_trees[phase:], *family.rule_trees[:phase]]
     workspace = np.concatenate(
         [np.zeros(_TREES_START, np.int32), *(tree.entries for tree in trees)]
@@ -65,9 +72,10 @@ def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
 
 @jit_inline
 def _step_board(workspace: Any, header: int, source: int, target: int, margin: int) -> None:
-    """Write the next generation of the board at `source` to `target`, but for `margin` cells round.
+    """Step the board at index `source` into the one at `target`, leaving out a `margin` of cells.
 
-    A row's cells go down the rule tree side by side, so that none waits for memory.
+    `header` is the index of this generation's header. A row's cells go down the rule tree together,
+    so that their memory reads overlap.
     """
     tree_start = workspace[header]
     root = workspace[header + 1]
@@ -110,10 +118,7 @@ def _pack_result(workspace: Any, board: int, out: Any) -> None:
 
 @jit_callback(types.void(_INT32_POINTER, numba.int64, _INT32_POINTER, numba.int64, _INT32_POINTER))
 def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any) -> None:
-    """Step a node of the table `rows`, and write the four leaves of its result to `out`.
-
-    It is called as the compiled kernels are, with a workspace in place of the phase.
-    """
+    """Step a node of the table `rows`, and write the four leaves of its result to `out`."""
     _unpack_node(rows, node, workspace)
     source = _BOARDS_START
     target = _BOARDS_START + _BOARD_SIDE**2
