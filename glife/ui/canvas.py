@@ -1,11 +1,13 @@
 """The cells on screen: the main view and the minimap, each drawn by its own renderer."""
 
+import weakref
 from typing import Literal
 
 from imgui_bundle import imgui
 
 from glife.core import Rect, centred_rect
 from glife.editor import Editor
+from glife.editor.document import Document
 from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.writers import Frame
@@ -33,7 +35,8 @@ class Minimap:
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self.camera = Camera()
-        self._last_scale = 1.0  # The display's scale in the previous frame.
+        # The document that the camera was fitted to. A strong reference would keep its cells alive.
+        self._fitted_document: weakref.ref[Document] | None = None
 
     def draw(self) -> None:
         """Place the minimap in the canvas's corner if it is wanted, and let it move the view."""
@@ -65,14 +68,19 @@ class Minimap:
         viewport.ease_to(Camera(*centre, viewport.target.zoom).pan_by(0, 0))
 
     def _fit_camera(self, size: Size) -> None:
-        """Refit only if the pattern has outgrown the map or shrunk, so that it does not shake."""
-        bounds = self._ui.editor.tab.scene_bounds or _EMPTY_MINIMAP_BOUNDS
-        fitted = Camera.fit_to(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._last_scale)
-        # On a dense screen the limit rises after the first frame, which centres the first pattern.
-        self._last_scale = self._ui.scale
+        """Fit the minimap's camera to a pattern that is newly opened, has outgrown it or shrunk.
+
+        Smaller changes leave the camera alone, so that the minimap does not shake.
+        """
+        tab = self._ui.editor.tab
+        bounds = tab.scene_bounds or _EMPTY_MINIMAP_BOUNDS
+        fitted = Camera.fit_to(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._ui.scale)
+        is_same_document = self._fitted_document and self._fitted_document() is tab.document
         is_zoom_close = abs(fitted.zoom / self.camera.zoom - 1) < _MINIMAP_ZOOM_TOLERANCE
-        if not (is_zoom_close and self.camera.visible_cells(size).contains(bounds)):
-            self.camera = Camera(fitted.x, fitted.y, max(fitted.zoom, MIN_ZOOM / 2))
+        if is_same_document and is_zoom_close and self.camera.visible_cells(size).contains(bounds):
+            return
+        self.camera = Camera(fitted.x, fitted.y, max(fitted.zoom, MIN_ZOOM / 2))
+        self._fitted_document = weakref.ref(tab.document)
 
     def _draw_outlines(self, rect: Rect) -> None:
         """Draw the minimap's border, and a box round the part that the main view shows."""

@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 import glife
-from glife import Rect
+from glife import Pattern, Rect
+from glife.api import snapshot_of
+from glife.formats import ReadResult
 from glife.render import THEMES, Camera
 from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved, noise
@@ -95,6 +97,16 @@ def test_the_minimap_shows_the_whole_pattern_and_outlines_the_view(open_editor, 
     alive = (expected == LIVE_CELL).all(axis=2)
     assert alive.sum() == pattern.population * camera.zoom**2
     assert not drawn_over[alive].any()
+
+
+def test_the_minimap_centres_each_small_pattern_that_is_opened(open_editor, scale):
+    ui = open_editor(Pattern(), scale=scale)
+    place = Rect(*map(round, ui.widgets["minimap"]))
+    for x, y in ((20, 10), (5, -3)):  # Each would fit on the map as it was before.
+        ui.app.open(ReadResult(snapshot_of(GLIDER.moved(x, y))), run=False)
+        ui.send()
+        cells = bounding_box((ui.pixels(place) == LIVE_CELL).all(axis=2))
+        assert cells.centre == (place.width / 2, place.height / 2)
 
 
 def test_a_pastes_preview_shows_the_cells_that_a_click_then_adds(open_editor, scale):
