@@ -1,4 +1,10 @@
-"""Hosting and joining from Python: the public `Host` and `Guest`, and the thread behind each."""
+"""Hosting and joining from Python: the public `Host` and `Guest`, and the thread behind each.
+
+A *host* shares a *board* (a universe) over the network, and *guests* join it. Each has a *replica*,
+its own copy of the board; an *endpoint*, its server or client; and a *peer*, which keeps the
+replica in step through the endpoint. A *request* asks the host to edit or run the board. A *tick*
+is one short turn of a peer's work.
+"""
 
 import atexit
 import collections
@@ -41,11 +47,13 @@ from glife.system.tasks import run_in_thread
 
 _T = TypeVar("_T")
 
-Peer = BoardHost | BoardGuest  # Either side of a shared board.
+Peer = BoardHost | BoardGuest  # The host's peer or a guest's.
 
-_TICK_BUDGET_SECONDS = 0.01  # How long the board may run before calls and requests are checked.
-_MIN_TICK_INTERVAL_SECONDS = 1 / 120  # Between ticks, unless a call or a message comes.
-_INTERRUPT_POLL_SECONDS = 0.1  # Windows does not notice Ctrl+C during one long wait.
+_TICK_BUDGET_SECONDS = 0.01  # The length of a tick. Calls from other threads wait until it ends.
+# The least time between ticks, unless a call or a network message wakes the thread.
+_MIN_TICK_INTERVAL_SECONDS = 1 / 120
+# The longest single wait for the thread, since Windows does not notice Ctrl+C during a wait.
+_INTERRUPT_POLL_SECONDS = 0.1
 _MAX_STEP_GENERATIONS = 10**200
 
 
@@ -55,7 +63,11 @@ def make_peer(
     pace: SpeedController,
     on_refusal: Callable[[str], None],
 ) -> Peer:
-    """Make the host's peer for a server, or a guest's peer for a client."""
+    """Make the host's peer for a server, or a guest's peer for a client.
+
+    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when the
+    host refuses a guest's request, or when an error stops the run.
+    """
     if isinstance(endpoint, Server):
         return BoardHost(replica, endpoint, pace, on_refusal)
     return BoardGuest(replica, endpoint, pace, on_refusal)
@@ -96,7 +108,7 @@ class BoardThread:
     def call_and_wait_for_host(self, task: Callable[[], object]) -> None:
         """Run a task that makes requests, and wait until the host has carried out all of them.
 
-        Raise InputError if the host refuses one, and ResourceError if the sharing is over.
+        Raise InputError if the host refuses a request, and ResourceError if the sharing is over.
         """
         waiter: Future[None] = Future()
 
@@ -175,14 +187,14 @@ class BoardThread:
         return self.failure
 
     def _report_refusal(self, reason: str) -> None:
-        """Keep a refusal to be raised in the waiting callers. With none, show it as a notice."""
+        """Save a refusal for `call_and_wait_for_host` to raise, or log it if no caller waits."""
         if self._waiters:
             self._refusal_for_waiters = reason
         else:
             log_warning(reason)
 
     def _release_waiters(self) -> None:
-        """Let the waiting callers go on, once their requests are done or the sharing is over."""
+        """Unblock `call_and_wait_for_host`, once the requests are done or the sharing is over."""
         if not self._waiters or not (self._error_if_not_shared() or self.peer.requests_done):
             return
         for waiter in self._waiters:
@@ -198,7 +210,11 @@ class BoardThread:
 
 
 class _SharedBoard:
-    """What a `Host` and a `Guest` have in common: reading, editing and running the board."""
+    """What a `Host` and a `Guest` have in common: reading, editing and running the board.
+
+    `start` is the initial pattern, `engine` names the algorithm, and `memory` is its budget in
+    bytes.
+    """
 
     def __init__(
         self,
@@ -246,15 +262,15 @@ class _SharedBoard:
 
     @property
     def people(self) -> list[str]:
-        """Everyone's name, in the order in which they came."""
+        """The names of the host and the guests, in the order in which they joined."""
         return [person.name for person in self._endpoint.people]
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """Return a region's live cells as an array of 0 and 1, as `Universe.read` does."""
+        """Return a region's cells as a [y, x] array, with 1 for alive and 0 for dead."""
         return self._read(lambda universe: universe.read(region))
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """Return a region's states as an array, as `Universe.read_states` does."""
+        """Return the states of a region's cells as a [y, x] array."""
         return self._read(lambda universe: universe.read_states(region))
 
     def pattern(self, region: Rect | None = None) -> Pattern:
@@ -269,7 +285,11 @@ class _SharedBoard:
         *,
         force: bool = False,
     ) -> None:
-        """Write cells for everyone, as `Universe.write` does, and wait for the host to do so."""
+        """Write cells on everyone's board, and wait until the host has applied the edit.
+
+        An array's top left goes to (x, y), and a Pattern is moved by (x, y). Cells that would lie
+        off the board are refused, unless `force` lets them be dropped.
+        """
         thread = self._thread
 
         def paint() -> None:
@@ -280,10 +300,8 @@ class _SharedBoard:
 
     def step(self, generations: int = 1) -> None:
         """Pause everyone's board, and advance it. Ctrl+C stops it short."""
-        if (
-            as_whole_number(generations, "the number of generations", minimum=0)
-            > _MAX_STEP_GENERATIONS
-        ):
+        count = as_whole_number(generations, "the number of generations", minimum=0)
+        if count > _MAX_STEP_GENERATIONS:
             raise InputError("a shared board steps at most 10^200 generations at once")
         try:
             self._submit(StepBy(str(int(generations))))
@@ -333,7 +351,10 @@ class _SharedBoard:
 
 
 class Host(_SharedBoard):
-    """A board that others can join. Make one with `glife.host`."""
+    """A board that others can join. Make one with `glife.host`.
+
+    `overrides` holds any rule and topology that replace those of each pattern given to `reset`.
+    """
 
     _endpoint: Server
 
@@ -355,7 +376,11 @@ class Host(_SharedBoard):
         return str(self._endpoint.invitation)
 
     def reset(self, pattern: Source | Universe, *, force: bool = False) -> None:
-        """Give everyone another pattern, and pause. A rule or board given to `host` still holds."""
+        """Give everyone another pattern, and pause.
+
+        A rule or a board size that was given to `glife.host` still applies. `force` accepts a
+        truncated file, or cells that fall off the board.
+        """
         thread = self._thread
         check_capacity = thread.call(lambda: thread.replica.engine.info.check_capacity)
         start = self._overrides.load(pattern, check_capacity, self._memory, force=force)
@@ -367,7 +392,10 @@ class Host(_SharedBoard):
         self._thread.call(lambda: self._thread.peer.close())
 
     def set_watcher(self, name: str, watcher: bool = True) -> None:
-        """Make a guest a watcher, who sees the board but cannot change or run it, or undo that."""
+        """Make a guest a watcher, who sees the board but cannot change or run it.
+
+        With `watcher=False`, let the guest take part again.
+        """
         self._endpoint.set_watcher(self._guest_number(name), bool(watcher))
 
     def remove(self, name: str) -> None:
@@ -375,7 +403,7 @@ class Host(_SharedBoard):
         self._endpoint.remove(self._guest_number(name))
 
     def _guest_number(self, name: str) -> int:
-        """Return the person number of the guest with this name, or raise InputError."""
+        """Return the id (`Person.number`) of the guest with this name, or raise InputError."""
         for person in self._endpoint.people:
             if person.name == name and person.number != HOST_NUMBER:
                 return person.number
@@ -409,10 +437,13 @@ def host(
 ) -> Host:
     """Share a copy of `source`, paused and with no window, until the host is closed.
 
-    It listens on the address `listen`, and port 0 is any free one. `address` is the one to put in
-    the invitation, if that differs. On a network it speaks TLS, with the PEM files `cert` and
-    `key`, or else with a certificate that it makes. `name` is shown to the guests, and the rest is
-    as for a Universe.
+    The host listens on the address `listen`, and port 0 is any free one. `address` is the one to
+    put in the invitation, if that differs. On a network the host speaks TLS, with the PEM files
+    `cert` and `key`, or else with a certificate that it makes. `name` is shown to the guests.
+
+    The rest is as for a Universe: `size` and `edges` make a finite board, `force` accepts a
+    truncated file or cells that fall off the board, and `source_options` control a random soup or
+    the conversion of an image.
     """
     config = ListenConfig(listen, port, address, cert, key)
     budget = parse_memory(memory)
@@ -441,7 +472,10 @@ def join(
     engine: EngineName | None = None,
     memory: int | str | None = None,
 ) -> Guest:
-    """Join a shared board, and return once its cells are here. Any engine suits any host."""
+    """Join a shared board by its invitation URL, and return once its cells have arrived.
+
+    `name` is shown to the others. The guest's `engine` need not be the same as the host's.
+    """
     budget = parse_memory(memory)
     client = Client(invitation, name, budget)
     if client.is_duel:

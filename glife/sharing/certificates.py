@@ -1,7 +1,8 @@
 """TLS for a host: with the user's certificate, or with one that glife makes at each start.
 
-No authority vouches for a certificate that glife makes. Its fingerprint goes in the invitation
-instead, and a guest accepts no other certificate.
+The *host* is the server of a shared board, and *guests* are its clients. No authority vouches for a
+certificate that glife makes. Guests pin it instead: its fingerprint goes in the *invitation*, the
+URL with which they join, and they accept no other certificate.
 """
 
 import datetime
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric import ec
 
-_CERTIFICATE_LIFETIME = datetime.timedelta(days=3650)  # Guests ignore the dates.
+# Any value would do, as guests check only the fingerprint.
+_CERTIFICATE_LIFETIME = datetime.timedelta(days=3650)
 
 
 class ServerTLS(NamedTuple):

@@ -1,4 +1,10 @@
-"""A guest's WebSocket client, which joins a host and reconnects without losing any request."""
+"""A guest's WebSocket client, which joins a host and reconnects without losing any request.
+
+A *host* shares a board, and a *guest* joins it with an *invitation*, a URL that holds a secret. The
+guest sends *requests* to edit or run the board. The host sends *updates*, which are changes to
+apply, and an `Ack` for each request. The *roster* lists who is connected, and a *presence* is one
+person's mouse pointer and camera.
+"""
 
 import asyncio
 import collections
@@ -56,11 +62,12 @@ from glife.sharing.protocol import (
 from glife.system import ResourceError
 
 _CONNECT_TIMEOUT_SECONDS = 10.0
-_CLOSE_TIMEOUT_SECONDS = 2.0  # For sending the last requests, and again for closing.
+# The time allowed for sending the last requests, and again for closing.
+_CLOSE_TIMEOUT_SECONDS = 2.0
 # The pause before each attempt to reconnect doubles, from the first of these to the second.
 _MIN_RETRY_SECONDS = 0.04
 _MAX_RETRY_SECONDS = 1.0
-# A guest keeps to this part of the host's rate limit, since the network may bunch messages up.
+# The fraction of the host's rate limit that a guest uses, since the network may bunch messages up.
 _RATE_LIMIT_FRACTION = 0.5
 
 # The most characters of the other end's own text that an error message quotes.
@@ -80,7 +87,7 @@ class _PermanentError(ResourceError):
 
 
 class _ConnectWithoutRedirects(connect):
-    """The library's `connect`, but a host cannot redirect this computer to anywhere else."""
+    """The websockets library's `connect`, changed so that it follows no HTTP redirect."""
 
     def process_redirect(self, exc: Exception) -> Exception | str:
         """Return the error as it is, which tells the library not to follow the redirect."""
@@ -88,7 +95,7 @@ class _ConnectWithoutRedirects(connect):
 
 
 class _VerifiedConnection(ClientConnection):
-    """A connection that checks who is at the other end before it sends the secret."""
+    """A connection that checks the host's identity before it sends the invitation's secret."""
 
     def __init__(self, invitation: Invitation, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -118,11 +125,12 @@ class _VerifiedConnection(ClientConnection):
 
 
 class Client(Endpoint):
-    """A guest's endpoint, which sends its requests and queues the host's updates.
+    """A guest's end of the connection, which sends its requests and queues the host's updates.
 
     The constructor returns once the host has admitted the guest. `name` is the guest's own, and
     `memory` is its budget in bytes, which limits the size of a message from the host. The private
-    methods run on the network thread.
+    methods run on a network thread. The public ones are for the thread that owns the guest's copy
+    of the board.
     """
 
     def __init__(self, invitation: str, name: str | None = None, memory: int | None = None) -> None:
@@ -158,6 +166,7 @@ class Client(Endpoint):
         self._call_on_network_thread(self._presence_changed.set)
 
     async def _main(self) -> None:
+        """Connect, and then exchange messages until the client is closed or the connection ends."""
         websocket = await self._connect()
         stop_task = asyncio.create_task(self._stop_requested.wait())
         self._ready.set_result(None)
@@ -201,7 +210,7 @@ class Client(Endpoint):
         raise ResourceError("the connection to the host is lost")
 
     async def _connect(self) -> ClientConnection:
-        """Connect to the host, and read its welcome and roster. Raise ResourceError on failure."""
+        """Connect to the host, and read its `Welcome` and `Roster`, or raise ResourceError."""
         address = self._invitation.address_and_port
         try:
             async with asyncio.timeout(_CONNECT_TIMEOUT_SECONDS):
@@ -271,7 +280,7 @@ class Client(Endpoint):
             presence_task.cancel()
 
     def _handle_message(self, message: HostMessage) -> None:
-        """Record a message about people, or queue an update, and wake the board's thread."""
+        """Store a roster or presences, or queue an update, and notify the owner through `wake`."""
         match message:
             case Welcome():
                 pass  # Only the first one on a connection counts.
@@ -290,7 +299,7 @@ class Client(Endpoint):
         self.wake()
 
     def _store_presences(self, presences: dict[int, Presence]) -> None:
-        """Replace the known pointers and cameras, keeping only those of people in the roster."""
+        """Replace the presences, by person id, keeping only those of people in the roster."""
         numbers = (person.number for person in self.people)
         self.presences = {number: presences[number] for number in numbers if number in presences}
 
@@ -301,13 +310,13 @@ class Client(Endpoint):
             requests.popleft()
 
     def _enqueue(self, message: GuestMessage) -> None:
-        """Put a message in the outbox. A request is also kept until it is acknowledged."""
+        """Queue a message for sending. A request is also kept until it is acknowledged."""
         if isinstance(message, SequencedRequest):
             self._unacknowledged.append(message)
         self._outbox.put_nowait(message)
 
     async def _run_send_loop(self, websocket: ClientConnection) -> None:
-        """Send the outbox's messages within the rate limit, until the connection fails."""
+        """Send the queued messages within the rate limit, until the connection fails."""
         try:
             while True:
                 message = await self._outbox.get()
@@ -318,7 +327,7 @@ class Client(Endpoint):
             websocket.transport.abort()
 
     async def _run_presence_loop(self) -> None:
-        """Send this guest's pointer and camera when they change and nothing else is waiting."""
+        """Send this guest's presence whenever it has changed and no other message is queued."""
         while True:
             await self._presence_changed.wait()
             await self._outbox.join()

@@ -1,7 +1,11 @@
 """What the host's and the guests' ends of a connection have in common.
 
-That is the handshake's headers, the time and rate limits, sending large messages in fragments,
-and the `Endpoint` base class, which runs the network on a thread of its own.
+That is the handshake's headers, the time and rate limits, sending large messages in fragments, and
+the `Endpoint` base class, which runs the network on a thread of its own.
+
+A *host* shares a board, or a *duel* (a two-player game), and *guests* join it. A *peer* is any one
+of them. The *roster* lists who is connected, and a *presence* is one person's mouse pointer and
+camera.
 """
 
 import asyncio
@@ -27,12 +31,12 @@ from glife.sharing.protocol import (
 )
 from glife.system.tasks import run_in_thread
 
-# The HTTP headers of the handshake. Peers whose protocols differ find that out from these, and
-# from status 426, so they must stay the same in every version.
-NAME_HEADER = "Glife-Name"
-PROTOCOL_HEADER = "Glife-Protocol"
-VERSION_HEADER = "Glife-Version"
-_MAX_QUOTED_HEADER_LENGTH = 20  # The most characters of a peer's header that a message shows.
+# The HTTP headers of the handshake. These headers and HTTP status 426 are how peers detect that
+# their protocols differ, so both must stay the same in every version.
+NAME_HEADER = "Glife-Name"  # The name of the guest's user.
+PROTOCOL_HEADER = "Glife-Protocol"  # The version of the protocol.
+VERSION_HEADER = "Glife-Version"  # The release of glife.
+_MAX_QUOTED_HEADER_LENGTH = 20  # The most characters of a peer's header that an error quotes.
 
 # The WebSocket close code after which a guest does not reconnect. The close reason says why.
 FINAL_CLOSE_CODE = 4000
@@ -42,13 +46,13 @@ PRESENCE_INTERVAL_SECONDS = 0.05  # The least time between reports of pointers a
 _STALL_SECONDS = 30.0  # Sending fails if the other end takes in nothing for this long.
 _CLOSE_WAIT_SECONDS = 5.0  # How long `Endpoint.close` waits for the network thread.
 
-# A guest's rate limit. A message costs the bytes of its decompressed cells, plus a fixed cost that
-# allows 512 messages a second.
+# A guest's rate limit, as a token bucket's refill rate and capacity. A message costs the
+# decompressed size of any cells in it, plus a fixed cost that allows 512 messages a second.
 _RATE_BYTES_PER_SECOND = 16 * 2**20
 _BURST_BYTES = 2 * MAX_EDIT_BYTES + 2**22
 _MESSAGE_COST_BYTES = 32 * 2**10
 
-_FRAGMENT_BYTES = 2**16
+_FRAGMENT_BYTES = 2**16  # The size of the WebSocket frames that a large message is split into.
 
 # A logger that drops everything, for the websockets library, whose own log would show secrets.
 SILENT_LOGGER = logging.Logger("glife network", logging.CRITICAL + 1)
@@ -84,7 +88,7 @@ def describe_protocol_mismatch(peer: str, headers: Headers) -> str:
 
 
 class TokenBucket:
-    """A rate limiter for one guest's messages, which allows `fraction` of the rate and burst."""
+    """A rate limiter for one guest's messages. `fraction` scales its rate and its capacity."""
 
     def __init__(self, fraction: float = 1.0) -> None:
         self._rate = fraction * _RATE_BYTES_PER_SECOND
@@ -93,7 +97,10 @@ class TokenBucket:
         self._refilled_at = time.monotonic()
 
     def charge(self, message: PeerMessage) -> float:
-        """Take a message's cost from the bucket, and return how many seconds too early it is."""
+        """Take a message's cost from the bucket, and return the seconds until it is out of debt.
+
+        The result is 0 if the message is within the rate limit.
+        """
         now = time.monotonic()
         refill = (now - self._refilled_at) * self._rate
         self._tokens = min(self._tokens + refill, self._capacity)
@@ -132,21 +139,20 @@ async def receive_fragmented(websocket: Connection) -> bytearray:
 class Endpoint(ABC):
     """One peer's end of the network: the host's server, or a guest's client.
 
-    The network has a thread to itself, so the board never waits for it, nor it for the board. The
-    constructor returns once the endpoint is ready, or raises whatever stopped it.
+    The network has a thread to itself, so sending and receiving never hold up the simulation, and
+    the simulation never holds them up. The constructor returns once the endpoint is ready, or
+    raises whatever stopped it.
     """
 
     is_duel: bool  # Whether a duel is shared, and not a board.
-    own_number: int  # This peer's own `Person.number`.
+    own_number: int  # This peer's id in the roster (`Person.number`).
 
     def __init__(self) -> None:
         # The network thread calls this whenever there is something new to handle.
         self.wake: Callable[[], object] = lambda: None
         # These two are replaced, and never changed in place, so any thread may read them.
         self.people: list[Person] = []
-        self.presences: dict[
-            int, Presence
-        ] = {}  # Each person's pointer and camera, by their number.
+        self.presences: dict[int, Presence] = {}  # By `Person.number`.
         self._ready: Future[None] = Future()
         self._stop_requested = asyncio.Event()
         self._presence_changed = asyncio.Event()
@@ -167,7 +173,7 @@ class Endpoint(ABC):
         return any(person.is_watcher for person in self.people if person.number == self.own_number)
 
     def name_of(self, number: int | None) -> str:
-        """Return the name of the person with this number, or "" if there is no such person."""
+        """Return the name of the person with this id, or "" if there is no such person."""
         return next((person.name for person in self.people if person.number == number), "")
 
     @abstractmethod
@@ -182,7 +188,7 @@ class Endpoint(ABC):
 
     @abstractmethod
     async def _main(self) -> None:
-        """Connect or listen, then set `_ready`, and then run until `_stop_requested` is set."""
+        """Connect or listen, resolve the future `_ready`, and run until `close` is called."""
 
     def _call_on_network_thread(self, function: Callable[..., object], *arguments: object) -> None:
         """Schedule a call and return at once. The call is dropped if the event loop has ended."""
@@ -195,14 +201,17 @@ class Endpoint(ABC):
 
 
 class RosterTracker:
-    """A tracker of an endpoint's roster, which puts each change to it in a sentence."""
+    """A tracker of an endpoint's roster, which describes each change to it for the user."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._known_people = self._people_by_number()
 
     def iter_changes(self) -> Iterator[str]:
-        """Yield a sentence for each arrival, departure and change of role since the last call."""
+        """Yield a sentence for each person who has joined, left or changed role since last time.
+
+        A change of role is becoming a watcher, or ceasing to be one.
+        """
         before = self._known_people
         now = self._people_by_number()
         self._known_people = now

@@ -1,8 +1,12 @@
 """A guest's side of a shared board, which follows the host's updates.
 
-The guest's own edits are *predicted*: their cells are flipped at once, before the host has
-answered. The flips are taken back before any update is applied, and made again afterwards for the
-edits that are still unacknowledged.
+The guest keeps a *replica*, its own copy of the host's board. It sends *requests* to edit or run
+the board, which the host acknowledges, and it applies the host's *updates* in order. A *snapshot*
+is an update that holds the whole board. A *tick* is one short turn of this work.
+
+The guest's own edits are *predicted*: the replica shows them at once, before the host has answered.
+Predictions are taken back before any update is applied, and made again afterwards for the edits
+that are still unacknowledged.
 """
 
 import collections
@@ -35,19 +39,21 @@ from glife.sharing.protocol import (
 from glife.sharing.replica import Replica, matches_checksum
 from glife.system import GlifeError, InputError, log_warning
 
-LAG_WARNING_SECONDS = 1.0  # The seconds of lag after which the user is told of it.
-# A guest fetches the board afresh, which is quicker than catching up, once it lags by this many
-# seconds, and by this multiple of the time that the last snapshot took to load.
+LAG_WARNING_SECONDS = 1.0  # The user is warned once an update has waited this long to be applied.
+# A guest asks for a snapshot, which is quicker than catching up, once its lag exceeds both this
+# many seconds and this multiple of the time that the last snapshot took to load.
 REFETCH_LAG_SECONDS = 5.0
 _REFETCH_LOAD_TIME_FACTOR = 10
 
-_MIN_ADVANCE_SECONDS = 0.002  # The engine gets this long to run, even in a tick that is overdue.
+# The least time that the engine is given to run, even if the tick has used up its budget.
+_MIN_ADVANCE_SECONDS = 0.002
 
 
 class BoardGuest:
-    """A guest's peer, which keeps its replica in step with the host's and sends its requests.
+    """A guest's controller, which keeps its replica in step with the host and sends its requests.
 
-    `on_refusal` is called with the reason when the host refuses a request, or when its run stops.
+    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when the
+    host refuses a request, or when an error stops the host's run.
     """
 
     def __init__(
@@ -76,7 +82,7 @@ class BoardGuest:
 
     @property
     def requests_done(self) -> bool:
-        """Whether the board is here, and all of this guest's requests have been carried out."""
+        """Whether the host has carried out all of this guest's requests, and no snapshot is due."""
         return not (
             self._unacknowledged
             or self._unsent_edit
@@ -91,14 +97,18 @@ class BoardGuest:
 
     @property
     def next_tick_in(self) -> float:
-        """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
+        """The seconds until `tick` has something to do, unless a message arrives first."""
         has_updates = self._updates or self.endpoint.updates
         has_requests = self._unsent_edit or self._pace.level != self._last_speed_level
         has_work = has_updates or has_requests or self.endpoint.end_reason
         return 0.0 if has_work and not self.end_reason else math.inf
 
     def submit_edit(self, edit: Edit, undo_name: str) -> None:
-        """Show this user's edit at once, and send it to the host by the next tick."""
+        """Show this user's edit at once, and send it to the host by the next tick.
+
+        `undo_name` is what the Undo command will call the edit, such as "Pencil". Until it is sent,
+        the edit is the *unsent edit*, into which later parts of the same mouse drag are merged.
+        """
         self._require_not_watcher()
         serialization.require_fits_in_message(edit)
         merged = self._merge_with_unsent(edit)
@@ -134,9 +144,8 @@ class BoardGuest:
             self._updates.clear()
             end_reason = str(error) or "this computer has too little free memory for the board"
         self._follow_run_state()
-        if self.lag_seconds > max(
-            REFETCH_LAG_SECONDS, _REFETCH_LOAD_TIME_FACTOR * self._snapshot_load_seconds
-        ):
+        max_lag = max(REFETCH_LAG_SECONDS, _REFETCH_LOAD_TIME_FACTOR * self._snapshot_load_seconds)
+        if self.lag_seconds > max_lag:
             self._request_snapshot()
         if end_reason and not self._updates:
             self.close(end_reason)
@@ -160,6 +169,7 @@ class BoardGuest:
     # Sending requests.
 
     def _require_not_watcher(self) -> None:
+        """Raise InputError if the host has made this guest read-only."""
         if self.endpoint.is_watcher:
             raise InputError(WATCHER_REFUSAL)
 
@@ -169,7 +179,7 @@ class BoardGuest:
         self._unacknowledged[sequence_number] = request
 
     def _merge_with_unsent(self, edit: Edit) -> Edit | None:
-        """Return one edit for the unsent edit and this one, or None if they must go apart."""
+        """Return the unsent edit merged with `edit`, or None if they must be sent separately."""
         if not (self._unsent_edit and self._unsent_edit.is_continued_by(edit)):
             return None
         merged = self._unsent_edit.edit.merged_with(edit)
@@ -196,7 +206,7 @@ class BoardGuest:
     # Predicting this guest's own edits.
 
     def _unacknowledged_edits(self) -> list[Edit]:
-        """Return the unacknowledged edits that the rule allows, merged into as few as can be."""
+        """Return the unacknowledged edits, merged, without any that draw states the rule lacks."""
         edits: list[Edit] = []
         for edit in self._unacknowledged.values():
             if (
@@ -211,7 +221,7 @@ class BoardGuest:
         return edits
 
     def _predict(self, edit: Edit) -> None:
-        """Show an edit before the host has made it, by flipping cells that can be flipped back."""
+        """Show an edit before the host has applied it, and record the change so as to revert it."""
         engine = self._replica.engine
         flips = edit.cells_to_flip(engine)
         if flips:
@@ -226,7 +236,10 @@ class BoardGuest:
             self._replica.engine.flip(xor_states(predicted))
 
     def _stop_predicting_edits(self) -> None:
-        """Stop showing edits that the host is going to refuse, but still wait for its answers."""
+        """Stop showing the unacknowledged edits, which were for a pattern that has been replaced.
+
+        The host is going to refuse them, and its answers are still awaited.
+        """
         for sequence_number, request in self._unacknowledged.items():
             if isinstance(request, Edit):
                 self._unacknowledged[sequence_number] = Sync()
@@ -234,7 +247,7 @@ class BoardGuest:
     # Applying the host's updates.
 
     def _collect_updates(self) -> None:
-        """Move the updates that have arrived from the client's queue to this one."""
+        """Move the updates that have arrived from the network client's queue to this object's."""
         for _ in range(len(self.endpoint.updates)):
             received = self.endpoint.updates.popleft()
             if isinstance(received.update, RunState):
@@ -247,7 +260,7 @@ class BoardGuest:
                 self._updates.append(received)
 
     def _apply_updates(self, deadline: float) -> None:
-        """Apply updates until the deadline, beneath this guest's predicted edits."""
+        """Revert the predictions, apply updates until the deadline, and then predict again."""
         if not self._updates:
             return
         self._revert_predictions()
@@ -287,10 +300,10 @@ class BoardGuest:
         return True
 
     def _advance_to_host(self, deadline: float) -> bool:
-        """Advance the replica by the generation reports at the head of the queue.
+        """Run the replica towards the `GenerationReached` updates at the head of the queue.
 
-        Return whether all of them were finished. The engine heads straight for the last one,
-        since long steps are faster.
+        Return whether it reached all of them. The engine heads straight for the last one, since
+        long steps are faster.
         """
         engine = self._replica.engine
         updates = (received.update for received in self._updates)
@@ -329,7 +342,7 @@ class BoardGuest:
             self._on_refusal(sanitise_text(ack.refusal))
 
     def _follow_run_state(self) -> None:
-        """Adopt the host's run state, unless a request of this guest's is about to change it."""
+        """Copy the host's speed and whether it runs, unless this guest has asked to change them."""
         requests = self._unacknowledged.values()
         if not any(isinstance(request, SetRunning | SetSpeed) for request in requests):
             self.running = self._host_run_state.running

@@ -1,8 +1,13 @@
 """The host's side of a shared board, which decides the order of everything that happens on it.
 
-A guest's connection is *subscribed* from when it is sent a snapshot of the board, and from then on
-gets every update. A change that no update can express unsubscribes everyone, so that they are all
-sent a new snapshot.
+The host and each guest keep a *replica*, their own copy of the board. Guests send *requests* to
+edit or run it, and the host broadcasts the resulting *updates*. A *tick* is one short turn of this
+work. An `author` is the id of the person who made a request.
+
+A guest's connection is *subscribed* from when it is sent a *snapshot* of the whole board, and from
+then on gets every update. An *outside change* is one that the host's user makes directly, and that
+no update can express, such as a new rule. It unsubscribes everyone, so that they are all sent a new
+snapshot.
 """
 
 import contextlib
@@ -44,29 +49,33 @@ from glife.sharing.undo import UndoEntry, UndoStack
 from glife.system import GlifeError, InputError
 from glife.system.tasks import run_in_thread
 
-# What a guest is told when it tries something that its role does not allow.
+# What a guest is told when it tries what only the host may do, and what a read-only guest (a
+# *watcher*) is told when it tries any change.
 HOST_ONLY_REFUSAL = "only the host can change the rule or the board, or go back"
 WATCHER_REFUSAL = "you are a watcher; the host can let you take part"
 
-_MIN_REPORT_INTERVAL_SECONDS = 1 / 60  # Between reports of the generation, while the board runs.
+# The least time between updates that report the generation, while the board runs.
+_MIN_REPORT_INTERVAL_SECONDS = 1 / 60
+# The least time between periodic checksums, by which guests check their replicas.
 _MIN_CHECKSUM_INTERVAL_SECONDS = 2.0
-_CHEAP_CHECKSUM_SECONDS = 0.01  # A checksum that takes less than this is sent with every Sync.
+# If a checksum takes less time than this, one is also sent in answer to each `Sync` request.
+_CHEAP_CHECKSUM_SECONDS = 0.01
 
-# The most of the host's time that may go on checksums, and on taking snapshots for guests.
+# The largest fractions of the host's time that may go on checksums, and on taking snapshots.
 _MAX_CHECKSUM_TIME_FRACTION = 0.02
 _MAX_SNAPSHOT_TIME_FRACTION = 0.25
-# The part of a tick's budget that running gets, even if requests have used all of it.
+# The fraction of a tick's time budget for running the board, even if requests have used it all.
 _MIN_RUN_BUDGET_FRACTION = 0.25
 
 
 class UnsentEdit(NamedTuple):
     """An edit that is held back until the next tick, in case more of the same drag follows.
 
-    A mouse may give a thousand parts a second, so one frame's parts are sent as one edit.
+    Dragging the mouse may make a thousand small edits a second, so those of one tick are merged.
     """
 
     edit: Edit
-    undo_name: str
+    undo_name: str  # What the Undo command calls the edit, such as "Pencil".
 
     def is_continued_by(self, later: Edit) -> bool:
         """Return whether `later` is another part of the same drag, and can be merged into it."""
@@ -74,10 +83,10 @@ class UnsentEdit(NamedTuple):
 
 
 class BoardHost:
-    """The host's peer, which runs the board, applies all requests and broadcasts the updates.
+    """The host's controller, which runs the board, applies requests and broadcasts the updates.
 
-    `on_refusal` is called with the reason when an error stops the run. The host's own requests
-    raise their errors instead.
+    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when an
+    error stops the run. The host's own requests raise their errors instead.
     """
 
     def __init__(
@@ -113,7 +122,7 @@ class BoardHost:
 
     @property
     def requests_done(self) -> bool:
-        """Whether every step that was requested has been completed."""
+        """Whether the board has reached the generation that any request to step asked for."""
         return self._target_generation <= self._replica.engine.generation
 
     @property
@@ -123,7 +132,7 @@ class BoardHost:
 
     @property
     def next_tick_in(self) -> float:
-        """The seconds until `tick` has something to do, unless the endpoint calls `wake` first."""
+        """The seconds until `tick` has something to do, unless a message arrives first."""
         if self.end_reason:
             return math.inf
         if not self.requests_done or self._unsent_edit or self._has_outside_change():
@@ -215,7 +224,7 @@ class BoardHost:
         return Ack(guest.last_handled, refusal, *self._undo_stacks[guest.number].next_names)
 
     def _apply_request(self, author: int, request: Request) -> None:
-        """Carry out a request from the person numbered `author`, or raise InputError."""
+        """Carry out a request from `author`, or raise InputError."""
         engine = self._replica.engine
         match request:
             case SerializedEdit() if request.epoch not in (None, self._replica.epoch):
@@ -282,8 +291,9 @@ class BoardHost:
     ) -> None:
         """Make an edit on the replica, and tell the subscribers.
 
-        A guest's edit comes with its `serialized` form, which is passed on at once. Any other edit
-        is held back, so that the parts of a drag can be merged.
+        `flips` is the XOR of the cells before and after the edit. A guest's edit comes with its
+        `serialized` form, which is passed on at once. Any other edit is held back, so that the
+        parts of a drag can be merged.
         """
         earlier = self._unsent_edit
         if serialized or not (earlier and earlier.is_continued_by(edit)):
@@ -300,7 +310,7 @@ class BoardHost:
     # Running the board.
 
     def _advance(self, seconds: float) -> None:
-        """Run the generations that are due, by the speed or by a step, for about this long."""
+        """Run the board for about this long, at its speed or to the end of a requested step."""
         now = time.monotonic()
         elapsed = now - self._advanced_at
         self._advanced_at = now
@@ -329,14 +339,14 @@ class BoardHost:
         self._target_generation = 0
 
     def _has_outside_change(self) -> bool:
-        """Return whether the host has changed the rule, the board or the pattern, or gone back."""
+        """Return whether the host's user has changed the rule, topology or pattern, or rewound."""
         return (
             self._replica.change_marker is not self._seen_change_marker
             or self._replica.engine.generation < self._seen_generation
         )
 
     def _handle_outside_change(self) -> None:
-        """Unsubscribe everyone and empty the undo stacks, after a change that no update covers."""
+        """Unsubscribe everyone and empty the undo stacks, if there has been an outside change."""
         generation = self._replica.engine.generation
         if self._has_outside_change():
             self._subscribers.clear()
@@ -385,7 +395,7 @@ class BoardHost:
             self.endpoint.send(self._subscribers, EditApplied(int(edit.author), serialized))
 
     def _flush_run_state(self) -> None:
-        """Send the subscribers the run state, if it has changed."""
+        """Tell the subscribers whether the board is running and how fast, if that has changed."""
         run_state = RunState(self.running, self._pace.level)
         if run_state != self._sent_run_state:
             self._sent_run_state = run_state
@@ -418,7 +428,10 @@ class BoardHost:
             del self._undo_stacks[number]
 
     def _send_snapshots(self) -> None:
-        """Send the whole board to the guests that need it, if one is due, and subscribe them."""
+        """Send a snapshot to the guests that need one, and subscribe them.
+
+        Do nothing if the last snapshot is still being encoded, or was taken too recently.
+        """
         started = time.monotonic()
         self._discard_departed_guests()
         if self._snapshot_being_encoded and not self._snapshot_being_encoded.done():

@@ -1,4 +1,8 @@
-"""What a guest needs in order to join: an invitation, and a name that is safe to show."""
+"""What a guest needs in order to join: an invitation, and a name that is safe to show.
+
+A *host* shares a board over the network, and *guests* join it. An *invitation* is the URL that they
+join with, such as wss://example.org:4000/SECRET#FINGERPRINT.
+"""
 
 import ipaddress
 import itertools
@@ -16,8 +20,10 @@ ALL_INTERFACES = "0.0.0.0"  # A host that listens here does so on all of its IPv
 MAX_PORT = 65535
 
 _SECRET_BYTES = 16
-_FINGERPRINT_DIGITS = 64  # A SHA-256 hash, in hexadecimal.
-_SURROUNDING_PUNCTUATION = "\"'`<>().,\u2018\u2019\u201c\u201d"  # It may come with a pasted link.
+_FINGERPRINT_DIGITS = 64  # The length of a certificate's SHA-256 hash, in hexadecimal.
+# The characters that are stripped from both ends of a pasted invitation.
+_SURROUNDING_PUNCTUATION = "\"'`<>().,\u2018\u2019\u201c\u201d"
+# An invitation, such as "ws://127.0.0.1:4000/9f3a" or "wss://example.org/life/9f3a#07be".
 _INVITATION_REGEX = re.compile(
     r"(?P<scheme>wss?)://"
     r"(?P<address_and_port>(?P<address>[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
@@ -26,7 +32,8 @@ _INVITATION_REGEX = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _NAME_SUFFIX_LENGTH = 3  # The space and the two digits that may be added to make a name unique.
-# An address that is reserved for documentation, and so is reached only by the default route.
+# The address and port that a UDP socket is connected to, sending nothing, to find this computer's
+# own address. The address is reserved for documentation, so only the default route leads to it.
 _DEFAULT_ROUTE_DESTINATION = "192.0.2.1", 9
 
 
@@ -34,16 +41,14 @@ class Invitation(NamedTuple):
     """All that a guest needs to find a host, to recognise it, and to be let in."""
 
     scheme: str  # "wss" with TLS, or else "ws".
-    address_and_port: (
-        str  # The host's address with its port. Error messages may show no other part.
-    )
-    secret: str
+    address_and_port: str  # The only part of an invitation that an error message may show.
+    secret: str  # The random text that admits a guest.
     path_prefix: str = ""  # The path before the secret, for a host behind a reverse proxy.
     fingerprint: str = ""  # The hash of the host's certificate, if glife made that certificate.
 
     @property
     def url(self) -> str:
-        """The URL that the guest connects to, which is all of this but the fingerprint."""
+        """The URL that the guest connects to, which is the invitation without its fingerprint."""
         return f"{self.scheme}://{self.address_and_port}{self.path_prefix}/{self.secret}"
 
     def __str__(self) -> str:
@@ -51,14 +56,14 @@ class Invitation(NamedTuple):
 
 
 def generate_secret() -> str:
-    """Return 128 random bits in hexadecimal, for an invitation or a reconnect token."""
+    """Return 128 random bits in hexadecimal, as a secret for joining or for reconnecting."""
     return secrets.token_hex(_SECRET_BYTES)
 
 
 def parse_invitation(text: str) -> Invitation:
     """Read an invitation, refusing one whose secret would cross a network unencrypted.
 
-    It may be as it comes out of a chat or a mail: wrapped, quoted, or at the end of a sentence.
+    The text may be pasted from a chat or a mail: wrapped, quoted, or at the end of a sentence.
     """
     unwrapped = "".join(text.split()) if isinstance(text, str) else ""
     parts = _INVITATION_REGEX.fullmatch(unwrapped.strip(_SURROUNDING_PUNCTUATION))
@@ -100,7 +105,7 @@ def is_loopback(address: str) -> bool:
 
 
 def sanitise_text(text: str) -> str:
-    """Return a peer's text as one line, with no terminal controls or bidirectional overrides."""
+    """Return untrusted text as one line, with no terminal controls or bidirectional overrides."""
     printable = "".join(char for char in text if char.isprintable() or char.isspace())
     return " ".join(printable.split())
 

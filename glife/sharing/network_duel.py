@@ -1,4 +1,9 @@
-"""A duel over the network. The host checks every move, and sends everyone the duel's state."""
+"""A duel over the network. The host checks every move, and sends everyone the duel's state.
+
+A *duel* is a game of two-colour Life between two *sides*: 0 is blue, and 1 is orange. A *match* is
+a series of games, and a `Contest` is a match with its players. The *host* runs the server, and
+*guests* connect to it and send it *requests*. A *person number* is the id of the host or a guest.
+"""
 
 import functools
 from collections.abc import Callable
@@ -20,13 +25,13 @@ _SIDES = 0, 1  # Blue and orange.
 
 
 class NetworkContest(Contest):
-    """What the host's and a guest's sides of a duel have in common: who plays which colour."""
+    """The base of the host's and a guest's view of a duel, which records who plays each side."""
 
-    endpoint: Server | Client  # This peer's endpoint.
+    endpoint: Server | Client  # This computer's end of the connection.
     players: Players = _NO_PLAYERS
 
     def _set_players(self, players: Players) -> None:
-        """Record who is playing, and from that their names and the sides that are played here."""
+        """Record the players, their names, and which side is played on this computer."""
         self.players = players
         self.local_sides = tuple(
             side for side in _SIDES if players[side] == self.endpoint.own_number
@@ -37,7 +42,7 @@ class NetworkContest(Contest):
 
 
 class DuelHost(NetworkContest):
-    """The host's side of a duel, which accepts or refuses everyone's moves.
+    """The host's end of a duel, which accepts or refuses everyone's moves.
 
     The first two people play, and the rest watch. If a player leaves, the next person takes over.
     `seed` chooses the opening position.
@@ -64,7 +69,7 @@ class DuelHost(NetworkContest):
         self._apply_request(HOST_NUMBER, Rematch(self.match.game_number))
 
     def tick(self) -> None:
-        """Answer the guests' requests, and send the duel's state to everyone who lacks it."""
+        """Answer the guests' requests, and send the duel's state to each guest that lacks it."""
         self._assign_players()
         for guest, sequenced in self.endpoint.iter_pending_requests(is_ready=lambda _: True):
             refusal = ""
@@ -82,7 +87,10 @@ class DuelHost(NetworkContest):
         self.endpoint.close()
 
     def _assign_players(self) -> None:
-        """Give each side that lacks a player to the next person. A new pair starts with no wins."""
+        """Give each side that lacks a player to the next person who is waiting.
+
+        A new pair of players starts with no wins.
+        """
         eligible = [person.number for person in self.endpoint.people if not person.is_watcher]
         waiting = (number for number in eligible if number not in self.players)
         blue, orange = (
@@ -112,10 +120,8 @@ class DuelHost(NetworkContest):
     def _apply_move(self, side: int, request: PlayMove) -> None:
         """Make a side's move, or raise InputError if it is out of turn or illegal."""
         game = self.match.game
-        is_for_this_turn = (request.game_number, request.turn) == (
-            self.match.game_number,
-            game.turn,
-        )
+        is_for_this_game = request.game_number == self.match.game_number
+        is_for_this_turn = is_for_this_game and request.turn == game.turn
         if self.blocked_reason or not is_for_this_turn or side != game.side:
             raise InputError("it is not your turn")
         self.match = self.match.after_move(request.move)
@@ -152,7 +158,7 @@ class DuelHost(NetworkContest):
 
 
 class DuelGuest(NetworkContest):
-    """A guest's side of a duel, as a player or a watcher, which follows the host's state.
+    """A guest's end of a duel, as a player or a spectator, which follows the host's state.
 
     `on_refusal` is called with the reason when the host refuses a request.
     """
@@ -180,7 +186,7 @@ class DuelGuest(NetworkContest):
         self.endpoint.send_request(Rematch(self.match.game_number))
 
     def tick(self) -> None:
-        """Apply the host's updates, and note whether the connection is lost or over."""
+        """Apply the host's messages, and note whether the connection is lost or has ended."""
         client = self.endpoint
         while client.updates:
             update = client.updates.popleft().update
@@ -201,14 +207,14 @@ class DuelGuest(NetworkContest):
         self.endpoint.close()
 
     def _handle_ack(self, ack: Ack) -> None:
-        """Stop predicting a move that the host has answered, and report any refusal."""
+        """Forget the pending move that the host has acknowledged, and report any refusal."""
         if self._move_sequence_number <= ack.sequence_number:
             self._unacknowledged_move = None
         if ack.refusal:
             self._on_refusal(sanitise_text(ack.refusal))
 
     def _load_state(self, state: DuelState) -> None:
-        """Rebuild the match by replaying the host's moves, and then this guest's unanswered one."""
+        """Rebuild the match from the host's list of moves, plus this guest's pending move."""
         start = Match.at_opening(int(state.seed), state.game_number, state.earlier_wins)
         moves = state.moves
         own = self._unacknowledged_move

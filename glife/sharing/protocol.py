@@ -1,11 +1,11 @@
 """The messages that a host and its guests exchange, and the limits on their contents.
 
-Each message is a MessagePack array: its tag, and then its fields in order. The names of classes
-and fields are not sent. Decoding checks every field's type and range. The `serialization` module
-converts cells to and from the forms that are defined here.
+The *host* shares a board, or a *duel* (a two-player game of blue against orange), and *guests* join
+it. Each message is a MessagePack array: its tag, and then its fields in order. The names of classes
+and fields are not sent. Decoding checks every field's type and range.
 
-An *epoch* counts the patterns that the host has shared, from 1. It rises when the host opens
-another, so that an edit which was aimed at the earlier one can be refused.
+An *epoch* is the number of the pattern that the host is sharing, counted from 1. It rises when the
+host opens another pattern, so that an edit which was meant for the earlier one can be refused.
 """
 
 from typing import Annotated
@@ -20,8 +20,8 @@ from glife.engine.speed import FASTEST_LEVEL
 PROTOCOL_VERSION = "2"
 HOST_NUMBER = 0  # The host's `Person.number`. Guests are numbered from 1.
 MAX_GUESTS = 64
-MAX_EDIT_BYTES = 64 * 2**20  # The size of an edit's cells, before compression.
-MAX_NAME_LENGTH = 40
+MAX_EDIT_BYTES = 64 * 2**20  # The largest size of one edit's cells, before compression.
+MAX_NAME_LENGTH = 40  # Characters, in the name of a person or of an edit.
 MAX_TEXT_LENGTH = 1000  # The longest rule string, or reason for a refusal.
 
 _Count = Annotated[int, Meta(ge=0, le=2**62)]
@@ -29,10 +29,12 @@ _Count = Annotated[int, Meta(ge=0, le=2**62)]
 _DecimalString = Annotated[str, Meta(pattern=r"\A[0-9]{1,300}\Z")]
 _Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 _Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
-_SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST_LEVEL)]  # An index into `SPEEDS`.
-_Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]
-_Zoom = Annotated[float, Meta(ge=2.0**-50, le=64)]
-_DuelMove = Annotated[tuple[int, ...], Meta(max_length=3)]  # As `glife.duel.Move`.
+# Level n is 2^n generations a second, and the highest level is as fast as possible.
+_SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST_LEVEL)]
+_Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]  # In cells.
+_Zoom = Annotated[float, Meta(ge=2.0**-50, le=64)]  # Pixels per cell.
+# The indices of a move's squares: none to pass, one to kill a cell, or three for a birth.
+_DuelMove = Annotated[tuple[int, ...], Meta(max_length=3)]
 
 
 class _ArrayStruct(msgspec.Struct, array_like=True, frozen=True):
@@ -53,7 +55,8 @@ class CompressedArray(_ArrayStruct, frozen=True):
     data: bytes
 
 
-# For each bit plane, the coordinates of its blocks and then their rows of bits.
+# Cells as bit planes, one for each bit of the state. A plane is stored as *blocks* of 64 x 64
+# cells, in two arrays: the blocks' coordinates, and their rows of bits.
 SerializedPlanes = Annotated[list[tuple[CompressedArray, CompressedArray]], Meta(max_length=8)]
 
 
@@ -64,20 +67,20 @@ class SerializedTree(_ArrayStruct, frozen=True):
     """
 
     levels: Annotated[list[CompressedArray], Meta(min_length=5, max_length=56)]
-    leaves: CompressedArray
-    has_states: bool  # Whether it is a `StateTree`, for a rule with more than two states.
+    leaves: CompressedArray  # The bottom nodes, of 16 x 16 bits each.
+    has_states: bool  # Whether the leaves encode multistate cells, and not one cell per bit.
 
 
 # Requests, which a guest sends to the host. The host's own user makes the same requests.
 
 
 class SerializedEdit(PeerMessage, tag="edit", frozen=True):
-    """An `Edit` in the form in which it is sent. From a guest, it is a request to make the edit."""
+    """A change to some cells. From a guest, it is a request to make that change."""
 
-    id: _Name  # The parts of one drag have the same id.
+    id: _Name  # The edit's id, which all parts of one mouse drag share.
     undo_name: _Name  # What the Undo command calls the edit, such as "Pencil".
-    drawn: SerializedPlanes
-    erased: SerializedPlanes
+    drawn: SerializedPlanes  # The cells to set, with their states.
+    erased: SerializedPlanes  # The individual cells to kill.
     cleared: tuple[int, int, int, int] | None  # A rectangle that is emptied first.
     epoch: _Count | None = None  # If given, the host refuses the edit in any other epoch.
 
@@ -124,8 +127,8 @@ class Sync(PeerMessage, tag="sync", frozen=True):
 class PlayMove(PeerMessage, tag="move", frozen=True):
     """A request to make a move in a duel. It is refused in any other game or turn."""
 
-    game_number: _Count
-    turn: _Count
+    game_number: _Count  # Which game of the series this is, from 0.
+    turn: _Count  # The number of moves that have been made in that game.
     move: _DuelMove
 
 
@@ -153,8 +156,8 @@ class SequencedRequest(PeerMessage, tag="request", frozen=True):
 class Presence(PeerMessage, tag="presence", frozen=True):
     """Where one person is pointing, and which part of the board they are viewing."""
 
-    pointer: tuple[_Coordinate, _Coordinate] | None  # In cells. None if it is off the view.
-    camera: tuple[_Coordinate, _Coordinate, _Zoom]  # The view's centre, and its pixels a cell.
+    pointer: tuple[_Coordinate, _Coordinate] | None  # In cells. None if it is outside the view.
+    camera: tuple[_Coordinate, _Coordinate, _Zoom]  # The x and y of the centre, and the zoom.
 
 
 class ResendBoard(PeerMessage, tag="resend", frozen=True):
@@ -170,8 +173,8 @@ GuestMessage = SequencedRequest | Presence | ResendBoard
 class Welcome(PeerMessage, tag="welcome", frozen=True):
     """The host's first message on every connection, which tells a guest who it is."""
 
-    guest_number: _Count
-    # The guest uses this in place of the invitation's secret when it reconnects.
+    guest_number: _Count  # The guest's `Person.number`.
+    # The guest uses this in place of the secret that it first joined with, when it reconnects.
     reconnect_token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
     is_duel: bool
 
@@ -179,14 +182,14 @@ class Welcome(PeerMessage, tag="welcome", frozen=True):
 class Person(_ArrayStruct, frozen=True):
     """The host or a guest, as listed in the roster."""
 
-    number: _Count  # It identifies the person, and is never used for another.
+    number: _Count  # The person's id, which is never used for anyone else.
     name: _Name
     is_watcher: bool = False  # A watcher sees the board, but cannot change or run it.
     is_disconnected: bool = False  # Their connection is lost, and they may yet reconnect.
 
 
 class Roster(PeerMessage, tag="roster", frozen=True):
-    """Everyone at the board or the duel, in the order in which they came."""
+    """The list of the host and all guests, in the order in which they joined."""
 
     people: Annotated[list[Person], Meta(max_length=MAX_GUESTS + 1)]
 
@@ -204,8 +207,8 @@ class Ack(PeerMessage, tag="ack", frozen=True):
     """An acknowledgement that a guest's requests up to this number are applied or refused."""
 
     sequence_number: _Count
-    refusal: _Text = ""  # Why the last of them was refused, if it was.
-    undo_name: _Name = ""  # The edit that this guest's Undo would now take back.
+    refusal: _Text = ""  # Why the last of those requests was refused, or "" if it was not.
+    undo_name: _Name = ""  # The name of the edit that this guest's Undo would now take back.
     redo_name: _Name = ""
 
 
@@ -215,7 +218,7 @@ class BoardSnapshot(PeerMessage, tag="board", frozen=True):
     planes: SerializedPlanes
     tree: SerializedTree | None
     rule_string: _Text  # The rule with its topology.
-    rule_file_text: str  # Empty unless the rule comes from a rule file.
+    rule_file_text: str  # The text of the Golly .rule file, if the rule comes from one.
     generation: _DecimalString
     metadata: tuple[str, str, tuple[str, ...]]  # The name, the author and the comments.
     epoch: _Count
@@ -225,13 +228,13 @@ class GenerationReached(PeerMessage, tag="reached", frozen=True):
     """The generation that the host has reached, to which guests advance their copies."""
 
     generation: _DecimalString
-    is_stepping: bool  # Whether a step that was requested has further to go.
+    is_stepping: bool  # Whether the host has yet to finish a `StepBy` or `StepTo`.
 
 
 class EditApplied(PeerMessage, tag="edited", frozen=True):
     """An edit that the host has made, which guests make too, at their present generation."""
 
-    author: _Count  # A person's number.
+    author: _Count  # The `Person.number` of whoever made the edit.
     edit: SerializedEdit
 
 
@@ -258,10 +261,10 @@ class RunHalted(PeerMessage, tag="halted", frozen=True):
 class DuelState(PeerMessage, tag="duel", frozen=True):
     """The whole state of a duel. Each pair has blue's value and then orange's."""
 
-    seed: _DecimalString  # It chooses the opening positions.
+    seed: _DecimalString  # The random seed of the games' opening positions.
     game_number: _Count
-    earlier_wins: tuple[_Count, _Count]
-    moves: Annotated[list[_DuelMove], Meta(max_length=100)]  # Those of the present game.
+    earlier_wins: tuple[_Count, _Count]  # The games that each side won before this one.
+    moves: Annotated[list[_DuelMove], Meta(max_length=100)]  # The moves so far in the present game.
     players: tuple[_Count | None, _Count | None]  # Person numbers. None is a side with no player.
     wants_rematch: tuple[bool, bool]
 

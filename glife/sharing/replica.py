@@ -1,4 +1,8 @@
-"""A peer's own copy of the shared board, and the checksum by which two copies are compared."""
+"""A peer's own copy of the shared board, and the checksum by which two copies are compared.
+
+A *peer* is the host of a board that is shared over the network, or one of its guests. A *snapshot*
+is a whole board as a value: its cells, rule, topology and generation.
+"""
 
 from typing import Protocol
 
@@ -9,15 +13,18 @@ from glife.engine import Edit, Engine
 from glife.engine.protocol import WrongCellsError
 from glife.sharing.protocol import Checksum
 
-_MAX_FINGERPRINTED_BYTES = 256 * 2**20  # Reading back more cells would stall the board.
+# The size of the largest pattern whose cells are hashed for a checksum. Reading a larger one back
+# from the engine would stall the board.
+_MAX_FINGERPRINTED_BYTES = 256 * 2**20
 
 
 class Replica(Protocol):
     """One peer's copy of the shared board: a plain universe, or an editor's document."""
 
-    # The epoch: which of the host's patterns this is, counted from 1.
+    # The number of the pattern, from 1. It rises each time that the host opens another pattern.
     epoch: int
-    # Whether a person aims edits at what they see, so that those make no sense on another pattern.
+    # Whether edits come from a person at a window, and not from a program. If so, the host refuses
+    # an edit that arrives after the pattern that it was drawn on has been replaced.
     is_interactive: bool
 
     @property
@@ -26,23 +33,23 @@ class Replica(Protocol):
 
     @property
     def change_marker(self) -> object:
-        """A marker object that is replaced whenever the cells change other than by running."""
+        """A token that is replaced by a new object whenever the cells change, except by running."""
 
     def apply_edit(self, edit: Edit, flips: Cells) -> None:
-        """Apply an edit, given the cells that it flips."""
+        """Apply an edit. `flips` is the XOR of the cells before and after it."""
 
     def advance(self, generations: int, seconds: float) -> int:
         """Run up to `generations`, for about `seconds` at most, and return how many were run."""
 
     def snapshot(self) -> Snapshot:
-        """Return the board with its metadata, and with cells that are detached from the engine."""
+        """Return the whole board, as a copy that shares no memory with the engine."""
 
     def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
         """Replace the whole board with a snapshot, which belongs to the given epoch."""
 
 
 class HeadlessReplica(Replica):
-    """The copy of the board that a peer with no window keeps: a universe, with no history."""
+    """The copy of the board that a peer with no window keeps, in a plain `Universe`."""
 
     is_interactive = False
 
@@ -86,14 +93,17 @@ class HeadlessReplica(Replica):
 
 
 def compute_checksum(engine: Engine) -> Checksum:
-    """Return the engine's population, and its cells' fingerprint if they are cheap to read."""
+    """Return the engine's population, and a hash of its cells if they are cheap to read."""
     is_cheap_to_read = engine.snapshot_fits(_MAX_FINGERPRINTED_BYTES)
     population = str(engine.cell_count)
     return Checksum(population, fingerprint(engine.save().cells) if is_cheap_to_read else None)
 
 
 def matches_checksum(engine: Engine, expected: Checksum) -> bool:
-    """Return whether the engine's cells have this checksum, as far as both sides can tell."""
+    """Return whether the engine's cells have this checksum.
+
+    If either checksum has no hash of the cells, only the populations are compared.
+    """
     own = compute_checksum(engine)
     if own.fingerprint is None or expected.fingerprint is None:
         return own.population == expected.population

@@ -1,5 +1,10 @@
 """Converting edits and snapshots into messages, and back.
 
+The messages pass between the *host* of a shared board and its *guests*. A *snapshot* is a whole
+board. Cells are sent either as a HashLife quadtree, or as *bit planes*: one for each bit of the
+state, each stored as *blocks* of 64 x 64 cells. An *epoch* is the number of the pattern that the
+host is sharing, which rises when it opens another.
+
 Whatever is decoded came from another computer, so its sizes, coordinates and states are checked.
 """
 
@@ -43,11 +48,14 @@ _COORDINATE_RANGE = Rect(0, 0, 1, 1).grown(MAX_COORDINATE)  # Every cell must li
 
 
 class MalformedMessageError(InputError):
-    """A peer has sent a message that glife would never send."""
+    """An error for a message from another computer that glife itself would never send."""
 
 
 def fits_in_message(edit: Edit) -> bool:
-    """Return whether an edit can be sent: its cells are not a tree, and are within the limit."""
+    """Return whether an edit can be sent: as bit planes of at most MAX_EDIT_BYTES in all.
+
+    An edit whose cells are held as a quadtree cannot.
+    """
     parts = edit.drawn, edit.erased
     is_expanded = all(isinstance(part, ExpandedCells) for part in parts)
     return is_expanded and sum(part.nbytes for part in parts) <= MAX_EDIT_BYTES
@@ -63,7 +71,10 @@ def require_fits_in_message(edit: Edit) -> None:
 
 
 def encode_edit(edit: Edit, undo_name: str, epoch: int | None = None) -> SerializedEdit:
-    """Return the message for an edit. Given an `epoch`, the host refuses it in any other."""
+    """Return the message for an edit, which the Undo command will call `undo_name`.
+
+    If an `epoch` is given, the host refuses the edit in any other epoch.
+    """
     cleared = edit.cleared and edit.cleared.intersection(_COORDINATE_RANGE)
     drawn = _encode_planes(edit.drawn)
     erased = _encode_planes(edit.erased.blocks())
@@ -71,7 +82,7 @@ def encode_edit(edit: Edit, undo_name: str, epoch: int | None = None) -> Seriali
 
 
 def decode_edit(message: SerializedEdit, author: int, engine: Engine) -> Edit:
-    """Return the edit in a message, as made by person `author` at the engine's generation."""
+    """Return the edit in a message, at the engine's generation. `author` is its sender's id."""
     with _errors_as_malformed():
         _require(message.size <= MAX_EDIT_BYTES, "an edit is too large")
         drawn = _decode_planes(message.drawn)
@@ -81,7 +92,10 @@ def decode_edit(message: SerializedEdit, author: int, engine: Engine) -> Edit:
 
 
 def encode_snapshot(snapshot: Snapshot, epoch: int) -> BoardSnapshot:
-    """Return the message for a whole board. Any thread may call this, if the cells are detached."""
+    """Return the message for a whole board.
+
+    Any thread may call this, provided that the snapshot shares no memory with an engine.
+    """
     cells = snapshot.cells
     metadata = snapshot.metadata
     return BoardSnapshot(
@@ -115,7 +129,7 @@ def decode_snapshot(message: BoardSnapshot, memory: int | None) -> Snapshot:
 
 
 def _valid_text(text: str) -> str:
-    """Replace whatever UTF-8 cannot encode. A name taken from a file's may hold such bytes."""
+    """Replace the lone surrogates that UTF-8 cannot encode, such as a file name may hold."""
     return text.encode(errors="replace").decode()
 
 
@@ -130,7 +144,7 @@ def _encode_planes(cells: Cells) -> SerializedPlanes:
 
 
 def _decode_planes(planes: SerializedPlanes) -> ExpandedCells:
-    """Return the dense cells in some planes, or raise ValueError if they are not valid."""
+    """Return the cells that some bit planes hold, or raise ValueError if they are not valid."""
     decoded = []
     for compressed_coordinates, compressed_rows in planes:
         coordinates = _decompress(compressed_coordinates, np.int64).reshape(2, -1)

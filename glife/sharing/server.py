@@ -1,4 +1,10 @@
-"""The host's WebSocket server, which admits guests, tracks them and holds them to the limits."""
+"""The host's WebSocket server, which admits guests, tracks them and limits their messages.
+
+A *guest* joins with an *invitation*, a URL that holds a secret, and sends *requests* to edit or run
+the shared board. Its *session* outlasts a lost connection, and it resumes that with a private
+*reconnect token*. The *roster* lists everyone, each with an id, `number`. A *presence* is one
+person's mouse pointer and camera, and a *snapshot* is a message that holds the whole board.
+"""
 
 import asyncio
 import contextlib
@@ -65,16 +71,18 @@ from glife.system import InputError, ResourceError, log_warning, quote, user_pat
 
 FilePath = str | os.PathLike[str]
 
-_CLOSE_TIMEOUT_SECONDS = 2.0  # How long a guest has to read its last messages before an abort.
+# How long a guest has to read its last messages before its connection is aborted.
+_CLOSE_TIMEOUT_SECONDS = 2.0
 # A disconnected guest's session is kept a little longer than the guest tries to reconnect.
 _SESSION_EXPIRY_SECONDS = RECONNECT_SECONDS + 5
-# The least time between notices of a refused guest, so that retries cannot flood the host's user.
+# The least time between warnings that a guest has another protocol version, so that its retries
+# cannot flood the host's user.
 _MISMATCH_NOTICE_INTERVAL_SECONDS = 5.0
 
 _MAX_MESSAGE_BYTES = MAX_EDIT_BYTES + 2**20  # A larger message is refused before it is read.
-_MAX_QUEUED_FRAMES = 2  # The library stops reading from a guest once this many are unhandled.
-# A message may be longer than the cells in it by this factor, since compression can lengthen
-# noise, and by this many bytes for its other fields.
+_MAX_QUEUED_FRAMES = 2  # The most unhandled WebSocket frames before reading from a guest pauses.
+# A message's length is limited to its cells' decompressed size times this factor (compression can
+# lengthen random data), plus this many bytes for its other fields.
 _MAX_COMPRESSION_GROWTH = 1.01
 _MAX_OTHER_FIELDS_BYTES = 1024
 
@@ -104,7 +112,7 @@ class ListenConfig:
         return not all(is_loopback(_strip_brackets(address)) for address in addresses)
 
     def prepare_tls(self) -> ServerTLS | None:
-        """Load or make the host's certificate. Only a host on the loopback address needs none."""
+        """Load or make the host's certificate, or return None if a loopback host was given none."""
         if self.cert:
             return load_certificate(user_path(self.cert), user_path(self.key) if self.key else None)
         return make_certificate() if self.is_on_network else None
@@ -161,10 +169,13 @@ def _require_valid_address(address: str) -> None:
 
 
 class Server(Endpoint):
-    """The host's endpoint, which accepts guests and queues their requests for the board's thread.
+    """The host's end of the network, which accepts guests and queues their requests.
 
-    `name` is the host's own. A host that does not take part only serves, and is not in the roster.
-    The private methods run on the network thread.
+    `name` is the host's own. `duel` shares a two-player game in place of a board. Unless
+    `host_takes_part`, the host only serves, and is not in the roster.
+
+    The private methods run on a network thread. The public ones are for the thread that owns the
+    board.
     """
 
     own_number = HOST_NUMBER
@@ -219,7 +230,7 @@ class Server(Endpoint):
             self._call_on_network_thread(_enqueue_on_all, recipients, encode_message(message))
 
     def send_snapshot(self, connection: GuestConnection, encoded: Future[bytes]) -> None:
-        """Queue a snapshot that may still be being encoded. Later messages wait behind it."""
+        """Queue a snapshot whose encoding may not have finished. Later messages wait behind it."""
         connection.wants_snapshot = False
         connection.snapshot_in_flight = True
         self._call_on_network_thread(lambda: connection.enqueue(asyncio.wrap_future(encoded)))
@@ -228,7 +239,7 @@ class Server(Endpoint):
         self._call_on_network_thread(self._record_presence, HOST_NUMBER, presence)
 
     def set_watcher(self, number: int, watcher: bool) -> None:
-        """Make the guest with this number a watcher, or let it take part again."""
+        """Make the guest with this id a watcher, who is read-only, or let it take part again."""
         guest = self._sessions.get(number)
         if guest:
             guest.is_watcher = watcher
@@ -248,6 +259,7 @@ class Server(Endpoint):
         self._call_on_network_thread(self._end_session, guest, reason)
 
     async def _main(self) -> None:
+        """Serve guests until the server is closed, and then disconnect them."""
         websocket_server = await serve(
             self._handle_connection,
             sock=self._listening_socket,
@@ -315,7 +327,7 @@ class Server(Endpoint):
         return None
 
     def _create_session(self, handshake: http11.Request) -> GuestSession | None:
-        """Start a new guest's session. Return None if the host is full or the secret is stale."""
+        """Start a new guest's session, or return None if the host is full or the secret changed."""
         is_full = len(self._live_sessions()) >= MAX_GUESTS
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
@@ -349,7 +361,7 @@ class Server(Endpoint):
     def _attach_connection(
         self, guest: GuestSession, websocket: ServerConnection
     ) -> GuestConnection:
-        """Make this the guest's connection, in place of any earlier one, and queue its welcome."""
+        """Give a guest a new connection in place of any earlier one, and queue its `Welcome`."""
         if guest.connection:
             guest.connection.abort()
         if guest.expiry_timer:
@@ -384,7 +396,7 @@ class Server(Endpoint):
     def _accept_message(
         self, guest: GuestSession, connection: GuestConnection, data: bytes
     ) -> str | None:
-        """Check a guest's message and act on it. If it breaks a rule, return which one instead."""
+        """Check a guest's message and act on it, or else return why it violates the protocol."""
         try:
             message = GUEST_MESSAGE_DECODER.decode(data)
         except DECODE_ERRORS:
@@ -432,12 +444,12 @@ class Server(Endpoint):
         return [guest.connection for guest in self._live_sessions() if guest.connection]
 
     def _broadcast(self, message: PeerMessage) -> None:
-        """Queue a message for every connected guest, and wake the host's own thread."""
+        """Queue a message for every connected guest, and wake the thread that owns the board."""
         _enqueue_on_all(self._open_connections(), encode_message(message))
         self.wake()
 
     def _broadcast_roster(self) -> None:
-        """Rebuild `people` from the sessions, and send it to every connected guest."""
+        """Rebuild the roster from the sessions, and send it to every connected guest."""
         guests = [guest.person for guest in self._live_sessions()]
         self.people = [self._host_person, *guests] if self._host_person else guests
         self._broadcast(Roster(self.people))

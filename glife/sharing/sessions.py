@@ -1,4 +1,8 @@
-"""What the host keeps for each guest: its session, and the connection that it is on now."""
+"""What the host keeps for each guest: its session, and the connection that it is on now.
+
+The *host* is the server of a shared board. Its *guests* send it *requests* to edit or run the
+board. A *snapshot* is a message that holds the whole board.
+"""
 
 import asyncio
 import collections
@@ -17,16 +21,18 @@ from glife.sharing.invitations import generate_secret
 from glife.sharing.protocol import MAX_EDIT_BYTES, Person, SequencedRequest
 from glife.system import GlifeError
 
-_MAX_BACKLOG_BYTES = 2 * MAX_EDIT_BYTES  # The most that may wait in one guest's outbox, or inbox.
-_QUEUE_OVERHEAD_BYTES = 256  # What a waiting message counts for, on top of its own bytes.
-_MAX_CLOSE_REASON_BYTES = 120  # A WebSocket close frame holds little more.
+# The most bytes that may be queued for one guest to receive, and likewise of its requests.
+_MAX_BACKLOG_BYTES = 2 * MAX_EDIT_BYTES
+# The bytes that are added to each queued message's size, for that limit.
+_QUEUE_OVERHEAD_BYTES = 256
+_MAX_CLOSE_REASON_BYTES = 120  # The longest reason for closing. A WebSocket close frame holds 123.
 
 
 class _OutboxEntry(NamedTuple):
     """A message that waits to be sent. A future is a snapshot that is still being encoded."""
 
     data: bytes | asyncio.Future[bytes]
-    cost_bytes: int  # What it adds to the backlog.
+    cost_bytes: int  # The bytes that the message counts towards `_MAX_BACKLOG_BYTES`.
 
 
 class GuestConnection:
@@ -49,7 +55,7 @@ class GuestConnection:
     def enqueue(self, data: bytes | asyncio.Future[bytes]) -> None:
         """Queue an encoded message, or abort the connection if too much is waiting already.
 
-        A future is a snapshot that is still being encoded. Its size is not limited.
+        A future is a snapshot that is still being encoded. A snapshot's size is not limited.
         """
         cost_bytes = _QUEUE_OVERHEAD_BYTES
         if isinstance(data, bytes):
@@ -101,31 +107,33 @@ class GuestConnection:
 class GuestSession:
     """The host's record of one guest, which outlasts a lost connection.
 
-    The network thread adds requests to the inbox, and the board's thread removes them.
+    The network thread adds requests to the inbox, and the thread that runs the board removes them.
     """
 
-    number: int  # As in `Person`.
+    number: int  # The guest's id. Guests are numbered from 1, and no number is used twice.
     name: str
+    # The secret with which the guest resumes this session after losing its connection.
     reconnect_token: str = field(default_factory=generate_secret)
     connection: GuestConnection | None = None  # None while the guest is disconnected.
-    is_watcher: bool = False
+    is_watcher: bool = False  # Whether the guest may only look, and not edit or run the board.
     has_left: bool = False  # Whether the guest has gone for good, and cannot reconnect.
-    # The requests that wait to be handled, each with the bytes that it counts for.
+    # The requests that wait to be handled, each with the bytes that it counts towards the limit.
     inbox: collections.deque[tuple[SequencedRequest, int]] = field(
         default_factory=collections.deque
     )
     last_received: int = 0  # The sequence number of the last request that entered the inbox.
-    last_handled: int = 0  # The sequence number of the last request that was taken from it.
-    last_handled_at: float = 0.0  # When that was, by `time.monotonic`.
+    last_handled: int = 0  # The sequence number of the last request that left the inbox.
+    last_handled_at: float = 0.0  # When that request left the inbox, by `time.monotonic`.
     rate_limiter: TokenBucket = field(default_factory=TokenBucket)
     expiry_timer: asyncio.TimerHandle | None = None  # Ends the session of a disconnected guest.
-    # The inbox's size is the difference of two totals, so that each thread writes only its own.
+    # The total bytes that have entered the inbox, and that have left it. Its size is kept as their
+    # difference, so that no field is written by both threads.
     _bytes_added: int = 0
     _bytes_removed: int = 0
 
     @property
     def person(self) -> Person:
-        """This guest's entry in the roster."""
+        """This guest's entry in the list of people that everyone is sent."""
         return Person(
             self.number, self.name, self.is_watcher, is_disconnected=self.connection is None
         )

@@ -1,7 +1,8 @@
 """Undo at a shared board, where the host keeps a stack of edits for each person.
 
-Others may have drawn since an edit, and the board may have run. So undoing an edit restores only
-those of its cells that are still as the edit left them.
+The *host* is the computer that shares the board over the network. Other people may have drawn since
+an edit, and the board may have run. So undoing an edit restores only those of its cells that are
+still as the edit left them.
 """
 
 from operator import and_, or_, sub
@@ -19,15 +20,18 @@ _MAX_BYTES = 256 * 2**20
 class UndoEntry(NamedTuple):
     """The record of one edit: the cells that it changed, and their states before and after."""
 
-    edit_id: str
-    name: str  # What the Undo command calls the edit.
+    edit_id: str  # The edit's id, which all parts of one mouse drag share.
+    name: str  # What the Undo command calls the edit, such as "Pencil".
     changed: Cells  # The cells whose states the edit changed.
     before: Cells  # The live cells among those changed, before the edit.
     after: Cells  # The live cells among those changed, after it.
 
     @staticmethod
     def from_edit(edit: Edit, name: str, flips: Cells, engine: Engine) -> "UndoEntry":
-        """Record an edit that will flip `flips`. Call this before the engine is changed."""
+        """Make the entry for an edit, before the edit is applied to the engine.
+
+        `flips` is the XOR of the cells before and after the edit.
+        """
         before = _live_among(flips, engine)
         after = xor_states([before, flips])
         return UndoEntry(edit.id, name, flips.detached(), before.detached(), after.detached())
@@ -38,7 +42,7 @@ class UndoEntry(NamedTuple):
         return self.changed.nbytes + self.before.nbytes + self.after.nbytes
 
     def merge(self, later: "UndoEntry") -> "UndoEntry":
-        """Return one entry for this edit and for a later part of the same drag."""
+        """Return one entry for this edit and for a later part of the same mouse drag."""
         return self._replace(
             changed=combine(or_, self.changed, later.changed),
             before=combine(or_, self.before, combine(sub, later.before, self.changed)),
@@ -46,7 +50,10 @@ class UndoEntry(NamedTuple):
         )
 
     def inverse_edit(self, engine: Engine, author: str) -> Edit:
-        """Return the edit that undoes this one, in the cells that have not changed since."""
+        """Return the edit that undoes this one, in the cells that have not changed since.
+
+        `author` is the id of the person who is undoing it.
+        """
         changed_since = xor_states([_live_among(self.changed, engine), self.after])
         intact = combine(sub, self.changed, changed_since)
         return Edit(engine.generation, combine(and_, self.before, intact), intact, author=author)
@@ -67,7 +74,7 @@ class UndoStack:
         return undo_name, redo_name
 
     def push(self, entry: UndoEntry) -> None:
-        """Add a new edit, or extend the newest if it has the same id, and clear the redo stack."""
+        """Add an entry, or merge it into the newest if their ids match. Clear the redo stack."""
         self.redoable.clear()
         if self.undoable and self.undoable[-1].edit_id == entry.edit_id:
             entry = self.undoable.pop().merge(entry)

@@ -1,4 +1,9 @@
-"""The whole editor as a function from input events to frames. It needs OpenGL, but no window."""
+"""The whole editor as a function from input events to frames. It needs OpenGL, but no window.
+
+The *canvas* is the area that shows the cells, and the *panels* are the imgui menus and bars round
+it. A *back end* supplies the input and shows the frames. A *job* is a long task, such as opening a
+file, that is done a little in each frame.
+"""
 
 import contextlib
 import math
@@ -23,13 +28,14 @@ from glife.ui.panels import Panels
 from glife.ui.routing import EventRouter
 from glife.ui.text import sanitise
 
-_LAYOUT_FRAMES = 3  # The frames that imgui needs to lay out what has just changed.
-_MIN_IMGUI_SECONDS = 1e-4  # imgui refuses a frame that takes no time.
-_MAX_TITLE_LENGTH = 200
-_AUTOSAVE_RETRY_SECONDS = 0.25  # Between frames, while the autosave file is out of date.
-_MAX_SECONDS_AFTER_IDLE = 1 / 60  # The longest time step in the first frame after a pause.
+_LAYOUT_FRAMES = 3  # The number of frames that imgui needs to lay out what has just changed.
+_MIN_IMGUI_SECONDS = 1e-4  # The least time step that imgui is given, since it refuses a step of 0.
+_MAX_TITLE_LENGTH = 200  # Characters in the window's title.
+_AUTOSAVE_RETRY_SECONDS = 0.25  # The longest wait for a frame while an autosave is still owed.
+_MAX_SECONDS_AFTER_IDLE = 1 / 60  # The longest time step of the first frame after being idle.
 
-# Each frame gives stepping and jobs a fraction of the time that drawing takes, within limits.
+# *Work* is running the pattern and any job. Its time budget in each frame is this fraction of the
+# time that drawing takes, clamped between the two limits.
 _WORK_TO_DRAWING_RATIO = 0.8
 _MIN_WORK_SECONDS = 0.008
 _MAX_WORK_SECONDS = 0.05
@@ -39,8 +45,9 @@ _DRAWING_AVERAGE_FRAMES = 8  # Roughly how many frames the drawing time is avera
 class EditorApp:
     """An `Editor` with its panels and canvas, which a back end drives by calling `frame`.
 
-    Several can live in one process, and share a device, if one thread makes all their frames.
-    `size` is a first guess at the frames' size. `clock` gives seconds, to pace runs and animation.
+    Several apps can live in one process, and share an OpenGL device, if one thread makes all their
+    frames. `size` is a first guess at the frames' size in pixels, and `memory` is the engine's
+    budget in bytes. `clock` returns the time in seconds, which paces runs and animation.
     """
 
     def __init__(
@@ -107,11 +114,13 @@ class EditorApp:
         run: bool,
         then: Callable[[Editor], object] | None = None,
     ) -> None:
-        """Open the first pattern, and offer to recover any unsaved work.
+        """Open the first pattern, and offer to recover work that an earlier process left unsaved.
 
-        Make a frame first: the view is fitted to the canvas, whose size a frame decides. `source`
-        is the name that the user gave. A callback is called in place of the offer, to start
-        something that a dialog must not cover, such as a duel.
+        Call `frame` once first, since the view is fitted to the canvas, which a frame lays out.
+        `reading` holds the pattern, `source` is the file or pattern name that the user gave, and
+        `run` starts it running. If a callback is given, it is called with the editor and no
+        recovery is offered, so that no dialog covers what the callback starts, such as a two-player
+        game.
         """
         editor = self.editor
         with editor.messages.claim_notices():
@@ -165,7 +174,7 @@ class EditorApp:
         editor.tick(seconds, min(max(budget, _MIN_WORK_SECONDS), _MAX_WORK_SECONDS))
 
     def _draw(self, target: int, size: Size, seconds: float) -> None:
-        """Build the panels, draw the cells and then the panels, and time all of that."""
+        """Build the imgui frame, draw the cells and then the panels, and time all of that."""
         started = time.perf_counter()
         io = imgui.get_io()
         io.display_size = imgui.ImVec2(*size)
@@ -185,7 +194,10 @@ class EditorApp:
         self._drawing_seconds += (elapsed - self._drawing_seconds) / _DRAWING_AVERAGE_FRAMES
 
     def _run_deferred(self) -> None:
-        """Call the panels' deferred callbacks, and ask for more frames if the layout may change."""
+        """Call the callbacks that the panels queued while the imgui frame was being built.
+
+        Also ask for more frames if the layout may be about to change.
+        """
         participants = self.editor.participants
         people = participants.endpoint.people if participants else None
         scheduler = self.ui.scheduler
@@ -215,7 +227,7 @@ class EditorApp:
         return "text" if imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input else "arrow"
 
     def _finish_frame(self) -> float:
-        """Autosave, save the settings unless busy, and return when the next frame is due."""
+        """Autosave, save the settings unless busy, and return the seconds until the next frame."""
         editor = self.editor
         autosaved = editor.tab.autosave()
         self._extra_frames -= 1

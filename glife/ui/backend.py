@@ -1,4 +1,8 @@
-"""What passes between the editor and a window, and a headless back end that needs no window."""
+"""What passes between the editor and a window, and a headless back end that needs no window.
+
+A *back end* is whatever gives the editor its input and shows its frames. The *key table* is
+`glife.ui.keys.KEYS`, which binds keys to the editor's commands.
+"""
 
 import threading
 from typing import Literal, NamedTuple, Protocol
@@ -47,7 +51,10 @@ class KeyPress(NamedTuple):
 
     @staticmethod
     def from_text(text: str, *, shift: bool = False) -> "KeyPress":
-        """Return the press that types a character. Shift counts only for a letter or a space."""
+        """Return the key press that types a character.
+
+        `shift` is kept only for a letter or a space, so that "?" is not named "Shift+?".
+        """
         is_shifted = shift and (text.isalpha() or text == " ")
         return KeyPress(key_name(text), shift=is_shifted, text=text)
 
@@ -73,11 +80,11 @@ Event = PointerMove | MouseButton | Scroll | KeyPress | FileDrop | CloseRequest
 
 
 def key_name(character: str) -> str:
-    """Return the name of the key that types a character."""
+    """Return the key table's name for the key that types a character, such as "A" for "a"."""
     return "Space" if character == " " else character.upper()
 
 
-# The interface between the editor and a window, and a headless back end that needs no window.
+# Back ends, and the framebuffers that they draw in.
 
 Cursor = Literal["arrow", "text", "crosshair", "move"]
 
@@ -88,7 +95,8 @@ class Backend(TextClipboard, Protocol):
     """The services that an `EditorApp` needs: a window's title, cursor, clipboard and frame loop.
 
     The back end calls `EditorApp.frame` when it has events or a new size, when the time that the
-    last call returned has passed, and after `request_frame`. The setters are called on a change.
+    last call returned has passed, and after `request_frame`. The app calls each setter only when
+    its value changes.
     """
 
     def set_title(self, title: str) -> None:
@@ -101,14 +109,14 @@ class Backend(TextClipboard, Protocol):
         """Enter or leave full-screen mode."""
 
     def present(self) -> None:
-        """Show the frame that has just been drawn. The time that this takes counts as drawing."""
+        """Show the frame that has just been drawn, as by swapping buffers."""
 
     def request_frame(self) -> None:
         """Arrange for another frame soon. Any thread may call this."""
 
 
 class HeadlessBackend(Backend):
-    """A back end with no window, which stores the title, cursor and clipboard for its owner."""
+    """A back end with no window, which keeps the title, cursor and clipboard in attributes."""
 
     def __init__(self) -> None:
         self.title = ""
@@ -127,7 +135,7 @@ class HeadlessBackend(Backend):
         self.full_screen = full_screen
 
     def present(self) -> None:
-        """Do nothing, since the owner reads the frame from its own target."""
+        """Do nothing, since the caller reads each frame back from its own framebuffer."""
 
     def request_frame(self) -> None:
         self.frame_requested.set()
@@ -169,7 +177,10 @@ class OffscreenTarget:
 
 
 class TargetRegion(Screen):
-    """A rectangle of any framebuffer, to draw in as if it were part of a window."""
+    """A rectangle of any framebuffer, to draw in as if it were part of a window.
+
+    `target` is the framebuffer's OpenGL name. `corner` is the rectangle's bottom left, in pixels.
+    """
 
     def __init__(
         self, device: Device, target: int, size: Size, corner: tuple[int, int] = (0, 0)
@@ -179,5 +190,6 @@ class TargetRegion(Screen):
         self._target = target
 
     def use(self, size: Size | None = None) -> None:
+        """Bind the framebuffer, and set the viewport to this rectangle or to a part of `size`."""
         self._calls.bind_framebuffer(calls.FRAMEBUFFER, self._target)
         self._calls.viewport(*self.corner, *(size or self.size))

@@ -1,4 +1,8 @@
-"""The cells on screen: the main view and the minimap, each drawn by its own renderer."""
+"""The cells on screen: the main view and the minimap, each drawn by its own renderer.
+
+The *canvas* is the area of the window that holds both views. A *logical pixel* is one pixel at the
+usual screen density. The editor's *tab* holds the open pattern, its engine and its camera.
+"""
 
 import weakref
 from typing import Literal
@@ -22,11 +26,13 @@ _ViewName = Literal["main", "minimap"]
 
 _MINIMAP_WIDTH = 168  # Logical pixels.
 _MINIMAP_HEIGHT = 112
-_MIN_OUTLINE_SIDE = 5  # Logical pixels, of the box that marks the main view on the minimap.
-_MINIMAP_MARGIN = 0.1  # On each side of the pattern, as a fraction of the minimap.
+# The least side, in logical pixels, of the box that marks the main view on the minimap.
+_MIN_VIEW_BOX_SIDE = 5
+_MINIMAP_MARGIN = 0.1  # The space on each side of the pattern, as a fraction of the minimap.
 _MAX_MINIMAP_ZOOM = 2  # Logical pixels per cell.
-_MINIMAP_ZOOM_TOLERANCE = 0.3  # How far its zoom may be from the best fit, as a fraction.
-_EMPTY_MINIMAP_BOUNDS = centred_rect(32, 32)  # What it shows when there are no cells.
+# The minimap is refitted once its zoom differs from the best fit by this fraction.
+_MINIMAP_ZOOM_TOLERANCE = 0.3
+_EMPTY_MINIMAP_BOUNDS = centred_rect(32, 32)  # The region that is shown if there are no cells.
 
 
 class Minimap:
@@ -39,7 +45,7 @@ class Minimap:
         self._fitted_document: weakref.ref[Document] | None = None
 
     def draw(self) -> None:
-        """Place the minimap in the canvas's corner if it is wanted, and let it move the view."""
+        """Place the minimap in the canvas's corner if it is on, and let a click move the view."""
         ui = self._ui
         width = ui.px(_MINIMAP_WIDTH)
         height = ui.px(_MINIMAP_HEIGHT)
@@ -86,7 +92,7 @@ class Minimap:
         """Draw the minimap's border, and a box round the part that the main view shows."""
         ui = self._ui
         viewport = ui.editor.tab.viewport
-        min_side = ui.px(_MIN_OUTLINE_SIDE)
+        min_side = ui.px(_MIN_VIEW_BOX_SIDE)
 
         def view_corner_on_map(view_pixel: Size, low: int, inset: int) -> tuple[int, int]:
             """Locate a corner, at least `low` from the top left and `inset` from the far edges."""

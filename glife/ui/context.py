@@ -1,4 +1,9 @@
-"""The state that all panels share: the editor, the window's layout, and the frame scheduler."""
+"""The state that all panels share: the editor, the window's layout, and the frame scheduler.
+
+The *canvas* is the area that shows the cells, and a *card* is a small box of widgets that floats
+over it. An *action* is one of the editor's commands, known by a name such as "undo". A *job* is a
+long task, such as opening a file, that is done a little in each frame.
+"""
 
 import math
 import time
@@ -17,9 +22,12 @@ from glife.ui.imgui_renderer import ImguiRenderer
 Point = tuple[float, float]
 
 _PROGRESS_DELAY_SECONDS = 0.4  # How long a job runs before the panels show it.
-_MAX_UNTHROTTLED_SECONDS = 0.004  # A value that is computed within this time is never stale.
-_THROTTLE_FACTOR = 10  # A slower one is computed at most once in this many times its duration.
-_MAX_PIXEL_OFFSET = 1e5  # Far-away points are clamped to this, since imgui's floats have 32 bits.
+# A `ThrottledValue` that is computed within this time is never allowed to go stale.
+_MAX_UNTHROTTLED_SECONDS = 0.004
+# A slower value is not computed again until this many times its computing time has passed.
+_THROTTLE_FACTOR = 10
+# The furthest from the canvas, in pixels, that a point is drawn, since imgui's floats have 32 bits.
+_MAX_PIXEL_OFFSET = 1e5
 
 _T = TypeVar("_T")
 _Number = TypeVar("_Number", int, float)
@@ -39,7 +47,10 @@ class ThrottledValue(Generic[_T]):
         self.refresh_in: float | None = None  # Seconds until then, if `get` gave a stale value.
 
     def get(self, key: object, compute: Callable[[], _T]) -> _T:
-        """Return the value, and compute it again if `key` has changed and the wait is over."""
+        """Return the cached value, or `compute()` if the cache key `key` has changed.
+
+        After a slow computation, the old value is still returned for a while.
+        """
         self.refresh_in = None
         started = time.monotonic()
         if self._cached:
@@ -67,7 +78,7 @@ class FrameScheduler:
         self.redraw_timeout = 0.0  # Seconds until something on the panels changes by itself.
 
     def begin_frame(self) -> None:
-        """Clear the last frame's redraw timeout, and count down the hold on input."""
+        """Clear the last frame's `redraw_in` requests, and count off one frame of `hold_input`."""
         self.redraw_timeout = math.inf
         self.input_hold_frames = max(self.input_hold_frames - 1, 0)
 
@@ -109,7 +120,8 @@ class UiContext:
     """The editor, its actions, the style and this frame's layout, which every panel is given.
 
     Rectangles and points are in framebuffer pixels from the window's top-left corner. Constant
-    sizes are in logical pixels, which `px` converts.
+    sizes are in logical pixels, which `px` multiplies by the display's scale. `capture` takes
+    screenshots and live recordings, and `storyboard` edits the keyframes of a scripted recording.
     """
 
     def __init__(
@@ -142,7 +154,7 @@ class UiContext:
     # The frame.
 
     def update_style(self, scale: float) -> None:
-        """Set imgui's style and `colours` again, if the scale or the theme has changed."""
+        """Set imgui's style and `self.colours`, if the display's scale or the theme has changed."""
         theme = self.editor.appearance.theme
         if (scale, theme) != (self.scale, self._styled_theme):
             self.scale = scale
@@ -150,7 +162,7 @@ class UiContext:
             self.colours = style.apply_style(theme, scale)
 
     def begin_frame(self) -> None:
-        """Clear what the last frame recorded."""
+        """Clear the positions of panels and cards, and the redraw requests, of the last frame."""
         self.bottom_cards_top = math.inf
         self._window_rects = []
         self.scheduler.begin_frame()
@@ -186,7 +198,7 @@ class UiContext:
         self.minimap = rect
 
     def record_window(self, rect: Rect) -> None:
-        """Record where a panel or a card is, so that clicks on it do not reach the canvas."""
+        """Record where an imgui window is, so that clicks on it do not reach the canvas."""
         self._window_rects.append(rect)
 
     def record_bottom_card(self, top: int) -> None:
@@ -210,7 +222,11 @@ class UiContext:
         return self.to_window(rect.x, rect.y), self.to_window(rect.right, rect.bottom)
 
     def iter_clipped_draw_lists(self) -> Iterator[imgui.ImDrawList]:
-        """Yield the canvas's draw list, clipped to above the minimap and then to its left."""
+        """Yield imgui's background draw list for each part of the canvas outside the minimap.
+
+        The list is clipped to the part above the minimap, and then to the part at its left. A
+        caller draws the same things each time.
+        """
         canvas = self.canvas
         draw_list = imgui.get_background_draw_list()
         minimap_x, minimap_y = self.minimap[:2] if self.minimap else (canvas.right, canvas.bottom)
@@ -241,7 +257,8 @@ class UiContext:
     def looks_enabled(self, action: str) -> bool:
         """Return whether to draw an action as enabled.
 
-        A job that has only just begun is ignored, or each short one would make the buttons blink.
+        A job disables most actions. One that has only just begun is ignored here, since otherwise
+        each short job would make the buttons blink.
         """
         if self.has_new_job:
             is_applicable = bool(self.actions.table[action].is_applicable())

@@ -78,6 +78,7 @@ class ImguiRenderer:
                 resource.release()
 
     def _register_texture(self, texture: moderngl.Texture) -> int:
+        """Keep a texture for drawing, and return its OpenGL name, which is also its id in imgui."""
         texture.repeat_x = texture.repeat_y = False
         self._textures[texture.glo] = texture
         return texture.glo

@@ -1,26 +1,30 @@
-"""The key table: which keys perform which named action. Menus and the help read it too."""
+"""The key table: which keys perform which named action. Menus and the help read it too.
+
+An *action* is one of the editor's commands, known by a name such as "undo". A *chord* is a key with
+its modifiers, such as "Ctrl+Shift+Z". The comment beside an action says what it does.
+"""
 
 import sys
 
 # The key chords of each action, under the help dialog's headings. Menus show the first chord.
 KEYS = {
     "Time": {
-        "run": ["Enter"],
-        "step": ["Space"],
-        "big-step": ["Tab"],
-        "back": ["Backspace", "B"],
-        "reset": ["Ctrl+R"],
+        "run": ["Enter"],  # Run or pause.
+        "step": ["Space"],  # Advance one generation.
+        "big-step": ["Tab"],  # Advance by the step size of the present speed.
+        "back": ["Backspace", "B"],  # Go back one generation.
+        "reset": ["Ctrl+R"],  # Go back to the starting generation.
         "go-to-generation": ["Ctrl+G"],
         "faster": ["+", "="],
         "slower": ["-", "_"],
-        "fastest": ["A"],
-        "envelope": ["E"],
-        "cancel": ["Esc"],
+        "fastest": ["A"],  # Toggle a speed that keeps accelerating, like Golly's hyperspeed.
+        "envelope": ["E"],  # Toggle the rule's History version, which marks cells that have lived.
+        "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
     },
     "View": {
         "zoom-in": ["]"],
         "zoom-out": ["["],
-        "zoom-1": ["1"],
+        "zoom-1": ["1"],  # In these six, the number is the pixels per cell.
         "zoom-2": ["2"],
         "zoom-4": ["4"],
         "zoom-8": ["8"],
@@ -30,22 +34,23 @@ KEYS = {
         "pan-right": ["Right"],
         "pan-up": ["Up"],
         "pan-down": ["Down"],
-        "fit": ["F"],
+        "fit": ["F"],  # Fit the view to the pattern, once.
         "fit-selection": ["Shift+F"],
-        "keep-fitting": ["T"],
-        "grid": ["L"],
+        "keep-fitting": ["T"],  # Toggle auto-fit, which refits the view as the pattern changes.
+        "grid": ["L"],  # Toggle the grid lines.
         "next-theme": ["C"],
-        "gallery": ["G"],
-        "outlook": ["D"],
+        "gallery": ["G"],  # Toggle the panel that lists patterns to open.
+        "outlook": ["D"],  # Toggle the marks on the cells that are about to be born or to die.
         "full-screen": ["F11"],
-        "present": ["Shift+F11"],
+        "present": ["Shift+F11"],  # Toggle full screen with no menus or panels.
     },
     "Editing": {
+        # The first four choose the mouse's tool. The picker takes the state to draw from a cell.
         "pencil": ["F2"],
         "picker": ["F3"],
         "select": ["F4"],
         "pan": ["F5"],
-        "next-state": ["."],
+        "next-state": ["."],  # These two change the state that is drawn, in a multistate rule.
         "previous-state": [","],
         "undo": ["Ctrl+Z"],
         "redo": ["Ctrl+Shift+Z", "Ctrl+Y"],
@@ -54,30 +59,31 @@ KEYS = {
         "cut": ["Ctrl+X"],
         "copy": ["Ctrl+C"],
         "paste": ["Ctrl+V"],
-        "turn-right": [">"],
+        "turn-right": [">"],  # These four rotate or mirror the selection or the paste.
         "turn-left": ["<"],
         "flip-x": ["X"],
         "flip-y": ["Y"],
-        "clear": ["Del"],
+        "clear": ["Del"],  # Kill the cells in the selection.
         "clear-outside": ["Shift+Del"],
-        "fill": ["Ctrl+5"],
+        "fill": ["Ctrl+5"],  # Fill the selection at random.
     },
+    # Tools for building patterns by hand.
     "Engineering": {
-        "nudge-left": ["Shift+Left"],
+        "nudge-left": ["Shift+Left"],  # These four move the selection or the paste by one cell.
         "nudge-right": ["Shift+Right"],
         "nudge-up": ["Shift+Up"],
         "nudge-down": ["Shift+Down"],
-        "advance-inside": ["Ctrl+Space"],
-        "advance-outside": ["Shift+Space"],
-        "pin-ghost": ["P"],
-        "clear-ghost": ["Shift+P"],
+        "advance-inside": ["Ctrl+Space"],  # Advance only the selection, by one generation.
+        "advance-outside": ["Shift+Space"],  # Advance all but the selection.
+        "pin-ghost": ["P"],  # Keep this generation on screen as an overlay, for comparison.
+        "clear-ghost": ["Shift+P"],  # Remove that overlay.
     },
     "Analysis": {
-        "identify": ["F6"],
-        "census": ["F7"],
-        "next-object": ["N"],
+        "identify": ["F6"],  # Classify the pattern: still life, oscillator, spaceship and so on.
+        "census": ["F7"],  # Toggle the panel that counts the objects in the ash.
+        "next-object": ["N"],  # These two visit the instances of the object chosen in the census.
         "previous-object": ["Shift+N"],
-        "mark-objects": ["M"],
+        "mark-objects": ["M"],  # Toggle the rings round all of those instances.
     },
     "Files": {
         "new": ["Ctrl+N"],
@@ -85,7 +91,7 @@ KEYS = {
         "open-clipboard": ["Ctrl+Shift+O"],
         "save": ["Ctrl+S"],
         "save-as": ["Ctrl+Shift+S"],
-        "about-pattern": ["I"],
+        "about-pattern": ["I"],  # Show and edit the pattern's name, author and comments.
         "screenshot": ["F12"],
         "help": ["H", "F1", "?"],
         "quit": ["Ctrl+Q"],

@@ -1,4 +1,8 @@
-"""Opening the editor in a desktop window, with a helpful error if that is not possible."""
+"""Opening the editor in a desktop window, with a helpful error if that is not possible.
+
+A *source* is anything that names a pattern, such as a file's path or the name of a pattern that
+ships with glife. A *device* is an OpenGL context that glife computes and draws with.
+"""
 
 import contextlib
 import importlib
@@ -23,7 +27,9 @@ if TYPE_CHECKING:
 
 FIRST_SCENE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
+# The end of an error message when no window can open.
 _NO_WINDOW_ADVICE = "`glife run` and `glife record` need no window"
+# What an error message suggests if the window's libraries fail to load, by `sys.platform`.
 _MISSING_LIBRARY_ADVICE = {
     "linux": "on Debian and Ubuntu: sudo apt install libgl1 libx11-6 libxext6 libxrender1",
     "win32": "install Microsoft's Visual C++ Redistributable, which has MSVCP140.dll",
@@ -48,8 +54,13 @@ def view(
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
 
-    `run` starts it running, and `window` is the window's size. A Universe is shown from its
-    present state and left unchanged. Call this from the main thread.
+    `run` starts the pattern running, and `window` is the window's size. `theme` names a colour
+    scheme, and `exposure` sets the brightness when zoomed out. `rule` replaces the pattern's rule,
+    and `size` and `edges` put it on a finite board. `engine` names the algorithm, and `memory` is
+    its budget. `force` accepts a truncated file, or cells that fall off the board. `source_options`
+    control a random soup, or the conversion of an image to cells.
+
+    A Universe is shown from its present state and left unchanged. Call this from the main thread.
     """
     budget = parse_memory(memory)
     options = LoadOptions(
@@ -88,8 +99,9 @@ def open_editor(
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
-    `source` is the name that the user gave, if any. A callback is called with the editor once the
-    pattern is open, to start sharing or a duel. The other arguments are those of `view`.
+    `source` is the name that the user gave, if any. The callback, if given, is called with the
+    editor once the pattern is open, to start network sharing or a two-player game. The other
+    arguments are those of `view`.
     """
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name

@@ -1,7 +1,12 @@
 """Routing each input event to the panels or to the canvas, never to both.
 
-imgui says whether it wants the mouse only a frame late, and drops input that comes and goes within
-a frame. So the canvas is found by geometry, and each click or key for imgui gets a frame to itself.
+The *canvas* is the area that shows the cells, and the *panels* are the imgui widgets round it. An
+*action* is a named command of the editor, and the *tool* is what a left drag on the canvas does,
+such as drawing or selecting.
+
+imgui reports that it wants the mouse one frame too late, so the pointer's position is tested
+against the panels' rectangles instead. imgui also misses a press and a release that fall in one
+frame, so each click or key for imgui gets a frame to itself.
 """
 
 import collections
@@ -25,11 +30,11 @@ from glife.ui.backend import (
 from glife.ui.context import Point, UiContext, clamp
 from glife.ui.keys import action_for
 
-_ZOOM_PER_NOTCH = 2 ** (1 / 3)
+_ZOOM_PER_NOTCH = 2 ** (1 / 3)  # The factor by which one notch of the mouse wheel zooms.
 _MAX_NOTCHES_PER_EVENT = 6
 _DRAG_THRESHOLD = 4  # Logical pixels that the pointer may move during a click.
 _NO_POINTER = -imgui.FLT_MAX, -imgui.FLT_MAX  # imgui's position for a pointer outside the window.
-# Members of `imgui.Key`, for the keys whose member is not just their name in lower case.
+# The member of `imgui.Key` for each `KeyPress.name`, unless it is just that name in lower case.
 _IMGUI_KEY_NAMES = {
     "Esc": "escape",
     "Del": "delete",
@@ -94,7 +99,11 @@ class EventRouter:
         self._update_tool_pointer()  # The panels or the view may have moved under a still pointer.
 
     def _must_wait(self, event: Event) -> bool:
-        """Return whether an event stays queued until a short job ends or a new dialog is ready."""
+        """Return whether an event must stay queued for now.
+
+        Clicks and keys wait while a dialog opens or closes, and in the first moments of a
+        background task, which would make the editor refuse them.
+        """
         if isinstance(event, PointerMove):
             return False
         return self._ui.scheduler.input_hold_frames > 0 or self._ui.has_new_job
@@ -150,7 +159,7 @@ class EventRouter:
         self._update_tool_pointer()
 
     def _update_tool_pointer(self) -> None:
-        """Tell the tool controller where the pointer is on the canvas, or that it is not there."""
+        """Tell the current tool where the pointer is on the canvas, or that it is not there."""
         controller = self._editor.tab.controller
         if self._pointer and self._canvas_has_pointer:
             x, y = self._pointer

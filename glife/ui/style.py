@@ -1,4 +1,9 @@
-"""The panels' fonts, icons, spacing and colours. The colours are mixed from the theme's."""
+"""The panels' fonts, icons, spacing and colours. The colours are mixed from the theme's.
+
+A *theme* is the colour scheme of the cells. A *logical pixel* is one pixel at the usual screen
+density, and `scale` is the framebuffer pixels per logical pixel. A *packed colour* is RGBA in one
+32-bit integer.
+"""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +17,7 @@ from glife.render.themes import hex_to_rgb
 
 # Sizes are in logical pixels.
 FONT_SIZE = 15
-ITEM_GAP = 8  # Between two widgets on one line.
+ITEM_GAP = 8  # The gap between two widgets on one line.
 ROUNDING = 6  # The radius of the corners of popups, message boxes and icon buttons.
 _ICON_FONT_SIZE = 14
 
@@ -38,7 +43,7 @@ _STYLE_SIZES: dict[str, tuple[int, ...]] = {
     "window_border_size": (1,),
     "window_min_size": (1, 1),
 }
-# The members of `imgui.Col_` that take each field of `Colours`.
+# For each field of `Colours`, the members of `imgui.Col_` that are set to it, separated by spaces.
 _IMGUI_COLOUR_NAMES = {
     "text": "text input_text_cursor",
     "dim_text": "text_disabled scrollbar_grab_active",
@@ -51,7 +56,7 @@ _IMGUI_COLOUR_NAMES = {
     "accent": "check_mark plot_histogram nav_cursor",
 }
 
-# Glyphs of Font Awesome. The icon of an action's button has that action's name.
+# Font Awesome's code point for each icon. Most are named after the command of their button.
 _ICON_CODE_POINTS = {
     "new": 0xF15B,
     "open": 0xF07C,
@@ -66,7 +71,7 @@ _ICON_CODE_POINTS = {
     "zoom-in": 0xF00E,
     "zoom-out": 0xF010,
     "fit": 0xF065,
-    "keep-fitting": 0xF05B,
+    "keep-fitting": 0xF05B,  # Auto-fit the view as the pattern changes.
     "grid": 0xF84C,
     "next-theme": 0xF53F,
     "record": 0xF03D,
@@ -78,7 +83,7 @@ _ICON_CODE_POINTS = {
     "line": 0xF715,
     "rectangle": 0xF0C8,
     "ellipse": 0xF111,
-    "picker": 0xF1FB,
+    "picker": 0xF1FB,  # The tool that takes the state to draw from a cell.
     "select": 0xF5CB,
     "pan": 0xF256,
     "cut": 0xF0C4,
@@ -89,21 +94,21 @@ _ICON_CODE_POINTS = {
     "flip-x": 0xF337,
     "flip-y": 0xF338,
     "clear": 0xF1F8,
-    "fill": 0xF522,
+    "fill": 0xF522,  # Fill the selection at random.
     "invert": 0xF042,
-    "shrink": 0xF066,
+    "shrink": 0xF066,  # Shrink the selection to its live cells.
     "fit-selection": 0xF565,
-    "identify": 0xF610,
+    "identify": 0xF610,  # Classify the pattern as an oscillator, a spaceship and so on.
     "census": 0xF0CA,
-    "export-loop": 0xF363,
+    "export-loop": 0xF363,  # Save a looping animation.
     "close": 0xF00D,
     "folder": 0xF07B,
     "file": 0xF15B,
-    "parent": 0xF062,
+    "parent": 0xF062,  # Go to the parent folder.
     "home": 0xF015,
-    "follow": 0xF06E,
-    "watcher": 0xF023,
-    "remove": 0xF235,
+    "follow": 0xF06E,  # On a shared board, follow another person's view.
+    "watcher": 0xF023,  # Make a guest read-only.
+    "remove": 0xF235,  # Disconnect a guest.
 }
 ICONS = {name: chr(code) for name, code in _ICON_CODE_POINTS.items()}
 
@@ -114,12 +119,12 @@ class Colours(NamedTuple):
     canvas: int  # The background of the cells.
     live_cell: int
     panel: int  # The background of the bars and panels.
-    popup: int  # The background of menus, dialogs, cards and messages.
+    popup: int  # The background of menus, dialogs, floating boxes and messages.
     field: int  # The background of buttons and text fields.
     border: int
     hover: int  # The background of a widget under the pointer.
     selected: int  # The background of a widget that is selected or pressed.
-    accent: int
+    accent: int  # The highlight colour, of selections and of controls that are turned on.
     dim_text: int
     text: int
     error: int

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 _MIN_SCIENTIFIC_COUNT = 10**18  # Counts from here up are written with an exponent.
 _MIN_POWER_OF_TWO_SPEED = 10**6  # Speeds from here up are written as 2^n.
-_MAX_LABEL_LENGTH = 70
+_MAX_LABEL_LENGTH = 70  # The most characters that `widget_label` shows.
 
 
 def format_count(count: int) -> str:
@@ -58,6 +58,7 @@ def sanitise(text: str, max_length: int = 2000) -> str:
 
 
 def _sanitise_character(character: str) -> str:
+    """Keep a newline or a printable character, and replace any other by a space or a "?"."""
     if character.isprintable() or character == "\n":
         return character
     return " " if character.isspace() else "?"

@@ -1,7 +1,12 @@
 """The widgets that panels and dialogs are built from: containers, text, and buttons for actions.
 
-Each function adds to the imgui frame that is being built. An `action` is a name in the editor's
-action table. Constants and `padding` are in logical pixels, and other sizes in framebuffer pixels.
+Each function adds to the imgui frame that is being built. An `action` is the name of one of the
+editor's commands, such as "undo". The *canvas* is the area that shows the cells, and the *cursor*
+is imgui's position for the next widget. A context manager applies to the widgets of its `with`
+block.
+
+Constants and `padding` are in logical pixels, which are scaled for the display. Other sizes are in
+framebuffer pixels. A colour is packed RGBA in one integer.
 """
 
 import contextlib
@@ -21,16 +26,17 @@ from glife.ui.style import ICONS, ITEM_GAP, with_opacity
 from glife.ui.text import sanitise, widget_label
 
 BUTTON_SIDE = 30  # The width and height of an icon button in a toolbar.
-BUTTON_GAP = 2  # Between two of those buttons.
-CANVAS_MARGIN = 10  # Between the canvas's edge and whatever floats over it.
-SIDEBAR_PADDING = 10, 8  # Inside each panel of the sidebar.
+BUTTON_GAP = 2  # The gap between two icon buttons.
+CANVAS_MARGIN = 10  # The gap between the canvas's edge and whatever floats over it.
+SIDEBAR_PADDING = 10, 8  # The x and y padding inside each panel of the sidebar.
 DIVIDER = ""  # Stands for a dividing line in a list of actions.
 FILL_WIDTH = -1  # As a widget's width, this makes imgui extend it to the right edge.
 
-_CARD_PADDING = 8, 5
+_CARD_PADDING = 8, 5  # The x and y padding inside a `card`.
 _ICON_OPACITY = 0.88
 _DISABLED_ICON_OPACITY = 0.25
-_TOOLTIP_POLL_SECONDS = 0.1  # imgui opens a tooltip after a delay, and needs frames to time it.
+# The time between frames while the pointer rests on a widget, so that imgui can time its tooltip.
+_TOOLTIP_POLL_SECONDS = 0.1
 _FIXED_WINDOW_FLAGS = (
     imgui.WindowFlags_.no_decoration
     | imgui.WindowFlags_.no_move
@@ -127,7 +133,7 @@ def bold_font(ui: UiContext, size: float = style.FONT_SIZE) -> Iterator[None]:
 
 
 def text_width(ui: UiContext, text: str, font_size: float) -> float:
-    """Measure text at a font size in framebuffer pixels, as imgui's draw lists take it."""
+    """Return the width of text at a font size. Both are in framebuffer pixels."""
     imgui.push_font(None, font_size / ui.scale)
     width = imgui.calc_text_size(text).x
     imgui.pop_font()
@@ -181,7 +187,10 @@ def icon_button(
     colour: int | None = None,
     side: float = 0,
 ) -> bool:
-    """Draw a square button that shows one of `style.ICONS`. Return whether it was clicked."""
+    """Draw a square button that shows one of `style.ICONS`. Return whether it was clicked.
+
+    `side` is the button's width and height, and 0 means BUTTON_SIDE.
+    """
     side = side or ui.px(BUTTON_SIDE)
     colours = ui.colours
     draw_list = imgui.get_window_draw_list()
@@ -211,7 +220,7 @@ def button(ui: UiContext, label: str, size: tuple[float, float], *, highlighted:
 
 
 def progress_bar(fraction_done: float | None, width: int) -> None:
-    """Draw a progress bar. While the fraction is 0 or unknown, it only shows activity."""
+    """Draw a progress bar, which is indeterminate while the fraction is 0 or None."""
     # A negative fraction is imgui's way to ask for an indeterminate bar.
     imgui.progress_bar(fraction_done or -imgui.get_time(), (width, 0), "")
 
@@ -296,15 +305,16 @@ def _is_checked(ui: UiContext, action: str) -> bool:
     return bool(checked and checked())
 
 
-# The parts of a searchable list with thumbnails, which the gallery and the census both have.
+# The parts of a searchable list of patterns with thumbnails. A pattern's *kind* is its category,
+# such as "oscillator".
 
 ALL_KINDS = "All kinds"  # The choice in the search box's drop-down list that filters nothing out.
 
 _KIND_LIST_WIDTH = 112  # Logical pixels.
 _MAX_LINE_LENGTH = 60  # Characters in a row's title or subtitle.
 _MAX_CACHED_THUMBNAILS = 300
-_MAX_PENDING_THUMBNAILS = 12
-_THUMBNAIL_POLL_SECONDS = 0.02
+_MAX_PENDING_THUMBNAILS = 12  # The most that may be queued or being rendered at once.
+_THUMBNAIL_POLL_SECONDS = 0.02  # The time between frames while a thumbnail is awaited.
 
 
 def search_box(
@@ -399,7 +409,7 @@ class ThumbnailCache:
     def upload_finished(self) -> None:
         """Make textures of the thumbnails that are finished, and evict the oldest if too many.
 
-        Call this before any `get_texture` in a frame, or it could free a texture that is in use.
+        Call this before any `get_texture` in a frame, so that no evicted texture is in use.
         """
         finished = [key for key, future in self._pending.items() if future.done()]
         for key in finished:
@@ -412,7 +422,10 @@ class ThumbnailCache:
     def get_texture(
         self, item: Hashable, side: int, render: Callable[[int], NDArray[np.uint8]]
     ) -> int | None:
-        """Return the texture of an item's thumbnail, or None until `render(side)` has made it."""
+        """Return the OpenGL name of an item's thumbnail, or None if it is not ready yet.
+
+        A missing thumbnail is made by `render(side)`, which returns `side` x `side` opacities.
+        """
         key = item, side
         is_missing = key not in self._textures and key not in self._pending
         if is_missing and len(self._pending) < _MAX_PENDING_THUMBNAILS:

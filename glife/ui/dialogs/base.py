@@ -1,4 +1,7 @@
-"""The base class of the dialogs' forms: labelled fields, validation as you type, and buttons."""
+"""The base class of the dialogs' forms: labelled fields, validation as you type, and buttons.
+
+A `Dialog` is the editor's request for input, with no drawing code. A `Form` draws one in imgui.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
@@ -13,9 +16,10 @@ from glife.ui.context import UiContext
 from glife.ui.style import ITEM_GAP
 from glife.ui.text import capitalise_first
 
-FRAMES_TO_FOCUS = 4  # The frames that imgui needs to give a text field the keyboard focus.
+# The number of frames that imgui needs to give a text field the keyboard focus.
+FRAMES_TO_FOCUS = 4
 
-# Sizes are in logical pixels.
+# Sizes are in logical pixels, which are scaled for the display.
 LABEL_COLUMN_WIDTH = 112
 _MIN_BUTTON_WIDTH = 88
 _BUTTON_HEIGHT = 30
@@ -69,7 +73,7 @@ class Form(Generic[_D]):
     def validate(
         self, parse: Callable[[], _T], describe: Callable[[_T], str] = lambda _: ""
     ) -> _T | None:
-        """Return `parse()` and show its description, or show its error and return None."""
+        """Return `parse()` and draw `describe(value)`, or draw its error and return None."""
         try:
             value = parse()
         except GlifeError as error:
@@ -87,7 +91,8 @@ class Form(Generic[_D]):
     ) -> None:
         """Draw a right-aligned row of buttons, given as the callback for each label.
 
-        Enter presses the first, and Esc the last. A button with no callback is disabled.
+        Esc presses the last button, and Enter the first if `accepts_enter`. A button with no
+        callback is disabled. If `closes_dialog`, any press also closes the dialog.
         """
         ui = self.ui
         label_pressed_by_key = self._find_button_pressed_by_key(list(buttons), accepts_enter)
@@ -108,7 +113,7 @@ class Form(Generic[_D]):
             imgui.same_line()
             if callback and (clicked or label == label_pressed_by_key):
                 if closes_dialog:
-                    self._defer_answer(callback)
+                    self._close_and_call_later(callback)
                 else:
                     ui.scheduler.defer(callback)
         imgui.new_line()
@@ -133,6 +138,6 @@ class Form(Generic[_D]):
             return labels[0]
         return labels[-1] if imgui.is_key_pressed(imgui.Key.escape) else None
 
-    def _defer_answer(self, callback: Callback) -> None:
-        """Close the dialog and call `callback`, once the frame has been built."""
+    def _close_and_call_later(self, callback: Callback) -> None:
+        """Close the dialog and call `callback`, once this imgui frame has been built."""
         self.ui.scheduler.defer(lambda: self.editor.dialogs.answer(callback))

@@ -14,11 +14,11 @@ from glife.ui.style import ICONS
 from glife.ui.text import sanitise, widget_label
 from glife.ui.widgets import iter_visible_rows
 
-_MAX_PATH_LENGTH = 64  # Characters of the folder's path that are shown.
+_MAX_SHOWN_PATH_LENGTH = 64  # Characters. A longer folder path is shown with its start cut off.
 
 # Sizes are in logical pixels.
 _MAX_LIST_HEIGHT = 260
-_HEIGHT_WITHOUT_LIST = 290  # What the rest of the dialog needs of the window's height.
+_HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all but the list of files.
 _ICON_COLUMN_WIDTH = 36
 
 
@@ -30,9 +30,9 @@ class _Entry(NamedTuple):
 
 
 class FileBrowser(Form[OpenFile | SaveFile]):
-    """A folder's listing and a field for a name. It asks before a save replaces another file."""
+    """A dialog's list of files and field for a name. It asks before overwriting a file."""
 
-    width = 600
+    width = 600  # Logical pixels.
 
     def set_up(self) -> None:
         self._save_dialog = self.dialog if isinstance(self.dialog, SaveFile) else None
@@ -87,8 +87,8 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             imgui.same_line(0, ui.px(4))
         imgui.align_text_to_frame_padding()
         path_text = sanitise(str(self._folder))
-        if len(path_text) > _MAX_PATH_LENGTH:
-            path_text = "..." + path_text[len("...") - _MAX_PATH_LENGTH :]
+        if len(path_text) > _MAX_SHOWN_PATH_LENGTH:
+            path_text = "..." + path_text[len("...") - _MAX_SHOWN_PATH_LENGTH :]
         imgui.text_disabled(path_text)
 
     def _draw_entries(self) -> None:
@@ -133,7 +133,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             self._name = stem + extensions[index]
 
     def _find_extension(self, name: str) -> str:
-        """Return the one of the dialog's extensions that a name ends with, or else ""."""
+        """Return the extension that a name ends with, if the dialog offers it, or else ""."""
         name = name.strip().lower()
         return next((extension for extension in self._extensions if name.endswith(extension)), "")
 
@@ -152,6 +152,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._entries.sort(key=lambda entry: (entry.is_file, entry.name.casefold()))
 
     def _is_listed(self, entry: _Entry) -> bool:
+        """Return whether to show an entry, which must not be hidden or a file of another type."""
         if entry.name.startswith("."):
             return False
         if self._shows_all_files or not entry.is_file:
@@ -181,7 +182,10 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             self._error = str(error)
 
     def _submit_save_path(self, path: Path, document_path: Path | None) -> None:
-        """Add any missing extension, and ask first if a file other than the document's is there."""
+        """Choose `path` for saving, with an extension added if it has none that is offered.
+
+        Ask before overwriting any file but `document_path`, which is the open pattern's own.
+        """
         can_be_compressed = ".rle" in self._extensions
         name = path.name.removesuffix(".gz") if can_be_compressed else path.name
         if not self._find_extension(name):
@@ -196,6 +200,6 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._path_to_replace = None
 
     def _choose_file(self, path: Path) -> None:
-        """Answer the dialog with this path."""
+        """Close the dialog, and give this path to the command that opened it."""
         with self.editor.messages.report_errors():
             self.editor.dialogs.choose_file(path)

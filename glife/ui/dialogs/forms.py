@@ -1,4 +1,9 @@
-"""The smaller dialogs: questions, prompts, About, Share, Join, help and the theme editor."""
+"""The smaller dialogs: questions, prompts, About, Share, Join, help and the theme editor.
+
+Each `Form` draws one dialog in imgui. Its `set_up` gives the fields their first values, and its
+`width` is in logical pixels. A *host* shares its board, or a *duel* (a two-player game), over the
+network. A *guest* joins it with an *invitation*, which is a URL that holds a secret.
+"""
 
 import functools
 import re
@@ -42,10 +47,12 @@ from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
 from glife.ui.keys import KEYS, format_shortcut
 from glife.ui.text import format_size
 
-_MAX_NARROW_ANSWERS_LENGTH = 24  # A question whose buttons have more letters gets a wider box.
+# A question gets the wide box if its buttons' labels have more characters than this in all.
+_MAX_NARROW_QUESTION_BUTTON_CHARACTERS = 24
 _WIDE_QUESTION_WIDTH = 540  # Logical pixels.
-_COMMENTS_HEIGHT = 190  # Logical pixels.
-_COMMENT_PREFIX = re.compile("^#[CD]( |$)", re.MULTILINE)  # As on lines pasted from a pattern file.
+_COMMENTS_HEIGHT = 190  # Logical pixels, of the About dialog's field for comments.
+# The "#C " or "#D " that starts a comment line which was pasted from a pattern file.
+_COMMENT_PREFIX = re.compile("^#[CD]( |$)", re.MULTILINE)
 
 
 class _ListenChoice(NamedTuple):
@@ -53,7 +60,7 @@ class _ListenChoice(NamedTuple):
 
     label: str
     address: str  # The address to listen on.
-    explanation: str
+    explanation: str  # The sentence that is shown while this is chosen.
 
 
 _LISTEN_CHOICES = (
@@ -74,7 +81,7 @@ class QuestionForm(Form[Question]):
     """A question, with a button for each answer."""
 
     def set_up(self) -> None:
-        if len("".join(self.dialog.answers)) > _MAX_NARROW_ANSWERS_LENGTH:
+        if len("".join(self.dialog.answers)) > _MAX_NARROW_QUESTION_BUTTON_CHARACTERS:
             self.width = _WIDE_QUESTION_WIDTH
 
     def draw(self) -> None:
@@ -192,7 +199,7 @@ class AboutPatternForm(Form[AboutPattern]):
         self.draw_buttons(buttons, accepts_enter=not is_editing_comments)
 
     def _draw_properties(self) -> None:
-        """List the file, the rule, the bounding box and the device, which cannot be edited here."""
+        """List the file, the rule, the bounding box and the graphics device, as read-only text."""
         engine = self.editor.tab.engine
         box = engine.bounds
         properties = {
@@ -295,6 +302,7 @@ _RULES_OF_LIFE = (
     "live neighbours is born. A live cell with two or three survives; with fewer or more, it dies. "
     "That is Life, B3/S23. Press D to preview the next births and deaths."
 )
+# What each mouse gesture does. The *tool* is the chosen pencil, brush, selection or the like.
 _MOUSE_HELP = {
     "Left drag": "Use the Tool",
     "Right drag": "Pan",
@@ -303,17 +311,18 @@ _MOUSE_HELP = {
     "Shift+click": "Paste Again",
     "Drop a file": "Open the File",
 }
-# Actions that share one row, such as the four that pan, with that row's keys and description.
+# The keys and the description of each row that several *actions* (named commands) share, by action.
+# The keys 1, 2, 4, 8, 6 and 3 zoom to 1, 2, 4, 8, 16 and 32 pixels a cell.
 _COMBINED_ROWS = {
     **{f"zoom-{2**power}": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell") for power in range(6)},
-    **{f"pan-{way}": ("Arrows", "Pan") for way in DIRECTIONS},
-    **{f"nudge-{way}": ("Shift+arrows", "Nudge the Selection") for way in DIRECTIONS},
+    **{f"pan-{direction}": ("Arrows", "Pan") for direction in DIRECTIONS},
+    **{f"nudge-{direction}": ("Shift+arrows", "Nudge the Selection") for direction in DIRECTIONS},
 }
-# The headings in each column. All but "Mouse" are groups of the key table.
+# The headings in each column. All but "Mouse" name groups of shortcuts in `KEYS`.
 _COLUMN_HEADINGS = [["Mouse", "Time", "Analysis"], ["View", "Files"], ["Editing", "Engineering"]]
 
 # Sizes are in logical pixels.
-_KEYS_WIDTH = 98
+_KEYS_WIDTH = 98  # The width for a row's keys, at the left of its description.
 _ROW_GAP = 4
 _GROUP_GAP = 6
 
@@ -354,11 +363,11 @@ class HelpForm(Form[Help]):
         return format_shortcut(action), label.rstrip(".").removeprefix("Draw with the ")
 
 
-# The dialog that edits a theme's colours, previews them on the canvas, and saves the theme.
+# The dialog that edits a theme (a colour scheme), previews it on the cells, and saves it.
 
-_SWATCH_SPACING = 2, 7  # Logical pixels.
+_SWATCH_SPACING = 2, 7  # The x and y gaps between colour swatches, in logical pixels.
 # The tooltips of the swatches, by the label of their row.
-_TOOLTIPS = {
+_SWATCH_TOOLTIPS = {
     "Cells": "From the lowest density, when zoomed out, to a live cell",
     "Changing": "The same range, for areas that are changing when zoomed out",
     "Ages": "From newborn to old",
@@ -398,7 +407,11 @@ class ThemeForm(Form[EditTheme]):
         self.draw_submit_and_cancel("Save", named_theme, self._save)
 
     def _edit_history_colours(self, theme: Theme) -> Theme:
-        """Draw the rows for ages and trails, or else for changing areas. Return the new theme."""
+        """Draw the rows for colours that depend on earlier generations. Return the new theme.
+
+        A theme either colours live cells by their age and dead cells by a fading trail, or else
+        tints the areas that are changing when zoomed out.
+        """
         self.draw_label("History")
         toggled, shows_ages = imgui.checkbox("Show trails and age", bool(theme.ages))
         if toggled:
@@ -429,7 +442,7 @@ class ThemeForm(Form[EditTheme]):
             for index, colour in enumerate(colours):
                 channels = (hex_to_rgb(colour) / 255).tolist()
                 _, channels = imgui.color_edit3(f"##{label} {index}", channels, flags)
-                widgets.tooltip(self.ui, _TOOLTIPS.get(label, label))
+                widgets.tooltip(self.ui, _SWATCH_TOOLTIPS.get(label, label))
                 edited.append(rgb_to_hex(255 * channel for channel in channels))
                 imgui.same_line()
             if resizable and len(edited) < MAX_GRADIENT_STOPS:
@@ -444,12 +457,12 @@ class ThemeForm(Form[EditTheme]):
         return tuple(edited)
 
     def _parse_named_theme(self) -> Theme:
-        """Return the theme under its typed name, after the same checks that its file will get."""
+        """Return the edited theme with the typed name, checked as a theme file would be."""
         name = normalise_theme_name(self._name)
         return parse_theme(theme_to_toml(self._theme).encode(), "this theme", name)
 
     def _describe_saving(self, theme: Theme) -> str:
-        """Tell the user where the theme will be found, and whether it replaces another."""
+        """Return a note of where the saved theme will be listed, and whether it replaces one."""
         text = f"The theme will be under View > Theme, and available as --theme {theme.name}."
         if theme.name in self._user_themes:
             text += " It replaces your theme of that name."

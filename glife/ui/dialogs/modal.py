@@ -1,4 +1,7 @@
-"""The modal box that shows the editor's current dialog, and the table of forms."""
+"""The modal box that shows the editor's current dialog, and the table of forms.
+
+A `Dialog` is the editor's request for input, with no drawing code. A `Form` draws one in imgui.
+"""
 
 from typing import Any
 
@@ -10,6 +13,7 @@ from glife.ui.context import UiContext
 from glife.ui.dialogs import file_browser, forms, universe
 from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
 
+# The form that draws each kind of dialog.
 _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.OpenFile: file_browser.FileBrowser,
     dialogs.SaveFile: file_browser.FileBrowser,
@@ -28,23 +32,24 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.Join: forms.JoinForm,
 }
 _POPUP_ID = "dialog"
-_FRAMES_TO_CLOSE = 2  # The frames that imgui needs to close a popup and give up the keyboard.
+# The number of frames that imgui needs to close a popup and free the keyboard.
+_FRAMES_TO_CLOSE = 2
 
 # Sizes are in logical pixels.
 _MARGIN = 8  # The least gap between the box and the window's edge.
-_PADDING = 20, 16
+_PADDING = 20, 16  # The x and y padding inside the box.
 _TITLE_FONT_SIZE = 18
 
 
 class DialogBox:
-    """The modal popup that opens and closes to follow the editor's current dialog."""
+    """The modal popup that is open whenever the editor has a dialog to show."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._form: Form[Any] | None = None
 
     def draw(self) -> None:
-        """Draw the current dialog's form, or close the box if its dialog has been answered."""
+        """Draw the current dialog's form, or close the box if the editor no longer has a dialog."""
         ui = self._ui
         dialog = ui.editor.dialogs.current
         if self._form and self._form.dialog is not dialog:

@@ -1,4 +1,8 @@
-"""The dialogs that create a universe, change its rule, and change its board."""
+"""The dialogs that create a universe, change its rule, and change its board.
+
+The *board*, or topology, is the grid's size and how its edges are joined. Each `Form` draws one
+dialog in imgui, and its `set_up` gives the fields their first values.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,7 +27,7 @@ from glife.ui.dialogs.base import Form
 _EDGE_CHOICES: dict[str, TopologyKind | None] = {
     "Infinite plane": None,
     "Wrapping (a torus)": "torus",
-    "Dead": "plane",
+    "Dead": "plane",  # A bounded plane, with dead cells beyond its edges.
     "Klein bottle": "klein",
     "Cross-surface": "cross",
     "Sphere": "sphere",
@@ -33,9 +37,10 @@ _MULTISTATE_PRESETS = "Immigration", "QuadLife", "WireWorld", "LifeHistory", "Li
 _RULE_PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _MULTISTATE_PRESETS}
 
 _DEFAULT_BOARD_SIDE = 256  # Cells.
+# Cells. The least side that the Board dialog proposes for a pattern on the infinite plane.
 _MIN_SUGGESTED_BOARD_SIDE = 64
-_PRESET_LIST_HEIGHT = 216  # Logical pixels.
-_PRESET_NAME_WIDTH = 220
+_PRESET_LIST_HEIGHT = 216  # Logical pixels, of the Rule dialog's list of named rules.
+_PRESET_NAME_WIDTH = 220  # Logical pixels, of that list's column of names.
 
 
 class _TopologyForm(Form[NewUniverse | ChangeBoard]):
@@ -51,7 +56,11 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         return list(_EDGE_CHOICES.values())[self._edges_index]
 
     def _draw_topology_fields(self, *, needs_size: bool = False) -> None:
-        """Draw the three fields. The size is disabled on the infinite plane unless needed."""
+        """Draw the fields for the edges, the width and the height.
+
+        The width and height are disabled for the infinite plane, unless `needs_size`, as for a
+        soup.
+        """
         self.draw_label("Edges")
         _, self._edges_index = imgui.combo("##edges", self._edges_index, list(_EDGE_CHOICES))
         has_size = needs_size or self._topology_kind is not None
@@ -63,9 +72,9 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         imgui.end_disabled()
 
     def _parse_size(self) -> tuple[int, int]:
-        return parse_whole_number(self._width_text, minimum=1), parse_whole_number(
-            self._height_text, minimum=1
-        )
+        width = parse_whole_number(self._width_text, minimum=1)
+        height = parse_whole_number(self._height_text, minimum=1)
+        return width, height
 
     def _parse_topology(self) -> Topology:
         kind = self._topology_kind
@@ -98,12 +107,16 @@ class NewUniverseForm(_TopologyForm):
         self._rule_text = self.text_field("Rule", self._rule_text)
         self.draw_submit_and_cancel(
             "Create",
-            self.validate(self._parse_pattern_factory),
+            self.validate(self._prepare_pattern_maker),
             lambda make_pattern: opening.open_from_reader(self.editor, make_pattern),
         )
 
-    def _parse_pattern_factory(self) -> Callable[[], ReadResult]:
-        """Check the fields, and return a function that makes the pattern, which may be slow."""
+    def _prepare_pattern_maker(self) -> Callable[[], ReadResult]:
+        """Check the fields, and return a function that makes the empty pattern or the soup.
+
+        The fields are checked in every frame. A large soup is slow to make, so the function is
+        called only when Create is pressed.
+        """
         rule, suffix_topology = self._rule_parser.parse(self._rule_text)
         topology = suffix_topology if suffix_topology.bounded else self._parse_topology()
         if not self._is_soup:
@@ -151,7 +164,7 @@ class BoardForm(_TopologyForm):
 class RuleForm(Form[ChangeRule]):
     """The form that changes the rule, which is typed or picked from a list of named rules."""
 
-    width = 460
+    width = 460  # Logical pixels.
 
     def set_up(self) -> None:
         self._rule_text = str(self.editor.tab.engine.rule)
@@ -189,7 +202,7 @@ class RuleForm(Form[ChangeRule]):
 
 
 def _describe_board_change(editor: Editor, topology: Topology) -> str:
-    """Tell the user what will happen to the cells if the board is changed to `topology`."""
+    """Return a sentence on what becomes of the cells if the board is changed to `topology`."""
     box = editor.tab.engine.bounds
     board = topology.rect
     if not box or board.contains(box):

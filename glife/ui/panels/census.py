@@ -1,4 +1,9 @@
-"""The census panel, which lists objects and active regions, and its marks over the cells."""
+"""The census panel, which lists objects and active regions, and its marks over the cells.
+
+A census separates the pattern into objects (still lifes, oscillators and spaceships) and *active
+regions*, which have not settled yet. A row of the list is one object, and its *instances* are its
+copies in the pattern. The *canvas* is the area that shows the cells.
+"""
 
 import functools
 import math
@@ -31,18 +36,19 @@ from glife.ui.widgets import (
     thumbnail_row,
 )
 
-_OBJECT_KINDS = get_args(ObjectKind)
-_MAX_TOOLTIP_LENGTH = 200
-_MAX_RINGS = 500  # If more objects are in view, they are marked by dots in one texture.
-_HALF_DIAGONAL = 0.71  # Of a square whose side is 1.
+_OBJECT_KINDS = get_args(ObjectKind)  # The categories to filter by, such as "still life".
+_MAX_TOOLTIP_LENGTH = 200  # Characters.
+# The most instances in view that get a ring each. If there are more, each gets a dot instead.
+_MAX_RINGS = 500
+_RING_RADIUS_PER_BOX_SIDE = 0.71  # Half a unit square's diagonal, so that a ring encloses its box.
 _MAX_RING_RADIUS = 1e4  # Framebuffer pixels. A larger ring is not drawn.
 
 # Sizes are in logical pixels.
 _ROW_HEIGHT = 44
 _PROGRESS_BAR_WIDTH = 104
-_DOT_SIDE = 3
+_DOT_SIDE = 3  # The side of the square dot that marks an instance in place of a ring.
 _MIN_RING_RADIUS = 6
-_CURRENT_RING_GAP = 4  # The current object's ring is this much larger than the others.
+_CURRENT_RING_EXTRA_RADIUS = 4  # Added to the ring of the instance that the user is visiting.
 
 
 class CensusPanel:
@@ -123,6 +129,7 @@ class CensusPanel:
             imgui.new_line()
 
     def _draw_tabs(self, census: Census) -> None:
+        """Draw the two buttons that switch the list between objects and active regions."""
         total = sum(found.count for found in census.objects)
         objects_text = format_quantity(total, "object") if total else "No objects"
         size = widgets.column_width(self._ui, 2), 0
@@ -158,7 +165,10 @@ class CensusPanel:
         imgui.end_child()
 
     def _matches_search(self, found: CensusObject) -> bool:
-        """Return whether an object is of the chosen kind, and its name, period or code matches."""
+        """Return whether an object is of the chosen kind, and matches the search text.
+
+        The text may be part of its name, its apgcode, or its period, such as "p3".
+        """
         if self._kind not in (ALL_KINDS, found.kind):
             return False
         query = name_key(self._query)
@@ -216,7 +226,7 @@ class CensusPanel:
         census = ui.editor.tab.census.result
         imgui.separator()
         if ui.editor.tab.tour.count:
-            self._draw_tour_buttons()
+            self._draw_instance_buttons()
             return
         width = imgui.get_content_region_avail().x
         has_rows = census and (census.active if self._shows_active_regions else self._matches)
@@ -225,8 +235,8 @@ class CensusPanel:
         if not (census and census.settled):
             widgets.action_text_button(ui, "settle", "Run Until Settled", width)
 
-    def _draw_tour_buttons(self) -> None:
-        """Draw the buttons that visit and mark the chosen object's instances, and export it."""
+    def _draw_instance_buttons(self) -> None:
+        """Draw the buttons that visit or mark an object's instances, and that copy or export it."""
         ui = self._ui
         tour = ui.editor.tab.tour
         left = ui.px(SIDEBAR_PADDING[0])
@@ -252,11 +262,15 @@ class CensusPanel:
 
 
 def _render_thumbnail(found: CensusObject, side: int) -> NDArray[np.uint8]:
+    """Return a picture of an object, as `side` x `side` opacities."""
     return formats.draw_preview(snapshot_of(found.pattern(0)), side, side)
 
 
 class CensusMarks:
-    """The rings over the cells that mark each instance of the object chosen in the census panel."""
+    """The rings over the cells that mark each instance of the object chosen in the census panel.
+
+    `Boxes` has a row for each instance: the x and y of its centre, and its size, in cells.
+    """
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
@@ -266,7 +280,7 @@ class CensusMarks:
         self._cached_view: object = None
 
     def draw(self) -> None:
-        """Draw a ring round the current instance, and mark all the others if that is turned on."""
+        """Draw a ring round the instance being visited, and mark the rest if "Mark all" is on."""
         ui = self._ui
         tour = ui.editor.tab.tour
         canvas = ui.canvas
@@ -286,7 +300,7 @@ class CensusMarks:
                 self._draw_ring(x, y, radius, ui.colours.accent)
         current_box = tour.boxes[tour.index : tour.index + 1]
         for x, y, radius in self._find_visible_rings(current_box).tolist():
-            self._draw_ring(x, y, radius + ui.px(_CURRENT_RING_GAP), ui.colours.text)
+            self._draw_ring(x, y, radius + ui.px(_CURRENT_RING_EXTRA_RADIUS), ui.colours.text)
         draw_list.pop_clip_rect()
 
     @property
@@ -297,7 +311,7 @@ class CensusMarks:
         return math.ceil(canvas.height / dot_side), math.ceil(canvas.width / dot_side)
 
     def _draw_ring(self, x: float, y: float, radius: float, colour: int) -> None:
-        """Draw a ring with an outline in the background's colour, so that it shows on any ash."""
+        """Draw a ring, edged in the background's colour so that it stands out among live cells."""
         ui = self._ui
         draw_list = imgui.get_background_draw_list()
         centre = ui.canvas.x + x, ui.canvas.y + y
@@ -338,7 +352,7 @@ class CensusMarks:
         anchor_left, anchor_top = camera.pixel_at(anchor_x, anchor_y, (width, height))
         xs = (boxes[:, 0] - anchor_x) * camera.zoom + anchor_left
         ys = (boxes[:, 1] - anchor_y) * camera.zoom + anchor_top
-        radii_in_cells = _HALF_DIAGONAL * boxes[:, 2] + 1
+        radii_in_cells = _RING_RADIUS_PER_BOX_SIDE * boxes[:, 2] + 1
         radii = np.maximum(radii_in_cells * camera.zoom, self._ui.px(_MIN_RING_RADIUS))
         visible = radii < _MAX_RING_RADIUS
         visible &= abs(xs - width / 2) < width / 2 + radii

@@ -1,4 +1,13 @@
-"""The duel's screen, which fills the window: a headline above the board, and a sidebar."""
+"""The duel's screen, which fills the window: a headline above the board, and a sidebar.
+
+A *duel* is a game of two-colour Life between two *sides*, numbered 0 and 1. In a *turn*, one side
+makes a *move*, and then the board steps one generation. A *round* is a turn for each side. A move
+is a tuple of squares: none to pass, one to kill a cell, or three for a birth. Squares are numbered
+row by row.
+
+A `Game` is one position with its history, and a `Match` is a series of games. A `Contest` is a
+match with its players, who may be at this screen, the computer, or on the network.
+"""
 
 import functools
 import time
@@ -34,40 +43,42 @@ from glife.ui.text import capitalise_first, format_quantity, sanitise
 
 # The duel's board on screen: its squares, the preview of a move, and the animation of turns.
 #
-# A square's state is 0 if it is empty, or else one more than the side whose cell it holds.
+# A square's state is 0 if it is empty, 1 for a cell of side 0, and 2 for a cell of side 1.
 
 # Sizes as fractions of a square's side.
 _CELL_SIZE = 0.92
 _NEXT_STATE_SIZE = 0.3  # The small square in the middle that shows the next generation's state.
-_CROSS_HALF_SIZE = 0.3
+_CROSS_HALF_SIZE = 0.3  # Half the width of the cross on a cell that the move removes.
 
 # Thicknesses in logical pixels.
-THIN_OUTLINE = 1.5
-_MOVE_OUTLINE = 3
-_HINT_OUTLINE = 3.5
+_THIN_OUTLINE = 1.5
+_MOVE_OUTLINE = 3  # The outline of a square that is part of the move.
+_HINT_OUTLINE = 3.5  # The outline of a square in the move that the Hint button suggests.
 _CROSS_THICKNESS = 2.5
 
-AFFECTED_OUTLINE_OPACITY = 0.7  # Round a square whose next state is changed by the move.
+# The opacity of the outline of a square whose next state is changed by the move.
+_AFFECTED_OUTLINE_OPACITY = 0.7
 _HINT_COLOUR = pack_colour("#2fd672")
 
 _OPPONENT_MOVE_SECONDS = 0.7  # How long the opponent's move is shown before the step.
 _STEP_SECONDS = 0.3  # The length of the animation of a generation.
-_MAX_ANIMATED_TURNS = 2  # If the board is further behind the match, it skips ahead.
+# The most turns that may wait to be animated. With more, the display skips to the latest position.
+_MAX_ANIMATED_TURNS = 2
 
 
-def side_colour(ui: UiContext, side: int) -> int:
+def _side_colour(ui: UiContext, side: int) -> int:
     """Return the packed colour of side 0 or 1, in the shade that suits the theme."""
     return pack_colour(TEAM_COLOURS[ui.editor.appearance.theme.is_light][side])
 
 
 class SquareRenderer:
-    """The shapes that are drawn on one square, for squares of a given size in pixels."""
+    """A painter of cells, crosses and outlines, on squares whose side is `square_size` pixels."""
 
     def __init__(self, ui: UiContext, square_size: float) -> None:
         self._draw_list = imgui.get_window_draw_list()
         self._square_size = square_size
         self._scale = ui.scale
-        self._state_colours = ui.colours.panel, side_colour(ui, 0), side_colour(ui, 1)
+        self._state_colours = ui.colours.panel, _side_colour(ui, 0), _side_colour(ui, 1)
 
     def draw_cell(self, centre: Point, state: int, next_state: int, progress: float = 0.0) -> None:
         """Draw a square's state, with its next state as a small square inside if that differs.
@@ -97,10 +108,12 @@ class SquareRenderer:
         self._draw_list.add_rect(*corners, colour, rounding, thickness=thickness * self._scale)
 
     def _fill(self, centre: Point, relative_size: float, colour: int) -> None:
+        """Fill a rounded square whose side is `relative_size` times that of a board's square."""
         rounding = self._square_size * relative_size * 0.17
         self._draw_list.add_rect_filled(*self._corners(centre, relative_size), colour, rounding)
 
     def _corners(self, centre: Point, relative_size: float) -> tuple[Point, Point]:
+        """Return the top left and bottom right of a square that is scaled by `relative_size`."""
         x, y = centre
         half = self._square_size * relative_size / 2
         return (x - half, y - half), (x + half, y + half)
@@ -192,12 +205,12 @@ class DuelBoard:
             for cell in contest.hint or ():
                 renderer.draw_outline(self._square_centre(cell), _HINT_COLOUR, _HINT_OUTLINE)
         if not move and game.previous and game.previous.side not in contest.local_sides:
-            colour = side_colour(self._ui, game.previous.side)
+            colour = _side_colour(self._ui, game.previous.side)
             for cell in game.move:
-                renderer.draw_outline(self._square_centre(cell), colour, THIN_OUTLINE)
+                renderer.draw_outline(self._square_centre(cell), colour, _THIN_OUTLINE)
 
     def _draw_squares(self, renderer: SquareRenderer, move: Move, progress: float) -> None:
-        """Draw the shown position after `move`, and `progress` of the way through the step."""
+        """Draw the position on screen with `move` made, and its step animated up to `progress`."""
         game = self.shown_game
         text_colour = self._ui.colours.text
         states = apply_move(game.states, game.side, move)
@@ -214,8 +227,8 @@ class DuelBoard:
                     renderer.draw_cross(centre, int(game.states.flat[cell]))
                 renderer.draw_outline(centre, text_colour, _MOVE_OUTLINE)
             elif next_state != next_state_after_pass and progress == 0:
-                colour = with_opacity(text_colour, AFFECTED_OUTLINE_OPACITY)
-                renderer.draw_outline(centre, colour, THIN_OUTLINE)
+                colour = with_opacity(text_colour, _AFFECTED_OUTLINE_OPACITY)
+                renderer.draw_outline(centre, colour, _THIN_OUTLINE)
 
     def _square_centre(self, cell: int) -> Point:
         row, column = divmod(cell, WIDTH)
@@ -223,7 +236,7 @@ class DuelBoard:
         return self._rect.x + (column + 0.5) * size, self._rect.y + (row + 0.5) * size
 
 
-# The duel's screen, which fills the window: a headline above the board, and a sidebar.
+# The headline and the sidebar.
 
 _HOW_TO_PLAY = (
     f"Wipe out the other colour, or have more cells after {ROUNDS} rounds.",
@@ -238,12 +251,14 @@ _LEGEND = (
     (2, 0, "dies at the step"),
     (0, 0, "your move changes its fate"),
 )
+# The text of a hint, by the number of squares in the suggested move.
 _HINTS_BY_MOVE_LENGTH = {
     0: "Hint: pass.",
     1: "Hint: kill the ringed cell.",
     3: "Hint: click the ringed empty square, then the other two.",
 }
-_MIN_LEAD_AXIS = 10  # Cells. The chart of the lead always has room for at least this many.
+# The least range, in cells, of the axis of the chart of one side's lead over the other.
+_MIN_LEAD_AXIS = 10
 
 # Sizes are in logical pixels.
 _SIDEBAR_WIDTH = 320
@@ -251,8 +266,8 @@ _NARROW_SIDEBAR_WIDTH = 240
 _MIN_WIDE_WINDOW_WIDTH = 900  # A narrower window gets the narrow sidebar.
 _HEADLINE_HEIGHT = 66
 _BOARD_MARGIN = 18
-_PLAYER_CARD_HEIGHT = 54
-_PLAYER_SCORE_WIDTH = 88  # At the right of that card. The name is clipped to leave it free.
+_PLAYER_CARD_HEIGHT = 54  # The height of the box with a player's name and score.
+_PLAYER_SCORE_WIDTH = 88  # The width that is kept for the score, at the right of that box.
 _LEAD_CHART_HALF_HEIGHT = 22
 _BUTTON_HEIGHT = 28
 _LEGEND_SQUARE_SIZE = 22
@@ -270,7 +285,7 @@ class _Headline(NamedTuple):
 
 
 class DuelScreen:
-    """The screen that replaces the editor's panels and canvas during a duel."""
+    """The screen that replaces the whole editor during a duel."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
@@ -319,14 +334,14 @@ def _choose_headline(ui: UiContext, contest: Contest, game: Game) -> _Headline:
         subtitle = _HINTS_BY_MOVE_LENGTH[len(contest.hint)]
     else:
         subtitle = click_prompt(game, contest.partial_move)
-    return _Headline(title, side_colour(ui, side), subtitle)
+    return _Headline(title, _side_colour(ui, side), subtitle)
 
 
 def _describe_result(ui: UiContext, contest: Contest, game: Game) -> _Headline:
     """Return the headline for a finished game: the winner, the score, and any rematch request."""
     winner = game.winner
     title = "You win" if contest.local_sides == (winner,) else format_outcome(game, contest.names)
-    colour = ui.colours.text if winner is None else side_colour(ui, winner)
+    colour = ui.colours.text if winner is None else _side_colour(ui, winner)
     score = f"{max(game.populations)} to {min(game.populations)}, in round {game.round}"
     status = contest.blocked_reason
     if not status and any(contest.wants_rematch):
@@ -344,7 +359,7 @@ def _draw_headline(ui: UiContext, headline: _Headline) -> None:
 
 
 def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect) -> None:
-    """Draw the round, the scores, the buttons, any list of people, and the rules."""
+    """Draw the round, the scores, the buttons, who is connected, and the rules."""
     game = board.shown_game
     match = contest.match
     with widgets.panel(ui, "duel sidebar", rect, padding=(12, 14)):
@@ -369,10 +384,13 @@ def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect)
 
 
 def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, wins: int) -> None:
-    """Draw a player's name, wins and cells. The player to move, or the winner, is highlighted."""
+    """Draw a player's name, games won and population.
+
+    The player to move, or the winner, is highlighted.
+    """
     px = ui.px
     game = board.shown_game
-    colour = side_colour(ui, side)
+    colour = _side_colour(ui, side)
     draw_list = imgui.get_window_draw_list()
     x, y = imgui.get_cursor_screen_pos()
     width = imgui.get_content_region_avail().x
@@ -383,7 +401,7 @@ def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, win
     background = with_opacity(colour, 0.2 if is_highlighted else 0.07)
     draw_list.add_rect_filled(*corners, background, rounding=px(8))
     if is_highlighted:
-        draw_list.add_rect(*corners, colour, rounding=px(8), thickness=THIN_OUTLINE * ui.scale)
+        draw_list.add_rect(*corners, colour, rounding=px(8), thickness=_THIN_OUTLINE * ui.scale)
 
     text_left = x + px(12)
     draw_list.push_clip_rect(corners[0], (right - px(_PLAYER_SCORE_WIDTH), y + height), True)
@@ -421,14 +439,14 @@ def _draw_lead_chart(ui: UiContext, game: Game) -> None:
         bar_end = axis_y - (half_height - 2) * lead / largest_lead
         top, bottom = sorted((axis_y, bar_end))
         left = x + turn * bar_width
-        colour = side_colour(ui, 1 if lead < 0 else 0)
+        colour = _side_colour(ui, 1 if lead < 0 else 0)
         draw_list.add_rect_filled((left, top), (left + bar_width - 1, bottom), colour)
     imgui.dummy((width, 2 * half_height))
     widgets.tooltip(ui, "The lead in cells after each turn")
 
 
 def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:
-    """Draw the rows of buttons: for the game, for saving and leaving, and for the level."""
+    """Draw the rows of buttons: for play, for saving and leaving, and for the computer's level."""
 
     def action_callback(action: str) -> Callback | None:
         return functools.partial(ui.actions.perform, action) if ui.looks_enabled(action) else None
@@ -485,9 +503,9 @@ def _draw_how_to_play(ui: UiContext) -> None:
         centre = x + size / 2, y + size / 2
         renderer.draw_cell(centre, state, next_state)
         if not state:  # An empty square is of the sidebar's own colour, so it needs an outline.
-            affected_colour = with_opacity(ui.colours.text, AFFECTED_OUTLINE_OPACITY)
+            affected_colour = with_opacity(ui.colours.text, _AFFECTED_OUTLINE_OPACITY)
             colour = ui.colours.border if next_state else affected_colour
-            renderer.draw_outline(centre, colour, THIN_OUTLINE)
+            renderer.draw_outline(centre, colour, _THIN_OUTLINE)
         imgui.dummy((size, size))
         imgui.same_line()
         widgets.move_cursor_down(ui.px(3))

@@ -1,4 +1,9 @@
-"""The gallery panel, which searches the shipped and the user's patterns, to open or stamp."""
+"""The gallery panel, which searches glife's own patterns and the user's, to open or to stamp.
+
+The *catalogue* is the index of those patterns, and an *entry* is one pattern file in it. An entry's
+*kind* is its category, such as "oscillator". To *stamp* a pattern is to paste it into the one that
+is open.
+"""
 
 import functools
 import threading
@@ -27,9 +32,9 @@ from glife.ui.widgets import ALL_KINDS, ThumbnailCache, iter_visible_rows, searc
 
 _MAX_THUMBNAIL_FILE_BYTES = 2**22  # A larger file gets a blank thumbnail.
 _THUMBNAIL_MEMORY_BYTES = 2**26  # The memory budget for reading a file for its thumbnail.
-_REFRESH_SECONDS = 0.3  # Between searches, while entries are still arriving.
+_REFRESH_SECONDS = 0.3  # How often the list is refreshed while the user's folders are being read.
 _ROW_HEIGHT = 52  # Logical pixels.
-_MAX_DETAILS_HEIGHT = 150
+_MAX_DETAILS_HEIGHT = 150  # Logical pixels, of the selected entry's description and buttons.
 
 
 class GalleryPanel:
@@ -98,9 +103,10 @@ class GalleryPanel:
         return sorted({entry.kind for entry in self._catalogue.search() if entry.kind})
 
     def _update_matches(self) -> bool:
-        """Search again if that is due. Return whether the query or the kind has changed.
+        """Refresh the search results if needed. Return whether the query or the kind has changed.
 
-        New matches for the same search leave the selection and the scroll position alone.
+        New entries that match an unchanged search leave the selection and the scroll position
+        alone.
         """
         search_changed = self._last_search != (self._query, self._kind)
         is_refresh_due = self._has_new_entries and time.monotonic() >= self._refresh_at
@@ -145,7 +151,7 @@ class GalleryPanel:
                 ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
 
     def _draw_details(self, entry: GalleryEntry) -> None:
-        """Draw an entry's description and credit, above the Open and Stamp buttons."""
+        """Draw an entry's description and attribution, above the Open and Stamp buttons."""
         ui = self._ui
         imgui.separator()
         imgui.begin_child("details", (0, -imgui.get_frame_height_with_spacing()))

@@ -1,4 +1,9 @@
-"""The keyframes panel, which builds a camera script from views, captions and labels."""
+"""The keyframes panel, which builds a camera script from views, captions and labels.
+
+A *camera script* describes a *shot*, which is one scripted video. A *keyframe* fixes the view, and
+the generation or the speed, at one time in the shot. A *caption* is text at a fixed place in the
+frame, and a *label* is text that points at a cell.
+"""
 
 import functools
 from collections.abc import Callable, Collection
@@ -23,19 +28,20 @@ from glife.ui.context import UiContext
 from glife.ui.style import ITEM_GAP
 from glife.ui.widgets import FILL_WIDTH
 
-_TIME_LIMITS = 0, 3600.0  # Seconds.
-_SPEED_LIMITS = 0, 1e15  # Generations a second.
+_TIME_LIMITS = 0, 3600.0  # The least and the greatest value of a field for a time, in seconds.
+_SPEED_LIMITS = 0, 1e15  # The least and the greatest speed, in generations a second.
 _MAX_GENERATION = 2**62
-_DEFAULT_CAPTION_SIZE = 32.0  # Pixels in the recording's frame.
-_DEFAULT_LABEL_SIZE = 25.0
+_DEFAULT_CAPTION_SIZE = 32.0  # The font size, in pixels of the video.
+_DEFAULT_LABEL_SIZE = 25.0  # The font size, in pixels of the video.
 
 # How much a number changes for each pixel that the pointer is dragged.
 _SECONDS_DRAG_STEP = 0.05
 _TEXT_SIZE_DRAG_STEP = 0.2
-_SPEED_DRAG_FRACTION = 0.01  # Of the speed itself.
+_SPEED_DRAG_FRACTION = 0.01  # A speed's step, as a fraction of that speed.
 _MIN_SPEED_DRAG_STEP = 0.1
 
-# The label of each button at the bottom of the panel, by its action.
+# The text of each button at the bottom of the panel, by the name of its command. They play the shot
+# in the editor, save its script, and record it as a video.
 _FOOTER_BUTTONS = {"preview-shot": "Preview", "save-script": "Script...", "film-shot": "Film..."}
 
 
@@ -50,7 +56,7 @@ class _FieldEditor:
         self._set_fields = set_fields
 
     def text(self, name: str, value: str, hint: str, width: float = FILL_WIDTH) -> None:
-        """Draw a text field, which warns of characters that the font lacks when editing ends."""
+        """Draw a text field. When editing ends, warn of any characters that the font lacks."""
         imgui.set_next_item_width(width)
         changed, typed = imgui.input_text_with_hint(f"##{name}", hint, value)
         if changed:
@@ -82,7 +88,7 @@ class _FieldEditor:
         self.number(name, value, printf_format, _TIME_LIMITS, _SECONDS_DRAG_STEP, width)
 
     def text_size(self, name: str, value: float, width: float) -> None:
-        """Draw a number that is the size of a caption or a label."""
+        """Draw a number that is the font size of a caption or a label."""
         self.number(name, value, "%.0f px", FONT_SIZE_RANGE, _TEXT_SIZE_DRAG_STEP, width)
 
     def choice(self, name: str, value: str, choices: Collection[str], tooltip: str) -> None:
@@ -95,6 +101,7 @@ class _FieldEditor:
             self._defer_change(name, listed[index])
 
     def _defer_change(self, name: str, value: object) -> None:
+        """Have a field set to `value` once this imgui frame has been built."""
         self._ui.scheduler.defer(functools.partial(self._set_fields, **{name: value}))
 
 
@@ -184,7 +191,7 @@ def _draw_keyframe_title(ui: UiContext, index: int, generation: int | None) -> N
 def _draw_generation_or_speed(
     ui: UiContext, fields: _FieldEditor, index: int, keyframe: Keyframe
 ) -> None:
-    """Draw the choice of timing a keyframe by its generation or by its speed, and that value."""
+    """Draw the choice of whether a keyframe sets a generation or a speed, and that value."""
     storyboard = ui.storyboard
     is_first = index == 0
     is_timed_by_speed = keyframe.generation is None
@@ -244,7 +251,7 @@ def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
 
 
 def _width_beside_remove_button(ui: UiContext) -> float:
-    """Return the imgui width that fills a line but for the remove button at its end."""
+    """Return the negative imgui width that fills a line up to the remove button at its end."""
     return -imgui.get_frame_height() - ui.px(ITEM_GAP)
 
 

@@ -1,4 +1,8 @@
-"""The labels and the caption of a script, drawn over the cells as a recording would show them."""
+"""The labels and the caption of a script, drawn over the cells as a recording would show them.
+
+A *label* is text that points at a cell, and a *caption* is text at a fixed place in the view. They
+come from the keyframes that the user is editing, or from the pattern's LifeViewer script.
+"""
 
 from imgui_bundle import imgui
 
@@ -8,18 +12,20 @@ from glife.ui.context import Point, UiContext
 from glife.ui.style import with_opacity
 from glife.ui.text import sanitise
 
-_MAX_TEXT_LENGTH = 600
+_MAX_TEXT_LENGTH = 600  # The most characters that are drawn of one label or caption.
 _MAX_LINES = 20
-_LINE_SPACING = 1.1
-_FONT_SIZE_PER_TEXT_SIZE = 1.17  # imgui's size is a line's height, and a script's is the letters'.
+_LINE_SPACING = 1.1  # The distance between lines, as a multiple of the font size.
+# The factor from a script's font size, which is the em size, to imgui's, which is the line height.
+_IMGUI_SIZE_PER_SCRIPT_SIZE = 1.17
 _MAX_FONT_SIZE = 160  # Pixels. Each size that is used takes up space in imgui's font atlas.
-_MIN_CAPTION_SIZE = 11  # Pixels, of a caption whose size is chosen to suit the canvas.
-_BACKGROUND_OPACITY = 0.85
-_CENTRED_LABEL_BACKGROUND_OPACITY = 0.4  # Fainter, since it covers the cell that it names.
+_MIN_CAPTION_SIZE = 11  # The least font size, in pixels, of a caption that is sized automatically.
+_BACKGROUND_OPACITY = 0.85  # The opacity of the box behind the text.
+# The opacity of the box of a label that lies on top of its cell, which must show through.
+_CENTRED_LABEL_BACKGROUND_OPACITY = 0.4
 
 
 def draw_labels_and_caption(ui: UiContext) -> None:
-    """Draw the labels and the caption of the shot and of the pattern's LifeViewer script."""
+    """Draw the labels and the caption of the keyframes and of the LifeViewer script."""
     for draw_list in ui.iter_clipped_draw_lists():
         _draw_labels(ui, draw_list)
         _draw_caption(ui, draw_list)
@@ -70,9 +76,10 @@ def _draw_text_box(
 ) -> None:
     """Draw centred lines of text in a rounded box.
 
-    `pivot` is the point of the box that goes at `position`, from (0, 0) at its top left to (1, 1).
+    `size` is the script's font size in pixels. `pivot` is the point of the box that goes at
+    `position`, from (0, 0) at its top left to (1, 1) at its bottom right.
     """
-    font_size = float(round(min(size * _FONT_SIZE_PER_TEXT_SIZE, _MAX_FONT_SIZE)))
+    font_size = float(round(min(size * _IMGUI_SIZE_PER_SCRIPT_SIZE, _MAX_FONT_SIZE)))
     lines = sanitise(text, _MAX_TEXT_LENGTH).splitlines()[:_MAX_LINES]
     line_widths = [widgets.text_width(ui, line, font_size) for line in lines]
     line_height = font_size * _LINE_SPACING

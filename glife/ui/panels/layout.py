@@ -1,4 +1,9 @@
-"""The window's layout: where each panel goes round the canvas, and the order of drawing."""
+"""The window's layout: where each panel goes round the canvas, and the order of drawing.
+
+The *canvas* is the area that shows the cells. The *sidebar* at its right can hold four panels:
+Identify (what kind of object the pattern is), Census (a count of its objects), Gallery (patterns to
+open) and Keyframes (the script of a video).
+"""
 
 import functools
 from collections.abc import Callable
@@ -28,26 +33,26 @@ from glife.ui.panels.timeline import TimelinePanel
 from glife.ui.text import sanitise
 from glife.ui.widgets import SIDEBAR_PADDING
 
-# The sidebar at the right of the canvas, which stacks the open panels, and the Identify panel.
+# The sidebar, and the Identify panel.
 
 # Sizes are in logical pixels.
 _SIDEBAR_WIDTH = 290
 _MIN_CENSUS_HEIGHT = 350
 _MIN_GALLERY_HEIGHT = 210
 _MIN_KEYFRAMES_HEIGHT = 170
-_IDENTIFY_SPACING = 48  # The padding and gaps in the Identify panel, from top to bottom.
+_IDENTIFY_SPACING = 48  # The total height of the padding and the gaps in the Identify panel.
 
 
 class _SidebarPanel(NamedTuple):
-    """An open panel, as the sidebar needs to know it for the layout."""
+    """An open panel of the sidebar: the function that draws it, and the height that it needs."""
 
     draw: Callable[[Rect], None]
-    min_height: int
-    stretches: bool = True  # It takes a share of any spare height.
+    min_height: int  # Framebuffer pixels.
+    stretches: bool = True  # Whether the panel takes a share of any spare height.
 
 
 class Sidebar:
-    """The column that holds those of Identify, Census, Gallery and Keyframes that are open."""
+    """The column at the right of the canvas, in which the open panels are stacked."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
@@ -82,7 +87,7 @@ class Sidebar:
         self._census.close()
 
     def _list_open_panels(self) -> dict[str, _SidebarPanel]:
-        """Return the open panels from top to bottom, by the action that closes each."""
+        """Return the open panels from top to bottom, by the name of each one's close command."""
         ui = self._ui
         panels = {}
         result = ui.editor.tab.identify_result
@@ -100,7 +105,7 @@ class Sidebar:
         return panels
 
     def _close_oldest_if_crowded(self, panels: dict[str, _SidebarPanel], height: int) -> None:
-        """Close the oldest panels until the rest fit, but only if a panel has just opened."""
+        """If a panel has just opened, close the oldest ones until the rest fit in `height`."""
         older = [action for action in self._opening_order if action in panels]
         just_opened = [action for action in panels if action not in older]
         self._opening_order = older + just_opened
@@ -133,18 +138,18 @@ def _draw_identify_panel(ui: UiContext, result: IdentifyResult, rect: Rect) -> N
 
 
 def _describe_identified_cells(ui: UiContext, result: IdentifyResult) -> str:
-    """Say which cells the result is about, and whether they have been edited since."""
+    """Return a phrase for which cells were identified, and whether they were edited since."""
     if result.change is ui.editor.tab.document.timeline.last_applied:
         return result.subject
     return f"{result.subject}, which has been changed since"
 
 
-# The window's layout: where each panel goes round the canvas, and the order of drawing.
+# The whole window.
 
 # Sizes are in logical pixels.
 _TOOLBAR_HEIGHT = 38
 _TOOL_PALETTE_WIDTH = 44
-_TIMELINE_HEIGHT = 64
+_TIMELINE_HEIGHT = 64  # The timeline is the population plot under the canvas.
 _STATUS_BAR_HEIGHT = 26
 
 
@@ -164,7 +169,10 @@ class Panels:
         self._duel_screen = DuelScreen(ui)
 
     def draw(self, size: Size) -> None:
-        """Build the imgui frame of the duel, a presentation or the editor, at a window size."""
+        """Build the imgui frame for a window of this size.
+
+        It shows the editor, or a two-player game, or in presentation mode the canvas alone.
+        """
         ui = self._ui
         ui.begin_frame()
         if ui.editor.duel:

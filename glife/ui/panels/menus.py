@@ -1,4 +1,8 @@
-"""The menu bar, and the context menu that a right click on the canvas opens."""
+"""The menu bar, and the context menu that a right click on the canvas opens.
+
+Menus are lists of *actions*, which are the editor's commands, known by names such as "undo". The
+*canvas* is the area that shows the cells. Comments explain the less evident actions.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -27,7 +31,7 @@ _EXPOSURE_SLIDER_WIDTH = 190  # Logical pixels.
 def _text_menu_item(
     text: str, widget_id: object, *, checked: bool = False, enabled: bool = True
 ) -> bool:
-    """Draw a menu item that shows untrusted text. Return whether it was clicked."""
+    """Draw a menu item for arbitrary text, such as a file name. Return whether it was clicked."""
     clicked, _ = imgui.menu_item(widget_label(text, widget_id), "", checked, enabled)
     return clicked
 
@@ -43,6 +47,7 @@ def _draw_recent_files(ui: UiContext) -> None:
 
 
 def _draw_bookmarks(ui: UiContext) -> None:
+    """Draw an item for each view that the user has bookmarked."""
     bookmarks = ui.editor.tab.bookmarks
     for index, bookmark in enumerate(bookmarks.all):
         if _text_menu_item(bookmark.name, index):
@@ -62,6 +67,7 @@ def _draw_user_themes(ui: UiContext) -> None:
 
 
 def _draw_exposure_slider(ui: UiContext) -> None:
+    """Draw the slider for the exposure, which is the brightness of the zoomed-out view."""
     appearance = ui.editor.appearance
     imgui.set_next_item_width(ui.px(_EXPOSURE_SLIDER_WIDTH))
     changed, exposure = imgui.slider_float(
@@ -76,17 +82,23 @@ def _draw_exposure_slider(ui: UiContext) -> None:
         appearance.set_exposure(max(exposure, EXPOSURE_RANGE[0]))
 
 
+# The actions that rotate or mirror the selection or the paste.
 _TRANSFORM_ACTIONS = "turn-right", "turn-left", "flip-x", "flip-y"
+# The actions that move the selection or the paste by one cell.
 _NUDGE_SUBMENU: _MenuItem = "Nudge", [f"nudge-{direction}" for direction in DIRECTIONS]
+# The context menu while a paste follows the pointer. All of its actions are explained under "Edit"
+# below, but for "cancel", which drops the paste.
 _PASTE_CONTEXT_MENU: list[_MenuItem] = [
     *(*_TRANSFORM_ACTIONS, "advance-inside", DIVIDER),
     *("paste-or", "paste-copy", "paste-xor", "adopt-rule", DIVIDER, "cancel"),
 ]
+# The context menu while cells are selected.
 _SELECTION_CONTEXT_MENU: list[_MenuItem] = [
     *("cut", "copy", "paste", "clear", "clear-outside", DIVIDER),
     *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU, "advance-inside", "advance-outside", DIVIDER),
     *("identify", "shrink", "fit-selection", "save-selection", "add-label", "deselect"),
 ]
+# The context menu at any other time.
 _CANVAS_CONTEXT_MENU: list[_MenuItem] = [
     *("undo", "redo", DIVIDER),
     *("paste", "select-all", DIVIDER),
@@ -97,33 +109,44 @@ _CANVAS_CONTEXT_MENU: list[_MenuItem] = [
 _MENU_BAR: dict[str, list[_MenuItem]] = {
     "File": [
         *("new", "open", ("Open Recent", [_draw_recent_files]), "open-clipboard"),
-        *("gallery", DIVIDER),
+        *("gallery", DIVIDER),  # The gallery is a panel that lists patterns to open.
         *("save", "save-as", "save-selection", DIVIDER, "about-pattern", DIVIDER, "quit"),
     ],
     "Edit": [
         *("undo", "redo", DIVIDER, "cut", "copy", "paste"),
+        # How a paste combines with the cells, and changing to the rule of the pasted pattern.
         ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", DIVIDER, "adopt-rule"]),
-        *(DIVIDER, "select-all", "deselect", "shrink", DIVIDER),
+        *(DIVIDER, "select-all", "deselect", "shrink", DIVIDER),  # Shrink the selection to fit.
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
+        # Advance only the selection or the paste, or all but the selection, by one generation.
         *("advance-inside", "advance-outside", DIVIDER),
-        *("clear", "clear-outside", "invert", "fill", DIVIDER),
+        *("clear", "clear-outside", "invert", "fill", DIVIDER),  # The fill is random.
+        # Choose the state to draw with: from a cell that is clicked, or by cycling.
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
+        # Step by one generation, or by the present speed's step size. The fastest speed keeps
+        # accelerating. To settle is to run until only still lifes, oscillators and ships are left.
         *("run", "step", "big-step", "faster", "slower", "fastest", "settle", DIVIDER),
+        # Go back one generation, to the start, or to any generation; make this one the start.
         *("back", "reset", "go-to-generation", "start-here"),
+        # Discard the edits that were made at later generations; restore the edits last discarded.
         *("forget-later-edits", "bring-back-edits", DIVIDER),
+        # Change the rule, or the grid's size and edges; mark every cell that has been alive.
         *("rule", "board", "envelope"),
         ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
-        *(DIVIDER, "identify", "census"),
+        *(DIVIDER, "identify", "census"),  # Classify the whole pattern; count its objects.
+        # For the object chosen in the census: visit or ring its instances, copy it, or save a
+        # looping animation of it.
         (
             "Objects",
             ["next-object", "previous-object", "mark-objects", "copy-object", "loop-object"],
         ),
     ],
     "View": [
+        # Fit the view to the pattern or to the selection once, or to the pattern as it changes.
         *("fit", "fit-selection", "keep-fitting", "zoom-in", "zoom-out"),
-        ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),
+        ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),  # Pixels per cell.
         "go-to-cell",
         ("Bookmarks", ["add-bookmark", _draw_bookmarks]),
         DIVIDER,
@@ -131,19 +154,28 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
             "Theme",
             [
                 *("next-theme", DIVIDER, *(f"theme-{name}" for name in THEMES), _draw_user_themes),
-                *(DIVIDER, "mix-theme", "open-theme"),
+                *(DIVIDER, "mix-theme", "open-theme"),  # Edit the colours; open a theme file.
             ],
         ),
         ("Exposure", ["auto-exposure", _draw_exposure_slider, "brighter", "darker"]),
+        # Grid lines; marks on the next births and deaths; keeping this generation on screen as an
+        # overlay (a *ghost*), and removing it; obeying the pattern's LifeViewer script.
         *("grid", "outlook", "pin-ghost", "clear-ghost", "viewer-script", DIVIDER),
+        # The timeline is the population plot, which can have a log scale. The last item is full
+        # screen with no menus or panels.
         *("gallery", "timeline", "log-scale", "minimap", "full-screen", "present"),
     ],
     "Record": [
+        # Save a live video of the view, a still image, or a looping animation of one period.
         *("record", "screenshot", "export-loop", DIVIDER),
+        # A *shot* is a scripted video, made of keyframes and of labels that point at cells. The
+        # last three play it in the editor, save its script, and record it.
         *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "film-shot"),
     ],
     "Together": [
+        # Sharing the board over the network. A guest joins with the invitation, which is a URL.
         *("share", "join", "copy-invitation", "people", "leave", DIVIDER),
+        # A *duel* is a two-player game: against the computer, at this screen, or over the network.
         ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),
         *("duel-person", "duel-network"),
     ],

@@ -1,7 +1,9 @@
 """Two overlays on the cells, with their legend: the ghost, and the step preview.
 
-The ghost is a generation that the user has pinned, to compare with the present one. The step
-preview marks the cells that the next generation will give birth to or kill, and counts neighbours.
+The *ghost* is a copy of one generation that the user keeps on screen, to compare with the present
+one. The *step preview* marks the cells that are about to be born or to die, and shows each cell's
+number of live neighbours. A *marker* is the shape drawn on one cell, and a *mask* is an array of
+opacities.
 """
 
 import math
@@ -20,7 +22,8 @@ from glife.ui.style import pack_colour, with_opacity
 from glife.ui.text import format_count
 
 _OverlayName = Literal["ghost", "step preview"]
-_MarkerShape = Literal["frame", "dot", "square"]
+# The markers of the ghost's cells, of births and of deaths, in that order.
+_MarkerShape = Literal["outline", "dot", "square"]
 
 _GHOST_COLOUR = pack_colour("#ff4fb8")
 # Births and deaths differ in their markers' shapes too, not only in colour.
@@ -29,22 +32,26 @@ _DEATH_COLOUR = pack_colour("#f2552c")
 
 # Zooms are in pixels per cell.
 _MIN_STEP_PREVIEW_ZOOM = 1
-_MIN_MARKER_SHAPE_ZOOM = 6  # Below this, a marker is one flat texel.
-_MIN_NEIGHBOUR_COUNT_ZOOM = 20  # In logical pixels, since the digits must be legible.
+_MIN_MARKER_SHAPE_ZOOM = 6  # Below this zoom, a marker just tints its whole cell.
+# This one is in logical pixels, which are scaled for the display, so that the digits are legible.
+_MIN_NEIGHBOUR_COUNT_ZOOM = 20
 
-_MIN_MARKER_TEXELS = 8  # Along the side of one cell's marker.
+_MIN_MARKER_TEXELS = 8  # The limits on the side of one cell's marker in a texture.
 _MAX_MARKER_TEXELS = 32
-_FRAME_INNER_EDGE = 0.72  # From a cell's centre, as a fraction of the way to its edge.
-_DOT_RADIUS = 0.8  # Likewise.
-_MAX_COMPARED_BYTES = 2**24  # A larger pattern is not compared with the ghost.
+# The distance from a cell's centre to the inside of its outline marker, as a fraction of half the
+# cell's side.
+_OUTLINE_INNER_EDGE = 0.72
+_DOT_RADIUS = 0.8  # The radius of a dot marker, as a fraction of half the cell's side.
+# The size of the largest pattern for which the legend counts the cells that differ from the ghost.
+_MAX_COMPARED_BYTES = 2**24
 _LEGEND_SWATCH_SIDE = 12  # Logical pixels.
 
 
 class _MaskLayer(NamedTuple):
-    """A texture that is drawn in one colour over a rectangle of cells."""
+    """A mask's texture, which is drawn in one colour over a rectangle of cells."""
 
     rect: Rect
-    texture: int
+    texture: int  # Its OpenGL name.
     colour: int
 
 
@@ -99,14 +106,14 @@ class Overlays:
         ]
 
     def _make_marker_mask(self, cells: NDArray[np.uint8], shape: _MarkerShape) -> NDArray[np.uint8]:
-        """Return opacities that put a marker on each cell that is 1, in detail to suit the zoom."""
+        """Return a mask with a marker on each cell that is 1, at a resolution to suit the zoom."""
         if self._zoom < _MIN_MARKER_SHAPE_ZOOM:
-            return cells * np.uint8(150 if shape == "frame" else 230)
+            return cells * np.uint8(150 if shape == "outline" else 230)
         side = clamp(int(self._zoom), _MIN_MARKER_TEXELS, _MAX_MARKER_TEXELS)
         # Each texel's distance from the cell's centre along one axis, where the edge is at 1.
         offsets = abs(np.arange(side) + 0.5 - side / 2) / side * 2
-        if shape == "frame":
-            marker = np.where(np.maximum.outer(offsets, offsets) > _FRAME_INNER_EDGE, 255, 50)
+        if shape == "outline":
+            marker = np.where(np.maximum.outer(offsets, offsets) > _OUTLINE_INNER_EDGE, 255, 50)
         elif shape == "dot":
             texels_inside = (_DOT_RADIUS - np.hypot.outer(offsets, offsets)) * side / 2
             marker = np.clip(texels_inside + 0.5, 0, 1) * 235
@@ -132,7 +139,7 @@ class Overlays:
         if not bounds:
             self._set_layers("ghost", [])
         elif self._zoom >= 1:
-            mask = self._make_marker_mask(visible.cells.blocks().to_array(bounds), "frame")
+            mask = self._make_marker_mask(visible.cells.blocks().to_array(bounds), "outline")
             self._set_layers("ghost", [(bounds, mask, _GHOST_COLOUR)])
         else:
             width, height = (max(1, math.floor(side * self._zoom)) for side in bounds[2:])
@@ -211,7 +218,7 @@ class Overlays:
                     imgui.text_disabled("Zoom in for neighbour counts")
 
     def _describe_difference(self, ghost: Snapshot) -> str:
-        """Say how many cells differ from the ghost's, or nothing if it is too costly to count."""
+        """Return a phrase for how many cells differ from the ghost, or "" if that is too costly."""
         tab = self._editor.tab
 
         def count_differences() -> int | None:
@@ -231,7 +238,7 @@ class Overlays:
 
 
 def _draw_legend_entry(ui: UiContext, colour: int, text: str, *, is_round: bool = False) -> None:
-    """Draw a swatch and its meaning, and leave the cursor on the same line."""
+    """Draw a colour swatch and its meaning, and keep the next widget on the same line."""
     side = ui.px(_LEGEND_SWATCH_SIDE)
     x, y = imgui.get_cursor_screen_pos()
     top = y + (imgui.get_frame_height() - side) // 2

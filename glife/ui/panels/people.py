@@ -1,4 +1,9 @@
-"""The participants in a shared board or a duel: the list of them, and their pointers."""
+"""The participants in a shared board or a duel: the list of them, and their pointers.
+
+A *host* shares its board, or a *duel* (a two-player game), over the network. *Guests* join with its
+*invitation*, which is a URL. A *card* is a small box that floats over the *canvas*, the area that
+shows the cells.
+"""
 
 import functools
 from collections.abc import Callable
@@ -15,7 +20,7 @@ from glife.ui.context import UiContext
 from glife.ui.style import pack_colour
 from glife.ui.text import sanitise
 
-# People take these in turn, by their numbers.
+# The colours of people's pointers and dots, indexed by `Person.number` modulo their count.
 _PERSON_COLOURS = (
     pack_colour("#ff7a90"),
     pack_colour("#5fd38d"),
@@ -27,16 +32,16 @@ _PERSON_COLOURS = (
     pack_colour("#f590e0"),
 )
 _NAME_TAG_TEXT_COLOUR = pack_colour("#14161c")
-_MAX_VISIBLE_ROWS = 8
+_MAX_VISIBLE_ROWS = 8  # A longer list of people scrolls.
 _CARD_WIDTH = 250  # Logical pixels.
 
 
 class _RowButton(NamedTuple):
     """An icon button at the right of a person's row."""
 
-    icon: str
+    icon: str  # The icon's name.
     tooltip: str
-    checked: bool
+    checked: bool  # Whether the button is drawn as turned on.
     on_click: Callable[[], object]
 
 
@@ -88,7 +93,11 @@ def _draw_person_row(ui: UiContext, participants: Participants, person: Person) 
 def _list_row_buttons(
     ui: UiContext, participants: Participants, person: Person
 ) -> list[_RowButton]:
-    """Return the buttons for another person: Follow, and the host's two for managing a guest."""
+    """Return the buttons for a person's row, which are none for this user's own.
+
+    Anyone can follow another person's view. The host can also make a guest read-only, or remove the
+    guest.
+    """
     endpoint = participants.endpoint
     if person.number == endpoint.own_number:
         return []

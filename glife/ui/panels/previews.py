@@ -1,4 +1,9 @@
-"""The tools' feedback over the cells: the selection, the brush, and what a click would add."""
+"""The tools' feedback over the cells: the selection, the brush, and what a click would add.
+
+A *shape* is a line, rectangle or ellipse that is being dragged out. A paste or a moved selection
+*floats* over the cells until it is put down. A *mask* is an array of opacities, which is drawn as a
+tinted texture on the *canvas*, the area that shows the cells.
+"""
 
 import math
 from collections.abc import Callable
@@ -17,25 +22,28 @@ from glife.editor.tools import ShapeGesture
 from glife.ui.context import UiContext
 from glife.ui.style import with_opacity
 
-# The cells that a click would add, and those that a moved selection floats over.
+# The two masks: "new" has the cells that a click would add, and "beneath" has the cells that a
+# moved selection covers.
 _Layer = Literal["new", "beneath"]
 
 _MAX_EXACT_SHAPE_SIDE = 2**14  # Cells. A larger shape is previewed as an outline, not cell by cell.
-_MAX_MASK_SIDE = 1024  # Texels, in the mask of a pattern that is zoomed out.
+_MAX_MASK_SIDE = 1024  # The longest side, in texels, of a pattern's mask when zoomed out.
 _MAX_SQUARE_BRUSH_SIZE = 3  # Cells. A larger brush is outlined by a circle.
 _MIN_BRUSH_OUTLINE_PIXELS = 4  # A square brush that is smaller on screen gets no outline.
 
-_TRANSPARENT = 0
+_TRANSPARENT = 0  # The packed RGBA colour for a box with no fill.
 _SELECTION_OPACITY = 0.14
 _PASTE_BOX_OPACITY = 0.08
-_REPLACING_PASTE_OPACITY = 0.9  # Of the background, over the cells that the paste would erase.
+# The opacity of the background colour that is drawn over the cells which a paste would erase.
+_REPLACING_PASTE_OPACITY = 0.9
 _FILLED_SHAPE_OPACITY = 0.7
 _NEW_CELLS_OPACITY = 0.85
-_BENEATH_OPACITY = 0.6  # Of the background, to dim the cells under a moved selection.
+# The opacity of the background colour that is drawn over the cells under a moved selection.
+_BENEATH_OPACITY = 0.6
 
 
 class _CachedMask(NamedTuple):
-    """A layer's texture, with a key that stays equal for as long as the texture is valid."""
+    """A mask's OpenGL texture, with a cache key that changes when the mask must be remade."""
 
     key: object
     texture: int
@@ -82,7 +90,7 @@ class ToolPreviews:
             self._draw_box(rect, _TRANSPARENT)
 
     def _draw_floating(self, floating: FloatingPattern) -> None:
-        """Draw a paste or a dragged selection at the pointer, or else in the middle of the view."""
+        """Draw a floating pattern at the pointer, or mid-view if the pointer is off the canvas."""
         camera = self._editor.tab.viewport.camera
         colours = self._ui.colours
         rect = floating.rect_at(self._editor.tab.controller.cell or (int(camera.x), int(camera.y)))
@@ -93,7 +101,7 @@ class ToolPreviews:
         self._draw_pattern("new", floating, floating.pattern, (rect.x, rect.y))
 
     def _draw_pattern(self, layer: _Layer, key: object, pattern: Snapshot, offset: Cell) -> None:
-        """Tint the cells of `pattern`, moved by `offset`. `key` must change if the cells do."""
+        """Draw `pattern`, moved by `offset`, in a layer's colour. `key` is its cache key."""
         bounds = pattern.bounds
         if not bounds:
             return
@@ -133,7 +141,7 @@ class ToolPreviews:
             self._draw_box(rect, _TRANSPARENT)
 
     def _draw_box(self, rect: Rect, fill_colour: int) -> None:
-        """Fill a rectangle of cells, and outline it in the accent colour."""
+        """Fill a rectangle of cells, and outline it in the theme's highlight colour."""
         ui = self._ui
         (left, top), (right, bottom) = ui.corners_in_window(rect)
         self._draw_list.add_rect_filled((left, top), (right, bottom), fill_colour)

@@ -1,4 +1,8 @@
-"""The editor's status displays: the status bar, the generation counter, progress and messages."""
+"""The editor's status displays: the status bar, the generation counter, progress and messages.
+
+The *canvas* is the area that shows the cells, and a *card* is a small box that floats over it. A
+*job* is a long task, such as opening a file.
+"""
 
 import math
 import time
@@ -22,23 +26,27 @@ from glife.ui.text import (
     sanitise,
 )
 
-_MAX_RULE_LENGTH = 27  # Characters in the status bar.
-_MAX_MESSAGE_LENGTH = 600
+_MAX_RULE_LENGTH = 27  # The most characters of the rule that the status bar shows.
+_MAX_MESSAGE_LENGTH = 600  # Characters.
 _MAX_VISIBLE_MESSAGES = 3
 
-# A message is shown for a fixed time, plus the time that it takes to read.
+# A message is shown for a fixed time, which is longer for an error, plus the time to read it.
 _MESSAGE_SECONDS = 3
 _ERROR_SECONDS = 8
 _CHARACTERS_READ_PER_SECOND = 40
 
 # Sizes are in logical pixels.
-_FULL_STATUS_BAR_WIDTH = 1200  # On a narrower bar, a selection's size replaces speed and engine.
+# The least width at which the bar shows the speed and the engine as well as a selection's size.
+_FULL_STATUS_BAR_WIDTH = 1200
 _FIELD_GAP = 18
-_FIELD_WIDTH_STEP = 16  # Widths are rounded up to this, so that one field does not shake the rest.
-_COUNTER_FONT_SIZE = 20
+# A field's width is rounded up to a multiple of this, so that a changing value does not make the
+# later fields jitter.
+_FIELD_WIDTH_STEP = 16
+_COUNTER_FONT_SIZE = 20  # For the generation counter.
 _PROGRESS_BAR_WIDTH = 110
 _MAX_MESSAGE_WIDTH = 560
-_MESSAGE_RIGHT_MARGIN = 230  # Keeps messages clear of the minimap, unless the canvas is narrow.
+# The width that messages leave free for the minimap, unless the canvas is narrow.
+_MESSAGE_RIGHT_MARGIN = 230
 _MESSAGE_PADDING = 10
 _MESSAGE_GAP = 6
 
@@ -48,7 +56,7 @@ class _StatusField(NamedTuple):
 
     name: str
     value: str
-    action: str  # The action that a click on it performs.
+    action: str  # The name of the command that a click on the field performs.
 
 
 class StatusBar:
@@ -96,7 +104,7 @@ class StatusBar:
         ]
 
     def _make_size_field(self) -> _StatusField | None:
-        """Return the size of the shape that is being drawn, or else of the selection, if any."""
+        """Return a field for the size of the shape being drawn, or else of any selection."""
         selection = self._ui.editor.tab.selection
         gesture = self._ui.editor.tab.controller.gesture
         if isinstance(gesture, ShapeGesture):
@@ -135,7 +143,7 @@ class StatusBar:
 
 
 def draw_generation_counter(ui: UiContext) -> None:
-    """Draw the large generation counter that replaces the panels during a presentation."""
+    """Draw the large generation counter of presentation mode, which has no menus or panels."""
     with widgets.card(ui, "counter", align_x=0), widgets.bold_font(ui, _COUNTER_FONT_SIZE):
         imgui.text(f"Generation {format_count(ui.editor.tab.engine.generation)}")
 
@@ -160,7 +168,7 @@ def draw_notifications(ui: UiContext) -> None:
 
 
 def _draw_progress_card(ui: UiContext) -> None:
-    """Draw a long job's progress, or else a live recording's length, with a button to stop it."""
+    """Draw a job's progress, or else the length of the video being captured, and a stop button."""
     job = ui.editor.screen.jobs.current
     recording = ui.capture.live_recording
     is_shared = bool(ui.editor.participants)  # Then the People card has the top-right corner.
@@ -182,7 +190,10 @@ def _draw_progress_card(ui: UiContext) -> None:
 
 
 def _draw_message_box(ui: UiContext, text: str, bottom: float, border_colour: int) -> int:
-    """Draw a message in a box that ends at `bottom`. Return the `bottom` for the one above it."""
+    """Draw a message in a box whose lower edge is at y = `bottom`.
+
+    Return the y for the lower edge of the next box, which goes above this one.
+    """
     canvas = ui.canvas
     padding = ui.px(_MESSAGE_PADDING)
     padding_y = 0.75 * padding

@@ -9,21 +9,26 @@ from glife.ui.context import UiContext, clamp
 from glife.ui.style import with_opacity
 from glife.ui.text import format_count
 
-_MAX_EDIT_MARKS = 500  # Only the latest edits get a dot.
-_AXIS_START = 0.8  # The plot's vertical axis starts at this fraction of the lowest population.
+# The most edits that are marked, each by a dot at its generation. The latest ones are kept.
+_MAX_EDIT_MARKS = 500
+# The plot's vertical axis starts at this fraction of the lowest population.
+_AXIS_START_FRACTION = 0.8
 
 # Sizes are in logical pixels.
 _MIN_WIDTH = 48  # A narrower timeline is not drawn.
 _TEXT_MARGIN_X = 8
-_MARGIN_Y = 3  # Above the text, and below the plot.
-_PLOT_TOP = 19  # From the top of the box.
-_POINT_SPACING = 4  # The plot has about one point for each stretch of this width.
-_MIN_LINE_WIDTH = 3  # A shorter stretch of the plot is drawn as a dot.
+_MARGIN_Y = 3  # The margin above the text, and below the plot.
+# The distance from the top of the timeline to the plot, which leaves a line for text.
+_PLOT_TOP = 19
+_POINT_SPACING = 4  # The approximate horizontal distance between the plot's points.
+# The plot has gaps where generations were skipped. A segment between gaps that is narrower than
+# this is drawn as a dot.
+_MIN_SEGMENT_WIDTH = 3
 _EDIT_MARK_RADIUS = 2.5
 
 
 class TimelinePanel:
-    """The strip under the canvas, with the population, the edits and the current generation."""
+    """The strip under the cells that plots the population, and marks edits and the present."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
@@ -96,7 +101,10 @@ class TimelinePanel:
         return is_hovered
 
     def _scrub_to(self, generation: int | None) -> None:
-        """Go to the generation under a drag, or end the drag on None. A drag is one undo step."""
+        """Go to the generation that the user has dragged to. None means that the drag has ended.
+
+        One Undo takes back the whole drag.
+        """
         editor = self._ui.editor
         is_new_drag = self._scrubbed_generation is None
         if generation is not None and generation != self._scrubbed_generation:
@@ -107,12 +115,12 @@ class TimelinePanel:
         self._scrubbed_generation = generation
 
     def _plot_population(self, x: float, y: float, width: float, height: float, span: int) -> int:
-        """Plot the population over `span` generations in this box. Return its highest value."""
+        """Plot the population of `span` generations in this box of pixels. Return its peak."""
         ui = self._ui
         populations = ui.editor.tab.document.timeline.populations
         counts = [count for _, count in populations.samples]
         to_axis = np.log1p if ui.editor.settings.log_scale else np.positive
-        low, high = to_axis([_AXIS_START * min(counts), float(max(*counts, 1))])
+        low, high = to_axis([_AXIS_START_FRACTION * min(counts), float(max(*counts, 1))])
         draw_list = imgui.get_window_draw_list()
         colour = with_opacity(ui.colours.accent, 0.9)
         for segment in populations.plot_segments(span * ui.px(_POINT_SPACING) / width):
@@ -120,6 +128,6 @@ class TimelinePanel:
             points = (x, y + height) + values * (width / span, height / (low - high))
             if len(points) > 1:
                 draw_list.add_polyline(points.tolist(), colour, thickness=1.5 * ui.scale, flags=0)
-            if points[-1, 0] - points[0, 0] < ui.px(_MIN_LINE_WIDTH):
+            if points[-1, 0] - points[0, 0] < ui.px(_MIN_SEGMENT_WIDTH):
                 draw_list.add_circle_filled(points[-1].tolist(), 1.8 * ui.scale, colour)
         return max(counts)

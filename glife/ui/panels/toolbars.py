@@ -1,4 +1,9 @@
-"""The toolbar, the tool palette, and the cards of a tool's options and of the drawing states."""
+"""The toolbar, the tool palette, and the cards of a tool's options and of the drawing states.
+
+A *tool* is what a left drag does, such as the pencil or the selection. A *card* is a small box that
+floats over the *canvas*, the area that shows the cells. The *drawing state* is the cell state that
+the tools draw with, in a multistate rule.
+"""
 
 from imgui_bundle import imgui
 
@@ -13,21 +18,23 @@ from glife.ui.keys import format_shortcut
 from glife.ui.text import format_speed, sanitise, widget_label
 from glife.ui.widgets import BUTTON_GAP, BUTTON_SIDE, DIVIDER
 
+# The commands that rotate or mirror the selection or the paste.
 _TRANSFORM_ACTIONS = "turn-left", "turn-right", "flip-x", "flip-y"
-# Added to the speed level on its logarithmic slider. Less gives the slow speeds more of the slider.
+# The speed slider is logarithmic in this offset plus the speed level (log2 of the generations a
+# second). A smaller offset gives the slow speeds more of the slider's length.
 _SPEED_SLIDER_OFFSET = 8
-_MAX_STATE_TITLE_LENGTH = 40
+_MAX_STATE_TITLE_LENGTH = 40  # Characters.
 
 # Sizes are in logical pixels.
 _FULL_TOOLBAR_WIDTH = 812  # A narrower toolbar leaves out the zoom, grid and theme buttons.
 _SPEED_SLIDER_WIDTH = 130
 _NARROW_SPEED_SLIDER_WIDTH = 110
-_DENSITY_SLIDER_WIDTH = 64
+_DENSITY_SLIDER_WIDTH = 64  # This slider sets the density of a random fill.
 _BRUSH_SLIDER_WIDTH = 170
 _SELECTION_OPTIONS_WIDTH = 560  # On a narrower canvas, the selection's buttons take two rows.
 
 # The state palette has large swatches for a rule with few states, and small ones otherwise.
-_MAX_LARGE_SWATCHES = 32
+_MAX_LARGE_SWATCHES = 32  # The most states that a rule can have and still get large swatches.
 _LARGE_SWATCH_SIDE = 24
 _LARGE_SWATCHES_PER_ROW = 8
 _SMALL_SWATCH_SIDE = 13
@@ -179,6 +186,7 @@ def _draw_swatch(ui: UiContext, colour: int, *, selected: bool) -> None:
 
 
 def _state_title(rule: Rule, state: int) -> str:
+    """Return a state's number, and its name if the rule has one for it."""
     name = family_of(rule).state_name(state)
     title = f"State {state}: {name}" if name else f"State {state}"
     return sanitise(title, _MAX_STATE_TITLE_LENGTH)

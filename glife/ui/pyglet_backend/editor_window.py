@@ -1,4 +1,8 @@
-"""The editor in a pyglet window, which makes frames only while something changes."""
+"""The editor in a pyglet window, which makes frames only while something changes.
+
+A *device* is an OpenGL context that glife computes and draws with. *Kernel trials* test and time
+the shaders that step the cells, once for each graphics driver, to choose the fastest.
+"""
 
 import contextlib
 import itertools
@@ -28,7 +32,7 @@ from glife.ui.pyglet_backend.input import InputHandler, Waker
 from glife.ui.pyglet_backend.macos import loop_interval, signals_end_the_loop
 from glife.ui.pyglet_backend.window import device_of, open_window, set_full_screen
 
-# The progress screen for the kernel trials, which check and time a device when it is new.
+# The progress screen for the kernel trials.
 
 _PROGRESS_BAR_WIDTH = 360  # Logical pixels.
 
@@ -96,16 +100,16 @@ def _build_progress_frame(
     return imgui.get_draw_data()
 
 
-# The editor in a pyglet window, which makes frames only while something changes.
+# The editor's window.
 
-_MIN_FRAME_SECONDS = 1 / 120  # Limits the frame rate where there is no vertical sync.
+_MIN_FRAME_SECONDS = 1 / 120  # The least time between frames, in case there is no vertical sync.
 
 
 class EditorWindow(Backend):
     """A desktop window with an `EditorApp` in it, and the loop that schedules its frames.
 
-    A `size` or `theme` of None is taken from the settings. Only a size that came from the settings
-    is written back to them when the window is resized.
+    A `size` or `theme` of None is taken from the user's settings. If `size` is None, resizing the
+    window updates those settings. `memory` is the engine's budget in bytes.
     """
 
     def __init__(
@@ -154,7 +158,11 @@ class EditorWindow(Backend):
         run: bool,
         then: Callable[[Editor], object] | None = None,
     ) -> None:
-        """Open the first pattern, as `EditorApp.open` does. If that fails, close the window."""
+        """Open the first pattern, which `reading` holds. If that fails, close the window.
+
+        `source` is the file or pattern name that the user gave, and `run` starts it running. The
+        callback, if given, is called with the editor once the pattern is open.
+        """
         try:
             self.frame()
             self.app.open(reading, source, run=run, then=then)
@@ -202,6 +210,7 @@ class EditorWindow(Backend):
         set_full_screen(self.window, full_screen)
 
     def present(self) -> None:
+        """Show the frame that has just been drawn, by swapping buffers."""
         self.window.flip()
 
     def request_frame(self) -> None:

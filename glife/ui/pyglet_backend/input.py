@@ -1,4 +1,7 @@
-"""Turning pyglet's callbacks into the editor's events, and waking pyglet's loop from a thread."""
+"""Turning pyglet's callbacks into the editor's events, and waking pyglet's loop from a thread.
+
+The *key table* is the editor's list of keyboard shortcuts, which names keys as in "Ctrl+Left".
+"""
 
 import sys
 from collections.abc import Callable
@@ -45,7 +48,7 @@ class Waker(pyglet.event.EventDispatcher):
         self._loop = pyglet.app.platform_event_loop
 
     def wake(self) -> None:
-        """Have the callback called soon, unless that has been asked for already."""
+        """Have the callback called soon, unless a call is already pending."""
         if not self._is_pending:
             self._is_pending = True
             self._loop.post_event(self, "on_wake")
@@ -62,8 +65,8 @@ Waker.register_event_type("on_wake")
 class InputHandler:
     """A collector of a window's input as events. pyglet calls the `on_` methods.
 
-    `request_frame` is called whenever a frame is needed. A held key does not repeat while
-    `is_backlogged` says that the editor has not dealt with earlier events.
+    `request_frame` is called whenever a frame is needed. `is_backlogged` returns whether the editor
+    still has earlier events to handle. While it does, key repeats are dropped.
     """
 
     def __init__(
@@ -110,9 +113,10 @@ class InputHandler:
         self._add_event(Scroll(notches))
 
     def on_key_press(self, symbol: int | None, modifiers: int) -> bool:
-        """Add a `KeyPress` for a key that types nothing, or for a chord with Ctrl.
+        """Add a `KeyPress` for a key that types nothing, or for a shortcut with Ctrl.
 
-        Keys that type something come through `on_text`, which knows the layout and repeats.
+        Keys that type something come through `on_text`, which allows for the keyboard layout and
+        for key repeat.
         """
         symbol = symbol or 0  # macOS has none for many keys of other layouts.
         # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.

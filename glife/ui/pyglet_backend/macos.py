@@ -20,7 +20,7 @@ _SIGNAL_POLL_SECONDS = 0.25  # How often an idle event loop wakes, so that Pytho
 
 
 def import_event_loop() -> None:
-    """Import pyglet.app, and undo its binding of SIGINT and SIGTERM to ending the process."""
+    """Import pyglet.app, and restore the SIGINT and SIGTERM handlers that the import replaces."""
     previous_handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
     importlib.import_module("pyglet.app")
     for number, handler in previous_handlers.items():
@@ -31,7 +31,8 @@ def import_event_loop() -> None:
 def loop_interval(frame_seconds: float) -> float | None:
     """Return the interval to give `pyglet.app.run`, which is None except on macOS.
 
-    On Apple silicon a timer drives the loop, and None would make it fire every 0.1 ms.
+    On Apple silicon a timer drives pyglet's loop, and None would make it fire every 0.1 ms. There
+    the interval is `frame_seconds`, the least time between frames.
     """
     if sys.platform != "darwin":
         return None
@@ -41,9 +42,10 @@ def loop_interval(frame_seconds: float) -> float | None:
 
 @contextlib.contextmanager
 def signals_end_the_loop() -> Iterator[None]:
-    """Make a stop signal end pyglet's loop on macOS, and raise it again after the block.
+    """Within the block, make a signal such as SIGINT or SIGTERM end pyglet's loop on macOS.
 
-    A handler cannot simply raise an exception there, because Cocoa's callbacks swallow it.
+    The signal is raised again after the block. A handler cannot simply raise an exception inside
+    the loop, because Cocoa's callbacks swallow it.
     """
     received: list[int] = []
 
@@ -67,7 +69,10 @@ def signals_end_the_loop() -> Iterator[None]:
 
 @functools.cache
 def make_quit_ask_first() -> None:
-    """Make Cmd+Q and Quit in the Dock ask the window to close, and not end the process at once."""
+    """Make Cmd+Q and the Dock's Quit send the window a close request, and not end the process.
+
+    The editor can then ask about unsaved work.
+    """
     cocoa: Any = importlib.import_module("pyglet.app.cocoa")
 
     @cocoa._AppDelegate_Implementation._AppDelegate.method("Q@")  # type: ignore[untyped-decorator]

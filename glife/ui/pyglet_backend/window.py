@@ -1,4 +1,7 @@
-"""Opening a pyglet window and its OpenGL device, with workarounds for pyglet's bugs."""
+"""Opening a pyglet window and its OpenGL device, with workarounds for pyglet's bugs.
+
+A `Device` is glife's wrapper round an OpenGL context.
+"""
 
 import contextlib
 import sys
@@ -13,14 +16,14 @@ from glife.render import Size
 from glife.system import NoGLError
 from glife.ui.pyglet_backend.macos import make_quit_ask_first
 
-_MIN_WINDOW_SIZE = 640, 480  # Logical pixels.
+_MIN_WINDOW_SIZE = 640, 480  # Logical pixels, which are scaled for the display.
 _DEFAULT_DPI = 96
 _MIN_DPI = 48  # An Xft.dpi setting outside these limits is ignored.
 _MAX_DPI = 960
 
-# The flags of an XdndEnter message, which begins a drag and drop on X11.
-_XDND_HAS_TYPE_LIST = 1  # The source offers more than the three types that fit in the message.
-_XDND_VERSION_SHIFT = 24
+# The layout of the flags word of an XdndEnter message, which begins a drag and drop on X11.
+_XDND_HAS_TYPE_LIST = 1  # The bit that is set if the source offers more than three data types.
+_XDND_VERSION_SHIFT = 24  # The position of the lowest bit of the protocol's version.
 
 
 def open_window(size: Size, *, visible: bool = True) -> Any:
@@ -82,7 +85,10 @@ def set_full_screen(window: Any, full_screen: bool) -> None:
 
 
 def _patch_x11_classes() -> Any:
-    """Fix how pyglet reads the DPI on X11, and return a window class that takes any file drag."""
+    """Fix how pyglet reads the DPI on X11, and return a window class with a fix for file drops.
+
+    pyglet's own class fails on a drag that offers three data types or fewer.
+    """
     from pyglet.display.xlib import XlibScreen
     from pyglet.libs.x11 import xlib
     from pyglet.window.xlib import XlibWindow
