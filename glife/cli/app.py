@@ -1,4 +1,4 @@
-"""The `glife` command: it runs a subcommand, and turns errors and Ctrl+C into exit statuses."""
+"""The `glife` command, which runs a subcommand and turns errors and Ctrl+C into exit statuses."""
 
 import contextlib
 import difflib
@@ -37,8 +37,11 @@ COMMANDS = {
 _TOP_LEVEL_FLAGS = ("-h", "--help", "--version")  # These need no subcommand.
 _FAILURE_STATUS = 1  # The exit status when the device, memory, disk or network fails.
 _USAGE_STATUS = 2  # The exit status for bad usage or input.
-_MIN_TYPO_SIMILARITY = 0.75  # A word this like a command's name, from 0 to 1, is a typo for it.
-_INTERRUPT_GRACE_SECONDS = 0.3  # How long a KeyboardInterrupt has to act before a forced exit.
+# How similar a word must be to a subcommand's name to count as a typo, as a difflib ratio from 0 to
+# 1.
+_MIN_TYPO_SIMILARITY = 0.75
+# How long after Ctrl+C to wait for KeyboardInterrupt to be raised, before forcing an exit.
+_INTERRUPT_GRACE_SECONDS = 0.3
 
 
 class _LazyGroup(click.Group):
@@ -82,7 +85,7 @@ def glife() -> None:
 
 
 class _NoticeHandler(logging.Handler):
-    """A log handler that prints glife's notices on standard error."""
+    """A log handler that prints glife's warnings and other log messages on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print_to_stderr(f"glife: {record.getMessage()}")
@@ -123,7 +126,10 @@ def run_command(arguments: list[str]) -> int:
 
 
 def _add_default_command(arguments: list[str]) -> list[str]:
-    """Put "view" before arguments that name no subcommand, unless the first is a typo for one."""
+    """Insert the default subcommand, "view", if the arguments name none.
+
+    Raise UsageError instead if the first argument looks like a mistyped subcommand.
+    """
     if not arguments:
         return ["view"]
     first = arguments[0]

@@ -1,4 +1,8 @@
-"""The commands that check and measure this computer: `glife doctor` and `glife bench`."""
+"""The commands that check and measure this computer: `glife doctor` and `glife bench`.
+
+A *kernel* is one variant of the shader that steps the cells. A *self-check* runs a small soup on an
+engine, and compares the result with that of the simple numpy engine.
+"""
 
 import contextlib
 import math
@@ -30,30 +34,35 @@ _Row = tuple[str, str]  # A label and its value, which make one line of the doct
 
 # The keys of the doctor's report on one GL device. Each is null until it is known.
 _DEVICE_KEYS = (
-    "device",
-    "version",
-    "software",
-    "max_texture",
-    "memory_budget",
-    "max_cells",
-    "kernel",
-    "shape",
-    "kernels",
-    "self_check",
+    "device",  # The device's name.
+    "version",  # Its OpenGL version.
+    "software",  # Whether it is a software renderer.
+    "max_texture",  # The greatest side of a texture, in texels.
+    "memory_budget",  # The bytes that the engine may use for cells.
+    "max_cells",  # How many cells fit in that budget.
+    "kernel",  # The kind of shader in the chosen kernel: "compute" or "fragment".
+    "shape",  # A description of the chosen kernel, with its tuning parameters.
+    "kernels",  # Each kernel that was tried, with its cell updates a second or its fault.
+    "self_check",  # Whether the self-check passed.
 )
-# The soup that the doctor checks HashLife on.
+# The side, in cells, of the soup in HashLife's self-check, and the generations that it is run for.
 _HASHLIFE_SOUP_SIDE = 96
 _HASHLIFE_SOUP_GENERATIONS = 100
 
+# The sides of the square soups that are timed, in cells.
 _BENCH_SOUP_SIDES = (256, 1024, 4096, 16384, 65536)
 _BENCH_AREA_RATIO = 16  # Each soup has this many times the cells of the one before.
-_BENCH_GENERATIONS = 128  # A soup this young has no still tile for the engine to skip.
+# The generations in each timed run. They are few enough that no part of the soup settles, so the
+# engine can skip no work.
+_BENCH_GENERATIONS = 128
 _MAX_BENCH_RUN_SECONDS = 6.0  # A soup that would take longer to run once is left out.
-# Each soup is run again until the runs add up to this long, or there are this many.
+# A soup's run is repeated until the total time or the number of runs reaches one of these limits.
 _BENCH_SECONDS_PER_SOUP = 1.0
 _MAX_BENCH_RUNS_PER_SOUP = 25
-_CHECKED_SQUARE_SIDE = 96  # The size of the parts of a timed soup that are checked against numpy.
-_CHECKED_SQUARE_OVERHANG = 16  # How far those at the soup's corners reach outside it, in cells.
+# After a soup is timed, three squares of it are compared with the numpy engine's result: one in the
+# middle and two at opposite corners. This is their side, in cells.
+_CHECKED_SQUARE_SIDE = 96
+_CHECKED_SQUARE_OVERHANG = 16  # How far the two corner squares reach outside the soup, in cells.
 
 
 @click.command("doctor")
@@ -100,8 +109,8 @@ def _check_device(
 ) -> _Report:
     """Time a device's kernels, run its self-check, and return its report.
 
-    Any error is added to `problems`. If `earlier_report` is of a device with the same name and
-    version, its timings are used again.
+    Any error is added to `problems`. If `earlier_report` describes a device with the same name and
+    version, that report's timings are reused.
     """
     report: _Report = dict.fromkeys(_DEVICE_KEYS)
     report.update(
@@ -216,7 +225,7 @@ def _device_rows(report: _Report) -> list[_Row]:
 
 
 def _describe_code_cache(cache: _Report) -> str:
-    """Say where numba keeps HashLife's compiled code, or why it cannot."""
+    """Return text that says where numba caches HashLife's compiled code, or why it cannot."""
     if cache["write_error"]:
         where = f" in {cache['folder']}" if cache["folder"] else ""
         return (
@@ -265,7 +274,7 @@ def bench_command(as_json: bool) -> None:
 
 
 def _time_soup(engine: GpuEngine, side: int) -> float:
-    """Return the median seconds that a square soup takes to run, and check the cells it gives."""
+    """Return the median seconds that a square soup takes to run, and verify the result."""
     soup = random_soup(side, side, seed=1).pattern
     timings: list[float] = []
     while sum(timings) < _BENCH_SECONDS_PER_SOUP and len(timings) < _MAX_BENCH_RUNS_PER_SOUP:

@@ -1,4 +1,7 @@
-"""The `glife duel` command, which starts a duel against the computer or at one screen."""
+"""The `glife duel` command, which starts a duel: a two-player game played on a Life board.
+
+The opponent is the computer, or a second person at the same screen.
+"""
 
 import click
 

@@ -1,4 +1,9 @@
-"""The `glife host` command, which shares a board or a duel, with a window or without one."""
+"""The `glife host` command, which lets guests on the network join a shared board or a duel.
+
+A *shared board* is a universe that several people edit and run together. A *duel* is a two-player
+game played on a Life board. The *invitation* is the string that a guest needs in order to connect.
+A *headless* host has no window.
+"""
 
 import contextlib
 import signal
@@ -36,7 +41,7 @@ from glife.system.files import home_folder
 from glife.system.interrupts import STOP_SIGNALS
 from glife.ui import open_editor
 
-_POLL_SECONDS = 0.2  # The longest that a headless host waits between turns of its main loop.
+_POLL_SECONDS = 0.2  # The longest wait between iterations of a headless host's main loop.
 
 
 @click.command("host")
@@ -58,7 +63,7 @@ _POLL_SECONDS = 0.2  # The longest that a headless host waits between turns of i
 @click.option(
     "--address",
     metavar="NAME",
-    help="The address to put in the invitation, if guests know this computer by another.",
+    help="The address to put in the invitation, if guests cannot use the one in --listen.",
 )
 @click.option(
     "--cert", metavar="FILE", help="A PEM certificate to use instead of a self-signed one."
@@ -126,7 +131,7 @@ def command(
     def start_sharing(editor: Editor) -> None:
         sharing.serve(editor, server, options.seed)
         if not duel:
-            with _lock_orphans(editor.tab.recovery) as orphans:
+            with _lock_abandoned_autosaves(editor.tab.recovery) as orphans:
                 print_unsaved_boards(orphans)
         _print_invitation(server)
 
@@ -150,7 +155,7 @@ def command(
 
 
 def _refuse_options(names: Iterable[str], reason: str) -> None:
-    """Raise InputError, giving `reason`, if any of these options is on the command line."""
+    """Raise InputError, giving `reason`, if any of the named options is on the command line."""
     context = click.get_current_context()
     given = sorted(
         f"--{name.replace('_', '-')}"
@@ -162,7 +167,7 @@ def _refuse_options(names: Iterable[str], reason: str) -> None:
 
 
 def _print_invitation(server: Server) -> None:
-    """Print the invitation alone on standard output, so that it can be piped to a guest."""
+    """Print only the invitation on standard output, so that it can be piped to `glife join`."""
     print(server.invitation, flush=True)
     print_to_stderr("glife: guests run `glife join`, and paste the invitation when it asks")
 
@@ -170,7 +175,7 @@ def _print_invitation(server: Server) -> None:
 def _run_headless_loop(
     server: Server, tick: Callable[[], object], wake_event: threading.Event
 ) -> None:
-    """Print the invitation, and then report who comes and goes until `tick` or Ctrl+C raises.
+    """Print the invitation, then report guests joining and leaving until `tick` or Ctrl+C raises.
 
     `tick` is called several times a second, and at once when `wake_event` is set.
     """
@@ -199,11 +204,14 @@ def _host_headless_board(
     recover: str | None,
     options: LoadOptions,
 ) -> None:
-    """Serve a board with no window until a signal or an error stops it, and then save it."""
+    """Serve a board with no window until a signal or an error stops it, and then save it.
+
+    `source`, `output` and `recover` are the values of SOURCE, --output and --recover.
+    """
     recovery = Recovery(home_folder())
     output_at_start = HostOutput.found_at(output)
     with contextlib.ExitStack() as stack:
-        orphans = stack.enter_context(_lock_orphans(recovery))
+        orphans = stack.enter_context(_lock_abandoned_autosaves(recovery))
         board, recovered_from = choose_starting_board(source, output, recover, orphans, options)
         others = [orphan for orphan in orphans if orphan is not recovered_from]
         print_unsaved_boards(others)
@@ -236,8 +244,8 @@ def _host_headless_board(
 
 
 @contextlib.contextmanager
-def _lock_orphans(recovery: Recovery) -> Iterator[list[Orphan]]:
-    """Find the autosave files that nobody is using, and lock them until the block ends."""
+def _lock_abandoned_autosaves(recovery: Recovery) -> Iterator[list[Orphan]]:
+    """Yield the autosave files that earlier glife processes left behind, locked for the block."""
     orphans = recovery.find_orphans()
     try:
         yield orphans
@@ -248,7 +256,7 @@ def _lock_orphans(recovery: Recovery) -> Iterator[list[Orphan]]:
 
 @contextlib.contextmanager
 def _defer_stop_signals() -> Iterator[list[int]]:
-    """Collect stop signals in a list instead of raising, so that none can cut a save short."""
+    """Record signals such as SIGINT and SIGTERM in the yielded list, so that none aborts a save."""
     received: list[int] = []
     # Only the main thread may set a signal's handler.
     numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()

@@ -1,4 +1,10 @@
-"""The files of a headless host: the board that it starts from, its autosave, and its -o file."""
+"""The files of `glife host --headless`, which shares a board with guests and has no window.
+
+The host starts from SOURCE, from its *-o file* (the `output` that it saves the board to at exit),
+or from an autosave file. An *orphan* is an autosave file that an earlier glife process left behind,
+and that no process is using now. A *rescue file* is a copy of the board under a new name, which is
+written when the board cannot be saved in the usual place.
+"""
 
 import contextlib
 import shlex
@@ -19,18 +25,23 @@ from glife.system.outputs import is_replaceable, remember_output
 
 # Saving a headless host's board: to an autosave file as it goes, and to its -o file at the end.
 
-# The name under which a host's output is recorded, so that a later host knows it may replace it.
-WRITER_NAME = "glife host"
+# glife records which command wrote each output file, so that a command may overwrite only its own
+# files. This is the host's name in that record.
+COMMAND_NAME = "glife host"
 
-_LOSSLESS_SUFFIXES = (".mc", ".rle")  # The formats that can hold any board, for a rescue.
+_LOSSLESS_SUFFIXES = (".mc", ".rle")  # The formats for a rescue file, which can hold any board.
 
 
 class BoardSaver:
-    """The saver of a headless host's board. As in the editor, running alone is not unsaved work.
+    """Saves a headless host's board: to an autosave file as it is edited, and to -o at exit.
 
-    `recovered_from` is the autosave file that the board came from, which is deleted once the board
-    is safe elsewhere. `output` is the -o file, and `output_at_start` describes it as it was when
-    the host started. `extent` is the rectangle that the board was read with, dead margins included.
+    Only edits count as unsaved work. Running the board does not.
+
+    `thread` is the thread that owns the board, and `recovery` writes the autosave file.
+    `recovered_from` is the orphan that the board came from, which is deleted once the board is
+    saved elsewhere. `output_at_start` has the -o file's size and mtime from when the host started.
+    `extent` is the rectangle that the board was read with, dead margins included. `force` allows a
+    format that loses part of the board.
     """
 
     def __init__(
@@ -55,7 +66,7 @@ class BoardSaver:
         self._unedited_marker = None if recovered_from else thread.replica.initial_change_marker
 
     def autosave(self, *, now: bool = False) -> None:
-        """Bring the autosave file up to date, if there are edits and it is time, or else `now`."""
+        """Autosave the board if it has been edited and an autosave is due. `now` makes one due."""
 
         def read_contents() -> RecoveryContents:
             return RecoveryContents.of_shared_board(self._read_board(), self._output_at_start)
@@ -67,7 +78,7 @@ class BoardSaver:
             self._discard_recovered_autosave()
 
     def stop_and_save(self) -> None:
-        """Stop sharing and save the board, or else say where its autosave file is kept."""
+        """Stop sharing and save the board. If an autosave file remains, print how to recover it."""
         # Sharing stops first, or an edit could be accepted and then not be in the file. An error
         # in telling the guests is no reason not to save.
         with contextlib.suppress(Exception):
@@ -87,7 +98,7 @@ class BoardSaver:
                 print_recovery_command(self._recovery.file, self._output_at_start)
 
     def _save_final_board(self, board: Snapshot, revision: Revision) -> None:
-        """Save the board to the -o file. With none, keep any edits in an autosave or a new file."""
+        """Save the board to the -o file, or else keep any edits in an autosave or rescue file."""
         has_edits = revision.edits is not self._unedited_marker
         is_autosaved = False
         if has_edits:
@@ -111,7 +122,7 @@ class BoardSaver:
             print_to_stderr(f"glife: saved {rescue_file}; give that as SOURCE to continue from it")
 
     def _write_output_from_autosave(self) -> None:
-        """Save the last autosaved board to the -o file, for when the engine's cells are lost."""
+        """Save the last autosaved board to the -o file, for when the live board cannot be read."""
         if not self._output:
             return
         autosaved = self._recovery.read()
@@ -129,7 +140,7 @@ class BoardSaver:
             if path == output and output.exists() and not self._output_at_start.is_unchanged():
                 raise LossError(f"{output} is left alone, since another program has changed it")
             formats.save_pattern(replace(board, extent=self._extent), path, force=self._force)
-            remember_output(path, WRITER_NAME)
+            remember_output(path, COMMAND_NAME)
 
         save_with_fallback(save, output, "rescued", _LOSSLESS_SUFFIXES)
         self._discard_autosaves()
@@ -146,17 +157,20 @@ class BoardSaver:
             self._recovered_from = None
 
     def _read_revision(self) -> Revision:
-        """Return the board's change marker and generation, which together identify its state."""
+        """Return the board's version: a token that changes with each edit, and the generation."""
         replica = self._thread.replica
         return self._thread.call(lambda: Revision(replica.change_marker, replica.engine.generation))
 
     def _read_board(self) -> Snapshot:
-        """Return a snapshot of the board, taken on the board's thread."""
+        """Return a snapshot of the board, taken on the thread that owns the board."""
         return self._thread.call(self._thread.replica.snapshot)
 
 
 def print_recovery_command(autosave_file: Path, output: HostOutput) -> None:
-    """Print the command that continues from an autosave file, with its -o if that is unchanged."""
+    """Print the `glife host` command line that continues from an autosave file.
+
+    The command line includes the earlier host's -o file, `output`, unless that file has changed.
+    """
     arguments = ["glife", "host", "--headless", "--recover", str(autosave_file)]
     if output.path and output.is_unchanged():
         arguments += ["-o", output.path]
@@ -165,8 +179,6 @@ def print_recovery_command(autosave_file: Path, output: HostOutput) -> None:
 
 
 # Choosing the board that a headless host starts with, so that its -o file loses nothing.
-#
-# An `Orphan` is an autosave file that an earlier glife left behind, and that nobody is using now.
 
 
 class StartingBoard(NamedTuple):
@@ -185,8 +197,8 @@ def choose_starting_board(
 ) -> StartingBoard:
     """Choose the first board from an autosave file, the -o file, SOURCE or an empty board.
 
-    They are preferred in that order. Unless `options.force` is set, a choice is refused if saving
-    the board would then lose anything.
+    They are preferred in that order. `recover` is the autosave file that --recover names. Unless
+    `options.force` is set, a board is refused if saving it to the -o file would lose anything.
     """
     start: StartingBoard | None
     if recover is not None:
@@ -200,7 +212,8 @@ def choose_starting_board(
             _refuse_overwriting(output, remedy="leave out SOURCE to continue from it")
         start = StartingBoard(read_board(source, options).pattern)
     if output is not None and not options.force:
-        formats.check_format(start.board, output, any_state=True)  # Guests may draw any state.
+        # Guests may draw any state.
+        formats.check_format(start.board, output, require_all_states=True)
     return start
 
 
@@ -232,7 +245,7 @@ def _find_orphan(file: str, orphans: list[Orphan]) -> Orphan:
 
 
 def _recover_from(orphan: Orphan, output: str | None, *, force: bool) -> StartingBoard:
-    """Read a host's autosave file, refusing it if its board would replace an unrelated -o file."""
+    """Read an orphan's board. Unless forced, refuse if it would replace an unrelated -o file."""
     board = orphan.read().pattern
     if not orphan.host_output:
         raise InputError(f"{orphan.file} holds an editor's work; run `glife`, which offers it")
@@ -263,7 +276,7 @@ def _recover_for_output(
 
 
 def _was_meant_for(orphan: Orphan, output: str) -> bool:
-    """Return whether the orphan's host was going to save over `output`, as that file is now."""
+    """Return whether the orphan's host had `output` as its -o file, and that file is unchanged."""
     intended = orphan.host_output
     if not (intended and intended.path):
         return False
@@ -291,9 +304,9 @@ def _continue_from_output(source: str | None, output: str, options: LoadOptions)
 
 
 def _read_without_loss(file: str, options: LoadOptions) -> Snapshot:
-    """Read a file that will be saved over, refusing it if the board is not all that it holds."""
+    """Read the -o file, or refuse it if saving the board back would lose part of its contents."""
     remedy = "choose another name for -o"
-    if not (formats.keeps_everything(file) or is_replaceable(file, WRITER_NAME)):
+    if not (formats.keeps_everything(file) or is_replaceable(file, COMMAND_NAME)):
         # A picture's colours or a list's comments are not read, and could not be written back.
         refuse_loss(f"{file} would be lost, since no host wrote it as it is now", remedy)
     try:
@@ -315,7 +328,7 @@ def _read_without_loss(file: str, options: LoadOptions) -> Snapshot:
 
 
 def _agrees_with_options(board: Snapshot, options: LoadOptions) -> bool:
-    """Return whether --rule, --edges and --size ask only for what this board has already."""
+    """Return whether --rule, --edges and --size would leave this board as it is."""
     empty = pattern_of(Snapshot(rule=board.rule, topology=board.topology))
     try:
         requested = _apply_options(empty, options).pattern
@@ -332,7 +345,7 @@ def _apply_options(empty: Pattern, options: LoadOptions) -> formats.ReadResult:
 def _refuse_overwriting(output: str, remedy: str) -> None:
     """Raise LossError, which suggests `remedy`, if the -o file exists and is not empty.
 
-    Even a host's own earlier output is refused, since no command can draw that again.
+    Even an earlier host's -o file is protected, since what its guests drew cannot be regenerated.
     """
     if _is_nonempty_file(output):
         refuse_loss(f"{output} would be lost, since this board would replace it", remedy)

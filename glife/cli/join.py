@@ -1,4 +1,8 @@
-"""The `glife join` command, which opens a window on a board or a duel that a host shares."""
+"""The `glife join` command, which opens a window on what `glife host` shares over the network.
+
+That is a board that several people edit together, or a duel (a two-player game). The *invitation*
+is the string that the host prints, and that a guest needs in order to connect.
+"""
 
 import contextlib
 import sys
@@ -34,8 +38,8 @@ def command(
 ) -> None:
     """Open a board or a duel that someone shares.
 
-    If there is no INVITATION, glife asks for it, or reads it from standard input. That is safer,
-    since other users of this computer can see a command line.
+    If there is no INVITATION, glife asks for it, or reads it from standard input. That is safer
+    than giving it as an argument, which other users of this computer can see.
     """
     if invitation is None or invitation == "-":
         invitation = _read_invitation()
@@ -53,7 +57,7 @@ def command(
 def _read_invitation() -> str:
     """Return the first line of standard input that is not blank, with a prompt at a terminal.
 
-    It does not wait for the end of the input, so that a host can be piped to a guest.
+    It does not wait for EOF, so that `glife host | glife join` works while the host keeps running.
     """
     if sys.stdin is not None and not sys.stdin.closed:
         if sys.stdin.isatty():

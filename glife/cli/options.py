@@ -1,4 +1,7 @@
-"""The click options that several commands share, and the check of their output files."""
+"""The click options that several commands share, and the check of their output files.
+
+A SOURCE is the argument that names a pattern: a file, a gallery name, an apgcode or a random soup.
+"""
 
 import dataclasses
 import functools
@@ -54,7 +57,8 @@ _SOURCE_OPTIONS = [
     click.option(
         "--edges",
         type=click.Choice(EDGES, case_sensitive=False),
-        help="The kind of edge that the board has. [default: the rule's suffix, else infinite]",
+        help="The kind of edge that the board has. "
+        "[default: as in the rule's suffix, such as :T100,80, or else infinite]",
     ),
     click.option(
         "--size",
@@ -92,7 +96,8 @@ _SOURCE_OPTIONS = [
 engine_option = click.option(
     "--engine",
     type=click.Choice(engine_names(), case_sensitive=False),
-    help="The engine that steps the cells. [default: auto, which moves them to the fastest]",
+    help="The engine that steps the cells. "
+    "[default: auto, which switches to whichever engine is fastest]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 theme_option = click.option(
@@ -103,7 +108,8 @@ theme_option = click.option(
 exposure_option = click.option(
     "--exposure",
     metavar="auto|N",
-    help="The brightness of the zoomed-out view; 1 suits ash. [default: auto]",
+    help="The brightness of the zoomed-out view, as a multiplier. At 1, the density of a settled "
+    "soup shows well; use more for sparser patterns. [default: auto]",
 )
 window_option = click.option("--window", metavar="WxH", help="The size of the window.")
 name_option = click.option("--name", help="Your name, as the other users see it.")
@@ -127,10 +133,12 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
-def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: bool) -> None:
-    """Refuse, before any work is done, outputs that cannot be written or that would lose a file.
+def check_outputs(source: str, paths: Iterable[str | None], command_name: str, force: bool) -> None:
+    """Refuse, before any work is done, output paths that cannot or should not be written.
 
-    `writer` is the command's name, such as "glife run". It may replace its own earlier outputs.
+    Unless `force` is set, an output may not be the file of `source`. It may replace only a file
+    that is empty, or that the same command, such as "glife run", wrote and nothing has changed
+    since.
     """
     for path in paths:
         if path is None:
@@ -138,4 +146,4 @@ def check_outputs(source: str, paths: Iterable[str | None], writer: str, force: 
         require_writable(path)
         if not force:
             refuse_overwriting_input(source, [path])
-            require_replaceable(path, writer)
+            require_replaceable(path, command_name)

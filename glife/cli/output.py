@@ -26,7 +26,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # All but ta
 _BAR_DELAY_SECONDS = 0.3  # Work that ends sooner shows no bar.
 _BAR_REDRAW_SECONDS = 0.05  # The least time between two drawings of the bar.
 _STDERR_DESCRIPTOR = 2  # The highest of the three standard file descriptors.
-_MAX_SECONDS_LEFT = 1e9  # A forecast can be more than a timedelta holds.
+_MAX_SECONDS_LEFT = 1e9  # The cap on the time left that is shown, so that a timedelta can hold it.
 
 
 class _ClosedOutput(io.StringIO):
@@ -66,7 +66,7 @@ def print_to_stderr(message: str) -> None:
 
 
 def print_summary(text: str) -> None:
-    """Print the summary of a result that is in a file, unless standard output is closed."""
+    """Print a summary of a result that was saved to a file. Do nothing if stdout is closed."""
     if not isinstance(sys.stdout, _ClosedOutput):
         print(sanitise(text))
 
@@ -77,9 +77,9 @@ def print_json(value: Any) -> None:
 
 
 class ProgressBar:
-    """An `OnProgress` that draws a bar, which pulses while the total is not known.
+    """A progress callback that draws a bar, which pulses while the total is not known.
 
-    With no `display` it draws nothing. `progress_bar` makes one.
+    `display` is the rich display to draw on, or None to draw nothing. Make one with `progress_bar`.
     """
 
     def __init__(self, display: "rich.progress.Progress | None") -> None:
@@ -111,11 +111,11 @@ class ProgressBar:
         self._display.start()
 
     def show_stage(self, stage: str, done: int, total: int) -> None:
-        """Draw the bar. Pass this as the `progress` argument of a public function."""
+        """Draw the bar. This has the signature of the `progress` callback in glife's Python API."""
         self(Progress(stage, done, total))
 
     def set_time_left(self, seconds: float) -> None:
-        """Count down from a forecast, in place of the estimate that assumes a steady speed."""
+        """Count down from `seconds`, in place of rich's estimate, which assumes a steady speed."""
         self._forecast_end_time = time.monotonic() + seconds
 
 
@@ -128,7 +128,7 @@ def _format_time_left(seconds: float | None) -> str:
 
 @contextlib.contextmanager
 def progress_bar(shown: bool = True) -> Iterator[ProgressBar]:
-    """Give a progress bar on standard error, and erase it afterwards.
+    """Yield a progress bar that draws on standard error, and erase it when the block ends.
 
     It is drawn only if `shown` is true and standard error is a terminal.
     """

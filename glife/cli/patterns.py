@@ -1,4 +1,7 @@
-"""The commands that list and convert pattern files: `glife patterns` and `glife convert`."""
+"""The commands that list and convert pattern files: `glife patterns` and `glife convert`.
+
+The *gallery* is the library of patterns that come with glife, plus those in the user's folders.
+"""
 
 import shutil
 import sys
@@ -16,10 +19,12 @@ from glife.sources.gallery import GalleryEntry, format_credit, gallery
 from glife.system.outputs import remember_output
 
 _MAX_DESCRIBED_MATCHES = 8  # A listing of more patterns than this leaves out their descriptions.
-_MAX_NAME_COLUMNS = 36  # Names are padded to the longest, or to this many characters.
-_PIPED_COLUMNS = 100  # The width of the text when it does not go to a terminal.
+_MAX_NAME_COLUMNS = 36  # The greatest width that names are padded to, in characters.
+_PIPED_COLUMNS = 100  # The width of the text, in characters, when it does not go to a terminal.
 _DESCRIPTION_INDENT = "    "
-_CONVERT_WRITER = "glife convert"  # Its name in the record of which command wrote each file.
+# glife records which command wrote each output file, so that a command may overwrite only its own
+# files. This is the name of `glife convert` in that record.
+_CONVERT_COMMAND_NAME = "glife convert"
 
 
 @click.command("patterns")
@@ -61,7 +66,7 @@ def _format_entry(entry: GalleryEntry, name_columns: int) -> str:
 def convert_command(source: str, file: str, options: LoadOptions) -> None:
     """Write SOURCE to FILE, in the format that FILE's extension names."""
     formats.check_extension(file)
-    check_outputs(source, [file], _CONVERT_WRITER, options.force)
+    check_outputs(source, [file], _CONVERT_COMMAND_NAME, options.force)
     pattern = load_source(source, options, unlimited_capacity).pattern
     formats.save_pattern(pattern, file, force=options.force)
-    remember_output(file, _CONVERT_WRITER)
+    remember_output(file, _CONVERT_COMMAND_NAME)

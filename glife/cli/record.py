@@ -1,4 +1,8 @@
-"""The `glife record` command, which saves a video, an animation or pictures of a pattern."""
+"""The `glife record` command, which saves a video, an animation or pictures of a pattern.
+
+`shot_options` are the options that decide what the recording shows, from --generations to
+--counter.
+"""
 
 from typing import Any
 
@@ -71,8 +75,8 @@ from glife.system import user_path
 def command(source: str, output: str, options: LoadOptions, **shot_options: Any) -> None:
     """Record SOURCE as a video, an animation or pictures.
 
-    This needs no window. There is a frame every --step generations from --start, and the last is
-    before --start plus --generations. A single picture shows --start plus --generations.
+    This needs no window. There is a frame every --step generations, from --start up to but not
+    including --start plus --generations. A single picture shows that final generation instead.
     """
     destination = Destination(user_path(output), "glife record", options.force)
     with progress_bar() as bar:

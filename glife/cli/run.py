@@ -49,24 +49,28 @@ from glife.system.tasks import OnProgress, Progress
 
 # The files that `glife run` writes: the final pattern, and the statistics.
 #
-# Whatever goes wrong with one, neither is thrown away. A result that cannot go where it was asked
-# to is saved under another name, and so is that of a run which is cut short.
+# No result is thrown away. One that cannot be saved under its own name, such as out.rle, is saved
+# as out.new.rle. The result of an interrupted or failed run is saved as out.partial.rle.
 
-RUN_WRITER = "glife run"  # The command's name in the record of which command wrote each file.
+# glife records which command wrote each output file, so that a command may overwrite only its own
+# files. This is the name of `glife run` in that record.
+COMMAND_NAME = "glife run"
 
-_FALLBACK_EXTENSIONS = (".rle", ".mc")  # Between them, these formats can hold any pattern.
-# An interrupted run saves a tree of more cells as a macrocell. Expanding it would take minutes.
+# The formats to try if the requested one fails. Between them, they can hold any pattern.
+_FALLBACK_EXTENSIONS = (".rle", ".mc")
+# The population above which an interrupted run saves a HashLife quadtree as macrocell, whatever
+# format was requested. Expanding the tree into single cells would take minutes.
 _MAX_EXPANDED_CELLS = 2**30
-# These stop a run, but leave its cells correct and so worth saving.
+# The errors that stop a run but leave its cells correct, and so worth saving.
 _RECOVERABLE_ERRORS = CapacityError, InputError, OSError, KeyboardInterrupt
 
 
 class RunFiles:
     """A context manager that saves a run's pattern to `output` and its statistics to `stats`.
 
-    Either name may be None. A failure to save is raised only on leaving the block, so that the
-    other file is still written. No interrupt cuts a save short. With `force`, a file is written
-    whatever that loses.
+    Either file name may be None. A failure to save one file is raised only on leaving the block, so
+    that the other file is still written. Ctrl+C is deferred during a save. With `force`, a file is
+    written even if that overwrites another file or the format loses part of the pattern.
     """
 
     def __init__(
@@ -108,7 +112,7 @@ class RunFiles:
 
     @contextlib.contextmanager
     def open_stats(self) -> Iterator[TextIO | None]:
-        """Give the open CSV file of statistics, or None if none was named.
+        """Yield the open CSV file of statistics, or None if no such file was named.
 
         If the block is interrupted or fails, the rows so far are saved under a "partial" name.
         """
@@ -158,13 +162,16 @@ class RunFiles:
     def _save_result(
         self, save: SaveFunction, name: str, fallback_extensions: tuple[str, ...] = ()
     ) -> None:
-        """Save a finished result to `name`, or else under a "new" name, and record any failure."""
+        """Save a finished result to `name`, or else under a "new" name, and record any failure.
+
+        `save` writes the result to a path. `fallback_extensions` are the other formats to try.
+        """
 
         def save_and_remember(path: Path) -> None:
             if not self._force:  # Someone may have made or changed the file during the run.
-                require_replaceable(path, RUN_WRITER)
+                require_replaceable(path, COMMAND_NAME)
             save(path)
-            remember_output(path, RUN_WRITER)
+            remember_output(path, COMMAND_NAME)
 
         try:
             save_with_fallback(save_and_remember, user_path(name), "new", fallback_extensions)
@@ -181,8 +188,8 @@ def _save_partial(
 ) -> None:
     """Save an unfinished result beside `name`, as in out.partial.rle, and give a notice.
 
-    The notice is `message` and the file's name, or why it could not be saved. `first_extension` is
-    tried in place of the extension of `name`.
+    The notice is `message` and the file's name, or why it could not be saved. The formats tried are
+    `first_extension` (by default the extension of `name`), and then `fallback_extensions`.
     """
     try:
         path = save_fallback_copy(
@@ -193,7 +200,7 @@ def _save_partial(
         log_warning(str(error))
 
 
-# The `glife run` command, which advances a pattern without a window.
+# The command and its loop.
 
 _DEFAULT_GENERATIONS = 100
 _DEFAULT_GENERATIONS_UNTIL_REPEAT = 1_000_000
@@ -252,7 +259,7 @@ def command(
         formats.check_extension(output)
     if output and stats and same_file(output, stats):
         raise InputError("-o and --stats name the same file; choose a different name for each")
-    check_outputs(source, [output, stats], RUN_WRITER, options.force)
+    check_outputs(source, [output, stats], COMMAND_NAME, options.force)
     if generations is None:
         generations = _DEFAULT_GENERATIONS_UNTIL_REPEAT if until_repeat else _DEFAULT_GENERATIONS
 
@@ -282,17 +289,17 @@ def command(
 
 
 def _check_output_format(start: Snapshot, output: str, generations: int) -> None:
-    """Refuse a format that will not hold the result, before the run and not after it."""
+    """Refuse, before the run, an output format that could not hold the run's result."""
     last = replace(start, generation=start.generation + generations)
-    formats.check_format(last, output, any_state=generations > 0)
+    formats.check_format(last, output, require_all_states=generations > 0)
 
 
 class _Runner:
-    """A loop that steps a universe, and stops whenever a board or a row of statistics is due.
+    """A loop that steps a universe, pausing to print its cells or write a row of statistics.
 
-    A board is printed every `print_every` generations, and a row is written to `stats_file` every
-    `stats_every`. `printed_region` is the least that a printed board shows, unless the universe is
-    bounded in both directions and so is printed whole.
+    The cells are printed every `print_every` generations, and a row is written to `stats_file`
+    every `stats_every` generations. A printout covers `printed_region`, enlarged to hold every
+    cell. A universe that is bounded in both directions is printed whole instead.
     """
 
     def __init__(
@@ -347,21 +354,22 @@ class _Runner:
 
     def write_last_row(self) -> None:
         """Write the last generation's statistics, unless that has just been done."""
-        if self._stats_file and not self._was_just_called(self._write_row):
+        if self._stats_file and not self._is_due_now(self._write_row):
             self._write_row()
 
     def print_last_board(self) -> None:
         """Print the last generation, unless that has just been done."""
-        if not self._was_just_called(self._print_board):
+        if not self._is_due_now(self._print_board):
             self._print_board()
 
-    def _was_just_called(self, write: Callable[[], None]) -> bool:
-        """Return whether this output function was due at the present generation."""
+    def _is_due_now(self, write: Callable[[], None]) -> bool:
+        """Return whether the present generation is one at which `run` calls the method `write`."""
         interval = self._output_intervals.get(write)
         return interval is not None and self._generations_done % interval == 0
 
     @property
     def _generations_done(self) -> int:
+        """The number of generations since the run began."""
         return self._universe.generation - self._first_generation
 
     def _print_board(self) -> None:

@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Open SOURCE in the editor.
 
-    With no SOURCE, it opens on a running glider gun.
+    With no SOURCE, the editor opens with a running glider gun.
     """
     open_editor(
         lambda: load_source(source or FIRST_SCENE, options),

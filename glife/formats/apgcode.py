@@ -3,6 +3,9 @@
 The cells after the prefix are in extended Wechsler format: strips five rows high, with a character
 from `0` to `v` for each column. `z` starts the next strip. `w` and `x` are gaps of 2 and 3 empty
 columns, and `y` with the next character is a gap of 4 to 39.
+
+The prefix is `xs` and the population for a still life, `xp` and the period for an oscillator, or
+`xq` and the period for a spaceship.
 """
 
 import re
@@ -19,30 +22,34 @@ from glife.formats.header import PatternBuilder
 from glife.formats.text import Text
 from glife.system import InputError, quote
 
-_ALPHABET = digits + ascii_lowercase
+_ALPHABET = digits + ascii_lowercase  # A character's value is its index here.
 _CHARACTER_TO_VALUE = bytes.maketrans(_ALPHABET.encode(), bytes(range(len(_ALPHABET))))
 _W_VALUE, _Y_VALUE, _Z_VALUE = map(_ALPHABET.index, "wyz")
 _STRIP_HEIGHT = 5
-_SHORT_GAPS = ("", "0", "w", "x")  # By their number of columns.
-_MAX_GAP_COLUMNS = 39
-_MAX_CODE_LENGTH = 2**22
+_SHORT_GAPS = ("", "0", "w", "x")  # The text for a gap of 0, 1, 2 and 3 empty columns.
+_MAX_GAP_COLUMNS = 39  # The widest gap that one `y` and its next character can stand for.
+_MAX_CODE_LENGTH = 2**22  # The longest apgcode that is read, in characters.
 
-# The part of a Catagolue address that comes before the code, if there is one.
+# The optional part of a Catagolue URL before the apgcode: `https://host/object/`.
 _URL_START = rb"(?:(?:https?://\S{1,99}?|catagolue\.[\w.]{1,99})/object(?:/|\?apgcode=))?"
-# The start of any apgcode, even of a kind that holds no cells.
+# The prefix of any apgcode, such as `xq4_`, even of a kind that encodes no cells.
 APGCODE_START = re.compile(rb"(?i)\s*+%s(?:x[spq][0-9]++|yl[0-9]++|ov|zz)_" % _URL_START)
+# A whole apgcode or its URL: `xq4_153` or `https://host/object/xq4_153/b3s23`.
 _CODE = re.compile(
     _URL_START
     + rb"(?P<code>x(?P<kind>[spq])(?P<number>[0-9]{1,20})_(?P<cells>[0-9a-z]++))"
-    + rb"(?:(?:/|&rule=)(?P<rule>[\w-]*+)/?)?(?:[?#]\S*+)?"  # An address names the rule next.
+    + rb"(?:(?:/|&rule=)(?P<rule>[\w-]*+)/?)?(?:[?#]\S*+)?"  # A URL names the rule next.
 )
+# The prefixes that encode no cells: linear growth (`yl`), oversized (`ov`) and unusual growth
+# (`zz`).
 _PREFIX_WITHOUT_CELLS = re.compile(_URL_START + rb"(yl|ov|zz)")
+# An apgcode of a multistate rule, which has several layers of cells: `xq4_153_482`.
 _CODE_WITH_LAYERS = re.compile(rb"x[spq][0-9]++(?>_[0-9a-z]*+){2,}+")
-_LONG_GAP = re.compile(rb"y.")
+_LONG_GAP = re.compile(rb"y.")  # A gap of 4 to 39 columns, such as `y3`.
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    """Read one apgcode, or the Catagolue address of one."""
+    """Read one apgcode, or the URL of its page on Catagolue."""
     written = text.data.strip().lower()
     start = len(text.data) - len(text.data.lstrip())
     code = _CODE.fullmatch(written) if len(written) <= _MAX_CODE_LENGTH else None
@@ -66,6 +73,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def _decode_wechsler(data: bytes, options: ReadOptions) -> Blocks:
+    """Return the cells that the part of an apgcode after the `_` encodes."""
     values = np.frombuffer(data.translate(_CHARACTER_TO_VALUE), np.uint8).astype(np.int64)
     # A `y` takes the next character for its length, so in `yyy` only every other one opens a gap.
     index = np.arange(len(values))
@@ -87,7 +95,7 @@ def _decode_wechsler(data: bytes, options: ReadOptions) -> Blocks:
 
 
 def _why_unreadable(written: bytes) -> str:
-    """Return the end of a sentence that says why this text is no apgcode that glife reads."""
+    """Return why `written` is not a readable apgcode, as a phrase to follow the quoted text."""
     if _PREFIX_WITHOUT_CELLS.match(written):
         return "names a kind of object but holds no cells; only xs, xp and xq codes do"
     if _CODE_WITH_LAYERS.fullmatch(written):
@@ -98,9 +106,10 @@ def _why_unreadable(written: bytes) -> str:
 
 
 def apgcode_of(variants: Iterable[tuple[Ints, Ints]], period: int, *, moves: bool) -> str:
-    """Return an object's apgcode, from the x and y of its cells in every phase and orientation.
+    """Return the apgcode of an object, which is a spaceship if `moves` is true.
 
-    The code is the shortest of theirs, and then the first in ASCII order.
+    `variants` holds the x and y of the object's cells in every phase and orientation. The shortest
+    encoding of any variant is chosen, and a tie goes to the first in ASCII order.
     """
     populations = {_encode_coordinates(xs, ys): len(xs) for xs, ys in variants}
     code = min(populations, key=lambda code: (len(code), code))
@@ -112,7 +121,7 @@ def apgcode_of(variants: Iterable[tuple[Ints, Ints]], period: int, *, moves: boo
 
 
 def encode_wechsler(cells: Blocks) -> str:
-    """Return the part of an apgcode after the `_`, for these cells as they lie."""
+    """Return the part of an apgcode after the `_`, without rotating or reflecting the cells."""
     box = cells.bounds
     if box is None:
         return "0"
@@ -136,6 +145,7 @@ def _encode_coordinates(xs: Ints, ys: Ints) -> str:
 
 
 def _encode_gap(columns: int) -> str:
+    """Return the characters that stand for this many empty columns."""
     longest_gaps, rest = divmod(columns, _MAX_GAP_COLUMNS)
     if rest < len(_SHORT_GAPS):
         return "yz" * longest_gaps + _SHORT_GAPS[rest]

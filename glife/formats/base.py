@@ -1,4 +1,9 @@
-"""What every reader works with: the input file, the caller's options and a collector of cells."""
+"""What every pattern reader uses: the input file, the caller's options and a collector of cells.
+
+A *word* is 64 cells of one row, as the bits of a uint64. A *block* is a square of 64 x 64 cells,
+stored as 64 words. A *resolver* is a function that takes a rule file's name and returns its text,
+or None.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -15,9 +20,10 @@ from glife.core.limits import require_coordinates, unlimited_capacity
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, resolve_user_rule
 from glife.system import InputError, WarningSink, log_warning
 
-_WORDS_PER_BATCH = 2**18
-_MIN_KEYS_PER_MERGE = 2**16
-_BLOCKS_PER_TILE = 4
+_WORDS_PER_BATCH = 2**18  # About how many words are made from runs of cells at a time.
+# How many blocks, duplicates included, must be added before the distinct ones are counted again.
+_MIN_BLOCKS_PER_RECOUNT = 2**16
+_BLOCKS_PER_TILE = 4  # An engine's capacity is counted in tiles, which are 128 x 128 cells.
 
 
 @dataclass(frozen=True)
@@ -25,32 +31,31 @@ class InputFile:
     """The bytes of a file that is being read."""
 
     data: bytes
-    where: str  # What messages call the file.
-    warn: WarningSink  # Is called with a note of whatever is lost or guessed.
+    display_name: str  # What messages call the file, such as its path or "standard input".
+    warn: WarningSink  # Called with a warning about anything that is lost or guessed.
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the caller may ask of a reader."""
+    """The caller's options for reading a pattern file."""
 
     rule: Rule | str | None = None  # Replaces the file's rule, as if the file had said it.
-    # The next four are for pictures.
-    size: tuple[int, int] | None = None  # A larger picture is refused, unless `scale` is set.
+    # The next four apply only to pictures (PNG, GIF and BMP).
+    # The board's width and height. A larger picture is refused, unless `scale` is set.
+    size: tuple[int, int] | None = None
     threshold: float | None = None  # The brightness, from 0 to 1, between dark and light.
     invert: bool = False  # Swap live and dead.
     scale: bool = False  # Shrink the picture to fit `size`.
     memory: int | None = None  # The budget for the cells, in bytes.
-    capacity_check: CapacityCheck = (
-        unlimited_capacity  # Checks the engine's capacity before the cells are made.
-    )
+    # Called with the pattern's size before its cells are allocated. It raises CapacityError if the
+    # engine could not hold them.
+    capacity_check: CapacityCheck = unlimited_capacity
     warn: WarningSink = log_warning  # Is called with each warning as it arises.
     force: bool = False  # Accept a file that is cut short.
-    resolvers: tuple[RuleResolver, ...] = (
-        resolve_user_rule,
-    )  # The resolvers of rule files, tried in order.
-    # A rule that the file names in words, and the location of that line. It is used if the file
-    # has no other rule.
-    stated_rule: tuple[str, str] = ("", "")
+    resolvers: tuple[RuleResolver, ...] = (resolve_user_rule,)  # Tried in order.
+    # The rule string from a comment or caption such as `!Rule: B36/S23`, and that line's location
+    # for messages, such as "a.cells, line 2". It applies if the file's format gives no rule.
+    rule_from_comment: tuple[str, str] = ("", "")
 
     def __post_init__(self) -> None:
         level: object = self.threshold
@@ -78,14 +83,14 @@ DEFAULT_OPTIONS = ReadOptions()
 class CellCollector:
     """Gathers a file's live cells a piece at a time, within the memory budget.
 
-    It holds 64-cell words until the end. One cell can cost a whole block, so the blocks are
-    counted, and checked against the budget, before any is made.
+    The cells are kept as words until `to_blocks`. One lone cell costs a whole block, so the blocks
+    are counted, and checked against the budget, before any block is allocated.
     """
 
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
-        # Each piece is the keys of some blocks, each word's row among those blocks' rows, and the
-        # words.
+        # A block's key is its position, packed in one number. Each piece is the keys of some
+        # blocks, each word's row among those blocks' rows, and the words.
         self._pieces: list[tuple[Keys, NDArray[np.uint32], Words]] = []
         self._keys: Keys = np.empty(0, np.complex128)  # Sorted and distinct.
         self._unmerged_keys: list[Keys] = []
@@ -99,8 +104,8 @@ class CellCollector:
         self._pieces.append((keys, row_indices, words))
         self._unmerged_keys.append(keys)
         self._unmerged_count += len(keys)
-        if self._unmerged_count > max(_MIN_KEYS_PER_MERGE, len(self._keys) // 2):
-            self._merge_keys()
+        if self._unmerged_count > max(_MIN_BLOCKS_PER_RECOUNT, len(self._keys) // 2):
+            self._recount_blocks()
 
     def add_cells(self, xs: Ints, ys: Ints) -> None:
         """Add the live cells at these coordinates."""
@@ -132,8 +137,8 @@ class CellCollector:
             self.add_words(columns, ys[run], words)
 
     def to_blocks(self) -> Blocks:
-        """Make the blocks of all the cells. This uses up the collector."""
-        self._merge_keys()
+        """Return all the cells as blocks. The collector cannot be used afterwards."""
+        self._recount_blocks()
         columns, block_rows = grid.split_keys(self._keys)
         tiles, _ = grid.group(columns >> 1, block_rows >> 1)
         self._options.capacity_check(Footprint(len(tiles), cells=len(self._keys)))
@@ -147,8 +152,8 @@ class CellCollector:
             require_coordinates(box.x, box.y, box.right - 1, box.bottom - 1)
         return blocks
 
-    def _merge_keys(self) -> None:
-        """Count the distinct blocks so far, and refuse them if they are too many."""
+    def _recount_blocks(self) -> None:
+        """Count the distinct blocks that the cells occupy so far, and refuse too many."""
         keys = np.concatenate([self._keys, *self._unmerged_keys])
         self._keys, _ = grid.group(*grid.split_keys(keys))
         self._unmerged_keys = []
@@ -156,5 +161,6 @@ class CellCollector:
         self._require_capacity(len(self._keys))
 
     def _require_capacity(self, block_count: int) -> None:
+        """Raise an error if this many blocks exceed the memory budget or the engine's capacity."""
         require_block_memory(block_count, "the pattern", self._options.memory)
         self._options.capacity_check(Footprint(block_count // _BLOCKS_PER_TILE, cells=block_count))

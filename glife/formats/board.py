@@ -1,4 +1,4 @@
-"""Reading and writing plain boards, as programming exercises and spreadsheets have them.
+"""Reading and writing plain boards: grids of symbols, as in coding exercises and spreadsheets.
 
 _*_        #       0,1,0       [[0, 1, 0],
 __*         #      0,0,1        [0, 0, 1],
@@ -37,37 +37,39 @@ from glife.system import InputError, quote
 
 _LIVE_SYMBOLS = b"*#OoXx@1"
 _DEAD_SYMBOLS = b"._-0"
-_SEPARATORS = b",;\t"
+_SEPARATORS = b",;\t"  # Between the fields of a spreadsheet's row.
 _BRACKETS_AND_QUOTES = b"[](){}\"'"
-_ASCII_FOR_SHAPE = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
+_ASCII_FOR_UNICODE_SYMBOL = dict.fromkeys("█■●⬛◼◾▪", b"#") | dict.fromkeys("□○⬜◻◽▫·░", b".")
 _LIVE_TO_STAR = bytes.maketrans(_LIVE_SYMBOLS, b"*" * len(_LIVE_SYMBOLS))
 
-# How far the message about a bad field looks: past the fault, and for signs of a spreadsheet.
+# How far past a bad character to read, so that an error can quote the spreadsheet field with it.
 _MAX_FIELD_BYTES = 400
+# How much of the text is searched to decide whether an error should treat it as a spreadsheet.
 _SPREADSHEET_SAMPLE_BYTES = 4000
 
 _SPACE = re.compile(rb"[ \t]")
 _INDENT = re.compile(rb"(?m)^[ \t]*+(?=\S)")
 _TRAILING_SPACES = re.compile(rb"(?m)(?<![ \t])[ \t]++$")
 _INDENT_OR_DOUBLE_SPACE = re.compile(rb"(?m)^[ \t]|[ \t]{2}")
-_ADJACENT_SYMBOLS = re.compile(rb"\S\S")
-_TAB_BETWEEN_SYMBOLS = re.compile(rb"\S *+\t++ *+\S")
+_ADJACENT_SYMBOLS = re.compile(rb"\S\S")  # Two symbols with no space between them.
+_TAB_BETWEEN_SYMBOLS = re.compile(rb"\S *+\t++ *+\S")  # The sign of tab-separated fields.
 _BINARY_FIELD = re.compile(rb"(?m)(^|[,;\t]) *[01] *([,;\t]|$)")  # A field that is 0 or 1.
 # What follows the digit when 0 or 1 is written as a float: `1.`, `1.0`, `1.00e+00` or `1e+00`.
 _FLOAT_SUFFIX = re.compile(
     rb"[.eE](?<=(?<![^\s,;\"])[01].)(?:(?<=\.)0*+(?:[eE]\+00)?|(?<!\.)\+00)(?![^\s,;\"])"
 )
-_TABLE_BORDER = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")  # A bar at either end of a line.
-# An opening bracket, after any `name =` and `np.array(`.
+_TABLE_BORDER = re.compile(rb"(?m)^[ \t]*+\||\|[ \t]*+$")  # A `|` at either end of a line.
+# The start of a list in source code: `[`, `{`, `(` or `board = np.array([`.
 _LIST_START = re.compile(rb"\s*+(?:[\w ]{1,40}=\s*+)?(?:(?:np\.)?array\()?[\[{(]")
-# `name =`, `np.array(`, `, dtype=int` and a last semicolon.
+# The source code round a list: `name =`, `np.array(`, `, dtype=int` or a final semicolon.
 _CODE_AROUND_LIST = re.compile(rb"\A[\w\s]*+=|(?:np\.)?array\(|,\s*+dtype=[\w.]++|;\s*+\Z")
+# A list with no list inside it: `[0, 1, 0]`.
 _INNERMOST_LIST = re.compile(rb"[\[{(]([^][{}()]*+)[]})]")
 _STRING_LITERAL = re.compile(rb"[\"']([^\"'\n]*+)[\"']")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    """Read a plain board. This is the last format tried, so it refuses text that is no pattern."""
+    """Read a plain board, or refuse the text as no pattern, since this format is tried last."""
     builder = PatternBuilder(text, options)
     text.check_line_limit()
     rows = _trim_empty_lines(extract_json_rows(text, builder))
@@ -95,7 +97,10 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
-    """Read rows of live and dead symbols. Return the cells at (0, 0), the width and the height."""
+    """Read rows of live and dead symbols. Return the cells, the width and the height.
+
+    The first symbol of the first row is the cell (0, 0).
+    """
     if _has_dead_symbol(text.data):
         text = _strip_double_spacing(_strip_layout_spaces(text))
     else:
@@ -114,7 +119,7 @@ def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a board of `*` and `_`, which cannot embed a rule file."""
+    """Yield the pattern as a board of `*` and `_`. The format has no place for `rule_file`."""
     yield format_rule_line(pattern, "Rule = ")
     yield from iter_two_state_rows(pattern, b"_", b"*")
 
@@ -124,7 +129,10 @@ def _has_dead_symbol(data: bytes) -> bool:
 
 
 def _trim_empty_lines(text: Text) -> Text:
-    """Take off empty lines at both ends, but keep rows of spaces that are as wide as the others."""
+    """Remove the blank lines above and below the board.
+
+    Where dead cells are spaces, a line of spaces as wide as the first row is a row, and is kept.
+    """
     data = text.data
     first = len(data) - len(data.lstrip())
     last = len(data.rstrip())
@@ -147,8 +155,8 @@ def _to_one_character_per_cell(text: Text) -> Text:
     """Reduce each cell to one ASCII symbol, and take out brackets, quotes and separators."""
     data = text.data
     if not data.isascii():
-        for shape, symbol in _ASCII_FOR_SHAPE.items():
-            data = data.replace(shape.encode(), symbol)
+        for unicode_symbol, symbol in _ASCII_FOR_UNICODE_SYMBOL.items():
+            data = data.replace(unicode_symbol.encode(), symbol)
     if _LIST_START.match(data):
         text = _trim_empty_lines(text.with_data(_list_to_lines(data)))
         refuse_coordinates(text)
@@ -238,7 +246,11 @@ def _refuse_mixed_symbols(text: Text) -> None:
 
 
 def _tidy_spaces_as_dead_cells(text: Text) -> Text:
-    """Tidy a board whose dead cells are spaces. Trailing ones count only if rows are then even."""
+    """Normalise the whitespace of a board whose dead cells are spaces.
+
+    Trailing spaces are kept as cells only if all lines have the same length. A tab that is not
+    indentation or trailing is refused.
+    """
     _, lengths = line_spans(text.data)
     if len(np.unique(lengths)) > 1:
         text = text.with_data(text.without(_TRAILING_SPACES).data.rstrip())
@@ -252,7 +264,7 @@ def _tidy_spaces_as_dead_cells(text: Text) -> Text:
 
 
 def _strip_layout_spaces(text: Text) -> Text:
-    """Take out spaces that are only for the eye, where dead cells have a symbol of their own."""
+    """Remove spaces that only lay the board out, where dead cells have a symbol of their own."""
     if b" " not in text.data and b"\t" not in text.data:
         return text
     text = _dedent(text.without(_TRAILING_SPACES))
@@ -282,7 +294,7 @@ def _strip_layout_spaces(text: Text) -> Text:
 
 
 def _strip_double_spacing(text: Text) -> Text:
-    """Take out empty lines if every other line is one. Otherwise they are rows of dead cells."""
+    """Remove the empty lines of double-spaced text. Other empty lines are rows of dead cells."""
     if b"\n\n" not in text.data:
         return text
     _, lengths = line_spans(text.data)
@@ -301,7 +313,7 @@ def _dedent(text: Text) -> Text:
 
 
 def _not_a_pattern_error(text: Text, offset: int) -> InputError:
-    """Return the error for a bad character, which names its field if the text is a spreadsheet."""
+    """Return the error for the bad character at `offset`, naming its field in a spreadsheet."""
     line_start = find_line_start(text.data, offset)
     line = text.data[line_start : offset + _MAX_FIELD_BYTES].partition(b"\n")[0]
     fields = FIELD_SEPARATOR.split(line)

@@ -1,4 +1,10 @@
-"""Finding a plain board's rows among what surrounds them: captions, a size line, JSON, phases."""
+"""Finding the rows of a plain board among the text that surrounds them.
+
+A *plain board* is a grid of symbols, such as `*` and `_` or 1 and 0, from a coding exercise or a
+spreadsheet. It may be wrapped in JSON, have a line with its size above it, have *captions* (lines
+of words) above or below it, or be followed by its later phases. A `builder` collects the pattern's
+name, author, comments and rule.
+"""
 
 import json
 import re
@@ -10,47 +16,53 @@ from glife.formats.header import PatternBuilder, rule_named_in
 from glife.formats.text import Text, decode_utf8, line_spans
 from glife.system import InputError
 
-FIELD_SEPARATOR = re.compile(rb"[,;\t]")
+FIELD_SEPARATOR = re.compile(rb"[,;\t]")  # Between the fields of a spreadsheet's row.
 
-_SAMPLE_BYTES = 2000  # How much of each end of the text is looked at.
-_MAX_JSON_BYTES = 2**25
-_MAX_PHASES_COMPARED = 1000
+_SAMPLE_BYTES = 2000  # How much of each end of the text is searched for captions or coordinates.
+_MAX_JSON_BYTES = 2**25  # A longer JSON object is refused.
+_MAX_PHASES_COMPARED = 1000  # How many consecutive boards are checked for having the same size.
 _JSON_RULE_KEYS = ("rule", "rules", "rulestring", "rule_string")
 
-_WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"  # Three letters that are not just cells.
-_LINE_OF_WORDS = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)  # Or Excel's `sep=,`.
-# A list that opens with a cell, or a line that starts with two cells.
+# The first three letters of a word, unless the word is cells, like `oxo`, `true` or `false`.
+_WORD = rb"(?!true|false)(?=[ox]*+[a-np-wyz])[a-z]{3}"
+# A line with a word in it, such as `Generation 1:`, or Excel's `sep=,` line.
+_LINE_OF_WORDS = re.compile(rb"(?i)[^\n]*?(?<![a-z])%s.*|sep=." % _WORD)
+# A sign that a line is a row: a list that opens with a cell (`[0`), or two leading cells (`0,1,`).
 _ROW_START = re.compile(rb"(?i)[\[{][ \t]*[01tf\"']|^[ \t,;]*(?:[.*_01ox][ \t,;]*){2}\W")
-# A cell, or what a program or a spreadsheet writes when it cannot work one out.
+# A field that is one cell (`1`, `0.0`, `true`, `*`), or an error value in its place (`nan`,
+# `#REF!`).
 _CELL_VALUE = re.compile(rb"(?i:[01](?:\.0+)?|true|false|nan)|#[A-Z/0]+[!?]|#N/A|[*OX._]")
-# Nothing but cells, in any of their forms, and what may lie between them.
+# A line of nothing but cell symbols, separators and quotes, such as `0, 1, 0` or `"_*_"`.
 _ROW = re.compile(rb"(?i)(?>[-*#ox@01._,;|\"'\s\x80-\xff]|true|false)*+")
-# Two numbers, such as `4 8`, `4x8` or `4,8`, on one line or two.
+# A board's size, such as `4 8`, `4x8` or `4,8`, on one line or two.
 _SIZE_LINE = re.compile(
     rb"\s*+([1-9][0-9]{0,8})(?:[ \t]*+\n\s*+|[ \t,x]++)([1-9][0-9]{0,8})[ \t]*+\n"
 )
-_COORDINATE = rb"(-?(?:0|[1-9][0-9]{0,18}))"
+_COORDINATE = rb"(-?(?:0|[1-9][0-9]{0,18}))"  # An integer with no leading zero.
 _COORDINATE_PAIR = re.compile(  # Such as `1 2`, `1,2` or `(1, 2),`.
     rb"[\s(\[]*+%s(?:[ \t]*+[,;]|[ \t])[ \t]*+%s[\s)\],]*+" % (_COORDINATE, _COORDINATE)
 )
-_COORDINATES_HEADING = re.compile(rb"(?i)\W*+(?:x\W++y|[0-9]++)\W*+")  # `x,y`, or a count.
+# The line above a list of coordinates: `x,y`, or the number of cells.
+_COORDINATES_HEADING = re.compile(rb"(?i)\W*+(?:x\W++y|[0-9]++)\W*+")
+# The start of a JSON object, up to its first key: `{"name":`.
 _JSON_OBJECT_START = re.compile(rb'[\s\[]*+\{\s*+"[^"\n]*+"\s*+:')
 _EMPTY_LINES = re.compile(rb"\n\s*\n")
-_EMPTY_SPREADSHEET_ROWS = re.compile(rb'\n[\s,;"]*\n')
+_EMPTY_SPREADSHEET_ROWS = re.compile(rb'\n[\s,;"]*\n')  # Lines of only empty fields: `,,,`.
 
 
 class DeclaredSize(NamedTuple):
     """The size that a line above the board gives."""
 
     line_number: int
-    text: str  # As it was written.
-    sides: list[int]  # The smaller first, since exercises give them in either order.
+    text: str  # The line as it was written, such as "4 8".
+    # The width and the height, smaller first, since exercises give them in either order.
+    sides: list[int]
 
 
 def strip_captions(text: Text, builder: PatternBuilder) -> Text:
-    """Take off the lines of words above and below the rows.
+    """Return the text without the captions above and below the rows.
 
-    The builder is given them as comments, or as the rule where one names it.
+    A caption that names a rule sets the builder's rule. The others become the builder's comments.
     """
     finder = _CaptionFinder(text)
     # The line that each sample cuts is left out.
@@ -69,7 +81,7 @@ def strip_captions(text: Text, builder: PatternBuilder) -> Text:
 
 
 class _CaptionFinder:
-    """Tells captions from rows. That depends on how the first lines show rows to be written."""
+    """Tells captions from rows, by comparing lines with the layout of the text's first rows."""
 
     def __init__(self, text: Text) -> None:
         lines = text.data[: 2 * _SAMPLE_BYTES].split(b"\n")
@@ -83,20 +95,25 @@ class _CaptionFinder:
         self._lone_hash_may_be_a_row = b"#" in cells and not are_rows_full
 
     def leading_captions(self, lines: list[bytes]) -> list[bytes]:
-        """Return the first lines, up to the last caption that comes before any row."""
-        found = self._take_captions_and_filler(lines, b"# \t")
+        """Return the captions at the start of `lines`, with any padding lines between them."""
+        found = self._take_captions_and_padding(lines, b"# \t")
         has_comments = any(line.lstrip()[:1] == b"#" and line.strip(b"# \t") for line in found)
         if not has_comments:  # Then a line of # is a row, and no ornament.
-            found = self._take_captions_and_filler(lines, None)
+            found = self._take_captions_and_padding(lines, None)
         while found and not self._is_caption(found[-1]):
             if found[-1].strip() == b"#" and not self._lone_hash_may_be_a_row:
                 break
             found.pop()
         return found
 
-    def _take_captions_and_filler(self, lines: list[bytes], filler: bytes | None) -> list[bytes]:
-        """Return the first lines that are captions or only `filler`, which if None is spaces."""
-        return list(takewhile(lambda line: not line.strip(filler) or self._is_caption(line), lines))
+    def _take_captions_and_padding(self, lines: list[bytes], padding: bytes | None) -> list[bytes]:
+        """Return the leading lines that are captions or hold only the characters in `padding`.
+
+        A `padding` of None means whitespace.
+        """
+        return list(
+            takewhile(lambda line: not line.strip(padding) or self._is_caption(line), lines)
+        )
 
     def _is_caption(self, line: bytes) -> bool:
         if not _LINE_OF_WORDS.fullmatch(line) or _ROW_START.search(line):
@@ -104,7 +121,10 @@ class _CaptionFinder:
         return not self._is_row_with_bad_field(line)
 
     def _is_row_with_bad_field(self, line: bytes) -> bool:
-        """Return whether a line of words is really a row, which must be refused, not skipped."""
+        """Return whether a line with a word in it is a row with a bad field, like `0,1,oops,0`.
+
+        Such a row must cause an error, and not be skipped as a caption.
+        """
         fields = _split_fields(line)
         cell_count = sum(1 for field in fields if _CELL_VALUE.fullmatch(field))
         is_laid_out_as_a_row = _field_layout(line) in self._row_layouts
@@ -130,22 +150,23 @@ def _split_fields(line: bytes) -> list[bytes]:
 
 
 def extract_json_rows(text: Text, builder: PatternBuilder) -> Text:
-    """Return the one 2-D array in a JSON value that has keys. Any other text is left as it is.
+    """Return the one 2-D array in a JSON object, or the text unchanged if it is no JSON object.
 
-    The builder is given any name, author and rule at the top level.
+    The builder is given any name, author and rule at the object's top level.
     """
     if not _JSON_OBJECT_START.match(text.data):
         return text
     if len(text.data) > _MAX_JSON_BYTES:
-        raise InputError(f"{text.where} is over the limit of 32 MiB for a JSON object")
+        raise InputError(f"{text.display_name} is over the limit of 32 MiB for a JSON object")
     try:
         document = json.loads(text.data)
         arrays = list(_iter_arrays_of_rows(document))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{text.where} is not valid JSON: {error}") from None
+        raise InputError(f"{text.display_name} is not valid JSON: {error}") from None
     if len(arrays) != 1:
         raise InputError(
-            f"{text.where} is JSON with {len(arrays):,} arrays of rows; a board needs exactly one"
+            f"{text.display_name} is JSON with {len(arrays):,} arrays of rows; "
+            "a board needs exactly one"
         )
     fields = document.items() if isinstance(document, dict) else ()
     strings = {key.lower(): value for key, value in fields if isinstance(value, str)}
@@ -154,7 +175,9 @@ def extract_json_rows(text: Text, builder: PatternBuilder) -> Text:
     for key, value in fields:
         if key.lower() in _JSON_RULE_KEYS and value:
             # Any value but text is then refused, unless the caller gives the rule.
-            builder.set_rule(value if isinstance(value, str) else json.dumps(value), text.where)
+            builder.set_rule(
+                value if isinstance(value, str) else json.dumps(value), text.display_name
+            )
     return text.with_data(json.dumps(arrays[0], ensure_ascii=False).encode(errors="replace"))
 
 
@@ -172,16 +195,17 @@ def _iter_arrays_of_rows(value: Any) -> Iterator[list[Any]]:
 
 
 def _is_json_row(value: Any) -> bool:
+    """Return whether a JSON value is one row: a flat list, or a string of cell symbols."""
     if isinstance(value, str):
         return bool(value and _ROW.fullmatch(value.encode(errors="replace")))
     return isinstance(value, list) and bool(value) and not isinstance(value[0], list | dict)
 
 
 def refuse_coordinates(text: Text) -> None:
-    """Refuse text that is a list of coordinates, not a board.
+    """Raise InputError if the text is a list of coordinates, not a board.
 
-    Lines of two numbers each are coordinates, unless all are 0 or 1 and some line comes twice, as
-    only a row would.
+    Lines of two numbers each are taken for coordinates. The exception is when every number is 0 or
+    1 and some line is repeated: a board can repeat a row, but a list would not repeat a cell.
     """
     lines = text.data[:_SAMPLE_BYTES].split(b"\n")
     if len(text.data) > _SAMPLE_BYTES:
@@ -207,9 +231,9 @@ def refuse_coordinates(text: Text) -> None:
 
 
 def strip_size_line(text: Text, builder: PatternBuilder) -> tuple[Text, DeclaredSize | None]:
-    """Take off a size such as `4 8`, with which exercises start. Return the rows and the size.
+    """Remove a first line that gives the size, such as `4 8`. Return the rows and any size.
 
-    The builder is given whatever follows that many rows as comments.
+    Any text below the declared number of rows becomes the builder's comments.
     """
     found = _SIZE_LINE.match(text.data)
     if not found:
@@ -242,9 +266,10 @@ def _starts_with_a_row(data: bytes) -> bool:
 
 
 def extract_first_phase(text: Text) -> Text:
-    """Return the first of several boards of one size, with a warning, or else the whole text.
+    """Return the first board, with a warning, if the text is several boards of one size.
 
-    Search programs write a rule, and then each generation of what they found.
+    Otherwise return the whole text. Search programs print such a board for each phase of the
+    oscillator or spaceship that they found.
     """
     # Where dead cells are written out, a spreadsheet's row of empty fields is an empty line.
     gap = _EMPTY_SPREADSHEET_ROWS if b"0" in text.data else _EMPTY_LINES

@@ -1,4 +1,8 @@
-"""Embedding a rule file in a pattern file, so that it opens under the same rule anywhere."""
+"""Embedding a Golly .rule file in a pattern file, so that the pattern runs the same anywhere.
+
+`folder` is the folder of the pattern file, or None for text that is not in a file. A rule's name is
+looked up in that folder, in the user's own rule files, and among glife's built-in rules.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +22,7 @@ from glife.system import InputError
 
 
 def is_found_by_name(rule: Rule, folder: Path | None) -> bool:
-    """Return whether its name alone leads to this rule, from a pattern file in `folder`."""
+    """Return whether looking up the rule's name, for a pattern in `folder`, gives this rule."""
     resolvers = [folder_resolver(folder), resolve_user_rule] if folder else [resolve_user_rule]
     with suppress(InputError):
         found = parse_rule(str(rule), resolvers).rule
@@ -27,7 +31,7 @@ def is_found_by_name(rule: Rule, folder: Path | None) -> bool:
 
 
 def rule_file_to_embed(rule: Rule, folder: Path | None) -> str:
-    """Return the text of the rule file that a pattern file in `folder` needs, or "" if none."""
+    """Return the text of the rule file that a pattern in `folder` must embed, or "" if none."""
     golly_lacks_it = isinstance(family_of(rule), Coloured)
     if is_found_by_name(rule, folder) and not golly_lacks_it:
         return ""
@@ -46,7 +50,7 @@ def with_embedded_rule(
 
 
 def is_built_in_rule_file(rule_string: str, embedded: RuleFileText) -> bool:
-    """Return whether `embedded` is what glife writes for its built-in rule of this name."""
+    """Return whether `embedded` is glife's own rule file for the built-in rule `rule_string`."""
     data = embedded.data
     text = data if isinstance(data, str) else data.decode(errors="replace")
     with suppress(InputError):
@@ -56,12 +60,15 @@ def is_built_in_rule_file(rule_string: str, embedded: RuleFileText) -> bool:
 
 
 def _rule_name(rule_string: str) -> str:
-    """Return the rule string without its board or any spaces."""
+    """Return the rule string without spaces or a bounded grid's suffix, such as `:T100,80`."""
     return "".join(rule_string.partition(":")[0].split())
 
 
 def _built_in_rule_file(rule: Rule) -> str:
-    """Return the rule file of a built-in rule that has a name and no notation, or else ""."""
+    """Return the rule file of a built-in rule that is known only by name, such as WireWorld.
+
+    Return "" for any other rule.
+    """
     family = family_of(rule)
     if isinstance(family, Coloured):
         return family.rule_file

@@ -1,4 +1,9 @@
-"""Reading and writing what a file says besides its cells: metadata, rule, board and extent."""
+"""Reading and writing what a file says besides its cells: metadata, rule, board and extent.
+
+The *board* is Golly's bounded grid, written as a suffix of the rule such as `:T100,80`. The
+*extent* is the rectangle that a file describes, including any dead margins round the cells. A
+*mark* is the prefix that says what a line holds, such as `#N`.
+"""
 
 import re
 from contextlib import suppress
@@ -22,16 +27,18 @@ from glife.core.rule import ParsedRule, parse_board_suffix
 from glife.formats.base import InputFile, ReadOptions
 from glife.system import InputError, quote, refuse_loss_unless_forced
 
-# Recognising lines that name a rule in words, such as `!Rule: B36/S23` or `Rule = HighLife`.
+# Recognising comments and captions that name a rule, such as `!Rule: B36/S23` or `Rule = HighLife`.
 #
 # Several formats have no field for the rule, so people write it in a comment or a caption. Such a
-# line counts wherever the file has no rule in its format's own terms.
+# line sets the rule unless the file also gives one in its format's standard way.
 
-_MAX_LINE_LENGTH = 500
-_MAX_WORDS_IN_A_NAME = 4
+_MAX_RULE_LINE_LENGTH = 500  # In characters. A longer line is not searched for a rule.
+_MAX_WORDS_IN_RULE_NAME = 4  # More words than this after `Rule:` are taken for a sentence.
+# Words that name no particular rule, as in `Rule: standard`.
 _WORDS_FOR_THE_DEFAULT_RULE = ("none", "default", "standard", "normal", "classic")
 
 _LINE_WITH_RULE_NEAR_ITS_START = re.compile(rb"(?im)^.{0,20}?rule.*")
+# A line that may name a rule, such as `#C Rule: B36/S23` or `**Rule** = HighLife`.
 _RULE_LINE = re.compile(
     r"""(?ix)
     (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any marks of a comment, a list or a quotation,
@@ -40,13 +47,14 @@ _RULE_LINE = re.compile(
     (?P<rule> \S.*? ) [\s,;.*"'`]*+                                   # and the rule.
     """
 )
-# A word with digits and a slash or a comma, or one like b3s23.
+# A word that looks like a rule string, such as `B36/S23`, `R2,C2,S6-9,B7-8` or `b3s23`.
 _RULE_NOTATION = re.compile(r"\S*[0-9]\S*[/,]\S*|\S*/\S*[0-9]\S*|(?i:b[0-9]\S*s[0-9]\S*)")
-# What may follow the rule: "(...)", "- ...", "by ...", "see ..." or another clause.
+# A remark after the rule: `(HighLife)`, `- chaotic`, `by ...`, `see ...` or another clause.
 _TRAILING_REMARK = re.compile(r"(?:\s+(?:\(|-\s|by\s|see\s)|[,;.]\s+(?=[A-Za-z]{2})).*")
-# A line that starts with "rule" in small letters, with no = or : after it.
+# A line that starts with a lower-case "rule" with no = or : after it: `#C rule for all time`.
 _RULE_AS_AN_ORDINARY_WORD = re.compile(rb"\W*+(?:[CcDd]\s++)?rules? (?!\s*+[=:])")
-# A line that ends in a word with no full stop, and gives no name or author.
+# A line of prose that stops in mid-sentence, such as `#C This works in the`. Lines that give the
+# pattern's name or author are excluded.
 _UNFINISHED_SENTENCE = re.compile(rb"(?i)(?!\W*+(?:n |o |name:|author:)).* [a-z]++,?[ \t]*+")
 
 
@@ -61,7 +69,7 @@ def find_rule_line(data: bytes) -> tuple[int, str] | None:
 
 def rule_named_in(line: str) -> str | None:
     """Return the rule string that this line names, whether or not glife runs it, or None."""
-    found = _RULE_LINE.fullmatch(line) if len(line) <= _MAX_LINE_LENGTH else None
+    found = _RULE_LINE.fullmatch(line) if len(line) <= _MAX_RULE_LINE_LENGTH else None
     if not found:
         return None
     rule = found["rule"]
@@ -81,14 +89,14 @@ def rule_named_in(line: str) -> str | None:
     # What is left is the name of a rule file or of a rule that glife lacks, or else a sentence.
     if not found["sign"] or found["word"].lower() == "rules":
         return rule if rule[0].isupper() and not other_words else None
-    return rule if len(other_words) < _MAX_WORDS_IN_A_NAME else None
+    return rule if len(other_words) < _MAX_WORDS_IN_RULE_NAME else None
 
 
 def _continues_a_sentence(line: re.Match[bytes]) -> bool:
-    """Return whether "rule" starts this line only because a sentence was wrapped there."""
+    """Return whether "rule" starts this line only because a sentence was word-wrapped there."""
     if not _RULE_AS_AN_ORDINARY_WORD.match(line[0]):
         return False
-    above = line.string[max(line.start() - _MAX_LINE_LENGTH, 0) : line.start()].splitlines()
+    above = line.string[max(line.start() - _MAX_RULE_LINE_LENGTH, 0) : line.start()].splitlines()
     return bool(above and _UNFINISHED_SENTENCE.fullmatch(above[-1]))
 
 
@@ -101,20 +109,25 @@ def _is_built_in(rule: str) -> bool:
     return True
 
 
-# Reading and writing what a file says besides its cells: metadata, rule, board and extent.
+# Collecting and writing the header's fields.
 
-MAX_COMMENT_LINES = 100_000
-_MAX_COMMENT_LENGTH = 2000  # Golly reads the rest of a very long comment as cells.
+MAX_COMMENT_LINES = 100_000  # A file with more lines of comment is refused.
+# The most characters of comment that are written on one line. Golly would read the rest of a much
+# longer line as cells.
+_MAX_COMMENT_LENGTH = 2000
 
-# A capital mark may run into its text, unless that makes a word such as #Note.
+# The marks of the name, the author and a comment. A capital mark needs no space after it
+# (`#N2-glider mess`), but a word such as `#Note` is not a name.
 _NAME_MARK = re.compile(r"#[Nn](\s|$)|#N[^a-z]")
 _AUTHOR_MARK = re.compile(r"#[Oo](\s|$)|#O[^a-z]")
 _COMMENT_MARK = re.compile(r"^#([CD]|[cdNnOo](?=\s|$))?")
-RULE_MARK = re.compile(r"#R(?![a-z]{3})|#r\s")  # In Life 1.05, Life 1.06 and macrocell.
+# The `#R` of `#R B3/S23`, in Life 1.05, Life 1.06 and macrocell.
+RULE_MARK = re.compile(r"#R(?![a-z]{3})|#r\s")
 _EXTENT_LINE = re.compile(  # `#X x y width height`
     r"#X (-?[0-9]{1,16}) (-?[0-9]{1,16}) ([1-9][0-9]{0,15}) ([1-9][0-9]{0,15})"
 )
 _GENERATION = re.compile(r"[-+]?[0-9][0-9,]{0,999}")  # A number that may have commas.
+# The end of a rule's name such as `LifeHistory` or `B36/S23Super`.
 _HISTORY_OR_SUPER_SUFFIX = re.compile(r"(?i).(history|super)\s*(:|$)")
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\x7f]")
@@ -134,14 +147,14 @@ class PatternBuilder:
     comments: list[str] = field(default_factory=list)
     generation: int = 0
     rule: str = ""  # The file's own rule string, not yet parsed.
-    rule_location: str = ""
+    rule_location: str = ""  # The location of the line that gave `rule`.
     extent: Rect | None = None
 
     def __post_init__(self) -> None:
-        self.rule, self.rule_location = self.options.stated_rule
+        self.rule, self.rule_location = self.options.rule_from_comment
 
     def add_hash_line(self, line: str) -> None:
-        """Take a line that starts with #: #N is the name, #O the author, and the rest comments."""
+        """Record a line that starts with #: #N is the name, #O the author, and others comments."""
         if _NAME_MARK.match(line) and not self.name:
             self.name = line[2:].strip()
         elif _AUTHOR_MARK.match(line) and not self.author:
@@ -153,7 +166,7 @@ class PatternBuilder:
         """Add a line of comment, given without its mark."""
         if len(self.comments) >= MAX_COMMENT_LINES:
             raise InputError(
-                f"{self.file.where} is over the limit of {MAX_COMMENT_LINES:,} comment lines"
+                f"{self.file.display_name} is over the limit of {MAX_COMMENT_LINES:,} comment lines"
             )
         self.comments.append(text.removeprefix(" ").rstrip())
 
@@ -170,14 +183,14 @@ class PatternBuilder:
         self.generation = int(digits.replace(",", ""))
 
     def read_extent_line(self, line: str) -> bool:
-        """Record the extent if this is a line from `format_extent_line`. Return whether it is."""
+        """Record the extent if the line is `#X x y width height`, and return whether it is."""
         found = _EXTENT_LINE.fullmatch(line)
         if found:
             self.extent = as_rect([int(number) for number in found.groups()], "an extent")
         return bool(found)
 
     def resolve_rule(self) -> ParsedRule:
-        """Return the rule to run and its board: the caller's, or else the file's."""
+        """Return the rule to run and its board: `options.rule` if set, or else the file's."""
         override = self.options.rule
         if isinstance(override, Rule):
             return ParsedRule(override, self._file_topology())
@@ -195,16 +208,21 @@ class PatternBuilder:
 
     @property
     def drops_history_marks(self) -> bool:
-        """Whether a History or Super file is read under a two-state rule, by its odd states."""
+        """Whether a file with a History or Super rule is being read under a two-state rule.
+
+        Odd states are then read as alive, and even states (trails and other annotations) as dead.
+        """
         return bool(_HISTORY_OR_SUPER_SUFFIX.search(self.rule)) and not self.is_multistate
 
     def check_states(self, states: set[int], location: str) -> None:
-        """Refuse states that the rule lacks, and warn of any history marks that are dropped."""
+        """Refuse states that the rule lacks, or only warn if `drops_history_marks` is true."""
         rule = self.resolve_rule().rule
         highest = max(states, default=0)
         if self.drops_history_marks:
             if highest > 1:
-                self.file.warn(f"under {rule}, only the live cells of {self.file.where} are read")
+                self.file.warn(
+                    f"under {rule}, only the live cells of {self.file.display_name} are read"
+                )
         elif highest >= rule.states == 2:
             raise InputError(
                 f"{location}: a cell has state {highest}, but {rule} has only dead and alive; "
@@ -217,7 +235,7 @@ class PatternBuilder:
             )
 
     def refuse_truncated_file(self, message: str) -> None:
-        """Refuse a file that is cut short, or only warn of it if the options force reading."""
+        """Raise an error for a truncated file, or only warn if `options.force` is set."""
         refuse_loss_unless_forced(
             self.options.force, message, "fetch the whole file", self.file.warn
         )
@@ -225,7 +243,8 @@ class PatternBuilder:
     def build(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
         """Make the pattern from cells that are already at their final coordinates.
 
-        The file's own board clips them, as in Golly. Fitting them to any other is the caller's job.
+        Cells outside the file's own board are dropped, as in Golly. If `options.rule` gives a
+        different board, the caller must fit the cells to that board.
         """
         rule, topology = self.resolve_rule()
         metadata = Metadata(self.name, self.author, tuple(self.comments))
@@ -242,6 +261,7 @@ class PatternBuilder:
         return self.build(cells.moved(x, y), extent)
 
     def _file_topology(self) -> Topology:
+        """Return the board in the suffix of the file's own rule string."""
         try:
             return parse_board_suffix(self.rule)
         except InputError as error:
@@ -249,9 +269,9 @@ class PatternBuilder:
 
 
 def default_corner(topology: Topology, width: int, height: int) -> tuple[int, int]:
-    """Return where Golly puts the top-left corner of data that has this size and no position.
+    """Return where Golly puts the top-left corner of a pattern with this size and no position.
 
-    The data is centred on a board that it fits, and otherwise starts at the board's corner.
+    The pattern is centred on a board that it fits, and otherwise starts at the board's corner.
     """
     fits = 0 < width <= (topology.width or width) and 0 < height <= (topology.height or height)
     if not (topology.bounded and fits):
@@ -268,7 +288,10 @@ def format_rule_line(pattern: Snapshot, prefix: str) -> bytes:
 
 
 def format_extent_line(pattern: Snapshot) -> bytes:
-    """Return a #X line, for a format that has no extent, or nothing if there are no margins."""
+    """Return the line `#X x y width height`, or nothing if the extent has no dead margins.
+
+    The line is glife's own, for formats with no standard way to store an extent.
+    """
     frame = pattern.frame
     if not (frame and pattern.extent_with_margins):
         return b""
@@ -278,9 +301,10 @@ def format_extent_line(pattern: Snapshot) -> bytes:
 def format_metadata(
     metadata: Metadata, name_mark: str, author_mark: str, comment_mark: str
 ) -> bytes:
-    """Return lines with the name, author and comments behind these marks.
+    """Return the lines for the name, the author and the comments, each after its mark.
 
-    Line breaks, control characters and long lines are dealt with, so that no text can become data.
+    Control characters are replaced, and long or multi-line comments are split into marked lines, so
+    that no reader can take any of the text for cells.
     """
     marked_texts = []
     for mark, text in ((name_mark, metadata.name), (author_mark, metadata.author)):

@@ -26,25 +26,27 @@ from glife.formats.text import (
 )
 from glife.system import InputError
 
-_TAG_LINE = re.compile(r"(?i)#\s*life\s*1\.0[56]")
+_TAG_LINE = re.compile(r"(?i)#\s*life\s*1\.0[56]")  # The first line, such as `#Life 1.06`.
 
 # For Life 1.05.
 _LIVE_TO_STAR = bytes.maketrans(b"OoXx", b"****")
-_POSITION_MARK = re.compile(rb"(?i)#P(?![a-z])")
-_POSITION_LINE = re.compile(  # `#P`, with or without its two numbers.
+_POSITION_MARK = re.compile(rb"(?i)#P(?![a-z])")  # `#P`, but not a word such as `#Period`.
+_POSITION_LINE = re.compile(  # `#P -1 -1`, or `#P` alone.
     rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?\s*+"
 )
-# The gap before a # or before a row of cells, in text whose line breaks were lost.
+# Where a line break belongs in a file that was pasted as one line: before each # and each row of
+# cells, as in `#Life 1.05 #P 0 0 .*. ..* ***`.
 _LOST_LINE_BREAK = re.compile(rb"(?<=\S)(?:[ \t]*+(?=#)|[ \t]++(?=[.*]++(?!\S)))")
-_SPACE_INSIDE_ROW = re.compile(rb"\S\S[ \t]++\S")
+_SPACE_INSIDE_ROW = re.compile(rb"\S\S[ \t]++\S")  # As in `.* *.`, which is an error.
 
 # For Life 1.06.
-_MIN_LINE_BYTES = len("0 0\n")
+_MIN_LINE_BYTES = len("0 0\n")  # The shortest line that a cell can have.
 _SEPARATORS_TO_SPACES = bytes.maketrans(b",;", b"  ")
+# A file that was pasted as one line: `#Life 1.06 0 -1 1 0`.
 _TAG_WITH_CELLS_ON_ITS_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0-9][^\n]*+)")
-_TWO_WORDS = re.compile(rb"(\S++\s++\S++)\s++")
-_TWO_NUMBERS = re.compile(rb"\s-?[0-9]++\s++-?[0-9]")
-_POSITION_MARK_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")
+_TWO_WORDS = re.compile(rb"(\S++\s++\S++)\s++")  # One cell's `x y ` in such a line.
+_TWO_NUMBERS = re.compile(rb"\s-?[0-9]++\s++-?[0-9]")  # Coordinates anywhere in a line: ` 0 -1`.
+_POSITION_MARK_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")  # `#P 5`, which belongs in Life 1.05.
 
 
 def read_105(text: Text, options: ReadOptions) -> Snapshot:
@@ -126,6 +128,7 @@ def read_106(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
+    """Give the builder the rule or metadata in a # line. `location` names the line in messages."""
     if line.upper() == "#N":  # On its own, this means the normal rule.
         builder.set_rule("B3/S23", location)
     elif RULE_MARK.match(line):
@@ -135,7 +138,7 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a Life 1.06 file, which cannot embed a rule file."""
+    """Yield the pattern as a Life 1.06 file. The format has no place for `rule_file`."""
     population = pattern.cells.population
     if population * _MIN_LINE_BYTES > MAX_FILE_BYTES:
         raise InputError(

@@ -7,12 +7,18 @@ There is a node on each line. They are numbered from 1, and the root is the last
     .*$..*$***$     a leaf of 8 x 8 cells
     4 0 0 0 1       a node of side 2^4, and its children: nw, ne, sw, se
 
-With more than two states, a leaf is a node of level 1, whose children are states.
+A node of level n is a square of side 2^n, and node 0 is an empty one. With more than two states,
+a leaf is a node of level 1, whose four children are states.
 
-The count of cells in glife's first line shows whether a file is cut short.
+The first line is the *tag*. glife writes the population there, so that truncation can be detected.
 
-Two kinds of line are glife's own, and are comments to Golly. `#X x y width height` is the extent.
-Each `#@` line holds a line of the rule's file, and a `#+` line continues one that is very long.
+Three kinds of line are glife's own, and are comments to Golly. `#X x y width height` is the
+pattern's rectangle with its dead margins. Each `#@` line holds a line of an embedded .rule file,
+and a `#+` line continues a very long `#@` line.
+
+In memory, glife holds cells as a `Tree` (a quadtree with leaves of 16 x 16 bits), as a `StateTree`
+(the same for more states, with 4 x 4 bits for each cell), or as `Blocks` (bitmaps of 64 x 64
+cells). A *word* is a uint64 that holds up to 8 x 8 cells, with a byte for each row.
 """
 
 import functools
@@ -59,13 +65,13 @@ from glife.system import OmissionNote
 
 # Converting between the nodes of a macrocell file and glife's cells.
 #
-# A node of level n is a square of side 2^n. The file's leaves are 8 x 8 cells, or 2 x 2 states, and
-# are smaller than those of glife's trees. Golly's y points up, which leaves the file's root one
-# cell lower than its centre.
+# Golly's y points up, so the file's root is centred one cell below glife's origin. Cells are
+# therefore shifted down by one when they are read, and up by one when they are written.
 
-WORD_LEVEL = 3  # Up to this level, a node's cells fit in one 64-bit word, with a byte for each row.
+WORD_LEVEL = 3  # The highest level at which a node's cells fit in one word.
 
-# A level, and some nodes of that level: their words, or else the numbers of their children.
+# A level, and an array of nodes of that level. Each node is a word if it is a two-state leaf, and
+# otherwise its four children.
 NodeBatch = tuple[int, Words | SquareNumbers]
 
 
@@ -73,12 +79,12 @@ class MacrocellNodes(NamedTuple):
     """A file's nodes, children before parents, with the empty one first and the root last."""
 
     levels: Ints
-    children: Ints  # [node, (nw, ne, sw, se)]
-    words: Words  # The cells of the nodes that have those instead of children.
+    children: Ints  # The children's numbers, indexed [node, (nw, ne, sw, se)].
+    words: Words  # The cells of each leaf, and 0 for other nodes.
 
 
 def two_state_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
-    """Build the cells of a two-state file. This fills in `nodes.words` for the small nodes."""
+    """Build the cells of a two-state file, filling in `nodes.words` up to `WORD_LEVEL`."""
     levels, children, words = nodes
     root_level = int(levels[-1])
     builder = TreeBuilder(options.memory)
@@ -109,9 +115,8 @@ def multistate_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
     tree_numbers = np.zeros(len(levels), np.int32)
     for level, members in _iter_levels(levels):
         if level == glyphs.GLYPH_LEVEL:
-            states = join_quarters(children[children[members]].reshape(-1, 4, 2, 2)).astype(
-                np.uint8
-            )
+            quarter_states = children[children[members]].reshape(-1, 4, 2, 2)
+            states = join_quarters(quarter_states).astype(np.uint8)
             tree_numbers[members] = builder.add_leaves(glyphs.encode_leaves(states))
         elif level > glyphs.GLYPH_LEVEL:
             quadrants = tree_numbers[children[members]]
@@ -125,23 +130,27 @@ def multistate_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
 
 
 def iter_node_batches(cells: Cells, *, multistate: bool) -> Iterator[NodeBatch]:
-    """Yield the nodes to write for these cells, in the order that numbers them from 1.
+    """Yield the nodes to write for these cells, in the order of the file's lines.
 
-    Blocks share their small nodes only a piece at a time, so that a very large soup is streamed.
+    `Blocks` are converted a chunk at a time, so that a very large soup is streamed. Equal small
+    nodes are then merged only within a chunk.
     """
-    sink = _MultistateNodeSink() if multistate else _TwoStateNodeSink()
+    collector = _MultistateNodeCollector() if multistate else _TwoStateNodeCollector()
     if not isinstance(cells, Tree):
         tree_class = StateTree if multistate else Tree
-        for _ in tree_class.iter_build(sink, from_planes(map(_shift_up, cells.planes()))):
-            yield from sink.take_batches()
+        for _ in tree_class.iter_build(collector, from_planes(map(_shift_up, cells.planes()))):
+            yield from collector.take_batches()
     elif cells:
         tree = as_state_tree(cells) if multistate else as_tree(cells)
-        tree.build_moved(sink, 0, -1)
-    yield from sink.take_batches()
+        tree.build_moved(collector, 0, -1)
+    yield from collector.take_batches()
 
 
-class _TwoStateNodeSink:
-    """Takes the place of a tree's builder, and numbers the nodes that it is given for a file."""
+class _TwoStateNodeCollector:
+    """Collects the nodes of a `Tree` as it is built, and numbers them as the file will.
+
+    It has the `add_leaves` and `add_nodes` of a `TreeBuilder`, and is passed in place of one.
+    """
 
     def __init__(self) -> None:
         self._next_number = 1
@@ -154,7 +163,7 @@ class _TwoStateNodeSink:
         return self.add_nodes(self._number_nodes(words, WORD_LEVEL).reshape(-1, 4), LEAF_LEVEL)
 
     def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
-        """Add nodes of this level in the tree, and return their numbers."""
+        """Add nodes with these children at this level of glife's tree. Return their numbers."""
         return self._number_nodes(children, level)
 
     def take_batches(self) -> list[NodeBatch]:
@@ -164,6 +173,7 @@ class _TwoStateNodeSink:
         return batches
 
     def _number_nodes(self, nodes: Words | SquareNumbers, file_level: int) -> SquareNumbers:
+        """Queue the distinct nodes for writing, and return the number of each node in `nodes`."""
         numbers, new_nodes = number_rows(nodes, self._next_number)
         if len(new_nodes):
             self._batches.append((file_level, new_nodes))
@@ -171,8 +181,8 @@ class _TwoStateNodeSink:
         return numbers
 
 
-class _MultistateNodeSink(_TwoStateNodeSink):
-    """The sink for a `StateTree`, whose levels are higher than the file's."""
+class _MultistateNodeCollector(_TwoStateNodeCollector):
+    """The collector for a `StateTree`, whose 4 x 4 bits a cell put it two levels above the file."""
 
     def add_leaves(self, leaves: Leaves) -> SquareNumbers:
         states = glyphs.decode_leaves(leaves).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
@@ -192,13 +202,13 @@ def _iter_levels(levels: Ints) -> Iterator[tuple[int, Ints]]:
 
 
 def _join_words(quadrants: Words) -> Leaves:
-    """Make a tree's leaf from each four words of 8 x 8 cells."""
+    """Make a 16 x 16 leaf of a `Tree` from each group of four 8 x 8 words."""
     halves = quadrants.view(np.uint8).reshape(-1, 2, 2, 8).transpose(0, 1, 3, 2)
     return np.ascontiguousarray(halves).view(np.uint16).reshape(-1, LEAF)
 
 
 def _shift_down(tree: Tree, root_level: int) -> Cells:
-    """Move a tree that was read one cell down, or refuse it if it then lies out of range."""
+    """Shift a tree down by one cell, or refuse it if a cell would pass the coordinate limit."""
     if box := tree.bounds:
         require_coordinates(box.x, box.y + 1, box.right - 1, box.bottom)
     if 2**root_level <= MAX_COORDINATE:
@@ -207,29 +217,35 @@ def _shift_down(tree: Tree, root_level: int) -> Cells:
 
 
 def _shift_up(blocks: Blocks) -> Blocks:
-    """Move blocks one cell up, even from the top row of the range, where `moved` would refuse."""
+    """Shift cells up by one, even past the coordinate limit, which `Blocks.moved` would refuse."""
     if not blocks.bounds or blocks.bounds.y > -MAX_COORDINATE:
         return blocks.moved(0, -1)
     top_row = blocks.clipped(blocks.bounds._replace(height=1))
     return _shift_up(blocks - top_row) | Blocks(top_row.keys - 1, np.roll(top_row.rows, -1, axis=1))
 
 
-# Reading and writing macrocell (.mc), Golly's quadtree format.
+# Parsing and formatting the text.
 
-_MAX_LEVEL = 1000
-_NUMBERS_PER_NODE = 5
+_MAX_LEVEL = 1000  # A node of a higher level is refused.
+_NUMBERS_PER_NODE = 5  # On a node's line: its level and its four children.
+# What a node's line should be, for error messages.
 _NODE_DESCRIPTION = "a node, which is a level and four earlier nodes, like 4 0 0 0 1"
-_LEVEL_1_CELL_BITS = [1, 2, 256, 512]  # The nw, ne, sw and se cells, in a word with a byte a row.
-_MAX_ROW_BYTES = len("********$")
-_OMITTED_ROW = 256  # The index in `_row_texts` after those of the 256 possible rows.
+# The bits of a word for the nw, ne, sw and se cells of a node of level 1.
+_LEVEL_1_CELL_BITS = [1, 2, 256, 512]
+_MAX_ROW_BYTES = len("********$")  # The longest text of one row of a leaf.
+# The index of the empty text in `_row_texts`, for a leaf's trailing rows that are not written.
+_OMITTED_ROW = 256
 
 _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
-_COMMENT_OR_NODE = re.compile(rb"[#$]|(?: [0-9]++){5}")  # Never on the tag's line.
-_CELL_COUNT = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")
-_GENERATION_MARK = re.compile(r"(?i)#G(?![a-z])")
+# Part of a comment, a leaf or a node. On the tag's line, it shows that line breaks were lost.
+_COMMENT_OR_NODE = re.compile(rb"[#$]|(?: [0-9]++){5}")
+_CELL_COUNT = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")  # The population on the tag's line.
+_GENERATION_MARK = re.compile(r"(?i)#G(?![a-z])")  # The `#G` of `#G 100`.
 _LINE_BREAK_AND_INDENT = re.compile(rb"\n[ \t]++")
+# Any number of lines that are empty or a leaf, such as `.*$..*$***$`.
 _VALID_LEAF_LINES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
-# Golly reads the rest of a very long line as a node. No piece ends in a space, which would be lost.
+# As much of a rule file's line as goes on one `#@` or `#+` line, since Golly would read the rest of
+# a very long line as a node. A piece never ends in a space, which reading would strip.
 _RULE_FILE_LINE_PIECE = re.compile(r"\s*\S(?:.{0,2000}\S)?")
 
 
@@ -260,13 +276,17 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     count = _CELL_COUNT.search(tag_line[0])
     if count and cells.population < int(count[1]) and not builder.drops_history_marks:
         builder.refuse_truncated_file(
-            f"{text.where} is cut short, with {cells.population:,} of its {int(count[1]):,} cells"
+            f"{text.display_name} is cut short, "
+            f"with {cells.population:,} of its {int(count[1]):,} cells"
         )
     return builder.build(cells)
 
 
 def _read_hash_lines(preamble: Text, body: Text, builder: PatternBuilder) -> None:
-    """Give the builder the # lines above and below the tag, and any rule file in them."""
+    """Give the builder the # lines above the tag (`preamble`) and below it (`body`).
+
+    A rule file in those lines becomes the definition of the pattern's rule.
+    """
     rule_file_pieces: list[bytes] = []
     for line_number, line in chain(preamble.iter_hash_lines(), body.iter_hash_lines()):
         if line.startswith(b"#@ @RULE") or (rule_file_pieces and line.startswith(b"#@")):
@@ -277,11 +297,12 @@ def _read_hash_lines(preamble: Text, body: Text, builder: PatternBuilder) -> Non
             _read_hash_line(decode_utf8(line), body.line_location(line_number), builder)
     if rule_file_pieces:
         data = b"".join([*rule_file_pieces[1:], b"\n"])
-        rule_file = RuleFileText(data, f"the rule file in {body.where}")
+        rule_file = RuleFileText(data, f"the rule file in {body.display_name}")
         builder.options = with_embedded_rule(builder.options, builder.rule, rule_file)
 
 
 def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
+    """Give the builder the value in one # line. `location` names the line in messages."""
     if RULE_MARK.match(line):
         builder.set_rule(line[2:], location)
     elif _GENERATION_MARK.match(line):
@@ -293,7 +314,7 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
 
 
 def _read_nodes(text: Text) -> tuple[MacrocellNodes, Ints]:
-    """Parse the nodes. Return them, with the empty one first, and the line number of each."""
+    """Parse the nodes. Return them, starting with the empty node 0, and each one's line number."""
     tables = [np.zeros((1, _NUMBERS_PER_NODE), np.int32)]
     words = [np.zeros(1, np.uint64)]
     line_numbers = [np.zeros(1, int)]
@@ -349,9 +370,10 @@ def _read_leaves(text: Text) -> Words:
 def _check_nodes(
     nodes: MacrocellNodes, line_numbers: Ints, text: Text, builder: PatternBuilder
 ) -> bool:
-    """Refuse nodes that make no tree, and return whether they have states above 1 to keep.
+    """Refuse nodes that do not form a valid quadtree. Return whether to read them as multistate.
 
-    If they have none, the nodes of level 1 are changed to hold words instead of children.
+    They are multistate if the rule is and some cell has a state above 1. Otherwise the nodes of
+    level 1 are changed in place to hold words instead of children.
     """
     levels, children, words = nodes
 
@@ -420,7 +442,10 @@ def _format_leaves(words: Words) -> bytes:
 
 @functools.cache
 def _row_texts() -> NDArray[np.uint8]:
-    """Return the text of each row of 8 cells, and then an empty one, all padded with zero bytes."""
+    """Return the text, such as `.*$`, of each of the 256 rows of 8 cells, and then an empty text.
+
+    All are padded to one length with zero bytes.
+    """
     texts = []
     for row in range(256):
         cells = "".join(".*"[row >> bit & 1] for bit in range(row.bit_length()))

@@ -7,14 +7,16 @@ from glife.formats.rle import HEADER_SIZE
 from glife.formats.text import Text, decode_utf8
 from glife.system.text import replace_look_alikes
 
-_HEAD_BYTES = 2**16  # Markup that has not begun by here is not markup.
+_HEAD_BYTES = 2**16  # Only this much of the start of the text is searched for markup.
 _MAX_POST_BYTES = 2**25  # A longer text is taken to have no markup.
 
-# Code blocks, in order of preference. One that is never closed runs to the end of the text.
+# The kinds of code block, in order of preference. The group `mark` is the opening delimiter, and
+# `inside` is the content. A block that is never closed runs to the end of the text.
 _MARKDOWN_FENCE = (  # A word after the fence names a language, unless it could be cells.
     rb"(?P<mark>`{3,9}+|~{3,9}+)(?:(?![box]++\s)[a-z][\w+-]{0,20}[ \t]*+(?=\n))?"
     rb"(?P<inside>.*?)(?:(?P=mark)|\Z)"
 )
+# Such as `[code]...[/code]`.
 _BBCODE_BLOCK = (
     rb"\[(?P<mark>code|pre|rle|viewer)(?:[ =][^\]\n]{0,80})?\](?P<inside>.*?)"
     rb"(?:\[/(?P=mark)\]|\Z)"
@@ -30,20 +32,24 @@ _HTML_TAG = re.compile(rb"(?i)</?[a-z][a-z0-9]{0,9}(?:\s[^<>]{0,200})?/?>")
 _HTML_LINE_BREAK = re.compile(rb"(?i)(?:<br\s{0,9}/?>|</p>|</div>)[ \t]*+\n?")
 _HTML_ENTITY = re.compile(rb"&(?:[a-z]{2,6}|#[0-9]{1,6}|#x[0-9a-fA-F]{1,5});")
 _BBCODE_TAG = re.compile(rb"(?i)\[/?(?:quote|spoiler|b|i|tt|font|size|color)(?:=[^\]\n]{0,80})?\]")
+# The `Code: Select all` that phpBB forums show above a code block.
 _FORUM_CODE_TITLE = re.compile(rb"(?im)^[ \t]*+code:[ \t]*+(?:select all[ \t]*+)?")
 _MAIL_QUOTE_MARKS = re.compile(rb"(?m)^[ \t]*+(?>> ?)++")  # The `> > ` that starts a line.
-_MARKDOWN_ESCAPE = re.compile(rb"\\(?=[*_$#!.\[\]-])")
-_TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
-_OPENING_QUOTE = re.compile(rb"\s*+(\"\"\"|'''|[\"'])")
+_MARKDOWN_ESCAPE = re.compile(rb"\\(?=[*_$#!.\[\]-])")  # The backslash in `\*` or `\$`.
+_TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")  # An ANSI escape sequence.
+_OPENING_QUOTE = re.compile(rb"\s*+(\"\"\"|'''|[\"'])")  # The start of a string literal.
 
+# The start of a comment in a pattern file, such as `#C` or `!`.
 _COMMENT_START = re.compile(rb"[ \t>]*+(?:#[A-Za-z]|!)")
-# The end of RLE data, or a line that starts as one of the other formats does.
-_PATTERN_SIGN = re.compile(rb"(?im)\$[0-9bo\s]{0,99}!|^[ \t]*+(?:!|#life|#mcell|\[m2\])")
+# Evidence that text holds a pattern: the end of RLE data (`$3o!`), or a line that starts with `!`,
+# `#Life`, `#MCell` or `[M2]`.
+_PATTERN_EVIDENCE = re.compile(rb"(?im)\$[0-9bo\s]{0,99}!|^[ \t]*+(?:!|#life|#mcell|\[m2\])")
+# The tag that names a file's format, such as `#Life 1.06`.
 _FORMAT_TAG = re.compile(rb"(?i)#life 1\.0[56]|#mcell|\[m2\]")
 
 
 def strip_markup(text: Text) -> Text:
-    """Return the pattern alone. What is inside a file's own comments is never taken for markup."""
+    """Return the pattern without the markup round it. The pattern's own comments are left alone."""
     if len(text.data) > _MAX_POST_BYTES:
         return text
     if b"\x1b" in text.data:
@@ -79,7 +85,10 @@ def _extract_code_block(text: Text) -> Text:
 
 
 def _find_code_blocks(kind: re.Pattern[bytes], data: bytes) -> list[re.Match[bytes]]:
-    """Find the blocks of this kind that start early and hold more than a format's tag."""
+    """Return the code blocks that match `kind`, start within `_HEAD_BYTES` and are not in comments.
+
+    A block that holds only a format's tag is left out.
+    """
     if not _has_markup(kind, data):
         return []
     blocks = []
@@ -107,11 +116,14 @@ def _unquote(text: Text) -> Text:
 
 
 def _looks_like_pattern(data: bytes) -> bool:
-    return bool(HEADER_SIZE.search(data) or _PATTERN_SIGN.search(data))
+    return bool(HEADER_SIZE.search(data) or _PATTERN_EVIDENCE.search(data))
 
 
 def _is_one_html_line(data: bytes) -> bool:
-    """Return whether only <br> ends the lines, so that the first comment seems to hold them all."""
+    """Return whether the data is a single line, with HTML tags such as <br> for its line breaks.
+
+    If such a line starts with a comment, all of its markup would seem to be inside that comment.
+    """
     head = data[:_HEAD_BYTES]
     first_line = head.lstrip().partition(b"\n")[0]
     return len(first_line) >= len(head.strip()) and bool(_HTML_LINE_BREAK.search(first_line))
@@ -123,6 +135,7 @@ def _has_markup(markup: re.Pattern[bytes], data: bytes) -> bool:
 
 
 def _is_outside_comments(match: re.Match[bytes]) -> bool:
+    """Return whether the match starts on a line that is not a pattern file's comment."""
     start = match.start()
     line_start = match.string.rfind(b"\n", max(0, start - _HEAD_BYTES), start) + 1
     return not _COMMENT_START.match(match.string, line_start, start)

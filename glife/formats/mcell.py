@@ -1,4 +1,8 @@
-"""Reading MCell (.mcl), which has settings on # lines and run-length data on its #L lines."""
+"""Reading MCell (.mcl), which has settings on # lines and run-length data on its #L lines.
+
+The data is like multistate RLE: `.` is dead, `A` to `X` are states 1 to 24, and `$` ends a row. A
+`builder` collects the pattern's metadata and rule.
+"""
 
 import re
 
@@ -16,17 +20,25 @@ from glife.formats.runs import (
 from glife.formats.text import WHITESPACE, Text, decode_utf8
 from glife.system import InputError, OmissionNote, quote, refuse_loss_unless_forced
 
-_STATE_PREFIXES = b"abcdefghij"
+_STATE_PREFIXES = b"abcdefghij"  # The prefixes of states above 24: `aA` is 25, `bA` is 49.
 # The values of #GAME whose rule strings are in Golly's notation.
 _SUPPORTED_GAMES = ("", "life", "generations", "larger than life")
 
+# Where a line break belongs in a file that was pasted as one line: before each `#` and capital, as
+# in `#MCell 4.20 #RULE 23/3 #L 3A`.
 _LOST_LINE_BREAK = re.compile(rb"(?<=.)(?=#[A-Z])")
-_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")  # A #L mark, or any other # line.
+# All that is not cells: the `#L` that starts a line of data, or the whole of any other # line.
+_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")
+# One of `_STATE_PREFIXES` with no capital after it, like the `a` in `a$`. This is an error.
 _PREFIX_WITHOUT_STATE = re.compile(rb"[a-j](?!\s*+[A-X])")
+# A setting that glife uses, such as `#RULE 23/3`. The groups are its name and its value.
 _SETTING_LINE = re.compile(r"(?i)#(GAME|RULE|GOLLY|BOARD|WRAP)(.*)")
-_METADATA_MARK = re.compile(rb"#D(?!IV)|#d|#[Nn]\s")  # #DIV is a setting, not a description.
+# The start of a description (`#D`) or a name (`#N`), but not the setting `#DIV`.
+_METADATA_MARK = re.compile(rb"#D(?!IV)|#d|#[Nn]\s")
+# The value of #BOARD, such as `200x100`.
 _BOARD_SIZE = re.compile(r"(?i)([0-9]{1,20})\s*x\s*([0-9]{1,20})")
-# A count of states above 2, in the notation of Generations or of Larger than Life.
+# The part of a rule string that gives more than two states: `/2/4` in the Generations rule
+# `345/2/4`, or `,C` in the Larger than Life rule `R2,C4,...`.
 _MULTISTATE_NOTATION = re.compile(r"/.*/(?!2$)|,C(?![012],)")
 
 
@@ -42,7 +54,9 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
     topology = builder.resolve_rule().topology
     data = body.data.translate(None, WHITESPACE)
     if data[-1:].isdigit():
-        builder.refuse_truncated_file(f"{text.where} is cut short, since its data ends in a count")
+        builder.refuse_truncated_file(
+            f"{text.display_name} is cut short, since its data ends in a count"
+        )
     symbols = _fit_states_to_rule(find_state_symbols(data, _STATE_PREFIXES), builder)
     cells = decode_states(data, symbols, 0, 0, body, options)
     x = 0
@@ -54,7 +68,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def _read_settings(text: Text, builder: PatternBuilder) -> None:
-    """Give the builder the metadata, and a rule string made from the settings."""
+    """Give the builder the name, the comments, and a rule string made from the settings."""
     settings: dict[str, str] = {}
     locations: dict[str, str] = {}
     for line_number, line in text.iter_hash_lines():
@@ -82,11 +96,11 @@ def _read_settings(text: Text, builder: PatternBuilder) -> None:
             raise InputError(f"{locations['BOARD']}: write the board's size like #BOARD 200x100")
         kind = "T" if settings.get("WRAP") == "1" else "P"
         rule += f":{kind}{size[1]},{size[2]}"
-    builder.set_rule(rule, locations.get(rule_key, text.where))
+    builder.set_rule(rule, locations.get(rule_key, text.display_name))
 
 
 def _extract_data(text: Text) -> Text:
-    """Return the run-length data alone, or refuse a character that has no meaning in it."""
+    """Return only the run-length data of the #L lines. Refuse any invalid character in it."""
     body = text.with_data(_NOT_DATA.sub(b"", text.data))
     if not any(code in body.data for code in STATE_LETTERS):
         body = body.with_data(body.data.upper())  # A prefix with no state after it is a state.
@@ -100,19 +114,25 @@ def _extract_data(text: Text) -> Text:
 
 
 def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> SymbolStates:
-    """Map each symbol to a state that the rule has, or refuse if that would lose real states."""
+    """Return `symbols`, a map from each symbol to its state, with only states that the rule has.
+
+    A state that the rule lacks becomes 1. That loses nothing under a two-state rule, where MCell's
+    higher states are only the ages of live cells. Under a multistate rule it is refused, unless
+    reading is forced. A History rule's states are reduced to alive (odd) and dead (even) if the
+    file is read under a two-state rule.
+    """
     file = builder.file
     if builder.drops_history_marks:
-        builder.check_states(set(symbols.values()), file.where)
+        builder.check_states(set(symbols.values()), file.display_name)
         return drop_history_marks(symbols)
     rule = builder.resolve_rule().rule
     highest = max(symbols.values(), default=0)
     # Under a rule of two states, MCell's other states are only the ages of live cells.
-    are_real_states = rule.states > 2 or _MULTISTATE_NOTATION.search(builder.rule.split(":")[0])
-    if are_real_states and highest >= rule.states:
+    is_multistate = rule.states > 2 or _MULTISTATE_NOTATION.search(builder.rule.split(":")[0])
+    if is_multistate and highest >= rule.states:
         refuse_loss_unless_forced(
             builder.options.force,
-            f"{file.where} has a cell of state {highest}, but {rule} has only 0 to "
+            f"{file.display_name} has a cell of state {highest}, but {rule} has only 0 to "
             f"{rule.states - 1}, so the states that it lacks become 1",
             "give a --rule with more states",
             file.warn,
@@ -121,7 +141,7 @@ def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> Symbo
 
 
 def _centring_offset(board_side: int, pattern_side: int) -> int:
-    """Return how far Golly moves the data along one axis, to centre it on the board."""
+    """Return how far Golly moves the cells along one axis, to centre them on a bounded grid."""
     if not board_side:
         return 0
     return max(0, (board_side + 1 - pattern_side) // 2) - board_side // 2

@@ -23,8 +23,12 @@ MAGIC = b"\x93NUMPY"
 
 
 def read(file: InputFile, options: ReadOptions) -> Snapshot:
-    """Read an array of 0 and one other value, or of the states of a rule that has more."""
-    array = _view_array(file.data, file.where)
+    """Read a .npy file as a pattern.
+
+    Under a two-state rule, the array holds 0 for dead cells and any one other value for live cells.
+    Under a multistate rule, it holds the cells' states.
+    """
+    array = _view_array(file.data, file.display_name)
     height, width = array.shape
     builder = PatternBuilder(file, options)
     rule = builder.resolve_rule().rule
@@ -32,24 +36,27 @@ def read(file: InputFile, options: ReadOptions) -> Snapshot:
     # Under a History rule, one value that is no state still marks the live cells.
     is_mask = has_history(rule) and highest >= rule.states
     if builder.is_multistate and not is_mask:
-        states = from_states(as_states(array, file.where))
-        builder.check_states({states.max_state}, file.where)
+        states = from_states(as_states(array, file.display_name))
+        builder.check_states({states.max_state}, file.display_name)
         require_block_memory(len(states) * len(states.planes()), "the pattern", options.memory)
         return builder.build_at_default_corner(states, width, height)
     # Any one value will do for the live cells, such as a picture's 255.
     live_count = np.count_nonzero(array == highest) if highest > 0 else 0
     if np.count_nonzero(array) != live_count:
         raise InputError(
-            f"{file.where} holds values other than 0 and 1; save a test such as `array > 0`, "
-            "or if they are states, give their --rule"
+            f"{file.display_name} holds values other than 0 and 1; save a test such as "
+            "`array > 0`, or if they are states, give their --rule"
         )
     blocks = Blocks.from_array(array)
     require_block_memory(len(blocks), "the pattern", options.memory)
     return builder.build_at_default_corner(blocks, width, height)
 
 
-def _view_array(data: bytes, where: str) -> NDArray[Any]:
-    """Return a view of the file's array. np.load would first allocate what the header asks for."""
+def _view_array(data: bytes, display_name: str) -> NDArray[Any]:
+    """Return the file's array as a view of `data`.
+
+    `np.load` is avoided, since it would allocate whatever size a damaged header claims.
+    """
     stream = io.BytesIO(data)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -58,25 +65,28 @@ def _view_array(data: bytes, where: str) -> NDArray[Any]:
             else:
                 shape, is_fortran_order, dtype = npy_format.read_array_header_2_0(stream)
     except Exception as error:  # The header is Python source, and fails in all of Python's ways.
-        raise InputError(f"{where} is a damaged .npy file; save it again with np.save") from error
+        raise InputError(
+            f"{display_name} is a damaged .npy file; save it again with np.save"
+        ) from error
     if len(shape) != 2 or dtype.kind not in "biuf" or min(shape) < 0:
         raise InputError(
-            f"{where} holds a {len(shape)}-D array of {dtype.name}; save a 2-D array of 0 and 1"
+            f"{display_name} holds a {len(shape)}-D array of {dtype.name}; "
+            "save a 2-D array of 0 and 1"
         )
     height, width = map(int, shape)
     byte_count = height * width * dtype.itemsize
     if max(byte_count, height, width) > MAX_FILE_BYTES:
         raise InputError(
-            f"{where} holds an array that is over the limit of 1 GiB for a pattern file"
+            f"{display_name} holds an array that is over the limit of 1 GiB for a pattern file"
         )
     if byte_count > len(data) - stream.tell():
-        raise InputError(f"{where} stops before the end of its {width:,} x {height:,} cells")
+        raise InputError(f"{display_name} stops before the end of its {width:,} x {height:,} cells")
     flat = np.frombuffer(data, dtype, height * width, stream.tell())
     return flat.reshape((height, width), order="F" if is_fortran_order else "C")
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern's states as a .npy file of bytes, which cannot embed a rule file."""
+    """Yield the pattern's states as a .npy file of uint8. It has no place for `rule_file`."""
     frame = dense_frame(pattern)
     header = io.BytesIO()
     fields = {"descr": "|u1", "fortran_order": False, "shape": (frame.height, frame.width)}

@@ -1,4 +1,8 @@
-"""Reading PNG, GIF and BMP pictures, and writing PNG. A pixel is a cell, and ink is alive."""
+"""Reading PNG, GIF and BMP pictures, and writing PNG, with one pixel for each cell.
+
+*Ink* is whatever differs from the picture's background, and is read as live cells. `greys` is the
+picture in 8-bit greyscale.
+"""
 
 import io
 import re
@@ -22,24 +26,26 @@ if TYPE_CHECKING:
 
 MAGIC = re.compile(rb"\x89PNG\r\n\x1a\n|GIF8[79]a|BM[\0-\xff]{13}\0\0\0")  # PNG, GIF or BMP.
 
-# The keys of glife's PNG text chunks. Its own pictures name their background, since a dense
-# pattern would look like a dark one.
+# The keys of the PNG text chunks in which glife stores the background colour and the rule. Without
+# the first, a dense pattern would be mistaken for light ink on a dark background.
 _BACKGROUND_KEY = "glife ground"
 _RULE_KEY = "glife rule"
 
 _WHITE = 255
 _MID_GREY = 128
 _MIN_OPAQUE_ALPHA = 128
-_MIN_CONTRAST = 24  # Greys that are closer than this are one colour, with noise.
+_MIN_CONTRAST = 24  # Grey levels that differ by less are taken for one colour with noise.
 
-# How much of the border must be dark for the background to be. A glider with no margin is mostly
-# ink, and so is its border, so a tiny picture needs more.
+# The fraction of the outermost pixels that must be dark for the background to count as dark. It is
+# higher for a tiny picture, such as a glider with no margin, whose border is mostly ink.
 _MIN_DARK_BORDER_FRACTION = 0.6
 _MIN_DARK_BORDER_FRACTION_IF_TINY = 0.75
-_TINY_PIXELS = 64
+_TINY_PIXELS = 64  # A picture with fewer pixels than this in all is tiny.
 
 _ROW_POINTER_BYTES = 8  # Pillow keeps a pointer for each row.
-_MAX_IMAGE_BYTES = MAX_FILE_BYTES + 2**20  # The extra is for the pointers of the largest square.
+# The most memory that a decoded picture may take. The extra MiB is for the row pointers of a square
+# picture whose pixels alone reach the limit on a file's size.
+_MAX_IMAGE_BYTES = MAX_FILE_BYTES + 2**20
 
 
 def read(file: InputFile, options: ReadOptions) -> Snapshot:
@@ -65,14 +71,14 @@ def read(file: InputFile, options: ReadOptions) -> Snapshot:
 
 
 def _load_greyscale(builder: PatternBuilder) -> tuple["Image", bool]:
-    """Return the builder's file in greys, and whether its background is known to be the light part.
+    """Decode `builder.file`. Return the greys, and whether the background is known to be light.
 
-    The builder is given any rule that the picture names.
+    Any rule that is stored in the picture is set on the builder.
     """
     from PIL import BmpImagePlugin, GifImagePlugin, Image, PngImagePlugin
 
     file = builder.file
-    where = file.where
+    display_name = file.display_name
     # Image.open has a lower size limit than ours, which can only be changed for the whole program.
     openers_by_first_byte: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
         b"B": BmpImagePlugin.BmpImageFile,
@@ -82,10 +88,10 @@ def _load_greyscale(builder: PatternBuilder) -> tuple["Image", bool]:
     try:
         with warnings.catch_warnings(action="ignore"):
             image = openers_by_first_byte[file.data[:1]](io.BytesIO(file.data))
-            _check_size(image, where, builder.options)
-            builder.set_rule(str(image.info.get(_RULE_KEY, "")), where)
+            _check_size(image, display_name, builder.options)
+            builder.set_rule(str(image.info.get(_RULE_KEY, "")), display_name)
             if getattr(image, "is_animated", False):
-                file.warn(f"{where} is an animation; its first frame was read")
+                file.warn(f"{display_name} is an animation; its first frame was read")
             if image.mode.startswith("I"):  # 16 bits, which Pillow would clip and not scale.
                 return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8)), False
             if image.has_transparency_data:
@@ -94,14 +100,16 @@ def _load_greyscale(builder: PatternBuilder) -> tuple["Image", bool]:
     except (GlifeError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(f"{where} is over the size limit for a picture; shrink it") from error
+        raise InputError(
+            f"{display_name} is over the size limit for a picture; shrink it"
+        ) from error
     except Exception as error:  # Pillow's decoders have no common error.
-        raise InputError(f"{where} is a damaged picture ({error}); save it again") from error
+        raise InputError(f"{display_name} is a damaged picture ({error}); save it again") from error
 
 
-def _check_size(image: "Image", where: str, options: ReadOptions) -> None:
-    """Refuse a picture that is too large to unpack, or for the size that the options give."""
-    size = f"{where} is {image.width:,} x {image.height:,} pixels"
+def _check_size(image: "Image", display_name: str, options: ReadOptions) -> None:
+    """Refuse a picture that is too large to decode, or larger than `options.size` unless scaled."""
+    size = f"{display_name} is {image.width:,} x {image.height:,} pixels"
     is_one_channel = image.mode in ("1", "L", "P") and not image.has_transparency_data
     if _is_over_memory_limit(image.width, image.height, 1 if is_one_channel else 4):
         raise InputError(f"{size}, over the limit of 1 GiB for an unpacked file; shrink it")
@@ -122,7 +130,7 @@ def _is_over_memory_limit(width: int, height: int, bytes_per_pixel: int) -> bool
 def _flatten_transparency(image: "Image", options: ReadOptions) -> tuple["Image", bool]:
     """Turn ink of any colour on a transparent background into dark on white.
 
-    Return the greys, and whether the background is known to be the light part.
+    Return the greys, and whether the background is known to be light.
     """
     from PIL import Image, ImageChops
 
@@ -152,17 +160,19 @@ def _automatic_threshold(greys: "Image", file: InputFile) -> float:
     threshold = (darkest + lightest) / 2 if has_ink else _WHITE / 2
     if len(present) > 2:
         file.warn(
-            f"{file.where} has several shades, split into dark and light at "
+            f"{file.display_name} has several shades, split into dark and light at "
             f"{threshold / _WHITE:.2f}; see --threshold"
         )
     return threshold
 
 
 def _is_larger(size: tuple[int, int], board: tuple[int, int]) -> bool:
+    """Return whether a picture of `size` is wider or taller than the board's width and height."""
     return size[0] > board[0] or size[1] > board[1]
 
 
 def _shrink_to_fit(greys: "Image", board: tuple[int, int]) -> "Image":
+    """Shrink the picture to fit the board's width and height, keeping its aspect ratio."""
     from PIL import Image
 
     ratio = min(board[0] / greys.width, board[1] / greys.height)
@@ -171,7 +181,10 @@ def _shrink_to_fit(greys: "Image", board: tuple[int, int]) -> "Image":
 
 
 def _has_dark_background(is_dark: NDArray[np.bool_], file: InputFile, options: ReadOptions) -> bool:
-    """Return whether most pixels and most of the border are dark. Warn if most pixels are."""
+    """Return whether both the picture and its border are mostly dark.
+
+    A mostly dark picture is ambiguous, so a warning says which pixels were read as live cells.
+    """
     if 2 * np.count_nonzero(is_dark) <= is_dark.size:
         return False
     is_tiny = is_dark.size < _TINY_PIXELS
@@ -182,7 +195,7 @@ def _has_dark_background(is_dark: NDArray[np.bool_], file: InputFile, options: R
             ink = "light pixels on a dark background"
         else:
             ink = "dark pixels, though most are dark,"
-        file.warn(f"in {file.where}, the {ink} were read as live cells; --invert swaps them")
+        file.warn(f"in {file.display_name}, the {ink} were read as live cells; --invert swaps them")
     return is_border_dark
 
 
@@ -192,7 +205,7 @@ def _border(pixels: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a PNG in black on white, which cannot embed a rule file."""
+    """Yield the pattern as a PNG in black on white. The format has no place for `rule_file`."""
     from PIL import Image, PngImagePlugin
 
     frame = dense_frame(pattern)

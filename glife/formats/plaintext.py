@@ -5,7 +5,8 @@
     ..O
     OOO
 
-Its forerunner, dblife, also has run counts (`2.O`) and a line that moves the cursor (`2k3h@!`).
+Its forerunner, dblife, is read too. A dblife file may have run counts (`2.O` for `..O`), and a
+*cursor line* of editor commands (`2k3h@!`) that positions the pattern, which glife ignores.
 """
 
 import re
@@ -19,15 +20,20 @@ from glife.formats.header import PatternBuilder, format_metadata, format_rule_li
 from glife.formats.runs import decode_runs
 from glife.formats.text import WHITESPACE, Text, decode_utf8, iter_two_state_rows
 
+# How much of the text is searched for an indented comment, whose indent is then removed from all
+# lines.
 _INDENT_SAMPLE_BYTES = 1000
 _DBLIFE_TO_RLE = bytes.maketrans(b".O*\n", b"boo$")
 
-_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*+!(.*)\n?")
-_COMMENT_INDENT = re.compile(rb"(?m)^[ \t]++(?=!)")
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*+!(.*)\n?")  # The group is the text after the `!`.
+_COMMENT_INDENT = re.compile(rb"(?m)^[ \t]++(?=!)")  # The spaces before a comment's `!`.
 _NAME_LINE = re.compile(rb"(?i)\s*!name:")
+# Cells such as `.O` at the very end of the text. In a file of only comments, they show that line
+# breaks were lost.
 _CELLS_AT_THE_END = re.compile(rb"[.O]{2}\s*\Z")
 _DBLIFE_CURSOR_LINE = re.compile(rb"(?m)^[ \t]*+[-0-9hjkl]*+@![ \t]*+$")
-# A character that is no cell, a count with no cell after it, or a count that starts with 0.
+# An error in dblife's rows: an invalid character, or a count that has no cell after it or starts
+# with 0.
 _DBLIFE_FAULT = re.compile(rb"[^0-9.O*\s]|[0-9](?![0-9.O*])|(?<![0-9])0")
 
 
@@ -65,6 +71,7 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
 
 
 def _read_comment(line: str, builder: PatternBuilder) -> None:
+    """Give the builder the name, the author or the comment in a line, given without its `!`."""
     key, colon, value = line.partition(":")
     key = key.lower() if colon else ""
     if key == "name" and not builder.name:
@@ -78,7 +85,11 @@ def _read_comment(line: str, builder: PatternBuilder) -> None:
 
 
 def _read_dblife(rows: Text, body: Text, builder: PatternBuilder) -> Snapshot:
-    """Read `rows` that have run counts. `body` is the same rows at their lines, for messages."""
+    """Read a dblife file's `rows`, which are its text with the comment lines removed.
+
+    `body` is the same text with the comment lines left blank, so errors have the right line
+    numbers.
+    """
     body = body.without(_DBLIFE_CURSOR_LINE)
     if fault := _DBLIFE_FAULT.search(body.data):
         raise body.error_at(
@@ -93,7 +104,7 @@ def _read_dblife(rows: Text, body: Text, builder: PatternBuilder) -> Snapshot:
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a plaintext file, which cannot embed a rule file."""
+    """Yield the pattern as a plaintext file. The format has no place for `rule_file`."""
     metadata = pattern.metadata
     name_and_author = format_metadata(metadata._replace(comments=()), "!Name:", "!Author:", "")
     yield name_and_author or b"!Name:\n"  # Golly knows the format by its first `!`.

@@ -7,6 +7,10 @@
 The data is a list of items, each an optional count and a symbol: `b` for dead cells, `o` for live
 ones, and `$` for the end of a row. With more states, the symbols are `.`, `A` to `X`, and then
 `pA` and so on. A rule file may follow the `!` that ends the data.
+
+The *header* is the `x = ...` line. The *extent* is the rectangle that the header describes,
+including any dead margins. A `builder` collects the pattern's metadata and rule. A *plane* holds
+one bit of every cell's state. The *size limit* is the 1 GiB up to which a file is read whole.
 """
 
 import os
@@ -60,39 +64,44 @@ from glife.system import InputError, OmissionNote, quote
 
 # Finding an RLE's header, `x = 3, y = 3, rule = B3/S23`, even where line breaks were lost.
 
-_MAX_RULE_BYTES = 200
-_MAX_SIDE_DIGITS = 19
+_MAX_RULE_BYTES = 200  # How much of the text after `rule =` is searched for the rule string.
+_MAX_SIDE_DIGITS = 19  # A width or a height with more digits is ignored.
 
 HEADER_SIZE = re.compile(  # `x = 3, y = 3`, with the two numbers as groups.
     rb"(?i)x[ \t]*+=[ \t]*+(-?[0-9]++)[ \t]*+[,;]?\s*+y[ \t]*+=[ \t]*+(-?[0-9]++)"
 )
-_HEADER_LINE_START = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")
+_HEADER_LINE_START = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")  # `x =` at the start of a line.
 _RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rule(?:s|string)?[ \t]*+[=:][ \t]*+")  # `, rule = `
-# Any number of `, key = value`, and perhaps a last comma.
+# Any number of extra header fields, such as `, h = 0, v = 0`, and perhaps a final comma.
 _OTHER_FIELDS = re.compile(
     rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?"
 )
+# What ends the rule string in a header: `, key =` or `#`.
 _NEXT_FIELD_OR_COMMENT = re.compile(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#")
+# The position before `#C `, `#N `, `#O ` or `#CXRLE`, where a lost line break belongs.
 _BEFORE_COMMENT_MARK = re.compile(rb"(?=#[CNO] |#CXRLE)")
 _LINE_THAT_IS_NO_COMMENT = re.compile(rb"(?m)^[ \t]*+[^#\s]")
-# A $ or ! on this line, or after only data on the next lines.
+# Text that reaches a `$` or `!`, either on the same line or after further lines of only RLE data.
 _DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
+# The start of data on the header's own line: ` bo$` in `rule = B3/S23 bo$2bo$3o!`.
 _SPACE_THEN_DATA = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
-_SIGN_OF_DATA = re.compile(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o")
-# A name such as Robot, whose letters are no cells, with any board after it.
-_RULE_FILE_NAME = re.compile(
+# Evidence that data has run into the rule string: a `$`, a `!`, or items such as `2bo` or `obo`.
+_LOOKS_LIKE_DATA = re.compile(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o")
+# The name of a rule file, with any suffix such as `:T100,80`. A name such as `Robot` contains
+# `obo`, which must not be taken for data.
+_CUSTOM_RULE_NAME = re.compile(
     rb"(?i)(?!life(?:history)?[0-9bo]*+$|[bs][0-9]|map)[a-z][-\w]*+(?::[^$!bo]*+)?"
 )
-_ROW_OF_RUNS = re.compile(r"[0-9bo.A-X\s]*")
-_RUN = re.compile(r"([0-9]*)[bo.A-X]")  # The group is its count.
+_ROW_OF_RUNS = re.compile(r"[0-9bo.A-X\s]*")  # One row of data without its `$`, such as `2bo3b`.
+_RUN = re.compile(r"([0-9]*)[bo.A-X]")  # One run of cells, such as `2b`. The group is its count.
 
 
 class RleHeader(NamedTuple):
-    """What an RLE's header line says, and where it lies."""
+    """The fields of an RLE's header, and the header's place in the text."""
 
-    preamble: Text  # All that comes before it.
-    data_start: int = 0  # An offset, which is 0 if there is no header.
-    width: int = 0  # The size is only a hint, and 0 where there is none.
+    preamble: Text  # The text above the header.
+    data_start: int = 0  # The offset of the data in the text, or 0 if there is no header.
+    width: int = 0  # The declared size, which the data need not keep to, or 0 if none is given.
     height: int = 0
     rule: str = ""
 
@@ -131,6 +140,7 @@ def read_header(text: Text) -> RleHeader:
 
 
 def _find_header_start(data: bytes) -> int | None:
+    """Return the offset of the header's `x`, or None if there is no header."""
     if b"=" not in data:
         return None
     if line := _HEADER_LINE_START.search(data):
@@ -149,7 +159,7 @@ def _find_header_start(data: bytes) -> int | None:
 
 
 def _preamble(text: Text, header_start: int) -> Text:
-    """Return what comes before the header, with line breaks put back if comments ran into it."""
+    """Return the text before the header. Comments on the header's line get their own lines back."""
     lines, _, last_line = text.data[:header_start].rpartition(b"\n")
     return text.with_data(lines + b"\n" + _BEFORE_COMMENT_MARK.sub(b"\n", last_line))
 
@@ -162,7 +172,7 @@ def _parse_side(digits: bytes) -> int:
 
 
 def _skip_other_fields(text: Text, start: int) -> int:
-    """Return the offset after any fields that glife has no use for, and note that they are lost."""
+    """Return the offset after any unknown header fields at `start`, and warn that they are lost."""
     fields = _OTHER_FIELDS.match(text.data, start)
     if fields and b"=" in fields[0]:
         text.warn(OmissionNote("the header's other fields"))
@@ -176,17 +186,20 @@ def _read_rule_field(text: Text, header: RleHeader, start: int) -> RleHeader:
     followers = (_NEXT_FIELD_OR_COMMENT.search(line), _SPACE_THEN_DATA.search(line))
     length = min((follower.start() for follower in followers if follower), default=len(line))
     rule = line[:length]
-    if _SIGN_OF_DATA.search(rule) and not _RULE_FILE_NAME.fullmatch(rule.strip()):
+    if _LOOKS_LIKE_DATA.search(rule) and not _CUSTOM_RULE_NAME.fullmatch(rule.strip()):
         return _split_rule_from_data(text, header, start)
     data_start = _skip_other_fields(text, start + length)
     return header._replace(data_start=data_start, rule=decode_utf8(rule).strip(" \t,;\"'"))
 
 
 def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeader:
-    """Split `B3/S2324bo$...` where the rule is in its usual form and the first row fits."""
-    joined = (
-        decode_utf8(text.data[start : start + _MAX_RULE_BYTES]).partition("$")[0].partition("!")[0]
-    )
+    """Return the header, completed with a rule at `start` that runs straight into the data.
+
+    An example is `B3/S2324bo$...`. The split must leave a rule in its usual form and a first row
+    that fits the header's width. If several splits do, Life is preferred. Otherwise it is an error.
+    """
+    sample = decode_utf8(text.data[start : start + _MAX_RULE_BYTES])
+    joined = sample.partition("$")[0].partition("!")[0]  # The rule and the first row.
     candidates = [
         joined[:cut]
         for cut in range(1, len(joined) + 1)
@@ -217,33 +230,44 @@ def _is_row_within(row: str, width: int) -> bool:
     return sum(int(count or 1) for count in _RUN.findall(row)) <= width
 
 
-# Reading and writing RLE, the format of LifeWiki, Golly and the forums.
+# Reading and writing the whole file.
 
-_STATE_PREFIXES = b"pqrstuvwxy"
-_TWO_STATE_DATA = DIGITS + b"bo$"
+_STATE_PREFIXES = b"pqrstuvwxy"  # The prefixes of states above 24: `pA` is 25, `qA` is 49.
+_TWO_STATE_DATA = DIGITS + b"bo$"  # The characters that two-state data may hold.
 _MULTISTATE_DATA = _TWO_STATE_DATA + STATE_LETTERS + _STATE_PREFIXES + b"."
 _SYNTHESIS_LETTERS = b"xyz"  # Glider syntheses mark live cells with these.
 
 _MAX_LAST_ROW_BYTES = 2**20  # How much of the last row is measured to see if it is complete.
-_LARGE_FILE_CHUNK_BYTES = 2**24
-_MAX_BYTES_AROUND_LARGE_DATA = 2**25  # Of comments above it, and of a rule file below it.
+_LARGE_FILE_CHUNK_BYTES = 2**24  # How much of a file over the size limit is read at a time.
+# The most text that such a file may have above its data (comments) or below it (a rule file).
+_MAX_BYTES_AROUND_LARGE_DATA = 2**25
 
-_RULE_FILE_START = re.compile(rb"(?m)^[ \t]*+@RULE\b")
-_RULE_SECTION_START = re.compile(rb"\s*+@RULE[ \t]++(\S++)")
-_RULE_LINE = re.compile(r"#[Rr]\s+(\S+)")
+# The line that starts a rule file after the data.
+_EMBEDDED_RULE_START = re.compile(rb"(?m)^[ \t]*+@RULE\b")
+# `@RULE WireWorld`, with the name as a group.
+_EMBEDDED_RULE_NAME = re.compile(rb"\s*+@RULE[ \t]++(\S++)")
+_HASH_RULE_LINE = re.compile(r"#[Rr]\s+(\S+)")  # A rule in a # line, such as `#r 23/3`.
+# Such as `#P 5 -3` or `#R 5 -3`.
 _OLD_POSITION_LINE = re.compile(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+")
+# The next three match the fields of Golly's `#CXRLE Pos=1,2 Gen=3` line.
 _CXRLE_GENERATION = re.compile(r"(?i)gen\s*=\s*(\S*)")
 _CXRLE_POSITION_KEY = re.compile(r"(?i)pos\s*=")
 _CXRLE_POSITION = re.compile(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)")
 _LIFEVIEWER_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")  # `[[ ... ]]`
-_LAST_ROW_OF_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")
-_NONSTANDARD_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")  # Not b, o or a state's prefix.
-_ITEM = re.compile(rb"([0-9]*)[p-y]?[^0-9]")  # The group is its count.
-_OUTPUT_LINE = re.compile(rb".{0,69}[bo$!.A-X]")  # Whole items, in up to 70 characters.
+_LAST_ROW_OF_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")  # The end of a pattern: `$3o!`.
+# A lower-case letter that is not `b`, `o` or the prefix of a state.
+_NONSTANDARD_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")
+# One item, such as `3o` or `2pA`. The group is its count.
+_ITEM = re.compile(rb"([0-9]*)[p-y]?[^0-9]")
+# One line to write: as many whole items as fit in 70 characters.
+_OUTPUT_LINE = re.compile(rb".{0,69}[bo$!.A-X]")
+# The start of a strictly formed file: any # lines, and then the header's line.
 _COMMENTS_AND_HEADER = re.compile(rb"(?>#[^\n]*+\n)*+x ?=[^\n$!]*+\n")
 
-# Takes the counts [run, (rows down, dead cells before, length)] and the state of each run.
-# Returns the count and the symbol of each item. An item with a count of 0 is not written.
+# A function that turns runs of live cells into items. Its first argument has three counts for each
+# run: the rows to move down, the dead cells before the run, and the run's length. Its second has
+# each run's state. It returns each item's count and symbol. An item with a count of 0 is not
+# written.
 _ItemMaker = Callable[[Ints, Ints], tuple[Ints, NDArray[np.uint8]]]
 
 
@@ -281,7 +305,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
     if decoded_cells is None:
         cells = decode_states(data, symbols, x, y, body, options)
     else:
-        builder.check_states({decoded_cells.max_state}, text.where)
+        builder.check_states({decoded_cells.max_state}, text.display_name)
         cells = decoded_cells.planes()[0] if builder.drops_history_marks else decoded_cells
         cells = cells.moved(x, y)
 
@@ -301,7 +325,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
 
 def split_off_rule_file(text: Text) -> tuple[Text, Text | None]:
     """Return the text up to any rule file that follows the data, and that rule file or None."""
-    found = _RULE_FILE_START.search(text.data) if b"@" in text.data else None
+    found = _EMBEDDED_RULE_START.search(text.data) if b"@" in text.data else None
     if not found or b"!" not in text.data[: found.start()]:
         return text, None
     return text.slice(0, found.start()), text.slice(found.start())
@@ -320,7 +344,7 @@ def _find_data_end(data: bytes, start: int) -> int | None:
 
 
 def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | None:
-    """Give the # lines to the builder. Return the position if they state one."""
+    """Give the # lines to the builder. Return the pattern's position if a #CXRLE line gives one."""
     position = None
     for line_number, raw_line in text.iter_hash_lines():
         line = decode_utf8(raw_line).strip()
@@ -329,7 +353,7 @@ def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | N
             position = _read_cxrle_line(line, location, builder) or position
         elif _OLD_POSITION_LINE.fullmatch(line):
             builder.file.warn(OmissionNote("an old way to give a position, which Golly ignores"))
-        elif rule := _RULE_LINE.fullmatch(line):
+        elif rule := _HASH_RULE_LINE.fullmatch(line):
             builder.set_rule(rule[1], location)
         else:
             builder.add_hash_line(line)
@@ -362,11 +386,11 @@ def _read_trailing_comments(text: Text, builder: PatternBuilder) -> None:
 
 
 def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
-    """Make an embedded rule file the definition of the file's rule, or else keep it as comments."""
-    name = _RULE_SECTION_START.match(text.data)
+    """Use an embedded rule file to define the pattern's rule. Keep an unused one as comments."""
+    name = _EMBEDDED_RULE_NAME.match(text.data)
     if name and not builder.rule:
         builder.set_rule(decode_utf8(name[1]), text.location(0))
-    rule_file = RuleFileText(text.data, text.where, text.first_line)
+    rule_file = RuleFileText(text.data, text.display_name, text.first_line)
     builder.options = with_embedded_rule(builder.options, builder.rule, rule_file)
     rule = builder.resolve_rule().rule
     if not (rule_file_source(rule) or is_built_in_rule_file(builder.rule, rule_file)):
@@ -379,10 +403,10 @@ def _strip_comments(text: Text) -> Text:
 
 
 def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolStates, bytes]:
-    """Check the data's characters and states, and make it ready for `decode_states`.
+    """Check the characters and states of the data in `body`, and prepare it for decoding.
 
-    Return the data with no whitespace, its symbols for states, and any nonstandard small letters
-    that it had, which have become `o`.
+    Return the data without whitespace, a map from each multistate symbol in the data to its state,
+    and the nonstandard letters that were found. Each nonstandard letter is replaced by `o`.
     """
     data = body.data.translate(None, WHITESPACE)
     others = data.translate(None, _TWO_STATE_DATA)
@@ -417,7 +441,11 @@ def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolS
 def _check_nonstandard_letters(
     body: Text, letters: bytes, cells: ExpandedCells, extent: Rect | None, *, has_end_mark: bool
 ) -> None:
-    """Refuse letters that may be words, and warn of others. By custom any letter is a live cell."""
+    """Warn that nonstandard `letters` were read as live cells, as is customary, or refuse them.
+
+    They are refused as stray prose unless the data ends with `!` (`has_end_mark`) and the cells fit
+    in the extent. The letters of glider syntheses are accepted silently.
+    """
     unusual = letters.translate(None, _SYNTHESIS_LETTERS)
     if not unusual:
         return
@@ -430,7 +458,10 @@ def _check_nonstandard_letters(
 
 
 def _is_truncated(data: bytes, cells: ExpandedCells, extent: Rect | None) -> bool:
-    """Return whether data with no `!` lacks more than that, as far as the header's size shows."""
+    """Return whether data that has no final `!` is also missing some of its cells.
+
+    It is if the data ends in a count, or stops short of the height or the width in the header.
+    """
     if data[-1:].isdigit():
         return True
     if extent is None:
@@ -446,36 +477,38 @@ def _is_truncated(data: bytes, cells: ExpandedCells, extent: Rect | None) -> boo
 
 
 def decode_large_file(
-    stream: BinaryIO, where: str, options: ReadOptions
+    stream: BinaryIO, display_name: str, options: ReadOptions
 ) -> tuple[bytes, ExpandedCells]:
     """Decode an RLE file that is over the size limit a chunk at a time, never holding it whole.
 
-    Return the file without its data, and the cells with their top-left corner at (0, 0).
+    Return the file's text without its data, and the cells with their top-left corner at (0, 0).
 
-    No other format is small enough for a very large soup, so this is how one opens again. Only the
-    plain RLE that programs write is accepted: comments, a header, and data that ends with `!`.
+    This lets a very large saved soup be opened again. Only the strict RLE that programs write is
+    accepted: comments, a header, and data that ends with `!`.
     """
     head = _COMMENTS_AND_HEADER.match(stream.read(_MAX_BYTES_AROUND_LARGE_DATA))
     if not head:
-        raise too_large_error(where)
+        raise too_large_error(display_name)
     stream.seek(head.end())
-    decoders = [RunDecoder(0, 0, Text(b"", where, options.warn), options)]  # One for each plane.
-    for data in _iter_data_chunks(stream, where):
+    decoders = [
+        RunDecoder(0, 0, Text(b"", display_name, options.warn), options)
+    ]  # One for each plane.
+    for data in _iter_data_chunks(stream, display_name):
         symbols = find_state_symbols(data, _STATE_PREFIXES)
         while len(decoders) < max(symbols.values(), default=1).bit_length():
             decoders.append(decoders[0].empty_copy())
         for bit, decoder in enumerate(decoders):
             plane_data = extract_bit_plane(data, symbols, bit)
             if plane_data.translate(None, _TWO_STATE_DATA):
-                raise too_large_error(where)
+                raise too_large_error(display_name)
             decoder.decode(plane_data)
     tail = stream.read(_MAX_BYTES_AROUND_LARGE_DATA)
     if stream.read(1):
-        raise too_large_error(where)
+        raise too_large_error(display_name)
     return head[0] + tail, from_planes(decoder.to_blocks() for decoder in decoders)
 
 
-def _iter_data_chunks(stream: BinaryIO, where: str) -> Iterator[bytes]:
+def _iter_data_chunks(stream: BinaryIO, display_name: str) -> Iterator[bytes]:
     """Yield the data in chunks of whole items, without line breaks. Leave the stream at the `!`."""
     unfinished_item = b""
     while chunk := stream.read(_LARGE_FILE_CHUNK_BYTES):
@@ -483,13 +516,15 @@ def _iter_data_chunks(stream: BinaryIO, where: str) -> Iterator[bytes]:
         data = unfinished_item + chunk.translate(None, b"\r\n")
         whole_items = data.rstrip(DIGITS + _STATE_PREFIXES)
         if data.translate(None, _MULTISTATE_DATA) or not (whole_items or end_mark):
-            raise too_large_error(where)
+            raise too_large_error(display_name)
         yield whole_items
         unfinished_item = data[len(whole_items) :]
         if end_mark:
             stream.seek(-len(end_mark + after), os.SEEK_CUR)
             return
-    raise InputError(f"{where} is cut short: its data stops with no '!'; fetch the whole file")
+    raise InputError(
+        f"{display_name} is cut short: its data stops with no '!'; fetch the whole file"
+    )
 
 
 def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
@@ -514,10 +549,7 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
 def _iter_encoded_data(
     cells: ExpandedCells, left: int, top: int, make_items: _ItemMaker
 ) -> Iterator[bytes]:
-    """Yield the data, without line breaks, for a frame whose corner is (left, top).
-
-    Each run of one state other than 0 is written after its `$` and its run of dead cells.
-    """
+    """Yield the RLE data of the cells, without line breaks, starting at the cell (left, top)."""
     one = np.uint64(1)
     last_bit = np.uint64(BLOCK - 1)
     previous_y = top
@@ -552,18 +584,19 @@ def _iter_encoded_data(
 
 
 def _union_of_planes(planes: Words) -> Words:
+    """Return the bitwise OR of the planes, which are indexed [plane, 64-cell word]."""
     return np.asarray(np.bitwise_or.reduce(planes, axis=0))
 
 
 def _make_two_state_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np.uint8]]:
-    """Make three items of each run: `$`, `b` and `o`."""
+    """Make three items for each run of live cells: `$`, `b` and `o`."""
     return counts, np.tile(np.frombuffer(b"$bo", np.uint8), len(counts))
 
 
 def _make_multistate_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np.uint8]]:
-    """Make four items of each run: `$`, `.`, a prefix and a letter.
+    """Make four items for each run of live cells: `$`, `.`, the state's prefix and its letter.
 
-    Where a state needs the prefix, that takes the run's count, and the letter has a count of 1.
+    To write `3pA`, the prefix gets the run's length as its count, and the letter gets a count of 1.
     """
     prefix_numbers, letter_indices = np.divmod(states - 1, len(STATE_LETTERS))
     symbols = np.tile(np.frombuffer(b"$.oA", np.uint8), (len(counts), 1))  # Prefix 1 is o + 1, p.

@@ -1,7 +1,8 @@
 """Decoding run-length data such as `bo$2bo$3o`, which RLE, MCell and dblife files share.
 
-An item is an optional count and a symbol. Data with more than two states is decoded one bit plane
-at a time, each as two-state data.
+An *item* is an optional count and a symbol, such as `2b`. Data with more than two states is decoded
+one *bit plane* (one bit of every cell's state) at a time, each plane as two-state data. The result
+is `Blocks`, glife's sparse bitmap of cells, or `ExpandedCells`, which is one such bitmap a plane.
 """
 
 import re
@@ -21,20 +22,27 @@ from glife.system import InputError
 DIGITS = b"0123456789"
 STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"  # States 1 to 24.
 
-_CHUNK_BYTES = 2**17
+_CHUNK_BYTES = 2**17  # About how much of the data is parsed at a time.
 _MAX_COUNT_DIGITS = 16
-_MAX_SIDE = 2 * MAX_COORDINATE + 1
-_MAX_CELLS_PER_CHUNK = 2.0**62  # A chunk's counts are added up as int64.
-_DENSE_CELLS_PER_ITEM = 24  # Below this, expanding every cell is faster than handling every run.
+_MAX_SIDE = 2 * MAX_COORDINATE + 1  # The greatest width or height of a pattern, in cells.
+# The limit on the sum of a chunk's counts, which must fit in an int64.
+_MAX_CELLS_PER_CHUNK = 2.0**62
+# Where items average fewer cells than this, it is faster to expand them into an array of every cell
+# than to add each run separately.
+_DENSE_CELLS_PER_ITEM = 24
 
-_ITEM_END = re.compile(rb"[bo$]")
-_HUGE_COUNT = re.compile(rb"[0-9]{12}")
+_ITEM_END = re.compile(rb"[bo$]")  # The symbol that ends an item.
+_HUGE_COUNT = re.compile(rb"[0-9]{12}")  # A count of 12 digits or more.
 
 SymbolStates = dict[bytes, int]  # The state that each symbol, such as `B` or `pA`, stands for.
 
 
 def find_state_symbols(data: bytes, prefixes: bytes) -> SymbolStates:
-    """Return the symbols for states that occur in the data. The nth prefix adds n times 24."""
+    """Return each multistate symbol that occurs in the data, with its state.
+
+    `prefixes` are the letters that may come before `A` to `X`. The first adds 24 to the state, the
+    second adds 48, and so on.
+    """
     letters = {bytes([code]): state for state, code in enumerate(STATE_LETTERS, 1) if code in data}
     pairs = {}
     for number, prefix in enumerate(prefixes, 1):
@@ -66,7 +74,10 @@ def extract_bit_plane(data: bytes, symbols: SymbolStates, bit: int) -> bytes:
 def decode_states(
     data: bytes, symbols: SymbolStates, x: int, y: int, source: Text, options: ReadOptions
 ) -> ExpandedCells:
-    """Decode data as `decode_runs` does, where it may also have `.` and these symbols."""
+    """Decode multistate data, made of counts, `b`, `o`, `.`, `$` and `symbols`, from (x, y).
+
+    `source` is the text that the data came from, for messages.
+    """
     if not symbols and b"." not in data:
         return decode_runs(data, x, y, source, options)
     plane_count = max(symbols.values(), default=1).bit_length()
@@ -87,7 +98,11 @@ def decode_runs(data: bytes, x: int, y: int, source: Text, options: ReadOptions)
 
 
 class RunDecoder:
-    """Decodes two-state data as `decode_runs` does, but takes it a piece at a time."""
+    """An incremental decoder of two-state data, whose first item starts at the cell (x, y).
+
+    Its *cursor* is the cell at which the next item starts. `source` is the text that the data came
+    from, for messages.
+    """
 
     def __init__(self, x: int, y: int, source: Text, options: ReadOptions) -> None:
         self._left = x
@@ -110,14 +125,14 @@ class RunDecoder:
                 raise _out_of_range_error(self._source)
 
     def empty_copy(self) -> "RunDecoder":
-        """Return a decoder that has come as far as this one, and has met no live cell."""
+        """Return a decoder with the same cursor as this one, but with no live cells."""
         copy = RunDecoder(self._left, self._top, self._source, self._options)
         copy._cursor_x = self._cursor_x
         copy._cursor_y = self._cursor_y
         return copy
 
     def to_blocks(self) -> Blocks:
-        """Return all the cells. This uses up the decoder."""
+        """Return all the cells. The decoder cannot be used afterwards."""
         return self._collector.to_blocks()
 
     def _add_items(self, counts: Ints, symbols: NDArray[np.uint8]) -> None:
@@ -152,7 +167,11 @@ class RunDecoder:
         row_ys: Ints,
         widths: Ints,
     ) -> None:
-        """Expand the rows end to end into one array of bits, padded so each has its own words."""
+        """Collect the live cells of short items by expanding them into a bitmap of 64-cell words.
+
+        `counts` and `is_alive` have an entry for each item. The other arrays have one for each row:
+        the index of the row's first item, the x and y of its first cell, and its width in cells.
+        """
         indents = row_xs & 63
         word_counts = (indents + widths + 63) >> 6
         padding = word_counts * BLOCK - indents - widths
@@ -179,7 +198,7 @@ def _iter_chunks(data: bytes) -> Iterator[NDArray[np.uint8]]:
 
 
 def _parse_items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[np.uint8]]:
-    """Return the count and the symbol of each item in a chunk."""
+    """Return the count and the symbol of each item in `codes`, which are a chunk's bytes."""
     if len(codes) > _CHUNK_BYTES + _MAX_COUNT_DIGITS + 1:  # Only an overlong count does that.
         raise _out_of_range_error(source)
     digits = codes - np.uint8(ord("0"))

@@ -1,4 +1,8 @@
-"""Going through a pattern's cells in reading order, a little at a time, for the writers."""
+"""Iterating over a pattern's cells in reading order, in small batches, for the file writers.
+
+A *word* is 64 cells of one row, as the bits of a uint64. A *block* is a square of 64 x 64 cells. A
+*plane* holds one bit of every cell's state, so a two-state pattern has one plane.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -13,15 +17,16 @@ from glife.core.grid import Ints
 from glife.core.limits import MAX_FILE_BYTES
 from glife.system import InputError
 
-_BLOCKS_PER_BATCH = 2**8
-_WORDS_PER_BATCH = 2**12
-_CELLS_PER_STRIP = 2**22
+_BLOCKS_PER_BATCH = 2**8  # About how many blocks `iter_words` sorts into rows at a time.
+_WORDS_PER_BATCH = 2**12  # About how many words `iter_words` yields at a time.
+_CELLS_PER_STRIP = 2**22  # About how many cells are in each array that `iter_strips` yields.
 
 
 def iter_words(cells: ExpandedCells) -> Iterator[tuple[Ints, Ints, Words]]:
-    """Yield the 64-cell words that hold any cell, in batches of whole rows.
+    """Yield the words that are not empty, in batches of whole rows.
 
-    A batch is the x and the y of each word's first cell, and the words as [plane, word].
+    A batch is three arrays: the x and the y of each word's first cell, and the words, indexed
+    [plane, word].
     """
     blocks = cells.blocks()
     for band in _iter_slices(blocks.keys.real, _BLOCKS_PER_BATCH):
@@ -44,13 +49,16 @@ def iter_words(cells: ExpandedCells) -> Iterator[tuple[Ints, Ints, Words]]:
 
 
 def find_set_bits(words: Words) -> tuple[Ints, Ints]:
-    """Return the index of the word, and the index in that word, of every set bit in order."""
+    """Return the word index and the bit number of every set bit in order, as two arrays."""
     indices = np.flatnonzero(bits.unpack_bits(words).view(bool))
     return indices >> 6, indices & 63
 
 
 def dense_frame(pattern: Snapshot) -> Rect:
-    """Return the rectangle to write in a format that draws dead cells too, or refuse its size."""
+    """Return the rectangle to write in a format that stores every dead cell too.
+
+    It covers the pattern and its dead margins. Raise InputError if the file would be too large.
+    """
     frame = pattern.frame
     if frame and frame.width * frame.height > MAX_FILE_BYTES:
         raise InputError(
@@ -61,7 +69,7 @@ def dense_frame(pattern: Snapshot) -> Rect:
 
 
 def iter_strips(pattern: Snapshot, frame: Rect) -> Iterator[NDArray[np.uint8]]:
-    """Yield the states in `frame` from the top down, as dense arrays of whole rows."""
+    """Yield the states in the rectangle `frame` from the top down, as arrays of whole rows."""
     padded_width = frame.width + 2 * BLOCK  # Whole blocks are unpacked at both ends of a row.
     height = max(1, _CELLS_PER_STRIP // padded_width)
     for y in range(frame.y, frame.bottom, height):
@@ -70,7 +78,7 @@ def iter_strips(pattern: Snapshot, frame: Rect) -> Iterator[NDArray[np.uint8]]:
 
 
 def _iter_slices(values: NDArray[np.int64 | np.float64], size: int) -> Iterator[slice]:
-    """Yield slices of about `size` sorted values, which never separate equal ones."""
+    """Yield slices of about `size` items of the sorted `values`, keeping equal values together."""
     starts = np.unique(np.searchsorted(values, values[::size]))
     for start, stop in pairwise([*starts, len(values)]):
         yield slice(start, stop)

@@ -16,17 +16,17 @@ from glife.system.text import decode, replace_look_alikes
 
 WHITESPACE = b" \t\n"
 HASH_LINE = re.compile(rb"(?m)^[ \t]*+#.*")  # A line that starts with #, without its line end.
-MAX_LINES = 2**25
+MAX_LINES = 2**25  # The limit on a file's lines, in the formats that call `Text.check_line_limit`.
 
-_MAX_HASH_LINES = 2**20
-_CHUNK_BYTES = 2**18
-_SEARCH_BATCH_BYTES = 2**19
+_MAX_HASH_LINES = 2**20  # A file with more lines that start with # is refused.
+_CHUNK_BYTES = 2**18  # About how much text `Text.iter_chunks` yields at a time.
+_SEARCH_BATCH_BYTES = 2**19  # How much text `iter_live_cells` searches at a time.
 _MAX_CHARACTER_BYTES = 4  # In UTF-8.
-_MAX_QUOTED_BYTES = 400
-MAX_QUOTED_CHARACTERS = 40
+_MAX_QUOTED_BYTES = 400  # How much of a line is decoded in order to quote it in a message.
+MAX_QUOTED_CHARACTERS = 40  # The longest quotation in a message.
 
 _NONEMPTY_LINE = re.compile(rb"[^\n]+")
-_INT64 = rb"[-+]?[0-9]{1,18}"  # A whole number that is sure to fit.
+_INT64 = rb"[-+]?[0-9]{1,18}"  # An integer that is sure to fit in an int64.
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Text(InputFile):
     An `offset` is an index into `data`, and a `line_number` counts from the start of the file.
     """
 
-    first_line: int = 1
+    first_line: int = 1  # The line number, in the file, of the first line of `data`.
 
     def slice(self, start: int, stop: int | None = None) -> "Text":
         """Return the text between these offsets."""
-        return Text(self.data[start:stop], self.where, self.warn, self.line_number_at(start))
+        return Text(self.data[start:stop], self.display_name, self.warn, self.line_number_at(start))
 
     def with_data(self, data: bytes) -> "Text":
-        """Return a copy with other bytes, in which the lines must still be where they were."""
+        """Return a copy with other bytes, which should keep the same line numbers for messages."""
         return replace(self, data=data)
 
     def without(self, unwanted: re.Pattern[bytes]) -> "Text":
@@ -61,7 +61,9 @@ class Text(InputFile):
     def iter_hash_lines(self) -> Iterator[tuple[int, bytes]]:
         """Yield the line number and the stripped bytes of each line that starts with #."""
         if len(self.data) > _MAX_HASH_LINES and self.data.count(b"#") > _MAX_HASH_LINES:
-            raise InputError(f"{self.where} is over the limit of {_MAX_HASH_LINES:,} # lines")
+            raise InputError(
+                f"{self.display_name} is over the limit of {_MAX_HASH_LINES:,} # lines"
+            )
         if b"#" not in self.data:
             return
         # The search stops with the last such line, since megabytes of cells may follow it.
@@ -74,12 +76,12 @@ class Text(InputFile):
             yield line_number, match[0].strip()
 
     def iter_chunks(self) -> Iterator["Text"]:
-        """Yield whole lines, few enough at a time for numpy's temporaries to stay in the cache."""
+        """Yield the text in chunks of whole lines, small enough to stay in the CPU's cache."""
         start = 0
         line_number = self.first_line
         while start < len(self.data):
             stop = self.data.find(b"\n", start + _CHUNK_BYTES) + 1 or len(self.data)
-            yield Text(self.data[start:stop], self.where, self.warn, line_number)
+            yield Text(self.data[start:stop], self.display_name, self.warn, line_number)
             line_number += self.data.count(b"\n", start, stop)
             start = stop
 
@@ -93,9 +95,11 @@ class Text(InputFile):
         return b"\n" not in self.data.strip()
 
     def check_line_limit(self) -> None:
-        """Refuse too many lines, for a reader that keeps a few numbers about every line."""
+        """Refuse text of more than `MAX_LINES` lines, for readers that use memory on each line."""
         if len(self.data) > MAX_LINES and self.data.count(b"\n") > MAX_LINES:
-            raise InputError(f"{self.where} is over this format's limit of {MAX_LINES:,} lines")
+            raise InputError(
+                f"{self.display_name} is over this format's limit of {MAX_LINES:,} lines"
+            )
 
     def line_number_at(self, offset: int) -> int:
         """Return the number of the line that holds this offset."""
@@ -107,7 +111,7 @@ class Text(InputFile):
 
     def line_location(self, line_number: int) -> str:
         """Return the file and this line number for a message."""
-        return f"{self.where}, line {line_number}"
+        return f"{self.display_name}, line {line_number}"
 
     def error_at(self, offset: int, message: str) -> InputError:
         """Return an error, for the caller to raise, that names the line of this offset."""
@@ -132,13 +136,17 @@ class Text(InputFile):
         return quote(line.strip(), MAX_QUOTED_CHARACTERS)
 
 
-def to_text(source: bytes | str, where: str, warn: WarningSink = log_warning) -> Text:
-    """Turn a file's bytes or a string into a `Text` with no look-alikes, or refuse binary data."""
+def to_text(source: bytes | str, display_name: str, warn: WarningSink = log_warning) -> Text:
+    """Turn a file's bytes or a string into a `Text`, or refuse binary data.
+
+    Outside comments, Unicode look-alikes of ASCII characters, such as no-break spaces, are replaced
+    with ASCII. `display_name` is what messages call the file.
+    """
     characters, is_unicode = decode(source)
     if not is_unicode:
         warn(OmissionNote("the encoding of the comments"))
     characters = replace_look_alikes(characters.replace("\f", " ").replace("\v", " "))
-    text = Text(characters.encode(errors="replace"), where, warn)
+    text = Text(characters.encode(errors="replace"), display_name, warn)
     if b"\0" in text.data:
         raise text.error_at(
             text.data.find(b"\0"),
@@ -181,7 +189,7 @@ def format_numbers(
 ) -> bytes:
     """Write each number in decimal, followed by its one-character suffix.
 
-    Of a number under `omit_below`, only the suffix is written.
+    A number that is less than `omit_below` is left out, but its suffix is still written.
     """
     if not len(numbers):
         return b""
@@ -223,11 +231,14 @@ def read_table(text: Text, columns: int, expected: str) -> Ints:
     return np.fromstring(text.data.strip(), np.int64, sep=" ").reshape(-1, columns)
 
 
-# Cells drawn as rows of characters, as in .cells files, plain boards and Life 1.05.
+# Cells drawn as rows of characters, as in .cells, .txt and Life 1.05 files.
 
 
 def iter_live_cells(data: bytes, line_starts: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Yield the column and the line index of every `*`, in batches, as a line may be very long."""
+    """Yield the column and the line index of every `*` in the data, as batches of two arrays.
+
+    `line_starts` has the offset of each line. A very long line spans several batches.
+    """
     for first in range(0, len(data), _SEARCH_BATCH_BYTES):
         batch = np.frombuffer(data, np.uint8)[first : first + _SEARCH_BATCH_BYTES]
         stars = first + np.flatnonzero(batch == ord("*"))
@@ -244,7 +255,7 @@ def iter_two_state_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterato
 
 
 def iter_state_rows(pattern: Snapshot) -> Iterator[bytes]:
-    """Yield the rows for people to read, in columns of one width: _ or the state's number."""
+    """Yield a multistate pattern's rows as text, with `_` or a state's number for each cell."""
     width = len(str(pattern.rule.states - 1))
     if width > 1:
         width += 1  # Longer numbers need a space between them.

@@ -1,4 +1,7 @@
-"""Drawing small pictures of patterns of any size, without a GPU."""
+"""Drawing small pictures of patterns of any size, without a GPU.
+
+A *shade* is a pixel's brightness, from 0 for the background to 255.
+"""
 
 import io
 import math
@@ -16,21 +19,25 @@ from glife.core.rule import has_history
 from glife.core.trees import Tree
 from glife.core.trees.nodes import LEAF
 
-_MAX_CELL_PIXELS = 16
-_MIN_CELL_PIXELS_FOR_GRID = 6  # From here a line between the cells lets them be counted.
-_MARGIN_CELLS = 2  # One on each side.
-_MAX_PNG_PIXELS = 400  # A side.
-_BLOCKS_PER_CHUNK = 2**8  # When every cell is counted singly. Larger squares allow more.
+_MAX_CELL_PIXELS = 16  # The greatest width at which a cell is drawn, in pixels.
+_MIN_CELL_PIXELS_FOR_GRID = 6  # Cells at least this many pixels wide have grid lines between them.
+_MARGIN_CELLS = 2  # The empty cells added to a pattern's width and height: one on each side.
+_MAX_PNG_SIDE = 400  # The greatest width or height of `preview_png`'s picture, in pixels.
+# How many blocks of 64 x 64 cells `_count_by_square` counts at a time, to bound its memory. This is
+# multiplied by the side of the squares, since larger squares give fewer counts.
+_BLOCKS_PER_CHUNK = 2**8
 
 _MAX_SHADE = 255
-_MIN_LIVE_SHADE = 96  # Of a pixel with any life in it, so that a lone glider shows.
-_HISTORY_MARK_SHADE = 64  # Of a dead cell of a History or Super rule: fainter than any life.
+_MIN_LIVE_SHADE = 96  # The faintest shade of a pixel with a live cell, so that a lone glider shows.
+# The shade of the trails and other dead states of a History or Super rule, fainter than any live
+# cell.
+_HISTORY_MARK_SHADE = 64
 _BACKGROUND_RGB = np.array([14, 17, 23])
 _LIVE_RGB = np.array([235, 240, 245])
 
 
 def draw_preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
-    """Draw the pattern fitted and centred in an array of shades, from 0 for no life to 255."""
+    """Return a `width` by `height` array of shades, with the pattern fitted and centred in it."""
     width = as_whole_number(width, "a width", 1)
     height = as_whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
@@ -62,11 +69,11 @@ def shade_cells(pattern: Snapshot, rect: Rect) -> NDArray[np.uint8]:
 
 
 def preview_png(pattern: Snapshot) -> bytes:
-    """Return a small PNG in the shape of the pattern, for a notebook to show."""
+    """Return a small PNG with the pattern's aspect ratio, for a Jupyter notebook to show."""
     from PIL import Image
 
     _, _, width, height = pattern.bounds or (0, 0, 1, 1)
-    scale = min(_MAX_CELL_PIXELS, _MAX_PNG_PIXELS / (max(width, height) + _MARGIN_CELLS))
+    scale = min(_MAX_CELL_PIXELS, _MAX_PNG_SIDE / (max(width, height) + _MARGIN_CELLS))
     if scale >= 1:
         scale = int(scale)
     sides = (round((side + _MARGIN_CELLS) * scale) for side in (width, height))
@@ -91,7 +98,7 @@ def _enlarge(shades: NDArray[np.uint8], width: int, height: int) -> NDArray[np.u
 
 
 def _draw_density(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
-    """Shrink `box` to fit in `width` by `height`, shading each pixel by its density of cells."""
+    """Shrink the cells in `box` to fit `width` by `height` pixels, shading each by its density."""
     cells_per_pixel = max(box.width / width, box.height / height)
     side, chunks = _count_by_square(cells, cells_per_pixel)
 
@@ -117,9 +124,10 @@ def _draw_density(cells: Cells, box: Rect, width: int, height: int) -> NDArray[n
 def _count_by_square(
     cells: Cells, max_side: float
 ) -> tuple[int, Iterable[tuple[Ints, Ints, NDArray[Any]]]]:
-    """Count the cells in a grid of squares that are at most `max_side` wide.
+    """Divide the plane into squares at most `max_side` cells wide, and count the cells in each.
 
-    Return the squares' side, and chunks of the x, the y and the population of each square.
+    Return the squares' side in cells, and the counts in chunks. A chunk is three arrays: the x and
+    the y of each square's top-left cell, and the square's population.
     """
     if isinstance(cells, Tree) and max_side >= LEAF:
         side = 2 ** int(math.log2(max_side))
@@ -134,7 +142,10 @@ def _count_by_square(
 def _squares_per_pixel(
     start: int, length: int, side: int, cells_per_pixel: float, pixel_count: int
 ) -> NDArray[np.float64]:
-    """Return how many squares have their centres in each pixel along one axis, but at least 1."""
+    """Return how many squares have their centres in each pixel along one axis, but at least 1.
+
+    The squares are `side` cells wide. The pixels show `length` cells from the coordinate `start`.
+    """
     last_edge = max(length, pixel_count * cells_per_pixel)
     edges = start + np.append(np.arange(pixel_count) * cells_per_pixel, last_edge)
     return np.diff(np.ceil((edges - side // 2) / side)).clip(min=1).astype(np.float64)

@@ -1,4 +1,8 @@
-"""Writing a pattern in the format that a file's extension names, or refusing to lose any of it."""
+"""Writing a pattern in the format that a file's extension names.
+
+Unless forced, a write is refused if the file would lose something that affects how the pattern
+evolves. The *board* is Golly's bounded grid, such as the torus `:T100,80`.
+"""
 
 import gzip
 import os
@@ -25,15 +29,15 @@ _GZIP_LEVEL = 4  # Level 6 takes five times as long over a soup, to save a tenth
 class _OutputFormat(NamedTuple):
     """A format's writer, and which parts of a pattern the format can store."""
 
-    # Takes the pattern and the text of a rule file to embed, and yields the file in chunks. The
-    # text is empty if none is needed, and always unless the format `keeps_everything`.
+    # The writer. It takes the pattern and the text of a .rule file to embed, and yields the file in
+    # chunks. The text is "" if no rule file is needed or the format cannot embed one.
     iter_bytes: Callable[[Snapshot, str], Iterator[bytes]]
     is_text: bool = True
-    keeps_rule: bool = True  # And the board.
-    keeps_states: bool = False
-    keeps_position: bool = False
+    keeps_rule_and_board: bool = True
+    keeps_states: bool = False  # Whether it stores states above 1.
+    keeps_position: bool = False  # Whether it stores the cells' absolute coordinates.
     keeps_comments: bool = False
-    keeps_everything: bool = False  # The generation and a rule file too.
+    keeps_everything: bool = False  # Whether it also stores the generation and a .rule file.
     has_line_limit: bool = False  # Whether its reader refuses more than MAX_LINES lines.
 
 
@@ -51,14 +55,16 @@ _FORMATS = {
     ".lif": _OutputFormat(life1x.iter_bytes, keeps_position=True),
     ".life": _OutputFormat(life1x.iter_bytes, keeps_position=True),
     ".txt": _OutputFormat(board.iter_bytes, has_line_limit=True),
-    ".npy": _OutputFormat(npy.iter_bytes, is_text=False, keeps_rule=False, keeps_states=True),
+    ".npy": _OutputFormat(
+        npy.iter_bytes, is_text=False, keeps_rule_and_board=False, keeps_states=True
+    ),
     ".png": _OutputFormat(picture.iter_bytes, is_text=False),
 }
 WRITE_EXTENSIONS = (*_FORMATS, ".rle.gz", ".mc.gz")
 
 
 def check_extension(path: str | os.PathLike[str]) -> None:
-    """Refuse a file name that names no format, before any work is done for it."""
+    """Raise InputError unless the file name's extension is that of a format that glife writes."""
     _format_extension(path)
 
 
@@ -68,14 +74,19 @@ def keeps_everything(path: str | os.PathLike[str]) -> bool:
 
 
 def check_format(
-    pattern: Snapshot, path: str | os.PathLike[str], *, any_state: bool = False
+    pattern: Snapshot, path: str | os.PathLike[str], *, require_all_states: bool = False
 ) -> None:
     """Refuse a file name whose format would lose some of this pattern.
 
-    With `any_state`, the format must hold every state of the rule, as it must for a pattern that
-    has yet to be run.
+    With `require_all_states`, the format must be able to store every state of the rule, and not
+    only those that occur now. Use that for a pattern that will be run or edited before it is saved.
     """
-    _require_no_loss(pattern, _format_extension(path), user_path(path).parent, any_state=any_state)
+    _require_no_loss(
+        pattern,
+        _format_extension(path),
+        user_path(path).parent,
+        require_all_states=require_all_states,
+    )
 
 
 def save_pattern(
@@ -85,10 +96,10 @@ def save_pattern(
     *,
     force: bool = False,
 ) -> None:
-    """Write the file, unless it would not open again as this pattern and `force` is not given.
+    """Write the pattern to a file, atomically replacing any file that is there.
 
-    It replaces whatever file is there, but a failure harms none. `on_progress` is called now and
-    then, with the number of bytes so far as `done`.
+    Unless `force` is set, refuse to write a file that would not load as the same pattern.
+    `on_progress` is called now and then, with the number of bytes written so far as `done`.
     """
     extension = _format_extension(path)
     name = os.fspath(path)
@@ -111,9 +122,9 @@ def save_pattern(
             if _FORMATS[extension].has_line_limit:
                 line_count += chunk.count(b"\n")
             if not force and line_count > MAX_LINES:
-                _refuse_size(pattern, name, extension, f"{MAX_LINES:,} lines")
+                _refuse_oversized_file(pattern, name, extension, f"{MAX_LINES:,} lines")
             if not force and has_size_limit and byte_count > MAX_FILE_BYTES:
-                _refuse_size(pattern, name, extension, "1 GiB unpacked")
+                _refuse_oversized_file(pattern, name, extension, "1 GiB unpacked")
             on_progress(Progress("Saving", byte_count))
 
 
@@ -141,7 +152,10 @@ def _format_extension(path: str | os.PathLike[str]) -> str:
 
 
 def _iter_bytes(pattern: Snapshot, extension: str, folder: Path | None) -> Iterator[bytes]:
-    """Fit the pattern to the format, and yield the bytes of a file that is to lie in `folder`."""
+    """Drop what the format cannot store, and yield the bytes of the file.
+
+    `folder` is where the file will be saved, or None. It decides whether to embed a .rule file.
+    """
     output = _FORMATS[extension]
     if pattern.extent:  # Golly would drop cells if an RLE's margins started off the board.
         pattern = replace(pattern, extent=pattern.extent.intersection(pattern.topology.rect))
@@ -154,10 +168,10 @@ def _iter_bytes(pattern: Snapshot, extension: str, folder: Path | None) -> Itera
 
 
 def _board_extent(pattern: Snapshot) -> Rect | None:
-    """Return the rectangle to draw to show where the cells lie on their board.
+    """Return the board's rectangle, which a format with no coordinates draws whole to keep them.
 
-    Along an infinite side, it covers only the pattern. Return None if there is no board, or if
-    the rectangle is too large to draw.
+    Along an axis on which the board is infinite, the rectangle covers only the pattern. Return None
+    if there is no board, or if the rectangle is too large to write.
     """
     topology = pattern.topology
     if not topology.bounded:
@@ -170,21 +184,26 @@ def _board_extent(pattern: Snapshot) -> Rect | None:
 
 
 def _require_no_loss(
-    pattern: Snapshot, extension: str, folder: Path | None, *, any_state: bool = False
+    pattern: Snapshot, extension: str, folder: Path | None, *, require_all_states: bool = False
 ) -> None:
-    """Refuse a format from which the pattern would not open again with the same future."""
+    """Refuse a format if the pattern, saved in it and loaded again, could evolve differently.
+
+    Also refuse more lines of comment than glife reads.
+    """
     output = _FORMATS[extension]
     rule = pattern.rule
     topology = pattern.topology
     require_on_board(pattern, topology)
     lost = []
-    if not output.keeps_states and (pattern.cells.max_state > 1 or (any_state and rule.states > 2)):
+    if not output.keeps_states and (
+        pattern.cells.max_state > 1 or (require_all_states and rule.states > 2)
+    ):
         lost.append(f"the {rule.states} states of {rule}")
-    if not output.keeps_rule and rule != LIFE:
+    if not output.keeps_rule_and_board and rule != LIFE:
         lost.append(f"the rule {rule}")
     elif not output.keeps_everything and not is_found_by_name(rule, folder):
         lost.append(f"the rule file of {rule}")
-    if not output.keeps_rule and topology.bounded:
+    if not output.keeps_rule_and_board and topology.bounded:
         lost.append(f"the board :{topology}")
     elif not output.keeps_position and topology.bounded and not _board_extent(pattern):
         lost.append(f"where the cells lie on the board :{topology}")
@@ -202,8 +221,11 @@ def _require_no_loss(
             )
 
 
-def _refuse_size(pattern: Snapshot, name: str, extension: str, limit: str) -> None:
-    """Refuse a file that is over the `limit` of its reader, and name a format that fits."""
+def _refuse_oversized_file(pattern: Snapshot, name: str, extension: str, limit: str) -> None:
+    """Raise the error for a file too large for glife to read back, and suggest another format.
+
+    `limit` is the limit that the file exceeds, in words, such as "1 GiB unpacked".
+    """
     is_small_as_a_tree = isinstance(pattern.cells, Tree) and extension != ".mc"
     refuse_loss(
         f"glife could not open {name} again, since it would be over the limit of {limit}",

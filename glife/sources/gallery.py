@@ -1,7 +1,7 @@
 """The gallery: the patterns that come with glife and those in the user's folders, by name.
 
 An entry is made from the comments at the start of a file, without reading its cells. This module
-also has the names of Life's objects by apgcode, which patterns/names.toml holds.
+also looks up the names of Life's objects by apgcode, in the data file patterns/names.toml.
 """
 
 import difflib
@@ -21,28 +21,34 @@ from glife.formats.text import decode_utf8, to_text
 from glife.system import InputError, WarningSink, data_folder, log_warning, quote, user_path
 
 _HEADER_BYTES = 4096  # How much of each file is read for its comments.
-_MAX_DESCRIPTION_LENGTH = 400
+_MAX_DESCRIPTION_LENGTH = 400  # In characters. A longer description is shortened.
 _GZIP_MAGIC = b"\x1f\x8b"
 _BINARY_EXTENSIONS = (".npy", ".png", ".gif", ".bmp", ".zip")  # These have no comments to read.
 _GENERIC_EXTENSIONS = (".txt", ".csv")  # Such a file is listed only if it starts like a pattern.
 
+# The end of a pattern file's name, such as `.rle` or `.mc.gz`.
 _PATTERN_EXTENSION = re.compile(rf"(?i)({'|'.join(map(re.escape, READ_EXTENSIONS))})(\.gz)?$")
+# How a pattern starts: a comment, `[M2]`, `x =`, an apgcode, or a row of cells.
 _PATTERN_FIRST_LINE = re.compile(r"[#!]|\[M2\]|x\s*=|x[spq][0-9]+_|[-.*#OoXxb$!0-9,\s]+$")
-_COMMENT_LINE = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")  # Its tag, and its text.
+# A line such as `#N Glider` or `!Name: Glider`. The groups are its tag (`#N` or `!`) and its text.
+_COMMENT_LINE = re.compile(r"(#[A-Za-z]*|!)\s*(.*)")
+# A comment's text such as `Period: 30`. The groups are its label and its value.
 _LABELLED_COMMENT = re.compile(r"(?i)(name|author|kind|period|lifespan|also called|source):\s*(.*)")
 # The tag of a line that looks like a comment, but gives the format, the rule or the position.
 _DIRECTIVE_TAG = re.compile(r"#(CXRLE|Life|MCell|[A-Z]{4,}|[PRrG])$")
+# The start of a URL, or of a LifeViewer script in `[[ ]]`.
 _LINK_OR_VIEWER_SCRIPT = re.compile(r"https?://|www\.|\[\[")
 _YEAR = re.compile(r"\b(?:19[6-9]|20[0-9])[0-9]\b")
-_LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$")
+_LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$")  # As in `a/b`, `~/a` or `a.rle`.
 _APOSTROPHE_OR_ACCENT = re.compile("['\u2019\u0300-\u036f]")
-_FIELDS_BY_TAG = {"#N": "name", "#O": "author"}
+_FIELDS_BY_TAG = {"#N": "name", "#O": "author"}  # The label that each of these tags stands for.
 
 # The patterns for a beginner to meet first, which head the gallery in this order.
 _LISTED_FIRST = "block", "blinker", "glider", "r-pentomino", "pulsar", "lwss", "gosper-glider-gun"
 _MAX_SUGGESTIONS = 4  # How many similar names an error offers.
 _MIN_SUGGESTION_SIMILARITY = 0.7  # From 0 to 1, as difflib measures it.
-_MAX_NAME_LENGTH = 200  # Past this, looking for similar names is slow and finds none.
+# In characters. A longer name gets no suggestions, since the search would be slow and find none.
+_MAX_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,9 @@ class GalleryEntry:
     `kind` and `description` are empty, and the other facts None, where the file does not say.
     """
 
-    name: str
-    title: str
-    kind: str
+    name: str  # The unique name to load it by, such as "gosper-glider-gun".
+    title: str  # The name in the file's comments, such as "Gosper glider gun".
+    kind: str  # Such as "oscillator" or "gun".
     period: int | None
     discoverer: str | None
     year: int | None
@@ -181,7 +187,10 @@ class _IndexedEntry:
         self._full_text = _normalise(" ".join(texts))
 
     def rank(self, query_key: str, query_words: list[str]) -> int | None:
-        """Return how well the entry matches a query, where 0 is best, or None if it does not."""
+        """Return how well the entry matches a query, where 0 is best, or None if it does not.
+
+        `query_key` is the query's `name_key`, and `query_words` are its normalised words.
+        """
         tests_best_first = (
             query_key in self._name_keys,
             query_key in self._kind_keys,
@@ -220,7 +229,7 @@ def find_pattern(name: str, warn: WarningSink = log_warning) -> GalleryEntry:
 
 @cache
 def shipped_entries() -> tuple[GalleryEntry, ...]:
-    """Return the patterns that come with glife: a few for beginners, then by kind and name."""
+    """Return the patterns that come with glife: `_LISTED_FIRST`, then the rest by kind and name."""
 
     def sort_key(entry: GalleryEntry) -> tuple[int, str, str]:
         is_first = entry.name in _LISTED_FIRST
@@ -233,7 +242,7 @@ def shipped_entries() -> tuple[GalleryEntry, ...]:
 def iter_user_entries(warn: WarningSink = log_warning) -> Iterator[GalleryEntry]:
     """Yield the patterns in the user's folders, which GLIFE_PATTERNS lists.
 
-    Each gets a unique name: the file's, or where that is taken, more of its path.
+    Each entry gets a unique name: its file's name, or more of its path if that name is taken.
     """
     taken_keys = {key for entry in shipped_entries() for key in _name_keys(entry)}
     seen_paths = {entry.path for entry in shipped_entries()}
@@ -262,7 +271,7 @@ def _iter_user_folders(warn: WarningSink) -> Iterator[Path]:
 
 
 def _iter_entries_under(top: Path) -> Iterator[GalleryEntry]:
-    """Yield an entry for each pattern file in a folder and its subfolders, but for hidden ones."""
+    """Yield an entry for each pattern file in the folder `top` or below it, except hidden ones."""
     visited = set()
     for folder, subfolders, files in os.walk(top, followlinks=True):
         real_folder = os.path.realpath(folder)
@@ -345,7 +354,10 @@ def lexicon_name(apgcode: str) -> str | None:
 
 
 def composed_name(apgcode: str) -> str | None:
-    """Return the name of a common object that the Lexicon lacks, made from those of its parts."""
+    """Return a name built from the names of an object's parts, if the Life Lexicon has none.
+
+    Only common objects have such a name. Return None for any other.
+    """
     return _object_name_tables()["composed"].get(apgcode)
 
 

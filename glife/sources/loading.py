@@ -1,4 +1,8 @@
-"""Turning a SOURCE, as a user types it, into a pattern."""
+"""Loading a pattern from a *source*, the string by which a user names one.
+
+A source is a file, "-" for standard input, a name in the gallery (glife's library of patterns), an
+object's name or apgcode, or "soup:WxH" for a random soup. The *board* is Golly's bounded grid.
+"""
 
 import os
 import re
@@ -47,24 +51,28 @@ class LoadOptions:
 
     # These three override the source's own rule and board.
     rule: Rule | str | None = None
-    edges: Edges | None = None
+    edges: Edges | None = None  # "infinite", "dead" or "wrap".
     size: Sequence[int] | str | None = None  # The board's width and height.
     density: float = 0.5  # The fraction of a soup's cells that are alive.
     seed: int | None = None  # A soup's random seed, or None for a new one.
     threshold: float | None = None  # The brightness that divides a picture into live and dead.
     invert: bool = False  # Whether to swap a picture's live and dead cells.
     scale: bool = False  # Whether to shrink a picture to fit `size`.
-    engine: str | None = None  # Cells that it could never hold are refused before they are made.
+    # The name of the engine that will run the pattern, such as "gpu" or "hashlife", or None to
+    # choose automatically. A pattern that is too large for that engine is refused before its cells
+    # are allocated.
+    engine: str | None = None
     memory: int | None = None  # The budget for cells in bytes, or None for the default.
-    force: bool = False  # Whether to accept a file that is cut short, or a board that drops cells.
+    force: bool = False  # Whether to accept a truncated file, or a board too small for the cells.
 
 
 def read_source(
     source: str | os.PathLike[str], options: LoadOptions, check_capacity: CapacityCheck
 ) -> ReadResult:
-    """Read a file, "-", a gallery name, an apgcode or a soup, and apply the overrides.
+    """Read the pattern that `source` names, and apply the options' rule, edges and size.
 
-    `check_capacity` is called before the cells take any memory, and may refuse them.
+    `check_capacity` is called with the pattern's size before its cells are allocated. It raises
+    CapacityError if the engine could not hold them.
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a source is a file, a gallery name or a soup, not {source!r}")
@@ -76,7 +84,7 @@ def read_source(
         invert=options.invert,
         scale=options.scale,
         memory=options.memory,
-        capacity_check=_limit_check_to_board(check_capacity, rule, options.size),
+        capacity_check=_clamp_capacity_check_to_board(check_capacity, rule, options.size),
         force=options.force,
     )
     name = os.fspath(source)
@@ -112,7 +120,7 @@ def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
 
 
 def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
-    """Apply the options' rule, edges and size, adding a note of any cells moved or dropped."""
+    """Apply the options' rule, edges and size, adding a warning if cells are moved or dropped."""
     notes = WarningRecorder()
     pattern = apply_overrides(
         loaded.pattern, options.rule, options.edges, options.size, notes, force=options.force
@@ -121,7 +129,7 @@ def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
 
 
 def refuse_overwriting_input(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Refuse to write over the file that loading `source` reads."""
+    """Raise an error if any of the paths in `outputs` is the file that `source` is read from."""
     existing = [path for path in outputs if user_path(path).exists()]
     if not existing or not isinstance(source, str | os.PathLike):
         return  # Finding a gallery name's file may take a walk through the user's folders.
@@ -137,12 +145,13 @@ def refuse_overwriting_input(source: object, outputs: Iterable[str | os.PathLike
             )
 
 
-def _limit_check_to_board(
+def _clamp_capacity_check_to_board(
     check_capacity: CapacityCheck, rule: Rule | str | None, size: Sequence[int] | str | None
 ) -> CapacityCheck:
-    """Return a capacity check that counts no more cells than the board of `rule` or `size` holds.
+    """Wrap `check_capacity` so that the size it checks is at most the size of the board.
 
-    Cells that fall off that board are dropped, and so take no memory.
+    The board is given by `size`, or else by a suffix of `rule` such as `:T100,80`. Cells outside
+    the board will be dropped, so they must not count against the engine's capacity.
     """
     board = parse_board_suffix(rule).rect if isinstance(rule, str) else Topology().rect
     width, height = (board.width, board.height) if size is None else as_size(size)
@@ -164,7 +173,10 @@ def random_soup(
     memory: int | None = None,
     rule: Rule = LIFE,
 ) -> ReadResult:
-    """Make a soup centred on the origin. With no `seed`, choose one and report it in a note."""
+    """Make a soup centred on the origin. With no `seed`, pick one and report it in a warning.
+
+    `memory` is the budget for the cells in bytes, or None for the default.
+    """
     rect = as_rect(centred_rect(*as_size((width, height), "a soup's size")))
     notes = WarningRecorder()
     used_seed = random_seed() if seed is None else seed
