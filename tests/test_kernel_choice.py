@@ -98,7 +98,7 @@ def users_engine(one_shape, new_device):
 
 def clear_caches():
     kernel_cache._cache_for_key.cache_clear()
-    kernel_choice._notice_once.cache_clear()
+    kernel_choice._warn_once.cache_clear()
 
 
 def notices(caplog):

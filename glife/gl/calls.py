@@ -51,7 +51,7 @@ def function_loader(context: moderngl.Context) -> Callable[..., Any]:
 
 
 class GlCalls:
-    """The raw OpenGL 3.3 calls of one context. Each attribute is the call that it is loaded as."""
+    """The raw OpenGL 3.3 calls of one context, as attributes. `viewport` is glViewport."""
 
     def __init__(self, context: moderngl.Context) -> None:
         load = function_loader(context)

@@ -14,31 +14,33 @@ import moderngl
 from glife.gl.calls import function_loader
 from glife.gl.shader import ShaderProgram
 
-# A long dispatch is folded into rows, because OpenGL promises only 65,535 groups in each dimension.
-# A short row wastes few groups at the end of the last one.
+# The width of a dispatch, in groups. A longer dispatch is folded into rows, because OpenGL promises
+# only 65,535 groups in each dimension. A short row wastes few groups at the end of the last row.
 GROUPS_PER_ROW = 4096
-LANES_PER_GROUP = 64  # In the shaders that have a lane for each item of a list.
+LANES_PER_GROUP = 64  # The `local_size_x` of the shaders that have a lane for each item of a list.
 
-# These barriers let a pass see the dispatch, the tables and the cells that the last one wrote.
-_BARRIERS_BETWEEN_PASSES = (
+# The memory barriers that let a dispatch see the indirect arguments, the storage buffers and the
+# textures that the previous dispatch wrote.
+_BARRIERS_BETWEEN_DISPATCHES = (
     moderngl.COMMAND_BARRIER_BIT
     | moderngl.SHADER_STORAGE_BARRIER_BIT
     | moderngl.TEXTURE_FETCH_BARRIER_BIT
     | moderngl.SHADER_IMAGE_ACCESS_BARRIER_BIT
 )
 
+# These two are OpenGL's own constants, without their GL_ prefix.
 _SHADER_STORAGE_BUFFER = 0x90D2
 _MAX_SHADER_STORAGE_BLOCK_SIZE = 0x90DE
 # The state variables that describe a storage binding: its buffer, its start and its size.
 _STORAGE_BINDING_STATE = 0x90D3, 0x90D4, 0x90D5
 # The state variables that describe an image binding, in the order of glBindImageTexture.
 _IMAGE_BINDING_STATE = 0x8F3A, 0x8F3B, 0x8F3C, 0x8F3D, 0x8F3E, 0x906E
-_STORAGE_BINDINGS_USED = 8
-_MAX_MODERNGL_BYTES = 2**31 - 1  # moderngl counts bytes in a C int.
+_STORAGE_BINDINGS_USED = 8  # glife's shaders use the storage binding points from 0 to 7.
+_MAX_MODERNGL_BYTES = 2**31 - 1  # The largest buffer in moderngl, which counts bytes in a C int.
 
 
 class ComputeShader(ShaderProgram):
-    """A compiled compute shader. Each way to run it sets uniforms first, as `bind` does."""
+    """A compiled compute shader. Each `run` method first sets the given uniforms."""
 
     def run(self, groups: int, **uniforms: Any) -> None:
         """Run at least this many groups, and let whatever comes next see what they wrote."""
@@ -52,7 +54,7 @@ class ComputeShader(ShaderProgram):
         """Run as many groups as the three integers at `offset` in the buffer say."""
         self.bind(**uniforms)
         self.program.run_indirect(buffer, offset)
-        self._context.memory_barrier(_BARRIERS_BETWEEN_PASSES)
+        self._context.memory_barrier(_BARRIERS_BETWEEN_DISPATCHES)
 
     def run_for_each(self, items: int, **uniforms: Any) -> None:
         """Run enough groups to give each of this many items a lane."""
@@ -60,7 +62,7 @@ class ComputeShader(ShaderProgram):
 
 
 class ComputeCalls:
-    """The raw OpenGL 4.3 calls of one context. `shared` says that other code uses it too."""
+    """The raw OpenGL 4.3 calls of one context. `shared` says that other code uses the context."""
 
     def __init__(self, context: moderngl.Context, *, shared: bool) -> None:
         self._shared = shared

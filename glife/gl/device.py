@@ -24,18 +24,19 @@ from glife.system import CapacityError
 
 _P = TypeVar("_P", bound=ShaderProgram)
 
-# These vendor extensions report video memory, in KiB.
+# The glGet constants with which NVIDIA's and AMD's extensions report video memory, in KiB.
 _NVX_DEDICATED_MEMORY = 0x9047
 _NVX_TOTAL_MEMORY = 0x9048
 _ATI_FREE_MEMORY = 0x87FC
 
 _MAX_CACHED_SHADERS = 64
-_MAX_QUEUED_ERRORS = 8
+_MAX_QUEUED_ERRORS = 8  # The most calls of glGetError that are made to drain its queue.
 
-# Each thread keeps one closed headless device for reuse, since a new context must compile its
-# shaders again, and each one leaks a little. But a driver may hold on to the last textures that it
-# drew with, so a device that had large ones is not kept.
+# Holds, as its attribute `device`, one closed headless device for each thread to reuse. A new
+# context must compile its shaders again, and each context leaks a little memory.
 _reusable = threading.local()
+# A device that made a larger allocation than this is not kept for reuse, because a driver may hold
+# on to the last textures that it drew with.
 _MAX_REUSABLE_ALLOCATION_BYTES = 2**24
 
 # What glEnable and glDisable must have set for glife's drawing.
@@ -85,7 +86,7 @@ class Device:
 
     @staticmethod
     def open(context: moderngl.Context | None = None) -> "Device":
-        """Return a device on the caller's context, or on a headless one that it owns."""
+        """Return a device on the caller's `context`, or by default on its own headless context."""
         if context is not None:
             return Device(context, owned=False)
         require_unforked()
@@ -118,21 +119,21 @@ class Device:
         return self._cached_program(Shader, (vertex, fragment), defines)
 
     def compute_shader(self, name: str, **defines: int | str) -> ComputeShader:
-        """Return the program of shaders/compute/NAME.comp, cached as `shader` caches its own."""
+        """Return the program of shaders/compute/`name`.comp, compiling it if it is not cached."""
         return self._cached_program(ComputeShader, (f"compute/{name}.comp",), defines)
 
     @functools.cached_property
     def compute_calls(self) -> ComputeCalls:
-        """The raw OpenGL 4.3 calls, which exist only if `can_compute`."""
+        """The raw OpenGL 4.3 calls. Use them only if the attribute `can_compute` is true."""
         return ComputeCalls(self.context, shared=not self._finalizer)
 
     def before_allocating(self, size_bytes: int) -> None:
-        """Note the size of an allocation, and clear old errors so that its own can be seen."""
+        """Record an allocation's size, and clear old GL errors so that a failure can be seen."""
         self._largest_allocation_bytes = max(self._largest_allocation_bytes, size_bytes)
         self._clear_errors()
 
     def allocation_error(self, size_bytes: int) -> CapacityError:
-        """Return the error to raise for an allocation that failed, and clear GL's own."""
+        """Return the exception to raise for an allocation that failed, and clear the GL errors."""
         self._clear_errors()
         return CapacityError(
             f"{self.name} could not allocate {format_bytes(size_bytes)}; "
@@ -209,10 +210,11 @@ class Device:
                 self.calls.disable(name)
 
     def _budget_from_video_memory(self) -> int:
-        """Return half of the GPU's memory in bytes, or the default if the driver does not say.
+        """Return the default memory budget in bytes, which is half of the GPU's own memory.
 
-        An integrated GPU has little memory of its own and borrows the computer's, so half of what
-        it can borrow counts too, up to the default.
+        An integrated GPU has little memory of its own and borrows system RAM. It gets half of its
+        own and borrowed memory together, up to DEFAULT_MEMORY, if that is more. If the driver
+        reports nothing, the budget is DEFAULT_MEMORY.
         """
         own_kib = total_kib = 0
         if "GL_NVX_gpu_memory_info" in self.context.extensions:

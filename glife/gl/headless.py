@@ -1,4 +1,4 @@
-"""Create a GL context without a window, and share a thread with other code's contexts."""
+"""Create a GL context without a window, and save and restore the thread's current context."""
 
 import contextlib
 import ctypes
@@ -22,7 +22,7 @@ GL_DRIVER_HINT = (
 )
 
 _SOFTWARE_RENDERER_WORDS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
-_MAX_EGL_DEVICES = 8
+_MAX_EGL_DEVICES = 8  # How many EGL device indices are tried in the search for a GPU.
 _EGL_DRAW = 0x3059
 _EGL_READ = 0x305A
 
@@ -30,10 +30,10 @@ _EGL_READ = 0x305A
 class _WindowSystem(NamedTuple):
     """The names of the calls with which EGL, GLX, WGL or CGL sets and gets the current context."""
 
-    library: str
-    make_current: str
-    # For each argument of `make_current`, the call that gives its present value, and that call's
-    # own arguments. The context comes last.
+    library: str  # The shared library that has the calls.
+    make_current: str  # The name of the call that makes a context current.
+    # For each argument of `make_current`, a tuple: the name of the call that returns the argument's
+    # current value, followed by that call's own arguments. The context's getter comes last.
     getters: list[tuple[Any, ...]]
 
 
@@ -69,6 +69,7 @@ _WINDOW_SYSTEMS = {
     ],
 }
 
+# Returns the ID of the process that first called it.
 _pid_at_first_use = functools.cache(os.getpid)
 
 
@@ -136,7 +137,7 @@ def context_released() -> Iterator[None]:
 
 
 def _iter_backend_candidates() -> Iterator[list[dict[str, Any]]]:
-    """Yield, for each way to create a context, moderngl's settings for each device it may reach."""
+    """Yield a list for each backend to try, with `create_context`'s arguments for each device."""
     if sys.platform == "linux":
         indices = range(1 if os.environ.get("GLCONTEXT_DEVICE_INDEX") else _MAX_EGL_DEVICES)
         # Naming the libraries skips a slow search, and the second needs no libgl1.
@@ -151,7 +152,7 @@ def _iter_backend_candidates() -> Iterator[list[dict[str, Any]]]:
 def _try_create_context(
     settings: dict[str, Any], failures: list[str]
 ) -> tuple[moderngl.Context, str] | None:
-    """Return a new context and its renderer's name, or add the cause to `failures` and None."""
+    """Return a new context and its GL_RENDERER, or add the error to `failures` and return None."""
     for major, minor in preferred_gl_versions():
         try:
             with context_released():

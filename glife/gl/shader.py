@@ -1,4 +1,4 @@
-"""Load and compile the files in shaders/, and draw with them: points, a viewport, or patches."""
+"""Load and compile the files in shaders/, and draw with them: points, triangles or a viewport."""
 
 import functools
 import re
@@ -13,11 +13,14 @@ from glife.system import ResourceError, data_folder
 
 Defines = Mapping[str, int | str]  # New values for a shader's #defines, by name.
 
+# Matches "layout(location = 0) in ivec4 edges;", and captures the size "4" and the name "edges".
 _ATTRIBUTE_DECLARATION = re.compile(
     r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE
 )
+# Matches "uniform int width, height;" outside a comment, and captures "width, height".
 _UNIFORM_DECLARATION = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+);", re.MULTILINE)
-_VIEWPORT_TRIANGLE = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)  # It covers the viewport.
+# One triangle that covers the whole viewport, in clip coordinates.
+_VIEWPORT_TRIANGLE = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)
 
 
 class CompileError(ResourceError):
@@ -32,7 +35,7 @@ class RenderTarget(Protocol):
         """The width and the height in pixels."""
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        """Draw into this target from now on: into all of it, or into a corner of `size`."""
+        """Bind this target for drawing, with a viewport of `size` at its origin (default: all)."""
 
 
 class ShaderProgram:
@@ -60,10 +63,10 @@ class ShaderProgram:
         self._active_members: dict[str, Any] = {name: self.program[name] for name in self.program}
 
     def bind(self, **uniforms: Any) -> None:
-        """Set uniforms, and give each texture among them a unit.
+        """Set uniforms, and bind each texture among them to a texture unit.
 
-        A uniform that these defines leave unused is skipped. One that the source does not declare
-        at all raises KeyError.
+        A uniform that the compiler optimised away is skipped. A uniform that the source does not
+        declare at all raises KeyError.
         """
         next_unit = 0
         for name, value in uniforms.items():
@@ -109,7 +112,10 @@ class Shader(ShaderProgram):
     def fill(
         self, target: RenderTarget, size: tuple[int, int] | None = None, **uniforms: Any
     ) -> None:
-        """Shade every pixel of the target, or of a corner of `size`. This needs fill.vert."""
+        """Shade every pixel of the target, or of a viewport of `size` at its origin.
+
+        The vertex stage must be fill.vert.
+        """
         if not self._vertex_count:
             self.load_vertices(_VIEWPORT_TRIANGLE)
         target.use(size)
@@ -123,9 +129,10 @@ class Shader(ShaderProgram):
         corners: NDArray[np.int32] | None,
         **uniforms: Any,
     ) -> None:
-        """Shade the triangles with these corners, or all of `size` if `corners` is None.
+        """Shade only some parts (*patches*) of a viewport of `size`.
 
-        The corners are in pixels, within a viewport of `size`. This needs patch.vert.
+        `corners` has three vertices, in pixels, for each triangle to shade. None shades the whole
+        viewport. The vertex stage must be patch.vert.
         """
         if corners is None:
             corners = np.array([(0, 0), (2 * size[0], 0), (0, 2 * size[1])], np.int32)
@@ -149,7 +156,7 @@ class Shader(ShaderProgram):
         return self._vertex_arrays[integers]
 
     def _create_vertex_array(self, integers_per_vertex: int) -> moderngl.VertexArray:
-        """Lay the attributes out over a vertex. Those that the driver dropped become padding."""
+        """Create the vertex array for vertices of this length, skipping any unused attributes."""
         formats = []
         names = []
         integers_left = integers_per_vertex

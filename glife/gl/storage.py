@@ -64,6 +64,7 @@ class StorageBuffer:
         self._readback_copy.release()
 
     def _allocate(self, buffer: moderngl.Buffer, size_bytes: int, usage: int) -> None:
+        """Allocate a buffer's storage with a glBufferData `usage` hint, or raise CapacityError."""
         device = self._device
         device.before_allocating(size_bytes)
         buffer.orphan(size_bytes)  # This tells moderngl the size, but it cannot set the usage.

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from glife.gl import calls
 from glife.gl.device import Device
 
-_LIST_WIDTH = 1024  # The items in each row of a list texture, as in list.glsl.
+# The width in pixels of a texture that holds a 1-D list, wrapped into rows, as in list.glsl.
+_LIST_WIDTH = 1024
 _MAX_DRAW_BUFFERS = 8  # OpenGL 3.3 promises that a fragment shader can write this many layers.
 _RGBA32UI_BYTES = 16
 
-# moderngl's "f1" is a byte that shaders see as 0 to 1.
+# The numpy type for each of moderngl's dtypes. "f1" is a byte that shaders see as 0 to 1.
 _NUMPY_TYPES = {"f1": np.uint8, "f4": np.float32, "i4": np.int32, "u4": np.uint32}
 
 
@@ -29,7 +30,7 @@ class Screen:
         self.corner = corner
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        """Draw into this rectangle from now on: into all of it, or into a corner of `size`."""
+        """Bind this rectangle for drawing, with a viewport of `size` at `corner` (default: all)."""
         self._device.calls.bind_framebuffer(calls.FRAMEBUFFER, 0)
         self._device.calls.viewport(*self.corner, *(size or self.size))
 
@@ -80,7 +81,7 @@ class Surface:
         self.size = size
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        """Draw into this surface from now on: into all of it, or into a corner of `size`."""
+        """Bind this surface for drawing, with a viewport of `size` at its origin (default: all)."""
         assert self._framebuffer is not None
         _bind_framebuffer(self._device, self._framebuffer.glo, size or self.size)
 
@@ -92,21 +93,21 @@ class Surface:
         clear_buffer(calls.COLOR, 0, (ctypes.c_uint * 4)())
 
     def write(self, pixels: NDArray[Any]) -> None:
-        """Upload a [y, x] or [y, x, component] array into the corner, growing to fit it."""
+        """Upload a [y, x] or [y, x, component] array at the origin, growing the texture to fit."""
         height, width = pixels.shape[:2]
         self.reserve(width, height)
         data = np.ascontiguousarray(pixels, _NUMPY_TYPES[self._dtype])
         self.texture.write(data, (0, 0, width, height))
 
     def write_list(self, items: NDArray[Any]) -> None:
-        """Upload a list, padded with zeros and folded into rows as list.glsl reads it."""
+        """Upload a list, one item a pixel, wrapped into rows of `_LIST_WIDTH` and zero-padded."""
         rows = max(-(-len(items) // _LIST_WIDTH), 1)  # A texture cannot be empty.
         padded = np.zeros((rows * _LIST_WIDTH, *items.shape[1:]), np.int32)
         padded[: len(items)] = items
         self.write(padded.reshape(-1, _LIST_WIDTH, self._components))
 
     def read(self, width: int, height: int) -> NDArray[Any]:
-        """Read back the corner as [y, x, component]. This blocks until the GPU is done."""
+        """Read back an area at the origin as [y, x, component], waiting until the GPU is done."""
         assert self._framebuffer is not None
         pixels = np.empty((height, width, self._components), _NUMPY_TYPES[self._dtype])
         self._framebuffer.read_into(
@@ -115,7 +116,7 @@ class Surface:
         return pixels
 
     def release(self) -> None:
-        """Free the texture. The surface can be used again, starting from no size."""
+        """Free the texture. The surface can be used again, and starts at a size of 0 x 0."""
         if self._framebuffer is not None:
             self._framebuffer.release()
             self.texture.release()
@@ -155,7 +156,7 @@ class LayeredTexture:
         return self._targets[layers]
 
     def group_target(self, group: int) -> "LayerTarget":
-        """Return the target for a group of 8 layers: those from 8 times `group` on."""
+        """Return the target for the 8 layers that start at layer `8 * group`."""
         first = _MAX_DRAW_BUFFERS * group
         return self.target(tuple(range(first, first + _MAX_DRAW_BUFFERS)))
 
@@ -196,7 +197,7 @@ class LayerTarget:
         gl.draw_buffers(len(layers), (ctypes.c_uint * len(layers))(*attachments))
 
     def use(self, size: tuple[int, int] | None = None) -> None:
-        """Draw into these layers from now on: into all of each, or into a corner of `size`."""
+        """Bind these layers for drawing, with a viewport of `size` at the origin (default: all)."""
         _bind_framebuffer(self._device, self._framebuffer.value, size or self.size)
 
     def release(self) -> None:

@@ -15,10 +15,12 @@ Size = tuple[int, int]  # A width and a height.
 # far from the origin is kept as an exact Fraction.
 Coordinate = float | Fraction
 
-MIN_ZOOM = 2.0**-44  # This fits the whole universe in 128 pixels.
+# The least zoom, in pixels per cell. It fits the whole range of coordinates in 128 pixels.
+MIN_ZOOM = 2.0**-44
 MAX_ZOOM = 64.0
 _MAX_FLOAT_COORDINATE = 2**32  # Further from the origin, arithmetic is done in Fractions.
-# Just short of a half, so that float noise cannot round two equal cases apart.
+# What is added before `floor` to round to a whole pixel. It is just under 0.5 so that a position of
+# exactly half a pixel always rounds down, whatever its floating-point error.
 _ROUNDING_OFFSET = 0.499
 
 
@@ -35,7 +37,7 @@ class Camera:
 
     @staticmethod
     def fit_to(rect: Rect, size: Size, margin: float = 0.0, max_zoom: float = math.inf) -> "Camera":
-        """Return the closest camera, up to a maximum zoom, that shows all of `rect`.
+        """Return the camera with the highest zoom, up to `max_zoom`, that shows all of `rect`.
 
         `margin` is the fraction of the frame to leave empty on each side.
         """
@@ -119,4 +121,5 @@ def _offset_between(start: Coordinate, end: Coordinate) -> float:
 
 
 def _clamp_to_universe(coordinate: Coordinate) -> Coordinate:
+    """Clamp a coordinate to the range from -MAX_COORDINATE to MAX_COORDINATE."""
     return max(-MAX_COORDINATE, min(coordinate, MAX_COORDINATE))

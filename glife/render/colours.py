@@ -1,6 +1,8 @@
 """Choose a colour for each state of a multi-state rule, and a palette of their blends.
 
-Every pixel is drawn from that palette, so a GIF can hold the frame exactly.
+A zoomed-out pixel covers many cells, so it shows a blend of their colours. Every pixel is drawn
+from the palette of 256 colours, so a GIF can hold the frame exactly. A *family* is a kind of rule
+with its parameters, such as a Generations rule or a Golly rule file.
 """
 
 import functools
@@ -19,10 +21,10 @@ from glife.core.rules.two_state import TwoState
 from glife.engine.densities import Weights
 from glife.render.themes import CELL_COLOUR_COUNT, Theme, hex_to_rgb, sample_gradient
 
-Colours = NDArray[np.uint8]  # [colour, red green blue]
+Colours = NDArray[np.uint8]  # An array of RGB colours, of shape (count, 3).
 
 # Each of these tables is a pair: colours for a dark background, and colours for a light one.
-# The sides in Immigration, QuadLife and duels.
+# The colours of the competing populations in Immigration, QuadLife and two-player games.
 TEAM_COLOURS = (
     ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"),
     ("#1668c9", "#e0700a", "#13915a", "#cf2f83"),
@@ -34,7 +36,7 @@ _HISTORY_COLOURS = (
     ("#ffe45c", "#c4384a", "#6fe88a", "#8a8f99"),
     ("#b87800", "#f08a94", "#128a3c", "#7d828c"),
 )
-# States 7 to 25 of a Super rule. Each live one stands out more than the dead one after it.
+# States 7 to 25 of a Super rule. Odd states are alive, and stand out more than the even, dead ones.
 _SUPER_COLOURS = (
     (
         *("#ff5a5a", "#7a2a52", "#4f9dff", "#2a3a9c", "#2ee6d0", "#1c6f66"),
@@ -47,21 +49,29 @@ _SUPER_COLOURS = (
         *("#7fc4dc", "#123a80", "#e0a0dc", "#74381c", "#f5bc78", "#9a14a8"),
     ),
 )
-_ENVELOPE_OPACITY = 0.3  # A History rule's envelope is the accent colour, this strongly.
-# When zoomed out, a live cell counts as so many cells of the envelope, which would else hide it.
+# The opacity of the theme's accent colour in a History rule's *envelope*: the cells that were once
+# alive (state 2).
+_ENVELOPE_OPACITY = 0.3
+# The weight of a live cell in a zoomed-out blend, where an envelope cell weighs 1. With equal
+# weights the envelope would hide the live cells.
 _LIVE_CELL_WEIGHT = 8
 
-_DEFAULT_RULE_FILE_BACKGROUND = 48, 48, 48  # What a rule file that gives none was designed for.
-_MIN_STATE_CONTRAST = 24  # A state shows if some channel differs from the background's by this.
-_GOLDEN_ANGLE_TURNS = 0.381966  # Hues that are this far apart never repeat.
-_FIRST_HUE_TURNS = 0.57
+# The RGB background that is assumed for a rule file which gives state 0 no colour.
+_DEFAULT_RULE_FILE_BACKGROUND = 48, 48, 48
+# The least difference from the background, out of 255 in some channel, at which a state is visible.
+_MIN_STATE_CONTRAST = 24
+# The step in hue between states that have no given colour, in turns of the colour wheel. With the
+# golden angle, no hue repeats.
+_GOLDEN_ANGLE_TURNS = 0.381966
+_FIRST_HUE_TURNS = 0.57  # The hue of state 1, if it has no given colour.
 
-_MAX_EXACT_COLOURS = 192  # Palette entries for the states themselves. The rest are for blends.
-_MAX_MIXED_STATES = 8  # Blends are sampled between pairs of at most so many states.
-_MIXTURES_PER_PAIR = 5
-_BRIGHTNESS_LEVELS = 48
-# The lookup table has this many steps of red, green and blue, in a square texture with this side.
-# palette.glsl has the same numbers.
+# The most palette entries for the states' own colours. The cells' other entries are for blends.
+_MAX_EXACT_COLOURS = 192
+_MAX_MIXED_STATES = 8  # The most states whose pairwise mixtures are sampled for the palette.
+_MIXTURES_PER_PAIR = 5  # How many proportions each pair of states is mixed in.
+_BRIGHTNESS_LEVELS = 48  # How many steps each colour is sampled at, from the background to full.
+# `Colouring.palette_lookup` has this many steps of each of red, green and blue. Its entries fill a
+# square texture of the side below, in texels. palette.glsl has the same numbers.
 _LOOKUP_STEPS = 64
 _LOOKUP_TEXTURE_SIDE = 512
 
@@ -72,8 +82,10 @@ class Colouring(NamedTuple):
     state_colours: Colours  # Each state's colour. The first is the background.
     palette: NDArray[np.uint8]  # [256, RGBA]: the theme's, with the cells' entries replaced.
     palette_lookup: NDArray[np.uint8]  # A texture that maps RGB to the nearest palette index.
-    zoomed_in_weights: Weights  # What each state adds to its square, at a zoom of 1 or more.
-    zoomed_out_weights: Weights  # The same at a zoom below 1.
+    # What a cell in each state adds to a pixel's blend, at one or more pixels per cell: the state's
+    # weight, and its red, green and blue times that weight.
+    zoomed_in_weights: Weights
+    zoomed_out_weights: Weights  # The same, at less than one pixel per cell.
 
 
 def colouring_for(theme: Theme, rule: Rule) -> Colouring | None:
@@ -93,7 +105,7 @@ def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
 def remap_palette(
     frame: NDArray[np.uint8], old_palette: NDArray[np.uint8], new_palette: NDArray[np.uint8]
 ) -> NDArray[np.uint8]:
-    """Convert a frame of indices into one palette to the nearest colours of another."""
+    """Convert a frame of `old_palette` indices to those of the nearest colours in `new_palette`."""
     if old_palette is new_palette:
         return frame
     opaque_colours = new_palette[:-1, :3]
@@ -105,7 +117,8 @@ def remap_palette(
 def _build_colouring(theme: Theme, family: Family, _given_colours: object) -> Colouring:
     """Build the state colours, the palette and its lookup table.
 
-    Rules that differ only in their colours compare equal, so the last argument is a cache key.
+    `_given_colours` is a rule file's colours, and serves only as part of the cache key. It is
+    needed because two families that differ only in their colours compare equal.
     """
     from PIL import Image
 
@@ -132,7 +145,7 @@ def _build_colouring(theme: Theme, family: Family, _given_colours: object) -> Co
 
 
 def _state_weights(state_colours: Colours, family: Family) -> tuple[Weights, Weights]:
-    """Return the zoomed-in and zoomed-out weights: one array, unless dead cells have states."""
+    """Return the zoomed-in and zoomed-out weights. They differ only for History and Super rules."""
     zoomed_in = np.column_stack([np.ones(len(state_colours)), state_colours]).astype(np.float32)
     zoomed_in[0] = 0
     if not isinstance(family, HistoryOrSuper):
@@ -163,7 +176,7 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
 
 
 def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
-    """Return gradient stops from a live cell's colour to the faintest that still shows."""
+    """Return the gradient for a Generations rule's states, from a live cell to the faintest."""
     if theme.ages:
         return theme.shades[-1], *theme.ages[1:], theme.trail[-1]
     if len(theme.shades) > 2:
@@ -174,7 +187,7 @@ def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
 def _rule_file_colours(theme: Theme, family: FileRule) -> NDArray[np.float64]:
     """Return each state's colour from a rule file, or a distinct hue where the file gives none.
 
-    The background is the theme's, unless more states would show against the file's own.
+    The background is the theme's, unless more states are visible against the file's background.
     """
     hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, family.states - 1)[:, None]
     channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)

@@ -2,6 +2,10 @@
 
 As in a camera, the *exposure* scales the brightness. An exposure of 1 suits the ash of a soup. The
 automatic exposure is metered from a sample of the pixels, and averaged over the last few frames.
+
+A pixel's *density* is the fraction of its cells that are alive, and a pixel is *lit* if any are. A
+view's *uniformity* is 1 if all pixels have the same density, and near 0 if a few have all the
+cells. `zoom` is in pixels per cell.
 """
 
 import collections
@@ -13,20 +17,27 @@ from numpy.typing import NDArray
 from glife.render.history_buffer import TRAIL_FRAMES
 from glife.system import InputError, quote
 
-EXPOSURE_RANGE = 0.01, 100.0  # What a user may ask for.
-_METERED_EXPOSURE_RANGE = 0.25, 16.0  # The limits before the corrections below.
+EXPOSURE_RANGE = 0.01, 100.0  # The least and the greatest exposure that a user may ask for.
+# The range to which a metered exposure is clamped, before the two factors below are applied.
+_METERED_EXPOSURE_RANGE = 0.25, 16.0
 
-# A uniform field is a background for active regions to stand out on, so it is kept darker, unless
-# it is sparse. Over each range, the correction goes from none of it to all of it.
+# The factor on the exposure of a uniform view that is not sparse, such as a field of ash. The view
+# is kept darker so that active regions stand out.
 _UNIFORM_FIELD_FACTOR = 0.4
+# The uniformities over which `_UNIFORM_FIELD_FACTOR` goes from no effect to its full effect.
 _UNIFORMITY_RANGE = 0.25, 0.6
-# Sparse machinery has dark gaps, so its lit pixels are made brighter to compensate.
+# The factor on the exposure of a sparse view, such as an engineered pattern. Its lit pixels are
+# made brighter to make up for the dark gaps between them.
 _SPARSE_SCENE_FACTOR = 2.6
+# The logarithms of the metered exposures over which a view goes from not sparse to fully sparse.
 _SPARSE_LOG_EXPOSURE_RANGE = math.log(1.25), math.log(1.55)
-# In a patchy scene the dense parts hide how sparse the rest is, by about this much.
+# What is added to the log exposure of a patchy (low-uniformity) view, when judging whether it is
+# sparse. The dense parts of such a view hide how sparse the rest is.
 _PATCHY_LOG_CORRECTION = math.log(1.4)
-_PATCHY_UNIFORMITY_RANGE = 0.35, 0.5  # The correction fades out over this range.
-# With this many lit samples the metering has half its effect, so a lone spaceship cannot flicker.
+# The uniformities over which `_PATCHY_LOG_CORRECTION` fades from its full value to 0.
+_PATCHY_UNIFORMITY_RANGE = 0.35, 0.5
+# The number of lit samples at which the metered log exposure is halved. Few samples pull the
+# exposure towards 1, so that a lone spaceship does not make the view flicker.
 _HALF_EFFECT_SAMPLES = 40
 
 
@@ -48,9 +59,9 @@ def as_exposure(value: float | str | None) -> float | None:
 
 
 def density_gain(exposure: float, zoom: float) -> float:
-    """Return the factor by which present.frag multiplies a density.
+    """Return the factor by which the shader multiplies a pixel's density to get its brightness.
 
-    It is higher near a zoom of 1, so that cells stay bright while they can be told apart.
+    The factor has a boost near a zoom of 1, so that cells stay bright while they can be told apart.
     """
     return exposure * (1 + 3 * min(zoom, 1.0) ** 2) / _ash_density(zoom)
 
@@ -100,7 +111,7 @@ class AutoExposure:
         return math.exp(sum(self._log_exposures) / len(self._log_exposures))
 
     def add_reading(self, log_exposure: float) -> None:
-        """Add one frame's reading. The first fills the whole window, so it applies at once."""
+        """Add one frame's metered value. The first fills the average, so it applies at once."""
         copies = 1 if self._log_exposures else TRAIL_FRAMES
         self._log_exposures.extend([log_exposure] * copies)
 
@@ -119,7 +130,7 @@ def _ash_density(zoom: float) -> float:
 
 
 def _uniformity(densities: NDArray[np.float32]) -> float:
-    """Return how evenly the cells are spread, from 0 to 1, leaving out the outermost of them."""
+    """Return the view's uniformity, ignoring the outermost 5% of the cells on each side."""
 
     def central_span(sums: NDArray[np.float64]) -> slice:
         first, last = np.searchsorted(sums.cumsum() / sums.sum(), (0.05, 0.95))

@@ -1,8 +1,11 @@
-"""Keep on the GPU what the last few frames showed, to draw trails, age and change.
+"""Keep on the GPU a *history* of the last few frames, for effects that depend on time.
 
-Only what was in view is known, and only as finely as it was drawn. So zooming in drops the history
-that would show as large blocks, and a view of mostly new cells drops it all, so that no seam shows.
-history.frag describes the texture.
+The effects are *trails* where cells have died, colouring cells by *age*, and highlighting *change*
+in a zoomed-out view. The history has a texel for each *square*: a group of 2^n x 2^n cells that is
+about a pixel wide. The *density texture* has each square's population in the current frame.
+
+Only what was in view is known, and only as finely as it was drawn. So zooming in drops any history
+that would look pixelated. A move to a mostly new area drops all the history, so that no seam shows.
 """
 
 from typing import NamedTuple
@@ -18,23 +21,26 @@ from glife.render.regions import SquareGrid
 
 TRAIL_FRAMES = 24  # The number of frames that a trail lasts.
 _MAX_COMPARED_FRAMES = 4  # Change is detected against a frame that is at most this far back.
-_FADE_IN_FRAMES = 8
-# History is dropped once the squares in which it was recorded are wider than this on screen.
+_FADE_IN_FRAMES = 8  # The frames over which the effects fade in, after the history is cleared.
+# The widest that an old frame's squares may be on screen, in pixels, for its trails to be kept.
 _MAX_TRAIL_SQUARE_PIXELS = 2.0
-_MAX_CHANGE_SQUARE_PIXELS = 12.0  # Change only tints live cells, so it may be coarser.
-# None of the history is kept if the last frame showed under the first fraction of what is in view
-# now, and all of it is kept from the second.
+# The same limit for change, which only tints live cells and so may be coarser.
+_MAX_CHANGE_SQUARE_PIXELS = 12.0
+# Two fractions of the current view that the last frame also showed. Below the first the history is
+# dropped, above the second it is kept whole, and in between it is faded.
 _OVERLAP_RANGE = 0.55, 0.85
-_NO_PARITY = -1  # Tells history.frag that there is no earlier frame to compare with.
+# In place of a generation's parity (0 or 1), this means that no earlier frame can be compared.
+_NO_PARITY = -1
 
 
 class FrameInfo(NamedTuple):
     """A record of which cells one frame showed, and how finely."""
 
     generation: int
-    count_revision: int  # This goes up whenever the cells are counted and may differ.
-    squares: SquareGrid
-    zoom: float
+    # A counter that goes up whenever the squares are recounted from cells that may have changed.
+    count_revision: int
+    squares: SquareGrid  # The squares in view.
+    zoom: float  # In pixels per cell.
     live_boxes: Ints | None  # Boxes round the live cells, or None if they are not known.
     counts_complete: bool  # Whether every square's population was up to date.
 
@@ -100,9 +106,9 @@ class HistoryBuffer:
             surface.release()
 
     def add_frame(self, densities: Surface, frame: FrameInfo, with_trails: bool) -> bool:
-        """Update the history from a frame's density texture. Return False if it has none to show.
+        """Update the history from a frame's density texture. Return whether it is worth drawing.
 
-        Without trails, the history serves only to show what is changing.
+        Unless `with_trails`, the history serves only to highlight change.
         """
         if not with_trails and self._track_unstepped_pattern(frame):
             self.clear()
@@ -161,9 +167,9 @@ class HistoryBuffer:
         return True
 
     def _track_unstepped_pattern(self, frame: FrameInfo) -> bool:
-        """Note and return whether the camera has moved over a pattern that has yet to run.
+        """Record and return whether the camera has moved while only one generation has been shown.
 
-        Nothing can be changing in such a pattern, so its history need not be drawn.
+        Such a pattern has not been stepped, so it has no change to highlight.
         """
         latest, *earlier = self._current.frames if self._current else (frame,)
         only_one_generation = not earlier and latest.generation == frame.generation
@@ -193,8 +199,9 @@ def _parity_to_compare(
 ) -> int:
     """Return the parity of the earlier generation against which to detect change, or `_NO_PARITY`.
 
-    Generations of equal parity are compared, so that blinkers count as still. The exception is the
-    age of single cells, which goes by the latest frame.
+    The history keeps a checksum of each square for the last even and the last odd generation.
+    Generations of equal parity are compared, so that blinkers count as still. But when the ages of
+    single cells are shown, the comparison is with the latest frame, whatever its parity.
     """
     shows_cell_ages = with_trails and frame.squares.level == 0
     for old in old_frames[:_MAX_COMPARED_FRAMES]:
@@ -209,9 +216,10 @@ def _parity_to_compare(
 def _count_sharp_frames(
     frame: FrameInfo, old_frames: tuple[FrameInfo, ...], max_square_pixels: float
 ) -> int:
-    """Count the latest frames whose squares are no wider than so many pixels at the present zoom.
+    """Count the latest old frames that are fine enough to keep at `frame`'s zoom.
 
-    If all of them are, return more than the history can hold.
+    A frame is too coarse if its squares are larger than `frame`'s, and are now wider than
+    `max_square_pixels`. If no frame is too coarse, return TRAIL_FRAMES + 1.
     """
     for count, old in enumerate(old_frames):
         level = old.squares.level

@@ -1,8 +1,8 @@
 """Work out which cells a frame has to count, and which of its pixels it has to draw.
 
-A *square* is a group of cells, about a pixel wide, whose population is one texel of the density
-texture. A *patch* is a group of pixels. Most patterns leave most of a frame empty, so only the
-patches that are near live cells are drawn.
+A *square* is a group of cells, about a pixel wide. The *density texture* has one texel for each
+square, which holds its population. A *patch* is 32 x 32 pixels of the frame. Most patterns leave
+most of a frame empty, so only the patches that are near live cells are drawn.
 """
 
 import math
@@ -16,9 +16,12 @@ from glife.core.grid import Ints
 from glife.engine.densities import squares_to_cells
 from glife.render.camera import Camera, Coordinate, Size
 
-_MARGIN_SQUARES = 3  # Squares beyond the view, which the filter of the outermost pixels reads.
+# The extra squares on each side of the view, which the outermost pixels' antialiasing filter reads.
+_MARGIN_SQUARES = 3
 _PATCH_SIDE_PIXELS = 32
-_BOX_MARGIN_PIXELS = 4  # A cell shows in every pixel whose filter touches its square.
+# The pixels that are added on each side of a box of live cells, because antialiasing spreads a cell
+# over nearby pixels.
+_BOX_MARGIN_PIXELS = 4
 _MAX_COVERED_FRACTION = 0.6  # If patches cover more of the frame, all of it is drawn.
 
 
@@ -30,7 +33,7 @@ class SquareGrid(NamedTuple):
 
     @staticmethod
     def for_view(camera: Camera, size: Size, min_square_pixels: float) -> "SquareGrid":
-        """Return the finest grid over the view whose squares are at least so many pixels wide."""
+        """Return the finest grid over the view with squares at least `min_square_pixels` wide."""
         level = max(0, math.ceil(math.log2(min_square_pixels / camera.zoom) - 1e-9))
         top_left = camera.point_at(0, 0, size)
         left, top = (math.floor(value / 2**level) - _MARGIN_SQUARES for value in top_left)
@@ -49,7 +52,10 @@ class SquareGrid(NamedTuple):
         return squares_to_cells(self.rect, self.level)
 
     def patches(self, boxes: Ints | None) -> NDArray[np.int32] | None:
-        """Return `patches_covering` the boxes, in a texture that has one texel for each square."""
+        """Return triangles that cover these boxes of cells, in texels of the density texture.
+
+        None means that the whole texture is to be drawn.
+        """
         return patches_covering(boxes, self.cells[:2], 2.0**-self.level, self.size)
 
 
@@ -58,8 +64,8 @@ def patches_covering(
 ) -> NDArray[np.int32] | None:
     """Return the vertices, in pixels, of triangles that cover the patches round some boxes.
 
-    `boxes` is [left, top, right, bottom][box] in cells, and `top_left` is the point at the frame's
-    corner. Return None if there are no boxes to go by, or it is faster to draw the whole frame.
+    `boxes` is [left, top, right, bottom][box] in cells, and `top_left` is the frame's corner in
+    cells. Return None if `boxes` is None, or if it is faster to draw the whole frame.
     """
     if boxes is None:
         return None

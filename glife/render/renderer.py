@@ -1,7 +1,12 @@
 """The renderer, which turns a universe into pixels for the window and for recordings alike.
 
-The engine counts its cells in squares of about a pixel, into a density texture, and present.frag
-colours those. Shaders see only offsets from the view, so cell 2^50 is as sharp as cell 0.
+The engine counts its cells in *squares* of 2^level cells a side, each about a pixel wide. The
+populations go into the *density texture*, which the shader present.frag colours. Shaders see only
+offsets from the view, so cell 2^50 is as sharp as cell 0.
+
+The *history* records recent frames. A theme uses it to draw *trails* where cells have died, or to
+highlight *change* when zoomed out. The *exposure* scales a zoomed-out view's brightness. As in a
+camera, it can be *metered* automatically from a sample of the pixels. `zoom` is in pixels per cell.
 """
 
 import math
@@ -21,29 +26,34 @@ from glife.render.history_buffer import TRAIL_FRAMES, FrameInfo, HistoryBuffer
 from glife.render.regions import SquareGrid, patches_covering
 from glife.render.themes import Theme
 
-# The values of HISTORY in present.frag.
+# The values of the #define HISTORY in present.frag, which selects how the history is shown.
 _SHOW_NO_HISTORY = 0
 _SHOW_TRAILS = 1
 _SHOW_CHANGE = 2
-_CHANGE_LEAD_IN_FRAMES = 10  # After so many frames, a zoomed-out view shows what is changing.
+# The frames that a zoomed-out view must draw before its highlighting of change is complete.
+_CHANGE_LEAD_IN_FRAMES = 10
 
 # Grid lines fade in between these zooms, which are multiplied by the display's scale.
 _GRID_FADE_START_ZOOM = 4.0
 _GRID_FADE_END_ZOOM = 10.0
-_MINOR_GRID_STRENGTH = 0.45  # As a fraction of a major line's.
-_MAJOR_GRID_CELLS = 10  # As in present.frag.
-_BORDER_WIDTH_PIXELS = 1.5
+# The opacity of an ordinary grid line, as a fraction of a major line's.
+_MINOR_GRID_STRENGTH = 0.45
+_MAJOR_GRID_CELLS = 10  # The cells between major grid lines, as in present.frag.
+_BORDER_WIDTH_PIXELS = 1.5  # The width of the line round a bounded board.
 
-_FILTER_WIDTH_PIXELS = 2.75  # A narrower antialiasing filter would let moire through.
-_MAX_DENSITY_TEXTURE_SIDE = 8200
-_GRID_PADDING_SQUARES = 8  # A `SquareGrid` is so many squares wider than its view.
+# The width of the antialiasing filter. A narrower one would show moire.
+_FILTER_WIDTH_PIXELS = 2.75
+_MAX_DENSITY_TEXTURE_SIDE = 8200  # In texels. A frame that would need more gets larger squares.
+_GRID_PADDING_SQUARES = 8  # How many squares wider and taller than its view a `SquareGrid` is.
 
-# An interactive renderer recounts at most so many tiles for one frame.
+# The most changed tiles (of 128 x 128 cells) that an interactive renderer recounts in one frame, on
+# a GPU and on a software device. The other tiles wait for later frames.
 _MAX_RECOUNTED_TILES = 2**17
 _MAX_RECOUNTED_TILES_IN_SOFTWARE = 4096
-_INTERACTIVE_METER_INTERVAL = 4  # In frames. Reading the samples back stalls a frame.
-_MIN_SAMPLE_SPACING_PIXELS = 6
-_MAX_SAMPLES_ACROSS = 160
+# The frames between meterings in an interactive renderer. Each metering stalls for a read-back.
+_INTERACTIVE_METER_INTERVAL = 4
+_MIN_SAMPLE_SPACING_PIXELS = 6  # The least distance between the pixels that are metered.
+_MAX_SAMPLES_ACROSS = 160  # About the most metered pixels along the frame's longer side.
 
 
 @dataclass(frozen=True)
@@ -57,16 +67,16 @@ class RenderStyle:
     exposure: float | None = None  # The brightness when zoomed out, or None for automatic.
 
     def lead_in_frames(self, zoom: float) -> int:
-        """Return how many earlier frames must be drawn for a frame to show trails or change."""
+        """Return how many warm-up frames must be drawn before trails or change show in full."""
         if self.theme.ages:
             return TRAIL_FRAMES
         return _CHANGE_LEAD_IN_FRAMES if zoom < 1 else 0
 
 
-class _CountKey(NamedTuple):
+class _DensityCacheKey(NamedTuple):
     """Everything on which the contents of the density texture depend."""
 
-    cells_revision: int
+    cells_revision: int  # A number that changes whenever the cells do.
     squares: SquareGrid
     zoomed_out: bool
 
@@ -74,8 +84,8 @@ class _CountKey(NamedTuple):
 class Renderer:
     """An object that draws one universe, and keeps its trails and exposure from frame to frame.
 
-    An interactive renderer saves time: it may be briefly out of date, and on a software device it
-    is a little less sharp when zoomed out.
+    `drawable` is the universe. An `interactive` renderer trades accuracy for speed: it may be
+    briefly out of date, and on a software device it is a little less sharp when zoomed out.
     """
 
     def __init__(self, device: Device, drawable: Drawable, *, interactive: bool = False) -> None:
@@ -104,7 +114,7 @@ class Renderer:
         self._theme: Theme | None = None
         self._colouring: Colouring | None = None
         # What the density texture holds. `FrameInfo` describes the last three.
-        self._count_key: _CountKey | None = None
+        self._density_cache_key: _DensityCacheKey | None = None
         self._live_boxes: Ints | None = None
         self._counts_complete = True
         self._count_revision = 0
@@ -129,7 +139,10 @@ class Renderer:
             self._draw(screen, screen.size, camera, style)
 
     def render_frame(self, size: Size, camera: Camera, style: RenderStyle) -> NDArray[np.uint8]:
-        """Draw a frame off screen, and return it as [y, x] indices into `palette_for`'s palette."""
+        """Draw a frame off screen, and return it as a [y, x] array of palette indices.
+
+        The palette is `palette_for(theme, rule)`.
+        """
         with self._device:
             self._offscreen_frame.reserve(*size)
             self._draw(self._offscreen_frame, size, camera, style)
@@ -241,17 +254,19 @@ class Renderer:
         if colouring or self._colouring:  # State colours are summed in the density texture.
             self._densities.release()
             self._densities = Surface(self._device, 4 if colouring else 1, "f4")
-            self._count_key = None
+            self._density_cache_key = None
         self._theme = theme
         self._colouring = colouring
 
     def _update_densities(self, squares: SquareGrid, *, zoomed_out: bool) -> None:
         """Count the cells of each square into the density texture, unless it is up to date."""
         source = self._density_source
-        key = _CountKey(source.revision, squares, zoomed_out)
-        if key == self._count_key and self._counts_complete:
+        key = _DensityCacheKey(source.revision, squares, zoomed_out)
+        if key == self._density_cache_key and self._counts_complete:
             return
-        same_cells = self._count_key and self._count_key.cells_revision == key.cells_revision
+        same_cells = (
+            self._density_cache_key and self._density_cache_key.cells_revision == key.cells_revision
+        )
         if not (same_cells and self._counts_complete):
             self._count_revision += 1
         self._live_boxes = source.live_boxes()
@@ -265,7 +280,7 @@ class Renderer:
             self._counts_complete = source.count(
                 self._densities, *squares, patches, self._max_recounted_tiles
             )
-        self._count_key = key
+        self._density_cache_key = key
 
     def _update_history(self, squares: SquareGrid, zoom: float, theme: Theme) -> int:
         """Add this frame to the history buffer, and return the value of HISTORY to draw with."""
@@ -289,7 +304,10 @@ class Renderer:
     def _update_auto_exposure(
         self, size: Size, camera: Camera, level: int, taps: int, filter_uniforms: dict[str, Any]
     ) -> None:
-        """Meter a sample of the frame's pixels if a reading is due, or else repeat the last one."""
+        """Meter the frame if that is due, or else repeat the last metered value.
+
+        `taps` and `filter_uniforms` set up the same antialiasing filter that draws the frame.
+        """
         view = self._count_revision, size, camera
         self._unmetered_frames = 0 if view == self._metered_view else self._unmetered_frames + 1
         if self._unmetered_frames < self._meter_interval and self._auto_exposure.has_readings:
@@ -321,7 +339,10 @@ class Renderer:
 
 
 def _filter_taps(pixel_side: float, level: int) -> int:
-    """Return how many squares a pixel reads along each axis. `pixel_side` is in squares."""
+    """Return the antialiasing filter's *taps*: how many squares a pixel reads along each axis.
+
+    `pixel_side` is the width of a pixel, measured in squares.
+    """
     if pixel_side > 1:
         return math.ceil(_FILTER_WIDTH_PIXELS * pixel_side)
     return 1 if level else 2

@@ -33,25 +33,27 @@ class _ThemeTable(TomlTable):
     version: Annotated[float, only_version(THEME_FILE_VERSION)] = THEME_FILE_VERSION
     background: _Colour | None = None
     grid: _Colour | None = None
-    accent: _Colour | None = None
-    cells: _Gradient | None = None
-    changing: _Gradient | None = None
-    ages: _Gradient | None = None
-    trail: _Gradient | None = None
+    accent: _Colour | None = None  # Borders, selections and the editor's controls.
+    cells: _Gradient | None = None  # Live cells, from the lowest density to a whole cell.
+    changing: _Gradient | None = None  # Regions that are changing, when zoomed out.
+    ages: _Gradient | None = None  # Live cells, from newborn to old.
+    trail: _Gradient | None = None  # Cells that have died, from the faintest to the latest.
 
 
-def parse_theme_colours(data: bytes, where: str) -> dict[str, list[tuple[int, ...]]]:
-    """Return the colours of each key that the file gives, as (red, green, blue).
+def parse_theme_colours(data: bytes, file_name: str) -> dict[str, list[tuple[int, ...]]]:
+    """Parse a theme file's contents, and return each key's colours as (red, green, blue).
 
-    A key that takes a single colour has a list of one. Errors refer to the file as `where`.
+    A key that takes a single colour has a list of one. `file_name` is for error messages.
     """
-    table = convert_table(parse_toml(data, where, "theme"), _ThemeTable, where, _KEY_ALIASES)
+    table = convert_table(
+        parse_toml(data, file_name, "theme"), _ThemeTable, file_name, _KEY_ALIASES
+    )
     colours = {}
     for key, value in msgspec.structs.asdict(table).items():
         if key == "version" or value is None:
             continue
         texts = [value] if isinstance(value, str) else value
-        with errors_at_key(where, key):
+        with errors_at_key(file_name, key):
             colours[key] = [_parse_colour(text) for text in texts]
     return colours
 

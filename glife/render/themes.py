@@ -1,4 +1,7 @@
-"""Colour themes: the built-in ones, the user's own, and the palette that each one makes."""
+"""Colour themes: the built-in ones, the user's own, and the palette that each one makes.
+
+A pixel's *density* is how full of live cells it is. A *shade* is one step of a gradient.
+"""
 
 import os
 from collections.abc import Iterable
@@ -13,25 +16,27 @@ from glife.system import InputError, quote, user_path
 from glife.system.files import home_folder
 
 MAX_GRADIENT_STOPS = 8  # The most colours in one gradient of a theme file.
-_MIN_CONTRAST = 8  # Between a live cell and the background, out of 255 in some channel.
-_DEFAULT_GRID_OPACITY = 0.22  # Grid lines are a live cell's colour, this strongly.
+# The least that a live cell may differ from the background, out of 255 in some channel.
+_MIN_CONTRAST = 8
+# If a theme file gives no grid colour, it is a live cell's colour at this opacity.
+_DEFAULT_GRID_OPACITY = 0.22
 
 # The layout of a palette: where each kind of colour starts, and how many entries it has.
 # palette.glsl has the same numbers.
-CELL_COLOUR_COUNT = 224  # The entries that draw cells come first. They are those before the grid's.
-_DENSITY_SHADES = 64  # These start at 0, and run from the background to a live cell.
+CELL_COLOUR_COUNT = 224  # Entries 0 to 223 draw cells: by density, trail, age or change.
+_DENSITY_SHADES = 64  # The shades from entry 0 on, from the background to a live cell.
 _TRAIL_START = 64
 _TRAIL_SHADES = 32
 _AGE_START = 96
-_AGE_LEVELS = 16
-_SHADES_PER_AGE = 8
-_CHANGE_START = 64  # A theme without trails and age has the colours of change in their place.
-_CHANGE_LEVELS = 5
-_SHADES_PER_CHANGE_LEVEL = 32
+_AGE_LEVELS = 16  # The distinct ages of a live cell that have a colour.
+_SHADES_PER_AGE = 8  # The densities at each age.
+_CHANGE_START = 64  # A theme that highlights change reuses the entries of trails and age.
+_CHANGE_LEVELS = 5  # The distinct strengths of that highlight.
+_SHADES_PER_CHANGE_LEVEL = 32  # The densities at each strength.
 _GRID_START = 224
 _GRID_SHADES = 12
-_OFF_BOARD_INDEX = 236
-_BORDER_INDEX = 237
+_OFF_BOARD_INDEX = 236  # The area outside a bounded board.
+_BORDER_INDEX = 237  # The line round a bounded board.
 TEXT_START = 238  # The shades of text run from the background to a live cell's colour.
 TEXT_SHADES = 16
 
@@ -63,12 +68,12 @@ class Theme:
 
     name: str
     description: str  # A few words that describe the theme to a user.
-    shades: tuple[str, ...]  # By density, from the background to a live cell.
+    shades: tuple[str, ...]  # The gradient of densities, from the background to a live cell.
     grid: str  # The colour of grid lines.
     accent: str  # The colour of borders, selections and the editor's controls.
-    trail: tuple[str, ...] = ()  # Where cells have died, from the faintest to the most recent.
-    ages: tuple[str, ...] = ()  # Live cells, from newborn to old.
-    changing: tuple[str, ...] = ()  # Changing cells, from the faintest to a live cell.
+    trail: tuple[str, ...] = ()  # The gradient of dead cells, from long dead to just dead.
+    ages: tuple[str, ...] = ()  # The gradient of live cells, from newborn to old.
+    changing: tuple[str, ...] = ()  # The gradient of densities in regions that are changing.
     cells_only: bool = False  # Whether to draw only cells, with no border round the board.
 
     @property
@@ -194,7 +199,7 @@ DEFAULT_THEME = "midnight"
 def find_theme(name: str | os.PathLike[str]) -> Theme:
     """Return a built-in theme, the theme in a file, or one from the user's folder of themes.
 
-    The result's `name` finds the same theme again.
+    Passing the result's `name` to this function gives the same theme again.
     """
     built_in = THEMES.get(str(name).strip().lower())
     if built_in:
@@ -222,29 +227,29 @@ def user_theme_path(name: str) -> Path:
     return home_folder() / "themes" / f"{name}.toml"
 
 
-def parse_theme(data: bytes, where: str, name: str) -> Theme:
-    """Parse the contents of a theme file, choosing colours to suit for any that it leaves out.
+def parse_theme(data: bytes, file_name: str, name: str) -> Theme:
+    """Parse the contents of a theme file, choosing suitable colours for any that it leaves out.
 
-    Errors refer to the file as `where`, and the theme is called `name`.
+    `file_name` is for error messages, and `name` becomes the theme's name.
     """
     # The built-in themes must not pay for importing msgspec and Pillow.
     from glife.render.theme_file import parse_theme_colours
     from glife.system.toml_tables import key_error
 
     given = {}
-    for key, colours in parse_theme_colours(data, where).items():
+    for key, colours in parse_theme_colours(data, file_name).items():
         if len(colours) > MAX_GRADIENT_STOPS:
-            raise key_error(where, key, f"it may have at most {MAX_GRADIENT_STOPS} colours")
+            raise key_error(file_name, key, f"it may have at most {MAX_GRADIENT_STOPS} colours")
         given[key] = tuple(map(rgb_to_hex, colours))
     if not given:
-        raise InputError(f'{where} has no colours; start with background = "#101020"')
+        raise InputError(f'{file_name} has no colours; start with background = "#101020"')
     (background,) = given.get("background", [THEMES[DEFAULT_THEME].background])
     fallback = THEMES["paper" if _is_light(background) else DEFAULT_THEME]
     cells = given.get("cells") or given.get("ages", ())[:1] or fallback.shades[-1:]
     background_rgb = hex_to_rgb(background)
     contrast = hex_to_rgb(cells[-1]) - background_rgb
     if np.abs(contrast).max() < _MIN_CONTRAST:
-        raise key_error(where, "cells", "they would not show against the background")
+        raise key_error(file_name, "cells", "they would not show against the background")
     (grid,) = given.get("grid", [rgb_to_hex(background_rgb + contrast * _DEFAULT_GRID_OPACITY)])
     (accent,) = given.get("accent", [fallback.accent])
     theme = Theme(name, "your own", (background, *cells), grid, accent)

@@ -1,6 +1,6 @@
-"""The GPU engine keeps bit-packed tiles in a pool, and steps them by a fragment or compute shader.
+"""The GPU engine, which keeps bit-packed cells in textures and steps them with a shader.
 
-docs/gpu-engine.md explains the design and its words: tile, slot, pool, kernel, pass, batch and job.
+docs/gpu-engine.md explains the design.
 """
 
 from glife.engine.gpu.engine import GpuEngine

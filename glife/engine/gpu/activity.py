@@ -1,13 +1,20 @@
-"""Work out which tiles a batch of the fragment kernel must draw, and from which pass on.
+"""Work out which tiles the fragment shader must step, and which it can skip as unchanging.
 
-A change spreads at most one cell a generation. So a sleeping tile joins the batch at the first
-pass that could carry a change to it, and a missing tile is added first.
+- A *tile* is 128 x 128 cells. Its *key* is row + column * 1j, and its *slot* is its index in the
+  GPU's textures. A *missing* tile is an empty one that is not stored. Slot 0 stands for it.
+- A *pass* is one draw call that steps tiles by `pass_length` generations. A *batch* is several
+  passes with no read-back between them.
+- A tile is *dirty* if the last pass changed it, and its *dirty box* bounds the changed cells.
+- A tile is *awake* in a pass that steps it.
+
+A change spreads at most one cell a generation. So a tile wakes at the first pass of the batch that
+could carry a change to it.
 
 Conway's speed limit spares more tiles: life spreads into empty space at half the speed of light, or
-less. Say that every live cell has x + y <= 0. The cell (1, 1) could live two generations later only
-if (0, 0), (1, 0) and (0, 1) all lived after one. But the births of the last two need four live
-neighbours of (0, 0), which kill it. So the diamond round a pattern grows by one cell in two
-generations, under any rule that needs three cells for a birth and lets none survive four or five.
+less. Say that every live cell has x + y <= 0. The cell (1, 1) could be alive in generation 2 only
+if (0, 0), (1, 0) and (0, 1) were all alive in generation 1. But the births of (1, 0) and (0, 1)
+need four live neighbours of (0, 0), which kill (0, 0). So a pattern's bounding diamond grows by one
+cell in two generations, under any rule that has none of B0, B1, B2, S4 and S5.
 """
 
 from typing import NamedTuple
@@ -29,25 +36,28 @@ from glife.engine.gpu.table import (
     tiles_over,
 )
 
-# The corners of the 3 x 3 tiles round a tile, in cells from its own corner.
+# The x and y offsets, in cells, from a tile to each of the 3 x 3 tiles centred on it.
 _NEIGHBOUR_XS = TILE * NEIGHBOUR_OFFSETS.imag.astype(np.int32)
 _NEIGHBOUR_YS = TILE * NEIGHBOUR_OFFSETS.real.astype(np.int32)
+# A distance, in cells, that is farther than life can spread in any batch.
 _OUT_OF_REACH_CELLS = np.int32(2**20)
-_MIN_GENERATIONS_FOR_SPEED_LIMIT = 16  # In a shorter batch, applying the limit does not pay.
+# The shortest batch in which the speed limit saves more time than it takes to apply.
+_MIN_GENERATIONS_FOR_SPEED_LIMIT = 16
 
 
 class AwakeTiles(NamedTuple):
-    """The tiles that a batch draws."""
+    """The tiles that a batch steps."""
 
-    slots: Ints  # Those that wake sooner come first.
-    count_by_pass: list[int]  # How many of the slots each pass draws.
+    slots: Ints  # The tiles' slots, sorted by the pass in which each tile wakes.
+    count_by_pass: list[int]  # Pass n steps the tiles in `slots[: count_by_pass[n]]`.
 
 
 def obeys_speed_limit(rule: Rule) -> bool:
     """Return whether the rule is known to spread at no more than half the speed of light."""
     family = family_of(rule)
     if isinstance(family, HistoryOrSuper):
-        family = family.base  # Walls only kill, and no other state arises but from a live cell.
+        # Walls (state 6) only kill, and every other state arises from a live cell.
+        family = family.base
     if not isinstance(family, TwoState):
         return isinstance(family, Coloured)  # Its cells live and die as Life's do.
     counts = totalistic_counts(family.table, MOORE)
@@ -58,20 +68,23 @@ def obeys_speed_limit(rule: Rule) -> bool:
 
 
 def earliest_arrival(table: TileTable, keys: Keys, slots: Ints, reach: int) -> Ints:
-    """Return, for each of these empty tiles, how many generations life needs at least to reach it.
+    """Return, for each of these empty tiles, the fewest generations in which life could reach it.
 
-    This assumes the speed limit, and holds for up to `reach` generations. Slot 0 means missing.
+    The result assumes the speed limit, and is valid for up to `reach` generations. `keys` and
+    `slots` describe the same tiles.
     """
     neighbours = table.neighbours[slots]
     missing = slots == 0
     neighbours[missing] = table.find(keys[missing, None] + NEIGHBOUR_OFFSETS)
     left, top, right, bottom = table.live_box[neighbours].transpose(2, 0, 1).astype(np.int32)
     ignored = left == EMPTY_BOX_LEFT
-    left, top = left + _NEIGHBOUR_XS, top + _NEIGHBOUR_YS
-    right, bottom = right + _NEIGHBOUR_XS, bottom + _NEIGHBOUR_YS
+    left = left + _NEIGHBOUR_XS
+    top = top + _NEIGHBOUR_YS
+    right = right + _NEIGHBOUR_XS
+    bottom = bottom + _NEIGHBOUR_YS
     last = TILE - 1
     ignored |= (np.minimum(right, bottom) < -reach) | (np.maximum(left, top) > last + reach)
-    penalty = ignored * _OUT_OF_REACH_CELLS  # It keeps a box out of the extremes below.
+    penalty = ignored * _OUT_OF_REACH_CELLS  # This keeps a box out of the extremes below.
 
     # The diamond round all the life that is near enough to matter, in x + y and x - y.
     low_sum = (left + top + penalty).min(1)
@@ -96,10 +109,10 @@ def earliest_arrival(table: TileTable, keys: Keys, slots: Ints, reach: int) -> I
 def wake_tiles(
     store: TileStore, topology: Topology, pass_length: int, passes: int, *, speed_limited: bool
 ) -> AwakeTiles:
-    """Return the tiles that a batch of `passes` passes must draw, adding any that are missing.
+    """Return the tiles that a batch of `passes` passes must step, adding any that are missing.
 
-    The batch must be no more generations than a tile has cells a side. `speed_limited` says that
-    Conway's speed limit holds.
+    The batch may be at most 128 generations, so that no change crosses a whole tile.
+    `speed_limited` says that Conway's speed limit holds.
     """
     reach = pass_length * passes
     while True:
@@ -111,7 +124,9 @@ def wake_tiles(
             earliest = earliest_arrival(table, keys[empty], slots[empty], reach)
             distances[empty] = np.maximum(distances[empty], earliest)
             near = distances <= reach
-            keys, slots, distances = keys[near], slots[near], distances[near]
+            keys = keys[near]
+            slots = slots[near]
+            distances = distances[near]
         missing = np.flatnonzero(slots == 0)
         if not len(missing):
             break
@@ -138,7 +153,8 @@ def _clean_tiles_in_reach(
 ) -> tuple[Keys, Ints, Ints]:
     """Return the tiles that are not dirty, but are within `reach` cells of a dirty box.
 
-    The result is their keys, their slots (0 if missing) and their distances. Tiles may repeat.
+    The result is their keys, their slots (0 if missing) and their distances from the box in cells.
+    A tile may be listed more than once.
     """
     neighbours = table.neighbours[dirty_slots]
     is_clean = table.dirty_box[:, 0] == EMPTY_BOX_LEFT
@@ -148,7 +164,9 @@ def _clean_tiles_in_reach(
     down = np.choose(directions // 3, (top + 1, 0, TILE - bottom))
     distances = np.maximum(across, down)
     near = distances <= reach
-    tiles, directions, distances = tiles[near], directions[near], distances[near]
+    tiles = tiles[near]
+    directions = directions[near]
+    distances = distances[near]
     keys = table.keys[dirty_slots[tiles]] + NEIGHBOUR_OFFSETS[directions]
     slots = neighbours[tiles, directions].astype(np.int64)
     if not topology.bounded:
@@ -161,7 +179,9 @@ def _clean_tiles_in_reach(
         on_board &= (columns >= board.x) & (columns < board.right)
     if topology.height:
         on_board &= (rows >= board.y) & (rows < board.bottom)
-    keys, slots, distances = keys[on_board], slots[on_board], distances[on_board]
+    keys = keys[on_board]
+    slots = slots[on_board]
+    distances = distances[on_board]
     if topology.kind == "plane":
         return keys, slots, distances
 

@@ -1,7 +1,12 @@
 """Compile a two-state rule's table to Boolean gates in GLSL, for shaders/circuit.glsl.
 
-The gates are a binary decision diagram. A Life-like rule decides on the four bits of the
-neighbour count, and any other rule on the nine cells themselves.
+A *gate* is a bitwise operation on words of 32 cells. A *body* is the GLSL source of a function that
+takes the rows `up`, `row` and `down`, and returns the next states of `row`. A rule has one table
+for each *phase*: a B0 rule may alternate between two tables, and any other rule has one.
+
+Every rule gets two-input gates from a binary decision diagram. A Life-like rule's diagram decides
+on the centre cell and the four bits of the neighbour count, and any other rule's on the nine cells.
+Most Life-like rules also get a shorter circuit of three-input gates, which a search finds.
 """
 
 import functools
@@ -18,23 +23,25 @@ from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalist
 
 # Search for a short circuit of three-input gates (LUT3s) for a Life-like rule.
 #
-# NVIDIA's GPUs do any such gate in one instruction. Four of them add up a cell and its neighbours
-# (`Total` in circuit.glsl), and this search finds up to four more that make the next state from
-# that.
+# NVIDIA's GPUs do any such gate in one instruction. Four gates add up a cell and its neighbours,
+# giving a total `t` of four weighted bits. Those bits and the centre cell are the five inputs of
+# the search, which finds up to four more gates that compute the next state.
 #
 # A *signal* is an input or a gate's output. It is stored as its truth table: a 32-bit word with a
-# bit for each *case*, which is one value of the five inputs. The rule is given by two signals:
-# `ones`, the cases in which the cell lives, and `zeros`, those in which it does not. Some cases are
-# in neither, because they cannot occur.
+# bit for each *case*, which is one setting of all five inputs. The rule is given by two
+# signals: `ones`, the cases in which the cell lives, and `zeros`, those in which it does not. Some
+# cases are in neither, because they cannot occur.
 
 _Signals = NDArray[np.uint32]
 
-# Each input's name in GLSL, and what it adds to the total. The centre is in the total already.
+# Each input's name in GLSL, and its weight in the total. The centre cell has no weight of its own,
+# because the four bits of `t` count it already.
 _INPUT_WEIGHTS = {"t.ones": 1, "t.twos": 2, "t.moreTwos": 2, "t.fours": 4, "row.centre": 0}
 _CASES = np.arange(32, dtype=np.uint32)
 # The value of each input in each case, as [input, case].
 _INPUT_BITS = (_CASES >> np.arange(len(_INPUT_WEIGHTS), dtype=np.uint32)[:, None]) & 1
-# The search for four gates is random. With these numbers, a failure takes half a second.
+# The search for four gates is random: each attempt tries to complete this many partial circuits.
+# With these two numbers, a search that fails takes half a second.
 _CIRCUITS_PER_ATTEMPT = 1024
 _MAX_ATTEMPTS = 24
 
@@ -42,7 +49,8 @@ _MAX_ATTEMPTS = 24
 class _Lut3Gate(NamedTuple):
     """A gate of three inputs."""
 
-    inputs: tuple[int, ...]  # Indices among the signals that come before it.
+    # Indices into the list of the five inputs and the earlier gates' outputs.
+    inputs: tuple[int, ...]
     table: int  # Its truth table, of eight bits.
 
 
@@ -66,7 +74,10 @@ def _pack_cases(bits: NDArray[np.generic]) -> _Signals:
 
 
 def _minterms(signals: _Signals) -> _Signals:
-    """Turn [input, ...] signals into [term, ...]. Bit n of a term's index is input n's value."""
+    """Return the 2^n minterms of n signals, turning an [n, ...] array into a [2^n, ...] one.
+
+    Minterm k has the cases in which each signal i equals bit i of k.
+    """
     terms = ~np.zeros_like(signals[:1])
     for signal in signals:
         terms = np.concatenate([terms & ~signal, terms & signal])
@@ -80,7 +91,11 @@ def _evaluate_gates(inputs: _Signals, tables: _Signals) -> _Signals:
 
 
 def _iter_partial_circuits() -> Iterator[_Signals]:
-    """Yield [signal, circuit] arrays: the inputs alone, with one gate, and with two random ones."""
+    """Yield sets of unfinished circuits, each set as an array of [signal, circuit].
+
+    The first set is the bare inputs, and the second has every choice of one gate. Each later set
+    has circuits of two random gates.
+    """
     inputs = _pack_cases(_INPUT_BITS)[:, None]
     yield inputs
     tables = np.arange(0, 256, 2, dtype=np.uint32)  # The odd ones are only their complements.
@@ -136,7 +151,7 @@ def _complete_circuit(signals: _Signals, ones: _Signals, zeros: _Signals) -> lis
 
 
 def _recover_gates(signals: _Signals, ones: _Signals, zeros: _Signals) -> list[_Lut3Gate]:
-    """Return the gates that make one circuit's signals, and a last one that gives the rule."""
+    """Return the gates that compute one circuit's signals, and then a gate for the next state."""
     gates = [
         _find_gate(signals[:index], signals[index], ~signals[index])
         for index in range(len(_INPUT_WEIGHTS), len(signals))
@@ -183,40 +198,46 @@ def _expressions_by_table() -> dict[int, str]:
     return found
 
 
-# Compile a two-state rule's table to Boolean gates in GLSL, for shaders/circuit.glsl.
+# Binary decision diagrams, and the compiled circuit.
 
 # The GLSL names of a circuit's inputs: the nine cells, or the centre and the count's bits.
 GLSL_ROWS = "up", "row", "down"
 GLSL_COLUMNS = "west", "centre", "east"
 _CELL_INPUTS = [f"{row}.{column}" for row in GLSL_ROWS for column in GLSL_COLUMNS]
 _COUNT_INPUTS = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
-_ALL_DEAD = "0u"
-_ALL_ALIVE = "0xffffffffu"
+_ALL_DEAD = "0u"  # The GLSL for a word of 32 dead cells.
+_ALL_ALIVE = "0xffffffffu"  # The GLSL for a word of 32 live cells.
 
+# Life's bodies call ready-made circuits in circuit.glsl.
 _LIFE_BODY = "return conway(up, row, down);"
 _LIFE_LUT3_BODY = "return conwayLut3(up, row, down);"
-LIFE_GATES = 15  # The gates in `conway`, leaving out those that add up each row.
-_NEIGHBOUR_COUNT_GATES = 11
+LIFE_GATES = 15  # The gates in `_LIFE_BODY`, leaving out those that add up each row of three cells.
+_NEIGHBOUR_COUNT_GATES = 11  # The gates that turn the rows' sums into a neighbour count.
 
 _DONT_CARE = 2  # In a truth table, this marks a case that cannot occur.
 _RANDOM_INPUT_ORDERS = 24  # How many orders of the nine cells are tried for the smallest diagram.
-_MAX_GATES_BY_PASS_LENGTH = {8: 20, 4: 80}  # Costlier circuits take passes of 2.
+# For each `pass_length` in generations, the most gates that a circuit may have. A circuit with more
+# gates gets a `pass_length` of 2.
+_MAX_GATES_BY_PASS_LENGTH = {8: 20, 4: 80}
 
-_BirthsAndSurvivals = tuple[frozenset[int], frozenset[int]]  # The neighbour counts of each.
+# The neighbour counts for birth, and those for survival: ({3}, {2, 3}) for Life.
+_BirthsAndSurvivals = tuple[frozenset[int], frozenset[int]]
 
 
 class TwoStateCircuit(NamedTuple):
     """A two-state rule as GLSL gates, which step 32 cells at once."""
 
     bodies: tuple[str, ...]  # For each phase of the rule, the body of a GLSL function.
-    gates: int  # How many the larger body has.
-    neighbour_counts: tuple[_BirthsAndSurvivals | None, ...]  # For each phase that is Life-like.
+    gates: int  # The number of two-input gates in the largest body.
+    # For each phase, its births and survivals, or None if the phase is not Life-like.
+    neighbour_counts: tuple[_BirthsAndSurvivals | None, ...]
 
     @property
     def pass_length(self) -> int:
-        """The generations in a pass of the fragment kernel.
+        """The number of generations that the fragment shader advances in one draw call.
 
-        A long pass saves fetches but repeats work in the halo, so it suits a cheap circuit.
+        More generations save texture fetches, but each fragment must then also compute a wider
+        border round its own cells. So only a circuit with few gates gets many generations.
         """
         for length, max_gates in _MAX_GATES_BY_PASS_LENGTH.items():
             if self.gates <= max_gates:
@@ -230,9 +251,9 @@ class TwoStateCircuit(NamedTuple):
         return not any(cell in body for body in self.bodies for cell in outer_cells)
 
     def with_lut3_gates(self) -> "TwoStateCircuit":
-        """Return the circuit in gates of three inputs, for each phase that has such a circuit.
+        """Return a copy that uses three-input gates in each phase for which the search finds some.
 
-        Only Life-like rules have one.
+        Only Life-like phases are searched.
         """
         return self._replace(bodies=tuple(map(_lut3_body, self.bodies, self.neighbour_counts)))
 
@@ -285,7 +306,11 @@ def _compile_table(table: NextStateTable) -> tuple[str, int]:
 def _smallest_diagram(
     truth: NextStateTable, inputs: list[str], orders: list[tuple[int, ...]]
 ) -> tuple[str, int]:
-    """Return the body with the fewest gates among these orders of the inputs, and that number."""
+    """Build a decision diagram for each order of the inputs, and keep the one with fewest gates.
+
+    Return its body and its number of gates. `truth` is the truth table, and `inputs` are GLSL
+    names.
+    """
     cube = truth.reshape((2,) * len(inputs))
     bodies = [_diagram_body(cube.transpose(order), [inputs[i] for i in order]) for order in orders]
     smallest = min(bodies, key=_count_gates)

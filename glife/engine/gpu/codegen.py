@@ -1,8 +1,15 @@
-"""Compile any rule to the #defines and tables that the step shaders take.
+"""Compile any rule to the #defines and tables that the shaders need in order to step it.
 
-Two-state rules become circuits, in circuit.py. Rules with more states run in shaders/states/, where
-a lane steps a *segment* in its registers: a column of cells 32 wide, through all the planes. Its
-height is counted in *bands*, each of which is the four rows of one texel.
+A two-state rule becomes a circuit of *gates*, which are bitwise operations. Most of this module is
+for rules with more states, which run in shaders/states/. Its terms are:
+
+- A *plane* holds one bit of every cell's state. A texel holds 32 x 4 cells of one plane.
+- A *segment* is the cells that one shader invocation steps in its registers: a column 32 cells
+  wide, through all the planes. Its height is counted in *bands* of 4 rows, one texel each.
+- A *pass* is one draw call or dispatch, which advances by up to 8 generations. For each of those
+  generations a segment needs one more row above and below it. Those rows are its *halo*.
+- A rule that alternates between even and odd generations has two *phases*. Other rules have one.
+- A *rule tree* is a decision tree with a level for each neighbour, as in Golly's @TREE.
 """
 
 import functools
@@ -21,48 +28,60 @@ from glife.engine.gpu.circuit import GLSL_COLUMNS, GLSL_ROWS, TwoStateCircuit, c
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.gl import Device, Surface
 
-_MAX_TALL_SEGMENT_GATES = 400  # With more, a tall segment takes too long to compile.
-_MAX_LONG_PASS_GATES = 110  # With more, the work in the halo costs more than the fetches it saves.
-_MAX_TREE_GATES = 2500  # With more, compiling takes too long, so the rule tree is walked instead.
-_MAX_UNROLLED_GATES = 50
-_MAX_STAGE_ENTRIES = 2**20  # Unless one level of the rule tree alone has more.
+# The most gates for which a segment is taller than one band. More take too long to compile.
+_MAX_TALL_SEGMENT_GATES = 400
+# The most gates for which a pass is longer than one generation. With more, stepping the halo costs
+# more than the texture fetches that it saves.
+_MAX_LONG_PASS_GATES = 110
+# The most gates that rule trees are compiled to. More take too long to compile, so the shader walks
+# a larger tree in a texture instead.
+_MAX_TREE_GATES = 2500
+_MAX_UNROLLED_GATES = 50  # The most gates for which a pass's loop over generations is unrolled.
+# The most entries in one stage of a `_TreeWalkTable`, unless a single level of the tree has more.
+_MAX_STAGE_ENTRIES = 2**20
 
-# Estimates of the gates that a multi-state family adds to those of its two-state base.
+# Estimates of the gates that a multi-state rule adds to the two-state rule on which it is based: so
+# many for each plane, and so many more for a rule such as LifeSuper.
 _GATES_PER_PLANE = 6
 _SUPER_GATES = 350
 
+# The generations in a pass, by a segment's height in bands: usually, and with `cheap_halo`.
 _PASS_LENGTH_BY_BANDS = {4: 8, 2: 4, 1: 1}
 _CHEAP_HALO_PASS_LENGTH_BY_BANDS = {4: 8, 2: 8, 1: 4}
-_MAX_PASS_LENGTH = 8
-_FIRST_SEGMENT_ROW = 8  # segment.glsl numbers its rows from this far above the segment.
+_MAX_PASS_LENGTH = 8  # In generations.
+# The index of a segment's top row in segment.glsl. The halo has those before.
+_FIRST_SEGMENT_ROW = 8
 _BAND_ROWS = 4
 
 
 class _TreeWalkTable(NamedTuple):
-    """A rule tree, flattened for a shader to walk.
+    """A rule tree, flattened into an array for a shader to walk.
 
-    Fetches are what costs, so each *stage* goes down several levels in one. It adds its cells'
-    weighted states to the present index, and fetches the next index there, or at last the state.
+    Texture fetches are the main cost, so a *stage* descends several levels of the tree in one
+    fetch. A stage multiplies the state of each of its neighbours by a weight, adds the products to
+    the current index, and fetches that entry. The entry is the next stage's index or, in the last
+    stage, the cell's new state.
     """
 
     entries: NDArray[np.int32]
-    stages: list[list[tuple[Offset, int]]]  # The cells of each stage, with the weight of each.
+    stages: list[list[tuple[Offset, int]]]  # For each stage, its neighbours' offsets and weights.
 
 
 class MultiStateProgram(NamedTuple):
-    """A rule of more than two states, as the shaders in shaders/states/ run it.
-
-    It has `bodies`, `gates` and `pass_length`, as a TwoStateCircuit does.
-    """
+    """A rule of more than two states, compiled for the shaders in shaders/states/."""
 
     planes: int
-    bodies: tuple[str, ...]  # The circuit of its two-state base, for each phase.
-    gates: int  # An estimate for the whole rule.
-    family_defines: dict[str, int | str]  # The #defines that select and describe its family.
-    # The flattened rule tree of each phase, end to end, if they are too large to become gates.
+    # For each phase, the GLSL function body of the two-state rule on which this rule is based.
+    bodies: tuple[str, ...]
+    gates: int  # An estimate of the number of gates in the whole rule.
+    # The #defines that select the rule's family, such as Generations, and set its parameters.
+    family_defines: dict[str, int | str]
+    # The `_TreeWalkTable.entries` of every phase, concatenated, or None if the shader walks no
+    # tree.
     tree_entries: NDArray[np.int32] | None = None
     half_height: bool = False  # Whether segments are half as tall, for a GPU with few registers.
-    cheap_halo: bool = False  # Whether only one plane changes in a halo, so a deep one is cheap.
+    # Whether only one plane of the halo must be stepped, as under a History rule.
+    cheap_halo: bool = False
 
     @property
     def bands(self) -> int:
@@ -81,7 +100,10 @@ class MultiStateProgram(NamedTuple):
         return lengths[self.bands]
 
     def segment_layers(self, first_layer: int) -> tuple[int, ...]:
-        """Return the pool's layers, in all planes, of the segment that starts in this layer."""
+        """Return the layers of the cells' array texture that one segment is written to.
+
+        There is a layer for each band of each plane. `first_layer` has the top band of plane 0.
+        """
         return tuple(
             LAYERS_PER_PLANE * plane + first_layer + band for plane, band in self._output_texels
         )
@@ -127,7 +149,7 @@ class MultiStateProgram(NamedTuple):
         return [(plane, band) for plane in range(self.planes) for band in range(self.bands)]
 
     def _each_row(self, extra_rows: int, macro: str = "DO") -> str:
-        """Return a call of `macro` for each row of a segment, and `extra_rows` above and below."""
+        """Return GLSL that calls `macro` on each row of a segment, with `extra_rows` each side."""
         end = _FIRST_SEGMENT_ROW + _BAND_ROWS * self.bands
         rows = range(_FIRST_SEGMENT_ROW - extra_rows, end + extra_rows)
         return " ".join(f"{macro}(column, {row})" for row in rows)
@@ -144,7 +166,7 @@ class TreeTexture:
         self._loaded: NDArray[np.int32] | None = None
 
     def load(self, entries: NDArray[np.int32] | None) -> moderngl.Texture | None:
-        """Upload the entries unless they are loaded, and return the texture. None gives None."""
+        """Upload `entries` if they are new, and return the texture. Return None if given None."""
         if entries is None:
             return None
         if entries is not self._loaded:
@@ -192,7 +214,7 @@ def compile_rule(rule: Rule) -> RuleProgram:
 
 
 def _compile_rule_trees(family: MultistateFamily) -> MultiStateProgram:
-    """Compile a family that has no shader of its own, as gates or else as a table to walk."""
+    """Compile a family that has no shader of its own, to gates or else to a `_TreeWalkTable`."""
     trees = family.rule_trees  # One for each phase.
     # These bodies must compile, and their number gives the phases, but they are never called.
     bodies = compile_circuit(as_two_state(LIFE)).bodies * len(trees)
@@ -242,7 +264,7 @@ def _flatten_tree(tree: RuleTree, root_index: int) -> _TreeWalkTable:
 
 
 def _walk_macro(table: _TreeWalkTable) -> str:
-    """Return the EACH_CELL of tree.glsl, which visits each stage's cells and then fetches."""
+    """Return the GLSL macro that walks the table: a DO for each neighbour, a FETCH per stage."""
     steps = []
     for stage in table.stages:
         steps += [f"DO({_cell_name(offset)}, {weight})" for offset, weight in stage]
@@ -262,7 +284,7 @@ def _tree_body(tree: RuleTree) -> str:
 
 
 def _super_defines(family: Super) -> dict[str, int | str]:
-    """Return the #defines of states/super.glsl, which include Super's own gates."""
+    """Return the #defines of states/super.glsl, which steps rules such as LifeSuper."""
 
     def input_bits(name: str, count: int, gates: dict[str, str]) -> list[GlslBits]:
         return [GlslBits(f"{name}.bit[{bit}]", gates) for bit in range(count)]
@@ -292,14 +314,15 @@ def _cell_name(offset: Offset) -> str:
 
 
 def _repeat_body(counter: str, count: int) -> str:
-    """Return an unrolled loop, which repeats a macro's BODY for each value of `counter`."""
+    """Return an unrolled GLSL loop, which repeats BODY with `counter` from 0 to `count` - 1."""
     return " ".join(f"{{ const int {counter} = {value}; BODY }}" for value in range(count))
 
 
 def _function_body(gates: dict[str, str], struct: str, results: list[GlslBits]) -> str:
-    """Return the body of a GLSL function that runs gates, and returns a struct of one array.
+    """Return the body of a GLSL function that evaluates `gates` and returns `results`.
 
-    `gates` maps each gate's expression to its name.
+    `gates` maps each gate's expression to its variable's name. `struct` names the GLSL return type,
+    whose only member is the array of results.
     """
     statements = "".join(f"uint {name} = {gate}; " for gate, name in gates.items())
     values = ", ".join(result.name for result in results)

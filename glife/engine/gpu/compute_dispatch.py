@@ -1,4 +1,15 @@
-"""Make the compute kernel's calls to the GPU. The stepper decides which to make."""
+"""Issue the GL calls that step cells with compute shaders. `ComputeStepper` decides which.
+
+- A *tile* is 128 x 128 cells, stored in one *slot* of two textures. A *job* is 2 x 2 tiles, the
+  unit of work. A job is *awake* if a change could reach it.
+- A *pass* is one dispatch, which steps the awake jobs from the *front* texture into the back one. A
+  pass that is too slow for its deadline runs in *slices*, each a range of its jobs.
+- A *batch* is several passes that the GPU schedules itself (in plan.comp), and then one read-back.
+- A *dense run* is a series of passes that step every job, awake or not, to save the scheduling.
+- The *margin* is the empty tiles kept round the pattern for it to grow into.
+- A *halo tile* is a copy of a tile at a joined edge, plus the cells from across the join.
+- A *shape* is a layout of the step shader's work group, such as its rows for each invocation.
+"""
 
 from typing import NamedTuple
 
@@ -13,16 +24,16 @@ from glife.engine.gpu.store import GROWING_PATTERN
 from glife.gl import Device, LayeredTexture, compute
 from glife.gl.compute import ComputeShader
 
-MAX_GLSL_INT = 2**31 - 1  # As a count of jobs or passes, it means that there is no limit.
+MAX_GLSL_INT = 2**31 - 1  # The largest GLSL int. As a limit on jobs or passes, it means no limit.
 
-_CELLS_TEXTURE_UNIT = 0
-_TREE_TEXTURE_UNIT = 1
+_CELLS_TEXTURE_UNIT = 0  # The texture unit of the front texture.
+_TREE_TEXTURE_UNIT = 1  # The texture unit of a multi-state rule's decision tree.
 
 
 class ComputePassConfig(NamedTuple):
     """What every pass of a batch has in common."""
 
-    program: RuleProgram
+    program: RuleProgram  # The compiled rule.
     topology: Topology
     shape: KernelConfig
     first_generation: int  # The generation that the batch starts from.
@@ -33,10 +44,12 @@ class BatchLimits(NamedTuple):
     """The limits within which plan.comp plans a batch. The defaults allow no pass."""
 
     max_passes: int = 0
-    max_jobs: int = 0  # In all the passes together.
+    max_jobs: int = 0  # The most jobs to step, summed over all the passes.
     dense_fraction: float = 1.0  # The fraction of the jobs that must be awake for a dense run.
     max_dense_run_passes: int = 1
-    margin_is_new: bool = True  # If it is not, the batch may end at once to ask for a wider one.
+    # Whether the margin has just been widened. If it has not, the batch may make no pass and ask
+    # for a wider margin instead.
+    margin_is_new: bool = True
 
 
 class ComputeDispatcher:
@@ -79,7 +92,10 @@ class ComputeDispatcher:
     def run_batch(
         self, config: ComputePassConfig, limits: BatchLimits, *, wake_all: bool
     ) -> BatchReport:
-        """Run as many passes as the limits and the tiles allow, and wait for the report."""
+        """Run as many passes as the limits and the margin allow, and wait for the report.
+
+        `wake_all` also wakes the jobs that the last pass left unchanged.
+        """
         store = self._store
         with store.bound_tables() as tables:
             tables.begin_batch()
@@ -99,7 +115,10 @@ class ComputeDispatcher:
             return self._end_batch(tables, config.topology)
 
     def run_slice(self, config: ComputePassConfig, job_range: tuple[int, int]) -> None:
-        """Step some jobs of a pass that the last batch listed, but could not afford to run."""
+        """Step the awake jobs from index `job_range[0]` up to `job_range[1]`, as one slice.
+
+        The last batch must have listed the awake jobs, and then found them too many to step.
+        """
         pool = self._store.pool
         start, stop = job_range
         with self._store.bound_tables():
@@ -119,15 +138,15 @@ class ComputeDispatcher:
             return self._end_batch(tables, config.topology)
 
     def abandon_sliced_pass(self, topology: Topology) -> None:
-        """Drop a pass part way, keeping the tiles that it wrote awake so that they are redone."""
+        """Abandon a partly run pass. The tiles that it wrote stay awake, to be stepped again."""
         with self._store.bound_tables() as tables:
             tables.reopen_batch(passes=0)
             self._end_batch(tables, topology, abandoned=True)
 
     def compile(self, config: ComputePassConfig, other_shape: KernelConfig) -> None:
-        """Compile a batch's shaders, with the step shader in both of these shapes.
+        """Compile a batch's shaders, with the step shader in `config.shape` and in `other_shape`.
 
-        Drivers finish compiling at the first dispatch, so this runs them on no jobs.
+        Drivers finish compiling at the first dispatch, so this runs the shaders on no jobs.
         """
         self.run_batch(config, BatchLimits(), wake_all=False)
         for shape in (other_shape, config.shape):
@@ -139,7 +158,7 @@ class ComputeDispatcher:
         self._tree_texture.release()
 
     def _reserve_halo_tiles(self, topology: Topology) -> Keys:
-        """Return the keys of the halo tiles that are needed, having made sure of their slots."""
+        """Reserve slots for the halo tiles that the board needs, and return their coordinates."""
         store = self._store
         while True:  # Reserving slots frees tiles, and so may change which halo tiles are needed.
             halo_keys = halo_tiles_for(store.table.sorted_keys, topology)
@@ -152,11 +171,12 @@ class ComputeDispatcher:
                 return halo_keys
 
     def _plan_pass(self, plan: ComputeShader, pass_number: int, front: LayeredTexture) -> None:
+        """Rebuild the halo tiles, and run the `plan` shader to schedule one pass."""
         self._halos.before_pass(pass_number, front)
         plan.run(1, passNumber=pass_number)
 
     def _bind_tree(self, config: ComputePassConfig) -> None:
-        """Bind the texture of the rule's tree, if the shader walks one."""
+        """Bind the texture of the rule's decision tree, if the step shader uses one."""
         if isinstance(config.program, MultiStateProgram):
             texture = self._tree_texture.load(config.program.tree_entries)
             if texture:
@@ -165,7 +185,7 @@ class ComputeDispatcher:
     def _end_batch(
         self, tables: GpuTileTables, topology: Topology, *, abandoned: bool = False
     ) -> BatchReport:
-        """Update the tiles' stats, read the report, and bring the newest cells to the front."""
+        """Update each tile's statistics, read the report, and make the newest texture the front."""
         store = self._store
         tile_count = len(store.table.slots)
         self._device.compute_shader("batch_stats", PLANES=store.pool.planes).run_for_each(
@@ -218,7 +238,7 @@ class ComputeDispatcher:
 
 
 def _board_uniforms(topology: Topology) -> dict[str, tuple[int, ...]]:
-    """Return the uniforms that describe the board to lookup.glsl."""
+    """Return the uniforms that give the board's edges, and which of its axes are bounded."""
     board = topology.rect
     left, right = (board.x, board.right) if topology.width else (0, 0)
     top, bottom = (board.y, board.bottom) if topology.height else (0, 0)

@@ -1,8 +1,15 @@
-"""Add a margin of empty tiles round life, so that the compute kernel can run many passes unaided.
+"""Add empty tiles round a pattern, so that the GPU can step it for long without Python's help.
 
-A batch is *blocked* when a change could spread into a missing tile. Only those tiles are needed.
-The rest of the margin is optional: it shrinks to what the budget allows, and is the first thing
-freed. The *frontier* is the dirty tiles that lack some of their margin.
+- A *tile* is 128 x 128 cells. Its *key* is row + column * 1j. A stored tile takes one *slot* of the
+  GPU's textures, and any other tile is *missing*. An *idle* tile is stored, empty and unchanging.
+- The *margin* is the empty tiles that are stored for the pattern to grow into.
+- A *batch* is a series of compute dispatches that ends in a report. It is *blocked*, and ends
+  early, when a change could spread into a missing tile.
+- The *frontier* is the tiles that have just changed and lack some of their margin.
+- A *dense run* is a faster way to step a busy pattern, which needs a margin of at least one tile.
+
+Only the tiles that block a batch are required. The rest of the margin shrinks to fit the memory
+budget, and is the first thing to be freed.
 """
 
 import contextlib
@@ -29,19 +36,23 @@ from glife.engine.gpu.table import TILE, TILE_SHIFT, TileTable, require_tiles_in
 from glife.engine.protocol import WrongCellsError
 from glife.system import CapacityError
 
-MARGIN_TILES = 4  # The depth of a full margin.
+MARGIN_TILES = 4  # The depth of a full margin, in tiles.
 
-_MAX_SMALL_BOARD_TILES = 2**12  # Such a board gets all its tiles at once, and is never blocked.
-_MAX_NEW_TILES = 2**14  # In one margin; or an eighth of the old tiles, if that is more.
-# A margin is skipped if the rows through the frontier have more tiles, as it would be too slow.
+# A board of at most this many tiles gets all of them at once, and so is never blocked.
+_MAX_SMALL_BOARD_TILES = 2**12
+# The most tiles that one margin may add, unless an eighth of the stored tiles is more than this.
+_MAX_NEW_TILES = 2**14
+# The limit on the frontier's tiles times (2 * depth + 1). Above it, a margin of that depth would
+# take too long to work out, so a narrower margin is tried.
 _MAX_CANDIDATE_TILES = 2**18
 
 
 def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> bool:
-    """Add a margin round a batch's frontier, or at least the tiles that blocked the batch.
+    """Add a margin round a batch's frontier, or at least add the tiles that blocked the batch.
 
-    If too few slots are free, only free the idle tiles, and return False. Some of those were other
-    tiles' margins, so the next batch, which is blocked at once, must report the whole frontier.
+    Return True, unless too few slots are free. In that case free the idle tiles, add nothing, and
+    return False. Freeing removes margins elsewhere too, so the caller must run another batch to get
+    the whole frontier, and then call this again.
     """
     frontier = store.table.keys[report.frontier["slot"]]
     if not report.blocked:
@@ -65,7 +76,7 @@ def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> b
 
 
 def add_first_margin(store: TileStore, topology: Topology) -> None:
-    """Add a margin round cells just loaded onto a bounded board. Most runs there need no other."""
+    """Add a margin round cells just loaded onto a bounded board, which seldom needs more later."""
     keys = store.table.sorted_keys
     if topology.bounded and len(keys) <= _MAX_NEW_TILES:
         _, joined = joined_tile_pairs(keys, topology)
@@ -80,7 +91,11 @@ def has_every_tile(table: TileTable, topology: Topology) -> bool:
 
 
 def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) -> bool:
-    """Do as `widen_margin` does where no tile is needed yet, but only if the budget has plenty."""
+    """Add a margin round the frontier of a batch that was not blocked, to allow dense runs.
+
+    The margin is added only if the budget could hold it twice. Return False if idle tiles had to be
+    freed instead, and otherwise True.
+    """
     _, joined = joined_tile_pairs(frontier, topology, max_dense_run_length(topology))
     margins = _iter_margins(store.table, np.concatenate([frontier, joined]), topology)
     new_keys = next(margins, frontier[:0])
@@ -91,9 +106,10 @@ def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) 
 
 
 def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:
-    """Call `_add_or_free_tiles` for the widest margin round these tiles that is within the budget.
+    """Add the widest margin round these tiles that fits the memory budget.
 
-    Return its result, or None if no such margin has a tile to add.
+    Return True if tiles were added, False if idle tiles had to be freed instead, or None if no
+    margin that fits has a tile to add.
     """
     for new_keys in _iter_margins(store.table, keys, topology):
         if len(new_keys):
@@ -103,7 +119,7 @@ def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool
 
 
 def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[Keys]:
-    """Yield the tiles that are missing round these, from the widest margin to the narrowest."""
+    """Yield the keys of the missing tiles round `keys`, for each depth of margin, widest first."""
     board = tiles_over(_board_rect(topology, MAX_COORDINATE))
     if board.width * board.height <= _MAX_SMALL_BOARD_TILES:
         rows, columns = np.mgrid[board.y : board.bottom, board.x : board.right]

@@ -1,10 +1,18 @@
-"""Step the pool with the compute kernel, in batches whose passes the GPU plans for itself.
+"""Step cells with compute shaders, choosing how much work to give the GPU at a time.
 
-A batch is a shader that wakes the first pass's jobs, some passes that each wake the jobs of the
-next, and a report that is read back. Where most jobs are awake, the GPU makes a dense run of
-several passes. It ends a batch early when it needs more tiles, or when the next pass would go over
-the batch's limit of jobs. If even the first would, that pass runs in slices over several calls, and
-can be dropped at any point.
+- A *tile* is 128 x 128 cells, and a *store* holds a universe's tiles on the GPU. The *margin* is
+  the empty tiles that are stored round the pattern for it to grow into.
+- A *job* is 2 x 2 tiles, the unit of work. A job is *awake* if a change could reach it.
+- A *pass* is one dispatch, which advances the awake jobs by its *length*: up to 16 generations.
+- A *dense* pass steps every job, awake or not, which is faster when most jobs are awake. A *dense
+  run* is a series of dense passes.
+- A *batch* is several passes that the GPU schedules itself, and then one read-back, its *report*.
+- The *kernel* is the compute shader that steps the cells. Its *shape* is its work group's layout.
+- A rule that alternates between even and odd generations has two *phases*. Other rules have one.
+
+A batch ends early if it is *blocked*, which means that it needs more margin, or if the next pass
+would exceed the batch's limit on jobs. If even the first pass would exceed that limit, the pass
+runs in *slices*, some jobs in each call, and can be abandoned between slices.
 """
 
 import contextlib
@@ -29,18 +37,22 @@ from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError
 
-# A batch may have this many passes, or this many generations if that makes it longer.
+# A batch is limited to this many passes or this many generations, whichever allows more.
 _MAX_BATCH_PASSES = 256
 _MAX_BATCH_GENERATIONS = 1024
-_MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS = 512  # On a board that has all its tiles.
-_HALF_PASS_LENGTH = MAX_COMPUTE_PASS_LENGTH // 2
-_MAX_SHORT_REQUEST_GENERATIONS = 128  # A request for no more may be run in half passes.
+# The longest dense run on a board whose every tile is stored, so that it needs no margin.
+_MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS = 512
+_HALF_PASS_LENGTH = MAX_COMPUTE_PASS_LENGTH // 2  # The generations in a *half pass*.
+# The most generations that a call of `advance` may ask for and still be run in half passes.
+_MAX_SHORT_REQUEST_GENERATIONS = 128
 
 _TILES_PER_JOB = 4
+# The cells in a job, times the generations in a full pass.
 _CELL_UPDATES_PER_JOB = _TILES_PER_JOB * TILE**2 * MAX_COMPUTE_PASS_LENGTH
 _JOB_LATENCY_SECONDS = 15e-6  # Roughly what one job takes alone, on any GPU.
-_MIN_QUEUED_PASSES = 32
-_MIN_TIMED_JOBS = 64  # Timing fewer would measure the dispatch, not the jobs.
+_MIN_QUEUED_PASSES = 32  # The least that `passes_worth_queueing` returns.
+# The fewest jobs that are timed. With fewer, the dispatch's overhead would dominate.
+_MIN_TIMED_JOBS = 64
 
 
 @dataclass
@@ -62,10 +74,10 @@ class _SlicedComputePass:
 
 
 class _BatchSizer:
-    """Sizes batches to keep to a deadline, and to waste few passes when one is blocked.
+    """Sizes batches so that they meet a deadline, and waste few passes if they are blocked.
 
-    It starts from the rate that autotuning measured, and then goes by the last batch of each
-    length of pass.
+    The time for a job is at first estimated from the kernel's benchmarked rate. After that it is
+    measured, separately for each length of pass.
     """
 
     def __init__(self, kernel: KernelConfig, program: RuleProgram) -> None:
@@ -73,26 +85,26 @@ class _BatchSizer:
         self._expected_job_seconds = _CELL_UPDATES_PER_JOB / kernel.rate * cost_relative_to_life
         self._measured_job_seconds: dict[int, float] = {}  # By the length of the pass.
         self._passes_since_blocked = 0
-        self._passes_between_blocks = MAX_GLSL_INT  # As it was the last time.
+        self._passes_between_blockages = MAX_GLSL_INT  # As it was the last time.
 
     def affordable_jobs(self, seconds: float, pass_length: int) -> int:
-        """Return how many jobs can be stepped in this time, but at least enough to time."""
+        """Return how many jobs can be stepped in `seconds`, but at least `_MIN_TIMED_JOBS`."""
         job_seconds = self._measured_job_seconds.get(pass_length, self._expected_job_seconds)
         return max(_MIN_TIMED_JOBS, int(min(seconds / job_seconds, MAX_GLSL_INT)))
 
     def is_latency_bound(self, jobs: int) -> bool:
-        """Return whether so few jobs would take only as long as one, with the GPU half idle."""
+        """Return whether these jobs are too few to fill the GPU, so take no longer than one job."""
         return jobs * self._expected_job_seconds < _JOB_LATENCY_SECONDS
 
     def passes_worth_queueing(self, jobs: int) -> int:
-        """Return the most passes to queue, going by when the next one is likely to be blocked.
+        """Return the most passes to queue, from how often earlier batches were blocked.
 
-        The passes behind a blocked one are empty. That waste matters only where the jobs are few,
-        because a real pass then costs little more than an empty one.
+        The passes queued after a blocked one are dispatched but do nothing. That waste matters only
+        if `jobs`, the number awake, is small, because a real pass then costs little more.
         """
         if not self.is_latency_bound(jobs // 8):
             return MAX_GLSL_INT
-        interval = self._passes_between_blocks
+        interval = self._passes_between_blockages
         until_blocked = interval + interval // 8 - self._passes_since_blocked
         return max(_MIN_QUEUED_PASSES, until_blocked, self._passes_since_blocked // 2)
 
@@ -100,7 +112,7 @@ class _BatchSizer:
         """Note how many passes a batch made, and whether it then ended for want of tiles."""
         self._passes_since_blocked += passes
         if blocked and self._passes_since_blocked:
-            self._passes_between_blocks = self._passes_since_blocked
+            self._passes_between_blockages = self._passes_since_blocked
             self._passes_since_blocked = 0
 
     def record_time(self, pass_length: int, jobs: int, started: float) -> None:
@@ -143,9 +155,9 @@ class ComputeStepper:
         self._is_compiled = False
 
     def after_load(self) -> None:
-        """Give newly loaded cells their margin and their jobs, so that the first step is prompt.
+        """Add a margin to newly loaded cells and group them into jobs, to speed the first step.
 
-        Any lack of capacity is left for that step to report.
+        If memory runs out, that first step reports the error.
         """
         with contextlib.suppress(CapacityError):
             compute_margin.add_first_margin(self._store, self._topology)
@@ -225,7 +237,10 @@ class ComputeStepper:
         self.pass_counts.dense += report.dense_passes
 
     def _run_batch(self, config: ComputePassConfig, limits: BatchLimits, phase: int) -> int:
-        """Run a batch and return its generations. If its first pass is too long, start slices."""
+        """Run a batch and return the generations advanced.
+
+        If even its first pass has too many jobs, set that pass up to run in slices, and return 0.
+        """
         started = time.perf_counter()
         length_and_phase = config.length, phase
         wake_all = length_and_phase != self._last_length_and_phase
@@ -268,7 +283,8 @@ class ComputeStepper:
     def _dense_fraction(self) -> float:
         """Return the fraction of the jobs that must be awake for a dense run in the next batch.
 
-        Jobs that sleep cost nothing in a dense pass while the GPU has lanes to spare.
+        The fraction is 0 if all the jobs together cannot fill the GPU, since extra jobs are then
+        free.
         """
         has_dense_runs = self._kernel.dense_fraction <= 1
         if has_dense_runs and self._sizer.is_latency_bound(self._estimated_job_count()):
@@ -283,7 +299,8 @@ class ComputeStepper:
     def _choose_pass_length(self, max_generations: int) -> int:
         """Return the generations in each pass of the next batch.
 
-        A change of length wakes everything, so a series of short requests stays with half passes.
+        Changing the length wakes every job. So once a short request has needed half passes, later
+        short requests keep to half passes.
         """
         last_length, _ = self._last_length_and_phase
         remainder = max_generations % MAX_COMPUTE_PASS_LENGTH
@@ -294,7 +311,7 @@ class ComputeStepper:
         return min(max_generations, self._max_pass_length)
 
     def _collect_garbage_if_shrunk(self, report: BatchReport) -> None:
-        """Free the margins once most of the pattern has died. Otherwise they go only at need."""
+        """Free empty tiles if the occupied ones have fallen below an eighth of their peak."""
         self._peak_occupied_tiles = max(self._peak_occupied_tiles, report.occupied_tiles)
         if 8 * report.occupied_tiles < self._peak_occupied_tiles:
             self._peak_occupied_tiles = report.occupied_tiles

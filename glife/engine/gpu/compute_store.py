@@ -1,4 +1,16 @@
-"""Store cells for the compute kernel, whose tile stats stay on the GPU until Python needs them."""
+"""Store cells for the compute shaders, with the tables from which the GPU schedules its work.
+
+- A *block* is 64 x 64 cells, and a *tile* is 2 x 2 blocks. A tile's *key* is row + column * 1j.
+- The *pool* is two textures, front and back, with each tile in one *slot*. It has a *plane* for
+  each bit of a cell's state. A block's *address* is 4 * its tile's slot + its index in the tile.
+  Blocks go to and from the CPU through a *staging* texture.
+- A tile's *stats* are its population, hash, bounding box, and *dirty box*, which bounds its latest
+  changes. They stay on the GPU until Python needs them. A tile with a dirty box is *dirty*.
+- A *job* is 2 x 2 tiles, the unit of work. A job is *awake* if a change could reach it.
+- A *pass* is one dispatch that steps jobs, and a *batch* is several passes and then one read-back.
+- The *margin* is the empty tiles kept round the pattern for it to grow into.
+- A *lane* is one invocation of a compute shader.
+"""
 
 import contextlib
 import struct
@@ -18,44 +30,48 @@ from glife.gl import Device, LayeredTexture, Surface
 from glife.gl.compute import ComputeShader
 from glife.gl.storage import StorageBuffer
 
-# Write and read the GPU's own tables of tiles and jobs, from which it plans the compute kernel.
-#
-# shaders/compute/tables.glsl has the layouts, which the ones here must match.
+# The GPU's tables. Their layouts must match the structs in shaders/compute/tables.glsl.
 
-JOB_BYTES = 96
-_TILE_STATE_BYTES = 8
+JOB_BYTES = 96  # The size of one job's record.
+_TILE_STATE_BYTES = 8  # The size of a tile's scheduling record: its job, and which sides changed.
 _WORD_BYTES = 4
-_STATS_WORDS = 5
+_STATS_WORDS = 5  # The size of one tile's stats.
+# An entry of the sorted list in which the GPU looks up a tile's slot by its coordinates.
 _ENTRY = np.dtype([("row", "i8"), ("column", "i8"), ("slot", "i8")])
 
-# The batch buffer holds the plan, then the totals, and then the frontier. Offsets are in bytes.
+# The batch buffer holds the fields of a BatchReport in three parts. The *plan* has the counts of
+# passes and jobs, the *totals* have the counts of tiles and cells and the bounds, and the last part
+# is the `frontier` list. The offsets below are in bytes from the start of that buffer.
 _BATCH_PLAN = struct.Struct("<i12xi4x3iI8x")
 _BATCH_TOTALS = struct.Struct("<3I2Q4I4I4x")
 _FRONTIER_TILE = np.dtype([("slot", "i4"), ("dirty_box", "u1", 4)])
-DISPATCH_OFFSET = 4  # The next pass's counts of groups, for an indirect dispatch.
-_PASSES_PLANNED_OFFSET = 16
+DISPATCH_OFFSET = 4  # Where the next pass's arguments for glDispatchComputeIndirect are.
+_PASSES_PLANNED_OFFSET = 16  # Where the count of passes is.
 _FRONTIER_OFFSET = _BATCH_PLAN.size + _BATCH_TOTALS.size
 
-_ENTRIES_PER_UPLOAD = 2**14  # So many stay in the processor's cache, which is three times as fast.
-_FRONTIER_TILES_IN_FIRST_READ = 2048  # A longer frontier takes a second read.
+# The entries that are uploaded at a time. This many fit the CPU's cache, which triples the speed.
+_ENTRIES_PER_UPLOAD = 2**14
+# The frontier tiles that are read back along with the totals. Any more take a second read.
+_FRONTIER_TILES_IN_FIRST_READ = 2048
 
 
 class BatchReport(NamedTuple):
     """What a batch did, and how it left the universe."""
 
-    passes: int  # Fewer than were queued, if it wanted more margin or reached its limit of jobs.
-    dense_passes: int  # Those of the passes that did not look for changes.
-    stepped_jobs: int  # In all the passes together.
-    awake_jobs: int  # For the next pass.
-    all_jobs: int  # Awake or asleep.
-    blocked: bool  # Whether the next pass needs a tile that is missing.
+    # The passes made. A batch stops early if it needs more margin or reaches its limit on jobs.
+    passes: int
+    dense_passes: int  # How many of the passes stepped every job without looking for changes.
+    stepped_jobs: int  # The jobs stepped, summed over all the passes.
+    awake_jobs: int  # The jobs that the next pass must step.
+    all_jobs: int  # The jobs that exist, awake or not.
+    blocked: bool  # Whether the next pass needs a tile that is not in the pool.
     population: int
-    odd_population: int  # The cells in odd states, or 0 if there is one plane.
+    odd_population: int  # The cells in odd states (History's live cells), or 0 with one plane.
     bounds: Rect | None
     occupied_tiles: int
     dirty_tiles: int
-    # The slot and the dirty box of each dirty tile that lacks some of its margin. It is empty
-    # unless the batch is blocked, or a dense run needs more margin.
+    # The slot and the dirty box of each dirty tile that lacks some of its margin. The list is empty
+    # unless the batch is blocked, or dense passes need more margin.
     frontier: NDArray[np.void]
 
 
@@ -123,16 +139,16 @@ class GpuTileTables:
             column[:] = words[index::_STATS_WORDS]
 
     def clear_flags(self) -> None:
-        """Clear the bits with which shaders mark jobs as awake, or slots as starting a job."""
+        """Clear the bit array in which shaders flag awake jobs or each job's first slot."""
         self._flags.clear()
 
     def begin_batch(self) -> None:
-        """Clear the flags, and all that the last batch left except the count of jobs."""
+        """Clear the flags and the batch buffer, keeping only the count of all jobs."""
         self.clear_flags()
         self.batch.clear(_FRONTIER_OFFSET - DISPATCH_OFFSET, start=DISPATCH_OFFSET)
 
     def reopen_batch(self, passes: int) -> None:
-        """Let the last batch be totalled again, as one that has made this many passes."""
+        """Set the last batch's count of passes, and zero its totals so that they can be redone."""
         self.batch.write(np.array([passes], np.int32), _PASSES_PLANNED_OFFSET // _WORD_BYTES)
         self.batch.clear(_BATCH_TOTALS.size, start=_BATCH_PLAN.size)
 
@@ -177,7 +193,11 @@ def _stats_columns(table: TileTable) -> list[NDArray[np.integer]]:
 
 
 def _decode_bounds(coarse_sides: list[int], fine_sides: list[int]) -> Rect:
-    """Return the rectangle whose left, top, right and bottom bounds.glsl has encoded."""
+    """Decode the pattern's bounding box from the batch's totals.
+
+    A coordinate is too long for a 32-bit atomic, so the GPU gives left, top, right and bottom in
+    two parts: `coarse_sides` has their high bits, and `fine_sides` their low 23 bits.
+    """
     inversions = 2**32 - 1, 2**32 - 1, 0, 0  # The left and the top have their bits inverted.
     sides = [
         ((coarse ^ inversion) - 2**31) * 2**23 + (fine ^ inversion)
@@ -186,10 +206,10 @@ def _decode_bounds(coarse_sides: list[int], fine_sides: list[int]) -> Rect:
     return rect_from_corners(*sides)
 
 
-# Store cells for the compute kernel, whose tile stats stay on the GPU until Python needs them.
+# The pool and the store.
 
-_LANES_PER_BLOCK = 16  # One for each band of four rows.
-_LANES_PER_TILE = 16  # One for each pixel.
+_LANES_PER_BLOCK = 16  # The lanes that copy one block, four rows each.
+_LANES_PER_TILE = 16  # The lanes that copy one tile, whose slot is 4 x 4 pixels.
 
 
 class ComputePool(TilePool):
@@ -234,6 +254,10 @@ class ComputePool(TilePool):
         target: LayeredTexture | Surface,
         **source_uniform: Any,
     ) -> None:
+        """Run the "upload" or "download" shader on these blocks.
+
+        `source_uniform` is one keyword argument, which gives the shader the texture to copy from.
+        """
         self._work_list.write_list(addresses)
         self._run_shader(
             self._device.compute_shader(shader_name),
@@ -267,13 +291,14 @@ class ComputePool(TilePool):
         output: moderngl.Texture | moderngl.TextureArray,
         **uniforms: Any,
     ) -> None:
+        """Run a shader on this many lanes, with `output` bound as the image that it writes."""
         with self._device.compute_calls.bindings_preserved():
             output.bind_to_image(0, read=False)
             shader.run_for_each(lanes, **uniforms)
 
 
 class ComputeStore(TileStore):
-    """A store that also keeps the GPU's tile tables, and syncs them with its own on demand."""
+    """A pool with two sets of tables, the CPU's and the GPU's, which it syncs on demand."""
 
     _pool_type = ComputePool
 
@@ -295,7 +320,7 @@ class ComputeStore(TileStore):
 
     @contextlib.contextmanager
     def bound_tables(self) -> Iterator[GpuTileTables]:
-        """Bring the GPU's tables up to date, and bind them for the block's compute shaders."""
+        """Bring the GPU's tables up to date, and keep them bound inside the `with` statement."""
         table = self.table
         gpu_tables = self._gpu_tables
         if self._gpu_stats_version != (table, self.revision):
@@ -310,7 +335,7 @@ class ComputeStore(TileStore):
             yield gpu_tables
 
     def record_batch(self, report: BatchReport) -> None:
-        """Note that the GPU has updated the stats, and given changed tiles the next revision."""
+        """Take the totals from a batch's report, and mark the CPU's copy of the stats stale."""
         if report.passes:
             self.revision += 1
         self._stale_table = self.table

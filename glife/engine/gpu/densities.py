@@ -1,10 +1,16 @@
-"""Count the live cells in view, square by square, into a texture for the renderer.
+"""Count the live cells in view into a texture, from which the renderer shades its pixels.
 
-A square of level n has 2^n cells a side. Up to level 2, squares are counted from the cells. Up to 6
-they come from counts of 8 x 8 cells, which are refreshed only where tiles in view have changed.
-From 7 on a square is whole tiles, whose populations are known. So the cost follows the view's size.
+- A *square* of level n is 2^n x 2^n cells, and its population is one texel of the result. The
+  parameter `squares` is a rectangle measured in squares.
+- A *tile* is 128 x 128 cells. A *store* keeps each tile in one *slot* of the GPU's textures.
+- The *page table* is a texture with the slot of each tile in view. Those tiles are *paged*.
+- `patches` are the vertices of triangles that cover the part of the result with live cells in it.
+  Only that part is drawn. None means all of the result.
+- A *revision* is a number that goes up whenever the cells change.
 
-Shaders find a tile through the *page table*, a texture with the slot of each tile in view.
+Squares of levels 0 to 2 are counted from the cells. Levels 3 to 6 are summed from cached *counts*
+of 8 x 8 cells, which are refreshed only for changed tiles in view. From level 7 a square is made of
+whole tiles, whose populations are known. So the cost depends on the view's size, not the pattern's.
 """
 
 from typing import Any, NamedTuple
@@ -22,10 +28,13 @@ from glife.engine.gpu.table import TILE_SHIFT, TileTable, tiles_over
 from glife.gl import Device, Surface
 from glife.gl.storage import StorageBuffer
 
-_MIN_LEVEL_FROM_COUNTS = 3  # From here on, squares are made of the cached counts of 8 x 8 cells.
-_TILE_SUMS_PER_ROW = 64  # Tiles are summed in rows, since fragments are shaded in squares.
+_MIN_LEVEL_FROM_COUNTS = 3  # The lowest level that is summed from the cached counts.
+# The width in texels of the texture that whole tiles' colour sums are drawn into. One long row
+# would be wasteful, because fragments are shaded in 2-D groups.
+_TILE_SUMS_PER_ROW = 64
 _MAX_TILE_SUMS_PER_DRAW = 2**16
-_COUNTED_AT_BINDING = 7  # As in counts.comp.
+# The binding point, in counts.comp, of the buffer with the revision at which each slot was counted.
+_COUNTED_AT_BINDING = 7
 
 
 class _SquarePopulations(NamedTuple):
@@ -41,7 +50,8 @@ class _SquarePopulations(NamedTuple):
 class _ColourSummer:
     """Adds up the colours of the cells in each square, for a rule with more than two states.
 
-    Squares smaller than a tile come from the cells. A whole tile's sums are kept until it changes.
+    A square smaller than a tile is summed from its cells. A larger square is summed from its tiles'
+    sums, each of which is cached until its tile changes.
     """
 
     def __init__(self, device: Device, store: TileStore) -> None:
@@ -54,7 +64,7 @@ class _ColourSummer:
         self._table: TileTable | None = None  # The one by whose slots `_tile_sums` is indexed.
 
     def set_weights(self, weights: Weights) -> None:
-        """Set what a cell in each state adds to its square. New weights drop the kept sums."""
+        """Set the weight and colour that each state adds to a square. A change drops the cache."""
         if weights is not self._weights:
             self._weights_list.write_list(weights.astype(np.int32))
             self._weights = weights
@@ -69,9 +79,10 @@ class _ColourSummer:
         page_table: Surface,
         first_square: tuple[int, int] = (0, 0),
     ) -> None:
-        """Fill a corner of `target` with the sums of squares no larger than a tile.
+        """Write the sums of `size` squares, each no larger than a tile, to `target` from (0, 0).
 
-        `first_square` is counted from the corner of the page table's first tile.
+        `first_square` is the top-left square's offset, in squares, from the page table's first
+        tile.
         """
         pool = self._store.pool
         target.reserve(*size)
@@ -91,7 +102,7 @@ class _ColourSummer:
         )
 
     def sum_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
-        """Fill a corner of `target` with the sums of squares that are one tile or larger."""
+        """Write the sums of squares that are one tile or larger to `target`, from (0, 0)."""
         table = self._store.table_with_stats()
         if table is not self._table:
             self._table = table
@@ -115,7 +126,7 @@ class _ColourSummer:
             surface.release()
 
     def _refresh_tile_sums(self, slots: Ints) -> None:
-        """Sum these tiles afresh, by passing their slots off as a page table."""
+        """Recompute these tiles' cached sums, using the list of slots as a temporary page table."""
         padding = -len(slots) % _TILE_SUMS_PER_ROW
         pages = np.pad(slots, (0, padding)).reshape(-1, _TILE_SUMS_PER_ROW)
         size = _TILE_SUMS_PER_ROW, len(pages)
@@ -125,7 +136,7 @@ class _ColourSummer:
 
 
 class TileDensities:
-    """The Densities protocol for a TileStore, by fragment shaders and the CPU's tile table."""
+    """Counts a store's cells by square with fragment shaders. It implements `Densities`."""
 
     def __init__(self, device: Device, store: TileStore) -> None:
         self._device = device
@@ -144,7 +155,7 @@ class TileDensities:
         return self._store.revision
 
     def live_boxes(self) -> Ints | None:
-        """Return each occupied tile's live box, or None if there are too many tiles to help."""
+        """Return the bounding box of each occupied tile's cells, or None for too many tiles."""
         if len(self._store.table.slots) > MAX_BOXED_TILES:
             return None
         table = self._store.table_with_stats()
@@ -158,9 +169,10 @@ class TileDensities:
         patches: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
-        """Fill `target` with the population of these squares, which is 0 outside any `patches`.
+        """Fill `target` with the population of each of these squares, or 0 outside the `patches`.
 
-        At most `max_recounted_tiles` tiles are recounted. Return whether all are now up to date.
+        The cached counts of at most `max_recounted_tiles` tiles are refreshed. Return whether every
+        tile in view is now up to date.
         """
         self._drop_caches_if_repacked()
         if level >= TILE_SHIFT:
@@ -178,7 +190,7 @@ class TileDensities:
             size,
             patches,
             pages=self._page_table.texture,
-            first=_first_square_from(paged_tiles, squares, level),
+            first=_offset_in_squares(paged_tiles, squares, level),
             pool=self._store.pool.front.texture,
             counts=self._counts.texture if uses_counts else None,
         )
@@ -192,7 +204,7 @@ class TileDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        """Fill `target` with the total weights of each square's cells, for a multi-state rule."""
+        """Fill `target` with each square's summed weights and colours, for a multi-state rule."""
         self._drop_caches_if_repacked()
         summer = self._colour_summer
         summer.set_weights(weights)
@@ -200,18 +212,18 @@ class TileDensities:
             summer.sum_whole_tiles(target, level, squares)
             return
         paged_tiles = self._update_page_table(tiles_over(squares_to_cells(squares, level)))
-        first_square = _first_square_from(paged_tiles, squares, level)
+        first_square = _offset_in_squares(paged_tiles, squares, level)
         size = squares.width, squares.height
         summer.sum_cells(target, level, size, patches, self._page_table, first_square)
 
     def release(self) -> None:
-        """Free this view's GL objects, but not the store's."""
+        """Free this object's textures, but not the store's."""
         self._colour_summer.release()
         self._counts.release()
         self._page_table.release()
 
     def _drop_caches_if_repacked(self) -> None:
-        """Drop the caches if the store has a new table, in which every tile may have moved."""
+        """Drop the caches if the store has moved its tiles to other slots since the last call."""
         if self._table is not self._store.table:
             self._table = self._store.table
             self._paged_tiles = None
@@ -224,7 +236,7 @@ class TileDensities:
         self._counted_at = np.full(self._store.table.slot_count, -1, np.int64)
 
     def _update_page_table(self, tiles: Rect) -> Rect:
-        """Make the page table cover these tiles, with some to spare for a pan. Return its tiles."""
+        """Make the page table cover `tiles` and a border for panning. Return what it covers."""
         table = self._store.table
         covered = self._paged_tiles
         if (
@@ -257,7 +269,7 @@ class TileDensities:
         return self._counts_revision == store.revision
 
     def _count_changed_tiles(self, max_tiles: int | None) -> bool:
-        """Recount the paged tiles that changed, stalest first. Return whether none is left."""
+        """Recount the paged tiles that changed, stalest first. Return whether all were done."""
         store = self._store
         slots = self._paged_slots
         stale = slots[self._counted_at[slots] < store.table.changed_at[slots]]
@@ -274,14 +286,15 @@ class TileDensities:
     def _count_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
         """Fill `target` with the populations of squares that are one tile or larger."""
         occupied = self._populations_at(level)
-        x, y = occupied.columns - squares.x, occupied.rows - squares.y
+        x = occupied.columns - squares.x
+        y = occupied.rows - squares.y
         in_view = (x >= 0) & (x < squares.width) & (y >= 0) & (y < squares.height)
         pixels = np.zeros((squares.height, squares.width), np.float32)
         pixels[y[in_view], x[in_view]] = occupied.populations[in_view]
         target.write(pixels)
 
     def _populations_at(self, level: int) -> _SquarePopulations:
-        """Return the populations of all occupied squares, which are kept so that a pan is cheap."""
+        """Return the populations of all occupied squares of a level, cached for cheap panning."""
         table = self._store.table_with_stats()
         kept = self._square_populations
         if kept and kept.revision == self._store.revision and kept.level == level:
@@ -298,7 +311,7 @@ class TileDensities:
 
 
 class ComputeDensities(TileDensities):
-    """The Densities protocol for a ComputeStore. The GPU finds the changed tiles for itself."""
+    """Counts cells by square with compute shaders, which find the changed tiles themselves."""
 
     _store: ComputeStore
 
@@ -320,7 +333,7 @@ class ComputeDensities(TileDensities):
         self._gpu_counted_at.resize(4 * self._store.table.slot_count)
 
     def _count_changed_tiles(self, max_tiles: int | None) -> bool:
-        """Recount all the changed tiles, which takes a small part of the pass that changed them."""
+        """Recount every paged tile that changed. `max_tiles` is ignored, because this is fast."""
         tiles = self._paged_tiles
         assert tiles is not None
         assert self._gpu_counted_at is not None
@@ -360,7 +373,7 @@ class ComputeDensities(TileDensities):
         to_floats.fill(target, size, sums=self._integer_sums.texture)
 
 
-def _first_square_from(tiles: Rect, squares: Rect, level: int) -> tuple[int, int]:
-    """Return the first of these squares, counted in squares from the corner of the tiles."""
+def _offset_in_squares(tiles: Rect, squares: Rect, level: int) -> tuple[int, int]:
+    """Return the offset, in squares, from the top-left corner of `tiles` to that of `squares`."""
     shift = TILE_SHIFT - level
     return squares.x - (tiles.x << shift), squares.y - (tiles.y << shift)

@@ -1,9 +1,15 @@
-"""Build the halo tiles through which a pass sees across a board's joined edges.
+"""Let the GPU's shaders see across the joined edges of a board, such as those of a torus.
 
-Beyond a joined edge a pass must see *ghost cells*, which are copies of the cells across the join.
-Real tiles never hold one. Instead, each tile that an edge cuts or touches gets a *halo tile* in a
-slot of its own, which holds both that tile's cells and the ghost cells. Halo tiles are rebuilt from
-the board and its images before every pass, and the pass reads them in place of the real tiles.
+- A *block* is 64 x 64 cells, and a *tile* is 2 x 2 blocks. The *key* of either is its row + column
+  * 1j. Each tile has a *slot* in the *pool*: two textures, whose *front* one is current.
+- A *kernel* is a shader that steps cells, either a fragment shader or a compute shader. A *pass* is
+  one run of a kernel, which advances the *awake* tiles (those that may change) several generations.
+- An *image* of the board is a shifted, mirrored or turned copy that lies beyond a joined edge.
+- *Ghost cells* are the cells of the images, as deep as a pass has generations.
+
+Real tiles never hold ghost cells. Instead, each tile that an edge cuts or touches gets a *halo
+tile* in another slot, which holds both that tile's cells and the ghost cells. Halo tiles are
+rebuilt before every pass, and the pass reads them in place of the real tiles.
 """
 
 import numpy as np
@@ -23,19 +29,19 @@ from glife.engine.gpu.pool import (
 from glife.engine.gpu.table import NEIGHBOUR_OFFSETS, TILE, TILE_SHIFT, TileTable
 from glife.gl import Device, LayeredTexture, Surface, compute
 
-# Do geometry on many rectangles of cells at once.
+# Geometry on many *boxes*, or rectangles of cells, at once.
 #
 # `boxes` is always an array of [left, top, right, bottom][box], with all four sides inclusive.
 
 
 def boxes_of_squares(keys: Keys, side: int) -> Ints:
-    """Return the box of each of these squares, in a grid of squares of `side` cells."""
+    """Return the boxes of the tiles or blocks with these keys, given their `side` in cells."""
     columns, rows = grid.split_keys(keys)
     return np.stack([columns, rows, columns + 1, rows + 1]) * side - [[0], [0], [1], [1]]
 
 
 def clip_boxes(boxes: Ints, rect: Rect) -> Ints:
-    """Return the parts of the boxes in `rect`. A box that misses it comes out inverted: empty."""
+    """Return the parts of the boxes in `rect`. A box outside it comes out empty (inverted)."""
     top_lefts = np.maximum(boxes[:2], [[rect.x], [rect.y]])
     bottom_rights = np.minimum(boxes[2:], [[rect.right - 1], [rect.bottom - 1]])
     return np.concatenate([top_lefts, bottom_rights])
@@ -60,8 +66,9 @@ def is_near_edge(boxes: Ints, topology: Topology, margin: int) -> Mask:
 
 
 def map_to_board(boxes: Ints, image: BoardImage) -> Ints:
-    """Return the boxes of the board that these boxes show, where they lie in one of its images."""
-    xs, ys = boxes[::2], boxes[1::2]
+    """Map boxes that lie in an image of the board to the parts of the board that they show."""
+    xs = boxes[::2]
+    ys = boxes[1::2]
     if image.swap:
         xs, ys = ys, xs
     # A mirror exchanges a box's two ends, so a sign of -1 also reverses their order.
@@ -71,7 +78,10 @@ def map_to_board(boxes: Ints, image: BoardImage) -> Ints:
 
 
 def squares_touched(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
-    """List each square of 2^shift cells a side that a box touches: box index, column and row."""
+    """List the squares that each box overlaps, in a grid of squares of 2^shift cells a side.
+
+    Return three parallel arrays: the box's index, the square's column and the square's row.
+    """
     left, top, right, bottom = boxes >> shift
     widths = right - left + 1
     square_counts = np.where(is_nonempty(boxes), widths * (bottom - top + 1), 0)
@@ -81,7 +91,10 @@ def squares_touched(boxes: Ints, shift: int) -> tuple[Ints, Ints, Ints]:
 
 
 def tiles_across_joins(boxes: Ints, topology: Topology, reach: int) -> tuple[Ints, Keys]:
-    """List each tile within `reach` cells of a box across a joined edge: box index and tile key."""
+    """List the tiles that are within `reach` cells of each box, going across a joined edge.
+
+    Return two parallel arrays: the box's index and the tile's key.
+    """
     grown = grow_boxes(boxes, reach)
     beyond = np.concatenate(
         [map_to_board(grown, image) for image in board_images(topology)[1:]], axis=1
@@ -90,21 +103,25 @@ def tiles_across_joins(boxes: Ints, topology: Topology, reach: int) -> tuple[Int
     return indices % max(boxes.shape[1], 1), grid.make_keys(columns, rows)
 
 
-# Build the halo tiles through which a pass sees across a board's joined edges.
+# Halo tiles.
 
-_MAX_FRAGMENT_PASS_LENGTH = 8  # Generations, and so the depth of ghost cells that it needs.
+# The most generations in a pass of the fragment kernel, and so the depth of its ghost cells.
+_MAX_FRAGMENT_PASS_LENGTH = 8
+# The most halo tiles that are built at a time, which is what the pool's staging texture holds.
 _MAX_STAGED_TILES = MAX_STAGED_BLOCKS // 4
-_BLOCK_OFFSETS = np.array([0, 1j, 1, 1 + 1j])  # From the key of a tile's first block to all four.
-_SYMMETRIES_OF_A_SQUARE = 8
+# Adding these to the key of a tile's top-left block gives the keys of all four of its blocks.
+_BLOCK_OFFSETS = np.array([0, 1j, 1, 1 + 1j])
+_SYMMETRIES_OF_A_SQUARE = 8  # Four rotations and four reflections.
 
-# The flags of a ghost source, as in ghosts.glsl.
+# Bit flags that tell ghosts.glsl how to orient a block as it copies it into a halo tile. The shader
+# copies *lines*, which are the block's rows, or its columns if it is transposed.
 _TRANSPOSED = 1
-_LINES_BACKWARDS = 2
-_CELLS_BACKWARDS = 4
+_LINES_BACKWARDS = 2  # Reverse the order of the lines.
+_CELLS_BACKWARDS = 4  # Reverse the cells within each line.
 
 
 def safe_pass_length(rule: Rule, topology: Topology, length: int) -> int:
-    """Return `length`, or 1 if this board's ghost cells would not stay right for so long a pass."""
+    """Return `length`, or 1 if the ghost cells would go wrong in a pass of so many generations."""
     if topology.kind == "plane":
         return length
     # The images make one ring round the board, so nothing may reach past them.
@@ -116,9 +133,11 @@ def safe_pass_length(rule: Rule, topology: Topology, length: int) -> int:
 
 
 def max_dense_run_length(topology: Topology) -> int:
-    """Return the most generations in a dense run, where the margin may be only one tile deep.
+    """Return the most generations that the compute kernel may run without checking for growth.
 
-    They are fewer on a narrow shifted board, where each crossing of the join leads somewhere new.
+    Such a *dense run* starts with at least one empty tile round every change, which allows 128
+    generations. It is shorter on a narrow board whose join has a shift, because a change could
+    cross that join repeatedly and reach a different tile each time.
     """
     return min(TILE, topology.width, topology.height) if topology.shift else TILE
 
@@ -146,7 +165,8 @@ def joined_tile_pairs(
 class FragmentHalos:
     """The fragment kernel's halo tiles, which are only those that the awake tiles read."""
 
-    # For each awake tile of the plan, the slots of its neighbours, with halo tiles put in.
+    # For each planned awake tile, the slots of the 3 x 3 tiles round it, with halo tiles
+    # substituted.
     neighbours: NDArray[np.int32]
 
     def __init__(self, device: Device) -> None:
@@ -155,9 +175,10 @@ class FragmentHalos:
         self._planned_for: tuple[object, ...] = ()
 
     def plan(self, table: TileTable, topology: Topology, awake_slots: Ints) -> int:
-        """Plan the halo tiles for passes over these slots, and return 0.
+        """Work out which halo tiles these awake tiles read, and how to build them.
 
-        If the table has too few halo slots, plan nothing and return how many more it needs.
+        Return how many more slots the table must set aside for halo tiles. Unless that number is 0,
+        nothing has been planned.
         """
         inputs = table, table.layout_revision, topology, awake_slots.tobytes()
         if inputs == self._planned_for:
@@ -207,7 +228,8 @@ class FragmentHalos:
 class ComputeHalos:
     """The compute kernel's halo tiles, and the pairs of tiles that wake each other across a join.
 
-    They go all round the edge, whichever tiles are awake, so a plan holds until tiles come or go.
+    Every stored tile at an edge gets its halo tiles, awake or not. So a plan stays valid until
+    tiles are added or removed.
     """
 
     def __init__(self, device: Device) -> None:
@@ -219,7 +241,7 @@ class ComputeHalos:
         self._transposes = False
 
     def plan(self, table: TileTable, topology: Topology, halo_keys: Keys) -> None:
-        """Plan these halo tiles, which take the first of the table's halo slots."""
+        """Work out how to build these halo tiles, in the slots that the table has set aside."""
         self._groups = 0
         self._transposes = topology.kind == "sphere"
         if not len(halo_keys):
@@ -259,9 +281,10 @@ class ComputeHalos:
 
 
 def _tiles_needing_ghosts(keys: Keys, topology: Topology, depth: int) -> tuple[Ints, Keys, Mask]:
-    """Find the tiles, among these, that read ghost cells up to `depth` cells beyond an edge.
+    """Find the tiles, among `keys`, that read ghost cells up to `depth` cells beyond an edge.
 
-    Return their indices, the keys of the 3 x 3 tiles round each, and which of those have ghosts.
+    Return their indices in `keys`, the keys of the 3 x 3 tiles round each, and a mask of which of
+    those 3 x 3 tiles contain ghost cells.
     """
     edge_indices = np.flatnonzero(is_near_edge(boxes_of_squares(keys, TILE), topology, depth))
     neighbour_keys = keys[edge_indices, None] + NEIGHBOUR_OFFSETS
@@ -274,7 +297,7 @@ def _tiles_needing_ghosts(keys: Keys, topology: Topology, depth: int) -> tuple[I
 def _list_ghost_sources(halo_keys: Keys, table: TileTable, topology: Topology, depth: int) -> Ints:
     """Return the list from which ghosts.glsl builds the four blocks of each of these halo tiles.
 
-    A *source* is a block of the board, and how to slide, mirror or turn it into place.
+    A *ghost source* names a block of the board to copy, and how to shift, mirror or transpose it.
     """
     block_keys = (2 * halo_keys[:, None] + _BLOCK_OFFSETS).ravel()
     block_boxes = boxes_of_squares(block_keys, BLOCK)
@@ -319,7 +342,11 @@ def _list_ghost_sources(halo_keys: Keys, table: TileTable, topology: Topology, d
 
 
 def _list_wake_pairs(table: TileTable, topology: Topology) -> Ints:
-    """Return the list of joins.comp: a slot, one across a join, and whether a pass can reach it."""
+    """Return the pairs of tiles in which a change in the first wakes the second, across a join.
+
+    Each row has the two slots, and then 1 if a single pass can reach the second tile, or 0 if only
+    a dense run can.
+    """
 
     def slot_pairs(reach: int) -> Ints:
         from_keys, to_keys = joined_tile_pairs(table.sorted_keys, topology, reach)

@@ -1,4 +1,12 @@
-"""Implement the Engine protocol on the GPU, with a store of tiles and a stepper for its kernel."""
+"""Implement the Engine protocol on the GPU.
+
+- A *tile* is 128 x 128 cells. The *store* holds the tiles in textures, with one bit *plane* for
+  each bit of a cell's state.
+- A *kernel* is a shader that steps the cells, either a fragment shader or a compute shader. Each
+  has its own kind of store, and a *stepper* that runs it. A *pass* is one run of a kernel.
+- The *narrowed rule* is the cheapest rule that acts the same on the states that are in use. The
+  shaders and the planes are set up for the narrowed rule.
+"""
 
 import time
 from dataclasses import replace
@@ -38,17 +46,17 @@ from glife.system import CapacityError, Work, defer_interrupts, run_to_end
 class TileCounts(NamedTuple):
     """How many tiles an engine has, and how many it could have."""
 
-    in_use: int  # The tiles that exist now, with any halo tiles.
-    allocated: int  # The textures have slots for this many.
-    capacity: int  # The budget and the device allow this many.
+    in_use: int  # The tiles that are stored now, including the copies that joined edges need.
+    allocated: int  # The tiles that the present textures can hold.
+    capacity: int  # The most tiles that the memory budget and the device allow.
 
 
 class GpuEngine(Engine):
     """The engine that keeps its cells in tiles on a GL device, and steps them with a shader.
 
-    `memory` is the budget in bytes, or None for the device's default. `shared` leaves the device
-    open on `close`. A `kernel` is used as it is, unchecked. By default, each rule and board gets
-    the fastest kernel that passes its self-check.
+    `memory` is the budget in bytes, or None for the device's default. If `shared`, `close` leaves
+    the device open. If `kernel` is given, it is always used, and is not tested. Otherwise each rule
+    and board gets the fastest kernel that gives the right cells on a test soup.
     """
 
     def __init__(
@@ -75,12 +83,12 @@ class GpuEngine(Engine):
 
     @staticmethod
     def kernel_chooser(device: Device) -> KernelChooser:
-        """Return a chooser of kernels for the device, whose checks run on engines of this class."""
+        """Return the device's kernel chooser, which tests each kernel in a new GpuEngine."""
         return KernelChooser(device, lambda kernel: GpuEngine(device, shared=True, kernel=kernel))
 
     @property
     def pass_counts(self) -> PassCounts:
-        """The passes that the compute kernel has made since it took over, and otherwise zeros."""
+        """The counts of the compute kernel's passes, or zeros if the fragment kernel is in use."""
         stepper = self._stepper
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
@@ -175,6 +183,7 @@ class GpuEngine(Engine):
             self.device.close()
 
     def _check_capacity(self, footprint: Footprint) -> None:
+        """Raise CapacityError unless two-state cells that occupy `footprint.tiles` tiles fit."""
         self._two_state_capacity.check(footprint.tiles, footprint.what)
 
     def _iter_load(self, snapshot: Snapshot, narrowed_rule: Rule) -> Work[None]:
@@ -198,7 +207,7 @@ class GpuEngine(Engine):
             self._stepper.after_load()
 
     def _change_rule(self, rule: Rule, narrowed_rule: Rule, topology: Topology) -> None:
-        """Set the rule and the board, and reload the cells if they need another kernel or pool."""
+        """Set the rule and the board. Reload the cells if the kernel or the plane count changes."""
         kernel = self._choose_kernel(narrowed_rule, topology)
         planes = family_of(narrowed_rule).plane_count
         if kernel.name != self.kernel.name or planes != self._store.pool.planes:
@@ -211,7 +220,7 @@ class GpuEngine(Engine):
             self._configure_stepper(kernel, rule, narrowed_rule, topology)
 
     def _widen_rule_for(self, flips: ExpandedCells) -> None:
-        """See that the pool and the shaders take the states that these flips will leave."""
+        """Widen the narrowed rule, if XORing `flips` into the cells will bring in higher states."""
         if self._narrowed_rule.states == self.rule.states:
             return
         highest = xor_states([self.read(flips.keys), flips]).max_state
@@ -231,7 +240,10 @@ class GpuEngine(Engine):
         return store, FragmentStepper(self.device, store)
 
     def _change_kernel(self, kernel: KernelConfig, cells: ExpandedCells, planes: int) -> None:
-        """Move to that kernel's own store, made ready for `cells`. A failure changes nothing."""
+        """Switch to a new store and stepper for `kernel`, with empty tiles ready for `cells`.
+
+        If that fails, the old store and stepper stay in use.
+        """
         store, stepper = self._create_store_and_stepper(kernel)
         try:
             store.reset_for(cells, planes)
@@ -256,7 +268,7 @@ class GpuEngine(Engine):
         return TileDensities(self.device, store)
 
     def _expand_within_capacity(self, cells: Cells, planes: int) -> ExpandedCells:
-        """Expand cells of any form into blocks, having first checked that their tiles will fit."""
+        """Convert cells in any form, such as a quadtree, to bitmaps, once they are known to fit."""
         if not isinstance(cells, ExpandedCells):
             try:
                 self._store.capacity_for(planes).check(cells.footprint.tiles, "the pattern")

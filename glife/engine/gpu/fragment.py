@@ -1,9 +1,15 @@
-"""Step the pool with the fragment kernel, in batches that Python plans.
+"""Step cells with a fragment shader, the *fragment kernel*, choosing how much to draw at a time.
 
-A batch is some passes of one length, and then one read-back of the tiles' stats. A batch of several
-passes is short, and runs whole. Where a single pass takes longer than the caller can wait, it runs
-in slices over several calls. The front texture and the table stay as they were until its end, so it
-can be dropped at any point.
+- A *tile* is 128 x 128 cells, drawn as one point. A *store* keeps each tile in one *slot* of two
+  textures, and has a *table* of each tile's *stats*: its population, bounds and latest changes.
+- A *pass* is one draw from the front texture into the back one. It advances the *awake* tiles,
+  which are those that may change, by its *length*: up to 8 generations.
+- A *batch* is some passes of one length, and then one read-back of the stats.
+- A *halo tile* is a copy of a tile at a joined edge, plus the cells from across the join.
+- A rule that alternates between even and odd generations has two *phases*. Other rules have one.
+
+A pass that takes longer than the caller can wait runs in *slices*, some tiles in each call. The
+front texture and the table do not change until the last slice, so such a pass can be abandoned.
 """
 
 import time
@@ -24,25 +30,29 @@ from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import EMPTY_BOX_LEFT, TILE, TILE_STATS
 from glife.gl import Device, Shader
 
-# The most generations between read-backs. More wakes tiles needlessly, which is what costs a
-# software renderer. Fewer stalls more often, which is what costs a GPU.
+# The most generations in a batch. A long batch wakes tiles needlessly, which is the main cost on a
+# software renderer. A short batch stalls for read-backs more often, the main cost on a GPU.
 _SOFTWARE_BATCH_GENERATIONS = 48
 _GPU_BATCH_GENERATIONS = TILE
-# With fewer tiles, compiling passes of 2 and 4 generations costs more than it saves.
+# The fewest tiles for which passes of middle lengths (2 and 4 generations) are used, besides the
+# longest and 1. With fewer tiles, compiling their shaders costs more time than it saves.
 _MIN_TILES_FOR_MIDDLE_PASSES = 2048
-# With this many tiles, a software renderer gets multi-state passes with no loop. Only such a
-# renderer pays much for a loop.
+# The fewest tiles for which a software renderer unrolls a multi-state shader's loop over
+# generations. On a GPU the loop costs little, so it is never unrolled.
 _MIN_TILES_TO_UNROLL = 256
 _BATCHES_PER_GARBAGE_COLLECTION = 8
-_MIN_SLICE_TILES = 256  # Timing fewer would measure the draw call, not the tiles.
-_INITIAL_SECONDS_PER_TILE = 8e-6  # About what a software renderer takes.
+# The fewest tiles in a slice or a timing. With fewer, the draw call's overhead would dominate.
+_MIN_SLICE_TILES = 256
+# The time assumed for a tile's pass until one is measured. It is about a software renderer's.
+_INITIAL_SECONDS_PER_TILE = 8e-6
 
 # The values of EDGES in step.frag.
 _NO_EDGES = 0
 _DEAD_EDGES = 1
 _JOINED_EDGES = 2
 
-# A vertex of step.vert is a slot and its 3 x 3 neighbours, and on a board four more for its edges.
+# The integers in one tile's vertex. On the infinite plane they are the tile's slot and the slots of
+# the 3 x 3 tiles round it. A bounded board adds the positions of its four edges.
 _PLANE_VERTEX_INTEGERS = 10
 _BOARD_VERTEX_INTEGERS = 14
 
@@ -50,7 +60,7 @@ _BOARD_VERTEX_INTEGERS = 14
 class _FragmentPassConfig(NamedTuple):
     """What every pass of a batch has in common."""
 
-    program: RuleProgram
+    program: RuleProgram  # The compiled rule.
     topology: Topology
     phase: int  # The rule's phase at the start of the pass.
     length: int  # In generations.
@@ -60,7 +70,7 @@ class _SlicedFragmentPass(NamedTuple):
     """A pass that is being run in slices."""
 
     length: int  # In generations.
-    slices: Iterator[None]  # Each `next` runs one.
+    slices: Iterator[None]  # Each call of `next` on this runs one slice.
 
 
 class _TileTimer:
@@ -70,7 +80,7 @@ class _TileTimer:
         self._seconds_per_tile: dict[int, float] = {}  # By the length of the pass.
 
     def affordable_tiles(self, seconds: float, pass_length: int) -> int:
-        """Return how many tiles can be drawn in this time, but at least the smallest slice."""
+        """Return how many tiles can be stepped in `seconds`, but at least `_MIN_SLICE_TILES`."""
         seconds_per_tile = self._seconds_per_tile.get(pass_length, _INITIAL_SECONDS_PER_TILE)
         return max(_MIN_SLICE_TILES, int(seconds / seconds_per_tile))
 
@@ -81,9 +91,9 @@ class _TileTimer:
 
 
 class _FragmentDispatcher:
-    """Makes the fragment kernel's calls to the GPU. The stepper decides which to make.
+    """Issues the fragment kernel's GL calls. `FragmentStepper` decides which to issue.
 
-    On a board with joined edges, `halos` must have been planned for the tiles that are drawn.
+    On a board with joined edges, `halos.plan` must have been called for the tiles to be drawn.
     """
 
     def __init__(
@@ -153,7 +163,7 @@ class _FragmentDispatcher:
         self._record_stats(slots, stats)
 
     def compile(self, config: _FragmentPassConfig) -> None:
-        """Compile a pass's shader and step the empty slot, since drivers finish at a first draw."""
+        """Compile a pass's shader, and draw an empty tile to make the driver finish compiling."""
         shader = self._step_shader(config)
         shader.load_vertices(np.zeros((1, _BOARD_VERTEX_INTEGERS), np.int32))
         self._draw(shader, config)
@@ -230,7 +240,7 @@ class FragmentStepper:
         self._sliced_pass: _SlicedFragmentPass | None = None
 
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
-        """Set the rule and the board. `kernel` is unused, since this kernel has only one shape."""
+        """Set the rule and the board. `kernel` is ignored: only the compute kernel has settings."""
         self.drop_unfinished_pass()
         self._program = compile_rule(rule)
         self._topology = topology
@@ -246,7 +256,7 @@ class FragmentStepper:
         self._max_batch_generations = min(limits)
 
     def after_load(self) -> None:
-        """Do nothing about newly loaded cells, because each batch makes its own plan."""
+        """Do nothing, because the fragment kernel needs no preparation after cells are loaded."""
 
     def drop_unfinished_pass(self) -> None:
         """Abandon any pass that is being run in slices."""
@@ -313,7 +323,10 @@ class FragmentStepper:
         self._dispatcher.release()
 
     def _choose_pass_length(self, phase: int, max_generations: int) -> int:
-        """Return the longest pass that fits. A short one saves little, as fetches cost half."""
+        """Return the longest available pass length that is at most `max_generations`.
+
+        A shorter pass is little faster, because texture fetches take half of the time.
+        """
         if phase:
             return 1
         if len(self._store.table.slots) >= _MIN_TILES_FOR_MIDDLE_PASSES:
@@ -325,7 +338,7 @@ class FragmentStepper:
         return _FragmentPassConfig(self._program, self._topology, phase, length)
 
     def _wake_tiles(self, pass_length: int, passes: int) -> AwakeTiles:
-        """Return the tiles that a batch must draw, and plan the halo tiles that those read."""
+        """Return the tiles that a batch must step, and work out which halo tiles they need."""
         store = self._store
 
         def wake() -> AwakeTiles:

@@ -1,7 +1,11 @@
-"""Keep the results of a device's kernel checks in kernels.json, so that each is run only once.
+"""Cache the results of testing a device's kernels in kernels.json, so that each test runs once.
 
-A check is recorded as unfinished before it begins, so that a driver that crashes or hangs in it
-leaves a trace. A running check holds a lock, which tells that trace from one in another process.
+A *kernel* is one variant of the shader that steps cells. A *check* runs a kernel on soups, and
+compares the result with the reference engine's. There are two kinds of check: *autotuning* uses
+Life and also measures speed, and a *self-check* covers one rule and kind of board.
+
+A check is recorded as unfinished before it begins, and its process holds a file lock while it runs.
+So an unfinished record that nobody holds the lock for means that the driver crashed or hung.
 """
 
 import contextlib
@@ -20,14 +24,18 @@ from glife.gl import Device
 from glife.system import GlifeError, atomic_write, data_folder
 from glife.system.interrupts import call_on_exit
 
-# The fault of a check that has begun and not ended. kernels.json stores these very words.
+# The `fault` of a check that has begun and not ended. kernels.json stores this exact text.
 UNFINISHED = "did not finish its trial"
 
 _FORMAT_VERSION = 2
-_LOCK_WAIT_SECONDS = 30.0  # A process that holds the lock so long and records nothing has hung.
-_HUNG_AFTER_SECONDS = 10.0  # From so far into one check, a user who quits is escaping a hang.
-_MAX_STORED_DEVICES = 8  # A new driver or release counts as a new device.
-_MAX_STORED_SELF_CHECKS = 256  # For each device.
+# The timeout for the lock. A process that holds it this long and records nothing has hung.
+_LOCK_WAIT_SECONDS = 30.0
+# If the user quits when a check has run for this long, the check is taken to have hung, and stays
+# recorded as unfinished. Quitting sooner removes the record.
+_HUNG_AFTER_SECONDS = 10.0
+# The most devices in the file. A new driver or a change to the shaders counts as a new device.
+_MAX_STORED_DEVICES = 8
+_MAX_STORED_SELF_CHECKS = 256  # The most self-checks in the file for each device.
 
 
 class KernelResult(NamedTuple):
@@ -36,11 +44,16 @@ class KernelResult(NamedTuple):
     Only autotuning measures the rates, which are in cell updates a second.
     """
 
-    fault: str | None = None  # What went wrong, in words that can follow "the kernel".
-    small_soup_rate: int = 0  # On the smallest soup.
-    rate: int = 0  # On the soup that it ran fastest.
-    scheduled_rate: int = 0  # On that same soup, with no dense runs.
-    attempts: int = 1  # How many in a row, if they were unfinished.
+    # What went wrong, as words that can follow "the kernel", such as "did not compile". None if the
+    # kernel passed.
+    fault: str | None = None
+    small_soup_rate: int = 0  # The rate on the smallest soup.
+    # The best rate on any soup. A compute kernel is made to step every cell for this measurement.
+    rate: int = 0
+    # The rate on the same soup as `rate`, when the kernel also tracks which regions are changing,
+    # so as to schedule only those.
+    scheduled_rate: int = 0
+    attempts: int = 1  # How many times in a row the check has been started without finishing.
 
     @property
     def is_unfinished(self) -> bool:
@@ -48,9 +61,10 @@ class KernelResult(NamedTuple):
 
 
 class KernelCache:
-    """One device's results, by the check's key and then by the kernel's.
+    """One device's results, indexed by `check_key` and then by `kernel_key`.
 
-    A check's key stands for autotuning, or for the shaders of one rule and kind of board.
+    A `check_key` names either autotuning or one self-check. A `kernel_key` names a kernel, and
+    `device_key` names the device, its driver and the version of the shaders.
     """
 
     def __init__(self, device_key: str) -> None:
@@ -60,14 +74,14 @@ class KernelCache:
         self._merge_stored_results()
 
     def results(self, check_key: str) -> dict[str, KernelResult]:
-        """Return the results of one check, by the kernel's key."""
+        """Return every kernel's result in one check, by `kernel_key`."""
         return self._checks.get(check_key, {})
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Hold the file's lock, after waiting for any other process and taking in its results.
+        """Hold the file lock, after waiting for any other process and merging in its results.
 
-        If the lock cannot be had, go on without it, and never wait for it again.
+        If locking fails or times out, go on without the lock, and do not wait on later calls.
         """
         with contextlib.ExitStack() as stack:
             try:
@@ -105,7 +119,10 @@ class KernelCache:
         self._write_file()
 
     def _merge_stored_results(self) -> None:
-        """Take in the file's results. Our own finished ones stay, in case it cannot be written."""
+        """Merge the file's results into memory.
+
+        Finished results that are only in memory are kept, because the file may be read-only.
+        """
         checks = {
             check_key: {key: result for key, result in results.items() if not result.is_unfinished}
             for check_key, results in self._checks.items()
@@ -136,7 +153,7 @@ class KernelCache:
             temporary.write_text(text, "ascii")
 
 
-_cache_for_key = functools.cache(KernelCache)
+_cache_for_key = functools.cache(KernelCache)  # Returns the one KernelCache for a `device_key`.
 
 
 def cache_for(device: Device) -> KernelCache:
@@ -156,7 +173,7 @@ def _cache_path() -> Path:
 
 
 def _acquire_lock(wait_seconds: float) -> contextlib.AbstractContextManager[object]:
-    """Take the file's lock. The wait starts again whenever its holder has recorded something."""
+    """Take the file lock. The timeout restarts whenever the lock's holder records a result."""
     import filelock  # Most starts run no check, and are spared the import.
 
     _cache_path().parent.mkdir(parents=True, exist_ok=True)
@@ -171,7 +188,7 @@ def _acquire_lock(wait_seconds: float) -> contextlib.AbstractContextManager[obje
 
 
 def _read_devices() -> dict[str, Any]:
-    """Return the file's contents by device, or nothing if it is unusable, which costs a check."""
+    """Return the file's results by `device_key`, or {} if it is missing, damaged or outdated."""
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
         stored = json.loads(_cache_path().read_bytes())
         if stored["version"] == _FORMAT_VERSION:

@@ -1,7 +1,15 @@
-"""Choose a device's kernel for a rule and a board: the fastest that agrees with the reference.
+"""Choose the fastest kernel that gives correct cells, for a device, a rule and a board.
 
-Autotuning ranks the kernels under Life. Each rule and kind of board has shaders of its own, so
-those get a self-check before their first use. A kernel that fails it is disabled for them only.
+A *kernel* is the shader that steps cells. It is named "fragment" or "compute". The compute kernel
+comes in several *shapes*, or layouts of its work group, and each shape is a separate candidate. The
+compute kernel's unit of work is a *job* of 256 x 256 cells.
+
+A *check* runs a kernel on soups and compares the result with the reference engine's. A failed check
+has a *fault*, and a check that crashed or hung the driver is *unfinished*. There are two kinds:
+
+- *Autotuning* checks and times each kernel under Life, to rank the kernels.
+- A *self-check* tests the shaders that are compiled for one rule and kind of board, before their
+  first use. A kernel that fails is disabled only for that rule and kind of board.
 """
 
 import functools
@@ -20,14 +28,21 @@ from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, KernelConfig, Ker
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, log_warning, quote
 
-_AUTOTUNING_KEY = "main"  # The check's key in kernels.json.
-_MAX_CHEAP_GATES = 80  # Unrolled over many rows, a larger circuit takes seconds to compile.
-_MAX_UNFINISHED_ATTEMPTS = 2  # At a kernel that has no alternative.
-_MIN_SPEEDUP_FOR_SECOND_SHAPE = 1.05
+# The key under which the cache, kernels.json, stores autotuning's results.
+_AUTOTUNING_KEY = "main"
+# The most Boolean gates in a two-state rule whose shader compiles quickly. A rule with more takes
+# seconds in a shape that unrolls it over many rows of cells.
+_MAX_QUICKLY_COMPILED_GATES = 80
+# The most times that an unfinished check is run in all. It is retried only if no other kernel
+# works.
+_MAX_UNFINISHED_ATTEMPTS = 2
+# Small patterns get a shape of their own only if it beats the main shape by this factor on a small
+# soup.
+_MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE = 1.05
 
 _Candidate = tuple[KernelConfig, KernelResult]  # A kernel, and the result of its autotuning.
 
-_notice_once = functools.cache(log_warning)
+_warn_once = functools.cache(log_warning)  # Logs each distinct warning only once.
 
 
 class KernelChooser:
@@ -65,7 +80,10 @@ class KernelChooser:
         )
 
     def iter_autotune(self) -> Work[None]:
-        """Run the checks that `choose()` would, in pieces. If autotuning is cached, never yield."""
+        """Run the checks that `choose()` would, yielding the fraction done before each one.
+
+        If autotuning's results are cached, do nothing.
+        """
         if not self._needs_autotuning():
             return
         kernels = _allowed_kernels(self._device)
@@ -79,7 +97,7 @@ class KernelChooser:
         self.choose()
 
     def iter_fresh_results(self) -> Iterator[tuple[KernelConfig, KernelResult]]:
-        """Drop the cached results, and autotune and yield each kernel that the device can run."""
+        """Drop the cached results, and autotune each supported kernel. Yield it and its result."""
         with self._cache.locked():
             self._cache.keep_only(_AUTOTUNING_KEY)
         for kernel in _supported_kernels(self._device):
@@ -113,11 +131,11 @@ class KernelChooser:
             return
         ranked = sorted(passed, key=lambda candidate: -candidate[1].rate)
         if _is_slow_to_compile(rule) and ranked and ranked[0][0].name == "compute":
-            ranked.sort(key=_shortest_shape_first)
+            ranked.sort(key=_fewest_rows_first)
         yield from ranked
 
     def _iter_passing_candidates(self) -> Iterator[_Candidate]:
-        """Yield the kernels that pass autotuning, which runs for each only when it is reached."""
+        """Yield the kernels that pass autotuning, lazily autotuning each one in turn."""
         for kernel in _allowed_kernels(self._device):
             result = self._autotuning_result(kernel)
             if not result.fault:
@@ -126,7 +144,7 @@ class KernelChooser:
     def _choose_shape_for_few_jobs(
         self, kernel: KernelConfig, result: KernelResult, rule: Rule, topology: Topology
     ) -> KernelConfig | None:
-        """Return a correct shape that beats `kernel` on the smallest soup, if one is worthwhile."""
+        """Return a correct shape that is faster than `kernel` on small patterns, or None."""
         if self._device.is_software or _is_slow_to_compile(rule):
             return None
         if isinstance(compile_rule(rule), MultiStateProgram):
@@ -135,7 +153,7 @@ class KernelChooser:
             each for each in self._iter_ranked_candidates(rule) if each[0].name == kernel.name
         ]
         shape, shape_result = max(shapes, key=lambda candidate: candidate[1].small_soup_rate)
-        rate_to_beat = _MIN_SPEEDUP_FOR_SECOND_SHAPE * result.small_soup_rate
+        rate_to_beat = _MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE * result.small_soup_rate
         if shape_result.small_soup_rate <= rate_to_beat:
             return None
         return shape if self._passes_self_check(shape, shape_result, rule, topology) else None
@@ -165,7 +183,10 @@ class KernelChooser:
         check: Callable[[], KernelResult],
         fault_suffix: str,
     ) -> KernelResult:
-        """Return a check's cached result, or else run it. Messages add the suffix to a fault."""
+        """Return a check's cached result, or else run the check.
+
+        `fault_suffix`, such as " under B36/S23", follows the fault in any message to the user.
+        """
         result = self._cached_result(check_key, kernel)
         if not result or result.is_unfinished:  # Another process may be running that check now.
             with self._cache.locked():
@@ -195,7 +216,7 @@ class KernelChooser:
     ) -> KernelResult | None:
         """Return the first unfinished result among the shapes of the kernel with this name.
 
-        What brought the driver down in one shape would most likely do so in each of the others.
+        If one shape crashed the driver, the kernel's other shapes would most likely crash it too.
         """
         for shape in _supported_kernels(self._device):
             result = results.get(str(shape))
@@ -211,13 +232,14 @@ class KernelChooser:
                 outcome = f"a shape of the {kernel.name} kernel {fault}, so another runs"
             else:
                 outcome = f"the {kernel.name} kernel {fault}, so the {chosen.name} kernel runs"
-            _notice_once(f"on {self._device.name}, {outcome}; `glife doctor` tries it again")
+            _warn_once(f"on {self._device.name}, {outcome}; `glife doctor` tries it again")
 
 
 def with_measured_rates(kernel: KernelConfig, autotuning: KernelResult) -> KernelConfig:
-    """Return the kernel with the rate and the dense fraction that its autotuning measured.
+    """Return a copy of `kernel` with its `rate` and `dense_fraction` set from autotuning.
 
-    A dense pass steps every job, so it pays while that is faster than scheduling the awake ones.
+    `rate` is in cell updates a second. `dense_fraction` is the fraction of the jobs that must be
+    changing for it to be faster to step every job than to pick out the changing ones.
     """
     rate = max(autotuning.rate, 1)
     return replace(kernel, rate=rate, dense_fraction=min(autotuning.scheduled_rate / rate, 1.0))
@@ -249,18 +271,18 @@ def _requested_kernel_name() -> str:
 
 def _is_slow_to_compile(rule: Rule) -> bool:
     program = compile_rule(rule)
-    return isinstance(program, TwoStateCircuit) and program.gates > _MAX_CHEAP_GATES
+    return isinstance(program, TwoStateCircuit) and program.gates > _MAX_QUICKLY_COMPILED_GATES
 
 
-def _shortest_shape_first(candidate: _Candidate) -> tuple[bool, int]:
-    """Return a sort key that puts compute shapes first, those with the fewest rows leading."""
+def _fewest_rows_first(candidate: _Candidate) -> tuple[bool, int]:
+    """Return a sort key: compute shapes first, ordered by their rows of cells per invocation."""
     kernel, _ = candidate
     return kernel.name != "compute", kernel.rows_per_lane
 
 
 @functools.lru_cache(maxsize=64)
 def _self_check_key(rule: Rule, topology: Topology) -> str:
-    """Return a key that rules and boards share exactly if the same shaders step them."""
+    """Return a self-check's cache key. Rules and boards that use the same shaders share a key."""
     program = compile_rule(rule)
     family_defines = program.family_defines if isinstance(program, MultiStateProgram) else None
     source = repr((program.bodies, family_defines))

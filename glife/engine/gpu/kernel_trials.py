@@ -1,10 +1,12 @@
 """Check a kernel against the reference engine on one device, and time it.
 
-Autotuning checks and times a kernel under Life. A self-check only checks it, under one rule and one
-kind of board. Both run soups of every size at which the kernel behaves differently.
+A *kernel* is one variant of the shader that steps cells. *Autotuning* checks and times a kernel
+under Life. A *self-check* only checks it, under one rule and one kind of board. Both run soups of
+several sizes. The engine stores cells in *blocks* of 64 x 64, and in *tiles* of 2 x 2 blocks.
 
-A large soup would take the reference minutes. So it is one small square, the *period*, repeated.
-What it must become is put together from the reference's result on a *model* of two periods a side.
+The reference would take minutes on a large soup. So a large soup is one random square, the *motif*,
+repeated. The reference runs only a *model* soup of 2 x 2 motifs, and the large soup's expected
+result is assembled from the blocks of the model's result.
 """
 
 import contextlib
@@ -44,35 +46,44 @@ from glife.gl import Device, Surface
 from glife.gl.shader import CompileError
 from glife.system import CapacityError
 
-EngineFactory = Callable[[KernelConfig], Engine]  # It makes an engine that runs just that kernel.
+# A function that makes an engine which always runs the given kernel.
+EngineFactory = Callable[[KernelConfig], Engine]
 
-# The sides of the large soups, in cells. Each is a multiple of two periods, and the last has more
-# jobs than a row of a dispatch holds.
+# The sides of the large soups, in cells. Each is a multiple of the model's side. The last soup
+# needs so many work groups that its compute dispatch has more than one row of them.
 SOUP_SIDES = (1152, 6144, 16896)
-# However slow the device, this soup is run, so that every shader is seen with many work groups.
+# The side of a soup that is run however slow the device is, so that every shader is tested with
+# many work groups. Larger soups are optional.
 _REQUIRED_SOUP_SIDE = SOUP_SIDES[1]
-_MAX_SOUP_BITS = 2 * SOUP_SIDES[-1] ** 2  # Over all its planes.
-_MAX_SELF_CHECK_SECONDS = 0.5  # Of stepping, at the rate for Life.
-_SMALL_SOUP = Rect(-30, -120, 150, 140)  # Where it lies on the infinite plane.
+# The limit on an optional soup's cells times the bits in each cell's state.
+_MAX_SOUP_BITS = 2 * SOUP_SIDES[-1] ** 2
+# The most time that a self-check may spend stepping an optional soup, estimated from Life's rate.
+_MAX_SELF_CHECK_SECONDS = 0.5
+# The small soup's rectangle on the infinite plane. On a bounded board only its size is used.
+_SMALL_SOUP = Rect(-30, -120, 150, 140)
 
-_PERIOD_BLOCKS = 3  # Tiles and jobs have even sides, so this makes each differ from the next.
-_MODEL_BLOCKS = 2 * _PERIOD_BLOCKS
+# The motif's side, in blocks. It is odd so that neighbouring tiles hold different cells.
+_MOTIF_BLOCKS = 3
+_MODEL_BLOCKS = 2 * _MOTIF_BLOCKS  # The model's side, in blocks.
 
-# Generations, and the seconds allowed for them: a dense run, a pass in slices, and short passes.
-# In all they are fewer than a block's side, so only the blocks at an edge feel that edge.
+# The steps that a check makes, as (generations, seconds allowed). They test three code paths: a
+# long run, a step that is split up to meet a deadline, and an odd number of generations. They total
+# under 64 generations, so a soup's edge affects only the outermost blocks.
 _CHECKED_STEPS = ((32, 1e6), (16, 0.0), (7, 1e6))
 _CHECKED_GENERATIONS = sum(generations for generations, _ in _CHECKED_STEPS)
 
-_TIMED_GENERATIONS = 128
-_RELIABLE_TIMING_SECONDS = 0.015  # Once a soup takes so long, no larger one is timed.
+_TIMED_GENERATIONS = 128  # The generations in one timing.
+# The shortest timing that is trusted. Once a soup takes this long, larger optional ones are
+# skipped.
+_RELIABLE_TIMING_SECONDS = 0.015
 
 
 def autotune_kernel(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig
 ) -> KernelResult:
-    """Check and time a kernel under Life, on larger and larger soups until one takes long enough.
+    """Check and time a kernel under Life, on larger and larger soups until a timing is reliable.
 
-    A fault of the kernel's is returned in the result, not raised.
+    If the kernel does not compile or gives wrong cells, the result says so, and nothing is raised.
     """
     return _catch_faults(lambda: _check_and_time(device, make_engine, kernel))
 
@@ -80,15 +91,18 @@ def autotune_kernel(
 def check_kernel_for_rule(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig, rule: Rule, topology: Topology
 ) -> KernelResult:
-    """Check a kernel under one rule and kind of board, on the largest soup that is quick.
+    """Run a self-check of a kernel, on the small soup and on the largest soup that is quick.
 
-    A fault of the kernel's is returned in the result, not raised.
+    If the kernel does not compile or gives wrong cells, the result says so, and nothing is raised.
     """
     return _catch_faults(lambda: _check_rule(device, make_engine, kernel, rule, topology))
 
 
 def run_self_check(engine: Engine) -> None:
-    """Raise WrongCellsError unless an engine is right on the plane, dead edges and a torus."""
+    """Check any engine on small soups: on the infinite plane, within dead edges, and on a torus.
+
+    Raise WrongCellsError if the engine's cells differ from the reference's.
+    """
     for rule_string in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
         rule, topology = parse_rule(rule_string)
         _check_small_soup(engine, rule, topology)
@@ -108,6 +122,7 @@ def _catch_faults(check: Callable[[], KernelResult]) -> KernelResult:
 def _check_and_time(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig
 ) -> KernelResult:
+    """Do the work of `autotune_kernel`, but raise an error if the kernel is faulty."""
     is_compute = kernel.name == "compute"
     # A torus has no idle margin to blur the rates, but the fragment kernel would compile twice.
     board = Topology("torus", 1, 1) if is_compute else Topology()
@@ -142,6 +157,7 @@ def _check_and_time(
 def _check_rule(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig, rule: Rule, topology: Topology
 ) -> KernelResult:
+    """Do the work of `check_kernel_for_rule`, but raise an error if the kernel is faulty."""
     planes = family_of(rule).plane_count
     affordable_cells = kernel.rate * _MAX_SELF_CHECK_SECONDS / _CHECKED_GENERATIONS
     max_cells = min(_MAX_SOUP_BITS / planes, affordable_cells)
@@ -160,7 +176,7 @@ def _check_rule(
 
 @contextlib.contextmanager
 def _skipped_if_too_large(side: int) -> Iterator[None]:
-    """Skip the block if its soup is an optional one, and the device lacks the memory for it."""
+    """Suppress running out of memory in the `with` body, if the soup of this side is optional."""
     try:
         yield
     except CapacityError as error:
@@ -169,7 +185,10 @@ def _skipped_if_too_large(side: int) -> Iterator[None]:
 
 
 def _check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:
-    """Raise WrongCellsError unless the engine is right where edges cut tiles or tiles are added."""
+    """Raise WrongCellsError unless the engine steps the small soup correctly.
+
+    That soup tests a board's edges that cut through tiles, and growth into new tiles.
+    """
     height = _SMALL_SOUP.width if topology.kind == "sphere" else _SMALL_SOUP.height
     board = _resize_board(topology, _SMALL_SOUP.width, height)
     rect = board.rect if board.bounded else _SMALL_SOUP
@@ -179,12 +198,15 @@ def _check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:
 
 
 def _check_large_soup(engine: Engine, rule: Rule, topology: Topology, side: int) -> None:
-    """Raise WrongCellsError unless the engine is right on one of SOUP_SIDES. It keeps the cells."""
+    """Raise WrongCellsError unless the engine steps the large soup of this side correctly.
+
+    The evolved soup stays in the engine, ready to be timed.
+    """
     model, model_result = _model_and_result(rule, topology)
     # Each row and column of blocks copies one of the model's. There is a ring round the soup, for
     # growth on the plane. That and the soup's outermost blocks come from the model's own edges.
     positions = np.arange(-1, side // BLOCK + 1)
-    model_indices = 1 + (positions - 1) % _PERIOD_BLOCKS
+    model_indices = 1 + (positions - 1) % _MOTIF_BLOCKS
     model_indices[:2] = -1, 0
     model_indices[-2:] = _MODEL_BLOCKS - 1, _MODEL_BLOCKS
     soup = _repeat_model(model, model_indices)
@@ -193,7 +215,7 @@ def _check_large_soup(engine: Engine, rule: Rule, topology: Topology, side: int)
 
 
 def _check_densities(device: Device, engine: Engine, side: int) -> None:
-    """Check the shaders that count cells when zoomed out: by parts of tiles, and by whole ones."""
+    """Check the shaders that count cells for zoomed-out views, in squares of 64 and 128 cells."""
     with device, contextlib.ExitStack() as stack:
         densities = engine.densities()
         stack.callback(densities.release)
@@ -207,7 +229,7 @@ def _check_densities(device: Device, engine: Engine, side: int) -> None:
 
 
 def _require_evolves_into(engine: Engine, start: Snapshot, expected: ExpandedCells) -> None:
-    """Load `start` and run the checked steps. Raise WrongCellsError unless they give `expected`."""
+    """Load `start`, run `_CHECKED_STEPS`, and raise WrongCellsError unless `expected` results."""
     _load_in_two_parts(engine, start)
     _require_totals_match(engine, start.cells)
     for generations, seconds in _CHECKED_STEPS:
@@ -219,7 +241,7 @@ def _require_evolves_into(engine: Engine, start: Snapshot, expected: ExpandedCel
 
 
 def _load_in_two_parts(engine: Engine, start: Snapshot) -> None:
-    """Load part of the cells and add the larger part as an edit, so that a full pool must grow."""
+    """Load some of the cells and add the rest as an edit, so that the textures must grow."""
     rect = start.bounds
     assert rect is not None
     first_rows = 2 * rect.height // 5
@@ -238,15 +260,18 @@ def _require_totals_match(engine: Engine, cells: Cells) -> None:
 
 @functools.lru_cache(maxsize=4)
 def _model_and_result(rule: Rule, topology: Topology) -> tuple[ExpandedCells, ExpandedCells]:
-    """Return a soup of two periods a side, and what the reference makes of it."""
+    """Return the model soup, and the reference's result after `_CHECKED_STEPS`."""
     side = _MODEL_BLOCKS * BLOCK
-    period = _random_states(rule, side // 2, side // 2)
-    soup = from_states(np.tile(period, (2, 2)), -side // 2, -side // 2)
+    motif = _random_states(rule, side // 2, side // 2)
+    soup = from_states(np.tile(motif, (2, 2)), -side // 2, -side // 2)
     return soup, _reference_result(Snapshot(soup, rule, _resize_board(topology, side, side)))
 
 
 def _repeat_model(model: ExpandedCells, model_indices: Ints) -> ExpandedCells:
-    """Return a centred square of blocks, copied from these rows and columns of the model."""
+    """Build a large square, centred on the origin, from the blocks of the model or its result.
+
+    Block (i, j) of the square is a copy of block (model_indices[i], model_indices[j]) of `model`.
+    """
     model_side = _MODEL_BLOCKS + 2  # With the ring round it, whose first index is -1.
     model_keys = keys_covering(centred_rect(BLOCK * model_side, BLOCK * model_side))
     side = BLOCK * len(model_indices)
@@ -270,7 +295,7 @@ def _random_states(rule: Rule, width: int, height: int) -> States:
 
 
 def _reference_result(start: Snapshot) -> ExpandedCells:
-    """Return the cells that the reference engine makes of `start` in the checked steps."""
+    """Return the reference engine's cells after running `start` for `_CHECKED_GENERATIONS`."""
     reference = ReferenceEngine()
     reference.restore(start)
     reference.step(_CHECKED_GENERATIONS)

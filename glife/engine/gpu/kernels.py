@@ -1,4 +1,13 @@
-"""List the kernels, which are the shaders that can step the pool, and give each its #defines."""
+"""List the *kernels*, which are the shaders that can step cells, and give each its #defines.
+
+There is a fragment kernel and a compute kernel. These terms describe the compute kernel:
+
+- A *job* is 256 x 256 cells, the unit of work. A *pass* is one dispatch over some jobs.
+- A job's *halo* is the cells round it that a pass must read, one cell deep for each generation.
+- A *lane* is one shader invocation, and a *group* is a work group of lanes.
+- A *shape* is one layout of the group. *Autotuning* times every shape to find the fastest.
+- A *gate* is one bitwise operation of the rule's Boolean circuit.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,28 +20,34 @@ from glife.engine.gpu.table import TILE
 # The most generations in a pass of the compute kernel, and so the depth of a job's halo in cells.
 MAX_COMPUTE_PASS_LENGTH = 16
 JOB_ROWS = 2 * (TILE + MAX_COMPUTE_PASS_LENGTH)  # The rows of cells in a job, with its halo.
-_MAX_SHORT_SHAPE_ROWS = 4  # Rows per lane.
+_MAX_SHORT_SHAPE_ROWS = 4  # The most `rows_per_lane` in a shape that counts as *short*.
 
 KernelName = Literal["fragment", "compute"]
 
 
 @dataclass(frozen=True)
 class KernelConfig:
-    """A kernel, its shape, and what autotuning has measured of it.
+    """A kernel, its shape, and its speed as autotuning measured it.
 
-    The *shape* is the four fields after the name, which lay out the compute kernel's work group.
-    Only the name and the shape count in comparisons. `str()` gives the key in kernels.json.
+    The four fields after `name` are the shape. Only the name and the shape count in comparisons.
+    `str()` gives the kernel's key in kernels.json, the cache of autotuning's results.
     """
 
     name: KernelName
-    rows_per_lane: int = 0  # A divisor of JOB_ROWS, up to 9.
-    jobs_per_group: int = 1  # It can be more than 1 only with 4 or 8 rows per lane.
-    uses_lut3: bool = True  # Whether gates have three inputs: for Life, 8 gates in place of 19.
-    swaps_sums: bool = False  # Whether lanes exchange their rows' sums, and not the rows.
+    rows_per_lane: int = 0  # The rows of cells that a lane steps: a divisor of JOB_ROWS, up to 9.
+    # The jobs that share a group. It can be more than 1 only with 4 or 8 rows per lane.
+    jobs_per_group: int = 1
+    # Whether to use three-input gates (NVIDIA's LUT3). Life needs 8 of those, or 19 two-input
+    # gates.
+    uses_lut3: bool = True
+    # Whether neighbouring lanes exchange their edge rows as sums of three cells, not as raw cells.
+    swaps_sums: bool = False
     rate: float = field(default=1e9, compare=False)  # Cell updates a second, on a large soup.
-    # The fraction of the jobs that must be awake for dense runs to pay. Above 1 there are none.
+    # The fraction of the jobs that must be changing for it to be faster to step every job than to
+    # pick out the changing ones. A value above 1 means always to pick them out.
     dense_fraction: float = field(default=0.75, compare=False)
-    # The shape that is fastest where the jobs are too few to fill the GPU, if that is another.
+    # A faster shape for when the jobs are too few to fill the GPU, or None to use this shape then
+    # too.
     shape_for_few_jobs: "KernelConfig | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
@@ -44,7 +59,7 @@ class KernelConfig:
         return f"{text}, sums swapped" if self.swaps_sums else text
 
 
-FRAGMENT = KernelConfig("fragment")
+FRAGMENT = KernelConfig("fragment")  # The fragment kernel, which has no shapes.
 COMPUTE_SHAPES = (
     # With gates of two inputs: for any GPU, for Intel's few registers, and for AMD's many.
     KernelConfig("compute", rows_per_lane=3, uses_lut3=False),
@@ -86,8 +101,8 @@ def multi_state_defines(
 
 
 def fit_to_shape(kernel: KernelConfig, program: MultiStateProgram) -> MultiStateProgram:
-    """Return the program with its segments at the height that suits this shape.
+    """Return a multi-state rule's program, set to hold half as many rows if the shape is short.
 
-    A GPU on which a short shape beat the tall ones has too few registers for tall segments.
+    A GPU on which a short shape is the fastest has few registers for each lane.
     """
     return program._replace(half_height=kernel.rows_per_lane <= _MAX_SHORT_SHAPE_ROWS)

@@ -1,7 +1,13 @@
-"""Hold every tile in two textures, the pool, and move cells in and out of them.
+"""Hold a universe's cells in two array textures, the *pool*, and move cells in and out of them.
 
-shaders/pool.glsl has the layout. A block's *address* is 4 * its slot + its place in the tile.
-Blocks pass to and from the CPU through a staging texture, which holds them as numpy does.
+- A *block* is 64 x 64 cells, which numpy holds as 64 `rows` of one uint64 each.
+- A *tile* is 2 x 2 blocks. It is stored in a *slot*: 4 x 4 pixels, through all the layers.
+- A block's *address* is 4 * its tile's slot + its index in the tile, from 0 to 3.
+- A *plane* holds one bit of every cell's state.
+- Blocks go to and from the CPU through a *staging* texture, which has numpy's layout.
+- A tile's *stats* are its population, its hash, and the bounds of its cells and of its changes.
+
+shaders/pool.glsl has the layout bit by bit.
 """
 
 import bisect
@@ -15,18 +21,19 @@ from glife.engine.gpu.table import TILE_STATS
 from glife.gl import Device, LayeredTexture, Surface
 from glife.system import CapacityError
 
-# The slots in a row of the pool, as in pool.glsl. A power of two would crowd a tile's rows of
-# pixels into one cache set.
+# The number of slots in each row of the pool, as in pool.glsl. It is not a power of two, because a
+# tile's four rows of pixels would then compete for one cache set.
 COLUMNS = 1021
-LAYERS_PER_PLANE = 8
-STAGED_BLOCKS_PER_ROW = 32  # As in staging.glsl.
-MAX_STAGED_BLOCKS = 2**14
+LAYERS_PER_PLANE = 8  # The layers of the array texture that one plane takes.
+STAGED_BLOCKS_PER_ROW = 32  # The blocks in each row of the staging texture, as in staging.glsl.
+MAX_STAGED_BLOCKS = 2**14  # The most blocks that are uploaded or downloaded at a time.
 
 _SLOT_SIDE_PIXELS = 4
 _POOL_WIDTH_PIXELS = _SLOT_SIDE_PIXELS * COLUMNS
 _STAGING_WIDTH_PIXELS = 32 * STAGED_BLOCKS_PER_ROW  # A staged block is 32 pixels.
-_MAX_POOL_ROWS = 8191  # Rows of slots. step.vert packs a pixel's row into 15 bits.
-_MAX_TILES_PER_REDUCTION = 2**16
+_MAX_POOL_ROWS = 8191  # The most rows of slots, since step.vert packs a pixel's row into 15 bits.
+_MAX_TILES_PER_REDUCTION = 2**16  # The most tiles whose stats one run of a shader computes.
+# The width of the texture that receives the stats, a pixel for each tile.
 _STATS_WIDTH_PIXELS = 256
 
 
@@ -43,7 +50,10 @@ def max_pool_slots(device: Device, planes: int = 1) -> int:
 
 
 def tile_vertices(slots: Ints, sources: Ints) -> NDArray[np.int32]:
-    """Return the vertices of tile.vert: a slot to draw, and one or four integers for its shader."""
+    """Return a vertex for each slot, for tile.vert, which draws a slot as one point.
+
+    `sources` has one or four integers for each slot, which tell the fragment shader what to read.
+    """
     vertices = np.empty((len(slots), 5), np.int32)
     vertices[:, 0] = slots
     vertices[:, 1:] = sources.reshape(len(slots), -1)
@@ -53,7 +63,7 @@ def tile_vertices(slots: Ints, sources: Ints) -> NDArray[np.int32]:
 class TilePool:
     """The two textures that hold the tiles' cells, with at least `min_slots` slots each.
 
-    `front` always holds a whole generation, and a pass draws into `back`.
+    `front` always holds a complete generation. A step draws the next one into `back`.
     """
 
     def __init__(self, device: Device, planes: int = 1, min_slots: int = 1) -> None:
@@ -74,13 +84,14 @@ class TilePool:
         return COLUMNS * self.front.size[1] // _SLOT_SIDE_PIXELS
 
     def swap(self) -> None:
-        """Exchange the front and back textures, after a pass."""
+        """Exchange the front and back textures, after a step."""
         self.front, self.back = self.back, self.front
 
     def repack(self, min_slots: int, slots: Ints) -> None:
-        """Move the tiles in `slots` to slots 1, 2, ... of new textures. A failure loses nothing.
+        """Reallocate both textures, and move the tiles in `slots` to slots 1, 2, 3 and so on.
 
-        Only two textures exist at any moment, so growing never needs more than the budget.
+        If allocation fails, the tiles stay in their old slots. Only two textures exist at any
+        moment, so growing never exceeds the memory budget.
         """
         old_slot_count = self.slot_count
         new_slots = np.arange(1, len(slots) + 1)
@@ -127,14 +138,15 @@ class TilePool:
     def copy_tiles_from_staging(self, slots: Ints, staged_indices: Ints, plane: int) -> None:
         """Copy four staged blocks into each of these slots of the front texture.
 
-        An index of -1 leaves that block of the tile as it is.
+        `staged_indices` has four indices into the staging texture for each slot. An index of -1
+        leaves that block of the tile as it is.
         """
         shader = self._device.shader("tile.vert", "upload.frag")
         shader.load_vertices(tile_vertices(slots, staged_indices))
         shader.draw_points(self.front.group_target(plane), staging=self.staging.texture)
 
     def reserve_staging(self, block_count: int) -> tuple[int, int]:
-        """Grow the staging texture to hold this many blocks, and return the size that they take."""
+        """Grow the staging texture to hold this many blocks. Return their size in pixels."""
         size = _STAGING_WIDTH_PIXELS, -(-block_count // STAGED_BLOCKS_PER_ROW)
         self.staging.reserve(*size)
         return size
@@ -142,9 +154,9 @@ class TilePool:
     def reduce_tile_stats(
         self, slots: Ints, newer: LayeredTexture, older: LayeredTexture
     ) -> NDArray[np.void]:
-        """Return the TILE_STATS of these tiles in `newer`, with their changes since `older`.
+        """Compute and read back these tiles' stats in `newer`, with their changes since `older`.
 
-        This blocks until the GPU is done.
+        The result has the dtype TILE_STATS. This waits until the GPU is done.
         """
         stats = np.empty(len(slots), TILE_STATS)
         for start in range(0, len(slots), _MAX_TILES_PER_REDUCTION):
@@ -211,7 +223,7 @@ class TilePool:
     def _run_stats_shader(
         self, slots: Ints, newer: LayeredTexture, older: LayeredTexture, size: tuple[int, int]
     ) -> None:
-        """Write each tile's stats to one pixel of `_stats`, row by row in a corner of `size`."""
+        """Write each tile's stats to one pixel of the stats texture, filling an area of `size`."""
         self._work_list.write_list(slots)
         self._device.shader("fill.vert", "tile_stats.frag", PLANES=self.planes).fill(
             self._stats,

@@ -1,4 +1,13 @@
-"""Keep the pool and its tile table in step while they grow and shrink, and cells come and go."""
+"""Store a universe's cells on the GPU, allocating and freeing memory as the pattern changes.
+
+- A *block* is 64 x 64 cells, and a *tile* is 2 x 2 blocks. The *key* of either is its row + column
+  * 1j.
+- The *pool* is two textures that hold each tile in one *slot*, with a *plane* for each bit of a
+  cell's state. Slot 0 is always empty, and stands for any tile that is not stored.
+- A block's *address* is 4 * its tile's slot + its index in the tile.
+- The *table* maps keys to slots, and has each tile's *stats*: its population, hash and bounds.
+- An *idle* tile is empty and unchanging, so it can be freed.
+"""
 
 import sys
 from typing import NamedTuple
@@ -15,28 +24,32 @@ from glife.gl import Device
 from glife.system import CapacityError, Work
 
 _TILE_PLANE_BYTES = 2 * TILE * TILE // 8  # One plane of one tile, in both textures.
-# What a two-state tile costs of the budget, with the counts that are drawn when zoomed out.
+# The bytes of the memory budget that a two-state tile uses. 256 of them cache its populations for
+# zoomed-out views.
 TILE_BYTES = _TILE_PLANE_BYTES + 256
-# What a CapacityError says needed the memory, when it runs out during a step.
+# The subject of the error message when memory runs out in a step: "the growing pattern needs...".
 GROWING_PATTERN = "the growing pattern"
 
-_MAX_SLOTS_TO_DOUBLE = 2**16  # Past this, doubling would take too much that is never used.
-_MIN_IDLE_TILES_TO_FREE = 64  # On top of a quarter of all the tiles.
+# Below this many slots, a full pool grows by up to double. From here on it grows by an eighth,
+# since doubling would waste too much memory.
+_MAX_SLOTS_TO_DOUBLE = 2**16
+# Garbage collection frees idle tiles once they exceed this number plus a quarter of all the tiles.
+_MIN_IDLE_TILES_TO_FREE = 64
 
 
 class CellTotals(NamedTuple):
     """The counts and the bounds of all the cells in a store."""
 
     population: int  # The cells whose state is not 0.
-    odd_population: int  # The cells in odd states, if there is more than one plane.
+    odd_population: int  # The cells in odd states (History's live cells), or 0 with one plane.
     bounds: Rect | None
 
 
 class TileCapacity:
     """The limit on the number of tiles, from the memory budget and from the device.
 
-    `memory` is the budget in bytes, or None for the device's default. `kernel_limit` is any
-    further limit on tiles that the kernel has.
+    `memory` is the budget in bytes, or None for the device's default. `kernel_limit` is the most
+    tiles that the stepping shader can handle, or None if it sets no limit.
     """
 
     def __init__(
@@ -55,7 +68,7 @@ class TileCapacity:
         return TileCapacity(device, self.budget, self._kernel_limit, planes)
 
     def check(self, tiles: int, what: str) -> None:
-        """Raise CapacityError if this many tiles do not fit. `what` names what needs them."""
+        """Raise CapacityError if this many tiles do not fit. The message begins "`what` needs"."""
         needed_bytes = tiles * self._tile_bytes
         device_limit_bytes = self._device_limit * self._tile_bytes
         if device_limit_bytes < needed_bytes and device_limit_bytes <= self.budget:
@@ -70,7 +83,8 @@ class TileCapacity:
 class TileStore:
     """A universe's cells on the GPU: a pool, and the table of which tile is in which slot.
 
-    `table` always knows where each tile is. For what is in the tiles, ask `table_with_stats`.
+    The slots in `table` are always current, but its stats may be stale, so use `table_with_stats`
+    for those. With `tracks_neighbours`, the table also lists each tile's neighbours.
     """
 
     _pool_type = TilePool
@@ -87,7 +101,7 @@ class TileStore:
         self._totals_revision = 0
 
     def table_with_stats(self) -> TileTable:
-        """Return the table, with each tile's population, boxes and hash up to date."""
+        """Return the table, with each tile's stats up to date."""
         return self.table
 
     def totals(self) -> CellTotals:
@@ -159,7 +173,7 @@ class TileStore:
         self._write(cells, xor=False)
 
     def flip(self, cells: ExpandedCells) -> None:
-        """XOR these cells into the store, adding any tiles that they need and waking them all."""
+        """XOR these cells into the store, adding any tiles needed and marking the tiles changed."""
         keys, _, _ = tiles_of_blocks(cells.keys)
         if self.reserve_slots(len(self.table_with_stats().missing(keys)), "this edit"):
             # Some of the empty tiles that the edit meant to use may have been freed.
@@ -175,7 +189,7 @@ class TileStore:
         return int(((right - left + 1) * (bottom - top + 1)).sum())
 
     def iter_read(self, rect: Rect | None) -> Work[ExpandedCells]:
-        """Read back the cells in `rect`, or all of them, a staging texture's worth at a time."""
+        """Read back the cells in `rect`, or all cells, in chunks. Yield the fraction done."""
         keys, addresses = self._occupied_blocks_in(rect)
         plane_count = self.pool.planes
         planes = []
@@ -204,12 +218,12 @@ class TileStore:
         self.pool.release()
 
     def _addresses_of(self, block_keys: Keys) -> Ints:
-        """Return where these blocks are in the pool. A missing tile's are in the empty slot."""
+        """Return these blocks' addresses. A block that is not stored gets an address in slot 0."""
         tile_keys, tile_indices, places = tiles_of_blocks(block_keys)
         return 4 * self.table.find(tile_keys)[tile_indices] + places
 
     def _occupied_blocks_in(self, rect: Rect | None) -> tuple[Keys, Ints]:
-        """Return the sorted keys of the blocks that tiles' live boxes touch, and the addresses."""
+        """Return the sorted keys and the addresses of the blocks that may have cells in `rect`."""
         table = self.table_with_stats()
         slots = table.slots if rect is None else table.slots_within(tiles_over(rect))
         slots = slots[table.population[slots] > 0]

@@ -1,8 +1,14 @@
-"""Record which tile is in which slot of the pool, and what the CPU knows about each tile.
+"""Record on the CPU where each tile of cells is stored on the GPU, and what the tile contains.
 
-A tile's *dirty box* holds the cells that changed in the last pass. The same pass again can change
-only cells near those, so a tile that no dirty box comes near may sleep. A tile that does not exist
-is just an empty one asleep.
+- A *tile* is 128 x 128 cells, or 2 x 2 *blocks*. The *key* of either is its row + column * 1j.
+- A *slot* is the place for one tile in the GPU's two textures, which are called the *pool*. A tile
+  with no slot is *missing*, and is empty.
+- A *pass* is one run of the shader that steps the cells, by one or more generations.
+- A tile's *stats* are its population, its hash, its *live box*, which bounds its cells, and its
+  *dirty box*, which bounds the cells that changed in the last pass.
+- A *halo tile* is a copy of a tile at a joined edge, plus the cells from across the join.
+
+Repeating a pass can change only cells near a dirty box, so the shader skips every other tile.
 """
 
 import numpy as np
@@ -21,9 +27,10 @@ NEIGHBOUR_OFFSETS = np.array([complex(dy, dx) for dy in (-1, 0, 1) for dx in (-1
 # A box within a tile is its left, top, right and bottom cells, inclusive.
 EMPTY_BOX_LEFT = 255  # This left side marks a box that holds no cell.
 _EMPTY_BOX = (EMPTY_BOX_LEFT, EMPTY_BOX_LEFT, 0, 0)
-WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)
+WHOLE_BOX = (0, 0, TILE - 1, TILE - 1)  # The box of every cell in a tile.
 
-# What tile_stats.glsl works out for each tile.
+# One tile's stats, as tile_stats.glsl writes them. `counts` has the number of cells whose state is
+# not 0, and then the number in odd states.
 TILE_STATS = np.dtype(
     [("counts", "u2", 2), ("live_box", "u1", 4), ("dirty_box", "u1", 4), ("hash", "u4")]
 )
@@ -44,9 +51,10 @@ def require_tiles_in_range(keys: Keys) -> None:
 
 
 def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
-    """Return the keys of these blocks' tiles, and each block's index among those and place in it.
+    """Group blocks by the tile that contains them.
 
-    A block's place in its tile is from 0 to 3, in reading order.
+    Return the distinct tiles' keys, each block's index into those keys, and each block's position
+    within its tile, from 0 to 3 in reading order.
     """
     columns, rows = grid.split_keys(block_keys)
     tile_keys, tile_indices = grid.group(columns >> 1, rows >> 1)
@@ -56,8 +64,9 @@ def tiles_of_blocks(block_keys: Keys) -> tuple[Keys, Ints, Ints]:
 class TileTable:
     """The map from tiles' keys to the pool's slots, with each tile's stats.
 
-    Slot 0 holds no tile, and stands for any missing one. Only a table that `tracks_neighbours`
-    fills in `neighbours`; the compute kernel finds them for itself.
+    Slot 0 holds no tile, and stands for any missing one. With `tracks_neighbours`, the array
+    `neighbours` lists the slots of the 3 x 3 tiles round each tile. The fragment shader needs that
+    list, but the compute shaders find neighbours themselves.
     """
 
     def __init__(self, slot_count: int, *, tracks_neighbours: bool) -> None:
@@ -117,7 +126,7 @@ class TileTable:
         return np.flatnonzero(self.dirty_box[:, 0] != EMPTY_BOX_LEFT)
 
     def add(self, keys: Keys) -> None:
-        """Give slots to new tiles, whose keys are sorted and distinct. A free slot is empty."""
+        """Give free slots, which are empty, to new tiles. `keys` must be sorted and distinct."""
         slots = self._take_free_slots(len(keys))
         self.keys[slots] = keys
         indices = np.searchsorted(self.sorted_keys, keys)
@@ -128,11 +137,11 @@ class TileTable:
             self._set_back_links(slots, slots[:, None])
 
     def add_halo_slots(self, count: int) -> None:
-        """Keep this many more of the free slots for halo tiles."""
+        """Set aside this many more free slots for halo tiles."""
         self.halo_slots = np.concatenate([self.halo_slots, self._take_free_slots(count)])
 
     def remove(self, slots: Ints) -> None:
-        """Free the slots of these tiles, which must be idle."""
+        """Free the slots of these tiles, which must be among the `idle_slots`."""
         self.is_used[slots] = False
         self.layout_revision += 1
         if self.tracks_neighbours:
@@ -142,7 +151,7 @@ class TileTable:
         self.slots = self.slots[kept]
 
     def repack(self, slot_count: int) -> "TileTable":
-        """Return a new table with the same tiles in its first slots, by key, and no halo slots."""
+        """Return a new table with the tiles in slots 1, 2, ... in key order, and no halo slots."""
         table = TileTable(slot_count, tracks_neighbours=self.tracks_neighbours)
         table.sorted_keys = self.sorted_keys
         table.slots = table._take_free_slots(len(self.slots))
@@ -155,19 +164,30 @@ class TileTable:
         return table
 
     def record_stats(self, slots: Ints, stats: NDArray[np.void], revision: int) -> None:
-        """Store the TILE_STATS of tiles that `revision` altered, except for their dirty boxes."""
+        """Store these tiles' stats, except their dirty boxes, and note when they changed.
+
+        `revision` is the current value of a counter that goes up whenever any cells change.
+        """
         self.counts[slots] = stats["counts"]
         self.live_box[slots] = stats["live_box"]
         self.hash[slots] = stats["hash"]
         self.changed_at[slots] = revision
 
     def wake_all(self) -> None:
-        """Mark every live cell dirty, since what slept may change under a pass of another kind."""
+        """Mark every live cell dirty, so that the next pass steps every occupied tile.
+
+        This is needed when the rule or a pass's length changes, since an unchanged tile may then
+        change.
+        """
         self.unsynced[self.dirty_slots()] = True
         self.dirty_box[:] = self.live_box
 
     def absolute_boxes(self, slots: Ints, boxes_by_slot: NDArray[np.uint8]) -> Ints:
-        """Return these slots' boxes in cell coordinates, as [left, top, right, bottom][tile]."""
+        """Convert these slots' boxes from tile-relative to absolute cell coordinates.
+
+        `boxes_by_slot` is the table's live boxes or its dirty boxes. The result is an array of
+        [left, top, right, bottom][tile].
+        """
         columns, rows = grid.split_keys(self.keys[slots])
         return np.stack([columns, rows, columns, rows]) * TILE + boxes_by_slot[slots].T
 
@@ -193,7 +213,7 @@ class TileTable:
         return slots
 
     def _set_back_links(self, slots: Ints, value: Ints | int) -> None:
-        """Store `value` in the entries by which these tiles' neighbours point back at them."""
+        """Write `value` to each `neighbours` entry by which a neighbour refers to these tiles."""
         opposite_directions = np.arange(8, -1, -1)
         self.neighbours[self.neighbours[slots], opposite_directions] = value
         self.neighbours[0] = 0
