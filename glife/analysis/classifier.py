@@ -1,7 +1,10 @@
 """The classifier, which runs a pattern until it shows what kind of thing it is.
 
-Cells that come back, in place or moved, are proof. Something that throws off spaceships or grows
-never comes back, so there the population curve is the evidence, tested by running well ahead.
+Cells that come back, in place or moved, are proof, so each generation is compared with a few
+*checkpoints*, which are saved earlier generations. A pattern that emits spaceships or grows never
+comes back, so there the evidence is a *trend*: a constant, linear or quadratic curve that the
+population follows. A *look-ahead* tests a trend by running the pattern well ahead. To *jump* is to
+take one long HashLife step.
 """
 
 import functools
@@ -39,26 +42,32 @@ from glife.core import Rect, Snapshot
 from glife.engine import Engine
 from glife.system.tasks import OnProgress
 
-_FIRST_TREND_CHECK_GENERATION = 8
-# A look-ahead may go this many times as far as the cap, since its long steps are cheap.
+_FIRST_TREND_CHECK_GENERATION = 8  # The generations stepped before a trend is first looked for.
+# The longest look-ahead, as a multiple of `Classifier`'s `max_generations`. Long steps are cheap.
 _MAX_LOOK_AHEAD_FACTOR = 8
-_MAX_STEPPED_LOOK_AHEAD_GENERATIONS = 400_000  # A longer look-ahead jumps, if the engine can.
+# The longest look-ahead that is run in short steps. A longer one jumps, if the engine can.
+_MAX_STEPPED_LOOK_AHEAD_GENERATIONS = 400_000
 # A population that keeps to its final cycle for this long is taken to have settled.
 _MIN_SETTLED_GENERATIONS = 256
 
 
 class Classifier:
-    """A watch over an engine's cells, one generation at a time, from where they stand now.
+    """A classifier that steps an engine one generation at a time, from its current generation.
 
-    `cap` is the caller's limit in generations, and bounds how far a trend is followed on this
-    engine. With `checks_far_future`, a HashLife engine then follows each trend much further.
+    `max_generations` is the caller's limit, and bounds the length of a look-ahead on this engine.
+    With `checks_far_future`, a separate HashLife engine then follows each trend much further.
     """
 
     def __init__(
-        self, engine: Engine, cap: int, on_progress: OnProgress, *, checks_far_future: bool = True
+        self,
+        engine: Engine,
+        max_generations: int,
+        on_progress: OnProgress,
+        *,
+        checks_far_future: bool = True,
     ) -> None:
         self._engine = engine
-        self._cap = cap
+        self._max_generations = max_generations
         self._on_progress = on_progress
         self._checks_far_future = checks_far_future
         self.start = CycleCheckpoint(engine)
@@ -73,52 +82,53 @@ class Classifier:
         self._trend_broken_by = 0  # Looking ahead has shown that any trend before this breaks.
 
     @property
-    def watched(self) -> int:
-        """How many generations have been watched one by one."""
+    def generations_stepped(self) -> int:
+        """The number of generations that have been stepped one by one, not counting look-aheads."""
         return len(self._populations) - 1
 
     @property
     def trend_break_generation(self) -> int:
-        """The engine's generation by which the last trend was seen to break."""
+        """The generation by which a look-ahead saw the population leave the latest trend."""
         return self.start.snapshot.generation + self._trend_broken_by
 
-    def run(self, until: int) -> Identification | None:
-        """Watch until the kind is known, or return None once `until` generations are watched.
+    def run(self, total_generations: int) -> Identification | None:
+        """Step until the kind is known, or return None once `total_generations` have been stepped.
 
-        After None it can be called again, with a higher limit.
+        After None, a call with a higher total carries on from the same generation.
         """
         engine = self._engine
         start_bounds = self.start.snapshot.bounds
         if start_bounds is None:
             return Identification("empty")
-        while self.watched < until:
+        while self.generations_stepped < total_generations:
             advance_by(engine, 1, self._on_progress)
             population = engine.population
             self._populations.append(population % POPULATION_MODULUS)
             if not population:
-                return Identification("settles", lifespan=self.watched, dies_out=True)
+                return Identification("settles", lifespan=self.generations_stepped, dies_out=True)
             checkpoints = self.start, self._recent_checkpoint, self._old_checkpoint
             for checkpoint in dict.fromkeys(checkpoints):  # Some of them may be the same one.
                 moved = checkpoint.displacement(engine, population)
                 if moved is not None:
                     return self._classify_cycle(checkpoint, moved)
-            if self.watched >= self._next_trend_check or self.watched == until:
+            is_last = self.generations_stepped == total_generations
+            if self.generations_stepped >= self._next_trend_check or is_last:
                 if found := self._classify_by_population(start_bounds):
                     return found
                 self._move_checkpoints()
         return None
 
     def _move_checkpoints(self) -> None:
-        """Bring the checkpoints that are due up to now, and schedule the next check for a trend."""
+        """Move checkpoints forward to the current generation, and schedule the next trend check."""
         self._recent_checkpoint = CycleCheckpoint(self._engine)
-        if self.watched >= self._next_doubling:
+        if self.generations_stepped >= self._next_doubling:
             self._old_checkpoint = self._recent_checkpoint
-            self._next_doubling = 2 * self.watched
-        min_interval = min(self.watched, MIN_TREND_GENERATIONS // 2)
-        self._next_trend_check += max(self.watched // 8, min_interval)
+            self._next_doubling = 2 * self.generations_stepped
+        min_interval = min(self.generations_stepped, MIN_TREND_GENERATIONS // 2)
+        self._next_trend_check += max(self.generations_stepped // 8, min_interval)
 
     def _classify_cycle(self, checkpoint: CycleCheckpoint, moved: Displacement) -> Identification:
-        """Return the answer for cells that have just come back to those of `checkpoint`."""
+        """Classify a pattern whose cells have just repeated those of `checkpoint`."""
         period = self._engine.generation - checkpoint.snapshot.generation
         displacement = moved if any(moved) else None
         speed = format_speed(moved, period) if displacement else None
@@ -130,7 +140,7 @@ class Classifier:
         return Identification("still life" if period == 1 else "oscillator", period)
 
     def _find_lifespan(self, settled: CycleCheckpoint, period: int) -> int:
-        """Return when the pattern entered the cycle that the checkpoint `settled` is part of."""
+        """Return the generations that the pattern took to enter the cycle that `settled` is in."""
         engine = self._engine
         if base_rule(engine.rule).states == 2:
             return first_periodic_generation(np.array(self._populations), period)
@@ -140,9 +150,9 @@ class Classifier:
         )
 
     def _classify_by_population(self, start_bounds: Rect) -> Identification | None:
-        """Return what the population curve shows so far, or None with the engine left as it was."""
+        """Classify the pattern by its population's trend, or restore the engine and return None."""
         engine = self._engine
-        if self.watched < self._trend_broken_by:
+        if self.generations_stepped < self._trend_broken_by:
             return None
         if engine.topology.width and engine.topology.height:
             return None  # On a finite board nothing escapes or grows for ever.
@@ -150,8 +160,8 @@ class Classifier:
         trend = find_trend(populations)
         if trend is None or (trend.degree == 2 and engine.topology.bounded):
             return None  # A strip has space only for linear growth.
-        look_ahead = look_ahead_generations(engine, trend, self.watched, start_bounds)
-        if look_ahead > _MAX_LOOK_AHEAD_FACTOR * self._cap:
+        look_ahead = look_ahead_generations(engine, trend, self.generations_stepped, start_bounds)
+        if look_ahead > _MAX_LOOK_AHEAD_FACTOR * self._max_generations:
             return None
         current = engine.save()
         first_generation = self.start.snapshot.generation
@@ -173,7 +183,7 @@ class Classifier:
         start_bounds: Rect,
         current: Snapshot,
     ) -> Identification | None:
-        """Run `look_ahead` generations on from `current`, and return the answer if `trend` held."""
+        """Run `look_ahead` generations past `current`, and classify the pattern if `trend` held."""
         sizes = self._run_along_curve(curve, look_ahead)
         if sizes is None:
             return None
@@ -189,13 +199,13 @@ class Classifier:
     def _confirm_settled(
         self, trend: Trend, curve: PopulationCurve, current: Snapshot
     ) -> Identification | None:
-        """Return the answer for a steady population, or None if a collision follows `current`."""
+        """Classify a steady population as settled, or return None if a collision is yet to come."""
         engine = self._engine
         on_progress = self._on_progress
         period = find_ash_period(engine, trend.period, on_progress)
         horizon = measure_collision_horizon(engine, period, on_progress) if period else None
         if period and horizon is not None:
-            if horizon > _MAX_LOOK_AHEAD_FACTOR * self._cap:
+            if horizon > _MAX_LOOK_AHEAD_FACTOR * self._max_generations:
                 return None
             if self._run_along_curve(curve, horizon) is None:
                 return None
@@ -207,7 +217,10 @@ class Classifier:
         return Identification("settles", period, lifespan=trend.start, by_population=True)
 
     def _holds_far_ahead(self, curve: PopulationCurve) -> bool:
-        """Return False if HashLife sees the population leave `curve`, and record when it does."""
+        """Return whether the population keeps to `curve` in a far longer run on HashLife.
+
+        If it does not, set `trend_break_generation`. Where the test is not made, return True.
+        """
         engine = self._engine
         if not self._checks_far_future or engine.topology.bounded:
             return True
@@ -217,17 +230,17 @@ class Classifier:
         return broken_by is None
 
     def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
-        """Call `run_along_curve` on this engine, with jumps if the way is long."""
+        """Call `run_along_curve` on this engine, with jumps if there are many `generations`."""
         engine = self._engine
         use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_jump
         return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)
 
 
 class ExponentialSearch:
-    """A search beyond what can be watched, which jumps to each power of two and classifies there.
+    """A search that jumps to each power of two generations, and classifies the pattern there.
 
-    `classify_here` watches briefly from the engine's current generation, and may leave it on any
-    later one. All numbers of generations count from `start`.
+    `classify_here` runs a short classification from the engine's current generation, and may leave
+    the engine on any later one. All numbers of generations count from `start`.
     """
 
     def __init__(
@@ -243,14 +256,15 @@ class ExponentialSearch:
         self._on_progress = on_progress
         self.reached = 0  # The generation at which the last jump landed.
 
-    def run(self, watched: int, limit: int) -> Identification | None:
-        """Try each power of two above `watched` and up to `limit`, and return the first answer.
+    def run(self, stepped: int, limit: int) -> Identification | None:
+        """Return the first classification found at a power of two generations, up to `limit`.
 
-        The start must be known not to come back within `watched` generations.
+        The search begins above `stepped`, the generations within which the starting cells are
+        already known not to come back.
         """
         engine = self._engine
         first_generation = self._start.snapshot.generation
-        for power in range(watched.bit_length(), limit.bit_length()):
+        for power in range(stepped.bit_length(), limit.bit_length()):
             elapsed = 2**power
             if engine.generation > first_generation + elapsed:  # A look-ahead was cut short.
                 engine.restore(self._start.snapshot)
@@ -269,7 +283,7 @@ class ExponentialSearch:
         return None
 
     def _classify_as_settled(self, found: Identification) -> Identification | None:
-        """Turn the answer for what is left into one for the start, with its lifespan.
+        """Return that the starting pattern settles, and when. `found` classifies its ash.
 
         The engine stands where the pattern has settled, and is left on a settled generation.
         """

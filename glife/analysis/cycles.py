@@ -2,6 +2,10 @@
 
 `find_repeat` hashes every generation, to find the very first repeat. `identify` needs only the
 period, and must see spaceships too, so it compares each generation with a few checkpoints.
+
+A pattern that lies across a torus's edge is *unwrapped*, or put back in one piece, by cutting the
+torus along an empty row and an empty column. The *marks* of a History or Super rule are the states
+that only annotate cells, such as the envelope.
 """
 
 import contextlib
@@ -25,8 +29,9 @@ from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 Displacement = tuple[int, int]  # (dx, dy), in cells.
 
-_MAX_UNWRAPPED_CELLS = 2**18  # Anything larger on a torus counts only when it is back in place.
-_MAX_CUTS_PER_AXIS = 4  # How many places are tried for cutting a torus open.
+# The largest population that is unwrapped. A larger one on a torus must come back in place.
+_MAX_UNWRAPPED_CELLS = 2**18
+_MAX_CUTS_PER_AXIS = 4  # The most rows, and the most columns, that are tried for cutting a torus.
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,8 @@ def find_repeat(
 
     `on_generation` is called after each step. A pattern that travels or grows never repeats, so
     give it a limit. Only a hash is kept of each generation; a match is confirmed by running from
-    the start again and comparing cells. Any other source is run in a universe of its own.
+    the start again and comparing cells. A Pattern, or anything that `glife.load` takes, may be
+    passed in place of a Universe, and is run in a temporary one.
 
     Under a History or Super rule only the live cells are compared. The universe keeps its marks.
     """
@@ -72,7 +78,7 @@ def _find_repeat_of_live_cells(
 ) -> Repeat | None:
     """Find the first repeat under a History or Super rule, ignoring the marks.
 
-    An engine's hash covers the marks, so a second engine runs beside it without them.
+    An engine's hash includes the marks, so a second engine runs an unmarked copy in lockstep.
     """
 
     def step_marked_engine(progress: Progress) -> None:
@@ -89,7 +95,7 @@ def _find_repeat_of_live_cells(
 
 @contextlib.contextmanager
 def _engine_pinned(engine: Engine) -> Iterator[None]:
-    """Keep an `auto` engine from switching, since each engine hashes cells in its own way."""
+    """Keep an `auto` engine from switching between the GPU and HashLife, whose hashes differ."""
     with contextlib.ExitStack() as stack:
         if selection_of(engine) == AUTO:
             run_to_end(iter_select_engine(engine, engine.info.name))
@@ -119,7 +125,7 @@ def _find_repeat_by_hash(
 
 
 def _equals_earlier_generation(engine: Engine, start: Snapshot, generation: int) -> bool:
-    """Replay from `start` to `generation`, and return whether its cells are the engine's now."""
+    """Replay from `start` to `generation`, and return whether its cells equal the current ones."""
     with restore_after(engine) as now:
         engine.restore(start)
         engine.step(generation - start.generation)
@@ -129,8 +135,8 @@ def _equals_earlier_generation(engine: Engine, start: Snapshot, generation: int)
 class CycleCheckpoint:
     """A checkpoint for cycle detection: one generation's cells, to compare later ones with.
 
-    A move counts only where the same future must follow it: along an infinite side, or round a
-    plain torus. A glider between walls is not a spaceship, since it is going to hit one.
+    Cells that come back moved count as a repeat only if they can go on moving for ever: along an
+    infinite axis, or round an unshifted torus. A glider between dead edges is going to hit one.
     """
 
     def __init__(self, engine: Engine) -> None:
@@ -152,7 +158,7 @@ class CycleCheckpoint:
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
         """Return how far the engine's cells have moved from these, or None if they differ.
 
-        `population` is the engine's own, which the caller has usually read already.
+        `population` is the engine's current population, which the caller has usually read already.
         """
         cells = self.snapshot.cells
         elapsed = engine.generation - self.snapshot.generation
@@ -162,12 +168,13 @@ class CycleCheckpoint:
         new_bounds = engine.bounds
         if old_bounds is None or new_bounds is None:
             return 0, 0
-        may_be_in_place = new_bounds == old_bounds and not self._digest_differs(engine)
+        may_be_in_place = new_bounds == old_bounds and not self._hash_differs(engine)
         if may_be_in_place and engine.save().cells == cells:
             return 0, 0
         if self._unwraps:
             return self._displacement_round_torus(engine, elapsed)
-        dx, dy = new_bounds.x - old_bounds.x, new_bounds.y - old_bounds.y
+        dx = new_bounds.x - old_bounds.x
+        dy = new_bounds.y - old_bounds.y
         if (dx and self._topology.width) or (dy and self._topology.height):
             return None
         may_have_moved = (dx or dy) and new_bounds == old_bounds.moved(dx, dy)
@@ -175,8 +182,11 @@ class CycleCheckpoint:
             return dx, dy
         return None
 
-    def _digest_differs(self, engine: Engine) -> bool:
-        """Return whether the hashes prove that the cells differ, which needs the same engine."""
+    def _hash_differs(self, engine: Engine) -> bool:
+        """Return whether the hash of the engine's cells differs from the checkpoint's hash.
+
+        Return False if another kind of engine made the checkpoint, as their hashes do not compare.
+        """
         return engine.info.name == self._digest_engine_name and engine.digest() != self._digest
 
     def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
@@ -186,18 +196,20 @@ class CycleCheckpoint:
                 continue
             dx = _shortest_offset(x - self._corner[0], self._topology.width)
             dy = _shortest_offset(y - self._corner[1], self._topology.height)
-            if moved := self._true_displacement(engine, (dx, dy), elapsed):
+            if moved := self._displacement_without_wrapping(engine, (dx, dy), elapsed):
                 return moved
         return None
 
-    def _true_displacement(
+    def _displacement_without_wrapping(
         self, engine: Engine, apparent: Displacement, elapsed: int
     ) -> Displacement | None:
-        """Return how far the cells go if each axis along which they seem to move is infinite.
+        """Check an `apparent` displacement on a torus, and return the real one, or None if none.
 
-        Two parts, half a board apart, that have only swapped phases seem to move, but go nowhere.
+        The checkpoint is run again for `elapsed` generations, with each axis of apparent motion
+        made infinite. That rules out two oscillators, half a board apart, that only swap phases.
         """
-        moves_in_x, moves_in_y = map(bool, apparent)
+        moves_in_x = apparent[0] != 0
+        moves_in_y = apparent[1] != 0
         width = 0 if moves_in_x else self._topology.width
         height = 0 if moves_in_y else self._topology.height
         opened = Topology("torus", width, height)
@@ -215,25 +227,29 @@ class CycleCheckpoint:
 
 
 def _iter_unwrappings(
-    cells: ExpandedCells, topology: Topology, near: tuple[int, int]
+    cells: ExpandedCells, topology: Topology, preferred_corner: tuple[int, int]
 ) -> Iterator[tuple[tuple[int, int], ExpandedCells]]:
-    """Cut a torus open where it is emptiest, and yield each likely corner with the cells from it.
+    """Yield each way to unwrap the cells, by cutting the torus at its widest empty gaps.
 
-    The corners that are nearest to `near` come first.
+    Each is a pair: the board position of the unwrapped pattern's top-left corner, and the cells
+    relative to that corner. The corners nearest to `preferred_corner` come first.
     """
     xs, ys, states = to_coordinates(cells)
-    width, height = topology.width, topology.height
-    for x, y in itertools.product(_cut_lines(xs, width, near[0]), _cut_lines(ys, height, near[1])):
+    width = topology.width
+    height = topology.height
+    columns = _cut_lines(xs, width, preferred_corner[0])
+    rows = _cut_lines(ys, height, preferred_corner[1])
+    for x, y in itertools.product(columns, rows):
         new_xs = (xs - x) % width if width else xs - x
         new_ys = (ys - y) % height if height else ys - y
         yield (x, y), from_coordinates(new_xs, new_ys, states)
 
 
-def _cut_lines(coordinates: Ints, side: int, near: int) -> list[int]:
+def _cut_lines(coordinates: Ints, side: int, preferred_line: int) -> list[int]:
     """Return the rows or columns that follow the widest empty gaps round one axis of a torus.
 
-    `coordinates` are the live cells' along that axis, and `side` is its length, or 0 if it is
-    infinite. The lines that are nearest to `near` come first.
+    `coordinates` are the live cells' positions along that axis. `side` is the axis's length, or 0
+    if it is infinite. The lines nearest to `preferred_line` come first.
     """
     if not side:
         return [int(coordinates.min())]
@@ -242,7 +258,7 @@ def _cut_lines(coordinates: Ints, side: int, near: int) -> list[int]:
     if gaps.max() < 2:  # The cells are joined all the way round, so there is no place to cut.
         return [0]
     after_widest: list[int] = lines[gaps == gaps.max()].tolist()
-    after_widest.sort(key=lambda line: abs(_shortest_offset(line - near, side)))
+    after_widest.sort(key=lambda line: abs(_shortest_offset(line - preferred_line, side)))
     return after_widest[:_MAX_CUTS_PER_AXIS]
 
 

@@ -1,7 +1,8 @@
 """Finding a pattern's apgcode, name, objects and heat, once its kind is known.
 
-The apgcode and the gallery name hold in any phase and orientation. Only small patterns are run to
-find them, on a reference engine of their own and on the infinite plane.
+The *gallery* is glife's library of named patterns. The apgcode and the gallery name hold in any
+phase and orientation. Only small patterns are run to find them, on the infinite plane and on the
+*reference engine*, the plain numpy one. A *tile* is a square of 128 x 128 cells.
 """
 
 import functools
@@ -23,12 +24,15 @@ from glife.formats.apgcode import apgcode_of
 from glife.sources.gallery import GalleryEntry, lexicon_name, shipped_entries
 from glife.system.tasks import OnProgress, Progress
 
+# The largest bounding box and the longest period for which an apgcode is worked out.
 _MAX_APGCODE_AREA_CELLS = 2**14
 _MAX_APGCODE_PERIOD = 512
+# The largest population, and the most occupied tiles, of which a census is taken.
 _MAX_CENSUS_CELLS = 2**24
 _MAX_CENSUS_TILES = 2**17
+# The longest period, and the most occupied tiles times the period, for which heat is measured.
 _MAX_HEAT_PERIOD = 2**13
-_MAX_HEAT_TILES_READ = 2**20  # Over a whole period.
+_MAX_HEAT_TILES_READ = 2**20
 
 
 def find_apgcode(
@@ -37,7 +41,7 @@ def find_apgcode(
     """Return the shortest apgcode over all phases and orientations, then the first in ASCII order.
 
     Return None for a pattern that has more than two states, is too large to be worth a code, or
-    behaves otherwise off its bounded grid.
+    behaves differently on the infinite plane than on its bounded grid.
     """
     if start.rule.states > 2 or period > _MAX_APGCODE_PERIOD or not _fits_apgcode(start.cells):
         return None
@@ -65,8 +69,9 @@ def find_gallery_entry(
 ) -> GalleryEntry | None:
     """Return the shipped gallery entry that is the same pattern as `start`, if there is one.
 
-    `period` is that of the cells if `is_cyclic`, and otherwise that of any growth. Only entries
-    that state a fitting period are run through their phases.
+    `is_cyclic` says that the pattern is a still life, oscillator or spaceship with this `period`.
+    Otherwise `period` is that of its growth, if it grows. Only the entries that state a matching
+    period are compared in every phase.
     """
     family = family_of(start.rule)
     variants = None  # `start` in each orientation. They are made only if they are needed.
@@ -100,8 +105,8 @@ def add_objects_and_heat(
 ) -> Identification:
     """Return `found` with its census, heat and volatility filled in, where they apply.
 
-    A single object that has no name yet gets the census's. If the pattern settles, the engine must
-    stand on a settled generation. It is left on any generation.
+    A pattern that is one object, and has no name yet, gets the name that the census gives it. If
+    the pattern settles, the engine must be on a settled generation. The engine may be left on any.
     """
     if found.kind == "settles" and not found.dies_out:
         return _add_objects(found, engine.save(), on_progress)
@@ -131,17 +136,18 @@ def _add_objects(
     if settled.population > _MAX_CENSUS_CELLS or settled.cells.footprint.tiles > _MAX_CENSUS_TILES:
         return found
     census = take_census(settled, on_progress)
-    if _misses_a_period(census, settled):
+    if _census_looks_unsettled(census, settled):
         census = take_census(settled, on_progress, max_pass_generations=MAX_PASS_GENERATIONS)
-    if _misses_a_period(census, settled):
+    if _census_looks_unsettled(census, settled):
         return found
     return replace(found, objects=tuple(map(as_tally, census.objects)), unsettled=census.unsettled)
 
 
-def _misses_a_period(census: Census, settled: Snapshot) -> bool:
-    """Return whether the census failed to see that `settled` has settled.
+def _census_looks_unsettled(census: Census, settled: Snapshot) -> bool:
+    """Return whether the census took a pattern that is known to have settled for an unsettled one.
 
-    Across joined edges a near miss can recur for ever, so there only active cells show a failure.
+    Such a census found cells that change with no period, or a spaceship on a collision course.
+    The second is ignored on a board with joined edges, where a near miss can recur for ever.
     """
     return bool(census.active) or (not census.settled and settled.topology.kind == "plane")
 
@@ -173,6 +179,7 @@ def _add_heat(
 
 @functools.cache
 def _read_entry(entry: GalleryEntry) -> Snapshot:
+    """Return the pattern in a gallery entry's file."""
     return read_file(entry.path, ReadOptions(resolvers=())).pattern
 
 

@@ -1,7 +1,8 @@
 """Converting coordinates between a board with joined edges and the unrolled plane.
 
-Unrolling surrounds the board with copies of itself, which may be shifted, flipped or turned. An
-`BoardImage` describes one copy.
+*Joined edges* are those of a torus, Klein bottle, cross-surface or sphere. Unrolling surrounds the
+board with copies of itself, which may be shifted, flipped or turned. A `BoardImage` describes one
+copy.
 """
 
 import numpy as np

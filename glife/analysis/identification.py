@@ -17,16 +17,17 @@ CYCLIC_KINDS: Final = "still life", "oscillator", "spaceship"
 class Identification:
     """What a pattern is. `str()` says it in words; a field that does not apply is None.
 
-    `period` is that of a still life (1), oscillator or spaceship, of what is left when a pattern
-    settles, or of its growth. `displacement` is the (dx, dy) in one period of a spaceship, or of
-    what is left if it all flies one way, and `speed` reads like "c/4 diagonal".
-    `name` and `title` are those of the same pattern in the gallery, or what the census calls it.
-    `lifespan` counts the generations until the population is periodic, or with more than two
-    states the cells, and `dies_out` says that none is left.
+    `period` is that of a still life (1), oscillator or spaceship, of the ash of a pattern that
+    settles, or of a growing pattern's growth. `displacement` is the (dx, dy) in one period of a
+    spaceship, or of ash that all flies one way, and `speed` reads like "c/4 diagonal".
+    `name` is what the same pattern is called in glife's gallery of patterns, or else by the census,
+    and `title` is that name in the form for display.
+    `lifespan` counts the generations until the population is periodic, or under a rule with more
+    than two states until the cells are periodic. `dies_out` says that no cell is left.
     `by_population` marks an answer drawn from the population curve: strong evidence, but no proof.
-    `generations` is how many were watched.
-    `objects` is the census of what is left when a pattern settles, or else of one that repeats, and
-    `unsettled` counts any cells that belong to none of them.
+    `generations` is how many generations were examined.
+    `objects` is the census of the ash, or of the pattern itself if it repeats, and `unsettled`
+    counts the cells that belong to no object.
     `heat` is the mean number of cells that change a generation, in an oscillator or spaceship, and
     `volatility` the fraction of an oscillator's cells that ever change.
     """
@@ -43,7 +44,7 @@ class Identification:
     growth: Literal["linear", "quadratic"] | None = None
     dies_out: bool = False
     generations: int = 0
-    # These follow from the pattern, so an answer that lacks them still equals one that has them.
+    # The remaining fields are optional details, which `==` ignores.
     objects: tuple[Tally, ...] | None = field(default=None, compare=False)
     unsettled: int | None = field(default=None, compare=False)
     heat: float | None = field(default=None, compare=False)

@@ -1,4 +1,9 @@
-"""`identify` watches every generation, then jumps ahead, and then describes what it has found."""
+"""`identify`, which finds out what kind of thing a pattern is, and describes it.
+
+It first *watches* the pattern: it steps one generation at a time, looking for a cycle or a trend in
+the population. If that shows nothing it *jumps*, by HashLife steps to each power of two
+generations, and watches briefly after each jump. A *wall* is state 6 of a History or Super rule.
+"""
 
 import contextlib
 import math
@@ -23,7 +28,7 @@ from glife.system.tasks import OnProgress, Progress
 DEFAULT_GENERATIONS = 50_000
 _DEFAULT_WATCH_SECONDS = 45.0
 
-_JUMP_TIME_FRACTION = 1 / 3  # Jumping gets this much of the time for watching, on top of it.
+_JUMP_TIME_FRACTION = 1 / 3  # The time limit for jumping, as a fraction of that for watching.
 _GENERATIONS_WATCHED_PER_JUMP = 2**9
 
 
@@ -38,9 +43,10 @@ def identify(
     """Say whether a pattern is a still life, oscillator or spaceship, or settles, or grows.
 
     `source` is a Pattern, anything that `glife.load` takes, or a Universe, which is left as it
-    was. The kind is "unknown" if `generations` are not enough to tell: by default it watches
-    50,000, for 45 seconds at most, and then jumps ahead for 15 more. `on_progress` is told now and
-    then how many have been watched. Under a History or Super rule it goes by the live cells.
+    was. The kind is "unknown" if `generations` are not enough to tell: by default it steps
+    through 50,000, for 45 seconds at most, and then jumps ahead for 15 seconds more. `on_progress`
+    is called now and then with the generations stepped. Under a History or Super rule only the live
+    cells count.
     """
     require_callable(on_progress, "on_progress")
 
@@ -52,31 +58,37 @@ def identify(
     if generations is None:
         generations = DEFAULT_GENERATIONS
         seconds = _DEFAULT_WATCH_SECONDS
-    cap = as_whole_number(generations, "the number of generations", minimum=0)
+    max_generations = as_whole_number(generations, "the number of generations", minimum=0)
     if isinstance(source, Universe) and engine is None and memory is None:
         # Its own engine has the right context and budget, and a second would double the memory.
         own_engine = engine_of(source)
         with restore_after(own_engine) as start:
             if has_history(start.rule):
                 own_engine.restore(without_marks(start))
-            return _Identifier(own_engine, cap, seconds, report_watched).identify_fully()
+            return _Identifier(
+                own_engine, max_generations, seconds, report_watched
+            ).identify_fully()
     budget = parse_memory(memory)
     start = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
     with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
         del start  # It may be very large, and the engine now has its own copy.
-        return _Identifier(engine_of(universe), cap, seconds, report_watched).identify_fully()
+        return _Identifier(
+            engine_of(universe), max_generations, seconds, report_watched
+        ).identify_fully()
 
 
 def identify_quickly(
-    engine: Engine, cap: int, seconds: float | None, on_progress: OnProgress
+    engine: Engine, max_generations: int, seconds: float | None, on_progress: OnProgress
 ) -> Identification:
     """Identify an engine's cells quickly, to plan a recording, and leave the engine as it was.
 
-    It watches for up to `cap` generations and `seconds`, and `on_progress` hears how many have been
-    watched. There is no census, no heat and no test of the far future.
+    Watching stops after `max_generations` or `seconds`, and `on_progress` is given the generations
+    watched. No census is taken, no heat is measured, and no trend is checked far ahead on HashLife.
     """
     with restore_after(engine):
-        identifier = _Identifier(engine, cap, seconds, on_progress, checks_far_future=False)
+        identifier = _Identifier(
+            engine, max_generations, seconds, on_progress, checks_far_future=False
+        )
         return identifier.classify_and_name()
 
 
@@ -85,46 +97,49 @@ class _OutOfTimeError(Exception):
 
 
 class _Identifier:
-    """One identification of an engine's cells, which keeps each stage within its limits.
+    """One identification of an engine's cells, in two stages: watching and jumping.
 
-    It watches for up to `cap` generations and `seconds`. If `seconds` is None, `cap` limits the
-    jumps too. `checks_far_future` is as for `Classifier`.
+    Watching stops after `max_generations` or `seconds`. If `seconds` is None, `max_generations`
+    limits the jumps too. With `checks_far_future`, a trend in the population is accepted only if it
+    holds in a far longer run on HashLife.
     """
 
     def __init__(
         self,
         engine: Engine,
-        cap: int,
+        max_generations: int,
         seconds: float | None,
         on_progress: OnProgress,
         *,
         checks_far_future: bool = True,
     ) -> None:
         self._engine = engine
-        self._cap = cap
+        self._max_generations = max_generations
         self._seconds = seconds
         self._on_progress = on_progress
         self._checks_far_future = checks_far_future
         self._deadline = math.inf  # Of the current stage, by `time.monotonic`.
         self._generations_jumped = 0
-        self._classifier = self._make_classifier(cap)
+        self._classifier = self._make_classifier(max_generations)
 
     def classify_and_name(self) -> Identification:
-        """Return the pattern's kind, with its apgcode and gallery name."""
+        """Return the pattern's kind, with its apgcode and its name in the pattern gallery."""
         classifier = self._classifier
         start = classifier.start.snapshot
         if not without_walls(start).cells:
             return Identification("empty")
-        found = self._run_stage(1, lambda: classifier.run(min(self._cap, DEFAULT_GENERATIONS)))
+        found = self._run_stage(
+            1, lambda: classifier.run(min(self._max_generations, DEFAULT_GENERATIONS))
+        )
         if found is None:
             found = self._run_stage(_JUMP_TIME_FRACTION, self._search_by_jumps)
         if found is None and not self._seconds:
-            found = classifier.run(self._cap)
+            found = classifier.run(self._max_generations)
         if found is None:
             found = Identification("unknown")
         if has_walls(start.rule):
-            found = _discount_walls(found, start, self._engine, self._report_watched)
-        generations = max(classifier.watched, self._generations_jumped)
+            found = _reclassify_ignoring_walls(found, start, self._engine, self._report_watched)
+        generations = max(classifier.generations_stepped, self._generations_jumped)
         return self._add_names(replace(found, generations=generations))
 
     def identify_fully(self) -> Identification:
@@ -133,11 +148,11 @@ class _Identifier:
         start = self._classifier.start.snapshot
         return add_objects_and_heat(found, start, self._engine, self._report_watched)
 
-    def _make_classifier(self, cap: int) -> Classifier:
+    def _make_classifier(self, max_generations: int) -> Classifier:
         """Return a classifier that starts from the engine's current generation."""
         return Classifier(
             self._engine,
-            cap,
+            max_generations,
             self._report_and_check_deadline,
             checks_far_future=self._checks_far_future,
         )
@@ -153,11 +168,11 @@ class _Identifier:
         return None
 
     def _search_by_jumps(self) -> Identification | None:
-        """Run an `ExponentialSearch` if the engine can jump, and go back if it finds nothing."""
+        """Run an `ExponentialSearch` if the engine can jump, and rewind if it finds nothing."""
         engine = self._engine
-        watched = self._classifier.watched
-        limit = MAX_JUMP_GENERATIONS if self._seconds else self._cap
-        if not engine.info.can_jump or limit.bit_length() <= watched.bit_length():
+        stepped = self._classifier.generations_stepped
+        limit = MAX_JUMP_GENERATIONS if self._seconds else self._max_generations
+        if not engine.info.can_jump or limit.bit_length() <= stepped.bit_length():
             return None
         before = engine.save()
         trend_break = self._classifier.trend_break_generation
@@ -178,7 +193,7 @@ class _Identifier:
         )
         try:
             with contextlib.suppress(CapacityError):
-                if found := search.run(watched, limit):
+                if found := search.run(stepped, limit):
                     return found
             engine.restore(before)
             return None
@@ -201,8 +216,8 @@ class _Identifier:
         return replace(found, name=entry.name, title=entry.title) if entry else found
 
     def _report_watched(self, progress: Progress) -> None:
-        """Report how many generations have been watched, in place of a subtask's own progress."""
-        self._on_progress(Progress("Watching", self._classifier.watched))
+        """Report how many generations have been watched. The `progress` passed in is ignored."""
+        self._on_progress(Progress("Watching", self._classifier.generations_stepped))
 
     def _report_and_check_deadline(self, progress: Progress) -> None:
         """Report progress, and raise `_OutOfTimeError` if the current stage's time is up."""
@@ -211,13 +226,13 @@ class _Identifier:
             raise _OutOfTimeError
 
 
-def _discount_walls(
+def _reclassify_ignoring_walls(
     found: Identification, start: Snapshot, engine: Engine, on_progress: OnProgress
 ) -> Identification:
-    """Turn an answer about live cells and walls together into one about the live cells alone.
+    """Turn `found`, which classifies live cells and walls together, into a result for live cells.
 
-    Walls never die or move, so they hide a pattern's death, and a spaceship that misses them.
-    The engine stands where the answer was reached, and is left there.
+    Walls never die or move, so with them a pattern never seems to die out or to be a spaceship.
+    The engine is on the generation at which `found` was reached, and is left there.
     """
     if found.kind == "settles" and not without_walls(engine.save()).cells:
         return Identification("settles", lifespan=found.lifespan, dies_out=True)

@@ -26,7 +26,7 @@ from glife.core.rules.rule_file import FileRule
 from glife.core.rules.two_state import CENTRE_BIT, TwoState
 from glife.system import InputError
 
-# The states of a `WalledRule`.
+# The states of a `WalledRule`. _MISSES_BIRTH is a dead cell that stays dead for one generation.
 _STATE_COUNT = 4
 _DEAD, _ALIVE, _WALL, _MISSES_BIRTH = range(_STATE_COUNT)
 
@@ -38,7 +38,7 @@ class WalledRule(FileRule):
     """A two-state rule with walls, which never change and which kill the live cells beside them."""
 
     base: TwoState = field(kw_only=True)
-    neighbours: int = field(kw_only=True)  # The neighbourhood in which a wall kills, as bits.
+    neighbour_mask: int = field(kw_only=True)  # A bit for each neighbour that a wall kills from.
 
 
 def base_rule(rule: Rule) -> Rule:
@@ -81,7 +81,7 @@ def without_walls(snapshot: Snapshot) -> Snapshot:
 
 
 def wall_cells(snapshot: Snapshot) -> Cells:
-    """Return the walls of a result of `without_marks`, and any cells that are to miss a birth."""
+    """Return the cells in the states _WALL and _MISSES_BIRTH, of a result of `without_marks`."""
     return map_states(snapshot.cells, [0, 0, 1, 1]) if has_walls(snapshot.rule) else Blocks.empty()
 
 
@@ -113,8 +113,8 @@ def _missed_births(snapshot: Snapshot, family: HistoryOrSuper) -> Blocks:
 
 
 @functools.cache
-def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
-    """Return `base` with walls that kill in the neighbourhood whose bits are `neighbours`."""
+def _make_walled_rule(base: TwoState, neighbour_mask: int) -> Rule:
+    """Return `base` with walls, which kill a cell from the neighbours set in `neighbour_mask`."""
     rule = Rule(base)
     if base.period > 1:
         raise InputError(
@@ -129,7 +129,7 @@ def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
         live_bits, beside_wall = summary
         if state == _ALIVE:
             live_bits += neighbour_bit(offset)
-        kills = state == _WALL and bool(neighbours & neighbour_bit(offset))
+        kills = state == _WALL and bool(neighbour_mask & neighbour_bit(offset))
         return live_bits, beside_wall or kills
 
     def next_state(summary: tuple[int, bool], state: int) -> int:
@@ -141,4 +141,4 @@ def _make_walled_rule(base: TwoState, neighbours: int) -> Rule:
         return int(table[live_bits + CENTRE_BIT * state])
 
     tree = build_rule_tree(_STATE_COUNT, (0, False), add_neighbour, next_state)
-    return Rule(WalledRule(f"{rule} with walls", tree, base=base, neighbours=neighbours))
+    return Rule(WalledRule(f"{rule} with walls", tree, base=base, neighbour_mask=neighbour_mask))

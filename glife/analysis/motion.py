@@ -1,6 +1,8 @@
 """Measuring how settled cells move under any rule, and when moving objects will meet.
 
-Whatever takes an engine leaves it on a later generation.
+Each function or class that takes an engine leaves it on a later generation. A board is *twisted* if
+an object that crosses an edge comes back turned, flipped or shifted. The *collision horizon* is the
+number of generations by which every possible collision has begun.
 """
 
 import itertools
@@ -21,21 +23,21 @@ from glife.core.topology import board_images
 from glife.engine import Engine
 from glife.system.tasks import OnProgress
 
-# Working out by geometry how long objects that fly straight need to meet, if they ever do.
+# Predicting collisions by geometry.
 #
-# Each object is a disc that covers all its phases. Two discs can meet only if they share a *lane*:
-# a line along their relative velocity. On a torus such a line comes round again, so lanes are
-# numbered modulo the distance between its turns.
+# Each object is modelled as a disc that covers all its phases. Two discs can meet only if they
+# share a *lane*: a narrow strip parallel to their relative velocity. On a torus a lane wraps round,
+# so lanes are numbered modulo the distance between its successive windings.
 
 Velocity = tuple[Fraction, Fraction]  # Cells a generation, in x and in y.
 
-_LANE_WIDTH_CELLS = 2  # On a torus it is a little less, so that a whole number of lanes fit.
+_LANE_WIDTH_CELLS = 2  # On a torus lanes are a little narrower, so that a whole number fit.
 # This is added to each radius, since cells two apart on a diagonal share a neighbour.
 _RADIUS_MARGIN_CELLS = 1.5
 
 
 class VelocityGroup(NamedTuple):
-    """The discs of objects that have one velocity, and are all back in shape after `period`."""
+    """The discs of objects that have one velocity, and all repeat after `period` generations."""
 
     velocity: Velocity
     period: int
@@ -59,7 +61,7 @@ def is_twisted(topology: Topology) -> bool:
 def collision_horizon(groups: Sequence[VelocityGroup], topology: Topology) -> int:
     """Return the generations by which every possible collision has begun, or 0 if there is none.
 
-    On a twisted board, every object is back in its place after just so many.
+    On a twisted board, the result is a time after which every object is back where it started.
     """
     if not any(any(group.velocity) for group in groups):
         return 0
@@ -110,8 +112,8 @@ def _longest_lead(
 ) -> float | None:
     """Return the most cells by which a target is ahead of a chaser that shares a lane with it.
 
-    The chasers head in the direction (dx, dy), relative to the targets. Return None if the groups
-    share no lane.
+    `chasers` and `targets` are any two groups, and (dx, dy) is the direction in which the chasers
+    move relative to the targets. Return None if the groups share no lane.
     """
     length = math.hypot(dx, dy)
     forwards, sideways = np.array([[dx, dy], [dy, -dx]]) / length
@@ -156,9 +158,11 @@ def _longest_lead(
 
 def _time_to_return(velocity: Velocity, period: int, topology: Topology) -> int:
     """Return a multiple of `period` after which anything with this velocity is back in place."""
-    width, height = topology.width, topology.height
+    width = topology.width
+    height = topology.height
     if topology.kind != "torus":  # Every second copy of the board is the right way round.
-        width, height = 2 * width, 2 * height
+        width *= 2
+        height *= 2
     elif topology.shift and topology.axis == "x":
         height *= width // math.gcd(width, topology.shift)
     elif topology.shift:
@@ -167,15 +171,16 @@ def _time_to_return(velocity: Velocity, period: int, topology: Topology) -> int:
     return math.lcm(period, *((speed / side).denominator for speed, side in axes if side))
 
 
-# Measuring how settled cells move, under any rule, without splitting them into objects.
+# Measuring motion from the cells alone, without splitting them into objects.
 
-MAX_ASH_CELLS = 2**20  # The motion of anything larger is not measured.
+MAX_ASH_CELLS = 2**20  # The largest population whose motion is measured.
 
-_MAX_PERIOD_MULTIPLE = 60  # The ash's period is sought up to this many times the population's.
-_CELL_DISC_RADIUS = 8  # Only one phase is seen, so each cell stands for the others near it.
-_MIN_BASELINE_GENERATIONS = 128  # A velocity is measured over at least this long.
-_MAX_VELOCITIES = 64
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Any large odd number keeps positions apart.
+_MAX_PERIOD_MULTIPLE = 60  # The longest period sought in ash, as a multiple of its population's.
+# The radius, in cells, of the disc round each live cell. It is wide since only one phase is seen.
+_CELL_DISC_RADIUS = 8
+_MIN_BASELINE_GENERATIONS = 128  # The shortest time over which a velocity is measured.
+_MAX_VELOCITIES = 64  # The most different velocities that are sought in one pattern.
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # A large odd number, for multiplicative hashing.
 
 
 def find_ash_period(engine: Engine, population_period: int, on_progress: OnProgress) -> int | None:
@@ -199,9 +204,9 @@ def find_ash_period(engine: Engine, population_period: int, on_progress: OnProgr
 
 
 class SteadyMotion:
-    """The engine's motion over one `period`, which can be extrapolated backwards and forwards.
+    """The motion of an engine's cells over one `period`, extrapolated backwards and forwards.
 
-    It shows a collision that the population does not, such as a glider's with a reflector.
+    It reveals a collision that leaves the population the same, such as a glider's with a reflector.
     """
 
     def __init__(self, engine: Engine, period: int, on_progress: OnProgress) -> None:
@@ -214,7 +219,8 @@ class SteadyMotion:
     def predicts(self, other: Snapshot) -> bool:
         """Return whether the objects in `other` are where this motion would put them.
 
-        `other` must be a whole number of periods before or after `generation`.
+        `other` must be a whole number of periods before or after `self.generation`, the generation
+        at which the measurement began.
         """
         periods = np.uint64((other.generation - self.generation) // self._period % 2**64)
         expected = self._moments + periods * self._change_per_period
@@ -222,10 +228,10 @@ class SteadyMotion:
 
 
 def measure_collision_horizon(engine: Engine, period: int, on_progress: OnProgress) -> int | None:
-    """Return the generations until whatever is converging has met or passed.
+    """Run the engine on to measure each cell's velocity, and return the collision horizon.
 
-    They count from where this leaves the engine. Every object must be back in its shape after
-    `period`. Return None if some cell's velocity is not found.
+    The horizon counts from the generation on which the engine is left. Every object must repeat
+    after `period`. Return None if some cell's velocity is not found.
     """
     baseline_periods = math.ceil(_MIN_BASELINE_GENERATIONS / period) + 1
     board = engine.topology
@@ -235,7 +241,7 @@ def measure_collision_horizon(engine: Engine, period: int, on_progress: OnProgre
         step_in_pieces(engine, (periods - periods_run) * period, on_progress)
         periods_run = periods
         cells = grid.make_keys(*engine.read().cells())
-        samples[periods] = np.sort(_wrap_keys(cells, board))
+        samples[periods] = np.sort(_wrap_positions(cells, board))
     groups = _group_by_velocity(samples, period, board)
     if groups is None:
         return None
@@ -247,13 +253,13 @@ def _group_by_velocity(
 ) -> list[VelocityGroup] | None:
     """Group the first sample's cells by how far they move in a period, or return None on failure.
 
-    `samples` has the sorted live cells after each of several numbers of periods. Cells and moves
-    are complex numbers here, as `grid.make_keys` makes them.
+    `samples` maps a number of elapsed periods to the sorted positions of the live cells then. Each
+    position is a complex number, y + xj.
     """
 
     def fits_all_samples(cells: Keys, moves: Keys) -> Mask:
         is_alive = [
-            grid.find(sample, _wrap_keys(cells + periods * moves, board))[1]
+            grid.find(sample, _wrap_positions(cells + periods * moves, board))[1]
             for periods, sample in samples.items()
         ]
         return np.all(is_alive, axis=0)
@@ -274,7 +280,7 @@ def _group_by_velocity(
         if not len(ungrouped):
             return groups
         # Try each move, up to the speed of light, that takes the next cell to a live one.
-        moves = _wrap_keys(samples[1] - ungrouped[0], board)
+        moves = _wrap_positions(samples[1] - ungrouped[0], board)
         moves = moves[np.maximum(abs(moves.real), abs(moves.imag)) <= period]
         moves = moves[fits_all_samples(ungrouped[0], moves)]
     return None
@@ -283,9 +289,9 @@ def _group_by_velocity(
 def _mass_and_moments(snapshot: Snapshot) -> Words:
     """Return the total mass, and then the first moment along each axis that does not wrap.
 
-    Each cell weighs a hash of its state and neighbours, and all sums are modulo 2^64. When every
-    object is back in its shape the mass is back too, and the moments have moved on by the same
-    amount as last time.
+    A cell's mass is a hash of its state and neighbours, and all sums are modulo 2^64. So for
+    objects that fly steadily, each period leaves the mass the same and adds a constant to each
+    moment.
     """
     xs, ys, states = to_coordinates(expand(snapshot.cells))
     width, height = _wrapping_sides(snapshot.topology)
@@ -297,7 +303,8 @@ def _mass_and_moments(snapshot: Snapshot) -> Words:
         return columns + rows * _HASH_MULTIPLIER
 
     order = np.argsort(position_codes(0, 0))
-    xs, ys = xs[order], ys[order]
+    xs = xs[order]
+    ys = ys[order]
     masses = states[order].astype(np.uint64)
     occupied = position_codes(0, 0)
     for dx, dy in itertools.product((-1, 0, 1), repeat=2):
@@ -313,7 +320,7 @@ def _mass_and_moments(snapshot: Snapshot) -> Words:
 
 
 def _wrapping_sides(board: Topology) -> tuple[int, int]:
-    """Return a torus's width and height. An axis that does not wrap like a torus's has 0."""
+    """Return the board's width and height if it is a torus, and else (0, 0)."""
     return (board.width, board.height) if board.kind == "torus" else (0, 0)
 
 
@@ -322,10 +329,10 @@ def _wrap(coordinates: Ints, side: int) -> Ints:
     return (coordinates + side // 2) % side - side // 2 if side else coordinates
 
 
-def _wrap_keys(keys: Keys, board: Topology) -> Keys:
-    """Bring positions onto the board, if it is a torus."""
+def _wrap_positions(positions: Keys, board: Topology) -> Keys:
+    """Wrap positions, given as complex numbers y + xj, onto the board if it is a torus."""
     width, height = _wrapping_sides(board)
     if not (width or height):
-        return keys
-    xs, ys = grid.split_keys(keys)
+        return positions
+    xs, ys = grid.split_keys(positions)
     return grid.make_keys(_wrap(xs, width), _wrap(ys, height))

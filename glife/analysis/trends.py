@@ -1,8 +1,11 @@
 """Finding a trend in a population curve, and testing it by running the pattern on.
 
 Sampled once a period, a settled population is constant, a gun's is a straight line and a
-breeder's is a parabola: a polynomial of degree 0, 1 or 2. Each function that takes an engine
-leaves it on a later generation.
+breeder's is a parabola: a polynomial of degree 0, 1 or 2, here called a *trend*. A *look-ahead*
+tests a trend by running the pattern on. A *jump* is one long HashLife step, and a *strip* is a
+board that is infinite along one axis only.
+
+Each function that steps an engine leaves it on a later generation.
 """
 
 import contextlib
@@ -13,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glife.analysis.stepping import PIECE_GENERATIONS, advance_by, step_in_pieces
+from glife.analysis.stepping import SHORT_STEP_GENERATIONS, advance_by, step_in_pieces
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
 from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, jumping_engine_name
@@ -24,31 +27,32 @@ from glife.system.tasks import OnProgress, Progress
 PopulationCurve = Callable[[int], int]  # It gives the population expected at a generation.
 
 POPULATION_MODULUS = 2**59  # Populations are kept modulo this, so their differences fit in 64 bits.
-MIN_TREND_GENERATIONS = 128
-_EXTRA_PERIODS = 2  # A trend must last this many more than it takes to fit the polynomial at all.
-_PREFILTER_GENERATIONS = 32  # Every period is first tried on this many of the last generations.
+MIN_TREND_GENERATIONS = 128  # The shortest time for which the population must follow a trend.
+_EXTRA_PERIODS = 2  # The periods that a trend must last, beyond those needed to fit its polynomial.
+_PREFILTER_GENERATIONS = 32  # How many of the latest generations each period is first tried on.
 
 _MIN_LOOK_AHEAD_GENERATIONS = 1024
-_SETTLED_LOOK_AHEAD_PERIODS = 8
-_JUMPING_SAMPLES = 256  # About how often the population is compared on a look-ahead that jumps.
+_SETTLED_LOOK_AHEAD_PERIODS = 8  # The shortest look-ahead for a constant trend, in its periods.
+_JUMPING_SAMPLES = 256  # The most times that the population is checked on a look-ahead that jumps.
+# The generations in which a glider (c/4) and a Cordership (c/12) travel one cell.
 _GLIDER_GENERATIONS_PER_CELL = 4
 _CORDERSHIP_GENERATIONS_PER_CELL = 12
-# The slowest rate at which two things may close in and still be seen to meet: on a strip, where
-# HashLife cannot run, and on the infinite plane.
+# The generations allowed, for each cell of the pattern's length, for one part to catch up with
+# another: on a strip, where HashLife cannot run, and on the infinite plane.
 _STRIP_CHASE_GENERATIONS_PER_CELL = 64
 _PLANE_CHASE_GENERATIONS_PER_CELL = 1024
 
-_MAX_GUN_BARRELS = 4
+_MAX_GUN_BARRELS = 4  # The longest period sought in a gun, as a multiple of its growth's period.
 _MIN_JUMP_GENERATIONS = 256
 _MIN_JUMP_TIMEOUT_SECONDS = 1.0
-_JUMP_TIMEOUT_FACTOR = 4  # A jump may take this many times as long as all the earlier ones.
+_JUMP_TIMEOUT_FACTOR = 4  # A jump's time limit, as a multiple of the earlier jumps' total time.
 
 
 @dataclass(frozen=True)
 class Trend:
     """A polynomial of this `degree` that the population, sampled once a `period`, has followed.
 
-    `start` is the index in the population curve from which it has done so.
+    `start` is the index of the first population that fits the polynomial.
     """
 
     start: int
@@ -57,7 +61,7 @@ class Trend:
 
 
 def find_trend(populations: Ints) -> Trend | None:
-    """Return the trend that the curve's end has followed for longest, or None if none lasted."""
+    """Return the longest trend that reaches the end of `populations`, or None if there is none."""
     candidates = (_longest_trend(populations, degree) for degree in (0, 1, 2))
     trend = min(filter(None, candidates), key=lambda candidate: candidate.start, default=None)
     if trend is None or not trend.degree:
@@ -126,10 +130,10 @@ def _index_after_last_nonzero(values: Ints) -> int:
     return int(indices[-1]) + 1 if len(indices) else 0
 
 
-def look_ahead_generations(engine: Engine, trend: Trend, watched: int, start_bounds: Rect) -> int:
+def look_ahead_generations(engine: Engine, trend: Trend, elapsed: int, start_bounds: Rect) -> int:
     """Return how far to run on, so that whatever is flying reaches whatever it might hit.
 
-    The pattern began within `start_bounds`, and has been run for `watched` generations.
+    The pattern began within `start_bounds`, and has been run for `elapsed` generations.
     """
     if trend.degree == 2:  # A breeder is costly to run, except on HashLife, whose test comes next.
         return max(_MIN_LOOK_AHEAD_GENERATIONS, trend.period)
@@ -137,7 +141,7 @@ def look_ahead_generations(engine: Engine, trend: Trend, watched: int, start_bou
     longest_side = max(start_bounds.width, start_bounds.height, board.width, board.height)
     minimums = [_MIN_LOOK_AHEAD_GENERATIONS, _CORDERSHIP_GENERATIONS_PER_CELL * longest_side]
     if trend.degree:
-        minimums.append(watched)
+        minimums.append(elapsed)
         if board.bounded:
             length_along_strip = start_bounds.height if board.width else start_bounds.width
             minimums.append(_STRIP_CHASE_GENERATIONS_PER_CELL * length_along_strip)
@@ -156,13 +160,14 @@ def run_along_curve(
     *,
     use_jumps: bool,
 ) -> list[int] | None:
-    """Run on for at least `generations`, and return the pattern's width plus height at each stop.
+    """Run on for at least `generations`, and return samples of the pattern's width plus height.
 
-    Return None as soon as the population leaves `curve`. With `use_jumps` the stops are far apart.
+    Return None as soon as the population leaves `curve`. With `use_jumps` the samples are far
+    apart.
     """
     step = 2 ** (generations // _JUMPING_SAMPLES).bit_length() + 1
     if not use_jumps:
-        step = PIECE_GENERATIONS
+        step = SHORT_STEP_GENERATIONS
     sizes = []
     for _ in range(0, generations, step):
         advance_by(engine, step, on_progress)
@@ -176,7 +181,7 @@ def run_along_curve(
 def is_spreading(sizes: list[int]) -> bool:
     """Return whether the sizes from `run_along_curve` show a pattern that keeps getting wider.
 
-    One that does not will come back exactly, perhaps after several periods of its population.
+    A pattern that does not spread will repeat exactly, perhaps after several population periods.
     """
     quarter = len(sizes) // 4
     return min(sizes[-quarter:]) > max(sizes[:quarter])
@@ -210,10 +215,10 @@ def find_distant_break(
 ) -> int | None:
     """Return a generation by which the population has left `curve`, or None if it keeps to it.
 
-    Whatever grows may be heading for a distant object, or gaining slowly on a spaceship. Steady
-    growth is regular, so a HashLife engine, made here with the budget `memory`, reaches the end of
-    any such chase in a few dozen jumps. If it runs out of memory nothing has been shown, and the
-    answer is the generation at which it stopped.
+    A growing pattern may be heading for a distant object, or gaining slowly on a spaceship. Steady
+    growth is regular, so a new HashLife engine with a budget of `memory` bytes reaches any such
+    collision in a few dozen jumps. If that engine runs out of memory, the trend is unconfirmed, and
+    the result is the generation at which the engine stopped.
     """
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
@@ -239,8 +244,9 @@ def _jump_along_curve(
 ) -> bool:
     """Jump on to generation `horizon`, and return whether the population kept to `curve`.
 
-    Jumps double in length, but one that is suddenly slow is undone and tried again shorter. That
-    is a crash: following its debris could take hours, and its first moments show as much.
+    Jumps double in length, but one that is suddenly slow is undone and tried again shorter. A slow
+    jump means a collision, whose debris could take hours to follow, and a short jump into it is
+    enough to show the population leaving the curve.
     """
     # The first jump waits for the compiler, so it is not timed.
     advance_by(engine, _MIN_JUMP_GENERATIONS, on_progress)
@@ -266,7 +272,10 @@ def _jump_along_curve(
 
 
 def _try_jump(engine: Engine, generations: int, deadline: float, on_progress: OnProgress) -> bool:
-    """Jump, and return whether that was done by `deadline`. The shortest jump always finishes."""
+    """Advance by `generations`, and return whether that finished by the monotonic time `deadline`.
+
+    A jump of only _MIN_JUMP_GENERATIONS ignores the deadline.
+    """
     goal = engine.generation + generations
     while engine.generation < goal:
         if generations > _MIN_JUMP_GENERATIONS and time.monotonic() > deadline:

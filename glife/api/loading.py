@@ -1,4 +1,8 @@
-"""Loading any source: `load_source`, which every front end uses, and `load` and `soup`."""
+"""Loading a pattern from a file, a name or a random soup.
+
+`load` and `soup` are public, and `load_source` is what every front end uses. The *gallery* is
+glife's library of named patterns.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -43,10 +47,11 @@ def load_source(
     check_capacity: CapacityCheck | None = None,
     context: GLContext = None,
 ) -> ReadResult:
-    """Load any source under `options`, refusing cells that will not fit before they are made.
+    """Load any source under `options`, refusing a pattern too large for memory before building it.
 
-    Pass the `check_capacity` of the engine that will run them, if it exists already. Otherwise
-    the check is that of the engine which `options` names, on the GL `context`.
+    `check_capacity` raises an error for a size that will not fit. Pass that of the engine that will
+    run the pattern, if the engine exists already. The default is the check for the engine that
+    `options` names, on the GL `context`.
     """
     if isinstance(source, PatternHolder):
         source = source.pattern()
@@ -77,11 +82,11 @@ def load(
 ) -> Pattern:
     """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
 
-    An existing file wins. `rule`, `edges` and `size` override the source's rule and board.
-    `density` and `seed` are for soups. For a picture, `threshold` is the brightness from 0 to 1
-    that divides live cells from dead, `invert` swaps the two, and `scale` shrinks it to fit
-    `size`. `memory` is the budget for cells, such as "4G". `force` accepts a file that is cut
-    short, and a board that drops cells.
+    If a file of that name exists, the file is read. `rule`, `edges` and `size` override the
+    source's rule and board. `density` and `seed` are for soups. For a picture, `threshold` is the
+    brightness from 0 to 1 that divides live cells from dead, `invert` swaps the two, and `scale`
+    shrinks the picture to fit `size`. `memory` is the budget for cells, such as "4G". `force`
+    accepts a truncated file, and drops any cells that lie off the board instead of refusing them.
     """
     options = LoadOptions(
         rule=rule,
@@ -111,8 +116,8 @@ def soup(
     """Make a rectangle of random cells, centred on the origin.
 
     A seed always gives the same cells. With no seed, a new one is chosen and logged. Under a
-    `rule` with colours, or from a rule file, the cells have random states. `force` lets a board in
-    the rule drop cells.
+    `rule` with colours, or from a rule file, the cells have random states. If the rule names a
+    bounded board that is smaller than the soup, `force` drops the cells that lie off it.
     """
     parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)

@@ -1,4 +1,9 @@
-"""The public `Pattern` is an immutable set of cells. It checks arguments and wraps a snapshot."""
+"""The public `Pattern`, an immutable set of cells.
+
+A `Pattern` checks its arguments and wraps a `Snapshot`, glife's internal record of one generation's
+cells, rule and board. The *board* is the grid that the `topology` describes. Cells are stored
+either as bitmaps or as a HashLife quadtree.
+"""
 
 import contextlib
 import operator
@@ -36,8 +41,8 @@ from glife.old_pickles import upgrade_pattern_fields
 from glife.system import InputError
 from glife.system.outputs import LIBRARY_WRITER, remember_output, require_replaceable
 
-_HASHED_CORNER_SIDE = 4000  # A pattern's hash covers a square of this many cells a side.
-_GENERATION_LIMIT = 10**1000  # A generation is below this, since the readers take no more digits.
+_HASHED_CORNER_SIDE = 4000  # The side, in cells, of the top-left square that `__hash__` covers.
+_GENERATION_LIMIT = 10**1000  # The bound on a generation number. File readers take no more digits.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +55,8 @@ class Pattern:
     combine the live cells and keep the left pattern's rule and board. Where both have a cell,
     `|` takes the right one's state, and `&` the left one's.
 
-    `extent` is the rectangle that the source drew, dead margins included, if it drew one.
+    `extent` is the rectangle of the file or array that the pattern came from, with any dead
+    margins, or None if there was no such rectangle.
     `dataclasses.replace` checks each field, and takes text for the rule, board and comments.
     """
 
@@ -83,7 +89,7 @@ class Pattern:
 
     @staticmethod
     def parse(text: str | bytes, *, force: bool = False) -> "Pattern":
-        """Read a pattern from text in any supported format. `force` is as for `load`."""
+        """Read a pattern from text in any supported format. `force` accepts truncated text."""
         options = formats.ReadOptions(force=force)
         return pattern_of(formats.read_pattern(text, options=options).pattern)
 
@@ -225,7 +231,7 @@ class Pattern:
         return isinstance(other, Pattern) and self._cells == other._cells
 
     def __hash__(self) -> int:
-        """Hash the population and one corner, which is small enough for any form to expand."""
+        """Hash the population and only the top-left corner, since a quadtree may be vast."""
         x, y = (self.bounds.x, self.bounds.y) if self.bounds else (0, 0)
         corner = Rect(x, y, _HASHED_CORNER_SIDE, _HASHED_CORNER_SIDE)
         return hash((self._cells.population, self._cells.clipped(corner).blocks()))
@@ -298,7 +304,7 @@ def pattern_of(snapshot: Snapshot) -> Pattern:
 
 
 def _cells_to_payload(cells: Cells) -> dict[str, Any]:
-    """Return cells as plain values and arrays, for a pickle. A tree is not expanded."""
+    """Return cells as plain values and arrays, for a pickle. A quadtree stays a quadtree."""
     if not isinstance(cells, Tree):
         planes = [(*grid.split_keys(plane.keys), plane.rows) for plane in cells.planes()]
         return {"form": "planes", "planes": planes}
@@ -335,7 +341,7 @@ def _cells_from_payload(payload: dict[str, Any]) -> Cells:
 def _combine_live_cells(
     operation: Callable[[Any, Any], Any], left: Snapshot, right: Snapshot
 ) -> Cells:
-    """Apply a set operator to two snapshots, so that a mark never counts as a live cell."""
+    """Apply a set operator to two snapshots, treating History's and Super's even states as dead."""
     if not (has_history(left.rule) or has_history(right.rule)):
         return combine(operation, left.cells, right.cells)
     if operation in (operator.and_, operator.sub):
@@ -370,7 +376,7 @@ def _as_topology(value: object) -> Topology:
 
 
 def _as_rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]:
-    """Check a rule and a board, or read them from text. A rule string's own board wins."""
+    """Check a rule and a board, or read them from text. A rule's suffix overrides `board`."""
     topology = _as_topology(board)
     if isinstance(rule, Rule):
         return rule, topology
@@ -388,7 +394,7 @@ def _as_generation(value: object) -> int:
 
 
 def _as_text(value: object, what: str) -> str:
-    """Return `value`, checked to be text, or "" for None. An error calls it `what`."""
+    """Return `value`, checked to be text, or "" for None. `what` names it in an error."""
     if value is not None and not isinstance(value, str):
         raise InputError(f"{what} is text, not {value!r:.60}")
     return value or ""

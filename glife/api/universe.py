@@ -1,4 +1,8 @@
-"""The public `Universe` is a set of cells that evolve. It checks arguments and wraps an engine."""
+"""The public `Universe`, a set of cells that evolve.
+
+A `Universe` checks its arguments and wraps an *engine*, which holds and steps the cells. The
+*board* is the grid that they live on: the infinite plane, or a bounded grid such as a torus.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -31,7 +35,7 @@ if TYPE_CHECKING:
 
 
 class Overrides(NamedTuple):
-    """The rule and the board that a universe was given, which hold for every pattern in it.
+    """The rule and the board passed to `Universe`, which override those of any pattern it loads.
 
     The rule or the topology is None if it was not given.
     """
@@ -42,7 +46,7 @@ class Overrides(NamedTuple):
 
     @staticmethod
     def from_options(start: Snapshot, options: LoadOptions) -> "Overrides":
-        """Return the overrides that `options` asks for. `start` was loaded with them."""
+        """Return the overrides that `options` asks for. `start` is the pattern that they loaded."""
         rule_has_board = isinstance(options.rule, str) and parse_board_suffix(options.rule).bounded
         has_size = options.size is not None
         has_board = rule_has_board or has_size or options.edges is not None
@@ -73,11 +77,12 @@ class Universe(PatternHolder):
 
     `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
     the universe is empty.
-    `rule`, `edges` and `size` override the pattern's own, as on the command line. `engine` is
-    "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever is faster.
-    `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which must then be
-    current for every call, the universe lives in it and makes none of its own. `force`, `density`,
-    `seed`, `threshold`, `invert` and `scale` are as for `glife.load`.
+    `rule`, `edges` (such as "dead" or "wrap") and `size` override the pattern's own rule and board.
+    `engine` is "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever
+    is faster. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
+    must then be current for every call, the universe uses it and makes none of its own. `force`
+    accepts a truncated file, and drops cells that lie off the board. `density` and `seed` are for a
+    soup, and `threshold`, `invert` and `scale` are for a picture, as in `glife.load`.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -168,7 +173,10 @@ class Universe(PatternHolder):
         return Snapshot(self._engine.read(rect), self.rule).to_array(rect)
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """Return the state of each cell of `region`, indexed [y, x]. The default is as `read`."""
+        """Return the state of each cell of `region`, indexed [y, x].
+
+        The default region is the board, or on an infinite board the bounds.
+        """
         rect = self._resolve_region(region)
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
@@ -182,9 +190,9 @@ class Universe(PatternHolder):
     ) -> None:
         """Replace a rectangle of cells with an array of states, whose top-left goes to (x, y).
 
-        Both are 0 by default, but with neither, an array the size of the board covers the board.
-        A Pattern is moved by (x, y) and replaces the cells under its extent. Cells that would lie
-        off the board are refused, unless `force` lets them be dropped.
+        `x` and `y` default to 0, but if neither is given, an array the size of the board covers the
+        board. A Pattern is moved by (x, y), and replaces its whole rectangle, dead margins
+        included. Cells that would lie off the board are refused, unless `force` drops them.
         """
         edit = edit_for_write(self._engine, cells, x, y, force=force)
         self._engine.flip(edit.cells_to_flip(self._engine))
@@ -192,8 +200,8 @@ class Universe(PatternHolder):
     def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
         """Start again from `pattern`, or any other source, at its generation.
 
-        A rule or a board that this universe was given still holds. Otherwise it takes the
-        pattern's. `force` is as for `glife.load`.
+        A rule or a board that was passed to the constructor still holds. Otherwise the pattern's is
+        used. `force` accepts a truncated file, and drops cells that lie off the board.
         """
         check_capacity = self._engine.info.check_capacity
         self._start_from(self._overrides.load(pattern, check_capacity, self._budget, force=force))

@@ -1,7 +1,8 @@
 """Stepping many duel boards at once, so that the computer can try a million moves.
 
-A batch of boards is an array [side, row, board], with a bit for each cell of a row. An empty row
-lies above and below each board, for its dead edge.
+The *duel* is a game for two *sides*, Blue (0) and Orange (1), under the two-colour rule
+Immigration. A *batch* of boards is an array [side, row, board] of integers, with a bit for each
+cell of a row. An empty row lies above and below each board, for its dead edge.
 
 A move here is three cell numbers, padded with NO_CELL. Each cell that it names is emptied if it is
 alive, and otherwise is given to the side that moves.
@@ -20,9 +21,9 @@ HEIGHT = 16
 CELL_COUNT = WIDTH * HEIGHT  # Cell (x, y) has the number x + WIDTH * y.
 NO_CELL = CELL_COUNT  # The padding of a move that names fewer than three cells.
 
-_COLUMNS = np.arange(WIDTH, dtype=np.uint32)
-_ROW_MASK = np.uint32(2**WIDTH - 1)
-_BOARDS_PER_CHUNK = 1024  # The temporaries for this many stay in the processor's cache.
+_COLUMNS = np.arange(WIDTH, dtype=np.uint32)  # Each column's x, which is also its bit in a row.
+_ROW_MASK = np.uint32(2**WIDTH - 1)  # The bits of a row that are on the board.
+_BOARDS_PER_CHUNK = 1024  # How many boards are stepped at once, so that they fit in the CPU cache.
 
 # [row, cell number]: the rows of a board on which only that cell is set.
 _CELL_MASKS = np.zeros((HEIGHT + 2, CELL_COUNT + 1), np.uint32)
@@ -48,7 +49,7 @@ def populations(boards: Boards) -> NDArray[np.int16]:
 
 
 def apply_moves(boards: Boards, side: int, moves: Ints) -> Boards:
-    """Return one batch with each board after each of its moves, which are [board, move, cell]."""
+    """Return a batch with one board for each move in `moves`, an array [board, move, cell]."""
     named = np.bitwise_or.reduce([_CELL_MASKS[:, cells] for cells in moves.transpose(2, 0, 1)])
     after = boards[..., None] & ~named
     after[side] |= named & ~(boards[0] | boards[1])[..., None]
@@ -83,12 +84,15 @@ def _next_rows(blue: Boards, orange: Boards) -> tuple[Boards, Boards]:
 
 
 def _sum_horizontally(rows: Boards) -> tuple[Boards, Boards]:
-    """Return the low and high bits of each cell plus those to its left and right."""
+    """Return the low and high bits of the sum of each cell and its left and right neighbours."""
     return _full_adder(rows << np.uint32(1), rows, rows >> np.uint32(1))
 
 
 def _sum_vertically(rows: Boards) -> tuple[Boards, Boards]:
-    """Return the low and high bits of each cell plus those above and below, for the inner rows."""
+    """Return the low and high bits of the sum of each cell and those above and below it.
+
+    The result lacks the empty first and last rows.
+    """
     return _full_adder(rows[:-2], rows[1:-1], rows[2:])
 
 

@@ -1,6 +1,10 @@
-"""The computer player chooses a move, at one of three levels.
+"""The computer player of the duel, a game of Life for two sides, at three levels of skill.
 
-Its effort is counted in positions and not in seconds, so a seed gives the same game everywhere.
+A *turn* is one side's move followed by one generation. A move is a *pass*, a *kill* of any live
+cell, or a *birth* on an empty cell, for which the side *sacrifices* two of its own cells. A side's
+*lead* is its population minus its opponent's.
+
+Search effort is counted in positions and not in seconds, so a seed gives the same game everywhere.
 """
 
 import itertools
@@ -19,27 +23,30 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 
 Scores = NDArray[np.float32]  # Higher is better for the side that has just moved.
 
-_EASY_RANDOM_MOVES = 6
-_MEDIUM_RANDOM_BIRTHS = 150
+_EASY_RANDOM_MOVES = 6  # How many random moves the easy level compares.
+_MEDIUM_RANDOM_BIRTHS = 150  # How many random births the medium level compares, besides every kill.
 
 _BEAM_WIDTHS = 20, 8, 5, 1  # How many moves the hard level follows, at each depth.
-# Its moves are made up from this many of the best cells to kill, to give birth at, and to give up.
+# How many of the best cells to kill, to give birth at and to sacrifice the hard level considers.
 _KILL_CANDIDATES = 12
 _BIRTH_CANDIDATES = 8
 _SACRIFICE_CANDIDATES = 4
+# Every pair of indices into the candidates for sacrifice.
 _SACRIFICE_PAIRS = np.array([*itertools.combinations(range(_SACRIFICE_CANDIDATES), 2)])
-# More at once are slower, since each of their temporaries is fetched from the system afresh.
-_BOARDS_PER_SEARCH = 2
+# How many boards the beam search passes to each recursive call. More are slower, since larger
+# temporary arrays are allocated afresh from the operating system.
+_BOARDS_PER_RECURSIVE_CALL = 2
 
-_WIN_SCORE = 4.0  # More than any lead.
-_DISCOUNT_PER_TURN = 0.98  # So that the sooner win is the better.
-_LEAD_SMOOTHING_CELLS = 4  # Added to the population that a lead is divided by, which may be 0.
+_WIN_SCORE = 4.0  # The bonus for a won game. It is more than any relative lead.
+_DISCOUNT_PER_TURN = 0.98  # The factor on a score for each turn ahead, so a sooner win is better.
+_LEAD_SMOOTHING_CELLS = 4  # Added to the total population, which may be 0, before dividing by it.
 
 
 def choose_move(game: Game, level: Level, rng: np.random.Generator) -> Move:
     """Return the computer's move.
 
-    Easy takes the best of a few random moves, medium looks one step ahead, and hard four turns.
+    Easy compares a few random moves, and medium many moves, by the lead at the end of this turn.
+    Hard searches four turns ahead.
     """
     board = boards.pack(game.states)
     if level == "hard":
@@ -61,7 +68,7 @@ def random_move(game: Game, rng: np.random.Generator) -> Move:
 
 
 def _random_birth(game: Game, rng: np.random.Generator) -> Move:
-    """Return a random legal birth, or a pass if the side has too few cells to pay for one."""
+    """Return a random legal birth, or a pass if the side has fewer than two cells to sacrifice."""
     own = np.flatnonzero(game.states == game.side + 1)
     if len(own) < 2:
         return ()
@@ -79,7 +86,7 @@ def _sample_moves(game: Game, level: Level, rng: np.random.Generator) -> list[Mo
 
 
 def _pad_move(move: Move) -> Move:
-    """Return the move with NO_CELL added up to three cells, as `boards` takes it."""
+    """Return the move padded to three cell numbers with NO_CELL."""
     return move + (NO_CELL,) * (BIRTH_MOVE_CELLS - len(move))
 
 
@@ -95,8 +102,8 @@ def _beam_search(
     if len(widths) > 1 and turns_left > 1:
         after = boards.step(boards.apply_moves(positions, side, moves))
         unfinished = np.flatnonzero(boards.populations(after).all(axis=0))
-        for start in range(0, len(unfinished), _BOARDS_PER_SEARCH):
-            chunk = unfinished[start : start + _BOARDS_PER_SEARCH]
+        for start in range(0, len(unfinished), _BOARDS_PER_RECURSIVE_CALL):
+            chunk = unfinished[start : start + _BOARDS_PER_RECURSIVE_CALL]
             _, reply_scores = _beam_search(after[..., chunk], 1 - side, widths[1:], turns_left - 1)
             scores[chunk] = -_DISCOUNT_PER_TURN * reply_scores.max(axis=1)
     return moves, scores.reshape(best.shape)
@@ -130,9 +137,11 @@ def _candidate_moves(positions: Boards, side: int, turns_left: int) -> Ints:
 
 
 def _score_moves(positions: Boards, side: int, moves: Ints, turns_left: int) -> Scores:
-    """Return each move's mean lead after one step and after two, as an array [board, move].
+    """Return each move's score, as an array [board, move].
 
-    The second step shows the cells that are doomed. A move that ends the game gets a win's score.
+    The score is the mean of the relative lead after one generation and after two, with no reply
+    between. The second generation shows which cells are doomed. A move that ends the game scores
+    its relative lead, plus _WIN_SCORE for a win or minus it for a loss.
     """
     after = boards.step(boards.apply_moves(positions, side, moves))
     lead = _relative_lead(after, side)
@@ -143,6 +152,6 @@ def _score_moves(positions: Boards, side: int, moves: Ints, turns_left: int) -> 
 
 
 def _relative_lead(positions: Boards, side: int) -> Scores:
-    """Return the side's lead as a fraction, since a few cells count for more on an empty board."""
+    """Return the side's lead divided by the population, as a cell counts more on a sparse board."""
     counts = boards.populations(positions).astype(np.float32)
     return (counts[side] - counts[1 - side]) / (counts.sum(axis=0) + _LEAD_SMOOTHING_CELLS)

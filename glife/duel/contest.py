@@ -1,6 +1,8 @@
-"""A contest is a match as one screen takes part in it.
+"""Matches of the duel, a game of Life for two sides, and how one window takes part in them.
 
-It turns clicks into the moves of the sides that are played there, and takes in the other moves.
+A `Game` is one position, and a `Match` is a series of games. A `Contest` holds a match for the
+window on this computer (*this screen*): it turns clicks into the local player's moves, and takes in
+the opponent's moves. Side 0 is Blue, and side 1 is Orange.
 """
 
 import math
@@ -16,18 +18,19 @@ from glife.duel.game import COLOURS, Game, Move, make_opening
 from glife.system import InputError
 from glife.system.tasks import run_in_thread
 
-_MIN_REPLY_SECONDS = 0.7  # The computer waits so long, so that the player's move is seen first.
-_SEARCH_POLL_SECONDS = 0.05
+# The least time that the computer takes to reply, so that the player's own move is seen first.
+_MIN_REPLY_SECONDS = 0.7
+_SEARCH_POLL_SECONDS = 0.05  # The time between checks on whether the computer's search is done.
 
 
 @dataclass(frozen=True)
 class Match:
-    """A series of games. Each has an opening of its own, and the sides take turns to begin."""
+    """A series of games, each from a new random board. The sides take turns to move first."""
 
-    seed: int
+    seed: int  # The random seed of the opening boards.
     game_number: int  # Which game is being played, from 0.
     earlier_wins: tuple[int, int]  # Each side's wins before that game.
-    game: Game
+    game: Game  # The current position.
 
     @staticmethod
     def at_opening(
@@ -60,8 +63,9 @@ class Match:
 def apply_click(game: Game, partial_move: Move, cell: int) -> Move:
     """Return the move, whole or partial, that a click on `cell` makes of `partial_move`.
 
-    A kill is one click on a live cell. A birth is one on an empty square, and two on the mover's
-    own cells. A click on a cell that is already chosen takes back that choice and any later one.
+    A kill is one click on a live cell. A birth is a click on an empty cell, and then on the two of
+    the mover's own cells that are given up for it. A click on a cell that is already chosen takes
+    back that choice and any later one. `cell` is a cell's number in reading order.
     """
     if cell in partial_move:
         return partial_move[: partial_move.index(cell)]
@@ -140,7 +144,7 @@ class Contest:
         self.match = self.match.rematch()
 
     def tick(self) -> None:
-        """Take in the other side's moves."""
+        """Apply any move that the computer or a remote opponent has made since the last call."""
 
     def close(self) -> None:
         """Leave the match."""
@@ -185,7 +189,7 @@ class LocalContest(Contest):
         self.match = replace(self.match, game=self.undo_position or self.match.game)
 
     def start_search(self, level: Level = "hard") -> None:
-        """Start a search for the best move in the current position, unless there has been one."""
+        """Start a search for the best move in the current position, unless one was started."""
         if self._current_search:
             return
         match = self.match

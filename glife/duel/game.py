@@ -1,7 +1,8 @@
-"""One game of the duel is Immigration on a small board, with a move before each generation.
+"""The rules of the duel, a game for two sides under Immigration (two-colour Life).
 
-The rules are those of the Riddles.io contest, which follow Cary Huang's Game of Life and Death,
-cut to 30 rounds. In a round each side has one turn.
+A *turn* is one side's move followed by one generation, and in a *round* each side has one turn. The
+rules are those of the Riddles.io contest, which follow Cary Huang's Game of Life and Death, cut to
+30 rounds.
 """
 
 from dataclasses import dataclass
@@ -14,14 +15,15 @@ from glife.duel import boards
 from glife.duel.boards import CELL_COUNT, HEIGHT, NO_CELL, WIDTH
 from glife.system import InputError
 
-ROUNDS = 30
+ROUNDS = 30  # The length of a game.
 TURNS = 2 * ROUNDS
 COLOURS = "Blue", "Orange"  # The names of sides 0 and 1, whose cells have the states 1 and 2.
 
-# A move is a tuple of cell numbers. An empty one is a pass, and a single cell is a kill. A birth
-# names the empty square, and then the two cells of the mover's own that are given up for it.
+# A move is a tuple of cell numbers, each x + WIDTH * y. An empty move is a pass, and a move of one
+# cell kills that cell. A birth names an empty cell to bring to life, and then the two of the
+# mover's own cells that are given up for it.
 Move = tuple[int, ...]
-BIRTH_MOVE_CELLS = 3
+BIRTH_MOVE_CELLS = 3  # The length of a move that is a birth.
 
 _OPENING_CELLS_PER_SIDE = 40
 
@@ -55,7 +57,7 @@ def count_populations(states: States) -> tuple[int, int]:
 class Game:
     """A position in a game, linked to the previous one by the move that was made there."""
 
-    states: States  # [y, x]
+    states: States  # The board, indexed [y, x]: 0 is empty, 1 is Blue and 2 is Orange.
     first_side: int = 0  # The side that had the first turn.
     turn: int = 0  # How many turns have been played.
     previous: "Game | None" = None  # The previous position.
@@ -113,7 +115,7 @@ class Game:
         return ""
 
     def after_move(self, move: Move) -> "Game":
-        """Return the position after a move and its step, or raise InputError if it is illegal."""
+        """Return the position after a move and one generation. An illegal move is an InputError."""
         if reason := self.why_illegal(move):
             raise InputError(reason)
         states = step_board(apply_move(self.states, self.side, move))

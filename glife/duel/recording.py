@@ -1,4 +1,8 @@
-"""Saving a game as an animation or a video: each move is outlined, and then its step follows."""
+"""Saving a game of the duel, which is Life for two players, as an animation or a video.
+
+Each turn is shown as two pictures: the board with the cells of the player's move outlined, and then
+the board one generation later.
+"""
 
 from pathlib import Path
 
@@ -24,15 +28,17 @@ _NAME_Y = 17  # The middle of the header's first line, which has the players' na
 _SCORE_Y = 42  # The middle of its second line, which has the scores and the round.
 _FRAME_WIDTH = WIDTH * _CELL_SIDE + 2 * _MARGIN
 _FRAME_HEIGHT = HEIGHT * _CELL_SIDE + _HEADER_HEIGHT + _MARGIN
-_MAX_CENTRED_TEXT_WIDTH = 0.7 * _FRAME_WIDTH  # Text at a side may be half as wide.
+# The widest text in the middle of the header. Text at its left or right may be half as wide.
+_MAX_CENTRED_TEXT_WIDTH = 0.7 * _FRAME_WIDTH
 
 _SUPERSAMPLING = 2  # A frame is drawn this many times as large, and shrunk for smooth edges.
 _SHADES_PER_COLOUR = 64  # The palette has this many steps from the background to each colour.
-_TEXT_COLOUR_INDEX = 2  # It follows the two sides' colours.
+_TEXT_COLOUR_INDEX = 2  # The text colour's index among the colours. The players' are 0 and 1.
 _EMPTY_SQUARE_SHADE = 5  # Which shade of the text colour an empty square has.
 
 _FPS = 10
-# How many frames each picture is shown for.
+# How many frames each picture is shown for: the starting board, an outlined move, the generation
+# after a move, and the final board.
 _OPENING_FRAMES = 10
 _MOVE_FRAMES = 3
 _STEP_FRAMES = 3

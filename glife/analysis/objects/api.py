@@ -1,4 +1,7 @@
-"""Taking the census of a source, a universe or a snapshot."""
+"""The entry points of the census, which splits a pattern into its objects and counts them.
+
+A *snapshot* is one generation's cells, with their rule and board. Memory budgets are in bytes.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -42,7 +45,7 @@ def census(
 
     A Universe is counted as it stands, and is left as it was. A Pattern, or anything that
     `glife.load` takes, is run until it has settled. With `generations`, either is counted after
-    just so many. `find` is any source that holds one object, and leaves out all others.
+    exactly that many. `find` is a pattern of one object, and limits the census to that object.
     `progress(stage, done, total)` is called as the work goes on. Under a History or Super rule the
     live cells are counted, and the results are patterns of the base rule.
     """
@@ -95,8 +98,8 @@ def take_census(
 ) -> Census:
     """Return the census of a snapshot as it stands, or of the objects in one region of it.
 
-    It needs no engine, so it may be called from any thread. `max_pass_generations` is as for
-    `separate`.
+    It needs no engine, so it may be called from any thread. `max_pass_generations` is how long
+    the cells may be run to see which of them interact, and so is the longest period that is found.
     """
     counter = _make_counter(snapshot.rule)
     snapshot = without_marks(snapshot)
@@ -114,7 +117,7 @@ def take_census(
 def find_settling_generation(
     snapshot: Snapshot, memory: int | None, on_progress: OnProgress
 ) -> int | None:
-    """Return the generation at which a snapshot settles, or None if it does not do so in time.
+    """Return the generation at which a snapshot settles, or None if the run is given up first.
 
     It is run on an engine of its own, with the budget `memory`.
     """
@@ -146,6 +149,7 @@ def require_countable(rule: Rule) -> None:
 def _count_snapshot(
     snapshot: Snapshot, counter: "ObjectCounter", on_progress: OnProgress
 ) -> CountedGeneration:
+    """Split the snapshot into objects as it stands, and record whether it has settled."""
     separation = counter.separate(snapshot, on_progress)
     return CountedGeneration(snapshot, separation, is_settled(separation, snapshot.topology))
 

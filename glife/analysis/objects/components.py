@@ -1,6 +1,8 @@
 """The sparse stepper runs lists of cells, to learn which of them affect each other or repeat.
 
-`loops` defines packed cells and components.
+A *packed* cell is the one integer y * 2^32 + x. A *component* is a set of cells that have affected
+each other during a run. A *patch* is a rectangle of the universe with a margin of its surroundings,
+and its *rim* is the outer edge of that margin, where an object may have been cut in two.
 """
 
 from typing import NamedTuple
@@ -15,25 +17,26 @@ from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, CENTRE_BIT, NextState
 from glife.system.tasks import OnProgress, Progress
 
 _EMPTY = np.empty(0, np.int64)
-_NO_WALLS = np.array([END])
-# A run is given up once it has grown by this factor, and also has more than this many cells.
+_NO_WALLS = np.array([END])  # An empty list of History's state-6 cells: only the END sentinel.
+# A run is given up once its population exceeds both this multiple of the initial population and
+# _MIN_POPULATION_LIMIT.
 _MAX_GROWTH_FACTOR = 4
-_MIN_CAPACITY_CELLS = 2**14
+_MIN_POPULATION_LIMIT = 2**14
 _CELLS_PER_PROGRESS_REPORT = 2**20
 
 
 class Components(NamedTuple):
     """A patch's components after a run. A component's id is the index of its first initial cell.
 
-    All but `of_initial_cell` cover only the survivors: components that still have live cells, and
-    that had none in the patch's rim.
+    Every field but `id_of_initial_cell` covers only the *survivors*: the components that still have
+    live cells, and that began with no cell in the patch's rim.
     """
 
-    of_initial_cell: Ints  # The component id of each of the patch's cells.
-    ids: Ints
-    final_cells: Ints  # Packed, and grouped by component.
+    id_of_initial_cell: Ints  # The component id of each of the patch's cells.
+    ids: Ints  # The id of each survivor.
+    final_cells: Ints  # The packed cells at the end of the run, grouped by component.
     starts: Ints  # The index in `final_cells` at which each component's cells begin.
-    sizes: Ints
+    sizes: Ints  # The number of final cells in each component.
 
 
 class SparseStepper:
@@ -50,7 +53,7 @@ class SparseStepper:
         self._outcomes = (LIVES * table | np.where(is_overcrowded, OVERCROWDED, 0)).astype(np.uint8)
 
     def step(self, cells: Ints) -> Ints:
-        """Return the next generation on the infinite plane. Neither list is closed by END."""
+        """Return the next generation on the infinite plane. Neither list has an END sentinel."""
         next_cells = np.empty(MAX_GROWTH_PER_STEP * len(cells) + 1, np.int64)
         population = loops.step(
             cells=np.append(cells, END),
@@ -69,7 +72,7 @@ class SparseStepper:
     def trace_components(
         self, patch: Patch, generations: int, on_progress: OnProgress
     ) -> Components | None:
-        """Run a patch for `generations` and return its components, or None if it explodes."""
+        """Run a patch for `generations` and return its components, or None if it grows too much."""
         initial_population = len(patch.cells) - 1
         max_population = _population_limit(initial_population)
         parents = np.arange(initial_population)
@@ -105,7 +108,10 @@ class SparseStepper:
         return _group_survivors(patch, parents, current[0], parents[current[1, :population]])
 
     def find_periods(self, cells: Ints, starts: Ints, sizes: Ints, max_period: int) -> Ints:
-        """Return the period of each slice of `cells` when it is run alone, or 0 if it has none."""
+        """Return the period of each component when it is run alone, or 0 if it has none.
+
+        Component i is `cells[starts[i] : starts[i] + sizes[i]]`.
+        """
         capacity = MAX_GROWTH_PER_STEP * _population_limit(int(sizes.max(initial=0))) + 1
         scratch = np.empty(2 * capacity + 1, np.int64)
         periods = np.zeros(len(starts), np.int64)
@@ -115,21 +121,21 @@ class SparseStepper:
 
 def _population_limit(initial_population: int) -> int:
     """Return the population beyond which a run is given up."""
-    return max(_MAX_GROWTH_FACTOR * initial_population, _MIN_CAPACITY_CELLS)
+    return max(_MAX_GROWTH_FACTOR * initial_population, _MIN_POPULATION_LIMIT)
 
 
 def _group_survivors(
-    patch: Patch, of_initial_cell: Ints, final_cells: Ints, of_final_cell: Ints
+    patch: Patch, id_of_initial_cell: Ints, final_cells: Ints, id_of_final_cell: Ints
 ) -> Components:
     """Group the final cells by their component ids, leaving out components that reach the rim."""
-    reaches_rim = np.zeros(len(of_initial_cell), bool)
-    reaches_rim[of_initial_cell[patch.zones == RIM]] = True
-    kept = np.flatnonzero(~reaches_rim[of_final_cell])
+    reaches_rim = np.zeros(len(id_of_initial_cell), bool)
+    reaches_rim[id_of_initial_cell[patch.zones == RIM]] = True
+    kept = np.flatnonzero(~reaches_rim[id_of_final_cell])
     # One number holds a cell's component and its index, since plain sorting is much the fastest.
-    sort_keys = np.sort(of_final_cell[kept] << 32 | kept)
+    sort_keys = np.sort(id_of_final_cell[kept] << 32 | kept)
     ids = sort_keys >> 32
     starts = np.flatnonzero(np.diff(ids, prepend=-1))
     sizes = np.diff(starts, append=len(ids))
     return Components(
-        of_initial_cell, ids[starts], final_cells[sort_keys & 2**32 - 1], starts, sizes
+        id_of_initial_cell, ids[starts], final_cells[sort_keys & 2**32 - 1], starts, sizes
     )

@@ -20,16 +20,21 @@ from glife.core import LIFE, Blocks, Rect, Rule, Snapshot, as_two_state, family_
 from glife.core.blocks import BLOCK
 from glife.system.tasks import OnProgress, ignore_progress
 
-_CLUSTER_SQUARE_SIDE = 16  # Active cells are one cluster if they lie in squares that touch.
-_MAX_CELLS_CLUSTERED_SINGLY = 2**20  # More than this are clustered by whole blocks.
-# Half of a square's eight neighbours, as offsets to its key. The other half have it as theirs.
-_FORWARD_NEIGHBOURS = 1j, 1 - 1j, 1, 1 + 1j
+# The side, in cells, of the grid squares by which unsettled cells are clustered. Cells are in one
+# cluster if their squares touch.
+_CLUSTER_SQUARE_SIDE = 16
+# The largest population that is clustered cell by cell. More are taken 64 x 64 cells at a time.
+_MAX_CELLS_CLUSTERED_SINGLY = 2**20
+# The offsets, as complex numbers dy + dx * 1j, to the four neighbours of a grid square that follow
+# it in reading order. They reach each pair of touching squares once.
+_FORWARD_NEIGHBOUR_OFFSETS = 1j, 1 - 1j, 1, 1 + 1j
 
 
 class ObjectCounter:
-    """A counter of the objects in snapshots under one rule, which caches the shapes that it meets.
+    """A counter of the objects in snapshots under one rule, which caches the objects it has met.
 
-    A snapshot under a History or Super rule must have been through `without_marks`.
+    A snapshot under a History or Super rule must first be reduced, by `without_marks`, to its live
+    cells and its state-6 cells.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -39,11 +44,14 @@ class ObjectCounter:
     def separate(
         self, snapshot: Snapshot, on_progress: OnProgress, max_pass_generations: int | None = None
     ) -> Separation:
-        """Split the snapshot's live cells into objects, as the function `separate` does."""
+        """Split the snapshot's live cells into objects and leftover cells.
+
+        `max_pass_generations` is how long the cells may be run to see which of them interact.
+        """
         family = family_of(snapshot.rule)
         walls = Walls()
         if isinstance(family, WalledRule):
-            walls = Walls(wall_cells(snapshot).blocks(), family.neighbours)
+            walls = Walls(wall_cells(snapshot).blocks(), family.neighbour_mask)
         live = without_walls(snapshot).cells.blocks()
         topology = snapshot.topology
         return separate(live, walls, topology, self._cache, on_progress, max_pass_generations)
@@ -87,7 +95,7 @@ def _cluster_bounds(cells: Blocks) -> tuple[Rect, ...]:
     square_side = max(unit, _CLUSTER_SQUARE_SIDE)
     squares, square_of_unit = grid.group(xs // square_side, ys // square_side)
     parents = np.arange(len(squares))
-    for offset in _FORWARD_NEIGHBOURS:
+    for offset in _FORWARD_NEIGHBOUR_OFFSETS:
         neighbours, is_occupied = grid.find(squares, squares + offset)
         loops.union_pairs(parents, np.flatnonzero(is_occupied), neighbours[is_occupied])
     cluster_of_unit = parents[square_of_unit]
@@ -100,5 +108,5 @@ def _cluster_bounds(cells: Blocks) -> tuple[Rect, ...]:
     return tuple(map(Rect._make, np.hstack([corners, sizes])[ranking].tolist()))
 
 
-# Counting one block compiles every loop.
+# Counting a small still life makes numba compile every loop now.
 ObjectCounter(LIFE).separate(Snapshot(Blocks.filled(Rect(0, 0, 2, 2))), ignore_progress)

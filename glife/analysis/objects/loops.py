@@ -1,11 +1,13 @@
 """The census's compiled inner loops. Their callers allocate every array.
 
-A cell is packed as the number y * ROW_STRIDE + x, and a pattern is a sorted list of those, closed
-by END. So the neighbours of any site are three short runs of the list, and moving a pattern adds
-one number to it. A *neighbourhood* is the nine bits round a site, as an index into a rule's table.
+A *packed* cell is the one integer y * ROW_STRIDE + x, and a pattern is a sorted list of packed
+cells that ends with the sentinel END. So the neighbours of any position are three short slices of
+the list, and moving a pattern adds one number to it. A *site* is a position, live or dead, and its
+*neighbourhood* is the nine bits of the 3 x 3 cells round it, as an index into a rule's table.
 
 A *component* is a set of cells that have affected each other. Each cell carries the id of its
-component, and `parents` is the union-find forest of those ids.
+component, and `parents` is the union-find forest of those ids. A *patch* is a rectangle of the
+universe with a margin of its surroundings. A *shape* is one phase and orientation of an object.
 """
 
 import numpy as np
@@ -19,9 +21,9 @@ from glife.system.compiling import jit_cached, jit_inline
 Bytes = NDArray[np.uint8]
 Edges = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
 
-ROW_STRIDE = 2**32
-END = 2**62  # The sentinel that closes a list of cells.
-NO_EDGES: Edges = 0, ROW_STRIDE, 0, END // ROW_STRIDE
+ROW_STRIDE = 2**32  # The difference between a packed cell and the one below it.
+END = 2**62  # The sentinel at the end of a list of cells, which is greater than any packed cell.
+NO_EDGES: Edges = 0, ROW_STRIDE, 0, END // ROW_STRIDE  # Edges that take in every packed cell.
 MAX_GROWTH_PER_STEP = 9  # The next generation has at most this many cells for each live one.
 
 # The flags in `outcomes`, a table that says what happens to the site in each neighbourhood.
@@ -33,7 +35,8 @@ INTERIOR = 0  # The area that the patch is responsible for.
 HALO = 1  # The surroundings, which belong to other patches.
 RIM = 2  # The halo's outer edge, where a cell may be part of something that was cut off.
 
-_RIGHT_TWO_COLUMNS = 0b011_011_011  # Of a neighbourhood. They stay in it when it moves right.
+# The mask of a neighbourhood's middle and right columns, which the next site to the right shares.
+_RIGHT_TWO_COLUMNS = 0b011_011_011
 
 
 @jit_cached
@@ -51,10 +54,14 @@ def step(
 ) -> int:
     """Write the next generation to `next_cells`, and return its population.
 
-    Nothing lives beyond the `edges`. `walls` is a sorted list, closed by END, of the sites at
-    which a History rule's walls act: a wall's own site twice, and any site beside one once.
-    Unless `parents` is empty, components that interact are merged. `_merge_at_site` explains the
-    last two arguments.
+    Nothing lives beyond the `edges`. `walls` is a sorted list, ending with END, of the sites that
+    are affected by walls (state 6 of a History or Super rule). A site that is listed twice is a
+    wall, and never lives. A site that is listed once is next to a wall, and a live cell there dies.
+
+    `components` and `next_components` hold each cell's component id. Unless `parents` is empty,
+    components that interact are merged. `relevant_bits` is the mask of the neighbours that the rule
+    depends on. `resolve_ties` merges components even where three or more meet at a site that stays
+    dead, so that it is unclear which of them prevents a birth.
     """
     left, right, top, bottom = edges
     # In each of the three rows, the index of the next cell to come into the neighbourhood.
@@ -89,10 +96,10 @@ def step(
                     outcome = 0
             next_cells[population] = site
             if len(parents):
-                run_ends = below, level, above
+                row_ends = below, level, above
                 next_components[population] = _merge_at_site(
                     neighbourhood,
-                    run_ends,
+                    row_ends,
                     components,
                     outcomes,
                     parents,
@@ -105,19 +112,20 @@ def step(
 @jit_inline
 def _merge_at_site(
     neighbourhood: int,
-    run_ends: tuple[int, int, int],
+    row_ends: tuple[int, int, int],
     components: Ints,
     outcomes: Bytes,
     parents: Ints,
     relevant_bits: int,
     resolve_ties: bool,
 ) -> int:
-    """Merge the components that need each other at this site, and return one of them.
+    """Merge the components that interact at this site, and return the id of one of them.
 
-    All that touch a live cell, or give birth to one, are merged. A component that would give birth
-    here by itself needs whatever prevents that. If either of two would do, neither is taken until
-    `resolve_ties`, in case it comes to need one of them anyway. Only the neighbours in
-    `relevant_bits` count. `run_ends` is as for `_component_of_neighbour`.
+    If the site is alive or is born, all the components round it are merged. If it stays dead, a
+    component that would give birth there by itself is merged with one that prevents the birth.
+    Where several could be the preventer, the merge waits for `resolve_ties`, since a later
+    generation may settle the choice. Only the neighbours in the mask `relevant_bits` count.
+    `row_ends` has the index in the cell list just past each of the neighbourhood's three rows.
     """
     first = second = -1  # The first two components that are found.
     first_bits = second_bits = 0  # The neighbours that belong to each.
@@ -126,7 +134,7 @@ def _merge_at_site(
     while unvisited:
         bit = unvisited & -unvisited
         unvisited ^= bit
-        component = _component_of_neighbour(bit, neighbourhood, run_ends, components, parents)
+        component = _component_of_neighbour(bit, neighbourhood, row_ends, components, parents)
         if first < 0 or component == first:
             first = component
             first_bits |= bit
@@ -142,7 +150,7 @@ def _merge_at_site(
             _union_roots(parents, first, second)
         elif resolve_ties:
             _merge_other_components(
-                other_bits, first, neighbourhood, run_ends, components, outcomes, parents
+                other_bits, first, neighbourhood, row_ends, components, outcomes, parents
             )
     return first
 
@@ -152,22 +160,25 @@ def _merge_other_components(
     other_bits: int,
     first: int,
     neighbourhood: int,
-    run_ends: tuple[int, int, int],
+    row_ends: tuple[int, int, int],
     components: Ints,
     outcomes: Bytes,
     parents: Ints,
 ) -> None:
-    """Merge with `first` any third or fourth component that would give birth here by itself."""
+    """Merge with the component `first` each other one that would give birth at this site alone.
+
+    `other_bits` is the mask of the live neighbours outside the first two components found.
+    """
     while other_bits:
         lowest_bit = other_bits & -other_bits
         component = _component_of_neighbour(
-            lowest_bit, neighbourhood, run_ends, components, parents
+            lowest_bit, neighbourhood, row_ends, components, parents
         )
         own_bits = 0
         for position in range(9):
             bit = 1 << position
             if other_bits & bit and component == _component_of_neighbour(
-                bit, neighbourhood, run_ends, components, parents
+                bit, neighbourhood, row_ends, components, parents
             ):
                 own_bits |= bit
         other_bits ^= own_bits
@@ -177,22 +188,22 @@ def _merge_other_components(
 
 @jit_inline
 def _component_of_neighbour(
-    bit: int, neighbourhood: int, run_ends: tuple[int, int, int], components: Ints, parents: Ints
+    bit: int, neighbourhood: int, row_ends: tuple[int, int, int], components: Ints, parents: Ints
 ) -> int:
     """Return the root component of the live cell at this bit of the neighbourhood.
 
-    `run_ends` has the index just past the neighbourhood's cells in each row, from the bottom one
-    up. A neighbour lies as far before that as it has live cells to its right.
+    `row_ends` has the index in the cell list just past the neighbourhood's live cells in each of
+    its three rows, from the bottom row up.
     """
     row = int(bit >= 8) + int(bit >= 64)
-    run_end = run_ends[2]
+    row_end = row_ends[2]
     if row == 1:
-        run_end = run_ends[1]
+        row_end = row_ends[1]
     if row == 0:
-        run_end = run_ends[0]
+        row_end = row_ends[0]
     bits_to_right = (neighbourhood & (bit - 1)) >> 3 * row
     cells_to_right = (bits_to_right & 1) + (bits_to_right >> 1)
-    return _find_root(parents, components[run_end - 1 - cells_to_right])
+    return _find_root(parents, components[row_end - 1 - cells_to_right])
 
 
 @jit_inline
@@ -212,10 +223,10 @@ def _union_roots(parents: Ints, one: int, other: int) -> int:
 
 
 @jit_cached
-def union_pairs(parents: Ints, ones: Ints, others: Ints) -> None:
-    """Merge the sets of each pair, and then point every member straight at its set's lowest."""
-    for pair in range(len(ones)):
-        _union_roots(parents, _find_root(parents, ones[pair]), _find_root(parents, others[pair]))
+def union_pairs(parents: Ints, firsts: Ints, seconds: Ints) -> None:
+    """Merge the sets of each `firsts[i]` and `seconds[i]`, then point every member at its root."""
+    for pair in range(len(firsts)):
+        _union_roots(parents, _find_root(parents, firsts[pair]), _find_root(parents, seconds[pair]))
     for member in range(len(parents)):
         parents[member] = parents[parents[member]]
 
@@ -230,9 +241,10 @@ def find_periods(
     periods: Ints,
     max_period: int,
 ) -> None:
-    """Run each slice of `cells` alone, and write its period to `periods` if it comes back.
+    """Run each component alone, and write its period to `periods` if it comes back.
 
-    `scratch` holds an END and two generations. A pattern that outgrows it is given up.
+    Component i is `cells[starts[i] : starts[i] + sizes[i]]`. `scratch` is working space for one END
+    and two generations. A component that outgrows that space is given up.
     """
     no_walls = scratch[:1]
     no_walls[0] = END
@@ -278,16 +290,17 @@ def claim_cells(
     scratch: Ints,
     accepted: Mask,
 ) -> None:
-    """Accept each candidate object whose cells are all present and unclaimed, and claim them.
+    """Accept each candidate object whose cells are all in the patch and belong to no other object.
 
-    It must also cover its whole component, reach into the interior, and keep off the rim.
+    A candidate must also cover its whole component, have a cell in the INTERIOR zone, and have none
+    in the RIM zone. An accepted candidate *claims* its cells, so that no other can have them.
 
-    patch: its cells, their bit addresses in `unclaimed`, and their zones
+    patch: the patch's cells, the index of each one's bit in `unclaimed`, and each one's zone
     components: the component of each cell, and the size of each component
-    shapes: the result of `ShapeCache.packed_cells`
-    candidates: each one's component, shape id and packed corner
+    shapes: the packed cells of all shapes in one list, and the index at which each shape begins
+    candidates: each candidate's component, shape id and packed top-left corner
     unclaimed: a bit for each cell of the universe, which is cleared when the cell is claimed
-    scratch: space for the addresses of one shape's cells
+    scratch: space for the bit indices of one shape's cells
     accepted: where to write the answer for each candidate
     """
     cells, addresses, zones = patch
@@ -339,7 +352,7 @@ def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
 
 @jit_inline
 def _flip_bit_if(words: Words, address: int, expected: int) -> bool:
-    """Flip the bit at `address` if it has the value `expected`, and return whether it had."""
+    """Flip bit number `address` of `words` if it equals `expected`, and return whether it did."""
     bit = np.uint64(1) << np.uint64(address & 63)
     if bool(words[address >> 6] & bit) != bool(expected):
         return False

@@ -1,4 +1,8 @@
-"""Naming objects: by the Life Lexicon, by a file in the gallery, or after their parts."""
+"""Naming objects: by the Life Lexicon, by a file in the gallery, or after their parts.
+
+The *gallery* is the library of pattern files that ship with glife or that the user has added. A
+*species* is one kind of object, such as the glider, in all its phases and orientations.
+"""
 
 import contextlib
 import functools
@@ -18,10 +22,11 @@ from glife.sources.gallery import (
 from glife.system import GlifeError
 from glife.system.tasks import OnProgress, Progress
 
-# A gallery file can name an object only if it is within these limits.
+# The limits on a gallery file that may name an object: its size on disk, its population, and the
+# memory that its cells take once they are parsed.
 _MAX_FILE_BYTES = 2**16
 _MAX_FILE_CELLS = 2**16
-_READ_BUDGET_BYTES = 2**24
+_MAX_PARSED_PATTERN_BYTES = 2**24
 
 
 def find_names(
@@ -58,9 +63,10 @@ def _iter_candidate_entries(periods: set[int]) -> Iterator[GalleryEntry]:
 
 
 def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
-    """Return a pattern file's rule and `hash_shape`, or None if it is broken, empty or large.
+    """Return a pattern file's rule, and a hash of its cells that ignores their position.
 
-    A fault is not reported here, since the user is told of it on opening the file.
+    Return None if the file is broken, empty or too large. No error is reported here, since the user
+    is told of it on opening the file.
     """
     with contextlib.suppress(GlifeError, OSError):
         status = path.stat()
@@ -71,9 +77,9 @@ def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
 
 @functools.cache
 def _read_cached(path: Path, modified_ns: int, size: int) -> tuple[Rule, bytes] | None:
-    """Read a file for `_read_rule_and_shape_hash`, once for each time of change and size."""
+    """Return a file's rule and hash. Its mtime and size are passed only to key the cache."""
     with contextlib.suppress(GlifeError):
-        options = ReadOptions(memory=_READ_BUDGET_BYTES, warn=lambda _: None)
+        options = ReadOptions(memory=_MAX_PARSED_PATTERN_BYTES, warn=lambda _: None)
         pattern = read_file(path, options).pattern
         if 0 < pattern.population <= _MAX_FILE_CELLS:
             return pattern.rule, hash_shape(*pattern.cells.blocks().cells())

@@ -1,6 +1,12 @@
-"""Cutting a universe into patches of bounded population, each with a halo of the cells round it.
+"""Cutting a universe into patches, which the census can run one at a time.
 
-Across a joined edge the halo shows the other side of the board, so every patch is flat.
+A *patch* is the live cells of one rectangular *area*, with a *halo*: a margin of the cells round
+it. Across a joined edge, such as a torus's, the halo holds copies of the cells on the other side of
+the board, so a patch is run with no wrapping.
+
+A *packed* cell is the one integer y * ROW_STRIDE + x, and a sorted list of them ends with the
+sentinel END. A *wall* is a cell in state 6 of a History or Super rule, which kills its live
+neighbours. `Blocks` stores cells as bitmaps of 64 x 64, called *blocks*.
 """
 
 from collections.abc import Iterator
@@ -25,31 +31,34 @@ from glife.core.grid import Ints
 from glife.core.rules.family import CENTRE_LAST, C, neighbour_bit
 from glife.core.topology import board_images
 
-MAX_PATCH_CELLS = 2**17  # Not counting the halo.
-_MAX_PATCH_SIDE = 2**29  # With the margins, a patch's packed cells are then well below END.
-# A patch's origin lies this many cells outside it. Nothing travels so far in one pass.
+MAX_PATCH_CELLS = 2**17  # The largest population of a patch, not counting its halo.
+_MAX_PATCH_SIDE = 2**29  # An area's longest side, in cells. It keeps packed cells well below END.
+# The distance in cells from a patch's origin to its halo. No cell travels so far while a patch is
+# run, so packed coordinates stay positive.
 _ORIGIN_MARGIN = 2**16
-# Across a joined edge a halo reaches at most half a board, and this many cells more.
+# The cells, beyond half the board's side, that a halo may reach across a joined edge.
 _EXTRA_WRAP_CELLS = 32
-_RIM_WIDTH = 2  # What lies this near the halo's edge may be part of something beyond it.
+# The width in cells of the *rim*: the halo's outer edge, where an object may have been cut in two.
+_RIM_WIDTH = 2
 
 
 class Walls(NamedTuple):
-    """The walls of a History or Super rule, and the neighbourhood in which they kill, as bits."""
+    """The positions of a pattern's walls, and which cells they kill."""
 
     cells: Blocks = Blocks.empty()
-    neighbours: int = 0
+    # A bit for each of a cell's 3 x 3 neighbours, which is set if a wall there kills the cell.
+    neighbour_mask: int = 0
 
 
 class Patch(NamedTuple):
-    """The live cells of one area and its halo, in the packed form that `loops` works on."""
+    """The live cells of one area and its halo, as packed cells."""
 
-    origin: tuple[int, int]  # The position on the board from which its cells are counted.
-    cells: Ints  # Sorted, and closed by END.
-    addresses: Ints  # The index of each cell's bit in the universe's `Blocks.rows`.
-    zones: Bytes  # INTERIOR, HALO or RIM, for each cell.
-    edges: Edges  # The board's dead edges.
-    walls: Ints  # As `loops.step` takes them.
+    origin: tuple[int, int]  # The position on the board that is packed as 0.
+    cells: Ints  # The packed cells, sorted, with the END sentinel last.
+    addresses: Ints  # The index of each cell's bit in the universe's bitmaps, `Blocks.rows`.
+    zones: Bytes  # Where each cell lies: INTERIOR (in the area), HALO or RIM.
+    edges: Edges  # The board's left, right, top and bottom dead edges, relative to `origin`.
+    walls: Ints  # The sorted packed positions of walls (listed twice) and their neighbours (once).
 
     def unpack(self, cells: Ints) -> tuple[Ints, Ints]:
         """Return the x and y of packed cells. Those beyond a joined edge lie off the board."""
@@ -62,7 +71,10 @@ def split_into_areas(cells: Blocks) -> list[Rect]:
 
 
 def _iter_areas(xs: Ints, ys: Ints, populations: Ints) -> Iterator[Rect]:
-    """Yield the areas of the blocks with these corners and populations, by halving their bounds."""
+    """Yield areas that cover some blocks, by halving their bounding box until each part fits.
+
+    `xs` and `ys` are the blocks' top-left corners, and `populations` are their live cell counts.
+    """
     left, top, right, bottom = map(int, (xs.min(), ys.min(), xs.max(), ys.max()))
     area = rect_from_corners(left, top, right + BLOCK - 1, bottom + BLOCK - 1)
     fits = populations.sum() <= MAX_PATCH_CELLS and max(area.width, area.height) <= _MAX_PATCH_SIDE
@@ -76,16 +88,19 @@ def _iter_areas(xs: Ints, ys: Ints, populations: Ints) -> Iterator[Rect]:
 
 
 def halo_cost_factor(topology: Topology, halo: int) -> float:
-    """Return about how many times over a pass steps a board, since a halo repeats its far side."""
+    """Return the factor by which a halo of this width multiplies the cost of running a board.
+
+    It is more than 1 only on a board with joined edges, where the halo repeats the board's cells.
+    """
     if topology.kind == "plane":
         return 1
     board = topology.rect
-    extent = _area_with_halo(topology, board, halo)
-    return extent.width * extent.height / (board.width * board.height)
+    with_halo = _area_with_halo(topology, board, halo)
+    return with_halo.width * with_halo.height / (board.width * board.height)
 
 
 def _area_with_halo(topology: Topology, area: Rect, halo: int) -> Rect:
-    """Return `area` grown by `halo` cells, but no further across a joined edge than is of use."""
+    """Return `area` grown by `halo` cells, but by only about half a board past a joined edge."""
     if topology.kind == "plane":
         return area.grown(halo)
     # Some copy of any object is at least half on the board, and only the next copies are known.
@@ -98,28 +113,30 @@ def _area_with_halo(topology: Topology, area: Rect, halo: int) -> Rect:
 def make_patch(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo: int) -> Patch:
     """Return the patch of the cells in `area` and within `halo` cells of it."""
     board = topology.rect
-    extent = _area_with_halo(topology, area, halo)
-    left = extent.x - _ORIGIN_MARGIN
-    top = extent.y - _ORIGIN_MARGIN
+    with_halo = _area_with_halo(topology, area, halo)
+    left = with_halo.x - _ORIGIN_MARGIN
+    top = with_halo.y - _ORIGIN_MARGIN
 
     def pack(xs: Ints, ys: Ints) -> Ints:
         return (ys - top) * ROW_STRIDE + xs - left
 
     parts = []
-    wall_parts = []
+    packed_walls = []
     for index, image in enumerate(board_images(topology)):
-        source = copy_rect_to_board(image, extent).intersection(board)
+        source = copy_rect_to_board(image, with_halo).intersection(board)
         if not source:
             continue
         board_xs, board_ys, addresses = _list_cells(cells, source)
         xs, ys = board_to_copy(image, board_xs, board_ys)
-        zones = np.where(is_inside(extent.grown(-_RIM_WIDTH), xs, ys), HALO, RIM).astype(np.uint8)
+        zones = np.where(is_inside(with_halo.grown(-_RIM_WIDTH), xs, ys), HALO, RIM).astype(
+            np.uint8
+        )
         if index == 0:  # The first image is the board itself.
             zones[is_inside(area, xs, ys) & (zones != RIM)] = INTERIOR
         parts.append((pack(xs, ys), addresses, zones))
         if walls.cells:
             wall_xs, wall_ys, _ = _list_cells(walls.cells, source)
-            wall_parts.append(pack(*board_to_copy(image, wall_xs, wall_ys)))
+            packed_walls.append(pack(*board_to_copy(image, wall_xs, wall_ys)))
     packed, addresses, zones = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(packed)
     edges = NO_EDGES
@@ -131,24 +148,28 @@ def make_patch(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo
         addresses=addresses[order],
         zones=zones[order],
         edges=edges,
-        walls=_wall_sites(wall_parts, walls.neighbours),
+        walls=_positions_affected_by_walls(packed_walls, walls.neighbour_mask),
     )
 
 
-def _wall_sites(wall_parts: list[Ints], neighbours: int) -> Ints:
-    """Return each packed wall twice and each site beside one once, sorted and closed by END."""
-    if not wall_parts:
+def _positions_affected_by_walls(packed_walls: list[Ints], neighbour_mask: int) -> Ints:
+    """Return the sorted packed positions of the walls and of the cells they kill, and then END.
+
+    A wall's own position is listed twice, which tells it from a position that is only next to a
+    wall. `packed_walls` has an array of walls for each copy of the board that the patch overlaps.
+    """
+    if not packed_walls:
         return np.array([END])
-    walls = np.concatenate(wall_parts)
+    walls = np.concatenate(packed_walls)
     offsets = [
-        offset for offset in CENTRE_LAST if offset == C or neighbours & neighbour_bit(offset)
+        offset for offset in CENTRE_LAST if offset == C or neighbour_mask & neighbour_bit(offset)
     ]
     affected = np.unique(np.subtract.outer(walls, [dy * ROW_STRIDE + dx for dx, dy in offsets]))
     return np.sort(np.concatenate([affected, walls, [END]]))
 
 
 def _list_cells(cells: Blocks, rect: Rect) -> tuple[Ints, Ints, Ints]:
-    """Return the x, the y and the bit address of each live cell in `rect`."""
+    """Return the x, the y and the bit index in `cells.rows` of each live cell in `rect`."""
     span = blocks_covering(rect)
     block_indices = grid.find_within(cells.keys, span.x, span.y, span.right - 1, span.bottom - 1)
     keys = cells.keys[block_indices]

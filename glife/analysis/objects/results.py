@@ -1,6 +1,8 @@
 """The results of a census, and their forms as text, as JSON and in a notebook.
 
 Users pickle these classes, so their names and fields are a stored format, private ones included.
+A *shape* is one phase and orientation of an object. A cell is *active* if it is changing and has
+not been seen to repeat.
 """
 
 import html
@@ -21,10 +23,10 @@ from glife.system import InputError
 # The reason given when nothing is active, and yet the pattern has not settled.
 COLLISION_COURSE_TEXT = "a spaceship is on course to hit or graze something"
 
-_MAX_JSON_PLACES = 100  # For each kind of object, by default.
-_MAX_TALLIES_IN_SENTENCE = 16
+_MAX_JSON_PLACES = 100  # The default for the most positions listed for each kind of object.
+_MAX_TALLIES_IN_SENTENCE = 16  # The most kinds of object that `format_tallies` lists.
 _COLUMN_HEADINGS = "Count", "Name", "Kind", "Period", "First at", "apgcode"
-_COLUMN_ALIGNMENTS = "><<><<"  # As in a format string.
+_COLUMN_ALIGNMENTS = "><<><<"  # Each column's alignment: ">" is right, and "<" is left.
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ Tally.__module__ = "glife"  # Pickles name the class by its public address.
 class CensusObject(Tally):
     """One kind of object, and every place where it lies, in any phase and orientation.
 
-    `places` has the top-left corner of each as a row (x, y), in reading order.
+    `places` has the top-left corner of each instance as a row (x, y), in reading order.
     """
 
     places: NDArray[np.int64] = field(repr=False)
@@ -58,13 +60,13 @@ class CensusObject(Tally):
     _universe: Snapshot = field(repr=False)  # The rule, board and generation, with no cells.
 
     def bounds(self, index: int) -> Rect:
-        """Return the bounds of the one at `places[index]`, which may reach across a joined edge."""
+        """Return the bounds of the instance at `places[index]`, which may cross a torus's edge."""
         shape = shape_at(self, index)
         x, y = self.places[int(index)].tolist()
         return Rect(x, y, int(shape.xs.max()) + 1, int(shape.ys.max()) + 1)
 
     def pattern(self, index: int | None = None) -> Pattern:
-        """Return all of them on their board, or the one at `places[index]` whole on the plane."""
+        """Return every instance on its board, or only that at `places[index]` on the plane."""
         empty = self._universe
         if index is None:
             instances = Instances(self.places, self._shape_numbers)
@@ -125,7 +127,7 @@ class Census:
     """The objects of one generation, commonest first. `str()` gives a table.
 
     `unsettled` counts the live cells that belong to no object, and `rest` is those cells. `active`
-    has a rectangle round each place where they are changing, the most populous first.
+    has a rectangle round each cluster of those that are changing, the most populous first.
     `settled` says that the cells were shown to have settled: none is active, and no spaceship is
     going to hit anything.
     """

@@ -1,8 +1,15 @@
-"""Separating cells into objects, by a short pass over all and longer ones over the uncertain.
+"""Separating a generation's cells into objects.
 
-The first pass explains nearly all of any ash. Still *uncertain* are the cells that it leaves, and
-whatever may yet prove to be part of something with a longer period, with the objects that lie near
-those. A small universe may get still longer passes over everything, for parts that meet later.
+A *pass* runs cells for some generations, and groups those that affect each other into *components*.
+A component that repeats by itself is an object, and *claims* its cells. The others are *leftover*.
+A pass takes one *patch* at a time: a rectangle of the universe, with a margin called its *halo*.
+
+A short first pass explains nearly all of any ash. Longer *refinement* passes run only what is still
+*uncertain*: the leftover cells, any object that may be part of something with a longer period, and
+the objects near either. A small universe may get still longer *final* passes over every cell.
+
+A *block* here is a square of 64 x 64 cells, and its *key* is its position as a complex number. A
+*batch* is one `Instances` array of objects. `Walls` are the state-6 cells of History and Super.
 """
 
 import sys
@@ -36,18 +43,18 @@ from glife.core.grid import Ints, Keys, Mask
 from glife.core.topology import board_images
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
-# One pass runs some cells for a while, and claims whatever turns out to repeat by itself.
+# A single pass.
 #
-# A component is judged by how it ends, since by then it has every spark of its own making. If that
-# end repeats alone, it is rewound, and is an object if the universe began with just that in its
-# place.
+# A component is judged by its final cells, since by then it includes every spark that it makes. If
+# those cells repeat when run alone, they are rewound to the start of the pass, and are an object if
+# the universe had exactly those cells there.
 
 
 class PassConfig(NamedTuple):
     """The length of a pass, and the width in cells of the halo round each of its patches."""
 
     generations: int  # This is also the longest period that it finds.
-    halo: int  # An object across the seam of two patches is whole in one if it is smaller.
+    halo: int  # An object smaller than this lies whole in some patch, even across a boundary.
 
 
 class PassResult(NamedTuple):
@@ -55,7 +62,7 @@ class PassResult(NamedTuple):
 
     batches: list[Instances]
     leftover: Blocks
-    # The leftover cells that came back all the same, as those that lean on a dead edge do.
+    # The leftover cells that repeat in place, but not alone, such as those held by a dead edge.
     periodic_leftover: Blocks
 
 
@@ -123,7 +130,7 @@ def _claim_objects(
     accepted = np.zeros(len(candidates), bool)
     loops.claim_cells(
         (patch.cells, patch.addresses, patch.zones),
-        (components.of_initial_cell, np.bincount(components.of_initial_cell)),
+        (components.id_of_initial_cell, np.bincount(components.id_of_initial_cell)),
         (shape_cells, shape_starts),
         (components.ids[candidates], shape_ids, corners),
         unclaimed,
@@ -137,32 +144,32 @@ def _claim_objects(
 
 
 def _periodic_cells(patch: Patch, components: Components, chosen: Mask) -> Blocks:
-    """Return the interior cells of those `chosen` components that end just as they began."""
-    of_initial_cell = components.of_initial_cell
-    is_chosen_id = np.zeros(len(of_initial_cell), bool)
+    """Return the cells, outside the halo, of the `chosen` components that end as they began."""
+    id_of_initial_cell = components.id_of_initial_cell
+    is_chosen_id = np.zeros(len(id_of_initial_cell), bool)
     is_chosen_id[components.ids[chosen]] = True
-    initial = np.flatnonzero(is_chosen_id[of_initial_cell])
+    initial = np.flatnonzero(is_chosen_id[id_of_initial_cell])
     final = chosen.repeat(components.sizes)
-    of_final_cell = components.ids.repeat(components.sizes)
-    hash_change = np.zeros(len(of_initial_cell), np.uint64)  # By component id.
-    np.add.at(hash_change, of_initial_cell[initial], splitmix64(patch.cells[initial]))
-    np.subtract.at(hash_change, of_final_cell[final], splitmix64(components.final_cells[final]))
-    is_unchanged = hash_change[of_initial_cell[initial]] == 0
+    id_of_final_cell = components.ids.repeat(components.sizes)
+    hash_change = np.zeros(len(id_of_initial_cell), np.uint64)  # By component id.
+    np.add.at(hash_change, id_of_initial_cell[initial], splitmix64(patch.cells[initial]))
+    np.subtract.at(hash_change, id_of_final_cell[final], splitmix64(components.final_cells[final]))
+    is_unchanged = hash_change[id_of_initial_cell[initial]] == 0
     periodic = initial[is_unchanged & (patch.zones[initial] == loops.INTERIOR)]
     return Blocks.from_cells(*patch.unpack(patch.cells[periodic]), sys.maxsize)
 
 
-# Cells are split into objects by a short pass over them all, then longer ones over the uncertain.
+# The sequence of passes.
 
-ProgressRange = tuple[float, float]  # The fractions of the whole at which a pass begins and ends.
+ProgressRange = tuple[float, float]  # The progress, from 0 to 1, at a pass's start and end.
 
 
 class _RefinementPass(NamedTuple):
     """A longer pass over the uncertain cells, which is made if it is within its budget."""
 
     config: PassConfig
-    radius_blocks: int  # Objects this near to something uncertain are run with it.
-    budget: float  # The cells that it may step, for each cell of the occupied blocks' area.
+    radius_blocks: int  # The distance from anything uncertain within which objects are run too.
+    budget: float  # The most cell steps (cells times generations), per cell of occupied blocks.
     progress_range: ProgressRange
 
 
@@ -173,16 +180,16 @@ _REFINEMENT_PASSES = (
     _RefinementPass(PassConfig(240, 256), 2, 1 / 2, (0.9, 0.95)),
     _RefinementPass(PassConfig(DEFAULT_MAX_PASS_GENERATIONS, 512), 3, 1 / 2, (0.95, 0.98)),
 )
-# The final passes run every cell of a small universe, each for some times as long as the last.
-_FINAL_PASS_HALO = 2**14
-_FINAL_PASS_LENGTH_FACTOR = 4
+_FINAL_PASS_HALO = 2**14  # In cells.
+_FINAL_PASS_LENGTH_FACTOR = 4  # Each final pass is this many times as long as the pass before it.
 _FINAL_PASS_PROGRESS_RANGE = 0.98, 1
 
-_MIN_BUDGET_CELL_STEPS = 2**24  # Any pass may step this many cells, over all its generations.
-_SAMPLE_MARGIN_CELLS = 64
-# For each cell of the ash's width. A glider that goes across and back takes 8.
+_MIN_BUDGET_CELL_STEPS = 2**24  # The cells times generations that any pass is allowed.
+_SAMPLE_MARGIN_CELLS = 64  # The margin run with the sample block in `would_explain_most`.
+# The generations allowed for a spaceship to cross the ash and return, for each cell of the ash's
+# width. A glider takes 8.
 _ROUND_TRIP_GENERATIONS_PER_CELL = 16
-_PROGRESS_TOTAL = 1000
+_PROGRESS_TOTAL = 1000  # The total that progress is reported out of.
 
 
 def separate(
@@ -193,10 +200,10 @@ def separate(
     on_progress: OnProgress,
     max_pass_generations: int | None = None,
 ) -> Separation:
-    """Split the cells into objects and leftover cells, with passes of up to the given length.
+    """Split the cells into objects and leftover cells, by passes up to `max_pass_generations`.
 
-    By default it makes the refinement passes, and a longer one if a spaceship is heading for
-    something.
+    If that is None, it makes the refinement passes, and then final passes only if a spaceship is
+    on a collision course.
     """
     separator = _Separator(cells, walls, topology, cache, on_progress)
     for config, radius_blocks, budget, progress_range in _REFINEMENT_PASSES:
@@ -226,7 +233,7 @@ def separate(
 
 
 def _round_trip_generations(separation: Separation, topology: Topology) -> int:
-    """Return how soon a spaceship that is heading for something might be sent back, or else 0."""
+    """Return the generations in which ash might reflect a spaceship back, or 0 if none hits it."""
     stationary = [
         instances.corners
         for species, instances in separation.objects.items()
@@ -241,7 +248,7 @@ def _round_trip_generations(separation: Separation, topology: Topology) -> int:
 class _Separator:
     """The objects found so far, in batches of bounded size, and the leftover cells.
 
-    Making one runs the first pass. A *selection* of objects is a list with a mask for each batch.
+    The constructor runs the first pass. A *selection* of objects has a mask for each batch.
     """
 
     def __init__(
@@ -316,8 +323,8 @@ class _Separator:
     ) -> None:
         """Make a pass over the leftover cells and the selected objects.
 
-        What it claims replaces what was found before. An earlier object that it leaves whole
-        stands, so a block is a block until a reaction has reached it.
+        The objects that the pass finds replace the selected ones. A selected object is kept if the
+        pass claims none of its cells, so a still life counts as one until a reaction reaches it.
         """
         totals_before = self._totals()
         selected = [
@@ -385,7 +392,7 @@ class _Separator:
         return separate_pass(cells, self._walls, self._topology, config, self._cache, report)
 
     def _totals(self) -> tuple[int, int, int]:
-        """Return the numbers of objects, of leftover cells, and of active cells."""
+        """Return the numbers of objects, of leftover cells, and of leftovers that do not repeat."""
         objects = sum(len(batch.shape_ids) for batch in self._batches)
         active = self._leftover - self._periodic_leftover
         return objects, self._leftover.population, active.population

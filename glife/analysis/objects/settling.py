@@ -1,7 +1,8 @@
-"""Running a pattern until it has settled: nothing is active, and nothing will collide.
+"""Running a pattern until it has settled: every cell repeats, and nothing will collide.
 
-Separating cells into objects is costly, so the run stops now and then for a *probe*, which
-compares the population with that of a little later. Only a steady population is separated.
+*Separating* cells into objects is costly, so the run stops now and then for a *probe*, which
+compares the population with that of a little later. Only a steady population is separated. The
+separation runs the cells to see which interact, for up to `max_pass_generations`.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,20 +23,23 @@ from glife.system.tasks import OnProgress, Progress
 if TYPE_CHECKING:
     from glife.analysis.objects.counter import ObjectCounter
 
-MAX_SETTLING_GENERATIONS = (
-    100_000  # The generations after which a pattern that is still active is given up.
-)
-PROBE_GENERATIONS = (
-    120  # The generations in a probe: a multiple of nearly every period that ash has.
-)
+# The generations after which a pattern that has not settled is given up.
+MAX_SETTLING_GENERATIONS = 100_000
+# The length of a probe. It is a multiple of nearly every period that ash has.
+PROBE_GENERATIONS = 120
 
-# About what the rarer oscillators of a very large soup may gain or lose in a probe.
+# The largest change over a probe that leaves a population steady. It is about what the rarer
+# oscillators of a very large soup may gain or lose.
 _POPULATION_TOLERANCE_CELLS = 256
-# A pattern this small is never given up for its growth, and its snapshots are kept for bisection.
+# The population up to which a pattern is never given up for its growth, and up to which snapshots
+# are kept for a binary search for the first settled generation.
 _SMALL_PATTERN_CELLS = 2**17
-_MAX_GROWTH_FACTOR = 4  # A larger pattern is given up once it has grown by this much.
-_MAX_RESTARTS = 8  # The limit on generations starts again after each distant collision, this often.
+_MAX_GROWTH_FACTOR = 4  # A larger pattern is given up at this multiple of its first population.
+# The most times that the count towards MAX_SETTLING_GENERATIONS restarts, as it does after a
+# collision that lay far in the future.
+_MAX_RESTARTS = 8
 
+# Warnings for the user. "-g" is the command line's option for the generation to count.
 _GAVE_UP_WARNING = (
     "it had not settled by generation {:,}, so that is the one counted; -g chooses another"
 )
@@ -104,7 +108,7 @@ class _SettlingRun:
             )
 
     def _probe(self) -> CountedGeneration | None:
-        """Return the result if the current generation ends the run, and else None."""
+        """Make one probe, and return the counted generation if the run can stop, or else None."""
         engine = self._engine
         snapshot = engine.save()
         elapsed = engine.generation - self._limit_counts_from
@@ -129,7 +133,7 @@ class _SettlingRun:
     ) -> CountedGeneration | None:
         """Separate `snapshot`, and return the result if it has settled or is given up.
 
-        `repeats` says that the probe has brought all its cells back.
+        `repeats` says that the cells after the probe were exactly those of `snapshot`.
         """
         separation = self._separate(snapshot, MAX_PASS_GENERATIONS if must_give_up else None)
         if separation.active and repeats and not must_give_up:
@@ -162,7 +166,8 @@ class _SettlingRun:
     ) -> bool:
         """Run to `generations` after `start`, and return whether its objects kept their paths.
 
-        `horizon` is the `time_to_collide` of `start`, which may be too long to run in full.
+        `horizon` is the generations by which every possible collision would have begun.
+        `generations` is less than `horizon` if that is too long to run.
         """
         engine = self._engine
         if generations == horizon and is_twisted(start.topology):
@@ -177,7 +182,8 @@ class _SettlingRun:
     ) -> tuple[Snapshot, Separation]:
         """Return the first generation that has the objects of `settled` on their final paths.
 
-        If no small enough earlier snapshot was kept, return the arguments.
+        The result is that generation's snapshot and its objects. If no earlier snapshot was kept to
+        search from, return `settled` and `separation` unchanged.
         """
         # The default passes may have missed the same objects at any earlier count.
         needed_long_pass = separation.longest_useful_pass > DEFAULT_MAX_PASS_GENERATIONS
@@ -217,6 +223,6 @@ class _SettlingRun:
         advance_by(self._engine, generations, self._report)
 
     def _report(self, progress: Progress) -> None:
-        """Report how many generations have been run, in place of a subtask's own progress."""
+        """Report how many generations have been run. The `progress` passed in is ignored."""
         elapsed = self._engine.generation - self._first_generation
         self._on_progress(Progress("Settling", elapsed, MAX_SETTLING_GENERATIONS))

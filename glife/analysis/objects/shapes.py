@@ -1,6 +1,7 @@
 """The shape cache works out each shape's species, apgcode and motion only once.
 
-Lists of cells here are packed and sorted as in `loops`, with no END.
+A *species* is one kind of object, such as the glider, and a *shape* is one phase and orientation of
+it. Cells are given as sorted arrays of *packed* positions, each the one integer y * ROW_STRIDE + x.
 """
 
 import math
@@ -15,7 +16,7 @@ from glife.core.rules.family import orient_cells
 from glife.core.rules.two_state import TwoState
 from glife.formats.apgcode import apgcode_of
 
-# A shape is run with its first cell here, far from the limits of the packed coordinates.
+# The packed position to which a shape's first cell is moved to be run, far from any overflow.
 _WORKING_POSITION = 2**29 * (ROW_STRIDE + 1)
 
 
@@ -31,9 +32,9 @@ class ShapeCache:
         self._rewind_results: dict[tuple[bytes, int], tuple[int, int]] = {}
 
     def rewind(self, cells: Ints, period: int, generations: int) -> tuple[int, int]:
-        """Return what an object with this period was `generations` ago: a shape id and a corner.
+        """Return the shape id and top-left corner that the object `cells` had `generations` ago.
 
-        The corner is a packed offset from the first of `cells`.
+        The corner is a packed offset from `cells[0]`.
         """
         cells = cells - cells[0] + _WORKING_POSITION
         key = cells.tobytes(), generations
@@ -51,12 +52,15 @@ class ShapeCache:
         return self._rewind_results[key]
 
     def packed_cells(self) -> tuple[Ints, Ints]:
-        """Return every shape's cells in one list, and the index at which each shape's begin."""
+        """Return all shapes' packed cells in one array, and the index where each shape begins."""
         cells = [shape.ys * ROW_STRIDE + shape.xs for shape in self.shapes]
         return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
 
     def _find_or_add_shape(self, phases: list[Ints], phase: int, packed_move: int) -> int:
-        """Return the id of `phases[phase]`, of an object that goes `packed_move` in a period."""
+        """Return the shape id of `phases[phase]`, and add the shape if it is new.
+
+        `packed_move` is the object's displacement in one period, as a packed offset.
+        """
         ys, xs = np.divmod(phases[phase], ROW_STRIDE)
         shape_hash = hash_shape(xs, ys)
         if shape_hash not in self._id_by_hash:
@@ -95,7 +99,11 @@ class ShapeCache:
 def _covering_disc(
     phases: list[Ints], phase: int, corner: tuple[int, int], displacement: tuple[int, int]
 ) -> tuple[tuple[int, int], float]:
-    """Return `Shape.centre` and `Shape.radius` for `phases[phase]`, which has this corner."""
+    """Return the centre and radius of a disc that moves with an object and covers all its phases.
+
+    The centre is that in `phases[phase]`, relative to that phase's top-left `corner`. It is
+    multiplied by twice the period, to make it whole numbers.
+    """
     period = len(phases)
     elapsed = np.repeat(np.arange(period) - phase, [len(cells) for cells in phases])
     ys, xs = np.divmod(np.concatenate(phases), ROW_STRIDE)

@@ -15,8 +15,10 @@ from glife.core.grid import Ints, Mask
 
 ObjectKind = Literal["still life", "oscillator", "spaceship"]
 
-# A *pass* runs cells for some generations, and finds the objects whose periods are no longer.
-DEFAULT_MAX_PASS_GENERATIONS = 1200  # The longest pass that is made without a special reason.
+# A *pass* runs cells for some generations to see which of them interact, and finds the objects
+# whose periods are at most that long. These are the longest pass that is made as a rule, and the
+# longest that is ever made, as when a pattern is known to repeat but has unexplained cells.
+DEFAULT_MAX_PASS_GENERATIONS = 1200
 MAX_PASS_GENERATIONS = 2**15
 
 
@@ -32,7 +34,7 @@ class Species:
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One phase and orientation of a species, with its cells counted from its top-left corner.
+    """One phase and orientation of a species, with its cells relative to its top-left corner.
 
     All its phases lie in a disc of this `radius` that moves at the object's mean velocity. The
     disc's `centre` is multiplied by twice the period, which makes it whole numbers.
@@ -47,14 +49,14 @@ class Shape:
 
 
 class Instances(NamedTuple):
-    """A batch of objects on the board, each given by its top-left corner and its shape."""
+    """An array of objects on the board, each given by its top-left corner and its shape."""
 
     corners: Ints  # [object, x or y]
     shape_ids: NDArray[np.int32]  # Indices into the census's list of shapes.
 
     @staticmethod
     def concatenate(batches: Iterable["Instances"]) -> "Instances":
-        """Return the objects of one or more batches as a single batch."""
+        """Return the objects of all the `batches` in one array."""
         corners, shape_ids = zip(*batches, strict=True)
         return Instances(np.concatenate(corners), np.concatenate(shape_ids))
 
@@ -80,11 +82,11 @@ class Instances(NamedTuple):
 class Separation(NamedTuple):
     """A generation's live cells, split so that each is in just one object or is left over."""
 
-    shapes: Sequence[Shape]  # By id.
-    objects: dict[Species, Instances]  # Each batch is in reading order.
-    leftover: Blocks
-    active: Blocks  # The leftover cells that are changing.
-    walls: Blocks  # Under a History or Super rule.
+    shapes: Sequence[Shape]  # Every shape, indexed by its shape id.
+    objects: dict[Species, Instances]  # Each species' instances, in reading order.
+    leftover: Blocks  # The live cells that are in no object.
+    active: Blocks  # The leftover cells that were not seen to repeat.
+    walls: Blocks  # The cells in state 6 of a History or Super rule, which kill their neighbours.
     longest_useful_pass: int  # The generations of the longest pass that changed what was found.
 
     def within(self, region: Rect, topology: Topology) -> "Separation":
@@ -100,7 +102,7 @@ class Separation(NamedTuple):
         return self._replace(objects=objects, leftover=leftover, active=self.active.clipped(region))
 
     def with_only(self, apgcode: str) -> "Separation":
-        """Return the same without any object that has another apgcode."""
+        """Return a copy that keeps only the objects with this apgcode."""
         objects = {
             species: instances
             for species, instances in self.objects.items()

@@ -1,4 +1,8 @@
-"""Telling from the paths of a census's objects whether they may collide, or have done so."""
+"""Telling from the paths of a census's objects whether they may collide, or have done so.
+
+A `Separation` is one generation split into objects and *leftover* cells, which are in no object.
+Each object is modelled as a disc that covers all its phases and moves at a constant velocity.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,9 +14,9 @@ from glife.analysis.objects.species import Instances, Separation, Shape, Species
 from glife.core import Snapshot, Topology
 
 _ZERO_VELOCITY: Velocity = Fraction(0), Fraction(0)
-# A cell that repeats but is in no object gets a wide disc, since its other phases are not known.
+# The radius, in cells, of a leftover cell's disc. It is wide since its other phases are not known.
 _LEFTOVER_CELL_RADIUS = 8
-_WALL_RADIUS = 1
+_WALL_RADIUS = 1  # The radius of the disc round a wall: a state-6 cell of a History or Super rule.
 
 
 def time_to_collide(separation: Separation, topology: Topology) -> int:
@@ -28,14 +32,15 @@ def time_to_collide(separation: Separation, topology: Topology) -> int:
 
 
 def is_settled(separation: Separation, topology: Topology) -> bool:
-    """Return whether nothing is active, and nothing lies in any spaceship's way."""
+    """Return whether every leftover cell repeats, and nothing lies in any spaceship's way."""
     return not separation.active and not time_to_collide(separation, topology)
 
 
 def hash_trajectories(separation: Separation, snapshot: Snapshot) -> dict[str, tuple[int, int]]:
     """Return each apgcode's count, and a hash of where its objects would have been at generation 0.
 
-    The result stays the same until something collides. On a twisted board every hash is 0.
+    The result stays the same until something collides. Every hash is 0 on a board whose edges
+    turn, flip or shift what crosses them.
     """
     twisted = is_twisted(snapshot.topology)
     trajectories = {}
@@ -76,7 +81,8 @@ def _hash_origins(
 ) -> int:
     """Return a hash of where the centres of these objects would have been at generation 0.
 
-    Positions are scaled as `Shape.centre` is, and taken modulo a side that wraps or else 2^64.
+    Coordinates are multiplied by twice the period, to make them whole numbers. They are taken
+    modulo the board's side on a torus, and otherwise modulo 2^64.
     """
     board = snapshot.topology
     scale = 2 * species.period
