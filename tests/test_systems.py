@@ -106,7 +106,7 @@ def test_each_egl_device_is_tried_and_hardware_preferred(egl, renderers, index):
     made = egl(*renderers)
     context = headless.create_headless_context()
     assert context.index == index
-    assert [other for other in made if other.live_cells and not other.release.called] == [context]
+    assert [other for other in made if other.live and not other.release.called] == [context]
 
 
 @pytest.mark.parametrize(("newest", "given"), [(460, 430), (410, 330)])
